@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.22)
+project(rapidity VERSION 0.1.0 LANGUAGES C)
+
+set(RAPIDITY_ARCH native CACHE STRING "The CPU to build for: native, portable, or a value of -march")
+option(RAPIDITY_TESTS "Build the tests; they need CUnit, and Python to run" OFF)
+option(RAPIDITY_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS C)
+set(HDF5_PREFER_PARALLEL ON)
+find_package(HDF5 REQUIRED COMPONENTS C)
+if(NOT HDF5_IS_PARALLEL)
+  message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial. Set HDF5_ROOT to one built with MPI.")
+endif()
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+# What every source shares.
+add_library(rapidity_base_flags INTERFACE)
+target_include_directories(rapidity_base_flags INTERFACE include)
+target_include_directories(rapidity_base_flags SYSTEM INTERFACE ${RANDOM123_INCLUDE_DIR})
+target_compile_definitions(rapidity_base_flags INTERFACE
+  $<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE> RP_VERSION="${PROJECT_VERSION}")
+target_compile_options(rapidity_base_flags INTERFACE
+  "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes>"
+  $<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${RAPIDITY_WERROR}>>:-Werror>)
+target_link_libraries(rapidity_base_flags INTERFACE OpenMP::OpenMP_C m)
+
+# The same, tuned for the CPU. Strict C11 would forbid fused multiply-adds, and errno vector square roots.
+add_library(rapidity_flags INTERFACE)
+target_link_libraries(rapidity_flags INTERFACE rapidity_base_flags)
+set(tuning -fno-math-errno -fno-trapping-math -ffp-contract=fast)
+if(NOT RAPIDITY_ARCH STREQUAL "portable")
+  list(APPEND tuning -march=${RAPIDITY_ARCH})
+elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  list(APPEND tuning -march=x86-64-v3)
+endif()
+target_compile_options(rapidity_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${tuning}>")
+
+# Everything but the driver and the CUDA back end.
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
+  src/base/*.c src/deck/*.c src/mesh/*.c src/plasma/*.c parallel/*.c io/*.c)
+add_library(rapidity_core STATIC ${core_sources})
+target_link_libraries(rapidity_core PUBLIC rapidity_flags PRIVATE MPI::MPI_C HDF5::HDF5)
+
+add_subdirectory(src/cpu)
+add_subdirectory(cuda)
+add_subdirectory(src/driver)
+
+if(RAPIDITY_TESTS)
+  enable_testing()
+  add_subdirectory(regression)
+endif()

@@ -1,0 +1,33 @@
+/* comm.h: the ranks of a run. Functions that take an rp_comm are collective unless they say otherwise. */
+#pragma once
+#include "rapidity/base.h"
+
+typedef struct {
+    int rank, size;
+    int node_rank, node_size; /* among the ranks that share this one's memory */
+    int threads;              /* OpenMP threads of this rank */
+    bool reads_gpu_memory;    /* the MPI library is CUDA-aware */
+} rp_comm;
+
+/* Starts MPI, on MPI_COMM_WORLD. Unless OMP_NUM_THREADS is set, shares the cores of each node out among
+ * its ranks. */
+rp_comm rp_comm_start(int *argc, char ***argv);
+void rp_comm_stop(const rp_comm *comm);
+
+/* Gives every rank the error of the lowest rank that has one, and returns its status. */
+RP_MUST_CHECK rp_status rp_comm_agree(const rp_comm *comm, rp_error *error);
+
+/* From rank 0. */
+void rp_comm_broadcast(const rp_comm *comm, void *data, size_t bytes);
+
+/* `all` gets the `bytes` of every rank, in rank order, on rank 0; elsewhere it may be NULL. */
+void rp_comm_gather(const rp_comm *comm, const void *mine, size_t bytes, void *all);
+
+/* Element by element, in place, on every rank. A sum of reals has the same bits on any rank count only
+ * if one rank alone contributes to each element: keep one element per patch, and add those up in order. */
+void rp_comm_sum_reals(const rp_comm *comm, double *values, int64_t count);
+void rp_comm_sum_integers(const rp_comm *comm, int64_t *values, int64_t count);
+void rp_comm_max_reals(const rp_comm *comm, double *values, int64_t count);
+
+/* The sum over the ranks of this node. */
+double rp_comm_sum_on_node(const rp_comm *comm, double value);

@@ -1,0 +1,13 @@
+/* constants.h: physical constants in SI units. CODATA 2022, with mu0 fitted to epsilon0 and c as in WarpX. */
+#pragma once
+
+#define RP_PI 3.14159265358979323846
+#define RP_LIGHT_SPEED 299792458.0
+#define RP_EPSILON0 8.8541878188e-12
+#define RP_MU0 1.2566370612685e-6
+#define RP_ELEMENTARY_CHARGE 1.602176634e-19
+#define RP_ELECTRON_MASS 9.1093837139e-31
+#define RP_PROTON_MASS 1.67262192595e-27
+#define RP_ATOMIC_MASS_UNIT 1.66053906892e-27
+#define RP_BOLTZMANN 1.380649e-23
+#define RP_HBAR 1.0545718176461565e-34

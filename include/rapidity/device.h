@@ -1,0 +1,59 @@
+/* device.h: a back end. It owns the memory in which the state lives, and the kernels that work on it.
+ *
+ * Calls take effect in order. They may return before the work is done, except those that hand data to the
+ * host. A back end that runs out of memory or loses its hardware calls rp_die. */
+#pragma once
+#include "rapidity/base.h"
+
+RP_BEGIN_C
+
+/* A box of doubles to move: to[i, j, k] gets sign * from[i, j, k]. Offsets and strides count doubles. */
+typedef struct {
+    int64_t from, to;
+    int from_stride[3]; /* negative in a mirror image */
+    int to_stride[3];   /* to_stride[0] is 1 */
+    int size[3];
+    int sign;  /* 1, -1, or 0 to write zeros */
+    bool mail; /* read from the mail buffer, not from the source field */
+} rp_transfer;
+
+/* Transfers in groups. Different groups write different places. Those of one group may overlap when they
+ * are added, and the CPU then adds them in order. Both arrays are in device memory. */
+typedef struct {
+    const rp_transfer *transfers;
+    const int *group_start; /* [group_count + 1] */
+    int group_count;
+    int transfer_count;
+} rp_transfer_list;
+
+typedef struct rp_device rp_device;
+struct rp_device {
+    char description[160]; /* for the log: "cpu, 8 lanes", or the GPU's number and name */
+    bool is_host;          /* the host may read and write its memory directly */
+    const struct rp_pic_kernels *pic;
+
+    void (*destroy)(rp_device *device);
+    /* Bytes that are free on a GPU; 0 for the host, whose memory the ranks of a node share. */
+    int64_t (*free_bytes)(rp_device *device);
+    void *(*allocate)(rp_device *device, size_t bytes); /* zeroed; 0 bytes is allowed */
+    void (*release)(rp_device *device, void *memory);   /* accepts NULL */
+    /* Host memory that copies quickly to and from the device. Not needed, and NULL, if is_host. */
+    void *(*allocate_pinned)(rp_device *device, size_t bytes);
+    void (*release_pinned)(rp_device *device, void *memory);
+    void (*zero)(rp_device *device, void *memory, size_t bytes);
+    void (*upload)(rp_device *device, void *to, const void *from, size_t bytes);
+    void (*download)(rp_device *device, void *to, const void *from, size_t bytes);
+    void (*transfer)(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
+                     const double *mail, bool add);
+    void (*wait)(rp_device *device); /* until all work is done */
+    /* Waits, ends the profiler's range, and opens one called `name` unless that is NULL. */
+    void (*mark_stage)(rp_device *device, const char *name);
+};
+
+rp_device *rp_cpu_open(void);
+
+/* Opens GPU number `node_rank` modulo the number visible, or returns NULL and says why in `reason`.
+ * A build without CUDA has this function too. */
+rp_device *rp_cuda_open(int node_rank, rp_error *reason);
+
+RP_END_C

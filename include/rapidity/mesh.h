@@ -1,0 +1,32 @@
+/* mesh.h: which rank holds which patch, and the plans by which patches share their edges. Host only. */
+#pragma once
+#include "rapidity/grid.h"
+
+RP_BEGIN_C
+
+/* Limits that keep indices inside a patch within an int. */
+enum { RP_MAX_PATCH_POINTS = 1 << 27, RP_FIELD_MARGIN = 64 };
+
+typedef struct {
+    rp_grid grid;
+    rp_layout layout;
+    int rank;
+    int *owner;       /* [patch id] rank */
+    int *local_index; /* [patch id] place in the owner's list of patches */
+    int patch_count;  /* on this rank; may be 0 */
+    int64_t *patches; /* [local patch] id, ascending */
+} rp_mesh;
+
+/* Sets patch_size and patches from the rest of the grid. `requested` is in cells per side along each axis,
+ * or 0 to let the grid's size decide. */
+void rp_grid_cut(rp_grid *grid, const int64_t requested[3]);
+
+/* The layout of the fields of `patch_count` patches. Allocate component_stride doubles per component: that
+ * leaves RP_FIELD_MARGIN spare ones after each, which vector loads may read. */
+rp_layout rp_layout_of(const rp_grid *grid, int ghosts, int64_t patch_count);
+
+/* Takes over `owner`. */
+rp_mesh *rp_mesh_create(const rp_grid *grid, int ghosts, int *owner, int rank);
+void rp_mesh_destroy(rp_mesh *mesh); /* accepts NULL */
+
+RP_END_C

@@ -1,0 +1,68 @@
+/* mode.h: what the driver needs of a mode. The driver owns the clock, the schedule and the log. */
+#pragma once
+#include "rapidity/comm.h"
+#include "rapidity/deck.h"
+#include "rapidity/device.h"
+#include "rapidity/timers.h"
+
+/* One diagnostic. */
+typedef struct {
+    const char *name;
+    const char *path; /* a table's file, or the folder of an openPMD series */
+    bool is_table;
+    rp_intervals intervals;
+    bool at_end; /* also due at the run's last step */
+} rp_output;
+
+/* What a deck asks for. The mode's configuration owns what it points to. */
+typedef struct {
+    double dt;        /* s */
+    int64_t max_step; /* INT64_MAX if only stop_time ends the run */
+    double stop_time; /* s, or INFINITY; the run ends once time >= stop_time - 0.001 dt */
+    int output_count;
+    const rp_output *outputs;
+    char summary[256]; /* for the log: grid, solver and shapes */
+} rp_plan;
+
+/* Shared by the driver and the mode for the length of a run. */
+typedef struct {
+    const rp_comm *comm;
+    rp_device *device;
+    rp_timers timers;
+    int64_t step; /* steps done */
+    double time;  /* s; the driver adds dt after each step */
+    rp_error error;
+} rp_run;
+
+/* The size of a run over all ranks, for the log and for costs per unit. */
+typedef struct {
+    int64_t cells, patches, particles;
+} rp_census;
+
+/* Functions that take a run or a simulation are collective. When they fail, every rank gets the same
+ * status, and run->error says why. */
+typedef struct {
+    const char *name;
+    const rp_key_table *const *keys; /* ends with NULL */
+    /* Reads and checks the deck, which collects the errors. Allocates nothing that grows with the grid. */
+    void *(*configure)(rp_deck *deck, rp_plan *plan);
+    void (*free_config)(void *config);
+    /* Builds the state at step 0 and writes no file. RP_BAD_INPUT is for what shows only now: a grid too
+     * large for memory, or a function that is not finite. Destroy *simulation even after a failure. */
+    rp_status (*create)(const void *config, rp_run *run, void **simulation);
+    void (*destroy)(void *simulation); /* accepts NULL */
+    rp_census (*census)(void *simulation);
+    /* Advances the state from run->step to the next. */
+    rp_status (*step)(void *simulation);
+    /* Writes plan->outputs[output] for run->step, without changing the state. */
+    rp_status (*write)(void *simulation, int output);
+} rp_mode;
+
+extern const rp_mode rp_plasma_mode;
+
+/* Books the time from now on to `name`, in the log's table and in the GPU profiler; NULL stops the clock. */
+static inline void rp_run_stage(rp_run *run, const char *name)
+{
+    run->device->mark_stage(run->device, name);
+    rp_timers_switch(&run->timers, name);
+}

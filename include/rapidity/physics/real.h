@@ -1,0 +1,30 @@
+/* real.h: the number type of pointwise physics. It is a double, or a SIMD vector of them in a file that
+ * defines RP_VECTORISED first. Code on rp_real may not branch on a value: it selects by mask. */
+#pragma once
+#include "rapidity/base.h"
+
+#include <math.h>
+
+#ifdef RP_VECTORISED
+#include "rapidity/physics/simd.h"
+#else
+
+typedef double rp_real;
+typedef bool rp_mask;
+
+RP_HD rp_real rp_splat(double value)
+{
+    return value;
+}
+
+RP_HD rp_real rp_sqrt(rp_real value)
+{
+    return sqrt(value);
+}
+
+RP_HD rp_real rp_select(rp_mask mask, rp_real if_set, rp_real otherwise)
+{
+    return mask ? if_set : otherwise;
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* simd.h: rp_real as a vector of the CPU's native width. Include it through real.h. */
+#pragma once
+#include "rapidity/base.h"
+
+#include <math.h>
+
+#if defined(__AVX512DQ__)
+#define RP_LANES 8
+#elif defined(__AVX__)
+#define RP_LANES 4
+#else
+#define RP_LANES 2
+#endif
+#if RP_LANES > 2
+#include <immintrin.h>
+#endif
+
+typedef double rp_real __attribute__((vector_size(RP_LANES * sizeof(double))));
+typedef double rp_unaligned __attribute__((vector_size(sizeof(rp_real)), aligned(sizeof(double))));
+/* What a comparison gives: all bits set in a lane where it holds. Also serves as a vector of integers. */
+typedef __typeof__((rp_real){0} < 0.0) rp_mask;
+
+RP_HD rp_real rp_splat(double value)
+{
+    return value - (rp_real){0};
+}
+
+RP_HD rp_real rp_sqrt(rp_real value)
+{
+#if RP_LANES == 8
+    return _mm512_sqrt_pd(value);
+#elif RP_LANES == 4
+    return _mm256_sqrt_pd(value);
+#else
+    return (rp_real){sqrt(value[0]), sqrt(value[1])};
+#endif
+}
+
+RP_HD rp_real rp_select(rp_mask mask, rp_real if_set, rp_real otherwise)
+{
+    return (rp_real)(((rp_mask)if_set & mask) | ((rp_mask)otherwise & ~mask));
+}
+
+/* Bit l is lane l of the mask. */
+RP_HD unsigned rp_mask_bits(rp_mask mask)
+{
+#if RP_LANES == 8
+    return _mm512_movepi64_mask((__m512i)mask);
+#elif RP_LANES == 4
+    return (unsigned)_mm256_movemask_pd((__m256d)mask);
+#else
+    return (unsigned)((mask[0] & 1) | (mask[1] & 2));
+#endif
+}
+
+/* 0, 1, 2, ... */
+RP_HD rp_mask rp_lane_numbers(void)
+{
+    rp_mask numbers = {0};
+    RP_UNROLLED(lane, RP_LANES)
+        numbers[lane] = lane;
+    return numbers;
+}

@@ -1,0 +1,153 @@
+/* pic.h: the kernels of the plasma mode, as a table that each back end fills.
+ *
+ * Units are those of physics/field_ops.h. `fields` is always Ex, Ey, Ez, Bx, By, Bz in the mesh's layout and
+ * in device memory, with enough ghosts filled for the gather. Each back end stores particles as it likes;
+ * they enter and leave it as records. */
+#pragma once
+#include "rapidity/device.h"
+#include "rapidity/mesh.h"
+#include "rapidity/physics/bins.h"
+#include "rapidity/physics/current.h"
+#include "rapidity/physics/field_ops.h"
+#include "rapidity/physics/push.h"
+
+RP_BEGIN_C
+
+/* A particle's attributes, 8 bytes each. Any after the `dims` fractions are only carried along. */
+enum {
+    RP_MOMENTUM = 0, /* u = gamma v / c: x, y, z */
+    RP_WEIGHT = 3,   /* physical particles; may be 0 */
+    RP_ID = 4,       /* the bits of a uint64_t: copy it, never compute with it */
+    RP_FRACTION = 5, /* of the bin, per grid axis below dims */
+};
+
+/* The head of a particle outside a back end. The model's attribute_count doubles follow it. */
+typedef struct {
+    int64_t patch;  /* id */
+    int32_t bin[3]; /* from the patch's first point; 0 past dims */
+    int32_t species;
+} rp_record;
+
+/* Records in host memory. Starts zeroed but for `size`; release `data` with free. */
+typedef struct {
+    size_t size; /* bytes per record */
+    int64_t count, capacity;
+    char *data;
+} rp_records;
+
+typedef struct {
+    double kick;    /* times a field gives the pushers' half-step kick: (q / m) / (2 q_e / m_e) */
+    double current; /* J of a particle of unit weight at the speed of light, if all of it fell on one point */
+    bool gathers;   /* feels the grid's fields; it feels the applied ones in any case */
+    bool deposits;
+    bool pushed; /* if not, it never changes and carries no current */
+} rp_pic_species;
+
+/* Fields that act on particles beside the grid's: Ex .. Bz = constant + unit * function(x, y, z, t). */
+typedef struct {
+    double constant[6];
+    rp_expression function[6]; /* in host memory; of length 0 where there is none */
+    double unit[6];
+} rp_applied_fields;
+
+typedef struct {
+    int order; /* 1 to RP_MAX_ORDER */
+    rp_gather gather;
+    rp_deposit deposit;
+    rp_pusher pusher;
+    double courant[3]; /* c dt / spacing per grid axis; at most 1 but for rounding */
+    rp_applied_fields applied;
+    int attribute_count;
+    int species_count; /* may be 0 */
+    const rp_pic_species *species;
+    bool plain_kernels; /* keep no particle sorted: the baseline for tests and benchmarks */
+} rp_pic_model;
+
+/* A push of the momenta alone, by `steps` time steps. It leaves species that are not pushed as they are, and
+ * does nothing if `steps` is 0. */
+typedef struct {
+    const double *fields;
+    double time; /* s, for the applied fields */
+    double steps;
+} rp_kick;
+
+/* The first particle whose motion was not finite. It is removed, and the run must stop. */
+typedef struct {
+    bool happened;
+    int species;
+    int64_t bin[3]; /* global */
+} rp_fault;
+
+/* Appends the initial particles of a species whose bins lie in `bins`, a box of global points inside one
+ * patch. Any thread may call it, and the particles do not depend on how a patch is cut into boxes. */
+typedef void rp_particle_source(void *context, int species, const rp_box *bins, rp_records *records);
+
+/* A back end's particles, and what its kernels need to know of the mesh. */
+typedef struct rp_pic rp_pic;
+
+/* Results that are "per patch" are host arrays over the rank's patches. Every kernel works on a rank that
+ * has no patch. */
+typedef struct rp_pic_kernels {
+    /* Borrows all three. */
+    rp_pic *(*create)(rp_device *device, const rp_mesh *mesh, const rp_pic_model *model);
+    void (*destroy)(rp_pic *pic); /* accepts NULL */
+
+    /* Runs the ops one after another. Patches are independent, so a back end may fuse them. */
+    void (*apply)(rp_pic *pic, const rp_field_op *ops, int count);
+    /* Sets the component, ghosts included, to unit * rp_sample_at. The function is in host memory. */
+    void (*sample)(rp_pic *pic, rp_component component, rp_expression function, double unit);
+    /* Per patch: the sum over owned points of the value squared times its rp_volume_share along each axis. */
+    void (*sum_squares)(rp_pic *pic, rp_component component, double *sums);
+
+    void (*load)(rp_pic *pic, rp_particle_source *source, void *context);
+    void (*kick)(rp_pic *pic, const rp_kick *kick);
+    /* One step of all species from `time`: gather, push, move, add to `current` (three components, ghosts
+     * included; NULL if no species deposits), drop those that left through a wall, and re-sort. Those bound
+     * for another rank are appended to `departures`. Call `settle` before any other particle kernel. */
+    rp_fault (*advance)(rp_pic *pic, const double *fields, double time, double *current,
+                        rp_records *departures);
+    /* Ends the step, with the particles that came from other ranks, in any order. */
+    void (*settle)(rp_pic *pic, const rp_records *arrivals);
+
+    /* The rest leave the particles as they are, and see a copy of the momenta after `kick`. */
+    void (*count)(rp_pic *pic, int species, int64_t *counts); /* per patch */
+    /* Per patch: the sums of weight * (gamma - 1) and of weight. */
+    void (*sum_energy)(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights);
+    /* Appends the particles of the local patches first <= p < end, patch after patch. */
+    void (*copy_out)(rp_pic *pic, int species, const rp_kick *kick, int first, int end, rp_records *records);
+    /* Adds scale * weight * shape to the nodes of `density`, ghosts included. */
+    void (*deposit_charge)(rp_pic *pic, int species, double scale, double *density);
+    /* Adds 1 per particle to its rp_cell_of_bin in `counts`; that may be a ghost. */
+    void (*deposit_count)(rp_pic *pic, int species, double *counts);
+} rp_pic_kernels;
+
+/* Makes room for `count` more records, and returns the first. They are not initialised. */
+rp_record *rp_records_extend(rp_records *records, int64_t count);
+
+RP_END_C
+
+RP_HD size_t rp_record_size(int attribute_count)
+{
+    return sizeof(rp_record) + (size_t)attribute_count * sizeof(double);
+}
+
+RP_HD double *rp_record_attributes(const rp_record *record)
+{
+    return (double *)(record + 1);
+}
+
+RP_HD rp_record *rp_record_at(const rp_records *records, int64_t index)
+{
+    return (rp_record *)(records->data + (size_t)index * records->size);
+}
+
+/* Sets the patch and bin of a record from a global bin inside the domain. */
+RP_HD void rp_record_place(rp_record *record, const rp_grid *grid, const int64_t bin[3])
+{
+    int64_t column[3];
+    RP_UNROLLED(axis, 3) {
+        column[axis] = rp_column_of(grid, axis, bin[axis]);
+        record->bin[axis] = (int32_t)(bin[axis] - column[axis] * grid->patch_size[axis]);
+    }
+    record->patch = rp_patch_id(grid, column);
+}

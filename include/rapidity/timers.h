@@ -1,0 +1,17 @@
+/* timers.h: wall time by stage. Stages do not nest, so their times add up to the run's. */
+#pragma once
+#include "rapidity/base.h"
+
+enum { RP_MAX_STAGES = 24 };
+
+/* Starts zeroed. */
+typedef struct {
+    const char *names[RP_MAX_STAGES]; /* in order of first use; borrowed, so pass literals */
+    double seconds[RP_MAX_STAGES];
+    int count;
+    const char *running; /* NULL between stages */
+    double started;
+} rp_timers;
+
+/* Ends the running stage, if any, and starts `name` unless it is NULL. */
+void rp_timers_switch(rp_timers *timers, const char *name);

@@ -1,0 +1,130 @@
+/* comm.c: starting MPI, sharing out cores, and small collectives. MPI's default handler ends the job on an
+ * error, so return codes are not checked in this folder. */
+#include "rapidity/comm.h"
+
+#include <limits.h>
+#include <mpi.h>
+#include <omp.h>
+#include <sched.h>
+#include <stdlib.h>
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
+static MPI_Comm split_by_node(void)
+{
+    MPI_Comm node = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    return node;
+}
+
+/* Each core that this rank may run on counts as one over the number of ranks that may run there. */
+static int fair_share_of_cores(MPI_Comm node)
+{
+    cpu_set_t allowed;
+    CPU_ZERO(&allowed);
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    /* With OMP_PLACES or OMP_PROC_BIND, OpenMP has already bound this thread to the first of its places. */
+    for (int place = 0; place < omp_get_num_places(); place++) {
+        int cores[CPU_SETSIZE];
+        omp_get_place_proc_ids(place, cores);
+        for (int i = 0; i < omp_get_place_num_procs(place); i++)
+            CPU_SET(cores[i], &allowed);
+    }
+    int claims[CPU_SETSIZE];
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        claims[core] = CPU_ISSET(core, &allowed) ? 1 : 0;
+    MPI_Allreduce(MPI_IN_PLACE, claims, CPU_SETSIZE, MPI_INT, MPI_SUM, node);
+    double share = 1e-6; /* against rounding down a sum of fractions */
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, &allowed))
+            share += 1.0 / claims[core];
+    return share < 1.0 ? 1 : (int)share;
+}
+
+rp_comm rp_comm_start(int *argc, char ***argv)
+{
+    rp_comm comm = {0};
+    int provided = 0;
+    MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &comm.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &comm.size);
+    MPI_Comm node = split_by_node();
+    MPI_Comm_rank(node, &comm.node_rank);
+    MPI_Comm_size(node, &comm.node_size);
+    const int share = fair_share_of_cores(node);
+    MPI_Comm_free(&node);
+    if (!getenv("OMP_NUM_THREADS"))
+        omp_set_num_threads(share);
+    comm.threads = omp_get_max_threads();
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+    comm.reads_gpu_memory = MPIX_Query_cuda_support();
+#endif
+    return comm;
+}
+
+void rp_comm_stop(const rp_comm *comm)
+{
+    (void)comm;
+    MPI_Finalize();
+}
+
+rp_status rp_comm_agree(const rp_comm *comm, rp_error *error)
+{
+    int first = error->status == RP_OK ? comm->size : comm->rank;
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (first < comm->size)
+        MPI_Bcast(error, sizeof *error, MPI_BYTE, first, MPI_COMM_WORLD);
+    return error->status;
+}
+
+static int narrow(int64_t count)
+{
+    if (count > INT_MAX)
+        rp_die("a message of %lld items is too long for MPI", (long long)count);
+    return (int)count;
+}
+
+void rp_comm_broadcast(const rp_comm *comm, void *data, size_t bytes)
+{
+    if (comm->size > 1)
+        MPI_Bcast(data, narrow((int64_t)bytes), MPI_BYTE, 0, MPI_COMM_WORLD);
+}
+
+void rp_comm_gather(const rp_comm *comm, const void *mine, size_t bytes, void *all)
+{
+    (void)comm;
+    const int count = narrow((int64_t)bytes);
+    MPI_Gather(mine, count, MPI_BYTE, all, count, MPI_BYTE, 0, MPI_COMM_WORLD);
+}
+
+static void reduce(const rp_comm *comm, void *values, int64_t count, MPI_Datatype type, MPI_Op operation)
+{
+    if (comm->size > 1)
+        MPI_Allreduce(MPI_IN_PLACE, values, narrow(count), type, operation, MPI_COMM_WORLD);
+}
+
+void rp_comm_sum_reals(const rp_comm *comm, double *values, int64_t count)
+{
+    reduce(comm, values, count, MPI_DOUBLE, MPI_SUM);
+}
+
+void rp_comm_sum_integers(const rp_comm *comm, int64_t *values, int64_t count)
+{
+    reduce(comm, values, count, MPI_INT64_T, MPI_SUM);
+}
+
+void rp_comm_max_reals(const rp_comm *comm, double *values, int64_t count)
+{
+    reduce(comm, values, count, MPI_DOUBLE, MPI_MAX);
+}
+
+double rp_comm_sum_on_node(const rp_comm *comm, double value)
+{
+    if (comm->size > 1) {
+        MPI_Comm node = split_by_node();
+        MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_SUM, node);
+        MPI_Comm_free(&node);
+    }
+    return value;
+}

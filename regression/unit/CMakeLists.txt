@@ -1,0 +1,16 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
+
+add_library(unit_main OBJECT unit.c)
+target_link_libraries(unit_main PUBLIC rapidity_core PkgConfig::CUNIT)
+target_include_directories(unit_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)
+
+# One program and one test for each test_NAME.c.
+file(GLOB unit_sources CONFIGURE_DEPENDS test_*.c)
+foreach(source ${unit_sources})
+  get_filename_component(program ${source} NAME_WE)
+  string(REPLACE "test_" "unit." test ${program})
+  add_executable(${program} ${source})
+  target_link_libraries(${program} PRIVATE unit_main)
+  add_test(NAME ${test} COMMAND ${program})
+endforeach()

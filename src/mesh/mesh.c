@@ -1,0 +1,93 @@
+/* mesh.c: cutting the grid into patches, and laying out their fields. */
+#include "rapidity/mesh.h"
+
+#include <stdlib.h>
+
+/* Default patches are long along axis 0, where ghosts cost most. Small grids get smaller patches, down to
+ * the size at which ghosts would outweigh the work, so that a few ranks can share them. */
+static const int64_t largest_patch[3][3] = {{4096, 1, 1}, {256, 128, 1}, {64, 32, 32}};
+static const int64_t smallest_side[3] = {64, 32, 16};
+enum { WANTED_PATCHES = 8, SIDE_MULTIPLE = 8, DOUBLES_PER_LINE = 8 };
+
+static void cut_axis(rp_grid *grid, int axis, int64_t side)
+{
+    grid->patch_size[axis] = (int)rp_min(side, grid->cells[axis]);
+    grid->patches[axis] = rp_divide_up(grid->cells[axis], grid->patch_size[axis]);
+}
+
+/* Into patches of nearly equal size, of whole tiles, and no longer than `limit`. */
+static void cut_axis_evenly(rp_grid *grid, int axis, int64_t limit)
+{
+    const int64_t side = rp_divide_up(grid->cells[axis], rp_divide_up(grid->cells[axis], limit));
+    cut_axis(grid, axis, rp_divide_up(side, SIDE_MULTIPLE) * SIDE_MULTIPLE);
+}
+
+void rp_grid_cut(rp_grid *grid, const int64_t requested[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        if (axis < grid->dims && requested[axis] > 0)
+            cut_axis(grid, axis, requested[axis]);
+        else
+            cut_axis_evenly(grid, axis, largest_patch[grid->dims - 1][axis]);
+    }
+    while (requested[0] == 0 &&
+           (double)grid->patches[0] * (double)grid->patches[1] * (double)grid->patches[2] < WANTED_PATCHES) {
+        int longest = 0;
+        for (int axis = 1; axis < grid->dims; axis++)
+            if (grid->patch_size[axis] >= grid->patch_size[longest])
+                longest = axis;
+        if (grid->patch_size[longest] < 2 * smallest_side[grid->dims - 1])
+            return;
+        cut_axis_evenly(grid, longest, rp_divide_up(grid->patch_size[longest], 2));
+    }
+}
+
+rp_layout rp_layout_of(const rp_grid *grid, int ghosts, int64_t patch_count)
+{
+    rp_layout layout = {.ghosts = ghosts};
+    int64_t points = 1;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        layout.stride[axis] = (int)points;
+        layout.origin += ghosts * points;
+        points *= grid->patch_size[axis] + (grid->periodic[axis] ? 0 : 1) + 2 * ghosts;
+    }
+    layout.patch_stride = rp_divide_up(points, DOUBLES_PER_LINE) * DOUBLES_PER_LINE;
+    /* The stride is an odd number of cache lines, so that a point's components fall in different sets. */
+    const int64_t lines = (patch_count * layout.patch_stride + RP_FIELD_MARGIN) / DOUBLES_PER_LINE;
+    layout.component_stride = (lines | 1) * DOUBLES_PER_LINE;
+    return layout;
+}
+
+rp_mesh *rp_mesh_create(const rp_grid *grid, int ghosts, int *owner, int rank)
+{
+    const int64_t total = rp_patch_count(grid);
+    int ranks = rank + 1;
+    for (int64_t patch = 0; patch < total; patch++)
+        ranks = (int)rp_max(ranks, owner[patch] + 1);
+
+    rp_mesh *mesh = rp_allocate(1, sizeof *mesh);
+    *mesh = (rp_mesh){.grid = *grid, .rank = rank, .owner = owner};
+    mesh->local_index = rp_allocate(total, sizeof *mesh->local_index);
+    int *held = rp_allocate(ranks, sizeof *held);
+    for (int64_t patch = 0; patch < total; patch++)
+        mesh->local_index[patch] = held[owner[patch]]++;
+    mesh->patch_count = held[rank];
+    free(held);
+
+    mesh->patches = rp_allocate(mesh->patch_count, sizeof *mesh->patches);
+    for (int64_t patch = 0; patch < total; patch++)
+        if (owner[patch] == rank)
+            mesh->patches[mesh->local_index[patch]] = patch;
+    mesh->layout = rp_layout_of(grid, ghosts, mesh->patch_count);
+    return mesh;
+}
+
+void rp_mesh_destroy(rp_mesh *mesh)
+{
+    if (!mesh)
+        return;
+    free(mesh->owner);
+    free(mesh->local_index);
+    free(mesh->patches);
+    free(mesh);
+}

@@ -1,0 +1,118 @@
+/* config.h: a plasma deck once it is read and checked, in SI units. Strings and expressions belong to the
+ * deck. The files of setup/ declare the keys and fill these structures. */
+#pragma once
+#include "rapidity/mode.h"
+#include "rapidity/pic.h"
+#include "rapidity/table.h"
+
+enum { RP_MAX_FILTER_PASSES = 32 };
+
+typedef enum { RP_SOLVER_YEE, RP_SOLVER_CKC } rp_solver;
+
+/* A value that is either constant or, if the function's length is not 0, a function of the position. */
+typedef struct {
+    double constant;
+    rp_expression function;
+    const char *key; /* where it was set, as "FILE:LINE: KEY", for errors that show only on evaluation */
+} rp_profile;
+
+typedef enum {
+    RP_LOAD_NOTHING,
+    RP_LOAD_LATTICE, /* NUniformPerCell */
+    RP_LOAD_RANDOM,  /* NRandomPerCell */
+    RP_LOAD_LIST,    /* SingleParticle and MultipleParticles */
+} rp_loading;
+
+typedef struct {
+    rp_loading loading;
+    const char *count_key; /* "FILE:LINE: KEY" of the key that sets how many there are */
+
+    /* Lattice and random. */
+    int64_t per_cell[3]; /* per grid axis, 1 past dims; random loading uses their product */
+    double lo[3], hi[3]; /* m, in (x, y, z): lo <= position < hi; infinite where not given */
+    rp_profile density;  /* 1/m^3 */
+    double density_min, density_max;
+    rp_profile momentum[3]; /* u = gamma v / c: the mean */
+    double spread[3];       /* and the standard deviation of a Gaussian around it */
+
+    /* List. Those outside the domain are left out. */
+    int64_t listed;
+    const double *position[3], *u[3], *weight;
+} rp_source_config;
+
+typedef struct {
+    const char *name;
+    double charge, mass; /* C and kg; the mass is positive */
+    bool pushed, gathers, deposits;
+    rp_source_config source;
+} rp_species_config;
+
+/* What fields_to_plot can name. */
+typedef enum {
+    RP_PLOT_E,
+    RP_PLOT_B,
+    RP_PLOT_CURRENT,
+    RP_PLOT_CHARGE,
+    RP_PLOT_SPECIES_CHARGE,
+    RP_PLOT_DIV_E,
+    RP_PLOT_DIV_B,
+    RP_PLOT_PARTICLE_COUNT,
+} rp_plot_kind;
+
+typedef struct {
+    rp_plot_kind kind;
+    int index; /* the component of E, B or the current, or the species */
+} rp_plotted_field;
+
+typedef struct {
+    int species;
+    bool wanted[7]; /* x, y, z, ux, uy, uz, w */
+} rp_plotted_species;
+
+typedef enum { RP_DIAGNOSTIC_FULL, RP_DIAGNOSTIC_FIELD_ENERGY, RP_DIAGNOSTIC_PARTICLE_ENERGY } rp_diagnostic;
+
+typedef struct {
+    rp_diagnostic kind;
+    const char *path; /* as in rp_output */
+    /* Full. No field or species is listed twice. */
+    int min_digits;
+    int field_count, species_count;
+    rp_plotted_field *fields;
+    rp_plotted_species *species;
+    /* Tables. */
+    const char *separator;
+    int precision;
+} rp_diagnostic_config;
+
+typedef struct {
+    /* Cut into patches. An axis that is not periodic has conducting walls that absorb particles. */
+    rp_grid grid;
+    const char *cells_key; /* "FILE:LINE: amr.n_cell" */
+    double dt;             /* s, within the solver's stability limit */
+    rp_solver solver;
+    int filter_passes[3];  /* per grid axis; 0 past dims, and everywhere if the filter is off */
+    rp_profile initial[6]; /* Ex .. Bz on the grid: V/m and T */
+    bool refuse_divergent_b;
+
+    int order;
+    rp_gather gather;
+    rp_deposit deposit;
+    rp_pusher pusher;
+    bool plain_kernels;    /* rapidity.particle_kernels = plain */
+    rp_profile applied[6]; /* Ex .. Bz on the particles, as functions of (x, y, z, t) */
+    uint64_t seed;
+    int species_count;
+    rp_species_config *species;
+
+    bool synchronise_momenta; /* warpx.synchronize_velocity_for_diagnostics */
+    const char *author;       /* or NULL */
+    int diagnostic_count;     /* in the order of the plan's outputs */
+    rp_diagnostic_config *diagnostics;
+    rp_output *outputs;
+} rp_plasma_config;
+
+extern const rp_key_table *const rp_plasma_keys[];
+
+/* See rp_mode. The result is meaningful only if the deck has no errors afterwards. */
+rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan);
+void rp_plasma_config_destroy(rp_plasma_config *config); /* accepts NULL */
