@@ -1,2 +1,23 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+
+# Adds a test that runs one pytest file, with harness.py importable. Further arguments are NAME=VALUE
+# settings of its environment.
+function(rapidity_add_pytest name file)
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${file})
+  set(environment
+    PYTHONPATH=${PROJECT_SOURCE_DIR}/regression/physics RAPIDITY_PROGRAM=${PROJECT_BINARY_DIR}/rapidity ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
+endfunction()
+
 add_subdirectory(unit)
 add_subdirectory(simt)
+
+# physics/test_NAME.py is the test physics.NAME, and likewise for faults/.
+foreach(group physics faults)
+  file(GLOB files CONFIGURE_DEPENDS ${group}/test_*.py)
+  foreach(file ${files})
+    get_filename_component(stem ${file} NAME_WE)
+    string(REGEX REPLACE "^test_" "${group}." name ${stem})
+    rapidity_add_pytest(${name} ${file})
+  endforeach()
+endforeach()
