@@ -6,6 +6,10 @@
 #include "rapidity/comm.h"
 #include "rapidity/mesh.h"
 
+/* The files of a series are RP_DUMP_PREFIX STEP .h5, and one index. */
+#define RP_DUMP_PREFIX "openpmd_"
+#define RP_PARAVIEW_INDEX "paraview.pmd"
+
 typedef struct rp_dump rp_dump;
 
 /* Strings are ED-PIC's words; `parameters` are NULL where ED-PIC asks for none. */

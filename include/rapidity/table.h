@@ -2,6 +2,9 @@
 #pragma once
 #include "rapidity/comm.h"
 
+/* How every table begins. */
+#define RP_TABLE_START "#[0]step()"
+
 typedef struct {
     const char *path; /* its folder is created if need be */
     const char *separator;

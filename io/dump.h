@@ -1,0 +1,22 @@
+/* dump.h: what the parts of the openPMD writer share. */
+#pragma once
+#include "hdf.h"
+#include "rapidity/openpmd.h"
+
+struct rp_dump {
+    rp_hdf file;
+    const rp_mesh *mesh;
+    hid_t fields, particles;
+    hid_t columns[RP_COLUMN_COUNT], ids; /* of the species being written; invalid where there is no data */
+};
+
+/* The attributes that every record has. */
+void rp_dump_describe_record(rp_dump *dump, hid_t record, rp_dimension dimension, double time_offset);
+
+/* Sets `name` and, if there are any, `name`Parameters. */
+void rp_dump_describe_method(rp_dump *dump, hid_t object, const char *name, rp_method method);
+
+/* The attributes of the group of mesh records. */
+void rp_dump_describe_fields(rp_dump *dump, const rp_dump_spec *spec);
+
+void rp_dump_end_species(rp_dump *dump);

@@ -1,0 +1,77 @@
+/* files.c: folders and small files. */
+#include "rapidity/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+char *rp_folder_of(const char *path)
+{
+    char *copy = rp_format("%s", path);
+    char *folder = rp_format("%s", dirname(copy));
+    free(copy);
+    return folder;
+}
+
+int rp_make_folders(const char *path)
+{
+    char *prefix = rp_format("%s/", path);
+    int failure = 0;
+    for (char *slash = strchr(prefix + 1, '/'); slash && !failure; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        if (mkdir(prefix, 0777) != 0 && errno != EEXIST)
+            failure = errno;
+        *slash = '/';
+    }
+    free(prefix);
+    return failure;
+}
+
+int rp_write_all(int descriptor, const char *text, size_t length)
+{
+    for (size_t done = 0; done < length;) {
+        const ssize_t written = write(descriptor, text + done, length - done);
+        if (written >= 0)
+            done += (size_t)written;
+        else if (errno != EINTR)
+            return errno;
+    }
+    return 0;
+}
+
+/* A network file system may report a full disk only now. */
+static int close_after(int descriptor, int failure)
+{
+    return close(descriptor) != 0 && !failure ? errno : failure;
+}
+
+int rp_replace_file(const char *path, const char *draft, const char *text)
+{
+    const int descriptor = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return errno;
+    const size_t length = strlen(text);
+    int failure = rp_write_all(descriptor, text, length);
+    if (!failure && ftruncate(descriptor, (off_t)length) != 0)
+        failure = errno;
+    failure = close_after(descriptor, failure);
+    if (!failure && rename(draft, path) != 0)
+        failure = errno;
+    if (failure)
+        unlink(draft);
+    return failure;
+}
+
+int rp_reserve_disk(const char *path, int64_t offset, int64_t bytes)
+{
+    /* Where the file system has no fallocate, the C library reads and writes a byte in every block. */
+    const int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return errno;
+    return close_after(descriptor, posix_fallocate(descriptor, offset, bytes));
+}

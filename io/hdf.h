@@ -1,0 +1,56 @@
+/* hdf.h: an HDF5 file that all ranks write together, and that appears under its name only once it is whole.
+ *
+ * Every function is collective. A failure is recorded where it happens, and ranks learn of it together in
+ * rp_hdf_ok. Until then they all make the same calls, which HDF5 refuses if a handle is invalid. */
+#pragma once
+#include "rapidity/comm.h"
+#include "rapidity/mesh.h"
+
+#include <hdf5.h>
+
+typedef struct {
+    const rp_comm *comm;
+    char *path, *draft;
+    hid_t id, collective;
+    int64_t reserved; /* bytes of disk that the file owns */
+    rp_error error;
+} rp_hdf;
+
+/* The folder is created if need be. Close the file even after a failure. */
+void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path);
+RP_MUST_CHECK rp_status rp_hdf_close(rp_hdf *file, rp_error *error);
+
+/* Whether no rank has failed so far. */
+bool rp_hdf_ok(rp_hdf *file);
+
+/* Passes on the result of an HDF5 call, and records a negative one as a failure. Not collective. */
+hid_t rp_hdf_check(rp_hdf *file, hid_t result);
+
+/* Claims disk space for what is created next: `bytes` of data, and `objects` groups and datasets with their
+ * attributes. Create nothing unless it returns true: on a full disk, collective writes lose data silently or
+ * hang, and a file whose metadata has no room cannot even be closed. */
+RP_MUST_CHECK bool rp_hdf_reserve(rp_hdf *file, int objects, int64_t bytes);
+
+hid_t rp_hdf_group(rp_hdf *file, hid_t parent, const char *name);
+hid_t rp_hdf_dataset(rp_hdf *file, hid_t parent, const char *name, hid_t type, int dims, const hsize_t *shape);
+void rp_hdf_release(rp_hdf *file, hid_t object); /* accepts an invalid handle */
+
+/* Writes `count` consecutive values to the places that `selection` has selected. */
+void rp_hdf_write(rp_hdf *file, hid_t dataset, hid_t type, hid_t selection, int64_t count, const void *values);
+
+/* The largest `count` of any rank: a collective write must be called equally often by all. */
+int64_t rp_hdf_most(const rp_hdf *file, int64_t count);
+
+/* Writes this rank's part of a one-dimensional dataset, of any length. */
+void rp_hdf_write_range(rp_hdf *file, hid_t dataset, hid_t type, int64_t first, int64_t count,
+                        const void *values);
+
+/* Writes the cells of one field component to a dataset that has the grid's shape, with reversed axes. */
+void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const double *values);
+
+/* Attributes. Strings have a fixed length, which openPMD demands; a NULL text writes nothing. */
+void rp_hdf_set_scalar(rp_hdf *file, hid_t object, const char *name, hid_t type, const void *value);
+void rp_hdf_set_array(rp_hdf *file, hid_t object, const char *name, hid_t type, int count, const void *values);
+void rp_hdf_set_real(rp_hdf *file, hid_t object, const char *name, double value);
+void rp_hdf_set_text(rp_hdf *file, hid_t object, const char *name, const char *text);
+void rp_hdf_set_texts(rp_hdf *file, hid_t object, const char *name, int count, const char *const *texts);

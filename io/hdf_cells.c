@@ -1,0 +1,187 @@
+/* hdf_cells.c: writing a rank's patches into one contiguous dataset.
+ *
+ * HDF5 builds a union of n boxes in n^2 time, and is slow to match two differently shaped selections. So the
+ * patches go in rounds of bounded size. A round is packed in the file's order, and selected as one box for
+ * each strip of patches that adjoin along axis 0. */
+#include "hdf.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROUND_CELLS = 1 << 20, ROUND_STRIPS = 128 };
+
+/* The cells of the local patches first <= patch < end that lie within `window`. */
+typedef struct {
+    int first, end;
+    rp_box window;
+    int64_t cells;
+} write_round;
+
+typedef struct {
+    const rp_mesh *mesh;
+    rp_box *boxes; /* [local patch] its cells, without the extra point on a high wall */
+    write_round *rounds;
+    int64_t round_count, round_capacity;
+} write_plan;
+
+static int64_t volume(const rp_box *box)
+{
+    return (box->hi[0] - box->lo[0]) * (box->hi[1] - box->lo[1]) * (box->hi[2] - box->lo[2]);
+}
+
+static rp_box overlap(rp_box box, const rp_box *other)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        box.lo[axis] = rp_max(box.lo[axis], other->lo[axis]);
+        box.hi[axis] = rp_min(box.hi[axis], other->hi[axis]);
+    }
+    return box;
+}
+
+static rp_box all_cells(const rp_grid *grid)
+{
+    return (rp_box){.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}};
+}
+
+static bool continues_strip(const rp_box *boxes, int patch)
+{
+    const rp_box *box = &boxes[patch], *before = &boxes[patch - 1];
+    return box->lo[0] == before->hi[0] && box->lo[1] == before->lo[1] && box->lo[2] == before->lo[2];
+}
+
+static void add_round(write_plan *plan, write_round round)
+{
+    plan->rounds = rp_reserve(plan->rounds, &plan->round_capacity, plan->round_count + 1, sizeof round);
+    plan->rounds[plan->round_count++] = round;
+}
+
+/* A patch that is too large for one round goes in slices across the slowest axis. */
+static void add_slices(write_plan *plan, int patch)
+{
+    const rp_box *box = &plan->boxes[patch];
+    const int axis = plan->mesh->grid.dims - 1;
+    const int64_t thickness = rp_max(1, ROUND_CELLS / (volume(box) / (box->hi[axis] - box->lo[axis])));
+    for (int64_t start = box->lo[axis]; start < box->hi[axis]; start += thickness) {
+        rp_box slice = *box;
+        slice.lo[axis] = start;
+        slice.hi[axis] = rp_min(start + thickness, box->hi[axis]);
+        add_round(plan, (write_round){patch, patch + 1, slice, volume(&slice)});
+    }
+}
+
+/* As many whole patches as fit, which may be none. */
+static write_round round_from(const write_plan *plan, int first)
+{
+    write_round round = {.first = first, .end = first, .window = all_cells(&plan->mesh->grid)};
+    for (int strips = 1; round.end < plan->mesh->patch_count; round.end++) {
+        const int64_t cells = volume(&plan->boxes[round.end]);
+        strips += round.end > first && !continues_strip(plan->boxes, round.end);
+        if (strips > ROUND_STRIPS || round.cells + cells > ROUND_CELLS)
+            break;
+        round.cells += cells;
+    }
+    return round;
+}
+
+static write_plan plan_rounds(const rp_mesh *mesh)
+{
+    write_plan plan = {.mesh = mesh, .boxes = rp_allocate(mesh->patch_count, sizeof(rp_box))};
+    const rp_box domain = all_cells(&mesh->grid);
+    for (int patch = 0; patch < mesh->patch_count; patch++)
+        plan.boxes[patch] = overlap(rp_patch_box(&mesh->grid, mesh->patches[patch]), &domain);
+    for (int patch = 0; patch < mesh->patch_count;) {
+        const write_round round = round_from(&plan, patch);
+        if (round.end > patch)
+            add_round(&plan, round);
+        else
+            add_slices(&plan, patch);
+        patch = (int)rp_max(round.end, patch + 1);
+    }
+    return plan;
+}
+
+static void select_box(rp_hdf *file, hid_t selection, H5S_seloper_t operation, int dims, const rp_box *box)
+{
+    hsize_t start[3], count[3];
+    for (int axis = 0; axis < dims; axis++) {
+        start[dims - 1 - axis] = (hsize_t)box->lo[axis];
+        count[dims - 1 - axis] = (hsize_t)(box->hi[axis] - box->lo[axis]);
+    }
+    rp_hdf_check(file, H5Sselect_hyperslab(selection, operation, start, NULL, count, NULL));
+}
+
+static void select_round(rp_hdf *file, hid_t selection, const write_plan *plan, const write_round *round)
+{
+    H5S_seloper_t operation = H5S_SELECT_SET;
+    for (int patch = round->first; patch < round->end; operation = H5S_SELECT_OR) {
+        rp_box strip = plan->boxes[patch++];
+        while (patch < round->end && continues_strip(plan->boxes, patch))
+            strip.hi[0] = plan->boxes[patch++].hi[0];
+        strip = overlap(strip, &round->window);
+        select_box(file, selection, operation, plan->mesh->grid.dims, &strip);
+    }
+}
+
+/* The end of the patches from `first` on that have the same place along `axis`. */
+static int level_end(const write_plan *plan, int first, int end, int axis)
+{
+    int patch = first + 1;
+    while (patch < end && plan->boxes[patch].lo[axis] == plan->boxes[first].lo[axis])
+        patch++;
+    return patch;
+}
+
+/* Packs the plane k of patches that all cross it, and returns the end of what was packed. */
+static double *pack_plane(const write_plan *plan, const write_round *layer, int64_t k, const double *values,
+                          double *packed)
+{
+    const rp_box *window = &layer->window;
+    for (int first = layer->first, end = 0; first < layer->end; first = end) {
+        end = level_end(plan, first, layer->end, 1);
+        const rp_box row = overlap(plan->boxes[first], window);
+        for (int64_t j = row.lo[1]; j < row.hi[1]; j++)
+            for (int patch = first; patch < end; patch++) {
+                const rp_box *box = &plan->boxes[patch];
+                const int64_t i = rp_max(box->lo[0], window->lo[0]);
+                const int64_t length = rp_min(box->hi[0], window->hi[0]) - i;
+                const int64_t index = rp_field_index(&plan->mesh->layout, patch, (int)(i - box->lo[0]),
+                                                     (int)(j - box->lo[1]), (int)(k - box->lo[2]));
+                memcpy(packed, values + index, (size_t)length * sizeof *packed);
+                packed += length;
+            }
+    }
+    return packed;
+}
+
+/* Patch ids ascend in the file's order, so those of one layer, and of one row in it, are consecutive. */
+static void pack_round(const write_plan *plan, const write_round *round, const double *values, double *packed)
+{
+    for (write_round layer = *round; layer.first < round->end; layer.first = layer.end) {
+        layer.end = level_end(plan, layer.first, round->end, 2);
+        const rp_box box = overlap(plan->boxes[layer.first], &round->window);
+        for (int64_t k = box.lo[2]; k < box.hi[2]; k++)
+            packed = pack_plane(plan, &layer, k, values, packed);
+    }
+}
+
+void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const double *values)
+{
+    write_plan plan = plan_rounds(mesh);
+    const int64_t round_count = rp_hdf_most(file, plan.round_count);
+    while (plan.round_count < round_count)
+        add_round(&plan, (write_round){0});
+    int64_t capacity = 0;
+    for (int64_t round = 0; round < round_count; round++)
+        capacity = rp_max(capacity, plan.rounds[round].cells);
+    double *packed = rp_allocate_aligned(capacity, sizeof *packed);
+    const hid_t selection = rp_hdf_check(file, H5Dget_space(dataset));
+    for (int64_t round = 0; round < round_count; round++) {
+        select_round(file, selection, &plan, &plan.rounds[round]);
+        pack_round(&plan, &plan.rounds[round], values, packed);
+        rp_hdf_write(file, dataset, H5T_NATIVE_DOUBLE, selection, plan.rounds[round].cells, packed);
+    }
+    H5Sclose(selection);
+    free(packed);
+    free(plan.rounds);
+    free(plan.boxes);
+}

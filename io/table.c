@@ -1,0 +1,74 @@
+/* table.c: a reduced diagnostic's text file. It only ever holds whole rows. */
+#include "rapidity/table.h"
+
+#include "rapidity/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static void print_header(const rp_table *table, FILE *stream)
+{
+    fprintf(stream, RP_TABLE_START "%s[1]time(s)", table->separator);
+    for (int column = 0; column < table->column_count; column++)
+        fprintf(stream, "%s[%d]%s", table->separator, column + 2, table->columns[column]);
+    fputc('\n', stream);
+}
+
+static char *new_lines(const rp_table *table, bool with_header, int64_t step, double time,
+                       const double *values)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        rp_die("out of memory for a row of %s", table->path);
+    if (with_header)
+        print_header(table, stream);
+    fprintf(stream, "%lld%s%.*e", (long long)step, table->separator, table->precision, time);
+    for (int column = 0; column < table->column_count; column++)
+        fprintf(stream, "%s%.*e", table->separator, table->precision, values[column]);
+    fputc('\n', stream);
+    if (fclose(stream) != 0)
+        rp_die("out of memory for a row of %s", table->path);
+    return text;
+}
+
+static int append_text(const char *path, const char *text)
+{
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return errno;
+    const int failure = rp_write_all(descriptor, text, strlen(text));
+    return close(descriptor) != 0 && !failure ? errno : failure;
+}
+
+static int append_row(const rp_table *table, int64_t step, double time, const double *values)
+{
+    struct stat before;
+    const off_t old_size = stat(table->path, &before) == 0 ? before.st_size : 0;
+    char *folder = rp_folder_of(table->path);
+    char *text = new_lines(table, old_size == 0, step, time, values);
+    int failure = old_size == 0 ? rp_make_folders(folder) : 0;
+    if (!failure)
+        failure = append_text(table->path, text);
+    /* Half a row would read as a wrong number. */
+    if (failure && truncate(table->path, old_size) == 0 && old_size == 0)
+        unlink(table->path);
+    free(text);
+    free(folder);
+    return failure;
+}
+
+rp_status rp_table_append(const rp_comm *comm, const rp_table *table, int64_t step, double time,
+                          const double *values, rp_error *error)
+{
+    const int failure = comm->rank == 0 ? append_row(table, step, time, values) : 0;
+    if (failure)
+        rp_fail(error, RP_FAILED, "cannot write %s: %s.", table->path, strerror(failure));
+    return rp_comm_agree(comm, error);
+}
