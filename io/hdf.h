@@ -32,11 +32,13 @@ hid_t rp_hdf_check(rp_hdf *file, hid_t result);
 RP_MUST_CHECK bool rp_hdf_reserve(rp_hdf *file, int objects, int64_t bytes);
 
 hid_t rp_hdf_group(rp_hdf *file, hid_t parent, const char *name);
-hid_t rp_hdf_dataset(rp_hdf *file, hid_t parent, const char *name, hid_t type, int dims, const hsize_t *shape);
+hid_t rp_hdf_dataset(rp_hdf *file, hid_t parent, const char *name, hid_t type, int dims,
+                     const hsize_t *shape);
 void rp_hdf_release(rp_hdf *file, hid_t object); /* accepts an invalid handle */
 
 /* Writes `count` consecutive values to the places that `selection` has selected. */
-void rp_hdf_write(rp_hdf *file, hid_t dataset, hid_t type, hid_t selection, int64_t count, const void *values);
+void rp_hdf_write(rp_hdf *file, hid_t dataset, hid_t type, hid_t selection, int64_t count,
+                  const void *values);
 
 /* The largest `count` of any rank: a collective write must be called equally often by all. */
 int64_t rp_hdf_most(const rp_hdf *file, int64_t count);
@@ -50,7 +52,8 @@ void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const 
 
 /* Attributes. Strings have a fixed length, which openPMD demands; a NULL text writes nothing. */
 void rp_hdf_set_scalar(rp_hdf *file, hid_t object, const char *name, hid_t type, const void *value);
-void rp_hdf_set_array(rp_hdf *file, hid_t object, const char *name, hid_t type, int count, const void *values);
+void rp_hdf_set_array(rp_hdf *file, hid_t object, const char *name, hid_t type, int count,
+                      const void *values);
 void rp_hdf_set_real(rp_hdf *file, hid_t object, const char *name, double value);
 void rp_hdf_set_text(rp_hdf *file, hid_t object, const char *name, const char *text);
 void rp_hdf_set_texts(rp_hdf *file, hid_t object, const char *name, int count, const char *const *texts);

@@ -19,7 +19,8 @@ static const record_kind position_offset = {.name = "positionOffset", .dimension
 static const record_kind momentum = {
     .name = "momentum", .dimension = {.length = 1, .mass = 1, .time = -1}, .weighting_power = 1};
 static const record_kind weighting = {.name = "weighting", .weighting_power = 1, .macro_weighted = 1};
-static const record_kind charge = {.name = "charge", .dimension = {.time = 1, .current = 1}, .weighting_power = 1};
+static const record_kind charge = {
+    .name = "charge", .dimension = {.time = 1, .current = 1}, .weighting_power = 1};
 static const record_kind mass = {.name = "mass", .dimension = {.mass = 1}, .weighting_power = 1};
 static const record_kind identity = {.name = "id"};
 

@@ -1,0 +1,18 @@
+# main is built for any CPU, so that it can tell whether this one runs the rest.
+add_library(rapidity_main OBJECT main.c)
+target_link_libraries(rapidity_main PRIVATE rapidity_base_flags)
+
+add_library(rapidity_driver OBJECT
+  backend.c built_for.c command.c earlier.c job.c launcher.c log.c paths.c progress.c run.c status.c)
+target_link_libraries(rapidity_driver PRIVATE rapidity_core)
+
+# Adds the program NAME to the top build folder. CUDA_LIBRARY supplies rp_cuda_open.
+function(rapidity_add_program NAME CUDA_LIBRARY)
+  add_executable(${NAME} $<TARGET_OBJECTS:rapidity_main> $<TARGET_OBJECTS:rapidity_driver>)
+  target_link_libraries(${NAME} PRIVATE ${CUDA_LIBRARY} rapidity_cpu rapidity_core)
+  set_target_properties(${NAME} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+endfunction()
+
+if(TARGET rapidity_cpu)
+  rapidity_add_program(rapidity rapidity_cuda)
+endif()

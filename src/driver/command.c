@@ -1,0 +1,112 @@
+/* command.c: the command line. Only a run starts MPI, so the other commands work on a login node. */
+#include "command.h"
+
+#include "job.h"
+#include "launcher.h"
+#include "log.h"
+#include "paths.h"
+#include "run.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char help[] = "Usage: [mpirun -n N | srun] rapidity DECK [key=value ...]\n"
+                           "\n"
+                           "Runs the simulation that DECK, a WarpX input file, describes. Each key=value\n"
+                           "overrides the deck. Results go to diags/, and earlier ones are moved aside.\n"
+                           "\n"
+                           "  --check    validate DECK and print the plan; write nothing\n"
+                           "  --keys     print every key that a deck may set, as Markdown\n"
+                           "  --version  print the version\n"
+                           "  --help     print this\n"
+                           "\n"
+                           "Exit codes: 0 done, 1 the run failed, 2 bad input (nothing was written).\n";
+
+typedef enum { RUN, CHECK, KEYS, VERSION, HELP } action;
+
+typedef struct {
+    action action;
+    int word_count;
+    char **words; /* the deck, then the overrides */
+} command;
+
+static action action_of(const char *option, rp_error *error)
+{
+    static const struct {
+        const char *option;
+        action action;
+    } options[] = {
+        {"--check", CHECK}, {"--keys", KEYS}, {"--version", VERSION}, {"--help", HELP}, {"-h", HELP}};
+    for (int i = 0; i < RP_LENGTH(options); i++)
+        if (strcmp(option, options[i].option) == 0)
+            return options[i].action;
+    rp_fail(error, RP_BAD_INPUT, "unknown option %s. See rapidity --help.", option);
+    return RUN;
+}
+
+/* A shell splits `key=-1 -2` in two, so a dash alone does not make an option of a word after the deck. */
+static bool is_option(const char *word, bool after_deck)
+{
+    return word[0] == '-' && (!after_deck || word[1] == '-' || strcmp(word, "-h") == 0);
+}
+
+static command parse(int argc, char **argv, rp_error *error)
+{
+    command parsed = {.action = RUN, .words = rp_allocate(argc, sizeof(char *))};
+    for (int i = 1; i < argc; i++) {
+        if (is_option(argv[i], parsed.word_count > 0))
+            parsed.action = (action)rp_max(parsed.action, action_of(argv[i], error));
+        else
+            parsed.words[parsed.word_count++] = argv[i];
+    }
+    if (parsed.action <= CHECK && parsed.word_count == 0)
+        rp_fail(error, RP_BAD_INPUT, "no deck given. Usage: rapidity DECK [key=value ...]; see --help.");
+    return parsed;
+}
+
+static rp_status check(const command *parsed, rp_error *error)
+{
+    rp_job job = rp_job_read(parsed->word_count, parsed->words);
+    const bool valid = rp_deck_error_count(job.deck) == 0;
+    if (!valid) {
+        rp_deck_print_errors(job.deck, stderr);
+    } else if (rp_paths_check(&job.plan, error) == RP_OK) {
+        rp_log_plan(&job);
+        rp_deck_print_notes(job.deck, stdout);
+        puts("The deck is valid.");
+    }
+    rp_job_release(&job);
+    return valid ? error->status : RP_BAD_INPUT;
+}
+
+static rp_status answer(const command *parsed, rp_error *error)
+{
+    if (parsed->action == CHECK)
+        return check(parsed, error);
+    if (parsed->action == KEYS)
+        rp_job_print_keys(stdout);
+    else
+        fputs(parsed->action == HELP ? help : "Rapidity " RP_VERSION "\n", stdout);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return rp_fail(error, RP_FAILED, "cannot print: %s.", strerror(errno));
+    return RP_OK;
+}
+
+int rp_command(int argc, char **argv)
+{
+    rp_error error = {0};
+    const command parsed = parse(argc, argv, &error);
+    rp_status status = error.status;
+    if (status == RP_OK && parsed.action == RUN) {
+        status = rp_run_deck(parsed.word_count, parsed.words);
+    } else {
+        if (rp_launcher_rank() > 0)
+            rp_log_silence();
+        if (status == RP_OK)
+            status = answer(&parsed, &error);
+        rp_log_error(&error);
+    }
+    free(parsed.words);
+    return (int)status;
+}

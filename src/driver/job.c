@@ -1,0 +1,113 @@
+/* job.c: the driver's keys, and reading a deck through its mode. */
+#include "job.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KEY_MODE, KEY_BACKEND, KEY_VERBOSE };
+
+static const rp_key keys[] = {
+    [KEY_MODE] = {.name = "rapidity.mode",
+                  .type = RP_KEY_CHOICE,
+                  .fallback = "plasma",
+                  .help = "What to simulate.",
+                  .choices = "plasma",
+                  .lacking = "relativity transport"},
+    [KEY_BACKEND] = {.name = "rapidity.backend",
+                     .type = RP_KEY_CHOICE,
+                     .fallback = "auto",
+                     .help = "Where to compute; auto takes a GPU if every rank has one.",
+                     .choices = "auto cpu cuda"},
+    [KEY_VERBOSE] = {.name = "warpx.verbose",
+                     .type = RP_KEY_INTEGER,
+                     .fallback = "1",
+                     .help = "0 drops the progress lines from the log."},
+};
+
+static const rp_key_table driver_keys = {"Running", keys, RP_LENGTH(keys)};
+
+/* In the order of rapidity.mode's choices. */
+static const rp_mode *const modes[] = {&rp_plasma_mode};
+
+/* The driver's tables, those of the modes, and NULL. Release the list with free. */
+static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_count)
+{
+    int count = 1;
+    for (int mode = 0; mode < mode_count; mode++)
+        for (const rp_key_table *const *table = chosen[mode]->keys; *table; table++)
+            count++;
+    const rp_key_table **tables = rp_allocate(count + 1, sizeof(const rp_key_table *));
+    const rp_key_table **next = tables;
+    *next++ = &driver_keys;
+    for (int mode = 0; mode < mode_count; mode++)
+        for (const rp_key_table *const *table = chosen[mode]->keys; *table; table++)
+            *next++ = *table;
+    return tables;
+}
+
+rp_job rp_job_read(int word_count, char *const words[])
+{
+    rp_job job = {.path = words[0], .deck = rp_deck_read(words[0], word_count - 1, words + 1)};
+    job.mode = modes[rp_deck_choice(job.deck, &keys[KEY_MODE], NULL)];
+    job.backend = (rp_backend_choice)rp_deck_choice(job.deck, &keys[KEY_BACKEND], NULL);
+    job.shows_progress = rp_deck_integer(job.deck, &keys[KEY_VERBOSE], NULL) != 0;
+    job.config = job.mode->configure(job.deck, &job.plan);
+    const rp_key_table **tables = key_tables(&job.mode, 1);
+    rp_deck_check_unread(job.deck, tables);
+    free(tables);
+    return job;
+}
+
+void rp_job_release(rp_job *job)
+{
+    job->mode->free_config(job->config);
+    rp_deck_destroy(job->deck);
+}
+
+void rp_job_print_keys(FILE *stream)
+{
+    const rp_key_table **tables = key_tables(modes, RP_LENGTH(modes));
+    rp_keys_print(tables, stream);
+    free(tables);
+}
+
+/* FNV-1a. */
+static uint64_t mix(uint64_t hash, const void *data, size_t bytes)
+{
+    for (size_t i = 0; i < bytes; i++)
+        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
+    return hash;
+}
+
+uint64_t rp_job_fingerprint(const rp_job *job)
+{
+    const rp_plan *plan = &job->plan;
+    const double numbers[] = {plan->dt, plan->stop_time, (double)plan->max_step, job->backend};
+    uint64_t hash = mix(0xcbf29ce484222325U, numbers, sizeof numbers);
+    hash = mix(hash, plan->summary, strlen(plan->summary));
+    for (int i = 0; i < plan->output_count; i++) {
+        const rp_output *output = &plan->outputs[i];
+        hash = mix(hash, output->path, strlen(output->path));
+        hash = mix(hash, &output->at_end, sizeof output->at_end);
+        hash = mix(hash, output->intervals.slices, output->intervals.count * sizeof(struct rp_slice));
+    }
+    return hash;
+}
+
+/* WarpX's rule, which keeps round-off in the summed time from adding a step. */
+static double ending_time(const rp_plan *plan)
+{
+    return plan->stop_time - 0.001 * plan->dt;
+}
+
+bool rp_plan_ends(const rp_plan *plan, int64_t step, double time)
+{
+    return step >= plan->max_step || time >= ending_time(plan);
+}
+
+int64_t rp_plan_steps(const rp_plan *plan)
+{
+    const double by_time = fmax(0.0, ceil(ending_time(plan) / plan->dt));
+    return by_time < (double)plan->max_step ? (int64_t)by_time : plan->max_step;
+}

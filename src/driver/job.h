@@ -1,0 +1,31 @@
+/* job.h: a deck, read by the driver and by the mode that it chooses. Nothing here is collective. */
+#pragma once
+#include "rapidity/mode.h"
+
+typedef enum { RP_BACKEND_AUTO, RP_BACKEND_CPU, RP_BACKEND_CUDA } rp_backend_choice;
+
+typedef struct {
+    const char *path;
+    rp_deck *deck; /* if it has errors, the rest means nothing */
+    const rp_mode *mode;
+    void *config;
+    rp_plan plan;
+    rp_backend_choice backend;
+    bool shows_progress;
+} rp_job;
+
+/* `words` are the deck's path and its overrides; they are borrowed. */
+rp_job rp_job_read(int word_count, char *const words[]);
+void rp_job_release(rp_job *job);
+
+/* The reference of the driver's keys and those of every mode. */
+void rp_job_print_keys(FILE *stream);
+
+/* Differs between two jobs whose ranks would not make the same collective calls. */
+uint64_t rp_job_fingerprint(const rp_job *job);
+
+/* Whether the run ends once it has done `step` steps and reached `time`. */
+bool rp_plan_ends(const rp_plan *plan, int64_t step, double time);
+
+/* The steps of the whole run, to within the rounding of the time. */
+int64_t rp_plan_steps(const rp_plan *plan);

@@ -1,0 +1,163 @@
+/* log.c: what a run prints before and after its steps. */
+#include "log.h"
+
+#include "backend.h"
+#include "run.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LISTED_RANKS = 16 };
+
+typedef struct {
+    char node[64];
+    char device[sizeof((rp_device *)NULL)->description];
+} placement;
+
+static const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+static void log_gpu_map(const rp_run *run)
+{
+    const rp_comm *comm = run->comm;
+    placement mine = {0};
+    gethostname(mine.node, sizeof mine.node - 1);
+    memcpy(mine.device, run->device->description, sizeof mine.device);
+    placement *all = rp_allocate(comm->rank == 0 ? comm->size : 0, sizeof *all);
+    rp_comm_gather(comm, &mine, sizeof mine, all);
+    for (int rank = 0; comm->rank == 0 && rank < comm->size; rank++) {
+        if (rank < LISTED_RANKS - 1 || rank == comm->size - 1)
+            printf("  rank %d on %s: %s\n", rank, all[rank].node, all[rank].device);
+        else if (rank == LISTED_RANKS - 1)
+            printf("  ... %d more\n", comm->size - LISTED_RANKS);
+    }
+    free(all);
+}
+
+void rp_log_machine(const rp_run *run)
+{
+    const rp_comm *comm = run->comm;
+    double extremes[2] = {comm->threads, -comm->threads};
+    rp_comm_max_reals(comm, extremes, 2);
+    const int most = (int)extremes[0], fewest = (int)-extremes[1];
+    if (comm->rank == 0) {
+        printf("Rapidity " RP_VERSION "\nBack end:  %s\nRanks:     %d, with ",
+               run->device->is_host ? run->device->description : rp_backend_name(run->device), comm->size);
+        if (fewest < most)
+            printf("%d to ", fewest);
+        printf("%d thread%s%s\n", most, plural(most), comm->size > 1 ? " each" : "");
+    }
+    if (!run->device->is_host)
+        log_gpu_map(run);
+}
+
+static void log_intervals(const rp_intervals *intervals)
+{
+    for (int i = 0; i < intervals->count; i++) {
+        const struct rp_slice *slice = &intervals->slices[i];
+        if (slice->period <= 0 || slice->start > slice->stop)
+            continue;
+        if (slice->start == slice->stop) {
+            printf(", at step %lld", (long long)slice->start);
+            continue;
+        }
+        if (slice->period == 1)
+            printf(", every step");
+        else
+            printf(", every %lld steps", (long long)slice->period);
+        if (slice->start > 0)
+            printf(" from %lld", (long long)slice->start);
+        if (slice->stop < INT32_MAX)
+            printf(" to %lld", (long long)slice->stop);
+    }
+}
+
+void rp_log_plan(const rp_job *job)
+{
+    const rp_plan *plan = &job->plan;
+    const int64_t steps = rp_plan_steps(plan);
+    printf("Deck:      %s\nModel:     %s, %s\n", job->path, job->mode->name, plan->summary);
+    printf("Steps:     %lld of %.6g s, to %.6g s\n", (long long)steps, plan->dt, (double)steps * plan->dt);
+    for (int i = 0; i < plan->output_count; i++) {
+        const rp_output *output = &plan->outputs[i];
+        printf("%-10s %s in %s", i == 0 ? "Output:" : "", output->name, output->path);
+        log_intervals(&output->intervals);
+        puts(output->at_end ? ", at the end" : "");
+    }
+    if (plan->output_count == 0)
+        puts("Output:    none");
+}
+
+void rp_log_census(const rp_census *census, int ranks)
+{
+    printf("Size:      %lld cell%s in %lld patch%s, %lld particle%s\n", (long long)census->cells,
+           plural(census->cells), (long long)census->patches, census->patches == 1 ? "" : "es",
+           (long long)census->particles, plural(census->particles));
+    if (census->patches < ranks)
+        printf(
+            "Note: %lld of the %d ranks will be idle for lack of patches. Set a smaller rapidity.patch_size, "
+            "or use fewer ranks.\n",
+            (long long)(ranks - census->patches), ranks);
+}
+
+static void log_cost(double seconds, double units, int width)
+{
+    if (units > 0.0)
+        printf("%*.3f", width, 1e9 * seconds / units);
+    else
+        printf("%*s", width, "-");
+}
+
+static void log_stage(const rp_report *report, const char *name, double seconds, double total, bool per_step)
+{
+    printf("%-20s%12.3f%8.1f%%", name, seconds, 100.0 * seconds / total);
+    if (per_step) {
+        log_cost(seconds, report->particle_steps, 19);
+        log_cost(seconds, (double)report->census.cells * (double)report->run->step, 15);
+    }
+    putchar('\n');
+}
+
+static bool is_step_stage(const char *name)
+{
+    return strcmp(name, RP_STAGE_START_UP) != 0 && strcmp(name, RP_STAGE_OUTPUT) != 0;
+}
+
+void rp_log_times(const rp_report *report)
+{
+    const rp_timers *timers = &report->run->timers;
+    double total = 0.0, stepping = 0.0;
+    for (int stage = 0; stage < timers->count; stage++) {
+        total += timers->seconds[stage];
+        stepping += is_step_stage(timers->names[stage]) ? timers->seconds[stage] : 0.0;
+    }
+    printf("Finished at step %lld, time %.6g s.\n\n", (long long)report->run->step, report->run->time);
+    printf("%-20s%12s%9s%19s%15s\n", "stage", "seconds", "share", "ns/particle-step", "ns/cell-step");
+    for (int stage = 0; stage < timers->count; stage++)
+        if (is_step_stage(timers->names[stage]))
+            log_stage(report, timers->names[stage], timers->seconds[stage], total, true);
+    log_stage(report, "all steps", stepping, total, true);
+    for (int stage = 0; stage < timers->count; stage++)
+        if (!is_step_stage(timers->names[stage]))
+            log_stage(report, timers->names[stage], timers->seconds[stage], total, false);
+    log_stage(report, "total", total, total, false);
+}
+
+void rp_log_error(const rp_error *error)
+{
+    fflush(stdout);
+    if (error->status != RP_OK)
+        fprintf(stderr, "rapidity: error: %s\n", error->message);
+}
+
+void rp_log_silence(void)
+{
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    close(nowhere);
+}

@@ -1,0 +1,35 @@
+/* main.c: checks that this CPU can run the program. Call nothing of the project's before that. */
+#include "built_for.h"
+#include "command.h"
+#include "rapidity/base.h"
+
+#include <stdio.h>
+#include <string.h>
+
+/* NULL if there is none. */
+static const char *missing_extension(void)
+{
+#ifdef __x86_64__
+#define NAME(name, macro) name,
+#define PRESENT(name, macro) __builtin_cpu_supports(name),
+    const char *const names[] = {RP_CPU_EXTENSIONS(NAME)};
+    const bool present[] = {RP_CPU_EXTENSIONS(PRESENT)};
+    for (int i = 0; i < RP_LENGTH(names); i++)
+        if (!present[i] && strcmp(rp_built_for[i], "1") == 0)
+            return names[i];
+#endif
+    return NULL;
+}
+
+int main(int argc, char **argv)
+{
+    const char *missing = missing_extension();
+    if (!missing)
+        return rp_command(argc, argv);
+    fprintf(
+        stderr,
+        "rapidity: error: this program was built for a CPU with %s, which this one lacks. Build it on this "
+        "kind of node, or set RAPIDITY_ARCH in CMake to portable (AVX2) or to this CPU's -march.\n",
+        missing);
+    return RP_FAILED;
+}

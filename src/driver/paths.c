@@ -1,0 +1,228 @@
+/* paths.c: making sure, before step 1, that a run can write where it is told to. */
+#include "paths.h"
+
+#include "rapidity/files.h"
+#include "rapidity/table.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The status file counts as one more output, after the plan's. */
+static rp_output output_at(const rp_plan *plan, int index)
+{
+    const rp_output status = {.name = "the run's status", .path = RP_STATUS_PATH, .is_table = true};
+    return index < plan->output_count ? plan->outputs[index] : status;
+}
+
+static char *folder_of(const rp_output *output)
+{
+    return output->is_table ? rp_folder_of(output->path) : rp_format("%s", output->path);
+}
+
+static bool is_absent(const char *path)
+{
+    struct stat entry;
+    return lstat(path, &entry) != 0 && errno == ENOENT && strcmp(path, ".") != 0;
+}
+
+char *rp_canonical_path(const char *path)
+{
+    char *canonical = realpath(path, NULL);
+    if (canonical || strcmp(path, ".") == 0 || strcmp(path, "/") == 0)
+        return canonical ? canonical : rp_format("%s", path);
+    char *folder = rp_folder_of(path), *copy = rp_format("%s", path);
+    char *parent = rp_canonical_path(folder);
+    const char *name = basename(copy);
+    if (strcmp(name, "..") == 0)
+        canonical = rp_folder_of(parent);
+    else
+        canonical = strcmp(name, ".") == 0 ? rp_format("%s", parent) : rp_format("%s/%s", parent, name);
+    free(parent);
+    free(copy);
+    free(folder);
+    return canonical;
+}
+
+bool rp_is_table_file(const char *path)
+{
+    struct stat file;
+    FILE *stream = stat(path, &file) == 0 && S_ISREG(file.st_mode) ? fopen(path, "r") : NULL;
+    if (!stream)
+        return false;
+    char start[sizeof RP_TABLE_START] = "";
+    const size_t length = fread(start, 1, sizeof start - 1, stream);
+    fclose(stream);
+    return length == 0 || strcmp(start, RP_TABLE_START) == 0;
+}
+
+static void refuse(const rp_output *output, const char *place, const char *reason, rp_error *error)
+{
+    rp_fail(error, RP_BAD_INPUT, "cannot write %s to %s: %s: %s.", output->name, output->path, place, reason);
+}
+
+/* A folder that is absent will be made in the nearest one above it. */
+static void check_folder(const rp_output *output, const char *folder, rp_error *error)
+{
+    struct stat entry;
+    if (is_absent(folder)) {
+        char *parent = rp_folder_of(folder);
+        check_folder(output, parent, error);
+        free(parent);
+    } else if (stat(folder, &entry) != 0) {
+        refuse(output, folder, errno == ENOENT ? "it is a link to nothing" : strerror(errno), error);
+    } else if (!S_ISDIR(entry.st_mode)) {
+        refuse(output, folder, "it is not a folder", error);
+    } else if (access(folder, R_OK | W_OK | X_OK) != 0) {
+        refuse(output, folder, strerror(errno), error);
+    }
+}
+
+static void check_table(const rp_output *output, rp_error *error)
+{
+    struct stat entry;
+    if (stat(output->path, &entry) == 0 ? !rp_is_table_file(output->path) : errno != ENOENT)
+        rp_fail(error, RP_BAD_INPUT, "cannot write %s to %s: %s.", output->name, output->path,
+                access(output->path, F_OK) == 0 ? "something that is not a table has that name"
+                                                : strerror(errno));
+}
+
+static bool lies_in(const char *path, const char *folder)
+{
+    const size_t length = strlen(folder);
+    return strncmp(path, folder, length) == 0 && path[length] == '/';
+}
+
+static void check_clashes(const rp_plan *plan, rp_error *error)
+{
+    const int count = plan->output_count + 1;
+    char **places = rp_allocate(count, sizeof *places);
+    for (int i = 0; i < count; i++)
+        places[i] = rp_canonical_path(output_at(plan, i).path);
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < count; j++) {
+            const rp_output one = output_at(plan, i), other = output_at(plan, j);
+            if (i != j &&
+                (strcmp(places[i], places[j]) == 0 || (one.is_table && lies_in(places[j], places[i]))))
+                rp_fail(error, RP_BAD_INPUT, "%s and %s would both write to %s. Give each a path of its own.",
+                        one.name, other.name, one.path);
+        }
+    for (int i = 0; i < count; i++)
+        free(places[i]);
+    free(places);
+}
+
+rp_status rp_paths_check(const rp_plan *plan, rp_error *error)
+{
+    for (int i = 0; i <= plan->output_count; i++) {
+        const rp_output output = output_at(plan, i);
+        char *folder = folder_of(&output);
+        check_folder(&output, folder, error);
+        free(folder);
+        if (output.is_table && i < plan->output_count)
+            check_table(&output, error);
+    }
+    check_clashes(plan, error);
+    return error->status;
+}
+
+static int make_folder(const char *folder, rp_claim *claim)
+{
+    if (!is_absent(folder))
+        return 0;
+    char *parent = rp_folder_of(folder);
+    const int failure = make_folder(parent, claim);
+    free(parent);
+    if (failure || mkdir(folder, 0777) != 0)
+        return failure ? failure : (errno == EEXIST ? 0 : errno);
+    claim->created = rp_reserve(claim->created, &claim->created_capacity, claim->created_count + 1,
+                                sizeof *claim->created);
+    claim->created[claim->created_count++] = rp_format("%s", folder);
+    return 0;
+}
+
+/* Permissions do not tell of quotas, or of what a file server allows. */
+static int try_folder(const char *folder)
+{
+    char *probe = rp_format("%s/.rapidity-XXXXXX", folder);
+    const int descriptor = mkstemp(probe);
+    const int failure = descriptor < 0 ? errno : 0;
+    if (descriptor >= 0) {
+        close(descriptor);
+        unlink(probe);
+    }
+    free(probe);
+    return failure;
+}
+
+/* A table may be a link to a file that is yet to be written elsewhere. */
+static int try_link_target(const char *path)
+{
+    if (is_absent(path) || access(path, F_OK) == 0)
+        return 0;
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    if (descriptor < 0)
+        return errno;
+    close(descriptor);
+    char *target = rp_canonical_path(path);
+    unlink(target);
+    free(target);
+    return 0;
+}
+
+static void claim_output(const rp_output *output, rp_claim *claim, rp_error *error)
+{
+    char *folder = folder_of(output);
+    int failure = make_folder(folder, claim);
+    if (!failure)
+        failure = try_folder(folder);
+    if (!failure && output->is_table)
+        failure = try_link_target(output->path);
+    if (failure)
+        rp_fail(error, RP_BAD_INPUT, "cannot write %s to %s: %s.", output->name, output->path,
+                strerror(failure));
+    free(folder);
+}
+
+rp_status rp_paths_claim(const rp_plan *plan, rp_claim *claim, rp_error *error)
+{
+    const rp_output status = output_at(plan, plan->output_count);
+    claim_output(&status, claim, error);
+    /* Some parallel file systems have no locks, which is no reason to stop. */
+    claim->lock = fopen(RP_RUN_FOLDER, "re");
+    if (claim->lock && flock(fileno(claim->lock), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        rp_fail(error, RP_BAD_INPUT,
+                "another run is writing to " RP_RUN_FOLDER "/. Start each run in a folder of its own.");
+    for (int i = 0; i < plan->output_count && error->status == RP_OK; i++)
+        claim_output(&plan->outputs[i], claim, error);
+    return error->status;
+}
+
+void rp_paths_check_shared(const rp_plan *plan, int rank, rp_error *error)
+{
+    for (int i = 0; i < plan->output_count; i++) {
+        const rp_output *output = &plan->outputs[i];
+        if (!output->is_table && access(output->path, W_OK | X_OK) != 0)
+            rp_fail(error, RP_BAD_INPUT,
+                    "rank %d cannot write %s to %s: %s. All ranks must share that folder.", rank,
+                    output->name, output->path, strerror(errno));
+    }
+}
+
+void rp_paths_release(rp_claim *claim, bool undo)
+{
+    for (int64_t i = claim->created_count - 1; i >= 0; i--) {
+        if (undo)
+            rmdir(claim->created[i]);
+        free(claim->created[i]);
+    }
+    free(claim->created);
+    if (claim->lock)
+        fclose(claim->lock);
+    *claim = (rp_claim){0};
+}

@@ -1,0 +1,275 @@
+/* run.c: a run from start to end. Rank 0 alone prints and looks after the folders. */
+#include "run.h"
+
+#include "backend.h"
+#include "earlier.h"
+#include "launcher.h"
+#include "log.h"
+#include "paths.h"
+#include "progress.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+
+enum { CENSUS_PERIOD = 32, SPARE_MEMORY = 4 << 20 };
+
+static const double status_pause = 5.0; /* s */
+
+typedef enum {
+    READING,  /* the input may yet be refused, and nothing may be written */
+    BUILDING, /* the state is being allocated; the folders still belong to the earlier run */
+    WRITING,  /* the folders are this run's */
+    ENDED,
+} run_phase;
+
+typedef struct {
+    run_phase phase;
+    struct timespec began;
+    bool on_terminal;
+    rp_comm comm;
+    rp_job job;
+    rp_run run;
+    rp_report report;
+    rp_claim claim;
+    void *simulation;
+    void *spare_memory; /* lets a rank that has run out of memory say so */
+} session;
+
+static bool leads(const session *self)
+{
+    return self->comm.rank == 0;
+}
+
+static rp_status agree(session *self)
+{
+    return rp_comm_agree(&self->comm, &self->run.error);
+}
+
+/* Ranks may read different things: a file system that is not shared, or a deck that is being edited. */
+static rp_status accept_deck(session *self)
+{
+    const bool valid = rp_deck_error_count(self->job.deck) == 0;
+    double from_last = valid ? 0 : self->comm.size - self->comm.rank;
+    rp_comm_max_reals(&self->comm, &from_last, 1);
+    if (from_last == self->comm.size - self->comm.rank) {
+        if (!leads(self))
+            fprintf(stderr, "rapidity: error: rank 0 accepts the deck, but rank %d does not:\n",
+                    self->comm.rank);
+        rp_deck_print_errors(self->job.deck, stderr);
+    }
+    if (from_last > 0)
+        return RP_BAD_INPUT;
+    uint64_t fingerprint = rp_job_fingerprint(&self->job);
+    rp_comm_broadcast(&self->comm, &fingerprint, sizeof fingerprint);
+    if (fingerprint != rp_job_fingerprint(&self->job))
+        rp_fail(&self->run.error, RP_BAD_INPUT, "rank %d and rank 0 read different decks from %s.",
+                self->comm.rank, self->job.path);
+    if (leads(self))
+        rp_paths_check(&self->job.plan, &self->run.error);
+    return agree(self);
+}
+
+static void fail_on_status(int failure, rp_error *error)
+{
+    if (failure)
+        rp_fail(error, RP_FAILED, "cannot write " RP_STATUS_PATH ": %s.", strerror(failure));
+}
+
+static void take_over_folders(session *self, rp_error *error)
+{
+    if (rp_earlier_move_aside(&self->job.plan, error) == RP_OK)
+        fail_on_status(rp_status_begin(&self->report), error);
+}
+
+static rp_status start_writing(session *self)
+{
+    const rp_plan *plan = &self->job.plan;
+    rp_error *error = &self->run.error;
+    if (leads(self))
+        rp_paths_claim(plan, &self->claim, error);
+    if (agree(self) == RP_OK && self->comm.node_rank == 0)
+        rp_paths_check_shared(plan, self->comm.rank, error);
+    if (agree(self) != RP_OK)
+        return error->status;
+    self->phase = WRITING;
+    if (leads(self))
+        take_over_folders(self, error);
+    fflush(stdout);
+    return agree(self);
+}
+
+static rp_status build(session *self)
+{
+    const rp_mode *mode = self->job.mode;
+    rp_error remark = {0};
+    if (rp_backend_open(&self->run, self->job.backend, &remark) != RP_OK)
+        return self->run.error.status;
+    rp_run_stage(&self->run, RP_STAGE_START_UP);
+    rp_log_machine(&self->run);
+    if (leads(self)) {
+        if (remark.status != RP_OK)
+            printf("Note: %s\n", remark.message);
+        rp_log_plan(&self->job);
+        fflush(stdout);
+    }
+    self->phase = BUILDING;
+    const rp_status status = mode->create(self->job.config, &self->run, &self->simulation);
+    if (status != RP_OK)
+        return status;
+    self->report.census = mode->census(self->simulation);
+    if (leads(self)) {
+        rp_log_census(&self->report.census, self->comm.size);
+        rp_deck_print_notes(self->job.deck, stdout);
+    }
+    return RP_OK;
+}
+
+static bool is_last_step(const session *self)
+{
+    return rp_plan_ends(&self->job.plan, self->run.step, self->run.time);
+}
+
+static rp_status write_due_outputs(session *self)
+{
+    const rp_plan *plan = &self->job.plan;
+    rp_status status = RP_OK;
+    for (int i = 0; i < plan->output_count && status == RP_OK; i++) {
+        const rp_output *output = &plan->outputs[i];
+        if (rp_intervals_contain(&output->intervals, self->run.step) ||
+            (output->at_end && is_last_step(self))) {
+            rp_run_stage(&self->run, RP_STAGE_OUTPUT);
+            status = self->job.mode->write(self->simulation, i);
+        }
+    }
+    return status;
+}
+
+static rp_status take_step(session *self)
+{
+    const rp_status status = self->job.mode->step(self->simulation);
+    if (status != RP_OK)
+        return status;
+    self->run.step++;
+    self->run.time += self->job.plan.dt;
+    self->report.particle_steps += (double)self->report.census.particles;
+    if (self->run.step % CENSUS_PERIOD == 0 || is_last_step(self))
+        self->report.census = self->job.mode->census(self->simulation);
+    return write_due_outputs(self);
+}
+
+static rp_status advance(session *self)
+{
+    rp_status status = write_due_outputs(self);
+    rp_progress progress = rp_progress_start(rp_plan_steps(&self->job.plan), self->on_terminal);
+    double status_written = rp_now();
+    while (status == RP_OK && !is_last_step(self)) {
+        status = take_step(self);
+        if (status != RP_OK || !leads(self))
+            continue;
+        if (self->job.shows_progress)
+            rp_progress_show(&progress, self->run.step, self->run.time);
+        if (rp_now() - status_written >= status_pause) {
+            rp_status_update(&self->report);
+            status_written = rp_now();
+        }
+    }
+    rp_progress_end(&progress);
+    rp_run_stage(&self->run, NULL);
+    return status == RP_OK ? RP_OK : RP_FAILED; /* too late to call it bad input */
+}
+
+static bool status_is_newer_than(struct timespec moment)
+{
+    struct stat file;
+    return stat(RP_STATUS_PATH, &file) == 0 &&
+           (file.st_mtim.tv_sec != moment.tv_sec ? file.st_mtim.tv_sec > moment.tv_sec
+                                                 : file.st_mtim.tv_nsec > moment.tv_nsec);
+}
+
+/* For any one rank, or several. A failure while building must not leave the earlier run's "finished". */
+static void record_failure(session *self, const char *reason)
+{
+    rp_error ignored = {0};
+    if (self->phase == BUILDING && !status_is_newer_than(self->began) &&
+        rp_paths_claim(&self->job.plan, &self->claim, &ignored) == RP_OK) {
+        take_over_folders(self, &ignored);
+        self->phase = WRITING;
+    }
+    if (self->phase == WRITING)
+        rp_status_end(&self->report, reason);
+}
+
+/* Runs at exit, which comes before the end of the run if the rank called rp_die. */
+static void leave(int code, void *argument)
+{
+    session *self = argument;
+    free(self->spare_memory);
+    if (self->phase != ENDED) {
+        char reason[128];
+        snprintf(reason, sizeof reason, "rank %d gave up with exit code %d; the standard error says why.",
+                 self->comm.rank, code);
+        record_failure(self, reason);
+    } else {
+        free(self);
+    }
+}
+
+static rp_status conclude(session *self, rp_status status)
+{
+    rp_error *error = &self->run.error;
+    if (status == RP_OK) {
+        if (leads(self))
+            fail_on_status(rp_status_end(&self->report, NULL), error);
+        status = agree(self);
+    }
+    if (leads(self) && status == RP_OK)
+        rp_log_times(&self->report);
+    if (leads(self) && status == RP_FAILED)
+        record_failure(self, error->message);
+    if (leads(self))
+        rp_log_error(error);
+    rp_paths_release(&self->claim, status == RP_BAD_INPUT);
+    self->phase = ENDED;
+    return status;
+}
+
+static session *start_session(void)
+{
+    session *self = rp_allocate(1, sizeof *self);
+    rp_timers_switch(&self->run.timers, RP_STAGE_START_UP);
+    clock_gettime(CLOCK_REALTIME, &self->began);
+    self->on_terminal = rp_launcher_shows_terminal();
+    /* Open MPI's shared file pointers, which HDF5 never uses, cost a lock file for each rank and dump, and
+     * overrun a buffer on a long path. */
+    setenv("OMPI_MCA_sharedfp", "^lockedfile,sm,individual", 0);
+    self->comm = rp_comm_start(NULL, NULL);
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then reported like a full disk */
+    self->run.comm = &self->comm;
+    self->report = (rp_report){.run = &self->run, .plan = &self->job.plan};
+    self->spare_memory = rp_allocate(SPARE_MEMORY, 1);
+    on_exit(leave, self);
+    return self;
+}
+
+rp_status rp_run_deck(int word_count, char *const words[])
+{
+    session *self = start_session();
+    self->job = rp_job_read(word_count, words);
+    rp_status status = accept_deck(self);
+    if (status == RP_OK)
+        status = build(self);
+    if (status == RP_OK)
+        status = start_writing(self);
+    if (status == RP_OK)
+        status = advance(self);
+    status = conclude(self, status);
+    self->job.mode->destroy(self->simulation);
+    if (self->run.device)
+        self->run.device->destroy(self->run.device);
+    rp_job_release(&self->job);
+    rp_comm_stop(&self->comm);
+    return status;
+}

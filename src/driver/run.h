@@ -1,0 +1,11 @@
+/* run.h: a run from start to end. */
+#pragma once
+#include "rapidity/base.h"
+
+/* The stages that the driver books. All others belong to the mode's step. */
+#define RP_STAGE_START_UP "start-up"
+#define RP_STAGE_OUTPUT "output"
+
+/* Starts MPI, runs the deck `words[0]` with the overrides that follow it, and stops MPI. Every rank returns
+ * the same status, and one has printed the reason. */
+rp_status rp_run_deck(int word_count, char *const words[]);

@@ -1,0 +1,151 @@
+/* status.c: diags/status.json. A dying rank writes it too, so nothing on the way may call rp_die. */
+#include "status.h"
+
+#include "backend.h"
+#include "job.h"
+#include "paths.h"
+#include "rapidity/files.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+/* Holds the disk space for the last status, and the right to write it. */
+#define SPARE_PATH RP_RUN_FOLDER "/.status.spare"
+
+enum { SPARE_BYTES = 32 << 10 };
+
+/* The bytes of the well-formed UTF-8 character beyond ASCII at `text`, or 0. */
+static int utf8_length(const unsigned char *text)
+{
+    const int length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
+    if (text[0] < 0xc2 || text[0] > 0xf4)
+        return 0;
+    uint32_t code = text[0] & (0x7fU >> length);
+    for (int i = 1; i < length; i++) {
+        if ((text[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3fU);
+    }
+    const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    return code >= least[length] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? length : 0;
+}
+
+static void print_string(const char *text, FILE *stream)
+{
+    fputc('"', stream);
+    for (const unsigned char *at = (const unsigned char *)text; *at; at += rp_max(1, utf8_length(at))) {
+        if (*at == '"' || *at == '\\')
+            fprintf(stream, "\\%c", *at);
+        else if (*at < ' ')
+            fprintf(stream, "\\u%04x", *at);
+        else if (*at < 0x80)
+            fputc(*at, stream);
+        else if (utf8_length(at))
+            fwrite(at, 1, (size_t)utf8_length(at), stream);
+        else
+            fputs("\\ufffd", stream); /* JSON must be UTF-8, and a file's name need not be */
+    }
+    fputc('"', stream);
+}
+
+static void print_member(int index, const char *name, FILE *stream)
+{
+    fputs(index ? ",\n    " : "\n    ", stream);
+    print_string(name, stream);
+    fputs(": ", stream);
+}
+
+static void print_outputs(const rp_plan *plan, FILE *stream)
+{
+    fputs("  \"outputs\": {", stream);
+    for (int i = 0; i < plan->output_count; i++) {
+        print_member(i, plan->outputs[i].name, stream);
+        print_string(plan->outputs[i].path, stream);
+    }
+    fputs("\n  },\n", stream);
+}
+
+static void print_seconds(rp_timers timers, FILE *stream)
+{
+    rp_timers_switch(&timers, NULL);
+    fputs("  \"seconds\": {", stream);
+    for (int stage = 0; stage < timers.count; stage++) {
+        print_member(stage, timers.names[stage], stream);
+        fprintf(stream, "%.9f", timers.seconds[stage]);
+    }
+    fputs("\n  }\n", stream);
+}
+
+static void print_status(const rp_report *report, const char *state, const char *failure, FILE *stream)
+{
+    const rp_run *run = report->run;
+    fprintf(stream, "{\n  \"state\": \"%s\",\n", state);
+    if (failure) {
+        fputs("  \"error\": ", stream);
+        print_string(failure, stream);
+        fputs(",\n", stream);
+    }
+    fprintf(stream, "  \"step\": %lld,\n  \"steps\": %lld,\n  \"time\": %.17g,\n", (long long)run->step,
+            (long long)rp_plan_steps(report->plan), run->time);
+    fprintf(stream, "  \"backend\": \"%s\",\n  \"ranks\": %d,\n  \"threads\": %d,\n",
+            rp_backend_name(run->device), run->comm->size, run->comm->threads);
+    fprintf(stream, "  \"cells\": %lld,\n  \"particles\": %lld,\n  \"particle_steps\": %.0f,\n",
+            (long long)report->census.cells, (long long)report->census.particles, report->particle_steps);
+    print_outputs(report->plan, stream);
+    print_seconds(run->timers, stream);
+    fputs("}\n", stream);
+}
+
+static int replace_status(const rp_report *report, const char *state, const char *failure, const char *draft)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *stream = open_memstream(&text, &length);
+    if (!stream)
+        return errno;
+    print_status(report, state, failure, stream);
+    const int outcome = fclose(stream) == 0 ? rp_replace_file(RP_STATUS_PATH, draft, text) : ENOMEM;
+    free(text);
+    return outcome;
+}
+
+int rp_status_begin(const rp_report *report)
+{
+    int failure = rp_reserve_disk(SPARE_PATH, 0, SPARE_BYTES);
+    if (!failure)
+        failure = replace_status(report, "running", NULL, RP_STATUS_PATH RP_UNFINISHED);
+    return failure;
+}
+
+void rp_status_update(const rp_report *report)
+{
+    if (access(SPARE_PATH, F_OK) == 0)
+        replace_status(report, "running", NULL, RP_STATUS_PATH RP_UNFINISHED);
+}
+
+int rp_status_end(const rp_report *report, const char *failure)
+{
+    char draft[sizeof SPARE_PATH + 16];
+    snprintf(draft, sizeof draft, SPARE_PATH "-%d", report->run->comm->rank);
+    if (rename(SPARE_PATH, draft) != 0 && failure)
+        return errno;
+    return replace_status(report, failure ? "failed" : "finished", failure, draft);
+}
+
+bool rp_status_lists_output(const char *name, const char *path)
+{
+    FILE *stream = fopen(RP_STATUS_PATH, "r");
+    if (!stream)
+        return false;
+    char *member = rp_format("\"%s\": \"%s\"", name, path), *line = NULL;
+    size_t capacity = 0;
+    bool found = false;
+    while (!found && getline(&line, &capacity, stream) > 0)
+        found = strstr(line, member) != NULL;
+    free(line);
+    free(member);
+    fclose(stream);
+    return found;
+}
