@@ -25,7 +25,7 @@ static const rp_key keys[] = {
                      .help = "0 drops the progress lines from the log."},
 };
 
-static const rp_key_table driver_keys = {"Running", keys, RP_LENGTH(keys)};
+static const rp_key_table driver_keys = {.title = "Running", .keys = keys, .count = RP_LENGTH(keys)};
 
 /* In the order of rapidity.mode's choices. */
 static const rp_mode *const modes[] = {&rp_plasma_mode};

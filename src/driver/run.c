@@ -242,9 +242,6 @@ static session *start_session(void)
     rp_timers_switch(&self->run.timers, RP_STAGE_START_UP);
     clock_gettime(CLOCK_REALTIME, &self->began);
     self->on_terminal = rp_launcher_shows_terminal();
-    /* Open MPI's shared file pointers, which HDF5 never uses, cost a lock file for each rank and dump, and
-     * overrun a buffer on a long path. */
-    setenv("OMPI_MCA_sharedfp", "^lockedfile,sm,individual", 0);
     self->comm = rp_comm_start(NULL, NULL);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then reported like a full disk */
     self->run.comm = &self->comm;
