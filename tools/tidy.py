@@ -1,0 +1,60 @@
+"""Runs clang-tidy on sources in parallel, each with one of its compile commands. Part of tools/lint.
+
+Given the build's whole database, clang-tidy would check a CPU kernel once for every dimension and order, and
+would try the commands of nvcc, whose headers it cannot parse. CUDA is checked as the SIMT shim compiles it.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+Entry = dict[str, str]
+
+HEADERS = (".h", ".cuh")  # checked through the sources that include them
+PREFERRED_VARIANT = {"-DRP_DIMS=3", "-DRP_ORDER=3"}
+
+
+def host_commands(build: Path) -> dict[Path, Entry]:
+    entries: list[Entry] = json.loads((build / "compile_commands.json").read_text())
+    entries.sort(key=lambda entry: len(PREFERRED_VARIANT.intersection(shlex.split(entry["command"]))))
+    return {
+        Path(entry["file"]).resolve(): entry
+        for entry in entries
+        if Path(shlex.split(entry["command"])[0]).name != "nvcc"
+    }
+
+
+def is_tidy(program: str, database: str, source: Path) -> bool:
+    command = [program, "--quiet", "-p", database, "--extra-arg=-Wno-unknown-warning-option", str(source)]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        print(done.stdout or done.stderr, flush=True)
+    return done.returncode == 0
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program", help="clang-tidy")
+    parser.add_argument("build", type=Path, help="the folder of compile_commands.json")
+    parser.add_argument("files", type=Path, nargs="+")
+    args = parser.parse_args()
+
+    commands = host_commands(args.build)
+    sources = [file.resolve() for file in args.files if file.suffix not in HEADERS]
+    built = [source for source in sources if source in commands]
+    for source in sorted({*sources} - {*built}):
+        print(f"{source}: no target compiles this with the host's compiler, so it cannot be checked")
+    with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(os.cpu_count()) as pool:
+        Path(database, "compile_commands.json").write_text(json.dumps([commands[source] for source in built]))
+        passed = sum(pool.map(lambda source: is_tidy(args.program, database, source), built))
+    return 0 if passed == len(sources) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
