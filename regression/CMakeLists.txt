@@ -21,3 +21,7 @@ foreach(group physics faults)
     rapidity_add_pytest(${name} ${file})
   endforeach()
 endforeach()
+
+# To renew the page: build/rapidity --keys > docs/keys.md
+add_test(NAME docs.keys COMMAND sh -c "\"$0\" --keys | diff -u \"$1\" -"
+  ${PROJECT_BINARY_DIR}/rapidity ${PROJECT_SOURCE_DIR}/docs/keys.md)
