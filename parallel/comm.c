@@ -1,9 +1,8 @@
-/* comm.c: starting MPI, sharing out cores, and small collectives. MPI's default handler ends the job on an
- * error, so return codes are not checked in this folder. */
+/* comm.c: starting MPI, sharing out cores, and small collectives. */
 #include "rapidity/comm.h"
 
-#include <limits.h>
-#include <mpi.h>
+#include "messages.h"
+
 #include <omp.h>
 #include <sched.h>
 #include <stdlib.h>
@@ -78,30 +77,23 @@ rp_status rp_comm_agree(const rp_comm *comm, rp_error *error)
     return error->status;
 }
 
-static int narrow(int64_t count)
-{
-    if (count > INT_MAX)
-        rp_die("a message of %lld items is too long for MPI", (long long)count);
-    return (int)count;
-}
-
 void rp_comm_broadcast(const rp_comm *comm, void *data, size_t bytes)
 {
     if (comm->size > 1)
-        MPI_Bcast(data, narrow((int64_t)bytes), MPI_BYTE, 0, MPI_COMM_WORLD);
+        MPI_Bcast(data, rp_message_length((int64_t)bytes), MPI_BYTE, 0, MPI_COMM_WORLD);
 }
 
 void rp_comm_gather(const rp_comm *comm, const void *mine, size_t bytes, void *all)
 {
     (void)comm;
-    const int count = narrow((int64_t)bytes);
+    const int count = rp_message_length((int64_t)bytes);
     MPI_Gather(mine, count, MPI_BYTE, all, count, MPI_BYTE, 0, MPI_COMM_WORLD);
 }
 
 static void reduce(const rp_comm *comm, void *values, int64_t count, MPI_Datatype type, MPI_Op operation)
 {
     if (comm->size > 1)
-        MPI_Allreduce(MPI_IN_PLACE, values, narrow(count), type, operation, MPI_COMM_WORLD);
+        MPI_Allreduce(MPI_IN_PLACE, values, rp_message_length(count), type, operation, MPI_COMM_WORLD);
 }
 
 void rp_comm_sum_reals(const rp_comm *comm, double *values, int64_t count)

@@ -26,7 +26,8 @@
 #elif defined(__CUDACC__) || defined(__clang__)
 #define RP_UNROLLED(i, count) for (int i = 0; (i) < (count); (i)++)
 #else
-#define RP_UNROLLED(i, count) _Pragma("GCC unroll 16") for (int i = 0; (i) < (count); (i)++)
+#define RP_UNROLLED(i, count)                                                                                \
+    _Pragma("GCC unroll 16") for (int i = 0, i##_end = (count); (i) < i##_end; (i)++)
 #endif
 
 #define RP_MUST_CHECK __attribute__((warn_unused_result))
@@ -59,6 +60,10 @@ RP_PRINTF(1) __attribute__((returns_nonnull)) char *rp_format(const char *format
 /* Returns `memory` with room for `needed` items. It at least doubles *capacity when it must grow. */
 __attribute__((returns_nonnull)) void *rp_reserve(void *memory, int64_t *capacity, int64_t needed,
                                                   size_t size);
+
+/* Bytes of host memory that this job may use on the node, and that this process may map. */
+double rp_node_memory(void);
+double rp_process_memory(void);
 
 /* Seconds on a monotonic clock. */
 double rp_now(void);

@@ -11,6 +11,12 @@ typedef struct {
     int64_t lo[3], hi[3];
 } rp_box;
 
+/* A loop of `int64_t point[3]` over a box, with axis 0 running fastest. */
+#define RP_EACH_POINT(point, box)                                                                            \
+    for (int64_t point[3] = {0, 0, (box).lo[2]}; (point)[2] < (box).hi[2]; (point)[2]++)                     \
+        for ((point)[1] = (box).lo[1]; (point)[1] < (box).hi[1]; (point)[1]++)                               \
+            for ((point)[0] = (box).lo[0]; (point)[0] < (box).hi[0]; (point)[0]++)
+
 /* Point i is the cell i and its low node. An axis between walls has one point more than it has cells, for
  * the node on the high wall; the last patch along the axis holds it. */
 typedef struct {

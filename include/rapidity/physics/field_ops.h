@@ -24,7 +24,7 @@
 typedef enum { RP_FIELD_OPS(RP_FIELD_OP_KIND) } rp_field_op_kind;
 
 /* An op covers each patch's points, with `below` and `above` more along each grid axis. A back end may also
- * overwrite other points of the output's rows, which then hold finite values without meaning. */
+ * overwrite other points of the output's rows, which then hold any value, even NaN. */
 typedef struct {
     rp_field_op_kind kind;
     int below[3], above[3]; /* per grid axis */

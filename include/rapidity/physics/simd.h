@@ -18,7 +18,7 @@
 typedef double rp_real __attribute__((vector_size(RP_LANES * sizeof(double))));
 typedef double rp_unaligned __attribute__((vector_size(sizeof(rp_real)), aligned(sizeof(double))));
 /* What a comparison gives: all bits set in a lane where it holds. Also serves as a vector of integers. */
-typedef __typeof__((rp_real){0} < 0.0) rp_mask;
+typedef int64_t rp_mask __attribute__((vector_size(sizeof(rp_real))));
 
 RP_HD rp_real rp_splat(double value)
 {
@@ -50,6 +50,22 @@ RP_HD unsigned rp_mask_bits(rp_mask mask)
     return (unsigned)_mm256_movemask_pd((__m256d)mask);
 #else
     return (unsigned)((mask[0] & 1) | (mask[1] & 2));
+#endif
+}
+
+/* to[i] += from[i], touching nothing past `count`: another thread may be writing there. */
+RP_HD void rp_add_doubles(double *restrict to, const double *restrict from, int count)
+{
+    int i = 0;
+    for (; i + RP_LANES <= count; i += RP_LANES)
+        *(rp_unaligned *)(to + i) += *(const rp_unaligned *)(from + i);
+#if RP_LANES == 8
+    const __mmask8 rest = (__mmask8)((1U << (count - i)) - 1);
+    _mm512_mask_storeu_pd(to + i, rest,
+                          _mm512_maskz_loadu_pd(rest, to + i) + _mm512_maskz_loadu_pd(rest, from + i));
+#else
+    for (; i < count; i++)
+        to[i] += from[i];
 #endif
 }
 

@@ -1,0 +1,48 @@
+/* halo.h: which points of other patches, and of their periodic and mirror images, a patch's ghosts stand for.
+ *
+ * A wall is a mirror. Treating it as one more source of images lets a single list of box moves fill ghosts,
+ * sum deposits, and apply conducting walls, however small the patches and the domain are. */
+#pragma once
+#include "rapidity/device.h"
+#include "rapidity/mesh.h"
+
+enum { RP_MAX_HALO_COMPONENTS = 6 };
+
+/* Bit a of each mask is for grid axis a. */
+typedef struct {
+    unsigned staggered; /* sits half a cell up */
+    unsigned odd;       /* changes sign in a wall, and so vanishes on it */
+} rp_symmetry;
+
+typedef struct {
+    int component_count;
+    rp_symmetry components[RP_MAX_HALO_COMPONENTS];
+    int width; /* ghosts to be set on each side */
+    /* If false, ghosts become copies of owned points, in place. If true, each owned point and ghost of the
+     * result becomes the sum of all that any patch deposited there, or on an image of it. */
+    bool sums;
+    int reach; /* for sums: ghosts on each side that hold deposits; those further out must be zero */
+} rp_halo;
+
+/* The offsets of `transfer` count from the start of each patch's storage. */
+typedef struct {
+    int64_t source; /* patch id */
+    rp_transfer transfer;
+} rp_overlap;
+
+/* Starts zeroed; release `items` with free. */
+typedef struct {
+    rp_overlap *items;
+    int64_t count, capacity;
+} rp_overlaps;
+
+/* Replaces the list by what one component of a patch takes from others, in an order that depends on the grid
+ * alone. The patch's own values in their own place are left out. */
+void rp_halo_overlaps(const rp_mesh *mesh, const rp_halo *halo, int64_t patch, int component,
+                      rp_overlaps *overlaps);
+
+/* The part that rp_halo_overlaps leaves out of a sum. */
+rp_transfer rp_halo_own_part(const rp_mesh *mesh, const rp_halo *halo, int64_t patch);
+
+/* [patch id] true for at least those that are this rank's or overlap one of them. Release it with free. */
+bool *rp_halo_neighbourhood(const rp_mesh *mesh, const rp_halo *halo);

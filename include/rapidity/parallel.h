@@ -1,0 +1,44 @@
+/* parallel.h: sharing patches out among ranks, and moving their edges and particles between them. */
+#pragma once
+#include "rapidity/comm.h"
+#include "rapidity/halo.h"
+#include "rapidity/pic.h"
+
+/* [patch id] rank: equal stretches of work along a space-filling curve. Release it with free. */
+int *rp_partition(const rp_grid *grid, const double *work, int ranks);
+
+/* Collective. The sum over all patches of a value per local patch, with the same bits on any rank count. */
+double rp_sum_over_patches(const rp_comm *comm, const rp_mesh *mesh, const double *values);
+
+/* A halo's plan and buffers: one message for each neighbouring rank. */
+typedef struct rp_exchange rp_exchange;
+
+/* Borrows the device. */
+rp_exchange *rp_exchange_create(const rp_comm *comm, rp_device *device, const rp_mesh *mesh,
+                                const rp_halo *halo);
+void rp_exchange_destroy(rp_exchange *exchange); /* accepts NULL */
+
+/* Collective. Sends the messages and does the local part while they travel. `to` is `from` for a copy, and
+ * another field for a sum. Leave both alone, and start no other exchange, until rp_exchange_finish. */
+void rp_exchange_start(rp_exchange *exchange, double *to, const double *from);
+void rp_exchange_finish(rp_exchange *exchange);
+
+static inline void rp_exchange_run(rp_exchange *exchange, double *to, const double *from)
+{
+    rp_exchange_start(exchange, to, from);
+    rp_exchange_finish(exchange);
+}
+
+/* Carries particles to the ranks that own their patches, however far away. */
+typedef struct rp_migration rp_migration;
+
+/* Borrows the mesh. */
+rp_migration *rp_migration_create(const rp_comm *comm, const rp_mesh *mesh, size_t record_size);
+void rp_migration_destroy(rp_migration *migration); /* accepts NULL */
+
+/* Collective. Copies the departures and sends them. */
+void rp_migration_start(rp_migration *migration, const rp_records *departures);
+
+/* Collective. The result lasts until the next call. The round ends with a reduction in any case, so that
+ * also tells every rank whether `*failed` was true on any. */
+const rp_records *rp_migration_finish(rp_migration *migration, bool *failed);

@@ -1,0 +1,37 @@
+/* random.h: counter-based random numbers (Philox; Salmon et al., SC 2011). A draw depends on the seed, on
+ * what it is for and on its number, and never on the rank or thread that makes it. */
+#pragma once
+#include "rapidity/base.h"
+#include "rapidity/constants.h"
+
+#include <Random123/philox.h>
+#include <math.h>
+
+typedef struct {
+    double value[4];
+} rp_draws;
+
+/* Four independent numbers in (0, 1). `subject` is a particle's id, say, and `use` tells its draws apart. */
+RP_HD rp_draws rp_uniform(uint64_t seed, uint64_t subject, uint64_t use)
+{
+    const philox4x64_ctr_t counter = {{subject, use, 0, 0}};
+    const philox4x64_key_t key = {{seed, 0}};
+    const philox4x64_ctr_t bits = philox4x64(counter, key);
+    rp_draws draws;
+    RP_UNROLLED(i, 4)
+        draws.value[i] = ((double)(int64_t)(bits.v[i] >> 12) + 0.5) * 0x1p-52;
+    return draws;
+}
+
+/* Four independent standard normal numbers, by Box and Muller's method. */
+RP_HD rp_draws rp_normal(uint64_t seed, uint64_t subject, uint64_t use)
+{
+    rp_draws draws = rp_uniform(seed, subject, use);
+    for (int i = 0; i < 4; i += 2) {
+        const double radius = sqrt(-2.0 * log(draws.value[i]));
+        const double angle = 2.0 * RP_PI * draws.value[i + 1];
+        draws.value[i] = radius * cos(angle);
+        draws.value[i + 1] = radius * sin(angle);
+    }
+    return draws;
+}

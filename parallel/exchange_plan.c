@@ -1,0 +1,173 @@
+/* exchange_plan.c: sorting a halo's overlaps into phases. Sender and receiver list the overlaps of a patch in
+ * the same order, so a message needs no index. */
+#include "exchange_plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const rp_mesh *mesh;
+    const rp_halo *halo;
+    rp_exchange_plan *plan;
+    int64_t *sent, *received; /* [rank] the next free place of each message */
+} planner;
+
+typedef void overlap_handler(planner *state, int64_t patch, int component, const rp_overlaps *overlaps);
+
+static int64_t volume(const rp_transfer *transfer)
+{
+    return (int64_t)transfer->size[0] * transfer->size[1] * transfer->size[2];
+}
+
+static void set_dense_strides(const int size[3], int stride[3])
+{
+    stride[0] = 1;
+    stride[1] = size[0];
+    stride[2] = size[0] * size[1];
+}
+
+static int64_t storage_of(const rp_mesh *mesh, int64_t patch, int component)
+{
+    return component * mesh->layout.component_stride + mesh->local_index[patch] * mesh->layout.patch_stride;
+}
+
+/* Zeros need no source, so the receiver writes them itself. */
+static int64_t source_of(const rp_overlap *overlap, int64_t patch)
+{
+    return overlap->transfer.sign ? overlap->source : patch;
+}
+
+static void add_transfer(rp_transfer_draft *draft, rp_transfer transfer)
+{
+    draft->transfers = rp_reserve(draft->transfers, &draft->capacity, draft->count + 1, sizeof transfer);
+    draft->transfers[draft->count++] = transfer;
+}
+
+static void end_group(rp_transfer_draft *draft)
+{
+    if (draft->count == (draft->group_count ? draft->group_start[draft->group_count] : 0))
+        return;
+    draft->group_start =
+        rp_reserve(draft->group_start, &draft->group_capacity, draft->group_count + 2, sizeof(int));
+    draft->group_start[0] = 0;
+    draft->group_start[++draft->group_count] = (int)draft->count;
+}
+
+static void measure_messages(planner *state, int64_t patch, int component, const rp_overlaps *overlaps)
+{
+    (void)component;
+    const rp_mesh *mesh = state->mesh;
+    const int receiver = mesh->owner[patch];
+    for (int64_t i = 0; i < overlaps->count; i++) {
+        const int sender = mesh->owner[source_of(&overlaps->items[i], patch)];
+        if (sender != receiver && sender == mesh->rank)
+            state->sent[receiver] += volume(&overlaps->items[i].transfer);
+        if (sender != receiver && receiver == mesh->rank)
+            state->received[sender] += volume(&overlaps->items[i].transfer);
+    }
+}
+
+static void plan_sending(planner *state, int64_t patch, int component, const rp_overlaps *overlaps)
+{
+    const rp_mesh *mesh = state->mesh;
+    for (int64_t i = 0; i < overlaps->count; i++) {
+        const int64_t source = source_of(&overlaps->items[i], patch);
+        if (mesh->owner[source] != mesh->rank)
+            continue;
+        rp_transfer transfer = overlaps->items[i].transfer;
+        transfer.from += storage_of(mesh, source, component);
+        transfer.to = state->sent[mesh->owner[patch]];
+        set_dense_strides(transfer.size, transfer.to_stride);
+        state->sent[mesh->owner[patch]] += volume(&transfer);
+        add_transfer(&state->plan->phases[RP_PHASE_PACK], transfer);
+        end_group(&state->plan->phases[RP_PHASE_PACK]);
+    }
+}
+
+static void plan_receiving(planner *state, int64_t patch, int component, const rp_overlaps *overlaps)
+{
+    const rp_mesh *mesh = state->mesh;
+    rp_transfer_draft *phases = state->plan->phases;
+    const int64_t storage = storage_of(mesh, patch, component);
+    if (state->halo->sums) {
+        rp_transfer own = rp_halo_own_part(mesh, state->halo, patch);
+        own.from += storage;
+        own.to += storage;
+        add_transfer(&phases[RP_PHASE_OWN], own);
+    }
+    /* Terms are added in one order on any rank count, so those after a term from a message wait with it. */
+    bool waiting = false;
+    for (int64_t i = 0; i < overlaps->count; i++) {
+        const int64_t source = source_of(&overlaps->items[i], patch);
+        rp_transfer transfer = overlaps->items[i].transfer;
+        transfer.to += storage;
+        transfer.mail = mesh->owner[source] != mesh->rank;
+        if (transfer.mail) {
+            transfer.from = state->received[mesh->owner[source]];
+            transfer.sign = 1;
+            set_dense_strides(transfer.size, transfer.from_stride);
+            state->received[mesh->owner[source]] += volume(&transfer);
+        } else {
+            transfer.from += storage_of(mesh, source, component);
+        }
+        waiting = transfer.mail || (waiting && state->halo->sums);
+        add_transfer(&phases[waiting ? RP_PHASE_FAR : RP_PHASE_NEAR], transfer);
+    }
+    for (int phase = RP_PHASE_OWN; phase < RP_PHASE_COUNT; phase++)
+        end_group(&phases[phase]);
+}
+
+static void plan_transfers(planner *state, int64_t patch, int component, const rp_overlaps *overlaps)
+{
+    if (state->mesh->owner[patch] == state->mesh->rank)
+        plan_receiving(state, patch, component, overlaps);
+    else
+        plan_sending(state, patch, component, overlaps);
+}
+
+static void visit_neighbourhood(planner *state, overlap_handler *handle)
+{
+    bool *near = rp_halo_neighbourhood(state->mesh, state->halo);
+    rp_overlaps overlaps = {0};
+    for (int64_t patch = 0; patch < rp_patch_count(&state->mesh->grid); patch++)
+        for (int component = 0; near[patch] && component < state->halo->component_count; component++) {
+            rp_halo_overlaps(state->mesh, state->halo, patch, component, &overlaps);
+            handle(state, patch, component, &overlaps);
+        }
+    free(overlaps.items);
+    free(near);
+}
+
+/* Turns the messages' lengths into their starts, and returns a copy with the total at the end. */
+static int64_t *lay_end_to_end(int64_t *lengths, int ranks)
+{
+    int64_t *start = rp_allocate(ranks + 1, sizeof *start);
+    for (int rank = 0; rank < ranks; rank++)
+        start[rank + 1] = start[rank] + lengths[rank];
+    memcpy(lengths, start, (size_t)ranks * sizeof *start);
+    return start;
+}
+
+rp_exchange_plan rp_exchange_plan_create(const rp_mesh *mesh, const rp_halo *halo, int ranks)
+{
+    rp_exchange_plan plan = {0};
+    planner state = {mesh, halo, &plan, rp_allocate(ranks, sizeof(int64_t)),
+                     rp_allocate(ranks, sizeof(int64_t))};
+    visit_neighbourhood(&state, measure_messages);
+    plan.send_start = lay_end_to_end(state.sent, ranks);
+    plan.receive_start = lay_end_to_end(state.received, ranks);
+    visit_neighbourhood(&state, plan_transfers);
+    free(state.sent);
+    free(state.received);
+    return plan;
+}
+
+void rp_exchange_plan_free(rp_exchange_plan *plan)
+{
+    for (int phase = 0; phase < RP_PHASE_COUNT; phase++) {
+        free(plan->phases[phase].transfers);
+        free(plan->phases[phase].group_start);
+    }
+    free(plan->send_start);
+    free(plan->receive_start);
+}

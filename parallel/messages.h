@@ -1,0 +1,16 @@
+/* messages.h: what the files of this folder share about MPI messages. MPI's default handler ends the job on
+ * an error, so none of them checks a return code. */
+#pragma once
+#include "rapidity/base.h"
+
+#include <limits.h>
+#include <mpi.h>
+
+enum { RP_TAG_GHOSTS, RP_TAG_PARTICLES_EVEN, RP_TAG_PARTICLES_ODD };
+
+static inline int rp_message_length(int64_t count)
+{
+    if (count > INT_MAX)
+        rp_die("a message of %lld items is too long for MPI. Use more ranks.", (long long)count);
+    return (int)count;
+}

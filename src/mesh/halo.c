@@ -1,0 +1,203 @@
+/* halo.c: overlaps between patches. Patches form a lattice, so each overlap is a product of one-dimensional
+ * segments, and each axis is worked out alone. */
+#include "rapidity/halo.h"
+
+#include <stdlib.h>
+
+/* `length` points from `to` on take those from `from` on, in `direction`, of the patches in `column`. */
+typedef struct {
+    int64_t to, from; /* global points */
+    int64_t column;
+    int length, direction, sign;
+} segment;
+
+typedef struct {
+    const rp_grid *grid;
+    int axis;
+    int64_t column, lo, hi; /* the receiving column, and its points with their ghosts */
+    bool staggered, odd;
+    segment *segments;
+    int64_t count, capacity;
+} axis_overlaps;
+
+static bool is_in_place(const axis_overlaps *line, const segment *part)
+{
+    return part->column == line->column && part->from == part->to && part->direction == 1 && part->sign == 1;
+}
+
+static void append(axis_overlaps *line, segment part)
+{
+    line->segments = rp_reserve(line->segments, &line->capacity, line->count + 1, sizeof part);
+    line->segments[line->count++] = part;
+}
+
+/* The owned point of which `point` is an image. */
+static segment original_of(const axis_overlaps *line, int64_t point)
+{
+    const int64_t cells = line->grid->cells[line->axis];
+    const bool periodic = line->grid->periodic[line->axis];
+    segment part = {.to = point, .length = 1, .direction = 1, .sign = 1};
+    part.from = rp_wrap(point, periodic ? cells : 2 * cells);
+    if (part.from > cells - line->staggered) {
+        part.from = 2 * cells - line->staggered - part.from;
+        part.direction = -1;
+        part.sign = line->odd ? -1 : 1;
+    } else if (!periodic && line->odd && !line->staggered && part.from % cells == 0) {
+        part.sign = 0;
+    }
+    part.column = rp_column_of(line->grid, line->axis, part.from);
+    return part;
+}
+
+static bool continues(const segment *last, const segment *next)
+{
+    return next->column == last->column && next->direction == last->direction && next->sign == last->sign &&
+           next->from == last->from + (int64_t)last->direction * last->length;
+}
+
+static void find_originals(axis_overlaps *line)
+{
+    for (int64_t point = line->lo; point < line->hi; point++) {
+        const segment next = original_of(line, point);
+        if (line->count && continues(&line->segments[line->count - 1], &next))
+            line->segments[line->count - 1].length++;
+        else
+            append(line, next);
+    }
+}
+
+/* The deposits that land on the line in the image where point = shift + direction * source. */
+static void find_deposits_in_image(axis_overlaps *line, int reach, int64_t shift, int direction)
+{
+    const rp_grid *grid = line->grid;
+    const int axis = line->axis;
+    const int64_t lo = direction > 0 ? line->lo - shift : shift - line->hi + 1;
+    const int64_t hi = lo + (line->hi - line->lo);
+    const int64_t last = rp_column_of(grid, axis, rp_max(hi - 1 + reach, 0));
+    for (int64_t column = rp_column_of(grid, axis, rp_max(lo - reach, 0)); column <= last; column++) {
+        const int64_t start = rp_max(lo, rp_column_start(grid, axis, column) - reach);
+        const int64_t end = rp_min(hi, rp_column_start(grid, axis, column + 1) + reach);
+        const int64_t from = direction > 0 ? start : end - 1;
+        if (start < end)
+            append(line, (segment){.to = shift + direction * from,
+                                   .from = from,
+                                   .column = column,
+                                   .length = (int)(end - start),
+                                   .direction = direction,
+                                   .sign = direction < 0 && line->odd ? -1 : 1});
+    }
+}
+
+static void find_deposits(axis_overlaps *line, int reach)
+{
+    const bool periodic = line->grid->periodic[line->axis];
+    const int64_t period = line->grid->cells[line->axis] * (periodic ? 1 : 2);
+    const int64_t images = 1 + (line->hi - line->lo + reach) / period;
+    for (int64_t image = -images; image <= images; image++) {
+        find_deposits_in_image(line, reach, image * period, 1);
+        if (!periodic)
+            find_deposits_in_image(line, reach, image * period - line->staggered, -1);
+    }
+}
+
+static axis_overlaps overlaps_along(const rp_grid *grid, const rp_halo *halo, const rp_box *box,
+                                    rp_symmetry symmetry, int axis)
+{
+    const bool present = axis < grid->dims;
+    axis_overlaps line = {.grid = grid,
+                          .axis = axis,
+                          .column = rp_column_of(grid, axis, box->lo[axis]),
+                          .lo = box->lo[axis] - (present ? halo->width : 0),
+                          .hi = box->hi[axis] + (present ? halo->width : 0),
+                          .staggered = symmetry.staggered >> axis & 1U,
+                          .odd = symmetry.odd >> axis & 1U};
+    if (halo->sums && present)
+        find_deposits(&line, halo->reach);
+    else
+        find_originals(&line);
+    return line;
+}
+
+static void append_product(const rp_mesh *mesh, const axis_overlaps lines[3], const segment *const parts[3],
+                           rp_overlaps *overlaps)
+{
+    rp_transfer transfer = {.from = mesh->layout.origin, .to = mesh->layout.origin, .sign = 1};
+    int64_t column[3];
+    bool in_place = true;
+    for (int axis = 0; axis < 3; axis++) {
+        const segment *part = parts[axis];
+        const int stride = mesh->layout.stride[axis];
+        column[axis] = part->column;
+        transfer.from += (part->from - rp_column_start(&mesh->grid, axis, part->column)) * stride;
+        transfer.to += (part->to - rp_column_start(&mesh->grid, axis, lines[axis].column)) * stride;
+        transfer.from_stride[axis] = part->direction * stride;
+        transfer.to_stride[axis] = stride;
+        transfer.size[axis] = part->length;
+        transfer.sign *= part->sign;
+        in_place = in_place && is_in_place(&lines[axis], part);
+    }
+    if (in_place)
+        return;
+    overlaps->items =
+        rp_reserve(overlaps->items, &overlaps->capacity, overlaps->count + 1, sizeof(rp_overlap));
+    overlaps->items[overlaps->count++] = (rp_overlap){rp_patch_id(&mesh->grid, column), transfer};
+}
+
+void rp_halo_overlaps(const rp_mesh *mesh, const rp_halo *halo, int64_t patch, int component,
+                      rp_overlaps *overlaps)
+{
+    const rp_box box = rp_patch_box(&mesh->grid, patch);
+    axis_overlaps lines[3];
+    for (int axis = 0; axis < 3; axis++)
+        lines[axis] = overlaps_along(&mesh->grid, halo, &box, halo->components[component], axis);
+    overlaps->count = 0;
+    for (int64_t k = 0; k < lines[2].count; k++)
+        for (int64_t j = 0; j < lines[1].count; j++)
+            for (int64_t i = 0; i < lines[0].count; i++) {
+                const segment *parts[3] = {&lines[0].segments[i], &lines[1].segments[j],
+                                           &lines[2].segments[k]};
+                append_product(mesh, lines, parts, overlaps);
+            }
+    for (int axis = 0; axis < 3; axis++)
+        free(lines[axis].segments);
+}
+
+rp_transfer rp_halo_own_part(const rp_mesh *mesh, const rp_halo *halo, int64_t patch)
+{
+    const rp_box box = rp_patch_box(&mesh->grid, patch);
+    rp_transfer transfer = {.to = mesh->layout.origin, .sign = 1};
+    for (int axis = 0; axis < 3; axis++) {
+        const int width = axis < mesh->grid.dims ? halo->width : 0;
+        transfer.to -= (int64_t)width * mesh->layout.stride[axis];
+        transfer.from_stride[axis] = transfer.to_stride[axis] = mesh->layout.stride[axis];
+        transfer.size[axis] = (int)(box.hi[axis] - box.lo[axis]) + 2 * width;
+    }
+    transfer.from = transfer.to;
+    return transfer;
+}
+
+static void mark_around(const rp_grid *grid, int64_t patch, int distance, bool *marks)
+{
+    const rp_box box = rp_patch_box(grid, patch);
+    int64_t first[3], count[3], column[3];
+    for (int axis = 0; axis < 3; axis++) {
+        /* One more, since the last column may be narrow. A mirror image is never nearer than its original. */
+        const int64_t radius = rp_divide_up(distance, grid->patch_size[axis]) + 1;
+        first[axis] = rp_column_of(grid, axis, box.lo[axis]) - radius;
+        count[axis] = rp_min(2 * radius + 1, grid->patches[axis]);
+    }
+    for (int64_t near = 0; near < count[0] * count[1] * count[2]; near++) {
+        const int64_t offset[3] = {near % count[0], near / count[0] % count[1], near / count[0] / count[1]};
+        for (int axis = 0; axis < 3; axis++)
+            column[axis] = rp_wrap(first[axis] + offset[axis], grid->patches[axis]);
+        marks[rp_patch_id(grid, column)] = true;
+    }
+}
+
+bool *rp_halo_neighbourhood(const rp_mesh *mesh, const rp_halo *halo)
+{
+    bool *marks = rp_allocate(rp_patch_count(&mesh->grid), sizeof *marks);
+    for (int patch = 0; patch < mesh->patch_count; patch++)
+        mark_around(&mesh->grid, mesh->patches[patch], halo->width + halo->reach + 2, marks);
+    return marks;
+}
