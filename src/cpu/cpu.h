@@ -1,0 +1,103 @@
+/* cpu.h: the state of the CPU back end, and what its files share. */
+#pragma once
+#include "population.h"
+
+/* A tile's side in bins along each grid axis: powers of two, with at most RP_TILE_BINS in all. A side is at
+ * least as long as the deposit's reach below and above together, so tiles that are not neighbours never
+ * write the same point. */
+#define RP_TILE_SIDE(dims, axis)                                                                             \
+    ((axis) >= (dims) ? 1 : (dims) == 3 ? 8 : (dims) == 1 ? 64 : (axis) == 0 ? 32 : 16)
+
+typedef struct {
+    int patch;                  /* local */
+    rp_box bins;                /* global; short of a full tile at the high end of a patch */
+    int64_t first;              /* where a field component keeps the tile's first point */
+    rp_population *populations; /* [species] */
+} rp_tile;
+
+/* Consecutive tiles, which one thread takes in order. */
+typedef struct {
+    int64_t first, end;
+} rp_pencil;
+
+/* Pencils of one colour are never neighbours in a patch. Threads deposit one colour after another, so each
+ * point gets its terms in the same order on any number of threads, with no atomics. */
+enum { RP_COLOURS = 4 };
+
+/* What one thread keeps from tile to tile. */
+typedef struct {
+    _Alignas(64) void *scratch; /* rp_tile_kernels.scratch_bytes, zeroed at first */
+    rp_particle_list *movers;   /* [species] */
+    rp_records leaving_tile, leaving_rank;
+    rp_fault fault;
+} rp_worker;
+
+typedef struct {
+    const double *fields;
+    double time;
+    double *current;
+} rp_step;
+
+/* A block of a tile, for a reader. Lanes that `live` leaves out hold no particle. */
+typedef struct {
+    const rp_tile *tile;
+    rp_real *attributes;
+    rp_mask bins, live;
+    rp_vec3 momentum; /* after the kick */
+} rp_block_view;
+
+typedef void rp_block_visitor(const rp_block_view *block, void *context);
+
+/* The kernels of one dimension and shape order; see kernels/. */
+typedef struct {
+    size_t scratch_bytes;
+    void (*advance)(const rp_pic *pic, rp_worker *worker, rp_tile *tile, const rp_step *step);
+    void (*visit)(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
+                  rp_block_visitor *visitor, void *context);
+} rp_tile_kernels;
+
+struct rp_pic {
+    const rp_mesh *mesh;
+    const rp_pic_model *model;
+    const rp_tile_kernels *kernels;
+    bool has_applied_constants, has_applied_functions;
+    int tile_side[3];
+    rp_tile *tiles; /* patch after patch, with axis 0 running fastest; none if there is no species */
+    int64_t tile_count;
+    int64_t *first_tile; /* [local patch + 1] */
+    rp_pencil *pencils;  /* colour after colour */
+    int64_t first_pencil[RP_COLOURS + 1];
+    rp_worker *workers;
+    int worker_count;
+};
+
+extern const rp_pic_kernels rp_cpu_pic_kernels;
+
+/* tiles.c */
+void rp_cpu_create_tiles(rp_pic *pic);
+void rp_cpu_free_tiles(rp_pic *pic);
+int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_record *record); /* of one of this rank's patches */
+void rp_cpu_add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record);
+
+/* The global bin of a tile's bin number. */
+RP_HD void rp_tile_bin(const rp_pic *pic, const rp_tile *tile, int64_t number, int64_t bin[3])
+{
+    RP_UNROLLED(axis, 3) {
+        bin[axis] = tile->bins.lo[axis] + (number & (pic->tile_side[axis] - 1));
+        number >>= __builtin_ctz((unsigned)pic->tile_side[axis]);
+    }
+}
+
+/* The entries of rp_pic_kernels: fields.c, */
+void rp_cpu_apply(rp_pic *pic, const rp_field_op *ops, int count);
+void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, double unit);
+void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums);
+/* arrivals.c, */
+void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals);
+/* and readers.c. */
+void rp_cpu_kick(rp_pic *pic, const rp_kick *kick);
+void rp_cpu_count(rp_pic *pic, int species, int64_t *counts);
+void rp_cpu_sum_energy(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights);
+void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, int first, int end, rp_records *records);
+void rp_cpu_deposit_charge(rp_pic *pic, int species, double scale, double *density);
+void rp_cpu_deposit_count(rp_pic *pic, int species, double *counts);

@@ -1,0 +1,137 @@
+/* device.c: the CPU as a back end: its memory, and the box moves of an exchange. */
+#include "cpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { PAGE = 4096, HUGE_PAGE = 2 << 20, BYTES_PER_TASK = 1 << 18 };
+
+/* Threads share the work, so that fresh pages are spread over the memory of their sockets. */
+static void zero(rp_device *device, void *memory, size_t bytes)
+{
+    (void)device;
+#pragma omp parallel for schedule(static) if (bytes > BYTES_PER_TASK)
+    for (size_t start = 0; start < bytes; start += BYTES_PER_TASK)
+        memset((char *)memory + start, 0, bytes - start < BYTES_PER_TASK ? bytes - start : BYTES_PER_TASK);
+}
+
+static void *allocate(rp_device *device, size_t bytes)
+{
+    char *memory = rp_allocate_aligned(1, bytes);
+    if (bytes >= HUGE_PAGE) {
+        const size_t to_page = -(uintptr_t)memory % PAGE;
+        madvise(memory + to_page, (bytes - to_page) / PAGE * PAGE, MADV_HUGEPAGE);
+    }
+    zero(device, memory, bytes);
+    return memory;
+}
+
+static void release(rp_device *device, void *memory)
+{
+    (void)device;
+    free(memory);
+}
+
+static void copy(rp_device *device, void *to, const void *from, size_t bytes)
+{
+    (void)device;
+    memcpy(to, from, bytes);
+}
+
+/* A row of known length and direction. A vector holds it whole if it is a few ghosts wide. */
+RP_HD void move_rows(const rp_transfer *transfer, double *to, const double *from, int length, int direction,
+                     bool add)
+{
+    const double sign = transfer->sign;
+    for (int k = 0; k < transfer->size[2]; k++)
+        for (int j = 0; j < transfer->size[1]; j++) {
+            double *restrict out =
+                to + (int64_t)j * transfer->to_stride[1] + (int64_t)k * transfer->to_stride[2];
+            const double *restrict in =
+                from + (int64_t)j * transfer->from_stride[1] + (int64_t)k * transfer->from_stride[2];
+            for (int64_t i = 0; i < length; i++)
+                out[i] = add ? out[i] + sign * in[i * direction] : sign * in[i * direction];
+        }
+}
+
+RP_HD void move_box(const rp_transfer *transfer, double *to, const double *from, bool add)
+{
+    const int length = transfer->size[0];
+    if (transfer->from_stride[0] < 0)
+        move_rows(transfer, to, from, length, -1, add);
+    else if (length == 2)
+        move_rows(transfer, to, from, 2, 1, add);
+    else if (length == 4)
+        move_rows(transfer, to, from, 4, 1, add);
+    else
+        move_rows(transfer, to, from, length, 1, add);
+}
+
+static void zero_box(const rp_transfer *transfer, double *to)
+{
+    for (int64_t k = 0; k < transfer->size[2]; k++)
+        for (int64_t j = 0; j < transfer->size[1]; j++)
+            for (int i = 0; i < transfer->size[0]; i++)
+                to[i + j * transfer->to_stride[1] + k * transfer->to_stride[2]] = 0.0;
+}
+
+static void transfer_boxes(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
+                           const double *mail, bool add)
+{
+    (void)device;
+#pragma omp parallel for schedule(guided)
+    for (int group = 0; group < list->group_count; group++)
+        for (int i = list->group_start[group]; i < list->group_start[group + 1]; i++) {
+            const rp_transfer *box = &list->transfers[i];
+            const double *source = (box->mail ? mail : from) + box->from;
+            if (add)
+                move_box(box, to + box->to, source, true);
+            else if (box->sign)
+                move_box(box, to + box->to, source, false);
+            else
+                zero_box(box, to + box->to);
+        }
+}
+
+static int64_t free_bytes(rp_device *device)
+{
+    (void)device;
+    return 0;
+}
+
+static void wait_for_nothing(rp_device *device)
+{
+    (void)device;
+}
+
+static void mark_nothing(rp_device *device, const char *name)
+{
+    (void)device;
+    (void)name;
+}
+
+static void destroy(rp_device *device)
+{
+    free(device);
+}
+
+rp_device *rp_cpu_open(void)
+{
+    rp_device *device = rp_allocate(1, sizeof *device);
+    *device = (rp_device){.is_host = true,
+                          .pic = &rp_cpu_pic_kernels,
+                          .destroy = destroy,
+                          .free_bytes = free_bytes,
+                          .allocate = allocate,
+                          .release = release,
+                          .zero = zero,
+                          .upload = copy,
+                          .download = copy,
+                          .transfer = transfer_boxes,
+                          .wait = wait_for_nothing,
+                          .mark_stage = mark_nothing};
+    snprintf(device->description, sizeof device->description, "cpu, %d lanes", RP_LANES);
+    return device;
+}

@@ -1,0 +1,119 @@
+/* fields.c: loops over the points of a field. */
+#include "cpu.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+/* A slab is a few layers of a patch across its last axis, with at least this many points. */
+enum { SLAB_POINTS = 1024 };
+
+/* An op never reads its output at another point, so the points of a stretch are independent. */
+#define DEFINE_SWEEP(kind, function)                                                                         \
+    static void sweep_##function(const rp_field_op *shared, int64_t first, int64_t end)                      \
+    {                                                                                                        \
+        const rp_field_op op = *shared;                                                                      \
+        _Pragma("GCC ivdep") for (int64_t at = first; at < end; at++) function(&op, at);                     \
+    }
+RP_FIELD_OPS(DEFINE_SWEEP)
+
+#define LIST_SWEEP(kind, function) [kind] = sweep_##function,
+static void (*const sweeps[])(const rp_field_op *, int64_t, int64_t) = {RP_FIELD_OPS(LIST_SWEEP)};
+
+static int slab_thickness(const rp_mesh *mesh)
+{
+    return (int)rp_divide_up(SLAB_POINTS, mesh->layout.stride[mesh->grid.dims - 1]);
+}
+
+static int slab_count(const rp_mesh *mesh)
+{
+    const int layers = mesh->grid.patch_size[mesh->grid.dims - 1] + 1 + 2 * mesh->layout.ghosts;
+    return (int)rp_divide_up(layers, slab_thickness(mesh));
+}
+
+/* Runs through the rows of each plane as one stretch, which spares the vector loops their remainders. */
+static void apply_to_slab(const rp_mesh *mesh, const rp_field_op *op, int patch, int slab)
+{
+    const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
+    const int last = mesh->grid.dims - 1;
+    int lo[3], hi[3];
+    for (int axis = 0; axis < 3; axis++) {
+        lo[axis] = -op->below[axis];
+        hi[axis] = (int)(box.hi[axis] - box.lo[axis]) + op->above[axis];
+    }
+    const int slab_start = slab * slab_thickness(mesh) - mesh->layout.ghosts;
+    lo[last] = (int)rp_max(lo[last], slab_start);
+    hi[last] = (int)rp_min(hi[last], slab_start + slab_thickness(mesh));
+    for (int k = lo[2]; k < hi[2] && lo[last] < hi[last]; k++)
+        sweeps[op->kind](op, rp_field_index(&mesh->layout, patch, lo[0], lo[1], k),
+                         rp_field_index(&mesh->layout, patch, hi[0], hi[1] - 1, k));
+}
+
+/* Each op follows one slab behind the one before, so the patch passes through the cache once for all. */
+static void apply_as_wavefront(const rp_mesh *mesh, const rp_field_op *ops, int count, int patch)
+{
+    const int slabs = slab_count(mesh);
+    for (int front = 0; front < slabs + count - 1; front++)
+        for (int op = (int)rp_max(0, front - slabs + 1); op < count && op <= front; op++)
+            apply_to_slab(mesh, &ops[op], patch, front - op);
+}
+
+void rp_cpu_apply(rp_pic *pic, const rp_field_op *ops, int count)
+{
+    const rp_mesh *mesh = pic->mesh;
+    if (mesh->patch_count >= omp_get_max_threads()) {
+#pragma omp parallel for schedule(dynamic)
+        for (int patch = 0; patch < mesh->patch_count; patch++)
+            apply_as_wavefront(mesh, ops, count, patch);
+        return;
+    }
+    const int slabs = slab_count(mesh);
+#pragma omp parallel
+    for (int op = 0; op < count; op++) {
+#pragma omp for collapse(2) schedule(static)
+        for (int patch = 0; patch < mesh->patch_count; patch++)
+            for (int slab = 0; slab < slabs; slab++)
+                apply_to_slab(mesh, &ops[op], patch, slab);
+    }
+}
+
+/* The index of a global point in or around a local patch. */
+static int64_t index_of(const rp_mesh *mesh, int patch, const rp_box *box, const int64_t point[3])
+{
+    return rp_field_index(&mesh->layout, patch, (int)(point[0] - box->lo[0]), (int)(point[1] - box->lo[1]),
+                          (int)(point[2] - box->lo[2]));
+}
+
+void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, double unit)
+{
+    const rp_mesh *mesh = pic->mesh;
+#pragma omp parallel for schedule(dynamic)
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
+        rp_box grown = box;
+        for (int axis = 0; axis < mesh->grid.dims; axis++) {
+            grown.lo[axis] -= mesh->layout.ghosts;
+            grown.hi[axis] += mesh->layout.ghosts;
+        }
+        RP_EACH_POINT(point, grown)
+            component.values[index_of(mesh, patch, &box, point)] =
+                unit * rp_sample_at(&mesh->grid, function, component.staggered, point);
+    }
+}
+
+void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums)
+{
+    const rp_mesh *mesh = pic->mesh;
+#pragma omp parallel for schedule(dynamic)
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
+        double sum = 0.0;
+        RP_EACH_POINT(point, box) {
+            const double value = component.values[index_of(mesh, patch, &box, point)];
+            double share = 1.0;
+            RP_UNROLLED(axis, 3)
+                share *= rp_volume_share(&mesh->grid, component.staggered, axis, point[axis]);
+            sum += share * value * value;
+        }
+        sums[patch] = sum;
+    }
+}

@@ -1,0 +1,317 @@
+/* deposit.h: a tile's current, from its rows and from single particles. physics/current.h has the formula. */
+#pragma once
+#include "variant.h"
+
+enum {
+    /* A stencil starts at most this far below its usual first node: one for a move, one for staggering. */
+    LEAD = 2,
+    HALO = ORDER + LEAD + 1,
+    PITCH = TILE_X + 2 * QUAD,
+    SPAN_Y = DIMS > 1 ? TILE_Y + HALO : 1,
+    SPAN_Z = DIMS > 2 ? TILE_Z + HALO : 1,
+    LOOSE_BATCH = 32, /* particles */
+    MAX_ACCUMULATORS = RP_LANES == 8 ? 20 : 12,
+};
+
+/* [axis], for a block */
+typedef rp_current_factors block_factors[3];
+
+/* Both arrays start LEAD points below the stencil of the tile's first bin, and are zero between tiles. */
+typedef struct {
+    /* From rows. Each stencil point i along axis 0 has its own copy, in which lane l stands for the point
+     * l + i. So lanes never collide, and no access straddles a cache line. */
+    rp_real shifted[SPAN_Z][SPAN_Y][ROWS_X][3][ORDER + 2];
+    /* From single particles. Their last quad may run over into the next row, where it adds zeros. */
+    double points[3][SPAN_Z][SPAN_Y][PITCH];
+    double overrun[2 * QUAD];
+    bool has_shifted, has_points;
+    block_factors factors[BATCH];
+} tile_current;
+
+typedef struct {
+    rp_deposit deposit;
+    double inverse_courant[DIMS];
+} deposit_rule;
+
+/* The points of the component along `along`, on `axis`. Bit a of `crossing` widens the stencil on axis a. */
+RP_HD int deposit_points(rp_deposit deposit, unsigned crossing, int along, int axis)
+{
+    if (axis >= DIMS)
+        return 1;
+    const int nodes = ORDER + 1 + (int)(crossing >> axis & 1U);
+    if (axis != along)
+        return nodes;
+    return deposit == RP_DEPOSIT_DIRECT ? nodes + 1 : nodes - 1;
+}
+
+/* Where they start in a tile_current, for the tile's first bin. */
+RP_HD int deposit_first(rp_deposit deposit, int along, int axis)
+{
+    if (axis >= DIMS)
+        return 0;
+    return deposit == RP_DEPOSIT_DIRECT && axis == along ? LEAD - 1 : LEAD;
+}
+
+RP_HD void find_missing_axis_factors(const track *path, block_factors factors)
+{
+    RP_UNROLLED(axis, 3)
+        if (axis >= DIMS)
+            factors[axis].flux[0] = path->current * path->velocity[axis];
+}
+
+/* The weight at point j of axis b and point k of axis c > b. */
+RP_HD rp_real weight_across(rp_deposit deposit, block_factors factors, int b, int j, int c, int k)
+{
+    if (c >= DIMS)
+        return b >= DIMS ? rp_splat(1.0) : factors[b].mean[j];
+    const rp_real product = factors[b].mean[j] * factors[c].mean[k];
+    return deposit == RP_DEPOSIT_DIRECT ? product : product + factors[b].spread[j] * factors[c].spread[k];
+}
+
+/* ---- Rows: every lane stays in its bin. ---- */
+
+RP_HD rp_real *shifted_sum(tile_current *current, rp_deposit deposit, int first_bin, int along, int i, int j,
+                           int k)
+{
+    int point[3] = {0, 0, 0};
+    point[along] = i;
+    point[along == 0 ? 1 : 0] = j;
+    point[along == 2 ? 1 : 2] = k;
+    return &current->shifted[bin_coordinate(first_bin, 2) + deposit_first(deposit, along, 2) + point[2]]
+                            [bin_coordinate(first_bin, 1) + deposit_first(deposit, along, 1) + point[1]]
+                            [bin_coordinate(first_bin, 0) / RP_LANES][along][point[0]];
+}
+
+/* Sums a few planes of one component's stencil over the row's blocks, in registers. */
+RP_HD void deposit_row_planes(tile_current *current, rp_deposit deposit, int first_bin, int count, int along,
+                              int first_plane, int planes)
+{
+    const int b = along == 0 ? 1 : 0, c = along == 2 ? 1 : 2;
+    const int fluxes = deposit_points(deposit, 0, along, along), lines = deposit_points(deposit, 0, along, b);
+    rp_real sum[ORDER + 1][ORDER + 1][ORDER + 2];
+    RP_UNROLLED(k, planes)
+        RP_UNROLLED(j, lines)
+            RP_UNROLLED(i, fluxes)
+                sum[k][j][i] = *shifted_sum(current, deposit, first_bin, along, i, j, first_plane + k);
+    int block = 0;
+    do {
+        RP_UNROLLED(k, planes)
+            RP_UNROLLED(j, lines) {
+                const rp_real weight =
+                    weight_across(deposit, current->factors[block], b, j, c, first_plane + k);
+                RP_UNROLLED(i, fluxes)
+                    sum[k][j][i] += current->factors[block][along].flux[i] * weight;
+            }
+    } while (++block < count);
+    RP_UNROLLED(k, planes)
+        RP_UNROLLED(j, lines)
+            RP_UNROLLED(i, fluxes)
+                *shifted_sum(current, deposit, first_bin, along, i, j, first_plane + k) = sum[k][j][i];
+}
+
+RP_HD void deposit_row_by(tile_current *current, const deposit_rule *rule, rp_deposit deposit, int first_bin,
+                          const track *paths, int count)
+{
+    for (int block = 0; block < count; block++) {
+        const track *path = &paths[block];
+        RP_UNROLLED(axis, DIMS) {
+            rp_current_factors *factors = &current->factors[block][axis];
+            if (deposit == RP_DEPOSIT_DIRECT)
+                rp_direct_factors(ORDER, 0.5 * (path->from[axis] + path->to[axis]),
+                                  path->current * path->velocity[axis], factors);
+            else
+                rp_esirkepov_within_bin(ORDER, path->from[axis], path->to[axis],
+                                        path->current * rule->inverse_courant[axis], factors);
+        }
+        find_missing_axis_factors(path, current->factors[block]);
+    }
+    RP_UNROLLED(along, 3) {
+        const int planes = deposit_points(deposit, 0, along, along == 2 ? 1 : 2);
+        const int points = deposit_points(deposit, 0, along, 0) * deposit_points(deposit, 0, along, 1) *
+                           deposit_points(deposit, 0, along, 2);
+        if (points <= MAX_ACCUMULATORS)
+            deposit_row_planes(current, deposit, first_bin, count, along, 0, planes);
+        else
+            RP_UNROLLED(plane, planes)
+                deposit_row_planes(current, deposit, first_bin, count, along, plane, 1);
+    }
+}
+
+/* For 1 to BATCH blocks of the row that starts at `first_bin`, of any species. */
+STAGE void deposit_row(tile_current *current, const deposit_rule *rule, int first_bin, const track *paths,
+                       int count)
+{
+    current->has_shifted = true;
+    if (rule->deposit == RP_DEPOSIT_DIRECT)
+        deposit_row_by(current, rule, RP_DEPOSIT_DIRECT, first_bin, paths, count);
+    else
+        deposit_row_by(current, rule, RP_DEPOSIT_ESIRKEPOV, first_bin, paths, count);
+}
+
+/* ---- Single particles: the lanes are the stencil's points along axis 0. ---- */
+
+RP_HD quad *quads_at(double *corner, rp_deposit deposit, int along, int j, int k)
+{
+    const int64_t row = (along * SPAN_Z + deposit_first(deposit, along, 2) + k) * SPAN_Y +
+                        deposit_first(deposit, along, 1) + j;
+    return (quad *)(corner + row * PITCH + deposit_first(deposit, along, 0));
+}
+
+RP_HD void deposit_particle_along_x(double *corner, rp_deposit deposit, unsigned crossing,
+                                    block_factors factors, int lane)
+{
+    const int points = deposit_points(deposit, crossing, 0, 0);
+    quad flux[MAX_QUADS];
+    quads_of_lane(factors[0].flux, points, lane, flux);
+    RP_UNROLLED(j, deposit_points(deposit, crossing, 0, 1))
+        RP_UNROLLED(q, quads_for(points)) {
+            const quad mean = DIMS > 1 ? flux[q] * factors[1].mean[j][lane] : flux[q];
+            const quad spread = flux[q] * factors[1].spread[j][lane];
+            RP_UNROLLED(k, deposit_points(deposit, crossing, 0, 2)) {
+                quad *sum = &quads_at(corner, deposit, 0, j, k)[q];
+                const quad partial = DIMS > 2 ? *sum + mean * factors[2].mean[k][lane] : *sum + mean;
+                *sum = DIMS > 2 && deposit != RP_DEPOSIT_DIRECT
+                           ? partial + spread * factors[2].spread[k][lane]
+                           : partial;
+            }
+        }
+}
+
+RP_HD void deposit_particle_across_x(double *corner, rp_deposit deposit, unsigned crossing,
+                                     block_factors factors, int lane)
+{
+    const int points = deposit_points(deposit, crossing, 1, 0);
+    quad mean[MAX_QUADS], spread[MAX_QUADS];
+    quads_of_lane(factors[0].mean, points, lane, mean);
+    quads_of_lane(factors[0].spread, points, lane, spread);
+    RP_UNROLLED(turn, 2) {
+        const int along = 1 + turn, other = 2 - turn;
+        RP_UNROLLED(n, deposit_points(deposit, crossing, along, other))
+            RP_UNROLLED(q, quads_for(points)) {
+                quad weight = other < DIMS ? mean[q] * factors[other].mean[n][lane] : mean[q];
+                if (other < DIMS && deposit != RP_DEPOSIT_DIRECT)
+                    weight += spread[q] * factors[other].spread[n][lane];
+                RP_UNROLLED(i, deposit_points(deposit, crossing, along, along))
+                    quads_at(corner, deposit, along, turn ? n : i, turn ? i : n)[q] +=
+                        weight * factors[along].flux[i][lane];
+            }
+    }
+}
+
+/* Up to LOOSE_BATCH particles that are ready to be deposited. */
+typedef struct {
+    int64_t corner[LOOSE_BATCH]; /* in tile_current.points */
+    uint32_t crossing[DIMS];     /* bit p is set if particle p changes bin along the axis */
+} loose_batch;
+
+RP_HD void prepare_loose_block(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
+                               const track *path, rp_mask bins, int block, loose_batch *batch)
+{
+    rp_mask corner = {0};
+    RP_UNROLLED(axis, DIMS) {
+        rp_current_factors *factors = &current->factors[block][axis];
+        const rp_real end =
+            deposit == RP_DEPOSIT_DIRECT ? 0.5 * (path->from[axis] + path->to[axis]) : path->to[axis];
+        const rp_mask down = end < 0.0, up = end >= 1.0;
+        rp_mask start = bin_coordinates(bins, axis) + down;
+        if (deposit == RP_DEPOSIT_DIRECT) {
+            start -= up;
+            rp_direct_factors(ORDER, rp_select(down, end + 1.0, rp_select(up, end - 1.0, end)),
+                              path->current * path->velocity[axis], factors);
+        } else {
+            batch->crossing[axis] |= rp_mask_bits(down | up) << block * RP_LANES;
+            rp_esirkepov_across_bins(ORDER, path->from[axis], end,
+                                     path->current * rule->inverse_courant[axis], factors);
+        }
+        corner += start * (axis == 0 ? 1 : axis == 1 ? PITCH : PITCH * SPAN_Y);
+    }
+    find_missing_axis_factors(path, current->factors[block]);
+    memcpy(&batch->corner[(int64_t)block * RP_LANES], &corner, sizeof corner);
+}
+
+RP_HD void deposit_loose_by(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
+                            const track *paths, const rp_mask *bins, int particles)
+{
+    loose_batch batch;
+    memset(batch.crossing, 0, sizeof batch.crossing);
+    for (int block = 0; block * RP_LANES < particles; block++)
+        prepare_loose_block(current, rule, deposit, &paths[block], bins[block], block, &batch);
+    /* Particles that cross along the same axes go together, so that each loop has a fixed stencil. */
+    RP_UNROLLED(crossing, deposit == RP_DEPOSIT_DIRECT ? 1 : 1 << DIMS) {
+        uint32_t chosen = UINT32_MAX >> (LOOSE_BATCH - particles);
+        RP_UNROLLED(axis, DIMS)
+            chosen &= crossing >> axis & 1 ? batch.crossing[axis] : ~batch.crossing[axis];
+        for (; chosen; chosen &= chosen - 1) {
+            const int particle = __builtin_ctz(chosen), lane = particle % RP_LANES;
+            double *corner = (double *)current->points + batch.corner[particle];
+            deposit_particle_along_x(corner, deposit, crossing, current->factors[particle / RP_LANES], lane);
+            deposit_particle_across_x(corner, deposit, crossing, current->factors[particle / RP_LANES], lane);
+        }
+    }
+}
+
+/* For 1 to LOOSE_BATCH particles, which may end the step in a neighbouring bin. */
+STAGE void deposit_loose(tile_current *current, const deposit_rule *rule, const track *paths,
+                         const rp_mask *bins, int particles)
+{
+    current->has_points = true;
+    if (rule->deposit == RP_DEPOSIT_DIRECT)
+        deposit_loose_by(current, rule, RP_DEPOSIT_DIRECT, paths, bins, particles);
+    else
+        deposit_loose_by(current, rule, RP_DEPOSIT_ESIRKEPOV, paths, bins, particles);
+}
+
+/* ---- From the tile to the patch. ---- */
+
+RP_HD void merge_shifted_by(tile_current *current, rp_deposit deposit, const int size[3])
+{
+    RP_UNROLLED(along, 3) {
+        int first[3], end[3];
+        RP_UNROLLED(axis, 3) {
+            first[axis] = deposit_first(deposit, along, axis);
+            end[axis] = first[axis] + size[axis] + deposit_points(deposit, 0, along, axis) - 1;
+        }
+        /* Copy by copy, so that a load never waits for an overlapping store just before it. */
+        for (int k = first[2]; k < end[2]; k++)
+            for (int i = 0; i < deposit_points(deposit, 0, along, 0); i++)
+                for (int j = first[1]; j < end[1]; j++)
+                    RP_UNROLLED(row, ROWS_X) {
+                        rp_real *copy = &current->shifted[k][j][row][along][i];
+                        *(rp_unaligned *)&current->points[along][k][j][first[0] + row * RP_LANES + i] +=
+                            *copy;
+                        *copy = rp_splat(0.0);
+                    }
+    }
+}
+
+/* Adds the tile's current to the patch's, and clears it. */
+STAGE void flush_current(tile_current *current, const rp_pic *pic, const rp_tile *tile, double *field)
+{
+    const rp_layout *layout = &pic->mesh->layout;
+    const rp_deposit deposit = pic->model->deposit;
+    int size[3], first[3] = {0, 0, 0}, end[3] = {1, 1, 1};
+    RP_UNROLLED(axis, 3)
+        size[axis] = (int)(tile->bins.hi[axis] - tile->bins.lo[axis]);
+    if (current->has_shifted && deposit == RP_DEPOSIT_DIRECT)
+        merge_shifted_by(current, RP_DEPOSIT_DIRECT, size);
+    else if (current->has_shifted)
+        merge_shifted_by(current, RP_DEPOSIT_ESIRKEPOV, size);
+    else if (!current->has_points)
+        return;
+    field += tile->first;
+    RP_UNROLLED(axis, DIMS) {
+        first[axis] = LEAD + ORDER / 2 - rp_current_reach_below(ORDER, deposit);
+        end[axis] = size[axis] + HALO;
+        field -= (int64_t)(LEAD + ORDER / 2) * layout->stride[axis];
+    }
+    RP_UNROLLED(along, 3)
+        for (int64_t k = first[2]; k < end[2]; k++)
+            for (int64_t j = first[1]; j < end[1]; j++) {
+                double *restrict from = current->points[along][k][j];
+                double *restrict to = field + rp_component_along(DIMS, along) * layout->component_stride +
+                                      j * layout->stride[1] + k * layout->stride[2];
+                rp_add_doubles(to + first[0], from + first[0], end[0] - first[0]);
+                memset(from, 0, PITCH * sizeof(double));
+            }
+    current->has_shifted = current->has_points = false;
+}

@@ -1,0 +1,187 @@
+/* gather.h: interpolating E and B to the particles, straight from the patch's memory. */
+#pragma once
+#include "variant.h"
+
+/* The fields around a tile. */
+typedef struct {
+    const double *corner; /* of Ex, where the stencil of the tile's first bin starts */
+    int64_t stride[3], component_stride;
+    rp_gather gather;
+} field_window;
+
+/* [axis][nodal, staggered][point] */
+typedef rp_real gather_weights[DIMS][2][RP_MAX_STENCIL];
+
+RP_HD field_window window_on(const rp_pic *pic, const rp_tile *tile, const double *fields)
+{
+    const rp_layout *layout = &pic->mesh->layout;
+    const int *stride = layout->stride;
+    return (field_window){fields + tile->first - (int64_t)(ORDER / 2) * (stride[0] + stride[1] + stride[2]),
+                          {1, stride[1], stride[2]},
+                          layout->component_stride,
+                          pic->model->gather};
+}
+
+/* E is staggered along its own axis, and B along the other two. */
+RP_HD bool is_staggered(int component, int axis)
+{
+    return (rp_component_along(DIMS, axis) == component % 3) == (component < 3);
+}
+
+RP_HD int gather_points(rp_gather gather, int component, int axis)
+{
+    if (axis >= DIMS)
+        return 1;
+    return is_staggered(component, axis) ? rp_staggered_points(ORDER, gather) : ORDER + 1;
+}
+
+RP_HD const double *stencil_start(const field_window *window, rp_gather gather, int component, int64_t bin)
+{
+    const double *start = window->corner + component * window->component_stride;
+    RP_UNROLLED(axis, DIMS) {
+        const int first = is_staggered(component, axis) ? rp_staggered_first(gather) : 0;
+        start += (bin_coordinate(bin, axis) + first) * (axis ? window->stride[axis] : 1);
+    }
+    return start;
+}
+
+RP_HD void find_weights(rp_gather gather, const rp_real *block, gather_weights weights)
+{
+    RP_UNROLLED(axis, DIMS) {
+        rp_shape(ORDER, block[RP_FRACTION + axis], weights[axis][0]);
+        rp_staggered_shape(ORDER, gather, block[RP_FRACTION + axis], weights[axis][1]);
+    }
+}
+
+/* sum + value * the weight of `point`, or the first term of such a sum. A lone point has weight 1. */
+RP_HD rp_real add_term(rp_real sum, rp_real value, gather_weights weights, rp_gather gather, int component,
+                       int axis, int point)
+{
+    if (gather_points(gather, component, axis) == 1)
+        return value;
+    const rp_real term = value * weights[axis < DIMS ? axis : 0][is_staggered(component, axis)][point];
+    return point ? sum + term : term;
+}
+
+/* The lanes are neighbouring bins, so a stencil point is one vector load for all of them. Those loads
+ * straddle cache lines, so each serves `together` blocks of the row. */
+RP_HD void gather_component(const field_window *window, rp_gather gather, int component, int first_bin,
+                            int together, gather_weights *weights, felt_fields *felt)
+{
+    const double *start = stencil_start(window, gather, component, first_bin);
+    rp_real volume[2] = {0}, plane[2] = {0}, line[2] = {0};
+    RP_UNROLLED(k, gather_points(gather, component, 2)) {
+        RP_UNROLLED(j, gather_points(gather, component, 1)) {
+            const double *row = start + j * window->stride[1] + k * window->stride[2];
+            RP_UNROLLED(i, gather_points(gather, component, 0)) {
+                const rp_real value = *(const rp_unaligned *)(row + i);
+                RP_UNROLLED(b, together)
+                    line[b] = add_term(line[b], value, weights[b], gather, component, 0, i);
+            }
+            RP_UNROLLED(b, together)
+                plane[b] = add_term(plane[b], line[b], weights[b], gather, component, 1, j);
+        }
+        RP_UNROLLED(b, together)
+            volume[b] = add_term(volume[b], plane[b], weights[b], gather, component, 2, k);
+    }
+    RP_UNROLLED(b, together)
+        felt[b].component[component] = volume[b];
+}
+
+RP_HD void gather_blocks(const field_window *window, rp_gather gather, int first_bin, const rp_real *blocks,
+                         int64_t width, int together, felt_fields *felt)
+{
+    gather_weights weights[2];
+    RP_UNROLLED(b, together)
+        find_weights(gather, blocks + b * width, weights[b]);
+    RP_UNROLLED(component, 6)
+        gather_component(window, gather, component, first_bin, together, weights, felt);
+}
+
+RP_HD void gather_row_by(const field_window *window, rp_gather gather, int first_bin, const rp_real *blocks,
+                         int64_t width, int count, felt_fields *felt)
+{
+    int b = 0;
+    for (; b + 2 <= count; b += 2)
+        gather_blocks(window, gather, first_bin, blocks + b * width, width, 2, felt + b);
+    if (b < count)
+        gather_blocks(window, gather, first_bin, blocks + b * width, width, 1, felt + b);
+}
+
+/* For `count` blocks, of `width` vectors each, of the row that starts at `first_bin`. */
+STAGE void gather_row(const field_window *window, int first_bin, const rp_real *blocks, int width, int count,
+                      felt_fields *felt)
+{
+    if (window->gather == RP_GATHER_GALERKIN)
+        gather_row_by(window, RP_GATHER_GALERKIN, first_bin, blocks, width, count, felt);
+    else if (window->gather == RP_GATHER_STAGGERED)
+        gather_row_by(window, RP_GATHER_STAGGERED, first_bin, blocks, width, count, felt);
+    else
+        gather_row_by(window, RP_GATHER_NODAL, first_bin, blocks, width, count, felt);
+}
+
+/* Points past the stencil may hold anything, so they are left out, not weighted by zero. */
+RP_HD double sum_of_first(int count, quad terms)
+{
+    if (count <= 2)
+        return count == 1 ? terms[0] : terms[0] + terms[1];
+    return (terms[0] + terms[2]) + (count == 3 ? terms[1] : terms[1] + terms[3]);
+}
+
+/* One component at one particle. Here the lanes are the stencil's points along axis 0. */
+RP_HD double gather_at_particle(const field_window *window, rp_gather gather, int component, int64_t bin,
+                                gather_weights weights, int lane)
+{
+    const double *start = stencil_start(window, gather, component, bin);
+    const int points = gather_points(gather, component, 0);
+    const rp_real *weight_y = weights[DIMS > 1 ? 1 : 0][is_staggered(component, 1)];
+    const rp_real *weight_z = weights[DIMS > 2 ? 2 : 0][is_staggered(component, 2)];
+    quad weight_x[MAX_QUADS], volume = {0}, plane = {0};
+    double total = 0.0;
+    quads_of_lane(weights[0][is_staggered(component, 0)], points, lane, weight_x);
+    RP_UNROLLED(q, quads_for(points)) {
+        RP_UNROLLED(k, gather_points(gather, component, 2)) {
+            RP_UNROLLED(j, gather_points(gather, component, 1)) {
+                quad term = ((const quad *)(start + j * window->stride[1] + k * window->stride[2]))[q];
+                if (gather_points(gather, component, 1) > 1)
+                    term *= weight_y[j][lane];
+                plane = j ? plane + term : term;
+            }
+            if (gather_points(gather, component, 2) > 1)
+                plane *= weight_z[k][lane];
+            volume = k ? volume + plane : plane;
+        }
+        const double sum = points == 1 ? volume[0] : sum_of_first(points - q * QUAD, volume * weight_x[q]);
+        total = q ? total + sum : sum;
+    }
+    return total;
+}
+
+RP_HD void gather_loose_by(const field_window *window, rp_gather gather, const rp_real *blocks, int64_t width,
+                           int particles, felt_fields *felt)
+{
+    for (int b = 0; b * RP_LANES < particles; b++) {
+        const rp_real *block = blocks + b * width;
+        gather_weights weights;
+        find_weights(gather, block, weights);
+        felt[b] = (felt_fields){0};
+        for (int lane = 0; lane < rp_min(RP_LANES, particles - b * RP_LANES); lane++) {
+            const int64_t bin = rp_loose_bin((const double *)block + lane, (int)width - 1);
+            RP_UNROLLED(component, 6)
+                felt[b].component[component][lane] =
+                    gather_at_particle(window, gather, component, bin, weights, lane);
+        }
+    }
+}
+
+/* For the first `particles` of a list whose blocks end with their bins. */
+STAGE void gather_loose(const field_window *window, const rp_real *blocks, int width, int particles,
+                        felt_fields *felt)
+{
+    if (window->gather == RP_GATHER_GALERKIN)
+        gather_loose_by(window, RP_GATHER_GALERKIN, blocks, width, particles, felt);
+    else if (window->gather == RP_GATHER_STAGGERED)
+        gather_loose_by(window, RP_GATHER_STAGGERED, blocks, width, particles, felt);
+    else
+        gather_loose_by(window, RP_GATHER_NODAL, blocks, width, particles, felt);
+}

@@ -1,0 +1,200 @@
+/* sort.h: keeping a tile's particles in their bins. Only those that moved are touched. */
+#pragma once
+#include "variant.h"
+
+/* Which of a tile's bins exist, and the fractions at which walls cut the first and the last. */
+typedef struct {
+    int last[DIMS];
+    double floor[DIMS], ceiling[DIMS];
+} tile_bounds;
+
+/* What the kernels of one tile share. */
+typedef struct {
+    const rp_pic *pic;
+    rp_worker *worker;
+    rp_tile *tile;
+    int attributes;
+    tile_bounds bounds;
+} tile_job;
+
+RP_HD tile_bounds bounds_of(const rp_grid *grid, const rp_tile *tile)
+{
+    tile_bounds bounds;
+    RP_UNROLLED(axis, DIMS) {
+        bounds.last[axis] = (int)(tile->bins.hi[axis] - tile->bins.lo[axis]) - 1;
+        bounds.floor[axis] = rp_bin_floor(grid, ORDER, axis, tile->bins.lo[axis]);
+        bounds.ceiling[axis] = rp_bin_ceiling(grid, ORDER, axis, tile->bins.hi[axis] - 1);
+    }
+    return bounds;
+}
+
+/* False also for a fraction that is not a number. */
+RP_HD rp_mask is_within_bin(const tile_bounds *bounds, int axis, rp_mask coordinate, rp_real fraction)
+{
+    if (ORDER % 2)
+        return (fraction >= 0.0) & (fraction < 1.0);
+    return (fraction >= rp_select(coordinate == 0, rp_splat(bounds->floor[axis]), rp_splat(0.0))) &
+           (fraction <
+            rp_select(coordinate == bounds->last[axis], rp_splat(bounds->ceiling[axis]), rp_splat(1.0)));
+}
+
+/* A mover is a loose particle with, after its bin, the fractions at which its step began. */
+RP_HD int mover_width(int attributes)
+{
+    return attributes + 1 + DIMS;
+}
+
+/* Moves the lanes `leaving[b]` of block `first_slot + b` of a row to the movers, and fills each hole with
+ * the last particle of its bin. Going down from the top, that particle has been pushed and is staying. */
+RP_HD void take_movers_of(rp_population *population, rp_particle_list *movers, int attributes, int first_bin,
+                          int first_slot, const track *paths, unsigned __int128 leaving)
+{
+    while (leaving) {
+        const uint64_t high = (uint64_t)(leaving >> 64);
+        const unsigned top = high ? 127U - __builtin_clzll(high) : 63U - __builtin_clzll((uint64_t)leaving);
+        leaving ^= (unsigned __int128)1 << top;
+        const unsigned block = top / RP_LANES, lane = top % RP_LANES, bin = first_bin + lane;
+        double *hole = rp_binned_particle(population, attributes, bin, first_slot + (int)block);
+        const double *last = rp_binned_particle(population, attributes, bin, --population->counts[bin]);
+        double *mover = rp_list_particle(movers, mover_width(attributes), movers->count++);
+        for (int64_t a = 0; a < attributes; a++) {
+            mover[a * RP_LANES] = hole[a * RP_LANES];
+            hole[a * RP_LANES] = last[a * RP_LANES];
+        }
+        rp_set_loose_bin(mover, attributes, bin);
+        RP_UNROLLED(axis, DIMS)
+            mover[(int64_t)(attributes + 1 + axis) * RP_LANES] = paths[block].from[axis][lane];
+        population->binned--;
+    }
+}
+
+STAGE void take_movers(const tile_job *job, int species, int first_bin, int first_slot, const track *paths,
+                       unsigned __int128 leaving)
+{
+    rp_population *population = &job->tile->populations[species];
+    rp_particle_list *movers = &job->worker->movers[species];
+    rp_list_reserve(movers, mover_width(job->attributes), (int64_t)BATCH * RP_LANES);
+    if (job->attributes == BASIC_ATTRIBUTES)
+        take_movers_of(population, movers, BASIC_ATTRIBUTES, first_bin, first_slot, paths, leaving);
+    else
+        take_movers_of(population, movers, job->attributes, first_bin, first_slot, paths, leaving);
+}
+
+/* The general case, for a particle that leaves the tile or moves further than the next bin. */
+STAGE void send_away(const tile_job *job, int species, const double *particle)
+{
+    const rp_mesh *mesh = job->pic->mesh;
+    const unsigned number = rp_loose_bin(particle, job->attributes);
+    int64_t bin[3];
+    double fraction[DIMS], sum = 0.0;
+    RP_UNROLLED(axis, 3)
+        bin[axis] = job->tile->bins.lo[axis] + bin_coordinate(number, axis);
+    RP_UNROLLED(axis, DIMS) {
+        fraction[axis] = particle[(int64_t)(RP_FRACTION + axis) * RP_LANES];
+        sum += fraction[axis];
+    }
+    if (!isfinite(sum)) {
+        job->worker->fault = (rp_fault){true, species, {bin[0], bin[1], bin[2]}};
+        return;
+    }
+    RP_UNROLLED(axis, DIMS) {
+        bin[axis] += rp_normalise_fraction(&fraction[axis]);
+        if (!rp_keep_in_domain(&mesh->grid, ORDER, axis, &bin[axis], fraction[axis]))
+            return;
+    }
+    rp_record head = {.species = species};
+    rp_record_place(&head, &mesh->grid, bin);
+    const bool is_local = mesh->owner[head.patch] == mesh->rank;
+    rp_record *record =
+        rp_records_extend(is_local ? &job->worker->leaving_tile : &job->worker->leaving_rank, 1);
+    *record = head;
+    for (int64_t a = 0; a < job->attributes; a++)
+        rp_record_attributes(record)[a] = particle[a * RP_LANES];
+    memcpy(&rp_record_attributes(record)[RP_FRACTION], fraction, sizeof fraction);
+}
+
+/* Gives the particles of a loose block their new bins and fractions. Returns the lanes for which that works
+ * within the tile; the others are left as they were. */
+RP_HD unsigned step_to_next_bins(const tile_bounds *bounds, rp_real *block, int attributes)
+{
+    const rp_mask old_bins = (rp_mask)block[attributes];
+    rp_mask bins = {0}, inside = ~bins;
+    rp_real fraction[DIMS];
+    RP_UNROLLED(axis, DIMS) {
+        const rp_real moved = block[RP_FRACTION + axis];
+        const rp_mask down = moved < 0.0, up = moved >= 1.0;
+        const rp_mask coordinate = bin_coordinates(old_bins, axis) + down - up;
+        fraction[axis] = rp_select(down, moved + 1.0, rp_select(up, moved - 1.0, moved));
+        inside &= (coordinate >= 0) & (coordinate <= bounds->last[axis]) &
+                  is_within_bin(bounds, axis, coordinate, fraction[axis]);
+        bins += coordinate * (1 << bin_bit(axis));
+    }
+    RP_UNROLLED(axis, DIMS)
+        block[RP_FRACTION + axis] = rp_select(inside, fraction[axis], block[RP_FRACTION + axis]);
+    block[attributes] = rp_select(inside, (rp_real)bins, (rp_real)old_bins);
+    return rp_mask_bits(inside);
+}
+
+/* From the end, so that a hole is filled by a particle that has been dealt with. */
+RP_HD void place_loose_of(const tile_job *job, int species, int attributes)
+{
+    rp_population *population = &job->tile->populations[species];
+    rp_particle_list *loose = &population->loose;
+    for (int64_t block = rp_divide_up(loose->count, RP_LANES) - 1; block >= 0; block--) {
+        rp_real *vectors = loose->blocks + block * (attributes + 1);
+        const unsigned live = (1U << rp_min(RP_LANES, loose->count - block * RP_LANES)) - 1;
+        const unsigned inside = step_to_next_bins(&job->bounds, vectors, attributes);
+        unsigned lanes = live & ~inside;
+        RP_UNROLLED(lane, RP_LANES)
+            lanes |= (unsigned)rp_population_has_room(population,
+                                                      rp_loose_bin((double *)vectors + lane, attributes))
+                     << lane;
+        for (lanes &= live; lanes;) {
+            const int lane = 31 - __builtin_clz(lanes);
+            const double *particle = (double *)vectors + lane;
+            lanes ^= 1U << lane;
+            if (!(inside >> lane & 1U))
+                send_away(job, species, particle);
+            else if (!rp_population_bin(population, attributes, rp_loose_bin(particle, attributes), particle))
+                continue;
+            rp_list_remove(loose, attributes + 1, block * RP_LANES + lane);
+        }
+    }
+}
+
+RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
+{
+    rp_population *population = &job->tile->populations[species];
+    rp_particle_list *movers = &job->worker->movers[species];
+    for (int64_t block = 0; block * RP_LANES < movers->count; block++) {
+        rp_real *vectors = movers->blocks + block * mover_width(attributes);
+        const unsigned live = (1U << rp_min(RP_LANES, movers->count - block * RP_LANES)) - 1;
+        const unsigned inside = step_to_next_bins(&job->bounds, vectors, attributes);
+        for (unsigned lanes = live & inside; lanes; lanes &= lanes - 1) {
+            const double *particle = (double *)vectors + __builtin_ctz(lanes);
+            const unsigned bin = rp_loose_bin(particle, attributes);
+            if (!rp_population_bin(population, attributes, bin, particle))
+                rp_copy_particle(rp_population_add_loose(population, attributes, bin), particle, attributes);
+        }
+        for (unsigned lanes = live & ~inside; lanes; lanes &= lanes - 1)
+            send_away(job, species, (double *)vectors + __builtin_ctz(lanes));
+    }
+    movers->count = 0;
+}
+
+/* After the push: puts a species' movers and loose particles where they now belong. */
+STAGE void place_particles(const tile_job *job, int species)
+{
+    rp_population *population = &job->tile->populations[species];
+    population->strain += job->worker->movers[species].count + population->loose.count;
+    if (job->attributes == BASIC_ATTRIBUTES) {
+        place_loose_of(job, species, BASIC_ATTRIBUTES);
+        place_movers_of(job, species, BASIC_ATTRIBUTES);
+    } else {
+        place_loose_of(job, species, job->attributes);
+        place_movers_of(job, species, job->attributes);
+    }
+    /* Choosing the depths again costs a pass over the tile, so it waits until as much has been spent. */
+    if (population->strain > rp_population_count(population) && !job->pic->model->plain_kernels)
+        rp_population_arrange(population, job->attributes);
+}

@@ -1,0 +1,75 @@
+/* variant.h: the constants and small types of one dimension and shape order.
+ *
+ * The build compiles advance.c, which includes the headers of this folder, once for each RP_DIMS and
+ * RP_ORDER. Everything here runs over grid axes. An axis past DIMS has a stencil of one point, so the same
+ * loops serve every dimension, and the compiler removes what a missing axis does not need. */
+#pragma once
+#include "../cpu.h"
+
+enum {
+    DIMS = RP_DIMS,
+    ORDER = RP_ORDER,
+    TILE_X = RP_TILE_SIDE(DIMS, 0),
+    TILE_Y = RP_TILE_SIDE(DIMS, 1),
+    TILE_Z = RP_TILE_SIDE(DIMS, 2),
+    ROWS_X = TILE_X / RP_LANES,
+    BASIC_ATTRIBUTES = RP_FRACTION + DIMS,
+    BATCH = 12, /* blocks that pass through a stage together; their buffers stay in the L1 cache */
+};
+
+/* Stages are separate short loops: one long loop would spill, and hide less latency. */
+#define STAGE static __attribute__((noinline))
+
+/* Four neighbouring points along axis 0, for the kernels that take one particle at a time. */
+enum { QUAD = 4, MAX_QUADS = (RP_MAX_STENCIL + QUAD - 1) / QUAD };
+typedef double quad __attribute__((vector_size(QUAD * sizeof(double)), aligned(sizeof(double))));
+
+/* Ex .. Bz at the particles of a block. */
+typedef struct {
+    rp_real component[6];
+} felt_fields;
+
+/* One step of the particles of a block. */
+typedef struct {
+    rp_real from[DIMS], to[DIMS]; /* fractions of the bin in which the step starts */
+    rp_real velocity[3];          /* v / c, along the grid axes */
+    rp_real current;              /* at the speed of light; 0 in a lane that must not deposit */
+} track;
+
+RP_HD int tile_side(int axis)
+{
+    return RP_TILE_SIDE(DIMS, axis);
+}
+
+/* Bin numbers run fastest along axis 0; this is the bit at which an axis starts. */
+RP_HD int bin_bit(int axis)
+{
+    return __builtin_ctz(axis == 0 ? 1 : axis == 1 ? TILE_X : TILE_X * TILE_Y);
+}
+
+RP_HD int bin_coordinate(int64_t bin, int axis)
+{
+    return (int)(bin >> bin_bit(axis)) & (tile_side(axis) - 1);
+}
+
+RP_HD rp_mask bin_coordinates(rp_mask bins, int axis)
+{
+    return bins >> bin_bit(axis) & (tile_side(axis) - 1);
+}
+
+RP_HD int quads_for(int points)
+{
+    return (points + QUAD - 1) / QUAD;
+}
+
+/* Turns `points` vectors over particles into quads over points for one particle, padded with zeros. */
+RP_HD void quads_of_lane(const rp_real *values, int points, int lane, quad *quads)
+{
+    RP_UNROLLED(q, quads_for(points)) {
+        quad part = {0};
+        RP_UNROLLED(i, QUAD)
+            if (q * QUAD + i < points)
+                part[i] = values[q * QUAD + i][lane];
+        quads[q] = part;
+    }
+}

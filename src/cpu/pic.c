@@ -1,0 +1,124 @@
+/* pic.c: the CPU's table of plasma kernels, and the loops that hand tiles to threads. */
+#include "cpu.h"
+
+#include <omp.h>
+#include <stdlib.h>
+
+#define EACH_ORDER(X, dims) X(dims, 1) X(dims, 2) X(dims, 3) X(dims, 4)
+#define DECLARE(dims, order) extern const rp_tile_kernels rp_tile_kernels_##dims##d_##order;
+#define ADDRESS(dims, order) &rp_tile_kernels_##dims##d_##order,
+EACH_ORDER(DECLARE, 1)
+EACH_ORDER(DECLARE, 2)
+EACH_ORDER(DECLARE, 3)
+static const rp_tile_kernels *const variants[3][RP_MAX_ORDER] = {
+    {EACH_ORDER(ADDRESS, 1)}, {EACH_ORDER(ADDRESS, 2)}, {EACH_ORDER(ADDRESS, 3)}};
+
+static rp_worker create_worker(const rp_pic *pic)
+{
+    const size_t record_size = rp_record_size(pic->model->attribute_count);
+    const rp_worker worker = {.scratch = rp_allocate_aligned(1, pic->kernels->scratch_bytes),
+                              .movers = rp_allocate(pic->model->species_count, sizeof(rp_particle_list)),
+                              .leaving_tile.size = record_size,
+                              .leaving_rank.size = record_size};
+    memset(worker.scratch, 0, pic->kernels->scratch_bytes);
+    return worker;
+}
+
+static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model *model)
+{
+    (void)device;
+    rp_pic *pic = rp_allocate(1, sizeof *pic);
+    *pic = (rp_pic){.mesh = mesh, .model = model, .kernels = variants[mesh->grid.dims - 1][model->order - 1]};
+    for (int c = 0; c < 6; c++) {
+        pic->has_applied_constants |= model->applied.constant[c] != 0.0;
+        pic->has_applied_functions |= model->applied.function[c].length > 0;
+    }
+    rp_cpu_create_tiles(pic);
+    pic->worker_count = omp_get_max_threads();
+    pic->workers = rp_allocate_aligned(pic->worker_count, sizeof *pic->workers);
+#pragma omp parallel for schedule(static, 1)
+    for (int worker = 0; worker < pic->worker_count; worker++)
+        pic->workers[worker] = create_worker(pic);
+    return pic;
+}
+
+static void destroy(rp_pic *pic)
+{
+    if (!pic)
+        return;
+    for (rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {
+        for (int species = 0; species < pic->model->species_count; species++)
+            free(worker->movers[species].blocks);
+        free(worker->movers);
+        free(worker->scratch);
+        free(worker->leaving_tile.data);
+        free(worker->leaving_rank.data);
+    }
+    free(pic->workers);
+    rp_cpu_free_tiles(pic);
+    free(pic);
+}
+
+static void load(rp_pic *pic, rp_particle_source *source, void *context)
+{
+    const int attributes = pic->model->attribute_count;
+#pragma omp parallel
+    {
+        rp_records records = {.size = rp_record_size(attributes)};
+#pragma omp for schedule(dynamic) nowait
+        for (int64_t index = 0; index < pic->tile_count; index++)
+            for (int species = 0; species < pic->model->species_count; species++) {
+                rp_tile *tile = &pic->tiles[index];
+                records.count = 0;
+                source(context, species, &tile->bins, &records);
+                rp_list_reserve(&tile->populations[species].loose, attributes + 1, records.count);
+                for (int64_t i = 0; i < records.count; i++)
+                    rp_cpu_add_record(pic, tile, rp_record_at(&records, i));
+                if (records.count && !pic->model->plain_kernels)
+                    rp_population_arrange(&tile->populations[species], attributes);
+            }
+        free(records.data);
+    }
+}
+
+static rp_fault advance(rp_pic *pic, const double *fields, double time, double *current,
+                        rp_records *departures)
+{
+    const rp_step step = {fields, time, current};
+    for (int worker = 0; worker < pic->worker_count; worker++)
+        pic->workers[worker].leaving_tile.count = pic->workers[worker].leaving_rank.count = 0;
+#pragma omp parallel
+    for (int colour = 0; colour < RP_COLOURS; colour++) {
+#pragma omp for schedule(dynamic)
+        for (int64_t pencil = pic->first_pencil[colour]; pencil < pic->first_pencil[colour + 1]; pencil++)
+            for (int64_t tile = pic->pencils[pencil].first; tile < pic->pencils[pencil].end; tile++)
+                pic->kernels->advance(pic, &pic->workers[omp_get_thread_num()], &pic->tiles[tile], &step);
+    }
+    rp_fault fault = {0};
+    for (const rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {
+        const rp_records *leaving = &worker->leaving_rank;
+        if (leaving->count)
+            memcpy(rp_records_extend(departures, leaving->count), leaving->data,
+                   (size_t)leaving->count * leaving->size);
+        if (!fault.happened)
+            fault = worker->fault;
+    }
+    return fault;
+}
+
+const rp_pic_kernels rp_cpu_pic_kernels = {
+    .create = create,
+    .destroy = destroy,
+    .apply = rp_cpu_apply,
+    .sample = rp_cpu_sample,
+    .sum_squares = rp_cpu_sum_squares,
+    .load = load,
+    .kick = rp_cpu_kick,
+    .advance = advance,
+    .settle = rp_cpu_settle,
+    .count = rp_cpu_count,
+    .sum_energy = rp_cpu_sum_energy,
+    .copy_out = rp_cpu_copy_out,
+    .deposit_charge = rp_cpu_deposit_charge,
+    .deposit_count = rp_cpu_deposit_count,
+};

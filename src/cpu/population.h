@@ -1,0 +1,116 @@
+/* population.h: the particles of one species in one tile.
+ *
+ * A tile's bins are taken RP_LANES at a time along axis 0, as rows. A block is one particle from each bin of
+ * a row, as one vector per attribute, and a row is a stack of blocks as deep as its counts make worthwhile.
+ * Particles beyond that depth are loose: they sit in blocks of any bins, with one more vector for the bin.
+ * So there is always room, and a bunch costs memory only for its own particles.
+ *
+ * Kernels may compute with lanes that hold no particle, and must then mask the result. The fractions
+ * there stay finite. */
+#pragma once
+#define RP_VECTORISED
+#include "rapidity/pic.h"
+
+#include <string.h>
+
+enum { RP_TILE_BINS = 512, RP_TILE_ROWS = RP_TILE_BINS / RP_LANES };
+
+/* Particles in order, RP_LANES to a block. Starts zeroed. */
+typedef struct {
+    rp_real *blocks;
+    int64_t count, capacity;
+} rp_particle_list;
+
+/* Starts zeroed. */
+typedef struct {
+    rp_real *blocks;
+    int capacity;                    /* blocks */
+    int row_start[RP_TILE_ROWS + 1]; /* blocks */
+    int counts[RP_TILE_BINS];
+    int64_t binned;
+    rp_particle_list loose;
+    int64_t strain; /* moves and loose steps since the depths were chosen */
+} rp_population;
+
+/* Particle `index` of a list whose blocks have `width` vectors. Its attribute a is at [a * RP_LANES]. */
+RP_HD double *rp_list_particle(const rp_particle_list *list, int width, int64_t index)
+{
+    return (double *)(list->blocks + (uint64_t)index / RP_LANES * width) + (uint64_t)index % RP_LANES;
+}
+
+RP_HD double *rp_binned_particle(const rp_population *population, int attributes, unsigned bin, int slot)
+{
+    const int64_t block = population->row_start[bin / RP_LANES] + slot;
+    return (double *)(population->blocks + block * attributes) + bin % RP_LANES;
+}
+
+RP_HD void rp_copy_particle(double *restrict to, const double *restrict from, int attributes)
+{
+    for (int64_t a = 0; a < attributes; a++)
+        to[a * RP_LANES] = from[a * RP_LANES];
+}
+
+/* The bin of a loose particle is kept as an integer, after its attributes. */
+RP_HD unsigned rp_loose_bin(const double *particle, int attributes)
+{
+    int64_t bin = 0;
+    memcpy(&bin, particle + (int64_t)attributes * RP_LANES, sizeof bin);
+    return (unsigned)bin;
+}
+
+RP_HD void rp_set_loose_bin(double *particle, int attributes, int64_t bin)
+{
+    memcpy(particle + (int64_t)attributes * RP_LANES, &bin, sizeof bin);
+}
+
+void rp_list_resize(rp_particle_list *list, int width, int64_t capacity);
+
+RP_HD void rp_list_reserve(rp_particle_list *list, int width, int64_t more)
+{
+    if (list->count + more > list->capacity)
+        rp_list_resize(list, width, list->count + more + list->count / 4);
+}
+
+/* Puts the last particle of the list in the place of particle `index`. */
+RP_HD void rp_list_remove(rp_particle_list *list, int width, int64_t index)
+{
+    if (index != --list->count)
+        rp_copy_particle(rp_list_particle(list, width, index), rp_list_particle(list, width, list->count),
+                         width);
+}
+
+RP_HD bool rp_population_has_room(const rp_population *population, unsigned bin)
+{
+    const int *row = &population->row_start[bin / RP_LANES];
+    return population->counts[bin] < row[1] - row[0];
+}
+
+/* Copies a particle into its bin, unless the bin is full. */
+RP_HD bool rp_population_bin(rp_population *population, int attributes, unsigned bin, const double *particle)
+{
+    if (!rp_population_has_room(population, bin))
+        return false;
+    rp_copy_particle(rp_binned_particle(population, attributes, bin, population->counts[bin]++), particle,
+                     attributes);
+    population->binned++;
+    return true;
+}
+
+/* Adds a loose particle, and returns it for the caller to fill in its attributes. */
+RP_HD double *rp_population_add_loose(rp_population *population, int attributes, unsigned bin)
+{
+    rp_list_reserve(&population->loose, attributes + 1, 1);
+    double *particle = rp_list_particle(&population->loose, attributes + 1, population->loose.count++);
+    rp_set_loose_bin(particle, attributes, bin);
+    return particle;
+}
+
+RP_HD int64_t rp_population_count(const rp_population *population)
+{
+    return population->binned + population->loose.count;
+}
+
+/* Chooses each row's depth from its present counts, bins what now fits, and returns spare memory. */
+void rp_population_arrange(rp_population *population, int attributes);
+
+void rp_population_free(rp_population *population);

@@ -1,0 +1,107 @@
+/* tiles.c: cutting a rank's patches into tiles, and those into coloured pencils. */
+#include "cpu.h"
+
+#include <stdlib.h>
+
+static int64_t tiles_along(const rp_pic *pic, const rp_box *patch, int axis)
+{
+    return rp_divide_up(patch->hi[axis] - patch->lo[axis], pic->tile_side[axis]);
+}
+
+static void cut_patch(rp_pic *pic, int patch)
+{
+    const rp_box box = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[patch]);
+    for (int64_t index = pic->first_tile[patch]; index < pic->first_tile[patch + 1]; index++) {
+        rp_tile *tile = &pic->tiles[index];
+        int64_t rest = index - pic->first_tile[patch];
+        int start[3];
+        for (int axis = 0; axis < 3; axis++) {
+            start[axis] = (int)(rest % tiles_along(pic, &box, axis)) * pic->tile_side[axis];
+            rest /= tiles_along(pic, &box, axis);
+            tile->bins.lo[axis] = box.lo[axis] + start[axis];
+            tile->bins.hi[axis] = rp_min(tile->bins.lo[axis] + pic->tile_side[axis], box.hi[axis]);
+        }
+        tile->patch = patch;
+        tile->first = rp_field_index(&pic->mesh->layout, patch, start[0], start[1], start[2]);
+        tile->populations = rp_allocate(pic->model->species_count, sizeof *tile->populations);
+    }
+}
+
+/* A pencil spans its patch along axis 0, where neighbours share cache lines. In 1D it is a single tile. */
+static void list_pencils(rp_pic *pic, int patch, int colour, int64_t *count)
+{
+    const rp_box box = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[patch]);
+    const bool is_line = pic->mesh->grid.dims == 1;
+    const int64_t length = is_line ? 1 : tiles_along(pic, &box, 0);
+    const int64_t across = tiles_along(pic, &box, is_line ? 0 : 1);
+    int64_t pencil = 0;
+    for (int64_t first = pic->first_tile[patch]; first < pic->first_tile[patch + 1];
+         first += length, pencil++)
+        if (pencil % across % 2 + 2 * (pencil / across % 2) == colour)
+            pic->pencils[(*count)++] = (rp_pencil){first, first + length};
+}
+
+void rp_cpu_create_tiles(rp_pic *pic)
+{
+    const rp_mesh *mesh = pic->mesh;
+    for (int axis = 0; axis < 3; axis++)
+        pic->tile_side[axis] = RP_TILE_SIDE(mesh->grid.dims, axis);
+    pic->first_tile = rp_allocate(mesh->patch_count + 1, sizeof *pic->first_tile);
+    for (int patch = 0; pic->model->species_count && patch < mesh->patch_count; patch++) {
+        const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
+        pic->tile_count += tiles_along(pic, &box, 0) * tiles_along(pic, &box, 1) * tiles_along(pic, &box, 2);
+        pic->first_tile[patch + 1] = pic->tile_count;
+    }
+    pic->tiles = rp_allocate(pic->tile_count, sizeof *pic->tiles);
+    for (int patch = 0; patch < mesh->patch_count; patch++)
+        cut_patch(pic, patch);
+
+    pic->pencils = rp_allocate(pic->tile_count, sizeof *pic->pencils);
+    int64_t count = 0;
+    for (int colour = 0; colour < RP_COLOURS; colour++) {
+        for (int patch = 0; patch < mesh->patch_count; patch++)
+            list_pencils(pic, patch, colour, &count);
+        pic->first_pencil[colour + 1] = count;
+    }
+}
+
+void rp_cpu_free_tiles(rp_pic *pic)
+{
+    for (int64_t index = 0; index < pic->tile_count; index++) {
+        for (int species = 0; species < pic->model->species_count; species++)
+            rp_population_free(&pic->tiles[index].populations[species]);
+        free(pic->tiles[index].populations);
+    }
+    free(pic->tiles);
+    free(pic->first_tile);
+    free(pic->pencils);
+}
+
+static unsigned tile_shift(const rp_pic *pic, int axis)
+{
+    return (unsigned)__builtin_ctz((unsigned)pic->tile_side[axis]);
+}
+
+int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_record *record)
+{
+    const int patch = pic->mesh->local_index[record->patch];
+    const rp_box *first = &pic->tiles[pic->first_tile[patch]].bins;
+    const rp_box *last = &pic->tiles[pic->first_tile[patch + 1] - 1].bins;
+    int64_t index = 0;
+    for (int axis = 2; axis >= 0; axis--) {
+        const int64_t tiles = ((last->lo[axis] - first->lo[axis]) >> tile_shift(pic, axis)) + 1;
+        index = index * tiles + (record->bin[axis] >> tile_shift(pic, axis));
+    }
+    return pic->first_tile[patch] + index;
+}
+
+void rp_cpu_add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record)
+{
+    const int attributes = pic->model->attribute_count;
+    unsigned bin = 0;
+    for (int axis = 2; axis >= 0; axis--)
+        bin = bin << tile_shift(pic, axis) | (unsigned)(record->bin[axis] & (pic->tile_side[axis] - 1));
+    double *particle = rp_population_add_loose(&tile->populations[record->species], attributes, bin);
+    for (int64_t a = 0; a < attributes; a++)
+        particle[a * RP_LANES] = rp_record_attributes(record)[a];
+}
