@@ -1,0 +1,110 @@
+/* budget.c: sharing out the work, and refusing a run that cannot fit before any of it is allocated. */
+#include "plasma.h"
+
+#include <stdlib.h>
+
+/* A particle's step costs about as much as this many cells'. */
+static const double cells_per_particle = 4.0;
+/* Bins are not all full. */
+static const double particle_overhead = 1.25;
+/* Every rank keeps a few numbers for each patch of the whole grid. */
+static const double table_bytes_per_patch = 32.0;
+/* Each species keeps a count for every bin. */
+static const double species_bytes_per_point = 5.0;
+enum { OUTPUT_COMPONENTS = 2 };
+
+static double field_bytes_per_patch(const rp_plasma_config *config)
+{
+    const rp_grid *grid = &config->grid;
+    const int ghosts = rp_plasma_ghosts(config);
+    const int exchanged = 6 + (config->species_count ? 3 : 0);
+    const int components = 6 + (config->gather == RP_GATHER_NODAL ? 6 : 0) + (config->species_count ? 6 : 0) +
+                           (config->diagnostic_count ? OUTPUT_COMPONENTS : 0);
+    double points = 1.0, stored = 1.0, neighbours = 1.0;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        points *= grid->patch_size[axis];
+        stored *= grid->patch_size[axis] + 2.0 * ghosts + !grid->periodic[axis];
+        neighbours *= 1.0 + 2.0 * (double)rp_divide_up(ghosts, grid->patch_size[axis]);
+    }
+    return stored * components * sizeof(double) + points * config->species_count * species_bytes_per_point +
+           neighbours * exchanged * 2.0 * sizeof(rp_transfer);
+}
+
+/* Collective. `bytes` is what this rank needs on its device. */
+static rp_status check_fit(const rp_plasma_config *config, rp_run *run, double bytes, const char *key,
+                           const char *what)
+{
+    const bool on_host = run->device->is_host;
+    const double tables = table_bytes_per_patch * (double)rp_patch_count(&config->grid);
+    const double own = tables + (on_host ? bytes : 0.0);
+    const struct {
+        double needed, available;
+        const char *where;
+    } pools[] = {
+        {on_host ? 0.0 : bytes, (double)run->device->free_bytes(run->device), "on a GPU"},
+        {rp_comm_sum_on_node(run->comm, own), rp_node_memory(), "on a node"},
+        {own, rp_process_memory(), "in a process (see ulimit -v)"},
+    };
+    for (int pool = 0; pool < RP_LENGTH(pools); pool++)
+        if (pools[pool].needed > pools[pool].available)
+            rp_fail(&run->error, RP_BAD_INPUT,
+                    "%s: too large for memory: the run needs %.3g GB %s that has %.3g GB. Use more nodes, or "
+                    "fewer %s.",
+                    key, 1e-9 * pools[pool].needed, pools[pool].where, 1e-9 * pools[pool].available, what);
+    return rp_comm_agree(run->comm, &run->error);
+}
+
+/* Adds every species to `particles`, and returns the key of the most numerous. */
+static const char *count_particles(const rp_plasma_config *config, const rp_comm *comm, double *particles)
+{
+    const char *key = config->cells_key;
+    double most = 0.0;
+    for (int species = 0; species < config->species_count; species++) {
+        double *counts = rp_estimate_particles(config, comm, species);
+        double total = 0.0;
+        for (int64_t patch = 0; patch < rp_patch_count(&config->grid); patch++) {
+            particles[patch] += counts[patch];
+            total += counts[patch];
+        }
+        free(counts);
+        key = total > most ? config->species[species].source.count_key : key;
+        most = fmax(most, total);
+    }
+    return key;
+}
+
+static int *share_out(const rp_grid *grid, const double *particles, int ranks)
+{
+    double *work = rp_allocate(rp_patch_count(grid), sizeof *work);
+    for (int64_t patch = 0; patch < rp_patch_count(grid); patch++) {
+        const rp_box box = rp_patch_box(grid, patch);
+        const int64_t points = (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
+        work[patch] = (double)points + cells_per_particle * particles[patch];
+    }
+    int *owner = rp_partition(grid, work, ranks);
+    free(work);
+    return owner;
+}
+
+rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_run *run)
+{
+    const rp_grid *grid = &config->grid;
+    const double per_patch = field_bytes_per_patch(config);
+    const double even_share = per_patch * (double)rp_patch_count(grid) / run->comm->size;
+    if (check_fit(config, run, even_share, config->cells_key, "cells") != RP_OK)
+        return NULL;
+
+    double *particles = rp_allocate(rp_patch_count(grid), sizeof *particles);
+    const char *key = count_particles(config, run->comm, particles);
+    rp_mesh *mesh = rp_mesh_create(grid, rp_plasma_ghosts(config),
+                                   share_out(grid, particles, run->comm->size), run->comm->rank);
+    double bytes = per_patch * mesh->patch_count;
+    for (int patch = 0; patch < mesh->patch_count; patch++)
+        bytes +=
+            particles[mesh->patches[patch]] * (RP_FRACTION + grid->dims) * sizeof(double) * particle_overhead;
+    free(particles);
+    if (check_fit(config, run, bytes, key, "particles or cells") == RP_OK)
+        return mesh;
+    rp_mesh_destroy(mesh);
+    return NULL;
+}

@@ -1,0 +1,40 @@
+/* dump.c: a Full diagnostic, described in ED-PIC's words. */
+#include "diagnostics.h"
+
+#include <stdio.h>
+
+static rp_method describe_filter(const rp_plasma_config *config, char *text, size_t size)
+{
+    const int *passes = config->filter_passes;
+    if (passes[0] + passes[1] + passes[2] == 0)
+        return (rp_method){"none", NULL};
+    int length = snprintf(text, size, "period=1;compensator=false");
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        length += snprintf(text + length, size - length, ";numPasses_%c=%d",
+                           "xyz"[rp_component_along(config->grid.dims, axis)], passes[axis]);
+    return (rp_method){"Binomial", text};
+}
+
+rp_status rp_write_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic)
+{
+    const rp_plasma_config *config = plasma->config;
+    char filter_text[128];
+    rp_dump_spec spec = {.folder = diagnostic->path,
+                         .min_digits = diagnostic->min_digits,
+                         .author = config->author,
+                         .step = plasma->run->step,
+                         .time = plasma->run->time,
+                         .dt = config->dt,
+                         .field_solver = {config->solver == RP_SOLVER_CKC ? "CK" : "Yee", NULL},
+                         .current_smoothing = describe_filter(config, filter_text, sizeof filter_text)};
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        for (int side = 0; side < 2; side++) {
+            spec.field_boundary[axis][side] = config->grid.periodic[axis] ? "periodic" : "reflecting";
+            spec.particle_boundary[axis][side] = config->grid.periodic[axis] ? "periodic" : "absorbing";
+        }
+    rp_dump *dump = rp_dump_open(plasma->run->comm, plasma->mesh, &spec);
+    rp_dump_plasma_fields(plasma, diagnostic, spec.current_smoothing, dump);
+    for (int species = 0; species < diagnostic->species_count; species++)
+        rp_dump_plasma_species(plasma, &diagnostic->species[species], dump);
+    return rp_dump_close(dump, &plasma->run->error);
+}

@@ -1,0 +1,162 @@
+/* mode.c: the plasma mode as the driver sees it: building the state from a configuration, and freeing it. */
+#include "diagnostics/diagnostics.h"
+
+#include "rapidity/constants.h"
+
+#include <stdlib.h>
+
+static rp_units units_of(const rp_plasma_config *config)
+{
+    const double magnetic = RP_ELECTRON_MASS / (RP_ELEMENTARY_CHARGE * config->dt);
+    const double electric = magnetic * RP_LIGHT_SPEED;
+    const double *spacing = config->grid.spacing;
+    return (rp_units){.field = {electric, electric, electric, magnetic, magnetic, magnetic},
+                      .current = RP_EPSILON0 * electric / config->dt,
+                      .cell_volume = spacing[0] * spacing[1] * spacing[2]};
+}
+
+static rp_pic_species *normalise_species(const rp_plasma_config *config, const rp_units *units)
+{
+    rp_pic_species *all = rp_allocate(config->species_count, sizeof *all);
+    for (int index = 0; index < config->species_count; index++) {
+        const rp_species_config *species = &config->species[index];
+        all[index] = (rp_pic_species){
+            .kick = 0.5 * (species->charge / RP_ELEMENTARY_CHARGE) * (RP_ELECTRON_MASS / species->mass),
+            .current = species->charge * RP_LIGHT_SPEED / (units->cell_volume * units->current),
+            .gathers = species->gathers,
+            .deposits = species->deposits && species->pushed && species->charge != 0.0,
+            .pushed = species->pushed};
+    }
+    return all;
+}
+
+static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *units)
+{
+    rp_pic_model model = {.order = config->order,
+                          .gather = config->gather,
+                          .deposit = config->deposit,
+                          .pusher = config->pusher,
+                          .attribute_count = RP_FRACTION + config->grid.dims,
+                          .species_count = config->species_count,
+                          .species = normalise_species(config, units),
+                          .plain_kernels = config->plain_kernels};
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        model.courant[axis] = RP_LIGHT_SPEED * config->dt / config->grid.spacing[axis];
+    for (int c = 0; c < 6; c++) {
+        model.applied.function[c] = config->applied[c].function;
+        model.applied.unit[c] = 1.0 / units->field[c];
+        if (!config->applied[c].function.length)
+            model.applied.constant[c] = config->applied[c].constant / units->field[c];
+    }
+    return model;
+}
+
+static void allocate_fields(rp_plasma *plasma)
+{
+    const rp_run *run = plasma->run;
+    const rp_halo field_halo = rp_field_halo(plasma->config);
+    plasma->fields = rp_field_allocate(plasma, 6);
+    plasma->field_exchange = rp_exchange_create(run->comm, run->device, plasma->mesh, &field_halo);
+    if (plasma->model.gather == RP_GATHER_NODAL)
+        plasma->nodal_fields = rp_field_allocate(plasma, 6);
+
+    bool has_current = false;
+    for (int species = 0; species < plasma->model.species_count; species++)
+        has_current = has_current || plasma->model.species[species].deposits;
+    if (has_current) {
+        const rp_halo current_halo = rp_deposit_halo(plasma->config, 3, field_halo.components);
+        plasma->current = rp_field_allocate(plasma, 3);
+        plasma->spare_current = rp_field_allocate(plasma, 3);
+        plasma->current_exchange = rp_exchange_create(run->comm, run->device, plasma->mesh, &current_halo);
+    }
+}
+
+static rp_status create(const void *config, rp_run *run, void **simulation)
+{
+    rp_plasma *plasma = rp_allocate(1, sizeof *plasma);
+    *simulation = plasma;
+    *plasma =
+        (rp_plasma){.config = config, .run = run, .kernels = run->device->pic, .units = units_of(config)};
+    plasma->mesh = rp_plan_mesh(config, run);
+    if (!plasma->mesh)
+        return run->error.status;
+    plasma->model = model_of(config, &plasma->units);
+    plasma->pic = plasma->kernels->create(run->device, plasma->mesh, &plasma->model);
+    plasma->departures.size = rp_record_size(plasma->model.attribute_count);
+    plasma->migration = rp_migration_create(run->comm, plasma->mesh, plasma->departures.size);
+    allocate_fields(plasma);
+    const rp_status status = rp_set_initial_fields(plasma);
+    return status == RP_OK ? rp_load_particles(plasma) : status;
+}
+
+static void destroy(void *simulation)
+{
+    rp_plasma *plasma = simulation;
+    if (!plasma)
+        return;
+    rp_device *device = plasma->run->device;
+    rp_migration_destroy(plasma->migration);
+    rp_exchange_destroy(plasma->field_exchange);
+    rp_exchange_destroy(plasma->current_exchange);
+    device->release(device, plasma->fields);
+    device->release(device, plasma->nodal_fields);
+    device->release(device, plasma->current);
+    device->release(device, plasma->spare_current);
+    plasma->kernels->destroy(plasma->pic);
+    rp_mesh_destroy(plasma->mesh);
+    free((void *)plasma->model.species);
+    free(plasma->departures.data);
+    free(plasma);
+}
+
+static rp_census census(void *simulation)
+{
+    const rp_plasma *plasma = simulation;
+    const rp_grid *grid = &plasma->mesh->grid;
+    rp_census size = {.cells = grid->cells[0] * grid->cells[1] * grid->cells[2],
+                      .patches = rp_patch_count(grid)};
+    int64_t *counts = rp_allocate(plasma->mesh->patch_count, sizeof *counts);
+    for (int species = 0; species < plasma->model.species_count; species++) {
+        plasma->kernels->count(plasma->pic, species, counts);
+        for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+            size.particles += counts[patch];
+    }
+    free(counts);
+    rp_comm_sum_integers(plasma->run->comm, &size.particles, 1);
+    return size;
+}
+
+static void *configure(rp_deck *deck, rp_plan *plan)
+{
+    return rp_plasma_configure(deck, plan);
+}
+
+static void free_config(void *config)
+{
+    rp_plasma_config_destroy(config);
+}
+
+static rp_status step(void *simulation)
+{
+    return rp_plasma_step(simulation);
+}
+
+static rp_status write_output(void *simulation, int output)
+{
+    const rp_plasma *plasma = simulation;
+    const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
+    if (diagnostic->kind == RP_DIAGNOSTIC_FULL)
+        return rp_write_dump(plasma, diagnostic);
+    return diagnostic->kind == RP_DIAGNOSTIC_FIELD_ENERGY ? rp_write_field_energy(plasma, diagnostic)
+                                                          : rp_write_particle_energy(plasma, diagnostic);
+}
+
+const rp_mode rp_plasma_mode = {.name = "plasma",
+                                .keys = rp_plasma_keys,
+                                .configure = configure,
+                                .free_config = free_config,
+                                .create = create,
+                                .destroy = destroy,
+                                .census = census,
+                                .step = step,
+                                .write = write_output};

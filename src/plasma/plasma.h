@@ -1,0 +1,110 @@
+/* plasma.h: the state of a plasma run, and what the files of this mode share. */
+#pragma once
+#include "config.h"
+
+#include "rapidity/parallel.h"
+
+/* The SI value of 1 in the kernels' units; see physics/field_ops.h. */
+typedef struct {
+    double field[6]; /* Ex .. Bz */
+    double current;
+    double cell_volume; /* m^3; a missing axis counts as 1 m */
+} rp_units;
+
+/* Fields are in device memory, in the mesh's layout. Between steps, E, B and the positions are at the run's
+ * time; the current, and after step 0 the momenta, are half a step earlier. */
+typedef struct {
+    const rp_plasma_config *config;
+    rp_run *run;
+    const rp_pic_kernels *kernels;
+    rp_units units;
+    rp_mesh *mesh;
+    rp_pic_model model;
+    rp_pic *pic;
+
+    double *fields;        /* Ex .. Bz on the Yee grid */
+    double *nodal_fields;  /* their averages on the nodes; NULL unless the gather is nodal */
+    double *current;       /* NULL if no species deposits */
+    double *spare_current; /* takes the deposits, and serves the filter */
+    rp_exchange *field_exchange, *current_exchange;
+
+    rp_migration *migration;
+    rp_records departures;
+} rp_plasma;
+
+static inline double *rp_component_of(const rp_plasma *plasma, double *field, int component)
+{
+    return field + component * plasma->mesh->layout.component_stride;
+}
+
+static inline size_t rp_field_bytes(const rp_plasma *plasma, int components)
+{
+    return (size_t)(components * plasma->mesh->layout.component_stride) * sizeof(double);
+}
+
+static inline double *rp_field_allocate(const rp_plasma *plasma, int components)
+{
+    return plasma->run->device->allocate(plasma->run->device, rp_field_bytes(plasma, components));
+}
+
+/* The fields that particles feel, and that output shows. */
+static inline double *rp_felt_fields(const rp_plasma *plasma)
+{
+    return plasma->nodal_fields ? plasma->nodal_fields : plasma->fields;
+}
+
+/* ---- yee.c: where things sit on the Yee grid, and the ops that follow from it. ---- */
+
+/* Of Ex .. Bz; the current sits as E does. */
+rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component);
+/* The axes along which a component of rp_felt_fields is staggered. */
+unsigned rp_felt_staggering(const rp_plasma *plasma, int component);
+/* An op over the owned points, with forward steps. */
+rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out, const double *in);
+/* Extends an op over ghosts. */
+void rp_op_grow(const rp_plasma *plasma, rp_field_op *op, int below, int above);
+/* The mean over each point and its neighbours in `direction` (1 or -1) along the grid axes in `axes`. */
+rp_field_op rp_op_mean(const rp_plasma *plasma, double *out, const double *in, unsigned axes, int direction);
+/* div E on the nodes, or div B in the cells, per metre. */
+rp_field_op rp_op_divergence_of(const rp_plasma *plasma, double *out, bool magnetic);
+/* Collective. The sum of a component's squares over the domain, in cell volumes. */
+double rp_sum_of_squares(const rp_plasma *plasma, rp_component component);
+
+/* ---- maxwell.c: the field solver and the filter. ---- */
+
+/* The ghosts that the fields' layout needs. */
+int rp_plasma_ghosts(const rp_plasma_config *config);
+/* How to sum the deposits of `count` components, so that one ghost is left after the filter. */
+rp_halo rp_deposit_halo(const rp_plasma_config *config, int count, const rp_symmetry *symmetries);
+rp_halo rp_field_halo(const rp_plasma_config *config);
+
+enum { RP_MAX_FILTER_OPS = 9 * RP_MAX_FILTER_PASSES };
+/* Lists the filter's passes over `components`, and returns their number. They go back and forth between the
+ * two fields, which this swaps so that *field is the result. */
+int rp_filter_ops(const rp_plasma *plasma, int components, double **field, double **spare, rp_field_op *ops);
+
+/* Filters the summed current and advances E and B. Their ghosts are left to be exchanged. */
+void rp_maxwell_advance(rp_plasma *plasma);
+/* Brings nodal_fields up to date, once the ghosts are. */
+void rp_update_nodal_fields(const rp_plasma *plasma);
+
+/* ---- initial_fields.c ---- */
+
+RP_MUST_CHECK rp_status rp_set_initial_fields(rp_plasma *plasma);
+
+/* ---- loading.c ---- */
+
+/* Collective. [patch id] about how many particles of a species it starts with. Release it with free. */
+double *rp_estimate_particles(const rp_plasma_config *config, const rp_comm *comm, int species);
+RP_MUST_CHECK rp_status rp_load_particles(rp_plasma *plasma);
+
+/* ---- budget.c ---- */
+
+/* Collective. Shares out the patches, or refuses a run that does not fit in memory and returns NULL. */
+rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_run *run);
+
+/* ---- step.c ---- */
+
+RP_MUST_CHECK rp_status rp_plasma_step(rp_plasma *plasma);
+/* What brings a copy of the momenta to the time of the positions, if the deck wants that. */
+rp_kick rp_output_kick(const rp_plasma *plasma);

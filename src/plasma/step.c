@@ -1,0 +1,72 @@
+/* step.c: one step of the explicit electromagnetic particle-in-cell cycle. */
+#include "plasma.h"
+
+static rp_kick half_kick(const rp_plasma *plasma, int direction)
+{
+    return (rp_kick){rp_felt_fields(plasma), plasma->run->time, 0.5 * direction};
+}
+
+rp_kick rp_output_kick(const rp_plasma *plasma)
+{
+    return half_kick(plasma, plasma->run->step > 0 && plasma->config->synchronise_momenta ? 1 : 0);
+}
+
+static void report_fault(const rp_plasma *plasma, const rp_fault *fault)
+{
+    const double cells[3] = {(double)fault->bin[0], (double)fault->bin[1], (double)fault->bin[2]};
+    double position[3];
+    rp_grid_position(&plasma->mesh->grid, cells, position);
+    rp_fail(
+        &plasma->run->error, RP_FAILED,
+        "step %lld: the momentum of a particle of '%s' near (x, y, z) = (%g, %g, %g) m is infinite or not a "
+        "number. Check the prescribed fields there, and that the step resolves the plasma frequency.",
+        (long long)plasma->run->step + 1, plasma->config->species[fault->species].name, position[0],
+        position[1], position[2]);
+}
+
+static void advance_particles(rp_plasma *plasma)
+{
+    rp_run *run = plasma->run;
+    if (run->step == 0) {
+        const rp_kick back = half_kick(plasma, -1);
+        plasma->kernels->kick(plasma->pic, &back);
+    }
+    if (plasma->current)
+        run->device->zero(run->device, plasma->spare_current, rp_field_bytes(plasma, 3));
+    plasma->departures.count = 0;
+    const rp_fault fault = plasma->kernels->advance(plasma->pic, rp_felt_fields(plasma), run->time,
+                                                    plasma->spare_current, &plasma->departures);
+    if (fault.happened)
+        report_fault(plasma, &fault);
+}
+
+/* Particles travel between ranks while the fields are solved, and ghosts while the particles settle. */
+rp_status rp_plasma_step(rp_plasma *plasma)
+{
+    rp_run *run = plasma->run;
+    const bool has_particles = plasma->config->species_count > 0;
+    if (has_particles) {
+        rp_run_stage(run, "particles");
+        advance_particles(plasma);
+        rp_run_stage(run, "migration");
+        rp_migration_start(plasma->migration, &plasma->departures);
+    }
+    if (plasma->current) {
+        rp_run_stage(run, "current sum");
+        rp_exchange_run(plasma->current_exchange, plasma->current, plasma->spare_current);
+    }
+    rp_run_stage(run, "field solve");
+    rp_maxwell_advance(plasma);
+
+    rp_run_stage(run, "ghost exchange");
+    rp_exchange_start(plasma->field_exchange, plasma->fields, plasma->fields);
+    bool failed = run->error.status != RP_OK;
+    if (has_particles) {
+        rp_run_stage(run, "migration");
+        plasma->kernels->settle(plasma->pic, rp_migration_finish(plasma->migration, &failed));
+        rp_run_stage(run, "ghost exchange");
+    }
+    rp_exchange_finish(plasma->field_exchange);
+    rp_update_nodal_fields(plasma);
+    return failed ? rp_comm_agree(run->comm, &run->error) : RP_OK;
+}

@@ -1,0 +1,71 @@
+/* yee.c: where things sit on the Yee grid, and the ops that follow from it. */
+#include "plasma.h"
+
+#include <stdlib.h>
+
+/* At a conductor tangential E and normal B are odd, and those are the components that sit on the wall. */
+rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component)
+{
+    rp_symmetry symmetry = {0};
+    for (int axis = 0; axis < grid->dims; axis++) {
+        if ((rp_component_along(grid->dims, axis) == component % 3) == (component < 3))
+            symmetry.staggered |= 1U << axis;
+        else
+            symmetry.odd |= 1U << axis;
+    }
+    return symmetry;
+}
+
+unsigned rp_felt_staggering(const rp_plasma *plasma, int component)
+{
+    return plasma->nodal_fields ? 0 : rp_yee_symmetry(&plasma->mesh->grid, component).staggered;
+}
+
+rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out, const double *in)
+{
+    const rp_mesh *mesh = plasma->mesh;
+    rp_field_op op = {.kind = kind, .out = out, .in = in, .component_stride = mesh->layout.component_stride};
+    for (int axis = 0; axis < mesh->grid.dims; axis++)
+        op.step[rp_component_along(mesh->grid.dims, axis)] = mesh->layout.stride[axis];
+    return op;
+}
+
+void rp_op_grow(const rp_plasma *plasma, rp_field_op *op, int below, int above)
+{
+    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+        op->below[axis] += below;
+        op->above[axis] += above;
+    }
+}
+
+rp_field_op rp_op_mean(const rp_plasma *plasma, double *out, const double *in, unsigned axes, int direction)
+{
+    rp_field_op op = rp_op_on(plasma, RP_OP_AVERAGE, out, in);
+    for (int axis = 0; axis < 3; axis++)
+        op.step[axis] = axes >> axis & 1U ? direction * plasma->mesh->layout.stride[axis] : 0;
+    op.coefficient[0] = 1.0;
+    return op;
+}
+
+rp_field_op rp_op_divergence_of(const rp_plasma *plasma, double *out, bool magnetic)
+{
+    const rp_grid *grid = &plasma->mesh->grid;
+    const int direction = magnetic ? 1 : -1;
+    rp_field_op op =
+        rp_op_on(plasma, RP_OP_DIVERGENCE, out, rp_component_of(plasma, plasma->fields, magnetic ? 3 : 0));
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int component = rp_component_along(grid->dims, axis);
+        op.step[component] *= direction;
+        op.coefficient[component] = direction / grid->spacing[axis];
+    }
+    return op;
+}
+
+double rp_sum_of_squares(const rp_plasma *plasma, rp_component component)
+{
+    double *sums = rp_allocate(plasma->mesh->patch_count, sizeof *sums);
+    plasma->kernels->sum_squares(plasma->pic, component, sums);
+    const double total = rp_sum_over_patches(plasma->run->comm, plasma->mesh, sums);
+    free(sums);
+    return total;
+}
