@@ -11,6 +11,19 @@
 
 typedef struct rp_deck rp_deck;
 
+/* Input past these limits is refused. Below them, time and memory grow linearly with the deck. */
+enum {
+    RP_MAX_DECK_BYTES = 16 << 20, /* with all includes and overrides */
+    RP_MAX_DECK_KEYS = 100000,
+    RP_MAX_NAME_LENGTH = 255, /* of a key, or of a name in an expression */
+    RP_MAX_NAMES = 1000,      /* in a list of names */
+    RP_MAX_INCLUDES = 1000,
+    RP_MAX_INCLUDE_DEPTH = 16,
+    RP_MAX_NESTING = 200, /* of brackets, calls, signs and powers in an expression */
+    RP_MAX_LOCALS = 256,  /* in an expression */
+    RP_MAX_CONSTANT_CHAIN = 500,
+};
+
 typedef enum {
     RP_KEY_REAL,
     RP_KEY_INTEGER,
@@ -25,20 +38,47 @@ typedef enum {
     RP_KEY_INTERVALS,
 } rp_key_type;
 
+/* The numbers that a key allows; all finite ones if it is left zeroed. */
+typedef struct {
+    enum { RP_RANGE_ANY, RP_RANGE_ABOVE, RP_RANGE_FROM, RP_RANGE_BETWEEN } kind;
+    double least, most;
+} rp_range;
+
+/* clang-format off */
+#define RP_POSITIVE {RP_RANGE_ABOVE, 0.0, 0.0}
+#define RP_AT_LEAST(least) {RP_RANGE_FROM, (least), 0.0}
+#define RP_BETWEEN(least, most) {RP_RANGE_BETWEEN, (least), (most)}
+/* clang-format on */
+
 typedef struct {
     const char *name; /* "amr.n_cell", or "<species>.density" with the part in <> supplied by the reader */
     rp_key_type type;
     const char *unit;     /* NULL for none */
     const char *fallback; /* the default, as deck text; NULL if there is none */
     const char *help;     /* one line */
-    const char *choices;  /* for choices: the values, separated by spaces, in the order of their enum */
+    const char *choices;  /* for choices: the values in the order of their enum, as "a b|synonym c" */
     const char *lacking;  /* for choices: WarpX's other values, which are refused as not implemented */
+    rp_range range;
+    bool defines_owner; /* an unlisted owner that has this key is left out on purpose, not misspelt */
+    bool at_time_zero;  /* for a function: it may also name t, which is 0 */
 } rp_key;
+
+/* WarpX keys that no module reads: those of a feature that is not implemented, or hints. Each string lists
+ * patterns, separated by spaces, or is NULL. In a pattern, {a|b} stands for each alternative and a final *
+ * for any ending. KEY=a,b names values. */
+typedef struct {
+    const char *name;
+    const char *switches; /* refused, unless they have one of the named values or an empty one */
+    const char *numbers;  /* idle; must hold numbers, or a function or intervals if the name says so */
+    const char *words;    /* idle; must have one of the named values, if there are any */
+} rp_feature;
 
 typedef struct {
     const char *title; /* a heading of the reference page */
     const rp_key *keys;
     int count;
+    const rp_feature *features;
+    int feature_count;
 } rp_key_table;
 
 /* Steps as WarpX writes them: a union of start:stop:period. */
@@ -63,10 +103,40 @@ int64_t rp_deck_integer(rp_deck *deck, const rp_key *key, const char *owner);
 bool rp_deck_switch(rp_deck *deck, const rp_key *key, const char *owner);
 int rp_deck_choice(rp_deck *deck, const rp_key *key, const char *owner);
 const char *rp_deck_text(rp_deck *deck, const rp_key *key, const char *owner);
+rp_expression rp_deck_function(rp_deck *deck, const rp_key *key, const char *owner);
+rp_intervals rp_deck_intervals(rp_deck *deck, const rp_key *key, const char *owner);
+
+/* Lists of any length. */
+double *rp_deck_list(rp_deck *deck, const rp_key *key, const char *owner, int *count);
+const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *owner, int *count);
+
+/* Lists of `count` values; a default serves for each. As in WarpX, further values are ignored, here with a
+ * note. On failure they return false and leave `values` alone. A count of 0 only checks the list's form. */
+bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *owner, int count, double *values);
+bool rp_deck_integers(rp_deck *deck, const rp_key *key, const char *owner, int count, int64_t *values);
+bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *owner, int count, int *values);
+
+/* False if the key has an error. Checks that rest on its value should then be skipped. */
+bool rp_deck_is_sound(rp_deck *deck, const rp_key *key, const char *owner);
+/* "FILE:LINE: KEY", for errors that show only later. */
+const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *owner);
+/* Hands an allocation to the deck, which frees it when it is destroyed. Returns it. */
+void *rp_deck_keep(rp_deck *deck, void *memory);
+
+/* Says that a list names `owner` as a `kind`, such as "<species>". The keys of other owners are idle. */
+void rp_deck_enlist(rp_deck *deck, const char *kind, const char *owner);
+/* Spares the unread keys of an owner that was refused as a whole from being judged. */
+void rp_deck_dismiss(rp_deck *deck, const char *owner);
 
 /* Adds an error, which names the key and the place where it was set. */
 RP_PRINTF(4)
 void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *owner, const char *format, ...);
+
+/* Adds an error for a `word` of the key's value that is no `noun`, with the nearest of the `valid` ones. */
+void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *owner, const char *word,
+                         const char *noun, int count, const char *const *valid);
+/* Adds a remark for the log. */
+RP_PRINTF(2) void rp_deck_note(rp_deck *deck, const char *format, ...);
 
 /* After all modules have read their keys: judges those that nobody read. `tables` ends with NULL. */
 void rp_deck_check_unread(rp_deck *deck, const rp_key_table *const tables[]);

@@ -1,0 +1,135 @@
+/* entries.c: what a deck holds, and finding it by name. */
+#include "entries.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* About half a second of comparing letters. */
+enum { SPELLING_BUDGET = 100 * 1000 * 1000 };
+
+rp_deck *rp_deck_create(const char *path)
+{
+    rp_deck *deck = rp_allocate(1, sizeof *deck);
+    deck->path = rp_deck_keep(deck, rp_format("%s", path));
+    deck->spelling_budget = SPELLING_BUDGET;
+    return deck;
+}
+
+void rp_deck_destroy(rp_deck *deck)
+{
+    if (!deck)
+        return;
+    for (int64_t i = 0; i < deck->entries.count; i++)
+        free(((rp_entry *)deck->entries.items[i].object)->items.text);
+    for (int64_t i = 0; i < deck->kept_count; i++)
+        free(deck->kept[i]);
+    rp_index_release(&deck->entries);
+    rp_index_release(&deck->owners);
+    free(deck->notes);
+    free(deck->kept);
+    free(deck);
+}
+
+void *rp_deck_keep(rp_deck *deck, void *memory)
+{
+    deck->kept = rp_reserve(deck->kept, &deck->kept_capacity, deck->kept_count + 1, sizeof memory);
+    deck->kept[deck->kept_count++] = memory;
+    return memory;
+}
+
+void rp_items_append(rp_items *items, const char *text, size_t length)
+{
+    items->text = rp_reserve(items->text, &items->capacity, items->size + (int64_t)length, 1);
+    memcpy(items->text + items->size, text, length);
+    items->size += (int64_t)length;
+}
+
+void rp_items_finish(rp_items *items)
+{
+    rp_items_append(items, "", 1);
+    items->count++;
+}
+
+const char *rp_item_after(const char *item)
+{
+    return item + strlen(item) + 1;
+}
+
+char *rp_items_join(const rp_items *items)
+{
+    char *joined = rp_allocate(items->size + 1, 1);
+    for (int64_t at = 0; at < items->size - 1; at++)
+        joined[at] = (char)(items->text[at] ? items->text[at] : ' ');
+    return joined;
+}
+
+rp_entry *rp_deck_find(const rp_deck *deck, const char *name)
+{
+    rp_entry *entry = rp_index_find(&deck->entries, name, strlen(name));
+    return entry && entry->given ? entry : NULL;
+}
+
+rp_entry *rp_deck_entry(rp_deck *deck, const char *name)
+{
+    rp_entry *entry = rp_index_find(&deck->entries, name, strlen(name));
+    if (!entry) {
+        entry = rp_deck_keep(deck, rp_allocate(1, sizeof *entry));
+        entry->name = rp_deck_keep(deck, rp_format("%s", name));
+        rp_index_add(&deck->entries, entry->name, entry);
+    }
+    return entry;
+}
+
+static char *full_name(const rp_key *key, const char *owner)
+{
+    const char *open = strchr(key->name, '<'), *close = strrchr(key->name, '>');
+    if (!open || !close || !owner)
+        return rp_format("%s", key->name);
+    return rp_format("%.*s%s%s", (int)(open - key->name), key->name, owner, close + 1);
+}
+
+rp_entry *rp_deck_entry_of(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    char *name = full_name(key, owner);
+    rp_entry *entry = rp_deck_entry(deck, name);
+    free(name);
+    return entry;
+}
+
+bool rp_deck_has(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    char *name = full_name(key, owner);
+    const bool given = rp_deck_find(deck, name) != NULL;
+    free(name);
+    return given;
+}
+
+bool rp_deck_is_sound(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    const rp_entry *entry = rp_deck_entry_of(deck, key, owner);
+    return !entry->faulty && (entry->given || !deck->incomplete);
+}
+
+static rp_owner *owner_named(rp_deck *deck, const char *name)
+{
+    rp_owner *owner = rp_index_find(&deck->owners, name, strlen(name));
+    if (!owner) {
+        owner = rp_deck_keep(deck, rp_allocate(1, sizeof *owner));
+        owner->name = rp_deck_keep(deck, rp_format("%s", name));
+        rp_index_add(&deck->owners, owner->name, owner);
+    }
+    return owner;
+}
+
+void rp_deck_enlist(rp_deck *deck, const char *kind, const char *owner)
+{
+    rp_owner *listed = owner_named(deck, owner);
+    const size_t used = strlen(listed->kinds);
+    if (!strstr(listed->kinds, kind))
+        snprintf(listed->kinds + used, sizeof listed->kinds - used, "%s", kind);
+}
+
+void rp_deck_dismiss(rp_deck *deck, const char *owner)
+{
+    owner_named(deck, owner)->dismissed = true;
+}

@@ -1,0 +1,88 @@
+/* entries.h: the inside of a deck, which the files of this folder share. */
+#pragma once
+#include "index.h"
+#include "rapidity/deck.h"
+
+#include <stdarg.h>
+
+#define RP_CONSTANT_PREFIX "my_constants."
+
+/* Errors after these are counted, but not kept. */
+enum { RP_MAX_LISTED_ERRORS = 100 };
+
+typedef struct {
+    const char *file; /* NULL on the command line */
+    int line;
+    int64_t order; /* among all assignments; 0 for the deck as a whole */
+} rp_place;
+
+/* The values of an assignment, one after another, each with its terminator. Release `text` with free. */
+typedef struct {
+    char *text;
+    int64_t size, capacity;
+    int count;
+} rp_items;
+
+/* A key that the deck sets, or one that it leaves out and that has an error. */
+typedef struct {
+    char *name;
+    rp_place place;
+    rp_items items;
+    bool given;
+    bool read;       /* by a module */
+    bool named;      /* in an expression */
+    bool faulty;     /* it has an error */
+    bool unreadable; /* and no value, so that further errors would only follow from that one */
+    bool misspelt;   /* left out, but another key's error already points to it */
+    bool idle;
+    /* As a name in expressions. */
+    enum { RP_UNEVALUATED, RP_EVALUATING, RP_EVALUATED } evaluation;
+    double number;
+    int chain; /* the length of the longest chain of names that it rests on */
+} rp_entry;
+
+/* The first part of a key, if a list names it. */
+typedef struct {
+    char *name;
+    char kinds[64]; /* such as "<species><diag>" */
+    bool dismissed;
+} rp_owner;
+
+typedef struct {
+    char *text;
+    const rp_entry *entry; /* or NULL */
+    int64_t order;
+} rp_message;
+
+struct rp_deck {
+    const char *path;
+    rp_index entries, owners;
+    bool incomplete; /* some text was not read, so whatever is missing may be in there */
+    bool chain_refused;
+    int64_t spelling_budget;
+
+    rp_message errors[RP_MAX_LISTED_ERRORS]; /* in the deck's order */
+    int listed_errors, unlisted_errors;
+    char **notes;
+    int64_t note_count, note_capacity;
+    void **kept;
+    int64_t kept_count, kept_capacity;
+};
+
+rp_deck *rp_deck_create(const char *path);
+
+void rp_items_append(rp_items *items, const char *text, size_t length); /* to the unfinished item */
+void rp_items_finish(rp_items *items);                                  /* the item */
+const char *rp_item_after(const char *item);
+char *rp_items_join(const rp_items *items); /* with spaces; free it */
+
+/* The entry of a key that the deck sets, or NULL. */
+rp_entry *rp_deck_find(const rp_deck *deck, const char *name);
+/* The entry of any key, which is created if need be. */
+rp_entry *rp_deck_entry(rp_deck *deck, const char *name);
+rp_entry *rp_deck_entry_of(rp_deck *deck, const rp_key *key, const char *owner);
+
+char *rp_place_text(const rp_deck *deck, rp_place place); /* free it */
+RP_PRINTF(3) void rp_deck_fail_at(rp_deck *deck, rp_place place, const char *format, ...);
+/* Adds an error that leaves the entry without a value, unless it is so already. Returns false. */
+RP_PRINTF(3) bool rp_entry_fail(rp_deck *deck, rp_entry *entry, const char *format, ...);

@@ -1,0 +1,153 @@
+/* messages.c: collecting and printing a deck's errors and notes. */
+#include "entries.h"
+#include "spelling.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { LONGEST_MESSAGE = 1024, NOTE_WIDTH = 100, MAX_LISTED_IDLE_KEYS = 500 };
+
+char *rp_place_text(const rp_deck *deck, rp_place place)
+{
+    if (place.order == 0)
+        return rp_format("%s", deck->path);
+    return place.file ? rp_format("%s:%d", place.file, place.line) : rp_format("command line");
+}
+
+const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    const rp_entry *entry = rp_deck_entry_of(deck, key, owner);
+    char *place = rp_place_text(deck, entry->place);
+    char *where = rp_format("%s: %s", place, entry->name);
+    free(place);
+    return rp_deck_keep(deck, where);
+}
+
+static void add_error(rp_deck *deck, rp_place place, const rp_entry *entry, const char *format,
+                      va_list arguments)
+{
+    if (deck->listed_errors == RP_MAX_LISTED_ERRORS) {
+        deck->unlisted_errors++;
+        return;
+    }
+    char problem[LONGEST_MESSAGE];
+    vsnprintf(problem, sizeof problem, format, arguments);
+    char *where = rp_place_text(deck, place);
+    char *text =
+        entry ? rp_format("%s: %s: %s", where, entry->name, problem) : rp_format("%s: %s", where, problem);
+    free(where);
+    /* A quoted value may span lines, but an error keeps to one. */
+    for (char *newline = strchr(text, '\n'); newline; newline = strchr(newline, '\n'))
+        *newline = ' ';
+
+    const rp_message error = {rp_deck_keep(deck, text), entry, place.order > 0 ? place.order : INT64_MAX};
+    int at = deck->listed_errors++;
+    for (; at > 0 && deck->errors[at - 1].order > error.order; at--)
+        deck->errors[at] = deck->errors[at - 1];
+    deck->errors[at] = error;
+}
+
+static void add_entry_error(rp_deck *deck, rp_entry *entry, const char *format, va_list arguments)
+{
+    if (!entry->unreadable && (entry->given || !deck->incomplete))
+        add_error(deck, entry->place, entry, format, arguments);
+    entry->faulty = true;
+}
+
+void rp_deck_fail_at(rp_deck *deck, rp_place place, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_error(deck, place, NULL, format, arguments);
+    va_end(arguments);
+}
+
+bool rp_entry_fail(rp_deck *deck, rp_entry *entry, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_entry_error(deck, entry, format, arguments);
+    va_end(arguments);
+    entry->unreadable = true;
+    return false;
+}
+
+void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *owner, const char *format, ...)
+{
+    rp_entry *entry = rp_deck_entry_of(deck, key, owner);
+    entry->read = true;
+    va_list arguments;
+    va_start(arguments, format);
+    add_entry_error(deck, entry, format, arguments);
+    va_end(arguments);
+}
+
+void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *owner, const char *word,
+                         const char *noun, int count, const char *const *valid)
+{
+    rp_speller speller = rp_speller_start(word, rp_usual_reach(word) + 1, &deck->spelling_budget);
+    for (int i = 0; i < count && deck->spelling_budget > 0; i++)
+        rp_speller_offer(&speller, valid[i], strlen(valid[i]));
+    char *hint = rp_speller_hint(&speller);
+    rp_deck_refuse(deck, key, owner, "'%.60s' is not %s%s", word, noun, hint);
+    free(hint);
+}
+
+void rp_deck_note(rp_deck *deck, const char *format, ...)
+{
+    char note[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(note, sizeof note, format, arguments);
+    va_end(arguments);
+    deck->notes = rp_reserve(deck->notes, &deck->note_capacity, deck->note_count + 1, sizeof(char *));
+    deck->notes[deck->note_count++] = rp_deck_keep(deck, rp_format("%s", note));
+}
+
+static bool stands(const rp_message *error)
+{
+    return !error->entry || !error->entry->misspelt;
+}
+
+int rp_deck_error_count(const rp_deck *deck)
+{
+    int count = deck->unlisted_errors;
+    for (int i = 0; i < deck->listed_errors; i++)
+        count += stands(&deck->errors[i]);
+    return count;
+}
+
+void rp_deck_print_errors(const rp_deck *deck, FILE *stream)
+{
+    for (int i = 0; i < deck->listed_errors; i++)
+        if (stands(&deck->errors[i]))
+            fprintf(stream, "%s\n", deck->errors[i].text);
+    if (deck->unlisted_errors > 0)
+        fprintf(stream, "%s: and %d more\n", deck->path, deck->unlisted_errors);
+}
+
+static void print_idle_keys(const rp_deck *deck, FILE *stream)
+{
+    int count = 0, column = 0;
+    for (int64_t i = 0; i < deck->entries.count; i++) {
+        const rp_entry *entry = deck->entries.items[i].object;
+        if (!entry->idle || entry->named || count++ >= MAX_LISTED_IDLE_KEYS)
+            continue;
+        if (count == 1)
+            column = fprintf(stream, "Note: these keys have no effect:");
+        if (column + 1 + (int)strlen(entry->name) > NOTE_WIDTH)
+            column = fprintf(stream, "\n     ") - 1;
+        column += fprintf(stream, " %s", entry->name);
+    }
+    if (count > MAX_LISTED_IDLE_KEYS)
+        fprintf(stream, " and %d more", count - MAX_LISTED_IDLE_KEYS);
+    if (count > 0)
+        fputc('\n', stream);
+}
+
+void rp_deck_print_notes(const rp_deck *deck, FILE *stream)
+{
+    for (int64_t i = 0; i < deck->note_count; i++)
+        fprintf(stream, "Note: %s\n", deck->notes[i]);
+    print_idle_keys(deck, stream);
+}

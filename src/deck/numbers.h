@@ -1,0 +1,19 @@
+/* numbers.h: expressions in a deck's values, and the names that they use.
+ *
+ * A function that returns false has left the entry unreadable. The error is its own, or that of a name. */
+#pragma once
+#include "entries.h"
+
+/* A finite number. */
+bool rp_entry_number(rp_deck *deck, rp_entry *entry, const char *text, double *number);
+/* The same, but an error in the text itself is not recorded. */
+bool rp_entry_try_number(rp_deck *deck, rp_entry *entry, const char *text, double *number);
+/* A number in a list of intervals, which cannot name the keys beside its own. */
+bool rp_entry_step(rp_deck *deck, rp_entry *entry, const char *text, int64_t *step);
+/* Rounds to the nearest whole number. */
+bool rp_entry_round(rp_deck *deck, rp_entry *entry, double number, int64_t *whole);
+
+/* The entry's whole value as a function of the arguments in its name. The deck owns the code. */
+bool rp_entry_function(rp_deck *deck, rp_entry *entry, bool at_time_zero, rp_expression *function);
+/* Evaluates the entry as other expressions see it, unless that is done. */
+void rp_entry_evaluate(rp_deck *deck, rp_entry *entry);

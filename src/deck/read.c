@@ -1,0 +1,293 @@
+/* read.c: assignments, [prefix] lines, includes and overrides. */
+#include "entries.h"
+#include "scanner.h"
+#include "text_file.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    rp_deck *deck;
+    size_t bytes;
+    int includes;
+    int64_t order;
+    bool stopped; /* by a limit */
+} reader;
+
+/* A text that is being read. */
+typedef struct source {
+    const struct source *includer; /* or NULL */
+    const char *file;              /* NULL for the command line */
+    const char *real_path;
+    int depth;
+    rp_scanner scanner;
+    char prefix[RP_MAX_NAME_LENGTH + 2]; /* with its dot */
+    rp_entry *latest;                    /* the last assignment, or NULL */
+} source;
+
+static void read_file(reader *r, const source *includer, rp_place place, const char *path);
+
+static rp_place place_here(reader *r, const source *s)
+{
+    return (rp_place){s->file, s->scanner.line, ++r->order};
+}
+
+static void stop(reader *r)
+{
+    r->stopped = true;
+    r->deck->incomplete = true;
+}
+
+static void spoil(rp_entry *entry)
+{
+    entry->faulty = entry->unreadable = true;
+}
+
+/* A relative path that leads nowhere from the working directory is tried beside the including file. */
+static char *locate_include(const source *s, const char *path)
+{
+    const char *slash = s->file ? strrchr(s->file, '/') : NULL;
+    if (slash && path[0] != '/' && access(path, F_OK) != 0) {
+        char *beside = rp_format("%.*s/%s", (int)(slash - s->file), s->file, path);
+        if (access(beside, F_OK) == 0)
+            return beside;
+        free(beside);
+    }
+    return rp_format("%s", path);
+}
+
+static void include(reader *r, const source *s, rp_place place, const rp_items *items)
+{
+    if (items->count != 1) {
+        rp_deck_fail_at(r->deck, place, "FILE: needs one file name; quote it if it has spaces");
+        r->deck->incomplete = true;
+    } else if (s->depth == RP_MAX_INCLUDE_DEPTH) {
+        rp_deck_fail_at(r->deck, place, "FILE: includes are nested deeper than the limit of %d",
+                        RP_MAX_INCLUDE_DEPTH);
+        stop(r);
+    } else if (++r->includes > RP_MAX_INCLUDES) {
+        rp_deck_fail_at(r->deck, place, "FILE: the deck passes the limit of %d includes", RP_MAX_INCLUDES);
+        stop(r);
+    } else {
+        read_file(r, s, place, rp_deck_keep(r->deck, locate_include(s, items->text)));
+    }
+}
+
+static void unset(reader *r, const rp_items *items)
+{
+    const char *name = items->text;
+    for (int i = 0; i < items->count; i++, name = rp_item_after(name)) {
+        rp_entry *entry = rp_deck_find(r->deck, name);
+        if (entry) {
+            free(entry->items.text);
+            *entry = (rp_entry){.name = entry->name};
+        }
+    }
+}
+
+/* The entry for a key as it is written, or NULL if that passes a limit. */
+static rp_entry *entry_for(reader *r, const source *s, rp_place place, const char *key)
+{
+    char name[RP_MAX_NAME_LENGTH + 2];
+    size_t length = strlen(s->prefix);
+    memcpy(name, s->prefix, length);
+    for (; *key && length <= RP_MAX_NAME_LENGTH; key++)
+        if (*key != ' ')
+            name[length++] = *key;
+    name[length] = '\0';
+    if (length > RP_MAX_NAME_LENGTH) {
+        rp_deck_fail_at(r->deck, place, "%.40s...: the key is longer than the limit of %d characters", name,
+                        RP_MAX_NAME_LENGTH);
+        return NULL;
+    }
+    rp_entry *entry = rp_deck_entry(r->deck, name);
+    if (r->deck->entries.count > RP_MAX_DECK_KEYS) {
+        rp_deck_fail_at(r->deck, place, "%s: the deck passes the limit of %d keys", name, RP_MAX_DECK_KEYS);
+        stop(r);
+        return NULL;
+    }
+    return entry;
+}
+
+/* Takes over the items. */
+static void assign(reader *r, source *s, rp_place place, const char *key, rp_items items)
+{
+    s->latest = NULL;
+    if (strcmp(key, "FILE") == 0)
+        include(r, s, place, &items);
+    else if (strcmp(key, "UNSET") == 0)
+        unset(r, &items);
+    else
+        s->latest = entry_for(r, s, place, key);
+    if (!s->latest) {
+        free(items.text);
+        return;
+    }
+    free(s->latest->items.text);
+    *s->latest = (rp_entry){.name = s->latest->name, .place = place, .items = items, .given = true};
+    if (items.count == 0)
+        rp_entry_fail(r->deck, s->latest, "has no value on its line; write \"\" for an empty list");
+}
+
+/* Scans values up to the end of the line or the next assignment. Returns what is left open, or NULL. */
+static const char *scan_values(rp_scanner *scanner, rp_items *items)
+{
+    while (rp_scan_blanks(scanner) != '\n' && *scanner->at && !rp_scanner_at_equals(scanner)) {
+        const rp_scanner before = *scanner;
+        const rp_items known = *items;
+        const char *open = rp_scan_value(scanner, items);
+        if (open)
+            return open;
+        rp_scan_blanks(scanner);
+        if (rp_scanner_at_equals(scanner) && *before.at != '"' && *before.at != '[') {
+            *scanner = before;
+            items->size = known.size;
+            items->count = known.count;
+            break;
+        }
+    }
+    return NULL;
+}
+
+/* The text may be a key without its =, or belong to the line before. Neither gets a second error. */
+static void refuse_stray(reader *r, source *s, rp_place place, const char *start, const char *word)
+{
+    const int shown = (int)rp_min((int64_t)strcspn(start, "\n"), 40);
+    rp_deck_fail_at(r->deck, place, "expected KEY = VALUE at '%.*s'%s", shown, start,
+                    s->file && s->latest ? "; a value continues on a new line only after a \\" : "");
+    if (isalpha((unsigned char)*start) && strlen(s->prefix) + strlen(word) <= RP_MAX_NAME_LENGTH) {
+        rp_entry *entry = entry_for(r, s, place, word);
+        if (entry)
+            spoil(entry);
+    } else if (s->latest) {
+        spoil(s->latest);
+    }
+    s->scanner.at = strchrnul(s->scanner.at, '\n');
+}
+
+static void read_assignment(reader *r, source *s)
+{
+    const rp_place place = place_here(r, s);
+    const char *start = s->scanner.at;
+    rp_items key = {0}, items = {0};
+    if (*start != '"' && *start != '[')
+        rp_scan_value(&s->scanner, &key);
+    rp_scan_blanks(&s->scanner);
+    if (key.size <= 1 || !rp_scanner_at_equals(&s->scanner)) {
+        refuse_stray(r, s, place, start, key.text ? key.text : "");
+    } else {
+        s->scanner.at++;
+        const char *open = scan_values(&s->scanner, &items);
+        if (open) {
+            rp_deck_fail_at(r->deck, place, "%s%.80s: its %s is never closed", s->prefix, key.text, open);
+            free(items.text);
+            stop(r);
+        } else {
+            assign(r, s, place, key.text, items);
+        }
+    }
+    free(key.text);
+}
+
+/* [prefix] on a line of its own, if that comes next. */
+static bool read_prefix(source *s)
+{
+    if (*s->scanner.at != '[')
+        return false;
+    const char *name = s->scanner.at + 1 + strspn(s->scanner.at + 1, " \t");
+    const size_t length = strcspn(name, "] \t\n,=#\"");
+    const char *close = name + length + strspn(name + length, " \t");
+    if (*close != ']' || length > RP_MAX_NAME_LENGTH)
+        return false;
+    snprintf(s->prefix, sizeof s->prefix, "%.*s%s", (int)length, name, length > 0 ? "." : "");
+    s->scanner.at = close + 1;
+    s->latest = NULL;
+    return true;
+}
+
+static void read_source(reader *r, source *s)
+{
+    while (!r->stopped && rp_scan_blanks(&s->scanner) != '\0') {
+        if (*s->scanner.at == '\n')
+            rp_scan_past_line(&s->scanner);
+        else if (!read_prefix(s))
+            read_assignment(r, s);
+        /* So many errors of syntax mean that this is no deck. */
+        if (r->deck->listed_errors == RP_MAX_LISTED_ERRORS)
+            stop(r);
+    }
+}
+
+static void refuse_size(reader *r, rp_place place)
+{
+    rp_deck_fail_at(r->deck, place, "the deck, with its includes and overrides, passes the limit of %d MiB",
+                    RP_MAX_DECK_BYTES >> 20);
+    stop(r);
+}
+
+static bool is_being_read(const source *s, const char *real_path)
+{
+    for (; s && real_path; s = s->includer)
+        if (s->real_path && strcmp(s->real_path, real_path) == 0)
+            return true;
+    return false;
+}
+
+static void read_file(reader *r, const source *includer, rp_place place, const char *path)
+{
+    char *real_path = realpath(path, NULL);
+    rp_text_file file = {0};
+    if (is_being_read(includer, real_path))
+        file.problem = rp_format("it includes itself");
+    else
+        file = rp_text_file_load(path, RP_MAX_DECK_BYTES - r->bytes);
+    r->bytes += file.bytes;
+
+    if (file.text) {
+        source s = {includer, path, real_path, includer ? includer->depth + 1 : 0, .scanner = {file.text, 1}};
+        read_source(r, &s);
+    } else if (!file.problem) {
+        refuse_size(r, place);
+    } else {
+        if (includer)
+            rp_deck_fail_at(r->deck, place, "FILE: cannot include '%.300s': %s", path, file.problem);
+        else
+            rp_deck_fail_at(r->deck, place, "cannot read the deck: %s", file.problem);
+        r->deck->incomplete = true;
+        r->stopped = r->bytes > RP_MAX_DECK_BYTES;
+    }
+    free(file.text);
+    free(file.problem);
+    free(real_path);
+}
+
+/* The shell splits `key=1 2 3` into three arguments, so only one with a key of its own starts a line. */
+static void read_overrides(reader *r, int count, char *const overrides[])
+{
+    rp_items text = {0};
+    for (int i = 0; i < count; i++) {
+        const char *equals = strchr(overrides[i], '=');
+        const bool after_equals = text.size > 0 && text.text[text.size - 1] == '=';
+        const bool has_key = equals && isalpha((unsigned char)overrides[i][0]) && !after_equals;
+        rp_items_append(&text, has_key ? "\n" : " ", 1);
+        rp_items_append(&text, overrides[i], strlen(overrides[i]));
+    }
+    rp_items_finish(&text);
+    source s = {.scanner = {text.text, 1}};
+    r->bytes += (size_t)text.size - 1;
+    if (r->bytes > RP_MAX_DECK_BYTES)
+        refuse_size(r, place_here(r, &s));
+    read_source(r, &s);
+    free(text.text);
+}
+
+rp_deck *rp_deck_read(const char *path, int override_count, char *const overrides[])
+{
+    reader r = {.deck = rp_deck_create(path)};
+    read_file(&r, NULL, (rp_place){0}, r.deck->path);
+    if (!r.stopped)
+        read_overrides(&r, override_count, overrides);
+    return r.deck;
+}

@@ -1,0 +1,124 @@
+/* readers.c: the functions through which modules read their keys. */
+#include "scanner.h"
+#include "values.h"
+
+#include <stdlib.h>
+
+static rp_value default_value(rp_deck *deck, const rp_key *key, const rp_entry *entry)
+{
+    /* Being idle, a default that is not implemented adds no error. */
+    rp_entry *standard = rp_deck_keep(deck, rp_allocate(1, sizeof *standard));
+    *standard = (rp_entry){.name = entry->name, .idle = true};
+    rp_scanner scanner = {key->fallback, 1};
+    do
+        rp_scan_value(&scanner, &standard->items);
+    while (rp_scan_blanks(&scanner) != '\0');
+    rp_deck_keep(deck, standard->items.text);
+    rp_value value;
+    return rp_entry_parse(deck, standard, key, &value) ? value : (rp_value){0};
+}
+
+static rp_value value_of(rp_deck *deck, const rp_key *key, rp_entry *entry)
+{
+    rp_value value;
+    entry->read = true;
+    if (entry->given && rp_entry_parse(deck, entry, key, &value))
+        return value;
+    if (key->fallback)
+        return default_value(deck, key, entry);
+    rp_entry_fail(deck, entry, "is required but not set. %s", key->help ? key->help : "");
+    return (rp_value){0};
+}
+
+static rp_value read_key(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    return value_of(deck, key, rp_deck_entry_of(deck, key, owner));
+}
+
+double rp_deck_real(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    const rp_value value = read_key(deck, key, owner);
+    return value.numbers ? value.numbers[0] : 0.0;
+}
+
+int64_t rp_deck_integer(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    return (int64_t)rp_deck_real(deck, key, owner);
+}
+
+bool rp_deck_switch(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    return rp_deck_real(deck, key, owner) != 0.0;
+}
+
+int rp_deck_choice(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    return (int)rp_deck_real(deck, key, owner);
+}
+
+const char *rp_deck_text(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    const rp_value value = read_key(deck, key, owner);
+    return value.words ? value.words[0] : "";
+}
+
+rp_expression rp_deck_function(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    return read_key(deck, key, owner).function;
+}
+
+rp_intervals rp_deck_intervals(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    return read_key(deck, key, owner).intervals;
+}
+
+double *rp_deck_list(rp_deck *deck, const rp_key *key, const char *owner, int *count)
+{
+    const rp_value value = read_key(deck, key, owner);
+    *count = value.count;
+    return value.numbers;
+}
+
+const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *owner, int *count)
+{
+    const rp_value value = read_key(deck, key, owner);
+    *count = value.count;
+    return value.words;
+}
+
+bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *owner, int count, double *values)
+{
+    rp_entry *entry = rp_deck_entry_of(deck, key, owner);
+    const rp_value value = value_of(deck, key, entry);
+    if (entry->unreadable || !value.numbers || count == 0)
+        return false;
+    if (entry->given && value.count < count)
+        return rp_entry_fail(deck, entry, "needs %d value%s, but has %d", count, count > 1 ? "s" : "",
+                             value.count);
+    if (value.count > count)
+        rp_deck_note(deck, "%s has %d values, of which only the first %d count%s.",
+                     rp_deck_where(deck, key, owner), value.count, count, count > 1 ? "" : "s");
+    for (int i = 0; i < count; i++)
+        values[i] = value.numbers[entry->given ? i : 0];
+    return true;
+}
+
+bool rp_deck_integers(rp_deck *deck, const rp_key *key, const char *owner, int count, int64_t *values)
+{
+    double *numbers = rp_allocate(count, sizeof *numbers);
+    const bool parsed = rp_deck_reals(deck, key, owner, count, numbers);
+    for (int i = 0; parsed && i < count; i++)
+        values[i] = (int64_t)numbers[i];
+    free(numbers);
+    return parsed;
+}
+
+bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *owner, int count, int *values)
+{
+    int64_t *places = rp_allocate(count, sizeof *places);
+    const bool parsed = rp_deck_integers(deck, key, owner, count, places);
+    for (int i = 0; parsed && i < count; i++)
+        values[i] = (int)places[i];
+    free(places);
+    return parsed;
+}

@@ -1,0 +1,159 @@
+#include "recognise.h"
+
+#include "spelling.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Walks through the parts of a pattern and of a key together. */
+typedef struct {
+    const char *pattern, *name;
+    size_t pattern_length, name_length;
+} part;
+
+static part part_at(const char *pattern, const char *name)
+{
+    return (part){pattern, name, strcspn(pattern, "."), strcspn(name, ".")};
+}
+
+static part next_part(part p)
+{
+    const char *pattern = p.pattern + p.pattern_length, *name = p.name + p.name_length;
+    return part_at(*pattern ? pattern + 1 : pattern, *name ? name + 1 : name);
+}
+
+static bool is_of_kind(const rp_owner *owner, part p)
+{
+    return owner && memmem(owner->kinds, strlen(owner->kinds), p.pattern, p.pattern_length);
+}
+
+/* The first part of the key that stands for an owner whom no list names; its pattern is empty if none. */
+static part unlisted_owner(const rp_deck *deck, const char *pattern, const char *name)
+{
+    part p = part_at(pattern, name);
+    while (*p.pattern &&
+           (*p.pattern != '<' || is_of_kind(rp_index_find(&deck->owners, p.name, p.name_length), p)))
+        p = next_part(p);
+    return p;
+}
+
+/* A key cannot start with a group, or with an owner of another kind, where the pattern has an owner. */
+static bool may_own(const rp_deck *deck, const rp_catalogue *catalogue, const char *pattern, const char *name)
+{
+    if (*pattern != '<')
+        return true;
+    const part first = part_at(pattern, name);
+    const rp_owner *owner = rp_index_find(&deck->owners, name, first.name_length);
+    return owner ? is_of_kind(owner, first) : !rp_index_find(&catalogue->groups, name, first.name_length);
+}
+
+static bool is_defined(const rp_deck *deck, const rp_catalogue *catalogue, const char *owner)
+{
+    for (int64_t i = 0; i < catalogue->count && catalogue->keys[i].key; i++) {
+        if (!catalogue->keys[i].key->defines_owner)
+            continue;
+        char *name = rp_format("%s%s", owner, strchrnul(catalogue->keys[i].pattern, '.'));
+        const bool given = rp_deck_find(deck, name) != NULL;
+        free(name);
+        if (given)
+            return true;
+    }
+    return false;
+}
+
+/* The key with a listed owner in place of the unlisted one, if that looks like a slip for it; or NULL.
+ * An owner that is defined is no slip, unless the listed one is not: then its defining key says so. */
+static char *with_meant_owner(rp_deck *deck, const rp_catalogue *catalogue, const rp_known_key *known,
+                              const char *name, part unlisted)
+{
+    char owner[RP_MAX_NAME_LENGTH + 1];
+    snprintf(owner, sizeof owner, "%.*s", (int)unlisted.name_length, unlisted.name);
+    rp_speller speller = rp_speller_start(owner, unlisted.name_length < 6 ? 1 : 2, &deck->spelling_budget);
+    for (int64_t i = 0; i < deck->owners.count && deck->spelling_budget-- > 0; i++) {
+        const rp_owner *listed = deck->owners.items[i].object;
+        if (is_of_kind(listed, unlisted))
+            rp_speller_offer(&speller, listed->name, strlen(listed->name));
+    }
+    if (!speller.nearest[0])
+        return NULL;
+    const bool defining = known->key && known->key->defines_owner;
+    if (is_defined(deck, catalogue, defining ? speller.nearest : owner))
+        return NULL;
+    return rp_format("%.*s%s%s", (int)(unlisted.name - name), name, speller.nearest,
+                     unlisted.name + unlisted.name_length);
+}
+
+rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const char *name)
+{
+    rp_recognition found = {0};
+    for (int64_t i = 0; i < catalogue->count; i++) {
+        const rp_known_key *known = &catalogue->keys[i];
+        if (!rp_pattern_matches(known->pattern, name) || !may_own(deck, catalogue, known->pattern, name))
+            continue;
+        const part unlisted = unlisted_owner(deck, known->pattern, name);
+        if (!*unlisted.pattern)
+            return (rp_recognition){known, .listed = true};
+        char *meant = with_meant_owner(deck, catalogue, known, name, unlisted);
+        if (meant)
+            return (rp_recognition){.meant = meant};
+        /* An unlisted owner could be of any kind that has this key, so the laxest role holds. */
+        if (!found.known || known->role > found.known->role)
+            found.known = known;
+    }
+    return found;
+}
+
+/* The pattern, with the key's own parts for its owners and its ending. */
+static void fill_pattern(const char *pattern, const char *name, rp_items *filled)
+{
+    filled->size = 0;
+    for (part p = part_at(pattern, name); *p.pattern; p = next_part(p)) {
+        if (*p.pattern == '*')
+            rp_items_append(filled, p.name, strlen(p.name));
+        else if (*p.pattern == '<' && p.name[p.name_length] == '.')
+            rp_items_append(filled, p.name, p.name_length);
+        else
+            rp_items_append(filled, p.pattern, p.pattern_length);
+        if (p.pattern[p.pattern_length])
+            rp_items_append(filled, ".", 1);
+    }
+    rp_items_finish(filled);
+}
+
+static const char *last_part(const char *name)
+{
+    const char *dot = strrchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+/* The same key under another prefix, or with another list of arguments. */
+static bool has_same_stem(const char *candidate, const char *name)
+{
+    const char *stem = last_part(name), *other = last_part(candidate);
+    const size_t length = strcspn(stem, "(");
+    return strcspn(other, "(") == length && strncmp(stem, other, length) == 0;
+}
+
+char *rp_nearest_key(rp_deck *deck, const rp_catalogue *catalogue, const char *name)
+{
+    enum { SLIP = 2 }; /* edits that are likelier than a wrong prefix */
+    rp_speller speller = rp_speller_start(name, rp_usual_reach(name) + 1, &deck->spelling_budget);
+    rp_items candidate = {0};
+    char *same_stem = NULL;
+    for (int64_t i = 0; i < catalogue->count && deck->spelling_budget > 0; i++) {
+        const char *pattern = catalogue->keys[i].pattern;
+        if (!may_own(deck, catalogue, pattern, name))
+            continue;
+        fill_pattern(pattern, name, &candidate);
+        rp_speller_offer(&speller, candidate.text, (size_t)candidate.size - 1);
+        if (!same_stem && has_same_stem(pattern, name))
+            same_stem = rp_format("%s", candidate.text);
+    }
+    fill_pattern(RP_CONSTANT_PREFIX "*", name, &candidate);
+    rp_speller_offer(&speller, candidate.text, (size_t)candidate.size - 1);
+    free(candidate.text);
+    if (!speller.nearest[0] || (same_stem && speller.distance > SLIP))
+        return same_stem;
+    free(same_stem);
+    return rp_format("%s", speller.nearest);
+}

@@ -1,0 +1,15 @@
+/* recognise.h: which known key an unread one is, or was meant to be. */
+#pragma once
+#include "catalogue.h"
+#include "entries.h"
+
+typedef struct {
+    const rp_known_key *known; /* NULL if the key is unknown or its owner is misspelt */
+    bool listed;               /* lists name all of its owners, if it has any */
+    char *meant;               /* for a misspelt owner: the key with the right one; free it */
+} rp_recognition;
+
+rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const char *name);
+
+/* The known key that is spelt most like an unknown one, or NULL. Free it. */
+char *rp_nearest_key(rp_deck *deck, const rp_catalogue *catalogue, const char *name);

@@ -1,0 +1,11 @@
+/* text_file.h: loading a deck's file as clean text. */
+#pragma once
+#include <stddef.h>
+
+typedef struct {
+    char *text;    /* with \n alone between lines; NULL on failure; free it */
+    size_t bytes;  /* that were read: more than the limit if the file is too long */
+    char *problem; /* on failure, unless the file is too long; free it */
+} rp_text_file;
+
+rp_text_file rp_text_file_load(const char *path, size_t limit);

@@ -1,0 +1,175 @@
+/* unread.c: the verdict on each key that no module read: idle, not implemented, or unknown. */
+#include "compile.h"
+#include "numbers.h"
+#include "recognise.h"
+#include "spelling.h"
+#include "values.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define LACKING "this WarpX feature is not implemented: "
+
+static bool is_named_value(rp_deck *deck, rp_entry *entry, const char *values, const char *text)
+{
+    if (*text == '\0' || rp_choice_index(values, text) >= 0)
+        return true;
+    if (!values || isalpha((unsigned char)values[0]))
+        return false;
+    double number = rp_truth_of(text);
+    if (number < 0.0 && !rp_entry_try_number(deck, entry, text, &number))
+        return false;
+    for (char *end = NULL; *values; values = end)
+        if (strtod(values, &end) == number)
+            return true;
+    return false;
+}
+
+/* As one expression, or as a list. */
+static bool is_switched_off(rp_deck *deck, rp_entry *entry, const char *values)
+{
+    char *text = rp_items_join(&entry->items);
+    const bool off = is_named_value(deck, entry, values, text);
+    free(text);
+    const char *item = entry->items.text;
+    for (int i = 0; !off && i < entry->items.count; i++, item = rp_item_after(item))
+        if (!is_named_value(deck, entry, values, item))
+            return false;
+    return true;
+}
+
+static void judge_switch(rp_deck *deck, rp_entry *entry, const rp_known_key *known)
+{
+    entry->idle = is_switched_off(deck, entry, known->values);
+    if (entry->idle)
+        return;
+    const char *values = known->values;
+    if (values)
+        rp_entry_fail(deck, entry, LACKING "%s. Only the value %.*s is accepted.", known->feature->name,
+                      (int)strcspn(values, " "), values);
+    else
+        rp_entry_fail(deck, entry, LACKING "%s.", known->feature->name);
+}
+
+static void check_numbers(rp_deck *deck, rp_entry *entry)
+{
+    double number = 0.0;
+    char *text = rp_items_join(&entry->items);
+    const bool is_scalar = rp_truth_of(text) >= 0 || rp_entry_try_number(deck, entry, text, &number);
+    free(text);
+    rp_value value;
+    if (!is_scalar)
+        rp_entry_parse(deck, entry, &(rp_key){.type = RP_KEY_REALS}, &value);
+}
+
+static void check_form(rp_deck *deck, rp_entry *entry, const rp_known_key *known)
+{
+    rp_value value;
+    if (known->role == RP_DECLARED)
+        rp_entry_parse(deck, entry, known->key, &value);
+    else if (known->role == RP_IDLE_WORDS && known->values)
+        rp_entry_parse(deck, entry, &(rp_key){.type = RP_KEY_CHOICE, .choices = known->values}, &value);
+    else if (known->role != RP_IDLE_NUMBERS)
+        return;
+    else if (strchr(entry->name, '('))
+        rp_entry_function(deck, entry, true, &value.function);
+    else if (strstr(known->pattern, "intervals"))
+        rp_entry_intervals(deck, entry, &value.intervals);
+    else
+        check_numbers(deck, entry);
+}
+
+/* If the key that was meant is missing too, this error stands for both. */
+static void excuse(rp_deck *deck, const char *meant)
+{
+    rp_entry *missing = rp_index_find(&deck->entries, meant, strlen(meant));
+    if (missing && !missing->given)
+        missing->misspelt = true;
+}
+
+static void refuse_unknown(rp_deck *deck, const rp_catalogue *catalogue, rp_entry *entry)
+{
+    const bool shown = deck->listed_errors < RP_MAX_LISTED_ERRORS;
+    char *meant = shown ? rp_nearest_key(deck, catalogue, entry->name) : NULL;
+    if (meant) {
+        rp_entry_fail(deck, entry, "unknown key; did you mean %s?", meant);
+        excuse(deck, meant);
+    } else {
+        rp_entry_fail(deck, entry, "unknown key; rapidity --keys lists the valid ones");
+    }
+    free(meant);
+}
+
+static void judge_constant(rp_deck *deck, rp_entry *entry)
+{
+    const char *name = entry->name + strlen(RP_CONSTANT_PREFIX);
+    entry->idle = true;
+    if (*name == '\0' || name[rp_name_length(name)] != '\0')
+        rp_entry_fail(deck, entry, "a constant's name has letters, digits and _, and starts with no digit");
+    rp_entry_evaluate(deck, entry);
+}
+
+/* Returns false for a key that is unknown. */
+static bool judge(rp_deck *deck, const rp_catalogue *catalogue, rp_entry *entry)
+{
+    if (strncmp(entry->name, RP_CONSTANT_PREFIX, strlen(RP_CONSTANT_PREFIX)) == 0) {
+        judge_constant(deck, entry);
+        return true;
+    }
+    const rp_recognition found = rp_recognise(deck, catalogue, entry->name);
+    if (found.meant) {
+        rp_entry_fail(deck, entry, "no list names its owner; did you mean %s?", found.meant);
+        excuse(deck, found.meant);
+        free(found.meant);
+    } else if (found.known && found.known->role == RP_SWITCH && found.listed) {
+        judge_switch(deck, entry, found.known);
+    } else if (found.known) {
+        entry->idle = true;
+        check_form(deck, entry, found.known);
+    }
+    return found.known || entry->unreadable;
+}
+
+static bool awaits_verdict(const rp_deck *deck, const rp_entry *entry)
+{
+    const rp_owner *owner = rp_index_find(&deck->owners, entry->name, strcspn(entry->name, "."));
+    return entry->given && !entry->read && !entry->idle && !entry->unreadable && !(owner && owner->dismissed);
+}
+
+/* A refused list, such as that of the lasers, stands for all the keys of those that it names. */
+static void dismiss_refused_lists(rp_deck *deck, const rp_catalogue *catalogue)
+{
+    for (int64_t i = 0; i < catalogue->count; i++) {
+        const rp_known_key *known = &catalogue->keys[i];
+        const bool is_list = known->role == RP_SWITCH && !known->values;
+        const rp_entry *list = is_list ? rp_deck_find(deck, known->pattern) : NULL;
+        if (!list || list->read)
+            continue;
+        const char *item = list->items.text;
+        for (int n = 0; n < rp_min(list->items.count, RP_MAX_NAMES); n++, item = rp_item_after(item))
+            if (*item && !rp_index_find(&deck->owners, item, strlen(item)))
+                rp_deck_dismiss(deck, item);
+    }
+}
+
+void rp_deck_check_unread(rp_deck *deck, const rp_key_table *const tables[])
+{
+    rp_catalogue catalogue = {0};
+    rp_catalogue_add_tables(&catalogue, tables);
+    dismiss_refused_lists(deck, &catalogue);
+
+    bool *unknown = rp_allocate(deck->entries.count, sizeof *unknown);
+    for (int64_t i = 0; i < deck->entries.count; i++) {
+        rp_entry *entry = deck->entries.items[i].object;
+        unknown[i] = awaits_verdict(deck, entry) && !judge(deck, &catalogue, entry);
+    }
+    /* Last, since any key may serve as a constant, if only for an idle one. */
+    for (int64_t i = 0; i < deck->entries.count; i++) {
+        rp_entry *entry = deck->entries.items[i].object;
+        if (unknown[i] && !entry->named)
+            refuse_unknown(deck, &catalogue, entry);
+    }
+    free(unknown);
+    rp_catalogue_release(&catalogue);
+}

@@ -1,0 +1,24 @@
+/* values.h: an entry's value, read as a key's type. */
+#pragma once
+#include "entries.h"
+
+/* The deck owns what it points to. */
+typedef struct {
+    int count;
+    double *numbers;    /* also whole numbers, switches and the places of choices */
+    const char **words; /* names, or the one text */
+    rp_expression function;
+    rp_intervals intervals;
+} rp_value;
+
+/* Each returns false if the entry is unreadable, now or from before. An idle entry may choose what is not
+ * implemented. */
+bool rp_entry_parse(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_value *value);
+bool rp_entry_intervals(rp_deck *deck, rp_entry *entry, rp_intervals *intervals);
+
+/* 1 or 0 for the words that WarpX takes for true and false, or else -1. */
+int rp_truth_of(const char *word);
+/* Such as "from 1 to 4"; empty if any number will do. Free it. */
+char *rp_range_text(rp_range range);
+/* The choices with commas between them, and `quote` around each. Free it. */
+char *rp_choices_text(const char *choices, const char *quote);
