@@ -1,0 +1,82 @@
+/* configure.c: the order in which a plasma deck's topics are read. */
+#include "setup.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+const rp_key_table *const rp_plasma_keys[] = {
+    &rp_time_keys,
+    &rp_grid_keys,
+    &rp_boundary_keys,
+    &rp_scheme_keys,
+    &rp_species_keys,
+    &rp_loading_keys,
+    &rp_momentum_keys,
+    &rp_external_field_keys,
+    &rp_diagnostic_keys,
+    &rp_full_diagnostic_keys,
+    &rp_reduced_diagnostic_keys,
+    &rp_hint_keys,
+    &rp_lacking_keys,
+    NULL,
+};
+
+static void summarise(const rp_plasma_config *config, rp_plan *plan)
+{
+    static const char *const pushers[] = {"Boris", "Vay", "Higuera-Cary"};
+    const rp_grid *grid = &config->grid;
+    char cells[80] = "", particles[100] = "no particles";
+    for (int axis = 0, used = 0; axis < grid->dims; axis++)
+        used += snprintf(cells + used, sizeof cells - (size_t)used, "%s%" PRId64, axis > 0 ? " x " : "",
+                         grid->cells[axis]);
+    if (config->species_count > 0)
+        snprintf(particles, sizeof particles, "%d species, shape order %d, %s pusher, %s deposition",
+                 config->species_count, config->order, pushers[config->pusher],
+                 config->deposit == RP_DEPOSIT_DIRECT ? "direct" : "Esirkepov");
+    snprintf(plan->summary, sizeof plan->summary, "%dD, %s cells, %s solver, %s", grid->dims, cells,
+             config->solver == RP_SOLVER_CKC ? "CKC" : "Yee", particles);
+}
+
+rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
+{
+    rp_plasma_config *config = rp_allocate(1, sizeof *config);
+    *plan = (rp_plan){0};
+    config->order = 1;
+
+    const bool grid_known = rp_read_grid(deck, config);
+    const bool periodicity_known = rp_read_field_boundaries(deck, &config->grid);
+    const bool solver_known = rp_read_solver(deck, config);
+    rp_read_duration(deck, plan);
+    rp_read_time_step(deck, config, grid_known && solver_known);
+    rp_read_initial_fields(deck, config);
+
+    const bool species_known = rp_read_species(deck, config);
+    if (config->species_count > 0) {
+        rp_read_particle_boundaries(deck, &config->grid, periodicity_known);
+        rp_read_particle_schemes(deck, config);
+        rp_read_applied_fields(deck, config);
+        rp_read_seed(deck, config);
+    }
+    rp_read_patches(deck, config, grid_known);
+    rp_read_diagnostics(deck, config, species_known);
+
+    plan->dt = config->dt;
+    plan->output_count = config->diagnostic_count;
+    plan->outputs = config->outputs;
+    summarise(config, plan);
+    return config;
+}
+
+void rp_plasma_config_destroy(rp_plasma_config *config)
+{
+    if (!config)
+        return;
+    for (int i = 0; i < config->diagnostic_count; i++) {
+        free(config->diagnostics[i].fields);
+        free(config->diagnostics[i].species);
+    }
+    free(config->diagnostics);
+    free(config->outputs);
+    free(config->species);
+    free(config);
+}

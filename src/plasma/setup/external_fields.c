@@ -1,0 +1,111 @@
+/* external_fields.c: the fields with which the grid starts, and those prescribed for the particles. */
+#include "setup.h"
+
+#include <string.h>
+
+/* The keys of one vector field. */
+enum { STYLE, VECTOR, FUNCTIONS, KEYS_PER_FIELD = FUNCTIONS + 3 };
+enum { STYLE_NONE, STYLE_CONSTANT, STYLE_PARSED };
+
+/* clang-format off */
+#define GRID_FUNCTION(F, axis, unit) \
+    {"warpx." F axis "_external_grid_function(x,y,z)", RP_KEY_FUNCTION, unit, .at_time_zero = true, \
+     .help = "The parsed initial " F axis ", sampled where the grid holds it."}
+#define GRID_KEYS(F, unit) \
+    {"warpx." F "_ext_grid_init_style", RP_KEY_CHOICE, .fallback = "default", \
+     .choices = "default constant parse_" F "_ext_grid_function", .lacking = "read_from_file load_from_python", \
+     .help = "How " F " starts on the grid; by default at zero."}, \
+    {"warpx." F "_external_grid", RP_KEY_REALS, unit, .help = "The three components of a constant initial " F "."}, \
+    GRID_FUNCTION(F, "x", unit), GRID_FUNCTION(F, "y", unit), GRID_FUNCTION(F, "z", unit)
+
+#define PARTICLE_FUNCTION(F, axis, unit) \
+    {"particles." F axis "_external_particle_function(x,y,z,t)", RP_KEY_FUNCTION, unit, \
+     .help = "The parsed " F axis " that acts on the particles."}
+#define PARTICLE_KEYS(F, unit) \
+    {"particles." F "_ext_particle_init_style", RP_KEY_CHOICE, .fallback = "none", \
+     .choices = "none constant parse_" F "_ext_particle_function", \
+     .lacking = "repeated_plasma_lens read_from_file", \
+     .help = "The " F " that acts on the particles beside the grid's."}, \
+    {"particles." F "_external_particle", RP_KEY_REALS, unit, "0", \
+     .help = "The three components of a constant " F " on the particles. It acts with any style."}, \
+    PARTICLE_FUNCTION(F, "x", unit), PARTICLE_FUNCTION(F, "y", unit), PARTICLE_FUNCTION(F, "z", unit)
+/* clang-format on */
+
+enum {
+    GRID_E,
+    GRID_B = GRID_E + KEYS_PER_FIELD,
+    CLEANING = GRID_B + KEYS_PER_FIELD,
+    PARTICLE_E,
+    PARTICLE_B = PARTICLE_E + KEYS_PER_FIELD,
+};
+static const rp_key keys[] = {
+    [GRID_E] = GRID_KEYS("E", "V/m"),
+    [GRID_B] = GRID_KEYS("B", "T"),
+    [CLEANING] = {"warpx.do_initial_div_cleaning", RP_KEY_SWITCH,
+                  .help = "Refuse a parsed initial B that has divergence, which WarpX would remove. On by "
+                          "default with the Yee solver."},
+    [PARTICLE_E] = PARTICLE_KEYS("E", "V/m"),
+    [PARTICLE_B] = PARTICLE_KEYS("B", "T"),
+};
+const rp_key_table rp_external_field_keys = RP_KEY_TABLE("Initial and prescribed fields", keys);
+
+static void read_vector(rp_deck *deck, const rp_key *key, rp_profile components[3])
+{
+    double vector[3] = {0};
+    rp_deck_reals(deck, key, NULL, 3, vector);
+    for (int along = 0; along < 3; along++)
+        components[along] = (rp_profile){.constant = vector[along], .key = rp_deck_where(deck, key, NULL)};
+}
+
+/* Returns the style. */
+static int read_initial(rp_deck *deck, const rp_key *field, rp_profile components[3])
+{
+    const int style = rp_deck_choice(deck, &field[STYLE], NULL);
+    for (int along = 0; along < 3; along++)
+        components[along] = style == STYLE_PARSED
+                                ? rp_read_function(deck, &field[FUNCTIONS + along], NULL)
+                                : (rp_profile){.key = rp_deck_where(deck, &field[STYLE], NULL)};
+    if (style == STYLE_CONSTANT)
+        read_vector(deck, &field[VECTOR], components);
+    return style;
+}
+
+void rp_read_initial_fields(rp_deck *deck, rp_plasma_config *config)
+{
+    read_initial(deck, &keys[GRID_E], config->initial);
+    if (read_initial(deck, &keys[GRID_B], config->initial + 3) == STYLE_PARSED)
+        config->refuse_divergent_b = rp_deck_has(deck, &keys[CLEANING], NULL)
+                                         ? rp_deck_switch(deck, &keys[CLEANING], NULL)
+                                         : config->solver == RP_SOLVER_YEE;
+}
+
+static rp_profile with_offset(rp_deck *deck, rp_profile profile, double offset)
+{
+    const int length = profile.function.length;
+    if (length == 0) {
+        profile.constant += offset;
+    } else if (offset != 0.0) {
+        rp_instruction *code = rp_deck_keep(deck, rp_allocate(length + 1, sizeof *code));
+        memcpy(code, profile.function.code, (size_t)length * sizeof *code);
+        code[length] = (rp_instruction){.opcode = RP_DO_ADD, .source = RP_FROM_VALUE, .value = offset};
+        profile.function = (rp_expression){code, length + 1};
+    }
+    return profile;
+}
+
+static void read_applied(rp_deck *deck, const rp_key *field, rp_profile components[3])
+{
+    read_vector(deck, &field[VECTOR], components);
+    if (rp_deck_choice(deck, &field[STYLE], NULL) != STYLE_PARSED)
+        return;
+    for (int along = 0; along < 3; along++) {
+        const rp_profile parsed = rp_read_function(deck, &field[FUNCTIONS + along], NULL);
+        components[along] = with_offset(deck, parsed, components[along].constant);
+    }
+}
+
+void rp_read_applied_fields(rp_deck *deck, rp_plasma_config *config)
+{
+    read_applied(deck, &keys[PARTICLE_E], config->applied);
+    read_applied(deck, &keys[PARTICLE_B], config->applied + 3);
+}

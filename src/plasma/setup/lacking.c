@@ -1,0 +1,145 @@
+/* lacking.c: WarpX's features that are not implemented, with their keys.
+ *
+ * A feature without switches is chosen by the value of a declared key, which lists that value as lacking. */
+#include "setup.h"
+
+static const rp_feature features[] = {
+    /* Geometry and frames. */
+    {"mesh refinement", "amr.max_level=0",
+     "amr.{ref_ratio|ref_ratio_vect} warpx.{fine_tag_lo|fine_tag_hi|ref_patch_function(x,y,z)|refine_plasma} "
+     "warpx.{do_subcycling|regrid_int|n_current_deposition_buffer|n_field_gather_buffer|maxlevel_extEMfield_"
+     "init} "
+     "<species>.{do_splitting|split_type}",
+     "particles.{deposit_on|gather_from}_main_grid lasers.deposit_on_main_grid"},
+    {"cylindrical and spherical geometry", "geometry.coord_sys=0",
+     .numbers = "warpx.n_rz_azimuthal_modes boundary.verboncoeur_axis_correction <diag>.dump_rz_modes "
+                "<species>.{random_theta|radial_numpercell_power}"},
+    {"moving window", "warpx.do_moving_window=0",
+     "warpx.{moving_window_v|start_moving_window_step|end_moving_window_step} "
+     "<species>.do_continuous_injection",
+     "warpx.moving_window_dir=x,y,z"},
+    {"boosted frame", "warpx.{gamma_boost=1|zmax_plasma_to_compute_max_step|compute_max_step_from_btd=0}",
+     "<species>.{do_backward_propagation|boost_adjust_transverse_positions}", "warpx.boost_direction=x,y,z"},
+    {"embedded boundaries", "warpx.eb_implicit_function eb2.{geom_type=all_regular|stl_file}",
+     "warpx.eb_potential(x,y,z,t)", "eb2.*"},
+
+    /* Fields. */
+    {"absorbing layers (PML)",
+     .numbers = "warpx.{pml_ncell|pml_delta|pml_has_particles|v_particle_pml|do_similar_dm_pml} "
+                "warpx.do_pml_{in_domain|j_damping|dive_cleaning|divb_cleaning}"},
+    {"insulating walls", .words = "insulator.*"},
+    {"wall potentials", .switches = "boundary.potential_{lo|hi}_{x|y|z}=0"},
+    {"spectral solver (PSATD)",
+     .numbers =
+         "psatd.{n{x|y|z}_guard|periodic_single_box_fft|current_correction|update_with_rho} "
+         "psatd.{{|use_default_}v_{galilean|comoving}|do_time_averaging} warpx.use_filter_compensation",
+     .words = "psatd.{no{x|y|z}|JRhom|solution_type}"},
+    {"electrostatic solvers and initial self-fields", "<species>.initialize_self_fields=0",
+     "{warpx.self_fields|<species>.self_fields|warpx.magnetostatic_solver}_{required_precision|"
+     "absolute_tolerance|max_iters|verbosity} warpx.{use_2d_slices_fft_solver|effective_potential_factor}",
+     "warpx.poisson_solver=multigrid,fft"},
+    {"implicit solvers",
+     .words = "{implicit_evolve|picard|newton|gmres|jacobian|pc_petsc|pc_jacobi|pc_curl_curl_mlmg}.*"},
+    {"hybrid kinetic-fluid solver", .words = "{hybrid_pic_model|external_vector_potential}.*"},
+    {"macroscopic media", "algo.em_solver_medium=vacuum,default",
+     "macroscopic.{sigma|epsilon|mu}{|_function(x,y,z)}",
+     "algo.macroscopic_sigma_method=backwardeuler,laxwendroff"},
+    {"higher-order centring of fields and currents",
+     "warpx.{field_centering_no{x|y|z}=2|do_current_centering=0}",
+     .numbers = "warpx.current_centering_no{x|y|z}"},
+    {"divergence cleaning", "warpx.do_div{e|b}_cleaning=0",
+     .numbers = "warpx.projection_div_cleaner.{rtol|atol}"},
+    {"numerical Cherenkov corrector", .switches = "particles.use_fdtd_nci_corr=0"},
+    {"adaptive time step", "warpx.{dt_update_interval=-1,0|max_omegap_dt|max_omegac_dt}", "warpx.max_dt",
+     "warpx.dt_update_diagnostic_file"},
+    {"mirrors", "warpx.num_mirrors=0", .numbers = "warpx.mirror_z{|_width|_npoints}"},
+    {"lasers", "lasers.names",
+     "<laser>.{position|direction|polarization|wavelength|e_max|a0|phi0|phi2|zeta|beta|stc_direction|delay} "
+     "<laser>.{profile_{waist|duration|t_peak|focal_distance}|field_function(X,Y,t)|time_chunk_size} "
+     "<laser>.{prob_lo|prob_hi|do_continuous_injection|min_particles_per_mode}",
+     "<laser>.{profile|lasy_file_name|binary_file_name}"},
+    {"fields from files",
+     .words = "{warpx|particles|particles.<field>}.read_fields_from_path particles.{E|B}_ext_particle_fields "
+              "particles{|.<field>}.read_fields_{E|B}_dependency(t)"},
+    {"plasma lenses",
+     .numbers = "particles.repeated_plasma_lens_{period|starts|lengths|strengths_E|strengths_B}"},
+    {"accelerator lattices", "lattice.elements", "lattice.reverse <element>.{ds|dEdx|dBdx|reverse}",
+     "<element>.{type|elements}"},
+
+    /* Particles. */
+    {"reflecting and thermal walls", .numbers = "boundary.{reflect_all_velocities|<species>.u_th}"},
+    {"trajectories cut at conducting walls", .switches = "particles.crop_on_PEC_boundary=0"},
+    {"Gaussian beams",
+     .numbers = "<species>.{{x|y|z}_{m|rms|cut}|npart|npart_real|q_tot|focal_distance|do_symmetrize} "
+                "<species>.{symmetrization_order|do_gaussian_beam_rotation{|_momenta}} "
+                "<species>.gaussian_beam_rotation_{angle|axis}"},
+    {"flux injection",
+     .numbers = "<species>.{flux{|_function(x,y,z,t)|_direction|_tmin|_tmax}|surface_flux_pos} "
+                "<species>.inject_from_embedded_boundary",
+     .words = "<species>.flux_{profile|normal_axis}"},
+    {"particles and densities from files",
+     .numbers = "<species>.{z_shift|impose_t_lab_from_file|read_density_distributed}",
+     .words = "<species>.{injection_file|read_density_from_path}"},
+    {"other momentum distributions",
+     .numbers = "<species>.{u{x|y|z}_{min|max|std_function(x,y,z)}|theta|theta_function(x,y,z)}",
+     .words = "<species>.{theta|maxwell_juttner_u_mean}_distribution_type"},
+    {"rigid injection", "particles.rigid_injected_species", "<species>.zinject_plane",
+     "<species>.rigid_advance"},
+    {"user-defined particle attributes", "<species>.{add{Real|Integer}Attributes|save_previous_position=0}",
+     .words = "<species>.attribute.*"},
+    {"photons", .switches = "particles.photon_species"},
+    {"fluid species", "fluids.species_names", .words = "<fluid>.{E|B}_ext_init_style"},
+    {"particle thermalizer", "particle_thermalizer.normal",
+     "particle_thermalizer.{start|end|momentum_threshold|theta}", "particle_thermalizer.species"},
+    {"resampling", "<species>.do_resampling=0",
+     "<species>.resampling_{min_ppc|trigger_{intervals|max_avg_ppc}}", "<species>.resampling_algorithm{|_*}"},
+    {"field ionisation", "<species>.do_field_ionization=0",
+     "<species>.{ionization_initial_level|do_adk_correction}",
+     "<species>.{physical_element|ionization_product_species}"},
+    {"collisions", "collisions.collision_names",
+     "{collisions|<collision>}.{correct_energy_momentum|energy_fraction|energy_correction_sort_by_weight} "
+     "collisions.{np_warning_threshold|beta_weight_exponent|split_momentum_push} "
+     "<collision>.{ndt_{sub|super}cycle|CoulombLog|use_global_debye_length|{|event_}multiplier|Z|create_"
+     "photons} "
+     "<collision>.{probability_{threshold|target_value}|decay_rate(x,y,z,t)|fixed_product_weight|koT1_cut} "
+     "<collision>.{background_{{density|temperature}{|(x,y,z,t)}|mass|charge_state}|product{A|B}_temperature_"
+     "eV}",
+     "<collision>.{type|species|{product|ionization|ionization_target}_species|background_type} "
+     "<collision>.{scattering_processes|{|cumulative_}scattering_angle_model} "
+     "<collision>.{elastic|back|charge_exchange|excitation{1|2}|ionization|two_product_reaction}_"
+     "{cross_section|energy}"},
+    {"radiation reaction", .switches = "<species>.do_classical_radiation_reaction=0"},
+    {"quantum electrodynamics",
+     "<species>.do_qed_{quantum_sync|breit_wheeler|virtual_photons}=0 "
+     "warpx.{do_qed_schwinger|use_hybrid_QED}=0",
+     "warpx.quantum_xi", "{qed_qs|qed_bw|qed_schwinger}.* <species>.qed_*"},
+
+    /* Output. */
+    {"checkpoints and signals", "amr.restart warpx.{break|checkpoint}_signals",
+     .numbers = "warpx.write_diagnostics_on_restart"},
+    {"output of part of the grid", .switches = "<diag>.{diag_lo|diag_hi|coarsening_ratio=1}"},
+    {"output of some of the particles",
+     .switches =
+         "<diag>.<species>.{random_fraction=1|uniform_stride=1|plot_filter_function(t,x,y,z,ux,uy,uz)}"},
+    {"output of fields at the particles", .switches = "<diag>.<species>.additional_variables"},
+    {"output of raw fields", "<diag>.plot_raw_fields=0", .numbers = "<diag>.plot_raw_fields_guards"},
+    {"output of particle moments", "<diag>.particle_fields_to_plot <species>.do_temperature_deposition=0",
+     .words = "<diag>.particle_fields{_species|.*}"},
+    {"output of absorbed particles", .switches = "<species>.save_particles_at_{{x|y|z}{lo|hi}|eb}=0"},
+    {"time-averaged output", .numbers = "<diag>.average_{period_steps|period_time|start_step}",
+     .words = "<diag>.time_average_mode"},
+    {"back-transformed output", .numbers =
+                                    "<diag>.{{num|dt|dz}_snapshots_lab|buffer_size|buffer_flush_limit_btd} "
+                                    "<diag>.do_back_transformed_{fields|particles}"},
+    {"in-situ visualisation", .words = "<diag>.sensei_{config|pin_mesh} catalyst.*"},
+    {"other tables",
+     .numbers =
+         "<reduced>.{{x|y|z}{|1}_probe|resolution|integrate|interp_order|do_moving_window_FP} "
+         "<reduced>.{detector_radius|target_{normal|up}_{x|y|z}|bin_{number|min|max}{|_1|_2|_abs|_ord}}",
+     .words =
+         "<reduced>.{species|probe_geometry|normalization|reduction_type|openpmd_backend|file_min_digits} "
+         "<reduced>.{histogram|filter|value|reduced|weighting}_function*"},
+};
+
+const rp_key_table rp_lacking_keys = {"WarpX features that are not implemented", .features = features,
+                                      .feature_count = RP_LENGTH(features)};

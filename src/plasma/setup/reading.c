@@ -1,0 +1,66 @@
+/* reading.c: ways of reading a key that several topics use. */
+#include "setup.h"
+
+#include <ctype.h>
+#include <string.h>
+
+/* Leaves room for the rest of a key, and of a file name. */
+enum { LONGEST_OWNER = 64 };
+
+int rp_read_choice(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    const int choice = rp_deck_choice(deck, key, owner);
+    return rp_deck_is_sound(deck, key, owner) ? choice : -1;
+}
+
+rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    return (rp_profile){.constant = rp_deck_real(deck, key, owner), .key = rp_deck_where(deck, key, owner)};
+}
+
+rp_profile rp_read_function(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    const rp_expression function = rp_deck_function(deck, key, owner);
+    const char *where = rp_deck_where(deck, key, owner);
+    if (function.length == 1 && function.code[0].source == RP_FROM_VALUE)
+        return (rp_profile){.constant = function.code[0].value, .key = where};
+    return (rp_profile){.function = function, .key = where};
+}
+
+static bool is_fit_name(const char *name, const char *marks)
+{
+    for (const char *at = name; *at; at++)
+        if (at - name == LONGEST_OWNER || (!isalnum((unsigned char)*at) && !strchr(marks, *at)))
+            return false;
+    return true;
+}
+
+static bool is_among(const char *name, const char *const *names, int count)
+{
+    for (int i = 0; i < count; i++)
+        if (strcmp(names[i], name) == 0)
+            return true;
+    return false;
+}
+
+const char **rp_read_owners(rp_deck *deck, const rp_key *key, const char *kind, const char *marks, int *count)
+{
+    int listed = 0;
+    const char *const *names = rp_deck_has(deck, key, NULL) ? rp_deck_names(deck, key, NULL, &listed) : NULL;
+    const char **owners = rp_deck_keep(deck, rp_allocate(listed, sizeof(char *)));
+    *count = 0;
+    for (int i = 0; names && i < listed; i++) {
+        if (!is_fit_name(names[i], marks)) {
+            rp_deck_refuse(deck, key, NULL,
+                           "'%.60s' cannot name an output: use at most %d letters, digits and '%s', and put "
+                           "only spaces between names",
+                           names[i], LONGEST_OWNER, marks);
+        } else if (is_among(names[i], owners, *count)) {
+            rp_deck_refuse(deck, key, NULL, "names %s twice", names[i]);
+        } else {
+            rp_deck_enlist(deck, kind, names[i]);
+            owners[(*count)++] = names[i];
+        }
+    }
+    return owners;
+}

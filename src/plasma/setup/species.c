@@ -1,0 +1,163 @@
+/* species.c: the kinds of particle in a run. */
+#include "rapidity/constants.h"
+#include "setup.h"
+
+#include <strings.h>
+
+/* PARTICLE(name, charge in e, mass in kg) and NUCLEUS(name, protons, mass of the neutral atom in u), with
+ * the values that WarpX uses. An element without a mass number has its natural mean mass. */
+#define SPECIES_TYPES(PARTICLE, NUCLEUS)                                                                     \
+    PARTICLE("electron", -1, RP_ELECTRON_MASS)                                                               \
+    PARTICLE("positron", 1, RP_ELECTRON_MASS)                                                                \
+    PARTICLE("muon", -1, 206.7682830 * RP_ELECTRON_MASS)                                                     \
+    PARTICLE("antimuon", 1, 206.7682830 * RP_ELECTRON_MASS)                                                  \
+    PARTICLE("proton|hydrogen1", 1, RP_PROTON_MASS)                                                          \
+    PARTICLE("antiproton", -1, RP_PROTON_MASS)                                                               \
+    PARTICLE("neutron", 0, 1.0013784193052508 * RP_PROTON_MASS)                                              \
+    NUCLEUS("hydrogen", 1, 1.00797)                                                                          \
+    NUCLEUS("hydrogen2|deuterium", 1, 2.01410177812)                                                         \
+    NUCLEUS("hydrogen3|tritium", 1, 3.0160492779)                                                            \
+    NUCLEUS("helium", 2, 4.002602)                                                                           \
+    NUCLEUS("helium3", 2, 3.0160293201)                                                                      \
+    NUCLEUS("helium4|alpha", 2, 4.00260325413)                                                               \
+    NUCLEUS("lithium", 3, 6.967)                                                                             \
+    NUCLEUS("lithium6", 3, 6.0151228874)                                                                     \
+    NUCLEUS("lithium7", 3, 7.0160034366)                                                                     \
+    NUCLEUS("beryllium", 4, 9.0121831)                                                                       \
+    NUCLEUS("beryllium9", 4, 9.012183065)                                                                    \
+    NUCLEUS("boron", 5, 10.813)                                                                              \
+    NUCLEUS("boron10", 5, 10.01293695)                                                                       \
+    NUCLEUS("boron11", 5, 11.00930536)                                                                       \
+    NUCLEUS("carbon", 6, 12.0106)                                                                            \
+    NUCLEUS("carbon12", 6, 12.0)                                                                             \
+    NUCLEUS("carbon13", 6, 13.00335483507)                                                                   \
+    NUCLEUS("carbon14", 6, 14.0032419884)                                                                    \
+    NUCLEUS("nitrogen", 7, 14.00685)                                                                         \
+    NUCLEUS("nitrogen14", 7, 14.00307400443)                                                                 \
+    NUCLEUS("nitrogen15", 7, 15.00010889888)                                                                 \
+    NUCLEUS("oxygen", 8, 15.9994)                                                                            \
+    NUCLEUS("oxygen16", 8, 15.99491461957)                                                                   \
+    NUCLEUS("oxygen17", 8, 16.99913175650)                                                                   \
+    NUCLEUS("oxygen18", 8, 17.99915961286)                                                                   \
+    NUCLEUS("fluorine", 9, 18.998403163)                                                                     \
+    NUCLEUS("fluorine19", 9, 18.99840316273)                                                                 \
+    NUCLEUS("neon", 10, 20.1797)                                                                             \
+    NUCLEUS("neon20", 10, 19.9924401762)                                                                     \
+    NUCLEUS("neon21", 10, 20.993846685)                                                                      \
+    NUCLEUS("neon22", 10, 21.991385114)                                                                      \
+    NUCLEUS("aluminium", 13, 26.98153853)                                                                    \
+    NUCLEUS("argon", 18, 39.948)                                                                             \
+    NUCLEUS("copper", 29, 63.546)                                                                            \
+    NUCLEUS("xenon", 54, 131.293)                                                                            \
+    NUCLEUS("gold", 79, 196.966569)
+
+#define AS_PARTICLE(name, charge, mass) {(charge)*RP_ELEMENTARY_CHARGE, (mass)},
+#define AS_NUCLEUS(name, protons, atom)                                                                      \
+    AS_PARTICLE(name, protons, (atom)*RP_ATOMIC_MASS_UNIT - (protons)*RP_ELECTRON_MASS)
+static const struct {
+    double charge, mass;
+} types[] = {SPECIES_TYPES(AS_PARTICLE, AS_NUCLEUS)};
+
+#define AS_CHOICE(name, charge, mass) name " "
+
+enum { NAMES, TYPE, CHARGE, MASS, NO_PUSH, NO_GATHER, NO_DEPOSIT, SOURCES, SEED };
+static const rp_key keys[] = {
+    [NAMES] = {"particles.species_names", RP_KEY_NAMES,
+               .help = "The species, named with letters, digits and _."},
+    [TYPE] = {"<species>.species_type", RP_KEY_CHOICE, .choices = SPECIES_TYPES(AS_CHOICE, AS_CHOICE),
+              .lacking = "photon", .defines_owner = true,
+              .help = "A particle or bare nucleus that gives the charge and the mass, unless both are set."},
+    [CHARGE] = {"<species>.charge", RP_KEY_REAL, "C",
+                .help = "The charge of one physical particle, in place of the species_type's."},
+    [MASS] = {"<species>.mass", RP_KEY_REAL, "kg", .range = RP_AT_LEAST(0), .defines_owner = true,
+              .help =
+                  "The mass of one physical particle, in place of the species_type's; 0 is not implemented."},
+    [NO_PUSH] = {"<species>.do_not_push", RP_KEY_SWITCH, .fallback = "0",
+                 .help = "The particles keep their positions and momenta, and carry no current."},
+    [NO_GATHER] = {"<species>.do_not_gather", RP_KEY_SWITCH, .fallback = "0",
+                   .help = "The particles do not feel the grid's fields, only the prescribed ones."},
+    [NO_DEPOSIT] = {"<species>.do_not_deposit", RP_KEY_SWITCH, .fallback = "0",
+                    .help = "The particles deposit neither current nor charge."},
+    [SOURCES] = {"<species>.injection_sources", RP_KEY_NAMES,
+                 .help = "Not implemented: make each source a species of its own."},
+    [SEED] = {"warpx.random_seed", RP_KEY_TEXT, .fallback = "default",
+              .help =
+                  "The seed of all random numbers: a whole number, or `default` for 1. `random` is refused."},
+};
+const rp_key_table rp_species_keys = RP_KEY_TABLE("Species", keys);
+
+static void read_charge_and_mass(rp_deck *deck, rp_species_config *species)
+{
+    const char *name = species->name;
+    const bool has_charge = rp_deck_has(deck, &keys[CHARGE], name);
+    const bool has_mass = rp_deck_has(deck, &keys[MASS], name);
+    const bool typed = rp_deck_has(deck, &keys[TYPE], name) || (!has_charge && !has_mass);
+    if (typed && !(has_charge && has_mass)) {
+        const int type = rp_deck_choice(deck, &keys[TYPE], name);
+        species->charge = types[type].charge;
+        species->mass = types[type].mass;
+    }
+    if (has_charge || !typed)
+        species->charge = rp_deck_real(deck, &keys[CHARGE], name);
+    if (has_mass || !typed)
+        species->mass = rp_deck_real(deck, &keys[MASS], name);
+    if (species->mass == 0.0)
+        rp_deck_refuse(deck, &keys[MASS], name, "this WarpX feature is not implemented: massless particles.");
+    else if (!isfinite(species->charge / species->mass))
+        rp_deck_refuse(deck, &keys[has_mass ? MASS : CHARGE], name,
+                       "the ratio of charge to mass is infinite");
+}
+
+static void read_one_species(rp_deck *deck, const rp_grid *grid, rp_species_config *species)
+{
+    read_charge_and_mass(deck, species);
+    const bool charged = species->charge != 0.0;
+    species->pushed = !rp_deck_switch(deck, &keys[NO_PUSH], species->name);
+    species->gathers = !rp_deck_switch(deck, &keys[NO_GATHER], species->name) && charged;
+    species->deposits = !rp_deck_switch(deck, &keys[NO_DEPOSIT], species->name) && charged;
+    if (rp_deck_has(deck, &keys[SOURCES], species->name)) {
+        rp_deck_refuse(deck, &keys[SOURCES], species->name,
+                       "this WarpX feature is not implemented: several sources for one species.");
+        rp_deck_dismiss(deck, species->name);
+    } else {
+        rp_read_loading(deck, grid, species);
+    }
+}
+
+bool rp_read_species(rp_deck *deck, rp_plasma_config *config)
+{
+    const char **names = rp_read_owners(deck, &keys[NAMES], "<species>", "_", &config->species_count);
+    config->species = rp_allocate(config->species_count, sizeof *config->species);
+    for (int i = 0; i < config->species_count; i++) {
+        config->species[i].name = names[i];
+        read_one_species(deck, &config->grid, &config->species[i]);
+    }
+    return rp_deck_is_sound(deck, &keys[NAMES], NULL);
+}
+
+static bool draws_random_numbers(const rp_plasma_config *config)
+{
+    for (int i = 0; i < config->species_count; i++) {
+        const rp_source_config *source = &config->species[i].source;
+        if (source->loading == RP_LOAD_RANDOM ||
+            source->spread[0] + source->spread[1] + source->spread[2] > 0.0)
+            return true;
+    }
+    return false;
+}
+
+void rp_read_seed(rp_deck *deck, rp_plasma_config *config)
+{
+    /* Larger seeds would be rounded on their way through a double. */
+    const rp_key number = {keys[SEED].name, RP_KEY_INTEGER, .range = RP_BETWEEN(0, 9e15)};
+    const char *text = rp_deck_text(deck, &keys[SEED], NULL);
+    const bool is_random = strcasecmp(text, "random") == 0;
+    config->seed = 1;
+    if (!is_random && strcasecmp(text, "default") != 0)
+        config->seed = (uint64_t)rp_deck_integer(deck, &number, NULL);
+    else if (is_random && draws_random_numbers(config))
+        rp_deck_refuse(
+            deck, &keys[SEED], NULL,
+            "random is not implemented, since the same deck must give the same result on every rank "
+            "and in every run. Pass warpx.random_seed=$RANDOM on the command line instead.");
+}
