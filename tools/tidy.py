@@ -7,6 +7,7 @@ would try the commands of nvcc, whose headers it cannot parse. CUDA is checked a
 import argparse
 import json
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -30,12 +31,14 @@ def host_commands(build: Path) -> dict[Path, Entry]:
     }
 
 
-def is_tidy(program: str, database: str, source: Path) -> bool:
+def findings(program: str, database: str, source: Path) -> list[str]:
+    """Each error with its notes."""
     command = [program, "--quiet", "-p", database, "--extra-arg=-Wno-unknown-warning-option", str(source)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
-    if done.returncode:
-        print(done.stdout or done.stderr, flush=True)
-    return done.returncode == 0
+    if done.returncode == 0:
+        return []
+    errors = re.split(r"(?m)^(?=\S+:\d+:\d+: error: )", done.stdout or done.stderr)
+    return [error for error in errors if error] or [f"{source}: exit code {done.returncode}"]
 
 
 def main() -> int:
@@ -47,13 +50,18 @@ def main() -> int:
 
     commands = host_commands(args.build)
     sources = [file.resolve() for file in args.files if file.suffix not in HEADERS]
-    built = [source for source in sources if source in commands]
-    for source in sorted({*sources} - {*built}):
-        print(f"{source}: no target compiles this with the host's compiler, so it cannot be checked")
+    # For C that this build leaves out, clang-tidy borrows the command of a similar file.
+    checked = [source for source in sources if source in commands or source.suffix == ".c"]
+    problems = {
+        f"{source}: cannot be checked without the SIMT shim, which needs -DRAPIDITY_CUDA=ON"
+        for source in {*sources} - {*checked}
+    }
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(os.cpu_count()) as pool:
-        Path(database, "compile_commands.json").write_text(json.dumps([commands[source] for source in built]))
-        passed = sum(pool.map(lambda source: is_tidy(args.program, database, source), built))
-    return 0 if passed == len(sources) else 1
+        Path(database, "compile_commands.json").write_text(json.dumps([*commands.values()]))
+        problems.update(*pool.map(lambda source: findings(args.program, database, source), checked))
+    for problem in sorted(problems):  # a set, since a header's problems show in every source that includes it
+        print(problem.rstrip())
+    return 1 if problems else 0
 
 
 if __name__ == "__main__":
