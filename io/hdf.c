@@ -88,7 +88,11 @@ void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path)
 {
     *file = (rp_hdf){.comm = comm, .id = H5I_INVALID_HID};
     file->path = rp_format("%s", path);
-    file->draft = rp_format("%s" RP_UNFINISHED, path);
+    /* Open MPI names a semaphore after the file, without its folder. One that a killed job has left on the
+     * node would block every later file of that name. */
+    int process = getpid();
+    rp_comm_broadcast(comm, &process, sizeof process);
+    file->draft = rp_format("%s" RP_UNFINISHED "-%d", path, process);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     file->collective = H5Pcreate(H5P_DATASET_XFER);
     rp_hdf_check(file, H5Pset_dxpl_mpio(file->collective, H5FD_MPIO_COLLECTIVE));

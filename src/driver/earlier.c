@@ -38,7 +38,7 @@ static void add(result_list *list, const char *folder, const char *name)
 /* WarpX's other formats count too: a reader would take them for part of the new series. */
 static void add_if_dump(result_list *list, const char *folder, const char *name)
 {
-    const char *pattern = RP_DUMP_PREFIX "+([0-9]).@(h5|h5" RP_UNFINISHED "|bp|bp4|bp5|json)";
+    const char *pattern = RP_DUMP_PREFIX "+([0-9]).@(h5|h5" RP_UNFINISHED "*|bp|bp4|bp5|json)";
     if (fnmatch(pattern, name, FNM_EXTMATCH) == 0 || strcmp(name, RP_PARAVIEW_INDEX) == 0)
         add(list, folder, name);
 }

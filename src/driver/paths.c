@@ -13,6 +13,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Open MPI 4.1 crashes unless the name of a dump's lock file fits in 256 bytes. */
+enum { LONGEST_FOLDER = 190 };
+
 /* The status file counts as one more output, after the plan's. */
 static rp_output output_at(const rp_plan *plan, int index)
 {
@@ -126,6 +129,12 @@ rp_status rp_paths_check(const rp_plan *plan, rp_error *error)
         free(folder);
         if (output.is_table && i < plan->output_count)
             check_table(&output, error);
+        if (!output.is_table && strlen(output.path) > LONGEST_FOLDER)
+            rp_fail(
+                error, RP_BAD_INPUT,
+                "cannot write %s to %s: MPI-IO fails in a folder whose path is longer than %d bytes. Make "
+                "a link to it.",
+                output.name, output.path, LONGEST_FOLDER);
     }
     check_clashes(plan, error);
     return error->status;

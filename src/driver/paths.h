@@ -19,7 +19,7 @@ rp_status rp_paths_check(const rp_plan *plan, rp_error *error);
 /* For one rank. Creates the folders, tries each, and keeps other runs out. */
 rp_status rp_paths_claim(const rp_plan *plan, rp_claim *claim, rp_error *error);
 
-/* For the other ranks, after the claim: whether they see the folders in which they will write. */
+/* For every rank, after the claim: whether it sees the folders in which it will write. */
 void rp_paths_check_shared(const rp_plan *plan, int rank, rp_error *error);
 
 /* `undo` removes the folders that were created. */

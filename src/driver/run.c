@@ -90,7 +90,7 @@ static rp_status start_writing(session *self)
     rp_error *error = &self->run.error;
     if (leads(self))
         rp_paths_claim(plan, &self->claim, error);
-    if (agree(self) == RP_OK && self->comm.node_rank == 0)
+    if (agree(self) == RP_OK)
         rp_paths_check_shared(plan, self->comm.rank, error);
     if (agree(self) != RP_OK)
         return error->status;
