@@ -55,12 +55,12 @@ RP_HD void find_weights(rp_gather gather, const rp_real *block, gather_weights w
 
 /* sum + value * the weight of `point`, or the first term of such a sum. A lone point has weight 1. */
 RP_HD rp_real add_term(rp_real sum, rp_real value, gather_weights weights, rp_gather gather, int component,
-                       int axis, int point)
+                       int axis, int point, bool is_first)
 {
     if (gather_points(gather, component, axis) == 1)
         return value;
     const rp_real term = value * weights[axis < DIMS ? axis : 0][is_staggered(component, axis)][point];
-    return point ? sum + term : term;
+    return is_first ? term : sum + term;
 }
 
 /* The lanes are neighbouring bins, so a stencil point is one vector load for all of them. Those loads
@@ -70,19 +70,20 @@ RP_HD void gather_component(const field_window *window, rp_gather gather, int co
 {
     const double *start = stencil_start(window, gather, component, first_bin);
     rp_real volume[2] = {0}, plane[2] = {0}, line[2] = {0};
-    RP_UNROLLED(k, gather_points(gather, component, 2)) {
+    /* Not forced: unrolled, a high order takes minutes to compile. */
+    for (int k = 0; k < gather_points(gather, component, 2); k++) {
         RP_UNROLLED(j, gather_points(gather, component, 1)) {
             const double *row = start + j * window->stride[1] + k * window->stride[2];
             RP_UNROLLED(i, gather_points(gather, component, 0)) {
                 const rp_real value = *(const rp_unaligned *)(row + i);
                 RP_UNROLLED(b, together)
-                    line[b] = add_term(line[b], value, weights[b], gather, component, 0, i);
+                    line[b] = add_term(line[b], value, weights[b], gather, component, 0, i, i == 0);
             }
             RP_UNROLLED(b, together)
-                plane[b] = add_term(plane[b], line[b], weights[b], gather, component, 1, j);
+                plane[b] = add_term(plane[b], line[b], weights[b], gather, component, 1, j, j == 0);
         }
         RP_UNROLLED(b, together)
-            volume[b] = add_term(volume[b], plane[b], weights[b], gather, component, 2, k);
+            volume[b] = add_term(volume[b], plane[b], weights[b], gather, component, 2, k, false);
     }
     RP_UNROLLED(b, together)
         felt[b].component[component] = volume[b];
