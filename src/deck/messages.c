@@ -23,6 +23,30 @@ const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *owner)
     return rp_deck_keep(deck, where);
 }
 
+/* The bytes of the UTF-8 character with which the text starts, or 0 if it is none. */
+static int character_length(const char *text)
+{
+    const unsigned char lead = (unsigned char)*text;
+    if (lead < 0xc2 || lead > 0xf4)
+        return lead < 0x80;
+    const int length = 2 + (lead >= 0xe0) + (lead >= 0xf0);
+    for (int i = 1; i < length; i++)
+        if (((unsigned char)text[i] & 0xc0U) != 0x80)
+            return 0;
+    return length;
+}
+
+/* An error is one line of UTF-8, though what it quotes may span lines or be cut inside a character. */
+static void make_printable(char *text)
+{
+    while (*text) {
+        const int length = character_length(text);
+        if (length == 0 || (unsigned char)*text < ' ')
+            *text = length == 0 ? '?' : ' ';
+        text += rp_max(length, 1);
+    }
+}
+
 static void add_error(rp_deck *deck, rp_place place, const rp_entry *entry, const char *format,
                       va_list arguments)
 {
@@ -36,9 +60,7 @@ static void add_error(rp_deck *deck, rp_place place, const rp_entry *entry, cons
     char *text =
         entry ? rp_format("%s: %s: %s", where, entry->name, problem) : rp_format("%s: %s", where, problem);
     free(where);
-    /* A quoted value may span lines, but an error keeps to one. */
-    for (char *newline = strchr(text, '\n'); newline; newline = strchr(newline, '\n'))
-        *newline = ' ';
+    make_printable(text);
 
     const rp_message error = {rp_deck_keep(deck, text), entry, place.order > 0 ? place.order : INT64_MAX};
     int at = deck->listed_errors++;

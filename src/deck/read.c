@@ -155,8 +155,10 @@ static const char *scan_values(rp_scanner *scanner, rp_items *items)
 static void refuse_stray(reader *r, source *s, rp_place place, const char *start, const char *word)
 {
     const int shown = (int)rp_min((int64_t)strcspn(start, "\n"), 40);
-    rp_deck_fail_at(r->deck, place, "expected KEY = VALUE at '%.*s'%s", shown, start,
-                    s->file && s->latest ? "; a value continues on a new line only after a \\" : "");
+    const bool is_missing_value = s->latest && s->latest->items.count == 0;
+    if (!is_missing_value)
+        rp_deck_fail_at(r->deck, place, "expected KEY = VALUE at '%.*s'%s", shown, start,
+                        s->file && s->latest ? "; a value continues on a new line only after a \\" : "");
     if (isalpha((unsigned char)*start) && strlen(s->prefix) + strlen(word) <= RP_MAX_NAME_LENGTH) {
         rp_entry *entry = entry_for(r, s, place, word);
         if (entry)

@@ -83,10 +83,21 @@ static char *with_meant_owner(rp_deck *deck, const rp_catalogue *catalogue, cons
                      unlisted.name + unlisted.name_length);
 }
 
+/* The key as a constant, if its first part looks like a slip for their prefix; or NULL. */
+static char *as_meant_constant(rp_deck *deck, const char *name)
+{
+    const size_t length = strcspn(name, ".");
+    if (!name[length] || rp_index_find(&deck->owners, name, length))
+        return NULL;
+    rp_speller speller = rp_speller_start(RP_CONSTANT_PREFIX, 3, &deck->spelling_budget);
+    rp_speller_offer(&speller, name, length + 1);
+    return speller.nearest[0] ? rp_format(RP_CONSTANT_PREFIX "%s", name + length + 1) : NULL;
+}
+
 rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const char *name)
 {
-    rp_recognition found = {0};
-    for (int64_t i = 0; i < catalogue->count; i++) {
+    rp_recognition found = {.meant = as_meant_constant(deck, name)};
+    for (int64_t i = 0; i < catalogue->count && !found.meant; i++) {
         const rp_known_key *known = &catalogue->keys[i];
         if (!rp_pattern_matches(known->pattern, name) || !may_own(deck, catalogue, known->pattern, name))
             continue;
@@ -149,8 +160,6 @@ char *rp_nearest_key(rp_deck *deck, const rp_catalogue *catalogue, const char *n
         if (!same_stem && has_same_stem(pattern, name))
             same_stem = rp_format("%s", candidate.text);
     }
-    fill_pattern(RP_CONSTANT_PREFIX "*", name, &candidate);
-    rp_speller_offer(&speller, candidate.text, (size_t)candidate.size - 1);
     free(candidate.text);
     if (!speller.nearest[0] || (same_stem && speller.distance > SLIP))
         return same_stem;

@@ -86,7 +86,7 @@ static void scan_word(rp_scanner *scanner, bool in_array, rp_items *items)
     for (;;) {
         rp_scanner ahead = *scanner;
         char next = rp_scan_blanks(&ahead);
-        if (next == '\n' && depth > 0 && !closes)
+        if (next == '\n' && depth > 0 && !closes && !in_array)
             closes = closes_ahead(ahead.at, depth);
         if (next == '\n' && (in_array || closes))
             next = scan_blank_lines(&ahead);

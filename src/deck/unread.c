@@ -119,7 +119,7 @@ static bool judge(rp_deck *deck, const rp_catalogue *catalogue, rp_entry *entry)
     }
     const rp_recognition found = rp_recognise(deck, catalogue, entry->name);
     if (found.meant) {
-        rp_entry_fail(deck, entry, "no list names its owner; did you mean %s?", found.meant);
+        rp_entry_fail(deck, entry, "unknown prefix; did you mean %s?", found.meant);
         excuse(deck, found.meant);
         free(found.meant);
     } else if (found.known && found.known->role == RP_SWITCH && found.listed) {

@@ -36,7 +36,8 @@ static const rp_feature features[] = {
      .words = "psatd.{no{x|y|z}|JRhom|solution_type}"},
     {"electrostatic solvers and initial self-fields", "<species>.initialize_self_fields=0",
      "{warpx.self_fields|<species>.self_fields|warpx.magnetostatic_solver}_{required_precision|"
-     "absolute_tolerance|max_iters|verbosity} warpx.{use_2d_slices_fft_solver|effective_potential_factor}",
+     "absolute_tolerance|max_iters|verbosity} warpx.use_2d_slices_fft_solver "
+     "warpx.effective_potential_{factor|density_floor|time_filter_param}",
      "warpx.poisson_solver=multigrid,fft"},
     {"implicit solvers",
      .words = "{implicit_evolve|picard|newton|gmres|jacobian|pc_petsc|pc_jacobi|pc_curl_curl_mlmg}.*"},
@@ -50,7 +51,7 @@ static const rp_feature features[] = {
     {"divergence cleaning", "warpx.do_div{e|b}_cleaning=0",
      .numbers = "warpx.projection_div_cleaner.{rtol|atol}"},
     {"numerical Cherenkov corrector", .switches = "particles.use_fdtd_nci_corr=0"},
-    {"adaptive time step", "warpx.{dt_update_interval=-1,0|max_omegap_dt|max_omegac_dt}", "warpx.max_dt",
+    {"adaptive time step", "warpx.{dt_update_interval=-1,0|max_dt}", "warpx.max_omega{p|c}_dt",
      "warpx.dt_update_diagnostic_file"},
     {"mirrors", "warpx.num_mirrors=0", .numbers = "warpx.mirror_z{|_width|_npoints}"},
     {"lasers", "lasers.names",
@@ -67,7 +68,8 @@ static const rp_feature features[] = {
      "<element>.{type|elements}"},
 
     /* Particles. */
-    {"reflecting and thermal walls", .numbers = "boundary.{reflect_all_velocities|<species>.u_th}"},
+    {"reflecting and thermal walls", "<species>.reflection_model_{x|y|z}{lo|hi}(E)=0",
+     .numbers = "boundary.{reflect_all_velocities|<species>.u_th}"},
     {"trajectories cut at conducting walls", .switches = "particles.crop_on_PEC_boundary=0"},
     {"Gaussian beams",
      .numbers = "<species>.{{x|y|z}_{m|rms|cut}|npart|npart_real|q_tot|focal_distance|do_symmetrize} "
@@ -88,7 +90,8 @@ static const rp_feature features[] = {
     {"user-defined particle attributes", "<species>.{add{Real|Integer}Attributes|save_previous_position=0}",
      .words = "<species>.attribute.*"},
     {"photons", .switches = "particles.photon_species"},
-    {"fluid species", "fluids.species_names", .words = "<fluid>.{E|B}_ext_init_style"},
+    {"fluid species", "fluids.species_names", "<fluid>.{E|B}{x|y|z}_external_function(x,y,z,t)",
+     "<fluid>.{E|B}_ext_init_style"},
     {"particle thermalizer", "particle_thermalizer.normal",
      "particle_thermalizer.{start|end|momentum_threshold|theta}", "particle_thermalizer.species"},
     {"resampling", "<species>.do_resampling=0",
