@@ -2,7 +2,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
 
 add_library(unit_main OBJECT unit.c)
-target_link_libraries(unit_main PUBLIC rapidity_core PkgConfig::CUNIT)
+target_link_libraries(unit_main PUBLIC rapidity_cpu PkgConfig::CUNIT)
 target_include_directories(unit_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 
 # One program and one test for each test_NAME.c.

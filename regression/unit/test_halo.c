@@ -1,0 +1,156 @@
+/* test_halo.c: exchanges against the method of images, down to domains narrower than their ghosts. */
+#include "grids.h"
+#include "unit.h"
+
+#include "rapidity/parallel.h"
+
+#include <stdlib.h>
+
+enum { WIDTH = 2, REACH = 3 };
+static const rp_comm one_rank = {.size = 1, .node_size = 1};
+
+/* How much of a value at `source` shows at `point`. Positions are doubled, to keep half cells whole. */
+static int image_weight(const rp_grid *grid, rp_symmetry symmetry, const int64_t point[3],
+                        const int64_t source[3])
+{
+    int weight = 1;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int64_t half = symmetry.staggered >> axis & 1U, length = 2 * grid->cells[axis];
+        const int64_t here = 2 * point[axis] + half, there = 2 * source[axis] + half;
+        const int parity = symmetry.odd >> axis & 1U ? -1 : 1;
+        if (grid->periodic[axis])
+            weight *= (here - there) % length == 0;
+        else
+            weight *= ((here - there) % (2 * length) == 0) + parity * ((here + there) % (2 * length) == 0);
+    }
+    return weight;
+}
+
+/* Whole numbers, so that sums are exact. */
+static void fill(const rp_mesh *mesh, double *field)
+{
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const rp_box box = grown_box(mesh, patch, REACH);
+        RP_EACH_POINT(point, box)
+            field[index_of_point(mesh, patch, point)] = (double)(1 + lrand48() % 1000);
+    }
+}
+
+static double sum_of_images(const rp_mesh *mesh, rp_symmetry symmetry, const double *field,
+                            const int64_t point[3])
+{
+    double sum = 0.0;
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const rp_box box = grown_box(mesh, patch, REACH);
+        RP_EACH_POINT(source, box)
+            sum += image_weight(&mesh->grid, symmetry, point, source) *
+                   field[index_of_point(mesh, patch, source)];
+    }
+    return sum;
+}
+
+/* An even value on a wall is its own image, and counts once. */
+static double copy_of_original(const rp_mesh *mesh, rp_symmetry symmetry, const double *field,
+                               const int64_t point[3])
+{
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        rp_box box = grown_box(mesh, patch, 0);
+        for (int axis = 0; axis < 3; axis++)
+            box.hi[axis] = rp_min(box.hi[axis], mesh->grid.cells[axis] + !(symmetry.staggered >> axis & 1U));
+        RP_EACH_POINT(source, box) {
+            const int weight = image_weight(&mesh->grid, symmetry, point, source);
+            if (weight)
+                return copysign(field[index_of_point(mesh, patch, source)], weight);
+        }
+    }
+    return 0.0;
+}
+
+static int count_mismatches(const rp_grid *grid, rp_symmetry symmetry, bool sums)
+{
+    rp_device *device = rp_cpu_open();
+    rp_mesh *mesh = test_mesh(grid, REACH);
+    const size_t bytes = (size_t)mesh->layout.component_stride * sizeof(double);
+    double *before = device->allocate(device, bytes), *after = device->allocate(device, bytes);
+    fill(mesh, before);
+    device->upload(device, after, before, bytes);
+    const rp_halo halo = {1, {symmetry}, WIDTH, sums, sums ? REACH : 0};
+    rp_exchange *exchange = rp_exchange_create(&one_rank, device, mesh, &halo);
+    rp_exchange_run(exchange, after, sums ? before : after);
+
+    int mismatches = 0;
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const rp_box box = grown_box(mesh, patch, WIDTH);
+        RP_EACH_POINT(point, box)
+            mismatches += after[index_of_point(mesh, patch, point)] !=
+                          (sums ? sum_of_images : copy_of_original)(mesh, symmetry, before, point);
+    }
+    rp_exchange_destroy(exchange);
+    device->release(device, before);
+    device->release(device, after);
+    rp_mesh_destroy(mesh);
+    device->destroy(device);
+    return mismatches;
+}
+
+static void check_grids(bool sums)
+{
+    static const struct {
+        int dims;
+        int64_t cells[3], patch_size;
+    } shapes[] = {{1, {1}, 8}, {1, {17}, 8}, {1, {23}, 1}, {2, {2, 9}, 4}, {2, {5, 1}, 2}, {3, {3, 1, 2}, 2}};
+    for (int shape = 0; shape < RP_LENGTH(shapes); shape++) {
+        const unsigned masks = 1U << shapes[shape].dims;
+        for (unsigned choice = 0; choice < masks * masks * masks; choice += masks == 8 ? 73 : 1) {
+            const rp_grid grid =
+                test_grid(shapes[shape].dims, shapes[shape].cells, choice % masks, shapes[shape].patch_size);
+            const rp_symmetry symmetry = {choice / masks % masks, choice / masks / masks ^ 1U};
+            CU_ASSERT_EQUAL(count_mismatches(&grid, symmetry, sums), 0);
+        }
+    }
+}
+
+static void test_ghosts_are_images_of_owned_points(void)
+{
+    check_grids(false);
+}
+
+static void test_sums_take_every_image_of_every_deposit(void)
+{
+    check_grids(true);
+}
+
+static void test_partition_follows_the_work(void)
+{
+    enum { RANKS = 7 };
+    const rp_grid grid = test_grid(3, (int64_t[]){80, 48, 56}, 0, 8);
+    double *work = rp_allocate(rp_patch_count(&grid), sizeof *work), load[RANKS] = {0}, total = 0.0;
+    for (int64_t patch = 0; patch < rp_patch_count(&grid); patch++)
+        total += work[patch] = patch % 10 < 2 ? 20.0 : 1.0;
+    int *owner = rp_partition(&grid, work, RANKS);
+    for (int64_t patch = 0; patch < rp_patch_count(&grid); patch++)
+        load[owner[patch]] += work[patch];
+    for (int rank = 0; rank < RANKS; rank++)
+        CU_ASSERT_DOUBLE_EQUAL(load[rank], total / RANKS, 20.0); /* within one patch */
+    free(owner);
+    free(work);
+}
+
+static void test_indices_pass_32_bits(void)
+{
+    const int64_t side = 3000000000;
+    const rp_grid grid = test_grid(2, (int64_t[]){side, side, 1}, 1, 8);
+    rp_record record;
+    rp_record_place(&record, &grid, (int64_t[]){side, side - 3, 0});
+    const rp_box box = rp_patch_box(&grid, record.patch);
+    CU_ASSERT_EQUAL(record.patch, side / 8 * (side / 8) - 1);
+    CU_ASSERT_EQUAL(box.lo[0] + record.bin[0], side);
+    CU_ASSERT_EQUAL(box.lo[1] + record.bin[1], side - 3);
+    CU_ASSERT_EQUAL(box.hi[0], side + 1);
+}
+
+const rp_test rp_tests[] = {RP_TEST(test_ghosts_are_images_of_owned_points),
+                            RP_TEST(test_sums_take_every_image_of_every_deposit),
+                            RP_TEST(test_partition_follows_the_work),
+                            RP_TEST(test_indices_pass_32_bits),
+                            {0}};
