@@ -51,7 +51,10 @@ rp_status rp_set_initial_fields(rp_plasma *plasma)
                            profile->key);
         squares_of_b += c < 3 ? 0.0 : squares;
     }
+    if (plasma->config->refuse_divergent_b && squares_of_b > 0.0 &&
+        check_divergence(plasma, squares_of_b) != RP_OK)
+        return RP_BAD_INPUT;
+    rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields); /* imposes the walls */
     rp_update_nodal_fields(plasma);
-    return plasma->config->refuse_divergent_b && squares_of_b > 0.0 ? check_divergence(plasma, squares_of_b)
-                                                                    : RP_OK;
+    return RP_OK;
 }

@@ -64,16 +64,29 @@ static void position_in_cell(const rp_grid *grid, const int64_t cell[3], const d
     rp_grid_position(grid, cells, position);
 }
 
+/* Where the deck sets no bound, the high face of a periodic axis is one. */
+static bool is_on_default_bound(const rp_grid *grid, const rp_source_config *source, const int64_t cell[3],
+                                const double offset[3])
+{
+    for (int axis = 0; axis < grid->dims; axis++)
+        if (grid->periodic[axis] && cell[axis] + 1 == grid->cells[axis] && offset[axis] == 1.0 &&
+            isinf(source->hi[rp_component_along(grid->dims, axis)]))
+            return true;
+    return false;
+}
+
 /* WarpX fills a cell only if there is plasma at its centre, a corner, or the middle of an edge or face.
  * A density that is not a number counts, so that it is reported. */
 static bool cell_has_plasma(const rp_grid *grid, const rp_source_config *source, const int64_t cell[3])
 {
-    static const double offsets[3] = {0.5, 0.0, 1.0};
-    for (int probe = 0; probe < (grid->dims == 3 ? 27 : grid->dims == 2 ? 9 : 3); probe++) {
+    static const double steps[3] = {0.5, 0.0, 1.0};
+    static const int probes[3] = {3, 9, 27};
+    for (int probe = 0; probe < probes[grid->dims - 1]; probe++) {
+        const double offset[3] = {steps[probe % 3], steps[probe / 3 % 3], steps[probe / 9]};
         double position[3];
-        position_in_cell(
-            grid, cell, (double[]){offsets[probe % 3], offsets[probe / 3 % 3], offsets[probe / 9]}, position);
-        if (is_within_bounds(source, position) && !(value_at(&source->density, position) <= 0.0))
+        position_in_cell(grid, cell, offset, position);
+        if (is_within_bounds(source, position) && !is_on_default_bound(grid, source, cell, offset) &&
+            !(value_at(&source->density, position) <= 0.0))
             return true;
     }
     return false;

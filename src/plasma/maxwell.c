@@ -113,16 +113,7 @@ void rp_maxwell_advance(rp_plasma *plasma)
     const int filters =
         plasma->current ? rp_filter_ops(plasma, 3, &plasma->current, &plasma->spare_current, ops) : 0;
     list_solver_stages(plasma, ops + filters);
-    if (plasma->run->step > 0) {
-        plasma->kernels->apply(plasma->pic, ops, filters + SOLVER_STAGES);
-        return;
-    }
-    /* Initial fields need not obey the walls, so the first step imposes them after each stage. */
-    plasma->kernels->apply(plasma->pic, ops, filters + 1);
-    for (int stage = 1; stage < SOLVER_STAGES; stage++) {
-        rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields);
-        plasma->kernels->apply(plasma->pic, &ops[filters + stage], 1);
-    }
+    plasma->kernels->apply(plasma->pic, ops, filters + SOLVER_STAGES);
 }
 
 void rp_update_nodal_fields(const rp_plasma *plasma)

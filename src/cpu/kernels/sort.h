@@ -21,9 +21,11 @@ RP_HD tile_bounds bounds_of(const rp_grid *grid, const rp_tile *tile)
 {
     tile_bounds bounds;
     RP_UNROLLED(axis, DIMS) {
-        bounds.last[axis] = (int)(tile->bins.hi[axis] - tile->bins.lo[axis]) - 1;
         bounds.floor[axis] = rp_bin_floor(grid, ORDER, axis, tile->bins.lo[axis]);
         bounds.ceiling[axis] = rp_bin_ceiling(grid, ORDER, axis, tile->bins.hi[axis] - 1);
+        /* With an odd order, all of a high wall's bin lies outside. */
+        bounds.last[axis] =
+            (int)(tile->bins.hi[axis] - tile->bins.lo[axis]) - (bounds.ceiling[axis] > 0.0 ? 1 : 2);
     }
     return bounds;
 }
