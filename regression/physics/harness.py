@@ -16,6 +16,9 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("RAPIDITY_PROGRAM", ROOT / "build/rapidity")).absolute()
 
+# Open MPI gives all isolated singletons one session folder, and the first to end removes it.
+_SESSIONS = tempfile.TemporaryDirectory(prefix="rapidity-mpi-")
+
 # One machine, shared memory only, more ranks than cores, and root allowed. It also shortens MPI's start.
 MPI_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
@@ -25,6 +28,7 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_mpi_yield_when_idle": "1",
     "OMPI_MCA_ess_singleton_isolated": "1",
+    "OMPI_MCA_orte_tmpdir_base": _SESSIONS.name,
     "OMP_WAIT_POLICY": "passive",
 }
 
