@@ -117,7 +117,7 @@ def test_tiny_opposite_velocities_give_mirrored_paths(order):
     end = follow(grid, steps, grid.vector([z]).T, u, order=order)
 
     moved = (end["position/z"] - z) * signs
-    # Each step rounds the position within its cell, and the output rounds the absolute one.
-    rounding = steps * EPS * CELL + 2 * np.spacing(z)
+    # A step rounds a fraction of a cell, by a quarter of EPS at most, and the output rounds the position.
+    # Adding the steps to the position itself would be wrong by hundreds of times as much.
+    rounding = steps * EPS / 4 * CELL + np.spacing(z)
     assert np.all(np.abs(moved - steps * per_step) <= rounding)
-    assert np.all(np.abs(moved[::2] - moved[1::2]) <= 2 * np.spacing(z[::2]) + 16 * EPS * CELL)

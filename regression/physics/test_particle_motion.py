@@ -1,5 +1,7 @@
 """No particle is lost, doubled or misplaced, whatever the plasma does; and the do_not_* switches."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -39,18 +41,18 @@ def test_a_plasma_passes_through_one_point(dims, order):
     implosion = flowing([f"{speeds.get(axis, 0)}*{lorentz}" for axis in "xyz"])
     electrons = species("electrons", scattered(8 ** (4 - dims), density), implosion, do_not_gather=1)
     text = deck(grid.setup(2 * meeting, order=order), electrons, output(meeting // 2, "rho divE"))
-    first, *later = run(text, ranks=2, threads=2).dumps()
+    dumps = run(text, ranks=2, threads=2).dumps()
 
-    start = first.species["electrons"]
+    start = dumps[0].species["electrons"]
     assert len(np.unique(start["id"])) == 8 ** (4 - dims) * 16**dims
-    for dump in later:
+    for earlier, dump in itertools.pairwise(dumps):
         now = dump.species["electrons"]
         assert np.array_equal(now["id"], start["id"])
         assert np.array_equal(now["weighting"], start["weighting"])
         expected = focus + (grid.positions(start) - focus) * (1 - dump.step / meeting)
         assert np.abs(grid.positions(now) - expected).max() < 100 * dump.step * EPS * CELL
         # Round-off scales with the largest sum, which is the whole charge in one cell.
-        assert gauss_error(first, dump, Q_E * density * 16**dims).max() < 100 * dump.step * EPS
+        assert gauss_error(earlier, dump, Q_E * density * 16**dims).max() < 100 * dump.step * EPS
 
 
 @pytest.mark.parametrize(("dims", "order"), [(1, 1), (1, 2), (2, 3), (2, 4), (3, 1), (3, 2)])
