@@ -88,11 +88,7 @@ void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path)
 {
     *file = (rp_hdf){.comm = comm, .id = H5I_INVALID_HID};
     file->path = rp_format("%s", path);
-    /* Open MPI names a semaphore after the file, without its folder. One that a killed job has left on the
-     * node would block every later file of that name. */
-    int process = getpid();
-    rp_comm_broadcast(comm, &process, sizeof process);
-    file->draft = rp_format("%s" RP_UNFINISHED "-%d", path, process);
+    file->draft = rp_format("%s" RP_UNFINISHED, path);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     file->collective = H5Pcreate(H5P_DATASET_XFER);
     rp_hdf_check(file, H5Pset_dxpl_mpio(file->collective, H5FD_MPIO_COLLECTIVE));
@@ -164,7 +160,7 @@ void rp_hdf_write_range(rp_hdf *file, hid_t dataset, hid_t type, int64_t first, 
     const int64_t longest = rp_hdf_most(file, count);
     const hid_t selection = rp_hdf_check(file, H5Dget_space(dataset));
     for (int64_t done = 0; done < longest; done += RANGE_ITEMS) {
-        const hsize_t start = (hsize_t)(first + done);
+        const hsize_t start = (hsize_t)first + (hsize_t)done;
         const hsize_t length = (hsize_t)rp_max(0, rp_min(count - done, RANGE_ITEMS));
         const char *part = length ? (const char *)values + done * (int64_t)H5Tget_size(type) : NULL;
         if (length)

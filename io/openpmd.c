@@ -36,10 +36,16 @@ static void set_date(rp_hdf *file)
     rp_hdf_set_text(file, file->id, "date", date);
 }
 
+static char *name_pattern(const rp_dump_spec *spec, const char *ending)
+{
+    return spec->min_digits > 1 ? rp_format(RP_DUMP_PREFIX "%%0%dT%s", spec->min_digits, ending)
+                                : rp_format(RP_DUMP_PREFIX "%%T%s", ending);
+}
+
 static void describe_series(rp_hdf *file, const rp_dump_spec *spec)
 {
     const uint32_t extension = EXTENSION_ED_PIC;
-    char *format = rp_format(RP_DUMP_PREFIX "%%0%dT", spec->min_digits);
+    char *format = name_pattern(spec, "");
     rp_hdf_set_text(file, file->id, "openPMD", "1.1.0");
     rp_hdf_set_scalar(file, file->id, "openPMDextension", H5T_NATIVE_UINT32, &extension);
     rp_hdf_set_text(file, file->id, "basePath", "/data/%T/");
@@ -76,7 +82,7 @@ static void write_paraview_index(rp_hdf *file, const rp_dump_spec *spec)
 {
     char *path = rp_format("%s/" RP_PARAVIEW_INDEX, spec->folder);
     char *draft = rp_format("%s" RP_UNFINISHED, path);
-    char *pattern = rp_format(RP_DUMP_PREFIX "%%0%dT.h5\n", spec->min_digits);
+    char *pattern = name_pattern(spec, ".h5\n");
     const int failure = access(path, F_OK) == 0 ? 0 : rp_replace_file(path, draft, pattern);
     if (failure)
         rp_fail(&file->error, RP_FAILED, "cannot write %s: %s.", path, strerror(failure));

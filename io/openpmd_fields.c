@@ -23,20 +23,18 @@ void rp_dump_describe_fields(rp_dump *dump, const rp_dump_spec *spec)
 
 static void describe_mesh_record(rp_dump *dump, hid_t record, const rp_field_spec *spec)
 {
-    static const char *const component_names[3] = {"x", "y", "z"};
+    static const char *const labels[3][3] = {{"z"}, {"z", "x"}, {"z", "y", "x"}};
     const rp_grid *grid = &dump->mesh->grid;
-    const char *labels[3];
     double spacing[3], offset[3];
     for (int axis = 0; axis < grid->dims; axis++) {
         const int place = grid->dims - 1 - axis;
-        labels[place] = component_names[rp_component_along(grid->dims, axis)];
         spacing[place] = grid->spacing[axis];
         offset[place] = grid->lo[axis];
     }
     rp_hdf *file = &dump->file;
     rp_hdf_set_text(file, record, "geometry", "cartesian");
     rp_hdf_set_text(file, record, "dataOrder", "C");
-    rp_hdf_set_texts(file, record, "axisLabels", grid->dims, labels);
+    rp_hdf_set_texts(file, record, "axisLabels", grid->dims, labels[grid->dims - 1]);
     rp_hdf_set_array(file, record, "gridSpacing", H5T_NATIVE_DOUBLE, grid->dims, spacing);
     rp_hdf_set_array(file, record, "gridGlobalOffset", H5T_NATIVE_DOUBLE, grid->dims, offset);
     rp_hdf_set_real(file, record, "gridUnitSI", 1.0);

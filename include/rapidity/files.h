@@ -2,7 +2,7 @@
 #pragma once
 #include "rapidity/base.h"
 
-/* What follows a file's name until the file is whole. Readers of a series open every *.h5. */
+/* What a file's name ends with until the file is whole. Readers of a series open every *.h5. */
 #define RP_UNFINISHED ".part"
 
 /* The folder in which `path` lies: "." for a bare name. Release it with free. */

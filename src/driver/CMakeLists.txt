@@ -13,6 +13,4 @@ function(rapidity_add_program NAME CUDA_LIBRARY)
   set_target_properties(${NAME} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
-if(TARGET rapidity_cpu)
-  rapidity_add_program(rapidity rapidity_cuda)
-endif()
+rapidity_add_program(rapidity rapidity_cuda)

@@ -83,9 +83,10 @@ static uint64_t mix(uint64_t hash, const void *data, size_t bytes)
 uint64_t rp_job_fingerprint(const rp_job *job)
 {
     const rp_plan *plan = &job->plan;
-    const double numbers[] = {plan->dt, plan->stop_time, (double)plan->max_step, job->backend};
-    uint64_t hash = mix(0xcbf29ce484222325U, numbers, sizeof numbers);
-    hash = mix(hash, plan->summary, strlen(plan->summary));
+    char *text = rp_format("%a %a %lld %d %s", plan->dt, plan->stop_time, (long long)plan->max_step,
+                           (int)job->backend, plan->summary);
+    uint64_t hash = mix(0xcbf29ce484222325U, text, strlen(text));
+    free(text);
     for (int i = 0; i < plan->output_count; i++) {
         const rp_output *output = &plan->outputs[i];
         hash = mix(hash, output->path, strlen(output->path));

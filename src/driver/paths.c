@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* Open MPI 4.1 crashes unless the name of a dump's lock file fits in 256 bytes. */
-enum { LONGEST_FOLDER = 190 };
+enum { LONGEST_FOLDER = 180 };
 
 /* The status file counts as one more output, after the plan's. */
 static rp_output output_at(const rp_plan *plan, int index)

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-enum { CENSUS_PERIOD = 32, SPARE_MEMORY = 4 << 20 };
+enum { CENSUS_PERIOD = 32, SPARE_MEMORY = 4 << 20, STAGE_NAME_SIZE = 64 };
 
 static const double status_pause = 5.0; /* s */
 
@@ -160,6 +160,23 @@ static rp_status take_step(session *self)
     return write_due_outputs(self);
 }
 
+/* One rank's times mislead if it mostly waits for others. Stages are matched by name to those of rank 0. */
+static void average_timers(const rp_comm *comm, rp_timers *timers)
+{
+    char names[RP_MAX_STAGES][STAGE_NAME_SIZE] = {""};
+    for (int stage = 0; stage < timers->count; stage++)
+        snprintf(names[stage], STAGE_NAME_SIZE, "%s", timers->names[stage]);
+    rp_comm_broadcast(comm, names, sizeof names);
+    double means[RP_MAX_STAGES] = {0.0};
+    for (int stage = 0; stage < RP_MAX_STAGES; stage++)
+        for (int own = 0; own < timers->count; own++)
+            if (strncmp(names[stage], timers->names[own], STAGE_NAME_SIZE - 1) == 0)
+                means[stage] = timers->seconds[own] / comm->size;
+    rp_comm_sum_reals(comm, means, RP_MAX_STAGES);
+    if (comm->rank == 0)
+        memcpy(timers->seconds, means, sizeof means);
+}
+
 static rp_status advance(session *self)
 {
     rp_status status = write_due_outputs(self);
@@ -178,6 +195,7 @@ static rp_status advance(session *self)
     }
     rp_progress_end(&progress);
     rp_run_stage(&self->run, NULL);
+    average_timers(&self->comm, &self->run.timers);
     return status == RP_OK ? RP_OK : RP_FAILED; /* too late to call it bad input */
 }
 
@@ -242,6 +260,9 @@ static session *start_session(void)
     rp_timers_switch(&self->run.timers, RP_STAGE_START_UP);
     clock_gettime(CLOCK_REALTIME, &self->began);
     self->on_terminal = rp_launcher_shows_terminal();
+    /* Open MPI keeps a shared file pointer for each dump, though HDF5 uses none. The kind in shared memory
+     * needs a semaphore and a temporary folder that other jobs on the node may hold or remove. */
+    setenv("OMPI_MCA_sharedfp", "^sm", 0);
     self->comm = rp_comm_start(NULL, NULL);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then reported like a full disk */
     self->run.comm = &self->comm;
