@@ -11,6 +11,7 @@ endfunction()
 
 add_subdirectory(unit)
 add_subdirectory(simt)
+add_subdirectory(faults)
 
 # physics/test_NAME.py is the test physics.NAME, and likewise for faults/.
 foreach(group physics faults)
