@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from decks import (
+    AT_REST,
     CELL,
     EPS,
     M_E,
@@ -26,6 +27,7 @@ from decks import (
     species,
     thermal,
     uniform_field,
+    vector_field,
 )
 from harness import run
 from theory import gauss_error, relative_error
@@ -99,3 +101,10 @@ def test_switches(switch):
     assert last.fields["rho"] / (Q_E * density) == pytest.approx(float(deposits), abs=1e-12)
     speed = u / np.hypot(1, u) * pushed * deposits  # less kick^2 of itself, through gamma
     assert last.fields["j/x"] / (Q_E * density * C) == pytest.approx(speed, rel=kick**2, abs=0)
+
+
+def test_a_neutral_plasma_at_rest_makes_no_field():
+    grid = Grid((16, 16))
+    pair = [species(kind, lattice([2, 2], 1e24), AT_REST, kind=kind) for kind in ("electron", "positron")]
+    end = run(deck(grid.setup(10), *pair, output(10)), ranks=2).last_dump()
+    assert not vector_field(end, "E").any()
