@@ -18,6 +18,7 @@ from pathlib import Path
 Entry = dict[str, str]
 
 HEADERS = (".h", ".cuh")  # checked through the sources that include them
+GCC_SWITCHES = re.compile(r" -fno-\S+")  # they only turn off passes, some of which clang refuses to hear of
 PREFERRED_VARIANT = {"-DRP_DIMS=3", "-DRP_ORDER=3"}
 
 
@@ -25,7 +26,7 @@ def host_commands(build: Path) -> dict[Path, Entry]:
     entries: list[Entry] = json.loads((build / "compile_commands.json").read_text())
     entries.sort(key=lambda entry: len(PREFERRED_VARIANT.intersection(shlex.split(entry["command"]))))
     return {
-        Path(entry["file"]).resolve(): entry
+        Path(entry["file"]).resolve(): entry | {"command": GCC_SWITCHES.sub("", entry["command"])}
         for entry in entries
         if Path(shlex.split(entry["command"])[0]).name != "nvcc"
     }
