@@ -22,6 +22,8 @@ if(NOT HDF5_IS_PARALLEL)
 endif()
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
+include(cuda/compiler.cmake)
+
 # What every source shares.
 add_library(rapidity_base_flags INTERFACE)
 target_include_directories(rapidity_base_flags INTERFACE include)

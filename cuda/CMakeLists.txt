@@ -1,2 +1,19 @@
-add_library(rapidity_cuda STATIC absent.c)
-target_link_libraries(rapidity_cuda PUBLIC rapidity_core)
+if(NOT RAPIDITY_CUDA)
+  add_library(rapidity_cuda STATIC absent.c)
+  target_link_libraries(rapidity_cuda PUBLIC rapidity_core)
+  return()
+endif()
+
+add_library(rapidity_cuda STATIC
+  push.cu deposit.cu density.cu device.cu fields.cu kick.cu pic.cu records.cu sort.cu storage.cu transfer.cu)
+target_link_libraries(rapidity_cuda PUBLIC rapidity_core ${CMAKE_DL_LIBS})
+target_compile_options(rapidity_cuda PRIVATE
+  "-Xcompiler=-Wall,-Wextra,${OpenMP_C_FLAGS}" $<$<BOOL:${RAPIDITY_WERROR}>:-Werror=all-warnings>)
+
+# No kernel of the particle step may have a stack frame or spill. A build for users only warns of it, since
+# their compiler or GPU may be one that nobody has tried.
+set(no_local_memory -Xptxas=-warn-lmem-usage,-warn-spills)
+if(RAPIDITY_TESTS)
+  string(APPEND no_local_memory ",-Werror")
+endif()
+set_source_files_properties(push.cu deposit.cu sort.cu PROPERTIES COMPILE_OPTIONS ${no_local_memory})

@@ -24,6 +24,7 @@
 #if defined(__CUDA_ARCH__)
 #define RP_UNROLLED(i, count) _Pragma("unroll") for (int i = 0; (i) < (count); (i)++)
 #elif defined(__CUDACC__) || defined(__clang__)
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the first argument is a name to declare. */
 #define RP_UNROLLED(i, count) for (int i = 0; (i) < (count); (i)++)
 #else
 #define RP_UNROLLED(i, count)                                                                                \

@@ -1,0 +1,26 @@
+/* motion.cuh: the step of one particle, as the push and the deposition both see it. */
+#pragma once
+#include "store.cuh"
+
+/* v / c along the grid axes, and past them along the remaining ones. All NaN if gamma is not finite. */
+template <int dims> RP_DEVICE void rp_grid_velocity(rp_vec3 u, double velocity[3])
+{
+    const double gamma = rp_gamma(u);
+    const rp_vec3 v = rp_scale(isfinite(gamma) ? 1.0 / gamma : (double)NAN, u);
+    const double components[3] = {v.x, v.y, v.z};
+    RP_UNROLLED(axis, 3)
+        velocity[axis] = components[rp_component_along(dims, axis)];
+}
+
+/* Whether the Yee grid puts one of Ex .. Bz half a cell up along a grid axis. */
+RP_HD bool rp_is_staggered(int dims, int component, int axis)
+{
+    return (rp_component_along(dims, axis) == component % 3) == (component < 3);
+}
+
+/* Pushes with Ex .. Bz, of which `kick` times is the half-step kick. */
+RP_DEVICE rp_vec3 rp_push_in_fields(rp_pusher pusher, rp_vec3 u, double kick, const double fields[6])
+{
+    return rp_push(pusher, u, rp_scale(kick, {fields[0], fields[1], fields[2]}),
+                   rp_scale(kick, {fields[3], fields[4], fields[5]}));
+}

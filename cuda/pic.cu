@@ -1,0 +1,221 @@
+/* pic.cu: the table of plasma kernels, and the particle step. */
+#include "pic.cuh"
+
+#include <stdlib.h>
+
+static int64_t tile_count_of(int dims, const rp_local_patch &patch)
+{
+    int64_t tiles = 1;
+    for (int axis = 0; axis < dims; axis++)
+        tiles *= rp_tiles_along(dims, axis, patch.points[axis]);
+    return tiles;
+}
+
+static rp_local_patch *list_patches(const rp_mesh *mesh)
+{
+    auto *patches = static_cast<rp_local_patch *>(rp_allocate(mesh->patch_count + 1, sizeof(rp_local_patch)));
+    for (int index = 0; index < mesh->patch_count; index++) {
+        rp_local_patch &patch = patches[index];
+        patch.id = mesh->patches[index];
+        const rp_box box = rp_patch_box(&mesh->grid, patch.id);
+        for (int axis = 0; axis < 3; axis++) {
+            patch.first_point[axis] = box.lo[axis];
+            patch.points[axis] = (int)(box.hi[axis] - box.lo[axis]);
+        }
+        const int64_t end = patch.first_tile + tile_count_of(mesh->grid.dims, patch);
+        if (end > INT32_MAX)
+            rp_die("one GPU has more tiles than it can number. Use more ranks, or larger patches.");
+        patches[index + 1].first_tile = (int)end;
+    }
+    return patches;
+}
+
+static rp_site *list_corners(int dims, const rp_local_patch *patches, int patch_count)
+{
+    auto *corners = static_cast<rp_site *>(rp_allocate(patches[patch_count].first_tile, sizeof(rp_site)));
+    rp_site *corner = corners;
+    for (int patch = 0; patch < patch_count; patch++)
+        for (int k = 0; k < patches[patch].points[2]; k += rp_tile_side(dims, 2))
+            for (int j = 0; j < patches[patch].points[1]; j += rp_tile_side(dims, 1))
+                for (int i = 0; i < patches[patch].points[0]; i += rp_tile_side(dims, 0))
+                    *corner++ = {patch, {i, j, k}};
+    return corners;
+}
+
+static int *mirror_local_indices(const rp_mesh *mesh)
+{
+    const int64_t total = rp_patch_count(&mesh->grid);
+    int *indices = static_cast<int *>(rp_allocate(total, sizeof(int)));
+    for (int64_t patch = 0; patch < total; patch++)
+        indices[patch] = mesh->owner[patch] == mesh->rank ? mesh->local_index[patch] : -1;
+    int *mirror = rp_cuda_mirror(indices, total);
+    free(indices);
+    return mirror;
+}
+
+static void cut_into_tiles(rp_pic *pic)
+{
+    const rp_mesh *mesh = pic->mesh;
+    pic->patches = list_patches(mesh);
+    pic->corners = list_corners(mesh->grid.dims, pic->patches, mesh->patch_count);
+    rp_tiling &tiling = pic->tiling;
+    tiling.grid = mesh->grid;
+    tiling.layout = mesh->layout;
+    tiling.order = pic->model->order;
+    tiling.patch_count = mesh->patch_count;
+    tiling.tile_count = pic->patches[mesh->patch_count].first_tile;
+    tiling.patches = rp_cuda_mirror(pic->patches, tiling.patch_count);
+    tiling.corners = rp_cuda_mirror(pic->corners, tiling.tile_count);
+    tiling.local_index = mirror_local_indices(mesh);
+}
+
+static rp_pic *create(rp_device * /*device*/, const rp_mesh *mesh, const rp_pic_model *model)
+{
+    rp_pic *pic = static_cast<rp_pic *>(rp_allocate(1, sizeof(rp_pic)));
+    pic->mesh = mesh;
+    pic->model = model;
+    cut_into_tiles(pic);
+    for (int component = 0; component < 6; component++) {
+        const rp_expression function = model->applied.function[component];
+        pic->applied[component] = {rp_cuda_mirror(function.code, function.length), function.length};
+        pic->has_applied_functions = pic->has_applied_functions || function.length > 0;
+    }
+    pic->tallies = static_cast<rp_tally *>(rp_allocate(model->species_count, sizeof(rp_tally)));
+    pic->device_tallies = rp_cuda_mirror(pic->tallies, model->species_count);
+    pic->species = static_cast<rp_cuda_species *>(rp_allocate(model->species_count, sizeof(rp_cuda_species)));
+    for (int species = 0; species < model->species_count; species++) {
+        pic->species[species].kind = &model->species[species];
+        rp_cuda_create_store(pic, species);
+    }
+    return pic;
+}
+
+static void destroy(rp_pic *pic)
+{
+    if (!pic)
+        return;
+    for (int species = 0; species < pic->model->species_count; species++)
+        rp_cuda_destroy_store(&pic->species[species].store);
+    for (const rp_expression &function : pic->applied)
+        rp_cuda_release(const_cast<rp_instruction *>(function.code));
+    rp_cuda_release(const_cast<rp_local_patch *>(pic->tiling.patches));
+    rp_cuda_release(const_cast<rp_site *>(pic->tiling.corners));
+    rp_cuda_release(const_cast<int *>(pic->tiling.local_index));
+    rp_cuda_release(pic->device_tallies);
+    rp_cuda_drop_scratch(pic);
+    free(pic->species);
+    free(pic->tallies);
+    free(pic->corners);
+    free(pic->patches);
+    free(pic);
+}
+
+void rp_cuda_clear_tallies(rp_pic *pic)
+{
+    rp_cuda_zero(pic->device_tallies, (size_t)pic->model->species_count * sizeof(rp_tally));
+}
+
+void rp_cuda_read_tallies(rp_pic *pic)
+{
+    rp_cuda_download(pic->tallies, pic->device_tallies, pic->model->species_count);
+}
+
+void rp_cuda_drop_scratch(rp_pic *pic)
+{
+    rp_cuda_release(pic->scratch);
+    pic->scratch = nullptr;
+    pic->scratch_bytes = 0;
+}
+
+void *rp_cuda_scratch(rp_pic *pic, size_t bytes)
+{
+    if (bytes > pic->scratch_bytes) {
+        rp_cuda_drop_scratch(pic);
+        pic->scratch_bytes = bytes + bytes / 2;
+        pic->scratch = rp_cuda_allocate(pic->scratch_bytes);
+    }
+    return pic->scratch;
+}
+
+static void kick_all(rp_pic *pic, const rp_kick *kick)
+{
+    for (int species = 0; species < pic->model->species_count; species++)
+        rp_cuda_kick_species(pic, species, kick);
+}
+
+static rp_fault first_fault(const rp_pic *pic)
+{
+    rp_fault fault = {};
+    for (int species = 0; species < pic->model->species_count && !fault.happened; species++) {
+        if (pic->tallies[species].fault == 0)
+            continue;
+        const int64_t cell = (int64_t)~pic->tallies[species].fault;
+        const rp_site site =
+            rp_site_in_tile(pic->tiling.grid.dims, pic->corners[cell / RP_BLOCK], (int)(cell % RP_BLOCK));
+        fault.happened = true;
+        fault.species = species;
+        for (int axis = 0; axis < 3; axis++)
+            fault.bin[axis] = pic->patches[site.patch].first_point[axis] + site.bin[axis];
+    }
+    return fault;
+}
+
+template <class Stage> static void for_pushed_species(const rp_pic *pic, Stage stage)
+{
+    for (int species = 0; species < pic->model->species_count; species++)
+        if (pic->species[species].kind->pushed && pic->species[species].count > 0)
+            stage(species);
+}
+
+/* Each reading of the tallies tells the host how much room the next stages need, so no kernel can lack it. */
+static rp_fault advance(rp_pic *pic, const double *fields, double time, double *current,
+                        rp_records *departures)
+{
+    const rp_kick whole_step = {fields, time, 1.0};
+    rp_cuda_clear_tallies(pic);
+    for_pushed_species(pic, [&](int species) {
+        /* Evaluating an expression needs a stack frame, which would slow the push down for everyone. */
+        if (pic->has_applied_functions)
+            rp_cuda_kick_species(pic, species, &whole_step);
+        rp_cuda_push(pic, species, fields, !pic->has_applied_functions);
+    });
+    rp_cuda_read_tallies(pic);
+    for_pushed_species(pic, [&](int species) {
+        rp_cuda_evict(pic, species);
+        if (current && pic->species[species].kind->deposits)
+            rp_cuda_deposit(pic, species, current);
+        rp_cuda_place(pic, species);
+    });
+    rp_cuda_read_tallies(pic);
+    for_pushed_species(pic, [&](int species) {
+        rp_cuda_pack_departures(pic, species, departures);
+        rp_cuda_close_gaps(pic, species);
+    });
+    return first_fault(pic);
+}
+
+/* Arrivals stay loose for one step, which saves waiting for the GPU here; they are no reason to plan. */
+static void settle(rp_pic *pic, const rp_records *arrivals)
+{
+    for (int species = 0; species < pic->model->species_count; species++)
+        rp_cuda_review_plan(pic, species);
+    rp_cuda_receive(pic, arrivals);
+}
+
+void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
+{
+    kernels->create = create;
+    kernels->destroy = destroy;
+    kernels->apply = rp_cuda_apply;
+    kernels->sample = rp_cuda_sample;
+    kernels->sum_squares = rp_cuda_sum_squares;
+    kernels->load = rp_cuda_load;
+    kernels->kick = kick_all;
+    kernels->advance = advance;
+    kernels->settle = settle;
+    kernels->count = rp_cuda_count;
+    kernels->sum_energy = rp_cuda_sum_energy;
+    kernels->copy_out = rp_cuda_copy_out;
+    kernels->deposit_charge = rp_cuda_deposit_charge;
+    kernels->deposit_count = rp_cuda_deposit_count;
+}

@@ -1,0 +1,110 @@
+/* pic.cuh: the host's side of the plasma kernels, and what the files of this folder call in one another. */
+#pragma once
+#include "store.cuh"
+
+#include <type_traits>
+
+struct rp_cuda_species {
+    const rp_pic_species *kind;
+    rp_store store;
+    int64_t count; /* sorted and loose */
+
+    int64_t planned_loose; /* the particles that the last plan of the depths left loose */
+    int64_t peak_count;    /* since then */
+    int64_t steps_since_plan;
+};
+
+struct rp_pic {
+    const rp_mesh *mesh;
+    const rp_pic_model *model;
+    rp_tiling tiling;
+    rp_local_patch *patches;  /* the host's copy, with one more whose first_tile is the end */
+    rp_site *corners;         /* the host's copy */
+    rp_expression applied[6]; /* with their code in device memory */
+    bool has_applied_functions;
+
+    rp_cuda_species *species;
+    rp_tally *device_tallies; /* [species] */
+    rp_tally *tallies;        /* as last read */
+
+    void *scratch;
+    size_t scratch_bytes;
+};
+
+/* pic.cu */
+void rp_cuda_clear_tallies(rp_pic *pic);
+void rp_cuda_read_tallies(rp_pic *pic); /* waits for the GPU */
+/* Device memory, not zeroed, that lasts until the next call. */
+void *rp_cuda_scratch(rp_pic *pic, size_t bytes);
+void rp_cuda_drop_scratch(rp_pic *pic);
+
+/* fields.cu */
+void rp_cuda_apply(rp_pic *pic, const rp_field_op *ops, int count);
+void rp_cuda_sample(rp_pic *pic, rp_component component, rp_expression function, double unit);
+void rp_cuda_sum_squares(rp_pic *pic, rp_component component, double *sums);
+
+/* push.cu: advances momenta and fractions, and counts the particles that leave their cells. Without `kicks`
+ * the momenta are taken as they are. Motion that is not finite makes all of a particle's fractions NaN. */
+void rp_cuda_push(rp_pic *pic, int species, const double *fields, bool kicks);
+
+/* deposit.cu: adds the current of the last push. The leavers must lie past the end of the loose list. */
+void rp_cuda_deposit(rp_pic *pic, int species, double *current);
+
+/* sort.cu, in the order of a step. The tallies must be read before the first and before the last. */
+void rp_cuda_evict(rp_pic *pic, int species);
+void rp_cuda_place(rp_pic *pic, int species);
+void rp_cuda_pack_departures(rp_pic *pic, int species, rp_records *departures);
+void rp_cuda_close_gaps(rp_pic *pic, int species);
+
+/* storage.cu */
+void rp_cuda_create_store(rp_pic *pic, int species);
+void rp_cuda_destroy_store(rp_store *store);
+void rp_cuda_reserve_loose(rp_store *store, int64_t more);
+void rp_cuda_plan(rp_pic *pic, int species);
+void rp_cuda_review_plan(rp_pic *pic, int species); /* once a step; plans again if that pays */
+
+/* records.cu */
+rp_records rp_cuda_scratch_records(rp_pic *pic, int64_t count);     /* their data is rp_cuda_scratch */
+void rp_cuda_fetch_records(const rp_records *from, rp_records *to); /* appends, from the device to the host */
+void rp_cuda_receive(rp_pic *pic, const rp_records *records); /* as loose particles; clears the tallies */
+void rp_cuda_load(rp_pic *pic, rp_particle_source *source, void *context);
+
+/* kick.cu */
+void rp_cuda_kick_species(rp_pic *pic, int species, const rp_kick *kick);
+void rp_cuda_sum_energy(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights);
+void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, int first, int end, rp_records *records);
+
+/* density.cu */
+void rp_cuda_count(rp_pic *pic, int species, int64_t *counts);
+void rp_cuda_deposit_charge(rp_pic *pic, int species, double scale, double *density);
+void rp_cuda_deposit_count(rp_pic *pic, int species, double *counts);
+
+template <class Item> Item *rp_cuda_zeroed_scratch(rp_pic *pic, int64_t count)
+{
+    void *memory = rp_cuda_scratch(pic, (size_t)count * sizeof(Item));
+    rp_cuda_zero(memory, (size_t)count * sizeof(Item));
+    return static_cast<Item *>(memory);
+}
+
+/* Turns a value in [first, last] into a template argument: calls use(an integral_constant). */
+template <int first, int last, class Use> void rp_as_constant(int value, Use use)
+{
+    if (value == first)
+        use(std::integral_constant<int, first>());
+    else if constexpr (first < last)
+        rp_as_constant<first + 1, last>(value, use);
+}
+
+/* Calls Variant<dims, order, scheme>::launch(arguments...) for this run's dimension and order. */
+template <template <int, int, int> class Variant, int last_scheme, class... Arguments>
+void rp_launch_variant(const rp_tiling &tiling, int scheme, const Arguments &...arguments)
+{
+    rp_as_constant<1, 3>(tiling.grid.dims, [&](auto dims) {
+        rp_as_constant<1, RP_MAX_ORDER>(tiling.order, [&](auto order) {
+            rp_as_constant<0, last_scheme>(scheme, [&](auto chosen) {
+                Variant<decltype(dims)::value, decltype(order)::value, decltype(chosen)::value>::launch(
+                    tiling, arguments...);
+            });
+        });
+    });
+}

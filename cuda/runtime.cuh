@@ -1,0 +1,123 @@
+/* runtime.cuh: checked calls of the CUDA run-time. All work goes to the default stream, and so runs in order.
+ */
+#pragma once
+#include "rapidity/pic.h"
+
+#include <cuda_runtime.h>
+
+#define RP_DEVICE __device__ __forceinline__
+
+/* Stands before a loop whose body is too large to be repeated. */
+#ifdef __CUDA_ARCH__
+#define RP_ROLLED _Pragma("unroll 1")
+#else
+#define RP_ROLLED
+#endif
+
+enum { RP_WARP = 32, RP_BLOCK = 128 }; /* threads; every kernel has blocks of this size */
+
+/* The type of CUDA's 64-bit atomics. */
+typedef unsigned long long rp_counter;
+
+/* The shared memory that a kernel was launched with. */
+extern __shared__ double rp_shared_memory[];
+
+/* The table comes first, so a pointer to it is also one to the whole. */
+struct rp_cuda_device {
+    rp_device table;
+    rp_pic_kernels pic;
+    int multiprocessors;
+    bool stage_is_open;
+};
+
+/* Calls rp_die on an error. `action` completes "the GPU failed while ...". */
+void rp_cuda_check(cudaError_t result, const char *action);
+
+/* These accept 0 bytes, and NULL with it. */
+void *rp_cuda_allocate(size_t bytes); /* not zeroed */
+void rp_cuda_release(void *memory);
+void rp_cuda_zero(void *memory, size_t bytes);
+void rp_cuda_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind direction);
+
+void rp_cuda_transfer(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
+                      const double *mail, bool add);
+
+void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels);
+
+template <class Item> Item *rp_cuda_array(int64_t count)
+{
+    return static_cast<Item *>(rp_cuda_allocate((size_t)count * sizeof(Item)));
+}
+
+template <class Item> void rp_cuda_upload(Item *to, const Item *from, int64_t count)
+{
+    rp_cuda_copy(to, from, (size_t)count * sizeof(Item), cudaMemcpyHostToDevice);
+}
+
+/* Waits for the work before it. */
+template <class Item> void rp_cuda_download(Item *to, const Item *from, int64_t count)
+{
+    rp_cuda_copy(to, from, (size_t)count * sizeof(Item), cudaMemcpyDeviceToHost);
+}
+
+/* A new copy, in device memory, of an array of the host's. */
+template <class Item> Item *rp_cuda_mirror(const Item *from, int64_t count)
+{
+    Item *copy = rp_cuda_array<Item>(count);
+    rp_cuda_upload(copy, from, count);
+    return copy;
+}
+
+/* Does nothing if there are no blocks, which CUDA would call an error. */
+template <class... Parameters, class... Arguments>
+void rp_launch_blocks(void (*kernel)(Parameters...), int64_t blocks, int shared_bytes,
+                      const Arguments &...arguments)
+{
+    /* Dynamic and static shared memory may be 48 KB together, unless the kernel asks for more. */
+    const int granted_bytes = 47 << 10;
+    if (blocks == 0)
+        return;
+    if (blocks > INT32_MAX)
+        rp_die("one GPU has more work than a kernel can cover. Use more ranks.");
+    if (shared_bytes > granted_bytes)
+        rp_cuda_check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, shared_bytes),
+                      "reserving shared memory");
+    cudaLaunchConfig_t config = {};
+    config.gridDim = dim3((unsigned)blocks);
+    config.blockDim = dim3(RP_BLOCK);
+    config.dynamicSmemBytes = (size_t)shared_bytes;
+    rp_cuda_check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+}
+
+/* Launches at least `threads` threads, in whole blocks. */
+template <class... Parameters, class... Arguments>
+void rp_launch(void (*kernel)(Parameters...), int64_t threads, const Arguments &...arguments)
+{
+    rp_launch_blocks(kernel, rp_divide_up(threads, RP_BLOCK), 0, arguments...);
+}
+
+RP_DEVICE int64_t rp_thread_number()
+{
+    return (int64_t)blockIdx.x * RP_BLOCK + threadIdx.x;
+}
+
+/* Takes the next number from a counter. nvcc merges a warp's calls into one atomic operation. */
+RP_DEVICE int64_t rp_take_ticket(rp_counter *counter)
+{
+    return (int64_t)atomicAdd(counter, 1ULL);
+}
+
+/* sums[index] += value, with one atomic operation if the whole warp has the same index. All of the warp's
+ * threads must call it. */
+template <class Value> RP_DEVICE void rp_add_by_warp(Value *sums, int index, Value value)
+{
+    const unsigned all = 0xffffffffU;
+    if (__all_sync(all, index == __shfl_sync(all, index, 0))) {
+        for (unsigned distance = RP_WARP / 2; distance > 0; distance /= 2)
+            value += __shfl_down_sync(all, value, distance);
+        if (threadIdx.x % RP_WARP != 0)
+            return;
+    }
+    if (value != 0)
+        atomicAdd(&sums[index], value);
+}

@@ -1,0 +1,165 @@
+/* tiles.cuh: a rank's patches, cut into tiles of one block's worth of cells.
+ *
+ * A cell here is a bin (shape.h) with a number on this rank: tile * RP_BLOCK + thread. A tile that overhangs
+ * its patch has cells that stay empty. The cells of one warp form a row. */
+#pragma once
+#include "runtime.cuh"
+
+/* 128, 16 x 8 or 8 x 4 x 4 cells. A row spans every axis but the last, which the deposition relies on. */
+RP_HD constexpr int rp_tile_bits(int dims, int axis)
+{
+    if (axis >= dims)
+        return 0;
+    if (dims == 1)
+        return 7;
+    return (dims == 2 ? 3 : 2) + (axis == 0 ? 1 : 0);
+}
+
+RP_HD constexpr int rp_tile_side(int dims, int axis)
+{
+    return 1 << rp_tile_bits(dims, axis);
+}
+
+/* The offset along an axis of a thread's cell in its tile. */
+RP_HD constexpr int rp_tile_offset(int dims, int axis, int thread)
+{
+    const int lower_bits = (axis > 0 ? rp_tile_bits(dims, 0) : 0) + (axis > 1 ? rp_tile_bits(dims, 1) : 0);
+    return (thread >> lower_bits) & (rp_tile_side(dims, axis) - 1);
+}
+
+RP_HD int rp_tiles_along(int dims, int axis, int points)
+{
+    return (points + rp_tile_side(dims, axis) - 1) >> rp_tile_bits(dims, axis);
+}
+
+struct rp_local_patch {
+    int64_t id;
+    int64_t first_point[3];
+    int points[3];
+    int first_tile; /* its tiles follow one another, fastest along axis 0 */
+};
+
+/* A bin, counted from the first point of a local patch. */
+struct rp_site {
+    int patch;
+    int bin[3];
+};
+
+/* What kernels know of the mesh. The arrays are in device memory. */
+struct rp_tiling {
+    rp_grid grid;
+    rp_layout layout;
+    int order;
+    int patch_count, tile_count;
+    const rp_local_patch *patches;
+    const rp_site *corners; /* [tile] its first bin */
+    const int *local_index; /* [patch id] -1 for another rank's */
+};
+
+RP_HD rp_site rp_site_in_tile(int dims, rp_site corner, int thread)
+{
+    RP_UNROLLED(axis, 3)
+        corner.bin[axis] += rp_tile_offset(dims, axis, thread);
+    return corner;
+}
+
+RP_DEVICE rp_site rp_site_of(const rp_tiling &tiling, int64_t cell)
+{
+    return rp_site_in_tile(tiling.grid.dims, tiling.corners[cell / RP_BLOCK], (int)(cell % RP_BLOCK));
+}
+
+RP_DEVICE int64_t rp_cell_at(const rp_tiling &tiling, int patch, const int bin[3])
+{
+    const int dims = tiling.grid.dims;
+    int tile = 0, thread = 0;
+    RP_UNROLLED(from_last, 3) {
+        const int axis = 2 - from_last, side = rp_tile_side(dims, axis);
+        tile = tile * rp_tiles_along(dims, axis, tiling.patches[patch].points[axis]) +
+               (bin[axis] >> rp_tile_bits(dims, axis));
+        thread = thread * side + (bin[axis] & (side - 1));
+    }
+    return (int64_t)(tiling.patches[patch].first_tile + tile) * RP_BLOCK + thread;
+}
+
+RP_DEVICE int64_t rp_global_bin(const rp_tiling &tiling, const rp_site &site, int axis)
+{
+    return tiling.patches[site.patch].first_point[axis] + site.bin[axis];
+}
+
+/* Where a field keeps the node from which the stencils of a bin are counted. */
+RP_DEVICE int64_t rp_stencil_start(const rp_tiling &tiling, const rp_site &site)
+{
+    const int back = tiling.order / 2;
+    return rp_field_index(&tiling.layout, site.patch, site.bin[0] - back, site.bin[1] - back,
+                          site.bin[2] - back);
+}
+
+/* Distances, in doubles, between the values of a field in global or shared memory. */
+struct rp_strides {
+    int axis[3];
+    int64_t component;
+};
+
+RP_DEVICE rp_strides rp_strides_of(const rp_layout &layout)
+{
+    return {{1, layout.stride[1], layout.stride[2]}, layout.component_stride};
+}
+
+/* A tile's part of a field in shared memory, as [k][j][component][i], with a halo of `below` and `above`
+ * points along each axis. */
+template <int dims, int components, int below, int above> struct rp_window {
+    RP_HD constexpr int side(int axis)
+    {
+        return axis < dims ? rp_tile_side(dims, axis) + below + above : 1;
+    }
+
+    /* In 3D a half-warp reads two lines of 8 doubles. A pitch of 8 modulo 16 puts them in different banks. */
+    RP_HD constexpr int pitch()
+    {
+        return dims == 3 ? (components * side(0) + 7) / 16 * 16 + 8 : components * side(0);
+    }
+
+    RP_HD constexpr int size()
+    {
+        return pitch() * side(1) * side(2);
+    }
+
+    RP_HD constexpr int bytes()
+    {
+        return size() * (int)sizeof(double);
+    }
+
+    RP_HD constexpr rp_strides strides()
+    {
+        return {{1, pitch(), pitch() * side(1)}, side(0)};
+    }
+
+    /* The counterpart of rp_stencil_start, for the cell of a thread. */
+    static RP_DEVICE double *stencil_start(int order, int thread)
+    {
+        int index = 0;
+        RP_UNROLLED(axis, dims)
+            index += (rp_tile_offset(dims, axis, thread) + below - order / 2) * strides().axis[axis];
+        return rp_shared_memory + index;
+    }
+
+    /* The block calls visit(value in the window, component, index in a component of the field) for each
+     * point that the patch's bins can reach. */
+    template <class Visit> static RP_DEVICE void sweep(const rp_tiling &tiling, rp_site corner, Visit visit)
+    {
+        int end[3];
+        RP_UNROLLED(axis, 3)
+            end[axis] = tiling.patches[corner.patch].points[axis] - corner.bin[axis] + below + above;
+        const int64_t start = rp_field_index(&tiling.layout, corner.patch, corner.bin[0] - below,
+                                             corner.bin[1] - below, corner.bin[2] - below);
+        for (int point = (int)threadIdx.x; point < side(0) * side(1) * side(2); point += RP_BLOCK) {
+            const int i = point % side(0), line = point / side(0), j = line % side(1), k = line / side(1);
+            if (i >= end[0] || j >= end[1] || k >= end[2])
+                continue;
+            const int in_patch = i + j * tiling.layout.stride[1] + k * tiling.layout.stride[2];
+            RP_UNROLLED(component, components)
+                visit(rp_shared_memory[line * pitch() + component * side(0) + i], component,
+                      start + in_patch);
+        }
+    }
+};
