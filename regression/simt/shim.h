@@ -1,0 +1,22 @@
+/* shim.h: what the files of the shim call in one another. */
+#pragma once
+#include <cuda_runtime.h>
+
+namespace simt
+{
+[[noreturn]] void fail(const char *problem);
+
+/* Device memory can be touched only while one of these exists. */
+struct device_access {
+    device_access();
+    ~device_access();
+};
+
+/* Fails if a launch carries a pointer to the host's heap. */
+void check_parameters(const kernel_call &call);
+
+/* Runs the blocks, and the threads of each, in an order that SIMT_SEED picks. */
+void run_grid(const cudaLaunchConfig_t &config, const kernel_call &call);
+
+enum { MAX_SHARED_BYTES = 163 << 10 }; /* an A100's */
+} // namespace simt
