@@ -46,7 +46,8 @@ static rp_transfer_list upload_phase(rp_device *device, const rp_transfer_draft 
         .group_start =
             copy_to_device(device, draft->group_start, (size_t)(draft->group_count + 1) * sizeof(int)),
         .group_count = (int)draft->group_count,
-        .transfer_count = (int)draft->count};
+        .transfer_count = (int)draft->count,
+        .volume = draft->volume};
 }
 
 static mailbox open_mailbox(const rp_exchange *exchange, const int64_t *start, int ranks)

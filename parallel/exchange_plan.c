@@ -41,6 +41,7 @@ static void add_transfer(rp_transfer_draft *draft, rp_transfer transfer)
 {
     draft->transfers = rp_reserve(draft->transfers, &draft->capacity, draft->count + 1, sizeof transfer);
     draft->transfers[draft->count++] = transfer;
+    draft->volume += volume(&transfer);
 }
 
 static void end_group(rp_transfer_draft *draft)

@@ -13,7 +13,7 @@ typedef enum {
 typedef struct {
     rp_transfer *transfers;
     int *group_start;
-    int64_t count, capacity, group_count, group_capacity;
+    int64_t count, capacity, group_count, group_capacity, volume;
 } rp_transfer_draft;
 
 typedef struct {

@@ -24,6 +24,7 @@ typedef struct {
     const int *group_start; /* [group_count + 1] */
     int group_count;
     int transfer_count;
+    int64_t volume; /* doubles, of all transfers */
 } rp_transfer_list;
 
 typedef struct rp_device rp_device;

@@ -76,7 +76,7 @@ void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals)
         return;
     parcel *parcels = rp_allocate_aligned(total, sizeof *parcels);
     parcel **inboxes = rp_allocate(pic->tile_count, sizeof(parcel *));
-#pragma omp parallel
+#pragma omp parallel if (total > RP_ARRIVALS_WORTH_THREADS)
     {
         address_parcels(pic, arrivals, parcels, inboxes);
         for (int64_t worker = 0, used = arrivals->count; worker < pic->worker_count; worker++) {

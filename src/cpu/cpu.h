@@ -24,6 +24,9 @@ typedef struct {
  * point gets its terms in the same order on any number of threads, with no atomics. */
 enum { RP_COLOURS = 4 };
 
+/* Less work than this is done sooner by one thread than by a team that must start and meet. */
+enum { RP_POINTS_WORTH_THREADS = 8192, RP_ARRIVALS_WORTH_THREADS = 256 };
+
 /* What one thread keeps from tile to tile. */
 typedef struct {
     _Alignas(64) void *scratch; /* rp_tile_kernels.scratch_bytes, zeroed at first */
@@ -51,7 +54,7 @@ typedef void rp_block_visitor(const rp_block_view *block, void *context);
 /* The kernels of one dimension and shape order; see kernels/. */
 typedef struct {
     size_t scratch_bytes;
-    void (*advance)(const rp_pic *pic, rp_worker *worker, rp_tile *tile, const rp_step *step);
+    void (*advance)(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil, const rp_step *step);
     void (*visit)(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                   rp_block_visitor *visitor, void *context);
 } rp_tile_kernels;
@@ -60,12 +63,13 @@ struct rp_pic {
     const rp_mesh *mesh;
     const rp_pic_model *model;
     const rp_tile_kernels *kernels;
-    bool has_applied_constants, has_applied_functions;
+    bool feels_only_the_grid; /* every species does */
+    bool has_applied_functions;
     int tile_side[3];
     rp_tile *tiles; /* patch after patch, with axis 0 running fastest; none if there is no species */
     int64_t tile_count;
     int64_t *first_tile; /* [local patch + 1] */
-    rp_pencil *pencils;  /* colour after colour */
+    rp_pencil *pencils;  /* colour after colour, and one spare so that each has a successor */
     int64_t first_pencil[RP_COLOURS + 1];
     rp_worker *workers;
     int worker_count;

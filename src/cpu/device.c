@@ -81,7 +81,7 @@ static void transfer_boxes(rp_device *device, const rp_transfer_list *list, doub
                            const double *mail, bool add)
 {
     (void)device;
-#pragma omp parallel for schedule(guided)
+#pragma omp parallel for schedule(guided) if (list->volume > RP_POINTS_WORTH_THREADS)
     for (int group = 0; group < list->group_count; group++)
         for (int i = list->group_start[group]; i < list->group_start[group + 1]; i++) {
             const rp_transfer *box = &list->transfers[i];

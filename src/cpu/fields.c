@@ -60,8 +60,9 @@ static void apply_as_wavefront(const rp_mesh *mesh, const rp_field_op *ops, int 
 void rp_cpu_apply(rp_pic *pic, const rp_field_op *ops, int count)
 {
     const rp_mesh *mesh = pic->mesh;
-    if (mesh->patch_count >= omp_get_max_threads()) {
-#pragma omp parallel for schedule(dynamic)
+    const bool is_small = mesh->layout.component_stride <= RP_POINTS_WORTH_THREADS;
+    if (is_small || mesh->patch_count >= omp_get_max_threads()) {
+#pragma omp parallel for schedule(dynamic) if (!is_small)
         for (int patch = 0; patch < mesh->patch_count; patch++)
             apply_as_wavefront(mesh, ops, count, patch);
         return;

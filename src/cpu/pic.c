@@ -29,10 +29,13 @@ static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model
     (void)device;
     rp_pic *pic = rp_allocate(1, sizeof *pic);
     *pic = (rp_pic){.mesh = mesh, .model = model, .kernels = variants[mesh->grid.dims - 1][model->order - 1]};
+    pic->feels_only_the_grid = true;
     for (int c = 0; c < 6; c++) {
-        pic->has_applied_constants |= model->applied.constant[c] != 0.0;
         pic->has_applied_functions |= model->applied.function[c].length > 0;
+        pic->feels_only_the_grid &= model->applied.constant[c] == 0.0 && !pic->has_applied_functions;
     }
+    for (int species = 0; species < model->species_count; species++)
+        pic->feels_only_the_grid &= model->species[species].gathers;
     rp_cpu_create_tiles(pic);
     pic->worker_count = omp_get_max_threads();
     pic->workers = rp_allocate_aligned(pic->worker_count, sizeof *pic->workers);
@@ -84,15 +87,16 @@ static void load(rp_pic *pic, rp_particle_source *source, void *context)
 static rp_fault advance(rp_pic *pic, const double *fields, double time, double *current,
                         rp_records *departures)
 {
-    const rp_step step = {fields, time, current};
+    rp_step step = {.fields = fields, .time = time};
+    step.current = current;
     for (int worker = 0; worker < pic->worker_count; worker++)
         pic->workers[worker].leaving_tile.count = pic->workers[worker].leaving_rank.count = 0;
-#pragma omp parallel
     for (int colour = 0; colour < RP_COLOURS; colour++) {
-#pragma omp for schedule(dynamic)
+        const int64_t count = pic->first_pencil[colour + 1] - pic->first_pencil[colour];
+        /* Runs of pencils, where there are plenty, let a thread prefetch the one that it will take next. */
+#pragma omp parallel for schedule(dynamic, 1 + count / 32 / pic->worker_count) if (count > 1)
         for (int64_t pencil = pic->first_pencil[colour]; pencil < pic->first_pencil[colour + 1]; pencil++)
-            for (int64_t tile = pic->pencils[pencil].first; tile < pic->pencils[pencil].end; tile++)
-                pic->kernels->advance(pic, &pic->workers[omp_get_thread_num()], &pic->tiles[tile], &step);
+            pic->kernels->advance(pic, &pic->workers[omp_get_thread_num()], &pic->pencils[pencil], &step);
     }
     rp_fault fault = {0};
     for (const rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {

@@ -122,7 +122,7 @@ void rp_population_arrange(rp_population *population, int attributes)
         if (rp_population_bin(population, attributes, rp_loose_bin(particle, attributes), particle))
             rp_list_remove(loose, attributes + 1, i);
     }
-    if (loose->capacity > 3 * loose->count + 4 * RP_LANES)
+    if (loose->capacity > 3 * (loose->count + RP_LANES))
         rp_list_resize(loose, attributes + 1, loose->count + loose->count / 4);
     population->strain = 0;
 }

@@ -56,7 +56,7 @@ void rp_cpu_create_tiles(rp_pic *pic)
     for (int patch = 0; patch < mesh->patch_count; patch++)
         cut_patch(pic, patch);
 
-    pic->pencils = rp_allocate(pic->tile_count, sizeof *pic->pencils);
+    pic->pencils = rp_allocate(pic->tile_count + 1, sizeof *pic->pencils);
     int64_t count = 0;
     for (int colour = 0; colour < RP_COLOURS; colour++) {
         for (int patch = 0; patch < mesh->patch_count; patch++)

@@ -41,6 +41,30 @@ RP_HD rp_real rp_select(rp_mask mask, rp_real if_set, rp_real otherwise)
     return (rp_real)(((rp_mask)if_set & mask) | ((rp_mask)otherwise & ~mask));
 }
 
+/* shifted[i] = the vector that starts at values + i, for i < count <= 6. It may read 2 * RP_LANES values.
+ * Nearly every unaligned load of 64 bytes straddles two cache lines, so there shifts are cheaper. */
+RP_HD void rp_load_shifted(const double *values, int count, rp_real *shifted)
+{
+    RP_UNROLLED(i, count)
+        shifted[i] = *(const rp_unaligned *)(values + i);
+#if RP_LANES == 8
+    if (count > 2) {
+        const __m512i low = (__m512i)shifted[0];
+        const __m512i high = count <= 5
+                                 ? _mm512_castsi256_si512(_mm256_loadu_si256((const __m256i *)(values + 8)))
+                                 : _mm512_loadu_si512(values + 8);
+        const __m512i all[] = {low,
+                               _mm512_alignr_epi64(high, low, 1),
+                               _mm512_alignr_epi64(high, low, 2),
+                               _mm512_alignr_epi64(high, low, 3),
+                               _mm512_alignr_epi64(high, low, 4),
+                               _mm512_alignr_epi64(high, low, 5)};
+        RP_UNROLLED(i, count)
+            shifted[i] = (rp_real)all[i];
+    }
+#endif
+}
+
 /* Bit l is lane l of the mask. */
 RP_HD unsigned rp_mask_bits(rp_mask mask)
 {

@@ -1,103 +1,94 @@
 /* advance.c: one step of one tile, for the dimension and shape order that the build names. */
 #include "deposit.h"
+#include "prefetch.h"
 #include "push.h"
 #include "sort.h"
 
-_Static_assert(BATCH *RP_LANES <= 128, "a batch's lanes must fit in a bit set");
-enum { LOOSE_PARTICLES = LOOSE_BATCH < BATCH * RP_LANES ? LOOSE_BATCH : BATCH * RP_LANES };
-
+/* A thread's scratch. */
 typedef struct {
     tile_job job;
-    field_window window;
+    const rp_step *input;
     deposit_rule rule;
-    double time;
-    block_batch batch;
+    block_batch batches[2];
+    felt_fields felt[BATCH];
     track paths[BATCH];
     tile_current current;
 } tile_step;
 
-/* Moves a batch from a row, and returns the lanes that leave their bins. Those get no current here. */
-STAGE unsigned __int128 move_row(const tile_step *step, double current, track *paths)
+static void gather_and_push(tile_step *step, const block_batch *batch, const block_batch *next)
 {
-    const block_batch *batch = &step->batch;
-    const double *courant = step->job.pic->model->courant;
-    unsigned __int128 leaving = 0;
-    for (int64_t b = batch->count - 1; b >= 0; b--) {
-        rp_real *block = batch->blocks + b * batch->width;
+    const rp_pic *pic = step->job.pic;
+    find_felt_fields(pic, step->job.tile, step->input->fields, step->input->time, batch, next, step->felt);
+    push_momenta(pic->model, batch, next, step->felt);
+}
+
+/* Lanes that leave their bins get no current here: they deposit later, as movers. */
+STAGE leaving_lanes move_rows(tile_step *step, const block_batch *batch, const block_batch *next)
+{
+    const rp_pic_model *model = step->job.pic->model;
+    leaving_lanes leaving = {{0}};
+    for (int b = 0; b < batch->count; b++) {
+        prefetch_block(next, b, 2);
+        track *path = &step->paths[b];
+        move_block(model, batch, b, path);
         rp_mask staying = batch->live[b];
-        move_block(courant, block, batch->live[b], &paths[b]);
         RP_UNROLLED(axis, DIMS)
-            staying &= is_within_bin(&step->job.bounds, axis, bin_coordinates(batch->bins[0], axis),
-                                     paths[b].to[axis]);
-        paths[b].current = rp_select(staying, current * block[RP_WEIGHT], rp_splat(0.0));
-        leaving = leaving << RP_LANES | rp_mask_bits(batch->live[b] & ~staying);
+            staying &=
+                is_within_bin(&step->job.bounds, axis, bin_coordinates(batch->bins[b], axis), path->to[axis]);
+        path->current = rp_select(staying, path->current, rp_splat(0.0));
+        leaving.bits[b * RP_LANES / 64] |= (uint64_t)rp_mask_bits(batch->live[b] & ~staying)
+                                           << b * RP_LANES % 64;
     }
     return leaving;
 }
 
-/* All species deposit together, so that the cost of loading and storing the row's sums is paid once. */
-static void advance_row(tile_step *step, int first_bin)
+static void advance_rows(tile_step *step, const rp_tile *next_tile)
 {
     const tile_job *job = &step->job;
-    const rp_pic_model *model = job->pic->model;
-    int waiting = 0; /* paths that are not deposited yet */
-    for (int species = 0; species < model->species_count; species++) {
-        const rp_pic_species *kind = &model->species[species];
-        const rp_population *population = &job->tile->populations[species];
-        /* From the top down, which take_movers relies on. */
-        for (int slot = kind->pushed ? row_height(population, first_bin) : 0; slot > 0;) {
-            const int count = (int)rp_min(slot, BATCH - waiting);
-            slot -= count;
-            take_from_row(&step->batch, population, job->attributes, first_bin, slot, count);
-            find_felt_fields(job->pic, job->tile, &step->window, step->time, species, 0, &step->batch);
-            push_momenta(model->pusher, kind->kick, &step->batch);
-            const unsigned __int128 leaving = move_row(step, kind->current, &step->paths[waiting]);
-            if (leaving)
-                take_movers(job, species, first_bin, slot, &step->paths[waiting], leaving);
-            waiting += kind->deposits ? count : 0;
-            if (waiting == BATCH) {
-                deposit_row(&step->current, &step->rule, first_bin, step->paths, waiting);
-                waiting = 0;
-            }
-        }
+    block_batch *batch = &step->batches[0], *next = &step->batches[1];
+    row_cursor cursor = start_of_rows(job->pic->model, job->tile, -1);
+    take_from_rows(&cursor, batch);
+    for (int prefetched_rows = 0; batch->count;) {
+        take_from_rows(&cursor, next);
+        gather_and_push(step, batch, next);
+        const leaving_lanes leaving = move_rows(step, batch, next);
+        take_movers(job, batch, step->paths, &leaving);
+        prefetch_for_rows(job->pic, step->input, job->tile, next_tile, prefetched_rows,
+                          cursor.first_bin / RP_LANES);
+        prefetched_rows = cursor.first_bin / RP_LANES;
+        if (step->input->current)
+            deposit_rows(&step->current, step->rule, batch, step->paths);
+        block_batch *done = batch;
+        batch = next;
+        next = done;
     }
-    if (waiting)
-        deposit_row(&step->current, &step->rule, first_bin, step->paths, waiting);
 }
 
 static void advance_loose(tile_step *step, int species)
 {
     const tile_job *job = &step->job;
     const rp_pic_model *model = job->pic->model;
-    const rp_pic_species *kind = &model->species[species];
     const rp_particle_list *loose = &job->tile->populations[species].loose;
-    block_batch *batch = &step->batch;
-    for (int64_t first = 0; first < loose->count; first += LOOSE_PARTICLES) {
-        const int particles = (int)rp_min(LOOSE_PARTICLES, loose->count - first);
-        take_from_list(batch, loose, job->attributes, job->attributes + 1, first, particles);
-        find_felt_fields(job->pic, job->tile, &step->window, step->time, species, particles, batch);
-        push_momenta(model->pusher, kind->kick, batch);
-        for (int64_t b = 0; b < batch->count; b++) {
-            rp_real *block = batch->blocks + b * batch->width;
-            move_block(model->courant, block, batch->live[b], &step->paths[b]);
-            step->paths[b].current = kind->current * block[RP_WEIGHT];
-        }
-        if (kind->deposits)
-            deposit_loose(&step->current, &step->rule, step->paths, batch->bins, particles);
+    block_batch *batch = &step->batches[0];
+    for (int64_t first = 0; first < loose->count; first += LOOSE_BATCH) {
+        take_from_list(loose, species, job->attributes, job->attributes + 1, first, batch);
+        gather_and_push(step, batch, batch);
+        for (int b = 0; b < batch->count; b++)
+            move_block(model, batch, b, &step->paths[b]);
+        if (model->species[species].deposits)
+            deposit_loose(&step->current, &step->rule, step->paths, batch->bins, batch->loose_particles);
     }
 }
 
 static void deposit_movers(tile_step *step, int species)
 {
     const int attributes = step->job.attributes;
-    const double current = step->job.pic->model->species[species].current;
     const rp_particle_list *movers = &step->job.worker->movers[species];
-    block_batch *batch = &step->batch;
-    for (int64_t first = 0; first < movers->count; first += LOOSE_PARTICLES) {
-        const int particles = (int)rp_min(LOOSE_PARTICLES, movers->count - first);
-        take_from_list(batch, movers, attributes, mover_width(attributes), first, particles);
-        for (int64_t b = 0; b < batch->count; b++) {
-            const rp_real *block = batch->blocks + b * batch->width;
+    block_batch *batch = &step->batches[0];
+    for (int64_t first = 0; first < movers->count; first += LOOSE_BATCH) {
+        take_from_list(movers, species, attributes, mover_width(attributes), first, batch);
+        for (int b = 0; b < batch->count; b++) {
+            const rp_real *block = batch->block[b];
             track *path = &step->paths[b];
             RP_UNROLLED(axis, DIMS) {
                 path->from[axis] = block[attributes + 1 + axis];
@@ -105,28 +96,16 @@ static void deposit_movers(tile_step *step, int species)
             }
             if (DIMS < 3 || step->rule.deposit == RP_DEPOSIT_DIRECT)
                 find_velocity(block, batch->live[b], path->velocity);
-            path->current = current * block[RP_WEIGHT];
+            path->current = current_of(&step->job.pic->model->species[species], block);
         }
-        deposit_loose(&step->current, &step->rule, step->paths, batch->bins, particles);
+        deposit_loose(&step->current, &step->rule, step->paths, batch->bins, batch->loose_particles);
     }
 }
 
-static void advance_tile(const rp_pic *pic, rp_worker *worker, rp_tile *tile, const rp_step *input)
+static void advance_tile(tile_step *step, const rp_tile *next_tile)
 {
-    const rp_pic_model *model = pic->model;
-    tile_step *step = worker->scratch;
-    step->job = (tile_job){pic, worker, tile, model->attribute_count, bounds_of(&pic->mesh->grid, tile)};
-    step->window = window_on(pic, tile, input->fields);
-    step->time = input->time;
-    step->rule.deposit = model->deposit;
-    RP_UNROLLED(axis, DIMS)
-        step->rule.inverse_courant[axis] = 1.0 / model->courant[axis];
-
-    bool has_rows = false;
-    for (int species = 0; species < model->species_count; species++)
-        has_rows = has_rows || tile->populations[species].binned;
-    for (int first_bin = 0; has_rows && first_bin < TILE_X * TILE_Y * TILE_Z; first_bin += RP_LANES)
-        advance_row(step, first_bin);
+    const rp_pic_model *model = step->job.pic->model;
+    advance_rows(step, next_tile);
     for (int species = 0; species < model->species_count; species++) {
         if (!model->species[species].pushed)
             continue;
@@ -135,7 +114,24 @@ static void advance_tile(const rp_pic *pic, rp_worker *worker, rp_tile *tile, co
             deposit_movers(step, species);
         place_particles(&step->job, species);
     }
-    flush_current(&step->current, pic, tile, input->current);
+}
+
+static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil,
+                           const rp_step *input)
+{
+    tile_step *step = worker->scratch;
+    step->input = input;
+    step->rule.deposit = pic->model->deposit;
+    RP_UNROLLED(axis, DIMS)
+        step->rule.inverse_courant[axis] = 1.0 / pic->model->courant[axis];
+    for (int64_t index = pencil->first; index < pencil->end; index++) {
+        rp_tile *tile = &pic->tiles[index];
+        const bool is_last = index + 1 == pencil->end;
+        step->job =
+            (tile_job){pic, worker, tile, pic->model->attribute_count, bounds_of(&pic->mesh->grid, tile)};
+        advance_tile(step, &pic->tiles[is_last ? pencil[1].first : index + 1]);
+        flush_current(&step->current, pic, tile, is_last, input->current);
+    }
 }
 
 typedef struct {
@@ -147,19 +143,20 @@ typedef struct {
     void *context;
 } tile_visit;
 
-static void visit_batch(const tile_visit *visit, block_batch *batch, int loose)
+static void visit_batch(const tile_visit *visit, const block_batch *batch, const block_batch *next)
 {
     const rp_pic_model *model = visit->pic->model;
     const rp_pic_species *kind = &model->species[visit->species];
     const bool kicks = kind->pushed && visit->kick->steps != 0.0;
-    if (kicks) {
-        const field_window window = window_on(visit->pic, visit->tile, visit->kick->fields);
-        find_felt_fields(visit->pic, visit->tile, &window, visit->kick->time, visit->species, loose, batch);
-    }
-    for (int64_t b = 0; b < batch->count; b++) {
-        rp_real *block = batch->blocks + b * batch->width;
+    felt_fields felt[BATCH];
+    if (kicks)
+        find_felt_fields(visit->pic, visit->tile, visit->kick->fields, visit->kick->time, batch, next, felt);
+    for (int b = 0; b < batch->count; b++) {
+        prefetch_block(next, b, 1);
+        prefetch_block(next, b, 2);
+        rp_real *block = batch->block[b];
         const rp_vec3 momentum =
-            kicks ? pushed_momentum(model->pusher, kind->kick * visit->kick->steps, block, &batch->felt[b])
+            kicks ? pushed_momentum(model->pusher, kind->kick * visit->kick->steps, block, &felt[b])
                   : vector_at(block + RP_MOMENTUM);
         visit->visitor(&(rp_block_view){visit->tile, block, batch->bins[b], batch->live[b], momentum},
                        visit->context);
@@ -170,24 +167,21 @@ static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, cons
                        rp_block_visitor *visitor, void *context)
 {
     const tile_visit visit = {pic, tile, species, kick, visitor, context};
-    const rp_population *population = &tile->populations[species];
+    const rp_particle_list *loose = &tile->populations[species].loose;
     const int attributes = pic->model->attribute_count;
-    block_batch batch;
-    for (int first_bin = 0; population->binned && first_bin < TILE_X * TILE_Y * TILE_Z;
-         first_bin += RP_LANES) {
-        const int height = row_height(population, first_bin);
-        for (int slot = 0; slot < height; slot += BATCH) {
-            take_from_row(&batch, population, attributes, first_bin, slot, (int)rp_min(BATCH, height - slot));
-            visit_batch(&visit, &batch, 0);
-        }
+    block_batch batches[2] = {{0}};
+    row_cursor cursor = start_of_rows(pic->model, tile, species);
+    take_from_rows(&cursor, &batches[0]);
+    for (int turn = 0; batches[turn].count; turn = 1 - turn) {
+        take_from_rows(&cursor, &batches[1 - turn]);
+        visit_batch(&visit, &batches[turn], &batches[1 - turn]);
     }
-    for (int64_t first = 0; first < population->loose.count; first += LOOSE_PARTICLES) {
-        const int particles = (int)rp_min(LOOSE_PARTICLES, population->loose.count - first);
-        take_from_list(&batch, &population->loose, attributes, attributes + 1, first, particles);
-        visit_batch(&visit, &batch, particles);
+    for (int64_t first = 0; first < loose->count; first += LOOSE_BATCH) {
+        take_from_list(loose, species, attributes, attributes + 1, first, &batches[0]);
+        visit_batch(&visit, &batches[0], &batches[0]);
     }
 }
 
 #define NAME_OF(dims, order) rp_tile_kernels_##dims##d_##order
 #define VARIANT(dims, order) NAME_OF(dims, order)
-const rp_tile_kernels VARIANT(RP_DIMS, RP_ORDER) = {sizeof(tile_step), advance_tile, visit_tile};
+const rp_tile_kernels VARIANT(RP_DIMS, RP_ORDER) = {sizeof(tile_step), advance_pencil, visit_tile};

@@ -1,30 +1,29 @@
 /* deposit.h: a tile's current, from its rows and from single particles. physics/current.h has the formula. */
 #pragma once
-#include "variant.h"
+#include "batch.h"
 
 enum {
-    /* A stencil starts at most this far below its usual first node: one for a move, one for staggering. */
-    LEAD = 2,
-    HALO = ORDER + LEAD + 1,
+    HALO = ORDER + 3, /* points beyond a tile, below and above together */
     PITCH = TILE_X + 2 * QUAD,
     SPAN_Y = DIMS > 1 ? TILE_Y + HALO : 1,
     SPAN_Z = DIMS > 2 ? TILE_Z + HALO : 1,
-    LOOSE_BATCH = 32, /* particles */
+
+    SMALL_STENCIL = 24,
     MAX_ACCUMULATORS = RP_LANES == 8 ? 20 : 12,
 };
 
 /* [axis], for a block */
 typedef rp_current_factors block_factors[3];
 
-/* Both arrays start LEAD points below the stencil of the tile's first bin, and are zero between tiles. */
+/* Both arrays start at the lowest point that the tile can reach, and are zero between pencils. */
 typedef struct {
     /* From rows. Each stencil point i along axis 0 has its own copy, in which lane l stands for the point
      * l + i. So lanes never collide, and no access straddles a cache line. */
     rp_real shifted[SPAN_Z][SPAN_Y][ROWS_X][3][ORDER + 2];
     /* From single particles. Their last quad may run over into the next row, where it adds zeros. */
-    double points[3][SPAN_Z][SPAN_Y][PITCH];
+    _Alignas(64) double points[3][SPAN_Z][SPAN_Y][PITCH];
     double overrun[2 * QUAD];
-    bool has_shifted, has_points;
+    bool has_shifted, has_points, has_carried;
     block_factors factors[BATCH];
 } tile_current;
 
@@ -49,7 +48,8 @@ RP_HD int deposit_first(rp_deposit deposit, int along, int axis)
 {
     if (axis >= DIMS)
         return 0;
-    return deposit == RP_DEPOSIT_DIRECT && axis == along ? LEAD - 1 : LEAD;
+    const int first_node = rp_current_reach_below(ORDER, deposit) - ORDER / 2;
+    return deposit == RP_DEPOSIT_DIRECT && axis == along ? first_node - 1 : first_node;
 }
 
 RP_HD void find_missing_axis_factors(const track *path, block_factors factors)
@@ -83,8 +83,8 @@ RP_HD rp_real *shifted_sum(tile_current *current, rp_deposit deposit, int first_
 }
 
 /* Sums a few planes of one component's stencil over the row's blocks, in registers. */
-RP_HD void deposit_row_planes(tile_current *current, rp_deposit deposit, int first_bin, int count, int along,
-                              int first_plane, int planes)
+RP_HD void deposit_row_planes(tile_current *current, rp_deposit deposit, int first_bin,
+                              block_factors *factors, int count, int along, int first_plane, int planes)
 {
     const int b = along == 0 ? 1 : 0, c = along == 2 ? 1 : 2;
     const int fluxes = deposit_points(deposit, 0, along, along), lines = deposit_points(deposit, 0, along, b);
@@ -97,10 +97,9 @@ RP_HD void deposit_row_planes(tile_current *current, rp_deposit deposit, int fir
     do {
         RP_UNROLLED(k, planes)
             RP_UNROLLED(j, lines) {
-                const rp_real weight =
-                    weight_across(deposit, current->factors[block], b, j, c, first_plane + k);
+                const rp_real weight = weight_across(deposit, factors[block], b, j, c, first_plane + k);
                 RP_UNROLLED(i, fluxes)
-                    sum[k][j][i] += current->factors[block][along].flux[i] * weight;
+                    sum[k][j][i] += factors[block][along].flux[i] * weight;
             }
     } while (++block < count);
     RP_UNROLLED(k, planes)
@@ -109,43 +108,70 @@ RP_HD void deposit_row_planes(tile_current *current, rp_deposit deposit, int fir
                 *shifted_sum(current, deposit, first_bin, along, i, j, first_plane + k) = sum[k][j][i];
 }
 
-RP_HD void deposit_row_by(tile_current *current, const deposit_rule *rule, rp_deposit deposit, int first_bin,
-                          const track *paths, int count)
+RP_HD int stencil_size(rp_deposit deposit, int along)
 {
-    for (int block = 0; block < count; block++) {
-        const track *path = &paths[block];
-        RP_UNROLLED(axis, DIMS) {
-            rp_current_factors *factors = &current->factors[block][axis];
-            if (deposit == RP_DEPOSIT_DIRECT)
-                rp_direct_factors(ORDER, 0.5 * (path->from[axis] + path->to[axis]),
-                                  path->current * path->velocity[axis], factors);
-            else
-                rp_esirkepov_within_bin(ORDER, path->from[axis], path->to[axis],
-                                        path->current * rule->inverse_courant[axis], factors);
-        }
-        find_missing_axis_factors(path, current->factors[block]);
-    }
+    return deposit_points(deposit, 0, along, 0) * deposit_points(deposit, 0, along, 1) *
+           deposit_points(deposit, 0, along, 2);
+}
+
+RP_HD void deposit_row(tile_current *current, rp_deposit deposit, int first_bin, block_factors *factors,
+                       int count)
+{
     RP_UNROLLED(along, 3) {
         const int planes = deposit_points(deposit, 0, along, along == 2 ? 1 : 2);
-        const int points = deposit_points(deposit, 0, along, 0) * deposit_points(deposit, 0, along, 1) *
-                           deposit_points(deposit, 0, along, 2);
-        if (points <= MAX_ACCUMULATORS)
-            deposit_row_planes(current, deposit, first_bin, count, along, 0, planes);
+        if (stencil_size(deposit, along) <= MAX_ACCUMULATORS)
+            deposit_row_planes(current, deposit, first_bin, factors, count, along, 0, planes);
         else
             RP_UNROLLED(plane, planes)
-                deposit_row_planes(current, deposit, first_bin, count, along, plane, 1);
+                deposit_row_planes(current, deposit, first_bin, factors, count, along, plane, 1);
     }
 }
 
-/* For 1 to BATCH blocks of the row that starts at `first_bin`, of any species. */
-STAGE void deposit_row(tile_current *current, const deposit_rule *rule, int first_bin, const track *paths,
-                       int count)
+RP_HD void find_row_factors(const deposit_rule *rule, rp_deposit deposit, const track *path,
+                            block_factors factors)
+{
+    RP_UNROLLED(axis, DIMS) {
+        if (deposit == RP_DEPOSIT_DIRECT)
+            rp_direct_factors(ORDER, 0.5 * (path->from[axis] + path->to[axis]),
+                              path->current * path->velocity[axis], &factors[axis]);
+        else
+            rp_esirkepov_within_bin(ORDER, path->from[axis], path->to[axis],
+                                    path->current * rule->inverse_courant[axis], &factors[axis]);
+    }
+    find_missing_axis_factors(path, factors);
+}
+
+RP_HD void deposit_rows_by(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
+                           const block_batch *batch, const track *paths)
+{
+    /* A small stencil is quicker block by block, straight from the registers. */
+    if (stencil_size(deposit, 0) + stencil_size(deposit, 1) + stencil_size(deposit, 2) <= SMALL_STENCIL) {
+        for (int b = 0; b < batch->count; b++) {
+            block_factors factors;
+            find_row_factors(rule, deposit, &paths[b], factors);
+            deposit_row(current, deposit, batch->first_bin[b], &factors, 1);
+        }
+        return;
+    }
+    uint32_t row_ends = 1U << (batch->count - 1);
+    for (int b = 0; b < batch->count; b++) {
+        find_row_factors(rule, deposit, &paths[b], current->factors[b]);
+        row_ends |= (uint32_t)(b && batch->first_bin[b] != batch->first_bin[b ? b - 1 : 0]) << b >> 1;
+    }
+    for (int first = 0, end = 0; row_ends; row_ends &= row_ends - 1, first = end) {
+        end = __builtin_ctz(row_ends) + 1;
+        deposit_row(current, deposit, batch->first_bin[first], &current->factors[first], end - first);
+    }
+}
+
+STAGE void deposit_rows(tile_current *current, deposit_rule rule, const block_batch *batch,
+                        const track *paths)
 {
     current->has_shifted = true;
-    if (rule->deposit == RP_DEPOSIT_DIRECT)
-        deposit_row_by(current, rule, RP_DEPOSIT_DIRECT, first_bin, paths, count);
+    if (rule.deposit == RP_DEPOSIT_DIRECT)
+        deposit_rows_by(current, &rule, RP_DEPOSIT_DIRECT, batch, paths);
     else
-        deposit_row_by(current, rule, RP_DEPOSIT_ESIRKEPOV, first_bin, paths, count);
+        deposit_rows_by(current, &rule, RP_DEPOSIT_ESIRKEPOV, batch, paths);
 }
 
 /* ---- Single particles: the lanes are the stencil's points along axis 0. ---- */
@@ -201,7 +227,7 @@ RP_HD void deposit_particle_across_x(double *corner, rp_deposit deposit, unsigne
 /* Up to LOOSE_BATCH particles that are ready to be deposited. */
 typedef struct {
     int64_t corner[LOOSE_BATCH]; /* in tile_current.points */
-    uint32_t crossing[DIMS];     /* bit p is set if particle p changes bin along the axis */
+    uint64_t crossing[DIMS];     /* bit p is set if particle p changes bin along the axis */
 } loose_batch;
 
 RP_HD void prepare_loose_block(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
@@ -219,7 +245,7 @@ RP_HD void prepare_loose_block(tile_current *current, const deposit_rule *rule, 
             rp_direct_factors(ORDER, rp_select(down, end + 1.0, rp_select(up, end - 1.0, end)),
                               path->current * path->velocity[axis], factors);
         } else {
-            batch->crossing[axis] |= rp_mask_bits(down | up) << block * RP_LANES;
+            batch->crossing[axis] |= (uint64_t)rp_mask_bits(down | up) << block * RP_LANES;
             rp_esirkepov_across_bins(ORDER, path->from[axis], end,
                                      path->current * rule->inverse_courant[axis], factors);
         }
@@ -238,11 +264,11 @@ RP_HD void deposit_loose_by(tile_current *current, const deposit_rule *rule, rp_
         prepare_loose_block(current, rule, deposit, &paths[block], bins[block], block, &batch);
     /* Particles that cross along the same axes go together, so that each loop has a fixed stencil. */
     RP_UNROLLED(crossing, deposit == RP_DEPOSIT_DIRECT ? 1 : 1 << DIMS) {
-        uint32_t chosen = UINT32_MAX >> (LOOSE_BATCH - particles);
+        uint64_t chosen = UINT64_MAX >> (64 - particles);
         RP_UNROLLED(axis, DIMS)
             chosen &= crossing >> axis & 1 ? batch.crossing[axis] : ~batch.crossing[axis];
         for (; chosen; chosen &= chosen - 1) {
-            const int particle = __builtin_ctz(chosen), lane = particle % RP_LANES;
+            const int particle = __builtin_ctzll(chosen), lane = particle % RP_LANES;
             double *corner = (double *)current->points + batch.corner[particle];
             deposit_particle_along_x(corner, deposit, crossing, current->factors[particle / RP_LANES], lane);
             deposit_particle_across_x(corner, deposit, crossing, current->factors[particle / RP_LANES], lane);
@@ -284,34 +310,48 @@ RP_HD void merge_shifted_by(tile_current *current, rp_deposit deposit, const int
     }
 }
 
-/* Adds the tile's current to the patch's, and clears it. */
-STAGE void flush_current(tile_current *current, const rp_pic *pic, const rp_tile *tile, double *field)
+/* Adds the first `width` points of every row to the patch's current. What lies beyond a tile moves to the
+ * front, for the next tile of the pencil; for the last one, `width` takes it in. */
+RP_HD void flush_rows(tile_current *current, const rp_layout *layout, const int end[3], int width,
+                      bool carries, double *corner)
 {
-    const rp_layout *layout = &pic->mesh->layout;
+    RP_UNROLLED(along, 3)
+        for (int64_t k = 0; k < end[2]; k++)
+            for (int64_t j = 0; j < end[1]; j++) {
+                double *row = current->points[along][k][j];
+                rp_add_doubles(corner + rp_component_along(DIMS, along) * layout->component_stride +
+                                   j * layout->stride[1] + k * layout->stride[2],
+                               row, width);
+                const int kept = carries ? PITCH - TILE_X : 0;
+                memcpy(row, row + TILE_X, kept * sizeof(double));
+                memset(row + kept, 0, (PITCH - kept) * sizeof(double));
+            }
+}
+
+STAGE void flush_current(tile_current *current, const rp_pic *pic, const rp_tile *tile, bool ends_pencil,
+                         double *field)
+{
+    const rp_layout layout = pic->mesh->layout;
     const rp_deposit deposit = pic->model->deposit;
-    int size[3], first[3] = {0, 0, 0}, end[3] = {1, 1, 1};
-    RP_UNROLLED(axis, 3)
+    const int below = rp_current_reach_below(ORDER, deposit);
+    int size[3], end[3];
+    RP_UNROLLED(axis, 3) {
         size[axis] = (int)(tile->bins.hi[axis] - tile->bins.lo[axis]);
+        end[axis] = axis < DIMS ? below + size[axis] + rp_current_reach_above(ORDER) : 1;
+    }
     if (current->has_shifted && deposit == RP_DEPOSIT_DIRECT)
         merge_shifted_by(current, RP_DEPOSIT_DIRECT, size);
     else if (current->has_shifted)
         merge_shifted_by(current, RP_DEPOSIT_ESIRKEPOV, size);
-    else if (!current->has_points)
+    const bool has_own = current->has_shifted || current->has_points;
+    if (!has_own && !current->has_carried)
         return;
-    field += tile->first;
-    RP_UNROLLED(axis, DIMS) {
-        first[axis] = LEAD + ORDER / 2 - rp_current_reach_below(ORDER, deposit);
-        end[axis] = size[axis] + HALO;
-        field -= (int64_t)(LEAD + ORDER / 2) * layout->stride[axis];
-    }
-    RP_UNROLLED(along, 3)
-        for (int64_t k = first[2]; k < end[2]; k++)
-            for (int64_t j = first[1]; j < end[1]; j++) {
-                double *restrict from = current->points[along][k][j];
-                double *restrict to = field + rp_component_along(DIMS, along) * layout->component_stride +
-                                      j * layout->stride[1] + k * layout->stride[2];
-                rp_add_doubles(to + first[0], from + first[0], end[0] - first[0]);
-                memset(from, 0, PITCH * sizeof(double));
-            }
+    double *corner =
+        field + tile->first - (int64_t)below * (layout.stride[0] + layout.stride[1] + layout.stride[2]);
+    if (ends_pencil)
+        flush_rows(current, &layout, end, end[0], false, corner);
+    else
+        flush_rows(current, &layout, end, TILE_X, true, corner);
+    current->has_carried = has_own && !ends_pencil;
     current->has_shifted = current->has_points = false;
 }

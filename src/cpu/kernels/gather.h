@@ -1,6 +1,6 @@
 /* gather.h: interpolating E and B to the particles, straight from the patch's memory. */
 #pragma once
-#include "variant.h"
+#include "batch.h"
 
 /* The fields around a tile. */
 typedef struct {
@@ -74,11 +74,11 @@ RP_HD void gather_component(const field_window *window, rp_gather gather, int co
     for (int k = 0; k < gather_points(gather, component, 2); k++) {
         RP_UNROLLED(j, gather_points(gather, component, 1)) {
             const double *row = start + j * window->stride[1] + k * window->stride[2];
-            RP_UNROLLED(i, gather_points(gather, component, 0)) {
-                const rp_real value = *(const rp_unaligned *)(row + i);
+            rp_real values[RP_MAX_STENCIL];
+            rp_load_shifted(row, gather_points(gather, component, 0), values);
+            RP_UNROLLED(i, gather_points(gather, component, 0))
                 RP_UNROLLED(b, together)
-                    line[b] = add_term(line[b], value, weights[b], gather, component, 0, i, i == 0);
-            }
+                    line[b] = add_term(line[b], values[i], weights[b], gather, component, 0, i, i == 0);
             RP_UNROLLED(b, together)
                 plane[b] = add_term(plane[b], line[b], weights[b], gather, component, 1, j, j == 0);
         }
@@ -89,36 +89,39 @@ RP_HD void gather_component(const field_window *window, rp_gather gather, int co
         felt[b].component[component] = volume[b];
 }
 
-RP_HD void gather_blocks(const field_window *window, rp_gather gather, int first_bin, const rp_real *blocks,
-                         int64_t width, int together, felt_fields *felt)
+RP_HD void gather_blocks(const field_window *window, rp_gather gather, const block_batch *batch,
+                         const block_batch *next, int first, int together, felt_fields *felt)
 {
     gather_weights weights[2];
-    RP_UNROLLED(b, together)
-        find_weights(gather, blocks + b * width, weights[b]);
+    RP_UNROLLED(b, together) {
+        prefetch_block(next, first + b, 0);
+        find_weights(gather, batch->block[first + b], weights[b]);
+    }
     RP_UNROLLED(component, 6)
-        gather_component(window, gather, component, first_bin, together, weights, felt);
+        gather_component(window, gather, component, batch->first_bin[first], together, weights, felt + first);
 }
 
-RP_HD void gather_row_by(const field_window *window, rp_gather gather, int first_bin, const rp_real *blocks,
-                         int64_t width, int count, felt_fields *felt)
+RP_HD void gather_rows_by(const field_window *window, rp_gather gather, const block_batch *batch,
+                          const block_batch *next, felt_fields *felt)
 {
-    int b = 0;
-    for (; b + 2 <= count; b += 2)
-        gather_blocks(window, gather, first_bin, blocks + b * width, width, 2, felt + b);
-    if (b < count)
-        gather_blocks(window, gather, first_bin, blocks + b * width, width, 1, felt + b);
+    const bool pairs_pay = DIMS == 3 && ORDER > 1;
+    for (int b = 0; b < batch->count; b++) {
+        if (pairs_pay && b + 1 < batch->count && batch->first_bin[b + 1] == batch->first_bin[b])
+            gather_blocks(window, gather, batch, next, b++, 2, felt);
+        else
+            gather_blocks(window, gather, batch, next, b, 1, felt);
+    }
 }
 
-/* For `count` blocks, of `width` vectors each, of the row that starts at `first_bin`. */
-STAGE void gather_row(const field_window *window, int first_bin, const rp_real *blocks, int width, int count,
-                      felt_fields *felt)
+STAGE void gather_rows(field_window window, const block_batch *batch, const block_batch *next,
+                       felt_fields *felt)
 {
-    if (window->gather == RP_GATHER_GALERKIN)
-        gather_row_by(window, RP_GATHER_GALERKIN, first_bin, blocks, width, count, felt);
-    else if (window->gather == RP_GATHER_STAGGERED)
-        gather_row_by(window, RP_GATHER_STAGGERED, first_bin, blocks, width, count, felt);
+    if (window.gather == RP_GATHER_GALERKIN)
+        gather_rows_by(&window, RP_GATHER_GALERKIN, batch, next, felt);
+    else if (window.gather == RP_GATHER_STAGGERED)
+        gather_rows_by(&window, RP_GATHER_STAGGERED, batch, next, felt);
     else
-        gather_row_by(window, RP_GATHER_NODAL, first_bin, blocks, width, count, felt);
+        gather_rows_by(&window, RP_GATHER_NODAL, batch, next, felt);
 }
 
 /* Points past the stencil may hold anything, so they are left out, not weighted by zero. */
@@ -158,16 +161,16 @@ RP_HD double gather_at_particle(const field_window *window, rp_gather gather, in
     return total;
 }
 
-RP_HD void gather_loose_by(const field_window *window, rp_gather gather, const rp_real *blocks, int64_t width,
-                           int particles, felt_fields *felt)
+RP_HD void gather_loose_by(const field_window *window, rp_gather gather, const block_batch *batch,
+                           felt_fields *felt)
 {
-    for (int b = 0; b * RP_LANES < particles; b++) {
-        const rp_real *block = blocks + b * width;
+    for (int b = 0; b < batch->count; b++) {
         gather_weights weights;
-        find_weights(gather, block, weights);
+        find_weights(gather, batch->block[b], weights);
         felt[b] = (felt_fields){0};
-        for (int lane = 0; lane < rp_min(RP_LANES, particles - b * RP_LANES); lane++) {
-            const int64_t bin = rp_loose_bin((const double *)block + lane, (int)width - 1);
+        const int lanes = (int)rp_min(RP_LANES, batch->loose_particles - b * RP_LANES);
+        for (int lane = 0; lane < lanes; lane++) {
+            const int64_t bin = batch->bins[b][lane];
             RP_UNROLLED(component, 6)
                 felt[b].component[component][lane] =
                     gather_at_particle(window, gather, component, bin, weights, lane);
@@ -175,14 +178,12 @@ RP_HD void gather_loose_by(const field_window *window, rp_gather gather, const r
     }
 }
 
-/* For the first `particles` of a list whose blocks end with their bins. */
-STAGE void gather_loose(const field_window *window, const rp_real *blocks, int width, int particles,
-                        felt_fields *felt)
+STAGE void gather_loose(field_window window, const block_batch *batch, felt_fields *felt)
 {
-    if (window->gather == RP_GATHER_GALERKIN)
-        gather_loose_by(window, RP_GATHER_GALERKIN, blocks, width, particles, felt);
-    else if (window->gather == RP_GATHER_STAGGERED)
-        gather_loose_by(window, RP_GATHER_STAGGERED, blocks, width, particles, felt);
+    if (window.gather == RP_GATHER_GALERKIN)
+        gather_loose_by(&window, RP_GATHER_GALERKIN, batch, felt);
+    else if (window.gather == RP_GATHER_STAGGERED)
+        gather_loose_by(&window, RP_GATHER_STAGGERED, batch, felt);
     else
-        gather_loose_by(window, RP_GATHER_NODAL, blocks, width, particles, felt);
+        gather_loose_by(&window, RP_GATHER_NODAL, batch, felt);
 }

@@ -2,54 +2,8 @@
 #pragma once
 #include "gather.h"
 
-/* Up to BATCH consecutive blocks of one species. */
-typedef struct {
-    rp_real *blocks;
-    int width, count;
-    rp_mask bins[BATCH], live[BATCH];
-    felt_fields felt[BATCH];
-} block_batch;
-
-/* The blocks of a row that hold a particle. */
-RP_HD int row_height(const rp_population *population, int first_bin)
-{
-    int height = 0;
-    RP_UNROLLED(lane, RP_LANES)
-        height =
-            population->counts[first_bin + lane] > height ? population->counts[first_bin + lane] : height;
-    return height;
-}
-
-RP_HD void take_from_row(block_batch *batch, const rp_population *population, int attributes, int first_bin,
-                         int first_slot, int count)
-{
-    rp_mask counts;
-    RP_UNROLLED(lane, RP_LANES)
-        counts[lane] = population->counts[first_bin + lane];
-    batch->blocks = (rp_real *)rp_binned_particle(population, attributes, first_bin, first_slot);
-    batch->width = attributes;
-    batch->count = count;
-    for (int b = 0; b < count; b++) {
-        batch->bins[b] = first_bin + rp_lane_numbers();
-        batch->live[b] = counts > first_slot + b;
-    }
-}
-
-/* `first` is a multiple of RP_LANES. */
-RP_HD void take_from_list(block_batch *batch, const rp_particle_list *list, int attributes, int width,
-                          int64_t first, int particles)
-{
-    batch->blocks = (rp_real *)rp_list_particle(list, width, first);
-    batch->width = width;
-    batch->count = (int)rp_divide_up(particles, RP_LANES);
-    for (int b = 0; b < batch->count; b++) {
-        batch->bins[b] = (rp_mask)batch->blocks[b * width + attributes];
-        batch->live[b] = rp_lane_numbers() < particles - b * RP_LANES;
-    }
-}
-
-STAGE void add_applied_functions(const rp_pic *pic, const rp_tile *tile, double time, block_batch *batch,
-                                 int b)
+STAGE void add_applied_functions(const rp_pic *pic, const rp_tile *tile, double time,
+                                 const block_batch *batch, int b, felt_fields *felt)
 {
     const rp_applied_fields *applied = &pic->model->applied;
     for (unsigned lanes = rp_mask_bits(batch->live[b]); lanes; lanes &= lanes - 1) {
@@ -58,30 +12,29 @@ STAGE void add_applied_functions(const rp_pic *pic, const rp_tile *tile, double 
         double fraction[3] = {0.0, 0.0, 0.0}, event[4] = {0.0, 0.0, 0.0, time};
         rp_tile_bin(pic, tile, batch->bins[b][lane], bin);
         RP_UNROLLED(axis, DIMS)
-            fraction[axis] = batch->blocks[b * batch->width + RP_FRACTION + axis][lane];
+            fraction[axis] = batch->block[b][RP_FRACTION + axis][lane];
         rp_particle_position(&pic->mesh->grid, ORDER, bin, fraction, event);
         for (int c = 0; c < 6; c++)
             if (applied->function[c].length)
-                batch->felt[b].component[c][lane] +=
-                    applied->unit[c] * rp_evaluate(applied->function[c], event);
+                felt->component[c][lane] += applied->unit[c] * rp_evaluate(applied->function[c], event);
     }
 }
 
-/* Fills batch->felt. `loose` is the number of particles if the batch is from the loose list, else 0. */
-RP_HD void find_felt_fields(const rp_pic *pic, const rp_tile *tile, const field_window *window, double time,
-                            int species, int loose, block_batch *batch)
+RP_HD void find_felt_fields(const rp_pic *pic, const rp_tile *tile, const double *fields, double time,
+                            const block_batch *batch, const block_batch *next, felt_fields *felt)
 {
-    if (!pic->model->species[species].gathers)
-        memset(batch->felt, 0, (size_t)batch->count * sizeof(felt_fields));
-    else if (loose)
-        gather_loose(window, batch->blocks, batch->width, loose, batch->felt);
+    if (batch->loose_particles)
+        gather_loose(window_on(pic, tile, fields), batch, felt);
     else
-        gather_row(window, (int)batch->bins[0][0], batch->blocks, batch->width, batch->count, batch->felt);
-    for (int b = 0; pic->has_applied_constants && b < batch->count; b++)
+        gather_rows(window_on(pic, tile, fields), batch, next, felt);
+    for (int b = 0; !pic->feels_only_the_grid && b < batch->count; b++) {
+        if (!pic->model->species[batch->species[b]].gathers)
+            felt[b] = (felt_fields){0};
         RP_UNROLLED(c, 6)
-            batch->felt[b].component[c] += pic->model->applied.constant[c];
-    for (int b = 0; pic->has_applied_functions && b < batch->count; b++)
-        add_applied_functions(pic, tile, time, batch, b);
+            felt[b].component[c] += pic->model->applied.constant[c];
+        if (pic->has_applied_functions)
+            add_applied_functions(pic, tile, time, batch, b, &felt[b]);
+    }
 }
 
 RP_HD rp_vec3 vector_at(const rp_real *components)
@@ -96,25 +49,28 @@ RP_HD rp_vec3 pushed_momentum(rp_pusher pusher, double kick, const rp_real *bloc
                    rp_scale(rp_splat(kick), vector_at(felt->component + 3)));
 }
 
-RP_HD void push_by(rp_pusher pusher, double kick, const block_batch *batch)
+RP_HD void push_by(rp_pusher pusher, const rp_pic_species *species, const block_batch *batch,
+                   const block_batch *next, const felt_fields *felt)
 {
-    for (int64_t b = 0; b < batch->count; b++) {
-        rp_real *block = batch->blocks + b * batch->width;
-        const rp_vec3 u = pushed_momentum(pusher, kick, block, &batch->felt[b]);
+    for (int b = 0; b < batch->count; b++) {
+        prefetch_block(next, b, 1);
+        rp_real *block = batch->block[b];
+        const rp_vec3 u = pushed_momentum(pusher, species[batch->species[b]].kick, block, &felt[b]);
         block[RP_MOMENTUM] = u.x;
         block[RP_MOMENTUM + 1] = u.y;
         block[RP_MOMENTUM + 2] = u.z;
     }
 }
 
-STAGE void push_momenta(rp_pusher pusher, double kick, const block_batch *batch)
+STAGE void push_momenta(const rp_pic_model *model, const block_batch *batch, const block_batch *next,
+                        const felt_fields *felt)
 {
-    if (pusher == RP_PUSH_BORIS)
-        push_by(RP_PUSH_BORIS, kick, batch);
-    else if (pusher == RP_PUSH_VAY)
-        push_by(RP_PUSH_VAY, kick, batch);
+    if (model->pusher == RP_PUSH_BORIS)
+        push_by(RP_PUSH_BORIS, model->species, batch, next, felt);
+    else if (model->pusher == RP_PUSH_VAY)
+        push_by(RP_PUSH_VAY, model->species, batch, next, felt);
     else
-        push_by(RP_PUSH_HIGUERA_CARY, kick, batch);
+        push_by(RP_PUSH_HIGUERA_CARY, model->species, batch, next, felt);
 }
 
 /* v / c along the grid axes; 0 in an empty lane. */
@@ -126,12 +82,20 @@ RP_HD void find_velocity(const rp_real *block, rp_mask live, rp_real velocity[3]
                                    rp_splat(0.0));
 }
 
-/* Moves a block by one step. Its fractions may then lie outside [0, 1). */
-RP_HD void move_block(const double *courant, rp_real *block, rp_mask live, track *path)
+RP_HD rp_real current_of(const rp_pic_species *species, const rp_real *block)
 {
-    find_velocity(block, live, path->velocity);
+    return (species->deposits ? species->current : 0.0) * block[RP_WEIGHT];
+}
+
+/* Moves a block by one step. Its fractions may then lie outside [0, 1). */
+RP_HD void move_block(const rp_pic_model *model, const block_batch *batch, int b, track *path)
+{
+    rp_real *block = batch->block[b];
+    find_velocity(block, batch->live[b], path->velocity);
+    path->current = current_of(&model->species[batch->species[b]], block);
     RP_UNROLLED(axis, DIMS) {
         path->from[axis] = block[RP_FRACTION + axis];
-        path->to[axis] = block[RP_FRACTION + axis] = path->from[axis] + courant[axis] * path->velocity[axis];
+        path->to[axis] = block[RP_FRACTION + axis] =
+            path->from[axis] + model->courant[axis] * path->velocity[axis];
     }
 }

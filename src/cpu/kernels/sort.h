@@ -1,6 +1,6 @@
 /* sort.h: keeping a tile's particles in their bins. Only those that moved are touched. */
 #pragma once
-#include "variant.h"
+#include "batch.h"
 
 /* Which of a tile's bins exist, and the fractions at which walls cut the first and the last. */
 typedef struct {
@@ -46,40 +46,44 @@ RP_HD int mover_width(int attributes)
     return attributes + 1 + DIMS;
 }
 
-/* Moves the lanes `leaving[b]` of block `first_slot + b` of a row to the movers, and fills each hole with
- * the last particle of its bin. Going down from the top, that particle has been pushed and is staying. */
-RP_HD void take_movers_of(rp_population *population, rp_particle_list *movers, int attributes, int first_bin,
-                          int first_slot, const track *paths, unsigned __int128 leaving)
+/* The lanes of a batch that leave their bins, as block * RP_LANES + lane, in ascending order. */
+typedef struct {
+    uint64_t bits[(BATCH * RP_LANES + 63) / 64];
+} leaving_lanes;
+
+/* Moves them to the movers, and fills each hole with the last particle of its bin. Rows are walked from the
+ * top down, so that particle has been pushed and is staying. */
+RP_HD void take_movers_of(const tile_job *job, int attributes, const block_batch *batch, const track *paths,
+                          const leaving_lanes *leaving)
 {
-    while (leaving) {
-        const uint64_t high = (uint64_t)(leaving >> 64);
-        const unsigned top = high ? 127U - __builtin_clzll(high) : 63U - __builtin_clzll((uint64_t)leaving);
-        leaving ^= (unsigned __int128)1 << top;
-        const unsigned block = top / RP_LANES, lane = top % RP_LANES, bin = first_bin + lane;
-        double *hole = rp_binned_particle(population, attributes, bin, first_slot + (int)block);
-        const double *last = rp_binned_particle(population, attributes, bin, --population->counts[bin]);
-        double *mover = rp_list_particle(movers, mover_width(attributes), movers->count++);
-        for (int64_t a = 0; a < attributes; a++) {
-            mover[a * RP_LANES] = hole[a * RP_LANES];
-            hole[a * RP_LANES] = last[a * RP_LANES];
+    RP_UNROLLED(word, RP_LENGTH(leaving->bits))
+        for (uint64_t bits = leaving->bits[word]; bits; bits &= bits - 1) {
+            const unsigned place = 64U * word + __builtin_ctzll(bits), b = place / RP_LANES,
+                           lane = place % RP_LANES;
+            const unsigned bin = batch->first_bin[b] + lane;
+            rp_population *population = &job->tile->populations[batch->species[b]];
+            rp_particle_list *movers = &job->worker->movers[batch->species[b]];
+            rp_list_reserve(movers, mover_width(attributes), 1);
+            double *mover = rp_list_particle(movers, mover_width(attributes), movers->count++);
+            double *hole = (double *)batch->block[b] + lane;
+            const int64_t above = --population->counts[bin] - batch->slot[b];
+            RP_UNROLLED(axis, DIMS)
+                mover[(int64_t)(attributes + 1 + axis) * RP_LANES] = paths[b].from[axis][lane];
+            for (int64_t a = 0; a < attributes; a++) {
+                mover[a * RP_LANES] = hole[a * RP_LANES];
+                hole[a * RP_LANES] = hole[(above * attributes + a) * RP_LANES];
+            }
+            rp_set_loose_bin(mover, attributes, bin);
         }
-        rp_set_loose_bin(mover, attributes, bin);
-        RP_UNROLLED(axis, DIMS)
-            mover[(int64_t)(attributes + 1 + axis) * RP_LANES] = paths[block].from[axis][lane];
-        population->binned--;
-    }
 }
 
-STAGE void take_movers(const tile_job *job, int species, int first_bin, int first_slot, const track *paths,
-                       unsigned __int128 leaving)
+STAGE void take_movers(const tile_job *job, const block_batch *batch, const track *paths,
+                       const leaving_lanes *leaving)
 {
-    rp_population *population = &job->tile->populations[species];
-    rp_particle_list *movers = &job->worker->movers[species];
-    rp_list_reserve(movers, mover_width(job->attributes), (int64_t)BATCH * RP_LANES);
     if (job->attributes == BASIC_ATTRIBUTES)
-        take_movers_of(population, movers, BASIC_ATTRIBUTES, first_bin, first_slot, paths, leaving);
+        take_movers_of(job, BASIC_ATTRIBUTES, batch, paths, leaving);
     else
-        take_movers_of(population, movers, job->attributes, first_bin, first_slot, paths, leaving);
+        take_movers_of(job, job->attributes, batch, paths, leaving);
 }
 
 /* The general case, for a particle that leaves the tile or moves further than the next bin. */
@@ -188,6 +192,7 @@ RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
 STAGE void place_particles(const tile_job *job, int species)
 {
     rp_population *population = &job->tile->populations[species];
+    population->binned -= job->worker->movers[species].count;
     population->strain += job->worker->movers[species].count + population->loose.count;
     if (job->attributes == BASIC_ATTRIBUTES) {
         place_loose_of(job, species, BASIC_ATTRIBUTES);

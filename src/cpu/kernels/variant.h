@@ -12,9 +12,11 @@ enum {
     TILE_X = RP_TILE_SIDE(DIMS, 0),
     TILE_Y = RP_TILE_SIDE(DIMS, 1),
     TILE_Z = RP_TILE_SIDE(DIMS, 2),
+    TILE_BINS = TILE_X * TILE_Y * TILE_Z,
     ROWS_X = TILE_X / RP_LANES,
     BASIC_ATTRIBUTES = RP_FRACTION + DIMS,
     BATCH = 12, /* blocks that pass through a stage together; their buffers stay in the L1 cache */
+    LOOSE_BATCH = BATCH * RP_LANES < 64 ? BATCH * RP_LANES : 64, /* particles */
 };
 
 /* Stages are separate short loops: one long loop would spill, and hide less latency. */

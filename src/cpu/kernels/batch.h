@@ -1,0 +1,112 @@
+/* batch.h: walking through a tile's particles a few blocks at a time.
+ *
+ * A batch runs on from row to row and from species to species. So the stages' loops nearly always have the
+ * same length, and are long enough to hide the latency of a push, however few particles a bin holds. */
+#pragma once
+#include "variant.h"
+
+typedef struct {
+    int count;           /* blocks */
+    int loose_particles; /* 0 if the blocks are from rows */
+    rp_real *block[BATCH];
+    int species[BATCH];
+    int first_bin[BATCH], slot[BATCH]; /* in rows */
+    rp_mask bins[BATCH], live[BATCH];
+} block_batch;
+
+/* Goes through the rows in order, through the species in each, and through their slots from the top down. */
+typedef struct {
+    const rp_pic_model *model;
+    const rp_tile *tile;
+    int only_species; /* or -1 for all that are pushed */
+    int first_bin, species, slots_left;
+} row_cursor;
+
+typedef int row_counts __attribute__((vector_size(RP_LANES * sizeof(int)), aligned(sizeof(int))));
+
+RP_HD bool is_wanted(const row_cursor *cursor, int species)
+{
+    return cursor->only_species < 0 ? cursor->model->species[species].pushed
+                                    : species == cursor->only_species;
+}
+
+RP_HD row_cursor start_of_rows(const rp_pic_model *model, const rp_tile *tile, int only_species)
+{
+    row_cursor cursor = {model, tile, only_species, TILE_BINS, -1, 0};
+    for (int species = 0; species < model->species_count; species++)
+        if (is_wanted(&cursor, species) && tile->populations[species].binned)
+            cursor.first_bin = 0;
+    return cursor;
+}
+
+/* The blocks of a row that hold a particle. */
+RP_HD int row_height(const int *counts)
+{
+    int height = 0;
+    RP_UNROLLED(lane, RP_LANES)
+        height = counts[lane] > height ? counts[lane] : height;
+    return height;
+}
+
+RP_HD void step_to_next_stack(row_cursor *cursor)
+{
+    if (++cursor->species == cursor->model->species_count) {
+        cursor->species = 0;
+        cursor->first_bin += RP_LANES;
+    }
+    if (cursor->first_bin < TILE_BINS && is_wanted(cursor, cursor->species))
+        cursor->slots_left =
+            row_height(&cursor->tile->populations[cursor->species].counts[cursor->first_bin]);
+}
+
+/* Leaves the batch empty after the last row. */
+STAGE void take_from_rows(row_cursor *position, block_batch *batch)
+{
+    row_cursor cursor = *position;
+    const int attributes = cursor.model->attribute_count;
+    int count = 0;
+    while (count < BATCH && cursor.first_bin < TILE_BINS) {
+        if (cursor.slots_left == 0) {
+            step_to_next_stack(&cursor);
+            continue;
+        }
+        const rp_population *population = &cursor.tile->populations[cursor.species];
+        const rp_mask counts =
+            __builtin_convertvector(*(const row_counts *)&population->counts[cursor.first_bin], rp_mask);
+        rp_real *bottom = (rp_real *)rp_binned_particle(population, attributes, cursor.first_bin, 0);
+        for (const int end = (int)rp_min(BATCH, count + cursor.slots_left); count < end; count++) {
+            const int slot = --cursor.slots_left;
+            batch->block[count] = bottom + (int64_t)slot * attributes;
+            batch->species[count] = cursor.species;
+            batch->first_bin[count] = cursor.first_bin;
+            batch->slot[count] = slot;
+            batch->bins[count] = cursor.first_bin + rp_lane_numbers();
+            batch->live[count] = counts > slot;
+        }
+    }
+    batch->count = count;
+    batch->loose_particles = 0;
+    *position = cursor;
+}
+
+/* From particle `first`, a multiple of RP_LANES, of a list whose blocks have `width` vectors. */
+RP_HD void take_from_list(const rp_particle_list *list, int species, int attributes, int width, int64_t first,
+                          block_batch *batch)
+{
+    batch->loose_particles = (int)rp_min(LOOSE_BATCH, list->count - first);
+    batch->count = (int)rp_divide_up(batch->loose_particles, RP_LANES);
+    for (int b = 0; b < batch->count; b++) {
+        batch->block[b] = (rp_real *)rp_list_particle(list, width, first) + (int64_t)b * width;
+        batch->species[b] = species;
+        batch->bins[b] = (rp_mask)batch->block[b][attributes];
+        batch->live[b] = rp_lane_numbers() < batch->loose_particles - b * RP_LANES;
+    }
+}
+
+/* Three stages each ask for a third of the next batch: all at once would stall on the memory. */
+RP_HD void prefetch_block(const block_batch *next, int b, int third)
+{
+    RP_UNROLLED(attribute, BASIC_ATTRIBUTES)
+        if (attribute % 3 == third)
+            __builtin_prefetch(next->block[b] + attribute, 0, 2);
+}

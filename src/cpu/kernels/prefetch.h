@@ -1,0 +1,49 @@
+/* prefetch.h: asking for a tile's scattered data ahead of time, a share for each row that is done. The
+ * hardware does not foresee such short runs. */
+#pragma once
+#include "variant.h"
+
+enum { CACHE_LINE = 64, ROWS = TILE_BINS / RP_LANES };
+
+RP_HD void prefetch_share(const void *start, int64_t bytes, int first_row, int end_row)
+{
+    const int64_t share = rp_divide_up(bytes, (int64_t)ROWS * CACHE_LINE) * CACHE_LINE;
+    for (int64_t byte = first_row * share; byte < rp_min(end_row * share, bytes); byte += CACHE_LINE)
+        __builtin_prefetch((const char *)start + byte, 0, 2);
+}
+
+/* In 3D. A tile that follows its neighbour along axis 0 finds all but one cache line of each row at hand. */
+RP_HD void prefetch_field_rows(const rp_layout *layout, const double *field, int components, int below,
+                               int above, bool follows, int first_row, int end_row)
+{
+    const int rows_y = below + TILE_Y + above, rows = rows_y * (below + TILE_Z + above);
+    for (int row = first_row * rows / ROWS; row < end_row * rows / ROWS; row++) {
+        const double *start = field + (int64_t)(row % rows_y - below) * layout->stride[1] +
+                              (int64_t)(row / rows_y - below) * layout->stride[2];
+        RP_UNROLLED(c, components) {
+            __builtin_prefetch(start + c * layout->component_stride + TILE_X + above - 1, 0, 2);
+            if (!follows)
+                __builtin_prefetch(start + c * layout->component_stride - below, 0, 2);
+        }
+    }
+}
+
+/* This tile's loose particles and current, and the next one's counts and fields. */
+RP_HD void prefetch_for_rows(const rp_pic *pic, const rp_step *step, const rp_tile *tile, const rp_tile *next,
+                             int first_row, int end_row)
+{
+    const rp_layout *layout = &pic->mesh->layout;
+    const int64_t loose_bytes = (pic->model->attribute_count + 1) * (int64_t)sizeof(double);
+    for (int species = 0; species < pic->model->species_count; species++) {
+        const rp_particle_list *loose = &tile->populations[species].loose;
+        prefetch_share(loose->blocks, loose->count * loose_bytes, first_row, end_row);
+    }
+    prefetch_share(next->populations, pic->model->species_count * (int64_t)sizeof(rp_population), first_row,
+                   end_row);
+    if (DIMS == 3)
+        prefetch_field_rows(layout, step->fields + next->first, 6, ORDER / 2, (ORDER + 1) / 2,
+                            next == tile + 1, first_row, end_row);
+    if (DIMS == 3 && step->current)
+        prefetch_field_rows(layout, step->current + tile->first, 3, ORDER / 2 + 1, (ORDER + 1) / 2 + 1, false,
+                            first_row, end_row);
+}
