@@ -33,6 +33,8 @@ target_compile_definitions(rapidity_base_flags INTERFACE
 target_compile_options(rapidity_base_flags INTERFACE
   "$<$<COMPILE_LANGUAGE:C>:-Wall;-Wextra;-Wshadow;-Wstrict-prototypes;-Wmissing-prototypes>"
   $<$<AND:$<COMPILE_LANGUAGE:C>,$<BOOL:${RAPIDITY_WERROR}>>:-Werror>)
+# GCC 12 can address an array from a base of zero, take that for a null access, and delete the call around it.
+target_compile_options(rapidity_base_flags INTERFACE $<$<COMPILE_LANGUAGE:C>:-fno-delete-null-pointer-checks>)
 target_link_libraries(rapidity_base_flags INTERFACE OpenMP::OpenMP_C m)
 
 # The same, tuned for the CPU. Strict C11 would forbid fused multiply-adds, and errno vector square roots.

@@ -107,5 +107,6 @@ const rp_records *rp_migration_finish(rp_migration *migration, bool *failed)
         MPI_Iallreduce(MPI_IN_PLACE, failed, 1, MPI_C_BOOL, MPI_LOR, MPI_COMM_WORLD, &consensus);
         receive_until_done(migration, 1, &consensus);
     }
+    /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know that a test ends a request. */
     return &migration->incoming;
 }

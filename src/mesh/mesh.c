@@ -33,7 +33,7 @@ void rp_grid_cut(rp_grid *grid, const int64_t requested[3])
     while (requested[0] == 0 &&
            (double)grid->patches[0] * (double)grid->patches[1] * (double)grid->patches[2] < WANTED_PATCHES) {
         int longest = 0;
-        for (int axis = 1; axis < grid->dims; axis++)
+        for (int axis = 1; axis < 3; axis++)
             if (grid->patch_size[axis] >= grid->patch_size[longest])
                 longest = axis;
         if (grid->patch_size[longest] < 2 * smallest_side[grid->dims - 1])

@@ -5,8 +5,8 @@
 
 /* A particle's step costs about as much as this many cells'. */
 static const double cells_per_particle = 4.0;
-/* Bins are not all full. */
-static const double particle_overhead = 1.25;
+/* Bins are not all full. A GPU's rows are wider, and it holds a species twice while it re-plans them. */
+static const double host_particle_overhead = 1.25, gpu_particle_overhead = 3.0;
 /* Every rank keeps a few numbers for each patch of the whole grid. */
 static const double table_bytes_per_patch = 32.0;
 /* Each species keeps a count for every bin. */
@@ -98,6 +98,7 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_run *run)
     const char *key = count_particles(config, run->comm, particles);
     rp_mesh *mesh = rp_mesh_create(grid, rp_plasma_ghosts(config),
                                    share_out(grid, particles, run->comm->size), run->comm->rank);
+    const double particle_overhead = run->device->is_host ? host_particle_overhead : gpu_particle_overhead;
     double bytes = per_patch * mesh->patch_count;
     for (int patch = 0; patch < mesh->patch_count; patch++)
         bytes +=

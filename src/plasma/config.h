@@ -35,7 +35,7 @@ typedef struct {
     rp_profile momentum[3]; /* u = gamma v / c: the mean */
     double spread[3];       /* and the standard deviation of a Gaussian around it */
 
-    /* List. Those outside the domain are left out. */
+    /* List. Positions are wrapped around periodic axes; those beyond a wall are left out. */
     int64_t listed;
     const double *position[3], *u[3], *weight;
 } rp_source_config;

@@ -24,7 +24,8 @@ unsigned rp_felt_staggering(const rp_plasma *plasma, int component)
 rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out, const double *in)
 {
     const rp_mesh *mesh = plasma->mesh;
-    rp_field_op op = {.kind = kind, .out = out, .in = in, .component_stride = mesh->layout.component_stride};
+    rp_field_op op = {.kind = kind, .in = in, .component_stride = mesh->layout.component_stride};
+    op.out = out;
     for (int axis = 0; axis < mesh->grid.dims; axis++)
         op.step[rp_component_along(mesh->grid.dims, axis)] = mesh->layout.stride[axis];
     return op;

@@ -28,11 +28,11 @@ typedef enum { RP_FIELD_OPS(RP_FIELD_OP_KIND) } rp_field_op_kind;
 typedef struct {
     rp_field_op_kind kind;
     int below[3], above[3]; /* per grid axis */
+    int step[3];            /* from a point to its neighbour */
     double *out;            /* the first component of each; in device memory */
     const double *in;
     const double *current;
     int64_t component_stride;
-    int step[3];           /* from a point to its neighbour */
     double coefficient[3]; /* of the difference along each axis */
     double ckc[3][4];      /* per axis of the difference: the weights of the centre, of the neighbours along
                             * the next axis and the one after, and of the diagonals */
