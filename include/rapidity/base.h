@@ -52,6 +52,8 @@ RP_PRINTF(3) rp_status rp_fail(rp_error *error, rp_status status, const char *fo
  * that one rank meets alone in the middle of a kernel: no memory left, or a lost GPU. */
 RP_PRINTF(1) __attribute__((noreturn)) void rp_die(const char *format, ...);
 
+__attribute__((noreturn)) void rp_out_of_memory(double bytes_wanted); /* calls rp_die */
+
 /* None of these returns NULL: they call rp_die. Release the result with free. */
 __attribute__((returns_nonnull)) void *rp_allocate(int64_t count, size_t size);         /* zeroed */
 __attribute__((returns_nonnull)) void *rp_allocate_aligned(int64_t count, size_t size); /* 64 B; not zeroed */

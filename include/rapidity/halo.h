@@ -17,11 +17,11 @@ typedef struct {
 typedef struct {
     int component_count;
     rp_symmetry components[RP_MAX_HALO_COMPONENTS];
-    int width; /* ghosts to be set on each side */
+    int below, above; /* ghosts to be set on each side */
     /* If false, ghosts become copies of owned points, in place. If true, each owned point and ghost of the
      * result becomes the sum of all that any patch deposited there, or on an image of it. */
     bool sums;
-    int reach; /* for sums: ghosts on each side that hold deposits; those further out must be zero */
+    int reach_below, reach_above; /* for sums: ghosts that hold deposits; those further out must be zero */
 } rp_halo;
 
 /* The offsets of `transfer` count from the start of each patch's storage. */

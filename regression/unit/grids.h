@@ -21,13 +21,13 @@ static inline rp_mesh *test_mesh(const rp_grid *grid, int ghosts)
     return rp_mesh_create(grid, ghosts, rp_allocate(rp_patch_count(grid), sizeof(int)), 0);
 }
 
-/* A patch's points and `width` ghosts. On one rank a patch's id is its local index. */
-static inline rp_box grown_box(const rp_mesh *mesh, int patch, int width)
+/* A patch's points and some ghosts. On one rank a patch's id is its local index. */
+static inline rp_box grown_box(const rp_mesh *mesh, int patch, int below, int above)
 {
     rp_box box = rp_patch_box(&mesh->grid, patch);
     for (int axis = 0; axis < mesh->grid.dims; axis++) {
-        box.lo[axis] -= width;
-        box.hi[axis] += width;
+        box.lo[axis] -= below;
+        box.hi[axis] += above;
     }
     return box;
 }

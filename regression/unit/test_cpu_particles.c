@@ -80,7 +80,9 @@ static void make_fields(trial *state)
     for (int64_t i = 0; i < 6 * mesh->layout.component_stride; i++)
         state->patch_fields[i] = NAN;
     for (int patch = 0; patch < mesh->patch_count; patch++) {
-        const rp_box box = grown_box(mesh, patch, state->model.order / 2 + 1);
+        const int order = state->model.order;
+        const rp_box box =
+            grown_box(mesh, patch, order / 2 + (state->model.gather == RP_GATHER_STAGGERED), (order + 1) / 2);
         for (int c = 0; c < 6; c++)
             RP_EACH_POINT(point, box)
                 state->patch_fields[c * mesh->layout.component_stride + index_of_point(mesh, patch, point)] =
@@ -98,7 +100,9 @@ static double current_error(trial *state)
 {
     const rp_mesh *mesh = state->mesh;
     for (int patch = 0; patch < mesh->patch_count; patch++) {
-        const rp_box box = grown_box(mesh, patch, GHOSTS);
+        const rp_box box =
+            grown_box(mesh, patch, rp_current_reach_below(state->model.order, state->model.deposit),
+                      rp_current_reach_above(state->model.order));
         for (int c = 0; c < 3; c++)
             RP_EACH_POINT(point, box)
                 state->current[textbook_index(&mesh->grid, c, point)] -=

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { WIDTH = 2, REACH = 3 };
+enum { BELOW = 1, ABOVE = 2, REACH_BELOW = 2, REACH_ABOVE = 3 };
 static const rp_comm one_rank = {.size = 1, .node_size = 1};
 
 /* How much of a value at `source` shows at `point`. Positions are doubled, to keep half cells whole. */
@@ -14,7 +14,7 @@ static int image_weight(const rp_grid *grid, rp_symmetry symmetry, const int64_t
                         const int64_t source[3])
 {
     int weight = 1;
-    for (int axis = 0; axis < grid->dims; axis++) {
+    for (int axis = 0; axis < 3 && axis < grid->dims; axis++) {
         const int64_t half = symmetry.staggered >> axis & 1U, length = 2 * grid->cells[axis];
         const int64_t here = 2 * point[axis] + half, there = 2 * source[axis] + half;
         const int parity = symmetry.odd >> axis & 1U ? -1 : 1;
@@ -30,7 +30,7 @@ static int image_weight(const rp_grid *grid, rp_symmetry symmetry, const int64_t
 static void fill(const rp_mesh *mesh, double *field)
 {
     for (int patch = 0; patch < mesh->patch_count; patch++) {
-        const rp_box box = grown_box(mesh, patch, REACH);
+        const rp_box box = grown_box(mesh, patch, REACH_BELOW, REACH_ABOVE);
         RP_EACH_POINT(point, box)
             field[index_of_point(mesh, patch, point)] = (double)(1 + lrand48() % 1000);
     }
@@ -41,7 +41,7 @@ static double sum_of_images(const rp_mesh *mesh, rp_symmetry symmetry, const dou
 {
     double sum = 0.0;
     for (int patch = 0; patch < mesh->patch_count; patch++) {
-        const rp_box box = grown_box(mesh, patch, REACH);
+        const rp_box box = grown_box(mesh, patch, REACH_BELOW, REACH_ABOVE);
         RP_EACH_POINT(source, box)
             sum += image_weight(&mesh->grid, symmetry, point, source) *
                    field[index_of_point(mesh, patch, source)];
@@ -54,7 +54,7 @@ static double copy_of_original(const rp_mesh *mesh, rp_symmetry symmetry, const 
                                const int64_t point[3])
 {
     for (int patch = 0; patch < mesh->patch_count; patch++) {
-        rp_box box = grown_box(mesh, patch, 0);
+        rp_box box = grown_box(mesh, patch, 0, 0);
         for (int axis = 0; axis < 3; axis++)
             box.hi[axis] = rp_min(box.hi[axis], mesh->grid.cells[axis] + !(symmetry.staggered >> axis & 1U));
         RP_EACH_POINT(source, box) {
@@ -69,18 +69,18 @@ static double copy_of_original(const rp_mesh *mesh, rp_symmetry symmetry, const 
 static int count_mismatches(const rp_grid *grid, rp_symmetry symmetry, bool sums)
 {
     rp_device *device = rp_cpu_open();
-    rp_mesh *mesh = test_mesh(grid, REACH);
+    rp_mesh *mesh = test_mesh(grid, REACH_ABOVE);
     const size_t bytes = (size_t)mesh->layout.component_stride * sizeof(double);
     double *before = device->allocate(device, bytes), *after = device->allocate(device, bytes);
     fill(mesh, before);
     device->upload(device, after, before, bytes);
-    const rp_halo halo = {1, {symmetry}, WIDTH, sums, sums ? REACH : 0};
+    const rp_halo halo = {1, {symmetry}, BELOW, ABOVE, sums, REACH_BELOW, REACH_ABOVE};
     rp_exchange *exchange = rp_exchange_create(&one_rank, device, mesh, &halo);
     rp_exchange_run(exchange, after, sums ? before : after);
 
     int mismatches = 0;
     for (int patch = 0; patch < mesh->patch_count; patch++) {
-        const rp_box box = grown_box(mesh, patch, WIDTH);
+        const rp_box box = grown_box(mesh, patch, BELOW, ABOVE);
         RP_EACH_POINT(point, box)
             mismatches += after[index_of_point(mesh, patch, point)] !=
                           (sums ? sum_of_images : copy_of_original)(mesh, symmetry, before, point);

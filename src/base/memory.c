@@ -7,11 +7,16 @@
 
 enum { CACHE_LINE = 64 };
 
+void rp_out_of_memory(double bytes_wanted)
+{
+    rp_die("out of memory: cannot allocate %.3g MB more. Use more nodes, or fewer cells or particles.",
+           bytes_wanted * 1e-6);
+}
+
 static void *checked(void *memory, double bytes)
 {
     if (!memory)
-        rp_die("out of memory: cannot allocate %.3g MB more. Use more nodes, or fewer cells or particles.",
-               bytes * 1e-6);
+        rp_out_of_memory(bytes);
     return memory;
 }
 
@@ -20,7 +25,7 @@ static size_t bytes_of(int64_t count, size_t size)
 {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes))
-        checked(NULL, (double)count * (double)size);
+        rp_out_of_memory((double)count * (double)size);
     return bytes ? bytes : 1;
 }
 

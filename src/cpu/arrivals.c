@@ -85,7 +85,7 @@ void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals)
         }
 #pragma omp barrier
         sorter work = {0};
-#pragma omp for schedule(guided) nowait
+#pragma omp for schedule(static) nowait
         for (int64_t tile = 0; tile < pic->tile_count; tile++) {
             const int64_t count = inboxes[tile] ? sort_inbox(&work, inboxes[tile]) : 0;
             for (int64_t i = 0; i < count; i++)

@@ -33,6 +33,7 @@ typedef struct {
     rp_particle_list *movers;   /* [species] */
     rp_records leaving_tile, leaving_rank;
     rp_fault fault;
+    _Alignas(64) int64_t next_pencil; /* of its share; others take from it too */
 } rp_worker;
 
 typedef struct {
@@ -49,12 +50,14 @@ typedef struct {
     rp_vec3 momentum; /* after the kick */
 } rp_block_view;
 
+typedef void rp_pencil_task(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil,
+                            const void *context);
 typedef void rp_block_visitor(const rp_block_view *block, void *context);
 
 /* The kernels of one dimension and shape order; see kernels/. */
 typedef struct {
     size_t scratch_bytes;
-    void (*advance)(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil, const rp_step *step);
+    rp_pencil_task *advance; /* its context is an rp_step */
     void (*visit)(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                   rp_block_visitor *visitor, void *context);
 } rp_tile_kernels;
@@ -81,6 +84,8 @@ extern const rp_pic_kernels rp_cpu_pic_kernels;
 void rp_cpu_create_tiles(rp_pic *pic);
 void rp_cpu_free_tiles(rp_pic *pic);
 int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_record *record); /* of one of this rank's patches */
+/* On all threads, in an order that makes deposits reproducible. */
+void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context);
 void rp_cpu_add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record);
 
 /* The global bin of a tile's bin number. */

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { PAGE = 4096, HUGE_PAGE = 2 << 20, BYTES_PER_TASK = 1 << 18 };
+enum { CACHE_LINE = 64, BYTES_PER_TASK = 1 << 18 };
 
-/* Threads share the work, so that fresh pages are spread over the memory of their sockets. */
+/* Like the other loops over a component, this gives each thread the same stretch of patches every time. */
 static void zero(rp_device *device, void *memory, size_t bytes)
 {
     (void)device;
@@ -17,21 +17,27 @@ static void zero(rp_device *device, void *memory, size_t bytes)
         memset((char *)memory + start, 0, bytes - start < BYTES_PER_TASK ? bytes - start : BYTES_PER_TASK);
 }
 
+/* Fresh pages are zero untouched, and land in the memory of the socket whose thread first works on them.
+ * The mapping's length is kept in a cache line at its start. */
 static void *allocate(rp_device *device, size_t bytes)
 {
-    char *memory = rp_allocate_aligned(1, bytes);
-    if (bytes >= HUGE_PAGE) {
-        const size_t to_page = -(uintptr_t)memory % PAGE;
-        madvise(memory + to_page, (bytes - to_page) / PAGE * PAGE, MADV_HUGEPAGE);
-    }
-    zero(device, memory, bytes);
-    return memory;
+    (void)device;
+    const size_t length = bytes + CACHE_LINE;
+    size_t *mapping = mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (mapping == MAP_FAILED) /* NOLINT(performance-no-int-to-ptr): the C library's macro */
+        rp_out_of_memory((double)bytes);
+    madvise(mapping, length, MADV_HUGEPAGE);
+    *mapping = length;
+    return (char *)mapping + CACHE_LINE;
 }
 
 static void release(rp_device *device, void *memory)
 {
     (void)device;
-    free(memory);
+    if (!memory)
+        return;
+    size_t *mapping = (size_t *)((char *)memory - CACHE_LINE);
+    munmap(mapping, *mapping);
 }
 
 static void copy(rp_device *device, void *to, const void *from, size_t bytes)
@@ -61,8 +67,12 @@ RP_HD void move_box(const rp_transfer *transfer, double *to, const double *from,
     const int length = transfer->size[0];
     if (transfer->from_stride[0] < 0)
         move_rows(transfer, to, from, length, -1, add);
+    else if (length == 1)
+        move_rows(transfer, to, from, 1, 1, add);
     else if (length == 2)
         move_rows(transfer, to, from, 2, 1, add);
+    else if (length == 3)
+        move_rows(transfer, to, from, 3, 1, add);
     else if (length == 4)
         move_rows(transfer, to, from, 4, 1, add);
     else
@@ -81,7 +91,7 @@ static void transfer_boxes(rp_device *device, const rp_transfer_list *list, doub
                            const double *mail, bool add)
 {
     (void)device;
-#pragma omp parallel for schedule(guided) if (list->volume > RP_POINTS_WORTH_THREADS)
+#pragma omp parallel for schedule(static) if (list->volume > RP_POINTS_WORTH_THREADS)
     for (int group = 0; group < list->group_count; group++)
         for (int i = list->group_start[group]; i < list->group_start[group + 1]; i++) {
             const rp_transfer *box = &list->transfers[i];

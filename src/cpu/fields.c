@@ -62,7 +62,7 @@ void rp_cpu_apply(rp_pic *pic, const rp_field_op *ops, int count)
     const rp_mesh *mesh = pic->mesh;
     const bool is_small = mesh->layout.component_stride <= RP_POINTS_WORTH_THREADS;
     if (is_small || mesh->patch_count >= omp_get_max_threads()) {
-#pragma omp parallel for schedule(dynamic) if (!is_small)
+#pragma omp parallel for schedule(static) if (!is_small)
         for (int patch = 0; patch < mesh->patch_count; patch++)
             apply_as_wavefront(mesh, ops, count, patch);
         return;

@@ -68,7 +68,7 @@ static void load(rp_pic *pic, rp_particle_source *source, void *context)
 #pragma omp parallel
     {
         rp_records records = {.size = rp_record_size(attributes)};
-#pragma omp for schedule(dynamic) nowait
+#pragma omp for schedule(static) nowait
         for (int64_t index = 0; index < pic->tile_count; index++)
             for (int species = 0; species < pic->model->species_count; species++) {
                 rp_tile *tile = &pic->tiles[index];
@@ -91,13 +91,7 @@ static rp_fault advance(rp_pic *pic, const double *fields, double time, double *
     step.current = current;
     for (int worker = 0; worker < pic->worker_count; worker++)
         pic->workers[worker].leaving_tile.count = pic->workers[worker].leaving_rank.count = 0;
-    for (int colour = 0; colour < RP_COLOURS; colour++) {
-        const int64_t count = pic->first_pencil[colour + 1] - pic->first_pencil[colour];
-        /* Runs of pencils, where there are plenty, let a thread prefetch the one that it will take next. */
-#pragma omp parallel for schedule(dynamic, 1 + count / 32 / pic->worker_count) if (count > 1)
-        for (int64_t pencil = pic->first_pencil[colour]; pencil < pic->first_pencil[colour + 1]; pencil++)
-            pic->kernels->advance(pic, &pic->workers[omp_get_thread_num()], &pic->pencils[pencil], &step);
-    }
+    rp_cpu_each_pencil(pic, pic->kernels->advance, &step);
     rp_fault fault = {0};
     for (const rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {
         const rp_records *leaving = &worker->leaving_rank;

@@ -109,6 +109,8 @@ void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, int first, i
 
 typedef struct {
     const rp_pic *pic;
+    int species;
+    rp_block_visitor *add;
     double scale;
     double *field;
 } deposit_target;
@@ -158,31 +160,27 @@ static void add_count(const rp_block_view *block, void *context)
         const int lane = __builtin_ctz(lanes);
         int64_t cell[3];
         rp_tile_bin(pic, block->tile, block->bins[lane], cell);
-        for (int axis = 0; axis < pic->mesh->grid.dims; axis++)
+        for (int axis = 0; axis < 3 && axis < pic->mesh->grid.dims; axis++)
             cell[axis] =
                 rp_cell_of_bin(pic->model->order, cell[axis], block->attributes[RP_FRACTION + axis][lane]);
         target->field[field_index_of(pic, block->tile, cell)] += 1.0;
     }
 }
 
-static void deposit(deposit_target target, int species, rp_block_visitor *add)
+static void deposit_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil, const void *context)
 {
-    const rp_pic *pic = target.pic;
-#pragma omp parallel
-    for (int colour = 0; colour < RP_COLOURS; colour++) {
-#pragma omp for schedule(dynamic)
-        for (int64_t pencil = pic->first_pencil[colour]; pencil < pic->first_pencil[colour + 1]; pencil++)
-            for (int64_t tile = pic->pencils[pencil].first; tile < pic->pencils[pencil].end; tile++)
-                pic->kernels->visit(pic, &pic->tiles[tile], species, &no_kick, add, &target);
-    }
+    (void)worker;
+    deposit_target target = *(const deposit_target *)context;
+    for (int64_t tile = pencil->first; tile < pencil->end; tile++)
+        pic->kernels->visit(pic, &pic->tiles[tile], target.species, &no_kick, target.add, &target);
 }
 
 void rp_cpu_deposit_charge(rp_pic *pic, int species, double scale, double *density)
 {
-    deposit((deposit_target){pic, scale, density}, species, add_charge);
+    rp_cpu_each_pencil(pic, deposit_pencil, &(deposit_target){pic, species, add_charge, scale, density});
 }
 
 void rp_cpu_deposit_count(rp_pic *pic, int species, double *counts)
 {
-    deposit((deposit_target){pic, 1.0, counts}, species, add_count);
+    rp_cpu_each_pencil(pic, deposit_pencil, &(deposit_target){pic, species, add_count, 1.0, counts});
 }

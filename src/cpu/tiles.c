@@ -1,6 +1,7 @@
 /* tiles.c: cutting a rank's patches into tiles, and those into coloured pencils. */
 #include "cpu.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
 static int64_t tiles_along(const rp_pic *pic, const rp_box *patch, int axis)
@@ -75,6 +76,39 @@ void rp_cpu_free_tiles(rp_pic *pic)
     free(pic->tiles);
     free(pic->first_tile);
     free(pic->pencils);
+}
+
+static int64_t start_of_share(const rp_pic *pic, int colour, int worker)
+{
+    const int64_t count = pic->first_pencil[colour + 1] - pic->first_pencil[colour];
+    return pic->first_pencil[colour] + rp_divide_up(count * worker, pic->worker_count);
+}
+
+/* A thread starts with the same share in every step, whose data are then in its own cache and memory.
+ * When that is done it helps with the others. */
+static void work_on_colour(const rp_pic *pic, int colour, rp_pencil_task *task, const void *context)
+{
+    const int self = omp_get_thread_num();
+    for (int turn = 0; turn < pic->worker_count; turn++) {
+        const int owner = (self + turn) % pic->worker_count;
+        const int64_t end = start_of_share(pic, colour, owner + 1);
+        int64_t *next = &pic->workers[owner].next_pencil;
+        while (__atomic_load_n(next, __ATOMIC_RELAXED) < end) {
+            const int64_t pencil = __atomic_fetch_add(next, 1, __ATOMIC_RELAXED);
+            if (pencil < end)
+                task(pic, &pic->workers[self], &pic->pencils[pencil], context);
+        }
+    }
+}
+
+void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context)
+{
+    for (int colour = 0; colour < RP_COLOURS; colour++) {
+        for (int worker = 0; worker < pic->worker_count; worker++)
+            pic->workers[worker].next_pencil = start_of_share(pic, colour, worker);
+#pragma omp parallel if (pic->first_pencil[colour + 1] - pic->first_pencil[colour] > 1)
+        work_on_colour(pic, colour, task, context);
+    }
 }
 
 static unsigned tile_shift(const rp_pic *pic, int axis)

@@ -67,16 +67,17 @@ static void find_originals(axis_overlaps *line)
 }
 
 /* The deposits that land on the line in the image where point = shift + direction * source. */
-static void find_deposits_in_image(axis_overlaps *line, int reach, int64_t shift, int direction)
+static void find_deposits_in_image(axis_overlaps *line, const rp_halo *halo, int64_t shift, int direction)
 {
     const rp_grid *grid = line->grid;
     const int axis = line->axis;
     const int64_t lo = direction > 0 ? line->lo - shift : shift - line->hi + 1;
     const int64_t hi = lo + (line->hi - line->lo);
-    const int64_t last = rp_column_of(grid, axis, rp_max(hi - 1 + reach, 0));
-    for (int64_t column = rp_column_of(grid, axis, rp_max(lo - reach, 0)); column <= last; column++) {
-        const int64_t start = rp_max(lo, rp_column_start(grid, axis, column) - reach);
-        const int64_t end = rp_min(hi, rp_column_start(grid, axis, column + 1) + reach);
+    const int64_t first = rp_column_of(grid, axis, rp_max(lo - halo->reach_above, 0));
+    const int64_t last = rp_column_of(grid, axis, rp_max(hi - 1 + halo->reach_below, 0));
+    for (int64_t column = first; column <= last; column++) {
+        const int64_t start = rp_max(lo, rp_column_start(grid, axis, column) - halo->reach_below);
+        const int64_t end = rp_min(hi, rp_column_start(grid, axis, column + 1) + halo->reach_above);
         const int64_t from = direction > 0 ? start : end - 1;
         if (start < end)
             append(line, (segment){.to = shift + direction * from,
@@ -88,15 +89,15 @@ static void find_deposits_in_image(axis_overlaps *line, int reach, int64_t shift
     }
 }
 
-static void find_deposits(axis_overlaps *line, int reach)
+static void find_deposits(axis_overlaps *line, const rp_halo *halo)
 {
     const bool periodic = line->grid->periodic[line->axis];
     const int64_t period = line->grid->cells[line->axis] * (periodic ? 1 : 2);
-    const int64_t images = 1 + (line->hi - line->lo + reach) / period;
+    const int64_t images = 1 + (line->hi - line->lo + halo->reach_below + halo->reach_above) / period;
     for (int64_t image = -images; image <= images; image++) {
-        find_deposits_in_image(line, reach, image * period, 1);
+        find_deposits_in_image(line, halo, image * period, 1);
         if (!periodic)
-            find_deposits_in_image(line, reach, image * period - line->staggered, -1);
+            find_deposits_in_image(line, halo, image * period - line->staggered, -1);
     }
 }
 
@@ -107,12 +108,12 @@ static axis_overlaps overlaps_along(const rp_grid *grid, const rp_halo *halo, co
     axis_overlaps line = {.grid = grid,
                           .axis = axis,
                           .column = rp_column_of(grid, axis, box->lo[axis]),
-                          .lo = box->lo[axis] - (present ? halo->width : 0),
-                          .hi = box->hi[axis] + (present ? halo->width : 0),
+                          .lo = box->lo[axis] - (present ? halo->below : 0),
+                          .hi = box->hi[axis] + (present ? halo->above : 0),
                           .staggered = symmetry.staggered >> axis & 1U,
                           .odd = symmetry.odd >> axis & 1U};
     if (halo->sums && present)
-        find_deposits(&line, halo->reach);
+        find_deposits(&line, halo);
     else
         find_originals(&line);
     return line;
@@ -167,10 +168,10 @@ rp_transfer rp_halo_own_part(const rp_mesh *mesh, const rp_halo *halo, int64_t p
     const rp_box box = rp_patch_box(&mesh->grid, patch);
     rp_transfer transfer = {.to = mesh->layout.origin, .sign = 1};
     for (int axis = 0; axis < 3; axis++) {
-        const int width = axis < mesh->grid.dims ? halo->width : 0;
-        transfer.to -= (int64_t)width * mesh->layout.stride[axis];
+        const int ghosts = axis < mesh->grid.dims ? halo->below + halo->above : 0;
+        transfer.to -= (int64_t)halo->below * mesh->layout.stride[axis];
         transfer.from_stride[axis] = transfer.to_stride[axis] = mesh->layout.stride[axis];
-        transfer.size[axis] = (int)(box.hi[axis] - box.lo[axis]) + 2 * width;
+        transfer.size[axis] = (int)(box.hi[axis] - box.lo[axis]) + ghosts;
     }
     transfer.from = transfer.to;
     return transfer;
@@ -196,8 +197,10 @@ static void mark_around(const rp_grid *grid, int64_t patch, int distance, bool *
 
 bool *rp_halo_neighbourhood(const rp_mesh *mesh, const rp_halo *halo)
 {
+    const int distance =
+        (int)(rp_max(halo->below, halo->above) + rp_max(halo->reach_below, halo->reach_above)) + 2;
     bool *marks = rp_allocate(rp_patch_count(&mesh->grid), sizeof *marks);
     for (int patch = 0; patch < mesh->patch_count; patch++)
-        mark_around(&mesh->grid, mesh->patches[patch], halo->width + halo->reach + 2, marks);
+        mark_around(&mesh->grid, mesh->patches[patch], distance, marks);
     return marks;
 }

@@ -15,9 +15,11 @@ static int extra_reach(const rp_plasma_config *config)
 
 rp_halo rp_field_halo(const rp_plasma_config *config)
 {
-    rp_halo halo = {.component_count = 6, .width = 2 + extra_reach(config)};
-    if (config->species_count)
-        halo.width = (int)rp_max(halo.width, config->order / 2 + 1);
+    const int extra = extra_reach(config);
+    const int gather_below = config->order / 2 + (config->gather == RP_GATHER_GALERKIN ? 0 : 1);
+    rp_halo halo = {.component_count = 6,
+                    .below = (int)rp_max(1 + 2 * extra, gather_below),
+                    .above = (int)rp_max(2, (config->order + 1) / 2)};
     for (int component = 0; component < 6; component++)
         halo.components[component] = rp_yee_symmetry(&config->grid, component);
     return halo;
@@ -26,21 +28,27 @@ rp_halo rp_field_halo(const rp_plasma_config *config)
 rp_halo rp_deposit_halo(const rp_plasma_config *config, int count, const rp_symmetry *symmetries)
 {
     const int *passes = config->filter_passes;
+    const int most_passes = (int)rp_max(passes[0], rp_max(passes[1], passes[2]));
     rp_halo halo = {.component_count = count,
-                    .width = 1 + (int)rp_max(passes[0], rp_max(passes[1], passes[2])),
+                    .below = extra_reach(config) + most_passes,
+                    .above = 1 + most_passes,
                     .sums = true,
-                    .reach = (int)rp_max(rp_current_reach_below(config->order, config->deposit),
-                                         rp_current_reach_above(config->order))};
+                    .reach_below = rp_current_reach_below(config->order, config->deposit),
+                    .reach_above = rp_current_reach_above(config->order)};
     for (int component = 0; component < count; component++)
         halo.components[component] = symmetries[component];
     return halo;
 }
 
+static int widest(rp_halo halo)
+{
+    return (int)rp_max(rp_max(halo.below, halo.above), rp_max(halo.reach_below, halo.reach_above));
+}
+
 int rp_plasma_ghosts(const rp_plasma_config *config)
 {
-    const rp_halo deposits = rp_deposit_halo(config, 0, NULL);
-    const int for_particles = config->species_count ? (int)rp_max(deposits.width, deposits.reach) : 0;
-    return (int)rp_max(rp_field_halo(config).width, for_particles);
+    const int for_deposits = config->species_count ? widest(rp_deposit_halo(config, 0, NULL)) : 0;
+    return (int)rp_max(widest(rp_field_halo(config)), for_deposits);
 }
 
 int rp_filter_ops(const rp_plasma *plasma, int components, double **field, double **spare, rp_field_op *ops)
@@ -59,7 +67,7 @@ int rp_filter_ops(const rp_plasma *plasma, int components, double **field, doubl
                 op->step[0] = plasma->mesh->layout.stride[axis];
                 for (int other = 0; other < 3; other++)
                     op->below[other] = op->above[other] = remaining[other];
-                rp_op_grow(plasma, op, 1, 1);
+                rp_op_grow(plasma, op, extra_reach(plasma->config), 1);
             }
             *spare = *field;
             *field = result;
@@ -125,8 +133,7 @@ void rp_update_nodal_fields(const rp_plasma *plasma)
         ops[c] = rp_op_mean(plasma, rp_component_of(plasma, plasma->nodal_fields, c),
                             rp_component_of(plasma, plasma->fields, c),
                             rp_yee_symmetry(&plasma->mesh->grid, c).staggered, -1);
-        const int order = plasma->config->species_count ? plasma->config->order : 1;
-        rp_op_grow(plasma, &ops[c], order / 2, (order + 1) / 2);
+        rp_op_grow(plasma, &ops[c], plasma->config->order / 2, (plasma->config->order + 1) / 2);
     }
     plasma->kernels->apply(plasma->pic, ops, 6);
 }

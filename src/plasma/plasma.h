@@ -74,7 +74,8 @@ double rp_sum_of_squares(const rp_plasma *plasma, rp_component component);
 
 /* The ghosts that the fields' layout needs. */
 int rp_plasma_ghosts(const rp_plasma_config *config);
-/* How to sum the deposits of `count` components, so that one ghost is left after the filter. */
+/* How to sum the deposits of `count` components, so that the filter leaves the ghosts that the solver and the
+ * output read. */
 rp_halo rp_deposit_halo(const rp_plasma_config *config, int count, const rp_symmetry *symmetries);
 rp_halo rp_field_halo(const rp_plasma_config *config);
 

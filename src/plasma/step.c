@@ -31,8 +31,9 @@ static void advance_particles(rp_plasma *plasma)
         const rp_kick back = half_kick(plasma, -1);
         plasma->kernels->kick(plasma->pic, &back);
     }
-    if (plasma->current)
-        run->device->zero(run->device, plasma->spare_current, rp_field_bytes(plasma, 3));
+    for (int c = 0; plasma->current && c < 3; c++)
+        run->device->zero(run->device, rp_component_of(plasma, plasma->spare_current, c),
+                          rp_field_bytes(plasma, 1));
     plasma->departures.count = 0;
     const rp_fault fault = plasma->kernels->advance(plasma->pic, rp_felt_fields(plasma), run->time,
                                                     plasma->spare_current, &plasma->departures);

@@ -116,9 +116,9 @@ static void advance_tile(tile_step *step, const rp_tile *next_tile)
     }
 }
 
-static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil,
-                           const rp_step *input)
+static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil, const void *context)
 {
+    const rp_step *input = context;
     tile_step *step = worker->scratch;
     step->input = input;
     step->rule.deposit = pic->model->deposit;
