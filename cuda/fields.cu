@@ -78,7 +78,7 @@ void rp_cuda_apply(rp_pic *pic, const rp_field_op *ops, int count)
 }
 
 static __global__ void sample_function(point_range range, rp_grid grid, rp_component component,
-                                       rp_expression function, double unit)
+                                       rp_expression function, double unit, rp_box region)
 {
     rp_site point;
     if (!find_point(range, &point))
@@ -86,18 +86,19 @@ static __global__ void sample_function(point_range range, rp_grid grid, rp_compo
     int64_t global[3];
     RP_UNROLLED(axis, 3)
         global[axis] = range.patches[point.patch].first_point[axis] + point.bin[axis];
-    component.values[index_of(range, point)] =
-        unit * rp_sample_at(&grid, function, component.staggered, global);
+    if (rp_box_holds(&region, global))
+        component.values[index_of(range, point)] =
+            unit * rp_sample_at(&grid, function, component.staggered, global);
 }
 
-void rp_cuda_sample(rp_pic *pic, rp_component component, rp_expression function, double unit)
+void rp_cuda_sample(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region)
 {
     const int ghosts = pic->tiling.layout.ghosts;
     const int margin[3] = {ghosts, ghosts, ghosts};
     rp_instruction *code = rp_cuda_mirror(function.code, function.length);
     function.code = code;
     launch_over(pic, range_of(pic, margin, margin), sample_function, pic->tiling.grid, component, function,
-                unit);
+                unit, region);
     rp_cuda_release(code);
 }
 

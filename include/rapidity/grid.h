@@ -17,12 +17,15 @@ typedef struct {
         for ((point)[1] = (box).lo[1]; (point)[1] < (box).hi[1]; (point)[1]++)                               \
             for ((point)[0] = (box).lo[0]; (point)[0] < (box).hi[0]; (point)[0]++)
 
-/* Point i is the cell i and its low node. An axis between walls has one point more than it has cells, for
- * the node on the high wall; the last patch along the axis holds it. */
+/* Point i is the cell i and its low node, counted from the domain's low corner. An axis between walls has one
+ * point more than it has cells, for the node on the high wall; the last patch along the axis holds it.
+ * Patches also cover the padding, where there are fields but no particles, so their points may be negative.
+ */
 typedef struct {
     int dims;
     bool periodic[3]; /* true past dims */
     int64_t cells[3];
+    int pad[3][2];                   /* cells beyond the low and the high wall, for absorbing boundaries */
     double lo[3], hi[3], spacing[3]; /* m; 0, 1 and 1 past dims */
     int patch_size[3];               /* cells; the last patch along an axis may have fewer */
     int64_t patches[3];              /* the lattice; a patch's id runs fastest along axis 0 */
@@ -46,6 +49,7 @@ RP_HD int rp_component_along(int dims, int axis)
     return dims == 2 && axis > 0 ? 3 - axis : axis;
 }
 
+/* Along an axis, without the padding. */
 RP_HD int64_t rp_grid_points(const rp_grid *grid, int axis)
 {
     return grid->cells[axis] + (grid->periodic[axis] ? 0 : 1);
@@ -61,16 +65,18 @@ RP_HD int64_t rp_patch_id(const rp_grid *grid, const int64_t column[3])
     return column[0] + grid->patches[0] * (column[1] + grid->patches[1] * column[2]);
 }
 
-/* A column is a patch's place in the lattice along one axis. This one holds `point`. */
+/* A column is a patch's place in the lattice along one axis. This one holds `point`, or is the nearest to it.
+ */
 RP_HD int64_t rp_column_of(const rp_grid *grid, int axis, int64_t point)
 {
-    return rp_min(point / grid->patch_size[axis], grid->patches[axis] - 1);
+    return rp_min(rp_max(point + grid->pad[axis][0], 0) / grid->patch_size[axis], grid->patches[axis] - 1);
 }
 
-/* The first point of a column; the column after the last gives the number of points. */
+/* The first point of a column; the column after the last gives the end of the points. */
 RP_HD int64_t rp_column_start(const rp_grid *grid, int axis, int64_t column)
 {
-    return column == grid->patches[axis] ? rp_grid_points(grid, axis) : column * grid->patch_size[axis];
+    return column == grid->patches[axis] ? rp_grid_points(grid, axis) + grid->pad[axis][1]
+                                         : column * grid->patch_size[axis] - grid->pad[axis][0];
 }
 
 /* The points that a patch owns. */
@@ -84,6 +90,31 @@ RP_HD rp_box rp_patch_box(const rp_grid *grid, int64_t patch)
         box.hi[axis] = rp_column_start(grid, axis, column + 1);
     }
     return box;
+}
+
+RP_HD rp_box rp_box_intersection(rp_box a, rp_box b)
+{
+    RP_UNROLLED(axis, 3) {
+        a.lo[axis] = rp_max(a.lo[axis], b.lo[axis]);
+        a.hi[axis] = rp_max(a.lo[axis], rp_min(a.hi[axis], b.hi[axis]));
+    }
+    return a;
+}
+
+/* Holds every point and ghost of any grid. */
+RP_HD rp_box rp_unbounded_box(void)
+{
+    const int64_t far = INT64_MAX / 2;
+    const rp_box box = {{-far, -far, -far}, {far, far, far}};
+    return box;
+}
+
+RP_HD bool rp_box_holds(const rp_box *box, const int64_t point[3])
+{
+    bool inside = true;
+    RP_UNROLLED(axis, 3)
+        inside = inside && point[axis] >= box->lo[axis] && point[axis] < box->hi[axis];
+    return inside;
 }
 
 /* Where a component keeps the point (i, j, k), counted from the first that the local patch owns. */

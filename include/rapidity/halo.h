@@ -8,10 +8,11 @@
 
 enum { RP_MAX_HALO_COMPONENTS = 6 };
 
-/* Bit a of each mask is for grid axis a. */
 typedef struct {
-    unsigned staggered; /* sits half a cell up */
-    unsigned odd;       /* changes sign in a wall, and so vanishes on it */
+    unsigned staggered; /* bit a: sits half a cell up along grid axis a */
+    /* [axis][low, high wall] 1 if even in the wall; -1 if odd, so that it vanishes on it; 0 if the wall is no
+     * mirror, so that ghosts beyond the last patch are zero. A copy needs 0 wherever there is padding. */
+    int parity[3][2];
 } rp_symmetry;
 
 typedef struct {

@@ -10,6 +10,9 @@ enum { RP_MAX_PATCH_POINTS = 1 << 27, RP_FIELD_MARGIN = 64 };
 typedef struct {
     rp_grid grid;
     rp_layout layout;
+    /* A moving window shifts the grid by whole cells: it changes grid.lo, grid.hi and the offset. */
+    int window_axis;       /* -1 without a window */
+    int64_t window_offset; /* cells so far; negative if it moves down */
     int rank;
     int *owner;       /* [patch id] rank */
     int *local_index; /* [patch id] place in the owner's list of patches */
@@ -22,7 +25,7 @@ typedef struct {
 void rp_grid_cut(rp_grid *grid, const int64_t requested[3]);
 
 /* The layout of the fields of `patch_count` patches. Allocate component_stride doubles per component: that
- * leaves RP_FIELD_MARGIN spare ones after each, which vector loads may read. */
+ * leaves a few spare ones before and after each, which vector loads may read. */
 rp_layout rp_layout_of(const rp_grid *grid, int ghosts, int64_t patch_count);
 
 /* Takes over `owner`. */

@@ -94,8 +94,8 @@ typedef struct rp_pic_kernels {
 
     /* Runs the ops one after another. Patches are independent, so a back end may fuse them. */
     void (*apply)(rp_pic *pic, const rp_field_op *ops, int count);
-    /* Sets the component, ghosts included, to unit * rp_sample_at. The function is in host memory. */
-    void (*sample)(rp_pic *pic, rp_component component, rp_expression function, double unit);
+    /* Sets the points and ghosts in `region` to unit * rp_sample_at. The function is in host memory. */
+    void (*sample)(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
     /* Per patch: the sum over owned points of the value squared times its rp_volume_share along each axis. */
     void (*sum_squares)(rp_pic *pic, rp_component component, double *sums);
 
@@ -147,7 +147,7 @@ RP_HD void rp_record_place(rp_record *record, const rp_grid *grid, const int64_t
     int64_t column[3];
     RP_UNROLLED(axis, 3) {
         column[axis] = rp_column_of(grid, axis, bin[axis]);
-        record->bin[axis] = (int32_t)(bin[axis] - column[axis] * grid->patch_size[axis]);
+        record->bin[axis] = (int32_t)(bin[axis] - rp_column_start(grid, axis, column[axis]));
     }
     record->patch = rp_patch_id(grid, column);
 }

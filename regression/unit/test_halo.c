@@ -17,7 +17,7 @@ static int image_weight(const rp_grid *grid, rp_symmetry symmetry, const int64_t
     for (int axis = 0; axis < 3 && axis < grid->dims; axis++) {
         const int64_t half = symmetry.staggered >> axis & 1U, length = 2 * grid->cells[axis];
         const int64_t here = 2 * point[axis] + half, there = 2 * source[axis] + half;
-        const int parity = symmetry.odd >> axis & 1U ? -1 : 1;
+        const int parity = symmetry.parity[axis][0];
         if (grid->periodic[axis])
             weight *= (here - there) % length == 0;
         else
@@ -104,7 +104,10 @@ static void check_grids(bool sums)
         for (unsigned choice = 0; choice < masks * masks * masks; choice += masks == 8 ? 73 : 1) {
             const rp_grid grid =
                 test_grid(shapes[shape].dims, shapes[shape].cells, choice % masks, shapes[shape].patch_size);
-            const rp_symmetry symmetry = {choice / masks % masks, choice / masks / masks ^ 1U};
+            rp_symmetry symmetry = {.staggered = choice / masks % masks};
+            for (int axis = 0; axis < 3; axis++)
+                symmetry.parity[axis][0] = symmetry.parity[axis][1] =
+                    (choice / masks / masks ^ 1U) >> axis & 1U ? -1 : 1;
             CU_ASSERT_EQUAL(count_mismatches(&grid, symmetry, sums), 0);
         }
     }

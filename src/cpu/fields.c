@@ -84,7 +84,7 @@ static int64_t index_of(const rp_mesh *mesh, int patch, const rp_box *box, const
                           (int)(point[2] - box->lo[2]));
 }
 
-void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, double unit)
+void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region)
 {
     const rp_mesh *mesh = pic->mesh;
 #pragma omp parallel for schedule(dynamic)
@@ -95,6 +95,7 @@ void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, 
             grown.lo[axis] -= mesh->layout.ghosts;
             grown.hi[axis] += mesh->layout.ghosts;
         }
+        grown = rp_box_intersection(grown, region);
         RP_EACH_POINT(point, grown)
             component.values[index_of(mesh, patch, &box, point)] =
                 unit * rp_sample_at(&mesh->grid, function, component.staggered, point);

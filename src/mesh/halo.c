@@ -15,7 +15,8 @@ typedef struct {
     const rp_grid *grid;
     int axis;
     int64_t column, lo, hi; /* the receiving column, and its points with their ghosts */
-    bool staggered, odd;
+    bool staggered;
+    int low_parity, high_parity;
     segment *segments;
     int64_t count, capacity;
 } axis_overlaps;
@@ -31,21 +32,38 @@ static void append(axis_overlaps *line, segment part)
     line->segments[line->count++] = part;
 }
 
+/* Reflects a part's source in the walls until it is on the near side of each mirror. */
+static void reflect(const axis_overlaps *line, segment *part)
+{
+    const int64_t cells = line->grid->cells[line->axis];
+    for (;;) {
+        const bool is_below = part->from < 0 && line->low_parity;
+        if (!is_below && !(part->from > cells - line->staggered && line->high_parity))
+            break;
+        part->from = (is_below ? 0 : 2 * cells) - line->staggered - part->from;
+        part->direction = -part->direction;
+        part->sign *= is_below ? line->low_parity : line->high_parity;
+    }
+    if (!line->staggered &&
+        ((part->from == 0 && line->low_parity < 0) || (part->from == cells && line->high_parity < 0)))
+        part->sign = 0;
+}
+
 /* The owned point of which `point` is an image. */
 static segment original_of(const axis_overlaps *line, int64_t point)
 {
-    const int64_t cells = line->grid->cells[line->axis];
-    const bool periodic = line->grid->periodic[line->axis];
-    segment part = {.to = point, .length = 1, .direction = 1, .sign = 1};
-    part.from = rp_wrap(point, periodic ? cells : 2 * cells);
-    if (part.from > cells - line->staggered) {
-        part.from = 2 * cells - line->staggered - part.from;
-        part.direction = -1;
-        part.sign = line->odd ? -1 : 1;
-    } else if (!periodic && line->odd && !line->staggered && part.from % cells == 0) {
+    const rp_grid *grid = line->grid;
+    const int axis = line->axis;
+    segment part = {.to = point, .from = point, .length = 1, .direction = 1, .sign = 1};
+    if (grid->periodic[axis])
+        part.from = rp_wrap(point, grid->cells[axis]);
+    else
+        reflect(line, &part);
+    const int64_t end =
+        rp_column_start(grid, axis, grid->patches[axis]) - (grid->periodic[axis] ? 0 : line->staggered);
+    if (part.from < rp_column_start(grid, axis, 0) || part.from >= end)
         part.sign = 0;
-    }
-    part.column = rp_column_of(line->grid, line->axis, part.from);
+    part.column = rp_column_of(grid, axis, part.from);
     return part;
 }
 
@@ -67,37 +85,50 @@ static void find_originals(axis_overlaps *line)
 }
 
 /* The deposits that land on the line in the image where point = shift + direction * source. */
-static void find_deposits_in_image(axis_overlaps *line, const rp_halo *halo, int64_t shift, int direction)
+static void find_deposits_in_image(axis_overlaps *line, const rp_halo *halo, int64_t shift, int direction,
+                                   int sign)
 {
     const rp_grid *grid = line->grid;
     const int axis = line->axis;
     const int64_t lo = direction > 0 ? line->lo - shift : shift - line->hi + 1;
     const int64_t hi = lo + (line->hi - line->lo);
-    const int64_t first = rp_column_of(grid, axis, rp_max(lo - halo->reach_above, 0));
-    const int64_t last = rp_column_of(grid, axis, rp_max(hi - 1 + halo->reach_below, 0));
+    const int64_t first = rp_column_of(grid, axis, lo - halo->reach_above);
+    const int64_t last = rp_column_of(grid, axis, hi - 1 + halo->reach_below);
     for (int64_t column = first; column <= last; column++) {
         const int64_t start = rp_max(lo, rp_column_start(grid, axis, column) - halo->reach_below);
         const int64_t end = rp_min(hi, rp_column_start(grid, axis, column + 1) + halo->reach_above);
         const int64_t from = direction > 0 ? start : end - 1;
-        if (start < end)
+        if (start < end && sign)
             append(line, (segment){.to = shift + direction * from,
                                    .from = from,
                                    .column = column,
                                    .length = (int)(end - start),
                                    .direction = direction,
-                                   .sign = direction < 0 && line->odd ? -1 : 1});
+                                   .sign = sign});
     }
+}
+
+/* The sign after so many reflections in the low and in the high wall. */
+static int sign_after(const axis_overlaps *line, int64_t low, int64_t high)
+{
+    int sign = 1;
+    for (int64_t turn = 0; turn < llabs(low) + llabs(high); turn++)
+        sign *= turn < llabs(low) ? line->low_parity : line->high_parity;
+    return sign;
 }
 
 static void find_deposits(axis_overlaps *line, const rp_halo *halo)
 {
     const bool periodic = line->grid->periodic[line->axis];
     const int64_t period = line->grid->cells[line->axis] * (periodic ? 1 : 2);
-    const int64_t images = 1 + (line->hi - line->lo + halo->reach_below + halo->reach_above) / period;
+    const int64_t images = 1 + (line->hi - line->lo + line->grid->pad[line->axis][0] +
+                                line->grid->pad[line->axis][1] + halo->reach_below + halo->reach_above) /
+                                   period;
     for (int64_t image = -images; image <= images; image++) {
-        find_deposits_in_image(line, halo, image * period, 1);
+        find_deposits_in_image(line, halo, image * period, 1, periodic ? 1 : sign_after(line, image, image));
         if (!periodic)
-            find_deposits_in_image(line, halo, image * period - line->staggered, -1);
+            find_deposits_in_image(line, halo, image * period - line->staggered, -1,
+                                   sign_after(line, image - 1, image));
     }
 }
 
@@ -111,7 +142,8 @@ static axis_overlaps overlaps_along(const rp_grid *grid, const rp_halo *halo, co
                           .lo = box->lo[axis] - (present ? halo->below : 0),
                           .hi = box->hi[axis] + (present ? halo->above : 0),
                           .staggered = symmetry.staggered >> axis & 1U,
-                          .odd = symmetry.odd >> axis & 1U};
+                          .low_parity = symmetry.parity[axis][0],
+                          .high_parity = symmetry.parity[axis][1]};
     if (halo->sums && present)
         find_deposits(&line, halo);
     else

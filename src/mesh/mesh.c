@@ -9,16 +9,22 @@ static const int64_t largest_patch[3][3] = {{4096, 1, 1}, {256, 128, 1}, {64, 32
 static const int64_t smallest_side[3] = {64, 32, 16};
 enum { WANTED_PATCHES = 8, SIDE_MULTIPLE = 8, DOUBLES_PER_LINE = 8 };
 
+static int64_t padded_cells(const rp_grid *grid, int axis)
+{
+    return grid->pad[axis][0] + grid->cells[axis] + grid->pad[axis][1];
+}
+
 static void cut_axis(rp_grid *grid, int axis, int64_t side)
 {
-    grid->patch_size[axis] = (int)rp_min(side, grid->cells[axis]);
-    grid->patches[axis] = rp_divide_up(grid->cells[axis], grid->patch_size[axis]);
+    grid->patch_size[axis] = (int)rp_min(side, padded_cells(grid, axis));
+    grid->patches[axis] = rp_divide_up(padded_cells(grid, axis), grid->patch_size[axis]);
 }
 
 /* Into patches of nearly equal size, of whole tiles, and no longer than `limit`. */
 static void cut_axis_evenly(rp_grid *grid, int axis, int64_t limit)
 {
-    const int64_t side = rp_divide_up(grid->cells[axis], rp_divide_up(grid->cells[axis], limit));
+    const int64_t side =
+        rp_divide_up(padded_cells(grid, axis), rp_divide_up(padded_cells(grid, axis), limit));
     cut_axis(grid, axis, rp_divide_up(side, SIDE_MULTIPLE) * SIDE_MULTIPLE);
 }
 
@@ -44,7 +50,7 @@ void rp_grid_cut(rp_grid *grid, const int64_t requested[3])
 
 rp_layout rp_layout_of(const rp_grid *grid, int ghosts, int64_t patch_count)
 {
-    rp_layout layout = {.ghosts = ghosts};
+    rp_layout layout = {.ghosts = ghosts, .origin = DOUBLES_PER_LINE};
     int64_t points = 1;
     for (int axis = 0; axis < grid->dims; axis++) {
         layout.stride[axis] = (int)points;
@@ -66,7 +72,7 @@ rp_mesh *rp_mesh_create(const rp_grid *grid, int ghosts, int *owner, int rank)
         ranks = (int)rp_max(ranks, owner[patch] + 1);
 
     rp_mesh *mesh = rp_allocate(1, sizeof *mesh);
-    *mesh = (rp_mesh){.grid = *grid, .rank = rank, .owner = owner};
+    *mesh = (rp_mesh){.grid = *grid, .window_axis = -1, .rank = rank, .owner = owner};
     mesh->local_index = rp_allocate(total, sizeof *mesh->local_index);
     int *held = rp_allocate(ranks, sizeof *held);
     for (int64_t patch = 0; patch < total; patch++)

@@ -84,6 +84,14 @@ typedef struct {
     int precision;
 } rp_diagnostic_config;
 
+/* It is active at the end of each step n, counted from 1, with first_step <= n < end_step. */
+typedef struct {
+    bool moves;
+    int axis;        /* of the grid; not periodic */
+    double velocity; /* m/s, of either sign */
+    int64_t first_step, end_step;
+} rp_window_config;
+
 typedef struct {
     /* Cut into patches. An axis that is not periodic has conducting walls that absorb particles. */
     rp_grid grid;
@@ -93,6 +101,7 @@ typedef struct {
     int filter_passes[3];  /* per grid axis; 0 past dims, and everywhere if the filter is off */
     rp_profile initial[6]; /* Ex .. Bz on the grid: V/m and T */
     bool refuse_divergent_b;
+    rp_window_config window;
 
     int order;
     rp_gather gather;

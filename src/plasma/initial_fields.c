@@ -43,7 +43,7 @@ rp_status rp_set_initial_fields(rp_plasma *plasma)
             continue;
         plasma->kernels->sample(plasma->pic, yee_component(plasma, c),
                                 profile->function.length ? profile->function : (rp_expression){&constant, 1},
-                                1.0 / plasma->units.field[c]);
+                                1.0 / plasma->units.field[c], rp_unbounded_box());
         const double squares = rp_sum_of_squares(plasma, yee_component(plasma, c));
         if (!isfinite(squares))
             return rp_fail(&plasma->run->error, RP_BAD_INPUT,

@@ -259,11 +259,14 @@ static void make_listed(const loader *state, int species, const rp_box *bins, rp
     const rp_plasma_config *config = state->plasma->config;
     const rp_source_config *source = &config->species[species].source;
     const species_loader *list = &state->species[species];
-    rp_box row_starts = *bins;
-    row_starts.hi[0] = bins->lo[0] + 1;
+    const rp_grid *grid = &config->grid;
+    const rp_box inside = rp_box_intersection(
+        *bins, (rp_box){.hi = {rp_grid_points(grid, 0), rp_grid_points(grid, 1), rp_grid_points(grid, 2)}});
+    rp_box row_starts = inside;
+    row_starts.hi[0] = rp_min(inside.lo[0] + 1, inside.hi[0]);
     RP_EACH_POINT(start, row_starts) {
         const int64_t key = key_of_bin(&config->grid, start);
-        const int64_t end = first_listed_from(list, key + bins->hi[0] - bins->lo[0]);
+        const int64_t end = first_listed_from(list, key + inside.hi[0] - inside.lo[0]);
         for (int64_t i = first_listed_from(list, key); i < end; i++) {
             const int64_t index = list->listed[i].index;
             grid_place place;

@@ -64,7 +64,10 @@ static void allocate_fields(rp_plasma *plasma)
     for (int species = 0; species < plasma->model.species_count; species++)
         has_current = has_current || plasma->model.species[species].deposits;
     if (has_current) {
-        const rp_halo current_halo = rp_deposit_halo(plasma->config, 3, field_halo.components);
+        rp_symmetry symmetries[3];
+        for (int c = 0; c < 3; c++)
+            symmetries[c] = rp_deposit_symmetry(plasma->config, field_halo.components[c].staggered);
+        const rp_halo current_halo = rp_deposit_halo(plasma->config, 3, symmetries);
         plasma->current = rp_field_allocate(plasma, 3);
         plasma->spare_current = rp_field_allocate(plasma, 3);
         plasma->current_exchange = rp_exchange_create(run->comm, run->device, plasma->mesh, &current_halo);

@@ -57,6 +57,8 @@ static inline double *rp_felt_fields(const rp_plasma *plasma)
 
 /* Of Ex .. Bz; the current sits as E does. */
 rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component);
+/* Of the charge, or of a component of the current: a conductor adds an image of the opposite charge. */
+rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, unsigned staggered);
 /* The axes along which a component of rp_felt_fields is staggered. */
 unsigned rp_felt_staggering(const rp_plasma *plasma, int component);
 /* An op over the owned points, with forward steps. */

@@ -8,11 +8,22 @@ rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component)
 {
     rp_symmetry symmetry = {0};
     for (int axis = 0; axis < grid->dims; axis++) {
-        if ((rp_component_along(grid->dims, axis) == component % 3) == (component < 3))
-            symmetry.staggered |= 1U << axis;
-        else
-            symmetry.odd |= 1U << axis;
+        const bool is_staggered = (rp_component_along(grid->dims, axis) == component % 3) == (component < 3);
+        symmetry.staggered |= (unsigned)is_staggered << axis;
+        for (int side = 0; side < 2; side++)
+            if (grid->pad[axis][side] == 0)
+                symmetry.parity[axis][side] = is_staggered ? 1 : -1;
     }
+    return symmetry;
+}
+
+rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, unsigned staggered)
+{
+    rp_symmetry symmetry = {.staggered = staggered};
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        for (int side = 0; side < 2; side++)
+            if (config->grid.pad[axis][side] == 0)
+                symmetry.parity[axis][side] = staggered >> axis & 1U ? 1 : -1;
     return symmetry;
 }
 

@@ -153,6 +153,8 @@ RP_HD double rp_volume_share(const rp_grid *grid, unsigned staggered, int axis, 
 {
     if (grid->periodic[axis])
         return 1.0;
+    if (point < 0 || point > grid->cells[axis])
+        return 0.0;
     if (staggered >> axis & 1U)
         return point < grid->cells[axis] ? 1.0 : 0.0;
     return point == 0 || point == grid->cells[axis] ? 0.5 : 1.0;

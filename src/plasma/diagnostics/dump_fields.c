@@ -53,7 +53,7 @@ static field_values charge_density(field_writer *writer, int only_species)
             plasma->kernels->deposit_charge(plasma->pic, species,
                                             config->species[species].charge / plasma->units.cell_volume,
                                             writer->second);
-    sum_deposits(writer, (rp_symmetry){.odd = all_axes(plasma)});
+    sum_deposits(writer, rp_deposit_symmetry(config, 0));
     rp_field_op ops[RP_MAX_FILTER_OPS];
     plasma->kernels->apply(plasma->pic, ops, rp_filter_ops(plasma, 1, &writer->first, &writer->second, ops));
     return (field_values){{writer->first, 0}, 1.0};
