@@ -6,8 +6,14 @@
 struct rp_dump {
     rp_hdf file;
     const rp_mesh *mesh;
+    rp_region region;
     hid_t fields, particles;
     hid_t columns[RP_COLUMN_COUNT], ids; /* of the species being written; invalid where there is no data */
+    int extra_count;
+    struct rp_open_column {
+        hid_t dataset;
+        bool is_integer;
+    } * extras;
 };
 
 /* The attributes that every record has. */

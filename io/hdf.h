@@ -4,7 +4,7 @@
  * rp_hdf_ok. Until then they all make the same calls, which HDF5 refuses if a handle is invalid. */
 #pragma once
 #include "rapidity/comm.h"
-#include "rapidity/mesh.h"
+#include "rapidity/openpmd.h"
 
 #include <hdf5.h>
 
@@ -47,8 +47,9 @@ int64_t rp_hdf_most(const rp_hdf *file, int64_t count);
 void rp_hdf_write_range(rp_hdf *file, hid_t dataset, hid_t type, int64_t first, int64_t count,
                         const void *values);
 
-/* Writes the cells of one field component to a dataset that has the grid's shape, with reversed axes. */
-void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const double *values);
+/* Writes a region of one field component to a dataset of its shape, with reversed axes. */
+void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const rp_region *region,
+                        const double *values);
 
 /* Attributes. Strings have a fixed length, which openPMD demands; a NULL text writes nothing. */
 void rp_hdf_set_scalar(rp_hdf *file, hid_t object, const char *name, hid_t type, const void *value);

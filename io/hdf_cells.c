@@ -6,20 +6,23 @@
 #include "hdf.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum { ROUND_CELLS = 1 << 20, ROUND_STRIPS = 128 };
 
-/* The cells of the local patches first <= patch < end that lie within `window`. */
+/* The cells of the plan's patches first <= patch < end that lie within `window`. */
 typedef struct {
     int first, end;
     rp_box window;
     int64_t cells;
 } write_round;
 
+/* It lists the local patches that have a share in the dataset, and counts cells as the dataset does. */
 typedef struct {
     const rp_mesh *mesh;
-    rp_box *boxes; /* [local patch] its cells, without the extra point on a high wall */
+    int patch_count;
+    rp_box *boxes;     /* [patch] its share */
+    int64_t *starts;   /* [patch] the index in the field of the share's first value */
+    int64_t stride[3]; /* in the field, from one of the dataset's cells to the next */
     write_round *rounds;
     int64_t round_count, round_capacity;
 } write_plan;
@@ -27,20 +30,6 @@ typedef struct {
 static int64_t volume(const rp_box *box)
 {
     return (box->hi[0] - box->lo[0]) * (box->hi[1] - box->lo[1]) * (box->hi[2] - box->lo[2]);
-}
-
-static rp_box overlap(rp_box box, const rp_box *other)
-{
-    for (int axis = 0; axis < 3; axis++) {
-        box.lo[axis] = rp_max(box.lo[axis], other->lo[axis]);
-        box.hi[axis] = rp_min(box.hi[axis], other->hi[axis]);
-    }
-    return box;
-}
-
-static rp_box all_cells(const rp_grid *grid)
-{
-    return (rp_box){.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}};
 }
 
 static bool continues_strip(const rp_box *boxes, int patch)
@@ -72,8 +61,8 @@ static void add_slices(write_plan *plan, int patch)
 /* As many whole patches as fit, which may be none. */
 static write_round round_from(const write_plan *plan, int first)
 {
-    write_round round = {.first = first, .end = first, .window = all_cells(&plan->mesh->grid)};
-    for (int strips = 1; round.end < plan->mesh->patch_count; round.end++) {
+    write_round round = {.first = first, .end = first, .window = rp_unbounded_box()};
+    for (int strips = 1; round.end < plan->patch_count; round.end++) {
         const int64_t cells = volume(&plan->boxes[round.end]);
         strips += round.end > first && !continues_strip(plan->boxes, round.end);
         if (strips > ROUND_STRIPS || round.cells + cells > ROUND_CELLS)
@@ -83,13 +72,35 @@ static write_round round_from(const write_plan *plan, int first)
     return round;
 }
 
-static write_plan plan_rounds(const rp_mesh *mesh)
+static void add_share(write_plan *plan, const rp_region *region, int local_patch)
 {
-    write_plan plan = {.mesh = mesh, .boxes = rp_allocate(mesh->patch_count, sizeof(rp_box))};
-    const rp_box domain = all_cells(&mesh->grid);
+    const rp_mesh *mesh = plan->mesh;
+    const rp_box points = rp_patch_box(&mesh->grid, mesh->patches[local_patch]);
+    const rp_box inside = rp_box_intersection(points, region->cells);
+    rp_box share;
+    int64_t start = rp_field_index(&mesh->layout, local_patch, 0, 0, 0);
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t ratio = region->ratio[axis], first = region->cells.lo[axis] + rp_sampled_point(ratio);
+        share.lo[axis] = rp_divide_up(inside.lo[axis] - first, ratio);
+        share.hi[axis] = rp_divide_up(inside.hi[axis] - first, ratio);
+        start += (first + share.lo[axis] * ratio - points.lo[axis]) * mesh->layout.stride[axis];
+    }
+    if (volume(&share) > 0) {
+        plan->boxes[plan->patch_count] = share;
+        plan->starts[plan->patch_count++] = start;
+    }
+}
+
+static write_plan plan_rounds(const rp_mesh *mesh, const rp_region *region)
+{
+    write_plan plan = {.mesh = mesh,
+                       .boxes = rp_allocate(mesh->patch_count, sizeof(rp_box)),
+                       .starts = rp_allocate(mesh->patch_count, sizeof(int64_t))};
+    for (int axis = 0; axis < 3; axis++)
+        plan.stride[axis] = region->ratio[axis] * mesh->layout.stride[axis];
     for (int patch = 0; patch < mesh->patch_count; patch++)
-        plan.boxes[patch] = overlap(rp_patch_box(&mesh->grid, mesh->patches[patch]), &domain);
-    for (int patch = 0; patch < mesh->patch_count;) {
+        add_share(&plan, region, patch);
+    for (int patch = 0; patch < plan.patch_count;) {
         const write_round round = round_from(&plan, patch);
         if (round.end > patch)
             add_round(&plan, round);
@@ -117,7 +128,7 @@ static void select_round(rp_hdf *file, hid_t selection, const write_plan *plan, 
         rp_box strip = plan->boxes[patch++];
         while (patch < round->end && continues_strip(plan->boxes, patch))
             strip.hi[0] = plan->boxes[patch++].hi[0];
-        strip = overlap(strip, &round->window);
+        strip = rp_box_intersection(strip, round->window);
         select_box(file, selection, operation, plan->mesh->grid.dims, &strip);
     }
 }
@@ -138,16 +149,15 @@ static double *pack_plane(const write_plan *plan, const write_round *layer, int6
     const rp_box *window = &layer->window;
     for (int first = layer->first, end = 0; first < layer->end; first = end) {
         end = level_end(plan, first, layer->end, 1);
-        const rp_box row = overlap(plan->boxes[first], window);
+        const rp_box row = rp_box_intersection(plan->boxes[first], *window);
         for (int64_t j = row.lo[1]; j < row.hi[1]; j++)
             for (int patch = first; patch < end; patch++) {
                 const rp_box *box = &plan->boxes[patch];
-                const int64_t i = rp_max(box->lo[0], window->lo[0]);
-                const int64_t length = rp_min(box->hi[0], window->hi[0]) - i;
-                const int64_t index = rp_field_index(&plan->mesh->layout, patch, (int)(i - box->lo[0]),
-                                                     (int)(j - box->lo[1]), (int)(k - box->lo[2]));
-                memcpy(packed, values + index, (size_t)length * sizeof *packed);
-                packed += length;
+                const int64_t end_of_row = rp_min(box->hi[0], window->hi[0]);
+                const double *line = values + plan->starts[patch] + (j - box->lo[1]) * plan->stride[1] +
+                                     (k - box->lo[2]) * plan->stride[2];
+                for (int64_t i = rp_max(box->lo[0], window->lo[0]); i < end_of_row; i++)
+                    *packed++ = line[(i - box->lo[0]) * plan->stride[0]];
             }
     }
     return packed;
@@ -158,15 +168,16 @@ static void pack_round(const write_plan *plan, const write_round *round, const d
 {
     for (write_round layer = *round; layer.first < round->end; layer.first = layer.end) {
         layer.end = level_end(plan, layer.first, round->end, 2);
-        const rp_box box = overlap(plan->boxes[layer.first], &round->window);
+        const rp_box box = rp_box_intersection(plan->boxes[layer.first], round->window);
         for (int64_t k = box.lo[2]; k < box.hi[2]; k++)
             packed = pack_plane(plan, &layer, k, values, packed);
     }
 }
 
-void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const double *values)
+void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const rp_region *region,
+                        const double *values)
 {
-    write_plan plan = plan_rounds(mesh);
+    write_plan plan = plan_rounds(mesh, region);
     const int64_t round_count = rp_hdf_most(file, plan.round_count);
     while (plan.round_count < round_count)
         add_round(&plan, (write_round){0});
@@ -183,5 +194,6 @@ void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const 
     H5Sclose(selection);
     free(packed);
     free(plan.rounds);
+    free(plan.starts);
     free(plan.boxes);
 }

@@ -28,8 +28,8 @@ static void describe_mesh_record(rp_dump *dump, hid_t record, const rp_field_spe
     double spacing[3], offset[3];
     for (int axis = 0; axis < grid->dims; axis++) {
         const int place = grid->dims - 1 - axis;
-        spacing[place] = grid->spacing[axis];
-        offset[place] = grid->lo[axis];
+        spacing[place] = grid->spacing[axis] * (double)dump->region.ratio[axis];
+        offset[place] = grid->lo[axis] + (double)dump->region.cells.lo[axis] * grid->spacing[axis];
     }
     rp_hdf *file = &dump->file;
     rp_hdf_set_text(file, record, "geometry", "cartesian");
@@ -42,15 +42,24 @@ static void describe_mesh_record(rp_dump *dump, hid_t record, const rp_field_spe
     rp_dump_describe_record(dump, record, spec->dimension, spec->time_offset);
 }
 
+static int64_t cells_along(const rp_region *region, int axis)
+{
+    return (region->cells.hi[axis] - region->cells.lo[axis]) / region->ratio[axis];
+}
+
 static hid_t create_component(rp_dump *dump, hid_t parent, const char *name)
 {
     const rp_grid *grid = &dump->mesh->grid;
-    const double cell_centre[3] = {0.5, 0.5, 0.5};
+    double position[3];
     hsize_t shape[3];
-    for (int axis = 0; axis < grid->dims; axis++)
-        shape[grid->dims - 1 - axis] = (hsize_t)grid->cells[axis];
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int64_t ratio = dump->region.ratio[axis];
+        shape[grid->dims - 1 - axis] = (hsize_t)cells_along(&dump->region, axis);
+        position[grid->dims - 1 - axis] =
+            ratio == 1 ? 0.5 : (double)(rp_sampled_point(ratio) + 1) / (double)ratio;
+    }
     const hid_t component = rp_hdf_dataset(&dump->file, parent, name, H5T_NATIVE_DOUBLE, grid->dims, shape);
-    rp_hdf_set_array(&dump->file, component, "position", H5T_NATIVE_DOUBLE, grid->dims, cell_centre);
+    rp_hdf_set_array(&dump->file, component, "position", H5T_NATIVE_DOUBLE, grid->dims, position);
     rp_hdf_set_real(&dump->file, component, "unitSI", 1.0);
     return component;
 }
@@ -66,8 +75,9 @@ static hid_t open_vector_record(rp_dump *dump, const rp_field_spec *spec)
 
 void rp_dump_field(rp_dump *dump, const rp_field_spec *spec, const double *values)
 {
-    const int64_t *cells = dump->mesh->grid.cells;
-    if (!rp_hdf_reserve(&dump->file, 2, cells[0] * cells[1] * cells[2] * (int64_t)sizeof *values))
+    const rp_region *region = &dump->region;
+    const int64_t cells = cells_along(region, 0) * cells_along(region, 1) * cells_along(region, 2);
+    if (!rp_hdf_reserve(&dump->file, 2, cells * (int64_t)sizeof *values))
         return;
     hid_t component = H5I_INVALID_HID;
     if (spec->component) {
@@ -79,6 +89,6 @@ void rp_dump_field(rp_dump *dump, const rp_field_spec *spec, const double *value
         describe_mesh_record(dump, component, spec);
     }
     if (rp_hdf_ok(&dump->file))
-        rp_hdf_write_cells(&dump->file, component, dump->mesh, values);
+        rp_hdf_write_cells(&dump->file, component, dump->mesh, region, values);
     rp_hdf_release(&dump->file, component);
 }

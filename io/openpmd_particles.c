@@ -129,6 +129,28 @@ static void create_records(rp_dump *dump, hid_t species, const rp_species_spec *
     write_constant_record(dump, species, &mass, spec->mass, spec->total);
 }
 
+static void create_extras(rp_dump *dump, hid_t species, const rp_species_spec *spec)
+{
+    dump->extra_count = spec->extra_count;
+    dump->extras = rp_allocate(spec->extra_count, sizeof *dump->extras);
+    hid_t vector = H5I_INVALID_HID;
+    for (int i = 0; i < spec->extra_count; i++) {
+        const rp_extra_column *extra = &spec->extras[i];
+        const record_kind kind = {.name = extra->record, .dimension = extra->dimension};
+        const hid_t type = extra->is_integer ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE;
+        if (extra->component && (i == 0 || strcmp(extra->record, extra[-1].record) != 0)) {
+            rp_hdf_release(&dump->file, vector);
+            vector = create_vector(dump, species, &kind);
+        }
+        const hid_t column =
+            extra->component
+                ? create_column(dump, vector, extra->component, type, spec->total)
+                : describe(dump, create_column(dump, species, extra->record, type, spec->total), &kind);
+        dump->extras[i] = (struct rp_open_column){column, extra->is_integer};
+    }
+    rp_hdf_release(&dump->file, vector);
+}
+
 /* Rank 0 writes the 8-byte member that lies `member` bytes into each patch. */
 static hid_t write_patch_column(rp_dump *dump, hid_t parent, const char *name, hid_t type,
                                 const rp_species_spec *spec, size_t member)
@@ -185,7 +207,7 @@ static void describe_species(rp_hdf *file, hid_t species, const rp_species_spec 
 
 static int64_t species_bytes(const rp_dump *dump, const rp_species_spec *spec)
 {
-    int64_t words = spec->total + PATCH_COLUMNS * spec->patch_count;
+    int64_t words = spec->total * (1 + spec->extra_count) + PATCH_COLUMNS * spec->patch_count;
     for (int column = 0; column < RP_COLUMN_COUNT; column++)
         words += is_stored(dump, spec, column) ? spec->total : 0;
     return words * (int64_t)sizeof(double);
@@ -194,13 +216,30 @@ static int64_t species_bytes(const rp_dump *dump, const rp_species_spec *spec)
 void rp_dump_species(rp_dump *dump, const rp_species_spec *spec)
 {
     rp_dump_end_species(dump);
-    if (!rp_hdf_reserve(&dump->file, OBJECTS_PER_SPECIES, species_bytes(dump, spec)))
+    if (!rp_hdf_reserve(&dump->file, OBJECTS_PER_SPECIES + 2 * spec->extra_count, species_bytes(dump, spec)))
         return;
     const hid_t species = rp_hdf_group(&dump->file, dump->particles, spec->name);
     describe_species(&dump->file, species, spec);
     create_records(dump, species, spec);
+    create_extras(dump, species, spec);
     write_patches(dump, species, spec);
     rp_hdf_release(&dump->file, species);
+}
+
+static void write_extra(rp_dump *dump, const rp_particle_batch *batch, int extra)
+{
+    const hid_t dataset = dump->extras[extra].dataset;
+    const double *values = batch->extras + extra * batch->count;
+    if (!dump->extras[extra].is_integer) {
+        rp_hdf_write_range(&dump->file, dataset, H5T_NATIVE_DOUBLE, batch->first, batch->count, values);
+        return;
+    }
+    /* HDF5 could convert them, but would then give up collective writing. */
+    int64_t *integers = rp_allocate(batch->count, sizeof *integers);
+    for (int64_t i = 0; i < batch->count; i++)
+        integers[i] = values[i] > -0x1p63 && values[i] < 0x1p63 ? (int64_t)values[i] : INT64_MIN;
+    rp_hdf_write_range(&dump->file, dataset, H5T_NATIVE_INT64, batch->first, batch->count, integers);
+    free(integers);
 }
 
 void rp_dump_particles(rp_dump *dump, const rp_particle_batch *batch)
@@ -212,6 +251,8 @@ void rp_dump_particles(rp_dump *dump, const rp_particle_batch *batch)
             rp_hdf_write_range(&dump->file, dump->columns[column], H5T_NATIVE_DOUBLE, batch->first,
                                batch->count, batch->columns[column]);
     rp_hdf_write_range(&dump->file, dump->ids, H5T_NATIVE_UINT64, batch->first, batch->count, batch->ids);
+    for (int extra = 0; extra < dump->extra_count; extra++)
+        write_extra(dump, batch, extra);
 }
 
 void rp_dump_end_species(rp_dump *dump)
@@ -222,4 +263,9 @@ void rp_dump_end_species(rp_dump *dump)
     }
     rp_hdf_release(&dump->file, dump->ids);
     dump->ids = H5I_INVALID_HID;
+    for (int extra = 0; extra < dump->extra_count; extra++)
+        rp_hdf_release(&dump->file, dump->extras[extra].dataset);
+    free(dump->extras);
+    dump->extras = NULL;
+    dump->extra_count = 0;
 }

@@ -17,6 +17,24 @@ typedef struct {
     const char *name, *parameters;
 } rp_method;
 
+/* The part of the grid that the mesh records show. Each of their cells stands for `ratio` of the grid's
+ * along each axis, and takes its value from the point rp_sampled_point(ratio) among those. */
+typedef struct {
+    rp_box cells; /* inside the domain; its sides are multiples of the ratio */
+    int64_t ratio[3];
+} rp_region;
+
+static inline rp_region rp_whole_domain(const rp_grid *grid)
+{
+    return (rp_region){{.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}}, {1, 1, 1}};
+}
+
+/* The value stored there belongs to that cell's centre if the ratio is 1, and else to its high corner. */
+static inline int64_t rp_sampled_point(int64_t ratio)
+{
+    return ratio > 1 ? ratio / 2 - 1 : 0;
+}
+
 typedef struct {
     const char *folder; /* created if need be */
     int min_digits;     /* of the step in the file's name */
@@ -26,6 +44,7 @@ typedef struct {
     rp_method field_solver, current_smoothing;
     const char *field_boundary[3][2]; /* [grid axis][low, high] */
     const char *particle_boundary[3][2];
+    const rp_region *region; /* NULL for the whole domain */
 } rp_dump_spec;
 
 /* Powers of length, mass, time and current. */
@@ -45,6 +64,14 @@ typedef struct {
 /* The per-particle columns, in SI units; momentum is that of one physical particle. */
 enum { RP_COLUMN_POSITION = 0, RP_COLUMN_MOMENTUM = 3, RP_COLUMN_WEIGHT = 6, RP_COLUMN_COUNT = 7 };
 
+/* A further column. Consecutive ones with the same record are its components. */
+typedef struct {
+    const char *record;
+    const char *component; /* NULL for a scalar record */
+    rp_dimension dimension;
+    bool is_integer; /* handed over as doubles all the same */
+} rp_extra_column;
+
 /* A run of particles in the file, and a box in (x, y, z) that holds them. */
 typedef struct {
     int64_t first, count;
@@ -61,19 +88,22 @@ typedef struct {
     int64_t total;                /* may be 0 */
     int64_t patch_count;
     const rp_particle_patch *patches;
+    int extra_count;
+    const rp_extra_column *extras;
 } rp_species_spec;
 
 typedef struct {
     int64_t first, count; /* the place in the file; count may be 0 */
     const double *columns[RP_COLUMN_COUNT];
     const uint64_t *ids;
+    const double *extras; /* [extra column][count] */
 } rp_particle_batch;
 
 /* Borrows comm and mesh. Never NULL. */
 rp_dump *rp_dump_open(const rp_comm *comm, const rp_mesh *mesh, const rp_dump_spec *spec);
 
-/* `values` is one component in the mesh's layout, in host memory and SI units. Cells are written; ghosts
- * and the extra point on a high wall are not. */
+/* `values` is one component in the mesh's layout, in host memory and SI units. The region's cells are
+ * written; ghosts, padding and the extra point on a high wall are not. */
 void rp_dump_field(rp_dump *dump, const rp_field_spec *spec, const double *values);
 
 /* Starts a species. Each rank then calls rp_dump_particles equally often, until all are written. */

@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+enum { FILTER_TEXT = 128 };
+
 static rp_method describe_filter(const rp_plasma_config *config, char *text, size_t size)
 {
     const int *passes = config->filter_passes;
@@ -15,11 +17,12 @@ static rp_method describe_filter(const rp_plasma_config *config, char *text, siz
     return (rp_method){"Binomial", text};
 }
 
-rp_status rp_write_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic)
+rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic,
+                             const char *folder)
 {
     const rp_plasma_config *config = plasma->config;
-    char filter_text[128];
-    rp_dump_spec spec = {.folder = diagnostic->path,
+    char filter_text[FILTER_TEXT];
+    rp_dump_spec spec = {.folder = folder,
                          .min_digits = diagnostic->min_digits,
                          .author = config->author,
                          .step = plasma->run->step,
@@ -32,8 +35,15 @@ rp_status rp_write_dump(const rp_plasma *plasma, const rp_diagnostic_config *dia
             spec.field_boundary[axis][side] = config->grid.periodic[axis] ? "periodic" : "reflecting";
             spec.particle_boundary[axis][side] = config->grid.periodic[axis] ? "periodic" : "absorbing";
         }
-    rp_dump *dump = rp_dump_open(plasma->run->comm, plasma->mesh, &spec);
-    rp_dump_plasma_fields(plasma, diagnostic, spec.current_smoothing, dump);
+    return rp_dump_open(plasma->run->comm, plasma->mesh, &spec);
+}
+
+rp_status rp_write_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic)
+{
+    char filter_text[FILTER_TEXT];
+    const rp_method filter = describe_filter(plasma->config, filter_text, sizeof filter_text);
+    rp_dump *dump = rp_open_plasma_dump(plasma, diagnostic, diagnostic->path);
+    rp_dump_plasma_fields(plasma, diagnostic, filter, dump);
     for (int species = 0; species < diagnostic->species_count; species++)
         rp_dump_plasma_species(plasma, &diagnostic->species[species], dump);
     return rp_dump_close(dump, &plasma->run->error);

@@ -1,14 +1,15 @@
 /* dump_fields.c: the mesh records of a dump. Each is computed on the device and averaged to cell centres. */
+#include "derived_fields.h"
 #include "diagnostics.h"
 
 #include <stdlib.h>
 
 typedef struct {
     const rp_plasma *plasma;
-    double *first, *second; /* work space of one component each */
+    rp_work_space space;
 } field_writer;
 
-/* A component that is ready to be centred. It is not in the writer's second work space. */
+/* A component that is ready to be centred. It is not in the writer's spare work space. */
 typedef struct {
     rp_component component;
     double unit;
@@ -19,65 +20,31 @@ static unsigned all_axes(const rp_plasma *plasma)
     return (1U << plasma->mesh->grid.dims) - 1;
 }
 
-static void clear(const rp_plasma *plasma, double *component)
-{
-    plasma->run->device->zero(plasma->run->device, component, rp_field_bytes(plasma, 1));
-}
-
 static field_values zeros(const field_writer *writer)
 {
-    clear(writer->plasma, writer->first);
-    return (field_values){{writer->first, 0}, 1.0};
+    rp_clear_component(writer->plasma, writer->space.result);
+    return (field_values){{writer->space.result, 0}, 1.0};
 }
 
-/* From the second work space into the first. */
-static void sum_deposits(const field_writer *writer, rp_symmetry symmetry)
-{
-    const rp_plasma *plasma = writer->plasma;
-    const rp_halo halo = rp_deposit_halo(plasma->config, 1, &symmetry);
-    rp_exchange *exchange = rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
-    rp_exchange_run(exchange, writer->first, writer->second);
-    rp_exchange_destroy(exchange);
-}
-
-/* Of one species, or if that is -1 of all that deposit. Image charges make it odd at a wall. */
 static field_values charge_density(field_writer *writer, int only_species)
 {
-    const rp_plasma *plasma = writer->plasma;
-    const rp_plasma_config *config = plasma->config;
-    if (config->species_count == 0)
-        return zeros(writer);
-    clear(plasma, writer->second);
-    for (int species = 0; species < config->species_count; species++)
-        if (only_species < 0 ? config->species[species].deposits : species == only_species)
-            plasma->kernels->deposit_charge(plasma->pic, species,
-                                            config->species[species].charge / plasma->units.cell_volume,
-                                            writer->second);
-    sum_deposits(writer, rp_deposit_symmetry(config, 0));
-    rp_field_op ops[RP_MAX_FILTER_OPS];
-    plasma->kernels->apply(plasma->pic, ops, rp_filter_ops(plasma, 1, &writer->first, &writer->second, ops));
-    return (field_values){{writer->first, 0}, 1.0};
+    rp_charge_density(writer->plasma, only_species, &writer->space);
+    return (field_values){{writer->space.result, 0}, 1.0};
 }
 
 static field_values particle_count(const field_writer *writer)
 {
-    const rp_plasma *plasma = writer->plasma;
-    if (plasma->config->species_count == 0)
-        return zeros(writer);
-    clear(plasma, writer->second);
-    for (int species = 0; species < plasma->config->species_count; species++)
-        plasma->kernels->deposit_count(plasma->pic, species, writer->second);
-    sum_deposits(writer, (rp_symmetry){.staggered = all_axes(plasma)});
-    return (field_values){{writer->first, all_axes(plasma)}, 1.0};
+    rp_particle_count(writer->plasma, &writer->space);
+    return (field_values){{writer->space.result, all_axes(writer->plasma)}, 1.0};
 }
 
 static field_values divergence(const field_writer *writer, bool magnetic)
 {
     const rp_plasma *plasma = writer->plasma;
-    rp_field_op op = rp_op_divergence_of(plasma, writer->first, magnetic);
+    rp_field_op op = rp_op_divergence_of(plasma, writer->space.result, magnetic);
     rp_op_grow(plasma, &op, 0, magnetic ? 0 : 1);
     plasma->kernels->apply(plasma->pic, &op, 1);
-    return (field_values){{writer->first, magnetic ? all_axes(plasma) : 0},
+    return (field_values){{writer->space.result, magnetic ? all_axes(plasma) : 0},
                           plasma->units.field[magnetic ? 3 : 0]};
 }
 
@@ -112,11 +79,11 @@ static field_values compute(field_writer *writer, rp_plotted_field field)
     }
 }
 
-/* Into the second work space, in SI units. */
+/* Into the spare work space, in SI units. */
 static void centre(const field_writer *writer, field_values values)
 {
     const rp_plasma *plasma = writer->plasma;
-    rp_field_op op = rp_op_mean(plasma, writer->second, values.component.values,
+    rp_field_op op = rp_op_mean(plasma, writer->space.spare, values.component.values,
                                 all_axes(plasma) & ~values.component.staggered, 1);
     op.coefficient[0] = values.unit;
     plasma->kernels->apply(plasma->pic, &op, 1);
@@ -160,15 +127,14 @@ void rp_dump_plasma_fields(const rp_plasma *plasma, const rp_diagnostic_config *
     if (diagnostic->field_count == 0)
         return;
     rp_device *device = plasma->run->device;
-    field_writer writer = {plasma, rp_field_allocate(plasma, 1), rp_field_allocate(plasma, 1)};
+    field_writer writer = {plasma, rp_work_space_create(plasma)};
     double *on_host = device->is_host ? NULL : rp_allocate_aligned(1, rp_field_bytes(plasma, 1));
     for (int field = 0; field < diagnostic->field_count; field++) {
         centre(&writer, compute(&writer, diagnostic->fields[field]));
         if (on_host)
-            device->download(device, on_host, writer.second, rp_field_bytes(plasma, 1));
-        write_field(plasma, diagnostic->fields[field], filter, on_host ? on_host : writer.second, dump);
+            device->download(device, on_host, writer.space.spare, rp_field_bytes(plasma, 1));
+        write_field(plasma, diagnostic->fields[field], filter, on_host ? on_host : writer.space.spare, dump);
     }
     free(on_host);
-    device->release(device, writer.first);
-    device->release(device, writer.second);
+    rp_work_space_destroy(plasma, &writer.space);
 }

@@ -1,11 +1,8 @@
 /* dump_particles.c: the particles of a dump, rank after rank and patch after patch, a few patches at a time.
  */
-#include "diagnostics.h"
-
-#include "rapidity/constants.h"
+#include "particle_rows.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Bounds the memory that output takes, unless one patch alone holds more. */
 enum { BATCH_PARTICLES = 1 << 19 };
@@ -20,8 +17,8 @@ static void set_patch_bounds(const rp_plasma *plasma, int64_t patch, rp_particle
     for (int axis = 0; axis < 3; axis++) {
         const double cells = (double)grid->cells[axis];
         const bool wraps = grid->periodic[axis] && box.lo[axis] == 0 && shift > 0.0;
-        lo[axis] = fmax((double)box.lo[axis] - shift, 0.0);
-        hi[axis] = wraps ? cells : fmin((double)box.hi[axis] - shift, cells);
+        lo[axis] = fmin(fmax((double)box.lo[axis] - shift, 0.0), cells);
+        hi[axis] = wraps ? cells : fmax(fmin((double)box.hi[axis] - shift, cells), 0.0);
     }
     rp_grid_position(grid, lo, bounds->offset);
     rp_grid_position(grid, hi, end);
@@ -77,72 +74,14 @@ static int count_rounds(const rp_plasma *plasma, const int64_t *counts)
     return (int)rounds;
 }
 
-static void write_records(const rp_plasma *plasma, double mass, const rp_records *records, int64_t first,
-                          rp_dump *dump)
-{
-    const rp_grid *grid = &plasma->mesh->grid;
-    const int64_t count = records->count;
-    double *columns = rp_allocate_aligned(count * RP_COLUMN_COUNT, sizeof *columns);
-    uint64_t *ids = rp_allocate_aligned(count, sizeof *ids);
-    int64_t patch = -1;
-    rp_box box = {{0}, {0}};
-#pragma omp parallel for schedule(static) firstprivate(patch, box)
-    for (int64_t i = 0; i < count; i++) {
-        const rp_record *record = rp_record_at(records, i);
-        const double *attributes = rp_record_attributes(record);
-        if (record->patch != patch) {
-            patch = record->patch;
-            box = rp_patch_box(grid, patch);
-        }
-        const int64_t bin[3] = {box.lo[0] + record->bin[0], box.lo[1] + record->bin[1],
-                                box.lo[2] + record->bin[2]};
-        double position[3];
-        rp_particle_position(grid, plasma->model.order, bin, &attributes[RP_FRACTION], position);
-        for (int c = 0; c < 3; c++) {
-            columns[(RP_COLUMN_POSITION + c) * count + i] = position[c];
-            columns[(RP_COLUMN_MOMENTUM + c) * count + i] =
-                mass * RP_LIGHT_SPEED * attributes[RP_MOMENTUM + c];
-        }
-        columns[RP_COLUMN_WEIGHT * count + i] = attributes[RP_WEIGHT];
-        memcpy(&ids[i], &attributes[RP_ID], sizeof *ids);
-    }
-    rp_particle_batch batch = {.first = first, .count = count, .ids = ids};
-    for (int column = 0; column < RP_COLUMN_COUNT; column++)
-        batch.columns[column] = columns + column * count;
-    rp_dump_particles(dump, &batch);
-    free(columns);
-    free(ids);
-}
-
-static rp_species_spec describe_species(const rp_plasma *plasma, const rp_plotted_species *plotted)
-{
-    static const char *const pushers[] = {
-        [RP_PUSH_BORIS] = "Boris", [RP_PUSH_VAY] = "Vay", [RP_PUSH_HIGUERA_CARY] = "other"};
-    static const char *const gathers[] = {[RP_GATHER_GALERKIN] = "energyConserving",
-                                          [RP_GATHER_STAGGERED] = "uniform",
-                                          [RP_GATHER_NODAL] = "momentumConserving"};
-    const rp_plasma_config *config = plasma->config;
-    const rp_species_config *species = &config->species[plotted->species];
-    const char *deposition = config->deposit == RP_DEPOSIT_DIRECT ? "directMorseNielson" : "Esirkepov";
-    rp_species_spec spec = {.name = species->name,
-                            .charge = species->charge,
-                            .mass = species->mass,
-                            .shape = config->order,
-                            .deposition =
-                                plasma->model.species[plotted->species].deposits ? deposition : "none",
-                            .push = species->pushed ? pushers[config->pusher] : "none",
-                            .interpolation = gathers[config->gather],
-                            .patch_count = rp_patch_count(&config->grid)};
-    memcpy(spec.wanted, plotted->wanted, sizeof spec.wanted);
-    return spec;
-}
-
 void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *plotted, rp_dump *dump)
 {
     const rp_mesh *mesh = plasma->mesh;
     int64_t *counts = rp_allocate(mesh->patch_count, sizeof *counts);
     plasma->kernels->count(plasma->pic, plotted->species, counts);
-    rp_species_spec spec = describe_species(plasma, plotted);
+    rp_row_writer writer = rp_row_writer_create(plasma, plotted, NULL);
+    rp_species_spec spec = writer.spec;
+    spec.patch_count = rp_patch_count(&mesh->grid);
     rp_particle_patch *patches = lay_out_patches(plasma, counts, &spec.total);
     spec.patches = patches;
     rp_dump_species(dump, &spec);
@@ -154,11 +93,56 @@ void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *p
         const int end = end_of_batch(mesh, counts, first);
         records.count = 0;
         plasma->kernels->copy_out(plasma->pic, plotted->species, &kick, first, end, &records);
-        write_records(plasma, spec.mass, &records, place, dump);
+        rp_write_rows(&writer, &records, place, dump);
         place += records.count;
         first = end;
     }
+    rp_row_writer_destroy(&writer);
     free(records.data);
     free(patches);
+    free(counts);
+}
+
+/* One box for all of them, whose high sides lie just past the last. */
+static void bound_list(const rp_row_writer *writer, const rp_records *records, rp_particle_patch *patch)
+{
+    double most[6] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    for (int64_t i = 0; i < records->count; i++) {
+        double position[3];
+        rp_row_position(writer, rp_record_at(records, i), position);
+        for (int c = 0; c < 3; c++) {
+            most[c] = fmax(most[c], -position[c]);
+            most[3 + c] = fmax(most[3 + c], position[c]);
+        }
+    }
+    rp_comm_max_reals(writer->plasma->run->comm, most, RP_LENGTH(most));
+    for (int c = 0; c < 3 && patch->count > 0; c++) {
+        patch->offset[c] = -most[c];
+        patch->extent[c] = (most[3 + c] + most[c]) + 0x1p-50 * (fabs(most[3 + c]) + fabs(most[c]));
+    }
+}
+
+void rp_dump_particle_list(const rp_plasma *plasma, const rp_plotted_species *plotted,
+                           const rp_record_format *format, rp_records *records, rp_dump *dump)
+{
+    const rp_comm *comm = plasma->run->comm;
+    rp_row_writer writer = rp_row_writer_create(plasma, plotted, format);
+    int64_t *counts = rp_allocate(comm->size, sizeof *counts);
+    counts[comm->rank] = records->count;
+    rp_comm_sum_integers(comm, counts, comm->size);
+    rp_particle_patch patch = {0};
+    int64_t place = 0;
+    for (int rank = 0; rank < comm->size; rank++) {
+        place += rank < comm->rank ? counts[rank] : 0;
+        patch.count += counts[rank];
+    }
+    bound_list(&writer, records, &patch);
+    rp_species_spec spec = writer.spec;
+    spec.total = patch.count;
+    spec.patch_count = 1;
+    spec.patches = &patch;
+    rp_dump_species(dump, &spec);
+    rp_write_rows(&writer, records, place, dump);
+    rp_row_writer_destroy(&writer);
     free(counts);
 }

@@ -1,0 +1,119 @@
+/* particle_rows.c: turning particle records into the columns of a dump. */
+#include "particle_rows.h"
+
+#include "rapidity/constants.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static rp_species_spec describe_species(const rp_plasma *plasma, const rp_plotted_species *plotted)
+{
+    static const char *const pushers[] = {
+        [RP_PUSH_BORIS] = "Boris", [RP_PUSH_VAY] = "Vay", [RP_PUSH_HIGUERA_CARY] = "other"};
+    static const char *const gathers[] = {[RP_GATHER_GALERKIN] = "energyConserving",
+                                          [RP_GATHER_STAGGERED] = "uniform",
+                                          [RP_GATHER_NODAL] = "momentumConserving"};
+    const rp_plasma_config *config = plasma->config;
+    const rp_species_config *species = &config->species[plotted->species];
+    const char *deposition = config->deposit == RP_DEPOSIT_DIRECT ? "directMorseNielson" : "Esirkepov";
+    rp_species_spec spec = {.name = species->name,
+                            .charge = species->charge,
+                            .mass = species->mass,
+                            .shape = config->order,
+                            .deposition =
+                                plasma->model.species[plotted->species].deposits ? deposition : "none",
+                            .push = species->pushed ? pushers[config->pusher] : "none",
+                            .interpolation = gathers[config->gather]};
+    memcpy(spec.wanted, plotted->wanted, sizeof spec.wanted);
+    return spec;
+}
+
+static void add_extra(rp_row_writer *writer, const rp_record_column *extra)
+{
+    writer->extras[writer->spec.extra_count] = extra->column;
+    writer->attributes[writer->spec.extra_count++] = extra->attribute;
+}
+
+rp_row_writer rp_row_writer_create(const rp_plasma *plasma, const rp_plotted_species *plotted,
+                                   const rp_record_format *format)
+{
+    const rp_record_format plain = {.position = -1};
+    format = format ? format : &plain;
+    const int most = format->extra_count;
+    rp_row_writer writer = {plasma,
+                            plotted,
+                            format->position,
+                            describe_species(plasma, plotted),
+                            rp_allocate(most, sizeof(rp_extra_column)),
+                            rp_allocate(most, sizeof(int))};
+    writer.spec.extras = writer.extras;
+    for (int i = 0; i < format->extra_count; i++)
+        add_extra(&writer, &format->extras[i]);
+    return writer;
+}
+
+void rp_row_writer_destroy(const rp_row_writer *writer)
+{
+    free(writer->extras);
+    free(writer->attributes);
+}
+
+/* Finding a patch's box takes divisions, and records come patch after patch. */
+typedef struct {
+    int64_t patch;
+    rp_box box;
+} last_patch;
+
+static void find_position(const rp_row_writer *writer, const rp_record *record, last_patch *last,
+                          double position[3])
+{
+    const rp_grid *grid = &writer->plasma->mesh->grid;
+    const double *attributes = rp_record_attributes(record);
+    if (writer->position >= 0) {
+        memcpy(position, &attributes[writer->position], 3 * sizeof *position);
+        return;
+    }
+    if (record->patch != last->patch)
+        *last = (last_patch){record->patch, rp_patch_box(grid, record->patch)};
+    const int64_t *corner = last->box.lo;
+    const int64_t bin[3] = {corner[0] + record->bin[0], corner[1] + record->bin[1],
+                            corner[2] + record->bin[2]};
+    rp_particle_position(grid, writer->plasma->model.order, bin, &attributes[RP_FRACTION], position);
+}
+
+void rp_row_position(const rp_row_writer *writer, const rp_record *record, double position[3])
+{
+    find_position(writer, record, &(last_patch){.patch = -1}, position);
+}
+
+void rp_write_rows(const rp_row_writer *writer, const rp_records *records, int64_t first, rp_dump *dump)
+{
+    const int64_t count = records->count;
+    const int extra_count = writer->spec.extra_count;
+    double *columns = rp_allocate_aligned(count * (RP_COLUMN_COUNT + extra_count), sizeof *columns);
+    double *extras = columns + count * RP_COLUMN_COUNT;
+    uint64_t *ids = rp_allocate_aligned(count, sizeof *ids);
+    last_patch last = {.patch = -1};
+#pragma omp parallel for schedule(static) firstprivate(last)
+    for (int64_t i = 0; i < count; i++) {
+        const rp_record *record = rp_record_at(records, i);
+        const double *attributes = rp_record_attributes(record);
+        double position[3];
+        find_position(writer, record, &last, position);
+        for (int c = 0; c < 3; c++) {
+            columns[(RP_COLUMN_POSITION + c) * count + i] = position[c];
+            columns[(RP_COLUMN_MOMENTUM + c) * count + i] =
+                writer->spec.mass * RP_LIGHT_SPEED * attributes[RP_MOMENTUM + c];
+        }
+        columns[RP_COLUMN_WEIGHT * count + i] = attributes[RP_WEIGHT];
+        memcpy(&ids[i], &attributes[RP_ID], sizeof *ids);
+        for (int extra = 0; extra < extra_count; extra++)
+            extras[extra * count + i] = attributes[writer->attributes[extra]];
+    }
+    rp_particle_batch batch = {.first = first, .count = count, .ids = ids, .extras = extras};
+    for (int column = 0; column < RP_COLUMN_COUNT; column++)
+        batch.columns[column] = columns + column * count;
+    rp_dump_particles(dump, &batch);
+    free(columns);
+    free(ids);
+}
