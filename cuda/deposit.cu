@@ -162,7 +162,7 @@ __global__ void __launch_bounds__(RP_BLOCK, (tile_current<dims, order, deposit>:
         current::template add<2>(store, setup, span, leavers);
     __syncthreads();
 
-    current::window::sweep(tiling, tiling.corners[tile], [&](double sum, int axis, int64_t at) {
+    current::window::sweep(tiling, rp_corner_of(tiling, tile), [&](double sum, int axis, int64_t at) {
         const int component = rp_component_along(dims, first_axis + axis);
         if (sum != 0.0)
             atomicAdd(&setup.current[component * tiling.layout.component_stride + at], sum);

@@ -90,6 +90,11 @@ static void upload(rp_device * /*device*/, void *to, const void *from, size_t by
     rp_cuda_copy(to, from, bytes, cudaMemcpyHostToDevice);
 }
 
+static void copy(rp_device * /*device*/, void *to, const void *from, size_t bytes)
+{
+    rp_cuda_copy(to, from, bytes, cudaMemcpyDeviceToDevice);
+}
+
 static void download(rp_device * /*device*/, void *to, const void *from, size_t bytes)
 {
     rp_cuda_copy(to, from, bytes, cudaMemcpyDeviceToHost);
@@ -145,6 +150,7 @@ static rp_device *create_device(int number, const cudaDeviceProp &properties)
     device->zero = zero;
     device->upload = upload;
     device->download = download;
+    device->copy = copy;
     device->transfer = rp_cuda_transfer;
     device->wait = wait_for_kernels;
     device->mark_stage = mark_stage;

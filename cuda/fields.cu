@@ -97,7 +97,7 @@ void rp_cuda_sample(rp_pic *pic, rp_component component, rp_expression function,
     const int margin[3] = {ghosts, ghosts, ghosts};
     rp_instruction *code = rp_cuda_mirror(function.code, function.length);
     function.code = code;
-    launch_over(pic, range_of(pic, margin, margin), sample_function, pic->tiling.grid, component, function,
+    launch_over(pic, range_of(pic, margin, margin), sample_function, pic->mesh->grid, component, function,
                 unit, region);
     rp_cuda_release(code);
 }

@@ -3,14 +3,6 @@
 
 #include <stdlib.h>
 
-static int64_t tile_count_of(int dims, const rp_local_patch &patch)
-{
-    int64_t tiles = 1;
-    for (int axis = 0; axis < dims; axis++)
-        tiles *= rp_tiles_along(dims, axis, patch.points[axis]);
-    return tiles;
-}
-
 static rp_local_patch *list_patches(const rp_mesh *mesh)
 {
     auto *patches = static_cast<rp_local_patch *>(rp_allocate(mesh->patch_count + 1, sizeof(rp_local_patch)));
@@ -21,8 +13,11 @@ static rp_local_patch *list_patches(const rp_mesh *mesh)
         for (int axis = 0; axis < 3; axis++) {
             patch.first_point[axis] = box.lo[axis];
             patch.points[axis] = (int)(box.hi[axis] - box.lo[axis]);
+            const int side = rp_tile_side(mesh->grid.dims, axis),
+                      overhang = axis == mesh->window_axis ? side - 1 : 0;
+            patch.tiles[axis] = (int)rp_divide_up(patch.points[axis] + overhang, side);
         }
-        const int64_t end = patch.first_tile + tile_count_of(mesh->grid.dims, patch);
+        const int64_t end = patch.first_tile + (int64_t)patch.tiles[0] * patch.tiles[1] * patch.tiles[2];
         if (end > INT32_MAX)
             rp_die("one GPU has more tiles than it can number. Use more ranks, or larger patches.");
         patches[index + 1].first_tile = (int)end;
@@ -35,10 +30,12 @@ static rp_site *list_corners(int dims, const rp_local_patch *patches, int patch_
     auto *corners = static_cast<rp_site *>(rp_allocate(patches[patch_count].first_tile, sizeof(rp_site)));
     rp_site *corner = corners;
     for (int patch = 0; patch < patch_count; patch++)
-        for (int k = 0; k < patches[patch].points[2]; k += rp_tile_side(dims, 2))
-            for (int j = 0; j < patches[patch].points[1]; j += rp_tile_side(dims, 1))
-                for (int i = 0; i < patches[patch].points[0]; i += rp_tile_side(dims, 0))
-                    *corner++ = {patch, {i, j, k}};
+        for (int k = 0; k < patches[patch].tiles[2]; k++)
+            for (int j = 0; j < patches[patch].tiles[1]; j++)
+                for (int i = 0; i < patches[patch].tiles[0]; i++)
+                    *corner++ = {
+                        patch,
+                        {i * rp_tile_side(dims, 0), j * rp_tile_side(dims, 1), k * rp_tile_side(dims, 2)}};
     return corners;
 }
 
@@ -150,8 +147,10 @@ static rp_fault first_fault(const rp_pic *pic)
         if (pic->tallies[species].fault == 0)
             continue;
         const int64_t cell = (int64_t)~pic->tallies[species].fault;
-        const rp_site site =
-            rp_site_in_tile(pic->tiling.grid.dims, pic->corners[cell / RP_BLOCK], (int)(cell % RP_BLOCK));
+        const int dims = pic->tiling.grid.dims;
+        const rp_site corner = pic->corners[cell / RP_BLOCK];
+        const rp_site site = rp_site_in_tile(dims, rp_turned_corner(dims, pic->patches[corner.patch], corner),
+                                             (int)(cell % RP_BLOCK));
         fault.happened = true;
         fault.species = species;
         for (int axis = 0; axis < 3; axis++)
@@ -160,43 +159,62 @@ static rp_fault first_fault(const rp_pic *pic)
     return fault;
 }
 
-template <class Stage> static void for_pushed_species(const rp_pic *pic, Stage stage)
+/* A shift of the window takes in those that are not pushed too. */
+template <class Stage> static void for_moving_species(const rp_pic *pic, int shift, Stage stage)
 {
     for (int species = 0; species < pic->model->species_count; species++)
-        if (pic->species[species].kind->pushed && pic->species[species].count > 0)
+        if ((pic->species[species].kind->pushed || shift) && pic->species[species].count > 0)
             stage(species);
 }
 
 /* Each reading of the tallies tells the host how much room the next stages need, so no kernel can lack it. */
-static rp_fault advance(rp_pic *pic, const double *fields, double time, double *current,
-                        rp_records *departures)
+static rp_pic_outcome advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
 {
-    const rp_kick whole_step = {fields, time, 1.0};
+    const rp_kick whole_step = {step->fields, step->time, 1.0};
+    if (step->shift)
+        pic->tiling.shift[pic->mesh->window_axis] = step->shift;
     rp_cuda_clear_tallies(pic);
-    for_pushed_species(pic, [&](int species) {
+    for_moving_species(pic, 0, [&](int species) {
         /* Evaluating an expression needs a stack frame, which would slow the push down for everyone. */
         if (pic->has_applied_functions)
             rp_cuda_kick_species(pic, species, &whole_step);
-        rp_cuda_push(pic, species, fields, !pic->has_applied_functions);
+        rp_cuda_push(pic, species, step->fields, !pic->has_applied_functions);
     });
     rp_cuda_read_tallies(pic);
-    for_pushed_species(pic, [&](int species) {
+    for_moving_species(pic, step->shift, [&](int species) {
         rp_cuda_evict(pic, species);
-        if (current && pic->species[species].kind->deposits)
-            rp_cuda_deposit(pic, species, current);
+        if (step->current && pic->species[species].kind->deposits)
+            rp_cuda_deposit(pic, species, step->current);
         rp_cuda_place(pic, species);
     });
     rp_cuda_read_tallies(pic);
-    for_pushed_species(pic, [&](int species) {
+    rp_pic_outcome outcome = {0, first_fault(pic)};
+    for_moving_species(pic, step->shift, [&](int species) {
+        outcome.absorbed += (int64_t)pic->tallies[species].removed;
         rp_cuda_pack_departures(pic, species, departures);
         rp_cuda_close_gaps(pic, species);
     });
-    return first_fault(pic);
+    return outcome;
+}
+
+static void follow_window(rp_pic *pic)
+{
+    const rp_mesh *mesh = pic->mesh;
+    const int axis = mesh->window_axis;
+    if (axis < 0 || pic->tiling.shift[axis] == 0)
+        return;
+    pic->tiling.shift[axis] = 0;
+    pic->tiling.grid = mesh->grid;
+    for (rp_local_patch *patch = pic->patches; patch < pic->patches + mesh->patch_count; patch++)
+        patch->turned[axis] = (int)rp_wrap(mesh->window_offset,
+                                           (int64_t)patch->tiles[axis] * rp_tile_side(mesh->grid.dims, axis));
+    rp_cuda_upload(const_cast<rp_local_patch *>(pic->tiling.patches), pic->patches, mesh->patch_count);
 }
 
 /* Arrivals stay loose for one step, which saves waiting for the GPU here; they are no reason to plan. */
 static void settle(rp_pic *pic, const rp_records *arrivals)
 {
+    follow_window(pic);
     for (int species = 0; species < pic->model->species_count; species++)
         rp_cuda_review_plan(pic, species);
     rp_cuda_receive(pic, arrivals);

@@ -52,15 +52,19 @@ RP_DEVICE void push_batch(const push_setup &push, const rp_particle (&particles)
     }
 }
 
-/* The fractions with which a particle stays in a cell: [0, 1) but at a wall. */
+/* The fractions with which a particle stays in a cell: [0, 1) but at a wall, and none in a layer that the
+ * window takes from the patch. */
 template <int dims> struct cell_bounds {
     double floor[dims], ceiling[dims];
 
     RP_DEVICE cell_bounds(const rp_tiling &tiling, int order, const rp_site &site)
     {
         RP_UNROLLED(axis, dims) {
-            floor[axis] = rp_bin_floor(&tiling.grid, order, axis, rp_global_bin(tiling, site, axis));
-            ceiling[axis] = rp_bin_ceiling(&tiling.grid, order, axis, rp_global_bin(tiling, site, axis));
+            const int in_patch = site.bin[axis] - tiling.shift[axis];
+            const int64_t bin = rp_global_bin(tiling, site, axis) - tiling.shift[axis];
+            const bool is_kept = in_patch >= 0 && in_patch < tiling.patches[site.patch].points[axis];
+            floor[axis] = rp_bin_floor(&tiling.grid, order, axis, bin);
+            ceiling[axis] = is_kept ? rp_bin_ceiling(&tiling.grid, order, axis, bin) : 0.0;
         }
     }
 
@@ -126,7 +130,7 @@ __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, gather)
         leaving_tile = 0;
     const rp_span span = store.cell_span(rp_thread_number());
     if (__syncthreads_or(span.count)) {
-        const rp_site corner = tiling.corners[blockIdx.x];
+        const rp_site corner = rp_corner_of(tiling, blockIdx.x);
         if (push.gathers)
             field_window<dims, order, gather>::sweep(
                 tiling, corner, [&](double &copy, int component, int64_t at) {

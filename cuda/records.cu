@@ -59,7 +59,7 @@ static rp_box bins_of_tile(const rp_pic *pic, int64_t tile)
     rp_box bins;
     for (int axis = 0; axis < 3; axis++) {
         const int end = corner.bin[axis] + rp_tile_side(pic->tiling.grid.dims, axis);
-        bins.lo[axis] = patch.first_point[axis] + corner.bin[axis];
+        bins.lo[axis] = patch.first_point[axis] + rp_min(corner.bin[axis], patch.points[axis]);
         bins.hi[axis] = patch.first_point[axis] + rp_min(end, patch.points[axis]);
     }
     return bins;

@@ -58,15 +58,16 @@ static RP_DEVICE destination destination_of(const rp_tiling &tiling, rp_particle
             continue;
         const double fraction = particle[RP_FRACTION + axis];
         to.fractions[axis] = fraction;
-        to.same_bin = to.same_bin && fraction >= 0.0 && fraction < 1.0;
-        bin[axis] = patch.first_point[axis] + site.bin[axis] + rp_normalise_fraction(&to.fractions[axis]);
+        to.same_bin = to.same_bin && fraction >= 0.0 && fraction < 1.0 && tiling.shift[axis] == 0;
+        bin[axis] = patch.first_point[axis] + site.bin[axis] - tiling.shift[axis] +
+                    rp_normalise_fraction(&to.fractions[axis]);
         if (!rp_keep_in_domain(&tiling.grid, tiling.order, axis, &bin[axis], to.fractions[axis]))
             to.in_domain = false;
         const int64_t in_patch = bin[axis] - patch.first_point[axis];
         same_patch = same_patch && in_patch >= 0 && in_patch < patch.points[axis];
         to.address.bin[axis] = (int32_t)in_patch;
     }
-    if (to.in_domain && !same_patch) {
+    if (!same_patch) {
         rp_record_place(&to.address, &tiling.grid, bin);
         to.local_patch = tiling.local_index[to.address.patch];
     }
@@ -88,7 +89,8 @@ static RP_DEVICE bool take_slot(const rp_store &store, int64_t cell, rp_particle
 }
 
 /* One that departs keeps its old cell and fractions, from which pack_departures finds its place again. */
-static RP_DEVICE rp_fate place_particle(const rp_tiling &tiling, const rp_store &store, int64_t place)
+static RP_DEVICE rp_fate place_particle(const rp_tiling &tiling, const rp_store &store, bool returns_strays,
+                                        int64_t place)
 {
     const rp_particle particle = store.loose[place];
     int64_t cell = store.loose_cells[place];
@@ -98,11 +100,11 @@ static RP_DEVICE rp_fate place_particle(const rp_tiling &tiling, const rp_store 
         return RP_GONE;
     }
     const destination to = destination_of(tiling, particle, cell);
-    if (!to.in_domain) {
+    if (!to.in_domain && !returns_strays) {
         rp_take_ticket(&store.tally->removed);
         return RP_GONE;
     }
-    if (to.local_patch < 0) {
+    if (!to.in_domain || to.local_patch < 0) {
         rp_take_ticket(&store.tally->departing);
         return RP_LEAVES;
     }
@@ -119,18 +121,18 @@ static RP_DEVICE rp_fate place_particle(const rp_tiling &tiling, const rp_store 
     return RP_STAYS;
 }
 
-static __global__ void place_loose(rp_tiling tiling, rp_store store)
+static __global__ void place_loose(rp_tiling tiling, rp_store store, bool returns_strays)
 {
     const int64_t place = rp_thread_number();
     if (place < store.loose_count)
-        store.loose.fates[place] = place_particle(tiling, store, place);
+        store.loose.fates[place] = place_particle(tiling, store, returns_strays, place);
 }
 
 void rp_cuda_place(rp_pic *pic, int species)
 {
     rp_store &store = pic->species[species].store;
     store.loose_count += (int64_t)pic->tallies[species].leaving;
-    rp_launch(place_loose, store.loose_count, pic->tiling, store);
+    rp_launch(place_loose, store.loose_count, pic->tiling, store, pic->model->returns_strays);
 }
 
 static __global__ void pack_departures(rp_tiling tiling, rp_store store, int species, rp_records records)

@@ -27,15 +27,14 @@ RP_HD constexpr int rp_tile_offset(int dims, int axis, int thread)
     return (thread >> lower_bits) & (rp_tile_side(dims, axis) - 1);
 }
 
-RP_HD int rp_tiles_along(int dims, int axis, int points)
-{
-    return (points + rp_tile_side(dims, axis) - 1) >> rp_tile_bits(dims, axis);
-}
-
+/* Along a moving window's axis a patch's tiles form a ring that is fixed in space, so that a particle keeps
+ * its cell number as the patch slides by. Tiles then overhang the patch at both ends. */
 struct rp_local_patch {
     int64_t id;
     int64_t first_point[3];
     int points[3];
+    int tiles[3];
+    int turned[3];  /* the place of the patch's first bin in the ring, in bins */
     int first_tile; /* its tiles follow one another, fastest along axis 0 */
 };
 
@@ -52,7 +51,8 @@ struct rp_tiling {
     int order;
     int patch_count, tile_count;
     const rp_local_patch *patches;
-    const rp_site *corners; /* [tile] its first bin */
+    int shift[3];           /* of the window, while a step places its particles; else 0 */
+    const rp_site *corners; /* [tile] its first bin, before any turn of the ring */
     const int *local_index; /* [patch id] -1 for another rank's */
 };
 
@@ -63,22 +63,42 @@ RP_HD rp_site rp_site_in_tile(int dims, rp_site corner, int thread)
     return corner;
 }
 
-RP_DEVICE rp_site rp_site_of(const rp_tiling &tiling, int64_t cell)
+/* A tile's first bin, from its entry in `corners`. */
+RP_HD rp_site rp_turned_corner(int dims, const rp_local_patch &patch, rp_site corner)
 {
-    return rp_site_in_tile(tiling.grid.dims, tiling.corners[cell / RP_BLOCK], (int)(cell % RP_BLOCK));
+    RP_UNROLLED(axis, 3) {
+        const int side = rp_tile_side(dims, axis), bin = corner.bin[axis] - patch.turned[axis];
+        corner.bin[axis] = bin > -side ? bin : bin + patch.tiles[axis] * side;
+    }
+    return corner;
 }
 
+RP_DEVICE rp_site rp_corner_of(const rp_tiling &tiling, int64_t tile)
+{
+    const rp_site corner = tiling.corners[tile];
+    return rp_turned_corner(tiling.grid.dims, tiling.patches[corner.patch], corner);
+}
+
+RP_DEVICE rp_site rp_site_of(const rp_tiling &tiling, int64_t cell)
+{
+    return rp_site_in_tile(tiling.grid.dims, rp_corner_of(tiling, cell / RP_BLOCK), (int)(cell % RP_BLOCK));
+}
+
+/* `bin` is in the patch as it is after the step's shift. */
 RP_DEVICE int64_t rp_cell_at(const rp_tiling &tiling, int patch, const int bin[3])
 {
     const int dims = tiling.grid.dims;
+    const rp_local_patch &local = tiling.patches[patch];
     int tile = 0, thread = 0;
     RP_UNROLLED(from_last, 3) {
-        const int axis = 2 - from_last, side = rp_tile_side(dims, axis);
-        tile = tile * rp_tiles_along(dims, axis, tiling.patches[patch].points[axis]) +
-               (bin[axis] >> rp_tile_bits(dims, axis));
-        thread = thread * side + (bin[axis] & (side - 1));
+        const int axis = 2 - from_last, side = rp_tile_side(dims, axis), ring = local.tiles[axis] * side;
+        int place = bin[axis] + tiling.shift[axis] + local.turned[axis];
+        while (place < 0 || place >= ring)
+            place += place < 0 ? ring : -ring;
+        tile = tile * local.tiles[axis] + (place >> rp_tile_bits(dims, axis));
+        thread = thread * side + (place & (side - 1));
     }
-    return (int64_t)(tiling.patches[patch].first_tile + tile) * RP_BLOCK + thread;
+    return (int64_t)(local.first_tile + tile) * RP_BLOCK + thread;
 }
 
 RP_DEVICE int64_t rp_global_bin(const rp_tiling &tiling, const rp_site &site, int axis)
@@ -154,7 +174,8 @@ template <int dims, int components, int below, int above> struct rp_window {
                                              corner.bin[1] - below, corner.bin[2] - below);
         for (int point = (int)threadIdx.x; point < side(0) * side(1) * side(2); point += RP_BLOCK) {
             const int i = point % side(0), line = point / side(0), j = line % side(1), k = line / side(1);
-            if (i >= end[0] || j >= end[1] || k >= end[2])
+            if (i >= end[0] || j >= end[1] || k >= end[2] || i < -corner.bin[0] || j < -corner.bin[1] ||
+                k < -corner.bin[2])
                 continue;
             const int in_patch = i + j * tiling.layout.stride[1] + k * tiling.layout.stride[2];
             RP_UNROLLED(component, components)

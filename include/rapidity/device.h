@@ -44,6 +44,7 @@ struct rp_device {
     void (*zero)(rp_device *device, void *memory, size_t bytes);
     void (*upload)(rp_device *device, void *to, const void *from, size_t bytes);
     void (*download)(rp_device *device, void *to, const void *from, size_t bytes);
+    void (*copy)(rp_device *device, void *to, const void *from, size_t bytes); /* within its memory */
     void (*transfer)(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
                      const double *mail, bool add);
     void (*wait)(rp_device *device); /* until all work is done */

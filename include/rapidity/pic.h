@@ -40,7 +40,7 @@ typedef struct {
     double current; /* J of a particle of unit weight at the speed of light, if all of it fell on one point */
     bool gathers;   /* feels the grid's fields; it feels the applied ones in any case */
     bool deposits;
-    bool pushed; /* if not, it never changes and carries no current */
+    bool pushed; /* if not, it never changes; `kick` is then 0 and `deposits` false */
 } rp_pic_species;
 
 /* Fields that act on particles beside the grid's: Ex .. Bz = constant + unit * function(x, y, z, t). */
@@ -60,7 +60,8 @@ typedef struct {
     int attribute_count;
     int species_count; /* may be 0 */
     const rp_pic_species *species;
-    bool plain_kernels; /* keep no particle sorted: the baseline for tests and benchmarks */
+    bool returns_strays; /* particles that cross a wall are departures, with their bins outside the domain */
+    bool plain_kernels;  /* keep no particle sorted: the baseline for tests and benchmarks */
 } rp_pic_model;
 
 /* A push of the momenta alone, by `steps` time steps. It leaves species that are not pushed as they are, and
@@ -77,6 +78,20 @@ typedef struct {
     int species;
     int64_t bin[3]; /* global */
 } rp_fault;
+
+typedef struct {
+    const double *fields;
+    double time;     /* s, at its start */
+    double *current; /* three components, ghosts included, to add to; NULL if no species deposits */
+    /* Cells by which the window will have moved when `settle` is called. The step gathers and deposits on the
+     * grid as it is, and places particles, departures too, on the grid as it will be. */
+    int shift;
+} rp_pic_step;
+
+typedef struct {
+    int64_t absorbed; /* particles that were dropped at a wall */
+    rp_fault fault;
+} rp_pic_outcome;
 
 /* Appends the initial particles of a species whose bins lie in `bins`, a box of global points inside one
  * patch. Any thread may call it, and the particles do not depend on how a patch is cut into boxes. */
@@ -101,11 +116,10 @@ typedef struct rp_pic_kernels {
 
     void (*load)(rp_pic *pic, rp_particle_source *source, void *context);
     void (*kick)(rp_pic *pic, const rp_kick *kick);
-    /* One step of all species from `time`: gather, push, move, add to `current` (three components, ghosts
-     * included; NULL if no species deposits), drop those that left through a wall, and re-sort. Those bound
-     * for another rank are appended to `departures`. Call `settle` before any other particle kernel. */
-    rp_fault (*advance)(rp_pic *pic, const double *fields, double time, double *current,
-                        rp_records *departures);
+    /* One step of all species: gather, push, move, deposit, drop those that left through a wall, and re-sort.
+     * Those bound for another rank are appended to `departures`. Call `settle` before any other particle
+     * kernel. */
+    rp_pic_outcome (*advance)(rp_pic *pic, const rp_pic_step *step, rp_records *departures);
     /* Ends the step, with the particles that came from other ranks, in any order. */
     void (*settle)(rp_pic *pic, const rp_records *arrivals);
 
@@ -123,6 +137,7 @@ typedef struct rp_pic_kernels {
 
 /* Makes room for `count` more records, and returns the first. They are not initialised. */
 rp_record *rp_records_extend(rp_records *records, int64_t count);
+void rp_records_append(rp_records *records, const rp_records *more);
 
 RP_END_C
 
@@ -141,7 +156,7 @@ RP_HD rp_record *rp_record_at(const rp_records *records, int64_t index)
     return (rp_record *)(records->data + (size_t)index * records->size);
 }
 
-/* Sets the patch and bin of a record from a global bin inside the domain. */
+/* Sets the patch and bin of a record from a global bin. One beyond a wall goes with the nearest patch. */
 RP_HD void rp_record_place(rp_record *record, const rp_grid *grid, const int64_t bin[3])
 {
     int64_t column[3];

@@ -191,6 +191,18 @@ def applied_field(name, value):
     }
 
 
+def window(grid, axis, speed):
+    """A window along a grid axis, between conducting walls; the other axes are periodic."""
+    faces = ["pec" if a == axis else "periodic" for a in range(grid.dims)]
+    return {
+        "boundary.field_lo": faces,
+        "boundary.field_hi": faces,
+        "warpx.do_moving_window": 1,
+        "warpx.moving_window_dir": grid.axes[axis],
+        "warpx.moving_window_v": speed,
+    }
+
+
 def output(interval, fields="Ex Ey Ez Bx By Bz jx jy jz rho", name="diag"):
     return {
         "diagnostics.diags_names": name,

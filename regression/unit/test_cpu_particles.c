@@ -149,7 +149,8 @@ static void compare_with_textbook(trial *state)
     kernels->load(pic, supply_particles, state);
     for (int step = 0; step < STEPS; step++) {
         CU_ASSERT_FALSE(
-            kernels->advance(pic, state->patch_fields, 0.0, state->patch_current, &records).happened);
+            kernels->advance(pic, &(rp_pic_step){state->patch_fields, 0.0, state->patch_current, 0}, &records)
+                .fault.happened);
         kernels->settle(pic, &records);
         for (int id = 0; id < PARTICLES; id++)
             textbook_step(&state->mesh->grid, &state->model, state->fields, &state->particles[id],

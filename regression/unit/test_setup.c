@@ -233,8 +233,8 @@ static void test_diagnostics(void)
 
 static void test_idle_keys(void)
 {
-    check_note("amr.max_level = 0 warpx.gamma_boost = 1. warpx.do_moving_window = false amrex.v = 1",
-               "no effect: amr.max_level warpx.gamma_boost warpx.do_moving_window amrex.v\n");
+    check_note("amr.max_level = 0 warpx.gamma_boost = 1. warpx.do_dive_cleaning = false amrex.v = 1",
+               "no effect: amr.max_level warpx.gamma_boost warpx.do_dive_cleaning amrex.v\n");
     check_note("electrons.ux_th = a my_constants.a = 1 my_constants.b = 2",
                "no effect: electrons.ux_th my_constants.b\n");
     check_note("ions.injection_style = gaussian_beam ions.do_field_ionization = 1 laser.profile = Gaussian",
@@ -246,13 +246,13 @@ static void test_idle_keys(void)
     check_note("amr.n_cell = 10 21 4", ":21: amr.n_cell has 3 values, of which only the first 2 count");
     check_refusal("electrons.ux_th = 1 +", "electrons.ux_th: expected");
     check_refusal("amr.max_grid_size = big", "unknown name big");
-    check_refusal("warpx.moving_window_dir = w", "unknown value 'w'");
+    check_refusal("warpx.boost_direction = w", "unknown value 'w'");
     check_refusal("my_constants.unused = 1/0", "is infinite");
 }
 
 static void test_lacking_features_are_named(void)
 {
-    check_refusal("warpx.do_moving_window = 1 warpx.moving_window_v = 1", "not implemented: moving window");
+    check_refusal("warpx.gamma_boost = 10 warpx.boost_direction = z", "not implemented: boosted frame");
     check_refusal("lasers.names = l l.a0 = 1 l.anything = 2", "not implemented: lasers");
     check_refusal("electrons.do_field_ionization = 1 electrons.physical_element = N", "field ionisation");
     check_refusal("diag.electrons.random_fraction = 0.5", "output of some of the particles");

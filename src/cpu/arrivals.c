@@ -69,6 +69,7 @@ static int64_t sort_inbox(sorter *work, const parcel *inbox)
 
 void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals)
 {
+    rp_cpu_follow_window(pic);
     int64_t total = arrivals->count;
     for (int worker = 0; worker < pic->worker_count; worker++)
         total += pic->workers[worker].leaving_tile.count;

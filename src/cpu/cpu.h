@@ -8,10 +8,13 @@
 #define RP_TILE_SIDE(dims, axis)                                                                             \
     ((axis) >= (dims) ? 1 : (dims) == 3 ? 8 : (dims) == 1 ? 64 : (axis) == 0 ? 32 : 16)
 
+/* Along a moving window's axis tiles stay fixed in space, so they overhang their patch at both ends, and the
+ * last may be empty. One that falls behind is used again at the front. */
 typedef struct {
     int patch;                  /* local */
-    rp_box bins;                /* global; short of a full tile at the high end of a patch */
-    int64_t first;              /* where a field component keeps the tile's first point */
+    int64_t corner[3];          /* the global bin of its bin number 0 */
+    rp_box bins;                /* those of them that are in the patch */
+    int64_t first;              /* where a field component keeps the corner's point */
     rp_population *populations; /* [species] */
 } rp_tile;
 
@@ -32,15 +35,9 @@ typedef struct {
     _Alignas(64) void *scratch; /* rp_tile_kernels.scratch_bytes, zeroed at first */
     rp_particle_list *movers;   /* [species] */
     rp_records leaving_tile, leaving_rank;
-    rp_fault fault;
+    rp_pic_outcome outcome;
     _Alignas(64) int64_t next_pencil; /* of its share; others take from it too */
 } rp_worker;
-
-typedef struct {
-    const double *fields;
-    double time;
-    double *current;
-} rp_step;
 
 /* A block of a tile, for a reader. Lanes that `live` leaves out hold no particle. */
 typedef struct {
@@ -57,7 +54,7 @@ typedef void rp_block_visitor(const rp_block_view *block, void *context);
 /* The kernels of one dimension and shape order; see kernels/. */
 typedef struct {
     size_t scratch_bytes;
-    rp_pencil_task *advance; /* its context is an rp_step */
+    rp_pencil_task *advance; /* its context is an rp_pic_step */
     void (*visit)(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                   rp_block_visitor *visitor, void *context);
 } rp_tile_kernels;
@@ -69,7 +66,9 @@ struct rp_pic {
     bool feels_only_the_grid; /* every species does */
     bool has_applied_functions;
     int tile_side[3];
-    rp_tile *tiles; /* patch after patch, with axis 0 running fastest; none if there is no species */
+    int64_t window_offset; /* for which the tiles are cut */
+    int overhang[3];       /* of each patch's first tile */
+    rp_tile *tiles;        /* patch after patch, with axis 0 running fastest; none if there is no species */
     int64_t tile_count;
     int64_t *first_tile; /* [local patch + 1] */
     rp_pencil *pencils;  /* colour after colour, and one spare so that each has a successor */
@@ -83,6 +82,7 @@ extern const rp_pic_kernels rp_cpu_pic_kernels;
 /* tiles.c */
 void rp_cpu_create_tiles(rp_pic *pic);
 void rp_cpu_free_tiles(rp_pic *pic);
+void rp_cpu_follow_window(rp_pic *pic);
 int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_record *record); /* of one of this rank's patches */
 /* On all threads, in an order that makes deposits reproducible. */
 void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context);
@@ -92,7 +92,7 @@ void rp_cpu_add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record
 RP_HD void rp_tile_bin(const rp_pic *pic, const rp_tile *tile, int64_t number, int64_t bin[3])
 {
     RP_UNROLLED(axis, 3) {
-        bin[axis] = tile->bins.lo[axis] + (number & (pic->tile_side[axis] - 1));
+        bin[axis] = tile->corner[axis] + (number & (pic->tile_side[axis] - 1));
         number >>= __builtin_ctz((unsigned)pic->tile_side[axis]);
     }
 }

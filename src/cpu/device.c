@@ -139,6 +139,7 @@ rp_device *rp_cpu_open(void)
                           .zero = zero,
                           .upload = copy,
                           .download = copy,
+                          .copy = copy,
                           .transfer = transfer_boxes,
                           .wait = wait_for_nothing,
                           .mark_stage = mark_nothing};

@@ -84,24 +84,19 @@ static void load(rp_pic *pic, rp_particle_source *source, void *context)
     }
 }
 
-static rp_fault advance(rp_pic *pic, const double *fields, double time, double *current,
-                        rp_records *departures)
+static rp_pic_outcome advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
 {
-    rp_step step = {.fields = fields, .time = time};
-    step.current = current;
-    for (int worker = 0; worker < pic->worker_count; worker++)
-        pic->workers[worker].leaving_tile.count = pic->workers[worker].leaving_rank.count = 0;
-    rp_cpu_each_pencil(pic, pic->kernels->advance, &step);
-    rp_fault fault = {0};
+    for (rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++)
+        worker->leaving_tile.count = worker->leaving_rank.count = worker->outcome.absorbed = 0;
+    rp_cpu_each_pencil(pic, pic->kernels->advance, step);
+    rp_pic_outcome outcome = {0};
     for (const rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {
-        const rp_records *leaving = &worker->leaving_rank;
-        if (leaving->count)
-            memcpy(rp_records_extend(departures, leaving->count), leaving->data,
-                   (size_t)leaving->count * leaving->size);
-        if (!fault.happened)
-            fault = worker->fault;
+        rp_records_append(departures, &worker->leaving_rank);
+        outcome.absorbed += worker->outcome.absorbed;
+        if (!outcome.fault.happened)
+            outcome.fault = worker->outcome.fault;
     }
-    return fault;
+    return outcome;
 }
 
 const rp_pic_kernels rp_cpu_pic_kernels = {

@@ -119,7 +119,7 @@ static int64_t field_index_of(const rp_pic *pic, const rp_tile *tile, const int6
 {
     int64_t index = tile->first;
     for (int axis = 0; axis < 3; axis++)
-        index += (point[axis] - tile->bins.lo[axis]) * pic->mesh->layout.stride[axis];
+        index += (point[axis] - tile->corner[axis]) * pic->mesh->layout.stride[axis];
     return index;
 }
 

@@ -6,25 +6,67 @@
 
 static int64_t tiles_along(const rp_pic *pic, const rp_box *patch, int axis)
 {
-    return rp_divide_up(patch->hi[axis] - patch->lo[axis], pic->tile_side[axis]);
+    const int most_overhang = axis == pic->mesh->window_axis ? pic->tile_side[axis] - 1 : 0;
+    return rp_divide_up(patch->hi[axis] - patch->lo[axis] + most_overhang, pic->tile_side[axis]);
 }
 
 static void cut_patch(rp_pic *pic, int patch)
 {
     const rp_box box = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[patch]);
-    for (int64_t index = pic->first_tile[patch]; index < pic->first_tile[patch + 1]; index++) {
-        rp_tile *tile = &pic->tiles[index];
-        int64_t rest = index - pic->first_tile[patch];
+    const rp_box lattice = {
+        .hi = {tiles_along(pic, &box, 0), tiles_along(pic, &box, 1), tiles_along(pic, &box, 2)}};
+    rp_tile *tile = &pic->tiles[pic->first_tile[patch]];
+    RP_EACH_POINT(place, lattice) {
         int start[3];
         for (int axis = 0; axis < 3; axis++) {
-            start[axis] = (int)(rest % tiles_along(pic, &box, axis)) * pic->tile_side[axis];
-            rest /= tiles_along(pic, &box, axis);
-            tile->bins.lo[axis] = box.lo[axis] + start[axis];
-            tile->bins.hi[axis] = rp_min(tile->bins.lo[axis] + pic->tile_side[axis], box.hi[axis]);
+            start[axis] = (int)place[axis] * pic->tile_side[axis] - pic->overhang[axis];
+            tile->bins.lo[axis] = tile->corner[axis] = box.lo[axis] + start[axis];
+            tile->bins.hi[axis] = tile->corner[axis] + pic->tile_side[axis];
         }
+        tile->bins = rp_box_intersection(tile->bins, box);
         tile->patch = patch;
         tile->first = rp_field_index(&pic->mesh->layout, patch, start[0], start[1], start[2]);
-        tile->populations = rp_allocate(pic->model->species_count, sizeof *tile->populations);
+        tile++;
+    }
+}
+
+/* Each tile takes the particles of the next in `direction` along the window, and the last those of the first,
+ * which has been emptied. */
+static void rotate_populations(rp_pic *pic, int patch, int direction)
+{
+    const rp_box box = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[patch]);
+    const int64_t ring = tiles_along(pic, &box, pic->mesh->window_axis);
+    int64_t stride = 1;
+    for (int axis = 0; axis < pic->mesh->window_axis; axis++)
+        stride *= tiles_along(pic, &box, axis);
+    rp_tile *tiles = &pic->tiles[pic->first_tile[patch]];
+    const int64_t count = pic->first_tile[patch + 1] - pic->first_tile[patch];
+    for (int64_t turn = 0; turn < count; turn++) {
+        const int64_t index = direction > 0 ? turn : count - 1 - turn;
+        if (turn / stride % ring == ring - 1)
+            continue;
+        rp_population *held = tiles[index].populations;
+        tiles[index].populations = tiles[index + direction * stride].populations;
+        tiles[index + direction * stride].populations = held;
+    }
+}
+
+void rp_cpu_follow_window(rp_pic *pic)
+{
+    const rp_mesh *mesh = pic->mesh;
+    if (pic->window_offset == mesh->window_offset || pic->tile_count == 0)
+        return;
+    const int side = pic->tile_side[mesh->window_axis];
+    int *overhang = &pic->overhang[mesh->window_axis];
+    const int64_t unwrapped = *overhang + mesh->window_offset - pic->window_offset;
+    *overhang = (int)rp_wrap(unwrapped, side);
+    const int64_t turns = (unwrapped - *overhang) / side;
+    pic->window_offset = mesh->window_offset;
+#pragma omp parallel for schedule(static) if (pic->tile_count > RP_ARRIVALS_WORTH_THREADS)
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        for (int64_t turn = 0; turn < llabs(turns); turn++)
+            rotate_populations(pic, patch, turns > 0 ? 1 : -1);
+        cut_patch(pic, patch);
     }
 }
 
@@ -54,8 +96,10 @@ void rp_cpu_create_tiles(rp_pic *pic)
         pic->first_tile[patch + 1] = pic->tile_count;
     }
     pic->tiles = rp_allocate(pic->tile_count, sizeof *pic->tiles);
-    for (int patch = 0; patch < mesh->patch_count; patch++)
+    for (int patch = 0; pic->tile_count && patch < mesh->patch_count; patch++)
         cut_patch(pic, patch);
+    for (int64_t tile = 0; tile < pic->tile_count; tile++)
+        pic->tiles[tile].populations = rp_allocate(pic->model->species_count, sizeof(rp_population));
 
     pic->pencils = rp_allocate(pic->tile_count + 1, sizeof *pic->pencils);
     int64_t count = 0;
@@ -119,12 +163,12 @@ static unsigned tile_shift(const rp_pic *pic, int axis)
 int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_record *record)
 {
     const int patch = pic->mesh->local_index[record->patch];
-    const rp_box *first = &pic->tiles[pic->first_tile[patch]].bins;
-    const rp_box *last = &pic->tiles[pic->first_tile[patch + 1] - 1].bins;
+    const int64_t *first = pic->tiles[pic->first_tile[patch]].corner;
+    const int64_t *last = pic->tiles[pic->first_tile[patch + 1] - 1].corner;
     int64_t index = 0;
     for (int axis = 2; axis >= 0; axis--) {
-        const int64_t tiles = ((last->lo[axis] - first->lo[axis]) >> tile_shift(pic, axis)) + 1;
-        index = index * tiles + (record->bin[axis] >> tile_shift(pic, axis));
+        const int64_t tiles = ((last[axis] - first[axis]) >> tile_shift(pic, axis)) + 1;
+        index = index * tiles + ((record->bin[axis] + pic->overhang[axis]) >> tile_shift(pic, axis));
     }
     return pic->first_tile[patch] + index;
 }
@@ -134,7 +178,8 @@ void rp_cpu_add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record
     const int attributes = pic->model->attribute_count;
     unsigned bin = 0;
     for (int axis = 2; axis >= 0; axis--)
-        bin = bin << tile_shift(pic, axis) | (unsigned)(record->bin[axis] & (pic->tile_side[axis] - 1));
+        bin = bin << tile_shift(pic, axis) |
+              (unsigned)((record->bin[axis] + pic->overhang[axis]) & (pic->tile_side[axis] - 1));
     double *particle = rp_population_add_loose(&tile->populations[record->species], attributes, bin);
     for (int64_t a = 0; a < attributes; a++)
         particle[a * RP_LANES] = rp_record_attributes(record)[a];

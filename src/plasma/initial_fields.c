@@ -33,17 +33,23 @@ static rp_status check_divergence(const rp_plasma *plasma, double squares_of_b)
         plasma->config->initial[3 + rp_component_along(grid->dims, 0)].key, relative);
 }
 
+void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region)
+{
+    const rp_profile *profile = &plasma->config->initial[component];
+    const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = profile->constant};
+    plasma->kernels->sample(plasma->pic, yee_component(plasma, component),
+                            profile->function.length ? profile->function : (rp_expression){&constant, 1},
+                            1.0 / plasma->units.field[component], region);
+}
+
 rp_status rp_set_initial_fields(rp_plasma *plasma)
 {
     double squares_of_b = 0.0;
     for (int c = 0; c < 6; c++) {
         const rp_profile *profile = &plasma->config->initial[c];
-        const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = profile->constant};
         if (!profile->function.length && profile->constant == 0.0)
             continue;
-        plasma->kernels->sample(plasma->pic, yee_component(plasma, c),
-                                profile->function.length ? profile->function : (rp_expression){&constant, 1},
-                                1.0 / plasma->units.field[c], rp_unbounded_box());
+        rp_sample_initial_field(plasma, c, rp_unbounded_box());
         const double squares = rp_sum_of_squares(plasma, yee_component(plasma, c));
         if (!isfinite(squares))
             return rp_fail(&plasma->run->error, RP_BAD_INPUT,

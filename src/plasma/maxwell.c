@@ -20,6 +20,7 @@ rp_halo rp_field_halo(const rp_plasma_config *config)
     rp_halo halo = {.component_count = 6,
                     .below = (int)rp_max(1 + 2 * extra, gather_below),
                     .above = (int)rp_max(2, (config->order + 1) / 2)};
+    *(config->window.velocity < 0.0 ? &halo.below : &halo.above) += rp_window_largest_shift(config);
     for (int component = 0; component < 6; component++)
         halo.components[component] = rp_yee_symmetry(&config->grid, component);
     return halo;
@@ -121,7 +122,13 @@ void rp_maxwell_advance(rp_plasma *plasma)
     const int filters =
         plasma->current ? rp_filter_ops(plasma, 3, &plasma->current, &plasma->spare_current, ops) : 0;
     list_solver_stages(plasma, ops + filters);
-    plasma->kernels->apply(plasma->pic, ops, filters + SOLVER_STAGES);
+    /* After a window's shift the ghosts are no mirror images, so the walls must be imposed on E. */
+    const int fused = filters + SOLVER_STAGES - (plasma->electric_exchange ? 1 : 0);
+    plasma->kernels->apply(plasma->pic, ops, fused);
+    if (plasma->electric_exchange) {
+        rp_exchange_run(plasma->electric_exchange, plasma->fields, plasma->fields);
+        plasma->kernels->apply(plasma->pic, &ops[fused], 1);
+    }
 }
 
 void rp_update_nodal_fields(const rp_plasma *plasma)

@@ -21,7 +21,9 @@ static rp_pic_species *normalise_species(const rp_plasma_config *config, const r
     for (int index = 0; index < config->species_count; index++) {
         const rp_species_config *species = &config->species[index];
         all[index] = (rp_pic_species){
-            .kick = 0.5 * (species->charge / RP_ELEMENTARY_CHARGE) * (RP_ELECTRON_MASS / species->mass),
+            .kick = species->pushed
+                        ? 0.5 * (species->charge / RP_ELEMENTARY_CHARGE) * (RP_ELECTRON_MASS / species->mass)
+                        : 0.0,
             .current = species->charge * RP_LIGHT_SPEED / (units->cell_volume * units->current),
             .gathers = species->gathers,
             .deposits = species->deposits && species->pushed && species->charge != 0.0,
@@ -55,8 +57,14 @@ static void allocate_fields(rp_plasma *plasma)
 {
     const rp_run *run = plasma->run;
     const rp_halo field_halo = rp_field_halo(plasma->config);
-    plasma->fields = rp_field_allocate(plasma, 6);
+    plasma->fields = rp_sliding_allocate(plasma, 6);
     plasma->field_exchange = rp_exchange_create(run->comm, run->device, plasma->mesh, &field_halo);
+    if (plasma->config->window.moves) {
+        rp_halo electric = field_halo;
+        electric.component_count = 3;
+        electric.below = electric.above = 1;
+        plasma->electric_exchange = rp_exchange_create(run->comm, run->device, plasma->mesh, &electric);
+    }
     if (plasma->model.gather == RP_GATHER_NODAL)
         plasma->nodal_fields = rp_field_allocate(plasma, 6);
 
@@ -83,6 +91,7 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     plasma->mesh = rp_plan_mesh(config, run);
     if (!plasma->mesh)
         return run->error.status;
+    rp_window_start(plasma);
     plasma->model = model_of(config, &plasma->units);
     plasma->pic = plasma->kernels->create(run->device, plasma->mesh, &plasma->model);
     plasma->departures.size = rp_record_size(plasma->model.attribute_count);
@@ -101,7 +110,8 @@ static void destroy(void *simulation)
     rp_migration_destroy(plasma->migration);
     rp_exchange_destroy(plasma->field_exchange);
     rp_exchange_destroy(plasma->current_exchange);
-    device->release(device, plasma->fields);
+    rp_exchange_destroy(plasma->electric_exchange);
+    rp_sliding_release(plasma, plasma->fields);
     device->release(device, plasma->nodal_fields);
     device->release(device, plasma->current);
     device->release(device, plasma->spare_current);

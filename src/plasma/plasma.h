@@ -11,6 +11,11 @@ typedef struct {
     double cell_volume; /* m^3; a missing axis counts as 1 m */
 } rp_units;
 
+typedef struct {
+    double position; /* m; where the low face would be if it did not move by whole cells */
+    int64_t slid;    /* doubles from the start of a sliding field's storage to the field */
+} rp_window;
+
 /* Fields are in device memory, in the mesh's layout. Between steps, E, B and the positions are at the run's
  * time; the current, and after step 0 the momenta, are half a step earlier. */
 typedef struct {
@@ -27,9 +32,12 @@ typedef struct {
     double *current;       /* NULL if no species deposits */
     double *spare_current; /* takes the deposits, and serves the filter */
     rp_exchange *field_exchange, *current_exchange;
+    rp_exchange *electric_exchange; /* within a step; NULL if it needs none */
+    rp_window window;
 
     rp_migration *migration;
     rp_records departures;
+    int64_t absorbed; /* particles, on this rank */
 } rp_plasma;
 
 static inline double *rp_component_of(const rp_plasma *plasma, double *field, int component)
@@ -94,6 +102,21 @@ void rp_update_nodal_fields(const rp_plasma *plasma);
 /* ---- initial_fields.c ---- */
 
 RP_MUST_CHECK rp_status rp_set_initial_fields(rp_plasma *plasma);
+/* Sets a component of the fields to the deck's initial value, in a box of global points. */
+void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region);
+
+/* ---- window.c ---- */
+
+int rp_window_largest_shift(const rp_plasma_config *config); /* cells; 0 without a window */
+void rp_window_start(rp_plasma *plasma);
+/* For fields that move with the window. rp_window_shift_fields changes their pointers. */
+double *rp_sliding_allocate(const rp_plasma *plasma, int components);
+void rp_sliding_release(const rp_plasma *plasma, double *field); /* accepts NULL */
+/* The parts of a step, in order. rp_window_advance returns the cells by which the step will end shifted. */
+bool rp_window_is_active(const rp_plasma *plasma);
+int rp_window_advance(rp_plasma *plasma);
+void rp_window_move_mesh(rp_plasma *plasma, int shift);
+void rp_window_shift_fields(rp_plasma *plasma, int shift);
 
 /* ---- loading.c ---- */
 

@@ -24,7 +24,7 @@ static void report_fault(const rp_plasma *plasma, const rp_fault *fault)
         position[1], position[2]);
 }
 
-static void advance_particles(rp_plasma *plasma)
+static void advance_particles(rp_plasma *plasma, int shift)
 {
     rp_run *run = plasma->run;
     if (run->step == 0) {
@@ -35,10 +35,11 @@ static void advance_particles(rp_plasma *plasma)
         run->device->zero(run->device, rp_component_of(plasma, plasma->spare_current, c),
                           rp_field_bytes(plasma, 1));
     plasma->departures.count = 0;
-    const rp_fault fault = plasma->kernels->advance(plasma->pic, rp_felt_fields(plasma), run->time,
-                                                    plasma->spare_current, &plasma->departures);
-    if (fault.happened)
-        report_fault(plasma, &fault);
+    const rp_pic_step step = {rp_felt_fields(plasma), run->time, plasma->spare_current, shift};
+    const rp_pic_outcome outcome = plasma->kernels->advance(plasma->pic, &step, &plasma->departures);
+    plasma->absorbed += outcome.absorbed;
+    if (outcome.fault.happened)
+        report_fault(plasma, &outcome.fault);
 }
 
 /* Particles travel between ranks while the fields are solved, and ghosts while the particles settle. */
@@ -46,9 +47,10 @@ rp_status rp_plasma_step(rp_plasma *plasma)
 {
     rp_run *run = plasma->run;
     const bool has_particles = plasma->config->species_count > 0;
+    const int shift = rp_window_advance(plasma);
     if (has_particles) {
         rp_run_stage(run, "particles");
-        advance_particles(plasma);
+        advance_particles(plasma, shift);
         rp_run_stage(run, "migration");
         rp_migration_start(plasma->migration, &plasma->departures);
     }
@@ -58,6 +60,8 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     }
     rp_run_stage(run, "field solve");
     rp_maxwell_advance(plasma);
+    if (shift)
+        rp_window_move_mesh(plasma, shift);
 
     rp_run_stage(run, "ghost exchange");
     rp_exchange_start(plasma->field_exchange, plasma->fields, plasma->fields);
@@ -68,6 +72,8 @@ rp_status rp_plasma_step(rp_plasma *plasma)
         rp_run_stage(run, "ghost exchange");
     }
     rp_exchange_finish(plasma->field_exchange);
+    if (shift)
+        rp_window_shift_fields(plasma, shift);
     rp_update_nodal_fields(plasma);
     return failed ? rp_comm_agree(run->comm, &run->error) : RP_OK;
 }

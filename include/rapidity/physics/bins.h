@@ -4,7 +4,8 @@
 #include "rapidity/grid.h"
 #include "rapidity/physics/shape.h"
 
-/* The fractions of a bin that lie in the domain: with an even order, walls cut their bins in half. */
+/* The fractions of a bin that lie in the domain: with an even order, walls cut their bins in half. The
+ * ceiling is 0 for a bin that is wholly beyond a wall. */
 RP_HD double rp_bin_floor(const rp_grid *grid, int order, int axis, int64_t bin)
 {
     return !grid->periodic[axis] && bin == 0 ? rp_bin_shift(order) : 0.0;
@@ -12,7 +13,9 @@ RP_HD double rp_bin_floor(const rp_grid *grid, int order, int axis, int64_t bin)
 
 RP_HD double rp_bin_ceiling(const rp_grid *grid, int order, int axis, int64_t bin)
 {
-    return !grid->periodic[axis] && bin == grid->cells[axis] ? rp_bin_shift(order) : 1.0;
+    if (grid->periodic[axis] || (bin >= 0 && bin < grid->cells[axis]))
+        return 1.0;
+    return bin == grid->cells[axis] ? rp_bin_shift(order) : 0.0;
 }
 
 /* Brings a finite fraction back into [0, 1), and returns the number of bins that this moves. */
@@ -34,7 +37,7 @@ RP_HD bool rp_keep_in_domain(const rp_grid *grid, int order, int axis, int64_t *
             *bin = rp_wrap(*bin, cells);
         return true;
     }
-    return *bin >= 0 && *bin <= cells && fraction >= rp_bin_floor(grid, order, axis, *bin) &&
+    return fraction >= rp_bin_floor(grid, order, axis, *bin) &&
            fraction < rp_bin_ceiling(grid, order, axis, *bin);
 }
 
@@ -44,14 +47,14 @@ RP_HD int64_t rp_cell_of_bin(int order, int64_t bin, double fraction)
     return fraction < rp_bin_shift(order) ? bin - 1 : bin;
 }
 
-/* (x, y, z) in m, inside the domain. Entries of `bin` and `fraction` past dims are not read. */
+/* (x, y, z) in m, wrapped around periodic axes. Entries of `bin` and `fraction` past dims are not read. */
 RP_HD void rp_particle_position(const rp_grid *grid, int order, const int64_t *bin, const double *fraction,
                                 double position[3])
 {
     double cells[3] = {0.0, 0.0, 0.0};
     RP_UNROLLED(axis, 3) {
         if (axis < grid->dims) {
-            const bool wraps = rp_cell_of_bin(order, bin[axis], fraction[axis]) < 0;
+            const bool wraps = grid->periodic[axis] && rp_cell_of_bin(order, bin[axis], fraction[axis]) < 0;
             const int64_t whole = wraps ? grid->cells[axis] : bin[axis];
             cells[axis] = (double)whole + (fraction[axis] - rp_bin_shift(order));
         }

@@ -7,7 +7,7 @@
 /* A thread's scratch. */
 typedef struct {
     tile_job job;
-    const rp_step *input;
+    const rp_pic_step *input;
     deposit_rule rule;
     block_batch batches[2];
     felt_fields felt[BATCH];
@@ -33,8 +33,11 @@ STAGE leaving_lanes move_rows(tile_step *step, const block_batch *batch, const b
         move_block(model, batch, b, path);
         rp_mask staying = batch->live[b];
         RP_UNROLLED(axis, DIMS)
-            staying &=
-                is_within_bin(&step->job.bounds, axis, bin_coordinates(batch->bins[b], axis), path->to[axis]);
+            staying &= is_fraction(path->to[axis]);
+        if (step->job.bounds.evicts)
+            RP_UNROLLED(axis, DIMS)
+                staying &= is_within_bounds(&step->job.bounds, axis, bin_coordinates(batch->bins[b], axis),
+                                            path->to[axis]);
         path->current = rp_select(staying, path->current, rp_splat(0.0));
         leaving.bits[b * RP_LANES / 64] |= (uint64_t)rp_mask_bits(batch->live[b] & ~staying)
                                            << b * RP_LANES % 64;
@@ -46,7 +49,8 @@ static void advance_rows(tile_step *step, const rp_tile *next_tile)
 {
     const tile_job *job = &step->job;
     block_batch *batch = &step->batches[0], *next = &step->batches[1];
-    row_cursor cursor = start_of_rows(job->pic->model, job->tile, -1);
+    row_cursor cursor =
+        start_of_rows(job->pic->model, job->tile, step->input->shift ? ALL_SPECIES : PUSHED_SPECIES);
     take_from_rows(&cursor, batch);
     for (int prefetched_rows = 0; batch->count;) {
         take_from_rows(&cursor, next);
@@ -107,7 +111,7 @@ static void advance_tile(tile_step *step, const rp_tile *next_tile)
     const rp_pic_model *model = step->job.pic->model;
     advance_rows(step, next_tile);
     for (int species = 0; species < model->species_count; species++) {
-        if (!model->species[species].pushed)
+        if (!model->species[species].pushed && !step->input->shift)
             continue;
         advance_loose(step, species);
         if (model->species[species].deposits)
@@ -118,17 +122,21 @@ static void advance_tile(tile_step *step, const rp_tile *next_tile)
 
 static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil, const void *context)
 {
-    const rp_step *input = context;
+    const rp_pic_step *input = context;
     tile_step *step = worker->scratch;
     step->input = input;
     step->rule.deposit = pic->model->deposit;
     RP_UNROLLED(axis, DIMS)
         step->rule.inverse_courant[axis] = 1.0 / pic->model->courant[axis];
-    for (int64_t index = pencil->first; index < pencil->end; index++) {
-        rp_tile *tile = &pic->tiles[index];
-        const bool is_last = index + 1 == pencil->end;
-        step->job =
-            (tile_job){pic, worker, tile, pic->model->attribute_count, bounds_of(&pic->mesh->grid, tile)};
+    const rp_box patch = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[pic->tiles[pencil->first].patch]);
+    step->job = (tile_job){.pic = pic, .worker = worker, .attributes = pic->model->attribute_count};
+    if (input->shift)
+        step->job.shift[pic->mesh->window_axis] = input->shift;
+    bool is_last = false;
+    for (int64_t index = pencil->first; !is_last; index++) {
+        rp_tile *tile = step->job.tile = &pic->tiles[index];
+        is_last = index + 1 == pencil->end || tile->bins.hi[0] == patch.hi[0];
+        step->job.bounds = bounds_of(&step->job, &patch);
         advance_tile(step, &pic->tiles[is_last ? pencil[1].first : index + 1]);
         flush_current(&step->current, pic, tile, is_last, input->current);
     }

@@ -14,11 +14,14 @@ typedef struct {
     rp_mask bins[BATCH], live[BATCH];
 } block_batch;
 
+/* A shift of the window takes in those that are not pushed too. */
+enum { PUSHED_SPECIES = -1, ALL_SPECIES = -2 };
+
 /* Goes through the rows in order, through the species in each, and through their slots from the top down. */
 typedef struct {
     const rp_pic_model *model;
     const rp_tile *tile;
-    int only_species; /* or -1 for all that are pushed */
+    int only_species; /* or one of the above */
     int first_bin, species, slots_left;
 } row_cursor;
 
@@ -26,8 +29,9 @@ typedef int row_counts __attribute__((vector_size(RP_LANES * sizeof(int)), align
 
 RP_HD bool is_wanted(const row_cursor *cursor, int species)
 {
-    return cursor->only_species < 0 ? cursor->model->species[species].pushed
-                                    : species == cursor->only_species;
+    if (cursor->only_species == PUSHED_SPECIES)
+        return cursor->model->species[species].pushed;
+    return cursor->only_species == ALL_SPECIES || species == cursor->only_species;
 }
 
 RP_HD row_cursor start_of_rows(const rp_pic_model *model, const rp_tile *tile, int only_species)

@@ -310,18 +310,18 @@ RP_HD void merge_shifted_by(tile_current *current, rp_deposit deposit, const int
     }
 }
 
-/* Adds the first `width` points of every row to the patch's current. What lies beyond a tile moves to the
- * front, for the next tile of the pencil; for the last one, `width` takes it in. */
-RP_HD void flush_rows(tile_current *current, const rp_layout *layout, const int end[3], int width,
+/* Adds a box of the points to the patch's current. If the tile `carries`, what lies beyond it along axis 0
+ * moves to the front, for the next tile of the pencil. */
+RP_HD void flush_rows(tile_current *current, const rp_layout *layout, const int first[3], const int end[3],
                       bool carries, double *corner)
 {
     RP_UNROLLED(along, 3)
-        for (int64_t k = 0; k < end[2]; k++)
-            for (int64_t j = 0; j < end[1]; j++) {
+        for (int64_t k = first[2]; k < end[2]; k++)
+            for (int64_t j = first[1]; j < end[1]; j++) {
                 double *row = current->points[along][k][j];
                 rp_add_doubles(corner + rp_component_along(DIMS, along) * layout->component_stride +
-                                   j * layout->stride[1] + k * layout->stride[2],
-                               row, width);
+                                   j * layout->stride[1] + k * layout->stride[2] + first[0],
+                               row + first[0], (carries ? TILE_X : end[0]) - first[0]);
                 const int kept = carries ? PITCH - TILE_X : 0;
                 memcpy(row, row + TILE_X, kept * sizeof(double));
                 memset(row + kept, 0, (PITCH - kept) * sizeof(double));
@@ -334,9 +334,10 @@ STAGE void flush_current(tile_current *current, const rp_pic *pic, const rp_tile
     const rp_layout layout = pic->mesh->layout;
     const rp_deposit deposit = pic->model->deposit;
     const int below = rp_current_reach_below(ORDER, deposit);
-    int size[3], end[3];
+    int size[3], first[3], end[3];
     RP_UNROLLED(axis, 3) {
-        size[axis] = (int)(tile->bins.hi[axis] - tile->bins.lo[axis]);
+        first[axis] = (int)(tile->bins.lo[axis] - tile->corner[axis]);
+        size[axis] = (int)(tile->bins.hi[axis] - tile->corner[axis]);
         end[axis] = axis < DIMS ? below + size[axis] + rp_current_reach_above(ORDER) : 1;
     }
     if (current->has_shifted && deposit == RP_DEPOSIT_DIRECT)
@@ -349,9 +350,11 @@ STAGE void flush_current(tile_current *current, const rp_pic *pic, const rp_tile
     double *corner =
         field + tile->first - (int64_t)below * (layout.stride[0] + layout.stride[1] + layout.stride[2]);
     if (ends_pencil)
-        flush_rows(current, &layout, end, end[0], false, corner);
-    else
-        flush_rows(current, &layout, end, TILE_X, true, corner);
+        flush_rows(current, &layout, first, end, false, corner);
+    else if (first[0] > 0)
+        flush_rows(current, &layout, first, end, true, corner);
+    else /* the usual case, with rows of known length */
+        flush_rows(current, &layout, (int[]){0, first[1], first[2]}, end, true, corner);
     current->has_carried = has_own && !ends_pencil;
     current->has_shifted = current->has_points = false;
 }

@@ -29,8 +29,8 @@ RP_HD void prefetch_field_rows(const rp_layout *layout, const double *field, int
 }
 
 /* This tile's loose particles and current, and the next one's counts and fields. */
-RP_HD void prefetch_for_rows(const rp_pic *pic, const rp_step *step, const rp_tile *tile, const rp_tile *next,
-                             int first_row, int end_row)
+RP_HD void prefetch_for_rows(const rp_pic *pic, const rp_pic_step *step, const rp_tile *tile,
+                             const rp_tile *next, int first_row, int end_row)
 {
     const rp_layout *layout = &pic->mesh->layout;
     const int64_t loose_bytes = (pic->model->attribute_count + 1) * (int64_t)sizeof(double);

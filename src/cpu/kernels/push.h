@@ -91,8 +91,9 @@ RP_HD rp_real current_of(const rp_pic_species *species, const rp_real *block)
 RP_HD void move_block(const rp_pic_model *model, const block_batch *batch, int b, track *path)
 {
     rp_real *block = batch->block[b];
-    find_velocity(block, batch->live[b], path->velocity);
-    path->current = current_of(&model->species[batch->species[b]], block);
+    const rp_pic_species *species = &model->species[batch->species[b]];
+    find_velocity(block, species->pushed ? batch->live[b] : (rp_mask){0}, path->velocity);
+    path->current = current_of(species, block);
     RP_UNROLLED(axis, DIMS) {
         path->from[axis] = block[RP_FRACTION + axis];
         path->to[axis] = block[RP_FRACTION + axis] =

@@ -2,10 +2,11 @@
 #pragma once
 #include "batch.h"
 
-/* Which of a tile's bins exist, and the fractions at which walls cut the first and the last. */
+/* The bins that a tile may hold when the step is over, and the fractions at which walls cut the end ones. */
 typedef struct {
-    int last[DIMS];
+    int first[DIMS], last[DIMS];
     double floor[DIMS], ceiling[DIMS];
+    bool evicts; /* a particle may have to go though it stays in its bin */
 } tile_bounds;
 
 /* What the kernels of one tile share. */
@@ -14,30 +15,44 @@ typedef struct {
     rp_worker *worker;
     rp_tile *tile;
     int attributes;
+    int shift[3]; /* of the window, at the end of the step */
     tile_bounds bounds;
 } tile_job;
 
-RP_HD tile_bounds bounds_of(const rp_grid *grid, const rp_tile *tile)
+/* `patch` is the box of the tile's patch. */
+RP_HD tile_bounds bounds_of(const tile_job *job, const rp_box *patch)
 {
-    tile_bounds bounds;
+    const rp_grid *grid = &job->pic->mesh->grid;
+    tile_bounds bounds = {.evicts = false};
     RP_UNROLLED(axis, DIMS) {
-        bounds.floor[axis] = rp_bin_floor(grid, ORDER, axis, tile->bins.lo[axis]);
-        bounds.ceiling[axis] = rp_bin_ceiling(grid, ORDER, axis, tile->bins.hi[axis] - 1);
-        /* With an odd order, all of a high wall's bin lies outside. */
-        bounds.last[axis] =
-            (int)(tile->bins.hi[axis] - tile->bins.lo[axis]) - (bounds.ceiling[axis] > 0.0 ? 1 : 2);
+        const int64_t corner = job->tile->corner[axis] - job->shift[axis];
+        const int64_t domain_end =
+            grid->cells[axis] + (rp_bin_ceiling(grid, ORDER, axis, grid->cells[axis]) > 0.0);
+        const int64_t lo = rp_max(corner, rp_max(patch->lo[axis], 0));
+        const int64_t hi = rp_min(corner + tile_side(axis), rp_min(patch->hi[axis], domain_end));
+        bounds.first[axis] = (int)(lo - corner);
+        bounds.last[axis] = (int)(hi - corner) - 1;
+        bounds.floor[axis] = rp_bin_floor(grid, ORDER, axis, lo);
+        bounds.ceiling[axis] = rp_bin_ceiling(grid, ORDER, axis, hi - 1);
+        bounds.evicts = bounds.evicts || bounds.floor[axis] > 0.0 || bounds.ceiling[axis] < 1.0 ||
+                        (job->shift[axis] && hi - lo < tile_side(axis));
     }
     return bounds;
 }
 
 /* False also for a fraction that is not a number. */
-RP_HD rp_mask is_within_bin(const tile_bounds *bounds, int axis, rp_mask coordinate, rp_real fraction)
+RP_HD rp_mask is_fraction(rp_real fraction)
 {
+    return (fraction >= 0.0) & (fraction < 1.0);
+}
+
+RP_HD rp_mask is_within_bounds(const tile_bounds *bounds, int axis, rp_mask coordinate, rp_real fraction)
+{
+    const rp_mask inside = (coordinate >= bounds->first[axis]) & (coordinate <= bounds->last[axis]);
     if (ORDER % 2)
-        return (fraction >= 0.0) & (fraction < 1.0);
-    return (fraction >= rp_select(coordinate == 0, rp_splat(bounds->floor[axis]), rp_splat(0.0))) &
-           (fraction <
-            rp_select(coordinate == bounds->last[axis], rp_splat(bounds->ceiling[axis]), rp_splat(1.0)));
+        return inside;
+    return inside & ((coordinate != bounds->first[axis]) | (fraction >= bounds->floor[axis])) &
+           ((coordinate != bounds->last[axis]) | (fraction < bounds->ceiling[axis]));
 }
 
 /* A mover is a loose particle with, after its bin, the fractions at which its step began. */
@@ -94,23 +109,27 @@ STAGE void send_away(const tile_job *job, int species, const double *particle)
     int64_t bin[3];
     double fraction[DIMS], sum = 0.0;
     RP_UNROLLED(axis, 3)
-        bin[axis] = job->tile->bins.lo[axis] + bin_coordinate(number, axis);
+        bin[axis] = job->tile->corner[axis] + bin_coordinate(number, axis);
     RP_UNROLLED(axis, DIMS) {
         fraction[axis] = particle[(int64_t)(RP_FRACTION + axis) * RP_LANES];
         sum += fraction[axis];
     }
     if (!isfinite(sum)) {
-        job->worker->fault = (rp_fault){true, species, {bin[0], bin[1], bin[2]}};
+        job->worker->outcome.fault = (rp_fault){true, species, {bin[0], bin[1], bin[2]}};
         return;
     }
+    bool in_domain = true;
     RP_UNROLLED(axis, DIMS) {
-        bin[axis] += rp_normalise_fraction(&fraction[axis]);
-        if (!rp_keep_in_domain(&mesh->grid, ORDER, axis, &bin[axis], fraction[axis]))
-            return;
+        bin[axis] += rp_normalise_fraction(&fraction[axis]) - job->shift[axis];
+        in_domain &= rp_keep_in_domain(&mesh->grid, ORDER, axis, &bin[axis], fraction[axis]);
+    }
+    if (!in_domain && !job->pic->model->returns_strays) {
+        job->worker->outcome.absorbed++;
+        return;
     }
     rp_record head = {.species = species};
     rp_record_place(&head, &mesh->grid, bin);
-    const bool is_local = mesh->owner[head.patch] == mesh->rank;
+    const bool is_local = in_domain && mesh->owner[head.patch] == mesh->rank;
     rp_record *record =
         rp_records_extend(is_local ? &job->worker->leaving_tile : &job->worker->leaving_rank, 1);
     *record = head;
@@ -131,8 +150,7 @@ RP_HD unsigned step_to_next_bins(const tile_bounds *bounds, rp_real *block, int 
         const rp_mask down = moved < 0.0, up = moved >= 1.0;
         const rp_mask coordinate = bin_coordinates(old_bins, axis) + down - up;
         fraction[axis] = rp_select(down, moved + 1.0, rp_select(up, moved - 1.0, moved));
-        inside &= (coordinate >= 0) & (coordinate <= bounds->last[axis]) &
-                  is_within_bin(bounds, axis, coordinate, fraction[axis]);
+        inside &= is_fraction(fraction[axis]) & is_within_bounds(bounds, axis, coordinate, fraction[axis]);
         bins += coordinate * (1 << bin_bit(axis));
     }
     RP_UNROLLED(axis, DIMS)

@@ -8,6 +8,7 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_time_keys,
     &rp_grid_keys,
     &rp_boundary_keys,
+    &rp_window_keys,
     &rp_scheme_keys,
     &rp_species_keys,
     &rp_loading_keys,
@@ -49,6 +50,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     rp_read_duration(deck, plan);
     rp_read_time_step(deck, config, grid_known && solver_known);
     rp_read_initial_fields(deck, config);
+    rp_read_window(deck, config, periodicity_known);
 
     const bool species_known = rp_read_species(deck, config);
     if (config->species_count > 0) {

@@ -14,10 +14,6 @@ static const rp_feature features[] = {
     {"cylindrical and spherical geometry", "geometry.coord_sys=0",
      .numbers = "warpx.n_rz_azimuthal_modes boundary.verboncoeur_axis_correction <diag>.dump_rz_modes "
                 "<species>.{random_theta|radial_numpercell_power}"},
-    {"moving window", "warpx.do_moving_window=0",
-     "warpx.{moving_window_v|start_moving_window_step|end_moving_window_step} "
-     "<species>.do_continuous_injection",
-     "warpx.moving_window_dir=x,y,z"},
     {"boosted frame", "warpx.{gamma_boost=1|zmax_plasma_to_compute_max_step|compute_max_step_from_btd=0}",
      "<species>.{do_backward_propagation|boost_adjust_transverse_positions}", "warpx.boost_direction=x,y,z"},
     {"embedded boundaries", "warpx.eb_implicit_function eb2.{geom_type=all_regular|stl_file}",

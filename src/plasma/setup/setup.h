@@ -9,15 +9,16 @@
 #define RP_KEY_TABLE(heading, array) {.title = (heading), .keys = (array), .count = RP_LENGTH(array)}
 /* clang-format on */
 
-extern const rp_key_table rp_time_keys, rp_grid_keys, rp_boundary_keys, rp_scheme_keys, rp_species_keys,
-    rp_loading_keys, rp_momentum_keys, rp_external_field_keys, rp_diagnostic_keys, rp_full_diagnostic_keys,
-    rp_reduced_diagnostic_keys, rp_hint_keys, rp_lacking_keys;
+extern const rp_key_table rp_time_keys, rp_grid_keys, rp_boundary_keys, rp_window_keys, rp_scheme_keys,
+    rp_species_keys, rp_loading_keys, rp_momentum_keys, rp_external_field_keys, rp_diagnostic_keys,
+    rp_full_diagnostic_keys, rp_reduced_diagnostic_keys, rp_hint_keys, rp_lacking_keys;
 
 /* Leaves dims at 0 if that is faulty. Returns false if any of the extent and the cell counts is. */
 bool rp_read_grid(rp_deck *deck, rp_plasma_config *config);
 /* Returns false if it is not known which axes are periodic. */
 bool rp_read_field_boundaries(rp_deck *deck, rp_grid *grid);
 void rp_read_particle_boundaries(rp_deck *deck, const rp_grid *grid, bool periodicity_known);
+void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_known);
 void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 
 /* Returns false if the deck asks for a solver whose stability limit is not known. */

@@ -1,0 +1,56 @@
+/* window.c: the moving window's keys. */
+#include "rapidity/constants.h"
+#include "setup.h"
+
+/* Each cell of a shift takes one more ghost. */
+static const double fastest = 4.0;
+
+enum { MOVES, DIRECTION, SPEED, FIRST_STEP, END_STEP };
+static const rp_key keys[] = {
+    [MOVES] = {"warpx.do_moving_window", RP_KEY_SWITCH, .fallback = "0",
+               .help = "The domain moves, by whole cells."},
+    [DIRECTION] = {"warpx.moving_window_dir", RP_KEY_CHOICE, .choices = "x y z",
+                   .help = "The axis along which it moves, which may not be periodic."},
+    [SPEED] = {"warpx.moving_window_v", RP_KEY_REAL, "c", .help = "Its velocity, of either sign."},
+    [FIRST_STEP] = {"warpx.start_moving_window_step", RP_KEY_INTEGER, .fallback = "0",
+                    .help = "The first step in which it moves."},
+    [END_STEP] = {"warpx.end_moving_window_step", RP_KEY_INTEGER, .fallback = "-1",
+                  .help = "The first step in which it no longer moves; never if negative."},
+};
+const rp_key_table rp_window_keys = RP_KEY_TABLE("Moving window", keys);
+
+static void read_axis(rp_deck *deck, rp_plasma_config *config, bool periodicity_known)
+{
+    const rp_grid *grid = &config->grid;
+    const int direction = rp_read_choice(deck, &keys[DIRECTION], NULL);
+    if (direction < 0 || grid->dims == 0)
+        return;
+    int axis = 0;
+    while (axis < grid->dims && rp_component_along(grid->dims, axis) != direction)
+        axis++;
+    if (axis == grid->dims)
+        rp_deck_refuse(deck, &keys[DIRECTION], NULL, "a %dD run has no %c axis", grid->dims,
+                       "xyz"[direction]);
+    else if (periodicity_known && grid->periodic[axis])
+        rp_deck_refuse(deck, &keys[DIRECTION], NULL,
+                       "a window cannot move along %c, which is periodic; use pec or pml there",
+                       "xyz"[direction]);
+    else
+        config->window.axis = axis;
+}
+
+void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_known)
+{
+    rp_window_config *window = &config->window;
+    window->moves = rp_deck_switch(deck, &keys[MOVES], NULL);
+    if (!window->moves)
+        return;
+    read_axis(deck, config, periodicity_known);
+    const double speed = rp_deck_real(deck, &keys[SPEED], NULL);
+    if (fabs(speed) > fastest)
+        rp_deck_refuse(deck, &keys[SPEED], NULL, "is in units of c, and may be at most %g in size", fastest);
+    window->velocity = speed * RP_LIGHT_SPEED;
+    window->first_step = rp_deck_integer(deck, &keys[FIRST_STEP], NULL);
+    const int64_t end = rp_deck_integer(deck, &keys[END_STEP], NULL);
+    window->end_step = end < 0 ? INT64_MAX : end;
+}
