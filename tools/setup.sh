@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# Sourced by tools/run, tools/test and tools/lint: installs packages, builds, and keeps the Python
-# environment. Progress goes to stderr, so that stdout is the program's alone.
+# Sourced by tools/run, tools/test, tools/plot and tools/lint: installs packages, builds, and keeps the
+# Python environment. Progress goes to stderr, so that stdout is the program's alone.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
@@ -103,5 +103,6 @@ prepare_to_run() {
 configure_tests() {
     require_packages "${build_packages[@]}" "${test_packages[@]}"
     require_python_packages test
+    require_python_packages plot
     configure -DRAPIDITY_TESTS=ON -DPython3_EXECUTABLE="$venv/bin/python" "$@"
 }

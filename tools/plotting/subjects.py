@@ -1,0 +1,107 @@
+"""The words that say what to draw, and the layers that each stands for."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from .dumps import Dump, open_dump
+from .errors import PlotError, unknown
+from .fields import Cuts, field_layer
+from .layers import Choices, Layer
+from .particles import LIGHT_SPEED, Species, density_layer, distribution_layer
+from .results import Results, Series
+from .tables import table_layers
+from .units import parse_number
+
+
+@dataclass(frozen=True)
+class DumpSubject:
+    """Has one layer at each step of a series."""
+
+    series: Series
+    layer_of: Callable[[Dump], Layer]
+
+
+Subject = DumpSubject | list[Layer]
+
+
+def _parse_cuts(text: str) -> Cuts:
+    pairs = [cut.partition("=") for cut in text.split(",")] if text else []
+    if not all(equals for _, equals, _ in pairs):
+        raise PlotError(f"'@{text}' is not a cut such as @y=0 or @x=2um,y=0.")
+    return {axis: parse_number(place) for axis, _, place in pairs}
+
+
+def _species_subject(
+    results: Results, names: list[str], keys: list[str], cuts: Cuts, choices: Choices
+) -> Subject:
+    holders = [series for series in results.series if set(names) <= series.species.keys()]
+    if not holders:
+        everything = [name for series in results.series for name in (*series.fields, *series.species)]
+        everything = list(dict.fromkeys([*everything, *results.tables]))
+        for name in names:
+            if name not in everything:
+                raise unknown(name, "a field, species or table of this run", everything)
+        raise PlotError(
+            f"{','.join(names)} are not species of one diagnostic. Use + to draw one thing over another."
+        )
+    series = next(
+        (found for found in holders if all(set(keys) <= set(found.species[n]) for n in names)), holders[0]
+    )
+    if keys in ([], ["density"]):
+        return DumpSubject(series, lambda dump: density_layer(dump, names, cuts, choices))
+    if len(keys) > 2 or cuts:
+        raise PlotError("A distribution is over one or two variables, and takes --range in place of @.")
+    return DumpSubject(series, lambda dump: distribution_layer(dump, names, keys, choices))
+
+
+def parse_subject(results: Results, word: str, choices: Choices) -> Subject:
+    """NAME[:VARIABLE[,VARIABLE]][@AXIS=PLACE[,AXIS=PLACE]]"""
+    head, _, tail = word.partition("@")
+    name, _, variables = head.partition(":")
+    keys, cuts = variables.split(",") if variables else [], _parse_cuts(tail)
+    for series in results.series:
+        if name in series.fields and not keys:
+            return DumpSubject(
+                series, partial(field_layer, name=series.fields[name], cuts=cuts, choices=choices)
+            )
+    has_variables = any(
+        set(keys) <= {"density", *s.species[name]} for s in results.series if name in s.species
+    )
+    if name in results.tables and not has_variables:
+        if cuts:
+            raise PlotError(f"The table {name} cannot be cut with @.")
+        return table_layers(results.tables[name], keys, choices)
+    if any(name in series.fields for series in results.series):
+        raise PlotError(f"The field {name} takes no variables. To cut it, write {name}@x=0.")
+    return _species_subject(results, name.split(","), keys, cuts, choices)
+
+
+def _strongest_field(dump: Dump) -> str | None:
+    scales = {
+        f"{field}{axis}": scale for field, scale in (("E", 1.0), ("B", LIGHT_SPEED / 1.5)) for axis in "xyz"
+    }
+    peaks = {
+        name: scale * float(np.abs(field_layer(dump, name, {}, Choices()).values).max())
+        for name, scale in scales.items()
+        if name in dump.fields
+    }
+    return max(peaks, key=lambda name: peaks[name]) if peaks else next(iter(dump.fields), None)
+
+
+def overview(results: Results) -> list[str]:
+    """The strongest field, the first species' density and phase space, and the first table."""
+    words: list[str] = []
+    for series in results.series[:1]:
+        with open_dump(series.paths[max(series.paths)]) as dump:
+            words += filter(None, [_strongest_field(dump)])
+            for species in (Species(name, records) for name, records in dump.species.items()):
+                if species.count and {"position/z", "momentum/z", "weighting"} <= species.records.keys():
+                    is_placed = len(species.axes) + species.missing_axes == 3
+                    words += [*[species.name] * is_placed, f"{species.name}:z,uz"]
+                    break
+    return (
+        words + [name for name, table in results.tables.items() if "Ex" not in table.units or not words][:1]
+    )
