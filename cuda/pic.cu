@@ -229,6 +229,7 @@ void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
     kernels->sum_squares = rp_cuda_sum_squares;
     kernels->load = rp_cuda_load;
     kernels->kick = kick_all;
+    kernels->drive_antenna = rp_cuda_drive_antenna;
     kernels->advance = advance;
     kernels->settle = settle;
     kernels->count = rp_cuda_count;

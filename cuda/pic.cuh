@@ -74,6 +74,9 @@ void rp_cuda_kick_species(rp_pic *pic, int species, const rp_kick *kick);
 void rp_cuda_sum_energy(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights);
 void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, int first, int end, rp_records *records);
 
+/* antenna.cu */
+void rp_cuda_drive_antenna(rp_pic *pic, int species, const rp_antenna *antenna);
+
 /* density.cu */
 void rp_cuda_count(rp_pic *pic, int species, int64_t *counts);
 void rp_cuda_deposit_charge(rp_pic *pic, int species, double scale, double *density);

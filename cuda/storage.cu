@@ -24,8 +24,8 @@ static void destroy_pool(const rp_pool &pool)
 void rp_cuda_create_store(rp_pic *pic, int species)
 {
     const rp_pic_model *model = pic->model;
-    const int64_t tiles =
-        model->species[species].pushed && !model->plain_kernels ? pic->tiling.tile_count : 0;
+    const rp_pic_species &kind = model->species[species];
+    const int64_t tiles = kind.pushed && !kind.sparse && !model->plain_kernels ? pic->tiling.tile_count : 0;
     rp_store &store = pic->species[species].store;
     store.sorted = create_pool(0, model->attribute_count);
     store.loose = create_pool(0, model->attribute_count);

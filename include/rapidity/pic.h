@@ -41,6 +41,7 @@ typedef struct {
     bool gathers;   /* feels the grid's fields; it feels the applied ones in any case */
     bool deposits;
     bool pushed; /* if not, it never changes; `kick` is then 0 and `deposits` false */
+    bool sparse; /* it is known to fill few cells, so a back end need not keep it sorted */
 } rp_pic_species;
 
 /* Fields that act on particles beside the grid's: Ex .. Bz = constant + unit * function(x, y, z, t). */
@@ -97,6 +98,8 @@ typedef struct {
  * patch. Any thread may call it, and the particles do not depend on how a patch is cut into boxes. */
 typedef void rp_particle_source(void *context, int species, const rp_box *bins, rp_records *records);
 
+struct rp_antenna; /* physics/antenna.h */
+
 /* A back end's particles, and what its kernels need to know of the mesh. */
 typedef struct rp_pic rp_pic;
 
@@ -116,6 +119,8 @@ typedef struct rp_pic_kernels {
 
     void (*load)(rp_pic *pic, rp_particle_source *source, void *context);
     void (*kick)(rp_pic *pic, const rp_kick *kick);
+    /* Sets the momentum of each particle of a species from rp_antenna_momentum. */
+    void (*drive_antenna)(rp_pic *pic, int species, const struct rp_antenna *antenna);
     /* One step of all species: gather, push, move, deposit, drop those that left through a wall, and re-sort.
      * Those bound for another rank are appended to `departures`. Call `settle` before any other particle
      * kernel. */

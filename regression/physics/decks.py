@@ -29,7 +29,9 @@ def deck(*parts):
     keys = {}
     for part in parts:
         for key, value in part.items():
-            keys[key] = f"{keys[key]} {value}" if key.endswith("_names") and key in keys else value
+            keys[key] = (
+                f"{keys[key]} {value}" if key.endswith(("_names", ".names")) and key in keys else value
+            )
     return "".join(f"{key} = {_text(value)}\n" for key, value in keys.items())
 
 

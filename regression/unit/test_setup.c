@@ -253,7 +253,7 @@ static void test_idle_keys(void)
 static void test_lacking_features_are_named(void)
 {
     check_refusal("warpx.gamma_boost = 10 warpx.boost_direction = z", "not implemented: boosted frame");
-    check_refusal("lasers.names = l l.a0 = 1 l.anything = 2", "not implemented: lasers");
+    check_refusal("lattice.elements = l l.ds = 1 l.anything = 2", "not implemented: accelerator");
     check_refusal("electrons.do_field_ionization = 1 electrons.physical_element = N", "field ionisation");
     check_refusal("diag.electrons.random_fraction = 0.5", "output of some of the particles");
     check_refusal("warpx.do_electrostatic = labframe warpx.const_dt = 1", "labframe is a WarpX feature");

@@ -101,6 +101,8 @@ RP_HD void rp_tile_bin(const rp_pic *pic, const rp_tile *tile, int64_t number, i
 void rp_cpu_apply(rp_pic *pic, const rp_field_op *ops, int count);
 void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
 void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums);
+/* antenna.c, */
+void rp_cpu_drive_antenna(rp_pic *pic, int species, const struct rp_antenna *antenna);
 /* arrivals.c, */
 void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals);
 /* and readers.c. */

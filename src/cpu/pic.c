@@ -35,7 +35,7 @@ static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model
         pic->feels_only_the_grid &= model->applied.constant[c] == 0.0 && !pic->has_applied_functions;
     }
     for (int species = 0; species < model->species_count; species++)
-        pic->feels_only_the_grid &= model->species[species].gathers;
+        pic->feels_only_the_grid &= model->species[species].gathers || model->species[species].kick == 0.0;
     rp_cpu_create_tiles(pic);
     pic->worker_count = omp_get_max_threads();
     pic->workers = rp_allocate_aligned(pic->worker_count, sizeof *pic->workers);
@@ -107,6 +107,7 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .sum_squares = rp_cpu_sum_squares,
     .load = load,
     .kick = rp_cpu_kick,
+    .drive_antenna = rp_cpu_drive_antenna,
     .advance = advance,
     .settle = rp_cpu_settle,
     .count = rp_cpu_count,

@@ -107,6 +107,9 @@ rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const 
         char *meant = with_meant_owner(deck, catalogue, known, name, unlisted);
         if (meant)
             return (rp_recognition){.meant = meant};
+        const rp_key *rival = found.known ? found.known->key : NULL;
+        if (rival && known->key && (rival->type != known->key->type || rival->choices != known->key->choices))
+            found.ambiguous = true;
         /* An unlisted owner could be of any kind that has this key, so the laxest role holds. */
         if (!found.known || known->role > found.known->role)
             found.known = known;

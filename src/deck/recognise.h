@@ -6,6 +6,7 @@
 typedef struct {
     const rp_known_key *known; /* NULL if the key is unknown or its owner is misspelt */
     bool listed;               /* lists name all of its owners, if it has any */
+    bool ambiguous;            /* its unlisted owner could be of several kinds, which take other values */
     char *meant;               /* for a misspelt owner: the key with the right one; free it */
 } rp_recognition;
 

@@ -126,7 +126,8 @@ static bool judge(rp_deck *deck, const rp_catalogue *catalogue, rp_entry *entry)
         judge_switch(deck, entry, found.known);
     } else if (found.known) {
         entry->idle = true;
-        check_form(deck, entry, found.known);
+        if (!found.ambiguous)
+            check_form(deck, entry, found.known);
     }
     return found.known || entry->unreadable;
 }
@@ -137,7 +138,7 @@ static bool awaits_verdict(const rp_deck *deck, const rp_entry *entry)
     return entry->given && !entry->read && !entry->idle && !entry->unreadable && !(owner && owner->dismissed);
 }
 
-/* A refused list, such as that of the lasers, stands for all the keys of those that it names. */
+/* A refused list, such as that of the collisions, stands for all the keys of those that it names. */
 static void dismiss_refused_lists(rp_deck *deck, const rp_catalogue *catalogue)
 {
     for (int64_t i = 0; i < catalogue->count; i++) {

@@ -17,8 +17,9 @@ static double field_bytes_per_patch(const rp_plasma_config *config)
 {
     const rp_grid *grid = &config->grid;
     const int ghosts = rp_plasma_ghosts(config);
-    const int exchanged = 6 + (config->species_count ? 3 : 0);
-    const int components = 6 + (config->gather == RP_GATHER_NODAL ? 6 : 0) + (config->species_count ? 6 : 0) +
+    const int species = rp_model_species_count(config);
+    const int exchanged = 6 + (species ? 3 : 0);
+    const int components = 6 + (config->gather == RP_GATHER_NODAL ? 6 : 0) + (species ? 6 : 0) +
                            (config->diagnostic_count ? OUTPUT_COMPONENTS : 0);
     double points = 1.0, stored = 1.0, neighbours = 1.0;
     for (int axis = 0; axis < grid->dims; axis++) {
@@ -26,7 +27,7 @@ static double field_bytes_per_patch(const rp_plasma_config *config)
         stored *= grid->patch_size[axis] + 2.0 * ghosts + !grid->periodic[axis];
         neighbours *= 1.0 + 2.0 * (double)rp_divide_up(ghosts, grid->patch_size[axis]);
     }
-    return stored * components * sizeof(double) + points * config->species_count * species_bytes_per_point +
+    return stored * components * sizeof(double) + points * species * species_bytes_per_point +
            neighbours * exchanged * 2.0 * sizeof(rp_transfer);
 }
 

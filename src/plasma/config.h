@@ -47,6 +47,8 @@ typedef struct {
     rp_source_config source;
 } rp_species_config;
 
+typedef struct rp_laser_config rp_laser_config; /* laser/config.h */
+
 /* What fields_to_plot can name. */
 typedef enum {
     RP_PLOT_E,
@@ -111,7 +113,9 @@ typedef struct {
     rp_profile applied[6]; /* Ex .. Bz on the particles, as functions of (x, y, z, t) */
     uint64_t seed;
     int species_count;
+    int laser_count; /* of those that emit */
     rp_species_config *species;
+    rp_laser_config *lasers;
 
     bool synchronise_momenta; /* warpx.synchronize_velocity_for_diagnostics */
     const char *author;       /* or NULL */
@@ -119,6 +123,12 @@ typedef struct {
     rp_diagnostic_config *diagnostics;
     rp_output *outputs;
 } rp_plasma_config;
+
+/* The species of the kernels' model: the deck's, and then one for each laser's antenna. */
+static inline int rp_model_species_count(const rp_plasma_config *config)
+{
+    return config->species_count + config->laser_count;
+}
 
 extern const rp_key_table *const rp_plasma_keys[];
 

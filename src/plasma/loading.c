@@ -284,6 +284,8 @@ static void make_particles(void *context, int species, const rp_box *bins, rp_re
 {
     const loader *state = context;
     const rp_plasma_config *config = state->plasma->config;
+    if (species >= config->species_count) /* an antenna */
+        return;
     const rp_source_config *source = &config->species[species].source;
     if (source->loading == RP_LOAD_LIST)
         make_listed(state, species, bins, records);

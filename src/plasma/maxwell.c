@@ -48,7 +48,7 @@ static int widest(rp_halo halo)
 
 int rp_plasma_ghosts(const rp_plasma_config *config)
 {
-    const int for_deposits = config->species_count ? widest(rp_deposit_halo(config, 0, NULL)) : 0;
+    const int for_deposits = rp_model_species_count(config) ? widest(rp_deposit_halo(config, 0, NULL)) : 0;
     return (int)rp_max(widest(rp_field_halo(config)), for_deposits);
 }
 

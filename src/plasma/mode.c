@@ -1,5 +1,6 @@
 /* mode.c: the plasma mode as the driver sees it: building the state from a configuration, and freeing it. */
 #include "diagnostics/diagnostics.h"
+#include "laser/laser.h"
 
 #include "rapidity/constants.h"
 
@@ -17,7 +18,7 @@ static rp_units units_of(const rp_plasma_config *config)
 
 static rp_pic_species *normalise_species(const rp_plasma_config *config, const rp_units *units)
 {
-    rp_pic_species *all = rp_allocate(config->species_count, sizeof *all);
+    rp_pic_species *all = rp_allocate(rp_model_species_count(config), sizeof *all);
     for (int index = 0; index < config->species_count; index++) {
         const rp_species_config *species = &config->species[index];
         all[index] = (rp_pic_species){
@@ -29,6 +30,8 @@ static rp_pic_species *normalise_species(const rp_plasma_config *config, const r
             .deposits = species->deposits && species->pushed && species->charge != 0.0,
             .pushed = species->pushed};
     }
+    for (int laser = 0; laser < config->laser_count; laser++)
+        all[config->species_count + laser] = rp_antenna_species(units);
     return all;
 }
 
@@ -39,7 +42,7 @@ static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *uni
                           .deposit = config->deposit,
                           .pusher = config->pusher,
                           .attribute_count = RP_FRACTION + config->grid.dims,
-                          .species_count = config->species_count,
+                          .species_count = rp_model_species_count(config),
                           .species = normalise_species(config, units),
                           .plain_kernels = config->plain_kernels};
     for (int axis = 0; axis < config->grid.dims; axis++)
@@ -97,8 +100,10 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     plasma->departures.size = rp_record_size(plasma->model.attribute_count);
     plasma->migration = rp_migration_create(run->comm, plasma->mesh, plasma->departures.size);
     allocate_fields(plasma);
-    const rp_status status = rp_set_initial_fields(plasma);
-    return status == RP_OK ? rp_load_particles(plasma) : status;
+    rp_status status = rp_set_initial_fields(plasma);
+    if (status == RP_OK)
+        status = rp_load_particles(plasma);
+    return status == RP_OK ? rp_lasers_create(plasma) : status;
 }
 
 static void destroy(void *simulation)
@@ -107,6 +112,7 @@ static void destroy(void *simulation)
     if (!plasma)
         return;
     rp_device *device = plasma->run->device;
+    rp_lasers_destroy(plasma);
     rp_migration_destroy(plasma->migration);
     rp_exchange_destroy(plasma->field_exchange);
     rp_exchange_destroy(plasma->current_exchange);
@@ -129,7 +135,7 @@ static rp_census census(void *simulation)
     rp_census size = {.cells = grid->cells[0] * grid->cells[1] * grid->cells[2],
                       .patches = rp_patch_count(grid)};
     int64_t *counts = rp_allocate(plasma->mesh->patch_count, sizeof *counts);
-    for (int species = 0; species < plasma->model.species_count; species++) {
+    for (int species = 0; species < plasma->config->species_count; species++) {
         plasma->kernels->count(plasma->pic, species, counts);
         for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
             size.particles += counts[patch];

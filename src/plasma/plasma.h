@@ -26,6 +26,7 @@ typedef struct {
     rp_mesh *mesh;
     rp_pic_model model;
     rp_pic *pic;
+    struct rp_laser *lasers; /* laser/antennas.c */
 
     double *fields;        /* Ex .. Bz on the Yee grid */
     double *nodal_fields;  /* their averages on the nodes; NULL unless the gather is nodal */

@@ -1,5 +1,5 @@
 /* step.c: one step of the explicit electromagnetic particle-in-cell cycle. */
-#include "plasma.h"
+#include "laser/laser.h"
 
 static rp_kick half_kick(const rp_plasma *plasma, int direction)
 {
@@ -16,6 +16,10 @@ static void report_fault(const rp_plasma *plasma, const rp_fault *fault)
     const double cells[3] = {(double)fault->bin[0], (double)fault->bin[1], (double)fault->bin[2]};
     double position[3];
     rp_grid_position(&plasma->mesh->grid, cells, position);
+    if (fault->species >= plasma->config->species_count) {
+        rp_report_antenna_fault(plasma, fault->species, position);
+        return;
+    }
     rp_fail(
         &plasma->run->error, RP_FAILED,
         "step %lld: the momentum of a particle of '%s' near (x, y, z) = (%g, %g, %g) m is infinite or not a "
@@ -31,6 +35,7 @@ static void advance_particles(rp_plasma *plasma, int shift)
         const rp_kick back = half_kick(plasma, -1);
         plasma->kernels->kick(plasma->pic, &back);
     }
+    rp_drive_antennas(plasma);
     for (int c = 0; plasma->current && c < 3; c++)
         run->device->zero(run->device, rp_component_of(plasma, plasma->spare_current, c),
                           rp_field_bytes(plasma, 1));
@@ -46,7 +51,7 @@ static void advance_particles(rp_plasma *plasma, int shift)
 rp_status rp_plasma_step(rp_plasma *plasma)
 {
     rp_run *run = plasma->run;
-    const bool has_particles = plasma->config->species_count > 0;
+    const bool has_particles = plasma->model.species_count > 0;
     const int shift = rp_window_advance(plasma);
     if (has_particles) {
         rp_run_stage(run, "particles");

@@ -29,7 +29,7 @@ static rp_symmetry in_cells(const rp_plasma *plasma)
 void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space)
 {
     const rp_plasma_config *config = plasma->config;
-    if (config->species_count == 0) {
+    if (plasma->model.species_count == 0) {
         rp_clear_component(plasma, space->result);
         return;
     }
@@ -39,6 +39,9 @@ void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space 
             plasma->kernels->deposit_charge(plasma->pic, species,
                                             config->species[species].charge / plasma->units.cell_volume,
                                             space->spare);
+    for (int antenna = config->species_count; only_species < 0 && antenna < plasma->model.species_count;
+         antenna++)
+        plasma->kernels->deposit_charge(plasma->pic, antenna, 1.0 / plasma->units.cell_volume, space->spare);
     sum_deposits(plasma, rp_deposit_symmetry(config, 0), space->result, space->spare);
     rp_field_op ops[RP_MAX_FILTER_OPS];
     plasma->kernels->apply(plasma->pic, ops, rp_filter_ops(plasma, 1, &space->result, &space->spare, ops));
@@ -46,12 +49,12 @@ void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space 
 
 void rp_particle_count(const rp_plasma *plasma, const rp_work_space *space)
 {
-    if (plasma->config->species_count == 0) {
+    if (plasma->model.species_count == 0) {
         rp_clear_component(plasma, space->result);
         return;
     }
     rp_clear_component(plasma, space->spare);
-    for (int species = 0; species < plasma->config->species_count; species++)
+    for (int species = 0; species < plasma->model.species_count; species++)
         plasma->kernels->deposit_count(plasma->pic, species, space->spare);
     sum_deposits(plasma, in_cells(plasma), space->result, space->spare);
 }

@@ -13,6 +13,7 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_species_keys,
     &rp_loading_keys,
     &rp_momentum_keys,
+    &rp_laser_keys,
     &rp_external_field_keys,
     &rp_diagnostic_keys,
     &rp_full_diagnostic_keys,
@@ -26,13 +27,16 @@ static void summarise(const rp_plasma_config *config, rp_plan *plan)
 {
     static const char *const pushers[] = {"Boris", "Vay", "Higuera-Cary"};
     const rp_grid *grid = &config->grid;
-    char cells[80] = "", particles[100] = "no particles";
+    char cells[80] = "", lasers[24] = "", particles[128] = "no particles";
     for (int axis = 0, used = 0; axis < grid->dims; axis++)
         used += snprintf(cells + used, sizeof cells - (size_t)used, "%s%" PRId64, axis > 0 ? " x " : "",
                          grid->cells[axis]);
-    if (config->species_count > 0)
-        snprintf(particles, sizeof particles, "%d species, shape order %d, %s pusher, %s deposition",
-                 config->species_count, config->order, pushers[config->pusher],
+    if (config->laser_count > 0)
+        snprintf(lasers, sizeof lasers, "%d laser%s, ", config->laser_count,
+                 config->laser_count > 1 ? "s" : "");
+    if (rp_model_species_count(config) > 0)
+        snprintf(particles, sizeof particles, "%s%d species, shape order %d, %s pusher, %s deposition",
+                 lasers, config->species_count, config->order, pushers[config->pusher],
                  config->deposit == RP_DEPOSIT_DIRECT ? "direct" : "Esirkepov");
     snprintf(plan->summary, sizeof plan->summary, "%dD, %s cells, %s solver, %s", grid->dims, cells,
              config->solver == RP_SOLVER_CKC ? "CKC" : "Yee", particles);
@@ -53,9 +57,12 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     rp_read_window(deck, config, periodicity_known);
 
     const bool species_known = rp_read_species(deck, config);
-    if (config->species_count > 0) {
+    rp_read_lasers(deck, config, plan, grid_known);
+    if (rp_model_species_count(config) > 0) {
         rp_read_particle_boundaries(deck, &config->grid, periodicity_known);
         rp_read_particle_schemes(deck, config);
+    }
+    if (config->species_count > 0) {
         rp_read_applied_fields(deck, config);
         rp_read_seed(deck, config);
     }

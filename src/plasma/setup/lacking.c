@@ -13,7 +13,7 @@ static const rp_feature features[] = {
      "particles.{deposit_on|gather_from}_main_grid lasers.deposit_on_main_grid"},
     {"cylindrical and spherical geometry", "geometry.coord_sys=0",
      .numbers = "warpx.n_rz_azimuthal_modes boundary.verboncoeur_axis_correction <diag>.dump_rz_modes "
-                "<species>.{random_theta|radial_numpercell_power}"},
+                "<species>.{random_theta|radial_numpercell_power} <laser>.min_particles_per_mode"},
     {"boosted frame", "warpx.{gamma_boost=1|zmax_plasma_to_compute_max_step|compute_max_step_from_btd=0}",
      "<species>.{do_backward_propagation|boost_adjust_transverse_positions}", "warpx.boost_direction=x,y,z"},
     {"embedded boundaries", "warpx.eb_implicit_function eb2.{geom_type=all_regular|stl_file}",
@@ -50,11 +50,8 @@ static const rp_feature features[] = {
     {"adaptive time step", "warpx.{dt_update_interval=-1,0|max_dt}", "warpx.max_omega{p|c}_dt",
      "warpx.dt_update_diagnostic_file"},
     {"mirrors", "warpx.num_mirrors=0", .numbers = "warpx.mirror_z{|_width|_npoints}"},
-    {"lasers", "lasers.names",
-     "<laser>.{position|direction|polarization|wavelength|e_max|a0|phi0|phi2|zeta|beta|stc_direction|delay} "
-     "<laser>.{profile_{waist|duration|t_peak|focal_distance}|field_function(X,Y,t)|time_chunk_size} "
-     "<laser>.{prob_lo|prob_hi|do_continuous_injection|min_particles_per_mode}",
-     "<laser>.{profile|lasy_file_name|binary_file_name}"},
+    {"laser pulses from binary files", .switches = "<laser>.binary_file_name"},
+    {"antennas that enter a moving window", .switches = "<laser>.do_continuous_injection=0"},
     {"fields from files",
      .words = "{warpx|particles|particles.<field>}.read_fields_from_path particles.{E|B}_ext_particle_fields "
               "particles{|.<field>}.read_fields_{E|B}_dependency(t)"},

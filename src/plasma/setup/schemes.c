@@ -35,8 +35,10 @@ static const rp_key keys[] = {
     [GALERKIN] = {"interpolation.galerkin_scheme", RP_KEY_SWITCH,
                   .help = "Gather one order lower along the axes on which a component is staggered. On by "
                           "default, except with direct deposition or momentum-conserving gather."},
-    [SHAPE] = {"algo.particle_shape", RP_KEY_INTEGER, .range = RP_BETWEEN(1, RP_MAX_ORDER),
-               .help = "The order of the particles' B-spline shape, which a deck with species must give."},
+    [SHAPE] =
+        {"algo.particle_shape", RP_KEY_INTEGER, .range = RP_BETWEEN(1, RP_MAX_ORDER),
+         .help =
+             "The order of the particles' B-spline shape, which a deck with species or lasers must give."},
     [PUSHER] = {"algo.particle_pusher", RP_KEY_CHOICE, .fallback = "boris",
                 .choices = "boris vay higuera|HigueraCary", .help = "The momentum update."},
     [CURRENT] = {"algo.current_deposition", RP_KEY_CHOICE, .fallback = "esirkepov",

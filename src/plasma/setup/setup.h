@@ -12,6 +12,7 @@
 extern const rp_key_table rp_time_keys, rp_grid_keys, rp_boundary_keys, rp_window_keys, rp_scheme_keys,
     rp_species_keys, rp_loading_keys, rp_momentum_keys, rp_external_field_keys, rp_diagnostic_keys,
     rp_full_diagnostic_keys, rp_reduced_diagnostic_keys, rp_hint_keys, rp_lacking_keys;
+extern const rp_key_table rp_laser_keys;
 
 /* Leaves dims at 0 if that is faulty. Returns false if any of the extent and the cell counts is. */
 bool rp_read_grid(rp_deck *deck, rp_plasma_config *config);
@@ -32,6 +33,8 @@ bool rp_read_species(rp_deck *deck, rp_plasma_config *config);
 void rp_read_loading(rp_deck *deck, const rp_grid *grid, rp_species_config *species);
 void rp_read_momenta(rp_deck *deck, const char *species, rp_source_config *source);
 void rp_read_seed(rp_deck *deck, rp_plasma_config *config);
+
+void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, const rp_plan *plan, bool grid_known);
 
 void rp_read_initial_fields(rp_deck *deck, rp_plasma_config *config);
 void rp_read_applied_fields(rp_deck *deck, rp_plasma_config *config);

@@ -1,0 +1,141 @@
+/* antennas.c: the antennas of a run, their placing, their checks and their drive. */
+#include "laser.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The samples of a pulse that are checked before the run: sites along a side, and times. */
+enum { CHECKED_SITES = 9, CHECKED_TIMES = 1000 };
+
+struct rp_laser {
+    rp_expression function; /* in device memory */
+    rp_envelope envelope;
+};
+
+rp_pic_species rp_antenna_species(const rp_units *units)
+{
+    return (rp_pic_species){.current = RP_LIGHT_SPEED / (units->cell_volume * units->current),
+                            .deposits = true,
+                            .pushed = true,
+                            .sparse = true};
+}
+
+/* Its function is in host memory. */
+static rp_antenna antenna_at(const rp_laser_config *laser, int dims, double time)
+{
+    rp_antenna antenna = {.mobility = RP_ANTENNA_SPEED / laser->peak_field,
+                          .time = time,
+                          .kind = laser->kind,
+                          .function = laser->function};
+    memcpy(antenna.origin, laser->position, sizeof antenna.origin);
+    memcpy(antenna.across, laser->across, sizeof antenna.across);
+    memcpy(antenna.polarisation, laser->polarisation, sizeof antenna.polarisation);
+    if (laser->kind == RP_PULSE_GAUSSIAN)
+        antenna.gaussian = rp_gaussian_pulse_at(laser, dims, time);
+    return antenna;
+}
+
+static void fail_past_light(rp_error *error, rp_status status, const rp_laser_config *laser, double time,
+                            const double position[3])
+{
+    rp_fail(
+        error, status,
+        "%s: at t = %g s and (x, y, z) = (%g, %g, %g) m the field of '%s' is not a number, or at least %g "
+        "times the peak of %g V/m that this key gives, which would drive the antenna past the speed of "
+        "light. Set the key to the profile's true peak.",
+        laser->peak_key, time, position[0], position[1], position[2], laser->name, 1.0 / RP_ANTENNA_SPEED,
+        laser->peak_field);
+}
+
+void rp_report_antenna_fault(const rp_plasma *plasma, int species, const double position[3])
+{
+    const rp_plasma_config *config = plasma->config;
+    fail_past_light(&plasma->run->error, RP_FAILED, &config->lasers[species - config->species_count],
+                    plasma->run->time, position);
+}
+
+/* Samples the pulse, so that a wrong e_max is refused at once. The step itself catches what this misses. */
+static void check_speed(const rp_plasma *plasma, const rp_laser_config *laser)
+{
+    const rp_sheet sheet = rp_sheet_of(laser, &plasma->mesh->grid);
+    const double steps = ceil(laser->active_time / plasma->config->dt), stride = ceil(steps / CHECKED_TIMES);
+    rp_box samples = {.hi = {1, 1, 1}};
+    for (int side = 0; side < 2; side++)
+        samples.hi[side] = rp_min(CHECKED_SITES, sheet.sites.hi[side] - sheet.sites.lo[side]);
+    for (int sample = 0; sample * stride < steps; sample++) {
+        const rp_antenna antenna = antenna_at(laser, sheet.grid->dims, sample * stride * plasma->config->dt);
+        RP_EACH_POINT(point, samples) {
+            int64_t site[3] = {0, 0, 0};
+            double position[3];
+            for (int side = 0; side < 2; side++)
+                site[side] = sheet.sites.lo[side] + (sheet.sites.hi[side] - sheet.sites.lo[side]) *
+                                                        (2 * point[side] + 1) / (2 * samples.hi[side]);
+            if (rp_sheet_position(&sheet, site, position) &&
+                !isfinite(rp_antenna_momentum(&antenna, position, 1.0))) {
+                fail_past_light(&plasma->run->error, RP_BAD_INPUT, laser, antenna.time, position);
+                return;
+            }
+        }
+    }
+}
+
+static void check_envelope(const rp_plasma *plasma, const rp_laser_config *laser)
+{
+    const double peak = rp_envelope_peak(plasma, &laser->envelope);
+    if (peak * RP_ANTENNA_SPEED >= laser->peak_field)
+        rp_fail(&plasma->run->error, RP_BAD_INPUT,
+                "%s: the field in %s reaches %g V/m, which would drive an antenna made for %g V/m past the "
+                "speed of light. Set the key to the file's peak.",
+                laser->peak_key, laser->envelope.file.path, peak, laser->peak_field);
+}
+
+static rp_expression upload_function(rp_device *device, rp_expression function)
+{
+    const size_t bytes = (size_t)function.length * sizeof *function.code;
+    rp_instruction *code = device->allocate(device, bytes);
+    if (bytes)
+        device->upload(device, code, function.code, bytes);
+    return (rp_expression){code, function.length};
+}
+
+rp_status rp_lasers_create(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    rp_run *run = plasma->run;
+    plasma->lasers = rp_allocate(config->laser_count, sizeof *plasma->lasers);
+    rp_records records = {.size = plasma->departures.size};
+    for (int laser = 0; laser < config->laser_count; laser++) {
+        plasma->lasers[laser].function = upload_function(run->device, config->lasers[laser].function);
+        if (config->lasers[laser].kind == RP_PULSE_TABLE)
+            check_envelope(plasma, &config->lasers[laser]);
+        else
+            check_speed(plasma, &config->lasers[laser]);
+        rp_sheet_particles(plasma, laser, &records);
+    }
+    if (records.count)
+        plasma->kernels->settle(plasma->pic, &records);
+    free(records.data);
+    return rp_comm_agree(run->comm, &run->error);
+}
+
+void rp_lasers_destroy(rp_plasma *plasma)
+{
+    rp_device *device = plasma->run->device;
+    for (int laser = 0; plasma->lasers && laser < plasma->config->laser_count; laser++) {
+        device->release(device, (void *)plasma->lasers[laser].function.code);
+        rp_envelope_release(plasma, &plasma->lasers[laser].envelope);
+    }
+    free(plasma->lasers);
+}
+
+void rp_drive_antennas(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    for (int laser = 0; laser < config->laser_count; laser++) {
+        rp_antenna antenna = antenna_at(&config->lasers[laser], config->grid.dims, plasma->run->time);
+        antenna.function = plasma->lasers[laser].function;
+        if (antenna.kind == RP_PULSE_TABLE)
+            antenna.table = rp_envelope_pulse(plasma, laser, &plasma->lasers[laser].envelope);
+        plasma->kernels->drive_antenna(plasma->pic, config->species_count + laser, &antenna);
+    }
+}

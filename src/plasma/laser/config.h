@@ -1,0 +1,34 @@
+/* config.h: a laser as the deck gives it, in SI units. Vectors are in (x, y, z). */
+#pragma once
+#include "../config.h"
+
+#include "rapidity/lasy.h"
+#include "rapidity/physics/antenna.h"
+
+typedef struct {
+    double waist, duration, peak_time, focal_distance, phase;
+    double spatial_chirp, angular_dispersion, temporal_chirp; /* zeta, beta and phi2 */
+    double chirp_axis[2];                                     /* a unit vector in (X, Y) */
+} rp_gaussian_config;
+
+typedef struct {
+    rp_lasy_file file;
+    const char *key;      /* "FILE:LINE: KEY" of its name */
+    double delay;         /* s */
+    int64_t chunk_length; /* of the times held at once; 0 to choose it by their size */
+} rp_envelope_config;
+
+struct rp_laser_config {
+    const char *name;
+    double position[3], direction[3], polarisation[3]; /* the last two are unit vectors */
+    double across[2][3];                               /* as in rp_antenna */
+    double lo[3], hi[3]; /* the antenna's bounds per grid axis; infinite where not given */
+    double wavelength, peak_field;
+    const char *peak_key; /* "FILE:LINE: KEY" of e_max or a0 */
+    double active_time;   /* until the run ends, or at the earliest a window leaves the antenna behind */
+
+    rp_pulse_kind kind;
+    rp_gaussian_config gaussian;
+    rp_expression function;
+    rp_envelope_config envelope;
+};
