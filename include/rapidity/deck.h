@@ -80,6 +80,7 @@ typedef struct {
     int count;
     const rp_feature *features;
     int feature_count;
+    const char *other_prefix; /* that may stand for the first part of each key, or NULL */
 } rp_key_table;
 
 /* Steps as WarpX writes them: a union of start:stop:period. */

@@ -11,11 +11,9 @@ typedef struct {
     double value[4];
 } rp_draws;
 
-/* Four independent numbers in (0, 1). `subject` is a particle's id, say, and `use` tells its draws apart. */
-RP_HD rp_draws rp_uniform(uint64_t seed, uint64_t subject, uint64_t use)
+/* Four independent numbers in (0, 1). */
+RP_HD rp_draws rp_draw(philox4x64_key_t key, philox4x64_ctr_t counter)
 {
-    const philox4x64_ctr_t counter = {{subject, use, 0, 0}};
-    const philox4x64_key_t key = {{seed, 0}};
     const philox4x64_ctr_t bits = philox4x64(counter, key);
     rp_draws draws;
     RP_UNROLLED(i, 4)
@@ -23,10 +21,9 @@ RP_HD rp_draws rp_uniform(uint64_t seed, uint64_t subject, uint64_t use)
     return draws;
 }
 
-/* Four independent standard normal numbers, by Box and Muller's method. */
-RP_HD rp_draws rp_normal(uint64_t seed, uint64_t subject, uint64_t use)
+/* Turns them into standard normal numbers, by Box and Muller's method. */
+RP_HD rp_draws rp_to_normal(rp_draws draws)
 {
-    rp_draws draws = rp_uniform(seed, subject, use);
     for (int i = 0; i < 4; i += 2) {
         const double radius = sqrt(-2.0 * log(draws.value[i]));
         const double angle = 2.0 * RP_PI * draws.value[i + 1];
@@ -34,4 +31,17 @@ RP_HD rp_draws rp_normal(uint64_t seed, uint64_t subject, uint64_t use)
         draws.value[i + 1] = radius * sin(angle);
     }
     return draws;
+}
+
+/* `subject` is a particle's id, say, and `use` tells its draws apart. */
+RP_HD rp_draws rp_uniform(uint64_t seed, uint64_t subject, uint64_t use)
+{
+    const philox4x64_ctr_t counter = {{subject, use, 0, 0}};
+    const philox4x64_key_t key = {{seed, 0}};
+    return rp_draw(key, counter);
+}
+
+RP_HD rp_draws rp_normal(uint64_t seed, uint64_t subject, uint64_t use)
+{
+    return rp_to_normal(rp_uniform(seed, subject, use));
 }

@@ -80,11 +80,11 @@ static void test_defaults(void)
     CU_ASSERT(c->order == 3 && c->pusher == RP_PUSH_BORIS && c->deposit == RP_DEPOSIT_ESIRKEPOV);
     CU_ASSERT(c->seed == 1 && c->synchronise_momenta && !c->plain_kernels && !c->author);
 
-    const rp_source_config *source = &c->species[0].source;
+    const rp_source_config *source = c->species[0].sources;
     CU_ASSERT(c->species[0].charge == -RP_ELEMENTARY_CHARGE && c->species[0].mass == RP_ELECTRON_MASS);
     CU_ASSERT(source->loading == RP_LOAD_LATTICE && source->per_cell[1] == 3 && source->per_cell[2] == 1);
-    CU_ASSERT(source->density.constant == 1e20 && source->density_min == 0x1p-52);
-    CU_ASSERT(strstr(source->density.key, ":14: electrons.density") != NULL);
+    CU_ASSERT(source->profiles[RP_DENSITY].constant == 1e20 && source->density_min == 0x1p-52);
+    CU_ASSERT(strstr(source->profiles[RP_DENSITY].key, ":14: electrons.density") != NULL);
 
     CU_ASSERT_EQUAL_FATAL(s.plan.output_count, 2);
     CU_ASSERT_STRING_EQUAL(s.plan.outputs[0].path, "diags/diag");
@@ -150,19 +150,21 @@ static void test_species(void)
                        "momentum_distribution_type = gaussian uz_m = 3 uy_th = 0.1\n"
                        "[warpx]\nrandom_seed = 2^40");
     const rp_species_config *species = s.config->species;
-    const rp_source_config *source = &species->source;
+    const rp_source_config *source = species->sources;
     CU_ASSERT_DOUBLE_EQUAL(species->mass / 6.6446573e-27, 1.0, 1e-7);
     CU_ASSERT(species->charge == RP_ELEMENTARY_CHARGE && !species->pushed && species->gathers);
     CU_ASSERT(source->loading == RP_LOAD_RANDOM && source->per_cell[0] == 5 && source->per_cell[1] == 1);
     CU_ASSERT(source->hi[2] == 9.0 && isinf(source->hi[1]) && s.config->seed == 1ULL << 40);
-    CU_ASSERT(source->momentum[2].constant == 3.0 && source->spread[1] == 0.1 && source->spread[2] == 0.0);
-    CU_ASSERT_EQUAL(rp_evaluate(source->density.function, (double[]){0, 0, 4}), 8.0);
+    CU_ASSERT(source->profiles[RP_MEAN + 2].constant == 3.0 && source->distribution == RP_GAUSSIAN);
+    CU_ASSERT(source->profiles[RP_SPREAD + 1].constant == 0.1 &&
+              source->profiles[RP_SPREAD + 2].constant == 0.0);
+    CU_ASSERT_EQUAL(rp_evaluate(source->profiles[RP_DENSITY].function, (double[]){0, 0, 4}), 8.0);
     release(s);
 
     s = accepted("[electrons]\ninjection_style = SingleParticle single_particle_pos = -1 5 2\n"
                  "single_particle_u = 4 5 6 single_particle_weight = 7");
-    source = &s.config->species->source;
-    CU_ASSERT(source->position[0][0] == 29.0 && source->position[1][0] == 0.0 &&
+    source = s.config->species->sources;
+    CU_ASSERT(source->position[0][0] == -1.0 && source->position[1][0] == 5.0 &&
               source->position[2][0] == 2.0);
     CU_ASSERT(source->listed == 1 && source->u[2][0] == 6.0 && source->weight[0] == 7.0);
     release(s);

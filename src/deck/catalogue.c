@@ -74,6 +74,10 @@ void rp_catalogue_add_tables(rp_catalogue *catalogue, const rp_key_table *const 
         for (int i = 0; i < (*table)->count; i++) {
             const rp_key *key = &(*table)->keys[i];
             add(catalogue, (rp_known_key){rp_format("%s", key->name), RP_DECLARED, .key = key});
+            if ((*table)->other_prefix)
+                add(catalogue,
+                    (rp_known_key){rp_format("%s%s", (*table)->other_prefix, strchr(key->name, '.')),
+                                   RP_DECLARED, .key = key});
         }
     }
     for (const rp_key_table *const *table = tables; *table; table++)

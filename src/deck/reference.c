@@ -82,6 +82,8 @@ void rp_keys_print(const rp_key_table *const tables[], FILE *stream)
           stream);
     for (const rp_key_table *const *table = tables; *table; table++) {
         fprintf(stream, "\n## %s\n\n", (*table)->title);
+        if ((*table)->other_prefix)
+            fprintf(stream, "Each of these may also start with `%s`.\n\n", (*table)->other_prefix);
         if ((*table)->count > 0)
             fputs("| Key | Type | Unit | Default | Meaning |\n|---|---|---|---|---|\n", stream);
         for (int i = 0; i < (*table)->count; i++)

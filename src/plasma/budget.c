@@ -55,25 +55,6 @@ static rp_status check_fit(const rp_plasma_config *config, rp_run *run, double b
     return rp_comm_agree(run->comm, &run->error);
 }
 
-/* Adds every species to `particles`, and returns the key of the most numerous. */
-static const char *count_particles(const rp_plasma_config *config, const rp_comm *comm, double *particles)
-{
-    const char *key = config->cells_key;
-    double most = 0.0;
-    for (int species = 0; species < config->species_count; species++) {
-        double *counts = rp_estimate_particles(config, comm, species);
-        double total = 0.0;
-        for (int64_t patch = 0; patch < rp_patch_count(&config->grid); patch++) {
-            particles[patch] += counts[patch];
-            total += counts[patch];
-        }
-        free(counts);
-        key = total > most ? config->species[species].source.count_key : key;
-        most = fmax(most, total);
-    }
-    return key;
-}
-
 static int *share_out(const rp_grid *grid, const double *particles, int ranks)
 {
     double *work = rp_allocate(rp_patch_count(grid), sizeof *work);
@@ -87,7 +68,7 @@ static int *share_out(const rp_grid *grid, const double *particles, int ranks)
     return owner;
 }
 
-rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_run *run)
+rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run *run)
 {
     const rp_grid *grid = &config->grid;
     const double per_patch = field_bytes_per_patch(config);
@@ -96,16 +77,16 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_run *run)
         return NULL;
 
     double *particles = rp_allocate(rp_patch_count(grid), sizeof *particles);
-    const char *key = count_particles(config, run->comm, particles);
+    const char *key = rp_estimate_particles(loader, particles);
     rp_mesh *mesh = rp_mesh_create(grid, rp_plasma_ghosts(config),
                                    share_out(grid, particles, run->comm->size), run->comm->rank);
     const double particle_overhead = run->device->is_host ? host_particle_overhead : gpu_particle_overhead;
     double bytes = per_patch * mesh->patch_count;
     for (int patch = 0; patch < mesh->patch_count; patch++)
         bytes +=
-            particles[mesh->patches[patch]] * (RP_FRACTION + grid->dims) * sizeof(double) * particle_overhead;
+            particles[mesh->patches[patch]] * rp_attribute_count(config) * sizeof(double) * particle_overhead;
     free(particles);
-    if (check_fit(config, run, bytes, key, "particles or cells") == RP_OK)
+    if (check_fit(config, run, bytes, key ? key : config->cells_key, "particles or cells") == RP_OK)
         return mesh;
     rp_mesh_destroy(mesh);
     return NULL;

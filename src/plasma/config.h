@@ -21,30 +21,74 @@ typedef enum {
     RP_LOAD_LATTICE, /* NUniformPerCell */
     RP_LOAD_RANDOM,  /* NRandomPerCell */
     RP_LOAD_LIST,    /* SingleParticle and MultipleParticles */
+    RP_LOAD_BEAM,    /* gaussian_beam */
+    RP_LOAD_FILE,    /* external_file */
 } rp_loading;
+
+/* How u = gamma v / c is scattered about its mean, and what a source's spreads then stand for. */
+typedef enum {
+    RP_COLD,
+    RP_GAUSSIAN, /* standard deviations */
+    RP_UNIFORM,  /* widths */
+    RP_JUTTNER,  /* the first is k T / (m c^2), in the frame that moves with the mean */
+} rp_distribution;
+
+/* A source's functions of position: the density in 1/m^3, and three means and three spreads of u. */
+enum { RP_DENSITY, RP_MEAN, RP_SPREAD = RP_MEAN + 3, RP_SOURCE_PROFILES = RP_SPREAD + 3 };
+
+/* An openPMD mesh that takes the place of a profile, unless the path is NULL. */
+typedef struct {
+    const char *path, *record;
+    const char *component; /* NULL for a scalar */
+} rp_profile_file;
+
+typedef struct {
+    double centre[3], rms[3]; /* m, in (x, y, z) */
+    double cut[3];            /* in units of rms */
+    double weight;
+    int images; /* of each particle that is drawn, itself included: 1, 4 or 8 */
+    bool focuses, rotates, rotates_momenta;
+    double focal_distance; /* m */
+    double axis[3], angle; /* of the rotation: a unit vector, and radians */
+    const char *focus_key;
+} rp_beam_config;
 
 typedef struct {
     rp_loading loading;
     const char *count_key; /* "FILE:LINE: KEY" of the key that sets how many there are */
+    double lo[3], hi[3];   /* m, in (x, y, z): lo <= position < hi; may be infinite */
+    rp_distribution distribution;
+    rp_profile profiles[RP_SOURCE_PROFILES];
+    rp_profile_file files[RP_SOURCE_PROFILES];
 
     /* Lattice and random. */
     int64_t per_cell[3]; /* per grid axis, 1 past dims; random loading uses their product */
-    double lo[3], hi[3]; /* m, in (x, y, z): lo <= position < hi; infinite where not given */
-    rp_profile density;  /* 1/m^3 */
     double density_min, density_max;
-    rp_profile momentum[3]; /* u = gamma v / c: the mean */
-    double spread[3];       /* and the standard deviation of a Gaussian around it */
+    bool continuous; /* it also fills the cells that a moving window enters */
 
-    /* List. Positions are wrapped around periodic axes; those beyond a wall are left out. */
-    int64_t listed;
+    /* The others. Positions are wrapped around periodic axes; those beyond a wall are left out. */
+    int64_t listed; /* particles, before any is left out */
     const double *position[3], *u[3], *weight;
+    rp_beam_config beam;
+    const char *path;
+    double z_shift; /* m */
 } rp_source_config;
+
+/* A value of the user's, set when a particle is made. A species' attribute i is at RP_FRACTION + dims + i. */
+typedef struct {
+    const char *name;   /* in the deck */
+    const char *record; /* in openPMD */
+    bool is_integer;    /* held as a double all the same */
+    rp_profile value;   /* of (x, y, z, ux, uy, uz, t) */
+} rp_user_attribute;
 
 typedef struct {
     const char *name;
     double charge, mass; /* C and kg; the mass is positive */
     bool pushed, gathers, deposits;
-    rp_source_config source;
+    int source_count, attribute_count;
+    const rp_source_config *sources;
+    const rp_user_attribute *attributes;
 } rp_species_config;
 
 typedef struct rp_laser_config rp_laser_config; /* laser/config.h */
@@ -99,6 +143,7 @@ typedef struct {
     rp_grid grid;
     const char *cells_key; /* "FILE:LINE: amr.n_cell" */
     double dt;             /* s, within the solver's stability limit */
+    double duration;       /* s, until max_step or stop_time */
     rp_solver solver;
     int filter_passes[3];  /* per grid axis; 0 past dims, and everywhere if the filter is off */
     rp_profile initial[6]; /* Ex .. Bz on the grid: V/m and T */
@@ -128,6 +173,15 @@ typedef struct {
 static inline int rp_model_species_count(const rp_plasma_config *config)
 {
     return config->species_count + config->laser_count;
+}
+
+/* Of every particle: those that the kernels need, and room for the species with the most of the user's. */
+static inline int rp_attribute_count(const rp_plasma_config *config)
+{
+    int most = 0;
+    for (int species = 0; species < config->species_count; species++)
+        most = (int)rp_max(most, config->species[species].attribute_count);
+    return RP_FRACTION + config->grid.dims + most;
 }
 
 extern const rp_key_table *const rp_plasma_keys[];

@@ -41,7 +41,7 @@ static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *uni
                           .gather = config->gather,
                           .deposit = config->deposit,
                           .pusher = config->pusher,
-                          .attribute_count = RP_FRACTION + config->grid.dims,
+                          .attribute_count = rp_attribute_count(config),
                           .species_count = rp_model_species_count(config),
                           .species = normalise_species(config, units),
                           .plain_kernels = config->plain_kernels};
@@ -91,13 +91,14 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     *simulation = plasma;
     *plasma =
         (rp_plasma){.config = config, .run = run, .kernels = run->device->pic, .units = units_of(config)};
-    plasma->mesh = rp_plan_mesh(config, run);
+    if (rp_loader_create(plasma) == RP_OK)
+        plasma->mesh = rp_plan_mesh(config, plasma->loader, run);
     if (!plasma->mesh)
         return run->error.status;
     rp_window_start(plasma);
     plasma->model = model_of(config, &plasma->units);
     plasma->pic = plasma->kernels->create(run->device, plasma->mesh, &plasma->model);
-    plasma->departures.size = rp_record_size(plasma->model.attribute_count);
+    plasma->departures.size = plasma->arrivals.size = rp_record_size(plasma->model.attribute_count);
     plasma->migration = rp_migration_create(run->comm, plasma->mesh, plasma->departures.size);
     allocate_fields(plasma);
     rp_status status = rp_set_initial_fields(plasma);
@@ -122,9 +123,11 @@ static void destroy(void *simulation)
     device->release(device, plasma->current);
     device->release(device, plasma->spare_current);
     plasma->kernels->destroy(plasma->pic);
+    rp_loader_destroy(plasma->loader);
     rp_mesh_destroy(plasma->mesh);
     free((void *)plasma->model.species);
     free(plasma->departures.data);
+    free(plasma->arrivals.data);
     free(plasma);
 }
 

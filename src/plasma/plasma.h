@@ -4,6 +4,8 @@
 
 #include "rapidity/parallel.h"
 
+typedef struct rp_loader rp_loader; /* loading/loading.h */
+
 /* The SI value of 1 in the kernels' units; see physics/field_ops.h. */
 typedef struct {
     double field[6]; /* Ex .. Bz */
@@ -26,6 +28,7 @@ typedef struct {
     rp_mesh *mesh;
     rp_pic_model model;
     rp_pic *pic;
+    rp_loader *loader;
     struct rp_laser *lasers; /* laser/antennas.c */
 
     double *fields;        /* Ex .. Bz on the Yee grid */
@@ -37,8 +40,8 @@ typedef struct {
     rp_window window;
 
     rp_migration *migration;
-    rp_records departures;
-    int64_t absorbed; /* particles, on this rank */
+    rp_records departures, arrivals;
+    int64_t injected, absorbed; /* particles, on this rank */
 } rp_plasma;
 
 static inline double *rp_component_of(const rp_plasma *plasma, double *field, int component)
@@ -119,16 +122,23 @@ int rp_window_advance(rp_plasma *plasma);
 void rp_window_move_mesh(rp_plasma *plasma, int shift);
 void rp_window_shift_fields(rp_plasma *plasma, int shift);
 
-/* ---- loading.c ---- */
+/* ---- loading/: making particles. ---- */
 
-/* Collective. [patch id] about how many particles of a species it starts with. Release it with free. */
-double *rp_estimate_particles(const rp_plasma_config *config, const rp_comm *comm, int species);
-RP_MUST_CHECK rp_status rp_load_particles(rp_plasma *plasma);
+/* Collective. Sets plasma->loader, and opens the files that it reads. It needs no mesh yet. */
+RP_MUST_CHECK rp_status rp_loader_create(rp_plasma *plasma);
+void rp_loader_destroy(rp_loader *loader); /* accepts NULL */
+/* Collective. Adds to `counts` [patch id] about how many particles it will hold, and returns the count_key of
+ * the largest source, or NULL. A failure is left in the run's error. */
+const char *rp_estimate_particles(rp_loader *loader, double *counts);
+RP_MUST_CHECK rp_status rp_load_particles(rp_plasma *plasma); /* collective */
+/* For every step of a run with a window, once the mesh has moved by `shift`. Appends this rank's new
+ * particles, in any order. A failure is left in the run's error. */
+void rp_continue_injection(rp_plasma *plasma, int shift, rp_records *arrivals);
 
 /* ---- budget.c ---- */
 
 /* Collective. Shares out the patches, or refuses a run that does not fit in memory and returns NULL. */
-rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_run *run);
+rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run *run);
 
 /* ---- step.c ---- */
 

@@ -70,10 +70,16 @@ rp_status rp_plasma_step(rp_plasma *plasma)
 
     rp_run_stage(run, "ghost exchange");
     rp_exchange_start(plasma->field_exchange, plasma->fields, plasma->fields);
+    plasma->arrivals.count = 0;
+    if (has_particles && plasma->config->window.moves) {
+        rp_run_stage(run, "injection");
+        rp_continue_injection(plasma, shift, &plasma->arrivals);
+    }
     bool failed = run->error.status != RP_OK;
     if (has_particles) {
         rp_run_stage(run, "migration");
-        plasma->kernels->settle(plasma->pic, rp_migration_finish(plasma->migration, &failed));
+        rp_records_append(&plasma->arrivals, rp_migration_finish(plasma->migration, &failed));
+        plasma->kernels->settle(plasma->pic, &plasma->arrivals);
         rp_run_stage(run, "ghost exchange");
     }
     rp_exchange_finish(plasma->field_exchange);

@@ -39,7 +39,8 @@ rp_row_writer rp_row_writer_create(const rp_plasma *plasma, const rp_plotted_spe
 {
     const rp_record_format plain = {.position = -1};
     format = format ? format : &plain;
-    const int most = format->extra_count;
+    const rp_species_config *species = &plasma->config->species[plotted->species];
+    const int most = format->extra_count + species->attribute_count;
     rp_row_writer writer = {plasma,
                             plotted,
                             format->position,
@@ -47,6 +48,12 @@ rp_row_writer rp_row_writer_create(const rp_plasma *plasma, const rp_plotted_spe
                             rp_allocate(most, sizeof(rp_extra_column)),
                             rp_allocate(most, sizeof(int))};
     writer.spec.extras = writer.extras;
+    for (int i = 0; i < species->attribute_count; i++) {
+        const rp_user_attribute *attribute = &species->attributes[i];
+        add_extra(&writer,
+                  &(rp_record_column){.column = {attribute->record, .is_integer = attribute->is_integer},
+                                      .attribute = RP_FRACTION + plasma->config->grid.dims + i});
+    }
     for (int i = 0; i < format->extra_count; i++)
         add_extra(&writer, &format->extras[i]);
     return writer;

@@ -12,7 +12,9 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_scheme_keys,
     &rp_species_keys,
     &rp_loading_keys,
+    &rp_beam_keys,
     &rp_momentum_keys,
+    &rp_attribute_keys,
     &rp_laser_keys,
     &rp_external_field_keys,
     &rp_diagnostic_keys,
@@ -69,6 +71,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     rp_read_patches(deck, config, grid_known);
     rp_read_diagnostics(deck, config, species_known);
 
+    config->duration = fmin((double)plan->max_step * config->dt, plan->stop_time);
     plan->dt = config->dt;
     plan->output_count = config->diagnostic_count;
     plan->outputs = config->outputs;

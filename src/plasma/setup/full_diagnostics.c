@@ -126,7 +126,8 @@ static void read_fields(const rp_output_reader *reader, const char *diag, rp_dia
         diagnostic->field_count = 0;
 }
 
-static void read_variables(rp_deck *deck, const char *owner, bool wanted[NO_VARIABLE])
+static void read_variables(rp_deck *deck, const char *owner, const rp_species_config *species,
+                           bool wanted[NO_VARIABLE])
 {
     static const char *const lacking[] = {"phi", "Ex", "Ey", "Ez", "Bx", "By", "Bz"};
     const rp_key *key = &keys[VARIABLES];
@@ -135,6 +136,8 @@ static void read_variables(rp_deck *deck, const char *owner, bool wanted[NO_VARI
         rp_deck_has(deck, key, owner) ? rp_deck_names(deck, key, owner, &count) : variable_names;
     const bool none = place_of(variable_names[NO_VARIABLE], count, names) >= 0;
     for (int i = 0; i < count; i++) {
+        if (rp_find_attribute(species, names[i]) >= 0) /* it is written in any case */
+            continue;
         const int place = place_of(names[i], RP_LENGTH(variable_names), variable_names);
         if (place_of(names[i], RP_LENGTH(lacking), lacking) >= 0)
             rp_deck_refuse(deck, key, owner, "%s at the particles is a WarpX feature that is not implemented",
@@ -162,7 +165,7 @@ static void read_particles(const rp_output_reader *reader, const char *diag, rp_
         rp_plotted_species *plotted = &diagnostic->species[diagnostic->species_count++];
         plotted->species = species;
         char *owner = rp_format("%s.%s", diag, names[i]);
-        read_variables(deck, owner, plotted->wanted);
+        read_variables(deck, owner, &reader->config->species[species], plotted->wanted);
         free(owner);
     }
 }

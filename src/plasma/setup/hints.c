@@ -17,7 +17,8 @@ static const rp_feature hints[] = {
     {"communication", .numbers = "warpx.{do_single_precision_comms|safe_guard_cells|override_sync_intervals} "
                                  "warpx.serialize_initial_conditions ablastr.fillboundary_always_sync"},
     {"file layout",
-     .numbers = "warpx.{field_io_nfiles|particle_io_nfiles|mffile_nstreams|usesingleread|usesinglewrite}",
+     .numbers = "warpx.{field_io_nfiles|particle_io_nfiles|mffile_nstreams|usesingleread|usesinglewrite} "
+                "<species>.read_density_distributed",
      .words = "<diag>.adios2_{operator|engine}.{type|parameters.*}"},
     {"logging",
      .numbers = "warpx.{limit_verbose_step|always_warn_immediately} amr.{v|verbose} <diag>.verbose",

@@ -15,7 +15,8 @@ static const rp_feature features[] = {
      .numbers = "warpx.n_rz_azimuthal_modes boundary.verboncoeur_axis_correction <diag>.dump_rz_modes "
                 "<species>.{random_theta|radial_numpercell_power} <laser>.min_particles_per_mode"},
     {"boosted frame", "warpx.{gamma_boost=1|zmax_plasma_to_compute_max_step|compute_max_step_from_btd=0}",
-     "<species>.{do_backward_propagation|boost_adjust_transverse_positions}", "warpx.boost_direction=x,y,z"},
+     "<species>.{do_backward_propagation|boost_adjust_transverse_positions|impose_t_lab_from_file}",
+     "warpx.boost_direction=x,y,z"},
     {"embedded boundaries", "warpx.eb_implicit_function eb2.{geom_type=all_regular|stl_file}",
      "warpx.eb_potential(x,y,z,t)", "eb2.*"},
 
@@ -64,24 +65,13 @@ static const rp_feature features[] = {
     {"reflecting and thermal walls", "<species>.reflection_model_{x|y|z}{lo|hi}(E)=0",
      .numbers = "boundary.{reflect_all_velocities|<species>.u_th}"},
     {"trajectories cut at conducting walls", .switches = "particles.crop_on_PEC_boundary=0"},
-    {"Gaussian beams",
-     .numbers = "<species>.{{x|y|z}_{m|rms|cut}|npart|npart_real|q_tot|focal_distance|do_symmetrize} "
-                "<species>.{symmetrization_order|do_gaussian_beam_rotation{|_momenta}} "
-                "<species>.gaussian_beam_rotation_{angle|axis}"},
     {"flux injection",
      .numbers = "<species>.{flux{|_function(x,y,z,t)|_direction|_tmin|_tmax}|surface_flux_pos} "
                 "<species>.inject_from_embedded_boundary",
      .words = "<species>.flux_{profile|normal_axis}"},
-    {"particles and densities from files",
-     .numbers = "<species>.{z_shift|impose_t_lab_from_file|read_density_distributed}",
-     .words = "<species>.{injection_file|read_density_from_path}"},
-    {"other momentum distributions",
-     .numbers = "<species>.{u{x|y|z}_{min|max|std_function(x,y,z)}|theta|theta_function(x,y,z)}",
-     .words = "<species>.{theta|maxwell_juttner_u_mean}_distribution_type"},
     {"rigid injection", "particles.rigid_injected_species", "<species>.zinject_plane",
      "<species>.rigid_advance"},
-    {"user-defined particle attributes", "<species>.{add{Real|Integer}Attributes|save_previous_position=0}",
-     .words = "<species>.attribute.*"},
+    {"previous positions as attributes", .switches = "<species>.save_previous_position=0"},
     {"photons", .switches = "particles.photon_species"},
     {"fluid species", "fluids.species_names", "<fluid>.{E|B}{x|y|z}_external_function(x,y,z,t)",
      "<fluid>.{E|B}_ext_init_style"},

@@ -1,5 +1,5 @@
 /* loading.c: where a species' particles start, and how many there are. */
-#include "setup.h"
+#include "source.h"
 
 enum { MOST_PER_CELL = 1000 * 1000 * 1000 };
 
@@ -15,6 +15,8 @@ enum {
     PROFILE,
     DENSITY,
     DENSITY_FUNCTION,
+    DENSITY_FILE,
+    DENSITY_MESH,
     LEAST_DENSITY,
     MOST_DENSITY,
     LOW_BOUNDS,
@@ -25,23 +27,31 @@ enum {
     POSITIONS,
     MOMENTA = POSITIONS + 3,
     WEIGHTS = MOMENTA + 3,
+    BEAM_FILE,
+    Z_SHIFT,
 };
 static const rp_key keys[] = {
     [STYLE] = {"<species>.injection_style", RP_KEY_CHOICE, .fallback = "none",
-               .choices = "none NUniformPerCell NRandomPerCell SingleParticle MultipleParticles",
-               .lacking = "gaussian_beam NFluxPerCell external_file",
-               .help = "How the particles are placed."},
+               .choices = "none NUniformPerCell NRandomPerCell SingleParticle MultipleParticles "
+                          "gaussian_beam external_file",
+               .lacking = "NFluxPerCell", .help = "How the particles are placed."},
     [LATTICE] = {"<species>.num_particles_per_cell_each_dim", RP_KEY_INTEGERS,
                  .range = RP_BETWEEN(0, MOST_PER_CELL),
                  .help = "For NUniformPerCell: the particles in a cell, per axis."},
     [RANDOM] = {"<species>.num_particles_per_cell", RP_KEY_INTEGER, .range = RP_BETWEEN(0, MOST_PER_CELL),
                 .help = "For NRandomPerCell: the particles in a cell."},
-    [PROFILE] = {"<species>.profile", RP_KEY_CHOICE, .choices = "constant parse_density_function",
-                 .lacking = "read_from_file predefined", .help = "How the density is given."},
+    [PROFILE] = {"<species>.profile", RP_KEY_CHOICE,
+                 .choices = "constant parse_density_function read_from_file", .lacking = "predefined",
+                 .help = "How the density is given."},
     [DENSITY] = {"<species>.density", RP_KEY_REAL, "1/m^3", .range = RP_AT_LEAST(0),
                  .help = "The density of a constant profile."},
     [DENSITY_FUNCTION] = {"<species>.density_function(x,y,z)", RP_KEY_FUNCTION, "1/m^3",
                           .help = "The density for parse_density_function."},
+    [DENSITY_FILE] = {"<species>.read_density_from_path", RP_KEY_TEXT,
+                      .help = "For read_from_file: an openPMD file in HDF5."},
+    [DENSITY_MESH] =
+        {"<species>.density_mesh_name", RP_KEY_TEXT, .fallback = "density",
+         .help = "For read_from_file: the mesh. One of charge density is divided by the species' charge."},
     [LEAST_DENSITY] = {"<species>.density_min", RP_KEY_REAL, "1/m^3", "2^-52", .range = RP_AT_LEAST(0),
                        .help = "No particle starts where the density is lower."},
     [MOST_DENSITY] = {"<species>.density_max", RP_KEY_REAL, "1/m^3", .range = RP_AT_LEAST(0),
@@ -66,162 +76,233 @@ static const rp_key keys[] = {
     LIST("uz", NULL, "For MultipleParticles: gamma v / c along z."),
     [WEIGHTS] = {"<species>.multiple_particles_weight", RP_KEY_REALS, .range = RP_AT_LEAST(0),
                  .help = "For MultipleParticles: the number of physical particles in each."},
+    [BEAM_FILE] = {"<species>.injection_file", RP_KEY_TEXT,
+                   .help = "For external_file: an openPMD file in HDF5, with one iteration."},
+    [Z_SHIFT] = {"<species>.z_shift", RP_KEY_REAL, "m", "0",
+                 .help = "For external_file: it is added to every z."},
 };
-const rp_key_table rp_loading_keys = RP_KEY_TABLE("Loading particles", keys);
+const rp_key_table rp_loading_keys = RP_SOURCE_KEY_TABLE("Loading particles", keys);
 
-enum { STYLE_NONE, STYLE_LATTICE, STYLE_RANDOM, STYLE_SINGLE, STYLE_MULTIPLE };
-enum { PROFILE_CONSTANT, PROFILE_PARSED };
+enum { STYLE_NONE, STYLE_LATTICE, STYLE_RANDOM, STYLE_SINGLE, STYLE_MULTIPLE, STYLE_BEAM, STYLE_FILE };
+enum { PROFILE_CONSTANT, PROFILE_PARSED, PROFILE_FILE };
 
-static double optional(rp_deck *deck, const rp_key *key, const char *name, double otherwise)
-{
-    return rp_deck_has(deck, key, name) ? rp_deck_real(deck, key, name) : otherwise;
-}
-
-static void read_lattice(rp_deck *deck, int dims, const char *name, rp_source_config *source)
+static void read_lattice(const rp_source_reader *reader)
 {
     const rp_key *key = &keys[LATTICE];
+    const int dims = reader->config->grid.dims;
     int count = 0;
-    const double *per_axis = rp_deck_list(deck, key, name, &count);
+    const double *per_axis = rp_deck_list(RP_SOURCE_KEY(reader, key), &count);
     if (dims > 0 && count != dims) {
-        rp_deck_refuse(deck, key, name, "needs one value for each axis, %d in all, but has %d", dims, count);
+        rp_deck_refuse(RP_SOURCE_KEY(reader, key), "needs one value for each axis, %d in all, but has %d",
+                       dims, count);
         return;
     }
     double total = 1.0;
     for (int axis = 0; axis < dims; axis++) {
-        source->per_cell[axis] = (int64_t)per_axis[axis];
+        reader->source->per_cell[axis] = (int64_t)per_axis[axis];
         total *= per_axis[axis];
     }
     if (total > MOST_PER_CELL)
-        rp_deck_refuse(deck, key, name, "%.3g particles in a cell pass the limit of %d", total,
+        rp_deck_refuse(RP_SOURCE_KEY(reader, key), "%.3g particles in a cell pass the limit of %d", total,
                        MOST_PER_CELL);
 }
 
-static void read_bounds(rp_deck *deck, const rp_grid *grid, const char *name, rp_source_config *source)
+/* A beam is cut at the faces of a periodic axis, unless the deck sets other bounds: then it wraps. */
+static void read_bounds(const rp_source_reader *reader, bool is_beam)
 {
+    const rp_grid *grid = &reader->config->grid;
+    rp_source_config *source = reader->source;
     for (int axis = 0; axis < 3; axis++) {
         const int along = rp_component_along(grid->dims, axis);
-        const double lo = source->lo[along] = optional(deck, &keys[LOW_BOUNDS + along], name, -INFINITY);
-        const double hi = source->hi[along] = optional(deck, &keys[HIGH_BOUNDS + along], name, INFINITY);
+        const bool is_cut = is_beam && axis < grid->dims && grid->periodic[axis];
+        const double lo =
+            rp_source_optional(reader, &keys[LOW_BOUNDS + along], is_cut ? grid->lo[axis] : -INFINITY);
+        const double hi =
+            rp_source_optional(reader, &keys[HIGH_BOUNDS + along], is_cut ? grid->hi[axis] : INFINITY);
+        source->lo[along] = lo;
+        source->hi[along] = hi;
         const bool empty =
             axis < grid->dims ? fmax(lo, grid->lo[axis]) >= fmin(hi, grid->hi[axis]) : lo > 0.0 || hi <= 0.0;
-        if (empty)
-            rp_deck_note(deck, "%s has no particles: its bounds along %c leave out %s.", name, "xyz"[along],
-                         axis < grid -> dims ? "the whole domain" : "0, where a missing axis is");
+        if (empty && !(source->continuous && axis == reader->config->window.axis && lo < hi))
+            rp_deck_note(reader->deck, "%s has no particles: its bounds along %c leave out %s.", reader->name,
+                         "xyz"[along],
+                         (axis < grid->dims) ? "the whole domain" : "0, where a missing axis is");
     }
 }
 
-static void read_plasma(rp_deck *deck, const rp_grid *grid, const char *name, rp_source_config *source)
+void rp_read_profile_file(const rp_source_reader *reader, int which, const rp_key *key, const char *record,
+                          const char *component)
 {
-    const int profile = rp_read_choice(deck, &keys[PROFILE], name);
+    const char *path = rp_deck_text(RP_SOURCE_KEY(reader, key));
+    reader->source->files[which] = (rp_profile_file){path, record, component};
+    reader->source->profiles[which].key = rp_deck_where(RP_SOURCE_KEY(reader, key));
+    const int dims = reader->config->grid.dims;
+    if (dims == 0 || !rp_deck_is_sound(RP_SOURCE_KEY(reader, key)))
+        return;
+    rp_mesh_info info;
+    rp_error error = {0};
+    rp_mesh_file_close(rp_mesh_file_open(path, record, component, dims, &info, &error));
+    if (error.status != RP_OK)
+        rp_deck_refuse(RP_SOURCE_KEY(reader, key), "%s", error.message);
+}
+
+static void read_plasma(const rp_source_reader *reader)
+{
+    rp_source_config *source = reader->source;
+    const int profile = rp_read_choice(RP_SOURCE_KEY(reader, &keys[PROFILE]));
     if (profile == PROFILE_CONSTANT)
-        source->density = rp_read_constant(deck, &keys[DENSITY], name);
+        source->profiles[RP_DENSITY] = rp_read_constant(RP_SOURCE_KEY(reader, &keys[DENSITY]));
     else if (profile == PROFILE_PARSED)
-        source->density = rp_read_function(deck, &keys[DENSITY_FUNCTION], name);
-    source->density_min = rp_deck_real(deck, &keys[LEAST_DENSITY], name);
-    source->density_max = optional(deck, &keys[MOST_DENSITY], name, INFINITY);
-    read_bounds(deck, grid, name, source);
-    rp_read_momenta(deck, name, source);
+        source->profiles[RP_DENSITY] = rp_read_function(RP_SOURCE_KEY(reader, &keys[DENSITY_FUNCTION]));
+    else if (profile == PROFILE_FILE)
+        rp_read_profile_file(reader, RP_DENSITY, &keys[DENSITY_FILE],
+                             rp_deck_text(RP_SOURCE_KEY(reader, &keys[DENSITY_MESH])), NULL);
+    source->density_min = rp_deck_real(RP_SOURCE_KEY(reader, &keys[LEAST_DENSITY]));
+    source->density_max = rp_source_optional(reader, &keys[MOST_DENSITY], INFINITY);
+    read_bounds(reader, false);
+    rp_read_momenta(reader);
     if (source->per_cell[0] == 0 || source->per_cell[1] == 0 || source->per_cell[2] == 0)
         source->loading = RP_LOAD_NOTHING;
 }
 
-static double wrapped(double position, double lo, double hi)
-{
-    if (position >= lo && position < hi)
-        return position;
-    const double rest = fmod(position - lo, hi - lo);
-    const double image = lo + (rest < 0.0 ? rest + (hi - lo) : rest);
-    return image < hi ? image : lo;
-}
-
 /* As in WarpX: a missing axis is ignored, a periodic one wraps, and the species' bounds do not apply. */
-static void place_listed(rp_deck *deck, const rp_grid *grid, const char *name, double *const position[3],
-                         rp_source_config *source)
+static void note_lost(const rp_source_reader *reader)
 {
+    const rp_grid *grid = &reader->config->grid;
     int outside = 0;
-    for (int64_t i = 0; i < source->listed; i++) {
+    for (int64_t i = 0; i < reader->source->listed; i++) {
         bool inside = true;
-        for (int axis = 0; axis < 3; axis++) {
-            double *x = &position[rp_component_along(grid->dims, axis)][i];
-            if (grid->periodic[axis])
-                *x = axis < grid->dims ? wrapped(*x, grid->lo[axis], grid->hi[axis]) : 0.0;
-            else
-                inside = inside && *x >= grid->lo[axis] && *x < grid->hi[axis];
+        for (int axis = 0; axis < grid->dims; axis++) {
+            const double x = reader->source->position[rp_component_along(grid->dims, axis)][i];
+            inside = inside && (grid->periodic[axis] || (x >= grid->lo[axis] && x < grid->hi[axis]));
         }
         outside += !inside;
     }
     if (outside > 0)
-        rp_deck_note(deck, "%s loses %d of its listed particles, which start beyond a wall.", name, outside);
-    for (int along = 0; along < 3; along++)
-        source->position[along] = position[along];
+        rp_deck_note(reader->deck, "%s loses %d of its listed particles, which start beyond a wall.",
+                     reader->name, outside);
 }
 
-static void read_single(rp_deck *deck, const rp_grid *grid, const char *name, rp_source_config *source)
+static void read_single(const rp_source_reader *reader)
 {
-    double *values = rp_deck_keep(deck, rp_allocate(7, sizeof *values));
-    rp_deck_reals(deck, &keys[SINGLE_POSITION], name, 3, values);
-    rp_deck_reals(deck, &keys[SINGLE_MOMENTUM], name, 3, values + 3);
-    values[6] = rp_deck_real(deck, &keys[SINGLE_WEIGHT], name);
+    rp_source_config *source = reader->source;
+    double *values = rp_deck_keep(reader->deck, rp_allocate(7, sizeof *values));
+    rp_deck_reals(RP_SOURCE_KEY(reader, &keys[SINGLE_POSITION]), 3, values);
+    rp_deck_reals(RP_SOURCE_KEY(reader, &keys[SINGLE_MOMENTUM]), 3, values + 3);
+    values[6] = rp_deck_real(RP_SOURCE_KEY(reader, &keys[SINGLE_WEIGHT]));
     source->listed = 1;
-    for (int along = 0; along < 3; along++)
+    for (int along = 0; along < 3; along++) {
+        source->position[along] = values + along;
         source->u[along] = values + 3 + along;
+    }
     source->weight = values + 6;
-    place_listed(deck, grid, name, (double *const[]){values, values + 1, values + 2}, source);
+    note_lost(reader);
 }
 
-static void read_multiple(rp_deck *deck, const rp_grid *grid, const char *name, rp_source_config *source)
+static void read_multiple(const rp_source_reader *reader)
 {
     enum { LISTS = WEIGHTS + 1 - POSITIONS };
+    rp_source_config *source = reader->source;
     double *lists[LISTS];
     int counts[LISTS];
     bool sound = true;
     for (int i = 0; i < LISTS; i++) {
-        lists[i] = rp_deck_list(deck, &keys[POSITIONS + i], name, &counts[i]);
-        sound = sound && rp_deck_is_sound(deck, &keys[POSITIONS + i], name);
+        lists[i] = rp_deck_list(RP_SOURCE_KEY(reader, &keys[POSITIONS + i]), &counts[i]);
+        sound = sound && rp_deck_is_sound(RP_SOURCE_KEY(reader, &keys[POSITIONS + i]));
     }
     for (int i = 1; sound && i < LISTS; i++) {
         sound = counts[i] == counts[0];
         if (!sound)
-            rp_deck_refuse(deck, &keys[POSITIONS + i], name,
-                           "has %d values, but %s.multiple_particles_pos_x has %d", counts[i], name,
-                           counts[0]);
+            rp_deck_refuse(RP_SOURCE_KEY(reader, &keys[POSITIONS + i]),
+                           "has %d values, but %s.multiple_particles_pos_x has %d", counts[i],
+                           rp_owner_of(reader, &keys[POSITIONS]), counts[0]);
     }
     source->listed = sound ? counts[0] : 0;
-    for (int along = 0; along < 3; along++)
+    for (int along = 0; along < 3; along++) {
+        source->position[along] = lists[along];
         source->u[along] = lists[MOMENTA - POSITIONS + along];
+    }
     source->weight = lists[WEIGHTS - POSITIONS];
-    place_listed(deck, grid, name, lists, source);
+    note_lost(reader);
 }
 
-void rp_read_loading(rp_deck *deck, const rp_grid *grid, rp_species_config *species)
+static void inspect_beam_file(const rp_source_reader *reader, rp_beam_info *known)
+{
+    const rp_key *key = &keys[BEAM_FILE];
+    const int dims = reader->config->grid.dims;
+    reader->source->path = rp_deck_text(RP_SOURCE_KEY(reader, key));
+    /* What a file that cannot be read might have given is not asked for as well. */
+    rp_beam_info info = {.charge = 1.0, .mass = 1.0}, found;
+    if (dims > 0 && rp_deck_is_sound(RP_SOURCE_KEY(reader, key))) {
+        rp_error error = {0};
+        rp_beam_file *file =
+            rp_beam_file_open(reader->source->path, reader->species->name, dims, &found, &error);
+        if (file)
+            info = found;
+        else
+            rp_deck_refuse(RP_SOURCE_KEY(reader, key), "%s", error.message);
+        rp_beam_file_close(file);
+    }
+    reader->source->listed = info.count;
+    known->charge = isfinite(info.charge) ? info.charge : known->charge;
+    known->mass = isfinite(info.mass) && info.mass > 0.0 ? info.mass : known->mass;
+}
+
+bool rp_has_own_source(rp_deck *deck, const char *species)
+{
+    return rp_deck_has(deck, &keys[STYLE], species);
+}
+
+void rp_read_source_style(const rp_source_reader *reader, rp_beam_info *known)
 {
     static const struct {
         rp_loading loading;
         int count_key;
-    } styles[] = {[STYLE_NONE] = {RP_LOAD_NOTHING, STYLE},
-                  [STYLE_LATTICE] = {RP_LOAD_LATTICE, LATTICE},
-                  [STYLE_RANDOM] = {RP_LOAD_RANDOM, RANDOM},
-                  [STYLE_SINGLE] = {RP_LOAD_LIST, SINGLE_POSITION},
-                  [STYLE_MULTIPLE] = {RP_LOAD_LIST, POSITIONS}};
-    const char *name = species->name;
-    const int style = rp_deck_choice(deck, &keys[STYLE], name);
-    rp_source_config *source = &species->source;
-    *source = (rp_source_config){.loading = styles[style].loading,
-                                 .count_key = rp_deck_where(deck, &keys[styles[style].count_key], name),
-                                 .per_cell = {1, 1, 1},
-                                 .lo = {-INFINITY, -INFINITY, -INFINITY},
-                                 .hi = {INFINITY, INFINITY, INFINITY}};
-    if (style == STYLE_LATTICE) {
-        read_lattice(deck, grid->dims, name, source);
-        read_plasma(deck, grid, name, source);
-    } else if (style == STYLE_RANDOM) {
-        source->per_cell[0] = rp_deck_integer(deck, &keys[RANDOM], name);
-        read_plasma(deck, grid, name, source);
-    } else if (style == STYLE_SINGLE) {
-        read_single(deck, grid, name, source);
-    } else if (style == STYLE_MULTIPLE) {
-        read_multiple(deck, grid, name, source);
-    } else if (!rp_deck_has(deck, &keys[STYLE], name)) {
-        rp_deck_note(deck, "%s has no particles: %s.injection_style is not set.", name, name);
+    } styles[] = {
+        [STYLE_NONE] = {RP_LOAD_NOTHING, STYLE},      [STYLE_LATTICE] = {RP_LOAD_LATTICE, LATTICE},
+        [STYLE_RANDOM] = {RP_LOAD_RANDOM, RANDOM},    [STYLE_SINGLE] = {RP_LOAD_LIST, SINGLE_POSITION},
+        [STYLE_MULTIPLE] = {RP_LOAD_LIST, POSITIONS}, [STYLE_BEAM] = {RP_LOAD_BEAM, STYLE},
+        [STYLE_FILE] = {RP_LOAD_FILE, BEAM_FILE}};
+    const int style = rp_deck_choice(RP_SOURCE_KEY(reader, &keys[STYLE]));
+    *reader->source =
+        (rp_source_config){.loading = styles[style].loading,
+                           .count_key = rp_deck_where(RP_SOURCE_KEY(reader, &keys[styles[style].count_key])),
+                           .per_cell = {1, 1, 1},
+                           .lo = {-INFINITY, -INFINITY, -INFINITY},
+                           .hi = {INFINITY, INFINITY, INFINITY}};
+    if (style == STYLE_FILE)
+        inspect_beam_file(reader, known);
+}
+
+void rp_read_source(const rp_source_reader *reader)
+{
+    switch (rp_deck_choice(RP_SOURCE_KEY(reader, &keys[STYLE]))) {
+    case STYLE_LATTICE:
+        read_lattice(reader);
+        read_plasma(reader);
+        break;
+    case STYLE_RANDOM:
+        reader->source->per_cell[0] = rp_deck_integer(RP_SOURCE_KEY(reader, &keys[RANDOM]));
+        read_plasma(reader);
+        break;
+    case STYLE_SINGLE:
+        read_single(reader);
+        break;
+    case STYLE_MULTIPLE:
+        read_multiple(reader);
+        break;
+    case STYLE_BEAM:
+        read_bounds(reader, true);
+        rp_read_momenta(reader);
+        rp_read_beam(reader);
+        break;
+    case STYLE_FILE:
+        read_bounds(reader, true);
+        reader->source->z_shift = rp_deck_real(RP_SOURCE_KEY(reader, &keys[Z_SHIFT]));
+        break;
+    default:
+        if (!rp_deck_has(RP_SOURCE_KEY(reader, &keys[STYLE])))
+            rp_deck_note(reader->deck, "%s has no particles: %s.injection_style is not set.", reader->name,
+                         reader->name);
     }
 }

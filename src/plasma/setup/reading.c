@@ -43,24 +43,32 @@ static bool is_among(const char *name, const char *const *names, int count)
     return false;
 }
 
-const char **rp_read_owners(rp_deck *deck, const rp_key *key, const char *kind, const char *marks, int *count)
+const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *owner, const char *kind,
+                           const char *marks, int *count)
 {
     int listed = 0;
-    const char *const *names = rp_deck_has(deck, key, NULL) ? rp_deck_names(deck, key, NULL, &listed) : NULL;
+    const char *const *names =
+        rp_deck_has(deck, key, owner) ? rp_deck_names(deck, key, owner, &listed) : NULL;
     const char **owners = rp_deck_keep(deck, rp_allocate(listed, sizeof(char *)));
     *count = 0;
     for (int i = 0; names && i < listed; i++) {
         if (!is_fit_name(names[i], marks)) {
-            rp_deck_refuse(deck, key, NULL,
+            rp_deck_refuse(deck, key, owner,
                            "'%.60s' cannot name an output: use at most %d letters, digits and '%s', and put "
                            "only spaces between names",
                            names[i], LONGEST_OWNER, marks);
         } else if (is_among(names[i], owners, *count)) {
-            rp_deck_refuse(deck, key, NULL, "names %s twice", names[i]);
+            rp_deck_refuse(deck, key, owner, "names %s twice", names[i]);
         } else {
-            rp_deck_enlist(deck, kind, names[i]);
+            if (kind)
+                rp_deck_enlist(deck, kind, names[i]);
             owners[(*count)++] = names[i];
         }
     }
     return owners;
+}
+
+const char **rp_read_owners(rp_deck *deck, const rp_key *key, const char *kind, const char *marks, int *count)
+{
+    return rp_read_names(deck, key, NULL, kind, marks, count);
 }

@@ -14,6 +14,8 @@ extern const rp_key_table rp_time_keys, rp_grid_keys, rp_boundary_keys, rp_windo
     rp_full_diagnostic_keys, rp_reduced_diagnostic_keys, rp_hint_keys, rp_lacking_keys;
 extern const rp_key_table rp_laser_keys;
 
+extern const rp_key_table rp_beam_keys, rp_attribute_keys;
+
 /* Leaves dims at 0 if that is faulty. Returns false if any of the extent and the cell counts is. */
 bool rp_read_grid(rp_deck *deck, rp_plasma_config *config);
 /* Returns false if it is not known which axes are periodic. */
@@ -30,8 +32,8 @@ void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known
 
 /* Returns false if the list of species is faulty. */
 bool rp_read_species(rp_deck *deck, rp_plasma_config *config);
-void rp_read_loading(rp_deck *deck, const rp_grid *grid, rp_species_config *species);
-void rp_read_momenta(rp_deck *deck, const char *species, rp_source_config *source);
+/* Its place among the species' user attributes, or -1. */
+int rp_find_attribute(const rp_species_config *species, const char *name);
 void rp_read_seed(rp_deck *deck, rp_plasma_config *config);
 
 void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, const rp_plan *plan, bool grid_known);
@@ -67,3 +69,6 @@ rp_profile rp_read_function(rp_deck *deck, const rp_key *key, const char *owner)
  */
 const char **rp_read_owners(rp_deck *deck, const rp_key *key, const char *kind, const char *marks,
                             int *count);
+/* The same for a list that has an `owner` itself. `kind` is NULL if the names own no keys. */
+const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *owner, const char *kind,
+                           const char *marks, int *count);

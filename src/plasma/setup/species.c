@@ -1,7 +1,8 @@
 /* species.c: the kinds of particle in a run. */
 #include "rapidity/constants.h"
-#include "setup.h"
+#include "source.h"
 
+#include <stdlib.h>
 #include <strings.h>
 
 /* PARTICLE(name, charge in e, mass in kg) and NUCLEUS(name, protons, mass of the neutral atom in u), with
@@ -60,7 +61,7 @@ static const struct {
 
 #define AS_CHOICE(name, charge, mass) name " "
 
-enum { NAMES, TYPE, CHARGE, MASS, NO_PUSH, NO_GATHER, NO_DEPOSIT, SOURCES, SEED };
+enum { NAMES, TYPE, CHARGE, MASS, NO_PUSH, NO_GATHER, NO_DEPOSIT, SOURCES, CONTINUOUS, SEED };
 static const rp_key keys[] = {
     [NAMES] = {"particles.species_names", RP_KEY_NAMES,
                .help = "The species, named with letters, digits and _."},
@@ -78,29 +79,34 @@ static const rp_key keys[] = {
                    .help = "The particles do not feel the grid's fields, only the prescribed ones."},
     [NO_DEPOSIT] = {"<species>.do_not_deposit", RP_KEY_SWITCH, .fallback = "0",
                     .help = "The particles deposit neither current nor charge."},
-    [SOURCES] = {"<species>.injection_sources", RP_KEY_NAMES,
-                 .help = "Not implemented: make each source a species of its own."},
+    [SOURCES] =
+        {"<species>.injection_sources", RP_KEY_NAMES,
+         .help =
+             "Further sources of its particles. Each takes from the species the keys that it does not set."},
+    [CONTINUOUS] = {"<species>.do_continuous_injection", RP_KEY_SWITCH, .fallback = "0",
+                    .help = "Its NUniformPerCell and NRandomPerCell sources also fill the cells that a "
+                            "moving window enters."},
     [SEED] = {"warpx.random_seed", RP_KEY_TEXT, .fallback = "default",
               .help =
                   "The seed of all random numbers: a whole number, or `default` for 1. `random` is refused."},
 };
 const rp_key_table rp_species_keys = RP_KEY_TABLE("Species", keys);
 
-static void read_charge_and_mass(rp_deck *deck, rp_species_config *species)
+/* The deck's values come first, then its species_type's, then those of a file. */
+static void read_charge_and_mass(rp_deck *deck, rp_beam_info known, rp_species_config *species)
 {
     const char *name = species->name;
     const bool has_charge = rp_deck_has(deck, &keys[CHARGE], name);
     const bool has_mass = rp_deck_has(deck, &keys[MASS], name);
-    const bool typed = rp_deck_has(deck, &keys[TYPE], name) || (!has_charge && !has_mass);
-    if (typed && !(has_charge && has_mass)) {
+    const bool has_neither = !has_charge && !has_mass && isnan(known.charge) && isnan(known.mass);
+    if ((has_neither || rp_deck_has(deck, &keys[TYPE], name)) && !(has_charge && has_mass)) {
         const int type = rp_deck_choice(deck, &keys[TYPE], name);
-        species->charge = types[type].charge;
-        species->mass = types[type].mass;
+        known.charge = types[type].charge;
+        known.mass = types[type].mass;
     }
-    if (has_charge || !typed)
-        species->charge = rp_deck_real(deck, &keys[CHARGE], name);
-    if (has_mass || !typed)
-        species->mass = rp_deck_real(deck, &keys[MASS], name);
+    species->charge =
+        has_charge || isnan(known.charge) ? rp_deck_real(deck, &keys[CHARGE], name) : known.charge;
+    species->mass = has_mass || isnan(known.mass) ? rp_deck_real(deck, &keys[MASS], name) : known.mass;
     if (species->mass == 0.0)
         rp_deck_refuse(deck, &keys[MASS], name, "this WarpX feature is not implemented: massless particles.");
     else if (!isfinite(species->charge / species->mass))
@@ -108,20 +114,57 @@ static void read_charge_and_mass(rp_deck *deck, rp_species_config *species)
                        "the ratio of charge to mass is infinite");
 }
 
-static void read_one_species(rp_deck *deck, const rp_grid *grid, rp_species_config *species)
+/* One for each source; free them. */
+static rp_source_reader *list_sources(rp_deck *deck, const rp_plasma_config *config,
+                                      rp_species_config *species, int *count)
 {
-    read_charge_and_mass(deck, species);
+    int named = 0;
+    const char **names = rp_read_names(deck, &keys[SOURCES], species->name, "<source>", "_", &named);
+    const int own = named == 0 || rp_has_own_source(deck, species->name) ? 1 : 0;
+    *count = own + named;
+    rp_source_config *sources = rp_deck_keep(deck, rp_allocate(*count, sizeof *sources));
+    rp_source_reader *readers = rp_allocate(*count, sizeof *readers);
+    for (int i = 0; i < *count; i++) {
+        const char *name =
+            i < own ? species->name : rp_deck_keep(deck, rp_format("%s.%s", species->name, names[i - own]));
+        readers[i] = (rp_source_reader){deck, config, species, name, &sources[i]};
+    }
+    return readers;
+}
+
+static void read_source(const rp_source_reader *reader)
+{
+    rp_source_config *source = reader->source;
+    const char *species = reader->species->name;
+    source->continuous = reader->config->window.moves &&
+                         (source->loading == RP_LOAD_LATTICE || source->loading == RP_LOAD_RANDOM) &&
+                         rp_deck_switch(reader->deck, &keys[CONTINUOUS], species);
+    rp_read_source(reader);
+    if (source->continuous && source->files[RP_MEAN].path)
+        rp_deck_refuse(reader->deck, &keys[CONTINUOUS], species,
+                       "is not implemented for a mean momentum that is read from a file");
+}
+
+static void read_one_species(rp_deck *deck, const rp_plasma_config *config, rp_species_config *species)
+{
+    int count = 0;
+    rp_source_reader *readers = list_sources(deck, config, species, &count);
+    rp_beam_info from_files = {.charge = NAN, .mass = NAN};
+    for (int i = 0; i < count; i++)
+        rp_read_source_style(&readers[i], &from_files);
+    read_charge_and_mass(deck, from_files, species);
     const bool charged = species->charge != 0.0;
     species->pushed = !rp_deck_switch(deck, &keys[NO_PUSH], species->name);
     species->gathers = !rp_deck_switch(deck, &keys[NO_GATHER], species->name) && charged;
     species->deposits = !rp_deck_switch(deck, &keys[NO_DEPOSIT], species->name) && charged;
-    if (rp_deck_has(deck, &keys[SOURCES], species->name)) {
-        rp_deck_refuse(deck, &keys[SOURCES], species->name,
-                       "this WarpX feature is not implemented: several sources for one species.");
-        rp_deck_dismiss(deck, species->name);
-    } else {
-        rp_read_loading(deck, grid, species);
+    species->sources = readers[0].source;
+    for (int i = 0; i < count; i++) {
+        read_source(&readers[i]);
+        if (readers[i].source->loading != RP_LOAD_NOTHING)
+            *readers[species->source_count++].source = *readers[i].source;
     }
+    free(readers);
+    rp_read_attributes(deck, species);
 }
 
 bool rp_read_species(rp_deck *deck, rp_plasma_config *config)
@@ -130,19 +173,20 @@ bool rp_read_species(rp_deck *deck, rp_plasma_config *config)
     config->species = rp_allocate(config->species_count, sizeof *config->species);
     for (int i = 0; i < config->species_count; i++) {
         config->species[i].name = names[i];
-        read_one_species(deck, &config->grid, &config->species[i]);
+        read_one_species(deck, config, &config->species[i]);
     }
     return rp_deck_is_sound(deck, &keys[NAMES], NULL);
 }
 
 static bool draws_random_numbers(const rp_plasma_config *config)
 {
-    for (int i = 0; i < config->species_count; i++) {
-        const rp_source_config *source = &config->species[i].source;
-        if (source->loading == RP_LOAD_RANDOM ||
-            source->spread[0] + source->spread[1] + source->spread[2] > 0.0)
-            return true;
-    }
+    for (int i = 0; i < config->species_count; i++)
+        for (int n = 0; n < config->species[i].source_count; n++) {
+            const rp_source_config *source = &config->species[i].sources[n];
+            if (source->loading == RP_LOAD_RANDOM || source->loading == RP_LOAD_BEAM ||
+                source->distribution != RP_COLD)
+                return true;
+        }
     return false;
 }
 

@@ -1,0 +1,301 @@
+/* cells.c: plasma that is loaded cell by cell, on a lattice or at random. */
+#include "loading.h"
+
+/* A file is read this many cells ahead of a window. */
+static const double cells_read_ahead = 32.0;
+/* More than any count of cells, and within an int64_t. */
+static const double far = 0x1p61;
+
+/* Where the point at `offset` in a cell of the lattice was at t = 0. */
+static void find_origin(const rp_filling *filling, const int64_t cell[3], const double offset[3],
+                        double origin[3])
+{
+    const rp_grid *grid = &filling->source->plasma->config->grid;
+    const double cells[3] = {(double)cell[0] + offset[0], (double)cell[1] + offset[1],
+                             (double)cell[2] + offset[2]};
+    rp_grid_position(grid, cells, origin);
+    if (filling->traces) {
+        const int c = rp_component_along(grid->dims, filling->axis);
+        double beta[3];
+        origin[c] += filling->source->front.drift[filling->axis] * grid->spacing[filling->axis];
+        rp_drift_velocity(filling->source, origin, beta);
+        origin[c] -= RP_LIGHT_SPEED * filling->time * beta[c];
+    }
+}
+
+/* Where the deck sets no bound, the high face of a periodic axis is one. */
+static bool is_on_default_bound(const rp_grid *grid, const rp_source_config *config, const int64_t cell[3],
+                                const double offset[3])
+{
+    for (int axis = 0; axis < grid->dims; axis++)
+        if (grid->periodic[axis] && cell[axis] + 1 == grid->cells[axis] && offset[axis] == 1.0 &&
+            isinf(config->hi[rp_component_along(grid->dims, axis)]))
+            return true;
+    return false;
+}
+
+/* WarpX fills a cell only if there is plasma at its centre, a corner, or the middle of an edge or face.
+ * A density that is not a number counts, so that it is reported. */
+static bool cell_has_plasma(const rp_filling *filling, const int64_t cell[3])
+{
+    static const double steps[3] = {0.5, 0.0, 1.0};
+    static const int probes[3] = {3, 9, 27};
+    const rp_source *source = filling->source;
+    const rp_grid *grid = &source->plasma->config->grid;
+    for (int probe = 0; probe < probes[grid->dims - 1]; probe++) {
+        const double offset[3] = {steps[probe % 3], steps[probe / 3 % 3], steps[probe / 9]};
+        double origin[3];
+        find_origin(filling, cell, offset, origin);
+        if (rp_is_within_bounds(source->config, origin) &&
+            !is_on_default_bound(grid, source->config, cell, offset) &&
+            !(rp_profile_at(source, RP_DENSITY, origin) <= 0.0))
+            return true;
+    }
+    return false;
+}
+
+static int64_t to_cell(double whole)
+{
+    return (int64_t)fmin(fmax(whole, -far), far);
+}
+
+/* The cells of the lattice that do not lie wholly outside the source's bounds. */
+static rp_box bounded_cells(const rp_grid *grid, const rp_source_config *config)
+{
+    rp_box cells = {.hi = {1, 1, 1}};
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int c = rp_component_along(grid->dims, axis);
+        cells.lo[axis] = to_cell(floor((config->lo[c] - grid->lo[axis]) / grid->spacing[axis] - 1e-6));
+        cells.hi[axis] = to_cell(ceil((config->hi[c] - grid->lo[axis]) / grid->spacing[axis] + 1e-6));
+    }
+    return cells;
+}
+
+/* The cells of the lattice that can have particles in `bins`. Along a periodic axis they are not wrapped. */
+static rp_box cells_near(const rp_filling *filling, rp_box bins)
+{
+    const rp_plasma_config *config = filling->source->plasma->config;
+    const rp_grid *grid = &config->grid;
+    const rp_box bounded = bounded_cells(grid, filling->source->config);
+    rp_box limits = filling->cells;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        bins.lo[axis] -=
+            filling->whole[axis] + (int64_t)ceil(filling->part[axis] + rp_bin_shift(config->order));
+        bins.hi[axis] -= filling->whole[axis];
+        if (grid->periodic[axis] && (bins.lo[axis] < 0 || bins.hi[axis] > grid->cells[axis])) {
+            limits.lo[axis] = bins.lo[axis];
+            limits.hi[axis] = bins.hi[axis];
+        } else if (!(filling->traces && axis == filling->axis)) {
+            limits.lo[axis] = rp_max(limits.lo[axis], bounded.lo[axis]);
+            limits.hi[axis] = rp_min(limits.hi[axis], bounded.hi[axis]);
+        }
+    }
+    return rp_box_intersection(bins, limits);
+}
+
+static bool is_empty(const rp_box *box)
+{
+    return box->lo[0] >= box->hi[0] || box->lo[1] >= box->hi[1] || box->lo[2] >= box->hi[2];
+}
+
+static void enclose(rp_box *all, const rp_box *box)
+{
+    if (is_empty(all))
+        *all = *box;
+    for (int axis = 0; axis < 3 && !is_empty(box); axis++) {
+        all->lo[axis] = rp_min(all->lo[axis], box->lo[axis]);
+        all->hi[axis] = rp_max(all->hi[axis], box->hi[axis]);
+    }
+}
+
+static bool reads_files(const rp_source *source)
+{
+    for (int which = 0; which < RP_SOURCE_PROFILES; which++)
+        if (source->sampled[which])
+            return true;
+    return false;
+}
+
+/* `reach` widens the cells along the window's axis. */
+static void cover_cells(const rp_source *source, const rp_box *cells, int window_axis, double reach)
+{
+    const rp_plasma_config *config = source->plasma->config;
+    const rp_grid *grid = &config->grid;
+    double corners[2][3], lo[3], hi[3], ahead[3] = {0.0, 0.0, 0.0};
+    for (int axis = 0; axis < 3; axis++) {
+        const bool wraps =
+            grid->periodic[axis] && (cells->lo[axis] < 0 || cells->hi[axis] > grid->cells[axis]);
+        corners[0][axis] = wraps ? 0.0 : (double)cells->lo[axis];
+        corners[1][axis] = (double)(wraps ? grid->cells[axis] : cells->hi[axis]);
+    }
+    rp_grid_position(grid, corners[0], lo);
+    rp_grid_position(grid, corners[1], hi);
+    if (window_axis >= 0) {
+        const int c = rp_component_along(grid->dims, window_axis);
+        lo[c] -= reach;
+        hi[c] += reach;
+        ahead[c] = copysign(cells_read_ahead * grid->spacing[window_axis], config->window.velocity);
+    }
+    if (!is_empty(cells))
+        rp_cover_profiles(source, lo, hi, ahead);
+}
+
+void rp_prepare_filling(const rp_filling *filling)
+{
+    const rp_mesh *mesh = filling->source->plasma->mesh;
+    if (!reads_files(filling->source))
+        return;
+    rp_box all = {0};
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const rp_box cells = cells_near(filling, rp_patch_box(&mesh->grid, mesh->patches[patch]));
+        enclose(&all, &cells);
+    }
+    /* Neither the lattice nor a particle has outrun light. */
+    cover_cells(filling->source, &all, filling->axis,
+                filling->traces ? 2.0 * RP_LIGHT_SPEED * filling->time : 0.0);
+}
+
+static void make_particle(const rp_filling *filling, const rp_subject *subject, const rp_place *place,
+                          const double origin[3], int64_t id, rp_records *records)
+{
+    const rp_source *source = filling->source;
+    const rp_source_config *config = source->config;
+    if (!rp_is_within_bounds(config, origin))
+        return;
+    const double density = rp_profile_at(source, RP_DENSITY, origin);
+    if (density < config->density_min)
+        return;
+    const double weight = (density > config->density_max ? config->density_max : density) *
+                          source->plasma->units.cell_volume / (double)rp_particles_per_cell(config);
+    if (!isfinite(weight))
+        rp_refuse_value(source, config->profiles[RP_DENSITY].key, weight, origin);
+    double u[3];
+    rp_draw_momentum(source, subject, origin, u);
+    rp_set_particle(source, &source->plasma->mesh->grid, filling->time, place, u, weight, id,
+                    rp_records_extend(records, 1));
+}
+
+/* Returns whether the point at `offset` in a cell from cells_near is due, and in `bins`. */
+static bool find_place(const rp_filling *filling, const int64_t cell[3], const double offset[3],
+                       const rp_box *bins, rp_place *place)
+{
+    const rp_plasma_config *config = filling->source->plasma->config;
+    for (int axis = 0; axis < config->grid.dims; axis++) {
+        place->fraction[axis] = offset[axis] + filling->part[axis] + rp_bin_shift(config->order);
+        int64_t bin = cell[axis] + filling->whole[axis] + rp_normalise_fraction(&place->fraction[axis]);
+        if (bin < bins->lo[axis] || bin >= bins->hi[axis] ||
+            !rp_keep_in_domain(&config->grid, config->order, axis, &bin, place->fraction[axis]))
+            return false;
+        place->bin[axis] = bin;
+    }
+    const int axis = filling->axis;
+    return axis < 0 || (offset[axis] >= filling->from - (double)cell[axis] &&
+                        offset[axis] < filling->to - (double)cell[axis]);
+}
+
+/* A cell may lie across several bins along each axis: only particles in `bins` are made. */
+static void fill_cell(const rp_filling *filling, const int64_t near_cell[3], const int64_t lab_corner[3],
+                      const rp_box *bins, rp_records *records)
+{
+    const rp_source_config *config = filling->source->config;
+    const rp_grid *grid = &filling->source->plasma->config->grid;
+    int64_t cell[3], number = 0;
+    rp_subject subject = {0};
+    for (int axis = 2; axis >= 0; axis--) {
+        const int64_t first = filling->cells.lo[axis], count = filling->cells.hi[axis] - first;
+        const bool wraps = grid->periodic[axis] && (near_cell[axis] < 0 || near_cell[axis] >= count);
+        cell[axis] = wraps ? rp_wrap(near_cell[axis], count) : near_cell[axis];
+        subject.cell[axis] = lab_corner[axis] + cell[axis];
+        number = number * count + cell[axis] - first;
+    }
+    if (!cell_has_plasma(filling, cell))
+        return;
+    const int64_t first_id = filling->first_id + number * rp_particles_per_cell(config);
+    const bool is_random = config->loading == RP_LOAD_RANDOM;
+    const rp_box sites = {.hi = {config->per_cell[0], config->per_cell[1], config->per_cell[2]}};
+    RP_EACH_POINT(site, sites) {
+        rp_draws offset =
+            is_random ? rp_source_draw(filling->source, &subject, RP_DRAW_POSITION) : (rp_draws){{0}};
+        for (int axis = 0; !is_random && axis < grid->dims; axis++)
+            offset.value[axis] = ((double)site[axis] + 0.5) / (double)config->per_cell[axis];
+        rp_place place = {{0}, {0}};
+        if (find_place(filling, near_cell, offset.value, bins, &place)) {
+            double origin[3];
+            find_origin(filling, cell, offset.value, origin);
+            make_particle(filling, &subject, &place, origin, first_id + subject.site, records);
+        }
+        subject.site++;
+    }
+}
+
+void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_records *records)
+{
+    /* Random numbers count cells from the origin, so that they do not depend on where the box ends. The odd
+     * offset keeps a deck's corner from being a tie. */
+    const rp_grid *grid = &filling->source->plasma->config->grid;
+    int64_t lab_corner[3];
+    for (int axis = 0; axis < 3; axis++)
+        lab_corner[axis] = to_cell(floor(grid->lo[axis] / grid->spacing[axis] + 1.0 / RP_PI));
+    const rp_box cells = cells_near(filling, *bins);
+    RP_EACH_POINT(cell, cells)
+        fill_cell(filling, cell, lab_corner, bins, records);
+}
+
+/* The cells of a patch that are within the bounds, once the window has moved by `shift`. */
+static rp_box patch_cells(const rp_source *source, int64_t patch, int64_t shift)
+{
+    const rp_plasma_config *config = source->plasma->config;
+    const rp_grid *grid = &config->grid;
+    const rp_box domain = {.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}};
+    rp_box cells = rp_box_intersection(rp_patch_box(grid, patch), domain);
+    cells.lo[config->window.axis] += shift;
+    cells.hi[config->window.axis] += shift;
+    return rp_box_intersection(cells, bounded_cells(grid, source->config));
+}
+
+static double count_filled(const rp_source *source, const rp_box *cells)
+{
+    const rp_filling at_start = {.source = source};
+    double filled = 0.0;
+    RP_EACH_POINT(cell, *cells) {
+        double centre[3];
+        find_origin(&at_start, cell, (double[]){0.5, 0.5, 0.5}, centre);
+        filled += rp_is_within_bounds(source->config, centre) &&
+                  rp_profile_at(source, RP_DENSITY, centre) >= source->config->density_min;
+    }
+    return filled;
+}
+
+static void raise_counts(const rp_source *source, int64_t shift, double *counts)
+{
+    const rp_comm *comm = source->plasma->run->comm;
+    const int64_t patches = rp_patch_count(&source->plasma->config->grid);
+    const int64_t share = rp_divide_up(patches, comm->size);
+    const int64_t first = comm->rank * share, end = rp_min(first + share, patches);
+    rp_box all = {0};
+    for (int64_t patch = first; patch < end; patch++) {
+        const rp_box cells = patch_cells(source, patch, shift);
+        enclose(&all, &cells);
+    }
+    cover_cells(source, &all, -1, 0.0);
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t patch = first; patch < end; patch++) {
+        const rp_box cells = patch_cells(source, patch, shift);
+        counts[patch] =
+            fmax(counts[patch], count_filled(source, &cells) * (double)rp_particles_per_cell(source->config));
+    }
+}
+
+/* A window that starts empty will not stay so: it is also looked at halfway through its travel. */
+void rp_estimate_cells(const rp_source *source, double *counts)
+{
+    const rp_plasma_config *config = source->plasma->config;
+    const rp_window_config *window = &config->window;
+    raise_counts(source, 0, counts);
+    if (!source->config->continuous)
+        return;
+    const double time = fmin(config->duration, (double)window->end_step * config->dt) -
+                        fmax((double)window->first_step * config->dt, 0.0);
+    const double travel = window->velocity * fmax(time, 0.0) / config->grid.spacing[window->axis];
+    raise_counts(source, to_cell(0.5 * travel), counts);
+}

@@ -1,0 +1,175 @@
+/* loading.h: what the files that make particles share.
+ *
+ * A particle is a function of its source and of its cell in the lab, or of its place in a list. So any rank
+ * or thread can make it, at any step, with the same bits. */
+#pragma once
+#include "../plasma.h"
+
+#include "rapidity/openpmd_input.h"
+#include "rapidity/random.h"
+
+/* The part of a profile's file that is in memory. */
+typedef struct rp_sampled_profile rp_sampled_profile;
+
+/* How far a source has filled a moving window. Its plasma keeps the lattice of the cells at t = 0, continued
+ * without end, which drifts with it. Coordinates on that lattice are in cells from the first low corner. */
+typedef struct {
+    double drift[3]; /* cells so far, per grid axis */
+    double face;     /* on the lattice: a whole number, where the last layer ends */
+    double position; /* m: where that face is now, rounded as in WarpX */
+    double filled; /* on the lattice: short of the face, if particles have drifted out ahead of the window */
+} rp_front;
+
+/* A rank's share of a list of particles, until the back end has taken it. */
+typedef struct {
+    rp_records records;
+    struct rp_list_entry *entries; /* by patch, bin and id */
+    int64_t *patch_end;            /* [local patch] among the entries */
+} rp_held_list;
+
+typedef struct {
+    const rp_plasma *plasma;
+    const rp_source_config *config;
+    int species;
+    philox4x64_key_t random_key;
+    rp_sampled_profile *sampled[RP_SOURCE_PROFILES]; /* NULL where there is no file */
+    rp_beam_file *file;
+    rp_held_list list;
+    rp_front front;
+} rp_source;
+
+/* The fronts and next_id are all that changes after step 0. They are the same on every rank. */
+struct rp_loader {
+    const rp_plasma *plasma;
+    int source_count;
+    rp_source *sources; /* species after species */
+    int64_t next_id;
+};
+
+/* ---- particle.c ---- */
+
+typedef struct {
+    int64_t bin[3];
+    double fraction[3];
+} rp_place;
+
+/* Whose random numbers: those of a site in a cell of the lab, or of a place in a list. */
+typedef struct {
+    int64_t cell[3];
+    uint32_t site;
+} rp_subject;
+
+enum { RP_DRAW_POSITION, RP_DRAW_MOMENTUM /* and all after it */ };
+
+static inline rp_draws rp_source_draw(const rp_source *source, const rp_subject *subject, uint64_t use)
+{
+    const philox4x64_ctr_t counter = {{(uint64_t)subject->cell[0], (uint64_t)subject->cell[1],
+                                       (uint64_t)subject->cell[2], subject->site | use << 32}};
+    return rp_draw(source->random_key, counter);
+}
+
+static inline bool rp_is_within_bounds(const rp_source_config *config, const double position[3])
+{
+    for (int c = 0; c < 3; c++)
+        if (!(position[c] >= config->lo[c] && position[c] < config->hi[c]))
+            return false;
+    return true;
+}
+
+/* Any thread may call these two. They leave bad input in the run's error. */
+RP_PRINTF(3) void rp_source_fail(const rp_source *source, const char *key, const char *format, ...);
+void rp_refuse_value(const rp_source *source, const char *key, double value, const double position[3]);
+/* Refuses a component of u that the pushers cannot take. */
+void rp_check_momentum(const rp_source *source, const char *key, double u, const double position[3]);
+
+/* Fills in a record, user attributes included. `grid` is the mesh's at `time`. */
+void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_place *place,
+                     const double u[3], double weight, int64_t id, rp_record *record);
+
+/* ---- profiles.c ---- */
+
+/* These leave a failure in the run's error. */
+void rp_open_profiles(rp_source *source);
+void rp_close_profiles(const rp_source *source);
+/* Reads what the source's files hold for lo <= (x, y, z) <= hi, unless that is in memory. It then also reads
+ * what lies `ahead` of that, in m. */
+void rp_cover_profiles(const rp_source *source, const double lo[3], const double hi[3],
+                       const double ahead[3]);
+/* 0 outside the file's mesh. */
+double rp_interpolate_profile(const rp_sampled_profile *profile, const double position[3]);
+
+static inline double rp_profile_at(const rp_source *source, int which, const double position[3])
+{
+    const rp_profile *profile = &source->config->profiles[which];
+    if (source->sampled[which])
+        return rp_interpolate_profile(source->sampled[which], position);
+    return profile->function.length ? rp_evaluate(profile->function, position) : profile->constant;
+}
+
+static inline bool rp_profile_varies(const rp_source *source, int which)
+{
+    return source->sampled[which] || source->config->profiles[which].function.length;
+}
+
+/* ---- momenta.c ---- */
+
+void rp_mean_momentum(const rp_source *source, const double position[3], double u[3]);
+/* v / c of the mean momentum, or 0 for a species that is not pushed. */
+void rp_drift_velocity(const rp_source *source, const double position[3], double beta[3]);
+void rp_draw_momentum(const rp_source *source, const rp_subject *subject, const double position[3],
+                      double u[3]);
+
+/* ---- cells.c ---- */
+
+/* Some cells of a source's lattice, to be filled at one time. */
+typedef struct {
+    const rp_source *source;
+    rp_box cells; /* they number the ids; along a periodic axis they are the domain's */
+    int64_t first_id;
+    double time;      /* s */
+    int64_t whole[3]; /* the lattice's cell 0 starts at whole + part on the mesh, with 0 <= part < 1 */
+    double part[3];
+    int axis;        /* of the window, or -1 */
+    double from, to; /* along that axis, on the lattice: from <= particles < to */
+    bool traces;     /* the drift varies, so each particle is traced back along that axis with its own */
+} rp_filling;
+
+static inline bool rp_fills_cells(const rp_source_config *config)
+{
+    return config->loading == RP_LOAD_LATTICE || config->loading == RP_LOAD_RANDOM;
+}
+
+static inline int64_t rp_particles_per_cell(const rp_source_config *config)
+{
+    return config->per_cell[0] * config->per_cell[1] * config->per_cell[2];
+}
+
+/* Brings into memory what the source's files hold for this rank's part of the filling. */
+void rp_prepare_filling(const rp_filling *filling);
+/* Appends the particles whose bins lie in a box of the mesh's points. Any thread may call it. */
+void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_records *records);
+/* Sets this rank's share of `counts` [patch id]. */
+void rp_estimate_cells(const rp_source *source, double *counts);
+
+/* ---- lists.c: the sources that do not go by cells. ---- */
+
+typedef struct {
+    double position[3], u[3], weight;
+    bool exists; /* it is within the source's bounds and cuts */
+} rp_listed;
+
+/* Adds this rank's share of `counts` [patch id]. */
+void rp_estimate_list(const rp_source *source, double *counts);
+/* Collective. Each rank makes a share of the list, and ends up holding the particles of its patches. */
+void rp_distribute_list(rp_source *source, int64_t first_id);
+/* As rp_fill_bins, for a box within one patch. */
+void rp_take_listed(const rp_source *source, const rp_box *bins, rp_records *records);
+void rp_release_list(rp_held_list *list);
+
+/* ---- beam.c ---- */
+
+rp_listed rp_beam_particle(const rp_source *source, int64_t index);
+
+/* ---- injection.c ---- */
+
+rp_front rp_first_front(const rp_plasma_config *config);
