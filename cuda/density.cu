@@ -39,23 +39,3 @@ void rp_cuda_deposit_charge(rp_pic *pic, int species, double scale, double *dens
     const rp_store &store = pic->species[species].store;
     rp_launch(deposit_charge, store.span_count(), pic->tiling, store, scale, density);
 }
-
-static __global__ void deposit_count(rp_tiling tiling, rp_store store, double *counts)
-{
-    const rp_span span = store.span(rp_thread_number());
-    const rp_site site = rp_site_of(tiling, span.cell);
-    for (int slot = 0; slot < span.count; slot++) {
-        int cell[3] = {0, 0, 0};
-        RP_UNROLLED(axis, 3)
-            if (axis < tiling.grid.dims)
-                cell[axis] =
-                    (int)rp_cell_of_bin(tiling.order, site.bin[axis], span[slot][RP_FRACTION + axis]);
-        atomicAdd(&counts[rp_field_index(&tiling.layout, site.patch, cell[0], cell[1], cell[2])], 1.0);
-    }
-}
-
-void rp_cuda_deposit_count(rp_pic *pic, int species, double *counts)
-{
-    const rp_store &store = pic->species[species].store;
-    rp_launch(deposit_count, store.span_count(), pic->tiling, store, counts);
-}

@@ -5,7 +5,10 @@
 #include "motion.cuh"
 #include "pic.cuh"
 
+#include "rapidity/physics/selection.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 namespace
 {
@@ -117,25 +120,83 @@ __global__ void sum_energy(const __grid_constant__ kick_setup setup, rp_store st
     rp_add_by_warp(weights, site.patch, weight);
 }
 
-/* cursors[patch - first] is where the next record of each patch in [first, end) goes. */
-__global__ void write_records(const __grid_constant__ kick_setup setup, rp_store store, int species,
-                              int first, int end, rp_counter *cursors, rp_records records)
+__device__ __noinline__ rp_particle_view view_of(const kick_setup &setup, const rp_site &site,
+                                                 rp_particle particle)
+{
+    const rp_tiling &tiling = setup.tiling;
+    const rp_vec3 u = momentum_after(setup, site, particle);
+    rp_particle_view view = {{setup.time, 0.0, 0.0, 0.0, u.x, u.y, u.z}, particle[RP_WEIGHT], 0, {0, 0, 0}};
+    memcpy(&view.id, &particle[RP_ID], sizeof view.id);
+    int64_t bin[3] = {0, 0, 0};
+    double fractions[3] = {0.0, 0.0, 0.0};
+    for (int axis = 0; axis < tiling.grid.dims; axis++) {
+        bin[axis] = rp_global_bin(tiling, site, axis);
+        fractions[axis] = particle[RP_FRACTION + axis];
+        view.cell[axis] = rp_cell_of_bin(tiling.order, bin[axis], fractions[axis]);
+    }
+    rp_particle_position(&tiling.grid, tiling.order, bin, fractions, &view.coordinates[RP_VIEW_POSITION]);
+    return view;
+}
+
+struct record_writer {
+    rp_selection selection;
+    int species;
+    int first, end;      /* local patches */
+    rp_counter *cursors; /* [patch - first] where its next record goes */
+    rp_records records;  /* if they have no data, only the cursors move */
+};
+
+/* It serves counting too, so that no rounding can make the two disagree. */
+__global__ void write_records(const __grid_constant__ kick_setup setup, rp_store store,
+                              const __grid_constant__ record_writer writer)
 {
     const rp_span span = store.span(rp_thread_number());
     const rp_site site = rp_site_of(setup.tiling, span.cell);
-    if (span.count == 0 || site.patch < first || site.patch >= end)
+    if (site.patch < writer.first || site.patch >= writer.end)
         return;
-    const int64_t start = (int64_t)atomicAdd(&cursors[site.patch - first], (rp_counter)span.count);
     for (int slot = 0; slot < span.count; slot++) {
-        rp_record *record = rp_record_at(&records, start + slot);
-        *record = {setup.tiling.patches[site.patch].id, {site.bin[0], site.bin[1], site.bin[2]}, species};
+        const rp_particle_view view = view_of(setup, site, span[slot]);
+        if (!rp_is_selected(&writer.selection, &setup.tiling.grid, &view))
+            continue;
+        const int64_t place = rp_take_ticket(&writer.cursors[site.patch - writer.first]);
+        if (!writer.records.data)
+            continue;
+        rp_record *record = rp_record_at(&writer.records, place);
+        *record = {
+            setup.tiling.patches[site.patch].id, {site.bin[0], site.bin[1], site.bin[2]}, writer.species};
         double *attributes = rp_record_attributes(record);
         for (int attribute = 0; attribute < store.loose.attribute_count; attribute++)
             attributes[attribute] = span[slot][attribute];
-        const rp_vec3 u = momentum_after(setup, site, span[slot]);
-        attributes[RP_MOMENTUM] = u.x;
-        attributes[RP_MOMENTUM + 1] = u.y;
-        attributes[RP_MOMENTUM + 2] = u.z;
+        for (int c = 0; c < 3; c++)
+            attributes[RP_MOMENTUM + c] = view.coordinates[RP_VIEW_MOMENTUM + c];
+    }
+}
+
+/* `cursors` is a host array, which this moves on. */
+void run_writer(rp_pic *pic, const rp_kick *kick, record_writer writer, int64_t *cursors)
+{
+    const rp_store &store = pic->species[writer.species].store;
+    const int patches = writer.end - writer.first;
+    rp_instruction *code = rp_cuda_mirror(writer.selection.filter.code, writer.selection.filter.length);
+    writer.selection.filter.code = code;
+    writer.cursors = rp_cuda_mirror(reinterpret_cast<rp_counter *>(cursors), patches);
+    rp_launch(write_records, store.span_count(), setup_of(pic, writer.species, kick), store, writer);
+    rp_cuda_download(reinterpret_cast<rp_counter *>(cursors), writer.cursors, patches);
+    rp_cuda_release(writer.cursors);
+    rp_cuda_release(code);
+}
+
+__global__ void deposit_moment(const __grid_constant__ kick_setup setup, rp_store store,
+                               const __grid_constant__ rp_moment moment, double *sums)
+{
+    const rp_span span = store.span(rp_thread_number());
+    const rp_site site = rp_site_of(setup.tiling, span.cell);
+    for (int slot = 0; slot < span.count; slot++) {
+        const rp_particle_view view = view_of(setup, site, span[slot]);
+        const int64_t *corner = setup.tiling.patches[site.patch].first_point;
+        const int64_t at = rp_field_index(&setup.tiling.layout, site.patch, (int)(view.cell[0] - corner[0]),
+                                          (int)(view.cell[1] - corner[1]), (int)(view.cell[2] - corner[2]));
+        atomicAdd(&sums[at], rp_moment_of(&moment, &view, at));
     }
 }
 
@@ -159,32 +220,55 @@ void rp_cuda_sum_energy(rp_pic *pic, int species, const rp_kick *kick, double *e
     rp_cuda_download(weights, sums + patches, patches);
 }
 
+void rp_cuda_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,
+                            int64_t *counts)
+{
+    const int patches = pic->tiling.patch_count;
+    memset(counts, 0, (size_t)patches * sizeof *counts);
+    run_writer(pic, kick, {*selection, species, 0, patches, nullptr, {}}, counts);
+}
+
 /* Goes through device memory in batches of whole patches, so that output needs little of it. */
-void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, int first, int end, rp_records *records)
+void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
+                      int end, rp_records *records)
 {
     const int64_t batch_size = 1 << 22;
-    const rp_store &store = pic->species[species].store;
+    const rp_selection all = {rp_unbounded_box(), 1, 1.0, 0, 0, {}};
     auto *counts = static_cast<int64_t *>(rp_allocate(pic->tiling.patch_count, sizeof(int64_t)));
-    auto *starts = static_cast<rp_counter *>(rp_allocate(end - first, sizeof(rp_counter)));
+    auto *cursors = static_cast<int64_t *>(rp_allocate(end - first, sizeof(int64_t)));
     rp_cuda_count(pic, species, counts);
-    while (first < end) {
+    for (int next = first; first < end; first = next) {
         int64_t total = 0;
-        int next = first;
         for (; next < end && total < batch_size; next++) {
-            starts[next - first] = (rp_counter)total;
+            cursors[next - first] = total;
             total += counts[next];
         }
-        if (total > 0) {
-            rp_counter *cursors = rp_cuda_mirror(starts, next - first);
-            const rp_records batch = rp_cuda_scratch_records(pic, total);
-            rp_launch(write_records, store.span_count(), setup_of(pic, species, kick), store, species, first,
-                      next, cursors, batch);
-            rp_cuda_fetch_records(&batch, records);
-            rp_cuda_release(cursors);
+        if (total == 0)
+            continue;
+        const rp_records batch = rp_cuda_scratch_records(pic, total);
+        run_writer(pic, kick, {selection ? *selection : all, species, first, next, nullptr, batch}, cursors);
+        for (int64_t patch = first, start = 0; patch < next; start += counts[patch++]) {
+            const int64_t count = cursors[patch - first] - start;
+            const rp_records written = {batch.size, count, count, batch.data + start * batch.size};
+            if (count > 0)
+                rp_cuda_fetch_records(&written, records);
         }
-        first = next;
     }
     rp_cuda_drop_scratch(pic);
-    free(starts);
+    free(cursors);
     free(counts);
+}
+
+void rp_cuda_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const rp_moment *moment,
+                            double *sums)
+{
+    const rp_store &store = pic->species[species].store;
+    rp_instruction *function = rp_cuda_mirror(moment->function.code, moment->function.length);
+    rp_instruction *filter = rp_cuda_mirror(moment->filter.code, moment->filter.length);
+    rp_moment on_device = *moment;
+    on_device.function.code = function;
+    on_device.filter.code = filter;
+    rp_launch(deposit_moment, store.span_count(), setup_of(pic, species, kick), store, on_device, sums);
+    rp_cuda_release(function);
+    rp_cuda_release(filter);
 }

@@ -235,6 +235,7 @@ void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
     kernels->count = rp_cuda_count;
     kernels->sum_energy = rp_cuda_sum_energy;
     kernels->copy_out = rp_cuda_copy_out;
+    kernels->count_selected = rp_cuda_count_selected;
     kernels->deposit_charge = rp_cuda_deposit_charge;
-    kernels->deposit_count = rp_cuda_deposit_count;
+    kernels->deposit_moment = rp_cuda_deposit_moment;
 }

@@ -72,7 +72,12 @@ void rp_cuda_load(rp_pic *pic, rp_particle_source *source, void *context);
 /* kick.cu */
 void rp_cuda_kick_species(rp_pic *pic, int species, const rp_kick *kick);
 void rp_cuda_sum_energy(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights);
-void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, int first, int end, rp_records *records);
+void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
+                      int end, rp_records *records);
+void rp_cuda_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,
+                            int64_t *counts);
+void rp_cuda_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const rp_moment *moment,
+                            double *sums);
 
 /* antenna.cu */
 void rp_cuda_drive_antenna(rp_pic *pic, int species, const rp_antenna *antenna);
@@ -80,7 +85,6 @@ void rp_cuda_drive_antenna(rp_pic *pic, int species, const rp_antenna *antenna);
 /* density.cu */
 void rp_cuda_count(rp_pic *pic, int species, int64_t *counts);
 void rp_cuda_deposit_charge(rp_pic *pic, int species, double scale, double *density);
-void rp_cuda_deposit_count(rp_pic *pic, int species, double *counts);
 
 template <class Item> Item *rp_cuda_zeroed_scratch(rp_pic *pic, int64_t count)
 {

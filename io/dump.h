@@ -6,7 +6,6 @@
 struct rp_dump {
     rp_hdf file;
     const rp_mesh *mesh;
-    rp_region region;
     hid_t fields, particles;
     hid_t columns[RP_COLUMN_COUNT], ids; /* of the species being written; invalid where there is no data */
     int extra_count;

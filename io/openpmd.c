@@ -95,7 +95,6 @@ rp_dump *rp_dump_open(const rp_comm *comm, const rp_mesh *mesh, const rp_dump_sp
 {
     rp_dump *dump = rp_allocate(1, sizeof *dump);
     dump->mesh = mesh;
-    dump->region = spec->region ? *spec->region : rp_whole_domain(&mesh->grid);
     dump->fields = dump->particles = dump->ids = H5I_INVALID_HID;
     for (int column = 0; column < RP_COLUMN_COUNT; column++)
         dump->columns[column] = H5I_INVALID_HID;

@@ -28,8 +28,8 @@ static void describe_mesh_record(rp_dump *dump, hid_t record, const rp_field_spe
     double spacing[3], offset[3];
     for (int axis = 0; axis < grid->dims; axis++) {
         const int place = grid->dims - 1 - axis;
-        spacing[place] = grid->spacing[axis] * (double)dump->region.ratio[axis];
-        offset[place] = grid->lo[axis] + (double)dump->region.cells.lo[axis] * grid->spacing[axis];
+        spacing[place] = grid->spacing[axis] * (double)spec->region->ratio[axis];
+        offset[place] = grid->lo[axis] + (double)spec->region->cells.lo[axis] * grid->spacing[axis];
     }
     rp_hdf *file = &dump->file;
     rp_hdf_set_text(file, record, "geometry", "cartesian");
@@ -47,16 +47,17 @@ static int64_t cells_along(const rp_region *region, int axis)
     return (region->cells.hi[axis] - region->cells.lo[axis]) / region->ratio[axis];
 }
 
-static hid_t create_component(rp_dump *dump, hid_t parent, const char *name)
+static hid_t create_component(rp_dump *dump, hid_t parent, const char *name, const rp_field_spec *spec)
 {
     const rp_grid *grid = &dump->mesh->grid;
     double position[3];
     hsize_t shape[3];
-    for (int axis = 0; axis < grid->dims; axis++) {
-        const int64_t ratio = dump->region.ratio[axis];
-        shape[grid->dims - 1 - axis] = (hsize_t)cells_along(&dump->region, axis);
+    for (int axis = 0; axis < 3 && axis < grid->dims; axis++) {
+        const int64_t ratio = spec->region->ratio[axis];
+        shape[grid->dims - 1 - axis] = (hsize_t)cells_along(spec->region, axis);
+        const double uncoarsened = spec->nodal >> axis & 1U ? 0.0 : 0.5;
         position[grid->dims - 1 - axis] =
-            ratio == 1 ? 0.5 : (double)(rp_sampled_point(ratio) + 1) / (double)ratio;
+            ratio == 1 ? uncoarsened : (double)(rp_sampled_point(ratio) + 1) / (double)ratio;
     }
     const hid_t component = rp_hdf_dataset(&dump->file, parent, name, H5T_NATIVE_DOUBLE, grid->dims, shape);
     rp_hdf_set_array(&dump->file, component, "position", H5T_NATIVE_DOUBLE, grid->dims, position);
@@ -73,22 +74,30 @@ static hid_t open_vector_record(rp_dump *dump, const rp_field_spec *spec)
     return record;
 }
 
-void rp_dump_field(rp_dump *dump, const rp_field_spec *spec, const double *values)
+static void write_field(rp_dump *dump, const rp_field_spec *spec, const double *values)
 {
-    const rp_region *region = &dump->region;
+    const rp_region *region = spec->region;
     const int64_t cells = cells_along(region, 0) * cells_along(region, 1) * cells_along(region, 2);
     if (!rp_hdf_reserve(&dump->file, 2, cells * (int64_t)sizeof *values))
         return;
     hid_t component = H5I_INVALID_HID;
     if (spec->component) {
         const hid_t record = open_vector_record(dump, spec);
-        component = create_component(dump, record, spec->component);
+        component = create_component(dump, record, spec->component, spec);
         rp_hdf_release(&dump->file, record);
     } else {
-        component = create_component(dump, dump->fields, spec->record);
+        component = create_component(dump, dump->fields, spec->record, spec);
         describe_mesh_record(dump, component, spec);
     }
     if (rp_hdf_ok(&dump->file))
         rp_hdf_write_cells(&dump->file, component, dump->mesh, region, values);
     rp_hdf_release(&dump->file, component);
+}
+
+void rp_dump_field(rp_dump *dump, const rp_field_spec *spec, const double *values)
+{
+    const rp_region whole = rp_whole_domain(&dump->mesh->grid);
+    rp_field_spec complete = *spec;
+    complete.region = spec->region ? spec->region : &whole;
+    write_field(dump, &complete, values);
 }

@@ -17,10 +17,10 @@ typedef struct {
     const char *name, *parameters;
 } rp_method;
 
-/* The part of the grid that the mesh records show. Each of their cells stands for `ratio` of the grid's
+/* The part of the grid that a mesh record shows. Each of its cells stands for `ratio` of the grid's
  * along each axis, and takes its value from the point rp_sampled_point(ratio) among those. */
 typedef struct {
-    rp_box cells; /* inside the domain; its sides are multiples of the ratio */
+    rp_box cells; /* points that patches own; its sides are multiples of the ratio */
     int64_t ratio[3];
 } rp_region;
 
@@ -44,7 +44,6 @@ typedef struct {
     rp_method field_solver, current_smoothing;
     const char *field_boundary[3][2]; /* [grid axis][low, high] */
     const char *particle_boundary[3][2];
-    const rp_region *region; /* NULL for the whole domain */
 } rp_dump_spec;
 
 /* Powers of length, mass, time and current. */
@@ -52,13 +51,15 @@ typedef struct {
     double length, mass, time, current;
 } rp_dimension;
 
-/* One component of a mesh record, at cell centres. */
+/* One component of a mesh record. Those of one record have the same region. */
 typedef struct {
     const char *record;
     const char *component; /* NULL for a scalar record */
     rp_dimension dimension;
     double time_offset; /* s */
     rp_method smoothing;
+    const rp_region *region; /* NULL for the whole domain */
+    unsigned nodal; /* bit a: along grid axis a it sits on the cells' low nodes, not at their centres */
 } rp_field_spec;
 
 /* The per-particle columns, in SI units; momentum is that of one physical particle. */
@@ -102,8 +103,7 @@ typedef struct {
 /* Borrows comm and mesh. Never NULL. */
 rp_dump *rp_dump_open(const rp_comm *comm, const rp_mesh *mesh, const rp_dump_spec *spec);
 
-/* `values` is one component in the mesh's layout, in host memory and SI units. The region's cells are
- * written; ghosts, padding and the extra point on a high wall are not. */
+/* `values` is one component in the mesh's layout, in host memory and SI units. */
 void rp_dump_field(rp_dump *dump, const rp_field_spec *spec, const double *values);
 
 /* Starts a species. Each rank then calls rp_dump_particles equally often, until all are written. */

@@ -99,6 +99,9 @@ typedef struct {
 typedef void rp_particle_source(void *context, int species, const rp_box *bins, rp_records *records);
 
 struct rp_antenna; /* physics/antenna.h */
+/* Of physics/selection.h. Kernels take them, and their functions, in host memory. */
+struct rp_selection;
+struct rp_moment;
 
 /* A back end's particles, and what its kernels need to know of the mesh. */
 typedef struct rp_pic rp_pic;
@@ -132,12 +135,17 @@ typedef struct rp_pic_kernels {
     void (*count)(rp_pic *pic, int species, int64_t *counts); /* per patch */
     /* Per patch: the sums of weight * (gamma - 1) and of weight. */
     void (*sum_energy)(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights);
-    /* Appends the particles of the local patches first <= p < end, patch after patch. */
-    void (*copy_out)(rp_pic *pic, int species, const rp_kick *kick, int first, int end, rp_records *records);
+    /* Appends the particles of the local patches first <= p < end, patch after patch: those of the selection,
+     * or all if that is NULL. It may take the room of all. */
+    void (*copy_out)(rp_pic *pic, int species, const rp_kick *kick, const struct rp_selection *selection,
+                     int first, int end, rp_records *records);
+    void (*count_selected)(rp_pic *pic, int species, const rp_kick *kick,
+                           const struct rp_selection *selection, int64_t *counts); /* per patch */
     /* Adds scale * weight * shape to the nodes of `density`, ghosts included. */
     void (*deposit_charge)(rp_pic *pic, int species, double scale, double *density);
-    /* Adds 1 per particle to its rp_cell_of_bin in `counts`; that may be a ghost. */
-    void (*deposit_count)(rp_pic *pic, int species, double *counts);
+    /* Adds each particle's moment to its rp_cell_of_bin in `sums`; that may be a ghost. */
+    void (*deposit_moment)(rp_pic *pic, int species, const rp_kick *kick, const struct rp_moment *moment,
+                           double *sums);
 } rp_pic_kernels;
 
 /* Makes room for `count` more records, and returns the first. They are not initialised. */

@@ -215,9 +215,9 @@ static rp_status write_dump(const probe *self)
         .particle_boundary = {
             {"absorbing", "reflecting"}, {"periodic", "periodic"}, {"reflecting", "absorbing"}}};
     rp_dump *dump = rp_dump_open(run->comm, self->mesh, &spec);
-    const rp_field_spec fields[] = {{"j", "x", {-2, 0, 0, 1}, -0.5 * dt, {"none", NULL}},
-                                    {"rho", NULL, {-3, 0, 1, 1}, 0.0, {"Binomial", "period=1"}},
-                                    {"j", "z", {-2, 0, 0, 1}, -0.5 * dt, {"none", NULL}}};
+    const rp_field_spec fields[] = {{"j", "x", {-2, 0, 0, 1}, -0.5 * dt, {"none", NULL}, NULL, 0},
+                                    {"rho", NULL, {-3, 0, 1, 1}, 0.0, {"Binomial", "period=1"}, NULL, 0},
+                                    {"j", "z", {-2, 0, 0, 1}, -0.5 * dt, {"none", NULL}, NULL, 0}};
     for (int field = 0; field < RP_LENGTH(fields) && value[FIELDS]; field++)
         rp_dump_field(dump, &fields[field], self->field);
     if (value[COLUMNS] >= 0) {

@@ -157,7 +157,7 @@ static void compare_with_textbook(trial *state)
                           state->current);
     }
     for (int species = 0; species < 2; species++)
-        kernels->copy_out(pic, species, &(rp_kick){0}, 0, state->mesh->patch_count, &records);
+        kernels->copy_out(pic, species, &(rp_kick){0}, NULL, 0, state->mesh->patch_count, &records);
     /* A point sums up to a thousand terms of order 1, and the twin's positions lose six bits. */
     CU_ASSERT(current_error(state) < 1e-11);
     CU_ASSERT(particle_error(state, &records) < 1e-12);
@@ -169,7 +169,8 @@ static void compare_with_textbook(trial *state)
 static void run_trial(int dims, int order, int variant)
 {
     static const int64_t cells[3][3] = {{75}, {43, 19}, {19, 9, 11}}; /* whole and partial tiles */
-    static const rp_pic_species species[2] = {{0.5, -1.0, true, true, true}, {-0.2, 0.7, true, true, true}};
+    static const rp_pic_species species[2] = {{0.5, -1.0, true, true, true, false},
+                                              {-0.2, 0.7, true, true, true, false}};
     const rp_grid grid = test_grid(dims, cells[dims - 1], 0, dims == 3 ? 16 : 72 / dims);
     trial *state = rp_allocate(1, sizeof *state);
     state->mesh = test_mesh(&grid, GHOSTS);

@@ -257,7 +257,7 @@ static void test_lacking_features_are_named(void)
     check_refusal("warpx.gamma_boost = 10 warpx.boost_direction = z", "not implemented: boosted frame");
     check_refusal("lattice.elements = l l.ds = 1 l.anything = 2", "not implemented: accelerator");
     check_refusal("electrons.do_field_ionization = 1 electrons.physical_element = N", "field ionisation");
-    check_refusal("diag.electrons.random_fraction = 0.5", "output of some of the particles");
+    check_refusal("electrons.do_temperature_deposition = 1", "temperatures along each axis");
     check_refusal("warpx.do_electrostatic = labframe warpx.const_dt = 1", "labframe is a WarpX feature");
     check_refusal("energy.type = ParticleHistogram energy.bin_number = 9", "ParticleHistogram is a WarpX");
 }

@@ -113,6 +113,7 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .count = rp_cpu_count,
     .sum_energy = rp_cpu_sum_energy,
     .copy_out = rp_cpu_copy_out,
+    .count_selected = rp_cpu_count_selected,
     .deposit_charge = rp_cpu_deposit_charge,
-    .deposit_count = rp_cpu_deposit_count,
+    .deposit_moment = rp_cpu_deposit_moment,
 };

@@ -1,7 +1,10 @@
 /* readers.c: what diagnostics ask of the particles, and the first half push. */
 #include "cpu.h"
 
+#include "rapidity/physics/selection.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 static const rp_kick no_kick = {0};
 
@@ -61,19 +64,72 @@ void rp_cpu_sum_energy(rp_pic *pic, int species, const rp_kick *kick, double *en
     free(sums);
 }
 
+static rp_particle_view view_of(const rp_pic *pic, const rp_block_view *block, int lane, double time)
+{
+    const rp_grid *grid = &pic->mesh->grid;
+    const rp_vec3 *u = &block->momentum;
+    rp_particle_view view = {.coordinates = {time, [RP_VIEW_MOMENTUM] = u->x[lane], u->y[lane], u->z[lane]},
+                             .weight = block->attributes[RP_WEIGHT][lane]};
+    memcpy(&view.id, (const double *)&block->attributes[RP_ID] + lane, sizeof view.id);
+    int64_t bin[3];
+    double fractions[3] = {0.0, 0.0, 0.0};
+    rp_tile_bin(pic, block->tile, block->bins[lane], bin);
+    for (int axis = 0; axis < 3 && axis < grid->dims; axis++) {
+        fractions[axis] = block->attributes[RP_FRACTION + axis][lane];
+        view.cell[axis] = rp_cell_of_bin(pic->model->order, bin[axis], fractions[axis]);
+    }
+    rp_particle_position(grid, pic->model->order, bin, fractions, &view.coordinates[RP_VIEW_POSITION]);
+    return view;
+}
+
 typedef struct {
     const rp_pic *pic;
     int species;
+    const rp_selection *selection;
+    double time;
     const rp_records *records;
     int64_t next;
 } record_writer;
+
+/* One copy serves counting and writing, so that no rounding can make them disagree. */
+static __attribute__((noinline)) unsigned selected_lanes(const record_writer *writer,
+                                                         const rp_block_view *block)
+{
+    unsigned selected = rp_mask_bits(block->live);
+    for (unsigned lanes = selected; writer->selection && lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctz(lanes);
+        const rp_particle_view view = view_of(writer->pic, block, lane, writer->time);
+        if (!rp_is_selected(writer->selection, &writer->pic->mesh->grid, &view))
+            selected &= ~(1U << lane);
+    }
+    return selected;
+}
+
+static void count_records(const rp_block_view *block, void *context)
+{
+    record_writer *writer = context;
+    writer->next += __builtin_popcount(selected_lanes(writer, block));
+}
+
+void rp_cpu_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,
+                           int64_t *counts)
+{
+    memset(counts, 0, (size_t)pic->mesh->patch_count * sizeof *counts);
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t tile = 0; tile < pic->tile_count; tile++) {
+        record_writer counter = {pic, species, selection, kick->time, NULL, 0};
+        pic->kernels->visit(pic, &pic->tiles[tile], species, kick, count_records, &counter);
+#pragma omp atomic
+        counts[pic->tiles[tile].patch] += counter.next;
+    }
+}
 
 static void write_records(const rp_block_view *block, void *context)
 {
     record_writer *writer = context;
     const rp_pic *pic = writer->pic;
     const rp_box *patch_start = &pic->tiles[pic->first_tile[block->tile->patch]].bins;
-    for (unsigned lanes = rp_mask_bits(block->live); lanes; lanes &= lanes - 1) {
+    for (unsigned lanes = selected_lanes(writer, block); lanes; lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
         rp_record *record = rp_record_at(writer->records, writer->next++);
         int64_t bin[3];
@@ -90,20 +146,30 @@ static void write_records(const rp_block_view *block, void *context)
     }
 }
 
-void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, int first, int end, rp_records *records)
+/* Each tile gets room for all of its particles, and the gaps are closed afterwards. */
+void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
+                     int end, rp_records *records)
 {
     const rp_tile *tiles = pic->tiles + pic->first_tile[first];
     const int64_t count = pic->first_tile[end] - pic->first_tile[first];
     int64_t *start = rp_allocate(count + 1, sizeof *start);
+    int64_t *written = rp_allocate(count, sizeof *written);
     start[0] = records->count;
     for (int64_t tile = 0; tile < count; tile++)
         start[tile + 1] = start[tile] + rp_population_count(&tiles[tile].populations[species]);
     rp_records_extend(records, start[count] - start[0]);
 #pragma omp parallel for schedule(dynamic)
     for (int64_t tile = 0; tile < count; tile++) {
-        record_writer writer = {pic, species, records, start[tile]};
+        record_writer writer = {pic, species, selection, kick->time, records, start[tile]};
         pic->kernels->visit(pic, &tiles[tile], species, kick, write_records, &writer);
+        written[tile] = writer.next - start[tile];
     }
+    records->count = start[0];
+    for (int64_t tile = 0; tile < count; records->count += written[tile++])
+        if (records->count < start[tile])
+            memmove(rp_record_at(records, records->count), rp_record_at(records, start[tile]),
+                    (size_t)written[tile] * records->size);
+    free(written);
     free(start);
 }
 
@@ -111,8 +177,10 @@ typedef struct {
     const rp_pic *pic;
     int species;
     rp_block_visitor *add;
-    double scale;
+    const rp_kick *kick;
     double *field;
+    double scale;
+    const rp_moment *moment;
 } deposit_target;
 
 static int64_t field_index_of(const rp_pic *pic, const rp_tile *tile, const int64_t point[3])
@@ -152,18 +220,13 @@ static void add_charge(const rp_block_view *block, void *context)
     }
 }
 
-static void add_count(const rp_block_view *block, void *context)
+static void add_moment(const rp_block_view *block, void *context)
 {
     const deposit_target *target = context;
-    const rp_pic *pic = target->pic;
     for (unsigned lanes = rp_mask_bits(block->live); lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctz(lanes);
-        int64_t cell[3];
-        rp_tile_bin(pic, block->tile, block->bins[lane], cell);
-        for (int axis = 0; axis < 3 && axis < pic->mesh->grid.dims; axis++)
-            cell[axis] =
-                rp_cell_of_bin(pic->model->order, cell[axis], block->attributes[RP_FRACTION + axis][lane]);
-        target->field[field_index_of(pic, block->tile, cell)] += 1.0;
+        const rp_particle_view view = view_of(target->pic, block, __builtin_ctz(lanes), target->kick->time);
+        const int64_t at = field_index_of(target->pic, block->tile, view.cell);
+        target->field[at] += rp_moment_of(target->moment, &view, at);
     }
 }
 
@@ -172,15 +235,18 @@ static void deposit_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil
     (void)worker;
     deposit_target target = *(const deposit_target *)context;
     for (int64_t tile = pencil->first; tile < pencil->end; tile++)
-        pic->kernels->visit(pic, &pic->tiles[tile], target.species, &no_kick, target.add, &target);
+        pic->kernels->visit(pic, &pic->tiles[tile], target.species, target.kick, target.add, &target);
 }
 
 void rp_cpu_deposit_charge(rp_pic *pic, int species, double scale, double *density)
 {
-    rp_cpu_each_pencil(pic, deposit_pencil, &(deposit_target){pic, species, add_charge, scale, density});
+    rp_cpu_each_pencil(pic, deposit_pencil,
+                       &(deposit_target){pic, species, add_charge, &no_kick, density, scale, NULL});
 }
 
-void rp_cpu_deposit_count(rp_pic *pic, int species, double *counts)
+void rp_cpu_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const rp_moment *moment,
+                           double *sums)
 {
-    rp_cpu_each_pencil(pic, deposit_pencil, &(deposit_target){pic, species, add_count, 1.0, counts});
+    rp_cpu_each_pencil(pic, deposit_pencil,
+                       &(deposit_target){pic, species, add_moment, kick, sums, 1.0, moment});
 }

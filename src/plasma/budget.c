@@ -11,7 +11,18 @@ static const double host_particle_overhead = 1.25, gpu_particle_overhead = 3.0;
 static const double table_bytes_per_patch = 32.0;
 /* Each species keeps a count for every bin. */
 static const double species_bytes_per_point = 5.0;
-enum { OUTPUT_COMPONENTS = 2 };
+
+/* The work space of the most demanding output; see diagnostics/derived_fields.h. */
+static int output_components(const rp_plasma_config *config)
+{
+    int64_t most = config->diagnostic_count ? 2 : 0;
+    for (int i = 0; i < config->diagnostic_count; i++)
+        for (int field = 0; field < config->diagnostics[i].field_count; field++) {
+            const rp_plotted_field *plotted = &config->diagnostics[i].fields[field];
+            most = rp_max(most, plotted->kind == RP_PLOT_TEMPERATURE ? 4 : 2 + plotted->averages);
+        }
+    return (int)most;
+}
 
 static double field_bytes_per_patch(const rp_plasma_config *config)
 {
@@ -19,8 +30,8 @@ static double field_bytes_per_patch(const rp_plasma_config *config)
     const int ghosts = rp_plasma_ghosts(config);
     const int species = rp_model_species_count(config);
     const int exchanged = 6 + (species ? 3 : 0);
-    const int components = 6 + (config->gather == RP_GATHER_NODAL ? 6 : 0) + (species ? 6 : 0) +
-                           (config->diagnostic_count ? OUTPUT_COMPONENTS : 0);
+    const int components =
+        6 + (config->gather == RP_GATHER_NODAL ? 6 : 0) + (species ? 6 : 0) + output_components(config);
     double points = 1.0, stored = 1.0, neighbours = 1.0;
     for (int axis = 0; axis < grid->dims; axis++) {
         points *= grid->patch_size[axis];

@@ -2,6 +2,7 @@
  * deck. The files of setup/ declare the keys and fill these structures. */
 #pragma once
 #include "rapidity/mode.h"
+#include "rapidity/openpmd.h"
 #include "rapidity/pic.h"
 #include "rapidity/table.h"
 
@@ -93,7 +94,7 @@ typedef struct {
 
 typedef struct rp_laser_config rp_laser_config; /* laser/config.h */
 
-/* What fields_to_plot can name. */
+/* What fields_to_plot can name, and the moments of particle_fields_to_plot. */
 typedef enum {
     RP_PLOT_E,
     RP_PLOT_B,
@@ -103,16 +104,32 @@ typedef enum {
     RP_PLOT_DIV_E,
     RP_PLOT_DIV_B,
     RP_PLOT_PARTICLE_COUNT,
+    RP_PLOT_SPECIES_COUNT,
+    RP_PLOT_PATCH_COUNT,
+    RP_PLOT_RANK,
+    RP_PLOT_COVERED,
+    RP_PLOT_TEMPERATURE,
+    RP_PLOT_MOMENT,
 } rp_plot_kind;
 
 typedef struct {
     rp_plot_kind kind;
-    int index; /* the component of E, B or the current, or the species */
+    int index;                      /* the component of E, B or the current, or the species */
+    const char *record, *component; /* in the file; a scalar has no component */
+    bool is_raw;                    /* left where the Yee grid has it */
+    /* A moment; see physics/selection.h. */
+    rp_expression function, filter;
+    bool averages;
 } rp_plotted_field;
 
 typedef struct {
     int species;
     bool wanted[7]; /* x, y, z, ux, uy, uz, w */
+    bool fields[6]; /* Ex .. Bz at the particles */
+    /* See physics/selection.h. */
+    int64_t stride;
+    double fraction;
+    rp_expression filter;
 } rp_plotted_species;
 
 typedef enum { RP_DIAGNOSTIC_FULL, RP_DIAGNOSTIC_FIELD_ENERGY, RP_DIAGNOSTIC_PARTICLE_ENERGY } rp_diagnostic;
@@ -125,6 +142,8 @@ typedef struct {
     int field_count, species_count;
     rp_plotted_field *fields;
     rp_plotted_species *species;
+    rp_region region, raw_region; /* they move with the window */
+    bool crops_particles;         /* to the region */
     /* Tables. */
     const char *separator;
     int precision;

@@ -18,6 +18,7 @@
     X(RP_OP_AMPERE_VACUUM, rp_op_ampere_vacuum)                                                              \
     X(RP_OP_SMOOTH, rp_op_smooth)                                                                            \
     X(RP_OP_AVERAGE, rp_op_average)                                                                          \
+    X(RP_OP_QUOTIENT, rp_op_quotient)                                                                        \
     X(RP_OP_DIVERGENCE, rp_op_divergence)
 
 #define RP_FIELD_OP_KIND(kind, function) kind,
@@ -114,6 +115,12 @@ RP_HD void rp_op_average(const rp_field_op *op, int64_t at)
     const double low_face = (low[0] + low[x]) + (low[y] + low[y + x]);
     const double high_face = (high[0] + high[x]) + (high[y] + high[y + x]);
     op->out[at] = 0.125 * op->coefficient[0] * (low_face + high_face);
+}
+
+/* Divides one component by another in place; 0 where that is 0. */
+RP_HD void rp_op_quotient(const rp_field_op *op, int64_t at)
+{
+    op->out[at] = op->in[at] == 0.0 ? 0.0 : op->out[at] / op->in[at];
 }
 
 /* With forward steps this is div B in the cells; with steps and coefficients negated, div E on the nodes. */

@@ -1,6 +1,10 @@
 /* derived_fields.c: deposits of the particles that only output needs. */
 #include "derived_fields.h"
 
+#include "rapidity/physics/selection.h"
+
+#include <stdlib.h>
+
 rp_work_space rp_work_space_create(const rp_plasma *plasma)
 {
     return (rp_work_space){rp_field_allocate(plasma, 1), rp_field_allocate(plasma, 1)};
@@ -12,17 +16,11 @@ void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space)
     plasma->run->device->release(plasma->run->device, space->spare);
 }
 
-static void sum_deposits(const rp_plasma *plasma, rp_symmetry symmetry, double *sums, double *deposits)
+static void sum_deposits(const rp_plasma *plasma, const rp_halo *halo, double *sums, const double *deposits)
 {
-    const rp_halo halo = rp_deposit_halo(plasma->config, 1, &symmetry);
-    rp_exchange *exchange = rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
+    rp_exchange *exchange = rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, halo);
     rp_exchange_run(exchange, sums, deposits);
     rp_exchange_destroy(exchange);
-}
-
-static rp_symmetry in_cells(const rp_plasma *plasma)
-{
-    return (rp_symmetry){.staggered = (1U << plasma->mesh->grid.dims) - 1};
 }
 
 /* Image charges make it odd at a conducting wall. */
@@ -42,19 +40,116 @@ void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space 
     for (int antenna = config->species_count; only_species < 0 && antenna < plasma->model.species_count;
          antenna++)
         plasma->kernels->deposit_charge(plasma->pic, antenna, 1.0 / plasma->units.cell_volume, space->spare);
-    sum_deposits(plasma, rp_deposit_symmetry(config, 0), space->result, space->spare);
+    const rp_symmetry symmetry = rp_deposit_symmetry(config, 0);
+    const rp_halo halo = rp_deposit_halo(config, 1, &symmetry);
+    sum_deposits(plasma, &halo, space->result, space->spare);
     rp_field_op ops[RP_MAX_FILTER_OPS];
     plasma->kernels->apply(plasma->pic, ops, rp_filter_ops(plasma, 1, &space->result, &space->spare, ops));
 }
 
-void rp_particle_count(const rp_plasma *plasma, const rp_work_space *space)
+/* With one ghost on each side. */
+static void sum_in_cells(const rp_plasma *plasma, double *sums, const double *deposits)
 {
-    if (plasma->model.species_count == 0) {
-        rp_clear_component(plasma, space->result);
-        return;
-    }
+    const rp_halo halo = {.component_count = 1,
+                          .components = {{.staggered = (1U << plasma->mesh->grid.dims) - 1}},
+                          .below = 1,
+                          .above = 1,
+                          .sums = true,
+                          .reach_below = 1};
+    sum_deposits(plasma, &halo, sums, deposits);
+}
+
+static void deposit_moment(const rp_plasma *plasma, int species, const rp_moment *moment, double *deposits)
+{
+    const bool needs_momenta = moment->kind > RP_MOMENT_WEIGHT || moment->filter.length > 0;
+    const rp_kick kick = needs_momenta ? rp_output_kick(plasma) : (rp_kick){0};
+    plasma->kernels->deposit_moment(plasma->pic, species, &kick, moment, deposits);
+}
+
+static void sum_moment(const rp_plasma *plasma, int species, rp_moment moment, double *sums, double *spare)
+{
+    rp_clear_component(plasma, spare);
+    deposit_moment(plasma, species, &moment, spare);
+    sum_in_cells(plasma, sums, spare);
+}
+
+static void divide(const rp_plasma *plasma, double *sums, const double *weights)
+{
+    rp_field_op op = rp_op_on(plasma, RP_OP_QUOTIENT, sums, weights);
+    rp_op_grow(plasma, &op, 1, 1);
+    plasma->kernels->apply(plasma->pic, &op, 1);
+}
+
+void rp_particle_count(const rp_plasma *plasma, int only_species, const rp_work_space *space)
+{
     rp_clear_component(plasma, space->spare);
     for (int species = 0; species < plasma->model.species_count; species++)
-        plasma->kernels->deposit_count(plasma->pic, species, space->spare);
-    sum_deposits(plasma, in_cells(plasma), space->result, space->spare);
+        if (only_species < 0 || species == only_species)
+            deposit_moment(plasma, species, &(rp_moment){.kind = RP_MOMENT_COUNT}, space->spare);
+    sum_in_cells(plasma, space->result, space->spare);
+}
+
+void rp_particle_moment(const rp_plasma *plasma, const rp_plotted_field *field, const rp_work_space *space)
+{
+    rp_moment moment = {.kind = RP_MOMENT_FUNCTION, .function = field->function, .filter = field->filter};
+    sum_moment(plasma, field->index, moment, space->result, space->spare);
+    if (!field->averages)
+        return;
+    double *weights = rp_field_allocate(plasma, 1);
+    moment.kind = RP_MOMENT_WEIGHT;
+    sum_moment(plasma, field->index, moment, weights, space->spare);
+    divide(plasma, space->result, weights);
+    plasma->run->device->release(plasma->run->device, weights);
+}
+
+/* The mean is subtracted particle by particle, or rounding would swamp a cold beam's spread. */
+void rp_momentum_variance(const rp_plasma *plasma, int species, const rp_work_space *space)
+{
+    double *weights = rp_field_allocate(plasma, 1), *spreads = rp_field_allocate(plasma, 1);
+    double *means = space->result;
+    sum_moment(plasma, species, (rp_moment){.kind = RP_MOMENT_WEIGHT}, weights, space->spare);
+    for (int c = 0; c < 3; c++) {
+        sum_moment(plasma, species, (rp_moment){.kind = RP_MOMENT_MOMENTUM, .component = c}, means,
+                   space->spare);
+        divide(plasma, means, weights);
+        deposit_moment(plasma, species,
+                       &(rp_moment){.kind = RP_MOMENT_SPREAD, .component = c, .means = means}, spreads);
+    }
+    sum_in_cells(plasma, space->result, spreads);
+    divide(plasma, space->result, weights);
+    plasma->run->device->release(plasma->run->device, weights);
+    plasma->run->device->release(plasma->run->device, spreads);
+}
+
+static void fill_patch(const rp_plasma *plasma, int patch, double value, double *component)
+{
+    const rp_layout *layout = &plasma->mesh->layout;
+    double *values = rp_allocate_aligned(layout->patch_stride, sizeof *values);
+    for (int64_t point = 0; point < layout->patch_stride; point++)
+        values[point] = value;
+    const int64_t start = rp_field_index(layout, patch, -layout->ghosts, -layout->ghosts, -layout->ghosts);
+    plasma->run->device->upload(plasma->run->device, component + start, values,
+                                (size_t)layout->patch_stride * sizeof *values);
+    free(values);
+}
+
+void rp_patch_particle_count(const rp_plasma *plasma, const rp_work_space *space)
+{
+    const int patches = plasma->mesh->patch_count;
+    int64_t *counts = rp_allocate(patches, sizeof *counts), *totals = rp_allocate(patches, sizeof *totals);
+    for (int species = 0; species < plasma->model.species_count; species++) {
+        plasma->kernels->count(plasma->pic, species, counts);
+        for (int patch = 0; patch < patches; patch++)
+            totals[patch] += counts[patch];
+    }
+    for (int patch = 0; patch < patches; patch++)
+        fill_patch(plasma, patch, (double)totals[patch], space->result);
+    free(counts);
+    free(totals);
+}
+
+void rp_owning_rank(const rp_plasma *plasma, const rp_work_space *space)
+{
+    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+        fill_patch(plasma, patch, plasma->mesh->rank, space->result);
 }

@@ -19,5 +19,15 @@ static inline void rp_clear_component(const rp_plasma *plasma, double *component
 
 /* Filtered, on the nodes, in C/m^3: of one species, or if that is -1 of all that deposit. */
 void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space);
-/* The macroparticles of all species in each cell. */
-void rp_particle_count(const rp_plasma *plasma, const rp_work_space *space);
+
+/* The rest are in the cells. */
+
+/* The macroparticles of one species, or if that is -1 of all. */
+void rp_particle_count(const rp_plasma *plasma, int only_species, const rp_work_space *space);
+/* The weighted sum or mean of a function of the particles. A mean takes one more component. */
+void rp_particle_moment(const rp_plasma *plasma, const rp_plotted_field *field, const rp_work_space *space);
+/* The weighted mean of |u - the mean u|^2. It takes two more components. */
+void rp_momentum_variance(const rp_plasma *plasma, int species, const rp_work_space *space);
+/* The macroparticles of the cell's patch, and the rank that holds it. */
+void rp_patch_particle_count(const rp_plasma *plasma, const rp_work_space *space);
+void rp_owning_rank(const rp_plasma *plasma, const rp_work_space *space);

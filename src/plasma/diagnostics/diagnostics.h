@@ -17,7 +17,9 @@ rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config
 /* The parts of a dump. `filter` describes the filter of currents and charges. */
 void rp_dump_plasma_fields(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, rp_method filter,
                            rp_dump *dump);
-void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *plotted, rp_dump *dump);
+/* `cells` is NULL for the whole domain. */
+void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *plotted, const rp_box *cells,
+                            rp_dump *dump);
 
 typedef struct {
     rp_extra_column column;

@@ -45,6 +45,7 @@ rp_status rp_write_dump(const rp_plasma *plasma, const rp_diagnostic_config *dia
     rp_dump *dump = rp_open_plasma_dump(plasma, diagnostic, diagnostic->path);
     rp_dump_plasma_fields(plasma, diagnostic, filter, dump);
     for (int species = 0; species < diagnostic->species_count; species++)
-        rp_dump_plasma_species(plasma, &diagnostic->species[species], dump);
+        rp_dump_plasma_species(plasma, &diagnostic->species[species],
+                               diagnostic->crops_particles ? &diagnostic->region.cells : NULL, dump);
     return rp_dump_close(dump, &plasma->run->error);
 }

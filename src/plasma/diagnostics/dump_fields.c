@@ -1,6 +1,9 @@
-/* dump_fields.c: the mesh records of a dump. Each is computed on the device and averaged to cell centres. */
+/* dump_fields.c: the mesh records of a dump. Each is computed on the device and, unless it is raw,
+ * averaged to the centres of the output's cells. */
 #include "derived_fields.h"
 #include "diagnostics.h"
+
+#include "rapidity/constants.h"
 
 #include <stdlib.h>
 
@@ -20,10 +23,10 @@ static unsigned all_axes(const rp_plasma *plasma)
     return (1U << plasma->mesh->grid.dims) - 1;
 }
 
-static field_values zeros(const field_writer *writer)
+static double *zeros(const field_writer *writer)
 {
     rp_clear_component(writer->plasma, writer->space.result);
-    return (field_values){{writer->space.result, 0}, 1.0};
+    return writer->space.result;
 }
 
 static field_values charge_density(field_writer *writer, int only_species)
@@ -32,93 +35,127 @@ static field_values charge_density(field_writer *writer, int only_species)
     return (field_values){{writer->space.result, 0}, 1.0};
 }
 
-static field_values particle_count(const field_writer *writer)
-{
-    rp_particle_count(writer->plasma, &writer->space);
-    return (field_values){{writer->space.result, all_axes(writer->plasma)}, 1.0};
-}
-
 static field_values divergence(const field_writer *writer, bool magnetic)
 {
     const rp_plasma *plasma = writer->plasma;
     rp_field_op op = rp_op_divergence_of(plasma, writer->space.result, magnetic);
-    rp_op_grow(plasma, &op, 0, magnetic ? 0 : 1);
+    rp_op_grow(plasma, &op, 0, 1);
     plasma->kernels->apply(plasma->pic, &op, 1);
     return (field_values){{writer->space.result, magnetic ? all_axes(plasma) : 0},
                           plasma->units.field[magnetic ? 3 : 0]};
 }
 
-static field_values felt_field(const rp_plasma *plasma, int c)
+static field_values electromagnetic(const rp_plasma *plasma, int c, bool is_raw)
 {
-    return (field_values){{rp_component_of(plasma, rp_felt_fields(plasma), c), rp_felt_staggering(plasma, c)},
-                          plasma->units.field[c]};
+    const rp_component felt = {rp_component_of(plasma, rp_felt_fields(plasma), c),
+                               rp_felt_staggering(plasma, c)};
+    const rp_component raw = {rp_component_of(plasma, plasma->fields, c),
+                              rp_yee_symmetry(&plasma->mesh->grid, c).staggered};
+    return (field_values){is_raw ? raw : felt, plasma->units.field[c]};
 }
 
-static field_values compute(field_writer *writer, rp_plotted_field field)
+static field_values current(const field_writer *writer, int c)
 {
     const rp_plasma *plasma = writer->plasma;
-    switch (field.kind) {
+    double *values = plasma->current ? rp_component_of(plasma, plasma->current, c) : zeros(writer);
+    return (field_values){{values, rp_yee_symmetry(&plasma->mesh->grid, c).staggered}, plasma->units.current};
+}
+
+static field_values in_cells(const field_writer *writer, const rp_plotted_field *field)
+{
+    const rp_plasma *plasma = writer->plasma;
+    double unit = 1.0;
+    switch (field->kind) {
+    case RP_PLOT_PARTICLE_COUNT:
+        rp_particle_count(plasma, -1, &writer->space);
+        break;
+    case RP_PLOT_SPECIES_COUNT:
+        rp_particle_count(plasma, field->index, &writer->space);
+        break;
+    case RP_PLOT_PATCH_COUNT:
+        rp_patch_particle_count(plasma, &writer->space);
+        break;
+    case RP_PLOT_RANK:
+        rp_owning_rank(plasma, &writer->space);
+        break;
+    case RP_PLOT_TEMPERATURE: /* in eV, by equipartition */
+        rp_momentum_variance(plasma, field->index, &writer->space);
+        unit = plasma->config->species[field->index].mass * RP_LIGHT_SPEED * RP_LIGHT_SPEED /
+               (3.0 * RP_ELEMENTARY_CHARGE);
+        break;
+    case RP_PLOT_MOMENT:
+        rp_particle_moment(plasma, field, &writer->space);
+        break;
+    default: /* no cell is covered, since there are no embedded boundaries */
+        zeros(writer);
+    }
+    return (field_values){{writer->space.result, all_axes(plasma)}, unit};
+}
+
+static field_values compute(field_writer *writer, const rp_plotted_field *field)
+{
+    switch (field->kind) {
     case RP_PLOT_E:
-        return felt_field(plasma, field.index);
+        return electromagnetic(writer->plasma, field->index, field->is_raw);
     case RP_PLOT_B:
-        return felt_field(plasma, 3 + field.index);
+        return electromagnetic(writer->plasma, 3 + field->index, field->is_raw);
     case RP_PLOT_CURRENT:
-        if (!plasma->current)
-            return zeros(writer);
-        return (field_values){{rp_component_of(plasma, plasma->current, field.index),
-                               rp_yee_symmetry(&plasma->mesh->grid, field.index).staggered},
-                              plasma->units.current};
+        return current(writer, field->index);
     case RP_PLOT_CHARGE:
         return charge_density(writer, -1);
     case RP_PLOT_SPECIES_CHARGE:
-        return charge_density(writer, field.index);
-    case RP_PLOT_PARTICLE_COUNT:
-        return particle_count(writer);
+        return charge_density(writer, field->index);
+    case RP_PLOT_DIV_E:
+    case RP_PLOT_DIV_B:
+        return divergence(writer, field->kind == RP_PLOT_DIV_B);
     default:
-        return divergence(writer, field.kind == RP_PLOT_DIV_B);
+        return in_cells(writer, field);
     }
 }
 
-/* Into the spare work space, in SI units. */
-static void centre(const field_writer *writer, field_values values)
+/* Into the spare work space, in SI units: along each axis to the cell's centre, or with coarsening to its
+ * high node. That samples the field as WarpX does; it is no mean over the coarse cell. */
+static void centre(const field_writer *writer, field_values values, const rp_region *region, bool is_raw)
 {
     const rp_plasma *plasma = writer->plasma;
-    rp_field_op op = rp_op_mean(plasma, writer->space.spare, values.component.values,
-                                all_axes(plasma) & ~values.component.staggered, 1);
+    const double *start = values.component.values;
+    unsigned averaged = 0;
+    for (int axis = 0; axis < plasma->mesh->grid.dims && !is_raw; axis++) {
+        const bool is_staggered = values.component.staggered >> axis & 1U, to_node = region->ratio[axis] > 1;
+        if (is_staggered == to_node)
+            averaged |= 1U << axis;
+        else if (to_node)
+            start += plasma->mesh->layout.stride[axis];
+    }
+    rp_field_op op = rp_op_mean(plasma, writer->space.spare, start, averaged, 1);
     op.coefficient[0] = values.unit;
     plasma->kernels->apply(plasma->pic, &op, 1);
 }
 
+/* Those that are not listed are pure numbers, or have a unit that only the deck's author knows. */
 static const struct {
-    const char *record;
     rp_dimension dimension;
-    bool is_vector, is_filtered;
-} descriptions[] = {
-    [RP_PLOT_E] = {"E", {1, 1, -3, -1}, true, false},
-    [RP_PLOT_B] = {"B", {0, 1, -2, -1}, true, false},
-    [RP_PLOT_CURRENT] = {"j", {-2, 0, 0, 1}, true, true},
-    [RP_PLOT_CHARGE] = {"rho", {-3, 0, 1, 1}, false, true},
-    [RP_PLOT_SPECIES_CHARGE] = {"rho_", {-3, 0, 1, 1}, false, true},
-    [RP_PLOT_DIV_E] = {"divE", {0, 1, -3, -1}, false, false},
-    [RP_PLOT_DIV_B] = {"divB", {-1, 1, -2, -1}, false, false},
-    [RP_PLOT_PARTICLE_COUNT] = {"part_per_cell", {0, 0, 0, 0}, false, false},
+    bool is_filtered;
+} descriptions[RP_PLOT_MOMENT + 1] = {
+    [RP_PLOT_E] = {{1, 1, -3, -1}, false},
+    [RP_PLOT_B] = {{0, 1, -2, -1}, false},
+    [RP_PLOT_CURRENT] = {{-2, 0, 0, 1}, true},
+    [RP_PLOT_CHARGE] = {{-3, 0, 1, 1}, true},
+    [RP_PLOT_SPECIES_CHARGE] = {{-3, 0, 1, 1}, true},
+    [RP_PLOT_DIV_E] = {{0, 1, -3, -1}, false},
+    [RP_PLOT_DIV_B] = {{-1, 1, -2, -1}, false},
 };
 
-static void write_field(const rp_plasma *plasma, rp_plotted_field field, rp_method filter,
-                        const double *values, rp_dump *dump)
+static rp_field_spec describe(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic,
+                              const rp_plotted_field *field, rp_method filter)
 {
-    static const char *const axis_names[3] = {"x", "y", "z"};
-    const char *species =
-        field.kind == RP_PLOT_SPECIES_CHARGE ? plasma->config->species[field.index].name : "";
-    char *record = rp_format("%s%s", descriptions[field.kind].record, species);
-    const rp_field_spec spec = {
-        .record = record,
-        .component = descriptions[field.kind].is_vector ? axis_names[field.index] : NULL,
-        .dimension = descriptions[field.kind].dimension,
-        .time_offset = field.kind == RP_PLOT_CURRENT ? -0.5 * plasma->config->dt : 0.0,
-        .smoothing = descriptions[field.kind].is_filtered ? filter : (rp_method){"none", NULL}};
-    rp_dump_field(dump, &spec, values);
-    free(record);
+    return (rp_field_spec){.record = field->record,
+                           .component = field->component,
+                           .dimension = descriptions[field->kind].dimension,
+                           .time_offset = field->kind == RP_PLOT_CURRENT ? -0.5 * plasma->config->dt : 0.0,
+                           .smoothing =
+                               descriptions[field->kind].is_filtered ? filter : (rp_method){"none", NULL},
+                           .region = field->is_raw ? &diagnostic->raw_region : &diagnostic->region};
 }
 
 void rp_dump_plasma_fields(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, rp_method filter,
@@ -129,11 +166,15 @@ void rp_dump_plasma_fields(const rp_plasma *plasma, const rp_diagnostic_config *
     rp_device *device = plasma->run->device;
     field_writer writer = {plasma, rp_work_space_create(plasma)};
     double *on_host = device->is_host ? NULL : rp_allocate_aligned(1, rp_field_bytes(plasma, 1));
-    for (int field = 0; field < diagnostic->field_count; field++) {
-        centre(&writer, compute(&writer, diagnostic->fields[field]));
+    for (int i = 0; i < diagnostic->field_count; i++) {
+        const rp_plotted_field *field = &diagnostic->fields[i];
+        const field_values values = compute(&writer, field);
+        rp_field_spec spec = describe(plasma, diagnostic, field, filter);
+        spec.nodal = field->is_raw ? ~values.component.staggered : 0;
+        centre(&writer, values, spec.region, field->is_raw);
         if (on_host)
             device->download(device, on_host, writer.space.spare, rp_field_bytes(plasma, 1));
-        write_field(plasma, diagnostic->fields[field], filter, on_host ? on_host : writer.space.spare, dump);
+        rp_dump_field(dump, &spec, on_host ? on_host : writer.space.spare);
     }
     free(on_host);
     rp_work_space_destroy(plasma, &writer.space);

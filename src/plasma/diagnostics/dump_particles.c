@@ -2,7 +2,10 @@
  */
 #include "particle_rows.h"
 
+#include "rapidity/physics/selection.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 /* Bounds the memory that output takes, unless one patch alone holds more. */
 enum { BATCH_PARTICLES = 1 << 19 };
@@ -74,15 +77,49 @@ static int count_rounds(const rp_plasma *plasma, const int64_t *counts)
     return (int)rounds;
 }
 
-void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *plotted, rp_dump *dump)
+static bool is_filtered(const rp_plotted_species *plotted)
+{
+    return plotted->stride > 1 || plotted->fraction < 1.0 || plotted->filter.length > 0;
+}
+
+/* As in WarpX, each step draws its own random sample. */
+static rp_selection selection_of(const rp_plasma *plasma, const rp_plotted_species *plotted,
+                                 const rp_box *cells)
+{
+    const uint64_t apart_from_physics = (uint64_t)0xD1A6 << 48;
+    return (rp_selection){.cells = cells ? *cells : rp_unbounded_box(),
+                          .stride = (uint64_t)plotted->stride,
+                          .fraction = plotted->fraction,
+                          .seed = plasma->config->seed,
+                          .draw = apart_from_physics + (uint64_t)plasma->run->step,
+                          .filter = plotted->filter};
+}
+
+/* [local patch] how many particles it has in the selection, which is NULL for all. Release it with free. */
+static int64_t *count_particles(const rp_plasma *plasma, int species, const rp_selection *selection)
+{
+    int64_t *counts = rp_allocate(plasma->mesh->patch_count, sizeof *counts);
+    if (selection) {
+        const rp_kick kick = selection->filter.length > 0 ? rp_output_kick(plasma) : (rp_kick){0};
+        plasma->kernels->count_selected(plasma->pic, species, &kick, selection, counts);
+    } else {
+        plasma->kernels->count(plasma->pic, species, counts);
+    }
+    return counts;
+}
+
+void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *plotted, const rp_box *cells,
+                            rp_dump *dump)
 {
     const rp_mesh *mesh = plasma->mesh;
-    int64_t *counts = rp_allocate(mesh->patch_count, sizeof *counts);
-    plasma->kernels->count(plasma->pic, plotted->species, counts);
+    const rp_selection tests = selection_of(plasma, plotted, cells);
+    const rp_selection *selection = cells || is_filtered(plotted) ? &tests : NULL;
+    int64_t *counts = count_particles(plasma, plotted->species, NULL);
+    int64_t *selected = count_particles(plasma, plotted->species, selection);
     rp_row_writer writer = rp_row_writer_create(plasma, plotted, NULL);
     rp_species_spec spec = writer.spec;
     spec.patch_count = rp_patch_count(&mesh->grid);
-    rp_particle_patch *patches = lay_out_patches(plasma, counts, &spec.total);
+    rp_particle_patch *patches = lay_out_patches(plasma, selected, &spec.total);
     spec.patches = patches;
     rp_dump_species(dump, &spec);
 
@@ -92,7 +129,7 @@ void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *p
     for (int round = count_rounds(plasma, counts), first = 0; round > 0; round--) {
         const int end = end_of_batch(mesh, counts, first);
         records.count = 0;
-        plasma->kernels->copy_out(plasma->pic, plotted->species, &kick, first, end, &records);
+        plasma->kernels->copy_out(plasma->pic, plotted->species, &kick, selection, first, end, &records);
         rp_write_rows(&writer, &records, place, dump);
         place += records.count;
         first = end;
@@ -100,6 +137,7 @@ void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *p
     rp_row_writer_destroy(&writer);
     free(records.data);
     free(patches);
+    free(selected);
     free(counts);
 }
 
@@ -122,11 +160,31 @@ static void bound_list(const rp_row_writer *writer, const rp_records *records, r
     }
 }
 
+static void filter_list(const rp_row_writer *writer, rp_records *records)
+{
+    const rp_plasma *plasma = writer->plasma;
+    const rp_selection selection = selection_of(plasma, writer->plotted, NULL);
+    int64_t kept = 0;
+    for (int64_t i = 0; i < records->count; i++) {
+        const rp_record *record = rp_record_at(records, i);
+        const double *attributes = rp_record_attributes(record);
+        rp_particle_view view = {.coordinates = {plasma->run->time}};
+        rp_row_position(writer, record, &view.coordinates[RP_VIEW_POSITION]);
+        memcpy(&view.coordinates[RP_VIEW_MOMENTUM], &attributes[RP_MOMENTUM], 3 * sizeof(double));
+        memcpy(&view.id, &attributes[RP_ID], sizeof view.id);
+        if (rp_is_selected(&selection, &plasma->mesh->grid, &view))
+            memmove(rp_record_at(records, kept++), record, records->size);
+    }
+    records->count = kept;
+}
+
 void rp_dump_particle_list(const rp_plasma *plasma, const rp_plotted_species *plotted,
                            const rp_record_format *format, rp_records *records, rp_dump *dump)
 {
     const rp_comm *comm = plasma->run->comm;
     rp_row_writer writer = rp_row_writer_create(plasma, plotted, format);
+    if (is_filtered(plotted))
+        filter_list(&writer, records);
     int64_t *counts = rp_allocate(comm->size, sizeof *counts);
     counts[comm->rank] = records->count;
     rp_comm_sum_integers(comm, counts, comm->size);

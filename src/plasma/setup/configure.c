@@ -19,6 +19,8 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_external_field_keys,
     &rp_diagnostic_keys,
     &rp_full_diagnostic_keys,
+    &rp_plotted_field_keys,
+    &rp_plotted_region_keys,
     &rp_reduced_diagnostic_keys,
     &rp_hint_keys,
     &rp_lacking_keys,

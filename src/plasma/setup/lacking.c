@@ -103,14 +103,7 @@ static const rp_feature features[] = {
     /* Output. */
     {"checkpoints and signals", "amr.restart warpx.{break|checkpoint}_signals",
      .numbers = "warpx.write_diagnostics_on_restart"},
-    {"output of part of the grid", .switches = "<diag>.{diag_lo|diag_hi|coarsening_ratio=1}"},
-    {"output of some of the particles",
-     .switches =
-         "<diag>.<species>.{random_fraction=1|uniform_stride=1|plot_filter_function(t,x,y,z,ux,uy,uz)}"},
-    {"output of fields at the particles", .switches = "<diag>.<species>.additional_variables"},
-    {"output of raw fields", "<diag>.plot_raw_fields=0", .numbers = "<diag>.plot_raw_fields_guards"},
-    {"output of particle moments", "<diag>.particle_fields_to_plot <species>.do_temperature_deposition=0",
-     .words = "<diag>.particle_fields{_species|.*}"},
+    {"temperatures along each axis", .switches = "<species>.do_temperature_deposition=0"},
     {"output of absorbed particles", .switches = "<species>.save_particles_at_{{x|y|z}{lo|hi}|eb}=0"},
     {"time-averaged output", .numbers = "<diag>.average_{period_steps|period_time|start_step}",
      .words = "<diag>.time_average_mode"},

@@ -35,12 +35,12 @@ static bool is_fit_name(const char *name, const char *marks)
     return true;
 }
 
-static bool is_among(const char *name, const char *const *names, int count)
+int rp_place_of(const char *name, int count, const char *const *names)
 {
     for (int i = 0; i < count; i++)
         if (strcmp(names[i], name) == 0)
-            return true;
-    return false;
+            return i;
+    return -1;
 }
 
 const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *owner, const char *kind,
@@ -57,7 +57,7 @@ const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *owner, 
                            "'%.60s' cannot name an output: use at most %d letters, digits and '%s', and put "
                            "only spaces between names",
                            names[i], LONGEST_OWNER, marks);
-        } else if (is_among(names[i], owners, *count)) {
+        } else if (rp_place_of(names[i], *count, owners) >= 0) {
             rp_deck_refuse(deck, key, owner, "names %s twice", names[i]);
         } else {
             if (kind)

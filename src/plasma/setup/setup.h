@@ -55,11 +55,21 @@ typedef struct {
 
 /* Each fills the configuration's diagnostic and output number `index`, which has its name already. */
 void rp_read_full_diagnostic(rp_output_reader *reader, int index);
+/* Parts of a Full diagnostic. The region returns whether the deck gives any of its corners. */
+extern const rp_key_table rp_plotted_field_keys, rp_plotted_region_keys;
+void rp_read_plotted_fields(const rp_output_reader *reader, const char *diag,
+                            rp_diagnostic_config *diagnostic);
+bool rp_read_plotted_region(rp_deck *deck, const rp_grid *grid, const char *diag, rp_region *region);
+/* Refuses the diagnostic's key, and returns -1, if there is no species of that name. */
+int rp_find_plotted_species(const rp_output_reader *reader, const rp_key *key, const char *diag,
+                            const char *name);
 /* For all from `first` on, which share their defaults. */
 void rp_read_reduced_diagnostics(rp_output_reader *reader, int first);
 /* Sets the path, and refuses the key if an earlier output is in its way. */
 void rp_claim_path(rp_output_reader *reader, int index, const char *path, const rp_key *key);
 
+/* The first place of a name in a list, or -1. */
+int rp_place_of(const char *name, int count, const char *const *names);
 /* A choice, or -1 if the key is faulty. */
 int rp_read_choice(rp_deck *deck, const rp_key *key, const char *owner);
 rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *owner);
