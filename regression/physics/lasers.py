@@ -33,6 +33,7 @@ def lasy_file(path, envelope, *axes, **attributes):
     """Writes an envelope over the axes (t, y, x), or its modes over (t, r), and returns the laser's keys."""
     cylindrical = len(axes) == 2
     with h5py.File(path, "w") as file:
+        file.attrs["meshesPath"] = np.bytes_("meshes/")
         mesh = file.create_dataset("data/0/meshes/laserEnvelope", data=envelope)
         standard = {
             "geometry": np.bytes_("thetaMode" if cylindrical else "cartesian"),

@@ -315,6 +315,25 @@ def test_antenna_feels_no_field():
     assert abs(vector_field(plain, "E")).max() > 0.3 * PEAK
 
 
+@pytest.mark.parametrize(("dims", "velocity", "ranks"), [(1, -1, 1), (2, 1, 2)])
+def test_antenna_that_a_window_reaches_emits_as_in_a_long_box(dims, velocity, ranks):
+    """The pulse starts once the antenna is well inside, and has met no wall by the end."""
+    steps, dt, across = 64, 0.5 * CELL / C, [12] * (dims - 1)
+    ahead = velocity * 32.3 * CELL * Z
+    pulse = parsed(f"{PEAK}*(t > {55.5 * dt})*cos({OMEGA}*t + X/{WAIST})")
+    antenna = laser("l", ahead, Z, X + Y, pulse, do_continuous_injection=1)
+    window = {"warpx.do_moving_window": 1, "warpx.moving_window_dir": "z", "warpx.moving_window_v": velocity}
+    fields = []
+    for length, motion in ((40, window), (104, {})):
+        grid = centred_grid((*across, length), [CELL] * dims)
+        grid.walls = True
+        text = deck(grid.setup(steps, dt, order=2), motion, antenna, output(steps))
+        fields.append(vector_field(run(text, ranks=ranks).last_dump(), "E"))
+    moving, static = fields
+    assert abs(moving).max() > 0.3 * PEAK
+    assert abs(moving - (static[:, -40:] if velocity > 0 else static[:, :40])).max() < ROUND_OFF * PEAK
+
+
 def test_linear_wake_has_its_amplitude_and_wavelength():
     """Esarey, Schroeder and Leemans, Rev. Mod. Phys. 81, 1229 (2009), section II, in 1D."""
     ratio, a0, per_wavelength = 15, 0.05, 40
@@ -409,10 +428,10 @@ def test_unfit_files_are_refused(tmp_path):
         "potential": ({"envelopeField": np.bytes_("normalized_vector_potential")}, "the electric field"),
         "turned": ({"axisLabels": np.array(["x", "y", "t"], dtype="S")}, "its axes are not (t, y, x)"),
         "round": ({"geometry": np.bytes_("spherical")}, "neither cartesian nor thetaMode"),
-        "bare": ({"gridSpacing": None}, "the attribute gridSpacing"),
+        "bare": ({"gridSpacing": None}, "it lacks a gridSpacing"),
     }
     cases = {name: (tiny_file(tmp_path / name, **fault), text) for name, (fault, text) in faults.items()}
-    for name, complaint in (("absent", "No such file"), ("deck", "not a readable HDF5 file")):
+    for name, complaint in (("absent", "No such file"), ("deck", "not an HDF5 file")):
         cases[name] = {"profile": "from_file", "lasy_file_name": name}, complaint
     assert_each_refused(cases)
 

@@ -22,3 +22,14 @@ def test_every_profile(tmp_path, dims, order, ranks):
     plasma = warm_plasma(grid, per_cell=1)[0]
     last = assert_parity(setup(grid, 6, order), *lasers, plasma, ranks=ranks, kernels=["tuned"])[-1]
     assert abs(last.fields["E/x"]).max() > 0.3 * PEAK
+
+
+def test_window_reaches_an_antenna_and_leaves_it_behind():
+    grid = Grid((9, 10), walls=True)
+    window = {"warpx.do_moving_window": 1, "warpx.moving_window_dir": "z", "warpx.moving_window_v": 1}
+    position = grid.vector(grid.hi + [-4.2, 1.4] * grid.spacing)
+    pulse = gaussian(3 * CELL, 0.3 * PERIOD, 0.7 * PERIOD)
+    antenna = laser("l", position, (0, 0, 1), (1, 1, 0), pulse, do_continuous_injection=1)
+    last = assert_parity(setup(grid, 22, 3), window, antenna, kernels=["tuned"])[-1]
+    assert abs(last.fields["E/y"]).max() > 0.1 * PEAK
+    assert not last.fields["part_per_cell"].any()

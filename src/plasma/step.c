@@ -74,6 +74,7 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     if (has_particles && plasma->config->window.moves) {
         rp_run_stage(run, "injection");
         rp_continue_injection(plasma, shift, &plasma->arrivals);
+        rp_inject_antennas(plasma, shift, &plasma->arrivals);
     }
     bool failed = run->error.status != RP_OK;
     if (has_particles) {

@@ -1,4 +1,5 @@
 /* antennas.c: the antennas of a run, their placing, their checks and their drive. */
+#include "../loading/loading.h"
 #include "laser.h"
 
 #include <stdlib.h>
@@ -10,6 +11,8 @@ enum { CHECKED_SITES = 9, CHECKED_TIMES = 1000 };
 struct rp_laser {
     rp_expression function; /* in device memory */
     rp_envelope envelope;
+    bool waits;     /* for the window */
+    rp_front front; /* of the window, while it does */
 };
 
 rp_pic_species rp_antenna_species(const rp_units *units)
@@ -110,7 +113,11 @@ rp_status rp_lasers_create(rp_plasma *plasma)
             check_envelope(plasma, &config->lasers[laser]);
         else
             check_speed(plasma, &config->lasers[laser]);
-        rp_sheet_particles(plasma, laser, &records);
+        plasma->lasers[laser].waits = config->lasers[laser].lies_ahead;
+        if (plasma->lasers[laser].waits)
+            plasma->lasers[laser].front = rp_first_front(config);
+        else
+            rp_sheet_particles(plasma, laser, &records);
     }
     if (records.count)
         plasma->kernels->settle(plasma->pic, &records);
@@ -126,6 +133,30 @@ void rp_lasers_destroy(rp_plasma *plasma)
         rp_envelope_release(plasma, &plasma->lasers[laser].envelope);
     }
     free(plasma->lasers);
+}
+
+/* The front gives WarpX's step. The margin keeps rounding from putting the antenna beyond the wall. */
+static bool is_reached(const rp_plasma *plasma, const rp_laser_config *laser, const rp_front *front)
+{
+    const rp_grid *grid = &plasma->mesh->grid;
+    const int axis = plasma->config->window.axis;
+    const double margin = 1e-6 * grid->spacing[axis];
+    const double position = laser->position[rp_component_along(grid->dims, axis)];
+    return plasma->config->window.velocity > 0.0 ? position < fmin(front->position, grid->hi[axis] - margin)
+                                                 : position > fmax(front->position, grid->lo[axis] + margin);
+}
+
+void rp_inject_antennas(rp_plasma *plasma, int shift, rp_records *arrivals)
+{
+    for (int laser = 0; shift && laser < plasma->config->laser_count; laser++) {
+        struct rp_laser *state = &plasma->lasers[laser];
+        if (!state->waits)
+            continue;
+        rp_add_layers(plasma, &state->front);
+        state->waits = !is_reached(plasma, &plasma->config->lasers[laser], &state->front);
+        if (!state->waits)
+            rp_sheet_particles(plasma, laser, arrivals);
+    }
 }
 
 void rp_drive_antennas(rp_plasma *plasma)

@@ -23,6 +23,7 @@ struct rp_laser_config {
     double position[3], direction[3], polarisation[3]; /* the last two are unit vectors */
     double across[2][3];                               /* as in rp_antenna */
     double lo[3], hi[3]; /* the antenna's bounds per grid axis; infinite where not given */
+    bool lies_ahead;     /* of the moving window, which places it when it gets there */
     double wavelength, peak_field;
     const char *peak_key; /* "FILE:LINE: KEY" of e_max or a0 */
     double active_time;   /* until the run ends, or at the earliest a window leaves the antenna behind */

@@ -14,6 +14,8 @@ RP_MUST_CHECK rp_status rp_lasers_create(rp_plasma *plasma);
 void rp_lasers_destroy(rp_plasma *plasma);
 /* Sets their momenta for the step from the run's time. */
 void rp_drive_antennas(rp_plasma *plasma);
+/* Appends the particles of the antennas that the window has just reached. */
+void rp_inject_antennas(rp_plasma *plasma, int shift, rp_records *arrivals);
 /* For a fault of the model's species number `species`, which is an antenna. */
 void rp_report_antenna_fault(const rp_plasma *plasma, int species, const double position[3]);
 

@@ -55,7 +55,7 @@ static void drift_front(rp_source *source)
 
 /* Moves the face over the whole layers that fit into the window. For plasma at rest their number is whole but
  * for rounding, so that it takes WarpX's arithmetic to make each layer on the same step. */
-static void add_layers(const rp_plasma *plasma, rp_front *front)
+void rp_add_layers(const rp_plasma *plasma, rp_front *front)
 {
     const rp_grid *grid = &plasma->mesh->grid;
     const int axis = plasma->config->window.axis;
@@ -90,7 +90,7 @@ static bool advance_front(rp_source *source, int shift, double *old_filled)
         front->filled = rearmost(direction, front->filled, wall + direction * doubt);
     if (shift == 0)
         return false;
-    add_layers(plasma, front);
+    rp_add_layers(plasma, front);
     const double end = escapes ? rearmost(direction, front->face, wall - direction * doubt) : front->face;
     if (direction * (end - front->filled) <= 0.0)
         return false;

@@ -173,3 +173,5 @@ rp_listed rp_beam_particle(const rp_source *source, int64_t index);
 /* ---- injection.c ---- */
 
 rp_front rp_first_front(const rp_plasma_config *config);
+/* After a shift: moves a front over the whole layers that have come into the window. */
+void rp_add_layers(const rp_plasma *plasma, rp_front *front);

@@ -52,7 +52,6 @@ static const rp_feature features[] = {
      "warpx.dt_update_diagnostic_file"},
     {"mirrors", "warpx.num_mirrors=0", .numbers = "warpx.mirror_z{|_width|_npoints}"},
     {"laser pulses from binary files", .switches = "<laser>.binary_file_name"},
-    {"antennas that enter a moving window", .switches = "<laser>.do_continuous_injection=0"},
     {"fields from files",
      .words = "{warpx|particles|particles.<field>}.read_fields_from_path particles.{E|B}_ext_particle_fields "
               "particles{|.<field>}.read_fields_{E|B}_dependency(t)"},

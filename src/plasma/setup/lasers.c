@@ -2,6 +2,7 @@
 #include "../laser/config.h"
 #include "setup.h"
 
+#include <float.h>
 #include <string.h>
 
 enum {
@@ -11,6 +12,7 @@ enum {
     POLARISATION,
     LO,
     HI,
+    INJECTED,
     WAVELENGTH,
     PEAK_FIELD,
     A0,
@@ -40,6 +42,8 @@ static const rp_key keys[] = {
     [LO] = {"<laser>.prob_lo", RP_KEY_REALS, "m",
             .help = "The low corner of a box to which the antenna is cut, per grid axis."},
     [HI] = {"<laser>.prob_hi", RP_KEY_REALS, "m", .help = "Its high corner."},
+    [INJECTED] = {"<laser>.do_continuous_injection", RP_KEY_SWITCH, .fallback = "0",
+                  .help = "An antenna ahead of the moving window starts to emit when that reaches it."},
     [WAVELENGTH] = {"<laser>.wavelength", RP_KEY_REAL, "m", .range = RP_POSITIVE, .defines_owner = true,
                     .help = "The central wavelength in vacuum."},
     [PEAK_FIELD] = {"<laser>.e_max", RP_KEY_REAL, "V/m", .range = RP_AT_LEAST(0),
@@ -245,6 +249,26 @@ static bool crosses_domain(const rp_laser_config *laser, const rp_grid *grid)
     return nearest < 0.0 && farthest > 0.0;
 }
 
+/* Whether the window will reach a plane that the domain does not hold at first. */
+static bool lies_ahead(rp_deck *deck, const rp_laser_config *laser, const rp_plasma_config *config)
+{
+    const rp_window_config *window = &config->window;
+    if (!window->moves || !rp_deck_switch(deck, &keys[INJECTED], laser->name))
+        return false;
+    const int c = rp_component_along(config->grid.dims, window->axis);
+    if (fabs(laser->direction[c]) < 1.0 - angle_tolerance) {
+        rp_deck_refuse(deck, &keys[INJECTED], laser->name, "needs %s.direction along the window's axis",
+                       laser->name);
+        return false;
+    }
+    rp_grid swept = config->grid;
+    if (window->velocity > 0.0)
+        swept.hi[window->axis] = DBL_MAX;
+    else if (window->velocity < 0.0)
+        swept.lo[window->axis] = -DBL_MAX;
+    return crosses_domain(laser, &swept);
+}
+
 static void note_resolution(rp_deck *deck, const rp_laser_config *laser, const rp_grid *grid)
 {
     double cells = INFINITY;
@@ -268,7 +292,9 @@ static bool read_laser(rp_deck *deck, const rp_plasma_config *config, bool grid_
     read_pulse(deck, config->grid.dims, laser);
     if (!grid_known || rp_deck_error_count(deck) > errors)
         return true;
-    const bool emits = crosses_domain(laser, &config->grid);
+    const bool inside = crosses_domain(laser, &config->grid);
+    laser->lies_ahead = !inside && lies_ahead(deck, laser, config);
+    const bool emits = inside || laser->lies_ahead;
     if (emits)
         note_resolution(deck, laser, &config->grid);
     else
