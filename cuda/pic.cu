@@ -168,7 +168,7 @@ template <class Stage> static void for_moving_species(const rp_pic *pic, int shi
 }
 
 /* Each reading of the tallies tells the host how much room the next stages need, so no kernel can lack it. */
-static rp_pic_outcome advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
+static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
 {
     const rp_kick whole_step = {step->fields, step->time, 1.0};
     if (step->shift)
@@ -188,13 +188,12 @@ static rp_pic_outcome advance(rp_pic *pic, const rp_pic_step *step, rp_records *
         rp_cuda_place(pic, species);
     });
     rp_cuda_read_tallies(pic);
-    rp_pic_outcome outcome = {0, first_fault(pic)};
     for_moving_species(pic, step->shift, [&](int species) {
-        outcome.absorbed += (int64_t)pic->tallies[species].removed;
+        step->absorbed[species] += (int64_t)pic->tallies[species].removed;
         rp_cuda_pack_departures(pic, species, departures);
         rp_cuda_close_gaps(pic, species);
     });
-    return outcome;
+    return first_fault(pic);
 }
 
 static void follow_window(rp_pic *pic)

@@ -70,12 +70,17 @@ void rp_migration_start(rp_migration *migration, const rp_records *departures)
     sort_by_rank(migration, departures);
     migration->tag = migration->tag == RP_TAG_PARTICLES_EVEN ? RP_TAG_PARTICLES_ODD : RP_TAG_PARTICLES_EVEN;
     migration->send_count = 0;
+    migration->incoming.count = 0;
     for (int rank = 0; rank < migration->ranks; rank++) {
-        const int64_t start = rank ? migration->end[rank - 1] : 0;
-        if (migration->end[rank] > start)
-            MPI_Issend(rp_record_at(&migration->outgoing, start),
-                       rp_message_length(migration->end[rank] - start), migration->record_type, rank,
-                       migration->tag, MPI_COMM_WORLD, &migration->sends[migration->send_count++]);
+        const int64_t start = rank ? migration->end[rank - 1] : 0, count = migration->end[rank] - start;
+        if (count == 0)
+            continue;
+        rp_record *first = rp_record_at(&migration->outgoing, start);
+        if (rank == migration->mesh->rank) /* a wall has sent them back */
+            memcpy(rp_records_extend(&migration->incoming, count), first, (size_t)count * departures->size);
+        else
+            MPI_Issend(first, rp_message_length(count), migration->record_type, rank, migration->tag,
+                       MPI_COMM_WORLD, &migration->sends[migration->send_count++]);
     }
 }
 
@@ -100,7 +105,6 @@ static void receive_until_done(rp_migration *migration, int count, MPI_Request *
 
 const rp_records *rp_migration_finish(rp_migration *migration, bool *failed)
 {
-    migration->incoming.count = 0;
     if (migration->ranks > 1) {
         MPI_Request consensus = MPI_REQUEST_NULL;
         receive_until_done(migration, migration->send_count, migration->sends);

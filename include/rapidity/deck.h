@@ -60,8 +60,9 @@ typedef struct {
     const char *choices;  /* for choices: the values in the order of their enum, as "a b|synonym c" */
     const char *lacking;  /* for choices: WarpX's other values, which are refused as not implemented */
     rp_range range;
-    bool defines_owner; /* an unlisted owner that has this key is left out on purpose, not misspelt */
-    bool at_time_zero;  /* for a function: it may also name t, which is 0 */
+    bool defines_owner;    /* an unlisted owner that has this key is left out on purpose, not misspelt */
+    bool at_time_zero;     /* for a function: it may also name t, which is 0 */
+    const char *arguments; /* for a function whose name has others than it takes */
 } rp_key;
 
 /* WarpX keys that no module reads: those of a feature that is not implemented, or hints. Each string lists

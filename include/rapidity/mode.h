@@ -37,6 +37,7 @@ typedef struct {
 /* The size of a run over all ranks, for the log and for costs per unit. */
 typedef struct {
     int64_t cells, patches, particles;
+    int64_t injected, absorbed; /* particles, since step 0 */
 } rp_census;
 
 /* Functions that take a run or a simulation are collective. When they fail, every rank gets the same

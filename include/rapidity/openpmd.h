@@ -9,6 +9,8 @@
 /* The files of a series are RP_DUMP_PREFIX STEP .h5, and one index. */
 #define RP_DUMP_PREFIX "openpmd_"
 #define RP_PARAVIEW_INDEX "paraview.pmd"
+/* An output may keep a series for each face of the domain, in folders of its own whose names start so. */
+#define RP_FACE_SERIES_PREFIX "particles_at_"
 
 typedef struct rp_dump rp_dump;
 

@@ -87,12 +87,8 @@ typedef struct {
     /* Cells by which the window will have moved when `settle` is called. The step gathers and deposits on the
      * grid as it is, and places particles, departures too, on the grid as it will be. */
     int shift;
+    int64_t *absorbed; /* [species] in host memory; counts the particles that are dropped at a wall */
 } rp_pic_step;
-
-typedef struct {
-    int64_t absorbed; /* particles that were dropped at a wall */
-    rp_fault fault;
-} rp_pic_outcome;
 
 /* Appends the initial particles of a species whose bins lie in `bins`, a box of global points inside one
  * patch. Any thread may call it, and the particles do not depend on how a patch is cut into boxes. */
@@ -127,7 +123,7 @@ typedef struct rp_pic_kernels {
     /* One step of all species: gather, push, move, deposit, drop those that left through a wall, and re-sort.
      * Those bound for another rank are appended to `departures`. Call `settle` before any other particle
      * kernel. */
-    rp_pic_outcome (*advance)(rp_pic *pic, const rp_pic_step *step, rp_records *departures);
+    rp_fault (*advance)(rp_pic *pic, const rp_pic_step *step, rp_records *departures);
     /* Ends the step, with the particles that came from other ranks, in any order. */
     void (*settle)(rp_pic *pic, const rp_records *arrivals);
 

@@ -138,8 +138,9 @@ static rp_census census(void *simulation)
 {
     const probe *self = simulation;
     const rp_grid *grid = &self->mesh->grid;
-    return (rp_census){grid->cells[0] * grid->cells[1] * grid->cells[2], rp_patch_count(grid),
-                       self->config->value[PARTICLES]};
+    return (rp_census){.cells = grid->cells[0] * grid->cells[1] * grid->cells[2],
+                       .patches = rp_patch_count(grid),
+                       .particles = self->config->value[PARTICLES]};
 }
 
 static rp_status step(void *simulation)

@@ -205,6 +205,22 @@ def window(grid, axis, speed):
     }
 
 
+def particle_walls(grid, kind, **spreads):
+    """The same kind on every face; a thermal one takes the spread of each species."""
+    faces = {f"boundary.particle_{side}": [kind] * grid.dims for side in ("lo", "hi")}
+    return faces | {f"boundary.{name}.u_th": spread for name, spread in spreads.items()}
+
+
+def scraping(grid, name, interval):
+    """The output "lost", of the particles of a species that any face absorbs."""
+    keys = {
+        "diagnostics.diags_names": "lost",
+        "lost.diag_type": "BoundaryScraping",
+        "lost.intervals": interval,
+    }
+    return keys | {f"{name}.save_particles_at_{a}{side}": 1 for a in grid.axes for side in ("lo", "hi")}
+
+
 def output(interval, fields="Ex Ey Ez Bx By Bz jx jy jz rho", name="diag"):
     return {
         "diagnostics.diags_names": name,

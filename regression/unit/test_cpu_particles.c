@@ -148,9 +148,9 @@ static void compare_with_textbook(trial *state)
     rp_records records = {.size = rp_record_size(state->model.attribute_count)};
     kernels->load(pic, supply_particles, state);
     for (int step = 0; step < STEPS; step++) {
-        CU_ASSERT_FALSE(
-            kernels->advance(pic, &(rp_pic_step){state->patch_fields, 0.0, state->patch_current, 0}, &records)
-                .fault.happened);
+        int64_t absorbed[2] = {0};
+        const rp_pic_step input = {state->patch_fields, 0.0, state->patch_current, 0, absorbed};
+        CU_ASSERT_FALSE(kernels->advance(pic, &input, &records).happened);
         kernels->settle(pic, &records);
         for (int id = 0; id < PARTICLES; id++)
             textbook_step(&state->mesh->grid, &state->model, state->fields, &state->particles[id],

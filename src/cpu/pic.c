@@ -18,6 +18,7 @@ static rp_worker create_worker(const rp_pic *pic)
     const size_t record_size = rp_record_size(pic->model->attribute_count);
     const rp_worker worker = {.scratch = rp_allocate_aligned(1, pic->kernels->scratch_bytes),
                               .movers = rp_allocate(pic->model->species_count, sizeof(rp_particle_list)),
+                              .absorbed = rp_allocate(pic->model->species_count, sizeof(int64_t)),
                               .leaving_tile.size = record_size,
                               .leaving_rank.size = record_size};
     memset(worker.scratch, 0, pic->kernels->scratch_bytes);
@@ -53,6 +54,7 @@ static void destroy(rp_pic *pic)
         for (int species = 0; species < pic->model->species_count; species++)
             free(worker->movers[species].blocks);
         free(worker->movers);
+        free(worker->absorbed);
         free(worker->scratch);
         free(worker->leaving_tile.data);
         free(worker->leaving_rank.data);
@@ -84,19 +86,21 @@ static void load(rp_pic *pic, rp_particle_source *source, void *context)
     }
 }
 
-static rp_pic_outcome advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
+static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
 {
     for (rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++)
-        worker->leaving_tile.count = worker->leaving_rank.count = worker->outcome.absorbed = 0;
+        worker->leaving_tile.count = worker->leaving_rank.count = 0;
     rp_cpu_each_pencil(pic, pic->kernels->advance, step);
-    rp_pic_outcome outcome = {0};
+    rp_fault fault = {0};
     for (const rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {
         rp_records_append(departures, &worker->leaving_rank);
-        outcome.absorbed += worker->outcome.absorbed;
-        if (!outcome.fault.happened)
-            outcome.fault = worker->outcome.fault;
+        for (int species = 0; species < pic->model->species_count; species++) {
+            step->absorbed[species] += worker->absorbed[species];
+            worker->absorbed[species] = 0;
+        }
+        fault = fault.happened ? fault : worker->fault;
     }
-    return outcome;
+    return fault;
 }
 
 const rp_pic_kernels rp_cpu_pic_kernels = {

@@ -236,10 +236,11 @@ bool rp_entry_step(rp_deck *deck, rp_entry *entry, const char *text, int64_t *st
     return conclude(&j) && rp_entry_round(deck, entry, number, step);
 }
 
-bool rp_entry_function(rp_deck *deck, rp_entry *entry, bool at_time_zero, rp_expression *function)
+bool rp_entry_function(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_expression *function)
 {
     const char *open = strchr(entry->name, '(');
-    job j = {deck, entry, open ? open + 1 : NULL, .at_time_zero = at_time_zero};
+    const char *named = open ? open + 1 : NULL;
+    job j = {deck, entry, key->arguments ? key->arguments : named, .at_time_zero = key->at_time_zero};
     char *text = rp_items_join(&entry->items);
     compile(&j, text);
     if (!j.failed && j.program.length == 1)

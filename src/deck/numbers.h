@@ -13,7 +13,7 @@ bool rp_entry_step(rp_deck *deck, rp_entry *entry, const char *text, int64_t *st
 /* Rounds to the nearest whole number. */
 bool rp_entry_round(rp_deck *deck, rp_entry *entry, double number, int64_t *whole);
 
-/* The entry's whole value as a function of the arguments in its name. The deck owns the code. */
-bool rp_entry_function(rp_deck *deck, rp_entry *entry, bool at_time_zero, rp_expression *function);
+/* The entry's whole value as a function of the key's arguments. The deck owns the code. */
+bool rp_entry_function(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_expression *function);
 /* Evaluates the entry as other expressions see it, unless that is done. */
 void rp_entry_evaluate(rp_deck *deck, rp_entry *entry);

@@ -73,7 +73,7 @@ static void check_form(rp_deck *deck, rp_entry *entry, const rp_known_key *known
     else if (known->role != RP_IDLE_NUMBERS)
         return;
     else if (strchr(entry->name, '('))
-        rp_entry_function(deck, entry, true, &value.function);
+        rp_entry_function(deck, entry, &(rp_key){.at_time_zero = true}, &value.function);
     else if (strstr(known->pattern, "intervals"))
         rp_entry_intervals(deck, entry, &value.intervals);
     else

@@ -183,7 +183,7 @@ bool rp_entry_parse(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_value 
     case RP_KEY_NAMES:
         return parse_names(deck, entry, value);
     case RP_KEY_FUNCTION:
-        return rp_entry_function(deck, entry, key->at_time_zero, &value->function);
+        return rp_entry_function(deck, entry, key, &value->function);
     case RP_KEY_INTERVALS:
         return rp_entry_intervals(deck, entry, &value->intervals);
     case RP_KEY_REALS:

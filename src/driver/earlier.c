@@ -35,14 +35,6 @@ static void add(result_list *list, const char *folder, const char *name)
     list->items[list->count++] = (result){rp_format("%s", folder), rp_format("%s", name)};
 }
 
-/* WarpX's other formats count too: a reader would take them for part of the new series. */
-static void add_if_dump(result_list *list, const char *folder, const char *name)
-{
-    const char *pattern = RP_DUMP_PREFIX "+([0-9]).@(h5|h5" RP_UNFINISHED "*|bp|bp4|bp5|json)";
-    if (fnmatch(pattern, name, FNM_EXTMATCH) == 0 || strcmp(name, RP_PARAVIEW_INDEX) == 0)
-        add(list, folder, name);
-}
-
 static void add_if_filled_table(result_list *list, const char *folder, const char *name)
 {
     char *path = rp_format("%s/%s", folder, name);
@@ -63,13 +55,30 @@ static void scan(result_list *list, const char *folder,
     closedir(entries);
 }
 
+/* WarpX's other formats count too: a reader would take them for part of the new series. */
+static void add_if_dump(result_list *list, const char *folder, const char *name)
+{
+    const char *pattern = RP_DUMP_PREFIX "+([0-9]).@(h5|h5" RP_UNFINISHED "*|bp|bp4|bp5|json)";
+    if (fnmatch(pattern, name, FNM_EXTMATCH) == 0 || strcmp(name, RP_PARAVIEW_INDEX) == 0)
+        add(list, folder, name);
+}
+
+static void add_if_in_series(result_list *list, const char *folder, const char *name)
+{
+    char *path = rp_format("%s/%s", folder, name);
+    if (fnmatch(RP_FACE_SERIES_PREFIX "[xyz]@(lo|hi)", name, FNM_EXTMATCH) == 0)
+        scan(list, path, add_if_dump);
+    add_if_dump(list, folder, name);
+    free(path);
+}
+
 /* The last run's series would pass for this run's even if this one does not write to it. A folder that the
  * user has named, by a prefix or by renaming it, cannot, and stays. */
 static void add_if_last_series(result_list *list, const char *folder, const char *name)
 {
     char *path = rp_format("%s/%s", folder, name);
     if (rp_status_lists_output(name, path))
-        scan(list, path, add_if_dump);
+        scan(list, path, add_if_in_series);
     free(path);
 }
 
@@ -91,7 +100,7 @@ static result_list find_results(const rp_plan *plan)
         if (plan->outputs[i].is_table)
             add_table(&list, plan->outputs[i].path);
         else
-            scan(&list, plan->outputs[i].path, add_if_dump);
+            scan(&list, plan->outputs[i].path, add_if_in_series);
     }
     scan(&list, TABLE_FOLDER, add_if_filled_table);
     scan(&list, RP_RUN_FOLDER, add_if_last_series);

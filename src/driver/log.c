@@ -135,8 +135,12 @@ void rp_log_times(const rp_report *report)
         total += timers->seconds[stage];
         stepping += is_step_stage(timers->names[stage]) ? timers->seconds[stage] : 0.0;
     }
-    printf("Finished at step %lld, time %.6g s.\n\n", (long long)report->run->step, report->run->time);
-    printf("%-20s%12s%9s%19s%15s\n", "stage", "seconds", "share", "ns/particle-step", "ns/cell-step");
+    printf("Finished at step %lld, time %.6g s.\n", (long long)report->run->step, report->run->time);
+    if (report->census.injected || report->census.absorbed)
+        printf("Particles: %lld initial + %lld injected = %lld live + %lld absorbed\n",
+               (long long)report->initial_particles, (long long)report->census.injected,
+               (long long)report->census.particles, (long long)report->census.absorbed);
+    printf("\n%-20s%12s%9s%19s%15s\n", "stage", "seconds", "share", "ns/particle-step", "ns/cell-step");
     for (int stage = 0; stage < timers->count; stage++)
         if (is_step_stage(timers->names[stage]))
             log_stage(report, timers->names[stage], timers->seconds[stage], total, true);

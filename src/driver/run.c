@@ -120,6 +120,7 @@ static rp_status build(session *self)
     if (status != RP_OK)
         return status;
     self->report.census = mode->census(self->simulation);
+    self->report.initial_particles = self->report.census.particles;
     if (leads(self)) {
         rp_log_census(&self->report.census, self->comm.size);
         rp_deck_print_notes(self->job.deck, stdout);

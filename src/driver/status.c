@@ -93,6 +93,9 @@ static void print_status(const rp_report *report, const char *state, const char 
             rp_backend_name(run->device), run->comm->size, run->comm->threads);
     fprintf(stream, "  \"cells\": %lld,\n  \"particles\": %lld,\n  \"particle_steps\": %.0f,\n",
             (long long)report->census.cells, (long long)report->census.particles, report->particle_steps);
+    fprintf(stream, "  \"initial\": %lld,\n  \"injected\": %lld,\n  \"absorbed\": %lld,\n",
+            (long long)report->initial_particles, (long long)report->census.injected,
+            (long long)report->census.absorbed);
     print_outputs(report->plan, stream);
     print_seconds(run->timers, stream);
     fputs("}\n", stream);

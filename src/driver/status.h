@@ -6,7 +6,8 @@
 typedef struct {
     const rp_run *run;
     const rp_plan *plan;
-    rp_census census;      /* the latest */
+    rp_census census; /* the latest */
+    int64_t initial_particles;
     double particle_steps; /* the particles of each step so far, added up */
 } rp_report;
 

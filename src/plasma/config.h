@@ -5,6 +5,7 @@
 #include "rapidity/openpmd.h"
 #include "rapidity/pic.h"
 #include "rapidity/table.h"
+#include "walls/config.h"
 
 enum { RP_MAX_FILTER_PASSES = 32 };
 
@@ -132,7 +133,12 @@ typedef struct {
     rp_expression filter;
 } rp_plotted_species;
 
-typedef enum { RP_DIAGNOSTIC_FULL, RP_DIAGNOSTIC_FIELD_ENERGY, RP_DIAGNOSTIC_PARTICLE_ENERGY } rp_diagnostic;
+typedef enum {
+    RP_DIAGNOSTIC_FULL,
+    RP_DIAGNOSTIC_SCRAPING,
+    RP_DIAGNOSTIC_FIELD_ENERGY,
+    RP_DIAGNOSTIC_PARTICLE_ENERGY
+} rp_diagnostic;
 
 typedef struct {
     rp_diagnostic kind;
@@ -180,6 +186,7 @@ typedef struct {
     int laser_count; /* of those that emit */
     rp_species_config *species;
     rp_laser_config *lasers;
+    rp_walls_config walls;
 
     bool synchronise_momenta; /* warpx.synchronize_velocity_for_diagnostics */
     const char *author;       /* or NULL */

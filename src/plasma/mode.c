@@ -1,6 +1,7 @@
 /* mode.c: the plasma mode as the driver sees it: building the state from a configuration, and freeing it. */
 #include "diagnostics/diagnostics.h"
 #include "laser/laser.h"
+#include "walls/walls.h"
 
 #include "rapidity/constants.h"
 
@@ -44,6 +45,7 @@ static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *uni
                           .attribute_count = rp_attribute_count(config),
                           .species_count = rp_model_species_count(config),
                           .species = normalise_species(config, units),
+                          .returns_strays = rp_walls_need_strays(config),
                           .plain_kernels = config->plain_kernels};
     for (int axis = 0; axis < config->grid.dims; axis++)
         model.courant[axis] = RP_LIGHT_SPEED * config->dt / config->grid.spacing[axis];
@@ -62,7 +64,7 @@ static void allocate_fields(rp_plasma *plasma)
     const rp_halo field_halo = rp_field_halo(plasma->config);
     plasma->fields = rp_sliding_allocate(plasma, 6);
     plasma->field_exchange = rp_exchange_create(run->comm, run->device, plasma->mesh, &field_halo);
-    if (plasma->config->window.moves) {
+    if (plasma->config->window.moves || rp_any_wall_keeps_particles(plasma->config)) {
         rp_halo electric = field_halo;
         electric.component_count = 3;
         electric.below = electric.above = 1;
@@ -99,6 +101,7 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     plasma->model = model_of(config, &plasma->units);
     plasma->pic = plasma->kernels->create(run->device, plasma->mesh, &plasma->model);
     plasma->departures.size = plasma->arrivals.size = rp_record_size(plasma->model.attribute_count);
+    plasma->absorbed = rp_allocate(plasma->model.species_count, sizeof *plasma->absorbed);
     plasma->migration = rp_migration_create(run->comm, plasma->mesh, plasma->departures.size);
     allocate_fields(plasma);
     rp_status status = rp_set_initial_fields(plasma);
@@ -128,6 +131,8 @@ static void destroy(void *simulation)
     free((void *)plasma->model.species);
     free(plasma->departures.data);
     free(plasma->arrivals.data);
+    free(plasma->absorbed);
+    rp_scraped_destroy(plasma);
     free(plasma);
 }
 
@@ -135,17 +140,21 @@ static rp_census census(void *simulation)
 {
     const rp_plasma *plasma = simulation;
     const rp_grid *grid = &plasma->mesh->grid;
-    rp_census size = {.cells = grid->cells[0] * grid->cells[1] * grid->cells[2],
-                      .patches = rp_patch_count(grid)};
+    int64_t sums[3] = {0, plasma->injected, 0};
     int64_t *counts = rp_allocate(plasma->mesh->patch_count, sizeof *counts);
     for (int species = 0; species < plasma->config->species_count; species++) {
         plasma->kernels->count(plasma->pic, species, counts);
         for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
-            size.particles += counts[patch];
+            sums[0] += counts[patch];
+        sums[2] += plasma->absorbed[species];
     }
     free(counts);
-    rp_comm_sum_integers(plasma->run->comm, &size.particles, 1);
-    return size;
+    rp_comm_sum_integers(plasma->run->comm, sums, RP_LENGTH(sums));
+    return (rp_census){.cells = grid->cells[0] * grid->cells[1] * grid->cells[2],
+                       .patches = rp_patch_count(grid),
+                       .particles = sums[0],
+                       .injected = sums[1],
+                       .absorbed = sums[2]};
 }
 
 static void *configure(rp_deck *deck, rp_plan *plan)
@@ -165,8 +174,10 @@ static rp_status step(void *simulation)
 
 static rp_status write_output(void *simulation, int output)
 {
-    const rp_plasma *plasma = simulation;
+    rp_plasma *plasma = simulation;
     const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
+    if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING)
+        return rp_write_scraped(plasma, output);
     if (diagnostic->kind == RP_DIAGNOSTIC_FULL)
         return rp_write_dump(plasma, diagnostic);
     return diagnostic->kind == RP_DIAGNOSTIC_FIELD_ENERGY ? rp_write_field_energy(plasma, diagnostic)

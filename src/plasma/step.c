@@ -1,5 +1,6 @@
 /* step.c: one step of the explicit electromagnetic particle-in-cell cycle. */
 #include "laser/laser.h"
+#include "walls/walls.h"
 
 static rp_kick half_kick(const rp_plasma *plasma, int direction)
 {
@@ -40,11 +41,11 @@ static void advance_particles(rp_plasma *plasma, int shift)
         run->device->zero(run->device, rp_component_of(plasma, plasma->spare_current, c),
                           rp_field_bytes(plasma, 1));
     plasma->departures.count = 0;
-    const rp_pic_step step = {rp_felt_fields(plasma), run->time, plasma->spare_current, shift};
-    const rp_pic_outcome outcome = plasma->kernels->advance(plasma->pic, &step, &plasma->departures);
-    plasma->absorbed += outcome.absorbed;
-    if (outcome.fault.happened)
-        report_fault(plasma, &outcome.fault);
+    const rp_pic_step step = {rp_felt_fields(plasma), run->time, plasma->spare_current, shift,
+                              plasma->absorbed};
+    const rp_fault fault = plasma->kernels->advance(plasma->pic, &step, &plasma->departures);
+    if (fault.happened)
+        report_fault(plasma, &fault);
 }
 
 /* Particles travel between ranks while the fields are solved, and ghosts while the particles settle. */
@@ -56,7 +57,12 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     if (has_particles) {
         rp_run_stage(run, "particles");
         advance_particles(plasma, shift);
+    }
+    if (shift)
+        rp_window_move_mesh(plasma, shift);
+    if (has_particles) {
         rp_run_stage(run, "migration");
+        rp_apply_particle_walls(plasma);
         rp_migration_start(plasma->migration, &plasma->departures);
     }
     if (plasma->current) {
@@ -65,8 +71,6 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     }
     rp_run_stage(run, "field solve");
     rp_maxwell_advance(plasma);
-    if (shift)
-        rp_window_move_mesh(plasma, shift);
 
     rp_run_stage(run, "ghost exchange");
     rp_exchange_start(plasma->field_exchange, plasma->fields, plasma->fields);

@@ -22,7 +22,9 @@ rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, unsigned stagger
     rp_symmetry symmetry = {.staggered = staggered};
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++)
-            if (config->grid.pad[axis][side] == 0)
+            if (rp_wall_keeps_particles(config->walls.kind[axis][side]))
+                symmetry.parity[axis][side] = staggered >> axis & 1U ? -1 : 1;
+            else if (config->grid.pad[axis][side] == 0)
                 symmetry.parity[axis][side] = staggered >> axis & 1U ? 1 : -1;
     return symmetry;
 }

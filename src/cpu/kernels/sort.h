@@ -115,7 +115,7 @@ STAGE void send_away(const tile_job *job, int species, const double *particle)
         sum += fraction[axis];
     }
     if (!isfinite(sum)) {
-        job->worker->outcome.fault = (rp_fault){true, species, {bin[0], bin[1], bin[2]}};
+        job->worker->fault = (rp_fault){true, species, {bin[0], bin[1], bin[2]}};
         return;
     }
     bool in_domain = true;
@@ -124,7 +124,7 @@ STAGE void send_away(const tile_job *job, int species, const double *particle)
         in_domain &= rp_keep_in_domain(&mesh->grid, ORDER, axis, &bin[axis], fraction[axis]);
     }
     if (!in_domain && !job->pic->model->returns_strays) {
-        job->worker->outcome.absorbed++;
+        job->worker->absorbed[species]++;
         return;
     }
     rp_record head = {.species = species};

@@ -20,6 +20,7 @@ static rp_method describe_filter(const rp_plasma_config *config, char *text, siz
 rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic,
                              const char *folder)
 {
+    static const char *const walls[] = {"periodic", "absorbing", "reflecting", "reinjecting"};
     const rp_plasma_config *config = plasma->config;
     char filter_text[FILTER_TEXT];
     rp_dump_spec spec = {.folder = folder,
@@ -33,7 +34,7 @@ rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++) {
             spec.field_boundary[axis][side] = config->grid.periodic[axis] ? "periodic" : "reflecting";
-            spec.particle_boundary[axis][side] = config->grid.periodic[axis] ? "periodic" : "absorbing";
+            spec.particle_boundary[axis][side] = walls[config->walls.kind[axis][side]];
         }
     return rp_dump_open(plasma->run->comm, plasma->mesh, &spec);
 }

@@ -1,23 +1,17 @@
-/* boundaries.c: what fields and particles meet at the domain's faces. */
+/* boundaries.c: what fields meet at the domain's faces. */
 #include "setup.h"
 
 enum { PERIODIC, WALL };
 #define FIELD_CHOICES                                                                                        \
     .choices = "periodic pec",                                                                               \
     .lacking = "pml pmc neumann damped absorbing_silver_mueller none open pec_insulator"
-#define PARTICLE_CHOICES .choices = "periodic absorbing", .lacking = "reflecting thermal open none"
 
-enum { FIELDS_LOW, FIELDS_HIGH, PARTICLES_LOW, PARTICLES_HIGH };
+enum { FIELDS_LOW, FIELDS_HIGH };
 static const rp_key keys[] = {
     [FIELDS_LOW] = {"boundary.field_lo", RP_KEY_CHOICES, FIELD_CHOICES,
                     .help = "The low faces, per axis: periodic, or a perfect conductor. Required."},
     [FIELDS_HIGH] = {"boundary.field_hi", RP_KEY_CHOICES, FIELD_CHOICES,
                      .help = "The high faces, per axis; the same as the low ones. Required."},
-    [PARTICLES_LOW] = {"boundary.particle_lo", RP_KEY_CHOICES, .fallback = "absorbing", PARTICLE_CHOICES,
-                       .help = "The low faces, per axis; periodic exactly where the fields are, which is the "
-                               "default if neither particle key is set."},
-    [PARTICLES_HIGH] = {"boundary.particle_hi", RP_KEY_CHOICES, .fallback = "absorbing", PARTICLE_CHOICES,
-                        .help = "The high faces, likewise."},
 };
 const rp_key_table rp_boundary_keys = RP_KEY_TABLE("Boundaries", keys);
 
@@ -52,28 +46,4 @@ bool rp_read_field_boundaries(rp_deck *deck, rp_grid *grid)
         grid->periodic[axis] = low[axis] == PERIODIC;
     }
     return true;
-}
-
-static void check_particle_faces(rp_deck *deck, const rp_key *key, const rp_grid *grid,
-                                 bool periodicity_known)
-{
-    int faces[3] = {0};
-    if (!rp_deck_choices(deck, key, NULL, grid->dims, faces) || !periodicity_known)
-        return;
-    for (int axis = 0; axis < grid->dims; axis++) {
-        if ((faces[axis] == PERIODIC) != grid->periodic[axis]) {
-            rp_deck_refuse(deck, key, NULL, "must be %s along %c, where the fields are %speriodic",
-                           grid->periodic[axis] ? "periodic" : "absorbing", axis_name(grid, axis),
-                           grid->periodic[axis] ? "" : "not ");
-            return;
-        }
-    }
-}
-
-void rp_read_particle_boundaries(rp_deck *deck, const rp_grid *grid, bool periodicity_known)
-{
-    if (rp_deck_has(deck, &keys[PARTICLES_LOW], NULL) || rp_deck_has(deck, &keys[PARTICLES_HIGH], NULL)) {
-        check_particle_faces(deck, &keys[PARTICLES_LOW], grid, periodicity_known);
-        check_particle_faces(deck, &keys[PARTICLES_HIGH], grid, periodicity_known);
-    }
 }

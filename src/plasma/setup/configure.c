@@ -8,6 +8,7 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_time_keys,
     &rp_grid_keys,
     &rp_boundary_keys,
+    &rp_particle_wall_keys,
     &rp_window_keys,
     &rp_scheme_keys,
     &rp_species_keys,
@@ -62,10 +63,9 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
 
     const bool species_known = rp_read_species(deck, config);
     rp_read_lasers(deck, config, plan, grid_known);
-    if (rp_model_species_count(config) > 0) {
-        rp_read_particle_boundaries(deck, &config->grid, periodicity_known);
+    rp_read_particle_walls(deck, config, periodicity_known);
+    if (rp_model_species_count(config) > 0)
         rp_read_particle_schemes(deck, config);
-    }
     if (config->species_count > 0) {
         rp_read_applied_fields(deck, config);
         rp_read_seed(deck, config);

@@ -22,9 +22,11 @@ enum {
     FILTER,
 };
 static const rp_key keys[] = {
-    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full", .defines_owner = true,
-              .lacking = "BackTransformed TimeAveraged BoundaryScraping", .help = "The kind of output."},
-    [INTERVALS] = {"<diag>.intervals", RP_KEY_INTERVALS, .help = "The steps at which it is written."},
+    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full BoundaryScraping", .defines_owner = true,
+              .lacking = "BackTransformed TimeAveraged",
+              .help = "Fields and live particles, or absorbed particles."},
+    [INTERVALS] = {"<diag>.intervals", RP_KEY_INTERVALS,
+                   .help = "The steps at which it is written; optional for `BoundaryScraping`."},
     [AT_END] = {"<diag>.dump_last_timestep", RP_KEY_SWITCH, .fallback = "1",
                 .help = "Write at the last step too."},
     [FORMAT] = {"<diag>.format", RP_KEY_CHOICE, .fallback = "plotfile", .choices = "openpmd plotfile",
@@ -124,6 +126,20 @@ static void read_particles(const rp_output_reader *reader, const char *diag, rp_
     }
 }
 
+static void read_scraped_particles(const rp_output_reader *reader, const char *diag,
+                                   rp_diagnostic_config *diagnostic)
+{
+    read_particles(reader, diag, diagnostic);
+    bool any = false;
+    for (int i = 0; i < diagnostic->species_count; i++)
+        any = rp_read_saved_faces(reader->deck, reader->config, diagnostic->species[i].species) || any;
+    if (!any)
+        rp_deck_note(reader->deck,
+                     "%s will stay empty, since none of its species has save_particles_at_* set for an "
+                     "absorbing face.",
+                     diag);
+}
+
 /* The first choice of each of these keys is what is written. */
 static bool asks_for_other_format(rp_deck *deck, const char *diag)
 {
@@ -154,11 +170,13 @@ void rp_read_full_diagnostic(rp_output_reader *reader, int index)
     rp_output *output = &reader->config->outputs[index];
     rp_diagnostic_config *diagnostic = &reader->config->diagnostics[index];
     const char *name = output->name;
-    if (rp_read_choice(deck, &keys[TYPE], name) < 0)
+    const int type = rp_read_choice(deck, &keys[TYPE], name);
+    if (type < 0)
         return;
-    diagnostic->kind = RP_DIAGNOSTIC_FULL;
+    diagnostic->kind = type == 0 ? RP_DIAGNOSTIC_FULL : RP_DIAGNOSTIC_SCRAPING;
     diagnostic->min_digits = (int)rp_deck_integer(deck, &keys[DIGITS], name);
-    output->intervals = rp_deck_intervals(deck, &keys[INTERVALS], name);
+    if (diagnostic->kind == RP_DIAGNOSTIC_FULL || rp_deck_has(deck, &keys[INTERVALS], name))
+        output->intervals = rp_deck_intervals(deck, &keys[INTERVALS], name);
     output->at_end = rp_deck_switch(deck, &keys[AT_END], name);
     reader->format_replaced = asks_for_other_format(deck, name) || reader->format_replaced;
 
@@ -166,6 +184,11 @@ void rp_read_full_diagnostic(rp_output_reader *reader, int index)
                            ? rp_deck_text(deck, &keys[PREFIX], name)
                            : rp_deck_keep(deck, rp_format("diags/%s", name));
     rp_claim_path(reader, index, path, &keys[PREFIX]);
+    if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING) {
+        diagnostic->region = rp_whole_domain(&reader->config->grid);
+        read_scraped_particles(reader, name, diagnostic);
+        return;
+    }
     diagnostic->crops_particles =
         rp_read_plotted_region(deck, &reader->config->grid, name, &diagnostic->region);
     rp_read_plotted_fields(reader, name, diagnostic);

@@ -17,7 +17,8 @@ static const rp_feature features[] = {
     {"boosted frame", "warpx.{gamma_boost=1|zmax_plasma_to_compute_max_step|compute_max_step_from_btd=0}",
      "<species>.{do_backward_propagation|boost_adjust_transverse_positions|impose_t_lab_from_file}",
      "warpx.boost_direction=x,y,z"},
-    {"embedded boundaries", "warpx.eb_implicit_function eb2.{geom_type=all_regular|stl_file}",
+    {"embedded boundaries",
+     "warpx.eb_implicit_function eb2.{geom_type=all_regular|stl_file} <species>.save_particles_at_eb=0",
      "warpx.eb_potential(x,y,z,t)", "eb2.*"},
 
     /* Fields. */
@@ -61,8 +62,6 @@ static const rp_feature features[] = {
      "<element>.{type|elements}"},
 
     /* Particles. */
-    {"reflecting and thermal walls", "<species>.reflection_model_{x|y|z}{lo|hi}(E)=0",
-     .numbers = "boundary.{reflect_all_velocities|<species>.u_th}"},
     {"trajectories cut at conducting walls", .switches = "particles.crop_on_PEC_boundary=0"},
     {"flux injection",
      .numbers = "<species>.{flux{|_function(x,y,z,t)|_direction|_tmin|_tmax}|surface_flux_pos} "
@@ -103,7 +102,6 @@ static const rp_feature features[] = {
     {"checkpoints and signals", "amr.restart warpx.{break|checkpoint}_signals",
      .numbers = "warpx.write_diagnostics_on_restart"},
     {"temperatures along each axis", .switches = "<species>.do_temperature_deposition=0"},
-    {"output of absorbed particles", .switches = "<species>.save_particles_at_{{x|y|z}{lo|hi}|eb}=0"},
     {"time-averaged output", .numbers = "<diag>.average_{period_steps|period_time|start_step}",
      .words = "<diag>.time_average_mode"},
     {"back-transformed output", .numbers =

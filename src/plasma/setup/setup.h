@@ -20,7 +20,10 @@ extern const rp_key_table rp_beam_keys, rp_attribute_keys;
 bool rp_read_grid(rp_deck *deck, rp_plasma_config *config);
 /* Returns false if it is not known which axes are periodic. */
 bool rp_read_field_boundaries(rp_deck *deck, rp_grid *grid);
-void rp_read_particle_boundaries(rp_deck *deck, const rp_grid *grid, bool periodicity_known);
+void rp_read_particle_walls(rp_deck *deck, rp_plasma_config *config, bool periodicity_known);
+/* For an output that wants a species' absorbed particles. Returns false if no face keeps them. */
+bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species);
+extern const rp_key_table rp_particle_wall_keys;
 void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_known);
 void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 

@@ -1,0 +1,186 @@
+/* walls.c: absorbing, reflecting and thermal walls. A particle has deposited its whole step by the time it
+ * gets here, and what fell beyond a wall that keeps it has been folded back as its path now is. */
+#include "walls.h"
+
+#include "rapidity/constants.h"
+#include "rapidity/random.h"
+
+#include <string.h>
+
+enum { INSIDE = -1 };
+typedef enum { CHANCE, THERMAL_MOMENTUM, DRAW_KINDS } draw_kind;
+
+bool rp_any_wall_keeps_particles(const rp_plasma_config *config)
+{
+    bool any = false;
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        any = any || rp_wall_keeps_particles(config->walls.kind[face / 2][face % 2]);
+    return any;
+}
+
+bool rp_walls_need_strays(const rp_plasma_config *config)
+{
+    bool any = rp_any_wall_keeps_particles(config);
+    for (int index = 0; index < config->species_count; index++) {
+        const rp_species_walls *species = &config->walls.species[index];
+        for (int face = 0; face < 2 * config->grid.dims; face++)
+            any = any || species->saved[face / 2][face % 2] || species->reflection[face / 2][face % 2].length;
+    }
+    return any;
+}
+
+/* Antennas come after the deck's species, and have no keys of their own. */
+static const rp_species_walls *walls_of(const rp_plasma *plasma, const rp_stray *stray)
+{
+    static const rp_species_walls plain = {0};
+    const int species = stray->record->species;
+    return species < plasma->config->species_count ? &plasma->config->walls.species[species] : &plain;
+}
+
+static double *fraction_of(const rp_stray *stray, int axis)
+{
+    return &rp_record_attributes(stray->record)[RP_FRACTION + axis];
+}
+
+static double *momentum_along(const rp_plasma *plasma, const rp_stray *stray, int axis)
+{
+    return &rp_record_attributes(
+        stray->record)[RP_MOMENTUM + rp_component_along(plasma->mesh->grid.dims, axis)];
+}
+
+/* 0 or 1 for the wall beyond which the particle is, or INSIDE. */
+static int side_of(const rp_plasma *plasma, const rp_stray *stray, int axis)
+{
+    int64_t bin = stray->bin[axis];
+    if (rp_keep_in_domain(&plasma->mesh->grid, plasma->model.order, axis, &bin, *fraction_of(stray, axis)))
+        return INSIDE;
+    return bin > 0;
+}
+
+static uint64_t id_of(const rp_stray *stray)
+{
+    uint64_t id = 0;
+    memcpy(&id, &rp_record_attributes(stray->record)[RP_ID], sizeof id);
+    return id;
+}
+
+/* The top bit keeps these apart from the draws that loaded the particle. */
+static uint64_t use_of(const rp_plasma *plasma, int axis, draw_kind kind)
+{
+    return (uint64_t)1 << 63 | (((uint64_t)plasma->run->step * 3 + (uint64_t)axis) * DRAW_KINDS + kind);
+}
+
+static bool absorbs(const rp_plasma *plasma, const rp_stray *stray, int axis, int side)
+{
+    const rp_expression chance = walls_of(plasma, stray)->reflection[axis][side];
+    if (rp_wall_keeps_particles(plasma->config->walls.kind[axis][side]))
+        return false;
+    if (!chance.length)
+        return true;
+    const double outward = (side ? RP_LIGHT_SPEED : -RP_LIGHT_SPEED) * *momentum_along(plasma, stray, axis);
+    const rp_draws draws = rp_uniform(plasma->config->seed, id_of(stray), use_of(plasma, axis, CHANCE));
+    return !(draws.value[0] <= rp_evaluate(chance, &outward));
+}
+
+/* In proportion to the time since the particle crossed the wall. */
+static double time_beyond(const rp_plasma *plasma, const rp_stray *stray, int axis, int side)
+{
+    const rp_grid *grid = &plasma->mesh->grid;
+    const double cells = (double)(stray->bin[axis] - side * grid->cells[axis]) + *fraction_of(stray, axis) -
+                         rp_bin_shift(plasma->model.order);
+    const double speed = fabs(*momentum_along(plasma, stray, axis));
+    return speed > 0.0 ? fabs(cells) * grid->spacing[axis] / speed : INFINITY;
+}
+
+/* The axis of a wall that absorbs the particle, or -1. At an edge it is the first to be crossed of those that
+ * save it, so that no particle is written twice. */
+static int absorbing_axis(const rp_plasma *plasma, const rp_stray *stray)
+{
+    int first = -1;
+    double longest = -INFINITY;
+    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+        const int side = side_of(plasma, stray, axis);
+        if (side == INSIDE || !absorbs(plasma, stray, axis, side))
+            continue;
+        const double time =
+            walls_of(plasma, stray)->saved[axis][side] ? time_beyond(plasma, stray, axis, side) : -1.0;
+        first = time > longest ? axis : first;
+        longest = fmax(longest, time);
+    }
+    return first;
+}
+
+static void mirror_position(const rp_plasma *plasma, rp_stray *stray, int axis, int side)
+{
+    const int64_t wall = side * plasma->mesh->grid.cells[axis];
+    const double shift = rp_bin_shift(plasma->model.order);
+    double *fraction = fraction_of(stray, axis);
+    *fraction = 2.0 * shift - *fraction;
+    stray->bin[axis] = 2 * wall - stray->bin[axis] + rp_normalise_fraction(fraction);
+    /* The high wall itself is outside, and is its own image. */
+    if (side && stray->bin[axis] == wall && *fraction == shift) {
+        *fraction -= 0x1p-53;
+        stray->bin[axis] += rp_normalise_fraction(fraction);
+    }
+}
+
+/* The flux of a Gaussian gas into the domain: Gaussian along the wall, and Rayleigh across it. */
+static void thermalise(const rp_plasma *plasma, const rp_stray *stray, int axis, int side)
+{
+    const double spread = walls_of(plasma, stray)->thermal_spread;
+    const rp_draws draws =
+        rp_normal(plasma->config->seed, id_of(stray), use_of(plasma, axis, THERMAL_MOMENTUM));
+    *momentum_along(plasma, stray, axis) = (side ? -spread : spread) * hypot(draws.value[0], draws.value[1]);
+    *momentum_along(plasma, stray, (axis + 1) % 3) = spread * draws.value[2];
+    *momentum_along(plasma, stray, (axis + 2) % 3) = spread * draws.value[3];
+}
+
+static void send_back(const rp_plasma *plasma, rp_stray *stray)
+{
+    const rp_walls_config *walls = &plasma->config->walls;
+    unsigned reversed = 0;
+    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++)
+        /* More than once only where a window's shift is longer than the domain. */
+        for (int side = 0; (side = side_of(plasma, stray, axis)) != INSIDE;) {
+            mirror_position(plasma, stray, axis, side);
+            if (walls->kind[axis][side] == RP_WALL_THERMAL)
+                thermalise(plasma, stray, axis, side);
+            else
+                reversed ^= 1U << axis;
+        }
+    for (int axis = 0; axis < 3; axis++)
+        if (walls->reverses_all_momenta ? reversed != 0 : reversed >> axis & 1U)
+            *momentum_along(plasma, stray, axis) *= -1.0;
+    rp_record_place(stray->record, &plasma->mesh->grid, stray->bin);
+}
+
+/* Returns false if the particle is absorbed. */
+static bool meet_walls(rp_plasma *plasma, rp_record *record)
+{
+    const rp_box patch = rp_patch_box(&plasma->mesh->grid, record->patch);
+    rp_stray stray = {record, {0}};
+    for (int axis = 0; axis < 3; axis++)
+        stray.bin[axis] = patch.lo[axis] + record->bin[axis];
+    const int axis = absorbing_axis(plasma, &stray);
+    if (axis < 0) {
+        send_back(plasma, &stray);
+        return true;
+    }
+    const int side = side_of(plasma, &stray, axis);
+    if (walls_of(plasma, &stray)->saved[axis][side])
+        rp_scrape(plasma, &stray, axis, side);
+    plasma->absorbed[record->species]++;
+    return false;
+}
+
+void rp_apply_particle_walls(rp_plasma *plasma)
+{
+    rp_records *departures = &plasma->departures;
+    if (!plasma->model.returns_strays)
+        return;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < departures->count; i++)
+        if (meet_walls(plasma, rp_record_at(departures, i)))
+            memmove(rp_record_at(departures, kept++), rp_record_at(departures, i), departures->size);
+    departures->count = kept;
+}

@@ -1,0 +1,26 @@
+/* walls.h: particles that have crossed a wall. They are few, so the back ends hand them to the host with the
+ * departures, unless all walls simply absorb. */
+#pragma once
+#include "../plasma.h"
+
+/* A particle beyond one or more walls. */
+typedef struct {
+    rp_record *record;
+    int64_t bin[3]; /* global; the record's own is not kept up to date */
+} rp_stray;
+
+/* ---- walls.c ---- */
+
+bool rp_any_wall_keeps_particles(const rp_plasma_config *config);
+bool rp_walls_need_strays(const rp_plasma_config *config);
+/* Sends the strays among the departures back into the domain, or removes them. Call it once the mesh is
+ * where the step leaves it. */
+void rp_apply_particle_walls(rp_plasma *plasma);
+
+/* ---- scraping.c ---- */
+
+/* Keeps a particle that a face has absorbed for each output that wants it. */
+void rp_scrape(rp_plasma *plasma, const rp_stray *stray, int axis, int side);
+/* Collective. Writes what that output has kept, and forgets it. */
+RP_MUST_CHECK rp_status rp_write_scraped(rp_plasma *plasma, int output);
+void rp_scraped_destroy(rp_plasma *plasma);
