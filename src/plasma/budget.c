@@ -7,6 +7,8 @@
 static const double cells_per_particle = 4.0;
 /* Bins are not all full. A GPU's rows are wider, and it holds a species twice while it re-plans them. */
 static const double host_particle_overhead = 1.25, gpu_particle_overhead = 3.0;
+/* While a beam is loaded, the host also holds it as records, with an index. */
+static const double listed_overhead = 3.0;
 /* Every rank keeps a few numbers for each patch of the whole grid. */
 static const double table_bytes_per_patch = 32.0;
 /* Each species keeps a count for every bin. */
@@ -88,14 +90,17 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
         return NULL;
 
     double *particles = rp_allocate(rp_patch_count(grid), sizeof *particles);
-    const char *key = rp_estimate_particles(loader, particles);
+    double *listed = rp_allocate(rp_patch_count(grid), sizeof *listed);
+    const char *key = rp_estimate_particles(loader, particles, listed);
     rp_mesh *mesh = rp_mesh_create(grid, rp_plasma_ghosts(config),
                                    share_out(grid, particles, run->comm->size), run->comm->rank);
     const double particle_overhead = run->device->is_host ? host_particle_overhead : gpu_particle_overhead;
     double bytes = per_patch * mesh->patch_count;
-    for (int patch = 0; patch < mesh->patch_count; patch++)
-        bytes +=
-            particles[mesh->patches[patch]] * rp_attribute_count(config) * sizeof(double) * particle_overhead;
+    for (const int64_t *patch = mesh->patches; patch < mesh->patches + mesh->patch_count; patch++)
+        bytes += (particles[*patch] * particle_overhead +
+                  (run->device->is_host ? listed[*patch] * listed_overhead : 0.0)) *
+                 rp_attribute_count(config) * sizeof(double);
+    free(listed);
     free(particles);
     if (check_fit(config, run, bytes, key ? key : config->cells_key, "particles or cells") == RP_OK)
         return mesh;

@@ -129,9 +129,10 @@ void rp_window_shift_fields(rp_plasma *plasma, int shift);
 /* Collective. Sets plasma->loader, and opens the files that it reads. It needs no mesh yet. */
 RP_MUST_CHECK rp_status rp_loader_create(rp_plasma *plasma);
 void rp_loader_destroy(rp_loader *loader); /* accepts NULL */
-/* Collective. Adds to `counts` [patch id] about how many particles it will hold, and returns the count_key of
- * the largest source, or NULL. A failure is left in the run's error. */
-const char *rp_estimate_particles(rp_loader *loader, double *counts);
+/* Collective. Adds to `counts` [patch id] about how many particles it will hold, and to `listed` those of
+ * them that come from beams and lists. Returns the count_key of the largest source, or NULL. A failure is
+ * left in the run's error. */
+const char *rp_estimate_particles(rp_loader *loader, double *counts, double *listed);
 RP_MUST_CHECK rp_status rp_load_particles(rp_plasma *plasma); /* collective */
 /* For every step of a run with a window, once the mesh has moved by `shift`. Appends this rank's new
  * particles, in any order. A failure is left in the run's error. */

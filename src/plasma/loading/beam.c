@@ -1,11 +1,6 @@
 /* beam.c: the particles of a Gaussian beam. */
 #include "loading.h"
 
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 static void clear_missing_axes(int dims, double position[3])
 {
     for (int axis = dims; axis < 3; axis++)
@@ -18,13 +13,13 @@ static void focus(const rp_source *source, rp_listed *particle)
     const rp_beam_config *beam = &source->config->beam;
     double normal[3], to_centre[3];
     rp_mean_momentum(source, particle->position, normal);
-    const double size = sqrt(dot(normal, normal));
+    const double size = sqrt(rp_dot_of(normal, normal));
     for (int c = 0; c < 3; c++) {
         normal[c] /= size;
         to_centre[c] = beam->centre[c] - particle->position[c];
     }
-    const double distance = beam->focal_distance + dot(to_centre, normal);
-    const double forward = dot(particle->u, normal);
+    const double distance = beam->focal_distance + rp_dot_of(to_centre, normal);
+    const double forward = rp_dot_of(particle->u, normal);
     if (!isfinite(distance / forward))
         rp_refuse_value(source, beam->focus_key, distance / forward, particle->position);
     for (int c = 0; c < 3; c++)
@@ -39,7 +34,7 @@ static void rotate(const rp_beam_config *beam, const double centre[3], double ve
     for (int c = 0; c < 3; c++) {
         const int next = (c + 1) % 3, last = (c + 2) % 3;
         vector[c] = centre[c] + cosine * arm[c] + sine * (axis[next] * arm[last] - axis[last] * arm[next]) +
-                    (1.0 - cosine) * dot(axis, arm) * axis[c];
+                    (1.0 - cosine) * rp_dot_of(axis, arm) * axis[c];
     }
 }
 

@@ -58,7 +58,7 @@ void rp_loader_destroy(rp_loader *loader)
     free(loader);
 }
 
-const char *rp_estimate_particles(rp_loader *loader, double *counts)
+const char *rp_estimate_particles(rp_loader *loader, double *counts, double *listed)
 {
     const int64_t patches = rp_patch_count(&loader->plasma->config->grid);
     const char *key = NULL;
@@ -74,6 +74,7 @@ const char *rp_estimate_particles(rp_loader *loader, double *counts)
         double total = 0.0;
         for (int64_t patch = 0; patch < patches; patch++) {
             counts[patch] += own[patch];
+            listed[patch] += rp_fills_cells(source->config) ? 0.0 : own[patch];
             total += own[patch];
         }
         free(own);

@@ -4,11 +4,6 @@
 /* Keeps the weights of draw_kinetic_energy finite. */
 static const double hottest = 1e70;
 
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 void rp_mean_momentum(const rp_source *source, const double position[3], double u[3])
 {
     for (int c = 0; c < 3; c++) {
@@ -21,7 +16,7 @@ void rp_drift_velocity(const rp_source *source, const double position[3], double
 {
     double u[3];
     rp_mean_momentum(source, position, u);
-    const double gamma = sqrt(1.0 + dot(u, u));
+    const double gamma = sqrt(1.0 + rp_dot_of(u, u));
     const bool drifts = source->plasma->config->species[source->species].pushed && isfinite(gamma);
     for (int c = 0; c < 3; c++)
         beta[c] = drifts ? u[c] / gamma : 0.0;
@@ -66,9 +61,9 @@ static void draw_juttner(const rp_source *source, const rp_subject *subject, dou
     const double angle = 2.0 * RP_PI * draws.value[1];
     const double own[3] = {across * cos(angle), across * sin(angle), size * (2.0 * draws.value[0] - 1.0)};
 
-    const double mean_gamma = sqrt(1.0 + dot(u, u));
-    const double sign = -dot(u, own) > draws.value[2] * mean_gamma * gamma ? -1.0 : 1.0;
-    const double boost = gamma + sign * dot(u, own) / (1.0 + mean_gamma);
+    const double mean_gamma = sqrt(1.0 + rp_dot_of(u, u));
+    const double sign = -rp_dot_of(u, own) > draws.value[2] * mean_gamma * gamma ? -1.0 : 1.0;
+    const double boost = gamma + sign * rp_dot_of(u, own) / (1.0 + mean_gamma);
     for (int c = 0; c < 3; c++)
         u[c] = sign * own[c] + boost * u[c];
 }
