@@ -74,7 +74,10 @@ void rp_cuda_apply(rp_pic *pic, const rp_field_op *ops, int count)
     void (*const kernels[])(point_range, rp_field_op) = {RP_FIELD_OPS(KERNEL_OF)};
 #undef KERNEL_OF
     for (const rp_field_op *op = ops; op < ops + count; op++)
-        launch_over(pic, range_of(pic, op->below, op->above), kernels[op->kind], *op);
+        if (op->pieces)
+            rp_cuda_apply_to_pieces(op->pieces);
+        else
+            launch_over(pic, range_of(pic, op->below, op->above), kernels[op->kind], *op);
 }
 
 static __global__ void sample_function(point_range range, rp_grid grid, rp_component component,

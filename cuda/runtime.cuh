@@ -41,6 +41,7 @@ void rp_cuda_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind direc
 
 void rp_cuda_transfer(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
                       const double *mail, bool add);
+void rp_cuda_apply_to_pieces(const rp_piece_op *op);
 
 void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels);
 

@@ -23,6 +23,7 @@ typedef struct {
      * result becomes the sum of all that any patch deposited there, or on an image of it. */
     bool sums;
     int reach_below, reach_above; /* for sums: ghosts that hold deposits; those further out must be zero */
+    unsigned idle_axes;           /* for copies: bit a leaves the ghosts along grid axis a as they are */
 } rp_halo;
 
 /* The offsets of `transfer` count from the start of each patch's storage. */

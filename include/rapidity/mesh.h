@@ -6,6 +6,8 @@ RP_BEGIN_C
 
 /* Limits that keep indices inside a patch within an int. */
 enum { RP_MAX_PATCH_POINTS = 1 << 27, RP_FIELD_MARGIN = 64 };
+/* The owner of a patch that a mesh leaves out. Its neighbours see it as zero. */
+enum { RP_NO_RANK = -1 };
 
 typedef struct {
     rp_grid grid;

@@ -102,6 +102,11 @@ class Grid:
         return " + ".join(f"({k[i]})*({axis} - ({self.lo[i]}))" for i, axis in enumerate(self.axes))
 
 
+def faces(low, high=None):
+    """The field boundaries, from a word per axis for the low faces and, if they differ, for the high ones."""
+    return {"boundary.field_lo": low, "boundary.field_hi": high or low}
+
+
 def momenta(particles):
     """u = gamma v / c, one row per particle."""
     return np.transpose([particles[f"momentum/{axis}"] / (particles["mass"] * C) for axis in "xyz"])

@@ -17,11 +17,16 @@ static int image_weight(const rp_grid *grid, rp_symmetry symmetry, const int64_t
     for (int axis = 0; axis < 3 && axis < grid->dims; axis++) {
         const int64_t half = symmetry.staggered >> axis & 1U, length = 2 * grid->cells[axis];
         const int64_t here = 2 * point[axis] + half, there = 2 * source[axis] + half;
-        const int parity = symmetry.parity[axis][0];
-        if (grid->periodic[axis])
+        const int low = symmetry.parity[axis][0], high = symmetry.parity[axis][1];
+        if (grid->periodic[axis]) {
             weight *= (here - there) % length == 0;
-        else
-            weight *= ((here - there) % (2 * length) == 0) + parity * ((here + there) % (2 * length) == 0);
+        } else if (low && high) { /* a trip there and back has met both walls */
+            const int64_t trip = 2 * length, direct = here - there, mirrored = here + there;
+            weight *= (direct % trip == 0) * (direct / trip % 2 ? low * high : 1) +
+                      (mirrored % trip == 0) * (mirrored / trip % 2 ? high : low);
+        } else {
+            weight *= (here == there) + low * (here == -there) + high * (here + there == 2 * length);
+        }
     }
     return weight;
 }
@@ -56,7 +61,8 @@ static double copy_of_original(const rp_mesh *mesh, rp_symmetry symmetry, const 
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         rp_box box = grown_box(mesh, patch, 0, 0);
         for (int axis = 0; axis < 3; axis++)
-            box.hi[axis] = rp_min(box.hi[axis], mesh->grid.cells[axis] + !(symmetry.staggered >> axis & 1U));
+            box.hi[axis] = rp_min(box.hi[axis], mesh->grid.cells[axis] + mesh->grid.pad[axis][1] +
+                                                    !(symmetry.staggered >> axis & 1U));
         RP_EACH_POINT(source, box) {
             const int weight = image_weight(&mesh->grid, symmetry, point, source);
             if (weight)
@@ -74,7 +80,7 @@ static int count_mismatches(const rp_grid *grid, rp_symmetry symmetry, bool sums
     double *before = device->allocate(device, bytes), *after = device->allocate(device, bytes);
     fill(mesh, before);
     device->upload(device, after, before, bytes);
-    const rp_halo halo = {1, {symmetry}, BELOW, ABOVE, sums, REACH_BELOW, REACH_ABOVE};
+    const rp_halo halo = {1, {symmetry}, BELOW, ABOVE, sums, REACH_BELOW, REACH_ABOVE, 0};
     rp_exchange *exchange = rp_exchange_create(&one_rank, device, mesh, &halo);
     rp_exchange_run(exchange, after, sums ? before : after);
 
@@ -113,14 +119,38 @@ static void check_grids(bool sums)
     }
 }
 
+/* Each side is an even or an odd mirror, or open with no, narrow or wide padding. */
+static void check_unlike_sides(bool sums)
+{
+    static const struct {
+        int parity, pad;
+    } sides[] = {{1, 0}, {-1, 0}, {0, 0}, {0, 1}, {0, 6}};
+    const int count = RP_LENGTH(sides);
+    for (int choice = 0; choice < 4 * count * count; choice++) {
+        const int dims = 1 + choice % 2;
+        rp_grid grid = test_grid(dims, (int64_t[]){dims == 1 ? 2 : 5, 3, 1}, 3, 4);
+        rp_symmetry symmetry = {.staggered = choice / 2 % 2 ? 1U : 2U * (unsigned)(dims - 1)};
+        for (int axis = 0; axis < dims; axis++)
+            for (int side = 0; side < 2; side++) {
+                const int kind = ((side ? choice / 4 / count : choice / 4) + 2 * axis) % count;
+                symmetry.parity[axis][side] = sides[kind].parity;
+                grid.pad[axis][side] = sides[kind].pad;
+            }
+        rp_grid_cut(&grid, (int64_t[]){4, 4, 4});
+        CU_ASSERT_EQUAL(count_mismatches(&grid, symmetry, sums), 0);
+    }
+}
+
 static void test_ghosts_are_images_of_owned_points(void)
 {
     check_grids(false);
+    check_unlike_sides(false);
 }
 
 static void test_sums_take_every_image_of_every_deposit(void)
 {
     check_grids(true);
+    check_unlike_sides(true);
 }
 
 static void test_partition_follows_the_work(void)

@@ -119,7 +119,7 @@ static void test_time_step_and_patches(void)
 static void test_boundaries(void)
 {
     release(accepted("boundary.particle_lo = periodic absorbing boundary.particle_hi = Periodic Absorbing"));
-    check_refusal("UNSET = boundary.field_lo", "WarpX's default, the absorbing layer pml");
+    check_refusal("UNSET = boundary.field_lo", "is not set, which means pml; but along x");
     check_refusal("boundary.field_hi = pec pec", "must both be periodic, or neither");
     check_refusal("boundary.particle_lo = periodic absorbing", "particle_hi: must be periodic along x");
 }

@@ -1,6 +1,8 @@
 /* fields.c: loops over the points of a field. */
 #include "cpu.h"
 
+#include "rapidity/physics/piece_ops.h"
+
 #include <omp.h>
 #include <stdlib.h>
 
@@ -19,6 +21,22 @@ RP_FIELD_OPS(DEFINE_SWEEP)
 #define LIST_SWEEP(kind, function) [kind] = sweep_##function,
 static void (*const sweeps[])(const rp_field_op *, int64_t, int64_t) = {RP_FIELD_OPS(LIST_SWEEP)};
 
+/* Over the points lo <= (i, j, k) < hi of a piece. */
+#define DEFINE_PIECE_SWEEP(kind, function)                                                                   \
+    static void sweep_##function(const rp_piece_op *shared, const rp_piece *listed, const int lo[3],         \
+                                 const int hi[3])                                                            \
+    {                                                                                                        \
+        const rp_piece_op op = *shared;                                                                      \
+        const rp_piece piece = *listed;                                                                      \
+        for (int k = lo[2]; k < hi[2]; k++)                                                                  \
+            for (int j = lo[1]; j < hi[1]; j++)                                                              \
+                _Pragma("GCC ivdep") for (int i = lo[0]; i < hi[0]; i++) function(&op, &piece, i, j, k);     \
+    }
+RP_PIECE_OPS(DEFINE_PIECE_SWEEP)
+
+static void (*const piece_sweeps[])(const rp_piece_op *, const rp_piece *, const int[3],
+                                    const int[3]) = {RP_PIECE_OPS(LIST_SWEEP)};
+
 static int slab_thickness(const rp_mesh *mesh)
 {
     return (int)rp_divide_up(SLAB_POINTS, mesh->layout.stride[mesh->grid.dims - 1]);
@@ -30,9 +48,27 @@ static int slab_count(const rp_mesh *mesh)
     return (int)rp_divide_up(layers, slab_thickness(mesh));
 }
 
+static void apply_pieces_to_slab(const rp_mesh *mesh, const rp_piece_op *op, int patch, int slab)
+{
+    const int last = mesh->grid.dims - 1, thickness = slab_thickness(mesh);
+    const int slab_start = slab * thickness - mesh->layout.ghosts;
+    for (int index = op->list.patch_start[patch]; index < op->list.patch_start[patch + 1]; index++) {
+        const rp_piece *piece = &op->list.pieces[index];
+        int lo[3] = {0, 0, 0}, hi[3] = {piece->size[0], piece->size[1], piece->size[2]};
+        lo[last] = (int)rp_max(0, slab_start - piece->lo[last]);
+        hi[last] = (int)rp_min(hi[last], slab_start + thickness - piece->lo[last]);
+        if (lo[last] < hi[last])
+            piece_sweeps[op->kind](op, piece, lo, hi);
+    }
+}
+
 /* Runs through the rows of each plane as one stretch, which spares the vector loops their remainders. */
 static void apply_to_slab(const rp_mesh *mesh, const rp_field_op *op, int patch, int slab)
 {
+    if (op->pieces) {
+        apply_pieces_to_slab(mesh, op->pieces, patch, slab);
+        return;
+    }
     const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
     const int last = mesh->grid.dims - 1;
     int lo[3], hi[3];
@@ -48,13 +84,26 @@ static void apply_to_slab(const rp_mesh *mesh, const rp_field_op *op, int patch,
                          rp_field_index(&mesh->layout, patch, hi[0], hi[1] - 1, k));
 }
 
-/* Each op follows one slab behind the one before, so the patch passes through the cache once for all. */
+/* The slabs by which an op follows the one before. */
+static int lag_of(const rp_field_op *op)
+{
+    return !op->pieces || op->pieces->waits ? 1 : 0;
+}
+
+/* Each op follows close behind the one before, so the patch passes through the cache once for all. */
 static void apply_as_wavefront(const rp_mesh *mesh, const rp_field_op *ops, int count, int patch)
 {
     const int slabs = slab_count(mesh);
-    for (int front = 0; front < slabs + count - 1; front++)
-        for (int op = (int)rp_max(0, front - slabs + 1); op < count && op <= front; op++)
-            apply_to_slab(mesh, &ops[op], patch, front - op);
+    int fronts = slabs;
+    for (int op = 0; op < count; op++)
+        fronts += lag_of(&ops[op]);
+    for (int front = 0; front < fronts; front++) {
+        for (int op = 0, slab = front; op < count; op++) {
+            slab -= lag_of(&ops[op]);
+            if (slab >= 0 && slab < slabs)
+                apply_to_slab(mesh, &ops[op], patch, slab);
+        }
+    }
 }
 
 void rp_cpu_apply(rp_pic *pic, const rp_field_op *ops, int count)

@@ -135,7 +135,7 @@ static void find_deposits(axis_overlaps *line, const rp_halo *halo)
 static axis_overlaps overlaps_along(const rp_grid *grid, const rp_halo *halo, const rp_box *box,
                                     rp_symmetry symmetry, int axis)
 {
-    const bool present = axis < grid->dims;
+    const bool present = axis < grid->dims && !(halo->idle_axes >> axis & 1U);
     axis_overlaps line = {.grid = grid,
                           .axis = axis,
                           .column = rp_column_of(grid, axis, box->lo[axis]),
@@ -171,9 +171,12 @@ static void append_product(const rp_mesh *mesh, const axis_overlaps lines[3], co
     }
     if (in_place)
         return;
+    const int64_t source = rp_patch_id(&mesh->grid, column);
+    if (mesh->owner[source] == RP_NO_RANK)
+        transfer.sign = 0;
     overlaps->items =
         rp_reserve(overlaps->items, &overlaps->capacity, overlaps->count + 1, sizeof(rp_overlap));
-    overlaps->items[overlaps->count++] = (rp_overlap){rp_patch_id(&mesh->grid, column), transfer};
+    overlaps->items[overlaps->count++] = (rp_overlap){source, transfer};
 }
 
 void rp_halo_overlaps(const rp_mesh *mesh, const rp_halo *halo, int64_t patch, int component,
@@ -227,12 +230,27 @@ static void mark_around(const rp_grid *grid, int64_t patch, int distance, bool *
     }
 }
 
+/* The deepest padding behind a mirror, whose originals are twice as far away. */
+static int mirrored_padding(const rp_grid *grid, const rp_halo *halo)
+{
+    int64_t deepest = 0;
+    for (int component = 0; component < halo->component_count; component++)
+        for (int axis = 0; axis < grid->dims; axis++)
+            for (int side = 0; side < 2; side++)
+                if (halo->components[component].parity[axis][side])
+                    deepest = rp_max(deepest, grid->pad[axis][side]);
+    return (int)deepest;
+}
+
 bool *rp_halo_neighbourhood(const rp_mesh *mesh, const rp_halo *halo)
 {
     const int distance =
-        (int)(rp_max(halo->below, halo->above) + rp_max(halo->reach_below, halo->reach_above)) + 2;
+        (int)(rp_max(halo->below, halo->above) + rp_max(halo->reach_below, halo->reach_above)) + 2 +
+        2 * mirrored_padding(&mesh->grid, halo);
     bool *marks = rp_allocate(rp_patch_count(&mesh->grid), sizeof *marks);
     for (int patch = 0; patch < mesh->patch_count; patch++)
         mark_around(&mesh->grid, mesh->patches[patch], distance, marks);
+    for (int64_t patch = 0; patch < rp_patch_count(&mesh->grid); patch++)
+        marks[patch] = marks[patch] && mesh->owner[patch] != RP_NO_RANK;
     return marks;
 }

@@ -76,7 +76,8 @@ rp_mesh *rp_mesh_create(const rp_grid *grid, int ghosts, int *owner, int rank)
     mesh->local_index = rp_allocate(total, sizeof *mesh->local_index);
     int *held = rp_allocate(ranks, sizeof *held);
     for (int64_t patch = 0; patch < total; patch++)
-        mesh->local_index[patch] = held[owner[patch]]++;
+        if (owner[patch] != RP_NO_RANK)
+            mesh->local_index[patch] = held[owner[patch]]++;
     mesh->patch_count = held[rank];
     free(held);
 

@@ -5,6 +5,8 @@
 
 /* A particle's step costs about as much as this many cells'. */
 static const double cells_per_particle = 4.0;
+/* And a point of a PML as much as this many, beside its own. */
+static const double cells_per_layer_point = 2.0;
 /* Bins are not all full. A GPU's rows are wider, and it holds a species twice while it re-plans them. */
 static const double host_particle_overhead = 1.25, gpu_particle_overhead = 3.0;
 /* While a beam is loaded, the host also holds it as records, with an index. */
@@ -13,6 +15,8 @@ static const double listed_overhead = 3.0;
 static const double table_bytes_per_patch = 32.0;
 /* Each species keeps a count for every bin. */
 static const double species_bytes_per_point = 5.0;
+/* A patch at an open face lists some 50 boxes of it. */
+static const double pieces_bytes_per_patch = 8000.0;
 
 /* The work space of the most demanding output; see diagnostics/derived_fields.h. */
 static int output_components(const rp_plasma_config *config)
@@ -44,6 +48,16 @@ static double field_bytes_per_patch(const rp_plasma_config *config)
            neighbours * exchanged * 2.0 * sizeof(rp_transfer);
 }
 
+/* What this rank's patches at open faces hold beside their fields. */
+static double split_bytes(const rp_plasma_config *config, const rp_mesh *mesh)
+{
+    double bytes = 0.0;
+    for (int patch = 0; patch < mesh->patch_count; patch++)
+        if (rp_open_face_points(config, mesh->patches[patch]) > 0)
+            bytes += 6.0 * (double)mesh->layout.patch_stride * sizeof(double) + pieces_bytes_per_patch;
+    return bytes;
+}
+
 /* Collective. `bytes` is what this rank needs on its device. */
 static rp_status check_fit(const rp_plasma_config *config, rp_run *run, double bytes, const char *key,
                            const char *what)
@@ -68,13 +82,15 @@ static rp_status check_fit(const rp_plasma_config *config, rp_run *run, double b
     return rp_comm_agree(run->comm, &run->error);
 }
 
-static int *share_out(const rp_grid *grid, const double *particles, int ranks)
+static int *share_out(const rp_plasma_config *config, const double *particles, int ranks)
 {
+    const rp_grid *grid = &config->grid;
     double *work = rp_allocate(rp_patch_count(grid), sizeof *work);
     for (int64_t patch = 0; patch < rp_patch_count(grid); patch++) {
         const rp_box box = rp_patch_box(grid, patch);
         const int64_t points = (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
-        work[patch] = (double)points + cells_per_particle * particles[patch];
+        work[patch] = (double)points + cells_per_particle * particles[patch] +
+                      cells_per_layer_point * (double)rp_open_face_points(config, patch);
     }
     int *owner = rp_partition(grid, work, ranks);
     free(work);
@@ -93,7 +109,7 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
     double *listed = rp_allocate(rp_patch_count(grid), sizeof *listed);
     const char *key = rp_estimate_particles(loader, particles, listed);
     rp_mesh *mesh = rp_mesh_create(grid, rp_plasma_ghosts(config),
-                                   share_out(grid, particles, run->comm->size), run->comm->rank);
+                                   share_out(config, particles, run->comm->size), run->comm->rank);
     const double particle_overhead = run->device->is_host ? host_particle_overhead : gpu_particle_overhead;
     double bytes = per_patch * mesh->patch_count;
     for (const int64_t *patch = mesh->patches; patch < mesh->patches + mesh->patch_count; patch++)
@@ -101,6 +117,7 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
                   (run->device->is_host ? listed[*patch] * listed_overhead : 0.0)) *
                  rp_attribute_count(config) * sizeof(double);
     free(listed);
+    bytes += split_bytes(config, mesh);
     free(particles);
     if (check_fit(config, run, bytes, key ? key : config->cells_key, "particles or cells") == RP_OK)
         return mesh;

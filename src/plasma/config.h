@@ -11,6 +11,22 @@ enum { RP_MAX_FILTER_PASSES = 32 };
 
 typedef enum { RP_SOLVER_YEE, RP_SOLVER_CKC } rp_solver;
 
+/* What the fields meet at a face of the domain. */
+typedef enum {
+    RP_FACE_PERIODIC,
+    RP_FACE_PEC,
+    RP_FACE_PMC,
+    RP_FACE_PML,
+    RP_FACE_SILVER_MUELLER,
+    RP_FACE_NONE, /* the fields beyond it keep their values */
+} rp_face;
+
+typedef struct {
+    int cells;
+    double delta; /* cells; the depth at which the damping rate is 4 c / spacing */
+    bool in_domain;
+} rp_pml_config;
+
 /* A value that is either constant or, if the function's length is not 0, a function of the position. */
 typedef struct {
     double constant;
@@ -166,6 +182,8 @@ typedef struct {
 typedef struct {
     /* Cut into patches. An axis that is not periodic has conducting walls that absorb particles. */
     rp_grid grid;
+    rp_face faces[3][2]; /* [grid axis][low, high] */
+    rp_pml_config pml;
     const char *cells_key; /* "FILE:LINE: amr.n_cell" */
     double dt;             /* s, within the solver's stability limit */
     double duration;       /* s, until max_step or stop_time */
@@ -215,3 +233,7 @@ extern const rp_key_table *const rp_plasma_keys[];
 /* See rp_mode. The result is meaningful only if the deck has no errors afterwards. */
 rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan);
 void rp_plasma_config_destroy(rp_plasma_config *config); /* accepts NULL */
+
+bool rp_has_face(const rp_plasma_config *config, rp_face kind);
+/* Sets the grid's padding from the faces, the PML and the window. */
+void rp_pad_open_faces(rp_plasma_config *config);

@@ -61,6 +61,7 @@ rp_status rp_set_initial_fields(rp_plasma *plasma)
         check_divergence(plasma, squares_of_b) != RP_OK)
         return RP_BAD_INPUT;
     rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields); /* imposes the walls */
+    rp_open_faces_start(plasma, squares_of_b > 0.0);
     rp_update_nodal_fields(plasma);
     return RP_OK;
 }

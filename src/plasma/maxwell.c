@@ -2,7 +2,7 @@
  *
  * A step is B by a half, E by a whole, and B by a half. The first two also cover the ghosts that the next
  * one reads, so a step needs one exchange, not three. Ghosts beyond a wall are mirror images, and the
- * update keeps them so, which is the conducting boundary condition. */
+ * update keeps them so, which is the conducting boundary condition. Open faces add ops between the stages. */
 #include "plasma.h"
 
 enum { SOLVER_STAGES = 3 };
@@ -22,7 +22,7 @@ rp_halo rp_field_halo(const rp_plasma_config *config)
                     .above = (int)rp_max(2, (config->order + 1) / 2)};
     *(config->window.velocity < 0.0 ? &halo.below : &halo.above) += rp_window_largest_shift(config);
     for (int component = 0; component < 6; component++)
-        halo.components[component] = rp_yee_symmetry(&config->grid, component);
+        halo.components[component] = rp_field_symmetry(config, component);
     return halo;
 }
 
@@ -96,39 +96,67 @@ static void set_ckc_weights(const rp_grid *grid, double weights[3][4])
     }
 }
 
-static void list_solver_stages(const rp_plasma *plasma, rp_field_op stages[SOLVER_STAGES])
+int rp_solver_margin(const rp_plasma_config *config)
+{
+    return 1 + extra_reach(config);
+}
+
+static rp_field_op curl_op(const rp_plasma *plasma, rp_field_op_kind kind, int first, double steps)
 {
     const rp_grid *grid = &plasma->mesh->grid;
-    const int extra = extra_reach(plasma->config);
-    double *electric = plasma->fields, *magnetic = rp_component_of(plasma, plasma->fields, 3);
-    rp_field_op faraday = rp_op_on(plasma, extra ? RP_OP_FARADAY_CKC : RP_OP_FARADAY, magnetic, electric);
-    rp_field_op ampere =
-        rp_op_on(plasma, plasma->current ? RP_OP_AMPERE : RP_OP_AMPERE_VACUUM, electric, magnetic);
-    ampere.current = plasma->current;
-    set_ckc_weights(grid, faraday.ckc);
-    for (int axis = 0; axis < grid->dims; axis++) {
-        ampere.coefficient[rp_component_along(grid->dims, axis)] = plasma->model.courant[axis];
-        faraday.coefficient[rp_component_along(grid->dims, axis)] = 0.5 * plasma->model.courant[axis];
-    }
-    stages[0] = stages[2] = faraday;
-    stages[1] = ampere;
-    rp_op_grow(plasma, &stages[0], 1 + extra, 1);
-    rp_op_grow(plasma, &stages[1], extra, 1);
+    rp_field_op op = rp_op_on(plasma, kind, rp_component_of(plasma, plasma->fields, first),
+                              rp_component_of(plasma, plasma->fields, 3 - first));
+    for (int axis = 0; axis < grid->dims; axis++)
+        op.coefficient[rp_component_along(grid->dims, axis)] = steps * plasma->model.courant[axis];
+    return op;
+}
+
+rp_field_op rp_faraday_op(const rp_plasma *plasma)
+{
+    rp_field_op op = curl_op(plasma, extra_reach(plasma->config) ? RP_OP_FARADAY_CKC : RP_OP_FARADAY, 3, 0.5);
+    set_ckc_weights(&plasma->mesh->grid, op.ckc);
+    return op;
+}
+
+rp_field_op rp_ampere_op(const rp_plasma *plasma)
+{
+    rp_field_op op = curl_op(plasma, plasma->current ? RP_OP_AMPERE : RP_OP_AMPERE_VACUUM, 0, 1.0);
+    op.current = plasma->current;
+    return op;
+}
+
+/* After a window's shift the ghosts are no mirror images, so walls must be imposed between the stages. If
+ * there is an exchange for that, this runs the ops so far and then it. Returns the number of ops left. */
+static int impose_walls(const rp_plasma *plasma, rp_exchange *exchange, const rp_field_op *ops, int count)
+{
+    if (!exchange)
+        return count;
+    double *field = rp_component_of(plasma, plasma->fields, exchange == plasma->electric_exchange ? 0 : 3);
+    plasma->kernels->apply(plasma->pic, ops, count);
+    rp_exchange_run(exchange, field, field);
+    return 0;
 }
 
 void rp_maxwell_advance(rp_plasma *plasma)
 {
-    rp_field_op ops[RP_MAX_FILTER_OPS + SOLVER_STAGES];
-    const int filters =
-        plasma->current ? rp_filter_ops(plasma, 3, &plasma->current, &plasma->spare_current, ops) : 0;
-    list_solver_stages(plasma, ops + filters);
-    /* After a window's shift the ghosts are no mirror images, so the walls must be imposed on E. */
-    const int fused = filters + SOLVER_STAGES - (plasma->electric_exchange ? 1 : 0);
-    plasma->kernels->apply(plasma->pic, ops, fused);
-    if (plasma->electric_exchange) {
-        rp_exchange_run(plasma->electric_exchange, plasma->fields, plasma->fields);
-        plasma->kernels->apply(plasma->pic, &ops[fused], 1);
-    }
+    rp_field_op ops[RP_MAX_FILTER_OPS + SOLVER_STAGES + RP_MAX_OPEN_FACE_OPS];
+    int count = plasma->current ? rp_filter_ops(plasma, 3, &plasma->current, &plasma->spare_current, ops) : 0;
+    const rp_field_op faraday = rp_faraday_op(plasma);
+    count += rp_open_face_ops(plasma, RP_BEFORE_SOLVER, ops + count);
+
+    ops[count] = faraday;
+    rp_op_grow(plasma, &ops[count++], rp_solver_margin(plasma->config), 1);
+    count = impose_walls(plasma, plasma->magnetic_exchange, ops, count);
+    count += rp_open_face_ops(plasma, RP_AFTER_FIRST_B, ops + count);
+
+    ops[count] = rp_ampere_op(plasma);
+    rp_op_grow(plasma, &ops[count++], extra_reach(plasma->config), 1);
+    count += rp_open_face_ops(plasma, RP_AFTER_E, ops + count);
+    count = impose_walls(plasma, plasma->electric_exchange, ops, count);
+
+    ops[count++] = faraday;
+    count += rp_open_face_ops(plasma, RP_AFTER_SECOND_B, ops + count);
+    plasma->kernels->apply(plasma->pic, ops, count);
 }
 
 void rp_update_nodal_fields(const rp_plasma *plasma)

@@ -58,18 +58,27 @@ static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *uni
     return model;
 }
 
+/* Of the three components from `first` on. */
+static rp_exchange *exchange_between_stages(const rp_plasma *plasma, int first, int below)
+{
+    rp_halo halo = {.component_count = 3, .below = below, .above = 1};
+    for (int c = 0; c < 3; c++)
+        halo.components[c] = rp_field_symmetry(plasma->config, first + c);
+    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
+}
+
 static void allocate_fields(rp_plasma *plasma)
 {
     const rp_run *run = plasma->run;
     const rp_halo field_halo = rp_field_halo(plasma->config);
-    plasma->fields = rp_sliding_allocate(plasma, 6);
+    plasma->fields = rp_sliding_allocate(plasma, 6 * plasma->mesh->layout.component_stride);
     plasma->field_exchange = rp_exchange_create(run->comm, run->device, plasma->mesh, &field_halo);
-    if (plasma->config->window.moves || rp_any_wall_keeps_particles(plasma->config)) {
-        rp_halo electric = field_halo;
-        electric.component_count = 3;
-        electric.below = electric.above = 1;
-        plasma->electric_exchange = rp_exchange_create(run->comm, run->device, plasma->mesh, &electric);
-    }
+    const bool moves = plasma->config->window.moves, has_pmc = rp_has_face(plasma->config, RP_FACE_PMC);
+    if ((moves || rp_any_wall_keeps_particles(plasma->config)) &&
+        (has_pmc || rp_has_face(plasma->config, RP_FACE_PEC)))
+        plasma->electric_exchange = exchange_between_stages(plasma, 0, 1);
+    if (moves && has_pmc)
+        plasma->magnetic_exchange = exchange_between_stages(plasma, 3, rp_solver_margin(plasma->config));
     if (plasma->model.gather == RP_GATHER_NODAL)
         plasma->nodal_fields = rp_field_allocate(plasma, 6);
 
@@ -104,6 +113,7 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     plasma->absorbed = rp_allocate(plasma->model.species_count, sizeof *plasma->absorbed);
     plasma->migration = rp_migration_create(run->comm, plasma->mesh, plasma->departures.size);
     allocate_fields(plasma);
+    rp_open_faces_create(plasma);
     rp_status status = rp_set_initial_fields(plasma);
     if (status == RP_OK)
         status = rp_load_particles(plasma);
@@ -121,7 +131,9 @@ static void destroy(void *simulation)
     rp_exchange_destroy(plasma->field_exchange);
     rp_exchange_destroy(plasma->current_exchange);
     rp_exchange_destroy(plasma->electric_exchange);
+    rp_exchange_destroy(plasma->magnetic_exchange);
     rp_sliding_release(plasma, plasma->fields);
+    rp_open_faces_destroy(plasma);
     device->release(device, plasma->nodal_fields);
     device->release(device, plasma->current);
     device->release(device, plasma->spare_current);

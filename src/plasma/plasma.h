@@ -18,6 +18,8 @@ typedef struct {
     int64_t slid;    /* doubles from the start of a sliding field's storage to the field */
 } rp_window;
 
+typedef struct rp_open_faces rp_open_faces;
+
 /* Fields are in device memory, in the mesh's layout. Between steps, E, B and the positions are at the run's
  * time; the current, and after step 0 the momenta, are half a step earlier. */
 typedef struct {
@@ -36,8 +38,12 @@ typedef struct {
     double *current;       /* NULL if no species deposits */
     double *spare_current; /* takes the deposits, and serves the filter */
     rp_exchange *field_exchange, *current_exchange;
-    rp_exchange *electric_exchange; /* within a step; NULL if it needs none */
+    rp_exchange *electric_exchange, *magnetic_exchange; /* within a step; NULL if it needs none */
     rp_window window;
+    /* Both are NULL if no face is open. The split field has one part of each of Ex .. Bz in the PML, and only
+     * the patches at open faces. */
+    double *split;
+    rp_open_faces *open_faces;
 
     rp_migration *migration;
     rp_records departures, arrivals;
@@ -69,8 +75,10 @@ static inline double *rp_felt_fields(const rp_plasma *plasma)
 
 /* ---- yee.c: where things sit on the Yee grid, and the ops that follow from it. ---- */
 
-/* Of Ex .. Bz; the current sits as E does. */
+/* Of Ex .. Bz, with no mirrors; the current sits as E does. */
 rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component);
+/* The same, with the parities at the domain's faces. */
+rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component);
 /* Of the charge, or of a component of the current: a conductor adds an image of the opposite charge. */
 rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, unsigned staggered);
 /* The axes along which a component of rp_felt_fields is staggered. */
@@ -100,10 +108,37 @@ enum { RP_MAX_FILTER_OPS = 9 * RP_MAX_FILTER_PASSES };
  * two fields, which this swaps so that *field is the result. */
 int rp_filter_ops(const rp_plasma *plasma, int components, double **field, double **spare, rp_field_op *ops);
 
+/* The ghosts below a patch that the solver's first stage covers; above it, there is one. */
+int rp_solver_margin(const rp_plasma_config *config);
+/* Half a step of B, and a whole one of E, over the owned points. */
+rp_field_op rp_faraday_op(const rp_plasma *plasma);
+rp_field_op rp_ampere_op(const rp_plasma *plasma);
 /* Filters the summed current and advances E and B. Their ghosts are left to be exchanged. */
 void rp_maxwell_advance(rp_plasma *plasma);
 /* Brings nodal_fields up to date, once the ghosts are. */
 void rp_update_nodal_fields(const rp_plasma *plasma);
+
+/* ---- open_faces.c and zones.c: PML and the other boundaries that are no mirrors. ---- */
+
+/* Collective, once the fields and the current are allocated. */
+void rp_open_faces_create(rp_plasma *plasma);
+void rp_open_faces_destroy(const rp_plasma *plasma);
+int64_t rp_split_length(const rp_plasma *plasma); /* doubles */
+/* Collective, once the initial fields have their ghosts. */
+void rp_open_faces_start(const rp_plasma *plasma, bool has_initial_b);
+
+typedef enum { RP_BEFORE_SOLVER, RP_AFTER_FIRST_B, RP_AFTER_E, RP_AFTER_SECOND_B } rp_solver_moment;
+enum { RP_MAX_OPEN_FACE_OPS = 14 }; /* of all moments together */
+/* Lists what the solver must do at that moment, and returns the number of ops. */
+int rp_open_face_ops(const rp_plasma *plasma, rp_solver_moment moment, rp_field_op *ops);
+/* Collective, around a shift of the fields and the split field. */
+void rp_open_faces_before_shift(const rp_plasma *plasma);
+void rp_open_faces_after_shift(const rp_plasma *plasma);
+
+/* The points of one of Ex .. Bz that are in no PML. */
+rp_box rp_undamped_points(const rp_plasma_config *config, int component);
+/* How many of the points that the solver covers in a patch are in a PML or beyond an open face. */
+int64_t rp_open_face_points(const rp_plasma_config *config, int64_t patch);
 
 /* ---- initial_fields.c ---- */
 
@@ -116,7 +151,7 @@ void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box regi
 int rp_window_largest_shift(const rp_plasma_config *config); /* cells; 0 without a window */
 void rp_window_start(rp_plasma *plasma);
 /* For fields that move with the window. rp_window_shift_fields changes their pointers. */
-double *rp_sliding_allocate(const rp_plasma *plasma, int components);
+double *rp_sliding_allocate(const rp_plasma *plasma, int64_t doubles);
 void rp_sliding_release(const rp_plasma *plasma, double *field); /* accepts NULL */
 /* The parts of a step, in order. rp_window_advance returns the cells by which the step will end shifted. */
 bool rp_window_is_active(const rp_plasma *plasma);

@@ -41,11 +41,10 @@ void rp_window_start(rp_plasma *plasma)
         (rp_window){.position = plasma->mesh->grid.lo[window->axis], .slid = start_of_slide(plasma)};
 }
 
-double *rp_sliding_allocate(const rp_plasma *plasma, int components)
+double *rp_sliding_allocate(const rp_plasma *plasma, int64_t doubles)
 {
     rp_device *device = plasma->run->device;
-    double *storage =
-        device->allocate(device, rp_field_bytes(plasma, components) + slack(plasma) * sizeof(double));
+    double *storage = device->allocate(device, (size_t)(doubles + slack(plasma)) * sizeof(double));
     return storage + plasma->window.slid;
 }
 
@@ -89,10 +88,10 @@ void rp_window_move_mesh(rp_plasma *plasma, int shift)
 }
 
 /* In pieces that do not overlap, starting at the end that moves into free room. */
-static void move_field(const rp_plasma *plasma, double *field, int components, int64_t distance)
+static void move_field(const rp_plasma *plasma, double *field, int64_t length, int64_t distance)
 {
     rp_device *device = plasma->run->device;
-    const int64_t length = components * plasma->mesh->layout.component_stride, piece = llabs(distance);
+    const int64_t piece = llabs(distance);
     for (int64_t done = 0; distance && done < length; done += piece) {
         const int64_t count = rp_min(piece, length - done);
         double *start = field + (distance < 0 ? done : length - done - count);
@@ -100,34 +99,37 @@ static void move_field(const rp_plasma *plasma, double *field, int components, i
     }
 }
 
-/* The points of a component that have come in from beyond the front. */
-static rp_box fresh_points(const rp_plasma *plasma, unsigned staggered, int shift)
+/* The points of a component that have come in from beyond the domain's front, except those in a PML. */
+static rp_box fresh_points(const rp_plasma *plasma, int component, int shift)
 {
     const rp_grid *grid = &plasma->mesh->grid;
     const int axis = plasma->config->window.axis;
     rp_box fresh = rp_unbounded_box();
     if (shift > 0)
-        fresh.lo[axis] = rp_column_start(grid, axis, grid->patches[axis]) - (staggered >> axis & 1U) - shift;
+        fresh.lo[axis] =
+            rp_grid_points(grid, axis) - (rp_yee_symmetry(grid, component).staggered >> axis & 1U) - shift;
     else
-        fresh.hi[axis] = rp_column_start(grid, axis, 0) - shift;
-    return fresh;
+        fresh.hi[axis] = -shift;
+    return rp_box_intersection(fresh, rp_undamped_points(plasma->config, component));
 }
 
 /* Walls are not imposed again: as in WarpX, the next step starts from the shifted values at both ends. */
 void rp_window_shift_fields(rp_plasma *plasma, int shift)
 {
-    double **const sliding[] = {&plasma->fields};
+    double **const sliding[] = {&plasma->fields, &plasma->split};
+    const int64_t lengths[] = {6 * plasma->mesh->layout.component_stride, rp_split_length(plasma)};
     const int64_t step = (int64_t)shift * plasma->mesh->layout.stride[plasma->config->window.axis];
     const int64_t wanted = plasma->window.slid + step;
     const int64_t back =
         wanted < 0 || wanted > slack(plasma) ? start_of_slide(plasma) - plasma->window.slid : 0;
+    rp_open_faces_before_shift(plasma);
     for (int field = 0; field < RP_LENGTH(sliding); field++)
         if (*sliding[field]) {
-            move_field(plasma, *sliding[field], 6, back);
+            move_field(plasma, *sliding[field], lengths[field], back);
             *sliding[field] += back + step;
         }
     plasma->window.slid += back + step;
+    rp_open_faces_after_shift(plasma);
     for (int c = 0; c < 6; c++)
-        rp_sample_initial_field(
-            plasma, c, fresh_points(plasma, rp_yee_symmetry(&plasma->mesh->grid, c).staggered, shift));
+        rp_sample_initial_field(plasma, c, fresh_points(plasma, c, shift));
 }

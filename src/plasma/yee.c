@@ -3,29 +3,42 @@
 
 #include <stdlib.h>
 
-/* At a conductor tangential E and normal B are odd, and those are the components that sit on the wall. */
 rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component)
 {
     rp_symmetry symmetry = {0};
     for (int axis = 0; axis < grid->dims; axis++) {
         const bool is_staggered = (rp_component_along(grid->dims, axis) == component % 3) == (component < 3);
         symmetry.staggered |= (unsigned)is_staggered << axis;
-        for (int side = 0; side < 2; side++)
-            if (grid->pad[axis][side] == 0)
-                symmetry.parity[axis][side] = is_staggered ? 1 : -1;
     }
     return symmetry;
 }
 
-rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, unsigned staggered)
+/* At an electric conductor tangential E and normal B are odd, and those are the components that sit on the
+ * wall. At a magnetic one the others are. */
+static rp_symmetry symmetry_at_faces(const rp_plasma_config *config, unsigned staggered)
 {
     rp_symmetry symmetry = {.staggered = staggered};
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        for (int side = 0; side < 2; side++) {
+            const rp_face face = config->faces[axis][side];
+            if (face == RP_FACE_PEC || face == RP_FACE_PMC)
+                symmetry.parity[axis][side] = (staggered >> axis & 1U) == (face == RP_FACE_PEC) ? 1 : -1;
+        }
+    return symmetry;
+}
+
+rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component)
+{
+    return symmetry_at_faces(config, rp_yee_symmetry(&config->grid, component).staggered);
+}
+
+rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, unsigned staggered)
+{
+    rp_symmetry symmetry = symmetry_at_faces(config, staggered);
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++)
             if (rp_wall_keeps_particles(config->walls.kind[axis][side]))
                 symmetry.parity[axis][side] = staggered >> axis & 1U ? -1 : 1;
-            else if (config->grid.pad[axis][side] == 0)
-                symmetry.parity[axis][side] = staggered >> axis & 1U ? 1 : -1;
     return symmetry;
 }
 

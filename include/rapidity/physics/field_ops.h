@@ -37,6 +37,7 @@ typedef struct {
     double coefficient[3]; /* of the difference along each axis */
     double ckc[3][4];      /* per axis of the difference: the weights of the centre, of the neighbours along
                             * the next axis and the one after, and of the diagonals */
+    const struct rp_piece_op *pieces; /* in host memory; if not NULL it is the op, and the rest is unused */
 } rp_field_op;
 
 /* The forward difference along `axis` of component `of`. */

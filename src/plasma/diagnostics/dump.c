@@ -5,6 +5,10 @@
 
 enum { FILTER_TEXT = 128 };
 
+static const char *const field_boundaries[] = {
+    [RP_FACE_PERIODIC] = "periodic", [RP_FACE_PEC] = "reflecting",      [RP_FACE_PMC] = "reflecting",
+    [RP_FACE_PML] = "open",          [RP_FACE_SILVER_MUELLER] = "open", [RP_FACE_NONE] = "reflecting"};
+
 static rp_method describe_filter(const rp_plasma_config *config, char *text, size_t size)
 {
     const int *passes = config->filter_passes;
@@ -33,7 +37,7 @@ rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config
                          .current_smoothing = describe_filter(config, filter_text, sizeof filter_text)};
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++) {
-            spec.field_boundary[axis][side] = config->grid.periodic[axis] ? "periodic" : "reflecting";
+            spec.field_boundary[axis][side] = field_boundaries[config->faces[axis][side]];
             spec.particle_boundary[axis][side] = walls[config->walls.kind[axis][side]];
         }
     return rp_dump_open(plasma->run->comm, plasma->mesh, &spec);

@@ -8,6 +8,7 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_time_keys,
     &rp_grid_keys,
     &rp_boundary_keys,
+    &rp_pml_keys,
     &rp_particle_wall_keys,
     &rp_window_keys,
     &rp_scheme_keys,
@@ -54,11 +55,12 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     config->order = 1;
 
     const bool grid_known = rp_read_grid(deck, config);
-    const bool periodicity_known = rp_read_field_boundaries(deck, &config->grid);
     const bool solver_known = rp_read_solver(deck, config);
+    const bool periodicity_known = rp_read_field_boundaries(deck, config);
     rp_read_duration(deck, plan);
     rp_read_time_step(deck, config, grid_known && solver_known);
     rp_read_initial_fields(deck, config);
+    rp_read_pml(deck, config, grid_known);
     rp_read_window(deck, config, periodicity_known);
 
     const bool species_known = rp_read_species(deck, config);
@@ -70,6 +72,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
         rp_read_applied_fields(deck, config);
         rp_read_seed(deck, config);
     }
+    rp_pad_open_faces(config);
     rp_read_patches(deck, config, grid_known);
     rp_read_diagnostics(deck, config, species_known);
 

@@ -5,7 +5,8 @@ static const rp_feature hints[] = {
     {"boxes and tiles",
      .numbers = "amr.{max_grid_size|blocking_factor|refine_grid_layout}{|_x|_y|_z} warpx.numprocs "
                 "particles.{do_tiling|tile_size} fabarray.mfiter_tile_size warpx.do_dynamic_scheduling "
-                "warpx.roundrobin_sfc warpx.split_high_density_boxes{|_threshold|_min_box_size}"},
+                "warpx.{roundrobin_sfc|do_similar_dm_pml} "
+                "warpx.split_high_density_boxes{|_threshold|_min_box_size}"},
     {"load balance",
      .numbers = "algo.load_balance_{intervals|efficiency_ratio_threshold|with_sfc|knapsack_factor} "
                 "algo.costs_heuristic_{particles|cells}_wt",

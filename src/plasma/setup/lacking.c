@@ -22,9 +22,9 @@ static const rp_feature features[] = {
      "warpx.eb_potential(x,y,z,t)", "eb2.*"},
 
     /* Fields. */
-    {"absorbing layers (PML)",
-     .numbers = "warpx.{pml_ncell|pml_delta|pml_has_particles|v_particle_pml|do_similar_dm_pml} "
-                "warpx.do_pml_{in_domain|j_damping|dive_cleaning|divb_cleaning}"},
+    {"currents in the absorbing layers", "warpx.{pml_has_particles=0|do_pml_j_damping=0}",
+     .numbers = "warpx.v_particle_pml"},
+    {"divergence cleaning in the absorbing layers", .switches = "warpx.do_pml_{dive|divb}_cleaning=0"},
     {"insulating walls", .words = "insulator.*"},
     {"wall potentials", .switches = "boundary.potential_{lo|hi}_{x|y|z}=0"},
     {"spectral solver (PSATD)",

@@ -13,13 +13,15 @@ extern const rp_key_table rp_time_keys, rp_grid_keys, rp_boundary_keys, rp_windo
     rp_species_keys, rp_loading_keys, rp_momentum_keys, rp_external_field_keys, rp_diagnostic_keys,
     rp_full_diagnostic_keys, rp_reduced_diagnostic_keys, rp_hint_keys, rp_lacking_keys;
 extern const rp_key_table rp_laser_keys;
+extern const rp_key_table rp_pml_keys;
 
 extern const rp_key_table rp_beam_keys, rp_attribute_keys;
 
 /* Leaves dims at 0 if that is faulty. Returns false if any of the extent and the cell counts is. */
 bool rp_read_grid(rp_deck *deck, rp_plasma_config *config);
 /* Returns false if it is not known which axes are periodic. */
-bool rp_read_field_boundaries(rp_deck *deck, rp_grid *grid);
+bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config);
+void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 void rp_read_particle_walls(rp_deck *deck, rp_plasma_config *config, bool periodicity_known);
 /* For an output that wants a species' absorbed particles. Returns false if no face keeps them. */
 bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species);

@@ -1,0 +1,24 @@
+"""The CUDA back end against the CPU's at open and magnetic faces."""
+
+import pytest
+from test_parity import CELLS, assert_parity, setup, stirring_fields
+
+from decks import Grid, density_for, faces, scattered, species, thermal
+
+SILVER_MUELLER = "absorbing_silver_mueller"
+LAYERS = {"warpx.pml_ncell": 2, "warpx.pml_delta": 3}
+WINDOW = {"warpx.do_moving_window": 1, "warpx.moving_window_dir": "z", "warpx.moving_window_v": 1}
+
+
+@pytest.mark.parametrize(
+    ("dims", "parts", "ranks"),
+    [
+        (2, faces("pml pml") | LAYERS | WINDOW | {"algo.maxwell_solver": "ckc"}, 2),
+        (3, faces("pml pec pml", "pml pml pml") | LAYERS | {"warpx.do_pml_in_domain": 1}, 1),
+        (2, faces(f"{SILVER_MUELLER} pmc", f"none {SILVER_MUELLER}") | WINDOW, 1),
+    ],
+)
+def test_a_plasma_at_open_faces(dims, parts, ranks):
+    grid = Grid(CELLS[dims])
+    electrons = species("electrons", scattered(2, density_for(0.2 / grid.dt)), thermal(0.5))
+    assert_parity(setup(grid, 6, 2), parts, stirring_fields(grid), electrons, ranks=ranks, kernels=("tuned",))

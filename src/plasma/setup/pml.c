@@ -1,0 +1,57 @@
+/* pml.c: the keys of the absorbing layers. */
+#include "setup.h"
+
+/* Keeps the padded grid's counts far from overflow. */
+enum { THICKEST = 10000 };
+
+enum { CELLS, DELTA, IN_DOMAIN };
+static const rp_key keys[] = {
+    [CELLS] = {"warpx.pml_ncell", RP_KEY_INTEGER, .fallback = "10", .range = RP_BETWEEN(1, THICKEST),
+               .help = "The thickness of each layer, in cells."},
+    [DELTA] = {"warpx.pml_delta", RP_KEY_INTEGER, .fallback = "10", .range = RP_AT_LEAST(1),
+               .help = "The depth, in cells, at which the damping rate reaches 4 c / spacing."},
+    [IN_DOMAIN] = {"warpx.do_pml_in_domain", RP_KEY_SWITCH, .fallback = "0",
+                   .help = "The layers take the outermost cells of the domain, instead of lying around it."},
+};
+const rp_key_table rp_pml_keys = RP_KEY_TABLE("Absorbing layers (PML)", keys);
+
+static void check_room(rp_deck *deck, const rp_plasma_config *config)
+{
+    const rp_grid *grid = &config->grid;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int layers = (config->faces[axis][0] == RP_FACE_PML) + (config->faces[axis][1] == RP_FACE_PML);
+        const int taken = layers * config->pml.cells;
+        if (taken >= grid->cells[axis]) {
+            rp_deck_refuse(deck, &keys[IN_DOMAIN], NULL,
+                           "along %c, the layers take %d cells and the domain has only %lld. Lower "
+                           "warpx.pml_ncell, or leave the layers outside the domain.",
+                           "xyz"[rp_component_along(grid->dims, axis)], taken,
+                           (long long)grid -> cells[axis]);
+            return;
+        }
+    }
+}
+
+static bool has_uniform_field(const rp_plasma_config *config)
+{
+    for (int c = 0; c < 6; c++)
+        if (config->initial[c].constant != 0.0)
+            return true;
+    return false;
+}
+
+void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known)
+{
+    if (!rp_has_face(config, RP_FACE_PML))
+        return;
+    config->pml = (rp_pml_config){.cells = (int)rp_deck_integer(deck, &keys[CELLS], NULL),
+                                  .delta = (double)rp_deck_integer(deck, &keys[DELTA], NULL),
+                                  .in_domain = rp_deck_switch(deck, &keys[IN_DOMAIN], NULL)};
+    if (config->pml.in_domain && grid_known && rp_deck_is_sound(deck, &keys[CELLS], NULL))
+        check_room(deck, config);
+    if (has_uniform_field(config))
+        rp_deck_note(deck,
+                     "The PML starts without the uniform initial field, which will radiate at the faces and "
+                     "drain away. A background that lasts is particles.E_external_particle or "
+                     "particles.B_external_particle.");
+}

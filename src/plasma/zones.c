@@ -1,0 +1,126 @@
+/* zones.c: which points of the grid belong to an absorbing layer, and which lie beyond the solver's reach. */
+#include "faces.h"
+
+/* In half cells: past any padding and ghost. */
+static const int64_t endless = INT64_C(1) << 40;
+/* The gather reads this far beyond a face, at order 3 and 4. */
+enum { GATHERED_CELLS = 2 };
+
+bool rp_has_face(const rp_plasma_config *config, rp_face kind)
+{
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        if (config->faces[axis][0] == kind || config->faces[axis][1] == kind)
+            return true;
+    return false;
+}
+
+static bool is_open(rp_face face)
+{
+    return face == RP_FACE_PML || face == RP_FACE_SILVER_MUELLER || face == RP_FACE_NONE;
+}
+
+/* The cells of a layer that lie beyond a face. */
+static int outer_layer(const rp_plasma_config *config, int axis, int side)
+{
+    return config->faces[axis][side] == RP_FACE_PML && !config->pml.in_domain ? config->pml.cells : 0;
+}
+
+/* Beyond a PML the fields are zero, which needs no storage, until a window moves others there. */
+int rp_held_cells(const rp_plasma_config *config, int axis, int side)
+{
+    const rp_window_config *window = &config->window;
+    const bool is_rear = window->moves && axis == window->axis && side == (window->velocity < 0.0);
+    const rp_face face = config->faces[axis][side];
+    if (!is_open(face) || (face == RP_FACE_PML && !is_rear))
+        return 0;
+    return outer_layer(config, axis, side) ? 1 : GATHERED_CELLS;
+}
+
+void rp_pad_open_faces(rp_plasma_config *config)
+{
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        for (int side = 0; side < 2; side++)
+            config->grid.pad[axis][side] =
+                outer_layer(config, axis, side) + rp_held_cells(config, axis, side);
+}
+
+rp_zone rp_whole_zone(void)
+{
+    return (rp_zone){{{endless, endless}, {endless, endless}, {endless, endless}}};
+}
+
+rp_zone rp_undamped_zone(const rp_plasma_config *config)
+{
+    rp_zone zone = rp_whole_zone();
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        for (int side = 0; side < 2; side++)
+            if (config->faces[axis][side] == RP_FACE_PML)
+                zone.reach[axis][side] = config->pml.in_domain ? -2 * config->pml.cells - 1 : 0;
+    return zone;
+}
+
+rp_zone rp_zone_around(const rp_plasma_config *config, int cells)
+{
+    rp_zone zone = rp_whole_zone();
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        for (int side = 0; side < 2; side++)
+            if (is_open(config->faces[axis][side]))
+                zone.reach[axis][side] = 2 * (int64_t)cells;
+    return zone;
+}
+
+rp_zone rp_solved_zone(const rp_plasma_config *config)
+{
+    rp_zone zone = rp_zone_around(config, 0);
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        for (int side = 0; side < 2; side++)
+            zone.reach[axis][side] += 2 * (int64_t)outer_layer(config, axis, side);
+    return zone;
+}
+
+static int64_t half_rounded_down(int64_t number)
+{
+    return (number - rp_wrap(number, 2)) / 2;
+}
+
+rp_box rp_zone_points(const rp_grid *grid, rp_zone zone, int component)
+{
+    rp_box box;
+    for (int axis = 0; axis < 3; axis++) {
+        const int staggered = (int)(rp_yee_symmetry(grid, component).staggered >> axis & 1U);
+        box.lo[axis] = -half_rounded_down(zone.reach[axis][0] + staggered);
+        box.hi[axis] = grid->cells[axis] + 1 + half_rounded_down(zone.reach[axis][1] - staggered);
+    }
+    return box;
+}
+
+rp_box rp_undamped_points(const rp_plasma_config *config, int component)
+{
+    return rp_zone_points(&config->grid, rp_undamped_zone(config), component);
+}
+
+/* The box in which all components are solved and none is damped. */
+static rp_box plain_points(const rp_plasma_config *config)
+{
+    rp_box plain = rp_unbounded_box();
+    for (int c = 0; c < 6; c++) {
+        plain = rp_box_intersection(plain, rp_undamped_points(config, c));
+        plain = rp_box_intersection(plain, rp_zone_points(&config->grid, rp_solved_zone(config), c));
+    }
+    return plain;
+}
+
+static int64_t volume(rp_box box)
+{
+    return (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
+}
+
+int64_t rp_open_face_points(const rp_plasma_config *config, int64_t patch)
+{
+    rp_box box = rp_patch_box(&config->grid, patch);
+    for (int axis = 0; axis < config->grid.dims; axis++) {
+        box.lo[axis] -= rp_solver_margin(config);
+        box.hi[axis] += 1;
+    }
+    return volume(box) - volume(rp_box_intersection(box, plain_points(config)));
+}
