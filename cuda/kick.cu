@@ -1,9 +1,5 @@
-/* kick.cu: pushes of the momenta alone, and the diagnostics that see their result.
- *
- * The stencil is a run-time choice here, and applied functions are evaluated, so these kernels have a stack
- * frame. They run outside the step, unless there are such functions. */
-#include "motion.cuh"
-#include "pic.cuh"
+/* kick.cu: pushes of the momenta alone, and copies of the particles that see their result. */
+#include "kick.cuh"
 
 #include "rapidity/physics/selection.h"
 
@@ -13,90 +9,6 @@
 namespace
 {
 
-struct kick_setup {
-    rp_tiling tiling;
-    const double *fields; /* NULL if the species does not gather */
-    rp_applied_fields applied;
-    double time;
-    double kick;
-    rp_gather gather;
-    rp_pusher pusher;
-    bool acts;
-};
-
-kick_setup setup_of(const rp_pic *pic, int species, const rp_kick *kick)
-{
-    const rp_pic_species &kind = pic->model->species[species];
-    kick_setup setup = {};
-    setup.tiling = pic->tiling;
-    setup.fields = kind.gathers ? kick->fields : nullptr;
-    setup.applied = pic->model->applied;
-    for (int component = 0; component < 6; component++)
-        setup.applied.function[component] = pic->applied[component];
-    setup.time = kick->time;
-    setup.kick = kind.kick * kick->steps;
-    setup.gather = pic->model->gather;
-    setup.pusher = pic->model->pusher;
-    setup.acts = kind.pushed && kick->steps != 0.0;
-    return setup;
-}
-
-RP_DEVICE double gather_component(const kick_setup &setup, int component, const rp_site &site,
-                                  const double fractions[3])
-{
-    const rp_tiling &tiling = setup.tiling;
-    const int *stride = tiling.layout.stride;
-    const double *start =
-        setup.fields + component * tiling.layout.component_stride + rp_stencil_start(tiling, site);
-    double weights[3][RP_MAX_STENCIL] = {{1.0}, {1.0}, {1.0}};
-    int points[3] = {1, 1, 1};
-    for (int axis = 0; axis < tiling.grid.dims; axis++) {
-        if (rp_is_staggered(tiling.grid.dims, component, axis)) {
-            rp_staggered_shape(tiling.order, setup.gather, fractions[axis], weights[axis]);
-            points[axis] = rp_staggered_points(tiling.order, setup.gather);
-            start += (ptrdiff_t)rp_staggered_first(setup.gather) * stride[axis];
-        } else {
-            rp_shape(tiling.order, fractions[axis], weights[axis]);
-            points[axis] = tiling.order + 1;
-        }
-    }
-    double sum = 0.0;
-    for (int k = 0; k < points[2]; k++)
-        for (int j = 0; j < points[1]; j++)
-            for (int i = 0; i < points[0]; i++)
-                sum +=
-                    weights[2][k] * weights[1][j] * weights[0][i] * start[i + j * stride[1] + k * stride[2]];
-    return sum;
-}
-
-__device__ __noinline__ rp_vec3 momentum_after(const kick_setup &setup, const rp_site &site,
-                                               rp_particle particle)
-{
-    if (!setup.acts)
-        return particle.momentum();
-    const rp_tiling &tiling = setup.tiling;
-    int64_t bin[3] = {0, 0, 0};
-    double fractions[3] = {0.0, 0.0, 0.0};
-    for (int axis = 0; axis < tiling.grid.dims; axis++) {
-        bin[axis] = rp_global_bin(tiling, site, axis);
-        fractions[axis] = particle[RP_FRACTION + axis];
-    }
-    double arguments[4] = {0.0, 0.0, 0.0, setup.time};
-    rp_particle_position(&tiling.grid, tiling.order, bin, fractions, arguments);
-
-    double felt[6];
-    RP_ROLLED
-    for (int component = 0; component < 6; component++) {
-        const rp_applied_fields &applied = setup.applied;
-        felt[component] = applied.constant[component];
-        if (applied.function[component].length > 0)
-            felt[component] += applied.unit[component] * rp_evaluate(applied.function[component], arguments);
-        if (setup.fields)
-            felt[component] += gather_component(setup, component, site, fractions);
-    }
-    return rp_push_in_fields(setup.pusher, particle.momentum(), setup.kick, felt);
-}
-
 /* __grid_constant__ lets a kernel pass on the address of a parameter without copying it first. */
 __global__ void kick_particles(const __grid_constant__ kick_setup setup, rp_store store)
 {
@@ -104,20 +16,6 @@ __global__ void kick_particles(const __grid_constant__ kick_setup setup, rp_stor
     const rp_site site = rp_site_of(setup.tiling, span.cell);
     for (int slot = 0; slot < span.count; slot++)
         span[slot].set_momentum(momentum_after(setup, site, span[slot]));
-}
-
-__global__ void sum_energy(const __grid_constant__ kick_setup setup, rp_store store, double *energies,
-                           double *weights)
-{
-    const rp_span span = store.span(rp_thread_number());
-    const rp_site site = rp_site_of(setup.tiling, span.cell);
-    double energy = 0.0, weight = 0.0;
-    for (int slot = 0; slot < span.count; slot++) {
-        energy += span[slot][RP_WEIGHT] * rp_kinetic_energy(momentum_after(setup, site, span[slot]));
-        weight += span[slot][RP_WEIGHT];
-    }
-    rp_add_by_warp(energies, site.patch, energy);
-    rp_add_by_warp(weights, site.patch, weight);
 }
 
 __device__ __noinline__ rp_particle_view view_of(const kick_setup &setup, const rp_site &site,
@@ -208,16 +106,6 @@ void rp_cuda_kick_species(rp_pic *pic, int species, const rp_kick *kick)
     const rp_store &store = pic->species[species].store;
     if (setup.acts)
         rp_launch(kick_particles, store.span_count(), setup, store);
-}
-
-void rp_cuda_sum_energy(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights)
-{
-    const rp_store &store = pic->species[species].store;
-    const int64_t patches = pic->tiling.patch_count;
-    double *sums = rp_cuda_zeroed_scratch<double>(pic, 2 * patches);
-    rp_launch(sum_energy, store.span_count(), setup_of(pic, species, kick), store, sums, sums + patches);
-    rp_cuda_download(energies, sums, patches);
-    rp_cuda_download(weights, sums + patches, patches);
 }
 
 void rp_cuda_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,

@@ -232,7 +232,10 @@ void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
     kernels->advance = advance;
     kernels->settle = settle;
     kernels->count = rp_cuda_count;
-    kernels->sum_energy = rp_cuda_sum_energy;
+    kernels->reduce_cells = rp_cuda_reduce_cells;
+    kernels->probe = rp_cuda_probe;
+    kernels->reduce_particles = rp_cuda_reduce_particles;
+    kernels->bin_particles = rp_cuda_bin_particles;
     kernels->copy_out = rp_cuda_copy_out;
     kernels->count_selected = rp_cuda_count_selected;
     kernels->deposit_charge = rp_cuda_deposit_charge;

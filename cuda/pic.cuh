@@ -71,7 +71,6 @@ void rp_cuda_load(rp_pic *pic, rp_particle_source *source, void *context);
 
 /* kick.cu */
 void rp_cuda_kick_species(rp_pic *pic, int species, const rp_kick *kick);
-void rp_cuda_sum_energy(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights);
 void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
                       int end, rp_records *records);
 void rp_cuda_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,
@@ -81,6 +80,14 @@ void rp_cuda_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const
 
 /* antenna.cu */
 void rp_cuda_drive_antenna(rp_pic *pic, int species, const rp_antenna *antenna);
+
+/* reductions.cu */
+void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, double *results);
+void rp_cuda_probe(rp_pic *pic, const rp_probe *probe, double *values);
+void rp_cuda_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
+                              const rp_particle_reduction *reduction, double *results);
+void rp_cuda_bin_particles(rp_pic *pic, int species, const rp_kick *kick, const rp_histogram *histograms,
+                           int count, rp_exact_sum *bins);
 
 /* density.cu */
 void rp_cuda_count(rp_pic *pic, int species, int64_t *counts);

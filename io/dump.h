@@ -15,6 +15,9 @@ struct rp_dump {
     } * extras;
 };
 
+/* Creates a step's file, and returns its iteration's group. Of `spec` it reads up to dt. */
+hid_t rp_openpmd_begin(rp_hdf *file, const rp_comm *comm, const rp_dump_spec *spec, uint32_t extension);
+
 /* The attributes that every record has. */
 void rp_dump_describe_record(rp_dump *dump, hid_t record, rp_dimension dimension, double time_offset);
 

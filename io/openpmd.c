@@ -42,15 +42,12 @@ static char *name_pattern(const rp_dump_spec *spec, const char *ending)
                                 : rp_format(RP_DUMP_PREFIX "%%T%s", ending);
 }
 
-static void describe_series(rp_hdf *file, const rp_dump_spec *spec)
+static void describe_series(rp_hdf *file, const rp_dump_spec *spec, uint32_t extension)
 {
-    const uint32_t extension = EXTENSION_ED_PIC;
     char *format = name_pattern(spec, "");
     rp_hdf_set_text(file, file->id, "openPMD", "1.1.0");
     rp_hdf_set_scalar(file, file->id, "openPMDextension", H5T_NATIVE_UINT32, &extension);
     rp_hdf_set_text(file, file->id, "basePath", "/data/%T/");
-    rp_hdf_set_text(file, file->id, "meshesPath", "fields/");
-    rp_hdf_set_text(file, file->id, "particlesPath", "particles/");
     rp_hdf_set_text(file, file->id, "iterationEncoding", "fileBased");
     rp_hdf_set_text(file, file->id, "iterationFormat", format);
     rp_hdf_set_text(file, file->id, "software", "Rapidity");
@@ -60,21 +57,29 @@ static void describe_series(rp_hdf *file, const rp_dump_spec *spec)
     free(format);
 }
 
-static void begin_iteration(rp_dump *dump, const rp_dump_spec *spec)
+static hid_t create_iteration(rp_hdf *file, const rp_dump_spec *spec)
 {
-    rp_hdf *file = &dump->file;
     char *name = rp_format("%lld", (long long)spec->step);
     const hid_t data = rp_hdf_group(file, file->id, "data");
     const hid_t iteration = rp_hdf_group(file, data, name);
     rp_hdf_set_real(file, iteration, "time", spec->time);
     rp_hdf_set_real(file, iteration, "dt", spec->dt);
     rp_hdf_set_real(file, iteration, "timeUnitSI", 1.0);
-    dump->fields = rp_hdf_group(file, iteration, "fields");
-    dump->particles = rp_hdf_group(file, iteration, "particles");
-    rp_dump_describe_fields(dump, spec);
-    rp_hdf_release(file, iteration);
     rp_hdf_release(file, data);
     free(name);
+    return iteration;
+}
+
+hid_t rp_openpmd_begin(rp_hdf *file, const rp_comm *comm, const rp_dump_spec *spec, uint32_t extension)
+{
+    char *path =
+        rp_format("%s/" RP_DUMP_PREFIX "%0*lld.h5", spec->folder, spec->min_digits, (long long)spec->step);
+    rp_hdf_create(file, comm, path);
+    free(path);
+    if (!rp_hdf_reserve(file, TOP_GROUPS, 0))
+        return H5I_INVALID_HID;
+    describe_series(file, spec, extension);
+    return create_iteration(file, spec);
 }
 
 /* ParaView opens a series through a file that holds the pattern of its names. */
@@ -98,16 +103,18 @@ rp_dump *rp_dump_open(const rp_comm *comm, const rp_mesh *mesh, const rp_dump_sp
     dump->fields = dump->particles = dump->ids = H5I_INVALID_HID;
     for (int column = 0; column < RP_COLUMN_COUNT; column++)
         dump->columns[column] = H5I_INVALID_HID;
-    char *path =
-        rp_format("%s/" RP_DUMP_PREFIX "%0*lld.h5", spec->folder, spec->min_digits, (long long)spec->step);
-    rp_hdf_create(&dump->file, comm, path);
-    free(path);
-    if (rp_hdf_reserve(&dump->file, TOP_GROUPS, 0)) {
-        describe_series(&dump->file, spec);
-        begin_iteration(dump, spec);
+    rp_hdf *file = &dump->file;
+    const hid_t iteration = rp_openpmd_begin(file, comm, spec, EXTENSION_ED_PIC);
+    if (rp_hdf_ok(file)) {
+        rp_hdf_set_text(file, file->id, "meshesPath", "fields/");
+        rp_hdf_set_text(file, file->id, "particlesPath", "particles/");
+        dump->fields = rp_hdf_group(file, iteration, "fields");
+        dump->particles = rp_hdf_group(file, iteration, "particles");
+        rp_dump_describe_fields(dump, spec);
         if (comm->rank == 0)
-            write_paraview_index(&dump->file, spec);
+            write_paraview_index(file, spec);
     }
+    rp_hdf_release(file, iteration);
     return dump;
 }
 

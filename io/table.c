@@ -13,28 +13,32 @@
 
 static void print_header(const rp_table *table, FILE *stream)
 {
-    fprintf(stream, RP_TABLE_START "%s[1]time(s)", table->separator);
+    fprintf(stream, "%s" RP_TABLE_START "%s[1]time(s)", table->has_bare_header ? "" : "#", table->separator);
     for (int column = 0; column < table->column_count; column++)
         fprintf(stream, "%s[%d]%s", table->separator, column + 2, table->columns[column]);
     fputc('\n', stream);
 }
 
-static char *new_lines(const rp_table *table, bool with_header, int64_t step, double time,
+static char *new_lines(const rp_table *table, bool with_header, int64_t step, double time, int64_t row_count,
                        const double *values)
 {
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
     if (!stream)
-        rp_die("out of memory for a row of %s", table->path);
+        rp_die("out of memory for rows of %s", table->path);
     if (with_header)
         print_header(table, stream);
-    fprintf(stream, "%lld%s%.*e", (long long)step, table->separator, table->precision, time);
-    for (int column = 0; column < table->column_count; column++)
-        fprintf(stream, "%s%.*e", table->separator, table->precision, values[column]);
-    fputc('\n', stream);
+    char *start = rp_format("%lld%s%.*e", (long long)step, table->separator, table->precision, time);
+    for (int64_t row = 0; row < row_count; row++) {
+        fputs(start, stream);
+        for (int column = 0; column < table->column_count; column++)
+            fprintf(stream, "%s%.*e", table->separator, table->precision, *values++);
+        fputc('\n', stream);
+    }
+    free(start);
     if (fclose(stream) != 0)
-        rp_die("out of memory for a row of %s", table->path);
+        rp_die("out of memory for rows of %s", table->path);
     return text;
 }
 
@@ -47,12 +51,13 @@ static int append_text(const char *path, const char *text)
     return close(descriptor) != 0 && !failure ? errno : failure;
 }
 
-static int append_row(const rp_table *table, int64_t step, double time, const double *values)
+static int append_rows(const rp_table *table, int64_t step, double time, int64_t row_count,
+                       const double *values)
 {
     struct stat before;
     const off_t old_size = stat(table->path, &before) == 0 ? before.st_size : 0;
     char *folder = rp_folder_of(table->path);
-    char *text = new_lines(table, old_size == 0, step, time, values);
+    char *text = new_lines(table, old_size == 0, step, time, row_count, values);
     int failure = old_size == 0 ? rp_make_folders(folder) : 0;
     if (!failure)
         failure = append_text(table->path, text);
@@ -65,9 +70,9 @@ static int append_row(const rp_table *table, int64_t step, double time, const do
 }
 
 rp_status rp_table_append(const rp_comm *comm, const rp_table *table, int64_t step, double time,
-                          const double *values, rp_error *error)
+                          int64_t row_count, const double *values, rp_error *error)
 {
-    const int failure = comm->rank == 0 ? append_row(table, step, time, values) : 0;
+    const int failure = comm->rank == 0 ? append_rows(table, step, time, row_count, values) : 0;
     if (failure)
         rp_fail(error, RP_FAILED, "cannot write %s: %s.", table->path, strerror(failure));
     return rp_comm_agree(comm, error);

@@ -61,6 +61,9 @@ typedef struct {
 
 extern const rp_mode rp_plasma_mode;
 
+/* The stage of all output, which is no part of a step's cost. */
+#define RP_STAGE_OUTPUT "output"
+
 /* Books the time from now on to `name`, in the log's table and in the GPU profiler; NULL stops the clock. */
 static inline void rp_run_stage(rp_run *run, const char *name)
 {

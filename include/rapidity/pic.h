@@ -102,6 +102,14 @@ struct rp_moment;
 /* A back end's particles, and what its kernels need to know of the mesh. */
 typedef struct rp_pic rp_pic;
 
+/* Of physics/reductions.h, histogram.h and probe.h, and exact_sum.h. Kernels take them, and all their
+ * functions and sites, in host memory. */
+struct rp_cell_reduction;
+struct rp_particle_reduction;
+struct rp_histogram;
+struct rp_probe;
+struct rp_exact_sum;
+
 /* Results that are "per patch" are host arrays over the rank's patches. Every kernel works on a rank that
  * has no patch. */
 typedef struct rp_pic_kernels {
@@ -115,6 +123,10 @@ typedef struct rp_pic_kernels {
     void (*sample)(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
     /* Per patch: the sum over owned points of the value squared times its rp_volume_share along each axis. */
     void (*sum_squares)(rp_pic *pic, rp_component component, double *sums);
+    /* Per patch: the reduction's terms. */
+    void (*reduce_cells)(rp_pic *pic, const struct rp_cell_reduction *reduction, double *results);
+    /* Fills a host array with the six components at each of the probe's sites. */
+    void (*probe)(rp_pic *pic, const struct rp_probe *probe, double *values);
 
     void (*load)(rp_pic *pic, rp_particle_source *source, void *context);
     void (*kick)(rp_pic *pic, const rp_kick *kick);
@@ -129,8 +141,12 @@ typedef struct rp_pic_kernels {
 
     /* The rest leave the particles as they are, and see a copy of the momenta after `kick`. */
     void (*count)(rp_pic *pic, int species, int64_t *counts); /* per patch */
-    /* Per patch: the sums of weight * (gamma - 1) and of weight. */
-    void (*sum_energy)(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights);
+    /* Per patch: the reduction's terms. */
+    void (*reduce_particles)(rp_pic *pic, int species, const rp_kick *kick,
+                             const struct rp_particle_reduction *reduction, double *results);
+    /* Adds to a host array: the bins of one histogram after another. Their t is the kick's time. */
+    void (*bin_particles)(rp_pic *pic, int species, const rp_kick *kick,
+                          const struct rp_histogram *histograms, int count, struct rp_exact_sum *bins);
     /* Appends the particles of the local patches first <= p < end, patch after patch: those of the selection,
      * or all if that is NULL. It may take the room of all. */
     void (*copy_out)(rp_pic *pic, int species, const rp_kick *kick, const struct rp_selection *selection,

@@ -234,9 +234,10 @@ static rp_status write_output(void *simulation, int output)
     rp_run *run = self->run;
     if (output == 0)
         return write_dump(self);
-    const rp_table table = {self->config->outputs[1].path, " ", 14, 1, (const char *const[]){"third(s)"}};
+    const rp_table table = {self->config->outputs[1].path,     " ",  14, 1,
+                            (const char *const[]){"third(s)"}, false};
     const double third = run->time / 3.0;
-    return rp_table_append(run->comm, &table, run->step, run->time, &third, &run->error);
+    return rp_table_append(run->comm, &table, run->step, run->time, 1, &third, &run->error);
 }
 
 const rp_mode rp_plasma_mode = {"plasma", key_tables, configure, free,        create,

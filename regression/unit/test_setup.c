@@ -259,7 +259,8 @@ static void test_lacking_features_are_named(void)
     check_refusal("electrons.do_field_ionization = 1 electrons.physical_element = N", "field ionisation");
     check_refusal("electrons.do_temperature_deposition = 1", "temperatures along each axis");
     check_refusal("warpx.do_electrostatic = labframe warpx.const_dt = 1", "labframe is a WarpX feature");
-    check_refusal("energy.type = ParticleHistogram energy.bin_number = 9", "ParticleHistogram is a WarpX");
+    check_refusal("energy.type = DifferentialLuminosity energy.bin_number = 9",
+                  "DifferentialLuminosity is a WarpX");
 }
 
 static void test_misspellings_get_one_hint(void)

@@ -109,7 +109,6 @@ void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals);
 /* and readers.c. */
 void rp_cpu_kick(rp_pic *pic, const rp_kick *kick);
 void rp_cpu_count(rp_pic *pic, int species, int64_t *counts);
-void rp_cpu_sum_energy(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights);
 void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const struct rp_selection *selection,
                      int first, int end, rp_records *records);
 void rp_cpu_count_selected(rp_pic *pic, int species, const rp_kick *kick,

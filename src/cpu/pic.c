@@ -1,5 +1,6 @@
 /* pic.c: the CPU's table of plasma kernels, and the loops that hand tiles to threads. */
 #include "cpu.h"
+#include "reductions.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -109,13 +110,16 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .apply = rp_cpu_apply,
     .sample = rp_cpu_sample,
     .sum_squares = rp_cpu_sum_squares,
+    .reduce_cells = rp_cpu_reduce_cells,
+    .probe = rp_cpu_probe,
     .load = load,
     .kick = rp_cpu_kick,
     .drive_antenna = rp_cpu_drive_antenna,
     .advance = advance,
     .settle = rp_cpu_settle,
     .count = rp_cpu_count,
-    .sum_energy = rp_cpu_sum_energy,
+    .reduce_particles = rp_cpu_reduce_particles,
+    .bin_particles = rp_cpu_bin_particles,
     .copy_out = rp_cpu_copy_out,
     .count_selected = rp_cpu_count_selected,
     .deposit_charge = rp_cpu_deposit_charge,

@@ -33,37 +33,6 @@ void rp_cpu_count(rp_pic *pic, int species, int64_t *counts)
     }
 }
 
-typedef struct {
-    rp_real energy, weight;
-} energy_sums;
-
-static void add_energy(const rp_block_view *block, void *context)
-{
-    energy_sums *sums = context;
-    const rp_real weight = block->attributes[RP_WEIGHT];
-    sums->energy += rp_select(block->live, weight * rp_kinetic_energy(block->momentum), rp_splat(0.0));
-    sums->weight += rp_select(block->live, weight, rp_splat(0.0));
-}
-
-void rp_cpu_sum_energy(rp_pic *pic, int species, const rp_kick *kick, double *energies, double *weights)
-{
-    energy_sums *sums = rp_allocate_aligned(pic->tile_count, sizeof *sums);
-#pragma omp parallel for schedule(dynamic)
-    for (int64_t tile = 0; tile < pic->tile_count; tile++) {
-        sums[tile] = (energy_sums){rp_splat(0.0), rp_splat(0.0)};
-        pic->kernels->visit(pic, &pic->tiles[tile], species, kick, add_energy, &sums[tile]);
-    }
-    for (int patch = 0; patch < pic->mesh->patch_count; patch++) {
-        energies[patch] = weights[patch] = 0.0;
-        for (int64_t tile = pic->first_tile[patch]; tile < pic->first_tile[patch + 1]; tile++)
-            for (int lane = 0; lane < RP_LANES; lane++) {
-                energies[patch] += sums[tile].energy[lane];
-                weights[patch] += sums[tile].weight[lane];
-            }
-    }
-    free(sums);
-}
-
 static rp_particle_view view_of(const rp_pic *pic, const rp_block_view *block, int lane, double time)
 {
     const rp_grid *grid = &pic->mesh->grid;

@@ -58,10 +58,10 @@ bool rp_is_table_file(const char *path)
     FILE *stream = stat(path, &file) == 0 && S_ISREG(file.st_mode) ? fopen(path, "r") : NULL;
     if (!stream)
         return false;
-    char start[sizeof RP_TABLE_START] = "";
+    char start[sizeof "#" RP_TABLE_START] = "";
     const size_t length = fread(start, 1, sizeof start - 1, stream);
     fclose(stream);
-    return length == 0 || strcmp(start, RP_TABLE_START) == 0;
+    return length == 0 || strncmp(start + (start[0] == '#'), RP_TABLE_START, strlen(RP_TABLE_START)) == 0;
 }
 
 static void refuse(const rp_output *output, const char *place, const char *reason, rp_error *error)

@@ -2,9 +2,8 @@
 #pragma once
 #include "rapidity/base.h"
 
-/* The stages that the driver books. All others belong to the mode's step. */
+/* With RP_STAGE_OUTPUT, the stages that the driver books. All others belong to the mode's step. */
 #define RP_STAGE_START_UP "start-up"
-#define RP_STAGE_OUTPUT "output"
 
 /* Starts MPI, runs the deck `words[0]` with the overrides that follow it, and stops MPI. Every rank returns
  * the same status, and one has printed the reason. */

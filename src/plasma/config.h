@@ -149,12 +149,7 @@ typedef struct {
     rp_expression filter;
 } rp_plotted_species;
 
-typedef enum {
-    RP_DIAGNOSTIC_FULL,
-    RP_DIAGNOSTIC_SCRAPING,
-    RP_DIAGNOSTIC_FIELD_ENERGY,
-    RP_DIAGNOSTIC_PARTICLE_ENERGY
-} rp_diagnostic;
+typedef enum { RP_DIAGNOSTIC_FULL, RP_DIAGNOSTIC_SCRAPING, RP_DIAGNOSTIC_REDUCED } rp_diagnostic;
 
 typedef struct {
     rp_diagnostic kind;
@@ -169,6 +164,7 @@ typedef struct {
     /* Tables. */
     const char *separator;
     int precision;
+    const struct rp_reduced_config *reduced; /* tables/config.h */
 } rp_diagnostic_config;
 
 /* It is active at the end of each step n, counted from 1, with first_step <= n < end_step. */
@@ -211,6 +207,7 @@ typedef struct {
     int diagnostic_count;     /* in the order of the plan's outputs */
     rp_diagnostic_config *diagnostics;
     rp_output *outputs;
+    int probe_order; /* the highest with which a table interpolates the fields */
 } rp_plasma_config;
 
 /* The species of the kernels' model: the deck's, and then one for each laser's antenna. */

@@ -18,7 +18,7 @@ rp_halo rp_field_halo(const rp_plasma_config *config)
     const int extra = extra_reach(config);
     const int gather_below = config->order / 2 + (config->gather == RP_GATHER_GALERKIN ? 0 : 1);
     rp_halo halo = {.component_count = 6,
-                    .below = (int)rp_max(1 + 2 * extra, gather_below),
+                    .below = (int)rp_max(1 + 2 * extra, rp_max(gather_below, config->probe_order / 2 + 1)),
                     .above = (int)rp_max(2, (config->order + 1) / 2)};
     *(config->window.velocity < 0.0 ? &halo.below : &halo.above) += rp_window_largest_shift(config);
     for (int component = 0; component < 6; component++)
@@ -163,12 +163,13 @@ void rp_update_nodal_fields(const rp_plasma *plasma)
 {
     if (!plasma->nodal_fields)
         return;
+    const int order = (int)rp_max(plasma->config->order, plasma->config->probe_order);
     rp_field_op ops[6];
     for (int c = 0; c < 6; c++) {
         ops[c] = rp_op_mean(plasma, rp_component_of(plasma, plasma->nodal_fields, c),
                             rp_component_of(plasma, plasma->fields, c),
                             rp_yee_symmetry(&plasma->mesh->grid, c).staggered, -1);
-        rp_op_grow(plasma, &ops[c], plasma->config->order / 2, (plasma->config->order + 1) / 2);
+        rp_op_grow(plasma, &ops[c], order / 2, (order + 1) / 2);
     }
     plasma->kernels->apply(plasma->pic, ops, 6);
 }

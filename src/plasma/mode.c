@@ -1,6 +1,7 @@
 /* mode.c: the plasma mode as the driver sees it: building the state from a configuration, and freeing it. */
 #include "diagnostics/diagnostics.h"
 #include "laser/laser.h"
+#include "tables/tables.h"
 #include "walls/walls.h"
 
 #include "rapidity/constants.h"
@@ -117,6 +118,8 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     rp_status status = rp_set_initial_fields(plasma);
     if (status == RP_OK)
         status = rp_load_particles(plasma);
+    if (status == RP_OK)
+        rp_tables_create(plasma);
     return status == RP_OK ? rp_lasers_create(plasma) : status;
 }
 
@@ -139,6 +142,7 @@ static void destroy(void *simulation)
     device->release(device, plasma->spare_current);
     plasma->kernels->destroy(plasma->pic);
     rp_loader_destroy(plasma->loader);
+    rp_tables_destroy(plasma);
     rp_mesh_destroy(plasma->mesh);
     free((void *)plasma->model.species);
     free(plasma->departures.data);
@@ -181,7 +185,10 @@ static void free_config(void *config)
 
 static rp_status step(void *simulation)
 {
-    return rp_plasma_step(simulation);
+    const rp_status status = rp_plasma_step(simulation);
+    if (status == RP_OK)
+        rp_tables_integrate_step(simulation);
+    return status;
 }
 
 static rp_status write_output(void *simulation, int output)
@@ -192,8 +199,7 @@ static rp_status write_output(void *simulation, int output)
         return rp_write_scraped(plasma, output);
     if (diagnostic->kind == RP_DIAGNOSTIC_FULL)
         return rp_write_dump(plasma, diagnostic);
-    return diagnostic->kind == RP_DIAGNOSTIC_FIELD_ENERGY ? rp_write_field_energy(plasma, diagnostic)
-                                                          : rp_write_particle_energy(plasma, diagnostic);
+    return rp_write_table(plasma, output);
 }
 
 const rp_mode rp_plasma_mode = {.name = "plasma",

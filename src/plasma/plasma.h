@@ -47,9 +47,10 @@ typedef struct {
 
     rp_migration *migration;
     rp_records departures, arrivals;
-    int64_t injected;     /* particles, on this rank */
-    int64_t *absorbed;    /* [the model's species] particles, on this rank */
-    rp_records **scraped; /* [output] see walls/scraping.c; NULL until needed */
+    int64_t injected;         /* particles, on this rank */
+    int64_t *absorbed;        /* [the model's species] particles, on this rank */
+    rp_records **scraped;     /* [output] see walls/scraping.c; NULL until needed */
+    struct rp_tables *tables; /* tables/tables.h */
 } rp_plasma;
 
 static inline double *rp_component_of(const rp_plasma *plasma, double *field, int component)

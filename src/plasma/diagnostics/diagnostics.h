@@ -5,10 +5,6 @@
 #include "rapidity/openpmd.h"
 
 RP_MUST_CHECK rp_status rp_write_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic);
-RP_MUST_CHECK rp_status rp_write_field_energy(const rp_plasma *plasma,
-                                              const rp_diagnostic_config *diagnostic);
-RP_MUST_CHECK rp_status rp_write_particle_energy(const rp_plasma *plasma,
-                                                 const rp_diagnostic_config *diagnostic);
 
 /* Starts this step's file in `folder`, to be ended with rp_dump_close. */
 rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic,

@@ -24,6 +24,8 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_plotted_field_keys,
     &rp_plotted_region_keys,
     &rp_reduced_diagnostic_keys,
+    &rp_probe_keys,
+    &rp_histogram_keys,
     &rp_hint_keys,
     &rp_lacking_keys,
     NULL,

@@ -108,13 +108,8 @@ static const rp_feature features[] = {
                                     "<diag>.{{num|dt|dz}_snapshots_lab|buffer_size|buffer_flush_limit_btd} "
                                     "<diag>.do_back_transformed_{fields|particles}"},
     {"in-situ visualisation", .words = "<diag>.sensei_{config|pin_mesh} catalyst.*"},
-    {"other tables",
-     .numbers =
-         "<reduced>.{{x|y|z}{|1}_probe|resolution|integrate|interp_order|do_moving_window_FP} "
-         "<reduced>.{detector_radius|target_{normal|up}_{x|y|z}|bin_{number|min|max}{|_1|_2|_abs|_ord}}",
-     .words =
-         "<reduced>.{species|probe_geometry|normalization|reduction_type|openpmd_backend|file_min_digits} "
-         "<reduced>.{histogram|filter|value|reduced|weighting}_function*"},
+    {"other tables", .numbers = "<reduced>.bin_{number|min|max}_{1|2}",
+     .words = "<reduced>.weighting_function(x,y,z)"},
 };
 
 const rp_key_table rp_lacking_keys = {"WarpX features that are not implemented", .features = features,

@@ -1,5 +1,5 @@
-/* reduced_diagnostics.c: the tables of energies. */
-#include "setup.h"
+/* reduced_diagnostics.c: the types of tables, and the keys that they share. */
+#include "reduced_diagnostics.h"
 
 #include <string.h>
 
@@ -18,22 +18,29 @@ enum { INTERVALS, PATH, EXTENSION, SEPARATOR, PRECISION, SETTINGS };
 #define WITH_DEFAULT(text) (text)
 #define WITHOUT_DEFAULT(text) NULL
 
-enum { TYPE, SHARED, OWN = SHARED + SETTINGS };
+enum { TYPE, SPECIES, FUNCTION, REDUCTION, SHARED, OWN = SHARED + SETTINGS };
 static const rp_key keys[] = {
-    [TYPE] = {"<reduced>.type", RP_KEY_CHOICE, .choices = "FieldEnergy ParticleEnergy", .defines_owner = true,
-              .lacking = "BeamRelevant ChargeOnEB ColliderRelevant DifferentialLuminosity "
-                         "DifferentialLuminosity2D FieldMaximum FieldMomentum FieldPoyntingFlux FieldProbe "
-                         "FieldReduction LoadBalanceCosts LoadBalanceEfficiency ParticleExtrema "
-                         "ParticleHistogram ParticleHistogram2D ParticleMomentum ParticleNumber RhoMaximum "
-                         "Timestep",
-              .help = "What the table holds."},
+    [TYPE] = {"<reduced>.type", RP_KEY_CHOICE, .defines_owner = true,
+              .choices =
+                  "FieldEnergy FieldMomentum FieldMaximum FieldReduction FieldPoyntingFlux FieldProbe "
+                  "RhoMaximum ParticleEnergy ParticleMomentum ParticleNumber ParticleExtrema BeamRelevant "
+                  "ParticleHistogram ParticleHistogram2D Timestep LoadBalanceCosts|LoadBalanceEfficiency",
+              .lacking = "ChargeOnEB ColliderRelevant DifferentialLuminosity DifferentialLuminosity2D",
+              .help = "What the table holds. Those on WarpX's load balance are not written."},
+    [SPECIES] = {"<reduced>.species", RP_KEY_TEXT,
+                 .help = "The species of extrema, beam moments or a histogram."},
+    [FUNCTION] =
+        {"<reduced>.reduced_function(x,y,z,Ex,Ey,Ez,Bx,By,Bz,jx,jy,jz)", RP_KEY_FUNCTION,
+         .help = "FieldReduction: a function of the position and the fields at cell centres, in SI units."},
+    [REDUCTION] = {"<reduced>.reduction_type", RP_KEY_CHOICE, .choices = "Maximum Minimum Integral|Sum",
+                   .help = "FieldReduction: what is taken of it over the domain."},
     [SHARED] = SETTING_KEYS("reduced_diags", "For tables that do not set their own: ", WITH_DEFAULT),
     [OWN] = SETTING_KEYS("<reduced>", "For this table: ", WITHOUT_DEFAULT),
 };
 const rp_key_table rp_reduced_diagnostic_keys = RP_KEY_TABLE("Tables", keys);
 
-enum { TYPE_FIELD_ENERGY, TYPE_PARTICLE_ENERGY };
-enum { LONGEST_MARK = 32 };
+enum { TYPE_LOAD_BALANCE = RP_TABLE_TIMESTEP + 1 };
+enum { LONGEST_MARK = 32, LONGEST_LABEL = 10000 };
 
 typedef union {
     rp_intervals intervals;
@@ -78,32 +85,97 @@ static setting setting_of(rp_deck *deck, shared_settings *shared, const char *ta
     return shared->values[which];
 }
 
-static void read_table(rp_output_reader *reader, shared_settings *shared, int index)
+const char *rp_function_label(rp_deck *deck, const rp_key *key, const char *table)
+{
+    if (!rp_deck_is_sound(deck, key, table))
+        return "";
+    const rp_key as_text = {key->name, RP_KEY_TEXT, .help = key->help};
+    char *label = rp_deck_keep(deck, rp_format("%.*s", LONGEST_LABEL, rp_deck_text(deck, &as_text, table)));
+    char *end = label;
+    for (const char *at = label; *at;) {
+        const size_t gap = *at == '\n' || *at == '\r' ? strspn(at, " \t\r\n") : 0;
+        *end++ = (char)(gap ? ' ' : *at);
+        at += gap ? gap : 1;
+    }
+    *end = '\0';
+    return label;
+}
+
+static int read_species(const rp_output_reader *reader, const char *table)
+{
+    const char *name = rp_deck_text(reader->deck, &keys[SPECIES], table);
+    const int count = reader->config->species_count;
+    for (int species = 0; species < count; species++)
+        if (strcmp(name, reader->species_names[species]) == 0)
+            return species;
+    if (reader->species_known && rp_deck_is_sound(reader->deck, &keys[SPECIES], table))
+        rp_deck_refuse_word(reader->deck, &keys[SPECIES], table, name, "among particles.species_names", count,
+                            reader->species_names);
+    return -1;
+}
+
+static const rp_reduced_config *read_contents(const rp_output_reader *reader, const char *name,
+                                              rp_table_type type)
+{
+    rp_deck *deck = reader->deck;
+    rp_reduced_config *reduced = rp_deck_keep(deck, rp_allocate(1, sizeof *reduced));
+    reduced->type = type;
+    if (type == RP_TABLE_EXTREMA || type == RP_TABLE_BEAM || rp_is_histogram(type))
+        reduced->species = read_species(reader, name);
+    if (rp_is_histogram(type)) {
+        rp_read_histogram(deck, name, reduced);
+    } else if (type == RP_TABLE_PROBE) {
+        rp_read_probe(deck, name, reader->config, &reduced->probe);
+    } else if (type == RP_TABLE_FIELD_REDUCTION) {
+        reduced->function = rp_deck_function(deck, &keys[FUNCTION], name);
+        reduced->labels[0] = rp_function_label(deck, &keys[FUNCTION], name);
+        reduced->reduction = rp_deck_choice(deck, &keys[REDUCTION], name);
+    }
+    return reduced;
+}
+
+static void read_table(rp_output_reader *reader, shared_settings *shared, int index, rp_table_type type)
 {
     rp_deck *deck = reader->deck;
     rp_output *output = &reader->config->outputs[index];
     rp_diagnostic_config *diagnostic = &reader->config->diagnostics[index];
     const char *name = output->name;
-    const int type = rp_read_choice(deck, &keys[TYPE], name);
-    if (type < 0)
-        return;
-    diagnostic->kind = type == TYPE_FIELD_ENERGY ? RP_DIAGNOSTIC_FIELD_ENERGY : RP_DIAGNOSTIC_PARTICLE_ENERGY;
-    diagnostic->separator = setting_of(deck, shared, name, SEPARATOR).text;
-    diagnostic->precision = setting_of(deck, shared, name, PRECISION).precision;
+    diagnostic->kind = RP_DIAGNOSTIC_REDUCED;
+    diagnostic->reduced = read_contents(reader, name, type);
     /* As in WarpX, the last step gets a row only if the intervals hold it. */
     output->intervals = setting_of(deck, shared, name, INTERVALS).intervals;
+    output->is_table = type != RP_TABLE_HISTOGRAM_2D;
 
-    const char *start = setting_of(deck, shared, name, PATH).text;
-    const char *extension = setting_of(deck, shared, name, EXTENSION).text;
+    const char *start = setting_of(deck, shared, name, PATH).text, *extension = "";
+    if (output->is_table) {
+        diagnostic->separator = setting_of(deck, shared, name, SEPARATOR).text;
+        diagnostic->precision = setting_of(deck, shared, name, PRECISION).precision;
+        extension = setting_of(deck, shared, name, EXTENSION).text;
+    } else {
+        rp_read_histogram_series(reader, name, diagnostic);
+    }
     /* A start that is cut here is still too long to be accepted. */
-    const char *path = rp_deck_keep(deck, rp_format("%.4096s%s.%s", start, name, extension));
+    const char *path =
+        rp_deck_keep(deck, rp_format("%.4096s%s%s%s", start, name, output->is_table ? "." : "", extension));
     rp_claim_path(reader, index, path,
                   &keys[(rp_deck_has(deck, &keys[OWN + PATH], name) ? OWN : SHARED) + PATH]);
 }
 
 void rp_read_reduced_diagnostics(rp_output_reader *reader, int first)
 {
+    rp_plasma_config *config = reader->config;
     shared_settings shared = {0};
-    for (int index = first; index < reader->config->diagnostic_count; index++)
-        read_table(reader, &shared, index);
+    int kept = first;
+    for (int index = first; index < config->diagnostic_count; index++) {
+        const char *name = config->outputs[index].name;
+        const int type = rp_read_choice(reader->deck, &keys[TYPE], name);
+        if (type == TYPE_LOAD_BALANCE) {
+            rp_deck_note(reader->deck,
+                         "the table %s is not written: it describes WarpX's boxes and load balance.", name);
+        } else if (type >= 0) {
+            config->outputs[kept].name = name;
+            read_table(reader, &shared, kept++, type);
+        }
+    }
+    config->diagnostic_count = kept;
 }

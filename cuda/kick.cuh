@@ -1,0 +1,81 @@
+/* kick.cuh: a push of one particle's momentum alone.
+ *
+ * The stencil is a run-time choice here, and applied functions are evaluated, so kernels that use this have a
+ * stack frame. They run outside the step, unless there are such functions. */
+#pragma once
+#include "motion.cuh"
+#include "pic.cuh"
+#include "rapidity/physics/probe.h"
+
+struct kick_setup {
+    rp_tiling tiling;
+    const double *fields; /* NULL if the species does not gather */
+    rp_applied_fields applied;
+    double time;
+    double kick;
+    rp_gather gather;
+    rp_pusher pusher;
+    bool acts;
+};
+
+inline kick_setup setup_of(const rp_pic *pic, int species, const rp_kick *kick)
+{
+    const rp_pic_species &kind = pic->model->species[species];
+    kick_setup setup = {};
+    setup.tiling = pic->tiling;
+    setup.fields = kind.gathers ? kick->fields : nullptr;
+    setup.applied = pic->model->applied;
+    for (int component = 0; component < 6; component++)
+        setup.applied.function[component] = pic->applied[component];
+    setup.time = kick->time;
+    setup.kick = kind.kick * kick->steps;
+    setup.gather = pic->model->gather;
+    setup.pusher = pic->model->pusher;
+    setup.acts = kind.pushed && kick->steps != 0.0;
+    return setup;
+}
+
+RP_DEVICE void rp_locate(const rp_tiling &tiling, const rp_site &site, rp_particle particle,
+                         double fractions[3], double position[3])
+{
+    int64_t bin[3];
+    RP_UNROLLED(axis, 3) {
+        bin[axis] = rp_global_bin(tiling, site, axis);
+        fractions[axis] = axis < tiling.grid.dims ? particle[RP_FRACTION + axis] : 0.0;
+    }
+    rp_particle_position(&tiling.grid, tiling.order, bin, fractions, position);
+}
+
+RP_DEVICE double gather_component(const kick_setup &setup, int component, const rp_site &site,
+                                  const double fractions[3])
+{
+    const rp_tiling &tiling = setup.tiling;
+    unsigned staggered = 0;
+    for (int axis = 0; axis < tiling.grid.dims; axis++)
+        staggered |= (unsigned)rp_is_staggered(tiling.grid.dims, component, axis) << axis;
+    return rp_interpolate(
+        setup.fields + component * tiling.layout.component_stride + rp_stencil_start(tiling, site),
+        tiling.layout.stride, tiling.grid.dims, tiling.order, setup.gather, staggered, fractions);
+}
+
+static __device__ __noinline__ rp_vec3 momentum_after(const kick_setup &setup, const rp_site &site,
+                                                      rp_particle particle)
+{
+    if (!setup.acts)
+        return particle.momentum();
+    const rp_tiling &tiling = setup.tiling;
+    double fractions[3], arguments[4] = {0.0, 0.0, 0.0, setup.time};
+    rp_locate(tiling, site, particle, fractions, arguments);
+
+    double felt[6];
+    RP_ROLLED
+    for (int component = 0; component < 6; component++) {
+        const rp_applied_fields &applied = setup.applied;
+        felt[component] = applied.constant[component];
+        if (applied.function[component].length > 0)
+            felt[component] += applied.unit[component] * rp_evaluate(applied.function[component], arguments);
+        if (setup.fields)
+            felt[component] += gather_component(setup, component, site, fractions);
+    }
+    return rp_push_in_fields(setup.pusher, particle.momentum(), setup.kick, felt);
+}

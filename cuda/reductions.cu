@@ -1,0 +1,244 @@
+/* reductions.cu: sums, maxima, histograms and probes for the tables. */
+#include "kick.cuh"
+
+#include "rapidity/exact_sum.h"
+#include "rapidity/physics/histogram.h"
+#include "rapidity/physics/reductions.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+namespace
+{
+
+/* Enough for a thread's own sum to outweigh what it then shares with its warp. */
+enum { CELLS_PER_THREAD = 16 };
+
+constexpr rp_counter sign_bit = 1ULL << 63;
+
+/* atomicMax takes integers. These keep the reals' order, with NaN above all and 0 below. */
+RP_DEVICE rp_counter rank_of(double value)
+{
+    rp_counter bits = 0;
+    memcpy(&bits, &value, sizeof bits);
+    if (isnan(value))
+        return ~0ULL;
+    return bits & sign_bit ? ~bits : bits | sign_bit;
+}
+
+void turn_rank_to_real(double *place)
+{
+    rp_counter bits = 0;
+    memcpy(&bits, place, sizeof bits);
+    const bool is_empty = bits == 0;
+    bits = bits & sign_bit ? bits ^ sign_bit : ~bits;
+    memcpy(place, &bits, sizeof bits);
+    if (is_empty)
+        *place = -(double)INFINITY;
+}
+
+/* Combines a thread's terms into those of its patch. All of the warp's threads must call it. */
+__device__ __noinline__ void share_terms(rp_terms terms, const double *own, bool has_any, int patch,
+                                         double *results)
+{
+    const unsigned all = 0xffffffffU;
+    if (__all_sync(all, !has_any))
+        return;
+    const bool has_one_patch = __all_sync(all, patch == __shfl_sync(all, patch, 0));
+    RP_ROLLED
+    for (int term = 0; term < terms.count; term++) {
+        double value = own[term];
+        for (unsigned distance = RP_WARP / 2; has_one_patch && distance > 0; distance /= 2)
+            value = rp_combine_terms(terms, value, __shfl_down_sync(all, value, distance));
+        if (has_one_patch ? threadIdx.x % RP_WARP != 0 : !has_any)
+            continue;
+        double *result = &results[(int64_t)patch * terms.count + term];
+        if (terms.are_maxima)
+            atomicMax(reinterpret_cast<rp_counter *>(result), rank_of(value));
+        else
+            atomicAdd(result, value);
+    }
+}
+
+RP_DEVICE void clear_terms(rp_terms terms, double *own)
+{
+    for (int term = 0; term < terms.count; term++)
+        own[term] = rp_empty_term(terms);
+}
+
+RP_DEVICE void add_terms(rp_terms terms, double *own, const double *more)
+{
+    for (int term = 0; term < terms.count; term++)
+        own[term] = rp_combine_terms(terms, own[term], more[term]);
+}
+
+__global__ void reduce_cells(const __grid_constant__ rp_tiling tiling,
+                             const __grid_constant__ rp_cell_reduction reduction, int blocks_per_patch,
+                             double *results)
+{
+    const int patch = (int)(blockIdx.x / blocks_per_patch);
+    const rp_box box = rp_patch_box(&tiling.grid, tiling.patches[patch].id);
+    const rp_box cells = rp_box_intersection(box, reduction.cells);
+    const int width = (int)(cells.hi[0] - cells.lo[0]), height = (int)(cells.hi[1] - cells.lo[1]);
+    const int count = width * height * (int)(cells.hi[2] - cells.lo[2]);
+    const int first = (int)(blockIdx.x % blocks_per_patch * RP_BLOCK + threadIdx.x);
+    const rp_terms terms = rp_cell_terms(reduction.kind);
+    double own[RP_MAX_TERMS] = {}, more[RP_MAX_TERMS] = {};
+    clear_terms(terms, own);
+    for (int number = first; number < count; number += blocks_per_patch * RP_BLOCK) {
+        const int64_t cell[3] = {cells.lo[0] + number % width, cells.lo[1] + number / width % height,
+                                 cells.lo[2] + number / width / height};
+        const int64_t at = rp_field_index(&tiling.layout, patch, (int)(cell[0] - box.lo[0]),
+                                          (int)(cell[1] - box.lo[1]), (int)(cell[2] - box.lo[2]));
+        if (reduction.function.length) {
+            double arguments[3 + RP_MAX_CENTRED];
+            for (int c = 0; c < RP_MAX_CENTRED; c++)
+                arguments[3 + c] = rp_centred(&reduction, &tiling.layout, c, at);
+            more[0] = rp_function_of_cell(&reduction, &tiling.grid, cell, arguments);
+            more[1] = -more[0];
+        } else {
+            rp_terms_of_cell(reduction.kind, &reduction, &tiling.layout, at, more);
+        }
+        add_terms(terms, own, more);
+    }
+    share_terms(terms, own, first < count, patch, results);
+}
+
+__global__ void reduce_particles(const __grid_constant__ kick_setup setup, rp_store store,
+                                 const __grid_constant__ rp_particle_reduction reduction, double *results)
+{
+    const rp_span span = store.span(rp_thread_number());
+    const rp_site site = rp_site_of(setup.tiling, span.cell);
+    const rp_terms terms = rp_particle_terms(reduction.kind);
+    double own[RP_MAX_TERMS] = {}, more[RP_MAX_TERMS] = {};
+    clear_terms(terms, own);
+    for (int slot = 0; slot < span.count; slot++) {
+        double fractions[3], position[3];
+        rp_locate(setup.tiling, site, span[slot], fractions, position);
+        rp_terms_of_particle(reduction.kind, reduction.centre, position,
+                             momentum_after(setup, site, span[slot]), span[slot][RP_WEIGHT], more);
+        add_terms(terms, own, more);
+    }
+    share_terms(terms, own, span.count > 0, site.patch, results);
+}
+
+__global__ void bin_particles(const __grid_constant__ kick_setup setup, rp_store store,
+                              const rp_histogram *histograms, int count, double *all_bins)
+{
+    const rp_span span = store.span(rp_thread_number());
+    const rp_site site = rp_site_of(setup.tiling, span.cell);
+    for (int slot = 0; slot < span.count; slot++) {
+        const rp_vec3 u = momentum_after(setup, site, span[slot]);
+        double fractions[3], arguments[8] = {setup.time, 0.0, 0.0, 0.0, u.x, u.y, u.z, span[slot][RP_WEIGHT]};
+        rp_locate(setup.tiling, site, span[slot], fractions, arguments + 1);
+        double *bins = all_bins;
+        for (int index = 0; index < count; index++) {
+            double value = 0.0;
+            const int bin = rp_histogram_bin(&histograms[index], arguments, &value);
+            if (bin >= 0)
+                atomicAdd(&bins[bin], value);
+            bins += rp_histogram_size(&histograms[index]);
+        }
+    }
+}
+
+__global__ void probe_fields(const __grid_constant__ rp_probe probe, double *values)
+{
+    if (rp_thread_number() < 6 * probe.count)
+        values[rp_thread_number()] = rp_probe_value(&probe, rp_thread_number());
+}
+
+void fetch_terms(const rp_pic *pic, rp_terms terms, const double *on_device, double *results)
+{
+    const int64_t count = (int64_t)pic->tiling.patch_count * terms.count;
+    rp_cuda_download(results, on_device, count);
+    for (int64_t index = 0; terms.are_maxima && index < count; index++)
+        turn_rank_to_real(&results[index]);
+}
+
+void mirror_code(rp_expression *function)
+{
+    function->code = rp_cuda_mirror(function->code, function->length);
+}
+
+void release_code(rp_expression *function)
+{
+    rp_cuda_release(const_cast<rp_instruction *>(function->code));
+}
+
+void for_each_function(rp_histogram *histograms, int count, void (*act)(rp_expression *))
+{
+    for (rp_histogram *one = histograms; one < histograms + count; one++) {
+        act(&one->axes[0].function);
+        act(&one->axes[1].function);
+        act(&one->filter);
+        act(&one->value);
+    }
+}
+
+} // namespace
+
+void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, double *results)
+{
+    const rp_tiling &tiling = pic->tiling;
+    const rp_terms terms = rp_cell_terms(reduction->kind);
+    int64_t most_cells = 1;
+    for (int axis = 0; axis < 3; axis++)
+        most_cells *=
+            rp_min(tiling.grid.patch_size[axis], reduction->cells.hi[axis] - reduction->cells.lo[axis]);
+    const int blocks_per_patch = (int)rp_divide_up(most_cells, (int64_t)RP_BLOCK * CELLS_PER_THREAD);
+    double *on_device = rp_cuda_zeroed_scratch<double>(pic, (int64_t)tiling.patch_count * terms.count);
+    rp_cell_reduction mirrored = *reduction;
+    mirror_code(&mirrored.function);
+    rp_launch_blocks(reduce_cells, (int64_t)blocks_per_patch * tiling.patch_count, 0, tiling, mirrored,
+                     blocks_per_patch, on_device);
+    fetch_terms(pic, terms, on_device, results);
+    release_code(&mirrored.function);
+}
+
+void rp_cuda_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
+                              const rp_particle_reduction *reduction, double *results)
+{
+    const rp_store &store = pic->species[species].store;
+    const rp_terms terms = rp_particle_terms(reduction->kind);
+    double *on_device = rp_cuda_zeroed_scratch<double>(pic, (int64_t)pic->tiling.patch_count * terms.count);
+    rp_launch(reduce_particles, store.span_count(), setup_of(pic, species, kick), store, *reduction,
+              on_device);
+    fetch_terms(pic, terms, on_device, results);
+}
+
+void rp_cuda_bin_particles(rp_pic *pic, int species, const rp_kick *kick, const rp_histogram *histograms,
+                           int count, rp_exact_sum *bins)
+{
+    const rp_store &store = pic->species[species].store;
+    const int64_t bin_count = rp_bins_of_histograms(histograms, count);
+    auto *copies = static_cast<rp_histogram *>(rp_allocate(count, sizeof(rp_histogram)));
+    memcpy(copies, histograms, count * sizeof(rp_histogram));
+    for_each_function(copies, count, mirror_code);
+    rp_histogram *mirrored = rp_cuda_mirror(copies, count);
+    double *on_device = rp_cuda_zeroed_scratch<double>(pic, bin_count);
+    rp_launch(bin_particles, store.span_count(), setup_of(pic, species, kick), store, mirrored, count,
+              on_device);
+
+    auto *sums = static_cast<double *>(rp_allocate(bin_count, sizeof(double)));
+    rp_cuda_download(sums, on_device, bin_count);
+    for (int64_t bin = 0; bin < bin_count; bin++)
+        rp_exact_sum_add(&bins[bin], sums[bin]);
+    free(sums);
+    rp_cuda_release(mirrored);
+    for_each_function(copies, count, release_code);
+    free(copies);
+}
+
+void rp_cuda_probe(rp_pic *pic, const rp_probe *probe, double *values)
+{
+    const int64_t count = 6 * probe->count;
+    auto *on_device = static_cast<double *>(
+        rp_cuda_scratch(pic, count * sizeof(double) + probe->count * sizeof(rp_probe_site)));
+    auto *sites = reinterpret_cast<rp_probe_site *>(on_device + count);
+    rp_cuda_upload(sites, probe->sites, probe->count);
+    rp_probe mirrored = *probe;
+    mirrored.sites = sites;
+    rp_launch(probe_fields, count, mirrored, on_device);
+    rp_cuda_download(values, on_device, count);
+}

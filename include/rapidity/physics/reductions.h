@@ -1,0 +1,197 @@
+/* reductions.h: what a cell or a particle contributes to a reduced diagnostic.
+ *
+ * A reduction has a few terms, and either adds each of them up or finds the largest of each. A minimum is
+ * the largest of the negatives. */
+#pragma once
+#include "rapidity/physics/field_ops.h"
+#include "rapidity/physics/push.h"
+
+enum { RP_MAX_TERMS = 18 };
+
+typedef struct {
+    int count;
+    bool are_maxima;
+} rp_terms;
+
+/* The result over nothing. */
+RP_HD double rp_empty_term(rp_terms terms)
+{
+    return terms.are_maxima ? -(double)INFINITY : 0.0;
+}
+
+/* A NaN is never lost. */
+RP_HD double rp_combine_terms(rp_terms terms, double a, double b)
+{
+    if (!terms.are_maxima)
+        return a + b;
+    return b > a || isnan(b) ? b : a;
+}
+
+/* ---- Over cells. ---- */
+
+typedef enum {
+    RP_CELLS_CROSS,    /* sums of E x B */
+    RP_CELLS_PEAKS,    /* maxima of |Ex|, |Ey|, |Ez| and E^2, then the same of B */
+    RP_CELLS_INTEGRAL, /* the sum of the function */
+    RP_CELLS_RANGE,    /* maxima of the function and of its negative */
+    RP_CELLS_FLUX,     /* the sum of E x B through the cells' low faces along `axis` */
+} rp_cell_terms_kind;
+
+enum { RP_MAX_CENTRED = 9 };
+
+typedef struct rp_cell_reduction {
+    rp_cell_terms_kind kind;
+    rp_box cells; /* global */
+    int axis;
+    /* Each is averaged to the cell's centre, which reads one ghost above. Those without values are 0. */
+    rp_component components[RP_MAX_CENTRED];
+    double units[RP_MAX_CENTRED];
+    rp_expression function; /* of x, y, z and the components; if there is none, the first component */
+} rp_cell_reduction;
+
+RP_HD rp_terms rp_cell_terms(rp_cell_terms_kind kind)
+{
+    const int count = kind == RP_CELLS_CROSS   ? 3
+                      : kind == RP_CELLS_PEAKS ? 8
+                      : kind == RP_CELLS_RANGE ? 2
+                                               : 1;
+    const rp_terms terms = {count, kind == RP_CELLS_PEAKS || kind == RP_CELLS_RANGE};
+    return terms;
+}
+
+/* In a vector, lanes are consecutive cells. */
+RP_HD rp_real rp_pair_sum(const double *low, int step)
+{
+#ifdef RP_VECTORISED
+    return *(const rp_unaligned *)low + *(const rp_unaligned *)(low + step);
+#else
+    return low[0] + low[step];
+#endif
+}
+
+RP_HD rp_real rp_centred(const rp_cell_reduction *reduction, const rp_layout *layout, int c, int64_t at)
+{
+    const rp_component component = reduction->components[c];
+    if (!component.values)
+        return rp_splat(0.0);
+    int step[3];
+    RP_UNROLLED(axis, 3)
+        step[axis] = component.staggered >> axis & 1U ? 0 : layout->stride[axis];
+    const double *low = component.values + at, *high = low + step[2];
+    return 0.125 * reduction->units[c] *
+           ((rp_pair_sum(low, step[0]) + rp_pair_sum(low + step[1], step[0])) +
+            (rp_pair_sum(high, step[0]) + rp_pair_sum(high + step[1], step[0])));
+}
+
+/* E times B on a face, for components c and c + 1 that lie in it. They are multiplied on the edges where E
+ * sits, as in the Yee scheme's own energy balance. This reads one ghost below. */
+RP_HD rp_real rp_product_on_face(const rp_cell_reduction *reduction, const rp_layout *layout, int c,
+                                 int64_t at)
+{
+    const rp_component e = reduction->components[c], b = reduction->components[c + 1];
+    int across = 0, to_other_edge = 0;
+    RP_UNROLLED(axis, 3) {
+        if (axis == reduction->axis)
+            across = layout->stride[axis];
+        else if (!(e.staggered >> axis & 1U))
+            to_other_edge += layout->stride[axis];
+    }
+    const int64_t other = at + to_other_edge;
+    return 0.125 * reduction->units[c] * reduction->units[c + 1] *
+           (rp_pair_sum(e.values + at, 0) * rp_pair_sum(b.values + at, -across) +
+            rp_pair_sum(e.values + other, 0) * rp_pair_sum(b.values + other, -across));
+}
+
+/* The function at a global cell. Its components follow three free places in `arguments`. */
+RP_HD double rp_function_of_cell(const rp_cell_reduction *reduction, const rp_grid *grid,
+                                 const int64_t cell[3], double *arguments)
+{
+    const double centre[3] = {(double)cell[0] + 0.5, (double)cell[1] + 0.5, (double)cell[2] + 0.5};
+    rp_grid_position(grid, centre, arguments);
+    return rp_evaluate(reduction->function, arguments);
+}
+
+/* For a reduction without a function. `kind` is its own, passed apart so that it can be a constant. */
+RP_HD void rp_terms_of_cell(rp_cell_terms_kind kind, const rp_cell_reduction *reduction,
+                            const rp_layout *layout, int64_t at, rp_real *terms)
+{
+    if (kind == RP_CELLS_FLUX) {
+        terms[0] =
+            rp_product_on_face(reduction, layout, 0, at) - rp_product_on_face(reduction, layout, 2, at);
+        return;
+    }
+    if (kind == RP_CELLS_INTEGRAL || kind == RP_CELLS_RANGE) {
+        terms[0] = rp_centred(reduction, layout, 0, at);
+        terms[1] = -terms[0];
+        return;
+    }
+    rp_real fields[6];
+    RP_UNROLLED(c, 6)
+        fields[c] = rp_centred(reduction, layout, c, at);
+    if (kind == RP_CELLS_CROSS) {
+        RP_UNROLLED(a, 3)
+            terms[a] =
+                fields[(a + 1) % 3] * fields[3 + (a + 2) % 3] - fields[(a + 2) % 3] * fields[3 + (a + 1) % 3];
+    } else {
+        terms[3] = terms[7] = rp_splat(0.0);
+        RP_UNROLLED(c, 6) {
+            terms[c + c / 3] = rp_select(fields[c] < 0.0, -fields[c], fields[c]);
+            terms[c < 3 ? 3 : 7] += fields[c] * fields[c];
+        }
+    }
+}
+
+/* ---- Over particles. ---- */
+
+/* A particle's coordinates: (x, y, z) in m, u = gamma v / c, gamma - 1, and the weight. */
+enum { RP_AT_POSITION = 0, RP_AT_MOMENTUM = 3, RP_AT_ENERGY = 6, RP_AT_WEIGHT = 7, RP_COORDINATES = 8 };
+
+typedef enum {
+    RP_PARTICLES_TOTALS,  /* sums of the weight times u, gamma - 1, and 1 */
+    RP_PARTICLES_EXTREMA, /* maxima of the negative of each coordinate, and of itself, in turn */
+    RP_PARTICLES_MOMENTS, /* weighted sums of the offsets from a centre: see below */
+} rp_particle_terms_kind;
+
+enum { RP_TOTAL_MOMENTUM = 0, RP_TOTAL_ENERGY = 3, RP_TOTAL_WEIGHT = 4 };
+/* Per coordinate the offset and its square, and per axis the product of those of position and momentum. */
+enum { RP_FIRST_MOMENTS = 0, RP_SECOND_MOMENTS = 7, RP_MIXED_MOMENTS = 14, RP_ZEROTH_MOMENT = 17 };
+
+typedef struct rp_particle_reduction {
+    rp_particle_terms_kind kind;
+    double centre[RP_AT_WEIGHT];
+} rp_particle_reduction;
+
+RP_HD rp_terms rp_particle_terms(rp_particle_terms_kind kind)
+{
+    const int count = kind == RP_PARTICLES_TOTALS    ? RP_TOTAL_WEIGHT + 1
+                      : kind == RP_PARTICLES_EXTREMA ? 2 * RP_COORDINATES
+                                                     : RP_ZEROTH_MOMENT + 1;
+    const rp_terms terms = {count, kind == RP_PARTICLES_EXTREMA};
+    return terms;
+}
+
+/* The totals do not read the position. */
+RP_HD void rp_terms_of_particle(rp_particle_terms_kind kind, const double *centre, const rp_real position[3],
+                                rp_vec3 u, rp_real weight, rp_real *terms)
+{
+    const rp_real coordinates[RP_COORDINATES] = {position[0], position[1], position[2],          u.x,
+                                                 u.y,         u.z,         rp_kinetic_energy(u), weight};
+    if (kind == RP_PARTICLES_TOTALS) {
+        RP_UNROLLED(term, RP_TOTAL_WEIGHT)
+            terms[term] = weight * coordinates[RP_AT_MOMENTUM + term];
+        terms[RP_TOTAL_WEIGHT] = weight;
+    } else if (kind == RP_PARTICLES_EXTREMA) {
+        RP_UNROLLED(term, 2 * RP_COORDINATES)
+            terms[term] = term % 2 ? coordinates[term / 2] : -coordinates[term / 2];
+    } else {
+        rp_real offsets[RP_AT_WEIGHT];
+        RP_UNROLLED(c, RP_AT_WEIGHT) {
+            offsets[c] = coordinates[c] - centre[c];
+            terms[RP_FIRST_MOMENTS + c] = weight * offsets[c];
+            terms[RP_SECOND_MOMENTS + c] = weight * offsets[c] * offsets[c];
+        }
+        RP_UNROLLED(axis, 3)
+            terms[RP_MIXED_MOMENTS + axis] = weight * offsets[axis] * offsets[RP_AT_MOMENTUM + axis];
+        terms[RP_ZEROTH_MOMENT] = weight;
+    }
+}

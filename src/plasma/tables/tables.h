@@ -1,0 +1,10 @@
+/* tables.h: the reduced diagnostics. All functions are collective, and none changes the simulation. */
+#pragma once
+#include "../plasma.h"
+
+/* Once the initial fields are set. */
+void rp_tables_create(rp_plasma *plasma);
+void rp_tables_destroy(rp_plasma *plasma);
+/* Adds the step that has just been taken to the tables that integrate over time. */
+void rp_tables_integrate_step(const rp_plasma *plasma);
+RP_MUST_CHECK rp_status rp_write_table(const rp_plasma *plasma, int output);
