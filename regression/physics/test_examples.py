@@ -9,9 +9,17 @@ import sys
 import numpy as np
 import pytest
 
+from decks import EPSILON0, M_E, Q_E, C
 from harness import MPI_ENVIRONMENT, PROGRAM, ROOT, run
 
 EXAMPLES = ROOT / "inputs/plasma"
+
+# The constants that shorten the examples with a laser. A longer wavelength allows a coarser grid.
+SHORTENED = {
+    "wakefield_2d": {"wavelength": 2.4e-6, "distance": 54e-6},
+    "wakefield_3d": {"wavelength": 1.6e-6, "distance": 30e-6, "across": 16},
+    "foil_2d": {"wavelength": 1.6e-6, "cell": 0.08e-6},
+}
 
 
 @functools.cache
@@ -23,7 +31,7 @@ def energies(name):
     return result.table("field_energy"), result.table("particle_energy")["total"]
 
 
-@pytest.mark.parametrize("name", sorted(path.name for path in EXAMPLES.iterdir()))
+@pytest.mark.parametrize("name", sorted({path.name for path in EXAMPLES.iterdir()} - set(SHORTENED)))
 def test_example_conserves_energy(name):
     field, kinetic = energies(name)
     total = field["total_lev0"] + kinetic
@@ -38,6 +46,37 @@ def test_example_conserves_energy(name):
 def test_example_gives_kinetic_energy_to_the_field(name, column, share):
     field, kinetic = energies(name)
     assert field[column].max() > share * kinetic[0]
+
+
+def run_shortened(name):
+    return run(EXAMPLES / name, *(f"my_constants.{key}={value}" for key, value in SHORTENED[name].items()))
+
+
+@pytest.mark.parametrize(("name", "density"), [("wakefield_2d", 5e24), ("wakefield_3d", 1e25)])
+def test_wakefield_example_accelerates_its_beam(name, density):
+    result = run_shortened(name)
+    table, beam = result.table("particle_energy"), result.last_dump().species["beam"]
+    gradient = np.diff(table["beam_mean"])[-1] / (Q_E * C * np.diff(table["time"])[-1])
+    # A wake driven at a0 of 2 or 3 is about as strong as the cold wave-breaking field.
+    wave_breaking = C * np.sqrt(density * M_E / EPSILON0)
+    assert 0.5 < gradient / wave_breaking < 1.5
+    # The wake focuses it too: in vacuum it would be diverging.
+    assert len(beam["id"]) == 5000
+    assert np.corrcoef(beam["position/x"], beam["momentum/x"])[0, 1] < 0
+
+
+def test_foil_example_throws_protons_off_its_rear():
+    result = run_shortened("foil_2d")
+    protons, energy = result.last_dump().species["protons"], result.table("particle_energy")["total"][-1]
+    fastest = protons["momentum/z"].argmax()
+    cutoff = protons["momentum/z"][fastest] ** 2 / (2 * protons["mass"][fastest])
+    # A sheath gives protons an energy of the order of the electrons' ponderomotive temperature.
+    temperature = (np.sqrt(1 + 8**2 / 2) - 1) * M_E * C**2
+    field = 8 * M_E * C**2 * 2 * np.pi / (Q_E * SHORTENED["foil_2d"]["wavelength"])
+    pulse_energy = np.pi / 4 * EPSILON0 * C * field**2 * 2e-6 * 15e-15  # per metre along y
+    assert protons["position/z"][fastest] > 1e-6
+    assert 0.5 < cutoff / temperature < 10
+    assert 0.1 < energy / pulse_energy < 1
 
 
 def bench(*arguments):

@@ -335,7 +335,7 @@ def test_antenna_that_a_window_reaches_emits_as_in_a_long_box(dims, velocity, ra
 
 
 def test_linear_wake_has_its_amplitude_and_wavelength():
-    """Esarey, Schroeder and Leemans, Rev. Mod. Phys. 81, 1229 (2009), section II, in 1D."""
+    """The potential obeys phi'' + kp^2 phi = kp^2 <a^2> / 2 in the frame of a weak pulse."""
     ratio, a0, per_wavelength = 15, 0.05, 40
     kp, dz = K / ratio, WAVELENGTH / per_wavelength
     length, plasma_wavelength = 2 / kp, 2 * np.pi / kp

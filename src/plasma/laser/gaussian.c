@@ -1,5 +1,5 @@
-/* gaussian.c: a paraxial Gaussian pulse in the antenna's plane, with the spatio-temporal couplings of
- * Akturk et al., Opt. Express 12, 4399 (2004), in WarpX's convention. */
+/* gaussian.c: a paraxial Gaussian pulse in the antenna's plane, with chirps in WarpX's convention.
+ * docs/lasers.md has the formula. */
 #include "laser.h"
 
 #include <complex.h>
