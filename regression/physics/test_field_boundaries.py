@@ -33,6 +33,10 @@ def layers(cells, delta, inside=False):
     return {"warpx.pml_ncell": cells, "warpx.pml_delta": delta, "warpx.do_pml_in_domain": int(inside)}
 
 
+def damped_currents(speed):
+    return {"warpx.pml_has_particles": 1, "warpx.do_pml_j_damping": 1, "warpx.v_particle_pml": speed}
+
+
 def window(axis, velocity):
     return {"warpx.do_moving_window": 1, "warpx.moving_window_dir": axis, "warpx.moving_window_v": velocity}
 
@@ -215,7 +219,7 @@ def burst(grid, width=3):
         ("pml", "ckc", False, 0, 16),
         ("pml", "ckc", True, 0, 7),
         ("pml", "yee", False, 0.1, 16),
-        ("pml", "ckc", False, -0.1, 7),
+        ("pml", "ckc", False, -0.1, 19),
         ("pml", "yee", True, 1, 16),
         ("pml", "ckc", False, 1, 64),
         (SILVER_MUELLER, "yee", False, 0, 7),
@@ -254,7 +258,12 @@ def test_a_window_carries_the_layers_at_its_sides_along(solver, velocity):
     ("cells", "low", "high", "parts"),
     [
         ((19, 26), "pml pml", "pec pml", layers(5, 5) | window("z", 1) | {"algo.maxwell_solver": "ckc"}),
-        ((17, 10, 12), "pml periodic pml", "pml periodic pmc", layers(3, 4, inside=True) | window("x", -0.6)),
+        (
+            (17, 10, 12),
+            "pml periodic pml",
+            "pml periodic pmc",
+            layers(3, 4, inside=True) | damped_currents(0.5) | window("x", -0.6),
+        ),
         (
             (19, 26),
             "pml pml",
@@ -287,6 +296,30 @@ def test_a_current_in_a_layer_makes_no_field():
         return np.abs(vector_field(end, "E")).max()
 
     assert largest_field(4) < steps * EPS * largest_field(15)
+
+
+def test_a_layer_with_currents_but_no_damping_is_plain_space():
+    grid, steps = Grid((12, 9, 10)), 8
+    common = grid.setup(steps, order=2), *warm_plasma(grid, per_cell=1), output(steps, FIELDS)
+    idle = faces("pml pml pml") | layers(3, 1e9, inside=True) | damped_currents(1)
+    found, expected = (run(deck(*common, ends)).last_dump() for ends in (idle, faces("none none none")))
+    for name, values in expected.fields.items():
+        assert relative_error(found.fields[name], values) < 1000 * steps * EPS, name
+
+
+def test_charges_whose_current_acts_in_a_layer_leave_less_than_a_tenth_of_their_field():
+    """Two opposite charges part in the middle. Without that current, both stay at the layer's surface."""
+    grid = Grid((24, 24, 24))
+    middle, u = grid.vector(grid.lo + grid.length / 2), np.array([0, 0, 2])
+    steps = round(2 * grid.length[-1] / (C * grid.dt))
+    pair = species("e", listed(middle, u)), species("p", listed(middle, -u), kind="positron")
+    common = grid.setup(steps, filtered=True), faces("pml pml pml"), layers(6, 6, inside=True), *pair
+
+    def left(*parts):
+        end = run(deck(*common, *parts, output(steps, "Ez"))).last_dump()
+        return np.abs(end.fields["E/z"][7:-7, 7:-7, 7:-7]).max()
+
+    assert left(damped_currents(2 / 5**0.5)) < 0.1 * left()
 
 
 @pytest.mark.parametrize(("boundary", "reach"), [("pml", 1), (SILVER_MUELLER, 1), ("pmc", 2)])
@@ -337,6 +370,7 @@ def test_the_default_is_a_layer_and_the_output_names_each_face():
         (faces("pml pml") | layers(8, 8, inside=True), "along x, the layers take 16 cells"),
         (faces("pml pml") | layers(0, 8), "warpx.pml_ncell"),
         (faces("pml pml") | layers(8, 0), "warpx.pml_delta"),
+        (faces("pml pml") | layers(4, 4, inside=True) | damped_currents(1.5), "may be at most 1"),
         (faces("pml pml") | {"warpx.do_pml_dive_cleaning": 1}, "divergence cleaning in the absorbing layers"),
     ],
 )

@@ -7,6 +7,7 @@ from decks import Grid, density_for, faces, scattered, species, thermal
 
 SILVER_MUELLER = "absorbing_silver_mueller"
 LAYERS = {"warpx.pml_ncell": 2, "warpx.pml_delta": 3}
+CURRENTS = {"warpx.do_pml_in_domain": 1, "warpx.pml_has_particles": 1, "warpx.do_pml_j_damping": 1}
 WINDOW = {"warpx.do_moving_window": 1, "warpx.moving_window_dir": "z", "warpx.moving_window_v": 1}
 
 
@@ -14,7 +15,7 @@ WINDOW = {"warpx.do_moving_window": 1, "warpx.moving_window_dir": "z", "warpx.mo
     ("dims", "parts", "ranks"),
     [
         (2, faces("pml pml") | LAYERS | WINDOW | {"algo.maxwell_solver": "ckc"}, 2),
-        (3, faces("pml pec pml", "pml pml pml") | LAYERS | {"warpx.do_pml_in_domain": 1}, 1),
+        (3, faces("pml pec pml", "pml pml pml") | LAYERS | CURRENTS, 1),
         (2, faces(f"{SILVER_MUELLER} pmc", f"none {SILVER_MUELLER}") | WINDOW, 1),
     ],
 )

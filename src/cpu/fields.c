@@ -21,13 +21,20 @@ RP_FIELD_OPS(DEFINE_SWEEP)
 #define LIST_SWEEP(kind, function) [kind] = sweep_##function,
 static void (*const sweeps[])(const rp_field_op *, int64_t, int64_t) = {RP_FIELD_OPS(LIST_SWEEP)};
 
-/* Over the points lo <= (i, j, k) < hi of a piece. */
+/* Over the points lo <= (i, j, k) < hi of a piece. Rows across a thin one are too short for a vector loop. */
 #define DEFINE_PIECE_SWEEP(kind, function)                                                                   \
     static void sweep_##function(const rp_piece_op *shared, const rp_piece *listed, const int lo[3],         \
                                  const int hi[3])                                                            \
     {                                                                                                        \
         const rp_piece_op op = *shared;                                                                      \
         const rp_piece piece = *listed;                                                                      \
+        if (piece.size[0] <= 4) {                                                                            \
+            for (int k = lo[2]; k < hi[2]; k++)                                                              \
+                for (int i = lo[0]; i < hi[0]; i++)                                                          \
+                    for (int j = lo[1]; j < hi[1]; j++)                                                      \
+                        function(&op, &piece, i, j, k);                                                      \
+            return;                                                                                          \
+        }                                                                                                    \
         for (int k = lo[2]; k < hi[2]; k++)                                                                  \
             for (int j = lo[1]; j < hi[1]; j++)                                                              \
                 _Pragma("GCC ivdep") for (int i = lo[0]; i < hi[0]; i++) function(&op, &piece, i, j, k);     \

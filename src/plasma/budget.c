@@ -15,8 +15,8 @@ static const double listed_overhead = 3.0;
 static const double table_bytes_per_patch = 32.0;
 /* Each species keeps a count for every bin. */
 static const double species_bytes_per_point = 5.0;
-/* A patch at an open face lists some 50 boxes of it. */
-static const double pieces_bytes_per_patch = 8000.0;
+/* A patch in a PML lists some 50 boxes of it, and its profiles. */
+static const double pieces_bytes_per_patch = 20000.0;
 
 /* The work space of the most demanding output; see diagnostics/derived_fields.h. */
 static int output_components(const rp_plasma_config *config)
@@ -48,12 +48,12 @@ static double field_bytes_per_patch(const rp_plasma_config *config)
            neighbours * exchanged * 2.0 * sizeof(rp_transfer);
 }
 
-/* What this rank's patches at open faces hold beside their fields. */
+/* What this rank's patches in a PML hold beside their fields. */
 static double split_bytes(const rp_plasma_config *config, const rp_mesh *mesh)
 {
     double bytes = 0.0;
     for (int patch = 0; patch < mesh->patch_count; patch++)
-        if (rp_open_face_points(config, mesh->patches[patch]) > 0)
+        if (rp_layer_points(config, mesh->patches[patch]) > 0)
             bytes += 6.0 * (double)mesh->layout.patch_stride * sizeof(double) + pieces_bytes_per_patch;
     return bytes;
 }
@@ -90,7 +90,7 @@ static int *share_out(const rp_plasma_config *config, const double *particles, i
         const rp_box box = rp_patch_box(grid, patch);
         const int64_t points = (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
         work[patch] = (double)points + cells_per_particle * particles[patch] +
-                      cells_per_layer_point * (double)rp_open_face_points(config, patch);
+                      cells_per_layer_point * (double)rp_layer_points(config, patch);
     }
     int *owner = rp_partition(grid, work, ranks);
     free(work);

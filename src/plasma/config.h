@@ -25,6 +25,8 @@ typedef struct {
     int cells;
     double delta; /* cells; the depth at which the damping rate is 4 c / spacing */
     bool in_domain;
+    bool has_particles;    /* their current acts in a layer in the domain */
+    double particle_speed; /* over c, for which that current is damped; 0 if it is not */
 } rp_pml_config;
 
 /* A value that is either constant or, if the function's length is not 0, a function of the position. */

@@ -24,13 +24,15 @@ static void add_piece(draft *list, const rp_piece_rule *rule, int64_t patch, rp_
         piece.lo[axis] = (int)(box.lo[axis] - owned.lo[axis]);
         piece.size[axis] = (int)(box.hi[axis] - box.lo[axis]);
         volume *= piece.size[axis];
-        for (int part = 0; part < 2; part++)
-            piece.factors[part][axis] += list->in->local_index[patch] * rule->factor_stride + piece.lo[axis];
+        for (int factor = 0; factor < RP_LENGTH(piece.factors); factor++)
+            piece.factors[factor][axis] +=
+                list->in->local_index[patch] * rule->factor_stride + piece.lo[axis];
     }
     if (volume == 0)
         return;
     piece.out = index_in(list->out, rule->out, patch, piece.lo);
-    piece.in = index_in(list->in, rule->in, patch, piece.lo);
+    const bool is_saved = rule->in.field == RP_IN_SAVED_E || rule->in.field == RP_IN_SAVED_B;
+    piece.in = is_saved ? list->volume : index_in(list->in, rule->in, patch, piece.lo);
     list->pieces = rp_reserve(list->pieces, &list->capacity, list->count + 1, sizeof piece);
     list->pieces[list->count++] = piece;
     list->volume += volume;

@@ -12,6 +12,7 @@ typedef struct {
     int64_t reach[3][2];
 } rp_zone;
 
+bool rp_has_open_face(const rp_plasma_config *config);
 rp_zone rp_whole_zone(void);
 /* Outside any PML. A point on the inner surface of a layer is in the layer if that is in the domain. */
 rp_zone rp_undamped_zone(const rp_plasma_config *config);
@@ -26,7 +27,8 @@ rp_box rp_zone_points(const rp_grid *grid, rp_zone zone, int component);
 
 /* ---- face_tasks.c: cutting the region between two boxes into each patch's pieces. ---- */
 
-typedef enum { RP_IN_FIELDS, RP_IN_SPLIT, RP_IN_CURRENT } rp_face_field;
+/* The last two hold the points of a task one after another. */
+typedef enum { RP_IN_FIELDS, RP_IN_SPLIT, RP_IN_CURRENT, RP_IN_SAVED_E, RP_IN_SAVED_B } rp_face_field;
 
 typedef struct {
     rp_face_field field;
@@ -58,11 +60,12 @@ void *rp_copy_to_device(const rp_plasma *plasma, const void *data, size_t bytes)
 
 enum {
     RP_CLEAR_LAYER,
-    RP_SAVE,
     RP_RADIATE_0, /* along each grid axis; they overlap at the edges */
     RP_RADIATE_1,
     RP_RADIATE_2,
-    RP_REMOVE_CURRENT,
+    RP_SAVE_E,
+    RP_SAVE_B,
+    RP_CORRECT_CURRENT,
     RP_CLEAR_E,
     RP_RESTORE_E,
     RP_CLEAR_B,
@@ -76,11 +79,12 @@ enum {
     RP_FACE_TASKS
 };
 
-/* All of it follows from the configuration and the mesh. */
+/* It holds no state from one step to the next. */
 struct rp_open_faces {
-    rp_mesh *mesh;               /* the patches that hold the split field */
+    rp_mesh *mesh;               /* the patches that hold the split field; NULL without a PML */
     rp_exchange *split_exchange; /* NULL without a window or a PML */
-    double *factors;             /* of the damping, in device memory */
+    double *factors;             /* the PML's profiles, in device memory */
+    double *saved_e, *saved_b;   /* the held points while the solver runs, in device memory */
     rp_face_task tasks[RP_FACE_TASKS];
 };
 

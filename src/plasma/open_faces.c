@@ -4,31 +4,23 @@
 #include <stdlib.h>
 
 #define TASK(name) (1U << (name))
-#define RADIATION (TASK(RP_SAVE) | TASK(RP_RADIATE_0) | TASK(RP_RADIATE_1) | TASK(RP_RADIATE_2))
+#define RADIATION (TASK(RP_RADIATE_0) | TASK(RP_RADIATE_1) | TASK(RP_RADIATE_2))
 
 /* Tasks run in the order of their names. */
 static const unsigned tasks_at[] = {
-    [RP_BEFORE_SOLVER] = RADIATION,
+    [RP_BEFORE_SOLVER] = RADIATION | TASK(RP_SAVE_E) | TASK(RP_SAVE_B),
     [RP_AFTER_FIRST_B] = TASK(RP_CLEAR_B) | TASK(RP_RESTORE_B) | TASK(RP_SPLIT_B) | TASK(RP_SPLIT_E),
-    [RP_AFTER_E] = TASK(RP_REMOVE_CURRENT) | TASK(RP_CLEAR_E) | TASK(RP_RESTORE_E),
+    [RP_AFTER_E] = TASK(RP_CORRECT_CURRENT) | TASK(RP_CLEAR_E) | TASK(RP_RESTORE_E),
     [RP_AFTER_SECOND_B] = TASK(RP_RESTORE_B) | TASK(RP_SPLIT_B) | TASK(RP_DAMP),
 };
 
-/* The patches that the open faces touch, or NULL if there are none. */
-static rp_mesh *mesh_at_open_faces(const rp_plasma *plasma)
+static rp_mesh *mesh_of_layers(const rp_plasma *plasma)
 {
     const rp_mesh *mesh = plasma->mesh;
     int *owner = rp_allocate(rp_patch_count(&mesh->grid), sizeof *owner);
-    bool any = false;
-    for (int64_t patch = 0; patch < rp_patch_count(&mesh->grid); patch++) {
-        const bool is_touched = rp_open_face_points(plasma->config, patch) > 0;
-        owner[patch] = is_touched ? mesh->owner[patch] : RP_NO_RANK;
-        any = any || is_touched;
-    }
-    if (any)
-        return rp_mesh_create(&mesh->grid, mesh->layout.ghosts, owner, mesh->rank);
-    free(owner);
-    return NULL;
+    for (int64_t patch = 0; patch < rp_patch_count(&mesh->grid); patch++)
+        owner[patch] = rp_layer_points(plasma->config, patch) > 0 ? mesh->owner[patch] : RP_NO_RANK;
+    return rp_mesh_create(&mesh->grid, mesh->layout.ghosts, owner, mesh->rank);
 }
 
 /* Only a shift reads ghosts of the split field. */
@@ -44,18 +36,17 @@ static rp_exchange *exchange_for_window(const rp_plasma *plasma, const rp_mesh *
 
 void rp_open_faces_create(rp_plasma *plasma)
 {
-    rp_mesh *mesh = mesh_at_open_faces(plasma);
-    if (!mesh)
+    if (!rp_has_open_face(plasma->config))
         return;
-    plasma->open_faces = rp_allocate(1, sizeof *plasma->open_faces);
-    plasma->open_faces->mesh = mesh;
-    plasma->split = rp_sliding_allocate(plasma, rp_split_length(plasma));
+    rp_open_faces *faces = plasma->open_faces = rp_allocate(1, sizeof *faces);
     rp_plan_outer_points(plasma);
     if (!rp_has_face(plasma->config, RP_FACE_PML))
         return;
+    faces->mesh = mesh_of_layers(plasma);
+    plasma->split = rp_sliding_allocate(plasma, rp_split_length(plasma));
     rp_plan_pml(plasma);
     if (plasma->config->window.moves)
-        plasma->open_faces->split_exchange = exchange_for_window(plasma, mesh);
+        faces->split_exchange = exchange_for_window(plasma, faces->mesh);
 }
 
 void rp_open_faces_destroy(const rp_plasma *plasma)
@@ -66,7 +57,10 @@ void rp_open_faces_destroy(const rp_plasma *plasma)
     for (int task = 0; task < RP_FACE_TASKS; task++)
         rp_face_task_destroy(plasma, &faces->tasks[task]);
     rp_exchange_destroy(faces->split_exchange);
-    plasma->run->device->release(plasma->run->device, faces->factors);
+    rp_device *device = plasma->run->device;
+    device->release(device, faces->factors);
+    device->release(device, faces->saved_e);
+    device->release(device, faces->saved_b);
     rp_sliding_release(plasma, plasma->split);
     rp_mesh_destroy(faces->mesh);
     free(faces);
@@ -74,21 +68,30 @@ void rp_open_faces_destroy(const rp_plasma *plasma)
 
 int64_t rp_split_length(const rp_plasma *plasma)
 {
-    return plasma->open_faces ? 6 * plasma->open_faces->mesh->layout.component_stride : 0;
+    const rp_mesh *mesh = plasma->open_faces ? plasma->open_faces->mesh : NULL;
+    return mesh ? 6 * mesh->layout.component_stride : 0;
 }
 
 /* Fields slide and the filter swaps the current, so the ops take their addresses anew. */
 static int list_tasks(const rp_plasma *plasma, unsigned chosen, rp_field_op *ops)
 {
-    double *const fields[] = {
-        [RP_IN_FIELDS] = plasma->fields, [RP_IN_SPLIT] = plasma->split, [RP_IN_CURRENT] = plasma->current};
+    rp_open_faces *faces = plasma->open_faces;
+    if (!faces)
+        return 0;
+    double *const fields[] = {[RP_IN_FIELDS] = plasma->fields,
+                              [RP_IN_SPLIT] = plasma->split,
+                              [RP_IN_CURRENT] = plasma->current,
+                              [RP_IN_SAVED_E] = faces->saved_e,
+                              [RP_IN_SAVED_B] = faces->saved_b};
     int count = 0;
-    for (int name = 0; plasma->open_faces && name < RP_FACE_TASKS; name++) {
-        rp_face_task *task = &plasma->open_faces->tasks[name];
+    for (int name = 0; name < RP_FACE_TASKS; name++) {
+        rp_face_task *task = &faces->tasks[name];
         if (!(chosen & TASK(name)) || task->op.list.count == 0)
             continue;
         task->op.out = fields[task->out];
         task->op.in = fields[task->in];
+        task->op.current = plasma->current;
+        task->op.factors = faces->factors;
         ops[count++] = (rp_field_op){.pieces = &task->op};
     }
     return count;
@@ -112,7 +115,7 @@ void rp_open_faces_start(const rp_plasma *plasma, bool has_initial_b)
 {
     if (!plasma->open_faces)
         return;
-    run_tasks(plasma, TASK(RP_CLEAR_LAYER) | (has_initial_b ? RADIATION | TASK(RP_RESTORE_B) : 0));
+    run_tasks(plasma, TASK(RP_CLEAR_LAYER) | (has_initial_b ? RADIATION : 0));
     rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields);
 }
 

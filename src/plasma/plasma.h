@@ -40,10 +40,8 @@ typedef struct {
     rp_exchange *field_exchange, *current_exchange;
     rp_exchange *electric_exchange, *magnetic_exchange; /* within a step; NULL if it needs none */
     rp_window window;
-    /* Both are NULL if no face is open. The split field has one part of each of Ex .. Bz in the PML, and only
-     * the patches at open faces. */
-    double *split;
-    rp_open_faces *open_faces;
+    double *split;             /* one part of each of Ex .. Bz, in the patches that touch a PML; or NULL */
+    rp_open_faces *open_faces; /* NULL if no face is open */
 
     rp_migration *migration;
     rp_records departures, arrivals;
@@ -129,7 +127,7 @@ int64_t rp_split_length(const rp_plasma *plasma); /* doubles */
 void rp_open_faces_start(const rp_plasma *plasma, bool has_initial_b);
 
 typedef enum { RP_BEFORE_SOLVER, RP_AFTER_FIRST_B, RP_AFTER_E, RP_AFTER_SECOND_B } rp_solver_moment;
-enum { RP_MAX_OPEN_FACE_OPS = 14 }; /* of all moments together */
+enum { RP_MAX_OPEN_FACE_OPS = 15 }; /* of all moments together */
 /* Lists what the solver must do at that moment, and returns the number of ops. */
 int rp_open_face_ops(const rp_plasma *plasma, rp_solver_moment moment, rp_field_op *ops);
 /* Collective, around a shift of the fields and the split field. */
@@ -138,8 +136,8 @@ void rp_open_faces_after_shift(const rp_plasma *plasma);
 
 /* The points of one of Ex .. Bz that are in no PML. */
 rp_box rp_undamped_points(const rp_plasma_config *config, int component);
-/* How many of the points that the solver covers in a patch are in a PML or beyond an open face. */
-int64_t rp_open_face_points(const rp_plasma_config *config, int64_t patch);
+/* How many of the points that the solver covers in a patch are in a PML. */
+int64_t rp_layer_points(const rp_plasma_config *config, int64_t patch);
 
 /* ---- initial_fields.c ---- */
 

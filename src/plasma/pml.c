@@ -9,47 +9,74 @@
 
 #include <stdlib.h>
 
-/* A patch's damping factors: a row for the nodes and one for the cells along each grid axis, and one of ones.
- */
-enum { ROW_OF_ONES = 6, FACTOR_ROWS };
+/* The profiles along an axis: exp(-sigma dt), sigma dt, and the share of the current that acts. */
+typedef enum { DAMPING, RATE, CURRENT_SHARE, PROFILES } profile;
+/* A patch's table has a row for each profile, grid axis and staggering, then one of ones. Each row has a
+ * ghost at both ends. */
+enum { ROW_OF_ONES = 6 * PROFILES, TABLE_ROWS };
 /* A shift of the window empties this many cells of the layer ahead, and as many around their edges. */
 enum { EMPTIED_CELLS = 2 };
 
-static int factor_row_length(const rp_grid *grid)
+static int64_t row_length(const rp_grid *grid)
 {
-    return 1 + (int)rp_max(grid->patch_size[0], rp_max(grid->patch_size[1], grid->patch_size[2]));
+    return 3 + rp_max(grid->patch_size[0], rp_max(grid->patch_size[1], grid->patch_size[2]));
 }
 
-/* exp(-sigma dt), with sigma = (4 c / spacing) (depth / delta)^2. The position is in cells. */
-static double damping(const rp_plasma *plasma, int axis, double position)
+/* sigma = (4 c / spacing) (depth / delta)^2. A damped current falls as exp(-integral of sigma / speed). The
+ * position is in cells. */
+static double profile_at(const rp_plasma *plasma, profile kind, int axis, double position)
 {
     const rp_plasma_config *config = plasma->config;
-    const double inset = config->pml.in_domain ? config->pml.cells : 0;
+    const rp_pml_config *pml = &config->pml;
     const double beyond[2] = {-position, position - (double)config->grid.cells[axis]};
     double depth = 0.0;
     for (int side = 0; side < 2; side++)
         if (config->faces[axis][side] == RP_FACE_PML)
-            depth = fmax(depth, (beyond[side] + inset) / config->pml.delta);
-    return exp(-4.0 * plasma->model.courant[axis] * depth * depth);
+            depth = fmax(depth, beyond[side] + (pml->in_domain ? pml->cells : 0));
+    const double per_cell = 4.0 * (depth / pml->delta) * (depth / pml->delta);
+    if (kind == CURRENT_SHARE)
+        return pml->particle_speed > 0.0 ? exp(-per_cell * depth / (3.0 * pml->particle_speed)) : 1.0;
+    const double rate = per_cell * plasma->model.courant[axis];
+    return kind == RATE ? rate : exp(-rate);
 }
 
-static double *tabulate_damping(const rp_plasma *plasma, const rp_mesh *mesh)
+static double *tabulate_profiles(const rp_plasma *plasma, const rp_mesh *mesh)
 {
-    const int length = factor_row_length(&mesh->grid);
-    const int64_t count = (int64_t)mesh->patch_count * FACTOR_ROWS * length;
-    double *factors = rp_allocate(count, sizeof *factors), *factor = factors;
+    const int64_t length = row_length(&mesh->grid), count = length * TABLE_ROWS * mesh->patch_count;
+    double *table = rp_allocate(count, sizeof *table), *entry = table;
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
-        for (int axis = 0; axis < 3; axis++)
-            for (int staggered = 0; staggered < 2; staggered++)
-                for (int i = 0; i < length; i++)
-                    *factor++ = damping(plasma, axis, (double)(box.lo[axis] + i) + 0.5 * staggered);
-        for (int i = 0; i < length; i++)
-            *factor++ = 1.0;
+        for (int row = 0; row < TABLE_ROWS; row++) {
+            const profile kind = (profile)(row / 6);
+            const int axis = row / 2 % 3;
+            const double first = (double)(box.lo[axis] - 1) + 0.5 * (row % 2);
+            for (int i = 0; i < length; i++)
+                *entry++ = row == ROW_OF_ONES ? 1.0 : profile_at(plasma, kind, axis, first + i);
+        }
     }
-    double *on_device = rp_copy_to_device(plasma, factors, (size_t)count * sizeof *factors);
-    free(factors);
+    double *on_device = rp_copy_to_device(plasma, table, (size_t)count * sizeof *table);
+    free(table);
     return on_device;
+}
+
+/* Makes a factor of a rule the product of a profile along those of (x, y, z) whose bits are in `directions`.
+ */
+static void set_factor(const rp_grid *grid, rp_piece_rule *rule, int factor, profile kind,
+                       unsigned directions)
+{
+    const unsigned staggered = rp_yee_symmetry(grid, rule->out.component).staggered;
+    rule->factor_stride = TABLE_ROWS * row_length(grid);
+    for (int axis = 0; axis < 3; axis++) {
+        const bool varies = axis < grid->dims && directions >> rp_component_along(grid->dims, axis) & 1U;
+        const int row = varies ? 6 * (int)kind + 2 * axis + (int)(staggered >> axis & 1U) : ROW_OF_ONES;
+        rule->pattern.factors[factor][axis] = row * row_length(grid) + 1;
+    }
+}
+
+/* The direction of the derivative in a part of a component. */
+static int direction_of(int component, int part)
+{
+    return (component + 1 + part) % 3;
 }
 
 static rp_piece_rule in_layer(const rp_plasma_config *config, int component, rp_place out, rp_place in)
@@ -62,22 +89,13 @@ static rp_piece_rule in_layer(const rp_plasma_config *config, int component, rp_
 
 static rp_face_task plan_damping(const rp_plasma *plasma)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
-    const int64_t length = factor_row_length(grid);
     rp_piece_rule rules[6];
     for (int c = 0; c < 6; c++) {
-        const unsigned staggered = rp_yee_symmetry(grid, c).staggered;
         rules[c] = in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_SPLIT, c, 0});
-        rules[c].factor_stride = FACTOR_ROWS * length;
         for (int part = 0; part < 2; part++)
-            for (int axis = 0; axis < 3; axis++) {
-                const bool damps = rp_component_along(grid->dims, axis) == (c + 1 + part) % 3;
-                const int row = damps ? 2 * axis + (int)(staggered >> axis & 1U) : ROW_OF_ONES;
-                rules[c].pattern.factors[part][axis] = row * length;
-            }
+            set_factor(&plasma->mesh->grid, &rules[c], part, DAMPING, 1U << direction_of(c, part));
     }
     rp_face_task task = rp_face_task_create(plasma, RP_PIECE_DAMP, rules, 6, 0, 0);
-    task.op.factors = plasma->open_faces->factors;
     task.op.waits = true;
     return task;
 }
@@ -91,7 +109,7 @@ static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
     rp_piece_rule rules[3];
     int count = 0;
     for (int a = 0; a < 3; a++) {
-        const int b = (a + 1) % 3, c = (a + 2) % 3;
+        const int b = direction_of(a, 0), c = direction_of(a, 1);
         if (stage.step[c] == 0)
             continue;
         rp_piece_rule *rule = &rules[count++];
@@ -106,7 +124,7 @@ static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
                                0, 0);
 }
 
-/* The solver subtracts the current everywhere, but it does not act in the layer. */
+/* The solver subtracts the current everywhere, but by default it does not act in the layer. */
 static rp_face_task plan_current_removal(const rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
@@ -121,6 +139,24 @@ static rp_face_task plan_current_removal(const rp_plasma *plasma)
         rules[c].pattern = (rp_piece){.weight = {1.0, 1.0}};
     }
     return rp_face_task_create(plasma, RP_PIECE_COMBINE, rules, 3, rp_solver_margin(config) - 1, 1);
+}
+
+/* With pml_has_particles it does. As in WarpX, the parts share it by their damping rates in 3D, and otherwise
+ * equally among those whose axis exists. */
+static rp_face_task plan_driving(const rp_plasma *plasma)
+{
+    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_field_op ampere = rp_ampere_op(plasma);
+    rp_piece_rule rules[3];
+    for (int c = 0; c < 3; c++) {
+        rules[c] = in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_SPLIT, c, 0});
+        for (int part = 0; part < 2; part++) {
+            set_factor(grid, &rules[c], part, RATE, grid->dims == 3 ? 1U << direction_of(c, part) : 0);
+            rules[c].pattern.weight[part] = ampere.step[direction_of(c, part)] ? 1.0 : 0.0;
+        }
+        set_factor(grid, &rules[c], 2, CURRENT_SHARE, ~0U);
+    }
+    return rp_face_task_create(plasma, RP_PIECE_DRIVE, rules, 3, rp_solver_margin(plasma->config) - 1, 1);
 }
 
 /* Clears what is in one zone and not in the other, in all ghosts too. */
@@ -160,14 +196,15 @@ static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
 void rp_plan_pml(const rp_plasma *plasma)
 {
     rp_open_faces *faces = plasma->open_faces;
-    faces->factors = tabulate_damping(plasma, faces->mesh);
+    faces->factors = tabulate_profiles(plasma, faces->mesh);
     faces->tasks[RP_SPLIT_E] = plan_splitting(plasma, false);
     faces->tasks[RP_SPLIT_B] = plan_splitting(plasma, true);
     faces->tasks[RP_DAMP] = plan_damping(plasma);
     faces->tasks[RP_CLEAR_LAYER] =
         plan_clearing(plasma, RP_IN_FIELDS, rp_whole_zone(), rp_undamped_zone(plasma->config));
     if (plasma->current)
-        faces->tasks[RP_REMOVE_CURRENT] = plan_current_removal(plasma);
+        faces->tasks[RP_CORRECT_CURRENT] =
+            plasma->config->pml.has_particles ? plan_driving(plasma) : plan_current_removal(plasma);
     if (plasma->config->window.moves)
         plan_window(plasma, faces->tasks);
 }

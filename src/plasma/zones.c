@@ -19,6 +19,14 @@ static bool is_open(rp_face face)
     return face == RP_FACE_PML || face == RP_FACE_SILVER_MUELLER || face == RP_FACE_NONE;
 }
 
+bool rp_has_open_face(const rp_plasma_config *config)
+{
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        if (is_open(config->faces[axis][0]) || is_open(config->faces[axis][1]))
+            return true;
+    return false;
+}
+
 /* The cells of a layer that lie beyond a face. */
 static int outer_layer(const rp_plasma_config *config, int axis, int side)
 {
@@ -99,28 +107,20 @@ rp_box rp_undamped_points(const rp_plasma_config *config, int component)
     return rp_zone_points(&config->grid, rp_undamped_zone(config), component);
 }
 
-/* The box in which all components are solved and none is damped. */
-static rp_box plain_points(const rp_plasma_config *config)
-{
-    rp_box plain = rp_unbounded_box();
-    for (int c = 0; c < 6; c++) {
-        plain = rp_box_intersection(plain, rp_undamped_points(config, c));
-        plain = rp_box_intersection(plain, rp_zone_points(&config->grid, rp_solved_zone(config), c));
-    }
-    return plain;
-}
-
 static int64_t volume(rp_box box)
 {
     return (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
 }
 
-int64_t rp_open_face_points(const rp_plasma_config *config, int64_t patch)
+int64_t rp_layer_points(const rp_plasma_config *config, int64_t patch)
 {
     rp_box box = rp_patch_box(&config->grid, patch);
     for (int axis = 0; axis < config->grid.dims; axis++) {
         box.lo[axis] -= rp_solver_margin(config);
         box.hi[axis] += 1;
     }
-    return volume(box) - volume(rp_box_intersection(box, plain_points(config)));
+    rp_box undamped = box;
+    for (int c = 0; c < 6; c++)
+        undamped = rp_box_intersection(undamped, rp_undamped_points(config, c));
+    return volume(box) - volume(undamped);
 }

@@ -6,11 +6,13 @@
 /* X(kind, function). The function updates the point (i, j, k) of a piece, and writes no other. */
 #define RP_PIECE_OPS(X)                                                                                      \
     X(RP_PIECE_CLEAR, rp_piece_clear)                                                                        \
-    X(RP_PIECE_COPY, rp_piece_copy)                                                                          \
+    X(RP_PIECE_SAVE, rp_piece_save)                                                                          \
+    X(RP_PIECE_RESTORE, rp_piece_restore)                                                                    \
     X(RP_PIECE_COMBINE, rp_piece_combine)                                                                    \
     X(RP_PIECE_DIFFERENCE, rp_piece_difference)                                                              \
     X(RP_PIECE_DIFFERENCE_CKC, rp_piece_difference_ckc)                                                      \
-    X(RP_PIECE_DAMP, rp_piece_damp)
+    X(RP_PIECE_DAMP, rp_piece_damp)                                                                          \
+    X(RP_PIECE_DRIVE, rp_piece_drive)
 
 #define RP_PIECE_OP_KIND(kind, function) kind,
 typedef enum { RP_PIECE_OPS(RP_PIECE_OP_KIND) } rp_piece_op_kind;
@@ -21,7 +23,7 @@ typedef struct {
     int step[3];        /* from a point to its neighbour: along a difference, and the two ways across it */
     int64_t out, in;    /* where the op's two fields keep the first point */
     double weight[4];
-    int64_t factors[2][3]; /* [part][grid axis] where the op's factors keep that of the first point */
+    int64_t factors[3][3]; /* [factor][grid axis] where the op's table keeps the term of the first point */
 } rp_piece;
 
 /* One or more pieces that write different places, patch after patch. Both arrays are in device memory. */
@@ -35,8 +37,9 @@ typedef struct {
 typedef struct rp_piece_op {
     rp_piece_op_kind kind;
     rp_piece_list list;
-    int stride[3];    /* the layout's */
-    double *out, *in; /* in device memory; only damping writes to both */
+    int stride[3];         /* the layout's */
+    double *out, *in;      /* in device memory, like the next two; some ops write to both */
+    const double *current; /* in the layout of `out` */
     const double *factors;
     /* The op before it reads, at a neighbour, what this one writes. Otherwise a back end may run the two on
      * each layer of a patch together, so this one must not read what that one writes in a later layer. */
@@ -53,10 +56,20 @@ RP_HD void rp_piece_clear(const rp_piece_op *op, const rp_piece *piece, int i, i
     op->out[piece->out + rp_piece_offset(op, i, j, k)] = 0.0;
 }
 
-RP_HD void rp_piece_copy(const rp_piece_op *op, const rp_piece *piece, int i, int j, int k)
+/* For saving and restoring, `in` holds the pieces' points with no gaps. */
+RP_HD double *rp_piece_saved(const rp_piece_op *op, const rp_piece *piece, int i, int j, int k)
 {
-    const int64_t at = rp_piece_offset(op, i, j, k);
-    op->out[piece->out + at] = op->in[piece->in + at];
+    return op->in + piece->in + i + piece->size[0] * (j + (int64_t)piece->size[1] * k);
+}
+
+RP_HD void rp_piece_save(const rp_piece_op *op, const rp_piece *piece, int i, int j, int k)
+{
+    *rp_piece_saved(op, piece, i, j, k) = op->out[piece->out + rp_piece_offset(op, i, j, k)];
+}
+
+RP_HD void rp_piece_restore(const rp_piece_op *op, const rp_piece *piece, int i, int j, int k)
+{
+    op->out[piece->out + rp_piece_offset(op, i, j, k)] = *rp_piece_saved(op, piece, i, j, k);
 }
 
 RP_HD void rp_piece_combine(const rp_piece_op *op, const rp_piece *piece, int i, int j, int k)
@@ -105,4 +118,17 @@ RP_HD void rp_piece_damp(const rp_piece_op *op, const rp_piece *piece, int i, in
     const double second = *part * rp_piece_factor(op, piece->factors[1], i, j, k);
     *part = second;
     *sum = first + second;
+}
+
+/* The sum has lost the whole current, of which only the share that the third factor gives should act. That
+ * goes to the two parts in the ratio of the weighted first two factors, or in halves if both are zero. */
+RP_HD void rp_piece_drive(const rp_piece_op *op, const rp_piece *piece, int i, int j, int k)
+{
+    const int64_t at = rp_piece_offset(op, i, j, k);
+    const double current = op->current[piece->out + at];
+    const double acting = current * rp_piece_factor(op, piece->factors[2], i, j, k);
+    const double first = piece->weight[0] * rp_piece_factor(op, piece->factors[0], i, j, k);
+    const double second = piece->weight[1] * rp_piece_factor(op, piece->factors[1], i, j, k);
+    op->out[piece->out + at] += current - acting;
+    op->in[piece->in + at] -= acting * (first + second > 0.0 ? second / (first + second) : 0.5);
 }

@@ -22,8 +22,6 @@ static const rp_feature features[] = {
      "warpx.eb_potential(x,y,z,t)", "eb2.*"},
 
     /* Fields. */
-    {"currents in the absorbing layers", "warpx.{pml_has_particles=0|do_pml_j_damping=0}",
-     .numbers = "warpx.v_particle_pml"},
     {"divergence cleaning in the absorbing layers", .switches = "warpx.do_pml_{dive|divb}_cleaning=0"},
     {"insulating walls", .words = "insulator.*"},
     {"wall potentials", .switches = "boundary.potential_{lo|hi}_{x|y|z}=0"},

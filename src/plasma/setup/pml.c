@@ -4,7 +4,7 @@
 /* Keeps the padded grid's counts far from overflow. */
 enum { THICKEST = 10000 };
 
-enum { CELLS, DELTA, IN_DOMAIN };
+enum { CELLS, DELTA, IN_DOMAIN, HAS_PARTICLES, DAMPS_CURRENT, PARTICLE_SPEED };
 static const rp_key keys[] = {
     [CELLS] = {"warpx.pml_ncell", RP_KEY_INTEGER, .fallback = "10", .range = RP_BETWEEN(1, THICKEST),
                .help = "The thickness of each layer, in cells."},
@@ -12,6 +12,12 @@ static const rp_key keys[] = {
                .help = "The depth, in cells, at which the damping rate reaches 4 c / spacing."},
     [IN_DOMAIN] = {"warpx.do_pml_in_domain", RP_KEY_SWITCH, .fallback = "0",
                    .help = "The layers take the outermost cells of the domain, instead of lying around it."},
+    [HAS_PARTICLES] = {"warpx.pml_has_particles", RP_KEY_SWITCH, .fallback = "0",
+                       .help = "The particles' current acts in layers that are in the domain."},
+    [DAMPS_CURRENT] = {"warpx.do_pml_j_damping", RP_KEY_SWITCH, .fallback = "0",
+                       .help = "That current fades with depth, as the field of its charge does."},
+    [PARTICLE_SPEED] = {"warpx.v_particle_pml", RP_KEY_REAL, "c", "1", .range = RP_POSITIVE,
+                        .help = "The speed of the charges for which it is damped; at most 1."},
 };
 const rp_key_table rp_pml_keys = RP_KEY_TABLE("Absorbing layers (PML)", keys);
 
@@ -32,6 +38,16 @@ static void check_room(rp_deck *deck, const rp_plasma_config *config)
     }
 }
 
+static void read_currents(rp_deck *deck, rp_pml_config *pml)
+{
+    pml->has_particles = rp_deck_switch(deck, &keys[HAS_PARTICLES], NULL);
+    if (!pml->has_particles || !rp_deck_switch(deck, &keys[DAMPS_CURRENT], NULL))
+        return;
+    pml->particle_speed = rp_deck_real(deck, &keys[PARTICLE_SPEED], NULL);
+    if (pml->particle_speed > 1.0)
+        rp_deck_refuse(deck, &keys[PARTICLE_SPEED], NULL, "is in units of c, and may be at most 1");
+}
+
 static bool has_uniform_field(const rp_plasma_config *config)
 {
     for (int c = 0; c < 6; c++)
@@ -49,9 +65,11 @@ void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known)
                                   .in_domain = rp_deck_switch(deck, &keys[IN_DOMAIN], NULL)};
     if (config->pml.in_domain && grid_known && rp_deck_is_sound(deck, &keys[CELLS], NULL))
         check_room(deck, config);
+    if (config->pml.in_domain)
+        read_currents(deck, &config->pml);
     if (has_uniform_field(config))
         rp_deck_note(deck,
                      "The PML starts without the uniform initial field, which will radiate at the faces and "
-                     "drain away. A background that lasts is particles.E_external_particle or "
+                     "not last. A background that lasts is particles.E_external_particle or "
                      "particles.B_external_particle.");
 }
