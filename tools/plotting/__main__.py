@@ -50,7 +50,7 @@ def parse_arguments(words: list[str]) -> argparse.Namespace:
         help=f"ends in {', '.join(PICTURES)} or, to animate, .gif",
     )
     add("--list", action="store_true", help="only list what can be drawn")
-    add("--diag", metavar="NAME", help="the diagnostic to read (default: the first that has the subject)")
+    add("--diag", metavar="NAME", help="the diagnostic to read (default: the largest that has the subject)")
     add("--step", metavar="N", help="the step (default: the last); for an animation, FIRST:LAST")
     add("--animate", action="store_true", help="draw all steps, as a GIF")
     add(

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from matplotlib.figure import Figure
@@ -11,7 +11,7 @@ from PIL import Image
 
 from .dumps import open_dump
 from .errors import PlotError
-from .layers import Choices, Layer
+from .layers import Choices, Layer, Span, union, widened
 from .limits import Limits
 from .panel import BAR_PITCH, Style, draw_panel
 from .results import Series
@@ -46,18 +46,20 @@ class Plot:
         every = [series.paths.keys() for series in self.series()]
         return sorted(set(every[0]).intersection(*every)) if every else []
 
-    def frame(self, step: int | None) -> Frame:
+    def frame(self, step: int | None, fixed: list[dict[str, Span]] | None = None) -> Frame:
+        """`fixed` has the spans of each panel's bins."""
         panels: list[list[Layer]] = [[] for _ in self.panels]
         time = 0.0
-        for layers, subjects in zip(panels, self.panels, strict=True):
+        for index, (layers, subjects) in enumerate(zip(panels, self.panels, strict=True)):
             for subject in subjects:
                 if not isinstance(subject, DumpSubject):
                     layers += subject
                     continue
                 path = subject.series.paths[step or 0]
+                choices = replace(self.choices, spans=fixed[index] if fixed else {})
                 with open_dump(path) as dump:
                     try:
-                        layers.append(subject.layer_of(dump))
+                        layers.append(subject.layer_of(dump, choices))
                     except (KeyError, OSError) as error:
                         raise PlotError(f"{path} does not hold what the last dump does: {error}") from None
                     time = dump.time
@@ -91,26 +93,43 @@ def _draw(
         if frame.step is not None and all(layer.coordinates[0].quantity.key != "time" for layer in layers):
             moment = f"$t$ = {with_unit(frame.time, 's', end_time)}, step {frame.step}"
             axes.set_title(moment, loc="right", fontsize="medium")
+    if bars > 1 and not places:  # bars move as their panel shrinks, so one pass of the layout is too few
+        figure.draw_without_rendering()
     return figure
+
+
+def _shared_spans(layers: list[Layer], limits: list[Limits]) -> dict[str, Span]:
+    """One extent for the bins of a panel's distributions. Along space, they follow the particles."""
+    spans: dict[str, Span] = {}
+    for layer, found in zip(layers, limits, strict=True):
+        for coordinate, span in zip(layer.coordinates, found.spans, strict=True):
+            if layer.style == "distribution" and found.positive and coordinate.quantity.unit != "m":
+                spans[coordinate.quantity.key] = widened(union(spans.get(coordinate.quantity.key), span))
+    return spans
 
 
 def save_picture(plot: Plot, step: int | None, path: Path) -> None:
     frame = plot.frame(step)
+    if any(sum(layer.style == "distribution" for layer in panel) > 1 for panel in frame.panels):
+        frame = plot.frame(step, list(map(_shared_spans, frame.panels, _limits(iter([frame])))))
     _draw(plot, frame, _limits(iter([frame])), frame.time, None).savefig(path)
 
 
 def save_animation(plot: Plot, steps: list[int], path: Path, rate: float) -> None:
-    """Reads the dumps twice: first for the scales, which all frames share."""
+    """Reads the dumps first for the bins and the scales, which all frames share."""
     limits = _limits(map(plot.frame, steps))
     last = plot.frame(steps[-1])
+    fixed = list(map(_shared_spans, last.panels, limits))
+    if any(fixed):
+        limits = _limits(plot.frame(step, fixed) for step in steps)
     model = _draw(plot, last, limits, last.time, None)
     model.draw_without_rendering()
     places = [axes.get_position(original=True) for axes in model.axes if axes.get_gid() == "panel"]
 
     def render(step: int) -> Image.Image:
         picture = io.BytesIO()
-        _draw(plot, plot.frame(step), limits, last.time, places).savefig(picture, format="tiff")
-        return Image.open(picture).convert("RGB")
+        _draw(plot, plot.frame(step, fixed), limits, last.time, places).savefig(picture, format="tiff")
+        return Image.open(picture).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
 
     images = map(render, steps)
     next(images).save(path, save_all=True, append_images=images, duration=1000 / rate, loop=0)

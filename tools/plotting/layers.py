@@ -44,6 +44,7 @@ class Choices:
 
     ranges: dict[str, Span] = field(default_factory=dict)  # by a quantity's key; an open end is infinite
     bins: int | None = None
+    spans: dict[str, Span] = field(default_factory=dict)  # of the bins, where frames or layers share them
 
     def narrow(self, key: str, span: Span) -> Span:
         """The span with the ends that were chosen in place of its own."""

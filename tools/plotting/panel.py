@@ -75,9 +75,8 @@ def _draw_map(
     depth: int,
     bar_at: float,
 ) -> None:
-    logarithmic = (
-        layer.style == "distribution" and limits.sign > 0 if style.logarithmic is None else style.logarithmic
-    )
+    is_sparse = layer.style == "distribution" and (limits.sign > 0 or not limits.positive)
+    logarithmic = is_sparse if style.logarithmic is None else style.logarithmic
     lo, hi = style.limits or limits.colours(logarithmic)
     if logarithmic and lo <= 0:
         raise PlotError("A logarithmic scale needs positive --limits; add --linear.")
@@ -99,12 +98,9 @@ def _draw_map(
     slack = 0.0 if logarithmic else 0.02 * (hi - lo)
     ends = ("neither", "min", "max", "both")[(least < lo - slack) + 2 * (most > hi + slack)]
     bar = axes.inset_axes((bar_at + depth * BAR_PITCH, 0, BAR_WIDTH, 1))
-    text = (
-        f"magnitude of {layer.quantity.label}"
-        if logarithmic and limits.sign <= 0 and limits.positive
-        else layer.quantity.label
-    )
+    text = "magnitude of " * bool(logarithmic and limits.sign <= 0 and limits.positive) + layer.quantity.label
     axes.figure.colorbar(image, cax=bar, extend=ends, label=_label(text, scale))
+    bar.tick_params(which="minor", labelright=False)
 
 
 def _curves_are_logarithmic(curves: list[tuple[Layer, Limits]]) -> bool:
@@ -204,12 +200,14 @@ def draw_panel(axes: Axes, layers: list[tuple[Layer, Limits]], style: Style, cho
 
     for depth, (layer, limits) in enumerate(maps):
         own = later if depth else style
-        sign = 1 if own.logarithmic or (layer.style != "field" and not limits.positive) else limits.sign
+        sign = 1 if own.logarithmic else limits.sign
         colours = (
             mpl.colormaps[own.colour_map]
             if own.colour_map
             else _colour_map(layer, sign, depth, len(layers) > 1)
         )
+        if len(maps) > 1 and layer.style == "distribution":
+            layer = replace(layer, quantity=replace(layer.quantity, label=layer.name))
         _draw_map(axes, layer, limits, scales, own, colours, depth, 1.14 if by_unit else 1.02)
 
     lines: list[Line2D] = []

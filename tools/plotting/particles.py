@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .dumps import Axis, Component, Dump, axes_of
+from .dumps import Axis, Dump, axes_of
 from .errors import PlotError, unknown
 from .fields import Cuts, complete_cuts, coordinates_of, crop, describe_cuts, field_layer
 from .layers import (
@@ -30,13 +30,16 @@ NOT_VARIABLES = ("position", "positionOffset", "momentum", "weighting", "charge"
 
 
 class Species:
-    def __init__(self, name: str, records: dict[str, Component]) -> None:
+    def __init__(self, dump: Dump, name: str) -> None:
+        records = dump.species[name]
         self.name, self.records = name, records
         self.count = max((record.shape[0] for record in records.values()), default=0)
-        self.charge = records["charge"].constant
+        self.charge, self.mass = records["charge"].constant, records["mass"].constant
         positions = {axis: records.get(f"position/{axis}") for axis in "zyx"}
         self.axes = [axis for axis, found in positions.items() if found and not found.is_constant]
-        self.missing_axes = sum(bool(found and found.is_constant) for found in positions.values())
+        if not self.count and not self.axes:  # WarpX writes all records of an empty species as constants
+            self.axes = [axis for axis in _grid(dump) or positions if positions.get(axis)]
+        self.missing_axes = sum(bool(found) for found in positions.values()) - len(self.axes)
 
     def variables(self) -> dict[str, Quantity]:
         found = [position(axis) for axis in reversed(self.axes)]
@@ -54,7 +57,7 @@ class Species:
             return self.records[f"position/{key}"].read(part) + self.records[f"positionOffset/{key}"].read(
                 part
             )
-        mass = self.records["mass"].constant
+        mass = self.mass
         if key in ("ux", "uy", "uz"):
             return self.records[f"momentum/{key[1]}"].read(part) / (mass * LIGHT_SPEED)
         if key in ("energy", "gamma"):
@@ -106,10 +109,14 @@ def _histogram_axis(key: str, span: Span, grid: dict[str, Axis], bins: int, choi
     """Along space, bins are whole cells if possible, or a lattice of particles would show as stripes."""
     lo, hi = span
     if key in grid and not choices.bins and hi - lo > 32 * grid[key].spacing:
+        whole = grid[key].span
+        span = whole if hi - lo > 0.2 * (whole[1] - whole[0]) else span
         cells = crop(grid[key], Choices({key: choices.narrow(key, span)}))[1]
-        per_bin = -(-cells.count // bins)
+        per_bin = max(round(cells.count / bins), 1)
         count = -(-cells.count // per_bin)
         return Axis(key, (cells.span[0], cells.span[0] + count * per_bin * cells.spacing), count)
+    if key in choices.spans:
+        return Axis(key, choices.spans[key], bins)
     margin = 0.03 * (hi - lo)
     least = {"energy": 0.0, "gamma": 1.0}.get(key, -np.inf)
     lo, hi = choices.narrow(key, (max(lo - margin, least), hi + margin))
@@ -118,9 +125,9 @@ def _histogram_axis(key: str, span: Span, grid: dict[str, Axis], bins: int, choi
 
 def distribution_layer(dump: Dump, names: list[str], keys: list[str], choices: Choices) -> Layer:
     """The charge, or for neutral particles the number, per unit of one or two variables."""
-    group = [Species(name, dump.species[name]) for name in names]
+    group = [Species(dump, name) for name in names]
     count = sum(species.count for species in group)
-    bins = choices.bins or int(np.clip(0.6 * count**0.5, 40, 150 * len(keys)))
+    bins = choices.bins or int(np.clip((0.5, 1.0)[len(keys) - 1] * count**0.5, 50, 120 * len(keys)))
     spans = _spans(group, keys, choices)
     axes = [
         _histogram_axis(key, span, _grid(dump), bins, choices) for key, span in zip(keys, spans, strict=True)
@@ -132,8 +139,10 @@ def distribution_layer(dump: Dump, names: list[str], keys: list[str], choices: C
             found = np.histogramdd(columns, sums.shape, [axis.span for axis in axes], weights=weights)[0]
             sums += found * (abs(species.charge) if charged else 1)
     name = "charge" if charged else "particles"
-    quantity = Quantity(name, name, "C" if charged else "", group[0].missing_axes)
     coordinates = tuple(Coordinate(group[0].variables()[axis.name], axis.span) for axis in axes)
+    per_unit = " and ".join(found.quantity.label for found in coordinates if not found.quantity.unit)
+    label = f"{name} per {per_unit}" if per_unit else name
+    quantity = Quantity(name, label, "C" if charged else "", group[0].missing_axes)
     volume = np.prod([axis.spacing for axis in axes])
     note = _names(group) + ("" if sums.any() else " (no particles)")
     return Layer(quantity, sums / volume, coordinates, _names(group), "distribution", note)
@@ -173,7 +182,7 @@ def _density_of_particles(
 
 def density_layer(dump: Dump, names: list[str], cuts: Cuts, choices: Choices) -> Layer:
     """From rho_SPECIES if that was written, since it counts even the particles that were not."""
-    group = [Species(name, dump.species[name]) for name in names]
+    group = [Species(dump, name) for name in names]
     quantity = Quantity("density", f"$n$, {_names(group)}", "m⁻³")
     picks_particles = choices.ranges.keys() - {"x", "y", "z", "time"}
     if not picks_particles and all(s.charge and f"rho_{s.name}" in dump.fields for s in group):

@@ -26,9 +26,7 @@ class Series:
     @staticmethod
     def of(name: str, paths: dict[int, Path]) -> "Series":
         with open_dump(paths[max(paths)]) as dump:
-            species = {
-                kind: list(Species(kind, records).variables()) for kind, records in dump.species.items()
-            }
+            species = {kind: list(Species(dump, kind).variables()) for kind in dump.species}
             records = [*dump.fields, *magnitudes(list(dump.fields))]
         fields = {Path(name).name if record == HISTOGRAM else record: record for record in records}
         return Series(name, dict(sorted(paths.items())), fields, species)
@@ -40,7 +38,7 @@ class Series:
 
 @dataclass(frozen=True)
 class Results:
-    series: list[Series]  # the shallowest first
+    series: list[Series]  # in order of precedence
     tables: dict[str, Table]
 
     def only(self, name: str) -> "Results":
@@ -61,6 +59,11 @@ class Results:
                 f"  {name}: {f'{len(table.units)} bins' if table.is_histogram else ' '.join(table.units)}"
             )
         return "\n".join(lines)
+
+
+def _precedence(series: Series) -> tuple[int, int]:
+    """Full diagnostics before the folders of absorbed particles, and whole dumps before samples."""
+    return series.name.count("/"), -series.paths[max(series.paths)].stat().st_size
 
 
 def find_results(folder: Path) -> Results:
@@ -86,4 +89,4 @@ def find_results(folder: Path) -> Results:
         raise PlotError(
             f"There are no dumps (openpmd_*.h5) and no tables in {root}, or up to {DEEPEST} folders below it."
         )
-    return Results(sorted(series, key=lambda found: found.name.count("/")), tables)
+    return Results(sorted(series, key=_precedence), tables)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
@@ -21,7 +20,7 @@ class DumpSubject:
     """Has one layer at each step of a series."""
 
     series: Series
-    layer_of: Callable[[Dump], Layer]
+    layer_of: Callable[[Dump, Choices], Layer]
 
 
 Subject = DumpSubject | list[Layer]
@@ -34,9 +33,11 @@ def _parse_cuts(text: str) -> Cuts:
     return {axis: parse_number(place) for axis, _, place in pairs}
 
 
-def _species_subject(
-    results: Results, names: list[str], keys: list[str], cuts: Cuts, choices: Choices
-) -> Subject:
+def _field_subject(series: Series, name: str, cuts: Cuts) -> Subject:
+    return DumpSubject(series, lambda dump, choices: field_layer(dump, series.fields[name], cuts, choices))
+
+
+def _species_subject(results: Results, names: list[str], keys: list[str], cuts: Cuts) -> Subject:
     holders = [series for series in results.series if set(names) <= series.species.keys()]
     if not holders:
         everything = [name for series in results.series for name in (*series.fields, *series.species)]
@@ -51,10 +52,10 @@ def _species_subject(
         (found for found in holders if all(set(keys) <= set(found.species[n]) for n in names)), holders[0]
     )
     if keys in ([], ["density"]):
-        return DumpSubject(series, lambda dump: density_layer(dump, names, cuts, choices))
+        return DumpSubject(series, lambda dump, choices: density_layer(dump, names, cuts, choices))
     if len(keys) > 2 or cuts:
         raise PlotError("A distribution is over one or two variables, and takes --range in place of @.")
-    return DumpSubject(series, lambda dump: distribution_layer(dump, names, keys, choices))
+    return DumpSubject(series, lambda dump, choices: distribution_layer(dump, names, keys, choices))
 
 
 def parse_subject(results: Results, word: str, choices: Choices) -> Subject:
@@ -64,9 +65,7 @@ def parse_subject(results: Results, word: str, choices: Choices) -> Subject:
     keys, cuts = variables.split(",") if variables else [], _parse_cuts(tail)
     for series in results.series:
         if name in series.fields and not keys:
-            return DumpSubject(
-                series, partial(field_layer, name=series.fields[name], cuts=cuts, choices=choices)
-            )
+            return _field_subject(series, name, cuts)
     has_variables = any(
         set(keys) <= {"density", *s.species[name]} for s in results.series if name in s.species
     )
@@ -76,7 +75,7 @@ def parse_subject(results: Results, word: str, choices: Choices) -> Subject:
         return table_layers(results.tables[name], keys, choices)
     if any(name in series.fields for series in results.series):
         raise PlotError(f"The field {name} takes no variables. To cut it, write {name}@x=0.")
-    return _species_subject(results, name.split(","), keys, cuts, choices)
+    return _species_subject(results, name.split(","), keys, cuts)
 
 
 def _strongest_field(dump: Dump) -> str | None:
@@ -91,17 +90,29 @@ def _strongest_field(dump: Dump) -> str | None:
     return max(peaks, key=lambda name: peaks[name]) if peaks else next(iter(dump.fields), None)
 
 
+def _lightest_species(dump: Dump) -> list[str]:
+    """Subjects for their density and phase space."""
+    needed = {"position/z", "momentum/z", "weighting"}
+    group = [Species(dump, name) for name, records in dump.species.items() if needed <= records.keys()]
+    group = [species for species in group if species.count]
+    if not group:
+        return []
+    first = min(group, key=lambda species: (species.mass, species.charge))
+    group = [species for species in group if (species.mass, species.charge) == (first.mass, first.charge)]
+    names = ",".join(species.name for species in group)
+    are_placed = all(len(species.axes) + species.missing_axes == 3 for species in group)
+    return [*[names] * are_placed, f"{names}:z,uz"]
+
+
 def overview(results: Results) -> list[str]:
-    """The strongest field, the first species' density and phase space, and the first table."""
+    """The strongest field, the lightest species, and a table; a probe, which may be a plane, comes last."""
     words: list[str] = []
     for series in results.series[:1]:
         with open_dump(series.paths[max(series.paths)]) as dump:
-            words += filter(None, [_strongest_field(dump)])
-            for species in (Species(name, records) for name, records in dump.species.items()):
-                if species.count and {"position/z", "momentum/z", "weighting"} <= species.records.keys():
-                    is_placed = len(species.axes) + species.missing_axes == 3
-                    words += [*[species.name] * is_placed, f"{species.name}:z,uz"]
-                    break
+            field = _strongest_field(dump)
+            words = [name for name, record in series.fields.items() if record == field] + _lightest_species(
+                dump
+            )
     return (
         words + [name for name, table in results.tables.items() if "Ex" not in table.units or not words][:1]
     )
