@@ -14,6 +14,7 @@ from decks import (
     Q_E,
     C,
     Grid,
+    applied_field,
     deck,
     density_for,
     initial_field,
@@ -91,6 +92,44 @@ def test_every_value_lies_where_the_file_says(dims):
             )
 
 
+@pytest.mark.parametrize(
+    ("dims", "order", "scheme"),
+    [
+        (1, 4, {}),
+        (2, 2, {"interpolation.galerkin_scheme": 0}),
+        (2, 1, {"algo.field_gathering": "momentum-conserving"}),
+        (3, 3, {}),
+    ],
+)
+def test_fields_at_the_particles(dims, order, scheme):
+    """Any shape above order 0 interpolates a linear field exactly, away from the periodic seam."""
+    grid = Grid(CELLS[dims])
+    variables = {"e.variables": "x y z Ex By", "e.additional_variables": "Ey Ez Bx Bz"}
+    parts = species("e", scattered(1, 1e20), AT_REST), applied_field("E", [1e3, 0, 0]), scheme
+    dump = diagnostic("diag", write_species=1, **variables, **corners(grid, 3.5, 3.5))
+    text = deck(grid.setup(0, order=order), linear_fields(), *parts, dump)
+    particles = run(text, "warpx.do_initial_div_cleaning=0", ranks=dims).last_dump().species["e"]
+    places = [particles[f"position/{axis}"] for axis in "xyz"]
+    for name, slopes in zip(("ex", "ey", "ez", "bx", "by", "bz"), SLOPES, strict=True):
+        assert relative_error(particles[name], slopes @ places) < 50 * EPS, name
+
+
+def test_a_region_moves_with_the_window():
+    grid = Grid(CELLS[2], walls=True)
+    window = {"warpx.do_moving_window": 1, "warpx.moving_window_dir": "z", "warpx.moving_window_v": 1}
+    ions = species("ions", scattered(2, 1e20), AT_REST, kind="proton")
+    moment = {"particle_fields_to_plot": "z", "particle_fields.z(x,y,z,ux,uy,uz)": "z"}
+    part = diagnostic("part", write_species=1, **moment, **corners(grid, 4.5, 6.5))
+    result = run(deck(grid.setup(STEPS), window, ions, part))
+    shift = int(STEPS * C * grid.dt / grid.spacing[1])
+    assert shift > 0
+    series = OpenPMDTimeSeries(str(result.folder / "diags/part"))
+    mean_z, info = series.get_field("z_ions", iteration=STEPS)
+    assert info.z[0] == pytest.approx(grid.lo[1] + (shift + 4.5) * grid.spacing[1], rel=1e-14, abs=0)
+    assert abs(mean_z - info.z[:, None]).max() < grid.spacing[1] / 2
+    assert len(result.last_dump("part").species["ions"]["id"]) == 2 * mean_z.size
+
+
 def test_raw_guards_hold_the_nodes_on_the_high_walls():
     grid = Grid(CELLS[2], walls=True)
     raw = diagnostic("diag", "Ey", plot_raw_fields=1, plot_raw_fields_guards=1)
@@ -160,6 +199,19 @@ def test_filters(plasma):
     assert not result.last_dump("region").species
     assert "region has no particles" in result.output
     assert_valid(result, "diag", "coarse", "filtered", "sampled", "inside", "region")
+
+
+def test_filters_act_on_absorbed_particles():
+    grid = Grid(CELLS[2], walls=True)
+    electrons = species("e", scattered(8, 1e20), thermal(1), save_particles_at_zhi=1)
+    filters = {"e.plot_filter_function(t,x,y,z,ux,uy,uz)": '"(ux > 0)*(x > 0)"', "e.uniform_stride": 2}
+    lists = [
+        diagnostic(name, diag_type="BoundaryScraping", **keys)
+        for name, keys in (("all", {}), ("some", filters))
+    ]
+    result = run(deck(grid.setup(STEPS), electrons, *lists), ranks=2)
+    whole, part = (result.last_dump(f"{name}/particles_at_zhi").species["e"] for name in ("all", "some"))
+    assert_holds(part, whole, (whole["momentum/x"] > 0) & (whole["position/x"] > 0) & (whole["id"] % 2 == 0))
 
 
 def test_random_fraction(plasma):
@@ -240,6 +292,7 @@ def test_bad_options_are_refused():
         (diagnostic("g", **{"e.random_fraction": 1.5}), "g.e.random_fraction"),
         (diagnostic("h", **{"e.uniform_stride": 0}), "h.e.uniform_stride"),
         (diagnostic("i", **{"e.additional_variables": "phi"}), "phi needs an electrostatic solver"),
+        (diagnostic("l", diag_type="BoundaryScraping", **{"e.variables": "Ex"}), "only at live particles"),
         (diagnostic("j", "T_ions"), "'ions' is not among particles.species_names"),
     ]
     parts, messages = zip(*cases, strict=True)

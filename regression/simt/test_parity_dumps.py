@@ -18,6 +18,7 @@ def test_selected_particles_and_derived_fields(dims, order, ranks, kernels):
         "plot_raw_fields": 1,
         "electrons.plot_filter_function(t,x,y,z,ux,uy,uz)": "ux>0.1*sin(1e6*z+1e15*t)",
         "electrons.uniform_stride": 2,
+        "electrons.additional_variables": "Ex Ez By",
         "positrons.random_fraction": 0.4,
         "particle_fields_to_plot": "flow",
         "particle_fields.flow(x,y,z,ux,uy,uz)": "uz+1e5*(x+y+z)",

@@ -82,6 +82,10 @@ rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component);
 rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, unsigned staggered);
 /* The axes along which a component of rp_felt_fields is staggered. */
 unsigned rp_felt_staggering(const rp_plasma *plasma, int component);
+/* [site][Ex .. Bz] rp_felt_fields in SI units, interpolated on the device. Release it with free. */
+struct rp_probe_site;
+double *rp_probe_felt_fields(const rp_plasma *plasma, int order, rp_gather gather, int64_t count,
+                             const struct rp_probe_site *sites);
 /* An op over the owned points, with forward steps. */
 rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out, const double *in);
 /* Extends an op over ghosts. */

@@ -1,7 +1,10 @@
 /* yee.c: where things sit on the Yee grid, and the ops that follow from it. */
 #include "plasma.h"
 
+#include "rapidity/physics/probe.h"
+
 #include <stdlib.h>
+#include <string.h>
 
 rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component)
 {
@@ -45,6 +48,23 @@ rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, unsigned stagger
 unsigned rp_felt_staggering(const rp_plasma *plasma, int component)
 {
     return plasma->nodal_fields ? 0 : rp_yee_symmetry(&plasma->mesh->grid, component).staggered;
+}
+
+double *rp_probe_felt_fields(const rp_plasma *plasma, int order, rp_gather gather, int64_t count,
+                             const rp_probe_site *sites)
+{
+    const rp_mesh *mesh = plasma->mesh;
+    rp_probe probe = {
+        .dims = mesh->grid.dims, .order = order, .gather = gather, .count = count, .sites = sites};
+    memcpy(probe.stride, mesh->layout.stride, sizeof probe.stride);
+    for (int c = 0; c < 6; c++)
+        probe.components[c] =
+            (rp_component){rp_component_of(plasma, rp_felt_fields(plasma), c), rp_felt_staggering(plasma, c)};
+    double *values = rp_allocate(6 * count, sizeof *values);
+    plasma->kernels->probe(plasma->pic, &probe, values);
+    for (int64_t i = 0; i < 6 * count; i++)
+        values[i] *= plasma->units.field[i % 6];
+    return values;
 }
 
 rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out, const double *in)

@@ -37,7 +37,8 @@ typedef struct rp_probe_site {
 typedef struct rp_probe {
     rp_component components[6];
     int dims, stride[3];
-    int order; /* 0 to RP_MAX_ORDER, along staggered axes too */
+    int order; /* 0 to RP_MAX_ORDER */
+    rp_gather gather;
     int64_t count;
     const rp_probe_site *sites;
 } rp_probe;
@@ -48,5 +49,5 @@ RP_HD double rp_probe_value(const rp_probe *probe, int64_t number)
     const rp_probe_site *site = &probe->sites[number / 6];
     const rp_component *component = &probe->components[number % 6];
     return rp_interpolate(component->values + site->start, probe->stride, probe->dims, probe->order,
-                          RP_GATHER_STAGGERED, component->staggered, site->fractions);
+                          probe->gather, component->staggered, site->fractions);
 }

@@ -2,6 +2,7 @@
 #include "particle_rows.h"
 
 #include "rapidity/constants.h"
+#include "rapidity/physics/probe.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,6 +29,12 @@ static rp_species_spec describe_species(const rp_plasma *plasma, const rp_plotte
     return spec;
 }
 
+/* Under WarpX's names. */
+static const rp_extra_column field_columns[6] = {
+    {"ex", .dimension = {1, 1, -3, -1}}, {"ey", .dimension = {1, 1, -3, -1}},
+    {"ez", .dimension = {1, 1, -3, -1}}, {"bx", .dimension = {0, 1, -2, -1}},
+    {"by", .dimension = {0, 1, -2, -1}}, {"bz", .dimension = {0, 1, -2, -1}}};
+
 static void add_extra(rp_row_writer *writer, const rp_record_column *extra)
 {
     writer->extras[writer->spec.extra_count] = extra->column;
@@ -40,13 +47,13 @@ rp_row_writer rp_row_writer_create(const rp_plasma *plasma, const rp_plotted_spe
     const rp_record_format plain = {.position = -1};
     format = format ? format : &plain;
     const rp_species_config *species = &plasma->config->species[plotted->species];
-    const int most = format->extra_count + species->attribute_count;
+    const int most = format->extra_count + species->attribute_count + RP_LENGTH(field_columns);
     rp_row_writer writer = {plasma,
                             plotted,
                             format->position,
                             describe_species(plasma, plotted),
                             rp_allocate(most, sizeof(rp_extra_column)),
-                            rp_allocate(most, sizeof(int))};
+                            .attributes = rp_allocate(most, sizeof(int))};
     writer.spec.extras = writer.extras;
     for (int i = 0; i < species->attribute_count; i++) {
         const rp_user_attribute *attribute = &species->attributes[i];
@@ -56,6 +63,10 @@ rp_row_writer rp_row_writer_create(const rp_plasma *plasma, const rp_plotted_spe
     }
     for (int i = 0; i < format->extra_count; i++)
         add_extra(&writer, &format->extras[i]);
+    writer.stored_count = writer.spec.extra_count;
+    for (int c = 0; c < 6; c++)
+        if (plotted->fields[c])
+            add_extra(&writer, &(rp_record_column){field_columns[c], c});
     return writer;
 }
 
@@ -93,6 +104,34 @@ void rp_row_position(const rp_row_writer *writer, const rp_record *record, doubl
     find_position(writer, record, &(last_patch){.patch = -1}, position);
 }
 
+static rp_probe_site site_of(const rp_plasma *plasma, const rp_record *record)
+{
+    const rp_mesh *mesh = plasma->mesh;
+    const int32_t *bin = record->bin;
+    const int back = plasma->model.order / 2;
+    rp_probe_site site = {.start = rp_field_index(&mesh->layout, mesh->local_index[record->patch],
+                                                  bin[0] - back, bin[1] - back, bin[2] - back)};
+    memcpy(site.fractions, &rp_record_attributes(record)[RP_FRACTION],
+           (size_t)mesh->grid.dims * sizeof(double));
+    return site;
+}
+
+/* As a step gathers them, on the device, but without the prescribed particle fields. */
+static void gather_fields(const rp_row_writer *writer, const rp_records *records, double *extras)
+{
+    const rp_plasma *plasma = writer->plasma;
+    const int64_t count = records->count;
+    rp_probe_site *sites = rp_allocate_aligned(count, sizeof *sites);
+    for (int64_t i = 0; i < count; i++)
+        sites[i] = site_of(plasma, rp_record_at(records, i));
+    double *values = rp_probe_felt_fields(plasma, plasma->model.order, plasma->model.gather, count, sites);
+    for (int extra = writer->stored_count; extra < writer->spec.extra_count; extra++)
+        for (int64_t i = 0; i < count; i++)
+            extras[extra * count + i] = values[6 * i + writer->attributes[extra]];
+    free(values);
+    free(sites);
+}
+
 void rp_write_rows(const rp_row_writer *writer, const rp_records *records, int64_t first, rp_dump *dump)
 {
     const int64_t count = records->count;
@@ -114,9 +153,11 @@ void rp_write_rows(const rp_row_writer *writer, const rp_records *records, int64
         }
         columns[RP_COLUMN_WEIGHT * count + i] = attributes[RP_WEIGHT];
         memcpy(&ids[i], &attributes[RP_ID], sizeof *ids);
-        for (int extra = 0; extra < extra_count; extra++)
+        for (int extra = 0; extra < writer->stored_count; extra++)
             extras[extra * count + i] = attributes[writer->attributes[extra]];
     }
+    if (extra_count > writer->stored_count)
+        gather_fields(writer, records, extras);
     rp_particle_batch batch = {.first = first, .count = count, .ids = ids, .extras = extras};
     for (int column = 0; column < RP_COLUMN_COUNT; column++)
         batch.columns[column] = columns + column * count;

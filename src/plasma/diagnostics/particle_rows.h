@@ -8,7 +8,8 @@ typedef struct {
     int position;         /* as in rp_record_format */
     rp_species_spec spec; /* but for the total and the patches */
     rp_extra_column *extras;
-    int *attributes; /* [extra column] where a record holds it */
+    int stored_count; /* extra columns that records hold; the fields at the particles follow them */
+    int *attributes;  /* [extra column] where a record holds it, or which of Ex .. Bz it is */
 } rp_row_writer;
 
 /* `format` is NULL for the records of copy_out. Borrows all three. */

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum {
     TYPE,
@@ -72,27 +73,42 @@ int rp_find_plotted_species(const rp_output_reader *reader, const rp_key *key, c
     return species;
 }
 
+/* Ex is written as ex, which may be the name of a user's attribute too. */
+static bool hides_attribute(const rp_species_config *species, const char *field)
+{
+    for (int i = 0; i < species->attribute_count; i++)
+        if (strcasecmp(species->attributes[i].record, field) == 0 &&
+            species->attributes[i].record[1] == field[1])
+            return true;
+    return false;
+}
+
 static void read_variables(rp_deck *deck, const rp_key *key, const char *owner,
-                           const rp_species_config *species, rp_plotted_species *plotted)
+                           const rp_species_config *species, bool are_live, rp_plotted_species *plotted)
 {
     int count = key == &keys[VARIABLES] ? FIRST_FIELD : 0;
     const char *const *names =
         rp_deck_has(deck, key, owner) ? rp_deck_names(deck, key, owner, &count) : variable_names;
     const bool none = rp_place_of(variable_names[NO_VARIABLE], count, names) >= 0;
     for (int i = 0; i < count; i++) {
-        if (rp_find_attribute(species, names[i]) >= 0) /* it is written in any case */
-            continue;
         const int place = rp_place_of(names[i], RP_LENGTH(variable_names), variable_names);
+        if (rp_find_attribute(species, names[i]) >= 0 || (none && place >= 0))
+            continue; /* attributes are written in any case */
         if (strcmp(names[i], "phi") == 0)
             rp_deck_refuse(deck, key, owner, "phi needs an electrostatic solver, which is not implemented");
         else if (place < 0)
             rp_deck_refuse_word(deck, key, owner, names[i], "a particle's variable",
                                 RP_LENGTH(variable_names), variable_names);
-        else if (!none && place >= FIRST_FIELD)
-            rp_deck_refuse(deck, key, owner, "%s at the particles is a WarpX feature that is not implemented",
-                           names[i]);
-        else if (!none)
+        else if (place < FIRST_FIELD)
             plotted->wanted[place] = true;
+        else if (!are_live)
+            rp_deck_refuse(deck, key, owner, "%s is known only at live particles, in a Full diagnostic",
+                           names[i]);
+        else if (hides_attribute(species, names[i]))
+            rp_deck_refuse(deck, key, owner, "%s would have the name of an attribute of %s", names[i],
+                           species->name);
+        else
+            plotted->fields[place - FIRST_FIELD] = true;
     }
 }
 
@@ -119,8 +135,9 @@ static void read_particles(const rp_output_reader *reader, const char *diag, rp_
         rp_plotted_species *plotted = &diagnostic->species[diagnostic->species_count++];
         plotted->species = species;
         char *owner = rp_format("%s.%s", diag, names[i]);
-        read_variables(deck, &keys[VARIABLES], owner, &reader->config->species[species], plotted);
-        read_variables(deck, &keys[MORE_VARIABLES], owner, &reader->config->species[species], plotted);
+        for (int key = VARIABLES; key <= MORE_VARIABLES; key++)
+            read_variables(deck, &keys[key], owner, &reader->config->species[species],
+                           diagnostic->kind == RP_DIAGNOSTIC_FULL, plotted);
         read_filters(deck, owner, plotted);
         free(owner);
     }

@@ -90,24 +90,13 @@ static void list_sites(const rp_plasma *plasma, rp_table_state *table, int64_t s
 /* Adds `scale` times the quantities at this rank's sites to those of all points. */
 static void add_samples(const rp_plasma *plasma, const rp_table_state *table, double scale, double *sums)
 {
-    const rp_mesh *mesh = plasma->mesh;
     const rp_local_sites *local = &table->sites;
-    rp_probe probe = {.dims = mesh->grid.dims,
-                      .order = table->config->probe.order,
-                      .count = local->count,
-                      .sites = local->sites};
-    memcpy(probe.stride, mesh->layout.stride, sizeof probe.stride);
-    for (int c = 0; c < 6; c++)
-        probe.components[c] =
-            (rp_component){rp_component_of(plasma, rp_felt_fields(plasma), c), rp_felt_staggering(plasma, c)};
-    double *values = rp_allocate(6 * local->count, sizeof *values);
-    plasma->kernels->probe(plasma->pic, &probe, values);
+    double *values = rp_probe_felt_fields(plasma, table->config->probe.order, RP_GATHER_STAGGERED,
+                                          local->count, local->sites);
     for (int64_t site = 0; site < local->count; site++) {
         double *fields = values + 6 * site, *sum = sums + QUANTITIES * local->numbers[site];
-        for (int c = 0; c < 6; c++) {
-            fields[c] *= plasma->units.field[c];
+        for (int c = 0; c < 6; c++)
             sum[c] += scale * fields[c];
-        }
         const rp_vec3 flux =
             rp_cross((rp_vec3){fields[0], fields[1], fields[2]}, (rp_vec3){fields[3], fields[4], fields[5]});
         sum[6] += scale * sqrt(rp_dot(flux, flux)) / RP_MU0;
