@@ -73,6 +73,11 @@ def every_table(grid, of="electrons"):
     ]
 
 
+def absorbing_layers(grid, cells):
+    faces = {f"boundary.field_{side}": ["pml"] * grid.dims for side in ("lo", "hi")}
+    return faces | {"warpx.pml_ncell": cells, "warpx.pml_delta": cells}
+
+
 def wave_amplitudes(grid):
     """Of Ex .. Bz; each changes an electron's u by some 0.03 in a step."""
     return M_E / (Q_E * grid.dt) * np.array([0.02 * C, 0.03 * C, 0.04 * C, 0.035, 0.025, 0.015])

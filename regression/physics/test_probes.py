@@ -5,9 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
-from decks import DIMS, EPSILON0, UNEVEN_CELLS, C, Grid, deck, initial_field
+from decks import DIMS, EPSILON0, FIELD_ENERGY, UNEVEN_CELLS, C, Grid, deck, initial_field
 from harness import refused, run
-from table_decks import OF_FIELDS, line, place, read_probe, read_table, table, wave_amplitudes, waves
+from table_decks import OF_FIELDS, absorbing_layers, line, place, read_probe, read_table, table, wave_amplitudes, waves
 from theory import relative_error, shape
 
 TOLERANCE = 1e-13  # tables have 15 digits, in the positions too
@@ -116,6 +116,25 @@ def test_flux_through_periodic_faces(dims):
             assert history[0] == pytest.approx(sign * power, rel=1e-12)
             losses = columns[f"integrated_energy_loss_{side}_{axis}(J)"]
             assert relative_error(losses, grid.dt * np.cumsum(history)) < TOLERANCE
+
+
+@pytest.mark.parametrize("dims", [1, 2])
+def test_what_leaves_through_open_faces_is_what_the_domain_loses(dims):
+    """A packet in both polarisations runs out in all directions."""
+    grid, width = Grid((64,) * dims, walls=True), 6 * 2.0**-20
+    centre = grid.lo + grid.length * 0.45
+    squared = " + ".join(f"({a} - {x})^2" for a, x in zip(grid.axes, centre, strict=True))
+    packet = f"(z - {centre[-1]})*exp(-({squared})/{width}^2)"
+    fields = initial_field("E", [0, f"{C}*{packet}", 0]) | initial_field("B", [0, packet, 0])
+    setup = grid.setup(170, dt=grid.dt / 2) | absorbing_layers(grid, 10)
+    result = run(deck(setup, fields, FIELD_ENERGY, table("flux", "FieldPoyntingFlux")))
+    energy, flux = result.table("field")["total_lev0"], read_table(result, "flux")
+    power, lost = (sum(v for name, v in flux.items() if name.startswith(word)) for word in ("outward", "integrated"))
+    assert energy[-1] < 0.2 * energy[0]
+    # The last step counts half, by the trapezoidal rule. Leapfrog's energy is then off by (omega dt)^2 / 4,
+    # and the packet's mean omega^2 is (dims + 2) (c / width)^2.
+    balance = (energy + lost - power * grid.dt / 4) / energy[0] - 1
+    assert abs(balance).max() < (C * grid.dt / 2 / width) ** 2
 
 
 @pytest.mark.parametrize("speed", [0.8, -0.8])

@@ -27,6 +27,7 @@ from table_decks import (
     FIELD_FUNCTION,
     NORMALISATIONS,
     OF_FIELDS,
+    absorbing_layers,
     every_table,
     histogram,
     line,
@@ -46,12 +47,13 @@ SPECIES = ("electrons", "protons", "neutrons", "absent")
 
 
 def grid_of(dims):
-    return Grid(UNEVEN_CELLS[dims], walls=dims == 2)
+    return Grid(UNEVEN_CELLS[dims], walls=dims > 1)
 
 
 def plasma(grid):
+    """Periodic in 1D and between conductors in 2D; in 3D with absorbing layers, which tables leave out."""
     setup = grid.setup(STEPS, order=(4, 2, 1)[grid.dims - 1], filtered=True)
-    return setup, waves(grid), *mixed_plasma(grid), output(STEPS, FIELDS)
+    return setup | (absorbing_layers(grid, 3) if grid.dims == 3 else {}), waves(grid), *mixed_plasma(grid), output(STEPS, FIELDS)
 
 
 @functools.cache

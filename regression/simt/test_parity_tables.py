@@ -6,7 +6,7 @@ from test_parity import TOLERANCE, run_on_gpu
 
 from decks import Grid, deck
 from harness import run
-from table_decks import every_table, mixed_plasma, read_histogram, read_table, table_names, waves
+from table_decks import absorbing_layers, every_table, mixed_plasma, read_histogram, read_table, table_names, waves
 
 
 def assert_close(label, found, expected):
@@ -27,6 +27,7 @@ def test_every_table(cells, order, kernels, of, ranks):
     """Rank 3 of the first case has no patch. The second has warps whose particles lie in different patches."""
     grid = Grid(cells, walls=len(cells) == 2)
     setup = grid.setup(1, order=order) | {"rapidity.patch_size": (20, 12, 8)[grid.dims - 1]}
+    setup |= absorbing_layers(grid, 2) if grid.walls else {}
     text = deck(setup, waves(grid), *mixed_plasma(grid), *every_table(grid, of))
     cpu, gpu = run(text, "rapidity.backend=cpu"), run_on_gpu(text, kernels, ranks=ranks)
     assert table_names(gpu) == table_names(cpu)

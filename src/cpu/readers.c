@@ -160,12 +160,10 @@ static int64_t field_index_of(const rp_pic *pic, const rp_tile *tile, const int6
     return index;
 }
 
-static void add_charge(const rp_block_view *block, void *context)
+RP_HD void add_charge_of_order(int order, const rp_block_view *block, const deposit_target *target)
 {
-    const deposit_target *target = context;
     const rp_pic *pic = target->pic;
     const int *stride = pic->mesh->layout.stride;
-    const int order = pic->model->order;
     rp_real shape[3][RP_MAX_STENCIL] = {0};
     int points[3];
     for (int axis = 0; axis < 3; axis++) {
@@ -180,13 +178,26 @@ static void add_charge(const rp_block_view *block, void *context)
         double *corner = target->field + field_index_of(pic, block->tile, bin) -
                          (int64_t)(order / 2) * (stride[0] + stride[1] + stride[2]);
         const double charge = target->scale * block->attributes[RP_WEIGHT][lane];
+        double along[RP_MAX_STENCIL];
+        RP_UNROLLED(i, order + 1)
+            along[i] = shape[0][i][lane];
         for (int k = 0; k < points[2]; k++)
             for (int j = 0; j < points[1]; j++) {
                 const double across = charge * shape[2][k][lane] * shape[1][j][lane];
-                for (int i = 0; i < points[0]; i++)
-                    corner[i + j * stride[1] + k * stride[2]] += across * shape[0][i][lane];
+                double *row = corner + (j * stride[1] + k * stride[2]);
+                RP_UNROLLED(i, order + 1)
+                    row[i] += across * along[i];
             }
     }
+}
+
+/* A constant order lets a row of the stencil be added as one vector. */
+static void add_charge(const rp_block_view *block, void *context)
+{
+    const deposit_target *target = context;
+    RP_UNROLLED(lower, RP_MAX_ORDER)
+        if (target->pic->model->order == lower + 1)
+            add_charge_of_order(lower + 1, block, target);
 }
 
 static void add_moment(const rp_block_view *block, void *context)
