@@ -7,7 +7,17 @@ import pytest
 
 from decks import DIMS, EPSILON0, FIELD_ENERGY, UNEVEN_CELLS, C, Grid, deck, initial_field
 from harness import refused, run
-from table_decks import OF_FIELDS, absorbing_layers, line, place, read_probe, read_table, table, wave_amplitudes, waves
+from table_decks import (
+    OF_FIELDS,
+    absorbing_layers,
+    line,
+    place,
+    read_probe,
+    read_table,
+    table,
+    wave_amplitudes,
+    waves,
+)
 from theory import relative_error, shape
 
 TOLERANCE = 1e-13  # tables have 15 digits, in the positions too
@@ -129,7 +139,9 @@ def test_what_leaves_through_open_faces_is_what_the_domain_loses(dims):
     setup = grid.setup(170, dt=grid.dt / 2) | absorbing_layers(grid, 10)
     result = run(deck(setup, fields, FIELD_ENERGY, table("flux", "FieldPoyntingFlux")))
     energy, flux = result.table("field")["total_lev0"], read_table(result, "flux")
-    power, lost = (sum(v for name, v in flux.items() if name.startswith(word)) for word in ("outward", "integrated"))
+    power, lost = (
+        sum(v for name, v in flux.items() if name.startswith(word)) for word in ("outward", "integrated")
+    )
     assert energy[-1] < 0.2 * energy[0]
     # The last step counts half, by the trapezoidal rule. Leapfrog's energy is then off by (omega dt)^2 / 4,
     # and the packet's mean omega^2 is (dims + 2) (c / width)^2.

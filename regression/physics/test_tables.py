@@ -53,7 +53,12 @@ def grid_of(dims):
 def plasma(grid):
     """Periodic in 1D and between conductors in 2D; in 3D with absorbing layers, which tables leave out."""
     setup = grid.setup(STEPS, order=(4, 2, 1)[grid.dims - 1], filtered=True)
-    return setup | (absorbing_layers(grid, 3) if grid.dims == 3 else {}), waves(grid), *mixed_plasma(grid), output(STEPS, FIELDS)
+    return (
+        setup | (absorbing_layers(grid, 3) if grid.dims == 3 else {}),
+        waves(grid),
+        *mixed_plasma(grid),
+        output(STEPS, FIELDS),
+    )
 
 
 @functools.cache

@@ -6,7 +6,15 @@ from test_parity import TOLERANCE, run_on_gpu
 
 from decks import Grid, deck
 from harness import run
-from table_decks import absorbing_layers, every_table, mixed_plasma, read_histogram, read_table, table_names, waves
+from table_decks import (
+    absorbing_layers,
+    every_table,
+    mixed_plasma,
+    read_histogram,
+    read_table,
+    table_names,
+    waves,
+)
 
 
 def assert_close(label, found, expected):
@@ -24,7 +32,7 @@ def assert_close(label, found, expected):
     ],
 )
 def test_every_table(cells, order, kernels, of, ranks):
-    """Rank 3 of the first case has no patch. The second has warps whose particles lie in different patches."""
+    """In the first case a rank has no patch. In the second a warp has particles of different patches."""
     grid = Grid(cells, walls=len(cells) == 2)
     setup = grid.setup(1, order=order) | {"rapidity.patch_size": (20, 12, 8)[grid.dims - 1]}
     setup |= absorbing_layers(grid, 2) if grid.walls else {}

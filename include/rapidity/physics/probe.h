@@ -4,12 +4,20 @@
 #include "rapidity/physics/field_ops.h"
 #include "rapidity/physics/shape.h"
 
+/* Unrolled, the loops below would take a GPU kernel's every register. */
+#ifdef __CUDA_ARCH__
+#define RP_STENCIL_LOOP _Pragma("unroll 1")
+#else
+#define RP_STENCIL_LOOP
+#endif
+
 /* `start` is the component at the node from which the stencil is counted; see shape.h. */
 RP_HD double rp_interpolate(const double *start, const int stride[3], int dims, int order, rp_gather gather,
                             unsigned staggered, const double fractions[3])
 {
     double weights[3][RP_MAX_STENCIL] = {{1.0}, {1.0}, {1.0}};
     int points[3] = {1, 1, 1};
+    RP_STENCIL_LOOP
     for (int axis = 0; axis < dims && axis < 3; axis++) {
         if (staggered >> axis & 1U) {
             rp_staggered_shape(order, gather, fractions[axis], weights[axis]);
@@ -21,6 +29,7 @@ RP_HD double rp_interpolate(const double *start, const int stride[3], int dims, 
         }
     }
     double sum = 0.0;
+    RP_STENCIL_LOOP
     for (int k = 0; k < points[2]; k++)
         for (int j = 0; j < points[1]; j++)
             for (int i = 0; i < points[0]; i++)
