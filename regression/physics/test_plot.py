@@ -9,6 +9,7 @@ from PIL import Image
 from decks import (
     FIELD_ENERGY,
     M_E,
+    PARTICLE_ENERGY,
     Q_E,
     UNEVEN_CELLS,
     C,
@@ -35,7 +36,9 @@ def simulate(dims):
     loading = lattice([2] * dims, DENSITY) | drifting([0, 0, U])
     ramp = initial_field("E", ["0", "0", "+".join(f"{SLOPES[axis]}*{axis}" for axis in grid.axes)])
     plasma = species("electrons", loading), species("ions", loading, kind="proton")
-    return grid, run(deck(grid.setup(2), ramp, *plasma, output(1, "Ex Ey Ez rho_ions"), FIELD_ENERGY))
+    return grid, run(
+        deck(grid.setup(2), ramp, *plasma, output(1, "Ex Ey Ez rho_ions"), FIELD_ENERGY, PARTICLE_ENERGY)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -101,6 +104,12 @@ def test_a_history_shows_the_table(runs, panels):
     table = runs[1][1].table("field")
     assert (axes.get_xlabel(), axes.get_ylabel()) == ("$t$ (fs)", "E (µJ)")
     np.testing.assert_allclose(axes.lines[0].get_data(), [table["time"] * 1e15, table["E_lev0"] * 1e6])
+
+
+def test_a_mean_energy_is_in_electronvolts(panels):
+    (axes,) = panels(2, "kinetic:electrons_mean+kinetic:total", "Ez")[:1]
+    assert axes.get_ylabel() == "electrons_mean (keV)"
+    assert axes.lines[0].get_ydata()[0] == pytest.approx(0.25 * M_E * C**2 / Q_E / 1e3, rel=1e-12)
 
 
 def test_files(runs, tmp_path, monkeypatch, capsys):

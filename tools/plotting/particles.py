@@ -22,9 +22,8 @@ from .layers import (
     union,
     widened,
 )
+from .units import ELEMENTARY_CHARGE, LIGHT_SPEED
 
-LIGHT_SPEED = 299792458.0
-ELEMENTARY_CHARGE = 1.602176634e-19
 CHUNK = 1 << 20
 NOT_VARIABLES = ("position", "positionOffset", "momentum", "weighting", "charge", "mass", "id")
 

@@ -9,10 +9,10 @@ from .dumps import Dump, open_dump
 from .errors import PlotError, unknown
 from .fields import Cuts, field_layer
 from .layers import Choices, Layer
-from .particles import LIGHT_SPEED, Species, density_layer, distribution_layer
+from .particles import Species, density_layer, distribution_layer
 from .results import Results, Series
 from .tables import table_layers
-from .units import parse_number
+from .units import LIGHT_SPEED, parse_number
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from .errors import PlotError, unknown
 from .layers import Array, Choices, Coordinate, Layer, Quantity, extremes, plain, position, widened
+from .units import ELEMENTARY_CHARGE
 
 HEADING = re.compile(r"\[\d+\](.*?)-?\(([^()]*)\)")
 UNITS = {"kg*m/s": "kg m/s", "C/m^3": "C/m³", "W/m^2": "W/m²", "J/m^2": "J/m²"}
@@ -97,6 +98,22 @@ def _line_of_probes(table: Table, columns: dict[str, Array], name: str, times: A
     )
 
 
+def _history(table: Table, name: str, times: Array, values: Array) -> Layer:
+    unit = table.units[name]
+    if unit == "J" and name.endswith("_mean"):  # the energy of one particle
+        unit, values = "eV", values / ELEMENTARY_CHARGE
+    time = Coordinate(TIME, widened(extremes(times)))
+    return Layer(
+        Quantity(name, plain(name), unit),
+        values,
+        (time,),
+        plain(name),
+        "history",
+        plain(table.path.stem),
+        times,
+    )
+
+
 def table_layers(table: Table, names: list[str], choices: Choices) -> list[Layer]:
     for name in names:
         if name not in table.units:
@@ -114,16 +131,4 @@ def table_layers(table: Table, names: list[str], choices: Choices) -> list[Layer
         return [
             _line_of_probes(table, columns, max(chosen, key=lambda name: abs(columns[name]).max()), times)
         ]
-    title, time = plain(table.path.stem), Coordinate(TIME, widened(extremes(times)))
-    return [
-        Layer(
-            Quantity(name, plain(name), table.units[name]),
-            columns[name],
-            (time,),
-            plain(name),
-            "history",
-            title,
-            times,
-        )
-        for name in chosen
-    ]
+    return [_history(table, name, times, columns[name]) for name in chosen]

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 
 from .errors import PlotError
 
+LIGHT_SPEED = 299792458.0
+ELEMENTARY_CHARGE = 1.602176634e-19
 PREFIXES = dict(zip(range(-18, 19, 3), [*"afpnµm", "", *"kMGTPE"], strict=True))
 TAKES_PREFIX = ("m", "s", "eV", "J", "C", "T", "V", "W", "V/m", "A/m²", "C/m³", "V/m²", "T/m", "W/m²")
 BY_DIMENSION = {
