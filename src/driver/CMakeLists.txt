@@ -10,6 +10,9 @@ target_link_libraries(rapidity_driver PRIVATE rapidity_core)
 function(rapidity_add_program NAME CUDA_LIBRARY)
   add_executable(${NAME} $<TARGET_OBJECTS:rapidity_main> $<TARGET_OBJECTS:rapidity_driver>)
   target_link_libraries(${NAME} PRIVATE ${CUDA_LIBRARY} rapidity_cpu rapidity_core)
+  # At link time this only makes numbers below 1e-308 zero. The tail of a pulse is full of them, and they slow
+  # Intel's cores down.
+  target_link_options(${NAME} PRIVATE -ffast-math)
   set_target_properties(${NAME} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
