@@ -3,6 +3,7 @@
 #include "rapidity/comm.h"
 #include "rapidity/deck.h"
 #include "rapidity/device.h"
+#include "rapidity/state.h"
 #include "rapidity/timers.h"
 
 /* One diagnostic. */
@@ -57,6 +58,17 @@ typedef struct {
     rp_status (*step)(void *simulation);
     /* Writes plan->outputs[output] for run->step, without changing the state. */
     rp_status (*write)(void *simulation, int output);
+
+    /* Lists the state between two steps, without changing it. */
+    const rp_state *(*state)(void *simulation);
+    /* A restart calls this in place of `create`, with run->step and run->time set. It then restores the items
+     * that `state` lists, the shared ones first, and calls `resume`, which rebuilds all that follows from
+     * them. */
+    rp_status (*create_empty)(const void *config, rp_run *run, const rp_saved_layout *saved,
+                              void **simulation);
+    rp_status (*resume)(void *simulation);
+    /* Names in run->error a value of the state that is infinite or not a number, if there is one. */
+    rp_status (*check_finite)(void *simulation);
 } rp_mode;
 
 extern const rp_mode rp_plasma_mode;

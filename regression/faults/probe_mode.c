@@ -240,8 +240,15 @@ static rp_status write_output(void *simulation, int output)
     return rp_table_append(run->comm, &table, run->step, run->time, 1, &third, &run->error);
 }
 
-const rp_mode rp_plasma_mode = {"plasma", key_tables, configure, free,        create,
-                                destroy,  census,     step,      write_output};
+const rp_mode rp_plasma_mode = {.name = "plasma",
+                                .keys = key_tables,
+                                .configure = configure,
+                                .free_config = free,
+                                .create = create,
+                                .destroy = destroy,
+                                .census = census,
+                                .step = step,
+                                .write = write_output};
 
 /* The first PROBE_GPUS ranks have one. */
 rp_device *rp_cuda_open(int node_rank, rp_error *reason)
