@@ -19,7 +19,9 @@ from decks import (
     lattice,
     momenta,
     output,
+    scattered,
     species,
+    thermal,
     warm_plasma,
 )
 from harness import run
@@ -96,6 +98,19 @@ def test_tuned_kernels_match_plain_ones(dims, order, method):
     assert_equal_to_round_off(
         final_state(run(text)), final_state(run(text, "rapidity.particle_kernels=plain"))
     )
+
+
+@pytest.mark.parametrize(("dims", "order", "method"), [(1, 4, 0), (2, 2, 1), (2, 3, 2), (3, 1, 2), (3, 3, 0)])
+def test_crowded_bins_match_plain_kernels_and_keep_their_bits(dims, order, method):
+    """A narrow bunch at rest, and one that flies obliquely backwards through the patches."""
+    grid = Grid({1: (43,), 2: (19, 12), 3: (10, 5, 11)}[dims])
+    bounds = {f"{axis}max": grid.lo[i] + 2 * grid.spacing[i] for i, axis in enumerate(grid.axes)}
+    bunch = scattered(300, density_for(0.1 / grid.dt)) | bounds | thermal(0.02)
+    bunches = species("slow", bunch), species("fast", bunch, ux_m=1, uz_m=-3)
+    text = deck(grid.setup(STEPS, order=order), *bunches, METHODS[method], output(STEPS))
+    tuned = final_state(run(text, "rapidity.backend=cpu"))
+    assert_equal_to_round_off(tuned, final_state(run(text, "rapidity.particle_kernels=plain")))
+    assert differing(final_state(run(text, "rapidity.backend=cpu", ranks=2, threads=2)), tuned) == []
 
 
 @pytest.mark.parametrize("cells", [(300,), (70, 45), (35, 18, 21)], ids=str)

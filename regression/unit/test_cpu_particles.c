@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { GHOSTS = 4, STEPS = 3, PARTICLES = 1500 };
+enum { GHOSTS = 4, STEPS = 3, PARTICLES = 3000 };
 
 typedef struct {
     rp_mesh *mesh;

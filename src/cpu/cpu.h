@@ -34,6 +34,7 @@ enum { RP_POINTS_WORTH_THREADS = 8192, RP_ARRIVALS_WORTH_THREADS = 256 };
 typedef struct {
     _Alignas(64) void *scratch; /* rp_tile_kernels.scratch_bytes, zeroed at first */
     rp_particle_list *movers;   /* [species] */
+    rp_particle_list spare;
     rp_records leaving_tile, leaving_rank;
     int64_t *absorbed; /* [species] */
     rp_fault fault;

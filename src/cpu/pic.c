@@ -57,6 +57,7 @@ static void destroy(rp_pic *pic)
         free(worker->movers);
         free(worker->absorbed);
         free(worker->scratch);
+        free(worker->spare.blocks);
         free(worker->leaving_tile.data);
         free(worker->leaving_rank.data);
     }
@@ -81,7 +82,8 @@ static void load(rp_pic *pic, rp_particle_source *source, void *context)
                 for (int64_t i = 0; i < records.count; i++)
                     rp_cpu_add_record(pic, tile, rp_record_at(&records, i));
                 if (records.count && !pic->model->plain_kernels)
-                    rp_population_arrange(&tile->populations[species], attributes);
+                    rp_population_arrange(&tile->populations[species], attributes, pic->mesh->grid.dims,
+                                          pic->model->courant);
             }
         free(records.data);
     }

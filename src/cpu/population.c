@@ -5,6 +5,10 @@
 
 /* A block costs about as much as this many loose particles, so a row gets the blocks that hold as many. */
 enum { WORTHWHILE_LANES = (3 * RP_LANES + 7) / 8 };
+/* From this many loose particles in a bin on, they are a crowd, and a block needs more lanes to beat it. */
+enum { CROWD = 32, LANES_TO_BEAT_CROWD = RP_LANES / 2 + 1 };
+/* Cells per step. Particles faster than this leave a row too often for it to beat a crowd at all. */
+static const double crowd_speed = 0.3;
 /* Keeps a tile's block count within an int. */
 enum { MAX_DEPTH = 1 << 22 };
 
@@ -26,30 +30,83 @@ void rp_list_resize(rp_particle_list *list, int width, int64_t capacity)
     list->capacity = blocks * RP_LANES;
 }
 
-/* The largest count that WORTHWHILE_LANES of a row's bins reach. */
-static int worthwhile_depth(const int64_t *totals)
+/* Adds a loose list's particles to `totals`. Returns about how often the bin changes along the list. */
+static int64_t count_by_bin(const rp_particle_list *loose, int attributes, int64_t *totals)
+{
+    int64_t changes = 0;
+    for (int64_t first = 0; first < loose->count; first += RP_LANES) {
+        const rp_mask bins = (rp_mask)loose->blocks[first / RP_LANES * (attributes + 1) + attributes];
+        const int64_t lanes = rp_min(RP_LANES, loose->count - first);
+        const int others = __builtin_popcount(rp_mask_bits((bins != bins[0]) & (rp_lane_numbers() < lanes)));
+        changes += others;
+        if (others == 0)
+            totals[bins[0]] += lanes;
+        for (int lane = 0; others && lane < lanes; lane++)
+            totals[bins[lane]]++;
+    }
+    return changes;
+}
+
+/* The largest count that `lanes` of a row's bins reach. */
+static int64_t count_reached_by(int lanes, const int64_t *totals)
 {
     rp_mask row, reaching = {0};
     memcpy(&row, totals, sizeof row);
     RP_UNROLLED(lane, RP_LANES)
         reaching -= row <= totals[lane];
-    const rp_mask candidates = row & (reaching >= WORTHWHILE_LANES);
+    const rp_mask candidates = row & (reaching >= lanes);
     int64_t depth = 0;
     RP_UNROLLED(lane, RP_LANES)
         depth = rp_max(depth, candidates[lane]);
-    return (int)rp_min(depth, MAX_DEPTH);
+    return depth;
 }
 
-static void plan_rows(const rp_population *population, int attributes, int *row_start)
+/* The cells crossed per step, averaged over a sample from the rows and one from the list. */
+static double mean_speed(const rp_population *population, int attributes, int dims, const double *courant)
+{
+    enum { SAMPLE = 32 };
+    double sum = 0.0, weights = 0.0;
+    for (int64_t i = 0; i < 2 * (int64_t)SAMPLE; i++) {
+        const unsigned bin = (unsigned)(i * 37 % RP_TILE_BINS);
+        const bool is_loose = i >= SAMPLE;
+        const double weight = is_loose ? (double)population->loose.count / SAMPLE
+                                       : (double)population->counts[bin] * RP_TILE_BINS / SAMPLE;
+        if (weight == 0.0)
+            continue;
+        const double *u = is_loose ? rp_list_particle(&population->loose, attributes + 1,
+                                                      (i - SAMPLE) * population->loose.count / SAMPLE)
+                                   : rp_binned_particle(population, attributes, bin, 0);
+        double squared = 1.0, cells = 0.0;
+        for (int axis = 0; axis < 3; axis++) {
+            const double along = u[(int64_t)(RP_MOMENTUM + rp_component_along(dims, axis)) * RP_LANES];
+            squared += along * along;
+            cells += axis < dims ? fabs(along) * courant[axis] : 0.0;
+        }
+        sum += weight * cells / sqrt(squared);
+        weights += weight;
+    }
+    return weights > 0.0 ? sum / weights : 0.0;
+}
+
+static void plan_rows(const rp_population *population, int attributes, int dims, const double *courant,
+                      int *row_start)
 {
     int64_t totals[RP_TILE_BINS];
     for (int bin = 0; bin < RP_TILE_BINS; bin++)
         totals[bin] = population->counts[bin];
-    for (int64_t i = 0; i < population->loose.count; i++)
-        totals[rp_loose_bin(rp_list_particle(&population->loose, attributes + 1, i), attributes)]++;
+    count_by_bin(&population->loose, attributes, totals);
+    double speed = -1.0; /* until it is needed */
     row_start[0] = 0;
-    for (int64_t row = 0; row < RP_TILE_ROWS; row++)
-        row_start[row + 1] = row_start[row] + worthwhile_depth(&totals[row * RP_LANES]);
+    for (int64_t row = 0; row < RP_TILE_ROWS; row++) {
+        int64_t depth = count_reached_by(WORTHWHILE_LANES, &totals[row * RP_LANES]);
+        if (depth >= CROWD) {
+            speed = speed < 0.0 ? mean_speed(population, attributes, dims, courant) : speed;
+            const int64_t full =
+                speed > crowd_speed ? 0 : count_reached_by(LANES_TO_BEAT_CROWD, &totals[row * RP_LANES]);
+            depth = depth - full >= CROWD ? full : depth;
+        }
+        row_start[row + 1] = row_start[row] + (int)rp_min(depth, MAX_DEPTH);
+    }
 }
 
 static void loosen_excess(rp_population *population, int attributes, const int *row_start)
@@ -109,15 +166,15 @@ static void move_rows(rp_population *population, int64_t attributes, const int *
     memcpy(population->row_start, row_start, sizeof population->row_start);
 }
 
-void rp_population_arrange(rp_population *population, int attributes)
+void rp_population_arrange(rp_population *population, int attributes, int dims, const double *courant)
 {
     rp_particle_list *loose = &population->loose;
     int row_start[RP_TILE_ROWS + 1];
-    plan_rows(population, attributes, row_start);
+    plan_rows(population, attributes, dims, courant, row_start);
     const int64_t were_loose = loose->count;
     loosen_excess(population, attributes, row_start);
     move_rows(population, attributes, row_start);
-    for (int64_t i = were_loose - 1; population->capacity && i >= 0; i--) {
+    for (int64_t i = were_loose - 1; row_start[RP_TILE_ROWS] && i >= 0; i--) {
         const double *particle = rp_list_particle(loose, attributes + 1, i);
         if (rp_population_bin(population, attributes, rp_loose_bin(particle, attributes), particle))
             rp_list_remove(loose, attributes + 1, i);
@@ -125,6 +182,40 @@ void rp_population_arrange(rp_population *population, int attributes)
     if (loose->capacity > 3 * (loose->count + RP_LANES))
         rp_list_resize(loose, attributes + 1, loose->count + loose->count / 4);
     population->strain = 0;
+}
+
+bool rp_sort_if_crowded(rp_particle_list *loose, int attributes, rp_particle_list *spare)
+{
+    const int width = attributes + 1;
+    if (loose->count < 4 * (int64_t)CROWD)
+        return false;
+    int64_t next[RP_TILE_BINS] = {0}, crowded = 0;
+    const int64_t changes = count_by_bin(loose, attributes, next);
+    for (int64_t bin = 0, start = 0; bin < RP_TILE_BINS; bin++) {
+        const int64_t count = next[bin];
+        crowded += count >= CROWD / 2 ? count : 0;
+        next[bin] = start;
+        start += count;
+    }
+    if (2 * crowded < loose->count)
+        return false;
+    if (changes * RP_LANES < loose->count) /* sorted well enough */
+        return true;
+    rp_list_reserve(spare, width, loose->count);
+    for (int64_t i = 0; i < loose->count; i++) {
+        const double *particle = rp_list_particle(loose, width, i);
+        rp_copy_particle(rp_list_particle(spare, width, next[rp_loose_bin(particle, attributes)]++), particle,
+                         width);
+    }
+    if (spare->capacity <= 2 * loose->count) {
+        const rp_particle_list sorted = {spare->blocks, loose->count, spare->capacity};
+        *spare = (rp_particle_list){loose->blocks, 0, loose->capacity};
+        *loose = sorted;
+    } else {
+        memcpy(loose->blocks, spare->blocks,
+               (size_t)(rp_divide_up(loose->count, RP_LANES) * width) * sizeof(rp_real));
+    }
+    return true;
 }
 
 void rp_population_free(rp_population *population)

@@ -110,7 +110,11 @@ RP_HD int64_t rp_population_count(const rp_population *population)
     return population->binned + population->loose.count;
 }
 
-/* Chooses each row's depth from its present counts, bins what now fits, and returns spare memory. */
-void rp_population_arrange(rp_population *population, int attributes);
+/* Chooses each row's depth from its present counts, bins what now fits, and returns spare memory. `courant`
+ * is c dt / spacing per grid axis. */
+void rp_population_arrange(rp_population *population, int attributes, int dims, const double *courant);
+
+/* Sorts a loose list by bin, if that brings many of its particles together. `spare` is empty work space. */
+bool rp_sort_if_crowded(rp_particle_list *loose, int attributes, rp_particle_list *spare);
 
 void rp_population_free(rp_population *population);

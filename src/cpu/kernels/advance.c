@@ -68,20 +68,34 @@ static void advance_rows(tile_step *step, const rp_tile *next_tile)
     }
 }
 
-static void advance_loose(tile_step *step, int species)
+static void deposit_loose(tile_step *step, const block_batch *batch)
+{
+    loose_batch prepared;
+    prepare_loose(&step->current, &step->rule, step->paths, batch, &prepared);
+    if (batch->is_crowd)
+        deposit_groups(&step->current, step->rule.deposit, &prepared);
+    deposit_singly(&step->current, step->rule.deposit, &prepared);
+}
+
+/* Returns whether they are mostly a crowd. */
+static bool advance_loose(tile_step *step, int species)
 {
     const tile_job *job = &step->job;
     const rp_pic_model *model = job->pic->model;
-    const rp_particle_list *loose = &job->tile->populations[species].loose;
+    rp_particle_list *loose = &job->tile->populations[species].loose;
+    const bool is_sorted =
+        !model->plain_kernels && rp_sort_if_crowded(loose, job->attributes, &job->worker->spare);
     block_batch *batch = &step->batches[0];
     for (int64_t first = 0; first < loose->count; first += LOOSE_BATCH) {
         take_from_list(loose, species, job->attributes, job->attributes + 1, first, batch);
+        batch->is_crowd = is_sorted && is_crowd(batch);
         gather_and_push(step, batch, batch);
         for (int b = 0; b < batch->count; b++)
             move_block(model, batch, b, &step->paths[b]);
         if (model->species[species].deposits)
-            deposit_loose(&step->current, &step->rule, step->paths, batch->bins, batch->loose_particles);
+            deposit_loose(step, batch);
     }
+    return is_sorted;
 }
 
 static void deposit_movers(tile_step *step, int species)
@@ -102,7 +116,7 @@ static void deposit_movers(tile_step *step, int species)
                 find_velocity(block, batch->live[b], path->velocity);
             path->current = current_of(&step->job.pic->model->species[species], block);
         }
-        deposit_loose(&step->current, &step->rule, step->paths, batch->bins, batch->loose_particles);
+        deposit_loose(step, batch);
     }
 }
 
@@ -113,10 +127,10 @@ static void advance_tile(tile_step *step, const rp_tile *next_tile)
     for (int species = 0; species < model->species_count; species++) {
         if (!model->species[species].pushed && !step->input->shift)
             continue;
-        advance_loose(step, species);
+        const bool is_crowded = advance_loose(step, species);
         if (model->species[species].deposits)
             deposit_movers(step, species);
-        place_particles(&step->job, species);
+        place_particles(&step->job, species, is_crowded);
     }
 }
 

@@ -8,6 +8,7 @@
 typedef struct {
     int count;           /* blocks */
     int loose_particles; /* 0 if the blocks are from rows */
+    bool is_crowd;       /* of loose particles; see crowd.h */
     rp_real *block[BATCH];
     int species[BATCH];
     int first_bin[BATCH], slot[BATCH]; /* in rows */
@@ -99,6 +100,7 @@ RP_HD void take_from_list(const rp_particle_list *list, int species, int attribu
 {
     batch->loose_particles = (int)rp_min(LOOSE_BATCH, list->count - first);
     batch->count = (int)rp_divide_up(batch->loose_particles, RP_LANES);
+    batch->is_crowd = false;
     for (int b = 0; b < batch->count; b++) {
         batch->block[b] = (rp_real *)rp_list_particle(list, width, first) + (int64_t)b * width;
         batch->species[b] = species;

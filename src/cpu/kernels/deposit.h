@@ -228,6 +228,7 @@ RP_HD void deposit_particle_across_x(double *corner, rp_deposit deposit, unsigne
 typedef struct {
     int64_t corner[LOOSE_BATCH]; /* in tile_current.points */
     uint64_t crossing[DIMS];     /* bit p is set if particle p changes bin along the axis */
+    uint64_t waiting;            /* and likewise if it is still to be deposited */
 } loose_batch;
 
 RP_HD void prepare_loose_block(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
@@ -255,36 +256,48 @@ RP_HD void prepare_loose_block(tile_current *current, const deposit_rule *rule, 
     memcpy(&batch->corner[(int64_t)block * RP_LANES], &corner, sizeof corner);
 }
 
-RP_HD void deposit_loose_by(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
-                            const track *paths, const rp_mask *bins, int particles)
+RP_HD void prepare_loose_by(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
+                            const track *paths, const block_batch *blocks, loose_batch *batch)
 {
-    loose_batch batch;
-    memset(batch.crossing, 0, sizeof batch.crossing);
-    for (int block = 0; block * RP_LANES < particles; block++)
-        prepare_loose_block(current, rule, deposit, &paths[block], bins[block], block, &batch);
-    /* Particles that cross along the same axes go together, so that each loop has a fixed stencil. */
+    for (int block = 0; block < blocks->count; block++)
+        prepare_loose_block(current, rule, deposit, &paths[block], blocks->bins[block], block, batch);
+}
+
+/* For 1 to LOOSE_BATCH particles, which may end the step in a neighbouring bin. */
+STAGE void prepare_loose(tile_current *current, const deposit_rule *rule, const track *paths,
+                         const block_batch *blocks, loose_batch *restrict batch)
+{
+    current->has_points = true;
+    memset(batch->crossing, 0, sizeof batch->crossing);
+    batch->waiting = UINT64_MAX >> (64 - blocks->loose_particles);
+    if (rule->deposit == RP_DEPOSIT_DIRECT)
+        prepare_loose_by(current, rule, RP_DEPOSIT_DIRECT, paths, blocks, batch);
+    else
+        prepare_loose_by(current, rule, RP_DEPOSIT_ESIRKEPOV, paths, blocks, batch);
+}
+
+/* Particles that cross along the same axes go together, so that each loop has a fixed stencil. */
+RP_HD void deposit_singly_by(tile_current *current, rp_deposit deposit, const loose_batch *batch)
+{
     RP_UNROLLED(crossing, deposit == RP_DEPOSIT_DIRECT ? 1 : 1 << DIMS) {
-        uint64_t chosen = UINT64_MAX >> (64 - particles);
+        uint64_t chosen = batch->waiting;
         RP_UNROLLED(axis, DIMS)
-            chosen &= crossing >> axis & 1 ? batch.crossing[axis] : ~batch.crossing[axis];
+            chosen &= crossing >> axis & 1 ? batch->crossing[axis] : ~batch->crossing[axis];
         for (; chosen; chosen &= chosen - 1) {
             const int particle = __builtin_ctzll(chosen), lane = particle % RP_LANES;
-            double *corner = (double *)current->points + batch.corner[particle];
+            double *corner = (double *)current->points + batch->corner[particle];
             deposit_particle_along_x(corner, deposit, crossing, current->factors[particle / RP_LANES], lane);
             deposit_particle_across_x(corner, deposit, crossing, current->factors[particle / RP_LANES], lane);
         }
     }
 }
 
-/* For 1 to LOOSE_BATCH particles, which may end the step in a neighbouring bin. */
-STAGE void deposit_loose(tile_current *current, const deposit_rule *rule, const track *paths,
-                         const rp_mask *bins, int particles)
+STAGE void deposit_singly(tile_current *current, rp_deposit deposit, const loose_batch *restrict batch)
 {
-    current->has_points = true;
-    if (rule->deposit == RP_DEPOSIT_DIRECT)
-        deposit_loose_by(current, rule, RP_DEPOSIT_DIRECT, paths, bins, particles);
+    if (deposit == RP_DEPOSIT_DIRECT)
+        deposit_singly_by(current, RP_DEPOSIT_DIRECT, batch);
     else
-        deposit_loose_by(current, rule, RP_DEPOSIT_ESIRKEPOV, paths, bins, particles);
+        deposit_singly_by(current, RP_DEPOSIT_ESIRKEPOV, batch);
 }
 
 /* ---- From the tile to the patch. ---- */

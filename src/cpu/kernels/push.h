@@ -1,6 +1,6 @@
 /* push.h: applied fields, and the push of a batch of blocks. */
 #pragma once
-#include "gather.h"
+#include "crowd.h"
 
 STAGE void add_applied_functions(const rp_pic *pic, const rp_tile *tile, double time,
                                  const block_batch *batch, int b, felt_fields *felt)
@@ -23,7 +23,9 @@ STAGE void add_applied_functions(const rp_pic *pic, const rp_tile *tile, double 
 RP_HD void find_felt_fields(const rp_pic *pic, const rp_tile *tile, const double *fields, double time,
                             const block_batch *batch, const block_batch *next, felt_fields *felt)
 {
-    if (batch->loose_particles)
+    if (batch->loose_particles && batch->is_crowd)
+        gather_crowd(window_on(pic, tile, fields), batch, felt);
+    else if (batch->loose_particles)
         gather_loose(window_on(pic, tile, fields), batch, felt);
     else
         gather_rows(window_on(pic, tile, fields), batch, next, felt);

@@ -169,10 +169,11 @@ RP_HD void place_loose_of(const tile_job *job, int species, int attributes)
         const unsigned live = (1U << rp_min(RP_LANES, loose->count - block * RP_LANES)) - 1;
         const unsigned inside = step_to_next_bins(&job->bounds, vectors, attributes);
         unsigned lanes = live & ~inside;
-        RP_UNROLLED(lane, RP_LANES)
-            lanes |= (unsigned)rp_population_has_room(population,
-                                                      rp_loose_bin((double *)vectors + lane, attributes))
-                     << lane;
+        if (population->row_start[RP_TILE_ROWS])
+            RP_UNROLLED(lane, RP_LANES)
+                lanes |= (unsigned)rp_population_has_room(population,
+                                                          rp_loose_bin((double *)vectors + lane, attributes))
+                         << lane;
         for (lanes &= live; lanes;) {
             const int lane = 31 - __builtin_clz(lanes);
             const double *particle = (double *)vectors + lane;
@@ -207,11 +208,11 @@ RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
 }
 
 /* After the push: puts a species' movers and loose particles where they now belong. */
-STAGE void place_particles(const tile_job *job, int species)
+STAGE void place_particles(const tile_job *job, int species, bool is_crowded)
 {
     rp_population *population = &job->tile->populations[species];
     population->binned -= job->worker->movers[species].count;
-    population->strain += job->worker->movers[species].count + population->loose.count;
+    population->strain += job->worker->movers[species].count + population->loose.count / (is_crowded ? 8 : 1);
     if (job->attributes == BASIC_ATTRIBUTES) {
         place_loose_of(job, species, BASIC_ATTRIBUTES);
         place_movers_of(job, species, BASIC_ATTRIBUTES);
@@ -221,5 +222,5 @@ STAGE void place_particles(const tile_job *job, int species)
     }
     /* Choosing the depths again costs a pass over the tile, so it waits until as much has been spent. */
     if (population->strain > rp_population_count(population) && !job->pic->model->plain_kernels)
-        rp_population_arrange(population, job->attributes);
+        rp_population_arrange(population, job->attributes, DIMS, job->pic->model->courant);
 }
