@@ -83,6 +83,26 @@ static int64_t resolve_series(rp_input *input)
     return count;
 }
 
+/* Changes with the size or the time of the last write. The file may have lost its name since it was opened.
+ */
+static uint64_t version_of(const rp_input *input)
+{
+    int *descriptor = NULL;
+    struct stat status;
+    if (H5Fget_vfd_handle(input->id, H5P_DEFAULT, (void **)&descriptor) < 0 ||
+        fstat(*descriptor, &status) != 0)
+        return 0;
+    const uint64_t nanoseconds =
+        (uint64_t)status.st_mtim.tv_sec * 1000000000U + (uint64_t)status.st_mtim.tv_nsec;
+    return nanoseconds ^ (uint64_t)status.st_size * 0x9e3779b97f4a7c15U;
+}
+
+void rp_input_check_version(rp_input *input)
+{
+    if (is_sound(input) && version_of(input) != input->version)
+        rp_input_fail(input, "it has changed since the run began");
+}
+
 static void open_file(rp_input *input)
 {
     struct stat status;
@@ -96,6 +116,7 @@ static void open_file(rp_input *input)
         H5Pset_file_locking(access, false, true);
         input->id = check(input, H5Fopen(input->path, H5F_ACC_RDONLY, access), "the file");
         H5Pclose(access);
+        input->version = version_of(input);
     }
 }
 
@@ -315,9 +336,11 @@ static void read_block(rp_input *input, const rp_input_array *array, const int64
         sides[axis] = (hsize_t)count[axis];
     }
     const hid_t memory = H5Screate_simple(array->dims, sides, NULL), selection = H5Dget_space(array->dataset);
+    rp_input_check_version(input);
     check(input, H5Sselect_hyperslab(selection, H5S_SELECT_SET, start, NULL, sides, NULL), array->name);
     check(input, H5Dread(array->dataset, H5T_NATIVE_DOUBLE, memory, selection, H5P_DEFAULT, values),
           array->name);
+    rp_input_check_version(input);
     H5Sclose(memory);
     H5Sclose(selection);
 }

@@ -11,6 +11,7 @@ enum { RP_INPUT_TEXT = 256 }; /* bytes of a name or a text, with its terminator 
 typedef struct {
     char *path;
     hid_t id;
+    uint64_t version; /* of the file when it was first opened */
     int64_t iteration_count;
     char *iteration; /* the group of the first */
     rp_error error;
@@ -32,6 +33,9 @@ void rp_input_close(rp_input *input);
 RP_PRINTF(2) void rp_input_fail(rp_input *input, const char *format, ...);
 /* Passes a failure on to `error`. */
 rp_status rp_input_status(const rp_input *input, rp_error *error);
+
+/* HDF5 does not notice that a file was rewritten or cut short, and reads zeros past its end. */
+void rp_input_check_version(rp_input *input);
 
 bool rp_input_has(rp_input *input, const char *object);
 /* The group that the root's attribute `kind`, such as "meshesPath", names in the iteration. Free it. */

@@ -89,7 +89,7 @@ rp_status rp_lasy_describe(const char *path, rp_lasy_file *file, rp_error *error
 {
     rp_input input = rp_input_open(path);
     const rp_input_array envelope = open_envelope(&input);
-    *file = (rp_lasy_file){.path = path};
+    *file = (rp_lasy_file){.path = path, .version = input.version};
     read_geometry(&input, envelope.name, file);
     read_shape(&input, &envelope, file);
     read_axes(&input, envelope.name, file);
@@ -123,6 +123,8 @@ rp_status rp_lasy_read(const rp_lasy_file *file, const rp_box *box, double *valu
     rp_input input = rp_input_open(file->path);
     const rp_input_array envelope = open_envelope(&input);
     const int64_t count = read_pairs(&input, &envelope, box, values);
+    input.version = file->version;
+    rp_input_check_version(&input);
     bool finite = true;
     for (int64_t i = 0; i < count; i++) {
         values[i] *= envelope.unit;
