@@ -240,6 +240,12 @@ static rp_status write_output(void *simulation, int output)
     return rp_table_append(run->comm, &table, run->step, run->time, 1, &third, &run->error);
 }
 
+static rp_status check_finite(void *simulation)
+{
+    (void)simulation;
+    return RP_OK;
+}
+
 const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .keys = key_tables,
                                 .configure = configure,
@@ -248,7 +254,8 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .destroy = destroy,
                                 .census = census,
                                 .step = step,
-                                .write = write_output};
+                                .write = write_output,
+                                .check_finite = check_finite};
 
 /* The first PROBE_GPUS ranks have one. */
 rp_device *rp_cuda_open(int node_rank, rp_error *reason)

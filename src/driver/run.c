@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <time.h>
 
-enum { CENSUS_PERIOD = 32, SPARE_MEMORY = 4 << 20, STAGE_NAME_SIZE = 64 };
+enum { CENSUS_PERIOD = 32, FINITE_PERIOD = 100, SPARE_MEMORY = 4 << 20, STAGE_NAME_SIZE = 64 };
 
 static const double status_pause = 5.0; /* s */
 
@@ -158,6 +158,9 @@ static rp_status take_step(session *self)
     self->report.particle_steps += (double)self->report.census.particles;
     if (self->run.step % CENSUS_PERIOD == 0 || is_last_step(self))
         self->report.census = self->job.mode->census(self->simulation);
+    if ((self->run.step % FINITE_PERIOD == 0 || is_last_step(self)) &&
+        self->job.mode->check_finite(self->simulation) != RP_OK)
+        return self->run.error.status;
     return write_due_outputs(self);
 }
 

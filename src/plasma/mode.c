@@ -1,5 +1,6 @@
 /* mode.c: the plasma mode as the driver sees it: building the state from a configuration, and freeing it. */
 #include "diagnostics/diagnostics.h"
+#include "finite.h"
 #include "laser/laser.h"
 #include "tables/tables.h"
 #include "walls/walls.h"
@@ -202,6 +203,11 @@ static rp_status write_output(void *simulation, int output)
     return rp_write_table(plasma, output);
 }
 
+static rp_status check_finite(void *simulation)
+{
+    return rp_check_finite(simulation);
+}
+
 const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .keys = rp_plasma_keys,
                                 .configure = configure,
@@ -210,4 +216,5 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .destroy = destroy,
                                 .census = census,
                                 .step = step,
-                                .write = write_output};
+                                .write = write_output,
+                                .check_finite = check_finite};

@@ -1,4 +1,5 @@
 /* dump.c: a Full diagnostic, described in ED-PIC's words. */
+#include "../finite.h"
 #include "diagnostics.h"
 
 #include <stdio.h>
@@ -43,8 +44,18 @@ rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config
     return rp_dump_open(plasma->run->comm, plasma->mesh, &spec);
 }
 
+static bool shows_momenta(const rp_diagnostic_config *diagnostic)
+{
+    for (int i = 0; i < diagnostic->field_count; i++)
+        if (diagnostic->fields[i].kind == RP_PLOT_TEMPERATURE || diagnostic->fields[i].kind == RP_PLOT_MOMENT)
+            return true;
+    return diagnostic->species_count > 0;
+}
+
 rp_status rp_write_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic)
 {
+    if ((shows_momenta(diagnostic) ? rp_check_finite_as_shown(plasma) : rp_check_finite(plasma)) != RP_OK)
+        return plasma->run->error.status;
     char filter_text[FILTER_TEXT];
     const rp_method filter = describe_filter(plasma->config, filter_text, sizeof filter_text);
     rp_dump *dump = rp_open_plasma_dump(plasma, diagnostic, diagnostic->path);

@@ -45,6 +45,8 @@ static void set_user_attributes(const rp_source *source, const double arguments[
                 source, profile->key,
                 "its value %g for the particle at (x, y, z) = (%g, %g, %g) m is no integer up to 2^53", value,
                 arguments[0], arguments[1], arguments[2]);
+        else if (!isfinite(value))
+            rp_refuse_value(source, profile->key, value, arguments);
     }
 }
 

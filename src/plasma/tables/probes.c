@@ -157,6 +157,10 @@ rp_status rp_write_probe(const rp_plasma *plasma, rp_table_state *table)
                                                   COLUMN_NAMES("(V*s/m)", "(T*s)", "(W*s/m^2)")};
     rp_run *run = plasma->run;
     double *quantities = collect_quantities(plasma, table);
+    if (rp_vet_values(plasma, table->config, quantities, QUANTITIES * point_count(table)) != RP_OK) {
+        free(quantities);
+        return run->error.status;
+    }
     const int64_t points = run->comm->rank == 0 ? point_count(table) : 0;
     double *rows = rp_allocate(COLUMNS * points, sizeof *rows);
     int64_t row_count = 0;

@@ -44,6 +44,10 @@ typedef struct {
 } rp_row;
 
 RP_PRINTF(3) void rp_row_add(rp_row *row, double value, const char *format, ...);
+/* For results that all ranks share. If one is not finite, fails unless the state is: a function may be
+ * undefined, and an empty species has no extrema. */
+RP_MUST_CHECK rp_status rp_vet_values(const rp_plasma *plasma, const rp_reduced_config *table,
+                                      const double *values, int64_t count);
 
 /* ---- reduce.c: results over the whole domain, with the same bits on any rank count. ---- */
 

@@ -1,4 +1,5 @@
 /* tables.c: the tables' state, and the way from a type to its file. */
+#include "../finite.h"
 #include "shared.h"
 
 #include "rapidity/table.h"
@@ -93,9 +94,24 @@ static rp_row_filler *const fillers[] = {
     [RP_TABLE_TIMESTEP] = timestep_row,
 };
 
+rp_status rp_vet_values(const rp_plasma *plasma, const rp_reduced_config *table, const double *values,
+                        int64_t count)
+{
+    const bool of_one_species = table->type == RP_TABLE_EXTREMA || table->type == RP_TABLE_BEAM;
+    for (int64_t i = 0; i < count; i++)
+        if (!isfinite(values[i]))
+            return of_one_species ? rp_check_species_finite(plasma, table->species)
+                                  : rp_check_finite_as_shown(plasma);
+    return RP_OK;
+}
+
 rp_status rp_write_table(const rp_plasma *plasma, int output)
 {
     rp_table_state *table = &plasma->tables->states[output];
+    /* A histogram would leave out a particle that is not finite. One search serves a pass of several. */
+    if (rp_is_histogram(table->config->type) && !table->bins &&
+        rp_check_species_finite(plasma, table->config->species) != RP_OK)
+        return plasma->run->error.status;
     if (table->config->type == RP_TABLE_PROBE)
         return rp_write_probe(plasma, table);
     if (table->config->type == RP_TABLE_HISTOGRAM_2D)
@@ -107,8 +123,9 @@ rp_status rp_write_table(const rp_plasma *plasma, int output)
     const rp_diagnostic_config *diagnostic = table->diagnostic;
     const rp_table file = {diagnostic->path, diagnostic->separator, diagnostic->precision, (int)row.count,
                            .columns = (const char *const *)row.names};
-    const rp_status status =
-        rp_table_append(run->comm, &file, run->step, run->time, 1, row.values, &run->error);
+    rp_status status = rp_vet_values(plasma, table->config, row.values, row.count);
+    if (status == RP_OK)
+        status = rp_table_append(run->comm, &file, run->step, run->time, 1, row.values, &run->error);
     for (int64_t column = 0; column < row.count; column++)
         free(row.names[column]);
     free(row.names);
