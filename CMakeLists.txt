@@ -3,6 +3,7 @@ project(rapidity VERSION 0.1.0 LANGUAGES C)
 
 set(RAPIDITY_ARCH native CACHE STRING "The CPU to build for: native, portable, or a value of -march")
 option(RAPIDITY_TESTS "Build the tests; they need CUnit, and Python to run" OFF)
+option(RAPIDITY_FUZZERS "Build the fuzzers; they need clang, and tools/nightly --developer sets this" OFF)
 option(RAPIDITY_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -57,8 +58,12 @@ target_link_libraries(rapidity_core PUBLIC rapidity_flags PRIVATE MPI::MPI_C HDF
 add_subdirectory(src/cpu)
 add_subdirectory(cuda)
 add_subdirectory(src/driver)
+include(tools/install.cmake)
 
 if(RAPIDITY_TESTS)
   enable_testing()
   add_subdirectory(regression)
+endif()
+if(RAPIDITY_FUZZERS)
+  add_subdirectory(regression/fuzz)
 endif()

@@ -1,10 +1,12 @@
 # shellcheck shell=bash
-# Sourced by tools/run, tools/test, tools/plot and tools/lint: installs packages, builds, and keeps the
-# Python environment. Progress goes to stderr, so that stdout is the program's alone.
+# Sourced by tools/run, tools/test, tools/plot, tools/nightly and tools/lint: installs packages, builds, and
+# keeps the Python environment. Progress goes to stderr, so that stdout is the program's alone.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 venv=$build/venv
+# An installed copy may be read-only, and is shared between users.
+[[ -f $root/CMakeLists.txt ]] || venv=${XDG_CACHE_HOME:-$HOME/.cache}/rapidity/venv
 
 build_packages=(build-essential cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-openmpi-dev
     librandom123-dev)
@@ -71,6 +73,18 @@ require_python_packages() {
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r "$root/tools/$list" >&2
     cp "$root/tools/$list" "$venv/$list"
+}
+
+# Sets python to $PYTHON, or else to the virtual environment's, with tools/requirements-NAME.txt for each NAME.
+choose_python() {
+    local name
+    # shellcheck disable=SC2034
+    python=${PYTHON:-$venv/bin/python}
+    [[ -z ${PYTHON:-} ]] || return 0
+    [[ -x $venv/bin/pip || ! -f $root/CMakeLists.txt ]] || require_packages python3-venv
+    for name; do
+        require_python_packages "$name"
+    done
 }
 
 # Takes CMake options. A folder that is already configured keeps its generator and its other options.

@@ -45,7 +45,7 @@ BROKEN_MPI = {"OMPI_MCA_pml": "none_such"}
     ("option", "expected"),
     [
         ("--help", r"^Usage: .*rapidity DECK \[key=value \.\.\.\]"),
-        ("--version", r"^Rapidity \d+\.\d+\.\d+\n$"),
+        ("--version", r"^Rapidity \d+\.\d+\.\d+\nCommit: "),
         ("--keys", r"(?s)`rapidity\.backend`.*`amr\.n_cell`"),
         (
             "--check",

@@ -6,10 +6,12 @@ add_library(rapidity_driver OBJECT
   backend.c built_for.c command.c earlier.c job.c launcher.c log.c paths.c progress.c run.c status.c)
 target_link_libraries(rapidity_driver PRIVATE rapidity_core)
 
+include(version.cmake)
+
 # Adds the program NAME to the top build folder. CUDA_LIBRARY supplies rp_cuda_open.
 function(rapidity_add_program NAME CUDA_LIBRARY)
   add_executable(${NAME} $<TARGET_OBJECTS:rapidity_main> $<TARGET_OBJECTS:rapidity_driver>)
-  target_link_libraries(${NAME} PRIVATE ${CUDA_LIBRARY} rapidity_cpu rapidity_core)
+  target_link_libraries(${NAME} PRIVATE ${CUDA_LIBRARY} rapidity_version rapidity_cpu rapidity_core)
   # At link time this only makes numbers below 1e-308 zero. The tail of a pulse is full of them, and they slow
   # Intel's cores down.
   target_link_options(${NAME} PRIVATE -ffast-math)

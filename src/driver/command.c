@@ -6,6 +6,7 @@
 #include "log.h"
 #include "paths.h"
 #include "run.h"
+#include "version.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -18,7 +19,7 @@ static const char help[] = "Usage: [mpirun -n N | srun] rapidity DECK [key=value
                            "\n"
                            "  --check    validate DECK and print the plan; write nothing\n"
                            "  --keys     print every key that a deck may set, as Markdown\n"
-                           "  --version  print the version\n"
+                           "  --version  print the version, commit, build options and libraries\n"
                            "  --help     print this\n"
                            "\n"
                            "Exit codes: 0 done, 1 the run failed, 2 bad input (nothing was written).\n";
@@ -86,8 +87,10 @@ static rp_status answer(const command *parsed, rp_error *error)
         return check(parsed, error);
     if (parsed->action == KEYS)
         rp_job_print_keys(stdout);
+    else if (parsed->action == VERSION)
+        rp_version_print(stdout);
     else
-        fputs(parsed->action == HELP ? help : "Rapidity " RP_VERSION "\n", stdout);
+        fputs(help, stdout);
     if (fflush(stdout) != 0 || ferror(stdout))
         return rp_fail(error, RP_FAILED, "cannot print: %s.", strerror(errno));
     return RP_OK;

@@ -1,0 +1,23 @@
+/* version.c: the only file that a new commit recompiles. */
+#include "version.h"
+
+#include "commit.h"
+#include "rapidity/libraries.h"
+
+#include <stdlib.h>
+
+void rp_version_print(FILE *stream)
+{
+    char *mpi = rp_mpi_version(), *hdf5 = rp_hdf5_version();
+    fprintf(stream,
+            "Rapidity %s\n"
+            "Commit:    %s\n"
+            "Options:   %s\n"
+            "Compiler:  %s, OpenMP %d\n"
+            "CUDA:      %s\n"
+            "MPI:       %s\n"
+            "HDF5:      %s\n",
+            RP_VERSION, RP_COMMIT, RP_OPTIONS, RP_COMPILER, _OPENMP, RP_CUDA, mpi, hdf5);
+    free(mpi);
+    free(hdf5);
+}
