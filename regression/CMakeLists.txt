@@ -23,6 +23,9 @@ foreach(group physics faults)
   endforeach()
 endforeach()
 
+rapidity_add_pytest(tools.nightly ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_nightly.py)
+rapidity_add_pytest(tools.install ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_install.py)
+
 # To renew the page: build/rapidity --keys > docs/keys.md
 add_test(NAME docs.keys COMMAND sh -c "\"$0\" --keys | diff -u \"$1\" -"
   ${PROJECT_BINARY_DIR}/rapidity ${PROJECT_SOURCE_DIR}/docs/keys.md)

@@ -1,10 +1,12 @@
 """Runs the program on a deck in a temporary folder, and reads what it wrote.
 
-The environment variable RAPIDITY_PROGRAM names the program; the default is build/rapidity.
+The environment variable RAPIDITY_PROGRAM names the program; the default is build/rapidity. The nightly suite
+also sets RAPIDITY_BACKEND, for runs that choose none, and RAPIDITY_LAUNCHER, such as "srun -n {ranks}".
 """
 
 import json
 import os
+import shlex
 import subprocess
 import tempfile
 from dataclasses import dataclass
@@ -15,6 +17,8 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("RAPIDITY_PROGRAM", ROOT / "build/rapidity")).absolute()
+BACKEND = os.environ.get("RAPIDITY_BACKEND")
+LAUNCHER = os.environ.get("RAPIDITY_LAUNCHER")
 
 # Open MPI gives all isolated singletons one session folder, and the first to end removes it.
 _SESSIONS = tempfile.TemporaryDirectory(prefix="rapidity-mpi-")
@@ -118,7 +122,10 @@ class Run:
 def launch(arguments, *, folder, ranks=1, threads=1, program=PROGRAM, environment=None):
     """Starts the program and returns its Popen. With threads=None the program chooses their number."""
     launcher = ["mpirun", "--oversubscribe", "--bind-to", "none", "-n", str(ranks)] if ranks > 1 else []
-    variables = {**MPI_ENVIRONMENT, **os.environ, "OMP_NUM_THREADS": str(threads), **(environment or {})}
+    if LAUNCHER:
+        launcher = shlex.split(LAUNCHER.format(ranks=ranks, threads=threads or 1))
+    defaults = {} if LAUNCHER else MPI_ENVIRONMENT
+    variables = {**defaults, **os.environ, "OMP_NUM_THREADS": str(threads), **(environment or {})}
     if threads is None:
         del variables["OMP_NUM_THREADS"]
     return subprocess.Popen(
@@ -146,6 +153,8 @@ def run(deck, *arguments, code=0, folder=None, timeout=60, **options):
     if isinstance(deck, str):
         (folder / "deck").write_text(deck)
         deck = "deck"
+    if deck and BACKEND:
+        arguments = (f"rapidity.backend={BACKEND}", *arguments)
     with launch([deck, *arguments] if deck else arguments, folder=folder, **options) as process:
         try:
             output = process.communicate(timeout=timeout)[0]

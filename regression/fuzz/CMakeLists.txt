@@ -1,0 +1,7 @@
+# libFuzzer programs. CMAKE_C_FLAGS must hold -fsanitize=fuzzer-no-link, so that the parsers report coverage.
+add_executable(fuzz_deck deck.c ${PROJECT_SOURCE_DIR}/src/driver/job.c)
+add_executable(fuzz_expression expression.c)
+foreach(fuzzer fuzz_deck fuzz_expression)
+  target_link_libraries(${fuzzer} PRIVATE rapidity_core)
+  target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+endforeach()

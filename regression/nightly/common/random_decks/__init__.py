@@ -1,0 +1,37 @@
+"""Small, valid decks over the supported keys, each drawn from a seed."""
+
+from dataclasses import dataclass
+
+from decks import deck
+from nightly.common.random_decks import diagnostics, fields, particles
+from nightly.common.random_decks.dice import Dice
+
+
+@dataclass(frozen=True)
+class RandomDeck:
+    text: str
+    steps: int
+    gauss_margins: list[int] | None  # None where Gauss's law does not hold
+    hidden_charge: float  # C/m^3: that of the antennas' pairs, which no dump shows since they cancel
+
+
+def draw(seed: int) -> RandomDeck:
+    dice = Dice(seed)
+    domain = fields.draw_domain(dice)
+    lasers = [fields.laser(dice, domain, f"laser{n}") for n in range(dice.pick(0, 0, 0, 1, 1, 2))]
+    names = [f"species{n}" for n in range(dice.pick(0, 1, 1, 2, 2, 3, 4))]
+    text = deck(
+        domain.keys,
+        fields.initial_fields(dice, domain),
+        *lasers,
+        *(particles.draw_species(dice, domain, name) for name in names),
+        diagnostics.dumps(dice, domain, names),
+        *diagnostics.tables(dice, domain, names),
+        {"warpx.random_seed": seed},
+    )
+    return RandomDeck(
+        f"# The random deck of seed {seed}.\n{text}",
+        domain.steps,
+        domain.gauss_margins(has_laser=bool(lasers)),
+        len(lasers) * fields.antenna_charge(domain),
+    )

@@ -1,0 +1,168 @@
+"""The nightly suite's runner, on cases made for the purpose, and the judges that its real cases rely on."""
+
+import base64
+import os
+import re
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+from xml.etree import ElementTree
+
+import h5py
+import pytest
+
+from decks import Grid, deck, output, warm_plasma
+from harness import PROGRAM, ROOT, run
+
+sys.path.insert(0, str(ROOT / "regression"))
+from nightly.case import OWN_CASES, discover, select
+from nightly.common.history import Band, History, Timing
+from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors
+from nightly.common.outputs import compare, first_difference
+from nightly.common.pytests import share_of_limit
+from nightly.common.random_decks import draw
+from nightly.settings import Settings
+
+MARKUP = "<script>$a^$ & \x1b</script>"
+CASES = f'''"""Summary {MARKUP}"""
+import subprocess
+from nightly.case import Case
+from nightly.results import Plot
+
+def measures(value):
+    return lambda trial: trial.below({MARKUP!r}, [value], 1, Plot({MARKUP!r}, "y").add("run", [0], [value]))
+
+def hangs(trial):
+    subprocess.run(["bash", "-c", "set -m; sleep 600 & echo $! > pid; wait"], cwd=trial.folder)
+
+CASES = [
+    Case(measures(0.5), "small", 5, "passes"),
+    Case(measures(float("nan")), "medium", 5, "fails"),
+    Case(hangs, "large", 0.06, "hangs"),
+    Case(lambda trial: None, "small", 5, "idles"),
+    Case(measures(0), "small", 5, "gpu", needs_gpu=True),
+    Case(measures(0), "small", 5, "developer", for_developers=True),
+]
+'''
+
+
+@pytest.fixture
+def cases(tmp_path):
+    for name, text in (("made", CASES), ("broken", "def")):
+        (tmp_path / "cases" / name).mkdir(parents=True)
+        (tmp_path / "cases" / name / "case.py").write_text(text)
+    return tmp_path / "cases"
+
+
+def nightly(cases, *arguments):
+    command = [ROOT / "tools/nightly", "--program", PROGRAM, "--cases", cases, "--output=out", *arguments]
+    environment = os.environ | {"PYTHON": sys.executable, "CUDA_VISIBLE_DEVICES": "-1"}
+    return subprocess.run(
+        command, cwd=cases.parent, env=environment, capture_output=True, text=True, timeout=300
+    )
+
+
+def outcomes(cases):
+    found = {}
+    for case in ElementTree.parse(cases.parent / "out/junit.xml").iter("testcase"):
+        found[case.get("name")] = f"{case[0].tag}: {case[0].get('message', '')}"
+    return found
+
+
+def test_selection(cases):
+    def chosen(*wanted, unwanted=(), size="large", developer=False):
+        entries = select(discover([cases]), list(wanted), list(unwanted), size, developer)
+        return " ".join(entry.name.removeprefix("made.") for entry in entries)
+
+    assert chosen() == "broken passes idles gpu fails hangs"
+    assert chosen("made", size="small", developer=True) == "passes idles gpu developer"
+    assert chosen("*.*s", unwanted=["made.idles"], size="medium") == "passes fails"
+    for wanted in ("mad", "made.developer"):
+        with pytest.raises(LookupError):
+            chosen(wanted)
+
+
+def test_every_kind_of_outcome_reaches_the_reports(cases):
+    done = nightly(cases, "made", "broken")
+    assert done.returncode == 1, done.stdout + done.stderr
+    found = outcomes(cases)
+    assert found.pop("broken").startswith("failure: SyntaxError")
+    assert found == {
+        "made.passes": "system-out: ",
+        "made.fails": "failure: <script>$a^$ & \\x1b</script>: nan; the limit is 1",
+        "made.hangs": "failure: no end within the time limit of 3.6 s",
+        "made.idles": "failure: it checked nothing",
+        "made.gpu": "skipped: needs a GPU",
+    }
+    out = cases.parent / "out"
+    for pid in out.glob("made.hangs/work/pid"):  # a very busy machine may not get so far
+        stat = Path("/proc", pid.read_text().strip(), "stat")
+        assert not stat.exists() or ") Z" in stat.read_text()
+    assert not (out / "made.passes/work").exists()
+
+    page = (out / "index.html").read_text()
+    pictures = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', page)
+    assert "<script" not in page
+    assert len(pictures) == page.count("src=") == 2
+    assert "<script>$a^$" in "".join(ElementTree.fromstring(base64.b64decode(pictures[0])).itertext())
+
+
+def test_a_gpu_that_is_asked_for_and_not_used_is_a_failure(cases):
+    assert nightly(cases, "made.passes", "--backend=cuda").returncode == 1
+    assert outcomes(cases)["made.passes"] == "failure: not run"
+    assert "cannot use a GPU" in (cases.parent / "out/index.html").read_text()
+
+
+def test_every_example_has_its_own_physical_check():
+    entries = select(discover([OWN_CASES]), ["example.plasma"], [], "large", False)
+    assert len(entries) == len(list(ROOT.glob("inputs/plasma/*")))
+    assert {entry.case.check.func.__name__ for entry in entries} == {"to_its_end"}
+
+
+def test_random_decks_are_valid_and_repeat():
+    for seed in range(1, 13):
+        assert draw(seed) == draw(seed) != draw(seed + 1)
+        run(draw(seed).text, "--check")
+
+
+def test_the_judges_notice_one_changed_value():
+    grid = Grid((9, 12))
+    ours, theirs = (
+        run(deck(grid.setup(2), *warm_plasma(grid), output(2, "rho divE")), "rapidity.backend=cpu")
+        for _ in "ab"
+    )
+    assert not first_difference(compare(ours, theirs))
+    assert gauss_errors(ours.dump_paths(), [0, 0])[2] < 2 * GAUSS_ROUND_OFF_PER_STEP
+    with h5py.File(ours.dump_paths()[-1], "r+") as file:
+        file["data/2/fields/rho"][3, 4] *= 1 + 1e-9
+    assert first_difference(compare(ours, theirs)) == "rho of diag/openpmd_000002.h5 differs"
+    assert gauss_errors(ours.dump_paths(), [0, 0])[2] > 2 * GAUSS_ROUND_OFF_PER_STEP
+    ours.dump_paths()[0].unlink()
+    assert "openpmd_000000.h5 differs" in first_difference(compare(ours, theirs))
+
+
+def test_history_gives_a_band_that_slow_runs_do_not_move(tmp_path):
+    settings = Settings("", "cpu", "", 1, 1, 1, 1, 1, str(tmp_path), False, "one/type")
+    history, timing = History(settings, "case"), Timing("", "", [8, 2], 1.0)
+    for seconds in (1.0, 1.01):
+        history.append(replace(timing, seconds=seconds))
+    assert Band.of(history.read([8, 2])) is None
+    with history.path.open("a") as file:
+        file.write('{"cut sh')
+    for more in [replace(timing, seconds=0.99), *[replace(timing, seconds=2, too_slow=True)] * 5]:
+        history.append(more)
+    assert Band.of(history.read([8, 2])) == Band(1.0, 0.1)
+    assert Band.of([replace(timing, seconds=s) for s in (0.9, 1, 1.1)]).width == pytest.approx(
+        0.593, abs=1e-3
+    )
+    assert history.read([9, 2]) == History(replace(settings, node_type="other"), "case").read([8, 2]) == []
+    history.append(replace(timing, restarts=True))
+    assert len(history.read([8, 2])) == 1
+
+
+def test_shares_of_limits():
+    assert share_of_limit("<", 1e-9, 4e-9) == share_of_limit(">", 4.0, 1) == 0.25
+    assert share_of_limit("==", 2.5, pytest.approx(2, rel=0.5)) == 0.5
+    assert share_of_limit("==", [1, 2.5], pytest.approx([1, 2], abs=2)) == 0.25
+    assert share_of_limit("<", 1, 2) is None
