@@ -25,6 +25,7 @@ from decks import (
     window,
 )
 from harness import refused, run
+from sources import beam, juttner, mixture, per_axis, source
 
 SIGMAS = 5  # a sound generator strays this far in one check out of two million
 P_VALUE = 1e-6
@@ -33,10 +34,6 @@ COUNT = 20000
 
 def loaded(grid, *parts, order=1, **options):
     return run(deck(grid.setup(0, order=order), *parts, output(1, "none")), **options).dumps()[0].species
-
-
-def per_axis(pattern, values):
-    return {pattern.format(axis): value for axis, value in zip("xyz", values, strict=True)}
 
 
 def positions(particles):
@@ -82,10 +79,6 @@ def test_uniform_and_maxwellian_momenta():
     assert_normal((momenta(got["constant"]) - mean) / spread)
     z = got["parsed"]["position/z"][:, None] / CELL
     assert_normal((momenta(got["parsed"]) - mean * z) / (spread * (6 + z)))
-
-
-def juttner(theta, u=(0, 0, 0)):
-    return {"momentum_distribution_type": "maxwell_juttner", "theta": theta} | per_axis("u{}_mean", u)
 
 
 def mean_gamma(theta):
@@ -137,12 +130,6 @@ for _grid in BIG.values():
 CENTRE, RMS = CELL * np.array([1.0, -2.0, 3.0]), CELL * np.array([2.0, 3.0, 1.5])
 CHARGE, U_MEAN, U_SPREAD = -1e-12, np.array([0, 0, 50]), np.array([1.0, 2.0, 0.5])
 COARSE = {"amr.n_cell": "16 16 16"}
-
-
-def beam(**keys):
-    shape = per_axis("{}_m", CENTRE) | per_axis("{}_rms", RMS)
-    motion = thermal(0) | per_axis("u{}_m", U_MEAN) | per_axis("u{}_th", U_SPREAD)
-    return {"injection_style": "gaussian_beam", "npart": COUNT, "q_tot": CHARGE} | shape | motion | keys
 
 
 @pytest.mark.parametrize("dims", [1, 2, 3])
@@ -206,25 +193,6 @@ def test_focusing_turning_and_mirroring_act_on_the_same_draws():
         for image, mirror in enumerate(mirrors[:images]):
             assert_same(all_x[image::images], x @ mirror.T)
             assert_same(all_u[image::images], u @ mirror.T)
-
-
-def source(name, *parts):
-    return {f"{name}.{key}": value for part in parts for key, value in part.items()}
-
-
-def mixture(grid):
-    """Every kind of random number, in one species."""
-    middle = grid.vector(grid.lo + 0.5 * grid.length)
-    return species(
-        "e",
-        scattered(1, 1e22),
-        juttner(0.05),
-        source("box", {"momentum_distribution_type": "uniform"}, per_axis("u{}_max", [0.1, 0.2, 0.3])),
-        source("bunch", beam(npart=3000, q_tot=-1e-16), per_axis("{}_m", middle)),
-        {"addRealAttributes": "start", "attribute.start(x,y,z,ux,uy,uz,t)": "z+uz"},
-        injection_sources="box bunch",
-        do_continuous_injection=1,
-    )
 
 
 def test_the_same_bits_on_any_ranks_and_threads_and_others_with_another_seed():

@@ -4,7 +4,7 @@ import pytest
 from test_parity import CELLS, assert_parity, setup
 
 from decks import Grid, drifting, lattice, species, window
-from test_sources import mixture
+from sources import mixture
 
 
 @pytest.mark.parametrize(
