@@ -1,6 +1,8 @@
 /* pic.cu: the table of plasma kernels, and the particle step. */
 #include "pic.cuh"
 
+#include "rapidity/pic_storage.h"
+
 #include <stdlib.h>
 
 static rp_local_patch *list_patches(const rp_mesh *mesh)
@@ -200,8 +202,9 @@ static void follow_window(rp_pic *pic)
 {
     const rp_mesh *mesh = pic->mesh;
     const int axis = mesh->window_axis;
-    if (axis < 0 || pic->tiling.shift[axis] == 0)
+    if (pic->window_offset == mesh->window_offset)
         return;
+    pic->window_offset = mesh->window_offset;
     pic->tiling.shift[axis] = 0;
     pic->tiling.grid = mesh->grid;
     for (rp_local_patch *patch = pic->patches; patch < pic->patches + mesh->patch_count; patch++)
@@ -219,8 +222,27 @@ static void settle(rp_pic *pic, const rp_records *arrivals)
     rp_cuda_receive(pic, arrivals);
 }
 
+static bool restore(rp_pic *pic, int /*species*/, int /*patch*/, const rp_records *records,
+                    bool /*is_arranged*/)
+{
+    follow_window(pic);
+    rp_cuda_receive(pic, records);
+    return true;
+}
+
+static void resume(rp_pic *pic)
+{
+    follow_window(pic);
+    for (int species = 0; species < pic->model->species_count; species++)
+        rp_cuda_plan(pic, species);
+    rp_cuda_drop_scratch(pic);
+}
+
 void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
 {
+    static const rp_pic_storage storage = {nullptr, nullptr, nullptr, nullptr,
+                                           restore, resume,  nullptr, nullptr};
+    kernels->storage = &storage;
     kernels->create = create;
     kernels->destroy = destroy;
     kernels->apply = rp_cuda_apply;

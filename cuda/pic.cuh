@@ -18,6 +18,7 @@ struct rp_pic {
     const rp_mesh *mesh;
     const rp_pic_model *model;
     rp_tiling tiling;
+    int64_t window_offset;    /* to which the tiles are turned */
     rp_local_patch *patches;  /* the host's copy, with one more whose first_tile is the end */
     rp_site *corners;         /* the host's copy */
     rp_expression applied[6]; /* with their code in device memory */

@@ -6,7 +6,7 @@
 #include <limits.h>
 #include <mpi.h>
 
-enum { RP_TAG_GHOSTS, RP_TAG_PARTICLES_EVEN, RP_TAG_PARTICLES_ODD };
+enum { RP_TAG_GHOSTS, RP_TAG_PARTICLES_EVEN, RP_TAG_PARTICLES_ODD, RP_TAG_PATCHES };
 
 static inline int rp_message_length(int64_t count)
 {

@@ -3,13 +3,10 @@
 
 #include <stdlib.h>
 
-typedef struct {
-    const rp_grid *grid;
-    const double *work;
-    double passed, per_rank;
-    int ranks;
-    int *owner;
-} curve_walk;
+/* Halvings of the range in which the least possible load of the busiest rank lies. */
+enum { BISECTIONS = 20 };
+/* A partition that fills ranks to that limit must be better by this factor than one with even stretches. */
+static const double least_gain = 1.01;
 
 /* The axis along which a block of columns is longest in cells, or -1 if the block is a single patch. */
 static int longest_axis(const rp_grid *grid, const rp_box *columns)
@@ -27,20 +24,17 @@ static int longest_axis(const rp_grid *grid, const rp_box *columns)
 }
 
 /* Halving the longest side gives a Morton curve on a cube, and stays compact on any other lattice. */
-static void walk_curve(curve_walk *walk, rp_box columns) /* NOLINT(misc-no-recursion): 64 deep at most */
+/* NOLINTNEXTLINE(misc-no-recursion): 64 deep at most */
+static int64_t *walk_curve(const rp_grid *grid, rp_box columns, int64_t *next)
 {
-    const int axis = longest_axis(walk->grid, &columns);
+    const int axis = longest_axis(grid, &columns);
     if (axis < 0) {
-        const int64_t patch = rp_patch_id(walk->grid, columns.lo);
-        const double middle = walk->passed + 0.5 * walk->work[patch];
-        walk->owner[patch] = (int)rp_min((int64_t)(middle / walk->per_rank), walk->ranks - 1);
-        walk->passed += walk->work[patch];
-        return;
+        *next = rp_patch_id(grid, columns.lo);
+        return next + 1;
     }
     rp_box low = columns, high = columns;
     low.hi[axis] = high.lo[axis] = (columns.lo[axis] + columns.hi[axis]) / 2;
-    walk_curve(walk, low);
-    walk_curve(walk, high);
+    return walk_curve(grid, high, walk_curve(grid, low, next));
 }
 
 static double sum_in_order(const double *values, int64_t count)
@@ -51,26 +45,77 @@ static double sum_in_order(const double *values, int64_t count)
     return sum;
 }
 
+double rp_efficiency(int64_t patch_count, const double *work, const int *owner, int ranks)
+{
+    double *loads = rp_allocate(ranks, sizeof *loads), most = 0.0;
+    for (int64_t patch = 0; patch < patch_count; patch++)
+        most = fmax(most, loads[owner[patch]] += work[patch]);
+    free(loads);
+    return sum_in_order(work, patch_count) / ranks / most;
+}
+
+/* Gives each rank in turn as much of the curve as `limit` allows. Returns the number of ranks that takes. */
+static int64_t fill_ranks(const int64_t *curve, int64_t count, const double *work, double limit, int *owner)
+{
+    int64_t rank = 0;
+    double load = 0.0;
+    for (const int64_t *patch = curve; patch < curve + count; patch++) {
+        if (load > 0.0 && load + work[*patch] > limit) {
+            rank++;
+            load = 0.0;
+        }
+        load += work[*patch];
+        if (owner)
+            owner[*patch] = (int)rank;
+    }
+    return rank + 1;
+}
+
+/* Even stretches can give one rank two heavy patches. The best cuts of a chain are found by bisection (Pinar
+ * and Aykanat, J. Parallel Distrib. Comput. 64, 974, 2004). */
+static void lighten_busiest(const int64_t *curve, int64_t count, const double *work, int ranks, int *owner)
+{
+    double low = sum_in_order(work, count) / ranks;
+    double high = low / rp_efficiency(count, work, owner, ranks) / least_gain;
+    for (int64_t patch = 0; patch < count; patch++)
+        low = fmax(low, work[patch]);
+    if (high < low || fill_ranks(curve, count, work, high, NULL) > ranks)
+        return;
+    for (int turn = 0; turn < BISECTIONS; turn++) {
+        const double middle = 0.5 * (low + high);
+        *(fill_ranks(curve, count, work, middle, NULL) > ranks ? &low : &high) = middle;
+    }
+    fill_ranks(curve, count, work, high, owner);
+}
+
 int *rp_partition(const rp_grid *grid, const double *work, int ranks)
 {
     const int64_t count = rp_patch_count(grid);
-    curve_walk walk = {.grid = grid,
-                       .work = work,
-                       .per_rank = sum_in_order(work, count) / ranks,
-                       .ranks = ranks,
-                       .owner = rp_allocate(count, sizeof(int))};
-    walk_curve(&walk, (rp_box){.hi = {grid->patches[0], grid->patches[1], grid->patches[2]}});
-    return walk.owner;
+    int64_t *curve = rp_allocate(count, sizeof *curve);
+    walk_curve(grid, (rp_box){.hi = {grid->patches[0], grid->patches[1], grid->patches[2]}}, curve);
+    int *owner = rp_allocate(count, sizeof *owner);
+    const double per_rank = sum_in_order(work, count) / ranks;
+    double passed = 0.0;
+    for (const int64_t *patch = curve; patch < curve + count; passed += work[*patch++])
+        owner[*patch] = (int)rp_min((int64_t)((passed + 0.5 * work[*patch]) / per_rank), ranks - 1);
+    lighten_busiest(curve, count, work, ranks, owner);
+    free(curve);
+    return owner;
+}
+
+double *rp_of_all_patches(const rp_comm *comm, const rp_mesh *mesh, const double *values)
+{
+    double *all = rp_allocate(rp_patch_count(&mesh->grid), sizeof *all);
+    for (int patch = 0; patch < mesh->patch_count; patch++)
+        all[mesh->patches[patch]] = values[patch];
+    rp_comm_sum_reals(comm, all, rp_patch_count(&mesh->grid));
+    return all;
 }
 
 double rp_sum_over_patches(const rp_comm *comm, const rp_mesh *mesh, const double *values)
 {
-    const int64_t count = rp_patch_count(&mesh->grid);
-    double *all = rp_allocate(count, sizeof *all);
-    for (int patch = 0; patch < mesh->patch_count; patch++)
-        all[mesh->patches[patch]] = values[patch];
-    rp_comm_sum_reals(comm, all, count);
-    const double sum = sum_in_order(all, count);
+    double *all = rp_of_all_patches(comm, mesh, values);
+    const double sum = sum_in_order(all, rp_patch_count(&mesh->grid));
     free(all);
     return sum;
 }

@@ -25,6 +25,8 @@ typedef struct {
 /* Sets patch_size and patches from the rest of the grid. `requested` is in cells per side along each axis,
  * or 0 to let the grid's size decide. */
 void rp_grid_cut(rp_grid *grid, const int64_t requested[3]);
+/* Along their longest side. Returns false, and changes nothing, if ghosts would then outweigh the work. */
+bool rp_grid_halve_patches(rp_grid *grid);
 
 /* The layout of the fields of `patch_count` patches. Allocate component_stride doubles per component: that
  * leaves a few spare ones before and after each, which vector loads may read. */

@@ -61,6 +61,8 @@ typedef struct {
 
     /* Lists the state between two steps, without changing it. */
     const rp_state *(*state)(void *simulation);
+    /* Lists only the mesh and the work, which costs little. NULL if patches should never change rank. */
+    const rp_state *(*work)(void *simulation);
     /* A restart calls this in place of `create`, with run->step and run->time set. It then restores the items
      * that `state` lists, the shared ones first, and calls `resume`, which rebuilds all that follows from
      * them. */

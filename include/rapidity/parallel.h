@@ -7,6 +7,12 @@
 /* [patch id] rank: equal stretches of work along a space-filling curve. Release it with free. */
 int *rp_partition(const rp_grid *grid, const double *work, int ranks);
 
+/* The mean work of a rank over the largest. */
+double rp_efficiency(int64_t patch_count, const double *work, const int *owner, int ranks);
+
+/* Collective. [patch id] the values that the ranks have for their own patches. Release it with free. */
+double *rp_of_all_patches(const rp_comm *comm, const rp_mesh *mesh, const double *values);
+
 /* Collective. The sum over all patches of a value per local patch, with the same bits on any rank count. */
 double rp_sum_over_patches(const rp_comm *comm, const rp_mesh *mesh, const double *values);
 

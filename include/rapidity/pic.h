@@ -158,6 +158,8 @@ typedef struct rp_pic_kernels {
     /* Adds each particle's moment to its rp_cell_of_bin in `sums`; that may be a ghost. */
     void (*deposit_moment)(rp_pic *pic, int species, const rp_kick *kick, const struct rp_moment *moment,
                            double *sums);
+
+    const struct rp_pic_storage *storage; /* pic_storage.h */
 } rp_pic_kernels;
 
 /* Makes room for `count` more records, and returns the first. They are not initialised. */

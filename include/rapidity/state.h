@@ -38,6 +38,9 @@ typedef struct {
     int shared_count, patch_item_count;
     const rp_shared_item *shared;
     const rp_patch_item *patch_items;
+    /* May be NULL. Gives back the host memory of a patch that has been saved for the last time. */
+    void (*release_patch)(void *context, int patch);
+    void *context;
 } rp_state;
 
 /* What a simulation that is to be restored needs to know before it has any state. */
@@ -46,4 +49,5 @@ typedef struct {
     int64_t patch_count;
     const double *work;  /* [patch id] */
     const double *bytes; /* [patch id] of its rows in all items */
+    const int *owner;    /* [patch id] rank, if that is settled and known to fit in memory; else NULL */
 } rp_saved_layout;

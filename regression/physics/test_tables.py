@@ -260,13 +260,6 @@ def test_second_run_moves_probes_and_histograms_aside(tmp_path):
     assert (folder / "weights/earlier-1/openpmd_000000.h5").exists()
 
 
-def test_table_of_load_balance_is_left_out_with_a_note():
-    tables = table("costs", "LoadBalanceCosts", intervals=5), table("dt", "Timestep")
-    result = run(deck(grid_of(1).setup(1), *tables))
-    assert "the table costs is not written" in result.output
-    assert table_names(result) == ["dt"]
-
-
 def test_bad_keys_are_refused_by_name():
     grid = grid_of(3)
     faults = {

@@ -1,6 +1,7 @@
 /* pic.c: the CPU's table of plasma kernels, and the loops that hand tiles to threads. */
 #include "cpu.h"
 #include "reductions.h"
+#include "storage.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -126,4 +127,5 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .count_selected = rp_cpu_count_selected,
     .deposit_charge = rp_cpu_deposit_charge,
     .deposit_moment = rp_cpu_deposit_moment,
+    .storage = &rp_cpu_pic_storage,
 };

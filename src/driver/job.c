@@ -1,6 +1,8 @@
 /* job.c: the driver's keys, and reading a deck through its mode. */
 #include "job.h"
 
+#include "balance.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,13 +35,14 @@ static const rp_mode *const modes[] = {&rp_plasma_mode};
 /* The driver's tables, those of the modes, and NULL. Release the list with free. */
 static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_count)
 {
-    int count = 1;
+    int count = 2;
     for (int mode = 0; mode < mode_count; mode++)
         for (const rp_key_table *const *table = chosen[mode]->keys; *table; table++)
             count++;
     const rp_key_table **tables = rp_allocate(count + 1, sizeof(const rp_key_table *));
     const rp_key_table **next = tables;
     *next++ = &driver_keys;
+    *next++ = &rp_balance_keys;
     for (int mode = 0; mode < mode_count; mode++)
         for (const rp_key_table *const *table = chosen[mode]->keys; *table; table++)
             *next++ = *table;
@@ -52,6 +55,7 @@ rp_job rp_job_read(int word_count, char *const words[])
     job.mode = modes[rp_deck_choice(job.deck, &keys[KEY_MODE], NULL)];
     job.backend = (rp_backend_choice)rp_deck_choice(job.deck, &keys[KEY_BACKEND], NULL);
     job.shows_progress = rp_deck_integer(job.deck, &keys[KEY_VERBOSE], NULL) != 0;
+    job.balance = rp_balance_read(job.deck);
     job.config = job.mode->configure(job.deck, &job.plan);
     const rp_key_table **tables = key_tables(&job.mode, 1);
     rp_deck_check_unread(job.deck, tables);
@@ -87,6 +91,8 @@ uint64_t rp_job_fingerprint(const rp_job *job)
                            (int)job->backend, plan->summary);
     uint64_t hash = mix(0xcbf29ce484222325U, text, strlen(text));
     free(text);
+    hash = mix(hash, &job->balance.threshold, sizeof job->balance.threshold);
+    hash = mix(hash, job->balance.intervals.slices, job->balance.intervals.count * sizeof(struct rp_slice));
     for (int i = 0; i < plan->output_count; i++) {
         const rp_output *output = &plan->outputs[i];
         hash = mix(hash, output->path, strlen(output->path));

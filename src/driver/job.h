@@ -5,6 +5,11 @@
 typedef enum { RP_BACKEND_AUTO, RP_BACKEND_CPU, RP_BACKEND_CUDA } rp_backend_choice;
 
 typedef struct {
+    rp_intervals intervals;
+    double threshold; /* of the speed-up */
+} rp_balance_config;
+
+typedef struct {
     const char *path;
     rp_deck *deck; /* if it has errors, the rest means nothing */
     const rp_mode *mode;
@@ -12,6 +17,7 @@ typedef struct {
     rp_plan plan;
     rp_backend_choice backend;
     bool shows_progress;
+    rp_balance_config balance;
 } rp_job;
 
 /* `words` are the deck's path and its overrides; they are borrowed. */

@@ -2,6 +2,7 @@
 #include "run.h"
 
 #include "backend.h"
+#include "balance.h"
 #include "earlier.h"
 #include "launcher.h"
 #include "log.h"
@@ -186,8 +187,11 @@ static rp_status advance(session *self)
     rp_status status = write_due_outputs(self);
     rp_progress progress = rp_progress_start(rp_plan_steps(&self->job.plan), self->on_terminal);
     double status_written = rp_now();
+    rp_balancer balancer = {.last_review = self->run.step};
     while (status == RP_OK && !is_last_step(self)) {
-        status = take_step(self);
+        status = rp_balance(&balancer, &self->job, &self->run, &self->simulation);
+        if (status == RP_OK)
+            status = take_step(self);
         if (status != RP_OK || !leads(self))
             continue;
         if (self->job.shows_progress)

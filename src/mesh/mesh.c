@@ -28,6 +28,18 @@ static void cut_axis_evenly(rp_grid *grid, int axis, int64_t limit)
     cut_axis(grid, axis, rp_divide_up(side, SIDE_MULTIPLE) * SIDE_MULTIPLE);
 }
 
+bool rp_grid_halve_patches(rp_grid *grid)
+{
+    int longest = 0;
+    for (int axis = 1; axis < 3; axis++)
+        if (grid->patch_size[axis] >= grid->patch_size[longest])
+            longest = axis;
+    if (grid->patch_size[longest] < 2 * smallest_side[grid->dims - 1])
+        return false;
+    cut_axis_evenly(grid, longest, rp_divide_up(grid->patch_size[longest], 2));
+    return true;
+}
+
 void rp_grid_cut(rp_grid *grid, const int64_t requested[3])
 {
     for (int axis = 0; axis < 3; axis++) {
@@ -37,15 +49,9 @@ void rp_grid_cut(rp_grid *grid, const int64_t requested[3])
             cut_axis_evenly(grid, axis, largest_patch[grid->dims - 1][axis]);
     }
     while (requested[0] == 0 &&
-           (double)grid->patches[0] * (double)grid->patches[1] * (double)grid->patches[2] < WANTED_PATCHES) {
-        int longest = 0;
-        for (int axis = 1; axis < 3; axis++)
-            if (grid->patch_size[axis] >= grid->patch_size[longest])
-                longest = axis;
-        if (grid->patch_size[longest] < 2 * smallest_side[grid->dims - 1])
+           (double)grid->patches[0] * (double)grid->patches[1] * (double)grid->patches[2] < WANTED_PATCHES)
+        if (!rp_grid_halve_patches(grid))
             return;
-        cut_axis_evenly(grid, longest, rp_divide_up(grid->patch_size[longest], 2));
-    }
 }
 
 rp_layout rp_layout_of(const rp_grid *grid, int ghosts, int64_t patch_count)

@@ -2,11 +2,8 @@
 #include "plasma.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-/* A particle's step costs about as much as this many cells'. */
-static const double cells_per_particle = 4.0;
-/* And a point of a PML as much as this many, beside its own. */
-static const double cells_per_layer_point = 2.0;
 /* Bins are not all full. A GPU's rows are wider, and it holds a species twice while it re-plans them. */
 static const double host_particle_overhead = 1.25, gpu_particle_overhead = 3.0;
 /* While a beam is loaded, the host also holds it as records, with an index. */
@@ -86,12 +83,8 @@ static int *share_out(const rp_plasma_config *config, const double *particles, i
 {
     const rp_grid *grid = &config->grid;
     double *work = rp_allocate(rp_patch_count(grid), sizeof *work);
-    for (int64_t patch = 0; patch < rp_patch_count(grid); patch++) {
-        const rp_box box = rp_patch_box(grid, patch);
-        const int64_t points = (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
-        work[patch] = (double)points + cells_per_particle * particles[patch] +
-                      cells_per_layer_point * (double)rp_layer_points(config, patch);
-    }
+    for (int64_t patch = 0; patch < rp_patch_count(grid); patch++)
+        work[patch] = rp_patch_work(config, patch, particles[patch]);
     int *owner = rp_partition(grid, work, ranks);
     free(work);
     return owner;
@@ -120,6 +113,26 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
     bytes += split_bytes(config, mesh);
     free(particles);
     if (check_fit(config, run, bytes, key ? key : config->cells_key, "particles or cells") == RP_OK)
+        return mesh;
+    rp_mesh_destroy(mesh);
+    return NULL;
+}
+
+rp_mesh *rp_plan_saved_mesh(const rp_plasma_config *config, const rp_saved_layout *saved, rp_run *run)
+{
+    const rp_grid *grid = &config->grid;
+    const size_t owner_bytes = (size_t)saved->patch_count * sizeof(int);
+    int *owner = saved->owner ? memcpy(rp_allocate(1, owner_bytes), saved->owner, owner_bytes)
+                              : rp_partition(grid, saved->work, run->comm->size);
+    rp_mesh *mesh = rp_mesh_create(grid, rp_plasma_ghosts(config), owner, run->comm->rank);
+    if (saved->owner)
+        return mesh;
+    double bytes = field_bytes_per_patch(config) * mesh->patch_count + split_bytes(config, mesh);
+    for (int patch = 0; patch < mesh->patch_count; patch++)
+        bytes += rp_saved_particles(config, mesh->patches[patch], saved->bytes[mesh->patches[patch]]) *
+                 (run->device->is_host ? host_particle_overhead : gpu_particle_overhead) *
+                 rp_attribute_count(config) * sizeof(double);
+    if (check_fit(config, run, bytes, config->cells_key, "particles or cells") == RP_OK)
         return mesh;
     rp_mesh_destroy(mesh);
     return NULL;

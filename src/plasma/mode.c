@@ -2,12 +2,15 @@
 #include "diagnostics/diagnostics.h"
 #include "finite.h"
 #include "laser/laser.h"
+#include "state/list.h"
 #include "tables/tables.h"
 #include "walls/walls.h"
 
 #include "rapidity/constants.h"
+#include "rapidity/pic_storage.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static rp_units units_of(const rp_plasma_config *config)
 {
@@ -98,24 +101,36 @@ static void allocate_fields(rp_plasma *plasma)
     }
 }
 
-static rp_status create(const void *config, rp_run *run, void **simulation)
+static rp_plasma *new_plasma(const rp_plasma_config *config, rp_run *run)
 {
     rp_plasma *plasma = rp_allocate(1, sizeof *plasma);
-    *simulation = plasma;
     *plasma =
         (rp_plasma){.config = config, .run = run, .kernels = run->device->pic, .units = units_of(config)};
-    if (rp_loader_create(plasma) == RP_OK)
-        plasma->mesh = rp_plan_mesh(config, plasma->loader, run);
-    if (!plasma->mesh)
-        return run->error.status;
+    return plasma;
+}
+
+/* Once there is a mesh. */
+static void allocate_state(rp_plasma *plasma)
+{
+    const rp_run *run = plasma->run;
     rp_window_start(plasma);
-    plasma->model = model_of(config, &plasma->units);
+    plasma->model = model_of(plasma->config, &plasma->units);
     plasma->pic = plasma->kernels->create(run->device, plasma->mesh, &plasma->model);
     plasma->departures.size = plasma->arrivals.size = rp_record_size(plasma->model.attribute_count);
     plasma->absorbed = rp_allocate(plasma->model.species_count, sizeof *plasma->absorbed);
     plasma->migration = rp_migration_create(run->comm, plasma->mesh, plasma->departures.size);
     allocate_fields(plasma);
     rp_open_faces_create(plasma);
+}
+
+static rp_status create(const void *config, rp_run *run, void **simulation)
+{
+    rp_plasma *plasma = *simulation = new_plasma(config, run);
+    if (rp_loader_create(plasma, false) == RP_OK)
+        plasma->mesh = rp_plan_mesh(config, plasma->loader, run);
+    if (!plasma->mesh)
+        return run->error.status;
+    allocate_state(plasma);
     rp_status status = rp_set_initial_fields(plasma);
     if (status == RP_OK)
         status = rp_load_particles(plasma);
@@ -124,12 +139,68 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     return status == RP_OK ? rp_lasers_create(plasma) : status;
 }
 
+/* Another release may have cut the same deck's grid differently. */
+static rp_status take_saved_patches(rp_plasma *plasma, const rp_saved_layout *saved)
+{
+    const int *size = saved->patch_size;
+    if (memcmp(size, plasma->config->grid.patch_size, sizeof saved->patch_size) != 0 && size[0] > 0 &&
+        size[1] > 0 && size[2] > 0 && (double)size[0] * size[1] * size[2] <= RP_MAX_PATCH_POINTS) {
+        plasma->recut_config = rp_allocate(1, sizeof *plasma->config);
+        *plasma->recut_config = *plasma->config;
+        rp_grid_cut(&plasma->recut_config->grid, (int64_t[]){size[0], size[1], size[2]});
+        plasma->config = plasma->recut_config;
+    }
+    const rp_grid *grid = &plasma->config->grid;
+    if (memcmp(size, grid->patch_size, sizeof grid->patch_size) == 0 &&
+        rp_patch_count(grid) == saved->patch_count)
+        return RP_OK;
+    return rp_fail(&plasma->run->error, RP_BAD_INPUT, "%s: the checkpoint's patches do not cover this grid",
+                   plasma->config->cells_key);
+}
+
+static rp_status create_empty(const void *config, rp_run *run, const rp_saved_layout *saved,
+                              void **simulation)
+{
+    rp_plasma *plasma = *simulation = new_plasma(config, run);
+    if (take_saved_patches(plasma, saved) == RP_OK && rp_loader_create(plasma, true) == RP_OK)
+        plasma->mesh = rp_plan_saved_mesh(plasma->config, saved, run);
+    if (!plasma->mesh)
+        return run->error.status;
+    allocate_state(plasma);
+    rp_tables_create_empty(plasma);
+    rp_lasers_create_empty(plasma);
+    rp_start_restoring(plasma);
+    return RP_OK;
+}
+
+static rp_status resume(void *simulation)
+{
+    rp_plasma *plasma = simulation;
+    plasma->kernels->storage->resume(plasma->pic);
+    rp_resume_fields(plasma);
+    rp_tables_resume(plasma);
+    rp_end_restoring(plasma);
+    return RP_OK;
+}
+
+static const rp_state *list_state(void *simulation)
+{
+    return rp_list_state(simulation);
+}
+
+static const rp_state *list_work(void *simulation)
+{
+    return rp_list_work(simulation);
+}
+
 static void destroy(void *simulation)
 {
     rp_plasma *plasma = simulation;
     if (!plasma)
         return;
     rp_device *device = plasma->run->device;
+    rp_forget_list(plasma);
+    rp_end_restoring(plasma);
     rp_lasers_destroy(plasma);
     rp_migration_destroy(plasma->migration);
     rp_exchange_destroy(plasma->field_exchange);
@@ -150,6 +221,7 @@ static void destroy(void *simulation)
     free(plasma->arrivals.data);
     free(plasma->absorbed);
     rp_scraped_destroy(plasma);
+    free(plasma->recut_config);
     free(plasma);
 }
 
@@ -217,4 +289,8 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .census = census,
                                 .step = step,
                                 .write = write_output,
-                                .check_finite = check_finite};
+                                .check_finite = check_finite,
+                                .state = list_state,
+                                .work = list_work,
+                                .create_empty = create_empty,
+                                .resume = resume};

@@ -49,6 +49,11 @@ typedef struct {
     int64_t *absorbed;        /* [the model's species] particles, on this rank */
     rp_records **scraped;     /* [output] see walls/scraping.c; NULL until needed */
     struct rp_tables *tables; /* tables/tables.h */
+
+    struct rp_state_list *list;     /* state/list.h; NULL unless the state is listed */
+    struct rp_restoring *restoring; /* NULL but between create_empty and resume */
+    rp_plasma_config
+        *recut_config; /* `config`, if a checkpoint's patches differ from the deck's; else NULL */
 } rp_plasma;
 
 static inline double *rp_component_of(const rp_plasma *plasma, double *field, int component)
@@ -164,8 +169,9 @@ void rp_window_shift_fields(rp_plasma *plasma, int shift);
 
 /* ---- loading/: making particles. ---- */
 
-/* Collective. Sets plasma->loader, and opens the files that it reads. It needs no mesh yet. */
-RP_MUST_CHECK rp_status rp_loader_create(rp_plasma *plasma);
+/* Collective. Sets plasma->loader, and opens the files that it will read. It needs no mesh yet. */
+RP_MUST_CHECK rp_status rp_loader_create(rp_plasma *plasma, bool is_restored);
+void rp_list_loader(rp_plasma *plasma);
 void rp_loader_destroy(rp_loader *loader); /* accepts NULL */
 /* Collective. Adds to `counts` [patch id] about how many particles it will hold, and to `listed` those of
  * them that come from beams and lists. Returns the count_key of the largest source, or NULL. A failure is
@@ -180,6 +186,20 @@ void rp_continue_injection(rp_plasma *plasma, int shift, rp_records *arrivals);
 
 /* Collective. Shares out the patches, or refuses a run that does not fit in memory and returns NULL. */
 rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run *run);
+
+/* The same for a run that is restored. */
+rp_mesh *rp_plan_saved_mesh(const rp_plasma_config *config, const rp_saved_layout *saved, rp_run *run);
+
+/* ---- work.c ---- */
+
+double rp_patch_points(const rp_grid *grid, int64_t patch);
+double rp_cells_per_particle(const rp_plasma_config *config);
+/* [local patch] Release these two with free. */
+double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped);
+double *rp_count_work(const rp_plasma *plasma);
+double rp_patch_work(const rp_plasma_config *config, int64_t patch, double particles);
+/* About how many particles a patch has whose state takes so many bytes. */
+double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double bytes);
 
 /* ---- step.c ---- */
 

@@ -1,5 +1,6 @@
 /* antennas.c: the antennas of a run, their placing, their checks and their drive. */
 #include "../loading/loading.h"
+#include "../state/list.h"
 #include "laser.h"
 
 #include <stdlib.h>
@@ -11,7 +12,7 @@ enum { CHECKED_SITES = 9, CHECKED_TIMES = 1000 };
 struct rp_laser {
     rp_expression function; /* in device memory */
     rp_envelope envelope;
-    bool waits;     /* for the window */
+    int64_t waits;  /* for the window: 1 or 0 */
     rp_front front; /* of the window, while it does */
 };
 
@@ -101,22 +102,43 @@ static rp_expression upload_function(rp_device *device, rp_expression function)
     return (rp_expression){code, function.length};
 }
 
+void rp_lasers_create_empty(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    plasma->lasers = rp_allocate(config->laser_count, sizeof *plasma->lasers);
+    for (int laser = 0; laser < config->laser_count; laser++)
+        plasma->lasers[laser] = (struct rp_laser){
+            .function = upload_function(plasma->run->device, config->lasers[laser].function),
+            .waits = config->lasers[laser].lies_ahead,
+            .front = rp_first_front(config)};
+}
+
+void rp_list_lasers(rp_plasma *plasma)
+{
+    for (int laser = 0; laser < plasma->config->laser_count; laser++) {
+        const rp_laser_config *config = &plasma->config->lasers[laser];
+        struct rp_laser *state = &plasma->lasers[laser];
+        if (!config->lies_ahead)
+            continue;
+        rp_add_shared(plasma, (rp_shared_item){rp_format("lasers/%s/waits", config->name), &state->waits, 1,
+                                               .is_integer = true});
+        rp_add_shared(plasma, (rp_shared_item){rp_format("lasers/%s/front", config->name), &state->front,
+                                               .count = sizeof(rp_front) / sizeof(double)});
+    }
+}
+
 rp_status rp_lasers_create(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     rp_run *run = plasma->run;
-    plasma->lasers = rp_allocate(config->laser_count, sizeof *plasma->lasers);
+    rp_lasers_create_empty(plasma);
     rp_records records = {.size = plasma->departures.size};
     for (int laser = 0; laser < config->laser_count; laser++) {
-        plasma->lasers[laser].function = upload_function(run->device, config->lasers[laser].function);
         if (config->lasers[laser].kind == RP_PULSE_TABLE)
             check_envelope(plasma, &config->lasers[laser]);
         else
             check_speed(plasma, &config->lasers[laser]);
-        plasma->lasers[laser].waits = config->lasers[laser].lies_ahead;
-        if (plasma->lasers[laser].waits)
-            plasma->lasers[laser].front = rp_first_front(config);
-        else
+        if (!plasma->lasers[laser].waits)
             rp_sheet_particles(plasma, laser, &records);
     }
     if (records.count)

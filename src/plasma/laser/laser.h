@@ -11,6 +11,9 @@
 rp_pic_species rp_antenna_species(const rp_units *units);
 /* Collective. Puts the antennas' particles in place. */
 RP_MUST_CHECK rp_status rp_lasers_create(rp_plasma *plasma);
+/* For a run that is to be restored: it has passed the checks, and gets its particles back. */
+void rp_lasers_create_empty(rp_plasma *plasma);
+void rp_list_lasers(rp_plasma *plasma);
 void rp_lasers_destroy(rp_plasma *plasma);
 /* Sets their momenta for the step from the run's time. */
 void rp_drive_antennas(rp_plasma *plasma);

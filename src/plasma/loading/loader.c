@@ -1,4 +1,5 @@
 /* loader.c: the sources of a run, and its particles at step 0. */
+#include "../state/list.h"
 #include "loading.h"
 
 #include <stdlib.h>
@@ -15,7 +16,7 @@ static void open_beam_file(rp_source *source)
         rp_source_fail(source, source->config->count_key, "%s", error.message);
 }
 
-static rp_source open_source(const rp_plasma *plasma, int species, int index)
+static rp_source open_source(const rp_plasma *plasma, int species, int index, bool is_restored)
 {
     const rp_plasma_config *config = plasma->config;
     rp_source source = {.plasma = plasma,
@@ -23,6 +24,8 @@ static rp_source open_source(const rp_plasma *plasma, int species, int index)
                         .species = species,
                         .random_key = {{config->seed, (uint64_t)(species + 1) << 32 | (uint64_t)index}},
                         .front = rp_first_front(config)};
+    if (is_restored && !(source.config->continuous && rp_fills_cells(source.config)))
+        return source;
     rp_open_profiles(&source);
     if (source.config->loading == RP_LOAD_FILE)
         open_beam_file(&source);
@@ -31,7 +34,7 @@ static rp_source open_source(const rp_plasma *plasma, int species, int index)
     return source;
 }
 
-rp_status rp_loader_create(rp_plasma *plasma)
+rp_status rp_loader_create(rp_plasma *plasma, bool is_restored)
 {
     const rp_plasma_config *config = plasma->config;
     rp_loader *loader = plasma->loader = rp_allocate(1, sizeof *loader);
@@ -41,9 +44,23 @@ rp_status rp_loader_create(rp_plasma *plasma)
         for (int index = 0; index < config->species[species].source_count; index++) {
             loader->sources =
                 rp_reserve(loader->sources, &capacity, loader->source_count + 1, sizeof(rp_source));
-            loader->sources[loader->source_count++] = open_source(plasma, species, index);
+            loader->sources[loader->source_count++] = open_source(plasma, species, index, is_restored);
         }
     return rp_comm_agree(plasma->run->comm, &plasma->run->error);
+}
+
+void rp_list_loader(rp_plasma *plasma)
+{
+    rp_loader *loader = plasma->loader;
+    rp_add_shared(plasma, (rp_shared_item){rp_format("next_id"), &loader->next_id, 1, .is_integer = true});
+    for (rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++) {
+        const rp_species_config *species = &plasma->config->species[source->species];
+        if (source->config->continuous)
+            rp_add_shared(plasma,
+                          (rp_shared_item){rp_format("fronts/%s/%d", species->name,
+                                                     (int)(source->config - species->sources)),
+                                           &source->front, .count = sizeof(rp_front) / sizeof(double)});
+    }
 }
 
 void rp_loader_destroy(rp_loader *loader)

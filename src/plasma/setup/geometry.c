@@ -11,7 +11,7 @@ static const rp_key keys[] = {
     [HIGH_CORNER] = {"geometry.prob_hi", RP_KEY_REALS, "m", .help = "The domain's high corner, per axis."},
     [PATCH_SIZE] = {"rapidity.patch_size", RP_KEY_INTEGERS, .range = RP_AT_LEAST(1),
                     .help = "Cells per side of the patches that ranks share out: one value, or one per axis. "
-                            "By default the grid's size decides."},
+                            "By default the grid's size and the plasma's extent decide."},
 };
 const rp_key_table rp_grid_keys = RP_KEY_TABLE("Grid", keys);
 
@@ -100,6 +100,8 @@ void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known)
     for (int axis = 0; sides && axis < dims; axis++)
         requested[axis] = (int64_t)fmin(sides[count == 1 ? 0 : axis], RP_MAX_PATCH_POINTS);
     rp_grid_cut(&config->grid, requested);
+    if (!given && rp_deck_error_count(deck) == 0)
+        rp_refine_patches(config);
     if (points_per_patch(config) > RP_MAX_PATCH_POINTS)
         rp_deck_refuse(deck, key, NULL,
                        "a patch and its ghosts may have at most %d points; use smaller patches",

@@ -7,8 +7,8 @@ static const rp_feature hints[] = {
                 "particles.{do_tiling|tile_size} fabarray.mfiter_tile_size warpx.do_dynamic_scheduling "
                 "warpx.{roundrobin_sfc|do_similar_dm_pml} "
                 "warpx.split_high_density_boxes{|_threshold|_min_box_size}"},
-    {"load balance",
-     .numbers = "algo.load_balance_{intervals|efficiency_ratio_threshold|with_sfc|knapsack_factor} "
+    {"methods of load balance",
+     .numbers = "algo.load_balance_{with_sfc|knapsack_factor} "
                 "algo.costs_heuristic_{particles|cells}_wt",
      .words = "algo.load_balance_costs_update=timers,heuristic"},
     {"sorting and GPU kernels",

@@ -24,9 +24,9 @@ static const rp_key keys[] = {
               .choices =
                   "FieldEnergy FieldMomentum FieldMaximum FieldReduction FieldPoyntingFlux FieldProbe "
                   "RhoMaximum ParticleEnergy ParticleMomentum ParticleNumber ParticleExtrema BeamRelevant "
-                  "ParticleHistogram ParticleHistogram2D Timestep LoadBalanceCosts|LoadBalanceEfficiency",
+                  "ParticleHistogram ParticleHistogram2D Timestep LoadBalanceCosts LoadBalanceEfficiency",
               .lacking = "ChargeOnEB ColliderRelevant DifferentialLuminosity DifferentialLuminosity2D",
-              .help = "What the table holds. Those on WarpX's load balance are not written."},
+              .help = "What the table holds."},
     [SPECIES] = {"<reduced>.species", RP_KEY_TEXT,
                  .help = "The species of extrema, beam moments or a histogram."},
     [FUNCTION] =
@@ -39,7 +39,6 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_reduced_diagnostic_keys = RP_KEY_TABLE("Tables", keys);
 
-enum { TYPE_LOAD_BALANCE = RP_TABLE_TIMESTEP + 1 };
 enum { LONGEST_MARK = 32, LONGEST_LABEL = 10000 };
 
 typedef union {
@@ -169,10 +168,7 @@ void rp_read_reduced_diagnostics(rp_output_reader *reader, int first)
     for (int index = first; index < config->diagnostic_count; index++) {
         const char *name = config->outputs[index].name;
         const int type = rp_read_choice(reader->deck, &keys[TYPE], name);
-        if (type == TYPE_LOAD_BALANCE) {
-            rp_deck_note(reader->deck,
-                         "the table %s is not written: it describes WarpX's boxes and load balance.", name);
-        } else if (type >= 0) {
+        if (type >= 0) {
             config->outputs[kept].name = name;
             read_table(reader, &shared, kept++, type);
         }

@@ -33,6 +33,7 @@ void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 /* Returns false if the deck asks for a solver whose stability limit is not known. */
 bool rp_read_solver(rp_deck *deck, rp_plasma_config *config);
 void rp_read_particle_schemes(rp_deck *deck, rp_plasma_config *config);
+void rp_refine_patches(rp_plasma_config *config);
 void rp_read_duration(rp_deck *deck, rp_plan *plan);
 void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known);
 

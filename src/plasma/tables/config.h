@@ -19,6 +19,8 @@ typedef enum {
     RP_TABLE_HISTOGRAM,
     RP_TABLE_HISTOGRAM_2D,
     RP_TABLE_TIMESTEP,
+    RP_TABLE_BALANCE_COSTS,
+    RP_TABLE_BALANCE_EFFICIENCY,
 } rp_table_type;
 
 /* Point number i * counts[1] + j is at first + i * steps[0] + j * steps[1], in (x, y, z). */

@@ -25,17 +25,20 @@ static double power_through(const rp_plasma *plasma, int axis, int64_t node)
 }
 
 /* Faces run over the axes, first on the low side and then on the high one. */
-void rp_flux_integrate(const rp_plasma *plasma, rp_table_state *table)
+void rp_flux_measure(const rp_plasma *plasma, rp_table_state *table)
 {
     const rp_grid *grid = &plasma->mesh->grid;
-    if (!table->integrals)
-        table->integrals = rp_allocate(2 * (int64_t)grid->dims, sizeof *table->integrals);
     for (int axis = 0; axis < grid->dims; axis++) {
         table->power[axis] = -power_through(plasma, axis, 0);
         table->power[grid->dims + axis] =
             grid->periodic[axis] ? -table->power[axis] : power_through(plasma, axis, grid->cells[axis]);
     }
-    for (int face = 0; face < 2 * grid->dims; face++)
+}
+
+void rp_flux_integrate(const rp_plasma *plasma, rp_table_state *table)
+{
+    rp_flux_measure(plasma, table);
+    for (int face = 0; face < 2 * plasma->mesh->grid.dims; face++)
         table->integrals[face] += plasma->config->dt * table->power[face];
 }
 

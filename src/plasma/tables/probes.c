@@ -119,10 +119,19 @@ static void hand_over_integrals(const rp_plasma *plasma, rp_table_state *table, 
     }
 }
 
+int64_t rp_probe_integral_count(const rp_table_state *table)
+{
+    return QUANTITIES * point_count(table);
+}
+
+void rp_probe_resume(const rp_plasma *plasma, rp_table_state *table)
+{
+    list_sites(plasma, table, plasma->run->step);
+    hand_over_integrals(plasma, table, plasma->run->step);
+}
+
 void rp_probe_integrate(const rp_plasma *plasma, rp_table_state *table, int64_t step)
 {
-    if (!table->integrals)
-        table->integrals = rp_allocate(QUANTITIES * point_count(table), sizeof *table->integrals);
     list_sites(plasma, table, step);
     if (plasma->config->window.moves)
         hand_over_integrals(plasma, table, step);

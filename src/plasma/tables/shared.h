@@ -55,17 +55,21 @@ void rp_reduce_cells(const rp_plasma *plasma, const rp_cell_reduction *reduction
 void rp_reduce_particles(const rp_plasma *plasma, int species, const rp_kick *kick,
                          const rp_particle_reduction *reduction, double *results);
 
-/* ---- The tables of one row a step, in fields.c, flux.c, particles.c, beam.c and histograms.c. ---- */
+/* ---- One row a step: fields.c, flux.c, particles.c, beam.c, histograms.c and balance.c. ---- */
 
 typedef void rp_row_filler(const rp_plasma *plasma, rp_table_state *table, rp_row *row);
 rp_row_filler rp_field_energy_row, rp_field_momentum_row, rp_field_maximum_row, rp_field_reduction_row,
     rp_rho_maximum_row, rp_flux_row, rp_particle_energy_row, rp_particle_momentum_row, rp_particle_number_row,
-    rp_extrema_row, rp_beam_row, rp_histogram_row;
+    rp_extrema_row, rp_beam_row, rp_histogram_row, rp_balance_costs_row, rp_balance_efficiency_row;
 
+void rp_flux_measure(const rp_plasma *plasma, rp_table_state *table);
 void rp_flux_integrate(const rp_plasma *plasma, rp_table_state *table);
 RP_MUST_CHECK rp_status rp_write_histogram_2d(const rp_plasma *plasma, rp_table_state *table);
 
 /* ---- probes.c ---- */
 
+int64_t rp_probe_integral_count(const rp_table_state *table);
+/* Takes each point's integrals to the rank that holds it. */
+void rp_probe_resume(const rp_plasma *plasma, rp_table_state *table);
 void rp_probe_integrate(const rp_plasma *plasma, rp_table_state *table, int64_t step);
 RP_MUST_CHECK rp_status rp_write_probe(const rp_plasma *plasma, rp_table_state *table);

@@ -1,5 +1,6 @@
 /* tables.c: the tables' state, and the way from a type to its file. */
 #include "../finite.h"
+#include "../state/list.h"
 #include "shared.h"
 
 #include "rapidity/table.h"
@@ -12,8 +13,7 @@ static void integrate(const rp_plasma *plasma, int64_t step)
 {
     for (int output = 0; output < plasma->config->diagnostic_count; output++) {
         rp_table_state *table = &plasma->tables->states[output];
-        if (!table->config ||
-            !(table->config->type == RP_TABLE_POYNTING_FLUX || table->config->probe.integrates))
+        if (!table->integrals)
             continue;
         if (step > 0)
             rp_run_stage(plasma->run, RP_STAGE_OUTPUT);
@@ -24,7 +24,14 @@ static void integrate(const rp_plasma *plasma, int64_t step)
     }
 }
 
-void rp_tables_create(rp_plasma *plasma)
+static int64_t integral_count(const rp_plasma *plasma, const rp_table_state *table)
+{
+    if (table->config && table->config->type == RP_TABLE_POYNTING_FLUX)
+        return 2 * (int64_t)plasma->mesh->grid.dims;
+    return table->config && table->config->probe.integrates ? rp_probe_integral_count(table) : 0;
+}
+
+void rp_tables_create_empty(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     struct rp_tables *tables = plasma->tables = rp_allocate(1, sizeof *tables);
@@ -33,10 +40,42 @@ void rp_tables_create(rp_plasma *plasma)
     for (int output = 0; output < config->diagnostic_count; output++) {
         tables->states[output].diagnostic = &config->diagnostics[output];
         tables->states[output].config = config->diagnostics[output].reduced;
+        const int64_t count = integral_count(plasma, &tables->states[output]);
+        tables->states[output].integrals = count ? rp_allocate(count, sizeof(double)) : NULL;
     }
     for (int species = 0; species < config->species_count; species++)
         tables->totals[species].step = -1;
+}
+
+void rp_tables_create(rp_plasma *plasma)
+{
+    rp_tables_create_empty(plasma);
     integrate(plasma, 0); /* as in WarpX, the initial fields count for a whole step */
+}
+
+void rp_list_tables(rp_plasma *plasma)
+{
+    for (int output = 0; output < plasma->config->diagnostic_count; output++) {
+        const rp_table_state *table = &plasma->tables->states[output];
+        if (!table->integrals)
+            continue;
+        const bool is_probe = table->config->type == RP_TABLE_PROBE;
+        rp_add_shared(plasma, (rp_shared_item){rp_format("%s/%s", is_probe ? "probes" : "fluxes",
+                                                         plasma->config->outputs[output].name),
+                                               table->integrals, integral_count(plasma, table),
+                                               .adds_up = is_probe, .is_optional = true});
+    }
+}
+
+void rp_tables_resume(const rp_plasma *plasma)
+{
+    for (int output = 0; output < plasma->config->diagnostic_count; output++) {
+        rp_table_state *table = &plasma->tables->states[output];
+        if (table->integrals && table->config->type == RP_TABLE_PROBE)
+            rp_probe_resume(plasma, table);
+        else if (table->integrals)
+            rp_flux_measure(plasma, table);
+    }
 }
 
 void rp_tables_destroy(rp_plasma *plasma)
@@ -92,6 +131,8 @@ static rp_row_filler *const fillers[] = {
     [RP_TABLE_BEAM] = rp_beam_row,
     [RP_TABLE_HISTOGRAM] = rp_histogram_row,
     [RP_TABLE_TIMESTEP] = timestep_row,
+    [RP_TABLE_BALANCE_COSTS] = rp_balance_costs_row,
+    [RP_TABLE_BALANCE_EFFICIENCY] = rp_balance_efficiency_row,
 };
 
 rp_status rp_vet_values(const rp_plasma *plasma, const rp_reduced_config *table, const double *values,

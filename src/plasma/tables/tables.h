@@ -4,6 +4,10 @@
 
 /* Once the initial fields are set. */
 void rp_tables_create(rp_plasma *plasma);
+/* For a run that is to be restored: before that, and after it. */
+void rp_tables_create_empty(rp_plasma *plasma);
+void rp_tables_resume(const rp_plasma *plasma);
+void rp_list_tables(rp_plasma *plasma);
 void rp_tables_destroy(rp_plasma *plasma);
 /* Adds the step that has just been taken to the tables that integrate over time. */
 void rp_tables_integrate_step(const rp_plasma *plasma);

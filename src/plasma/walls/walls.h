@@ -23,4 +23,6 @@ void rp_apply_particle_walls(rp_plasma *plasma);
 void rp_scrape(rp_plasma *plasma, const rp_stray *stray, int axis, int side);
 /* Collective. Writes what that output has kept, and forgets it. */
 RP_MUST_CHECK rp_status rp_write_scraped(rp_plasma *plasma, int output);
+/* Collective. Adds the particles that wait to the list of state. */
+void rp_list_scraped(rp_plasma *plasma);
 void rp_scraped_destroy(rp_plasma *plasma);

@@ -1,0 +1,166 @@
+/* relocation.c: moving patches between ranks. Each is packed into one parcel of words: its id, the number of
+ * rows in each item, and the rows. */
+#include "rapidity/relocation.h"
+
+#include "messages.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Words. Memory that the heap has got back is handed to the system after so many, or the state would be held
+ * twice. */
+enum { TRIM_PERIOD = 1 << 21 };
+
+typedef struct {
+    int64_t *words;
+    int64_t length;
+} parcel;
+
+struct rp_relocation {
+    int64_t *shared; /* the words of all shared items */
+    parcel *parcels; /* of the patches that this rank will hold, in any order */
+    int count;
+    int64_t untrimmed;
+};
+
+double rp_patch_bytes(const rp_state *state, int patch)
+{
+    int64_t words = 0;
+    for (const rp_patch_item *item = state->patch_items; item < state->patch_items + state->patch_item_count;
+         item++)
+        words += item->count(item->context, patch) * item->width;
+    return (double)words * sizeof(int64_t);
+}
+
+static void note_freed(rp_relocation *relocation, int64_t words)
+{
+    relocation->untrimmed += words;
+    if (relocation->untrimmed >= TRIM_PERIOD) {
+        malloc_trim(0);
+        relocation->untrimmed = 0;
+    }
+}
+
+static int64_t *save_shared(const rp_state *state)
+{
+    int64_t count = 0;
+    for (int i = 0; i < state->shared_count; i++)
+        count += state->shared[i].count;
+    int64_t *words = rp_allocate(count, sizeof *words), *next = words;
+    for (int i = 0; i < state->shared_count; next += state->shared[i++].count)
+        memcpy(next, state->shared[i].words, (size_t)state->shared[i].count * sizeof *next);
+    return words;
+}
+
+static parcel pack(const rp_state *state, int patch)
+{
+    const int64_t head = 1 + state->patch_item_count;
+    parcel packed = {.length = head + (int64_t)(rp_patch_bytes(state, patch) / sizeof(int64_t))};
+    packed.words = rp_allocate_aligned(packed.length, sizeof *packed.words);
+    packed.words[0] = state->mesh->patches[patch];
+    int64_t *rows = packed.words + head;
+    for (int i = 0; i < state->patch_item_count; i++) {
+        const rp_patch_item *item = &state->patch_items[i];
+        packed.words[1 + i] = item->count(item->context, patch);
+        item->save(item->context, patch, rows);
+        rows += packed.words[1 + i] * item->width;
+    }
+    if (state->release_patch)
+        state->release_patch(state->context, patch);
+    return packed;
+}
+
+static bool unpack(const rp_state *state, const int64_t *words)
+{
+    const int patch = state->mesh->local_index[words[0]];
+    const int64_t *rows = words + 1 + state->patch_item_count;
+    for (int i = 0; i < state->patch_item_count; i++) {
+        const rp_patch_item *item = &state->patch_items[i];
+        if (!item->restore(item->context, patch, rows, words[1 + i]))
+            return false;
+        rows += words[1 + i] * item->width;
+    }
+    return true;
+}
+
+static void receive_if_waiting(rp_relocation *relocation)
+{
+    int waiting = 0, length = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    MPI_Status status;
+    MPI_Improbe(MPI_ANY_SOURCE, RP_TAG_PATCHES, MPI_COMM_WORLD, &waiting, &message, &status);
+    if (!waiting)
+        return;
+    MPI_Get_count(&status, MPI_INT64_T, &length);
+    int64_t *words = rp_allocate_aligned(length, sizeof *words);
+    MPI_Mrecv(words, length, MPI_INT64_T, &message, MPI_STATUS_IGNORE);
+    relocation->parcels[relocation->count++] = (parcel){words, length};
+}
+
+/* One parcel is on its way out at a time, and is freed once it has gone. */
+static void trade(rp_relocation *relocation, const parcel *leaving, int leaving_count, const int *owner,
+                  int wanted)
+{
+    for (const parcel *next = leaving; next < leaving + leaving_count; next++) {
+        MPI_Request request = MPI_REQUEST_NULL;
+        MPI_Isend(next->words, rp_message_length(next->length), MPI_INT64_T, owner[next->words[0]],
+                  RP_TAG_PATCHES, MPI_COMM_WORLD, &request);
+        for (int done = 0; !done; MPI_Test(&request, &done, MPI_STATUS_IGNORE))
+            receive_if_waiting(relocation);
+        /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know that a test ends a request.
+         */
+        free(next->words);
+        note_freed(relocation, next->length);
+    }
+    while (relocation->count < wanted)
+        receive_if_waiting(relocation);
+}
+
+rp_relocation *rp_relocation_start(const rp_comm *comm, const rp_state *state, const int *owner)
+{
+    const rp_mesh *mesh = state->mesh;
+    int wanted = 0, leaving_count = 0;
+    for (int64_t patch = 0; patch < rp_patch_count(&mesh->grid); patch++)
+        wanted += owner[patch] == comm->rank;
+    rp_relocation *relocation = rp_allocate(1, sizeof *relocation);
+    *relocation =
+        (rp_relocation){.shared = save_shared(state), .parcels = rp_allocate(wanted, sizeof(parcel))};
+    parcel *leaving = rp_allocate(mesh->patch_count, sizeof *leaving);
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const parcel packed = pack(state, patch);
+        note_freed(relocation, packed.length);
+        if (owner[mesh->patches[patch]] == comm->rank)
+            relocation->parcels[relocation->count++] = packed;
+        else
+            leaving[leaving_count++] = packed;
+    }
+    trade(relocation, leaving, leaving_count, owner, wanted);
+    free(leaving);
+    return relocation;
+}
+
+static int compare_ids(const void *first, const void *second)
+{
+    const int64_t a = ((const parcel *)first)->words[0], b = ((const parcel *)second)->words[0];
+    return (a > b) - (a < b);
+}
+
+/* Each rank keeps its own terms of the shared items that add up. */
+bool rp_relocation_finish(rp_relocation *relocation, const rp_state *state)
+{
+    const int64_t *next = relocation->shared;
+    for (int i = 0; state && i < state->shared_count; next += state->shared[i++].count)
+        memcpy(state->shared[i].words, next, (size_t)state->shared[i].count * sizeof *next);
+    bool fits = state != NULL;
+    qsort(relocation->parcels, (size_t)relocation->count, sizeof(parcel), compare_ids);
+    for (const parcel *held = relocation->parcels; held < relocation->parcels + relocation->count; held++) {
+        fits = fits && unpack(state, held->words);
+        free(held->words);
+        note_freed(relocation, held->length);
+    }
+    free(relocation->parcels);
+    free(relocation->shared);
+    free(relocation);
+    return fits;
+}

@@ -1,0 +1,263 @@
+/* fields.c: the fields as items of the state, with a row for each point.
+ *
+ * An exchange gives E and B their ghosts again, except at the two ends of a moving window: what a shift
+ * leaves there is no mirror image, and obeys no wall. Those points, the rim, are an item of their own. They
+ * carry their places, so that the rows do not depend on how many ghosts the deck's diagnostics ask for. */
+#include "../faces.h"
+#include "list.h"
+
+#include "rapidity/pic_storage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIELDS, SPLIT, CURRENT, SPARE_CURRENT, NODAL_FIELDS, FIELD_KINDS };
+enum { RIM_WIDTH = 3 + 6, POINTS_WORTH_THREADS = 8192 };
+
+/* One patch of a field. */
+typedef struct {
+    rp_device *device;
+    const rp_layout *layout;
+    int components;
+    double *storage; /* of the first component, in device memory; NULL if the patch lacks the field */
+    rp_box saved;    /* from the patch's first point */
+    /* Once it is opened: */
+    double *values; /* `storage`, or a copy in host memory */
+    int64_t component_stride;
+} patch_field;
+
+static rp_box points_of(const rp_mesh *mesh, int patch, int below, int above)
+{
+    const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
+    rp_box points = {.hi = {1, 1, 1}};
+    for (int axis = 0; axis < mesh->grid.dims; axis++) {
+        points.lo[axis] = -below;
+        points.hi[axis] = box.hi[axis] - box.lo[axis] + above;
+    }
+    return points;
+}
+
+static patch_field field_of(const rp_plasma *plasma, int kind, int patch)
+{
+    double *const fields[FIELD_KINDS] = {plasma->fields, plasma->split, plasma->current,
+                                         plasma->spare_current, plasma->nodal_fields};
+    const rp_mesh *mesh = kind == SPLIT && plasma->split ? plasma->open_faces->mesh : plasma->mesh;
+    const int64_t id = plasma->mesh->patches[patch];
+    const int ghosts = mesh->layout.ghosts;
+    patch_field field = {plasma->run->device, &mesh->layout,
+                         .components = kind == CURRENT || kind == SPARE_CURRENT ? 3 : 6};
+    if (!fields[kind] || mesh->owner[id] == RP_NO_RANK)
+        return field;
+    field.storage =
+        fields[kind] + rp_field_index(field.layout, mesh->local_index[id], -ghosts, -ghosts, -ghosts);
+    /* The ghosts of the current were summed in another order than their originals, and output reads them. */
+    field.saved = kind == CURRENT ? points_of(plasma->mesh, patch, rp_solver_margin(plasma->config) - 1, 1)
+                                  : points_of(plasma->mesh, patch, 0, 0);
+    return field;
+}
+
+static size_t patch_bytes(const patch_field *field)
+{
+    return (size_t)field->layout->patch_stride * sizeof(double);
+}
+
+static void open_field(patch_field *field, bool reads)
+{
+    const rp_layout *layout = field->layout;
+    if (field->device->is_host) {
+        field->values = field->storage;
+        field->component_stride = layout->component_stride;
+        return;
+    }
+    field->values = rp_allocate(field->components, patch_bytes(field));
+    field->component_stride = layout->patch_stride;
+    for (int c = 0; reads && c < field->components; c++)
+        field->device->download(field->device, field->values + c * layout->patch_stride,
+                                field->storage + c * layout->component_stride, patch_bytes(field));
+}
+
+static void close_field(const patch_field *field, bool writes)
+{
+    if (field->device->is_host)
+        return;
+    for (int c = 0; writes && c < field->components; c++)
+        field->device->upload(field->device, field->storage + c * field->layout->component_stride,
+                              field->values + c * field->component_stride, patch_bytes(field));
+    free(field->values);
+}
+
+static double *value_at(const patch_field *field, int component, const int64_t point[3])
+{
+    double *value = field->values + component * field->component_stride;
+    for (int axis = 0; axis < 3; axis++)
+        value += (point[axis] + field->layout->ghosts) * field->layout->stride[axis];
+    return value;
+}
+
+static int64_t volume_of(rp_box box)
+{
+    return (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
+}
+
+static void copy_rows(patch_field field, double *rows, bool saves)
+{
+    const rp_box box = field.saved;
+    const int64_t length = box.hi[0] - box.lo[0], across = box.hi[1] - box.lo[1];
+    if (!field.storage)
+        return;
+    open_field(&field, saves);
+#pragma omp parallel for schedule(static) if (volume_of(box) > POINTS_WORTH_THREADS)
+    for (int64_t line = 0; line < volume_of(box) / length; line++)
+        for (int c = 0; c < field.components; c++) {
+            const int64_t start[3] = {box.lo[0], box.lo[1] + line % across, box.lo[2] + line / across};
+            double *values = value_at(&field, c, start),
+                   *column = rows + line * length * field.components + c;
+            for (int64_t i = 0; i < length; i++)
+                if (saves)
+                    column[i * field.components] = values[i];
+                else
+                    values[i] = column[i * field.components];
+        }
+    close_field(&field, !saves);
+}
+
+static int64_t count_points(void *context, int patch)
+{
+    const rp_item_context *item = context;
+    return volume_of(field_of(item->plasma, item->index, patch).saved);
+}
+
+static void save_points(void *context, int patch, void *rows)
+{
+    const rp_item_context *item = context;
+    copy_rows(field_of(item->plasma, item->index, patch), rows, true);
+}
+
+static bool restore_points(void *context, int patch, const void *rows, int64_t count)
+{
+    const rp_item_context *item = context;
+    if (count != count_points(context, patch))
+        return false;
+    copy_rows(field_of(item->plasma, item->index, patch), (double *)rows, false);
+    return true;
+}
+
+/* The points and ghosts of a patch that hold values after a shift. */
+static rp_box valid_points(const rp_plasma *plasma, int patch)
+{
+    rp_halo halo = rp_field_halo(plasma->config);
+    *(plasma->config->window.velocity < 0.0 ? &halo.below : &halo.above) -=
+        rp_window_largest_shift(plasma->config);
+    return points_of(plasma->mesh, patch, halo.below, halo.above);
+}
+
+/* A patch's part of the rim at the low or the high end. */
+static rp_box rim_of(const rp_plasma *plasma, int patch, int side)
+{
+    const rp_grid *grid = &plasma->mesh->grid;
+    const int axis = plasma->mesh->window_axis;
+    const int64_t first = rp_patch_box(grid, plasma->mesh->patches[patch]).lo[axis];
+    const int64_t depth = rp_window_largest_shift(plasma->config) + 1;
+    rp_box end = rp_unbounded_box();
+    if (side == 0)
+        end.hi[axis] = depth - first;
+    else
+        end.lo[axis] = rp_max(grid->cells[axis] - depth, depth) - first;
+    return rp_box_intersection(end, valid_points(plasma, patch));
+}
+
+static int64_t count_rim(void *context, int patch)
+{
+    const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
+    return volume_of(rim_of(plasma, patch, 0)) + volume_of(rim_of(plasma, patch, 1));
+}
+
+static void save_rim(void *context, int patch, void *rows)
+{
+    const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
+    if (count_rim(context, patch) == 0)
+        return;
+    patch_field field = field_of(plasma, FIELDS, patch);
+    open_field(&field, true);
+    double *word = rows;
+    for (int side = 0; side < 2; side++) {
+        const rp_box rim = rim_of(plasma, patch, side);
+        RP_EACH_POINT(point, rim) {
+            for (int axis = 0; axis < 3; axis++)
+                *word++ = (double)point[axis];
+            for (int c = 0; c < 6; c++)
+                *word++ = *value_at(&field, c, point);
+        }
+    }
+    close_field(&field, false);
+}
+
+/* It waits for the exchange in rp_resume_fields. */
+static bool restore_rim(void *context, int patch, const void *rows, int64_t count)
+{
+    rp_restoring *restoring = ((const rp_item_context *)context)->plasma->restoring;
+    const double *words = rows;
+    for (int64_t i = 0; i < 3 * count; i++)
+        if (!(fabs(words[i / 3 * RIM_WIDTH + i % 3]) <= RP_MAX_PATCH_POINTS))
+            return false;
+    if (count > 0)
+        restoring->rims[patch] = memcpy(rp_allocate(count * RIM_WIDTH, sizeof(double)), rows,
+                                        (size_t)count * RIM_WIDTH * sizeof(double));
+    restoring->rim_counts[patch] = count;
+    return true;
+}
+
+static void put_rim(const rp_plasma *plasma, int patch, const double *rows, int64_t count)
+{
+    const rp_box valid = valid_points(plasma, patch);
+    patch_field field = field_of(plasma, FIELDS, patch);
+    open_field(&field, true);
+    for (const double *row = rows; row < rows + count * RIM_WIDTH; row += RIM_WIDTH) {
+        const int64_t point[3] = {(int64_t)row[0], (int64_t)row[1], (int64_t)row[2]};
+        for (int c = 0; c < 6 && rp_box_holds(&valid, point); c++)
+            *value_at(&field, c, point) = row[3 + c];
+    }
+    close_field(&field, true);
+}
+
+void rp_resume_fields(rp_plasma *plasma)
+{
+    const rp_restoring *restoring = plasma->restoring;
+    rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields);
+    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+        if (restoring->rim_counts[patch])
+            put_rim(plasma, patch, restoring->rims[patch], restoring->rim_counts[patch]);
+    rp_update_nodal_fields(plasma);
+}
+
+static void list_field(rp_plasma *plasma, int kind, const char *name, int width, const char *columns)
+{
+    const rp_patch_item item = {
+        rp_format("%s", name),    width, columns, .count = count_points, .save = save_points,
+        .restore = restore_points};
+    rp_add_patch_item(plasma, item, kind, 0);
+}
+
+void rp_list_fields(rp_plasma *plasma)
+{
+    list_field(plasma, FIELDS, "fields/yee", 6, "Ex Ey Ez Bx By Bz");
+    if (plasma->config->window.moves) {
+        const rp_patch_item rim = {rp_format("fields/rim"), RIM_WIDTH,        "i j k Ex Ey Ez Bx By Bz",
+                                   .count = count_rim,      .save = save_rim, .restore = restore_rim};
+        rp_add_patch_item(plasma, rim, 0, 0);
+    }
+    if (plasma->split)
+        list_field(plasma, SPLIT, "fields/split", 6, "the second parts of Ex Ey Ez Bx By Bz");
+    if (plasma->current)
+        list_field(plasma, CURRENT, "fields/current", 3, "jx jy jz");
+}
+
+void rp_release_fields(const rp_plasma *plasma, int patch)
+{
+    for (int kind = 0; kind < FIELD_KINDS; kind++) {
+        const patch_field field = field_of(plasma, kind, patch);
+        for (int c = 0; field.storage && c < field.components; c++)
+            plasma->kernels->storage->release_values(field.storage + c * field.layout->component_stride,
+                                                     field.layout->patch_stride);
+    }
+}

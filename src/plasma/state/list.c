@@ -1,0 +1,126 @@
+/* list.c: making the list of state, and the items that belong to no part of the mode. */
+#include "list.h"
+
+#include "../laser/laser.h"
+#include "../tables/tables.h"
+#include "../walls/walls.h"
+
+#include "rapidity/pic_storage.h"
+
+#include <stdlib.h>
+
+void rp_add_shared(rp_plasma *plasma, rp_shared_item item)
+{
+    rp_state_list *list = plasma->list;
+    list->state.shared = list->shared =
+        rp_reserve(list->shared, &list->shared_capacity, list->state.shared_count + 1, sizeof item);
+    list->shared[list->state.shared_count++] = item;
+}
+
+void rp_add_patch_item(rp_plasma *plasma, rp_patch_item item, int index, int part)
+{
+    rp_state_list *list = plasma->list;
+    rp_item_context *context = item.context = rp_allocate(1, sizeof *context);
+    *context = (rp_item_context){plasma, index, part};
+    list->state.patch_items = list->patch_items = rp_reserve(list->patch_items, &list->patch_item_capacity,
+                                                             list->state.patch_item_count + 1, sizeof item);
+    list->patch_items[list->state.patch_item_count++] = item;
+}
+
+void rp_forget_list(rp_plasma *plasma)
+{
+    rp_state_list *list = plasma->list;
+    if (!list)
+        return;
+    for (int i = 0; i < list->state.shared_count; i++)
+        free((void *)list->shared[i].name);
+    for (int i = 0; i < list->state.patch_item_count; i++) {
+        free((void *)list->patch_items[i].name);
+        free(list->patch_items[i].context);
+    }
+    for (int species = 0; species < plasma->model.species_count; species++) {
+        free(list->particles[species].before);
+        free(list->particles[species].records.data);
+    }
+    free(list->particles);
+    free(list->shared);
+    free(list->patch_items);
+    free(list->work);
+    free(list);
+    plasma->list = NULL;
+}
+
+const rp_state *rp_list_work(rp_plasma *plasma)
+{
+    rp_forget_list(plasma);
+    rp_state_list *list = plasma->list = rp_allocate(1, sizeof *list);
+    list->particles = rp_allocate(plasma->model.species_count, sizeof *list->particles);
+    list->work = rp_count_work(plasma);
+    list->state = (rp_state){.mesh = plasma->mesh, .work = list->work};
+    return &list->state;
+}
+
+static void list_window(rp_plasma *plasma)
+{
+    rp_mesh *mesh = plasma->mesh;
+    const int axis = mesh->window_axis;
+    rp_add_shared(plasma,
+                  (rp_shared_item){rp_format("window/position"), &plasma->window.position, .count = 1});
+    rp_add_shared(plasma, (rp_shared_item){rp_format("window/lo"), &mesh->grid.lo[axis], .count = 1});
+    rp_add_shared(plasma, (rp_shared_item){rp_format("window/hi"), &mesh->grid.hi[axis], .count = 1});
+    rp_add_shared(plasma,
+                  (rp_shared_item){rp_format("window/offset"), &mesh->window_offset, 1, .is_integer = true});
+}
+
+static void release_patch(void *context, int patch)
+{
+    const rp_plasma *plasma = context;
+    plasma->kernels->storage->release_particles(plasma->pic, patch);
+    rp_release_fields(plasma, patch);
+}
+
+const rp_state *rp_list_state(rp_plasma *plasma)
+{
+    rp_list_work(plasma);
+    if (plasma->config->window.moves)
+        list_window(plasma);
+    rp_add_shared(plasma, (rp_shared_item){rp_format("injected"), &plasma->injected, 1, .is_integer = true,
+                                           .adds_up = true});
+    if (plasma->model.species_count)
+        rp_add_shared(plasma,
+                      (rp_shared_item){rp_format("absorbed"), plasma->absorbed, plasma->model.species_count,
+                                       .is_integer = true, .adds_up = true});
+    rp_list_loader(plasma);
+    rp_list_lasers(plasma);
+    rp_list_tables(plasma);
+    rp_list_fields(plasma);
+    rp_list_particles(plasma);
+    rp_list_scraped(plasma);
+    rp_state *state = &plasma->list->state;
+    state->release_patch = plasma->kernels->storage->release_particles ? release_patch : NULL;
+    state->context = plasma;
+    return state;
+}
+
+void rp_start_restoring(rp_plasma *plasma)
+{
+    const int patches = plasma->mesh->patch_count;
+    plasma->restoring = rp_allocate(1, sizeof *plasma->restoring);
+    *plasma->restoring =
+        (rp_restoring){rp_allocate(patches, sizeof(bool)), rp_allocate(patches, sizeof(double *)),
+                       rp_allocate(patches, sizeof(int64_t))};
+}
+
+void rp_end_restoring(rp_plasma *plasma)
+{
+    rp_restoring *restoring = plasma->restoring;
+    if (!restoring)
+        return;
+    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+        free(restoring->rims[patch]);
+    free(restoring->rims);
+    free(restoring->rim_counts);
+    free(restoring->is_arranged);
+    free(restoring);
+    plasma->restoring = NULL;
+}

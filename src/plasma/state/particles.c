@@ -1,0 +1,153 @@
+/* particles.c: the particles as items of the state, with a row for each that any back end can read. */
+#include "../laser/laser.h"
+#include "list.h"
+
+#include "rapidity/pic_storage.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A GPU passes over all its particles to copy any, so it copies about this many at a time. */
+enum { GPU_BATCH = 1 << 21, ROWS_WORTH_THREADS = 8192 };
+
+static int64_t count_particles(void *context, int patch)
+{
+    const rp_item_context *item = context;
+    const int64_t *before = item->plasma->list->particles[item->index].before;
+    return before[patch + 1] - before[patch];
+}
+
+static void fetch_batch(const rp_plasma *plasma, int species, int patch, rp_particle_batch_cache *batch)
+{
+    const int64_t limit = plasma->run->device->is_host ? 0 : GPU_BATCH;
+    batch->first = patch;
+    batch->end = patch + 1;
+    while (batch->end < plasma->mesh->patch_count &&
+           batch->before[batch->end + 1] - batch->before[patch] < limit)
+        batch->end++;
+    batch->records.size = rp_record_size(plasma->model.attribute_count);
+    batch->records.count = 0;
+    plasma->kernels->copy_out(plasma->pic, species, &(rp_kick){0}, NULL, batch->first, batch->end,
+                              &batch->records);
+}
+
+/* A row is the number of the particle's bin in the patch, and its attributes. */
+static void save_particles(void *context, int patch, void *rows)
+{
+    const rp_item_context *item = context;
+    const rp_plasma *plasma = item->plasma;
+    rp_particle_batch_cache *batch = &plasma->list->particles[item->index];
+    const int64_t count = count_particles(context, patch), attributes = plasma->model.attribute_count;
+    if (count == 0)
+        return;
+    if (patch < batch->first || patch >= batch->end)
+        fetch_batch(plasma, item->index, patch, batch);
+    const int64_t first = batch->before[patch] - batch->before[batch->first];
+    const rp_box box = rp_patch_box(&plasma->mesh->grid, plasma->mesh->patches[patch]);
+#pragma omp parallel for schedule(static) if (count > ROWS_WORTH_THREADS)
+    for (int64_t i = 0; i < count; i++) {
+        const rp_record *record = rp_record_at(&batch->records, first + i);
+        const int32_t *bin = record->bin;
+        int64_t *row = (int64_t *)rows + i * (1 + attributes);
+        row[0] = bin[0] + (box.hi[0] - box.lo[0]) * (bin[1] + (box.hi[1] - box.lo[1]) * bin[2]);
+        memcpy(row + 1, rp_record_attributes(record), (size_t)attributes * sizeof *row);
+    }
+    if (first + count == batch->records.count) {
+        free(batch->records.data);
+        *batch = (rp_particle_batch_cache){.before = batch->before};
+    }
+}
+
+/* Returns false for a place outside the patch or the domain. */
+static bool place_record(const rp_grid *grid, const rp_box *patch, int64_t number, rp_record *record)
+{
+    bool inside = number >= 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t side = rp_max(patch->hi[axis] - patch->lo[axis], 1);
+        record->bin[axis] = (int32_t)(number % side);
+        number /= side;
+        if (axis >= grid->dims)
+            continue;
+        const int64_t bin = patch->lo[axis] + record->bin[axis];
+        const double fraction = rp_record_attributes(record)[RP_FRACTION + axis];
+        inside = inside && bin >= 0 && bin <= grid->cells[axis] && fraction >= 0.0 && fraction <= 1.0;
+    }
+    return inside && number == 0;
+}
+
+static bool restore_particles(void *context, int patch, const void *rows, int64_t count)
+{
+    const rp_item_context *item = context;
+    const rp_plasma *plasma = item->plasma;
+    const rp_mesh *mesh = plasma->mesh;
+    const int64_t attributes = plasma->model.attribute_count;
+    const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
+    rp_records records = {.size = rp_record_size((int)attributes)};
+    rp_records_extend(&records, count);
+    bool fits = true;
+#pragma omp parallel for schedule(static) reduction(&& : fits) if (count > ROWS_WORTH_THREADS)
+    for (int64_t i = 0; i < count; i++) {
+        const int64_t *row = (const int64_t *)rows + i * (1 + attributes);
+        rp_record *record = rp_record_at(&records, i);
+        *record = (rp_record){.patch = mesh->patches[patch], .species = item->index};
+        memcpy(rp_record_attributes(record), row + 1, (size_t)attributes * sizeof *row);
+        fits = place_record(&mesh->grid, &box, row[0], record) && fits;
+    }
+    fits = fits && plasma->kernels->storage->restore(plasma->pic, item->index, patch, &records,
+                                                     plasma->restoring->is_arranged[patch]);
+    free(records.data);
+    return fits;
+}
+
+static int64_t count_arrangement(void *context, int patch)
+{
+    const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
+    return plasma->kernels->storage->save_arrangement(plasma->pic, patch, NULL);
+}
+
+static void save_arrangement(void *context, int patch, void *rows)
+{
+    const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
+    plasma->kernels->storage->save_arrangement(plasma->pic, patch, rows);
+}
+
+static bool restore_arrangement(void *context, int patch, const void *rows, int64_t count)
+{
+    const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
+    plasma->restoring->is_arranged[patch] = true;
+    return plasma->kernels->storage->restore_arrangement(plasma->pic, patch, rows, count);
+}
+
+void rp_list_particles(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_pic_storage *storage = plasma->kernels->storage;
+    if (storage->arrangement && plasma->model.species_count) {
+        const rp_patch_item item = {.name = rp_format("arrangement/%s", storage->arrangement),
+                                    .width = storage->arrangement_width(plasma->pic),
+                                    .columns = "integers: how the back end had laid out the particles",
+                                    .is_optional = true,
+                                    .count = count_arrangement,
+                                    .save = save_arrangement,
+                                    .restore = restore_arrangement};
+        rp_add_patch_item(plasma, item, 0, 0);
+    }
+    for (int species = 0; species < plasma->model.species_count; species++) {
+        int64_t *before = plasma->list->particles[species].before =
+            rp_allocate(plasma->mesh->patch_count + 1, sizeof *before);
+        plasma->kernels->count(plasma->pic, species, before + 1);
+        for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+            before[patch + 1] += before[patch];
+        const int laser = species - config->species_count;
+        const rp_patch_item item = {
+            .name = laser < 0 ? rp_format("particles/%s", config->species[species].name)
+                              : rp_format("antennas/%s", config->lasers[laser].name),
+            .width = 1 + plasma->model.attribute_count,
+            .columns =
+                "bin (integer), ux uy uz, weight, id (integer), a fraction per axis, further attributes",
+            .count = count_particles,
+            .save = save_particles,
+            .restore = restore_particles};
+        rp_add_patch_item(plasma, item, species, 0);
+    }
+}

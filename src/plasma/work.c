@@ -1,0 +1,56 @@
+/* work.c: what a patch's step costs, counted in the steps of one cell. */
+#include "plasma.h"
+
+#include <stdlib.h>
+
+/* For a point of a PML, beside its own cost. */
+static const double cells_per_layer_point = 2.0;
+
+double rp_patch_points(const rp_grid *grid, int64_t patch)
+{
+    const rp_box box = rp_patch_box(grid, patch);
+    return (double)((box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]));
+}
+
+double rp_cells_per_particle(const rp_plasma_config *config)
+{
+    (void)config;
+    return 4.0;
+}
+
+double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double bytes)
+{
+    const int components = 9 + (rp_layer_points(config, patch) > 0 ? 6 : 0);
+    const double words = bytes / sizeof(double) - components * rp_patch_points(&config->grid, patch);
+    return fmax(words, 0.0) / (1 + rp_attribute_count(config));
+}
+
+double rp_patch_work(const rp_plasma_config *config, int64_t patch, double particles)
+{
+    return rp_patch_points(&config->grid, patch) + rp_cells_per_particle(config) * particles +
+           cells_per_layer_point * (double)rp_layer_points(config, patch);
+}
+
+double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped)
+{
+    const int patches = plasma->mesh->patch_count;
+    double *totals = rp_allocate(patches, sizeof *totals);
+    int64_t *counts = rp_allocate(patches, sizeof *counts);
+    for (int species = 0; species < plasma->model.species_count; species++) {
+        if (only_stepped && !plasma->model.species[species].pushed && !plasma->config->window.moves)
+            continue;
+        plasma->kernels->count(plasma->pic, species, counts);
+        for (int patch = 0; patch < patches; patch++)
+            totals[patch] += (double)counts[patch];
+    }
+    free(counts);
+    return totals;
+}
+
+double *rp_count_work(const rp_plasma *plasma)
+{
+    double *work = rp_count_patch_particles(plasma, true);
+    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+        work[patch] = rp_patch_work(plasma->config, plasma->mesh->patches[patch], work[patch]);
+    return work;
+}
