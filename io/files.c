@@ -75,3 +75,38 @@ int rp_reserve_disk(const char *path, int64_t offset, int64_t bytes)
         return errno;
     return close_after(descriptor, posix_fallocate(descriptor, offset, bytes));
 }
+
+int rp_sync(const char *path)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno;
+    /* EINVAL: the file system has no such call for this kind of file. */
+    return close_after(descriptor, fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno);
+}
+
+static int copy_bytes(int source, int target)
+{
+    char block[1 << 16];
+    for (;;) {
+        const ssize_t got = read(source, block, sizeof block);
+        if (got == 0)
+            return fsync(target) == 0 ? 0 : errno;
+        const int failure = got < 0 ? errno : rp_write_all(target, block, (size_t)got);
+        if (failure && failure != EINTR)
+            return failure;
+    }
+}
+
+int rp_copy_file(const char *from, const char *to)
+{
+    const int source = open(from, O_RDONLY | O_CLOEXEC);
+    if (source < 0)
+        return errno;
+    const int target = open(to, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    const int failure = target < 0 ? errno : close_after(target, copy_bytes(source, target));
+    if (failure && target >= 0)
+        unlink(to);
+    close(source);
+    return failure;
+}

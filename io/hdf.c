@@ -13,12 +13,13 @@ enum {
     ROOT_BYTES = 96 << 10,     /* more than the file's header and the longest attribute */
     OBJECT_BYTES = 4 << 10,    /* more than a group or a dataset's header, with attributes */
     RESERVE_SHARE = 256 << 20, /* the least that is worth another rank's help in reserving */
+    LEAST_ALIGNED = 64 << 10,  /* smaller objects are packed, whatever the alignment */
     RANGE_ITEMS = 1 << 24,     /* per write: MPI-IO counts bytes in an int */
 };
 
 static void fail(rp_hdf *file, const char *reason)
 {
-    rp_fail(&file->error, RP_FAILED, "cannot write %s: %s.", file->path, reason);
+    rp_fail(&file->error, RP_FAILED, "cannot write %s: %s.", file->label, reason);
 }
 
 static void check_errno(rp_hdf *file, int failure)
@@ -54,7 +55,8 @@ bool rp_hdf_reserve(rp_hdf *file, int objects, int64_t bytes)
     if (!rp_hdf_ok(file))
         return false;
     /* Without fallocate, reserving is as slow as writing, so the ranks share a long stretch. */
-    const int64_t total = bytes + (int64_t)objects * OBJECT_BYTES;
+    const int64_t total =
+        bytes + (int64_t)objects * OBJECT_BYTES + rp_min(bytes, objects * file->comm->files.alignment);
     const int64_t share = rp_divide_up(total, (int64_t)file->comm->size * RESERVE_SHARE) * RESERVE_SHARE;
     const int64_t start = file->comm->rank * share;
     if (start < total)
@@ -72,10 +74,29 @@ static void try_draft(rp_hdf *file)
     check_errno(file, rp_reserve_disk(file->draft, 0, ROOT_BYTES));
 }
 
+static void tune(rp_hdf *file, hid_t access)
+{
+    const rp_file_tuning *tuning = &file->comm->files;
+    MPI_Info hints = MPI_INFO_NULL;
+    MPI_Info_create(&hints);
+    for (int i = 0; i < tuning->hint_count; i++) {
+        char *name = rp_format("%s", tuning->hints[i]), *value = name;
+        strsep(&value, ":");
+        MPI_Info_set(hints, name, value);
+        free(name);
+    }
+    rp_hdf_check(file, H5Pset_fapl_mpio(access, MPI_COMM_WORLD, hints));
+    MPI_Info_free(&hints);
+    /* An object is then at least as large as the gap before it, which rp_hdf_reserve relies on. */
+    if (tuning->alignment > 0)
+        rp_hdf_check(file, H5Pset_alignment(access, (hsize_t)rp_max(tuning->alignment, LEAST_ALIGNED),
+                                            (hsize_t)tuning->alignment));
+}
+
 static void open_draft(rp_hdf *file)
 {
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    rp_hdf_check(file, H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL));
+    tune(file, access);
     rp_hdf_check(file, H5Pset_coll_metadata_write(access, true));
     file->id = rp_hdf_check(file, H5Fcreate(file->draft, H5F_ACC_TRUNC, H5P_DEFAULT, access));
     H5Pclose(access);
@@ -86,8 +107,14 @@ static void open_draft(rp_hdf *file)
 
 void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path)
 {
+    rp_hdf_create_as(file, comm, path, NULL);
+}
+
+void rp_hdf_create_as(rp_hdf *file, const rp_comm *comm, const char *path, const char *label)
+{
     *file = (rp_hdf){.comm = comm, .id = H5I_INVALID_HID};
     file->path = rp_format("%s", path);
+    file->label = label ? label : file->path;
     file->draft = rp_format("%s" RP_UNFINISHED, path);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     file->collective = H5Pcreate(H5P_DATASET_XFER);

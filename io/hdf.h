@@ -11,6 +11,7 @@
 typedef struct {
     const rp_comm *comm;
     char *path, *draft;
+    const char *label; /* what errors call it */
     hid_t id, collective;
     int64_t reserved; /* bytes of disk that the file owns */
     rp_error error;
@@ -18,6 +19,8 @@ typedef struct {
 
 /* The folder is created if need be. Close the file even after a failure. */
 void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path);
+void rp_hdf_create_as(rp_hdf *file, const rp_comm *comm, const char *path,
+                      const char *label); /* borrows it */
 RP_MUST_CHECK rp_status rp_hdf_close(rp_hdf *file, rp_error *error);
 
 /* Whether no rank has failed so far. */

@@ -70,6 +70,8 @@ void rp_comm_stop(const rp_comm *comm)
 
 rp_status rp_comm_agree(const rp_comm *comm, rp_error *error)
 {
+    if (comm->size == 1)
+        return error->status;
     int first = error->status == RP_OK ? comm->size : comm->rank;
     MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     if (first < comm->size)
@@ -104,6 +106,11 @@ void rp_comm_sum_reals(const rp_comm *comm, double *values, int64_t count)
 void rp_comm_sum_integers(const rp_comm *comm, int64_t *values, int64_t count)
 {
     reduce(comm, values, count, MPI_INT64_T, MPI_SUM);
+}
+
+void rp_comm_sum_words(const rp_comm *comm, uint64_t *values, int64_t count)
+{
+    reduce(comm, values, count, MPI_UINT64_T, MPI_SUM);
 }
 
 void rp_comm_max_reals(const rp_comm *comm, double *values, int64_t count)

@@ -13,7 +13,7 @@ install(DIRECTORY tools DESTINATION ${home} USE_SOURCE_PERMISSIONS
   REGEX "/tools/(run|test|lint|bundle|tidy\\.py|install\\.cmake|requirements-lint\\.txt)$" EXCLUDE
   PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY regression/nightly regression/physics regression/faults regression/simt
-  DESTINATION ${home}/regression FILES_MATCHING PATTERN *.py PATTERN *.html
+  DESTINATION ${home}/regression FILES_MATCHING PATTERN *.py PATTERN *.html PATTERN manifest PATTERN state.h5
   PATTERN __pycache__ EXCLUDE REGEX "/simt/include$" EXCLUDE)
 
 # Installs a link called NAME in FOLDER to the file TARGET. Both paths are absolute.

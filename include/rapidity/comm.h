@@ -2,11 +2,19 @@
 #pragma once
 #include "rapidity/base.h"
 
+/* How the ranks write a file together. */
+typedef struct {
+    int hint_count;
+    const char *const *hints; /* MPI-IO's, each as NAME:VALUE */
+    int64_t alignment;        /* bytes, for large datasets; 0 for none */
+} rp_file_tuning;
+
 typedef struct {
     int rank, size;
     int node_rank, node_size; /* among the ranks that share this one's memory */
     int threads;              /* OpenMP threads of this rank */
     bool reads_gpu_memory;    /* the MPI library is CUDA-aware */
+    rp_file_tuning files;
 } rp_comm;
 
 /* Starts MPI, on MPI_COMM_WORLD. Unless OMP_NUM_THREADS is set, shares the cores of each node out among
@@ -27,6 +35,7 @@ void rp_comm_gather(const rp_comm *comm, const void *mine, size_t bytes, void *a
  * if one rank alone contributes to each element: keep one element per patch, and add those up in order. */
 void rp_comm_sum_reals(const rp_comm *comm, double *values, int64_t count);
 void rp_comm_sum_integers(const rp_comm *comm, int64_t *values, int64_t count);
+void rp_comm_sum_words(const rp_comm *comm, uint64_t *values, int64_t count); /* modulo 2^64 */
 void rp_comm_max_reals(const rp_comm *comm, double *values, int64_t count);
 
 /* The sum over the ranks of this node. */

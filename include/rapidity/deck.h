@@ -63,6 +63,7 @@ typedef struct {
     bool defines_owner;    /* an unlisted owner that has this key is left out on purpose, not misspelt */
     bool at_time_zero;     /* for a function: it may also name t, which is 0 */
     const char *arguments; /* for a function whose name has others than it takes */
+    bool may_change;       /* at a restart; any other key must keep the checkpoint's value */
 } rp_key;
 
 /* WarpX keys that no module reads: those of a feature that is not implemented, or hints. Each string lists
@@ -82,6 +83,7 @@ typedef struct {
     const rp_feature *features;
     int feature_count;
     const char *other_prefix; /* that may stand for the first part of each key, or NULL */
+    bool may_change;          /* as if each of its keys said so */
 } rp_key_table;
 
 /* Steps as WarpX writes them: a union of start:stop:period. */

@@ -20,3 +20,9 @@ RP_MUST_CHECK int rp_replace_file(const char *path, const char *draft, const cha
 
 /* Makes sure that later writes to these bytes of a file find room. Creates and lengthens it as needed. */
 RP_MUST_CHECK int rp_reserve_disk(const char *path, int64_t offset, int64_t bytes);
+
+/* Returns once a file's bytes, or a folder's names, are on the disk. */
+RP_MUST_CHECK int rp_sync(const char *path);
+
+/* To a new file, which is synced. Leaves none behind if it fails. */
+RP_MUST_CHECK int rp_copy_file(const char *from, const char *to);

@@ -15,6 +15,15 @@ typedef struct {
     bool at_end; /* also due at the run's last step */
 } rp_output;
 
+/* A diagnostic whose format is checkpoint. The driver writes it. */
+typedef struct {
+    const char *name;
+    const char *prefix; /* a checkpoint's path is this and the step */
+    int min_digits;
+    rp_intervals intervals;
+    bool at_end;
+} rp_checkpoint_series;
+
 /* What a deck asks for. The mode's configuration owns what it points to. */
 typedef struct {
     double dt;        /* s */
@@ -23,6 +32,8 @@ typedef struct {
     int output_count;
     const rp_output *outputs;
     char summary[256]; /* for the log: grid, solver and shapes */
+    int checkpoint_count;
+    const rp_checkpoint_series *checkpoints;
 } rp_plan;
 
 /* Shared by the driver and the mode for the length of a run. */

@@ -49,6 +49,7 @@ typedef struct {
     rp_run *run;
     rp_mesh *mesh;
     double *field;
+    rp_state state;
 } probe;
 
 static void *configure(rp_deck *deck, rp_plan *plan)
@@ -63,7 +64,8 @@ static void *configure(rp_deck *deck, rp_plan *plan)
         (rp_output){"diag", rp_deck_text(deck, &keys[FOLDER], NULL), false, {1, &made->dump_steps}, true};
     made->outputs[1] =
         (rp_output){"table", rp_deck_text(deck, &keys[TABLE], NULL), true, {1, &every_step}, false};
-    *plan = (rp_plan){dt, rp_deck_integer(deck, &keys[TABLE + 1], NULL), INFINITY, 2, made->outputs, "probe"};
+    *plan = (rp_plan){
+        dt, rp_deck_integer(deck, &keys[TABLE + 1], NULL), INFINITY, 2, made->outputs, .summary = "probe"};
     return made;
 }
 
@@ -246,6 +248,14 @@ static rp_status check_finite(void *simulation)
     return RP_OK;
 }
 
+/* Nothing changes from step to step, so there is nothing to list. Any numbers will do for the work. */
+static const rp_state *list_state(void *simulation)
+{
+    probe *self = simulation;
+    self->state = (rp_state){.mesh = self->mesh, .work = self->field};
+    return &self->state;
+}
+
 const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .keys = key_tables,
                                 .configure = configure,
@@ -255,6 +265,7 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .census = census,
                                 .step = step,
                                 .write = write_output,
+                                .state = list_state,
                                 .check_finite = check_finite};
 
 /* The first PROBE_GPUS ranks have one. */

@@ -222,7 +222,7 @@ static void test_diagnostics(void)
     release(s);
 
     check_note("", "output is openPMD in HDF5");
-    check_refusal("diag.format = checkpoint", "checkpoint is a WarpX feature");
+    check_refusal("diag.format = ascent", "ascent is a WarpX feature");
     check_refusal("diag.fields_to_plot = Ex dive", "did you mean divE?");
     check_refusal("diag.fields_to_plot = rho_electron", "did you mean electrons?");
     check_refusal("diag.fields_to_plot = phi", "phi is a WarpX field that is not implemented");

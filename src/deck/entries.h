@@ -35,6 +35,7 @@ typedef struct {
     bool unreadable; /* and no value, so that further errors would only follow from that one */
     bool misspelt;   /* left out, but another key's error already points to it */
     bool idle;
+    struct rp_reading *reading; /* what a module got for it, or NULL */
     /* As a name in expressions. */
     enum { RP_UNEVALUATED, RP_EVALUATING, RP_EVALUATED } evaluation;
     double number;

@@ -18,7 +18,7 @@ static rp_value default_value(rp_deck *deck, const rp_key *key, const rp_entry *
     return rp_entry_parse(deck, standard, key, &value) ? value : (rp_value){0};
 }
 
-static rp_value value_of(rp_deck *deck, const rp_key *key, rp_entry *entry)
+static rp_value evaluate(rp_deck *deck, const rp_key *key, rp_entry *entry)
 {
     rp_value value;
     entry->read = true;
@@ -28,6 +28,19 @@ static rp_value value_of(rp_deck *deck, const rp_key *key, rp_entry *entry)
         return default_value(deck, key, entry);
     rp_entry_fail(deck, entry, "is required but not set. %s", key->help ? key->help : "");
     return (rp_value){0};
+}
+
+/* Of a key that is read both as text and as a number or function, the latter is kept. */
+static rp_value value_of(rp_deck *deck, const rp_key *key, rp_entry *entry)
+{
+    const rp_value value = evaluate(deck, key, entry);
+    if (!entry->reading) {
+        entry->reading = rp_deck_keep(deck, rp_allocate(1, sizeof *entry->reading));
+        *entry->reading = (rp_reading){.address = key, .type = RP_KEY_TEXT};
+    }
+    if (entry->reading->type == RP_KEY_TEXT)
+        *entry->reading = (rp_reading){entry->reading->address, key->type, key->choices, value};
+    return value;
 }
 
 static rp_value read_key(rp_deck *deck, const rp_key *key, const char *owner)

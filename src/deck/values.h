@@ -11,6 +11,13 @@ typedef struct {
     rp_intervals intervals;
 } rp_value;
 
+typedef struct rp_reading {
+    const void *address; /* of the key through which it was first read; that may have been a temporary */
+    rp_key_type type;
+    const char *choices;
+    rp_value value;
+} rp_reading;
+
 /* Each returns false if the entry is unreadable, now or from before. An idle entry may choose what is not
  * implemented. */
 bool rp_entry_parse(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_value *value);

@@ -5,6 +5,7 @@
 #include "launcher.h"
 #include "log.h"
 #include "paths.h"
+#include "restart.h"
 #include "run.h"
 #include "version.h"
 
@@ -12,22 +13,25 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char help[] = "Usage: [mpirun -n N | srun] rapidity DECK [key=value ...]\n"
-                           "\n"
-                           "Runs the simulation that DECK, a WarpX input file, describes. Each key=value\n"
-                           "overrides the deck. Results go to diags/, and earlier ones are moved aside.\n"
-                           "\n"
-                           "  --check    validate DECK and print the plan; write nothing\n"
-                           "  --keys     print every key that a deck may set, as Markdown\n"
-                           "  --version  print the version, commit, build options and libraries\n"
-                           "  --help     print this\n"
-                           "\n"
-                           "Exit codes: 0 done, 1 the run failed, 2 bad input (nothing was written).\n";
+static const char help[] =
+    "Usage: [mpirun -n N | srun] rapidity DECK [key=value ...]\n"
+    "\n"
+    "Runs the simulation that DECK, a WarpX input file, describes. Each key=value\n"
+    "overrides the deck. Results go to diags/, and earlier ones are moved aside.\n"
+    "\n"
+    "  --resume   go on from the newest good checkpoint, if one was written\n"
+    "  --check    validate DECK and print the plan; write nothing\n"
+    "  --keys     print every key that a deck may set, as Markdown\n"
+    "  --version  print the version, commit, build options and libraries\n"
+    "  --help     print this\n"
+    "\n"
+    "Exit codes: 0 done or stopped, 1 the run failed, 2 bad input (nothing was written).\n";
 
 typedef enum { RUN, CHECK, KEYS, VERSION, HELP } action;
 
 typedef struct {
     action action;
+    bool resumes;
     int word_count;
     char **words; /* the deck, then the overrides */
 } command;
@@ -56,7 +60,9 @@ static command parse(int argc, char **argv, rp_error *error)
 {
     command parsed = {.action = RUN, .words = rp_allocate(argc, sizeof(char *))};
     for (int i = 1; i < argc; i++) {
-        if (is_option(argv[i], parsed.word_count > 0))
+        if (strcmp(argv[i], "--resume") == 0)
+            parsed.resumes = true;
+        else if (is_option(argv[i], parsed.word_count > 0))
             parsed.action = (action)rp_max(parsed.action, action_of(argv[i], error));
         else
             parsed.words[parsed.word_count++] = argv[i];
@@ -69,10 +75,11 @@ static command parse(int argc, char **argv, rp_error *error)
 static rp_status check(const command *parsed, rp_error *error)
 {
     rp_job job = rp_job_read(parsed->word_count, parsed->words);
+    job.resumes = parsed->resumes;
     const bool valid = rp_deck_error_count(job.deck) == 0;
     if (!valid) {
         rp_deck_print_errors(job.deck, stderr);
-    } else if (rp_paths_check(&job.plan, error) == RP_OK) {
+    } else if (rp_paths_check(&job.plan, error) == RP_OK && rp_restart_preview(&job, error) == RP_OK) {
         rp_log_plan(&job);
         rp_deck_print_notes(job.deck, stdout);
         puts("The deck is valid.");
@@ -102,7 +109,7 @@ int rp_command(int argc, char **argv)
     const command parsed = parse(argc, argv, &error);
     rp_status status = error.status;
     if (status == RP_OK && parsed.action == RUN) {
-        status = rp_run_deck(parsed.word_count, parsed.words);
+        status = rp_run_deck(parsed.word_count, parsed.words, parsed.resumes);
     } else {
         if (rp_launcher_rank() > 0)
             rp_log_silence();

@@ -7,6 +7,7 @@
 #include "paths.h"
 #include "rapidity/files.h"
 #include "rapidity/openpmd.h"
+#include "series.h"
 #include "status.h"
 
 #include <dirent.h>
@@ -22,17 +23,20 @@
 
 typedef struct {
     char *folder, *name;
+    int64_t kept_bytes; /* of a table that goes on: a copy moves, and the table is cut to this length */
+    bool is_dropped;    /* instead of moved */
 } result;
 
 typedef struct {
     result *items;
     int64_t count, capacity;
+    int64_t first; /* those before it stay after all */
 } result_list;
 
 static void add(result_list *list, const char *folder, const char *name)
 {
     list->items = rp_reserve(list->items, &list->capacity, list->count + 1, sizeof(result));
-    list->items[list->count++] = (result){rp_format("%s", folder), rp_format("%s", name)};
+    list->items[list->count++] = (result){.folder = rp_format("%s", folder), .name = rp_format("%s", name)};
 }
 
 static void add_if_filled_table(result_list *list, const char *folder, const char *name)
@@ -82,28 +86,122 @@ static void add_if_last_series(result_list *list, const char *folder, const char
     free(path);
 }
 
-static void add_table(result_list *list, const char *path)
+static void add_path(result_list *list, const char *path,
+                     void (*visit)(result_list *list, const char *folder, const char *name))
 {
     char *folder = rp_folder_of(path);
     const char *slash = strrchr(path, '/');
-    add_if_filled_table(list, folder, slash ? slash + 1 : path);
+    visit(list, folder, slash ? slash + 1 : path);
     free(folder);
 }
 
-/* A result may be listed twice. The status comes first, so that it never vouches for a part of them. */
-static result_list find_results(const rp_plan *plan)
+static void release(result_list *list)
 {
-    result_list list = {0};
-    if (access(RP_STATUS_PATH, F_OK) == 0)
-        add(&list, RP_RUN_FOLDER, RP_STATUS_NAME);
+    for (int64_t i = 0; i < list->count; i++) {
+        free(list->items[i].folder);
+        free(list->items[i].name);
+    }
+    free(list->items);
+}
+
+/* Those after `step`, but never the one from which the run starts. */
+static void add_checkpoints(result_list *list, const rp_plan *plan, int64_t step, const char *spared)
+{
+    rp_saved_list found = rp_series_find(plan);
+    char *origin = spared ? rp_canonical_path(spared) : NULL;
+    for (int64_t i = 0; i < found.count && found.items[i].step > step; i++) {
+        char *place = rp_canonical_path(found.items[i].path);
+        if (!origin || strcmp(place, origin) != 0)
+            add_path(list, found.items[i].path, add);
+        free(place);
+    }
+    free(origin);
+    rp_saved_release(&found);
+}
+
+/* A result may be listed twice. */
+static void add_all_results(result_list *list, const rp_plan *plan, const char *spared)
+{
+    add_checkpoints(list, plan, -1, spared);
     for (int i = 0; i < plan->output_count; i++) {
         if (plan->outputs[i].is_table)
-            add_table(&list, plan->outputs[i].path);
+            add_path(list, plan->outputs[i].path, add_if_filled_table);
         else
-            scan(&list, plan->outputs[i].path, add_if_in_series);
+            scan(list, plan->outputs[i].path, add_if_in_series);
     }
-    scan(&list, TABLE_FOLDER, add_if_filled_table);
-    scan(&list, RP_RUN_FOLDER, add_if_last_series);
+    scan(list, TABLE_FOLDER, add_if_filled_table);
+    scan(list, RP_RUN_FOLDER, add_if_last_series);
+}
+
+/* -1 for the series' index. */
+static int64_t step_of(const result *dump)
+{
+    const size_t length = strlen(RP_DUMP_PREFIX);
+    return strncmp(dump->name, RP_DUMP_PREFIX, length) == 0 ? strtoll(dump->name + length, NULL, 10) : -1;
+}
+
+static void add_later_dumps(result_list *list, const char *folder, int64_t step,
+                            const rp_continued_output *continued, bool drops)
+{
+    result_list dumps = {0};
+    scan(&dumps, folder, add_if_in_series);
+    for (int64_t i = 0; i < dumps.count; i++) {
+        const result *dump = &dumps.items[i];
+        /* A face's particles are not written twice, so its dump stays. */
+        const bool is_rewritten = step_of(dump) == step && continued->writes_first && continued->is_changed &&
+                                  strcmp(dump->folder, folder) == 0;
+        const bool is_draft = strstr(dump->name, RP_UNFINISHED) != NULL;
+        if (step_of(dump) > step || is_rewritten || is_draft) {
+            add(list, dump->folder, dump->name);
+            list->items[list->count - 1].is_dropped = drops || is_draft;
+        }
+    }
+    release(&dumps);
+}
+
+static void add_later_rows(result_list *list, const char *path, int64_t kept_bytes, bool drops)
+{
+    struct stat file;
+    if (stat(path, &file) != 0 || file.st_size <= kept_bytes)
+        return;
+    add_path(list, path, add);
+    list->items[list->count - 1].kept_bytes = kept_bytes;
+    list->items[list->count - 1].is_dropped = drops;
+}
+
+static void add_later_results(result_list *list, const rp_plan *plan, const rp_continuation *from)
+{
+    const int64_t before = list->count;
+    add_checkpoints(list, plan, from->step, from->path);
+    const rp_past_status past = rp_status_read();
+    const bool replaces =
+        past.is_running && past.checkpoint_step <= from->step && list->count == before && !from->is_shorter;
+    for (int i = 0; i < plan->output_count; i++) {
+        const rp_continued_output *continued = &from->outputs[i];
+        const bool drops = replaces && !continued->is_changed && !continued->starts_anew;
+        if (plan->outputs[i].is_table)
+            add_later_rows(list, plan->outputs[i].path, continued->kept_bytes, drops);
+        else
+            add_later_dumps(list, plan->outputs[i].path, from->step, continued, drops);
+    }
+}
+
+/* The order is that of moving, and makes a kill at any point harmless. The status comes first, so that it
+ * never vouches for a part of the results. Then come the checkpoints, so that none outlasts the output before
+ * it. */
+static result_list find_results(const rp_plan *plan, const rp_continuation *from)
+{
+    result_list list = {0};
+    add(&list, RP_RUN_FOLDER, RP_STATUS_NAME);
+    const bool goes_on = from->path && !from->is_stranger;
+    if (goes_on)
+        add_later_results(&list, plan, from);
+    else
+        add_all_results(&list, plan, from->path);
+    bool moves_any = !goes_on;
+    for (int64_t i = 1; i < list.count; i++)
+        moves_any = moves_any || !list.items[i].is_dropped;
+    list.first = moves_any ? 0 : 1;
     return list;
 }
 
@@ -141,13 +239,30 @@ static int move_down(const char *from, const char *to)
     return rename(from, to) == 0 ? 0 : errno;
 }
 
+static int cut(const char *path, int64_t bytes)
+{
+    return (bytes > 0 ? truncate(path, bytes) : unlink(path)) == 0 ? 0 : errno;
+}
+
+static int put_away(const result *item, const char *from, const char *to)
+{
+    if (item->kept_bytes == 0)
+        return move_down(from, to);
+    const int failure = rp_copy_file(from, to);
+    return failure ? failure : cut(from, item->kept_bytes);
+}
+
 static void move_result(const result *item, int number, rp_error *error)
 {
     char *shelter = shelter_of(item->folder, number);
     char *from = rp_format("%s/%s", item->folder, item->name), *to = rp_format("%s/%s", shelter, item->name);
-    if (exists(from)) {
+    if (exists(from) && item->is_dropped) {
+        const int failure = cut(from, item->kept_bytes);
+        if (failure)
+            rp_fail(error, RP_FAILED, "cannot replace %s: %s.", from, strerror(failure));
+    } else if (exists(from)) {
         const bool is_new = mkdir(shelter, 0777) == 0;
-        const int failure = is_new || errno == EEXIST ? move_down(from, to) : errno;
+        const int failure = is_new || errno == EEXIST ? put_away(item, from, to) : errno;
         if (failure)
             rp_fail(error, RP_FAILED, "cannot move the earlier result %s to %s: %s.", from, shelter,
                     strerror(failure));
@@ -159,18 +274,39 @@ static void move_result(const result *item, int number, rp_error *error)
     free(shelter);
 }
 
-rp_status rp_earlier_move_aside(const rp_plan *plan, rp_error *error)
+rp_status rp_earlier_move_aside(const rp_plan *plan, const rp_continuation *from, rp_error *error)
 {
-    const result_list list = find_results(plan);
+    rp_series_remove_drafts(plan);
+    result_list list = find_results(plan, from);
     int number = 1;
     while (is_taken(&list, number))
         number++;
-    for (int64_t i = 0; i < list.count && error->status == RP_OK; i++)
+    bool drops_any = false;
+    for (int64_t i = list.first; i < list.count && error->status == RP_OK; i++) {
         move_result(&list.items[i], number, error);
-    for (int64_t i = 0; i < list.count; i++) {
-        free(list.items[i].folder);
-        free(list.items[i].name);
+        drops_any = drops_any || list.items[i].is_dropped;
     }
-    free(list.items);
+    if (drops_any)
+        printf("Replacing what the killed run wrote after step %lld\n", (long long)from->step);
+    release(&list);
     return error->status;
+}
+
+int rp_sync_dumps(const char *folder, int64_t step)
+{
+    result_list dumps = {0};
+    scan(&dumps, folder, add_if_in_series);
+    int failure = 0;
+    for (int64_t i = 0; i < dumps.count && !failure; i++) {
+        const result *dump = &dumps.items[i];
+        char *path = rp_format("%s/%s", dump->folder, dump->name);
+        if (step_of(dump) > step)
+            failure = rp_sync(path);
+        if (!failure && (i == 0 || strcmp(dump->folder, dump[-1].folder) != 0))
+            failure = rp_sync(dump->folder);
+        free(path);
+        failure = failure == ENOENT ? 0 : failure; /* the user may be moving dumps to an archive */
+    }
+    release(&dumps);
+    return failure;
 }

@@ -2,6 +2,7 @@
 #include "job.h"
 
 #include "balance.h"
+#include "rapidity/checksum.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -19,15 +20,18 @@ static const rp_key keys[] = {
     [KEY_BACKEND] = {.name = "rapidity.backend",
                      .type = RP_KEY_CHOICE,
                      .fallback = "auto",
+                     .may_change = true,
                      .help = "Where to compute; auto takes a GPU if every rank has one.",
                      .choices = "auto cpu cuda"},
     [KEY_VERBOSE] = {.name = "warpx.verbose",
                      .type = RP_KEY_INTEGER,
                      .fallback = "1",
+                     .may_change = true,
                      .help = "0 drops the progress lines from the log."},
 };
 
 static const rp_key_table driver_keys = {.title = "Running", .keys = keys, .count = RP_LENGTH(keys)};
+static const rp_key_table *const driver_tables[] = {&driver_keys, &rp_unattended_keys, &rp_balance_keys};
 
 /* In the order of rapidity.mode's choices. */
 static const rp_mode *const modes[] = {&rp_plasma_mode};
@@ -35,14 +39,14 @@ static const rp_mode *const modes[] = {&rp_plasma_mode};
 /* The driver's tables, those of the modes, and NULL. Release the list with free. */
 static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_count)
 {
-    int count = 2;
+    int count = RP_LENGTH(driver_tables);
     for (int mode = 0; mode < mode_count; mode++)
         for (const rp_key_table *const *table = chosen[mode]->keys; *table; table++)
             count++;
     const rp_key_table **tables = rp_allocate(count + 1, sizeof(const rp_key_table *));
     const rp_key_table **next = tables;
-    *next++ = &driver_keys;
-    *next++ = &rp_balance_keys;
+    for (int i = 0; i < RP_LENGTH(driver_tables); i++)
+        *next++ = driver_tables[i];
     for (int mode = 0; mode < mode_count; mode++)
         for (const rp_key_table *const *table = chosen[mode]->keys; *table; table++)
             *next++ = *table;
@@ -56,9 +60,12 @@ rp_job rp_job_read(int word_count, char *const words[])
     job.backend = (rp_backend_choice)rp_deck_choice(job.deck, &keys[KEY_BACKEND], NULL);
     job.shows_progress = rp_deck_integer(job.deck, &keys[KEY_VERBOSE], NULL) != 0;
     job.balance = rp_balance_read(job.deck);
+    job.unattended = rp_unattended_read(job.deck);
     job.config = job.mode->configure(job.deck, &job.plan);
     const rp_key_table **tables = key_tables(&job.mode, 1);
     rp_deck_check_unread(job.deck, tables);
+    if (rp_deck_error_count(job.deck) == 0)
+        job.settings = rp_deck_settings(job.deck, tables);
     free(tables);
     return job;
 }
@@ -66,6 +73,7 @@ rp_job rp_job_read(int word_count, char *const words[])
 void rp_job_release(rp_job *job)
 {
     job->mode->free_config(job->config);
+    free(job->settings);
     rp_deck_destroy(job->deck);
 }
 
@@ -76,30 +84,9 @@ void rp_job_print_keys(FILE *stream)
     free(tables);
 }
 
-/* FNV-1a. */
-static uint64_t mix(uint64_t hash, const void *data, size_t bytes)
-{
-    for (size_t i = 0; i < bytes; i++)
-        hash = (hash ^ ((const unsigned char *)data)[i]) * 0x100000001b3U;
-    return hash;
-}
-
 uint64_t rp_job_fingerprint(const rp_job *job)
 {
-    const rp_plan *plan = &job->plan;
-    char *text = rp_format("%a %a %lld %d %s", plan->dt, plan->stop_time, (long long)plan->max_step,
-                           (int)job->backend, plan->summary);
-    uint64_t hash = mix(0xcbf29ce484222325U, text, strlen(text));
-    free(text);
-    hash = mix(hash, &job->balance.threshold, sizeof job->balance.threshold);
-    hash = mix(hash, job->balance.intervals.slices, job->balance.intervals.count * sizeof(struct rp_slice));
-    for (int i = 0; i < plan->output_count; i++) {
-        const rp_output *output = &plan->outputs[i];
-        hash = mix(hash, output->path, strlen(output->path));
-        hash = mix(hash, &output->at_end, sizeof output->at_end);
-        hash = mix(hash, output->intervals.slices, output->intervals.count * sizeof(struct rp_slice));
-    }
-    return hash;
+    return rp_checksum(job->settings, (int64_t)strlen(job->settings), 0) + job->resumes;
 }
 
 /* WarpX's rule, which keeps round-off in the summed time from adding a step. */
@@ -111,6 +98,12 @@ static double ending_time(const rp_plan *plan)
 bool rp_plan_ends(const rp_plan *plan, int64_t step, double time)
 {
     return step >= plan->max_step || time >= ending_time(plan);
+}
+
+bool rp_output_is_due(const rp_plan *plan, const rp_output *output, int64_t step, double time)
+{
+    return rp_intervals_contain(&output->intervals, step) ||
+           (output->at_end && rp_plan_ends(plan, step, time));
 }
 
 int64_t rp_plan_steps(const rp_plan *plan)

@@ -1,6 +1,8 @@
 /* job.h: a deck, read by the driver and by the mode that it chooses. Nothing here is collective. */
 #pragma once
 #include "rapidity/mode.h"
+#include "rapidity/settings.h"
+#include "unattended.h"
 
 typedef enum { RP_BACKEND_AUTO, RP_BACKEND_CPU, RP_BACKEND_CUDA } rp_backend_choice;
 
@@ -18,6 +20,9 @@ typedef struct {
     rp_backend_choice backend;
     bool shows_progress;
     rp_balance_config balance;
+    rp_unattended unattended;
+    bool resumes;   /* --resume, which the caller sets */
+    char *settings; /* see rp_deck_settings */
 } rp_job;
 
 /* `words` are the deck's path and its overrides; they are borrowed. */
@@ -27,11 +32,13 @@ void rp_job_release(rp_job *job);
 /* The reference of the driver's keys and those of every mode. */
 void rp_job_print_keys(FILE *stream);
 
-/* Differs between two jobs whose ranks would not make the same collective calls. */
+/* Differs between two jobs that do not ask for the same. */
 uint64_t rp_job_fingerprint(const rp_job *job);
 
 /* Whether the run ends once it has done `step` steps and reached `time`. */
 bool rp_plan_ends(const rp_plan *plan, int64_t step, double time);
+
+bool rp_output_is_due(const rp_plan *plan, const rp_output *output, int64_t step, double time);
 
 /* The steps of the whole run, to within the rounding of the time. */
 int64_t rp_plan_steps(const rp_plan *plan);

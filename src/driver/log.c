@@ -90,6 +90,12 @@ void rp_log_plan(const rp_job *job)
     }
     if (plan->output_count == 0)
         puts("Output:    none");
+    for (int i = 0; i < plan->checkpoint_count; i++) {
+        const rp_checkpoint_series *series = &plan->checkpoints[i];
+        printf("%-10s checkpoints in %s*", i == 0 ? "Saves:" : "", series->prefix);
+        log_intervals(&series->intervals);
+        puts(series->at_end ? ", at the end" : "");
+    }
 }
 
 void rp_log_census(const rp_census *census, int ranks)
@@ -117,7 +123,8 @@ static void log_stage(const rp_report *report, const char *name, double seconds,
     printf("%-20s%12.3f%8.1f%%", name, seconds, 100.0 * seconds / total);
     if (per_step) {
         log_cost(seconds, report->particle_steps, 19);
-        log_cost(seconds, (double)report->census.cells * (double)report->run->step, 15);
+        log_cost(seconds, (double)report->census.cells * (double)(report->run->step - report->first_step),
+                 15);
     }
     putchar('\n');
 }
@@ -135,7 +142,11 @@ void rp_log_times(const rp_report *report)
         total += timers->seconds[stage];
         stepping += is_step_stage(timers->names[stage]) ? timers->seconds[stage] : 0.0;
     }
-    printf("Finished at step %lld, time %.6g s.\n", (long long)report->run->step, report->run->time);
+    if (report->stop_reason[0])
+        printf("Stopped by %s at step %lld, time %.6g s. --resume goes on from %s.\n", report->stop_reason,
+               (long long)report->run->step, report->run->time, report->checkpoint);
+    else
+        printf("Finished at step %lld, time %.6g s.\n", (long long)report->run->step, report->run->time);
     if (report->census.injected || report->census.absorbed)
         printf("Particles: %lld initial + %lld injected = %lld live + %lld absorbed\n",
                (long long)report->initial_particles, (long long)report->census.injected,

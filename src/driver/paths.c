@@ -3,6 +3,7 @@
 
 #include "rapidity/files.h"
 #include "rapidity/table.h"
+#include "series.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -120,6 +121,38 @@ static void check_clashes(const rp_plan *plan, rp_error *error)
     free(places);
 }
 
+/* The first checkpoint of a series stands for all. Like a table, it is a name in a folder. Free its path. */
+static rp_output first_checkpoint(const rp_plan *plan, int series)
+{
+    return (rp_output){.name = plan->checkpoints[series].name,
+                       .path = rp_series_path(&plan->checkpoints[series], 0),
+                       .is_table = true};
+}
+
+/* And that no two outputs of any kind clash. */
+static void check_checkpoints(const rp_plan *plan, rp_error *error)
+{
+    const int count = plan->output_count + plan->checkpoint_count;
+    rp_output *all = rp_allocate(count, sizeof *all);
+    for (int i = 0; i < count; i++)
+        all[i] = i < plan->output_count ? plan->outputs[i] : first_checkpoint(plan, i - plan->output_count);
+    for (int i = plan->output_count; i < count; i++) {
+        char *folder = folder_of(&all[i]);
+        check_folder(&all[i], folder, error);
+        free(folder);
+        if (strlen(all[i].path) > LONGEST_FOLDER)
+            rp_fail(
+                error, RP_BAD_INPUT,
+                "cannot write %s to %s: MPI-IO fails if that path is longer than %d bytes. Make a link to "
+                "its folder.",
+                all[i].name, all[i].path, LONGEST_FOLDER);
+    }
+    check_clashes(&(rp_plan){.output_count = count, .outputs = all}, error);
+    for (int i = plan->output_count; i < count; i++)
+        free((void *)all[i].path);
+    free(all);
+}
+
 rp_status rp_paths_check(const rp_plan *plan, rp_error *error)
 {
     for (int i = 0; i <= plan->output_count; i++) {
@@ -136,7 +169,7 @@ rp_status rp_paths_check(const rp_plan *plan, rp_error *error)
                 "a link to it.",
                 output.name, output.path, LONGEST_FOLDER);
     }
-    check_clashes(plan, error);
+    check_checkpoints(plan, error);
     return error->status;
 }
 
@@ -209,6 +242,11 @@ rp_status rp_paths_claim(const rp_plan *plan, rp_claim *claim, rp_error *error)
                 "another run is writing to " RP_RUN_FOLDER "/. Start each run in a folder of its own.");
     for (int i = 0; i < plan->output_count && error->status == RP_OK; i++)
         claim_output(&plan->outputs[i], claim, error);
+    for (int i = 0; i < plan->checkpoint_count && error->status == RP_OK; i++) {
+        const rp_output output = first_checkpoint(plan, i);
+        claim_output(&output, claim, error);
+        free((void *)output.path);
+    }
     return error->status;
 }
 
@@ -220,6 +258,16 @@ void rp_paths_check_shared(const rp_plan *plan, int rank, rp_error *error)
             rp_fail(error, RP_BAD_INPUT,
                     "rank %d cannot write %s to %s: %s. All ranks must share that folder.", rank,
                     output->name, output->path, strerror(errno));
+    }
+    for (int i = 0; i < plan->checkpoint_count; i++) {
+        const rp_output output = first_checkpoint(plan, i);
+        char *folder = folder_of(&output);
+        if (access(folder, W_OK | X_OK) != 0)
+            rp_fail(error, RP_BAD_INPUT,
+                    "rank %d cannot write %s to %s: %s. All ranks must share that folder.", rank, output.name,
+                    folder, strerror(errno));
+        free(folder);
+        free((void *)output.path);
     }
 }
 

@@ -8,10 +8,15 @@ enum { BAR_WIDTH = 16, LINES_PER_RUN = 10, DURATION_SIZE = 24 };
 
 static const double bar_pause = 0.1, shortest_line_pause = 10.0, longest_line_pause = 600.0; /* s */
 
-rp_progress rp_progress_start(int64_t steps, bool as_bar)
+rp_progress rp_progress_start(int64_t first_step, int64_t steps, bool as_bar)
 {
     const double now = rp_now();
-    return (rp_progress){.as_bar = as_bar, .steps = rp_max(steps, 1), .started = now, .shown_at = now};
+    return (rp_progress){.as_bar = as_bar,
+                         .steps = rp_max(steps, 1),
+                         .first_step = first_step,
+                         .started = now,
+                         .shown_at = now,
+                         .shown_step = first_step};
 }
 
 static const char *duration(double seconds, char text[DURATION_SIZE])
@@ -50,7 +55,7 @@ static bool is_due(const rp_progress *progress, int64_t step, double now)
 static void update_pace(rp_progress *progress, int64_t step, double now)
 {
     const double steps = (double)(step - progress->shown_step);
-    const double weight = fmin(1.0, 4.0 * steps / (double)step);
+    const double weight = fmin(1.0, 4.0 * steps / (double)(step - progress->first_step));
     progress->step_seconds += weight * ((now - progress->shown_at) / steps - progress->step_seconds);
     progress->shown_at = now;
     progress->shown_step = step;

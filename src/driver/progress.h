@@ -6,13 +6,14 @@ typedef struct {
     bool as_bar;
     bool bar_is_open; /* the cursor stands at its end */
     int64_t steps;    /* of the whole run */
+    int64_t first_step;
     double started;
     double shown_at; /* when the last report was printed, and its step */
     int64_t shown_step;
     double step_seconds; /* a running mean, since a step's cost changes as a plasma evolves */
 } rp_progress;
 
-rp_progress rp_progress_start(int64_t steps, bool as_bar);
+rp_progress rp_progress_start(int64_t first_step, int64_t steps, bool as_bar);
 
 /* Call it after every step. */
 void rp_progress_show(rp_progress *progress, int64_t step, double time);

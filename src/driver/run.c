@@ -8,6 +8,9 @@
 #include "log.h"
 #include "paths.h"
 #include "progress.h"
+#include "restart.h"
+#include "saving.h"
+#include "watch.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -35,6 +38,9 @@ typedef struct {
     rp_run run;
     rp_report report;
     rp_claim claim;
+    rp_restart restart;
+    rp_watch watch;
+    bool wrote_files; /* in the last step, beyond rows of tables */
     void *simulation;
     void *spare_memory; /* lets a rank that has run out of memory say so */
 } session;
@@ -73,6 +79,21 @@ static rp_status accept_deck(session *self)
     return agree(self);
 }
 
+static rp_status choose_start(session *self)
+{
+    const rp_restart *restart = &self->restart;
+    if (rp_restart_choose(&self->restart, &self->job, &self->comm, &self->run.error) != RP_OK)
+        return self->run.error.status;
+    self->report.lineage = restart->lineage;
+    self->report.first_step = restart->from.step;
+    self->report.initial_particles = restart->initial_particles;
+    if (restart->from.path)
+        rp_report_checkpoint(&self->report, restart->from.path, restart->from.step);
+    if (restart->is_finished && leads(self))
+        rp_restart_log(restart, &self->job);
+    return RP_OK;
+}
+
 static void fail_on_status(int failure, rp_error *error)
 {
     if (failure)
@@ -81,7 +102,7 @@ static void fail_on_status(int failure, rp_error *error)
 
 static void take_over_folders(session *self, rp_error *error)
 {
-    if (rp_earlier_move_aside(&self->job.plan, error) == RP_OK)
+    if (rp_earlier_move_aside(&self->job.plan, &self->restart.from, error) == RP_OK)
         fail_on_status(rp_status_begin(&self->report), error);
 }
 
@@ -114,14 +135,19 @@ static rp_status build(session *self)
         if (remark.status != RP_OK)
             printf("Note: %s\n", remark.message);
         rp_log_plan(&self->job);
+        rp_restart_log(&self->restart, &self->job);
         fflush(stdout);
     }
     self->phase = BUILDING;
-    const rp_status status = mode->create(self->job.config, &self->run, &self->simulation);
+    const bool restarts = self->restart.from.path != NULL;
+    const rp_status status =
+        restarts ? rp_restart_restore(&self->restart, &self->job, &self->run, &self->simulation)
+                 : mode->create(self->job.config, &self->run, &self->simulation);
     if (status != RP_OK)
         return status;
     self->report.census = mode->census(self->simulation);
-    self->report.initial_particles = self->report.census.particles;
+    if (!restarts)
+        self->report.initial_particles = self->report.census.particles;
     if (leads(self)) {
         rp_log_census(&self->report.census, self->comm.size);
         rp_deck_print_notes(self->job.deck, stdout);
@@ -134,17 +160,46 @@ static bool is_last_step(const session *self)
     return rp_plan_ends(&self->job.plan, self->run.step, self->run.time);
 }
 
+/* Unless this step has its checkpoint already. */
+static rp_status save(session *self)
+{
+    if (self->report.checkpoint_step == self->run.step)
+        return RP_OK;
+    const double started = rp_now();
+    const rp_status status = rp_save(&self->job, &self->run, self->simulation, &self->report);
+    rp_watch_saved(&self->watch, &self->report.census, rp_now() - started);
+    return status;
+}
+
+/* A checkpoint comes last, and so vouches for all output up to its step. */
 static rp_status write_due_outputs(session *self)
 {
     const rp_plan *plan = &self->job.plan;
+    const rp_run *run = &self->run;
     rp_status status = RP_OK;
+    self->wrote_files = false;
     for (int i = 0; i < plan->output_count && status == RP_OK; i++) {
-        const rp_output *output = &plan->outputs[i];
-        if (rp_intervals_contain(&output->intervals, self->run.step) ||
-            (output->at_end && is_last_step(self))) {
+        if (run->step == self->report.first_step
+                ? rp_restart_writes(&self->restart, &self->job, i)
+                : rp_output_is_due(plan, &plan->outputs[i], run->step, run->time)) {
             rp_run_stage(&self->run, RP_STAGE_OUTPUT);
             status = self->job.mode->write(self->simulation, i);
+            self->wrote_files = self->wrote_files || !plan->outputs[i].is_table;
         }
+    }
+    if (status != RP_OK || !rp_saving_is_due(plan, run->step, run->time))
+        return status;
+    self->wrote_files = true;
+    return save(self);
+}
+
+static rp_status heed_signals_and_clock(session *self)
+{
+    const rp_verdict verdict = rp_watch_look(&self->watch, &self->report.census, self->wrote_files);
+    const rp_status status = verdict.saves ? save(self) : RP_OK;
+    if (status == RP_OK && verdict.stop_reason[0]) {
+        snprintf(self->report.stop_reason, sizeof self->report.stop_reason, "%s", verdict.stop_reason);
+        self->report.census = self->job.mode->census(self->simulation);
     }
     return status;
 }
@@ -184,14 +239,18 @@ static void average_timers(const rp_comm *comm, rp_timers *timers)
 
 static rp_status advance(session *self)
 {
+    rp_watch_begin_steps(&self->watch); /* the first output shows how long later ones take */
     rp_status status = write_due_outputs(self);
-    rp_progress progress = rp_progress_start(rp_plan_steps(&self->job.plan), self->on_terminal);
+    rp_progress progress =
+        rp_progress_start(self->run.step, rp_plan_steps(&self->job.plan), self->on_terminal);
     double status_written = rp_now();
     rp_balancer balancer = {.last_review = self->run.step};
-    while (status == RP_OK && !is_last_step(self)) {
+    while (status == RP_OK && !is_last_step(self) && !self->report.stop_reason[0]) {
         status = rp_balance(&balancer, &self->job, &self->run, &self->simulation);
         if (status == RP_OK)
             status = take_step(self);
+        if (status == RP_OK && !is_last_step(self))
+            status = heed_signals_and_clock(self);
         if (status != RP_OK || !leads(self))
             continue;
         if (self->job.shows_progress)
@@ -246,12 +305,13 @@ static void leave(int code, void *argument)
 static rp_status conclude(session *self, rp_status status)
 {
     rp_error *error = &self->run.error;
-    if (status == RP_OK) {
+    const bool has_run = status == RP_OK && !self->restart.is_finished;
+    if (has_run) {
         if (leads(self))
             fail_on_status(rp_status_end(&self->report, NULL), error);
         status = agree(self);
     }
-    if (leads(self) && status == RP_OK)
+    if (leads(self) && has_run && status == RP_OK)
         rp_log_times(&self->report);
     if (leads(self) && status == RP_FAILED)
         record_failure(self, error->message);
@@ -274,27 +334,39 @@ static session *start_session(void)
     self->comm = rp_comm_start(NULL, NULL);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then reported like a full disk */
     self->run.comm = &self->comm;
-    self->report = (rp_report){.run = &self->run, .plan = &self->job.plan};
+    self->report = (rp_report){.run = &self->run, .plan = &self->job.plan, .checkpoint_step = -1};
     self->spare_memory = rp_allocate(SPARE_MEMORY, 1);
     on_exit(leave, self);
     return self;
 }
 
-rp_status rp_run_deck(int word_count, char *const words[])
+static rp_status simulate(session *self)
 {
-    session *self = start_session();
-    self->job = rp_job_read(word_count, words);
-    rp_status status = accept_deck(self);
-    if (status == RP_OK)
-        status = build(self);
+    rp_status status = build(self);
     if (status == RP_OK)
         status = start_writing(self);
+    return status == RP_OK ? advance(self) : status;
+}
+
+rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
+{
+    const double began = rp_now();
+    rp_watch_catch_early();
+    session *self = start_session();
+    self->job = rp_job_read(word_count, words);
+    self->job.resumes = resumes;
+    self->comm.files = self->job.unattended.files;
+    self->watch = rp_watch_start(&self->comm, &self->job.unattended, began);
+    rp_status status = accept_deck(self);
     if (status == RP_OK)
-        status = advance(self);
+        status = choose_start(self);
+    if (status == RP_OK && !self->restart.is_finished)
+        status = simulate(self);
     status = conclude(self, status);
     self->job.mode->destroy(self->simulation);
     if (self->run.device)
         self->run.device->destroy(self->run.device);
+    rp_restart_release(&self->restart);
     rp_job_release(&self->job);
     rp_comm_stop(&self->comm);
     return status;

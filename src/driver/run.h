@@ -7,4 +7,4 @@
 
 /* Starts MPI, runs the deck `words[0]` with the overrides that follow it, and stops MPI. Every rank returns
  * the same status, and one has printed the reason. */
-rp_status rp_run_deck(int word_count, char *const words[]);
+rp_status rp_run_deck(int word_count, char *const words[], bool resumes);

@@ -7,6 +7,7 @@
 #include "rapidity/files.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -78,6 +79,19 @@ static void print_seconds(rp_timers timers, FILE *stream)
     fputs("\n  }\n", stream);
 }
 
+static void print_restart(const rp_report *report, FILE *stream)
+{
+    if (report->stop_reason[0])
+        fprintf(stream, "  \"reason\": \"%s\",\n", report->stop_reason);
+    fprintf(stream, "  \"first_step\": %lld,\n  \"lineage\": \"%016" PRIx64 "\",\n",
+            (long long)report->first_step, report->lineage);
+    if (report->checkpoint[0]) {
+        fputs("  \"checkpoint\": ", stream);
+        print_string(report->checkpoint, stream);
+        fprintf(stream, ",\n  \"checkpoint_step\": %lld,\n", (long long)report->checkpoint_step);
+    }
+}
+
 static void print_status(const rp_report *report, const char *state, const char *failure, FILE *stream)
 {
     const rp_run *run = report->run;
@@ -89,6 +103,7 @@ static void print_status(const rp_report *report, const char *state, const char 
     }
     fprintf(stream, "  \"step\": %lld,\n  \"steps\": %lld,\n  \"time\": %.17g,\n", (long long)run->step,
             (long long)rp_plan_steps(report->plan), run->time);
+    print_restart(report, stream);
     fprintf(stream, "  \"backend\": \"%s\",\n  \"ranks\": %d,\n  \"threads\": %d,\n",
             rp_backend_name(run->device), run->comm->size, run->comm->threads);
     fprintf(stream, "  \"cells\": %lld,\n  \"particles\": %lld,\n  \"particle_steps\": %.0f,\n",
@@ -134,7 +149,8 @@ int rp_status_end(const rp_report *report, const char *failure)
     snprintf(draft, sizeof draft, SPARE_PATH "-%d", report->run->comm->rank);
     if (rename(SPARE_PATH, draft) != 0 && failure)
         return errno;
-    return replace_status(report, failure ? "failed" : "finished", failure, draft);
+    const char *state = failure ? "failed" : report->stop_reason[0] ? "stopped" : "finished";
+    return replace_status(report, state, failure, draft);
 }
 
 bool rp_status_lists_output(const char *name, const char *path)
@@ -151,4 +167,62 @@ bool rp_status_lists_output(const char *name, const char *path)
     free(member);
     fclose(stream);
     return found;
+}
+
+void rp_report_checkpoint(rp_report *report, const char *path, int64_t step)
+{
+    snprintf(report->checkpoint, sizeof report->checkpoint, "%s", path);
+    report->checkpoint_step = step;
+}
+
+static void read_string(const char *quoted, char *text, size_t size)
+{
+    size_t length = 0;
+    for (const char *at = quoted + 1; *at && *at != '"' && length + 1 < size; at++) {
+        at += at[0] == '\\' && at[1];
+        text[length++] = *at;
+    }
+    text[length] = '\0';
+}
+
+static void read_member(const char *name, const char *value, rp_past_status *past)
+{
+    if (strcmp(name, "state") == 0) {
+        past->is_running = strcmp(value, "\"running\",\n") == 0;
+        past->is_finished = strcmp(value, "\"finished\",\n") == 0;
+    } else if (strcmp(name, "step") == 0) {
+        past->step = strtoll(value, NULL, 10);
+    } else if (strcmp(name, "steps") == 0) {
+        past->steps = strtoll(value, NULL, 10);
+    } else if (strcmp(name, "time") == 0) {
+        past->time = strtod(value, NULL);
+    } else if (strcmp(name, "lineage") == 0) {
+        past->exists = true;
+        past->lineage = strtoull(value + 1, NULL, 16);
+    } else if (strcmp(name, "checkpoint") == 0) {
+        read_string(value, past->checkpoint, sizeof past->checkpoint);
+    } else if (strcmp(name, "checkpoint_step") == 0) {
+        past->checkpoint_step = strtoll(value, NULL, 10);
+    }
+}
+
+/* It reads the layout that print_status gives: the top level's members are those indented by two spaces. */
+rp_past_status rp_status_read(void)
+{
+    rp_past_status past = {.checkpoint_step = -1};
+    FILE *stream = fopen(RP_STATUS_PATH, "re");
+    if (!stream)
+        return past;
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, stream) > 0) {
+        char *end = strncmp(line, "  \"", 3) == 0 ? strstr(line, "\": ") : NULL;
+        if (end && end[3]) {
+            *end = '\0';
+            read_member(line + 3, end + 3, &past);
+        }
+    }
+    free(line);
+    fclose(stream);
+    return past;
 }

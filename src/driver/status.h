@@ -2,14 +2,23 @@
 #pragma once
 #include "rapidity/mode.h"
 
+#include <limits.h>
+
 /* What the status and the log report. */
 typedef struct {
     const rp_run *run;
     const rp_plan *plan;
     rp_census census; /* the latest */
     int64_t initial_particles;
-    double particle_steps; /* the particles of each step so far, added up */
+    int64_t first_step;    /* from which this run started */
+    double particle_steps; /* the particles of each step since then, added up */
+    uint64_t lineage;
+    char checkpoint[PATH_MAX]; /* the newest, or empty */
+    int64_t checkpoint_step;   /* -1 without one */
+    char stop_reason[32];      /* empty unless the run has stopped before its end */
 } rp_report;
+
+void rp_report_checkpoint(rp_report *report, const char *path, int64_t step);
 
 /* Each returns 0 or an errno. The first write also sets disk space aside for the last. */
 RP_MUST_CHECK int rp_status_begin(const rp_report *report);
@@ -17,8 +26,21 @@ RP_MUST_CHECK int rp_status_begin(const rp_report *report);
 /* Does nothing once any rank has ended the status. A failure leaves the previous status in place. */
 void rp_status_update(const rp_report *report);
 
-/* Says finished, or failed if there is a `failure`. If several ranks call it, the first one speaks. */
+/* Says finished or stopped, or failed if there is a `failure`. If several ranks call it, the first one
+ * speaks. */
 int rp_status_end(const rp_report *report, const char *failure);
 
 /* Whether the run that wrote the present file had this output. */
 bool rp_status_lists_output(const char *name, const char *path);
+
+/* What the present file says. */
+typedef struct {
+    bool exists, is_running, is_finished;
+    int64_t step, steps;
+    double time;
+    uint64_t lineage;
+    char checkpoint[PATH_MAX];
+    int64_t checkpoint_step;
+} rp_past_status;
+
+rp_past_status rp_status_read(void);

@@ -76,7 +76,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     }
     rp_pad_open_faces(config);
     rp_read_patches(deck, config, grid_known);
-    rp_read_diagnostics(deck, config, species_known);
+    rp_read_diagnostics(deck, config, plan, species_known);
 
     config->duration = fmin((double)plan->max_step * config->dt, plan->stop_time);
     plan->dt = config->dt;

@@ -15,7 +15,7 @@ static const rp_key keys[] = {
                      .help = "Write momenta at the time of the positions, not half a step earlier."},
     [AUTHORS] = {"authors", RP_KEY_TEXT, .help = "The author that the openPMD files name."},
 };
-const rp_key_table rp_diagnostic_keys = RP_KEY_TABLE("Output", keys);
+const rp_key_table rp_diagnostic_keys = RP_OUTPUT_KEY_TABLE("Output", keys);
 
 enum { LONGEST_PATH = 1000 };
 
@@ -91,12 +91,28 @@ static rp_output_reader start_reader(rp_deck *deck, rp_plasma_config *config, bo
     return reader;
 }
 
-void rp_read_diagnostics(rp_deck *deck, rp_plasma_config *config, bool species_known)
+/* Checkpoints are the driver's. Takes them off the list of names, and returns how many names are left. */
+static int take_checkpoints(rp_deck *deck, const char **names, int count, rp_plan *plan)
+{
+    rp_checkpoint_series *checkpoints = rp_deck_keep(deck, rp_allocate(count, sizeof *checkpoints));
+    int left = 0;
+    for (int i = 0; i < count; i++) {
+        if (rp_read_checkpoint_series(deck, names[i], &checkpoints[plan->checkpoint_count]))
+            plan->checkpoint_count++;
+        else
+            names[left++] = names[i];
+    }
+    plan->checkpoints = checkpoints;
+    return left;
+}
+
+void rp_read_diagnostics(rp_deck *deck, rp_plasma_config *config, rp_plan *plan, bool species_known)
 {
     int series_count = 0, table_count = 0;
     const char **series = rp_deck_switch(deck, &keys[ENABLE], NULL)
                               ? rp_read_owners(deck, &keys[FULL_NAMES], "<diag>", "_-", &series_count)
                               : NULL;
+    series_count = take_checkpoints(deck, series, series_count, plan);
     const char **tables = rp_read_owners(deck, &keys[REDUCED_NAMES], "<reduced>", "_-", &table_count);
     config->diagnostic_count = series_count + table_count;
     config->diagnostics = rp_allocate(config->diagnostic_count, sizeof *config->diagnostics);

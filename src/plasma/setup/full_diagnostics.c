@@ -30,13 +30,16 @@ static const rp_key keys[] = {
                    .help = "The steps at which it is written; optional for `BoundaryScraping`."},
     [AT_END] = {"<diag>.dump_last_timestep", RP_KEY_SWITCH, .fallback = "1",
                 .help = "Write at the last step too."},
-    [FORMAT] = {"<diag>.format", RP_KEY_CHOICE, .fallback = "plotfile", .choices = "openpmd plotfile",
-                .lacking = "checkpoint ascent catalyst sensei", .help = "Either gives openPMD."},
+    [FORMAT] = {"<diag>.format", RP_KEY_CHOICE, .fallback = "plotfile",
+                .choices = "openpmd plotfile checkpoint", .lacking = "ascent catalyst sensei",
+                .help = "The first two give openPMD; see [checkpoints](checkpoints.md)."},
     [BACKEND] = {"<diag>.openpmd_backend", RP_KEY_CHOICE, .fallback = "h5",
                  .choices = "h5 bp bp4 bp5 json toml", .help = "Each gives HDF5."},
     [ENCODING] = {"<diag>.openpmd_encoding", RP_KEY_CHOICE, .fallback = "f", .choices = "f g v",
                   .help = "Each gives one file per step."},
-    [PREFIX] = {"<diag>.file_prefix", RP_KEY_TEXT, .help = "The series' folder; by default `diags/<diag>`."},
+    [PREFIX] = {"<diag>.file_prefix", RP_KEY_TEXT,
+                .help = "The series' folder, or what comes before the step in a checkpoint's path; by "
+                        "default `diags/<diag>`."},
     [DIGITS] = {"<diag>.file_min_digits", RP_KEY_INTEGER, .fallback = "6", .range = RP_BETWEEN(0, 32),
                 .help = "The digits to which the step is padded in a file's name."},
     [WRITE_SPECIES] =
@@ -55,12 +58,13 @@ static const rp_key keys[] = {
     [FILTER] = {"<diag>.<species>.plot_filter_function(t,x,y,z,ux,uy,uz)", RP_KEY_FUNCTION,
                 .help = "Write the particles for which this is not 0."},
 };
-const rp_key_table rp_full_diagnostic_keys = RP_KEY_TABLE("Fields and particles in openPMD", keys);
+const rp_key_table rp_full_diagnostic_keys = RP_OUTPUT_KEY_TABLE("Fields and particles in openPMD", keys);
 
 /* The columns that are written by default, then the fields at the particles. */
 static const char *const variable_names[] = {"x",  "y",  "z",  "ux", "uy", "uz", "w",
                                              "Ex", "Ey", "Ez", "Bx", "By", "Bz", "none"};
 enum { FIRST_FIELD = 7, NO_VARIABLE = 13 };
+enum { FORMAT_CHECKPOINT = 2 };
 
 int rp_find_plotted_species(const rp_output_reader *reader, const rp_key *key, const char *diag,
                             const char *name)
@@ -181,6 +185,29 @@ static bool writes_particles(const rp_output_reader *reader, const char *diag, b
     return false;
 }
 
+static const char *read_prefix(rp_deck *deck, const char *diag)
+{
+    return rp_deck_has(deck, &keys[PREFIX], diag) ? rp_deck_text(deck, &keys[PREFIX], diag)
+                                                  : rp_deck_keep(deck, rp_format("diags/%s", diag));
+}
+
+bool rp_read_checkpoint_series(rp_deck *deck, const char *name, rp_checkpoint_series *series)
+{
+    if (!rp_deck_has(deck, &keys[FORMAT], name) ||
+        rp_read_choice(deck, &keys[FORMAT], name) != FORMAT_CHECKPOINT)
+        return false;
+    if (rp_read_choice(deck, &keys[TYPE], name) > 0)
+        rp_deck_refuse(deck, &keys[TYPE], name, "must be Full, since the format is checkpoint");
+    *series = (rp_checkpoint_series){.name = name,
+                                     .prefix = read_prefix(deck, name),
+                                     .min_digits = (int)rp_deck_integer(deck, &keys[DIGITS], name),
+                                     .intervals = rp_deck_intervals(deck, &keys[INTERVALS], name),
+                                     .at_end = rp_deck_switch(deck, &keys[AT_END], name)};
+    if (series->prefix[0] == '\0' || strchr(series->prefix, '\n'))
+        rp_deck_refuse(deck, &keys[PREFIX], name, "a path is one line, and not empty");
+    return true;
+}
+
 void rp_read_full_diagnostic(rp_output_reader *reader, int index)
 {
     rp_deck *deck = reader->deck;
@@ -197,10 +224,7 @@ void rp_read_full_diagnostic(rp_output_reader *reader, int index)
     output->at_end = rp_deck_switch(deck, &keys[AT_END], name);
     reader->format_replaced = asks_for_other_format(deck, name) || reader->format_replaced;
 
-    const char *path = rp_deck_has(deck, &keys[PREFIX], name)
-                           ? rp_deck_text(deck, &keys[PREFIX], name)
-                           : rp_deck_keep(deck, rp_format("diags/%s", name));
-    rp_claim_path(reader, index, path, &keys[PREFIX]);
+    rp_claim_path(reader, index, read_prefix(deck, name), &keys[PREFIX]);
     if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING) {
         diagnostic->region = rp_whole_domain(&reader->config->grid);
         read_scraped_particles(reader, name, diagnostic);

@@ -35,7 +35,7 @@ static const rp_key keys[] = {
     [DIGITS] = {"<reduced>.file_min_digits", RP_KEY_INTEGER, .fallback = "6", .range = RP_BETWEEN(0, 32),
                 .help = "2D: the digits to which the step is padded in a file's name."},
 };
-const rp_key_table rp_histogram_keys = RP_KEY_TABLE("Histograms", keys);
+const rp_key_table rp_histogram_keys = RP_OUTPUT_KEY_TABLE("Histograms", keys);
 
 /* Returns the function's text. */
 static const char *read_axis(rp_deck *deck, const char *table, const rp_key *of_axis, rp_histogram_axis *axis)

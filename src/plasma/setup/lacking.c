@@ -97,8 +97,6 @@ static const rp_feature features[] = {
      "warpx.quantum_xi", "{qed_qs|qed_bw|qed_schwinger}.* <species>.qed_*"},
 
     /* Output. */
-    {"checkpoints and signals", "amr.restart warpx.{break|checkpoint}_signals",
-     .numbers = "warpx.write_diagnostics_on_restart"},
     {"temperatures along each axis", .switches = "<species>.do_temperature_deposition=0"},
     {"time-averaged output", .numbers = "<diag>.average_{period_steps|period_time|start_step}",
      .words = "<diag>.time_average_mode"},

@@ -12,7 +12,8 @@
 #define SAVE_KEY(face)                                                                                       \
     {                                                                                                        \
         "<species>.save_particles_at_" face, RP_KEY_SWITCH,                                                  \
-            .fallback = "0", .help = "Keep those that this face absorbs for `BoundaryScraping` output."      \
+            .fallback = "0", .may_change = true,                                                             \
+            .help = "Keep those that this face absorbs for `BoundaryScraping` output."                       \
     }
 
 enum { LOW, HIGH, REVERSES_ALL, THERMAL_SPREAD, REFLECTION, SAVE = REFLECTION + 6 };

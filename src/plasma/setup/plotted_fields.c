@@ -25,7 +25,7 @@ static const rp_key keys[] = {
     [AVERAGES] = {"<diag>.particle_fields.<name>.do_average", RP_KEY_SWITCH, .fallback = "1",
                   .help = "Divide by the sum of their weights."},
 };
-const rp_key_table rp_plotted_field_keys = RP_KEY_TABLE("The fields of a dump", keys);
+const rp_key_table rp_plotted_field_keys = RP_OUTPUT_KEY_TABLE("The fields of a dump", keys);
 
 /* Three components of each vector, then the scalars. */
 static const char *const field_names[] = {"Ex",

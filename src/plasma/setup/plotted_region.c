@@ -9,7 +9,7 @@ static const rp_key keys[] = {
     [RATIO] = {"<diag>.coarsening_ratio", RP_KEY_INTEGERS, .fallback = "1", .range = RP_AT_LEAST(1),
                .help = "Write one value for this many cells, per axis; it must divide `amr.n_cell`."},
 };
-const rp_key_table rp_plotted_region_keys = RP_KEY_TABLE("The region of a dump", keys);
+const rp_key_table rp_plotted_region_keys = RP_OUTPUT_KEY_TABLE("The region of a dump", keys);
 
 static char name_of_axis(const rp_grid *grid, int axis)
 {

@@ -32,7 +32,7 @@ static const rp_key keys[] = {
     [FOLLOW] = {"<reduced>.do_moving_window_FP", RP_KEY_SWITCH, .fallback = "0",
                 .help = "The points move with the moving window."},
 };
-const rp_key_table rp_probe_keys = RP_KEY_TABLE("Field probes", keys);
+const rp_key_table rp_probe_keys = RP_OUTPUT_KEY_TABLE("Field probes", keys);
 
 enum { POINT, LINE, PLANE };
 

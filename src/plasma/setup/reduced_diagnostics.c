@@ -37,7 +37,7 @@ static const rp_key keys[] = {
     [SHARED] = SETTING_KEYS("reduced_diags", "For tables that do not set their own: ", WITH_DEFAULT),
     [OWN] = SETTING_KEYS("<reduced>", "For this table: ", WITHOUT_DEFAULT),
 };
-const rp_key_table rp_reduced_diagnostic_keys = RP_KEY_TABLE("Tables", keys);
+const rp_key_table rp_reduced_diagnostic_keys = RP_OUTPUT_KEY_TABLE("Tables", keys);
 
 enum { LONGEST_MARK = 32, LONGEST_LABEL = 10000 };
 

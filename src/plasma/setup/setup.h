@@ -7,6 +7,9 @@
 
 /* clang-format off */
 #define RP_KEY_TABLE(heading, array) {.title = (heading), .keys = (array), .count = RP_LENGTH(array)}
+/* Output never changes the simulation, so a restart may change its keys. */
+#define RP_OUTPUT_KEY_TABLE(heading, array) \
+    {.title = (heading), .keys = (array), .count = RP_LENGTH(array), .may_change = true}
 /* clang-format on */
 
 extern const rp_key_table rp_probe_keys, rp_histogram_keys;
@@ -48,7 +51,7 @@ void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, const rp_plan *plan
 void rp_read_initial_fields(rp_deck *deck, rp_plasma_config *config);
 void rp_read_applied_fields(rp_deck *deck, rp_plasma_config *config);
 
-void rp_read_diagnostics(rp_deck *deck, rp_plasma_config *config, bool species_known);
+void rp_read_diagnostics(rp_deck *deck, rp_plasma_config *config, rp_plan *plan, bool species_known);
 
 /* What the readers of single diagnostics share. */
 typedef struct {
@@ -60,6 +63,8 @@ typedef struct {
     bool format_replaced;        /* some diagnostic asks for a format that is not written */
 } rp_output_reader;
 
+/* Returns false if the diagnostic has another format. */
+bool rp_read_checkpoint_series(rp_deck *deck, const char *name, rp_checkpoint_series *series);
 /* Each fills the configuration's diagnostic and output number `index`, which has its name already. */
 void rp_read_full_diagnostic(rp_output_reader *reader, int index);
 /* Parts of a Full diagnostic. The region returns whether the deck gives any of its corners. */

@@ -1,0 +1,26 @@
+/* settings.h: what a deck amounts to, so that a restart can tell how its deck differs from the checkpoint's.
+ */
+#pragma once
+#include "rapidity/deck.h"
+
+/* Both are for a deck without errors, after all modules have read it. Release the results with free. */
+
+/* The deck with its includes and overrides, as one file. */
+char *rp_deck_flatten(const rp_deck *deck);
+
+/* A line for each key that was read: "fixed" or "free", "set" or "default", the key, and its evaluated value.
+ * A key is fixed unless it or its table says `may_change`. `tables` ends with NULL. */
+char *rp_deck_settings(const rp_deck *deck, const rp_key_table *const tables[]);
+
+/* Of the fixed keys alone. */
+uint64_t rp_settings_checksum(const char *settings);
+
+typedef struct {
+    const char *key;
+    bool is_fixed;
+    const char *before, *now; /* NULL where the key was not read */
+} rp_change;
+
+/* Numbers may differ in their last bits. A key that only one side read counts only if that side set it, since
+ * either another key differs too or the program has gained or lost one. The deck owns the result. */
+const rp_change *rp_settings_changes(rp_deck *deck, const char *before, const char *now, int *count);

@@ -1,0 +1,80 @@
+"""A run that is killed at random moments, again and again, finishes under --resume with unchanged output.
+
+RAPIDITY_KILLS sets the number of kills. Past 10, some runs have several ranks.
+"""
+
+import collections
+import contextlib
+import os
+import random
+import signal
+import time
+from pathlib import Path
+
+import probe
+
+from harness import launch, run
+from restarts import assert_same, busy_deck, checkpoints, results, saved_steps, unbroken
+
+KILLS = int(os.environ.get("RAPIDITY_KILLS", "6"))
+DECK = busy_deck(checkpoints(4)) + "rapidity.keep_checkpoints = 1\n"
+# The run is killed a random time after one of these appears, or at once after a draft.
+TRIGGERS = {"checkpoint": "diags/.chk*.part", "dump": "diags/[dl]*/**/*.h5.part", "any": "diags/status.json"}
+
+
+def stamps(folder, pattern):
+    with contextlib.suppress(FileNotFoundError):
+        return {(path, path.stat().st_mtime_ns) for path in folder.glob(pattern)}
+    return set()
+
+
+def kill_ranks(process, ranks):
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+        for rank in map(int, children.read_text().split()) if ranks > 1 else [process.pid]:
+            os.kill(rank, signal.SIGKILL)
+
+
+def run_until_killed(folder, dice):
+    """Returns where the kill fell, or None if the run had ended."""
+    ranks = dice.choice([1, 1, 2, 3]) if KILLS > 10 else 1
+    trigger = dice.choice(list(TRIGGERS))
+    pause, skipped = dice.uniform(0, 0.06 if trigger == "any" else 0.002), dice.randrange(3)
+    seen, new = stamps(folder, TRIGGERS[trigger]), set()
+    with launch(["--resume", "deck"], folder=folder, ranks=ranks, environment=probe.NO_GRACE) as process:
+        deadline = time.monotonic() + 60
+        while process.poll() is None and len(new) <= (0 if trigger == "any" else skipped):
+            new |= {path for path, _ in stamps(folder, TRIGGERS[trigger]) - seen}
+            time.sleep(0.0005)
+            if time.monotonic() > deadline:
+                process.terminate()
+                raise AssertionError("the run hangs")
+        time.sleep(pause)
+        if process.poll() is None:
+            kill_ranks(process, ranks)
+        output = process.communicate(timeout=60)[0]
+    assert "error:" not in output, output
+    assert "Passing over" not in output, output
+    if process.returncode == 0:
+        return None
+    assert process.returncode in (-signal.SIGKILL, 128 + signal.SIGKILL), output
+    return next(name for name, pattern in TRIGGERS.items() if name == "any" or stamps(folder, pattern))
+
+
+def check(folder):
+    assert_same(results(folder), unbroken())
+    assert saved_steps(folder)[-1] == 30
+    assert not list(folder.glob("diags/**/*.part"))
+
+
+def test_kills_lose_nothing(tmp_path_factory):
+    dice, places = random.Random(1), collections.Counter()
+    while places.total() < KILLS:
+        folder = tmp_path_factory.mktemp("run")
+        (folder / "deck").write_text(DECK)
+        while places.total() < KILLS and (place := run_until_killed(folder, dice)):
+            places[place] += 1
+        assert run(DECK, "--resume", folder=folder).status()["state"] == "finished"
+        check(folder)
+    print(f"Kills, by what was being written: {dict(places)}")
+    assert KILLS < 50 or places.keys() == TRIGGERS.keys()

@@ -1,0 +1,70 @@
+#include "ledger.h"
+
+#include "earlier.h"
+#include "job.h"
+#include "rapidity/checksum.h"
+#include "rapidity/files.h"
+#include "rapidity/text.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+enum { CHECKED_BYTES = 64 << 10 };
+
+static int checksum_end(const char *path, int64_t bytes, uint64_t *sum)
+{
+    const int64_t checked = rp_min(bytes, CHECKED_BYTES);
+    return rp_checksum_file(path, bytes - checked, 0, checked, sum);
+}
+
+static int measure_table(const char *path, int64_t *bytes, uint64_t *sum)
+{
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return errno == ENOENT ? 0 : errno;
+    *bytes = file.st_size;
+    char *folder = rp_folder_of(path);
+    int failure = rp_sync(path);
+    if (!failure)
+        failure = rp_sync(folder);
+    free(folder);
+    return failure ? failure : checksum_end(path, *bytes, sum);
+}
+
+char *rp_ledger_draw_up(const rp_plan *plan, int64_t step, double time, int64_t synced, rp_error *error)
+{
+    rp_text ledger = {0};
+    rp_text_add(&ledger, "%s", "");
+    for (int i = 0; i < plan->output_count; i++) {
+        const rp_output *output = &plan->outputs[i];
+        int64_t bytes = 0;
+        uint64_t sum = 0;
+        const int failure = output->is_table ? measure_table(output->path, &bytes, &sum)
+                                             : rp_sync_dumps(output->path, synced);
+        if (failure)
+            rp_fail(error, RP_FAILED, "cannot write %s: %s.", output->path, strerror(failure));
+        rp_text_add(&ledger, "%d %" PRId64 " %016" PRIx64 " %s\n", rp_output_is_due(plan, output, step, time),
+                    bytes, sum, output->path);
+    }
+    return ledger.characters;
+}
+
+rp_ledger_entry rp_ledger_look_up(const char *ledger, const rp_output *output)
+{
+    rp_ledger_entry entry = {0};
+    char *copy = rp_format("%s", ledger);
+    for (char *rest = copy, *line = strsep(&rest, "\n"); line && *line; line = strsep(&rest, "\n")) {
+        const bool was_written = strtol(line, &line, 10) != 0;
+        const int64_t bytes = strtoll(line, &line, 10);
+        const uint64_t saved_sum = strtoull(line, &line, 16);
+        uint64_t sum = 0;
+        if (*line == ' ' && strcmp(line + 1, output->path) == 0)
+            entry = (rp_ledger_entry){was_written, bytes,
+                                      checksum_end(output->path, bytes, &sum) == 0 && sum == saved_sum};
+    }
+    free(copy);
+    return entry;
+}

@@ -1,0 +1,140 @@
+#include "series.h"
+
+#include "paths.h"
+#include "rapidity/checkpoint.h"
+#include "rapidity/files.h"
+
+#include <dirent.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const rp_checkpoint_series default_series = {
+    .name = "a checkpoint", .prefix = RP_RUN_FOLDER "/chk", .min_digits = 6};
+
+const rp_checkpoint_series *rp_series_for_stops(const rp_plan *plan)
+{
+    return plan->checkpoint_count > 0 ? &plan->checkpoints[0] : &default_series;
+}
+
+char *rp_series_path(const rp_checkpoint_series *series, int64_t step)
+{
+    return rp_format("%s%0*lld", series->prefix, series->min_digits, (long long)step);
+}
+
+void rp_saved_add(rp_saved_list *list, const char *path, int64_t step)
+{
+    int64_t place = 0;
+    for (; place < list->count && list->items[place].step >= step; place++)
+        if (strcmp(list->items[place].path, path) == 0)
+            return;
+    list->items = rp_reserve(list->items, &list->capacity, list->count + 1, sizeof(rp_saved));
+    memmove(list->items + place + 1, list->items + place, (size_t)(list->count++ - place) * sizeof(rp_saved));
+    list->items[place] = (rp_saved){rp_format("%s", path), step};
+}
+
+void rp_saved_release(rp_saved_list *list)
+{
+    for (int64_t i = 0; i < list->count; i++)
+        free(list->items[i].path);
+    free(list->items);
+    *list = (rp_saved_list){0};
+}
+
+/* The step, if the name is that of one of the series with `before` and `after` around it; or else -1. */
+static int64_t step_in_name(const rp_checkpoint_series *series, const char *name, const char *before,
+                            const char *after)
+{
+    const char *slash = strrchr(series->prefix, '/'), *stem = slash ? slash + 1 : series->prefix;
+    const size_t start = strlen(before) + strlen(stem);
+    const long long step = strlen(name) > start ? strtoll(name + start, NULL, 10) : -1;
+    char *expected = rp_format("%s%s%0*lld%s", before, stem, series->min_digits, step, after);
+    const bool matches = step >= 0 && strcmp(name, expected) == 0;
+    free(expected);
+    return matches ? step : -1;
+}
+
+static void scan(const rp_checkpoint_series *series, const char *before, const char *after,
+                 rp_saved_list *list)
+{
+    char *first = rp_series_path(series, 0), *folder = rp_folder_of(first);
+    DIR *entries = opendir(folder);
+    free(folder);
+    free(first);
+    if (!entries)
+        return;
+    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries)) {
+        const int64_t step = step_in_name(series, entry->d_name, before, after);
+        if (step < 0)
+            continue;
+        char *path = rp_series_path(series, step);
+        rp_saved_add(list, path, step);
+        free(path);
+    }
+    closedir(entries);
+}
+
+/* The name alone misleads: chk2000050 may be step 50 of chk2. */
+static bool is_of_series(const rp_plan *plan, const rp_saved *found)
+{
+    for (int i = 0; i < plan->output_count; i++)
+        if (strcmp(plan->outputs[i].path, found->path) == 0)
+            return false;
+    const int64_t step = rp_checkpoint_step(found->path);
+    char *digits = rp_format("%lld", (long long)step);
+    const size_t length = strlen(found->path),
+                 start = length - (size_t)rp_min((int64_t)strlen(digits), (int64_t)length);
+    const bool has_longer_prefix =
+        step >= 0 && step != found->step && strcmp(found->path + start, digits) == 0;
+    free(digits);
+    return !has_longer_prefix;
+}
+
+static void add_series(const rp_plan *plan, const rp_checkpoint_series *series, rp_saved_list *list)
+{
+    rp_saved_list named = {0};
+    scan(series, "", "", &named);
+    for (int64_t i = 0; i < named.count; i++)
+        if (is_of_series(plan, &named.items[i]))
+            rp_saved_add(list, named.items[i].path, named.items[i].step);
+    rp_saved_release(&named);
+}
+
+static const rp_checkpoint_series *series_at(const rp_plan *plan, int index)
+{
+    return index < plan->checkpoint_count ? &plan->checkpoints[index] : &default_series;
+}
+
+rp_saved_list rp_series_find(const rp_plan *plan)
+{
+    rp_saved_list list = {0};
+    for (int i = 0; i <= plan->checkpoint_count; i++)
+        add_series(plan, series_at(plan, i), &list);
+    return list;
+}
+
+void rp_series_remove_drafts(const rp_plan *plan)
+{
+    rp_saved_list drafts = {0};
+    for (int i = 0; i <= plan->checkpoint_count; i++)
+        scan(series_at(plan, i), ".", RP_UNFINISHED, &drafts);
+    for (int64_t i = 0; i < drafts.count; i++)
+        rp_checkpoint_remove_draft(drafts.items[i].path);
+    rp_saved_release(&drafts);
+}
+
+void rp_series_prune(const rp_plan *plan, const rp_checkpoint_series *series, int64_t step, int64_t kept)
+{
+    rp_saved_list list = {0};
+    if (kept > 0)
+        add_series(plan, series, &list);
+    for (int64_t i = 0, seen = 0; i < list.count; i++) {
+        const rp_saved *saved = &list.items[i];
+        /* Without a sound manifest, it may be something else of the user's. */
+        if (saved->step > step || rp_checkpoint_step(saved->path) < 0 || ++seen <= kept)
+            continue;
+        const int failure = rp_checkpoint_remove(saved->path);
+        if (failure)
+            printf("Note: cannot remove the old checkpoint %s: %s.\n", saved->path, strerror(failure));
+    }
+    rp_saved_release(&list);
+}
