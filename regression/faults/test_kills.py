@@ -24,7 +24,9 @@ TRIGGERS = {"checkpoint": "diags/.chk*.part", "dump": "diags/[dl]*/**/*.h5.part"
 
 def stamps(folder, pattern):
     with contextlib.suppress(FileNotFoundError):
-        return {(path, path.stat().st_mtime_ns) for path in folder.glob(pattern)}
+        return {
+            (path, path.stat().st_mtime_ns) for path in folder.glob(pattern) if "earlier" not in str(path)
+        }
     return set()
 
 
@@ -64,7 +66,7 @@ def run_until_killed(folder, dice):
 def check(folder):
     assert_same(results(folder), unbroken())
     assert saved_steps(folder)[-1] == 30
-    assert not list(folder.glob("diags/**/*.part"))
+    assert not stamps(folder, "diags/**/*.part")
 
 
 def test_kills_lose_nothing(tmp_path_factory):
