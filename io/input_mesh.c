@@ -92,6 +92,7 @@ rp_mesh_file *rp_mesh_file_open(const char *path, const char *record, const char
                       rp_input_members(input, folder, names) ? names : "none at all");
     file->array = rp_input_array_open(input, name);
     read_geometry(file, whole, dims, info);
+    info->version = input->version;
     free(folder);
     free(whole);
     free(name);

@@ -29,6 +29,7 @@ typedef struct {
     double first[3], spacing[3]; /* m: where the first value is, and how far the next */
     double margin[3];            /* spacings by which the mesh reaches past its outer values: 0 or 1/2 */
     rp_dimension dimension;
+    uint64_t version; /* changes when the file is written */
 } rp_mesh_info;
 
 /* A mesh of the first iteration, with the run's axes in any order. `component` is NULL for a scalar. */

@@ -60,6 +60,7 @@ enum { RP_DENSITY, RP_MEAN, RP_SPREAD = RP_MEAN + 3, RP_SOURCE_PROFILES = RP_SPR
 typedef struct {
     const char *path, *record;
     const char *component; /* NULL for a scalar */
+    uint64_t version;      /* when the deck was read */
 } rp_profile_file;
 
 typedef struct {

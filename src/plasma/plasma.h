@@ -193,7 +193,8 @@ rp_mesh *rp_plan_saved_mesh(const rp_plasma_config *config, const rp_saved_layou
 /* ---- work.c ---- */
 
 double rp_patch_points(const rp_grid *grid, int64_t patch);
-double rp_cells_per_particle(const rp_plasma_config *config);
+/* Without that of a PML. */
+double rp_plain_work(const rp_grid *grid, int order, int64_t patch, double particles);
 /* [local patch] Release these two with free. */
 double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped);
 double *rp_count_work(const rp_plasma *plasma);

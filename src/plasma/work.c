@@ -1,21 +1,19 @@
-/* work.c: what a patch's step costs, counted in the steps of one cell. */
+/* work.c: what a patch's step costs, counted in the steps of one point of the fields. */
 #include "plasma.h"
 
 #include <stdlib.h>
 
 /* For a point of a PML, beside its own cost. */
-static const double cells_per_layer_point = 2.0;
+static const double points_per_layer_point = 2.0;
+/* Below 3D and in 3D, by shape order. Rounded from the CPU's stage times on the decks of inputs/bench. */
+static const double points_per_particle[2][RP_MAX_ORDER] = {{0.7, 1.0, 1.5, 2.0}, {1.0, 1.5, 2.5, 4.0}};
+/* Ghosts cost about as much as owned points. Their true number depends on the diagnostics. */
+static const double usual_ghosts = 3.0;
 
 double rp_patch_points(const rp_grid *grid, int64_t patch)
 {
     const rp_box box = rp_patch_box(grid, patch);
     return (double)((box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]));
-}
-
-double rp_cells_per_particle(const rp_plasma_config *config)
-{
-    (void)config;
-    return 4.0;
 }
 
 double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double bytes)
@@ -25,10 +23,19 @@ double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double 
     return fmax(words, 0.0) / (1 + rp_attribute_count(config));
 }
 
+double rp_plain_work(const rp_grid *grid, int order, int64_t patch, double particles)
+{
+    const rp_box box = rp_patch_box(grid, patch);
+    double points = 1.0;
+    for (int axis = 0; axis < grid->dims; axis++)
+        points *= (double)(box.hi[axis] - box.lo[axis]) + 2.0 * usual_ghosts;
+    return points + points_per_particle[grid->dims == 3][order - 1] * particles;
+}
+
 double rp_patch_work(const rp_plasma_config *config, int64_t patch, double particles)
 {
-    return rp_patch_points(&config->grid, patch) + rp_cells_per_particle(config) * particles +
-           cells_per_layer_point * (double)rp_layer_points(config, patch);
+    return rp_plain_work(&config->grid, config->order, patch, particles) +
+           points_per_layer_point * (double)rp_layer_points(config, patch);
 }
 
 double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped)

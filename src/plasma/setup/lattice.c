@@ -103,15 +103,18 @@ static void add_particles(const rp_plasma_config *config, const rp_grid *grids, 
     free(list.items);
 }
 
-static double heaviest_share(const rp_plasma_config *config, const rp_grid *grid, const double *particles)
+typedef struct {
+    double total, most;
+} work_summary;
+
+static work_summary work_on(const rp_grid *grid, int order, const double *particles)
 {
-    double total = 0.0, most = 0.0;
+    work_summary summary = {0.0, 0.0};
     for (int64_t patch = 0; patch < rp_patch_count(grid); patch++) {
-        const double work = rp_patch_points(grid, patch) + rp_cells_per_particle(config) * particles[patch];
-        total += work;
-        most = fmax(most, work);
+        const double work = rp_plain_work(grid, order, patch, particles[patch]);
+        summary = (work_summary){summary.total + work, fmax(summary.most, work)};
     }
-    return most / total;
+    return summary;
 }
 
 static bool is_refilled(const rp_plasma_config *config)
@@ -140,13 +143,13 @@ void rp_refine_patches(rp_plasma_config *config)
         particles[trial] = rp_allocate(rp_patch_count(&grids[trial]), sizeof(double));
     add_particles(config, grids, count, particles);
 
+    work_summary work = work_on(&grids[0], config->order, particles[0]);
     const double enough = fmax(wanted_share, most_over_mean / (double)rp_patch_count(&grids[0]));
-    double share = heaviest_share(config, &grids[0], particles[0]);
-    for (int trial = 1; trial < count && share > enough; trial++) {
-        const double finer = heaviest_share(config, &grids[trial], particles[trial]);
-        if (finer * least_gain < share) {
+    for (int trial = 1; trial < count && work.most > enough * work.total; trial++) {
+        const work_summary finer = work_on(&grids[trial], config->order, particles[trial]);
+        if (finer.most * least_gain < work.most) {
             config->grid = grids[trial];
-            share = finer;
+            work = finer;
         }
     }
     for (int trial = 0; trial < count; trial++)

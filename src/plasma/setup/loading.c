@@ -134,14 +134,15 @@ void rp_read_profile_file(const rp_source_reader *reader, int which, const rp_ke
                           const char *component)
 {
     const char *path = rp_deck_text(RP_SOURCE_KEY(reader, key));
-    reader->source->files[which] = (rp_profile_file){path, record, component};
+    reader->source->files[which] = (rp_profile_file){path, record, component, 0};
     reader->source->profiles[which].key = rp_deck_where(RP_SOURCE_KEY(reader, key));
     const int dims = reader->config->grid.dims;
     if (dims == 0 || !rp_deck_is_sound(RP_SOURCE_KEY(reader, key)))
         return;
-    rp_mesh_info info;
+    rp_mesh_info info = {0};
     rp_error error = {0};
     rp_mesh_file_close(rp_mesh_file_open(path, record, component, dims, &info, &error));
+    reader->source->files[which].version = info.version;
     if (error.status != RP_OK)
         rp_deck_refuse(RP_SOURCE_KEY(reader, key), "%s", error.message);
 }
