@@ -2,11 +2,15 @@
 #include "rapidity/parallel.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Halvings of the range in which the least possible load of the busiest rank lies. */
 enum { BISECTIONS = 20 };
 /* A partition that fills ranks to that limit must be better by this factor than one with even stretches. */
 static const double least_gain = 1.01;
+/* Until the efficiency is this good, so many starts of the curve are tried. */
+static const double good_efficiency = 0.97;
+enum { STARTS = 32 };
 
 /* The axis along which a block of columns is longest in cells, or -1 if the block is a single patch. */
 static int longest_axis(const rp_grid *grid, const rp_box *columns)
@@ -91,14 +95,20 @@ static void lighten_busiest(const int64_t *curve, int64_t count, const double *w
 int *rp_partition(const rp_grid *grid, const double *work, int ranks)
 {
     const int64_t count = rp_patch_count(grid);
-    int64_t *curve = rp_allocate(count, sizeof *curve);
+    int64_t *curve = rp_allocate(2 * count, sizeof *curve);
     walk_curve(grid, (rp_box){.hi = {grid->patches[0], grid->patches[1], grid->patches[2]}}, curve);
     int *owner = rp_allocate(count, sizeof *owner);
     const double per_rank = sum_in_order(work, count) / ranks;
     double passed = 0.0;
     for (const int64_t *patch = curve; patch < curve + count; passed += work[*patch++])
         owner[*patch] = (int)rp_min((int64_t)((passed + 0.5 * work[*patch]) / per_rank), ranks - 1);
-    lighten_busiest(curve, count, work, ranks, owner);
+    /* As a ring, the curve can start anywhere. That lets light patches top up a share of heavy ones. */
+    memcpy(curve + count, curve, (size_t)count * sizeof *curve);
+    for (int64_t start = 0; start < count; start += rp_divide_up(count, STARTS)) {
+        lighten_busiest(curve + start, count, work, ranks, owner);
+        if (rp_efficiency(count, work, owner, ranks) > good_efficiency)
+            break;
+    }
     free(curve);
     return owner;
 }

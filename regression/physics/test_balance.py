@@ -58,7 +58,7 @@ def test_tables_hold_the_counted_work():
 
 
 def travelling_slab(steps):
-    """It starts across the border of two ranks, and is wholly on one side after 70 steps."""
+    """It starts in the shares of two ranks, and runs into one of them at about a cell per step."""
     grid = Grid((512,))
     return deck(grid.setup(steps), confined(grid, (0, 0.25), drifting([0, 0, 100])), *BALANCE_TABLES)
 

@@ -20,7 +20,7 @@ const rp_key_table rp_balance_keys = {
     .title = "Load balance", .keys = keys, .count = RP_LENGTH(keys), .may_change = true};
 
 /* A move takes about as long as this many steps. A GPU's state passes through the host. */
-static const double host_move_steps = 12.0, gpu_move_steps = 200.0;
+static const double host_move_steps = 8.0, gpu_move_steps = 200.0;
 /* A patch takes about this many times the bytes of its rows. */
 static const double host_overhead = 2.0, gpu_overhead = 3.0;
 
