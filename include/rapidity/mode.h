@@ -26,6 +26,7 @@ typedef struct {
 
 /* What a deck asks for. The mode's configuration owns what it points to. */
 typedef struct {
+    bool may_restart; /* the driver's, set before `configure`: files that only step 0 reads may be gone */
     double dt;        /* s */
     int64_t max_step; /* INT64_MAX if only stop_time ends the run */
     double stop_time; /* s, or INFINITY; the run ends once time >= stop_time - 0.001 dt */

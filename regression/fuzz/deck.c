@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     memory_file file = memory_file_with(data, size);
     char *const words[] = {file.path};
-    rp_job job = rp_job_read(1, words);
+    rp_job job = rp_job_read(1, words, false);
     print_messages(job.deck);
     if (rp_deck_error_count(job.deck) == 0 && (!(job.plan.dt > 0.0) || rp_plan_steps(&job.plan) < 0))
         abort();

@@ -25,6 +25,13 @@ STEPS = 24
 WINDOW_STARTS, WINDOW_ENDS = 5, 18
 FORCED = ("algo.load_balance_intervals=1", "algo.load_balance_efficiency_ratio_threshold=0.5")
 BALANCE_TABLES = table("costs", "LoadBalanceCosts"), table("efficiency", "LoadBalanceEfficiency")
+CHECKPOINTS = {  # none, until a test sets the intervals
+    "diagnostics.diags_names": "chk",
+    "chk.diag_type": "Full",
+    "chk.format": "checkpoint",
+    "chk.intervals": 0,
+    "chk.dump_last_timestep": 0,
+}
 
 
 def _window(grid, axis, speed):
@@ -63,6 +70,7 @@ def _eventful(cells, order, *parts, window=None):
         uniform_field("B", [30, 20, 10]),
         _antenna("early", grid, grid.lo + 0.6 * grid.length, grid.dims - 1),
         output(8, "Ex Ey Ez Bx By Bz jx jy jz rho divE"),
+        CHECKPOINTS,
         FIELD_ENERGY,
         PARTICLE_ENERGY,
         *BALANCE_TABLES,
@@ -111,19 +119,17 @@ DECKS = {
 }
 
 
-def results(run, first_step=0):
-    """Every array that a run wrote from a step on, by name, except the tables on its load balance."""
+def results(run):
+    """Every array that a run wrote, by name, except the tables on its load balance."""
     found = {}
     diags = run.folder / "diags"
     for series in sorted({path.parent.relative_to(diags) for path in diags.glob("**/openpmd_*.h5")}):
-        for dump in run.dumps(series):
+        for dump in run.dumps(series) if "earlier" not in str(series) else ():
             records = {f"{name}/{k}": v for name, group in dump.species.items() for k, v in group.items()}
-            if dump.step >= first_step:
-                found |= {f"{series} {dump.step} {k}": v for k, v in (dump.fields | records).items()}
+            found |= {f"{series} {dump.step} {k}": v for k, v in (dump.fields | records).items()}
     for path in diags.glob("reducedfiles/*.txt"):
         if path.stem not in ("costs", "efficiency"):
-            rows = np.loadtxt(path, ndmin=2, skiprows=1)
-            found[path.stem] = rows[rows[:, 0] >= first_step]
+            found[path.stem] = np.loadtxt(path, ndmin=2, skiprows=1)
     status = run.status()
     return found | {name: np.array(status[name]) for name in ("particles", "injected", "absorbed")}
 

@@ -74,8 +74,7 @@ static command parse(int argc, char **argv, rp_error *error)
 
 static rp_status check(const command *parsed, rp_error *error)
 {
-    rp_job job = rp_job_read(parsed->word_count, parsed->words);
-    job.resumes = parsed->resumes;
+    rp_job job = rp_job_read(parsed->word_count, parsed->words, parsed->resumes);
     const bool valid = rp_deck_error_count(job.deck) == 0;
     if (!valid) {
         rp_deck_print_errors(job.deck, stderr);

@@ -53,7 +53,7 @@ static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_co
     return tables;
 }
 
-rp_job rp_job_read(int word_count, char *const words[])
+rp_job rp_job_read(int word_count, char *const words[], bool resumes)
 {
     rp_job job = {.path = words[0], .deck = rp_deck_read(words[0], word_count - 1, words + 1)};
     job.mode = modes[rp_deck_choice(job.deck, &keys[KEY_MODE], NULL)];
@@ -61,6 +61,8 @@ rp_job rp_job_read(int word_count, char *const words[])
     job.shows_progress = rp_deck_integer(job.deck, &keys[KEY_VERBOSE], NULL) != 0;
     job.balance = rp_balance_read(job.deck);
     job.unattended = rp_unattended_read(job.deck);
+    job.resumes = resumes;
+    job.plan.may_restart = resumes || job.unattended.restart;
     job.config = job.mode->configure(job.deck, &job.plan);
     const rp_key_table **tables = key_tables(&job.mode, 1);
     rp_deck_check_unread(job.deck, tables);

@@ -21,12 +21,12 @@ typedef struct {
     bool shows_progress;
     rp_balance_config balance;
     rp_unattended unattended;
-    bool resumes;   /* --resume, which the caller sets */
+    bool resumes;   /* --resume */
     char *settings; /* see rp_deck_settings */
 } rp_job;
 
 /* `words` are the deck's path and its overrides; they are borrowed. */
-rp_job rp_job_read(int word_count, char *const words[]);
+rp_job rp_job_read(int word_count, char *const words[], bool resumes);
 void rp_job_release(rp_job *job);
 
 /* The reference of the driver's keys and those of every mode. */

@@ -353,8 +353,7 @@ rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
     const double began = rp_now();
     rp_watch_catch_early();
     session *self = start_session();
-    self->job = rp_job_read(word_count, words);
-    self->job.resumes = resumes;
+    self->job = rp_job_read(word_count, words, resumes);
     self->comm.files = self->job.unattended.files;
     self->watch = rp_watch_start(&self->comm, &self->job.unattended, began);
     rp_status status = accept_deck(self);

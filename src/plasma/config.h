@@ -199,6 +199,7 @@ typedef struct {
     bool plain_kernels;    /* rapidity.particle_kernels = plain */
     rp_profile applied[6]; /* Ex .. Bz on the particles, as functions of (x, y, z, t) */
     uint64_t seed;
+    bool may_restart; /* as in rp_plan; the loader then finds out whether it lacks a file */
     int species_count;
     int laser_count; /* of those that emit */
     rp_species_config *species;

@@ -53,7 +53,8 @@ static void summarise(const rp_plasma_config *config, rp_plan *plan)
 rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
 {
     rp_plasma_config *config = rp_allocate(1, sizeof *config);
-    *plan = (rp_plan){0};
+    *plan = (rp_plan){.may_restart = plan->may_restart};
+    config->may_restart = plan->may_restart;
     config->order = 1;
 
     const bool grid_known = rp_read_grid(deck, config);

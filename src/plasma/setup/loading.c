@@ -143,7 +143,7 @@ void rp_read_profile_file(const rp_source_reader *reader, int which, const rp_ke
     rp_error error = {0};
     rp_mesh_file_close(rp_mesh_file_open(path, record, component, dims, &info, &error));
     reader->source->files[which].version = info.version;
-    if (error.status != RP_OK)
+    if (error.status != RP_OK && (reader->source->continuous || !reader->config->may_restart))
         rp_deck_refuse(RP_SOURCE_KEY(reader, key), "%s", error.message);
 }
 
@@ -240,7 +240,7 @@ static void inspect_beam_file(const rp_source_reader *reader, rp_beam_info *know
             rp_beam_file_open(reader->source->path, reader->species->name, dims, &found, &error);
         if (file)
             info = found;
-        else
+        else if (!reader->config->may_restart || !rp_has_charge_and_mass(reader->deck, reader->species->name))
             rp_deck_refuse(RP_SOURCE_KEY(reader, key), "%s", error.message);
         rp_beam_file_close(file);
     }

@@ -33,6 +33,8 @@ static inline double rp_source_optional(const rp_source_reader *reader, const rp
     return rp_deck_has(RP_SOURCE_KEY(reader, key)) ? rp_deck_real(RP_SOURCE_KEY(reader, key)) : otherwise;
 }
 
+/* Whether the deck gives both, so that no file is asked for them. */
+bool rp_has_charge_and_mass(rp_deck *deck, const char *species);
 /* Whether the species' own keys make a source. */
 bool rp_has_own_source(rp_deck *deck, const char *species);
 /* Sets the source's loading, and its path and length if it is a file. A file's charge and mass replace those

@@ -92,6 +92,12 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_species_keys = RP_KEY_TABLE("Species", keys);
 
+bool rp_has_charge_and_mass(rp_deck *deck, const char *species)
+{
+    return (rp_deck_has(deck, &keys[CHARGE], species) && rp_deck_has(deck, &keys[MASS], species)) ||
+           rp_deck_has(deck, &keys[TYPE], species);
+}
+
 /* The deck's values come first, then its species_type's, then those of a file. */
 static void read_charge_and_mass(rp_deck *deck, rp_beam_info known, rp_species_config *species)
 {
