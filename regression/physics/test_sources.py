@@ -25,11 +25,10 @@ from decks import (
     window,
 )
 from harness import refused, run
-from sources import beam, juttner, mixture, per_axis, source
+from sources import CENTRE, CHARGE, COUNT, RMS, U_MEAN, U_SPREAD, beam, juttner, mixture, per_axis, source
 
 SIGMAS = 5  # a sound generator strays this far in one check out of two million
 P_VALUE = 1e-6
-COUNT = 20000
 
 
 def loaded(grid, *parts, order=1, **options):
@@ -127,8 +126,6 @@ def test_a_drifting_juttner_gas_has_the_fluxes_of_an_ideal_fluid():
 BIG = {dims: Grid((64,) * dims, walls=True) for dims in (1, 2, 3)}
 for _grid in BIG.values():
     _grid.lo, _grid.hi = -0.5 * _grid.length, 0.5 * _grid.length
-CENTRE, RMS = CELL * np.array([1.0, -2.0, 3.0]), CELL * np.array([2.0, 3.0, 1.5])
-CHARGE, U_MEAN, U_SPREAD = -1e-12, np.array([0, 0, 50]), np.array([1.0, 2.0, 0.5])
 COARSE = {"amr.n_cell": "16 16 16"}
 
 
