@@ -14,3 +14,8 @@ foreach(source ${unit_sources})
   target_link_libraries(${program} PRIVATE unit_main)
   add_test(NAME ${test} COMMAND ${program})
 endforeach()
+
+# This one reads the example decks as the driver does.
+target_sources(test_examples PRIVATE ${PROJECT_SOURCE_DIR}/cuda/absent.c)
+target_link_libraries(test_examples PRIVATE rapidity_driver rapidity_version)
+target_compile_definitions(test_examples PRIVATE RP_EXAMPLES="${PROJECT_SOURCE_DIR}/inputs")

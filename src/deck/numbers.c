@@ -58,6 +58,11 @@ static char *unknown_name(const job *j, const char *name)
     }
     for (int i = 0; i < RP_LENGTH(predefined); i++)
         rp_speller_offer_all(&speller, predefined[i].name);
+    for (const char *argument = j->arguments; argument && *argument;) {
+        const size_t length = strcspn(argument, ",)");
+        rp_speller_offer(&speller, argument, length);
+        argument += length + (argument[length] != '\0');
+    }
     if (j->arguments && speller.length == 1)
         return rp_format("unknown name %s; the function's arguments are (%s", name, j->arguments);
     if (speller.nearest[0] && speller.distance < (int)speller.length)

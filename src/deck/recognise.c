@@ -83,6 +83,24 @@ static char *with_meant_owner(rp_deck *deck, const rp_catalogue *catalogue, cons
                      unlisted.name + unlisted.name_length);
 }
 
+/* The key of a group such as "geometry", if the first part looks like a slip for that; or NULL. It would
+ * otherwise pass for the idle key of an owner that is left out, such as a laser's prob_lo. */
+static char *with_meant_group(rp_deck *deck, const rp_catalogue *catalogue, const char *name)
+{
+    char owner[RP_MAX_NAME_LENGTH + 1];
+    const size_t length = strcspn(name, ".");
+    snprintf(owner, sizeof owner, "%.*s", (int)length, name);
+    rp_speller speller = rp_speller_start(owner, length < 6 ? 1 : 2, &deck->spelling_budget);
+    for (int64_t i = 0; i < catalogue->count && deck->spelling_budget-- > 0; i++) {
+        const char *pattern = catalogue->keys[i].pattern, *rest = strchrnul(pattern, '.');
+        if (*pattern != '<' && strcmp(rest, name + length) == 0)
+            rp_speller_offer(&speller, pattern, (size_t)(rest - pattern));
+    }
+    return speller.nearest[0] && !is_defined(deck, catalogue, owner)
+               ? rp_format("%s%s", speller.nearest, name + length)
+               : NULL;
+}
+
 /* The key as a constant, if its first part looks like a slip for their prefix; or NULL. */
 static char *as_meant_constant(rp_deck *deck, const char *name)
 {
@@ -105,6 +123,8 @@ rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const 
         if (!*unlisted.pattern)
             return (rp_recognition){known, .listed = true};
         char *meant = with_meant_owner(deck, catalogue, known, name, unlisted);
+        if (!meant && unlisted.name == name)
+            meant = with_meant_group(deck, catalogue, name);
         if (meant)
             return (rp_recognition){.meant = meant};
         const rp_key *rival = found.known ? found.known->key : NULL;
