@@ -3,6 +3,7 @@
 #include "rapidity/comm.h"
 #include "rapidity/deck.h"
 #include "rapidity/device.h"
+#include "rapidity/forecast.h"
 #include "rapidity/state.h"
 #include "rapidity/timers.h"
 
@@ -61,6 +62,8 @@ typedef struct {
     /* Reads and checks the deck, which collects the errors. Allocates nothing that grows with the grid. */
     void *(*configure)(rp_deck *deck, rp_plan *plan);
     void (*free_config)(void *config);
+    /* For --check, in a moment whatever the size of the run. It needs no MPI and no device. */
+    rp_status (*forecast)(const void *config, rp_forecast *forecast, rp_error *error);
     /* Builds the state at step 0 and writes no file. RP_BAD_INPUT is for what shows only now: a grid too
      * large for memory, or a function that is not finite. Destroy *simulation even after a failure. */
     rp_status (*create)(const void *config, rp_run *run, void **simulation);

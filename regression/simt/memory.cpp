@@ -5,6 +5,7 @@
 
 #include <map>
 #include <sanitizer/asan_interface.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -15,7 +16,7 @@ constexpr size_t PAGE = 4096, GAP = 4 * PAGE, ADDRESS_SPACE = size_t{1} << 38;
 
 char *arena;
 size_t arena_used;
-size_t bytes_in_use;
+size_t bytes_in_use, most_bytes;
 std::map<const char *, size_t> allocations;
 
 /* SIMT_MEMORY sets it, in bytes. */
@@ -23,6 +24,11 @@ size_t memory_size()
 {
     const char *setting = getenv("SIMT_MEMORY");
     return setting ? strtoull(setting, nullptr, 10) : size_t{16} << 30;
+}
+
+void report_peak()
+{
+    printf("SIMT shim: at most %zu bytes of device memory\n", most_bytes);
 }
 
 size_t whole_pages(size_t bytes)
@@ -91,7 +97,10 @@ cudaError_t cudaMalloc(void **memory, size_t bytes)
         return cudaErrorMemoryAllocation;
     char *start = arena + arena_used + GAP;
     arena_used += span;
+    if (most_bytes == 0 && getenv("SIMT_PEAK"))
+        atexit(report_peak);
     bytes_in_use += bytes;
+    most_bytes = bytes_in_use > most_bytes ? bytes_in_use : most_bytes;
     allocations[start] = bytes;
 
     const simt::device_access access;

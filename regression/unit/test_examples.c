@@ -16,7 +16,7 @@ typedef struct {
 static verdict judge(const char *text)
 {
     char *path = file_with(text, strlen(text));
-    rp_job job = rp_job_read(1, &path);
+    rp_job job = rp_job_read(1, &path, false);
     verdict result = {.error_count = rp_deck_error_count(job.deck)};
     result.fingerprint = result.error_count ? 0 : rp_job_fingerprint(&job);
     size_t size = 0;

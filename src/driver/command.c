@@ -1,11 +1,10 @@
 /* command.c: the command line. Only a run starts MPI, so the other commands work on a login node. */
 #include "command.h"
 
+#include "check.h"
 #include "job.h"
 #include "launcher.h"
 #include "log.h"
-#include "paths.h"
-#include "restart.h"
 #include "run.h"
 #include "version.h"
 
@@ -20,7 +19,8 @@ static const char help[] =
     "overrides the deck. Results go to diags/, and earlier ones are moved aside.\n"
     "\n"
     "  --resume   go on from the newest good checkpoint, if one was written\n"
-    "  --check    validate DECK and print the plan; write nothing\n"
+    "  --check    validate DECK, and print what the run will take; write nothing\n"
+    "  --ranks N  with --check: give the memory per rank for N ranks\n"
     "  --keys     print every key that a deck may set, as Markdown\n"
     "  --version  print the version, commit, build options and libraries\n"
     "  --help     print this\n"
@@ -32,6 +32,7 @@ typedef enum { RUN, CHECK, KEYS, VERSION, HELP } action;
 typedef struct {
     action action;
     bool resumes;
+    int ranks; /* 0 if not given */
     int word_count;
     char **words; /* the deck, then the overrides */
 } command;
@@ -56,12 +57,27 @@ static bool is_option(const char *word, bool after_deck)
     return word[0] == '-' && (!after_deck || word[1] == '-' || strcmp(word, "-h") == 0);
 }
 
+static int read_ranks(const char *text, rp_error *error)
+{
+    enum { MOST_RANKS = 1 << 20 };
+    char *end = NULL;
+    const long ranks = strtol(text, &end, 10);
+    if (*end == '\0' && ranks >= 1 && ranks <= MOST_RANKS)
+        return (int)ranks;
+    rp_fail(error, RP_BAD_INPUT, "--ranks needs a whole number from 1 to %d, not '%s'.", MOST_RANKS, text);
+    return 0;
+}
+
 static command parse(int argc, char **argv, rp_error *error)
 {
     command parsed = {.action = RUN, .words = rp_allocate(argc, sizeof(char *))};
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--resume") == 0)
             parsed.resumes = true;
+        else if (strncmp(argv[i], "--ranks=", strlen("--ranks=")) == 0)
+            parsed.ranks = read_ranks(argv[i] + strlen("--ranks="), error);
+        else if (strcmp(argv[i], "--ranks") == 0)
+            parsed.ranks = read_ranks(i + 1 < argc ? argv[++i] : "", error);
         else if (is_option(argv[i], parsed.word_count > 0))
             parsed.action = (action)rp_max(parsed.action, action_of(argv[i], error));
         else
@@ -69,28 +85,16 @@ static command parse(int argc, char **argv, rp_error *error)
     }
     if (parsed.action <= CHECK && parsed.word_count == 0)
         rp_fail(error, RP_BAD_INPUT, "no deck given. Usage: rapidity DECK [key=value ...]; see --help.");
+    if (parsed.action == RUN && parsed.ranks)
+        rp_fail(error, RP_BAD_INPUT, "--ranks belongs to --check. A run gets its ranks from mpirun or srun.");
     return parsed;
-}
-
-static rp_status check(const command *parsed, rp_error *error)
-{
-    rp_job job = rp_job_read(parsed->word_count, parsed->words, parsed->resumes);
-    const bool valid = rp_deck_error_count(job.deck) == 0;
-    if (!valid) {
-        rp_deck_print_errors(job.deck, stderr);
-    } else if (rp_paths_check(&job.plan, error) == RP_OK && rp_restart_preview(&job, error) == RP_OK) {
-        rp_log_plan(&job);
-        rp_deck_print_notes(job.deck, stdout);
-        puts("The deck is valid.");
-    }
-    rp_job_release(&job);
-    return valid ? error->status : RP_BAD_INPUT;
 }
 
 static rp_status answer(const command *parsed, rp_error *error)
 {
     if (parsed->action == CHECK)
-        return check(parsed, error);
+        return rp_check_deck(parsed->word_count, parsed->words, parsed->resumes,
+                             (int)rp_max(parsed->ranks, 1), error);
     if (parsed->action == KEYS)
         rp_job_print_keys(stdout);
     else if (parsed->action == VERSION)

@@ -1,6 +1,7 @@
 /* mode.c: the plasma mode as the driver sees it: building the state from a configuration, and freeing it. */
 #include "diagnostics/diagnostics.h"
 #include "finite.h"
+#include "forecast.h"
 #include "laser/laser.h"
 #include "state/list.h"
 #include "tables/tables.h"
@@ -163,7 +164,7 @@ static rp_status create_empty(const void *config, rp_run *run, const rp_saved_la
 {
     rp_plasma *plasma = *simulation = new_plasma(config, run);
     if (take_saved_patches(plasma, saved) == RP_OK && rp_loader_create(plasma, true) == RP_OK)
-        plasma->mesh = rp_plan_saved_mesh(plasma->config, saved, run);
+        plasma->mesh = rp_plan_saved_mesh(plasma->config, plasma->loader, saved, run);
     if (!plasma->mesh)
         return run->error.status;
     allocate_state(plasma);
@@ -284,6 +285,7 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .keys = rp_plasma_keys,
                                 .configure = configure,
                                 .free_config = free_config,
+                                .forecast = rp_plasma_forecast,
                                 .create = create,
                                 .destroy = destroy,
                                 .census = census,

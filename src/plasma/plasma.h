@@ -172,11 +172,7 @@ void rp_window_shift_fields(rp_plasma *plasma, int shift);
 /* Collective. Sets plasma->loader, and opens the files that it will read. It needs no mesh yet. */
 RP_MUST_CHECK rp_status rp_loader_create(rp_plasma *plasma, bool is_restored);
 void rp_list_loader(rp_plasma *plasma);
-void rp_loader_destroy(rp_loader *loader); /* accepts NULL */
-/* Collective. Adds to `counts` [patch id] about how many particles it will hold, and to `listed` those of
- * them that come from beams and lists. Returns the count_key of the largest source, or NULL. A failure is
- * left in the run's error. */
-const char *rp_estimate_particles(rp_loader *loader, double *counts, double *listed);
+void rp_loader_destroy(rp_loader *loader);                    /* accepts NULL */
 RP_MUST_CHECK rp_status rp_load_particles(rp_plasma *plasma); /* collective */
 /* For every step of a run with a window, once the mesh has moved by `shift`. Appends this rank's new
  * particles, in any order. A failure is left in the run's error. */
@@ -188,7 +184,8 @@ void rp_continue_injection(rp_plasma *plasma, int shift, rp_records *arrivals);
 rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run *run);
 
 /* The same for a run that is restored. */
-rp_mesh *rp_plan_saved_mesh(const rp_plasma_config *config, const rp_saved_layout *saved, rp_run *run);
+rp_mesh *rp_plan_saved_mesh(const rp_plasma_config *config, const rp_loader *loader,
+                            const rp_saved_layout *saved, rp_run *run);
 
 /* ---- work.c ---- */
 

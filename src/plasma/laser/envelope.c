@@ -43,6 +43,11 @@ static int64_t chunk_length(const rp_envelope_config *config, int dims)
     return rp_min(config->chunk_length ? config->chunk_length : fitting, file->shape[time_axis(file)]);
 }
 
+double rp_envelope_bytes(const rp_envelope_config *config, int dims)
+{
+    return (double)chunk_length(config, dims) * slice_bytes(&config->file, dims);
+}
+
 static rp_box chunk_from(const rp_envelope_config *config, int dims, int64_t first)
 {
     const int axis = time_axis(&config->file);
@@ -70,7 +75,7 @@ double rp_envelope_peak(const rp_plasma *plasma, const rp_envelope_config *confi
     const rp_comm *comm = plasma->run->comm;
     const int dims = plasma->mesh->grid.dims;
     const int64_t length = chunk_length(config, dims), times = config->file.shape[time_axis(&config->file)];
-    const double bytes = (double)length * slice_bytes(&config->file, dims);
+    const double bytes = rp_envelope_bytes(config, dims);
     double peak_squared = 0.0;
     /* A chunk is held twice while it is read. */
     if (2.0 * bytes > fmin(rp_node_memory() / comm->node_size, rp_process_memory()))

@@ -50,6 +50,7 @@ typedef struct {
     rp_complex *values; /* in device memory */
 } rp_envelope;
 
+double rp_envelope_bytes(const rp_envelope_config *config, int dims); /* of the cache */
 /* Collective. Checks the whole file, and returns the largest modulus in it. Ranks must then agree on errors.
  */
 double rp_envelope_peak(const rp_plasma *plasma, const rp_envelope_config *config);

@@ -108,14 +108,6 @@ static void enclose(rp_box *all, const rp_box *box)
     }
 }
 
-static bool reads_files(const rp_source *source)
-{
-    for (int which = 0; which < RP_SOURCE_PROFILES; which++)
-        if (source->sampled[which])
-            return true;
-    return false;
-}
-
 /* `reach` widens the cells along the window's axis. */
 static void cover_cells(const rp_source *source, const rp_box *cells, int window_axis, double reach)
 {
@@ -143,7 +135,7 @@ static void cover_cells(const rp_source *source, const rp_box *cells, int window
 void rp_prepare_filling(const rp_filling *filling)
 {
     const rp_mesh *mesh = filling->source->plasma->mesh;
-    if (!reads_files(filling->source))
+    if (!rp_reads_profiles(filling->source))
         return;
     rp_box all = {0};
     for (int patch = 0; patch < mesh->patch_count; patch++) {
@@ -239,63 +231,4 @@ void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_records *rec
     const rp_box cells = cells_near(filling, *bins);
     RP_EACH_POINT(cell, cells)
         fill_cell(filling, cell, lab_corner, bins, records);
-}
-
-/* The cells of a patch that are within the bounds, once the window has moved by `shift`. */
-static rp_box patch_cells(const rp_source *source, int64_t patch, int64_t shift)
-{
-    const rp_plasma_config *config = source->plasma->config;
-    const rp_grid *grid = &config->grid;
-    const rp_box domain = {.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}};
-    rp_box cells = rp_box_intersection(rp_patch_box(grid, patch), domain);
-    cells.lo[config->window.axis] += shift;
-    cells.hi[config->window.axis] += shift;
-    return rp_box_intersection(cells, bounded_cells(grid, source->config));
-}
-
-static double count_filled(const rp_source *source, const rp_box *cells)
-{
-    const rp_filling at_start = {.source = source};
-    double filled = 0.0;
-    RP_EACH_POINT(cell, *cells) {
-        double centre[3];
-        find_origin(&at_start, cell, (double[]){0.5, 0.5, 0.5}, centre);
-        filled += rp_is_within_bounds(source->config, centre) &&
-                  rp_profile_at(source, RP_DENSITY, centre) >= source->config->density_min;
-    }
-    return filled;
-}
-
-static void raise_counts(const rp_source *source, int64_t shift, double *counts)
-{
-    const rp_comm *comm = source->plasma->run->comm;
-    const int64_t patches = rp_patch_count(&source->plasma->config->grid);
-    const int64_t share = rp_divide_up(patches, comm->size);
-    const int64_t first = comm->rank * share, end = rp_min(first + share, patches);
-    rp_box all = {0};
-    for (int64_t patch = first; patch < end; patch++) {
-        const rp_box cells = patch_cells(source, patch, shift);
-        enclose(&all, &cells);
-    }
-    cover_cells(source, &all, -1, 0.0);
-#pragma omp parallel for schedule(dynamic)
-    for (int64_t patch = first; patch < end; patch++) {
-        const rp_box cells = patch_cells(source, patch, shift);
-        counts[patch] =
-            fmax(counts[patch], count_filled(source, &cells) * (double)rp_particles_per_cell(source->config));
-    }
-}
-
-/* A window that starts empty will not stay so: it is also looked at halfway through its travel. */
-void rp_estimate_cells(const rp_source *source, double *counts)
-{
-    const rp_plasma_config *config = source->plasma->config;
-    const rp_window_config *window = &config->window;
-    raise_counts(source, 0, counts);
-    if (!source->config->continuous)
-        return;
-    const double time = fmin(config->duration, (double)window->end_step * config->dt) -
-                        fmax((double)window->first_step * config->dt, 0.0);
-    const double travel = window->velocity * fmax(time, 0.0) / config->grid.spacing[window->axis];
-    raise_counts(source, to_cell(0.5 * travel), counts);
 }

@@ -25,7 +25,7 @@ rp_front rp_first_front(const rp_plasma_config *config)
     return (rp_front){.face = face, .position = rises ? grid->hi[axis] : grid->lo[axis], .filled = face};
 }
 
-static bool drift_varies(const rp_source *source)
+bool rp_drift_varies(const rp_source *source)
 {
     return rp_profile_varies(source, RP_MEAN) || rp_profile_varies(source, RP_MEAN + 1) ||
            rp_profile_varies(source, RP_MEAN + 2);
@@ -37,7 +37,7 @@ static void drift_front(rp_source *source)
 {
     const rp_plasma_config *config = source->plasma->config;
     const rp_grid *grid = &config->grid;
-    const bool varies = drift_varies(source);
+    const bool varies = rp_drift_varies(source);
     if (varies && !rp_window_is_active(source->plasma))
         return;
     rp_front *front = &source->front;
@@ -82,7 +82,7 @@ static bool advance_front(rp_source *source, int shift, double *old_filled)
     const int axis = plasma->config->window.axis;
     const double direction = direction_of(plasma->config);
     drift_front(source);
-    const bool escapes = direction * front->drift[axis] > 0.0 && !drift_varies(source);
+    const bool escapes = direction * front->drift[axis] > 0.0 && !rp_drift_varies(source);
     const double wall =
         (double)(plasma->mesh->window_offset + (direction > 0.0 ? plasma->mesh->grid.cells[axis] : 0)) -
         front->drift[axis];
@@ -111,7 +111,7 @@ static rp_filling filling_of(const rp_source *source, double old_filled)
                           .axis = along,
                           .from = fmin(old_filled, source->front.filled),
                           .to = fmax(old_filled, source->front.filled),
-                          .traces = drift_varies(source)};
+                          .traces = rp_drift_varies(source)};
     for (int axis = 0; axis < grid->dims; axis++) {
         filling.part[axis] = source->front.drift[axis];
         filling.whole[axis] =

@@ -75,32 +75,6 @@ void rp_loader_destroy(rp_loader *loader)
     free(loader);
 }
 
-const char *rp_estimate_particles(rp_loader *loader, double *counts, double *listed)
-{
-    const int64_t patches = rp_patch_count(&loader->plasma->config->grid);
-    const char *key = NULL;
-    double most = 0.0;
-    for (int i = 0; i < loader->source_count; i++) {
-        const rp_source *source = &loader->sources[i];
-        double *own = rp_allocate(patches, sizeof *own);
-        if (rp_fills_cells(source->config))
-            rp_estimate_cells(source, own);
-        else
-            rp_estimate_list(source, own);
-        rp_comm_sum_reals(loader->plasma->run->comm, own, patches);
-        double total = 0.0;
-        for (int64_t patch = 0; patch < patches; patch++) {
-            counts[patch] += own[patch];
-            listed[patch] += rp_fills_cells(source->config) ? 0.0 : own[patch];
-            total += own[patch];
-        }
-        free(own);
-        key = total > most ? source->config->count_key : key;
-        most = fmax(most, total);
-    }
-    return key;
-}
-
 typedef struct {
     const rp_loader *loader;
     rp_filling *fillings; /* [source] */

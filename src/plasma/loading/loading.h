@@ -100,6 +100,9 @@ void rp_close_profiles(const rp_source *source);
  * what lies `ahead` of that, in m. */
 void rp_cover_profiles(const rp_source *source, const double lo[3], const double hi[3],
                        const double ahead[3]);
+/* How many values that would be. */
+double rp_profile_points(const rp_source *source, const double lo[3], const double hi[3]);
+bool rp_reads_profiles(const rp_source *source);
 /* 0 outside the file's mesh. */
 double rp_interpolate_profile(const rp_sampled_profile *profile, const double position[3]);
 
@@ -153,8 +156,6 @@ static inline int64_t rp_particles_per_cell(const rp_source_config *config)
 void rp_prepare_filling(const rp_filling *filling);
 /* Appends the particles whose bins lie in a box of the mesh's points. Any thread may call it. */
 void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_records *records);
-/* Sets this rank's share of `counts` [patch id]. */
-void rp_estimate_cells(const rp_source *source, double *counts);
 
 /* ---- lists.c: the sources that do not go by cells. ---- */
 
@@ -177,6 +178,7 @@ rp_listed rp_beam_particle(const rp_source *source, int64_t index);
 
 /* ---- injection.c ---- */
 
+bool rp_drift_varies(const rp_source *source);
 rp_front rp_first_front(const rp_plasma_config *config);
 /* After a shift: moves a front over the whole layers that have come into the window. */
 void rp_add_layers(const rp_plasma *plasma, rp_front *front);

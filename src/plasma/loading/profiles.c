@@ -117,6 +117,26 @@ void rp_cover_profiles(const rp_source *source, const double lo[3], const double
     }
 }
 
+double rp_profile_points(const rp_source *source, const double lo[3], const double hi[3])
+{
+    double points = 0.0;
+    for (int which = 0; which < RP_SOURCE_PROFILES; which++)
+        if (source->sampled[which]) {
+            const rp_box box = points_around(&source->sampled[which]->mesh, lo, hi);
+            points += (double)(box.hi[0] - box.lo[0]) * (double)(box.hi[1] - box.lo[1]) *
+                      (double)(box.hi[2] - box.lo[2]);
+        }
+    return points;
+}
+
+bool rp_reads_profiles(const rp_source *source)
+{
+    for (int which = 0; which < RP_SOURCE_PROFILES; which++)
+        if (source->sampled[which])
+            return true;
+    return false;
+}
+
 /* Linear along each axis. Values at cell centres also hold for the outer halves of the outer cells. */
 double rp_interpolate_profile(const rp_sampled_profile *profile, const double position[3])
 {

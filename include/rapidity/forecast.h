@@ -1,0 +1,28 @@
+/* forecast.h: what a run will take, worked out from its deck alone. */
+#pragma once
+#include "rapidity/base.h"
+
+#include <stdio.h>
+
+/* The peak bytes of one rank. */
+typedef struct {
+    double on_cpu;            /* with the CPU back end */
+    double on_gpu, beside_it; /* with the CUDA back end: on the device, and on the host */
+} rp_memory_need;
+
+typedef struct {
+    double bytes;  /* of one write, on average */
+    bool is_bound; /* it may well be less */
+    bool is_total; /* of all writes together */
+} rp_output_size;
+
+/* The driver fills in the first two members, and supplies `outputs` and the streams. */
+typedef struct {
+    int ranks, threads;
+    int64_t cells, patches;
+    double particles;        /* at step 0 */
+    rp_memory_need memory;   /* of the fullest rank */
+    rp_output_size *outputs; /* [the plan's output] */
+    FILE *facts;             /* for the mode's own lines, as the log has them: "Particles: ..." */
+    FILE *notes;             /* for lines of advice: "Note: ..." */
+} rp_forecast;

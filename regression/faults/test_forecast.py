@@ -1,0 +1,142 @@
+"""What --check foretells, against the run itself."""
+
+import re
+import sys
+
+import numpy as np
+import pytest
+
+import harness
+from decks import (
+    AT_REST,
+    CELL,
+    FIELD_ENERGY,
+    C,
+    Grid,
+    deck,
+    density_for,
+    drifting,
+    faces,
+    lattice,
+    output,
+    scattered,
+    species,
+    thermal,
+    window,
+)
+from forecasts import amount, check
+from lasers import gaussian, laser
+from table_decks import line, phase_space
+
+# A small process in between, since a child starts with its parent's peak.
+MEASURE = (
+    "import os, sys; _, status, used = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0);"
+    "print('peak', 1024 * used.ru_maxrss); sys.exit(status != 0)"
+)
+
+
+def warm_pairs():
+    grid = Grid((32, 32, 32))
+    return grid.setup(4), species("e", scattered(8, 1e20), thermal(0.2)), output(4, "Ex rho T_e")
+
+
+def window_that_fills():
+    grid, attribute = Grid((512, 48)), {"addRealAttributes": "a", "attribute.a(x,y,z,ux,uy,uz,t)": "z"}
+    plasma = species("e", lattice([4, 4], 1), AT_REST, attribute, zmin=grid.hi[1], do_continuous_injection=1)
+    return grid.setup(90), plasma, window(grid, 1, 1)
+
+
+def beam_in_layers():
+    grid = Grid((40, 40, 40))
+    beam = {"injection_style": "gaussian_beam", "npart": 200000, "q_tot": -1e-15}
+    for axis, centre in zip("xyz", (grid.lo + grid.hi) / 2, strict=True):
+        beam |= {f"{axis}_m": centre, f"{axis}_rms": 9 * CELL}
+    return grid.setup(2), faces(["pml"] * 3), species("b", beam, drifting([0, 0, 100]))
+
+
+def large_tables():
+    grid = Grid((16, 16))
+    bins = phase_space("h", "e", grid, {"bin_number_abs": 700, "bin_number_ord": 700})
+    return grid.setup(0), species("e", scattered(50, 1), thermal(0.2)), bins, line("p", grid, 0.1, 0.9, 50000)
+
+
+@pytest.mark.parametrize(
+    ("case", "ranks"),
+    [(warm_pairs, 1), (warm_pairs, 2), (window_that_fills, 1), (beam_in_layers, 1), (large_tables, 1)],
+)
+def test_memory_and_disk(case, ranks, tmp_path):
+    text = deck(*case()).replace("rapidity.patch_size = 8\n", "rapidity.backend = cpu\n")
+    (tmp_path / "deck").write_text(text)
+    foretold = check(text, "--ranks", str(ranks))
+    arguments = ("-S", "-c", MEASURE, harness.PROGRAM, "deck")
+    result = harness.run(None, *arguments, program=sys.executable, folder=tmp_path, ranks=ranks)
+    peak = max(map(int, re.findall(r"peak (\d+)", result.output)))
+    assert peak < amount(foretold, "cpu:") < 1.25 * peak
+    written = sum(path.stat().st_size for path in tmp_path.glob("diags/*/**/*") if path.is_file())
+    if written:  # but for HDF5's own records, and the minus signs in tables
+        assert amount(foretold, "in all:") == pytest.approx(written, rel=0.03)
+
+
+def test_particles_at_the_start_and_in_a_window():
+    grid = Grid((19, 26))
+    bounds = {"xmin": -2.3 * CELL, "zmin": 9.1 * CELL, "zmax": 70.2 * CELL, "do_continuous_injection": 1}
+    slab = species("slab", lattice([2, 3], 1), AT_REST, bounds)
+    disc = species("disc", lattice([2, 2], f"x^2 + (z - {20 * CELL})^2 < {(4.2 * CELL) ** 2}"), AT_REST)
+    text = deck(grid.setup(100), slab, disc, window(grid, 1, 1), output(100, "none"))
+    result, foretold = harness.run(text), check(text)
+    counts = {name: len(particles["id"]) for name, particles in result.dumps()[0].species.items()}
+    assert f"slab: {counts['slab']} at the start, {result.status()['injected']} injected" in foretold
+    assert f"disc: {counts['disc']}\n" in foretold
+
+
+def test_a_trillion_particles_are_sampled():
+    """A ball, and a sheet of one cell in 4096. Random samples would be off by 0.2% and 9%."""
+    grid = Grid((4096, 4096, 4096))
+    radius, centre = 2000 * CELL, (grid.lo + grid.hi) / 2
+    distance = " + ".join(f"({axis} - {at})^2" for axis, at in zip("xyz", centre, strict=True))
+    ball = species("ball", scattered(64, f"{distance} < {radius**2}"), AT_REST)
+    sheet = species("sheet", lattice([1, 1, 1], f"abs(x - {100.5 * CELL}) < {CELL / 2}"), AT_REST)
+    foretold = check(deck(grid.setup(10**12), ball, sheet, FIELD_ENERGY), "--ranks=4096")
+    counts = {name: int(count) for name, count in re.findall(r"(ball|sheet): (\d+)", foretold)}
+    assert counts["ball"] == pytest.approx(64 * 4 / 3 * np.pi * radius**3 / grid.cell_volume, rel=0.01)
+    assert counts["sheet"] == pytest.approx(4096**2, rel=0.3)
+    assert amount(foretold, "cpu:") > 64 * counts["ball"] / 4096
+
+
+@pytest.mark.parametrize(
+    ("phase", "debye_cells", "wave_cells", "remarks"),
+    [
+        (0.1, 0.5, 20, []),
+        (0.6, 0.2, 6, ["period is poorly", "Debye length of e is poorly", "of l is poorly"]),
+    ],
+)
+def test_resolution(phase, debye_cells, wave_cells, remarks):
+    grid = Grid((16, 16))
+    omega, cell = phase / grid.dt, grid.spacing[1]
+    speed = debye_cells * cell * omega / C
+    peak = density_for(omega)
+    plasma = species(
+        "e", lattice([2, 2], f"{peak}*min(1, exp(z/{CELL} - 9))"), thermal(speed / np.sqrt(1 - speed**2))
+    )
+    pulse = laser(
+        "l", [0, 0, 9 * CELL], [0, 0, 1], [0, 1, 0], gaussian(1, 1, 1), wavelength=wave_cells * cell
+    )
+    foretold = check(deck(grid.setup(1), plasma, pulse))
+    assert f"period {2 * np.pi / omega:.3g} s, {2 * np.pi / phase:.3g} steps" in foretold
+    assert f"e: Debye length {debye_cells * cell:.3g} m, {debye_cells} cells" in foretold
+    assert f"l: wavelength {wave_cells * cell:.3g} m, {wave_cells} cells" in foretold
+    assert foretold.count("poorly") == len(remarks)
+    assert all(remark in foretold for remark in remarks)
+
+
+def test_a_run_is_refused_with_the_same_estimate():
+    text = deck(Grid((64, 64)).setup(1), species("e", scattered(10**9, 1), AT_REST))
+    needed = re.search(
+        r"e.num_particles_per_cell: too large for memory: the run needs (\S+) GB", harness.refused(text)
+    )
+    assert 1e9 * float(needed[1]) == pytest.approx(amount(check(text), "cpu:"))
+
+
+@pytest.mark.parametrize("arguments", [("--check", "--ranks"), ("--check", "--ranks", "0"), ("--ranks=2",)])
+def test_a_bad_count_of_ranks_is_refused(arguments):
+    assert "--ranks" in harness.refused(deck(Grid((8,)).setup(1)), *arguments)

@@ -1,0 +1,17 @@
+"""Reads what --check prints."""
+
+import re
+
+from harness import run
+
+UNITS = {"B": 1, "kB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12, "PB": 1e15}
+
+
+def check(text, *arguments):
+    return run(text, "--check", *arguments).output
+
+
+def amount(printed, label):
+    """The bytes that follow a label."""
+    number, unit = re.search(rf"{label} (?:up to )?(\S+) (\w+)", printed).groups()
+    return float(number) * UNITS[unit]

@@ -1,0 +1,131 @@
+/* check.c: validating a deck, and printing its mode's forecast. */
+#include "check.h"
+
+#include "job.h"
+#include "log.h"
+#include "paths.h"
+#include "restart.h"
+
+#include <math.h>
+#include <omp.h>
+#include <stdlib.h>
+
+typedef struct {
+    char text[24];
+} amount;
+
+static amount in_words(double bytes)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    int unit = 0;
+    for (; bytes >= 999.5 && unit + 1 < RP_LENGTH(units); unit++)
+        bytes /= 1000.0;
+    amount words;
+    snprintf(words.text, sizeof words.text, "%.3g %s", bytes, units[unit]);
+    return words;
+}
+
+static double writes_in(const struct rp_slice *slice, int64_t steps)
+{
+    if (slice->period <= 0 || slice->stop < 0)
+        return 0.0;
+    const int64_t first = slice->start < 0 ? rp_wrap(slice->start, slice->period) : slice->start;
+    const int64_t last = rp_min(slice->stop, steps), later = (last - first) / slice->period;
+    return last < first ? 0.0 : 1.0 + (double)later;
+}
+
+/* Where there are too many steps to try each, one that is in several slices counts for each. */
+static double count_writes(const rp_output *output, int64_t steps)
+{
+    const rp_intervals *intervals = &output->intervals;
+    double writes = output->at_end && !rp_intervals_contain(intervals, steps);
+    if (intervals->count > 1 && (double)steps * intervals->count < 1e6) {
+        for (int64_t step = 0; step <= steps; step++)
+            writes += rp_intervals_contain(intervals, step);
+        return writes;
+    }
+    for (int i = 0; i < intervals->count; i++)
+        writes += writes_in(&intervals->slices[i], steps);
+    return fmin(writes, (double)steps + 1.0);
+}
+
+static void print_memory(const rp_forecast *forecast)
+{
+    const rp_memory_need *need = &forecast->memory;
+    if (forecast->ranks == 1)
+        printf("Memory:    at the peak, on 1 rank (--ranks N for more)\n");
+    else
+        printf("Memory:    at the peak, on the fullest of %d ranks\n", forecast->ranks);
+    printf("           cpu: %s\n", in_words(need->on_cpu).text);
+    printf("           cuda: %s on the GPU and %s on the host, beside the driver's own\n",
+           in_words(need->on_gpu).text, in_words(need->beside_it).text);
+}
+
+static void print_disk(const rp_plan *plan, const rp_forecast *forecast)
+{
+    double total = 0.0;
+    bool is_bound = false;
+    for (int i = 0; i < plan->output_count; i++) {
+        const rp_output_size *size = &forecast->outputs[i];
+        const double writes = count_writes(&plan->outputs[i], rp_plan_steps(plan));
+        const double bytes = size->is_total ? size->bytes : writes * size->bytes;
+        printf("%-10s %s: %s%s", i == 0 ? "Disk:" : "", plan->outputs[i].name, size->is_bound ? "up to " : "",
+               in_words(bytes).text);
+        if (!size->is_total)
+            printf(", as %.0f x %s", writes, in_words(size->bytes).text);
+        putchar('\n');
+        total += bytes;
+        is_bound = is_bound || size->is_bound;
+    }
+    if (plan->output_count > 0)
+        printf("           in all: %s%s\n", is_bound ? "up to " : "", in_words(total).text);
+}
+
+static FILE *open_text(char **text, size_t *length)
+{
+    FILE *stream = open_memstream(text, length);
+    if (!stream)
+        rp_out_of_memory(BUFSIZ);
+    return stream;
+}
+
+static void print_forecast(const rp_job *job, int ranks, rp_error *error)
+{
+    char *facts = NULL, *notes = NULL;
+    size_t lengths[2];
+    const int threads = omp_get_max_threads();
+    rp_forecast forecast = {ranks, getenv("OMP_NUM_THREADS") ? threads : (int)rp_max(threads / ranks, 1),
+                            .outputs = rp_allocate(job->plan.output_count, sizeof(rp_output_size)),
+                            .facts = open_text(&facts, &lengths[0]), .notes = open_text(&notes, &lengths[1])};
+    const rp_status status = job->mode->forecast(job->config, &forecast, error);
+    fclose(forecast.facts);
+    fclose(forecast.notes);
+    if (status == RP_OK) {
+        const rp_census census = {.cells = forecast.cells,
+                                  .patches = forecast.patches,
+                                  .particles = llround(fmin(forecast.particles, 0x1p62))};
+        rp_log_plan(job);
+        rp_log_census(&census, ranks);
+        fputs(facts, stdout);
+        print_memory(&forecast);
+        print_disk(&job->plan, &forecast);
+        fputs(notes, stdout);
+        rp_deck_print_notes(job->deck, stdout);
+        puts("The deck is valid.");
+    }
+    free(facts);
+    free(notes);
+    free(forecast.outputs);
+}
+
+rp_status rp_check_deck(int word_count, char *const words[], bool resumes, int ranks, rp_error *error)
+{
+    rp_job job = rp_job_read(word_count, words, resumes);
+    const bool valid = rp_deck_error_count(job.deck) == 0;
+    if (!valid)
+        rp_deck_print_errors(job.deck, stderr);
+    else if (rp_paths_check(&job.plan, error) == RP_OK && rp_restart_preview(&job, error) == RP_OK)
+        print_forecast(&job, ranks, error);
+    rp_job_release(&job);
+    return valid ? error->status : RP_BAD_INPUT;
+}

@@ -1,0 +1,211 @@
+/* forecast.c: the particles, the memory and the output of a run, found by one process without a device. */
+#include "forecast.h"
+
+#include "tables/config.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A larger grid is surveyed in blocks of patches, so that the time stays short. */
+enum { MOST_BLOCKS = 1 << 15, BLOCKS_PER_RANK = 32 };
+
+/* What HDF5 adds to a file, and to each dataset in it. */
+static const double file_bytes = 8e3, dataset_bytes = 1.5e3;
+
+static void merge_patches(rp_grid *grid, int ranks)
+{
+    while (rp_patch_count(grid) > rp_max(MOST_BLOCKS, (int64_t)BLOCKS_PER_RANK * ranks)) {
+        int most = 0;
+        for (int axis = 1; axis < 3; axis++)
+            most = grid->patches[axis] > grid->patches[most] ? axis : most;
+        if (grid->patch_size[most] > INT32_MAX / 2)
+            return;
+        grid->patch_size[most] *= 2;
+        grid->patches[most] = rp_divide_up(grid->patches[most], 2);
+    }
+}
+
+static rp_source_count count_species(const rp_loader *loader, const rp_survey *survey, int species)
+{
+    rp_source_count sum = {0};
+    for (int i = 0; i < loader->source_count; i++)
+        if (loader->sources[i].species == species) {
+            sum.initial += survey->sources[i].initial;
+            sum.injected += survey->sources[i].injected;
+            sum.mean += survey->sources[i].mean;
+            sum.most += survey->sources[i].most;
+        }
+    return sum;
+}
+
+static void describe_particles(const rp_loader *loader, const rp_survey *survey, rp_forecast *forecast)
+{
+    const rp_plasma_config *config = loader->plasma->config;
+    for (int species = 0; species < config->species_count; species++) {
+        const rp_source_count count = count_species(loader, survey, species);
+        forecast->particles += count.initial;
+        fprintf(forecast->facts, "%-10s %s: %.0f", species == 0 ? "Particles:" : "",
+                config->species[species].name, count.initial);
+        if (count.injected > 0.0)
+            fprintf(forecast->facts, " at the start, %.0f injected, up to %.0f at a time", count.injected,
+                    count.most);
+        fputc('\n', forecast->facts);
+        if (count.most + count.injected == 0.0)
+            fprintf(forecast->notes, "Note: no particle of %s was found. Check its bounds and its density.\n",
+                    config->species[species].name);
+    }
+}
+
+/* Raises the forecast's memory to that of the fullest rank. */
+static void share_out(const rp_plasma_config *config, const rp_loader *loader, const rp_survey *survey,
+                      rp_forecast *forecast)
+{
+    int *owner = rp_first_owners(loader->plasma->config, survey, forecast->ranks);
+    rp_share *shares = rp_shares_of(loader, survey, owner, &config->grid, forecast->ranks);
+    for (int rank = 0; rank < forecast->ranks; rank++) {
+        if (rank > 0 && shares[rank].patches == 0.0)
+            continue;
+        forecast->memory =
+            rp_larger_need(forecast->memory, rp_memory_of(config, loader, survey, &shares[rank],
+                                                          forecast->ranks, forecast->threads));
+    }
+    free(shares);
+    free(owner);
+}
+
+/* With the patches where they start, and where the load balance may put them as the window moves on. */
+static void find_memory(const rp_plasma_config *config, const rp_loader *loader, const rp_survey *survey,
+                        rp_forecast *forecast)
+{
+    share_out(config, loader, survey, forecast);
+    for (int place = 0; forecast->ranks > 1 && survey->place_count > 1 && place < survey->place_count;
+         place++) {
+        rp_survey moment = *survey;
+        moment.place_count = 1;
+        moment.particles += place * survey->patch_count;
+        share_out(config, loader, &moment, forecast);
+    }
+}
+
+static double cells_of(const rp_region *region)
+{
+    double cells = 1.0;
+    for (int axis = 0; axis < 3; axis++)
+        cells *= (double)(region->cells.hi[axis] - region->cells.lo[axis]) / (double)region->ratio[axis];
+    return cells;
+}
+
+/* The id, and no position along an axis that the grid lacks. */
+static int columns_of(const rp_plasma_config *config, const rp_plotted_species *plotted)
+{
+    int columns = 1 + config->species[plotted->species].attribute_count;
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        columns += plotted->wanted[RP_COLUMN_POSITION + rp_component_along(config->grid.dims, axis)];
+    for (int column = RP_COLUMN_MOMENTUM; column < RP_COLUMN_COUNT; column++)
+        columns += plotted->wanted[column];
+    for (int c = 0; c < 6; c++)
+        columns += plotted->fields[c];
+    return columns;
+}
+
+static rp_output_size size_of_dump(const rp_plasma_config *config, const rp_loader *loader,
+                                   const rp_survey *survey, const rp_diagnostic_config *diagnostic)
+{
+    enum { SCRAPED_COLUMNS = 6, PATCH_COLUMNS = 8, OTHER_RECORDS = 10 };
+    const bool scrapes = diagnostic->kind == RP_DIAGNOSTIC_SCRAPING;
+    rp_output_size size = {file_bytes, scrapes, scrapes};
+    for (const rp_plotted_field *field = diagnostic->fields;
+         field < diagnostic->fields + diagnostic->field_count; field++)
+        size.bytes += dataset_bytes + sizeof(double) * cells_of(field->is_raw ? &diagnostic->raw_region
+                                                                              : &diagnostic->region);
+    for (int i = 0; i < diagnostic->species_count; i++) {
+        const rp_plotted_species *plotted = &diagnostic->species[i];
+        const rp_source_count count = count_species(loader, survey, plotted->species);
+        const double rows = (scrapes ? count.initial + count.injected : count.mean) * plotted->fraction /
+                            (double)plotted->stride;
+        const int columns = columns_of(config, plotted) + (scrapes ? SCRAPED_COLUMNS : 0);
+        size.bytes +=
+            sizeof(double) * (rows * columns + PATCH_COLUMNS * (double)rp_patch_count(&config->grid)) +
+            dataset_bytes * (columns + OTHER_RECORDS);
+        size.is_bound = size.is_bound || plotted->filter.length || diagnostic->crops_particles;
+    }
+    return size;
+}
+
+/* After the step and the time. */
+static double table_columns(const rp_plasma_config *config, const rp_reduced_config *table)
+{
+    const int groups = config->species_count + 1;
+    const double columns[] = {[RP_TABLE_FIELD_ENERGY] = 3,
+                              [RP_TABLE_FIELD_MOMENTUM] = 3,
+                              [RP_TABLE_FIELD_MAXIMUM] = 8,
+                              [RP_TABLE_FIELD_REDUCTION] = 1,
+                              [RP_TABLE_POYNTING_FLUX] = 4 * config->grid.dims,
+                              [RP_TABLE_PROBE] = 10,
+                              [RP_TABLE_RHO_MAXIMUM] = groups + 1,
+                              [RP_TABLE_PARTICLE_ENERGY] = 2 * groups,
+                              [RP_TABLE_PARTICLE_MOMENTUM] = 6 * groups,
+                              [RP_TABLE_PARTICLE_NUMBER] = 2 * groups,
+                              [RP_TABLE_EXTREMA] = 16,
+                              [RP_TABLE_BEAM] = 22,
+                              [RP_TABLE_HISTOGRAM] = table->histogram.axes[0].count,
+                              [RP_TABLE_TIMESTEP] = 1,
+                              [RP_TABLE_BALANCE_COSTS] = 8.0 * (double)rp_patch_count(&config->grid),
+                              [RP_TABLE_BALANCE_EFFICIENCY] = 1};
+    return columns[table->type];
+}
+
+static rp_output_size size_of_table(const rp_plasma_config *config, const rp_diagnostic_config *diagnostic)
+{
+    const rp_reduced_config *table = diagnostic->reduced;
+    if (table->type == RP_TABLE_HISTOGRAM_2D)
+        return (rp_output_size){.bytes =
+                                    file_bytes + dataset_bytes + 8.0 * rp_histogram_size(&table->histogram)};
+    const double rows =
+        table->type == RP_TABLE_PROBE ? (double)table->probe.counts[0] * (double)table->probe.counts[1] : 1.0;
+    /* "-1." before the digits, with a sign every other time, and "e+00" after them. */
+    const double number = diagnostic->precision + 6.5 + (double)strlen(diagnostic->separator);
+    const double step = log10(config->duration / config->dt + 1.0) + 2.0;
+    return (rp_output_size){.bytes = rows * (step + number * (1 + table_columns(config, table)))};
+}
+
+static void size_outputs(const rp_plasma_config *config, const rp_loader *loader, const rp_survey *survey,
+                         rp_forecast *forecast)
+{
+    for (int output = 0; output < config->diagnostic_count; output++) {
+        const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
+        forecast->outputs[output] = diagnostic->reduced ? size_of_table(config, diagnostic)
+                                                        : size_of_dump(config, loader, survey, diagnostic);
+        if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING)
+            fprintf(
+                forecast->notes,
+                "Note: absorbed particles wait in host memory until %s is written. Only those that a window "
+                "leaves behind are counted above.\n",
+                config->outputs[output].name);
+    }
+}
+
+rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error *error)
+{
+    rp_plasma_config in_blocks = *(const rp_plasma_config *)config;
+    const rp_grid *grid = &in_blocks.grid;
+    forecast->cells = grid->cells[0] * grid->cells[1] * grid->cells[2];
+    forecast->patches = rp_patch_count(grid);
+    merge_patches(&in_blocks.grid, forecast->ranks);
+
+    const rp_comm alone = {.size = 1, .node_size = 1, .threads = 1};
+    rp_run run = {.comm = &alone};
+    rp_plasma plasma = {.config = &in_blocks, .run = &run};
+    if (rp_loader_create(&plasma, false) == RP_OK) {
+        const rp_survey survey = rp_survey_take(plasma.loader);
+        for (int i = 0; i < plasma.loader->source_count; i++)
+            survey.sources[i].most_in_patch *= (double)survey.patch_count / (double)forecast->patches;
+        describe_particles(plasma.loader, &survey, forecast);
+        rp_describe_resolution(plasma.loader, forecast);
+        find_memory(config, plasma.loader, &survey, forecast);
+        size_outputs(config, plasma.loader, &survey, forecast);
+        rp_survey_release(&survey);
+    }
+    rp_loader_destroy(plasma.loader);
+    return run.error.status == RP_OK ? RP_OK : rp_fail(error, run.error.status, "%s", run.error.message);
+}

@@ -1,0 +1,518 @@
+/* memory.c: adding up what lasts through a run, and the largest of the things that come and go. */
+#include "memory.h"
+
+#include "laser/laser.h"
+#include "tables/config.h"
+
+#include "rapidity/constants.h"
+#include "rapidity/exact_sum.h"
+#include "rapidity/physics/probe.h"
+
+#include <stdlib.h>
+
+#define MIB 1048576.0
+
+/* The resident size of the program with Open MPI: alone, among other ranks, and once it has used HDF5. */
+static const double program_bytes = 22.5 * MIB, messaging_bytes = 1.0 * MIB, hdf5_bytes = 9.0 * MIB;
+/* For all that is too small to count. */
+static const double margin = 1.04;
+/* Where MPI-IO gathers the ranks' parts of a file. */
+static const double gathering_bytes = 32.0 * MIB;
+/* Every rank keeps a few numbers for each patch of the whole grid, and some more during output. */
+static const double table_bytes_per_patch = 32.0, output_bytes_per_patch = 150.0;
+/* A patch in a PML lists some 50 boxes of it, and its profiles. */
+static const double pieces_bytes_per_patch = 20000.0;
+/* The batches of a dump: see diagnostics/dump_particles.c and io/hdf_cells.c. */
+static const double batch_particles = 1 << 19, batch_cells = 1 << 20;
+
+typedef struct {
+    int side[3][3]; /* [dims - 1][axis] */
+    double bytes;   /* for each species */
+} tile_kind;
+
+/* See src/cpu/cpu.h and cuda/tiles.cuh. */
+static const tile_kind cpu_tile = {{{64, 1, 1}, {32, 16, 1}, {8, 8, 8}}, 2600.0};
+static const tile_kind gpu_tile = {{{128, 1, 1}, {16, 8, 1}, {8, 4, 4}}, 570.0};
+
+typedef struct {
+    const rp_plasma_config *config;
+    const rp_loader *loader;
+    const rp_survey *survey;
+    const rp_share *share;
+    int ranks, threads;
+    double component;        /* bytes of one component of a field */
+    double particle, record; /* bytes of one, in a back end and outside */
+} estimate;
+
+static rp_memory_need plus(rp_memory_need a, rp_memory_need b)
+{
+    return (rp_memory_need){a.on_cpu + b.on_cpu, a.on_gpu + b.on_gpu, a.beside_it + b.beside_it};
+}
+
+rp_memory_need rp_larger_need(rp_memory_need a, rp_memory_need b)
+{
+    return (rp_memory_need){fmax(a.on_cpu, b.on_cpu), fmax(a.on_gpu, b.on_gpu),
+                            fmax(a.beside_it, b.beside_it)};
+}
+
+static rp_memory_need on_host(double bytes)
+{
+    return (rp_memory_need){bytes, 0.0, bytes};
+}
+
+static rp_memory_need on_device(double bytes)
+{
+    return (rp_memory_need){bytes, bytes, 0.0};
+}
+
+/* On a GPU it has a copy on the host. */
+static rp_memory_need staged(double bytes)
+{
+    return (rp_memory_need){bytes, bytes, bytes};
+}
+
+/* ---- Who holds what. ---- */
+
+static double border_points(const rp_grid *grid, const int *owner, int64_t patch, int ghosts)
+{
+    const int64_t column[3] = {patch % grid->patches[0], patch / grid->patches[0] % grid->patches[1],
+                               patch / grid->patches[0] / grid->patches[1]};
+    double points = 0.0;
+    for (int face = 0; face < 2 * grid->dims; face++) {
+        const int axis = face / 2;
+        int64_t next[3] = {column[0], column[1], column[2]};
+        next[axis] = rp_wrap(column[axis] + (face % 2 ? 1 : -1), grid->patches[axis]);
+        const bool wraps = column[axis] == (face % 2 ? grid->patches[axis] - 1 : 0);
+        if ((wraps && !grid->periodic[axis]) || owner[rp_patch_id(grid, next)] == owner[patch])
+            continue;
+        double area = 1.0;
+        for (int across = 0; across < grid->dims; across++)
+            area *= across == axis ? 1.0 : grid->patch_size[across] + 2.0 * ghosts;
+        points += area;
+    }
+    return points;
+}
+
+static double patches_within(const rp_grid *coarse, int64_t patch, const rp_grid *grid)
+{
+    const rp_box box = rp_patch_box(coarse, patch);
+    double count = 1.0;
+    for (int axis = 0; axis < grid->dims; axis++)
+        count *=
+            (double)(rp_column_of(grid, axis, box.hi[axis] - 1) + 1 - rp_column_of(grid, axis, box.lo[axis]));
+    return count;
+}
+
+rp_share *rp_shares_of(const rp_loader *loader, const rp_survey *survey, const int *owner,
+                       const rp_grid *grid, int ranks)
+{
+    const rp_plasma_config *config = loader->plasma->config;
+    const int ghosts = rp_plasma_ghosts(config);
+    const bool has_layers = rp_has_face(config, RP_FACE_PML);
+    rp_share *shares = rp_allocate(ranks, sizeof *shares);
+    for (int64_t patch = 0; patch < survey->patch_count; patch++) {
+        rp_share *share = &shares[owner[patch]];
+        const double patches = patches_within(&config->grid, patch, grid);
+        share->patches += patches;
+        share->layer_patches += has_layers && rp_layer_points(config, patch) > 0 ? patches : 0.0;
+        share->border_points += border_points(&config->grid, owner, patch, ghosts);
+        share->listed += survey->listed[patch];
+    }
+    for (int place = 0; place < survey->place_count; place++) {
+        double *held = rp_allocate(ranks, sizeof *held);
+        for (int64_t patch = 0; patch < survey->patch_count; patch++)
+            held[owner[patch]] += survey->particles[place * survey->patch_count + patch];
+        for (int rank = 0; rank < ranks; rank++)
+            shares[rank].particles = fmax(shares[rank].particles, held[rank]);
+        free(held);
+    }
+    return shares;
+}
+
+/* ---- What lasts. ---- */
+
+static rp_memory_need of_fields(const estimate *run)
+{
+    const rp_plasma_config *config = run->config;
+    const double slack = config->window.moves ? 6.0 / 16.0 : 0.0; /* see window.c */
+    const int others = (config->gather == RP_GATHER_NODAL ? 6 : 0) + (rp_model_species_count(config) ? 6 : 0);
+    const double split = run->share->layer_patches / fmax(run->share->patches, 1.0);
+    return on_device(run->component * (6.0 + slack + others + split * (6.0 + slack)) +
+                     run->share->layer_patches * pieces_bytes_per_patch);
+}
+
+/* An exchange's list of boxes, its draft of that, and its messages each way. */
+static rp_memory_need of_exchange(const estimate *run, rp_halo halo)
+{
+    const rp_grid *grid = &run->config->grid;
+    const int layers = halo.below + halo.above + halo.reach_below + halo.reach_above;
+    double boxes = run->share->patches * halo.component_count;
+    for (int axis = 0; axis < grid->dims; axis++)
+        boxes *= 1.0 + 2.0 * (double)rp_divide_up(rp_plasma_ghosts(run->config), grid->patch_size[axis]);
+    const double list = boxes * sizeof(rp_transfer) * (run->ranks > 1 ? 1.5 : 1.0);
+    return plus(plus(on_device(list), on_host(0.5 * list)),
+                staged(run->share->border_points * layers * halo.component_count * sizeof(double)));
+}
+
+static rp_halo deposit_halo(const estimate *run, int components)
+{
+    return rp_deposit_halo(run->config, rp_model_species_count(run->config) ? components : 0,
+                           (rp_symmetry[3]){{0}});
+}
+
+static double tile_count(const estimate *run, const tile_kind *tile)
+{
+    const rp_plasma_config *config = run->config;
+    const rp_grid *grid = &config->grid;
+    double tiles = run->share->patches;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int side = tile->side[grid->dims - 1][axis];
+        const int overhang = config->window.moves && axis == config->window.axis ? side - 1 : 0;
+        /* The last patch also holds the nodes on a wall. */
+        tiles *= (double)rp_divide_up(grid->patch_size[axis] + overhang, side) +
+                 (grid->periodic[axis] ? 0.0 : 1.0 / (double)grid->patches[axis]);
+    }
+    return tiles;
+}
+
+/* From 0 for a lattice that stays as it is, to 1 where the counts of the cells become Poisson's. Thermal
+ * motion stirs all of a plasma. A laser or an instability stirs part of it, in tens or hundreds of steps. */
+static double disorder(const estimate *run, const rp_source *source)
+{
+    const rp_plasma_config *config = run->config;
+    const rp_source_config *loading = source->config;
+    if (loading->loading != RP_LOAD_LATTICE)
+        return 1.0;
+    if (!config->species[source->species].pushed)
+        return 0.0;
+    const double steps = config->duration / config->dt;
+    double stirred = fmin(0.5, steps * (config->laser_count ? 0.01 : 0.002));
+    for (int c = 0; c < 3; c++) {
+        const double spread = loading->profiles[RP_SPREAD + c].constant;
+        const bool varies =
+            rp_profile_varies(source, RP_SPREAD + c) || rp_profile_varies(source, RP_MEAN + c);
+        stirred += steps * (varies ? 0.1 : loading->distribution == RP_JUTTNER ? sqrt(spread) : spread) / 3.0;
+    }
+    return fmin(1.0, stirred);
+}
+
+/* The v / c of particles that keep filling tiles and leaving them empty. An even stream counts for little. */
+static double streaming(const estimate *run, int source)
+{
+    const rp_source_config *config = run->loader->sources[source].config;
+    if (!rp_fills_cells(config)) /* the rest is the room that it was loaded in */
+        return 0.4;
+    const int64_t *cells = run->config->grid.cells;
+    const double everywhere =
+        (double)(cells[0] * cells[1] * cells[2]) * (double)rp_particles_per_cell(config);
+    const rp_profile *mean = &config->profiles[RP_MEAN];
+    const double u = hypot(mean[0].constant, hypot(mean[1].constant, mean[2].constant));
+    return u / hypot(1.0, u) * (run->survey->sources[source].most < 0.9 * everywhere ? 1.0 : 0.3);
+}
+
+/* A list that is no Gaussian beam is taken to fill a few tiles of its fullest patch. */
+static double fullest_tile(const estimate *run, int source)
+{
+    const rp_source_config *config = run->loader->sources[source].config;
+    const rp_source_count *count = &run->survey->sources[source];
+    const rp_grid *grid = &run->config->grid;
+    if (!rp_fills_cells(config) && config->loading != RP_LOAD_BEAM)
+        return count->most_in_patch / 4.0;
+    double particles = rp_fills_cells(config) ? (double)rp_particles_per_cell(config) : count->most;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const double side = cpu_tile.side[grid->dims - 1][axis];
+        const double width = sqrt(8.0) * config->beam.rms[rp_component_along(grid->dims, axis)];
+        particles *= rp_fills_cells(config) ? side : erf(side * grid->spacing[axis] / width);
+    }
+    return fmin(particles, count->most_in_patch);
+}
+
+/* Of a source's particles, those on this rank: beams and plasma are each taken to be mixed evenly. */
+static double held_of(const estimate *run, int source)
+{
+    const bool fills_cells = rp_fills_cells(run->loader->sources[source].config);
+    double alike = 0.0;
+    for (int i = 0; i < run->loader->source_count; i++)
+        alike += rp_fills_cells(run->loader->sources[i].config) == fills_cells ? run->survey->sources[i].most
+                                                                               : 0.0;
+    const double held = fills_cells ? run->share->particles - run->share->listed : run->share->listed;
+    return held * run->survey->sources[source].most / fmax(alike, 1.0);
+}
+
+/* The room for a particle, in particles. Rows are as deep as the fuller bins, the rest is loose, and the heap
+ * gets gaps as tiles change: see src/cpu/population.c. The factors are fitted to measurements. */
+static double cpu_places(int dims, double per_cell, double disorder, double streaming)
+{
+    return 1.1 + disorder * (0.05 + (dims == 3 ? 1.45 : 1.0) / sqrt(per_cell)) + 1.3 * streaming;
+}
+
+/* See choose_depths in cuda/storage.cu: the sixth fullest of 32 cells, and room to spare. */
+static double gpu_slots(double per_cell, double disorder)
+{
+    const double used = per_cell + disorder * sqrt(per_cell);
+    return ceil(used + 1.5 * sqrt(used)) / per_cell;
+}
+
+/* A beam's bins hold any number. */
+static const double beam_per_cell = 16.0;
+
+/* `passing` gets what a GPU needs while it loads a species, or plans its slots anew. */
+static rp_memory_need of_particles(const estimate *run, rp_memory_need *passing)
+{
+    const int species_count = rp_model_species_count(run->config);
+    const double loose = run->particle + 9.0;
+    rp_memory_need need = {species_count * tile_count(run, &cpu_tile) * cpu_tile.bytes,
+                           species_count * tile_count(run, &gpu_tile) * gpu_tile.bytes, 0.0};
+    double second_copy = 0.0, batch = 0.0;
+    for (int i = 0; run->survey && i < run->loader->source_count; i++) {
+        const rp_source *source = &run->loader->sources[i];
+        if (i > 0 && source[-1].species != source->species)
+            second_copy = batch = 0.0;
+        const bool fills_cells = rp_fills_cells(source->config);
+        const double per_cell = fills_cells ? (double)rp_particles_per_cell(source->config) : beam_per_cell;
+        const double held = held_of(run, i), stirred = disorder(run, source);
+        const double slots = gpu_slots(per_cell, stirred) * (run->particle + 1.0);
+        need.on_cpu +=
+            held * run->particle * cpu_places(run->config->grid.dims, per_cell, stirred, streaming(run, i));
+        /* A thread holds a tile up to three times while it loads it, moves it or arranges it anew. */
+        need.on_cpu += fmin(held, run->threads * fullest_tile(run, i)) * 3.0 * run->record;
+        need.on_gpu +=
+            held * (slots + (0.16 + 0.3 * stirred + (fills_cells ? streaming(run, i) : 1.0)) * loose);
+        second_copy += held * fmax(slots, 1.25 * loose);
+        batch +=
+            fmin(held, fills_cells ? 256.0 * 128.0 * per_cell : held) * run->record; /* cuda/records.cu */
+        *passing = rp_larger_need(*passing, (rp_memory_need){0.0, second_copy + 1.5 * batch, 2.0 * batch});
+    }
+    return need;
+}
+
+/* In a step, at most those of one layer of cells go to other ranks, through three lists. */
+static rp_memory_need of_migration(const estimate *run)
+{
+    const rp_grid *grid = &run->config->grid;
+    const double points =
+        run->share->patches * grid->patch_size[0] * (double)grid->patch_size[1] * grid->patch_size[2];
+    const double layer = fmin(1.0, run->share->border_points / fmax(points, 1.0));
+    const double bytes =
+        (run->config->window.moves ? 0.5 : 0.1) * layer * run->share->particles * run->record;
+    return (rp_memory_need){3.0 * bytes, 1.5 * bytes, 3.0 * bytes};
+}
+
+/* An antenna's sheet crosses few ranks. A part of a lasy file is held twice while it is read. */
+static rp_memory_need of_lasers(const estimate *run)
+{
+    const rp_plasma_config *config = run->config;
+    const double crossed = pow(run->ranks, 1.0 - 1.0 / config->grid.dims);
+    rp_memory_need need = {0};
+    for (const rp_laser_config *laser = config->lasers; laser < config->lasers + config->laser_count;
+         laser++) {
+        const rp_box sites = rp_sheet_of(laser, &config->grid).sites;
+        const double particles =
+            2.0 * (double)(sites.hi[0] - sites.lo[0]) * (double)(sites.hi[1] - sites.lo[1]);
+        const double chunk =
+            laser->kind == RP_PULSE_TABLE ? rp_envelope_bytes(&laser->envelope, config->grid.dims) : 0.0;
+        const double bytes = chunk + particles * fmin(1.0, 2.0 / crossed) * 1.5 * run->record;
+        need = plus(need, plus(on_device(bytes), on_host(bytes)));
+    }
+    return need;
+}
+
+/* A rank reads one box around all of its patches. */
+static rp_memory_need of_profiles(const estimate *run)
+{
+    const rp_grid *grid = &run->config->grid;
+    double lo[3], hi[3], points = 0.0;
+    rp_grid_position(grid, (double[]){0.0, 0.0, 0.0}, lo);
+    rp_grid_position(grid, (double[]){(double)grid->cells[0], (double)grid->cells[1], (double)grid->cells[2]},
+                     hi);
+    for (int i = 0; i < run->loader->source_count; i++)
+        points += rp_profile_points(&run->loader->sources[i], lo, hi);
+    return on_host(points * sizeof(double) *
+                   fmin(1.0, 3.0 * run->share->patches / (double)rp_patch_count(grid)));
+}
+
+/* ---- Output. ---- */
+
+/* The work space of the most demanding field; see diagnostics/derived_fields.h. */
+static rp_memory_need of_plotted_fields(const estimate *run, const rp_diagnostic_config *diagnostic)
+{
+    int components = 0;
+    for (const rp_plotted_field *field = diagnostic->fields;
+         field < diagnostic->fields + diagnostic->field_count; field++)
+        components = (int)rp_max(components, field->kind == RP_PLOT_TEMPERATURE ? 4 : 2 + field->averages);
+    if (components == 0)
+        return (rp_memory_need){0};
+    const double packed = fmin(run->component, batch_cells * sizeof(double));
+    const rp_memory_need need = {components * run->component + packed, components * run->component,
+                                 run->component + packed};
+    return plus(need, of_exchange(run, deposit_halo(run, 1)));
+}
+
+static rp_memory_need of_plotted_species(const estimate *run, const rp_plotted_species *plotted)
+{
+    double held = 0.0, in_patch = 0.0;
+    for (int i = 0; run->survey && i < run->loader->source_count; i++)
+        if (run->loader->sources[i].species == plotted->species) {
+            held += held_of(run, i);
+            in_patch += run->survey->sources[i].most_in_patch;
+        }
+    const double batch = fmin(held, fmax(batch_particles, in_patch));
+    const double written = batch * plotted->fraction / (double)plotted->stride;
+    int fields = 0;
+    for (int c = 0; c < 6; c++)
+        fields += plotted->fields[c];
+    const double probed = fields ? written * (sizeof(rp_probe_site) + 6 * sizeof(double)) : 0.0;
+    const int columns = RP_COLUMN_COUNT + 1 + run->config->species[plotted->species].attribute_count + fields;
+    return plus(on_host(batch * run->record + written * columns * sizeof(double) + probed),
+                (rp_memory_need){0.0, 1.5 * batch * run->record + probed, 0.0});
+}
+
+/* Only what a window leaves behind can be foreseen. It falls to the ranks at the window's rear. */
+static rp_memory_need of_scraped(const estimate *run, int output)
+{
+    const rp_plasma_config *config = run->config;
+    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
+    const rp_intervals *intervals = &config->outputs[output].intervals;
+    const double steps = fmax(config->duration / config->dt, 1.0);
+    double waited = steps, particles = 0.0;
+    for (int i = 0; i < intervals->count; i++)
+        if (intervals->slices[i].period > 0 && (double)intervals->slices[i].stop >= steps)
+            waited = fmin(waited, (double)rp_max(intervals->slices[i].period, intervals->slices[i].start));
+    const double lengths = fabs(rp_window_travel(config)) / (double)config->grid.cells[config->window.axis];
+    for (int i = 0; run->survey && i < run->loader->source_count; i++)
+        for (int plotted = 0; plotted < diagnostic->species_count; plotted++) {
+            const int species = diagnostic->species[plotted].species;
+            if (run->loader->sources[i].species == species &&
+                rp_fills_cells(run->loader->sources[i].config) &&
+                config->walls.species[species].saved[config->window.axis][config->window.velocity < 0.0])
+                particles += fmin(run->survey->sources[i].most * lengths * waited / steps,
+                                  run->survey->sources[i].initial + run->survey->sources[i].injected);
+        }
+    const double at_rear = pow(run->ranks, 1.0 - 1.0 / config->grid.dims);
+    return on_host(particles * fmin(1.0, 2.0 / at_rear) * (2.0 * run->record + 24.0 * sizeof(double)));
+}
+
+/* Rank 0 holds a row's numbers and their text; that is copied as it grows. */
+static double row_bytes(const rp_diagnostic_config *diagnostic, double values)
+{
+    return values * (sizeof(double) + 2.0 * (diagnostic->precision + 8.0));
+}
+
+/* Those of a species are filled together, and by each thread apart; see src/cpu/reductions.c. */
+static rp_memory_need of_histogram(const estimate *run, const rp_diagnostic_config *diagnostic)
+{
+    const rp_reduced_config *table = diagnostic->reduced;
+    const double own = rp_histogram_size(&table->histogram);
+    double bins = 0.0;
+    for (int output = 0; output < run->config->diagnostic_count; output++) {
+        const rp_reduced_config *other = run->config->diagnostics[output].reduced;
+        if (other && rp_is_histogram(other->type) && other->species == table->species)
+            bins += rp_histogram_size(&other->histogram);
+    }
+    bins = fmin(bins, fmax(own, 0x1p22));
+    const double copies = fmin(run->threads, ceil(0x1p23 / bins));
+    const rp_memory_need filling = {bins * (copies * sizeof(rp_exact_sum) + 8.0), 1.5 * bins * 8.0,
+                                    bins * (sizeof(rp_exact_sum) + 16.0)};
+    return plus(filling, on_host(table->type == RP_TABLE_HISTOGRAM ? row_bytes(diagnostic, 3.0 * own) : 0.0));
+}
+
+/* Adds what a table keeps to `lasting`, and returns what it needs for a moment. */
+static rp_memory_need of_table(const estimate *run, const rp_diagnostic_config *diagnostic,
+                               rp_memory_need *lasting)
+{
+    const rp_reduced_config *table = diagnostic->reduced;
+    if (table->type == RP_TABLE_PROBE) {
+        const double points = (double)table->probe.counts[0] * (double)table->probe.counts[1];
+        const double site = sizeof(rp_probe_site), quantities = 7.0 * sizeof(double);
+        *lasting =
+            plus(*lasting, on_host(points * (site + sizeof(int64_t) + table->probe.integrates * quantities)));
+        return plus(on_host(row_bytes(diagnostic, 12.0 * points)),
+                    (rp_memory_need){0.0, points * (site + quantities), 0.0});
+    }
+    if (rp_is_histogram(table->type))
+        return of_histogram(run, diagnostic);
+    if (table->type == RP_TABLE_BALANCE_COSTS) /* eight columns for a patch, each with a name */
+        return on_host(row_bytes(diagnostic, 3.0 * 8.0 * (double)rp_patch_count(&run->config->grid)));
+    if (table->type == RP_TABLE_RHO_MAXIMUM)
+        return plus(on_device(2.0 * run->component), of_exchange(run, deposit_halo(run, 1)));
+    return (rp_memory_need){0};
+}
+
+static rp_memory_need of_output(const estimate *run, int output, rp_memory_need *lasting)
+{
+    const rp_diagnostic_config *diagnostic = &run->config->diagnostics[output];
+    if (diagnostic->reduced)
+        return of_table(run, diagnostic, lasting);
+    if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING) {
+        *lasting = plus(*lasting, of_scraped(run, output));
+        return (rp_memory_need){0};
+    }
+    rp_memory_need need = of_plotted_fields(run, diagnostic);
+    if (run->ranks > 1 && diagnostic->field_count)
+        need = plus(need, on_host(fmin(gathering_bytes, run->ranks * run->component)));
+    for (int i = 0; i < diagnostic->species_count; i++)
+        need = rp_larger_need(need, of_plotted_species(run, &diagnostic->species[i]));
+    return need;
+}
+
+static bool uses_hdf5(const estimate *run)
+{
+    bool uses = false;
+    for (int i = 0; i < run->config->diagnostic_count; i++) {
+        const rp_reduced_config *table = run->config->diagnostics[i].reduced;
+        uses = uses || !table || table->type == RP_TABLE_HISTOGRAM_2D;
+    }
+    for (int i = 0; i < run->loader->source_count; i++)
+        uses = uses || run->loader->sources[i].file || rp_reads_profiles(&run->loader->sources[i]);
+    for (int i = 0; i < run->config->laser_count; i++)
+        uses = uses || run->config->lasers[i].kind == RP_PULSE_TABLE;
+    return uses;
+}
+
+static rp_memory_need of_program(const estimate *run)
+{
+    const double per_patch = table_bytes_per_patch + (run->survey ? 8.0 * run->survey->place_count : 0.0) +
+                             (run->config->diagnostic_count ? output_bytes_per_patch : 0.0);
+    const double patches = (double)rp_patch_count(&run->config->grid);
+    return plus(on_host(program_bytes + (run->ranks > 1 ? messaging_bytes : 0.0) +
+                        (uses_hdf5(run) ? hdf5_bytes : 0.0) + per_patch * patches),
+                (rp_memory_need){0.0, sizeof(int) * patches, 0.0});
+}
+
+rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loader, const rp_survey *survey,
+                            const rp_share *share, int ranks, int threads)
+{
+    const rp_layout layout = rp_layout_of(&config->grid, rp_plasma_ghosts(config), 1);
+    const int attributes = rp_attribute_count(config);
+    const estimate run = {config,
+                          loader,
+                          survey,
+                          share,
+                          ranks,
+                          threads,
+                          .component = share->patches * (double)layout.patch_stride * sizeof(double),
+                          .particle = (double)attributes * sizeof(double),
+                          .record = (double)rp_record_size(attributes)};
+    /* Beams are loaded as records, with an index of three words; the CPU then has not yet touched the
+     * current, nor the room that they stream through. The divergence of B takes a component. */
+    const double loaded = share->listed * (run.record + 24.0);
+    rp_memory_need passing = {fmax(loaded - share->listed * run.particle - 6.0 * run.component, 0.0), 0.0,
+                              loaded};
+    if (config->refuse_divergent_b && config->initial[3].function.length)
+        passing = rp_larger_need(passing, on_device(run.component));
+    const rp_memory_need parts[] = {of_program(&run),
+                                    of_fields(&run),
+                                    of_exchange(&run, rp_field_halo(config)),
+                                    of_exchange(&run, deposit_halo(&run, 3)),
+                                    of_particles(&run, &passing),
+                                    of_migration(&run),
+                                    of_lasers(&run),
+                                    of_profiles(&run)};
+    rp_memory_need lasting = {0};
+    for (int part = 0; part < RP_LENGTH(parts); part++)
+        lasting = plus(lasting, parts[part]);
+    for (int output = 0; output < config->diagnostic_count; output++)
+        passing = rp_larger_need(passing, of_output(&run, output, &lasting));
+    const rp_memory_need need = plus(lasting, passing);
+    return (rp_memory_need){margin * need.on_cpu, margin * need.on_gpu, margin * need.beside_it};
+}
