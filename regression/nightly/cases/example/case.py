@@ -63,22 +63,39 @@ def grows(trial: Trial, run: Run, column: str, rate: float, least: float) -> Non
     slope = np.polyfit(time[start:end], np.log(energy[start:end]), 1)[0]
     plot = Plot("growth rate times t", f"energy of {column[0]} over its peak", log=True)
     plot.add("run", time, np.where(energy > 1e-7, energy, np.nan))
-    plot.add("fastest cold mode", time[end] + np.array([-3, 1]), energy[end] * np.exp([-6, 2]), "reference")
-    trial.between("Growth rate over the fastest cold mode's", slope / 2, least, 1, plot)
+    plot.add("fastest mode", time[end] + np.array([-3, 1]), energy[end] * np.exp([-6, 2]), "reference")
+    trial.between("Growth rate over the fastest mode's", slope / 2, least, 1, plot)
 
 
 def two_stream(trial: Trial, run: Run) -> None:
     conserves_energy(trial, run)
-    # Noise also seeds the box's other unstable modes, of which that with half the wavenumber grows at 0.72.
-    grows(trial, run, "E_lev0", plasma_frequency(0.5e24 / 1.04**1.5) / 2, least=0.72)
+    # Noise also seeds the box's other unstable modes, of which that with half the wavenumber grows at 0.74.
+    grows(trial, run, "E_lev0", plasma_frequency(0.5e24 / 1.04**1.5) / 2, least=0.73)
+
+
+def weibel_rate(across: float, along: float) -> float:
+    """The fastest growth, over omega_p, of a plasma with these spreads of u across the wave and along it.
+
+    With omega = i rate and c = 1, a mode has rate^2 + k^2 + <(1 + v_y^2 (k^2 + rate^2) / (omega - k v_z)^2)
+    / gamma> = 0. The mean is a Gauss-Hermite sum.
+    """
+    nodes, weights = np.polynomial.hermite_e.hermegauss(24)
+    ux, uy, uz = np.meshgrid(along * nodes, across * nodes, along * nodes, indexing="ij")
+    lorentz = np.sqrt(1 + ux**2 + uy**2 + uz**2)
+    shares = np.einsum("i,j,k", weights, weights, weights) / weights.sum() ** 3
+
+    def grows_faster(rate: float, k: float) -> bool:
+        response = 1 + uy**2 * (k**2 + rate**2) / (1j * rate * lorentz - k * uz) ** 2
+        return bool(rate**2 + k**2 + np.sum(shares * response.real / lorentz) < 0)
+
+    modes = np.linspace(0.5, 2, 16)
+    return next(float(r) for r in np.arange(across, 0, -0.002) if any(grows_faster(r, k) for k in modes))
 
 
 def weibel(trial: Trial, run: Run) -> None:
     conserves_energy(trial, run)
-    # Cold beams with the plasma's u = 0.6 grow at omega_p v / sqrt(gamma). A spread in the plane slows that
-    # down, but one a sixth as large leaves more than a third.
-    lorentz = np.hypot(1, 0.6)
-    grows(trial, run, "B_lev0", plasma_frequency(1e24) * 0.6 / lorentz**1.5, least=1 / 3)
+    # Noise seeds slower modes too, and is so strong that the growth is seen only as it begins to saturate.
+    grows(trial, run, "B_lev0", plasma_frequency(1e24) * weibel_rate(0.6, 0.1), least=0.5)
 
 
 def wakefield(density: float, trial: Trial, run: Run) -> None:
