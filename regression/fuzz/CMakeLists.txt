@@ -5,3 +5,7 @@ foreach(fuzzer fuzz_deck fuzz_expression)
   target_link_libraries(${fuzzer} PRIVATE rapidity_core)
   target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
 endforeach()
+
+# Tracing the comparisons of the spelling hints would take nine tenths of the time.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/deck/spelling.c DIRECTORY ${PROJECT_SOURCE_DIR}
+  PROPERTIES COMPILE_OPTIONS "-O2;-fno-sanitize=fuzzer-no-link")

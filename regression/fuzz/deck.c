@@ -2,6 +2,8 @@
 #include "../../src/driver/job.h"
 #include "fuzzer.h"
 
+#include <ctype.h>
+
 /* Such a deck would have other files of this machine read. */
 static bool may_name_a_file(const uint8_t *data, size_t size)
 {
@@ -26,3 +28,29 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     close(file.descriptor);
     return 0;
 }
+
+/* NOLINTBEGIN(readability-identifier-naming): libFuzzer's names. */
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t most);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed);
+
+/* Most changes of a byte only misspell a key. So three in four put an extreme value in place of a number. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
+{
+    static const char *const extremes[] = {"0",     "-1",     "1",      "2147483647", "2147483648",
+                                           "1e9",   "4e18",   "-9e18",  "1e19",       "1e-300",
+                                           "1e150", "1e308",  "-1e308", "5e-324",     "9223372036854775807"};
+    size_t start = size ? (size_t)rand_r(&seed) % size : 0;
+    while (start < size && !(start > 0 && data[start - 1] == ' ' && (isdigit(data[start]) || data[start] == '-')))
+        start++;
+    size_t end = start;
+    while (end < size && !isspace(data[end]))
+        end++;
+    const char *value = extremes[rand_r(&seed) % RP_LENGTH(extremes)];
+    const size_t length = strlen(value), new_size = size - (end - start) + length;
+    if (start == size || new_size > most || rand_r(&seed) % 4 == 0)
+        return LLVMFuzzerMutate(data, size, most);
+    memmove(data + start + length, data + end, size - end);
+    memcpy(data + start, value, length); /* NOLINT(bugprone-not-null-terminated-result): no string */
+    return new_size;
+}
+/* NOLINTEND(readability-identifier-naming) */

@@ -44,7 +44,7 @@ def svg(plot: Plot) -> bytes:
             axes.set_yscale("log", nonpositive="mask")
             axes.yaxis.set_major_formatter(lambda value, _: f"{value:.3g}")
             low, high = axes.get_ylim()
-            axes.set_ylim(min(low, high / 100), high)  # at least two labelled decades
+            axes.set_ylim(min(low, high / 100), 1.5 * high)  # at least two labelled decades
             axes.yaxis.set_minor_formatter(NullFormatter())
         if all(x.is_integer() for series in shown for x in series.x):
             axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, min_n_ticks=1))

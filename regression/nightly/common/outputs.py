@@ -26,9 +26,8 @@ class Comparison:
 def result_files(run: Run) -> set[Path]:
     """Dumps and tables."""
     diags = Path(run.folder, "diags")
-    return {
-        path.relative_to(diags) for path in (*diags.rglob("openpmd_*.h5"), *diags.glob("reducedfiles/*.txt"))
-    }
+    paths = (*diags.rglob("openpmd_*.h5"), *diags.glob("reducedfiles/*.txt"))
+    return {path.relative_to(diags) for path in paths}
 
 
 def arrays(path: Path) -> Arrays:

@@ -11,6 +11,7 @@ from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors, unaccoun
 from nightly.common.outputs import compare, first_difference
 from nightly.common.random_decks import draw
 from nightly.common.random_decks.dice import Dice
+from nightly.common.restarts import rewind
 from nightly.results import Plot
 from nightly.trial import Run, Trial
 
@@ -57,7 +58,8 @@ class Judge:
         self.balance = Property("Every particle is accounted for", "particles made")
         self.gauss = Property("Gauss's law", "change of the residual per step", GAUSS_ROUND_OFF_PER_STEP)
         self.ranks = Property("Same bits on other ranks and threads", "values compared")
-        self.properties = (self.ends, self.balance, self.gauss, self.ranks)
+        self.restart = Property("Same bits across a restart", "values compared")
+        self.properties = (self.ends, self.balance, self.gauss, self.ranks, self.restart)
 
     def failed_seeds(self) -> set[int]:
         return {seed for each in self.properties for seed in each.failures}
@@ -96,6 +98,9 @@ class Judge:
             seed, "ranks", ranks=dice.randint(2, 5), threads=dice.pick(1, 1, 2, 3), backend="cpu"
         )
         self.note_same_bits(seed, self.ranks, other, reference)
+        restart = rewind(other, self.trial.folder / f"{seed}/restart", drawn.checkpoint)
+        resumed = self.run(seed, "restart", restart, ranks=dice.pick(1, 1, 1, 2, 3), backend="cpu")
+        self.note_same_bits(seed, self.restart, resumed, other)
 
 
 def check_random_decks(trial: Trial, **options: Any) -> None:

@@ -1,4 +1,4 @@
-"""Seeded random decks run, keep Gauss's law and their particles, and give the same bits on any ranks."""
+"""Random decks keep Gauss's law and their particles, and their bits on any ranks and across a restart."""
 
 from nightly.case import Case
 from nightly.common.properties import check_random_decks

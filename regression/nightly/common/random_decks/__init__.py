@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from decks import deck
 from nightly.common.random_decks import diagnostics, fields, particles
 from nightly.common.random_decks.dice import Dice
+from restarts import checkpoints
 
 
 @dataclass(frozen=True)
 class RandomDeck:
     text: str
-    steps: int
+    checkpoint: int  # the step at which the series "chk" has one
     gauss_margins: list[int] | None  # None where Gauss's law does not hold
     hidden_charge: float  # C/m^3: that of the antennas' pairs, which no dump shows since they cancel
 
@@ -20,6 +21,7 @@ def draw(seed: int) -> RandomDeck:
     domain = fields.draw_domain(dice)
     lasers = [fields.laser(dice, domain, f"laser{n}") for n in range(dice.pick(0, 0, 0, 1, 1, 2))]
     names = [f"species{n}" for n in range(dice.pick(0, 1, 1, 2, 2, 3, 4))]
+    checkpoint = Dice(f"checkpoint {seed}").randrange(1, domain.steps)
     text = deck(
         domain.keys,
         fields.initial_fields(dice, domain),
@@ -27,11 +29,12 @@ def draw(seed: int) -> RandomDeck:
         *(particles.draw_species(dice, domain, name) for name in names),
         diagnostics.dumps(dice, domain, names),
         *diagnostics.tables(dice, domain, names),
+        checkpoints(f"{checkpoint}:{checkpoint}", dump_last_timestep=0),
         {"warpx.random_seed": seed},
     )
     return RandomDeck(
         f"# The random deck of seed {seed}.\n{text}",
-        domain.steps,
+        checkpoint,
         domain.gauss_margins(has_laser=bool(lasers)),
         len(lasers) * fields.antenna_charge(domain),
     )

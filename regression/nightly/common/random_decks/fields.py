@@ -56,7 +56,13 @@ class Domain:
             return 1  # the wall's own node holds its surface charge
         passes = self.keys["warpx.use_filter"] * self.keys["warpx.filter_npass_each_dir"][axis]
         layer = self.keys["warpx.pml_ncell"] * self.keys.get("warpx.do_pml_in_domain", 0)
-        return int(4 + passes + layer * ("pml" in self.faces("field", axis)))
+        return int(4 + passes + layer * ("pml" in self.faces("field", axis)) + self._inflow(axis))
+
+    def _inflow(self, axis: int) -> float:
+        """Plasma that drifts in through a window's front appears only at the next shift, so many cells deep."""
+        if self.keys.get("warpx.moving_window_dir") != self.grid.axes[axis]:
+            return 0
+        return float(self.keys["warpx.start_moving_window_step"] + 1 / abs(self.keys["warpx.moving_window_v"]))
 
 
 def schemes(dice: Dice, dims: int) -> Keys:
@@ -70,6 +76,8 @@ def schemes(dice: Dice, dims: int) -> Keys:
         "algo.field_gathering": gathering,
         "warpx.use_filter": dice.pick(0, 1),
         "warpx.filter_npass_each_dir": [dice.pick(0, 1, 1, 1, 2, 5) for _ in range(dims)],
+        "algo.load_balance_intervals": dice.pick(1, 3, 16),
+        "algo.load_balance_efficiency_ratio_threshold": dice.pick(0.5, 0.5, 1.1),  # below 1 forces moves
         "rapidity.particle_kernels": dice.pick("tuned", "tuned", "tuned", "plain"),
         "rapidity.patch_size": [dice.pick(3, 5, 8, 8, 8, 13, 16, 64) for _ in range(dims)],
     }
