@@ -12,8 +12,8 @@ install(DIRECTORY docs inputs DESTINATION ${home} PATTERN diags* EXCLUDE)
 install(DIRECTORY tools DESTINATION ${home} USE_SOURCE_PERMISSIONS
   REGEX "/tools/(run|test|lint|bundle|tidy\\.py|install\\.cmake|requirements-lint\\.txt)$" EXCLUDE
   PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY regression/nightly regression/physics regression/faults regression/simt
-  DESTINATION ${home}/regression FILES_MATCHING PATTERN *.py PATTERN *.html PATTERN manifest PATTERN state.h5
+install(DIRECTORY regression/nightly regression/physics DESTINATION ${home}/regression PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY regression/faults regression/simt DESTINATION ${home}/regression FILES_MATCHING PATTERN *.py
   PATTERN __pycache__ EXCLUDE REGEX "/simt/include$" EXCLUDE)
 
 # Installs a link called NAME in FOLDER to the file TARGET. Both paths are absolute.

@@ -36,11 +36,12 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned
 /* Most changes of a byte only misspell a key. So three in four put an extreme value in place of a number. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t most, unsigned seed)
 {
-    static const char *const extremes[] = {"0",     "-1",     "1",      "2147483647", "2147483648",
-                                           "1e9",   "4e18",   "-9e18",  "1e19",       "1e-300",
-                                           "1e150", "1e308",  "-1e308", "5e-324",     "9223372036854775807"};
+    static const char *const extremes[] = {"0",     "-1",    "1",      "2147483647", "2147483648",
+                                           "1e9",   "4e18",  "-9e18",  "1e19",       "1e-300",
+                                           "1e150", "1e308", "-1e308", "5e-324",     "9223372036854775807"};
     size_t start = size ? (size_t)rand_r(&seed) % size : 0;
-    while (start < size && !(start > 0 && data[start - 1] == ' ' && (isdigit(data[start]) || data[start] == '-')))
+    while (start < size &&
+           !(start > 0 && data[start - 1] == ' ' && (isdigit(data[start]) || data[start] == '-')))
         start++;
     size_t end = start;
     while (end < size && !isspace(data[end]))

@@ -35,6 +35,7 @@ def test_the_package_runs_from_another_prefix(tmp_path):
     call("tar", "xf", package, "--strip-components=1", folder=prefix)
     shutil.rmtree(package.parent)
     installed = set(prefix.rglob("*"))
+    assert prefix / "share/rapidity/tools/job.sbatch" in installed
     assert all(path.exists() and path.resolve().is_relative_to(prefix.resolve()) for path in installed)
 
     call(

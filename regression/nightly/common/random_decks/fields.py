@@ -62,7 +62,9 @@ class Domain:
         """Plasma that drifts in through a window's front appears only at the next shift, so many cells deep."""
         if self.keys.get("warpx.moving_window_dir") != self.grid.axes[axis]:
             return 0
-        return float(self.keys["warpx.start_moving_window_step"] + 1 / abs(self.keys["warpx.moving_window_v"]))
+        return float(
+            self.keys["warpx.start_moving_window_step"] + 1 / abs(self.keys["warpx.moving_window_v"])
+        )
 
 
 def schemes(dice: Dice, dims: int) -> Keys:
