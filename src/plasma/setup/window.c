@@ -39,6 +39,20 @@ static void read_axis(rp_deck *deck, rp_plasma_config *config, bool periodicity_
         config->window.axis = axis;
 }
 
+/* At its limit CKC barely holds the shortest wave, which stands still, and each shift into the layer feeds
+ * it. */
+static void note_slow_growth(rp_deck *deck, const rp_plasma_config *config)
+{
+    const int axis = config->window.axis;
+    const double speed = fabs(config->window.velocity) / RP_LIGHT_SPEED;
+    const bool has_layer = config->faces[axis][0] == RP_FACE_PML || config->faces[axis][1] == RP_FACE_PML;
+    if (config->solver == RP_SOLVER_CKC && has_layer && speed > 0.0 && speed < 0.3 &&
+        RP_LIGHT_SPEED * config->dt > 0.991 * config->grid.spacing[axis])
+        rp_deck_note(deck,
+                     "with CKC and a PML, so slow a window can make the fields grow exponentially, as in "
+                     "WarpX. Set warpx.cfl = 0.99, or use the Yee solver.");
+}
+
 void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_known)
 {
     rp_window_config *window = &config->window;
@@ -53,4 +67,5 @@ void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_kn
     window->first_step = rp_deck_integer(deck, &keys[FIRST_STEP], NULL);
     const int64_t end = rp_deck_integer(deck, &keys[END_STEP], NULL);
     window->end_step = end < 0 ? INT64_MAX : end;
+    note_slow_growth(deck, config);
 }
