@@ -47,7 +47,7 @@ template <int dims, int order, rp_deposit deposit, bool may_cross> class rp_foot
     RP_DEVICE rp_footprint(const rp_deposit_setup &setup, const rp_moved_particle<dims> &particle)
     {
         double velocity[3];
-        rp_grid_velocity<dims>(particle.momentum, velocity);
+        rp_grid_velocity<dims>(rp_rest_energy(false), particle.momentum, velocity);
         RP_UNROLLED(axis, 3) {
             const double charge = setup.scale[axis] * particle.weight;
             shift[axis] = 0;

@@ -3,9 +3,9 @@
 #include "store.cuh"
 
 /* v / c along the grid axes, and past them along the remaining ones. All NaN if gamma is not finite. */
-template <int dims> RP_DEVICE void rp_grid_velocity(rp_vec3 u, double velocity[3])
+template <int dims> RP_DEVICE void rp_grid_velocity(double rest_energy, rp_vec3 u, double velocity[3])
 {
-    const double gamma = rp_gamma(u);
+    const double gamma = rp_energy(rest_energy, u);
     const rp_vec3 v = rp_scale(isfinite(gamma) ? 1.0 / gamma : (double)NAN, u);
     const double components[3] = {v.x, v.y, v.z};
     RP_UNROLLED(axis, 3)

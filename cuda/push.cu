@@ -8,7 +8,7 @@ namespace
 struct push_setup {
     const double *fields;
     double applied[6];
-    double kick;
+    double kick, rest_energy;
     double courant[3];
     rp_pusher pusher;
     bool gathers, kicks;
@@ -44,7 +44,7 @@ RP_DEVICE void push_batch(const push_setup &push, const rp_particle (&particles)
             particles[n].set_momentum(momenta[n]);
         }
         double velocity[3];
-        rp_grid_velocity<dims>(momenta[n], velocity);
+        rp_grid_velocity<dims>(push.rest_energy, momenta[n], velocity);
         RP_UNROLLED(axis, dims) {
             fractions[n][axis] += push.courant[axis] * velocity[axis];
             particles[n][RP_FRACTION + axis] = fractions[n][axis];
@@ -185,6 +185,7 @@ void rp_cuda_push(rp_pic *pic, int species, const double *fields, bool kicks)
     for (int component = 0; component < 6; component++)
         push.applied[component] = model->applied.constant[component];
     push.kick = model->species[species].kick;
+    push.rest_energy = rp_rest_energy(model->species[species].massless);
     for (int axis = 0; axis < 3; axis++)
         push.courant[axis] = model->courant[axis];
     push.pusher = model->pusher;

@@ -115,8 +115,8 @@ __global__ void reduce_particles(const __grid_constant__ kick_setup setup, rp_st
     for (int slot = 0; slot < span.count; slot++) {
         double fractions[3], position[3];
         rp_locate(setup.tiling, site, span[slot], fractions, position);
-        rp_terms_of_particle(reduction.kind, reduction.centre, position,
-                             momentum_after(setup, site, span[slot]), span[slot][RP_WEIGHT], more);
+        rp_terms_of_particle(reduction.kind, &reduction, position, momentum_after(setup, site, span[slot]),
+                             span[slot][RP_WEIGHT], more);
         add_terms(terms, own, more);
     }
     share_terms(terms, own, span.count > 0, site.patch, results);

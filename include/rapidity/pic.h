@@ -40,8 +40,9 @@ typedef struct {
     double current; /* J of a particle of unit weight at the speed of light, if all of it fell on one point */
     bool gathers;   /* feels the grid's fields; it feels the applied ones in any case */
     bool deposits;
-    bool pushed; /* if not, it never changes; `kick` is then 0 and `deposits` false */
-    bool sparse; /* it is known to fill few cells, so a back end need not keep it sorted */
+    bool pushed;   /* if not, it never changes; `kick` is then 0 and `deposits` false */
+    bool massless; /* moves at c; `kick` is then 0 and `deposits` false */
+    bool sparse;   /* it is known to fill few cells, so a back end need not keep it sorted */
 } rp_pic_species;
 
 /* Fields that act on particles beside the grid's: Ex .. Bz = constant + unit * function(x, y, z, t). */

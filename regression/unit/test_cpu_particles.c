@@ -169,8 +169,8 @@ static void compare_with_textbook(trial *state)
 static void run_trial(int dims, int order, int variant)
 {
     static const int64_t cells[3][3] = {{75}, {43, 19}, {19, 9, 11}}; /* whole and partial tiles */
-    static const rp_pic_species species[2] = {{0.5, -1.0, true, true, true, false},
-                                              {-0.2, 0.7, true, true, true, false}};
+    static const rp_pic_species species[2] = {{0.5, -1.0, true, true, true, false, false},
+                                              {-0.2, 0.7, true, true, true, false, false}};
     const rp_grid grid = test_grid(dims, cells[dims - 1], 0, dims == 3 ? 16 : 72 / dims);
     trial *state = rp_allocate(1, sizeof *state);
     state->mesh = test_mesh(&grid, GHOSTS);

@@ -39,7 +39,7 @@ static void test_only_boris_upsets_a_force_free_particle(void)
 
 static void test_kinetic_energy_keeps_its_digits_at_low_speed(void)
 {
-    CU_ASSERT_DOUBLE_EQUAL(rp_kinetic_energy((rp_vec3){1e-9, 0.0, 0.0}) / 0.5e-18, 1.0, 1e-15);
+    CU_ASSERT_DOUBLE_EQUAL(rp_kinetic_energy(1.0, (rp_vec3){1e-9, 0.0, 0.0}) / 0.5e-18, 1.0, 1e-15);
 }
 
 const rp_test rp_tests[] = {RP_TEST(test_all_are_second_order),

@@ -170,8 +170,8 @@ static void test_species(void)
     release(s);
 
     check_note("electrons.ymin = 1", "electrons has no particles: its bounds along y");
-    check_refusal("electrons.species_type = photon", "photon is a WarpX feature");
-    check_refusal("electrons.mass = 0", "massless");
+    check_refusal("electrons.species_type = photon\nelectrons.charge = q_e", "must be 0 for photons");
+    check_refusal("electrons.mass = 0", "species_type = photon");
     check_refusal("electrons.num_particles_per_cell_each_dim = 2 2 2", "2 in all, but has 3");
     check_refusal("particles.species_names = electrons electrons", "names electrons twice");
     check_refusal("particles.species_names = electrons a/b", "'a/b' cannot name an output");

@@ -120,7 +120,7 @@ static void locate(const rp_pic *pic, const rp_block_view *block, int lane, doub
 typedef struct {
     rp_real results[RP_MAX_TERMS];
     const rp_pic *pic;
-    const double *centre;
+    const rp_particle_reduction *reduction;
 } tile_reduction;
 
 RP_HD void add_block(rp_particle_terms_kind kind, const rp_block_view *block, tile_reduction *tile)
@@ -132,7 +132,7 @@ RP_HD void add_block(rp_particle_terms_kind kind, const rp_block_view *block, ti
         RP_UNROLLED(axis, 3)
             position[axis][lane] = place[axis];
     }
-    rp_terms_of_particle(kind, tile->centre, position, block->momentum, block->attributes[RP_WEIGHT],
+    rp_terms_of_particle(kind, tile->reduction, position, block->momentum, block->attributes[RP_WEIGHT],
                          of_block);
     add_to_lanes(rp_particle_terms(kind), tile->results, of_block, block->live);
 }
@@ -159,7 +159,7 @@ static void reduce_tile(const rp_pic *pic, const rp_tile *tile, int species, con
                                                  [RP_PARTICLES_EXTREMA] = add_extrema,
                                                  [RP_PARTICLES_MOMENTS] = add_moments};
     const rp_terms terms = rp_particle_terms(reduction->kind);
-    tile_reduction lanes = {.pic = pic, .centre = reduction->centre};
+    tile_reduction lanes = {.pic = pic, .reduction = reduction};
     clear_lanes(terms, lanes.results);
     pic->kernels->visit(pic, tile, species, kick, visitors[reduction->kind], &lanes);
     combine_lanes(terms, lanes.results, results);

@@ -105,8 +105,8 @@ typedef struct {
 
 typedef struct {
     const char *name;
-    double charge, mass; /* C and kg; the mass is positive */
-    bool pushed, gathers, deposits;
+    double charge, mass; /* C and kg; the mass is positive, and m_e for photons, whose u is p / (m_e c) */
+    bool massless, pushed, gathers, deposits;
     int source_count, attribute_count;
     const rp_source_config *sources;
     const rp_user_attribute *attributes;

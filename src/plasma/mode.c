@@ -35,6 +35,7 @@ static rp_pic_species *normalise_species(const rp_plasma_config *config, const r
             .current = species->charge * RP_LIGHT_SPEED / (units->cell_volume * units->current),
             .gathers = species->gathers,
             .deposits = species->deposits && species->pushed && species->charge != 0.0,
+            .massless = species->massless,
             .pushed = species->pushed};
     }
     for (int laser = 0; laser < config->laser_count; laser++)

@@ -22,7 +22,7 @@ from .layers import (
     union,
     widened,
 )
-from .units import ELEMENTARY_CHARGE, LIGHT_SPEED
+from .units import ELECTRON_MASS, ELEMENTARY_CHARGE, LIGHT_SPEED
 
 CHUNK = 1 << 20
 NOT_VARIABLES = ("position", "positionOffset", "momentum", "weighting", "charge", "mass", "id")
@@ -56,17 +56,16 @@ class Species:
             return self.records[f"position/{key}"].read(part) + self.records[f"positionOffset/{key}"].read(
                 part
             )
-        mass = self.mass
+        mass = self.mass or ELECTRON_MASS  # a photon's u is p / (m_e c)
         if key in ("ux", "uy", "uz"):
             return self.records[f"momentum/{key[1]}"].read(part) / (mass * LIGHT_SPEED)
         if key in ("energy", "gamma"):
             squared: Array = sum(
                 (self.read(f"u{axis}", part) ** 2 for axis in "yz"), self.read("ux", part) ** 2
             )
-            gamma = np.sqrt(1 + squared)
-            return (
-                gamma if key == "gamma" else squared / (gamma + 1) * mass * LIGHT_SPEED**2 / ELEMENTARY_CHARGE
-            )
+            gamma = np.sqrt(bool(self.mass) + squared)
+            kinetic = squared / (gamma + 1) if self.mass else gamma
+            return gamma if key == "gamma" else kinetic * mass * LIGHT_SPEED**2 / ELEMENTARY_CHARGE
         return self.records[key].read(part)
 
     def chunks(self, keys: list[str], choices: Choices) -> Iterator[tuple[list[Array], Array]]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from .errors import PlotError
 
 LIGHT_SPEED = 299792458.0
+ELECTRON_MASS = 9.1093837139e-31
 ELEMENTARY_CHARGE = 1.602176634e-19
 PREFIXES = dict(zip(range(-18, 19, 3), [*"afpnµm", "", *"kMGTPE"], strict=True))
 TAKES_PREFIX = ("m", "s", "eV", "J", "C", "T", "V", "W", "V/m", "A/m²", "C/m³", "V/m²", "T/m", "W/m²")

@@ -39,10 +39,23 @@ RP_HD rp_real rp_gamma(rp_vec3 u)
     return rp_sqrt(1.0 + rp_dot(u, u));
 }
 
-/* gamma - 1, without cancellation at low speed. */
-RP_HD rp_real rp_kinetic_energy(rp_vec3 u)
+/* In units of m c^2. A photon's u is p / (m_e c), and a rest energy that is not quite 0 keeps one with u = 0
+ * in its place. */
+RP_HD double rp_rest_energy(bool massless)
 {
-    return rp_dot(u, u) / (1.0 + rp_gamma(u));
+    return massless ? 1e-150 : 1.0;
+}
+
+/* gamma, or a photon's |u|. The velocity is c u over it. */
+RP_HD rp_real rp_energy(double rest, rp_vec3 u)
+{
+    return rp_sqrt(rest * rest + rp_dot(u, u));
+}
+
+/* gamma - 1 or |u|, without cancellation at low speed. */
+RP_HD rp_real rp_kinetic_energy(double rest, rp_vec3 u)
+{
+    return rp_dot(u, u) / (rest + rp_energy(rest, u));
 }
 
 /* Boris (1970), with the rotation scaled by gamma so that it takes one root and one division. */

@@ -159,6 +159,7 @@ enum { RP_FIRST_MOMENTS = 0, RP_SECOND_MOMENTS = 7, RP_MIXED_MOMENTS = 14, RP_ZE
 typedef struct rp_particle_reduction {
     rp_particle_terms_kind kind;
     double centre[RP_AT_WEIGHT];
+    double rest_energy; /* the species' rp_rest_energy */
 } rp_particle_reduction;
 
 RP_HD rp_terms rp_particle_terms(rp_particle_terms_kind kind)
@@ -171,11 +172,12 @@ RP_HD rp_terms rp_particle_terms(rp_particle_terms_kind kind)
 }
 
 /* The totals do not read the position. */
-RP_HD void rp_terms_of_particle(rp_particle_terms_kind kind, const double *centre, const rp_real position[3],
-                                rp_vec3 u, rp_real weight, rp_real *terms)
+RP_HD void rp_terms_of_particle(rp_particle_terms_kind kind, const rp_particle_reduction *reduction,
+                                const rp_real position[3], rp_vec3 u, rp_real weight, rp_real *terms)
 {
-    const rp_real coordinates[RP_COORDINATES] = {position[0], position[1], position[2],          u.x,
-                                                 u.y,         u.z,         rp_kinetic_energy(u), weight};
+    const rp_real energy = rp_kinetic_energy(reduction->rest_energy, u);
+    const rp_real coordinates[RP_COORDINATES] = {position[0], position[1], position[2], u.x,
+                                                 u.y,         u.z,         energy,      weight};
     if (kind == RP_PARTICLES_TOTALS) {
         RP_UNROLLED(term, RP_TOTAL_WEIGHT)
             terms[term] = weight * coordinates[RP_AT_MOMENTUM + term];
@@ -186,7 +188,7 @@ RP_HD void rp_terms_of_particle(rp_particle_terms_kind kind, const double *centr
     } else {
         rp_real offsets[RP_AT_WEIGHT];
         RP_UNROLLED(c, RP_AT_WEIGHT) {
-            offsets[c] = coordinates[c] - centre[c];
+            offsets[c] = coordinates[c] - reduction->centre[c];
             terms[RP_FIRST_MOMENTS + c] = weight * offsets[c];
             terms[RP_SECOND_MOMENTS + c] = weight * offsets[c] * offsets[c];
         }

@@ -113,7 +113,7 @@ static void deposit_movers(tile_step *step, int species)
                 path->to[axis] = block[RP_FRACTION + axis];
             }
             if (DIMS < 3 || step->rule.deposit == RP_DEPOSIT_DIRECT)
-                find_velocity(block, batch->live[b], path->velocity);
+                find_velocity(rp_rest_energy(false), block, batch->live[b], path->velocity);
             path->current = current_of(&step->job.pic->model->species[species], block);
         }
         deposit_loose(step, batch);

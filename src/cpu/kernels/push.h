@@ -76,9 +76,9 @@ STAGE void push_momenta(const rp_pic_model *model, const block_batch *batch, con
 }
 
 /* v / c along the grid axes; 0 in an empty lane. */
-RP_HD void find_velocity(const rp_real *block, rp_mask live, rp_real velocity[3])
+RP_HD void find_velocity(double rest_energy, const rp_real *block, rp_mask live, rp_real velocity[3])
 {
-    const rp_real inverse_gamma = 1.0 / rp_gamma(vector_at(block + RP_MOMENTUM));
+    const rp_real inverse_gamma = 1.0 / rp_energy(rest_energy, vector_at(block + RP_MOMENTUM));
     RP_UNROLLED(axis, 3)
         velocity[axis] = rp_select(live, inverse_gamma * block[RP_MOMENTUM + rp_component_along(DIMS, axis)],
                                    rp_splat(0.0));
@@ -94,7 +94,8 @@ RP_HD void move_block(const rp_pic_model *model, const block_batch *batch, int b
 {
     rp_real *block = batch->block[b];
     const rp_pic_species *species = &model->species[batch->species[b]];
-    find_velocity(block, species->pushed ? batch->live[b] : (rp_mask){0}, path->velocity);
+    find_velocity(rp_rest_energy(species->massless), block, species->pushed ? batch->live[b] : (rp_mask){0},
+                  path->velocity);
     path->current = current_of(species, block);
     RP_UNROLLED(axis, DIMS) {
         path->from[axis] = block[RP_FRACTION + axis];

@@ -19,7 +19,7 @@ static rp_species_spec describe_species(const rp_plasma *plasma, const rp_plotte
     const char *deposition = config->deposit == RP_DEPOSIT_DIRECT ? "directMorseNielson" : "Esirkepov";
     rp_species_spec spec = {.name = species->name,
                             .charge = species->charge,
-                            .mass = species->mass,
+                            .mass = species->massless ? 0.0 : species->mass,
                             .shape = config->order,
                             .deposition =
                                 plasma->model.species[plotted->species].deposits ? deposition : "none",
@@ -149,7 +149,8 @@ void rp_write_rows(const rp_row_writer *writer, const rp_records *records, int64
         for (int c = 0; c < 3; c++) {
             columns[(RP_COLUMN_POSITION + c) * count + i] = position[c];
             columns[(RP_COLUMN_MOMENTUM + c) * count + i] =
-                writer->spec.mass * RP_LIGHT_SPEED * attributes[RP_MOMENTUM + c];
+                writer->plasma->config->species[writer->plotted->species].mass * RP_LIGHT_SPEED *
+                attributes[RP_MOMENTUM + c];
         }
         columns[RP_COLUMN_WEIGHT * count + i] = attributes[RP_WEIGHT];
         memcpy(&ids[i], &attributes[RP_ID], sizeof *ids);

@@ -16,8 +16,9 @@ void rp_drift_velocity(const rp_source *source, const double position[3], double
 {
     double u[3];
     rp_mean_momentum(source, position, u);
-    const double gamma = sqrt(1.0 + rp_dot_of(u, u));
-    const bool drifts = source->plasma->config->species[source->species].pushed && isfinite(gamma);
+    const rp_species_config *species = &source->plasma->config->species[source->species];
+    const double rest = rp_rest_energy(species->massless), gamma = sqrt(rest * rest + rp_dot_of(u, u));
+    const bool drifts = species->pushed && isfinite(gamma);
     for (int c = 0; c < 3; c++)
         beta[c] = drifts ? u[c] / gamma : 0.0;
 }

@@ -164,7 +164,11 @@ static void read_named_fields(field_list *list)
     const bool none = rp_place_of(field_names[NO_FIELD], count, names) >= 0;
     for (int i = 0; i < count; i++) {
         const rp_plotted_field field = field_named(list->reader, list->diag, names[i]);
-        if (!none && field.index >= 0 && rp_place_of(names[i], i, names) < 0)
+        if (field.kind == RP_PLOT_TEMPERATURE && field.index >= 0 &&
+            list->reader->config->species[field.index].massless)
+            rp_deck_refuse(list->reader->deck, &keys[FIELDS], list->diag,
+                           "%s is not defined for a massless species", names[i]);
+        else if (!none && field.index >= 0 && rp_place_of(names[i], i, names) < 0)
             add_field(list, &keys[FIELDS], names[i], field);
     }
 }

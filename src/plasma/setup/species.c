@@ -10,6 +10,7 @@
 #define SPECIES_TYPES(PARTICLE, NUCLEUS)                                                                     \
     PARTICLE("electron", -1, RP_ELECTRON_MASS)                                                               \
     PARTICLE("positron", 1, RP_ELECTRON_MASS)                                                                \
+    PARTICLE("photon", 0, 0.0)                                                                               \
     PARTICLE("muon", -1, 206.7682830 * RP_ELECTRON_MASS)                                                     \
     PARTICLE("antimuon", 1, 206.7682830 * RP_ELECTRON_MASS)                                                  \
     PARTICLE("proton|hydrogen1", 1, RP_PROTON_MASS)                                                          \
@@ -66,13 +67,13 @@ static const rp_key keys[] = {
     [NAMES] = {"particles.species_names", RP_KEY_NAMES,
                .help = "The species, named with letters, digits and _."},
     [TYPE] = {"<species>.species_type", RP_KEY_CHOICE, .choices = SPECIES_TYPES(AS_CHOICE, AS_CHOICE),
-              .lacking = "photon", .defines_owner = true,
+              .defines_owner = true,
               .help = "A particle or bare nucleus that gives the charge and the mass, unless both are set."},
     [CHARGE] = {"<species>.charge", RP_KEY_REAL, "C",
                 .help = "The charge of one physical particle, in place of the species_type's."},
     [MASS] = {"<species>.mass", RP_KEY_REAL, "kg", .range = RP_AT_LEAST(0), .defines_owner = true,
               .help =
-                  "The mass of one physical particle, in place of the species_type's; 0 is not implemented."},
+                  "The mass of one physical particle, in place of the species_type's; 0 only for photons."},
     [NO_PUSH] = {"<species>.do_not_push", RP_KEY_SWITCH, .fallback = "0",
                  .help = "The particles keep their positions and momenta, and carry no current."},
     [NO_GATHER] = {"<species>.do_not_gather", RP_KEY_SWITCH, .fallback = "0",
@@ -105,16 +106,22 @@ static void read_charge_and_mass(rp_deck *deck, rp_beam_info known, rp_species_c
     const bool has_charge = rp_deck_has(deck, &keys[CHARGE], name);
     const bool has_mass = rp_deck_has(deck, &keys[MASS], name);
     const bool has_neither = !has_charge && !has_mass && isnan(known.charge) && isnan(known.mass);
-    if ((has_neither || rp_deck_has(deck, &keys[TYPE], name)) && !(has_charge && has_mass)) {
+    const bool is_defined = has_charge && has_mass && rp_deck_real(deck, &keys[MASS], name) != 0.0;
+    if ((has_neither || rp_deck_has(deck, &keys[TYPE], name)) && !is_defined) {
         const int type = rp_deck_choice(deck, &keys[TYPE], name);
+        species->massless = types[type].mass == 0.0;
         known.charge = types[type].charge;
         known.mass = types[type].mass;
     }
     species->charge =
         has_charge || isnan(known.charge) ? rp_deck_real(deck, &keys[CHARGE], name) : known.charge;
     species->mass = has_mass || isnan(known.mass) ? rp_deck_real(deck, &keys[MASS], name) : known.mass;
-    if (species->mass == 0.0)
-        rp_deck_refuse(deck, &keys[MASS], name, "this WarpX feature is not implemented: massless particles.");
+    if (species->massless && (species->mass != 0.0 || species->charge != 0.0))
+        rp_deck_refuse(deck, &keys[species->mass != 0.0 ? MASS : CHARGE], name, "must be 0 for photons");
+    else if (species->massless)
+        species->mass = RP_ELECTRON_MASS;
+    else if (species->mass == 0.0)
+        rp_deck_refuse(deck, &keys[MASS], name, "can be 0 only with species_type = photon");
     else if (!isfinite(species->charge / species->mass))
         rp_deck_refuse(deck, &keys[has_mass ? MASS : CHARGE], name,
                        "the ratio of charge to mass is infinite");

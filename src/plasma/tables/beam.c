@@ -67,7 +67,7 @@ void rp_beam_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
     double spread[RP_AT_WEIGHT];
     for (int c = 0; c < RP_AT_WEIGHT; c++)
         spread[c] = sqrt(beam.variance[c]);
-    if (beam.weight != 0.0)
+    if (beam.weight != 0.0 && !species->massless)
         beam.mean[RP_AT_ENERGY] += 1.0;
     add_coordinates(dims, species->mass, beam.mean, "mean", row);
     add_coordinates(dims, species->mass, spread, "rms", row);

@@ -119,7 +119,7 @@ void rp_extrema_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
         const int c = term / 2;
         double value = term % 2 ? maxima[term] : -maxima[term];
         if (c == RP_AT_ENERGY)
-            value += 1.0;
+            value += plasma->config->species[species].massless ? 0.0 : 1.0;
         else if (c >= RP_AT_MOMENTUM && c < RP_AT_ENERGY)
             value *= plasma->config->species[species].mass * RP_LIGHT_SPEED;
         rp_row_add(row, value, "%s%s(%s)", names[c], term % 2 ? "max" : "min", units[c]);

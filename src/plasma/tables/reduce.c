@@ -36,6 +36,8 @@ void rp_reduce_particles(const rp_plasma *plasma, int species, const rp_kick *ki
 {
     const rp_terms terms = rp_particle_terms(reduction->kind);
     double *local = rp_allocate((int64_t)plasma->mesh->patch_count * terms.count, sizeof *local);
-    plasma->kernels->reduce_particles(plasma->pic, species, kick, reduction, local);
+    rp_particle_reduction of_species = *reduction;
+    of_species.rest_energy = rp_rest_energy(plasma->config->species[species].massless);
+    plasma->kernels->reduce_particles(plasma->pic, species, kick, &of_species, local);
     combine_patches(plasma, terms, local, results);
 }
