@@ -112,6 +112,13 @@ def test_a_mean_energy_is_in_electronvolts(panels):
     assert axes.lines[0].get_ydata()[0] == pytest.approx(0.25 * M_E * C**2 / Q_E / 1e3, rel=1e-12)
 
 
+def test_three_colour_bars_fit_into_the_picture(panels):
+    (axes,) = panels(2, "electrons+Ez+ions")
+    axes.figure.draw_without_rendering()
+    boxes = [image.colorbar.ax.get_tightbbox() for image in axes.images]
+    assert boxes[0].x1 < boxes[1].x0 < boxes[1].x1 < boxes[2].x0 < boxes[2].x1 < axes.figure.bbox.x1
+
+
 def test_files(runs, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     folder = str(runs[2][1].folder)

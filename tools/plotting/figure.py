@@ -82,7 +82,7 @@ def _draw(
     columns = 1 if count <= 3 else 2
     rows = -(-count // columns)
     bars = max(sum(len(layer.coordinates) == 2 for layer in panel) for panel in frame.panels)
-    width = PANEL_SIZE[0] * (1 + BAR_PITCH * max(bars - 1, 0))
+    width = PANEL_SIZE[0] + BAR_PITCH * max(bars - 1, 0)
     height = PANEL_SIZE[1] * (1.3 if count == 1 else 1)
     figure = Figure((width * columns, height * rows), plot.dpi, layout=None if places else "constrained")
     for index, (layers, ranges) in enumerate(zip(frame.panels, limits, strict=True)):
@@ -93,8 +93,6 @@ def _draw(
         if frame.step is not None and all(layer.coordinates[0].quantity.key != "time" for layer in layers):
             moment = f"$t$ = {with_unit(frame.time, 's', end_time)}, step {frame.step}"
             axes.set_title(moment, loc="right", fontsize="medium")
-    if bars > 1 and not places:  # bars move as their panel shrinks, so one pass of the layout is too few
-        figure.draw_without_rendering()
     return figure
 
 

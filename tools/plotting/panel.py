@@ -7,13 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, ListedColormap, LogNorm, Normalize
 from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from .errors import PlotError
 from .layers import Choices, Layer, Quantity, Span, union, widened
 from .limits import Limits
 from .units import Scale, scale_for
 
-BAR_WIDTH, BAR_PITCH = 0.022, 0.165  # of the panel's width
+BAR_WIDTH, BAR_PITCH = 0.13, 0.98  # inches, so that the room for bars does not depend on the layout
 
 
 @dataclass(frozen=True)
@@ -97,7 +98,11 @@ def _draw_map(
     least, most = (limits.positive if logarithmic else limits.whole) or (lo, hi)
     slack = 0.0 if logarithmic else 0.02 * (hi - lo)
     ends = ("neither", "min", "max", "both")[(least < lo - slack) + 2 * (most > hi + slack)]
-    bar = axes.inset_axes((bar_at + depth * BAR_PITCH, 0, BAR_WIDTH, 1))
+    inches_to_the_right = axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)
+    bar = axes.inset_axes(
+        (bar_at + depth * BAR_PITCH, 0, BAR_WIDTH, 1),
+        transform=blended_transform_factory(inches_to_the_right, axes.transAxes),
+    )
     text = "magnitude of " * bool(logarithmic and limits.sign <= 0 and limits.positive) + layer.quantity.label
     axes.figure.colorbar(image, cax=bar, extend=ends, label=_label(text, scale))
     bar.tick_params(which="minor", labelright=False)
@@ -208,7 +213,7 @@ def draw_panel(axes: Axes, layers: list[tuple[Layer, Limits]], style: Style, cho
         )
         if len(maps) > 1 and layer.style == "distribution":
             layer = replace(layer, quantity=replace(layer.quantity, label=layer.name))
-        _draw_map(axes, layer, limits, scales, own, colours, depth, 1.14 if by_unit else 1.02)
+        _draw_map(axes, layer, limits, scales, own, colours, depth, 0.8 if by_unit else 0.12)
 
     lines: list[Line2D] = []
     top = axes
