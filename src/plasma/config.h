@@ -5,6 +5,7 @@
 #include "rapidity/openpmd.h"
 #include "rapidity/pic.h"
 #include "rapidity/table.h"
+#include "vectors.h"
 #include "walls/config.h"
 
 enum { RP_MAX_FILTER_PASSES = 32 };

@@ -18,7 +18,7 @@ static rp_method describe_filter(const rp_plasma_config *config, char *text, siz
     int length = snprintf(text, size, "period=1;compensator=false");
     for (int axis = 0; axis < config->grid.dims; axis++)
         length += snprintf(text + length, size - length, ";numPasses_%c=%d",
-                           "xyz"[rp_component_along(config->grid.dims, axis)], passes[axis]);
+                           rp_axis_name(config->grid.dims, axis), passes[axis]);
     return (rp_method){"Binomial", text};
 }
 

@@ -46,11 +46,6 @@ struct rp_loader {
     int64_t next_id;
 };
 
-static inline double rp_dot_of(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 /* ---- particle.c ---- */
 
 typedef struct {

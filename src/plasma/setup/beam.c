@@ -140,13 +140,8 @@ static void read_rotation(const rp_source_reader *reader)
         rp_deck_refuse(RP_SOURCE_KEY(reader, &keys[ROTATES]), "a beam cannot be turned in 1D");
     beam->rotates_momenta = rp_deck_switch(RP_SOURCE_KEY(reader, &keys[ROTATES_MOMENTA]));
     beam->angle = rp_deck_real(RP_SOURCE_KEY(reader, &keys[ANGLE]));
-    if (!rp_deck_reals(RP_SOURCE_KEY(reader, &keys[AXIS]), 3, beam->axis))
-        return;
-    const double length = hypot(hypot(beam->axis[0], beam->axis[1]), beam->axis[2]);
-    if (length == 0.0)
+    if (rp_deck_reals(RP_SOURCE_KEY(reader, &keys[AXIS]), 3, beam->axis) && !rp_normalise(beam->axis))
         rp_deck_refuse(RP_SOURCE_KEY(reader, &keys[AXIS]), "is no direction: all of its components are 0");
-    for (int c = 0; c < 3; c++)
-        beam->axis[c] /= length;
 }
 
 void rp_read_beam(const rp_source_reader *reader)

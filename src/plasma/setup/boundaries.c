@@ -15,11 +15,6 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_boundary_keys = RP_KEY_TABLE("Boundaries", keys);
 
-static char axis_name(const rp_grid *grid, int axis)
-{
-    return "xyz"[rp_component_along(grid->dims, axis)];
-}
-
 /* A key that is not set takes the blame, since it may only be misspelt. */
 static void refuse_half_periodic(rp_deck *deck, char axis)
 {
@@ -51,7 +46,7 @@ bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config)
     const rp_key *silver_mueller = NULL;
     for (int axis = 0; axis < grid->dims; axis++) {
         if ((low[axis] == RP_FACE_PERIODIC) != (high[axis] == RP_FACE_PERIODIC)) {
-            refuse_half_periodic(deck, axis_name(grid, axis));
+            refuse_half_periodic(deck, rp_axis_name(grid->dims, axis));
             return false;
         }
         grid->periodic[axis] = low[axis] == RP_FACE_PERIODIC;

@@ -35,7 +35,7 @@ static bool read_corners(rp_deck *deck, rp_grid *grid)
     for (int axis = 0; axis < grid->dims; axis++) {
         if (grid->hi[axis] <= grid->lo[axis]) {
             rp_deck_refuse(deck, &keys[HIGH_CORNER], NULL, "along %c, %g is not above geometry.prob_lo's %g",
-                           "xyz"[rp_component_along(grid->dims, axis)], grid -> hi[axis], grid -> lo[axis]);
+                           rp_axis_name(grid->dims, axis), grid->hi[axis], grid->lo[axis]);
             return false;
         }
     }
@@ -52,7 +52,7 @@ static bool set_spacing(rp_deck *deck, rp_grid *grid)
         if (spacing < finest || spacing > coarsest || farthest + spacing == farthest) {
             rp_deck_refuse(deck, &keys[HIGH_CORNER], NULL,
                            "along %c, cells of %g m at %g m from the origin are beyond double precision",
-                           "xyz"[rp_component_along(grid->dims, axis)], spacing, farthest);
+                           rp_axis_name(grid->dims, axis), spacing, farthest);
             return false;
         }
         grid->spacing[axis] = spacing;

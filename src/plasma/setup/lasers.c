@@ -83,23 +83,12 @@ static const double wavelength_tolerance = 1e-4;
 /* With fewer cells to a wavelength, the default filter alone takes 15% off the field. */
 static const double least_resolution = 8.0;
 
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-static void cross(const double a[3], const double b[3], double product[3])
-{
-    for (int c = 0; c < 3; c++)
-        product[c] = a[(c + 1) % 3] * b[(c + 2) % 3] - a[(c + 2) % 3] * b[(c + 1) % 3];
-}
-
 /* Returns false if the key is faulty. */
 static bool read_unit_vector(rp_deck *deck, const rp_key *key, const char *name, double unit[3])
 {
     if (!rp_deck_reals(deck, key, name, 3, unit))
         return false;
-    const double scale = 1.0 / sqrt(dot(unit, unit));
+    const double scale = 1.0 / sqrt(rp_dot_of(unit, unit));
     if (!isnormal(scale)) {
         rp_deck_refuse(deck, key, name, "gives no direction, since its length is zero or out of range");
         return false;
@@ -114,7 +103,7 @@ static void read_vector_in_plane(rp_deck *deck, const rp_key *key, const rp_lase
 {
     if (read_unit_vector(deck, key, laser->name, unit) &&
         rp_deck_is_sound(deck, &keys[DIRECTION], laser->name) &&
-        fabs(dot(unit, laser->direction)) > angle_tolerance)
+        fabs(rp_dot_of(unit, laser->direction)) > angle_tolerance)
         rp_deck_refuse(deck, key, laser->name, "must be perpendicular to %s.direction", laser->name);
 }
 
@@ -129,9 +118,9 @@ static void read_plane(rp_deck *deck, int dims, rp_laser_config *laser)
     read_vector_in_plane(deck, &keys[POLARISATION], laser, laser->polarisation);
     if (dims == 3) {
         memcpy(laser->across[0], laser->polarisation, sizeof laser->polarisation);
-        cross(normal, laser->polarisation, laser->across[1]);
+        rp_cross_of(normal, laser->polarisation, laser->across[1]);
     } else if (dims == 2) {
-        cross((const double[]){0.0, 1.0, 0.0}, normal, laser->across[0]);
+        rp_cross_of((const double[]){0.0, 1.0, 0.0}, normal, laser->across[0]);
     }
 }
 
@@ -174,8 +163,8 @@ static void read_chirp_axis(rp_deck *deck, rp_laser_config *laser)
 {
     double unit[3] = {0.0, 0.0, 0.0};
     read_vector_in_plane(deck, &keys[CHIRP_DIRECTION], laser, unit);
-    const double along_y = dot(unit, laser->across[1]);
-    laser->gaussian.chirp_axis[0] = dot(unit, laser->across[0]);
+    const double along_y = rp_dot_of(unit, laser->across[1]);
+    laser->gaussian.chirp_axis[0] = rp_dot_of(unit, laser->across[0]);
     laser->gaussian.chirp_axis[1] = fabs(along_y);
     if (along_y < -angle_tolerance)
         rp_deck_note(deck, "%s.stc_direction is mirrored in the polarization's axis, as in WarpX",

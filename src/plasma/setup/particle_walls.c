@@ -44,7 +44,7 @@ static void read_side(rp_deck *deck, rp_plasma_config *config, int side, bool pe
         if ((kinds[axis] == RP_WALL_PERIODIC) != grid->periodic[axis]) {
             rp_deck_refuse(deck, key, NULL, "must be %s along %c, where the fields are %speriodic",
                            grid->periodic[axis] ? "periodic" : "absorbing, reflecting or thermal",
-                           "xyz"[rp_component_along(grid->dims, axis)], grid -> periodic[axis] ? "" : "not ");
+                           rp_axis_name(grid->dims, axis), grid->periodic[axis] ? "" : "not ");
             return;
         }
         config->walls.kind[axis][side] = (rp_wall_kind)kinds[axis];

@@ -11,11 +11,6 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_plotted_region_keys = RP_OUTPUT_KEY_TABLE("The region of a dump", keys);
 
-static char name_of_axis(const rp_grid *grid, int axis)
-{
-    return "xyz"[rp_component_along(grid->dims, axis)];
-}
-
 static bool read_ratios(rp_deck *deck, const rp_grid *grid, const char *diag, int64_t ratio[3])
 {
     if (!rp_deck_integers(deck, &keys[RATIO], diag, grid->dims, ratio))
@@ -23,7 +18,8 @@ static bool read_ratios(rp_deck *deck, const rp_grid *grid, const char *diag, in
     for (int axis = 0; axis < grid->dims; axis++)
         if (grid->cells[axis] % ratio[axis] != 0) {
             rp_deck_refuse(deck, &keys[RATIO], diag, "%lld does not divide the %lld cells along %c",
-                           (long long)ratio[axis], (long long)grid->cells[axis], name_of_axis(grid, axis));
+                           (long long)ratio[axis], (long long)grid->cells[axis],
+                           rp_axis_name(grid->dims, axis));
             return false;
         }
     return true;
@@ -37,10 +33,10 @@ static bool check_corners(rp_deck *deck, const rp_grid *grid, const char *diag, 
         if (is_above || is_below)
             rp_deck_refuse(deck, &keys[is_above ? LO : HI], diag,
                            "the region misses the domain, which starts out with %g <= %c <= %g m",
-                           grid->lo[axis], name_of_axis(grid, axis), grid->hi[axis]);
+                           grid->lo[axis], rp_axis_name(grid->dims, axis), grid->hi[axis]);
         else if (lo[axis] > hi[axis])
             rp_deck_refuse(deck, &keys[HI], diag, "%g is below diag_lo's %g along %c", hi[axis], lo[axis],
-                           name_of_axis(grid, axis));
+                           rp_axis_name(grid->dims, axis));
         else
             continue;
         return false;

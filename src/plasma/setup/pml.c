@@ -31,8 +31,7 @@ static void check_room(rp_deck *deck, const rp_plasma_config *config)
             rp_deck_refuse(deck, &keys[IN_DOMAIN], NULL,
                            "along %c, the layers take %d cells and the domain has only %lld. Lower "
                            "warpx.pml_ncell, or leave the layers outside the domain.",
-                           "xyz"[rp_component_along(grid->dims, axis)], taken,
-                           (long long)grid -> cells[axis]);
+                           rp_axis_name(grid->dims, axis), taken, (long long)grid->cells[axis]);
             return;
         }
     }

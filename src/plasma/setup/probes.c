@@ -46,14 +46,6 @@ static void read_vector(rp_deck *deck, const char *table, int dims, int first_ke
     }
 }
 
-static bool normalise(double vector[3])
-{
-    const double length = hypot(hypot(vector[0], vector[1]), vector[2]);
-    for (int c = 0; c < 3; c++)
-        vector[c] /= length;
-    return length > 0.0;
-}
-
 static void read_line(rp_deck *deck, const char *table, int dims, rp_probe_config *probe)
 {
     double end[3];
@@ -68,7 +60,7 @@ static void read_line(rp_deck *deck, const char *table, int dims, rp_probe_confi
 static void span_plane(const double side[3], const double up[3], double radius, rp_probe_config *probe)
 {
     double diagonal[3] = {side[0] - up[0], side[1] - up[1], side[2] - up[2]};
-    normalise(diagonal);
+    rp_normalise(diagonal);
     const double intervals = (double)(probe->counts[0] - 1);
     for (int c = 0; c < 3; c++) {
         const double half_diagonal = radius * diagonal[c], edge = sqrt(2.0) * radius * up[c];
@@ -90,10 +82,9 @@ static void read_plane(rp_deck *deck, const char *table, int dims, rp_probe_conf
         rp_deck_refuse(deck, &keys[RESOLUTION], table, "may be at most %g for a plane", sqrt(MOST_POINTS));
         return;
     }
-    const bool have_lengths = normalise(normal) && normalise(up);
-    for (int c = 0; c < 3; c++)
-        side[c] = normal[(c + 1) % 3] * up[(c + 2) % 3] - normal[(c + 2) % 3] * up[(c + 1) % 3];
-    if (!have_lengths || hypot(hypot(side[0], side[1]), side[2]) < 1e-9) {
+    const bool have_lengths = rp_normalise(normal) && rp_normalise(up);
+    rp_cross_of(normal, up, side);
+    if (!have_lengths || rp_length_of(side) < 1e-9) {
         rp_deck_refuse(deck, &keys[GEOMETRY], table,
                        "target_normal and target_up span no plane: one is zero, or they are parallel. Their "
                        "defaults are (0, 1, 0) and (0, 0, 1), so give all three components");

@@ -47,8 +47,8 @@ void rp_flux_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
     const int dims = plasma->mesh->grid.dims;
     for (int face = 0; face < 2 * dims; face++)
         rp_row_add(row, table->power[face], "outward_power_%s_%c(W)", face < dims ? "lo" : "hi",
-                   "xyz"[rp_component_along(dims, face % dims)]);
+                   rp_axis_name(dims, face % dims));
     for (int face = 0; face < 2 * dims; face++)
         rp_row_add(row, table->integrals[face], "integrated_energy_loss_%s_%c(J)", face < dims ? "lo" : "hi",
-                   "xyz"[rp_component_along(dims, face % dims)]);
+                   rp_axis_name(dims, face % dims));
 }

@@ -125,9 +125,8 @@ static rp_status write_face(rp_plasma *plasma, int output, int face)
     rp_comm_sum_integers(plasma->run->comm, &count, 1);
     if (count == 0)
         return RP_OK;
-    char *folder =
-        rp_format("%s/" RP_FACE_SERIES_PREFIX "%c%s", diagnostic->path,
-                  "xyz"[rp_component_along(plasma->mesh->grid.dims, face / 2)], face % 2 ? "hi" : "lo");
+    char *folder = rp_format("%s/" RP_FACE_SERIES_PREFIX "%c%s", diagnostic->path,
+                             rp_axis_name(plasma->mesh->grid.dims, face / 2), face % 2 ? "hi" : "lo");
     rp_dump *dump = rp_open_plasma_dump(plasma, diagnostic, folder);
     for (int i = 0; i < diagnostic->species_count; i++)
         if (plasma->config->walls.species[diagnostic->species[i].species].saved[face / 2][face % 2])
