@@ -283,6 +283,25 @@ int rp_input_texts(rp_input *input, const char *object, const char *name, int mo
     return is_sound(input) ? count : 0;
 }
 
+rp_input_axes rp_input_axes_of(rp_input *input, const char *record, const char *component, int count)
+{
+    rp_input_axes axes = {0};
+    double offset[3] = {0.0}, unit[3] = {1.0, 1.0, 1.0};
+    if (rp_input_numbers(input, record, "gridSpacing", 3, axes.spacing) < count ||
+        rp_input_numbers(input, record, "gridGlobalOffset", 3, offset) < count)
+        rp_input_fail(input, "%s needs a gridSpacing and a gridGlobalOffset for each axis", record);
+    rp_input_numbers(input, component, "position", 3, axes.position);
+    if (rp_input_numbers(input, record, "gridUnitSI", 3, unit) == 1)
+        unit[1] = unit[2] = unit[0];
+    for (int axis = 0; axis < count; axis++) {
+        axes.first[axis] = unit[axis] * (offset[axis] + axes.position[axis] * axes.spacing[axis]);
+        axes.spacing[axis] *= unit[axis];
+        if (!(axes.spacing[axis] > 0.0 && isfinite(axes.spacing[axis])))
+            rp_input_fail(input, "the gridSpacing of %s is not positive", record);
+    }
+    return axes;
+}
+
 static int read_shape(rp_input *input, const rp_input_array *array, double shape[H5S_MAX_RANK])
 {
     if (array->dataset < 0)

@@ -49,6 +49,13 @@ int rp_input_texts(rp_input *input, const char *object, const char *name, int mo
                    char (*texts)[RP_INPUT_TEXT]);
 double rp_input_number(rp_input *input, const char *object, const char *name, double otherwise);
 
+/* Along each of a mesh's first `count` axes, in the order of its attributes. */
+typedef struct {
+    double first[3], spacing[3]; /* in SI units: where the first value is, and how far the next */
+    double position[3];          /* of the values in their cells, from 0 to 1 */
+} rp_input_axes;
+rp_input_axes rp_input_axes_of(rp_input *input, const char *record, const char *component, int count);
+
 rp_input_array rp_input_array_open(rp_input *input, const char *name);
 void rp_input_array_close(const rp_input_array *array);
 /* A block of it, times its unit. */

@@ -1,7 +1,6 @@
 /* input_mesh.c: one component of a Cartesian mesh of an openPMD file. */
 #include "input.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,12 +39,6 @@ static void find_axes(rp_mesh_file *file, const char *record, bool is_fortran, i
                       wanted[dims - 1], record);
 }
 
-static void read_per_axis(rp_input *input, const char *record, const char *name, int dims, double values[3])
-{
-    if (rp_input_numbers(input, record, name, 3, values) != dims)
-        rp_input_fail(input, "%s needs the attribute %s, with one value for each axis", record, name);
-}
-
 static void read_geometry(rp_mesh_file *file, const char *record, int dims, rp_mesh_info *info)
 {
     rp_input *input = &file->input;
@@ -57,12 +50,9 @@ static void read_geometry(rp_mesh_file *file, const char *record, int dims, rp_m
     const bool is_fortran = strcmp(order, "F") == 0;
     find_axes(file, record, is_fortran, dims);
 
-    double spacing[3] = {0}, offset[3] = {0}, position[3] = {0}, powers[7] = {0};
-    read_per_axis(input, record, "gridSpacing", dims, spacing);
-    read_per_axis(input, record, "gridGlobalOffset", dims, offset);
-    rp_input_numbers(input, file->array.name, "position", 3, position);
+    const rp_input_axes axes = rp_input_axes_of(input, record, file->array.name, dims);
+    double powers[7] = {0};
     rp_input_numbers(input, record, "unitDimension", 7, powers);
-    const double unit = rp_input_number(input, record, "gridUnitSI", 1.0);
     *info = (rp_mesh_info){.count = {1, 1, 1},
                            .spacing = {1.0, 1.0, 1.0},
                            .margin = {0.5, 0.5, 0.5},
@@ -70,11 +60,11 @@ static void read_geometry(rp_mesh_file *file, const char *record, int dims, rp_m
     for (int axis = 0; axis < dims; axis++) {
         const int c = file->along[axis], at = listed_at(is_fortran, dims, axis);
         info->count[c] = file->array.shape[axis];
-        info->spacing[c] = unit * spacing[at];
-        info->first[c] = unit * (offset[at] + position[at] * spacing[at]);
-        info->margin[c] = position[at] == 0.5 ? 0.5 : 0.0;
-        if (!(info->spacing[c] > 0.0 && isfinite(info->spacing[c])) || info->count[c] == 0)
-            rp_input_fail(input, "%s needs values, and a positive gridSpacing, along %c", record, "xyz"[c]);
+        info->spacing[c] = axes.spacing[at];
+        info->first[c] = axes.first[at];
+        info->margin[c] = axes.position[at] == 0.5 ? 0.5 : 0.0;
+        if (info->count[c] == 0)
+            rp_input_fail(input, "%s has no values along %c", record, "xyz"[c]);
     }
 }
 

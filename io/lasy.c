@@ -69,19 +69,11 @@ static void read_shape(rp_input *input, const rp_input_array *envelope, rp_lasy_
 static void read_axes(rp_input *input, const char *object, rp_lasy_file *file)
 {
     const int skipped = file->cylindrical, count = 3 - skipped;
-    double spacing[3] = {0.0}, offset[3] = {0.0}, position[3] = {0.0}, unit[3] = {1.0, 1.0, 1.0};
-    if (rp_input_numbers(input, object, "gridSpacing", 3, spacing) < count ||
-        rp_input_numbers(input, object, "gridGlobalOffset", 3, offset) < count)
-        rp_input_fail(input, "it lacks a gridSpacing or a gridGlobalOffset for each axis");
-    rp_input_numbers(input, object, "position", 3, position);
-    if (rp_input_numbers(input, object, "gridUnitSI", 3, unit) == 1)
-        unit[1] = unit[2] = unit[0];
+    const rp_input_axes axes = rp_input_axes_of(input, object, object, count);
     file->spacing[0] = 1.0;
     for (int axis = 0; axis < count; axis++) {
-        file->first[skipped + axis] = unit[axis] * (offset[axis] + position[axis] * spacing[axis]);
-        file->spacing[skipped + axis] = unit[axis] * spacing[axis];
-        if (!(file->spacing[skipped + axis] > 0.0))
-            rp_input_fail(input, "its gridSpacing is not positive");
+        file->first[skipped + axis] = axes.first[axis];
+        file->spacing[skipped + axis] = axes.spacing[axis];
     }
 }
 

@@ -428,7 +428,7 @@ def test_unfit_files_are_refused(tmp_path):
         "potential": ({"envelopeField": np.bytes_("normalized_vector_potential")}, "the electric field"),
         "turned": ({"axisLabels": np.array(["x", "y", "t"], dtype="S")}, "its axes are not (t, y, x)"),
         "round": ({"geometry": np.bytes_("spherical")}, "neither cartesian nor thetaMode"),
-        "bare": ({"gridSpacing": None}, "it lacks a gridSpacing"),
+        "bare": ({"gridSpacing": None}, "needs a gridSpacing"),
     }
     cases = {name: (tiny_file(tmp_path / name, **fault), text) for name, (fault, text) in faults.items()}
     for name, complaint in (("absent", "No such file"), ("deck", "not an HDF5 file")):
