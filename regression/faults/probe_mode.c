@@ -64,8 +64,12 @@ static void *configure(rp_deck *deck, rp_plan *plan)
         (rp_output){"diag", rp_deck_text(deck, &keys[FOLDER], NULL), false, {1, &made->dump_steps}, true};
     made->outputs[1] =
         (rp_output){"table", rp_deck_text(deck, &keys[TABLE], NULL), true, {1, &every_step}, false};
-    *plan = (rp_plan){
-        dt, rp_deck_integer(deck, &keys[TABLE + 1], NULL), INFINITY, 2, made->outputs, .summary = "probe"};
+    *plan = (rp_plan){.dt = dt,
+                      rp_deck_integer(deck, &keys[TABLE + 1], NULL),
+                      INFINITY,
+                      2,
+                      made->outputs,
+                      .summary = "probe"};
     return made;
 }
 

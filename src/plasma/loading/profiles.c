@@ -31,7 +31,8 @@ void rp_open_profiles(rp_source *source)
         if (!profile->file)
             rp_source_fail(source, source->config->profiles[which].key, "%s", error.message);
         else if (profile->mesh.version != name->version) /* a move of patches opens it again */
-            rp_source_fail(source, source->config->profiles[which].key, "%s has changed since the run began", name->path);
+            rp_source_fail(source, source->config->profiles[which].key, "%s has changed since the run began",
+                           name->path);
         const bool is_charge = which == RP_DENSITY && is_charge_density(profile->mesh.dimension);
         profile->scale = is_charge ? 1.0 / config->species[source->species].charge : 1.0;
     }
