@@ -106,10 +106,9 @@ static void trade(rp_relocation *relocation, const parcel *leaving, int leaving_
         MPI_Request request = MPI_REQUEST_NULL;
         MPI_Isend(next->words, rp_message_length(next->length), MPI_INT64_T, owner[next->words[0]],
                   RP_TAG_PATCHES, MPI_COMM_WORLD, &request);
-        for (int done = 0; !done; MPI_Test(&request, &done, MPI_STATUS_IGNORE))
+        for (int done = 0; !done; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE))
             receive_if_waiting(relocation);
-        /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know that a test ends a request.
-         */
+        MPI_Wait(&request, MPI_STATUS_IGNORE);
         free(next->words);
         note_freed(relocation, next->length);
     }

@@ -50,7 +50,6 @@ typedef struct {
 #define RP_BETWEEN(least, most) {RP_RANGE_BETWEEN, (least), (most)}
 /* clang-format on */
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that in which tables read best. */
 typedef struct {
     const char *name; /* "amr.n_cell", or "<species>.density" with the part in <> supplied by the reader */
     rp_key_type type;

@@ -24,15 +24,9 @@ from decks import (
     thermal,
     window,
 )
-from forecasts import amount, check
+from forecasts import MEASURE, amount, check
 from lasers import gaussian, laser
 from table_decks import line, phase_space
-
-# A small process in between, since a child starts with its parent's peak.
-MEASURE = (
-    "import os, sys; _, status, used = os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0);"
-    "print('peak', 1024 * used.ru_maxrss); sys.exit(status != 0)"
-)
 
 
 def warm_pairs():

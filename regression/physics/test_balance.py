@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from decks import AT_REST, Grid, deck, drifting, lattice, output, scattered, species
-from eventful import BALANCE_TABLES, DECKS, FORCED, differing, move_count, results
+from eventful import BALANCE_TABLES, CHECKPOINTS, DECKS, FORCED, differing, move_count, results
 from harness import run
 
 CPU = "rapidity.backend=cpu"
@@ -14,7 +14,7 @@ CPU = "rapidity.backend=cpu"
 def test_moving_patches_changes_no_bit(name):
     text = DECKS[name]
     moved = run(text, CPU, *FORCED, ranks=3 if name == "layers" else 2)
-    assert move_count(moved) >= (name in ("mirrors", "layers"))  # the others are at least rebuilt at each step
+    assert move_count(moved) >= (name in ("mirrors", "layers"))  # the others are rebuilt at each step
     assert differing(results(moved), results(run(text, CPU))) == []
     status = moved.status()
     assert status["particles"] + status["absorbed"] == status["initial"] + status["injected"]
@@ -64,7 +64,9 @@ def travelling_slab(steps):
 
 
 def test_the_balance_follows_a_travelling_plasma_by_default():
-    on, off = (run(travelling_slab(160), CPU, *keys, ranks=2) for keys in ((), ["algo.load_balance_intervals=0"]))
+    on, off = (
+        run(travelling_slab(160), CPU, *keys, ranks=2) for keys in ((), ["algo.load_balance_intervals=0"])
+    )
     assert move_count(off) == 0
     assert 1 <= move_count(on) <= 3
     assert efficiency(on)[64:].mean() > 1.1 * efficiency(off)[64:].mean()
@@ -83,3 +85,12 @@ def test_ids_beyond_32_bits_survive_moves():
     movers = species("electrons", lattice([2], 1.0), drifting([0, 0, 5]))
     result = run(deck(grid.setup(10), claimant, movers, output(10)), CPU, *FORCED, ranks=2)
     assert np.array_equal(result.last_dump().species["electrons"]["id"], 2**32 - 63 + np.arange(128))
+
+
+def test_a_restart_shares_out_the_same_work_evenly(tmp_path):
+    text = travelling_slab(70) + deck(CHECKPOINTS)
+    columns = [f"cost_box_{patch}" for patch in range(64)]
+    before = run(text, CPU, "chk.intervals=64:64", folder=tmp_path, ranks=2).table("costs")
+    after = run(text, CPU, "amr.restart=diags/chk000064", folder=tmp_path, ranks=2)
+    assert all(np.array_equal(after.table("costs")[name], before[name]) for name in columns)
+    assert efficiency(after)[65:].min() > 0.9 > efficiency(after)[64]

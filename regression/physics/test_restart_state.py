@@ -1,10 +1,12 @@
 """A restart brings back every part of the plasma mode's state, on any number of ranks."""
 
+import numpy as np
 import pytest
 
 from decks import AT_REST, Grid, deck, output, species, warm_plasma
 from eventful import CHECKPOINTS, DECKS, differing, results
-from harness import refused, run
+from harness import read_dump, refused, run
+from restarts import busy_deck, checkpoints
 
 CPU = "rapidity.backend=cpu"
 SAVING = "chk.intervals=4:4,16:16,21:21"  # before, during and after the window's motion
@@ -42,3 +44,11 @@ def test_a_restart_needs_no_file_that_only_step_0_reads(tmp_path):
     restarted = run(text, CPU, SAVING, "amr.restart=diags/chk000004", folder=tmp_path)
     assert differing(results(restarted), expected) == []
     assert made.name in refused(text, "--resume")
+
+
+def test_ids_are_never_used_again(tmp_path):
+    run(busy_deck(checkpoints(14)), CPU, "max_step=14", folder=tmp_path)
+    result = run(busy_deck(checkpoints(14)), CPU, "--resume", folder=tmp_path)
+    lost = [read_dump(path).species["electrons"]["id"] for path in tmp_path.glob("diags/lost/*/*.h5")]
+    ids = np.concatenate([result.last_dump().species["electrons"]["id"], *lost])
+    assert len(np.unique(ids)) == len(ids) > result.status()["initial"]

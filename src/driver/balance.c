@@ -118,7 +118,7 @@ rp_status rp_balance(rp_balancer *balancer, const rp_job *job, rp_run *run, void
     int *owner = efficiency * job->balance.threshold < 1.0 ? rp_partition(&mesh->grid, work, ranks) : NULL;
     const double speed_up = owner ? rp_efficiency(patches, work, owner, ranks) / efficiency : 0.0;
     rp_status status = RP_OK;
-    if (is_worth_moving(balancer, job, run, speed_up, steps)) {
+    if (is_worth_moving(balancer, job, run, speed_up, steps) && owner) {
         balancer->lost_steps = 0.0;
         status = move_if_it_fits(job, run, work, owner, simulation);
     }

@@ -36,11 +36,11 @@ const rp_key_table rp_unattended_keys = {
     .title = "Restarts and batch jobs", .keys = keys, .count = RP_LENGTH(keys), .may_change = true};
 
 /* Those that a process can catch, and that report no fault of its own. */
-#define SIGNALS(X)                                                                                           \
-    X(HUP)                                                                                                   \
-    X(INT)                                                                                                   \
-    X(QUIT) X(ABRT) X(IOT) X(USR1) X(USR2) X(PIPE) X(ALRM) X(TERM) X(CHLD) X(CONT) X(TSTP) X(TTIN) X(TTOU)   \
-        X(URG) X(XCPU) X(XFSZ) X(VTALRM) X(PROF) X(WINCH) X(IO) X(POLL) X(PWR)
+/* clang-format off */
+#define SIGNALS(X) \
+    X(HUP) X(INT) X(QUIT) X(ABRT) X(IOT) X(USR1) X(USR2) X(PIPE) X(ALRM) X(TERM) X(CHLD) X(CONT) X(TSTP) \
+    X(TTIN) X(TTOU) X(URG) X(XCPU) X(XFSZ) X(VTALRM) X(PROF) X(WINCH) X(IO) X(POLL) X(PWR)
+/* clang-format on */
 #define SIGNAL_NAME(name) #name,
 #define SIGNAL_NUMBER(name) SIG##name,
 static const char *const signal_names[] = {SIGNALS(SIGNAL_NAME)};

@@ -246,6 +246,15 @@ static double cpu_places(int dims, double per_cell, double disorder, double stre
     return 1.1 + disorder * (0.05 + (dims == 3 ? 1.45 : 1.0) / sqrt(per_cell)) + 1.3 * streaming;
 }
 
+/* Tiles overhang their patch along a window, and keep their room while they fill and empty. */
+static double overhanging_places(const rp_plasma_config *config)
+{
+    const int axis = config->window.axis;
+    const double side = cpu_tile.side[config->grid.dims - 1][axis];
+    const double turned = fmin(1.0, fabs(rp_window_travel(config)) / (4.0 * side));
+    return turned * (0.15 + fmin(1.0, side / config->grid.patch_size[axis]));
+}
+
 /* See choose_depths in cuda/storage.cu: the sixth fullest of 32 cells, and room to spare. */
 static double gpu_slots(double per_cell, double disorder)
 {
@@ -272,8 +281,9 @@ static rp_memory_need of_particles(const estimate *run, rp_memory_need *passing)
         const double per_cell = fills_cells ? (double)rp_particles_per_cell(source->config) : beam_per_cell;
         const double held = held_of(run, i), stirred = disorder(run, source);
         const double slots = gpu_slots(per_cell, stirred) * (run->particle + 1.0);
-        need.on_cpu +=
-            held * run->particle * cpu_places(run->config->grid.dims, per_cell, stirred, streaming(run, i));
+        need.on_cpu += held * run->particle *
+                       (cpu_places(run->config->grid.dims, per_cell, stirred, streaming(run, i)) +
+                        (fills_cells ? overhanging_places(run->config) : 0.0));
         /* A thread holds a tile up to three times while it loads it, moves it or arranges it anew. */
         need.on_cpu += fmin(held, run->threads * fullest_tile(run, i)) * 3.0 * run->record;
         need.on_gpu +=

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import Colormap, ListedColormap, LogNorm, Normalize
 from matplotlib.lines import Line2D
-from matplotlib.transforms import ScaledTranslation, blended_transform_factory
+from matplotlib.transforms import BboxTransformTo, ScaledTranslation, blended_transform_factory
 
 from .errors import PlotError
 from .layers import Choices, Layer, Quantity, Span, union, widened
@@ -98,7 +98,7 @@ def _draw_map(
     least, most = (limits.positive if logarithmic else limits.whole) or (lo, hi)
     slack = 0.0 if logarithmic else 0.02 * (hi - lo)
     ends = ("neither", "min", "max", "both")[(least < lo - slack) + 2 * (most > hi + slack)]
-    inches_to_the_right = axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, axes.transAxes)
+    inches_to_the_right = axes.figure.dpi_scale_trans + ScaledTranslation(1, 0, BboxTransformTo(axes.bbox))
     bar = axes.inset_axes(
         (bar_at + depth * BAR_PITCH, 0, BAR_WIDTH, 1),
         transform=blended_transform_factory(inches_to_the_right, axes.transAxes),

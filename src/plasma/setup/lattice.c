@@ -129,7 +129,8 @@ static bool is_refilled(const rp_plasma_config *config)
 void rp_refine_patches(rp_plasma_config *config)
 {
     enum { MOST_TRIALS = 10 };
-    rp_grid grids[MOST_TRIALS] = {config->grid};
+    rp_grid grids[MOST_TRIALS];
+    grids[0] = config->grid;
     if (config->species_count == 0 || is_refilled(config) || rp_patch_count(&grids[0]) > MOST_PATCHES)
         return;
     int count = 1;

@@ -59,7 +59,7 @@ class Domain:
         return int(4 + passes + layer * ("pml" in self.faces("field", axis)) + self._inflow(axis))
 
     def _inflow(self, axis: int) -> float:
-        """Plasma that drifts in through a window's front appears only at the next shift, so many cells deep."""
+        """Plasma that drifts in through a window's front appears at the next shift, so many cells deep."""
         if self.keys.get("warpx.moving_window_dir") != self.grid.axes[axis]:
             return 0
         return float(
