@@ -6,7 +6,7 @@ endif()
 
 add_library(rapidity_cuda STATIC
   push.cu deposit.cu density.cu device.cu fields.cu kick.cu pic.cu records.cu sort.cu storage.cu transfer.cu
-  antenna.cu pieces.cu reductions.cu)
+  antenna.cu pieces.cu reductions.cu steering.cu spectral.cu)
 target_link_libraries(rapidity_cuda PUBLIC rapidity_core ${CMAKE_DL_LIBS})
 target_compile_options(rapidity_cuda PRIVATE
   "-Xcompiler=-Wall,-Wextra,${OpenMP_C_FLAGS}" $<$<BOOL:${RAPIDITY_WERROR}>:-Werror=all-warnings>)
@@ -17,4 +17,4 @@ set(no_local_memory -Xptxas=-warn-lmem-usage,-warn-spills)
 if(RAPIDITY_TESTS)
   string(APPEND no_local_memory ",-Werror")
 endif()
-set_source_files_properties(push.cu deposit.cu sort.cu PROPERTIES COMPILE_OPTIONS ${no_local_memory})
+set_source_files_properties(push.cu deposit.cu density.cu sort.cu PROPERTIES COMPILE_OPTIONS ${no_local_memory})

@@ -16,9 +16,10 @@ static __global__ void drive_antenna(const __grid_constant__ rp_tiling tiling, r
             fractions[axis] = span[slot][RP_FRACTION + axis];
         }
         rp_particle_position(&tiling.grid, tiling.order, bin, fractions, position);
-        const double u = rp_antenna_momentum(&antenna, position, span[slot][RP_WEIGHT]);
+        double u[3];
+        rp_antenna_momentum(&antenna, position, span[slot][RP_WEIGHT], u);
         for (int c = 0; c < 3; c++)
-            span[slot][RP_MOMENTUM + c] = u * antenna.polarisation[c];
+            span[slot][RP_MOMENTUM + c] = u[c];
     }
 }
 

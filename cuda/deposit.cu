@@ -207,9 +207,11 @@ void rp_cuda_deposit(rp_pic *pic, int species, double *current)
     const rp_pic_model *model = pic->model;
     rp_deposit_setup setup = {};
     setup.current = current;
+    setup.style = model->style;
     for (int axis = 0; axis < 3; axis++) {
         const bool from_shapes = model->deposit == RP_DEPOSIT_ESIRKEPOV && axis < pic->tiling.grid.dims;
         setup.courant[axis] = model->courant[axis];
+        setup.drift[axis] = model->drift[axis];
         setup.scale[axis] = model->species[species].current / (from_shapes ? model->courant[axis] : 1.0);
     }
     rp_launch_variant<deposit_variant, RP_DEPOSIT_DIRECT>(pic->tiling, model->deposit,

@@ -141,6 +141,7 @@ static rp_device *create_device(int number, const cudaDeviceProp &properties)
     snprintf(device->description, sizeof device->description, "GPU %d, %.100s", number, properties.name);
     rp_cuda_fill_pic_kernels(&gpu->pic);
     device->pic = &gpu->pic;
+    device->spectral = &rp_cuda_spectral_kernels;
     device->destroy = destroy;
     device->free_bytes = free_bytes;
     device->allocate = allocate;

@@ -6,7 +6,8 @@
 
 struct rp_deposit_setup {
     double *current;
-    double courant[3];
+    double courant[3], drift[3];
+    rp_deposit_style style;
     /* Per unit of weight and per axis: Esirkepov's `charge`, or else the current at the speed of light. */
     double scale[3];
 };
@@ -52,7 +53,7 @@ template <int dims, int order, rp_deposit deposit, bool may_cross> class rp_foot
             const double charge = setup.scale[axis] * particle.weight;
             shift[axis] = 0;
             if (axis < dims) {
-                set_axis(axis, particle.fractions[axis], setup.courant[axis], velocity[axis], charge);
+                set_axis(setup, axis, particle.fractions[axis], velocity[axis], charge);
             } else {
                 factors[axis].mean[0] = 1.0;
                 factors[axis].flux[0] = charge * velocity[axis];
@@ -93,18 +94,20 @@ template <int dims, int order, rp_deposit deposit, bool may_cross> class rp_foot
     rp_current_factors factors[3];
     int shift[3]; /* of the whole stencil: -1, 0 or 1, whatever the fractions are */
 
-    RP_DEVICE void set_axis(int axis, double to, double courant, double velocity, double charge)
+    RP_DEVICE void set_axis(const rp_deposit_setup &setup, int axis, double to, double velocity,
+                            double charge)
     {
+        const double courant = setup.courant[axis];
         if constexpr (deposit == RP_DEPOSIT_DIRECT) {
-            const double middle = to - 0.5 * courant * velocity;
+            const double middle = to - 0.5 * (courant * velocity - setup.drift[axis]);
             if (may_cross)
                 shift[axis] = (middle >= 1.0 ? 1 : 0) - (middle < 0.0 ? 1 : 0);
-            rp_direct_factors(order, middle - shift[axis], charge * velocity, &factors[axis]);
+            rp_direct_factors(order, setup.style, middle - shift[axis], charge * velocity, &factors[axis]);
         } else if constexpr (may_cross) {
             shift[axis] = to < 0.0 ? -1 : 0;
-            rp_esirkepov_across_bins(order, to - courant * velocity, to, charge, &factors[axis]);
+            rp_esirkepov_across_bins(order, setup.style, to - courant * velocity, to, charge, &factors[axis]);
         } else {
-            rp_esirkepov_within_bin(order, to - courant * velocity, to, charge, &factors[axis]);
+            rp_esirkepov_within_bin(order, setup.style, to - courant * velocity, to, charge, &factors[axis]);
         }
     }
 

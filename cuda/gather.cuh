@@ -15,11 +15,14 @@ template <int dims, int order, rp_gather gather, int batch> class rp_interpolato
     }
 
     /* Adds to felt[particle][component]. `start` is Ex at the node from which stencils are counted. */
-    RP_DEVICE void add_fields(const double *start, const rp_strides &strides, double felt[batch][6]) const
+    RP_DEVICE void add_fields(const double *start, const rp_strides &strides, bool lacks_b,
+                              double felt[batch][6]) const
     {
         add_component<0>(start, strides, felt);
         add_component<1>(start, strides, felt);
         add_component<2>(start, strides, felt);
+        if (lacks_b)
+            return;
         add_component<3>(start, strides, felt);
         add_component<4>(start, strides, felt);
         add_component<5>(start, strides, felt);

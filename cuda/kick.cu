@@ -52,6 +52,11 @@ __global__ void write_records(const __grid_constant__ kick_setup setup, rp_store
     const rp_site site = rp_site_of(setup.tiling, span.cell);
     if (site.patch < writer.first || site.patch >= writer.end)
         return;
+    for (int axis = 0; axis < setup.tiling.grid.dims; axis++) {
+        const int64_t bin = rp_global_bin(setup.tiling, site, axis);
+        if (!rp_may_be_selected(&writer.selection, &setup.tiling.grid, axis, bin, bin + 1))
+            return;
+    }
     for (int slot = 0; slot < span.count; slot++) {
         const rp_particle_view view = view_of(setup, site, span[slot]);
         if (!rp_is_selected(&writer.selection, &setup.tiling.grid, &view))

@@ -11,7 +11,8 @@ struct kick_setup {
     rp_tiling tiling;
     const double *fields; /* NULL if the species does not gather */
     rp_applied_fields applied;
-    double time;
+    rp_gate gate;
+    double time, steps;
     double kick;
     rp_gather gather;
     rp_pusher pusher;
@@ -27,7 +28,9 @@ inline kick_setup setup_of(const rp_pic *pic, int species, const rp_kick *kick)
     setup.applied = pic->model->applied;
     for (int component = 0; component < 6; component++)
         setup.applied.function[component] = pic->applied[component];
+    setup.gate = kind.gate;
     setup.time = kick->time;
+    setup.steps = kick->steps;
     setup.kick = kind.kick * kick->steps;
     setup.gather = pic->model->gather;
     setup.pusher = pic->model->pusher;
@@ -64,18 +67,16 @@ static __device__ __noinline__ rp_vec3 momentum_after(const kick_setup &setup, c
     if (!setup.acts)
         return particle.momentum();
     const rp_tiling &tiling = setup.tiling;
-    double fractions[3], arguments[4] = {0.0, 0.0, 0.0, setup.time};
-    rp_locate(tiling, site, particle, fractions, arguments);
-
-    double felt[6];
-    RP_ROLLED
-    for (int component = 0; component < 6; component++) {
-        const rp_applied_fields &applied = setup.applied;
-        felt[component] = applied.constant[component];
-        if (applied.function[component].length > 0)
-            felt[component] += applied.unit[component] * rp_evaluate(applied.function[component], arguments);
+    double fractions[3], position[3], felt[6];
+    rp_locate(tiling, site, particle, fractions, position);
+    rp_applied_at(&setup.applied, position, setup.time, felt);
+    RP_ROLLED for (int component = 0; component < 6; component++)
+    {
+        felt[component] += setup.applied.constant[component];
         if (setup.fields)
             felt[component] += gather_component(setup, component, site, fractions);
     }
-    return rp_push_in_fields(setup.pusher, particle.momentum(), setup.kick, felt);
+    const double share =
+        setup.gate.exists ? rp_gate_share(&setup.gate, setup.time, setup.steps, position[2]) : 1.0;
+    return rp_push_in_fields(setup.pusher, particle.momentum(), share * setup.kick, felt);
 }

@@ -136,10 +136,14 @@ void *rp_cuda_scratch(rp_pic *pic, size_t bytes)
     return pic->scratch;
 }
 
-static void kick_all(rp_pic *pic, const rp_kick *kick)
+/* Evaluating an expression needs a stack frame, which would slow the tuned push down for everyone. */
+static void kick_species(rp_pic *pic, int species, const rp_kick *kick)
 {
-    for (int species = 0; species < pic->model->species_count; species++)
+    const rp_pic_species &kind = pic->model->species[species];
+    if (pic->has_applied_functions || kind.gate.exists)
         rp_cuda_kick_species(pic, species, kick);
+    else if (kind.pushed && kick->steps != 0.0 && pic->species[species].count > 0)
+        rp_cuda_push(pic, species, kick->fields, kick->steps, false);
 }
 
 static rp_fault first_fault(const rp_pic *pic)
@@ -165,7 +169,8 @@ static rp_fault first_fault(const rp_pic *pic)
 template <class Stage> static void for_moving_species(const rp_pic *pic, int shift, Stage stage)
 {
     for (int species = 0; species < pic->model->species_count; species++)
-        if ((pic->species[species].kind->pushed || shift) && pic->species[species].count > 0)
+        if ((pic->species[species].kind->pushed || pic->species[species].kind->is_steered || shift) &&
+            pic->species[species].count > 0)
             stage(species);
 }
 
@@ -177,15 +182,15 @@ static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *depart
         pic->tiling.shift[pic->mesh->window_axis] = step->shift;
     rp_cuda_clear_tallies(pic);
     for_moving_species(pic, 0, [&](int species) {
-        /* Evaluating an expression needs a stack frame, which would slow the push down for everyone. */
-        if (pic->has_applied_functions)
+        const bool moves = rp_moves_freely(pic->species[species].kind), kicks = moves && !step->coasts;
+        if (kicks && pic->has_applied_functions)
             rp_cuda_kick_species(pic, species, &whole_step);
-        rp_cuda_push(pic, species, step->fields, !pic->has_applied_functions);
+        rp_cuda_push(pic, species, step->fields, kicks && !pic->has_applied_functions ? 1.0 : 0.0, moves);
     });
     rp_cuda_read_tallies(pic);
     for_moving_species(pic, step->shift, [&](int species) {
         rp_cuda_evict(pic, species);
-        if (step->current && pic->species[species].kind->deposits)
+        if (step->current && rp_deposits_in_step(pic->species[species].kind))
             rp_cuda_deposit(pic, species, step->current);
         rp_cuda_place(pic, species);
     });
@@ -202,11 +207,11 @@ static void follow_window(rp_pic *pic)
 {
     const rp_mesh *mesh = pic->mesh;
     const int axis = mesh->window_axis;
+    pic->tiling.grid = mesh->grid;
     if (pic->window_offset == mesh->window_offset)
         return;
     pic->window_offset = mesh->window_offset;
     pic->tiling.shift[axis] = 0;
-    pic->tiling.grid = mesh->grid;
     for (rp_local_patch *patch = pic->patches; patch < pic->patches + mesh->patch_count; patch++)
         patch->turned[axis] = (int)rp_wrap(mesh->window_offset,
                                            (int64_t)patch->tiles[axis] * rp_tile_side(mesh->grid.dims, axis));
@@ -249,7 +254,9 @@ void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
     kernels->sample = rp_cuda_sample;
     kernels->sum_squares = rp_cuda_sum_squares;
     kernels->load = rp_cuda_load;
-    kernels->kick = kick_all;
+    kernels->kick = kick_species;
+    kernels->steer = rp_cuda_steer;
+    kernels->deposit_traced = rp_cuda_deposit_traced;
     kernels->drive_antenna = rp_cuda_drive_antenna;
     kernels->advance = advance;
     kernels->settle = settle;

@@ -44,9 +44,10 @@ void rp_cuda_apply(rp_pic *pic, const rp_field_op *ops, int count);
 void rp_cuda_sample(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
 void rp_cuda_sum_squares(rp_pic *pic, rp_component component, double *sums);
 
-/* push.cu: advances momenta and fractions, and counts the particles that leave their cells. Without `kicks`
- * the momenta are taken as they are. Motion that is not finite makes all of a particle's fractions NaN. */
-void rp_cuda_push(rp_pic *pic, int species, const double *fields, bool kicks);
+/* push.cu: advances momenta and fractions, and counts the particles that leave their cells. With no steps to
+ * kick, the momenta are taken as they are. Motion that is not finite makes all of a particle's fractions NaN.
+ */
+void rp_cuda_push(rp_pic *pic, int species, const double *fields, double kick_steps, bool moves);
 
 /* deposit.cu: adds the current of the last push. The leavers must lie past the end of the loose list. */
 void rp_cuda_deposit(rp_pic *pic, int species, double *current);
@@ -79,6 +80,10 @@ void rp_cuda_count_selected(rp_pic *pic, int species, const rp_kick *kick, const
 void rp_cuda_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const rp_moment *moment,
                             double *sums);
 
+/* steering.cu */
+void rp_cuda_steer(rp_pic *pic, int species, const rp_steering *steering);
+void rp_cuda_deposit_traced(rp_pic *pic, int species, const rp_kick *kick, const rp_trace *trace);
+
 /* antenna.cu */
 void rp_cuda_drive_antenna(rp_pic *pic, int species, const rp_antenna *antenna);
 
@@ -92,7 +97,7 @@ void rp_cuda_bin_particles(rp_pic *pic, int species, const rp_kick *kick, const 
 
 /* density.cu */
 void rp_cuda_count(rp_pic *pic, int species, int64_t *counts);
-void rp_cuda_deposit_charge(rp_pic *pic, int species, double scale, double *density);
+void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, double *density);
 
 template <class Item> Item *rp_cuda_zeroed_scratch(rp_pic *pic, int64_t count)
 {

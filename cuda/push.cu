@@ -9,9 +9,9 @@ struct push_setup {
     const double *fields;
     double applied[6];
     double kick, rest_energy;
-    double courant[3];
+    double courant[3], drift[3];
     rp_pusher pusher;
-    bool gathers, kicks;
+    bool gathers, kicks, lacks_b;
 };
 
 /* Advances `count` particles of one cell, from 1 to `batch`, and leaves their new fractions in `fractions`.
@@ -34,7 +34,7 @@ RP_DEVICE void push_batch(const push_setup &push, const rp_particle (&particles)
         rp_interpolator<dims, order, gather, batch> interpolator;
         RP_UNROLLED(n, batch)
             interpolator.set_fractions(n, fractions[n]);
-        interpolator.add_fields(stencil_start, strides, felt);
+        interpolator.add_fields(stencil_start, strides, push.lacks_b, felt);
     }
     RP_UNROLLED(n, batch) {
         if (n >= count)
@@ -46,7 +46,8 @@ RP_DEVICE void push_batch(const push_setup &push, const rp_particle (&particles)
         double velocity[3];
         rp_grid_velocity<dims>(push.rest_energy, momenta[n], velocity);
         RP_UNROLLED(axis, dims) {
-            fractions[n][axis] += push.courant[axis] * velocity[axis];
+            fractions[n][axis] =
+                (fractions[n][axis] - push.drift[axis]) + push.courant[axis] * velocity[axis];
             particles[n][RP_FRACTION + axis] = fractions[n][axis];
         }
     }
@@ -134,7 +135,8 @@ __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, gather)
         if (push.gathers)
             field_window<dims, order, gather>::sweep(
                 tiling, corner, [&](double &copy, int component, int64_t at) {
-                    copy = __ldg(&push.fields[component * tiling.layout.component_stride + at]);
+                    if (component < 3 || !push.lacks_b)
+                        copy = __ldg(&push.fields[component * tiling.layout.component_stride + at]);
                 });
         __syncthreads();
         const cell_bounds<dims> bounds(tiling, order, rp_site_in_tile(dims, corner, (int)threadIdx.x));
@@ -177,20 +179,23 @@ template <int dims, int order, int scheme> struct push_variant {
 
 } // namespace
 
-void rp_cuda_push(rp_pic *pic, int species, const double *fields, bool kicks)
+void rp_cuda_push(rp_pic *pic, int species, const double *fields, double kick_steps, bool moves)
 {
     const rp_pic_model *model = pic->model;
     push_setup push = {};
     push.fields = fields;
     for (int component = 0; component < 6; component++)
         push.applied[component] = model->applied.constant[component];
-    push.kick = model->species[species].kick;
+    push.kick = kick_steps * model->species[species].kick;
     push.rest_energy = rp_rest_energy(model->species[species].massless);
-    for (int axis = 0; axis < 3; axis++)
+    for (int axis = 0; moves && axis < 3; axis++) {
         push.courant[axis] = model->courant[axis];
+        push.drift[axis] = model->drift[axis];
+    }
     push.pusher = model->pusher;
-    push.gathers = kicks && model->species[species].gathers;
-    push.kicks = kicks;
+    push.kicks = kick_steps != 0.0;
+    push.gathers = push.kicks && model->species[species].gathers;
+    push.lacks_b = model->lacks_b;
     rp_launch_variant<push_variant, RP_GATHER_NODAL>(pic->tiling, model->gather, pic->species[species].store,
                                                      push);
 }

@@ -180,7 +180,8 @@ void for_each_function(rp_histogram *histograms, int count, void (*act)(rp_expre
 
 void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, double *results)
 {
-    const rp_tiling &tiling = pic->tiling;
+    rp_tiling tiling = pic->tiling;
+    tiling.grid = pic->mesh->grid; /* it may have moved with no particles to settle */
     const rp_terms terms = rp_cell_terms(reduction->kind);
     int64_t most_cells = 1;
     for (int axis = 0; axis < 3; axis++)

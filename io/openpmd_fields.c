@@ -16,7 +16,7 @@ void rp_dump_describe_fields(rp_dump *dump, const rp_dump_spec *spec)
 {
     rp_dump_describe_method(dump, dump->fields, "fieldSolver", spec->field_solver);
     rp_dump_describe_method(dump, dump->fields, "currentSmoothing", spec->current_smoothing);
-    rp_hdf_set_text(&dump->file, dump->fields, "chargeCorrection", "none");
+    rp_dump_describe_method(dump, dump->fields, "chargeCorrection", spec->charge_correction);
     set_boundaries(dump, "fieldBoundary", spec->field_boundary);
     set_boundaries(dump, "particleBoundary", spec->particle_boundary);
 }

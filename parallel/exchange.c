@@ -74,14 +74,13 @@ static void close_mailbox(const rp_exchange *exchange, mailbox *box)
     free(box->messages);
 }
 
-rp_exchange *rp_exchange_create(const rp_comm *comm, rp_device *device, const rp_mesh *mesh,
-                                const rp_halo *halo)
+/* Frees the plan. */
+static rp_exchange *exchange_of(const rp_comm *comm, rp_device *device, rp_exchange_plan plan, bool sums)
 {
     rp_exchange *exchange = rp_allocate(1, sizeof *exchange);
     exchange->device = device;
-    exchange->sums = halo->sums;
+    exchange->sums = sums;
     exchange->staged = !device->is_host && !comm->reads_gpu_memory;
-    rp_exchange_plan plan = rp_exchange_plan_create(mesh, halo, comm->size);
     for (int phase = 0; phase < RP_PHASE_COUNT; phase++)
         exchange->phases[phase] = upload_phase(device, &plan.phases[phase]);
     exchange->outgoing = open_mailbox(exchange, plan.send_start, comm->size);
@@ -89,6 +88,21 @@ rp_exchange *rp_exchange_create(const rp_comm *comm, rp_device *device, const rp
     exchange->requests =
         rp_allocate(exchange->outgoing.count + exchange->incoming.count, sizeof(MPI_Request));
     rp_exchange_plan_free(&plan);
+    return exchange;
+}
+
+rp_exchange *rp_exchange_create(const rp_comm *comm, rp_device *device, const rp_mesh *mesh,
+                                const rp_halo *halo)
+{
+    return exchange_of(comm, device, rp_exchange_plan_create(mesh, halo, comm->size), halo->sums);
+}
+
+rp_exchange *rp_exchange_of_moves(const rp_comm *comm, rp_device *device, rp_moves *moves, bool adds)
+{
+    rp_exchange *exchange =
+        exchange_of(comm, device, rp_exchange_plan_of_moves(moves, adds, comm->size), adds);
+    free(moves->items);
+    *moves = (rp_moves){.rank = moves->rank};
     return exchange;
 }
 

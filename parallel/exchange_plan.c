@@ -1,5 +1,5 @@
-/* exchange_plan.c: sorting a halo's overlaps into phases. Sender and receiver list the overlaps of a patch in
- * the same order, so a message needs no index. */
+/* exchange_plan.c: sorting a halo's overlaps, or a list of moves, into phases. Sender and receiver list them
+ * in the same order, so a message needs no index. */
 #include "exchange_plan.h"
 
 #include <stdlib.h>
@@ -68,6 +68,23 @@ static void measure_messages(planner *state, int64_t patch, int component, const
     }
 }
 
+static void send(planner *state, int receiver, rp_transfer transfer)
+{
+    transfer.to = state->sent[receiver];
+    set_dense_strides(transfer.size, transfer.to_stride);
+    state->sent[receiver] += volume(&transfer);
+    add_transfer(&state->plan->phases[RP_PHASE_PACK], transfer);
+    end_group(&state->plan->phases[RP_PHASE_PACK]);
+}
+
+static void read_from_mail(planner *state, int sender, rp_transfer *transfer)
+{
+    transfer->from = state->received[sender];
+    transfer->sign = 1;
+    set_dense_strides(transfer->size, transfer->from_stride);
+    state->received[sender] += volume(transfer);
+}
+
 static void plan_sending(planner *state, int64_t patch, int component, const rp_overlaps *overlaps)
 {
     const rp_mesh *mesh = state->mesh;
@@ -77,11 +94,7 @@ static void plan_sending(planner *state, int64_t patch, int component, const rp_
             continue;
         rp_transfer transfer = overlaps->items[i].transfer;
         transfer.from += storage_of(mesh, source, component);
-        transfer.to = state->sent[mesh->owner[patch]];
-        set_dense_strides(transfer.size, transfer.to_stride);
-        state->sent[mesh->owner[patch]] += volume(&transfer);
-        add_transfer(&state->plan->phases[RP_PHASE_PACK], transfer);
-        end_group(&state->plan->phases[RP_PHASE_PACK]);
+        send(state, mesh->owner[patch], transfer);
     }
 }
 
@@ -103,14 +116,10 @@ static void plan_receiving(planner *state, int64_t patch, int component, const r
         rp_transfer transfer = overlaps->items[i].transfer;
         transfer.to += storage;
         transfer.mail = mesh->owner[source] != mesh->rank;
-        if (transfer.mail) {
-            transfer.from = state->received[mesh->owner[source]];
-            transfer.sign = 1;
-            set_dense_strides(transfer.size, transfer.from_stride);
-            state->received[mesh->owner[source]] += volume(&transfer);
-        } else {
+        if (transfer.mail)
+            read_from_mail(state, mesh->owner[source], &transfer);
+        else
             transfer.from += storage_of(mesh, source, component);
-        }
         waiting = transfer.mail || (waiting && state->halo->sums);
         add_transfer(&phases[waiting ? RP_PHASE_FAR : RP_PHASE_NEAR], transfer);
     }
@@ -158,6 +167,56 @@ rp_exchange_plan rp_exchange_plan_create(const rp_mesh *mesh, const rp_halo *hal
     plan.send_start = lay_end_to_end(state.sent, ranks);
     plan.receive_start = lay_end_to_end(state.received, ranks);
     visit_neighbourhood(&state, plan_transfers);
+    free(state.sent);
+    free(state.received);
+    return plan;
+}
+
+static int compare_moves(const void *first, const void *second)
+{
+    const rp_move *a = first, *b = second;
+    const int64_t difference = a->group != b->group ? a->group - b->group : a->number - b->number;
+    return (difference > 0) - (difference < 0);
+}
+
+static void plan_moves(planner *state, const rp_moves *moves, bool adds)
+{
+    rp_transfer_draft *phases = state->plan->phases;
+    bool waiting = false;
+    for (const rp_move *move = moves->items; move < moves->items + moves->count; move++) {
+        rp_transfer transfer = move->transfer;
+        if (move->receiver != moves->rank) {
+            send(state, move->receiver, transfer);
+        } else {
+            transfer.mail = move->sender != moves->rank;
+            if (transfer.mail)
+                read_from_mail(state, move->sender, &transfer);
+            waiting = waiting || transfer.mail;
+            add_transfer(&phases[waiting ? RP_PHASE_FAR : RP_PHASE_NEAR], transfer);
+        }
+        if (!adds || move + 1 == moves->items + moves->count || move[1].group != move->group) {
+            end_group(&phases[RP_PHASE_NEAR]);
+            end_group(&phases[RP_PHASE_FAR]);
+            waiting = false;
+        }
+    }
+}
+
+rp_exchange_plan rp_exchange_plan_of_moves(rp_moves *moves, bool adds, int ranks)
+{
+    rp_exchange_plan plan = {0};
+    planner state = {NULL, NULL, &plan, rp_allocate(ranks, sizeof(int64_t)),
+                     rp_allocate(ranks, sizeof(int64_t))};
+    if (adds && moves->count)
+        qsort(moves->items, (size_t)moves->count, sizeof *moves->items, compare_moves);
+    for (const rp_move *move = moves->items; move < moves->items + moves->count; move++)
+        if (move->receiver != moves->rank)
+            state.sent[move->receiver] += volume(&move->transfer);
+        else if (move->sender != moves->rank)
+            state.received[move->sender] += volume(&move->transfer);
+    plan.send_start = lay_end_to_end(state.sent, ranks);
+    plan.receive_start = lay_end_to_end(state.received, ranks);
+    plan_moves(&state, moves, adds);
     free(state.sent);
     free(state.received);
     return plan;

@@ -1,6 +1,6 @@
 /* exchange_plan.h: a rank's share of a halo, as lists of transfers in host memory. */
 #pragma once
-#include "rapidity/halo.h"
+#include "rapidity/routes.h"
 
 typedef enum {
     RP_PHASE_PACK, /* into the outgoing messages */
@@ -23,4 +23,5 @@ typedef struct {
 } rp_exchange_plan;
 
 rp_exchange_plan rp_exchange_plan_create(const rp_mesh *mesh, const rp_halo *halo, int ranks);
+rp_exchange_plan rp_exchange_plan_of_moves(rp_moves *moves, bool adds, int ranks); /* sorts them */
 void rp_exchange_plan_free(rp_exchange_plan *plan);

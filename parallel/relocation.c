@@ -24,13 +24,23 @@ struct rp_relocation {
     int64_t untrimmed;
 };
 
-double rp_patch_bytes(const rp_state *state, int patch)
+static int64_t moving_rows(const rp_patch_item *item, int patch, bool leaves_nothing)
+{
+    return item->stays && !leaves_nothing ? 0 : item->count(item->context, patch);
+}
+
+static int64_t moving_words(const rp_state *state, int patch, bool leaves_nothing)
 {
     int64_t words = 0;
     for (const rp_patch_item *item = state->patch_items; item < state->patch_items + state->patch_item_count;
          item++)
-        words += item->count(item->context, patch) * item->width;
-    return (double)words * sizeof(int64_t);
+        words += moving_rows(item, patch, leaves_nothing) * item->width;
+    return words;
+}
+
+double rp_patch_bytes(const rp_state *state, int patch)
+{
+    return (double)moving_words(state, patch, false) * sizeof(int64_t);
 }
 
 static void note_freed(rp_relocation *relocation, int64_t words)
@@ -53,17 +63,18 @@ static int64_t *save_shared(const rp_state *state)
     return words;
 }
 
-static parcel pack(const rp_state *state, int patch)
+static parcel pack(const rp_state *state, int patch, bool leaves_nothing)
 {
     const int64_t head = 1 + state->patch_item_count;
-    parcel packed = {.length = head + (int64_t)(rp_patch_bytes(state, patch) / sizeof(int64_t))};
+    parcel packed = {.length = head + moving_words(state, patch, leaves_nothing)};
     packed.words = rp_allocate_aligned(packed.length, sizeof *packed.words);
     packed.words[0] = state->mesh->patches[patch];
     int64_t *rows = packed.words + head;
     for (int i = 0; i < state->patch_item_count; i++) {
         const rp_patch_item *item = &state->patch_items[i];
-        packed.words[1 + i] = item->count(item->context, patch);
-        item->save(item->context, patch, rows);
+        packed.words[1 + i] = moving_rows(item, patch, leaves_nothing);
+        if (packed.words[1 + i] > 0)
+            item->save(item->context, patch, rows);
         rows += packed.words[1 + i] * item->width;
     }
     if (state->release_patch)
@@ -127,7 +138,7 @@ rp_relocation *rp_relocation_start(const rp_comm *comm, const rp_state *state, c
         (rp_relocation){.shared = save_shared(state), .parcels = rp_allocate(wanted, sizeof(parcel))};
     parcel *leaving = rp_allocate(mesh->patch_count, sizeof *leaving);
     for (int patch = 0; patch < mesh->patch_count; patch++) {
-        const parcel packed = pack(state, patch);
+        const parcel packed = pack(state, patch, wanted == 0);
         note_freed(relocation, packed.length);
         if (owner[mesh->patches[patch]] == comm->rank)
             relocation->parcels[relocation->count++] = packed;

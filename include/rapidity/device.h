@@ -32,6 +32,7 @@ struct rp_device {
     char description[160]; /* for the log: "cpu, 8 lanes", or the GPU's number and name */
     bool is_host;          /* the host may read and write its memory directly */
     const struct rp_pic_kernels *pic;
+    const struct rp_spectral_kernels *spectral;
 
     void (*destroy)(rp_device *device);
     /* Bytes that are free on a GPU; 0 for the host, whose memory the ranks of a node share. */

@@ -23,7 +23,8 @@ typedef struct {
  */
 typedef struct {
     int dims;
-    bool periodic[3]; /* true past dims */
+    bool periodic[3];   /* true past dims */
+    bool is_collocated; /* every component of a field sits on the nodes */
     int64_t cells[3];
     int pad[3][2];                   /* cells beyond the low and the high wall, for absorbing boundaries */
     double lo[3], hi[3], spacing[3]; /* m; 0, 1 and 1 past dims */

@@ -6,7 +6,7 @@
 #include "rapidity/device.h"
 #include "rapidity/mesh.h"
 
-enum { RP_MAX_HALO_COMPONENTS = 6 };
+enum { RP_MAX_HALO_COMPONENTS = 16 };
 
 typedef struct {
     unsigned staggered; /* bit a: sits half a cell up along grid axis a */
@@ -23,6 +23,7 @@ typedef struct {
      * result becomes the sum of all that any patch deposited there, or on an image of it. */
     bool sums;
     int reach_below, reach_above; /* for sums: ghosts that hold deposits; those further out must be zero */
+    int further[3];               /* for copies: more ghosts on both sides, per grid axis */
     unsigned idle_axes;           /* for copies: bit a leaves the ghosts along grid axis a as they are */
 } rp_halo;
 
@@ -42,6 +43,11 @@ typedef struct {
  * alone. The patch's own values in their own place are left out. */
 void rp_halo_overlaps(const rp_mesh *mesh, const rp_halo *halo, int64_t patch, int component,
                       rp_overlaps *overlaps);
+
+/* The same for a dense array of the points in `box`, which may reach anywhere. Its offsets count from the
+ * array's start. Points whose originals are not in `valid` get zeros. */
+void rp_halo_originals(const rp_mesh *mesh, rp_symmetry symmetry, rp_box valid, rp_box box,
+                       const int stride[3], rp_overlaps *overlaps);
 
 /* The part that rp_halo_overlaps leaves out of a sum. */
 rp_transfer rp_halo_own_part(const rp_mesh *mesh, const rp_halo *halo, int64_t patch);

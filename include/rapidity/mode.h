@@ -4,6 +4,7 @@
 #include "rapidity/deck.h"
 #include "rapidity/device.h"
 #include "rapidity/forecast.h"
+#include "rapidity/spool.h"
 #include "rapidity/state.h"
 #include "rapidity/timers.h"
 
@@ -14,6 +15,10 @@ typedef struct {
     bool is_table;
     rp_intervals intervals;
     bool at_end; /* also due at the run's last step */
+    /* For a series whose files are gathered over many steps, and numbered from 0: the step that finishes
+     * each. */
+    int64_t gathered_count;
+    const int64_t *finishing_steps;
 } rp_output;
 
 /* A diagnostic whose format is checkpoint. The driver writes it. */
@@ -46,6 +51,8 @@ typedef struct {
     int64_t step; /* steps done */
     double time;  /* s; the driver adds dt after each step */
     rp_error error;
+    rp_spool
+        *spool; /* for the mode to create; it outlasts a move of the patches, and the driver destroys it */
 } rp_run;
 
 /* The size of a run over all ranks, for the log and for costs per unit. */

@@ -43,7 +43,7 @@ typedef struct {
     const char *author; /* or NULL */
     int64_t step;
     double time, dt; /* s */
-    rp_method field_solver, current_smoothing;
+    rp_method field_solver, current_smoothing, charge_correction;
     const char *field_boundary[3][2]; /* [grid axis][low, high] */
     const char *particle_boundary[3][2];
 } rp_dump_spec;

@@ -9,7 +9,9 @@
 #include "rapidity/physics/bins.h"
 #include "rapidity/physics/current.h"
 #include "rapidity/physics/field_ops.h"
+#include "rapidity/physics/frames.h"
 #include "rapidity/physics/push.h"
+#include "rapidity/physics/steering.h"
 
 RP_BEGIN_C
 
@@ -43,22 +45,21 @@ typedef struct {
     bool pushed;   /* if not, it never changes; `kick` is then 0 and `deposits` false */
     bool massless; /* moves at c; `kick` is then 0 and `deposits` false */
     bool sparse;   /* it is known to fill few cells, so a back end need not keep it sorted */
+    rp_gate gate;
+    /* This may change from step to step. `advance` then only sorts the particles, which `steer` has moved. */
+    bool is_steered;
 } rp_pic_species;
-
-/* Fields that act on particles beside the grid's: Ex .. Bz = constant + unit * function(x, y, z, t). */
-typedef struct {
-    double constant[6];
-    rp_expression function[6]; /* in host memory; of length 0 where there is none */
-    double unit[6];
-} rp_applied_fields;
 
 typedef struct {
     int order; /* 1 to RP_MAX_ORDER */
     rp_gather gather;
     rp_deposit deposit;
+    rp_deposit_style style;
     rp_pusher pusher;
-    double courant[3]; /* c dt / spacing per grid axis; at most 1 but for rounding */
-    rp_applied_fields applied;
+    double courant[3]; /* c dt / spacing per grid axis; if any species deposits, at most 1 but for rounding */
+    double drift[3];   /* cells that the grid moves in a step; it takes direct deposition */
+    bool lacks_b;      /* the grid's B is zero */
+    rp_applied_fields applied; /* its functions are in host memory */
     int attribute_count;
     int species_count; /* may be 0 */
     const rp_pic_species *species;
@@ -89,7 +90,20 @@ typedef struct {
      * grid as it is, and places particles, departures too, on the grid as it will be. */
     int shift;
     int64_t *absorbed; /* [species] in host memory; counts the particles that are dropped at a wall */
+    bool coasts;       /* the momenta have been pushed already */
 } rp_pic_step;
+
+/* The deposits of a step that has ended where the particles are; see physics/trace.h. */
+typedef struct {
+    int dims, order;
+    rp_layout layout;
+    rp_deposit deposit;
+    rp_deposit_style style;
+    double courant[3], drift[3];
+    double steps;                       /* 1, or 0 for the current at the particles' own places */
+    double *current, *charge;           /* to add to; either may be NULL */
+    double current_scale, charge_scale; /* per unit of weight */
+} rp_trace;
 
 /* Appends the initial particles of a species whose bins lie in `bins`, a box of global points inside one
  * patch. Any thread may call it, and the particles do not depend on how a patch is cut into boxes. */
@@ -130,7 +144,10 @@ typedef struct rp_pic_kernels {
     void (*probe)(rp_pic *pic, const struct rp_probe *probe, double *values);
 
     void (*load)(rp_pic *pic, rp_particle_source *source, void *context);
-    void (*kick)(rp_pic *pic, const rp_kick *kick);
+    void (*kick)(rp_pic *pic, int species, const rp_kick *kick);
+    /* Moves the particles and leaves them in their old bins, for `advance` to sort. In between, only
+     * deposit_traced may see them. */
+    void (*steer)(rp_pic *pic, int species, const rp_steering *steering);
     /* Sets the momentum of each particle of a species from rp_antenna_momentum. */
     void (*drive_antenna)(rp_pic *pic, int species, const struct rp_antenna *antenna);
     /* One step of all species: gather, push, move, deposit, drop those that left through a wall, and re-sort.
@@ -154,8 +171,10 @@ typedef struct rp_pic_kernels {
                      int first, int end, rp_records *records);
     void (*count_selected)(rp_pic *pic, int species, const rp_kick *kick,
                            const struct rp_selection *selection, int64_t *counts); /* per patch */
-    /* Adds scale * weight * shape to the nodes of `density`, ghosts included. */
-    void (*deposit_charge)(rp_pic *pic, int species, double scale, double *density);
+    /* Adds scales[species] * weight * shape to the nodes of `density`, ghosts included. If it looks `ahead`,
+     * each particle counts where a step without a push will take it. */
+    void (*deposit_charge)(rp_pic *pic, const double *scales, bool ahead, double *density);
+    void (*deposit_traced)(rp_pic *pic, int species, const rp_kick *kick, const rp_trace *trace);
     /* Adds each particle's moment to its rp_cell_of_bin in `sums`; that may be a ghost. */
     void (*deposit_moment)(rp_pic *pic, int species, const rp_kick *kick, const struct rp_moment *moment,
                            double *sums);
@@ -168,6 +187,17 @@ rp_record *rp_records_extend(rp_records *records, int64_t count);
 void rp_records_append(rp_records *records, const rp_records *more);
 
 RP_END_C
+
+/* Whether `advance` moves it by its momentum. */
+RP_HD bool rp_moves_freely(const rp_pic_species *species)
+{
+    return species->pushed && !species->is_steered;
+}
+
+RP_HD bool rp_deposits_in_step(const rp_pic_species *species)
+{
+    return species->deposits && !species->is_steered;
+}
 
 RP_HD size_t rp_record_size(int attribute_count)
 {

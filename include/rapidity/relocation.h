@@ -6,7 +6,7 @@
 /* A rank's state, in host memory. */
 typedef struct rp_relocation rp_relocation;
 
-/* The bytes of a local patch's rows in all items. */
+/* The bytes of a local patch's rows in all items but those that stay. */
 double rp_patch_bytes(const rp_state *state, int patch);
 
 /* Collective. Saves the state, releasing each patch as it goes, and sends the patches to `owner` [patch id].

@@ -23,6 +23,9 @@ typedef struct {
     int width;           /* words in a row */
     const char *columns; /* what they are, in words, for a person who reads the file */
     bool is_optional;    /* not restored if a checkpoint lacks it or has another width */
+    /* The rows are the rank's, on disk, and only dealt out among its patches. They stay when patches move,
+     * unless the rank is left with none. */
+    bool stays;
     void *context;
     int64_t (*count)(void *context, int patch);
     void (*save)(void *context, int patch, void *rows);

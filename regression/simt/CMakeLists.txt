@@ -16,9 +16,9 @@ get_target_property(kernels rapidity_cuda SOURCES)
 list(TRANSFORM kernels PREPEND ${PROJECT_SOURCE_DIR}/cuda/)
 set_source_files_properties(${kernels} PROPERTIES LANGUAGE CXX)
 
-add_library(rapidity_simt STATIC ${kernels} memory.cpp runtime.cpp threads.cpp)
+add_library(rapidity_simt STATIC ${kernels} cufft.cpp memory.cpp runtime.cpp threads.cpp)
 target_include_directories(rapidity_simt PRIVATE include)
-target_link_libraries(rapidity_simt PUBLIC rapidity_core)
+target_link_libraries(rapidity_simt PUBLIC rapidity_core FFTW::FFTW ${CMAKE_DL_LIBS})
 target_compile_options(rapidity_simt PRIVATE -O1 -g1 -Wall -Wextra ${OpenMP_C_FLAGS}
   "SHELL:-include cuda_runtime.h" $<$<BOOL:${RAPIDITY_WERROR}>:-Werror>)
 

@@ -1,6 +1,6 @@
 file(GLOB cpu_sources CONFIGURE_DEPENDS *.c)
 add_library(rapidity_cpu STATIC ${cpu_sources})
-target_link_libraries(rapidity_cpu PUBLIC rapidity_core)
+target_link_libraries(rapidity_cpu PUBLIC rapidity_core FFTW::FFTW)
 
 # The particle kernels, once for each dimension and shape order. They are vectorised by hand, so the loop
 # vectoriser would only add to their size and to the time of the build.

@@ -20,9 +20,10 @@ static void drive_block(const rp_block_view *block, void *context)
         for (int axis = 0; axis < 3 && axis < grid->dims; axis++)
             fraction[axis] = block->attributes[RP_FRACTION + axis][lane];
         rp_particle_position(grid, job->pic->model->order, bin, fraction, position);
-        const double u = rp_antenna_momentum(job->antenna, position, block->attributes[RP_WEIGHT][lane]);
+        double u[3];
+        rp_antenna_momentum(job->antenna, position, block->attributes[RP_WEIGHT][lane], u);
         for (int c = 0; c < 3; c++)
-            block->attributes[RP_MOMENTUM + c][lane] = u * job->antenna->polarisation[c];
+            block->attributes[RP_MOMENTUM + c][lane] = u[c];
     }
 }
 

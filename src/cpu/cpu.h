@@ -53,10 +53,18 @@ typedef void rp_pencil_task(const rp_pic *pic, rp_worker *worker, const rp_penci
                             const void *context);
 typedef void rp_block_visitor(const rp_block_view *block, void *context);
 
+/* As rp_pic_kernels.deposit_charge takes them. */
+typedef struct {
+    const double *scales;
+    bool ahead;
+    double *density;
+} rp_charge_job;
+
 /* The kernels of one dimension and shape order; see kernels/. */
 typedef struct {
     size_t scratch_bytes;
-    rp_pencil_task *advance; /* its context is an rp_pic_step */
+    rp_pencil_task *advance;        /* its context is an rp_pic_step */
+    rp_pencil_task *deposit_charge; /* and this one's an rp_charge_job */
     void (*visit)(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                   rp_block_visitor *visitor, void *context);
 } rp_tile_kernels;
@@ -67,6 +75,7 @@ struct rp_pic {
     const rp_tile_kernels *kernels;
     bool feels_only_the_grid; /* every species does */
     bool has_applied_functions;
+    bool feels_b;
     int tile_side[3];
     int64_t window_offset; /* for which the tiles are cut */
     int overhang[3];       /* of each patch's first tile */
@@ -105,15 +114,18 @@ void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, 
 void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums);
 /* antenna.c, */
 void rp_cpu_drive_antenna(rp_pic *pic, int species, const struct rp_antenna *antenna);
+/* steering.c, */
+void rp_cpu_steer(rp_pic *pic, int species, const rp_steering *steering);
+void rp_cpu_deposit_traced(rp_pic *pic, int species, const rp_kick *kick, const rp_trace *trace);
 /* arrivals.c, */
 void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals);
 /* and readers.c. */
-void rp_cpu_kick(rp_pic *pic, const rp_kick *kick);
+void rp_cpu_kick(rp_pic *pic, int species, const rp_kick *kick);
 void rp_cpu_count(rp_pic *pic, int species, int64_t *counts);
 void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const struct rp_selection *selection,
                      int first, int end, rp_records *records);
 void rp_cpu_count_selected(rp_pic *pic, int species, const rp_kick *kick,
                            const struct rp_selection *selection, int64_t *counts);
-void rp_cpu_deposit_charge(rp_pic *pic, int species, double scale, double *density);
+
 void rp_cpu_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const struct rp_moment *moment,
                            double *sums);

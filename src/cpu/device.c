@@ -1,5 +1,6 @@
 /* device.c: the CPU as a back end: its memory, and the box moves of an exchange. */
 #include "cpu.h"
+#include "spectral.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -132,6 +133,7 @@ rp_device *rp_cpu_open(void)
     rp_device *device = rp_allocate(1, sizeof *device);
     *device = (rp_device){.is_host = true,
                           .pic = &rp_cpu_pic_kernels,
+                          .spectral = &rp_cpu_spectral_kernels,
                           .destroy = destroy,
                           .free_bytes = free_bytes,
                           .allocate = allocate,

@@ -1,5 +1,6 @@
 /* pic.c: the CPU's table of plasma kernels, and the loops that hand tiles to threads. */
 #include "cpu.h"
+#include "pointwise.h"
 #include "reductions.h"
 #include "storage.h"
 
@@ -34,6 +35,8 @@ static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model
     *pic = (rp_pic){.mesh = mesh, .model = model, .kernels = variants[mesh->grid.dims - 1][model->order - 1]};
     pic->feels_only_the_grid = true;
     for (int c = 0; c < 6; c++) {
+        pic->feels_b |= c >= 3 && (!model->lacks_b || model->applied.constant[c] != 0.0 ||
+                                   model->applied.function[c].length > 0 || model->applied.boost.beta != 0.0);
         pic->has_applied_functions |= model->applied.function[c].length > 0;
         pic->feels_only_the_grid &= model->applied.constant[c] == 0.0 && !pic->has_applied_functions;
     }
@@ -107,6 +110,11 @@ static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *depart
     return fault;
 }
 
+static void deposit_charge(rp_pic *pic, const double *scales, bool ahead, double *density)
+{
+    rp_cpu_each_pencil(pic, pic->kernels->deposit_charge, &(rp_charge_job){scales, ahead, density});
+}
+
 const rp_pic_kernels rp_cpu_pic_kernels = {
     .create = create,
     .destroy = destroy,
@@ -117,6 +125,7 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .probe = rp_cpu_probe,
     .load = load,
     .kick = rp_cpu_kick,
+    .steer = rp_cpu_steer,
     .drive_antenna = rp_cpu_drive_antenna,
     .advance = advance,
     .settle = rp_cpu_settle,
@@ -125,7 +134,8 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .bin_particles = rp_cpu_bin_particles,
     .copy_out = rp_cpu_copy_out,
     .count_selected = rp_cpu_count_selected,
-    .deposit_charge = rp_cpu_deposit_charge,
+    .deposit_charge = deposit_charge,
+    .deposit_traced = rp_cpu_deposit_traced,
     .deposit_moment = rp_cpu_deposit_moment,
     .storage = &rp_cpu_pic_storage,
 };

@@ -1,12 +1,10 @@
-/* readers.c: what diagnostics ask of the particles, and the first half push. */
+/* readers.c: what diagnostics ask of the particles, and pushes of the momenta alone. */
 #include "cpu.h"
 
 #include "rapidity/physics/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static const rp_kick no_kick = {0};
 
 static void store_momentum(const rp_block_view *block, void *context)
 {
@@ -16,11 +14,11 @@ static void store_momentum(const rp_block_view *block, void *context)
     block->attributes[RP_MOMENTUM + 2] = block->momentum.z;
 }
 
-void rp_cpu_kick(rp_pic *pic, const rp_kick *kick)
+void rp_cpu_kick(rp_pic *pic, int species, const rp_kick *kick)
 {
 #pragma omp parallel for schedule(dynamic)
     for (int64_t tile = 0; tile < pic->tile_count; tile++)
-        for (int species = 0; species < pic->model->species_count; species++)
+        if (rp_population_count(&pic->tiles[tile].populations[species]))
             pic->kernels->visit(pic, &pic->tiles[tile], species, kick, store_momentum, NULL);
 }
 
@@ -115,6 +113,16 @@ static void write_records(const rp_block_view *block, void *context)
     }
 }
 
+/* All of a tile's particles, unless its bins miss the selection's cells. */
+static int64_t most_selected(const rp_pic *pic, const rp_tile *tile, int species,
+                             const rp_selection *selection)
+{
+    for (int axis = 0; selection && axis < pic->mesh->grid.dims; axis++)
+        if (!rp_may_be_selected(selection, &pic->mesh->grid, axis, tile->bins.lo[axis], tile->bins.hi[axis]))
+            return 0;
+    return rp_population_count(&tile->populations[species]);
+}
+
 /* Each tile gets room for all of its particles, and the gaps are closed afterwards. */
 void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
                      int end, rp_records *records)
@@ -125,12 +133,13 @@ void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_sel
     int64_t *written = rp_allocate(count, sizeof *written);
     start[0] = records->count;
     for (int64_t tile = 0; tile < count; tile++)
-        start[tile + 1] = start[tile] + rp_population_count(&tiles[tile].populations[species]);
+        start[tile + 1] = start[tile] + most_selected(pic, &tiles[tile], species, selection);
     rp_records_extend(records, start[count] - start[0]);
 #pragma omp parallel for schedule(dynamic)
     for (int64_t tile = 0; tile < count; tile++) {
         record_writer writer = {pic, species, selection, kick->time, records, start[tile]};
-        pic->kernels->visit(pic, &tiles[tile], species, kick, write_records, &writer);
+        if (start[tile + 1] > start[tile])
+            pic->kernels->visit(pic, &tiles[tile], species, kick, write_records, &writer);
         written[tile] = writer.next - start[tile];
     }
     records->count = start[0];
@@ -145,10 +154,10 @@ void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_sel
 typedef struct {
     const rp_pic *pic;
     int species;
-    rp_block_visitor *add;
+
     const rp_kick *kick;
     double *field;
-    double scale;
+
     const rp_moment *moment;
 } deposit_target;
 
@@ -158,46 +167,6 @@ static int64_t field_index_of(const rp_pic *pic, const rp_tile *tile, const int6
     for (int axis = 0; axis < 3; axis++)
         index += (point[axis] - tile->corner[axis]) * pic->mesh->layout.stride[axis];
     return index;
-}
-
-RP_HD void add_charge_of_order(int order, const rp_block_view *block, const deposit_target *target)
-{
-    const rp_pic *pic = target->pic;
-    const int *stride = pic->mesh->layout.stride;
-    rp_real shape[3][RP_MAX_STENCIL] = {0};
-    int points[3];
-    for (int axis = 0; axis < 3; axis++) {
-        const bool present = axis < pic->mesh->grid.dims;
-        rp_shape(present ? order : 0, block->attributes[present ? RP_FRACTION + axis : 0], shape[axis]);
-        points[axis] = present ? order + 1 : 1;
-    }
-    for (unsigned lanes = rp_mask_bits(block->live); lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctz(lanes);
-        int64_t bin[3];
-        rp_tile_bin(pic, block->tile, block->bins[lane], bin);
-        double *corner = target->field + field_index_of(pic, block->tile, bin) -
-                         (int64_t)(order / 2) * (stride[0] + stride[1] + stride[2]);
-        const double charge = target->scale * block->attributes[RP_WEIGHT][lane];
-        double along[RP_MAX_STENCIL];
-        RP_UNROLLED(i, order + 1)
-            along[i] = shape[0][i][lane];
-        for (int k = 0; k < points[2]; k++)
-            for (int j = 0; j < points[1]; j++) {
-                const double across = charge * shape[2][k][lane] * shape[1][j][lane];
-                double *row = corner + (j * stride[1] + k * stride[2]);
-                RP_UNROLLED(i, order + 1)
-                    row[i] += across * along[i];
-            }
-    }
-}
-
-/* A constant order lets a row of the stencil be added as one vector. */
-static void add_charge(const rp_block_view *block, void *context)
-{
-    const deposit_target *target = context;
-    RP_UNROLLED(lower, RP_MAX_ORDER)
-        if (target->pic->model->order == lower + 1)
-            add_charge_of_order(lower + 1, block, target);
 }
 
 static void add_moment(const rp_block_view *block, void *context)
@@ -215,18 +184,11 @@ static void deposit_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil
     (void)worker;
     deposit_target target = *(const deposit_target *)context;
     for (int64_t tile = pencil->first; tile < pencil->end; tile++)
-        pic->kernels->visit(pic, &pic->tiles[tile], target.species, target.kick, target.add, &target);
-}
-
-void rp_cpu_deposit_charge(rp_pic *pic, int species, double scale, double *density)
-{
-    rp_cpu_each_pencil(pic, deposit_pencil,
-                       &(deposit_target){pic, species, add_charge, &no_kick, density, scale, NULL});
+        pic->kernels->visit(pic, &pic->tiles[tile], target.species, target.kick, add_moment, &target);
 }
 
 void rp_cpu_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const rp_moment *moment,
                            double *sums)
 {
-    rp_cpu_each_pencil(pic, deposit_pencil,
-                       &(deposit_target){pic, species, add_moment, kick, sums, 1.0, moment});
+    rp_cpu_each_pencil(pic, deposit_pencil, &(deposit_target){pic, species, kick, sums, moment});
 }

@@ -126,7 +126,7 @@ typedef struct {
 RP_HD void add_block(rp_particle_terms_kind kind, const rp_block_view *block, tile_reduction *tile)
 {
     rp_real position[3] = {rp_splat(0.0), rp_splat(0.0), rp_splat(0.0)}, of_block[RP_MAX_TERMS];
-    for (int lane = 0; kind != RP_PARTICLES_TOTALS && lane < RP_LANES; lane++) {
+    for (int lane = 0; kind >= RP_PARTICLES_EXTREMA && lane < RP_LANES; lane++) {
         double place[3];
         locate(tile->pic, block, lane, place);
         RP_UNROLLED(axis, 3)
@@ -140,6 +140,11 @@ RP_HD void add_block(rp_particle_terms_kind kind, const rp_block_view *block, ti
 static void add_totals(const rp_block_view *block, void *context)
 {
     add_block(RP_PARTICLES_TOTALS, block, context);
+}
+
+static void add_velocities(const rp_block_view *block, void *context)
+{
+    add_block(RP_PARTICLES_VELOCITIES, block, context);
 }
 
 static void add_extrema(const rp_block_view *block, void *context)
@@ -156,6 +161,7 @@ static void reduce_tile(const rp_pic *pic, const rp_tile *tile, int species, con
                         const rp_particle_reduction *reduction, double *results)
 {
     static rp_block_visitor *const visitors[] = {[RP_PARTICLES_TOTALS] = add_totals,
+                                                 [RP_PARTICLES_VELOCITIES] = add_velocities,
                                                  [RP_PARTICLES_EXTREMA] = add_extrema,
                                                  [RP_PARTICLES_MOMENTS] = add_moments};
     const rp_terms terms = rp_particle_terms(reduction->kind);

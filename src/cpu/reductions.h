@@ -2,11 +2,8 @@
 #pragma once
 #include "rapidity/pic.h"
 
-/* reductions.c */
 void rp_cpu_reduce_cells(rp_pic *pic, const struct rp_cell_reduction *reduction, double *results);
 void rp_cpu_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
                              const struct rp_particle_reduction *reduction, double *results);
 void rp_cpu_bin_particles(rp_pic *pic, int species, const rp_kick *kick,
                           const struct rp_histogram *histograms, int count, struct rp_exact_sum *bins);
-/* probe.c */
-void rp_cpu_probe(rp_pic *pic, const struct rp_probe *probe, double *values);

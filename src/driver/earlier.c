@@ -133,25 +133,31 @@ static void add_all_results(result_list *list, const rp_plan *plan, const char *
     scan(list, RP_RUN_FOLDER, add_if_last_series);
 }
 
-/* -1 for the series' index. */
-static int64_t step_of(const result *dump)
+/* The step that writes a file of a series; -1 for the series' index. */
+static int64_t step_of(const result *dump, const rp_output *output)
 {
     const size_t length = strlen(RP_DUMP_PREFIX);
-    return strncmp(dump->name, RP_DUMP_PREFIX, length) == 0 ? strtoll(dump->name + length, NULL, 10) : -1;
+    if (strncmp(dump->name, RP_DUMP_PREFIX, length) != 0)
+        return -1;
+    const int64_t number = strtoll(dump->name + length, NULL, 10);
+    if (!output->finishing_steps)
+        return number;
+    return number < output->gathered_count ? output->finishing_steps[number] : INT64_MAX;
 }
 
-static void add_later_dumps(result_list *list, const char *folder, int64_t step,
+static void add_later_dumps(result_list *list, const rp_output *output, int64_t step,
                             const rp_continued_output *continued, bool drops)
 {
     result_list dumps = {0};
-    scan(&dumps, folder, add_if_in_series);
+    scan(&dumps, output->path, add_if_in_series);
     for (int64_t i = 0; i < dumps.count; i++) {
         const result *dump = &dumps.items[i];
-        /* A face's particles are not written twice, so its dump stays. */
-        const bool is_rewritten = step_of(dump) == step && continued->writes_first && continued->is_changed &&
-                                  strcmp(dump->folder, folder) == 0;
+        /* Neither a face's particles nor a gathered file are written twice, so those stay. */
+        const bool is_rewritten = step_of(dump, output) == step && continued->writes_first &&
+                                  continued->is_changed && strcmp(dump->folder, output->path) == 0 &&
+                                  !output->finishing_steps;
         const bool is_draft = strstr(dump->name, RP_UNFINISHED) != NULL;
-        if (step_of(dump) > step || is_rewritten || is_draft) {
+        if (step_of(dump, output) > step || is_rewritten || is_draft) {
             add(list, dump->folder, dump->name);
             list->items[list->count - 1].is_dropped = drops || is_draft;
         }
@@ -182,7 +188,7 @@ static void add_later_results(result_list *list, const rp_plan *plan, const rp_c
         if (plan->outputs[i].is_table)
             add_later_rows(list, plan->outputs[i].path, continued->kept_bytes, drops);
         else
-            add_later_dumps(list, plan->outputs[i].path, from->step, continued, drops);
+            add_later_dumps(list, &plan->outputs[i], from->step, continued, drops);
     }
 }
 
@@ -292,15 +298,15 @@ rp_status rp_earlier_move_aside(const rp_plan *plan, const rp_continuation *from
     return error->status;
 }
 
-int rp_sync_dumps(const char *folder, int64_t step)
+int rp_sync_dumps(const rp_output *output, int64_t step)
 {
     result_list dumps = {0};
-    scan(&dumps, folder, add_if_in_series);
+    scan(&dumps, output->path, add_if_in_series);
     int failure = 0;
     for (int64_t i = 0; i < dumps.count && !failure; i++) {
         const result *dump = &dumps.items[i];
         char *path = rp_format("%s/%s", dump->folder, dump->name);
-        if (step_of(dump) > step)
+        if (step_of(dump, output) > step)
             failure = rp_sync(path);
         if (!failure && (i == 0 || strcmp(dump->folder, dump[-1].folder) != 0))
             failure = rp_sync(dump->folder);

@@ -26,4 +26,4 @@ RP_MUST_CHECK rp_status rp_earlier_move_aside(const rp_plan *plan, const rp_cont
                                               rp_error *error);
 
 /* Syncs the dumps of a series that come after a step. Returns 0 or an errno. */
-RP_MUST_CHECK int rp_sync_dumps(const char *folder, int64_t step);
+RP_MUST_CHECK int rp_sync_dumps(const rp_output *output, int64_t step);

@@ -42,8 +42,8 @@ char *rp_ledger_draw_up(const rp_plan *plan, int64_t step, double time, int64_t 
         const rp_output *output = &plan->outputs[i];
         int64_t bytes = 0;
         uint64_t sum = 0;
-        const int failure = output->is_table ? measure_table(output->path, &bytes, &sum)
-                                             : rp_sync_dumps(output->path, synced);
+        const int failure =
+            output->is_table ? measure_table(output->path, &bytes, &sum) : rp_sync_dumps(output, synced);
         if (failure)
             rp_fail(error, RP_FAILED, "cannot write %s: %s.", output->path, strerror(failure));
         rp_text_add(&ledger, "%d %" PRId64 " %016" PRIx64 " %s\n", rp_output_is_due(plan, output, step, time),

@@ -85,6 +85,10 @@ void rp_log_plan(const rp_job *job)
     for (int i = 0; i < plan->output_count; i++) {
         const rp_output *output = &plan->outputs[i];
         printf("%-10s %s in %s", i == 0 ? "Output:" : "", output->name, output->path);
+        if (output->finishing_steps) {
+            printf(", %lld snapshot%s\n", (long long)output->gathered_count, plural(output->gathered_count));
+            continue;
+        }
         log_intervals(&output->intervals);
         puts(output->at_end ? ", at the end" : "");
     }

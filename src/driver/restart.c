@@ -72,6 +72,36 @@ static void refuse_change(rp_deck *deck, const rp_change *change, const char *pa
                        path);
 }
 
+/* The rest of the key if it is one of the output's, or else NULL. */
+static const char *part_after_owner(const char *key, const rp_output *output)
+{
+    const size_t length = strcspn(key, ".");
+    const bool is_own = length == strlen(output->name) && strncmp(key, output->name, length) == 0;
+    const bool is_shared = output->is_table && strncmp(key, "reduced_diags.", length + 1) == 0;
+    return key[length] && (is_own || is_shared) ? key + length + 1 : NULL;
+}
+
+/* Whether the key shapes the files that an output of the earlier run has begun to gather. */
+static bool spoils_gathering(const rp_restart *restart, const rp_plan *plan, const char *key)
+{
+    static const char *const harmless[] = {"num_snapshots_lab",  "file_prefix", "file_min_digits",
+                                           "dump_last_timestep", "format",      "openpmd_backend",
+                                           "openpmd_encoding"};
+    for (const rp_output *output = plan->outputs; output < plan->outputs + plan->output_count; output++) {
+        const char *part = output->finishing_steps ? part_after_owner(key, output) : NULL;
+        bool spoils = part != NULL;
+        for (int i = 0; part && i < RP_LENGTH(harmless); i++)
+            spoils = spoils && strcmp(part, harmless[i]) != 0;
+        for (int i = 0; spoils && i < restart->change_count; i++) {
+            const char *other = part_after_owner(restart->changes[i].key, output);
+            spoils = !(other && strcmp(other, "diag_type") == 0);
+        }
+        if (spoils)
+            return true;
+    }
+    return false;
+}
+
 static void judge_deck(rp_restart *restart, const rp_job *job, const rp_comm *comm, rp_error *error)
 {
     const rp_checkpoint_header *header = rp_checkpoint_header_of(restart->checkpoint);
@@ -79,7 +109,7 @@ static void judge_deck(rp_restart *restart, const rp_job *job, const rp_comm *co
     restart->changes =
         rp_settings_changes(job->deck, header->settings, job->settings, &restart->change_count);
     for (int i = 0; i < restart->change_count; i++)
-        if (restart->changes[i].is_fixed)
+        if (restart->changes[i].is_fixed || spoils_gathering(restart, &job->plan, restart->changes[i].key))
             refuse_change(job->deck, &restart->changes[i], path);
     const rp_plan *plan = &job->plan;
     if (rp_deck_error_count(job->deck) > 0) {
@@ -96,15 +126,6 @@ static void judge_deck(rp_restart *restart, const rp_job *job, const rp_comm *co
                 header->step > plan->max_step ? "max_step" : "stop_time", (long long)rp_plan_steps(plan),
                 path, (long long)header->step);
     }
-}
-
-/* The rest of the key if it is one of the output's, or else NULL. */
-static const char *part_after_owner(const char *key, const rp_output *output)
-{
-    const size_t length = strcspn(key, ".");
-    const bool is_own = length == strlen(output->name) && strncmp(key, output->name, length) == 0;
-    const bool is_shared = output->is_table && strncmp(key, "reduced_diags.", length + 1) == 0;
-    return key[length] && (is_own || is_shared) ? key + length + 1 : NULL;
 }
 
 /* Whether old and new rows can stand in one table, and sums over time can go on. */
@@ -131,9 +152,9 @@ static rp_continued_output continue_output(const rp_restart *restart, const rp_j
     if (job->unattended.writes_on_restart)
         continued.writes_first = rp_output_is_due(&job->plan, output, header->step, header->time) &&
                                  !(output->is_table && goes_on && entry.was_written);
-    else
-        continued.writes_first =
-            output->at_end && !entry.was_written && rp_plan_ends(&job->plan, header->step, header->time);
+    else /* unfinished gathered files have made way, and are written again */
+        continued.writes_first = output->at_end && (!entry.was_written || output->finishing_steps) &&
+                                 rp_plan_ends(&job->plan, header->step, header->time);
     return continued;
 }
 

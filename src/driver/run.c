@@ -363,6 +363,7 @@ rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
         status = simulate(self);
     status = conclude(self, status);
     self->job.mode->destroy(self->simulation);
+    rp_spool_destroy(self->run.spool);
     if (self->run.device)
         self->run.device->destroy(self->run.device);
     rp_restart_release(&self->restart);

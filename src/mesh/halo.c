@@ -14,7 +14,10 @@ typedef struct {
 typedef struct {
     const rp_grid *grid;
     int axis;
-    int64_t column, lo, hi; /* the receiving column, and its points with their ghosts */
+    int64_t column, lo, hi; /* the receiving column or -1, and its points with their ghosts */
+    int64_t origin;         /* the point from which its offsets count */
+    int stride;
+    int64_t valid_lo, valid_hi;
     bool staggered;
     int low_parity, high_parity;
     segment *segments;
@@ -61,7 +64,8 @@ static segment original_of(const axis_overlaps *line, int64_t point)
         reflect(line, &part);
     const int64_t end =
         rp_column_start(grid, axis, grid->patches[axis]) - (grid->periodic[axis] ? 0 : line->staggered);
-    if (part.from < rp_column_start(grid, axis, 0) || part.from >= end)
+    if (part.from < rp_max(rp_column_start(grid, axis, 0), line->valid_lo) ||
+        part.from >= rp_min(end, line->valid_hi))
         part.sign = 0;
     part.column = rp_column_of(grid, axis, part.from);
     return part;
@@ -132,18 +136,28 @@ static void find_deposits(axis_overlaps *line, const rp_halo *halo)
     }
 }
 
-static axis_overlaps overlaps_along(const rp_grid *grid, const rp_halo *halo, const rp_box *box,
+static axis_overlaps line_of(const rp_grid *grid, rp_symmetry symmetry, rp_box valid, int axis)
+{
+    return (axis_overlaps){.grid = grid,
+                           .axis = axis,
+                           .column = -1,
+                           .valid_lo = valid.lo[axis],
+                           .valid_hi = valid.hi[axis],
+                           .staggered = symmetry.staggered >> axis & 1U,
+                           .low_parity = symmetry.parity[axis][0],
+                           .high_parity = symmetry.parity[axis][1]};
+}
+
+static axis_overlaps overlaps_along(const rp_mesh *mesh, const rp_halo *halo, const rp_box *box,
                                     rp_symmetry symmetry, int axis)
 {
-    const bool present = axis < grid->dims && !(halo->idle_axes >> axis & 1U);
-    axis_overlaps line = {.grid = grid,
-                          .axis = axis,
-                          .column = rp_column_of(grid, axis, box->lo[axis]),
-                          .lo = box->lo[axis] - (present ? halo->below : 0),
-                          .hi = box->hi[axis] + (present ? halo->above : 0),
-                          .staggered = symmetry.staggered >> axis & 1U,
-                          .low_parity = symmetry.parity[axis][0],
-                          .high_parity = symmetry.parity[axis][1]};
+    const bool present = axis < mesh->grid.dims && !(halo->idle_axes >> axis & 1U);
+    axis_overlaps line = line_of(&mesh->grid, symmetry, rp_unbounded_box(), axis);
+    line.column = rp_column_of(&mesh->grid, axis, box->lo[axis]);
+    line.lo = box->lo[axis] - (present ? halo->below + halo->further[axis] : 0);
+    line.hi = box->hi[axis] + (present ? halo->above + halo->further[axis] : 0);
+    line.origin = box->lo[axis];
+    line.stride = mesh->layout.stride[axis];
     if (halo->sums && present)
         find_deposits(&line, halo);
     else
@@ -154,7 +168,8 @@ static axis_overlaps overlaps_along(const rp_grid *grid, const rp_halo *halo, co
 static void append_product(const rp_mesh *mesh, const axis_overlaps lines[3], const segment *const parts[3],
                            rp_overlaps *overlaps)
 {
-    rp_transfer transfer = {.from = mesh->layout.origin, .to = mesh->layout.origin, .sign = 1};
+    rp_transfer transfer = {
+        .from = mesh->layout.origin, .to = lines->column < 0 ? 0 : mesh->layout.origin, .sign = 1};
     int64_t column[3];
     bool in_place = true;
     for (int axis = 0; axis < 3; axis++) {
@@ -162,9 +177,9 @@ static void append_product(const rp_mesh *mesh, const axis_overlaps lines[3], co
         const int stride = mesh->layout.stride[axis];
         column[axis] = part->column;
         transfer.from += (part->from - rp_column_start(&mesh->grid, axis, part->column)) * stride;
-        transfer.to += (part->to - rp_column_start(&mesh->grid, axis, lines[axis].column)) * stride;
+        transfer.to += (part->to - lines[axis].origin) * lines[axis].stride;
         transfer.from_stride[axis] = part->direction * stride;
-        transfer.to_stride[axis] = stride;
+        transfer.to_stride[axis] = lines[axis].stride;
         transfer.size[axis] = part->length;
         transfer.sign *= part->sign;
         in_place = in_place && is_in_place(&lines[axis], part);
@@ -179,13 +194,9 @@ static void append_product(const rp_mesh *mesh, const axis_overlaps lines[3], co
     overlaps->items[overlaps->count++] = (rp_overlap){source, transfer};
 }
 
-void rp_halo_overlaps(const rp_mesh *mesh, const rp_halo *halo, int64_t patch, int component,
-                      rp_overlaps *overlaps)
+/* Frees the lines. */
+static void list_products(const rp_mesh *mesh, axis_overlaps lines[3], rp_overlaps *overlaps)
 {
-    const rp_box box = rp_patch_box(&mesh->grid, patch);
-    axis_overlaps lines[3];
-    for (int axis = 0; axis < 3; axis++)
-        lines[axis] = overlaps_along(&mesh->grid, halo, &box, halo->components[component], axis);
     overlaps->count = 0;
     for (int64_t k = 0; k < lines[2].count; k++)
         for (int64_t j = 0; j < lines[1].count; j++)
@@ -196,6 +207,31 @@ void rp_halo_overlaps(const rp_mesh *mesh, const rp_halo *halo, int64_t patch, i
             }
     for (int axis = 0; axis < 3; axis++)
         free(lines[axis].segments);
+}
+
+void rp_halo_overlaps(const rp_mesh *mesh, const rp_halo *halo, int64_t patch, int component,
+                      rp_overlaps *overlaps)
+{
+    const rp_box box = rp_patch_box(&mesh->grid, patch);
+    axis_overlaps lines[3];
+    for (int axis = 0; axis < 3; axis++)
+        lines[axis] = overlaps_along(mesh, halo, &box, halo->components[component], axis);
+    list_products(mesh, lines, overlaps);
+}
+
+void rp_halo_originals(const rp_mesh *mesh, rp_symmetry symmetry, rp_box valid, rp_box box,
+                       const int stride[3], rp_overlaps *overlaps)
+{
+    axis_overlaps lines[3];
+    for (int axis = 0; axis < 3; axis++) {
+        axis_overlaps *line = &lines[axis];
+        *line = line_of(&mesh->grid, symmetry, valid, axis);
+        line->lo = line->origin = box.lo[axis];
+        line->hi = box.hi[axis];
+        line->stride = stride[axis];
+        find_originals(line);
+    }
+    list_products(mesh, lines, overlaps);
 }
 
 rp_transfer rp_halo_own_part(const rp_mesh *mesh, const rp_halo *halo, int64_t patch)
@@ -246,7 +282,8 @@ bool *rp_halo_neighbourhood(const rp_mesh *mesh, const rp_halo *halo)
 {
     const int distance =
         (int)(rp_max(halo->below, halo->above) + rp_max(halo->reach_below, halo->reach_above)) + 2 +
-        2 * mirrored_padding(&mesh->grid, halo);
+        2 * mirrored_padding(&mesh->grid, halo) +
+        (int)rp_max(halo->further[0], rp_max(halo->further[1], halo->further[2]));
     bool *marks = rp_allocate(rp_patch_count(&mesh->grid), sizeof *marks);
     for (int patch = 0; patch < mesh->patch_count; patch++)
         mark_around(&mesh->grid, mesh->patches[patch], distance, marks);

@@ -98,7 +98,7 @@ static rp_status check_saved_fit(const rp_loader *loader, const rp_saved_layout 
         listed += rp_fills_cells(source) ? 0.0 : survey.sources[i].most;
     }
     for (int64_t patch = 0; patch < patches; patch++) {
-        survey.particles[patch] = rp_saved_particles(config, patch, saved->bytes[patch]);
+        survey.particles[patch] = rp_saved_particles(config, patch, saved->bytes[patch], saved->work[patch]);
         survey.listed[patch] = survey.particles[patch] * listed / all;
         most_in_patch = fmax(most_in_patch, survey.particles[patch]);
     }

@@ -10,7 +10,18 @@
 
 enum { RP_MAX_FILTER_PASSES = 32 };
 
-typedef enum { RP_SOLVER_YEE, RP_SOLVER_CKC } rp_solver;
+typedef enum {
+    RP_SOLVER_YEE,
+    RP_SOLVER_CKC,
+    RP_SOLVER_PSATD,
+    /* With the rest the fields follow from the particles and the deck alone. */
+    RP_SOLVER_NONE,
+    RP_SOLVER_LAB_FRAME,
+    RP_SOLVER_RELATIVISTIC,
+} rp_solver;
+
+/* After Ex .. Bz, the fields that carry errors of div E and div B away. The charge sits as the first does. */
+enum { RP_F = 6, RP_G = 7, RP_MOST_FIELDS = 8 };
 
 /* What the fields meet at a face of the domain. */
 typedef enum {
@@ -19,16 +30,39 @@ typedef enum {
     RP_FACE_PMC,
     RP_FACE_PML,
     RP_FACE_SILVER_MUELLER,
-    RP_FACE_NONE, /* the fields beyond it keep their values */
+    RP_FACE_NONE,   /* the fields beyond it keep their values */
+    RP_FACE_DAMPED, /* the spectral solver's guard cells fade out */
+    RP_FACE_OPEN,   /* to free space, for an electrostatic solver */
 } rp_face;
 
 typedef struct {
     int cells;
     double delta; /* cells; the depth at which the damping rate is 4 c / spacing */
     bool in_domain;
+    bool cleans;           /* it has F and G, and a third part of each field */
     bool has_particles;    /* their current acts in a layer in the domain */
     double particle_speed; /* over c, for which that current is damped; 0 if it is not */
 } rp_pml_config;
+
+/* Arrays run over the grid axes. */
+typedef struct {
+    bool is_global;
+    bool corrects_current, has_vay_deposit;
+    bool updates_with_charge;
+    /* Each box turns the deposits of its own particles into a current. Its patches then lie within it. */
+    bool corrects_own_deposits;
+    int order[3]; /* 0 for infinite */
+    /* Local transforms. Boxes are whole units of cells, and the first ones may have one unit more. */
+    int64_t box_count[3], box_unit[3];
+    int guards[3], layer_guards[3];
+    int spill[3]; /* the guards from which a box's own current is added to its neighbours' */
+} rp_spectral_config;
+
+typedef struct {
+    bool is_rigid;
+    double plane; /* m, in the lab */
+    rp_steering_kind motion;
+} rp_rigid_config;
 
 /* A value that is either constant or, if the function's length is not 0, a function of the position. */
 typedef struct {
@@ -79,6 +113,8 @@ typedef struct {
     rp_loading loading;
     const char *count_key; /* "FILE:LINE: KEY" of the key that sets how many there are */
     double lo[3], hi[3];   /* m, in (x, y, z): lo <= position < hi; may be infinite */
+    double stretch; /* z in the lab over z in a boosted frame, at t = 0, for a drift that is constant */
+    bool is_quiet;  /* its numbers are evenly spread, not random */
     rp_distribution distribution;
     rp_profile profiles[RP_SOURCE_PROFILES];
     rp_profile_file files[RP_SOURCE_PROFILES];
@@ -108,6 +144,9 @@ typedef struct {
     const char *name;
     double charge, mass; /* C and kg; the mass is positive, and m_e for photons, whose u is p / (m_e c) */
     bool massless, pushed, gathers, deposits;
+    bool has_self_fields;                     /* at the start of an electromagnetic run */
+    bool propagates_backward, adjusts_across; /* when its lists are boosted */
+    rp_rigid_config rigid;
     int source_count, attribute_count;
     const rp_source_config *sources;
     const rp_user_attribute *attributes;
@@ -122,6 +161,9 @@ typedef enum {
     RP_PLOT_CURRENT,
     RP_PLOT_CHARGE,
     RP_PLOT_SPECIES_CHARGE,
+    RP_PLOT_POTENTIAL,
+    RP_PLOT_F,
+    RP_PLOT_G,
     RP_PLOT_DIV_E,
     RP_PLOT_DIV_B,
     RP_PLOT_PARTICLE_COUNT,
@@ -146,14 +188,25 @@ typedef struct {
 typedef struct {
     int species;
     bool wanted[7]; /* x, y, z, ux, uy, uz, w */
-    bool fields[6]; /* Ex .. Bz at the particles */
+    bool fields[7]; /* Ex .. Bz and the potential at the particles */
     /* See physics/selection.h. */
     int64_t stride;
     double fraction;
     rp_expression filter;
 } rp_plotted_species;
 
-typedef enum { RP_DIAGNOSTIC_FULL, RP_DIAGNOSTIC_SCRAPING, RP_DIAGNOSTIC_REDUCED } rp_diagnostic;
+typedef enum {
+    RP_DIAGNOSTIC_FULL,
+    RP_DIAGNOSTIC_SCRAPING,
+    RP_DIAGNOSTIC_SNAPSHOTS,
+    RP_DIAGNOSTIC_REDUCED
+} rp_diagnostic;
+
+/* The lab at one time. A step of the boosted frame gives one slice of it, from the front to the rear. */
+typedef struct {
+    double time, z_lo; /* s and m, in the lab */
+    int64_t last_step; /* that of slice 0 */
+} rp_snapshot;
 
 typedef struct {
     rp_diagnostic kind;
@@ -165,6 +218,13 @@ typedef struct {
     rp_plotted_species *species;
     rp_region region, raw_region; /* they move with the window */
     bool crops_particles;         /* to the region */
+    /* Snapshots, which also have the above. */
+    int snapshot_count;
+    const rp_snapshot *snapshots;
+    int64_t slice_count;
+    double slice_spacing;  /* m */
+    int64_t filling_steps; /* that WarpX allows for all of them */
+
     /* Tables. */
     const char *separator;
     int precision;
@@ -176,6 +236,7 @@ typedef struct {
     bool moves;
     int axis;        /* of the grid; not periodic */
     double velocity; /* m/s, of either sign */
+    double lab_velocity;
     int64_t first_step, end_step;
 } rp_window_config;
 
@@ -187,10 +248,22 @@ typedef struct {
     const char *cells_key; /* "FILE:LINE: amr.n_cell" */
     double dt;             /* s, within the solver's stability limit */
     double duration;       /* s, until max_step or stop_time */
+    int64_t max_step;      /* as in rp_plan, like the next */
+    double stop_time;
+    rp_boost boost; /* all else here is in the boosted frame, but for sources, lasers and applied fields */
     rp_solver solver;
+    rp_spectral_config spectral;
+    double grid_velocity[3]; /* m/s per grid axis, in the Galilean scheme */
+    bool cleans_e, cleans_b;
+    bool is_in_free_space; /* for Poisson's equation */
+    bool has_potentials;
+    rp_profile potentials[3][2]; /* V on conducting walls, as functions of t */
+    /* The orders of interpolation between the nodes and the Yee grid, per grid axis; 0 for none. */
+    int field_centring[3], current_centring[3];
+    bool corrects_cherenkov;
     int filter_passes[3];  /* per grid axis; 0 past dims, and everywhere if the filter is off */
     rp_profile initial[6]; /* Ex .. Bz on the grid: V/m and T */
-    bool refuse_divergent_b;
+    bool projects_b;
     rp_window_config window;
 
     int order;
@@ -201,6 +274,7 @@ typedef struct {
     rp_profile applied[6]; /* Ex .. Bz on the particles, as functions of (x, y, z, t) */
     uint64_t seed;
     bool may_restart; /* as in rp_plan; the loader then finds out whether it lacks a file */
+    bool saves;       /* the deck asks for checkpoints */
     int species_count;
     int laser_count; /* of those that emit */
     rp_species_config *species;
@@ -230,6 +304,53 @@ static inline int rp_attribute_count(const rp_plasma_config *config)
     return RP_FRACTION + config->grid.dims + most;
 }
 
+static inline bool rp_is_electromagnetic(const rp_plasma_config *config)
+{
+    return config->solver < RP_SOLVER_NONE;
+}
+
+static inline bool rp_is_boosted(const rp_plasma_config *config)
+{
+    return config->boost.beta != 0.0;
+}
+
+static inline bool rp_is_galilean(const rp_plasma_config *config)
+{
+    return rp_length_of(config->grid_velocity) > 0.0;
+}
+
+/* The components of the fields, and those of a PML's further parts. */
+static inline int rp_field_count(const rp_plasma_config *config)
+{
+    return config->cleans_e || config->cleans_b || config->pml.cleans ? RP_MOST_FIELDS : 6;
+}
+
+static inline int rp_split_count(const rp_plasma_config *config)
+{
+    return config->pml.cleans ? 2 * RP_MOST_FIELDS : 6;
+}
+
+/* Whether a step deposits the charge before and after the move. */
+static inline bool rp_steps_need_charge(const rp_plasma_config *config)
+{
+    return config->cleans_e || config->spectral.corrects_current || config->spectral.updates_with_charge;
+}
+
+/* Of E, or from `first` = 3 of B. */
+static inline bool rp_has_initial_field(const rp_plasma_config *config, int first)
+{
+    for (int c = first; c < first + 3; c++)
+        if (config->initial[c].function.length || config->initial[c].constant != 0.0)
+            return true;
+    return false;
+}
+
+static inline bool rp_lacks_b(const rp_plasma_config *config)
+{
+    return (config->solver == RP_SOLVER_NONE || config->solver == RP_SOLVER_LAB_FRAME) &&
+           !rp_has_initial_field(config, 3);
+}
+
 extern const rp_key_table *const rp_plasma_keys[];
 
 /* See rp_mode. The result is meaningful only if the deck has no errors afterwards. */
@@ -237,5 +358,12 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan);
 void rp_plasma_config_destroy(rp_plasma_config *config); /* accepts NULL */
 
 bool rp_has_face(const rp_plasma_config *config, rp_face kind);
-/* Sets the grid's padding from the faces, the PML and the window. */
-void rp_pad_open_faces(rp_plasma_config *config);
+bool rp_has_open_face(const rp_plasma_config *config); /* see faces.h */
+
+/* The first cell of a column of the spectral solver's boxes; the column after the last gives the end. */
+int64_t rp_box_start(const rp_plasma_config *config, int axis, int64_t column);
+/* The largest number of cells that divides all of them along an axis. */
+int64_t rp_common_box_side(const rp_plasma_config *config, int axis);
+
+/* Sets the grid's padding and its patches; see rp_grid_cut. The spectral solver may need smaller ones. */
+void rp_cut_patches(rp_plasma_config *config, const int64_t requested[3]);

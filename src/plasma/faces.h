@@ -1,5 +1,5 @@
 /* faces.h: what the files of the open field boundaries share. A face is open if it is neither periodic nor a
- * mirror: it has a PML, the Silver-Mueller condition, or no condition. */
+ * mirror: it has a PML, the Silver-Mueller condition, damped guard cells, or no condition. */
 #pragma once
 #include "plasma.h"
 
@@ -12,7 +12,10 @@ typedef struct {
     int64_t reach[3][2];
 } rp_zone;
 
-bool rp_has_open_face(const rp_plasma_config *config);
+/* Beyond a face to free space, the potential is known this far: for the gather, its average and a difference.
+ */
+enum { RP_FREE_SPACE_CELLS = 3 };
+
 rp_zone rp_whole_zone(void);
 /* Outside any PML. A point on the inner surface of a layer is in the layer if that is in the domain. */
 rp_zone rp_undamped_zone(const rp_plasma_config *config);
@@ -22,7 +25,7 @@ rp_zone rp_solved_zone(const rp_plasma_config *config);
 rp_zone rp_zone_around(const rp_plasma_config *config, int cells);
 /* Padding beyond the solved zone, in cells. It keeps its values, which only a window's shift changes. */
 int rp_held_cells(const rp_plasma_config *config, int axis, int side);
-/* The points of one of Ex .. Bz in a zone. */
+/* The points of one of the fields, or of their parts, in a zone. */
 rp_box rp_zone_points(const rp_grid *grid, rp_zone zone, int component);
 
 /* ---- face_tasks.c: cutting the region between two boxes into each patch's pieces. ---- */

@@ -103,7 +103,7 @@ static int columns_of(const rp_plasma_config *config, const rp_plotted_species *
         columns += plotted->wanted[RP_COLUMN_POSITION + rp_component_along(config->grid.dims, axis)];
     for (int column = RP_COLUMN_MOMENTUM; column < RP_COLUMN_COUNT; column++)
         columns += plotted->wanted[column];
-    for (int c = 0; c < 6; c++)
+    for (int c = 0; c < RP_LENGTH(plotted->fields); c++)
         columns += plotted->fields[c];
     return columns;
 }
@@ -113,11 +113,17 @@ static rp_output_size size_of_dump(const rp_plasma_config *config, const rp_load
 {
     enum { SCRAPED_COLUMNS = 6, PATCH_COLUMNS = 8, OTHER_RECORDS = 10 };
     const bool scrapes = diagnostic->kind == RP_DIAGNOSTIC_SCRAPING;
+    const rp_box *cells = &diagnostic->region.cells;
+    const int last = config->grid.dims - 1;
+    const double slices = diagnostic->snapshots
+                              ? (double)diagnostic->slice_count / (double)(cells->hi[last] - cells->lo[last])
+                              : 1.0;
     rp_output_size size = {file_bytes, scrapes, scrapes};
     for (const rp_plotted_field *field = diagnostic->fields;
          field < diagnostic->fields + diagnostic->field_count; field++)
-        size.bytes += dataset_bytes + sizeof(double) * cells_of(field->is_raw ? &diagnostic->raw_region
-                                                                              : &diagnostic->region);
+        size.bytes +=
+            dataset_bytes +
+            sizeof(double) * slices * cells_of(field->is_raw ? &diagnostic->raw_region : &diagnostic->region);
     for (int i = 0; i < diagnostic->species_count; i++) {
         const rp_plotted_species *plotted = &diagnostic->species[i];
         const rp_source_count count = count_species(loader, survey, plotted->species);

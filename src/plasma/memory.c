@@ -2,6 +2,7 @@
 #include "memory.h"
 
 #include "laser/laser.h"
+#include "solvers/solver.h"
 #include "tables/config.h"
 
 #include "rapidity/constants.h"
@@ -134,11 +135,24 @@ rp_share *rp_shares_of(const rp_loader *loader, const rp_survey *survey, const i
 static rp_memory_need of_fields(const estimate *run)
 {
     const rp_plasma_config *config = run->config;
-    const double slack = config->window.moves ? 6.0 / 16.0 : 0.0; /* see window.c */
-    const int others = (config->gather == RP_GATHER_NODAL ? 6 : 0) + (rp_model_species_count(config) ? 6 : 0);
+    const bool is_electromagnetic = rp_is_electromagnetic(config);
+    const double slack = config->window.moves && is_electromagnetic ? 6.0 / 16.0 : 0.0; /* see window.c */
+    const int felt = rp_lacks_b(config) ? 3 : 6, unused = 6 - felt;
+    const int others = (config->field_centring[0] ? felt + (config->field_centring[0] > 2) : 0) +
+                       (config->corrects_cherenkov ? 6 : 0) +
+                       (rp_model_species_count(config) && is_electromagnetic ? 6 : 0) +
+                       (rp_steps_need_charge(config) ? 4 : 0);
     const double split = run->share->layer_patches / fmax(run->share->patches, 1.0);
-    return on_device(run->component * (6.0 + slack + others + split * (6.0 + slack)) +
-                     run->share->layer_patches * pieces_bytes_per_patch);
+    const double solver =
+        rp_solver_of(config)->doubles(config, run->ranks, run->component / sizeof(double)) * sizeof(double);
+    const double bytes = run->component * (rp_field_count(config) - unused + slack + others +
+                                           split * (rp_split_count(config) + slack)) +
+                         run->share->layer_patches * pieces_bytes_per_patch + solver;
+    /* The CPU never touches the pages of a B that is zero. cuFFT's work space is about one component. */
+    return plus(
+        on_device(bytes),
+        (rp_memory_need){
+            0.0, run->component * (unused * (config->field_centring[0] ? 2 : 1) + (solver > 0.0)), 0.0});
 }
 
 /* An exchange's list of boxes, its draft of that, and its messages each way. */
@@ -156,8 +170,7 @@ static rp_memory_need of_exchange(const estimate *run, rp_halo halo)
 
 static rp_halo deposit_halo(const estimate *run, int components)
 {
-    return rp_deposit_halo(run->config, rp_model_species_count(run->config) ? components : 0,
-                           (rp_symmetry[3]){{0}});
+    return rp_deposit_halo(run->config, rp_model_species_count(run->config) ? components : 0);
 }
 
 static double tile_count(const estimate *run, const tile_kind *tile)
@@ -349,7 +362,10 @@ static rp_memory_need of_plotted_fields(const estimate *run, const rp_diagnostic
     int components = 0;
     for (const rp_plotted_field *field = diagnostic->fields;
          field < diagnostic->fields + diagnostic->field_count; field++)
-        components = (int)rp_max(components, field->kind == RP_PLOT_TEMPERATURE ? 4 : 2 + field->averages);
+        components =
+            (int)rp_max(components, field->kind == RP_PLOT_CURRENT && !rp_is_electromagnetic(run->config) ? 8
+                                    : field->kind == RP_PLOT_TEMPERATURE                                  ? 4
+                                                                         : 2 + field->averages);
     if (components == 0)
         return (rp_memory_need){0};
     const double packed = fmin(run->component, batch_cells * sizeof(double));
@@ -369,7 +385,7 @@ static rp_memory_need of_plotted_species(const estimate *run, const rp_plotted_s
     const double batch = fmin(held, fmax(batch_particles, in_patch));
     const double written = batch * plotted->fraction / (double)plotted->stride;
     int fields = 0;
-    for (int c = 0; c < 6; c++)
+    for (int c = 0; c < RP_LENGTH(plotted->fields); c++)
         fields += plotted->fields[c];
     const double probed = fields ? written * (sizeof(rp_probe_site) + 6 * sizeof(double)) : 0.0;
     const int columns = RP_COLUMN_COUNT + 1 + run->config->species[plotted->species].attribute_count + fields;
@@ -448,6 +464,27 @@ static rp_memory_need of_table(const estimate *run, const rp_diagnostic_config *
     return (rp_memory_need){0};
 }
 
+/* A component of a snapshot at a time, and batches of its rows on their way; see snapshots/assembly.c. */
+static rp_memory_need of_snapshots(const estimate *run, const rp_diagnostic_config *diagnostic)
+{
+    const int dims = run->config->grid.dims;
+    double cells = diagnostic->field_count ? (double)diagnostic->slice_count / run->ranks : 0.0;
+    for (int axis = 0; axis < dims - 1; axis++)
+        cells *= (double)(diagnostic->region.cells.hi[axis] - diagnostic->region.cells.lo[axis]);
+    return plus(on_host((cells + fmin(cells, batch_cells)) * sizeof(double) + 4.0 * MIB),
+                on_device(2.0 * run->component));
+}
+
+/* A patch's particles of one species are copied out, and then turned into rows; see state/particles.c. */
+static rp_memory_need of_checkpoint(const estimate *run)
+{
+    double most = 0.0;
+    for (int i = 0; run->survey && i < run->loader->source_count; i++)
+        most = fmax(most, fmin(held_of(run, i), run->survey->sources[i].most_in_patch));
+    const double fields = run->component / fmax(run->share->patches, 1.0) * rp_field_count(run->config);
+    return on_host(fmax(most * (run->record + run->particle + sizeof(int64_t)), fmax(fields, 4.0 * MIB)));
+}
+
 static rp_memory_need of_output(const estimate *run, int output, rp_memory_need *lasting)
 {
     const rp_diagnostic_config *diagnostic = &run->config->diagnostics[output];
@@ -457,6 +494,8 @@ static rp_memory_need of_output(const estimate *run, int output, rp_memory_need 
         *lasting = plus(*lasting, of_scraped(run, output));
         return (rp_memory_need){0};
     }
+    if (diagnostic->kind == RP_DIAGNOSTIC_SNAPSHOTS)
+        return of_snapshots(run, diagnostic);
     rp_memory_need need = of_plotted_fields(run, diagnostic);
     if (run->ranks > 1 && diagnostic->field_count)
         need = plus(need, on_host(fmin(gathering_bytes, run->ranks * run->component)));
@@ -467,7 +506,7 @@ static rp_memory_need of_output(const estimate *run, int output, rp_memory_need 
 
 static bool uses_hdf5(const estimate *run)
 {
-    bool uses = false;
+    bool uses = run->config->saves;
     for (int i = 0; i < run->config->diagnostic_count; i++) {
         const rp_reduced_config *table = run->config->diagnostics[i].reduced;
         uses = uses || !table || table->type == RP_TABLE_HISTOGRAM_2D;
@@ -504,20 +543,27 @@ rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loa
                           .particle = (double)attributes * sizeof(double),
                           .record = (double)rp_record_size(attributes)};
     /* Beams are loaded as records, with an index of three words; the CPU then has not yet touched the
-     * current, nor the room that they stream through. The divergence of B takes a component. */
+     * current, nor the room that they stream through. The projection of B takes two components. */
     const double loaded = share->listed * (run.record + 24.0);
     rp_memory_need passing = {fmax(loaded - share->listed * run.particle - 6.0 * run.component, 0.0), 0.0,
                               loaded};
-    if (config->refuse_divergent_b && config->initial[3].function.length)
-        passing = rp_larger_need(passing, on_device(run.component));
-    const rp_memory_need parts[] = {of_program(&run),
-                                    of_fields(&run),
-                                    of_exchange(&run, rp_field_halo(config)),
-                                    of_exchange(&run, deposit_halo(&run, 3)),
-                                    of_particles(&run, &passing),
-                                    of_migration(&run),
-                                    of_lasers(&run),
-                                    of_profiles(&run)};
+    if (config->projects_b)
+        passing = rp_larger_need(passing, on_device(2.0 * run.component));
+    if (rp_starts_with_self_fields(config))
+        passing = rp_larger_need(
+            passing,
+            on_device(rp_self_field_doubles(config, ranks, run.component / sizeof(double)) * sizeof(double)));
+    if (config->saves)
+        passing = rp_larger_need(passing, of_checkpoint(&run));
+    const rp_memory_need parts[] = {
+        of_program(&run),
+        of_fields(&run),
+        of_exchange(&run, rp_field_halo(config)),
+        of_exchange(&run, deposit_halo(&run, rp_is_electromagnetic(config) ? 3 : 1)),
+        of_particles(&run, &passing),
+        of_migration(&run),
+        of_lasers(&run),
+        of_profiles(&run)};
     rp_memory_need lasting = {0};
     for (int part = 0; part < RP_LENGTH(parts); part++)
         lasting = plus(lasting, parts[part]);

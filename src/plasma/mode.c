@@ -3,6 +3,8 @@
 #include "finite.h"
 #include "forecast.h"
 #include "laser/laser.h"
+#include "snapshots/snapshots.h"
+#include "solvers/solver.h"
 #include "state/list.h"
 #include "tables/tables.h"
 #include "walls/walls.h"
@@ -18,9 +20,12 @@ static rp_units units_of(const rp_plasma_config *config)
     const double magnetic = RP_ELECTRON_MASS / (RP_ELEMENTARY_CHARGE * config->dt);
     const double electric = magnetic * RP_LIGHT_SPEED;
     const double *spacing = config->grid.spacing;
-    return (rp_units){.field = {electric, electric, electric, magnetic, magnetic, magnetic},
-                      .current = RP_EPSILON0 * electric / config->dt,
-                      .cell_volume = spacing[0] * spacing[1] * spacing[2]};
+    return (rp_units){
+        .field = {electric, electric, electric, magnetic, magnetic, magnetic, magnetic, electric},
+        .current = RP_EPSILON0 * electric / config->dt,
+        .charge = RP_EPSILON0 * magnetic / config->dt,
+        .potential = electric * RP_LIGHT_SPEED * config->dt,
+        .cell_volume = spacing[0] * spacing[1] * spacing[2]};
 }
 
 static rp_pic_species *normalise_species(const rp_plasma_config *config, const rp_units *units)
@@ -34,7 +39,7 @@ static rp_pic_species *normalise_species(const rp_plasma_config *config, const r
                         : 0.0,
             .current = species->charge * RP_LIGHT_SPEED / (units->cell_volume * units->current),
             .gathers = species->gathers,
-            .deposits = species->deposits && species->pushed && species->charge != 0.0,
+            .deposits = species->deposits && species->pushed && rp_is_electromagnetic(config),
             .massless = species->massless,
             .pushed = species->pushed};
     }
@@ -43,64 +48,74 @@ static rp_pic_species *normalise_species(const rp_plasma_config *config, const r
     return all;
 }
 
-static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *units)
+static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *units,
+                             const rp_pic_species *species)
 {
-    rp_pic_model model = {.order = config->order,
-                          .gather = config->gather,
-                          .deposit = config->deposit,
-                          .pusher = config->pusher,
-                          .attribute_count = rp_attribute_count(config),
-                          .species_count = rp_model_species_count(config),
-                          .species = normalise_species(config, units),
-                          .returns_strays = rp_walls_need_strays(config),
-                          .plain_kernels = config->plain_kernels};
-    for (int axis = 0; axis < config->grid.dims; axis++)
+    rp_pic_model model = {
+        .order = config->order,
+        .gather = config->gather,
+        .deposit = config->deposit,
+        .style = {config->spectral.has_vay_deposit && config->grid.dims < 3 ? 0.0 : RP_ESIRKEPOV_SPREAD,
+                  config->grid.is_collocated || config->current_centring[0]},
+        .pusher = config->pusher,
+        .lacks_b = rp_lacks_b(config),
+        .applied.boost = config->boost,
+        .attribute_count = rp_attribute_count(config),
+        .species_count = rp_model_species_count(config),
+        .species = species,
+        .returns_strays = rp_walls_need_strays(config),
+        .plain_kernels = config->plain_kernels};
+    for (int axis = 0; axis < config->grid.dims; axis++) {
         model.courant[axis] = RP_LIGHT_SPEED * config->dt / config->grid.spacing[axis];
+        model.drift[axis] = config->grid_velocity[axis] * config->dt / config->grid.spacing[axis];
+    }
     for (int c = 0; c < 6; c++) {
         model.applied.function[c] = config->applied[c].function;
         model.applied.unit[c] = 1.0 / units->field[c];
         if (!config->applied[c].function.length)
             model.applied.constant[c] = config->applied[c].constant / units->field[c];
     }
+    rp_boost_fields(config->boost, model.applied.constant);
     return model;
 }
 
-/* Of the three components from `first` on. */
-static rp_exchange *exchange_between_stages(const rp_plasma *plasma, int first, int below)
+static rp_exchange *exchange_of(const rp_plasma *plasma, rp_halo halo)
 {
-    rp_halo halo = {.component_count = 3, .below = below, .above = 1};
-    for (int c = 0; c < 3; c++)
-        halo.components[c] = rp_field_symmetry(plasma->config, first + c);
     return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
 }
 
 static void allocate_fields(rp_plasma *plasma)
 {
-    const rp_run *run = plasma->run;
-    const rp_halo field_halo = rp_field_halo(plasma->config);
-    plasma->fields = rp_sliding_allocate(plasma, 6 * plasma->mesh->layout.component_stride);
-    plasma->field_exchange = rp_exchange_create(run->comm, run->device, plasma->mesh, &field_halo);
-    const bool moves = plasma->config->window.moves, has_pmc = rp_has_face(plasma->config, RP_FACE_PMC);
-    if ((moves || rp_any_wall_keeps_particles(plasma->config)) &&
-        (has_pmc || rp_has_face(plasma->config, RP_FACE_PEC)))
-        plasma->electric_exchange = exchange_between_stages(plasma, 0, 1);
-    if (moves && has_pmc)
-        plasma->magnetic_exchange = exchange_between_stages(plasma, 3, rp_solver_margin(plasma->config));
-    if (plasma->model.gather == RP_GATHER_NODAL)
+    const rp_plasma_config *config = plasma->config;
+    plasma->fields =
+        rp_sliding_allocate(plasma, rp_field_count(config) * plasma->mesh->layout.component_stride);
+    plasma->field_exchange = exchange_of(plasma, rp_field_halo(config));
+    if (config->field_centring[0])
         plasma->nodal_fields = rp_field_allocate(plasma, 6);
+    if (config->field_centring[0] > 2 || config->field_centring[1] > 2 || config->field_centring[2] > 2)
+        plasma->spare_field = rp_field_allocate(plasma, 1);
+    if (config->corrects_cherenkov)
+        plasma->corrected_fields = rp_field_allocate(plasma, 6);
+}
 
+static void allocate_deposits(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
     bool has_current = false;
     for (int species = 0; species < plasma->model.species_count; species++)
         has_current = has_current || plasma->model.species[species].deposits;
     if (has_current) {
-        rp_symmetry symmetries[3];
-        for (int c = 0; c < 3; c++)
-            symmetries[c] = rp_deposit_symmetry(plasma->config, field_halo.components[c].staggered);
-        const rp_halo current_halo = rp_deposit_halo(plasma->config, 3, symmetries);
         plasma->current = rp_field_allocate(plasma, 3);
         plasma->spare_current = rp_field_allocate(plasma, 3);
-        plasma->current_exchange = rp_exchange_create(run->comm, run->device, plasma->mesh, &current_halo);
+        plasma->current_exchange = exchange_of(plasma, rp_deposit_halo(config, 3));
     }
+    if (rp_steps_need_charge(config)) {
+        plasma->charges = rp_field_allocate(plasma, 2);
+        plasma->spare_charges = rp_field_allocate(plasma, 2);
+        plasma->charge_exchange = exchange_of(plasma, rp_deposit_halo(config, 2));
+    }
+    if (plasma->model.species_count && (config->solver > RP_SOLVER_NONE || rp_has_snapshots(config)))
+        plasma->density_exchange = exchange_of(plasma, rp_deposit_halo(config, 1));
 }
 
 static rp_plasma *new_plasma(const rp_plasma_config *config, rp_run *run)
@@ -116,13 +131,19 @@ static void allocate_state(rp_plasma *plasma)
 {
     const rp_run *run = plasma->run;
     rp_window_start(plasma);
-    plasma->model = model_of(plasma->config, &plasma->units);
+    plasma->species = normalise_species(plasma->config, &plasma->units);
+    plasma->model = model_of(plasma->config, &plasma->units, plasma->species);
+    plasma->mean_speeds = rp_allocate(plasma->model.species_count, sizeof *plasma->mean_speeds);
     plasma->pic = plasma->kernels->create(run->device, plasma->mesh, &plasma->model);
     plasma->departures.size = plasma->arrivals.size = rp_record_size(plasma->model.attribute_count);
     plasma->absorbed = rp_allocate(plasma->model.species_count, sizeof *plasma->absorbed);
     plasma->migration = rp_migration_create(run->comm, plasma->mesh, plasma->departures.size);
     allocate_fields(plasma);
+    allocate_deposits(plasma);
     rp_open_faces_create(plasma);
+    plasma->solver = rp_solver_of(plasma->config);
+    plasma->solver->create(plasma);
+    rp_prepare_snapshots(plasma);
 }
 
 static rp_status create(const void *config, rp_run *run, void **simulation)
@@ -133,12 +154,13 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     if (!plasma->mesh)
         return run->error.status;
     allocate_state(plasma);
-    rp_status status = rp_set_initial_fields(plasma);
-    if (status == RP_OK)
-        status = rp_load_particles(plasma);
-    if (status == RP_OK)
-        rp_tables_create(plasma);
-    return status == RP_OK ? rp_lasers_create(plasma) : status;
+    if (rp_load_particles(plasma) != RP_OK)
+        return run->error.status;
+    rp_start_rigid_beams(plasma);
+    if (rp_set_initial_fields(plasma) != RP_OK)
+        return run->error.status;
+    rp_tables_create(plasma);
+    return rp_lasers_create(plasma);
 }
 
 /* Another release may have cut the same deck's grid differently. */
@@ -149,7 +171,7 @@ static rp_status take_saved_patches(rp_plasma *plasma, const rp_saved_layout *sa
         size[1] > 0 && size[2] > 0 && (double)size[0] * size[1] * size[2] <= RP_MAX_PATCH_POINTS) {
         plasma->recut_config = rp_allocate(1, sizeof *plasma->config);
         *plasma->recut_config = *plasma->config;
-        rp_grid_cut(&plasma->recut_config->grid, (int64_t[]){size[0], size[1], size[2]});
+        rp_cut_patches(plasma->recut_config, (int64_t[]){size[0], size[1], size[2]});
         plasma->config = plasma->recut_config;
     }
     const rp_grid *grid = &plasma->config->grid;
@@ -179,7 +201,11 @@ static rp_status resume(void *simulation)
 {
     rp_plasma *plasma = simulation;
     plasma->kernels->storage->resume(plasma->pic);
-    rp_resume_fields(plasma);
+    rp_set_gates(plasma);
+    if (!plasma->solver->solve)
+        rp_resume_fields(plasma);
+    else if (rp_set_initial_fields(plasma) != RP_OK)
+        return plasma->run->error.status;
     rp_tables_resume(plasma);
     rp_end_restoring(plasma);
     return RP_OK;
@@ -207,18 +233,23 @@ static void destroy(void *simulation)
     rp_migration_destroy(plasma->migration);
     rp_exchange_destroy(plasma->field_exchange);
     rp_exchange_destroy(plasma->current_exchange);
-    rp_exchange_destroy(plasma->electric_exchange);
-    rp_exchange_destroy(plasma->magnetic_exchange);
+    rp_exchange_destroy(plasma->charge_exchange);
+    rp_exchange_destroy(plasma->density_exchange);
+    if (plasma->solver)
+        plasma->solver->destroy(plasma);
     rp_sliding_release(plasma, plasma->fields);
     rp_open_faces_destroy(plasma);
-    device->release(device, plasma->nodal_fields);
-    device->release(device, plasma->current);
-    device->release(device, plasma->spare_current);
+    double *const fields[] = {plasma->nodal_fields, plasma->corrected_fields, plasma->spare_field,
+                              plasma->current,      plasma->spare_current,    plasma->charges,
+                              plasma->spare_charges};
+    for (int field = 0; field < RP_LENGTH(fields); field++)
+        device->release(device, fields[field]);
     plasma->kernels->destroy(plasma->pic);
     rp_loader_destroy(plasma->loader);
     rp_tables_destroy(plasma);
     rp_mesh_destroy(plasma->mesh);
-    free((void *)plasma->model.species);
+    free(plasma->species);
+    free(plasma->mean_speeds);
     free(plasma->departures.data);
     free(plasma->arrivals.data);
     free(plasma->absorbed);
@@ -272,6 +303,8 @@ static rp_status write_output(void *simulation, int output)
     const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
     if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING)
         return rp_write_scraped(plasma, output);
+    if (diagnostic->kind == RP_DIAGNOSTIC_SNAPSHOTS)
+        return rp_write_snapshots(plasma, output);
     if (diagnostic->kind == RP_DIAGNOSTIC_FULL)
         return rp_write_dump(plasma, diagnostic);
     return rp_write_table(plasma, output);

@@ -30,6 +30,10 @@ static rp_exchange *exchange_for_window(const rp_plasma *plasma, const rp_mesh *
     rp_halo halo = rp_field_halo(plasma->config);
     halo.below = halo.above = 0;
     *(window->velocity < 0.0 ? &halo.below : &halo.above) = rp_window_largest_shift(plasma->config);
+    halo.further[window->axis] = 0;
+    halo.component_count = rp_split_count(plasma->config);
+    for (int c = RP_MOST_FIELDS; c < halo.component_count; c++)
+        halo.components[c] = halo.components[c - RP_MOST_FIELDS];
     halo.idle_axes = ~(1U << window->axis);
     return rp_exchange_create(plasma->run->comm, plasma->run->device, mesh, &halo);
 }
@@ -39,7 +43,8 @@ void rp_open_faces_create(rp_plasma *plasma)
     if (!rp_has_open_face(plasma->config))
         return;
     rp_open_faces *faces = plasma->open_faces = rp_allocate(1, sizeof *faces);
-    rp_plan_outer_points(plasma);
+    if (plasma->config->solver != RP_SOLVER_PSATD)
+        rp_plan_outer_points(plasma);
     if (!rp_has_face(plasma->config, RP_FACE_PML))
         return;
     faces->mesh = mesh_of_layers(plasma);
@@ -69,7 +74,7 @@ void rp_open_faces_destroy(const rp_plasma *plasma)
 int64_t rp_split_length(const rp_plasma *plasma)
 {
     const rp_mesh *mesh = plasma->open_faces ? plasma->open_faces->mesh : NULL;
-    return mesh ? 6 * mesh->layout.component_stride : 0;
+    return mesh ? rp_split_count(plasma->config) * mesh->layout.component_stride : 0;
 }
 
 /* Fields slide and the filter swaps the current, so the ops take their addresses anew. */

@@ -65,7 +65,8 @@ void rp_plan_outer_points(const rp_plasma *plasma)
     rp_open_faces *faces = plasma->open_faces;
     rp_face_task *tasks = faces->tasks;
     tasks[RP_CLEAR_B] = plan_outside(plasma, RP_PIECE_CLEAR, true);
-    if (plasma->config->solver == RP_SOLVER_CKC) /* Yee's B reads no E out there */
+    if (plasma->config->solver == RP_SOLVER_CKC ||
+        plasma->mesh->grid.is_collocated) /* Yee's B reads no E out there */
         tasks[RP_CLEAR_E] = plan_outside(plasma, RP_PIECE_CLEAR, false);
     tasks[RP_SAVE_E] = plan_outside(plasma, RP_PIECE_SAVE, false);
     tasks[RP_SAVE_B] = plan_outside(plasma, RP_PIECE_SAVE, true);

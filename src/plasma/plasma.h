@@ -8,8 +8,9 @@ typedef struct rp_loader rp_loader; /* loading/loading.h */
 
 /* The SI value of 1 in the kernels' units; see physics/field_ops.h. */
 typedef struct {
-    double field[6]; /* Ex .. Bz */
+    double field[RP_MOST_FIELDS]; /* Ex .. Bz, F, G */
     double current;
+    double charge, potential;
     double cell_volume; /* m^3; a missing axis counts as 1 m */
 } rp_units;
 
@@ -28,26 +29,37 @@ typedef struct {
     const rp_pic_kernels *kernels;
     rp_units units;
     rp_mesh *mesh;
+    rp_pic_species *species; /* the model's */
     rp_pic_model model;
     rp_pic *pic;
     rp_loader *loader;
     struct rp_laser *lasers; /* laser/antennas.c */
 
-    double *fields;        /* Ex .. Bz on the Yee grid */
-    double *nodal_fields;  /* their averages on the nodes; NULL unless the gather is nodal */
-    double *current;       /* NULL if no species deposits */
-    double *spare_current; /* takes the deposits, and serves the filter */
-    rp_exchange *field_exchange, *current_exchange;
-    rp_exchange *electric_exchange, *magnetic_exchange; /* within a step; NULL if it needs none */
+    const struct rp_field_solver *solver; /* solvers/solver.h */
+    void *solver_state;
+
+    double *fields;                  /* Ex .. Bz where the grid has them, then F and G if there are any */
+    double *nodal_fields;            /* their averages on the nodes; NULL unless the gather needs those */
+    double *corrected_fields;        /* what a step gathers, against the Cherenkov instability; or NULL */
+    double *spare_field;             /* one component, for centring at a high order; or NULL */
+    double *potential;               /* NULL but with the lab-frame electrostatic solver */
+    double *current;                 /* NULL if no species deposits */
+    double *spare_current;           /* takes the deposits, and serves the filter */
+    double *charges, *spare_charges; /* the same for the charge before and after a move; NULL if not needed */
+    rp_exchange *field_exchange, *current_exchange, *charge_exchange;
+    rp_exchange *density_exchange; /* sums one charge density; NULL unless every step needs that */
+
     rp_window window;
-    double *split;             /* one part of each of Ex .. Bz, in the patches that touch a PML; or NULL */
+    double *split;             /* the further parts of the fields, in the patches that touch a PML; or NULL */
     rp_open_faces *open_faces; /* NULL if no face is open */
 
+    double *mean_speeds; /* [species] of a rigid beam along z at the start, over c */
     rp_migration *migration;
     rp_records departures, arrivals;
     int64_t injected;         /* particles, on this rank */
     int64_t *absorbed;        /* [the model's species] particles, on this rank */
     rp_records **scraped;     /* [output] see walls/scraping.c; NULL until needed */
+    bool has_stepped;         /* since it was created or restored */
     struct rp_tables *tables; /* tables/tables.h */
 
     struct rp_state_list *list;     /* state/list.h; NULL unless the state is listed */
@@ -71,6 +83,13 @@ static inline double *rp_field_allocate(const rp_plasma *plasma, int components)
     return plasma->run->device->allocate(plasma->run->device, rp_field_bytes(plasma, components));
 }
 
+static inline void rp_clear_components(const rp_plasma *plasma, double *field, int components)
+{
+    for (int c = 0; c < components; c++)
+        plasma->run->device->zero(plasma->run->device, rp_component_of(plasma, field, c),
+                                  rp_field_bytes(plasma, 1));
+}
+
 /* The fields that particles feel, and that output shows. */
 static inline double *rp_felt_fields(const rp_plasma *plasma)
 {
@@ -79,12 +98,15 @@ static inline double *rp_felt_fields(const rp_plasma *plasma)
 
 /* ---- yee.c: where things sit on the Yee grid, and the ops that follow from it. ---- */
 
-/* Of Ex .. Bz, with no mirrors; the current sits as E does. */
+/* Of Ex .. Bz, F or G, with no mirrors; the current sits as E does. */
 rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component);
 /* The same, with the parities at the domain's faces. */
 rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component);
-/* Of the charge, or of a component of the current: a conductor adds an image of the opposite charge. */
-rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, unsigned staggered);
+/* Of the deposits that sit as a component of E does, or as F: a conductor adds an image of the opposite
+ * charge. */
+rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, int component);
+/* One of the fields, where the grid has it. */
+rp_component rp_field_component(const rp_plasma *plasma, int component);
 /* The axes along which a component of rp_felt_fields is staggered. */
 unsigned rp_felt_staggering(const rp_plasma *plasma, int component);
 /* [site][Ex .. Bz] rp_felt_fields in SI units, interpolated on the device. Release it with free. */
@@ -97,34 +119,52 @@ rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out
 void rp_op_grow(const rp_plasma *plasma, rp_field_op *op, int below, int above);
 /* The mean over each point and its neighbours in `direction` (1 or -1) along the grid axes in `axes`. */
 rp_field_op rp_op_mean(const rp_plasma *plasma, double *out, const double *in, unsigned axes, int direction);
-/* div E on the nodes, or div B in the cells, per metre. */
-rp_field_op rp_op_divergence_of(const rp_plasma *plasma, double *out, bool magnetic);
 /* Collective. The sum of a component's squares over the domain, in cell volumes. */
 double rp_sum_of_squares(const rp_plasma *plasma, rp_component component);
 
-/* ---- maxwell.c: the field solver and the filter. ---- */
+/* ---- ghosts.c: how far patches see each other. ---- */
 
 /* The ghosts that the fields' layout needs. */
 int rp_plasma_ghosts(const rp_plasma_config *config);
-/* How to sum the deposits of `count` components, so that the filter leaves the ghosts that the solver and the
- * output read. */
-rp_halo rp_deposit_halo(const rp_plasma_config *config, int count, const rp_symmetry *symmetries);
+/* The ghosts below a patch that the solver's first stage covers; above it, there is one. */
+int rp_solver_margin(const rp_plasma_config *config);
 rp_halo rp_field_halo(const rp_plasma_config *config);
+/* How to sum `count` deposits, so that the filter leaves the ghosts that the solver and the output read. They
+ * are the current's three components, or else charges. */
+rp_halo rp_deposit_halo(const rp_plasma_config *config, int count);
+
+/* ---- deposits.c: from what the particles leave on the grid to the sources of the fields. ---- */
 
 enum { RP_MAX_FILTER_OPS = 9 * RP_MAX_FILTER_PASSES };
 /* Lists the filter's passes over `components`, and returns their number. They go back and forth between the
  * two fields, which this swaps so that *field is the result. */
 int rp_filter_ops(const rp_plasma *plasma, int components, double **field, double **spare, rp_field_op *ops);
+void rp_filter(const rp_plasma *plasma, int components, double **field, double **spare);
+/* Collective. From the spare field to the current, which is left to be filtered. */
+void rp_sum_current(rp_plasma *plasma);
+void rp_sum_charges(rp_plasma *plasma); /* and filters them */
+/* With nothing to add to, and no scales. */
+rp_trace rp_trace_of(const rp_plasma *plasma);
+/* Of one of the model's species in the kernels' units; 0 if it deposits nothing. */
+double rp_charge_scale(const rp_plasma *plasma, int species);
 
-/* The ghosts below a patch that the solver's first stage covers; above it, there is one. */
-int rp_solver_margin(const rp_plasma_config *config);
-/* Half a step of B, and a whole one of E, over the owned points. */
-rp_field_op rp_faraday_op(const rp_plasma *plasma);
-rp_field_op rp_ampere_op(const rp_plasma *plasma);
-/* Filters the summed current and advances E and B. Their ghosts are left to be exchanged. */
-void rp_maxwell_advance(rp_plasma *plasma);
+/* ---- felt_fields.c: from the fields on the grid to those that particles gather. ---- */
+
+enum { RP_CHERENKOV_REACH = 4 }; /* cells along z */
 /* Brings nodal_fields up to date, once the ghosts are. */
 void rp_update_nodal_fields(const rp_plasma *plasma);
+/* The fields that the step gathers. */
+const double *rp_fields_for_step(const rp_plasma *plasma);
+
+/* ---- steering.c: rigid beams, and the other particles that do not move as their momenta say. ---- */
+
+/* Collective. The mean of v / c over a species' macroparticles, whatever their weights. */
+void rp_mean_velocity(const rp_plasma *plasma, int species, double beta[3]);
+/* Collective, once the particles are loaded. */
+void rp_start_rigid_beams(rp_plasma *plasma);
+void rp_set_gates(rp_plasma *plasma); /* from the mean speeds */
+/* Returns false if one of the model's species moves freely in the coming step. */
+bool rp_find_steering(const rp_plasma *plasma, int species, rp_steering *steering);
 
 /* ---- open_faces.c and zones.c: PML and the other boundaries that are no mirrors. ---- */
 
@@ -145,18 +185,24 @@ void rp_open_faces_after_shift(const rp_plasma *plasma);
 
 /* The points of one of Ex .. Bz that are in no PML. */
 rp_box rp_undamped_points(const rp_plasma_config *config, int component);
+/* exp(-sigma dt) along a grid axis, at a position in cells. */
+double rp_pml_damping(const rp_plasma *plasma, int axis, double position);
 /* How many of the points that the solver covers in a patch are in a PML. */
 int64_t rp_layer_points(const rp_plasma_config *config, int64_t patch);
 
 /* ---- initial_fields.c ---- */
 
+/* Collective, once the particles are loaded. */
 RP_MUST_CHECK rp_status rp_set_initial_fields(rp_plasma *plasma);
+/* Collective. Sets the fields to the deck's, with B free of divergence. A failure is left in the run's error.
+ */
+void rp_sample_initial_fields(rp_plasma *plasma);
 /* Sets a component of the fields to the deck's initial value, in a box of global points. */
 void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region);
 
 /* ---- window.c ---- */
 
-int rp_window_largest_shift(const rp_plasma_config *config); /* cells; 0 without a window */
+int rp_window_largest_shift(const rp_plasma_config *config); /* cells; 0 unless fields move with a window */
 void rp_window_start(rp_plasma *plasma);
 /* For fields that move with the window. rp_window_shift_fields changes their pointers. */
 double *rp_sliding_allocate(const rp_plasma *plasma, int64_t doubles);
@@ -164,7 +210,7 @@ void rp_sliding_release(const rp_plasma *plasma, double *field); /* accepts NULL
 /* The parts of a step, in order. rp_window_advance returns the cells by which the step will end shifted. */
 bool rp_window_is_active(const rp_plasma *plasma);
 int rp_window_advance(rp_plasma *plasma);
-void rp_window_move_mesh(rp_plasma *plasma, int shift);
+void rp_move_mesh(rp_plasma *plasma, int shift); /* a Galilean grid moves without a shift too */
 void rp_window_shift_fields(rp_plasma *plasma, int shift);
 
 /* ---- loading/: making particles. ---- */
@@ -196,11 +242,13 @@ double rp_plain_work(const rp_grid *grid, int order, int64_t patch, double parti
 double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped);
 double *rp_count_work(const rp_plasma *plasma);
 double rp_patch_work(const rp_plasma_config *config, int64_t patch, double particles);
-/* About how many particles a patch has whose state takes so many bytes. */
-double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double bytes);
+/* About how many particles a patch has whose state takes so many bytes, and whose step so much work. */
+double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double bytes, double work);
 
 /* ---- step.c ---- */
 
 RP_MUST_CHECK rp_status rp_plasma_step(rp_plasma *plasma);
+/* Collective. Takes particles that have been steered between steps to their bins. */
+void rp_sort_steered(rp_plasma *plasma);
 /* What brings a copy of the momenta to the time of the positions, if the deck wants that. */
 rp_kick rp_output_kick(const rp_plasma *plasma);

@@ -3,8 +3,12 @@
  * In the layer each component is the sum of two parts, one for each term of its curl, and each is damped
  * along the axis of its own derivative. The ordinary solver advances the sum. The split field follows the
  * second part: for component a, the term with the derivative along a + 2. It is zero outside the layer, so
- * what a window moves into the layer counts as the first part, as in WarpX. */
+ * what a window moves into the layer counts as the first part, as in WarpX.
+ *
+ * The spectral solver advances and damps the parts itself. With cleaning it has a third one, for the gradient
+ * of F or G along the component's own axis, and F and G have a part for each axis. */
 #include "faces.h"
+#include "solvers/solver.h"
 #include "walls/walls.h"
 
 #include <stdlib.h>
@@ -14,7 +18,8 @@ typedef enum { DAMPING, RATE, CURRENT_SHARE, PROFILES } profile;
 /* A patch's table has a row for each profile, grid axis and staggering, then one of ones. Each row has a
  * ghost at both ends. */
 enum { ROW_OF_ONES = 6 * PROFILES, TABLE_ROWS };
-/* A shift of the window empties this many cells of the layer ahead, and as many around their edges. */
+/* A shift of the window empties this many cells of the layer ahead, and as many around their edges; or
+ * with the spectral solver as many as the layer has guards. */
 enum { EMPTIED_CELLS = 2 };
 
 static int64_t row_length(const rp_grid *grid)
@@ -38,6 +43,11 @@ static double profile_at(const rp_plasma *plasma, profile kind, int axis, double
         return pml->particle_speed > 0.0 ? exp(-per_cell * depth / (3.0 * pml->particle_speed)) : 1.0;
     const double rate = per_cell * plasma->model.courant[axis];
     return kind == RATE ? rate : exp(-rate);
+}
+
+double rp_pml_damping(const rp_plasma *plasma, int axis, double position)
+{
+    return profile_at(plasma, DAMPING, axis, position);
 }
 
 static double *tabulate_profiles(const rp_plasma *plasma, const rp_mesh *mesh)
@@ -119,6 +129,11 @@ static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
             (rp_piece){.step = {magnetic ? stage.step[c] : -stage.step[c], stage.step[a], stage.step[b]}};
         for (int term = 0; term < 4; term++)
             rule->pattern.weight[term] = stage.coefficient[c] * (is_wide ? stage.ckc[c][term] : 1.0);
+        if (plasma->mesh->grid.is_collocated) {
+            rule->in.offset = -rule->pattern.step[0];
+            rule->pattern.step[0] *= 2;
+            rule->pattern.weight[0] *= 0.5;
+        }
     }
     return rp_face_task_create(plasma, is_wide ? RP_PIECE_DIFFERENCE_CKC : RP_PIECE_DIFFERENCE, rules, count,
                                0, 0);
@@ -128,7 +143,7 @@ static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
 static rp_face_task plan_current_removal(const rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_halo halo = rp_deposit_halo(config, 0, NULL);
+    const rp_halo halo = rp_deposit_halo(config, 3);
     rp_zone reached = rp_zone_around(config, (int)rp_max(halo.reach_below, halo.reach_above) + halo.above);
     if (rp_any_wall_keeps_particles(config)) /* its image of the current fills the layer */
         reached = rp_whole_zone();
@@ -163,14 +178,15 @@ static rp_face_task plan_driving(const rp_plasma *plasma)
 static rp_face_task plan_clearing(const rp_plasma *plasma, rp_face_field field, rp_zone within, rp_zone hole)
 {
     const rp_grid *grid = &plasma->mesh->grid;
-    rp_piece_rule rules[6];
-    for (int c = 0; c < 6; c++)
+    const int count = field == RP_IN_SPLIT ? rp_split_count(plasma->config) : rp_field_count(plasma->config);
+    rp_piece_rule rules[2 * RP_MOST_FIELDS];
+    for (int c = 0; c < count; c++)
         rules[c] = (rp_piece_rule){.within = rp_zone_points(grid, within, c),
                                    .hole = rp_zone_points(grid, hole, c),
                                    .out = {field, c, 0},
                                    .in = {field, c, 0}};
     const int ghosts = plasma->mesh->layout.ghosts;
-    return rp_face_task_create(plasma, RP_PIECE_CLEAR, rules, 6, ghosts, ghosts);
+    return rp_face_task_create(plasma, RP_PIECE_CLEAR, rules, count, ghosts, ghosts);
 }
 
 /* Nothing enters the domain from ahead of the window, and no second part leaves the layer. */
@@ -181,7 +197,10 @@ static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
     const int largest_shift = rp_window_largest_shift(config);
     const bool is_layer_ahead = config->faces[axis][front] == RP_FACE_PML && !config->pml.in_domain;
     const rp_zone emptied =
-        is_layer_ahead ? rp_zone_around(config, (int)rp_max(EMPTIED_CELLS, largest_shift)) : rp_whole_zone();
+        is_layer_ahead
+            ? rp_zone_around(config, (int)rp_max(rp_max(EMPTIED_CELLS, config->spectral.layer_guards[axis]),
+                                                 largest_shift))
+            : rp_whole_zone();
     rp_zone behind = rp_whole_zone();
     behind.reach[axis][front] = 0;
     tasks[RP_CLEAR_AHEAD] = plan_clearing(plasma, RP_IN_FIELDS, emptied, behind);
@@ -196,15 +215,17 @@ static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
 void rp_plan_pml(const rp_plasma *plasma)
 {
     rp_open_faces *faces = plasma->open_faces;
+    faces->tasks[RP_CLEAR_LAYER] =
+        plan_clearing(plasma, RP_IN_FIELDS, rp_whole_zone(), rp_undamped_zone(plasma->config));
+    if (plasma->config->window.moves)
+        plan_window(plasma, faces->tasks);
+    if (plasma->config->solver == RP_SOLVER_PSATD)
+        return;
     faces->factors = tabulate_profiles(plasma, faces->mesh);
     faces->tasks[RP_SPLIT_E] = plan_splitting(plasma, false);
     faces->tasks[RP_SPLIT_B] = plan_splitting(plasma, true);
     faces->tasks[RP_DAMP] = plan_damping(plasma);
-    faces->tasks[RP_CLEAR_LAYER] =
-        plan_clearing(plasma, RP_IN_FIELDS, rp_whole_zone(), rp_undamped_zone(plasma->config));
     if (plasma->current)
         faces->tasks[RP_CORRECT_CURRENT] =
             plasma->config->pml.has_particles ? plan_driving(plasma) : plan_current_removal(plasma);
-    if (plasma->config->window.moves)
-        plan_window(plasma, faces->tasks);
 }

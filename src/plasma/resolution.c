@@ -98,10 +98,14 @@ static void describe_oscillation(const rp_plasma_config *config, double frequenc
                                  const rp_forecast *forecast)
 {
     const rp_grid *grid = &config->grid;
-    const double phase = frequency * config->dt, depth = RP_LIGHT_SPEED / frequency;
+    const double gamma = fmax(config->boost.gamma, 1.0), depth = RP_LIGHT_SPEED / frequency;
+    /* In a boosted frame the plasma's own clock runs slow, and what follows a pulse is drawn out along z. */
+    const double phase = frequency * config->dt / gamma, stretch = gamma * (1.0 + config->boost.beta);
     double widest = 0.0;
     for (int axis = 0; axis < grid->dims; axis++)
-        widest = fmax(widest, grid->cells[axis] > 1 ? grid->spacing[axis] : 0.0);
+        widest = fmax(widest, grid->cells[axis] > 1
+                                  ? grid->spacing[axis] / (axis == grid->dims - 1 ? stretch : 1.0)
+                                  : 0.0);
     fprintf(forecast->facts, "Plasma:    period %.3g s, %.3g steps; skin depth %.3g m, %.3g cells\n",
             2.0 * RP_PI / frequency, 2.0 * RP_PI / phase, depth,
             depth / (widest > 0.0 ? widest : grid->spacing[0]));
@@ -148,16 +152,16 @@ static void describe_laser(const rp_plasma_config *config, const rp_laser_config
     double cell = 0.0; /* along the pulse's way */
     for (int axis = 0; axis < grid->dims; axis++)
         cell = fmax(cell, grid->spacing[axis] * fabs(laser->direction[rp_component_along(grid->dims, axis)]));
-    const double cells = laser->wavelength / cell;
+    const double wavelength = rp_wavelength_in_frame(config, laser), cells = wavelength / cell;
     fprintf(forecast->facts, "%-10s %s: wavelength %.3g m, %.3g cells; period %.3g steps\n",
-            laser == config->lasers ? "Lasers:" : "", laser->name, laser->wavelength, cells,
-            laser->wavelength / (RP_LIGHT_SPEED * config->dt));
+            laser == config->lasers ? "Lasers:" : "", laser->name, wavelength, cells,
+            wavelength / (RP_LIGHT_SPEED * config->dt));
     if (cells < fewest_per_wavelength - 0.005)
         fprintf(
             forecast->notes,
             "Note: the wavelength of %s is poorly resolved, so its speed and its force on particles will be "
             "wrong. Use cells of at most %.3g m along its way.\n",
-            laser->name, laser->wavelength / fewest_per_wavelength);
+            laser->name, wavelength / fewest_per_wavelength);
 }
 
 void rp_describe_resolution(const rp_loader *loader, const rp_forecast *forecast)

@@ -1,6 +1,10 @@
-/* step.c: one step of the explicit electromagnetic particle-in-cell cycle. */
+/* step.c: one step of the explicit particle-in-cell cycle. */
 #include "laser/laser.h"
+#include "snapshots/snapshots.h"
+#include "solvers/solver.h"
 #include "walls/walls.h"
+
+#include <stdlib.h>
 
 static rp_kick half_kick(const rp_plasma *plasma, int direction)
 {
@@ -29,67 +33,142 @@ static void report_fault(const rp_plasma *plasma, const rp_fault *fault)
         position[1], position[2]);
 }
 
-static void advance_particles(rp_plasma *plasma, int shift)
+/* Before the move, of all species. After it, of those that the kernels move: it is foreseen, so that each
+ * patch has the charge of the particles whose current it gets. */
+static void deposit_charges(const rp_plasma *plasma, bool ahead)
 {
-    rp_run *run = plasma->run;
-    if (run->step == 0) {
-        const rp_kick back = half_kick(plasma, -1);
-        plasma->kernels->kick(plasma->pic, &back);
+    double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
+    for (int species = 0; species < plasma->model.species_count; species++)
+        scales[species] =
+            ahead && plasma->species[species].is_steered ? 0.0 : rp_charge_scale(plasma, species);
+    plasma->kernels->deposit_charge(plasma->pic, scales, ahead,
+                                    rp_component_of(plasma, plasma->spare_charges, ahead));
+    free(scales);
+}
+
+static void steer(const rp_plasma *plasma, int species, const rp_steering *steering)
+{
+    rp_trace trace = rp_trace_of(plasma);
+    trace.current_scale = trace.charge_scale = rp_charge_scale(plasma, species);
+    trace.current = plasma->species[species].deposits ? plasma->spare_current : NULL;
+    trace.charge = plasma->charges ? rp_component_of(plasma, plasma->spare_charges, 1) : NULL;
+    plasma->kernels->steer(plasma->pic, species, steering);
+    if (trace.charge_scale != 0.0 && (trace.current || trace.charge))
+        plasma->kernels->deposit_traced(plasma->pic, species, &(rp_kick){0}, &trace);
+}
+
+/* What must happen between a push and a move takes both out of the fused kernel. */
+static void push_apart(rp_plasma *plasma, const rp_kick *kick, bool pushes_all)
+{
+    for (int species = 0; species < plasma->model.species_count; species++) {
+        rp_steering steering;
+        const bool is_steered = plasma->species[species].is_steered =
+            rp_find_steering(plasma, species, &steering);
+        if ((is_steered || pushes_all) && plasma->species[species].kick != 0.0)
+            plasma->kernels->kick(plasma->pic, species, kick);
+        if (is_steered)
+            steer(plasma, species, &steering);
     }
-    rp_drive_antennas(plasma);
-    for (int c = 0; plasma->current && c < 3; c++)
-        run->device->zero(run->device, rp_component_of(plasma, plasma->spare_current, c),
-                          rp_field_bytes(plasma, 1));
+}
+
+static void move_particles(rp_plasma *plasma, const rp_pic_step *step)
+{
     plasma->departures.count = 0;
-    const rp_pic_step step = {rp_felt_fields(plasma), run->time, plasma->spare_current, shift,
-                              plasma->absorbed};
-    const rp_fault fault = plasma->kernels->advance(plasma->pic, &step, &plasma->departures);
+    const rp_fault fault = plasma->kernels->advance(plasma->pic, step, &plasma->departures);
     if (fault.happened)
         report_fault(plasma, &fault);
 }
 
-/* Particles travel between ranks while the fields are solved, and ghosts while the particles settle. */
+static void advance_particles(rp_plasma *plasma, int shift)
+{
+    rp_run *run = plasma->run;
+    const rp_kick back = half_kick(plasma, -1), kick = {rp_fields_for_step(plasma), run->time, 1.0};
+    const bool needs_charges = plasma->charges != NULL;
+    for (int species = 0; run->step == 0 && species < plasma->config->species_count; species++)
+        plasma->kernels->kick(plasma->pic, species, &back);
+    rp_catch_crossing_particles(plasma, &kick);
+    rp_run_stage(run, "particles");
+    rp_drive_antennas(plasma);
+    if (plasma->current)
+        rp_clear_components(plasma, plasma->spare_current, 3);
+    if (needs_charges) {
+        rp_clear_components(plasma, plasma->spare_charges, 2);
+        deposit_charges(plasma, false);
+    }
+    push_apart(plasma, &kick, needs_charges);
+    if (needs_charges)
+        deposit_charges(plasma, true);
+    move_particles(plasma, &(rp_pic_step){kick.fields, run->time, plasma->spare_current, shift,
+                                          plasma->absorbed, needs_charges});
+}
+
+/* Those that it takes out of the domain were never in it. */
+void rp_sort_steered(rp_plasma *plasma)
+{
+    const bool returns_strays = plasma->model.returns_strays;
+    for (int species = 0; species < plasma->model.species_count; species++)
+        plasma->species[species].is_steered = true;
+    int64_t *lost = rp_allocate(plasma->model.species_count, sizeof *lost);
+    plasma->model.returns_strays = false;
+    move_particles(plasma,
+                   &(rp_pic_step){.fields = rp_felt_fields(plasma), .absorbed = lost, .coasts = true});
+    plasma->model.returns_strays = returns_strays;
+    rp_migration_start(plasma->migration, &plasma->departures);
+    plasma->kernels->settle(plasma->pic, rp_migration_finish(plasma->migration, &(bool){false}));
+    free(lost);
+}
+
+/* Returns whether any rank has failed. */
+static bool settle_particles(rp_plasma *plasma, int shift)
+{
+    rp_run *run = plasma->run;
+    plasma->arrivals.count = 0;
+    if (plasma->config->window.moves) {
+        rp_run_stage(run, "injection");
+        rp_continue_injection(plasma, shift, &plasma->arrivals);
+        rp_inject_antennas(plasma, shift, &plasma->arrivals);
+    }
+    bool failed = run->error.status != RP_OK;
+    rp_run_stage(run, "migration");
+    rp_records_append(&plasma->arrivals, rp_migration_finish(plasma->migration, &failed));
+    plasma->kernels->settle(plasma->pic, &plasma->arrivals);
+    return failed;
+}
+
+/* Particles travel between ranks while Maxwell's equations are solved, and ghosts while the particles settle.
+ * Poisson's equation must wait for them. */
 rp_status rp_plasma_step(rp_plasma *plasma)
 {
     rp_run *run = plasma->run;
+    const rp_field_solver *solver = plasma->solver;
     const bool has_particles = plasma->model.species_count > 0;
     const int shift = rp_window_advance(plasma);
     if (has_particles) {
         rp_run_stage(run, "particles");
         advance_particles(plasma, shift);
     }
-    if (shift)
-        rp_window_move_mesh(plasma, shift);
+    rp_move_mesh(plasma, shift);
     if (has_particles) {
         rp_run_stage(run, "migration");
         rp_apply_particle_walls(plasma);
         rp_migration_start(plasma->migration, &plasma->departures);
     }
-    if (plasma->current) {
-        rp_run_stage(run, "current sum");
-        rp_exchange_run(plasma->current_exchange, plasma->current, plasma->spare_current);
-    }
-    rp_run_stage(run, "field solve");
-    rp_maxwell_advance(plasma);
-
-    rp_run_stage(run, "ghost exchange");
-    rp_exchange_start(plasma->field_exchange, plasma->fields, plasma->fields);
-    plasma->arrivals.count = 0;
-    if (has_particles && plasma->config->window.moves) {
-        rp_run_stage(run, "injection");
-        rp_continue_injection(plasma, shift, &plasma->arrivals);
-        rp_inject_antennas(plasma, shift, &plasma->arrivals);
-    }
-    bool failed = run->error.status != RP_OK;
-    if (has_particles) {
-        rp_run_stage(run, "migration");
-        rp_records_append(&plasma->arrivals, rp_migration_finish(plasma->migration, &failed));
-        plasma->kernels->settle(plasma->pic, &plasma->arrivals);
+    if (solver->advance) {
+        solver->advance(plasma);
         rp_run_stage(run, "ghost exchange");
+        rp_exchange_start(plasma->field_exchange, plasma->fields, plasma->fields);
     }
+    const bool failed = has_particles && settle_particles(plasma, shift);
+    if (solver->solve)
+        solver->solve(plasma, run->time + plasma->config->dt);
+    rp_run_stage(run, "ghost exchange");
+    if (solver->solve)
+        rp_exchange_start(plasma->field_exchange, plasma->fields, plasma->fields);
     rp_exchange_finish(plasma->field_exchange);
-    if (shift)
+    if (shift && solver->advance)
         rp_window_shift_fields(plasma, shift);
     rp_update_nodal_fields(plasma);
-    return failed ? rp_comm_agree(run->comm, &run->error) : RP_OK;
+    rp_take_slices(plasma, shift);
+    plasma->has_stepped = true;
+    return failed || run->error.status != RP_OK ? rp_comm_agree(run->comm, &run->error) : RP_OK;
 }

@@ -13,10 +13,12 @@ enum { SLACK_SHARE = 16, LEAST_SLACK_SHIFTS = 4 };
 int rp_window_largest_shift(const rp_plasma_config *config)
 {
     const rp_window_config *window = &config->window;
-    if (!window->moves)
+    if (!window->moves || !rp_is_electromagnetic(config))
         return 0;
     /* Rounding can hold a shift back for a step, even where a step is a whole number of cells. */
-    return 1 + (int)(fabs(window->velocity) * config->dt / config->grid.spacing[window->axis] + 1e-6);
+    return 1 + (int)(fabs(window->velocity - config->grid_velocity[window->axis]) * config->dt /
+                         config->grid.spacing[window->axis] +
+                     1e-6);
 }
 
 /* In doubles. */
@@ -25,7 +27,7 @@ static int64_t slack(const rp_plasma *plasma)
     const rp_layout *layout = &plasma->mesh->layout;
     const int64_t stride = layout->stride[plasma->config->window.axis];
     const int64_t least = stride * LEAST_SLACK_SHIFTS * rp_window_largest_shift(plasma->config);
-    return least ? rp_max(least, 6 * layout->component_stride / SLACK_SHARE) : 0;
+    return least ? rp_max(least, rp_field_count(plasma->config) * layout->component_stride / SLACK_SHARE) : 0;
 }
 
 static int64_t start_of_slide(const rp_plasma *plasma)
@@ -67,19 +69,29 @@ bool rp_window_is_active(const rp_plasma *plasma)
     return window->moves && step >= window->first_step && step < window->end_step;
 }
 
+/* A window that waits stays with a Galilean grid. */
 int rp_window_advance(rp_plasma *plasma)
 {
-    if (!rp_window_is_active(plasma))
-        return 0;
     const rp_window_config *window = &plasma->config->window;
     const rp_grid *grid = &plasma->mesh->grid;
+    const double drift = plasma->config->grid_velocity[window->axis] * plasma->config->dt;
+    if (!rp_window_is_active(plasma)) {
+        plasma->window.position += drift;
+        return 0;
+    }
     plasma->window.position = fma(window->velocity, plasma->config->dt, plasma->window.position);
-    return (int)((plasma->window.position - grid->lo[window->axis]) / rounded_spacing(grid, window->axis));
+    return (int)((plasma->window.position - (grid->lo[window->axis] + drift)) /
+                 rounded_spacing(grid, window->axis));
 }
 
-void rp_window_move_mesh(rp_plasma *plasma, int shift)
+void rp_move_mesh(rp_plasma *plasma, int shift)
 {
     rp_grid *grid = &plasma->mesh->grid;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const double drift = plasma->config->grid_velocity[axis] * plasma->config->dt;
+        grid->lo[axis] += drift;
+        grid->hi[axis] += drift;
+    }
     const int axis = plasma->config->window.axis;
     const double spacing = rounded_spacing(grid, axis);
     grid->lo[axis] = fma(shift, spacing, grid->lo[axis]);
@@ -117,7 +129,8 @@ static rp_box fresh_points(const rp_plasma *plasma, int component, int shift)
 void rp_window_shift_fields(rp_plasma *plasma, int shift)
 {
     double **const sliding[] = {&plasma->fields, &plasma->split};
-    const int64_t lengths[] = {6 * plasma->mesh->layout.component_stride, rp_split_length(plasma)};
+    const int64_t lengths[] = {rp_field_count(plasma->config) * plasma->mesh->layout.component_stride,
+                               rp_split_length(plasma)};
     const int64_t step = (int64_t)shift * plasma->mesh->layout.stride[plasma->config->window.axis];
     const int64_t wanted = plasma->window.slid + step;
     const int64_t back =
@@ -130,6 +143,6 @@ void rp_window_shift_fields(rp_plasma *plasma, int shift)
         }
     plasma->window.slid += back + step;
     rp_open_faces_after_shift(plasma);
-    for (int c = 0; c < 6; c++)
+    for (int c = 0; c < rp_field_count(plasma->config); c++)
         rp_sample_initial_field(plasma, c, fresh_points(plasma, c, shift));
 }

@@ -1,5 +1,5 @@
 /* work.c: what a patch's step costs, counted in the steps of one point of the fields. */
-#include "plasma.h"
+#include "snapshots/snapshots.h"
 
 #include <stdlib.h>
 
@@ -16,10 +16,14 @@ double rp_patch_points(const rp_grid *grid, int64_t patch)
     return (double)((box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]));
 }
 
-double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double bytes)
+double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double bytes, double work)
 {
-    const int components = 9 + (rp_layer_points(config, patch) > 0 ? 6 : 0);
+    const int components = (rp_is_electromagnetic(config) ? rp_field_count(config) + 3 : 0) +
+                           (rp_layer_points(config, patch) > 0 ? rp_split_count(config) : 0);
     const double words = bytes / sizeof(double) - components * rp_patch_points(&config->grid, patch);
+    if (rp_has_snapshots(config)) /* whose rows are among the bytes, but stay on disk */
+        return fmax(work - rp_patch_work(config, patch, 0.0), 0.0) /
+               points_per_particle[config->grid.dims == 3][config->order - 1];
     return fmax(words, 0.0) / (1 + rp_attribute_count(config));
 }
 

@@ -6,21 +6,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component)
+static unsigned yee_staggering(int dims, int component)
 {
-    rp_symmetry symmetry = {0};
-    for (int axis = 0; axis < grid->dims; axis++) {
-        const bool is_staggered = (rp_component_along(grid->dims, axis) == component % 3) == (component < 3);
-        symmetry.staggered |= (unsigned)is_staggered << axis;
+    unsigned staggered = 0;
+    for (int axis = 0; axis < dims; axis++) {
+        const bool is_along = rp_component_along(dims, axis) == component % 3;
+        staggered |= (unsigned)(component < RP_F ? is_along == (component < 3) : component == RP_G) << axis;
     }
-    return symmetry;
+    return staggered;
 }
 
-/* At an electric conductor tangential E and normal B are odd, and those are the components that sit on the
- * wall. At a magnetic one the others are. */
-static rp_symmetry symmetry_at_faces(const rp_plasma_config *config, unsigned staggered)
+rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component)
 {
-    rp_symmetry symmetry = {.staggered = staggered};
+    return (rp_symmetry){.staggered = grid->is_collocated ? 0 : yee_staggering(grid->dims, component)};
+}
+
+/* At an electric conductor tangential E and normal B are odd, and those are the components that the Yee grid
+ * puts on the wall. At a magnetic one the others are. */
+rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component)
+{
+    const unsigned staggered = yee_staggering(config->grid.dims, component);
+    rp_symmetry symmetry = rp_yee_symmetry(&config->grid, component);
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++) {
             const rp_face face = config->faces[axis][side];
@@ -30,19 +36,21 @@ static rp_symmetry symmetry_at_faces(const rp_plasma_config *config, unsigned st
     return symmetry;
 }
 
-rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component)
+rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, int component)
 {
-    return symmetry_at_faces(config, rp_yee_symmetry(&config->grid, component).staggered);
-}
-
-rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, unsigned staggered)
-{
-    rp_symmetry symmetry = symmetry_at_faces(config, staggered);
+    const unsigned staggered = yee_staggering(config->grid.dims, component);
+    rp_symmetry symmetry = rp_field_symmetry(config, component);
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++)
             if (rp_wall_keeps_particles(config->walls.kind[axis][side]))
                 symmetry.parity[axis][side] = staggered >> axis & 1U ? -1 : 1;
     return symmetry;
+}
+
+rp_component rp_field_component(const rp_plasma *plasma, int component)
+{
+    return (rp_component){rp_component_of(plasma, plasma->fields, component),
+                          rp_yee_symmetry(&plasma->mesh->grid, component).staggered};
 }
 
 unsigned rp_felt_staggering(const rp_plasma *plasma, int component)
@@ -91,20 +99,6 @@ rp_field_op rp_op_mean(const rp_plasma *plasma, double *out, const double *in, u
     for (int axis = 0; axis < 3; axis++)
         op.step[axis] = axes >> axis & 1U ? direction * plasma->mesh->layout.stride[axis] : 0;
     op.coefficient[0] = 1.0;
-    return op;
-}
-
-rp_field_op rp_op_divergence_of(const rp_plasma *plasma, double *out, bool magnetic)
-{
-    const rp_grid *grid = &plasma->mesh->grid;
-    const int direction = magnetic ? 1 : -1;
-    rp_field_op op =
-        rp_op_on(plasma, RP_OP_DIVERGENCE, out, rp_component_of(plasma, plasma->fields, magnetic ? 3 : 0));
-    for (int axis = 0; axis < grid->dims; axis++) {
-        const int component = rp_component_along(grid->dims, axis);
-        op.step[component] *= direction;
-        op.coefficient[component] = direction / grid->spacing[axis];
-    }
     return op;
 }
 

@@ -16,7 +16,8 @@ bool rp_has_face(const rp_plasma_config *config, rp_face kind)
 
 static bool is_open(rp_face face)
 {
-    return face == RP_FACE_PML || face == RP_FACE_SILVER_MUELLER || face == RP_FACE_NONE;
+    return face == RP_FACE_PML || face == RP_FACE_SILVER_MUELLER || face == RP_FACE_NONE ||
+           face == RP_FACE_DAMPED;
 }
 
 bool rp_has_open_face(const rp_plasma_config *config)
@@ -30,6 +31,8 @@ bool rp_has_open_face(const rp_plasma_config *config)
 /* The cells of a layer that lie beyond a face. */
 static int outer_layer(const rp_plasma_config *config, int axis, int side)
 {
+    if (config->faces[axis][side] == RP_FACE_DAMPED)
+        return config->spectral.guards[axis];
     return config->faces[axis][side] == RP_FACE_PML && !config->pml.in_domain ? config->pml.cells : 0;
 }
 
@@ -39,17 +42,39 @@ int rp_held_cells(const rp_plasma_config *config, int axis, int side)
     const rp_window_config *window = &config->window;
     const bool is_rear = window->moves && axis == window->axis && side == (window->velocity < 0.0);
     const rp_face face = config->faces[axis][side];
-    if (!is_open(face) || (face == RP_FACE_PML && !is_rear))
+    if (!is_open(face) || face == RP_FACE_DAMPED || (face == RP_FACE_PML && !is_rear))
         return 0;
     return outer_layer(config, axis, side) ? 1 : GATHERED_CELLS;
 }
 
-void rp_pad_open_faces(rp_plasma_config *config)
+/* The largest side up to `wanted` that divides every box of the spectral solver along an axis. */
+static int64_t nested_side(const rp_plasma_config *config, int axis, int64_t wanted)
 {
-    for (int axis = 0; axis < config->grid.dims; axis++)
+    const int64_t common = rp_common_box_side(config, axis);
+    int64_t side = rp_min(wanted, common);
+    while (common % side != 0)
+        side--;
+    return side;
+}
+
+void rp_cut_patches(rp_plasma_config *config, const int64_t requested[3])
+{
+    rp_grid *grid = &config->grid;
+    for (int axis = 0; axis < grid->dims; axis++)
         for (int side = 0; side < 2; side++)
-            config->grid.pad[axis][side] =
-                outer_layer(config, axis, side) + rp_held_cells(config, axis, side);
+            grid->pad[axis][side] = config->faces[axis][side] == RP_FACE_OPEN
+                                        ? RP_FREE_SPACE_CELLS
+                                        : outer_layer(config, axis, side) + rp_held_cells(config, axis, side);
+    rp_grid_cut(grid, requested);
+    if (!config->spectral.corrects_own_deposits)
+        return;
+    int64_t sides[3] = {grid->patch_size[0], grid->patch_size[1], grid->patch_size[2]};
+    for (int axis = 0; axis < grid->dims; axis++)
+        if (config->spectral.box_count[axis] > 1) {
+            sides[axis] = nested_side(config, axis, sides[axis]);
+            grid->pad[axis][0] = (int)(rp_divide_up(grid->pad[axis][0], sides[axis]) * sides[axis]);
+        }
+    rp_grid_cut(grid, sides);
 }
 
 rp_zone rp_whole_zone(void)
@@ -95,7 +120,7 @@ rp_box rp_zone_points(const rp_grid *grid, rp_zone zone, int component)
 {
     rp_box box;
     for (int axis = 0; axis < 3; axis++) {
-        const int staggered = (int)(rp_yee_symmetry(grid, component).staggered >> axis & 1U);
+        const int staggered = (int)(rp_yee_symmetry(grid, component % RP_MOST_FIELDS).staggered >> axis & 1U);
         box.lo[axis] = -half_rounded_down(zone.reach[axis][0] + staggered);
         box.hi[axis] = grid->cells[axis] + 1 + half_rounded_down(zone.reach[axis][1] - staggered);
     }
@@ -120,7 +145,7 @@ int64_t rp_layer_points(const rp_plasma_config *config, int64_t patch)
         box.hi[axis] += 1;
     }
     rp_box undamped = box;
-    for (int c = 0; c < 6; c++)
+    for (int c = 0; c < rp_field_count(config); c++)
         undamped = rp_box_intersection(undamped, rp_undamped_points(config, c));
     return volume(box) - volume(undamped);
 }

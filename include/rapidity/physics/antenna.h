@@ -2,14 +2,11 @@
  * polarisation carries the surface current -2 epsilon0 c E, and so radiates the field E to both sides. */
 #pragma once
 #include "rapidity/physics/bins.h"
-#include "rapidity/physics/expression.h"
+#include "rapidity/physics/complex.h"
+#include "rapidity/physics/frames.h"
 
 /* The particles' speed, over c, where the field is the laser's e_max. */
 #define RP_ANTENNA_SPEED 0.05
-
-typedef struct {
-    double re, im;
-} rp_complex;
 
 typedef enum { RP_PULSE_GAUSSIAN, RP_PULSE_FUNCTION, RP_PULSE_TABLE } rp_pulse_kind;
 
@@ -42,7 +39,8 @@ typedef struct rp_antenna {
     double across[2][3];    /* the unit vectors of X and Y; zero if the grid lacks one */
     double polarisation[3]; /* a unit vector */
     double mobility;        /* speed over c, per V/m */
-    double time;            /* s */
+    double time;            /* s, in the lab */
+    rp_boost boost;         /* along the normal */
     rp_pulse_kind kind;
     rp_gaussian_pulse gaussian;
     rp_expression function; /* of (X, Y, t) */
@@ -108,9 +106,7 @@ RP_HD double rp_cylindrical_table_field(const rp_tabulated_pulse *pulse, double 
     for (int64_t row = 1; row + 1 < pulse->axes[1].count; row += 2) {
         field += harmonic.re * rp_table_row(pulse, row, point, share) +
                  harmonic.im * rp_table_row(pulse, row + 1, point, share);
-        const rp_complex next = {harmonic.re * turn.re - harmonic.im * turn.im,
-                                 harmonic.re * turn.im + harmonic.im * turn.re};
-        harmonic = next;
+        harmonic = rp_times(harmonic, turn);
     }
     return field;
 }
@@ -132,11 +128,15 @@ RP_HD double rp_antenna_field(const rp_antenna *antenna, const double position[3
                                       : rp_cartesian_table_field(&antenna->table, event[0], event[1]);
 }
 
-/* u = gamma v / c along the polarisation. At or past the speed of light it is not finite, so that the step
- * reports the particle as a fault. */
-RP_HD double rp_antenna_momentum(const rp_antenna *antenna, const double position[3], double weight)
+/* u = gamma v / c. At or past the speed of light it is not finite, so that the step reports the particle as a
+ * fault. */
+RP_HD void rp_antenna_momentum(const rp_antenna *antenna, const double position[3], double weight,
+                               double u[3])
 {
+    const double dilation = antenna->boost.beta == 0.0 ? 1.0 : antenna->boost.gamma;
     const double speed =
-        (weight > 0.0 ? -1.0 : 1.0) * antenna->mobility * rp_antenna_field(antenna, position);
-    return speed / sqrt(1.0 - speed * speed);
+        (weight > 0.0 ? -1.0 : 1.0) * (antenna->mobility / dilation) * rp_antenna_field(antenna, position);
+    const double gamma = dilation / sqrt(1.0 - speed * speed);
+    RP_UNROLLED(c, 3)
+        u[c] = gamma * (speed * antenna->polarisation[c] - (c == 2 ? antenna->boost.beta : 0.0));
 }

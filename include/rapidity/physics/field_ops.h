@@ -10,19 +10,31 @@
 #include <math.h>
 
 /* X(kind, function). The function updates the point at index `at` of the op's output. It reads no further
- * than one point away along any axis, and never reads the output at another point. */
+ * than one point away along any axis, and never reads the output at another point. Taps may read further,
+ * but then not what another op of the same list writes. */
 #define RP_FIELD_OPS(X)                                                                                      \
     X(RP_OP_FARADAY, rp_op_faraday)                                                                          \
     X(RP_OP_FARADAY_CKC, rp_op_faraday_ckc)                                                                  \
     X(RP_OP_AMPERE, rp_op_ampere)                                                                            \
     X(RP_OP_AMPERE_VACUUM, rp_op_ampere_vacuum)                                                              \
+    X(RP_OP_FARADAY_CENTRED, rp_op_faraday_centred)                                                          \
+    X(RP_OP_AMPERE_CENTRED, rp_op_ampere_centred)                                                            \
+    X(RP_OP_FEW_TAPS, rp_op_few_taps)                                                                        \
+    X(RP_OP_MANY_TAPS, rp_op_many_taps)                                                                      \
     X(RP_OP_SMOOTH, rp_op_smooth)                                                                            \
     X(RP_OP_AVERAGE, rp_op_average)                                                                          \
-    X(RP_OP_QUOTIENT, rp_op_quotient)                                                                        \
-    X(RP_OP_DIVERGENCE, rp_op_divergence)
+    X(RP_OP_QUOTIENT, rp_op_quotient)
 
 #define RP_FIELD_OP_KIND(kind, function) kind,
 typedef enum { RP_FIELD_OPS(RP_FIELD_OP_KIND) } rp_field_op_kind;
+
+enum { RP_FEW_TAPS = 3, RP_MANY_TAPS = 9 };
+
+/* One term of a linear stencil. */
+typedef struct {
+    const double *values; /* in device memory, in the layout of the output but moved by any offset */
+    double weight;
+} rp_tap;
 
 /* An op covers each patch's points, with `below` and `above` more along each grid axis. A back end may also
  * overwrite other points of the output's rows, which then hold any value, even NaN. */
@@ -37,6 +49,7 @@ typedef struct {
     double coefficient[3]; /* of the difference along each axis */
     double ckc[3][4];      /* per axis of the difference: the weights of the centre, of the neighbours along
                             * the next axis and the one after, and of the diagonals */
+    rp_tap taps[RP_MANY_TAPS];
     const struct rp_piece_op *pieces; /* in host memory; if not NULL it is the op, and the rest is unused */
 } rp_field_op;
 
@@ -102,6 +115,48 @@ RP_HD void rp_op_ampere_vacuum(const rp_field_op *op, int64_t at)
         op->out[a * op->component_stride + at] += rp_curl_of_b(op, a, at);
 }
 
+/* On a collocated grid. */
+RP_HD double rp_centred_curl(const rp_field_op *op, int a, int64_t at)
+{
+    const int b = (a + 1) % 3, c = (a + 2) % 3;
+    const double *of_b = op->in + b * op->component_stride + at,
+                 *of_c = op->in + c * op->component_stride + at;
+    return 0.5 * (op->coefficient[b] * (of_c[op->step[b]] - of_c[-op->step[b]]) -
+                  op->coefficient[c] * (of_b[op->step[c]] - of_b[-op->step[c]]));
+}
+
+RP_HD void rp_op_faraday_centred(const rp_field_op *op, int64_t at)
+{
+    RP_UNROLLED(a, 3)
+        op->out[a * op->component_stride + at] -= rp_centred_curl(op, a, at);
+}
+
+RP_HD void rp_op_ampere_centred(const rp_field_op *op, int64_t at)
+{
+    RP_UNROLLED(a, 3) {
+        const int64_t here = a * op->component_stride + at;
+        op->out[here] += rp_centred_curl(op, a, at) - (op->current ? op->current[here] : 0.0);
+    }
+}
+
+RP_HD void rp_op_taps(const rp_field_op *op, int count, int64_t at)
+{
+    double sum = op->taps[0].weight * op->taps[0].values[at];
+    RP_UNROLLED(tap, count - 1)
+        sum += op->taps[tap + 1].weight * op->taps[tap + 1].values[at];
+    op->out[at] = sum;
+}
+
+RP_HD void rp_op_few_taps(const rp_field_op *op, int64_t at)
+{
+    rp_op_taps(op, RP_FEW_TAPS, at);
+}
+
+RP_HD void rp_op_many_taps(const rp_field_op *op, int64_t at)
+{
+    rp_op_taps(op, RP_MANY_TAPS, at);
+}
+
 /* One pass of the binomial filter over one component, along step[0]. */
 RP_HD void rp_op_smooth(const rp_field_op *op, int64_t at)
 {
@@ -122,15 +177,6 @@ RP_HD void rp_op_average(const rp_field_op *op, int64_t at)
 RP_HD void rp_op_quotient(const rp_field_op *op, int64_t at)
 {
     op->out[at] = op->in[at] == 0.0 ? 0.0 : op->out[at] / op->in[at];
-}
-
-/* With forward steps this is div B in the cells; with steps and coefficients negated, div E on the nodes. */
-RP_HD void rp_op_divergence(const rp_field_op *op, int64_t at)
-{
-    double sum = 0.0;
-    RP_UNROLLED(a, 3)
-        sum += op->coefficient[a] * rp_forward(op, a, a, at);
-    op->out[at] = sum;
 }
 
 /* One component of a field, with bit a of `staggered` set if it sits half a cell up along GRID axis a. */

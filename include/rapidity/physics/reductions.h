@@ -147,9 +147,10 @@ RP_HD void rp_terms_of_cell(rp_cell_terms_kind kind, const rp_cell_reduction *re
 enum { RP_AT_POSITION = 0, RP_AT_MOMENTUM = 3, RP_AT_ENERGY = 6, RP_AT_WEIGHT = 7, RP_COORDINATES = 8 };
 
 typedef enum {
-    RP_PARTICLES_TOTALS,  /* sums of the weight times u, gamma - 1, and 1 */
-    RP_PARTICLES_EXTREMA, /* maxima of the negative of each coordinate, and of itself, in turn */
-    RP_PARTICLES_MOMENTS, /* weighted sums of the offsets from a centre: see below */
+    RP_PARTICLES_TOTALS,     /* sums of the weight times u, gamma - 1, and 1 */
+    RP_PARTICLES_VELOCITIES, /* sums of v / c, and of 1 */
+    RP_PARTICLES_EXTREMA,    /* maxima of the negative of each coordinate, and of itself, in turn */
+    RP_PARTICLES_MOMENTS,    /* weighted sums of the offsets from a centre: see below */
 } rp_particle_terms_kind;
 
 enum { RP_TOTAL_MOMENTUM = 0, RP_TOTAL_ENERGY = 3, RP_TOTAL_WEIGHT = 4 };
@@ -164,14 +165,15 @@ typedef struct rp_particle_reduction {
 
 RP_HD rp_terms rp_particle_terms(rp_particle_terms_kind kind)
 {
-    const int count = kind == RP_PARTICLES_TOTALS    ? RP_TOTAL_WEIGHT + 1
-                      : kind == RP_PARTICLES_EXTREMA ? 2 * RP_COORDINATES
-                                                     : RP_ZEROTH_MOMENT + 1;
+    const int count = kind == RP_PARTICLES_TOTALS       ? RP_TOTAL_WEIGHT + 1
+                      : kind == RP_PARTICLES_VELOCITIES ? 4
+                      : kind == RP_PARTICLES_EXTREMA    ? 2 * RP_COORDINATES
+                                                        : RP_ZEROTH_MOMENT + 1;
     const rp_terms terms = {count, kind == RP_PARTICLES_EXTREMA};
     return terms;
 }
 
-/* The totals do not read the position. */
+/* The first two kinds do not read the position. */
 RP_HD void rp_terms_of_particle(rp_particle_terms_kind kind, const rp_particle_reduction *reduction,
                                 const rp_real position[3], rp_vec3 u, rp_real weight, rp_real *terms)
 {
@@ -182,6 +184,10 @@ RP_HD void rp_terms_of_particle(rp_particle_terms_kind kind, const rp_particle_r
         RP_UNROLLED(term, RP_TOTAL_WEIGHT)
             terms[term] = weight * coordinates[RP_AT_MOMENTUM + term];
         terms[RP_TOTAL_WEIGHT] = weight;
+    } else if (kind == RP_PARTICLES_VELOCITIES) {
+        RP_UNROLLED(c, 3)
+            terms[c] = coordinates[RP_AT_MOMENTUM + c] / rp_energy(reduction->rest_energy, u);
+        terms[3] = rp_splat(1.0);
     } else if (kind == RP_PARTICLES_EXTREMA) {
         RP_UNROLLED(term, 2 * RP_COORDINATES)
             terms[term] = term % 2 ? coordinates[term / 2] : -coordinates[term / 2];

@@ -23,6 +23,14 @@ typedef struct rp_selection {
     rp_expression filter; /* of the coordinates, is not 0; or there is none */
 } rp_selection;
 
+/* For the global bins first <= bin < end along an axis. A bin may start in the cell before its own. */
+RP_HD bool rp_may_be_selected(const rp_selection *selection, const rp_grid *grid, int axis, int64_t first,
+                              int64_t end)
+{
+    return (first <= selection->cells.hi[axis] && end > selection->cells.lo[axis]) ||
+           (first == 0 && grid->periodic[axis]);
+}
+
 /* The filter's code is on the device. */
 RP_HD bool rp_is_selected(const rp_selection *selection, const rp_grid *grid,
                           const rp_particle_view *particle)

@@ -1,4 +1,5 @@
 /* advance.c: one step of one tile, for the dimension and shape order that the build names. */
+#include "charge.h"
 #include "deposit.h"
 #include "prefetch.h"
 #include "push.h"
@@ -13,13 +14,16 @@ typedef struct {
     felt_fields felt[BATCH];
     track paths[BATCH];
     tile_current current;
+    tile_charge charge;
 } tile_step;
 
 static void gather_and_push(tile_step *step, const block_batch *batch, const block_batch *next)
 {
     const rp_pic *pic = step->job.pic;
+    if (step->input->coasts)
+        return;
     find_felt_fields(pic, step->job.tile, step->input->fields, step->input->time, batch, next, step->felt);
-    push_momenta(pic->model, batch, next, step->felt);
+    push_momenta(pic, batch, next, step->felt);
 }
 
 /* Lanes that leave their bins get no current here: they deposit later, as movers. */
@@ -92,7 +96,7 @@ static bool advance_loose(tile_step *step, int species)
         gather_and_push(step, batch, batch);
         for (int b = 0; b < batch->count; b++)
             move_block(model, batch, b, &step->paths[b]);
-        if (model->species[species].deposits)
+        if (rp_deposits_in_step(&model->species[species]))
             deposit_loose(step, batch);
     }
     return is_sorted;
@@ -125,10 +129,10 @@ static void advance_tile(tile_step *step, const rp_tile *next_tile)
     const rp_pic_model *model = step->job.pic->model;
     advance_rows(step, next_tile);
     for (int species = 0; species < model->species_count; species++) {
-        if (!model->species[species].pushed && !step->input->shift)
+        if (!model->species[species].pushed && !model->species[species].is_steered && !step->input->shift)
             continue;
         const bool is_crowded = advance_loose(step, species);
-        if (model->species[species].deposits)
+        if (rp_deposits_in_step(&model->species[species]))
             deposit_movers(step, species);
         place_particles(&step->job, species, is_crowded);
     }
@@ -140,6 +144,7 @@ static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil
     tile_step *step = worker->scratch;
     step->input = input;
     step->rule.deposit = pic->model->deposit;
+    step->rule.style = pic->model->style;
     RP_UNROLLED(axis, DIMS)
         step->rule.inverse_courant[axis] = 1.0 / pic->model->courant[axis];
     const rp_box patch = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[pic->tiles[pencil->first].patch]);
@@ -154,6 +159,14 @@ static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil
         advance_tile(step, &pic->tiles[is_last ? pencil[1].first : index + 1]);
         flush_current(&step->current, pic, tile, is_last, input->current);
     }
+}
+
+static void deposit_pencil_charge(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil,
+                                  const void *context)
+{
+    tile_step *step = worker->scratch;
+    for (int64_t index = pencil->first; index < pencil->end; index++)
+        deposit_tile_charge(pic, &pic->tiles[index], context, &step->charge);
 }
 
 typedef struct {
@@ -176,6 +189,8 @@ static void visit_batch(const tile_visit *visit, const block_batch *batch, const
     for (int b = 0; b < batch->count; b++) {
         prefetch_block(next, b, 1);
         prefetch_block(next, b, 2);
+        if (kicks && kind->gate.exists)
+            weaken_before_gate(visit->pic, visit->tile, visit->kick, batch, b, &felt[b]);
         rp_real *block = batch->block[b];
         const rp_vec3 momentum =
             kicks ? pushed_momentum(model->pusher, kind->kick * visit->kick->steps, block, &felt[b])
@@ -206,4 +221,5 @@ static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, cons
 
 #define NAME_OF(dims, order) rp_tile_kernels_##dims##d_##order
 #define VARIANT(dims, order) NAME_OF(dims, order)
-const rp_tile_kernels VARIANT(RP_DIMS, RP_ORDER) = {sizeof(tile_step), advance_pencil, visit_tile};
+const rp_tile_kernels VARIANT(RP_DIMS, RP_ORDER) = {sizeof(tile_step), advance_pencil, deposit_pencil_charge,
+                                                    visit_tile};

@@ -31,7 +31,7 @@ typedef int row_counts __attribute__((vector_size(RP_LANES * sizeof(int)), align
 RP_HD bool is_wanted(const row_cursor *cursor, int species)
 {
     if (cursor->only_species == PUSHED_SPECIES)
-        return cursor->model->species[species].pushed;
+        return cursor->model->species[species].pushed || cursor->model->species[species].is_steered;
     return cursor->only_species == ALL_SPECIES || species == cursor->only_species;
 }
 

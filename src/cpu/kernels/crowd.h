@@ -49,8 +49,9 @@ RP_HD void gather_crowd_by(const field_window *window, rp_gather gather, const b
             const int64_t bin = batch->bins[b][__builtin_ctz(lanes)];
             const rp_mask same = batch->bins[b] == bin;
             RP_UNROLLED(c, 6)
-                felt[b].component[c] =
-                    rp_select(same, gather_in_bin(window, gather, c, bin, weights), felt[b].component[c]);
+                if (c < 3 || !window->lacks_b)
+                    felt[b].component[c] =
+                        rp_select(same, gather_in_bin(window, gather, c, bin, weights), felt[b].component[c]);
             lanes &= ~rp_mask_bits(same);
         }
     }

@@ -29,6 +29,7 @@ typedef struct {
 
 typedef struct {
     rp_deposit deposit;
+    rp_deposit_style style;
     double inverse_courant[DIMS];
 } deposit_rule;
 
@@ -132,10 +133,10 @@ RP_HD void find_row_factors(const deposit_rule *rule, rp_deposit deposit, const 
 {
     RP_UNROLLED(axis, DIMS) {
         if (deposit == RP_DEPOSIT_DIRECT)
-            rp_direct_factors(ORDER, 0.5 * (path->from[axis] + path->to[axis]),
+            rp_direct_factors(ORDER, rule->style, 0.5 * (path->from[axis] + path->to[axis]),
                               path->current * path->velocity[axis], &factors[axis]);
         else
-            rp_esirkepov_within_bin(ORDER, path->from[axis], path->to[axis],
+            rp_esirkepov_within_bin(ORDER, rule->style, path->from[axis], path->to[axis],
                                     path->current * rule->inverse_courant[axis], &factors[axis]);
     }
     find_missing_axis_factors(path, factors);
@@ -243,11 +244,11 @@ RP_HD void prepare_loose_block(tile_current *current, const deposit_rule *rule, 
         rp_mask start = bin_coordinates(bins, axis) + down;
         if (deposit == RP_DEPOSIT_DIRECT) {
             start -= up;
-            rp_direct_factors(ORDER, rp_select(down, end + 1.0, rp_select(up, end - 1.0, end)),
+            rp_direct_factors(ORDER, rule->style, rp_select(down, end + 1.0, rp_select(up, end - 1.0, end)),
                               path->current * path->velocity[axis], factors);
         } else {
             batch->crossing[axis] |= (uint64_t)rp_mask_bits(down | up) << block * RP_LANES;
-            rp_esirkepov_across_bins(ORDER, path->from[axis], end,
+            rp_esirkepov_across_bins(ORDER, rule->style, path->from[axis], end,
                                      path->current * rule->inverse_courant[axis], factors);
         }
         corner += start * (axis == 0 ? 1 : axis == 1 ? PITCH : PITCH * SPAN_Y);

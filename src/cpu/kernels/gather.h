@@ -7,6 +7,7 @@ typedef struct {
     const double *corner; /* of Ex, where the stencil of the tile's first bin starts */
     int64_t stride[3], component_stride;
     rp_gather gather;
+    bool lacks_b;
 } field_window;
 
 /* [axis][nodal, staggered][point] */
@@ -19,7 +20,8 @@ RP_HD field_window window_on(const rp_pic *pic, const rp_tile *tile, const doubl
     return (field_window){fields + tile->first - (int64_t)(ORDER / 2) * (stride[0] + stride[1] + stride[2]),
                           {1, stride[1], stride[2]},
                           layout->component_stride,
-                          pic->model->gather};
+                          pic->model->gather,
+                          pic->model->lacks_b};
 }
 
 /* E is staggered along its own axis, and B along the other two. */
@@ -97,8 +99,15 @@ RP_HD void gather_blocks(const field_window *window, rp_gather gather, const blo
         prefetch_block(next, first + b, 0);
         find_weights(gather, batch->block[first + b], weights[b]);
     }
-    RP_UNROLLED(component, 6)
+    RP_UNROLLED(component, 3)
         gather_component(window, gather, component, batch->first_bin[first], together, weights, felt + first);
+    if (window->lacks_b)
+        RP_UNROLLED(b, together)
+            RP_UNROLLED(c, 3)
+                felt[first + b].component[3 + c] = rp_splat(0.0);
+    else
+        RP_UNROLLED(c, 3)
+            gather_component(window, gather, 3 + c, batch->first_bin[first], together, weights, felt + first);
 }
 
 RP_HD void gather_rows_by(const field_window *window, rp_gather gather, const block_batch *batch,
@@ -171,9 +180,12 @@ RP_HD void gather_loose_by(const field_window *window, rp_gather gather, const b
         const int lanes = (int)rp_min(RP_LANES, batch->loose_particles - b * RP_LANES);
         for (int lane = 0; lane < lanes; lane++) {
             const int64_t bin = batch->bins[b][lane];
-            RP_UNROLLED(component, 6)
-                felt[b].component[component][lane] =
-                    gather_at_particle(window, gather, component, bin, weights, lane);
+            RP_UNROLLED(c, 3)
+                felt[b].component[c][lane] = gather_at_particle(window, gather, c, bin, weights, lane);
+            if (!window->lacks_b)
+                RP_UNROLLED(c, 3)
+                    felt[b].component[3 + c][lane] =
+                        gather_at_particle(window, gather, 3 + c, bin, weights, lane);
         }
     }
 }

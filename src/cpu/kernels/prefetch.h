@@ -41,8 +41,11 @@ RP_HD void prefetch_for_rows(const rp_pic *pic, const rp_pic_step *step, const r
     prefetch_share(next->populations, pic->model->species_count * (int64_t)sizeof(rp_population), first_row,
                    end_row);
     if (DIMS == 3)
-        prefetch_field_rows(layout, step->fields + next->first, 6, ORDER / 2, (ORDER + 1) / 2,
+        prefetch_field_rows(layout, step->fields + next->first, 3, ORDER / 2, (ORDER + 1) / 2,
                             next == tile + 1, first_row, end_row);
+    if (DIMS == 3 && !pic->model->lacks_b)
+        prefetch_field_rows(layout, step->fields + 3 * layout->component_stride + next->first, 3, ORDER / 2,
+                            (ORDER + 1) / 2, next == tile + 1, first_row, end_row);
     if (DIMS == 3 && step->current)
         prefetch_field_rows(layout, step->current + tile->first, 3, ORDER / 2 + 1, (ORDER + 1) / 2 + 1, false,
                             first_row, end_row);

@@ -2,22 +2,42 @@
 #pragma once
 #include "crowd.h"
 
+RP_HD void locate_lane(const rp_pic *pic, const rp_tile *tile, const block_batch *batch, int b, int lane,
+                       double position[3])
+{
+    int64_t bin[3];
+    double fraction[3] = {0.0, 0.0, 0.0};
+    rp_tile_bin(pic, tile, batch->bins[b][lane], bin);
+    RP_UNROLLED(axis, DIMS)
+        fraction[axis] = batch->block[b][RP_FRACTION + axis][lane];
+    rp_particle_position(&pic->mesh->grid, ORDER, bin, fraction, position);
+}
+
 STAGE void add_applied_functions(const rp_pic *pic, const rp_tile *tile, double time,
                                  const block_batch *batch, int b, felt_fields *felt)
 {
-    const rp_applied_fields *applied = &pic->model->applied;
     for (unsigned lanes = rp_mask_bits(batch->live[b]); lanes; lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
-        int64_t bin[3];
-        double fraction[3] = {0.0, 0.0, 0.0}, event[4] = {0.0, 0.0, 0.0, time};
-        rp_tile_bin(pic, tile, batch->bins[b][lane], bin);
-        RP_UNROLLED(axis, DIMS)
-            fraction[axis] = batch->block[b][RP_FRACTION + axis][lane];
-        rp_particle_position(&pic->mesh->grid, ORDER, bin, fraction, event);
-        for (int c = 0; c < 6; c++)
-            if (applied->function[c].length)
-                felt->component[c][lane] += applied->unit[c] * rp_evaluate(applied->function[c], event);
+        double position[3], applied[6];
+        locate_lane(pic, tile, batch, b, lane, position);
+        rp_applied_at(&pic->model->applied, position, time, applied);
+        RP_UNROLLED(c, 6)
+            felt->component[c][lane] += applied[c];
     }
+}
+
+STAGE void weaken_before_gate(const rp_pic *pic, const rp_tile *tile, const rp_kick *kick,
+                              const block_batch *batch, int b, felt_fields *felt)
+{
+    const rp_gate *gate = &pic->model->species[batch->species[b]].gate;
+    rp_real share = rp_splat(0.0);
+    for (unsigned lanes = rp_mask_bits(batch->live[b]); lanes; lanes &= lanes - 1) {
+        double position[3];
+        locate_lane(pic, tile, batch, b, __builtin_ctz(lanes), position);
+        share[__builtin_ctz(lanes)] = rp_gate_share(gate, kick->time, kick->steps, position[2]);
+    }
+    RP_UNROLLED(c, 6)
+        felt->component[c] *= share;
 }
 
 RP_HD void find_felt_fields(const rp_pic *pic, const rp_tile *tile, const double *fields, double time,
@@ -51,23 +71,33 @@ RP_HD rp_vec3 pushed_momentum(rp_pusher pusher, double kick, const rp_real *bloc
                    rp_scale(rp_splat(kick), vector_at(felt->component + 3)));
 }
 
-RP_HD void push_by(rp_pusher pusher, const rp_pic_species *species, const block_batch *batch,
+/* Without B every pusher only adds the two half kicks. */
+enum { ELECTRIC_PUSH = -1 };
+
+RP_HD void push_by(int pusher, const rp_pic_species *species, const block_batch *batch,
                    const block_batch *next, const felt_fields *felt)
 {
     for (int b = 0; b < batch->count; b++) {
         prefetch_block(next, b, 1);
         rp_real *block = batch->block[b];
-        const rp_vec3 u = pushed_momentum(pusher, species[batch->species[b]].kick, block, &felt[b]);
+        const double kick = species[batch->species[b]].is_steered ? 0.0 : species[batch->species[b]].kick;
+        const rp_vec3 u = pusher == ELECTRIC_PUSH
+                              ? rp_add(vector_at(block + RP_MOMENTUM),
+                                       rp_scale(rp_splat(2.0 * kick), vector_at(felt[b].component)))
+                              : pushed_momentum((rp_pusher)pusher, kick, block, &felt[b]);
         block[RP_MOMENTUM] = u.x;
         block[RP_MOMENTUM + 1] = u.y;
         block[RP_MOMENTUM + 2] = u.z;
     }
 }
 
-STAGE void push_momenta(const rp_pic_model *model, const block_batch *batch, const block_batch *next,
+STAGE void push_momenta(const rp_pic *pic, const block_batch *batch, const block_batch *next,
                         const felt_fields *felt)
 {
-    if (model->pusher == RP_PUSH_BORIS)
+    const rp_pic_model *model = pic->model;
+    if (!pic->feels_b)
+        push_by(ELECTRIC_PUSH, model->species, batch, next, felt);
+    else if (model->pusher == RP_PUSH_BORIS)
         push_by(RP_PUSH_BORIS, model->species, batch, next, felt);
     else if (model->pusher == RP_PUSH_VAY)
         push_by(RP_PUSH_VAY, model->species, batch, next, felt);
@@ -86,7 +116,7 @@ RP_HD void find_velocity(double rest_energy, const rp_real *block, rp_mask live,
 
 RP_HD rp_real current_of(const rp_pic_species *species, const rp_real *block)
 {
-    return (species->deposits ? species->current : 0.0) * block[RP_WEIGHT];
+    return (rp_deposits_in_step(species) ? species->current : 0.0) * block[RP_WEIGHT];
 }
 
 /* Moves a block by one step. Its fractions may then lie outside [0, 1). */
@@ -94,12 +124,13 @@ RP_HD void move_block(const rp_pic_model *model, const block_batch *batch, int b
 {
     rp_real *block = batch->block[b];
     const rp_pic_species *species = &model->species[batch->species[b]];
-    find_velocity(rp_rest_energy(species->massless), block, species->pushed ? batch->live[b] : (rp_mask){0},
+    const bool moves = rp_moves_freely(species);
+    find_velocity(rp_rest_energy(species->massless), block, moves ? batch->live[b] : (rp_mask){0},
                   path->velocity);
     path->current = current_of(species, block);
     RP_UNROLLED(axis, DIMS) {
         path->from[axis] = block[RP_FRACTION + axis];
-        path->to[axis] = block[RP_FRACTION + axis] =
-            path->from[axis] + model->courant[axis] * path->velocity[axis];
+        path->to[axis] = block[RP_FRACTION + axis] = (path->from[axis] - (moves ? model->drift[axis] : 0.0)) +
+                                                     model->courant[axis] * path->velocity[axis];
     }
 }

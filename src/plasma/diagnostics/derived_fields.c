@@ -28,23 +28,44 @@ void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space 
 {
     const rp_plasma_config *config = plasma->config;
     if (plasma->model.species_count == 0) {
-        rp_clear_component(plasma, space->result);
+        rp_clear_components(plasma, space->result, 1);
         return;
     }
-    rp_clear_component(plasma, space->spare);
-    for (int species = 0; species < config->species_count; species++)
-        if (only_species < 0 ? config->species[species].deposits : species == only_species)
-            plasma->kernels->deposit_charge(plasma->pic, species,
-                                            config->species[species].charge / plasma->units.cell_volume,
-                                            space->spare);
-    for (int antenna = config->species_count; only_species < 0 && antenna < plasma->model.species_count;
-         antenna++)
-        plasma->kernels->deposit_charge(plasma->pic, antenna, 1.0 / plasma->units.cell_volume, space->spare);
-    const rp_symmetry symmetry = rp_deposit_symmetry(config, 0);
-    const rp_halo halo = rp_deposit_halo(config, 1, &symmetry);
-    sum_deposits(plasma, &halo, space->result, space->spare);
-    rp_field_op ops[RP_MAX_FILTER_OPS];
-    plasma->kernels->apply(plasma->pic, ops, rp_filter_ops(plasma, 1, &space->result, &space->spare, ops));
+    double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
+    for (int species = 0; species < plasma->model.species_count; species++)
+        if (only_species < 0 ? rp_charge_scale(plasma, species) != 0.0 : species == only_species)
+            scales[species] = (species < config->species_count ? config->species[species].charge : 1.0) /
+                              plasma->units.cell_volume;
+    rp_clear_components(plasma, space->spare, 1);
+    plasma->kernels->deposit_charge(plasma->pic, scales, false, space->spare);
+    free(scales);
+    const rp_halo halo = rp_deposit_halo(config, 1);
+    if (plasma->density_exchange)
+        rp_exchange_run(plasma->density_exchange, space->result, space->spare);
+    else
+        sum_deposits(plasma, &halo, space->result, space->spare);
+    rp_filter(plasma, 1, &space->result, &space->spare);
+}
+
+double *rp_present_current(const rp_plasma *plasma)
+{
+    double *current = rp_field_allocate(plasma, 3);
+    if (plasma->model.species_count == 0)
+        return current;
+    const rp_kick kick = rp_output_kick(plasma);
+    rp_trace trace = rp_trace_of(plasma);
+    trace.steps = 0.0;
+    trace.current = rp_field_allocate(plasma, 3);
+    for (int species = 0; species < plasma->model.species_count; species++) {
+        trace.current_scale = rp_charge_scale(plasma, species);
+        if (trace.current_scale != 0.0 && plasma->species[species].pushed)
+            plasma->kernels->deposit_traced(plasma->pic, species, &kick, &trace);
+    }
+    const rp_halo halo = rp_deposit_halo(plasma->config, 3);
+    sum_deposits(plasma, &halo, current, trace.current);
+    rp_filter(plasma, 3, &current, &trace.current);
+    plasma->run->device->release(plasma->run->device, trace.current);
+    return current;
 }
 
 /* With one ghost on each side. */
@@ -68,7 +89,7 @@ static void deposit_moment(const rp_plasma *plasma, int species, const rp_moment
 
 static void sum_moment(const rp_plasma *plasma, int species, rp_moment moment, double *sums, double *spare)
 {
-    rp_clear_component(plasma, spare);
+    rp_clear_components(plasma, spare, 1);
     deposit_moment(plasma, species, &moment, spare);
     sum_in_cells(plasma, sums, spare);
 }
@@ -82,7 +103,7 @@ static void divide(const rp_plasma *plasma, double *sums, const double *weights)
 
 void rp_particle_count(const rp_plasma *plasma, int only_species, const rp_work_space *space)
 {
-    rp_clear_component(plasma, space->spare);
+    rp_clear_components(plasma, space->spare, 1);
     for (int species = 0; species < plasma->model.species_count; species++)
         if (only_species < 0 || species == only_species)
             deposit_moment(plasma, species, &(rp_moment){.kind = RP_MOMENT_COUNT}, space->spare);

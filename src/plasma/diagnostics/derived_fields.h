@@ -10,15 +10,14 @@ typedef struct {
 rp_work_space rp_work_space_create(const rp_plasma *plasma);
 void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space);
 
-static inline void rp_clear_component(const rp_plasma *plasma, double *component)
-{
-    plasma->run->device->zero(plasma->run->device, component, rp_field_bytes(plasma, 1));
-}
-
 /* The rest are collective. They set the result's owned points, and one ghost above them. */
 
 /* Filtered, on the nodes, in C/m^3: of one species, or if that is -1 of all that deposit. */
 void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space);
+
+/* The three components of the current that the particles carry where they are, for a solver that keeps none.
+ * Release them through the device. */
+double *rp_present_current(const rp_plasma *plasma);
 
 /* The rest are in the cells. */
 

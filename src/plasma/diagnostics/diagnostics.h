@@ -10,6 +10,16 @@ RP_MUST_CHECK rp_status rp_write_dump(const rp_plasma *plasma, const rp_diagnost
 rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic,
                              const char *folder);
 
+/* The same for the file `number` of a series on another mesh, at a time in s. */
+rp_dump *rp_open_dump_on(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, const char *folder,
+                         const rp_mesh *mesh, int64_t number, double time);
+
+enum { RP_FILTER_TEXT = 128 };
+/* The result refers to `text`. */
+rp_method rp_describe_filter(const rp_plasma_config *config, char text[RP_FILTER_TEXT]);
+rp_field_spec rp_describe_field(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic,
+                                const rp_plotted_field *field, rp_method filter);
+
 /* The parts of a dump. `filter` describes the filter of currents and charges. */
 void rp_dump_plasma_fields(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, rp_method filter,
                            rp_dump *dump);
@@ -29,6 +39,18 @@ typedef struct {
     const rp_record_column *extras; /* written beside what the deck asks for */
 } rp_record_format;
 
-/* Writes each rank's records as a species. It drops those that the deck's filters leave out from the list. */
+/* Drops those that the deck's filters leave out, at a time in s. A random sample is that of step `draw`. */
+void rp_filter_particle_list(const rp_plasma *plasma, const rp_plotted_species *plotted,
+                             const rp_record_format *format, double time, int64_t draw, rp_records *records);
+
+/* A rank's records, which may be too many to hold at once. */
+typedef struct {
+    int64_t count;
+    /* Returns `count` of them from `first` on, which last until the next call. */
+    rp_records (*read)(void *context, int64_t first, int64_t count);
+    void *context;
+} rp_record_source;
+
+/* Writes each rank's records as a species. */
 void rp_dump_particle_list(const rp_plasma *plasma, const rp_plotted_species *plotted,
-                           const rp_record_format *format, rp_records *records, rp_dump *dump);
+                           const rp_record_format *format, const rp_record_source *source, rp_dump *dump);

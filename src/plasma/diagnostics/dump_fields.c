@@ -1,5 +1,6 @@
 /* dump_fields.c: the mesh records of a dump. Each is computed on the device and, unless it is raw,
  * averaged to the centres of the output's cells. */
+#include "../solvers/solver.h"
 #include "derived_fields.h"
 #include "diagnostics.h"
 
@@ -10,6 +11,7 @@
 typedef struct {
     const rp_plasma *plasma;
     rp_work_space space;
+    double *current; /* of an electrostatic run, once it is needed */
 } field_writer;
 
 /* A component that is ready to be centred. It is not in the writer's spare work space. */
@@ -25,7 +27,7 @@ static unsigned all_axes(const rp_plasma *plasma)
 
 static double *zeros(const field_writer *writer)
 {
-    rp_clear_component(writer->plasma, writer->space.result);
+    rp_clear_components(writer->plasma, writer->space.result, 1);
     return writer->space.result;
 }
 
@@ -38,27 +40,34 @@ static field_values charge_density(field_writer *writer, int only_species)
 static field_values divergence(const field_writer *writer, bool magnetic)
 {
     const rp_plasma *plasma = writer->plasma;
-    rp_field_op op = rp_op_divergence_of(plasma, writer->space.result, magnetic);
-    rp_op_grow(plasma, &op, 0, 1);
-    plasma->kernels->apply(plasma->pic, &op, 1);
-    return (field_values){{writer->space.result, magnetic ? all_axes(plasma) : 0},
-                          plasma->units.field[magnetic ? 3 : 0]};
+    const rp_component result = {writer->space.result,
+                                 rp_yee_symmetry(&plasma->mesh->grid, magnetic ? RP_G : RP_F).staggered};
+    rp_stencil stencil = {0};
+    rp_add_divergence(&stencil, plasma, magnetic, 1.0);
+    if (!magnetic && plasma->solver->divergence_of_e)
+        plasma->solver->divergence_of_e(plasma, result.values);
+    else
+        rp_apply_stencil(plasma, &stencil, result.values, rp_even_margin(plasma, 0, 1));
+    return (field_values){result,
+                          plasma->units.field[magnetic ? 3 : 0] / (RP_LIGHT_SPEED * plasma->config->dt)};
 }
 
 static field_values electromagnetic(const rp_plasma *plasma, int c, bool is_raw)
 {
     const rp_component felt = {rp_component_of(plasma, rp_felt_fields(plasma), c),
                                rp_felt_staggering(plasma, c)};
-    const rp_component raw = {rp_component_of(plasma, plasma->fields, c),
-                              rp_yee_symmetry(&plasma->mesh->grid, c).staggered};
-    return (field_values){is_raw ? raw : felt, plasma->units.field[c]};
+    return (field_values){is_raw ? rp_field_component(plasma, c) : felt, plasma->units.field[c]};
 }
 
-static field_values current(const field_writer *writer, int c)
+static field_values current(field_writer *writer, int c)
 {
     const rp_plasma *plasma = writer->plasma;
-    double *values = plasma->current ? rp_component_of(plasma, plasma->current, c) : zeros(writer);
-    return (field_values){{values, rp_yee_symmetry(&plasma->mesh->grid, c).staggered}, plasma->units.current};
+    if (!writer->current && !rp_is_electromagnetic(plasma->config))
+        writer->current = rp_present_current(plasma);
+    double *all = plasma->current ? plasma->current : writer->current;
+    return (field_values){{all ? rp_component_of(plasma, all, c) : zeros(writer),
+                           rp_yee_symmetry(&plasma->mesh->grid, c).staggered},
+                          plasma->units.current};
 }
 
 static field_values in_cells(const field_writer *writer, const rp_plotted_field *field)
@@ -105,6 +114,12 @@ static field_values compute(field_writer *writer, const rp_plotted_field *field)
         return charge_density(writer, -1);
     case RP_PLOT_SPECIES_CHARGE:
         return charge_density(writer, field->index);
+    case RP_PLOT_POTENTIAL:
+        return (field_values){{writer->plasma->potential, 0}, writer->plasma->units.potential};
+    case RP_PLOT_F:
+        return electromagnetic(writer->plasma, RP_F, true);
+    case RP_PLOT_G:
+        return electromagnetic(writer->plasma, RP_G, true);
     case RP_PLOT_DIV_E:
     case RP_PLOT_DIV_B:
         return divergence(writer, field->kind == RP_PLOT_DIV_B);
@@ -142,20 +157,25 @@ static const struct {
     [RP_PLOT_CURRENT] = {{-2, 0, 0, 1}, true},
     [RP_PLOT_CHARGE] = {{-3, 0, 1, 1}, true},
     [RP_PLOT_SPECIES_CHARGE] = {{-3, 0, 1, 1}, true},
+    [RP_PLOT_POTENTIAL] = {{2, 1, -3, -1}, false},
+    [RP_PLOT_F] = {{0, 1, -2, -1}, false},
+    [RP_PLOT_G] = {{1, 1, -3, -1}, false},
     [RP_PLOT_DIV_E] = {{0, 1, -3, -1}, false},
     [RP_PLOT_DIV_B] = {{-1, 1, -2, -1}, false},
 };
 
-static rp_field_spec describe(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic,
-                              const rp_plotted_field *field, rp_method filter)
+rp_field_spec rp_describe_field(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic,
+                                const rp_plotted_field *field, rp_method filter)
 {
-    return (rp_field_spec){.record = field->record,
-                           .component = field->component,
-                           .dimension = descriptions[field->kind].dimension,
-                           .time_offset = field->kind == RP_PLOT_CURRENT ? -0.5 * plasma->config->dt : 0.0,
-                           .smoothing =
-                               descriptions[field->kind].is_filtered ? filter : (rp_method){"none", NULL},
-                           .region = field->is_raw ? &diagnostic->raw_region : &diagnostic->region};
+    return (rp_field_spec){
+        .record = field->record,
+        .component = field->component,
+        .dimension = descriptions[field->kind].dimension,
+        .time_offset = field->kind == RP_PLOT_CURRENT && rp_is_electromagnetic(plasma->config)
+                           ? -0.5 * plasma->config->dt
+                           : 0.0,
+        .smoothing = descriptions[field->kind].is_filtered ? filter : (rp_method){"none", NULL},
+        .region = field->is_raw ? &diagnostic->raw_region : &diagnostic->region};
 }
 
 void rp_dump_plasma_fields(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, rp_method filter,
@@ -164,12 +184,12 @@ void rp_dump_plasma_fields(const rp_plasma *plasma, const rp_diagnostic_config *
     if (diagnostic->field_count == 0)
         return;
     rp_device *device = plasma->run->device;
-    field_writer writer = {plasma, rp_work_space_create(plasma)};
+    field_writer writer = {plasma, rp_work_space_create(plasma), NULL};
     double *on_host = device->is_host ? NULL : rp_allocate_aligned(1, rp_field_bytes(plasma, 1));
     for (int i = 0; i < diagnostic->field_count; i++) {
         const rp_plotted_field *field = &diagnostic->fields[i];
         const field_values values = compute(&writer, field);
-        rp_field_spec spec = describe(plasma, diagnostic, field, filter);
+        rp_field_spec spec = rp_describe_field(plasma, diagnostic, field, filter);
         spec.nodal = field->is_raw ? ~values.component.staggered : 0;
         centre(&writer, values, spec.region, field->is_raw);
         if (on_host)
@@ -177,5 +197,6 @@ void rp_dump_plasma_fields(const rp_plasma *plasma, const rp_diagnostic_config *
         rp_dump_field(dump, &spec, on_host ? on_host : writer.space.spare);
     }
     free(on_host);
+    device->release(device, writer.current);
     rp_work_space_destroy(plasma, &writer.space);
 }

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Bounds the memory that output takes, unless one patch alone holds more. */
-enum { BATCH_PARTICLES = 1 << 19 };
+enum { BATCH_PARTICLES = 1 << 19, BATCH_OF_LIST = 1 << 14 };
 
 /* A box that holds the particles of a patch's bins. */
 static void set_patch_bounds(const rp_plasma *plasma, int64_t patch, rp_particle_patch *bounds)
@@ -84,14 +84,14 @@ static bool is_filtered(const rp_plotted_species *plotted)
 
 /* As in WarpX, each step draws its own random sample. */
 static rp_selection selection_of(const rp_plasma *plasma, const rp_plotted_species *plotted,
-                                 const rp_box *cells)
+                                 const rp_box *cells, int64_t step)
 {
     const uint64_t apart_from_physics = (uint64_t)0xD1A6 << 48;
     return (rp_selection){.cells = cells ? *cells : rp_unbounded_box(),
                           .stride = (uint64_t)plotted->stride,
                           .fraction = plotted->fraction,
                           .seed = plasma->config->seed,
-                          .draw = apart_from_physics + (uint64_t)plasma->run->step,
+                          .draw = apart_from_physics + (uint64_t)step,
                           .filter = plotted->filter};
 }
 
@@ -112,7 +112,7 @@ void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *p
                             rp_dump *dump)
 {
     const rp_mesh *mesh = plasma->mesh;
-    const rp_selection tests = selection_of(plasma, plotted, cells);
+    const rp_selection tests = selection_of(plasma, plotted, cells, plasma->run->step);
     const rp_selection *selection = cells || is_filtered(plotted) ? &tests : NULL;
     int64_t *counts = count_particles(plasma, plotted->species, NULL);
     int64_t *selected = count_particles(plasma, plotted->species, selection);
@@ -141,16 +141,25 @@ void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *p
     free(counts);
 }
 
+static rp_records batch_of(const rp_record_source *source, int64_t first)
+{
+    first = rp_min(first, source->count);
+    return source->read(source->context, first, rp_min(BATCH_OF_LIST, source->count - first));
+}
+
 /* One box for all of them, whose high sides lie just past the last. */
-static void bound_list(const rp_row_writer *writer, const rp_records *records, rp_particle_patch *patch)
+static void bound_list(const rp_row_writer *writer, const rp_record_source *source, rp_particle_patch *patch)
 {
     double most[6] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY};
-    for (int64_t i = 0; i < records->count; i++) {
-        double position[3];
-        rp_row_position(writer, rp_record_at(records, i), position);
-        for (int c = 0; c < 3; c++) {
-            most[c] = fmax(most[c], -position[c]);
-            most[3 + c] = fmax(most[3 + c], position[c]);
+    for (int64_t first = 0; first < source->count; first += BATCH_OF_LIST) {
+        const rp_records records = batch_of(source, first);
+        for (int64_t i = 0; i < records.count; i++) {
+            double position[3];
+            rp_row_position(writer, rp_record_at(&records, i), position);
+            for (int c = 0; c < 3; c++) {
+                most[c] = fmax(most[c], -position[c]);
+                most[3 + c] = fmax(most[3 + c], position[c]);
+            }
         }
     }
     rp_comm_max_reals(writer->plasma->run->comm, most, RP_LENGTH(most));
@@ -160,16 +169,18 @@ static void bound_list(const rp_row_writer *writer, const rp_records *records, r
     }
 }
 
-static void filter_list(const rp_row_writer *writer, rp_records *records)
+void rp_filter_particle_list(const rp_plasma *plasma, const rp_plotted_species *plotted,
+                             const rp_record_format *format, double time, int64_t draw, rp_records *records)
 {
-    const rp_plasma *plasma = writer->plasma;
-    const rp_selection selection = selection_of(plasma, writer->plotted, NULL);
+    if (!is_filtered(plotted))
+        return;
+    const rp_selection selection = selection_of(plasma, plotted, NULL, draw);
     int64_t kept = 0;
     for (int64_t i = 0; i < records->count; i++) {
         const rp_record *record = rp_record_at(records, i);
         const double *attributes = rp_record_attributes(record);
-        rp_particle_view view = {.coordinates = {plasma->run->time}};
-        rp_row_position(writer, record, &view.coordinates[RP_VIEW_POSITION]);
+        rp_particle_view view = {.coordinates = {time}};
+        memcpy(&view.coordinates[RP_VIEW_POSITION], &attributes[format->position], 3 * sizeof(double));
         memcpy(&view.coordinates[RP_VIEW_MOMENTUM], &attributes[RP_MOMENTUM], 3 * sizeof(double));
         memcpy(&view.id, &attributes[RP_ID], sizeof view.id);
         if (rp_is_selected(&selection, &plasma->mesh->grid, &view))
@@ -179,28 +190,31 @@ static void filter_list(const rp_row_writer *writer, rp_records *records)
 }
 
 void rp_dump_particle_list(const rp_plasma *plasma, const rp_plotted_species *plotted,
-                           const rp_record_format *format, rp_records *records, rp_dump *dump)
+                           const rp_record_format *format, const rp_record_source *source, rp_dump *dump)
 {
     const rp_comm *comm = plasma->run->comm;
     rp_row_writer writer = rp_row_writer_create(plasma, plotted, format);
-    if (is_filtered(plotted))
-        filter_list(&writer, records);
     int64_t *counts = rp_allocate(comm->size, sizeof *counts);
-    counts[comm->rank] = records->count;
+    counts[comm->rank] = source->count;
     rp_comm_sum_integers(comm, counts, comm->size);
     rp_particle_patch patch = {0};
-    int64_t place = 0;
+    int64_t place = 0, longest = 0;
     for (int rank = 0; rank < comm->size; rank++) {
         place += rank < comm->rank ? counts[rank] : 0;
         patch.count += counts[rank];
+        longest = rp_max(longest, counts[rank]);
     }
-    bound_list(&writer, records, &patch);
+    bound_list(&writer, source, &patch);
+
     rp_species_spec spec = writer.spec;
     spec.total = patch.count;
     spec.patch_count = 1;
     spec.patches = &patch;
     rp_dump_species(dump, &spec);
-    rp_write_rows(&writer, records, place, dump);
+    for (int64_t first = 0; first < longest; first += BATCH_OF_LIST) {
+        const rp_records records = batch_of(source, first);
+        rp_write_rows(&writer, &records, place + rp_min(first, source->count), dump);
+    }
     rp_row_writer_destroy(&writer);
     free(counts);
 }

@@ -16,7 +16,9 @@ static rp_species_spec describe_species(const rp_plasma *plasma, const rp_plotte
                                           [RP_GATHER_NODAL] = "momentumConserving"};
     const rp_plasma_config *config = plasma->config;
     const rp_species_config *species = &config->species[plotted->species];
-    const char *deposition = config->deposit == RP_DEPOSIT_DIRECT ? "directMorseNielson" : "Esirkepov";
+    const char *deposition = config->deposit == RP_DEPOSIT_DIRECT ? "directMorseNielson"
+                             : config->spectral.has_vay_deposit   ? "other"
+                                                                  : "Esirkepov";
     rp_species_spec spec = {.name = species->name,
                             .charge = species->charge,
                             .mass = species->massless ? 0.0 : species->mass,
@@ -30,10 +32,12 @@ static rp_species_spec describe_species(const rp_plasma *plasma, const rp_plotte
 }
 
 /* Under WarpX's names. */
-static const rp_extra_column field_columns[6] = {
+static const rp_extra_column field_columns[] = {
     {"ex", .dimension = {1, 1, -3, -1}}, {"ey", .dimension = {1, 1, -3, -1}},
     {"ez", .dimension = {1, 1, -3, -1}}, {"bx", .dimension = {0, 1, -2, -1}},
-    {"by", .dimension = {0, 1, -2, -1}}, {"bz", .dimension = {0, 1, -2, -1}}};
+    {"by", .dimension = {0, 1, -2, -1}}, {"bz", .dimension = {0, 1, -2, -1}},
+    {"phi", .dimension = {2, 1, -3, -1}}};
+enum { POTENTIAL = 6 };
 
 static void add_extra(rp_row_writer *writer, const rp_record_column *extra)
 {
@@ -64,7 +68,7 @@ rp_row_writer rp_row_writer_create(const rp_plasma *plasma, const rp_plotted_spe
     for (int i = 0; i < format->extra_count; i++)
         add_extra(&writer, &format->extras[i]);
     writer.stored_count = writer.spec.extra_count;
-    for (int c = 0; c < 6; c++)
+    for (int c = 0; c < RP_LENGTH(field_columns); c++)
         if (plotted->fields[c])
             add_extra(&writer, &(rp_record_column){field_columns[c], c});
     return writer;
@@ -116,6 +120,21 @@ static rp_probe_site site_of(const rp_plasma *plasma, const rp_record *record)
     return site;
 }
 
+static void gather_potential(const rp_plasma *plasma, int64_t count, const rp_probe_site *sites,
+                             double *column)
+{
+    rp_probe probe = {
+        .dims = plasma->mesh->grid.dims, .order = plasma->model.order, .count = count, .sites = sites};
+    memcpy(probe.stride, plasma->mesh->layout.stride, sizeof probe.stride);
+    for (int c = 0; c < 6; c++)
+        probe.components[c].values = plasma->potential;
+    double *values = rp_allocate(6 * count, sizeof *values);
+    plasma->kernels->probe(plasma->pic, &probe, values);
+    for (int64_t i = 0; i < count; i++)
+        column[i] = plasma->units.potential * values[6 * i];
+    free(values);
+}
+
 /* As a step gathers them, on the device, but without the prescribed particle fields. */
 static void gather_fields(const rp_row_writer *writer, const rp_records *records, double *extras)
 {
@@ -126,8 +145,11 @@ static void gather_fields(const rp_row_writer *writer, const rp_records *records
         sites[i] = site_of(plasma, rp_record_at(records, i));
     double *values = rp_probe_felt_fields(plasma, plasma->model.order, plasma->model.gather, count, sites);
     for (int extra = writer->stored_count; extra < writer->spec.extra_count; extra++)
-        for (int64_t i = 0; i < count; i++)
-            extras[extra * count + i] = values[6 * i + writer->attributes[extra]];
+        if (writer->attributes[extra] == POTENTIAL)
+            gather_potential(plasma, count, sites, extras + extra * count);
+        else
+            for (int64_t i = 0; i < count; i++)
+                extras[extra * count + i] = values[6 * i + writer->attributes[extra]];
     free(values);
     free(sites);
 }

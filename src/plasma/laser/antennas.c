@@ -25,17 +25,18 @@ rp_pic_species rp_antenna_species(const rp_units *units)
 }
 
 /* Its function is in host memory. */
-static rp_antenna antenna_at(const rp_laser_config *laser, int dims, double time)
+static rp_antenna antenna_at(const rp_plasma_config *config, const rp_laser_config *laser, double time)
 {
     rp_antenna antenna = {.mobility = RP_ANTENNA_SPEED / laser->peak_field,
-                          .time = time,
+                          .time = rp_antenna_time(config, laser, time),
+                          .boost = config->boost,
                           .kind = laser->kind,
                           .function = laser->function};
     memcpy(antenna.origin, laser->position, sizeof antenna.origin);
     memcpy(antenna.across, laser->across, sizeof antenna.across);
     memcpy(antenna.polarisation, laser->polarisation, sizeof antenna.polarisation);
     if (laser->kind == RP_PULSE_GAUSSIAN)
-        antenna.gaussian = rp_gaussian_pulse_at(laser, dims, time);
+        antenna.gaussian = rp_gaussian_pulse_at(laser, config->grid.dims, antenna.time);
     return antenna;
 }
 
@@ -58,24 +59,38 @@ void rp_report_antenna_fault(const rp_plasma *plasma, int species, const double 
                     plasma->run->time, position);
 }
 
+/* Until the run ends, or at the earliest a window leaves the antenna behind. */
+static double active_time(const rp_plasma_config *config, const rp_laser_config *laser)
+{
+    const rp_window_config *window = &config->window;
+    const double closing = window->velocity + config->boost.beta * RP_LIGHT_SPEED;
+    if (!window->moves || closing == 0.0)
+        return config->duration;
+    const double rear = (closing > 0.0 ? config->grid.lo : config->grid.hi)[window->axis];
+    const double position = laser->position[rp_component_along(config->grid.dims, window->axis)];
+    return fmin(config->duration, (position - rear) / closing);
+}
+
 /* Samples the pulse, so that a wrong e_max is refused at once. The step itself catches what this misses. */
 static void check_speed(const rp_plasma *plasma, const rp_laser_config *laser)
 {
     const rp_sheet sheet = rp_sheet_of(laser, &plasma->mesh->grid);
-    const double steps = ceil(laser->active_time / plasma->config->dt), stride = ceil(steps / CHECKED_TIMES);
+    const double steps = ceil(active_time(plasma->config, laser) / plasma->config->dt),
+                 stride = ceil(steps / CHECKED_TIMES);
     rp_box samples = {.hi = {1, 1, 1}};
     for (int side = 0; side < 2; side++)
         samples.hi[side] = rp_min(CHECKED_SITES, sheet.sites.hi[side] - sheet.sites.lo[side]);
     for (int sample = 0; sample * stride < steps; sample++) {
-        const rp_antenna antenna = antenna_at(laser, sheet.grid->dims, sample * stride * plasma->config->dt);
+        const rp_antenna antenna = antenna_at(plasma->config, laser, sample * stride * plasma->config->dt);
         RP_EACH_POINT(point, samples) {
             int64_t site[3] = {0, 0, 0};
-            double position[3];
+            double position[3], u[3] = {0.0, 0.0, 0.0};
             for (int side = 0; side < 2; side++)
                 site[side] = sheet.sites.lo[side] + (sheet.sites.hi[side] - sheet.sites.lo[side]) *
                                                         (2 * point[side] + 1) / (2 * samples.hi[side]);
-            if (rp_sheet_position(&sheet, site, position) &&
-                !isfinite(rp_antenna_momentum(&antenna, position, 1.0))) {
+            if (rp_sheet_position(&sheet, site, position))
+                rp_antenna_momentum(&antenna, position, 1.0, u);
+            if (!isfinite(rp_length_of(u))) {
                 fail_past_light(&plasma->run->error, RP_BAD_INPUT, laser, antenna.time, position);
                 return;
             }
@@ -139,7 +154,7 @@ rp_status rp_lasers_create(rp_plasma *plasma)
         else
             check_speed(plasma, &config->lasers[laser]);
         if (!plasma->lasers[laser].waits)
-            rp_sheet_particles(plasma, laser, &records);
+            rp_sheet_particles(plasma, &config->lasers[laser], laser, &records);
     }
     if (records.count)
         plasma->kernels->settle(plasma->pic, &records);
@@ -168,16 +183,30 @@ static bool is_reached(const rp_plasma *plasma, const rp_laser_config *laser, co
                                                  : position > fmax(front->position, grid->lo[axis] + margin);
 }
 
+/* Where a boosted frame has it when the step ends. */
+static rp_laser_config after_step(const rp_plasma *plasma, int index)
+{
+    const rp_plasma_config *config = plasma->config;
+    const double way = config->boost.beta * RP_LIGHT_SPEED * (plasma->run->time + config->dt);
+    rp_laser_config laser = config->lasers[index];
+    laser.position[2] -= way;
+    laser.lo[config->grid.dims - 1] -= way;
+    laser.hi[config->grid.dims - 1] -= way;
+    return laser;
+}
+
 void rp_inject_antennas(rp_plasma *plasma, int shift, rp_records *arrivals)
 {
-    for (int laser = 0; shift && laser < plasma->config->laser_count; laser++) {
-        struct rp_laser *state = &plasma->lasers[laser];
-        if (!state->waits)
+    for (int index = 0; index < plasma->config->laser_count; index++) {
+        struct rp_laser *state = &plasma->lasers[index];
+        state->front.position -= plasma->config->boost.beta * RP_LIGHT_SPEED * plasma->config->dt;
+        if (!state->waits || shift == 0)
             continue;
+        const rp_laser_config laser = after_step(plasma, index);
         rp_add_layers(plasma, &state->front);
-        state->waits = !is_reached(plasma, &plasma->config->lasers[laser], &state->front);
+        state->waits = !is_reached(plasma, &laser, &state->front);
         if (!state->waits)
-            rp_sheet_particles(plasma, laser, arrivals);
+            rp_sheet_particles(plasma, &laser, index, arrivals);
     }
 }
 
@@ -185,7 +214,7 @@ void rp_drive_antennas(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     for (int laser = 0; laser < config->laser_count; laser++) {
-        rp_antenna antenna = antenna_at(&config->lasers[laser], config->grid.dims, plasma->run->time);
+        rp_antenna antenna = antenna_at(config, &config->lasers[laser], plasma->run->time);
         antenna.function = plasma->lasers[laser].function;
         if (antenna.kind == RP_PULSE_TABLE)
             antenna.table = rp_envelope_pulse(plasma, laser, &plasma->lasers[laser].envelope);

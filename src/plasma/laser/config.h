@@ -1,4 +1,5 @@
-/* config.h: a laser as the deck gives it, in SI units. Vectors are in (x, y, z). */
+/* config.h: a laser as the deck gives it, in SI units, but with the antenna where the run's frame has it at t
+ * = 0. Vectors are in (x, y, z). */
 #pragma once
 #include "../config.h"
 
@@ -26,10 +27,24 @@ struct rp_laser_config {
     bool lies_ahead;     /* of the moving window, which places it when it gets there */
     double wavelength, peak_field;
     const char *peak_key; /* "FILE:LINE: KEY" of e_max or a0 */
-    double active_time;   /* until the run ends, or at the earliest a window leaves the antenna behind */
-
     rp_pulse_kind kind;
     rp_gaussian_config gaussian;
     rp_expression function;
     rp_envelope_config envelope;
 };
+
+static inline double rp_wavelength_in_frame(const rp_plasma_config *config, const rp_laser_config *laser)
+{
+    return laser->wavelength *
+           (rp_is_boosted(config) ? config->boost.gamma * (1.0 + config->boost.beta) : 1.0);
+}
+
+/* The lab's time at the antenna, from the run's. */
+static inline double rp_antenna_time(const rp_plasma_config *config, const rp_laser_config *laser,
+                                     double time)
+{
+    const rp_boost boost = config->boost;
+    return rp_is_boosted(config)
+               ? time / boost.gamma + boost.beta * boost.gamma * laser->position[2] / RP_LIGHT_SPEED
+               : time;
+}

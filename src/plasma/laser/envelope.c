@@ -152,7 +152,9 @@ rp_tabulated_pulse rp_envelope_pulse(const rp_plasma *plasma, int laser, rp_enve
     const rp_envelope_config *config = &plasma->config->lasers[laser].envelope;
     const int axis = time_axis(&config->file);
     const int64_t last = config->file.shape[axis] - 1;
-    const double elapsed = plasma->run->time - config->delay, place = elapsed / config->file.spacing[axis];
+    const double elapsed =
+        rp_antenna_time(plasma->config, &plasma->config->lasers[laser], plasma->run->time) - config->delay;
+    const double place = elapsed / config->file.spacing[axis];
     if (place < 0.0 || place > (double)last) {
         rp_envelope_release(plasma, envelope);
         return (rp_tabulated_pulse){0};

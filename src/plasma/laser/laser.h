@@ -36,7 +36,8 @@ rp_sheet rp_sheet_of(const rp_laser_config *laser, const rp_grid *grid);
 /* Returns false for a site outside the antenna's bounds or the domain. */
 bool rp_sheet_position(const rp_sheet *sheet, const int64_t site[3], double position[3]);
 /* Appends the particles in this rank's patches. */
-void rp_sheet_particles(const rp_plasma *plasma, int laser, rp_records *records);
+void rp_sheet_particles(const rp_plasma *plasma, const rp_laser_config *placed, int laser,
+                        rp_records *records);
 
 /* ---- gaussian.c ---- */
 

@@ -88,11 +88,12 @@ static void append_particle(rp_records *records, const rp_record *head, int dims
     memcpy(&attributes[RP_FRACTION], fraction, (size_t)dims * sizeof *fraction);
 }
 
-void rp_sheet_particles(const rp_plasma *plasma, int laser, rp_records *records)
+void rp_sheet_particles(const rp_plasma *plasma, const rp_laser_config *placed, int laser,
+                        rp_records *records)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_mesh *mesh = plasma->mesh;
-    const rp_sheet sheet = rp_sheet_of(&config->lasers[laser], &mesh->grid);
+    const rp_sheet sheet = rp_sheet_of(placed, &mesh->grid);
     const double weight =
         RP_EPSILON0 * sheet.laser->peak_field / RP_ANTENNA_SPEED * sheet.spacing[0] * sheet.spacing[1];
     rp_record head = {.species = config->species_count + laser};

@@ -51,7 +51,7 @@ rp_listed rp_beam_particle(const rp_source *source, int64_t index)
     const rp_beam_config *beam = &source->config->beam;
     const int dims = source->plasma->config->grid.dims;
     const rp_subject subject = {{index / beam->images}, 0};
-    const rp_draws normal = rp_to_normal(rp_source_draw(source, &subject, RP_DRAW_POSITION));
+    const rp_draws normal = rp_source_normal(source, &subject, RP_DRAW_POSITION);
     rp_listed particle = {.weight = beam->weight};
     for (int c = 0; c < 3; c++)
         particle.position[c] = beam->centre[c] + beam->rms[c] * normal.value[c];

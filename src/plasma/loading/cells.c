@@ -6,7 +6,7 @@ static const double cells_read_ahead = 32.0;
 /* More than any count of cells, and within an int64_t. */
 static const double far = 0x1p61;
 
-/* Where the point at `offset` in a cell of the lattice was at t = 0. */
+/* Where the point at `offset` in a cell of the lattice was in the lab at t = 0. */
 static void find_origin(const rp_filling *filling, const int64_t cell[3], const double offset[3],
                         double origin[3])
 {
@@ -17,10 +17,12 @@ static void find_origin(const rp_filling *filling, const int64_t cell[3], const 
     if (filling->traces) {
         const int c = rp_component_along(grid->dims, filling->axis);
         double beta[3];
-        origin[c] += filling->source->front.drift[filling->axis] * grid->spacing[filling->axis];
-        rp_drift_velocity(filling->source, origin, beta);
+        origin[c] += filling->source->front.drift[filling->axis] * grid->spacing[filling->axis] +
+                     filling->source->plasma->config->grid_velocity[filling->axis] * filling->time;
+        rp_drift_velocity(filling->source, filling->time, origin, beta);
         origin[c] -= RP_LIGHT_SPEED * filling->time * beta[c];
     }
+    origin[2] *= rp_stretch_at(filling->source, origin);
 }
 
 /* Where the deck sets no bound, the high face of a periodic axis is one. */
@@ -60,13 +62,19 @@ static int64_t to_cell(double whole)
 }
 
 /* The cells of the lattice that do not lie wholly outside the source's bounds. */
-static rp_box bounded_cells(const rp_grid *grid, const rp_source_config *config)
+static rp_box bounded_cells(const rp_source *source)
 {
+    const rp_grid *grid = &source->plasma->config->grid;
     rp_box cells = {.hi = {1, 1, 1}};
     for (int axis = 0; axis < grid->dims; axis++) {
         const int c = rp_component_along(grid->dims, axis);
-        cells.lo[axis] = to_cell(floor((config->lo[c] - grid->lo[axis]) / grid->spacing[axis] - 1e-6));
-        cells.hi[axis] = to_cell(ceil((config->hi[c] - grid->lo[axis]) / grid->spacing[axis] + 1e-6));
+        const double stretch = c == 2 ? source->config->stretch : 1.0;
+        const double doubt =
+            c == 2 && rp_is_boosted(source->plasma->config) && rp_drift_varies(source) ? far : 1e-6;
+        cells.lo[axis] =
+            to_cell(floor((source->config->lo[c] / stretch - grid->lo[axis]) / grid->spacing[axis] - doubt));
+        cells.hi[axis] =
+            to_cell(ceil((source->config->hi[c] / stretch - grid->lo[axis]) / grid->spacing[axis] + doubt));
     }
     return cells;
 }
@@ -76,7 +84,7 @@ static rp_box cells_near(const rp_filling *filling, rp_box bins)
 {
     const rp_plasma_config *config = filling->source->plasma->config;
     const rp_grid *grid = &config->grid;
-    const rp_box bounded = bounded_cells(grid, filling->source->config);
+    const rp_box bounded = bounded_cells(filling->source);
     rp_box limits = filling->cells;
     for (int axis = 0; axis < grid->dims; axis++) {
         bins.lo[axis] -=
@@ -128,6 +136,9 @@ static void cover_cells(const rp_source *source, const rp_box *cells, int window
         hi[c] += reach;
         ahead[c] = copysign(cells_read_ahead * grid->spacing[window_axis], config->window.velocity);
     }
+    const double spread = rp_drift_varies(source) ? config->boost.beta : 0.0;
+    lo[2] = source->config->stretch * (lo[2] - spread * fabs(lo[2]));
+    hi[2] = source->config->stretch * (hi[2] + spread * fabs(hi[2]));
     if (!is_empty(cells))
         rp_cover_profiles(source, lo, hi, ahead);
 }
@@ -163,7 +174,10 @@ static void make_particle(const rp_filling *filling, const rp_subject *subject, 
         rp_refuse_value(source, config->profiles[RP_DENSITY].key, weight, origin);
     double u[3];
     rp_draw_momentum(source, subject, origin, u);
-    rp_set_particle(source, &source->plasma->mesh->grid, filling->time, place, u, weight, id,
+    const rp_boost boost = source->plasma->config->boost;
+    const double compression = rp_stretch_of(boost, rp_rest_energy_of(source), u);
+    rp_boost_momentum(boost, rp_rest_energy_of(source), u);
+    rp_set_particle(source, &source->plasma->mesh->grid, filling->time, place, u, weight * compression, id,
                     rp_records_extend(records, 1));
 }
 

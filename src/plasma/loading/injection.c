@@ -38,18 +38,18 @@ static void drift_front(rp_source *source)
     const rp_plasma_config *config = source->plasma->config;
     const rp_grid *grid = &config->grid;
     const bool varies = rp_drift_varies(source);
-    if (varies && !rp_window_is_active(source->plasma))
-        return;
     rp_front *front = &source->front;
-    double position[3] = {0.0, 0.0, 0.0}, beta[3];
+    double position[3] = {0.0, 0.0, 0.0}, beta[3] = {0.0, 0.0, 0.0};
     position[rp_component_along(grid->dims, config->window.axis)] = front->position;
-    rp_drift_velocity(source, position, beta);
+    if (!varies || rp_window_is_active(source->plasma))
+        rp_drift_velocity(source, source->plasma->run->time, position, beta);
     for (int axis = 0; axis < grid->dims; axis++) {
-        const double distance = RP_LIGHT_SPEED * beta[rp_component_along(grid->dims, axis)] * config->dt;
-        if (axis == config->window.axis)
-            front->position += distance;
-        if (axis == config->window.axis || !varies)
-            front->drift[axis] += distance / grid->spacing[axis];
+        const bool is_along = axis == config->window.axis;
+        const double distance = is_along || !varies
+                                    ? RP_LIGHT_SPEED * beta[rp_component_along(grid->dims, axis)] * config->dt
+                                    : 0.0;
+        front->position += is_along ? distance : 0.0;
+        front->drift[axis] += (distance - config->grid_velocity[axis] * config->dt) / grid->spacing[axis];
     }
 }
 

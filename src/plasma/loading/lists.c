@@ -67,16 +67,33 @@ static void read_particles(const rp_source *source, int64_t first, int64_t count
     free(columns);
 }
 
+/* It coasts from the lab's time 0 to the frame's. */
+static void boost_particle(const rp_source *source, rp_listed *particle)
+{
+    const rp_boost boost = source->plasma->config->boost;
+    const rp_species_config *species = &source->plasma->config->species[source->species];
+    const double rest = rp_rest_energy_of(source);
+    double light_time = 0.0;
+    rp_boost_pair(boost, &light_time, &particle->position[2]);
+    rp_boost_momentum(boost, rest, particle->u);
+    const double energy = sqrt(rest * rest + rp_dot_of(particle->u, particle->u));
+    for (int c = species->adjusts_across ? 0 : 2; c < 3; c++)
+        particle->position[c] -= light_time * (particle->u[c] / energy);
+    particle->u[2] *= species->propagates_backward ? -1.0 : 1.0;
+}
+
 static void make_particles(const rp_source *source, int64_t first, int64_t count, rp_listed *particles)
 {
-    if (source->file) {
+    if (source->file)
         read_particles(source, first, count, particles);
-        return;
-    }
     const bool is_beam = source->config->loading == RP_LOAD_BEAM;
 #pragma omp parallel for schedule(static) if (count > SAMPLE)
-    for (int64_t i = 0; i < count; i++)
-        particles[i] = is_beam ? rp_beam_particle(source, first + i) : deck_particle(source, first + i);
+    for (int64_t i = 0; i < count; i++) {
+        if (!source->file)
+            particles[i] = is_beam ? rp_beam_particle(source, first + i) : deck_particle(source, first + i);
+        if (rp_is_boosted(source->plasma->config))
+            boost_particle(source, &particles[i]);
+    }
 }
 
 static double wrapped(double position, double lo, double hi)

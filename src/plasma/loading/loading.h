@@ -14,7 +14,7 @@ typedef struct rp_sampled_profile rp_sampled_profile;
 /* How far a source has filled a moving window. Its plasma keeps the lattice of the cells at t = 0, continued
  * without end, which drifts with it. Coordinates on that lattice are in cells from the first low corner. */
 typedef struct {
-    double drift[3]; /* cells so far, per grid axis */
+    double drift[3]; /* cells so far, per grid axis; beyond those that a Galilean grid has moved */
     double face;     /* on the lattice: a whole number, where the last layer ends */
     double position; /* m: where that face is now, rounded as in WarpX */
     double filled; /* on the lattice: short of the face, if particles have drifted out ahead of the window */
@@ -61,11 +61,13 @@ typedef struct {
 
 enum { RP_DRAW_POSITION, RP_DRAW_MOMENTUM /* and all after it */ };
 
-static inline rp_draws rp_source_draw(const rp_source *source, const rp_subject *subject, uint64_t use)
+/* draws.c. Four numbers in (0, 1), and three standard normal ones. */
+rp_draws rp_source_draw(const rp_source *source, const rp_subject *subject, uint64_t use);
+rp_draws rp_source_normal(const rp_source *source, const rp_subject *subject, uint64_t use);
+
+static inline double rp_rest_energy_of(const rp_source *source)
 {
-    const philox4x64_ctr_t counter = {{(uint64_t)subject->cell[0], (uint64_t)subject->cell[1],
-                                       (uint64_t)subject->cell[2], subject->site | use << 32}};
-    return rp_draw(source->random_key, counter);
+    return rp_rest_energy(source->plasma->config->species[source->species].massless);
 }
 
 static inline bool rp_is_within_bounds(const rp_source_config *config, const double position[3])
@@ -117,8 +119,11 @@ static inline bool rp_profile_varies(const rp_source *source, int which)
 /* ---- momenta.c ---- */
 
 void rp_mean_momentum(const rp_source *source, const double position[3], double u[3]);
-/* v / c of the mean momentum, or 0 for a species that is not pushed. */
-void rp_drift_velocity(const rp_source *source, const double position[3], double beta[3]);
+/* These two take a place in the run's frame, and look up the mean momentum where the lab then is.
+ * v / c in that frame, or 0 for a species that is not pushed. */
+void rp_drift_velocity(const rp_source *source, double time, const double position[3], double beta[3]);
+/* At t = 0: z in the lab over z in the frame. */
+double rp_stretch_at(const rp_source *source, const double position[3]);
 void rp_draw_momentum(const rp_source *source, const rp_subject *subject, const double position[3],
                       double u[3]);
 

@@ -12,15 +12,32 @@ void rp_mean_momentum(const rp_source *source, const double position[3], double 
     }
 }
 
-void rp_drift_velocity(const rp_source *source, const double position[3], double beta[3])
+static void mean_in_lab(const rp_source *source, double time, const double position[3], double u[3])
+{
+    double light_time = RP_LIGHT_SPEED * time, in_lab[3] = {position[0], position[1], position[2]};
+    rp_boost_pair(rp_back_to_lab(source->plasma->config->boost), &light_time, &in_lab[2]);
+    rp_mean_momentum(source, in_lab, u);
+}
+
+void rp_drift_velocity(const rp_source *source, double time, const double position[3], double beta[3])
 {
     double u[3];
-    rp_mean_momentum(source, position, u);
-    const rp_species_config *species = &source->plasma->config->species[source->species];
-    const double rest = rp_rest_energy(species->massless), gamma = sqrt(rest * rest + rp_dot_of(u, u));
-    const bool drifts = species->pushed && isfinite(gamma);
+    mean_in_lab(source, time, position, u);
+    const double rest = rp_rest_energy_of(source);
+    rp_boost_momentum(source->plasma->config->boost, rest, u);
+    const double gamma = sqrt(rest * rest + rp_dot_of(u, u));
+    const bool drifts = source->plasma->config->species[source->species].pushed && isfinite(gamma);
     for (int c = 0; c < 3; c++)
         beta[c] = drifts ? u[c] / gamma : 0.0;
+}
+
+double rp_stretch_at(const rp_source *source, const double position[3])
+{
+    if (!rp_is_boosted(source->plasma->config) || !rp_drift_varies(source))
+        return source->config->stretch;
+    double u[3];
+    mean_in_lab(source, 0.0, position, u);
+    return rp_stretch_of(source->plasma->config->boost, rp_rest_energy_of(source), u);
 }
 
 /* gamma - 1 in a Maxwell-Juttner gas at rest. For x = (gamma - 1) / theta the density is proportional to
@@ -92,8 +109,8 @@ void rp_draw_momentum(const rp_source *source, const rp_subject *subject, const 
         return;
     }
     const bool is_gaussian = config->distribution == RP_GAUSSIAN;
-    const rp_draws uniform = rp_source_draw(source, subject, RP_DRAW_MOMENTUM);
-    const rp_draws draws = is_gaussian ? rp_to_normal(uniform) : uniform;
+    const rp_draws draws =
+        (is_gaussian ? rp_source_normal : rp_source_draw)(source, subject, RP_DRAW_MOMENTUM);
     for (int c = 0; c < 3; c++)
         u[c] += spread_at(source, c, position) * (is_gaussian ? draws.value[c] : draws.value[c] - 0.5);
 }

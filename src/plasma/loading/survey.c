@@ -42,11 +42,12 @@ static site_block sites_in(const rp_source *source, rp_box cells, double shift, 
     for (int axis = 0; axis < grid->dims; axis++) {
         const int c = rp_component_along(grid->dims, axis);
         const bool moves = axis == config->window.axis;
+        const double to_frame = c == 2 ? 1.0 / source->config->stretch : 1.0;
         const double lo = fmax((double)rp_max(cells.lo[axis], 0) + (moves ? shift + fmin(stretch, 0.0) : 0.0),
-                               (source->config->lo[c] - grid->lo[axis]) / grid->spacing[axis]);
+                               (source->config->lo[c] * to_frame - grid->lo[axis]) / grid->spacing[axis]);
         const double hi = fmin((double)rp_min(cells.hi[axis], grid->cells[axis]) +
                                    (moves ? shift + fmax(stretch, 0.0) : 0.0),
-                               (source->config->hi[c] - grid->lo[axis]) / grid->spacing[axis]);
+                               (source->config->hi[c] * to_frame - grid->lo[axis]) / grid->spacing[axis]);
         block.first[axis] = ceil(lo * sites_per_side(source, axis) - 0.5);
         block.count[axis] = fmax(ceil(hi * sites_per_side(source, axis) - 0.5) - block.first[axis], 0.0);
     }
@@ -59,6 +60,7 @@ static void locate_site(const rp_source *source, const double site[3], double po
     for (int axis = 0; axis < 3; axis++)
         cells[axis] = (site[axis] + 0.5) / sites_per_side(source, axis);
     rp_grid_position(&source->plasma->config->grid, cells, position);
+    position[2] *= source->config->stretch;
 }
 
 /* Brings the files' values for the block into memory, unless they are too many. */
@@ -176,15 +178,15 @@ double rp_window_travel(const rp_plasma_config *config)
     return trunc(window->velocity * fmax(time, 0.0) / config->grid.spacing[window->axis]);
 }
 
-/* The cells of its own lattice that the window crosses. A drift that varies is taken as none. */
+/* The cells of its own lattice that the window crosses. A drift that varies is taken as none in the lab. */
 static double travel_through(const rp_source *source)
 {
     const rp_plasma_config *config = source->plasma->config;
     const int axis = config->window.axis;
     const double travel = source->config->continuous ? rp_window_travel(config) : 0.0;
-    double beta[3] = {0.0, 0.0, 0.0};
+    double beta[3] = {0.0, 0.0, -config->boost.beta};
     if (travel != 0.0 && !rp_drift_varies(source))
-        rp_drift_velocity(source, (double[]){0.0, 0.0, 0.0}, beta);
+        rp_drift_velocity(source, 0.0, (double[]){0.0, 0.0, 0.0}, beta);
     const double relative =
         travel - round(RP_LIGHT_SPEED * beta[rp_component_along(config->grid.dims, axis)] * config->duration /
                        config->grid.spacing[axis]);

@@ -2,18 +2,24 @@
 #include "setup.h"
 
 #define FIELD_CHOICES                                                                                        \
-    .fallback = "pml", .choices = "periodic pec pmc|neumann pml absorbing_silver_mueller none",              \
-    .lacking = "damped open pec_insulator"
+    .fallback = "pml", .choices = "periodic pec pmc|neumann pml absorbing_silver_mueller none damped open",  \
+    .lacking = "pec_insulator"
 
 enum { FIELDS_LOW, FIELDS_HIGH };
 static const rp_key keys[] = {
     [FIELDS_LOW] = {"boundary.field_lo", RP_KEY_CHOICES, FIELD_CHOICES,
                     .help = "The low faces, per axis: periodic, a perfect electric or magnetic conductor, an "
-                            "absorbing layer, a first-order absorbing condition, or none."},
+                            "absorbing layer, a first-order absorbing condition, none, guard cells that the "
+                            "spectral solver damps, or free space for an electrostatic one."},
     [FIELDS_HIGH] = {"boundary.field_hi", RP_KEY_CHOICES, FIELD_CHOICES,
                      .help = "The high faces, per axis; periodic exactly where the low ones are."},
 };
 const rp_key_table rp_boundary_keys = RP_KEY_TABLE("Boundaries", keys);
+
+const rp_key *rp_key_of_faces(int side)
+{
+    return &keys[side ? FIELDS_HIGH : FIELDS_LOW];
+}
 
 /* A key that is not set takes the blame, since it may only be misspelt. */
 static void refuse_half_periodic(rp_deck *deck, char axis)
@@ -25,15 +31,34 @@ static void refuse_half_periodic(rp_deck *deck, char axis)
                    keys[blames_high ? FIELDS_LOW : FIELDS_HIGH].name);
 }
 
-static void check_silver_mueller(rp_deck *deck, const rp_plasma_config *config, const rp_key *key)
+/* Returns what is wrong with a face of that kind, or NULL. */
+static const char *fault_of(const rp_plasma_config *config, rp_face kind)
 {
-    if (config->solver != RP_SOLVER_YEE)
-        rp_deck_refuse(deck, key, NULL,
-                       "absorbing_silver_mueller needs algo.maxwell_solver = yee; with ckc, use pml");
-    else if (rp_has_face(config, RP_FACE_PML))
-        rp_deck_refuse(deck, key, NULL,
-                       "absorbing_silver_mueller cannot be mixed with pml, which is also the default of "
-                       "boundary.field_lo and boundary.field_hi; use one of the two");
+    if (kind == RP_FACE_SILVER_MUELLER && (config->solver != RP_SOLVER_YEE || config->grid.is_collocated))
+        return "absorbing_silver_mueller needs algo.maxwell_solver = yee and a staggered grid; else use pml";
+    if (kind == RP_FACE_SILVER_MUELLER && rp_has_face(config, RP_FACE_PML))
+        return "absorbing_silver_mueller cannot be mixed with pml, which is also the default of "
+               "boundary.field_lo and boundary.field_hi; use one of the two";
+    if (kind == RP_FACE_DAMPED && config->solver != RP_SOLVER_PSATD)
+        return "damped needs algo.maxwell_solver = psatd";
+    return kind == RP_FACE_OPEN ? "open needs warpx.do_electrostatic; for waves use pml" : NULL;
+}
+
+static void check_faces(rp_deck *deck, const rp_plasma_config *config)
+{
+    for (int face = 0; face < 2 * config->grid.dims; face++) {
+        const char *fault = fault_of(config, config->faces[face / 2][face % 2]);
+        if (fault) {
+            rp_deck_refuse(deck, rp_key_of_faces(face % 2), NULL, "%s", fault);
+            return;
+        }
+    }
+}
+
+/* Without a solver there is nothing to absorb. */
+static rp_face face_of(const rp_plasma_config *config, int choice)
+{
+    return config->solver == RP_SOLVER_NONE && choice > RP_FACE_PMC ? RP_FACE_OPEN : (rp_face)choice;
 }
 
 bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config)
@@ -43,19 +68,17 @@ bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config)
     const bool has_low = rp_deck_choices(deck, &keys[FIELDS_LOW], NULL, grid->dims, low);
     if (!rp_deck_choices(deck, &keys[FIELDS_HIGH], NULL, grid->dims, high) || !has_low)
         return false;
-    const rp_key *silver_mueller = NULL;
+
     for (int axis = 0; axis < grid->dims; axis++) {
         if ((low[axis] == RP_FACE_PERIODIC) != (high[axis] == RP_FACE_PERIODIC)) {
             refuse_half_periodic(deck, rp_axis_name(grid->dims, axis));
             return false;
         }
         grid->periodic[axis] = low[axis] == RP_FACE_PERIODIC;
-        config->faces[axis][0] = (rp_face)low[axis];
-        config->faces[axis][1] = (rp_face)high[axis];
-        if (low[axis] == RP_FACE_SILVER_MUELLER || high[axis] == RP_FACE_SILVER_MUELLER)
-            silver_mueller = &keys[low[axis] == RP_FACE_SILVER_MUELLER ? FIELDS_LOW : FIELDS_HIGH];
+        config->faces[axis][0] = face_of(config, low[axis]);
+        config->faces[axis][1] = face_of(config, high[axis]);
     }
-    if (silver_mueller)
-        check_silver_mueller(deck, config, silver_mueller);
+    if (rp_is_electromagnetic(config))
+        check_faces(deck, config);
     return true;
 }

@@ -11,7 +11,11 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_pml_keys,
     &rp_particle_wall_keys,
     &rp_window_keys,
+    &rp_solver_keys,
+    &rp_spectral_keys,
+    &rp_poisson_keys,
     &rp_scheme_keys,
+    &rp_boost_keys,
     &rp_species_keys,
     &rp_loading_keys,
     &rp_beam_keys,
@@ -23,6 +27,7 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_full_diagnostic_keys,
     &rp_plotted_field_keys,
     &rp_plotted_region_keys,
+    &rp_snapshot_keys,
     &rp_reduced_diagnostic_keys,
     &rp_probe_keys,
     &rp_histogram_keys,
@@ -31,11 +36,20 @@ const rp_key_table *const rp_plasma_keys[] = {
     NULL,
 };
 
+static const char *describe_deposit(const rp_plasma_config *config)
+{
+    if (!rp_is_electromagnetic(config))
+        return "";
+    if (config->spectral.has_vay_deposit)
+        return ", Vay deposition";
+    return config->deposit == RP_DEPOSIT_DIRECT ? ", direct deposition" : ", Esirkepov deposition";
+}
+
 static void summarise(const rp_plasma_config *config, rp_plan *plan)
 {
     static const char *const pushers[] = {"Boris", "Vay", "Higuera-Cary"};
     const rp_grid *grid = &config->grid;
-    char cells[80] = "", lasers[24] = "", particles[128] = "no particles";
+    char cells[80] = "", lasers[24] = "", frame[40] = "", particles[128] = "no particles";
     for (int axis = 0, used = 0; axis < grid->dims; axis++)
         used += snprintf(cells + used, sizeof cells - (size_t)used, "%s%" PRId64, axis > 0 ? " x " : "",
                          grid->cells[axis]);
@@ -43,11 +57,12 @@ static void summarise(const rp_plasma_config *config, rp_plan *plan)
         snprintf(lasers, sizeof lasers, "%d laser%s, ", config->laser_count,
                  config->laser_count > 1 ? "s" : "");
     if (rp_model_species_count(config) > 0)
-        snprintf(particles, sizeof particles, "%s%d species, shape order %d, %s pusher, %s deposition",
-                 lasers, config->species_count, config->order, pushers[config->pusher],
-                 config->deposit == RP_DEPOSIT_DIRECT ? "direct" : "Esirkepov");
-    snprintf(plan->summary, sizeof plan->summary, "%dD, %s cells, %s solver, %s", grid->dims, cells,
-             config->solver == RP_SOLVER_CKC ? "CKC" : "Yee", particles);
+        snprintf(particles, sizeof particles, "%s%d species, shape order %d, %s pusher%s", lasers,
+                 config->species_count, config->order, pushers[config->pusher], describe_deposit(config));
+    if (rp_is_boosted(config))
+        snprintf(frame, sizeof frame, "boosted by gamma = %g, ", config->boost.gamma);
+    snprintf(plan->summary, sizeof plan->summary, "%dD, %.50s cells, %s%s solver, %.110s", grid->dims, cells,
+             frame, rp_solver_name(config), particles);
 }
 
 rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
@@ -57,17 +72,18 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     config->may_restart = plan->may_restart;
     config->order = 1;
 
-    const bool grid_known = rp_read_grid(deck, config);
+    bool grid_known = rp_read_grid(deck, config);
     const bool solver_known = rp_read_solver(deck, config);
     const bool periodicity_known = rp_read_field_boundaries(deck, config);
-    rp_read_duration(deck, plan);
-    rp_read_time_step(deck, config, grid_known && solver_known);
-    rp_read_initial_fields(deck, config);
-    rp_read_pml(deck, config, grid_known);
     rp_read_window(deck, config, periodicity_known);
+    rp_read_boost(deck, config);
+    grid_known = grid_known && rp_boost_grid(deck, config);
+    rp_read_grid_velocity(deck, config);
+    rp_read_initial_fields(deck, config);
 
     const bool species_known = rp_read_species(deck, config);
-    rp_read_lasers(deck, config, plan, grid_known);
+    rp_read_boosted_species(deck, config, species_known);
+    rp_read_lasers(deck, config, grid_known);
     rp_read_particle_walls(deck, config, periodicity_known);
     if (rp_model_species_count(config) > 0)
         rp_read_particle_schemes(deck, config);
@@ -75,11 +91,20 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
         rp_read_applied_fields(deck, config);
         rp_read_seed(deck, config);
     }
-    rp_pad_open_faces(config);
+
+    rp_read_time_step(deck, config, grid_known && solver_known);
+    rp_note_slow_growth(deck, config);
+    rp_read_pml(deck, config, grid_known);
+    rp_check_cleaning(deck, config);
+    rp_read_spectral_solver(deck, config, grid_known);
+    rp_read_poisson(deck, config, periodicity_known && solver_known);
     rp_read_patches(deck, config, grid_known);
     rp_read_diagnostics(deck, config, plan, species_known);
+    rp_read_duration(deck, config);
 
-    config->duration = fmin((double)plan->max_step * config->dt, plan->stop_time);
+    config->saves = plan->checkpoint_count > 0;
+    plan->max_step = config->max_step;
+    plan->stop_time = config->stop_time;
     plan->dt = config->dt;
     plan->output_count = config->diagnostic_count;
     plan->outputs = config->outputs;

@@ -42,8 +42,8 @@ static const rp_key keys[] = {
     [GRID_E] = GRID_KEYS("E", "V/m"),
     [GRID_B] = GRID_KEYS("B", "T"),
     [CLEANING] = {"warpx.do_initial_div_cleaning", RP_KEY_SWITCH,
-                  .help = "Refuse a parsed initial B that has divergence, which WarpX would remove. On by "
-                          "default with the Yee solver."},
+                  .help = "Remove the divergence of a parsed initial B. On by default with the Yee and the "
+                          "lab-frame electrostatic solver."},
     [PARTICLE_E] = PARTICLE_KEYS("E", "V/m"),
     [PARTICLE_B] = PARTICLE_KEYS("B", "T"),
 };
@@ -73,10 +73,11 @@ static int read_initial(rp_deck *deck, const rp_key *field, rp_profile component
 void rp_read_initial_fields(rp_deck *deck, rp_plasma_config *config)
 {
     read_initial(deck, &keys[GRID_E], config->initial);
-    if (read_initial(deck, &keys[GRID_B], config->initial + 3) == STYLE_PARSED)
-        config->refuse_divergent_b = rp_deck_has(deck, &keys[CLEANING], NULL)
-                                         ? rp_deck_switch(deck, &keys[CLEANING], NULL)
-                                         : config->solver == RP_SOLVER_YEE;
+    if (read_initial(deck, &keys[GRID_B], config->initial + 3) != STYLE_PARSED)
+        return;
+    const bool is_between_walls = config->solver == RP_SOLVER_LAB_FRAME && !rp_has_face(config, RP_FACE_OPEN);
+    config->projects_b = rp_read_switch_or(
+        deck, &keys[CLEANING], (config->solver == RP_SOLVER_YEE || is_between_walls) && !config->cleans_b);
 }
 
 static rp_profile with_offset(rp_deck *deck, rp_profile profile, double offset)

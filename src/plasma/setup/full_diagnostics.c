@@ -23,9 +23,9 @@ enum {
     FILTER,
 };
 static const rp_key keys[] = {
-    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full BoundaryScraping", .defines_owner = true,
-              .lacking = "BackTransformed TimeAveraged",
-              .help = "Fields and live particles, or absorbed particles."},
+    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full BoundaryScraping BackTransformed",
+              .defines_owner = true, .lacking = "TimeAveraged",
+              .help = "Fields and live particles; absorbed particles; or the lab's view of a boosted frame."},
     [INTERVALS] = {"<diag>.intervals", RP_KEY_INTERVALS,
                    .help = "The steps at which it is written; optional for `BoundaryScraping`."},
     [AT_END] = {"<diag>.dump_last_timestep", RP_KEY_SWITCH, .fallback = "1",
@@ -48,7 +48,7 @@ static const rp_key keys[] = {
     [SPECIES] = {"<diag>.species", RP_KEY_NAMES, .help = "The species that are written; by default all."},
     [VARIABLES] = {"<diag>.<species>.variables", RP_KEY_NAMES, .fallback = "x y z ux uy uz w",
                    .help = "What is written beside each particle's id: any of the default ones and the "
-                           "fields `Ex` .. `Bz` at the particle, or `none`."},
+                           "fields `Ex` .. `Bz` and `phi` at the particle, or `none`."},
     [MORE_VARIABLES] = {"<diag>.<species>.additional_variables", RP_KEY_NAMES,
                         .help = "What is written beside those."},
     [FRACTION] = {"<diag>.<species>.random_fraction", RP_KEY_REAL, .fallback = "1", .range = RP_BETWEEN(0, 1),
@@ -61,9 +61,9 @@ static const rp_key keys[] = {
 const rp_key_table rp_full_diagnostic_keys = RP_OUTPUT_KEY_TABLE("Fields and particles in openPMD", keys);
 
 /* The columns that are written by default, then the fields at the particles. */
-static const char *const variable_names[] = {"x",  "y",  "z",  "ux", "uy", "uz", "w",
-                                             "Ex", "Ey", "Ez", "Bx", "By", "Bz", "none"};
-enum { FIRST_FIELD = 7, NO_VARIABLE = 13 };
+static const char *const variable_names[] = {"x",  "y",  "z",  "ux", "uy", "uz",  "w",   "Ex",
+                                             "Ey", "Ez", "Bx", "By", "Bz", "phi", "none"};
+enum { FIRST_FIELD = 7, POTENTIAL = 13, NO_VARIABLE };
 enum { FORMAT_CHECKPOINT = 2 };
 
 int rp_find_plotted_species(const rp_output_reader *reader, const rp_key *key, const char *diag,
@@ -87,9 +87,11 @@ static bool hides_attribute(const rp_species_config *species, const char *field)
     return false;
 }
 
-static void read_variables(rp_deck *deck, const rp_key *key, const char *owner,
-                           const rp_species_config *species, bool are_live, rp_plotted_species *plotted)
+static void read_variables(const rp_output_reader *reader, const rp_key *key, const char *owner,
+                           bool are_live, rp_plotted_species *plotted)
 {
+    rp_deck *deck = reader->deck;
+    const rp_species_config *species = &reader->config->species[plotted->species];
     int count = key == &keys[VARIABLES] ? FIRST_FIELD : 0;
     const char *const *names =
         rp_deck_has(deck, key, owner) ? rp_deck_names(deck, key, owner, &count) : variable_names;
@@ -98,8 +100,8 @@ static void read_variables(rp_deck *deck, const rp_key *key, const char *owner,
         const int place = rp_place_of(names[i], RP_LENGTH(variable_names), variable_names);
         if (rp_find_attribute(species, names[i]) >= 0 || (none && place >= 0))
             continue; /* attributes are written in any case */
-        if (strcmp(names[i], "phi") == 0)
-            rp_deck_refuse(deck, key, owner, "phi needs an electrostatic solver, which is not implemented");
+        if (place == POTENTIAL && reader->config->solver != RP_SOLVER_LAB_FRAME)
+            rp_deck_refuse(deck, key, owner, "phi needs warpx.do_electrostatic = labframe");
         else if (place < 0)
             rp_deck_refuse_word(deck, key, owner, names[i], "a particle's variable",
                                 RP_LENGTH(variable_names), variable_names);
@@ -140,8 +142,7 @@ static void read_particles(const rp_output_reader *reader, const char *diag, rp_
         plotted->species = species;
         char *owner = rp_format("%s.%s", diag, names[i]);
         for (int key = VARIABLES; key <= MORE_VARIABLES; key++)
-            read_variables(deck, &keys[key], owner, &reader->config->species[species],
-                           diagnostic->kind == RP_DIAGNOSTIC_FULL, plotted);
+            read_variables(reader, &keys[key], owner, diagnostic->kind == RP_DIAGNOSTIC_FULL, plotted);
         read_filters(deck, owner, plotted);
         free(owner);
     }
@@ -208,6 +209,25 @@ bool rp_read_checkpoint_series(rp_deck *deck, const char *name, rp_checkpoint_se
     return true;
 }
 
+static void read_snapshots(const rp_output_reader *reader, int index)
+{
+    rp_deck *deck = reader->deck;
+    rp_diagnostic_config *diagnostic = &reader->config->diagnostics[index];
+    const char *name = reader->config->outputs[index].name;
+    const int64_t *ratio = diagnostic->region.ratio;
+    if (!rp_can_take_snapshots(reader->config))
+        rp_deck_refuse(deck, &keys[TYPE], name,
+                       "BackTransformed needs warpx.gamma_boost above 1, a solver of Maxwell's equations, "
+                       "and a window that moves from the first step on and never stops");
+    else if (ratio[0] > 1 || ratio[1] > 1 || ratio[2] > 1)
+        rp_deck_refuse(deck, &keys[TYPE], name, "BackTransformed output cannot be coarsened");
+    rp_read_snapshots(reader, &keys[INTERVALS], index);
+    if (rp_snapshots_have(deck, name, false))
+        rp_read_plotted_fields(reader, name, diagnostic);
+    if (rp_snapshots_have(deck, name, true) && writes_particles(reader, name, false))
+        read_particles(reader, name, diagnostic);
+}
+
 void rp_read_full_diagnostic(rp_output_reader *reader, int index)
 {
     rp_deck *deck = reader->deck;
@@ -217,9 +237,10 @@ void rp_read_full_diagnostic(rp_output_reader *reader, int index)
     const int type = rp_read_choice(deck, &keys[TYPE], name);
     if (type < 0)
         return;
-    diagnostic->kind = type == 0 ? RP_DIAGNOSTIC_FULL : RP_DIAGNOSTIC_SCRAPING;
+    diagnostic->kind = (rp_diagnostic)type;
     diagnostic->min_digits = (int)rp_deck_integer(deck, &keys[DIGITS], name);
-    if (diagnostic->kind == RP_DIAGNOSTIC_FULL || rp_deck_has(deck, &keys[INTERVALS], name))
+    if (diagnostic->kind == RP_DIAGNOSTIC_FULL ||
+        (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING && rp_deck_has(deck, &keys[INTERVALS], name)))
         output->intervals = rp_deck_intervals(deck, &keys[INTERVALS], name);
     output->at_end = rp_deck_switch(deck, &keys[AT_END], name);
     reader->format_replaced = asks_for_other_format(deck, name) || reader->format_replaced;
@@ -230,8 +251,11 @@ void rp_read_full_diagnostic(rp_output_reader *reader, int index)
         read_scraped_particles(reader, name, diagnostic);
         return;
     }
-    diagnostic->crops_particles =
-        rp_read_plotted_region(deck, &reader->config->grid, name, &diagnostic->region);
+    diagnostic->crops_particles = rp_read_plotted_region(deck, reader->config, name, &diagnostic->region);
+    if (diagnostic->kind == RP_DIAGNOSTIC_SNAPSHOTS) {
+        read_snapshots(reader, index);
+        return;
+    }
     rp_read_plotted_fields(reader, name, diagnostic);
     if (writes_particles(reader, name, diagnostic->crops_particles))
         read_particles(reader, name, diagnostic);

@@ -1,4 +1,5 @@
 /* geometry.c: the domain, its cells and its patches. */
+#include "../plasma.h"
 #include "setup.h"
 
 enum { DIMS, CELLS, LOW_CORNER, HIGH_CORNER, PATCH_SIZE };
@@ -73,11 +74,23 @@ bool rp_read_grid(rp_deck *deck, rp_plasma_config *config)
     return read_corners(deck, grid) && has_cells && set_spacing(deck, grid);
 }
 
-/* With as many ghosts as any shape and the filter can need. */
+bool rp_boost_grid(rp_deck *deck, rp_plasma_config *config)
+{
+    rp_grid *grid = &config->grid;
+    if (!rp_is_boosted(config) || grid->dims == 0)
+        return true;
+    const double factor = 1.0 / rp_domain_stretch(config);
+    grid->lo[grid->dims - 1] *= factor;
+    grid->hi[grid->dims - 1] *= factor;
+    return set_spacing(deck, grid);
+}
+
+/* With as many ghosts as any shape, the filter and the centring can need. */
 static double points_per_patch(const rp_plasma_config *config)
 {
     const int *passes = config->filter_passes;
-    const int64_t ghosts = RP_MAX_STENCIL + rp_max(passes[0], rp_max(passes[1], passes[2]));
+    const int64_t ghosts =
+        rp_max(RP_MAX_STENCIL + rp_max(passes[0], rp_max(passes[1], passes[2])), rp_plasma_ghosts(config));
     double points = 1.0;
     for (int axis = 0; axis < config->grid.dims; axis++)
         points *= (double)(config->grid.patch_size[axis] + 1 + 2 * ghosts);
@@ -99,7 +112,7 @@ void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known)
     int64_t requested[3] = {0};
     for (int axis = 0; sides && axis < dims; axis++)
         requested[axis] = (int64_t)fmin(sides[count == 1 ? 0 : axis], RP_MAX_PATCH_POINTS);
-    rp_grid_cut(&config->grid, requested);
+    rp_cut_patches(config, requested);
     if (!given && rp_deck_error_count(deck) == 0)
         rp_refine_patches(config);
     if (points_per_patch(config) > RP_MAX_PATCH_POINTS)

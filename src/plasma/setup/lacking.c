@@ -12,41 +12,28 @@ static const rp_feature features[] = {
      "<species>.{do_splitting|split_type}",
      "particles.{deposit_on|gather_from}_main_grid lasers.deposit_on_main_grid"},
     {"cylindrical and spherical geometry", "geometry.coord_sys=0",
-     .numbers = "warpx.n_rz_azimuthal_modes boundary.verboncoeur_axis_correction <diag>.dump_rz_modes "
+     .numbers = "warpx.{n_rz_azimuthal_modes|use_filter_compensation} boundary.verboncoeur_axis_correction "
+                "<diag>.dump_rz_modes "
                 "<species>.{random_theta|radial_numpercell_power} <laser>.min_particles_per_mode"},
-    {"boosted frame", "warpx.{gamma_boost=1|zmax_plasma_to_compute_max_step|compute_max_step_from_btd=0}",
-     "<species>.{do_backward_propagation|boost_adjust_transverse_positions|impose_t_lab_from_file}",
-     "warpx.boost_direction=x,y,z"},
+    {"beam files with a time for each particle", .switches = "<species>.impose_t_lab_from_file=0"},
     {"embedded boundaries",
      "warpx.eb_implicit_function eb2.{geom_type=all_regular|stl_file} <species>.save_particles_at_eb=0",
      "warpx.eb_potential(x,y,z,t)", "eb2.*"},
 
     /* Fields. */
-    {"divergence cleaning in the absorbing layers", .switches = "warpx.do_pml_{dive|divb}_cleaning=0"},
     {"insulating walls", .words = "insulator.*"},
-    {"wall potentials", .switches = "boundary.potential_{lo|hi}_{x|y|z}=0"},
-    {"spectral solver (PSATD)",
-     .numbers =
-         "psatd.{n{x|y|z}_guard|periodic_single_box_fft|current_correction|update_with_rho} "
-         "psatd.{{|use_default_}v_{galilean|comoving}|do_time_averaging} warpx.use_filter_compensation",
-     .words = "psatd.{no{x|y|z}|JRhom|solution_type}"},
-    {"electrostatic solvers and initial self-fields", "<species>.initialize_self_fields=0",
-     "{warpx.self_fields|<species>.self_fields|warpx.magnetostatic_solver}_{required_precision|"
-     "absolute_tolerance|max_iters|verbosity} warpx.use_2d_slices_fft_solver "
-     "warpx.effective_potential_{factor|density_floor|time_filter_param}",
-     "warpx.poisson_solver=multigrid,fft"},
+    {"comoving, time-averaged and multi-step spectral solvers",
+     "psatd.{use_default_v_comoving=0|v_comoving=0|do_time_averaging=0|JRhom}",
+     .words = "psatd.solution_type"},
+    {"magnetostatic, sliced and effective-potential solvers", "warpx.use_2d_slices_fft_solver=0",
+     .numbers = "warpx.magnetostatic_solver_{required_precision|absolute_tolerance|max_iters|verbosity} "
+                "warpx.effective_potential_{factor|density_floor|time_filter_param}"},
     {"implicit solvers",
      .words = "{implicit_evolve|picard|newton|gmres|jacobian|pc_petsc|pc_jacobi|pc_curl_curl_mlmg}.*"},
     {"hybrid kinetic-fluid solver", .words = "{hybrid_pic_model|external_vector_potential}.*"},
     {"macroscopic media", "algo.em_solver_medium=vacuum,default",
      "macroscopic.{sigma|epsilon|mu}{|_function(x,y,z)}",
      "algo.macroscopic_sigma_method=backwardeuler,laxwendroff"},
-    {"higher-order centring of fields and currents",
-     "warpx.{field_centering_no{x|y|z}=2|do_current_centering=0}",
-     .numbers = "warpx.current_centering_no{x|y|z}"},
-    {"divergence cleaning", "warpx.do_div{e|b}_cleaning=0",
-     .numbers = "warpx.projection_div_cleaner.{rtol|atol}"},
-    {"numerical Cherenkov corrector", .switches = "particles.use_fdtd_nci_corr=0"},
     {"adaptive time step", "warpx.{dt_update_interval=-1,0|max_dt}", "warpx.max_omega{p|c}_dt",
      "warpx.dt_update_diagnostic_file"},
     {"mirrors", "warpx.num_mirrors=0", .numbers = "warpx.mirror_z{|_width|_npoints}"},
@@ -65,8 +52,6 @@ static const rp_feature features[] = {
      .numbers = "<species>.{flux{|_function(x,y,z,t)|_direction|_tmin|_tmax}|surface_flux_pos} "
                 "<species>.inject_from_embedded_boundary",
      .words = "<species>.flux_{profile|normal_axis}"},
-    {"rigid injection", "particles.rigid_injected_species", "<species>.zinject_plane",
-     "<species>.rigid_advance"},
     {"previous positions as attributes", .switches = "<species>.save_previous_position=0"},
     {"photons that are listed instead of having species_type = photon",
      .switches = "particles.photon_species"},
@@ -101,9 +86,6 @@ static const rp_feature features[] = {
     {"temperatures along each axis", .switches = "<species>.do_temperature_deposition=0"},
     {"time-averaged output", .numbers = "<diag>.average_{period_steps|period_time|start_step}",
      .words = "<diag>.time_average_mode"},
-    {"back-transformed output", .numbers =
-                                    "<diag>.{{num|dt|dz}_snapshots_lab|buffer_size|buffer_flush_limit_btd} "
-                                    "<diag>.do_back_transformed_{fields|particles}"},
     {"in-situ visualisation", .words = "<diag>.sensei_{config|pin_mesh} catalyst.*"},
     {"other tables", .numbers = "<reduced>.bin_{number|min|max}_{1|2}",
      .words = "<reduced>.weighting_function(x,y,z)"},

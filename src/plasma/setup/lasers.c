@@ -258,16 +258,26 @@ static bool lies_ahead(rp_deck *deck, const rp_laser_config *laser, const rp_pla
     return crosses_domain(laser, &swept);
 }
 
-static void note_resolution(rp_deck *deck, const rp_laser_config *laser, const rp_grid *grid)
+static void note_resolution(rp_deck *deck, const rp_laser_config *laser, const rp_plasma_config *config)
 {
+    const rp_grid *grid = &config->grid;
     double cells = INFINITY;
     for (int axis = 0; axis < grid->dims; axis++) {
         const double cosine = fabs(laser->direction[rp_component_along(grid->dims, axis)]);
-        cells = fmin(cells, laser->wavelength / (cosine * grid->spacing[axis]));
+        cells = fmin(cells, rp_wavelength_in_frame(config, laser) / (cosine * grid->spacing[axis]));
     }
     if (cells < least_resolution - 0.05)
         rp_deck_note(deck, "a wavelength of %s spans only %.2g cells, so its pulse will be too weak and slow",
                      laser->name, cells);
+}
+
+static void boost_antenna(rp_deck *deck, const rp_plasma_config *config, rp_laser_config *laser)
+{
+    if (laser->direction[2] < 1.0 - angle_tolerance)
+        rp_deck_refuse(deck, &keys[DIRECTION], laser->name, "must be 0 0 1 in a boosted frame");
+    laser->position[2] /= config->boost.gamma;
+    laser->lo[config->grid.dims - 1] /= config->boost.gamma;
+    laser->hi[config->grid.dims - 1] /= config->boost.gamma;
 }
 
 /* Returns false if the laser emits nothing. */
@@ -281,37 +291,28 @@ static bool read_laser(rp_deck *deck, const rp_plasma_config *config, bool grid_
     read_pulse(deck, config->grid.dims, laser);
     if (!grid_known || rp_deck_error_count(deck) > errors)
         return true;
+    if (rp_is_boosted(config))
+        boost_antenna(deck, config, laser);
     const bool inside = crosses_domain(laser, &config->grid);
     laser->lies_ahead = !inside && lies_ahead(deck, laser, config);
     const bool emits = inside || laser->lies_ahead;
     if (emits)
-        note_resolution(deck, laser, &config->grid);
+        note_resolution(deck, laser, config);
     else
         rp_deck_note(deck, "the antenna of %s is not inside the domain, so it emits nothing", laser->name);
     return emits;
 }
 
-static double active_time(const rp_laser_config *laser, const rp_plasma_config *config, const rp_plan *plan)
-{
-    const rp_window_config *window = &config->window;
-    const double run_time = fmin((double)plan->max_step * config->dt, plan->stop_time);
-    if (!window->moves || window->velocity == 0.0)
-        return run_time;
-    const double rear = (window->velocity > 0.0 ? config->grid.lo : config->grid.hi)[window->axis];
-    const double position = laser->position[rp_component_along(config->grid.dims, window->axis)];
-    return fmin(run_time, (position - rear) / window->velocity);
-}
-
-void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, const rp_plan *plan, bool grid_known)
+void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, bool grid_known)
 {
     int count = 0;
     const char **names = rp_read_owners(deck, &keys[NAMES], "<laser>", "_", &count);
+    if (count > 0 && !rp_is_electromagnetic(config))
+        rp_deck_refuse(deck, &keys[NAMES], NULL, "an antenna needs a solver of Maxwell's equations");
     config->lasers = rp_deck_keep(deck, rp_allocate(count, sizeof *config->lasers));
     for (int i = 0; i < count; i++) {
         rp_laser_config laser = {.name = names[i]};
-        if (!read_laser(deck, config, grid_known, &laser))
-            continue;
-        laser.active_time = active_time(&laser, config, plan);
-        config->lasers[config->laser_count++] = laser;
+        if (read_laser(deck, config, grid_known, &laser))
+            config->lasers[config->laser_count++] = laser;
     }
 }

@@ -131,7 +131,8 @@ void rp_refine_patches(rp_plasma_config *config)
     enum { MOST_TRIALS = 10 };
     rp_grid grids[MOST_TRIALS];
     grids[0] = config->grid;
-    if (config->species_count == 0 || is_refilled(config) || rp_patch_count(&grids[0]) > MOST_PATCHES)
+    if (config->species_count == 0 || is_refilled(config) || rp_is_boosted(config) ||
+        config->spectral.corrects_own_deposits || rp_patch_count(&grids[0]) > MOST_PATCHES)
         return;
     int count = 1;
     for (rp_grid grid = grids[0];

@@ -29,6 +29,7 @@ enum {
     WEIGHTS = MOMENTA + 3,
     BEAM_FILE,
     Z_SHIFT,
+    QUIET,
 };
 static const rp_key keys[] = {
     [STYLE] = {"<species>.injection_style", RP_KEY_CHOICE, .fallback = "none",
@@ -80,6 +81,9 @@ static const rp_key keys[] = {
                    .help = "For external_file: an openPMD file in HDF5, with one iteration."},
     [Z_SHIFT] = {"<species>.z_shift", RP_KEY_REAL, "m", "0",
                  .help = "For external_file: it is added to every z."},
+    [QUIET] = {"<species>.quiet_start", RP_KEY_SWITCH, .fallback = "0",
+               .help = "Rapidity's own: spread a plasma's or a beam's random positions and momenta evenly, "
+                       "for less noise."},
 };
 const rp_key_table rp_loading_keys = RP_SOURCE_KEY_TABLE("Loading particles", keys);
 
@@ -121,8 +125,10 @@ static void read_bounds(const rp_source_reader *reader, bool is_beam)
             rp_source_optional(reader, &keys[HIGH_BOUNDS + along], is_cut ? grid->hi[axis] : INFINITY);
         source->lo[along] = lo;
         source->hi[along] = hi;
-        const bool empty =
-            axis < grid->dims ? fmax(lo, grid->lo[axis]) >= fmin(hi, grid->hi[axis]) : lo > 0.0 || hi <= 0.0;
+        const bool is_in_lab = along < 2 || !rp_is_boosted(reader->config);
+        const bool empty = axis >= grid->dims ? lo > 0.0 || hi <= 0.0
+                           : is_in_lab        ? fmax(lo, grid->lo[axis]) >= fmin(hi, grid->hi[axis])
+                                              : lo >= hi;
         if (empty && !(source->continuous && axis == reader->config->window.axis && lo < hi))
             rp_deck_note(reader->deck, "%s has no particles: its bounds along %c leave out %s.", reader->name,
                          "xyz"[along],
@@ -147,6 +153,14 @@ void rp_read_profile_file(const rp_source_reader *reader, int which, const rp_ke
         rp_deck_refuse(RP_SOURCE_KEY(reader, key), "%s", error.message);
 }
 
+static void read_randomness(const rp_source_reader *reader)
+{
+    rp_source_config *source = reader->source;
+    rp_read_momenta(reader);
+    source->is_quiet = (source->loading != RP_LOAD_LATTICE || source->distribution != RP_COLD) &&
+                       rp_deck_switch(RP_SOURCE_KEY(reader, &keys[QUIET]));
+}
+
 static void read_plasma(const rp_source_reader *reader)
 {
     rp_source_config *source = reader->source;
@@ -161,7 +175,10 @@ static void read_plasma(const rp_source_reader *reader)
     source->density_min = rp_deck_real(RP_SOURCE_KEY(reader, &keys[LEAST_DENSITY]));
     source->density_max = rp_source_optional(reader, &keys[MOST_DENSITY], INFINITY);
     read_bounds(reader, false);
-    rp_read_momenta(reader);
+    read_randomness(reader);
+    const rp_profile *mean = &source->profiles[RP_MEAN];
+    source->stretch = rp_stretch_of(reader->config->boost, rp_rest_energy(reader->species->massless),
+                                    (double[]){mean[0].constant, mean[1].constant, mean[2].constant});
     if (source->per_cell[0] == 0 || source->per_cell[1] == 0 || source->per_cell[2] == 0)
         source->loading = RP_LOAD_NOTHING;
 }
@@ -179,7 +196,7 @@ static void note_lost(const rp_source_reader *reader)
         }
         outside += !inside;
     }
-    if (outside > 0)
+    if (outside > 0 && !rp_is_boosted(reader->config))
         rp_deck_note(reader->deck, "%s loses %d of its listed particles, which start beyond a wall.",
                      reader->name, outside);
 }
@@ -268,6 +285,7 @@ void rp_read_source_style(const rp_source_reader *reader, rp_beam_info *known)
     *reader->source =
         (rp_source_config){.loading = styles[style].loading,
                            .count_key = rp_deck_where(RP_SOURCE_KEY(reader, &keys[styles[style].count_key])),
+                           .stretch = 1.0,
                            .per_cell = {1, 1, 1},
                            .lo = {-INFINITY, -INFINITY, -INFINITY},
                            .hi = {INFINITY, INFINITY, INFINITY}};
@@ -294,7 +312,7 @@ void rp_read_source(const rp_source_reader *reader)
         break;
     case STYLE_BEAM:
         read_bounds(reader, true);
-        rp_read_momenta(reader);
+        read_randomness(reader);
         rp_read_beam(reader);
         break;
     case STYLE_FILE:

@@ -7,7 +7,8 @@
 enum { FIELDS, RAW, RAW_GUARDS, MOMENTS, MOMENT_SPECIES, FUNCTION, FILTER, AVERAGES };
 static const rp_key keys[] = {
     [FIELDS] = {"<diag>.fields_to_plot", RP_KEY_NAMES, .fallback = "Ex Ey Ez Bx By Bz jx jy jz",
-                .help = "Any of the default ones, `rho`, `rho_<species>`, `T_<species>`, `divE`, `divB`, "
+                .help = "Any of the default ones, `phi`, `F`, `G`, `rho`, `rho_<species>`, `T_<species>`, "
+                        "`divE`, `divB`, "
                         "`part_per_cell`, `part_per_cell_<species>`, `part_per_grid`, `proc_num` and "
                         "`eb_covered`; or `none`."},
     [RAW] = {"<diag>.plot_raw_fields", RP_KEY_SWITCH, .fallback = "0",
@@ -44,11 +45,15 @@ static const char *const field_names[] = {"Ex",
                                           "part_per_grid",
                                           "proc_num",
                                           "eb_covered",
+                                          "phi",
+                                          "F",
+                                          "G",
                                           "none"};
 static const rp_plot_kind vectors[] = {RP_PLOT_E, RP_PLOT_B, RP_PLOT_CURRENT};
-static const rp_plot_kind scalars[] = {RP_PLOT_CHARGE,         RP_PLOT_DIV_E,       RP_PLOT_DIV_B,
-                                       RP_PLOT_PARTICLE_COUNT, RP_PLOT_PATCH_COUNT, RP_PLOT_RANK,
-                                       RP_PLOT_COVERED};
+static const rp_plot_kind scalars[] = {
+    RP_PLOT_CHARGE,      RP_PLOT_DIV_E, RP_PLOT_DIV_B,   RP_PLOT_PARTICLE_COUNT,
+    RP_PLOT_PATCH_COUNT, RP_PLOT_RANK,  RP_PLOT_COVERED, RP_PLOT_POTENTIAL,
+    RP_PLOT_F,           RP_PLOT_G};
 enum { FIRST_SCALAR = 9, NO_FIELD = FIRST_SCALAR + RP_LENGTH(scalars) };
 
 static const struct {
@@ -112,10 +117,7 @@ static bool add_field(field_list *list, const rp_key *key, const char *name, rp_
 
 static bool is_lacking_field(const char *name)
 {
-    static const char *const names[] = {"phi",
-                                        "F",
-                                        "G",
-                                        "Ax",
+    static const char *const names[] = {"Ax",
                                         "Ay",
                                         "Az",
                                         "Er",
@@ -157,6 +159,21 @@ static rp_plotted_field field_named(const rp_output_reader *reader, const char *
     return (rp_plotted_field){.index = -1};
 }
 
+/* Returns why the run or the diagnostic has no such field, or NULL. */
+static const char *absence_of(const field_list *list, const rp_plotted_field *field)
+{
+    const rp_plasma_config *config = list->reader->config;
+    if (list->diagnostic->kind == RP_DIAGNOSTIC_SNAPSHOTS && field->kind > RP_PLOT_CHARGE)
+        return "cannot be back-transformed; only E, B, j and rho can";
+    if (field->kind == RP_PLOT_TEMPERATURE && config->species[field->index].massless)
+        return "is not defined for a massless species";
+    if (field->kind == RP_PLOT_POTENTIAL && config->solver != RP_SOLVER_LAB_FRAME)
+        return "needs warpx.do_electrostatic = labframe";
+    if (field->kind == RP_PLOT_F && !config->cleans_e)
+        return "needs warpx.do_dive_cleaning";
+    return field->kind == RP_PLOT_G && !config->cleans_b ? "needs warpx.do_divb_cleaning" : NULL;
+}
+
 static void read_named_fields(field_list *list)
 {
     int count = 0;
@@ -164,10 +181,9 @@ static void read_named_fields(field_list *list)
     const bool none = rp_place_of(field_names[NO_FIELD], count, names) >= 0;
     for (int i = 0; i < count; i++) {
         const rp_plotted_field field = field_named(list->reader, list->diag, names[i]);
-        if (field.kind == RP_PLOT_TEMPERATURE && field.index >= 0 &&
-            list->reader->config->species[field.index].massless)
-            rp_deck_refuse(list->reader->deck, &keys[FIELDS], list->diag,
-                           "%s is not defined for a massless species", names[i]);
+        const char *absence = field.index >= 0 ? absence_of(list, &field) : NULL;
+        if (absence)
+            rp_deck_refuse(list->reader->deck, &keys[FIELDS], list->diag, "%s %s", names[i], absence);
         else if (!none && field.index >= 0 && rp_place_of(names[i], i, names) < 0)
             add_field(list, &keys[FIELDS], names[i], field);
     }
@@ -264,6 +280,8 @@ void rp_read_plotted_fields(const rp_output_reader *reader, const char *diag,
 {
     field_list list = {reader, diag, diagnostic, 0};
     read_named_fields(&list);
+    if (diagnostic->kind == RP_DIAGNOSTIC_SNAPSHOTS)
+        return;
     read_raw_fields(&list);
     read_moments(&list);
 }

@@ -4,7 +4,8 @@
 enum { LO, HI, RATIO };
 static const rp_key keys[] = {
     [LO] = {"<diag>.diag_lo", RP_KEY_REALS, "m",
-            .help = "The low corner of the region that is written, per axis; it moves with the window."},
+            .help = "The low corner of the region that is written, per axis; it moves with the window, and "
+                    "is then given in the lab."},
     [HI] = {"<diag>.diag_hi", RP_KEY_REALS, "m", .help = "The high corner. Both default to the domain's."},
     [RATIO] = {"<diag>.coarsening_ratio", RP_KEY_INTEGERS, .fallback = "1", .range = RP_AT_LEAST(1),
                .help = "Write one value for this many cells, per axis; it must divide `amr.n_cell`."},
@@ -64,11 +65,12 @@ static void find_cells(const rp_grid *grid, const double lo[3], const double hi[
         region->cells = cells;
 }
 
-bool rp_read_plotted_region(rp_deck *deck, const rp_grid *grid, const char *diag, rp_region *region)
+bool rp_read_plotted_region(rp_deck *deck, const rp_plasma_config *config, const char *diag,
+                            rp_region *region)
 {
     /* Of a faulty grid, which is not cut into patches, no axis is checked. */
     const rp_grid unknown = {0};
-    grid = grid->patches[0] > 0 ? grid : &unknown;
+    const rp_grid *grid = config->grid.patches[0] > 0 ? &config->grid : &unknown;
     *region = rp_whole_domain(grid);
     double corners[2][3] = {{grid->lo[0], grid->lo[1], grid->lo[2]}, {grid->hi[0], grid->hi[1], grid->hi[2]}};
     bool given = false, sound = read_ratios(deck, grid, diag, region->ratio);
@@ -76,6 +78,8 @@ bool rp_read_plotted_region(rp_deck *deck, const rp_grid *grid, const char *diag
         if (rp_deck_has(deck, &keys[corner], diag)) {
             given = true;
             sound = rp_deck_reals(deck, &keys[corner], diag, grid->dims, corners[corner]) && sound;
+            if (config->window.moves && grid->dims > 0)
+                corners[corner][grid->dims - 1] *= 1.0 / rp_domain_stretch(config);
         }
     if (given && sound && check_corners(deck, grid, diag, corners[LO], corners[HI]))
         find_cells(grid, corners[LO], corners[HI], region);

@@ -4,7 +4,7 @@
 /* Keeps the padded grid's counts far from overflow. */
 enum { THICKEST = 10000 };
 
-enum { CELLS, DELTA, IN_DOMAIN, HAS_PARTICLES, DAMPS_CURRENT, PARTICLE_SPEED };
+enum { CELLS, DELTA, IN_DOMAIN, HAS_PARTICLES, DAMPS_CURRENT, PARTICLE_SPEED, CLEANS_E, CLEANS_B };
 static const rp_key keys[] = {
     [CELLS] = {"warpx.pml_ncell", RP_KEY_INTEGER, .fallback = "10", .range = RP_BETWEEN(1, THICKEST),
                .help = "The thickness of each layer, in cells."},
@@ -18,6 +18,11 @@ static const rp_key keys[] = {
                        .help = "That current fades with depth, as the field of its charge does."},
     [PARTICLE_SPEED] = {"warpx.v_particle_pml", RP_KEY_REAL, "c", "1", .range = RP_POSITIVE,
                         .help = "The speed of the charges for which it is damped; at most 1."},
+    [CLEANS_E] =
+        {"warpx.do_pml_dive_cleaning", RP_KEY_SWITCH,
+         .help = "The layers clean div E. This is for the spectral solver, with which it is the default."},
+    [CLEANS_B] = {"warpx.do_pml_divb_cleaning", RP_KEY_SWITCH,
+                  .help = "The same for div B; the two must agree."},
 };
 const rp_key_table rp_pml_keys = RP_KEY_TABLE("Absorbing layers (PML)", keys);
 
@@ -47,6 +52,22 @@ static void read_currents(rp_deck *deck, rp_pml_config *pml)
         rp_deck_refuse(deck, &keys[PARTICLE_SPEED], NULL, "is in units of c, and may be at most 1");
 }
 
+static void read_cleaning(rp_deck *deck, rp_plasma_config *config)
+{
+    const bool is_spectral = config->solver == RP_SOLVER_PSATD;
+    const bool of_e = rp_read_switch_or(deck, &keys[CLEANS_E], is_spectral),
+               of_b = rp_read_switch_or(deck, &keys[CLEANS_B], is_spectral);
+    config->pml.cleans = is_spectral && of_e;
+    if (!is_spectral && (of_e || of_b))
+        rp_deck_refuse(deck, &keys[of_e ? CLEANS_E : CLEANS_B], NULL,
+                       "is implemented only for algo.maxwell_solver = psatd");
+    else if (of_e != of_b)
+        rp_deck_refuse(deck, &keys[of_e ? CLEANS_B : CLEANS_E], NULL, "must equal %s",
+                       keys[of_e ? CLEANS_E : CLEANS_B].name);
+    else if (is_spectral && !of_e && (config->cleans_e || config->cleans_b))
+        rp_deck_refuse(deck, &keys[CLEANS_E], NULL, "must be 1 if the domain's divergence is cleaned");
+}
+
 static bool has_uniform_field(const rp_plasma_config *config)
 {
     for (int c = 0; c < 6; c++)
@@ -57,15 +78,16 @@ static bool has_uniform_field(const rp_plasma_config *config)
 
 void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known)
 {
-    if (!rp_has_face(config, RP_FACE_PML))
+    if (!rp_has_face(config, RP_FACE_PML) || !rp_is_electromagnetic(config))
         return;
     config->pml = (rp_pml_config){.cells = (int)rp_deck_integer(deck, &keys[CELLS], NULL),
                                   .delta = (double)rp_deck_integer(deck, &keys[DELTA], NULL),
                                   .in_domain = rp_deck_switch(deck, &keys[IN_DOMAIN], NULL)};
     if (config->pml.in_domain && grid_known && rp_deck_is_sound(deck, &keys[CELLS], NULL))
         check_room(deck, config);
-    if (config->pml.in_domain)
+    if (config->pml.in_domain && config->solver != RP_SOLVER_PSATD)
         read_currents(deck, &config->pml);
+    read_cleaning(deck, config);
     if (has_uniform_field(config))
         rp_deck_note(deck,
                      "The PML starts without the uniform initial field, which will radiate at the faces and "

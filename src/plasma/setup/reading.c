@@ -13,6 +13,11 @@ int rp_read_choice(rp_deck *deck, const rp_key *key, const char *owner)
     return rp_deck_is_sound(deck, key, owner) ? choice : -1;
 }
 
+bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise)
+{
+    return rp_deck_has(deck, key, NULL) ? rp_deck_switch(deck, key, NULL) : otherwise;
+}
+
 rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *owner)
 {
     return (rp_profile){.constant = rp_deck_real(deck, key, owner), .key = rp_deck_where(deck, key, owner)};

@@ -17,12 +17,16 @@ extern const rp_key_table rp_time_keys, rp_grid_keys, rp_boundary_keys, rp_windo
     rp_species_keys, rp_loading_keys, rp_momentum_keys, rp_external_field_keys, rp_diagnostic_keys,
     rp_full_diagnostic_keys, rp_reduced_diagnostic_keys, rp_hint_keys, rp_lacking_keys;
 extern const rp_key_table rp_laser_keys;
+extern const rp_key_table rp_solver_keys, rp_spectral_keys, rp_poisson_keys, rp_boost_keys, rp_snapshot_keys;
 extern const rp_key_table rp_pml_keys;
 
 extern const rp_key_table rp_beam_keys, rp_attribute_keys;
 
 /* Leaves dims at 0 if that is faulty. Returns false if any of the extent and the cell counts is. */
 bool rp_read_grid(rp_deck *deck, rp_plasma_config *config);
+/* Takes the domain into a boosted frame. Returns false if its cells are then too small or too large. */
+bool rp_boost_grid(rp_deck *deck, rp_plasma_config *config);
+const rp_key *rp_key_of_faces(int side);
 /* Returns false if it is not known which axes are periodic. */
 bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config);
 void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known);
@@ -30,14 +34,32 @@ void rp_read_particle_walls(rp_deck *deck, rp_plasma_config *config, bool period
 /* For an output that wants a species' absorbed particles. Returns false if no face keeps them. */
 bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species);
 extern const rp_key_table rp_particle_wall_keys;
+enum { RP_FASTEST_WINDOW = 4 }; /* over c: each cell of a shift takes one more ghost */
 void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_known);
+void rp_note_slow_growth(rp_deck *deck, const rp_plasma_config *config);
 void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 
 /* Returns false if the deck asks for a solver whose stability limit is not known. */
 bool rp_read_solver(rp_deck *deck, rp_plasma_config *config);
+const char *rp_solver_name(const rp_plasma_config *config);
+void rp_check_cleaning(rp_deck *deck, const rp_plasma_config *config);
+void rp_read_grid_velocity(rp_deck *deck, rp_plasma_config *config);
+void rp_read_spectral_solver(rp_deck *deck, rp_plasma_config *config, bool grid_known);
+void rp_read_poisson(rp_deck *deck, rp_plasma_config *config, bool faces_known);
 void rp_read_particle_schemes(rp_deck *deck, rp_plasma_config *config);
+
+/* Also converts the window's velocity. */
+void rp_read_boost(rp_deck *deck, rp_plasma_config *config);
+void rp_read_boosted_species(rp_deck *deck, const rp_plasma_config *config, bool species_known);
+/* The length of the domain along z in the lab, over that in the run's frame. */
+double rp_domain_stretch(const rp_plasma_config *config);
+/* These are -1 unless the deck asks for them. */
+int64_t rp_read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *config);
+int64_t rp_read_steps_for_snapshots(rp_deck *deck, const rp_plasma_config *config);
+
 void rp_refine_patches(rp_plasma_config *config);
-void rp_read_duration(rp_deck *deck, rp_plan *plan);
+/* After the diagnostics. */
+void rp_read_duration(rp_deck *deck, rp_plasma_config *config);
 void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known);
 
 /* Returns false if the list of species is faulty. */
@@ -46,7 +68,7 @@ bool rp_read_species(rp_deck *deck, rp_plasma_config *config);
 int rp_find_attribute(const rp_species_config *species, const char *name);
 void rp_read_seed(rp_deck *deck, rp_plasma_config *config);
 
-void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, const rp_plan *plan, bool grid_known);
+void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 
 void rp_read_initial_fields(rp_deck *deck, rp_plasma_config *config);
 void rp_read_applied_fields(rp_deck *deck, rp_plasma_config *config);
@@ -71,7 +93,12 @@ void rp_read_full_diagnostic(rp_output_reader *reader, int index);
 extern const rp_key_table rp_plotted_field_keys, rp_plotted_region_keys;
 void rp_read_plotted_fields(const rp_output_reader *reader, const char *diag,
                             rp_diagnostic_config *diagnostic);
-bool rp_read_plotted_region(rp_deck *deck, const rp_grid *grid, const char *diag, rp_region *region);
+bool rp_read_plotted_region(rp_deck *deck, const rp_plasma_config *config, const char *diag,
+                            rp_region *region);
+/* Those of a back-transformed one, which has its region. */
+bool rp_can_take_snapshots(const rp_plasma_config *config);
+void rp_read_snapshots(const rp_output_reader *reader, const rp_key *intervals_key, int index);
+bool rp_snapshots_have(rp_deck *deck, const char *diag, bool particles);
 /* Refuses the diagnostic's key, and returns -1, if there is no species of that name. */
 int rp_find_plotted_species(const rp_output_reader *reader, const rp_key *key, const char *diag,
                             const char *name);
@@ -84,6 +111,8 @@ void rp_claim_path(rp_output_reader *reader, int index, const char *path, const 
 int rp_place_of(const char *name, int count, const char *const *names);
 /* A choice, or -1 if the key is faulty. */
 int rp_read_choice(rp_deck *deck, const rp_key *key, const char *owner);
+/* For a switch whose default depends on other keys. */
+bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise);
 rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *owner);
 /* A function that uses none of its arguments becomes a constant. */
 rp_profile rp_read_function(rp_deck *deck, const rp_key *key, const char *owner);

@@ -9,28 +9,49 @@ static const rp_key keys[] = {
     [STOP_TIME] = {"stop_time", RP_KEY_REAL, "s", .range = RP_AT_LEAST(0), .may_change = true,
                    .help = "The run ends with the first step that comes within 0.001 dt of this time."},
     [CFL] = {"warpx.cfl", RP_KEY_REAL, .fallback = "0.999", .range = RP_POSITIVE,
-             .help = "The time step, as a share of the solver's stability limit; at most 1."},
+             .help = "The time step, as a share of the solver's stability limit, or of light's time across a "
+                     "cell with psatd; at most 1."},
     [CONST_DT] = {"warpx.const_dt", RP_KEY_REAL, "s", .range = RP_POSITIVE,
-                  .help = "The time step, in place of warpx.cfl; at most the solver's stability limit."},
+                  .help = "The time step, in place of warpx.cfl. An electrostatic run needs it."},
 };
 const rp_key_table rp_time_keys = RP_KEY_TABLE("Time", keys);
 
-void rp_read_duration(rp_deck *deck, rp_plan *plan)
+void rp_read_duration(rp_deck *deck, rp_plasma_config *config)
 {
+    const int64_t through_plasma = rp_read_steps_through_plasma(deck, config);
+    const int64_t least = rp_read_steps_for_snapshots(deck, config);
     const bool timed = rp_deck_has(deck, &keys[STOP_TIME], NULL);
-    const bool counted = rp_deck_has(deck, &keys[MAX_STEP], NULL);
-    plan->stop_time = timed ? rp_deck_real(deck, &keys[STOP_TIME], NULL) : INFINITY;
-    plan->max_step = counted || !timed ? rp_deck_integer(deck, &keys[MAX_STEP], NULL) : INT64_MAX;
+    config->stop_time = timed ? rp_deck_real(deck, &keys[STOP_TIME], NULL) : INFINITY;
+    if (through_plasma >= 0)
+        config->max_step = through_plasma;
+    else if (rp_deck_has(deck, &keys[MAX_STEP], NULL) || (!timed && least < 0))
+        config->max_step = rp_deck_integer(deck, &keys[MAX_STEP], NULL);
+    else
+        config->max_step = timed ? INT64_MAX : least;
+    config->max_step = rp_max(config->max_step, least);
+    config->stop_time = fmax(config->stop_time, (double)least * config->dt);
+    config->duration = fmin((double)config->max_step * config->dt, config->stop_time);
 }
 
-static double stability_limit(const rp_grid *grid, rp_solver solver)
+/* The step at warpx.cfl = 1. */
+static double unit_step(const rp_plasma_config *config)
 {
+    const rp_grid *grid = &config->grid;
     double finest = INFINITY, inverse_squares = 0.0;
     for (int axis = 0; axis < grid->dims; axis++) {
         finest = fmin(finest, grid->spacing[axis]);
         inverse_squares += 1.0 / (grid->spacing[axis] * grid->spacing[axis]);
     }
-    return solver == RP_SOLVER_CKC ? finest / RP_LIGHT_SPEED : 1.0 / (sqrt(inverse_squares) * RP_LIGHT_SPEED);
+    return config->solver == RP_SOLVER_YEE ? 1.0 / (sqrt(inverse_squares) * RP_LIGHT_SPEED)
+                                           : finest / RP_LIGHT_SPEED;
+}
+
+/* In units of that step. Where no current is deposited, the limit only keeps a move countable in cells. */
+static double longest_step(const rp_plasma_config *config)
+{
+    if (!rp_is_electromagnetic(config))
+        return 1e9;
+    return config->solver == RP_SOLVER_PSATD && rp_model_species_count(config) == 0 ? 100.0 : 1.0;
 }
 
 void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known)
@@ -40,19 +61,21 @@ void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known
     /* Fields are scaled by the step, and squared. */
     const double shortest = 1e-100;
 
-    const bool fixed = rp_deck_has(deck, &keys[CONST_DT], NULL);
+    const bool fixed = rp_deck_has(deck, &keys[CONST_DT], NULL) || config->solver > RP_SOLVER_NONE;
     const rp_key *key = &keys[fixed ? CONST_DT : CFL];
     const double value = rp_deck_real(deck, key, NULL);
     if (!limit_known || !rp_deck_is_sound(deck, key, NULL))
         return;
-    const double limit = stability_limit(&config->grid, config->solver);
-    config->dt = fixed ? value : value * limit;
+    const double unit = unit_step(config), limit = unit * longest_step(config);
+    config->dt = fixed ? value : value * unit;
     if (config->dt > limit * (1.0 + rounding))
         rp_deck_refuse(
-            deck, key, NULL,
-            "the time step of %.6g s is %.15g times the %s solver's stability limit; use at most %.15g",
-            config->dt, config->dt / limit, config->solver == RP_SOLVER_CKC ? "CKC" : "Yee",
-            fixed ? limit : 1.0);
+            deck, key, NULL, "the time step of %.6g s is %.15g times the %s solver's %s; use at most %.15g",
+            config->dt, config->dt / limit, rp_solver_name(config),
+            config->solver < RP_SOLVER_PSATD ? "stability limit"
+            : longest_step(config) == 1.0    ? "limit, which keeps a particle from crossing more than a cell"
+                                             : "limit",
+            fixed ? limit : longest_step(config));
     else if (config->dt < shortest)
         rp_deck_refuse(deck, key, NULL, "the time step of %g s is below the least of %g s", config->dt,
                        shortest);

@@ -2,16 +2,13 @@
 #include "rapidity/constants.h"
 #include "setup.h"
 
-/* Each cell of a shift takes one more ghost. */
-static const double fastest = 4.0;
-
 enum { MOVES, DIRECTION, SPEED, FIRST_STEP, END_STEP };
 static const rp_key keys[] = {
     [MOVES] = {"warpx.do_moving_window", RP_KEY_SWITCH, .fallback = "0",
                .help = "The domain moves, by whole cells."},
     [DIRECTION] = {"warpx.moving_window_dir", RP_KEY_CHOICE, .choices = "x y z",
                    .help = "The axis along which it moves, which may not be periodic."},
-    [SPEED] = {"warpx.moving_window_v", RP_KEY_REAL, "c", .help = "Its velocity, of either sign."},
+    [SPEED] = {"warpx.moving_window_v", RP_KEY_REAL, "c", .help = "Its velocity in the lab, of either sign."},
     [FIRST_STEP] = {"warpx.start_moving_window_step", RP_KEY_INTEGER, .fallback = "0",
                     .help = "The first step in which it moves."},
     [END_STEP] = {"warpx.end_moving_window_step", RP_KEY_INTEGER, .fallback = "-1",
@@ -41,7 +38,7 @@ static void read_axis(rp_deck *deck, rp_plasma_config *config, bool periodicity_
 
 /* At its limit CKC barely holds the shortest wave, which stands still, and each shift into the layer feeds
  * it. */
-static void note_slow_growth(rp_deck *deck, const rp_plasma_config *config)
+void rp_note_slow_growth(rp_deck *deck, const rp_plasma_config *config)
 {
     const int axis = config->window.axis;
     const double speed = fabs(config->window.velocity) / RP_LIGHT_SPEED;
@@ -61,11 +58,11 @@ void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_kn
         return;
     read_axis(deck, config, periodicity_known);
     const double speed = rp_deck_real(deck, &keys[SPEED], NULL);
-    if (fabs(speed) > fastest)
-        rp_deck_refuse(deck, &keys[SPEED], NULL, "is in units of c, and may be at most %g in size", fastest);
-    window->velocity = speed * RP_LIGHT_SPEED;
+    if (fabs(speed) > RP_FASTEST_WINDOW)
+        rp_deck_refuse(deck, &keys[SPEED], NULL, "is in units of c, and may be at most %d in size",
+                       RP_FASTEST_WINDOW);
+    window->velocity = window->lab_velocity = speed * RP_LIGHT_SPEED;
     window->first_step = rp_deck_integer(deck, &keys[FIRST_STEP], NULL);
     const int64_t end = rp_deck_integer(deck, &keys[END_STEP], NULL);
     window->end_step = end < 0 ? INT64_MAX : end;
-    note_slow_growth(deck, config);
 }

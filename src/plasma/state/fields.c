@@ -12,7 +12,19 @@
 #include <string.h>
 
 enum { FIELDS, SPLIT, CURRENT, SPARE_CURRENT, NODAL_FIELDS, FIELD_KINDS };
-enum { RIM_WIDTH = 3 + 6, POINTS_WORTH_THREADS = 8192 };
+enum { POINTS_WORTH_THREADS = 8192 };
+
+static int components_of(const rp_plasma_config *config, int kind)
+{
+    if (kind == FIELDS || kind == SPLIT)
+        return kind == FIELDS ? rp_field_count(config) : rp_split_count(config);
+    return kind == NODAL_FIELDS ? 6 : 3;
+}
+
+static int rim_width(const rp_plasma *plasma)
+{
+    return 3 + rp_field_count(plasma->config);
+}
 
 /* One patch of a field. */
 typedef struct {
@@ -45,7 +57,7 @@ static patch_field field_of(const rp_plasma *plasma, int kind, int patch)
     const int64_t id = plasma->mesh->patches[patch];
     const int ghosts = mesh->layout.ghosts;
     patch_field field = {plasma->run->device, &mesh->layout,
-                         .components = kind == CURRENT || kind == SPARE_CURRENT ? 3 : 6};
+                         .components = components_of(plasma->config, kind)};
     if (!fields[kind] || mesh->owner[id] == RP_NO_RANK)
         return field;
     field.storage =
@@ -148,7 +160,12 @@ static rp_box valid_points(const rp_plasma *plasma, int patch)
     rp_halo halo = rp_field_halo(plasma->config);
     *(plasma->config->window.velocity < 0.0 ? &halo.below : &halo.above) -=
         rp_window_largest_shift(plasma->config);
-    return points_of(plasma->mesh, patch, halo.below, halo.above);
+    rp_box points = points_of(plasma->mesh, patch, halo.below, halo.above);
+    for (int axis = 0; axis < 3; axis++) {
+        points.lo[axis] -= halo.further[axis];
+        points.hi[axis] += halo.further[axis];
+    }
+    return points;
 }
 
 /* A patch's part of the rim at the low or the high end. */
@@ -185,7 +202,7 @@ static void save_rim(void *context, int patch, void *rows)
         RP_EACH_POINT(point, rim) {
             for (int axis = 0; axis < 3; axis++)
                 *word++ = (double)point[axis];
-            for (int c = 0; c < 6; c++)
+            for (int c = 0; c < field.components; c++)
                 *word++ = *value_at(&field, c, point);
         }
     }
@@ -195,14 +212,15 @@ static void save_rim(void *context, int patch, void *rows)
 /* It waits for the exchange in rp_resume_fields. */
 static bool restore_rim(void *context, int patch, const void *rows, int64_t count)
 {
-    rp_restoring *restoring = ((const rp_item_context *)context)->plasma->restoring;
+    const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
+    rp_restoring *restoring = plasma->restoring;
     const double *words = rows;
     for (int64_t i = 0; i < 3 * count; i++)
-        if (!(fabs(words[i / 3 * RIM_WIDTH + i % 3]) <= RP_MAX_PATCH_POINTS))
+        if (!(fabs(words[i / 3 * rim_width(plasma) + i % 3]) <= RP_MAX_PATCH_POINTS))
             return false;
     if (count > 0)
-        restoring->rims[patch] = memcpy(rp_allocate(count * RIM_WIDTH, sizeof(double)), rows,
-                                        (size_t)count * RIM_WIDTH * sizeof(double));
+        restoring->rims[patch] = memcpy(rp_allocate(count * rim_width(plasma), sizeof(double)), rows,
+                                        (size_t)count * rim_width(plasma) * sizeof(double));
     restoring->rim_counts[patch] = count;
     return true;
 }
@@ -212,9 +230,9 @@ static void put_rim(const rp_plasma *plasma, int patch, const double *rows, int6
     const rp_box valid = valid_points(plasma, patch);
     patch_field field = field_of(plasma, FIELDS, patch);
     open_field(&field, true);
-    for (const double *row = rows; row < rows + count * RIM_WIDTH; row += RIM_WIDTH) {
+    for (const double *row = rows; row < rows + count * rim_width(plasma); row += rim_width(plasma)) {
         const int64_t point[3] = {(int64_t)row[0], (int64_t)row[1], (int64_t)row[2]};
-        for (int c = 0; c < 6 && rp_box_holds(&valid, point); c++)
+        for (int c = 0; c < field.components && rp_box_holds(&valid, point); c++)
             *value_at(&field, c, point) = row[3 + c];
     }
     close_field(&field, true);
@@ -230,26 +248,38 @@ void rp_resume_fields(rp_plasma *plasma)
     rp_update_nodal_fields(plasma);
 }
 
-static void list_field(rp_plasma *plasma, int kind, const char *name, int width, const char *columns)
+static void list_field(rp_plasma *plasma, int kind, const char *name, const char *columns)
 {
-    const rp_patch_item item = {
-        rp_format("%s", name),    width, columns, .count = count_points, .save = save_points,
-        .restore = restore_points};
+    const rp_patch_item item = {rp_format("%s", name),
+                                components_of(plasma->config, kind),
+                                columns,
+                                .count = count_points,
+                                .save = save_points,
+                                .restore = restore_points};
     rp_add_patch_item(plasma, item, kind, 0);
 }
 
 void rp_list_fields(rp_plasma *plasma)
 {
-    list_field(plasma, FIELDS, "fields/yee", 6, "Ex Ey Ez Bx By Bz");
+    const bool cleans = rp_field_count(plasma->config) > 6;
+    if (!rp_is_electromagnetic(plasma->config)) /* they follow from the particles */
+        return;
+    list_field(plasma, FIELDS, "fields/yee", cleans ? "Ex Ey Ez Bx By Bz F G" : "Ex Ey Ez Bx By Bz");
     if (plasma->config->window.moves) {
-        const rp_patch_item rim = {rp_format("fields/rim"), RIM_WIDTH,        "i j k Ex Ey Ez Bx By Bz",
-                                   .count = count_rim,      .save = save_rim, .restore = restore_rim};
+        const rp_patch_item rim = {rp_format("fields/rim"),
+                                   rim_width(plasma),
+                                   cleans ? "i j k Ex Ey Ez Bx By Bz F G" : "i j k Ex Ey Ez Bx By Bz",
+                                   .count = count_rim,
+                                   .save = save_rim,
+                                   .restore = restore_rim};
         rp_add_patch_item(plasma, rim, 0, 0);
     }
     if (plasma->split)
-        list_field(plasma, SPLIT, "fields/split", 6, "the second parts of Ex Ey Ez Bx By Bz");
+        list_field(plasma, SPLIT, "fields/split",
+                   plasma->config->pml.cleans ? "the second parts of Ex Ey Ez Bx By Bz F G, then the third"
+                                              : "the second parts of Ex Ey Ez Bx By Bz");
     if (plasma->current)
-        list_field(plasma, CURRENT, "fields/current", 3, "jx jy jz");
+        list_field(plasma, CURRENT, "fields/current", "jx jy jz");
 }
 
 void rp_release_fields(const rp_plasma *plasma, int patch)

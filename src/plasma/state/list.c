@@ -2,6 +2,7 @@
 #include "list.h"
 
 #include "../laser/laser.h"
+#include "../snapshots/snapshots.h"
 #include "../tables/tables.h"
 #include "../walls/walls.h"
 
@@ -84,6 +85,15 @@ const rp_state *rp_list_state(rp_plasma *plasma)
     rp_list_work(plasma);
     if (plasma->config->window.moves)
         list_window(plasma);
+    if (rp_is_galilean(plasma->config)) {
+        rp_add_shared(plasma, (rp_shared_item){rp_format("grid/lo"), plasma->mesh->grid.lo, .count = 3});
+        rp_add_shared(plasma, (rp_shared_item){rp_format("grid/hi"), plasma->mesh->grid.hi, .count = 3});
+    }
+    for (int species = 0; species < plasma->config->species_count; species++)
+        if (plasma->config->species[species].rigid.is_rigid)
+            rp_add_shared(plasma,
+                          (rp_shared_item){rp_format("rigid/%s", plasma->config->species[species].name),
+                                           &plasma->mean_speeds[species], .count = 1});
     rp_add_shared(plasma, (rp_shared_item){rp_format("injected"), &plasma->injected, 1, .is_integer = true,
                                            .adds_up = true});
     if (plasma->model.species_count)
@@ -96,6 +106,7 @@ const rp_state *rp_list_state(rp_plasma *plasma)
     rp_list_fields(plasma);
     rp_list_particles(plasma);
     rp_list_scraped(plasma);
+    rp_list_snapshots(plasma);
     rp_state *state = &plasma->list->state;
     state->release_patch = plasma->kernels->storage->release_particles ? release_patch : NULL;
     state->context = plasma;

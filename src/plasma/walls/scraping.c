@@ -98,6 +98,12 @@ static void send_to_owners(rp_plasma *plasma, int output)
     free(leaving.data);
 }
 
+static rp_records part_of_list(void *context, int64_t first, int64_t count)
+{
+    const rp_records *list = context;
+    return (rp_records){list->size, count, count, count ? (char *)rp_record_at(list, first) : NULL};
+}
+
 static void dump_list(const rp_plasma *plasma, const rp_plotted_species *plotted, rp_records *list,
                       rp_dump *dump)
 {
@@ -110,8 +116,10 @@ static void dump_list(const rp_plasma *plasma, const rp_plotted_species *plotted
                                         {{.record = "nz"}, further + NORMAL + 2}};
     if (list->count) /* threads hand them over in any order */
         qsort(list->data, (size_t)list->count, list->size, compare_ids);
-    rp_dump_particle_list(plasma, plotted,
-                          &(rp_record_format){further + POSITION, RP_LENGTH(columns), columns}, list, dump);
+    const rp_record_format format = {further + POSITION, RP_LENGTH(columns), columns};
+    rp_filter_particle_list(plasma, plotted, &format, plasma->run->time, plasma->run->step, list);
+    rp_dump_particle_list(plasma, plotted, &format, &(rp_record_source){list->count, part_of_list, list},
+                          dump);
     list->count = 0;
 }
 

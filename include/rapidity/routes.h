@@ -1,0 +1,46 @@
+/* routes.h: moving values between patches and blocks, which are dense arrays with a layout of their own. */
+#pragma once
+#include "rapidity/parallel.h"
+
+typedef struct {
+    rp_box box; /* global points; it may reach past the domain */
+    int rank;
+    int64_t offset; /* of its first point, in each component of its rank's buffer */
+    int stride[3];
+} rp_block;
+
+typedef struct {
+    int sender, receiver;
+    int64_t group; /* moves that add to the same points share one, and are then added in the order listed */
+    int64_t number;
+    rp_transfer transfer;
+} rp_move;
+
+/* Every rank lists the same moves in the same order, and keeps those that concern it. Offsets need to be
+ * right only on the rank that they refer to. Starts zeroed but for `rank`. */
+typedef struct {
+    int rank;
+    rp_move *items;
+    int64_t count, capacity, listed;
+} rp_moves;
+
+/* One component on its way. Its offsets say where each side keeps it. */
+typedef struct {
+    const rp_mesh *mesh;
+    rp_symmetry symmetry;
+    int64_t in_patches, in_blocks;
+    int64_t group; /* for sums: tells it from the other components */
+} rp_route;
+
+/* Fills a block with copies and images of the owned points in `valid`, and the rest of it with zeros. */
+void rp_route_to_block(rp_moves *moves, const rp_route *route, rp_box valid, const rp_block *block);
+/* Takes a part of a block to the patches that own those points or their periodic images. */
+void rp_route_from_block(rp_moves *moves, const rp_route *route, const rp_block *block, rp_box part);
+/* Takes the points and ghosts of one patch that lie in `part` to their own places in a block. */
+void rp_route_patch(rp_moves *moves, const rp_route *route, int64_t patch, rp_box part,
+                    const rp_block *block);
+/* Between two blocks, where they overlap. */
+void rp_route_between(rp_moves *moves, const rp_block *from, const rp_block *to);
+
+/* Frees the list. Run the exchange from one array to another; it `adds` to that, or overwrites. */
+rp_exchange *rp_exchange_of_moves(const rp_comm *comm, rp_device *device, rp_moves *moves, bool adds);

@@ -1,0 +1,20 @@
+/* pointwise.c: kernels for one place at a time. It leaves out cpu.h, so that its numbers are no vectors. */
+#include "pointwise.h"
+
+#include "rapidity/physics/trace.h"
+
+enum { SITES_WORTH_THREADS = 256 };
+
+void rp_cpu_probe(rp_pic *pic, const rp_probe *probe, double *values)
+{
+    (void)pic;
+#pragma omp parallel for schedule(static) if (probe->count > SITES_WORTH_THREADS)
+    for (int64_t number = 0; number < 6 * probe->count; number++)
+        values[number] = rp_probe_value(probe, number);
+}
+
+void rp_cpu_trace_particle(const rp_trace *trace, int64_t start, const double fractions[3], const double u[3],
+                           double weight)
+{
+    rp_trace_particle(trace, start, fractions, u, weight);
+}

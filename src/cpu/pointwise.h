@@ -1,0 +1,8 @@
+/* pointwise.h: kernels for one place at a time. Include it after cpu.h, if with it. */
+#pragma once
+#include "rapidity/pic.h"
+
+void rp_cpu_probe(rp_pic *pic, const struct rp_probe *probe, double *values);
+/* See physics/trace.h. */
+void rp_cpu_trace_particle(const rp_trace *trace, int64_t start, const double fractions[3], const double u[3],
+                           double weight);

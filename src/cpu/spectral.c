@@ -1,0 +1,195 @@
+/* spectral.c: transforms through FFTW, and the loops over dense arrays.
+ *
+ * A transform takes one axis after another. Along any but the first it copies a few lines at a time into a
+ * small buffer, where they are neighbours: that avoids strides which thrash the cache, and suits FFTW's
+ * vector kernels. Plans are estimated, never timed, so that they are the same in every run. */
+#include "spectral.h"
+
+#include "rapidity/physics/block_ops.h"
+
+#include <fftw3.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { LINE_DOUBLES = 16, ENTRIES_WORTH_THREADS = 4096, ARRAYS_PER_THREAD = 3 };
+
+typedef struct {
+    fftw_plan plans[2];     /* backward, forward */
+    int64_t length, stride; /* entries along the axis, and doubles between them */
+    int64_t stacks;         /* of lines side by side, in one array */
+    bool is_paired;         /* two real lines go through one complex transform */
+} pass;
+
+struct rp_transform {
+    rp_transform_spec spec;
+    pass passes[3];
+    double *buffers; /* [thread] */
+    int64_t buffer_length;
+};
+
+static fftw_r2r_kind kind_of(rp_basis basis)
+{
+    static const fftw_r2r_kind kinds[2][2][2] = {
+        {{FFTW_REDFT00, FFTW_REDFT01}, {FFTW_REDFT10, FFTW_REDFT11}},
+        {{FFTW_RODFT00, FFTW_RODFT01}, {FFTW_RODFT10, FFTW_RODFT11}}};
+    return basis.is_periodic ? FFTW_DHT
+                             : kinds[basis.is_sine][basis.first_point == 0.5][basis.first_mode == 0.5];
+}
+
+static fftw_plan plan_pass(const rp_transform_spec *spec, int axis, bool forward, double *buffer)
+{
+    const int length = (int)spec->size[axis], lines = axis ? LINE_DOUBLES : 1;
+    const rp_basis basis = spec->bases[axis];
+    fftw_complex *modes = (fftw_complex *)buffer;
+    if (spec->is_fourier && axis == 0)
+        return forward ? fftw_plan_dft_r2c_1d(length, buffer, modes, FFTW_ESTIMATE)
+                       : fftw_plan_dft_c2r_1d(length, modes, buffer, FFTW_ESTIMATE);
+    if (spec->is_fourier || (basis.is_periodic && axis > 0))
+        return fftw_plan_many_dft(1, &length, lines / 2, modes, NULL, lines / 2, 1, modes, NULL, lines / 2, 1,
+                                  forward || !spec->is_fourier ? FFTW_FORWARD : FFTW_BACKWARD, FFTW_ESTIMATE);
+    const fftw_r2r_kind kind = kind_of(forward ? basis : rp_inverse_basis(basis));
+    return fftw_plan_many_r2r(1, &length, lines, buffer, NULL, lines, 1, buffer, NULL, lines, 1, &kind,
+                              FFTW_ESTIMATE | FFTW_UNALIGNED);
+}
+
+static rp_transform *plan(const rp_transform_spec *spec)
+{
+    rp_transform *transform = rp_allocate(1, sizeof *transform);
+    transform->spec = *spec;
+    for (int axis = spec->first_axis; axis < spec->end_axis; axis++)
+        transform->buffer_length = rp_max(transform->buffer_length, axis ? LINE_DOUBLES * spec->size[axis]
+                                                                         : rp_padded_row(spec->size[0]));
+    transform->buffers =
+        rp_allocate_aligned(transform->buffer_length * omp_get_max_threads(), sizeof(double));
+    for (int axis = spec->first_axis; axis < spec->end_axis; axis++) {
+        pass *along = &transform->passes[axis];
+        *along = (pass){.length = spec->size[axis],
+                        .stride = rp_transform_stride(spec, axis),
+                        .stacks = rp_transform_stride(spec, 3) / rp_transform_stride(spec, axis + 1),
+                        .is_paired = !spec->is_fourier && spec->bases[axis].is_periodic};
+        for (int forward = 0; forward < 2; forward++)
+            along->plans[forward] = plan_pass(spec, axis, forward, transform->buffers);
+    }
+    return transform;
+}
+
+static void destroy(rp_transform *transform)
+{
+    if (!transform)
+        return;
+    for (int axis = transform->spec.first_axis; axis < transform->spec.end_axis; axis++)
+        for (int forward = 0; forward < 2; forward++)
+            fftw_destroy_plan(transform->passes[axis].plans[forward]);
+    free(transform->buffers);
+    free(transform);
+}
+
+static void transform_row(const rp_transform *transform, bool forward, double *row)
+{
+    fftw_plan chosen = transform->passes[0].plans[forward];
+    if (!transform->spec.is_fourier)
+        fftw_execute_r2r(chosen, row, row);
+    else if (forward)
+        fftw_execute_dft_r2c(chosen, row, (fftw_complex *)row);
+    else
+        fftw_execute_dft_c2r(chosen, (fftw_complex *)row, row);
+}
+
+/* The Hartley transforms of two real lines, from modes k and -k of the one as real and the other as imaginary
+ * part. */
+RP_HD void separate_pairs(const double *mode, const double *opposite, double *lines)
+{
+    for (int i = 0; i < LINE_DOUBLES; i += 2) {
+        lines[i] = 0.5 * ((mode[i] + opposite[i]) - (mode[i + 1] - opposite[i + 1]));
+        lines[i + 1] = 0.5 * ((mode[i + 1] + opposite[i + 1]) + (mode[i] - opposite[i]));
+    }
+}
+
+RP_HD void transform_lines(const rp_transform *transform, const pass *along, bool forward, double *first,
+                           int width, double *buffer)
+{
+    const size_t bytes = (size_t)width * sizeof(double);
+    if (width < LINE_DOUBLES)
+        memset(buffer, 0, (size_t)along->length * LINE_DOUBLES * sizeof(double));
+    for (int64_t n = 0; n < along->length; n++)
+        memcpy(buffer + n * LINE_DOUBLES, first + n * along->stride, bytes);
+    if (transform->spec.is_fourier || along->is_paired)
+        fftw_execute_dft(along->plans[forward], (fftw_complex *)buffer, (fftw_complex *)buffer);
+    else
+        fftw_execute_r2r(along->plans[forward], buffer, buffer);
+    for (int64_t n = 0; n < along->length; n++) {
+        double separated[LINE_DOUBLES];
+        if (along->is_paired)
+            separate_pairs(buffer + n * LINE_DOUBLES, buffer + (n ? along->length - n : 0) * LINE_DOUBLES,
+                           separated);
+        memcpy(first + n * along->stride, along->is_paired ? separated : buffer + n * LINE_DOUBLES, bytes);
+    }
+}
+
+static void transform_axis(const rp_transform *transform, int axis, bool forward, double *array,
+                           double *buffers, bool is_shared)
+{
+    const pass *along = &transform->passes[axis];
+    const int64_t chunks = rp_divide_up(along->stride, LINE_DOUBLES);
+    const int64_t stack_length = rp_transform_stride(&transform->spec, axis + 1);
+#pragma omp parallel for schedule(static) if (is_shared)
+    for (int64_t task = 0; task < along->stacks * chunks; task++) {
+        const int64_t line = task % chunks * LINE_DOUBLES;
+        double *first = array + task / chunks * stack_length + line;
+        double *buffer = buffers + omp_get_thread_num() * transform->buffer_length;
+        if (axis == 0)
+            transform_row(transform, forward, first);
+        else if (line + LINE_DOUBLES <= along->stride)
+            transform_lines(transform, along, forward, first, LINE_DOUBLES, buffer);
+        else
+            transform_lines(transform, along, forward, first, (int)(along->stride - line), buffer);
+    }
+}
+
+/* Threads take whole arrays if there are enough of them, and else share each. */
+static void run(const rp_transform *transform, bool forward, double *data, int components,
+                int64_t component_stride)
+{
+    const rp_transform_spec *spec = &transform->spec;
+    const int64_t arrays = spec->count * components, spacing = rp_transform_stride(spec, 3);
+    const bool is_shared = arrays < (int64_t)ARRAYS_PER_THREAD * omp_get_max_threads() &&
+                           spacing > ENTRIES_WORTH_THREADS && spec->size[1] > 1;
+#pragma omp parallel for schedule(static) if (!is_shared && arrays * spacing > ENTRIES_WORTH_THREADS)
+    for (int64_t index = 0; index < arrays; index++) {
+        double *array = data + index / spec->count * component_stride + index % spec->count * spacing;
+        double *buffers = transform->buffers + omp_get_thread_num() * transform->buffer_length;
+        for (int turn = spec->first_axis; turn < spec->end_axis; turn++)
+            transform_axis(transform, forward ? turn : spec->first_axis + spec->end_axis - 1 - turn, forward,
+                           array, buffers, is_shared);
+    }
+}
+
+#define DEFINE_SWEEP(kind, function)                                                                         \
+    static void sweep_##function(const rp_block_op *shared, int64_t start, int k, int first_row,             \
+                                 int end_row)                                                                \
+    {                                                                                                        \
+        const rp_block_op op = *shared;                                                                      \
+        for (int j = first_row; j < end_row; j++)                                                            \
+            _Pragma("GCC ivdep") for (int i = 0; i < op.size[0]; i++) function(&op, start, i, j, k);         \
+    }
+RP_BLOCK_OPS(DEFINE_SWEEP)
+
+#define LIST_SWEEP(kind, function) [kind] = sweep_##function,
+static void (*const sweeps[])(const rp_block_op *, int64_t, int, int, int) = {RP_BLOCK_OPS(LIST_SWEEP)};
+
+static void apply(const rp_block_op *op)
+{
+    const int rows = 16;
+    const int64_t bands = rp_divide_up(op->size[1], rows), tasks = op->count * op->size[2] * bands;
+#pragma omp parallel for schedule(static) if (op->count * rp_entry_of(op, 0, 0, op->size[2]) >               \
+                                              ENTRIES_WORTH_THREADS)
+    for (int64_t task = 0; task < tasks; task++) {
+        const int64_t plane = task / bands;
+        const int first = (int)(task % bands) * rows;
+        sweeps[op->kind](op, plane / op->size[2] * op->spacing, (int)(plane % op->size[2]), first,
+                         (int)rp_min(first + rows, op->size[1]));
+    }
+}
+
+const rp_spectral_kernels rp_cpu_spectral_kernels = {plan, destroy, run, apply};

@@ -1,0 +1,73 @@
+/* steering.c: moving particles one by one, and depositing the steps that they have made. */
+#include "cpu.h"
+#include "pointwise.h"
+
+static const rp_kick no_kick = {0};
+
+typedef struct {
+    const rp_pic *pic;
+    const rp_steering *steering;
+    const rp_trace *trace;
+} lane_job;
+
+typedef struct {
+    int64_t bin[3];
+    double fractions[3], u[3];
+} particle;
+
+static particle particle_in(const rp_pic *pic, const rp_block_view *block, int lane)
+{
+    particle one = {.u = {block->momentum.x[lane], block->momentum.y[lane], block->momentum.z[lane]}};
+    rp_tile_bin(pic, block->tile, block->bins[lane], one.bin);
+    for (int axis = 0; axis < 3 && axis < pic->mesh->grid.dims; axis++)
+        one.fractions[axis] = block->attributes[RP_FRACTION + axis][lane];
+    return one;
+}
+
+static void steer_block(const rp_block_view *block, void *context)
+{
+    const lane_job *job = context;
+    const rp_grid *grid = &job->pic->mesh->grid;
+    for (unsigned lanes = rp_mask_bits(block->live); lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctz(lanes);
+        particle one = particle_in(job->pic, block, lane);
+        rp_steer(job->steering, grid, job->pic->model->order, one.bin, one.u, one.fractions);
+        for (int axis = 0; axis < 3 && axis < grid->dims; axis++)
+            block->attributes[RP_FRACTION + axis][lane] = one.fractions[axis];
+    }
+}
+
+void rp_cpu_steer(rp_pic *pic, int species, const rp_steering *steering)
+{
+    lane_job job = {pic, .steering = steering};
+#pragma omp parallel for schedule(static, 1)
+    for (int64_t tile = 0; tile < pic->tile_count; tile++)
+        if (rp_population_count(&pic->tiles[tile].populations[species]))
+            pic->kernels->visit(pic, &pic->tiles[tile], species, &no_kick, steer_block, &job);
+}
+
+static void trace_block(const rp_block_view *block, void *context)
+{
+    const lane_job *job = context;
+    const rp_trace *trace = job->trace;
+    for (unsigned lanes = rp_mask_bits(block->live); lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctz(lanes);
+        const particle one = particle_in(job->pic, block, lane);
+        int64_t start = block->tile->first;
+        for (int axis = 0; axis < 3; axis++)
+            start +=
+                (one.bin[axis] - block->tile->corner[axis] - trace->order / 2) * trace->layout.stride[axis];
+        rp_cpu_trace_particle(trace, start, one.fractions, one.u, block->attributes[RP_WEIGHT][lane]);
+    }
+}
+
+/* These deposits may reach past a neighbouring tile, so a thread takes a whole patch. */
+void rp_cpu_deposit_traced(rp_pic *pic, int species, const rp_kick *kick, const rp_trace *trace)
+{
+    lane_job job = {pic, .trace = trace};
+#pragma omp parallel for schedule(dynamic)
+    for (int patch = 0; patch < pic->mesh->patch_count; patch++)
+        for (int64_t tile = pic->first_tile[patch]; tile < pic->first_tile[patch + 1]; tile++)
+            if (rp_population_count(&pic->tiles[tile].populations[species]))
+                pic->kernels->visit(pic, &pic->tiles[tile], species, kick, trace_block, &job);
+}

@@ -1,0 +1,124 @@
+/* boost.c: a run in a frame that moves along z, of which the deck gives the lab's view. */
+#include "setup.h"
+
+enum { GAMMA, DIRECTION, PLASMA_END, FILLS_SNAPSHOTS, BACKWARD, ADJUSTS, RIGID_SPECIES, PLANE, RIGID_MOTION };
+
+static const rp_key keys[] = {
+    [GAMMA] = {"warpx.gamma_boost", RP_KEY_REAL, .range = RP_BETWEEN(1, 1e6),
+               .help = "The Lorentz factor of the frame; see [boosted frames](boosted-frames.md)."},
+    [DIRECTION] = {"warpx.boost_direction", RP_KEY_CHOICE, .choices = "z", .lacking = "x y",
+                   .help = "The frame's direction."},
+    [PLASMA_END] = {"warpx.zmax_plasma_to_compute_max_step", RP_KEY_REAL, "m", .may_change = true,
+                    .help =
+                        "In place of max_step, run until the rear of the window reaches this z of the lab."},
+    [FILLS_SNAPSHOTS] = {"warpx.compute_max_step_from_btd", RP_KEY_SWITCH, .fallback = "0",
+                         .may_change = true,
+                         .help = "Run at least until all back-transformed snapshots are whole."},
+    [BACKWARD] = {"<species>.do_backward_propagation", RP_KEY_SWITCH, .fallback = "0",
+                  .help =
+                      "Reverses uz of a beam or of listed particles, once they are in the boosted frame."},
+    [ADJUSTS] = {"<species>.boost_adjust_transverse_positions", RP_KEY_SWITCH, .fallback = "0",
+                 .help = "Such particles coast to the frame's time 0 along x and y too."},
+    [RIGID_SPECIES] = {"particles.rigid_injected_species", RP_KEY_NAMES,
+                       .help = "Species that feel no field until they reach a plane, in any frame."},
+    [PLANE] = {"<species>.zinject_plane", RP_KEY_REAL, "m", .help = "The z of that plane in the lab."},
+    [RIGID_MOTION] =
+        {"<species>.rigid_advance", RP_KEY_CHOICE, .fallback = "vzbar",
+         .choices = "vzbar|true|1 vz|false|0 v",
+         .help =
+             "Until then they move along z with the species' mean velocity or with their own, or freely."},
+};
+
+const rp_key_table rp_boost_keys = RP_KEY_TABLE("Boosted frames and rigid beams", keys);
+
+static bool window_moves_along_z(const rp_plasma_config *config)
+{
+    return config->window.moves && config->window.axis == config->grid.dims - 1;
+}
+
+double rp_domain_stretch(const rp_plasma_config *config)
+{
+    const rp_boost boost = config->boost;
+    const double speed =
+        window_moves_along_z(config) ? config->window.lab_velocity / RP_LIGHT_SPEED : boost.beta;
+    return rp_is_boosted(config) ? boost.gamma * (1.0 - boost.beta * speed) : 1.0;
+}
+
+void rp_read_boost(rp_deck *deck, rp_plasma_config *config)
+{
+    if (!rp_deck_has(deck, &keys[GAMMA], NULL))
+        return;
+    const double gamma = fmax(rp_deck_real(deck, &keys[GAMMA], NULL), 1.0),
+                 beta = sqrt(1.0 - 1.0 / (gamma * gamma));
+    config->boost = (rp_boost){gamma, beta};
+    if (!rp_is_boosted(config))
+        return;
+    rp_deck_choice(deck, &keys[DIRECTION], NULL);
+    rp_window_config *window = &config->window;
+    if (window->moves && config->grid.dims > 0 &&
+        (!window_moves_along_z(config) || rp_domain_stretch(config) <= 0.0)) {
+        rp_deck_refuse(deck, &keys[GAMMA], NULL,
+                       "a moving window must move along z, and more slowly than c / beta = %.15g c",
+                       1.0 / beta);
+        config->boost.beta = 0.0;
+    } else if (window->moves) {
+        window->velocity =
+            (window->velocity - beta * RP_LIGHT_SPEED) / (1.0 - window->velocity * beta / RP_LIGHT_SPEED);
+        if (fabs(window->velocity) > RP_FASTEST_WINDOW * RP_LIGHT_SPEED)
+            rp_deck_refuse(deck, &keys[GAMMA], NULL,
+                           "the window would move at %.3g c in this frame, and may reach %d c",
+                           window->velocity / RP_LIGHT_SPEED, RP_FASTEST_WINDOW);
+    }
+}
+
+static void read_rigid_species(rp_deck *deck, const rp_plasma_config *config, bool species_known)
+{
+    int count = 0;
+    const char **names = rp_read_names(deck, &keys[RIGID_SPECIES], NULL, NULL, "_", &count);
+    for (int i = 0; i < count; i++) {
+        rp_species_config *species = config->species, *end = species + config->species_count;
+        while (species < end && rp_place_of(species->name, 1, &names[i]) < 0)
+            species++;
+        if (species < end && species->pushed)
+            species->rigid =
+                (rp_rigid_config){true, rp_deck_real(deck, &keys[PLANE], names[i]),
+                                  (rp_steering_kind)rp_deck_choice(deck, &keys[RIGID_MOTION], names[i])};
+        else if (species == end && species_known)
+            rp_deck_refuse(deck, &keys[RIGID_SPECIES], NULL, "%s is not among particles.species_names",
+                           names[i]);
+    }
+}
+
+void rp_read_boosted_species(rp_deck *deck, const rp_plasma_config *config, bool species_known)
+{
+    read_rigid_species(deck, config, species_known);
+    for (int i = 0; rp_is_boosted(config) && i < config->species_count; i++) {
+        rp_species_config *species = &config->species[i];
+        species->propagates_backward = rp_deck_switch(deck, &keys[BACKWARD], species->name);
+        species->adjusts_across = rp_deck_switch(deck, &keys[ADJUSTS], species->name);
+    }
+}
+
+int64_t rp_read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *config)
+{
+    const rp_key *key = &keys[PLASMA_END];
+    if (!rp_deck_has(deck, key, NULL))
+        return -1;
+    const double end = rp_deck_real(deck, key, NULL) / fmax(config->boost.gamma, 1.0);
+    const double closing = config->window.lab_velocity + config->boost.beta * RP_LIGHT_SPEED;
+    if (!window_moves_along_z(config) || closing <= 0.0) {
+        rp_deck_refuse(deck, key, NULL, "needs a window that moves up along z");
+        return 0;
+    }
+    return (int64_t)fmin(fmax((end - config->grid.lo[config->window.axis]) / closing / config->dt, 0.0),
+                         0x1p62);
+}
+
+int64_t rp_read_steps_for_snapshots(rp_deck *deck, const rp_plasma_config *config)
+{
+    int64_t steps = -1;
+    for (int i = 0; i < config->diagnostic_count; i++)
+        if (config->diagnostics[i].kind == RP_DIAGNOSTIC_SNAPSHOTS)
+            steps = rp_max(steps, config->diagnostics[i].filling_steps);
+    return steps >= 0 && rp_deck_switch(deck, &keys[FILLS_SNAPSHOTS], NULL) ? steps : -1;
+}

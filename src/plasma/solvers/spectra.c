@@ -1,0 +1,157 @@
+/* spectra.c: laying out the arrays of the spectral solver, and running transforms and ops over them. */
+#include "spectra.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DOUBLES_PER_LINE = 8 };
+
+static rp_array_group *add_group(rp_spectra *spectra)
+{
+    spectra->groups = rp_reallocate(spectra->groups, spectra->group_count + 1, sizeof(rp_array_group));
+    spectra->groups[spectra->group_count] = (rp_array_group){0};
+    return &spectra->groups[spectra->group_count++];
+}
+
+static void lay_out_slabs(rp_spectra *spectra, int components, int factor_count)
+{
+    const rp_plasma *plasma = spectra->plasma;
+    const int64_t *cells = plasma->mesh->grid.cells;
+    rp_slabs *slabs = spectra->slabs =
+        rp_slabs_create(plasma->run->comm, plasma->run->device, plasma->mesh->grid.dims,
+                        (rp_box){.hi = {cells[0], cells[1], cells[2]}}, NULL, components);
+    spectra->count = slabs->holders;
+    spectra->blocks = slabs->blocks;
+    spectra->points = slabs->points;
+    spectra->modes = slabs->modes;
+    spectra->component_stride = slabs->component_stride;
+    if (plasma->run->comm->rank < slabs->holders) {
+        rp_array_group *group = add_group(spectra);
+        group->op.count = 1;
+        rp_tabulate_modes(plasma, cells, slabs->entries, factor_count, &group->op);
+    }
+}
+
+static rp_transform_spec spec_of(const rp_block *block, int dims)
+{
+    const rp_box *box = &block->box;
+    return (rp_transform_spec){
+        .size = {box->hi[0] - box->lo[0], box->hi[1] - box->lo[1], box->hi[2] - box->lo[2]},
+        .end_axis = dims,
+        .is_fourier = true};
+}
+
+/* Gives all blocks with the shape of the `first` their places. `used` [rank] counts the doubles so far. */
+static void lay_out_shape(rp_spectra *spectra, int64_t first, int factor_count, int64_t *used)
+{
+    const rp_plasma *plasma = spectra->plasma;
+    const int rank = plasma->mesh->rank;
+    rp_transform_spec spec = spec_of(&spectra->blocks[first], plasma->mesh->grid.dims);
+    const int64_t offset = used[rank], spacing = rp_transform_stride(&spec, 3);
+    for (rp_block *block = &spectra->blocks[first]; block < spectra->blocks + spectra->count; block++) {
+        if (memcmp(spec_of(block, 0).size, spec.size, sizeof spec.size) != 0)
+            continue;
+        block->offset = used[block->rank];
+        used[block->rank] += spacing;
+        spec.count += block->rank == rank;
+        for (int axis = 0; axis < 3; axis++)
+            block->stride[axis] = (int)rp_transform_stride(&spec, axis);
+    }
+    if (spec.count == 0)
+        return;
+    rp_array_group *group = add_group(spectra);
+    *group = (rp_array_group){
+        plasma->run->device->spectral->plan(&spec), {.count = spec.count, .spacing = spacing}, offset};
+    rp_tabulate_modes(plasma, spec.size, (rp_box){.hi = {spec.size[0] / 2 + 1, spec.size[1], spec.size[2]}},
+                      factor_count, &group->op);
+}
+
+static void lay_out_boxes(rp_spectra *spectra, bool of_layers, int components, int factor_count)
+{
+    const rp_plasma_config *config = spectra->plasma->config;
+    const rp_run *run = spectra->plasma->run;
+    const int *guards = of_layers ? config->spectral.layer_guards : config->spectral.guards;
+    spectra->boxes = rp_list_boxes(config, of_layers, run->comm->size, &spectra->count);
+    spectra->blocks = rp_allocate(spectra->count, sizeof(rp_block));
+    for (int64_t i = 0; i < spectra->count; i++) {
+        spectra->blocks[i] = (rp_block){.box = spectra->boxes[i].cells, .rank = spectra->boxes[i].rank};
+        for (int axis = 0; axis < config->grid.dims; axis++) {
+            spectra->blocks[i].box.lo[axis] -= guards[axis];
+            spectra->blocks[i].box.hi[axis] += guards[axis];
+        }
+    }
+    int64_t *used = rp_allocate(run->comm->size, sizeof *used);
+    for (int64_t i = 0; i < spectra->count; i++)
+        if (spectra->blocks[i].stride[0] == 0)
+            lay_out_shape(spectra, i, factor_count, used);
+    spectra->component_stride =
+        (rp_divide_up(used[run->comm->rank], DOUBLES_PER_LINE) | 1) * DOUBLES_PER_LINE;
+    spectra->points = spectra->modes =
+        run->device->allocate(run->device, (size_t)(components * spectra->component_stride) * sizeof(double));
+    free(used);
+}
+
+rp_spectra *rp_spectra_create(const rp_plasma *plasma, bool of_layers, int components, int factor_count)
+{
+    rp_spectra *spectra = rp_allocate(1, sizeof *spectra);
+    spectra->plasma = plasma;
+    if (plasma->config->spectral.is_global)
+        lay_out_slabs(spectra, components, factor_count);
+    else
+        lay_out_boxes(spectra, of_layers, components, factor_count);
+    return spectra;
+}
+
+void rp_spectra_destroy(rp_spectra *spectra)
+{
+    if (!spectra)
+        return;
+    rp_device *device = spectra->plasma->run->device;
+    for (int i = 0; i < spectra->group_count; i++) {
+        device->spectral->destroy(spectra->groups[i].transform);
+        rp_release_modes(spectra->plasma, &spectra->groups[i].op);
+    }
+    if (!spectra->slabs) {
+        device->release(device, spectra->points);
+        free(spectra->blocks);
+    }
+    rp_slabs_destroy(spectra->slabs);
+    free(spectra->groups);
+    free(spectra->boxes);
+    free(spectra);
+}
+
+void rp_spectra_transform(const rp_spectra *spectra, bool forward, int first_component, int count)
+{
+    if (spectra->slabs)
+        rp_slabs_transform(spectra->slabs, forward, first_component, count);
+    for (int i = 0; !spectra->slabs && i < spectra->group_count; i++)
+        spectra->plasma->run->device->spectral->run(spectra->groups[i].transform, forward,
+                                                    rp_modes_of(spectra, first_component) +
+                                                        spectra->groups[i].offset,
+                                                    count, spectra->component_stride);
+}
+
+static double *moved(double *component, int64_t offset)
+{
+    return component ? component + offset : NULL;
+}
+
+void rp_spectra_apply(const rp_spectra *spectra, const rp_block_op *op)
+{
+    for (int i = 0; i < spectra->group_count; i++) {
+        const int64_t offset = spectra->groups[i].offset;
+        rp_block_op own = spectra->groups[i].op;
+        own.kind = op->kind;
+        own.cleans_e = op->cleans_e;
+        own.cleans_b = op->cleans_b;
+        own.component_stride = spectra->component_stride;
+        own.fields = op->fields + offset;
+        own.source = (op->source ? op->source : op->fields) + offset;
+        own.kept = (op->kept ? op->kept : op->fields) + offset;
+        own.parts = moved(op->parts, offset);
+        own.current = moved(op->current, offset);
+        own.charge = moved(op->charge, offset);
+        spectra->plasma->run->device->spectral->apply(&own);
+    }
+}
