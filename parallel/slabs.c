@@ -8,9 +8,9 @@ enum { DOUBLES_PER_LINE = 8 };
 
 static rp_box slab_of(rp_box box, int axis, int holder, int holders, int64_t unit)
 {
-    const int64_t first = box.lo[axis], entries = (box.hi[axis] - first) / unit;
-    box.lo[axis] = first + unit * (entries * holder / holders);
-    box.hi[axis] = first + unit * (entries * (holder + 1) / holders);
+    const int64_t first = box.lo[axis], units = rp_divide_up(box.hi[axis] - first, unit);
+    box.lo[axis] = first + unit * (units * holder / holders);
+    box.hi[axis] = rp_min(box.hi[axis], first + unit * (units * (holder + 1) / holders));
     return box;
 }
 
@@ -36,10 +36,18 @@ typedef struct {
     int holders;
 } half_way;
 
+/* Doubles stay in the same pairs on any number of ranks: as complex numbers, or as two real lines that a back
+ * end transforms together. */
+static int64_t unit_across(const half_way *array)
+{
+    return array->last == 1 || (array->last == 2 && array->doubles.hi[0] % 2) ? 2 : 1;
+}
+
 static rp_block half_way_block(const half_way *array, bool is_transposed, int holder)
 {
     const int axis = is_transposed ? (int)rp_max(array->last - 1, 0) : array->last;
-    const rp_box box = slab_of(array->doubles, axis, holder, array->holders, axis == 0 ? array->width : 1);
+    const rp_box box =
+        slab_of(array->doubles, axis, holder, array->holders, is_transposed ? unit_across(array) : 1);
     return dense_block(box, holder, box.hi[0] - box.lo[0]);
 }
 
@@ -92,7 +100,7 @@ rp_slabs *rp_slabs_create(const rp_comm *comm, rp_device *device, int dims, rp_b
     if (dims > 1)
         array.holders =
             (int)rp_min(comm->size, rp_min(array.doubles.hi[dims - 1],
-                                           array.doubles.hi[dims - 2] / (dims == 2 ? array.width : 1)));
+                                           rp_divide_up(array.doubles.hi[dims - 2], unit_across(&array))));
     rp_slabs *slabs = rp_allocate(1, sizeof *slabs);
     *slabs = (rp_slabs){device, array.holders, .blocks = rp_allocate(array.holders, sizeof(rp_block))};
     for (int holder = 0; holder < array.holders; holder++)

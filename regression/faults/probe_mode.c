@@ -60,10 +60,10 @@ static void *configure(rp_deck *deck, rp_plan *plan)
                            : keys[key].type == RP_KEY_SWITCH ? rp_deck_switch(deck, &keys[key], NULL)
                                                              : rp_deck_integer(deck, &keys[key], NULL);
     made->dump_steps = (struct rp_slice){0, INT64_MAX, made->value[PERIOD]};
-    made->outputs[0] =
-        (rp_output){"diag", rp_deck_text(deck, &keys[FOLDER], NULL), false, {1, &made->dump_steps}, true};
+    made->outputs[0] = (rp_output){
+        "diag", rp_deck_text(deck, &keys[FOLDER], NULL), false, {1, &made->dump_steps}, .at_end = true};
     made->outputs[1] =
-        (rp_output){"table", rp_deck_text(deck, &keys[TABLE], NULL), true, {1, &every_step}, false};
+        (rp_output){"table", rp_deck_text(deck, &keys[TABLE], NULL), true, {1, &every_step}, .at_end = false};
     *plan = (rp_plan){.dt = dt,
                       rp_deck_integer(deck, &keys[TABLE + 1], NULL),
                       INFINITY,

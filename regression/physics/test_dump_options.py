@@ -291,7 +291,7 @@ def test_bad_options_are_refused():
         (diagnostic("f", particle_fields_to_plot="a/b"), "'a/b' cannot name a field"),
         (diagnostic("g", **{"e.random_fraction": 1.5}), "g.e.random_fraction"),
         (diagnostic("h", **{"e.uniform_stride": 0}), "h.e.uniform_stride"),
-        (diagnostic("i", **{"e.additional_variables": "phi"}), "phi needs an electrostatic solver"),
+        (diagnostic("i", **{"e.additional_variables": "phi"}), "phi needs warpx.do_electrostatic"),
         (diagnostic("l", diag_type="BoundaryScraping", **{"e.variables": "Ex"}), "only at live particles"),
         (diagnostic("j", "T_ions"), "'ions' is not among particles.species_names"),
     ]

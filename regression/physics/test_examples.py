@@ -21,6 +21,17 @@ SHORTENED = {
     "foil_2d": {"wavelength": 1.6e-6, "cell": 0.08e-6},
 }
 
+# The nightly suite runs these to their ends.
+LONG = (
+    "boosted_wakefield",
+    "bump_on_tail",
+    "charged_sphere",
+    "landau_strong",
+    "landau_weak",
+    "penning_trap",
+    "two_stream_warm",
+)
+
 
 @functools.cache
 def energies(name):
@@ -31,7 +42,7 @@ def energies(name):
     return result.table("field_energy"), result.table("particle_energy")["total"]
 
 
-@pytest.mark.parametrize("name", sorted({path.name for path in EXAMPLES.iterdir()} - set(SHORTENED)))
+@pytest.mark.parametrize("name", sorted({path.name for path in EXAMPLES.iterdir()} - {*SHORTENED, *LONG}))
 def test_example_conserves_energy(name):
     field, kinetic = energies(name)
     total = field["total_lev0"] + kinetic
@@ -46,6 +57,13 @@ def test_example_conserves_energy(name):
 def test_example_gives_kinetic_energy_to_the_field(name, column, share):
     field, kinetic = energies(name)
     assert field[column].max() > share * kinetic[0]
+
+
+@pytest.mark.parametrize("name", LONG)
+def test_a_long_example_starts_and_uses_all_its_keys(name):
+    result = run(EXAMPLES / name, "max_step=2", "warpx.compute_max_step_from_btd=0")
+    assert result.status()["particles"] > 0
+    assert re.search(r"no effect: amr.max_level( warpx.compute_max_step_from_btd)?\n", result.output)
 
 
 def run_shortened(name):
@@ -91,7 +109,8 @@ def test_bench_reports_every_case():
     assert done.returncode == 0, done.stderr
     assert "dense: 512 cells, 16,384 particles, 20 steps" in done.stdout
     assert "vacuum: 512 cells, 0 particles, 150 steps" in done.stdout
-    assert len(re.findall(r"whole step +[-\d.]+ +[\d.]+ +100%", done.stdout)) == 10
+    assert len(re.findall(r"whole step +[-\d.]+ +[\d.]+ +100%", done.stdout)) == 14
+    assert done.stdout.count("unsorted, atomic") == 3
     assert "start-up" not in done.stdout
 
 

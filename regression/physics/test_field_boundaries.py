@@ -371,7 +371,10 @@ def test_the_default_is_a_layer_and_the_output_names_each_face():
         (faces("pml pml") | layers(0, 8), "warpx.pml_ncell"),
         (faces("pml pml") | layers(8, 0), "warpx.pml_delta"),
         (faces("pml pml") | layers(4, 4, inside=True) | damped_currents(1.5), "may be at most 1"),
-        (faces("pml pml") | {"warpx.do_pml_dive_cleaning": 1}, "divergence cleaning in the absorbing layers"),
+        (
+            faces("pml pml") | {"warpx.do_pml_dive_cleaning": 1},
+            "implemented only for algo.maxwell_solver = psatd",
+        ),
     ],
 )
 def test_bad_boundaries_are_refused(parts, message):

@@ -87,8 +87,8 @@ def test_each_cut_of_a_beam_acts_on_its_own_axis():
     "setting",
     [
         "algo.evolve_scheme=theta_implicit_em",
-        "warpx.do_electrostatic=labframe",
-        "warpx.grid_type=collocated",
+        "warpx.do_electrostatic=labframe-effective-potential",
+        "psatd.do_time_averaging=1",
         "diag.openpmd_encoding=q",
         "algo.charge_deposition=none",
     ],

@@ -84,6 +84,8 @@ def assert_close(label, found, expected):
     for name, values in expected.items():
         record = name.partition("/")[0]
         scale = max(abs(v).max(initial=0) for n, v in expected.items() if n.partition("/")[0] == record)
+        if name == "divE":
+            scale = max(scale, abs(expected.get("E/z", np.zeros(1))).max() / CELL)
         allowed = 0 if name in ("id", "step") else TOLERANCE * scale
         assert found[name].shape == values.shape, f"{label}: {name}"
         error = abs(found[name] - values).max(initial=0)

@@ -149,7 +149,7 @@ static void compare_with_textbook(trial *state)
     kernels->load(pic, supply_particles, state);
     for (int step = 0; step < STEPS; step++) {
         int64_t absorbed[2] = {0};
-        const rp_pic_step input = {state->patch_fields, 0.0, state->patch_current, 0, absorbed};
+        const rp_pic_step input = {state->patch_fields, 0.0, state->patch_current, 0, absorbed, false};
         CU_ASSERT_FALSE(kernels->advance(pic, &input, &records).happened);
         kernels->settle(pic, &records);
         for (int id = 0; id < PARTICLES; id++)
@@ -169,14 +169,15 @@ static void compare_with_textbook(trial *state)
 static void run_trial(int dims, int order, int variant)
 {
     static const int64_t cells[3][3] = {{75}, {43, 19}, {19, 9, 11}}; /* whole and partial tiles */
-    static const rp_pic_species species[2] = {{0.5, -1.0, true, true, true, false, false},
-                                              {-0.2, 0.7, true, true, true, false, false}};
+    static const rp_pic_species species[2] = {{0.5, -1.0, .gathers = true, .deposits = true, .pushed = true},
+                                              {-0.2, 0.7, .gathers = true, .deposits = true, .pushed = true}};
     const rp_grid grid = test_grid(dims, cells[dims - 1], 0, dims == 3 ? 16 : 72 / dims);
     trial *state = rp_allocate(1, sizeof *state);
     state->mesh = test_mesh(&grid, GHOSTS);
     state->model = (rp_pic_model){.order = order,
                                   .gather = (rp_gather)variant,
                                   .deposit = variant == 1 ? RP_DEPOSIT_DIRECT : RP_DEPOSIT_ESIRKEPOV,
+                                  .style.spread = RP_ESIRKEPOV_SPREAD,
                                   .pusher = (rp_pusher)((variant + order) % 3),
                                   .courant = {0.99, dims > 1 ? 0.8 : 0.0, dims > 2 ? 0.9 : 0.0},
                                   .attribute_count = RP_FRACTION + dims + (variant == 2),

@@ -80,7 +80,7 @@ static int count_mismatches(const rp_grid *grid, rp_symmetry symmetry, bool sums
     double *before = device->allocate(device, bytes), *after = device->allocate(device, bytes);
     fill(mesh, before);
     device->upload(device, after, before, bytes);
-    const rp_halo halo = {1, {symmetry}, BELOW, ABOVE, sums, REACH_BELOW, REACH_ABOVE, 0};
+    const rp_halo halo = {1, {symmetry}, BELOW, ABOVE, sums, REACH_BELOW, .reach_above = REACH_ABOVE};
     rp_exchange *exchange = rp_exchange_create(&one_rank, device, mesh, &halo);
     rp_exchange_run(exchange, after, sums ? before : after);
 

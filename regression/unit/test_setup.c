@@ -198,7 +198,7 @@ static void test_external_fields(void)
                              "Ez_external_particle_function(x,y,z,t) = 0");
     const rp_plasma_config *c = s.config;
     const double point[4] = {1, 2, 3, 4};
-    CU_ASSERT(c->initial[2].constant == 3.0 && c->initial[4].constant == 5.0 && c->refuse_divergent_b);
+    CU_ASSERT(c->initial[2].constant == 3.0 && c->initial[4].constant == 5.0 && c->projects_b);
     CU_ASSERT_EQUAL(rp_evaluate(c->initial[3].function, point), 3.0);
     CU_ASSERT_EQUAL(rp_evaluate(c->applied[0].function, point), 5.0);
     CU_ASSERT(c->applied[1].constant == 3.0 && c->applied[5].constant == 9.0);
@@ -225,7 +225,7 @@ static void test_diagnostics(void)
     check_refusal("diag.format = ascent", "ascent is a WarpX feature");
     check_refusal("diag.fields_to_plot = Ex dive", "did you mean divE?");
     check_refusal("diag.fields_to_plot = rho_electron", "did you mean electrons?");
-    check_refusal("diag.fields_to_plot = phi", "phi is a WarpX field that is not implemented");
+    check_refusal("diag.fields_to_plot = Ax", "Ax is a WarpX field that is not implemented");
     check_refusal("diag.file_prefix = diags/x/.././reducedfiles//energy.txt/y",
                   "clashes with the path of diag");
     check_refusal("diagnostics.diags_names = diag more more.diag_type = Full more.intervals = 1\n"
@@ -235,8 +235,8 @@ static void test_diagnostics(void)
 
 static void test_idle_keys(void)
 {
-    check_note("amr.max_level = 0 warpx.gamma_boost = 1. warpx.do_dive_cleaning = false amrex.v = 1",
-               "no effect: amr.max_level warpx.gamma_boost warpx.do_dive_cleaning amrex.v\n");
+    check_note("amr.max_level = 0 warpx.num_mirrors = 0. warpx.use_hybrid_QED = false amrex.v = 1",
+               "no effect: amr.max_level warpx.num_mirrors warpx.use_hybrid_QED amrex.v\n");
     check_note("electrons.ux_th = a my_constants.a = 1 my_constants.b = 2",
                "no effect: electrons.ux_th my_constants.b\n");
     check_note("ions.injection_style = gaussian_beam ions.do_field_ionization = 1 laser.profile = Gaussian",
@@ -254,11 +254,11 @@ static void test_idle_keys(void)
 
 static void test_lacking_features_are_named(void)
 {
-    check_refusal("warpx.gamma_boost = 10 warpx.boost_direction = z", "not implemented: boosted frame");
+    check_refusal("warpx.num_mirrors = 1 warpx.mirror_z = 0", "not implemented: mirrors");
     check_refusal("lattice.elements = l l.ds = 1 l.anything = 2", "not implemented: accelerator");
     check_refusal("electrons.do_field_ionization = 1 electrons.physical_element = N", "field ionisation");
     check_refusal("electrons.do_temperature_deposition = 1", "temperatures along each axis");
-    check_refusal("warpx.do_electrostatic = labframe warpx.const_dt = 1", "labframe is a WarpX feature");
+    check_refusal("algo.maxwell_solver = ect warpx.const_dt = 1", "ect is a WarpX feature");
     check_refusal("energy.type = DifferentialLuminosity energy.bin_number = 9",
                   "DifferentialLuminosity is a WarpX");
 }

@@ -95,6 +95,8 @@ void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals)
         free(work.sorted);
         free(work.bucket_end);
     }
+    for (int worker = 0; worker < pic->worker_count; worker++)
+        pic->workers[worker].leaving_tile.count = 0;
     free(inboxes);
     free(parcels);
 }

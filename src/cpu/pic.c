@@ -96,7 +96,7 @@ static void load(rp_pic *pic, rp_particle_source *source, void *context)
 static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
 {
     for (rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++)
-        worker->leaving_tile.count = worker->leaving_rank.count = 0;
+        worker->leaving_rank.count = 0;
     rp_cpu_each_pencil(pic, pic->kernels->advance, step);
     rp_fault fault = {0};
     for (const rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {

@@ -12,12 +12,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LINE_DOUBLES = 16, ENTRIES_WORTH_THREADS = 4096, ARRAYS_PER_THREAD = 3 };
+enum { LINE_DOUBLES = 16, ENTRIES_WORTH_THREADS = 4096, STACKS_PER_THREAD = 3 };
 
 typedef struct {
     fftw_plan plans[2];     /* backward, forward */
     int64_t length, stride; /* entries along the axis, and doubles between them */
-    int64_t stacks;         /* of lines side by side, in one array */
     bool is_paired;         /* two real lines go through one complex transform */
 } pass;
 
@@ -66,7 +65,7 @@ static rp_transform *plan(const rp_transform_spec *spec)
         pass *along = &transform->passes[axis];
         *along = (pass){.length = spec->size[axis],
                         .stride = rp_transform_stride(spec, axis),
-                        .stacks = rp_transform_stride(spec, 3) / rp_transform_stride(spec, axis + 1),
+
                         .is_paired = !spec->is_fourier && spec->bases[axis].is_periodic};
         for (int forward = 0; forward < 2; forward++)
             along->plans[forward] = plan_pass(spec, axis, forward, transform->buffers);
@@ -112,8 +111,13 @@ RP_HD void transform_lines(const rp_transform *transform, const pass *along, boo
     const size_t bytes = (size_t)width * sizeof(double);
     if (width < LINE_DOUBLES)
         memset(buffer, 0, (size_t)along->length * LINE_DOUBLES * sizeof(double));
-    for (int64_t n = 0; n < along->length; n++)
-        memcpy(buffer + n * LINE_DOUBLES, first + n * along->stride, bytes);
+    for (int64_t n = 0; n < along->length; n++) {
+        const double *entries = first + n * along->stride;
+        memcpy(buffer + n * LINE_DOUBLES, entries, bytes);
+        for (int ahead = LINE_DOUBLES; ahead < 2 * LINE_DOUBLES;
+             ahead += LINE_DOUBLES / 2) /* the next chunk's */
+            __builtin_prefetch(entries + ahead + LINE_DOUBLES / 2 - 1, 1, 2);
+    }
     if (transform->spec.is_fourier || along->is_paired)
         fftw_execute_dft(along->plans[forward], (fftw_complex *)buffer, (fftw_complex *)buffer);
     else
@@ -127,41 +131,74 @@ RP_HD void transform_lines(const rp_transform *transform, const pass *along, boo
     }
 }
 
-static void transform_axis(const rp_transform *transform, int axis, bool forward, double *array,
-                           double *buffers, bool is_shared)
+/* Chunk by chunk of a stack of lines side by side. */
+static void transform_chunk(const rp_transform *transform, int axis, bool forward, double *stack,
+                            int64_t chunk, double *buffer)
 {
     const pass *along = &transform->passes[axis];
-    const int64_t chunks = rp_divide_up(along->stride, LINE_DOUBLES);
-    const int64_t stack_length = rp_transform_stride(&transform->spec, axis + 1);
-#pragma omp parallel for schedule(static) if (is_shared)
-    for (int64_t task = 0; task < along->stacks * chunks; task++) {
-        const int64_t line = task % chunks * LINE_DOUBLES;
-        double *first = array + task / chunks * stack_length + line;
-        double *buffer = buffers + omp_get_thread_num() * transform->buffer_length;
-        if (axis == 0)
-            transform_row(transform, forward, first);
-        else if (line + LINE_DOUBLES <= along->stride)
-            transform_lines(transform, along, forward, first, LINE_DOUBLES, buffer);
-        else
-            transform_lines(transform, along, forward, first, (int)(along->stride - line), buffer);
+    const int64_t line = chunk * LINE_DOUBLES;
+    if (axis == 0)
+        transform_row(transform, forward, stack);
+    else if (line + LINE_DOUBLES <= along->stride)
+        transform_lines(transform, along, forward, stack + line, LINE_DOUBLES, buffer);
+    else
+        transform_lines(transform, along, forward, stack + line, (int)(along->stride - line), buffer);
+}
+
+/* Along the axes up to `axis`. The lower ones are done one layer after another, while that is in the cache.
+ */
+/* NOLINTNEXTLINE(misc-no-recursion): once for each axis. */
+static void transform_stack(const rp_transform *transform, int axis, bool forward, double *stack,
+                            double *buffer)
+{
+    const pass *along = &transform->passes[axis];
+    for (int turn = 0; turn < 2; turn++) {
+        if (turn == forward)
+            for (int64_t chunk = 0; chunk * LINE_DOUBLES < along->stride; chunk++)
+                transform_chunk(transform, axis, forward, stack, chunk, buffer);
+        else if (axis > transform->spec.first_axis)
+            for (int64_t layer = 0; layer < along->length; layer++)
+                transform_stack(transform, axis - 1, forward, stack + layer * along->stride, buffer);
     }
 }
 
-/* Threads take whole arrays if there are enough of them, and else share each. */
+/* The same by a team of threads. */
+static void share_stack(const rp_transform *transform, int axis, bool forward, double *stack)
+{
+    const pass *along = &transform->passes[axis];
+    double *buffer = transform->buffers + omp_get_thread_num() * transform->buffer_length;
+    for (int turn = 0; turn < 2; turn++) {
+        const int64_t layers = axis > transform->spec.first_axis ? along->length : 0;
+        const int64_t tasks = turn == forward ? rp_divide_up(along->stride, LINE_DOUBLES) : layers;
+#pragma omp for schedule(static)
+        for (int64_t task = 0; task < tasks; task++) {
+            if (turn == forward)
+                transform_chunk(transform, axis, forward, stack, task, buffer);
+            else
+                transform_stack(transform, axis - 1, forward, stack + task * along->stride, buffer);
+        }
+    }
+}
+
+/* Threads take whole stacks if there are enough of them, and else share each. */
 static void run(const rp_transform *transform, bool forward, double *data, int components,
                 int64_t component_stride)
 {
     const rp_transform_spec *spec = &transform->spec;
-    const int64_t arrays = spec->count * components, spacing = rp_transform_stride(spec, 3);
-    const bool is_shared = arrays < (int64_t)ARRAYS_PER_THREAD * omp_get_max_threads() &&
-                           spacing > ENTRIES_WORTH_THREADS && spec->size[1] > 1;
-#pragma omp parallel for schedule(static) if (!is_shared && arrays * spacing > ENTRIES_WORTH_THREADS)
-    for (int64_t index = 0; index < arrays; index++) {
-        double *array = data + index / spec->count * component_stride + index % spec->count * spacing;
-        double *buffers = transform->buffers + omp_get_thread_num() * transform->buffer_length;
-        for (int turn = spec->first_axis; turn < spec->end_axis; turn++)
-            transform_axis(transform, forward ? turn : spec->first_axis + spec->end_axis - 1 - turn, forward,
-                           array, buffers, is_shared);
+    const int last = spec->end_axis - 1;
+    const int64_t length = rp_transform_stride(spec, spec->end_axis);
+    const int64_t each = spec->count * (rp_transform_stride(spec, 3) / length), stacks = each * components;
+    const bool is_shared = stacks < (int64_t)STACKS_PER_THREAD * omp_get_max_threads() && last > 0;
+#pragma omp parallel if (stacks * length > ENTRIES_WORTH_THREADS)
+    {
+        double *buffer = transform->buffers + omp_get_thread_num() * transform->buffer_length;
+        for (int64_t index = 0; is_shared && index < stacks; index++)
+            share_stack(transform, last, forward,
+                        data + index / each * component_stride + index % each * length);
+#pragma omp for schedule(static) nowait
+        for (int64_t index = 0; index < (is_shared ? 0 : stacks); index++)
+            transform_stack(transform, last, forward,
+                            data + index / each * component_stride + index % each * length, buffer);
     }
 }
 

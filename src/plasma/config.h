@@ -116,6 +116,7 @@ typedef struct {
     double stretch; /* z in the lab over z in a boosted frame, at t = 0, for a drift that is constant */
     bool is_quiet;  /* its numbers are evenly spread, not random */
     rp_distribution distribution;
+    double gaussian_below; /* the theta below which a Gaussian stands in for RP_JUTTNER */
     rp_profile profiles[RP_SOURCE_PROFILES];
     rp_profile_file files[RP_SOURCE_PROFILES];
 
@@ -317,6 +318,11 @@ static inline bool rp_is_boosted(const rp_plasma_config *config)
 static inline bool rp_is_galilean(const rp_plasma_config *config)
 {
     return rp_length_of(config->grid_velocity) > 0.0;
+}
+
+static inline bool rp_grid_moves(const rp_plasma_config *config)
+{
+    return config->window.moves || rp_is_galilean(config);
 }
 
 /* The components of the fields, and those of a PML's further parts. */

@@ -89,10 +89,18 @@ static void fit(double columns[UNKNOWNS + 1][SAMPLES], double solution[UNKNOWNS]
     }
 }
 
+/* WarpX looks the filter up in steps of 0.01, so that it is made for a Courant number up to 0.01 off. What is
+ * left of the instability is sensitive to that. */
+static double tabulated_courant(double courant)
+{
+    const double row = fmin(floor(101.0 * courant), 99.0);
+    return fmin(fmax(0.01 * (row + courant - row / 101.0), 0.01), 0.99);
+}
+
 /* The ratio as a quotient of two polynomials in sin^2 of the angle: their coefficients after the first, 1. */
 static void fit_quotient(const rp_plasma *plasma, double coefficients[UNKNOWNS])
 {
-    const double courant = fmin(fmax(plasma->model.courant[plasma->mesh->grid.dims - 1], 0.01), 0.99);
+    const double courant = tabulated_courant(plasma->model.courant[plasma->mesh->grid.dims - 1]);
     double columns[UNKNOWNS + 1][SAMPLES];
     for (int n = 0; n < SAMPLES; n++) {
         const double x = (n + 1.0) / SAMPLES;

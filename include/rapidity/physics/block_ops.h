@@ -40,8 +40,6 @@ typedef struct rp_block_op {
     double *fields;           /* Ex .. Bz, F, G; or the one component of an op on scalars */
     double *parts;            /* of those, in a PML */
     double *current, *charge; /* the old charge, then the new */
-    const double *source;     /* the fields before the op: `fields`, or `kept` */
-    double *kept;             /* gets the fields' modes as they are */
     const double *axes[3];    /* per grid axis, rows of size[axis] */
     const double *factors;    /* over the entries of one array; see psatd.h */
     double scale, coefficient[3];
@@ -97,24 +95,16 @@ RP_HD rp_mode_view rp_view_of_mode(const rp_block_op *op, int i, int j, int k)
     return mode;
 }
 
-/* `kept` is `fields` if nothing is kept, so it is written first. */
-RP_HD void rp_store_mode(const rp_block_op *op, const rp_mode_view *mode, int64_t at, int component,
-                         rp_complex value)
-{
-    rp_put(mode, op->kept + at, component, value);
-    rp_put_scaled(mode, op->fields + at, component, value);
-}
-
 RP_HD void rp_block_at_rest(const rp_block_op *op, bool has_current, int64_t start, int i, int j, int k)
 {
     const rp_mode_view mode = rp_view_of_mode(op, i, j, k);
     const int64_t at = rp_mode_index(op, start, i, j, k);
-    rp_mode_vector e = rp_load_vector(&mode, op->source + at, 0),
-                   b = rp_load_vector(&mode, op->source + at, 3);
-    rp_advance_mode(&mode, has_current, has_current ? op->current + at : op->source, &e, &b);
+    rp_mode_vector e = rp_load_vector(&mode, op->fields + at, 0),
+                   b = rp_load_vector(&mode, op->fields + at, 3);
+    rp_advance_mode(&mode, has_current, has_current ? op->current + at : op->fields, &e, &b);
     RP_UNROLLED(a, 3) {
-        rp_store_mode(op, &mode, at, a, e.c[a]);
-        rp_store_mode(op, &mode, at, 3 + a, b.c[a]);
+        rp_put_scaled(&mode, op->fields + at, a, e.c[a]);
+        rp_put_scaled(&mode, op->fields + at, 3 + a, b.c[a]);
     }
 }
 
@@ -133,8 +123,8 @@ RP_HD void rp_block_general(const rp_block_op *op, int64_t start, int i, int j, 
     const rp_mode_view mode = rp_view_of_mode(op, i, j, k);
     const int64_t at = rp_mode_index(op, start, i, j, k);
     const rp_complex zero = {0.0, 0.0};
-    rp_mode_vector e = rp_load_vector(&mode, op->source + at, 0),
-                   b = rp_load_vector(&mode, op->source + at, 3);
+    rp_mode_vector e = rp_load_vector(&mode, op->fields + at, 0),
+                   b = rp_load_vector(&mode, op->fields + at, 3);
     rp_mode_vector current = {{zero, zero, zero}};
     if (op->current)
         current = rp_load_vector(&mode, op->current + at, 0);
@@ -150,17 +140,19 @@ RP_HD void rp_block_general(const rp_block_op *op, int64_t start, int i, int j, 
                              rp_times(rp_factor(&mode, RP_OUTFLOW), div_j));
     }
     rp_advance_drifting_mode(&mode, &current, charge, &e, &b);
+    if (op->cleans_e != op->cleans_b) /* the other may have come in from a PML */
+        rp_put(&mode, op->fields + at, op->cleans_e ? 7 : 6, zero);
     if (op->cleans_e)
-        rp_store_mode(op, &mode, at, 6,
-                      rp_clean_mode(&mode, &mode.up, rp_load(&mode, op->source + at, 6),
+        rp_put_scaled(&mode, op->fields + at, 6,
+                      rp_clean_mode(&mode, &mode.up, rp_load(&mode, op->fields + at, 6),
                                     rp_minus(div_e, charge[0]),
                                     rp_minus(rp_minus(charge[0], charge[1]), div_j), &e));
     if (op->cleans_b)
-        rp_store_mode(op, &mode, at, 7,
-                      rp_clean_mode(&mode, &mode.down, rp_load(&mode, op->source + at, 7), div_b, zero, &b));
+        rp_put_scaled(&mode, op->fields + at, 7,
+                      rp_clean_mode(&mode, &mode.down, rp_load(&mode, op->fields + at, 7), div_b, zero, &b));
     RP_UNROLLED(a, 3) {
-        rp_store_mode(op, &mode, at, a, e.c[a]);
-        rp_store_mode(op, &mode, at, 3 + a, b.c[a]);
+        rp_put_scaled(&mode, op->fields + at, a, e.c[a]);
+        rp_put_scaled(&mode, op->fields + at, 3 + a, b.c[a]);
     }
 }
 

@@ -24,10 +24,10 @@ class Comparison:
 
 
 def result_files(run: Run) -> set[Path]:
-    """Dumps and tables."""
+    """Dumps and tables, but for those that a restart has moved aside."""
     diags = Path(run.folder, "diags")
     paths = (*diags.rglob("openpmd_*.h5"), *diags.glob("reducedfiles/*.txt"))
-    return {path.relative_to(diags) for path in paths}
+    return {path.relative_to(diags) for path in paths if not path.parent.name.startswith("earlier-")}
 
 
 def arrays(path: Path) -> Arrays:

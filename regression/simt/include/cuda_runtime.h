@@ -4,7 +4,9 @@
 #pragma once
 #include "rapidity/base.h"
 
+#include <cstring>
 #include <math.h>
+#include <new>
 #include <string.h>
 #include <tuple>
 
@@ -173,7 +175,10 @@ template <class... Parameters, class... Arguments>
 cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *config, void (*kernel)(Parameters...),
                                const Arguments &...arguments)
 {
-    const std::tuple<Parameters...> parameters(arguments...);
+    /* The padding between them must hold no stale pointer. */
+    alignas(std::tuple<Parameters...>) char parameters[sizeof(std::tuple<Parameters...>)];
+    explicit_bzero(parameters, sizeof parameters);
+    new (parameters) std::tuple<Parameters...>(arguments...);
     return simt::launch(*config, {reinterpret_cast<const void *>(kernel), simt::run_kernel<Parameters...>,
-                                  &parameters, sizeof parameters});
+                                  parameters, sizeof parameters});
 }

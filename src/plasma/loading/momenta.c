@@ -68,17 +68,31 @@ static double draw_kinetic_energy(const rp_source *source, const rp_subject *sub
     }
 }
 
+/* u in the gas's own frame. */
+static void draw_at_rest(const rp_source *source, const rp_subject *subject, double theta,
+                         const rp_draws *draws, double own[3])
+{
+    if (theta < source->config->gaussian_below) {
+        const rp_draws normal = rp_source_normal(source, subject, RP_DRAW_MOMENTUM + 1);
+        for (int c = 0; c < 3; c++)
+            own[c] = sqrt(theta) * normal.value[c];
+        return;
+    }
+    const double energy = draw_kinetic_energy(source, subject, theta), size = sqrt(energy * (2.0 + energy));
+    const double across = 2.0 * size * sqrt(draws->value[0] * (1.0 - draws->value[0]));
+    own[0] = across * cos(2.0 * RP_PI * draws->value[1]);
+    own[1] = across * sin(2.0 * RP_PI * draws->value[1]);
+    own[2] = size * (2.0 * draws->value[0] - 1.0);
+}
+
 /* `u` is the mean on entry. A boost alone would give the particles of one time in the gas's frame; flipping
  * some of them first gives those of one time in the lab (Zenitani, Phys. Plasmas 22, 042116, 2015). */
 static void draw_juttner(const rp_source *source, const rp_subject *subject, double theta, double u[3])
 {
-    const double energy = draw_kinetic_energy(source, subject, theta);
-    const double gamma = 1.0 + energy, size = sqrt(energy * (2.0 + energy));
     const rp_draws draws = rp_source_draw(source, subject, RP_DRAW_MOMENTUM);
-    const double across = 2.0 * size * sqrt(draws.value[0] * (1.0 - draws.value[0]));
-    const double angle = 2.0 * RP_PI * draws.value[1];
-    const double own[3] = {across * cos(angle), across * sin(angle), size * (2.0 * draws.value[0] - 1.0)};
-
+    double own[3];
+    draw_at_rest(source, subject, theta, &draws, own);
+    const double gamma = sqrt(1.0 + rp_dot_of(own, own));
     const double mean_gamma = sqrt(1.0 + rp_dot_of(u, u));
     const double sign = -rp_dot_of(u, own) > draws.value[2] * mean_gamma * gamma ? -1.0 : 1.0;
     const double boost = gamma + sign * rp_dot_of(u, own) / (1.0 + mean_gamma);

@@ -114,8 +114,10 @@ static bool place_snapshots(const rp_plasma_config *config, const int64_t *multi
     for (int i = 0; i < diagnostic->snapshot_count; i++) {
         const double time = (double)multiples[i] * period + gamma * beta * grid->hi[z] / RP_LIGHT_SPEED;
         const double z_lo = front + config->window.lab_velocity * time + (0.5 - slices) * spacing;
-        snapshots[i] =
-            (rp_snapshot){time, z_lo, (int64_t)floor((RP_LIGHT_SPEED * time / beta - z_lo) / spacing)};
+        const double at_step_0 = RP_LIGHT_SPEED * time / beta,
+                     last_step = floor((at_step_0 - z_lo) / spacing);
+        /* Each slice is centred where it is taken, which is up to half a cell from where WarpX says. */
+        snapshots[i] = (rp_snapshot){time, at_step_0 - (last_step + 0.5) * spacing, (int64_t)last_step};
         diagnostic->filling_steps = rp_max(diagnostic->filling_steps, snapshots[i].last_step);
     }
     return true;

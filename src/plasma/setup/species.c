@@ -62,7 +62,7 @@ static const struct {
 
 #define AS_CHOICE(name, charge, mass) name " "
 
-enum { NAMES, TYPE, CHARGE, MASS, NO_PUSH, NO_GATHER, NO_DEPOSIT, SOURCES, CONTINUOUS, SEED };
+enum { NAMES, TYPE, CHARGE, MASS, NO_PUSH, NO_GATHER, NO_DEPOSIT, SOURCES, CONTINUOUS, SEED, GAUSSIAN_BELOW };
 static const rp_key keys[] = {
     [NAMES] = {"particles.species_names", RP_KEY_NAMES,
                .help = "The species, named with letters, digits and _."},
@@ -90,6 +90,10 @@ static const rp_key keys[] = {
     [SEED] = {"warpx.random_seed", RP_KEY_TEXT, .fallback = "default",
               .help =
                   "The seed of all random numbers: a whole number, or `default` for 1. `random` is refused."},
+    [GAUSSIAN_BELOW] = {"rapidity.juttner_gaussian_below", RP_KEY_REAL, .fallback = "0",
+                        .range = RP_BETWEEN(0, 1),
+                        .help = "Below this theta, a Gaussian stands in for maxwell_juttner. WarpX's value "
+                                "is 0.1, at the cost of up to 19% of the energy."},
 };
 const rp_key_table rp_species_keys = RP_KEY_TABLE("Species", keys);
 
@@ -153,6 +157,8 @@ static void read_source(const rp_source_reader *reader)
                          (source->loading == RP_LOAD_LATTICE || source->loading == RP_LOAD_RANDOM) &&
                          rp_deck_switch(reader->deck, &keys[CONTINUOUS], species);
     rp_read_source(reader);
+    if (source->distribution == RP_JUTTNER)
+        source->gaussian_below = rp_deck_real(reader->deck, &keys[GAUSSIAN_BELOW], NULL);
     if (source->continuous && source->files[RP_MEAN].path)
         rp_deck_refuse(reader->deck, &keys[CONTINUOUS], species,
                        "is not implemented for a mean momentum that is read from a file");

@@ -21,9 +21,6 @@ typedef struct {
     traffic fields, current, charges, layer_fields, layer_parts;
     rp_exchange *own_current, *own_charges; /* from each patch's deposits to its box */
     op_list damping;
-    /* A global transform keeps the fields' modes, which saves half of its work. NULL if it cannot. */
-    double *kept;
-    bool has_kept;
 } psatd;
 
 static int component_of(quantity what, int index)
@@ -203,16 +200,6 @@ static int factor_count(const rp_plasma_config *config)
                                                                              : RP_REAL_FACTORS;
 }
 
-/* Centred derivatives of infinite order make the shortest wave complex, and the way back drops that part. */
-static bool keeps_modes(const rp_plasma_config *config)
-{
-    bool is_finite = true;
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        is_finite = is_finite && config->spectral.order[axis] > 0;
-    return config->spectral.is_global &&
-           (is_finite || !(config->grid.is_collocated || rp_is_galilean(config)));
-}
-
 static int solved_fields(const rp_plasma_config *config)
 {
     return config->cleans_e || config->cleans_b ? RP_MOST_FIELDS : 6;
@@ -245,9 +232,6 @@ static void create(rp_plasma *plasma)
         self->own_charges =
             spectral->corrects_current ? route_own_deposits(self->domain, CHARGES, &self->charges) : NULL;
     }
-    if (keeps_modes(config))
-        self->kept = plasma->run->device->allocate(
-            plasma->run->device, (size_t)(fields * self->domain->component_stride) * sizeof(double));
     plan_damping(self->domain, NULL, &self->damping);
     if (rp_has_face(config, RP_FACE_PML))
         plan_layers(plasma, self);
@@ -267,7 +251,7 @@ static void destroy(rp_plasma *plasma)
     for (int i = 0; i < self->damping.count; i++)
         rp_release_modes(plasma, &self->damping.ops[i]);
     free(self->damping.ops);
-    plasma->run->device->release(plasma->run->device, self->kept);
+
     rp_spectra_destroy(self->domain);
     rp_spectra_destroy(self->layers);
     free(self);
@@ -351,8 +335,7 @@ static void advance(rp_plasma *plasma)
     const rp_plasma_config *config = plasma->config;
     psatd *self = plasma->solver_state;
     find_modes_of_sources(plasma, self);
-    if (!self->has_kept)
-        find_modes(self->domain, &self->fields, self->fields.to_arrays, plasma->fields);
+    find_modes(self->domain, &self->fields, self->fields.to_arrays, plasma->fields);
     const rp_block_op update = {
         .kind = needs_general_update(config) ? RP_BLOCK_GENERAL
                 : plasma->current            ? RP_BLOCK_CURRENT
@@ -360,12 +343,11 @@ static void advance(rp_plasma *plasma)
         .fields = self->domain->modes,
         .current = modes_if_any(self, &self->current),
         .charge = config->spectral.updates_with_charge ? modes_if_any(self, &self->charges) : NULL,
-        .source = self->has_kept ? self->kept : NULL,
-        .kept = self->kept,
+
         .cleans_e = config->cleans_e,
         .cleans_b = config->cleans_b};
     rp_spectra_apply(self->domain, &update);
-    self->has_kept = self->kept != NULL;
+
     rp_spectra_transform(self->domain, false, 0, self->fields.count);
     if (self->layers)
         advance_layers(plasma, self);
@@ -431,8 +413,7 @@ static double doubles(const rp_plasma_config *config, int ranks, double points)
                             : rp_min(ranks, rp_min(grid->cells[grid->dims - 1], grid->cells[grid->dims - 2]));
         held = (double)rp_padded_row(grid->cells[0]) * (double)grid->cells[1] * (double)grid->cells[2] /
                (double)holders;
-        return held * ((ranks > 1 ? 3.0 * components + 4.0 : components) +
-                       (keeps_modes(config) ? fields : 0) + 0.5 * factor_count(config));
+        return held * ((ranks > 1 ? 3.0 * components + 4.0 : components) + 0.5 * factor_count(config));
     }
     const double copies = ranks > 1 ? 1.5 : 1.0;
     measure_boxes(config, false, ranks, &largest, &held);

@@ -147,8 +147,6 @@ void rp_spectra_apply(const rp_spectra *spectra, const rp_block_op *op)
         own.cleans_b = op->cleans_b;
         own.component_stride = spectra->component_stride;
         own.fields = op->fields + offset;
-        own.source = (op->source ? op->source : op->fields) + offset;
-        own.kept = (op->kept ? op->kept : op->fields) + offset;
         own.parts = moved(op->parts, offset);
         own.current = moved(op->current, offset);
         own.charge = moved(op->charge, offset);

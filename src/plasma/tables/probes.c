@@ -28,17 +28,19 @@ static double window_travel(const rp_plasma_config *config, int64_t step)
 static bool find_point(const rp_plasma *plasma, const rp_probe_config *probe, int64_t number, int64_t step,
                        double position[3])
 {
-    const rp_grid *grid = probe->follows_window ? &plasma->config->grid : &plasma->mesh->grid;
+
     rp_probe_point(probe, number, position);
     bool inside = true;
-    for (int axis = 0; axis < grid->dims && axis < 3; axis++) {
+    for (int axis = 0; axis < plasma->mesh->grid.dims && axis < 3; axis++) {
+        const bool follows = probe->follows_window && axis == plasma->config->window.axis;
+        const rp_grid *grid = follows ? &plasma->config->grid : &plasma->mesh->grid;
         double *x = &position[rp_component_along(grid->dims, axis)];
         const double length = grid->hi[axis] - grid->lo[axis];
         if (grid->periodic[axis] && (*x < grid->lo[axis] || *x >= grid->hi[axis]))
             *x -= length * floor((*x - grid->lo[axis]) / length);
         inside =
             inside && isfinite(*x) && (grid->periodic[axis] || (*x >= grid->lo[axis] && *x < grid->hi[axis]));
-        if (probe->follows_window && axis == plasma->config->window.axis)
+        if (follows)
             *x += window_travel(plasma->config, step);
     }
     return inside;
@@ -70,7 +72,7 @@ static int64_t find_site(const rp_mesh *mesh, int order, const double position[3
 static void list_sites(const rp_plasma *plasma, rp_table_state *table, int64_t step)
 {
     rp_local_sites *local = &table->sites;
-    if (local->sites && !plasma->config->window.moves)
+    if (local->sites && !rp_grid_moves(plasma->config))
         return;
     local->sites = rp_reallocate(local->sites, point_count(table), sizeof *local->sites);
     local->numbers = rp_reallocate(local->numbers, point_count(table), sizeof *local->numbers);
@@ -133,7 +135,7 @@ void rp_probe_resume(const rp_plasma *plasma, rp_table_state *table)
 void rp_probe_integrate(const rp_plasma *plasma, rp_table_state *table, int64_t step)
 {
     list_sites(plasma, table, step);
-    if (plasma->config->window.moves)
+    if (rp_grid_moves(plasma->config))
         hand_over_integrals(plasma, table, step);
     add_samples(plasma, table, plasma->config->dt, table->integrals);
 }

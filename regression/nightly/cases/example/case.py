@@ -8,6 +8,7 @@ import numpy as np
 
 from decks import EPSILON0, M_E, Q_E, C
 from nightly.case import Case, Size
+from nightly.cases.example import solver_checks
 from nightly.common.examples import DECKS
 from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors, unaccounted_particles
 from nightly.results import Plot
@@ -142,7 +143,18 @@ def foil(trial: Trial, run: Run) -> None:
     trial.between("Share of the pulse that the foil keeps", kinetic[-1], 0.1, 1, plot)
 
 
+def closed_system(physics: Callable[[Trial, Run], None], trial: Trial, run: Run) -> None:
+    conserves_energy(trial, run)
+    physics(trial, run)
+
+
 PHYSICS: dict[str, tuple[Size, Callable[[Trial, Run], None]]] = {
+    **{
+        f"plasma.{name}": ("medium", partial(closed_system, getattr(solver_checks, name)))
+        for name in ("bump_on_tail", "charged_sphere", "landau_strong", "landau_weak", "two_stream_warm")
+    },
+    "plasma.boosted_wakefield": ("medium", solver_checks.boosted_wakefield),
+    "plasma.penning_trap": ("medium", solver_checks.penning_trap),
     "plasma.cavity": ("small", cavity),
     "plasma.foil_2d": ("medium", foil),
     "plasma.langmuir": ("small", langmuir),
@@ -155,7 +167,7 @@ PHYSICS: dict[str, tuple[Size, Callable[[Trial, Run], None]]] = {
 
 def to_its_end(deck: Path, physics: Callable[[Trial, Run], None], trial: Trial) -> None:
     run = trial.run("run", deck)
-    assert run.last_dump().step == run.status()["step"]
+    assert run.status()["state"] == "finished"
     assert unaccounted_particles(run) == 0
     physics(trial, run)
 

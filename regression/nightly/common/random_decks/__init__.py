@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from decks import deck
-from nightly.common.random_decks import diagnostics, fields, particles
+from nightly.common.random_decks import diagnostics, fields, particles, solvers
 from nightly.common.random_decks.dice import Dice
 from restarts import checkpoints
 
@@ -19,7 +19,15 @@ class RandomDeck:
 def draw(seed: int) -> RandomDeck:
     dice = Dice(seed)
     domain = fields.draw_domain(dice)
-    lasers = [fields.laser(dice, domain, f"laser{n}") for n in range(dice.pick(0, 0, 0, 1, 1, 2))]
+    is_plain = dice.chance(0.4)
+    if not is_plain:
+        solvers.change_solver(dice, domain)
+    has_waves = "warpx.do_electrostatic" not in domain.keys
+    is_boosted = not is_plain and has_waves and dice.chance(0.3)
+    lasers = [
+        fields.laser(dice, domain, f"laser{n}", is_boosted)
+        for n in range(has_waves * dice.pick(0, 0, 0, 1, 1, 2))
+    ]
     names = [f"species{n}" for n in range(dice.pick(0, 1, 1, 2, 2, 3, 4))]
     checkpoint = Dice(f"checkpoint {seed}").randrange(1, domain.steps)
     text = deck(
@@ -29,12 +37,13 @@ def draw(seed: int) -> RandomDeck:
         *(particles.draw_species(dice, domain, name) for name in names),
         diagnostics.dumps(dice, domain, names),
         *diagnostics.tables(dice, domain, names),
+        solvers.boosted_frame(dice, domain, names) if is_boosted else {},
         checkpoints(f"{checkpoint}:{checkpoint}", dump_last_timestep=0),
         {"warpx.random_seed": seed},
     )
     return RandomDeck(
         f"# The random deck of seed {seed}.\n{text}",
         checkpoint,
-        domain.gauss_margins(has_laser=bool(lasers)),
+        domain.gauss_margins(has_laser=bool(lasers)) if is_plain else None,
         len(lasers) * fields.antenna_charge(domain),
     )

@@ -132,7 +132,7 @@ def draw_domain(dice: Dice) -> Domain:
 
 
 def initial_fields(dice: Dice, domain: Domain) -> Keys:
-    keys: Keys = {"warpx.do_initial_div_cleaning": 0}
+    keys: Keys = {"warpx.do_initial_div_cleaning": dice.pick(0, 0, 1)}
     pulsing = f"cos(t/{9 * domain.grid.dt})"
     for name, size in (("E", 0.05 * domain.unit_field()), ("B", 0.05 * domain.unit_field() / C)):
         waves = [domain.wave(dice, size) for _ in "xyz"]
@@ -150,10 +150,11 @@ def antenna_charge(domain: Domain) -> float:
     return float(2 * EPSILON0 * domain.unit_field() / domain.grid.spacing.min())
 
 
-def laser(dice: Dice, domain: Domain, name: str) -> Keys:
+def laser(dice: Dice, domain: Domain, name: str, is_along_z: bool) -> Keys:
     grid, peak = domain.grid, 0.1 * domain.unit_field()
     along_axis = dice.pick(1, -1) * np.eye(grid.dims)[dice.randrange(grid.dims)]
     direction = grid.vector(dice.pick(along_axis, along_axis, np.array(dice.vector(1)[: grid.dims])))
+    direction = np.array([0.0, 0.0, 1.0]) if is_along_z else direction
     polarization = np.cross(direction, dice.vector(1))
     duration = dice.uniform(0.5, 2) * lasers.PERIOD
     focus = dice.uniform(-2, 2) * lasers.WAVELENGTH

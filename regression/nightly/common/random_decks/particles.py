@@ -71,6 +71,7 @@ def draw_species(dice: Dice, domain: Domain, name: str) -> Keys:
             keys |= {"injection_sources": "more"} | {
                 f"more.{k}": v for k, v in individuals(dice, domain).items()
             }
+    keys |= dice.maybe(0.2, {"quiet_start": 1})
     for switch in ("do_not_push", "do_not_gather", "do_not_deposit"):
         keys |= dice.maybe(0.08, {switch: 1})
     keys |= dice.maybe(
