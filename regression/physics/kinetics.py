@@ -1,4 +1,4 @@
-"""Linear theory of electrostatic waves, and fits to runs. Units are the plasma frequency and a thermal speed."""
+"""Linear theory of electrostatic waves, and fits. Units are the plasma frequency and a thermal speed."""
 
 import numpy as np
 from scipy.optimize import newton

@@ -34,9 +34,11 @@ WAVELENGTH, LENGTH, PLASMA_WAVELENGTH = 1e-6, 32e-6, 12e-6
 DENSITY = density_for(2 * np.pi * C / PLASMA_WAVELENGTH)
 TIME = 90e-6 / C
 FIELDS = "Ex Ey Ez Bx By jz rho"
+# Along z, by dimension. At gamma = 4, 1024 cells would leave two particles to a wavelength of the lab.
+CELLS = {1: 2048, 2: 1024}
 
 
-def stage(dims, cells=1024):
+def stage(dims, cells):
     """A window at the speed of light, whose front starts at z = 0."""
     return {
         "geometry.dims": dims,
@@ -61,7 +63,7 @@ def wake(dims):
     pulse = gaussian(10e-6, 11e-15, 30e-15, 40e-6) | {"wavelength": WAVELENGTH}
     peak = 0.5 * M_E * C**2 * 2 * np.pi / (Q_E * WAVELENGTH)
     antenna = laser("pulse", [0, 0, -1e-7], [0, 0, 1], [0, 1, 0], pulse, e_max=peak)
-    return stage(dims), antenna, species("e", plasma), species("i", plasma, kind="proton")
+    return stage(dims, CELLS[dims]), antenna, species("e", plasma), species("i", plasma, kind="proton")
 
 
 def heights(path):
@@ -75,7 +77,7 @@ def heights(path):
 
 @functools.cache
 def in_the_lab(dims):
-    steps = round(TIME * C / (LENGTH / 1024) / 0.999)
+    steps = round(TIME * C / (LENGTH / CELLS[dims]) / 0.999)
     result = run(
         deck(*wake(dims), {"max_step": steps, "warpx.const_dt": TIME / steps}, output(steps, FIELDS)),
         threads=2,
@@ -83,7 +85,7 @@ def in_the_lab(dims):
     return heights(result.dump_paths()[-1]), result.last_dump()
 
 
-GALILEAN = PSATD | COLLOCATED | {"psatd.use_default_v_galilean": 1, "amr.max_grid_size": 1024}
+GALILEAN = PSATD | COLLOCATED | {"psatd.use_default_v_galilean": 1, "amr.max_grid_size": CELLS[1]}
 
 
 @pytest.mark.parametrize(
@@ -210,7 +212,7 @@ def test_a_restart_may_not_reshape_a_snapshot_that_is_under_way(tmp_path):
         ({"warpx.gamma_boost": 0.5}, "warpx.gamma_boost"),
         ({"warpx.moving_window_v": 1.2}, "more slowly than c / beta"),
         ({"pulse.direction": [0, 0, -1]}, "must be 0 0 1 in a boosted frame"),
-        ({"particles.rigid_injected_species": "bean"}, "bean is not among"),
+        ({"particles.rigid_injected_species": "bean"}, "'bean' is not among"),
         (snapshots(2, TIME) | {"warpx.end_moving_window_step": 5}, "never stops"),
         (snapshots(2, TIME, fields_to_plot="divE"), "divE cannot be back-transformed"),
         (snapshots(2, TIME, intervals="0:3"), "not both"),

@@ -69,7 +69,7 @@ def test_the_potential_converges_at_second_order(chosen):
 @pytest.mark.parametrize("dims", DIMS)
 def test_a_capacitor_follows_its_voltage(dims):
     grid = Grid(UNEVEN_CELLS[dims])
-    walls = faces(["periodic", "pmc"][: dims - 1] + ["pec"])
+    walls = faces([*["periodic", "pmc"][: dims - 1], "pec"])
     voltage = {"boundary.potential_lo_z": 40, "boundary.potential_hi_z": f'"100*t/{grid.dt}"'}
     last = run(deck(grid.setup(3), LAB_FRAME, walls, voltage, POTENTIAL), ranks=2).last_dump()
     assert (

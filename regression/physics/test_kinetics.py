@@ -64,7 +64,7 @@ def test_theory_gives_the_published_rates():
     assert complex_frequency(*BUMP_ON_TAIL).imag == pytest.approx(0.1528, abs=1e-4)
 
 
-@pytest.mark.parametrize(("cells", "per_cell"), [((64,), 4000), ((2, 2, 64), 1000)])
+@pytest.mark.parametrize(("cells", "per_cell"), [((64,), 4000), ((2, 2, 64), 4000)])
 def test_landau_damping_has_its_frequency_and_rate(cells, per_cell):
     fitted = damped_frequency(*field_energy(LANDAU, 0.02, 13, cells, per_cell), start=3, end=13)
     print(fitted)
@@ -103,7 +103,9 @@ def test_a_cloud_in_a_penning_trap_moves_at_the_three_frequencies():
     grid, axial, cyclotron, unit = Grid((16, 14, 12)), np.sqrt(1.5), 5, 1e11
     centre, stiffness = (grid.lo + grid.hi) / 2, M_E * (axial * unit) ** 2 / Q_E
     trap = {"particles.E_ext_particle_init_style": "parse_E_ext_particle_function"} | {
-        f"particles.E{axis}_external_particle_function(x,y,z,t)": f'"{share * stiffness}*({axis} - ({centre[i]}))"'
+        f"particles.E{axis}_external_particle_function(x,y,z,t)": (
+            f'"{share * stiffness}*({axis} - ({centre[i]}))"'
+        )
         for i, (axis, share) in enumerate(zip("xyz", (-0.5, -0.5, 1), strict=True))
     }
     cloud = (

@@ -64,7 +64,8 @@ static char *with_slip(const char *text, const char *word, int length, slip_kind
 {
     const char *at = word + length / 2;
     const int before = (int)(at - text);
-    if (length < 4 || !isalpha((unsigned char)at[0]) || !isalpha((unsigned char)at[1]) || at[0] == at[1])
+    if (length < 4 || !isalpha((unsigned char)at[0]) || !isalpha((unsigned char)at[1]) ||
+        tolower((unsigned char)at[0]) == tolower((unsigned char)at[1]))
         return rp_format("%.*sq%s", (int)(word + length - text), text, word + length);
     if (kind == SWAP)
         return rp_format("%.*s%c%c%s", before, text, at[1], at[0], at + 2);

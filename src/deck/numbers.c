@@ -46,16 +46,20 @@ typedef struct {
 
 static void evaluate(rp_deck *deck, rp_entry *entry, int depth);
 
-static char *unknown_name(const job *j, const char *name)
+void rp_offer_constants(rp_deck *deck, const rp_entry *asking, rp_speller *speller)
 {
-    rp_deck *deck = j->deck;
-    rp_speller speller = rp_speller_start(name, rp_usual_reach(name), &deck->spelling_budget);
     const size_t skipped = strlen(RP_CONSTANT_PREFIX);
     for (int64_t i = 0; i < deck->entries.count && deck->spelling_budget-- > 0; i++) {
         const rp_entry *other = deck->entries.items[i].object;
-        if (other != j->entry && other->given && strncmp(other->name, RP_CONSTANT_PREFIX, skipped) == 0)
-            rp_speller_offer(&speller, other->name + skipped, strlen(other->name + skipped));
+        if (other != asking && other->given && strncmp(other->name, RP_CONSTANT_PREFIX, skipped) == 0)
+            rp_speller_offer(speller, other->name + skipped, strlen(other->name + skipped));
     }
+}
+
+static char *unknown_name(const job *j, const char *name)
+{
+    rp_speller speller = rp_speller_start(name, rp_usual_reach(name), &j->deck->spelling_budget);
+    rp_offer_constants(j->deck, j->entry, &speller);
     for (int i = 0; i < RP_LENGTH(predefined); i++)
         rp_speller_offer_all(&speller, predefined[i].name);
     for (const char *argument = j->arguments; argument && *argument;) {

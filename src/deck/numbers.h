@@ -3,6 +3,7 @@
  * A function that returns false has left the entry unreadable. The error is its own, or that of a name. */
 #pragma once
 #include "entries.h"
+#include "spelling.h"
 
 /* A finite number. */
 bool rp_entry_number(rp_deck *deck, rp_entry *entry, const char *text, double *number);
@@ -17,3 +18,5 @@ bool rp_entry_round(rp_deck *deck, rp_entry *entry, double number, int64_t *whol
 bool rp_entry_function(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_expression *function);
 /* Evaluates the entry as other expressions see it, unless that is done. */
 void rp_entry_evaluate(rp_deck *deck, rp_entry *entry);
+/* Offers the names of the deck's constants, but for the entry that asks. */
+void rp_offer_constants(rp_deck *deck, const rp_entry *asking, rp_speller *speller);

@@ -75,7 +75,13 @@ static bool parse_switch(rp_deck *deck, rp_entry *entry, const char *text, doubl
     if (*number >= 0.0 ||
         (rp_entry_try_number(deck, entry, text, number) && (*number == 0.0 || *number == 1.0)))
         return true;
-    return rp_entry_fail(deck, entry, "must be 0, 1, false or true, not '%.60s'", text);
+    rp_speller speller = rp_speller_start(text, rp_usual_reach(text), &deck->spelling_budget);
+    rp_speller_offer_all(&speller, "false true");
+    rp_offer_constants(deck, entry, &speller);
+    char *hint = rp_speller_hint(&speller);
+    rp_entry_fail(deck, entry, "must be 0, 1, false or true, not '%.60s'%s", text, hint);
+    free(hint);
+    return false;
 }
 
 static bool refuse_choice(rp_deck *deck, rp_entry *entry, const rp_key *key, const char *word)

@@ -35,7 +35,7 @@ void rp_add_derivative(rp_stencil *stencil, const rp_plasma *plasma, rp_componen
     RP_EACH_POINT(corner, corners)
         rp_add_tap(stencil,
                    from.values + low + corner[0] * step[0] + corner[1] * step[1] + corner[2] * step[2],
-                   (corner[axis] ? weight : -weight) * plasma->model.courant[axis]);
+                   (corner[axis % 3] ? weight : -weight) * plasma->model.courant[axis]);
 }
 
 void rp_add_divergence(rp_stencil *stencil, const rp_plasma *plasma, bool magnetic, double weight)

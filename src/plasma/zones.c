@@ -69,7 +69,7 @@ void rp_cut_patches(rp_plasma_config *config, const int64_t requested[3])
     if (!config->spectral.corrects_own_deposits)
         return;
     int64_t sides[3] = {grid->patch_size[0], grid->patch_size[1], grid->patch_size[2]};
-    for (int axis = 0; axis < grid->dims; axis++)
+    for (int axis = 0; axis < grid->dims && axis < 3; axis++)
         if (config->spectral.box_count[axis] > 1) {
             sides[axis] = nested_side(config, axis, sides[axis]);
             grid->pad[axis][0] = (int)(rp_divide_up(grid->pad[axis][0], sides[axis]) * sides[axis]);

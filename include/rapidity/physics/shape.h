@@ -54,7 +54,7 @@ RP_HD void rp_shape(int order, rp_real f, rp_real *weight)
 /* The shape on order + 2 points: on the last order + 1 of them where `up` is set, else on the first. */
 RP_HD void rp_shape_in_wide_stencil(int order, rp_real f, rp_mask up, rp_real *weight)
 {
-    rp_real narrow[RP_MAX_ORDER + 1];
+    rp_real narrow[RP_MAX_ORDER + 1] = {rp_splat(0.0)};
     rp_shape(order, f, narrow);
     weight[0] = rp_select(up, rp_splat(0.0), narrow[0]);
     RP_UNROLLED(i, order)

@@ -1,6 +1,8 @@
 /* boost.c: a run in a frame that moves along z, of which the deck gives the lab's view. */
 #include "setup.h"
 
+#include <stdlib.h>
+
 enum { GAMMA, DIRECTION, PLASMA_END, FILLS_SNAPSHOTS, BACKWARD, ADJUSTS, RIGID_SPECIES, PLANE, RIGID_MOTION };
 
 static const rp_key keys[] = {
@@ -75,6 +77,9 @@ static void read_rigid_species(rp_deck *deck, const rp_plasma_config *config, bo
 {
     int count = 0;
     const char **names = rp_read_names(deck, &keys[RIGID_SPECIES], NULL, NULL, "_", &count);
+    const char **known = rp_allocate(config->species_count, sizeof *known);
+    for (int i = 0; i < config->species_count; i++)
+        known[i] = config->species[i].name;
     for (int i = 0; i < count; i++) {
         rp_species_config *species = config->species, *end = species + config->species_count;
         while (species < end && rp_place_of(species->name, 1, &names[i]) < 0)
@@ -84,9 +89,10 @@ static void read_rigid_species(rp_deck *deck, const rp_plasma_config *config, bo
                 (rp_rigid_config){true, rp_deck_real(deck, &keys[PLANE], names[i]),
                                   (rp_steering_kind)rp_deck_choice(deck, &keys[RIGID_MOTION], names[i])};
         else if (species == end && species_known)
-            rp_deck_refuse(deck, &keys[RIGID_SPECIES], NULL, "%s is not among particles.species_names",
-                           names[i]);
+            rp_deck_refuse_word(deck, &keys[RIGID_SPECIES], NULL, names[i], "among particles.species_names",
+                                config->species_count, known);
     }
+    free((void *)known);
 }
 
 void rp_read_boosted_species(rp_deck *deck, const rp_plasma_config *config, bool species_known)

@@ -69,7 +69,7 @@ void rp_read_grid_velocity(rp_deck *deck, rp_plasma_config *config)
         rp_deck_reals(deck, key, NULL, 3, beta);
     else if (config->boost.gamma == 0.0)
         rp_deck_refuse(deck, key, NULL, "needs warpx.gamma_boost");
-    for (int axis = 0; axis < config->grid.dims; axis++)
+    for (int axis = 0; axis < config->grid.dims && axis < 3; axis++)
         config->grid_velocity[axis] = RP_LIGHT_SPEED * beta[rp_component_along(config->grid.dims, axis)];
     const rp_window_config *window = &config->window;
     if (rp_length_of(beta) >= 1.0)

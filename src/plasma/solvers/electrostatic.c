@@ -44,7 +44,7 @@ static void apply_potential(const rp_plasma *plasma, double *potential, const do
     for (int c = 0; c < 6; c++) {
         const rp_component field = rp_field_component(plasma, c);
         rp_stencil stencil = {{{field.values, 1.0}}, adds};
-        for (int axis = 0; axis < dims; axis++) {
+        for (int axis = 0; axis < dims && axis < 3; axis++) {
             const int a = c % 3, b = rp_component_along(dims, axis);
             const double magnetic = b == a ? 0.0 : b == (a + 1) % 3 ? beta[(a + 2) % 3] : -beta[(a + 1) % 3];
             rp_add_derivative(&stencil, plasma, (rp_component){potential, 0}, field.staggered, axis,

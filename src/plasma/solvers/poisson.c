@@ -235,7 +235,7 @@ static double mixed_share(int dims, const double speeds[3])
     for (int turn = 0; turn < 60; turn++) {
         const double share = 0.5 * (low + high);
         double sum = 0.0;
-        for (int axis = 0; axis < dims; axis++)
+        for (int axis = 0; axis < dims && axis < 3; axis++)
             sum += speeds[axis] * speeds[axis] /
                    (share * (1.0 - speeds[axis] * speeds[axis]) + speeds[axis] * speeds[axis]);
         *(sum > 1.0 + 1e-15 ? &low : &high) = share;

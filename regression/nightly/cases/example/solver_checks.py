@@ -34,7 +34,7 @@ def landau_weak(trial: Trial, run: Run) -> None:
 
 
 def landau_strong(trial: Trial, run: Run) -> None:
-    """The rates of Cheng and Knorr (J. Comput. Phys. 22, 330, 1976) are for one dimension, and these are three."""
+    """The rates are those of Cheng and Knorr (J. Comput. Phys. 22, 330, 1976), for one dimension."""
     time, energy, plot = wave(run)
     for title, rate, start, end in (("First decay", -0.281, 1, 5), ("Regrowth", 0.084, 20, 35)):
         fitted = kinetics.damped_frequency(time, energy, start, end).imag

@@ -35,7 +35,7 @@ def draw(seed: int) -> RandomDeck:
         fields.initial_fields(dice, domain),
         *lasers,
         *(particles.draw_species(dice, domain, name) for name in names),
-        diagnostics.dumps(dice, domain, names),
+        diagnostics.dumps(dice, domain, names, has_regions=not is_boosted),
         *diagnostics.tables(dice, domain, names),
         solvers.boosted_frame(dice, domain, names) if is_boosted else {},
         checkpoints(f"{checkpoint}:{checkpoint}", dump_last_timestep=0),

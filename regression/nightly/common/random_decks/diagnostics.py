@@ -24,7 +24,7 @@ def region(dice: Dice, domain: Domain) -> Keys:
     }
 
 
-def extra_dump(dice: Dice, domain: Domain, names: list[str]) -> Keys:
+def extra_dump(dice: Dice, domain: Domain, names: list[str], has_regions: bool) -> Keys:
     plotted = PLOTTED + [f"{kind}_{name}" for name in names for kind in ("rho", "T", "part_per_cell")]
     keys: Keys = {
         "diag_type": "Full",
@@ -34,7 +34,7 @@ def extra_dump(dice: Dice, domain: Domain, names: list[str]) -> Keys:
     ratios = [dice.choice([r for r in (1, 2, 3, 4, 5) if n % r == 0]) for n in domain.grid.cells]
     raw = {"plot_raw_fields": 1, "plot_raw_fields_guards": dice.pick(0, 1)}
     keys |= (
-        dice.maybe(0.4, region(dice, domain))
+        dice.maybe(0.4 * has_regions, region(dice, domain))
         | dice.maybe(0.4, {"coarsening_ratio": ratios})
         | dice.maybe(0.2, raw)
     )
@@ -50,11 +50,11 @@ def extra_dump(dice: Dice, domain: Domain, names: list[str]) -> Keys:
     return keys | dice.maybe(0.3 * bool(names), flow)
 
 
-def dumps(dice: Dice, domain: Domain, names: list[str]) -> Keys:
+def dumps(dice: Dice, domain: Domain, names: list[str], has_regions: bool) -> Keys:
     """The series "diag" has all of the state, and what Gauss's law needs."""
     plotted = ["Ex Ey Ez Bx By Bz jx jy jz rho divE", *(f"rho_{name}" for name in names)]
     keys = output(domain.steps // 2, " ".join(plotted))
-    series = {"extra": extra_dump(dice, domain, names)} if dice.chance(0.6) else {}
+    series = {"extra": extra_dump(dice, domain, names, has_regions)} if dice.chance(0.6) else {}
     if names and dice.chance(0.6):
         series["lost"] = {"diag_type": "BoundaryScraping"} | dice.maybe(
             0.7, {"intervals": intervals(dice, domain.steps)}
