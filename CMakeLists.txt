@@ -4,6 +4,7 @@ project(rapidity VERSION 0.1.0 LANGUAGES C)
 set(RAPIDITY_ARCH native CACHE STRING "The CPU to build for: native, portable, or a value of -march")
 option(RAPIDITY_TESTS "Build the tests; they need CUnit, and Python to run" OFF)
 option(RAPIDITY_FUZZERS "Build the fuzzers; they need clang, and tools/nightly --developer sets this" OFF)
+option(RAPIDITY_PETSC "Solve for black holes that move or spin, which needs PETSc" ON)
 option(RAPIDITY_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -27,6 +28,15 @@ add_library(FFTW::FFTW UNKNOWN IMPORTED)
 set_target_properties(FFTW::FFTW PROPERTIES
   IMPORTED_LOCATION ${FFTW_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${FFTW_INCLUDE_DIR})
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+
+find_package(LAPACK REQUIRED)
+if(RAPIDITY_PETSC)
+  find_package(PkgConfig REQUIRED)
+  pkg_check_modules(PETSC IMPORTED_TARGET PETSc>=3.17)
+  if(NOT PETSC_FOUND)
+    message(FATAL_ERROR "Add PETSc's lib/pkgconfig to PKG_CONFIG_PATH, or configure with -DRAPIDITY_PETSC=OFF.")
+  endif()
+endif()
 
 include(cuda/compiler.cmake)
 
@@ -56,9 +66,16 @@ target_compile_options(rapidity_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${tunin
 
 # Everything but the driver and the CUDA back end.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  src/base/*.c src/deck/*.c src/mesh/*.c src/plasma/*.c parallel/*.c io/*.c)
+  src/base/*.c src/deck/*.c src/mesh/*.c src/plasma/*.c src/relativity/*.c parallel/*.c io/*.c)
+list(FILTER core_sources EXCLUDE REGEX "petsc[.]c$")
 add_library(rapidity_core STATIC ${core_sources})
-target_link_libraries(rapidity_core PUBLIC rapidity_flags PRIVATE MPI::MPI_C HDF5::HDF5)
+target_link_libraries(rapidity_core PUBLIC rapidity_flags PRIVATE MPI::MPI_C HDF5::HDF5 FFTW::FFTW LAPACK::LAPACK)
+if(RAPIDITY_PETSC)
+  target_sources(rapidity_core PRIVATE src/relativity/initial/petsc.c)
+  target_link_libraries(rapidity_core PRIVATE PkgConfig::PETSC)
+else()
+  target_sources(rapidity_core PRIVATE src/relativity/initial/no_petsc.c)
+endif()
 
 add_subdirectory(src/cpu)
 add_subdirectory(cuda)

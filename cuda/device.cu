@@ -142,6 +142,8 @@ static rp_device *create_device(int number, const cudaDeviceProp &properties)
     rp_cuda_fill_pic_kernels(&gpu->pic);
     device->pic = &gpu->pic;
     device->spectral = &rp_cuda_spectral_kernels;
+    device->z4c = &rp_cuda_z4c_kernels;
+    device->resample = rp_cuda_resample;
     device->destroy = destroy;
     device->free_bytes = free_bytes;
     device->allocate = allocate;

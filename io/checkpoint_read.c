@@ -264,7 +264,7 @@ static void restore_rows(rp_checkpoint *self, const rp_mesh *mesh, const rp_patc
 
 rp_status rp_checkpoint_restore(rp_checkpoint *checkpoint, const rp_state *state, rp_error *error)
 {
-    if (rp_patch_count(&state->mesh->grid) != checkpoint->layout.patch_count)
+    if (state->mesh && rp_patch_count(&state->mesh->grid) != checkpoint->layout.patch_count)
         refuse_item(checkpoint, "the patches");
     for (int item = 0; item < state->shared_count && checkpoint->problem.status == RP_OK; item++)
         restore_shared(checkpoint, &state->shared[item]);

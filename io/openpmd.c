@@ -53,6 +53,7 @@ static void describe_series(rp_hdf *file, const rp_dump_spec *spec, uint32_t ext
     rp_hdf_set_text(file, file->id, "software", "Rapidity");
     rp_hdf_set_text(file, file->id, "softwareVersion", RP_VERSION);
     rp_hdf_set_text(file, file->id, "author", spec->author);
+    rp_hdf_set_text(file, file->id, "comment", spec->comment);
     set_date(file);
     free(format);
 }
@@ -104,18 +105,24 @@ rp_dump *rp_dump_open(const rp_comm *comm, const rp_mesh *mesh, const rp_dump_sp
     for (int column = 0; column < RP_COLUMN_COUNT; column++)
         dump->columns[column] = H5I_INVALID_HID;
     rp_hdf *file = &dump->file;
-    const hid_t iteration = rp_openpmd_begin(file, comm, spec, EXTENSION_ED_PIC);
+    const hid_t iteration = rp_openpmd_begin(file, comm, spec, spec->field_solver.name ? EXTENSION_ED_PIC : 0);
     if (rp_hdf_ok(file)) {
         rp_hdf_set_text(file, file->id, "meshesPath", "fields/");
         rp_hdf_set_text(file, file->id, "particlesPath", "particles/");
         dump->fields = rp_hdf_group(file, iteration, "fields");
         dump->particles = rp_hdf_group(file, iteration, "particles");
-        rp_dump_describe_fields(dump, spec);
+        if (spec->field_solver.name)
+            rp_dump_describe_fields(dump, spec);
         if (comm->rank == 0)
             write_paraview_index(file, spec);
     }
     rp_hdf_release(file, iteration);
     return dump;
+}
+
+void rp_dump_mesh(rp_dump *dump, const rp_mesh *mesh)
+{
+    dump->mesh = mesh;
 }
 
 rp_status rp_dump_close(rp_dump *dump, rp_error *error)

@@ -13,7 +13,12 @@
 
 static void print_header(const rp_table *table, FILE *stream)
 {
-    fprintf(stream, "%s" RP_TABLE_START "%s[1]time(s)", table->has_bare_header ? "" : "#", table->separator);
+    if (table->own_header) {
+        fputs(table->own_header, stream);
+        return;
+    }
+    fprintf(stream, "%s" RP_TABLE_START "%s[1]time(%s)", table->has_bare_header ? "" : "#", table->separator,
+            table->time_unit ? table->time_unit : "s");
     for (int column = 0; column < table->column_count; column++)
         fprintf(stream, "%s[%d]%s", table->separator, column + 2, table->columns[column]);
     fputc('\n', stream);
@@ -31,9 +36,9 @@ static char *new_lines(const rp_table *table, bool with_header, int64_t step, do
         print_header(table, stream);
     char *start = rp_format("%lld%s%.*e", (long long)step, table->separator, table->precision, time);
     for (int64_t row = 0; row < row_count; row++) {
-        fputs(start, stream);
+        fputs(table->own_header ? "" : start, stream);
         for (int column = 0; column < table->column_count; column++)
-            fprintf(stream, "%s%.*e", table->separator, table->precision, *values++);
+            fprintf(stream, "%s%.*e", table->own_header && column == 0 ? "" : table->separator, table->precision, *values++);
         fputc('\n', stream);
     }
     free(start);
@@ -76,4 +81,56 @@ rp_status rp_table_append(const rp_comm *comm, const rp_table *table, int64_t st
     if (failure)
         rp_fail(error, RP_FAILED, "cannot write %s: %s.", table->path, strerror(failure));
     return rp_comm_agree(comm, error);
+}
+
+rp_status rp_report_replace(const rp_comm *comm, const char *path, const char *text, rp_error *error)
+{
+    char *draft = rp_format("%s" RP_UNFINISHED, path);
+    const int failure = comm->rank == 0 ? rp_replace_file(path, draft, text) : 0;
+    if (failure)
+        rp_fail(error, RP_FAILED, "cannot write %s: %s.", path, strerror(failure));
+    free(draft);
+    return rp_comm_agree(comm, error);
+}
+
+rp_status rp_table_replace(const rp_comm *comm, const rp_table *table, int64_t row_count, const double *values,
+                           rp_error *error)
+{
+    char *text = comm->rank == 0 ? new_lines(table, true, 0, 0.0, row_count, values) : NULL;
+    const rp_status status = rp_report_replace(comm, table->path, text, error);
+    free(text);
+    return status;
+}
+
+static bool parse_row(const char *line, int width, double *row)
+{
+    for (int column = 0; column < width; column++) {
+        char *end = NULL;
+        row[column] = strtod(line, &end);
+        if (end == line)
+            return false;
+        line = end;
+    }
+    return true;
+}
+
+double *rp_table_read(const char *path, int width, int64_t *row_count)
+{
+    *row_count = 0;
+    FILE *stream = fopen(path, "re");
+    if (!stream)
+        return NULL;
+    double *rows = NULL;
+    int64_t capacity = 0;
+    char *line = NULL;
+    size_t size = 0;
+    while (getline(&line, &size, stream) > 0) {
+        rows = rp_reserve(rows, &capacity, (*row_count + 1) * width, sizeof *rows);
+        if (line[0] != '#' && !parse_row(line, width, rows + *row_count * width))
+            break;
+        *row_count += line[0] != '#';
+    }
+    free(line);
+    fclose(stream);
+    return rows;
 }

@@ -6,6 +6,7 @@
 #include <omp.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
@@ -126,4 +127,23 @@ double rp_comm_sum_on_node(const rp_comm *comm, double value)
         MPI_Comm_free(&node);
     }
     return value;
+}
+
+/* Once all ranks have brought a sum to one level, its digits add as integers. */
+void rp_comm_sum_exactly(const rp_comm *comm, rp_exact_sum *sums, int64_t count)
+{
+    double *levels = rp_allocate(count, sizeof *levels);
+    for (int64_t i = 0; i < count; i++)
+        levels[i] = (double)sums[i].level;
+    rp_comm_max_reals(comm, levels, count);
+    int64_t(*digits)[RP_SUM_DIGITS] = rp_allocate(count, sizeof *digits);
+    for (int64_t i = 0; i < count; i++) {
+        rp_exact_sum_raise(&sums[i], (int64_t)levels[i]);
+        memcpy(digits[i], sums[i].digits, sizeof *digits);
+    }
+    rp_comm_sum_integers(comm, digits[0], count * RP_SUM_DIGITS);
+    for (int64_t i = 0; i < count; i++)
+        memcpy(sums[i].digits, digits[i], sizeof *digits);
+    free(digits);
+    free(levels);
 }

@@ -17,14 +17,6 @@ static int64_t storage_of(const rp_route *route, int64_t patch)
     return route->in_patches + route->mesh->local_index[patch] * route->mesh->layout.patch_stride;
 }
 
-static int64_t index_in(const rp_block *block, const int64_t point[3])
-{
-    int64_t index = block->offset;
-    for (int axis = 0; axis < 3; axis++)
-        index += (point[axis] - block->box.lo[axis]) * block->stride[axis];
-    return index;
-}
-
 void rp_route_to_block(rp_moves *moves, const rp_route *route, rp_box valid, const rp_block *block)
 {
     rp_overlaps overlaps = {0};
@@ -51,7 +43,7 @@ void rp_route_from_block(rp_moves *moves, const rp_route *route, const rp_block 
             continue;
         rp_move move = {block->rank, route->mesh->owner[each->source],
                         each->source * RP_MAX_HALO_COMPONENTS + route->group, .transfer = each->transfer};
-        move.transfer.from = route->in_blocks + index_in(block, part.lo) + each->transfer.to;
+        move.transfer.from = route->in_blocks + rp_block_index(block, part.lo) + each->transfer.to;
         move.transfer.to = storage_of(route, each->source) + each->transfer.from;
         for (int axis = 0; axis < 3; axis++) {
             move.transfer.from_stride[axis] = each->transfer.to_stride[axis];
@@ -66,7 +58,7 @@ static void add_overlap(rp_moves *moves, const rp_block *from, const rp_block *t
 {
     part = rp_box_intersection(part, to->box);
     rp_move move = {from->rank, to->rank, group,
-                    .transfer = {.from = index_in(from, part.lo), .to = index_in(to, part.lo), .sign = 1}};
+                    .transfer = {.from = rp_block_index(from, part.lo), .to = rp_block_index(to, part.lo), .sign = 1}};
     for (int axis = 0; axis < 3; axis++) {
         move.transfer.from_stride[axis] = from->stride[axis];
         move.transfer.to_stride[axis] = to->stride[axis];

@@ -1,6 +1,6 @@
 /* comm.h: the ranks of a run. Functions that take an rp_comm are collective unless they say otherwise. */
 #pragma once
-#include "rapidity/base.h"
+#include "rapidity/exact_sum.h"
 
 /* How the ranks write a file together. */
 typedef struct {
@@ -36,6 +36,7 @@ void rp_comm_gather(const rp_comm *comm, const void *mine, size_t bytes, void *a
 void rp_comm_sum_reals(const rp_comm *comm, double *values, int64_t count);
 void rp_comm_sum_integers(const rp_comm *comm, int64_t *values, int64_t count);
 void rp_comm_sum_words(const rp_comm *comm, uint64_t *values, int64_t count); /* modulo 2^64 */
+void rp_comm_sum_exactly(const rp_comm *comm, rp_exact_sum *sums, int64_t count);
 void rp_comm_max_reals(const rp_comm *comm, double *values, int64_t count);
 
 /* The sum over the ranks of this node. */

@@ -85,6 +85,13 @@ typedef struct {
     bool may_change;          /* as if each of its keys said so */
 } rp_key_table;
 
+/* clang-format off */
+#define RP_KEY_TABLE(heading, array) {.title = (heading), .keys = (array), .count = RP_LENGTH(array)}
+/* Output never changes the simulation, so a restart may change its keys. */
+#define RP_OUTPUT_KEY_TABLE(heading, array) \
+    {.title = (heading), .keys = (array), .count = RP_LENGTH(array), .may_change = true}
+/* clang-format on */
+
 /* Steps as WarpX writes them: a union of start:stop:period. */
 typedef struct {
     int count;
@@ -119,6 +126,20 @@ const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *o
 bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *owner, int count, double *values);
 bool rp_deck_integers(rp_deck *deck, const rp_key *key, const char *owner, int count, int64_t *values);
 bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *owner, int count, int *values);
+
+/* The first place of a name in a list, or -1. */
+int rp_place_of(const char *name, int count, const char *const *names);
+/* A choice, or -1 if the key is faulty. */
+int rp_read_choice(rp_deck *deck, const rp_key *key, const char *owner);
+/* For a switch whose default depends on other keys. */
+bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise);
+/* An optional list of owners of a `kind`, without repeats. Their names may have letters, digits and `marks`.
+ */
+const char **rp_read_owners(rp_deck *deck, const rp_key *key, const char *kind, const char *marks,
+                            int *count);
+/* The same for a list that has an `owner` itself. `kind` is NULL if the names own no keys. */
+const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *owner, const char *kind,
+                           const char *marks, int *count);
 
 /* False if the key has an error. Checks that rest on its value should then be skipped. */
 bool rp_deck_is_sound(rp_deck *deck, const rp_key *key, const char *owner);

@@ -27,12 +27,14 @@ typedef struct {
     int64_t volume; /* doubles, of all transfers */
 } rp_transfer_list;
 
+struct rp_resampling;
 typedef struct rp_device rp_device;
 struct rp_device {
     char description[160]; /* for the log: "cpu, 8 lanes", or the GPU's number and name */
     bool is_host;          /* the host may read and write its memory directly */
     const struct rp_pic_kernels *pic;
     const struct rp_spectral_kernels *spectral;
+    const struct rp_z4c_kernels *z4c;
 
     void (*destroy)(rp_device *device);
     /* Bytes that are free on a GPU; 0 for the host, whose memory the ranks of a node share. */
@@ -48,6 +50,7 @@ struct rp_device {
     void (*copy)(rp_device *device, void *to, const void *from, size_t bytes); /* within its memory */
     void (*transfer)(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
                      const double *mail, bool add);
+    void (*resample)(const struct rp_resampling *op);
     void (*wait)(rp_device *device); /* until all work is done */
     /* Waits, ends the profiler's range, and opens one called `name` unless that is NULL. */
     void (*mark_stage)(rp_device *device, const char *name);

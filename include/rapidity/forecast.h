@@ -16,13 +16,15 @@ typedef struct {
     bool is_total; /* of all writes together */
 } rp_output_size;
 
-/* The driver fills in the first two members, and supplies `outputs` and the streams. */
+/* The driver fills in the first three members, and supplies `outputs` and the streams. */
 typedef struct {
     int ranks, threads;
+    int64_t steps;
     int64_t cells, patches;
+    int levels;
     double particles;        /* at step 0 */
     rp_memory_need memory;   /* of the fullest rank */
-    rp_output_size *outputs; /* [the plan's output] */
+    rp_output_size *outputs; /* [the plan's output], with its companions */
     FILE *facts;             /* for the mode's own lines, as the log has them: "Particles: ..." */
     FILE *notes;             /* for lines of advice: "Note: ..." */
 } rp_forecast;

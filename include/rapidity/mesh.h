@@ -34,6 +34,8 @@ rp_layout rp_layout_of(const rp_grid *grid, int ghosts, int64_t patch_count);
 
 /* Takes over `owner`. */
 rp_mesh *rp_mesh_create(const rp_grid *grid, int ghosts, int *owner, int rank);
+/* For a mode whose state is a list of `count` items, and no one grid. */
+rp_mesh *rp_mesh_of_items(int64_t count, int *owner, int rank);
 void rp_mesh_destroy(rp_mesh *mesh); /* accepts NULL */
 
 RP_END_C

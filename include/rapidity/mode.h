@@ -15,6 +15,8 @@ typedef struct {
     bool is_table;
     rp_intervals intervals;
     bool at_end; /* also due at the run's last step */
+    bool is_companion; /* one of many files of the output before it, which alone is shown to the user */
+    bool is_rewritten; /* a table that each write replaces whole */
     /* For a series whose files are gathered over many steps, and numbered from 0: the step that finishes
      * each. */
     int64_t gathered_count;
@@ -33,15 +35,21 @@ typedef struct {
 /* What a deck asks for. The mode's configuration owns what it points to. */
 typedef struct {
     bool may_restart; /* the driver's, set before `configure`: files that only step 0 reads may be gone */
-    double dt;        /* s */
+    const char *time_unit; /* of all times; NULL for s */
+    double dt;
     int64_t max_step; /* INT64_MAX if only stop_time ends the run */
-    double stop_time; /* s, or INFINITY; the run ends once time >= stop_time - 0.001 dt */
+    double stop_time; /* or INFINITY; the run ends once time >= stop_time - 0.001 dt */
     int output_count;
     const rp_output *outputs;
     char summary[256]; /* for the log: grid, solver and shapes */
     int checkpoint_count;
     const rp_checkpoint_series *checkpoints;
 } rp_plan;
+
+static inline const char *rp_time_unit(const rp_plan *plan)
+{
+    return plan->time_unit ? plan->time_unit : "s";
+}
 
 /* Shared by the driver and the mode for the length of a run. */
 typedef struct {
@@ -59,6 +67,8 @@ typedef struct {
 typedef struct {
     int64_t cells, patches, particles;
     int64_t injected, absorbed; /* particles, since step 0 */
+    int levels; /* of a refined mesh, or 0 */
+    int64_t substep_cells; /* updates of cells in a step beyond the first of each */
 } rp_census;
 
 /* Functions that take a run or a simulation are collective. When they fail, every rank gets the same
@@ -91,11 +101,16 @@ typedef struct {
     rp_status (*create_empty)(const void *config, rp_run *run, const rp_saved_layout *saved,
                               void **simulation);
     rp_status (*resume)(void *simulation);
+    /* NULL unless the patches follow from the shared items. Until it is called, `state` lists only those. */
+    rp_status (*lay_out)(void *simulation);
     /* Names in run->error a value of the state that is infinite or not a number, if there is one. */
     rp_status (*check_finite)(void *simulation);
 } rp_mode;
 
-extern const rp_mode rp_plasma_mode;
+extern const rp_mode rp_plasma_mode, rp_relativity_mode;
+
+/* Collective. Refuses the key if the rank's need does not fit. `units` are what there should be fewer of. */
+rp_status rp_check_memory(rp_run *run, rp_memory_need need, const char *key, const char *units);
 
 /* The stage of all output, which is no part of a step's cost. */
 #define RP_STAGE_OUTPUT "output"

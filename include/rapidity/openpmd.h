@@ -40,9 +40,10 @@ static inline int64_t rp_sampled_point(int64_t ratio)
 typedef struct {
     const char *folder; /* created if need be */
     int min_digits;     /* of the step in the file's name */
-    const char *author; /* or NULL */
+    const char *author, *comment; /* or NULL */
     int64_t step;
     double time, dt; /* s */
+    /* ED-PIC's attributes. Without a solver's name the file does not use that extension. */
     rp_method field_solver, current_smoothing, charge_correction;
     const char *field_boundary[3][2]; /* [grid axis][low, high] */
     const char *particle_boundary[3][2];
@@ -105,6 +106,8 @@ typedef struct {
 /* Borrows comm and mesh. Never NULL. */
 rp_dump *rp_dump_open(const rp_comm *comm, const rp_mesh *mesh, const rp_dump_spec *spec);
 
+/* Takes the fields from now on from another mesh, which it borrows. */
+void rp_dump_mesh(rp_dump *dump, const rp_mesh *mesh);
 /* `values` is one component in the mesh's layout, in host memory and SI units. */
 void rp_dump_field(rp_dump *dump, const rp_field_spec *spec, const double *values);
 

@@ -9,6 +9,14 @@ typedef struct {
     int stride[3];
 } rp_block;
 
+static inline int64_t rp_block_index(const rp_block *block, const int64_t point[3])
+{
+    int64_t index = block->offset;
+    for (int axis = 0; axis < 3; axis++)
+        index += (point[axis] - block->box.lo[axis]) * block->stride[axis];
+    return index;
+}
+
 typedef struct {
     int sender, receiver;
     int64_t group; /* moves that add to the same points share one, and are then added in the order listed */

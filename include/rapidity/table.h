@@ -4,6 +4,9 @@
 
 /* How every table begins, after a # unless its header is bare. */
 #define RP_TABLE_START "[0]step()"
+/* How a table with a header of its own begins, and a report in JSON. */
+#define RP_OWN_HEADER "# Rapidity"
+#define RP_JSON_START "{\n  \"software\": \"Rapidity\""
 
 typedef struct {
     const char *path; /* its folder is created if need be */
@@ -12,8 +15,19 @@ typedef struct {
     int column_count;           /* after the step and the time */
     const char *const *columns; /* such as "total(J)" */
     bool has_bare_header;
+    const char *time_unit; /* NULL for s */
+    /* May be NULL. Whole lines that stand for the header. The rows then hold only their values. */
+    const char *own_header;
 } rp_table;
 
 /* Collective; rank 0 writes. Adds rows, which may be none, after the header if the file is new. */
 RP_MUST_CHECK rp_status rp_table_append(const rp_comm *comm, const rp_table *table, int64_t step, double time,
                                         int64_t row_count, const double *values, rp_error *error);
+/* The same for a table with a header of its own, whose rows replace all that it held. */
+RP_MUST_CHECK rp_status rp_table_replace(const rp_comm *comm, const rp_table *table, int64_t row_count,
+                                         const double *values, rp_error *error);
+/* Collective. Rank 0's text replaces the file. */
+RP_MUST_CHECK rp_status rp_report_replace(const rp_comm *comm, const char *path, const char *text, rp_error *error);
+
+/* For one rank. Returns the whole rows of `width` numbers, up to the first line that is none. Free them. */
+double *rp_table_read(const char *path, int width, int64_t *row_count);

@@ -66,6 +66,8 @@ static void print_disk(const rp_plan *plan, const rp_forecast *forecast)
     double total = 0.0;
     bool is_bound = false;
     for (int i = 0; i < plan->output_count; i++) {
+        if (plan->outputs[i].is_companion)
+            continue;
         const rp_output_size *size = &forecast->outputs[i];
         const double writes = count_writes(&plan->outputs[i], rp_plan_steps(plan));
         const double bytes = size->is_total ? size->bytes : writes * size->bytes;
@@ -95,7 +97,8 @@ static void print_forecast(const rp_job *job, int ranks, rp_error *error)
     size_t lengths[2];
     const int threads = omp_get_max_threads();
     rp_forecast forecast = {ranks, getenv("OMP_NUM_THREADS") ? threads : (int)rp_max(threads / ranks, 1),
-                            .outputs = rp_allocate(job->plan.output_count, sizeof(rp_output_size)),
+                            rp_plan_steps(&job->plan),
+.outputs = rp_allocate(job->plan.output_count, sizeof(rp_output_size)),
                             .facts = open_text(&facts, &lengths[0]), .notes = open_text(&notes, &lengths[1])};
     const rp_status status = job->mode->forecast(job->config, &forecast, error);
     fclose(forecast.facts);
@@ -103,6 +106,7 @@ static void print_forecast(const rp_job *job, int ranks, rp_error *error)
     if (status == RP_OK) {
         const rp_census census = {.cells = forecast.cells,
                                   .patches = forecast.patches,
+.levels = forecast.levels,
                                   .particles = llround(fmin(forecast.particles, 0x1p62))};
         rp_log_plan(job);
         rp_log_census(&census, ranks);

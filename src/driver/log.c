@@ -81,10 +81,17 @@ void rp_log_plan(const rp_job *job)
     const rp_plan *plan = &job->plan;
     const int64_t steps = rp_plan_steps(plan);
     printf("Deck:      %s\nModel:     %s, %s\n", job->path, job->mode->name, plan->summary);
-    printf("Steps:     %lld of %.6g s, to %.6g s\n", (long long)steps, plan->dt, (double)steps * plan->dt);
+    printf("Steps:     %lld of %.6g %s, to %.6g %s\n", (long long)steps, plan->dt, rp_time_unit(plan), (double)steps * plan->dt, rp_time_unit(plan));
     for (int i = 0; i < plan->output_count; i++) {
         const rp_output *output = &plan->outputs[i];
+        if (output->is_companion)
+            continue;
         printf("%-10s %s in %s", i == 0 ? "Output:" : "", output->name, output->path);
+        int companions = 0;
+        while (i + companions + 1 < plan->output_count && output[companions + 1].is_companion)
+            companions++;
+        if (companions > 0)
+            printf(" and %d more", companions);
         if (output->finishing_steps) {
             printf(", %lld snapshot%s\n", (long long)output->gathered_count, plural(output->gathered_count));
             continue;
@@ -104,9 +111,12 @@ void rp_log_plan(const rp_job *job)
 
 void rp_log_census(const rp_census *census, int ranks)
 {
-    printf("Size:      %lld cell%s in %lld patch%s, %lld particle%s\n", (long long)census->cells,
+    if (census->patches == 0)
+        return;
+    const int64_t count = census->levels ? census->levels : census->particles;
+    printf("Size:      %lld cell%s in %lld patch%s, %lld %s%s\n", (long long)census->cells,
            plural(census->cells), (long long)census->patches, census->patches == 1 ? "" : "es",
-           (long long)census->particles, plural(census->particles));
+           (long long)count, census->levels ? "level" : "particle", plural(count));
     if (census->patches < ranks)
         printf(
             "Note: %lld of the %d ranks will be idle for lack of patches. Set a smaller rapidity.patch_size, "
@@ -127,7 +137,7 @@ static void log_stage(const rp_report *report, const char *name, double seconds,
     printf("%-20s%12.3f%8.1f%%", name, seconds, 100.0 * seconds / total);
     if (per_step) {
         log_cost(seconds, report->particle_steps, 19);
-        log_cost(seconds, (double)report->census.cells * (double)(report->run->step - report->first_step),
+        log_cost(seconds, report->cell_steps,
                  15);
     }
     putchar('\n');
@@ -147,10 +157,10 @@ void rp_log_times(const rp_report *report)
         stepping += is_step_stage(timers->names[stage]) ? timers->seconds[stage] : 0.0;
     }
     if (report->stop_reason[0])
-        printf("Stopped by %s at step %lld, time %.6g s. --resume goes on from %s.\n", report->stop_reason,
-               (long long)report->run->step, report->run->time, report->checkpoint);
+        printf("Stopped by %s at step %lld, time %.6g %s. --resume goes on from %s.\n", report->stop_reason,
+               (long long)report->run->step, report->run->time, rp_time_unit(report->plan), report->checkpoint);
     else
-        printf("Finished at step %lld, time %.6g s.\n", (long long)report->run->step, report->run->time);
+        printf("Finished at step %lld, time %.6g %s.\n", (long long)report->run->step, report->run->time, rp_time_unit(report->plan));
     if (report->census.injected || report->census.absorbed)
         printf("Particles: %lld initial + %lld injected = %lld live + %lld absorbed\n",
                (long long)report->initial_particles, (long long)report->census.injected,

@@ -59,10 +59,12 @@ bool rp_is_table_file(const char *path)
     FILE *stream = stat(path, &file) == 0 && S_ISREG(file.st_mode) ? fopen(path, "r") : NULL;
     if (!stream)
         return false;
-    char start[sizeof "#" RP_TABLE_START] = "";
+    char start[32] = "";
     const size_t length = fread(start, 1, sizeof start - 1, stream);
     fclose(stream);
-    return length == 0 || strncmp(start + (start[0] == '#'), RP_TABLE_START, strlen(RP_TABLE_START)) == 0;
+    return length == 0 || strncmp(start + (start[0] == '#'), RP_TABLE_START, strlen(RP_TABLE_START)) == 0 ||
+           strncmp(start, RP_OWN_HEADER, strlen(RP_OWN_HEADER)) == 0 ||
+           strncmp(start, RP_JSON_START, strlen(RP_JSON_START)) == 0;
 }
 
 static void refuse(const rp_output *output, const char *place, const char *reason, rp_error *error)

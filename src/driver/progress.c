@@ -69,7 +69,7 @@ static void draw_bar(double done)
     fputs("] ", stdout);
 }
 
-void rp_progress_show(rp_progress *progress, int64_t step, double time)
+void rp_progress_show(rp_progress *progress, int64_t step, double time, const char *unit)
 {
     const double now = rp_now();
     if (!is_due(progress, step, now))
@@ -83,7 +83,7 @@ void rp_progress_show(rp_progress *progress, int64_t step, double time)
     printf("%3d%%  step %lld of %lld", (int)(100.0 * done + 1e-9), (long long)step,
            (long long)progress->steps);
     if (!progress->as_bar)
-        printf(", time %.4e s, %s elapsed", time, duration(now - progress->started, text));
+        printf(", time %.4e %s, %s elapsed", time, unit, duration(now - progress->started, text));
     printf(", %s left%s", duration(left, text), progress->as_bar ? "\033[K" : "\n");
     fflush(stdout);
     progress->bar_is_open = progress->as_bar;

@@ -16,7 +16,7 @@ typedef struct {
 rp_progress rp_progress_start(int64_t first_step, int64_t steps, bool as_bar);
 
 /* Call it after every step. */
-void rp_progress_show(rp_progress *progress, int64_t step, double time);
+void rp_progress_show(rp_progress *progress, int64_t step, double time, const char *unit);
 
 /* Ends the bar's line, if one is open. */
 void rp_progress_end(rp_progress *progress);

@@ -149,6 +149,8 @@ static rp_continued_output continue_output(const rp_restart *restart, const rp_j
     const bool goes_on = entry.is_intact && !continued.is_redefined && !restart->from.is_stranger;
     continued.kept_bytes = goes_on ? entry.bytes : 0;
     continued.starts_anew = entry.bytes > 0 && !goes_on;
+    if (output->is_rewritten && output->at_end)
+        return (rp_continued_output){.writes_first = rp_plan_ends(&job->plan, header->step, header->time)};
     if (job->unattended.writes_on_restart)
         continued.writes_first = rp_output_is_due(&job->plan, output, header->step, header->time) &&
                                  !(output->is_table && goes_on && entry.was_written);
@@ -230,7 +232,7 @@ rp_status rp_restart_preview(const rp_job *job, rp_error *error)
     return error->status;
 }
 
-static void log_changes(const rp_restart *restart)
+static void log_changes(const rp_restart *restart, const rp_mode *mode)
 {
     int shown = 0;
     for (int i = 0; i < restart->change_count; i++)
@@ -241,7 +243,7 @@ static void log_changes(const rp_restart *restart)
     if (shown > 0)
         putchar('\n');
     for (int i = 0; i < restart->change_count; i++)
-        if (strcmp(restart->changes[i].key, "rapidity.patch_size") == 0)
+        if (strcmp(restart->changes[i].key, "rapidity.patch_size") == 0 && !mode->lay_out)
             puts("Note: rapidity.patch_size has no effect, since a restart keeps the checkpoint's patches.");
 }
 
@@ -251,9 +253,9 @@ void rp_restart_log(const rp_restart *restart, const rp_job *job)
         puts("The run has finished already, so --resume has nothing to do.");
     } else if (restart->from.path) {
         printf("Restart:   from %s, at step %lld\n", restart->from.path, (long long)restart->from.step);
-        log_changes(restart);
+        log_changes(restart, job->mode);
         for (int i = 0; i < job->plan.output_count; i++)
-            if (restart->from.outputs[i].starts_anew)
+            if (restart->from.outputs[i].starts_anew && !job->plan.outputs[i].is_companion)
                 printf("Note: %s starts anew, since %s.\n", job->plan.outputs[i].path,
                        restart->from.outputs[i].is_redefined
                            ? "its keys have changed"
@@ -302,6 +304,8 @@ rp_status rp_restart_restore(rp_restart *restart, const rp_job *job, rp_run *run
     rp_status status =
         mode->create_empty(job->config, run, rp_checkpoint_layout_of(restart->checkpoint), simulation);
     if (status == RP_OK)
+        status = restore_items(restart, &job->plan, mode->state(*simulation), &run->error);
+    if (status == RP_OK && mode->lay_out && (status = mode->lay_out(*simulation)) == RP_OK)
         status = restore_items(restart, &job->plan, mode->state(*simulation), &run->error);
     rp_checkpoint_close(restart->checkpoint);
     restart->checkpoint = NULL;

@@ -212,6 +212,7 @@ static rp_status take_step(session *self)
     self->run.step++;
     self->run.time += self->job.plan.dt;
     self->report.particle_steps += (double)self->report.census.particles;
+    self->report.cell_steps += (double)(self->report.census.cells + self->report.census.substep_cells);
     if (self->run.step % CENSUS_PERIOD == 0 || is_last_step(self))
         self->report.census = self->job.mode->census(self->simulation);
     if ((self->run.step % FINITE_PERIOD == 0 || is_last_step(self)) &&
@@ -254,7 +255,7 @@ static rp_status advance(session *self)
         if (status != RP_OK || !leads(self))
             continue;
         if (self->job.shows_progress)
-            rp_progress_show(&progress, self->run.step, self->run.time);
+            rp_progress_show(&progress, self->run.step, self->run.time, rp_time_unit(&self->job.plan));
         if (rp_now() - status_written >= status_pause) {
             rp_status_update(&self->report);
             status_written = rp_now();

@@ -62,6 +62,8 @@ static void print_outputs(const rp_plan *plan, FILE *stream)
 {
     fputs("  \"outputs\": {", stream);
     for (int i = 0; i < plan->output_count; i++) {
+        if (plan->outputs[i].is_companion)
+            continue;
         print_member(i, plan->outputs[i].name, stream);
         print_string(plan->outputs[i].path, stream);
     }

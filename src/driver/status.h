@@ -11,7 +11,7 @@ typedef struct {
     rp_census census; /* the latest */
     int64_t initial_particles;
     int64_t first_step;    /* from which this run started */
-    double particle_steps; /* the particles of each step since then, added up */
+    double particle_steps, cell_steps; /* the particles of each step since then, added up */
     uint64_t lineage;
     char checkpoint[PATH_MAX]; /* the newest, or empty */
     int64_t checkpoint_step;   /* -1 without one */

@@ -95,6 +95,13 @@ rp_mesh *rp_mesh_create(const rp_grid *grid, int ghosts, int *owner, int rank)
     return mesh;
 }
 
+rp_mesh *rp_mesh_of_items(int64_t count, int *owner, int rank)
+{
+    rp_grid row = {.dims = 1, .periodic = {true, true, true}, .cells = {count, 1, 1}};
+    rp_grid_cut(&row, (const int64_t[]){1, 1, 1});
+    return rp_mesh_create(&row, 0, owner, rank);
+}
+
 void rp_mesh_destroy(rp_mesh *mesh)
 {
     if (!mesh)

@@ -27,4 +27,26 @@ RP_HD rp_real rp_select(rp_mask mask, rp_real if_set, rp_real otherwise)
     return mask ? if_set : otherwise;
 }
 
+
+RP_HD rp_real rp_load_lanes(const double *from)
+{
+    return *from;
+}
+
+RP_HD void rp_store_lanes(double *to, rp_real value, int lanes)
+{
+    (void)lanes;
+    *to = value;
+}
+
+RP_HD rp_real rp_magnitude(rp_real value)
+{
+    return fabs(value);
+}
 #endif
+
+/* A NaN in `value` stays. */
+RP_HD rp_real rp_larger(rp_real value, rp_real least)
+{
+    return rp_select(value < least, least, value);
+}

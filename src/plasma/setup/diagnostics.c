@@ -5,19 +5,15 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { FULL_NAMES, ENABLE, REDUCED_NAMES, SYNCHRONISE, AUTHORS };
+enum { REDUCED_NAMES, SYNCHRONISE };
 static const rp_key keys[] = {
-    [FULL_NAMES] = {"diagnostics.diags_names", RP_KEY_NAMES,
-                    .help = "The openPMD series, named with letters, digits, _ and -."},
-    [ENABLE] = {"diagnostics.enable", RP_KEY_SWITCH, .fallback = "1", .help = "Write the openPMD series."},
-    [REDUCED_NAMES] = {"warpx.reduced_diags_names", RP_KEY_NAMES, .help = "The tables, named likewise."},
+    [REDUCED_NAMES] = {"warpx.reduced_diags_names", RP_KEY_NAMES, .help = "The tables, named with letters, digits, _ and -."},
     [SYNCHRONISE] = {"warpx.synchronize_velocity_for_diagnostics", RP_KEY_SWITCH, .fallback = "1",
                      .help = "Write momenta at the time of the positions, not half a step earlier."},
-    [AUTHORS] = {"authors", RP_KEY_TEXT, .help = "The author that the openPMD files name."},
-};
+    };
 const rp_key_table rp_diagnostic_keys = RP_OUTPUT_KEY_TABLE("Output", keys);
 
-enum { LONGEST_PATH = 1000 };
+
 
 /* Absolute, and without empty, . and .. parts; it ends with a slash. Links are not followed, since most of
  * the path does not exist yet. */
@@ -59,10 +55,8 @@ void rp_claim_path(rp_output_reader *reader, int index, const char *path, const 
     rp_deck *deck = reader->deck;
     rp_output *outputs = reader->config->outputs, *output = &outputs[index];
     output->path = reader->config->diagnostics[index].path = path;
-    if (path[0] == '\0' || strlen(path) > LONGEST_PATH || strchr(path, '\n')) {
-        rp_deck_refuse(deck, key, output->name, "a path is one line of 1 to %d characters", LONGEST_PATH);
+    if (!rp_check_path(deck, key, output->name, path))
         return;
-    }
     const char *resolved = resolve(deck, path);
     if (clash(resolved, output->is_table, resolve(deck, "diags/status.json"), true)) {
         rp_deck_refuse(deck, key, output->name, "'%.200s' is in the way of the run's diags/status.json",
@@ -91,28 +85,10 @@ static rp_output_reader start_reader(rp_deck *deck, rp_plasma_config *config, bo
     return reader;
 }
 
-/* Checkpoints are the driver's. Takes them off the list of names, and returns how many names are left. */
-static int take_checkpoints(rp_deck *deck, const char **names, int count, rp_plan *plan)
-{
-    rp_checkpoint_series *checkpoints = rp_deck_keep(deck, rp_allocate(count, sizeof *checkpoints));
-    int left = 0;
-    for (int i = 0; i < count; i++) {
-        if (rp_read_checkpoint_series(deck, names[i], &checkpoints[plan->checkpoint_count]))
-            plan->checkpoint_count++;
-        else
-            names[left++] = names[i];
-    }
-    plan->checkpoints = checkpoints;
-    return left;
-}
-
 void rp_read_diagnostics(rp_deck *deck, rp_plasma_config *config, rp_plan *plan, bool species_known)
 {
     int series_count = 0, table_count = 0;
-    const char **series = rp_deck_switch(deck, &keys[ENABLE], NULL)
-                              ? rp_read_owners(deck, &keys[FULL_NAMES], "<diag>", "_-", &series_count)
-                              : NULL;
-    series_count = take_checkpoints(deck, series, series_count, plan);
+    const char **series = rp_read_series_names(deck, rp_key_of_diagnostic_type(), plan, &series_count);
     const char **tables = rp_read_owners(deck, &keys[REDUCED_NAMES], "<reduced>", "_-", &table_count);
     config->diagnostic_count = series_count + table_count;
     config->diagnostics = rp_allocate(config->diagnostic_count, sizeof *config->diagnostics);
@@ -128,9 +104,7 @@ void rp_read_diagnostics(rp_deck *deck, rp_plasma_config *config, rp_plan *plan,
     rp_read_reduced_diagnostics(&reader, series_count);
 
     if (reader.format_replaced)
-        rp_deck_note(deck, "output is openPMD in HDF5, one file per step, in place of the plotfile format or "
-                           "other openPMD backend or encoding that the deck asks for.");
+        rp_note_other_format(deck);
     config->synchronise_momenta = rp_deck_switch(deck, &keys[SYNCHRONISE], NULL);
-    if (series_count > 0 && rp_deck_has(deck, &keys[AUTHORS], NULL))
-        config->author = rp_deck_text(deck, &keys[AUTHORS], NULL);
+    config->author = series_count > 0 ? rp_read_author(deck) : NULL;
 }

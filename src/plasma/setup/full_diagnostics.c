@@ -7,13 +7,6 @@
 
 enum {
     TYPE,
-    INTERVALS,
-    AT_END,
-    FORMAT,
-    BACKEND,
-    ENCODING,
-    PREFIX,
-    DIGITS,
     WRITE_SPECIES,
     SPECIES,
     VARIABLES,
@@ -26,22 +19,6 @@ static const rp_key keys[] = {
     [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full BoundaryScraping BackTransformed",
               .defines_owner = true, .lacking = "TimeAveraged",
               .help = "Fields and live particles; absorbed particles; or the lab's view of a boosted frame."},
-    [INTERVALS] = {"<diag>.intervals", RP_KEY_INTERVALS,
-                   .help = "The steps at which it is written; optional for `BoundaryScraping`."},
-    [AT_END] = {"<diag>.dump_last_timestep", RP_KEY_SWITCH, .fallback = "1",
-                .help = "Write at the last step too."},
-    [FORMAT] = {"<diag>.format", RP_KEY_CHOICE, .fallback = "plotfile",
-                .choices = "openpmd plotfile checkpoint", .lacking = "ascent catalyst sensei",
-                .help = "The first two give openPMD; see [checkpoints](checkpoints.md)."},
-    [BACKEND] = {"<diag>.openpmd_backend", RP_KEY_CHOICE, .fallback = "h5",
-                 .choices = "h5 bp bp4 bp5 json toml", .help = "Each gives HDF5."},
-    [ENCODING] = {"<diag>.openpmd_encoding", RP_KEY_CHOICE, .fallback = "f", .choices = "f g v",
-                  .help = "Each gives one file per step."},
-    [PREFIX] = {"<diag>.file_prefix", RP_KEY_TEXT,
-                .help = "The series' folder, or what comes before the step in a checkpoint's path; by "
-                        "default `diags/<diag>`."},
-    [DIGITS] = {"<diag>.file_min_digits", RP_KEY_INTEGER, .fallback = "6", .range = RP_BETWEEN(0, 32),
-                .help = "The digits to which the step is padded in a file's name."},
     [WRITE_SPECIES] =
         {"<diag>.write_species", RP_KEY_SWITCH, .fallback = "1",
          .help = "Write particles. For a region, they are written only if this key or the next is given."},
@@ -64,7 +41,6 @@ const rp_key_table rp_full_diagnostic_keys = RP_OUTPUT_KEY_TABLE("Fields and par
 static const char *const variable_names[] = {"x",  "y",  "z",  "ux", "uy", "uz",  "w",   "Ex",
                                              "Ey", "Ez", "Bx", "By", "Bz", "phi", "none"};
 enum { FIRST_FIELD = 7, POTENTIAL = 13, NO_VARIABLE };
-enum { FORMAT_CHECKPOINT = 2 };
 
 int rp_find_plotted_species(const rp_output_reader *reader, const rp_key *key, const char *diag,
                             const char *name)
@@ -162,15 +138,6 @@ static void read_scraped_particles(const rp_output_reader *reader, const char *d
                      diag);
 }
 
-/* The first choice of each of these keys is what is written. */
-static bool asks_for_other_format(rp_deck *deck, const char *diag)
-{
-    if (rp_deck_choice(deck, &keys[FORMAT], diag) != 0)
-        return true;
-    const bool other_backend = rp_deck_choice(deck, &keys[BACKEND], diag) != 0;
-    return rp_deck_choice(deck, &keys[ENCODING], diag) != 0 || other_backend;
-}
-
 /* WarpX writes none for a region. A deck that does not ask for them should not get larger files here. */
 static bool writes_particles(const rp_output_reader *reader, const char *diag, bool has_region)
 {
@@ -186,27 +153,9 @@ static bool writes_particles(const rp_output_reader *reader, const char *diag, b
     return false;
 }
 
-static const char *read_prefix(rp_deck *deck, const char *diag)
+const rp_key *rp_key_of_diagnostic_type(void)
 {
-    return rp_deck_has(deck, &keys[PREFIX], diag) ? rp_deck_text(deck, &keys[PREFIX], diag)
-                                                  : rp_deck_keep(deck, rp_format("diags/%s", diag));
-}
-
-bool rp_read_checkpoint_series(rp_deck *deck, const char *name, rp_checkpoint_series *series)
-{
-    if (!rp_deck_has(deck, &keys[FORMAT], name) ||
-        rp_read_choice(deck, &keys[FORMAT], name) != FORMAT_CHECKPOINT)
-        return false;
-    if (rp_read_choice(deck, &keys[TYPE], name) > 0)
-        rp_deck_refuse(deck, &keys[TYPE], name, "must be Full, since the format is checkpoint");
-    *series = (rp_checkpoint_series){.name = name,
-                                     .prefix = read_prefix(deck, name),
-                                     .min_digits = (int)rp_deck_integer(deck, &keys[DIGITS], name),
-                                     .intervals = rp_deck_intervals(deck, &keys[INTERVALS], name),
-                                     .at_end = rp_deck_switch(deck, &keys[AT_END], name)};
-    if (series->prefix[0] == '\0' || strchr(series->prefix, '\n'))
-        rp_deck_refuse(deck, &keys[PREFIX], name, "a path is one line, and not empty");
-    return true;
+    return &keys[TYPE];
 }
 
 static void read_snapshots(const rp_output_reader *reader, int index)
@@ -221,7 +170,7 @@ static void read_snapshots(const rp_output_reader *reader, int index)
                        "and a window that moves from the first step on and never stops");
     else if (ratio[0] > 1 || ratio[1] > 1 || ratio[2] > 1)
         rp_deck_refuse(deck, &keys[TYPE], name, "BackTransformed output cannot be coarsened");
-    rp_read_snapshots(reader, &keys[INTERVALS], index);
+    rp_read_snapshots(reader, &rp_series_key[RP_SERIES_INTERVALS], index);
     if (rp_snapshots_have(deck, name, false))
         rp_read_plotted_fields(reader, name, diagnostic);
     if (rp_snapshots_have(deck, name, true) && writes_particles(reader, name, false))
@@ -238,14 +187,14 @@ void rp_read_full_diagnostic(rp_output_reader *reader, int index)
     if (type < 0)
         return;
     diagnostic->kind = (rp_diagnostic)type;
-    diagnostic->min_digits = (int)rp_deck_integer(deck, &keys[DIGITS], name);
+    diagnostic->min_digits = (int)rp_deck_integer(deck, &rp_series_key[RP_SERIES_DIGITS], name);
     if (diagnostic->kind == RP_DIAGNOSTIC_FULL ||
-        (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING && rp_deck_has(deck, &keys[INTERVALS], name)))
-        output->intervals = rp_deck_intervals(deck, &keys[INTERVALS], name);
-    output->at_end = rp_deck_switch(deck, &keys[AT_END], name);
-    reader->format_replaced = asks_for_other_format(deck, name) || reader->format_replaced;
+        (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING && rp_deck_has(deck, &rp_series_key[RP_SERIES_INTERVALS], name)))
+        output->intervals = rp_deck_intervals(deck, &rp_series_key[RP_SERIES_INTERVALS], name);
+    output->at_end = rp_deck_switch(deck, &rp_series_key[RP_SERIES_AT_END], name);
+    reader->format_replaced = rp_asks_for_other_format(deck, name) || reader->format_replaced;
 
-    rp_claim_path(reader, index, read_prefix(deck, name), &keys[PREFIX]);
+    rp_claim_path(reader, index, rp_read_prefix(deck, name), &rp_series_key[RP_SERIES_PREFIX]);
     if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING) {
         diagnostic->region = rp_whole_domain(&reader->config->grid);
         read_scraped_particles(reader, name, diagnostic);

@@ -4,13 +4,7 @@
  * rests on a faulty key, whose error would only be repeated. */
 #pragma once
 #include "../config.h"
-
-/* clang-format off */
-#define RP_KEY_TABLE(heading, array) {.title = (heading), .keys = (array), .count = RP_LENGTH(array)}
-/* Output never changes the simulation, so a restart may change its keys. */
-#define RP_OUTPUT_KEY_TABLE(heading, array) \
-    {.title = (heading), .keys = (array), .count = RP_LENGTH(array), .may_change = true}
-/* clang-format on */
+#include "rapidity/series_keys.h"
 
 extern const rp_key_table rp_probe_keys, rp_histogram_keys;
 extern const rp_key_table rp_time_keys, rp_grid_keys, rp_boundary_keys, rp_window_keys, rp_scheme_keys,
@@ -85,8 +79,7 @@ typedef struct {
     bool format_replaced;        /* some diagnostic asks for a format that is not written */
 } rp_output_reader;
 
-/* Returns false if the diagnostic has another format. */
-bool rp_read_checkpoint_series(rp_deck *deck, const char *name, rp_checkpoint_series *series);
+const rp_key *rp_key_of_diagnostic_type(void);
 /* Each fills the configuration's diagnostic and output number `index`, which has its name already. */
 void rp_read_full_diagnostic(rp_output_reader *reader, int index);
 /* Parts of a Full diagnostic. The region returns whether the deck gives any of its corners. */
@@ -107,19 +100,6 @@ void rp_read_reduced_diagnostics(rp_output_reader *reader, int first);
 /* Sets the path, and refuses the key if an earlier output is in its way. */
 void rp_claim_path(rp_output_reader *reader, int index, const char *path, const rp_key *key);
 
-/* The first place of a name in a list, or -1. */
-int rp_place_of(const char *name, int count, const char *const *names);
-/* A choice, or -1 if the key is faulty. */
-int rp_read_choice(rp_deck *deck, const rp_key *key, const char *owner);
-/* For a switch whose default depends on other keys. */
-bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise);
 rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *owner);
 /* A function that uses none of its arguments becomes a constant. */
 rp_profile rp_read_function(rp_deck *deck, const rp_key *key, const char *owner);
-/* An optional list of owners of a `kind`, without repeats. Their names may have letters, digits and `marks`.
- */
-const char **rp_read_owners(rp_deck *deck, const rp_key *key, const char *kind, const char *marks,
-                            int *count);
-/* The same for a list that has an `owner` itself. `kind` is NULL if the names own no keys. */
-const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *owner, const char *kind,
-                           const char *marks, int *count);

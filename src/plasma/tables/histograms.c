@@ -11,25 +11,6 @@
  */
 enum { BINS_PER_PASS = 1 << 22, BINS_PER_MESSAGE = 1 << 16 };
 
-/* Once all ranks have brought a bin to one level, its digits add as integers. */
-static void sum_over_ranks(const rp_comm *comm, rp_exact_sum *bins, int64_t count)
-{
-    double *levels = rp_allocate(count, sizeof *levels);
-    for (int64_t bin = 0; bin < count; bin++)
-        levels[bin] = (double)bins[bin].level;
-    rp_comm_max_reals(comm, levels, count);
-    int64_t(*digits)[RP_SUM_DIGITS] = rp_allocate(count, sizeof *digits);
-    for (int64_t bin = 0; bin < count; bin++) {
-        rp_exact_sum_raise(&bins[bin], (int64_t)levels[bin]);
-        memcpy(digits[bin], bins[bin].digits, sizeof *digits);
-    }
-    rp_comm_sum_integers(comm, digits[0], count * RP_SUM_DIGITS);
-    for (int64_t bin = 0; bin < count; bin++)
-        memcpy(bins[bin].digits, digits[bin], sizeof *digits);
-    free(digits);
-    free(levels);
-}
-
 static bool reads_momentum(const rp_histogram *histogram)
 {
     const rp_expression functions[] = {histogram->axes[0].function, histogram->axes[1].function,
@@ -75,7 +56,7 @@ static void fill_bins(const rp_plasma *plasma, rp_table_state *const *pass, int 
     rp_exact_sum *sums = rp_allocate(total, sizeof *sums);
     plasma->kernels->bin_particles(plasma->pic, pass[0]->config->species, &kick, histograms, count, sums);
     for (int64_t done = 0; done < total && plasma->run->comm->size > 1; done += BINS_PER_MESSAGE)
-        sum_over_ranks(plasma->run->comm, sums + done, rp_min(BINS_PER_MESSAGE, total - done));
+        rp_comm_sum_exactly(plasma->run->comm, sums + done, rp_min(BINS_PER_MESSAGE, total - done));
 
     const rp_exact_sum *next = sums;
     for (int index = 0; index < count; index++) {

@@ -1,0 +1,201 @@
+/* z4c.cu: the kernels of the relativity mode, with a thread per cell.
+ *
+ * The right-hand side is split so that no kernel spills: the first takes the stage with the advection and the
+ * dissipation, and each of the others adds the rates of some variables. */
+#include "rapidity/physics/differences.h"
+#include "rapidity/physics/z4c_cells.h"
+#include "runtime.cuh"
+
+struct rp_point {
+    int order;
+    const double *values;
+    int64_t component_stride;
+    int stride[3];
+    const double *inverse_spacing;
+};
+
+RP_HD double rp_value(const rp_point *p, int variable)
+{
+    return p->values[variable * p->component_stride];
+}
+
+RP_HD double rp_first(const rp_point *p, int variable, int i)
+{
+    return rp_first_scale(p->order) * p->inverse_spacing[i] *
+           rp_first_difference_at(p->order, p->values + variable * p->component_stride, p->stride[i]);
+}
+
+RP_HD double rp_second(const rp_point *p, int variable, int i, int j)
+{
+    const int order = p->order, near = i < j ? i : j, far = i < j ? j : i;
+    const double *at = p->values + variable * p->component_stride;
+    const double scale = p->inverse_spacing[near] * p->inverse_spacing[far];
+    if (i == j)
+        return rp_second_scale(order) * scale * rp_second_difference(order, rp_differences_at(order, at, p->stride[i]).even);
+    double odd[4] = {0.0};
+    RP_UNROLLED(n, order / 2) {
+        const int64_t step = (int64_t)(n + 1) * p->stride[near];
+        odd[n] = rp_first_difference_at(order, at + step, p->stride[far]) - rp_first_difference_at(order, at - step, p->stride[far]);
+    }
+    return rp_first_scale(order) * rp_first_scale(order) * scale * rp_first_difference(order, odd);
+}
+
+#include "rapidity/physics/z4c.h"
+
+struct cell_site {
+    const rp_cell_block *block;
+    int cell[3];
+    int64_t index;
+};
+
+/* Every list of cells gets the CUDA blocks that the largest needs. Returns false if this thread has none. */
+static RP_DEVICE bool find_cell(const rp_cell_blocks &blocks, cell_site *site)
+{
+    const unsigned shares = gridDim.x / (unsigned)blocks.count;
+    const rp_cell_block *block = site->block = &blocks.items[blockIdx.x / shares];
+    const int number = (int)(blockIdx.x % shares * RP_BLOCK + threadIdx.x), row = number / block->size[0];
+    site->cell[0] = number % block->size[0];
+    site->cell[1] = row % block->size[1];
+    site->cell[2] = row / block->size[1];
+    site->index = block->start + site->cell[0] + (int64_t)site->cell[1] * block->stride[1] + (int64_t)site->cell[2] * block->stride[2];
+    return site->cell[2] < block->size[2];
+}
+
+static RP_DEVICE rp_point point_at(int order, const rp_z4c_sweep &sweep, const cell_site &site)
+{
+    return {order, rp_stage_input(&sweep) + site.index, sweep.component_stride,
+            {1, site.block->stride[1], site.block->stride[2]}, sweep.inverse_spacing};
+}
+
+template <int order> static __global__ void take_transport(rp_cell_blocks blocks, rp_z4c_sweep sweep)
+{
+    cell_site site;
+    if (!find_cell(blocks, &site))
+        return;
+    const rp_point p = point_at(order, sweep, site);
+    rp_transport_weights weights[3];
+    RP_EACH(axis)
+        weights[axis] = rp_transport_along(order, rp_value(&p, RP_SHIFT + axis), sweep.model.dissipation, sweep.inverse_spacing[axis]);
+    RP_ROLLED
+    for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++) {
+        const int64_t offset = variable * sweep.component_stride;
+        double rate = 0.0;
+        RP_EACH(axis) {
+            const rp_differences along = rp_differences_at(order, p.values + offset, p.stride[axis]);
+            rate += rp_transport(order, &along, weights[axis]);
+        }
+        rp_take_stage(&sweep, sweep.stage, site.index + offset, rate, 1);
+    }
+}
+
+template <int first, int end>
+static RP_DEVICE void add_rates(const rp_z4c_sweep &sweep, const cell_site &site, const double *rate)
+{
+    RP_UNROLLED(n, end - first)
+        rp_amend_stage(&sweep, site.index + (first + n) * sweep.component_stride, rate[first + n], 1);
+}
+
+template <int order> static __global__ void add_curvature_rates(rp_cell_blocks blocks, rp_z4c_sweep sweep)
+{
+    cell_site site;
+    if (!find_cell(blocks, &site))
+        return;
+    const rp_point p = point_at(order, sweep, site);
+    rp_geometry geometry;
+    double rate[RP_Z4C_VARIABLES];
+    rp_find_geometry(&p, &sweep.model, &geometry);
+    rp_curvature_rates(&p, &geometry, &sweep.model, nullptr, rate);
+    add_rates<RP_K_HAT, RP_GAMMA>(sweep, site, rate);
+}
+
+template <int order> static __global__ void add_other_rates(rp_cell_blocks blocks, rp_z4c_sweep sweep)
+{
+    cell_site site;
+    if (!find_cell(blocks, &site))
+        return;
+    const rp_point p = point_at(order, sweep, site);
+    rp_geometry geometry;
+    double rate[RP_Z4C_VARIABLES], position[3];
+    rp_find_geometry(&p, &sweep.model, &geometry);
+    rp_connection_rates(&p, &geometry, &sweep.model, nullptr, rate);
+    RP_EACH(axis)
+        position[axis] = (site.block->cell[axis] + site.cell[axis]) * sweep.spacing[axis];
+    rp_metric_rates(&p, &sweep.model, RP_SUM(k, position[k] * position[k]), rate);
+    add_rates<RP_CHI, RP_K_HAT>(sweep, site, rate);
+    add_rates<RP_GAMMA, RP_Z4C_VARIABLES>(sweep, site, rate);
+}
+
+static __global__ void impose_algebra(rp_cell_blocks blocks, rp_z4c_sweep sweep)
+{
+    cell_site site;
+    if (find_cell(blocks, &site))
+        rp_impose_algebra(sweep.first + site.index, sweep.component_stride, sweep.model.floor, 1);
+}
+
+static __global__ void radiate_cells(rp_cell_blocks blocks, rp_z4c_sweep sweep)
+{
+    cell_site site;
+    if (find_cell(blocks, &site))
+        rp_radiate_cell(&sweep, site.block, site.cell);
+}
+
+template <int order, int first, int end> static __global__ void constrain_cells(rp_cell_blocks blocks, rp_z4c_sweep sweep)
+{
+    cell_site site;
+    if (!find_cell(blocks, &site))
+        return;
+    const rp_point p = point_at(order, sweep, site);
+    rp_geometry geometry;
+    double constraint[RP_CONSTRAINTS];
+    rp_find_geometry(&p, &sweep.model, &geometry);
+    rp_find_constraints(&p, &geometry, constraint);
+    RP_UNROLLED(n, end - first)
+        sweep.second[site.index + (first + n) * sweep.component_stride] = constraint[first + n];
+}
+
+static void launch(void (*kernel)(rp_cell_blocks, rp_z4c_sweep), rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
+{
+    rp_launch_blocks(kernel, blocks.count * rp_divide_up(blocks.largest, RP_BLOCK), 0, blocks, *sweep);
+}
+
+static void advance(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
+{
+    const bool is_fourth = sweep->model.order == 4;
+    launch(is_fourth ? take_transport<4> : take_transport<6>, blocks, sweep);
+    launch(is_fourth ? add_curvature_rates<4> : add_curvature_rates<6>, blocks, sweep);
+    launch(is_fourth ? add_other_rates<4> : add_other_rates<6>, blocks, sweep);
+    if (sweep->stage == RP_STAGES - 1)
+        launch(impose_algebra, blocks, sweep);
+}
+
+static void radiate(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
+{
+    launch(radiate_cells, blocks, sweep);
+}
+
+static void find_constraints(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
+{
+    const bool is_fourth = sweep->model.order == 4;
+    launch(is_fourth ? constrain_cells<4, 0, 1> : constrain_cells<6, 0, 1>, blocks, sweep);
+    launch(is_fourth ? constrain_cells<4, 1, RP_CONSTRAINTS> : constrain_cells<6, 1, RP_CONSTRAINTS>, blocks, sweep);
+}
+
+static __global__ void interpolate_jets(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets)
+{
+    const int64_t number = rp_thread_number();
+    if (number < count)
+        jets[number] = rp_interpolate_jet(&stencils[number / RP_Z4C_VARIABLES], (int)(number % RP_Z4C_VARIABLES));
+}
+
+static void interpolate(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets)
+{
+    const int64_t total = count * RP_Z4C_VARIABLES;
+    rp_jet_stencil *mirror = rp_cuda_mirror(stencils, count);
+    rp_jet *found = rp_cuda_array<rp_jet>(total);
+    rp_launch(interpolate_jets, total, mirror, total, found);
+    rp_cuda_download(jets, found, total);
+    rp_cuda_release(found);
+    rp_cuda_release(mirror);
+}
+
+const rp_z4c_kernels rp_cuda_z4c_kernels = {advance, radiate, find_constraints, interpolate};

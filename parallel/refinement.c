@@ -1,0 +1,234 @@
+/* refinement.c: prolongation and restriction, as moves of coarse cells and jobs of interpolation.
+ *
+ * A cell's stencil and the order of its passes follow from the boxes, never from the patches or jobs. */
+#include "rapidity/levels.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    bool refines;
+    rp_box sources; /* the cells that stencils may read */
+    int axes[3];
+    rp_resampling_job *jobs;
+    int64_t job_count, job_capacity;
+    rp_block *blocks; /* of the buffers of all ranks */
+    int64_t block_count, block_capacity;
+    int64_t points; /* of this rank's buffer */
+} planner;
+
+void rp_lagrange_weights(int width, double x, double weights[3][RP_WIDEST_STENCIL])
+{
+    for (int i = 0; i < width; i++) {
+        double value = 1.0, first = 0.0, second = 0.0, denominator = 1.0;
+        for (int other = 0; other < width; other++) {
+            if (other == i)
+                continue;
+            second = second * (x - other) + 2.0 * first;
+            first = first * (x - other) + value;
+            value *= x - other;
+            denominator *= i - other;
+        }
+        weights[0][i] = value / denominator;
+        weights[1][i] = first / denominator;
+        weights[2][i] = second / denominator;
+    }
+}
+
+static rp_box source_of(const planner *plan, rp_box result)
+{
+    const int width = rp_resampling_width(plan->refines);
+    rp_box source = rp_box_coarsened(result);
+    for (int axis = 0; axis < 3; axis++) {
+        const int64_t lo = (plan->refines ? source.lo[axis] : 2 * result.lo[axis]) - 2;
+        const int64_t hi = (plan->refines ? source.hi[axis] : 2 * result.hi[axis]) + 2;
+        source.lo[axis] = rp_max(plan->sources.lo[axis], rp_min(lo, plan->sources.hi[axis] - width));
+        source.hi[axis] = rp_min(plan->sources.hi[axis], rp_max(hi, plan->sources.lo[axis] + width));
+    }
+    return source;
+}
+
+static bool fits(const rp_resampling_job *job)
+{
+    int64_t points = (int64_t)job->from_size[0] * job->from_size[1] * job->from_size[2];
+    for (int pass = 0; pass < 2 && points <= RP_RESAMPLING_ROOM; pass++)
+        points = points / job->from_size[job->axes[pass]] * job->to_size[job->axes[pass]];
+    return points <= RP_RESAMPLING_ROOM;
+}
+
+/* Halves the result until it fits. */
+static void add_jobs(planner *plan, const rp_block *from, const rp_block *to, rp_box result)
+{
+    const rp_box source = source_of(plan, result);
+    rp_resampling_job job = {.from = rp_block_index(from, source.lo), .to = rp_block_index(to, result.lo)};
+    int longest = 2;
+    for (int axis = 2; axis >= 0; axis--) {
+        job.from_stride[axis] = from->stride[axis];
+        job.to_stride[axis] = to->stride[axis];
+        job.from_size[axis] = (int)(source.hi[axis] - source.lo[axis]);
+        job.to_size[axis] = (int)(result.hi[axis] - result.lo[axis]);
+        job.first[axis] = (int)(plan->refines ? result.lo[axis] - 2 * source.lo[axis] : 2 * result.lo[axis] - source.lo[axis]);
+        job.axes[axis] = plan->axes[axis];
+        longest = job.to_size[axis] > job.to_size[longest] ? axis : longest;
+    }
+    if (fits(&job)) {
+        plan->jobs = rp_reserve(plan->jobs, &plan->job_capacity, plan->job_count + 1, sizeof job);
+        plan->jobs[plan->job_count++] = job;
+        return;
+    }
+    rp_box low = result, high = result;
+    low.hi[longest] = high.lo[longest] = result.lo[longest] + job.to_size[longest] / 2;
+    add_jobs(plan, from, to, low);
+    add_jobs(plan, from, to, high);
+}
+
+static const rp_block *add_block(planner *plan, rp_box cells, int owner, int rank)
+{
+    const int row = (int)(cells.hi[0] - cells.lo[0]), plane = row * (int)(cells.hi[1] - cells.lo[1]);
+    plan->blocks = rp_reserve(plan->blocks, &plan->block_capacity, plan->block_count + 1, sizeof(rp_block));
+    plan->blocks[plan->block_count] = (rp_block){cells, owner, plan->points, {1, row, plane}};
+    plan->points += owner == rank ? rp_box_volume(cells) : 0;
+    return &plan->blocks[plan->block_count++];
+}
+
+/* Frees the plan. */
+static rp_coupling coupling_of(const rp_level_fields *fields, planner *plan, const rp_level *coarse,
+                               const rp_level *fine, int moments)
+{
+    rp_device *device = fields->device;
+    const int64_t stride = plan->points | 8, size = stride * fields->count;
+    rp_moves moves = {.rank = fine->rank};
+    for (int64_t i = 0; i < plan->block_count; i++)
+        (plan->refines ? rp_route_level : rp_route_into_level)(&moves, fields, coarse, &plan->blocks[i], stride);
+    const size_t job_bytes = (size_t)plan->job_count * sizeof *plan->jobs;
+    rp_resampling_job *jobs = device->allocate(device, job_bytes);
+    if (plan->jobs)
+        device->upload(device, jobs, plan->jobs, job_bytes);
+    rp_coupling coupling = {device, rp_exchange_of_moves(fields->comm, device, &moves, false),
+                            device->allocate(device, (size_t)(moments * size + RP_FIELD_MARGIN) * sizeof(double)),
+                            {jobs, (int)plan->job_count, fields->count, plan->refines,
+                             .from_component_stride = plan->refines ? stride : fine->component_stride,
+                             .to_component_stride = plan->refines ? fine->component_stride : stride,
+                             .moment_stride = size, .moments = moments}};
+    for (int row = 0; row < RP_LENGTH(coupling.resampling.weights); row++) {
+        double weights[3][RP_WIDEST_STENCIL] = {{0.0}};
+        rp_lagrange_weights(rp_resampling_width(plan->refines), plan->refines ? 0.5 * row - 0.25 : row + 0.5, weights);
+        memcpy(coupling.resampling.weights[row], weights[0], sizeof weights[0]);
+    }
+    free(plan->jobs);
+    free(plan->blocks);
+    return coupling;
+}
+
+static rp_boxes unknown_cells(const rp_level *fine, const rp_level_box *box, const rp_level *known, int margin)
+{
+    const rp_box wanted = rp_box_intersection(rp_box_grown(box->cells, margin), rp_existing_cells(&fine->space));
+    rp_boxes regions = {0};
+    rp_boxes_add(&regions, wanted);
+    rp_images images = {0};
+    rp_find_images(&fine->space, wanted, &images);
+    for (int64_t image = 0; known && image < images.count; image++)
+        for (int other = 0; other < known->plan.box_count; other++)
+            rp_boxes_subtract(&regions, rp_box_image(known->boxes[other].cells, images.items[image]));
+    free(images.items);
+    return regions;
+}
+
+/* The pass across a slab comes first, since it leaves less for the others. */
+static void order_passes(rp_box region, int axes[3])
+{
+    int thinnest = 0;
+    for (int axis = 1; axis < 3; axis++)
+        if (region.hi[axis] - region.lo[axis] < region.hi[thinnest] - region.lo[thinnest])
+            thinnest = axis;
+    axes[0] = thinnest;
+    axes[1] = thinnest == 2 ? 1 : 2;
+    axes[2] = thinnest == 0 ? 1 : 0;
+}
+
+rp_coupling rp_prolongation(const rp_level_fields *fields, const rp_level *coarse, const rp_level *fine,
+                            const rp_level *known, int margin, int moments)
+{
+    planner plan = {.refines = true, .sources = rp_existing_cells(&coarse->space)};
+    for (const rp_level_box *box = fine->boxes; box < fine->boxes + fine->plan.box_count; box++) {
+        const rp_boxes regions = unknown_cells(fine, box, known, margin);
+        for (int64_t region = 0; region < regions.count; region++) {
+            order_passes(regions.items[region], plan.axes);
+            for (int64_t id = 0; id < rp_patch_count(&box->mesh->grid); id++) {
+                const rp_block patch = rp_block_grown(fine->patches[box->first_patch + id], margin);
+                const rp_box result = rp_box_intersection(regions.items[region], patch.box);
+                if (rp_box_volume(result) == 0)
+                    continue;
+                const rp_block *source = add_block(&plan, source_of(&plan, result), patch.rank, fine->rank);
+                if (patch.rank == fine->rank)
+                    add_jobs(&plan, source, &patch, result);
+            }
+        }
+        free(regions.items);
+    }
+    return coupling_of(fields, &plan, coarse, fine, moments);
+}
+
+void rp_remember_coarse(const rp_coupling *prolongation, int moment, const double *coarse)
+{
+    rp_exchange_run(prolongation->exchange, prolongation->buffer + moment * prolongation->resampling.moment_stride, coarse);
+}
+
+void rp_prolong(const rp_coupling *prolongation, const double *mix, double *fine)
+{
+    rp_resampling op = prolongation->resampling;
+    op.from = prolongation->buffer;
+    op.to = fine;
+    op.moments = mix ? op.moments : 1;
+    for (int n = 1; n < op.moments; n++)
+        op.mix[n - 1] = mix[n - 1];
+    prolongation->device->resample(&op);
+}
+
+/* Without the outermost coarse cell at each face that borders on the coarser level. */
+static rp_box restricted_cells(const rp_space *space, rp_box extent)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        const bool wraps = space->periodic[axis], spans = extent.hi[axis] - extent.lo[axis] == space->cells[axis];
+        extent.lo[axis] += spans || (!wraps && extent.lo[axis] == 0) ? 0 : 2;
+        extent.hi[axis] -= spans || (!wraps && extent.hi[axis] == space->cells[axis]) ? 0 : 2;
+    }
+    return extent;
+}
+
+rp_coupling rp_restriction(const rp_level_fields *fields, const rp_level *coarse, const rp_level *fine)
+{
+    planner plan = {.sources = rp_existing_cells(&fine->space), .axes = {2, 1, 0}};
+    for (int box = 0; box < fine->plan.box_count; box++) {
+        const rp_box inner = restricted_cells(&fine->space, fine->plan.boxes[box].extent);
+        for (int64_t id = 0; id < rp_patch_count(&fine->boxes[box].mesh->grid); id++) {
+            const rp_block *patch = &fine->patches[fine->boxes[box].first_patch + id];
+            const rp_box result = rp_box_coarsened(rp_box_intersection(patch->box, inner));
+            if (rp_box_volume(result) == 0)
+                continue;
+            const rp_block *buffer = add_block(&plan, result, patch->rank, fine->rank);
+            if (patch->rank == fine->rank)
+                add_jobs(&plan, patch, buffer, result);
+        }
+    }
+    return coupling_of(fields, &plan, coarse, fine, 1);
+}
+
+void rp_restrict(const rp_coupling *restriction, double *coarse, const double *fine)
+{
+    rp_resampling op = restriction->resampling;
+    op.from = fine;
+    op.to = restriction->buffer;
+    restriction->device->resample(&op);
+    rp_exchange_run(restriction->exchange, coarse, restriction->buffer);
+}
+
+void rp_coupling_release(rp_coupling *coupling)
+{
+    if (!coupling->device)
+        return;
+    rp_exchange_destroy(coupling->exchange);
+    coupling->device->release(coupling->device, coupling->buffer);
+    coupling->device->release(coupling->device, (void *)coupling->resampling.jobs);
+    *coupling = (rp_coupling){0};
+}

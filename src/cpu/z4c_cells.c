@@ -1,0 +1,25 @@
+/* z4c_cells.c: the kernels of the relativity mode that take one cell or point at a time. */
+#include "rapidity/physics/z4c_cells.h"
+#include "z4c.h"
+
+static void radiate(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
+{
+#pragma omp parallel if (blocks.count > 0)
+    for (const rp_cell_block *block = blocks.items; block < blocks.items + blocks.count; block++) {
+#pragma omp for collapse(2) nowait
+        for (int k = 0; k < block->size[2]; k++)
+            for (int j = 0; j < block->size[1]; j++)
+                for (int i = 0; i < block->size[0]; i++)
+                    rp_radiate_cell(sweep, block, (const int[]){i, j, k});
+    }
+}
+
+static void interpolate(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets)
+{
+#pragma omp parallel for if (count > 8)
+    for (int64_t point = 0; point < count; point++)
+        for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++)
+            jets[point * RP_Z4C_VARIABLES + variable] = rp_interpolate_jet(&stencils[point], variable);
+}
+
+const rp_z4c_kernels rp_cpu_z4c_kernels = {rp_cpu_advance_z4c, radiate, rp_cpu_find_constraints, interpolate};

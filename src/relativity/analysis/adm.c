@@ -1,0 +1,113 @@
+/* adm.c: the geometry of a slice in terms of its physical metric, for points between the cells. */
+#include "analysis.h"
+
+#define EACH_PAIR(i, j) \
+    for (int i = 0; (i) < 3; (i)++) \
+        for (int j = 0; (j) < 3; (j)++)
+
+static rp_jet product(const rp_jet *a, const rp_jet *b)
+{
+    rp_jet result = {.value = a->value * b->value};
+    RP_EACH(i)
+        result.first[i] = a->first[i] * b->value + a->value * b->first[i];
+    RP_EACH_PAIR(i, j)
+        result.second[rp_pair(i, j)] = a->second[rp_pair(i, j)] * b->value + a->value * b->second[rp_pair(i, j)] +
+                                       a->first[i] * b->first[j] + a->first[j] * b->first[i];
+    return result;
+}
+
+static rp_jet reciprocal(const rp_jet *a)
+{
+    const double inverse = 1.0 / a->value;
+    rp_jet result = {.value = inverse};
+    RP_EACH(i)
+        result.first[i] = -inverse * inverse * a->first[i];
+    RP_EACH_PAIR(i, j)
+        result.second[rp_pair(i, j)] = inverse * inverse * (2.0 * inverse * a->first[i] * a->first[j] - a->second[rp_pair(i, j)]);
+    return result;
+}
+
+rp_adm rp_adm_of(const rp_jet jets[RP_Z4C_VARIABLES])
+{
+    const rp_jet scale = reciprocal(&jets[RP_CHI]);
+    rp_jet third = {.value = (jets[RP_K_HAT].value + 2.0 * jets[RP_THETA].value) / 3.0};
+    RP_EACH(k)
+        third.first[k] = (jets[RP_K_HAT].first[k] + 2.0 * jets[RP_THETA].first[k]) / 3.0;
+    rp_adm adm;
+    EACH_PAIR(i, j) {
+        const rp_jet metric = product(&jets[RP_METRIC + rp_pair(i, j)], &scale);
+        const rp_jet trace_free = product(&jets[RP_TRACE_FREE + rp_pair(i, j)], &scale), trace = product(&metric, &third);
+        adm.metric.at[i][j] = metric.value;
+        adm.curvature.at[i][j] = trace_free.value + trace.value;
+        EACH_PAIR(k, l) {
+            adm.metric_slopes[k].at[i][j] = metric.first[k];
+            adm.curvature_slopes[k].at[i][j] = trace_free.first[k] + trace.first[k];
+            adm.metric_bends[k][l].at[i][j] = metric.second[rp_pair(k, l)];
+        }
+    }
+    return adm;
+}
+
+rp_connection rp_connection_of(const rp_adm *adm)
+{
+    const rp_tensor *slopes = adm->metric_slopes;
+    rp_connection connection;
+    connection.determinant = rp_invert(&adm->metric, &connection.inverse);
+    for (int k = 0; k < 3; k++)
+        EACH_PAIR(i, j)
+            connection.symbols[k].at[i][j] =
+                0.5 * RP_SUM(l, connection.inverse.at[k][l] * (slopes[i].at[l][j] + slopes[j].at[l][i] - slopes[l].at[i][j]));
+    return connection;
+}
+
+static double ricci(const rp_adm *adm, const rp_connection *connection, int i, int j)
+{
+    const rp_tensor(*bends)[3] = adm->metric_bends, *symbols = connection->symbols;
+    double sum = 0.0;
+    EACH_PAIR(k, l) {
+        double riemann = 0.5 * (bends[i][l].at[k][j] + bends[k][j].at[i][l] - bends[k][l].at[i][j] - bends[i][j].at[k][l]);
+        EACH_PAIR(m, n)
+            riemann += adm->metric.at[m][n] * (symbols[m].at[i][l] * symbols[n].at[k][j] - symbols[m].at[i][j] * symbols[n].at[k][l]);
+        sum += connection->inverse.at[k][l] * riemann;
+    }
+    return sum;
+}
+
+/* D_k K_ij */
+static double curvature_gradient(const rp_adm *adm, const rp_connection *connection, int k, int i, int j)
+{
+    const rp_tensor *symbols = connection->symbols, *curvature = &adm->curvature;
+    return adm->curvature_slopes[k].at[i][j] - RP_SUM(l, symbols[l].at[k][i] * curvature->at[l][j] + symbols[l].at[k][j] * curvature->at[i][l]);
+}
+
+static void orthonormalise(const rp_tensor *metric, const double frame[3][3], double triad[3][3])
+{
+    for (int a = 0; a < 3; a++) {
+        RP_EACH(i)
+            triad[a][i] = frame[a][i];
+        for (int b = 0; b <= a; b++) {
+            const double overlap = RP_SUM(i, RP_SUM(j, metric->at[i][j] * triad[a][i] * triad[b][j]));
+            RP_EACH(i)
+                triad[a][i] = b < a ? triad[a][i] - overlap * triad[b][i] : triad[a][i] / sqrt(overlap);
+        }
+    }
+}
+
+/* Gauss's and Codazzi's equations give the electric and the magnetic part of the Weyl tensor in a vacuum. The
+ * sign makes it the second time derivative of h+ - i hx. */
+double complex rp_psi4(const rp_adm *adm, const double frame[3][3])
+{
+    const rp_connection connection = rp_connection_of(adm);
+    const rp_tensor *curvature = &adm->curvature;
+    const double trace = rp_contract(&connection.inverse, curvature);
+    double triad[3][3];
+    orthonormalise(&adm->metric, frame, triad);
+    double complex sum = 0.0;
+    EACH_PAIR(i, j) {
+        const double electric = ricci(adm, &connection, i, j) + trace * curvature->at[i][j] -
+                                RP_SUM(k, RP_SUM(l, curvature->at[i][k] * connection.inverse.at[k][l] * curvature->at[l][j]));
+        const double magnetic = RP_SUM(k, triad[0][k] * (curvature_gradient(adm, &connection, k, i, j) - curvature_gradient(adm, &connection, j, i, k)));
+        sum += 0.5 * (magnetic - electric) * (triad[1][i] - I * triad[2][i]) * (triad[1][j] - I * triad[2][j]);
+    }
+    return sum;
+}

@@ -1,0 +1,63 @@
+/* analysis.h: what is measured during a run. The writers are collective, and leave the evolution alone. */
+#pragma once
+#include "../spacetime.h"
+#include "rapidity/physics/tensors.h"
+
+#include <complex.h>
+
+/* adm.c: the physical metric and extrinsic curvature at a point. */
+typedef struct {
+    rp_tensor metric, curvature;
+    rp_tensor metric_slopes[3], curvature_slopes[3], metric_bends[3][3];
+} rp_adm;
+
+typedef struct {
+    rp_tensor inverse, symbols[3]; /* Christoffel's, by their upper index */
+    double determinant;
+} rp_connection;
+
+rp_adm rp_adm_of(const rp_jet jets[RP_Z4C_VARIABLES]);
+rp_connection rp_connection_of(const rp_adm *adm);
+/* In the tetrad that Gram and Schmidt's method makes of the directions of r, theta and phi. */
+double complex rp_psi4(const rp_adm *adm, const double frame[3][3]);
+
+/* sphere.c: Gauss and Legendre's rule in cos(theta), and twice as many equal steps in phi. */
+typedef struct {
+    double theta, phi, weight;
+    double frame[3][3]; /* the unit vectors along r, theta and phi */
+} rp_sphere_node;
+
+/* 2 rings^2 of them. Release them with free. */
+rp_sphere_node *rp_sphere_nodes(int rings);
+/* The spin-weighted spherical harmonic at phi = 0, with Condon and Shortley's phase. It is 0 for |m| > l. */
+double rp_harmonic(int spin, int l, int m, double theta);
+
+/* horizons.c */
+struct rp_horizons *rp_horizons_create(int degree);
+void rp_horizons_destroy(struct rp_horizons *horizons); /* accepts NULL */
+rp_shared_item rp_horizon_shapes(struct rp_horizons *horizons);
+rp_status rp_write_horizons(rp_spacetime *self, const rp_output *outputs);
+
+/* waves.c */
+struct rp_wave_spheres {
+    int node_count;
+    rp_sphere_node *nodes;
+    double complex *harmonics; /* [multipole][node] of spin -2 */
+    double (*positions)[3];    /* [sphere][node] */
+};
+
+struct rp_wave_spheres *rp_wave_spheres_create(const rp_relativity_config *config);
+void rp_wave_spheres_destroy(struct rp_wave_spheres *spheres); /* accepts NULL */
+rp_status rp_write_psi4(rp_spacetime *self, const rp_output *outputs);
+
+/* strain.c */
+rp_status rp_write_strain(rp_spacetime *self, const rp_output *outputs);
+
+/* tables.c */
+/* Leaves a level's constraints in its array `second`. They are 0 in the outer boundary's layers. */
+void rp_constrain_level(rp_spacetime *self, int level);
+rp_status rp_write_constraints(rp_spacetime *self, const rp_output *output);
+rp_status rp_write_tracks(rp_spacetime *self, const rp_output *output);
+
+/* dumps.c */
+rp_status rp_write_levels(rp_spacetime *self, int output);

@@ -1,0 +1,132 @@
+/* config.h: what a relativity deck asks for. Lengths, times and masses have one unit, since G = c = 1. */
+#pragma once
+#include "rapidity/levels.h"
+#include "rapidity/mode.h"
+#include "rapidity/relativity.h"
+
+enum { RP_MAX_PUNCTURES = 2, RP_MAX_LEVELS = 24, RP_MAX_SPHERES = 16, RP_MAX_DEGREE = 16 };
+
+typedef enum { RP_DATA_PUNCTURES, RP_DATA_GAUGE_WAVE, RP_DATA_LINEAR_WAVE, RP_DATA_NOISE } rp_data_kind;
+
+typedef struct {
+    const char *name;
+    double mass;
+    bool mass_is_bare;
+    double position[3], momentum[3], spin[3];
+    double weight; /* an estimate of its horizon's mass, from the deck alone */
+} rp_puncture;
+
+typedef struct {
+    rp_data_kind kind;
+    int puncture_count;
+    rp_puncture punctures[RP_MAX_PUNCTURES];
+    int64_t resolution[3]; /* of the spectral solve */
+    const char *petsc_options, *petsc_key;
+    int probe_count;
+    const double *probes; /* [probe][axis] */
+    double amplitude, wave_vector[3];
+    uint64_t seed;
+} rp_data_config;
+
+typedef struct {
+    int level_count; /* 0 if there are only initial data */
+    rp_space space;  /* of level 0 */
+    int subcycled;   /* the finest levels, each of which takes two steps to one of the next */
+    double box_radius; /* in units of a hole's mass */
+    /* A region that one level always covers. Level 0 stands for none. */
+    int fixed_level;
+    double fixed_lo[3], fixed_hi[3];
+    int64_t patch_size[3];
+    const char *size_key;
+} rp_mesh_config;
+
+typedef struct {
+    int sphere_count, degree;
+    double radii[RP_MAX_SPHERES]; /* ascending */
+    double cutoff;                /* an angular frequency, for m = 2 */
+    int first_output;             /* of those for each sphere and mode */
+} rp_wave_config;
+
+/* Consecutive variables or constraints that make one record of a dump. */
+typedef struct {
+    const char *name;
+    int first, count;
+    bool is_constraint;
+} rp_relativity_record;
+
+typedef struct {
+    enum { RP_OUT_DATA, RP_OUT_DUMP, RP_OUT_CONSTRAINTS, RP_OUT_TRACKS, RP_OUT_HORIZONS, RP_OUT_PSI4, RP_OUT_STRAIN } kind;
+    /* For a dump. */
+    unsigned records; /* bits of rp_relativity_records */
+    int min_digits;
+    int normal; /* the axis across a slice, or -1 */
+    double slice_position;
+} rp_relativity_output;
+
+typedef struct {
+    rp_data_config data;
+    rp_mesh_config mesh;
+    rp_z4c_model model;
+    double dt; /* of the driver's step */
+    rp_wave_config waves;
+    int horizon_degree; /* 0 if none is sought */
+    double excised_chi;
+    const char *author;
+    int output_count;
+    rp_output *outputs;
+    rp_relativity_output *details; /* [output] */
+} rp_relativity_config;
+
+enum { RP_RELATIVITY_RECORDS = 11 };
+extern const rp_relativity_record rp_relativity_records[RP_RELATIVITY_RECORDS];
+/* [variable] see rp_parity */
+extern const unsigned rp_z4c_odd_axes[RP_Z4C_VARIABLES];
+extern const rp_key_table *const rp_relativity_keys[];
+
+void *rp_relativity_configure(rp_deck *deck, rp_plan *plan);
+void rp_relativity_config_destroy(void *config);
+
+static inline double rp_dot3(const double a[3], const double b[3])
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+static inline void rp_cross3(const double a[3], const double b[3], double product[3])
+{
+    for (int i = 0; i < 3; i++)
+        product[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
+}
+
+static inline double rp_distance(const double a[3], const double b[3])
+{
+    const double difference[3] = {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+    return sqrt(rp_dot3(difference, difference));
+}
+
+/* The scale of the defaults: the holes' masses, or 1 without any. */
+static inline double rp_total_weight(const rp_data_config *data)
+{
+    return data->puncture_count ? data->punctures[0].weight + data->punctures[1].weight : 1.0;
+}
+
+static inline double rp_least_weight(const rp_data_config *data)
+{
+    return data->puncture_count == 2 ? fmin(data->punctures[0].weight, data->punctures[1].weight) : rp_total_weight(data);
+}
+
+/* Of the multipoles with 2 <= l <= degree; in their order, (l, m) has the place l^2 + l + m - 4. */
+static inline int rp_multipole_count(int degree)
+{
+    return (degree + 1) * (degree + 1) - 4;
+}
+
+/* The steps that a level takes in one of the driver's. */
+static inline int64_t rp_substeps(const rp_mesh_config *mesh, int level)
+{
+    return INT64_C(1) << rp_max(0, level - (mesh->level_count - 1 - mesh->subcycled));
+}
+
+static inline double rp_least_spacing(const rp_space *space)
+{
+    return fmin(fmin(space->spacing[0], space->spacing[1]), space->spacing[2]);
+}

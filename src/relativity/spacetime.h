@@ -1,0 +1,73 @@
+/* spacetime.h: the state of a relativity run, and what its parts call in one another. */
+#pragma once
+#include "boxes.h"
+
+typedef struct {
+    rp_level level;
+    double *values;         /* in device memory; between steps their ghosts within the level are filled */
+    double *first, *second; /* the other arrays of a step, which are free between steps */
+    rp_exchange *ghosts;
+    rp_coupling prolongation, restriction; /* with the next coarser level */
+    rp_cell_blocks interior, boundary;
+} rp_level_state;
+
+/* What the solve for the punctures found. It is made of words, for checkpoints. */
+typedef struct {
+    double energy, bare_masses[RP_MAX_PUNCTURES], adm_masses[RP_MAX_PUNCTURES];
+} rp_masses;
+
+typedef struct {
+    const rp_relativity_config *config;
+    rp_run *run;
+    rp_level_fields fields;
+    rp_level_plan plans[RP_MAX_LEVELS];
+    int level_count; /* it falls when the holes merge */
+    rp_level_state levels[RP_MAX_LEVELS];
+    bool has_all_ghosts; /* also those that are prolonged */
+    rp_tracks tracks;
+    rp_masses masses;
+    char *data_report; /* the text of initial_data.json, in a run from step 0 */
+    struct rp_horizons *horizons;
+    struct rp_wave_spheres *spheres;
+    struct rp_state_list *list;
+} rp_spacetime;
+
+/* levels.c. All are collective. */
+/* Allocates the levels of `plans`, with zeros. */
+rp_status rp_build_levels(rp_spacetime *self);
+void rp_release_levels(rp_spacetime *self);
+/* Moves the boxes to where the tracks and the number of ranks want them. */
+void rp_regrid(rp_spacetime *self);
+void rp_exchange_all_levels(rp_spacetime *self);
+void rp_complete_ghosts(rp_spacetime *self);
+/* Not collective. `count` components of one of a level's arrays, where the host can read them until rp_end_view. */
+const double *rp_host_view(const rp_spacetime *self, const rp_level_state *state, const double *array, int count);
+void rp_end_view(const rp_spacetime *self, const double *view);
+
+/* step.c */
+rp_z4c_sweep rp_sweep_of(const rp_spacetime *self, int level);
+rp_status rp_spacetime_step(void *simulation);
+rp_status rp_spacetime_check_finite(void *simulation);
+/* Weights for rp_prolong that give the input of a fine stage. The fine step starts at `start` and is `ratio` long,
+ * both in units of the coarse one. */
+void rp_stage_mix(double start, double ratio, int stage, double mix[RP_MOST_MOMENTS - 1]);
+
+/* sampling.c */
+typedef struct {
+    int64_t count;
+    const double (*positions)[3];
+    int width; /* values per point */
+    void (*evaluate)(const void *context, int64_t point, const rp_jet jets[RP_Z4C_VARIABLES], double *values);
+    const void *context;
+} rp_samples;
+
+/* Collective. Evaluates each point on the finest level that holds it, and gives every rank all the values.
+ * Returns false, and gives none, if a point lies outside the domain. */
+bool rp_sample_points(const rp_spacetime *self, const rp_samples *samples, double *values);
+
+/* state.c */
+const rp_state *rp_spacetime_state(void *simulation);
+void rp_forget_state_list(rp_spacetime *self);
+
+/* initial/data.c. Solves for the data, and fills the levels if there are any. */
+rp_status rp_set_initial_data(rp_spacetime *self);

@@ -1,0 +1,121 @@
+/* state.c: what a checkpoint holds: the boxes, the tracks, and the cells of every patch of every level. */
+#include "analysis/analysis.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const rp_level_state *state;
+    const rp_block *patch;
+} listed_patch;
+
+/* To the driver, the patches of all levels are one row of a lattice. */
+struct rp_state_list {
+    const rp_spacetime *spacetime;
+    rp_state state;
+    rp_shared_item shared[4];
+    rp_patch_item cells;
+    rp_mesh *mesh;
+    listed_patch *patches; /* this rank's */
+    double *work;
+};
+
+static int64_t count_rows(void *context, int patch)
+{
+    const struct rp_state_list *list = context;
+    return RP_Z4C_VARIABLES * rp_box_volume(list->patches[patch].patch->box);
+}
+
+/* Goes through a copy of one component's part of the array, from the patch's first cell to its last. */
+static void copy_patch(const struct rp_state_list *list, listed_patch listed, double *saved, const double *restored)
+{
+    rp_device *device = list->spacetime->run->device;
+    const rp_block *patch = listed.patch;
+    rp_box rows = patch->box;
+    rows.hi[0] = rows.lo[0] + 1;
+    const int64_t width = patch->box.hi[0] - patch->box.lo[0];
+    const int64_t span = rp_block_index(patch, (const int64_t[]){rows.lo[0], rows.hi[1] - 1, rows.hi[2] - 1}) + width - patch->offset;
+    double *copy = rp_allocate(span, sizeof *copy);
+    int64_t done = 0;
+    for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++) {
+        double *values = listed.state->values + variable * listed.state->level.component_stride + patch->offset;
+        if (saved)
+            device->download(device, copy, values, (size_t)span * sizeof *copy);
+        RP_EACH_POINT(start, rows) {
+            double *row = copy + rp_block_index(patch, start) - patch->offset;
+            memcpy(saved ? saved + done : row, saved ? row : restored + done, (size_t)width * sizeof *copy);
+            done += width;
+        }
+        if (!saved)
+            device->upload(device, values, copy, (size_t)span * sizeof *copy);
+    }
+    free(copy);
+}
+
+static void save_rows(void *context, int patch, void *rows)
+{
+    const struct rp_state_list *list = context;
+    copy_patch(list, list->patches[patch], rows, NULL);
+}
+
+static bool restore_rows(void *context, int patch, const void *rows, int64_t count)
+{
+    const struct rp_state_list *list = context;
+    if (count != count_rows(context, patch))
+        return false;
+    copy_patch(list, list->patches[patch], NULL, rows);
+    return true;
+}
+
+static void list_patches(const rp_spacetime *self, struct rp_state_list *list)
+{
+    int total = 0, own = 0;
+    for (int index = 0; index < self->level_count; index++)
+        total += self->levels[index].level.patch_count;
+    int *owner = rp_allocate(total, sizeof *owner), *next = owner;
+    list->patches = rp_allocate(total, sizeof *list->patches);
+    list->work = rp_allocate(total, sizeof *list->work);
+    for (const rp_level_state *state = self->levels; state < self->levels + self->level_count; state++)
+        for (const rp_block *patch = state->level.patches; patch < state->level.patches + state->level.patch_count; patch++) {
+            *next++ = patch->rank;
+            if (patch->rank != state->level.rank)
+                continue;
+            list->work[own] = (double)rp_box_volume(patch->box);
+            list->patches[own++] = (listed_patch){state, patch};
+        }
+    list->mesh = rp_mesh_of_items(total, owner, self->run->comm->rank);
+    list->cells = (rp_patch_item){"cells", 1, "the 22 variables of Z4c, each over z, y and x", .context = list,
+                                  .count = count_rows, .save = save_rows, .restore = restore_rows};
+    list->state.mesh = list->mesh;
+    list->state.work = list->work;
+    list->state.patch_items = &list->cells;
+    list->state.patch_item_count = 1;
+}
+
+const rp_state *rp_spacetime_state(void *simulation)
+{
+    rp_spacetime *self = simulation;
+    rp_forget_state_list(self);
+    struct rp_state_list *list = self->list = rp_allocate(1, sizeof *list);
+    list->spacetime = self;
+    list->shared[0] = (rp_shared_item){"boxes", self->plans, RP_MAX_LEVELS * (sizeof *self->plans / sizeof(int64_t)), .is_integer = true};
+    list->shared[1] = (rp_shared_item){"tracks", &self->tracks, .count = sizeof self->tracks / sizeof(double)};
+    list->shared[2] = (rp_shared_item){"masses", &self->masses, .count = sizeof self->masses / sizeof(double)};
+    list->state = (rp_state){.shared = list->shared, .shared_count = 3};
+    if (self->horizons)
+        list->shared[list->state.shared_count++] = rp_horizon_shapes(self->horizons);
+    if (self->level_count > 0)
+        list_patches(self, list);
+    return &list->state;
+}
+
+void rp_forget_state_list(rp_spacetime *self)
+{
+    if (!self->list)
+        return;
+    rp_mesh_destroy(self->list->mesh);
+    free(self->list->patches);
+    free(self->list->work);
+    free(self->list);
+    self->list = NULL;
+}

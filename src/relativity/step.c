@@ -1,0 +1,198 @@
+/* step.c: a step of all levels, of the punctures' tracks, and of the boxes that follow them. */
+#include "rapidity/physics/runge_kutta.h"
+#include "spacetime.h"
+
+#include <string.h>
+
+/* The holes count as one below this separation over their mass, well inside their common horizon. */
+static const double merged_separation = 0.15;
+
+rp_z4c_sweep rp_sweep_of(const rp_spacetime *self, int level)
+{
+    const rp_level_state *state = &self->levels[level];
+    const rp_space *space = &state->level.space;
+    rp_z4c_sweep sweep = {.model = self->config->model, .dt = self->config->dt / (double)rp_substeps(&self->config->mesh, level),
+                          .component_stride = state->level.component_stride, .start = state->values, .first = state->first, .second = state->second};
+    for (int axis = 0; axis < 3; axis++) {
+        sweep.spacing[axis] = space->spacing[axis];
+        sweep.inverse_spacing[axis] = 1.0 / space->spacing[axis];
+        sweep.open[axis] = !space->periodic[axis];
+    }
+    /* In a corner the one-sided differences reach 4 sqrt(3) / spacing, and RK4 is stable up to 2.78. */
+    sweep.speed_limit = 0.39 * rp_least_spacing(space) / sweep.dt;
+    return sweep;
+}
+
+/* From the dense output of the coarse step (Mongwane, arXiv:1504.07609). The fine stages are not values of the
+ * solution: the last two differ from its Taylor series by a term that k3 - k2 measures. */
+void rp_stage_mix(double start, double ratio, int stage, double mix[RP_MOST_MOMENTS - 1])
+{
+    const double t = start, r = ratio;
+    /* The weights of k1, of k2 and k3, and of k4 in the solution, and their three derivatives. */
+    const double dense[3][4] = {{t - 1.5 * t * t + t * t * t / 1.5, 1.0 - 3.0 * t + 2.0 * t * t, 4.0 * t - 3.0, 4.0},
+                                {t * t - t * t * t / 1.5, 2.0 * t - 2.0 * t * t, 2.0 - 4.0 * t, -4.0},
+                                {t * t * t / 1.5 - 0.5 * t * t, 2.0 * t * t - t, 4.0 * t - 1.0, 4.0}};
+    const double taylor[RP_STAGES][4] = {{1.0}, {1.0, r / 2.0}, {1.0, r / 2.0, r * r / 4.0, r * r * r / 16.0}, {1.0, r, r * r / 2.0, r * r * r / 8.0}};
+    const double correction = 4.0 * taylor[stage][3] * (stage == 2 ? -1.0 : 1.0);
+    double slope[3] = {0.0};
+    for (int k = 0; k < 3; k++)
+        for (int n = 0; n < 4; n++)
+            slope[k] += taylor[stage][n] * dense[k][n];
+    /* The moments less the first are k1 / 2, k2 / 2, k3 and (k1 + 2 k2 + 2 k3 + k4) / 6. */
+    mix[0] = 2.0 * (slope[0] - slope[2]);
+    mix[1] = 2.0 * (slope[1] - correction - 2.0 * slope[2]);
+    mix[2] = slope[1] + correction - 2.0 * slope[2];
+    mix[3] = 6.0 * slope[2];
+}
+
+static void take_stages(rp_spacetime *self, int index, double start, double ratio)
+{
+    rp_level_state *state = &self->levels[index];
+    const rp_z4c_kernels *kernels = self->run->device->z4c;
+    for (rp_z4c_sweep sweep = rp_sweep_of(self, index); sweep.stage < RP_STAGES; sweep.stage++) {
+        double *input = rp_stage_input(&sweep), mix[RP_MOST_MOMENTS - 1];
+        rp_run_stage(self->run, "ghost exchange");
+        if (sweep.stage > 0)
+            rp_exchange_run(state->ghosts, input, input);
+        if (self->level_count > 1)
+            rp_run_stage(self->run, "refinement");
+        if (index + 1 < self->level_count)
+            rp_remember_coarse(&state[1].prolongation, sweep.stage, input);
+        rp_stage_mix(start, ratio, sweep.stage, mix);
+        if (index > 0)
+            rp_prolong(&state->prolongation, start == 0.0 && sweep.stage == 0 ? NULL : mix, input);
+        rp_run_stage(self->run, "right-hand side");
+        kernels->advance(state->interior, &sweep);
+        kernels->radiate(state->boundary, &sweep);
+    }
+    double *result = state->first;
+    state->first = state->values;
+    state->values = result;
+}
+
+static void step_level(rp_spacetime *self, int index, double start, double ratio)
+{
+    rp_level_state *state = &self->levels[index];
+    take_stages(self, index, start, ratio);
+    if (index + 1 < self->level_count) {
+        const int steps = (int)(rp_substeps(&self->config->mesh, index + 1) / rp_substeps(&self->config->mesh, index));
+        rp_run_stage(self->run, "refinement");
+        rp_remember_coarse(&state[1].prolongation, RP_STAGES, state->values);
+        for (int step = 0; step < steps; step++)
+            step_level(self, index + 1, (double)step / steps, 1.0 / steps);
+        rp_run_stage(self->run, "refinement");
+        rp_restrict(&state[1].restriction, state->values, state[1].values);
+    }
+    rp_run_stage(self->run, "ghost exchange");
+    rp_exchange_run(state->ghosts, state->values, state->values);
+}
+
+static void take_velocity(const void *context, int64_t point, const rp_jet jets[RP_Z4C_VARIABLES], double *velocity)
+{
+    (void)context;
+    (void)point;
+    for (int axis = 0; axis < 3; axis++)
+        velocity[axis] = -jets[RP_SHIFT + axis].value;
+}
+
+/* A puncture that starts on a plane or axis of symmetry stays there exactly. */
+static bool is_pinned(const rp_relativity_config *config, int hole, int axis)
+{
+    const rp_space *space = &config->mesh.space;
+    const rp_puncture *puncture = &config->data.punctures[hole];
+    unsigned central = 0;
+    for (int each = 0; each < 3; each++)
+        central |= fabs(puncture->position[each] - space->centre[each]) < 1e-9 * puncture->weight ? 1U << each : 0;
+    bool pinned = false;
+    for (unsigned flips = 1; space->symmetries >> flips; flips++)
+        pinned = pinned || ((space->symmetries >> flips & 1U) && (flips >> axis & 1U) && !(flips & ~central));
+    return pinned;
+}
+
+/* Moves from the old positions at the mean of the old and the latest velocities, and takes them anew. */
+static bool move_punctures(rp_spacetime *self, const rp_tracks *old)
+{
+    const rp_relativity_config *config = self->config;
+    rp_tracks *tracks = &self->tracks;
+    const int count = config->data.puncture_count;
+    bool inside = true;
+    for (int i = 0; i < count; i++) {
+        for (int axis = 0; axis < 3; axis++)
+            tracks->positions[i][axis] = old->positions[i][axis] + 0.5 * config->dt * (old->velocities[i][axis] + tracks->velocities[i][axis]);
+        inside = inside && isfinite(rp_dot3(tracks->positions[i], tracks->positions[i])) && rp_room_around(&config->mesh.space, tracks->positions[i]) > 0.0;
+    }
+    const rp_samples samples = {count, (const double(*)[3])tracks->positions, 3, .evaluate = take_velocity};
+    if (!inside || !rp_sample_points(self, &samples, tracks->velocities[0]))
+        return false;
+    for (int i = 0; i < count; i++)
+        for (int axis = 0; axis < 3; axis++)
+            tracks->velocities[i][axis] = is_pinned(config, i, axis) ? 0.0 : tracks->velocities[i][axis];
+    return isfinite(rp_dot3(tracks->velocities[0], tracks->velocities[0]) + rp_dot3(tracks->velocities[1], tracks->velocities[1]));
+}
+
+/* Heun's method for dx/dt = -shift. The shift points away from a puncture, so an error of a track decays. */
+static rp_status follow_punctures(rp_spacetime *self)
+{
+    const rp_data_config *data = &self->config->data;
+    const rp_tracks old = self->tracks;
+    rp_run_stage(self->run, "regridding");
+    for (int turn = 0; turn < 2; turn++)
+        if (!move_punctures(self, &old))
+            return rp_spacetime_check_finite(self) != RP_OK ? self->run->error.status
+                       : rp_fail(&self->run->error, RP_FAILED, "a puncture has reached the outer boundary at t = %g M. Use a larger domain.", self->run->time);
+    if (data->puncture_count == 2 && rp_distance(self->tracks.positions[0], self->tracks.positions[1]) < merged_separation * rp_total_weight(data))
+        self->tracks.have_merged = 1.0;
+    rp_regrid(self);
+    return RP_OK;
+}
+
+rp_status rp_spacetime_step(void *simulation)
+{
+    rp_spacetime *self = simulation;
+    step_level(self, 0, 0.0, 1.0);
+    self->has_all_ghosts = false;
+    return self->config->data.puncture_count ? follow_punctures(self) : RP_OK;
+}
+
+static void report_value(const rp_spacetime *self, int index, int variable, const int64_t cell[3])
+{
+    const rp_space *space = &self->levels[index].level.space;
+    const rp_relativity_record *record = rp_relativity_records;
+    while (record->first + record->count <= variable)
+        record++;
+    rp_fail(&self->run->error, RP_FAILED,
+            "%s is not finite at (%g, %g, %g) on level %d, by t = %g M. The evolution is unstable: try a smaller "
+            "relativity.cfl, a finer grid or more relativity.dissipation.",
+            record->name, rp_cell_position(space, 0, cell[0]), rp_cell_position(space, 1, cell[1]), rp_cell_position(space, 2, cell[2]), index, self->run->time);
+}
+
+static void check_patch(const rp_spacetime *self, int index, const rp_block *patch, const double *values)
+{
+    rp_box rows = patch->box;
+    rows.hi[0] = rows.lo[0] + 1;
+    for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++)
+        RP_EACH_POINT(start, rows) {
+            const double *row = values + variable * self->levels[index].level.component_stride + rp_block_index(patch, start);
+            for (int64_t i = 0; i < patch->box.hi[0] - start[0]; i++)
+                if (!isfinite(row[i])) {
+                    report_value(self, index, variable, (const int64_t[]){start[0] + i, start[1], start[2]});
+                    return;
+                }
+        }
+}
+
+rp_status rp_spacetime_check_finite(void *simulation)
+{
+    const rp_spacetime *self = simulation;
+    for (int index = self->level_count - 1; index >= 0; index--) {
+        const rp_level_state *state = &self->levels[index];
+        const double *values = rp_host_view(self, state, state->values, RP_Z4C_VARIABLES);
+        for (int patch = 0; patch < state->level.patch_count; patch++)
+            if (state->level.patches[patch].rank == state->level.rank)
+                check_patch(self, index, &state->level.patches[patch], values);
+        rp_end_view(self, values);
+        if (rp_comm_agree(self->run->comm, &self->run->error) != RP_OK)
+ break;
+    }
+    return self->run->error.status;
+}
