@@ -11,7 +11,8 @@ struct rp_point {
     const double *values;
     int64_t component_stride;
     int stride[3];
-    const double *inverse_spacing;
+    double inverse_spacing[3];
+    double *seconds; /* in shared memory, as [slot][pair][thread] */
 };
 
 RP_HD double rp_value(const rp_point *p, int variable)
@@ -25,19 +26,47 @@ RP_HD double rp_first(const rp_point *p, int variable, int i)
            rp_first_difference_at(p->order, p->values + variable * p->component_stride, p->stride[i]);
 }
 
+/* The curvature's kernel needs those of chi, the metric and the lapse; the other kernel those of the shift.
+ */
+enum { CURVATURE_SLOTS = RP_K_HAT + 1, SHIFT_SLOTS = 3, SLOT_BYTES = 6 * RP_BLOCK * sizeof(double) };
+
+RP_HD double *second_of(const rp_point *p, int variable, int i, int j)
+{
+    const int slot = variable >= RP_SHIFT ? variable - RP_SHIFT : variable == RP_LAPSE ? RP_K_HAT : variable;
+    return p->seconds + (int64_t)(6 * slot + rp_pair(i, j)) * RP_BLOCK;
+}
+
 RP_HD double rp_second(const rp_point *p, int variable, int i, int j)
 {
-    const int order = p->order, near = i < j ? i : j, far = i < j ? j : i;
+    return *second_of(p, variable, i, j);
+}
+
+static RP_DEVICE double find_second(const rp_point *p, int variable, int i, int j)
+{
+    const int order = p->order;
     const double *at = p->values + variable * p->component_stride;
-    const double scale = p->inverse_spacing[near] * p->inverse_spacing[far];
+    const double scale = p->inverse_spacing[j] * p->inverse_spacing[i];
     if (i == j)
-        return rp_second_scale(order) * scale * rp_second_difference(order, rp_differences_at(order, at, p->stride[i]).even);
-    double odd[4] = {0.0};
-    RP_UNROLLED(n, order / 2) {
-        const int64_t step = (int64_t)(n + 1) * p->stride[near];
-        odd[n] = rp_first_difference_at(order, at + step, p->stride[far]) - rp_first_difference_at(order, at - step, p->stride[far]);
+        return rp_second_scale(order) * scale *
+               rp_second_difference(order, rp_differences_at(order, at, p->stride[i]).even);
+    const int stride = p->stride[j];
+    const auto odd = [=](int n) {
+        return rp_first_difference_at(order, at + n * stride, p->stride[i]) -
+               rp_first_difference_at(order, at - n * stride, p->stride[i]);
+    };
+    const double odds[4] = {odd(1), odd(2), order == 6 ? odd(3) : 0.0};
+    return rp_first_scale(order) * rp_first_scale(order) * scale * rp_first_difference(order, odds);
+}
+
+/* Unrolled into the algebra, the second derivatives' hundreds of loads would spill. */
+static RP_DEVICE void store_seconds(const rp_point *p, int first, int count)
+{
+    RP_ROLLED
+    for (int n = 0; n < count; n++) {
+        const int variable = first + n == RP_K_HAT ? RP_LAPSE : first + n;
+        RP_EACH_PAIR(i, j)
+            *second_of(p, variable, i, j) = find_second(p, variable, i, j);
     }
-    return rp_first_scale(order) * rp_first_scale(order) * scale * rp_first_difference(order, odd);
 }
 
 #include "rapidity/physics/z4c.h"
@@ -57,14 +86,19 @@ static RP_DEVICE bool find_cell(const rp_cell_blocks &blocks, cell_site *site)
     site->cell[0] = number % block->size[0];
     site->cell[1] = row % block->size[1];
     site->cell[2] = row / block->size[1];
-    site->index = block->start + site->cell[0] + (int64_t)site->cell[1] * block->stride[1] + (int64_t)site->cell[2] * block->stride[2];
+    site->index = block->start + site->cell[0] + (int64_t)site->cell[1] * block->stride[1] +
+                  (int64_t)site->cell[2] * block->stride[2];
     return site->cell[2] < block->size[2];
 }
 
 static RP_DEVICE rp_point point_at(int order, const rp_z4c_sweep &sweep, const cell_site &site)
 {
-    return {order, rp_stage_input(&sweep) + site.index, sweep.component_stride,
-            {1, site.block->stride[1], site.block->stride[2]}, sweep.inverse_spacing};
+    return {order,
+            rp_stage_input(&sweep) + site.index,
+            sweep.component_stride,
+            {1, site.block->stride[1], site.block->stride[2]},
+            {sweep.inverse_spacing[0], sweep.inverse_spacing[1], sweep.inverse_spacing[2]},
+            rp_shared_memory + threadIdx.x};
 }
 
 template <int order> static __global__ void take_transport(rp_cell_blocks blocks, rp_z4c_sweep sweep)
@@ -75,7 +109,8 @@ template <int order> static __global__ void take_transport(rp_cell_blocks blocks
     const rp_point p = point_at(order, sweep, site);
     rp_transport_weights weights[3];
     RP_EACH(axis)
-        weights[axis] = rp_transport_along(order, rp_value(&p, RP_SHIFT + axis), sweep.model.dissipation, sweep.inverse_spacing[axis]);
+        weights[axis] = rp_transport_along(order, rp_value(&p, RP_SHIFT + axis), sweep.model.dissipation,
+                                           sweep.inverse_spacing[axis]);
     RP_ROLLED
     for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++) {
         const int64_t offset = variable * sweep.component_stride;
@@ -103,6 +138,7 @@ template <int order> static __global__ void add_curvature_rates(rp_cell_blocks b
     const rp_point p = point_at(order, sweep, site);
     rp_geometry geometry;
     double rate[RP_Z4C_VARIABLES];
+    store_seconds(&p, RP_CHI, CURVATURE_SLOTS);
     rp_find_geometry(&p, &sweep.model, &geometry);
     rp_curvature_rates(&p, &geometry, &sweep.model, nullptr, rate);
     add_rates<RP_K_HAT, RP_GAMMA>(sweep, site, rate);
@@ -116,6 +152,7 @@ template <int order> static __global__ void add_other_rates(rp_cell_blocks block
     const rp_point p = point_at(order, sweep, site);
     rp_geometry geometry;
     double rate[RP_Z4C_VARIABLES], position[3];
+    store_seconds(&p, RP_SHIFT, SHIFT_SLOTS);
     rp_find_geometry(&p, &sweep.model, &geometry);
     rp_connection_rates(&p, &geometry, &sweep.model, nullptr, rate);
     RP_EACH(axis)
@@ -139,7 +176,8 @@ static __global__ void radiate_cells(rp_cell_blocks blocks, rp_z4c_sweep sweep)
         rp_radiate_cell(&sweep, site.block, site.cell);
 }
 
-template <int order, int first, int end> static __global__ void constrain_cells(rp_cell_blocks blocks, rp_z4c_sweep sweep)
+template <int order, int first, int end>
+static __global__ void constrain_cells(rp_cell_blocks blocks, rp_z4c_sweep sweep)
 {
     cell_site site;
     if (!find_cell(blocks, &site))
@@ -147,23 +185,26 @@ template <int order, int first, int end> static __global__ void constrain_cells(
     const rp_point p = point_at(order, sweep, site);
     rp_geometry geometry;
     double constraint[RP_CONSTRAINTS];
+    store_seconds(&p, RP_CHI, first == RP_HAMILTONIAN ? RP_K_HAT : 0);
     rp_find_geometry(&p, &sweep.model, &geometry);
     rp_find_constraints(&p, &geometry, constraint);
     RP_UNROLLED(n, end - first)
         sweep.second[site.index + (first + n) * sweep.component_stride] = constraint[first + n];
 }
 
-static void launch(void (*kernel)(rp_cell_blocks, rp_z4c_sweep), rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
+static void launch(void (*kernel)(rp_cell_blocks, rp_z4c_sweep), rp_cell_blocks blocks,
+                   const rp_z4c_sweep *sweep, int slots = 0)
 {
-    rp_launch_blocks(kernel, blocks.count * rp_divide_up(blocks.largest, RP_BLOCK), 0, blocks, *sweep);
+    rp_launch_blocks(kernel, blocks.count * rp_divide_up(blocks.largest, RP_BLOCK), slots * SLOT_BYTES,
+                     blocks, *sweep);
 }
 
 static void advance(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
 {
     const bool is_fourth = sweep->model.order == 4;
     launch(is_fourth ? take_transport<4> : take_transport<6>, blocks, sweep);
-    launch(is_fourth ? add_curvature_rates<4> : add_curvature_rates<6>, blocks, sweep);
-    launch(is_fourth ? add_other_rates<4> : add_other_rates<6>, blocks, sweep);
+    launch(is_fourth ? add_curvature_rates<4> : add_curvature_rates<6>, blocks, sweep, CURVATURE_SLOTS);
+    launch(is_fourth ? add_other_rates<4> : add_other_rates<6>, blocks, sweep, SHIFT_SLOTS);
     if (sweep->stage == RP_STAGES - 1)
         launch(impose_algebra, blocks, sweep);
 }
@@ -176,15 +217,17 @@ static void radiate(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
 static void find_constraints(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
 {
     const bool is_fourth = sweep->model.order == 4;
-    launch(is_fourth ? constrain_cells<4, 0, 1> : constrain_cells<6, 0, 1>, blocks, sweep);
-    launch(is_fourth ? constrain_cells<4, 1, RP_CONSTRAINTS> : constrain_cells<6, 1, RP_CONSTRAINTS>, blocks, sweep);
+    launch(is_fourth ? constrain_cells<4, 0, 1> : constrain_cells<6, 0, 1>, blocks, sweep, RP_K_HAT);
+    launch(is_fourth ? constrain_cells<4, 1, RP_CONSTRAINTS> : constrain_cells<6, 1, RP_CONSTRAINTS>, blocks,
+           sweep);
 }
 
 static __global__ void interpolate_jets(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets)
 {
     const int64_t number = rp_thread_number();
     if (number < count)
-        jets[number] = rp_interpolate_jet(&stencils[number / RP_Z4C_VARIABLES], (int)(number % RP_Z4C_VARIABLES));
+        jets[number] =
+            rp_interpolate_jet(&stencils[number / RP_Z4C_VARIABLES], (int)(number % RP_Z4C_VARIABLES));
 }
 
 static void interpolate(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets)

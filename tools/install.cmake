@@ -10,7 +10,7 @@ install(TARGETS rapidity)
 install(FILES README.md LICENSE DESTINATION ${home})
 install(DIRECTORY docs inputs DESTINATION ${home} PATTERN diags* EXCLUDE)
 install(DIRECTORY tools DESTINATION ${home} USE_SOURCE_PERMISSIONS
-  REGEX "/tools/(run|test|lint|bundle|tidy\\.py|install\\.cmake|requirements-lint\\.txt)$" EXCLUDE
+  REGEX "/tools/(run|test|lint|bundle|kernels|tidy\\.py|install\\.cmake|requirements-lint\\.txt)$" EXCLUDE
   PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY regression/nightly regression/physics DESTINATION ${home}/regression PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY regression/faults regression/simt DESTINATION ${home}/regression FILES_MATCHING PATTERN *.py

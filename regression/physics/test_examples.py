@@ -109,7 +109,7 @@ def test_bench_reports_every_case():
     assert done.returncode == 0, done.stderr
     assert "dense: 512 cells, 16,384 particles, 20 steps" in done.stdout
     assert "vacuum: 512 cells, 0 particles, 150 steps" in done.stdout
-    assert len(re.findall(r"whole step +[-\d.]+ +[\d.]+ +100%", done.stdout)) == 14
+    assert len(re.findall(r"whole step +[-\d.]+ +[\d.]+ +100%", done.stdout)) == 16
     assert done.stdout.count("unsorted, atomic") == 3
     assert "start-up" not in done.stdout
 

@@ -6,30 +6,39 @@
 
 enum { VECTORS = RP_MOST_RESAMPLED / RP_LANES };
 
-typedef union {
+typedef struct {
     rp_real vectors[VECTORS];
-    double components[RP_MOST_RESAMPLED];
 } point;
 
-/* It reads up to a vector past the end of a row. */
-RP_HD void load_source(const rp_resampling *op, const rp_resampling_job *job, int moments, point *points)
+/* A plane of RP_LANES components, whose rows are read up to a vector past their ends. Too many streams are
+ * open for the hardware to fetch ahead. */
+RP_HD void load_plane(const rp_resampling *op, const rp_resampling_job *job, int moments, int group,
+                      const double *plane, point *points)
 {
     const int *size = job->from_size;
-    for (int group = 0; group * RP_LANES < op->components; group++)
-        for (int row = 0; row < size[1] * size[2]; row++) {
-            const double *from = op->from + job->from + (int64_t)(row % size[1]) * job->from_stride[1] +
-                                 (int64_t)(row / size[1]) * job->from_stride[2];
-            for (int i = 0; i < size[0]; i += RP_LANES) {
-                rp_real square[RP_LANES];
-                RP_UNROLLED(lane, RP_LANES) {
-                    const int64_t component = rp_min(group * RP_LANES + lane, op->components - 1);
-                    square[lane] = rp_mixed_moments(op, moments, from + component * op->from_component_stride + i);
-                }
-                rp_transpose(square);
-                RP_UNROLLED(lane, RP_LANES) /* the next row overwrites any that are too many */
-                    points[row * size[0] + i + lane].vectors[group] = square[lane];
+    for (int64_t j = 0; j < size[1]; j++)
+        for (int i = 0; i < size[0]; i += RP_LANES) {
+            rp_real square[RP_LANES];
+            RP_UNROLLED(lane, RP_LANES) {
+                const int64_t component = rp_min(group * RP_LANES + lane, op->components - 1);
+                const double *at =
+                    plane + component * op->from_component_stride + j * job->from_stride[1] + i;
+                square[lane] = rp_mixed_moments(op, moments, at);
+                RP_UNROLLED(moment, moments)
+                    __builtin_prefetch(at + moment * op->moment_stride + job->from_stride[2]);
             }
+            rp_transpose(square);
+            RP_UNROLLED(lane, RP_LANES) /* the next row overwrites any that are too many */
+                points[j * size[0] + i + lane].vectors[group] = square[lane];
         }
+}
+
+RP_HD void load_source(const rp_resampling *op, const rp_resampling_job *job, int moments, point *points)
+{
+    for (int group = 0; group * RP_LANES < op->components; group++)
+        for (int64_t k = 0; k < job->from_size[2]; k++)
+            load_plane(op, job, moments, group, op->from + job->from + k * job->from_stride[2],
+                       points + k * job->from_size[0] * job->from_size[1]);
 }
 
 RP_HD void interpolate(int width, const double *weights, const point *from, int64_t stride, point *to)
@@ -42,25 +51,59 @@ RP_HD void interpolate(int width, const double *weights, const point *from, int6
     }
 }
 
+/* The cells of a row of a pass's result, from `first` on. `stride` is the source's. */
+RP_HD void interpolate_row(const rp_resampling *op, const rp_resampling_job *job, bool refines, int axis,
+                           const int first[3], int count, const int stride[3], const point *from, point *to)
+{
+    from += first[0] + first[1] * stride[1] + first[2] * stride[2];
+    int row = 0,
+        start = rp_resampling_stencil(refines, job->first[axis], job->from_size[axis], first[axis], &row);
+    for (int i = 0; i < count; i++) {
+        if (axis == 0)
+            start = rp_resampling_stencil(refines, job->first[0], job->from_size[0], first[0] + i, &row) - i;
+        interpolate(rp_resampling_width(refines), op->weights[row],
+                    from + i + (int64_t)(start - first[axis]) * stride[axis], stride[axis], to + i);
+    }
+}
+
+static inline void store_cells(const rp_resampling *op, const point cells[RP_LANES], int count, double *to,
+                               int64_t ahead)
+{
+    const int64_t stride = op->to_component_stride;
+    for (int group = 0, components = op->components; group * RP_LANES < components; group++) {
+        rp_real square[RP_LANES];
+        RP_UNROLLED(lane, RP_LANES)
+            square[lane] = cells[lane].vectors[group];
+        rp_transpose(square);
+        RP_UNROLLED(lane, RP_LANES)
+            if (group * RP_LANES + lane < components) {
+                __builtin_prefetch(to + (group * RP_LANES + lane) * stride + ahead, 1);
+                rp_store_lanes(to + (group * RP_LANES + lane) * stride, square[lane], count);
+            }
+    }
+}
+
 /* One pass, which changes `size`. The last one has no `to`, and writes the result. */
-RP_HD void run_pass(const rp_resampling *op, const rp_resampling_job *job, bool refines, int axis, int size[3],
-                    const point *from, point *to)
+RP_HD void run_pass(const rp_resampling *op, const rp_resampling_job *job, bool refines, int axis,
+                    int size[3], const point *from, point *to)
 {
     const int stride[3] = {1, size[0], size[0] * size[1]};
     size[axis] = job->to_size[axis];
+    point cells[RP_LANES] = {0};
     for (int k = 0; k < size[2]; k++)
-        for (int j = 0; j < size[1]; j++)
-            for (int i = 0; i < size[0]; i++) {
-                const int place = axis == 0 ? i : axis == 1 ? j : k;
-                int row = 0;
-                const int start = rp_resampling_stencil(refines, job->first[axis], job->from_size[axis], place, &row);
-                const int first = i + j * stride[1] + k * stride[2] + (start - place) * stride[axis];
-                point result;
-                interpolate(rp_resampling_width(refines), op->weights[row], from + first, stride[axis], to ? to++ : &result);
-                double *cell = op->to + job->to + i + (int64_t)j * job->to_stride[1] + (int64_t)k * job->to_stride[2];
-                for (int component = 0; !to && component < op->components; component++)
-                    cell[component * op->to_component_stride] = result.components[component];
+        for (int j = 0; j < size[1]; j++) {
+            if (to) {
+                interpolate_row(op, job, refines, axis, (const int[]){0, j, k}, size[0], stride, from,
+                                to + (int64_t)(k * size[1] + j) * size[0]);
+                continue;
             }
+            double *row = op->to + job->to + (int64_t)j * job->to_stride[1] + (int64_t)k * job->to_stride[2];
+            for (int i = 0; i < size[0]; i += RP_LANES) {
+                const int count = (int)rp_min(RP_LANES, size[0] - i);
+                interpolate_row(op, job, refines, axis, (const int[]){i, j, k}, count, stride, from, cells);
+                store_cells(op, cells, count, row + i, job->to_stride[2]);
+            }
+        }
 }
 
 RP_HD void run_job(const rp_resampling *op, const rp_resampling_job *job, bool refines)

@@ -1,5 +1,6 @@
 """Reading one openPMD file in HDF5, a part at a time."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -87,6 +88,14 @@ def _components(group: Any) -> Iterator[tuple[str, str, Component]]:
                 yield name, axis, Component(data, record)
 
 
+def _boxes(meshes: Any) -> dict[str, list[Component]]:
+    """A relativity run's fields, such as shift_x, from the coarsest level to the finest."""
+    boxes: dict[str, list[Component]] = {}
+    for name, axis, found in sorted(_components(meshes), key=lambda each: -axes_of(each[2])[0].spacing):
+        boxes.setdefault(f"{name.partition('_')[0]}_{axis}".rstrip("_"), []).append(found)
+    return boxes
+
+
 class Dump:
     """`fields` go by WarpX's names, such as Ez and rho, and each species' records by paths: position/x."""
 
@@ -96,7 +105,13 @@ class Dump:
         self.time = float(iteration.attrs["time"] * iteration.attrs["timeUnitSI"])
         meshes = iteration.get(_text(file.attrs.get("meshesPath", "fields")), {})
         particles = iteration.get(_text(file.attrs.get("particlesPath", "particles")), {})
-        self.fields = {name[0] + axis + name[1:]: found for name, axis, found in _components(meshes)}
+        symmetry = re.search(r"G = c = 1\. Symmetry: (.*)", _text(file.attrs.get("comment", "")))
+        self.symmetries = symmetry[1].replace("none", "").split() if symmetry else []
+        self.time_unit = "M" if symmetry else "s"
+        self.boxes = _boxes(meshes) if symmetry else {}
+        self.fields = {name: boxes[0] for name, boxes in self.boxes.items()} or {
+            name[0] + axis + name[1:]: found for name, axis, found in _components(meshes)
+        }
         self.species = {
             species: {f"{name}/{axis}".rstrip("/"): found for name, axis, found in _components(group)}
             for species, group in particles.items()

@@ -8,6 +8,7 @@ import numpy as np
 from .dumps import Axis, Component, Dump, axes_of
 from .errors import PlotError, unknown
 from .layers import Array, Choices, Coordinate, Layer, Quantity, plain, position
+from .levels import level_layer
 from .units import with_unit
 
 Cuts = dict[str, float]  # where each of some axes is cut
@@ -94,6 +95,8 @@ def _quantity(name: str, mesh: Component) -> Quantity:
 
 
 def field_layer(dump: Dump, name: str, cuts: Cuts, choices: Choices) -> Layer:
+    if dump.boxes:
+        return level_layer(dump, name, cuts, choices)
     parts = [name] if name in dump.fields else magnitudes(list(dump.fields))[name]
     first = dump.fields[parts[0]]
     cuts = complete_cuts(axes_of(first), cuts)

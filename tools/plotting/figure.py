@@ -26,6 +26,7 @@ class Frame:
     panels: list[list[Layer]]
     step: int | None  # None if there are only tables
     time: float
+    time_unit: str
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Plot:
     def frame(self, step: int | None, fixed: list[dict[str, Span]] | None = None) -> Frame:
         """`fixed` has the spans of each panel's bins."""
         panels: list[list[Layer]] = [[] for _ in self.panels]
-        time = 0.0
+        time, time_unit = 0.0, "s"
         for index, (layers, subjects) in enumerate(zip(panels, self.panels, strict=True)):
             for subject in subjects:
                 if not isinstance(subject, DumpSubject):
@@ -62,8 +63,8 @@ class Plot:
                         layers.append(subject.layer_of(dump, choices))
                     except (KeyError, OSError) as error:
                         raise PlotError(f"{path} does not hold what the last dump does: {error}") from None
-                    time = dump.time
-        return Frame(panels, step, time)
+                    time, time_unit = dump.time, dump.time_unit
+        return Frame(panels, step, time, time_unit)
 
 
 def _limits(frames: Iterator[Frame]) -> list[list[Limits]]:
@@ -90,8 +91,10 @@ def _draw(
         if places:
             axes.set_position(places[index])
         draw_panel(axes, list(zip(layers, ranges, strict=True)), plot.style, plot.choices)
-        if frame.step is not None and all(layer.coordinates[0].quantity.key != "time" for layer in layers):
-            moment = f"$t$ = {with_unit(frame.time, 's', end_time)}, step {frame.step}"
+        if frame.step is not None and any(
+            layer.style != "history" and layer.coordinates[0].quantity.key != "time" for layer in layers
+        ):
+            moment = f"$t$ = {with_unit(frame.time, frame.time_unit, end_time)}, step {frame.step}"
             axes.set_title(moment, loc="right", fontsize="medium")
     return figure
 

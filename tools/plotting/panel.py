@@ -113,7 +113,11 @@ def _curves_are_logarithmic(curves: list[tuple[Layer, Limits]]) -> bool:
     layer, limits = curves[0]
     if layer.style == "distribution":
         return layer.coordinates[0].quantity.key in ("energy", "gamma") and limits.positive is not None
-    if layer.style != "history" or any(other.sign <= 0 and other.positive for _, other in curves):
+    if (
+        layer.style != "history"
+        or layer.quantity.unit == "M"
+        or any(other.sign <= 0 and other.positive for _, other in curves)
+    ):
         return False
     return any(
         np.quantile(c.values, 0.1) > 0 and c.values.max() > 300 * np.quantile(c.values, 0.1)
@@ -224,6 +228,10 @@ def draw_panel(axes: Axes, layers: list[tuple[Layer, Limits]], style: Style, cho
         )
     if len(lines) > 1:
         top.legend(lines, [str(line.get_label()) for line in lines], fontsize="small", framealpha=0.85)
+    first = layers[0][0]
+    spatial = [*(c.quantity for c in first.coordinates), first.quantity][:2]
+    if all(quantity.key in ("x", "y", "z") and quantity.unit == "M" for quantity in spatial):
+        axes.set_aspect("equal", "box" if maps else "datalim")
     if not maps:
         axes.grid(alpha=0.25)
     notes = [layer.note for layer, _ in layers if layer.note]

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from .black_holes import Reader, find_readers
 from .dumps import open_dump
 from .errors import PlotError, unknown
 from .fields import HISTOGRAM, magnitudes
@@ -40,12 +41,13 @@ class Series:
 class Results:
     series: list[Series]  # in order of precedence
     tables: dict[str, Table]
+    readers: dict[str, Reader]
 
     def only(self, name: str) -> "Results":
         chosen = [series for series in self.series if series.name == name]
         if not chosen:
             raise unknown(name, "a diagnostic with dumps", [series.name for series in self.series])
-        return Results(chosen, self.tables)
+        return Results(chosen, self.tables, self.readers)
 
     def listing(self) -> str:
         lines = []
@@ -58,6 +60,7 @@ class Results:
             lines.append(
                 f"  {name}: {f'{len(table.units)} bins' if table.is_histogram else ' '.join(table.units)}"
             )
+        lines += [f"Black holes: {' '.join(self.readers)}"] if self.readers else []
         return "\n".join(lines)
 
 
@@ -73,12 +76,13 @@ def find_results(folder: Path) -> Results:
             f"{folder} is not a folder. The first argument is the run's folder, such as . or diags."
         )
     root = folder / "diags" if (folder / "diags").is_dir() else folder
-    series, tables = [], {}
+    series, tables, readers = [], {}, {}
     for top, below, files in os.walk(root, followlinks=True):
         place = Path(top).relative_to(root)
         below[:] = sorted(
             n for n in below if len(place.parts) < DEEPEST and not re.match(r"earlier-\d+$|\.", n)
         )
+        readers.update(find_readers(Path(top)))
         matches = (re.fullmatch(r"openpmd_(\d+)\.h5", file) for file in files)
         if paths := {int(match[1]): Path(top, match[0]) for match in matches if match}:
             series.append(Series.of(str(place) if place.parts else root.resolve().name, paths))
@@ -89,4 +93,4 @@ def find_results(folder: Path) -> Results:
         raise PlotError(
             f"There are no dumps (openpmd_*.h5) and no tables in {root}, or up to {DEEPEST} folders below it."
         )
-    return Results(sorted(series, key=_precedence), tables)
+    return Results(sorted(series, key=_precedence), tables, readers)

@@ -41,7 +41,7 @@ def _species_subject(results: Results, names: list[str], keys: list[str], cuts: 
     holders = [series for series in results.series if set(names) <= series.species.keys()]
     if not holders:
         everything = [name for series in results.series for name in (*series.fields, *series.species)]
-        everything = list(dict.fromkeys([*everything, *results.tables]))
+        everything = list(dict.fromkeys([*everything, *results.tables, *results.readers]))
         for name in names:
             if name not in everything:
                 raise unknown(name, "a field, species or table of this run", everything)
@@ -66,6 +66,8 @@ def parse_subject(results: Results, word: str, choices: Choices) -> Subject:
     for series in results.series:
         if name in series.fields and not keys:
             return _field_subject(series, name, cuts)
+    if name in results.readers and not cuts:
+        return results.readers[name](keys, choices)
     has_variables = any(
         set(keys) <= {"density", *s.species[name]} for s in results.series if name in s.species
     )
@@ -113,6 +115,7 @@ def overview(results: Results) -> list[str]:
             words = [name for name, record in series.fields.items() if record == field] + _lightest_species(
                 dump
             )
+    words += [name for name in ("tracks", "strain") if name in results.readers]
     return (
         words + [name for name, table in results.tables.items() if "Ex" not in table.units or not words][:1]
     )

@@ -1,7 +1,7 @@
 """The histories in a reduced diagnostic's table."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -21,16 +21,17 @@ class Table:
     path: Path
     units: dict[str, str]  # by column, after the step and the time
     separator: str
+    time_unit: str
 
     @staticmethod
     def find(path: Path) -> "Table | None":
         """None if the file is no table."""
         with path.open(errors="replace") as file:
-            start = re.match(r"#?\[0\]step\(\)(.+?)\[1\]time\(s\)", file.read(100))
+            start = re.match(r"#?\[0\]step\(\)(.+?)\[1\]time\(([sM])\)", file.read(100))
             file.seek(0)
             headings = HEADING.findall(file.readline())[2:] if start else []
         units = {re.sub("^part_|_lev0$", "", name): UNITS.get(unit, unit) for name, unit in headings}
-        return Table(path, units, start[1]) if start and units else None
+        return Table(path, units, start[1], start[2]) if start and units else None
 
     @property
     def is_histogram(self) -> bool:
@@ -102,7 +103,7 @@ def _history(table: Table, name: str, times: Array, values: Array) -> Layer:
     unit = table.units[name]
     if unit == "J" and name.endswith("_mean"):  # the energy of one particle
         unit, values = "eV", values / ELEMENTARY_CHARGE
-    time = Coordinate(TIME, widened(extremes(times)))
+    time = Coordinate(replace(TIME, unit=table.time_unit), widened(extremes(times)))
     return Layer(
         Quantity(name, plain(name), unit),
         values,

@@ -8,12 +8,15 @@ typedef struct {
     rp_real odd[4], even[4];
 } rp_differences;
 
-RP_HD rp_differences rp_differences_at(int order, const double *at, int64_t stride)
+RP_HD rp_differences rp_differences_at(int order, const double *at, int stride)
 {
     rp_differences found = {{rp_splat(0.0)}, {rp_splat(0.0)}};
     const rp_real centre = rp_load_lanes(at);
-    RP_UNROLLED(n, rp_z4c_ghosts(order)) {
-        const rp_real above = rp_load_lanes(at + (n + 1) * stride), below = rp_load_lanes(at - (n + 1) * stride);
+    RP_UNROLLED(n, 4) {
+        if (n >= rp_z4c_ghosts(order))
+            continue;
+        const rp_real above = rp_load_lanes(at + (n + 1) * stride),
+                      below = rp_load_lanes(at - (n + 1) * stride);
         found.odd[n] = above - below;
         found.even[n] = above + below - 2.0 * centre;
     }
@@ -41,7 +44,7 @@ RP_HD rp_real rp_second_difference(int order, const rp_real even[4])
     return order == 4 ? even[0] - 0.0625 * even[1] : even[0] - 0.1 * even[1] + (1.0 / 135.0) * even[2];
 }
 
-RP_HD rp_real rp_first_difference_at(int order, const double *at, int64_t stride)
+RP_HD rp_real rp_first_difference_at(int order, const double *at, int stride)
 {
     const rp_differences along = rp_differences_at(order, at, stride);
     return rp_first_difference(order, along.odd);
@@ -53,12 +56,15 @@ typedef struct {
     rp_real odd, even;
 } rp_transport_weights;
 
-RP_HD rp_transport_weights rp_transport_along(int order, rp_real shift, double dissipation, double inverse_spacing)
+RP_HD rp_transport_weights rp_transport_along(int order, rp_real shift, double dissipation,
+                                              double inverse_spacing)
 {
-    const double odd = order == 4 ? 21.0 / 24.0 : 104.0 / 120.0, even = order == 4 ? 15.0 / 24.0 : 56.0 / 120.0;
+    const double odd = order == 4 ? 21.0 / 24.0 : 104.0 / 120.0,
+                 even = order == 4 ? 15.0 / 24.0 : 56.0 / 120.0;
     const double damping = dissipation * (order == 4 ? 15.0 / 64.0 : 56.0 / 256.0);
     const rp_transport_weights weights = {odd * inverse_spacing * shift,
-                                          even * inverse_spacing * rp_magnitude(shift) + damping * inverse_spacing};
+                                          even * inverse_spacing * rp_magnitude(shift) +
+                                              damping * inverse_spacing};
     return weights;
 }
 
@@ -68,6 +74,7 @@ RP_HD rp_real rp_transport(int order, const rp_differences *along, rp_transport_
     if (order == 4)
         return weights.odd * (odd[0] - (6.0 / 21.0) * odd[1] + (1.0 / 21.0) * odd[2]) +
                weights.even * (even[0] - (6.0 / 15.0) * even[1] + (1.0 / 15.0) * even[2]);
-    return weights.odd * (odd[0] - (32.0 / 104.0) * odd[1] + (8.0 / 104.0) * odd[2] - (1.0 / 104.0) * odd[3]) +
+    return weights.odd *
+               (odd[0] - (32.0 / 104.0) * odd[1] + (8.0 / 104.0) * odd[2] - (1.0 / 104.0) * odd[3]) +
            weights.even * (even[0] - 0.5 * even[1] + (8.0 / 56.0) * even[2] - (1.0 / 56.0) * even[3]);
 }

@@ -24,18 +24,22 @@ static double tangential(const rp_puncture *const holes[2], double separation)
     return nu * v * sum;
 }
 
-/* The rate at which the orbit shrinks, over dH/dp_r, to 1.5PN order without spins. */
-static double radial(double nu, double separation)
+/* The rate at which the orbit shrinks (Kidder, gr-qc/9506022) over dH/dp_r, to 1.5PN order. */
+static double radial(const rp_puncture *const holes[2], double separation)
 {
-    const double x = 1.0 / separation;
+    const double nu = holes[0]->mass * holes[1]->mass, x = 1.0 / separation;
+    double tail = 4.0 * RP_PI;
+    for (int i = 0; i < 2; i++)
+        tail -= 7.0 / 12.0 * holes[i]->spin[2] * (19.0 + 15.0 * holes[1 - i]->mass / holes[i]->mass);
     const double correction = 3.5 + 0.5 * nu - (1751.0 + 588.0 * nu) / 336.0;
-    return -12.8 * nu * nu * x * x * x * (1.0 + correction * x + 4.0 * RP_PI * x * sqrt(x));
+    return -12.8 * nu * nu * x * x * x * (1.0 + correction * x + tail * x * sqrt(x));
 }
 
 void rp_quasi_circular_momentum(const rp_puncture *a, const rp_puncture *b, double momentum[3])
 {
     const double separation = a->position[0] - b->position[0];
-    momentum[0] = radial(a->mass * b->mass, separation);
-    momentum[1] = tangential((const rp_puncture *const[]){a, b}, separation);
+    const rp_puncture *const holes[] = {a, b};
+    momentum[0] = radial(holes, separation);
+    momentum[1] = tangential(holes, separation);
     momentum[2] = 0.0;
 }
