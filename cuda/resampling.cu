@@ -15,12 +15,14 @@ static RP_DEVICE void run_pass(const rp_resampling &op, const rp_resampling_job 
         const int i = point % size[0], j = point / size[0] % size[1], k = point / size[0] / size[1];
         const int place = axis == 0 ? i : axis == 1 ? j : k;
         int row = 0;
-        const int start = rp_resampling_stencil(op.refines, job->first[axis], job->from_size[axis], place, &row);
+        const int start =
+            rp_resampling_stencil(op.refines, op.width, job->first[axis], job->from_size[axis], place, &row);
         const int first = i + j * row_stride + k * plane_stride + (start - place) * stride;
         double sum = 0.0;
-        for (int n = 0; n < rp_resampling_width(op.refines); n++)
+        for (int n = 0; n < op.width; n++)
             sum += op.weights[row][n] * from[first + n * stride];
-        *(to ? to + point : result + i + (int64_t)j * job->to_stride[1] + (int64_t)k * job->to_stride[2]) = sum;
+        *(to ? to + point : result + i + (int64_t)j * job->to_stride[1] + (int64_t)k * job->to_stride[2]) =
+            sum;
     }
 }
 
@@ -33,14 +35,17 @@ static __global__ void resample_jobs(rp_resampling op)
     const double *source = op.from + component * op.from_component_stride + job->from;
     for (int point = (int)threadIdx.x; point < size[0] * size[1] * size[2]; point += RP_BLOCK) {
         const int64_t i = point % size[0], j = point / size[0] % size[1], k = point / size[0] / size[1];
-        even[point] = rp_mixed_moments(&op, op.moments, source + i + j * job->from_stride[1] + k * job->from_stride[2]);
+        even[point] =
+            rp_mixed_moments(&op, op.moments, source + i + j * job->from_stride[1] + k * job->from_stride[2]);
     }
     run_pass(op, job, job->axes[0], size, even, odd, nullptr);
     run_pass(op, job, job->axes[1], size, odd, even, nullptr);
-    run_pass(op, job, job->axes[2], size, even, nullptr, op.to + component * op.to_component_stride + job->to);
+    run_pass(op, job, job->axes[2], size, even, nullptr,
+             op.to + component * op.to_component_stride + job->to);
 }
 
 void rp_cuda_resample(const rp_resampling *op)
 {
-    rp_launch_blocks(resample_jobs, (int64_t)op->job_count * op->components, 2 * RP_RESAMPLING_ROOM * (int)sizeof(double), *op);
+    rp_launch_blocks(resample_jobs, (int64_t)op->job_count * op->components,
+                     2 * RP_RESAMPLING_ROOM * (int)sizeof(double), *op);
 }

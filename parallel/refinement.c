@@ -8,6 +8,7 @@
 
 typedef struct {
     bool refines;
+    int width;
     rp_box sources; /* the cells that stencils may read */
     int axes[3];
     rp_resampling_job *jobs;
@@ -37,8 +38,8 @@ void rp_lagrange_weights(int width, double x, double weights[3][RP_WIDEST_STENCI
 
 static rp_box source_of(const planner *plan, rp_box result)
 {
-    const int width = rp_resampling_width(plan->refines);
-    rp_box source = rp_box_coarsened(result);
+    const int width = plan->width;
+    rp_box source = rp_box_coarsened(rp_box_grown(result, 1 - width % 2));
     for (int axis = 0; axis < 3; axis++) {
         const int64_t lo = (plan->refines ? source.lo[axis] : 2 * result.lo[axis]) - 2;
         const int64_t hi = (plan->refines ? source.hi[axis] : 2 * result.hi[axis]) + 2;
@@ -67,7 +68,8 @@ static void add_jobs(planner *plan, const rp_block *from, const rp_block *to, rp
         job.to_stride[axis] = to->stride[axis];
         job.from_size[axis] = (int)(source.hi[axis] - source.lo[axis]);
         job.to_size[axis] = (int)(result.hi[axis] - result.lo[axis]);
-        job.first[axis] = (int)(plan->refines ? result.lo[axis] - 2 * source.lo[axis] : 2 * result.lo[axis] - source.lo[axis]);
+        job.first[axis] = (int)(plan->refines ? result.lo[axis] - 2 * source.lo[axis]
+                                              : 2 * result.lo[axis] - source.lo[axis]);
         job.axes[axis] = plan->axes[axis];
         longest = job.to_size[axis] > job.to_size[longest] ? axis : longest;
     }
@@ -99,20 +101,23 @@ static rp_coupling coupling_of(const rp_level_fields *fields, planner *plan, con
     const int64_t stride = plan->points | 8, size = stride * fields->count;
     rp_moves moves = {.rank = fine->rank};
     for (int64_t i = 0; i < plan->block_count; i++)
-        (plan->refines ? rp_route_level : rp_route_into_level)(&moves, fields, coarse, &plan->blocks[i], stride);
+        (plan->refines ? rp_route_level : rp_route_into_level)(&moves, fields, coarse, &plan->blocks[i],
+                                                               stride);
     const size_t job_bytes = (size_t)plan->job_count * sizeof *plan->jobs;
     rp_resampling_job *jobs = device->allocate(device, job_bytes);
     if (plan->jobs)
         device->upload(device, jobs, plan->jobs, job_bytes);
-    rp_coupling coupling = {device, rp_exchange_of_moves(fields->comm, device, &moves, false),
-                            device->allocate(device, (size_t)(moments * size + RP_FIELD_MARGIN) * sizeof(double)),
-                            {jobs, (int)plan->job_count, fields->count, plan->refines,
-                             .from_component_stride = plan->refines ? stride : fine->component_stride,
-                             .to_component_stride = plan->refines ? fine->component_stride : stride,
-                             .moment_stride = size, .moments = moments}};
+    rp_coupling coupling = {
+        device,
+        rp_exchange_of_moves(fields->comm, device, &moves, false),
+        device->allocate(device, (size_t)(moments * size + RP_FIELD_MARGIN) * sizeof(double)),
+        {jobs, (int)plan->job_count, fields->count, plan->refines, plan->width,
+         .from_component_stride = plan->refines ? stride : fine->component_stride,
+         .to_component_stride = plan->refines ? fine->component_stride : stride, .moment_stride = size,
+         .moments = moments}};
     for (int row = 0; row < RP_LENGTH(coupling.resampling.weights); row++) {
         double weights[3][RP_WIDEST_STENCIL] = {{0.0}};
-        rp_lagrange_weights(rp_resampling_width(plan->refines), plan->refines ? 0.5 * row - 0.25 : row + 0.5, weights);
+        rp_lagrange_weights(plan->width, plan->refines ? 0.5 * row - 0.25 : row + 0.5, weights);
         memcpy(coupling.resampling.weights[row], weights[0], sizeof weights[0]);
     }
     free(plan->jobs);
@@ -120,9 +125,11 @@ static rp_coupling coupling_of(const rp_level_fields *fields, planner *plan, con
     return coupling;
 }
 
-static rp_boxes unknown_cells(const rp_level *fine, const rp_level_box *box, const rp_level *known, int margin)
+static rp_boxes unknown_cells(const rp_level *fine, const rp_level_box *box, const rp_level *known,
+                              int margin)
 {
-    const rp_box wanted = rp_box_intersection(rp_box_grown(box->cells, margin), rp_existing_cells(&fine->space));
+    const rp_box wanted =
+        rp_box_intersection(rp_box_grown(box->cells, margin), rp_existing_cells(&fine->space));
     rp_boxes regions = {0};
     rp_boxes_add(&regions, wanted);
     rp_images images = {0};
@@ -149,7 +156,9 @@ static void order_passes(rp_box region, int axes[3])
 rp_coupling rp_prolongation(const rp_level_fields *fields, const rp_level *coarse, const rp_level *fine,
                             const rp_level *known, int margin, int moments)
 {
-    planner plan = {.refines = true, .sources = rp_existing_cells(&coarse->space)};
+    /* With 5 points, the boundaries would undo most of what differences of order 6 gain. */
+    planner plan = {
+        .refines = true, .width = fine->ghosts > 3 ? 6 : 5, .sources = rp_existing_cells(&coarse->space)};
     for (const rp_level_box *box = fine->boxes; box < fine->boxes + fine->plan.box_count; box++) {
         const rp_boxes regions = unknown_cells(fine, box, known, margin);
         for (int64_t region = 0; region < regions.count; region++) {
@@ -171,7 +180,8 @@ rp_coupling rp_prolongation(const rp_level_fields *fields, const rp_level *coars
 
 void rp_remember_coarse(const rp_coupling *prolongation, int moment, const double *coarse)
 {
-    rp_exchange_run(prolongation->exchange, prolongation->buffer + moment * prolongation->resampling.moment_stride, coarse);
+    rp_exchange_run(prolongation->exchange,
+                    prolongation->buffer + moment * prolongation->resampling.moment_stride, coarse);
 }
 
 void rp_prolong(const rp_coupling *prolongation, const double *mix, double *fine)
@@ -189,7 +199,8 @@ void rp_prolong(const rp_coupling *prolongation, const double *mix, double *fine
 static rp_box restricted_cells(const rp_space *space, rp_box extent)
 {
     for (int axis = 0; axis < 3; axis++) {
-        const bool wraps = space->periodic[axis], spans = extent.hi[axis] - extent.lo[axis] == space->cells[axis];
+        const bool wraps = space->periodic[axis],
+                   spans = extent.hi[axis] - extent.lo[axis] == space->cells[axis];
         extent.lo[axis] += spans || (!wraps && extent.lo[axis] == 0) ? 0 : 2;
         extent.hi[axis] -= spans || (!wraps && extent.hi[axis] == space->cells[axis]) ? 0 : 2;
     }
@@ -198,7 +209,8 @@ static rp_box restricted_cells(const rp_space *space, rp_box extent)
 
 rp_coupling rp_restriction(const rp_level_fields *fields, const rp_level *coarse, const rp_level *fine)
 {
-    planner plan = {.sources = rp_existing_cells(&fine->space), .axes = {2, 1, 0}};
+    planner plan = {
+        .width = RP_WIDEST_STENCIL, .sources = rp_existing_cells(&fine->space), .axes = {2, 1, 0}};
     for (int box = 0; box < fine->plan.box_count; box++) {
         const rp_box inner = restricted_cells(&fine->space, fine->plan.boxes[box].extent);
         for (int64_t id = 0; id < rp_patch_count(&fine->boxes[box].mesh->grid); id++) {

@@ -1,7 +1,7 @@
 /* levels.h: a level of a refined mesh as boxes that are cut into patches, and the moves between levels.
  *
- * Values sit at the cells' centres. A rank keeps a level as [component][box][patch][k][j][i], with ghosts. The
- * cut follows the number of ranks, and no value depends on it. */
+ * Values sit at the cells' centres. A rank keeps a level as [component][box][patch][k][j][i], with ghosts.
+ * The cut follows the number of ranks, and no value depends on it. */
 #pragma once
 #include "rapidity/boxes.h"
 #include "rapidity/physics/resampling.h"
@@ -61,8 +61,8 @@ rp_exchange *rp_level_ghost_exchange(const rp_level_fields *fields, const rp_lev
 /* Copies the cells that two versions of a level share. */
 rp_exchange *rp_level_handover(const rp_level_fields *fields, const rp_level *from, const rp_level *to);
 /* Takes a level's cells and their images to a block, whose components are `stride` apart. */
-void rp_route_level(rp_moves *moves, const rp_level_fields *fields, const rp_level *level, const rp_block *block,
-                    int64_t stride);
+void rp_route_level(rp_moves *moves, const rp_level_fields *fields, const rp_level *level,
+                    const rp_block *block, int64_t stride);
 
 /* The other way round, for a block of stored cells. */
 void rp_route_into_level(rp_moves *moves, const rp_level_fields *fields, const rp_level *level,
@@ -78,7 +78,7 @@ typedef struct {
 } rp_coupling;
 
 /* For the cells within `margin` of the patches of `fine` that are not in `known`, which may be NULL. It keeps
- * the coarse cells at so many `moments`. The coarse level must reach 4 of its cells beyond the fine one. */
+ * the coarse cells at so many `moments`. The coarse level must reach 5 of its cells beyond the fine one. */
 rp_coupling rp_prolongation(const rp_level_fields *fields, const rp_level *coarse, const rp_level *fine,
                             const rp_level *known, int margin, int moments);
 /* Collective. */
@@ -92,5 +92,6 @@ rp_coupling rp_restriction(const rp_level_fields *fields, const rp_level *coarse
 void rp_restrict(const rp_coupling *restriction, double *coarse, const double *fine);
 void rp_coupling_release(rp_coupling *coupling); /* accepts a zeroed one */
 
-/* weights[n][i] gives the n-th derivative at x, for n < 3, of the polynomial through the points 0 <= i < width. */
+/* weights[n][i] gives the n-th derivative at x, for n < 3, of the polynomial through the points 0 <= i <
+ * width. */
 void rp_lagrange_weights(int width, double x, double weights[3][RP_WIDEST_STENCIL]);

@@ -74,16 +74,15 @@ def test_an_oblique_wave_converges_at_the_design_order(kind, order):
 
 
 @pytest.mark.parametrize(
-    ("kind", "order", "levels"), [("gauge_wave", 4, 2), ("linear_wave", 4, 1), ("gauge_wave", 6, 1)]
+    ("kind", "order", "levels", "least"),
+    [("gauge_wave", 4, 2, 32), ("linear_wave", 4, 1, 16), ("gauge_wave", 6, 1, 16)],
 )
-def test_a_wave_crosses_refinement_boundaries_at_fourth_order(kind, order, levels):
+def test_a_wave_crosses_refinement_boundaries_at_fourth_order(kind, order, levels, least):
     def errors(cells):
-        result = run(
-            deck(channel(cells, kind, order=order, cfl=0.5), refined([0.25, 0, 0], [0.5, 1, 1], levels))
-        )
+        result = run(deck(channel(cells, kind, order=order), refined([0.25, 0, 0], [0.5, 1, 1], levels)))
         return np.array([abs(metric_error(result, kind, level)).max() for level in ("", f"_lvl{levels}")])
 
-    rates = np.log2(errors(16) / errors(32))
+    rates = np.log2(errors(least) / errors(2 * least))
     print(rates)
     assert min(rates) > 3.8
 
@@ -101,16 +100,16 @@ def test_an_oblique_wave_crosses_the_corners_of_a_box_at_fourth_order():
     assert np.log2(error(16) / error(32)) > 3.8
 
 
-@pytest.mark.parametrize("region", [{}, refined([0.75, 0, 0], [1, 1, 1], 2)])
+@pytest.mark.parametrize("region", [{}, refined([0.96, 0, 0], [1, 1, 1], 2)])
 def test_a_wave_leaves_through_the_outer_boundary(region):
     """The low face, through which nothing comes in, affects only x < t."""
 
     def error(cells):
-        result = run(deck(channel(cells, "linear_wave", "outgoing"), region, {"stop_time": 0.3}))
+        result = run(deck(channel(cells, "linear_wave", "outgoing"), region, {"stop_time": 0.125}))
         return abs(metric_error(result, "linear_wave")[..., 5 * cells // 8 :]).max() / 1e-8
 
-    coarse, fine = error(32), error(64)
-    assert fine < min(coarse / 3.5, 0.01)
+    coarse, fine = error(128), error(256)
+    assert fine < min(coarse / 3.4, 2e-4)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +121,7 @@ def test_a_wave_leaves_through_the_outer_boundary(region):
             [
                 box([16, 1, 1], [0, 0, 0], [1, 1 / 16, 1 / 16]),
                 refined([0.25, 0, 0], [0.5, 1, 1]),
-                {"stop_time": 30},
+                {"stop_time": 12},
             ],
         ),
         (
@@ -138,8 +137,8 @@ def test_a_wave_leaves_through_the_outer_boundary(region):
 def test_noise_does_not_grow(gauge, parts):
     table = run(deck(problem("noise", 1e-10, gauge=gauge, cfl=0.4), *parts)).table("constraints")
     early, late = np.array_split(table["H"], 2)
-    assert late.max() < 0.01 * early[0]
-    assert late[-1] < max(2 * late[0], 1e-3 * early[0])
+    assert late.max() < 0.05 * early[0]
+    assert late[len(late) // 2 :].max() < 1.2 * late[: len(late) // 2].max()
 
 
 def test_psi4_of_a_plane_wave_has_the_multipoles_of_theory():

@@ -52,17 +52,19 @@ RP_HD void interpolate(int width, const double *weights, const point *from, int6
 }
 
 /* The cells of a row of a pass's result, from `first` on. `stride` is the source's. */
-RP_HD void interpolate_row(const rp_resampling *op, const rp_resampling_job *job, bool refines, int axis,
+RP_HD void interpolate_row(const rp_resampling *op, const rp_resampling_job *job, int width, int axis,
                            const int first[3], int count, const int stride[3], const point *from, point *to)
 {
     from += first[0] + first[1] * stride[1] + first[2] * stride[2];
-    int row = 0,
-        start = rp_resampling_stencil(refines, job->first[axis], job->from_size[axis], first[axis], &row);
+    int row = 0, start = rp_resampling_stencil(op->refines, width, job->first[axis], job->from_size[axis],
+                                               first[axis], &row);
     for (int i = 0; i < count; i++) {
         if (axis == 0)
-            start = rp_resampling_stencil(refines, job->first[0], job->from_size[0], first[0] + i, &row) - i;
-        interpolate(rp_resampling_width(refines), op->weights[row],
-                    from + i + (int64_t)(start - first[axis]) * stride[axis], stride[axis], to + i);
+            start = rp_resampling_stencil(op->refines, width, job->first[0], job->from_size[0], first[0] + i,
+                                          &row) -
+                    i;
+        interpolate(width, op->weights[row], from + i + (int64_t)(start - first[axis]) * stride[axis],
+                    stride[axis], to + i);
     }
 }
 
@@ -84,8 +86,8 @@ static inline void store_cells(const rp_resampling *op, const point cells[RP_LAN
 }
 
 /* One pass, which changes `size`. The last one has no `to`, and writes the result. */
-RP_HD void run_pass(const rp_resampling *op, const rp_resampling_job *job, bool refines, int axis,
-                    int size[3], const point *from, point *to)
+RP_HD void run_pass(const rp_resampling *op, const rp_resampling_job *job, int width, int axis, int size[3],
+                    const point *from, point *to)
 {
     const int stride[3] = {1, size[0], size[0] * size[1]};
     size[axis] = job->to_size[axis];
@@ -93,20 +95,20 @@ RP_HD void run_pass(const rp_resampling *op, const rp_resampling_job *job, bool 
     for (int k = 0; k < size[2]; k++)
         for (int j = 0; j < size[1]; j++) {
             if (to) {
-                interpolate_row(op, job, refines, axis, (const int[]){0, j, k}, size[0], stride, from,
+                interpolate_row(op, job, width, axis, (const int[]){0, j, k}, size[0], stride, from,
                                 to + (int64_t)(k * size[1] + j) * size[0]);
                 continue;
             }
             double *row = op->to + job->to + (int64_t)j * job->to_stride[1] + (int64_t)k * job->to_stride[2];
             for (int i = 0; i < size[0]; i += RP_LANES) {
                 const int count = (int)rp_min(RP_LANES, size[0] - i);
-                interpolate_row(op, job, refines, axis, (const int[]){i, j, k}, count, stride, from, cells);
+                interpolate_row(op, job, width, axis, (const int[]){i, j, k}, count, stride, from, cells);
                 store_cells(op, cells, count, row + i, job->to_stride[2]);
             }
         }
 }
 
-RP_HD void run_job(const rp_resampling *op, const rp_resampling_job *job, bool refines)
+RP_HD void run_job(const rp_resampling *op, const rp_resampling_job *job, int width)
 {
     point even[RP_RESAMPLING_ROOM + RP_LANES], odd[RP_RESAMPLING_ROOM];
     if (op->moments == 1)
@@ -114,18 +116,18 @@ RP_HD void run_job(const rp_resampling *op, const rp_resampling_job *job, bool r
     else
         load_source(op, job, RP_MOST_MOMENTS, even);
     int size[3] = {job->from_size[0], job->from_size[1], job->from_size[2]};
-    run_pass(op, job, refines, job->axes[0], size, even, odd);
-    run_pass(op, job, refines, job->axes[1], size, odd, even);
-    run_pass(op, job, refines, job->axes[2], size, even, NULL);
+    run_pass(op, job, width, job->axes[0], size, even, odd);
+    run_pass(op, job, width, job->axes[1], size, odd, even);
+    run_pass(op, job, width, job->axes[2], size, even, NULL);
 }
 
 void rp_cpu_resample(const rp_resampling *op)
 {
 #pragma omp parallel for schedule(dynamic) if (op->job_count > 1)
     for (int job = 0; job < op->job_count; job++) {
-        if (op->refines)
-            run_job(op, &op->jobs[job], true);
+        if (op->width == 5)
+            run_job(op, &op->jobs[job], 5);
         else
-            run_job(op, &op->jobs[job], false);
+            run_job(op, &op->jobs[job], 6);
     }
 }

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    NESTING = 6, /* coarse cells around a finer box; prolongation reads 4 of them */
+    NESTING = 6, /* coarse cells around a finer box; prolongation reads up to 5 of them */
     LEAST_HALF_CELLS = 2 * NESTING,
     LEAST_GAP = 8, /* cells between two boxes of a level */
     WIDEST_LAYERS = 4,
@@ -22,7 +22,9 @@ rp_tracks rp_initial_tracks(const rp_data_config *data)
 void rp_centre_of_mass(const rp_data_config *data, const rp_tracks *tracks, double centre[3])
 {
     for (int axis = 0; axis < 3; axis++)
-        centre[axis] = data->punctures[0].weight / rp_total_weight(data) * (tracks->positions[0][axis] - tracks->positions[1][axis]) + tracks->positions[1][axis];
+        centre[axis] = data->punctures[0].weight / rp_total_weight(data) *
+                           (tracks->positions[0][axis] - tracks->positions[1][axis]) +
+                       tracks->positions[1][axis];
 }
 
 double rp_room_around(const rp_space *space, const double position[3])
@@ -30,20 +32,25 @@ double rp_room_around(const rp_space *space, const double position[3])
     double room = INFINITY;
     for (int axis = 0; axis < 3; axis++)
         if (!space->periodic[axis])
-            room = fmin(room, (0.5 * (double)space->cells[axis] - WIDEST_LAYERS) * space->spacing[axis] - fabs(position[axis] - space->centre[axis]));
+            room = fmin(room, (0.5 * (double)space->cells[axis] - WIDEST_LAYERS) * space->spacing[axis] -
+                                  fabs(position[axis] - space->centre[axis]));
     return room;
 }
 
 int64_t rp_box_half_cells(const rp_mesh_config *mesh, double weight, double spacing)
 {
-    return 2 * (int64_t)fmin(fmax(ceil(0.5 * mesh->box_radius * weight / spacing - 1e-9), 0.5 * LEAST_HALF_CELLS), 1e12);
+    return 2 *
+           (int64_t)fmin(fmax(ceil(0.5 * mesh->box_radius * weight / spacing - 1e-9), 0.5 * LEAST_HALF_CELLS),
+                         1e12);
 }
 
 /* A hole of twice the lighter one's mass needs one level less. */
-static void add_hole(const rp_relativity_config *config, int level, double weight, const double centre[3], rp_boxes *boxes)
+static void add_hole(const rp_relativity_config *config, int level, double weight, const double centre[3],
+                     rp_boxes *boxes)
 {
     const rp_mesh_config *mesh = &config->mesh;
-    const int finest = mesh->level_count - 1 - (int)floor(log2(weight / rp_least_weight(&config->data)) + 0.1);
+    const int finest =
+        mesh->level_count - 1 - (int)floor(log2(weight / rp_least_weight(&config->data)) + 0.1);
     if (level > finest)
         return;
     const rp_space space = rp_refined_space(mesh->space, level);
@@ -78,7 +85,8 @@ static rp_box fixed_box(const rp_mesh_config *mesh, const rp_space *space)
     rp_box box;
     for (int axis = 0; axis < 3; axis++) {
         const double half = 0.5 * (double)space->cells[axis];
-        const double lo = 0.5 * rp_cells_up_to(space, axis, mesh->fixed_lo[axis]), hi = 0.5 * rp_cells_up_to(space, axis, mesh->fixed_hi[axis]);
+        const double lo = 0.5 * rp_cells_up_to(space, axis, mesh->fixed_lo[axis]),
+                     hi = 0.5 * rp_cells_up_to(space, axis, mesh->fixed_hi[axis]);
         box.lo[axis] = 2 * (int64_t)fmax(0.0, fmin(floor(lo + 1e-9), half - 2.0));
         box.hi[axis] = rp_max(box.lo[axis] + RP_LEAST_PATCH_SIDE, 2 * (int64_t)fmin(ceil(hi - 1e-9), half));
     }
@@ -107,7 +115,8 @@ static rp_box around_finer(rp_box finer)
 }
 
 /* Turns the boxes of the next finer level, with their images, into this one's. */
-static void find_boxes(const rp_relativity_config *config, const rp_tracks *tracks, int level, rp_boxes *boxes)
+static void find_boxes(const rp_relativity_config *config, const rp_tracks *tracks, int level,
+                       rp_boxes *boxes)
 {
     const rp_space space = rp_refined_space(config->mesh.space, level);
     for (int64_t i = 0; i < boxes->count; i++)
@@ -134,7 +143,8 @@ static void keep_stored(const rp_space *space, const rp_boxes *boxes, rp_level_p
     }
 }
 
-void rp_plan_levels(const rp_relativity_config *config, const rp_tracks *tracks, int ranks, rp_level_plan plans[RP_MAX_LEVELS])
+void rp_plan_levels(const rp_relativity_config *config, const rp_tracks *tracks, int ranks,
+                    rp_level_plan plans[RP_MAX_LEVELS])
 {
     const rp_mesh_config *mesh = &config->mesh;
     memset(plans, 0, RP_MAX_LEVELS * sizeof *plans);

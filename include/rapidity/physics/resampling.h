@@ -4,9 +4,9 @@
 
 enum {
     RP_WIDEST_STENCIL = 6,
-    RP_PROLONGATION_WIDTH = 5,
+
     RP_MOST_MOMENTS = 5,
-    RP_MOST_RESAMPLED = 24, /* components */
+    RP_MOST_RESAMPLED = 24,    /* components */
     RP_RESAMPLING_ROOM = 1536, /* points of a job's source, and of its first two passes */
 };
 
@@ -23,7 +23,8 @@ typedef struct rp_resampling {
     const rp_resampling_job *jobs; /* in device memory */
     int job_count, components;
     bool refines;
-    double weights[2 * RP_PROLONGATION_WIDTH][RP_WIDEST_STENCIL]; /* [fine cells from the stencil's start] */
+    int width;                                                /* of the stencils: 5 or 6 */
+    double weights[2 * RP_WIDEST_STENCIL][RP_WIDEST_STENCIL]; /* [fine cells from the stencil's start] */
     const double *from;
     double *to;
     int64_t from_component_stride, to_component_stride, moment_stride;
@@ -31,16 +32,12 @@ typedef struct rp_resampling {
     double mix[RP_MOST_MOMENTS - 1];
 } rp_resampling;
 
-RP_HD int rp_resampling_width(bool refines)
-{
-    return refines ? RP_PROLONGATION_WIDTH : RP_WIDEST_STENCIL;
-}
-
 /* Returns the first source point of the result's point i along an axis, and finds its row of weights. */
-RP_HD int rp_resampling_stencil(bool refines, int first, int from_size, int i, int *row)
+RP_HD int rp_resampling_stencil(bool refines, int width, int first, int from_size, int i, int *row)
 {
-    const int fine = first + (refines ? i : 2 * i), last = from_size - rp_resampling_width(refines);
-    const int start = (int)rp_max(0, rp_min((refines ? fine / 2 : fine) - 2, last));
+    const int fine = first + (refines ? i : 2 * i), last = from_size - width;
+    const int start =
+        (int)rp_max(0, rp_min(refines ? (fine + 1 - width % 2) / 2 - width / 2 : fine - 2, last));
     *row = fine - (refines ? 2 * start : start);
     return start;
 }

@@ -8,7 +8,7 @@ import numpy as np
 
 from decks import EPSILON0, M_E, Q_E, C
 from nightly.case import Case, Size
-from nightly.cases.example import solver_checks
+from nightly.cases.example import relativity_checks, solver_checks
 from nightly.common.examples import DECKS
 from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors, unaccounted_particles
 from nightly.results import Plot
@@ -162,6 +162,18 @@ PHYSICS: dict[str, tuple[Size, Callable[[Trial, Run], None]]] = {
     "plasma.wakefield_2d": ("medium", partial(wakefield, 5e24)),
     "plasma.wakefield_3d": ("medium", partial(wakefield, 1e25)),
     "plasma.weibel": ("small", weibel),
+    **{
+        f"relativity.{name}": ("medium", getattr(relativity_checks, name))
+        for name in (
+            "gauge_wave",
+            "linear_wave",
+            "robust_stability",
+            "single_puncture",
+            "spinning_puncture",
+            "head_on",
+            "qc0",
+        )
+    },
 }
 
 
@@ -186,9 +198,28 @@ def for_a_few_steps(deck: Path, trial: Trial) -> None:
     trial.below("Gauss's law", list(errors.values()), FEW_STEPS * GAUSS_ROUND_OFF_PER_STEP, plot)
 
 
+def of_spacetime(deck: Path, trial: Trial) -> None:
+    """The same for the relativity mode, on a coarser grid."""
+    keys = ["max_step=2", "constraints.intervals=1", "relativity.finest_spacing=1/24"]
+    table = trial.run("run", deck, *keys[: 3 if "finest_spacing" in deck.read_text() else 2]).table(
+        "constraints"
+    )
+    trial.below(
+        "Norm of H",
+        table["H"],
+        1e-3,
+        Plot("step", "norm", log=True).add("run", table["step"], table["H"], "points"),
+    )
+
+
+def briefly(deck: Path, trial: Trial) -> None:
+    is_spacetime = "rapidity.mode = relativity" in deck.read_text()
+    (of_spacetime if is_spacetime else for_a_few_steps)(deck, trial)
+
+
 CASES = [
-    Case(partial(to_its_end, deck, PHYSICS[name][1]), PHYSICS[name][0], minutes=20, variant=name)
+    Case(partial(to_its_end, deck, PHYSICS[name][1]), PHYSICS[name][0], minutes=30, variant=name)
     if name in PHYSICS
-    else Case(partial(for_a_few_steps, deck), "medium", minutes=20, variant=name)
+    else Case(partial(briefly, deck), "medium", minutes=20, variant=name)
     for name, deck in DECKS.items()
 ]

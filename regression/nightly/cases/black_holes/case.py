@@ -1,0 +1,88 @@
+"""Binary black holes converge, and keep their masses and spins."""
+
+import numpy as np
+from scipy.interpolate import CubicSpline  # type: ignore[import-untyped]
+from scipy.optimize import brentq  # type: ignore[import-untyped]
+
+import spacetimes
+from decks import deck
+from nightly.case import Case
+from nightly.common.mergers import check_merger
+from nightly.results import Plot
+from nightly.trial import Trial
+
+
+def finer_merger(trial: Trial) -> None:
+    qc0 = spacetimes.EXAMPLES / "qc0"
+    coarse = check_merger(trial, trial.run("laptop", qc0), "1/24: ")
+    fine = check_merger(trial, trial.run("finer", qc0, "relativity.finest_spacing=1/32"), "1/32: ")
+    plot = (
+        Plot("spin, ringdown, energy", "error", log=True)
+        .add("1/24", range(3), coarse, "points")
+        .add("1/32", range(3), fine, "points")
+    )
+    trial.between(
+        "Largest ratio of the finer run's errors to the coarser's", max(np.divide(fine, coarse)), 0, 1, plot
+    )
+
+
+def head_on(trial: Trial) -> None:
+    """Each of these spacings divides the boxes' sides."""
+    spacings, times = 1 / np.array([16, 24, 32]), np.linspace(15, 55, 400)
+    waves = []
+    for spacing in spacings:
+        keys = (
+            f"relativity.finest_spacing={spacing}",
+            f"relativity.wave_spacing={16 * spacing}",
+            "waves.radii=15",
+            "stop_time=56",
+        )
+        time, wave = spacetimes.psi4(
+            trial.run(f"{1 / spacing:.0f}", spacetimes.EXAMPLES / "head_on", *keys), 2, 0, 15
+        )
+        waves.append(CubicSpline(time, wave.real)(times))
+    coarse, fine = np.diff(waves, axis=0)
+    ratio = np.linalg.norm(coarse) / np.linalg.norm(fine)
+    order = brentq(lambda p: np.divide(*np.diff(spacings**p)) - ratio, -5, 20)
+    plot = (
+        Plot("t / M", "difference of Psi4")
+        .add("1/24 less 1/16", times, coarse)
+        .add(f"1/32 less 1/24, times {ratio:.2g}", times, ratio * fine)
+    )
+    trial.between("Order of convergence", order, 3, 5.5, plot)
+
+
+def lopsided(trial: Trial) -> None:
+    binary = {
+        "binary.separation": 6,
+        "binary.mass_ratio": 2,
+        "binary.spin_a": [0.3, 0.2, 0.4],
+        "binary.spin_b": [-0.4, 0.1, -0.3],
+    }
+    grid = {
+        "relativity.finest_spacing": 1 / 40,
+        "relativity.outer_radius": 40,
+        "relativity.cfl": 0.4,
+        "relativity.order": 6,
+        "stop_time": 15,
+    }
+    run = trial.run("run", deck(spacetimes.RELATIVITY, binary, grid))
+    assert "symmetry: none" in run.output
+    for number, name in enumerate("ab", 1):
+        found = spacetimes.horizon(run, number)
+        assert found["cctk_time"][-1] > 14.9
+        for column in "mass", "dimensionless spin":
+            change = abs(found[column] / found[column][0] - 1)
+            trial.below(
+                f"Change of {name}'s {column}",
+                change,
+                0.02,
+                Plot("t / M", "relative change").add("run", found["cctk_time"], change),
+            )
+
+
+CASES = [
+    Case(finer_merger, "large", minutes=90, variant="merger"),
+    Case(head_on, "large", minutes=30, variant="head_on"),
+    Case(lopsided, "large", minutes=30, variant="lopsided"),
+]
