@@ -66,10 +66,14 @@ target_compile_options(rapidity_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${tunin
 
 # Everything but the driver and the CUDA back end.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  src/base/*.c src/deck/*.c src/mesh/*.c src/plasma/*.c src/relativity/*.c parallel/*.c io/*.c)
+  src/base/*.c src/deck/*.c src/mesh/*.c src/plasma/*.c src/relativity/*.c src/transport/*.c parallel/*.c io/*.c)
 list(FILTER core_sources EXCLUDE REGEX "petsc[.]c$")
 add_library(rapidity_core STATIC ${core_sources})
 target_link_libraries(rapidity_core PUBLIC rapidity_flags PRIVATE MPI::MPI_C HDF5::HDF5 FFTW::FFTW LAPACK::LAPACK)
+set(atoms ${PROJECT_SOURCE_DIR}/src/transport/data/atoms.bin)
+file(SIZE ${atoms} atoms_bytes)
+set_source_files_properties(src/transport/atoms.c PROPERTIES
+  OBJECT_DEPENDS ${atoms} COMPILE_DEFINITIONS "RP_ATOMS_PATH=\"${atoms}\";RP_ATOMS_BYTES=${atoms_bytes}")
 if(RAPIDITY_PETSC)
   target_sources(rapidity_core PRIVATE src/relativity/initial/petsc.c)
   target_link_libraries(rapidity_core PRIVATE PkgConfig::PETSC)

@@ -68,13 +68,14 @@ require_packages() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 || fail "${remedy[@]}"
 }
 
-# Installs tools/requirements-NAME.txt in the virtual environment, unless that file is already there.
+# Installs tools/requirements-NAME.txt in the virtual environment, unless that file is already there. Options of
+# pip may follow NAME.
 require_python_packages() {
     local list=requirements-$1.txt
     cmp -s "$root/tools/$list" "$venv/$list" && return
     echo "Installing the Python packages of tools/$list in $venv" >&2
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check -r "$root/tools/$list" >&2
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}" -r "$root/tools/$list" >&2
     cp "$root/tools/$list" "$venv/$list"
 }
 
@@ -121,5 +122,6 @@ configure_tests() {
     require_packages "${build_packages[@]}" "${test_packages[@]}"
     require_python_packages test
     require_python_packages plot
+    require_python_packages kuibit --no-deps
     configure -DRAPIDITY_TESTS=ON -DPython3_EXECUTABLE="$venv/bin/python" "$@"
 }

@@ -35,6 +35,7 @@ struct rp_device {
     const struct rp_pic_kernels *pic;
     const struct rp_spectral_kernels *spectral;
     const struct rp_z4c_kernels *z4c;
+    const struct rp_transport_kernels *transport;
 
     void (*destroy)(rp_device *device);
     /* Bytes that are free on a GPU; 0 for the host, whose memory the ranks of a node share. */
@@ -55,6 +56,15 @@ struct rp_device {
     /* Waits, ends the profiler's range, and opens one called `name` unless that is NULL. */
     void (*mark_stage)(rp_device *device, const char *name);
 };
+
+/* A copy of a host array in the device's memory. */
+static inline void *rp_mirror(rp_device *device, const void *array, int64_t count, size_t size)
+{
+    void *copy = device->allocate(device, (size_t)count * size);
+    if (count > 0)
+        device->upload(device, copy, array, (size_t)count * size);
+    return copy;
+}
 
 rp_device *rp_cpu_open(void);
 

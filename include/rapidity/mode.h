@@ -14,7 +14,7 @@ typedef struct {
     const char *path; /* a table's file, or the folder of an openPMD series */
     bool is_table;
     rp_intervals intervals;
-    bool at_end; /* also due at the run's last step */
+    bool at_end;       /* also due at the run's last step */
     bool is_companion; /* one of many files of the output before it, which alone is shown to the user */
     bool is_rewritten; /* a table that each write replaces whole */
     /* For a series whose files are gathered over many steps, and numbered from 0: the step that finishes
@@ -67,8 +67,8 @@ typedef struct {
 typedef struct {
     int64_t cells, patches, particles;
     int64_t injected, absorbed; /* particles, since step 0 */
-    int levels; /* of a refined mesh, or 0 */
-    int64_t substep_cells; /* updates of cells in a step beyond the first of each */
+    int levels;                 /* of a refined mesh, or 0 */
+    int64_t substep_cells;      /* updates of cells in a step beyond the first of each */
 } rp_census;
 
 /* Functions that take a run or a simulation are collective. When they fail, every rank gets the same
@@ -107,7 +107,7 @@ typedef struct {
     rp_status (*check_finite)(void *simulation);
 } rp_mode;
 
-extern const rp_mode rp_plasma_mode, rp_relativity_mode;
+extern const rp_mode rp_plasma_mode, rp_relativity_mode, rp_transport_mode;
 
 /* Collective. Refuses the key if the rank's need does not fit. `units` are what there should be fewer of. */
 rp_status rp_check_memory(rp_run *run, rp_memory_need need, const char *key, const char *units);

@@ -18,7 +18,12 @@ enum {
     RP_Z4C_VARIABLES = RP_SHIFT + 3,
 };
 
-enum { RP_HAMILTONIAN, RP_MOMENTUM_CONSTRAINT, RP_Z_VECTOR = RP_MOMENTUM_CONSTRAINT + 3, RP_CONSTRAINTS = RP_Z_VECTOR + 3 };
+enum {
+    RP_HAMILTONIAN,
+    RP_MOMENTUM_CONSTRAINT,
+    RP_Z_VECTOR = RP_MOMENTUM_CONSTRAINT + 3,
+    RP_CONSTRAINTS = RP_Z_VECTOR + 3
+};
 
 /* xx, xy, xz, yy, yz, zz */
 RP_HD int rp_pair(int i, int j)
@@ -40,9 +45,10 @@ RP_HD int rp_z4c_ghosts(int order)
 typedef struct {
     int order;
     double kappa1, kappa2, dissipation;
-    double floor;              /* of chi and the lapse */
-    bool is_harmonic;          /* else the gauge is that of moving punctures */
-    double eta, eta_falloff;   /* the shift is damped by eta / (1 + eta_falloff r^2) */
+    double floor;            /* of chi and the lapse */
+    bool is_harmonic;        /* else the gauge is that of moving punctures */
+    double eta, eta_falloff; /* the shift is damped by eta / (1 + eta_falloff r^2) */
+    double lapse_damping;    /* at present, towards sqrt(chi) */
 } rp_z4c_model;
 
 /* Cells of one patch. */

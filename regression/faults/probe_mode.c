@@ -210,14 +210,14 @@ static rp_status write_dump(const probe *self)
     const int64_t *value = self->config->value;
     rp_run *run = self->run;
     const rp_dump_spec spec = {
-        self->config->outputs[0].path,
-        6,
-        "A. N. Author",
-        run->step,
-        run->time,
-        dt,
-        {"Yee", NULL},
-        {"none", NULL},
+        .folder = self->config->outputs[0].path,
+        .min_digits = 6,
+        .author = "A. N. Author",
+        .step = run->step,
+        .time = run->time,
+        .dt = dt,
+        .field_solver = {"Yee", NULL},
+        .current_smoothing = {"none", NULL},
         .field_boundary = {{"open", "reflecting"}, {"periodic", "periodic"}, {"reflecting", "open"}},
         .particle_boundary = {
             {"absorbing", "reflecting"}, {"periodic", "periodic"}, {"reflecting", "absorbing"}}};
@@ -240,8 +240,11 @@ static rp_status write_output(void *simulation, int output)
     rp_run *run = self->run;
     if (output == 0)
         return write_dump(self);
-    const rp_table table = {self->config->outputs[1].path,     " ",  14, 1,
-                            (const char *const[]){"third(s)"}, false};
+    const rp_table table = {.path = self->config->outputs[1].path,
+                            .separator = " ",
+                            .precision = 14,
+                            .column_count = 1,
+                            .columns = (const char *const[]){"third(s)"}};
     const double third = run->time / 3.0;
     return rp_table_append(run->comm, &table, run->step, run->time, 1, &third, &run->error);
 }

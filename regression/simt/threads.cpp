@@ -236,6 +236,7 @@ void simt::run_grid(const cudaLaunchConfig_t &config, const kernel_call &call)
         if (!threads[thread].fiber.stack_pointer)
             create_fiber(&threads[thread].fiber, thread);
     current_call = &call;
+    gridDim = config.gridDim;
     ASAN_POISON_MEMORY_REGION(rp_shared_memory, sizeof rp_shared_memory);
     ASAN_UNPOISON_MEMORY_REGION(rp_shared_memory, config.dynamicSmemBytes);
     in_random_order(config.gridDim.x, [&](unsigned block) {

@@ -48,7 +48,8 @@ static void each_example(void (*check)(const char *path, const char *text))
         if (*name == '\0' || strchr(name, '.'))
             continue;
         char *text = read_file(found.gl_pathv[i]);
-        check(found.gl_pathv[i], text);
+        if (!strstr(text, "source.file")) /* which only the run of another deck can supply */
+            check(found.gl_pathv[i], text);
         free(text);
     }
     globfree(&found);

@@ -1,6 +1,7 @@
 /* device.c: the CPU as a back end: its memory, and the box moves of an exchange. */
 #include "cpu.h"
 #include "spectral.h"
+#include "transport.h"
 #include "z4c.h"
 
 #include <stdio.h>
@@ -135,8 +136,9 @@ rp_device *rp_cpu_open(void)
     *device = (rp_device){.is_host = true,
                           .pic = &rp_cpu_pic_kernels,
                           .spectral = &rp_cpu_spectral_kernels,
-.z4c = &rp_cpu_z4c_kernels,
-.resample = rp_cpu_resample,
+                          .z4c = &rp_cpu_z4c_kernels,
+                          .transport = &rp_cpu_transport_kernels,
+                          .resample = rp_cpu_resample,
                           .destroy = destroy,
                           .free_bytes = free_bytes,
                           .allocate = allocate,

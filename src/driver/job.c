@@ -16,8 +16,7 @@ static const rp_key keys[] = {
                   .type = RP_KEY_CHOICE,
                   .fallback = "plasma",
                   .help = "What to simulate.",
-                  .choices = "plasma relativity",
- .lacking = "transport"},
+                  .choices = "plasma relativity transport"},
     [KEY_BACKEND] = {.name = "rapidity.backend",
                      .type = RP_KEY_CHOICE,
                      .fallback = "auto",
@@ -32,10 +31,11 @@ static const rp_key keys[] = {
 };
 
 static const rp_key_table driver_keys = {.title = "Running", .keys = keys, .count = RP_LENGTH(keys)};
-static const rp_key_table *const driver_tables[] = {&driver_keys, &rp_unattended_keys, &rp_balance_keys, &rp_series_keys};
+static const rp_key_table *const driver_tables[] = {&driver_keys, &rp_unattended_keys, &rp_balance_keys,
+                                                    &rp_series_keys};
 
 /* In the order of rapidity.mode's choices. */
-static const rp_mode *const modes[] = {&rp_plasma_mode, &rp_relativity_mode};
+static const rp_mode *const modes[] = {&rp_plasma_mode, &rp_relativity_mode, &rp_transport_mode};
 
 /* The driver's tables, those of the modes, and NULL. Release the list with free. */
 static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_count)

@@ -29,9 +29,9 @@ typedef struct {
 } rp_data_config;
 
 typedef struct {
-    int level_count; /* 0 if there are only initial data */
-    rp_space space;  /* of level 0 */
-    int subcycled;   /* the finest levels, each of which takes two steps to one of the next */
+    int level_count;   /* 0 if there are only initial data */
+    rp_space space;    /* of level 0 */
+    int subcycled;     /* the finest levels, each of which takes two steps to one of the next */
     double box_radius; /* in units of a hole's mass */
     /* A region that one level always covers. Level 0 stands for none. */
     int fixed_level;
@@ -55,7 +55,15 @@ typedef struct {
 } rp_relativity_record;
 
 typedef struct {
-    enum { RP_OUT_DATA, RP_OUT_DUMP, RP_OUT_CONSTRAINTS, RP_OUT_TRACKS, RP_OUT_HORIZONS, RP_OUT_PSI4, RP_OUT_STRAIN } kind;
+    enum {
+        RP_OUT_DATA,
+        RP_OUT_DUMP,
+        RP_OUT_CONSTRAINTS,
+        RP_OUT_TRACKS,
+        RP_OUT_HORIZONS,
+        RP_OUT_PSI4,
+        RP_OUT_STRAIN
+    } kind;
     /* For a dump. */
     unsigned records; /* bits of rp_relativity_records */
     int min_digits;
@@ -67,6 +75,7 @@ typedef struct {
     rp_data_config data;
     rp_mesh_config mesh;
     rp_z4c_model model;
+    double slow_start;
     double dt; /* of the driver's step */
     rp_wave_config waves;
     int horizon_degree; /* 0 if none is sought */
@@ -111,7 +120,8 @@ static inline double rp_total_weight(const rp_data_config *data)
 
 static inline double rp_least_weight(const rp_data_config *data)
 {
-    return data->puncture_count == 2 ? fmin(data->punctures[0].weight, data->punctures[1].weight) : rp_total_weight(data);
+    return data->puncture_count == 2 ? fmin(data->punctures[0].weight, data->punctures[1].weight)
+                                     : rp_total_weight(data);
 }
 
 /* Of the multipoles with 2 <= l <= degree; in their order, (l, m) has the place l^2 + l + m - 4. */

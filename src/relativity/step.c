@@ -11,8 +11,12 @@ rp_z4c_sweep rp_sweep_of(const rp_spacetime *self, int level)
 {
     const rp_level_state *state = &self->levels[level];
     const rp_space *space = &state->level.space;
-    rp_z4c_sweep sweep = {.model = self->config->model, .dt = self->config->dt / (double)rp_substeps(&self->config->mesh, level),
-                          .component_stride = state->level.component_stride, .start = state->values, .first = state->first, .second = state->second};
+    rp_z4c_sweep sweep = {.model = self->config->model,
+                          .dt = self->config->dt / (double)rp_substeps(&self->config->mesh, level),
+                          .component_stride = state->level.component_stride,
+                          .start = state->values,
+                          .first = state->first,
+                          .second = state->second};
     for (int axis = 0; axis < 3; axis++) {
         sweep.spacing[axis] = space->spacing[axis];
         sweep.inverse_spacing[axis] = 1.0 / space->spacing[axis];
@@ -23,16 +27,20 @@ rp_z4c_sweep rp_sweep_of(const rp_spacetime *self, int level)
     return sweep;
 }
 
-/* From the dense output of the coarse step (Mongwane, arXiv:1504.07609). The fine stages are not values of the
- * solution: the last two differ from its Taylor series by a term that k3 - k2 measures. */
+/* From the dense output of the coarse step (Mongwane, arXiv:1504.07609). The fine stages are not values of
+ * the solution: the last two differ from its Taylor series by a term that k3 - k2 measures. */
 void rp_stage_mix(double start, double ratio, int stage, double mix[RP_MOST_MOMENTS - 1])
 {
     const double t = start, r = ratio;
     /* The weights of k1, of k2 and k3, and of k4 in the solution, and their three derivatives. */
-    const double dense[3][4] = {{t - 1.5 * t * t + t * t * t / 1.5, 1.0 - 3.0 * t + 2.0 * t * t, 4.0 * t - 3.0, 4.0},
-                                {t * t - t * t * t / 1.5, 2.0 * t - 2.0 * t * t, 2.0 - 4.0 * t, -4.0},
-                                {t * t * t / 1.5 - 0.5 * t * t, 2.0 * t * t - t, 4.0 * t - 1.0, 4.0}};
-    const double taylor[RP_STAGES][4] = {{1.0}, {1.0, r / 2.0}, {1.0, r / 2.0, r * r / 4.0, r * r * r / 16.0}, {1.0, r, r * r / 2.0, r * r * r / 8.0}};
+    const double dense[3][4] = {
+        {t - 1.5 * t * t + t * t * t / 1.5, 1.0 - 3.0 * t + 2.0 * t * t, 4.0 * t - 3.0, 4.0},
+        {t * t - t * t * t / 1.5, 2.0 * t - 2.0 * t * t, 2.0 - 4.0 * t, -4.0},
+        {t * t * t / 1.5 - 0.5 * t * t, 2.0 * t * t - t, 4.0 * t - 1.0, 4.0}};
+    const double taylor[RP_STAGES][4] = {{1.0},
+                                         {1.0, r / 2.0},
+                                         {1.0, r / 2.0, r * r / 4.0, r * r * r / 16.0},
+                                         {1.0, r, r * r / 2.0, r * r * r / 8.0}};
     const double correction = 4.0 * taylor[stage][3] * (stage == 2 ? -1.0 : 1.0);
     double slope[3] = {0.0};
     for (int k = 0; k < 3; k++)
@@ -45,7 +53,16 @@ void rp_stage_mix(double start, double ratio, int stage, double mix[RP_MOST_MOME
     mix[3] = 6.0 * slope[2];
 }
 
-static void take_stages(rp_spacetime *self, int index, double start, double ratio)
+/* The lapse's first collapse sends out a sharp pulse, which the coarser levels would reflect into the waves.
+ * A damping that fades spreads it out (Etienne, arXiv:2404.01137). */
+static double lapse_damping(const rp_relativity_config *config, double time)
+{
+    if (config->slow_start == 0.0)
+        return 0.0;
+    return 0.6 / rp_total_weight(&config->data) * exp(-0.5 * pow(time / config->slow_start, 2.0));
+}
+
+static void take_stages(rp_spacetime *self, int index, double time, double start, double ratio)
 {
     rp_level_state *state = &self->levels[index];
     const rp_z4c_kernels *kernels = self->run->device->z4c;
@@ -62,6 +79,8 @@ static void take_stages(rp_spacetime *self, int index, double start, double rati
         if (index > 0)
             rp_prolong(&state->prolongation, start == 0.0 && sweep.stage == 0 ? NULL : mix, input);
         rp_run_stage(self->run, "right-hand side");
+        sweep.model.lapse_damping =
+            lapse_damping(self->config, time + sweep.dt * (const double[]){0.0, 0.5, 0.5, 1.0}[sweep.stage]);
         kernels->advance(state->interior, &sweep);
         kernels->radiate(state->boundary, &sweep);
     }
@@ -70,16 +89,18 @@ static void take_stages(rp_spacetime *self, int index, double start, double rati
     state->values = result;
 }
 
-static void step_level(rp_spacetime *self, int index, double start, double ratio)
+static void step_level(rp_spacetime *self, int index, double time, double start, double ratio)
 {
     rp_level_state *state = &self->levels[index];
-    take_stages(self, index, start, ratio);
+    take_stages(self, index, time, start, ratio);
     if (index + 1 < self->level_count) {
-        const int steps = (int)(rp_substeps(&self->config->mesh, index + 1) / rp_substeps(&self->config->mesh, index));
+        const int steps =
+            (int)(rp_substeps(&self->config->mesh, index + 1) / rp_substeps(&self->config->mesh, index));
         rp_run_stage(self->run, "refinement");
         rp_remember_coarse(&state[1].prolongation, RP_STAGES, state->values);
         for (int step = 0; step < steps; step++)
-            step_level(self, index + 1, (double)step / steps, 1.0 / steps);
+            step_level(self, index + 1, time + step * rp_sweep_of(self, index + 1).dt, (double)step / steps,
+                       1.0 / steps);
         rp_run_stage(self->run, "refinement");
         rp_restrict(&state[1].restriction, state->values, state[1].values);
     }
@@ -87,7 +108,8 @@ static void step_level(rp_spacetime *self, int index, double start, double ratio
     rp_exchange_run(state->ghosts, state->values, state->values);
 }
 
-static void take_velocity(const void *context, int64_t point, const rp_jet jets[RP_Z4C_VARIABLES], double *velocity)
+static void take_velocity(const void *context, int64_t point, const rp_jet jets[RP_Z4C_VARIABLES],
+                          double *velocity)
 {
     (void)context;
     (void)point;
@@ -102,7 +124,8 @@ static bool is_pinned(const rp_relativity_config *config, int hole, int axis)
     const rp_puncture *puncture = &config->data.punctures[hole];
     unsigned central = 0;
     for (int each = 0; each < 3; each++)
-        central |= fabs(puncture->position[each] - space->centre[each]) < 1e-9 * puncture->weight ? 1U << each : 0;
+        central |=
+            fabs(puncture->position[each] - space->centre[each]) < 1e-9 * puncture->weight ? 1U << each : 0;
     bool pinned = false;
     for (unsigned flips = 1; space->symmetries >> flips; flips++)
         pinned = pinned || ((space->symmetries >> flips & 1U) && (flips >> axis & 1U) && !(flips & ~central));
@@ -118,8 +141,11 @@ static bool move_punctures(rp_spacetime *self, const rp_tracks *old)
     bool inside = true;
     for (int i = 0; i < count; i++) {
         for (int axis = 0; axis < 3; axis++)
-            tracks->positions[i][axis] = old->positions[i][axis] + 0.5 * config->dt * (old->velocities[i][axis] + tracks->velocities[i][axis]);
-        inside = inside && isfinite(rp_dot3(tracks->positions[i], tracks->positions[i])) && rp_room_around(&config->mesh.space, tracks->positions[i]) > 0.0;
+            tracks->positions[i][axis] =
+                old->positions[i][axis] +
+                0.5 * config->dt * (old->velocities[i][axis] + tracks->velocities[i][axis]);
+        inside = inside && isfinite(rp_dot3(tracks->positions[i], tracks->positions[i])) &&
+                 rp_room_around(&config->mesh.space, tracks->positions[i]) > 0.0;
     }
     const rp_samples samples = {count, (const double(*)[3])tracks->positions, 3, .evaluate = take_velocity};
     if (!inside || !rp_sample_points(self, &samples, tracks->velocities[0]))
@@ -127,7 +153,8 @@ static bool move_punctures(rp_spacetime *self, const rp_tracks *old)
     for (int i = 0; i < count; i++)
         for (int axis = 0; axis < 3; axis++)
             tracks->velocities[i][axis] = is_pinned(config, i, axis) ? 0.0 : tracks->velocities[i][axis];
-    return isfinite(rp_dot3(tracks->velocities[0], tracks->velocities[0]) + rp_dot3(tracks->velocities[1], tracks->velocities[1]));
+    return isfinite(rp_dot3(tracks->velocities[0], tracks->velocities[0]) +
+                    rp_dot3(tracks->velocities[1], tracks->velocities[1]));
 }
 
 /* Heun's method for dx/dt = -shift. The shift points away from a puncture, so an error of a track decays. */
@@ -138,9 +165,14 @@ static rp_status follow_punctures(rp_spacetime *self)
     rp_run_stage(self->run, "regridding");
     for (int turn = 0; turn < 2; turn++)
         if (!move_punctures(self, &old))
-            return rp_spacetime_check_finite(self) != RP_OK ? self->run->error.status
-                       : rp_fail(&self->run->error, RP_FAILED, "a puncture has reached the outer boundary at t = %g M. Use a larger domain.", self->run->time);
-    if (data->puncture_count == 2 && rp_distance(self->tracks.positions[0], self->tracks.positions[1]) < merged_separation * rp_total_weight(data))
+            return rp_spacetime_check_finite(self) != RP_OK
+                       ? self->run->error.status
+                       : rp_fail(
+                             &self->run->error, RP_FAILED,
+                             "a puncture has reached the outer boundary at t = %g M. Use a larger domain.",
+                             self->run->time);
+    if (data->puncture_count == 2 && rp_distance(self->tracks.positions[0], self->tracks.positions[1]) <
+                                         merged_separation * rp_total_weight(data))
         self->tracks.have_merged = 1.0;
     rp_regrid(self);
     return RP_OK;
@@ -149,7 +181,7 @@ static rp_status follow_punctures(rp_spacetime *self)
 rp_status rp_spacetime_step(void *simulation)
 {
     rp_spacetime *self = simulation;
-    step_level(self, 0, 0.0, 1.0);
+    step_level(self, 0, self->run->time, 0.0, 1.0);
     self->has_all_ghosts = false;
     return self->config->data.puncture_count ? follow_punctures(self) : RP_OK;
 }
@@ -160,10 +192,12 @@ static void report_value(const rp_spacetime *self, int index, int variable, cons
     const rp_relativity_record *record = rp_relativity_records;
     while (record->first + record->count <= variable)
         record++;
-    rp_fail(&self->run->error, RP_FAILED,
-            "%s is not finite at (%g, %g, %g) on level %d, by t = %g M. The evolution is unstable: try a smaller "
-            "relativity.cfl, a finer grid or more relativity.dissipation.",
-            record->name, rp_cell_position(space, 0, cell[0]), rp_cell_position(space, 1, cell[1]), rp_cell_position(space, 2, cell[2]), index, self->run->time);
+    rp_fail(
+        &self->run->error, RP_FAILED,
+        "%s is not finite at (%g, %g, %g) on level %d, by t = %g M. The evolution is unstable: try a smaller "
+        "relativity.cfl, a finer grid or more relativity.dissipation.",
+        record->name, rp_cell_position(space, 0, cell[0]), rp_cell_position(space, 1, cell[1]),
+        rp_cell_position(space, 2, cell[2]), index, self->run->time);
 }
 
 static void check_patch(const rp_spacetime *self, int index, const rp_block *patch, const double *values)
@@ -172,7 +206,8 @@ static void check_patch(const rp_spacetime *self, int index, const rp_block *pat
     rows.hi[0] = rows.lo[0] + 1;
     for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++)
         RP_EACH_POINT(start, rows) {
-            const double *row = values + variable * self->levels[index].level.component_stride + rp_block_index(patch, start);
+            const double *row =
+                values + variable * self->levels[index].level.component_stride + rp_block_index(patch, start);
             for (int64_t i = 0; i < patch->box.hi[0] - start[0]; i++)
                 if (!isfinite(row[i])) {
                     report_value(self, index, variable, (const int64_t[]){start[0] + i, start[1], start[2]});
@@ -192,7 +227,7 @@ rp_status rp_spacetime_check_finite(void *simulation)
                 check_patch(self, index, &state->level.patches[patch], values);
         rp_end_view(self, values);
         if (rp_comm_agree(self->run->comm, &self->run->error) != RP_OK)
- break;
+            break;
     }
     return self->run->error.status;
 }

@@ -43,10 +43,12 @@ RP_HD void rp_find_geometry(const rp_point *p, const rp_z4c_model *model, rp_geo
             g->lowered[k].at[i][j] = g->lowered[k].at[j][i] =
                 0.5 * (k == i   ? rp_metric_slope(p, k, k, j)
                        : k == j ? rp_metric_slope(p, k, k, i)
-                                : rp_metric_slope(p, j, k, i) + rp_metric_slope(p, i, k, j) - rp_metric_slope(p, i, j, k));
+                                : rp_metric_slope(p, j, k, i) + rp_metric_slope(p, i, k, j) -
+                                      rp_metric_slope(p, i, j, k));
     RP_EACH(k) {
         RP_EACH_PAIR(i, j)
-            g->raised[k].at[i][j] = g->raised[k].at[j][i] = RP_SUM(l, g->inverse.at[k][l] * g->lowered[l].at[i][j]);
+            g->raised[k].at[i][j] = g->raised[k].at[j][i] =
+                RP_SUM(l, g->inverse.at[k][l] * g->lowered[l].at[i][j]);
         g->contracted[k] = rp_contract(&g->inverse, &g->raised[k]);
     }
     g->chi = rp_value(p, RP_CHI);
@@ -76,18 +78,20 @@ RP_HD rp_real rp_along_chi(const rp_point *p, const rp_geometry *g, int variable
 RP_HD void rp_find_conformal_ricci(const rp_point *p, const rp_geometry *g, rp_tensor *ricci)
 {
     RP_EACH_PAIR(i, j)
-        ricci->at[i][j] = 0.5 * (RP_SUM(k, g->metric.at[k][i] * rp_first(p, RP_GAMMA + k, j)) +
-                                 RP_SUM(k, g->metric.at[k][j] * rp_first(p, RP_GAMMA + k, i)) +
-                                 RP_SUM(k, g->contracted[k] * (g->lowered[i].at[j][k] + g->lowered[j].at[i][k])) -
-                                 rp_flat_laplacian(p, g, RP_METRIC + rp_pair(i, j)));
+        ricci->at[i][j] =
+            0.5 * (RP_SUM(k, g->metric.at[k][i] * rp_first(p, RP_GAMMA + k, j)) +
+                   RP_SUM(k, g->metric.at[k][j] * rp_first(p, RP_GAMMA + k, i)) +
+                   RP_SUM(k, g->contracted[k] * (g->lowered[i].at[j][k] + g->lowered[j].at[i][k])) -
+                   rp_flat_laplacian(p, g, RP_METRIC + rp_pair(i, j)));
     RP_EACH(k)
         RP_EACH(m) {
             rp_real mixed[3];
             RP_EACH(i)
                 mixed[i] = RP_SUM(l, g->inverse.at[m][l] * g->raised[k].at[l][i]);
             RP_EACH_PAIR(i, j)
-                ricci->at[i][j] = ricci->at[j][i] = ricci->at[i][j] +
-                    mixed[i] * (g->lowered[j].at[k][m] + g->lowered[k].at[j][m]) + mixed[j] * g->lowered[i].at[k][m];
+                ricci->at[i][j] = ricci->at[j][i] =
+                    ricci->at[i][j] + mixed[i] * (g->lowered[j].at[k][m] + g->lowered[k].at[j][m]) +
+                    mixed[j] * g->lowered[i].at[k][m];
         }
 }
 
@@ -97,9 +101,11 @@ RP_HD void rp_find_ricci(const rp_point *p, const rp_geometry *g, rp_tensor *ric
     rp_find_conformal_ricci(p, g, ricci);
     rp_tensor hessian;
     rp_find_hessian(p, g, RP_CHI, &hessian);
-    const rp_real isotropic = 0.5 * rp_contract(&g->inverse, &hessian) - 0.75 * g->inverse_chi * rp_along_chi(p, g, RP_CHI);
+    const rp_real isotropic =
+        0.5 * rp_contract(&g->inverse, &hessian) - 0.75 * g->inverse_chi * rp_along_chi(p, g, RP_CHI);
     RP_EACH_PAIR(i, j)
-        ricci->at[i][j] = ricci->at[j][i] = g->chi * ricci->at[i][j] + 0.5 * hessian.at[i][j] + isotropic * g->metric.at[i][j] -
+        ricci->at[i][j] = ricci->at[j][i] =
+            g->chi * ricci->at[i][j] + 0.5 * hessian.at[i][j] + isotropic * g->metric.at[i][j] -
             0.25 * g->inverse_chi * rp_first(p, RP_CHI, i) * rp_first(p, RP_CHI, j);
 }
 
@@ -109,9 +115,10 @@ RP_HD void rp_find_lapse_hessian(const rp_point *p, const rp_geometry *g, rp_ten
     rp_find_hessian(p, g, RP_LAPSE, hessian);
     const rp_real isotropic = rp_along_chi(p, g, RP_LAPSE);
     RP_EACH_PAIR(i, j)
-        hessian->at[i][j] = hessian->at[j][i] = g->chi * hessian->at[i][j] +
-            0.5 * (rp_first(p, RP_CHI, i) * rp_first(p, RP_LAPSE, j) + rp_first(p, RP_CHI, j) * rp_first(p, RP_LAPSE, i) -
-                   isotropic * g->metric.at[i][j]);
+        hessian->at[i][j] = hessian->at[j][i] =
+            g->chi * hessian->at[i][j] +
+            0.5 * (rp_first(p, RP_CHI, i) * rp_first(p, RP_LAPSE, j) +
+                   rp_first(p, RP_CHI, j) * rp_first(p, RP_LAPSE, i) - isotropic * g->metric.at[i][j]);
 }
 
 typedef struct {
@@ -169,7 +176,8 @@ RP_HD void rp_curvature_rates(const rp_point *p, const rp_geometry *g, const rp_
             lapse * (a.trace * a.lower.at[i][j] - 2.0 * RP_SUM(k, a.lower.at[i][k] * a.mixed.at[k][j]));
     rate[RP_THETA] = lapse * (0.5 * (scalar - a.square) + third - (2.0 + model->kappa2) * damping);
     if (matter) {
-        rate[RP_K_HAT] += 4.0 * RP_PI * lapse * (g->chi * rp_contract(&g->inverse, &matter->stress) + matter->energy);
+        rate[RP_K_HAT] +=
+            4.0 * RP_PI * lapse * (g->chi * rp_contract(&g->inverse, &matter->stress) + matter->energy);
         rate[RP_THETA] -= 8.0 * RP_PI * lapse * matter->energy;
     }
 }
@@ -183,18 +191,22 @@ RP_HD void rp_connection_rates(const rp_point *p, const rp_geometry *g, const rp
     const rp_real lapse = rp_value(p, RP_LAPSE);
     rp_real with_metric[3], with_curvature[3];
     RP_EACH(j) {
-        with_metric[j] = (1.0 / 3.0) * (RP_SUM(k, rp_second(p, RP_SHIFT + k, j, k)) -
-                                        2.0 * lapse * (2.0 * rp_first(p, RP_K_HAT, j) + rp_first(p, RP_THETA, j)));
+        with_metric[j] =
+            (1.0 / 3.0) * (RP_SUM(k, rp_second(p, RP_SHIFT + k, j, k)) -
+                           2.0 * lapse * (2.0 * rp_first(p, RP_K_HAT, j) + rp_first(p, RP_THETA, j)));
         if (matter)
             with_metric[j] -= 16.0 * RP_PI * lapse * matter->momentum[j];
-        with_curvature[j] = 2.0 * rp_first(p, RP_LAPSE, j) + 3.0 * lapse * g->inverse_chi * rp_first(p, RP_CHI, j);
+        with_curvature[j] =
+            2.0 * rp_first(p, RP_LAPSE, j) + 3.0 * lapse * g->inverse_chi * rp_first(p, RP_CHI, j);
     }
     RP_EACH(i)
         rate[RP_GAMMA + i] =
             rp_flat_laplacian(p, g, RP_SHIFT + i) + RP_SUM(j, g->inverse.at[i][j] * with_metric[j]) -
             RP_SUM(j, a.upper.at[i][j] * with_curvature[j]) -
             RP_SUM(j, g->contracted[j] * rp_first(p, RP_SHIFT + i, j)) + rp_expansion(p) * g->contracted[i] +
-            2.0 * lapse * (rp_contract(&a.upper, &g->raised[i]) - model->kappa1 * (rp_value(p, RP_GAMMA + i) - g->contracted[i]));
+            2.0 * lapse *
+                (rp_contract(&a.upper, &g->raised[i]) -
+                 model->kappa1 * (rp_value(p, RP_GAMMA + i) - g->contracted[i]));
 }
 
 /* Equations 1 and 2, and the gauge of equations 11 and 12. The radius counts from the domain's centre. */
@@ -204,12 +216,16 @@ RP_HD void rp_metric_rates(const rp_point *p, const rp_z4c_model *model, rp_real
     const rp_real lapse = rp_value(p, RP_LAPSE), k_hat = rp_value(p, RP_K_HAT);
     rp_tensor metric;
     rp_read_tensor(p, RP_METRIC, &metric);
-    rate[RP_CHI] = rp_value(p, RP_CHI) * ((2.0 / 3.0) * lapse * (k_hat + 2.0 * rp_value(p, RP_THETA)) - rp_expansion(p));
+    rate[RP_CHI] =
+        rp_value(p, RP_CHI) * ((2.0 / 3.0) * lapse * (k_hat + 2.0 * rp_value(p, RP_THETA)) - rp_expansion(p));
     RP_EACH_PAIR(i, j)
-        rate[RP_METRIC + rp_pair(i, j)] = rp_dragged(p, &metric, i, j) - 2.0 * lapse * rp_value(p, RP_TRACE_FREE + rp_pair(i, j));
+        rate[RP_METRIC + rp_pair(i, j)] =
+            rp_dragged(p, &metric, i, j) - 2.0 * lapse * rp_value(p, RP_TRACE_FREE + rp_pair(i, j));
     const double driver = model->is_harmonic ? 0.0 : 1.0;
     const rp_real eta = model->eta / (1.0 + model->eta_falloff * squared_radius);
-    rate[RP_LAPSE] = -lapse * k_hat * (2.0 * driver + (1.0 - driver) * lapse);
+    const rp_real w = rp_sqrt(rp_value(p, RP_CHI));
+    rate[RP_LAPSE] =
+        -lapse * k_hat * (2.0 * driver + (1.0 - driver) * lapse) - model->lapse_damping * w * (lapse - w);
     RP_EACH(i)
         rate[RP_SHIFT + i] = driver * rp_value(p, RP_GAMMA + i) - eta * rp_value(p, RP_SHIFT + i);
 }
@@ -221,12 +237,14 @@ RP_HD void rp_find_constraints(const rp_point *p, const rp_geometry *g, rp_real 
     rp_find_ricci(p, g, &ricci);
     rp_curvature a;
     rp_find_curvature(p, g, &a);
-    constraint[RP_HAMILTONIAN] = rp_contract(&g->inverse, &ricci) + (2.0 / 3.0) * a.trace * a.trace - a.square;
+    constraint[RP_HAMILTONIAN] =
+        rp_contract(&g->inverse, &ricci) + (2.0 / 3.0) * a.trace * a.trace - a.square;
     RP_EACH(i) {
         constraint[RP_MOMENTUM_CONSTRAINT + i] =
             RP_SUM(j, RP_SUM(k, g->inverse.at[j][k] * rp_first(p, RP_TRACE_FREE + rp_pair(i, j), k) -
                                     a.mixed.at[k][j] * g->raised[j].at[k][i])) -
-            RP_SUM(j, g->contracted[j] * a.lower.at[i][j] + 1.5 * g->inverse_chi * a.mixed.at[j][i] * rp_first(p, RP_CHI, j)) -
+            RP_SUM(j, g->contracted[j] * a.lower.at[i][j] +
+                          1.5 * g->inverse_chi * a.mixed.at[j][i] * rp_first(p, RP_CHI, j)) -
             (2.0 / 3.0) * (rp_first(p, RP_K_HAT, i) + 2.0 * rp_first(p, RP_THETA, i));
         constraint[RP_Z_VECTOR + i] = 0.5 * (rp_value(p, RP_GAMMA + i) - g->contracted[i]);
     }

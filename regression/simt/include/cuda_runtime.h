@@ -66,6 +66,7 @@ template <class Value, class Change> Value update(Value *target, Change change)
 }
 } // namespace simt
 
+inline dim3 gridDim;
 #define threadIdx (dim3(simt::thread_number()))
 #define blockIdx (dim3(simt::block_number()))
 #define __syncthreads() ((void)simt::barrier(false, __LINE__))

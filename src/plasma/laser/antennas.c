@@ -110,11 +110,8 @@ static void check_envelope(const rp_plasma *plasma, const rp_laser_config *laser
 
 static rp_expression upload_function(rp_device *device, rp_expression function)
 {
-    const size_t bytes = (size_t)function.length * sizeof *function.code;
-    rp_instruction *code = device->allocate(device, bytes);
-    if (bytes)
-        device->upload(device, code, function.code, bytes);
-    return (rp_expression){code, function.length};
+    return (rp_expression){rp_mirror(device, function.code, function.length, sizeof *function.code),
+                           function.length};
 }
 
 void rp_lasers_create_empty(rp_plasma *plasma)

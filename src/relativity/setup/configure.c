@@ -3,37 +3,52 @@
 
 #include <stdlib.h>
 
-enum { MAX_STEP, STOP_TIME, CFL, ORDER, GAUGE, ETA, KAPPA1, KAPPA2, DISSIPATION, FLOOR };
+enum { MAX_STEP, STOP_TIME, CFL, ORDER, GAUGE, SLOW_START, ETA, KAPPA1, KAPPA2, DISSIPATION, FLOOR };
 
 static const rp_key keys[] = {
     [MAX_STEP] = {"max_step", RP_KEY_INTEGER, .range = RP_AT_LEAST(0), .may_change = true,
-                  .help = "The number of steps. With 0 and no grid, only the punctures' data are solved for."},
+                  .help =
+                      "The number of steps. With 0 and no grid, only the punctures' data are solved for."},
     [STOP_TIME] = {"stop_time", RP_KEY_REAL, "M", .range = RP_AT_LEAST(0), .may_change = true,
                    .help = "The run ends with the first step that comes within 0.001 dt of this time."},
     [CFL] = {"relativity.cfl", RP_KEY_REAL, .fallback = "0.25", .range = RP_BETWEEN(1e-6, 0.5),
              .help = "The finest level's time step over its spacing."},
-    [ORDER] = {"relativity.order", RP_KEY_CHOICE, .fallback = "4", .choices = "4 6", .help = "Of the differences in space."},
+    [ORDER] = {"relativity.order", RP_KEY_CHOICE, .fallback = "4", .choices = "4 6",
+               .help = "Of the differences in space."},
     [GAUGE] = {"relativity.gauge", RP_KEY_CHOICE, .choices = "moving_puncture harmonic",
-               .help = "1+log slicing with a Gamma-driver, the default for punctures; or harmonic slicing without a shift."},
-    [ETA] = {"relativity.eta", RP_KEY_REAL, "1/M", .range = RP_AT_LEAST(0), .help = "The damping of the shift; by default 2 over the total mass."},
-    [KAPPA1] = {"relativity.kappa1", RP_KEY_REAL, "1/M", .range = RP_AT_LEAST(0), .help = "The damping of the constraints; by default 0.02 over the total mass."},
-    [KAPPA2] = {"relativity.kappa2", RP_KEY_REAL, .fallback = "0", .range = RP_BETWEEN(-1, 10), .help = "Z4c's second parameter of damping."},
-    [DISSIPATION] = {"relativity.dissipation", RP_KEY_REAL, .fallback = "0.3", .range = RP_BETWEEN(0, 1),
-                     .help = "Kreiss and Oliger's sigma: the shortest wave along an axis decays at sigma / spacing."},
-    [FLOOR] = {"relativity.floor", RP_KEY_REAL, .fallback = "1e-4", .range = RP_BETWEEN(1e-12, 0.1), .help = "The least chi and lapse."},
+               .help = "1+log slicing with a Gamma-driver, the default for punctures; or harmonic slicing "
+                       "without a shift."},
+    [SLOW_START] = {"relativity.slow_start", RP_KEY_REAL, "M", .range = RP_AT_LEAST(0),
+                    .help = "The time over which the punctures' lapse is held back; by default 20 times the "
+                            "total mass, and 0 for not at all."},
+    [ETA] = {"relativity.eta", RP_KEY_REAL, "1/M", .range = RP_AT_LEAST(0),
+             .help = "The damping of the shift; by default 2 over the total mass."},
+    [KAPPA1] = {"relativity.kappa1", RP_KEY_REAL, "1/M", .range = RP_AT_LEAST(0),
+                .help = "The damping of the constraints; by default 0.02 over the total mass."},
+    [KAPPA2] = {"relativity.kappa2", RP_KEY_REAL, .fallback = "0", .range = RP_BETWEEN(-1, 10),
+                .help = "Z4c's second parameter of damping."},
+    [DISSIPATION] =
+        {"relativity.dissipation", RP_KEY_REAL, .fallback = "0.3", .range = RP_BETWEEN(0, 1),
+         .help = "Kreiss and Oliger's sigma: the shortest wave along an axis decays at sigma / spacing."},
+    [FLOOR] = {"relativity.floor", RP_KEY_REAL, .fallback = "1e-4", .range = RP_BETWEEN(1e-12, 0.1),
+               .help = "The least chi and lapse."},
 };
 const rp_key_table rp_evolution_keys = RP_KEY_TABLE("Relativity: evolution", keys);
 
-const rp_key_table *const rp_relativity_keys[] = {&rp_initial_data_keys, &rp_relativity_grid_keys, &rp_evolution_keys, &rp_analysis_keys, NULL};
+const rp_key_table *const rp_relativity_keys[] = {&rp_initial_data_keys, &rp_relativity_grid_keys,
+                                                  &rp_evolution_keys, &rp_analysis_keys, NULL};
 
 static void read_duration(rp_deck *deck, rp_plan *plan)
 {
     const bool timed = rp_deck_has(deck, &keys[STOP_TIME], NULL);
     plan->stop_time = timed ? rp_deck_real(deck, &keys[STOP_TIME], NULL) : INFINITY;
-    plan->max_step = !timed || rp_deck_has(deck, &keys[MAX_STEP], NULL) ? rp_deck_integer(deck, &keys[MAX_STEP], NULL) : INT64_MAX;
+    plan->max_step = !timed || rp_deck_has(deck, &keys[MAX_STEP], NULL)
+                         ? rp_deck_integer(deck, &keys[MAX_STEP], NULL)
+                         : INT64_MAX;
 }
 
-/* Levels subcycle up to a step of the lighter hole's mass. Boxes move and output is taken after such steps. */
+/* Levels subcycle up to a step of the lighter hole's mass. Boxes move and output is taken after such steps.
+ */
 static void read_step(rp_deck *deck, rp_relativity_config *config, bool grid_known)
 {
     rp_mesh_config *mesh = &config->mesh;
@@ -60,9 +75,14 @@ static void read_model(rp_deck *deck, rp_relativity_config *config, bool grid_kn
     const double mass = rp_total_weight(&config->data), most = grid_known ? 2.0 / config->dt : INFINITY;
     rp_z4c_model *model = &config->model;
     model->order = 4 + 2 * rp_deck_choice(deck, &keys[ORDER], NULL);
-    model->is_harmonic = rp_deck_has(deck, &keys[GAUGE], NULL) ? rp_deck_choice(deck, &keys[GAUGE], NULL) : config->data.kind != RP_DATA_PUNCTURES;
+    model->is_harmonic = rp_deck_has(deck, &keys[GAUGE], NULL) ? rp_deck_choice(deck, &keys[GAUGE], NULL)
+                                                               : config->data.kind != RP_DATA_PUNCTURES;
     if (!model->is_harmonic)
         model->eta = read_rate(deck, &keys[ETA], 2.0 / mass, most);
+    if (!model->is_harmonic && config->data.puncture_count)
+        config->slow_start = rp_deck_has(deck, &keys[SLOW_START], NULL)
+                                 ? rp_deck_real(deck, &keys[SLOW_START], NULL)
+                                 : 20.0 * mass;
     model->eta_falloff = config->data.puncture_count ? 1.0 / (200.0 * mass * mass) : 0.0;
     model->kappa2 = rp_deck_real(deck, &keys[KAPPA2], NULL);
     model->kappa1 = read_rate(deck, &keys[KAPPA1], 0.02 / mass, most / (2.0 + fabs(model->kappa2)));
@@ -80,8 +100,9 @@ static void summarise(const rp_relativity_config *config, rp_plan *plan)
         return;
     }
     char *symmetries = rp_symmetry_names(&mesh->space);
-    snprintf(plan->summary, sizeof plan->summary, "Z4c of order %d, %s, finest spacing %g M, symmetry: %s", config->model.order, data,
-             ldexp(rp_least_spacing(&mesh->space), 1 - mesh->level_count), symmetries);
+    snprintf(plan->summary, sizeof plan->summary, "Z4c of order %d, %s, finest spacing %g M, symmetry: %s",
+             config->model.order, data, ldexp(rp_least_spacing(&mesh->space), 1 - mesh->level_count),
+             symmetries);
     free(symmetries);
 }
 

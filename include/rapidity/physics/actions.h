@@ -1,0 +1,71 @@
+/* actions.h: every function of RP_ACTIONS. Each does one thing to one track, and returns what comes next. */
+#pragma once
+#include "rapidity/physics/condensed.h"
+#include "rapidity/physics/flight.h"
+#include "rapidity/physics/interactions.h"
+
+RP_HD void rp_start_primary(const rp_batch *batch, int index, rp_track *track)
+{
+    const rp_primary *primary = &batch->primaries[index];
+    memset(track, 0, sizeof *track);
+    RP_UNROLLED(i, 3) {
+        track->position[i] = primary->position[i];
+        track->direction[i] = primary->direction[i];
+    }
+    track->energy = primary->energy;
+    track->weight = primary->weight;
+    track->primary = batch->first + index;
+    track->id = (uint64_t)(batch->first_id + track->primary);
+    track->group = (uint8_t)((int64_t)track->primary * batch->groups / batch->batch_size);
+    track->kind = (uint8_t)batch->kind;
+    track->is_primary = true;
+}
+
+RP_HD rp_action rp_locate_primary(const rp_world *world, rp_track *track, const rp_outlets *outlets)
+{
+    (void)outlets;
+    rp_locate(world, track);
+    rp_add_to_bin(world, track, RP_BIN_WEIGHT, 1.0);
+    rp_add_to_bin(world, track, RP_BIN_INCIDENT, rp_available_energy(track));
+    return rp_go_on(world, track);
+}
+
+RP_HD void rp_keep_escape(const rp_track *track, int score, const rp_outlets *outlets)
+{
+    rp_escape *escape = &outlets->escapes[rp_claim(outlets->escape_count)];
+    RP_UNROLLED(i, 3) {
+        escape->position[i] = track->position[i];
+        escape->direction[i] = track->direction[i];
+    }
+    escape->energy = track->energy;
+    escape->weight = track->weight;
+    escape->id = track->id + track->draws;
+    escape->primary = track->primary;
+    escape->stream = RP_PARTICLE_KINDS * score + track->kind;
+}
+
+RP_HD rp_action rp_score_exit(const rp_world *world, rp_track *track, const rp_outlets *outlets)
+{
+    const rp_volume *volume = &world->volumes[track->left];
+    const int face = rp_face_at(volume, rp_local_point(volume, track->position));
+    const rp_triple heading = rp_local_direction(volume, track->direction);
+    for (int index = 0; index < world->score_count; index++) {
+        const rp_exit_score *score = &world->scores[index];
+        if (score->volume != track->left || (score->face >= 0 && score->face != face) ||
+            track->energy < score->least_energy || heading.at[2] < score->least_cosine ||
+            (score->primaries_only && !track->is_primary))
+            continue;
+        if (score->bin_count == 0) {
+            rp_keep_escape(track, index, outlets);
+            continue;
+        }
+        const double value =
+            score->by_angle ? acos(rp_greater(-1.0, rp_lesser(heading.at[2], 1.0))) : track->energy;
+        const double place =
+            ((score->is_logarithmic ? log(value) : value) - score->lowest) * score->bins_per_unit;
+        if (place >= 0.0 && place < score->bin_count)
+            rp_add_to_bin(world, track, score->first_bin + track->kind * score->bin_count + (int)place,
+                          RP_COUNT_SCALE);
+    }
+    return rp_go_on(world, track);
+}

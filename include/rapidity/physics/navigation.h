@@ -1,0 +1,185 @@
+/* navigation.h: a track's volume and cell, and its way across their boundaries.
+ *
+ * The volume changes only by crossing a boundary, so rounding at shared faces cannot lose a track. */
+#pragma once
+#include "rapidity/physics/solids.h"
+
+/* Shorter chords are passed over, which keeps a track from re-entering the solid that it has left. */
+#define RP_SHORTEST_CHORD 1e-11
+
+enum { RP_INTO_PARENT = -1, RP_NEXT_CELL = -2 };
+
+typedef struct {
+    double distance;
+    int next; /* a child, or one of the above */
+    int cell_change;
+} rp_boundary;
+
+RP_HD int rp_voxel_index(int cell, int axis)
+{
+    return cell >> (RP_VOXEL_BITS * axis) & ((1 << RP_VOXEL_BITS) - 1);
+}
+
+RP_HD double rp_voxel_edge(const rp_volume *volume, int axis, int index)
+{
+    return volume->half[axis] * (2.0 * index / volume->cells[axis] - 1.0);
+}
+
+RP_HD int rp_medium_at(const rp_world *world, const rp_volume *volume, int cell)
+{
+    if (volume->solid == RP_VOXELS)
+        cell = rp_voxel_index(cell, 0) +
+               volume->cells[0] * (rp_voxel_index(cell, 1) + volume->cells[1] * rp_voxel_index(cell, 2));
+    return volume->solid == RP_LAYERS || volume->solid == RP_VOXELS
+               ? world->cell_media[volume->first_cell + cell]
+               : volume->medium;
+}
+
+RP_HD int rp_cell_at(const rp_world *world, const rp_volume *volume, rp_triple point)
+{
+    int cell = 0;
+    if (volume->solid == RP_VOXELS)
+        RP_UNROLLED(i, 3) {
+            const double place = 0.5 * (point.at[i] / volume->half[i] + 1.0) * volume->cells[i];
+            cell |= (int)rp_greater(0.0, rp_lesser(place, volume->cells[i] - 1)) << (RP_VOXEL_BITS * i);
+        }
+    for (int end = volume->solid == RP_LAYERS ? volume->cells[2] : 0; cell + 1 < end;) {
+        const int middle = (cell + end) / 2;
+        const bool is_above = point.at[2] >= world->edges[volume->first_edge + middle];
+        end = is_above ? end : middle;
+        cell = is_above ? middle : cell;
+    }
+    return cell;
+}
+
+RP_HD void rp_enter(const rp_world *world, rp_track *track, int index)
+{
+    const rp_volume *volume = &world->volumes[index];
+    track->volume = (int16_t)index;
+    track->cell = rp_cell_at(world, volume, rp_local_point(volume, track->position));
+    track->medium = (int16_t)rp_medium_at(world, volume, track->cell);
+}
+
+/* A point on a surface counts as outside, and enters by a crossing. */
+RP_HD void rp_locate(const rp_world *world, rp_track *track)
+{
+    int index = 0;
+    for (int place = world->volumes[0].first_child; place < world->volumes[index].end_of_children;) {
+        const int child = world->children[place++];
+        if (rp_outside_by(&world->volumes[child], rp_local_point(&world->volumes[child], track->position)) <
+            0.0) {
+            index = child;
+            place = world->volumes[child].first_child;
+        }
+    }
+    rp_enter(world, track, index);
+}
+
+RP_HD void rp_offer_cell_face(rp_boundary *nearest, double lo, double hi, double position, double direction,
+                              int index, int count, int stride)
+{
+    const double distance = rp_distance_ahead(lo, hi, position, direction);
+    if (distance < nearest->distance) {
+        nearest->distance = distance;
+        nearest->next = index == (direction > 0.0 ? count - 1 : 0) ? RP_INTO_PARENT : RP_NEXT_CELL;
+        nearest->cell_change = direction > 0.0 ? stride : -stride;
+    }
+}
+
+/* The faces of a track's cell along an axis. */
+typedef struct {
+    double lo, hi;
+    int index, stride;
+} rp_cell_span;
+
+RP_HD rp_cell_span rp_span_of(const rp_world *world, const rp_volume *volume, int cell, int axis)
+{
+    rp_cell_span span = {-volume->half[axis], volume->half[axis], 0, 1};
+    if (volume->solid == RP_VOXELS) {
+        span.index = rp_voxel_index(cell, axis);
+        span.stride = 1 << (RP_VOXEL_BITS * axis);
+        span.lo = rp_voxel_edge(volume, axis, span.index);
+        span.hi = rp_voxel_edge(volume, axis, span.index + 1);
+    } else if (volume->solid == RP_LAYERS && axis == 2) {
+        span.index = cell;
+        span.lo = world->edges[volume->first_edge + cell];
+        span.hi = world->edges[volume->first_edge + cell + 1];
+    }
+    return span;
+}
+
+RP_HD bool rp_has_flat_faces(const rp_volume *volume)
+{
+    return volume->solid == RP_BOX || volume->solid == RP_LAYERS || volume->solid == RP_VOXELS;
+}
+
+/* Along a straight line. The distance is RP_FAR if the track leaves the world. */
+RP_HD rp_boundary rp_find_boundary(const rp_world *world, const rp_track *track, const double direction[3])
+{
+    const rp_volume *volume = &world->volumes[track->volume];
+    const rp_triple point = rp_local_point(volume, track->position),
+                    heading = rp_local_direction(volume, direction);
+    rp_boundary nearest = {RP_FAR, RP_INTO_PARENT, 0};
+    if (rp_has_flat_faces(volume))
+        RP_UNROLLED(i, 3) {
+            const rp_cell_span span = rp_span_of(world, volume, track->cell, i);
+            rp_offer_cell_face(&nearest, span.lo, span.hi, point.at[i], heading.at[i], span.index,
+                               volume->cells[i], span.stride);
+        }
+    else if (volume->solid != RP_WORLD)
+        nearest.distance = rp_chord_of(volume, point, heading).out;
+    for (int place = volume->first_child; place < volume->end_of_children; place++) {
+        const rp_volume *child = &world->volumes[world->children[place]];
+        const rp_chord chord =
+            rp_chord_of(child, rp_local_point(child, track->position), rp_local_direction(child, direction));
+        if (chord.in < nearest.distance && chord.out > rp_greater(chord.in, 0.0) + RP_SHORTEST_CHORD) {
+            nearest.distance = chord.in;
+            nearest.next = world->children[place];
+        }
+    }
+    nearest.distance = rp_greater(nearest.distance, 0.0);
+    return nearest;
+}
+
+RP_HD double rp_find_safety(const rp_world *world, const rp_track *track)
+{
+    const rp_volume *volume = &world->volumes[track->volume];
+    const rp_triple point = rp_local_point(volume, track->position);
+    double safety = RP_FAR;
+    if (rp_has_flat_faces(volume))
+        RP_UNROLLED(i, 3) {
+            const rp_cell_span span = rp_span_of(world, volume, track->cell, i);
+            safety = rp_lesser(safety, rp_lesser(point.at[i] - span.lo, span.hi - point.at[i]));
+        }
+    else if (volume->solid != RP_WORLD)
+        safety = -rp_outside_by(volume, point);
+    for (int place = volume->first_child; place < volume->end_of_children; place++) {
+        const rp_volume *child = &world->volumes[world->children[place]];
+        safety = rp_lesser(safety, rp_outside_by(child, rp_local_point(child, track->position)));
+    }
+    /* Within a mesh, energy may be left no further than half a cell from where it belongs. */
+    for (const rp_dose_mesh *mesh = world->meshes; mesh < world->meshes + world->mesh_count; mesh++) {
+        double away = 0.5 * mesh->finest;
+        RP_UNROLLED(i, 3) {
+            const double offset = track->position[i] - mesh->lo[i];
+            away = rp_greater(away, rp_greater(-offset, offset - mesh->cells[i] / mesh->inverse_spacing[i]));
+        }
+        safety = rp_lesser(safety, away);
+    }
+    return safety;
+}
+
+/* The track is at the boundary. Returns whether it has left a volume that a score watches. */
+RP_HD bool rp_cross(const rp_world *world, rp_track *track, rp_boundary boundary)
+{
+    const rp_volume *volume = &world->volumes[track->volume];
+    track->safety = 0.0F;
+    if (boundary.next == RP_NEXT_CELL) {
+        track->cell += boundary.cell_change;
+        track->medium = (int16_t)rp_medium_at(world, volume, track->cell);
+        return false;
+    }
+    track->left = track->volume;
+    rp_enter(world, track, boundary.next == RP_INTO_PARENT ? volume->parent : boundary.next);
+    return boundary.next == RP_INTO_PARENT && volume->is_watched;
+}

@@ -1,0 +1,214 @@
+/* tracks.h: what all actions on a track use: random numbers, tables, deflections, tallies and secondaries.
+ *
+ * Before including this, define rp_tally(bin, quanta) and rp_claim(counter), which are atomic where they must
+ * be. */
+#pragma once
+#include "rapidity/constants.h"
+#include "rapidity/physics/collisions.h"
+#include "rapidity/physics/navigation.h"
+
+#include <Random123/philox.h>
+#include <string.h>
+
+/* Where actions leave what they make. The back end sees to it that there is room. */
+typedef struct {
+    rp_track *waiting;
+    rp_escape *escapes;
+    int64_t *waiting_count, *escape_count;
+} rp_outlets;
+
+/* Seven rounds pass BigCrush (Salmon et al., SC 2011). */
+RP_HD philox4x32_ctr_t rp_next_bits(const rp_world *world, rp_track *track)
+{
+    const philox4x32_ctr_t counter = {{(uint32_t)track->id, (uint32_t)(track->id >> 32), track->draws++, 0}};
+    const philox4x32_key_t key = {{(uint32_t)world->seed, (uint32_t)(world->seed >> 32)}};
+    return philox4x32_R(7, counter, key);
+}
+
+/* Numbers in (0, 1). The halves of the last give two more, of 16 bits each. */
+typedef struct {
+    double at[4], coarse[2];
+} rp_dice;
+
+RP_HD rp_dice rp_roll(const rp_world *world, rp_track *track)
+{
+    const philox4x32_ctr_t bits = rp_next_bits(world, track);
+    rp_dice dice;
+    RP_UNROLLED(i, 4)
+        dice.at[i] = ((double)bits.v[i] + 0.5) * 0x1p-32;
+    dice.coarse[0] = ((double)(bits.v[3] >> 16) + 0.5) * 0x1p-16;
+    dice.coarse[1] = ((double)(bits.v[3] & 0xffffU) + 0.5) * 0x1p-16;
+    return dice;
+}
+
+/* An energy's place in the tables, read off its bits. */
+typedef struct {
+    int row;
+    double share;
+} rp_table_place;
+
+RP_HD rp_table_place rp_place_in_tables(double energy)
+{
+    const int fraction_bits = 49;
+    int64_t bits = 0;
+    memcpy(&bits, &energy, sizeof bits);
+    const rp_table_place place = {(int)(bits >> fraction_bits) -
+                                      (1023 + RP_LEAST_EXPONENT) * RP_ROWS_PER_OCTAVE,
+                                  (double)(bits & ((INT64_C(1) << fraction_bits) - 1)) * 0x1p-49};
+    return place;
+}
+
+RP_HD double rp_rate(const rp_charged_tables *tables, rp_table_place place, int column)
+{
+    return rp_between(tables->rates[place.row][column], tables->rates[place.row + 1][column], place.share);
+}
+
+RP_HD double rp_shape_between(const float (*table)[RP_SHAPE_NODES], rp_table_place place, int node,
+                              double share)
+{
+    const float *low = table[place.row] + node, *high = table[place.row + 1] + node;
+    return rp_between(rp_between(low[0], low[1], share), rp_between(high[0], high[1], share), place.share);
+}
+
+/* For 0 <= along <= 1. */
+RP_HD double rp_shape_at(const float (*table)[RP_SHAPE_NODES], rp_table_place place, double along)
+{
+    const double nodes = along * (RP_SHAPE_NODES - 1);
+    const int node = (int)rp_lesser(nodes, RP_SHAPE_NODES - 2);
+    return rp_shape_between(table, place, node, nodes - node);
+}
+
+RP_HD const rp_charged_tables *rp_tables_of(const rp_world *world, const rp_track *track)
+{
+    return &world->media[track->medium].charged[track->kind - RP_ELECTRON];
+}
+
+/* `turn` is (1 - cos theta) / 2. The azimuth comes from a series for half its angle, good to 1e-4 and then
+ * normalised. The frame is that of Duff et al. (J. Comput. Graph. Tech. 6, 1, 2017). */
+RP_HD void rp_deflect(double direction[3], double turn, double azimuth)
+{
+    const double x = RP_PI * (azimuth - 0.5), xx = x * x;
+    const double s = x * (1.0 + xx * (-1.0 / 6.0 + xx * (1.0 / 120.0 - xx / 5040.0)));
+    const double c = 1.0 + xx * (-0.5 + xx * (1.0 / 24.0 + xx * (-1.0 / 720.0 + xx / 40320.0)));
+    const double sign = copysign(1.0, direction[2]), norm = s * s + c * c,
+                 inverse = 1.0 / (norm * (sign + direction[2]));
+    const double sine = 2.0 * sqrt(rp_greater(turn * (1.0 - turn), 0.0)) * inverse * (sign + direction[2]);
+    const double u = sine * (c * c - s * s), v = sine * 2.0 * s * c,
+                 along = u * direction[0] + v * direction[1];
+    const double kept = 1.0 - 2.0 * turn - along * inverse * norm * sign;
+    const double turned[3] = {kept * direction[0] + u, kept * direction[1] + v,
+                              (1.0 - 2.0 * turn) * direction[2] - sign * along};
+    const double scale = 1.5 - 0.5 * (turned[0] * turned[0] + turned[1] * turned[1] + turned[2] * turned[2]);
+    RP_UNROLLED(i, 3)
+        direction[i] = scale * turned[i];
+}
+
+RP_HD double rp_opposite(double azimuth)
+{
+    return azimuth < 0.5 ? azimuth + 0.5 : azimuth - 0.5;
+}
+
+RP_HD void rp_add_to_bin(const rp_world *world, const rp_track *track, int bin, double amount)
+{
+    rp_tally(&world->bins[(int64_t)track->group * world->bin_count + bin],
+             (int64_t)(amount * track->weight * world->quanta + 0.5));
+}
+
+RP_HD void rp_add_doses(const rp_world *world, const rp_track *track, const double position[3], double energy)
+{
+    for (const rp_dose_mesh *mesh = world->meshes; mesh < world->meshes + world->mesh_count; mesh++) {
+        double place[3];
+        bool inside = true;
+        RP_UNROLLED(i, 3) {
+            place[i] = (position[i] - mesh->lo[i]) * mesh->inverse_spacing[i];
+            inside = inside && place[i] >= 0.0 && place[i] < mesh->cells[i];
+        }
+        if (inside)
+            rp_tally(&world->doses[mesh->first_bin + (int)place[0] +
+                                   mesh->cells[0] * ((int)place[1] + mesh->cells[1] * (int)place[2])],
+                     (int64_t)(energy * track->weight * world->quanta + 0.5));
+    }
+}
+
+RP_HD void rp_add_to_volume(const rp_world *world, const rp_track *track, double energy)
+{
+    const rp_volume *volume = &world->volumes[track->volume];
+    rp_add_to_bin(world, track, volume->first_bin + (volume->solid == RP_LAYERS ? track->cell : 0), energy);
+}
+
+RP_HD void rp_deposit_here(const rp_world *world, const rp_track *track, double energy)
+{
+    rp_add_to_volume(world, track, energy);
+    rp_add_doses(world, track, track->position, energy);
+}
+
+/* With what a positron's annihilation will set free. */
+RP_HD double rp_available_energy(const rp_track *track)
+{
+    return track->energy + (track->kind == RP_POSITRON ? 2.0 * RP_REST_ENERGY : 0.0);
+}
+
+RP_HD rp_action rp_end_in_bin(const rp_world *world, const rp_track *track, int bin)
+{
+    rp_add_to_bin(world, track, bin, rp_available_energy(track));
+    return RP_START;
+}
+
+/* What a track does next if nothing is pending. Below its medium's cut it stops. */
+RP_HD rp_action rp_go_on(const rp_world *world, rp_track *track)
+{
+    const rp_medium *medium = &world->media[track->medium];
+    if (track->energy < (track->kind == RP_PHOTON ? medium->photon_cut : medium->electron_cut)) {
+        rp_deposit_here(world, track, track->energy);
+        track->energy = 0.0;
+        return track->kind == RP_POSITRON ? RP_ANNIHILATE : RP_START;
+    }
+    if (track->kind == RP_PHOTON)
+        return RP_FLY;
+    if (medium->density > 0.0)
+        return RP_SCATTER;
+    track->legs[0] = (float)(2.0 * RP_FAR);
+    track->legs[1] = track->loss = track->loss_growth = 0.0F;
+    return world->volumes[track->volume].mover;
+}
+
+typedef struct {
+    rp_particle_kind kind;
+    double energy, turn, azimuth;
+} rp_product;
+
+RP_HD void rp_become(rp_track *track, rp_product product)
+{
+    track->kind = (uint8_t)product.kind;
+    track->energy = product.energy;
+    track->idle_moves = 0;
+    if (product.turn != 0.0)
+        rp_deflect(track->direction, product.turn, product.azimuth);
+}
+
+/* Turns a track into two. The weaker goes on and the other waits, which keeps the queue as short as the
+ * logarithm of a shower's energy. `same` is the old particle, if that survives. */
+RP_HD rp_action rp_split(const rp_world *world, rp_track *track, const rp_outlets *outlets, rp_product same,
+                         rp_product other)
+{
+    const rp_medium *medium = &world->media[track->medium];
+    track->is_primary = track->is_primary && same.kind == track->kind;
+    if (other.kind == RP_ELECTRON && other.energy < medium->electron_cut) {
+        rp_deposit_here(world, track, other.energy);
+        rp_become(track, same);
+        return rp_go_on(world, track);
+    }
+    rp_track *waiting = &outlets->waiting[rp_claim(outlets->waiting_count)];
+    *waiting = *track;
+    const bool other_waits = other.energy > same.energy;
+    rp_become(waiting, other_waits ? other : same);
+    rp_become(track, other_waits ? same : other);
+    /* SplitMix64's step, from the parent's id and its count of draws. */
+    rp_track *child = other_waits ? waiting : track;
+    uint64_t id = (child->id ^ child->id >> 30) * 0xbf58476d1ce4e5b9U + child->draws * 0x9e3779b97f4a7c15U;
+    id = (id ^ id >> 27) * 0x94d049bb133111ebU;
+    child->id = id ^ id >> 31;
+    child->draws = 0;
+    child->is_primary = false;
+    return rp_go_on(world, track);
+}

@@ -1,0 +1,195 @@
+/* transport.h: tracks, the world through which they move, and the kernels that a back end has for them.
+ *
+ * Lengths are in m and energies in MeV. Energies are kinetic. Pointers in a world lead to device memory. */
+#pragma once
+#include "rapidity/device.h"
+#include "rapidity/physics/expression.h"
+
+RP_BEGIN_C
+
+#define RP_REST_ENERGY 0.51099895069 /* of the electron */
+#define RP_FAR 1e30
+
+typedef enum { RP_PHOTON, RP_ELECTRON, RP_POSITRON, RP_PARTICLE_KINDS } rp_particle_kind;
+
+/* What happens to a track next, and its function in physics/actions.h. A lane without a track waits for
+ * START. */
+#define RP_ACTIONS(X)                                                                                        \
+    X(RP_SCATTER, rp_plan_step, "charged step")                                                              \
+    X(RP_MOVE, rp_move_straight, "move")                                                                     \
+    X(RP_CURVE, rp_move_in_uniform_field, "move in a field")                                                 \
+    X(RP_CURVE_PARSED, rp_move_in_parsed_field, "move in a parsed field")                                    \
+    X(RP_COLLIDE, rp_scatter_hard, "elastic collision")                                                      \
+    X(RP_IONISE, rp_knock_on, "ionisation")                                                                  \
+    X(RP_RADIATE, rp_radiate, "bremsstrahlung")                                                              \
+    X(RP_ANNIHILATE, rp_annihilate, "annihilation")                                                          \
+    X(RP_FLY, rp_fly, "photon flight")                                                                       \
+    X(RP_RAYLEIGH, rp_scatter_coherently, "Rayleigh")                                                        \
+    X(RP_COMPTON, rp_scatter_incoherently, "Compton")                                                        \
+    X(RP_ABSORB, rp_absorb_photon, "photoelectric")                                                          \
+    X(RP_CONVERT, rp_make_pair, "pair production")                                                           \
+    X(RP_SCORE, rp_score_exit, "scoring")                                                                    \
+    X(RP_LOCATE, rp_locate_primary, "location")
+
+#define RP_ACTION_NAME(action, function, label) action,
+typedef enum { RP_ACTIONS(RP_ACTION_NAME) RP_START, RP_ACTION_COUNT } rp_action;
+#undef RP_ACTION_NAME
+
+typedef struct {
+    double position[3], direction[3], energy, weight;
+    uint64_t id;    /* keys its random numbers; a secondary's comes from its parent's */
+    uint32_t draws; /* of blocks of them so far */
+    int32_t primary, cell;
+    int16_t volume, medium, left; /* the last is the volume that it has just left */
+    uint16_t idle_moves;          /* since it last lost energy */
+    uint8_t kind, group;
+    bool is_primary;
+    float safety; /* no boundary is nearer */
+    /* A charged step: a leg, a hinge, a second leg, and then an action. */
+    uint8_t after;
+    float legs[2], turn, azimuth; /* (1 - cos) / 2, and a share of the circle */
+    float loss, loss_growth;      /* per length, and its change per length */
+} rp_track;
+
+typedef struct {
+    double position[3], direction[3], energy, weight;
+} rp_primary;
+
+/* Tables of a medium have 8 rows for each doubling of the energy from 2^-10 MeV on, and are linear between
+ * them. */
+enum {
+    RP_ROWS_PER_OCTAVE = 8,
+    RP_LEAST_EXPONENT = -10,
+    RP_ENERGY_ROWS = 27 * RP_ROWS_PER_OCTAVE + 1,
+    RP_SHAPE_NODES = 64,
+    RP_PHOTON_NODES = 1024
+};
+
+/* Of a charged particle, per m. Hard events are those above the medium's thresholds. */
+enum {
+    RP_SOFT_LOSS,
+    RP_STRAGGLING, /* the variance of that loss */
+    RP_ELASTIC_RATE,
+    RP_KNOCK_ON_RATE,
+    RP_PHOTON_RATE,
+    RP_ANNIHILATION_RATE,
+    RP_SOFT_TRANSPORT,                    /* two: the inverse transport paths */
+    RP_TRANSPORT = RP_SOFT_TRANSPORT + 2, /* the same with the hard collisions */
+    RP_RANGE = RP_TRANSPORT + 2,          /* m, without radiation */
+    RP_EMISSIONS,                         /* the photons and annihilations to be expected over it */
+    RP_SCREENING,                         /* Moliere's A */
+    RP_RATE_COLUMNS,
+};
+
+typedef struct {
+    float rates[RP_ENERGY_ROWS][RP_RATE_COLUMNS];
+    /* 1 / (turn + A) of a hard collision, at the node n beyond which a share (n / 63)^2 of them lies. */
+    float turns[RP_ENERGY_ROWS][RP_SHAPE_NODES];
+    /* k dsigma/dk, over its peak, where sqrt(1 - k / E) = n / 63. */
+    float spectra[RP_ENERGY_ROWS][RP_SHAPE_NODES];
+} rp_charged_tables;
+
+/* An edge has two nodes. */
+typedef struct {
+    float energy, rates[4]; /* per m, from RP_RAYLEIGH on */
+    float binding;          /* what a photoelectron loses */
+} rp_photon_node;
+
+typedef struct {
+    double density; /* kg/m^3; 0 for a vacuum, which has no tables */
+    double electron_cut, photon_cut, knock_on_cut, plasma_energy;
+    double capped_energy; /* above it the hard collisions are as frequent as the volume's thinness demands */
+    rp_charged_tables charged[2];
+    uint16_t first_node[RP_ENERGY_ROWS];
+    rp_photon_node photons[RP_PHOTON_NODES];
+    /* dsigma of a pair over its peak, from the least share of the energy to a half. */
+    float sharings[RP_ENERGY_ROWS][RP_SHAPE_NODES];
+    /* The squared momentum transfer in MeV^2, and the integral of the squared form factor up to it. */
+    float transfers[RP_SHAPE_NODES], coherent_sums[RP_SHAPE_NODES];
+} rp_medium;
+
+/* The last two are boxes of cells, and hold no other volume. */
+typedef enum { RP_BOX, RP_TUBE, RP_SPHERE, RP_LAYERS, RP_VOXELS, RP_WORLD } rp_solid;
+enum { RP_VOXEL_BITS = 10 }; /* of each index in a track's cell */
+
+/* Volume 0 is the world: a vacuum without an end. */
+typedef struct {
+    rp_solid solid;
+    bool is_turned, is_watched;               /* the second by an exit score */
+    double centre[3], axes[3][3], half[3];    /* the first two halves of a tube are its radius */
+    int parent, first_child, end_of_children; /* places in the world's `children` */
+    int medium;
+    int cells[3], first_cell, first_edge; /* places in the world's `cell_media` and `edges` */
+    int first_bin;
+    rp_action mover;
+    double field[3], field_step; /* T; and how far a parsed field is taken as uniform */
+    rp_expression field_functions[3];
+} rp_volume;
+
+/* What is done with the particles that leave a volume. */
+typedef struct {
+    int volume, face; /* 2 axis + side, or -1 for any */
+    bool primaries_only, by_angle, is_logarithmic;
+    double least_energy, least_cosine; /* to the volume's z axis */
+    int bin_count, first_bin;          /* of each kind. Without bins the particles are kept. */
+    double lowest, bins_per_unit;
+} rp_exit_score;
+
+typedef struct {
+    double position[3], direction[3], energy, weight;
+    uint64_t id;
+    int32_t primary, stream; /* RP_PARTICLE_KINDS * the score + the kind */
+} rp_escape;
+
+typedef struct {
+    double lo[3], inverse_spacing[3], finest;
+    int cells[3], first_bin;
+} rp_dose_mesh;
+
+/* The first bins of each group. Then come those of the volumes, and the spectra. */
+enum { RP_BIN_WEIGHT, RP_BIN_INCIDENT, RP_BIN_ESCAPED, RP_BIN_LOOPING, RP_BALANCE_BINS };
+/* A count's quantum over an energy's, since a MeV may make a thousand particles. */
+#define RP_COUNT_SCALE 0x1p-10
+
+typedef struct {
+    const rp_volume *volumes;
+    const rp_medium *media;
+    const int *children;
+    const int16_t *cell_media;
+    const double *edges; /* of layers, along the volume's z */
+    const rp_exit_score *scores;
+    const rp_dose_mesh *meshes;
+    int score_count, mesh_count, bin_count;
+    uint64_t seed;
+    /* Tallies are integers, so that the order of the terms does not matter. */
+    int64_t *bins;  /* [group][bin] */
+    int64_t *doses; /* [the meshes' bins] */
+    double quanta;  /* per MeV and unit of weight */
+} rp_world;
+
+/* A rank's share of a batch. The primaries are in host memory. */
+typedef struct {
+    const rp_primary *primaries;
+    int count, first; /* the second counts from the batch's start */
+    int batch_size, groups;
+    int64_t first_id; /* the number of the batch's first primary in the run */
+    rp_particle_kind kind;
+    double typical_energy;
+    int lanes, queue_room; /* 0 for the back end's choice */
+    bool is_timed;
+} rp_batch;
+
+/* Kernels add to all of it. Release `escapes` with free. */
+typedef struct {
+    rp_escape *escapes;
+    int64_t escape_count, escape_capacity;
+    double tracks[RP_ACTION_COUNT], passes[RP_ACTION_COUNT], seconds[RP_ACTION_COUNT];
+    double busy_lanes, lanes; /* summed over the rounds */
+} rp_batch_results;
+
+typedef struct rp_transport_kernels {
+    /* Follows the primaries and all their secondaries to their ends. */
+    void (*run)(const rp_world *world, const rp_batch *batch, rp_batch_results *results);
+} rp_transport_kernels;
+
+RP_END_C

@@ -1,0 +1,93 @@
+/* config.h: what a transport deck asks for. The deck owns all that it points to. */
+#pragma once
+#include "rapidity/mode.h"
+#include "tables/tables.h"
+
+#define RP_LEAST_ENERGY 1e-3 /* MeV */
+#define RP_MOST_ENERGY 1e5
+#define RP_MEV (1e6 * RP_ELEMENTARY_CHARGE) /* J */
+
+enum { RP_MOST_MEDIA = 1000, RP_MOST_LAYERS = 10000, RP_MOST_GROUPS = 64, RP_SPECTRUM_STEPS = 4096 };
+
+extern const char *const rp_particle_names[RP_PARTICLE_KINDS];
+
+typedef struct {
+    const char *name;
+    const rp_material *material; /* NULL if it has cells */
+    int material_count;          /* of the cells: in a stack, the layers that repeat */
+    const rp_material **materials;
+    const double *thicknesses;
+    double electron_cut, photon_cut, step_cap; /* 0 where the deck sets none */
+} rp_volume_config;
+
+/* Lists run over the volumes, and the first is the world. */
+typedef struct {
+    int count;
+    rp_volume *volumes;
+    rp_volume_config *configs;
+    int *children;
+    int64_t cell_count, edge_count;
+    int16_t *cell_media; /* while the deck is read, places in their volume's materials */
+    double *edges;
+    int medium_count;
+    rp_medium_spec *media;
+} rp_geometry;
+
+typedef struct {
+    rp_particle_kind kind;
+    double energy, energy_spread;      /* the second over the first */
+    double *spectrum, lowest, highest; /* [RP_SPECTRUM_STEPS + 1] running sum, at geometric steps; or NULL */
+    double position[3], axes[3][3];    /* the last axis is the direction */
+    double sigma[2], divergence[2], cone;
+    rp_primary *listed; /* from a file, with weights of at most 1; or NULL */
+    int64_t listed_count, stride;
+    double mean_energy, most_energy;
+    double shot_weight; /* the physical particles that all primaries stand for; 0 for one each */
+} rp_source_config;
+
+typedef enum {
+    RP_OUT_REPORT,
+    RP_OUT_LAYERS,
+    RP_OUT_PROFILE,
+    RP_OUT_ESCAPING,
+    RP_OUT_SPECTRUM,
+    RP_OUT_DOSE,
+    RP_OUT_MATERIAL
+} rp_score_kind;
+
+typedef struct {
+    rp_score_kind kind;
+    int index; /* of its volume, exit score or mesh */
+    int min_digits;
+    const rp_material *material;
+    int energy_count;
+    const double *energies;
+} rp_score_output;
+
+typedef struct {
+    int64_t primaries, batch_size, steps;
+    uint64_t seed;
+    int lanes, queue_room;
+    bool is_profiled;
+    int material_count;
+    rp_material *materials; /* the deck's own */
+    rp_geometry geometry;
+    rp_source_config source;
+    int score_count, mesh_count, bin_count, dose_count, output_count;
+    rp_exit_score *scores;
+    rp_dose_mesh *meshes;
+    rp_output *outputs;
+    rp_score_output *details;
+    const char *author;
+} rp_transport_config;
+
+/* The lowest corner and the highest of a box around a volume, along the world's axes. */
+void rp_bound_volume(const rp_volume *volume, double lo[3], double hi[3]);
+/* A stack has a bin for each layer, and any other volume one. */
+static inline int rp_bins_of(const rp_volume *volume)
+{
+    return volume->solid == RP_LAYERS ? volume->cells[2] : 1;
+}
+
+extern const rp_key_table *const rp_transport_keys[];
+void *rp_transport_configure(rp_deck *deck, rp_plan *plan);

@@ -1,0 +1,80 @@
+/* forecast.c: the media, memory and disk space of a transport run. */
+#include "simulation.h"
+
+enum { NUMBER_BYTES = 18, ESCAPE_BYTES = 72 };
+
+/* A guess from above: a particle for each 10 MeV, and a few more. */
+static double escapes_per_primary(const rp_transport_config *config)
+{
+    return 3.0 + 0.1 * config->source.mean_energy;
+}
+
+rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks, int threads)
+{
+    const rp_geometry *geometry = &config->geometry;
+    const double program = 45e6,
+                 tallies = 8.0 * ((double)RP_MOST_GROUPS * config->bin_count + config->dose_count);
+    const double world =
+        geometry->medium_count * (double)sizeof(rp_medium) + 2.0 * (double)geometry->cell_count;
+    const double host = program + world + tallies + 48.0 * config->dose_count +
+                        (double)config->source.listed_count * sizeof(rp_primary);
+    const double share = ceil((double)config->batch_size / ranks);
+    double per_primary = sizeof(rp_primary);
+    for (int i = 0; i < config->score_count; i++)
+        per_primary +=
+            config->scores[i].bin_count == 0 ? 3.0 * sizeof(rp_escape) * escapes_per_primary(config) : 0.0;
+    const double lanes =
+        config->lanes ? config->lanes : fmin(share * fmax(1.0, config->source.mean_energy), 0x1p19);
+    const double per_lane = 2.0 * sizeof(rp_track) + 2.0 * RP_ACTION_COUNT * sizeof(int) +
+                            config->score_count * (double)sizeof(rp_escape);
+    const double queue = (config->queue_room ? config->queue_room : 8.0 * lanes) * sizeof(rp_track);
+    const double on_gpu = fmin(share, (double)rp_primaries_at_once(config, false, threads));
+    return (rp_memory_need){host + world + tallies +
+                                per_primary *
+                                    fmin(share, (double)rp_primaries_at_once(config, true, threads)),
+                            world + tallies + lanes * per_lane + queue + on_gpu * sizeof(rp_primary),
+                            host + per_primary * on_gpu};
+}
+
+static double bytes_of(const rp_transport_config *config, const rp_score_output *output)
+{
+    switch (output->kind) {
+    case RP_OUT_LAYERS:
+        return NUMBER_BYTES * 6.0 * config->geometry.volumes[output->index].cells[2];
+    case RP_OUT_ESCAPING:
+        return ESCAPE_BYTES * escapes_per_primary(config) * (double)config->primaries;
+    case RP_OUT_SPECTRUM:
+        return NUMBER_BYTES * 8.0 * config->scores[output->index].bin_count;
+    case RP_OUT_DOSE:
+        return 32.0 * config->meshes[output->index].cells[0] * config->meshes[output->index].cells[1] *
+               config->meshes[output->index].cells[2];
+    case RP_OUT_MATERIAL:
+        return NUMBER_BYTES * 11.0 * output->energy_count;
+    default:
+        return 1000.0 + 100.0 * config->geometry.count;
+    }
+}
+
+rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_error *error)
+{
+    const rp_transport_config *own = config;
+    forecast->memory = rp_transport_memory(own, forecast->ranks, forecast->threads);
+    for (int i = 0; i < own->output_count; i++)
+        forecast->outputs[i] = (rp_output_size){bytes_of(own, &own->details[i]),
+                                                own->details[i].kind == RP_OUT_ESCAPING, .is_total = true};
+    for (int i = 1; i < own->geometry.medium_count; i++) {
+        const rp_medium_spec *spec = &own->geometry.media[i];
+        fprintf(
+            forecast->facts,
+            "%-10s %s: %.4g kg/m^3, I = %.4g eV, cuts %.3g keV (e) and %.3g keV (photons), step cap %.2g m\n",
+            i == 1 ? "Media:" : "", spec->material->name, spec->material->density,
+            1e6 * spec->material->excitation, 1e3 * spec->electron_cut, 1e3 * spec->photon_cut,
+            spec->step_cap);
+    }
+    if (own->mesh_count > 0 && own->steps < 8)
+        fprintf(
+            forecast->notes,
+            "Note: a mesh's errors come from the scatter of the batches, and %lld are too few for that.\n",
+            (long long)own->steps);
+    return error->status;
+}

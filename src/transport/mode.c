@@ -1,0 +1,116 @@
+/* mode.c: the transport mode as the driver sees it. */
+#include "simulation.h"
+
+#include <stdlib.h>
+
+static rp_status create(const void *config, rp_run *run, void **simulation)
+{
+    rp_transport *self = *simulation = rp_allocate(1, sizeof *self);
+    self->config = config;
+    self->run = run;
+    self->count.batch_size = self->config->batch_size;
+    if (rp_check_memory(run, rp_transport_memory(config, run->comm->size, run->comm->threads), "n_cell",
+                        "cells in the dose meshes") != RP_OK)
+        return run->error.status;
+    rp_build_world(self);
+    rp_create_sums(self);
+    self->escapes = rp_escapes_create(config, run);
+    return RP_OK;
+}
+
+static rp_status create_empty(const void *config, rp_run *run, const rp_saved_layout *saved,
+                              void **simulation)
+{
+    const rp_status status = create(config, run, simulation);
+    ((rp_transport *)*simulation)->restored_patches = saved->patch_count;
+    return status;
+}
+
+static const rp_state *list_state(void *simulation)
+{
+    rp_transport *self = simulation;
+    self->shared[0] = (rp_shared_item){"primaries", &self->count, 2, .is_integer = true};
+    self->shared[1] = (rp_shared_item){
+        "groups", self->groups, .count = rp_words_of_sums(self->config->bin_count + self->total_count)};
+    self->shared[2] =
+        (rp_shared_item){"batches", self->batches, .count = rp_words_of_sums(self->config->dose_count)};
+    self->state = (rp_state){.shared = self->shared, .shared_count = RP_LENGTH(self->shared)};
+    rp_escapes_list(self->escapes, self->restored_patches, &self->state, &self->shared[3]);
+    return &self->state;
+}
+
+/* The checkpoint's step must stand for the same primaries as it did. */
+static rp_status resume(void *simulation)
+{
+    rp_transport *self = simulation;
+    const rp_transport_config *config = self->config;
+    self->restored_patches = 0;
+    if (self->count.batch_size != config->batch_size)
+        return rp_fail(&self->run->error, RP_BAD_INPUT,
+                       "the checkpoint has batches of %lld primaries, and this deck of %lld. To go on, set "
+                       "transport.batch_size = %lld.",
+                       (long long)self->count.batch_size, (long long)config->batch_size,
+                       (long long)self->count.batch_size);
+    if (self->run->step >= config->steps && self->count.done != config->primaries)
+        return rp_fail(&self->run->error, RP_BAD_INPUT,
+                       "the checkpoint holds %lld primaries, and the deck asks for %lld. To go on, ask for "
+                       "more than %lld.",
+                       (long long)self->count.done, (long long)config->primaries,
+                       (long long)(self->run->step * config->batch_size));
+    return RP_OK;
+}
+
+static void destroy(void *simulation)
+{
+    rp_transport *self = simulation;
+    if (!self)
+        return;
+    rp_release_world(self);
+    rp_escapes_destroy(self->escapes);
+    free(self->results.escapes);
+    free(self->groups);
+    free(self->batches);
+    free(self->first_total);
+    free(self);
+}
+
+static rp_census census(void *simulation)
+{
+    const rp_transport_config *config = ((const rp_transport *)simulation)->config;
+    return (rp_census){.particles = llround((double)config->primaries / (double)config->steps)};
+}
+
+static rp_status write_output(void *simulation, int index)
+{
+    static rp_status (*const writers[])(const rp_transport *, int) = {
+        [RP_OUT_REPORT] = rp_write_report,      [RP_OUT_LAYERS] = rp_write_layers,
+        [RP_OUT_PROFILE] = rp_write_profile,    [RP_OUT_ESCAPING] = rp_write_escapes,
+        [RP_OUT_SPECTRUM] = rp_write_spectrum,  [RP_OUT_DOSE] = rp_write_doses,
+        [RP_OUT_MATERIAL] = rp_write_properties};
+    const rp_transport *self = simulation;
+    return self->count.done > 0 ? writers[self->config->details[index].kind](self, index) : RP_OK;
+}
+
+static rp_status check_balance(void *simulation)
+{
+    const rp_transport *self = simulation;
+    if (self->count.done > 0 && !(fabs(rp_imbalance(self)) < 1e-6))
+        return rp_fail(&self->run->error, RP_FAILED, "%.3g of the incident energy is unaccounted for.",
+                       rp_imbalance(self));
+    return RP_OK;
+}
+
+const rp_mode rp_transport_mode = {.name = "transport",
+                                   .keys = rp_transport_keys,
+                                   .configure = rp_transport_configure,
+                                   .free_config = free,
+                                   .forecast = rp_transport_forecast,
+                                   .create = create,
+                                   .destroy = destroy,
+                                   .census = census,
+                                   .step = rp_transport_step,
+                                   .write = write_output,
+                                   .state = list_state,
+                                   .create_empty = create_empty,
+                                   .resume = resume,
+                                   .check_finite = check_balance};

@@ -1,0 +1,104 @@
+/* doses.c: a dose mesh as openPMD. Rank 0 holds it as one patch. */
+#include "../simulation.h"
+#include "rapidity/openpmd.h"
+#include "rapidity/physics/navigation.h"
+
+#include <stdlib.h>
+
+enum { RAYS = 4 }; /* across a cell, along x and along y */
+enum { ENERGY, DOSE, DOSE_PER_PARTICLE, RELATIVE_ERROR, RECORDS };
+
+/* Adds the mass per area along a ray to a column of cells. */
+static void weigh_ray(const rp_geometry *geometry, const rp_grid *grid, double x, double y, double *column)
+{
+    const rp_world world = rp_host_world(geometry);
+    rp_track track = {.position = {x, y, grid->lo[2]}, .direction = {0.0, 0.0, 1.0}};
+    rp_locate(&world, &track);
+    for (int64_t cell = 0; cell < grid->cells[2];) {
+        const rp_boundary boundary = rp_find_boundary(&world, &track, track.direction);
+        const double density = geometry->media[track.medium].material->density,
+                     end = track.position[2] + boundary.distance;
+        for (; cell < grid->cells[2]; cell++) {
+            const double top = grid->lo[2] + (double)(cell + 1) * grid->spacing[2];
+            column[cell * grid->cells[0] * grid->cells[1]] += density * (fmin(top, end) - track.position[2]);
+            track.position[2] = fmin(top, end);
+            if (end < top)
+                break;
+        }
+        if (cell < grid->cells[2])
+            rp_cross(&world, &track, boundary);
+    }
+}
+
+/* In kg. Release them with free. */
+static double *weigh_cells(const rp_geometry *geometry, const rp_grid *grid)
+{
+    const int64_t columns = grid->cells[0] * grid->cells[1];
+    double *masses = rp_allocate(columns * grid->cells[2], sizeof *masses);
+#pragma omp parallel for
+    for (int64_t column = 0; column < columns; column++) {
+        const int64_t i = column % grid->cells[0], j = column / grid->cells[0];
+        for (int a = 0; a < RAYS; a++)
+            for (int b = 0; b < RAYS; b++) /* sheared, so that each ray has an x and a y of its own */
+                weigh_ray(geometry, grid,
+                          grid->lo[0] + ((double)i + (a + (b + 0.5) / RAYS) / RAYS) * grid->spacing[0],
+                          grid->lo[1] + ((double)j + (b + (RAYS - a - 0.5) / RAYS) / RAYS) * grid->spacing[1],
+                          masses + column);
+        for (int64_t k = 0; k < grid->cells[2]; k++)
+            masses[column + k * columns] *= grid->spacing[0] * grid->spacing[1] / (RAYS * RAYS);
+    }
+    return masses;
+}
+
+static rp_mesh *create_mesh(const rp_dose_mesh *scored, int rank)
+{
+    rp_grid grid = {.dims = 3, .periodic = {true, true, true}, .patches = {1, 1, 1}};
+    for (int i = 0; i < 3; i++) {
+        grid.cells[i] = grid.patch_size[i] = scored->cells[i];
+        grid.spacing[i] = 1.0 / scored->inverse_spacing[i];
+        grid.lo[i] = scored->lo[i];
+        grid.hi[i] = scored->lo[i] + scored->cells[i] * grid.spacing[i];
+    }
+    return rp_mesh_create(&grid, 0, rp_allocate(1, sizeof(int)), rank);
+}
+
+static double value_of(int record, rp_estimate energy, double mass, double shot)
+{
+    if (record == RELATIVE_ERROR)
+        return energy.mean > 0.0 ? energy.error / energy.mean : 0.0;
+    const double joules = RP_MEV * energy.mean * (record == DOSE_PER_PARTICLE ? 1.0 : shot);
+    return record == ENERGY ? joules : mass > 0.0 ? joules / mass : 0.0;
+}
+
+rp_status rp_write_doses(const rp_transport *self, int output)
+{
+    static const rp_field_spec records[RECORDS] = {
+        {"energy", .dimension = {.length = 2, .mass = 1, .time = -2}},
+        {"dose", .dimension = {.length = 2, .time = -2}},
+        {"dose_per_particle", .dimension = {.length = 2, .time = -2}},
+        {.record = "relative_error"}};
+    const rp_transport_config *config = self->config;
+    const rp_dose_mesh *scored = &config->meshes[config->details[output].index];
+    rp_mesh *mesh = create_mesh(scored, self->run->comm->rank);
+    const rp_box cells = mesh->patch_count ? rp_patch_box(&mesh->grid, 0) : (rp_box){{0}, {0}};
+    double *masses = mesh->patch_count ? weigh_cells(&config->geometry, &mesh->grid) : NULL;
+    double *values = rp_allocate(mesh->layout.component_stride, sizeof *values);
+    const rp_dump_spec spec = {config->outputs[output].path, config->details[output].min_digits,
+                               config->author, .dt = 1.0};
+    rp_dump *dump = rp_dump_open(self->run->comm, mesh, &spec);
+    for (int record = 0; record < RECORDS; record++) {
+        int64_t cell = 0;
+        RP_EACH_POINT(point, cells) {
+            values[rp_field_index(&mesh->layout, 0, (int)point[0], (int)point[1], (int)point[2])] =
+                value_of(record, rp_estimate_of(self->batches, scored->first_bin + cell),
+                         masses ? masses[cell] : 0.0, rp_shot_weight(self));
+            cell++;
+        }
+        rp_dump_field(dump, &records[record], values);
+    }
+    const rp_status status = rp_dump_close(dump, &self->run->error);
+    free(values);
+    free(masses);
+    rp_mesh_destroy(mesh);
+    return status;
+}

@@ -1,0 +1,126 @@
+/* tables.c: the energy in layers, spectra, and the properties of materials. */
+#include "../simulation.h"
+#include "rapidity/table.h"
+
+#include <stdlib.h>
+
+/* Frees the values. */
+static rp_status write_table(const rp_transport *self, int output, const char *header, int width,
+                             int64_t rows, double *values)
+{
+    const rp_table table = {self->config->outputs[output].path, " ", 10, width, .own_header = header};
+    const rp_status status = rp_table_replace(self->run->comm, &table, rows, values, &self->run->error);
+    free(values);
+    return status;
+}
+
+rp_status rp_write_layers(const rp_transport *self, int output)
+{
+    enum { WIDTH = 5 };
+    const rp_geometry *geometry = &self->config->geometry;
+    const rp_volume *volume = &geometry->volumes[self->config->details[output].index];
+    const double *edges = geometry->edges + volume->first_edge;
+    double *values = rp_allocate((int64_t)WIDTH * volume->cells[2], sizeof *values), *next = values;
+    for (int layer = 0; layer < volume->cells[2]; layer++) {
+        const rp_estimate energy = rp_estimate_of(self->groups, volume->first_bin + layer);
+        *next++ = edges[layer] - edges[0];
+        *next++ = edges[layer + 1] - edges[0];
+        *next++ = energy.mean;
+        *next++ = energy.error;
+        *next++ = energy.error * sqrt((double)self->count.done);
+    }
+    return write_table(self, output,
+                       RP_OWN_HEADER ": the energy in each layer, per incident particle\n#[0]depth_lo(m) "
+                                     "[1]depth_hi(m) [2]energy(MeV) [3]error(MeV) [4]rms(MeV)\n",
+                       WIDTH, volume->cells[2], values);
+}
+
+rp_status rp_write_spectrum(const rp_transport *self, int output)
+{
+    enum { WIDTH = 2 + 2 * RP_PARTICLE_KINDS };
+    const rp_exit_score *score = &self->config->scores[self->config->details[output].index];
+    double *values = rp_allocate((int64_t)WIDTH * score->bin_count, sizeof *values), *next = values;
+    for (int bin = 0; bin < score->bin_count; bin++) {
+        for (int side = 0; side < 2; side++) {
+            const double edge = score->lowest + (bin + side) / score->bins_per_unit;
+            *next++ = score->is_logarithmic ? exp(edge) : edge;
+        }
+        for (int kind = 0; kind < RP_PARTICLE_KINDS; kind++) {
+            const rp_estimate count =
+                rp_estimate_of(self->groups, score->first_bin + kind * score->bin_count + bin);
+            *next++ = count.mean / RP_COUNT_SCALE;
+            *next++ = count.error / RP_COUNT_SCALE;
+        }
+    }
+    char *header = rp_format(RP_OWN_HEADER ": the escaping particles in each bin, per incident particle\n#%s "
+                                           "[2]photon() [3]photon_error() [4]electron() "
+                                           "[5]electron_error() [6]positron() [7]positron_error()\n",
+                             score->by_angle ? "[0]angle_lo(rad) [1]angle_hi(rad)"
+                                             : "[0]energy_lo(MeV) [1]energy_hi(MeV)");
+    const rp_status status = write_table(self, output, header, WIDTH, score->bin_count, values);
+    free(header);
+    return status;
+}
+
+/* By collisions and by radiation, in MeV/m. */
+static void find_stopping(const rp_material *material, const rp_oscillators *model, bool is_positron,
+                          double energy, double stopping[2])
+{
+    float spectrum[RP_SHAPE_NODES];
+    const rp_losses parts[] = {
+        rp_collision_losses(model, is_positron, energy, energy),
+        rp_radiation_losses(material, model->plasma_energy, is_positron, energy, RP_LEAST_ENERGY, spectrum)};
+    for (int i = 0; i < 2; i++)
+        stopping[i] = parts[i].soft_loss + parts[i].hard_loss;
+}
+
+/* Below the least energy, the path per energy falls linearly to zero. */
+static double find_range(const rp_material *material, const rp_oscillators *model, bool is_positron,
+                         double energy)
+{
+    const int steps = (int)ceil(4.0 * log(energy / RP_LEAST_ENERGY));
+    double stopping[2];
+    find_stopping(material, model, is_positron, RP_LEAST_ENERGY, stopping);
+    double range = 0.5 * RP_LEAST_ENERGY / (stopping[0] + stopping[1]);
+    for (int i = 0; i < 2 * steps; i++) { /* Gauss's rule of two points, in the logarithm */
+        const int interval = i / 2;
+        const double step = log(energy / RP_LEAST_ENERGY) / steps,
+                     point = RP_LEAST_ENERGY * exp(step * (interval + 0.5 + (i % 2 - 0.5) / sqrt(3.0)));
+        find_stopping(material, model, is_positron, point, stopping);
+        range += 0.5 * step * point / (stopping[0] + stopping[1]);
+    }
+    return range;
+}
+
+rp_status rp_write_properties(const rp_transport *self, int output)
+{
+    enum { WIDTH = 11 };
+    const rp_score_output *details = &self->config->details[output];
+    const rp_material *material = details->material;
+    const double mass_per_metre = 0.1 * material->density; /* g/cm^2 */
+    rp_oscillators model;
+    rp_fit_oscillators(material, &model);
+    double *values = rp_allocate((int64_t)WIDTH * details->energy_count, sizeof *values), *next = values;
+    for (const double *energy = details->energies; energy < details->energies + details->energy_count;
+         energy++) {
+        const rp_photon_node photons = rp_photon_rates(material, *energy, true);
+        *next++ = *energy;
+        for (int process = 0; process < 4; process++)
+            *next++ = photons.rates[process] / mass_per_metre;
+        for (int is_positron = 0; is_positron < 2; is_positron++) {
+            find_stopping(material, &model, is_positron, *energy, next);
+            *next++ /= mass_per_metre;
+            *next++ /= mass_per_metre;
+            *next++ = find_range(material, &model, is_positron, *energy) * mass_per_metre;
+        }
+    }
+    return write_table(
+        self, output,
+        RP_OWN_HEADER
+        ": attenuation, stopping powers and ranges\n#[0]energy(MeV) [1]rayleigh(cm^2/g) [2]compton(cm^2/g) "
+        "[3]photoelectric(cm^2/g) "
+        "[4]pair(cm^2/g) [5]electron_collision(MeV*cm^2/g) [6]electron_radiative(MeV*cm^2/g) "
+        "[7]electron_range(g/cm^2) "
+        "[8]positron_collision(MeV*cm^2/g) [9]positron_radiative(MeV*cm^2/g) [10]positron_range(g/cm^2)\n",
+        WIDTH, details->energy_count, values);
+}

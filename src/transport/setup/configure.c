@@ -1,0 +1,72 @@
+/* configure.c: the keys of the run, and the order in which a transport deck is read. */
+#include "setup.h"
+
+enum { PRIMARIES, BATCH, SEED, LANES, QUEUE_ROOM, PROFILE };
+enum { USUAL_BATCHES = 16, LARGEST_USUAL_BATCH = 1 << 20 };
+
+static const rp_key keys[] = {
+    [PRIMARIES] = {"transport.primaries", RP_KEY_INTEGER, .range = RP_BETWEEN(1, 1e15), .may_change = true,
+                   .help = "How many particles a beam sends."},
+    [BATCH] = {"transport.batch_size", RP_KEY_INTEGER, .range = RP_BETWEEN(1, 1 << 28), .may_change = true,
+               .help = "The primaries of a step, over all ranks. By default a sixteenth of all, but at most "
+                       "2^20, and at most 100 TeV of energy."},
+    [SEED] = {"transport.seed", RP_KEY_INTEGER, .fallback = "1", .range = RP_AT_LEAST(0),
+              .help = "Of the random numbers."},
+    [LANES] = {"transport.lanes", RP_KEY_INTEGER, .fallback = "0", .range = RP_BETWEEN(0, 1 << 24),
+               .may_change = true,
+               .help = "The tracks that a GPU or a thread follows at once; 0 leaves it to the back end. "
+                       "Results do not depend on it."},
+    [QUEUE_ROOM] = {"transport.queue_room", RP_KEY_INTEGER, .fallback = "0", .range = RP_BETWEEN(0, 1 << 28),
+                    .may_change = true,
+                    .help =
+                        "The tracks that may wait on a GPU; 0 for eight to a lane. Others wait on the host."},
+    [PROFILE] = {"transport.profile", RP_KEY_SWITCH, .fallback = "0", .may_change = true,
+                 .help = "Time each action, and write `diags/profile.json`."},
+};
+static const rp_key_table run_keys = RP_KEY_TABLE("Transport: the run", keys);
+
+const rp_key_table *const rp_transport_keys[] = {
+    &run_keys, &rp_primary_keys, &rp_material_keys, &rp_volume_keys, &rp_cell_keys, &rp_score_keys, NULL};
+
+/* A batch takes a core a few minutes at most, so that a job can stop in time. */
+static void read_batches(rp_deck *deck, rp_transport_config *config)
+{
+    const rp_source_config *source = &config->source;
+    const double most_batch_energy = 1e8;
+    config->primaries = rp_max(source->listed ? source->listed_count * rp_read_reuse(deck)
+                                              : rp_deck_integer(deck, &keys[PRIMARIES], NULL),
+                               1);
+    const int64_t largest = (int64_t)fmin(LARGEST_USUAL_BATCH, most_batch_energy / source->mean_energy);
+    config->batch_size = rp_deck_has(deck, &keys[BATCH], NULL)
+                             ? rp_max(rp_deck_integer(deck, &keys[BATCH], NULL), 1)
+                             : rp_min(rp_divide_up(config->primaries, USUAL_BATCHES), largest);
+    config->steps = rp_divide_up(config->primaries, config->batch_size);
+}
+
+void *rp_transport_configure(rp_deck *deck, rp_plan *plan)
+{
+    rp_transport_config *config = rp_allocate(1, sizeof *config);
+    *plan = (rp_plan){.may_restart = plan->may_restart, .time_unit = "primaries", .stop_time = INFINITY};
+    config->seed = (uint64_t)rp_deck_integer(deck, &keys[SEED], NULL);
+    config->lanes = (int)rp_deck_integer(deck, &keys[LANES], NULL);
+    config->queue_room = (int)rp_deck_integer(deck, &keys[QUEUE_ROOM], NULL);
+    config->is_profiled = rp_deck_switch(deck, &keys[PROFILE], NULL);
+    rp_read_primaries(deck, &config->source);
+    read_batches(deck, config);
+    rp_read_materials(deck, config);
+    rp_read_volumes(deck, config);
+    rp_read_scores(deck, config, plan);
+    if (rp_deck_error_count(deck) == 0 && !rp_choose_media(deck, config))
+        rp_deck_refuse(deck, &rp_volume_keys.keys[0], NULL,
+                       "need more than %d combinations of a material, cuts and a step cap", RP_MOST_MEDIA);
+    plan->max_step = config->steps;
+    plan->dt = (double)config->primaries / (double)config->steps;
+    plan->output_count = config->output_count;
+    plan->outputs = config->outputs;
+    const int volumes = config->geometry.count - 1;
+    snprintf(plan->summary, sizeof plan->summary, "%ss of %.6g MeV%s, %d volume%s",
+             rp_particle_names[config->source.kind], config->source.mean_energy,
+             config->source.most_energy > config->source.mean_energy ? " on average" : "", volumes,
+             volumes == 1 ? "" : "s");
+    return config;
+}

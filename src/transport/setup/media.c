@@ -1,0 +1,129 @@
+/* media.c: the cuts and the step cap of each volume, from its thinness, the source and the scores. */
+#include "setup.h"
+
+#include <string.h>
+
+static const double highest_electron_cut = 0.1, lowest_electron_cut = 0.005,
+                    highest_photon_cut = 0.01; /* MeV */
+
+/* The smallest cell of a dose mesh that reaches into the volume. */
+static double finest_mesh(const rp_transport_config *config, const rp_volume *volume)
+{
+    double lo[3], hi[3], finest = INFINITY;
+    rp_bound_volume(volume, lo, hi);
+    for (const rp_dose_mesh *mesh = config->meshes; mesh < config->meshes + config->mesh_count; mesh++) {
+        bool meets = true;
+        for (int i = 0; i < 3; i++)
+            meets = meets && hi[i] > mesh->lo[i] &&
+                    lo[i] < mesh->lo[i] + mesh->cells[i] / mesh->inverse_spacing[i];
+        finest = meets ? fmin(finest, mesh->finest) : finest;
+    }
+    return finest;
+}
+
+/* The lowest energy that the source or a score makes important. */
+static double lowest_wanted(const rp_transport_config *config)
+{
+    double lowest = config->source.mean_energy / 50.0;
+    for (const rp_exit_score *score = config->scores; score < config->scores + config->score_count; score++)
+        lowest = score->least_energy > 0.0 ? fmin(lowest, score->least_energy) : lowest;
+    return lowest;
+}
+
+/* In m. Energy must be placed within the first, and scattering must be right over the second. */
+typedef struct {
+    double detail, depth;
+} thinness;
+
+/* Cuts and caps come in powers of two, so that volumes share their media. */
+static rp_medium_spec choose(const rp_transport_config *config, int index, const rp_material *material,
+                             thinness thin)
+{
+    const rp_volume_config *own = &config->geometry.configs[index];
+    if (material->density == 0.0)
+        return (rp_medium_spec){&rp_vacuum, RP_LEAST_ENERGY, RP_LEAST_ENERGY, RP_FAR};
+    const double mesh = finest_mesh(config, &config->geometry.volumes[index]), wanted = lowest_wanted(config);
+    /* The range in water is 0.143 kg/m^2 at 100 keV, and below that goes as the energy to the power 1.75. */
+    const double by_range =
+        0.1 * pow(0.1 * fmin(thin.detail, 2.0 * mesh) * material->density / 0.143, 1.0 / 1.75);
+    const double halvings = fmax(ceil(log2(highest_electron_cut / fmin(by_range, wanted))), 0.0);
+    const double electron_cut = fmax(highest_electron_cut * exp2(-halvings), lowest_electron_cut);
+    return (rp_medium_spec){
+        material, own->electron_cut > 0.0 ? own->electron_cut : electron_cut,
+        own->photon_cut > 0.0
+            ? own->photon_cut
+            : fmax(fmin(highest_photon_cut, fmin(0.4 * electron_cut, wanted)), RP_LEAST_ENERGY),
+        own->step_cap > 0.0 ? own->step_cap : exp2(floor(log2(fmin(0.1 * thin.depth, 2.0 * mesh))))};
+}
+
+/* Returns -1 if there is no room for it. */
+static int medium_of(rp_geometry *geometry, rp_medium_spec spec)
+{
+    for (int i = 0; i < geometry->medium_count; i++) {
+        const rp_medium_spec *known = &geometry->media[i];
+        if (known->electron_cut == spec.electron_cut && known->photon_cut == spec.photon_cut &&
+            known->step_cap == spec.step_cap && strcmp(known->material->name, spec.material->name) == 0)
+            return i;
+    }
+    if (geometry->medium_count == RP_MOST_MEDIA)
+        return -1;
+    geometry->media[geometry->medium_count] = spec;
+    return geometry->medium_count++;
+}
+
+/* A volume that its children nearly fill is a shell or a wall, as thick as its own bulk over their surface.
+ */
+static thinness thinness_of_solid(const rp_geometry *geometry, const rp_volume *volume)
+{
+    static const double bulks[] = {
+        [RP_BOX] = 8.0,    [RP_TUBE] = 2.0 * RP_PI, [RP_SPHERE] = 4.0 * RP_PI / 3.0,
+        [RP_LAYERS] = 8.0, [RP_VOXELS] = 8.0,       [RP_WORLD] = 0.0};
+    const double *half = volume->half;
+    double bulk = bulks[volume->solid] * half[0] * half[1] * half[2], surface = 0.0;
+    for (int place = volume->first_child; place < volume->end_of_children; place++) {
+        const rp_volume *child = &geometry->volumes[geometry->children[place]];
+        const double own = bulks[child->solid] * child->half[0] * child->half[1] * child->half[2];
+        bulk -= own;
+        surface += own * (1.0 / child->half[0] + 1.0 / child->half[1] + 1.0 / child->half[2]);
+    }
+    const double least = fmin(2.0 * fmin(fmin(half[0], half[1]), half[2]), fmax(bulk / surface, 1e-9));
+    return (thinness){least, least};
+}
+
+static thinness thinness_of_cells(const rp_volume *volume, const rp_volume_config *own, int slot)
+{
+    const double *half = volume->half, across = 2.0 * fmin(half[0], half[1]);
+    if (volume->solid == RP_LAYERS)
+        return (thinness){fmin(across, own->thicknesses[slot]),
+                          fmin(across, own->thicknesses[slot] * volume->cells[2] / own->material_count)};
+    const double voxel =
+        2.0 * fmin(fmin(half[0] / volume->cells[0], half[1] / volume->cells[1]), half[2] / volume->cells[2]);
+    return (thinness){2.0 * voxel, fmin(fmin(across, 2.0 * half[2]), 20.0 * voxel)};
+}
+
+bool rp_choose_media(rp_deck *deck, rp_transport_config *config)
+{
+    rp_geometry *geometry = &config->geometry;
+    geometry->media = rp_deck_array(deck, RP_MOST_MEDIA, sizeof *geometry->media);
+    bool fits = true;
+    for (int index = 0; index < geometry->count; index++) {
+        rp_volume *volume = &geometry->volumes[index];
+        const rp_volume_config *own = &geometry->configs[index];
+        if (own->material) {
+            volume->medium = medium_of(
+                geometry, choose(config, index, own->material, thinness_of_solid(geometry, volume)));
+            fits = fits && volume->medium >= 0;
+            continue;
+        }
+        int media[RP_MAX_NAMES];
+        for (int slot = 0; slot < own->material_count; slot++) {
+            media[slot] = medium_of(
+                geometry, choose(config, index, own->materials[slot], thinness_of_cells(volume, own, slot)));
+            fits = fits && media[slot] >= 0;
+        }
+        int16_t *cells = geometry->cell_media + volume->first_cell;
+        for (int cell = 0; cell < volume->cells[0] * volume->cells[1] * volume->cells[2]; cell++)
+            cells[cell] = (int16_t)media[cells[cell]];
+    }
+    return fits;
+}

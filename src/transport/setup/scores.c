@@ -1,0 +1,250 @@
+/* scores.c: the diagnostics of a transport deck, and their bins. All are written at the end of the run. */
+#include "rapidity/series_keys.h"
+#include "setup.h"
+
+#include <string.h>
+
+#define TABLES "diags/reducedfiles/"
+
+enum {
+    TYPE,
+    VOLUME,
+    FACE,
+    LEAST_ENERGY,
+    WIDEST_ANGLE,
+    PRIMARIES_ONLY,
+    QUANTITY,
+    BINS,
+    BIN_MIN,
+    BIN_MAX,
+    LOGARITHMIC,
+    LO,
+    HI,
+    CELLS,
+    MATERIAL,
+    ENERGIES
+};
+enum { FULL, ESCAPING, SPECTRUM, DOSE, PROPERTIES };
+enum { MOST_BINS = 1 << 17, MOST_DOSE_CELLS = 1 << 28 };
+
+/* Scores gather from the first primary on, so a restart may not change these. */
+static const rp_key keys[] = {
+    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full Escaping Spectrum Dose Material",
+              .defines_owner = true,
+              .help = "Checkpoints; the particles that leave a volume, or a histogram of them; dose on a "
+                      "mesh; a material's properties."},
+    [VOLUME] = {"<diag>.volume", RP_KEY_TEXT,
+                .help = "The volume that they leave, or the one that the mesh covers."},
+    [FACE] = {"<diag>.face", RP_KEY_CHOICE, .fallback = "all",
+              .choices = "all x_lo x_hi y_lo y_hi z_lo z_hi side",
+              .help = "In the volume's own frame. `side` is the round face of a tube."},
+    [LEAST_ENERGY] = {"<diag>.min_energy_MeV", RP_KEY_REAL, "MeV", .fallback = "0", .range = RP_AT_LEAST(0),
+                      .help = "Slower particles do not count."},
+    [WIDEST_ANGLE] = {"<diag>.max_angle", RP_KEY_REAL, "rad", .range = RP_BETWEEN(0, RP_PI),
+                      .help = "Nor do those at a wider angle to the volume's z axis."},
+    [PRIMARIES_ONLY] = {"<diag>.primaries_only", RP_KEY_SWITCH, .fallback = "0",
+                        .help = "Leave out all secondaries."},
+    [QUANTITY] = {"<diag>.quantity", RP_KEY_CHOICE, .fallback = "energy", .choices = "energy angle",
+                  .help = "Of a spectrum: the kinetic energy in MeV, or that angle in rad."},
+    [BINS] = {"<diag>.bin_number", RP_KEY_INTEGER, .fallback = "50", .range = RP_BETWEEN(1, 10000),
+              .help = "Its bins."},
+    [BIN_MIN] = {"<diag>.bin_min", RP_KEY_REAL, .fallback = "0", .range = RP_BETWEEN(0, 2 * RP_MOST_ENERGY),
+                 .help = "Their lower end."},
+    [BIN_MAX] = {"<diag>.bin_max", RP_KEY_REAL, .range = RP_BETWEEN(1e-12, 2 * RP_MOST_ENERGY),
+                 .help = "Their upper end; by default above all particles."},
+    [LOGARITHMIC] = {"<diag>.logarithmic", RP_KEY_SWITCH, .fallback = "0",
+                     .help = "Make them even in the logarithm."},
+    [LO] = {"<diag>.lo", RP_KEY_REALS, "m", .range = RP_BETWEEN(-RP_WORLD_SIZE, RP_WORLD_SIZE),
+            .help = "In place of a volume: the lowest corner of the mesh."},
+    [HI] = {"<diag>.hi", RP_KEY_REALS, "m", .range = RP_BETWEEN(-RP_WORLD_SIZE, RP_WORLD_SIZE),
+            .help = "The highest."},
+    [CELLS] = {"<diag>.n_cell", RP_KEY_INTEGERS, .range = RP_BETWEEN(1, 16384),
+               .help = "Its cells along x, y and z."},
+    [MATERIAL] = {"<diag>.material", RP_KEY_TEXT,
+                  .help = "The material whose attenuation, stopping powers and ranges are listed."},
+    [ENERGIES] = {"<diag>.energies_MeV", RP_KEY_REALS, "MeV",
+                  .range = RP_BETWEEN(RP_LEAST_ENERGY, RP_MOST_ENERGY),
+                  .help = "At these energies; by default 10 to a decade."},
+};
+const rp_key_table rp_score_keys = RP_KEY_TABLE("Transport: scores", keys);
+
+static void add_table(rp_transport_config *config, const char *name, const char *path,
+                      rp_score_output details)
+{
+    config->outputs[config->output_count] =
+        (rp_output){name, path, true, .at_end = true, .is_rewritten = true};
+    config->details[config->output_count++] = details;
+}
+
+static const char *table_path(rp_deck *deck, const char *name, const char *ending)
+{
+    return rp_deck_keep(deck, rp_format(TABLES "%s%s.txt", name, ending));
+}
+
+/* Its one file gathers the whole run. */
+static void add_series(rp_deck *deck, rp_transport_config *config, const char *name, rp_score_output details)
+{
+    rp_output *output = &config->outputs[config->output_count];
+    *output = (rp_output){name, rp_read_prefix(deck, name), .at_end = true, .gathered_count = 1,
+                          .finishing_steps = &config->steps};
+    rp_check_path(deck, &rp_series_key[RP_SERIES_PREFIX], name, output->path);
+    details.min_digits = (int)rp_deck_integer(deck, &rp_series_key[RP_SERIES_DIGITS], name);
+    config->details[config->output_count++] = details;
+    config->author = rp_read_author(deck);
+}
+
+/* Returns 0, which is the world, if the key is faulty. */
+static int read_volume(rp_deck *deck, const rp_geometry *geometry, const char *name)
+{
+    const char *wanted = rp_deck_text(deck, &keys[VOLUME], name), *names[RP_MAX_NAMES];
+    if (!rp_deck_is_sound(deck, &keys[VOLUME], name))
+        return 0;
+    for (int i = 1; i < geometry->count; i++)
+        names[i - 1] = geometry->configs[i].name;
+    const int index = 1 + rp_place_of(wanted, geometry->count - 1, names);
+    if (index == 0)
+        rp_deck_refuse_word(deck, &keys[VOLUME], name, wanted, "a volume", geometry->count - 1, names);
+    return index;
+}
+
+static rp_exit_score *read_exit(rp_deck *deck, rp_transport_config *config, const char *name)
+{
+    enum { SIDE = 6 };
+    const int index = read_volume(deck, &config->geometry, name),
+              face = rp_deck_choice(deck, &keys[FACE], name) - 1;
+    rp_volume *volume = &config->geometry.volumes[index];
+    if (index && face >= 0 &&
+        (volume->solid == RP_SPHERE || (volume->solid == RP_TUBE ? face < 4 : face == SIDE)))
+        rp_deck_refuse(deck, &keys[FACE], name, "%s has no such face", config->geometry.configs[index].name);
+    volume->is_watched = true;
+    rp_exit_score *score = &config->scores[config->score_count++];
+    *score =
+        (rp_exit_score){index, face == SIDE ? 0 : face, rp_deck_switch(deck, &keys[PRIMARIES_ONLY], name),
+                        .least_energy = rp_deck_real(deck, &keys[LEAST_ENERGY], name),
+                        .least_cosine = rp_deck_has(deck, &keys[WIDEST_ANGLE], name)
+                                            ? cos(rp_deck_real(deck, &keys[WIDEST_ANGLE], name))
+                                            : -2.0};
+    return score;
+}
+
+static void read_bins(rp_deck *deck, rp_transport_config *config, const char *name, rp_exit_score *score)
+{
+    score->by_angle = rp_deck_choice(deck, &keys[QUANTITY], name);
+    score->is_logarithmic = rp_deck_switch(deck, &keys[LOGARITHMIC], name);
+    score->bin_count = (int)rp_deck_integer(deck, &keys[BINS], name);
+    const double above_all =
+        score->by_angle
+            ? RP_PI
+            : config->source.most_energy + (config->source.kind == RP_POSITRON ? 2.0 * RP_REST_ENERGY : 0.0);
+    const double least = rp_deck_real(deck, &keys[BIN_MIN], name);
+    const double most = rp_deck_has(deck, &keys[BIN_MAX], name) ? rp_deck_real(deck, &keys[BIN_MAX], name)
+                                                                : above_all * (1.0 + 1e-9);
+    if (score->is_logarithmic && least == 0.0)
+        rp_deck_refuse(deck, &keys[BIN_MIN], name, "must be above 0 for logarithmic bins");
+    else if (most <= least * (1.0 + 1e-12) && most > 0.0)
+        rp_deck_refuse(deck, &keys[BIN_MIN], name, "must be below the upper end, which is %g", most);
+    score->lowest = score->is_logarithmic ? log(least) : least;
+    score->bins_per_unit = score->bin_count / ((score->is_logarithmic ? log(most) : most) - score->lowest);
+    score->least_energy = score->by_angle ? score->least_energy : fmax(score->least_energy, least);
+    score->first_bin = config->bin_count;
+    config->bin_count += RP_PARTICLE_KINDS * score->bin_count;
+    if (config->bin_count > MOST_BINS && score->first_bin <= MOST_BINS)
+        rp_deck_refuse(deck, &keys[BINS], name,
+                       "makes more than %d bins in all, with three kinds of particle in each spectrum",
+                       MOST_BINS);
+}
+
+static void read_mesh(rp_deck *deck, rp_transport_config *config, const char *name)
+{
+    double lo[3] = {0.0, 0.0, 0.0}, hi[3] = {1.0, 1.0, 1.0};
+    int64_t cells[3] = {1, 1, 1};
+    if (rp_deck_has(deck, &keys[VOLUME], name))
+        rp_bound_volume(&config->geometry.volumes[read_volume(deck, &config->geometry, name)], lo, hi);
+    else
+        rp_read_corners(deck, &keys[LO], &keys[HI], name, lo, hi);
+    rp_deck_integers(deck, &keys[CELLS], name, 3, cells);
+    rp_dose_mesh *mesh = &config->meshes[config->mesh_count++];
+    *mesh = (rp_dose_mesh){.finest = INFINITY, .first_bin = config->dose_count};
+    for (int i = 0; i < 3; i++) {
+        mesh->lo[i] = lo[i];
+        mesh->cells[i] = (int)cells[i];
+        mesh->inverse_spacing[i] = (double)cells[i] / (hi[i] - lo[i]);
+        mesh->finest = fmin(mesh->finest, 1.0 / mesh->inverse_spacing[i]);
+    }
+    if (config->dose_count + cells[0] * cells[1] * cells[2] > MOST_DOSE_CELLS)
+        rp_deck_refuse(deck, &keys[CELLS], name, "makes more than %d cells in all meshes", MOST_DOSE_CELLS);
+    else
+        config->dose_count += (int)(cells[0] * cells[1] * cells[2]);
+}
+
+static rp_score_output read_properties(rp_deck *deck, const rp_transport_config *config, const char *name)
+{
+    rp_score_output details = {RP_OUT_MATERIAL, .energy_count = 81};
+    const char *material = rp_deck_text(deck, &keys[MATERIAL], name);
+    details.material = rp_find_material(deck, config, &keys[MATERIAL], name, material);
+    if (rp_deck_is_sound(deck, &keys[MATERIAL], name) && strcmp(material, rp_vacuum.name) == 0)
+        rp_deck_refuse(deck, &keys[MATERIAL], name, "a vacuum has no such properties");
+    double *energies = rp_deck_array(deck, details.energy_count, sizeof *energies);
+    for (int i = 0; i < details.energy_count; i++)
+        energies[i] = RP_LEAST_ENERGY * pow(10.0, 0.1 * i);
+    details.energies = rp_deck_has(deck, &keys[ENERGIES], name)
+                           ? rp_deck_list(deck, &keys[ENERGIES], name, &details.energy_count)
+                           : energies;
+    if (details.energy_count > RP_MAX_NAMES)
+        rp_deck_refuse(deck, &keys[ENERGIES], name, "takes at most %d energies", RP_MAX_NAMES);
+    return details;
+}
+
+static void read_diagnostic(rp_deck *deck, rp_transport_config *config, const char *name)
+{
+    switch (rp_read_choice(deck, &keys[TYPE], name)) {
+    case ESCAPING:
+        add_series(deck, config, name, (rp_score_output){RP_OUT_ESCAPING, .index = config->score_count});
+        read_exit(deck, config, name);
+        return;
+    case SPECTRUM:
+        add_table(config, name, table_path(deck, name, ""),
+                  (rp_score_output){RP_OUT_SPECTRUM, .index = config->score_count});
+        read_bins(deck, config, name, read_exit(deck, config, name));
+        return;
+    case DOSE:
+        add_series(deck, config, name, (rp_score_output){RP_OUT_DOSE, .index = config->mesh_count});
+        read_mesh(deck, config, name);
+        return;
+    case PROPERTIES:
+        add_table(config, name, table_path(deck, name, ""), read_properties(deck, config, name));
+        return;
+    case FULL:
+        rp_deck_refuse(deck, &keys[TYPE], name,
+                       "Full is for checkpoints here, and needs %s.format = checkpoint", name);
+        break;
+    default:
+        break;
+    }
+    rp_deck_dismiss(deck, name);
+}
+
+void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan)
+{
+    const rp_geometry *geometry = &config->geometry;
+    int count = 0;
+    const char **names = rp_read_series_names(deck, &keys[TYPE], plan, &count);
+    config->outputs = rp_deck_array(deck, 2 + geometry->count + count, sizeof *config->outputs);
+    config->details = rp_deck_array(deck, 2 + geometry->count + count, sizeof *config->details);
+    config->scores = rp_deck_array(deck, count, sizeof *config->scores);
+    config->meshes = rp_deck_array(deck, count, sizeof *config->meshes);
+    config->bin_count = RP_BALANCE_BINS;
+    for (int index = 0; index < geometry->count; index++) {
+        const char *name = geometry->configs[index].name;
+        geometry->volumes[index].first_bin = config->bin_count;
+        config->bin_count += rp_bins_of(&geometry->volumes[index]);
+        if (geometry->volumes[index].solid == RP_LAYERS)
+            add_table(config, name, table_path(deck, name, "_layers"),
+                      (rp_score_output){RP_OUT_LAYERS, .index = index});
+    }
+    for (int i = 0; i < count; i++)
+        read_diagnostic(deck, config, names[i]);
+    if (config->is_profiled)
+        add_table(config, "profile", "diags/profile.json", (rp_score_output){.kind = RP_OUT_PROFILE});
+    add_table(config, "energies", "diags/transport.json", (rp_score_output){.kind = RP_OUT_REPORT});
+}

@@ -1,0 +1,39 @@
+/* setup.h: the parts of reading a transport deck. */
+#pragma once
+#include "../config.h"
+#include "rapidity/physics/solids.h"
+
+/* Of positions and sizes, in m. Beyond it, rounding would reach the shortest chord. */
+#define RP_WORLD_SIZE 1e4
+
+extern const rp_key_table rp_material_keys, rp_volume_keys, rp_cell_keys, rp_primary_keys, rp_score_keys;
+extern const rp_material rp_vacuum;
+
+static inline void *rp_deck_array(rp_deck *deck, int64_t count, size_t size)
+{
+    return rp_deck_keep(deck, rp_allocate(count, size));
+}
+
+void rp_read_materials(rp_deck *deck, rp_transport_config *config);
+/* If there is none of this name, it refuses the key and returns the vacuum. */
+const rp_material *rp_find_material(rp_deck *deck, const rp_transport_config *config, const rp_key *key,
+                                    const char *owner, const char *name);
+
+void rp_read_volumes(rp_deck *deck, rp_transport_config *config);
+/* Of a stack or a voxel grid whose box is known, before it is turned. */
+void rp_read_cells(rp_deck *deck, rp_transport_config *config, int index);
+bool rp_volumes_overlap(const rp_volume *first, const rp_volume *second);
+bool rp_volume_contains(const rp_volume *parent, const rp_volume *child);
+
+void rp_read_primaries(rp_deck *deck, rp_source_config *source);
+/* Of a file's particles. */
+int64_t rp_read_reuse(rp_deck *deck);
+void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan);
+/* Gives each volume and cell its medium. Returns false if there are too many. */
+bool rp_choose_media(rp_deck *deck, rp_transport_config *config);
+
+/* Returns false, and refuses the key, if its vector is zero. */
+bool rp_read_unit_vector(rp_deck *deck, const rp_key *key, const char *owner, double vector[3]);
+/* Returns false, and refuses `hi`, unless it lies above `lo`. */
+bool rp_read_corners(rp_deck *deck, const rp_key *lo_key, const rp_key *hi_key, const char *owner,
+                     double lo[3], double hi[3]);

@@ -1,0 +1,276 @@
+/* volumes.c: the volumes' shapes, places and fields. */
+#include "setup.h"
+
+#include <string.h>
+
+enum {
+    NAMES,
+    SHAPE,
+    PARENT,
+    MATERIAL,
+    LO,
+    HI,
+    CENTRE,
+    RADIUS,
+    LENGTH,
+    AXIS,
+    ANGLE,
+    FIELD,
+    FUNCTIONS,
+    FIELD_STEP = FUNCTIONS + 3,
+    ELECTRON_CUT,
+    PHOTON_CUT,
+    STEP_CAP
+};
+
+#define POSITION RP_BETWEEN(-RP_WORLD_SIZE, RP_WORLD_SIZE)
+#define SIZE RP_BETWEEN(1e-9, RP_WORLD_SIZE)
+
+static const rp_key keys[] = {
+    [NAMES] = {"volumes.names", RP_KEY_NAMES,
+               .help = "The volumes, each after its parent. Around them is vacuum."},
+    [SHAPE] = {"<volume>.shape", RP_KEY_CHOICE, .choices = "box tube sphere layers voxels",
+               .defines_owner = true,
+               .help = "A tube is a solid cylinder along z. The last two are boxes of cells."},
+    [PARENT] = {"<volume>.parent", RP_KEY_TEXT,
+                .help = "The box, tube or sphere that holds it, and whose material it displaces."},
+    [MATERIAL] = {"<volume>.material", RP_KEY_TEXT,
+                  .help = "An element's symbol, a compound, one of the deck's materials, or `vacuum`."},
+    [LO] = {"<volume>.lo", RP_KEY_REALS, "m", .range = POSITION,
+            .help = "The lowest corner of a box, before any rotation."},
+    [HI] = {"<volume>.hi", RP_KEY_REALS, "m", .range = POSITION, .help = "The highest."},
+    [CENTRE] = {"<volume>.center", RP_KEY_REALS, "m", .range = POSITION,
+                .help = "Of a tube or sphere, before any rotation."},
+    [RADIUS] = {"<volume>.radius", RP_KEY_REAL, "m", .range = SIZE, .help = "Of a tube or sphere."},
+    [LENGTH] = {"<volume>.length", RP_KEY_REAL, "m", .range = SIZE, .help = "Of a tube."},
+    [AXIS] =
+        {"<volume>.rotation_axis", RP_KEY_REALS,
+         .help =
+             "It turns about this line through its centre, with its uniform field and all that it holds."},
+    [ANGLE] = {"<volume>.rotation_angle", RP_KEY_REAL, "rad", .help = "By this angle, right-handed."},
+    [FIELD] = {"<volume>.magnetic_field", RP_KEY_REALS, "T", .range = RP_BETWEEN(-1e6, 1e6),
+               .help = "A uniform field. By default a volume has its parent's field."},
+    [FUNCTIONS] = {"<volume>.Bx_function(x,y,z)", RP_KEY_FUNCTION, "T", .fallback = "0",
+                   .help = "In place of that: a field in the world's coordinates."},
+    [FUNCTIONS + 1] = {"<volume>.By_function(x,y,z)", RP_KEY_FUNCTION, "T", .fallback = "0",
+                       .help = "The same along y."},
+    [FUNCTIONS + 2] = {"<volume>.Bz_function(x,y,z)", RP_KEY_FUNCTION, "T", .fallback = "0",
+                       .help = "The same along z."},
+    [FIELD_STEP] = {"<volume>.field_step", RP_KEY_REAL, "m", .range = SIZE,
+                    .help = "The longest path over which such a field is taken as uniform; by default 2% of "
+                            "the volume's least extent."},
+    [ELECTRON_CUT] = {"<volume>.electron_cut_MeV", RP_KEY_REAL, "MeV", .range = RP_BETWEEN(0.002, 1000),
+                      .help = "Slower electrons and positrons stop on the spot. See "
+                              "[transport](transport.md) for the defaults."},
+    [PHOTON_CUT] = {"<volume>.photon_cut_MeV", RP_KEY_REAL, "MeV", .range = RP_BETWEEN(RP_LEAST_ENERGY, 1),
+                    .help = "The same for photons."},
+    [STEP_CAP] = {"<volume>.step_cap", RP_KEY_REAL, "m", .range = RP_BETWEEN(1e-10, RP_WORLD_SIZE),
+                  .help = "The longest mean path between hard elastic collisions."},
+};
+const rp_key_table rp_volume_keys = RP_KEY_TABLE("Transport: volumes", keys);
+
+bool rp_read_unit_vector(rp_deck *deck, const rp_key *key, const char *owner, double vector[3])
+{
+    double given[3];
+    if (!rp_deck_reals(deck, key, owner, 3, given))
+        return false;
+    const double length = hypot(hypot(given[0], given[1]), given[2]);
+    if (!isnormal(length)) {
+        rp_deck_refuse(deck, key, owner, "has no direction");
+        return false;
+    }
+    for (int i = 0; i < 3; i++)
+        vector[i] = given[i] / length;
+    return true;
+}
+
+bool rp_read_corners(rp_deck *deck, const rp_key *lo_key, const rp_key *hi_key, const char *owner,
+                     double lo[3], double hi[3])
+{
+    const bool has_lo = rp_deck_reals(deck, lo_key, owner, 3, lo);
+    if (!rp_deck_reals(deck, hi_key, owner, 3, hi) || !has_lo)
+        return false;
+    for (int i = 0; i < 3; i++)
+        if (hi[i] - lo[i] < 0.999e-9) {
+            rp_deck_refuse(deck, hi_key, owner, "must lie at least 1 nm above %s.lo along %c", owner,
+                           "xyz"[i]);
+            return false;
+        }
+    return true;
+}
+
+/* A faulty solid keeps a size of zero. */
+static void read_solid(rp_deck *deck, const char *name, rp_volume *volume)
+{
+    double lo[3], hi[3];
+    if (volume->solid == RP_TUBE || volume->solid == RP_SPHERE) {
+        rp_deck_reals(deck, &keys[CENTRE], name, 3, volume->centre);
+        volume->half[0] = volume->half[1] = rp_deck_real(deck, &keys[RADIUS], name);
+        volume->half[2] =
+            volume->solid == RP_TUBE ? 0.5 * rp_deck_real(deck, &keys[LENGTH], name) : volume->half[0];
+    } else if (rp_read_corners(deck, &keys[LO], &keys[HI], name, lo, hi)) {
+        for (int i = 0; i < 3; i++) {
+            volume->centre[i] = 0.5 * (lo[i] + hi[i]);
+            volume->half[i] = 0.5 * (hi[i] - lo[i]);
+        }
+    }
+}
+
+static void to_world(const rp_volume *frame, double vector[3])
+{
+    const double local[3] = {vector[0], vector[1], vector[2]};
+    for (int i = 0; i < 3; i++)
+        vector[i] =
+            local[0] * frame->axes[0][i] + local[1] * frame->axes[1][i] + local[2] * frame->axes[2][i];
+}
+
+/* `pivot` is the parent's centre as the deck gives it. */
+static void place(rp_deck *deck, const char *name, const rp_volume *parent, const double pivot[3],
+                  rp_volume *volume)
+{
+    double axis[3] = {0.0, 0.0, 1.0}, angle = 0.0, offset[3];
+    if (rp_deck_has(deck, &keys[AXIS], name) || rp_deck_has(deck, &keys[ANGLE], name)) {
+        rp_read_unit_vector(deck, &keys[AXIS], name, axis);
+        angle = rp_deck_real(deck, &keys[ANGLE], name);
+    }
+    volume->is_turned = parent->is_turned || angle != 0.0;
+    for (int i = 0; i < 3; i++) {
+        for (int j = 0; j < 3; j++) /* Rodrigues's formula */
+            volume->axes[i][j] =
+                (1.0 - cos(angle)) * axis[i] * axis[j] +
+                (i == j ? cos(angle) : (j == (i + 1) % 3 ? 1.0 : -1.0) * sin(angle) * axis[3 - i - j]);
+        to_world(parent, volume->axes[i]);
+        offset[i] = volume->centre[i] - pivot[i];
+    }
+    to_world(parent, offset);
+    for (int i = 0; i < 3 && parent->is_turned; i++)
+        volume->centre[i] = parent->centre[i] + offset[i];
+}
+
+static void read_field(rp_deck *deck, const char *name, const rp_volume *parent, rp_volume *volume)
+{
+    bool is_parsed = false;
+    for (int i = 0; i < 3; i++)
+        is_parsed = is_parsed || rp_deck_has(deck, &keys[FUNCTIONS + i], name);
+    volume->mover = parent->mover;
+    volume->field_step = parent->field_step;
+    memcpy(volume->field, parent->field, sizeof volume->field);
+    memcpy(volume->field_functions, parent->field_functions, sizeof volume->field_functions);
+    if (rp_deck_has(deck, &keys[FIELD], name)) {
+        rp_deck_reals(deck, &keys[FIELD], name, 3, volume->field);
+        to_world(volume, volume->field);
+        volume->mover = volume->field[0] != 0.0 || volume->field[1] != 0.0 || volume->field[2] != 0.0
+                            ? RP_CURVE
+                            : RP_MOVE;
+        volume->field_step = 2.0 * (volume->half[0] + volume->half[1] + volume->half[2]);
+        if (is_parsed)
+            rp_deck_refuse(deck, &keys[FIELD], name,
+                           "contradicts the field's functions; give only one of the two");
+    }
+    if (!is_parsed)
+        return;
+    volume->mover = RP_CURVE_PARSED;
+    for (int i = 0; i < 3; i++)
+        volume->field_functions[i] = rp_deck_function(deck, &keys[FUNCTIONS + i], name);
+    volume->field_step = rp_deck_has(deck, &keys[FIELD_STEP], name)
+                             ? rp_deck_real(deck, &keys[FIELD_STEP], name)
+                             : 0.04 * fmin(fmin(volume->half[0], volume->half[1]), volume->half[2]);
+}
+
+static int read_parent(rp_deck *deck, const rp_geometry *geometry, const char *const *names, int index)
+{
+    const char *name = names[index - 1];
+    if (!rp_deck_has(deck, &keys[PARENT], name))
+        return 0;
+    const char *wanted = rp_deck_text(deck, &keys[PARENT], name);
+    const int parent = 1 + rp_place_of(wanted, index - 1, names);
+    if (parent == 0)
+        rp_deck_refuse(deck, &keys[PARENT], name, "%s is not among the volumes before %s in volumes.names",
+                       wanted, name);
+    else if (geometry->volumes[parent].solid == RP_LAYERS || geometry->volumes[parent].solid == RP_VOXELS)
+        rp_deck_refuse(deck, &keys[PARENT], name, "%s has cells, and so can hold no other volume", wanted);
+    return parent;
+}
+
+static double read_if_given(rp_deck *deck, int key, const char *name)
+{
+    return rp_deck_has(deck, &keys[key], name) ? rp_deck_real(deck, &keys[key], name) : 0.0;
+}
+
+static void read_volume(rp_deck *deck, rp_transport_config *config, const char *const *names, int index,
+                        double (*pivots)[3])
+{
+    rp_geometry *geometry = &config->geometry;
+    rp_volume *volume = &geometry->volumes[index];
+    rp_volume_config *own = &geometry->configs[index];
+    const char *name = names[index - 1];
+    const int shape = rp_read_choice(deck, &keys[SHAPE], name);
+    *own = (rp_volume_config){name, &rp_vacuum, .electron_cut = read_if_given(deck, ELECTRON_CUT, name),
+                              .photon_cut = read_if_given(deck, PHOTON_CUT, name),
+                              .step_cap = read_if_given(deck, STEP_CAP, name)};
+    *volume = (rp_volume){shape < 0 ? RP_BOX : (rp_solid)shape,
+                          .parent = read_parent(deck, geometry, names, index), .cells = {1, 1, 1}};
+    if (shape < 0) {
+        rp_deck_dismiss(deck, name);
+        return;
+    }
+    read_solid(deck, name, volume);
+    if (shape == RP_LAYERS || shape == RP_VOXELS)
+        rp_read_cells(deck, config, index);
+    else
+        own->material =
+            rp_find_material(deck, config, &keys[MATERIAL], name, rp_deck_text(deck, &keys[MATERIAL], name));
+    memcpy(pivots[index], volume->centre, sizeof volume->centre);
+    place(deck, name, &geometry->volumes[volume->parent], pivots[volume->parent], volume);
+    read_field(deck, name, &geometry->volumes[volume->parent], volume);
+}
+
+/* Each is refused for the first fault in its place. */
+static void check_places(rp_deck *deck, const rp_geometry *geometry)
+{
+    for (int index = 1; index < geometry->count; index++) {
+        const rp_volume *volume = &geometry->volumes[index], *parent = &geometry->volumes[volume->parent];
+        const char *name = geometry->configs[index].name;
+        if (volume->parent && !rp_volume_contains(parent, volume))
+            rp_deck_refuse(deck, &keys[PARENT], name, "%s reaches out of %s", name,
+                           geometry->configs[volume->parent].name);
+        for (int place = parent->first_child; geometry->children[place] != index; place++)
+            if (rp_volumes_overlap(volume, &geometry->volumes[geometry->children[place]])) {
+                rp_deck_refuse(deck, &keys[SHAPE], name,
+                               "%s overlaps %s. If one lies inside the other, set its parent", name,
+                               geometry->configs[geometry->children[place]].name);
+                break;
+            }
+    }
+}
+
+void rp_read_volumes(rp_deck *deck, rp_transport_config *config)
+{
+    rp_geometry *geometry = &config->geometry;
+    const int errors = rp_deck_error_count(deck);
+    int count = 0;
+    const char **names = rp_read_owners(deck, &keys[NAMES], "<volume>", "_-", &count);
+    if (count == 0 && rp_deck_is_sound(deck, &keys[NAMES], NULL))
+        rp_deck_refuse(deck, &keys[NAMES], NULL, "must name at least one volume");
+    geometry->count = count + 1;
+    geometry->volumes = rp_deck_array(deck, count + 1, sizeof(rp_volume));
+    geometry->configs = rp_deck_array(deck, count + 1, sizeof(rp_volume_config));
+    geometry->children = rp_deck_array(deck, count, sizeof(int));
+    geometry->volumes[0] = (rp_volume){RP_WORLD, .axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+                                       .cells = {1, 1, 1}, .mover = RP_MOVE};
+    geometry->configs[0] = (rp_volume_config){.name = "world", .material = &rp_vacuum};
+    double(*pivots)[3] = rp_deck_array(deck, count + 1, sizeof *pivots);
+    for (int index = 1; index <= count; index++)
+        read_volume(deck, config, names, index, pivots);
+    rp_deck_keep(deck, geometry->cell_media);
+    rp_deck_keep(deck, geometry->edges);
+    for (int parent = 0, placed = 0; parent <= count; parent++) {
+        geometry->volumes[parent].first_child = placed;
+        for (int child = parent + 1; child <= count; child++)
+            if (geometry->volumes[child].parent == parent)
+                geometry->children[placed++] = child;
+        geometry->volumes[parent].end_of_children = placed;
+    }
+    if (rp_deck_error_count(deck) == errors)
+        check_places(deck, geometry);
+}

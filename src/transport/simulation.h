@@ -1,0 +1,91 @@
+/* simulation.h: a transport run. A step is a batch of primaries, which the ranks share. */
+#pragma once
+#include "config.h"
+
+/* Sums over samples of primaries, for the errors of ratios to their weight (Cochran, Sampling Techniques,
+ * 1977, chapter 6). They are the same on every rank. */
+typedef struct {
+    double samples, weight, squared_weight;
+    struct rp_moments {
+        double sum, squares, products; /* the last with the weight */
+    } at[];
+} rp_sums;
+
+/* Per unit of weight. The error is NaN until there are two samples. */
+typedef struct {
+    double mean, error;
+} rp_estimate;
+
+typedef struct rp_escapes rp_escapes;
+
+typedef struct {
+    const rp_transport_config *config;
+    rp_run *run;
+    rp_world world;
+    struct {
+        int64_t done, batch_size;
+    } count;
+    /* The bins by groups, then the totals below; and the meshes' cells by batches. */
+    rp_sums *groups, *batches;
+    int total_count;
+    int *first_total; /* [volume]: its own, and for a stack those of the layers that repeat */
+    rp_escapes *escapes;
+    rp_batch_results results;
+    int64_t restored_patches; /* until a restart has filled them */
+    rp_state state;
+    rp_shared_item shared[4];
+} rp_transport;
+
+/* world.c */
+void rp_build_world(rp_transport *self);
+void rp_release_world(rp_transport *self);
+/* The geometry in host memory, without tables or tallies. */
+rp_world rp_host_world(const rp_geometry *geometry);
+
+/* beam.c */
+rp_primary rp_make_primary(const rp_transport_config *config, int64_t number);
+
+/* sums.c */
+void rp_create_sums(rp_transport *self);
+/* Collective. Moves the tallies of a batch into the sums. */
+void rp_gather_tallies(rp_transport *self, int groups);
+rp_estimate rp_estimate_of(const rp_sums *sums, int64_t index);
+int64_t rp_words_of_sums(int64_t count);
+/* The physical particles that the primaries so far stand for. */
+double rp_shot_weight(const rp_transport *self);
+
+/* The total of all deposits follows the bins. */
+static inline rp_estimate rp_all_deposits(const rp_transport *self)
+{
+    return rp_estimate_of(self->groups, self->config->bin_count);
+}
+
+/* step.c */
+rp_status rp_transport_step(void *simulation);
+/* How many primaries a rank gives its back end at once. */
+int64_t rp_primaries_at_once(const rp_transport_config *config, bool on_host, int threads);
+
+/* output/escapes.c */
+rp_escapes *rp_escapes_create(const rp_transport_config *config, rp_run *run);
+void rp_escapes_destroy(rp_escapes *self);
+/* Takes those of the next primaries of this rank's share of a batch. */
+void rp_escapes_add(rp_escapes *self, rp_batch_results *results, int64_t first_id);
+/* Collective. */
+void rp_escapes_end_batch(rp_escapes *self);
+/* Collective. Adds its items to the state: as they are, or for restoring so many patches if that is not 0. */
+void rp_escapes_list(rp_escapes *self, int64_t restored_patches, rp_state *state, rp_shared_item *totals);
+rp_status rp_write_escapes(const rp_transport *self, int output);
+
+/* output/doses.c, output/tables.c, output/reports.c */
+rp_status rp_write_doses(const rp_transport *self, int output);
+rp_status rp_write_layers(const rp_transport *self, int output);
+rp_status rp_write_spectrum(const rp_transport *self, int output);
+rp_status rp_write_properties(const rp_transport *self, int output);
+rp_status rp_write_report(const rp_transport *self, int output);
+rp_status rp_write_profile(const rp_transport *self, int output);
+/* What is unaccounted for, over the incident energy. */
+double rp_imbalance(const rp_transport *self);
+
+/* forecast.c */
+rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks, int threads);
+rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_error *error);

@@ -1,0 +1,48 @@
+/* step.c: one batch. Each rank takes a run of its primaries. */
+#include "simulation.h"
+
+#include <stdlib.h>
+
+/* A CPU gains nothing from more, and the escaping particles wait in memory meanwhile. */
+int64_t rp_primaries_at_once(const rp_transport_config *config, bool on_host, int threads)
+{
+    return on_host ? threads * (int64_t)fmin(fmax(2e6 / config->source.mean_energy, 64.0), 4096.0) : 1 << 20;
+}
+
+rp_status rp_transport_step(void *simulation)
+{
+    rp_transport *self = simulation;
+    const rp_transport_config *config = self->config;
+    rp_run *run = self->run;
+    const int64_t size = rp_min(config->primaries, (run->step + 1) * config->batch_size) - self->count.done;
+    const int64_t first = size * run->comm->rank / run->comm->size,
+                  end = size * (run->comm->rank + 1) / run->comm->size;
+    const int64_t at_once =
+        rp_min(rp_primaries_at_once(config, run->device->is_host, run->comm->threads), end - first);
+    rp_primary *primaries = rp_allocate(at_once, sizeof *primaries);
+    rp_batch batch = {.primaries = primaries,
+                      .batch_size = (int)size,
+                      .groups = (int)rp_min(size, RP_MOST_GROUPS),
+                      .first_id = self->count.done,
+                      .kind = config->source.kind,
+                      .typical_energy = config->source.mean_energy,
+                      .lanes = config->lanes,
+                      .queue_room = config->queue_room,
+                      .is_timed = config->is_profiled};
+    for (batch.first = (int)first; batch.first < end; batch.first += batch.count) {
+        rp_run_stage(run, "tracks");
+        batch.count = (int)rp_min(at_once, end - batch.first);
+#pragma omp parallel for
+        for (int i = 0; i < batch.count; i++)
+            primaries[i] = rp_make_primary(config, batch.first_id + batch.first + i);
+        run->device->transport->run(&self->world, &batch, &self->results);
+        rp_run_stage(run, "scores");
+        rp_escapes_add(self->escapes, &self->results, batch.first_id);
+    }
+    free(primaries);
+    rp_run_stage(run, "scores");
+    rp_gather_tallies(self, batch.groups);
+    rp_escapes_end_batch(self->escapes);
+    self->count.done += size;
+    return RP_OK;
+}

@@ -1,0 +1,106 @@
+/* ionisation.c: collisions with the atoms' electrons, after ICRU Report 37. */
+#include "tables.h"
+
+enum { BISECTIONS = 60, INTEGRATION_STEPS = 96 };
+
+/* Sets the shifted frequencies for a common factor on the binding energies, and returns their mean logarithm.
+ */
+static double shift_frequencies(rp_oscillators *model, double factor)
+{
+    double mean = 0.0;
+    for (struct rp_oscillator *each = model->at; each < model->at + model->count; each++) {
+        each->shifted = factor * each->frequency + (each->frequency > 0.0 ? 2.0 / 3.0 : 1.0) * each->strength;
+        mean += each->strength * log(each->shifted);
+    }
+    return mean;
+}
+
+/* Sternheimer, Berger and Seltzer, At. Data Nucl. Data Tables 30, 261 (1984). Only a pure element conducts.
+ */
+void rp_fit_oscillators(const rp_material *material, rp_oscillators *model)
+{
+    model->electrons = 0.0;
+    model->count = 0;
+    RP_EACH_PART(part, material)
+    model->electrons += part->charge * rp_atom_density(material, part);
+    model->plasma_energy = RP_HBAR_C * sqrt(4.0 * RP_PI * model->electrons * RP_ELECTRON_RADIUS);
+    model->excitation = material->excitation;
+    RP_EACH_PART(part, material)
+    for (int shell = 0; shell < RP_SHELLS && rp_element_of(part)->shells[shell].electrons != 0.0F; shell++) {
+        const double electrons = rp_element_of(part)->shells[shell].electrons;
+        const double binding = electrons < 0.0 && material->count == 1
+                                   ? 0.0
+                                   : rp_element_of(part)->shells[shell].binding / model->plasma_energy;
+        model->at[model->count++] =
+            (struct rp_oscillator){fabs(electrons) * rp_atom_density(material, part) / model->electrons,
+                                   .frequency = binding * binding};
+    }
+    double low = 1e-6, high = 1e6;
+    for (int i = 0; i < BISECTIONS; i++)
+        *(shift_frequencies(model, sqrt(low * high)) < 2.0 * log(model->excitation / model->plasma_energy)
+              ? &low
+              : &high) = sqrt(low * high);
+    shift_frequencies(model, low);
+    for (int i = 0; i < model->count; i++)
+        model->at[i].frequency *= low;
+}
+
+static double density_effect(const rp_oscillators *model, double gamma)
+{
+    double low = 1e-12, high = gamma * gamma;
+    for (int i = 0; i < BISECTIONS / 2; i++) {
+        const double middle = sqrt(low * high);
+        double sum = 0.0;
+        for (const struct rp_oscillator *each = model->at; each < model->at + model->count; each++)
+            sum += each->strength / (each->frequency + middle);
+        *(sum * (gamma * gamma - 1.0) > 1.0 ? &low : &high) = middle;
+    }
+    double effect = -low / (gamma * gamma);
+    for (const struct rp_oscillator *each = model->at; each < model->at + model->count; each++)
+        effect += each->strength * log1p(low / each->shifted);
+    return fmax(effect, 0.0);
+}
+
+/* The bracket of Bethe's formula. Its floor acts only where the energy is near the excitation energy. */
+static double stopping_number(const rp_oscillators *model, bool is_positron, double energy)
+{
+    const double tau = energy / RP_REST_ENERGY, squared_speed = rp_squared_speed(energy),
+                 y = 1.0 / (tau + 2.0);
+    const double spin = is_positron
+                            ? 2.0 * M_LN2 - squared_speed / 12.0 * (23.0 + y * (14.0 + y * (10.0 + 4.0 * y)))
+                            : (1.0 - squared_speed) * (1.0 + tau * tau / 8.0 - (2.0 * tau + 1.0) * M_LN2);
+    return fmax(2.0 * log(energy / model->excitation) + log1p(0.5 * tau) + spin -
+                    density_effect(model, 1.0 + tau),
+                0.5);
+}
+
+rp_losses rp_collision_losses(const rp_oscillators *model, bool is_positron, double energy, double threshold)
+{
+    const double scale = 2.0 * RP_PI * RP_ELECTRON_RADIUS * RP_ELECTRON_RADIUS * RP_REST_ENERGY *
+                         model->electrons / rp_squared_speed(energy);
+    const double gamma = 1.0 + energy / RP_REST_ENERGY, most = rp_largest_share(is_positron),
+                 least = fmin(threshold / energy, most);
+    const double step = log(most / least) / INTEGRATION_STEPS, ratio = exp(step);
+    rp_losses losses = {0};
+    double share = least * sqrt(ratio);
+    for (int i = 0; i < INTEGRATION_STEPS; i++) {
+        const double factor = scale * rp_knock_on_factor(is_positron, gamma, share);
+        losses.hard_loss += factor * step;
+        losses.hard_rate += factor * (ratio - 1.0) / (sqrt(ratio) * share * energy);
+        losses.soft_variance +=
+            scale * rp_knock_on_factor(is_positron, gamma, least * (i + 0.5) / INTEGRATION_STEPS) * least *
+            energy / INTEGRATION_STEPS;
+        share *= ratio;
+    }
+    losses.soft_loss =
+        fmax(scale * stopping_number(model, is_positron, energy) - losses.hard_loss, 0.1 * scale);
+    return losses;
+}
+
+/* Heitler, The Quantum Theory of Radiation (1954), section 27. */
+double rp_annihilation_rate(const rp_oscillators *model, double energy)
+{
+    const double gamma = 1.0 + energy / RP_REST_ENERGY, momentum = rp_momentum(energy) / RP_REST_ENERGY;
+    return RP_PI * RP_ELECTRON_RADIUS * RP_ELECTRON_RADIUS * model->electrons / ((gamma + 1.0) * momentum) *
+           ((gamma * (gamma + 4.0) + 1.0) * asinh(momentum) / momentum - gamma - 3.0);
+}

@@ -1,0 +1,64 @@
+/* medium.c: the tables that the kernels read. */
+#include "tables.h"
+
+/* Weaker knock-ons would stop within a few of the cut's ranges. */
+static const double knock_on_over_cut = 2.0;
+
+/* Returns the loss per length of a track that emits photons and nothing else. */
+static double tabulate_losses(const rp_material *material, const rp_oscillators *model, bool is_positron,
+                              int row, rp_medium *medium)
+{
+    rp_charged_tables *tables = &medium->charged[is_positron];
+    const double energy = rp_row_energy(row);
+    const rp_losses collisions = rp_collision_losses(model, is_positron, energy, medium->knock_on_cut);
+    const rp_losses photons = rp_radiation_losses(material, model->plasma_energy, is_positron, energy,
+                                                  medium->photon_cut, tables->spectra[row]);
+    float *rates = tables->rates[row];
+    rates[RP_SOFT_LOSS] = (float)(collisions.soft_loss + photons.soft_loss);
+    rates[RP_STRAGGLING] = (float)(collisions.soft_variance + photons.soft_variance);
+    rates[RP_KNOCK_ON_RATE] = (float)collisions.hard_rate;
+    rates[RP_PHOTON_RATE] = (float)photons.hard_rate;
+    rates[RP_ANNIHILATION_RATE] = is_positron ? (float)rp_annihilation_rate(model, energy) : 0.0F;
+    return collisions.soft_loss + collisions.hard_loss + photons.soft_loss;
+}
+
+static void tabulate_charged(const rp_medium_spec *spec, const rp_oscillators *model, bool is_positron,
+                             rp_medium *medium)
+{
+    rp_charged_tables *tables = &medium->charged[is_positron];
+    double range = 0.0, emissions = 0.0, last_energy = 0.0, last_path = 0.0, last_yield = 0.0;
+    for (int row = 0; row < RP_ENERGY_ROWS; row++) {
+        float *rates = tables->rates[row];
+        const double energy = rp_row_energy(row),
+                     path = 1.0 / tabulate_losses(spec->material, model, is_positron, row, medium);
+        const double yield = path * (rates[RP_PHOTON_RATE] + rates[RP_ANNIHILATION_RATE]);
+        range += 0.5 * (path + last_path) * (energy - last_energy);
+        emissions += 0.5 * (yield + last_yield) * fmax(energy - fmax(last_energy, medium->electron_cut), 0.0);
+        rates[RP_RANGE] = (float)range;
+        rates[RP_EMISSIONS] = (float)emissions;
+        if (rp_tabulate_elastic(spec, medium->knock_on_cut, is_positron, row, tables))
+            medium->capped_energy = fmin(medium->capped_energy, energy);
+        last_energy = energy;
+        last_path = path;
+        last_yield = yield;
+    }
+}
+
+void rp_tabulate_medium(const rp_medium_spec *spec, rp_medium *medium)
+{
+    medium->density = spec->material->density;
+    medium->electron_cut = spec->electron_cut;
+    medium->photon_cut = spec->photon_cut;
+    medium->knock_on_cut = knock_on_over_cut * spec->electron_cut;
+    medium->capped_energy = RP_FAR;
+    if (medium->density == 0.0) {
+        medium->photons[1].energy = (float)RP_FAR;
+        return;
+    }
+    rp_oscillators model;
+    rp_fit_oscillators(spec->material, &model);
+    medium->plasma_energy = model.plasma_energy;
+    rp_tabulate_photons(spec->material, medium);
+    tabulate_charged(spec, &model, false, medium);
+    tabulate_charged(spec, &model, true, medium);
+}

@@ -1,0 +1,135 @@
+/* photons.c: XCOM's rates, and the shapes of Rayleigh scattering and of a pair's energies. */
+#include "tables.h"
+
+#include <stdlib.h>
+
+enum { PHOTOELECTRIC = RP_ABSORB - RP_RAYLEIGH, PAIR = RP_CONVERT - RP_RAYLEIGH };
+
+/* What a pair's cross section has of its rise from the threshold. The rest is nearly a power law. */
+static double onset(int process, double energy)
+{
+    return process == PAIR ? pow(fmax(1.0 - 2.0 * RP_REST_ENERGY / energy, 0.0), 3.0) : 1.0;
+}
+
+static double interpolate(const struct rp_photon_row *row, int process, double energy)
+{
+    const double low = row[0].per_mass[process], high = row[1].per_mass[process];
+    const double along = log(energy / row[0].energy) / log((double)row[1].energy / row[0].energy);
+    if (high <= 0.0)
+        return 0.0;
+    const double upper = high / onset(process, row[1].energy),
+                 lower = low > 0.0 ? low / onset(process, row[0].energy) : upper;
+    return onset(process, energy) * lower * pow(upper / lower, along);
+}
+
+rp_photon_node rp_photon_rates(const rp_material *material, double energy, bool is_above)
+{
+    double rates[4] = {0.0}, binding = 0.0;
+    RP_EACH_PART(part, material)
+    {
+        const rp_element *element = rp_element_of(part);
+        const struct rp_photon_row *row = element->photons;
+        double edge = element->k_edge < 1e-3F ? element->k_edge : 0.0;
+        for (; row[2].energy > 0.0F && (is_above ? row[1].energy <= energy : row[1].energy < energy); row++)
+            edge = row[1].energy == row[0].energy ? row->energy : edge;
+        for (int process = 0; process < 4; process++) {
+            const double rate =
+                0.1 * material->density * part->mass_fraction * interpolate(row, process, energy);
+            rates[process] += rate;
+            binding += process == PHOTOELECTRIC ? rate * edge : 0.0;
+        }
+    }
+    return (rp_photon_node){(float)energy,
+                            {(float)rates[0], (float)rates[1], (float)rates[2], (float)rates[3]},
+                            (float)(binding / (rates[PHOTOELECTRIC] + 1e-300))};
+}
+
+static int compare_energies(const void *first, const void *second)
+{
+    const float a = *(const float *)first, b = *(const float *)second;
+    return (a > b) - (a < b);
+}
+
+/* Two nodes to a row, and two more at each edge. */
+static void place_nodes(const rp_material *material, rp_medium *medium)
+{
+    float energies[RP_PHOTON_NODES + 1];
+    int count = 0;
+    for (int half_row = 0; half_row <= 2 * (RP_ENERGY_ROWS - 1); half_row++)
+        energies[count++] = (float)rp_row_energy(0.5 * half_row);
+    RP_EACH_PART(part, material)
+    for (const struct rp_photon_row *row = rp_element_of(part)->photons; row[1].energy > 0.0F; row++)
+        for (int side = 0; side < 2 && row[0].energy == row[1].energy && row->energy > energies[0] &&
+                           count < RP_PHOTON_NODES;
+             side++)
+            energies[count++] = row->energy;
+    qsort(energies, (size_t)count, sizeof *energies, compare_energies);
+    energies[count] = INFINITY;
+    for (int node = 0, row = 0; node < count; node++) {
+        medium->photons[node] =
+            rp_photon_rates(material, energies[node], energies[node + 1] > energies[node]);
+        if (energies[node] == rp_row_energy(row))
+            medium->first_node[row++] = (uint16_t)node;
+    }
+}
+
+/* Tsai, Rev. Mod. Phys. 46, 815 (1974), equations 3.9, 3.38 and 3.39. The Coulomb term holds only above 50
+ * MeV. */
+static double pair_spectrum(const rp_material *material, double energy, double share)
+{
+    const double x = (RP_REST_ENERGY + share * (energy - 2.0 * RP_REST_ENERGY)) / energy,
+                 both = x * (1.0 - x);
+    double sum = 0.0;
+    RP_EACH_PART(part, material)
+    {
+        const double charge = part->charge, a = pow(RP_FINE_STRUCTURE * charge, 2.0),
+                     gamma = 100.0 * RP_REST_ENERGY / (energy * both * cbrt(charge));
+        const double coulomb = energy > 50.0 ? a * (1.202 - 1.0369 * a + 1.008 * a * a / (1.0 + a)) : 0.0;
+        const double first = 20.863 - 2.0 * log1p(pow(0.55846 * gamma, 2.0)) -
+                             4.0 * (1.0 - 0.6 * exp(-0.9 * gamma) - 0.4 * exp(-1.5 * gamma)) -
+                             4.0 / 3.0 * log(charge) - 4.0 * coulomb;
+        const double second = first - 2.0 / 3.0 / (1.0 + gamma * (6.5 + 6.0 * gamma));
+        sum += rp_atom_density(material, part) * charge * (charge + 1.0) *
+               fmax((1.0 - 2.0 * both) * first + 2.0 / 3.0 * both * second, 0.0);
+    }
+    return sum;
+}
+
+/* The formula fails near the threshold, where the sharing is nearly uniform. */
+static void tabulate_sharing(const rp_material *material, double energy, float sharing[RP_SHAPE_NODES])
+{
+    double values[RP_SHAPE_NODES], peak = 0.0;
+    for (int node = 0; node < RP_SHAPE_NODES; node++) {
+        values[node] =
+            energy < 2.5 ? 0.0 : pair_spectrum(material, energy, 0.5 * node / (RP_SHAPE_NODES - 1));
+        peak = fmax(peak, values[node]);
+    }
+    for (int node = 0; node < RP_SHAPE_NODES; node++)
+        sharing[node] = peak > 0.0 ? (float)(values[node] / peak) : 1.0F;
+}
+
+static void tabulate_form_factor(const rp_material *material, rp_medium *medium)
+{
+    const double twice_hc = 4e10 * RP_PI * RP_HBAR_C; /* MeV angstrom */
+    double sum = 0.0, last = 0.0;
+    for (int node = 0; node < RP_SHAPE_NODES; node++) {
+        double square = 0.0;
+        RP_EACH_PART(part, material)
+        square += part->mass_fraction / rp_element_of(part)->weight *
+                  pow(rp_element_of(part)->form_factor[node], 2.0);
+        if (node > 0) {
+            medium->transfers[node] = (float)pow(twice_hc * pow(10.0, node / 12.0 - 2.0), 2.0);
+            sum += sqrt(square * last) * (medium->transfers[node] - medium->transfers[node - 1]);
+            medium->coherent_sums[node] = (float)sum;
+        }
+        last = square;
+    }
+}
+
+void rp_tabulate_photons(const rp_material *material, rp_medium *medium)
+{
+    place_nodes(material, medium);
+    tabulate_form_factor(material, medium);
+    for (int row = 0; row < RP_ENERGY_ROWS; row++)
+        tabulate_sharing(material, rp_row_energy(row), medium->sharings[row]);
+}

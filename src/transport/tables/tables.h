@@ -1,0 +1,103 @@
+/* tables.h: cross sections of a material, and the tables of a medium that are made from them.
+ *
+ * Rates are per m and energies in MeV. */
+#pragma once
+#include "../atoms.h"
+#include "rapidity/constants.h"
+#include "rapidity/physics/collisions.h"
+
+#define RP_FINE_STRUCTURE 7.2973525643e-3
+#define RP_ELECTRON_RADIUS 2.8179403205e-15 /* m */
+#define RP_HBAR_C 1.973269804e-13           /* MeV m */
+
+enum { RP_MOST_CONSTITUENTS = 24 }; /* so that their edges fit among the photon nodes */
+
+typedef struct {
+    const char *name;
+    double density, excitation; /* kg/m^3, 0 for a vacuum; MeV */
+    int count;
+    struct rp_constituent {
+        int charge;
+        double mass_fraction;
+    } parts[RP_MOST_CONSTITUENTS];
+} rp_material;
+
+/* A material as one volume needs it. */
+typedef struct {
+    const rp_material *material;
+    double electron_cut, photon_cut;
+    double step_cap; /* m: the longest mean path between hard elastic collisions */
+} rp_medium_spec;
+
+#define RP_EACH_PART(part, material)                                                                         \
+    for (const struct rp_constituent *part = (material)->parts;                                              \
+         (part) < (material)->parts + (material)->count; (part)++)
+
+static inline const rp_element *rp_element_of(const struct rp_constituent *part)
+{
+    return &rp_atoms.elements[part->charge - 1];
+}
+
+/* Per m^3. */
+static inline double rp_atom_density(const rp_material *material, const struct rp_constituent *part)
+{
+    return material->density * part->mass_fraction / (rp_element_of(part)->weight * RP_ATOMIC_MASS_UNIT);
+}
+
+static inline double rp_squared_speed(double energy)
+{
+    return energy * (energy + 2.0 * RP_REST_ENERGY) / ((energy + RP_REST_ENERGY) * (energy + RP_REST_ENERGY));
+}
+
+/* A row may be fractional. */
+static inline double rp_row_energy(double row)
+{
+    const double octaves = floor(row / RP_ROWS_PER_OCTAVE);
+    return ldexp(1.0 + row / RP_ROWS_PER_OCTAVE - octaves, (int)octaves + RP_LEAST_EXPONENT);
+}
+
+/* ionisation.c */
+
+/* The material as Sternheimer's oscillators. Frequencies are squared, and over the plasma frequency's square.
+ */
+typedef struct {
+    double electrons, plasma_energy, excitation; /* per m^3, and MeV */
+    int count;
+    struct rp_oscillator {
+        double strength, frequency, shifted;
+    } at[RP_MOST_CONSTITUENTS * RP_SHELLS];
+} rp_oscillators;
+
+void rp_fit_oscillators(const rp_material *material, rp_oscillators *model);
+
+/* Of the events above a threshold, and of those below it. */
+typedef struct {
+    double hard_rate, hard_loss, soft_loss, soft_variance;
+} rp_losses;
+
+rp_losses rp_collision_losses(const rp_oscillators *model, bool is_positron, double energy, double threshold);
+double rp_annihilation_rate(const rp_oscillators *model, double energy);
+
+/* radiation.c */
+
+/* Also gives the spectrum as a row of rp_charged_tables.spectra. */
+rp_losses rp_radiation_losses(const rp_material *material, double plasma_energy, bool is_positron,
+                              double energy, double threshold, float spectrum[RP_SHAPE_NODES]);
+
+/* elastic.c */
+
+/* Fills the elastic columns and the turns of a row. Returns whether the cap sets the rate of hard collisions.
+ */
+bool rp_tabulate_elastic(const rp_medium_spec *spec, double knock_on_cut, bool is_positron, int row,
+                         rp_charged_tables *tables);
+
+/* photons.c */
+
+/* At an edge it gives the values above it, or those below. */
+rp_photon_node rp_photon_rates(const rp_material *material, double energy, bool is_above);
+void rp_tabulate_photons(const rp_material *material, rp_medium *medium);
+
+/* medium.c */
+
+/* `medium` starts zeroed. */
+void rp_tabulate_medium(const rp_medium_spec *spec, rp_medium *medium);

@@ -1,0 +1,81 @@
+/* world.c: the geometry, tables and tallies in the device's memory. */
+#include "simulation.h"
+
+#include <stdlib.h>
+
+rp_world rp_host_world(const rp_geometry *geometry)
+{
+    return (rp_world){.volumes = geometry->volumes,
+                      .children = geometry->children,
+                      .cell_media = geometry->cell_media,
+                      .edges = geometry->edges};
+}
+
+static rp_medium *build_media(const rp_geometry *geometry, rp_device *device)
+{
+    rp_medium *media = rp_allocate(geometry->medium_count, sizeof *media);
+#pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < geometry->medium_count; i++)
+        rp_tabulate_medium(&geometry->media[i], &media[i]);
+    rp_medium *copy = rp_mirror(device, media, geometry->medium_count, sizeof *media);
+    free(media);
+    return copy;
+}
+
+static rp_volume *upload_volumes(const rp_geometry *geometry, rp_device *device)
+{
+    rp_volume *volumes = rp_allocate(geometry->count, sizeof *volumes);
+    for (int index = 0; index < geometry->count; index++) {
+        volumes[index] = geometry->volumes[index];
+        for (rp_expression *function = volumes[index].field_functions;
+             function < volumes[index].field_functions + 3; function++)
+            function->code = rp_mirror(device, function->code, function->length, sizeof *function->code);
+    }
+    rp_volume *copy = rp_mirror(device, volumes, geometry->count, sizeof *volumes);
+    free(volumes);
+    return copy;
+}
+
+/* A batch's whole energy fits in 62 bits, twice over, since one that follows a restart may be that much
+ * longer. Weights are at most 1. */
+void rp_build_world(rp_transport *self)
+{
+    const rp_transport_config *config = self->config;
+    const rp_geometry *geometry = &config->geometry;
+    rp_device *device = self->run->device;
+    const double most =
+        2.0 * (double)config->batch_size * (config->source.most_energy + 2.0 * RP_REST_ENERGY);
+    self->world = (rp_world){
+        .volumes = upload_volumes(geometry, device),
+        .media = build_media(geometry, device),
+        .children = rp_mirror(device, geometry->children, geometry->count - 1, sizeof(int)),
+        .cell_media = rp_mirror(device, geometry->cell_media, geometry->cell_count, sizeof(int16_t)),
+        .edges = rp_mirror(device, geometry->edges, geometry->edge_count, sizeof(double)),
+        .scores = rp_mirror(device, config->scores, config->score_count, sizeof(rp_exit_score)),
+        .meshes = rp_mirror(device, config->meshes, config->mesh_count, sizeof(rp_dose_mesh)),
+        .score_count = config->score_count,
+        .mesh_count = config->mesh_count,
+        .bin_count = config->bin_count,
+        .seed = config->seed,
+        .bins =
+            device->allocate(device, (size_t)RP_MOST_GROUPS * (size_t)config->bin_count * sizeof(int64_t)),
+        .doses = device->allocate(device, (size_t)config->dose_count * sizeof(int64_t)),
+        .quanta = ldexp(1.0, 61 - ilogb(most))};
+}
+
+void rp_release_world(rp_transport *self)
+{
+    rp_device *device = self->run->device;
+    const rp_world *world = &self->world;
+    for (int index = 0; world->volumes && index < self->config->geometry.count; index++) {
+        rp_volume volume;
+        device->download(device, &volume, &world->volumes[index], sizeof volume);
+        for (int i = 0; i < 3; i++)
+            device->release(device, (void *)volume.field_functions[i].code);
+    }
+    const void *const arrays[] = {world->volumes,    world->media, world->children,
+                                  world->cell_media, world->edges, world->scores,
+                                  world->meshes,     world->bins,  world->doses};
+    for (int i = 0; i < RP_LENGTH(arrays); i++)
+        device->release(device, (void *)arrays[i]);
+}
