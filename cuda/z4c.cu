@@ -219,7 +219,7 @@ static void find_constraints(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
     const bool is_fourth = sweep->model.order == 4;
     launch(is_fourth ? constrain_cells<4, 0, 1> : constrain_cells<6, 0, 1>, blocks, sweep, RP_K_HAT);
     launch(is_fourth ? constrain_cells<4, 1, RP_CONSTRAINTS> : constrain_cells<6, 1, RP_CONSTRAINTS>, blocks,
-           sweep);
+           sweep, RP_K_HAT);
 }
 
 static __global__ void interpolate_jets(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets)

@@ -105,7 +105,8 @@ rp_dump *rp_dump_open(const rp_comm *comm, const rp_mesh *mesh, const rp_dump_sp
     for (int column = 0; column < RP_COLUMN_COUNT; column++)
         dump->columns[column] = H5I_INVALID_HID;
     rp_hdf *file = &dump->file;
-    const hid_t iteration = rp_openpmd_begin(file, comm, spec, spec->field_solver.name ? EXTENSION_ED_PIC : 0);
+    const hid_t iteration =
+        rp_openpmd_begin(file, comm, spec, spec->field_solver.name ? EXTENSION_ED_PIC : 0);
     if (rp_hdf_ok(file)) {
         rp_hdf_set_text(file, file->id, "meshesPath", "fields/");
         rp_hdf_set_text(file, file->id, "particlesPath", "particles/");

@@ -7,25 +7,27 @@ enum { FORMAT_CHECKPOINT = 2, LONGEST_PATH = 1000 };
 
 const rp_key rp_series_key[] = {
     [RP_SERIES_NAMES] = {"diagnostics.diags_names", RP_KEY_NAMES,
-                    .help = "The diagnostics and checkpoints, named with letters, digits, _ and -."},
+                         .help = "The diagnostics and checkpoints, named with letters, digits, _ and -."},
     [RP_SERIES_ENABLE] = {"diagnostics.enable", RP_KEY_SWITCH, .fallback = "1", .help = "Write them."},
     [RP_SERIES_AUTHORS] = {"authors", RP_KEY_TEXT, .help = "The author that the openPMD files name."},
     [RP_SERIES_INTERVALS] = {"<diag>.intervals", RP_KEY_INTERVALS,
-                   .help = "The steps at which it is written; optional for `BoundaryScraping`."},
+                             .help = "The steps at which it is written; optional for `BoundaryScraping`."},
     [RP_SERIES_AT_END] = {"<diag>.dump_last_timestep", RP_KEY_SWITCH, .fallback = "1",
-                .help = "Write at the last step too."},
+                          .help = "Write at the last step too."},
     [RP_SERIES_FORMAT] = {"<diag>.format", RP_KEY_CHOICE, .fallback = "plotfile",
-                .choices = "openpmd plotfile checkpoint", .lacking = "ascent catalyst sensei",
-                .help = "The first two give openPMD; see [checkpoints](checkpoints.md)."},
+                          .choices = "openpmd plotfile checkpoint", .lacking = "ascent catalyst sensei",
+                          .help = "The first two give openPMD; see [checkpoints](checkpoints.md)."},
     [RP_SERIES_BACKEND] = {"<diag>.openpmd_backend", RP_KEY_CHOICE, .fallback = "h5",
-                 .choices = "h5 bp bp4 bp5 json toml", .help = "Each gives HDF5."},
+                           .choices = "h5 bp bp4 bp5 json toml", .help = "Each gives HDF5."},
     [RP_SERIES_ENCODING] = {"<diag>.openpmd_encoding", RP_KEY_CHOICE, .fallback = "f", .choices = "f g v",
-                  .help = "Each gives one file per step."},
+                            .help = "Each gives one file per step."},
     [RP_SERIES_PREFIX] = {"<diag>.file_prefix", RP_KEY_TEXT,
-                .help = "The series' folder, or what comes before the step in a checkpoint's path; by "
-                        "default `diags/<diag>`."},
-    [RP_SERIES_DIGITS] = {"<diag>.file_min_digits", RP_KEY_INTEGER, .fallback = "6", .range = RP_BETWEEN(0, 32),
-                .help = "The digits to which the step is padded in a file's name."},
+                          .help =
+                              "The series' folder, or what comes before the step in a checkpoint's path; by "
+                              "default `diags/<diag>`."},
+    [RP_SERIES_DIGITS] = {"<diag>.file_min_digits", RP_KEY_INTEGER, .fallback = "6",
+                          .range = RP_BETWEEN(0, 32),
+                          .help = "The digits to which the step is padded in a file's name."},
 };
 const rp_key_table rp_series_keys = RP_OUTPUT_KEY_TABLE("Diagnostics and checkpoints", rp_series_key);
 
@@ -66,7 +68,8 @@ bool rp_check_path(rp_deck *deck, const rp_key *key, const char *owner, const ch
 }
 
 /* Returns false if the diagnostic has another format. */
-static bool read_checkpoints(rp_deck *deck, const rp_key *type, const char *name, rp_checkpoint_series *series)
+static bool read_checkpoints(rp_deck *deck, const rp_key *type, const char *name,
+                             rp_checkpoint_series *series)
 {
     const rp_key *keys = rp_series_key;
     if (!rp_deck_has(deck, &keys[RP_SERIES_FORMAT], name) ||

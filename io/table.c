@@ -38,7 +38,8 @@ static char *new_lines(const rp_table *table, bool with_header, int64_t step, do
     for (int64_t row = 0; row < row_count; row++) {
         fputs(table->own_header ? "" : start, stream);
         for (int column = 0; column < table->column_count; column++)
-            fprintf(stream, "%s%.*e", table->own_header && column == 0 ? "" : table->separator, table->precision, *values++);
+            fprintf(stream, "%s%.*e", table->own_header && column == 0 ? "" : table->separator,
+                    table->precision, *values++);
         fputc('\n', stream);
     }
     free(start);
@@ -93,8 +94,8 @@ rp_status rp_report_replace(const rp_comm *comm, const char *path, const char *t
     return rp_comm_agree(comm, error);
 }
 
-rp_status rp_table_replace(const rp_comm *comm, const rp_table *table, int64_t row_count, const double *values,
-                           rp_error *error)
+rp_status rp_table_replace(const rp_comm *comm, const rp_table *table, int64_t row_count,
+                           const double *values, rp_error *error)
 {
     char *text = comm->rank == 0 ? new_lines(table, true, 0, 0.0, row_count, values) : NULL;
     const rp_status status = rp_report_replace(comm, table->path, text, error);

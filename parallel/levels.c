@@ -48,7 +48,8 @@ static void cut_for_ranks(const int64_t cells[3], int ranks, int64_t size[3])
     for (int64_t nz = 1; nz <= ranks && (nz == 1 || cells[2] / nz >= LEAST_CUT_SIDE); nz++)
         for (int64_t ny = 1; ny * nz <= ranks && (ny == 1 || cells[1] / ny >= LEAST_CUT_SIDE); ny++) {
             const int64_t x = rp_divide_up(rp_divide_up(cells[0], ranks / (ny * nz)), LINE) * LINE;
-            const int64_t sides[3] = {rp_min(x, cells[0]), rp_divide_up(cells[1], ny), rp_divide_up(cells[2], nz)};
+            const int64_t sides[3] = {rp_min(x, cells[0]), rp_divide_up(cells[1], ny),
+                                      rp_divide_up(cells[2], nz)};
             const double cost = (double)(sides[0] + 6) * ((double)sides[1] + 1.5) * (double)(sides[2] + 1);
             for (int axis = 0; axis < 3 && cost < least; axis++)
                 size[axis] = rp_divide_up(sides[axis], rp_divide_up(sides[axis], LONGEST_SIDE));
@@ -66,7 +67,8 @@ void rp_level_cut(rp_level_plan *plan, const rp_space *space, const int64_t requ
         if (requested[0] == 0)
             cut_for_ranks(cells, ranks_of_box(plan, space, box, ranks).count, size);
         for (int axis = 0; axis < 3; axis++)
-            plan->boxes[box].patch_size[axis] = fit_side(cells[axis], rp_max(size[axis], RP_LEAST_PATCH_SIDE));
+            plan->boxes[box].patch_size[axis] =
+                fit_side(cells[axis], rp_max(size[axis], RP_LEAST_PATCH_SIDE));
     }
 }
 
@@ -77,7 +79,8 @@ rp_grid rp_grid_of_box(const rp_level_plan *plan, const rp_space *space, int box
     for (int axis = 0; axis < 3; axis++) {
         grid.cells[axis] = cells.hi[axis] - cells.lo[axis];
         grid.spacing[axis] = space->spacing[axis];
-        grid.lo[axis] = space->centre[axis] + (rp_centred_index(space, axis, cells.lo[axis]) - 0.5) * grid.spacing[axis];
+        grid.lo[axis] =
+            space->centre[axis] + (rp_centred_index(space, axis, cells.lo[axis]) - 0.5) * grid.spacing[axis];
         grid.hi[axis] = grid.lo[axis] + (double)grid.cells[axis] * grid.spacing[axis];
     }
     rp_grid_cut(&grid, plan->boxes[box].patch_size);
@@ -118,7 +121,8 @@ static void list_patches(rp_level *level, const rp_level_box *box)
     const rp_image placed = {.shift = {box->cells.lo[0], box->cells.lo[1], box->cells.lo[2]}};
     for (int64_t id = 0; id < rp_patch_count(&mesh->grid); id++)
         level->patches[box->first_patch + id] =
-            (rp_block){rp_box_image(rp_patch_box(&mesh->grid, id), placed), mesh->owner[id],
+            (rp_block){rp_box_image(rp_patch_box(&mesh->grid, id), placed),
+                       mesh->owner[id],
                        box->offset + rp_field_index(&mesh->layout, mesh->local_index[id], 0, 0, 0),
                        {1, mesh->layout.stride[1], mesh->layout.stride[2]}};
 }
@@ -158,7 +162,8 @@ static rp_box columns_in(const rp_level_box *box, rp_box region)
     rp_box columns = {.hi = {0}};
     for (int axis = 0; axis < 3 && rp_box_volume(region) > 0; axis++) {
         columns.lo[axis] = rp_column_of(&box->mesh->grid, axis, region.lo[axis] - box->cells.lo[axis]);
-        columns.hi[axis] = rp_column_of(&box->mesh->grid, axis, region.hi[axis] - 1 - box->cells.lo[axis]) + 1;
+        columns.hi[axis] =
+            rp_column_of(&box->mesh->grid, axis, region.hi[axis] - 1 - box->cells.lo[axis]) + 1;
     }
     return columns;
 }
@@ -189,7 +194,7 @@ typedef struct {
     const rp_level_fields *fields;
     const rp_level *level;
     const rp_block *block;
-    int64_t stride; /* of the block's components */
+    int64_t stride;          /* of the block's components */
     const rp_block *skipped; /* is the block itself */
     bool is_reversed;
 } level_route;
@@ -208,7 +213,8 @@ static void route_patch(rp_moves *moves, const level_route *route, const rp_bloc
     rp_block block = *route->block;
     for (int component = 0; component < route->fields->count; component++) {
         rp_route_between(moves, route->is_reversed ? &block : &seen, route->is_reversed ? &seen : &block);
-        moves->items[moves->count - 1].transfer.sign = rp_parity(route->fields->odd_axes[component], image.flips);
+        moves->items[moves->count - 1].transfer.sign =
+            rp_parity(route->fields->odd_axes[component], image.flips);
         seen.offset += route->level->component_stride;
         block.offset += route->stride;
     }
@@ -232,8 +238,8 @@ static void route_images(rp_moves *moves, const level_route *route)
     free(images.items);
 }
 
-void rp_route_level(rp_moves *moves, const rp_level_fields *fields, const rp_level *level, const rp_block *block,
-                    int64_t stride)
+void rp_route_level(rp_moves *moves, const rp_level_fields *fields, const rp_level *level,
+                    const rp_block *block, int64_t stride)
 {
     route_images(moves, &(level_route){fields, level, block, .stride = stride});
 }
@@ -249,7 +255,8 @@ rp_exchange *rp_level_ghost_exchange(const rp_level_fields *fields, const rp_lev
     rp_moves moves = {.rank = level->rank};
     for (const rp_block *patch = level->patches; patch < level->patches + level->patch_count; patch++) {
         const rp_block grown = rp_block_grown(*patch, level->ghosts);
-        route_images(&moves, &(level_route){fields, level, &grown, level->component_stride, .skipped = patch});
+        route_images(&moves,
+                     &(level_route){fields, level, &grown, level->component_stride, .skipped = patch});
     }
     return rp_exchange_of_moves(fields->comm, fields->device, &moves, false);
 }

@@ -57,8 +57,9 @@ void rp_route_from_block(rp_moves *moves, const rp_route *route, const rp_block 
 static void add_overlap(rp_moves *moves, const rp_block *from, const rp_block *to, rp_box part, int64_t group)
 {
     part = rp_box_intersection(part, to->box);
-    rp_move move = {from->rank, to->rank, group,
-                    .transfer = {.from = rp_block_index(from, part.lo), .to = rp_block_index(to, part.lo), .sign = 1}};
+    rp_move move = {
+        from->rank, to->rank, group,
+        .transfer = {.from = rp_block_index(from, part.lo), .to = rp_block_index(to, part.lo), .sign = 1}};
     for (int axis = 0; axis < 3; axis++) {
         move.transfer.from_stride[axis] = from->stride[axis];
         move.transfer.to_stride[axis] = to->stride[axis];

@@ -38,7 +38,7 @@ COMPOUND = np.dtype([("name", "S48"), ("density", "<f4"), ("parts", "<f4", (16, 
 
 
 def mott_ratios(charge: int, beta: float) -> Array:
-    """Mott's cross section over Rutherford's, for an electron at a point charge (Sherman, Phys. Rev. 103, 1601, 1956)."""
+    """Mott's cross section over Rutherford's, for an electron (Sherman, Phys. Rev. 103, 1601, 1956)."""
     coupling, k = charge * FINE_STRUCTURE, np.arange(1, 300)
     q = coupling / beta
 

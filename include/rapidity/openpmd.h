@@ -38,8 +38,8 @@ static inline int64_t rp_sampled_point(int64_t ratio)
 }
 
 typedef struct {
-    const char *folder; /* created if need be */
-    int min_digits;     /* of the step in the file's name */
+    const char *folder;           /* created if need be */
+    int min_digits;               /* of the step in the file's name */
     const char *author, *comment; /* or NULL */
     int64_t step;
     double time, dt; /* s */

@@ -27,7 +27,8 @@ RP_MUST_CHECK rp_status rp_table_append(const rp_comm *comm, const rp_table *tab
 RP_MUST_CHECK rp_status rp_table_replace(const rp_comm *comm, const rp_table *table, int64_t row_count,
                                          const double *values, rp_error *error);
 /* Collective. Rank 0's text replaces the file. */
-RP_MUST_CHECK rp_status rp_report_replace(const rp_comm *comm, const char *path, const char *text, rp_error *error);
+RP_MUST_CHECK rp_status rp_report_replace(const rp_comm *comm, const char *path, const char *text,
+                                          rp_error *error);
 
 /* For one rank. Returns the whole rows of `width` numbers, up to the first line that is none. Free them. */
 double *rp_table_read(const char *path, int width, int64_t *row_count);

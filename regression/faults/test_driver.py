@@ -70,7 +70,7 @@ def test_one_rank_answers():
         (None, ["--check"], "no deck given"),
         (None, ["absent"], "absent"),
         (DECK, ["--chek"], "unknown option --chek"),
-        (DECK, ["rapidity.mode=relativity"], "relativity"),
+        (DECK, ["rapidity.mode=relativty"], "did you mean relativity"),
         (DECK, ["--check", "rapidity.backend=gpu"], "rapidity.backend"),
         (DECK, ["--check", "diag.file_prefix=deck/dumps"], "cannot write diag to deck/dumps"),
     ],

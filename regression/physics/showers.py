@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 
-from decks import Q_E, C
+from decks import Q_E, C, deck
 from harness import ROOT
 
 EXAMPLES = ROOT / "inputs/transport"
@@ -70,4 +70,51 @@ def particles(run, kind, name="out"):
         "energy": size**2 / (np.hypot(size, mass) + mass),
         "weight": found["weighting"],
         "primary": found["primary"],
+    }
+
+
+def busy_deck():
+    """Every kind of volume, field and score."""
+    voxels = {
+        "materials": "water bone air",
+        "n_cell": [3, 4, 5],
+        "material_function(x,y,z)": "(x > 0) + (y > 0)",
+    }
+    return deck(
+        beam("positron", 40, 200, energy_spread=0.2, sigma=[2e-3, 2e-3], divergence=[0.05, 0.05]),
+        {"transport.batch_size": 40},
+        stack("W liquid_argon", [1e-3, 2e-3], 2, width=0.05, magnetic_field=[0, 1, 0]),
+        volume(
+            "pipe",
+            "tube",
+            material="air",
+            center=[0, 0, 0.02],
+            radius=0.03,
+            length=0.02,
+            **{"Bx_function(x,y,z)": "20*z"},
+        ),
+        volume("ball", "sphere", material="Cu", parent="pipe", center=[0, 0, 0.02], radius=0.004),
+        volume(
+            "body",
+            "voxels",
+            lo=[-0.03, -0.03, 0.04],
+            hi=[0.03, 0.03, 0.07],
+            rotation_axis=[0, 1, 1],
+            rotation_angle=0.1,
+            **voxels,
+        ),
+        escaping(volume="body"),
+        spectrum("energies"),
+        score("map", "Dose", lo=[-0.03, -0.03, 0], hi=[0.03, 0.03, 0.07], n_cell=[4, 3, 7]),
+        score("chk", "Full", format="checkpoint", intervals=2),
+    )
+
+
+def everything(run):
+    """Of that deck."""
+    tables = {name: table(run, name) for name in ("target_layers", "energies")}
+    return tables | {
+        "report": report(run),
+        "map": run.last_dump("map").fields,
+        "out": run.last_dump("out").species,
     }

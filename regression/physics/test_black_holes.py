@@ -84,7 +84,7 @@ def test_symmetries_change_only_the_round_off(holes, symmetry):
     with open_dump(part.dump_paths()[-1]) as ours, open_dump(whole.dump_paths()[-1]) as theirs:
         for name in "shift_x", "A_xz":
             unfolded, direct = (
-                level_layer(dump, name, {"z": -0.33}, Choices({"x": (-4, 4), "y": (-4, 4)})).values
+                level_layer(dump, name, {"z": -0.33}, Choices({"x": (-4, 4.001), "y": (-4, 4.001)})).values
                 for dump in (ours, theirs)
             )
             assert unfolded == pytest.approx(direct, abs=1e-9)

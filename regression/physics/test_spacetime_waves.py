@@ -23,7 +23,7 @@ def channel(cells, kind, faces="periodic", **keys):
 
 
 def metric_error(result, kind, level="", periods=(1, 0, 0)):
-    """The physical metric less the exact one, along the wave for the gauge wave and along z for the linear one."""
+    """The physical metric less the exact one: along the gauge wave, or along z for the linear wave."""
     dump = result.last_dump()
     k = 2 * np.pi * np.array(periods)
     phase = (
@@ -100,15 +100,15 @@ def test_an_oblique_wave_crosses_the_corners_of_a_box_at_fourth_order():
     assert np.log2(error(16) / error(32)) > 3.8
 
 
-@pytest.mark.parametrize("region", [{}, refined([0.96, 0, 0], [1, 1, 1], 2)])
-def test_a_wave_leaves_through_the_outer_boundary(region):
-    """The low face, through which nothing comes in, affects only x < t."""
+@pytest.mark.parametrize(("region", "fewest"), [({}, 128), (refined([0.96, 0, 0], [1, 1, 1], 2), 64)])
+def test_a_wave_leaves_through_the_outer_boundary(region, fewest):
+    """The low face, through which nothing comes in, affects only x < t. Finer cells show only round-off."""
 
     def error(cells):
         result = run(deck(channel(cells, "linear_wave", "outgoing"), region, {"stop_time": 0.125}))
         return abs(metric_error(result, "linear_wave")[..., 5 * cells // 8 :]).max() / 1e-8
 
-    coarse, fine = error(128), error(256)
+    coarse, fine = error(fewest), error(2 * fewest)
     assert fine < min(coarse / 3.4, 2e-4)
 
 

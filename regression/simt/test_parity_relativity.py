@@ -40,13 +40,13 @@ def test_noise_on_two_levels_with_an_outer_boundary(order, ranks):
 
 
 def test_black_holes_with_their_analysis_across_a_restart(tmp_path):
-    grid = box([16, 12, 12], [-3.2, -2.4, -2.4], [3.2, 2.4, 2.4], "outgoing") | {
+    grid = box([16, 16, 16], [-3.2] * 3, [3.2] * 3, "outgoing") | {
         "amr.max_level": 1,
         "max_step": 2,
     }
     analysis = {"waves.radii": 0.7, "waves.l_max": 2, "horizons.l_max": 2, "constraints.intervals": 0}
     text = deck(
-        *pair(0.1, 0, bare_mass=0.6), QUICK_SOLVE, grid, analysis, fields("chi A shift"), checkpoints(0)
+        *pair(0.1, 0, bare_mass=0.55), QUICK_SOLVE, grid, analysis, fields("chi A shift"), checkpoints(0)
     )
     run(text, "max_step=1", "rapidity.backend=cuda", folder=tmp_path, program=GPU_PROGRAM)
     ours, theirs = (

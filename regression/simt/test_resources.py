@@ -16,3 +16,11 @@ def test_z4c_spills_nothing_at_fourth_order_and_little_at_sixth():
     )
     for kernel in kernels:
         assert max(kernel.spills, kernel.stack) <= (64 if "<6" in kernel.name else 0), kernel
+
+
+def test_no_transport_kernel_spills_or_needs_more_than_128_registers():
+    kernels = kernels_of(ROOT / "cuda/transport.cu", "sm_90", NVCC)
+    assert len(kernels) > 15
+    for kernel in kernels:
+        assert kernel.spills == 0, kernel
+        assert kernel.registers <= 128, kernel

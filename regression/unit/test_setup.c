@@ -1,6 +1,7 @@
 /* test_setup.c: from a plasma deck to its configuration, and the verdicts on its keys. */
 #include "deck_fixture.h"
 #include "plasma/config.h"
+#include "rapidity/series_keys.h"
 
 /* 20 lines, with cells of 3 m by 4 m. */
 static const char base[] = "max_step = 10\n"
@@ -35,7 +36,10 @@ static setup read_text(const char *start, const char *more)
     char *text = rp_format("%s%s", start, more);
     setup s = {.deck = deck_of(text)};
     s.config = rp_plasma_configure(s.deck, &s.plan);
-    rp_deck_check_unread(s.deck, rp_plasma_keys);
+    const rp_key_table *tables[64] = {&rp_series_keys};
+    for (int i = 0; rp_plasma_keys[i]; i++)
+        tables[i + 1] = rp_plasma_keys[i];
+    rp_deck_check_unread(s.deck, tables);
     free(text);
     return s;
 }

@@ -57,8 +57,8 @@ typedef struct {
 } workspace;
 
 /* A loop of `row`, `i` and the vector's `number` over a tile. */
-#define EACH_VECTOR(area) \
-    for (int row = 0, number = 0; row < (area).rows; row++) \
+#define EACH_VECTOR(area)                                                                                    \
+    for (int row = 0, number = 0; row < (area).rows; row++)                                                  \
         for (int i = 0; i < (area).width; i += RP_LANES, number++)
 
 RP_HD void store_differences(int order, const double *from, int64_t stride, int width, double *to)
@@ -67,16 +67,19 @@ RP_HD void store_differences(int order, const double *from, int64_t stride, int 
         rp_store_lanes(to + MARGIN + i, rp_first_difference_at(order, from + i, stride), RP_LANES);
 }
 
-RP_HD void find_mixed_derivatives(int order, const rp_z4c_sweep *sweep, tile area, const double *values, int variable,
-                                  workspace *restrict work)
+RP_HD void find_mixed_derivatives(int order, const rp_z4c_sweep *sweep, tile area, const double *values,
+                                  int variable, workspace *restrict work)
 {
     const int reach = order / 2;
     for (int row = -reach; row < area.rows + reach; row++)
-        store_differences(order, values + row * area.row_stride, area.plane_stride, area.width, work->along_z[row + reach]);
+        store_differences(order, values + row * area.row_stride, area.plane_stride, area.width,
+                          work->along_z[row + reach]);
     for (int row = 0; row < area.rows; row++)
-        store_differences(order, values + row * area.row_stride, area.row_stride, area.width, work->along_y[row]);
+        store_differences(order, values + row * area.row_stride, area.row_stride, area.width,
+                          work->along_y[row]);
     const double *inverse = sweep->inverse_spacing, scale = rp_first_scale(order) * rp_first_scale(order);
-    const double xy = scale * inverse[0] * inverse[1], xz = scale * inverse[0] * inverse[2], yz = scale * inverse[1] * inverse[2];
+    const double xy = scale * inverse[0] * inverse[1], xz = scale * inverse[0] * inverse[2],
+                 yz = scale * inverse[1] * inverse[2];
     EACH_VECTOR(area) {
         rp_real *second = work->points[number].jets[variable].second;
         const double *along_z = &work->along_z[row + reach][MARGIN + i];
@@ -95,7 +98,8 @@ RP_HD void differentiate(int order, int derivatives, const rp_z4c_sweep *sweep, 
     double first_scale[3], second_scale[3];
     RP_EACH(axis) {
         first_scale[axis] = rp_first_scale(order) * sweep->inverse_spacing[axis];
-        second_scale[axis] = rp_second_scale(order) * sweep->inverse_spacing[axis] * sweep->inverse_spacing[axis];
+        second_scale[axis] =
+            rp_second_scale(order) * sweep->inverse_spacing[axis] * sweep->inverse_spacing[axis];
     }
     EACH_VECTOR(area) {
         const double *at = values + row * area.row_stride + i;
@@ -105,9 +109,11 @@ RP_HD void differentiate(int order, int derivatives, const rp_z4c_sweep *sweep, 
             const rp_differences along = rp_differences_at(order, at, stride[axis]);
             transport[axis] = rp_transport(order, &along, work->transport[number][axis]);
             if (derivatives > 0)
-                work->points[number].jets[variable].first[axis] = first_scale[axis] * rp_first_difference(order, along.odd);
+                work->points[number].jets[variable].first[axis] =
+                    first_scale[axis] * rp_first_difference(order, along.odd);
             if (derivatives > 1)
-                work->points[number].jets[variable].second[rp_pair(axis, axis)] = second_scale[axis] * rp_second_difference(order, along.even);
+                work->points[number].jets[variable].second[rp_pair(axis, axis)] =
+                    second_scale[axis] * rp_second_difference(order, along.even);
         }
         work->rates[variable][number] = transport[0] + transport[1] + transport[2];
     }
@@ -115,7 +121,8 @@ RP_HD void differentiate(int order, int derivatives, const rp_z4c_sweep *sweep, 
         find_mixed_derivatives(order, sweep, area, values, variable, work);
 }
 
-RP_HD void differentiate_all(int order, const rp_z4c_sweep *sweep, tile area, bool for_constraints, workspace *restrict work)
+RP_HD void differentiate_all(int order, const rp_z4c_sweep *sweep, tile area, bool for_constraints,
+                             workspace *restrict work)
 {
     const double *shift = rp_stage_input(sweep) + RP_SHIFT * sweep->component_stride + area.start;
     EACH_VECTOR(area)
@@ -133,7 +140,8 @@ RP_HD void differentiate_all(int order, const rp_z4c_sweep *sweep, tile area, bo
     }
 }
 
-__attribute__((noinline)) static void find_derivatives(const rp_z4c_sweep *sweep, tile area, bool for_constraints, workspace *work)
+__attribute__((noinline)) static void find_derivatives(const rp_z4c_sweep *sweep, tile area,
+                                                       bool for_constraints, workspace *work)
 {
     if (sweep->model.order == 4)
         differentiate_all(4, sweep, area, for_constraints, work);
@@ -141,7 +149,8 @@ __attribute__((noinline)) static void find_derivatives(const rp_z4c_sweep *sweep
         differentiate_all(6, sweep, area, for_constraints, work);
 }
 
-__attribute__((noinline)) static void add_algebra(const rp_z4c_sweep *sweep, tile area, workspace *restrict work)
+__attribute__((noinline)) static void add_algebra(const rp_z4c_sweep *sweep, tile area,
+                                                  workspace *restrict work)
 {
     const rp_z4c_model model = sweep->model;
     const rp_real lanes = __builtin_convertvector(rp_lane_numbers(), rp_real);
@@ -166,7 +175,8 @@ RP_HD void update_stage(const rp_z4c_sweep *given, int stage, tile area, const w
     const rp_z4c_sweep sweep = *given; /* which no store can change */
     for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++)
         EACH_VECTOR(area)
-            rp_take_stage(&sweep, stage, variable * sweep.component_stride + area.start + row * area.row_stride + i,
+            rp_take_stage(&sweep, stage,
+                          variable * sweep.component_stride + area.start + row * area.row_stride + i,
                           work->rates[variable][number], area.width - i);
 }
 
@@ -192,25 +202,34 @@ static void constrain_tile(const rp_z4c_sweep *sweep, tile area, workspace *work
         rp_find_geometry(&work->points[number], &sweep->model, &geometry);
         rp_find_constraints(&work->points[number], &geometry, constraint);
         for (int n = 0; n < RP_CONSTRAINTS; n++)
-            rp_store_lanes(sweep->second + n * sweep->component_stride + area.start + row * area.row_stride + i, constraint[n], area.width - i);
+            rp_store_lanes(sweep->second + n * sweep->component_stride + area.start + row * area.row_stride +
+                               i,
+                           constraint[n], area.width - i);
     }
 }
 
 typedef void tile_kernel(const rp_z4c_sweep *sweep, tile area, workspace *work);
 
-/* All threads call it. A task is a short column of tiles, each of which reads most of the planes of the last. */
-static void share_block(const rp_cell_block *block, const rp_z4c_sweep *sweep, tile_kernel *kernel, workspace *work)
+/* All threads call it. A task is a short column of tiles, each of which reads most of the planes of the last.
+ */
+static void share_block(const rp_cell_block *block, const rp_z4c_sweep *sweep, tile_kernel *kernel,
+                        workspace *work)
 {
     const int *size = block->size;
-    const int width = (int)rp_divide_up(rp_divide_up(size[0], rp_divide_up(size[0], WIDEST_TILE)), RP_LANES) * RP_LANES;
+    const int width =
+        (int)rp_divide_up(rp_divide_up(size[0], rp_divide_up(size[0], WIDEST_TILE)), RP_LANES) * RP_LANES;
     const int rows = (int)rp_min(TILE_CELLS / width, MOST_ROWS);
 #pragma omp for collapse(3) schedule(dynamic) nowait
     for (int k = 0; k < size[2]; k += PLANES_PER_TASK)
         for (int j = 0; j < size[1]; j += rows)
             for (int i = 0; i < size[0]; i += width)
                 for (int plane = k; plane < rp_min(k + PLANES_PER_TASK, size[2]); plane++) {
-                    const tile area = {block->start + i + (int64_t)j * block->stride[1] + (int64_t)plane * block->stride[2],
-                                       block->stride[1], block->stride[2], (int)rp_min(width, size[0] - i), (int)rp_min(rows, size[1] - j),
+                    const tile area = {block->start + i + (int64_t)j * block->stride[1] +
+                                           (int64_t)plane * block->stride[2],
+                                       block->stride[1],
+                                       block->stride[2],
+                                       (int)rp_min(width, size[0] - i),
+                                       (int)rp_min(rows, size[1] - j),
                                        {block->cell[0] + i, block->cell[1] + j, block->cell[2] + plane}};
                     kernel(sweep, area, work);
                 }

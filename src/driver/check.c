@@ -96,17 +96,19 @@ static void print_forecast(const rp_job *job, int ranks, rp_error *error)
     char *facts = NULL, *notes = NULL;
     size_t lengths[2];
     const int threads = omp_get_max_threads();
-    rp_forecast forecast = {ranks, getenv("OMP_NUM_THREADS") ? threads : (int)rp_max(threads / ranks, 1),
+    rp_forecast forecast = {ranks,
+                            getenv("OMP_NUM_THREADS") ? threads : (int)rp_max(threads / ranks, 1),
                             rp_plan_steps(&job->plan),
-.outputs = rp_allocate(job->plan.output_count, sizeof(rp_output_size)),
-                            .facts = open_text(&facts, &lengths[0]), .notes = open_text(&notes, &lengths[1])};
+                            .outputs = rp_allocate(job->plan.output_count, sizeof(rp_output_size)),
+                            .facts = open_text(&facts, &lengths[0]),
+                            .notes = open_text(&notes, &lengths[1])};
     const rp_status status = job->mode->forecast(job->config, &forecast, error);
     fclose(forecast.facts);
     fclose(forecast.notes);
     if (status == RP_OK) {
         const rp_census census = {.cells = forecast.cells,
                                   .patches = forecast.patches,
-.levels = forecast.levels,
+                                  .levels = forecast.levels,
                                   .particles = llround(fmin(forecast.particles, 0x1p62))};
         rp_log_plan(job);
         rp_log_census(&census, ranks);

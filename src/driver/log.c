@@ -81,7 +81,8 @@ void rp_log_plan(const rp_job *job)
     const rp_plan *plan = &job->plan;
     const int64_t steps = rp_plan_steps(plan);
     printf("Deck:      %s\nModel:     %s, %s\n", job->path, job->mode->name, plan->summary);
-    printf("Steps:     %lld of %.6g %s, to %.6g %s\n", (long long)steps, plan->dt, rp_time_unit(plan), (double)steps * plan->dt, rp_time_unit(plan));
+    printf("Steps:     %lld of %.6g %s, to %.6g %s\n", (long long)steps, plan->dt, rp_time_unit(plan),
+           (double)steps * plan->dt, rp_time_unit(plan));
     for (int i = 0; i < plan->output_count; i++) {
         const rp_output *output = &plan->outputs[i];
         if (output->is_companion)
@@ -137,8 +138,7 @@ static void log_stage(const rp_report *report, const char *name, double seconds,
     printf("%-20s%12.3f%8.1f%%", name, seconds, 100.0 * seconds / total);
     if (per_step) {
         log_cost(seconds, report->particle_steps, 19);
-        log_cost(seconds, report->cell_steps,
-                 15);
+        log_cost(seconds, report->cell_steps, 15);
     }
     putchar('\n');
 }
@@ -158,9 +158,11 @@ void rp_log_times(const rp_report *report)
     }
     if (report->stop_reason[0])
         printf("Stopped by %s at step %lld, time %.6g %s. --resume goes on from %s.\n", report->stop_reason,
-               (long long)report->run->step, report->run->time, rp_time_unit(report->plan), report->checkpoint);
+               (long long)report->run->step, report->run->time, rp_time_unit(report->plan),
+               report->checkpoint);
     else
-        printf("Finished at step %lld, time %.6g %s.\n", (long long)report->run->step, report->run->time, rp_time_unit(report->plan));
+        printf("Finished at step %lld, time %.6g %s.\n", (long long)report->run->step, report->run->time,
+               rp_time_unit(report->plan));
     if (report->census.injected || report->census.absorbed)
         printf("Particles: %lld initial + %lld injected = %lld live + %lld absorbed\n",
                (long long)report->initial_particles, (long long)report->census.injected,

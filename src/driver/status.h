@@ -10,7 +10,7 @@ typedef struct {
     const rp_plan *plan;
     rp_census census; /* the latest */
     int64_t initial_particles;
-    int64_t first_step;    /* from which this run started */
+    int64_t first_step;                /* from which this run started */
     double particle_steps, cell_steps; /* the particles of each step since then, added up */
     uint64_t lineage;
     char checkpoint[PATH_MAX]; /* the newest, or empty */

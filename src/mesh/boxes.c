@@ -17,8 +17,10 @@ unsigned rp_symmetry_group(unsigned generators)
 char *rp_symmetry_names(const rp_space *space)
 {
     const unsigned group = space->symmetries;
-    const bool x = group >> 1 & 1U, y = group >> 2 & 1U, z = group >> 4 & 1U, turn = (group >> HALF_TURN & 1U) && !x;
-    char *spaced = rp_format("%s%s%s%s", x ? " mirror_x" : "", y ? " mirror_y" : "", z ? " mirror_z" : "", turn ? " half_turn" : "");
+    const bool x = group >> 1 & 1U, y = group >> 2 & 1U, z = group >> 4 & 1U,
+               turn = (group >> HALF_TURN & 1U) && !x;
+    char *spaced = rp_format("%s%s%s%s", x ? " mirror_x" : "", y ? " mirror_y" : "", z ? " mirror_z" : "",
+                             turn ? " half_turn" : "");
     char *names = rp_format("%s", spaced[0] ? spaced + 1 : "none");
     free(spaced);
     return names;
@@ -38,7 +40,8 @@ rp_box rp_stored_cells(const rp_space *space)
 {
     rp_box stored;
     for (int axis = 0; axis < 3; axis++) {
-        const bool is_spared = (space->symmetries >> (1U << axis) & 1U) || (axis == 1 && (space->symmetries >> HALF_TURN & 1U));
+        const bool is_spared =
+            (space->symmetries >> (1U << axis) & 1U) || (axis == 1 && (space->symmetries >> HALF_TURN & 1U));
         stored.lo[axis] = is_spared ? space->cells[axis] / 2 : 0;
         stored.hi[axis] = space->cells[axis];
     }

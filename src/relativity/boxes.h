@@ -16,8 +16,10 @@ double rp_room_around(const rp_space *space, const double position[3]);
 int64_t rp_box_half_cells(const rp_mesh_config *mesh, double weight, double spacing);
 
 /* For the step that begins with these tracks. Levels past the last one that is needed get no box. */
-void rp_plan_levels(const rp_relativity_config *config, const rp_tracks *tracks, int ranks, rp_level_plan plans[RP_MAX_LEVELS]);
+void rp_plan_levels(const rp_relativity_config *config, const rp_tracks *tracks, int ranks,
+                    rp_level_plan plans[RP_MAX_LEVELS]);
 /* At the peak, on the fullest rank. */
-rp_memory_need rp_relativity_memory(const rp_relativity_config *config, const rp_level_plan plans[RP_MAX_LEVELS], int ranks, int threads);
+rp_memory_need rp_relativity_memory(const rp_relativity_config *config,
+                                    const rp_level_plan plans[RP_MAX_LEVELS], int ranks, int threads);
 rp_census rp_count_cells(const rp_relativity_config *config, const rp_level_plan plans[RP_MAX_LEVELS]);
 rp_status rp_relativity_forecast(const void *config, rp_forecast *forecast, rp_error *error);

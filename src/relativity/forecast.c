@@ -1,4 +1,5 @@
-/* forecast.c: the cells, memory and disk space of a relativity run. Counts are reals, which cannot overflow. */
+/* forecast.c: the cells, memory and disk space of a relativity run. Counts are reals, which cannot overflow.
+ */
 #include "boxes.h"
 
 enum { ARRAYS = 3, WORD = 8, NUMBER_BYTES = 24 };
@@ -30,7 +31,9 @@ rp_census rp_count_cells(const rp_relativity_config *config, const rp_level_plan
             patches += patches_in(&grid);
             updates += cells_in(&grid) * (double)(rp_substeps(&config->mesh, level) - 1);
         }
-    return (rp_census){.cells = llround(fmin(cells, 0x1p61)), .patches = llround(fmin(patches, 0x1p61)), .levels = level,
+    return (rp_census){.cells = llround(fmin(cells, 0x1p61)),
+                       .patches = llround(fmin(patches, 0x1p61)),
+                       .levels = level,
                        .substep_cells = llround(fmin(updates, 0x1p61))};
 }
 
@@ -39,25 +42,30 @@ typedef struct {
     double values, buffers;
 } level_words;
 
-static level_words words_of(const rp_relativity_config *config, const rp_level_plan *plans, int level, int ranks)
+static level_words words_of(const rp_relativity_config *config, const rp_level_plan *plans, int level,
+                            int ranks)
 {
     const int ghosts = rp_z4c_ghosts(config->model.order);
     level_words words = {0.0, 0.0};
     for (int box = 0; box < plans[level].box_count; box++) {
         const rp_grid grid = grid_of(config, plans, level, box);
-        const double stored = (double)rp_level_layout(&grid, ghosts).patch_stride, share = ceil(patches_in(&grid) / ranks);
+        const double stored = (double)rp_level_layout(&grid, ghosts).patch_stride,
+                     share = ceil(patches_in(&grid) / ranks);
         const double own = share * grid.patch_size[0] * grid.patch_size[1] * grid.patch_size[2];
         double faces = 0.0;
         for (int axis = 0; axis < 3; axis++)
-            faces += 2.0 * (0.5 * (double)grid.cells[axis] + 8.0) * (0.5 * (double)grid.cells[(axis + 1) % 3] + 8.0);
+            faces += 2.0 * (0.5 * (double)grid.cells[axis] + 8.0) *
+                     (0.5 * (double)grid.cells[(axis + 1) % 3] + 8.0);
         words.values += share * stored;
         words.buffers += ranks > 1 ? 1.5 * (share * stored - own) : 0.0;
-        words.buffers += level > 0 ? (0.125 * own + 4.0 * RP_MOST_MOMENTS * faces / pow(ranks, 2.0 / 3.0)) : 0.0;
+        words.buffers +=
+            level > 0 ? (0.125 * own + 4.0 * RP_MOST_MOMENTS * faces / pow(ranks, 2.0 / 3.0)) : 0.0;
     }
     return words;
 }
 
-rp_memory_need rp_relativity_memory(const rp_relativity_config *config, const rp_level_plan plans[RP_MAX_LEVELS], int ranks, int threads)
+rp_memory_need rp_relativity_memory(const rp_relativity_config *config,
+                                    const rp_level_plan plans[RP_MAX_LEVELS], int ranks, int threads)
 {
     const double program = 45e6, per_thread = 1.2e6, per_spectral_point = 400.0;
     const int64_t *resolution = config->data.resolution;
@@ -75,26 +83,35 @@ rp_memory_need rp_relativity_memory(const rp_relativity_config *config, const rp
                             program + fmax(solve, 2.0 * largest + (ranks > 1 ? buffers : 0.0))};
 }
 
-static double dump_bytes(const rp_relativity_config *config, const rp_level_plan *plans, const rp_relativity_output *dump)
+static double dump_bytes(const rp_relativity_config *config, const rp_level_plan *plans,
+                         const rp_relativity_output *dump)
 {
     double bytes = 0.0;
     for (int level = 0; level < config->mesh.level_count; level++)
         for (int box = 0; box < plans[level].box_count; box++) {
             const rp_grid grid = grid_of(config, plans, level, box);
-            const double cells = cells_in(&grid) / (dump->normal < 0 ? 1.0 : (double)grid.cells[dump->normal]);
+            const double cells =
+                cells_in(&grid) / (dump->normal < 0 ? 1.0 : (double)grid.cells[dump->normal]);
             for (int record = 0; record < RP_RELATIVITY_RECORDS; record++)
-                bytes += dump->records >> record & 1U ? rp_relativity_records[record].count * (WORD * cells + 1000.0) : 0.0;
+                bytes += dump->records >> record & 1U
+                             ? rp_relativity_records[record].count * (WORD * cells + 1000.0)
+                             : 0.0;
         }
     return bytes;
 }
 
-static rp_output_size size_of(const rp_relativity_config *config, const rp_level_plan *plans, const rp_relativity_output *output, int64_t steps)
+static rp_output_size size_of(const rp_relativity_config *config, const rp_level_plan *plans,
+                              const rp_relativity_output *output, int64_t steps)
 {
     const double multipoles = rp_multipole_count(config->waves.degree);
-    const double numbers[] = {[RP_OUT_DATA] = 40, [RP_OUT_CONSTRAINTS] = 8, [RP_OUT_TRACKS] = 2 + 6 * config->data.puncture_count,
-                              [RP_OUT_HORIZONS] = 18 * config->data.puncture_count, [RP_OUT_PSI4] = 3 * multipoles * config->waves.sphere_count,
+    const double numbers[] = {[RP_OUT_DATA] = 40,
+                              [RP_OUT_CONSTRAINTS] = 8,
+                              [RP_OUT_TRACKS] = 2 + 6 * config->data.puncture_count,
+                              [RP_OUT_HORIZONS] = 18 * config->data.puncture_count,
+                              [RP_OUT_PSI4] = 3 * multipoles * config->waves.sphere_count,
                               [RP_OUT_STRAIN] = (2 * multipoles + 10) * (double)steps};
-    return (rp_output_size){output->kind == RP_OUT_DUMP ? dump_bytes(config, plans, output) : NUMBER_BYTES * numbers[output->kind],
+    return (rp_output_size){output->kind == RP_OUT_DUMP ? dump_bytes(config, plans, output)
+                                                        : NUMBER_BYTES * numbers[output->kind],
                             .is_total = output->kind == RP_OUT_STRAIN};
 }
 
@@ -103,20 +120,27 @@ static void print_levels(const rp_relativity_config *config, const rp_level_plan
     for (int level = 0; level < config->mesh.level_count; level++)
         for (int box = 0; box < plans[level].box_count; box++) {
             const rp_grid grid = grid_of(config, plans, level, box);
-            fprintf(stream, "%-10s %d: spacing %g, %lld step(s), x %g to %g, y %g to %g, z %g to %g\n", level + box == 0 ? "Levels:" : "", level,
-                    grid.spacing[0], (long long)rp_substeps(&config->mesh, level), grid.lo[0], grid.hi[0], grid.lo[1], grid.hi[1], grid.lo[2], grid.hi[2]);
+            fprintf(stream, "%-10s %d: spacing %g, %lld step(s), x %g to %g, y %g to %g, z %g to %g\n",
+                    level + box == 0 ? "Levels:" : "", level, grid.spacing[0],
+                    (long long)rp_substeps(&config->mesh, level), grid.lo[0], grid.hi[0], grid.lo[1],
+                    grid.hi[1], grid.lo[2], grid.hi[2]);
         }
 }
 
 static void give_advice(const rp_relativity_config *config, double duration, FILE *stream)
 {
     const rp_mesh_config *mesh = &config->mesh;
-    const double cells_per_mass = rp_least_weight(&config->data) / ldexp(rp_least_spacing(&mesh->space), 1 - mesh->level_count);
+    const double cells_per_mass =
+        rp_least_weight(&config->data) / ldexp(rp_least_spacing(&mesh->space), 1 - mesh->level_count);
     if (config->data.puncture_count && mesh->level_count && cells_per_mass < 12.0)
-        fprintf(stream, "Note: the lighter hole's mass spans %.3g cells. Below 12, expect errors of more than a percent.\n", cells_per_mass);
+        fprintf(stream,
+                "Note: the lighter hole's mass spans %.3g cells. Below 12, expect errors of more than a "
+                "percent.\n",
+                cells_per_mass);
     if (config->waves.sphere_count == 0)
         return;
-    const double clean = rp_room_around(&mesh->space, mesh->space.centre) - config->waves.radii[config->waves.sphere_count - 1];
+    const double clean = rp_room_around(&mesh->space, mesh->space.centre) -
+                         config->waves.radii[config->waves.sphere_count - 1];
     if (duration > clean)
         fprintf(stream, "Note: errors from the outer boundary reach the last sphere at t = %.4g M.\n", clean);
 }

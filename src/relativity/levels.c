@@ -15,7 +15,8 @@ static double *allocate_array(const rp_spacetime *self, const rp_level *level)
 }
 
 /* The cells of this rank's patches within any of the regions. */
-static rp_cell_blocks list_cells(rp_device *device, const rp_level *level, const rp_box *regions, int64_t region_count)
+static rp_cell_blocks list_cells(rp_device *device, const rp_level *level, const rp_box *regions,
+                                 int64_t region_count)
 {
     rp_cell_blocks list = {0};
     rp_cell_block *blocks = NULL;
@@ -77,7 +78,9 @@ static void couple(rp_spacetime *self, int index)
 static rp_level_state new_level(const rp_spacetime *self, int index)
 {
     const rp_space space = rp_refined_space(self->config->mesh.space, index);
-    rp_level_state state = {.level = rp_level_create(&space, &self->plans[index], rp_z4c_ghosts(self->config->model.order), self->run->comm)};
+    rp_level_state state = {.level =
+                                rp_level_create(&space, &self->plans[index],
+                                                rp_z4c_ghosts(self->config->model.order), self->run->comm)};
     state.values = allocate_array(self, &state.level);
     return state;
 }
@@ -86,7 +89,8 @@ static void release_level(rp_device *device, rp_level_state *state)
 {
     uncouple(state);
     rp_exchange_destroy(state->ghosts);
-    void *const arrays[] = {state->values, state->first, state->second, (void *)state->interior.items, (void *)state->boundary.items};
+    void *const arrays[] = {state->values, state->first, state->second, (void *)state->interior.items,
+                            (void *)state->boundary.items};
     for (int i = 0; i < RP_LENGTH(arrays); i++)
         device->release(device, arrays[i]);
     rp_level_release(&state->level);
@@ -146,7 +150,8 @@ void rp_regrid(rp_spacetime *self)
         release_level(self->run->device, &self->levels[--self->level_count]);
     bool coarser_moved = false;
     for (int index = 0; index < self->level_count; index++) {
-        const bool moves = memcmp(&self->plans[index], &self->levels[index].level.plan, sizeof(rp_level_plan)) != 0;
+        const bool moves =
+            memcmp(&self->plans[index], &self->levels[index].level.plan, sizeof(rp_level_plan)) != 0;
         if (moves)
             move_level(self, index);
         if (index > 0 && (moves || coarser_moved))
@@ -172,7 +177,8 @@ void rp_complete_ghosts(rp_spacetime *self)
     self->has_all_ghosts = true;
 }
 
-const double *rp_host_view(const rp_spacetime *self, const rp_level_state *state, const double *array, int count)
+const double *rp_host_view(const rp_spacetime *self, const rp_level_state *state, const double *array,
+                           int count)
 {
     rp_device *device = self->run->device;
     if (device->is_host)

@@ -25,7 +25,8 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     return run->error.status;
 }
 
-static rp_status create_empty(const void *config, rp_run *run, const rp_saved_layout *saved, void **simulation)
+static rp_status create_empty(const void *config, rp_run *run, const rp_saved_layout *saved,
+                              void **simulation)
 {
     (void)saved;
     *simulation = new_spacetime(config, run);
@@ -72,7 +73,9 @@ static rp_status write_output(void *simulation, int index)
         return RP_OK;
     switch (self->config->details[index].kind) {
     case RP_OUT_DATA:
-        return self->data_report ? rp_report_replace(self->run->comm, output->path, self->data_report, &self->run->error) : RP_OK;
+        return self->data_report
+                   ? rp_report_replace(self->run->comm, output->path, self->data_report, &self->run->error)
+                   : RP_OK;
     case RP_OUT_DUMP:
         return rp_write_levels(self, index);
     case RP_OUT_CONSTRAINTS:
@@ -89,8 +92,18 @@ static rp_status write_output(void *simulation, int index)
     return rp_write_strain(self, output);
 }
 
-const rp_mode rp_relativity_mode = {.name = "relativity", .keys = rp_relativity_keys, .configure = rp_relativity_configure,
-                                    .free_config = rp_relativity_config_destroy, .forecast = rp_relativity_forecast, .create = create,
-                                    .destroy = destroy, .census = census, .step = rp_spacetime_step, .write = write_output,
-                                    .state = rp_spacetime_state, .create_empty = create_empty, .lay_out = lay_out, .resume = resume,
+const rp_mode rp_relativity_mode = {.name = "relativity",
+                                    .keys = rp_relativity_keys,
+                                    .configure = rp_relativity_configure,
+                                    .free_config = rp_relativity_config_destroy,
+                                    .forecast = rp_relativity_forecast,
+                                    .create = create,
+                                    .destroy = destroy,
+                                    .census = census,
+                                    .step = rp_spacetime_step,
+                                    .write = write_output,
+                                    .state = rp_spacetime_state,
+                                    .create_empty = create_empty,
+                                    .lay_out = lay_out,
+                                    .resume = resume,
                                     .check_finite = rp_spacetime_check_finite};

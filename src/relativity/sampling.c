@@ -16,7 +16,8 @@ static bool fold(const rp_space *space, const double position[3], folded_point *
         bool inside = space->symmetries >> flips & 1U;
         for (int axis = 0; axis < 3; axis++) {
             const double count = (double)space->cells[axis];
-            double cells = 0.5 * count + rp_parity(1U << axis, flips) * (position[axis] - space->centre[axis]) / space->spacing[axis];
+            double cells = 0.5 * count + rp_parity(1U << axis, flips) *
+                                             (position[axis] - space->centre[axis]) / space->spacing[axis];
             if (space->periodic[axis])
                 cells = fmod(cells - count * floor(cells / count), count);
             folded->cells[axis] = cells;
@@ -39,7 +40,8 @@ static bool find_stencil(const rp_spacetime *self, const folded_point *point, rp
         index--;
         for (int axis = 0; axis < 3; axis++)
             cells[axis] = ldexp(point->cells[axis], index);
-        patch = rp_level_find(&self->levels[index].level, (const int64_t[]){(int64_t)cells[0], (int64_t)cells[1], (int64_t)cells[2]});
+        patch = rp_level_find(&self->levels[index].level,
+                              (const int64_t[]){(int64_t)cells[0], (int64_t)cells[1], (int64_t)cells[2]});
     }
     const rp_level *level = &self->levels[index].level;
     if (patch->rank != level->rank)
@@ -47,8 +49,10 @@ static bool find_stencil(const rp_spacetime *self, const folded_point *point, rp
     const rp_box existing = rp_existing_cells(&level->space);
     int64_t first[3];
     for (int axis = 0; axis < 3; axis++) {
-        first[axis] = rp_max(existing.lo[axis], rp_min((int64_t)floor(cells[axis] - 0.5) - 2, existing.hi[axis] - RP_WIDEST_STENCIL));
-        rp_lagrange_weights(RP_WIDEST_STENCIL, cells[axis] - 0.5 - (double)first[axis], stencil->weights[axis]);
+        first[axis] = rp_max(existing.lo[axis], rp_min((int64_t)floor(cells[axis] - 0.5) - 2,
+                                                       existing.hi[axis] - RP_WIDEST_STENCIL));
+        rp_lagrange_weights(RP_WIDEST_STENCIL, cells[axis] - 0.5 - (double)first[axis],
+                            stencil->weights[axis]);
         const double slope = rp_parity(1U << axis, point->flips) / level->space.spacing[axis];
         for (int i = 0; i < RP_WIDEST_STENCIL; i++) {
             stencil->weights[axis][1][i] *= slope;
@@ -73,7 +77,8 @@ static void unfold(unsigned flips, rp_jet jets[RP_Z4C_VARIABLES])
     }
 }
 
-static void evaluate_own(const rp_spacetime *self, const rp_samples *samples, const folded_point *folded, double *values)
+static void evaluate_own(const rp_spacetime *self, const rp_samples *samples, const folded_point *folded,
+                         double *values)
 {
     rp_jet_stencil *stencils = rp_allocate_aligned(samples->count, sizeof *stencils);
     int64_t *own = rp_allocate(samples->count, sizeof *own), count = 0;
@@ -85,7 +90,8 @@ static void evaluate_own(const rp_spacetime *self, const rp_samples *samples, co
 #pragma omp parallel for if (count > 8)
     for (int64_t i = 0; i < count; i++) {
         unfold(folded[own[i]].flips, jets + i * RP_Z4C_VARIABLES);
-        samples->evaluate(samples->context, own[i], jets + i * RP_Z4C_VARIABLES, values + own[i] * samples->width);
+        samples->evaluate(samples->context, own[i], jets + i * RP_Z4C_VARIABLES,
+                          values + own[i] * samples->width);
     }
     free(jets);
     free(own);

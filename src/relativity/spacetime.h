@@ -40,16 +40,18 @@ void rp_release_levels(rp_spacetime *self);
 void rp_regrid(rp_spacetime *self);
 void rp_exchange_all_levels(rp_spacetime *self);
 void rp_complete_ghosts(rp_spacetime *self);
-/* Not collective. `count` components of one of a level's arrays, where the host can read them until rp_end_view. */
-const double *rp_host_view(const rp_spacetime *self, const rp_level_state *state, const double *array, int count);
+/* Not collective. `count` components of one of a level's arrays, where the host can read them until
+ * rp_end_view. */
+const double *rp_host_view(const rp_spacetime *self, const rp_level_state *state, const double *array,
+                           int count);
 void rp_end_view(const rp_spacetime *self, const double *view);
 
 /* step.c */
 rp_z4c_sweep rp_sweep_of(const rp_spacetime *self, int level);
 rp_status rp_spacetime_step(void *simulation);
 rp_status rp_spacetime_check_finite(void *simulation);
-/* Weights for rp_prolong that give the input of a fine stage. The fine step starts at `start` and is `ratio` long,
- * both in units of the coarse one. */
+/* Weights for rp_prolong that give the input of a fine stage. The fine step starts at `start` and is `ratio`
+ * long, both in units of the coarse one. */
 void rp_stage_mix(double start, double ratio, int stage, double mix[RP_MOST_MOMENTS - 1]);
 
 /* sampling.c */

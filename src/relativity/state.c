@@ -27,18 +27,22 @@ static int64_t count_rows(void *context, int patch)
 }
 
 /* Goes through a copy of one component's part of the array, from the patch's first cell to its last. */
-static void copy_patch(const struct rp_state_list *list, listed_patch listed, double *saved, const double *restored)
+static void copy_patch(const struct rp_state_list *list, listed_patch listed, double *saved,
+                       const double *restored)
 {
     rp_device *device = list->spacetime->run->device;
     const rp_block *patch = listed.patch;
     rp_box rows = patch->box;
     rows.hi[0] = rows.lo[0] + 1;
     const int64_t width = patch->box.hi[0] - patch->box.lo[0];
-    const int64_t span = rp_block_index(patch, (const int64_t[]){rows.lo[0], rows.hi[1] - 1, rows.hi[2] - 1}) + width - patch->offset;
+    const int64_t span =
+        rp_block_index(patch, (const int64_t[]){rows.lo[0], rows.hi[1] - 1, rows.hi[2] - 1}) + width -
+        patch->offset;
     double *copy = rp_allocate(span, sizeof *copy);
     int64_t done = 0;
     for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++) {
-        double *values = listed.state->values + variable * listed.state->level.component_stride + patch->offset;
+        double *values =
+            listed.state->values + variable * listed.state->level.component_stride + patch->offset;
         if (saved)
             device->download(device, copy, values, (size_t)span * sizeof *copy);
         RP_EACH_POINT(start, rows) {
@@ -76,7 +80,8 @@ static void list_patches(const rp_spacetime *self, struct rp_state_list *list)
     list->patches = rp_allocate(total, sizeof *list->patches);
     list->work = rp_allocate(total, sizeof *list->work);
     for (const rp_level_state *state = self->levels; state < self->levels + self->level_count; state++)
-        for (const rp_block *patch = state->level.patches; patch < state->level.patches + state->level.patch_count; patch++) {
+        for (const rp_block *patch = state->level.patches;
+             patch < state->level.patches + state->level.patch_count; patch++) {
             *next++ = patch->rank;
             if (patch->rank != state->level.rank)
                 continue;
@@ -84,8 +89,13 @@ static void list_patches(const rp_spacetime *self, struct rp_state_list *list)
             list->patches[own++] = (listed_patch){state, patch};
         }
     list->mesh = rp_mesh_of_items(total, owner, self->run->comm->rank);
-    list->cells = (rp_patch_item){"cells", 1, "the 22 variables of Z4c, each over z, y and x", .context = list,
-                                  .count = count_rows, .save = save_rows, .restore = restore_rows};
+    list->cells = (rp_patch_item){"cells",
+                                  1,
+                                  "the 22 variables of Z4c, each over z, y and x",
+                                  .context = list,
+                                  .count = count_rows,
+                                  .save = save_rows,
+                                  .restore = restore_rows};
     list->state.mesh = list->mesh;
     list->state.work = list->work;
     list->state.patch_items = &list->cells;
@@ -98,9 +108,12 @@ const rp_state *rp_spacetime_state(void *simulation)
     rp_forget_state_list(self);
     struct rp_state_list *list = self->list = rp_allocate(1, sizeof *list);
     list->spacetime = self;
-    list->shared[0] = (rp_shared_item){"boxes", self->plans, RP_MAX_LEVELS * (sizeof *self->plans / sizeof(int64_t)), .is_integer = true};
-    list->shared[1] = (rp_shared_item){"tracks", &self->tracks, .count = sizeof self->tracks / sizeof(double)};
-    list->shared[2] = (rp_shared_item){"masses", &self->masses, .count = sizeof self->masses / sizeof(double)};
+    list->shared[0] = (rp_shared_item){
+        "boxes", self->plans, RP_MAX_LEVELS * (sizeof *self->plans / sizeof(int64_t)), .is_integer = true};
+    list->shared[1] =
+        (rp_shared_item){"tracks", &self->tracks, .count = sizeof self->tracks / sizeof(double)};
+    list->shared[2] =
+        (rp_shared_item){"masses", &self->masses, .count = sizeof self->masses / sizeof(double)};
     list->state = (rp_state){.shared = list->shared, .shared_count = 3};
     if (self->horizons)
         list->shared[list->state.shared_count++] = rp_horizon_shapes(self->horizons);

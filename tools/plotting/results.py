@@ -10,6 +10,7 @@ from .dumps import open_dump
 from .errors import PlotError, unknown
 from .fields import HISTOGRAM, magnitudes
 from .particles import Species
+from .scores import find_scores
 from .tables import Table
 
 DEEPEST = 4  # folders below the given one, as in diags/NAME/particles_at_zlo
@@ -60,7 +61,7 @@ class Results:
             lines.append(
                 f"  {name}: {f'{len(table.units)} bins' if table.is_histogram else ' '.join(table.units)}"
             )
-        lines += [f"Black holes: {' '.join(self.readers)}"] if self.readers else []
+        lines += [f"Curves: {' '.join(self.readers)}"] if self.readers else []
         return "\n".join(lines)
 
 
@@ -82,14 +83,14 @@ def find_results(folder: Path) -> Results:
         below[:] = sorted(
             n for n in below if len(place.parts) < DEEPEST and not re.match(r"earlier-\d+$|\.", n)
         )
-        readers.update(find_readers(Path(top)))
+        readers.update(find_readers(Path(top)) | find_scores(Path(top)))
         matches = (re.fullmatch(r"openpmd_(\d+)\.h5", file) for file in files)
         if paths := {int(match[1]): Path(top, match[0]) for match in matches if match}:
             series.append(Series.of(str(place) if place.parts else root.resolve().name, paths))
         for path in (Path(top, file) for file in sorted(files)):
             if path.is_file() and os.access(path, os.R_OK) and (table := Table.find(path)):
                 tables[str(place / path.stem) if path.stem in tables else path.stem] = table
-    if not series and not tables:
+    if not (series or tables or readers):
         raise PlotError(
             f"There are no dumps (openpmd_*.h5) and no tables in {root}, or up to {DEEPEST} folders below it."
         )

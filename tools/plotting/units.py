@@ -11,7 +11,24 @@ LIGHT_SPEED = 299792458.0
 ELECTRON_MASS = 9.1093837139e-31
 ELEMENTARY_CHARGE = 1.602176634e-19
 PREFIXES = dict(zip(range(-18, 19, 3), [*"afpnµm", "", *"kMGTPE"], strict=True))
-TAKES_PREFIX = ("m", "s", "eV", "J", "C", "T", "V", "W", "V/m", "A/m²", "C/m³", "V/m²", "T/m", "W/m²")
+TAKES_PREFIX = (
+    "m",
+    "s",
+    "eV",
+    "J",
+    "C",
+    "T",
+    "V",
+    "W",
+    "Gy",
+    "rad",
+    "V/m",
+    "A/m²",
+    "C/m³",
+    "V/m²",
+    "T/m",
+    "W/m²",
+)
 BY_DIMENSION = {
     (1, 0, 0, 0): "m",
     (0, 0, 1, 0): "s",
@@ -22,6 +39,8 @@ BY_DIMENSION = {
     (-1, 1, -2, -1): "T/m",
     (-2, 0, 0, 1): "A/m²",
     (-3, 0, 1, 1): "C/m³",
+    (2, 0, -2, 0): "Gy",
+    (2, 1, -2, 0): "J",
 }
 
 

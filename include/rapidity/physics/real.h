@@ -27,7 +27,6 @@ RP_HD rp_real rp_select(rp_mask mask, rp_real if_set, rp_real otherwise)
     return mask ? if_set : otherwise;
 }
 
-
 RP_HD rp_real rp_load_lanes(const double *from)
 {
     return *from;

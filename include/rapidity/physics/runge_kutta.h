@@ -21,13 +21,17 @@ RP_HD double *rp_stage_output(const rp_z4c_sweep *sweep)
 
 RP_HD void rp_take_stage(const rp_z4c_sweep *sweep, int stage, int64_t index, rp_real rate, int lanes)
 {
-    double *const start = sweep->start + index, *const first = sweep->first + index, *const second = sweep->second + index;
+    double *const start = sweep->start + index, *const first = sweep->first + index,
+                  *const second = sweep->second + index;
     const rp_real change = sweep->dt * rate;
     if (stage < 2) {
         rp_store_lanes(stage == 0 ? first : second, rp_load_lanes(start) + 0.5 * change, lanes);
     } else if (stage == 2) {
         const rp_real old = rp_load_lanes(start);
-        rp_store_lanes(first, old + (1.0 / 3.0) * (rp_load_lanes(first) - old + 2.0 * (rp_load_lanes(second) - old) + change), lanes);
+        rp_store_lanes(first,
+                       old + (1.0 / 3.0) *
+                                 (rp_load_lanes(first) - old + 2.0 * (rp_load_lanes(second) - old) + change),
+                       lanes);
         rp_store_lanes(start, old + change, lanes);
     } else {
         rp_store_lanes(first, rp_load_lanes(first) + (1.0 / 6.0) * change, lanes);
@@ -50,7 +54,8 @@ RP_HD void rp_impose_algebra(double *cell, int64_t stride, double floor, int lan
     rp_tensor metric, cofactors, curvature;
     RP_EACH_PAIR(i, j) {
         metric.at[i][j] = metric.at[j][i] = rp_load_lanes(cell + (RP_METRIC + rp_pair(i, j)) * stride);
-        curvature.at[i][j] = curvature.at[j][i] = rp_load_lanes(cell + (RP_TRACE_FREE + rp_pair(i, j)) * stride);
+        curvature.at[i][j] = curvature.at[j][i] =
+            rp_load_lanes(cell + (RP_TRACE_FREE + rp_pair(i, j)) * stride);
     }
     const rp_real determinant = rp_cofactors(&metric, &cofactors);
     /* Newton's steps towards its power -1/3. It is close to 1. */
@@ -60,8 +65,11 @@ RP_HD void rp_impose_algebra(double *cell, int64_t stride, double floor, int lan
     const rp_real mean = (1.0 / 3.0) * scale * scale * scale * rp_contract(&cofactors, &curvature);
     RP_EACH_PAIR(i, j) {
         rp_store_lanes(cell + (RP_METRIC + rp_pair(i, j)) * stride, scale * metric.at[i][j], lanes);
-        rp_store_lanes(cell + (RP_TRACE_FREE + rp_pair(i, j)) * stride, curvature.at[i][j] - mean * metric.at[i][j], lanes);
+        rp_store_lanes(cell + (RP_TRACE_FREE + rp_pair(i, j)) * stride,
+                       curvature.at[i][j] - mean * metric.at[i][j], lanes);
     }
-    rp_store_lanes(cell + RP_CHI * stride, rp_larger(rp_load_lanes(cell + RP_CHI * stride), rp_splat(floor)), lanes);
-    rp_store_lanes(cell + RP_LAPSE * stride, rp_larger(rp_load_lanes(cell + RP_LAPSE * stride), rp_splat(floor)), lanes);
+    rp_store_lanes(cell + RP_CHI * stride, rp_larger(rp_load_lanes(cell + RP_CHI * stride), rp_splat(floor)),
+                   lanes);
+    rp_store_lanes(cell + RP_LAPSE * stride,
+                   rp_larger(rp_load_lanes(cell + RP_LAPSE * stride), rp_splat(floor)), lanes);
 }

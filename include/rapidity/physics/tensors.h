@@ -3,18 +3,26 @@
 #include "rapidity/physics/real.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first arguments are names to declare. */
-#define RP_TERM(k, value, term) __extension__({ const int k = (value); (term); })
+#define RP_TERM(k, value, term)                                                                              \
+    __extension__({                                                                                          \
+        const int k = (value);                                                                               \
+        (term);                                                                                              \
+    })
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define RP_SUM(k, term) (RP_TERM(k, 0, term) + RP_TERM(k, 1, term) + RP_TERM(k, 2, term))
 /* The sum over i and j of a term that is symmetric in them. */
 #define RP_PAIR_TERM(i, j, a, b, term) RP_TERM(i, a, RP_TERM(j, b, term))
-#define RP_SYMMETRIC_SUM(i, j, term) \
-    (2.0 * (RP_PAIR_TERM(i, j, 0, 1, term) + RP_PAIR_TERM(i, j, 0, 2, term) + RP_PAIR_TERM(i, j, 1, 2, term)) + \
+#define RP_SYMMETRIC_SUM(i, j, term)                                                                         \
+    (2.0 * (RP_PAIR_TERM(i, j, 0, 1, term) + RP_PAIR_TERM(i, j, 0, 2, term) +                                \
+            RP_PAIR_TERM(i, j, 1, 2, term)) +                                                                \
      RP_PAIR_TERM(i, j, 0, 0, term) + RP_PAIR_TERM(i, j, 1, 1, term) + RP_PAIR_TERM(i, j, 2, 2, term))
 
 #define RP_EACH(i) RP_UNROLLED(i, 3)
 /* i <= j */
-#define RP_EACH_PAIR(i, j) RP_EACH(i) RP_EACH(j) if ((i) <= (j))
+#define RP_EACH_PAIR(i, j)                                                                                   \
+    RP_EACH(i)                                                                                               \
+        RP_EACH(j)                                                                                           \
+            if ((i) <= (j))
 
 typedef struct {
     rp_real at[3][3];

@@ -2,8 +2,8 @@
 #pragma once
 #include "rapidity/physics/runge_kutta.h"
 
-/* A stage of df/dt = -v (df/dr + n (f - f_flat) / r), with differences of second order from the inside. A wave
- * spreads along the open axes alone, which sets r and n. */
+/* A stage of df/dt = -v (df/dr + n (f - f_flat) / r), with differences of second order from the inside. A
+ * wave spreads along the open axes alone, which sets r and n. */
 RP_HD void rp_radiate_cell(const rp_z4c_sweep *sweep, const rp_cell_block *block, const int cell[3])
 {
     double position[3], slope[3];
@@ -20,10 +20,13 @@ RP_HD void rp_radiate_cell(const rp_z4c_sweep *sweep, const rp_cell_block *block
     for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++) {
         const int64_t place = index + variable * sweep->component_stride;
         const double *f = rp_stage_input(sweep) + place;
-        const bool is_gauge_wave = !sweep->model.is_harmonic && (variable == RP_LAPSE || variable == RP_K_HAT);
+        const bool is_gauge_wave =
+            !sweep->model.is_harmonic && (variable == RP_LAPSE || variable == RP_K_HAT);
         const double speed = fmin(is_gauge_wave ? sqrt(2.0) : 1.0, sweep->speed_limit);
-        const double radial = RP_SUM(k, slope[k] * (2.0 * (f[0] - f[inward[k]]) - 0.5 * (f[0] - f[2 * inward[k]])));
-        rp_take_stage(sweep, sweep->stage, place, -speed * (radial + falloff * (f[0] - rp_flat_value(variable))), 1);
+        const double radial =
+            RP_SUM(k, slope[k] * (2.0 * (f[0] - f[inward[k]]) - 0.5 * (f[0] - f[2 * inward[k]])));
+        rp_take_stage(sweep, sweep->stage, place,
+                      -speed * (radial + falloff * (f[0] - rp_flat_value(variable))), 1);
     }
     if (sweep->stage == RP_STAGES - 1)
         rp_impose_algebra(sweep->first + index, sweep->component_stride, sweep->model.floor, 1);
@@ -50,8 +53,9 @@ RP_HD rp_jet rp_interpolate_jet(const rp_jet_stencil *stencil, int variable)
                 RP_EACH(a)
                     sums[c][b][a] += stencil->weights[2][c][k] * plane[b][a];
     }
-    const rp_jet jet = {sums[0][0][0],
-                        {sums[0][0][1], sums[0][1][0], sums[1][0][0]},
-                        {sums[0][0][2], sums[0][1][1], sums[1][0][1], sums[0][2][0], sums[1][1][0], sums[2][0][0]}};
+    const rp_jet jet = {
+        sums[0][0][0],
+        {sums[0][0][1], sums[0][1][0], sums[1][0][0]},
+        {sums[0][0][2], sums[0][1][1], sums[1][0][1], sums[0][2][0], sums[1][1][0], sums[2][0][0]}};
     return jet;
 }

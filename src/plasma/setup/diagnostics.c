@@ -7,13 +7,12 @@
 
 enum { REDUCED_NAMES, SYNCHRONISE };
 static const rp_key keys[] = {
-    [REDUCED_NAMES] = {"warpx.reduced_diags_names", RP_KEY_NAMES, .help = "The tables, named with letters, digits, _ and -."},
+    [REDUCED_NAMES] = {"warpx.reduced_diags_names", RP_KEY_NAMES,
+                       .help = "The tables, named with letters, digits, _ and -."},
     [SYNCHRONISE] = {"warpx.synchronize_velocity_for_diagnostics", RP_KEY_SWITCH, .fallback = "1",
                      .help = "Write momenta at the time of the positions, not half a step earlier."},
-    };
+};
 const rp_key_table rp_diagnostic_keys = RP_OUTPUT_KEY_TABLE("Output", keys);
-
-
 
 /* Absolute, and without empty, . and .. parts; it ends with a slash. Links are not followed, since most of
  * the path does not exist yet. */

@@ -189,7 +189,8 @@ void rp_read_full_diagnostic(rp_output_reader *reader, int index)
     diagnostic->kind = (rp_diagnostic)type;
     diagnostic->min_digits = (int)rp_deck_integer(deck, &rp_series_key[RP_SERIES_DIGITS], name);
     if (diagnostic->kind == RP_DIAGNOSTIC_FULL ||
-        (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING && rp_deck_has(deck, &rp_series_key[RP_SERIES_INTERVALS], name)))
+        (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING &&
+         rp_deck_has(deck, &rp_series_key[RP_SERIES_INTERVALS], name)))
         output->intervals = rp_deck_intervals(deck, &rp_series_key[RP_SERIES_INTERVALS], name);
     output->at_end = rp_deck_switch(deck, &rp_series_key[RP_SERIES_AT_END], name);
     reader->format_replaced = rp_asks_for_other_format(deck, name) || reader->format_replaced;

@@ -12,13 +12,14 @@ enum { COMMON = RP_MAX_PUNCTURES, HORIZONS };
 static const double widest_common = 1.0;
 
 /* kuibit finds the columns by these names, which are AHFinderDirect's. */
-static const char header[] = RP_OWN_HEADER ": an apparent horizon\n"
-    "# column  1 = cctk_iteration\n# column  2 = cctk_time\n"
-    "# column  3 = centroid_x\n# column  4 = centroid_y\n# column  5 = centroid_z\n"
-    "# column  6 = min radius\n# column  7 = max radius\n# column  8 = mean radius\n"
-    "# column  9 = area\n# column 10 = m_irreducible\n# column 11 = areal radius\n"
-    "# column 12 = spin_x\n# column 13 = spin_y\n# column 14 = spin_z\n"
-    "# column 15 = mass\n# column 16 = dimensionless spin\n";
+static const char header[] =
+    RP_OWN_HEADER ": an apparent horizon\n"
+                  "# column  1 = cctk_iteration\n# column  2 = cctk_time\n"
+                  "# column  3 = centroid_x\n# column  4 = centroid_y\n# column  5 = centroid_z\n"
+                  "# column  6 = min radius\n# column  7 = max radius\n# column  8 = mean radius\n"
+                  "# column  9 = area\n# column 10 = m_irreducible\n# column 11 = areal radius\n"
+                  "# column 12 = spin_x\n# column 13 = spin_y\n# column 14 = spin_z\n"
+                  "# column 15 = mass\n# column 16 = dimensionless spin\n";
 
 struct rp_horizons {
     rp_surface_grid grid;
@@ -44,11 +45,13 @@ void rp_horizons_destroy(struct rp_horizons *horizons)
 
 rp_shared_item rp_horizon_shapes(struct rp_horizons *horizons)
 {
-    return (rp_shared_item){"shapes/horizons", horizons->shapes, (int64_t)HORIZONS * horizons->grid.mode_count, .is_optional = true};
+    return (rp_shared_item){"shapes/horizons", horizons->shapes,
+                            (int64_t)HORIZONS * horizons->grid.mode_count, .is_optional = true};
 }
 
 /* From the last shape, and if that fails from a sphere around the horizon. */
-static bool search_for(const rp_spacetime *self, int horizon, rp_surface_search search, double radius, rp_horizon *found)
+static bool search_for(const rp_spacetime *self, int horizon, rp_surface_search search, double radius,
+                       rp_horizon *found)
 {
     const rp_surface_grid *grid = &self->horizons->grid;
     search.shape = self->horizons->shapes + (int64_t)horizon * grid->mode_count;
@@ -63,11 +66,25 @@ static bool search_for(const rp_spacetime *self, int horizon, rp_surface_search 
 
 static rp_status write_row(const rp_spacetime *self, const rp_output *output, const rp_horizon *found)
 {
-    const double irreducible = sqrt(found->area / (16.0 * RP_PI)), spin = sqrt(rp_dot3(found->spin, found->spin));
+    const double irreducible = sqrt(found->area / (16.0 * RP_PI)),
+                 spin = sqrt(rp_dot3(found->spin, found->spin));
     const double mass = hypot(irreducible, 0.5 * spin / irreducible); /* Christodoulou's */
-    const double row[] = {(double)self->run->step, self->run->time, found->centroid[0], found->centroid[1], found->centroid[2],
-                          found->least_radius, found->largest_radius, found->mean_radius, found->area, irreducible, 2.0 * irreducible,
-                          found->spin[0], found->spin[1], found->spin[2], mass, spin / (mass * mass)};
+    const double row[] = {(double)self->run->step,
+                          self->run->time,
+                          found->centroid[0],
+                          found->centroid[1],
+                          found->centroid[2],
+                          found->least_radius,
+                          found->largest_radius,
+                          found->mean_radius,
+                          found->area,
+                          irreducible,
+                          2.0 * irreducible,
+                          found->spin[0],
+                          found->spin[1],
+                          found->spin[2],
+                          mass,
+                          spin / (mass * mass)};
     const rp_table table = {output->path, " ", 16, RP_LENGTH(row), .own_header = header};
     return rp_table_append(self->run->comm, &table, 0, 0.0, 1, row, &self->run->error);
 }
@@ -76,14 +93,18 @@ rp_status rp_write_horizons(rp_spacetime *self, const rp_output *outputs)
 {
     const rp_data_config *data = &self->config->data;
     const double *const places[] = {self->tracks.positions[0], self->tracks.positions[1]};
-    const double separation = data->puncture_count == 2 ? rp_distance(places[0], places[1]) : INFINITY, total = rp_total_weight(data);
+    const double separation = data->puncture_count == 2 ? rp_distance(places[0], places[1]) : INFINITY,
+                 total = rp_total_weight(data);
     rp_horizon found;
     rp_complete_ghosts(self);
     rp_surface_search common = {.inside = {places[0], places[1]}};
     rp_centre_of_mass(data, &self->tracks, common.centre);
-    if (separation < widest_common * total && search_for(self, COMMON, common, total + 0.5 * separation, &found))
+    if (separation < widest_common * total &&
+        search_for(self, COMMON, common, total + 0.5 * separation, &found))
         return write_row(self, &outputs[COMMON], &found);
-    for (int i = 0; i < data->puncture_count && self->run->error.status == RP_OK && self->tracks.have_merged == 0.0; i++) {
+    for (int i = 0;
+         i < data->puncture_count && self->run->error.status == RP_OK && self->tracks.have_merged == 0.0;
+         i++) {
         rp_surface_search own = {.outside = data->puncture_count == 2 ? places[1 - i] : NULL};
         memcpy(own.centre, places[i], sizeof own.centre);
         if (search_for(self, i, own, fmin(data->punctures[i].weight, 0.45 * separation), &found))

@@ -28,7 +28,10 @@ rp_sphere_node *rp_sphere_nodes(int rings)
         const double z = gauss_node(rings, ring, &weight), across = sqrt(1.0 - z * z);
         for (int step = 0; step < 2 * rings; step++) {
             const double phi = RP_PI * (step + 0.5) / rings, x = cos(phi), y = sin(phi);
-            *next++ = (rp_sphere_node){acos(z), phi, weight * RP_PI / rings, {{across * x, across * y, z}, {z * x, z * y, -across}, {-y, x, 0.0}}};
+            *next++ = (rp_sphere_node){acos(z),
+                                       phi,
+                                       weight * RP_PI / rings,
+                                       {{across * x, across * y, z}, {z * x, z * y, -across}, {-y, x, 0.0}}};
         }
     }
     return nodes;
@@ -47,7 +50,9 @@ double rp_harmonic(int spin, int l, int m, double theta)
         return 0.0;
     double sum = 0.0;
     for (int k = (int)rp_max(0, m - s); k <= rp_min(l + m, l - s); k++)
-        sum += (k % 2 ? -1.0 : 1.0) * pow(cos(0.5 * theta), 2 * l + m - s - 2 * k) * pow(sin(0.5 * theta), 2 * k + s - m) /
+        sum += (k % 2 ? -1.0 : 1.0) * pow(cos(0.5 * theta), 2 * l + m - s - 2 * k) *
+               pow(sin(0.5 * theta), 2 * k + s - m) /
                (factorial(l + m - k) * factorial(l - s - k) * factorial(k) * factorial(k + s - m));
-    return (spin % 2 ? -sum : sum) * sqrt((2 * l + 1) / (4.0 * RP_PI) * factorial(l + m) * factorial(l - m) * factorial(l + s) * factorial(l - s));
+    return (spin % 2 ? -sum : sum) * sqrt((2 * l + 1) / (4.0 * RP_PI) * factorial(l + m) * factorial(l - m) *
+                                          factorial(l + s) * factorial(l - s));
 }

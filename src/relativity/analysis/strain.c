@@ -1,7 +1,7 @@
 /* strain.c: the strain at infinity and what it carries away, from the outermost sphere's files so far.
  *
- * Psi4 is integrated at fixed frequencies (Reisswig and Pollney, arXiv:1006.1632) and taken to infinity by the
- * perturbative series of Nakano et al. (arXiv:1503.00718), to second order in 1 / r. */
+ * Psi4 is integrated at fixed frequencies (Reisswig and Pollney, arXiv:1006.1632) and taken to infinity by
+ * the perturbative series of Nakano et al. (arXiv:1503.00718), to second order in 1 / r. */
 #include "analysis.h"
 #include "rapidity/constants.h"
 #include "rapidity/table.h"
@@ -10,7 +10,13 @@
 #include <fftw3.h>
 #include <stdlib.h>
 
-enum { ENERGY, MOMENTUM, ANGULAR_MOMENTUM = MOMENTUM + 3, FLUXES = ANGULAR_MOMENTUM + 3, RADIATED_COLUMNS = FLUXES + 2 };
+enum {
+    ENERGY,
+    MOMENTUM,
+    ANGULAR_MOMENTUM = MOMENTUM + 3,
+    FLUXES = ANGULAR_MOMENTUM + 3,
+    RADIATED_COLUMNS = FLUXES + 2
+};
 
 typedef struct {
     int degree;
@@ -20,8 +26,8 @@ typedef struct {
     double complex *strain, *news; /* [time][multipole] r h and its rate */
 } waveform;
 
-/* Onto the waveform's times, which are the rows' own unless the intervals were uneven. The ends are tapered, since
- * a jump would ring through the transform. */
+/* Onto the waveform's times, which are the rows' own unless the intervals were uneven. The ends are tapered,
+ * since a jump would ring through the transform. */
 static void resample(const waveform *wave, const double *rows, int64_t row_count, double complex *samples)
 {
     const double taper = fmin(5.0 * fmax(wave->mass, wave->step) / wave->step, 0.25 * (double)wave->count);
@@ -29,16 +35,20 @@ static void resample(const waveform *wave, const double *rows, int64_t row_count
         const double time = wave->start + (double)i * wave->step;
         while (row + 2 < row_count && rows[3 * (row + 1)] <= time)
             row++;
-        const double *before = rows + 3 * row, *after = before + 3, share = (time - before[0]) / (after[0] - before[0]);
+        const double *before = rows + 3 * row, *after = before + 3,
+                     share = (time - before[0]) / (after[0] - before[0]);
         const double window = sin(0.5 * RP_PI * fmin(1.0, (double)rp_min(i, wave->count - 1 - i) / taper));
-        samples[i] = window * window * ((1.0 - share) * (before[1] + I * before[2]) + share * (after[1] + I * after[2]));
+        samples[i] = window * window *
+                     ((1.0 - share) * (before[1] + I * before[2]) + share * (after[1] + I * after[2]));
     }
 }
 
 static void integrate(const waveform *wave, int l, int m, const char *path)
 {
-    const int64_t length = 4 * wave->count, multipoles = rp_multipole_count(wave->degree), place = l * l + l + m - 4;
-    double complex *news = rp_allocate_aligned(length, sizeof *news), *strain = rp_allocate_aligned(length, sizeof *strain);
+    const int64_t length = 4 * wave->count, multipoles = rp_multipole_count(wave->degree),
+                  place = l * l + l + m - 4;
+    double complex *news = rp_allocate_aligned(length, sizeof *news),
+                   *strain = rp_allocate_aligned(length, sizeof *strain);
     fftw_plan forward = fftw_plan_dft_1d((int)length, news, news, FFTW_FORWARD, FFTW_ESTIMATE);
     fftw_plan backward = fftw_plan_dft_1d((int)length, news, news, FFTW_BACKWARD, FFTW_ESTIMATE);
     for (int64_t i = 0; i < length; i++)
@@ -47,11 +57,14 @@ static void integrate(const waveform *wave, int l, int m, const char *path)
     double *rows = rp_table_read(path, 3, &row_count);
     resample(wave, rows, row_count, news);
     fftw_execute(forward);
-    const double r = wave->areal_radius, least = 0.5 * wave->cutoff * fmax(abs(m), 1.0), angular = (l - 1) * (l + 2);
+    const double r = wave->areal_radius, least = 0.5 * wave->cutoff * fmax(abs(m), 1.0),
+                 angular = (l - 1) * (l + 2);
     for (int64_t i = 0; i < length; i++) {
-        const double frequency = 2.0 * RP_PI * (double)(2 * i < length ? i : i - length) / ((double)length * wave->step);
+        const double frequency =
+            2.0 * RP_PI * (double)(2 * i < length ? i : i - length) / ((double)length * wave->step);
         const double complex integral = i == 0 ? 0.0 : -I / copysign(fmax(fabs(frequency), least), frequency);
-        const double complex series = 1.0 - angular / (2.0 * r) * integral + angular * (l * l + l - 4) / (8.0 * r * r) * integral * integral;
+        const double complex series = 1.0 - angular / (2.0 * r) * integral +
+                                      angular * (l * l + l - 4) / (8.0 * r * r) * integral * integral;
         news[i] *= (r - 2.0 * wave->mass) * series * integral / (double)length;
         strain[i] = news[i] * integral;
     }
@@ -97,7 +110,8 @@ static double retarded_time(const waveform *wave, int64_t i)
 }
 
 /* The angular momentum is the operator L between the news and the strain. */
-static void find_fluxes(const waveform *wave, const struct rp_wave_spheres *spheres, int64_t time, double fluxes[FLUXES])
+static void find_fluxes(const waveform *wave, const struct rp_wave_spheres *spheres, int64_t time,
+                        double fluxes[FLUXES])
 {
     const int multipoles = rp_multipole_count(wave->degree);
     const double complex *news = wave->news + time * multipoles, *strain = wave->strain + time * multipoles;
@@ -116,7 +130,8 @@ static void find_fluxes(const waveform *wave, const struct rp_wave_spheres *sphe
         double complex sum = 0.0;
         for (int64_t place = 0; place < multipoles; place++)
             sum += news[place] * spheres->harmonics[place * spheres->node_count + node];
-        const double power = spheres->nodes[node].weight * (creal(sum) * creal(sum) + cimag(sum) * cimag(sum));
+        const double power =
+            spheres->nodes[node].weight * (creal(sum) * creal(sum) + cimag(sum) * cimag(sum));
         fluxes[ENERGY] += power;
         RP_EACH(axis)
             fluxes[MOMENTUM + axis] += power * spheres->nodes[node].frame[0][axis];
@@ -136,7 +151,10 @@ static double *radiated_rows(const waveform *wave, const struct rp_wave_spheres 
             row[1 + n] = totals[n] + 0.5 * gain;
             totals[n] += gain;
         }
-        row[1 + FLUXES] = wave->mass > 0.0 ? light_speed * sqrt(rp_dot3(row + 1 + MOMENTUM, row + 1 + MOMENTUM)) / (wave->mass - row[1 + ENERGY]) : 0.0;
+        row[1 + FLUXES] = wave->mass > 0.0
+                              ? light_speed * sqrt(rp_dot3(row + 1 + MOMENTUM, row + 1 + MOMENTUM)) /
+                                    (wave->mass - row[1 + ENERGY])
+                              : 0.0;
     }
     return rows;
 }
@@ -170,7 +188,8 @@ rp_status rp_write_strain(rp_spacetime *self, const rp_output *outputs)
         {outputs[0].path, " ", 10, 1 + 2 * rp_multipole_count(wave.degree), .own_header = header.characters},
         {outputs[1].path, " ", 10, RADIATED_COLUMNS,
          .own_header = RP_OWN_HEADER ": what the waves have carried away by a retarded time\n"
-                       "#[0]time(M) [1]energy(M) [2]px(M) [3]py(M) [4]pz(M) [5]Jx(M^2) [6]Jy(M^2) [7]Jz(M^2) [8]recoil(km/s)\n"}};
+                                     "#[0]time(M) [1]energy(M) [2]px(M) [3]py(M) [4]pz(M) [5]Jx(M^2) "
+                                     "[6]Jy(M^2) [7]Jz(M^2) [8]recoil(km/s)\n"}};
     rp_status status = rp_table_replace(comm, &tables[0], wave.count, strain, &self->run->error);
     if (status == RP_OK)
         status = rp_table_replace(comm, &tables[1], wave.count, radiated, &self->run->error);

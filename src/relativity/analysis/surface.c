@@ -23,14 +23,17 @@ static void polar_factor(int l, int m, double theta, double factor[3])
 {
     const double norm = m ? sqrt(2.0) : 1.0, sine = sin(theta);
     factor[0] = norm * rp_harmonic(0, l, m, theta);
-    factor[1] = 0.5 * norm * (sqrt((l - m) * (l + m + 1)) * rp_harmonic(0, l, m + 1, theta) - sqrt((l + m) * (l - m + 1)) * rp_harmonic(0, l, m - 1, theta));
+    factor[1] = 0.5 * norm *
+                (sqrt((l - m) * (l + m + 1)) * rp_harmonic(0, l, m + 1, theta) -
+                 sqrt((l + m) * (l - m + 1)) * rp_harmonic(0, l, m - 1, theta));
     factor[2] = (m * m / (sine * sine) - l * (l + 1)) * factor[0] - cos(theta) / sine * factor[1];
 }
 
 /* Negative m stands for the sine of |m| phi. */
 static void harmonic_jet(const double factor[3], int m, double theta, double phi, double jet[RP_SHAPE_JET])
 {
-    const double wave = m < 0 ? sin(-m * phi) : cos(m * phi), turned = m < 0 ? -m * cos(m * phi) : -m * sin(m * phi);
+    const double wave = m < 0 ? sin(-m * phi) : cos(m * phi),
+                 turned = m < 0 ? -m * cos(m * phi) : -m * sin(m * phi);
     const double sine = sin(theta), cotangent = cos(theta) / sine;
     jet[RP_H] = factor[0] * wave;
     jet[RP_H_THETA] = factor[1] * wave;
@@ -43,7 +46,8 @@ static void harmonic_jet(const double factor[3], int m, double theta, double phi
 rp_surface_grid rp_surface_grid_create(int degree)
 {
     const int rings = degree + SPARE_RINGS, modes = (degree + 1) * (degree + 1), nodes = 2 * rings * rings;
-    const rp_surface_grid grid = {degree, modes, nodes, rp_sphere_nodes(rings), rp_allocate((int64_t)nodes * RP_SHAPE_JET * modes, sizeof(double))};
+    const rp_surface_grid grid = {degree, modes, nodes, rp_sphere_nodes(rings),
+                                  rp_allocate((int64_t)nodes * RP_SHAPE_JET * modes, sizeof(double))};
     for (int l = 0; l <= degree; l++)
         for (int m = -l; m <= l; m++) {
             double factor[3] = {0.0}, jet[RP_SHAPE_JET];
@@ -72,17 +76,20 @@ void rp_set_sphere(const rp_surface_grid *grid, double radius, double *shape)
 
 static bool encloses(const rp_surface_grid *grid, const rp_surface_search *search, const double point[3])
 {
-    const double x = point[0] - search->centre[0], y = point[1] - search->centre[1], z = point[2] - search->centre[2];
+    const double x = point[0] - search->centre[0], y = point[1] - search->centre[1],
+                 z = point[2] - search->centre[2];
     const double theta = atan2(hypot(x, y), z), phi = atan2(y, x);
     double radius = 0.0;
     for (int l = 0; l <= grid->degree; l++)
         for (int m = -l; m <= l; m++)
-            radius += search->shape[l * l + l + m] * (m ? sqrt(2.0) : 1.0) * rp_harmonic(0, l, abs(m), theta) * (m < 0 ? sin(-m * phi) : cos(m * phi));
+            radius += search->shape[l * l + l + m] * (m ? sqrt(2.0) : 1.0) *
+                      rp_harmonic(0, l, abs(m), theta) * (m < 0 ? sin(-m * phi) : cos(m * phi));
     return radius > rp_distance(point, search->centre);
 }
 
 /* The flat gradient and Hessian of r - h. */
-static void differentiate_level_set(const rp_sphere_node *node, const double h[RP_SHAPE_JET], double gradient[3], rp_tensor *hessian)
+static void differentiate_level_set(const rp_sphere_node *node, const double h[RP_SHAPE_JET],
+                                    double gradient[3], rp_tensor *hessian)
 {
     const double r = h[RP_H], along[3] = {1.0, -h[RP_H_THETA] / r, -h[RP_H_PHI] / r};
     const double bends[3][3] = {{0.0, h[RP_H_THETA], h[RP_H_PHI]},
@@ -91,11 +98,14 @@ static void differentiate_level_set(const rp_sphere_node *node, const double h[R
     RP_EACH(i)
         gradient[i] = RP_SUM(a, along[a] * node->frame[a][i]);
     RP_EACH_PAIR(i, j)
-        hessian->at[i][j] = hessian->at[j][i] = RP_SUM(a, RP_SUM(b, bends[a][b] * node->frame[a][i] * node->frame[b][j])) / (r * r);
+        hessian->at[i][j] = hessian->at[j][i] =
+            RP_SUM(a, RP_SUM(b, bends[a][b] * node->frame[a][i] * node->frame[b][j])) / (r * r);
 }
 
-/* Returns the expansion, weighted so that its principal part is minus the Laplacian of h. `values` may be NULL. */
-static double weighted_expansion(const rp_adm *adm, const rp_sphere_node *node, const double h[RP_SHAPE_JET], double *values)
+/* Returns the expansion, weighted so that its principal part is minus the Laplacian of h. `values` may be
+ * NULL. */
+static double weighted_expansion(const rp_adm *adm, const rp_sphere_node *node, const double h[RP_SHAPE_JET],
+                                 double *values)
 {
     const rp_connection connection = rp_connection_of(adm);
     double gradient[3], normal[3];
@@ -106,8 +116,11 @@ static double weighted_expansion(const rp_adm *adm, const rp_sphere_node *node, 
     const double length = sqrt(rp_dot3(normal, gradient)), r = h[RP_H];
     RP_EACH(i)
         normal[i] /= length;
-    const double expansion = RP_SYMMETRIC_SUM(i, j, (connection.inverse.at[i][j] - normal[i] * normal[j]) *
-        ((hessian.at[i][j] - RP_SUM(k, connection.symbols[k].at[i][j] * gradient[k])) / length - adm->curvature.at[i][j]));
+    const double expansion = RP_SYMMETRIC_SUM(
+        i, j,
+        (connection.inverse.at[i][j] - normal[i] * normal[j]) *
+            ((hessian.at[i][j] - RP_SUM(k, connection.symbols[k].at[i][j] * gradient[k])) / length -
+             adm->curvature.at[i][j]));
     if (values) {
         values[AREA] = node->weight * sqrt(connection.determinant) * length * r * r;
         RP_EACH(i)
@@ -123,7 +136,8 @@ static rp_adm moved_outwards(rp_adm adm, const double direction[3], double dista
             adm.metric.at[i][j] += distance * RP_SUM(k, direction[k] * adm.metric_slopes[k].at[i][j]);
             adm.curvature.at[i][j] += distance * RP_SUM(k, direction[k] * adm.curvature_slopes[k].at[i][j]);
             RP_EACH(l)
-                adm.metric_slopes[l].at[i][j] += distance * RP_SUM(k, direction[k] * adm.metric_bends[k][l].at[i][j]);
+                adm.metric_slopes[l].at[i][j] +=
+                    distance * RP_SUM(k, direction[k] * adm.metric_bends[k][l].at[i][j]);
         }
     return adm;
 }
@@ -133,7 +147,8 @@ typedef struct {
     double (*jets)[RP_SHAPE_JET], (*positions)[3], (*values)[NODE_VALUES]; /* [node] */
 } trial;
 
-static void evaluate_node(const void *context, int64_t point, const rp_jet jets[RP_Z4C_VARIABLES], double *values)
+static void evaluate_node(const void *context, int64_t point, const rp_jet jets[RP_Z4C_VARIABLES],
+                          double *values)
 {
     const trial *surface = context;
     const rp_sphere_node *node = &surface->grid->nodes[point];
@@ -168,10 +183,12 @@ static bool evaluate_surface(const rp_spacetime *self, const rp_surface_search *
         for (int place = 0; place < RP_SHAPE_JET; place++)
             surface->jets[node][place] = synthesise(grid, node, place, search->shape);
         RP_EACH(axis)
-            surface->positions[node][axis] = search->centre[axis] + surface->jets[node][RP_H] * grid->nodes[node].frame[0][axis];
+            surface->positions[node][axis] =
+                search->centre[axis] + surface->jets[node][RP_H] * grid->nodes[node].frame[0][axis];
         is_sound = is_sound && surface->jets[node][RP_H] > 0.0;
     }
-    const rp_samples samples = {grid->node_count, (const double(*)[3])surface->positions, NODE_VALUES, evaluate_node, surface};
+    const rp_samples samples = {grid->node_count, (const double(*)[3])surface->positions, NODE_VALUES,
+                                evaluate_node, surface};
     return is_sound && rp_sample_points(self, &samples, surface->values[0]);
 }
 
@@ -183,7 +200,8 @@ static void find_newton_step(const trial *surface, double radius, double *change
     double *jacobian = rp_allocate((int64_t)modes * modes, sizeof *jacobian), squares = 0.0;
     memset(change, 0, (size_t)modes * sizeof *change);
     for (int node = 0; node < grid->node_count; node++) {
-        const double *basis = grid->basis + (int64_t)node * RP_SHAPE_JET * modes, *values = surface->values[node];
+        const double *basis = grid->basis + (int64_t)node * RP_SHAPE_JET * modes,
+                     *values = surface->values[node];
         for (int mode = 0; mode < modes; mode++) {
             double response = 0.0;
             for (int place = 0; place < RP_SHAPE_JET; place++)
@@ -214,11 +232,13 @@ static bool measure(const trial *surface, rp_horizon *found)
     *found = (rp_horizon){.least_radius = INFINITY};
     for (int node = 0; node < grid->node_count; node++) {
         found->area += surface->values[node][AREA];
-        squares += grid->nodes[node].weight * surface->values[node][RESIDUAL] * surface->values[node][RESIDUAL];
+        squares +=
+            grid->nodes[node].weight * surface->values[node][RESIDUAL] * surface->values[node][RESIDUAL];
     }
     for (int node = 0; node < grid->node_count; node++)
         RP_EACH(axis)
-            found->centroid[axis] += surface->values[node][AREA] / found->area * surface->positions[node][axis];
+            found->centroid[axis] +=
+                surface->values[node][AREA] / found->area * surface->positions[node][axis];
     for (int node = 0; node < grid->node_count; node++) {
         const double *position = surface->positions[node], radius = rp_distance(position, found->centroid);
         double arm[3], torque[3];
@@ -234,12 +254,15 @@ static bool measure(const trial *surface, rp_horizon *found)
     return sqrt(squares / (4.0 * RP_PI)) < roughest * found->mean_radius;
 }
 
-bool rp_find_surface(const rp_spacetime *self, const rp_surface_grid *grid, const rp_surface_search *search, rp_horizon *found)
+bool rp_find_surface(const rp_spacetime *self, const rp_surface_grid *grid, const rp_surface_search *search,
+                     rp_horizon *found)
 {
-    const trial surface = {grid, rp_allocate(grid->node_count, sizeof *surface.jets), rp_allocate(grid->node_count, sizeof *surface.positions),
+    const trial surface = {grid, rp_allocate(grid->node_count, sizeof *surface.jets),
+                           rp_allocate(grid->node_count, sizeof *surface.positions),
                            rp_allocate(grid->node_count, sizeof *surface.values)};
     double *change = rp_allocate(grid->mode_count, sizeof *change), largest = 1.0;
-    for (int step = 0; step < MOST_STEPS && largest > tolerance && evaluate_surface(self, search, &surface); step++) {
+    for (int step = 0; step < MOST_STEPS && largest > tolerance && evaluate_surface(self, search, &surface);
+         step++) {
         /* LAPACK's bits may depend on the threads. */
         if (self->run->comm->rank == 0)
             find_newton_step(&surface, search->shape[0] / sqrt(4.0 * RP_PI), change);

@@ -1,4 +1,5 @@
-/* surface.h: the search for one marginally trapped surface r = h(theta, phi), with h a sum of real harmonics. */
+/* surface.h: the search for one marginally trapped surface r = h(theta, phi), with h a sum of real harmonics.
+ */
 #pragma once
 #include "analysis.h"
 
@@ -26,4 +27,5 @@ rp_surface_grid rp_surface_grid_create(int degree);
 void rp_surface_grid_release(rp_surface_grid *grid);
 void rp_set_sphere(const rp_surface_grid *grid, double radius, double *shape);
 /* Collective. Returns false if there is no such surface near the guess. */
-bool rp_find_surface(const rp_spacetime *self, const rp_surface_grid *grid, const rp_surface_search *search, rp_horizon *found);
+bool rp_find_surface(const rp_spacetime *self, const rp_surface_grid *grid, const rp_surface_search *search,
+                     rp_horizon *found);

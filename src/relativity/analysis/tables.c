@@ -20,8 +20,8 @@ typedef struct {
     double largest; /* of |H| */
 } norms;
 
-static void add_cells(const rp_spacetime *self, const rp_level *level, const rp_block *patch, rp_box cells, const double *values,
-                      const double *constraints, norms *total)
+static void add_cells(const rp_spacetime *self, const rp_level *level, const rp_block *patch, rp_box cells,
+                      const double *values, const double *constraints, norms *total)
 {
     const double *spacing = level->space.spacing;
     const double volume = spacing[0] * spacing[1] * spacing[2] * __builtin_popcount(level->space.symmetries);
@@ -30,7 +30,8 @@ static void add_cells(const rp_spacetime *self, const rp_level *level, const rp_
         const int64_t index = rp_block_index(patch, cell);
         if (values[RP_CHI * stride + index] < self->config->excised_chi)
             continue;
-        double squares[SUMS] = {[THETA] = values[RP_THETA * stride + index] * values[RP_THETA * stride + index], [VOLUME] = 1.0};
+        double squares[SUMS] = {
+            [THETA] = values[RP_THETA * stride + index] * values[RP_THETA * stride + index], [VOLUME] = 1.0};
         for (int n = 0; n < RP_CONSTRAINTS; n++)
             squares[(n + 2) / 3] += constraints[n * stride + index] * constraints[n * stride + index];
         for (int n = 0; n < SUMS; n++)
@@ -45,34 +46,42 @@ static void add_level(rp_spacetime *self, int index, norms *total)
     const rp_level_state *state = &self->levels[index];
     const rp_level *level = &state->level;
     rp_boxes regions = {0};
-    rp_boxes_add(&regions, rp_box_intersection(rp_stored_cells(&level->space), rp_box_grown(rp_existing_cells(&level->space), -level->ghosts)));
+    rp_boxes_add(&regions,
+                 rp_box_intersection(rp_stored_cells(&level->space),
+                                     rp_box_grown(rp_existing_cells(&level->space), -level->ghosts)));
     for (int box = 0; index + 1 < self->level_count && box < state[1].level.plan.box_count; box++)
         rp_boxes_subtract(&regions, rp_box_coarsened(state[1].level.boxes[box].cells));
     rp_constrain_level(self, index);
-    const double *values = rp_host_view(self, state, state->values, RP_THETA + 1), *constraints = rp_host_view(self, state, state->second, RP_CONSTRAINTS);
+    const double *values = rp_host_view(self, state, state->values, RP_THETA + 1),
+                 *constraints = rp_host_view(self, state, state->second, RP_CONSTRAINTS);
     for (const rp_block *patch = level->patches; patch < level->patches + level->patch_count; patch++)
         for (int64_t region = 0; region < regions.count && patch->rank == level->rank; region++)
-            add_cells(self, level, patch, rp_box_intersection(patch->box, regions.items[region]), values, constraints, total);
+            add_cells(self, level, patch, rp_box_intersection(patch->box, regions.items[region]), values,
+                      constraints, total);
     rp_end_view(self, values);
     rp_end_view(self, constraints);
     free(regions.items);
 }
 
-static rp_status append(const rp_spacetime *self, const rp_output *output, int count, const char *const *columns, const double *row)
+static rp_status append(const rp_spacetime *self, const rp_output *output, int count,
+                        const char *const *columns, const double *row)
 {
     const rp_table table = {output->path, " ", 16, count, columns, .time_unit = "M"};
-    return rp_table_append(self->run->comm, &table, self->run->step, self->run->time, 1, row, &self->run->error);
+    return rp_table_append(self->run->comm, &table, self->run->step, self->run->time, 1, row,
+                           &self->run->error);
 }
 
 rp_status rp_write_constraints(rp_spacetime *self, const rp_output *output)
 {
-    static const char *const columns[] = {"H(1/M^2)", "M(1/M^2)", "Z(1/M)", "Theta(1/M)", "volume(M^3)", "H_max(1/M^2)"};
+    static const char *const columns[] = {"H(1/M^2)",   "M(1/M^2)",    "Z(1/M)",
+                                          "Theta(1/M)", "volume(M^3)", "H_max(1/M^2)"};
     norms total = {0};
     for (int index = 0; index < self->level_count; index++)
         add_level(self, index, &total);
     rp_comm_sum_exactly(self->run->comm, total.sums, SUMS);
     rp_comm_max_reals(self->run->comm, &total.largest, 1);
-    double row[RP_LENGTH(columns)] = {[VOLUME] = rp_exact_sum_value(&total.sums[VOLUME]), [SUMS] = total.largest};
+    double row[RP_LENGTH(columns)] = {
+        [VOLUME] = rp_exact_sum_value(&total.sums[VOLUME]), [SUMS] = total.largest};
     for (int n = 0; n < VOLUME && row[VOLUME] != 0.0; n++)
         row[n] = sqrt(rp_exact_sum_value(&total.sums[n]) / row[VOLUME]);
     return append(self, output, RP_LENGTH(columns), columns, row);
@@ -86,7 +95,8 @@ rp_status rp_write_tracks(rp_spacetime *self, const rp_output *output)
     const int count = 6 * data->puncture_count;
     for (int n = 0; n < count; n++) {
         const bool is_velocity = n % 6 >= 3;
-        columns[n] = rp_format(is_velocity ? "%s_v%c()" : "%s_%c(M)", data->punctures[n / 6].name, "xyz"[n % 3]);
+        columns[n] =
+            rp_format(is_velocity ? "%s_v%c()" : "%s_%c(M)", data->punctures[n / 6].name, "xyz"[n % 3]);
         row[n] = (is_velocity ? self->tracks.velocities : self->tracks.positions)[n / 6][n % 3];
     }
     const rp_status status = append(self, output, count, (const char *const *)columns, row);

@@ -12,19 +12,24 @@ struct rp_wave_spheres *rp_wave_spheres_create(const rp_relativity_config *confi
     const rp_wave_config *waves = &config->waves;
     const int rings = waves->degree + SPARE_RINGS, count = 2 * rings * rings;
     struct rp_wave_spheres *spheres = rp_allocate(1, sizeof *spheres);
-    *spheres = (struct rp_wave_spheres){count, rp_sphere_nodes(rings), rp_allocate((int64_t)count * rp_multipole_count(waves->degree), sizeof(double complex)),
-                                        rp_allocate((int64_t)count * waves->sphere_count, sizeof *spheres->positions)};
+    *spheres = (struct rp_wave_spheres){
+        count, rp_sphere_nodes(rings),
+        rp_allocate((int64_t)count * rp_multipole_count(waves->degree), sizeof(double complex)),
+        rp_allocate((int64_t)count * waves->sphere_count, sizeof *spheres->positions)};
     double complex *next = spheres->harmonics;
     for (int l = 2; l <= waves->degree; l++)
         for (int m = -l; m <= l; m++)
-            for (const rp_sphere_node *ring = spheres->nodes; ring < spheres->nodes + count; ring += INT64_C(2) * rings) {
+            for (const rp_sphere_node *ring = spheres->nodes; ring < spheres->nodes + count;
+                 ring += INT64_C(2) * rings) {
                 const double amplitude = rp_harmonic(-2, l, m, ring->theta);
                 for (int step = 0; step < 2 * rings; step++)
                     *next++ = amplitude * cexp(I * m * ring[step].phi);
             }
     for (int point = 0; point < count * waves->sphere_count; point++)
         RP_EACH(axis)
-            spheres->positions[point][axis] = config->mesh.space.centre[axis] + waves->radii[point / count] * spheres->nodes[point % count].frame[0][axis];
+            spheres->positions[point][axis] =
+                config->mesh.space.centre[axis] +
+                waves->radii[point / count] * spheres->nodes[point % count].frame[0][axis];
     return spheres;
 }
 
@@ -53,13 +58,20 @@ static void append_multipoles(const rp_spacetime *self, const rp_output *outputs
     const rp_comm alone = {.size = 1, .node_size = 1};
     const struct rp_wave_spheres *spheres = self->spheres;
     const int64_t multipoles = rp_multipole_count(self->config->waves.degree), nodes = spheres->node_count;
-    rp_table table = {.separator = " ", .precision = 16, .column_count = 3, .own_header = RP_OWN_HEADER ": the time, and the real and imaginary part of a multipole of Psi4\n"};
+    rp_table table = {.separator = " ",
+                      .precision = 16,
+                      .column_count = 3,
+                      .own_header = RP_OWN_HEADER
+                      ": the time, and the real and imaginary part of a multipole of Psi4\n"};
     for (int64_t file = 0; file < multipoles * self->config->waves.sphere_count; file++) {
         double complex sum = 0.0;
         for (int64_t node = 0; node < nodes; node++)
-            sum += psi4[file / multipoles * nodes + node] * conj(spheres->harmonics[file % multipoles * nodes + node]);
+            sum += psi4[file / multipoles * nodes + node] *
+                   conj(spheres->harmonics[file % multipoles * nodes + node]);
         table.path = outputs[file].path;
-        if (rp_table_append(&alone, &table, 0, 0.0, 1, (const double[]){self->run->time, creal(sum), cimag(sum)}, &self->run->error) != RP_OK)
+        if (rp_table_append(&alone, &table, 0, 0.0, 1,
+                            (const double[]){self->run->time, creal(sum), cimag(sum)},
+                            &self->run->error) != RP_OK)
             return;
     }
 }
@@ -67,7 +79,8 @@ static void append_multipoles(const rp_spacetime *self, const rp_output *outputs
 rp_status rp_write_psi4(rp_spacetime *self, const rp_output *outputs)
 {
     const struct rp_wave_spheres *spheres = self->spheres;
-    const rp_samples samples = {(int64_t)spheres->node_count * self->config->waves.sphere_count, (const double(*)[3])spheres->positions, 2, weigh_psi4, spheres};
+    const rp_samples samples = {(int64_t)spheres->node_count * self->config->waves.sphere_count,
+                                (const double(*)[3])spheres->positions, 2, weigh_psi4, spheres};
     double complex *psi4 = rp_allocate(samples.count, sizeof *psi4);
     rp_complete_ghosts(self);
     if (rp_sample_points(self, &samples, (double *)psi4) && self->run->comm->rank == 0)

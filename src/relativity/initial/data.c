@@ -16,7 +16,8 @@ static void set_punctures(const rp_puncture_data *data, const double position[3]
     double poles[RP_MAX_PUNCTURES];
     rp_bowen_york(data, position, &curvature, poles);
     const double *masses = data->masses.bare_masses;
-    const double psi = 1.0 + masses[0] * poles[0] + masses[1] * poles[1] + rp_puncture_correction(data, position, LOCAL_NODES);
+    const double psi = 1.0 + masses[0] * poles[0] + masses[1] * poles[1] +
+                       rp_puncture_correction(data, position, LOCAL_NODES);
     const double lapse = values[RP_LAPSE] = 1.0 / (psi * psi);
     values[RP_CHI] = lapse * lapse;
     RP_EACH_PAIR(i, j)
@@ -27,11 +28,13 @@ static void set_punctures(const rp_puncture_data *data, const double position[3]
 static void set_gauge_wave(const rp_data_config *config, const double position[3], double *values)
 {
     const double *k = config->wave_vector, frequency = sqrt(rp_dot3(k, k)), phase = rp_dot3(k, position);
-    const double h = 1.0 - config->amplitude * sin(phase), slope = -config->amplitude * frequency * cos(phase);
+    const double h = 1.0 - config->amplitude * sin(phase),
+                 slope = -config->amplitude * frequency * cos(phase);
     const double chi = values[RP_CHI] = 1.0 / cbrt(h), lapse = values[RP_LAPSE] = sqrt(h);
     const double trace = values[RP_K_HAT] = 0.5 * slope / (lapse * h);
     RP_EACH_PAIR(i, j) {
-        const double along = k[i] * k[j] / (frequency * frequency), metric = chi * ((i == j) + (h - 1.0) * along);
+        const double along = k[i] * k[j] / (frequency * frequency),
+                     metric = chi * ((i == j) + (h - 1.0) * along);
         values[RP_METRIC + rp_pair(i, j)] = metric;
         values[RP_TRACE_FREE + rp_pair(i, j)] = trace * (chi * h * along - metric / 3.0);
     }
@@ -42,12 +45,15 @@ static void set_gauge_wave(const rp_data_config *config, const double position[3
 /* It stretches the direction z x k, or x if k is along z, by amplitude sin(k x - |k| t). */
 static void set_linear_wave(const rp_data_config *config, const double position[3], double *values)
 {
-    const double *k = config->wave_vector, frequency = sqrt(rp_dot3(k, k)), phase = rp_dot3(k, position), across = hypot(k[0], k[1]);
-    const double stretched[3] = {across > 0.0 ? -k[1] / across : 1.0, across > 0.0 ? k[0] / across : 0.0, 0.0};
+    const double *k = config->wave_vector, frequency = sqrt(rp_dot3(k, k)), phase = rp_dot3(k, position),
+                 across = hypot(k[0], k[1]);
+    const double stretched[3] = {across > 0.0 ? -k[1] / across : 1.0, across > 0.0 ? k[0] / across : 0.0,
+                                 0.0};
     double squeezed[3];
     rp_cross3(k, stretched, squeezed);
     RP_EACH_PAIR(i, j) {
-        const double plus = config->amplitude * (stretched[i] * stretched[j] - squeezed[i] * squeezed[j] / (frequency * frequency));
+        const double plus = config->amplitude * (stretched[i] * stretched[j] -
+                                                 squeezed[i] * squeezed[j] / (frequency * frequency));
         values[RP_METRIC + rp_pair(i, j)] += plus * sin(phase);
         values[RP_TRACE_FREE + rp_pair(i, j)] = 0.5 * frequency * plus * cos(phase);
     }
@@ -58,12 +64,16 @@ static void set_noise(const rp_spacetime *self, int level, const int64_t cell[3]
     const rp_data_config *config = &self->config->data;
     const int count = self->config->model.is_harmonic ? RP_SHIFT : RP_Z4C_VARIABLES;
     for (int variable = 0; variable < count; variable++) {
-        const philox4x64_ctr_t counter = {{(uint64_t)cell[0], (uint64_t)cell[1], (uint64_t)cell[2], (uint64_t)variable}};
-        values[variable] += config->amplitude * (2.0 * rp_draw((philox4x64_key_t){{config->seed, (uint64_t)level}}, counter).value[0] - 1.0);
+        const philox4x64_ctr_t counter = {
+            {(uint64_t)cell[0], (uint64_t)cell[1], (uint64_t)cell[2], (uint64_t)variable}};
+        values[variable] +=
+            config->amplitude *
+            (2.0 * rp_draw((philox4x64_key_t){{config->seed, (uint64_t)level}}, counter).value[0] - 1.0);
     }
 }
 
-static void set_cell(const rp_spacetime *self, const rp_puncture_data *punctures, int level, const int64_t cell[3], double *values)
+static void set_cell(const rp_spacetime *self, const rp_puncture_data *punctures, int level,
+                     const int64_t cell[3], double *values)
 {
     const rp_data_config *config = &self->config->data;
     double position[3];
@@ -82,7 +92,8 @@ static void set_cell(const rp_spacetime *self, const rp_puncture_data *punctures
     rp_impose_algebra(values, 1, self->config->model.floor, 1);
 }
 
-static void fill_patch(const rp_spacetime *self, const rp_puncture_data *punctures, int level, const rp_block *patch, double *array)
+static void fill_patch(const rp_spacetime *self, const rp_puncture_data *punctures, int level,
+                       const rp_block *patch, double *array)
 {
     const rp_box *box = &patch->box;
 #pragma omp parallel for collapse(2)
@@ -93,7 +104,8 @@ static void fill_patch(const rp_spacetime *self, const rp_puncture_data *punctur
                 double values[RP_Z4C_VARIABLES];
                 set_cell(self, punctures, level, cell, values);
                 for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++)
-                    array[variable * self->levels[level].level.component_stride + rp_block_index(patch, cell)] = values[variable];
+                    array[variable * self->levels[level].level.component_stride +
+                          rp_block_index(patch, cell)] = values[variable];
             }
 }
 
@@ -107,7 +119,8 @@ static void fill_levels(const rp_spacetime *self, const rp_puncture_data *punctu
             if (state->level.patches[patch].rank == state->level.rank)
                 fill_patch(self, punctures, index, &state->level.patches[patch], array);
         if (!device->is_host)
-            device->upload(device, state->values, array, (size_t)(RP_Z4C_VARIABLES * state->level.component_stride) * sizeof *array);
+            device->upload(device, state->values, array,
+                           (size_t)(RP_Z4C_VARIABLES * state->level.component_stride) * sizeof *array);
         rp_end_view(self, array);
     }
 }
@@ -117,14 +130,15 @@ static void add_vector(rp_text *text, const char *before, const char *name, cons
     rp_text_add(text, "%s\"%s\": [%.17g, %.17g, %.17g]", before, name, vector[0], vector[1], vector[2]);
 }
 
-static void report_punctures(const rp_data_config *config, const rp_puncture_data *data, double seconds, rp_text *text)
+static void report_punctures(const rp_data_config *config, const rp_puncture_data *data, double seconds,
+                             rp_text *text)
 {
     double momentum[3] = {0.0}, angular_momentum[3] = {0.0}, orbital[3];
     rp_text_add(text, ",\n  \"adm_energy\": %.17g,\n  \"punctures\": {", data->masses.energy);
     for (int i = 0; i < config->puncture_count; i++) {
         const rp_puncture *hole = &data->holes[i];
-        rp_text_add(text, "%s\n    \"%s\": {\n      \"bare_mass\": %.17g,\n      \"adm_mass\": %.17g", i ? "," : "", hole->name,
-                    data->masses.bare_masses[i], data->masses.adm_masses[i]);
+        rp_text_add(text, "%s\n    \"%s\": {\n      \"bare_mass\": %.17g,\n      \"adm_mass\": %.17g",
+                    i ? "," : "", hole->name, data->masses.bare_masses[i], data->masses.adm_masses[i]);
         add_vector(text, ",\n      ", "position", hole->position);
         add_vector(text, ",\n      ", "momentum", hole->momentum);
         add_vector(text, ",\n      ", "spin", hole->spin);
@@ -139,9 +153,12 @@ static void report_punctures(const rp_data_config *config, const rp_puncture_dat
     add_vector(text, ",\n  ", "adm_angular_momentum", angular_momentum);
     rp_text_add(text, ",\n  \"probes\": [");
     for (int64_t i = 0; i < config->probe_count; i++)
-        rp_text_add(text, "%s%.17g", i ? ", " : "", rp_puncture_correction(data, config->probes + 3 * i, INT32_MAX));
-    rp_text_add(text, "],\n  \"newton_steps\": %d,\n  \"krylov_steps\": %d,\n  \"residual\": %.3g,\n  \"seconds\": %.3f", data->newton_steps,
-                data->krylov_steps, data->residual, seconds);
+        rp_text_add(text, "%s%.17g", i ? ", " : "",
+                    rp_puncture_correction(data, config->probes + 3 * i, INT32_MAX));
+    rp_text_add(
+        text,
+        "],\n  \"newton_steps\": %d,\n  \"krylov_steps\": %d,\n  \"residual\": %.3g,\n  \"seconds\": %.3f",
+        data->newton_steps, data->krylov_steps, data->residual, seconds);
 }
 
 /* One rank solves, so that all have the same bits. */
@@ -159,7 +176,8 @@ static void start_punctures(rp_spacetime *self, rp_text *report)
         self->masses = data.masses;
         if (comm->rank == 0) {
             report_punctures(&self->config->data, &data, rp_now() - started, report);
-            printf("Data:      ADM energy %.10f M, after %d Newton steps\n", data.masses.energy, data.newton_steps);
+            printf("Data:      ADM energy %.10f M, after %d Newton steps\n", data.masses.energy,
+                   data.newton_steps);
         }
         fill_levels(self, &data);
     }

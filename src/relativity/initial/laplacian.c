@@ -23,7 +23,8 @@ struct rp_inverse_laplacian {
 };
 
 /* Debian's default BLAS is not vectorised, and takes four times as long. */
-static void multiply(int rows, int inner, int64_t columns, const double *left, const double *right, double *restrict product)
+static void multiply(int rows, int inner, int64_t columns, const double *left, const double *right,
+                     double *restrict product)
 {
     memset(product, 0, (size_t)(rows * columns) * sizeof *product);
     for (int64_t i = 0; i < rows; i++)
@@ -63,7 +64,8 @@ static double *differentiation_matrix(int n, const double *nodes)
 static void coefficients(int axis, double node, int m, double factors[3])
 {
     const double a = 0.5 * (node + 1.0), angle = axis == 0 ? 2.0 * atanh(a) : 0.5 * RP_PI + 2.0 * atan(node);
-    const double slope = axis == 0 ? 1.0 - a * a : 0.5 * (1.0 + node * node), sine = axis == 0 ? sinh(angle) : sin(angle);
+    const double slope = axis == 0 ? 1.0 - a * a : 0.5 * (1.0 + node * node),
+                 sine = axis == 0 ? sinh(angle) : sin(angle);
     const double first = slope * (axis == 0 ? cosh(angle) / sine - a : cos(angle) / sine + node);
     const double factor = axis == 0 ? 1.0 / (node - 1.0) : 0.0;
     factors[0] = slope * slope;
@@ -74,11 +76,13 @@ static void coefficients(int axis, double node, int m, double factors[3])
 /* Takes over the matrix, which runs by columns. */
 static eigensystem diagonalise(int n, double *matrix, bool transposed)
 {
-    eigensystem system = {new_square(n), new_square(n), rp_allocate(n, sizeof(double)), rp_allocate(n, sizeof(double))};
+    eigensystem system = {new_square(n), new_square(n), rp_allocate(n, sizeof(double)),
+                          rp_allocate(n, sizeof(double))};
     const int work_size = n * rp_max(n, 8);
     double *work = rp_allocate(work_size, sizeof *work);
     int *pivots = rp_allocate(n, sizeof *pivots), failure = 0;
-    dgeev_("N", "V", &n, matrix, &n, system.real, system.imaginary, NULL, &n, system.vectors, &n, work, &work_size, &failure, 1, 1);
+    dgeev_("N", "V", &n, matrix, &n, system.real, system.imaginary, NULL, &n, system.vectors, &n, work,
+           &work_size, &failure, 1, 1);
     memcpy(matrix, system.vectors, (size_t)n * n * sizeof *matrix);
     for (int i = 0; i < n; i++)
         system.inverse[i * n + i] = 1.0;
@@ -107,7 +111,8 @@ static void diagonalise_axis(rp_inverse_laplacian *self, int axis, const double 
         for (int i = 0; i < n; i++) {
             coefficients(axis, nodes[i], m, factors);
             for (int j = 0; j < n; j++)
-                matrix[j * n + i] = factors[0] * second[i * n + j] + factors[1] * first[i * n + j] + (i == j) * factors[2];
+                matrix[j * n + i] =
+                    factors[0] * second[i * n + j] + factors[1] * first[i * n + j] + (i == j) * factors[2];
         }
         self->systems[m][axis] = diagonalise(n, matrix, axis == 1);
     }
@@ -120,14 +125,20 @@ rp_inverse_laplacian *rp_inverse_laplacian_create(const rp_puncture_data *data)
     const int n = data->size[2];
     const int64_t plane = (int64_t)data->size[0] * data->size[1];
     rp_inverse_laplacian *self = rp_allocate(1, sizeof *self);
-    *self = (rp_inverse_laplacian){{data->size[0], data->size[1], n}, rp_allocate(n / 2 + 1, sizeof *self->systems), new_square(n), new_square(n),
-                                   rp_allocate(plane * n, sizeof(double)), rp_allocate(plane * n, sizeof(double)),
-                                   rp_allocate(plane, sizeof(double)), rp_allocate(plane, sizeof(double complex))};
+    *self = (rp_inverse_laplacian){{data->size[0], data->size[1], n},
+                                   rp_allocate(n / 2 + 1, sizeof *self->systems),
+                                   new_square(n),
+                                   new_square(n),
+                                   rp_allocate(plane * n, sizeof(double)),
+                                   rp_allocate(plane * n, sizeof(double)),
+                                   rp_allocate(plane, sizeof(double)),
+                                   rp_allocate(plane, sizeof(double complex))};
     /* Harmonic h has m = (h + 1) / 2. Even ones above 0 are sines. */
     for (int h = 0; h < n; h++)
         for (int phi = 0; phi < n; phi++) {
             const int m = (h + 1) / 2;
-            const double angle = 2.0 * RP_PI * m * phi / n, value = h > 0 && h % 2 == 0 ? sin(angle) : cos(angle);
+            const double angle = 2.0 * RP_PI * m * phi / n,
+                         value = h > 0 && h % 2 == 0 ? sin(angle) : cos(angle);
             self->from_harmonics[h * n + phi] = value;
             self->to_harmonics[phi * n + h] = (h == 0 || h == n - 1 ? 1.0 : 2.0) * value / n;
         }
@@ -145,8 +156,9 @@ void rp_inverse_laplacian_destroy(rp_inverse_laplacian *inverse)
             free(system->real);
             free(system->imaginary);
         }
-    void *const arrays[] = {inverse->systems, inverse->to_harmonics, inverse->from_harmonics, inverse->harmonics,
-                            inverse->transposed, inverse->plane, inverse->paired, inverse};
+    void *const arrays[] = {
+        inverse->systems,    inverse->to_harmonics, inverse->from_harmonics, inverse->harmonics,
+        inverse->transposed, inverse->plane,        inverse->paired,         inverse};
     for (int i = 0; i < RP_LENGTH(arrays); i++)
         free(arrays[i]);
 }
@@ -158,14 +170,16 @@ static void convert_pairs(const rp_inverse_laplacian *self, const eigensystem sy
     for (int axis = 0; axis < 2; axis++)
         for (int i = 0; i < self->size[axis]; i++)
             for (int j = 0; systems[axis].imaginary[i] > 0.0 && j < self->size[1 - axis]; j++) {
-                double complex *first = self->paired + i * stride[axis] + j * stride[1 - axis], *second = first + stride[axis];
+                double complex *first = self->paired + i * stride[axis] + j * stride[1 - axis],
+                               *second = first + stride[axis];
                 const double complex p = *first, q = *second;
                 *first = to_complex ? 0.5 * (p - I * q) : p + q;
                 *second = to_complex ? 0.5 * (p + I * q) : I * (p - q);
             }
 }
 
-static void divide_by_eigenvalues(const rp_inverse_laplacian *self, const eigensystem systems[2], double *plane)
+static void divide_by_eigenvalues(const rp_inverse_laplacian *self, const eigensystem systems[2],
+                                  double *plane)
 {
     const int columns = self->size[1], count = self->size[0] * columns;
     for (int i = 0; i < count; i++)
@@ -173,7 +187,8 @@ static void divide_by_eigenvalues(const rp_inverse_laplacian *self, const eigens
     convert_pairs(self, systems, true);
     for (int a = 0; a < self->size[0]; a++)
         for (int b = 0; b < columns; b++) {
-            const double real = systems[0].real[a] + systems[1].real[b], imaginary = systems[0].imaginary[a] + systems[1].imaginary[b];
+            const double real = systems[0].real[a] + systems[1].real[b],
+                         imaginary = systems[0].imaginary[a] + systems[1].imaginary[b];
             self->paired[a * columns + b] *= (real - I * imaginary) / (real * real + imaginary * imaginary);
         }
     convert_pairs(self, systems, false);

@@ -5,5 +5,7 @@ rp_status rp_solve_punctures(rp_puncture_data *data, const rp_data_config *confi
 {
     (void)data;
     (void)config;
-    return rp_fail(error, RP_BAD_INPUT, "punctures that move or spin need PETSc, which this build lacks. Configure with -DRAPIDITY_PETSC=ON.");
+    return rp_fail(error, RP_BAD_INPUT,
+                   "punctures that move or spin need PETSc, which this build lacks. Configure with "
+                   "-DRAPIDITY_PETSC=ON.");
 }

@@ -28,7 +28,8 @@ static node *list_nodes(const rp_puncture_data *data)
     RP_EACH_POINT(point, grid) {
         double position[3];
         rp_tensor curvature;
-        const double scale = rp_collocation_point(data, (int)point[2], (int)point[1], (int)point[0], position);
+        const double scale =
+            rp_collocation_point(data, (int)point[2], (int)point[1], (int)point[0], position);
         rp_bowen_york(data, position, &curvature, next->poles);
         next->factor = data->nodes[0][point[2]] - 1.0;
         next->source = 0.125 * rp_contract(&curvature, &curvature) * scale / next->factor;
@@ -49,7 +50,8 @@ static PetscErrorCode find_residual(SNES solver, Vec guess, Vec residual, void *
     const double *masses = self->data->masses.bare_masses;
     for (PetscInt i = 0; i < self->count; i++) {
         node *at = &self->nodes[i];
-        const double inverse = 1.0 / (1.0 + masses[0] * at->poles[0] + masses[1] * at->poles[1] + at->factor * v[i]);
+        const double inverse =
+            1.0 / (1.0 + masses[0] * at->poles[0] + masses[1] * at->poles[1] + at->factor * v[i]);
         const double cube = inverse * inverse * inverse;
         terms[i] = at->source * cube * cube * inverse;
         at->slope = -7.0 * terms[i] * inverse * at->factor;
@@ -105,7 +107,8 @@ static PetscErrorCode solve(problem *self, SNESConvergedReason *reason)
     Mat jacobian = NULL;
     PetscInt newton_steps = 0, krylov_steps = 0;
     PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, self->count, self->data->values, &solution));
-    PetscCall(MatCreateShell(PETSC_COMM_SELF, self->count, self->count, self->count, self->count, self, &jacobian));
+    PetscCall(
+        MatCreateShell(PETSC_COMM_SELF, self->count, self->count, self->count, self->count, self, &jacobian));
     PetscCall(MatShellSetOperation(jacobian, MATOP_MULT, (void (*)(void))apply_jacobian));
     PetscCall(SNESCreate(PETSC_COMM_SELF, &solver));
     PetscCall(SNESSetFunction(solver, NULL, find_residual, self));
@@ -125,8 +128,9 @@ static PetscErrorCode solve(problem *self, SNESConvergedReason *reason)
     return VecDestroy(&solution);
 }
 
-static PetscErrorCode keep_message(MPI_Comm comm, int line, const char *function, const char *file, PetscErrorCode code,
-                                   PetscErrorType type, const char *message, void *context)
+static PetscErrorCode keep_message(MPI_Comm comm, int line, const char *function, const char *file,
+                                   PetscErrorCode code, PetscErrorType type, const char *message,
+                                   void *context)
 {
     (void)comm, (void)line, (void)function, (void)file;
     problem *self = context;
@@ -152,19 +156,22 @@ static void refuse_unused_options(const rp_data_config *config, rp_error *error)
     PetscOptionsLeftGet(NULL, &count, &names, &values);
     for (PetscInt i = 0; i < count; i++)
         if (strstr(config->petsc_options, names[i]))
-            rp_fail(error, RP_BAD_INPUT, "%s: PETSc did not use -%s. Check its spelling.", config->petsc_key, names[i]);
+            rp_fail(error, RP_BAD_INPUT, "%s: PETSc did not use -%s. Check its spelling.", config->petsc_key,
+                    names[i]);
     PetscOptionsLeftRestore(NULL, &count, &names, &values);
 }
 
 rp_status rp_solve_punctures(rp_puncture_data *data, const rp_data_config *config, rp_error *error)
 {
-    problem self = {data, rp_inverse_laplacian_create(data), list_nodes(data), .count = data->size[0] * data->size[1] * data->size[2]};
+    problem self = {data, rp_inverse_laplacian_create(data), list_nodes(data),
+                    .count = data->size[0] * data->size[1] * data->size[2]};
     SNESConvergedReason reason = SNES_CONVERGED_ITERATING;
     if (start_petsc(&self, config->petsc_options) || solve(&self, &reason))
         rp_fail(error, RP_BAD_INPUT, "%s: PETSc refuses the solve: %s.", config->petsc_key, self.message);
     else if (reason <= 0)
         rp_fail(error, RP_FAILED,
-                "the solve for the punctures did not converge (%s): its residual is %.3g after %d Newton steps. The "
+                "the solve for the punctures did not converge (%s): its residual is %.3g after %d Newton "
+                "steps. The "
                 "momenta or spins may be too large for the ADM masses.",
                 SNESConvergedReasons[reason], data->residual, data->newton_steps);
     else

@@ -25,12 +25,14 @@ rp_puncture_data rp_puncture_data_start(const rp_data_config *config);
 void rp_puncture_data_release(rp_puncture_data *data);
 /* Of the point (A, B, phi) of the grid. Returns the square of the scale factor of A and B's coordinates. */
 double rp_collocation_point(const rp_puncture_data *data, int a, int b, int phi, double position[3]);
-/* u, from the polynomials through the nearest `width` nodes of A and of B. With all nodes that is the series. */
+/* u, from the polynomials through the nearest `width` nodes of A and of B. With all nodes that is the series.
+ */
 double rp_puncture_correction(const rp_puncture_data *data, const double position[3], int width);
 /* Sets the masses that follow from v and the deck. */
 void rp_update_masses(rp_puncture_data *data, const double *values);
 /* The conformal extrinsic curvature, and each hole's 1 / 2r. */
-void rp_bowen_york(const rp_puncture_data *data, const double position[3], rp_tensor *curvature, double poles[RP_MAX_PUNCTURES]);
+void rp_bowen_york(const rp_puncture_data *data, const double position[3], rp_tensor *curvature,
+                   double poles[RP_MAX_PUNCTURES]);
 
 /* laplacian.c: the inverse of the flat Laplacian on v, times the squared scale factor and over A - 1. */
 typedef struct rp_inverse_laplacian rp_inverse_laplacian;

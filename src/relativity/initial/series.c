@@ -32,7 +32,8 @@ static void add_companion(rp_puncture_data *data)
     const double length = sqrt(rp_dot3(axis, axis));
     data->holes[1] = (rp_puncture){.mass_is_bare = true};
     for (int i = 0; i < 3; i++)
-        data->holes[1].position[i] = hole->position[i] - 2.0 * hole->weight * (length > 0.0 ? axis[i] / length : i == 0);
+        data->holes[1].position[i] =
+            hole->position[i] - 2.0 * hole->weight * (length > 0.0 ? axis[i] / length : i == 0);
 }
 
 rp_puncture_data rp_puncture_data_start(const rp_data_config *config)
@@ -66,11 +67,13 @@ void rp_puncture_data_release(rp_puncture_data *data)
 /* x + i rho = b cosh(X + i R), with A = 2 tanh(X / 2) - 1 and B = tan(R / 2 - pi / 4). */
 double rp_collocation_point(const rp_puncture_data *data, int a, int b, int phi, double position[3])
 {
-    const double x = 2.0 * atanh(0.5 * (data->nodes[0][a] + 1.0)), r = 0.5 * RP_PI + 2.0 * atan(data->nodes[1][b]);
+    const double x = 2.0 * atanh(0.5 * (data->nodes[0][a] + 1.0)),
+                 r = 0.5 * RP_PI + 2.0 * atan(data->nodes[1][b]);
     const double angle = 2.0 * RP_PI * phi / data->size[2], half = data->half_separation;
     const double along = half * cosh(x) * cos(r), across = half * sinh(x) * sin(r);
     for (int i = 0; i < 3; i++)
-        position[i] = data->centre[i] + along * data->axes[0][i] + across * (cos(angle) * data->axes[1][i] + sin(angle) * data->axes[2][i]);
+        position[i] = data->centre[i] + along * data->axes[0][i] +
+                      across * (cos(angle) * data->axes[1][i] + sin(angle) * data->axes[2][i]);
     return half * half * (sinh(x) * sinh(x) + sin(r) * sin(r));
 }
 
@@ -96,7 +99,8 @@ static double evaluate(const rp_puncture_data *data, const double *values, const
     double weights[2][MOST_NODES], ring[MOST_NODES] = {0.0};
     int first[2];
     for (int axis = 0; axis < 2; axis++)
-        first[axis] = polynomial_weights(data->nodes[axis], size[axis], widths[axis], at[axis], weights[axis]);
+        first[axis] =
+            polynomial_weights(data->nodes[axis], size[axis], widths[axis], at[axis], weights[axis]);
     for (int a = 0; a < widths[0]; a++)
         for (int b = 0; b < widths[1]; b++) {
             const double *row = values + ((int64_t)(first[0] + a) * size[1] + first[1] + b) * size[2];
@@ -119,10 +123,13 @@ double rp_puncture_correction(const rp_puncture_data *data, const double positio
 {
     if (!data->values)
         return 0.0;
-    const double offset[3] = {position[0] - data->centre[0], position[1] - data->centre[1], position[2] - data->centre[2]};
+    const double offset[3] = {position[0] - data->centre[0], position[1] - data->centre[1],
+                              position[2] - data->centre[2]};
     const double y = rp_dot3(offset, data->axes[1]), z = rp_dot3(offset, data->axes[2]);
-    const double complex angle = cacosh((rp_dot3(offset, data->axes[0]) + I * hypot(y, z)) / data->half_separation);
-    const double at[3] = {2.0 * tanh(0.5 * creal(angle)) - 1.0, tan(0.5 * fabs(cimag(angle)) - 0.25 * RP_PI), atan2(z, y)};
+    const double complex angle =
+        cacosh((rp_dot3(offset, data->axes[0]) + I * hypot(y, z)) / data->half_separation);
+    const double at[3] = {2.0 * tanh(0.5 * creal(angle)) - 1.0, tan(0.5 * fabs(cimag(angle)) - 0.25 * RP_PI),
+                          atan2(z, y)};
     return (at[0] - 1.0) * evaluate(data, data->values, at, width);
 }
 
@@ -132,7 +139,9 @@ void rp_update_masses(rp_puncture_data *data, const double *values)
     rp_masses *masses = &data->masses;
     double own[RP_MAX_PUNCTURES];
     for (int i = 0; i < RP_MAX_PUNCTURES; i++) {
-        own[i] = 1.0 - 2.0 * (values ? evaluate(data, values, (const double[]){-1.0, 2.0 * i - 1.0, 0.0}, MOST_NODES) : 0.0);
+        own[i] = 1.0 - 2.0 * (values ? evaluate(data, values, (const double[]){-1.0, 2.0 * i - 1.0, 0.0},
+                                                MOST_NODES)
+                                     : 0.0);
         masses->bare_masses[i] = data->holes[i].mass;
     }
     for (int turn = 0; turn < 2000; turn++) {
@@ -143,23 +152,27 @@ void rp_update_masses(rp_puncture_data *data, const double *values)
         masses->adm_masses[i] = masses->bare_masses[i] * factor;
     }
     masses->energy = masses->bare_masses[0] + masses->bare_masses[1] -
-                     4.0 * data->half_separation * (values ? evaluate(data, values, (const double[]){1.0, 0.0, 0.0}, MOST_NODES) : 0.0);
+                     4.0 * data->half_separation *
+                         (values ? evaluate(data, values, (const double[]){1.0, 0.0, 0.0}, MOST_NODES) : 0.0);
 }
 
-void rp_bowen_york(const rp_puncture_data *data, const double position[3], rp_tensor *curvature, double poles[RP_MAX_PUNCTURES])
+void rp_bowen_york(const rp_puncture_data *data, const double position[3], rp_tensor *curvature,
+                   double poles[RP_MAX_PUNCTURES])
 {
     memset(curvature, 0, sizeof *curvature);
     for (int index = 0; index < RP_MAX_PUNCTURES; index++) {
         const rp_puncture *hole = &data->holes[index];
-        const double r = fmax(rp_distance(position, hole->position), 1e-12 * data->half_separation), *p = hole->momentum;
+        const double r = fmax(rp_distance(position, hole->position), 1e-12 * data->half_separation),
+                     *p = hole->momentum;
         double n[3], swirl[3];
         for (int i = 0; i < 3; i++)
             n[i] = (position[i] - hole->position[i]) / r;
         rp_cross3(hole->spin, n, swirl);
         for (int i = 0; i < 3; i++)
             for (int j = 0; j < 3; j++)
-                curvature->at[i][j] += 1.5 / (r * r) * (p[i] * n[j] + p[j] * n[i] + (n[i] * n[j] - (i == j)) * rp_dot3(p, n)) +
-                                       3.0 / (r * r * r) * (swirl[i] * n[j] + swirl[j] * n[i]);
+                curvature->at[i][j] +=
+                    1.5 / (r * r) * (p[i] * n[j] + p[j] * n[i] + (n[i] * n[j] - (i == j)) * rp_dot3(p, n)) +
+                    3.0 / (r * r * r) * (swirl[i] * n[j] + swirl[j] * n[i]);
         poles[index] = 0.5 / r;
     }
 }

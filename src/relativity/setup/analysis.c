@@ -5,48 +5,81 @@
 
 #define TABLES "diags/reducedfiles/"
 
-enum { CONSTRAINT_STEPS, EXCISED_CHI, HORIZON_STEPS, HORIZON_DEGREE, RADII, WAVE_STEPS, WAVE_DEGREE, STRAIN_STEPS, CUTOFF, TYPE, RECORDS, PLANE, PLANE_AT };
+enum {
+    CONSTRAINT_STEPS,
+    EXCISED_CHI,
+    HORIZON_STEPS,
+    HORIZON_DEGREE,
+    RADII,
+    WAVE_STEPS,
+    WAVE_DEGREE,
+    STRAIN_STEPS,
+    CUTOFF,
+    TYPE,
+    RECORDS,
+    PLANE,
+    PLANE_AT
+};
 
 static const rp_key keys[] = {
-    [CONSTRAINT_STEPS] = {"constraints.intervals", RP_KEY_INTERVALS, .fallback = "16", .help = "The steps at which the constraints' norms are written; 0 for never."},
+    [CONSTRAINT_STEPS] = {"constraints.intervals", RP_KEY_INTERVALS, .fallback = "16",
+                          .help = "The steps at which the constraints' norms are written; 0 for never."},
     [EXCISED_CHI] = {"constraints.least_chi", RP_KEY_REAL, .fallback = "0.25", .range = RP_BETWEEN(0, 1),
-                     .help = "The norms leave out the cells with a smaller chi, which lie in or near a horizon."},
-    [HORIZON_STEPS] = {"horizons.intervals", RP_KEY_INTERVALS, .fallback = "2", .help = "The steps at which apparent horizons are sought; 0 for never."},
-    [HORIZON_DEGREE] = {"horizons.l_max", RP_KEY_INTEGER, .fallback = "10", .range = RP_BETWEEN(2, RP_MAX_DEGREE), .help = "The highest multipole of their shapes."},
-    [RADII] = {"waves.radii", RP_KEY_REALS, "M", .range = RP_BETWEEN(0.01, 1e12), .help = "The coordinate radii, ascending, of the spheres on which Psi4 is taken."},
-    [WAVE_STEPS] = {"waves.intervals", RP_KEY_INTERVALS, .fallback = "1", .help = "The steps at which it is."},
-    [WAVE_DEGREE] = {"waves.l_max", RP_KEY_INTEGER, .fallback = "8", .range = RP_BETWEEN(2, RP_MAX_DEGREE), .help = "Its highest multipole."},
+                     .help =
+                         "The norms leave out the cells with a smaller chi, which lie in or near a horizon."},
+    [HORIZON_STEPS] = {"horizons.intervals", RP_KEY_INTERVALS, .fallback = "2",
+                       .help = "The steps at which apparent horizons are sought; 0 for never."},
+    [HORIZON_DEGREE] = {"horizons.l_max", RP_KEY_INTEGER, .fallback = "10",
+                        .range = RP_BETWEEN(2, RP_MAX_DEGREE),
+                        .help = "The highest multipole of their shapes."},
+    [RADII] = {"waves.radii", RP_KEY_REALS, "M", .range = RP_BETWEEN(0.01, 1e12),
+               .help = "The coordinate radii, ascending, of the spheres on which Psi4 is taken."},
+    [WAVE_STEPS] = {"waves.intervals", RP_KEY_INTERVALS, .fallback = "1",
+                    .help = "The steps at which it is."},
+    [WAVE_DEGREE] = {"waves.l_max", RP_KEY_INTEGER, .fallback = "8", .range = RP_BETWEEN(2, RP_MAX_DEGREE),
+                     .help = "Its highest multipole."},
     [STRAIN_STEPS] = {"strain.intervals", RP_KEY_INTERVALS, .fallback = "256",
-                      .help = "The steps, beside the last, at which the strain and the radiated quantities are worked out anew."},
+                      .help = "The steps, beside the last, at which the strain and the radiated quantities "
+                              "are worked out anew."},
     [CUTOFF] = {"strain.cutoff_frequency", RP_KEY_REAL, "1/M", .range = RP_POSITIVE,
-                .help = "The least angular frequency of m = 2 in the integration of Psi4; by default the initial orbital one."},
-    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full", .defines_owner = true, .help = "Fields on every level."},
+                .help = "The least angular frequency of m = 2 in the integration of Psi4; by default the "
+                        "initial orbital one."},
+    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full", .defines_owner = true,
+              .help = "Fields on every level."},
     [RECORDS] = {"<diag>.fields_to_plot", RP_KEY_NAMES, .fallback = "chi lapse",
                  .help = "Any of `chi metric Khat A Theta Gamma lapse shift` and the constraints `H M Z`."},
-    [PLANE] = {"<diag>.plane", RP_KEY_CHOICE, .choices = "yz xz xy", .help = "Write only one layer of cells of each level, parallel to this plane."},
-    [PLANE_AT] = {"<diag>.plane_position", RP_KEY_REAL, "M", .help = "The layer holds this coordinate; by default the domain's centre."},
+    [PLANE] = {"<diag>.plane", RP_KEY_CHOICE, .choices = "yz xz xy",
+               .help = "Write only one layer of cells of each level, parallel to this plane."},
+    [PLANE_AT] = {"<diag>.plane_position", RP_KEY_REAL, "M",
+                  .help = "The layer holds this coordinate; by default the domain's centre."},
 };
 const rp_key_table rp_analysis_keys = RP_OUTPUT_KEY_TABLE("Relativity: output", keys);
 
 const rp_relativity_record rp_relativity_records[RP_RELATIVITY_RECORDS] = {
-    {"chi", RP_CHI, 1, false},     {"metric", RP_METRIC, 6, false}, {"Khat", RP_K_HAT, 1, false}, {"A", RP_TRACE_FREE, 6, false},
-    {"Theta", RP_THETA, 1, false}, {"Gamma", RP_GAMMA, 3, false},   {"lapse", RP_LAPSE, 1, false}, {"shift", RP_SHIFT, 3, false},
-    {"H", RP_HAMILTONIAN, 1, true}, {"M", RP_MOMENTUM_CONSTRAINT, 3, true}, {"Z", RP_Z_VECTOR, 3, true}};
+    {"chi", RP_CHI, 1, false},      {"metric", RP_METRIC, 6, false},
+    {"Khat", RP_K_HAT, 1, false},   {"A", RP_TRACE_FREE, 6, false},
+    {"Theta", RP_THETA, 1, false},  {"Gamma", RP_GAMMA, 3, false},
+    {"lapse", RP_LAPSE, 1, false},  {"shift", RP_SHIFT, 3, false},
+    {"H", RP_HAMILTONIAN, 1, true}, {"M", RP_MOMENTUM_CONSTRAINT, 3, true},
+    {"Z", RP_Z_VECTOR, 3, true}};
 
 void rp_read_spheres(rp_deck *deck, rp_wave_config *waves)
 {
     int count = 0;
-    const double *radii = rp_deck_has(deck, &keys[RADII], NULL) ? rp_deck_list(deck, &keys[RADII], NULL, &count) : NULL;
+    const double *radii =
+        rp_deck_has(deck, &keys[RADII], NULL) ? rp_deck_list(deck, &keys[RADII], NULL, &count) : NULL;
     for (int i = 0; radii && i < count; i++) {
         if (i == RP_MAX_SPHERES || (i > 0 && radii[i] < radii[i - 1] + 0.011)) {
-            rp_deck_refuse(deck, &keys[RADII], NULL, "takes at most %d radii, each more than 0.01 above the last", RP_MAX_SPHERES);
+            rp_deck_refuse(deck, &keys[RADII], NULL,
+                           "takes at most %d radii, each more than 0.01 above the last", RP_MAX_SPHERES);
             return;
         }
         waves->radii[waves->sphere_count++] = radii[i];
     }
 }
 
-static rp_relativity_output *add_output(rp_relativity_config *config, rp_output output, rp_relativity_output details)
+static rp_relativity_output *add_output(rp_relativity_config *config, rp_output output,
+                                        rp_relativity_output details)
 {
     const int index = config->output_count++;
     config->outputs = rp_reallocate(config->outputs, index + 1, sizeof output);
@@ -73,7 +106,8 @@ static bool is_ever_due(const rp_intervals *intervals)
 }
 
 /* Returns false if its intervals switch it off. */
-static bool add_table(rp_deck *deck, rp_relativity_config *config, const char *name, const char *path, int key, rp_relativity_output details)
+static bool add_table(rp_deck *deck, rp_relativity_config *config, const char *name, const char *path,
+                      int key, rp_relativity_output details)
 {
     const rp_intervals intervals = rp_deck_intervals(deck, &keys[key], NULL);
     if (is_ever_due(&intervals))
@@ -83,7 +117,8 @@ static bool add_table(rp_deck *deck, rp_relativity_config *config, const char *n
 
 static void read_horizons(rp_deck *deck, rp_relativity_config *config)
 {
-    if (!add_table(deck, config, "horizons", TABLES "BH_diagnostics.ah1.gp", HORIZON_STEPS, (rp_relativity_output){.kind = RP_OUT_HORIZONS}))
+    if (!add_table(deck, config, "horizons", TABLES "BH_diagnostics.ah1.gp", HORIZON_STEPS,
+                   (rp_relativity_output){.kind = RP_OUT_HORIZONS}))
         return;
     config->horizon_degree = (int)rp_deck_integer(deck, &keys[HORIZON_DEGREE], NULL);
     if (config->data.puncture_count == 2) {
@@ -96,7 +131,9 @@ static void read_horizons(rp_deck *deck, rp_relativity_config *config)
 static double orbital_frequency(const rp_data_config *data)
 {
     const double mass = rp_total_weight(data);
-    const double radius = mass + (data->puncture_count == 2 ? rp_distance(data->punctures[0].position, data->punctures[1].position) : 3.0 * mass);
+    const double radius = mass + (data->puncture_count == 2
+                                      ? rp_distance(data->punctures[0].position, data->punctures[1].position)
+                                      : 3.0 * mass);
     return sqrt(mass / (radius * radius * radius));
 }
 
@@ -110,17 +147,24 @@ static void read_waves(rp_deck *deck, rp_relativity_config *config, bool grid_kn
     rp_wave_config *waves = &config->waves;
     const rp_space *space = &config->mesh.space;
     if (grid_known && waves->radii[waves->sphere_count - 1] > rp_room_around(space, space->centre))
-        rp_deck_refuse(deck, &keys[RADII], NULL, "must not exceed %.6g, where the outer boundary's cells begin", rp_room_around(space, space->centre));
+        rp_deck_refuse(deck, &keys[RADII], NULL,
+                       "must not exceed %.6g, where the outer boundary's cells begin",
+                       rp_room_around(space, space->centre));
     waves->first_output = config->output_count;
-    if (!add_table(deck, config, "waves", multipole_path(deck, 2, -2, waves->radii[0]), WAVE_STEPS, (rp_relativity_output){.kind = RP_OUT_PSI4}))
+    if (!add_table(deck, config, "waves", multipole_path(deck, 2, -2, waves->radii[0]), WAVE_STEPS,
+                   (rp_relativity_output){.kind = RP_OUT_PSI4}))
         return;
     waves->degree = (int)rp_deck_integer(deck, &keys[WAVE_DEGREE], NULL);
     for (int sphere = 0; sphere < waves->sphere_count; sphere++)
         for (int l = 2; l <= waves->degree; l++)
             for (int m = sphere == 0 && l == 2 ? -1 : -l; m <= l; m++)
                 add_companion(config, multipole_path(deck, l, m, waves->radii[sphere]));
-    waves->cutoff = rp_deck_has(deck, &keys[CUTOFF], NULL) ? rp_deck_real(deck, &keys[CUTOFF], NULL) : orbital_frequency(&config->data);
-    add_output(config, (rp_output){"strain", TABLES "strain.txt", true, rp_deck_intervals(deck, &keys[STRAIN_STEPS], NULL), .at_end = true, .is_rewritten = true},
+    waves->cutoff = rp_deck_has(deck, &keys[CUTOFF], NULL) ? rp_deck_real(deck, &keys[CUTOFF], NULL)
+                                                           : orbital_frequency(&config->data);
+    add_output(config,
+               (rp_output){"strain", TABLES "strain.txt", true,
+                           rp_deck_intervals(deck, &keys[STRAIN_STEPS], NULL), .at_end = true,
+                           .is_rewritten = true},
                (rp_relativity_output){.kind = RP_OUT_STRAIN});
     add_companion(config, TABLES "radiated.txt");
 }
@@ -136,23 +180,28 @@ static unsigned read_records(rp_deck *deck, const char *diag)
     for (int i = 0; i < count; i++) {
         const int place = rp_place_of(names[i], RP_RELATIVITY_RECORDS, known);
         if (place < 0)
-            rp_deck_refuse_word(deck, &keys[RECORDS], diag, names[i], "a field", RP_RELATIVITY_RECORDS, known);
+            rp_deck_refuse_word(deck, &keys[RECORDS], diag, names[i], "a field", RP_RELATIVITY_RECORDS,
+                                known);
         else
             records |= 1U << place;
     }
     return records;
 }
 
-static void read_plane(rp_deck *deck, const rp_space *space, const char *diag, rp_relativity_output *dump, bool grid_known)
+static void read_plane(rp_deck *deck, const rp_space *space, const char *diag, rp_relativity_output *dump,
+                       bool grid_known)
 {
     dump->normal = rp_deck_has(deck, &keys[PLANE], diag) ? rp_deck_choice(deck, &keys[PLANE], diag) : -1;
     if (dump->normal < 0)
         return;
-    dump->slice_position = rp_deck_has(deck, &keys[PLANE_AT], diag) ? rp_deck_real(deck, &keys[PLANE_AT], diag) : space->centre[dump->normal];
+    dump->slice_position = rp_deck_has(deck, &keys[PLANE_AT], diag)
+                               ? rp_deck_real(deck, &keys[PLANE_AT], diag)
+                               : space->centre[dump->normal];
     const double cell = rp_cells_up_to(space, dump->normal, dump->slice_position);
     const rp_box stored = rp_stored_cells(space);
     if (grid_known && (cell < (double)stored.lo[dump->normal] || cell >= (double)stored.hi[dump->normal]))
-        rp_deck_refuse(deck, &keys[PLANE_AT], diag, "lies outside the domain, or in the part that a symmetry spares");
+        rp_deck_refuse(deck, &keys[PLANE_AT], diag,
+                       "lies outside the domain, or in the part that a symmetry spares");
 }
 
 static void read_dumps(rp_deck *deck, rp_relativity_config *config, rp_plan *plan, bool grid_known)
@@ -164,13 +213,18 @@ static void read_dumps(rp_deck *deck, rp_relativity_config *config, rp_plan *pla
     for (int i = 0; i < count; i++) {
         const char *name = names[i];
         rp_deck_choice(deck, &keys[TYPE], name);
-        const rp_output output = {name, rp_read_prefix(deck, name), false, rp_deck_intervals(deck, &series[RP_SERIES_INTERVALS], name),
+        const rp_output output = {name, rp_read_prefix(deck, name), false,
+                                  rp_deck_intervals(deck, &series[RP_SERIES_INTERVALS], name),
                                   .at_end = rp_deck_switch(deck, &series[RP_SERIES_AT_END], name)};
         rp_check_path(deck, &series[RP_SERIES_PREFIX], name, output.path);
-        rp_relativity_output dump = {RP_OUT_DUMP, read_records(deck, name), .min_digits = (int)rp_deck_integer(deck, &series[RP_SERIES_DIGITS], name)};
+        rp_relativity_output dump = {RP_OUT_DUMP, read_records(deck, name),
+                                     .min_digits =
+                                         (int)rp_deck_integer(deck, &series[RP_SERIES_DIGITS], name)};
         read_plane(deck, &config->mesh.space, name, &dump, grid_known);
         add_output(config, output, dump);
-        is_replaced = (rp_deck_has(deck, &series[RP_SERIES_FORMAT], name) && rp_asks_for_other_format(deck, name)) || is_replaced;
+        is_replaced =
+            (rp_deck_has(deck, &series[RP_SERIES_FORMAT], name) && rp_asks_for_other_format(deck, name)) ||
+            is_replaced;
     }
     if (is_replaced)
         rp_note_other_format(deck);
@@ -180,14 +234,18 @@ static void read_dumps(rp_deck *deck, rp_relativity_config *config, rp_plan *pla
 void rp_read_analysis(rp_deck *deck, rp_relativity_config *config, rp_plan *plan, bool grid_known)
 {
     static const struct rp_slice at_start = {0, 0, 1}, always = {0, INT64_MAX, 1};
-    add_output(config, (rp_output){"initial_data", "diags/initial_data.json", true, {1, &at_start}, .is_rewritten = true},
-               (rp_relativity_output){.kind = RP_OUT_DATA});
+    add_output(
+        config,
+        (rp_output){"initial_data", "diags/initial_data.json", true, {1, &at_start}, .is_rewritten = true},
+        (rp_relativity_output){.kind = RP_OUT_DATA});
     if (config->model.order == 0)
         return;
-    if (add_table(deck, config, "constraints", TABLES "constraints.txt", CONSTRAINT_STEPS, (rp_relativity_output){.kind = RP_OUT_CONSTRAINTS}))
+    if (add_table(deck, config, "constraints", TABLES "constraints.txt", CONSTRAINT_STEPS,
+                  (rp_relativity_output){.kind = RP_OUT_CONSTRAINTS}))
         config->excised_chi = rp_deck_real(deck, &keys[EXCISED_CHI], NULL);
     if (config->data.kind == RP_DATA_PUNCTURES) {
-        add_output(config, (rp_output){"tracks", TABLES "punctures.txt", true, .intervals = {1, &always}}, (rp_relativity_output){.kind = RP_OUT_TRACKS});
+        add_output(config, (rp_output){"tracks", TABLES "punctures.txt", true, .intervals = {1, &always}},
+                   (rp_relativity_output){.kind = RP_OUT_TRACKS});
         read_horizons(deck, config);
     }
     if (config->waves.sphere_count)

@@ -2,7 +2,22 @@
 #include "../boxes.h"
 #include "setup.h"
 
-enum { SPACING, OUTER_RADIUS, BOX_RADIUS, WAVE_SPACING, SYMMETRY, CELLS, LO, HI, LOW_FACES, HIGH_FACES, MAX_LEVEL, FIXED_LO, FIXED_HI, PATCH_SIZE };
+enum {
+    SPACING,
+    OUTER_RADIUS,
+    BOX_RADIUS,
+    WAVE_SPACING,
+    SYMMETRY,
+    CELLS,
+    LO,
+    HI,
+    LOW_FACES,
+    HIGH_FACES,
+    MAX_LEVEL,
+    FIXED_LO,
+    FIXED_HI,
+    PATCH_SIZE
+};
 enum { OUTGOING, PERIODIC };
 enum { LEAST_OPEN_CELLS = 12, LONGEST_AXIS = 1 << 20 };
 
@@ -14,21 +29,30 @@ static const rp_key keys[] = {
     [BOX_RADIUS] = {"relativity.box_radius", RP_KEY_REAL, .fallback = "1.5", .range = RP_BETWEEN(0.5, 100),
                     .help = "Half the side of the finest box around a hole, over the hole's mass."},
     [WAVE_SPACING] = {"relativity.wave_spacing", RP_KEY_REAL, "M", .range = RP_POSITIVE,
-                      .help = "The largest spacing out to 1.25 times the last of waves.radii; by default 16 finest spacings, times the total mass over the lighter one."},
-    [SYMMETRY] = {"relativity.symmetry", RP_KEY_NAMES, .fallback = "auto",
-                  .help = "`auto`, `none`, or any of `mirror_x mirror_y mirror_z half_turn`, about the domain's centre."},
+                      .help = "The largest spacing out to 1.25 times the last of waves.radii; by default 16 "
+                              "finest spacings, times the total mass over the lighter one."},
+    [SYMMETRY] =
+        {"relativity.symmetry", RP_KEY_NAMES, .fallback = "auto",
+         .help =
+             "`auto`, `none`, or any of `mirror_x mirror_y mirror_z half_turn`, about the domain's centre."},
     [CELLS] = {"amr.n_cell", RP_KEY_INTEGERS, .range = RP_BETWEEN(1, LONGEST_AXIS),
-               .help = "In place of relativity.finest_spacing: level 0's cells along x, y and z, with those that symmetries spare."},
+               .help = "In place of relativity.finest_spacing: level 0's cells along x, y and z, with those "
+                       "that symmetries spare."},
     [LO] = {"geometry.prob_lo", RP_KEY_REALS, "M", .help = "With it, the low corner of the domain."},
     [HI] = {"geometry.prob_hi", RP_KEY_REALS, "M", .help = "The high corner."},
-    [LOW_FACES] = {"boundary.field_lo", RP_KEY_CHOICES, .fallback = "outgoing", .choices = "outgoing periodic", .help = "The low face of each axis."},
-    [HIGH_FACES] = {"boundary.field_hi", RP_KEY_CHOICES, .fallback = "outgoing", .choices = "outgoing periodic", .help = "The high face, which must be alike."},
-    [MAX_LEVEL] = {"amr.max_level", RP_KEY_INTEGER, .fallback = "0", .range = RP_BETWEEN(0, RP_MAX_LEVELS - 1),
-                   .help = "The levels above 0. They follow the punctures, and cover the region of the next keys."},
-    [FIXED_LO] = {"warpx.fine_tag_lo", RP_KEY_REALS, "M", .help = "The low corner of a region that the finest level covers."},
+    [LOW_FACES] = {"boundary.field_lo", RP_KEY_CHOICES, .fallback = "outgoing",
+                   .choices = "outgoing periodic", .help = "The low face of each axis."},
+    [HIGH_FACES] = {"boundary.field_hi", RP_KEY_CHOICES, .fallback = "outgoing",
+                    .choices = "outgoing periodic", .help = "The high face, which must be alike."},
+    [MAX_LEVEL] =
+        {"amr.max_level", RP_KEY_INTEGER, .fallback = "0", .range = RP_BETWEEN(0, RP_MAX_LEVELS - 1),
+         .help = "The levels above 0. They follow the punctures, and cover the region of the next keys."},
+    [FIXED_LO] = {"warpx.fine_tag_lo", RP_KEY_REALS, "M",
+                  .help = "The low corner of a region that the finest level covers."},
     [FIXED_HI] = {"warpx.fine_tag_hi", RP_KEY_REALS, "M", .help = "Its high corner."},
     [PATCH_SIZE] = {"rapidity.patch_size", RP_KEY_INTEGER, .range = RP_AT_LEAST(1), .may_change = true,
-                    .help = "Cells per side of a patch; by default each rank gets about one patch of each box. No result depends on it."},
+                    .help = "Cells per side of a patch; by default each rank gets about one patch of each "
+                            "box. No result depends on it."},
 };
 const rp_key_table rp_relativity_grid_keys = RP_KEY_TABLE("Relativity: the grid", keys);
 
@@ -44,7 +68,9 @@ static bool is_image(const rp_puncture *from, const rp_puncture *to, const doubl
     bool alike = from->mass_is_bare == to->mass_is_bare && fabs(from->mass - to->mass) <= tolerance * scale;
     for (int axis = 0; axis < 3; axis++) {
         const int polar = rp_parity(1U << axis, flips), axial = rp_parity(7U ^ 1U << axis, flips);
-        alike = alike && fabs(polar * (from->position[axis] - centre[axis]) - (to->position[axis] - centre[axis])) <= tolerance * scale &&
+        alike = alike &&
+                fabs(polar * (from->position[axis] - centre[axis]) - (to->position[axis] - centre[axis])) <=
+                    tolerance * scale &&
                 fabs(polar * from->momentum[axis] - to->momentum[axis]) <= tolerance * scale &&
                 fabs(axial * from->spin[axis] - to->spin[axis]) <= tolerance * scale * scale;
     }
@@ -70,7 +96,8 @@ static const char *why_no_symmetry(const rp_relativity_config *config, unsigned 
 
 static void read_symmetries(rp_deck *deck, rp_relativity_config *config, bool can_check)
 {
-    static const char *const names[] = {"mirror_x", "mirror_y", "half_turn", "mirror_z", "none", "auto"}; /* [flips - 1] */
+    static const char *const names[] = {"mirror_x", "mirror_y", "half_turn",
+                                        "mirror_z", "none",     "auto"}; /* [flips - 1] */
     enum { NONE = 4, AUTO };
     int count = 0;
     const char *const *words = rp_deck_names(deck, &keys[SYMMETRY], NULL, &count);
@@ -82,7 +109,8 @@ static void read_symmetries(rp_deck *deck, rp_relativity_config *config, bool ca
         for (int each = 0; each < NONE && can_check; each++) {
             const char *objection = why_no_symmetry(config, (unsigned)each + 1);
             if (each == place && objection)
-                rp_deck_refuse(deck, &keys[SYMMETRY], NULL, "%s is no symmetry here, since %s", words[i], objection);
+                rp_deck_refuse(deck, &keys[SYMMETRY], NULL, "%s is no symmetry here, since %s", words[i],
+                               objection);
             generators |= (each == place || place == AUTO) && !objection ? 2U << each : 0;
         }
     }
@@ -93,11 +121,14 @@ static void add_wave_zone(rp_deck *deck, rp_relativity_config *config, double fi
 {
     const rp_wave_config *waves = &config->waves;
     rp_mesh_config *mesh = &config->mesh;
-    const double spacing = rp_deck_has(deck, &keys[WAVE_SPACING], NULL) ? rp_deck_real(deck, &keys[WAVE_SPACING], NULL)
-                               : 16.0 * finest * rp_total_weight(&config->data) / rp_least_weight(&config->data);
+    const double spacing =
+        rp_deck_has(deck, &keys[WAVE_SPACING], NULL)
+            ? rp_deck_real(deck, &keys[WAVE_SPACING], NULL)
+            : 16.0 * finest * rp_total_weight(&config->data) / rp_least_weight(&config->data);
     if (!(spacing > 0.0 && finest > 0.0))
         return;
-    mesh->fixed_level = (int)fmax(0.0, mesh->level_count - 1 - fmax(0.0, floor(log2(spacing / finest) + 1e-9)));
+    mesh->fixed_level =
+        (int)fmax(0.0, mesh->level_count - 1 - fmax(0.0, floor(log2(spacing / finest) + 1e-9)));
     for (int axis = 0; axis < 3; axis++) {
         mesh->fixed_hi[axis] = 1.25 * waves->radii[waves->sphere_count - 1];
         mesh->fixed_lo[axis] = -mesh->fixed_hi[axis];
@@ -108,14 +139,17 @@ static void add_wave_zone(rp_deck *deck, rp_relativity_config *config, double fi
 static void make_grid(rp_deck *deck, rp_relativity_config *config, bool data_known)
 {
     rp_mesh_config *mesh = &config->mesh;
-    const double finest = rp_deck_real(deck, &keys[SPACING], NULL), radius = rp_deck_real(deck, &keys[OUTER_RADIUS], NULL);
+    const double finest = rp_deck_real(deck, &keys[SPACING], NULL),
+                 radius = rp_deck_real(deck, &keys[OUTER_RADIUS], NULL);
     const double weight = rp_least_weight(&config->data);
     mesh->size_key = rp_deck_where(deck, &keys[SPACING], NULL);
     mesh->box_radius = rp_deck_real(deck, &keys[BOX_RADIUS], NULL);
     if (data_known && config->data.puncture_count == 0) {
-        rp_deck_refuse(deck, &keys[SPACING], NULL, "makes a grid for punctures; a test problem needs amr.n_cell");
+        rp_deck_refuse(deck, &keys[SPACING], NULL,
+                       "makes a grid for punctures; a test problem needs amr.n_cell");
     } else if (data_known && finest > 0.0 && (finest > 0.25 * weight || finest < 1e-4 * weight)) {
-        rp_deck_refuse(deck, &keys[SPACING], NULL, "must be from 1e-4 to 0.25 times the lighter hole's mass of %.3g", weight);
+        rp_deck_refuse(deck, &keys[SPACING], NULL,
+                       "must be from 1e-4 to 0.25 times the lighter hole's mass of %.3g", weight);
     } else if (data_known && finest > 0.0 && radius > 0.0) {
         const double half_cells = (double)rp_box_half_cells(mesh, weight, finest);
         const double doublings = fmax(0.0, floor(log2(radius / (finest * half_cells))));
@@ -124,7 +158,9 @@ static void make_grid(rp_deck *deck, rp_relativity_config *config, bool data_kno
         mesh->level_count = doublings < RP_MAX_LEVELS ? (int)doublings + 1 : 0;
         for (int axis = 0; axis < 3 && mesh->level_count; axis++) {
             mesh->space.spacing[axis] = ldexp(finest, mesh->level_count - 1);
-            mesh->space.cells[axis] = 4 * (int64_t)fmax(0.25 * LEAST_OPEN_CELLS, ceil(0.5 * radius / mesh->space.spacing[axis] - 1e-9));
+            mesh->space.cells[axis] =
+                4 *
+                (int64_t)fmax(0.25 * LEAST_OPEN_CELLS, ceil(0.5 * radius / mesh->space.spacing[axis] - 1e-9));
         }
     }
     if (config->waves.sphere_count)
@@ -141,11 +177,14 @@ static void read_faces(rp_deck *deck, rp_relativity_config *config)
     for (int axis = 0; axis < 3; axis++) {
         space->periodic[axis] = faces[0][axis] == PERIODIC;
         if (faces[0][axis] != faces[1][axis])
-            rp_deck_refuse(deck, &keys[HIGH_FACES], NULL, "both faces along %c must be periodic, or neither", "xyz"[axis]);
+            rp_deck_refuse(deck, &keys[HIGH_FACES], NULL, "both faces along %c must be periodic, or neither",
+                           "xyz"[axis]);
         else if (space->periodic[axis] && config->data.puncture_count)
-            rp_deck_refuse(deck, &keys[LOW_FACES], NULL, "the punctures' data are not periodic along %c", "xyz"[axis]);
+            rp_deck_refuse(deck, &keys[LOW_FACES], NULL, "the punctures' data are not periodic along %c",
+                           "xyz"[axis]);
         else if (!space->periodic[axis] && space->cells[axis] > 0 && space->cells[axis] < LEAST_OPEN_CELLS)
-            rp_deck_refuse(deck, &keys[CELLS], NULL, "needs %d cells along %c, whose faces are outgoing", LEAST_OPEN_CELLS, "xyz"[axis]);
+            rp_deck_refuse(deck, &keys[CELLS], NULL, "needs %d cells along %c, whose faces are outgoing",
+                           LEAST_OPEN_CELLS, "xyz"[axis]);
     }
 }
 
@@ -156,7 +195,8 @@ static bool read_corners(rp_deck *deck, int low_key, double lo[3], double hi[3])
         return false;
     for (int axis = 0; axis < 3; axis++)
         if (!(hi[axis] - lo[axis] > 1e-30 && hi[axis] - lo[axis] < 1e30)) {
-            rp_deck_refuse(deck, &keys[low_key + 1], NULL, "must exceed %s along %c, by 1e-30 to 1e30", keys[low_key].name, "xyz"[axis]);
+            rp_deck_refuse(deck, &keys[low_key + 1], NULL, "must exceed %s along %c, by 1e-30 to 1e30",
+                           keys[low_key].name, "xyz"[axis]);
             return false;
         }
     return true;
@@ -178,7 +218,8 @@ static void read_given_grid(rp_deck *deck, rp_relativity_config *config)
     mesh->level_count = is_known ? finest + 1 : 0;
     if (finest > 0 && config->data.puncture_count)
         mesh->box_radius = rp_deck_real(deck, &keys[BOX_RADIUS], NULL);
-    if (finest == 0 || (config->data.puncture_count && !rp_deck_has(deck, &keys[FIXED_LO], NULL) && !rp_deck_has(deck, &keys[FIXED_HI], NULL)))
+    if (finest == 0 || (config->data.puncture_count && !rp_deck_has(deck, &keys[FIXED_LO], NULL) &&
+                        !rp_deck_has(deck, &keys[FIXED_HI], NULL)))
         return;
     mesh->fixed_level = read_corners(deck, FIXED_LO, mesh->fixed_lo, mesh->fixed_hi) ? finest : 0;
     for (int axis = 0; axis < 3 && is_known && mesh->fixed_level; axis++)
@@ -188,7 +229,8 @@ static void read_given_grid(rp_deck *deck, rp_relativity_config *config)
 
 static void check_punctures_inside(rp_deck *deck, const rp_relativity_config *config, const rp_key *key)
 {
-    for (const rp_puncture *hole = config->data.punctures; hole < config->data.punctures + config->data.puncture_count; hole++)
+    for (const rp_puncture *hole = config->data.punctures;
+         hole < config->data.punctures + config->data.puncture_count; hole++)
         if (rp_room_around(&config->mesh.space, hole->position) < hole->weight)
             rp_deck_refuse(deck, key, NULL, "the domain does not hold the horizon of %s", hole->name);
 }
@@ -197,8 +239,8 @@ bool rp_read_relativity_grid(rp_deck *deck, rp_relativity_config *config, bool d
 {
     rp_mesh_config *mesh = &config->mesh;
     const int errors = rp_deck_error_count(deck);
-    const bool is_given = rp_deck_has(deck, &keys[CELLS], NULL) ||
-                          (config->data.kind != RP_DATA_PUNCTURES && !rp_deck_has(deck, &keys[SPACING], NULL));
+    const bool is_given = rp_deck_has(deck, &keys[CELLS], NULL) || (config->data.kind != RP_DATA_PUNCTURES &&
+                                                                    !rp_deck_has(deck, &keys[SPACING], NULL));
     if (is_given && rp_deck_has(deck, &keys[SPACING], NULL))
         rp_deck_refuse(deck, &keys[SPACING], NULL, "give this or amr.n_cell, not both");
     if (is_given)
@@ -210,6 +252,7 @@ bool rp_read_relativity_grid(rp_deck *deck, rp_relativity_config *config, bool d
     if (is_known)
         check_punctures_inside(deck, config, &keys[is_given ? LO : OUTER_RADIUS]);
     if (rp_deck_has(deck, &keys[PATCH_SIZE], NULL))
-        mesh->patch_size[0] = mesh->patch_size[1] = mesh->patch_size[2] = rp_deck_integer(deck, &keys[PATCH_SIZE], NULL);
+        mesh->patch_size[0] = mesh->patch_size[1] = mesh->patch_size[2] =
+            rp_deck_integer(deck, &keys[PATCH_SIZE], NULL);
     return is_known;
 }

@@ -2,8 +2,25 @@
 #include "rapidity/constants.h"
 #include "setup.h"
 
-enum { KIND, NAMES, BARE_MASS, ADM_MASS, POSITION, MOMENTUM, SPIN, SEPARATION, RATIO, SPIN_A, SPIN_B, RESOLUTION,
-       PETSC, PROBES, AMPLITUDE, PERIODS, SEED };
+enum {
+    KIND,
+    NAMES,
+    BARE_MASS,
+    ADM_MASS,
+    POSITION,
+    MOMENTUM,
+    SPIN,
+    SEPARATION,
+    RATIO,
+    SPIN_A,
+    SPIN_B,
+    RESOLUTION,
+    PETSC,
+    PROBES,
+    AMPLITUDE,
+    PERIODS,
+    SEED
+};
 
 /* clang-format off */
 #define MASSES RP_BETWEEN(1e-9, 1e9)
@@ -11,30 +28,42 @@ enum { KIND, NAMES, BARE_MASS, ADM_MASS, POSITION, MOMENTUM, SPIN, SEPARATION, R
 /* clang-format on */
 
 static const rp_key keys[] = {
-    [KIND] = {"relativity.initial_data", RP_KEY_CHOICE, .fallback = "punctures", .choices = "punctures gauge_wave linear_wave noise",
+    [KIND] = {"relativity.initial_data", RP_KEY_CHOICE, .fallback = "punctures",
+              .choices = "punctures gauge_wave linear_wave noise",
               .help = "Black holes, or a test problem; see [relativity](relativity.md)."},
-    [NAMES] = {"punctures.names", RP_KEY_NAMES, .help = "One or two black holes, unless binary.separation is set."},
+    [NAMES] = {"punctures.names", RP_KEY_NAMES,
+               .help = "One or two black holes, unless binary.separation is set."},
     [BARE_MASS] = {"<puncture>.bare_mass", RP_KEY_REAL, "M", .range = MASSES, .defines_owner = true,
                    .help = "The mass parameter in the conformal factor. Give this or the next."},
     [ADM_MASS] = {"<puncture>.adm_mass", RP_KEY_REAL, "M", .range = MASSES, .defines_owner = true,
                   .help = "The ADM mass at the puncture's own end of space."},
-    [POSITION] = {"<puncture>.position", RP_KEY_REALS, "M", .fallback = "0", .range = COORDINATES, .help = "x, y and z."},
-    [MOMENTUM] = {"<puncture>.momentum", RP_KEY_REALS, "M", .fallback = "0", .range = COORDINATES, .help = "Bowen and York's momentum."},
-    [SPIN] = {"<puncture>.spin", RP_KEY_REALS, "M^2", .fallback = "0", .range = COORDINATES, .help = "Its angular momentum."},
+    [POSITION] = {"<puncture>.position", RP_KEY_REALS, "M", .fallback = "0", .range = COORDINATES,
+                  .help = "x, y and z."},
+    [MOMENTUM] = {"<puncture>.momentum", RP_KEY_REALS, "M", .fallback = "0", .range = COORDINATES,
+                  .help = "Bowen and York's momentum."},
+    [SPIN] = {"<puncture>.spin", RP_KEY_REALS, "M^2", .fallback = "0", .range = COORDINATES,
+              .help = "Its angular momentum."},
     [SEPARATION] = {"binary.separation", RP_KEY_REAL, "M", .range = RP_BETWEEN(4, 1000),
                     .help = "Makes the holes a and b, of total mass 1, on a quasi-circular orbit about z."},
-    [RATIO] = {"binary.mass_ratio", RP_KEY_REAL, .fallback = "1", .range = RP_BETWEEN(1, 1000), .help = "a's mass over b's."},
-    [SPIN_A] = {"binary.spin_a", RP_KEY_REALS, .fallback = "0", .range = COORDINATES, .help = "a's spin over its squared mass, along x, y and z."},
-    [SPIN_B] = {"binary.spin_b", RP_KEY_REALS, .fallback = "0", .range = COORDINATES, .help = "The same for b."},
-    [RESOLUTION] = {"punctures.resolution", RP_KEY_INTEGERS, .range = RP_BETWEEN(4, 200),
-                    .help = "The spectral solve's points along A, B and phi; by default 72 72 32. The last is even."},
-    [PETSC] = {"petsc.options", RP_KEY_TEXT, .help = "PETSc's options for that solve, such as `\"-snes_monitor\"`."},
+    [RATIO] = {"binary.mass_ratio", RP_KEY_REAL, .fallback = "1", .range = RP_BETWEEN(1, 1000),
+               .help = "a's mass over b's."},
+    [SPIN_A] = {"binary.spin_a", RP_KEY_REALS, .fallback = "0", .range = COORDINATES,
+                .help = "a's spin over its squared mass, along x, y and z."},
+    [SPIN_B] = {"binary.spin_b", RP_KEY_REALS, .fallback = "0", .range = COORDINATES,
+                .help = "The same for b."},
+    [RESOLUTION] =
+        {"punctures.resolution", RP_KEY_INTEGERS, .range = RP_BETWEEN(4, 200),
+         .help = "The spectral solve's points along A, B and phi; by default 72 72 32. The last is even."},
+    [PETSC] = {"petsc.options", RP_KEY_TEXT,
+               .help = "PETSc's options for that solve, such as `\"-snes_monitor\"`."},
     [PROBES] = {"punctures.probes", RP_KEY_REALS, "M", .range = COORDINATES, .may_change = true,
                 .help = "x, y and z of each point at which `initial_data.json` gives the correction u."},
-    [AMPLITUDE] = {"relativity.amplitude", RP_KEY_REAL, .range = RP_BETWEEN(0, 0.9), .help = "Of a wave's metric, or of the noise in each variable."},
+    [AMPLITUDE] = {"relativity.amplitude", RP_KEY_REAL, .range = RP_BETWEEN(0, 0.9),
+                   .help = "Of a wave's metric, or of the noise in each variable."},
     [PERIODS] = {"relativity.wave_periods", RP_KEY_INTEGERS, .range = RP_BETWEEN(-1e6, 1e6),
                  .help = "A wave's periods across the domain along x, y and z; by default 1 0 0."},
-    [SEED] = {"relativity.seed", RP_KEY_INTEGER, .fallback = "1", .range = RP_BETWEEN(0, 9e15), .help = "Of the noise."},
+    [SEED] = {"relativity.seed", RP_KEY_INTEGER, .fallback = "1", .range = RP_BETWEEN(0, 9e15),
+              .help = "Of the noise."},
 };
 const rp_key_table rp_initial_data_keys = RP_KEY_TABLE("Relativity: initial data", keys);
 
@@ -45,7 +74,9 @@ static void check_spin(rp_deck *deck, const rp_key *key, const char *owner, cons
 {
     const double spin = sqrt(rp_dot3(hole->spin, hole->spin)) / (hole->mass * hole->mass);
     if (!hole->mass_is_bare && hole->mass > 0.0 && spin > most_spin)
-        rp_deck_refuse(deck, key, owner, "is %.3g times the squared ADM mass, and Bowen-York data reach at most %g", spin, most_spin);
+        rp_deck_refuse(deck, key, owner,
+                       "is %.3g times the squared ADM mass, and Bowen-York data reach at most %g", spin,
+                       most_spin);
 }
 
 static void read_puncture(rp_deck *deck, const char *name, rp_puncture *hole)
@@ -65,7 +96,8 @@ static void read_listed(rp_deck *deck, rp_data_config *data)
     int count = 0;
     const char **names = rp_read_owners(deck, &keys[NAMES], "<puncture>", "_", &count);
     if (rp_deck_is_sound(deck, &keys[NAMES], NULL) && (count < 1 || count > RP_MAX_PUNCTURES))
-        rp_deck_refuse(deck, &keys[NAMES], NULL, "name one or two black holes here, or set binary.separation");
+        rp_deck_refuse(deck, &keys[NAMES], NULL,
+                       "name one or two black holes here, or set binary.separation");
     data->puncture_count = (int)rp_min(count, RP_MAX_PUNCTURES);
     for (int i = 0; i < count; i++) {
         if (i < RP_MAX_PUNCTURES)
@@ -74,14 +106,17 @@ static void read_listed(rp_deck *deck, rp_data_config *data)
             rp_deck_dismiss(deck, names[i]);
     }
     const rp_puncture *a = &data->punctures[0], *b = &data->punctures[1];
-    if (count == 2 && rp_deck_is_sound(deck, &keys[POSITION], a->name) && rp_deck_is_sound(deck, &keys[POSITION], b->name) &&
+    if (count == 2 && rp_deck_is_sound(deck, &keys[POSITION], a->name) &&
+        rp_deck_is_sound(deck, &keys[POSITION], b->name) &&
         rp_distance(a->position, b->position) < 1e-6 * (a->mass + b->mass))
-        rp_deck_refuse(deck, &keys[POSITION], b->name, "is that of %s; two punctures must lie apart", a->name);
+        rp_deck_refuse(deck, &keys[POSITION], b->name, "is that of %s; two punctures must lie apart",
+                       a->name);
 }
 
 static void read_binary(rp_deck *deck, rp_data_config *data)
 {
-    const double separation = rp_deck_real(deck, &keys[SEPARATION], NULL), ratio = rp_deck_real(deck, &keys[RATIO], NULL);
+    const double separation = rp_deck_real(deck, &keys[SEPARATION], NULL),
+                 ratio = rp_deck_real(deck, &keys[RATIO], NULL);
     if (rp_deck_has(deck, &keys[NAMES], NULL))
         rp_deck_refuse(deck, &keys[NAMES], NULL, "give this or binary.separation, not both");
     data->puncture_count = 2;
@@ -105,9 +140,12 @@ static void estimate_weights(rp_data_config *data)
     for (int i = 0; i < data->puncture_count; i++) {
         rp_puncture *hole = &data->punctures[i];
         const rp_puncture *other = &data->punctures[1 - i];
-        const double binding = data->puncture_count == 2 ? 0.5 * other->mass / rp_distance(hole->position, other->position) : 0.0;
+        const double binding = data->puncture_count == 2
+                                   ? 0.5 * other->mass / rp_distance(hole->position, other->position)
+                                   : 0.0;
         const double spin = sqrt(rp_dot3(hole->spin, hole->spin));
-        hole->weight = hole->mass_is_bare ? fmax(hole->mass * (1.0 + binding), sqrt(spin / most_spin)) : hole->mass;
+        hole->weight =
+            hole->mass_is_bare ? fmax(hole->mass * (1.0 + binding), sqrt(spin / most_spin)) : hole->mass;
     }
 }
 
@@ -115,12 +153,14 @@ static void read_solver(rp_deck *deck, rp_data_config *data)
 {
     data->resolution[0] = data->resolution[1] = 72;
     data->resolution[2] = 32;
-    if (rp_deck_has(deck, &keys[RESOLUTION], NULL) && rp_deck_integers(deck, &keys[RESOLUTION], NULL, 3, data->resolution) && data->resolution[2] % 2)
+    if (rp_deck_has(deck, &keys[RESOLUTION], NULL) &&
+        rp_deck_integers(deck, &keys[RESOLUTION], NULL, 3, data->resolution) && data->resolution[2] % 2)
         rp_deck_refuse(deck, &keys[RESOLUTION], NULL, "the last number must be even");
     data->petsc_key = rp_deck_where(deck, &keys[PETSC], NULL);
     data->petsc_options = rp_deck_has(deck, &keys[PETSC], NULL) ? rp_deck_text(deck, &keys[PETSC], NULL) : "";
     int count = 0;
-    data->probes = rp_deck_has(deck, &keys[PROBES], NULL) ? rp_deck_list(deck, &keys[PROBES], NULL, &count) : NULL;
+    data->probes =
+        rp_deck_has(deck, &keys[PROBES], NULL) ? rp_deck_list(deck, &keys[PROBES], NULL, &count) : NULL;
     data->probe_count = count / 3;
     if (count % 3)
         rp_deck_refuse(deck, &keys[PROBES], NULL, "has %d numbers, and each point needs three", count);
@@ -141,7 +181,8 @@ bool rp_read_initial_data(rp_deck *deck, rp_data_config *data)
         data->amplitude = rp_deck_real(deck, &keys[AMPLITUDE], NULL);
         data->seed = kind == RP_DATA_NOISE ? (uint64_t)rp_deck_integer(deck, &keys[SEED], NULL) : 0;
     }
-    return rp_deck_error_count(deck) == errors && rp_total_weight(data) > 0.0 && isfinite(rp_total_weight(data)) && rp_least_weight(data) > 0.0;
+    return rp_deck_error_count(deck) == errors && rp_total_weight(data) > 0.0 &&
+           isfinite(rp_total_weight(data)) && rp_least_weight(data) > 0.0;
 }
 
 void rp_read_wave_vector(rp_deck *deck, rp_relativity_config *config)
@@ -155,5 +196,6 @@ void rp_read_wave_vector(rp_deck *deck, rp_relativity_config *config)
         rp_deck_refuse(deck, &keys[PERIODS], NULL, "needs a period along some axis");
     const rp_space *space = &config->mesh.space;
     for (int axis = 0; axis < 3; axis++)
-        config->data.wave_vector[axis] = 2.0 * RP_PI * (double)periods[axis] / ((double)space->cells[axis] * space->spacing[axis]);
+        config->data.wave_vector[axis] =
+            2.0 * RP_PI * (double)periods[axis] / ((double)space->cells[axis] * space->spacing[axis]);
 }

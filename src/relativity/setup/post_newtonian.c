@@ -2,8 +2,8 @@
 #include "rapidity/constants.h"
 #include "setup.h"
 
-/* The series of Ramos-Buades, Husa and Pratten (arXiv:1810.00036, equation A2), to 3PN order without spins and
- * to 2.5PN order in them. */
+/* The series of Ramos-Buades, Husa and Pratten (arXiv:1810.00036, equation A2), to 3PN order without spins
+ * and to 2.5PN order in them. */
 static double tangential(const rp_puncture *const holes[2], double separation)
 {
     const double nu = holes[0]->mass * holes[1]->mass, v = 1.0 / sqrt(separation);
@@ -11,12 +11,19 @@ static double tangential(const rp_puncture *const holes[2], double separation)
     for (int i = 0; i < 2; i++) {
         const double own = holes[i]->mass, other = holes[1 - i]->mass, along = holes[i]->spin[2] / own;
         spin_orbit -= 0.75 * along * (4.0 * own + 3.0 * other);
-        next_spin_orbit -= along * (own * own * (72.0 * own + 116.0 * other) + other * other * (60.0 * own + 13.0 * other)) / 16.0;
+        next_spin_orbit -=
+            along * (own * own * (72.0 * own + 116.0 * other) + other * other * (60.0 * own + 13.0 * other)) /
+            16.0;
         for (int axis = 0; axis < 3; axis++)
             total[axis] += holes[i]->spin[axis] / own;
     }
     const double spin_spin = 0.75 * rp_dot3(total, total) - 2.25 * total[0] * total[0];
-    const double terms[] = {1.0, 0.0, 2.0, spin_orbit, (42.0 - 43.0 * nu) / 16.0 + spin_spin, next_spin_orbit,
+    const double terms[] = {1.0,
+                            0.0,
+                            2.0,
+                            spin_orbit,
+                            (42.0 - 43.0 * nu) / 16.0 + spin_spin,
+                            next_spin_orbit,
                             (480.0 + (163.0 * RP_PI * RP_PI - 4556.0) * nu + 104.0 * nu * nu) / 128.0};
     double sum = 0.0;
     for (int power = RP_LENGTH(terms) - 1; power >= 0; power--)

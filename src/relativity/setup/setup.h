@@ -13,5 +13,6 @@ void rp_read_wave_vector(rp_deck *deck, rp_relativity_config *config);
 void rp_read_spheres(rp_deck *deck, rp_wave_config *waves);
 void rp_read_analysis(rp_deck *deck, rp_relativity_config *config, rp_plan *plan, bool grid_known);
 
-/* For holes of total mass 1 on the x axis, with their masses and spins: a's momentum on a quasi-circular orbit. */
+/* For holes of total mass 1 on the x axis, with their masses and spins: a's momentum on a quasi-circular
+ * orbit. */
 void rp_quasi_circular_momentum(const rp_puncture *a, const rp_puncture *b, double momentum[3]);

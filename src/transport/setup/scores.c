@@ -221,7 +221,8 @@ static void read_diagnostic(rp_deck *deck, rp_transport_config *config, const ch
     default:
         break;
     }
-    rp_deck_dismiss(deck, name);
+    if (rp_deck_has(deck, &keys[TYPE], name)) /* or else it may be among them, misspelt */
+        rp_deck_dismiss(deck, name);
 }
 
 void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan)

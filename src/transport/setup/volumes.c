@@ -211,7 +211,8 @@ static void read_volume(rp_deck *deck, rp_transport_config *config, const char *
     *volume = (rp_volume){shape < 0 ? RP_BOX : (rp_solid)shape,
                           .parent = read_parent(deck, geometry, names, index), .cells = {1, 1, 1}};
     if (shape < 0) {
-        rp_deck_dismiss(deck, name);
+        if (rp_deck_has(deck, &keys[SHAPE], name)) /* or else it may be among them, misspelt */
+            rp_deck_dismiss(deck, name);
         return;
     }
     read_solid(deck, name, volume);

@@ -8,7 +8,7 @@ import numpy as np
 
 from decks import EPSILON0, M_E, Q_E, C
 from nightly.case import Case, Size
-from nightly.cases.example import relativity_checks, solver_checks
+from nightly.cases.example import relativity_checks, solver_checks, transport_checks
 from nightly.common.examples import DECKS
 from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors, unaccounted_particles
 from nightly.results import Plot
@@ -200,10 +200,10 @@ def for_a_few_steps(deck: Path, trial: Trial) -> None:
 
 def of_spacetime(deck: Path, trial: Trial) -> None:
     """The same for the relativity mode, on a coarser grid."""
-    keys = ["max_step=2", "constraints.intervals=1", "relativity.finest_spacing=1/24"]
-    table = trial.run("run", deck, *keys[: 3 if "finest_spacing" in deck.read_text() else 2]).table(
-        "constraints"
+    coarser = ["relativity.finest_spacing=1/24", "relativity.wave_spacing=4"] * (
+        "finest_spacing" in deck.read_text()
     )
+    table = trial.run("run", deck, "max_step=2", "constraints.intervals=1", *coarser).table("constraints")
     trial.below(
         "Norm of H",
         table["H"],
@@ -212,14 +212,16 @@ def of_spacetime(deck: Path, trial: Trial) -> None:
     )
 
 
-def briefly(deck: Path, trial: Trial) -> None:
-    is_spacetime = "rapidity.mode = relativity" in deck.read_text()
-    (of_spacetime if is_spacetime else for_a_few_steps)(deck, trial)
+def by_its_mode(deck: Path, trial: Trial) -> None:
+    if "rapidity.mode = transport" in deck.read_text():
+        transport_checks.check(deck, trial)
+    else:
+        (of_spacetime if "rapidity.mode = relativity" in deck.read_text() else for_a_few_steps)(deck, trial)
 
 
 CASES = [
     Case(partial(to_its_end, deck, PHYSICS[name][1]), PHYSICS[name][0], minutes=30, variant=name)
     if name in PHYSICS
-    else Case(partial(briefly, deck), "medium", minutes=20, variant=name)
+    else Case(partial(by_its_mode, deck), "medium", minutes=20, variant=name)
     for name, deck in DECKS.items()
 ]

@@ -44,7 +44,7 @@ def robust_stability(trial: Trial, run: Run) -> None:
 
 
 def trumpet_lapse(radius: float) -> float:
-    """Of stationary 1+log slices at an areal radius outside the critical one, for M = 1 (Hannam et al., arXiv:0804.0628)."""
+    """Of stationary 1+log slices, outside the critical areal radius, for M = 1 (arXiv:0804.0628)."""
     return float(
         brentq(lambda lapse: 1 - 2 / radius + 1.5543096 * np.exp(lapse) / radius**4 - lapse**2, 0.163, 1)
     )

@@ -39,7 +39,8 @@ def compare(
         .add("Rapidity", places, value, "points")
         .add("Geant4", places, expected, "reference" if len(value) > 1 else "points")
     )
-    finding = f"{(value - expected)[worst] / scale[worst]:+.2%}; the limit is {tolerance:.1%}, or {allowed[worst] / scale[worst]:.2%} with the noise"
+    finding = f"{(value - expected)[worst] / scale[worst]:+.2%}; the limit is {tolerance:.1%}, "
+    finding += f"or {allowed[worst] / scale[worst]:.2%} with the noise"
     trial.record(title, abs(value - expected)[worst] <= allowed[worst], finding, plot)
 
 

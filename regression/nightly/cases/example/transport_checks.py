@@ -1,0 +1,83 @@
+"""The checks of the transport mode's examples. The cases geant4.* hold their accuracy."""
+
+from pathlib import Path
+
+import numpy as np
+
+import showers
+from decks import Q_E, C
+from nightly.common.examples import DECKS
+from nightly.results import Plot
+from nightly.trial import Run, Trial
+
+
+def calorimeter(trial: Trial, run: Run) -> None:
+    layers = showers.table(run, "calo_layers")
+    depths = (np.arange(50) + 0.5) * (2.3 / 5.612 + 5.7 / 140)
+    energies = layers["energy"].reshape(50, 2).sum(axis=1)
+    plot = Plot("radiation lengths", "MeV per layer").add("run", depths, energies)
+    # The maximum is at ln(E / E_c) - 0.5, and the stack's critical energy is about 9.8 MeV.
+    trial.between(
+        "Depth of the maximum over Rossi's",
+        depths[energies.argmax()] / (np.log(1e4 / 9.8) - 0.5),
+        0.85,
+        1.15,
+        plot,
+    )
+
+
+def depth_dose(trial: Trial, run: Run) -> None:
+    depths, doses = np.arange(1, 70, 2), run.last_dump("map").fields["dose"].sum(axis=(1, 2))
+    falling = slice(doses.argmax(), None)
+    plot = Plot("depth / mm", "dose over its peak").add("run", depths, doses / doses.max())
+    # Dosimetry's rule is 2.33 MeV for each cm.
+    trial.between(
+        "Depth of half the dose, in mm",
+        np.interp(-doses.max() / 2, -doses[falling], depths[falling]),
+        41,
+        44,
+        plot,
+    )
+
+
+def spectrometer(trial: Trial, run: Run) -> None:
+    hits = showers.particles(run, "electron", "hits")
+    radii = 1e6 * np.linalg.norm(hits["momentum"], axis=1) / C
+    angles = np.arcsin(np.minimum(0.1 / radii, 1))
+    expected, x = radii * (1 - np.cos(angles)) + 0.3 * np.tan(angles), hits["position"][:, 0]
+    plot = Plot("MeV", "x / m").add("every 200th", hits["energy"][::200], x[::200], "points")
+    trial.between("Median place over the dipole's", np.median(x / expected), 0.997, 1.003, plot)
+
+
+def wakefield_converter(trial: Trial, run: Run) -> None:
+    photons, found = showers.particles(run, "photon", "forward"), showers.report(run)
+    share = photons["energy"] @ photons["weight"] / (found["incident"]["MeV"] * found["particles_per_shot"])
+    counts = showers.table(run, "energies_out")
+    plot = Plot("MeV", "photons per bin", log=True).add("run", counts["energy_lo"], counts["photon"])
+    # In 0.57 radiation lengths the beam radiates at most 43% of its energy, and less below 100 MeV.
+    trial.between("Share of the energy in forward photons", share, 0.25, 0.43, plot)
+    assert run.last_dump("heat").fields["energy"].sum() <= 1e6 * Q_E * found["deposited"]["MeV"] * found[
+        "particles_per_shot"
+    ] * (1 + 1e-9)
+
+
+def converter(trial: Trial, run: Run) -> None:
+    counts = showers.table(run, "forward")
+    plot = Plot("MeV", "per bin", log=True).add("photons", counts["energy_lo"], counts["photon"])
+    trial.between(
+        "Electrons that pass, less the pairs' own",
+        (counts["electron"] - counts["positron"]).sum(),
+        0.95,
+        1.05,
+        plot,
+    )
+
+
+def check(deck: Path, trial: Trial) -> None:
+    keys = []
+    if deck.name == "wakefield_converter":
+        keys = [f"source.file={trial.run('wakefield', DECKS['plasma.wakefield_3d']).folder}/diags/diag"]
+    run = trial.run("run", deck, *keys)
+    assert abs(showers.report(run)["imbalance"]) < 1e-10
+    checks = calorimeter, depth_dose, spectrometer, wakefield_converter, converter
+    {each.__name__: each for each in checks}[deck.name](trial, run)

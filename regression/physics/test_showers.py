@@ -1,0 +1,180 @@
+"""The transport mode against theory and measurements. The nightly suite compares it with Geant4."""
+
+import numpy as np
+import pytest
+
+from decks import Q_E, C, deck
+from harness import run
+from showers import (
+    KINDS,
+    REST_ENERGY,
+    beam,
+    escaping,
+    particles,
+    report,
+    score,
+    slab,
+    spectrum,
+    stack,
+    table,
+    volume,
+)
+
+
+def momentum(energy):
+    return np.sqrt(energy * (energy + 2 * REST_ENERGY))
+
+
+@pytest.mark.parametrize(
+    ("kind", "energy"), [("photon", 1e5), ("electron", 300), ("positron", 0.7), ("photon", 0.002)]
+)
+def test_energy_is_all_accounted_for(kind, energy):
+    target = stack("Pb scintillator", [1e-3, 2e-3], 6, width=0.02, magnetic_field=[0.3, 2, 0])
+    primaries = 4 if energy > 1e3 else 400
+    result = run(deck(beam(kind, energy, primaries), target, escaping()))
+    found, out = report(result), {name: particles(result, name) for name in KINDS}
+    escaped = sum(each["energy"].sum() for each in out.values()) + 2 * REST_ENERGY * len(
+        out["positron"]["energy"]
+    )
+    incident = energy + 2 * REST_ENERGY * (kind == "positron")
+    assert table(result, "target_layers")["energy"].sum() + escaped / primaries == pytest.approx(
+        incident, rel=1e-9
+    )
+    assert abs(found["imbalance"]) < 1e-11
+    assert "Energy:" in result.output
+
+
+@pytest.mark.parametrize(("kind", "charge"), [("electron", -1), ("positron", 1)])
+@pytest.mark.parametrize(
+    "field", [{"magnetic_field": [0, 0, 1.5]}, {"Bz_function(x,y,z)": "1.5"}], ids=["uniform", "parsed"]
+)
+def test_a_track_in_a_field_is_a_helix(kind, charge, field):
+    pitch, length = 0.9, 0.5
+    source = beam(kind, 5, 1, position=[0, 0, 0], direction=[np.sin(pitch), 0, np.cos(pitch)])
+    out = particles(run(deck(source, slab("vacuum", length, **field), escaping())), kind)
+    radius = 1e6 * momentum(5) / (C * 1.5)
+    phase = -charge * length / (radius * np.cos(pitch))
+    assert abs(phase) > 20 * np.pi
+    across = radius * np.sin(pitch) * -charge * np.array([np.sin(phase), 1 - np.cos(phase)])
+    assert out["position"][0] == pytest.approx([*across, length], abs=2e-8)
+    heading = [np.sin(pitch) * np.cos(phase), np.sin(pitch) * np.sin(phase), np.cos(pitch)]
+    assert out["direction"][0] == pytest.approx(heading, abs=2e-6)
+    assert out["energy"][0] == pytest.approx(5, rel=1e-9)
+
+
+def test_a_quadrupole_focuses():
+    gradient, length, offset = 20, 0.2, 1e-4
+    field = {"Bx_function(x,y,z)": f"{gradient}*y", "By_function(x,y,z)": f"{gradient}*x"}
+    source = beam("positron", 100, 1, position=[offset, offset, -0.01])
+    out = particles(run(deck(source, slab("vacuum", length, **field), escaping())), "positron")
+    phase = length * np.sqrt(gradient * C / (1e6 * momentum(100)))
+    assert out["position"][0, :2] / offset == pytest.approx([np.cos(phase), np.cosh(phase)], abs=1e-3)
+
+
+def test_a_trapped_track_is_given_up_and_reported():
+    result = run(
+        deck(beam("electron", 1, 1, position=[0, 0, 0.05]), slab("vacuum", 0.1, magnetic_field=[0, 1, 0]))
+    )
+    assert report(result)["abandoned"]["MeV"] == pytest.approx(1)
+    assert "abandoned" in result.output
+
+
+# NIST's total attenuation coefficients, in 1/m.
+@pytest.mark.parametrize(
+    ("material", "energy", "rate"),
+    [("water", 0.1, 17.07), ("Pb", 1, 80.6), ("Pb", 0.08, 2746), ("Pb", 0.1, 6298)],
+)
+def test_photons_are_attenuated(material, energy, rate):
+    unscattered = spectrum("through", primaries_only=1, max_angle=1e-7, bin_number=1)
+    found = table(run(deck(beam("photon", energy, 40000), slab(material, 1 / rate), unscattered)), "through")
+    error = np.sqrt(np.exp(-1) * (1 - np.exp(-1)) / 40000)
+    assert found["photon"][0] == pytest.approx(np.exp(-1), abs=4 * error)
+    assert found["photon_error"][0] == pytest.approx(error, rel=0.15)
+
+
+def test_stopping_powers_and_ranges_are_estars():
+    listed = score("listed", "Material", material="Al", energies_MeV=[0.1, 1, 10])
+    found = table(run(deck(beam("photon", 1, 1), slab("vacuum", 1), listed)), "listed")
+    assert found["electron_collision"] == pytest.approx([3.177, 1.465, 1.636], rel=0.01)
+    assert found["electron_radiative"] == pytest.approx([0.007476, 0.02119, 0.2858], rel=0.015)
+    assert found["electron_range"] == pytest.approx([0.01872, 0.5546, 5.861], rel=0.01)
+
+
+def test_fast_electrons_lose_their_energy_over_a_radiation_length():
+    out = particles(
+        run(deck(beam("electron", 5000, 4000), slab("Cu", 0.5 * 0.01436), escaping(primaries_only=1))),
+        "electron",
+    )
+    assert out["energy"].mean() / 5000 == pytest.approx(np.exp(-0.5), rel=0.035)
+
+
+def test_a_gold_foil_scatters_as_hanson_measured():
+    """The density falls to 1/e at 3.76 degrees (Phys. Rev. 84, 634, 1951)."""
+    angles = spectrum(
+        "angles", primaries_only=1, quantity="angle", bin_max=2 * 3.76 * np.pi / 180, bin_number=16
+    )
+    found = table(run(deck(beam("electron", 15.7, 100000), slab("Au", 19.296e-6), angles)), "angles")
+    squares = (found["angle_hi"] ** 2 + found["angle_lo"] ** 2) / 2
+    density = np.log(found["electron"] / (found["angle_hi"] ** 2 - found["angle_lo"] ** 2))
+    curve, slope, _ = np.polyfit(squares[:10], density[:10], 2, w=np.sqrt(found["electron"][:10]))
+    assert np.degrees(np.sqrt(2 / (np.sqrt(slope**2 - 4 * curve) - slope))) == pytest.approx(3.76, rel=0.05)
+
+
+def test_a_stopped_positron_gives_two_opposite_photons():
+    source = beam("positron", 0.01, 300, position=[0, 0, 0])
+    out = particles(
+        run(
+            deck(
+                source,
+                volume("target", "sphere", material="water", center=[0, 0, 0], radius=1e-4),
+                escaping(),
+            )
+        ),
+        "photon",
+    )
+    is_line = abs(out["energy"] - REST_ENERGY) < 1e-9
+    assert is_line.sum() > 590
+    sums = np.zeros((300, 3))
+    np.add.at(sums, out["primary"][is_line].astype(int), out["direction"][is_line])
+    assert np.median(np.linalg.norm(sums, axis=1)) < 1e-3
+
+
+def test_dose_is_the_energy_over_the_mass():
+    mesh = score("map", "Dose", volume="target", n_cell=[3, 2, 10])
+    source = beam("electron", 3, 4000, particles_per_shot=1e9)
+    result = run(deck(source, stack("water Al", [2e-3, 2e-3], 5, width=0.06), mesh))
+    fields, layers = result.last_dump("map").fields, table(result, "target_layers")
+    assert fields["energy"].sum(axis=(1, 2)) / (1e15 * Q_E) == pytest.approx(
+        layers["energy"], rel=1e-3, abs=1e-9
+    )
+    masses = 0.02 * 0.03 * 2e-3 * np.resize([1000, 2699], 10)[:, None, None]
+    assert fields["dose"] == pytest.approx(fields["energy"] / masses, rel=1e-3)
+    assert fields["dose_per_particle"] * 1e9 == pytest.approx(fields["dose"])
+    assert 0 < fields["relative_error"][0, 0, 1] < 0.05
+
+
+def test_errors_are_the_scatter_between_seeds():
+    text = deck(beam("electron", 20, 512), slab("Cu", 5e-3))
+    found = [report(run(text, f"transport.seed={seed}"))["deposited"] for seed in range(12)]
+    ratio = np.std([each["MeV"] for each in found], ddof=1) / np.mean([each["error"] for each in found])
+    assert 0.45 < ratio < 1.65
+
+
+def test_slicing_a_target_changes_nothing():
+    source = beam("electron", 2, 20000)
+    corners = {"lo": [-0.005, -0.005, 0], "hi": [0.005, 0.005, 1e-3]}
+    targets = (
+        slab("Cu", 1e-3, 0.01),
+        stack("Cu", 5e-5, 20, 0.01),
+        volume(
+            "target",
+            "voxels",
+            materials="Cu",
+            n_cell=[50, 50, 8],
+            **corners,
+            **{"material_function(x,y,z)": 0},
+        ),
+    )
+    whole, *sliced = (report(run(deck(source, target)))["deposited"] for target in targets)
+    for each in sliced:
+        assert each["MeV"] == pytest.approx(whole["MeV"], abs=0.01 * whole["MeV"] + 4 * whole["error"])
