@@ -28,7 +28,7 @@ RP_HD double rp_first(const rp_point *p, int variable, int i)
 
 /* The curvature's kernel needs those of chi, the metric and the lapse; the other kernel those of the shift.
  */
-enum { CURVATURE_SLOTS = RP_K_HAT + 1, SHIFT_SLOTS = 3, SLOT_BYTES = 6 * RP_BLOCK * sizeof(double) };
+enum { CURVATURE_SLOTS = RP_K_HAT + 1, SHIFT_SLOTS = 3, SLOT_BYTES = sizeof(double) * 6 * RP_BLOCK };
 
 RP_HD double *second_of(const rp_point *p, int variable, int i, int j)
 {
@@ -51,8 +51,9 @@ static RP_DEVICE double find_second(const rp_point *p, int variable, int i, int 
                rp_second_difference(order, rp_differences_at(order, at, p->stride[i]).even);
     const int stride = p->stride[j];
     const auto odd = [=](int n) {
-        return rp_first_difference_at(order, at + n * stride, p->stride[i]) -
-               rp_first_difference_at(order, at - n * stride, p->stride[i]);
+        const int offset = n * stride;
+        return rp_first_difference_at(order, at + offset, p->stride[i]) -
+               rp_first_difference_at(order, at - offset, p->stride[i]);
     };
     const double odds[4] = {odd(1), odd(2), order == 6 ? odd(3) : 0.0};
     return rp_first_scale(order) * rp_first_scale(order) * scale * rp_first_difference(order, odds);

@@ -234,7 +234,8 @@ static void restore_own_rows(rp_checkpoint *self, const rp_mesh *mesh, const rp_
                              hid_t dataset)
 {
     int64_t *starts = read_starts(self, item);
-    for (int patch = 0, end = 0; patch < mesh->patch_count && self->problem.status == RP_OK; patch = end) {
+    for (int patch = 0, end = 0; mesh && patch < mesh->patch_count && self->problem.status == RP_OK;
+         patch = end) {
         end = rp_checkpoint_run_end(mesh->patches, mesh->patch_count, patch, starts, item->width);
         const int64_t first = starts[mesh->patches[patch]];
         fill_buffer(self, dataset, first, starts[mesh->patches[end - 1] + 1] - first, item);

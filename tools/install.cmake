@@ -8,9 +8,10 @@ install(TARGETS rapidity)
 
 # share/rapidity is laid out like a checkout, so that the tools and the manual's links work in both.
 install(FILES README.md LICENSE DESTINATION ${home})
+install(FILES src/transport/data/README.md DESTINATION ${home}/src/transport/data)
 install(DIRECTORY docs inputs DESTINATION ${home} PATTERN diags* EXCLUDE)
 install(DIRECTORY tools DESTINATION ${home} USE_SOURCE_PERMISSIONS
-  REGEX "/tools/(run|test|lint|bundle|kernels|tidy\\.py|install\\.cmake|requirements-lint\\.txt)$" EXCLUDE
+  REGEX "/tools/(run|test|lint|bundle|convert_atomic_data\\.py|tidy\\.py|install\\.cmake|requirements-lint\\.txt)$" EXCLUDE
   PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY regression/nightly regression/physics DESTINATION ${home}/regression PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY regression/faults regression/simt DESTINATION ${home}/regression FILES_MATCHING PATTERN *.py
@@ -37,7 +38,7 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Particle-in-cell code that runs WarpX's i
 set(CPACK_PACKAGE_CONTACT "The Rapidity developers")
 set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
 set(CPACK_RESOURCE_FILE_README ${PROJECT_SOURCE_DIR}/README.md)
-set(CPACK_PACKAGE_DESCRIPTION "Explicit electromagnetic plasma on CPUs and GPUs, with MPI and openPMD output.")
+set(CPACK_PACKAGE_DESCRIPTION "Plasmas, black holes and particle showers on CPUs and GPUs, with MPI and openPMD output.")
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "openmpi-bin, python3-venv")
 # No target package_source: git archive makes the source archive, since it records the commit.

@@ -68,14 +68,14 @@ require_packages() {
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2 || fail "${remedy[@]}"
 }
 
-# Installs tools/requirements-NAME.txt in the virtual environment, unless that file is already there. Options of
-# pip may follow NAME.
+# Installs tools/requirements-NAME.txt in the virtual environment, unless that file is already there.
 require_python_packages() {
-    local list=requirements-$1.txt
+    local list=requirements-$1.txt options=()
+    [[ $1 != kuibit ]] || options=(--no-deps) # its list says why
     cmp -s "$root/tools/$list" "$venv/$list" && return
     echo "Installing the Python packages of tools/$list in $venv" >&2
     [[ -x $venv/bin/pip ]] || python3 -m venv "$venv"
-    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "${@:2}" -r "$root/tools/$list" >&2
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check "${options[@]}" -r "$root/tools/$list" >&2
     cp "$root/tools/$list" "$venv/$list"
 }
 
@@ -122,6 +122,6 @@ configure_tests() {
     require_packages "${build_packages[@]}" "${test_packages[@]}"
     require_python_packages test
     require_python_packages plot
-    require_python_packages kuibit --no-deps
+    require_python_packages kuibit
     configure -DRAPIDITY_TESTS=ON -DPython3_EXECUTABLE="$venv/bin/python" "$@"
 }

@@ -122,7 +122,7 @@ def radiated(run):
 
 
 def kerr_frequency(mass, spin):
-    """Of the mode (2, 2, 0): the fit of Berti, Cardoso and Will (gr-qc/0512160), moved to meet Leaver's method at 0.68646."""
+    """Of the mode (2, 2, 0): the fit of gr-qc/0512160, moved to meet Leaver's method at 0.68646."""
 
     def fit(a):
         return 1.5251 - 1.1568 * (1 - a) ** 0.1292

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 /* A bin belongs to a group of primaries, so threads seldom meet in one. */
-RP_HD void rp_tally(int64_t *bin, int64_t quanta)
+RP_HD void rp_tally(int64_t *bin, int64_t quanta) /* NOLINT(readability-non-const-parameter) */
 {
     __atomic_fetch_add(bin, quanta, __ATOMIC_RELAXED);
 }
@@ -59,6 +59,7 @@ RP_ACTIONS(DEFINE_PASS)
 static void (*const passes[])(const rp_world *, worker *) = {RP_ACTIONS(PASS_OF)};
 
 /* Waiting tracks come first, the latest and so the weakest before the others. Returns the busy lanes. */
+/* NOLINTNEXTLINE(readability-non-const-parameter): an atomic function changes it. */
 static int fill_lanes(const rp_world *world, const rp_batch *batch, int *taken, worker *self)
 {
     while (self->counts[RP_START] > 0 && self->waiting_count > 0) {

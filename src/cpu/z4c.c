@@ -64,7 +64,7 @@ typedef struct {
 RP_HD void store_differences(int order, const double *from, int64_t stride, int width, double *to)
 {
     for (int i = -order / 2; i < width + order / 2; i += RP_LANES)
-        rp_store_lanes(to + MARGIN + i, rp_first_difference_at(order, from + i, stride), RP_LANES);
+        rp_store_lanes(to + MARGIN + i, rp_first_difference_at(order, from + i, (int)stride), RP_LANES);
 }
 
 RP_HD void find_mixed_derivatives(int order, const rp_z4c_sweep *sweep, tile area, const double *values,
@@ -106,7 +106,7 @@ RP_HD void differentiate(int order, int derivatives, const rp_z4c_sweep *sweep, 
         rp_real transport[3];
         work->points[number].jets[variable].value = rp_load_lanes(at);
         RP_EACH(axis) {
-            const rp_differences along = rp_differences_at(order, at, stride[axis]);
+            const rp_differences along = rp_differences_at(order, at, (int)stride[axis]);
             transport[axis] = rp_transport(order, &along, work->transport[number][axis]);
             if (derivatives > 0)
                 work->points[number].jets[variable].first[axis] =

@@ -56,7 +56,7 @@ static rp_status resume(void *simulation)
                        "the checkpoint holds %lld primaries, and the deck asks for %lld. To go on, ask for "
                        "more than %lld.",
                        (long long)self->count.done, (long long)config->primaries,
-                       (long long)(self->run->step * config->batch_size));
+                       (long long)self->run->step * config->batch_size);
     return RP_OK;
 }
 

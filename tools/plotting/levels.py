@@ -50,7 +50,8 @@ def _complete_cuts(domain: dict[str, Axis], cuts: dict[str, float]) -> dict[str,
             raise unknown(name, "an axis of the grid", domain)
         if not domain[name].span[0] <= at < domain[name].span[1]:
             raise PlotError(
-                f"{name} = {at:g} is outside what was written: {domain[name].span[0]:g} to {domain[name].span[1]:g}."
+                f"{name} = {at:g} is outside what was written: "
+                f"{domain[name].span[0]:g} to {domain[name].span[1]:g}."
             )
     cuts = {a.name: sum(a.span) / 2 for a in domain.values() if a.count == 1} | cuts
     if len(cuts) == len(domain):

@@ -15,8 +15,8 @@ RP_HD rp_differences rp_differences_at(int order, const double *at, int stride)
     RP_UNROLLED(n, 4) {
         if (n >= rp_z4c_ghosts(order))
             continue;
-        const rp_real above = rp_load_lanes(at + (n + 1) * stride),
-                      below = rp_load_lanes(at - (n + 1) * stride);
+        const int offset = (n + 1) * stride;
+        const rp_real above = rp_load_lanes(at + offset), below = rp_load_lanes(at - offset);
         found.odd[n] = above - below;
         found.even[n] = above + below - 2.0 * centre;
     }

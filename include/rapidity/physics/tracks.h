@@ -108,10 +108,15 @@ RP_HD double rp_opposite(double azimuth)
     return azimuth < 0.5 ? azimuth + 0.5 : azimuth - 0.5;
 }
 
+RP_HD int64_t rp_quanta_of(const rp_world *world, const rp_track *track, double amount)
+{
+    return llrint(amount * track->weight * world->quanta);
+}
+
 RP_HD void rp_add_to_bin(const rp_world *world, const rp_track *track, int bin, double amount)
 {
     rp_tally(&world->bins[(int64_t)track->group * world->bin_count + bin],
-             (int64_t)(amount * track->weight * world->quanta + 0.5));
+             rp_quanta_of(world, track, amount));
 }
 
 RP_HD void rp_add_doses(const rp_world *world, const rp_track *track, const double position[3], double energy)
@@ -126,7 +131,7 @@ RP_HD void rp_add_doses(const rp_world *world, const rp_track *track, const doub
         if (inside)
             rp_tally(&world->doses[mesh->first_bin + (int)place[0] +
                                    mesh->cells[0] * ((int)place[1] + mesh->cells[1] * (int)place[2])],
-                     (int64_t)(energy * track->weight * world->quanta + 0.5));
+                     rp_quanta_of(world, track, energy));
     }
 }
 

@@ -1,9 +1,11 @@
 /* adm.c: the geometry of a slice in terms of its physical metric, for points between the cells. */
 #include "analysis.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare. */
 #define EACH_PAIR(i, j)                                                                                      \
     for (int i = 0; (i) < 3; (i)++)                                                                          \
         for (int j = 0; (j) < 3; (j)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static rp_jet product(const rp_jet *a, const rp_jet *b)
 {
@@ -36,15 +38,13 @@ rp_adm rp_adm_of(const rp_jet jets[RP_Z4C_VARIABLES])
     RP_EACH(k)
         third.first[k] = (jets[RP_K_HAT].first[k] + 2.0 * jets[RP_THETA].first[k]) / 3.0;
     rp_adm adm;
-    EACH_PAIR(i, j)
-    {
+    EACH_PAIR(i, j) {
         const rp_jet metric = product(&jets[RP_METRIC + rp_pair(i, j)], &scale);
         const rp_jet trace_free = product(&jets[RP_TRACE_FREE + rp_pair(i, j)], &scale),
                      trace = product(&metric, &third);
         adm.metric.at[i][j] = metric.value;
         adm.curvature.at[i][j] = trace_free.value + trace.value;
-        EACH_PAIR(k, l)
-        {
+        EACH_PAIR(k, l) {
             adm.metric_slopes[k].at[i][j] = metric.first[k];
             adm.curvature_slopes[k].at[i][j] = trace_free.first[k] + trace.first[k];
             adm.metric_bends[k][l].at[i][j] = metric.second[rp_pair(k, l)];
@@ -60,9 +60,9 @@ rp_connection rp_connection_of(const rp_adm *adm)
     connection.determinant = rp_invert(&adm->metric, &connection.inverse);
     for (int k = 0; k < 3; k++)
         EACH_PAIR(i, j)
-    connection.symbols[k].at[i][j] =
-        0.5 * RP_SUM(l, connection.inverse.at[k][l] *
-                            (slopes[i].at[l][j] + slopes[j].at[l][i] - slopes[l].at[i][j]));
+            connection.symbols[k].at[i][j] =
+                0.5 * RP_SUM(l, connection.inverse.at[k][l] *
+                                    (slopes[i].at[l][j] + slopes[j].at[l][i] - slopes[l].at[i][j]));
     return connection;
 }
 
@@ -70,13 +70,12 @@ static double ricci(const rp_adm *adm, const rp_connection *connection, int i, i
 {
     const rp_tensor(*bends)[3] = adm->metric_bends, *symbols = connection->symbols;
     double sum = 0.0;
-    EACH_PAIR(k, l)
-    {
+    EACH_PAIR(k, l) {
         double riemann =
             0.5 * (bends[i][l].at[k][j] + bends[k][j].at[i][l] - bends[k][l].at[i][j] - bends[i][j].at[k][l]);
         EACH_PAIR(m, n)
-        riemann += adm->metric.at[m][n] *
-                   (symbols[m].at[i][l] * symbols[n].at[k][j] - symbols[m].at[i][j] * symbols[n].at[k][l]);
+            riemann += adm->metric.at[m][n] * (symbols[m].at[i][l] * symbols[n].at[k][j] -
+                                               symbols[m].at[i][j] * symbols[n].at[k][l]);
         sum += connection->inverse.at[k][l] * riemann;
     }
     return sum;
@@ -113,8 +112,7 @@ double complex rp_psi4(const rp_adm *adm, const double frame[3][3])
     double triad[3][3];
     orthonormalise(&adm->metric, frame, triad);
     double complex sum = 0.0;
-    EACH_PAIR(i, j)
-    {
+    EACH_PAIR(i, j) {
         const double electric =
             ricci(adm, &connection, i, j) + trace * curvature->at[i][j] -
             RP_SUM(k, RP_SUM(l, curvature->at[i][k] * connection.inverse.at[k][l] * curvature->at[l][j]));

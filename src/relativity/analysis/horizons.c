@@ -105,8 +105,8 @@ rp_status rp_write_horizons(rp_spacetime *self, const rp_output *outputs)
     for (int i = 0;
          i < data->puncture_count && self->run->error.status == RP_OK && self->tracks.have_merged == 0.0;
          i++) {
-        rp_surface_search own = {.outside = data->puncture_count == 2 ? places[1 - i] : NULL};
-        memcpy(own.centre, places[i], sizeof own.centre);
+        rp_surface_search own = {.outside = data->puncture_count == 2 ? self->tracks.positions[1 - i] : NULL};
+        memcpy(own.centre, self->tracks.positions[i], sizeof own.centre);
         if (search_for(self, i, own, fmin(data->punctures[i].weight, 0.45 * separation), &found))
             write_row(self, &outputs[i], &found);
     }

@@ -78,7 +78,7 @@ static eigensystem diagonalise(int n, double *matrix, bool transposed)
 {
     eigensystem system = {new_square(n), new_square(n), rp_allocate(n, sizeof(double)),
                           rp_allocate(n, sizeof(double))};
-    const int work_size = n * rp_max(n, 8);
+    const int work_size = n * (int)rp_max(n, 8);
     double *work = rp_allocate(work_size, sizeof *work);
     int *pivots = rp_allocate(n, sizeof *pivots), failure = 0;
     dgeev_("N", "V", &n, matrix, &n, system.real, system.imaginary, NULL, &n, system.vectors, &n, work,

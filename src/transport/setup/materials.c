@@ -62,8 +62,7 @@ static double electrons_per_mass(const struct rp_constituent *part)
 static double compound_excitation(const rp_material *material)
 {
     double sum = 0.0, electrons = 0.0;
-    RP_EACH_PART(part, material)
-    {
+    RP_EACH_PART(part, material) {
         sum += electrons_per_mass(part) * log(bound_excitation(part, material->density < gas_density));
         electrons += electrons_per_mass(part);
     }
@@ -188,8 +187,7 @@ static void read_composition(rp_deck *deck, const rp_transport_config *config, r
         else if (is_formula && component.count > 1)
             rp_deck_refuse(deck, &keys[COMPONENTS], name, "%s is no element, so give mass_fractions",
                            components[i]);
-        RP_EACH_PART(part, &component)
-        {
+        RP_EACH_PART(part, &component) {
             const double share = amounts[i] * (is_formula ? rp_element_of(part)->weight : 1.0);
             if (!mix_in(mixture, *part, share) && rp_deck_is_sound(deck, &keys[COMPONENTS], name))
                 rp_deck_refuse(deck, &keys[COMPONENTS], name, "have more than %d elements",

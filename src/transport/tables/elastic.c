@@ -58,8 +58,7 @@ static void distribute(const rp_material *material, double knock_on_cut, bool is
                        distribution *all)
 {
     double sum = 0.0, weights = 0.0;
-    RP_EACH_PART(part, material)
-    {
+    RP_EACH_PART(part, material) {
         const double weight = rp_atom_density(material, part) * part->charge * part->charge;
         sum += weight * screening_of(part->charge, energy);
         weights += weight;
@@ -71,7 +70,7 @@ static void distribute(const rp_material *material, double knock_on_cut, bool is
     const double electron_turn =
         rp_elastic_turn(energy, energy - fmin(knock_on_cut, rp_largest_share(is_positron) * energy));
     RP_EACH_PART(part, material)
-    add_element(material, part, is_positron, energy, electron_turn, all);
+        add_element(material, part, is_positron, energy, electron_turn, all);
 }
 
 /* The u beyond which the collisions have this rate. */

@@ -22,19 +22,20 @@ void rp_fit_oscillators(const rp_material *material, rp_oscillators *model)
     model->electrons = 0.0;
     model->count = 0;
     RP_EACH_PART(part, material)
-    model->electrons += part->charge * rp_atom_density(material, part);
+        model->electrons += part->charge * rp_atom_density(material, part);
     model->plasma_energy = RP_HBAR_C * sqrt(4.0 * RP_PI * model->electrons * RP_ELECTRON_RADIUS);
     model->excitation = material->excitation;
     RP_EACH_PART(part, material)
-    for (int shell = 0; shell < RP_SHELLS && rp_element_of(part)->shells[shell].electrons != 0.0F; shell++) {
-        const double electrons = rp_element_of(part)->shells[shell].electrons;
-        const double binding = electrons < 0.0 && material->count == 1
-                                   ? 0.0
-                                   : rp_element_of(part)->shells[shell].binding / model->plasma_energy;
-        model->at[model->count++] =
-            (struct rp_oscillator){fabs(electrons) * rp_atom_density(material, part) / model->electrons,
-                                   .frequency = binding * binding};
-    }
+        for (int shell = 0; shell < RP_SHELLS && rp_element_of(part)->shells[shell].electrons != 0.0F;
+             shell++) {
+            const double electrons = rp_element_of(part)->shells[shell].electrons;
+            const double binding = electrons < 0.0 && material->count == 1
+                                       ? 0.0
+                                       : rp_element_of(part)->shells[shell].binding / model->plasma_energy;
+            model->at[model->count++] =
+                (struct rp_oscillator){fabs(electrons) * rp_atom_density(material, part) / model->electrons,
+                                       .frequency = binding * binding};
+        }
     double low = 1e-6, high = 1e6;
     for (int i = 0; i < BISECTIONS; i++)
         *(shift_frequencies(model, sqrt(low * high)) < 2.0 * log(model->excitation / model->plasma_energy)

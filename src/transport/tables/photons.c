@@ -25,8 +25,7 @@ static double interpolate(const struct rp_photon_row *row, int process, double e
 rp_photon_node rp_photon_rates(const rp_material *material, double energy, bool is_above)
 {
     double rates[4] = {0.0}, binding = 0.0;
-    RP_EACH_PART(part, material)
-    {
+    RP_EACH_PART(part, material) {
         const rp_element *element = rp_element_of(part);
         const struct rp_photon_row *row = element->photons;
         double edge = element->k_edge < 1e-3F ? element->k_edge : 0.0;
@@ -58,11 +57,11 @@ static void place_nodes(const rp_material *material, rp_medium *medium)
     for (int half_row = 0; half_row <= 2 * (RP_ENERGY_ROWS - 1); half_row++)
         energies[count++] = (float)rp_row_energy(0.5 * half_row);
     RP_EACH_PART(part, material)
-    for (const struct rp_photon_row *row = rp_element_of(part)->photons; row[1].energy > 0.0F; row++)
-        for (int side = 0; side < 2 && row[0].energy == row[1].energy && row->energy > energies[0] &&
-                           count < RP_PHOTON_NODES;
-             side++)
-            energies[count++] = row->energy;
+        for (const struct rp_photon_row *row = rp_element_of(part)->photons; row[1].energy > 0.0F; row++)
+            for (int side = 0; side < 2 && row[0].energy == row[1].energy && row->energy > energies[0] &&
+                               count < RP_PHOTON_NODES;
+                 side++)
+                energies[count++] = row->energy;
     qsort(energies, (size_t)count, sizeof *energies, compare_energies);
     energies[count] = INFINITY;
     for (int node = 0, row = 0; node < count; node++) {
@@ -80,8 +79,7 @@ static double pair_spectrum(const rp_material *material, double energy, double s
     const double x = (RP_REST_ENERGY + share * (energy - 2.0 * RP_REST_ENERGY)) / energy,
                  both = x * (1.0 - x);
     double sum = 0.0;
-    RP_EACH_PART(part, material)
-    {
+    RP_EACH_PART(part, material) {
         const double charge = part->charge, a = pow(RP_FINE_STRUCTURE * charge, 2.0),
                      gamma = 100.0 * RP_REST_ENERGY / (energy * both * cbrt(charge));
         const double coulomb = energy > 50.0 ? a * (1.202 - 1.0369 * a + 1.008 * a * a / (1.0 + a)) : 0.0;
@@ -115,8 +113,8 @@ static void tabulate_form_factor(const rp_material *material, rp_medium *medium)
     for (int node = 0; node < RP_SHAPE_NODES; node++) {
         double square = 0.0;
         RP_EACH_PART(part, material)
-        square += part->mass_fraction / rp_element_of(part)->weight *
-                  pow(rp_element_of(part)->form_factor[node], 2.0);
+            square += part->mass_fraction / rp_element_of(part)->weight *
+                      pow(rp_element_of(part)->form_factor[node], 2.0);
         if (node > 0) {
             medium->transfers[node] = (float)pow(twice_hc * pow(10.0, node / 12.0 - 2.0), 2.0);
             sum += sqrt(square * last) * (medium->transfers[node] - medium->transfers[node - 1]);

@@ -28,8 +28,7 @@ static double spectrum_at(const rp_material *material, bool is_positron, double 
                                              1.0 / sqrt(rp_squared_speed(energy * (1.0 - share)) + 1e-30)
                                        : 0.0;
     double sum = 0.0;
-    RP_EACH_PART(part, material)
-    {
+    RP_EACH_PART(part, material) {
         const float *low = rp_element_of(part)->bremsstrahlung[row] + column,
                     *high = rp_element_of(part)->bremsstrahlung[row + 1] + column;
         const double scaled =

@@ -29,9 +29,11 @@ typedef struct {
     double step_cap; /* m: the longest mean path between hard elastic collisions */
 } rp_medium_spec;
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
 #define RP_EACH_PART(part, material)                                                                         \
     for (const struct rp_constituent *part = (material)->parts;                                              \
          (part) < (material)->parts + (material)->count; (part)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline const rp_element *rp_element_of(const struct rp_constituent *part)
 {

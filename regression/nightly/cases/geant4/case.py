@@ -216,8 +216,9 @@ def properties(trial: Trial) -> None:
                 "listed",
             )
             for each in ours, theirs:
-                each["total"] = sum(
-                    each.get(process, 0) for process in ("rayleigh", "compton", "photoelectric", "pair")
+                each["total"] = np.sum(
+                    [each[key] for key in ("rayleigh", "compton", "photoelectric", "pair") if key in each],
+                    axis=0,
                 )
             for column, least, most, tolerance in checks:
                 chosen = (ours["energy"] >= least) & (ours["energy"] <= most)
