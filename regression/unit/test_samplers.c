@@ -308,6 +308,14 @@ static void test_hard_collisions_follow_rutherford(void)
     assert_samples_obey((law){screened_rutherford, 4096.0, least, 1.0, 0.005});
 }
 
+static void test_free_paths_are_exponential(void)
+{
+    for (int n = 0; n < SAMPLES; n++) {
+        const double die = exp(-23.0 * pow((n + 0.5) / SAMPLES, 1.7));
+        CU_ASSERT_FATAL(fabs(rp_free_paths(die) / -log(die) - 1.0) < 1e-7);
+    }
+}
+
 static void test_a_hinge_has_lewiss_moments(void)
 {
     const double paths[][2] = {{1e-6, 2.9e-6}, {0.1, 0.27}, {0.5, 1.2}};
@@ -350,6 +358,7 @@ const rp_test rp_tests[] = {
     RP_TEST(test_photoelectrons_follow_sauter),
     RP_TEST(test_rayleigh_follows_thomson_and_the_form_factor),
     RP_TEST(test_hard_collisions_follow_rutherford),
+    RP_TEST(test_free_paths_are_exponential),
     RP_TEST(test_a_hinge_has_lewiss_moments),
     RP_TEST(test_a_soft_loss_has_its_mean_and_variance),
     {0},

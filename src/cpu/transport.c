@@ -43,7 +43,7 @@ static void enqueue(worker *self, rp_action action, uint8_t lane)
 
 /* The queue is rewritten in place by those that stay in it. */
 #define DEFINE_PASS(action, function, label)                                                                 \
-    static void pass_##function(const rp_world *given, worker *self)                                         \
+    static inline void pass_##function(const rp_world *given, worker *self)                                  \
     {                                                                                                        \
         const rp_world world = *given;                                                                       \
         const int count = self->counts[action];                                                              \
@@ -55,7 +55,32 @@ static void enqueue(worker *self, rp_action action, uint8_t lane)
     }
 RP_ACTIONS(DEFINE_PASS)
 
-#define PASS_OF(action, function, label) pass_##function,
+/* rp_plan_step, a stage at a time. */
+static void pass_in_stages(const rp_world *given, worker *self)
+{
+    const rp_world world = *given;
+    uint8_t lanes[2][LANES];
+    int counts[2] = {0, 0};
+    for (int i = 0; i < self->counts[RP_SCATTER]; i++) {
+        const uint8_t lane = self->queues[RP_SCATTER][i];
+        const bool is_trapped = rp_is_trapped(&world, &self->tracks[lane]);
+        lanes[0][counts[0]] = lanes[1][counts[1]] = lane;
+        counts[0] += !is_trapped;
+        counts[1] += is_trapped;
+    }
+    self->counts[RP_SCATTER] = 0;
+    for (int i = 0; i < counts[1]; i++)
+        enqueue(self, rp_slow_down_in_place(&world, &self->tracks[lanes[1][i]]), lanes[1][i]);
+    rp_step_plan plans[LANES];
+#define TAKE_STAGE(stage)                                                                                    \
+    for (int i = 0; i < counts[0]; i++)                                                                      \
+        stage(&world, &self->tracks[lanes[0][i]], &plans[i]);
+    RP_STEP_STAGES(TAKE_STAGE)
+    for (int i = 0; i < counts[0]; i++)
+        enqueue(self, world.volumes[self->tracks[lanes[0][i]].volume].mover, lanes[0][i]);
+}
+
+#define PASS_OF(action, function, label) (action) == RP_SCATTER ? pass_in_stages : pass_##function,
 static void (*const passes[])(const rp_world *, worker *) = {RP_ACTIONS(PASS_OF)};
 
 /* Waiting tracks come first, the latest and so the weakest before the others. Returns the busy lanes. */

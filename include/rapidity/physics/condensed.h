@@ -32,11 +32,13 @@ RP_HD double rp_loss_factor(double mean, double variance, double die)
 }
 
 /* A track that cannot reach a boundary goes straight to its next photon, or to its end. */
-RP_HD rp_action rp_slow_down_in_place(const rp_world *world, rp_track *track, rp_table_place place)
+RP_HD rp_action rp_slow_down_in_place(const rp_world *world, rp_track *track)
 {
     const rp_charged_tables *tables = rp_tables_of(world, track);
+    const rp_table_place place = rp_place_in_tables(track->energy);
     const rp_dice dice = rp_roll(world, track);
-    const double left = rp_rate(tables, place, RP_EMISSIONS) + log(dice.at[0]), before = track->energy;
+    const double left = rp_rate(tables, place, RP_EMISSIONS) - rp_free_paths(dice.at[0]),
+                 before = track->energy;
     if (left <= 0.0) {
         rp_deposit_here(world, track, before);
         track->energy = 0.0;
@@ -71,52 +73,105 @@ RP_HD rp_hard_rates rp_hard_rates_at(const rp_charged_tables *tables, rp_table_p
 {
     rp_hard_rates sums;
     sums.photons = rp_rate(tables, place, RP_PHOTON_RATE);
-    sums.elastic = sums.photons + (has_elastic ? rp_rate(tables, place, RP_ELASTIC_RATE) : 0.0);
+    sums.elastic = sums.photons + has_elastic * rp_rate(tables, place, RP_ELASTIC_RATE);
     sums.knock_on = sums.elastic + rp_rate(tables, place, RP_KNOCK_ON_RATE);
     sums.all = sums.knock_on + rp_rate(tables, place, RP_ANNIHILATION_RATE) + 1e-30;
     return sums;
 }
 
-/* Rates are taken half-way along the step, and the deflection's at the hinge. Far from all boundaries the
- * hinge stands for the hard elastic collisions too. */
+/* A step is planned in stages. A CPU takes each for all tracks in turn, so that their divisions overlap. */
+typedef struct {
+    const rp_charged_tables *tables;
+    double event_die, turn_die, loss_die, hinge_die;
+    double free_paths, stopping, limit, length, mean, variance, paths[2];
+    rp_table_place middle;
+    bool is_deep;
+} rp_step_plan;
+
+RP_HD bool rp_is_trapped(const rp_world *world, const rp_track *track)
+{
+    return (track->energy < RP_MOST_TRAPPED_ENERGY) &
+           (rp_rate(rp_tables_of(world, track), rp_place_in_tables(track->energy), RP_RANGE) < track->safety);
+}
+
+/* One block of random bits serves: 32 for the path, 24 each for the event and the turn, and 16 for the rest.
+ */
+RP_HD void rp_roll_for_step(const rp_world *world, rp_track *track, rp_step_plan *plan)
+{
+    const philox4x32_ctr_t bits = rp_next_bits(world, track);
+    plan->free_paths = rp_free_paths(rp_die_of(bits.v[0], 32));
+    plan->event_die = rp_die_of(bits.v[1] >> 8, 24);
+    plan->turn_die = rp_die_of(bits.v[2] >> 8, 24);
+    plan->loss_die = rp_die_of((bits.v[1] & 0xffU) << 8 | (bits.v[2] & 0xffU), 16);
+    plan->hinge_die = rp_die_of(bits.v[3] >> 16, 16);
+    track->azimuth = (float)rp_die_of(bits.v[3] & 0xffffU, 16);
+}
+
+/* Far from all boundaries the hinge stands for the hard elastic collisions too. */
+RP_HD void rp_guess_step(const rp_world *world, rp_track *track, rp_step_plan *plan)
+{
+    const rp_charged_tables *tables = plan->tables = rp_tables_of(world, track);
+    const double energy = track->energy, safety = track->safety;
+    const rp_table_place start = rp_place_in_tables(energy);
+    plan->is_deep = (energy < world->media[track->medium].capped_energy) &
+                    (safety * rp_rate(tables, start, RP_ELASTIC_RATE) > 1.0);
+    plan->stopping = rp_rate(tables, start, RP_SOFT_LOSS);
+    const double deep_limit = rp_lesser(safety, RP_LONGEST_HINGE / rp_rate(tables, start, RP_TRANSPORT));
+    plan->limit =
+        rp_lesser(RP_MOST_SOFT_LOSS * energy / plan->stopping, deep_limit + RP_FAR * !plan->is_deep);
+    const double guess =
+        rp_lesser(plan->free_paths / rp_hard_rates_at(tables, start, !plan->is_deep).all, plan->limit);
+    plan->middle = rp_place_in_tables(energy - 0.5 * plan->stopping * guess);
+}
+
+/* Rates are taken half-way along the step. */
+RP_HD void rp_choose_step(const rp_world *world, rp_track *track, rp_step_plan *plan)
+{
+    (void)world;
+    const rp_hard_rates rates = rp_hard_rates_at(plan->tables, plan->middle, !plan->is_deep);
+    const double choice = plan->event_die * rates.all;
+    const uint32_t events = RP_RADIATE | RP_COLLIDE << 8 | RP_IONISE << 16 | RP_ANNIHILATE << 24;
+    const int event = (choice >= rates.photons) + (choice >= rates.elastic) + (choice >= rates.knock_on);
+    plan->length = rp_lesser(plan->free_paths / rates.all, plan->limit);
+    track->after = (uint8_t)(plan->length < plan->limit ? events >> 8 * event : (uint32_t)RP_SCATTER);
+    plan->mean = rp_rate(plan->tables, plan->middle, RP_SOFT_LOSS);
+    plan->variance = rp_rate(plan->tables, plan->middle, RP_STRAGGLING);
+}
+
+/* The deflection's rates are taken at the hinge. */
+RP_HD void rp_place_hinge(const rp_world *world, rp_track *track, rp_step_plan *plan)
+{
+    (void)world;
+    const double first_leg = plan->hinge_die * plan->length;
+    const rp_table_place hinge = rp_place_in_tables(track->energy - plan->stopping * first_leg);
+    const int transport = RP_SOFT_TRANSPORT + (RP_TRANSPORT - RP_SOFT_TRANSPORT) * plan->is_deep;
+    track->legs[0] = (float)first_leg;
+    track->legs[1] = (float)(plan->length - first_leg);
+    RP_UNROLLED(i, 2)
+        plan->paths[i] = plan->length * rp_rate(plan->tables, hinge, transport + i);
+}
+
+RP_HD void rp_draw_soft_events(const rp_world *world, rp_track *track, rp_step_plan *plan)
+{
+    (void)world;
+    const double factor =
+        rp_loss_factor(plan->mean * plan->length, plan->variance * plan->length, plan->loss_die);
+    track->turn = (float)rp_soft_turn(plan->paths[0], plan->paths[1], plan->turn_die);
+    track->loss = (float)(factor * plan->stopping);
+    track->loss_growth = (float)(2.0 * factor * (plan->mean - plan->stopping) / plan->length);
+}
+
+#define RP_STEP_STAGES(X)                                                                                    \
+    X(rp_roll_for_step) X(rp_guess_step) X(rp_choose_step) X(rp_place_hinge) X(rp_draw_soft_events)
+
 RP_HD rp_action rp_plan_step(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     (void)outlets;
-    const rp_charged_tables *tables = rp_tables_of(world, track);
-    const double energy = track->energy, safety = track->safety;
-    const rp_table_place start = rp_place_in_tables(energy);
-    if (energy < RP_MOST_TRAPPED_ENERGY && rp_rate(tables, start, RP_RANGE) < safety)
-        return rp_slow_down_in_place(world, track, start);
-    const bool is_deep = energy < world->media[track->medium].capped_energy &&
-                         safety * rp_rate(tables, start, RP_ELASTIC_RATE) > 1.0;
-    const double stopping = rp_rate(tables, start, RP_SOFT_LOSS);
-    double limit = RP_MOST_SOFT_LOSS * energy / stopping;
-    if (is_deep)
-        limit = rp_lesser(limit, rp_lesser(safety, RP_LONGEST_HINGE / rp_rate(tables, start, RP_TRANSPORT)));
-
-    const rp_dice dice = rp_roll(world, track), more = rp_roll(world, track);
-    const double free_paths = -log(dice.at[0]),
-                 guess = rp_lesser(free_paths / rp_hard_rates_at(tables, start, !is_deep).all, limit);
-    const rp_table_place middle = rp_place_in_tables(energy - 0.5 * stopping * guess);
-    const rp_hard_rates rates = rp_hard_rates_at(tables, middle, !is_deep);
-    const double length = rp_lesser(free_paths / rates.all, limit), choice = dice.at[1] * rates.all;
-    const int hard = choice < rates.photons    ? RP_RADIATE
-                     : choice < rates.elastic  ? RP_COLLIDE
-                     : choice < rates.knock_on ? RP_IONISE
-                                               : RP_ANNIHILATE;
-    track->after = (uint8_t)(length < limit ? hard : RP_SCATTER);
-
-    const double first_leg = dice.at[2] * length, mean = rp_rate(tables, middle, RP_SOFT_LOSS);
-    const rp_table_place hinge = rp_place_in_tables(energy - stopping * first_leg);
-    const int transport = is_deep ? RP_TRANSPORT : RP_SOFT_TRANSPORT;
-    const double factor =
-        rp_loss_factor(mean * length, rp_rate(tables, middle, RP_STRAGGLING) * length, more.at[1]);
-    track->legs[0] = (float)first_leg;
-    track->legs[1] = (float)(length - first_leg);
-    track->turn = (float)rp_soft_turn(length * rp_rate(tables, hinge, transport),
-                                      length * rp_rate(tables, hinge, transport + 1), more.at[0]);
-    track->azimuth = (float)dice.at[3];
-    track->loss = (float)(factor * stopping);
-    track->loss_growth = (float)(2.0 * factor * (mean - stopping) / length);
+    if (rp_is_trapped(world, track))
+        return rp_slow_down_in_place(world, track);
+    rp_step_plan plan;
+#define RP_TAKE_STAGE(stage) stage(world, track, &plan);
+    RP_STEP_STAGES(RP_TAKE_STAGE)
+#undef RP_TAKE_STAGE
     return world->volumes[track->volume].mover;
 }

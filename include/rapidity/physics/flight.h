@@ -25,7 +25,7 @@ RP_HD rp_action rp_fly(const rp_world *world, rp_track *track, const rp_outlets 
     (void)outlets;
     const rp_dice dice = rp_roll(world, track);
     const int row = rp_place_in_tables(track->energy).row;
-    double free_paths = -log(dice.at[0]);
+    double free_paths = rp_free_paths(dice.at[0]);
     for (int crossing = 0; crossing < RP_CROSSINGS_PER_ACTION; crossing++) {
         const rp_medium *medium = &world->media[track->medium];
         const rp_photon_node *node = &medium->photons[medium->first_node[row]];

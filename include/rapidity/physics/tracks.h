@@ -25,6 +25,25 @@ RP_HD philox4x32_ctr_t rp_next_bits(const rp_world *world, rp_track *track)
     return philox4x32_R(7, counter, key);
 }
 
+RP_HD double rp_die_of(uint32_t bits, int count)
+{
+    return ((double)bits + 0.5) * (1.0 / (double)(INT64_C(1) << count));
+}
+
+/* -log(die) to 1e-7 of itself, as 2 atanh(s) of a mantissa within a factor sqrt(2) of 1. */
+RP_HD double rp_free_paths(double die)
+{
+    int64_t bits = 0;
+    memcpy(&bits, &die, sizeof bits);
+    const int64_t halvings = (INT64_C(0x3ff6a09e667f3bcd) - bits) >> 52;
+    bits += halvings << 52;
+    double mantissa = 0.0;
+    memcpy(&mantissa, &bits, sizeof bits);
+    const double s = (1.0 - mantissa) / (1.0 + mantissa), ss = s * s;
+    return 0.6931471805599453 * (double)halvings +
+           s * (2.0 + ss * (2.0 / 3.0 + ss * (0.4 + ss * (2.0 / 7.0))));
+}
+
 /* Numbers in (0, 1). The halves of the last give two more, of 16 bits each. */
 typedef struct {
     double at[4], coarse[2];
@@ -35,9 +54,9 @@ RP_HD rp_dice rp_roll(const rp_world *world, rp_track *track)
     const philox4x32_ctr_t bits = rp_next_bits(world, track);
     rp_dice dice;
     RP_UNROLLED(i, 4)
-        dice.at[i] = ((double)bits.v[i] + 0.5) * 0x1p-32;
-    dice.coarse[0] = ((double)(bits.v[3] >> 16) + 0.5) * 0x1p-16;
-    dice.coarse[1] = ((double)(bits.v[3] & 0xffffU) + 0.5) * 0x1p-16;
+        dice.at[i] = rp_die_of(bits.v[i], 32);
+    dice.coarse[0] = rp_die_of(bits.v[3] >> 16, 16);
+    dice.coarse[1] = rp_die_of(bits.v[3] & 0xffffU, 16);
     return dice;
 }
 

@@ -35,7 +35,7 @@ typedef struct {
     double detail, depth;
 } thinness;
 
-/* Cuts and caps come in powers of two, so that volumes share their media. */
+/* Cuts come in powers of two and caps in their roots, so that volumes share their media. */
 static rp_medium_spec choose(const rp_transport_config *config, int index, const rp_material *material,
                              thinness thin)
 {
@@ -53,7 +53,8 @@ static rp_medium_spec choose(const rp_transport_config *config, int index, const
         own->photon_cut > 0.0
             ? own->photon_cut
             : fmax(fmin(highest_photon_cut, fmin(0.4 * electron_cut, wanted)), RP_LEAST_ENERGY),
-        own->step_cap > 0.0 ? own->step_cap : exp2(floor(log2(fmin(0.1 * thin.depth, 2.0 * mesh))))};
+        own->step_cap > 0.0 ? own->step_cap
+                            : exp2(0.5 * floor(2.0 * log2(fmin(0.1 * thin.depth, 2.0 * mesh))))};
 }
 
 /* Returns -1 if there is no room for it. */

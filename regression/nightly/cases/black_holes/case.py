@@ -36,6 +36,7 @@ def head_on(trial: Trial) -> None:
             f"relativity.wave_spacing={16 * spacing}",
             "waves.radii=15",
             "stop_time=56",
+            "relativity.outer_radius=96",
         )
         time, wave = spacetimes.psi4(
             trial.run(f"{1 / spacing:.0f}", spacetimes.EXAMPLES / "head_on", *keys), 2, 0, 15
