@@ -6,7 +6,7 @@ endif()
 
 add_library(rapidity_cuda STATIC
   z4c.cu push.cu deposit.cu density.cu device.cu fields.cu kick.cu pic.cu records.cu sort.cu storage.cu transfer.cu
-  antenna.cu pieces.cu reductions.cu steering.cu spectral.cu resampling.cu transport.cu)
+  antenna.cu pieces.cu reductions.cu steering.cu spectral.cu resampling.cu transport.cu ionisation.cu collisions.cu)
 target_link_libraries(rapidity_cuda PUBLIC rapidity_core ${CMAKE_DL_LIBS})
 target_compile_options(rapidity_cuda PRIVATE
   "-Xcompiler=-Wall,-Wextra,${OpenMP_C_FLAGS}" $<$<BOOL:${RAPIDITY_WERROR}>:-Werror=all-warnings>)

@@ -24,6 +24,7 @@ struct charge_setup {
     double *density;
     double scale;
     double courant[3], drift[3];
+    int level;
     bool ahead;
 };
 
@@ -50,7 +51,7 @@ template <int dims, int order, int planes> struct charge_shape {
             }
             rp_shape(order, fraction, weights[axis]);
         }
-        const double charge = is_finite ? setup.scale * particle[RP_WEIGHT] : 0.0;
+        const double charge = is_finite ? setup.scale * particle.charged_weight(setup.level) : 0.0;
         RP_UNROLLED(k, planes)
             across[k] = 0.0;
         RP_UNROLLED(i, order + 1) {
@@ -120,6 +121,7 @@ void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, doubl
     }
     for (int species = 0; species < model->species_count; species++) {
         setup.scale = scales[species];
+        setup.level = model->species[species].level;
         setup.ahead = ahead && model->species[species].pushed;
         if (setup.scale != 0.0)
             rp_launch_variant<charge_variant, 0>(pic->tiling, 0, pic->species[species].store, setup);

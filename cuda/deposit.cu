@@ -85,7 +85,7 @@ template <int dims, int order, rp_deposit deposit> class tile_current
         RP_ROLLED
         for (int leaver = (int)threadIdx.x; leaver < leavers.count; leaver += RP_BLOCK) {
             const int64_t place = store.loose_count + leavers.first + leaver;
-            const rp_moved_particle<dims> particle(store.loose[place]);
+            const rp_moved_particle<dims> particle(store.loose[place], setup.level);
             if (!isfinite(particle.fractions[0]))
                 continue;
             const crossing footprint(setup, particle);
@@ -111,12 +111,12 @@ template <int dims, int order, rp_deposit deposit> class tile_current
     {
         if (span.count > 0) {
             /* Few warps fit beside the sums, so each hides its own latency by loading one particle ahead. */
-            rp_moved_particle<dims> next(span[0]);
+            rp_moved_particle<dims> next(span[0], setup.level);
             RP_ROLLED
             for (int slot = 1; slot <= span.count; slot++) {
                 const rp_moved_particle<dims> particle = next;
                 if (slot < span.count)
-                    next = rp_moved_particle<dims>(span[slot]);
+                    next = rp_moved_particle<dims>(span[slot], setup.level);
                 const staying footprint(setup, particle);
                 (sums.add(footprint), ...);
             }
@@ -176,7 +176,7 @@ __global__ void deposit_loose(rp_tiling tiling, rp_store store, rp_deposit_setup
     const int64_t place = rp_thread_number();
     if (place >= store.loose_count)
         return;
-    const rp_moved_particle<dims> particle(store.loose[place]);
+    const rp_moved_particle<dims> particle(store.loose[place], setup.level);
     if (!isfinite(particle.fractions[0]))
         return;
     const rp_footprint<dims, order, deposit, true> footprint(setup, particle);
@@ -208,6 +208,7 @@ void rp_cuda_deposit(rp_pic *pic, int species, double *current)
     rp_deposit_setup setup = {};
     setup.current = current;
     setup.style = model->style;
+    setup.level = model->species[species].level;
     for (int axis = 0; axis < 3; axis++) {
         const bool from_shapes = model->deposit == RP_DEPOSIT_ESIRKEPOV && axis < pic->tiling.grid.dims;
         setup.courant[axis] = model->courant[axis];

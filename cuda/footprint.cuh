@@ -10,6 +10,7 @@ struct rp_deposit_setup {
     rp_deposit_style style;
     /* Per unit of weight and per axis: Esirkepov's `charge`, or else the current at the speed of light. */
     double scale[3];
+    int level;
 };
 
 /* A particle after its move. Its earlier position is traced back from this. */
@@ -18,8 +19,8 @@ template <int dims> struct rp_moved_particle {
     double weight;
     double fractions[dims];
 
-    RP_DEVICE explicit rp_moved_particle(rp_particle particle)
-        : momentum(particle.momentum()), weight(particle[RP_WEIGHT])
+    RP_DEVICE rp_moved_particle(rp_particle particle, int level)
+        : momentum(particle.momentum()), weight(particle.charged_weight(level))
     {
         RP_UNROLLED(axis, dims)
             fractions[axis] = particle[RP_FRACTION + axis];

@@ -23,8 +23,8 @@ __device__ __noinline__ rp_particle_view view_of(const kick_setup &setup, const 
 {
     const rp_tiling &tiling = setup.tiling;
     const rp_vec3 u = momentum_after(setup, site, particle);
-    rp_particle_view view = {{setup.time, 0.0, 0.0, 0.0, u.x, u.y, u.z}, particle[RP_WEIGHT], 0, {0, 0, 0}};
-    memcpy(&view.id, &particle[RP_ID], sizeof view.id);
+    rp_particle_view view = {
+        {setup.time, 0.0, 0.0, 0.0, u.x, u.y, u.z}, particle[RP_WEIGHT], particle.id(), {0, 0, 0}};
     int64_t bin[3] = {0, 0, 0};
     double fractions[3] = {0.0, 0.0, 0.0};
     for (int axis = 0; axis < tiling.grid.dims; axis++) {
@@ -65,11 +65,8 @@ __global__ void write_records(const __grid_constant__ kick_setup setup, rp_store
         if (!writer.records.data)
             continue;
         rp_record *record = rp_record_at(&writer.records, place);
-        *record = {
-            setup.tiling.patches[site.patch].id, {site.bin[0], site.bin[1], site.bin[2]}, writer.species};
+        rp_write_record(setup.tiling, site, writer.species, span[slot], store.loose.attribute_count, record);
         double *attributes = rp_record_attributes(record);
-        for (int attribute = 0; attribute < store.loose.attribute_count; attribute++)
-            attributes[attribute] = span[slot][attribute];
         for (int c = 0; c < 3; c++)
             attributes[RP_MOMENTUM + c] = view.coordinates[RP_VIEW_MOMENTUM + c];
     }

@@ -6,6 +6,7 @@
 #include "motion.cuh"
 #include "pic.cuh"
 #include "rapidity/physics/probe.h"
+#include "rapidity/physics/radiation.h"
 
 struct kick_setup {
     rp_tiling tiling;
@@ -13,7 +14,9 @@ struct kick_setup {
     rp_applied_fields applied;
     rp_gate gate;
     double time, steps;
-    double kick;
+    double kick, radiation;
+    int level;
+    rp_push_part part;
     rp_gather gather;
     rp_pusher pusher;
     bool acts;
@@ -24,7 +27,7 @@ inline kick_setup setup_of(const rp_pic *pic, int species, const rp_kick *kick)
     const rp_pic_species &kind = pic->model->species[species];
     kick_setup setup = {};
     setup.tiling = pic->tiling;
-    setup.fields = kind.gathers ? kick->fields : nullptr;
+    setup.fields = kind.gathers || kick->part == RP_NO_PUSH ? kick->fields : nullptr;
     setup.applied = pic->model->applied;
     for (int component = 0; component < 6; component++)
         setup.applied.function[component] = pic->applied[component];
@@ -32,6 +35,9 @@ inline kick_setup setup_of(const rp_pic *pic, int species, const rp_kick *kick)
     setup.time = kick->time;
     setup.steps = kick->steps;
     setup.kick = kind.kick * kick->steps;
+    setup.radiation = kick->steps != 0.0 ? kind.radiation / kick->steps : 0.0;
+    setup.level = kind.level;
+    setup.part = kick->part;
     setup.gather = pic->model->gather;
     setup.pusher = pic->model->pusher;
     setup.acts = kind.pushed && kick->steps != 0.0;
@@ -61,14 +67,11 @@ RP_DEVICE double gather_component(const kick_setup &setup, int component, const 
         tiling.layout.stride, tiling.grid.dims, tiling.order, setup.gather, staggered, fractions);
 }
 
-static __device__ __noinline__ rp_vec3 momentum_after(const kick_setup &setup, const rp_site &site,
-                                                      rp_particle particle)
+RP_DEVICE void find_felt_fields(const kick_setup &setup, const rp_site &site, rp_particle particle,
+                                double position[3], double felt[6])
 {
-    if (!setup.acts)
-        return particle.momentum();
-    const rp_tiling &tiling = setup.tiling;
-    double fractions[3], position[3], felt[6];
-    rp_locate(tiling, site, particle, fractions, position);
+    double fractions[3];
+    rp_locate(setup.tiling, site, particle, fractions, position);
     rp_applied_at(&setup.applied, position, setup.time, felt);
     RP_ROLLED for (int component = 0; component < 6; component++)
     {
@@ -76,7 +79,19 @@ static __device__ __noinline__ rp_vec3 momentum_after(const kick_setup &setup, c
         if (setup.fields)
             felt[component] += gather_component(setup, component, site, fractions);
     }
+}
+
+inline __device__ __noinline__ rp_vec3 momentum_after(const kick_setup &setup, const rp_site &site,
+                                                      rp_particle particle)
+{
+    if (!setup.acts)
+        return particle.momentum();
+    double position[3], felt[6];
+    find_felt_fields(setup, site, particle, position, felt);
     const double share =
         setup.gate.exists ? rp_gate_share(&setup.gate, setup.time, setup.steps, position[2]) : 1.0;
-    return rp_push_in_fields(setup.pusher, particle.momentum(), share * setup.kick, felt);
+    const double kick = share * setup.kick * (setup.level ? particle[setup.level] : 1.0);
+    return rp_push_and_radiate(setup.pusher, setup.part, setup.radiation, particle.momentum(),
+                               rp_scale(kick, {felt[0], felt[1], felt[2]}),
+                               rp_scale(kick, {felt[3], felt[4], felt[5]}));
 }

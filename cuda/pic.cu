@@ -140,7 +140,8 @@ void *rp_cuda_scratch(rp_pic *pic, size_t bytes)
 static void kick_species(rp_pic *pic, int species, const rp_kick *kick)
 {
     const rp_pic_species &kind = pic->model->species[species];
-    if (pic->has_applied_functions || kind.gate.exists)
+    if (pic->has_applied_functions || kind.gate.exists || kind.radiation != 0.0 ||
+        kick->part != RP_WHOLE_PUSH)
         rp_cuda_kick_species(pic, species, kick);
     else if (kind.pushed && kick->steps != 0.0 && pic->species[species].count > 0)
         rp_cuda_push(pic, species, kick->fields, kick->steps, false);
@@ -177,12 +178,13 @@ template <class Stage> static void for_moving_species(const rp_pic *pic, int shi
 /* Each reading of the tallies tells the host how much room the next stages need, so no kernel can lack it. */
 static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
 {
-    const rp_kick whole_step = {step->fields, step->time, 1.0};
+    const rp_kick whole_step = {step->fields, step->time, 1.0, RP_WHOLE_PUSH};
     if (step->shift)
         pic->tiling.shift[pic->mesh->window_axis] = step->shift;
     rp_cuda_clear_tallies(pic);
     for_moving_species(pic, 0, [&](int species) {
-        const bool moves = rp_moves_freely(pic->species[species].kind), kicks = moves && !step->coasts;
+        const bool moves = rp_moves_freely(pic->species[species].kind),
+                   kicks = moves && !step->coasts && !pic->species[species].kind->is_kicked;
         if (kicks && pic->has_applied_functions)
             rp_cuda_kick_species(pic, species, &whole_step);
         rp_cuda_push(pic, species, step->fields, kicks && !pic->has_applied_functions ? 1.0 : 0.0, moves);
@@ -260,6 +262,10 @@ void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
     kernels->drive_antenna = rp_cuda_drive_antenna;
     kernels->advance = advance;
     kernels->settle = settle;
+    kernels->ionise = rp_cuda_ionise;
+    kernels->lend = rp_cuda_lend;
+    kernels->collide = rp_cuda_collide;
+    kernels->take_back = rp_cuda_take_back;
     kernels->count = rp_cuda_count;
     kernels->reduce_cells = rp_cuda_reduce_cells;
     kernels->probe = rp_cuda_probe;

@@ -84,6 +84,15 @@ void rp_cuda_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const
 void rp_cuda_steer(rp_pic *pic, int species, const rp_steering *steering);
 void rp_cuda_deposit_traced(rp_pic *pic, int species, const rp_kick *kick, const rp_trace *trace);
 
+/* ionisation.cu */
+void rp_cuda_ionise(rp_pic *pic, int species, const rp_kick *fields, const rp_ionisation *ionisation,
+                    rp_records *ionised);
+
+/* collisions.cu */
+void rp_cuda_lend(rp_pic *pic, const rp_collisions *collisions, rp_records *guests);
+void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_records *guests);
+void rp_cuda_take_back(rp_pic *pic, const rp_records *guests);
+
 /* antenna.cu */
 void rp_cuda_drive_antenna(rp_pic *pic, int species, const rp_antenna *antenna);
 

@@ -11,6 +11,7 @@ struct push_setup {
     double kick, rest_energy;
     double courant[3], drift[3];
     rp_pusher pusher;
+    int level;
     bool gathers, kicks, lacks_b;
 };
 
@@ -40,7 +41,9 @@ RP_DEVICE void push_batch(const push_setup &push, const rp_particle (&particles)
         if (n >= count)
             continue;
         if (push.kicks) {
-            momenta[n] = rp_push_in_fields(push.pusher, momenta[n], push.kick, felt[n]);
+            momenta[n] =
+                rp_push_in_fields(push.pusher, momenta[n],
+                                  push.level ? push.kick * particles[n][push.level] : push.kick, felt[n]);
             particles[n].set_momentum(momenta[n]);
         }
         double velocity[3];
@@ -193,6 +196,7 @@ void rp_cuda_push(rp_pic *pic, int species, const double *fields, double kick_st
         push.drift[axis] = model->drift[axis];
     }
     push.pusher = model->pusher;
+    push.level = model->species[species].level;
     push.kicks = kick_steps != 0.0;
     push.gathers = push.kicks && model->species[species].gathers;
     push.lacks_b = model->lacks_b;

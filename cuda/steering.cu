@@ -38,7 +38,8 @@ static __global__ void deposit_traced(const __grid_constant__ kick_setup setup, 
         rp_locate(setup.tiling, site, span[slot], fractions, position);
         const rp_vec3 momentum = momentum_after(setup, site, span[slot]);
         const double u[3] = {momentum.x, momentum.y, momentum.z};
-        rp_trace_particle(&trace, rp_stencil_start(setup.tiling, site), fractions, u, span[slot][RP_WEIGHT]);
+        rp_trace_particle(&trace, rp_stencil_start(setup.tiling, site), fractions, u,
+                          span[slot].charged_weight(setup.level));
     }
 }
 

@@ -7,6 +7,8 @@
 #pragma once
 #include "tiles.cuh"
 
+#include <string.h>
+
 /* Indexed by attribute. */
 struct rp_particle {
     double *first;
@@ -19,6 +21,19 @@ struct rp_particle {
     RP_DEVICE rp_vec3 momentum() const
     {
         return {(*this)[RP_MOMENTUM], (*this)[RP_MOMENTUM + 1], (*this)[RP_MOMENTUM + 2]};
+    }
+
+    /* `level` is that of its rp_pic_species. */
+    RP_DEVICE double charged_weight(int level) const
+    {
+        return level ? (*this)[RP_WEIGHT] * (*this)[level] : (*this)[RP_WEIGHT];
+    }
+
+    RP_DEVICE uint64_t id() const
+    {
+        uint64_t bits = 0;
+        memcpy(&bits, &(*this)[RP_ID], sizeof bits);
+        return bits;
     }
 
     RP_DEVICE void set_momentum(rp_vec3 u) const
@@ -139,9 +154,23 @@ struct rp_store {
         return {{nullptr}, 0, 0, 0};
     }
 
+    RP_DEVICE rp_fate &fate(int64_t span_number, int slot) const
+    {
+        return span_number < cell_count ? sorted.fates[place(span_number, slot)]
+                                        : loose.fates[span_number - cell_count];
+    }
+
     RP_DEVICE void put_loose(int64_t place, rp_particle from, int64_t cell) const
     {
         loose.put(place, from);
         loose_cells[place] = cell;
     }
 };
+
+RP_DEVICE void rp_write_record(const rp_tiling &tiling, const rp_site &site, int species,
+                               rp_particle particle, int attribute_count, rp_record *record)
+{
+    *record = {tiling.patches[site.patch].id, {site.bin[0], site.bin[1], site.bin[2]}, species};
+    for (int attribute = 0; attribute < attribute_count; attribute++)
+        rp_record_attributes(record)[attribute] = particle[attribute];
+}

@@ -1,5 +1,7 @@
 #include "rapidity/checksum.h"
 
+#include "rapidity/random.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -11,10 +13,7 @@ enum { BLOCK_BYTES = 1 << 20 };
 /* SplitMix64's output for the seed `word`, after place + 1 steps. */
 static inline uint64_t term(uint64_t word, int64_t place)
 {
-    uint64_t z = word + ((uint64_t)place + 1) * 0x9e3779b97f4a7c15U;
-    z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ z >> 27) * 0x94d049bb133111ebU;
-    return z ^ z >> 31;
+    return rp_scramble(word + ((uint64_t)place + 1) * RP_GOLDEN_STEP);
 }
 
 uint64_t rp_checksum(const void *data, int64_t bytes, int64_t first)

@@ -17,10 +17,11 @@ RP_BEGIN_C
 
 /* A particle's attributes, 8 bytes each. Any after the `dims` fractions are only carried along. */
 enum {
-    RP_MOMENTUM = 0, /* u = gamma v / c: x, y, z */
-    RP_WEIGHT = 3,   /* physical particles; may be 0 */
-    RP_ID = 4,       /* the bits of a uint64_t: copy it, never compute with it */
-    RP_FRACTION = 5, /* of the bin, per grid axis below dims */
+    RP_MOMENTUM = 0,         /* u = gamma v / c: x, y, z */
+    RP_WEIGHT = 3,           /* physical particles; may be 0 */
+    RP_ID = 4,               /* the bits of a uint64_t: copy it, never compute with it */
+    RP_FRACTION = 5,         /* of the bin, per grid axis below dims */
+    RP_TICKET = RP_FRACTION, /* in its place, by which a back end finds a particle that it has lent */
 };
 
 /* The head of a particle outside a back end. The model's attribute_count doubles follow it. */
@@ -46,8 +47,11 @@ typedef struct {
     bool massless; /* moves at c; `kick` is then 0 and `deposits` false */
     bool sparse;   /* it is known to fill few cells, so a back end need not keep it sorted */
     rp_gate gate;
-    /* This may change from step to step. `advance` then only sorts the particles, which `steer` has moved. */
-    bool is_steered;
+    int level;        /* the attribute by which a particle's charge is multiplied; 0 if there is none */
+    double radiation; /* the factor of physics/radiation.h for a whole step, or 0. Only `kick` applies it. */
+    /* These may change from step to step. With the first, `kick` has pushed the particles, and `advance` only
+     * moves them. With the second too, it only sorts them, since `steer` has moved them. */
+    bool is_kicked, is_steered;
 } rp_pic_species;
 
 typedef struct {
@@ -73,6 +77,7 @@ typedef struct {
     const double *fields;
     double time; /* s, for the applied fields */
     double steps;
+    rp_push_part part;
 } rp_kick;
 
 /* The first particle whose motion was not finite. It is removed, and the run must stop. */
@@ -110,6 +115,9 @@ typedef struct {
 typedef void rp_particle_source(void *context, int species, const rp_box *bins, rp_records *records);
 
 struct rp_antenna; /* physics/antenna.h */
+/* Of physics/tunnelling.h and pairing.h. Kernels take them, and their arrays, in host memory. */
+struct rp_ionisation;
+struct rp_collisions;
 /* Of physics/selection.h. Kernels take them, and their functions, in host memory. */
 struct rp_selection;
 struct rp_moment;
@@ -154,8 +162,18 @@ typedef struct rp_pic_kernels {
      * Those bound for another rank are appended to `departures`. Call `settle` before any other particle
      * kernel. */
     rp_fault (*advance)(rp_pic *pic, const rp_pic_step *step, rp_records *departures);
-    /* Ends the step, with the particles that came from other ranks, in any order. */
+    /* Ends the step, with the particles that came from other ranks, in any order. It may be called again. */
     void (*settle)(rp_pic *pic, const rp_records *arrivals);
+
+    /* Raises the level of the ions that tunnel, and appends copies of them in any order. */
+    void (*ionise)(rp_pic *pic, int species, const rp_kick *fields, const struct rp_ionisation *ionisation,
+                   rp_records *ionised);
+    /* With an even order a bin covers parts of several cells. `lend` appends guests: copies of at least those
+     * particles whose cells are another rank's, with the cell in place of the bin. `collide` takes the guests
+     * of this rank's cells and changes their momenta too, and `take_back` those that this rank has lent. */
+    void (*lend)(rp_pic *pic, const struct rp_collisions *collisions, rp_records *guests);
+    void (*collide)(rp_pic *pic, const struct rp_collisions *collisions, rp_records *guests);
+    void (*take_back)(rp_pic *pic, const rp_records *guests);
 
     /* The rest leave the particles as they are, and see a copy of the momenta after `kick`. */
     void (*count)(rp_pic *pic, int species, int64_t *counts); /* per patch */

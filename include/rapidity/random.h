@@ -7,6 +7,17 @@
 #include <Random123/philox.h>
 #include <math.h>
 
+#define RP_GOLDEN_STEP UINT64_C(0x9e3779b97f4a7c15)
+
+/* Scatters integers evenly and one to one: the finaliser of Steele, Lea and Flood's SplitMix64 (OOPSLA 2014),
+ * whose state advances by the step above. */
+RP_HD uint64_t rp_scramble(uint64_t bits)
+{
+    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
+    bits = (bits ^ bits >> 27) * 0x94d049bb133111ebU;
+    return bits ^ bits >> 31;
+}
+
 typedef struct {
     double value[4];
 } rp_draws;

@@ -26,6 +26,8 @@ LONG = (
     "boosted_wakefield",
     "bump_on_tail",
     "charged_sphere",
+    "collisional_foil",
+    "ionisation_injection",
     "landau_strong",
     "landau_weak",
     "penning_trap",

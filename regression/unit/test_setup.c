@@ -260,7 +260,8 @@ static void test_lacking_features_are_named(void)
 {
     check_refusal("warpx.num_mirrors = 1 warpx.mirror_z = 0", "not implemented: mirrors");
     check_refusal("lattice.elements = l l.ds = 1 l.anything = 2", "not implemented: accelerator");
-    check_refusal("electrons.do_field_ionization = 1 electrons.physical_element = N", "field ionisation");
+    check_refusal("collisions.collision_names = c c.type = dsmc c.species = electrons",
+                  "dsmc is a WarpX feature");
     check_refusal("electrons.do_temperature_deposition = 1", "temperatures along each axis");
     check_refusal("algo.maxwell_solver = ect warpx.const_dt = 1", "ect is a WarpX feature");
     check_refusal("energy.type = DifferentialLuminosity energy.bin_number = 9",

@@ -2,6 +2,8 @@
  * find their bins in its next step, when the tile is in cache. */
 #include "cpu.h"
 
+#include "rapidity/random.h"
+
 #include <stdlib.h>
 
 typedef struct parcel {
@@ -17,14 +19,11 @@ typedef struct {
     int64_t sorted_capacity, bucket_capacity;
 } sorter;
 
-/* Scatters ids evenly and one to one: the finaliser of Steele, Lea and Flood's SplitMix64 (OOPSLA 2014). */
 static uint64_t key_of(const rp_record *record)
 {
-    uint64_t key = 0;
-    memcpy(&key, &rp_record_attributes(record)[RP_ID], sizeof key);
-    key = (key ^ key >> 30) * 0xbf58476d1ce4e5b9U;
-    key = (key ^ key >> 27) * 0x94d049bb133111ebU;
-    return key ^ key >> 31;
+    uint64_t id = 0;
+    memcpy(&id, &rp_record_attributes(record)[RP_ID], sizeof id);
+    return rp_scramble(id);
 }
 
 /* Call from every thread of a team. */

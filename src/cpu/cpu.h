@@ -46,8 +46,20 @@ typedef struct {
     const rp_tile *tile;
     rp_real *attributes;
     rp_mask bins, live;
-    rp_vec3 momentum; /* after the kick */
+    rp_vec3 momentum;      /* after the kick */
+    const rp_real *fields; /* Ex .. Bz at the particles, after RP_NO_PUSH */
 } rp_block_view;
+
+/* The weights of a block, times its levels if the species has any. */
+RP_HD rp_real rp_charged_weight(const rp_pic_species *species, const rp_real *attributes)
+{
+    return species->level ? attributes[RP_WEIGHT] * attributes[species->level] : attributes[RP_WEIGHT];
+}
+
+RP_HD uint64_t rp_id_in_lane(const rp_real *attributes, int lane)
+{
+    return (uint64_t)((rp_mask)attributes[RP_ID])[lane];
+}
 
 typedef void rp_pencil_task(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil,
                             const void *context);
@@ -73,7 +85,7 @@ struct rp_pic {
     const rp_mesh *mesh;
     const rp_pic_model *model;
     const rp_tile_kernels *kernels;
-    bool feels_only_the_grid; /* every species does */
+    bool feels_only_the_grid; /* every species does, and has one charge */
     bool has_applied_functions;
     bool feels_b;
     int tile_side[3];
@@ -97,7 +109,14 @@ void rp_cpu_follow_window(rp_pic *pic);
 int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_record *record); /* of one of this rank's patches */
 /* On all threads, in an order that makes deposits reproducible. */
 void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context);
+unsigned rp_cpu_bin_of(const rp_pic *pic, const rp_record *record); /* in its tile */
 void rp_cpu_add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record);
+
+/* readers.c. `fields` are Ex .. Bz, times the particles' levels. */
+void rp_cpu_kick_block(const rp_pic_model *model, int species, const rp_kick *kick, const rp_real *fields,
+                       rp_vec3 *momentum);
+void rp_cpu_write_record(const rp_pic *pic, const rp_block_view *block, int lane, int species,
+                         rp_record *record);
 
 /* The global bin of a tile's bin number. */
 RP_HD void rp_tile_bin(const rp_pic *pic, const rp_tile *tile, int64_t number, int64_t bin[3])
@@ -117,6 +136,13 @@ void rp_cpu_drive_antenna(rp_pic *pic, int species, const struct rp_antenna *ant
 /* steering.c, */
 void rp_cpu_steer(rp_pic *pic, int species, const rp_steering *steering);
 void rp_cpu_deposit_traced(rp_pic *pic, int species, const rp_kick *kick, const rp_trace *trace);
+/* ionisation.c, */
+void rp_cpu_ionise(rp_pic *pic, int species, const rp_kick *fields, const struct rp_ionisation *ionisation,
+                   rp_records *ionised);
+/* cells.c and collisions.c, */
+void rp_cpu_lend(rp_pic *pic, const struct rp_collisions *collisions, rp_records *guests);
+void rp_cpu_take_back(rp_pic *pic, const rp_records *guests);
+void rp_cpu_collide(rp_pic *pic, const struct rp_collisions *collisions, rp_records *guests);
 /* arrivals.c, */
 void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals);
 /* and readers.c. */

@@ -41,7 +41,8 @@ static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model
         pic->feels_only_the_grid &= model->applied.constant[c] == 0.0 && !pic->has_applied_functions;
     }
     for (int species = 0; species < model->species_count; species++)
-        pic->feels_only_the_grid &= model->species[species].gathers || model->species[species].kick == 0.0;
+        pic->feels_only_the_grid &= (model->species[species].gathers && !model->species[species].level) ||
+                                    model->species[species].kick == 0.0;
     rp_cpu_create_tiles(pic);
     pic->worker_count = omp_get_max_threads();
     pic->workers = rp_allocate_aligned(pic->worker_count, sizeof *pic->workers);
@@ -129,6 +130,10 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .drive_antenna = rp_cpu_drive_antenna,
     .advance = advance,
     .settle = rp_cpu_settle,
+    .ionise = rp_cpu_ionise,
+    .lend = rp_cpu_lend,
+    .collide = rp_cpu_collide,
+    .take_back = rp_cpu_take_back,
     .count = rp_cpu_count,
     .reduce_particles = rp_cpu_reduce_particles,
     .bin_particles = rp_cpu_bin_particles,

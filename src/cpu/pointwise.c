@@ -1,6 +1,7 @@
 /* pointwise.c: kernels for one place at a time. It leaves out cpu.h, so that its numbers are no vectors. */
 #include "pointwise.h"
 
+#include "rapidity/physics/conservation.h"
 #include "rapidity/physics/trace.h"
 
 enum { SITES_WORTH_THREADS = 256 };
@@ -17,4 +18,10 @@ void rp_cpu_trace_particle(const rp_trace *trace, int64_t start, const double fr
                            double weight)
 {
     rp_trace_particle(trace, start, fractions, u, weight);
+}
+
+void rp_cpu_conserve(const rp_collision *collision, rp_collider *all, const double (*before)[3],
+                     const rp_cell_group *cell)
+{
+    rp_conserve_in_cell(collision, all, before, cell);
 }

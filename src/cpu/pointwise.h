@@ -1,8 +1,11 @@
 /* pointwise.h: kernels for one place at a time. Include it after cpu.h, if with it. */
 #pragma once
-#include "rapidity/pic.h"
+#include "rapidity/physics/pairing.h"
 
 void rp_cpu_probe(rp_pic *pic, const struct rp_probe *probe, double *values);
+/* See physics/conservation.h. */
+void rp_cpu_conserve(const rp_collision *collision, rp_collider *all, const double (*before)[3],
+                     const rp_cell_group *cell);
 /* See physics/trace.h. */
 void rp_cpu_trace_particle(const rp_trace *trace, int64_t start, const double fractions[3], const double u[3],
                            double weight);

@@ -1,10 +1,21 @@
 /* readers.c: what diagnostics ask of the particles, and pushes of the momenta alone. */
 #include "cpu.h"
 
+#include "rapidity/physics/radiation.h"
 #include "rapidity/physics/selection.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+void rp_cpu_kick_block(const rp_pic_model *model, int species, const rp_kick *kick, const rp_real *fields,
+                       rp_vec3 *momentum)
+{
+    const rp_pic_species *kind = &model->species[species];
+    const rp_real scale = rp_splat(kind->kick * kick->steps);
+    *momentum = rp_push_and_radiate(model->pusher, kick->part, kind->radiation / kick->steps, *momentum,
+                                    rp_scale(scale, (rp_vec3){fields[0], fields[1], fields[2]}),
+                                    rp_scale(scale, (rp_vec3){fields[3], fields[4], fields[5]}));
+}
 
 static void store_momentum(const rp_block_view *block, void *context)
 {
@@ -36,8 +47,8 @@ static rp_particle_view view_of(const rp_pic *pic, const rp_block_view *block, i
     const rp_grid *grid = &pic->mesh->grid;
     const rp_vec3 *u = &block->momentum;
     rp_particle_view view = {.coordinates = {time, [RP_VIEW_MOMENTUM] = u->x[lane], u->y[lane], u->z[lane]},
-                             .weight = block->attributes[RP_WEIGHT][lane]};
-    memcpy(&view.id, (const double *)&block->attributes[RP_ID] + lane, sizeof view.id);
+                             .weight = block->attributes[RP_WEIGHT][lane],
+                             .id = rp_id_in_lane(block->attributes, lane)};
     int64_t bin[3];
     double fractions[3] = {0.0, 0.0, 0.0};
     rp_tile_bin(pic, block->tile, block->bins[lane], bin);
@@ -91,26 +102,29 @@ void rp_cpu_count_selected(rp_pic *pic, int species, const rp_kick *kick, const 
     }
 }
 
+void rp_cpu_write_record(const rp_pic *pic, const rp_block_view *block, int lane, int species,
+                         rp_record *record)
+{
+    const rp_box *patch_start = &pic->tiles[pic->first_tile[block->tile->patch]].bins;
+    int64_t bin[3];
+    rp_tile_bin(pic, block->tile, block->bins[lane], bin);
+    *record = (rp_record){.patch = pic->mesh->patches[block->tile->patch], .species = species};
+    for (int axis = 0; axis < 3; axis++)
+        record->bin[axis] = (int32_t)(bin[axis] - patch_start->lo[axis]);
+    double *attributes = rp_record_attributes(record);
+    for (int a = 0; a < pic->model->attribute_count; a++)
+        attributes[a] = block->attributes[a][lane];
+    attributes[RP_MOMENTUM] = block->momentum.x[lane];
+    attributes[RP_MOMENTUM + 1] = block->momentum.y[lane];
+    attributes[RP_MOMENTUM + 2] = block->momentum.z[lane];
+}
+
 static void write_records(const rp_block_view *block, void *context)
 {
     record_writer *writer = context;
-    const rp_pic *pic = writer->pic;
-    const rp_box *patch_start = &pic->tiles[pic->first_tile[block->tile->patch]].bins;
-    for (unsigned lanes = selected_lanes(writer, block); lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctz(lanes);
-        rp_record *record = rp_record_at(writer->records, writer->next++);
-        int64_t bin[3];
-        rp_tile_bin(pic, block->tile, block->bins[lane], bin);
-        *record = (rp_record){.patch = pic->mesh->patches[block->tile->patch], .species = writer->species};
-        for (int axis = 0; axis < 3; axis++)
-            record->bin[axis] = (int32_t)(bin[axis] - patch_start->lo[axis]);
-        double *attributes = rp_record_attributes(record);
-        for (int a = 0; a < pic->model->attribute_count; a++)
-            attributes[a] = block->attributes[a][lane];
-        attributes[RP_MOMENTUM] = block->momentum.x[lane];
-        attributes[RP_MOMENTUM + 1] = block->momentum.y[lane];
-        attributes[RP_MOMENTUM + 2] = block->momentum.z[lane];
-    }
+    for (unsigned lanes = selected_lanes(writer, block); lanes; lanes &= lanes - 1)
+        rp_cpu_write_record(writer->pic, block, __builtin_ctz(lanes), writer->species,
+                            rp_record_at(writer->records, writer->next++));
 }
 
 /* All of a tile's particles, unless its bins miss the selection's cells. */

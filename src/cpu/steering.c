@@ -8,6 +8,7 @@ typedef struct {
     const rp_pic *pic;
     const rp_steering *steering;
     const rp_trace *trace;
+    const rp_pic_species *kind;
 } lane_job;
 
 typedef struct {
@@ -57,14 +58,15 @@ static void trace_block(const rp_block_view *block, void *context)
         for (int axis = 0; axis < 3; axis++)
             start +=
                 (one.bin[axis] - block->tile->corner[axis] - trace->order / 2) * trace->layout.stride[axis];
-        rp_cpu_trace_particle(trace, start, one.fractions, one.u, block->attributes[RP_WEIGHT][lane]);
+        rp_cpu_trace_particle(trace, start, one.fractions, one.u,
+                              rp_charged_weight(job->kind, block->attributes)[lane]);
     }
 }
 
 /* These deposits may reach past a neighbouring tile, so a thread takes a whole patch. */
 void rp_cpu_deposit_traced(rp_pic *pic, int species, const rp_kick *kick, const rp_trace *trace)
 {
-    lane_job job = {pic, .trace = trace};
+    lane_job job = {pic, .trace = trace, .kind = &pic->model->species[species]};
 #pragma omp parallel for schedule(dynamic)
     for (int patch = 0; patch < pic->mesh->patch_count; patch++)
         for (int64_t tile = pic->first_tile[patch]; tile < pic->first_tile[patch + 1]; tile++)

@@ -173,14 +173,20 @@ int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_record *record)
     return pic->first_tile[patch] + index;
 }
 
-void rp_cpu_add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record)
+unsigned rp_cpu_bin_of(const rp_pic *pic, const rp_record *record)
 {
-    const int attributes = pic->model->attribute_count;
     unsigned bin = 0;
     for (int axis = 2; axis >= 0; axis--)
         bin = bin << tile_shift(pic, axis) |
               (unsigned)((record->bin[axis] + pic->overhang[axis]) & (pic->tile_side[axis] - 1));
-    double *particle = rp_population_add_loose(&tile->populations[record->species], attributes, bin);
+    return bin;
+}
+
+void rp_cpu_add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record)
+{
+    const int attributes = pic->model->attribute_count;
+    double *particle =
+        rp_population_add_loose(&tile->populations[record->species], attributes, rp_cpu_bin_of(pic, record));
     for (int64_t a = 0; a < attributes; a++)
         particle[a * RP_LANES] = rp_record_attributes(record)[a];
 }

@@ -1,6 +1,7 @@
 /* config.h: a plasma deck once it is read and checked, in SI units. Strings and expressions belong to the
  * deck. The files of setup/ declare the keys and fill these structures. */
 #pragma once
+#include "processes/config.h"
 #include "rapidity/mode.h"
 #include "rapidity/openpmd.h"
 #include "rapidity/pic.h"
@@ -147,6 +148,8 @@ typedef struct {
     bool massless, pushed, gathers, deposits;
     bool has_self_fields;                     /* at the start of an electromagnetic run */
     bool propagates_backward, adjusts_across; /* when its lists are boosted */
+    bool radiates;
+    rp_ionisation_config ionisation;
     rp_rigid_config rigid;
     int source_count, attribute_count;
     const rp_source_config *sources;
@@ -281,6 +284,7 @@ typedef struct {
     rp_species_config *species;
     rp_laser_config *lasers;
     rp_walls_config walls;
+    rp_collisions_config collisions;
 
     bool synchronise_momenta; /* warpx.synchronize_velocity_for_diagnostics */
     const char *author;       /* or NULL */
@@ -349,6 +353,16 @@ static inline bool rp_has_initial_field(const rp_plasma_config *config, int firs
         if (config->initial[c].function.length || config->initial[c].constant != 0.0)
             return true;
     return false;
+}
+
+/* On the grid, or applied to the particles. */
+static inline bool rp_has_fields(const rp_plasma_config *config)
+{
+    for (int c = 0; c < 6; c++)
+        if (config->applied[c].function.length || config->applied[c].constant != 0.0)
+            return true;
+    return config->solver != RP_SOLVER_NONE || rp_has_initial_field(config, 0) ||
+           rp_has_initial_field(config, 3);
 }
 
 static inline bool rp_lacks_b(const rp_plasma_config *config)

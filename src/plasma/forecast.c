@@ -191,6 +191,17 @@ static void size_outputs(const rp_plasma_config *config, const rp_loader *loader
     }
 }
 
+static void note_ionisation(const rp_plasma_config *config, const rp_forecast *forecast)
+{
+    for (const rp_species_config *ions = config->species; ions < config->species + config->species_count;
+         ions++)
+        if (ions->ionisation.element > ions->ionisation.initial_level)
+            fprintf(forecast->notes,
+                    "Note: each particle of %s can add %d to %s. They are not counted above.\n", ions->name,
+                    ions->ionisation.element - ions->ionisation.initial_level,
+                    config->species[ions->ionisation.product].name);
+}
+
 rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error *error)
 {
     rp_plasma_config in_blocks = *(const rp_plasma_config *)config;
@@ -210,6 +221,7 @@ rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error
         rp_describe_resolution(plasma.loader, forecast);
         find_memory(config, plasma.loader, &survey, forecast);
         size_outputs(config, plasma.loader, &survey, forecast);
+        note_ionisation(config, forecast);
         rp_survey_release(&survey);
     }
     rp_loader_destroy(plasma.loader);

@@ -504,6 +504,26 @@ static rp_memory_need of_output(const estimate *run, int output, rp_memory_need 
     return need;
 }
 
+/* The CPU lists a tile at a time, and lends those in the lower half of its first bins; a GPU lists all. */
+static rp_memory_need of_collisions(const estimate *run)
+{
+    const rp_plasma_config *config = run->config;
+    double particles = 0.0, per_cell = 0.0;
+    for (int i = 0; run->survey && config->collisions.count && i < run->loader->source_count; i++) {
+        const rp_source_config *source = run->loader->sources[i].config;
+        particles += held_of(run, i);
+        per_cell += rp_fills_cells(source) ? (double)rp_particles_per_cell(source) : 0.0;
+    }
+    const double lent =
+        config->order % 2 ? 0.0 : (const double[]){0.01, 0.05, 0.18}[config->grid.dims - 1] * particles;
+    const double listed = 130.0, groups = config->collisions.count
+                                              ? 48.0 * config->species_count * run->component / sizeof(double)
+                                              : 0.0;
+    return (rp_memory_need){listed * fmin(512.0 * per_cell * run->threads, particles) +
+                                lent * (2.0 * run->record + 16.0),
+                            listed * particles + groups, 0.0};
+}
+
 static bool uses_hdf5(const estimate *run)
 {
     bool uses = run->config->saves;
@@ -562,6 +582,7 @@ rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loa
         of_exchange(&run, deposit_halo(&run, rp_is_electromagnetic(config) ? 3 : 1)),
         of_particles(&run, &passing),
         of_migration(&run),
+        of_collisions(&run),
         of_lasers(&run),
         of_profiles(&run)};
     rp_memory_need lasting = {0};

@@ -3,6 +3,7 @@
 #include "finite.h"
 #include "forecast.h"
 #include "laser/laser.h"
+#include "processes/processes.h"
 #include "snapshots/snapshots.h"
 #include "solvers/solver.h"
 #include "state/list.h"
@@ -28,6 +29,13 @@ static rp_units units_of(const rp_plasma_config *config)
         .cell_volume = spacing[0] * spacing[1] * spacing[2]};
 }
 
+static double radiation_factor(const rp_plasma_config *config, const rp_species_config *species)
+{
+    const double radius = RP_ELECTRON_RADIUS * pow(species->charge / RP_ELEMENTARY_CHARGE, 2.0) *
+                          RP_ELECTRON_MASS / species->mass;
+    return 8.0 / 3.0 * radius / (RP_LIGHT_SPEED * config->dt);
+}
+
 static rp_pic_species *normalise_species(const rp_plasma_config *config, const rp_units *units)
 {
     rp_pic_species *all = rp_allocate(rp_model_species_count(config), sizeof *all);
@@ -41,7 +49,9 @@ static rp_pic_species *normalise_species(const rp_plasma_config *config, const r
             .gathers = species->gathers,
             .deposits = species->deposits && species->pushed && rp_is_electromagnetic(config),
             .massless = species->massless,
-            .pushed = species->pushed};
+            .pushed = species->pushed,
+            .level = species->ionisation.element ? RP_FRACTION + config->grid.dims : 0,
+            .radiation = species->radiates ? radiation_factor(config, species) : 0.0};
     }
     for (int laser = 0; laser < config->laser_count; laser++)
         all[config->species_count + laser] = rp_antenna_species(units);
@@ -134,6 +144,7 @@ static void allocate_state(rp_plasma *plasma)
     plasma->species = normalise_species(plasma->config, &plasma->units);
     plasma->model = model_of(plasma->config, &plasma->units, plasma->species);
     plasma->mean_speeds = rp_allocate(plasma->model.species_count, sizeof *plasma->mean_speeds);
+    plasma->tunnelling = rp_tabulate_tunnelling(plasma);
     plasma->pic = plasma->kernels->create(run->device, plasma->mesh, &plasma->model);
     plasma->departures.size = plasma->arrivals.size = rp_record_size(plasma->model.attribute_count);
     plasma->absorbed = rp_allocate(plasma->model.species_count, sizeof *plasma->absorbed);
@@ -250,6 +261,7 @@ static void destroy(void *simulation)
     rp_mesh_destroy(plasma->mesh);
     free(plasma->species);
     free(plasma->mean_speeds);
+    free(plasma->tunnelling);
     free(plasma->departures.data);
     free(plasma->arrivals.data);
     free(plasma->absorbed);

@@ -53,7 +53,8 @@ typedef struct {
     double *split;             /* the further parts of the fields, in the patches that touch a PML; or NULL */
     rp_open_faces *open_faces; /* NULL if no face is open */
 
-    double *mean_speeds; /* [species] of a rigid beam along z at the start, over c */
+    double *mean_speeds;              /* [species] of a rigid beam along z at the start, over c */
+    struct rp_tunnelling *tunnelling; /* see processes/ionisation.c; NULL if no species is ionised */
     rp_migration *migration;
     rp_records departures, arrivals;
     int64_t injected;         /* particles, on this rank */

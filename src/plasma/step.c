@@ -1,5 +1,6 @@
 /* step.c: one step of the explicit particle-in-cell cycle. */
 #include "laser/laser.h"
+#include "processes/processes.h"
 #include "snapshots/snapshots.h"
 #include "solvers/solver.h"
 #include "walls/walls.h"
@@ -8,7 +9,7 @@
 
 static rp_kick half_kick(const rp_plasma *plasma, int direction)
 {
-    return (rp_kick){rp_felt_fields(plasma), plasma->run->time, 0.5 * direction};
+    return (rp_kick){rp_felt_fields(plasma), plasma->run->time, 0.5 * direction, RP_WHOLE_PUSH};
 }
 
 rp_kick rp_output_kick(const rp_plasma *plasma)
@@ -57,18 +58,51 @@ static void steer(const rp_plasma *plasma, int species, const rp_steering *steer
         plasma->kernels->deposit_traced(plasma->pic, species, &(rp_kick){0}, &trace);
 }
 
-/* What must happen between a push and a move takes both out of the fused kernel. */
-static void push_apart(rp_plasma *plasma, const rp_kick *kick, bool pushes_all)
+static void kick_by(const rp_plasma *plasma, int species, rp_kick kick, rp_push_part part)
 {
-    for (int species = 0; species < plasma->model.species_count; species++) {
-        rp_steering steering;
-        const bool is_steered = plasma->species[species].is_steered =
-            rp_find_steering(plasma, species, &steering);
-        if ((is_steered || pushes_all) && plasma->species[species].kick != 0.0)
-            plasma->kernels->kick(plasma->pic, species, kick);
-        if (is_steered)
-            steer(plasma, species, &steering);
+    kick.part = part;
+    if (plasma->species[species].kick != 0.0 && rp_has_fields(plasma->config))
+        plasma->kernels->kick(plasma->pic, species, &kick);
+}
+
+static bool splits_push(const rp_plasma *plasma, int species)
+{
+    return plasma->config->collisions.split_the_push && rp_collides_now(plasma, species);
+}
+
+static void collide(rp_plasma *plasma, const rp_kick *kick)
+{
+    bool any = false;
+    for (int species = 0; species < plasma->config->species_count; species++) {
+        any = any || rp_collides_now(plasma, species);
+        if (splits_push(plasma, species))
+            kick_by(plasma, species, *kick, RP_FIRST_HALF);
     }
+    if (!any)
+        return;
+    rp_run_stage(plasma->run, "collisions");
+    rp_collide(plasma);
+    rp_run_stage(plasma->run, "particles");
+}
+
+/* What must happen within a push, or between it and the move, takes it out of the fused kernel. Returns
+ * whether that leaves the kernel nothing to push. */
+static bool push_apart(rp_plasma *plasma, const rp_kick *kick, bool pushes_all)
+{
+    bool coasts = true;
+    for (int index = 0; index < plasma->model.species_count; index++) {
+        rp_pic_species *species = &plasma->species[index];
+        rp_steering steering;
+        species->is_steered = rp_find_steering(plasma, index, &steering);
+        species->is_kicked =
+            pushes_all || species->is_steered || species->radiation != 0.0 || splits_push(plasma, index);
+        if (species->is_kicked)
+            kick_by(plasma, index, *kick, splits_push(plasma, index) ? RP_SECOND_HALF : RP_WHOLE_PUSH);
+        if (species->is_steered)
+            steer(plasma, index, &steering);
+        coasts = coasts && (species->is_kicked || species->kick == 0.0);
+    }
+    return coasts;
 }
 
 static void move_particles(rp_plasma *plasma, const rp_pic_step *step)
@@ -82,12 +116,15 @@ static void move_particles(rp_plasma *plasma, const rp_pic_step *step)
 static void advance_particles(rp_plasma *plasma, int shift)
 {
     rp_run *run = plasma->run;
-    const rp_kick back = half_kick(plasma, -1), kick = {rp_fields_for_step(plasma), run->time, 1.0};
+    const rp_kick back = half_kick(plasma, -1),
+                  kick = {rp_fields_for_step(plasma), run->time, 1.0, RP_WHOLE_PUSH};
     const bool needs_charges = plasma->charges != NULL;
     for (int species = 0; run->step == 0 && species < plasma->config->species_count; species++)
         plasma->kernels->kick(plasma->pic, species, &back);
+    rp_ionise(plasma);
     rp_catch_crossing_particles(plasma, &kick);
     rp_run_stage(run, "particles");
+    collide(plasma, &kick);
     rp_drive_antennas(plasma);
     if (plasma->current)
         rp_clear_components(plasma, plasma->spare_current, 3);
@@ -95,11 +132,11 @@ static void advance_particles(rp_plasma *plasma, int shift)
         rp_clear_components(plasma, plasma->spare_charges, 2);
         deposit_charges(plasma, false);
     }
-    push_apart(plasma, &kick, needs_charges);
+    const bool coasts = push_apart(plasma, &kick, needs_charges || !rp_has_fields(plasma->config));
     if (needs_charges)
         deposit_charges(plasma, true);
     move_particles(plasma, &(rp_pic_step){kick.fields, run->time, plasma->spare_current, shift,
-                                          plasma->absorbed, needs_charges});
+                                          plasma->absorbed, coasts});
 }
 
 /* Those that it takes out of the domain were never in it. */

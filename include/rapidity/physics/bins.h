@@ -47,6 +47,12 @@ RP_HD int64_t rp_cell_of_bin(int order, int64_t bin, double fraction)
     return fraction < rp_bin_shift(order) ? bin - 1 : bin;
 }
 
+RP_HD int64_t rp_wrapped_cell(const rp_grid *grid, int order, int axis, int64_t bin, double fraction)
+{
+    const int64_t cell = rp_cell_of_bin(order, bin, fraction);
+    return cell < 0 ? grid->cells[axis] - 1 : cell;
+}
+
 /* (x, y, z) in m, wrapped around periodic axes. Entries of `bin` and `fraction` past dims are not read. */
 RP_HD void rp_particle_position(const rp_grid *grid, int order, const int64_t *bin, const double *fraction,
                                 double position[3])

@@ -106,3 +106,41 @@ RP_HD rp_vec3 rp_push(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 b)
         return rp_push_boris(u, e, b);
     return pusher == RP_PUSH_VAY ? rp_push_vay(u, e, b) : rp_push_higuera_cary(u, e, b);
 }
+
+/* Collisions take place between the halves of a push, where they do not heat the plasma (Vay et al., Phys.
+ * Rev. E 111, 025306, 2025). The two halves make the whole. The last value only finds the fields. */
+typedef enum { RP_WHOLE_PUSH, RP_FIRST_HALF, RP_SECOND_HALF, RP_NO_PUSH } rp_push_part;
+
+/* By half the angle of Boris's rotation. */
+RP_HD rp_vec3 rp_half_rotation(rp_vec3 u, rp_vec3 b)
+{
+    const rp_real gamma_squared = 1.0 + rp_dot(u, u);
+    const rp_real gamma = rp_sqrt(gamma_squared), length = rp_sqrt(gamma_squared + rp_dot(b, b));
+    const rp_vec3 midway = rp_add(rp_scale(gamma + length, u), rp_cross(u, b));
+    return rp_add(u, rp_scale(1.0 / (length * (gamma + length)), rp_cross(midway, b)));
+}
+
+/* The halves of Vay's push, which Higuera and Cary's takes in the other order. */
+RP_HD rp_vec3 rp_explicit_half(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    return rp_add(rp_add(u, e), rp_scale(1.0 / rp_gamma(u), rp_cross(u, b)));
+}
+
+RP_HD rp_vec3 rp_implicit_half(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    return rp_solve_rotation(rp_add(u, e), rp_implicit_rotation(rp_add(u, e), b));
+}
+
+RP_HD rp_vec3 rp_push_first_half(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    if (pusher == RP_PUSH_BORIS)
+        return rp_half_rotation(rp_add(u, e), b);
+    return pusher == RP_PUSH_VAY ? rp_explicit_half(u, e, b) : rp_implicit_half(u, e, b);
+}
+
+RP_HD rp_vec3 rp_push_second_half(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    if (pusher == RP_PUSH_BORIS)
+        return rp_add(rp_half_rotation(u, b), e);
+    return pusher == RP_PUSH_VAY ? rp_implicit_half(u, e, b) : rp_explicit_half(u, e, b);
+}

@@ -42,10 +42,25 @@ RP_HD rp_real rp_magnitude(rp_real value)
 {
     return fabs(value);
 }
+
+RP_HD rp_real rp_log(rp_real value)
+{
+    return log(value);
+}
+
+RP_HD rp_real rp_exp(rp_real value)
+{
+    return exp(value);
+}
 #endif
 
 /* A NaN in `value` stays. */
 RP_HD rp_real rp_larger(rp_real value, rp_real least)
 {
     return rp_select(value < least, least, value);
+}
+
+RP_HD rp_real rp_smaller(rp_real value, rp_real most)
+{
+    return rp_select(value > most, most, value);
 }

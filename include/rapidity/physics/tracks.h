@@ -6,8 +6,8 @@
 #include "rapidity/constants.h"
 #include "rapidity/physics/collisions.h"
 #include "rapidity/physics/navigation.h"
+#include "rapidity/random.h"
 
-#include <Random123/philox.h>
 #include <string.h>
 
 /* Where actions leave what they make. The back end sees to it that there is room. */
@@ -227,11 +227,8 @@ RP_HD rp_action rp_split(const rp_world *world, rp_track *track, const rp_outlet
     const bool other_waits = other.energy > same.energy;
     rp_become(waiting, other_waits ? other : same);
     rp_become(track, other_waits ? same : other);
-    /* SplitMix64's step, from the parent's id and its count of draws. */
     rp_track *child = other_waits ? waiting : track;
-    uint64_t id = (child->id ^ child->id >> 30) * 0xbf58476d1ce4e5b9U + child->draws * 0x9e3779b97f4a7c15U;
-    id = (id ^ id >> 27) * 0x94d049bb133111ebU;
-    child->id = id ^ id >> 31;
+    child->id = rp_scramble(rp_scramble(child->id) + child->draws * RP_GOLDEN_STEP);
     child->draws = 0;
     child->is_primary = false;
     return rp_go_on(world, track);

@@ -22,7 +22,8 @@ static void gather_and_push(tile_step *step, const block_batch *batch, const blo
     const rp_pic *pic = step->job.pic;
     if (step->input->coasts)
         return;
-    find_felt_fields(pic, step->job.tile, step->input->fields, step->input->time, batch, next, step->felt);
+    find_felt_fields(pic, step->job.tile, step->input->fields, step->input->time, true, batch, next,
+                     step->felt);
     push_momenta(pic, batch, next, step->felt);
 }
 
@@ -182,21 +183,28 @@ static void visit_batch(const tile_visit *visit, const block_batch *batch, const
 {
     const rp_pic_model *model = visit->pic->model;
     const rp_pic_species *kind = &model->species[visit->species];
-    const bool kicks = kind->pushed && visit->kick->steps != 0.0;
+    const rp_kick *kick = visit->kick;
+    const bool only_looks = kick->part == RP_NO_PUSH,
+               kicks = kind->pushed && kick->steps != 0.0 && !only_looks;
     felt_fields felt[BATCH];
-    if (kicks)
-        find_felt_fields(visit->pic, visit->tile, visit->kick->fields, visit->kick->time, batch, next, felt);
+    if (kicks || only_looks)
+        find_felt_fields(visit->pic, visit->tile, kick->fields, kick->time, kicks, batch, next, felt);
     for (int b = 0; b < batch->count; b++) {
+        if (!kicks && !only_looks)
+            prefetch_block(next, b, 0);
         prefetch_block(next, b, 1);
         prefetch_block(next, b, 2);
         if (kicks && kind->gate.exists)
-            weaken_before_gate(visit->pic, visit->tile, visit->kick, batch, b, &felt[b]);
-        rp_real *block = batch->block[b];
-        const rp_vec3 momentum =
-            kicks ? pushed_momentum(model->pusher, kind->kick * visit->kick->steps, block, &felt[b])
-                  : vector_at(block + RP_MOMENTUM);
-        visit->visitor(&(rp_block_view){visit->tile, block, batch->bins[b], batch->live[b], momentum},
-                       visit->context);
+            weaken_before_gate(visit->pic, visit->tile, kick, batch, b, &felt[b]);
+        rp_block_view view = {visit->tile,
+                              batch->block[b],
+                              batch->bins[b],
+                              batch->live[b],
+                              vector_at(batch->block[b] + RP_MOMENTUM),
+                              felt[b].component};
+        if (kicks)
+            rp_cpu_kick_block(model, visit->species, kick, view.fields, &view.momentum);
+        visit->visitor(&view, visit->context);
     }
 }
 

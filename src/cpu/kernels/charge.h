@@ -22,6 +22,7 @@ typedef struct {
     double *corner; /* of the stencil of the tile's first bin */
     int64_t stride[3];
     double scale;
+    const rp_pic_species *species;
     const rp_pic_model *ahead; /* NULL for particles that count where they are */
     bool is_atomic;
 } charge_target;
@@ -54,7 +55,8 @@ RP_HD void find_block_charge(const charge_target *target, const rp_real *block, 
         }
         rp_shape(ORDER, fraction, charge->shape[axis]);
     }
-    const rp_real weight = rp_select(charge->counts, target->scale * block[RP_WEIGHT], rp_splat(0.0));
+    const rp_real weight =
+        rp_select(charge->counts, target->scale * rp_charged_weight(target->species, block), rp_splat(0.0));
     RP_UNROLLED(i, ORDER + 1)
         charge->shape[0][i] *= weight;
 }
@@ -177,6 +179,7 @@ RP_HD void deposit_tile_charge(const rp_pic *pic, const rp_tile *tile, const rp_
             continue;
         charge_target target = model->plain_kernels ? patch : buffer;
         target.scale = job->scales[species];
+        target.species = &model->species[species];
         target.ahead = job->ahead && model->species[species].pushed ? model : NULL;
         add_population_charge(target, &tile->populations[species], model->attribute_count);
         has_any = true;

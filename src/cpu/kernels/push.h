@@ -40,8 +40,10 @@ STAGE void weaken_before_gate(const rp_pic *pic, const rp_tile *tile, const rp_k
         felt->component[c] *= share;
 }
 
+/* If they are wanted `for_a_push`, they follow the species' switch and are multiplied by its levels. */
 RP_HD void find_felt_fields(const rp_pic *pic, const rp_tile *tile, const double *fields, double time,
-                            const block_batch *batch, const block_batch *next, felt_fields *felt)
+                            bool for_a_push, const block_batch *batch, const block_batch *next,
+                            felt_fields *felt)
 {
     if (batch->loose_particles && batch->is_crowd)
         gather_crowd(window_on(pic, tile, fields), batch, felt);
@@ -50,12 +52,16 @@ RP_HD void find_felt_fields(const rp_pic *pic, const rp_tile *tile, const double
     else
         gather_rows(window_on(pic, tile, fields), batch, next, felt);
     for (int b = 0; !pic->feels_only_the_grid && b < batch->count; b++) {
-        if (!pic->model->species[batch->species[b]].gathers)
+        const rp_pic_species *species = &pic->model->species[batch->species[b]];
+        if (for_a_push && !species->gathers)
             felt[b] = (felt_fields){0};
         RP_UNROLLED(c, 6)
             felt[b].component[c] += pic->model->applied.constant[c];
         if (pic->has_applied_functions)
             add_applied_functions(pic, tile, time, batch, b, &felt[b]);
+        if (for_a_push && species->level)
+            RP_UNROLLED(c, 6)
+                felt[b].component[c] *= batch->block[b][species->level];
     }
 }
 
@@ -80,7 +86,7 @@ RP_HD void push_by(int pusher, const rp_pic_species *species, const block_batch 
     for (int b = 0; b < batch->count; b++) {
         prefetch_block(next, b, 1);
         rp_real *block = batch->block[b];
-        const double kick = species[batch->species[b]].is_steered ? 0.0 : species[batch->species[b]].kick;
+        const double kick = species[batch->species[b]].is_kicked ? 0.0 : species[batch->species[b]].kick;
         const rp_vec3 u = pusher == ELECTRIC_PUSH
                               ? rp_add(vector_at(block + RP_MOMENTUM),
                                        rp_scale(rp_splat(2.0 * kick), vector_at(felt[b].component)))
@@ -116,7 +122,7 @@ RP_HD void find_velocity(double rest_energy, const rp_real *block, rp_mask live,
 
 RP_HD rp_real current_of(const rp_pic_species *species, const rp_real *block)
 {
-    return (rp_deposits_in_step(species) ? species->current : 0.0) * block[RP_WEIGHT];
+    return (rp_deposits_in_step(species) ? species->current : 0.0) * rp_charged_weight(species, block);
 }
 
 /* Moves a block by one step. Its fractions may then lie outside [0, 1). */

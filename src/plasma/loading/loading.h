@@ -88,6 +88,9 @@ void rp_check_momentum(const rp_source *source, const char *key, double u, const
 void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_place *place,
                      const double u[3], double weight, int64_t id, rp_record *record);
 
+/* Sets those of a record that has all else. */
+void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time, rp_record *record);
+
 /* ---- profiles.c ---- */
 
 /* These leave a failure in the run's error. */

@@ -50,6 +50,23 @@ static void set_user_attributes(const rp_source *source, const double arguments[
     }
 }
 
+void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time, rp_record *record)
+{
+    double *attributes = rp_record_attributes(record);
+    for (int i = RP_FRACTION + grid->dims; i < plasma->model.attribute_count; i++)
+        attributes[i] = 0.0;
+    if (plasma->config->species[record->species].attribute_count == 0)
+        return;
+    const double *u = &attributes[RP_MOMENTUM];
+    double arguments[7] = {[3] = u[0], u[1], u[2], time};
+    rp_box bin = rp_patch_box(grid, record->patch);
+    for (int axis = 0; axis < 3; axis++)
+        bin.lo[axis] += record->bin[axis];
+    rp_particle_position(grid, plasma->config->order, bin.lo, &attributes[RP_FRACTION], arguments);
+    set_user_attributes(&(rp_source){plasma, .species = record->species}, arguments,
+                        &attributes[RP_FRACTION + grid->dims]);
+}
+
 void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_place *place,
                      const double u[3], double weight, int64_t id, rp_record *record)
 {
@@ -60,11 +77,8 @@ void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, 
     memcpy(&attributes[RP_MOMENTUM], u, 3 * sizeof *u);
     attributes[RP_WEIGHT] = weight;
     memcpy(&attributes[RP_ID], &id, sizeof id);
-    for (int i = RP_FRACTION; i < plasma->model.attribute_count; i++)
-        attributes[i] = i < RP_FRACTION + grid->dims ? place->fraction[i - RP_FRACTION] : 0.0;
-    if (plasma->config->species[source->species].attribute_count > 0) {
-        double arguments[7] = {[3] = u[0], u[1], u[2], time};
-        rp_particle_position(grid, plasma->config->order, place->bin, place->fraction, arguments);
-        set_user_attributes(source, arguments, &attributes[RP_FRACTION + grid->dims]);
-    }
+    for (int axis = 0; axis < grid->dims; axis++)
+        attributes[RP_FRACTION + axis] = place->fraction[axis];
+    if (plasma->model.attribute_count > RP_FRACTION + grid->dims)
+        rp_set_own_attributes(plasma, grid, time, record);
 }

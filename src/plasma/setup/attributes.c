@@ -87,6 +87,9 @@ static void read_list(rp_deck *deck, int list, rp_species_config *species, rp_us
 void rp_read_attributes(rp_deck *deck, rp_species_config *species)
 {
     rp_user_attribute *attributes = rp_deck_keep(deck, rp_allocate(MOST_ATTRIBUTES, sizeof *attributes));
+    if (species->ionisation.element)
+        attributes[species->attribute_count++] = (rp_user_attribute){
+            "ionizationLevel", "ionizationLevel", true, {.constant = species->ionisation.initial_level}};
     read_list(deck, REALS, species, attributes);
     read_list(deck, INTEGERS, species, attributes);
     species->attributes = attributes;

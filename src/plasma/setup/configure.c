@@ -21,6 +21,8 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_beam_keys,
     &rp_momentum_keys,
     &rp_attribute_keys,
+    &rp_ionisation_keys,
+    &rp_collision_keys,
     &rp_laser_keys,
     &rp_external_field_keys,
     &rp_diagnostic_keys,
@@ -83,6 +85,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
 
     const bool species_known = rp_read_species(deck, config);
     rp_read_boosted_species(deck, config, species_known);
+    rp_read_collisions(deck, config, species_known);
     rp_read_lasers(deck, config, grid_known);
     rp_read_particle_walls(deck, config, periodicity_known);
     if (rp_model_species_count(config) > 0)

@@ -61,22 +61,18 @@ static const rp_feature features[] = {
      "particle_thermalizer.{start|end|momentum_threshold|theta}", "particle_thermalizer.species"},
     {"resampling", "<species>.do_resampling=0",
      "<species>.resampling_{min_ppc|trigger_{intervals|max_avg_ppc}}", "<species>.resampling_algorithm{|_*}"},
-    {"field ionisation", "<species>.do_field_ionization=0",
-     "<species>.{ionization_initial_level|do_adk_correction}",
-     "<species>.{physical_element|ionization_product_species}"},
-    {"collisions", "collisions.collision_names",
-     "{collisions|<collision>}.{correct_energy_momentum|energy_fraction|energy_correction_sort_by_weight} "
-     "collisions.{np_warning_threshold|beta_weight_exponent|split_momentum_push} "
-     "<collision>.{ndt_{sub|super}cycle|CoulombLog|use_global_debye_length|{|event_}multiplier|Z|create_"
-     "photons} "
-     "<collision>.{probability_{threshold|target_value}|decay_rate(x,y,z,t)|fixed_product_weight|koT1_cut} "
-     "<collision>.{background_{{density|temperature}{|(x,y,z,t)}|mass|charge_state}|product{A|B}_temperature_"
-     "eV}",
-     "<collision>.{type|species|{product|ionization|ionization_target}_species|background_type} "
-     "<collision>.{scattering_processes|{|cumulative_}scattering_angle_model} "
-     "<collision>.{elastic|back|charge_exchange|excitation{1|2}|ionization|two_product_reaction}_"
-     "{cross_section|energy}"},
-    {"radiation reaction", .switches = "<species>.do_classical_radiation_reaction=0"},
+    {"collisions other than Coulomb's",
+     .numbers =
+         "{collisions|<collision>}.np_warning_threshold <collision>.{{|event_}multiplier|Z|create_photons} "
+         "<collision>.{probability_{threshold|target_value}|decay_rate(x,y,z,t)|fixed_product_weight|koT1_"
+         "cut} "
+         "<collision>.{background_{{density|temperature}{|(x,y,z,t)}|mass|charge_state}|product{A|B}_"
+         "temperature_"
+         "eV}",
+     .words = "<collision>.{{product|ionization|ionization_target}_species|background_type} "
+              "<collision>.{scattering_processes|scattering_angle_model} "
+              "<collision>.{elastic|back|charge_exchange|excitation{1|2}|ionization|two_product_reaction}_"
+              "{cross_section|energy}"},
     {"quantum electrodynamics",
      "<species>.do_qed_{quantum_sync|breit_wheeler|virtual_photons}=0 "
      "warpx.{do_qed_schwinger|use_hybrid_QED}=0",

@@ -14,7 +14,7 @@ extern const rp_key_table rp_laser_keys;
 extern const rp_key_table rp_solver_keys, rp_spectral_keys, rp_poisson_keys, rp_boost_keys, rp_snapshot_keys;
 extern const rp_key_table rp_pml_keys;
 
-extern const rp_key_table rp_beam_keys, rp_attribute_keys;
+extern const rp_key_table rp_beam_keys, rp_attribute_keys, rp_ionisation_keys, rp_collision_keys;
 
 /* Leaves dims at 0 if that is faulty. Returns false if any of the extent and the cell counts is. */
 bool rp_read_grid(rp_deck *deck, rp_plasma_config *config);
@@ -60,6 +60,7 @@ void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known
 bool rp_read_species(rp_deck *deck, rp_plasma_config *config);
 /* Its place among the species' user attributes, or -1. */
 int rp_find_attribute(const rp_species_config *species, const char *name);
+void rp_read_collisions(rp_deck *deck, rp_plasma_config *config, bool species_known);
 void rp_read_seed(rp_deck *deck, rp_plasma_config *config);
 
 void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, bool grid_known);

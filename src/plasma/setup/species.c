@@ -107,9 +107,11 @@ bool rp_has_charge_and_mass(rp_deck *deck, const char *species)
 static void read_charge_and_mass(rp_deck *deck, rp_beam_info known, rp_species_config *species)
 {
     const char *name = species->name;
+    known.charge = species->ionisation.element ? RP_ELEMENTARY_CHARGE : known.charge;
     const bool has_charge = rp_deck_has(deck, &keys[CHARGE], name);
     const bool has_mass = rp_deck_has(deck, &keys[MASS], name);
-    const bool has_neither = !has_charge && !has_mass && isnan(known.charge) && isnan(known.mass);
+    const bool has_neither =
+        !has_charge && !has_mass && (isnan(known.charge) || species->ionisation.element) && isnan(known.mass);
     const bool is_defined = has_charge && has_mass && rp_deck_real(deck, &keys[MASS], name) != 0.0;
     if ((has_neither || rp_deck_has(deck, &keys[TYPE], name)) && !is_defined) {
         const int type = rp_deck_choice(deck, &keys[TYPE], name);
@@ -129,6 +131,16 @@ static void read_charge_and_mass(rp_deck *deck, rp_beam_info known, rp_species_c
     else if (!isfinite(species->charge / species->mass))
         rp_deck_refuse(deck, &keys[has_mass ? MASS : CHARGE], name,
                        "the ratio of charge to mass is infinite");
+}
+
+static void set_charge_per_level(rp_deck *deck, rp_species_config *species)
+{
+    if (species->massless)
+        rp_deck_refuse(deck, &keys[TYPE], species->name, "photons cannot be ionised");
+    if (rp_deck_has(deck, &keys[CHARGE], species->name) && species->charge != RP_ELEMENTARY_CHARGE)
+        rp_deck_note(deck, "%s.charge is passed over: a particle's charge is its ionizationLevel times q_e.",
+                     species->name);
+    species->charge = RP_ELEMENTARY_CHARGE;
 }
 
 /* One for each source; free them. */
@@ -171,11 +183,15 @@ static void read_one_species(rp_deck *deck, const rp_plasma_config *config, rp_s
     rp_beam_info from_files = {.charge = NAN, .mass = NAN};
     for (int i = 0; i < count; i++)
         rp_read_source_style(&readers[i], &from_files);
+    rp_read_ionisation(deck, species);
     read_charge_and_mass(deck, from_files, species);
+    if (species->ionisation.element)
+        set_charge_per_level(deck, species);
     const bool charged = species->charge != 0.0;
     species->pushed = !rp_deck_switch(deck, &keys[NO_PUSH], species->name);
     species->gathers = !rp_deck_switch(deck, &keys[NO_GATHER], species->name) && charged;
     species->deposits = !rp_deck_switch(deck, &keys[NO_DEPOSIT], species->name) && charged;
+    rp_read_radiation_reaction(deck, species);
     species->sources = readers[0].source;
     for (int i = 0; i < count; i++) {
         read_source(&readers[i]);
@@ -194,6 +210,7 @@ bool rp_read_species(rp_deck *deck, rp_plasma_config *config)
         config->species[i].name = names[i];
         read_one_species(deck, config, &config->species[i]);
     }
+    rp_read_ionisation_products(deck, config, names);
     return rp_deck_is_sound(deck, &keys[NAMES], NULL);
 }
 
@@ -203,10 +220,10 @@ static bool draws_random_numbers(const rp_plasma_config *config)
         for (int n = 0; n < config->species[i].source_count; n++) {
             const rp_source_config *source = &config->species[i].sources[n];
             if (source->loading == RP_LOAD_RANDOM || source->loading == RP_LOAD_BEAM ||
-                source->distribution != RP_COLD)
+                source->distribution != RP_COLD || config->species[i].ionisation.element)
                 return true;
         }
-    return false;
+    return config->collisions.count > 0;
 }
 
 void rp_read_seed(rp_deck *deck, rp_plasma_config *config)

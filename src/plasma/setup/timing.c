@@ -71,7 +71,8 @@ void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known
     if (config->dt > limit * (1.0 + rounding))
         rp_deck_refuse(
             deck, key, NULL, "the time step of %.6g s is %.15g times the %s solver's %s; use at most %.15g",
-            config->dt, config->dt / limit, rp_solver_name(config),
+            config->dt, config->dt / limit,
+            config->solver == RP_SOLVER_NONE ? "particle" : rp_solver_name(config),
             config->solver < RP_SOLVER_PSATD ? "stability limit"
             : longest_step(config) == 1.0    ? "limit, which keeps a particle from crossing more than a cell"
                                              : "limit",

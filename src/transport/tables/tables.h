@@ -6,9 +6,7 @@
 #include "rapidity/constants.h"
 #include "rapidity/physics/collisions.h"
 
-#define RP_FINE_STRUCTURE 7.2973525643e-3
-#define RP_ELECTRON_RADIUS 2.8179403205e-15 /* m */
-#define RP_HBAR_C 1.973269804e-13           /* MeV m */
+#define RP_HBAR_C 1.973269804e-13 /* MeV m */
 
 enum { RP_MOST_CONSTITUENTS = 24 }; /* so that their edges fit among the photon nodes */
 

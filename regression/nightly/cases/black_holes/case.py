@@ -7,22 +7,33 @@ from scipy.optimize import brentq  # type: ignore[import-untyped]
 import spacetimes
 from decks import deck
 from nightly.case import Case
-from nightly.common.mergers import check_merger
+from nightly.common.mergers import check_merger, measure_merger
 from nightly.results import Plot
 from nightly.trial import Trial
 
 
 def finer_merger(trial: Trial) -> None:
-    qc0 = spacetimes.EXAMPLES / "qc0"
-    coarse = check_merger(trial, trial.run("laptop", qc0), "1/24: ")
-    fine = check_merger(trial, trial.run("finer", qc0, "relativity.finest_spacing=1/32"), "1/32: ")
-    plot = (
-        Plot("spin, ringdown, energy", "error", log=True)
-        .add("1/24", range(3), coarse, "points")
-        .add("1/32", range(3), fine, "points")
+    """From 1/24 on, the errors are below what the two digits of the known spin and the ringdown's fit can tell."""
+    errors = {}
+    for cells in 16, 24, 32:
+        run = trial.run(f"{cells}", spacetimes.EXAMPLES / "qc0", f"relativity.finest_spacing=1/{cells}")
+        errors[cells] = (
+            check_merger(trial, run, f"1/{cells}: ")
+            if cells > 16
+            else [abs(each[1] - 1) for each in measure_merger(run)]
+        )
+    plot = Plot("spin, ringdown, energy", "error", log=True)
+    for cells, found in errors.items():
+        plot.add(f"1/{cells}", range(3), found, "points")
+    trial.between(
+        "Largest ratio of an error to that at 1/16",
+        np.max(np.divide([errors[24], errors[32]], errors[16])),
+        0,
+        1,
+        plot,
     )
     trial.between(
-        "Largest ratio of the finer run's errors to the coarser's", max(np.divide(fine, coarse)), 0, 1, plot
+        "Largest change from 1/24 to 1/32", abs(np.subtract(errors[32], errors[24])).max(), 0, 0.002, plot
     )
 
 
@@ -37,6 +48,8 @@ def head_on(trial: Trial) -> None:
             "waves.radii=15",
             "stop_time=56",
             "relativity.outer_radius=96",
+            "a.position=0 0 1.1515",
+            "b.position=0 0 -1.1515",
         )
         time, wave = spacetimes.psi4(
             trial.run(f"{1 / spacing:.0f}", spacetimes.EXAMPLES / "head_on", *keys), 2, 0, 15

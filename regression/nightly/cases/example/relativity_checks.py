@@ -61,9 +61,9 @@ def single_puncture(trial: Trial, run: Run) -> None:
     )
     assert found["cctk_time"][-1] > 99.9
 
-    # Along x, the areal radius is r sqrt(g_yy / chi).
-    fields, (x, _, _) = run.last_dump().fields, spacetimes.centres(run.dump_paths()[-1], "chi_lvl5")
-    radius = (x * np.sqrt(fields["metric_lvl5/yy"] / fields["chi_lvl5"]))[0, 0]
+    # Along x, the areal radius is r sqrt(g_yy / chi). The first row of cells is half a cell off the axis.
+    fields, (x, y, z) = run.last_dump().fields, spacetimes.centres(run.dump_paths()[-1], "chi_lvl5")
+    radius = np.sqrt((x**2 + y**2 + z**2) * fields["metric_lvl5/yy"] / fields["chi_lvl5"])[0, 0]
     lapse, radius = fields["lapse_lvl5"][0, 0][radius > 1.7], radius[radius > 1.7]
     exact = np.array([trumpet_lapse(each) for each in radius])
     plot = (

@@ -1,0 +1,284 @@
+/* collisions.cu: Coulomb collisions. The particles are copied out and listed by cell, and a thread takes a
+ * cell.
+ *
+ * Only those whose cells belong to another rank are lent. */
+#include "pic.cuh"
+
+#include "rapidity/physics/conservation.h"
+
+namespace
+{
+
+struct home {
+    double *u;
+    int64_t group;
+    int stride;
+};
+
+/* All in device memory. */
+struct cell_lists {
+    rp_collisions collisions;
+    rp_collider *colliders;
+    home *homes;
+    double (*before)[3];
+    int *members;
+    rp_cell_group *groups; /* [cell][species] */
+    rp_counter *listed, *placed;
+};
+
+/* The address of the particle's cell. */
+RP_DEVICE rp_record cell_of(const rp_tiling &tiling, const rp_site &site, rp_particle particle)
+{
+    int64_t cell[3] = {0, 0, 0};
+    RP_UNROLLED(axis, 3)
+        if (axis < tiling.grid.dims)
+            cell[axis] = rp_wrapped_cell(&tiling.grid, tiling.order, axis, rp_global_bin(tiling, site, axis),
+                                         particle[RP_FRACTION + axis]);
+    rp_record address = {};
+    rp_record_place(&address, &tiling.grid, cell);
+    return address;
+}
+
+/* Without data in the records, it only counts. */
+__global__ void lend(rp_tiling tiling, rp_store store, int species, rp_records guests)
+{
+    const rp_span span = store.span(rp_thread_number());
+    const rp_site site = rp_site_of(tiling, span.cell);
+    for (int slot = 0; slot < span.count; slot++) {
+        rp_record address = cell_of(tiling, site, span[slot]);
+        if (tiling.local_index[address.patch] >= 0)
+            continue;
+        const int64_t place = rp_take_ticket(guests.data ? &store.tally->packed : &store.tally->departing);
+        if (!guests.data)
+            continue;
+        rp_record *guest = rp_record_at(&guests, place);
+        rp_write_record(tiling, site, species, span[slot], store.loose.attribute_count, guest);
+        address.species = species;
+        *guest = address;
+        const double *first = span[slot].first;
+        memcpy(&rp_record_attributes(guest)[RP_TICKET], &first, sizeof first);
+    }
+}
+
+__global__ void take_back(rp_records guests)
+{
+    if (rp_thread_number() >= guests.count)
+        return;
+    const double *attributes = rp_record_attributes(rp_record_at(&guests, rp_thread_number()));
+    rp_particle particle = {};
+    memcpy(&particle.first, &attributes[RP_TICKET], sizeof particle.first);
+    particle.set_momentum(rp_vector_of(attributes + RP_MOMENTUM));
+}
+
+/* The particle's attribute a is at [a * stride]. */
+RP_DEVICE void add_collider(const rp_tiling &tiling, const cell_lists &lists, const rp_record &address,
+                            int level, double *particle, int64_t stride)
+{
+    const int64_t place = rp_take_ticket(lists.listed);
+    const int64_t group =
+        rp_cell_at(tiling, tiling.local_index[address.patch], address.bin) * lists.collisions.species_count +
+        address.species;
+    lists.colliders[place] = rp_collider_of(&lists.collisions, address.species, level, particle, stride);
+    lists.homes[place] = {&particle[RP_MOMENTUM * stride], group, (int)stride};
+    atomicAdd(&lists.groups[group].count, 1);
+}
+
+__global__ void list_particles(rp_tiling tiling, rp_store store, int species, int level, cell_lists lists)
+{
+    const rp_span span = store.span(rp_thread_number());
+    const rp_site site = rp_site_of(tiling, span.cell);
+    for (int slot = 0; slot < span.count; slot++) {
+        rp_record address = cell_of(tiling, site, span[slot]);
+        address.species = species;
+        if (tiling.local_index[address.patch] >= 0)
+            add_collider(tiling, lists, address, level, span[slot].first, RP_WARP);
+    }
+}
+
+__global__ void list_guests(rp_tiling tiling, rp_records guests, int species, int level, cell_lists lists)
+{
+    if (rp_thread_number() >= guests.count)
+        return;
+    const rp_record *guest = rp_record_at(&guests, rp_thread_number());
+    if (guest->species == species)
+        add_collider(tiling, lists, *guest, level, rp_record_attributes(guest), 1);
+}
+
+/* The order of the groups does not matter, so they need no scan. */
+__global__ void place_groups(cell_lists lists, int64_t count)
+{
+    if (rp_thread_number() >= count)
+        return;
+    rp_cell_group &group = lists.groups[rp_thread_number()];
+    if (group.count > 0)
+        group.members = lists.members + atomicAdd(lists.placed, (rp_counter)group.count);
+    group.count = 0;
+}
+
+__global__ void fill_groups(cell_lists lists)
+{
+    const int64_t number = rp_thread_number();
+    if (number >= (int64_t)*lists.listed)
+        return;
+    rp_cell_group &group = lists.groups[lists.homes[number].group];
+    group.members[atomicAdd(&group.count, 1)] = (int)number;
+}
+
+RP_DEVICE void collide_pair(const rp_collision &collision, const rp_pairing &pairing,
+                            const rp_chosen_pair &chosen)
+{
+    const rp_coulomb_pair pair = {{rp_vector_of(chosen.both[0]->u), rp_vector_of(chosen.both[1]->u)},
+                                  chosen.charges,
+                                  chosen.density,
+                                  pairing.widest,
+                                  pairing.largest_cross_section,
+                                  chosen.turn_die,
+                                  chosen.azimuth_die};
+    const rp_vec3 gain = rp_collide_pair(&collision, &pair);
+    RP_UNROLLED(i, 2)
+        rp_set_vector(
+            chosen.both[i]->u,
+            rp_add(pair.u[i], rp_scale((i ? -1.0 : 1.0) * chosen.shares[i] / collision.mass[i], gain)));
+}
+
+RP_DEVICE void take_pass(const cell_lists &lists, const rp_collision &collision, int pass,
+                         const rp_cell_group *cell)
+{
+    const rp_pairing pairing = rp_pair_up(&lists.collisions, &collision, pass, lists.colliders, cell);
+    for (int i = 0; i < 2 && collision.corrects; i++) {
+        const rp_cell_group &group = cell[collision.species[i]];
+        for (const int *member = group.members; member < group.members + group.count; member++)
+            rp_set_vector(lists.before[*member], rp_vector_of(lists.colliders[*member].u));
+    }
+    for (int n = 0; n < pairing.most; n++)
+        collide_pair(collision, pairing, rp_choose_pair(&pairing, lists.colliders, n, n % pairing.fewest));
+    if (collision.corrects)
+        rp_conserve_in_cell(&collision, lists.colliders, lists.before, cell);
+}
+
+__global__ void collide_cells(const __grid_constant__ cell_lists lists)
+{
+    const rp_collisions &collisions = lists.collisions;
+    rp_cell_group *cell = lists.groups + rp_thread_number() * collisions.species_count;
+    for (int species = 0; species < collisions.species_count; species++) {
+        rp_sort_group(lists.colliders, &cell[species], false);
+        rp_survey_group(&collisions, species, lists.colliders, &cell[species]);
+    }
+    for (const rp_collision *collision = collisions.items; collision < collisions.items + collisions.count;
+         collision++)
+        for (int pass = 0; pass < collision->passes &&
+                           rp_has_pairs(&cell[collision->species[0]], &cell[collision->species[1]]);
+             pass++)
+            take_pass(lists, *collision, pass, cell);
+}
+
+__global__ void return_momenta(cell_lists lists)
+{
+    const int64_t number = rp_thread_number();
+    if (number >= (int64_t)*lists.listed)
+        return;
+    RP_UNROLLED(c, 3)
+        lists.homes[number].u[(int64_t)c * lists.homes[number].stride] = lists.colliders[number].u[c];
+}
+
+/* Deals out one allocation, or without one measures it. */
+struct carver {
+    char *start;
+    size_t used;
+
+    template <class Item> Item *take(int64_t count)
+    {
+        const size_t offset = used;
+        used += (size_t)rp_divide_up(count * (int64_t)sizeof(Item), sizeof(double)) * sizeof(double);
+        return start ? reinterpret_cast<Item *>(start + offset) : nullptr;
+    }
+};
+
+cell_lists carve(carver *memory, const rp_collisions &collisions, int64_t particles, int64_t groups,
+                 rp_records *guests)
+{
+    cell_lists lists = {};
+    lists.collisions = collisions;
+    lists.groups = memory->take<rp_cell_group>(groups);
+    lists.listed = memory->take<rp_counter>(1);
+    lists.placed = memory->take<rp_counter>(1);
+    lists.colliders = memory->take<rp_collider>(particles);
+    lists.homes = memory->take<home>(particles);
+    lists.before = memory->take<double[3]>(collisions.corrects ? particles : 0);
+    lists.members = memory->take<int>(particles);
+    lists.collisions.items = memory->take<rp_collision>(collisions.count);
+    lists.collisions.species = memory->take<rp_colliding_species>(collisions.species_count);
+    guests->data = memory->take<char>(guests->count * (int64_t)guests->size);
+    return lists;
+}
+
+cell_lists prepare_lists(rp_pic *pic, const rp_collisions &collisions, int64_t particles, int64_t groups,
+                         rp_records *guests)
+{
+    if (particles > INT32_MAX)
+        rp_die("more than 2^31 particles collide on one GPU. Use more ranks.");
+    const char *on_host = guests->data;
+    carver memory = {};
+    carve(&memory, collisions, particles, groups, guests);
+    memory = {static_cast<char *>(rp_cuda_scratch(pic, memory.used)), 0};
+    const cell_lists lists = carve(&memory, collisions, particles, groups, guests);
+    rp_cuda_zero(lists.groups, (size_t)groups * sizeof(rp_cell_group) + 2 * sizeof(rp_counter));
+    rp_cuda_upload(const_cast<rp_collision *>(lists.collisions.items), collisions.items, collisions.count);
+    rp_cuda_upload(const_cast<rp_colliding_species *>(lists.collisions.species), collisions.species,
+                   collisions.species_count);
+    rp_cuda_upload(guests->data, on_host, guests->count * (int64_t)guests->size);
+    return lists;
+}
+
+} // namespace
+
+void rp_cuda_lend(rp_pic *pic, const rp_collisions *collisions, rp_records *guests)
+{
+    if (pic->mesh->patch_count == rp_patch_count(&pic->mesh->grid))
+        return;
+    rp_cuda_clear_tallies(pic);
+    for (int species = 0; species < collisions->species_count; species++)
+        if (collisions->species[species].takes_part)
+            rp_launch(lend, pic->species[species].store.span_count(), pic->tiling,
+                      pic->species[species].store, species, rp_records{});
+    rp_cuda_read_tallies(pic);
+    for (int species = 0; species < collisions->species_count; species++) {
+        if (pic->tallies[species].departing == 0)
+            continue;
+        const rp_records lent = rp_cuda_scratch_records(pic, (int64_t)pic->tallies[species].departing);
+        rp_launch(lend, pic->species[species].store.span_count(), pic->tiling, pic->species[species].store,
+                  species, lent);
+        rp_cuda_fetch_records(&lent, guests);
+    }
+}
+
+void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_records *guests)
+{
+    const int64_t cells = (int64_t)pic->tiling.tile_count * RP_BLOCK,
+                  groups = cells * collisions->species_count;
+    int64_t particles = guests->count;
+    for (int species = 0; species < collisions->species_count; species++)
+        particles += collisions->species[species].takes_part ? pic->species[species].count : 0;
+    rp_records copies = *guests;
+    const cell_lists lists = prepare_lists(pic, *collisions, particles, groups, &copies);
+    for (int species = 0; species < collisions->species_count; species++) {
+        const rp_cuda_species &own = pic->species[species];
+        if (!collisions->species[species].takes_part)
+            continue;
+        rp_launch(list_particles, own.store.span_count(), pic->tiling, own.store, species, own.kind->level,
+                  lists);
+        rp_launch(list_guests, copies.count, pic->tiling, copies, species, own.kind->level, lists);
+    }
+    rp_launch(place_groups, groups, lists, groups);
+    rp_launch(fill_groups, particles, lists);
+    rp_launch(collide_cells, cells, lists);
+    rp_launch(return_momenta, particles, lists);
+    rp_cuda_download(guests->data, copies.data, guests->count * (int64_t)guests->size);
+}
+
+void rp_cuda_take_back(rp_pic *pic, const rp_records *guests)
+{
+    const rp_records copies = rp_cuda_scratch_records(pic, guests->count);
+    rp_cuda_upload(copies.data, guests->data, guests->count * (int64_t)guests->size);
+    rp_launch(take_back, copies.count, copies);
+}

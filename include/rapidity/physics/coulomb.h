@@ -1,0 +1,127 @@
+/* coulomb.h: the small-angle collisions of a pair of particles over a step, as one deflection in the frame of
+ * their centre of mass (Perez et al., Phys. Plasmas 19, 083104, 2012; Higginson et al., J. Comput. Phys. 413,
+ * 109450, 2020). Masses are in m_e, momenta in m_e c, charges in e, and lengths in m. */
+#pragma once
+#include "rapidity/constants.h"
+#include "rapidity/physics/push.h"
+
+/* One entry of collisions.collision_names, in a step in which it is due. */
+typedef struct {
+    int species[2];
+    double mass[2];
+    int passes;
+    double light_step;  /* c times the time that a pass stands for */
+    double coulomb_log; /* computed for each pair, unless positive */
+    bool is_nanbu, is_screened_by_all;
+    bool corrects, sorts_by_weight;
+    double energy_fraction, weight_exponent;
+    uint64_t salt; /* of its random numbers */
+} rp_collision;
+
+typedef struct {
+    rp_vec3 u[2];
+    rp_real charges;                       /* the product's magnitude */
+    rp_real density;                       /* 1/m^3 of the partners that each stands for */
+    rp_real widest, largest_cross_section; /* the first is an impact parameter */
+    rp_real turn_die, azimuth_die;
+} rp_coulomb_pair;
+
+/* Two particles as their centre of mass sees them. */
+typedef struct {
+    rp_vec3 total;    /* momentum in the lab */
+    rp_vec3 momentum; /* of the first */
+    rp_real energies[2], mass;
+    rp_real excess; /* the gamma of one in the other's frame, less 1 */
+} rp_pair_frame;
+
+/* Free of cancellation, for slow particles and for fast ones that move together. */
+RP_HD rp_pair_frame rp_frame_of_pair(const rp_vec3 u[2], const double mass[2])
+{
+    const rp_real gammas[2] = {rp_gamma(u[0]), rp_gamma(u[1])};
+    const rp_vec3 apart = rp_add(u[0], rp_scale(rp_splat(-1.0), u[1]));
+    const rp_real gamma_apart = rp_dot(apart, rp_add(u[0], u[1])) / (gammas[0] + gammas[1]);
+    rp_pair_frame frame;
+    frame.excess = rp_larger(0.5 * (rp_dot(apart, apart) - gamma_apart * gamma_apart), rp_splat(0.0));
+    frame.mass = rp_sqrt((mass[0] + mass[1]) * (mass[0] + mass[1]) + 2.0 * mass[0] * mass[1] * frame.excess);
+    frame.total = rp_add(rp_scale(rp_splat(mass[0]), u[0]), rp_scale(rp_splat(mass[1]), u[1]));
+    rp_real sums[2]; /* of its gammas in the two frames, times the pair's mass */
+    RP_UNROLLED(i, 2) {
+        frame.energies[i] = mass[i] * gammas[i];
+        sums[i] = gammas[i] * frame.mass + mass[0] + mass[1] + mass[1 - i] * frame.excess;
+    }
+    const rp_real scale =
+        mass[0] * mass[1] / (frame.mass * (frame.energies[0] + frame.energies[1] + frame.mass));
+    frame.momentum = rp_add(rp_scale(scale * sums[1], u[0]), rp_scale(-scale * sums[0], u[1]));
+    return frame;
+}
+
+/* What a change of momentum in that frame is in the lab, if it leaves the energy there as it is. */
+RP_HD rp_vec3 rp_change_in_lab(const rp_pair_frame *frame, rp_vec3 change)
+{
+    const rp_real energy = frame->energies[0] + frame->energies[1];
+    return rp_add(change, rp_scale(rp_dot(frame->total, change) / (frame->mass * (energy + frame->mass)),
+                                   frame->total));
+}
+
+/* Nanbu's s: the mean of 1 - cos theta is 1 - exp(-s). */
+RP_HD rp_real rp_scattering_depth(const rp_collision *collision, const rp_coulomb_pair *pair,
+                                  const rp_pair_frame *frame, rp_real momentum, rp_real inverse_momentum)
+{
+    const rp_real inverse = 1.0 / (frame->mass * frame->energies[0] * frame->energies[1]);
+    const rp_real inverse_mass = inverse * frame->energies[0] * frame->energies[1];
+    const rp_real right_angle = RP_ELECTRON_RADIUS * collision->mass[0] * collision->mass[1] * pair->charges *
+                                (1.0 + frame->excess) * inverse_mass * inverse_momentum *
+                                inverse_momentum; /* the impact parameter of one */
+    rp_real coulomb_log = rp_splat(collision->coulomb_log);
+    if (collision->coulomb_log <= 0.0) {
+        const rp_real ratio = pair->widest / rp_larger(right_angle, 0.5 * RP_ELECTRON_RADIUS /
+                                                                        RP_FINE_STRUCTURE * inverse_momentum);
+        coulomb_log = rp_larger(0.5 * rp_log(1.0 + ratio * ratio), rp_splat(2.0));
+    }
+    const rp_real cross_section =
+        rp_smaller(4.0 * RP_PI * right_angle * right_angle * coulomb_log, pair->largest_cross_section);
+    return cross_section * pair->density * collision->light_step * momentum * frame->mass * frame->mass *
+           inverse;
+}
+
+/* 1 - cos theta, from a distribution exp(A cos theta) (Nanbu, Phys. Rev. E 55, 4642, 1997), with Perez's fit.
+ */
+RP_HD rp_real rp_nanbu_turn(rp_real s, rp_real die)
+{
+    const rp_real fit =
+        0.0056958 + s * (0.9560202 + s * (-0.508139 + s * (0.47913906 + s * (-0.12788975 + s * 0.02389567))));
+    const rp_real width =
+        rp_select(s <= 0.1, s, rp_select(s <= 3.0, fit, rp_exp(rp_smaller(s, rp_splat(12.0))) * (1.0 / 3.0)));
+    return -width * rp_log(die + (1.0 - die) * rp_exp(-2.0 / rp_larger(width, rp_splat(0.01))));
+}
+
+/* The change of a unit vector that turns by 1 - cos theta. The azimuth comes from a series for half of it,
+ * good to 1e-4 and then normalised. The frame is that of Duff et al. (J. Comput. Graph. Tech. 6, 1, 2017). */
+RP_HD rp_vec3 rp_turn_of_unit(rp_vec3 unit, rp_real turn, rp_real azimuth_die)
+{
+    const rp_real x = RP_PI * (azimuth_die - 0.5), xx = x * x;
+    const rp_real s = x * (1.0 + xx * (-1.0 / 6.0 + xx * (1.0 / 120.0 - xx * (1.0 / 5040.0))));
+    const rp_real c = 1.0 + xx * (-0.5 + xx * (1.0 / 24.0 + xx * (-1.0 / 720.0 + xx * (1.0 / 40320.0))));
+    const rp_real sign = rp_select(unit.z < 0.0, rp_splat(-1.0), rp_splat(1.0)), norm = s * s + c * c;
+    const rp_real inverse = 1.0 / (norm * (sign + unit.z));
+    const rp_real sine = rp_sqrt(turn * (2.0 - turn)) * inverse * (sign + unit.z);
+    const rp_real u = sine * (c * c - s * s), v = sine * 2.0 * s * c, along = u * unit.x + v * unit.y;
+    const rp_real lost = turn + along * inverse * norm * sign;
+    const rp_vec3 change = {u - lost * unit.x, v - lost * unit.y, -turn * unit.z - sign * along};
+    return change;
+}
+
+/* Returns the momentum that the first gains and the second loses. Without Nanbu's distribution the turn is
+ * Bobylev and Potapenko's (J. Comput. Phys. 246, 123, 2013). */
+RP_HD rp_vec3 rp_collide_pair(const rp_collision *collision, const rp_coulomb_pair *pair)
+{
+    const rp_pair_frame frame = rp_frame_of_pair(pair->u, collision->mass);
+    const rp_real momentum = rp_sqrt(rp_dot(frame.momentum, frame.momentum));
+    const rp_real inverse_momentum = 1.0 / rp_larger(momentum, rp_splat(1e-50));
+    const rp_real s = rp_scattering_depth(collision, pair, &frame, momentum, inverse_momentum);
+    const rp_real turn = rp_smaller(
+        rp_larger(collision->is_nanbu ? rp_nanbu_turn(s, pair->turn_die) : s, rp_splat(0.0)), rp_splat(2.0));
+    const rp_vec3 change =
+        rp_turn_of_unit(rp_scale(inverse_momentum, frame.momentum), turn, pair->azimuth_die);
+    return rp_change_in_lab(&frame, rp_scale(momentum, change));
+}

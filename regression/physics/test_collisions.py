@@ -1,0 +1,267 @@
+"""Coulomb collisions against the rates of kinetic theory, and what they conserve."""
+
+import numpy as np
+import pytest
+
+from decks import (
+    EPSILON0,
+    FIELD_ENERGY,
+    M_E,
+    ORDERS,
+    PARTICLE_ENERGY,
+    Q_E,
+    C,
+    Grid,
+    applied_field,
+    deck,
+    density_for,
+    drifting,
+    gamma,
+    listed,
+    momenta,
+    output,
+    scattered,
+    species,
+    thermal,
+)
+from harness import refused, run
+from processes import NO_FIELDS, collision, collision_frequency, ions, products
+
+DENSITY, LOG = 1e24, 10
+SPREAD = 0.02  # of u, for electrons
+TEMPERATURE = M_E * C**2 * SPREAD**2
+LINE = Grid((64,))
+
+
+def ends(steps, time, *parts, grid=LINE, order=1, ranks=1):
+    """Each species' u and weights, at the start and at the end."""
+    text = deck(grid.setup(steps, time / steps, order), NO_FIELDS, *parts, output(steps, "none"))
+    return [
+        {name: (momenta(each), each["weighting"]) for name, each in dump.species.items()}
+        for dump in run(text, ranks=ranks).dumps()
+    ]
+
+
+def spreads(state):
+    u, weights = state
+    return np.average((u - np.average(u, 0, weights)) ** 2, 0, weights)
+
+
+def equilibration_over_theory(hot, cold, *parts):
+    """Spitzer's rate, for a mass ratio of 5. Frequent collisions within each species keep it Maxwellian."""
+
+    def rate(first, second):
+        return (
+            4
+            / 3
+            * 2**0.5
+            * collision_frequency(DENSITY, 1, LOG, 1)
+            * (5 * M_E**2) ** 0.5
+            / (5 * M_E * first + M_E * second) ** 1.5
+        )
+
+    time = 0.25 / rate(TEMPERATURE, TEMPERATURE / 5)
+    own = (
+        collision(name, CoulombLog=20 * LOG, cumulative_scattering_angle_model="nanbu")
+        for name in ("hot", "cold")
+    )
+    states = ends(400, time, hot, cold, *own, *parts)
+    (first, second), final = (
+        [M_E * C**2 * mass * spreads(state[name]).mean() for name, mass in (("hot", 1), ("cold", 5))]
+        for state in states
+    )
+    start = first - second
+    for _ in range(1000):
+        flow = rate(first, second) * (first - second) * time / 1000
+        first, second = first - flow, second + flow
+    return np.log((final[0] - final[1]) / start) / np.log((first - second) / start)
+
+
+def hot(per_cell):
+    return species("hot", scattered(per_cell, DENSITY), thermal(SPREAD))
+
+
+def cold(per_cell):
+    return species("cold", scattered(per_cell, DENSITY), thermal(SPREAD / 5), charge=Q_E, mass=5 * M_E)
+
+
+@pytest.mark.parametrize(
+    ("counts", "keys"),
+    [
+        ((400, 400), {}),
+        ((500, 200), {"cumulative_scattering_angle_model": "nanbu", "ndt_subcycle": 4}),
+        ((200, 500), {"correct_energy_momentum": 1}),
+    ],
+)
+def test_temperatures_equilibrate_at_spitzers_rate(counts, keys):
+    ratio = equilibration_over_theory(
+        hot(counts[0]), cold(counts[1]), collision("hot", "cold", CoulombLog=LOG, **keys)
+    )
+    assert ratio == pytest.approx(1, abs=0.05)
+
+
+@pytest.mark.parametrize(("cells", "per_cell", "order"), [((64,), 3000, 1), ((256, 256), 3, 2)])
+def test_a_plasma_becomes_isotropic_at_trubnikovs_rate(cells, per_cell, order):
+    """In the second case the lists of a cell are short, and often odd."""
+    keys = thermal(SPREAD) | {"ux_th": 0.5 * SPREAD}
+
+    def rate(along, across):
+        a = across / along - 1
+        return (
+            3 * collision_frequency(DENSITY, along, LOG) * ((a + 3) * np.arctan(a**0.5) / a**0.5 - 3) / a**2
+        )
+
+    time = 0.25 / rate(TEMPERATURE / 4, TEMPERATURE)
+    states = ends(
+        100,
+        time,
+        species("hot", scattered(per_cell, DENSITY), keys),
+        collision("hot", CoulombLog=LOG, ndt_supercycle=2),
+        grid=Grid(cells),
+        order=order,
+    )
+    (along, *rest), final = (M_E * C**2 * spreads(state["hot"]) for state in states)
+    start, across = np.mean(rest) - along, np.mean(rest)
+    for _ in range(1000):
+        flow = rate(along, across) * (across - along) * time / 3000
+        along, across = along + 2 * flow, across - flow
+    assert np.log((final[1:].mean() - final[0]) / start) / np.log((across - along) / start) == pytest.approx(
+        1, abs=0.05
+    )
+
+
+def deflection_over_theory(u, coulomb_log, *parts, charge=1):
+    """On heavy targets at rest, 1 - cos theta grows by 4 pi n v t (r_e q c^2 / (gamma v^2))^2 ln Lambda."""
+    speed = u / np.hypot(1, u)
+    rate = 4 * np.pi * DENSITY * C * speed * (2.8179403e-15 * charge / (u * speed)) ** 2 * coulomb_log
+    beam = species("beam", scattered(100, 1e-6 * DENSITY), drifting([u, 0, 0]))
+    final = ends(1, 0.01 / rate, beam, *parts)[-1]["beam"][0]
+    return np.mean(1 - final[:, 0] / np.linalg.norm(final, axis=1)) / 0.01
+
+
+@pytest.mark.parametrize("u", [0.1, 20])
+def test_a_beam_scatters_as_rutherford_says(u):
+    targets = ions("N", scattered(100, DENSITY), drifting([0, 0, 0]), mass=1, ionization_initial_level=3)
+    assert deflection_over_theory(
+        u, LOG, targets, products(), collision("beam", "ions", CoulombLog=LOG), charge=3
+    ) == pytest.approx(1, rel=1e-4)
+
+
+@pytest.mark.parametrize("by_all", [0, 1])
+def test_the_coulomb_logarithm_follows_the_debye_length(by_all):
+    """The targets' own screening length is 10 times that of the electrons, which take no part."""
+    targets = species("ions", scattered(400, DENSITY), thermal(SPREAD * 1e-4), charge=Q_E, mass=1e10 * M_E)
+    warm = species("beam", thermal(SPREAD), ux_m=3)
+    debye = np.sqrt(EPSILON0 * TEMPERATURE / (DENSITY * Q_E**2 * (0.01 + by_all)))
+    parts = targets, hot(400), collision("beam", "ions", use_global_debye_length=by_all)
+    coulomb_log = np.log(debye / (3.8615927e-13 / (2 * 3)))
+    spread = 2 * SPREAD**2 / 3**2 / 2 / 0.01
+    del warm["particles.species_names"]
+    assert deflection_over_theory(3, coulomb_log, *parts, warm) - spread == pytest.approx(1, rel=0.02)
+
+
+def totals(state, masses):
+    energy = sum(
+        masses[name] * weights @ (np.sum(u**2, 1) / (1 + gamma(u))) for name, (u, weights) in state.items()
+    )
+    momentum = sum(masses[name] * weights @ u for name, (u, weights) in state.items())
+    return energy, momentum, sum(masses[name] * weights @ abs(u) for name, (u, weights) in state.items())
+
+
+@pytest.mark.parametrize("spread", [1e-4, 3])
+@pytest.mark.parametrize(
+    ("densities", "keys"),
+    [((7, 4), {}), ((3, "20*(2 + sin(1e7*z))"), {"correct_energy_momentum": 1})],
+    ids=["equal", "corrected"],
+)
+def test_energy_and_momentum_are_conserved(spread, densities, keys):
+    keys = keys | {"CoulombLog": 1e10 * (spread > 1)}
+    light = species("light", scattered(7, f"1e20*{densities[0]}"), thermal(spread), uz_m=spread)
+    heavy = species(
+        "heavy", scattered(4, f"1e20*{densities[1]}"), thermal(spread / 3), charge=2 * Q_E, mass=7 * M_E
+    )
+    kinds = (
+        collision("light", "heavy", cumulative_scattering_angle_model="nanbu", **keys),
+        collision("heavy", **keys),
+    )
+    states = ends(10, 1e-11, light, heavy, *kinds, grid=Grid((9, 10)), order=2, ranks=2)
+    (energy, momentum, scale), after = (totals(state, {"light": 1, "heavy": 7}) for state in states)
+    assert np.median(abs(states[1]["light"][0] - states[0]["light"][0])) > 0.05 * spread
+    assert after[0] == pytest.approx(energy, rel=1e-13)
+    assert np.all(abs(after[1] - momentum) < 1e-14 * scale)
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_only_particles_of_one_cell_collide(order, ranks):
+    """In each cell of the diagonal two sit at opposite corners. Each is near one of the next cell."""
+    grid = Grid((17, 17, 17))
+    places = grid.lo + grid.spacing * (np.repeat(np.arange(17), 2) + np.tile([0.01, 0.99], 17))[:, None]
+    u = np.random.default_rng(1).normal(0, 1e-3, (34, 3))
+    pairs = species("pairs", listed(places, u, 1e6), do_not_push=1)
+    before, after = (
+        state["pairs"][0]
+        for state in ends(1, 1e-12, pairs, collision("pairs"), grid=grid, order=order, ranks=ranks)
+    )
+    assert np.all(np.linalg.norm(after - before, axis=1) > 1e-6)
+    assert after.reshape(17, 2, 3).sum(axis=1) == pytest.approx(
+        before.reshape(17, 2, 3).sum(axis=1), abs=1e-16
+    )
+
+
+@pytest.mark.parametrize("pusher", ["boris", "vay", "higuera"])
+def test_the_halves_of_a_push_make_the_whole(pusher):
+    unit = M_E / (Q_E * LINE.dt)
+    parts = (
+        LINE.setup(20),
+        NO_FIELDS,
+        {"algo.particle_pusher": pusher},
+        species("one", listed([0, 0, 0], [1, -2, 0.5])),
+        output(20, "none"),
+    )
+    fields = (
+        applied_field("E", [0.1 * unit * C, 0, -0.2 * unit * C]),
+        applied_field("B", [unit, 0.5 * unit, -unit]),
+    )
+    whole, halves = (
+        momenta(run(deck(*parts, *fields, more)).last_dump().species["one"])
+        for more in ({}, collision("one"))
+    )
+    assert halves == pytest.approx(whole, abs=1e-13)
+
+
+def test_collisions_between_the_halves_do_not_heat():
+    grid = Grid((32,))
+    dt = 0.5 * grid.spacing[0] / C
+    plasma = species("hot", scattered(30, density_for(0.4 / dt)), thermal(0.3))
+    protons = species("ions", scattered(30, density_for(0.4 / dt)), thermal(0.03), charge=Q_E, mass=100 * M_E)
+    text = deck(
+        grid.setup(1500, dt, order=3),
+        plasma,
+        protons,
+        collision("hot", "ions", CoulombLog=3e6),
+        FIELD_ENERGY,
+        PARTICLE_ENERGY,
+        {"reduced_diags.intervals": 1500},
+    )
+
+    def heating(split):
+        result = run(text, f"collisions.split_momentum_push={split}")
+        total = result.table("field")["total_lev0"] + result.table("kinetic")["total"]
+        return total[-1] / total[0] - 1
+
+    assert abs(heating(1)) < 0.1 * heating(0)
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        (["hot.charge=0"], "has no charge"),
+        (["pair.species=hot hot hot"], "one or two"),
+        (["pair.species=hot hott"], "did you mean hot"),
+        (["pair.ndt_subcycle=2", "pair.ndt_supercycle=2"], "only one"),
+        (["pair.type=nuclearfusion"], "not implemented"),
+    ],
+)
+def test_bad_keys_are_refused(keys, message):
+    assert message in refused(deck(LINE.setup(1), hot(1), collision("hot", name="pair")), *keys)

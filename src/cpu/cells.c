@@ -1,0 +1,214 @@
+/* cells.c: from a tile's bins to its cells.
+ *
+ * With an even order a bin covers parts of two cells along each axis. Particles in the lower half of a tile's
+ * first bins are lent to the tile that has their cell. */
+#include "cells.h"
+
+#include <stdlib.h>
+
+enum { BUCKET = 8 }; /* keys, on average */
+
+/* The cells of a block, numbered as the tile's bins are. Returns the lanes whose cells are the tile's. */
+static rp_mask find_cells(const rp_pic *pic, const rp_block_view *block, rp_mask *cells)
+{
+    rp_mask inside = block->live;
+    *cells = block->bins;
+    for (int axis = 0, bit = 0; pic->model->order % 2 == 0 && axis < pic->mesh->grid.dims;
+         bit += __builtin_ctz((unsigned)pic->tile_side[axis++])) {
+        const rp_mask is_low = block->attributes[RP_FRACTION + axis] < 0.5;
+        const rp_mask coordinate = block->bins >> bit & (pic->tile_side[axis] - 1);
+        inside &= ~is_low | (coordinate > block->tile->bins.lo[axis] - block->tile->corner[axis]);
+        *cells -= is_low & (1 << bit);
+    }
+    return inside;
+}
+
+typedef struct {
+    rp_pic *pic;
+    int species;
+    rp_records guests;
+} lender;
+
+/* A guest's ticket is the address of its particle. */
+static void lend_block(const rp_block_view *block, void *context)
+{
+    lender *self = context;
+    const rp_grid *grid = &self->pic->mesh->grid;
+    rp_mask cells;
+    for (unsigned lanes = rp_mask_bits(block->live & ~find_cells(self->pic, block, &cells)); lanes;
+         lanes &= lanes - 1) {
+        const int lane = __builtin_ctz(lanes);
+        rp_record *guest = rp_records_extend(&self->guests, 1);
+        rp_cpu_write_record(self->pic, block, lane, self->species, guest);
+        int64_t cell[3];
+        rp_tile_bin(self->pic, block->tile, block->bins[lane], cell);
+        for (int axis = 0; axis < grid->dims && axis < 3; axis++)
+            cell[axis] = rp_wrapped_cell(grid, self->pic->model->order, axis, cell[axis],
+                                         block->attributes[RP_FRACTION + axis][lane]);
+        rp_record_place(guest, grid, cell);
+        const double *home = (double *)block->attributes + lane;
+        memcpy(&rp_record_attributes(guest)[RP_TICKET], &home, sizeof home);
+    }
+}
+
+void rp_cpu_lend(rp_pic *pic, const rp_collisions *collisions, rp_records *guests)
+{
+#pragma omp parallel
+    {
+        lender self = {pic, .guests.size = guests->size};
+#pragma omp for schedule(dynamic, 4) nowait
+        for (int64_t tile = 0; tile < pic->tile_count; tile++)
+            for (self.species = 0; self.species < collisions->species_count; self.species++)
+                if (collisions->species[self.species].takes_part &&
+                    rp_population_count(&pic->tiles[tile].populations[self.species]))
+                    pic->kernels->visit(pic, &pic->tiles[tile], self.species, &(rp_kick){0}, lend_block,
+                                        &self);
+#pragma omp critical
+        rp_records_append(guests, &self.guests);
+        free(self.guests.data);
+    }
+}
+
+void rp_cpu_take_back(rp_pic *pic, const rp_records *guests)
+{
+    (void)pic;
+#pragma omp parallel for schedule(static) if (guests->count > RP_ARRIVALS_WORTH_THREADS)
+    for (int64_t i = 0; i < guests->count; i++) {
+        const double *attributes = rp_record_attributes(rp_record_at(guests, i));
+        double *home = NULL;
+        memcpy(&home, &attributes[RP_TICKET], sizeof home);
+        RP_UNROLLED(c, 3)
+            home[(int64_t)(RP_MOMENTUM + c) * RP_LANES] = attributes[RP_MOMENTUM + c];
+    }
+}
+
+static void release_arrays(const rp_cell_lists *lists)
+{
+    void *const arrays[] = {lists->colliders, lists->homes, lists->before,     lists->members,
+                            lists->bucketed,  lists->keys,  lists->bucket_ends};
+    for (int i = 0; i < RP_LENGTH(arrays); i++)
+        free(arrays[i]);
+}
+
+void rp_release_cell_lists(const rp_cell_lists *lists)
+{
+    release_arrays(lists);
+    free(lists->groups);
+}
+
+static void make_room(rp_cell_lists *lists, const rp_collisions *collisions, int64_t count)
+{
+    const int64_t groups = (int64_t)RP_TILE_BINS * collisions->species_count;
+    if (!lists->groups)
+        lists->groups = rp_allocate(groups, sizeof *lists->groups);
+    memset(lists->groups, 0, (size_t)groups * sizeof *lists->groups);
+    lists->count = 0;
+    if (count <= lists->capacity)
+        return;
+    if (count > INT32_MAX / 2)
+        rp_die("more than 2^30 particles collide in a few cells.");
+    release_arrays(lists);
+    const int64_t room = lists->capacity = count + count / 4;
+    lists->colliders = rp_allocate_aligned(room, sizeof *lists->colliders);
+    lists->homes = rp_allocate_aligned(room, sizeof *lists->homes);
+    lists->before = rp_allocate_aligned(collisions->corrects ? room : 0, sizeof *lists->before);
+    lists->members = rp_allocate_aligned(room, sizeof(int));
+    lists->bucketed = rp_allocate_aligned(room, sizeof(int));
+    lists->keys = rp_allocate_aligned(room, sizeof *lists->keys);
+    lists->bucket_ends = rp_allocate_aligned(room / BUCKET + 2, sizeof(int));
+}
+
+typedef struct {
+    const rp_pic *pic;
+    const rp_collisions *collisions;
+    rp_cell_lists *lists;
+    int species;
+} lister;
+
+/* The particle's attribute a is at [a * stride]. */
+RP_HD void add_collider(const lister *self, double *particle, int64_t stride, int64_t cell)
+{
+    rp_cell_lists *lists = self->lists;
+    const int level = self->pic->model->species[self->species].level,
+              group = (int)cell * self->collisions->species_count + self->species;
+    lists->colliders[lists->count] = rp_collider_of(self->collisions, self->species, level, particle, stride);
+    lists->homes[lists->count++] = (struct rp_home){&particle[RP_MOMENTUM * stride], (int)stride, group};
+    lists->groups[group].count++;
+}
+
+static void list_block(const rp_block_view *block, void *context)
+{
+    const lister *self = context;
+    rp_mask cells;
+    for (unsigned lanes = rp_mask_bits(find_cells(self->pic, block, &cells)); lanes; lanes &= lanes - 1)
+        add_collider(self, (double *)block->attributes + __builtin_ctz(lanes), RP_LANES,
+                     cells[__builtin_ctz(lanes)]);
+}
+
+/* Counting the lesser keys takes no branches. Equal keys, which only equal ids give, keep their order. */
+static void sort_few(const uint64_t *keys, const int *from, int count, int *to)
+{
+    for (int n = 0; n < count; n++) {
+        int place = 0;
+        for (int other = 0; other < count; other++)
+            place += (keys[other] < keys[n]) | ((keys[other] == keys[n]) & (other < n));
+        to[place] = from[n];
+    }
+}
+
+/* The keys are uniform, so buckets by their top bits make this take linear time. */
+static void sort_by_key(const rp_cell_lists *lists, const rp_cell_group *group)
+{
+    const uint64_t buckets = (uint64_t)(group->count + BUCKET - 1) / BUCKET;
+    int *ends = lists->bucket_ends;
+    memset(ends, 0, (buckets + 1) * sizeof *ends);
+    for (int n = 0; n < group->count; n++)
+        ends[1 + ((lists->colliders[group->members[n]].key >> 32) * buckets >> 32)]++;
+    for (uint64_t bucket = 1; bucket < buckets; bucket++)
+        ends[bucket] += ends[bucket - 1];
+    for (int n = 0; n < group->count; n++) {
+        const uint64_t key = lists->colliders[group->members[n]].key;
+        const int place = ends[(key >> 32) * buckets >> 32]++;
+        lists->keys[place] = key;
+        lists->bucketed[place] = group->members[n];
+    }
+    for (int bucket = 0, start = 0; bucket < (int)buckets; start = ends[bucket++])
+        sort_few(lists->keys + start, lists->bucketed + start, ends[bucket] - start, group->members + start);
+}
+
+void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *collisions,
+                   rp_record *const *guests, int64_t guest_count, rp_cell_lists *lists)
+{
+    int64_t count = guest_count;
+    for (int species = 0; species < collisions->species_count; species++)
+        count +=
+            collisions->species[species].takes_part ? rp_population_count(&tile->populations[species]) : 0;
+    lists->count = 0;
+    if (count < 2)
+        return;
+    make_room(lists, collisions, count);
+    lister self = {pic, collisions, lists, 0};
+    for (; self.species < collisions->species_count; self.species++)
+        if (collisions->species[self.species].takes_part)
+            pic->kernels->visit(pic, tile, self.species, &(rp_kick){0}, list_block, &self);
+    for (rp_record *const *guest = guests; guest < guests + guest_count; guest++) {
+        self.species = (*guest)->species;
+        add_collider(&self, rp_record_attributes(*guest), 1, rp_cpu_bin_of(pic, *guest));
+    }
+    rp_cell_group *end = lists->groups + (int64_t)RP_TILE_BINS * collisions->species_count;
+    int *next = lists->members;
+    for (rp_cell_group *group = lists->groups; group < end; group++)
+        group->members = next += group->count;
+    for (int n = 0; n < lists->count; n++)
+        *--lists->groups[lists->homes[n].group].members = n;
+    for (rp_cell_group *group = lists->groups; group < end; group++)
+        if (group->count > 1)
+            sort_by_key(lists, group);
+}
+
+void rp_return_momenta(const rp_cell_lists *lists)
+{
+    for (int n = 0; n < lists->count; n++)
+        RP_UNROLLED(c, 3)
+            lists->homes[n].u[(int64_t)c * lists->homes[n].stride] = lists->colliders[n].u[c];
+}

@@ -1,0 +1,27 @@
+/* cells.h: the particles that collide in a tile's cells, copied out and listed by cell and species. */
+#pragma once
+#include "cpu.h"
+
+#include "rapidity/physics/pairing.h"
+
+/* A thread's work space. Starts zeroed. The arrays up to `groups` run over the colliders. */
+typedef struct {
+    int count;
+    int64_t capacity;
+    rp_collider *colliders;
+    struct rp_home {
+        double *u;
+        int stride, group;
+    } * homes;
+    double (*before)[3];
+    int *members, *bucketed;
+    uint64_t *keys;
+    rp_cell_group *groups; /* [cell][species] */
+    int *bucket_ends;
+} rp_cell_lists;
+
+/* `guests` are the tile's. */
+void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *collisions,
+                   rp_record *const *guests, int64_t guest_count, rp_cell_lists *lists);
+void rp_return_momenta(const rp_cell_lists *lists);
+void rp_release_cell_lists(const rp_cell_lists *lists);

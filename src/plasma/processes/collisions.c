@@ -1,0 +1,141 @@
+/* collisions.c: which collisions are due, and the loan of particles whose cells belong to another rank. */
+#include "processes.h"
+
+#include "rapidity/physics/pairing.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool is_due(const rp_plasma *plasma, const rp_collision_config *config)
+{
+    return plasma->run->step % config->period == 0;
+}
+
+bool rp_collides_now(const rp_plasma *plasma, int species)
+{
+    const rp_collisions_config *all = &plasma->config->collisions;
+    for (const rp_collision_config *each = all->items; each < all->items + all->count; each++)
+        if (is_due(plasma, each) && (each->species[0] == species || each->species[1] == species))
+            return true;
+    return false;
+}
+
+static uint64_t salt_of(const rp_plasma *plasma, int64_t use)
+{
+    const uint64_t apart_from_others = (uint64_t)0xC011 << 48;
+    const philox4x64_ctr_t counter = {{(uint64_t)use, apart_from_others + (uint64_t)plasma->run->step}};
+    return philox4x64(counter, (philox4x64_key_t){{plasma->config->seed}}).v[0];
+}
+
+static rp_collision collision_of(const rp_plasma *plasma, int index)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_collision_config *own = &config->collisions.items[index];
+    return (rp_collision){.species = {own->species[0], own->species[1]},
+                          .mass = {config->species[own->species[0]].mass / RP_ELECTRON_MASS,
+                                   config->species[own->species[1]].mass / RP_ELECTRON_MASS},
+                          .passes = own->passes,
+                          .light_step = RP_LIGHT_SPEED * config->dt * own->period / own->passes,
+                          .coulomb_log = own->coulomb_log,
+                          .is_nanbu = own->is_nanbu,
+                          .is_screened_by_all = own->is_screened_by_all,
+                          .corrects = own->corrects,
+                          .sorts_by_weight = own->sorts_by_weight,
+                          .energy_fraction = own->energy_fraction,
+                          .weight_exponent = own->weight_exponent,
+                          .salt = salt_of(plasma, index)};
+}
+
+static rp_collisions plan_collisions(const rp_plasma *plasma, rp_collision *items,
+                                     rp_colliding_species *species)
+{
+    const rp_plasma_config *config = plasma->config;
+    rp_collisions plan = {0,       config->species_count,           items,
+                          species, 1.0 / plasma->units.cell_volume, .salt = salt_of(plasma, -1)};
+    for (int index = 0; index < config->collisions.count; index++) {
+        if (!is_due(plasma, &config->collisions.items[index]))
+            continue;
+        const rp_collision collision = items[plan.count++] = collision_of(plasma, index);
+        plan.needs_screening |= collision.coulomb_log <= 0.0 && !collision.is_screened_by_all;
+        plan.needs_screening_by_all |= collision.is_screened_by_all;
+        plan.corrects |= collision.corrects;
+    }
+    for (int index = 0; index < config->species_count; index++) {
+        const rp_species_config *kind = &config->species[index];
+        species[index] = (rp_colliding_species){
+            kind->mass / RP_ELECTRON_MASS, kind->charge / RP_ELEMENTARY_CHARGE,
+            rp_collides_now(plasma, index) || (plan.needs_screening_by_all && kind->charge != 0.0)};
+    }
+    return plan;
+}
+
+static void move_record(const rp_records *from, int64_t index, rp_record *to)
+{
+    memmove(to, rp_record_at(from, index), from->size);
+}
+
+/* Moves the guests of other ranks' patches to `abroad`. */
+static void set_apart(const rp_mesh *mesh, rp_records *guests, rp_records *abroad)
+{
+    int64_t kept = 0;
+    abroad->count = 0;
+    for (int64_t i = 0; i < guests->count; i++) {
+        const bool stays = mesh->owner[rp_record_at(guests, i)->patch] == mesh->rank;
+        move_record(guests, i, stays ? rp_record_at(guests, kept++) : rp_records_extend(abroad, 1));
+    }
+    guests->count = kept;
+}
+
+static void send_guests(rp_plasma *plasma, rp_records *guests)
+{
+    set_apart(plasma->mesh, guests, &plasma->departures);
+    rp_migration_start(plasma->migration, &plasma->departures);
+    rp_records_append(guests, rp_migration_finish(plasma->migration, &(bool){false}));
+}
+
+/* A guest's address is one of its lender's patches on the way back. On the way out, that travels in the upper
+ * bits of its species, above those that a deck can need. */
+static void collide_across_ranks(rp_plasma *plasma, const rp_collisions *plan, rp_records *guests)
+{
+    const rp_mesh *mesh = plasma->mesh;
+    enum { SPECIES_BITS = 10 };
+    _Static_assert(RP_MAX_NAMES <= 1 << SPECIES_BITS, "a species fits below its lender");
+    for (int64_t i = 0; i < guests->count; i++)
+        rp_record_at(guests, i)->species |= mesh->rank << SPECIES_BITS;
+    send_guests(plasma, guests);
+    int *lenders = rp_allocate(guests->count, sizeof *lenders);
+    for (int64_t i = 0; i < guests->count; i++) {
+        lenders[i] = rp_record_at(guests, i)->species >> SPECIES_BITS;
+        rp_record_at(guests, i)->species &= (1 << SPECIES_BITS) - 1;
+    }
+    plasma->kernels->collide(plasma->pic, plan, guests);
+    int64_t *patch_of_rank = rp_allocate(plasma->run->comm->size, sizeof *patch_of_rank);
+    for (int64_t patch = rp_patch_count(&mesh->grid) - 1; patch >= 0; patch--)
+        patch_of_rank[mesh->owner[patch]] = patch;
+    for (int64_t i = 0; i < guests->count; i++)
+        rp_record_at(guests, i)->patch = patch_of_rank[lenders[i]];
+    send_guests(plasma, guests);
+    free(patch_of_rank);
+    free(lenders);
+}
+
+void rp_collide(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    rp_collision *items = rp_allocate(config->collisions.count, sizeof *items);
+    rp_colliding_species *species = rp_allocate(config->species_count, sizeof *species);
+    const rp_collisions plan = plan_collisions(plasma, items, species);
+    const bool lends = rp_bin_shift(config->order) > 0.0;
+    rp_records *guests = &plasma->arrivals;
+    guests->count = 0;
+    if (lends)
+        plasma->kernels->lend(plasma->pic, &plan, guests);
+    if (lends && plasma->run->comm->size > 1)
+        collide_across_ranks(plasma, &plan, guests);
+    else
+        plasma->kernels->collide(plasma->pic, &plan, guests);
+    if (guests->count > 0)
+        plasma->kernels->take_back(plasma->pic, guests);
+    free(items);
+    free(species);
+}

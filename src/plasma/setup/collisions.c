@@ -1,0 +1,126 @@
+/* collisions.c: the keys of Coulomb collisions. */
+#include "setup.h"
+
+/* Each of the last four has the key that sets its default right after it. */
+enum {
+    NAMES,
+    SPLITS,
+    TYPE,
+    SPECIES,
+    LOG,
+    MODEL,
+    BY_ALL,
+    SUPERCYCLE,
+    SUBCYCLE,
+    CORRECTS,
+    FRACTION = CORRECTS + 2,
+    EXPONENT = FRACTION + 2,
+    SORTS = EXPONENT + 2
+};
+static const rp_key keys[] = {
+    [NAMES] = {"collisions.collision_names", RP_KEY_NAMES,
+               .help = "The collisions, in the order in which they act."},
+    [SPLITS] =
+        {"collisions.split_momentum_push", RP_KEY_SWITCH, .fallback = "1",
+         .help = "Collide between the halves of the push, and not before it, where that heats the plasma."},
+    [TYPE] = {"<collision>.type", RP_KEY_CHOICE, .fallback = "pairwisecoulomb", .choices = "pairwisecoulomb",
+              .lacking = "nuclearfusion dsmc background_mcc background_stopping pulsed_decay bremsstrahlung "
+                         "inverse_bremsstrahlung linear_breit_wheeler linear_compton",
+              .help = "The kind of collision."},
+    [SPECIES] = {"<collision>.species", RP_KEY_NAMES, .defines_owner = true,
+                 .help = "Two species, or one that collides with itself."},
+    [LOG] = {"<collision>.CoulombLog", RP_KEY_REAL, .fallback = "0",
+             .help = "Unless it is positive, each pair has its own."},
+    [MODEL] = {"<collision>.cumulative_scattering_angle_model", RP_KEY_CHOICE, .fallback = "bobylev",
+               .choices = "bobylev nanbu", .help = "A fixed angle for each pair, or a distribution."},
+    [BY_ALL] = {"<collision>.use_global_debye_length", RP_KEY_SWITCH, .fallback = "0",
+                .help = "All charged species screen, and not only the two."},
+    [SUPERCYCLE] = {"<collision>.ndt_supercycle", RP_KEY_INTEGER, .fallback = "1",
+                    .range = RP_BETWEEN(1, 1e9), .help = "Collide once in so many steps."},
+    [SUBCYCLE] = {"<collision>.ndt_subcycle", RP_KEY_INTEGER, .fallback = "1", .range = RP_BETWEEN(1, 1e6),
+                  .help = "Or so many times in a step."},
+    [CORRECTS] = {"<collision>.correct_energy_momentum", RP_KEY_SWITCH,
+                  .help = "Keep each cell's energy and momentum also where weights differ."},
+    {"collisions.correct_energy_momentum", RP_KEY_SWITCH, .fallback = "0", .help = "Its default."},
+    [FRACTION] = {"<collision>.energy_fraction", RP_KEY_REAL, .range = RP_BETWEEN(1e-6, 1),
+                  .help = "The most by which that changes the energy of a pair's relative motion at once."},
+    {"collisions.energy_fraction", RP_KEY_REAL, .fallback = "0.05", .range = RP_BETWEEN(1e-6, 1),
+     .help = "Its default."},
+    [EXPONENT] = {"<collision>.beta_weight_exponent", RP_KEY_REAL, .range = RP_BETWEEN(0, 5),
+                  .help = "A particle's share of the missing momentum goes as this power of its weight."},
+    {"collisions.beta_weight_exponent", RP_KEY_REAL, .fallback = "1", .range = RP_BETWEEN(0, 5),
+     .help = "Its default."},
+    [SORTS] = {"<collision>.energy_correction_sort_by_weight", RP_KEY_SWITCH,
+               .help = "The heaviest particles take the missing energy first."},
+    {"collisions.energy_correction_sort_by_weight", RP_KEY_SWITCH, .fallback = "0", .help = "Its default."},
+};
+const rp_key_table rp_collision_keys = RP_KEY_TABLE("Collisions", keys);
+
+static bool own_or_common_switch(rp_deck *deck, int key, const char *name)
+{
+    return rp_deck_has(deck, &keys[key], name) ? rp_deck_switch(deck, &keys[key], name)
+                                               : rp_deck_switch(deck, &keys[key + 1], NULL);
+}
+
+static double own_or_common_real(rp_deck *deck, int key, const char *name)
+{
+    return rp_deck_has(deck, &keys[key], name) ? rp_deck_real(deck, &keys[key], name)
+                                               : rp_deck_real(deck, &keys[key + 1], NULL);
+}
+
+static void read_partners(rp_deck *deck, const rp_plasma_config *config, const char *const *known,
+                          const char *name, int species[2])
+{
+    int count = 0;
+    const char *const *wanted = rp_deck_names(deck, &keys[SPECIES], name, &count);
+    if (!rp_deck_is_sound(deck, &keys[SPECIES], name) || !known)
+        return;
+    if (count < 1 || count > 2)
+        rp_deck_refuse(deck, &keys[SPECIES], name, "needs one or two species, but has %d", count);
+    for (int i = 0; i < count && i < 2; i++) {
+        species[1] = species[i] = rp_place_of(wanted[i], config->species_count, known);
+        if (species[i] < 0)
+            rp_deck_refuse_word(deck, &keys[SPECIES], name, wanted[i], "a species", config->species_count,
+                                known);
+        else if (config->species[species[i]].charge == 0.0 && rp_deck_error_count(deck) == 0)
+            rp_deck_refuse(deck, &keys[SPECIES], name, "%s has no charge", wanted[i]);
+    }
+}
+
+static void read_collision(rp_deck *deck, const char *name, rp_collision_config *own)
+{
+    own->coulomb_log = rp_deck_real(deck, &keys[LOG], name);
+    own->is_nanbu = rp_deck_choice(deck, &keys[MODEL], name);
+    own->is_screened_by_all = own->coulomb_log <= 0.0 && rp_deck_switch(deck, &keys[BY_ALL], name);
+    own->period = (int)rp_deck_integer(deck, &keys[SUPERCYCLE], name);
+    own->passes = (int)rp_deck_integer(deck, &keys[SUBCYCLE], name);
+    if (own->period > 1 && own->passes > 1)
+        rp_deck_refuse(deck, &keys[SUBCYCLE], name, "contradicts %s.ndt_supercycle; give only one of the two",
+                       name);
+    own->corrects = own_or_common_switch(deck, CORRECTS, name);
+    if (!own->corrects)
+        return;
+    own->energy_fraction = own_or_common_real(deck, FRACTION, name);
+    own->weight_exponent = own_or_common_real(deck, EXPONENT, name);
+    own->sorts_by_weight = own_or_common_switch(deck, SORTS, name);
+}
+
+void rp_read_collisions(rp_deck *deck, rp_plasma_config *config, bool species_known)
+{
+    rp_collisions_config *all = &config->collisions;
+    const char **names = rp_read_owners(deck, &keys[NAMES], "<collision>", "_-", &all->count);
+    rp_collision_config *items = rp_deck_keep(deck, rp_allocate(all->count, sizeof *items));
+    const char **known = rp_deck_keep(deck, rp_allocate(config->species_count + 1, sizeof *known));
+    for (int species = 0; species < config->species_count; species++)
+        known[species] = config->species[species].name;
+    all->items = items;
+    all->split_the_push = all->count > 0 && rp_deck_switch(deck, &keys[SPLITS], NULL);
+    for (int i = 0; i < all->count; i++) {
+        if (rp_read_choice(deck, &keys[TYPE], names[i]) < 0) {
+            rp_deck_dismiss(deck, names[i]);
+            continue;
+        }
+        read_partners(deck, config, species_known ? known : NULL, names[i], items[i].species);
+        read_collision(deck, names[i], &items[i]);
+    }
+}
