@@ -134,11 +134,13 @@ RP_DEVICE void collide_pair(const rp_collision &collision, const rp_pairing &pai
                                   pairing.largest_cross_section,
                                   chosen.turn_die,
                                   chosen.azimuth_die};
-    const rp_vec3 gain = rp_collide_pair(&collision, &pair);
+    rp_encounter encounter;
+#define TAKE_STAGE(stage) stage(&collision, &pair, &encounter);
+    RP_ENCOUNTER_STAGES(TAKE_STAGE)
     RP_UNROLLED(i, 2)
-        rp_set_vector(
-            chosen.both[i]->u,
-            rp_add(pair.u[i], rp_scale((i ? -1.0 : 1.0) * chosen.shares[i] / collision.mass[i], gain)));
+        rp_set_vector(chosen.both[i]->u,
+                      rp_add(pair.u[i], rp_scale((i ? -1.0 : 1.0) * chosen.shares[i] / collision.mass[i],
+                                                 encounter.gain)));
 }
 
 RP_DEVICE void take_pass(const cell_lists &lists, const rp_collision &collision, int pass,

@@ -4,20 +4,21 @@
  * first bins are lent to the tile that has their cell. */
 #include "cells.h"
 
+#include <omp.h>
 #include <stdlib.h>
 
-enum { BUCKET = 8 }; /* keys, on average */
+enum { BUCKET = 16 }; /* keys, on average */
 
 /* The cells of a block, numbered as the tile's bins are. Returns the lanes whose cells are the tile's. */
-static rp_mask find_cells(const rp_pic *pic, const rp_block_view *block, rp_mask *cells)
+RP_HD rp_mask find_cells(const rp_pic *pic, const rp_block_view *block, rp_mask *cells)
 {
     rp_mask inside = block->live;
     *cells = block->bins;
     for (int axis = 0, bit = 0; pic->model->order % 2 == 0 && axis < pic->mesh->grid.dims;
          bit += __builtin_ctz((unsigned)pic->tile_side[axis++])) {
         const rp_mask is_low = block->attributes[RP_FRACTION + axis] < 0.5;
-        const rp_mask coordinate = block->bins >> bit & (pic->tile_side[axis] - 1);
-        inside &= ~is_low | (coordinate > block->tile->bins.lo[axis] - block->tile->corner[axis]);
+        const int64_t first = (block->tile->bins.lo[axis] - block->tile->corner[axis]) << bit;
+        inside &= ~is_low | ((block->bins & (pic->tile_side[axis] - 1) << bit) > first);
         *cells -= is_low & (1 << bit);
     }
     return inside;
@@ -26,7 +27,7 @@ static rp_mask find_cells(const rp_pic *pic, const rp_block_view *block, rp_mask
 typedef struct {
     rp_pic *pic;
     int species;
-    rp_records guests;
+    rp_records *guests;
 } lender;
 
 /* A guest's ticket is the address of its particle. */
@@ -38,7 +39,7 @@ static void lend_block(const rp_block_view *block, void *context)
     for (unsigned lanes = rp_mask_bits(block->live & ~find_cells(self->pic, block, &cells)); lanes;
          lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
-        rp_record *guest = rp_records_extend(&self->guests, 1);
+        rp_record *guest = rp_records_extend(self->guests, 1);
         rp_cpu_write_record(self->pic, block, lane, self->species, guest);
         int64_t cell[3];
         rp_tile_bin(self->pic, block->tile, block->bins[lane], cell);
@@ -55,7 +56,7 @@ void rp_cpu_lend(rp_pic *pic, const rp_collisions *collisions, rp_records *guest
 {
 #pragma omp parallel
     {
-        lender self = {pic, .guests.size = guests->size};
+        lender self = {pic, .guests = &pic->workers[omp_get_thread_num()].leaving_tile};
 #pragma omp for schedule(dynamic, 4) nowait
         for (int64_t tile = 0; tile < pic->tile_count; tile++)
             for (self.species = 0; self.species < collisions->species_count; self.species++)
@@ -64,8 +65,8 @@ void rp_cpu_lend(rp_pic *pic, const rp_collisions *collisions, rp_records *guest
                     pic->kernels->visit(pic, &pic->tiles[tile], self.species, &(rp_kick){0}, lend_block,
                                         &self);
 #pragma omp critical
-        rp_records_append(guests, &self.guests);
-        free(self.guests.data);
+        rp_records_append(guests, self.guests);
+        self.guests->count = 0;
     }
 }
 
@@ -114,7 +115,7 @@ static void make_room(rp_cell_lists *lists, const rp_collisions *collisions, int
     lists->before = rp_allocate_aligned(collisions->corrects ? room : 0, sizeof *lists->before);
     lists->members = rp_allocate_aligned(room, sizeof(int));
     lists->bucketed = rp_allocate_aligned(room, sizeof(int));
-    lists->keys = rp_allocate_aligned(room, sizeof *lists->keys);
+    lists->keys = rp_allocate_aligned(room + RP_LANES, sizeof *lists->keys);
     lists->bucket_ends = rp_allocate_aligned(room / BUCKET + 2, sizeof(int));
 }
 
@@ -145,33 +146,49 @@ static void list_block(const rp_block_view *block, void *context)
                      cells[__builtin_ctz(lanes)]);
 }
 
-/* Counting the lesser keys takes no branches. Equal keys, which only equal ids give, keep their order. */
-static void sort_few(const uint64_t *keys, const int *from, int count, int *to)
+/* Counting the lesser keys takes no branches. Ids differ, so keys do; those after the list are all greater.
+ */
+static void sort_few(const int64_t *keys, const int *from, int count, int *to)
 {
     for (int n = 0; n < count; n++) {
         int place = 0;
-        for (int other = 0; other < count; other++)
-            place += (keys[other] < keys[n]) | ((keys[other] == keys[n]) & (other < n));
+        for (int other = 0; other < count; other += RP_LANES) {
+            rp_mask others;
+            memcpy(&others, keys + other, sizeof others);
+            place += __builtin_popcount(rp_mask_bits(others < keys[n]));
+        }
         to[place] = from[n];
     }
+}
+
+/* For signed comparisons, which are all that AVX2 has. */
+static void put_key(const rp_cell_lists *lists, int place, int member)
+{
+    lists->keys[place] = (int64_t)(lists->colliders[member].key ^ UINT64_C(1) << 63);
+    lists->bucketed[place] = member;
 }
 
 /* The keys are uniform, so buckets by their top bits make this take linear time. */
 static void sort_by_key(const rp_cell_lists *lists, const rp_cell_group *group)
 {
     const uint64_t buckets = (uint64_t)(group->count + BUCKET - 1) / BUCKET;
+    RP_UNROLLED(lane, RP_LANES)
+        lists->keys[group->count + lane] = INT64_MAX;
+    if (buckets <= 2) {
+        for (int n = 0; n < group->count; n++)
+            put_key(lists, n, group->members[n]);
+        sort_few(lists->keys, lists->bucketed, group->count, group->members);
+        return;
+    }
     int *ends = lists->bucket_ends;
     memset(ends, 0, (buckets + 1) * sizeof *ends);
     for (int n = 0; n < group->count; n++)
         ends[1 + ((lists->colliders[group->members[n]].key >> 32) * buckets >> 32)]++;
     for (uint64_t bucket = 1; bucket < buckets; bucket++)
         ends[bucket] += ends[bucket - 1];
-    for (int n = 0; n < group->count; n++) {
-        const uint64_t key = lists->colliders[group->members[n]].key;
-        const int place = ends[(key >> 32) * buckets >> 32]++;
-        lists->keys[place] = key;
-        lists->bucketed[place] = group->members[n];
-    }
+    for (int n = 0; n < group->count; n++)
+        put_key(lists, ends[(lists->colliders[group->members[n]].key >> 32) * buckets >> 32]++,
+                group->members[n]);
     for (int bucket = 0, start = 0; bucket < (int)buckets; start = ends[bucket++])
         sort_few(lists->keys + start, lists->bucketed + start, ends[bucket] - start, group->members + start);
 }

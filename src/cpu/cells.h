@@ -15,7 +15,7 @@ typedef struct {
     } * homes;
     double (*before)[3];
     int *members, *bucketed;
-    uint64_t *keys;
+    int64_t *keys;
     rp_cell_group *groups; /* [cell][species] */
     int *bucket_ends;
 } rp_cell_lists;

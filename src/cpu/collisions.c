@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    BLOCKS = 8,  /* of pairs, whose long chains of roots and divisions overlap */
+    BLOCKS = 16, /* of pairs, that pass through a stage together */
     CHUNK = 512, /* particles that take all their collisions in a row, while they are in the cache */
 };
 
@@ -21,11 +21,13 @@ static void collide_batch(pair_batch *batch)
 {
     const rp_collision collision = *batch->collision;
     const double inverse_masses[2] = {1.0 / collision.mass[0], -1.0 / collision.mass[1]};
-    rp_vec3 gains[BLOCKS];
-    for (int b = 0; b * RP_LANES < batch->count; b++)
-        gains[b] = rp_collide_pair(&collision, &batch->blocks[b]);
-    for (int n = 0; n < batch->count; n++) {
-        const rp_vec3 *gain = &gains[n / RP_LANES];
+    rp_encounter encounters[BLOCKS];
+#define TAKE_STAGE(stage)                                                                                    \
+    for (int b = 0; b * RP_LANES < batch->count; b++)                                                        \
+        stage(&collision, &batch->blocks[b], &encounters[b]);
+    RP_ENCOUNTER_STAGES(TAKE_STAGE)
+    for (unsigned n = 0; n < (unsigned)batch->count; n++) {
+        const rp_vec3 *gain = &encounters[n / RP_LANES].gain;
         RP_UNROLLED(i, 2) {
             double *u = batch->both[n][i]->u;
             const double factor = batch->shares[n][i] * inverse_masses[i];

@@ -35,8 +35,8 @@ typedef struct {
     _Alignas(64) void *scratch; /* rp_tile_kernels.scratch_bytes, zeroed at first */
     rp_particle_list *movers;   /* [species] */
     rp_particle_list spare;
-    rp_records leaving_tile, leaving_rank;
-    int64_t *absorbed; /* [species] */
+    rp_records leaving_tile, leaving_rank; /* the first is empty between kernels, and serves any */
+    int64_t *absorbed;                     /* [species] */
     rp_fault fault;
     _Alignas(64) int64_t next_pencil; /* of its share; others take from it too */
 } rp_worker;

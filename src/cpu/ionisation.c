@@ -3,13 +3,13 @@
 
 #include "rapidity/physics/tunnelling.h"
 
-#include <stdlib.h>
+#include <omp.h>
 
 typedef struct {
     const rp_pic *pic;
     int species;
     const rp_ionisation *ionisation;
-    rp_records ionised;
+    rp_records *ionised;
 } search;
 
 static void ionise_block(const rp_block_view *block, void *context)
@@ -27,7 +27,7 @@ static void ionise_block(const rp_block_view *block, void *context)
                         rp_id_in_lane(block->attributes, lane)))
             continue;
         (*levels)[lane] += 1.0;
-        rp_cpu_write_record(self->pic, block, lane, self->species, rp_records_extend(&self->ionised, 1));
+        rp_cpu_write_record(self->pic, block, lane, self->species, rp_records_extend(self->ionised, 1));
     }
 }
 
@@ -36,13 +36,13 @@ void rp_cpu_ionise(rp_pic *pic, int species, const rp_kick *fields, const rp_ion
 {
 #pragma omp parallel
     {
-        search self = {pic, species, ionisation, {.size = ionised->size}};
+        search self = {pic, species, ionisation, &pic->workers[omp_get_thread_num()].leaving_tile};
 #pragma omp for schedule(dynamic, 4) nowait
         for (int64_t tile = 0; tile < pic->tile_count; tile++)
             if (rp_population_count(&pic->tiles[tile].populations[species]))
                 pic->kernels->visit(pic, &pic->tiles[tile], species, fields, ionise_block, &self);
 #pragma omp critical
-        rp_records_append(ionised, &self.ionised);
-        free(self.ionised.data);
+        rp_records_append(ionised, self.ionised);
+        self.ionised->count = 0;
     }
 }

@@ -111,17 +111,44 @@ RP_HD rp_vec3 rp_turn_of_unit(rp_vec3 unit, rp_real turn, rp_real azimuth_die)
     return change;
 }
 
-/* Returns the momentum that the first gains and the second loses. Without Nanbu's distribution the turn is
- * Bobylev and Potapenko's (J. Comput. Phys. 246, 123, 2013). */
-RP_HD rp_vec3 rp_collide_pair(const rp_collision *collision, const rp_coulomb_pair *pair)
+/* A collision is worked out in stages. A CPU takes each for several pairs in turn, so that their roots and
+ * divisions overlap. */
+typedef struct {
+    rp_pair_frame frame;
+    rp_real momentum, inverse_momentum, turn;
+    rp_vec3 gain; /* the momentum that the first gains and the second loses */
+} rp_encounter;
+
+RP_HD void rp_find_pair_frame(const rp_collision *collision, const rp_coulomb_pair *pair, rp_encounter *self)
 {
-    const rp_pair_frame frame = rp_frame_of_pair(pair->u, collision->mass);
-    const rp_real momentum = rp_sqrt(rp_dot(frame.momentum, frame.momentum));
-    const rp_real inverse_momentum = 1.0 / rp_larger(momentum, rp_splat(1e-50));
-    const rp_real s = rp_scattering_depth(collision, pair, &frame, momentum, inverse_momentum);
-    const rp_real turn = rp_smaller(
-        rp_larger(collision->is_nanbu ? rp_nanbu_turn(s, pair->turn_die) : s, rp_splat(0.0)), rp_splat(2.0));
-    const rp_vec3 change =
-        rp_turn_of_unit(rp_scale(inverse_momentum, frame.momentum), turn, pair->azimuth_die);
-    return rp_change_in_lab(&frame, rp_scale(momentum, change));
+    self->frame = rp_frame_of_pair(pair->u, collision->mass);
 }
+
+RP_HD void rp_find_pair_momentum(const rp_collision *collision, const rp_coulomb_pair *pair,
+                                 rp_encounter *self)
+{
+    (void)collision;
+    (void)pair;
+    self->momentum = rp_sqrt(rp_dot(self->frame.momentum, self->frame.momentum));
+    self->inverse_momentum = 1.0 / rp_larger(self->momentum, rp_splat(1e-50));
+}
+
+/* Without Nanbu's distribution it is Bobylev and Potapenko's (J. Comput. Phys. 246, 123, 2013). */
+RP_HD void rp_find_pair_turn(const rp_collision *collision, const rp_coulomb_pair *pair, rp_encounter *self)
+{
+    const rp_real s =
+        rp_scattering_depth(collision, pair, &self->frame, self->momentum, self->inverse_momentum);
+    self->turn = rp_smaller(
+        rp_larger(collision->is_nanbu ? rp_nanbu_turn(s, pair->turn_die) : s, rp_splat(0.0)), rp_splat(2.0));
+}
+
+RP_HD void rp_find_pair_gain(const rp_collision *collision, const rp_coulomb_pair *pair, rp_encounter *self)
+{
+    (void)collision;
+    const rp_vec3 change = rp_turn_of_unit(rp_scale(self->inverse_momentum, self->frame.momentum), self->turn,
+                                           pair->azimuth_die);
+    self->gain = rp_change_in_lab(&self->frame, rp_scale(self->momentum, change));
+}
+
+#define RP_ENCOUNTER_STAGES(X)                                                                               \
+    X(rp_find_pair_frame) X(rp_find_pair_momentum) X(rp_find_pair_turn) X(rp_find_pair_gain)

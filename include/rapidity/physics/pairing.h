@@ -133,7 +133,11 @@ RP_HD rp_pairing rp_pair_up(const rp_collisions *collisions, const rp_collision 
     const rp_cell_group *first = &groups[collision->species[0]], *second = &groups[collision->species[1]];
     rp_pairing pairing;
     pairing.salt = collision->salt + (uint64_t)pass * RP_GOLDEN_STEP;
-    rp_shuffle(all, first, pairing.salt);
+    const bool is_fresh = collision == collisions->items && pass == 0; /* the order of the keys is random */
+    if (!is_fresh)
+        rp_shuffle(all, first, pairing.salt);
+    if (!is_fresh && first != second)
+        rp_shuffle(all, second, pairing.salt);
     const int counts[2] = {first == second ? first->count / 2 : first->count,
                            first == second ? (first->count + 1) / 2 : second->count};
     pairing.lists[0] = first->members;
@@ -141,8 +145,6 @@ RP_HD rp_pairing rp_pair_up(const rp_collisions *collisions, const rp_collision 
     pairing.longer = counts[1] > counts[0];
     pairing.most = pairing.longer ? counts[1] : counts[0];
     pairing.fewest = pairing.longer ? counts[0] : counts[1];
-    if (first != second)
-        rp_shuffle(all, second, pairing.salt);
     const double partners =
         first == second ? 0.5 * first->count * (first->count - 1) / pairing.most : pairing.fewest;
     const double densest = first->density > second->density ? first->density : second->density,

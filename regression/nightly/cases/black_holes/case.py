@@ -13,7 +13,7 @@ from nightly.trial import Trial
 
 
 def finer_merger(trial: Trial) -> None:
-    """From 1/24 on, the errors are below what the two digits of the known spin and the ringdown's fit can tell."""
+    """From 1/24 on, the errors are below what the known spin's two digits and the ringdown's fit can tell."""
     errors = {}
     for cells in 16, 24, 32:
         run = trial.run(f"{cells}", spacetimes.EXAMPLES / "qc0", f"relativity.finest_spacing=1/{cells}")
