@@ -8,7 +8,7 @@ import numpy as np
 
 from decks import EPSILON0, M_E, Q_E, C
 from nightly.case import Case, Size
-from nightly.cases.example import relativity_checks, solver_checks, transport_checks
+from nightly.cases.example import process_checks, relativity_checks, solver_checks, transport_checks
 from nightly.common.examples import DECKS
 from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors, unaccounted_particles
 from nightly.results import Plot
@@ -156,6 +156,8 @@ PHYSICS: dict[str, tuple[Size, Callable[[Trial, Run], None]]] = {
     "plasma.boosted_wakefield": ("medium", solver_checks.boosted_wakefield),
     "plasma.penning_trap": ("medium", solver_checks.penning_trap),
     "plasma.cavity": ("small", cavity),
+    "plasma.collisional_foil": ("medium", process_checks.collisional_foil),
+    "plasma.ionisation_injection": ("medium", process_checks.ionisation_injection),
     "plasma.foil_2d": ("medium", foil),
     "plasma.langmuir": ("small", langmuir),
     "plasma.two_stream": ("small", two_stream),
