@@ -140,13 +140,13 @@ def test_a_stopped_positron_gives_two_opposite_photons():
 
 
 def test_dose_is_the_energy_over_the_mass():
+    """A particle that stops right on a face may count for either cell."""
     mesh = score("map", "Dose", volume="target", n_cell=[3, 2, 10])
     source = beam("electron", 3, 4000, particles_per_shot=1e9)
     result = run(deck(source, stack("water Al", [2e-3, 2e-3], 5, width=0.06), mesh))
     fields, layers = result.last_dump("map").fields, table(result, "target_layers")
-    assert fields["energy"].sum(axis=(1, 2)) / (1e15 * Q_E) == pytest.approx(
-        layers["energy"], rel=1e-3, abs=1e-9
-    )
+    assert fields["energy"].sum(axis=(1, 2)) / (1e15 * Q_E) == pytest.approx(layers["energy"], abs=1e-4)
+    assert fields["energy"].sum() / (1e15 * Q_E) == pytest.approx(layers["energy"].sum(), rel=1e-9)
     masses = 0.02 * 0.03 * 2e-3 * np.resize([1000, 2699], 10)[:, None, None]
     assert fields["dose"] == pytest.approx(fields["energy"] / masses, rel=1e-3)
     assert fields["dose_per_particle"] * 1e9 == pytest.approx(fields["dose"])

@@ -102,6 +102,7 @@ cudaError_t cudaMalloc(void **memory, size_t bytes)
     bytes_in_use += bytes;
     most_bytes = bytes_in_use > most_bytes ? bytes_in_use : most_bytes;
     allocations[start] = bytes;
+    simt::counts.allocations++;
 
     const simt::device_access access;
     memset(start, 0xff, bytes);
@@ -150,6 +151,7 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind 
     if (is_on_device(to, bytes) != (direction != cudaMemcpyDeviceToHost) ||
         is_on_device(from, bytes) != (direction != cudaMemcpyHostToDevice))
         simt::fail("cudaMemcpy in the wrong direction, or outside an allocation");
+    simt::counts.downloads += direction == cudaMemcpyDeviceToHost;
     const simt::device_access access;
     memcpy(to, from, bytes);
     return cudaSuccess;

@@ -48,6 +48,14 @@ extern "C" const char *__tsan_default_options()
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
+simt::call_counts simt::counts;
+
+simt::call_counts::~call_counts()
+{
+    if (getenv("SIMT_COUNTS"))
+        printf("SIMT shim: %ld allocations, %ld downloads, %ld launches\n", allocations, downloads, launches);
+}
+
 void simt::fail(const char *problem)
 {
     fprintf(stderr, "simt: %s\n", problem);
@@ -112,6 +120,7 @@ cudaError_t simt::launch(const cudaLaunchConfig_t &config, const kernel_call &ca
         (allowed == allowed_shared_bytes.end() ? GRANTED_SHARED_BYTES : allowed->second))
         fail("a launch has more shared memory than its kernel asked for");
     check_parameters(call);
+    counts.launches++;
     const device_access access;
     run_grid(config, call);
     return cudaSuccess;

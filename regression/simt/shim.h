@@ -6,6 +6,13 @@ namespace simt
 {
 [[noreturn]] void fail(const char *problem);
 
+/* SIMT_COUNTS prints them at the exit. The host waits for each download. */
+struct call_counts {
+    long allocations, downloads, launches;
+    ~call_counts();
+};
+extern call_counts counts;
+
 /* Device memory can be touched only while one of these exists. */
 struct device_access {
     device_access();

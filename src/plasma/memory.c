@@ -13,8 +13,8 @@
 
 #define MIB 1048576.0
 
-/* The resident size of the program with Open MPI and PETSc: alone, among ranks, and once it has used HDF5. */
-static const double program_bytes = 39.5 * MIB, messaging_bytes = 1.0 * MIB, hdf5_bytes = 9.0 * MIB;
+/* The resident size of the program with Open MPI: alone, among other ranks, and once it has used HDF5. */
+static const double program_bytes = 25.0 * MIB, messaging_bytes = 1.0 * MIB, hdf5_bytes = 9.0 * MIB;
 /* For all that is too small to count. */
 static const double margin = 1.04;
 /* Where MPI-IO gathers the ranks' parts of a file. */

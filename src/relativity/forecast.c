@@ -132,9 +132,9 @@ static void give_advice(const rp_relativity_config *config, double duration, FIL
     const rp_mesh_config *mesh = &config->mesh;
     const double cells_per_mass =
         rp_least_weight(&config->data) / ldexp(rp_least_spacing(&mesh->space), 1 - mesh->level_count);
-    if (config->data.puncture_count && mesh->level_count && cells_per_mass < 12.0)
+    if (config->data.puncture_count && mesh->level_count && cells_per_mass < 11.0)
         fprintf(stream,
-                "Note: the lighter hole's mass spans %.3g cells. Below 12, expect errors of more than a "
+                "Note: the lighter hole's mass spans %.3g cells. Below 11, expect errors of more than a "
                 "percent.\n",
                 cells_per_mass);
     if (config->waves.sphere_count == 0)

@@ -2,8 +2,7 @@
  * their centre of mass (Perez et al., Phys. Plasmas 19, 083104, 2012; Higginson et al., J. Comput. Phys. 413,
  * 109450, 2020). Masses are in m_e, momenta in m_e c, charges in e, and lengths in m. */
 #pragma once
-#include "rapidity/constants.h"
-#include "rapidity/physics/push.h"
+#include "rapidity/physics/deflection.h"
 
 /* One entry of collisions.collision_names, in a step in which it is due. */
 typedef struct {
@@ -93,22 +92,6 @@ RP_HD rp_real rp_nanbu_turn(rp_real s, rp_real die)
     const rp_real width =
         rp_select(s <= 0.1, s, rp_select(s <= 3.0, fit, rp_exp(rp_smaller(s, rp_splat(12.0))) * (1.0 / 3.0)));
     return -width * rp_log(die + (1.0 - die) * rp_exp(-2.0 / rp_larger(width, rp_splat(0.01))));
-}
-
-/* The change of a unit vector that turns by 1 - cos theta. The azimuth comes from a series for half of it,
- * good to 1e-4 and then normalised. The frame is that of Duff et al. (J. Comput. Graph. Tech. 6, 1, 2017). */
-RP_HD rp_vec3 rp_turn_of_unit(rp_vec3 unit, rp_real turn, rp_real azimuth_die)
-{
-    const rp_real x = RP_PI * (azimuth_die - 0.5), xx = x * x;
-    const rp_real s = x * (1.0 + xx * (-1.0 / 6.0 + xx * (1.0 / 120.0 - xx * (1.0 / 5040.0))));
-    const rp_real c = 1.0 + xx * (-0.5 + xx * (1.0 / 24.0 + xx * (-1.0 / 720.0 + xx * (1.0 / 40320.0))));
-    const rp_real sign = rp_select(unit.z < 0.0, rp_splat(-1.0), rp_splat(1.0)), norm = s * s + c * c;
-    const rp_real inverse = 1.0 / (norm * (sign + unit.z));
-    const rp_real sine = rp_sqrt(turn * (2.0 - turn)) * inverse * (sign + unit.z);
-    const rp_real u = sine * (c * c - s * s), v = sine * 2.0 * s * c, along = u * unit.x + v * unit.y;
-    const rp_real lost = turn + along * inverse * norm * sign;
-    const rp_vec3 change = {u - lost * unit.x, v - lost * unit.y, -turn * unit.z - sign * along};
-    return change;
 }
 
 /* A collision is worked out in stages. A CPU takes each for several pairs in turn, so that their roots and

@@ -49,7 +49,7 @@ RP_HD rp_action rp_fly(const rp_world *world, rp_track *track, const rp_outlets 
             return rp_end_in_bin(world, track, RP_BIN_ESCAPED);
         free_paths -= sums[3] * boundary.distance;
         rp_advance(track, track->direction, boundary.distance);
-        if (rp_cross(world, track, boundary))
+        if (rp_cross_boundary(world, track, boundary))
             return RP_SCORE;
     }
     return ++track->idle_moves == RP_MOST_IDLE_MOVES ? rp_end_in_bin(world, track, RP_BIN_LOOPING) : RP_FLY;
@@ -84,7 +84,7 @@ RP_HD rp_action rp_end_move(const rp_world *world, rp_track *track, double loss,
         track->idle_moves = loss > 0.0 ? 0 : track->idle_moves + 1;
         if (track->idle_moves == RP_MOST_IDLE_MOVES)
             return rp_end_in_bin(world, track, RP_BIN_LOOPING);
-        return rp_cross(world, track, *crossed) ? RP_SCORE : rp_go_on(world, track);
+        return rp_cross_boundary(world, track, *crossed) ? RP_SCORE : rp_go_on(world, track);
     }
     track->safety = (float)rp_find_safety(world, track);
     return track->energy < world->media[track->medium].electron_cut ? rp_go_on(world, track)

@@ -170,7 +170,7 @@ RP_HD double rp_find_safety(const rp_world *world, const rp_track *track)
 }
 
 /* The track is at the boundary. Returns whether it has left a volume that a score watches. */
-RP_HD bool rp_cross(const rp_world *world, rp_track *track, rp_boundary boundary)
+RP_HD bool rp_cross_boundary(const rp_world *world, rp_track *track, rp_boundary boundary)
 {
     const rp_volume *volume = &world->volumes[track->volume];
     track->safety = 0.0F;

@@ -43,6 +43,11 @@ RP_HD rp_real rp_magnitude(rp_real value)
     return fabs(value);
 }
 
+RP_HD rp_real rp_sign(rp_real value)
+{
+    return copysign(1.0, value);
+}
+
 RP_HD rp_real rp_log(rp_real value)
 {
     return log(value);

@@ -123,6 +123,11 @@ RP_HD rp_real rp_magnitude(rp_real value)
     return (rp_real)((rp_mask)value & INT64_MAX);
 }
 
+RP_HD rp_real rp_sign(rp_real value)
+{
+    return (rp_real)(((rp_mask)value & INT64_MIN) | (rp_mask)rp_splat(1.0));
+}
+
 /* To rounding, for a positive normal number: 2 atanh(s) of a mantissa within a factor sqrt(2) of 1. */
 RP_HD rp_real rp_log(rp_real value)
 {

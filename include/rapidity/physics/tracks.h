@@ -3,8 +3,8 @@
  * Before including this, define rp_tally(bin, quanta) and rp_claim(counter), which are atomic where they must
  * be. */
 #pragma once
-#include "rapidity/constants.h"
 #include "rapidity/physics/collisions.h"
+#include "rapidity/physics/deflection.h"
 #include "rapidity/physics/navigation.h"
 #include "rapidity/random.h"
 
@@ -102,24 +102,16 @@ RP_HD const rp_charged_tables *rp_tables_of(const rp_world *world, const rp_trac
     return &world->media[track->medium].charged[track->kind - RP_ELECTRON];
 }
 
-/* `turn` is (1 - cos theta) / 2. The azimuth comes from a series for half its angle, good to 1e-4 and then
- * normalised. The frame is that of Duff et al. (J. Comput. Graph. Tech. 6, 1, 2017). */
+/* `turn` is (1 - cos theta) / 2. A step of Newton's method keeps the length at 1. */
 RP_HD void rp_deflect(double direction[3], double turn, double azimuth)
 {
-    const double x = RP_PI * (azimuth - 0.5), xx = x * x;
-    const double s = x * (1.0 + xx * (-1.0 / 6.0 + xx * (1.0 / 120.0 - xx / 5040.0)));
-    const double c = 1.0 + xx * (-0.5 + xx * (1.0 / 24.0 + xx * (-1.0 / 720.0 + xx / 40320.0)));
-    const double sign = copysign(1.0, direction[2]), norm = s * s + c * c,
-                 inverse = 1.0 / (norm * (sign + direction[2]));
-    const double sine = 2.0 * sqrt(rp_greater(turn * (1.0 - turn), 0.0)) * inverse * (sign + direction[2]);
-    const double u = sine * (c * c - s * s), v = sine * 2.0 * s * c,
-                 along = u * direction[0] + v * direction[1];
-    const double kept = 1.0 - 2.0 * turn - along * inverse * norm * sign;
-    const double turned[3] = {kept * direction[0] + u, kept * direction[1] + v,
-                              (1.0 - 2.0 * turn) * direction[2] - sign * along};
-    const double scale = 1.5 - 0.5 * (turned[0] * turned[0] + turned[1] * turned[1] + turned[2] * turned[2]);
-    RP_UNROLLED(i, 3)
-        direction[i] = scale * turned[i];
+    const rp_vec3 before = {direction[0], direction[1], direction[2]};
+    const rp_vec3 after =
+        rp_add(before, rp_turn_of_unit(before, 2.0 * rp_greater(rp_lesser(turn, 1.0), 0.0), azimuth));
+    const double scale = 1.5 - 0.5 * rp_dot(after, after);
+    direction[0] = scale * after.x;
+    direction[1] = scale * after.y;
+    direction[2] = scale * after.z;
 }
 
 RP_HD double rp_opposite(double azimuth)

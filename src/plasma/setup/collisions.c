@@ -27,7 +27,7 @@ static const rp_key keys[] = {
               .lacking = "nuclearfusion dsmc background_mcc background_stopping pulsed_decay bremsstrahlung "
                          "inverse_bremsstrahlung linear_breit_wheeler linear_compton",
               .help = "The kind of collision."},
-    [SPECIES] = {"<collision>.species", RP_KEY_NAMES, .defines_owner = true,
+    [SPECIES] = {"<collision>.species", RP_KEY_NAMES,
                  .help = "Two species, or one that collides with itself."},
     [LOG] = {"<collision>.CoulombLog", RP_KEY_REAL, .fallback = "0",
              .help = "Unless it is positive, each pair has its own."},

@@ -26,7 +26,7 @@ static void weigh_ray(const rp_geometry *geometry, const rp_grid *grid, double x
                 break;
         }
         if (cell < grid->cells[2])
-            rp_cross(&world, &track, boundary);
+            rp_cross_boundary(&world, &track, boundary);
     }
 }
 

@@ -26,7 +26,7 @@ def ionisation_injection(trial: Trial, run: Run) -> None:
 
 
 def collisional_foil(trial: Trial, run: Run) -> None:
-    """Against the conductivity of a Lorentz gas. Macroparticles radiate, so a run without light is the baseline."""
+    """Against a Lorentz gas. Macroparticles radiate, so a run without light is the baseline."""
     dark = trial.run("dark", DECKS["plasma.collisional_foil"], "drive.a0=1e-6").table("particle_energy")
     frequency = 2 * np.pi * C / 0.8e-6
     fluence = EPSILON0 * C / 2 * (0.03 * M_E * C * frequency / Q_E) ** 2 * 25e-15 * np.sqrt(np.pi / 2)
