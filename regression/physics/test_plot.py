@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+import showers
 from decks import (
     FIELD_ENERGY,
     M_E,
@@ -152,3 +153,20 @@ def test_errors_name_what_is_available(runs, tmp_path, monkeypatch, capsys, word
     assert main([str(runs[2][1].folder), *words.split()]) == 2
     assert message in capsys.readouterr().err
     assert not list(tmp_path.iterdir())
+
+
+def test_a_transport_runs_scores(monkeypatch, tmp_path):
+    figures = []
+    monkeypatch.setattr(figure.Figure, "savefig", lambda self, _: figures.append(self))
+    monkeypatch.chdir(tmp_path)
+    result = run(showers.busy_deck())
+    assert main([str(result.folder), "target_layers", "energies:photon", "dose"]) == 0
+    layers, spectrum, *rest = figures[-1].axes
+    counts = showers.table(result, "energies")
+    assert layers.lines[0].get_ydata()[::2] == pytest.approx(showers.table(result, "target_layers")["energy"])
+    assert spectrum.lines[0].get_ydata()[::2] == pytest.approx(
+        counts["photon"] / (counts["energy_hi"] - counts["energy_lo"])
+    )
+    assert any("Gy" in axes.get_ylabel() for each in rest for axes in (each, *each.child_axes))
+    assert main([str(result.folder), "--diag", "out"]) == 0
+    assert figures[-1].axes[0].get_xlabel() == "kinetic energy (MeV)"

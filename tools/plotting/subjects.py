@@ -93,12 +93,14 @@ def _strongest_field(dump: Dump) -> str | None:
 
 
 def _lightest_species(dump: Dump) -> list[str]:
-    """Subjects for their density and phase space."""
+    """Subjects for their density and phase space, or for the spectra of escaped particles."""
     needed = {"position/z", "momentum/z", "weighting"}
     group = [Species(dump, name) for name, records in dump.species.items() if needed <= records.keys()]
     group = [species for species in group if species.count]
     if not group:
         return []
+    if "primary" in group[0].records:  # they have left a volume of the transport mode
+        return [f"{species.name}:energy" for species in group]
     first = min(group, key=lambda species: (species.mass, species.charge))
     group = [species for species in group if (species.mass, species.charge) == (first.mass, first.charge)]
     names = ",".join(species.name for species in group)
