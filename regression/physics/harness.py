@@ -76,7 +76,9 @@ def _particles(group):
         offset = records.pop(f"positionOffset/{axis}", 0.0)
         if f"position/{axis}" in records:
             records[f"position/{axis}"] += offset
-    order = np.argsort(records["id"]) if "id" in records else slice(None)
+    # A particle that a wall sends back may pass a snapshot's plane twice.
+    ties = [records[name] for name in ("momentum/x", "position/z") if name in records]
+    order = np.lexsort([*ties, records["id"]]) if "id" in records else slice(None)
     return {name: data[order] for name, data in records.items()}
 
 
