@@ -89,6 +89,8 @@ endif()
 add_subdirectory(src/cpu)
 add_subdirectory(cuda)
 add_subdirectory(src/driver)
+add_executable(peak tools/peak.c)
+target_link_libraries(peak PRIVATE rapidity_core)
 include(tools/install.cmake)
 
 if(RAPIDITY_TESTS)

@@ -1,8 +1,9 @@
 /* absent.c: the whole CUDA back end of a build without CUDA. */
 #include "rapidity/device.h"
 
-rp_device *rp_cuda_open(int node_rank, rp_error *reason)
+rp_device *rp_cuda_open(int node_rank, rp_gpu_tuning tuning, rp_error *reason)
 {
+    (void)tuning;
     (void)node_rank;
     rp_fail(reason, RP_FAILED,
             "this build has no CUDA; put nvcc on the PATH and configure with -DRAPIDITY_CUDA=ON");

@@ -273,7 +273,7 @@ void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_records *g
     }
     rp_launch(place_groups, groups, lists, groups);
     rp_launch(fill_groups, particles, lists);
-    rp_launch(collide_cells, cells, lists);
+    rp_launch_blocks(collide_cells, cells / RP_BLOCK, 0, lists);
     rp_launch(return_momenta, particles, lists);
     rp_cuda_download(guests->data, copies.data, guests->count * (int64_t)guests->size);
 }

@@ -142,11 +142,12 @@ __global__ void __launch_bounds__(RP_BLOCK, (tile_current<dims, order, deposit>:
     deposit_sorted(rp_tiling tiling, rp_store store, rp_deposit_setup setup)
 {
     using current = tile_current<dims, order, deposit>;
+    rp_describe_kernel<current::window::bytes(), 1>();
     const int64_t tile = blockIdx.x / current::blocks;
     const int first_axis = (int)(blockIdx.x % current::blocks);
     const rp_span span = store.cell_span(tile * RP_BLOCK + threadIdx.x);
     const rp_leavers leavers = store.leavers[tile];
-    if (!__syncthreads_or(span.count > 0 || leavers.count > 0))
+    if (!__syncthreads_or(span.count > 0 || leavers.count > 0) || !store.has_room_for_leavers())
         return;
     for (int point = (int)threadIdx.x; point < current::window::size(); point += RP_BLOCK)
         rp_shared_memory[point] = 0.0;
@@ -174,7 +175,7 @@ template <int dims, int order, rp_deposit deposit>
 __global__ void deposit_loose(rp_tiling tiling, rp_store store, rp_deposit_setup setup)
 {
     const int64_t place = rp_thread_number();
-    if (place >= store.loose_count)
+    if (place >= store.loose_count || !store.has_room_for_leavers())
         return;
     const rp_moved_particle<dims> particle(store.loose[place], setup.level);
     if (!isfinite(particle.fractions[0]))

@@ -1,9 +1,10 @@
 /* device.cu: opening a GPU, and its memory. */
 #include "runtime.cuh"
 
-#include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
 #include <stdlib.h>
+
+rp_gpu_tuning rp_cuda_tuning;
 
 void rp_cuda_check(cudaError_t result, const char *action)
 {
@@ -100,20 +101,10 @@ static void download(rp_device * /*device*/, void *to, const void *from, size_t 
     rp_cuda_copy(to, from, bytes, cudaMemcpyDeviceToHost);
 }
 
-static void mark_stage(rp_device *device, const char *name)
-{
-    rp_cuda_device *gpu = reinterpret_cast<rp_cuda_device *>(device);
-    wait_for_kernels(device);
-    if (gpu->stage_is_open)
-        nvtxRangePop();
-    gpu->stage_is_open = name != nullptr;
-    if (name)
-        nvtxRangePushA(name);
-}
-
 static void destroy(rp_device *device)
 {
-    mark_stage(device, nullptr);
+    wait_for_kernels(device);
+    rp_cuda_destroy_marks(reinterpret_cast<rp_cuda_device *>(device)->marks);
     free(device);
 }
 
@@ -137,6 +128,7 @@ static rp_device *create_device(int number, const cudaDeviceProp &properties)
 {
     rp_cuda_device *gpu = static_cast<rp_cuda_device *>(rp_allocate(1, sizeof *gpu));
     gpu->multiprocessors = properties.multiProcessorCount;
+    gpu->marks = rp_cuda_create_marks();
     rp_device *device = &gpu->table;
     snprintf(device->description, sizeof device->description, "GPU %d, %.100s", number, properties.name);
     rp_cuda_fill_pic_kernels(&gpu->pic);
@@ -157,12 +149,13 @@ static rp_device *create_device(int number, const cudaDeviceProp &properties)
     device->copy = copy;
     device->transfer = rp_cuda_transfer;
     device->wait = wait_for_kernels;
-    device->mark_stage = mark_stage;
+    device->mark_stage = rp_cuda_mark_stage;
     return device;
 }
 
-rp_device *rp_cuda_open(int node_rank, rp_error *reason)
+rp_device *rp_cuda_open(int node_rank, rp_gpu_tuning tuning, rp_error *reason)
 {
+    rp_cuda_tuning = tuning;
     int count = 0;
     cudaError_t result = cudaGetDeviceCount(&count);
     if (result != cudaSuccess || count == 0) {

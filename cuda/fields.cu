@@ -24,7 +24,7 @@ static point_range range_of(const rp_pic *pic, const int below[3], const int abo
             grid.patch_size[axis] + (grid.periodic[axis] ? 0 : 1) + range.below[axis] + range.above[axis];
         points *= range.side[axis];
     }
-    range.blocks_per_patch = (unsigned)rp_divide_up(points, RP_BLOCK);
+    range.blocks_per_patch = (unsigned)rp_divide_up(points, rp_cuda_tuning.block_size);
     return range;
 }
 
@@ -32,14 +32,14 @@ template <class Kernel, class... Arguments>
 static void launch_over(const rp_pic *pic, const point_range &range, Kernel kernel,
                         const Arguments &...arguments)
 {
-    rp_launch_blocks(kernel, (int64_t)range.blocks_per_patch * pic->tiling.patch_count, 0, range,
-                     arguments...);
+    rp_launch_sized(kernel, (int64_t)range.blocks_per_patch * pic->tiling.patch_count,
+                    rp_cuda_tuning.block_size, 0, range, arguments...);
 }
 
 /* Finds this thread's point. Returns false if it has none; the patch is valid even then. */
 static RP_DEVICE bool find_point(const point_range &range, rp_site *point)
 {
-    const unsigned number = blockIdx.x % range.blocks_per_patch * RP_BLOCK + threadIdx.x;
+    const unsigned number = blockIdx.x % range.blocks_per_patch * blockDim.x + threadIdx.x;
     const unsigned line = number / range.side[0];
     const unsigned offset[3] = {number % range.side[0], line % range.side[1], line / range.side[1]};
     point->patch = (int)(blockIdx.x / range.blocks_per_patch);

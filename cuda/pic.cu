@@ -175,7 +175,15 @@ template <class Stage> static void for_moving_species(const rp_pic *pic, int shi
             stage(species);
 }
 
-/* Each reading of the tallies tells the host how much room the next stages need, so no kernel can lack it. */
+static void deposit_and_sort(rp_pic *pic, const rp_pic_step *step, int species)
+{
+    rp_cuda_evict(pic, species);
+    if (step->current && rp_deposits_in_step(pic->species[species].kind))
+        rp_cuda_deposit(pic, species, step->current);
+    rp_cuda_place(pic, species);
+}
+
+/* The host waits once, to learn what it must send. Only then does it see a list that was too short. */
 static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
 {
     const rp_kick whole_step = {step->fields, step->time, 1.0, RP_WHOLE_PUSH};
@@ -189,15 +197,17 @@ static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *depart
             rp_cuda_kick_species(pic, species, &whole_step);
         rp_cuda_push(pic, species, step->fields, kicks && !pic->has_applied_functions ? 1.0 : 0.0, moves);
     });
+    for_moving_species(pic, step->shift, [&](int species) { deposit_and_sort(pic, step, species); });
     rp_cuda_read_tallies(pic);
     for_moving_species(pic, step->shift, [&](int species) {
-        rp_cuda_evict(pic, species);
-        if (step->current && rp_deposits_in_step(pic->species[species].kind))
-            rp_cuda_deposit(pic, species, step->current);
-        rp_cuda_place(pic, species);
-    });
-    rp_cuda_read_tallies(pic);
-    for_moving_species(pic, step->shift, [&](int species) {
+        rp_store &store = pic->species[species].store;
+        const int64_t leaving = (int64_t)pic->tallies[species].leaving;
+        if (store.loose_count + leaving > store.loose.capacity) {
+            rp_cuda_reserve_loose(&store, leaving);
+            deposit_and_sort(pic, step, species);
+            rp_cuda_read_tallies(pic);
+        }
+        store.loose_count += leaving;
         step->absorbed[species] += (int64_t)pic->tallies[species].removed;
         rp_cuda_pack_departures(pic, species, departures);
         rp_cuda_close_gaps(pic, species);
@@ -245,11 +255,16 @@ static void resume(rp_pic *pic)
     rp_cuda_drop_scratch(pic);
 }
 
+static const rp_pic_storage *storage(const rp_pic * /*pic*/)
+{
+    static const rp_pic_storage table = {nullptr, nullptr, nullptr, nullptr,
+                                         restore, resume,  nullptr, nullptr};
+    return &table;
+}
+
 void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
 {
-    static const rp_pic_storage storage = {nullptr, nullptr, nullptr, nullptr,
-                                           restore, resume,  nullptr, nullptr};
-    kernels->storage = &storage;
+    kernels->storage = storage;
     kernels->create = create;
     kernels->destroy = destroy;
     kernels->apply = rp_cuda_apply;

@@ -52,7 +52,8 @@ void rp_cuda_push(rp_pic *pic, int species, const double *fields, double kick_st
 /* deposit.cu: adds the current of the last push. The leavers must lie past the end of the loose list. */
 void rp_cuda_deposit(rp_pic *pic, int species, double *current);
 
-/* sort.cu, in the order of a step. The tallies must be read before the first and before the last. */
+/* sort.cu, in the order of a step. Before the third, read the tallies and add the leavers to the list's
+ * count. */
 void rp_cuda_evict(rp_pic *pic, int species);
 void rp_cuda_place(rp_pic *pic, int species);
 void rp_cuda_pack_departures(rp_pic *pic, int species, rp_records *departures);

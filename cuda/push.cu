@@ -12,8 +12,17 @@ struct push_setup {
     double courant[3], drift[3];
     rp_pusher pusher;
     int level;
-    bool gathers, kicks, lacks_b;
+    bool gathers, kicks, lacks_b, streams;
 };
+
+/* A streaming store tells the caches to drop the line first. */
+RP_DEVICE void put(const push_setup &push, double &place, double value)
+{
+    if (push.streams)
+        __stcs(&place, value);
+    else
+        place = value;
+}
 
 /* Advances `count` particles of one cell, from 1 to `batch`, and leaves their new fractions in `fractions`.
  */
@@ -44,14 +53,16 @@ RP_DEVICE void push_batch(const push_setup &push, const rp_particle (&particles)
             momenta[n] =
                 rp_push_in_fields(push.pusher, momenta[n],
                                   push.level ? push.kick * particles[n][push.level] : push.kick, felt[n]);
-            particles[n].set_momentum(momenta[n]);
+            put(push, particles[n][RP_MOMENTUM], momenta[n].x);
+            put(push, particles[n][RP_MOMENTUM + 1], momenta[n].y);
+            put(push, particles[n][RP_MOMENTUM + 2], momenta[n].z);
         }
         double velocity[3];
         rp_grid_velocity<dims>(push.rest_energy, momenta[n], velocity);
         RP_UNROLLED(axis, dims) {
             fractions[n][axis] =
                 (fractions[n][axis] - push.drift[axis]) + push.courant[axis] * velocity[axis];
-            particles[n][RP_FRACTION + axis] = fractions[n][axis];
+            put(push, particles[n][RP_FRACTION + axis], fractions[n][axis]);
         }
     }
 }
@@ -81,17 +92,18 @@ template <int dims> struct cell_bounds {
     }
 };
 
-template <int dims, int order, rp_gather gather>
-using field_window = rp_window<dims, 6, order / 2 + (gather == RP_GATHER_STAGGERED ? 1 : 0), (order + 1) / 2>;
+template <int dims, int order, rp_gather gather, rp_tile_order tile_order>
+using field_window =
+    rp_window<dims, 6, order / 2 + (gather == RP_GATHER_STAGGERED ? 1 : 0), (order + 1) / 2, tile_order>;
 
 /* Advances the particles of this thread's cell, marks their fates, and returns how many leave. */
-template <int dims, int order, rp_gather gather>
+template <int dims, int order, rp_gather gather, class window>
 RP_DEVICE int push_cell(const rp_store &store, const push_setup &push, const rp_span &span,
                         const cell_bounds<dims> &bounds)
 {
-    using window = field_window<dims, order, gather>;
     /* Wide stencils are bound by reads of shared memory, which a batch halves. */
     constexpr int batch = dims == 3 && order > 1 ? 2 : 1;
+    rp_describe_kernel<window::bytes(), batch>();
     const double *stencil_start = window::stencil_start(order, (int)threadIdx.x);
     rp_fate *fates = store.sorted.fates + store.place(span.cell, 0);
     int leaving = 0;
@@ -125,10 +137,11 @@ RP_HD constexpr int resident_blocks(int dims, int order, rp_gather gather)
 }
 
 /* One block per tile, one thread per cell. */
-template <int dims, int order, rp_gather gather>
+template <int dims, int order, rp_gather gather, rp_tile_order tile_order>
 __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, gather))
     push_sorted(rp_tiling tiling, rp_store store, push_setup push)
 {
+    using window = field_window<dims, order, gather, tile_order>;
     __shared__ int leaving_tile;
     if (threadIdx.x == 0)
         leaving_tile = 0;
@@ -136,14 +149,13 @@ __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, gather)
     if (__syncthreads_or(span.count)) {
         const rp_site corner = rp_corner_of(tiling, blockIdx.x);
         if (push.gathers)
-            field_window<dims, order, gather>::sweep(
-                tiling, corner, [&](double &copy, int component, int64_t at) {
-                    if (component < 3 || !push.lacks_b)
-                        copy = __ldg(&push.fields[component * tiling.layout.component_stride + at]);
-                });
+            window::sweep(tiling, corner, [&](double &copy, int component, int64_t at) {
+                if (component < 3 || !push.lacks_b)
+                    copy = __ldg(&push.fields[component * tiling.layout.component_stride + at]);
+            });
         __syncthreads();
         const cell_bounds<dims> bounds(tiling, order, rp_site_in_tile(dims, corner, (int)threadIdx.x));
-        const int leaving = push_cell<dims, order, gather>(store, push, span, bounds);
+        const int leaving = push_cell<dims, order, gather, window>(store, push, span, bounds);
         if (leaving > 0)
             atomicAdd(&leaving_tile, leaving);
         __syncthreads();
@@ -173,9 +185,15 @@ template <int dims, int order, int scheme> struct push_variant {
     static void launch(const rp_tiling &tiling, const rp_store &store, const push_setup &push)
     {
         constexpr rp_gather gather = (rp_gather)scheme;
-        if (store.sorted.capacity > 0)
-            rp_launch_blocks(push_sorted<dims, order, gather>, tiling.tile_count,
-                             field_window<dims, order, gather>::bytes(), tiling, store, push);
+        /* The other orders of a tile are there to be compared, on the main cases. */
+        constexpr int last_order =
+            dims == 3 && gather == RP_GATHER_GALERKIN ? RP_TILE_BY_POINT : RP_TILE_BY_ROW;
+        rp_as_constant<0, last_order>(last_order ? rp_cuda_tuning.tile_order : 0, [&](auto chosen) {
+            constexpr auto tile_order = (rp_tile_order) decltype(chosen)::value;
+            rp_launch_blocks(push_sorted<dims, order, gather, tile_order>,
+                             store.sorted.capacity > 0 ? tiling.tile_count : 0,
+                             field_window<dims, order, gather, tile_order>::bytes(), tiling, store, push);
+        });
         rp_launch(push_loose<dims, order, gather>, store.loose_count, tiling, store, push);
     }
 };
@@ -200,6 +218,7 @@ void rp_cuda_push(rp_pic *pic, int species, const double *fields, double kick_st
     push.kicks = kick_steps != 0.0;
     push.gathers = push.kicks && model->species[species].gathers;
     push.lacks_b = model->lacks_b;
+    push.streams = rp_cuda_tuning.streams_stores;
     rp_launch_variant<push_variant, RP_GATHER_NODAL>(pic->tiling, model->gather, pic->species[species].store,
                                                      push);
 }

@@ -26,8 +26,11 @@ static RP_DEVICE void run_pass(const rp_resampling &op, const rp_resampling_job 
     }
 }
 
+enum { SHARED_BYTES = sizeof(double) * 2 * RP_RESAMPLING_ROOM };
+
 static __global__ void resample_jobs(rp_resampling op)
 {
+    rp_describe_kernel<SHARED_BYTES>();
     const rp_resampling_job *job = &op.jobs[blockIdx.x / op.components];
     const int64_t component = blockIdx.x % op.components;
     double *even = rp_shared_memory, *odd = even + RP_RESAMPLING_ROOM;
@@ -46,6 +49,5 @@ static __global__ void resample_jobs(rp_resampling op)
 
 void rp_cuda_resample(const rp_resampling *op)
 {
-    rp_launch_blocks(resample_jobs, (int64_t)op->job_count * op->components,
-                     2 * RP_RESAMPLING_ROOM * (int)sizeof(double), *op);
+    rp_launch_blocks(resample_jobs, (int64_t)op->job_count * op->components, SHARED_BYTES, *op);
 }

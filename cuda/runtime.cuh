@@ -14,7 +14,10 @@
 #define RP_ROLLED
 #endif
 
-enum { RP_WARP = 32, RP_BLOCK = 128 }; /* threads; every kernel has blocks of this size */
+enum { RP_WARP = 32, RP_BLOCK = 128 }; /* threads; the second of a kernel that is tied to a tile */
+
+/* It is the process's, as CUDA's current device is, and is set once with that. */
+extern rp_gpu_tuning rp_cuda_tuning;
 
 /* The type of CUDA's 64-bit atomics. */
 typedef unsigned long long rp_counter;
@@ -27,11 +30,16 @@ struct rp_cuda_device {
     rp_device table;
     rp_pic_kernels pic;
     int multiprocessors;
-    bool stage_is_open;
+    struct rp_stage_marks *marks;
 };
 
 /* Calls rp_die on an error. `action` completes "the GPU failed while ...". */
 void rp_cuda_check(cudaError_t result, const char *action);
+
+/* stages.cu */
+rp_stage_marks *rp_cuda_create_marks();
+void rp_cuda_destroy_marks(rp_stage_marks *marks);
+void rp_cuda_mark_stage(rp_device *device, rp_timers *timers, const char *name);
 
 /* These accept 0 bytes, and NULL with it. */
 void *rp_cuda_allocate(size_t bytes); /* not zeroed */
@@ -75,8 +83,8 @@ template <class Item> Item *rp_cuda_mirror(const Item *from, int64_t count)
 
 /* Does nothing if there are no blocks, which CUDA would call an error. */
 template <class... Parameters, class... Arguments>
-void rp_launch_blocks(void (*kernel)(Parameters...), int64_t blocks, int shared_bytes,
-                      const Arguments &...arguments)
+void rp_launch_sized(void (*kernel)(Parameters...), int64_t blocks, int block_size, int shared_bytes,
+                     const Arguments &...arguments)
 {
     /* Dynamic and static shared memory may be 48 KB together, unless the kernel asks for more. */
     const int granted_bytes = 47 << 10;
@@ -89,21 +97,38 @@ void rp_launch_blocks(void (*kernel)(Parameters...), int64_t blocks, int shared_
                       "reserving shared memory");
     cudaLaunchConfig_t config = {};
     config.gridDim = dim3((unsigned)blocks);
-    config.blockDim = dim3(RP_BLOCK);
+    config.blockDim = dim3((unsigned)block_size);
     config.dynamicSmemBytes = (size_t)shared_bytes;
     rp_cuda_check(cudaLaunchKernelEx(&config, kernel, arguments...), "launching a kernel");
+}
+
+template <class... Parameters, class... Arguments>
+void rp_launch_blocks(void (*kernel)(Parameters...), int64_t blocks, int shared_bytes,
+                      const Arguments &...arguments)
+{
+    rp_launch_sized(kernel, blocks, RP_BLOCK, shared_bytes, arguments...);
 }
 
 /* Launches at least `threads` threads, in whole blocks. */
 template <class... Parameters, class... Arguments>
 void rp_launch(void (*kernel)(Parameters...), int64_t threads, const Arguments &...arguments)
 {
-    rp_launch_blocks(kernel, rp_divide_up(threads, RP_BLOCK), 0, arguments...);
+    const int size = rp_cuda_tuning.block_size;
+    rp_launch_sized(kernel, rp_divide_up(threads, size), size, 0, arguments...);
 }
 
 RP_DEVICE int64_t rp_thread_number()
 {
-    return (int64_t)blockIdx.x * RP_BLOCK + threadIdx.x;
+    return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+/* Tells tools/kernels what the compiler does not know: the shared memory that a kernel is launched with, and
+ * the particles that a pass of its loop over a cell serves. It is a comment in the PTX. */
+template <int shared_bytes, int particles = 0> RP_DEVICE void rp_describe_kernel()
+{
+#ifdef __CUDA_ARCH__
+    asm volatile("// shared %0 particles %1" ::"n"(shared_bytes), "n"(particles));
+#endif
 }
 
 /* Takes the next number from a counter. nvcc merges a warp's calls into one atomic operation. */

@@ -6,7 +6,7 @@ static __global__ void evict_leavers(rp_store store)
 {
     __shared__ int evicted;
     const rp_leavers leavers = store.leavers[blockIdx.x];
-    if (leavers.count == 0)
+    if (leavers.count == 0 || !store.has_room_for_leavers())
         return;
     if (threadIdx.x == 0)
         evicted = 0;
@@ -28,12 +28,9 @@ static __global__ void evict_leavers(rp_store store)
 
 void rp_cuda_evict(rp_pic *pic, int species)
 {
-    rp_store &store = pic->species[species].store;
-    const int64_t leaving = (int64_t)pic->tallies[species].leaving;
-    if (leaving == 0)
-        return;
-    rp_cuda_reserve_loose(&store, leaving);
-    rp_launch(evict_leavers, store.cell_count, store);
+    const rp_store &store = pic->species[species].store;
+    if (store.sorted.capacity > 0)
+        rp_launch_blocks(evict_leavers, pic->tiling.tile_count, 0, store);
 }
 
 /* Where a loose particle's fractions put it. */
@@ -124,15 +121,15 @@ static RP_DEVICE rp_fate place_particle(const rp_tiling &tiling, const rp_store 
 static __global__ void place_loose(rp_tiling tiling, rp_store store, bool returns_strays)
 {
     const int64_t place = rp_thread_number();
-    if (place < store.loose_count)
+    if (store.has_room_for_leavers() && place < store.loose_count + (int64_t)store.tally->leaving)
         store.loose.fates[place] = place_particle(tiling, store, returns_strays, place);
 }
 
 void rp_cuda_place(rp_pic *pic, int species)
 {
-    rp_store &store = pic->species[species].store;
-    store.loose_count += (int64_t)pic->tallies[species].leaving;
-    rp_launch(place_loose, store.loose_count, pic->tiling, store, pic->model->returns_strays);
+    const rp_store &store = pic->species[species].store;
+    rp_launch(place_loose, store.sorted.capacity > 0 ? store.loose.capacity : store.loose_count, pic->tiling,
+              store, pic->model->returns_strays);
 }
 
 static __global__ void pack_departures(rp_tiling tiling, rp_store store, int species, rp_records records)

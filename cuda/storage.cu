@@ -156,12 +156,13 @@ static void replace_slots(rp_pic *pic, int species)
     const rp_store old = store;
     store.row_starts = row_starts;
     store.sorted = create_pool(slots * RP_WARP, old.sorted.attribute_count);
-    rp_launch(move_to_new_slots, store.cell_count, old, store);
+    rp_launch_blocks(move_to_new_slots, pic->tiling.tile_count, 0, old, store);
     destroy_pool(old.sorted);
     rp_cuda_release(old.row_starts);
 
     rp_cuda_place(pic, species);
     rp_cuda_read_tallies(pic);
+    store.loose_count += (int64_t)pic->tallies[species].leaving;
     rp_cuda_close_gaps(pic, species);
 }
 

@@ -154,6 +154,12 @@ struct rp_store {
         return {{nullptr}, 0, 0, 0};
     }
 
+    /* After the push. If not, the later kernels of the step do nothing, and the host must try again. */
+    RP_DEVICE bool has_room_for_leavers() const
+    {
+        return loose_count + (int64_t)tally->leaving <= loose.capacity;
+    }
+
     RP_DEVICE rp_fate &fate(int64_t span_number, int slot) const
     {
         return span_number < cell_count ? sorted.fates[place(span_number, slot)]

@@ -125,23 +125,32 @@ RP_DEVICE rp_strides rp_strides_of(const rp_layout &layout)
     return {{1, layout.stride[1], layout.stride[2]}, layout.component_stride};
 }
 
-/* A tile's part of a field in shared memory, as [k][j][component][i], with a halo of `below` and `above`
- * points along each axis. */
-template <int dims, int components, int below, int above> struct rp_window {
+/* A tile's part of a field in shared memory, with a halo of `below` and `above` points along each axis. It is
+ * [k][j][component][i], [component][k][j][i] or [k][j][i][component], in the order of rp_tile_order. */
+template <int dims, int components, int below, int above, rp_tile_order tile_order = RP_TILE_BY_ROW>
+struct rp_window {
     RP_HD constexpr int side(int axis)
     {
         return axis < dims ? rp_tile_side(dims, axis) + below + above : 1;
     }
 
+    /* An odd one puts neighbouring points in different banks. */
+    RP_HD constexpr int point_stride()
+    {
+        return tile_order == RP_TILE_BY_POINT ? components | 1 : 1;
+    }
+
     /* In 3D a half-warp reads two lines of 8 doubles. A pitch of 8 modulo 16 puts them in different banks. */
     RP_HD constexpr int pitch()
     {
+        if (tile_order != RP_TILE_BY_ROW)
+            return side(0) * point_stride();
         return dims == 3 ? (components * side(0) + 7) / 16 * 16 + 8 : components * side(0);
     }
 
     RP_HD constexpr int size()
     {
-        return pitch() * side(1) * side(2);
+        return pitch() * side(1) * side(2) * (tile_order == RP_TILE_BY_COMPONENT ? components : 1);
     }
 
     RP_HD constexpr int bytes()
@@ -151,7 +160,10 @@ template <int dims, int components, int below, int above> struct rp_window {
 
     RP_HD constexpr rp_strides strides()
     {
-        return {{1, pitch(), pitch() * side(1)}, side(0)};
+        if (tile_order == RP_TILE_BY_POINT)
+            return {{point_stride(), pitch(), pitch() * side(1)}, 1};
+        return {{1, pitch(), pitch() * side(1)},
+                tile_order == RP_TILE_BY_ROW ? side(0) : size() / components};
     }
 
     /* The counterpart of rp_stencil_start, for the cell of a thread. */
@@ -179,8 +191,9 @@ template <int dims, int components, int below, int above> struct rp_window {
                 continue;
             const int in_patch = i + j * tiling.layout.stride[1] + k * tiling.layout.stride[2];
             RP_UNROLLED(component, components)
-                visit(rp_shared_memory[line * pitch() + component * side(0) + i], component,
-                      start + in_patch);
+                visit(rp_shared_memory[line * pitch() + component * strides().component +
+                                       i * strides().axis[0]],
+                      component, start + in_patch);
         }
     }
 };

@@ -155,7 +155,8 @@ static void launch_action(stepper *self, int action)
 #undef KERNEL_OF
     const int64_t count = self->now.queued[action];
     const double started = rp_now();
-    rp_launch(kernels[action], count, *self->world, self->view, count);
+    const int size = (int)rp_min(rp_cuda_tuning.block_size, RP_BLOCK); /* for their launch bounds */
+    rp_launch_sized(kernels[action], rp_divide_up(count, size), size, 0, *self->world, self->view, count);
     if (self->batch.is_timed) {
         rp_cuda_check(cudaDeviceSynchronize(), "running a kernel");
         self->results->seconds[action] += rp_now() - started;

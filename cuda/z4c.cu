@@ -139,6 +139,7 @@ template <int order> static __global__ void add_curvature_rates(rp_cell_blocks b
     const rp_point p = point_at(order, sweep, site);
     rp_geometry geometry;
     double rate[RP_Z4C_VARIABLES];
+    rp_describe_kernel<CURVATURE_SLOTS * SLOT_BYTES>();
     store_seconds(&p, RP_CHI, CURVATURE_SLOTS);
     rp_find_geometry(&p, &sweep.model, &geometry);
     rp_curvature_rates(&p, &geometry, &sweep.model, nullptr, rate);
@@ -153,6 +154,7 @@ template <int order> static __global__ void add_other_rates(rp_cell_blocks block
     const rp_point p = point_at(order, sweep, site);
     rp_geometry geometry;
     double rate[RP_Z4C_VARIABLES], position[3];
+    rp_describe_kernel<SHIFT_SLOTS * SLOT_BYTES>();
     store_seconds(&p, RP_SHIFT, SHIFT_SLOTS);
     rp_find_geometry(&p, &sweep.model, &geometry);
     rp_connection_rates(&p, &geometry, &sweep.model, nullptr, rate);
@@ -186,6 +188,7 @@ static __global__ void constrain_cells(rp_cell_blocks blocks, rp_z4c_sweep sweep
     const rp_point p = point_at(order, sweep, site);
     rp_geometry geometry;
     double constraint[RP_CONSTRAINTS];
+    rp_describe_kernel<RP_K_HAT * SLOT_BYTES>();
     store_seconds(&p, RP_CHI, first == RP_HAMILTONIAN ? RP_K_HAT : 0);
     rp_find_geometry(&p, &sweep.model, &geometry);
     rp_find_constraints(&p, &geometry, constraint);

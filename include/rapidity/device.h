@@ -3,7 +3,7 @@
  * Calls take effect in order. They may return before the work is done, except those that hand data to the
  * host. A back end that runs out of memory or loses its hardware calls rp_die. */
 #pragma once
-#include "rapidity/base.h"
+#include "rapidity/timers.h"
 
 RP_BEGIN_C
 
@@ -53,8 +53,9 @@ struct rp_device {
                      const double *mail, bool add);
     void (*resample)(const struct rp_resampling *op);
     void (*wait)(rp_device *device); /* until all work is done */
-    /* Waits, ends the profiler's range, and opens one called `name` unless that is NULL. */
-    void (*mark_stage)(rp_device *device, const char *name);
+    /* As rp_timers_switch, for when the device gets here. A GPU books the time later, and waits for that only
+     * if `name` is NULL. */
+    void (*mark_stage)(rp_device *device, rp_timers *timers, const char *name);
 };
 
 /* A copy of a host array in the device's memory. */
@@ -68,8 +69,18 @@ static inline void *rp_mirror(rp_device *device, const void *array, int64_t coun
 
 rp_device *rp_cpu_open(void);
 
+/* The order of a tile's fields in shared memory: by rows of each component, by component, or by point. */
+typedef enum { RP_TILE_BY_ROW, RP_TILE_BY_COMPONENT, RP_TILE_BY_POINT } rp_tile_order;
+
+/* Choices that change a GPU's speed, and no result. */
+typedef struct {
+    int block_size; /* threads, of the kernels that are not tied to a tile */
+    rp_tile_order tile_order;
+    bool streams_stores;
+} rp_gpu_tuning;
+
 /* Opens GPU number `node_rank` modulo the number visible, or returns NULL and says why in `reason`.
  * A build without CUDA has this function too. */
-rp_device *rp_cuda_open(int node_rank, rp_error *reason);
+rp_device *rp_cuda_open(int node_rank, rp_gpu_tuning tuning, rp_error *reason);
 
 RP_END_C

@@ -118,6 +118,5 @@ rp_status rp_check_memory(rp_run *run, rp_memory_need need, const char *key, con
 /* Books the time from now on to `name`, in the log's table and in the GPU profiler; NULL stops the clock. */
 static inline void rp_run_stage(rp_run *run, const char *name)
 {
-    run->device->mark_stage(run->device, name);
-    rp_timers_switch(&run->timers, name);
+    run->device->mark_stage(run->device, &run->timers, name);
 }

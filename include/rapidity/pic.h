@@ -69,6 +69,7 @@ typedef struct {
     const rp_pic_species *species;
     bool returns_strays; /* particles that cross a wall are departures, with their bins outside the domain */
     bool plain_kernels;  /* keep no particle sorted: the baseline for tests and benchmarks */
+    bool is_single;      /* momenta and fractions may be floats, and so may the arithmetic of a step */
 } rp_pic_model;
 
 /* A push of the momenta alone, by `steps` time steps. It leaves species that are not pushed as they are, and
@@ -197,7 +198,7 @@ typedef struct rp_pic_kernels {
     void (*deposit_moment)(rp_pic *pic, int species, const rp_kick *kick, const struct rp_moment *moment,
                            double *sums);
 
-    const struct rp_pic_storage *storage; /* pic_storage.h */
+    const struct rp_pic_storage *(*storage)(const rp_pic *pic); /* pic_storage.h */
 } rp_pic_kernels;
 
 /* Makes room for `count` more records, and returns the first. They are not initialised. */

@@ -13,5 +13,10 @@ typedef struct {
     double started;
 } rp_timers;
 
+RP_BEGIN_C
+
+void rp_timers_add(rp_timers *timers, const char *name, double seconds);
 /* Ends the running stage, if any, and starts `name` unless it is NULL. */
 void rp_timers_switch(rp_timers *timers, const char *name);
+
+RP_END_C

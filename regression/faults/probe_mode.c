@@ -276,8 +276,9 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .check_finite = check_finite};
 
 /* The first PROBE_GPUS ranks have one. */
-rp_device *rp_cuda_open(int node_rank, rp_error *reason)
+rp_device *rp_cuda_open(int node_rank, rp_gpu_tuning tuning, rp_error *reason)
 {
+    (void)tuning;
     const char *count = getenv("PROBE_GPUS");
     if (!count || node_rank >= strtol(count, NULL, 10)) {
         rp_fail(reason, RP_FAILED, "the probe has none");

@@ -151,7 +151,7 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t bytes, cudaMemcpyKind 
     if (is_on_device(to, bytes) != (direction != cudaMemcpyDeviceToHost) ||
         is_on_device(from, bytes) != (direction != cudaMemcpyHostToDevice))
         simt::fail("cudaMemcpy in the wrong direction, or outside an allocation");
-    simt::counts.downloads += direction == cudaMemcpyDeviceToHost;
+    simt::counts.waits += direction != cudaMemcpyDeviceToDevice;
     const simt::device_access access;
     memcpy(to, from, bytes);
     return cudaSuccess;

@@ -2,6 +2,8 @@
  * refuses to work. */
 #include "shim.h"
 
+#include "rapidity/timers.h"
+
 #include <map>
 #include <nvtx3/nvToolsExt.h>
 #include <stdio.h>
@@ -19,6 +21,7 @@ const char *const error_names[] = {
     "cudaErrorInvalidDeviceFunction",
     "cudaErrorNoKernelImageForDevice",
     "cudaErrorUnsupportedPtxVersion",
+    "cudaErrorNotReady",
 };
 
 constexpr int DEVICE_COUNT = 2;
@@ -53,7 +56,7 @@ simt::call_counts simt::counts;
 simt::call_counts::~call_counts()
 {
     if (getenv("SIMT_COUNTS"))
-        printf("SIMT shim: %ld allocations, %ld downloads, %ld launches\n", allocations, downloads, launches);
+        printf("SIMT shim: %ld allocations, %ld waits, %ld launches\n", allocations, waits, launches);
 }
 
 void simt::fail(const char *problem)
@@ -95,7 +98,48 @@ cudaError_t cudaSetDevice(int device)
 
 cudaError_t cudaDeviceSynchronize()
 {
+    simt::counts.waits++;
     return cudaSuccess;
+}
+
+/* The GPU is taken to be one launch behind the host, but where that has waited. */
+struct simt_event {
+    double time;
+    long progress;
+};
+
+cudaError_t cudaEventCreate(cudaEvent_t *event)
+{
+    *event = new simt_event();
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventDestroy(cudaEvent_t event)
+{
+    delete event;
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventRecord(cudaEvent_t event)
+{
+    *event = {rp_now(), simt::counts.launches + simt::counts.waits};
+    return cudaSuccess;
+}
+
+cudaError_t cudaEventQuery(cudaEvent_t event)
+{
+    return simt::counts.launches + simt::counts.waits > event->progress ? cudaSuccess : cudaErrorNotReady;
+}
+
+cudaError_t cudaEventSynchronize(cudaEvent_t event)
+{
+    return cudaEventQuery(event) == cudaSuccess ? cudaSuccess : cudaDeviceSynchronize();
+}
+
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end)
+{
+    *milliseconds = (float)(1e3 * (end->time - start->time));
+    return cudaEventQuery(end);
 }
 
 cudaError_t simt::allow_shared_memory(const void *kernel, int bytes)

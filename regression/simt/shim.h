@@ -6,9 +6,10 @@ namespace simt
 {
 [[noreturn]] void fail(const char *problem);
 
-/* SIMT_COUNTS prints them at the exit. The host waits for each download. */
+/* SIMT_COUNTS prints them at the exit. The host waits at each synchronisation, and each copy to or from its
+ * memory. */
 struct call_counts {
-    long allocations, downloads, launches;
+    long allocations, waits, launches;
     ~call_counts();
 };
 extern call_counts counts;

@@ -237,6 +237,7 @@ void simt::run_grid(const cudaLaunchConfig_t &config, const kernel_call &call)
             create_fiber(&threads[thread].fiber, thread);
     current_call = &call;
     gridDim = config.gridDim;
+    blockDim = config.blockDim;
     ASAN_POISON_MEMORY_REGION(rp_shared_memory, sizeof rp_shared_memory);
     ASAN_UNPOISON_MEMORY_REGION(rp_shared_memory, config.dynamicSmemBytes);
     in_random_order(config.gridDim.x, [&](unsigned block) {

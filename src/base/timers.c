@@ -22,11 +22,16 @@ static int stage_index(rp_timers *timers, const char *name)
     return timers->count++;
 }
 
+void rp_timers_add(rp_timers *timers, const char *name, double seconds)
+{
+    timers->seconds[stage_index(timers, name)] += seconds;
+}
+
 void rp_timers_switch(rp_timers *timers, const char *name)
 {
     const double now = rp_now();
     if (timers->running)
-        timers->seconds[stage_index(timers, timers->running)] += now - timers->started;
+        rp_timers_add(timers, timers->running, now - timers->started);
     timers->running = name;
     timers->started = now;
 }

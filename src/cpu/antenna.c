@@ -1,5 +1,5 @@
 /* antenna.c: setting the momenta of a laser antenna's particles. */
-#include "cpu.h"
+#include "view.h"
 
 #include "rapidity/physics/antenna.h"
 

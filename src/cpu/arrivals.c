@@ -89,7 +89,7 @@ void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals)
         for (int64_t tile = 0; tile < pic->tile_count; tile++) {
             const int64_t count = inboxes[tile] ? sort_inbox(&work, inboxes[tile]) : 0;
             for (int64_t i = 0; i < count; i++)
-                rp_cpu_add_record(pic, &pic->tiles[tile], work.sorted[i].record);
+                pic->store->add_record(pic, &pic->tiles[tile], work.sorted[i].record);
         }
         free(work.sorted);
         free(work.bucket_end);

@@ -47,7 +47,7 @@ static void lend_block(const rp_block_view *block, void *context)
             cell[axis] = rp_wrapped_cell(grid, self->pic->model->order, axis, cell[axis],
                                          block->attributes[RP_FRACTION + axis][lane]);
         rp_record_place(guest, grid, cell);
-        const double *home = (double *)block->attributes + lane;
+        const void *home = rp_home_of(self->pic, block, lane);
         memcpy(&rp_record_attributes(guest)[RP_TICKET], &home, sizeof home);
     }
 }
@@ -72,14 +72,12 @@ void rp_cpu_lend(rp_pic *pic, const rp_collisions *collisions, rp_records *guest
 
 void rp_cpu_take_back(rp_pic *pic, const rp_records *guests)
 {
-    (void)pic;
 #pragma omp parallel for schedule(static) if (guests->count > RP_ARRIVALS_WORTH_THREADS)
     for (int64_t i = 0; i < guests->count; i++) {
         const double *attributes = rp_record_attributes(rp_record_at(guests, i));
-        double *home = NULL;
+        void *home = NULL;
         memcpy(&home, &attributes[RP_TICKET], sizeof home);
-        RP_UNROLLED(c, 3)
-            home[(int64_t)(RP_MOMENTUM + c) * RP_LANES] = attributes[RP_MOMENTUM + c];
+        rp_store_momentum(pic, home, &attributes[RP_MOMENTUM]);
     }
 }
 
@@ -97,9 +95,9 @@ void rp_release_cell_lists(const rp_cell_lists *lists)
     free(lists->groups);
 }
 
-static void make_room(rp_cell_lists *lists, const rp_collisions *collisions, int64_t count)
+static void make_room(rp_cell_lists *lists, int64_t groups, int64_t count, bool corrects)
 {
-    const int64_t groups = (int64_t)RP_TILE_BINS * collisions->species_count;
+    lists->group_count = groups;
     if (!lists->groups)
         lists->groups = rp_allocate(groups, sizeof *lists->groups);
     memset(lists->groups, 0, (size_t)groups * sizeof *lists->groups);
@@ -112,7 +110,7 @@ static void make_room(rp_cell_lists *lists, const rp_collisions *collisions, int
     const int64_t room = lists->capacity = count + count / 4;
     lists->colliders = rp_allocate_aligned(room, sizeof *lists->colliders);
     lists->homes = rp_allocate_aligned(room, sizeof *lists->homes);
-    lists->before = rp_allocate_aligned(collisions->corrects ? room : 0, sizeof *lists->before);
+    lists->before = rp_allocate_aligned(corrects ? room : 0, sizeof *lists->before);
     lists->members = rp_allocate_aligned(room, sizeof(int));
     lists->bucketed = rp_allocate_aligned(room, sizeof(int));
     lists->keys = rp_allocate_aligned(room + RP_LANES, sizeof *lists->keys);
@@ -127,13 +125,13 @@ typedef struct {
 } lister;
 
 /* The particle's attribute a is at [a * stride]. */
-RP_HD void add_collider(const lister *self, double *particle, int64_t stride, int64_t cell)
+RP_HD void add_collider(const lister *self, const double *particle, int64_t stride, void *home, int64_t cell)
 {
     rp_cell_lists *lists = self->lists;
     const int level = self->pic->model->species[self->species].level,
               group = (int)cell * self->collisions->species_count + self->species;
     lists->colliders[lists->count] = rp_collider_of(self->collisions, self->species, level, particle, stride);
-    lists->homes[lists->count++] = (struct rp_home){&particle[RP_MOMENTUM * stride], (int)stride, group};
+    lists->homes[lists->count++] = (struct rp_home){home, group, .is_guest = stride == 1};
     lists->groups[group].count++;
 }
 
@@ -143,7 +141,7 @@ static void list_block(const rp_block_view *block, void *context)
     rp_mask cells;
     for (unsigned lanes = rp_mask_bits(find_cells(self->pic, block, &cells)); lanes; lanes &= lanes - 1)
         add_collider(self, (double *)block->attributes + __builtin_ctz(lanes), RP_LANES,
-                     cells[__builtin_ctz(lanes)]);
+                     rp_home_of(self->pic, block, __builtin_ctz(lanes)), cells[__builtin_ctz(lanes)]);
 }
 
 /* Counting the lesser keys takes no branches. Ids differ, so keys do; those after the list are all greater.
@@ -203,16 +201,18 @@ void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *
     lists->count = 0;
     if (count < 2)
         return;
-    make_room(lists, collisions, count);
+    const int64_t cells = (int64_t)pic->tile_side[0] * pic->tile_side[1] * pic->tile_side[2];
+    make_room(lists, cells * collisions->species_count, count, collisions->corrects);
     lister self = {pic, collisions, lists, 0};
     for (; self.species < collisions->species_count; self.species++)
         if (collisions->species[self.species].takes_part)
             pic->kernels->visit(pic, tile, self.species, &(rp_kick){0}, list_block, &self);
     for (rp_record *const *guest = guests; guest < guests + guest_count; guest++) {
         self.species = (*guest)->species;
-        add_collider(&self, rp_record_attributes(*guest), 1, rp_cpu_bin_of(pic, *guest));
+        add_collider(&self, rp_record_attributes(*guest), 1, rp_record_attributes(*guest),
+                     rp_cpu_bin_of(pic, *guest));
     }
-    rp_cell_group *end = lists->groups + (int64_t)RP_TILE_BINS * collisions->species_count;
+    rp_cell_group *end = lists->groups + lists->group_count;
     int *next = lists->members;
     for (rp_cell_group *group = lists->groups; group < end; group++)
         group->members = next += group->count;
@@ -223,9 +223,12 @@ void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *
             sort_by_key(lists, group);
 }
 
-void rp_return_momenta(const rp_cell_lists *lists)
+void rp_return_momenta(const rp_pic *pic, const rp_cell_lists *lists)
 {
     for (int n = 0; n < lists->count; n++)
-        RP_UNROLLED(c, 3)
-            lists->homes[n].u[(int64_t)c * lists->homes[n].stride] = lists->colliders[n].u[c];
+        if (lists->homes[n].is_guest)
+            memcpy((double *)lists->homes[n].particle + RP_MOMENTUM, lists->colliders[n].u,
+                   3 * sizeof(double));
+        else
+            rp_store_momentum(pic, lists->homes[n].particle, lists->colliders[n].u);
 }

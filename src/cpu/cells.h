@@ -1,8 +1,10 @@
 /* cells.h: the particles that collide in a tile's cells, copied out and listed by cell and species. */
 #pragma once
-#include "cpu.h"
+#include "view.h"
 
 #include "rapidity/physics/pairing.h"
+
+enum { RP_MOST_CELLS = RP_BINS_FOR(RP_SINGLE_LANES) }; /* of a tile */
 
 /* A thread's work space. Starts zeroed. The arrays up to `groups` run over the colliders. */
 typedef struct {
@@ -10,18 +12,20 @@ typedef struct {
     int64_t capacity;
     rp_collider *colliders;
     struct rp_home {
-        double *u;
-        int stride, group;
+        void *particle; /* a guest's attributes, or from rp_home_of */
+        int group;
+        bool is_guest;
     } * homes;
     double (*before)[3];
     int *members, *bucketed;
     int64_t *keys;
     rp_cell_group *groups; /* [cell][species] */
+    int64_t group_count;
     int *bucket_ends;
 } rp_cell_lists;
 
 /* `guests` are the tile's. */
 void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *collisions,
                    rp_record *const *guests, int64_t guest_count, rp_cell_lists *lists);
-void rp_return_momenta(const rp_cell_lists *lists);
+void rp_return_momenta(const rp_pic *pic, const rp_cell_lists *lists);
 void rp_release_cell_lists(const rp_cell_lists *lists);

@@ -87,8 +87,8 @@ static void take_pass(const rp_collisions *collisions, int pass, const rp_cell_l
                       pair_batch *batch)
 {
     const rp_collision *collision = batch->collision;
-    rp_pairing pairings[RP_TILE_BINS];
-    const rp_cell_group *paired[RP_TILE_BINS];
+    rp_pairing pairings[RP_MOST_CELLS];
+    const rp_cell_group *paired[RP_MOST_CELLS];
     int count = 0;
     for (const rp_cell_group *cell = cells.groups; cell < cells.end; cell += collisions->species_count)
         if (rp_has_pairs(&cell[collision->species[0]], &cell[collision->species[1]])) {
@@ -105,7 +105,7 @@ static void take_pass(const rp_collisions *collisions, int pass, const rp_cell_l
 
 static void collide_tile(const rp_collisions *collisions, const rp_cell_lists *lists, pair_batch *batch)
 {
-    const rp_cell_group *end = lists->groups + (int64_t)RP_TILE_BINS * collisions->species_count;
+    const rp_cell_group *end = lists->groups + lists->group_count;
     for (chunk cells = {lists->groups, lists->groups}; cells.end < end; cells.groups = cells.end) {
         while (cells.end < end && cells.end->members - cells.groups->members < CHUNK)
             for (int species = 0; species < collisions->species_count; species++, cells.end++)
@@ -149,7 +149,7 @@ void rp_cpu_collide(rp_pic *pic, const rp_collisions *collisions, rp_records *gu
             rp_list_cells(pic, &pic->tiles[tile], collisions, sorted + first, ends[tile] - first, &lists);
             if (lists.count > 1)
                 collide_tile(collisions, &lists, &batch);
-            rp_return_momenta(&lists);
+            rp_return_momenta(pic, &lists);
         }
         rp_release_cell_lists(&lists);
     }

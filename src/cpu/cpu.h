@@ -2,11 +2,17 @@
 #pragma once
 #include "population.h"
 
+#include "rapidity/pic_storage.h"
+
 /* A tile's side in bins along each grid axis: powers of two, with at most RP_TILE_BINS in all. A side is at
  * least as long as the deposit's reach below and above together, so tiles that are not neighbours never
  * write the same point. */
-#define RP_TILE_SIDE(dims, axis)                                                                             \
-    ((axis) >= (dims) ? 1 : (dims) == 3 ? 8 : (dims) == 1 ? 64 : (axis) == 0 ? 32 : 16)
+#define RP_TILE_SIDE(lanes, dims, axis)                                                                      \
+    ((axis) >= (dims) ? 1                                                                                    \
+     : (dims) == 3    ? ((axis) == 0 && (lanes) > 8 ? (lanes) : 8)                                           \
+     : (dims) == 1    ? 64                                                                                   \
+     : (axis) == 0    ? 32                                                                                   \
+                      : 16)
 
 /* Along a moving window's axis tiles stay fixed in space, so they overhang their patch at both ends, and the
  * last may be empty. One that falls behind is used again at the front. */
@@ -41,29 +47,20 @@ typedef struct {
     _Alignas(64) int64_t next_pencil; /* of its share; others take from it too */
 } rp_worker;
 
-/* A block of a tile, for a reader. Lanes that `live` leaves out hold no particle. */
-typedef struct {
-    const rp_tile *tile;
-    rp_real *attributes;
-    rp_mask bins, live;
-    rp_vec3 momentum;      /* after the kick */
-    const rp_real *fields; /* Ex .. Bz at the particles, after RP_NO_PUSH */
-} rp_block_view;
-
-/* The weights of a block, times its levels if the species has any. */
-RP_HD rp_real rp_charged_weight(const rp_pic_species *species, const rp_real *attributes)
-{
-    return species->level ? attributes[RP_WEIGHT] * attributes[species->level] : attributes[RP_WEIGHT];
-}
-
-RP_HD uint64_t rp_id_in_lane(const rp_real *attributes, int lane)
-{
-    return (uint64_t)((rp_mask)attributes[RP_ID])[lane];
-}
-
+typedef struct rp_block_view rp_block_view; /* view.h */
 typedef void rp_pencil_task(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil,
                             const void *context);
 typedef void rp_block_visitor(const rp_block_view *block, void *context);
+
+typedef struct {
+    const rp_pic *pic;
+    const rp_tile *tile;
+    int species;
+    const rp_kick *kick;
+    bool kicks; /* the reader sees other momenta than are stored */
+    rp_block_visitor *visitor;
+    void *context;
+} rp_tile_visit;
 
 /* As rp_pic_kernels.deposit_charge takes them. */
 typedef struct {
@@ -72,7 +69,18 @@ typedef struct {
     double *density;
 } rp_charge_job;
 
-/* The kernels of one dimension and shape order; see kernels/. */
+/* What else depends on the precision; see storage.c. */
+typedef struct {
+    rp_pic_storage storage;
+    /* As a loose particle. */
+    void (*add_record)(const rp_pic *pic, rp_tile *tile, const rp_record *record);
+    /* All are of one species, and its first in the tile. */
+    void (*load)(const rp_pic *pic, rp_tile *tile, const rp_records *records);
+} rp_tile_storage;
+
+extern const rp_tile_storage rp_tile_storage_double, rp_tile_storage_single;
+
+/* The kernels of one precision, dimension and shape order; see kernels/. */
 typedef struct {
     size_t scratch_bytes;
     rp_pencil_task *advance;        /* its context is an rp_pic_step */
@@ -85,6 +93,8 @@ struct rp_pic {
     const rp_mesh *mesh;
     const rp_pic_model *model;
     const rp_tile_kernels *kernels;
+    const rp_tile_storage *store;
+    int stored_attributes;    /* the vectors of a block */
     bool feels_only_the_grid; /* every species does, and has one charge */
     bool has_applied_functions;
     bool feels_b;
@@ -110,13 +120,10 @@ int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_record *record); /* of one of
 /* On all threads, in an order that makes deposits reproducible. */
 void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context);
 unsigned rp_cpu_bin_of(const rp_pic *pic, const rp_record *record); /* in its tile */
-void rp_cpu_add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record);
 
-/* readers.c. `fields` are Ex .. Bz, times the particles' levels. */
-void rp_cpu_kick_block(const rp_pic_model *model, int species, const rp_kick *kick, const rp_real *fields,
-                       rp_vec3 *momentum);
-void rp_cpu_write_record(const rp_pic *pic, const rp_block_view *block, int lane, int species,
-                         rp_record *record);
+/* singles.c. `fields` may be NULL. */
+void rp_cpu_show_singles(const rp_tile_visit *visit, float *block, const int32_t *bins, unsigned live,
+                         const float *fields);
 
 /* The global bin of a tile's bin number. */
 RP_HD void rp_tile_bin(const rp_pic *pic, const rp_tile *tile, int64_t number, int64_t bin[3])

@@ -119,10 +119,10 @@ static void wait_for_nothing(rp_device *device)
     (void)device;
 }
 
-static void mark_nothing(rp_device *device, const char *name)
+static void mark_stage(rp_device *device, rp_timers *timers, const char *name)
 {
     (void)device;
-    (void)name;
+    rp_timers_switch(timers, name);
 }
 
 static void destroy(rp_device *device)
@@ -149,7 +149,7 @@ rp_device *rp_cpu_open(void)
                           .copy = copy,
                           .transfer = transfer_boxes,
                           .wait = wait_for_nothing,
-                          .mark_stage = mark_nothing};
+                          .mark_stage = mark_stage};
     snprintf(device->description, sizeof device->description, "cpu, %d lanes", RP_LANES);
     return device;
 }

@@ -1,5 +1,5 @@
 /* ionisation.c: field ionisation. Few ions are near their threshold, so only that test is vectorised. */
-#include "cpu.h"
+#include "view.h"
 
 #include "rapidity/physics/tunnelling.h"
 

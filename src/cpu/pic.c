@@ -2,19 +2,17 @@
 #include "cpu.h"
 #include "pointwise.h"
 #include "reductions.h"
-#include "storage.h"
 
 #include <omp.h>
 #include <stdlib.h>
 
-#define EACH_ORDER(X, dims) X(dims, 1) X(dims, 2) X(dims, 3) X(dims, 4)
-#define DECLARE(dims, order) extern const rp_tile_kernels rp_tile_kernels_##dims##d_##order;
-#define ADDRESS(dims, order) &rp_tile_kernels_##dims##d_##order,
-EACH_ORDER(DECLARE, 1)
-EACH_ORDER(DECLARE, 2)
-EACH_ORDER(DECLARE, 3)
-static const rp_tile_kernels *const variants[3][RP_MAX_ORDER] = {
-    {EACH_ORDER(ADDRESS, 1)}, {EACH_ORDER(ADDRESS, 2)}, {EACH_ORDER(ADDRESS, 3)}};
+#define EACH_ORDER(X, name) X(name##_order1), X(name##_order2), X(name##_order3), X(name##_order4)
+#define EACH_VARIANT(X, name) EACH_ORDER(X, name##_1d), EACH_ORDER(X, name##_2d), EACH_ORDER(X, name##_3d)
+#define NAME(variant) rp_tile_kernels_##variant
+#define ADDRESS(variant) &NAME(variant)
+extern const rp_tile_kernels EACH_VARIANT(NAME, double), EACH_VARIANT(NAME, single);
+static const rp_tile_kernels *const variants[2][3 * RP_MAX_ORDER] = {{EACH_VARIANT(ADDRESS, double)},
+                                                                     {EACH_VARIANT(ADDRESS, single)}};
 
 static rp_worker create_worker(const rp_pic *pic)
 {
@@ -32,7 +30,12 @@ static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model
 {
     (void)device;
     rp_pic *pic = rp_allocate(1, sizeof *pic);
-    *pic = (rp_pic){.mesh = mesh, .model = model, .kernels = variants[mesh->grid.dims - 1][model->order - 1]};
+    const int dims = mesh->grid.dims, attributes = model->attribute_count;
+    *pic = (rp_pic){.mesh = mesh,
+                    .model = model,
+                    .kernels = variants[model->is_single][(dims - 1) * RP_MAX_ORDER + model->order - 1],
+                    .store = model->is_single ? &rp_tile_storage_single : &rp_tile_storage_double,
+                    .stored_attributes = model->is_single ? rp_single_words(dims, attributes) : attributes};
     pic->feels_only_the_grid = true;
     for (int c = 0; c < 6; c++) {
         pic->feels_b |= c >= 3 && (!model->lacks_b || model->applied.constant[c] != 0.0 ||
@@ -83,12 +86,7 @@ static void load(rp_pic *pic, rp_particle_source *source, void *context)
                 rp_tile *tile = &pic->tiles[index];
                 records.count = 0;
                 source(context, species, &tile->bins, &records);
-                rp_list_reserve(&tile->populations[species].loose, attributes + 1, records.count);
-                for (int64_t i = 0; i < records.count; i++)
-                    rp_cpu_add_record(pic, tile, rp_record_at(&records, i));
-                if (records.count && !pic->model->plain_kernels)
-                    rp_population_arrange(&tile->populations[species], attributes, pic->mesh->grid.dims,
-                                          pic->model->courant);
+                pic->store->load(pic, tile, &records);
             }
         free(records.data);
     }
@@ -114,6 +112,11 @@ static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *depart
 static void deposit_charge(rp_pic *pic, const double *scales, bool ahead, double *density)
 {
     rp_cpu_each_pencil(pic, pic->kernels->deposit_charge, &(rp_charge_job){scales, ahead, density});
+}
+
+static const rp_pic_storage *storage(const rp_pic *pic)
+{
+    return &pic->store->storage;
 }
 
 const rp_pic_kernels rp_cpu_pic_kernels = {
@@ -142,5 +145,5 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .deposit_charge = deposit_charge,
     .deposit_traced = rp_cpu_deposit_traced,
     .deposit_moment = rp_cpu_deposit_moment,
-    .storage = &rp_cpu_pic_storage,
+    .storage = storage,
 };

@@ -1,4 +1,4 @@
-/* pointwise.h: kernels for one place at a time. Include it after cpu.h, if with it. */
+/* pointwise.h: kernels for one place at a time. Include it after cpu.h or view.h, if with it. */
 #pragma once
 #include "rapidity/physics/pairing.h"
 

@@ -36,7 +36,7 @@ static int64_t count_by_bin(const rp_particle_list *loose, int attributes, int64
     int64_t changes = 0;
     for (int64_t first = 0; first < loose->count; first += RP_LANES) {
         const rp_mask bins = (rp_mask)loose->blocks[first / RP_LANES * (attributes + 1) + attributes];
-        const int64_t lanes = rp_min(RP_LANES, loose->count - first);
+        const int lanes = (int)rp_min(RP_LANES, loose->count - first);
         const int others = __builtin_popcount(rp_mask_bits((bins != bins[0]) & (rp_lane_numbers() < lanes)));
         changes += others;
         if (others == 0)
@@ -50,10 +50,11 @@ static int64_t count_by_bin(const rp_particle_list *loose, int attributes, int64
 /* The largest count that `lanes` of a row's bins reach. */
 static int64_t count_reached_by(int lanes, const int64_t *totals)
 {
-    rp_mask row, reaching = {0};
-    memcpy(&row, totals, sizeof row);
+    rp_mask row = {0}, reaching = {0};
     RP_UNROLLED(lane, RP_LANES)
-        reaching -= row <= totals[lane];
+        row[lane] = (rp_integer)rp_min(totals[lane], MAX_DEPTH);
+    RP_UNROLLED(lane, RP_LANES)
+        reaching -= row <= row[lane];
     const rp_mask candidates = row & (reaching >= lanes);
     int64_t depth = 0;
     RP_UNROLLED(lane, RP_LANES)
@@ -73,9 +74,9 @@ static double mean_speed(const rp_population *population, int attributes, int di
                                        : (double)population->counts[bin] * RP_TILE_BINS / SAMPLE;
         if (weight == 0.0)
             continue;
-        const double *u = is_loose ? rp_list_particle(&population->loose, attributes + 1,
-                                                      (i - SAMPLE) * population->loose.count / SAMPLE)
-                                   : rp_binned_particle(population, attributes, bin, 0);
+        const rp_scalar *u = is_loose ? rp_list_particle(&population->loose, attributes + 1,
+                                                         (i - SAMPLE) * population->loose.count / SAMPLE)
+                                      : rp_binned_particle(population, attributes, bin, 0);
         double squared = 1.0, cells = 0.0;
         for (int axis = 0; axis < 3; axis++) {
             const double along = u[(int64_t)(RP_MOMENTUM + rp_component_along(dims, axis)) * RP_LANES];
@@ -105,7 +106,7 @@ static void plan_rows(const rp_population *population, int attributes, int dims,
                 speed > crowd_speed ? 0 : count_reached_by(LANES_TO_BEAT_CROWD, &totals[row * RP_LANES]);
             depth = depth - full >= CROWD ? full : depth;
         }
-        row_start[row + 1] = row_start[row] + (int)rp_min(depth, MAX_DEPTH);
+        row_start[row + 1] = row_start[row] + (int)depth;
     }
 }
 
@@ -114,7 +115,8 @@ static void loosen_excess(rp_population *population, int attributes, const int *
     for (unsigned bin = 0; bin < RP_TILE_BINS; bin++) {
         const int depth = row_start[bin / RP_LANES + 1] - row_start[bin / RP_LANES];
         while (population->counts[bin] > depth) {
-            const double *last = rp_binned_particle(population, attributes, bin, --population->counts[bin]);
+            const rp_scalar *last =
+                rp_binned_particle(population, attributes, bin, --population->counts[bin]);
             rp_copy_particle(rp_population_add_loose(population, attributes, bin), last, attributes);
             population->binned--;
         }
@@ -163,7 +165,7 @@ static void move_rows(rp_population *population, int64_t attributes, const int *
             memset(population->blocks + fresh * attributes, 0,
                    (size_t)((row_start[row + 1] - fresh) * attributes) * sizeof(rp_real));
     }
-    memcpy(population->row_start, row_start, sizeof population->row_start);
+    memcpy(population->row_start, row_start, (RP_TILE_ROWS + 1) * sizeof *row_start);
 }
 
 void rp_population_arrange(rp_population *population, int attributes, int dims, const double *courant)
@@ -175,7 +177,7 @@ void rp_population_arrange(rp_population *population, int attributes, int dims, 
     loosen_excess(population, attributes, row_start);
     move_rows(population, attributes, row_start);
     for (int64_t i = were_loose - 1; row_start[RP_TILE_ROWS] && i >= 0; i--) {
-        const double *particle = rp_list_particle(loose, attributes + 1, i);
+        const rp_scalar *particle = rp_list_particle(loose, attributes + 1, i);
         if (rp_population_bin(population, attributes, rp_loose_bin(particle, attributes), particle))
             rp_list_remove(loose, attributes + 1, i);
     }
@@ -203,7 +205,7 @@ bool rp_sort_if_crowded(rp_particle_list *loose, int attributes, rp_particle_lis
         return true;
     rp_list_reserve(spare, width, loose->count);
     for (int64_t i = 0; i < loose->count; i++) {
-        const double *particle = rp_list_particle(loose, width, i);
+        const rp_scalar *particle = rp_list_particle(loose, width, i);
         rp_copy_particle(rp_list_particle(spare, width, next[rp_loose_bin(particle, attributes)]++), particle,
                          width);
     }
@@ -216,10 +218,4 @@ bool rp_sort_if_crowded(rp_particle_list *loose, int attributes, rp_particle_lis
                (size_t)(rp_divide_up(loose->count, RP_LANES) * width) * sizeof(rp_real));
     }
     return true;
-}
-
-void rp_population_free(rp_population *population)
-{
-    free(population->blocks);
-    free(population->loose.blocks);
 }

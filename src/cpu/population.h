@@ -9,11 +9,25 @@
  * there stay finite. */
 #pragma once
 #define RP_VECTORISED
-#include "rapidity/pic.h"
+#include "singles.h"
 
-#include <string.h>
+/* population.c, storage.c and the kernels are compiled once for each precision. */
+#ifdef RP_SINGLE
+#define RP_OF_PRECISION(name) name##_single
+#else
+#define RP_OF_PRECISION(name) name##_double
+#endif
+#define rp_list_resize RP_OF_PRECISION(rp_list_resize)
+#define rp_population_arrange RP_OF_PRECISION(rp_population_arrange)
+#define rp_sort_if_crowded RP_OF_PRECISION(rp_sort_if_crowded)
 
-enum { RP_TILE_BINS = 512, RP_TILE_ROWS = RP_TILE_BINS / RP_LANES };
+/* The most that a tile has: it is at least one row wide, and 8 x 8 rows in 3D. */
+#define RP_BINS_FOR(lanes) ((lanes) > 8 ? 64 * (lanes) : 512)
+enum {
+    RP_TILE_BINS = RP_BINS_FOR(RP_LANES),
+    RP_TILE_ROWS = RP_TILE_BINS / RP_LANES,
+    RP_IS_SINGLE = sizeof(rp_scalar) == sizeof(float),
+};
 
 /* Particles in order, RP_LANES to a block. Starts zeroed. */
 typedef struct {
@@ -21,46 +35,63 @@ typedef struct {
     int64_t count, capacity;
 } rp_particle_list;
 
-/* Starts zeroed. */
+/* Starts zeroed. It has the same size in both precisions. */
 typedef struct {
     rp_real *blocks;
-    int capacity;                    /* blocks */
-    int row_start[RP_TILE_ROWS + 1]; /* blocks */
-    int counts[RP_TILE_BINS];
     int64_t binned;
     rp_particle_list loose;
     int64_t strain; /* moves and loose steps since the depths were chosen */
+    int capacity;   /* blocks */
+    int row_start[RP_BINS_FOR(RP_DOUBLE_LANES) / RP_DOUBLE_LANES + 1]; /* blocks */
+    int counts[RP_BINS_FOR(RP_SINGLE_LANES)];
 } rp_population;
 
 /* Particle `index` of a list whose blocks have `width` vectors. Its attribute a is at [a * RP_LANES]. */
-RP_HD double *rp_list_particle(const rp_particle_list *list, int width, int64_t index)
+RP_HD rp_scalar *rp_list_particle(const rp_particle_list *list, int width, int64_t index)
 {
-    return (double *)(list->blocks + (uint64_t)index / RP_LANES * width) + (uint64_t)index % RP_LANES;
+    return (rp_scalar *)(list->blocks + (uint64_t)index / RP_LANES * width) + (uint64_t)index % RP_LANES;
 }
 
-RP_HD double *rp_binned_particle(const rp_population *population, int attributes, unsigned bin, int slot)
+RP_HD rp_scalar *rp_binned_particle(const rp_population *population, int attributes, unsigned bin, int slot)
 {
     const int64_t block = population->row_start[bin / RP_LANES] + slot;
-    return (double *)(population->blocks + block * attributes) + bin % RP_LANES;
+    return (rp_scalar *)(population->blocks + block * attributes) + bin % RP_LANES;
 }
 
-RP_HD void rp_copy_particle(double *restrict to, const double *restrict from, int attributes)
+/* From the attributes of a record to those that are stored, and back. */
+RP_HD void rp_store_particle(rp_scalar *to, const double *from, int dims, int attribute_count)
+{
+    for (int a = 0; a < attribute_count; a++)
+        if (RP_IS_SINGLE)
+            rp_put_single((float *)to, dims, a, from[a]);
+        else
+            to[(int64_t)a * RP_LANES] = (rp_scalar)from[a];
+}
+
+RP_HD void rp_fetch_particle(double *to, const rp_scalar *from, int dims, int attribute_count)
+{
+    for (int a = 0; a < attribute_count; a++)
+        to[a] = RP_IS_SINGLE ? rp_get_single((const float *)from, dims, a) : from[(int64_t)a * RP_LANES];
+}
+
+RP_HD void rp_copy_particle(rp_scalar *restrict to, const rp_scalar *restrict from, int attributes)
 {
     for (int64_t a = 0; a < attributes; a++)
         to[a * RP_LANES] = from[a * RP_LANES];
 }
 
 /* The bin of a loose particle is kept as an integer, after its attributes. */
-RP_HD unsigned rp_loose_bin(const double *particle, int attributes)
+RP_HD unsigned rp_loose_bin(const rp_scalar *particle, int attributes)
 {
-    int64_t bin = 0;
+    rp_integer bin = 0;
     memcpy(&bin, particle + (int64_t)attributes * RP_LANES, sizeof bin);
     return (unsigned)bin;
 }
 
-RP_HD void rp_set_loose_bin(double *particle, int attributes, int64_t bin)
+RP_HD void rp_set_loose_bin(rp_scalar *particle, int attributes, unsigned bin)
 {
-    memcpy(particle + (int64_t)attributes * RP_LANES, &bin, sizeof bin);
+    const rp_integer stored = (rp_integer)bin;
+    memcpy(particle + (int64_t)attributes * RP_LANES, &stored, sizeof stored);
 }
 
 void rp_list_resize(rp_particle_list *list, int width, int64_t capacity);
@@ -86,7 +117,8 @@ RP_HD bool rp_population_has_room(const rp_population *population, unsigned bin)
 }
 
 /* Copies a particle into its bin, unless the bin is full. */
-RP_HD bool rp_population_bin(rp_population *population, int attributes, unsigned bin, const double *particle)
+RP_HD bool rp_population_bin(rp_population *population, int attributes, unsigned bin,
+                             const rp_scalar *particle)
 {
     if (!rp_population_has_room(population, bin))
         return false;
@@ -97,10 +129,10 @@ RP_HD bool rp_population_bin(rp_population *population, int attributes, unsigned
 }
 
 /* Adds a loose particle, and returns it for the caller to fill in its attributes. */
-RP_HD double *rp_population_add_loose(rp_population *population, int attributes, unsigned bin)
+RP_HD rp_scalar *rp_population_add_loose(rp_population *population, int attributes, unsigned bin)
 {
     rp_list_reserve(&population->loose, attributes + 1, 1);
-    double *particle = rp_list_particle(&population->loose, attributes + 1, population->loose.count++);
+    rp_scalar *particle = rp_list_particle(&population->loose, attributes + 1, population->loose.count++);
     rp_set_loose_bin(particle, attributes, bin);
     return particle;
 }
@@ -116,5 +148,3 @@ void rp_population_arrange(rp_population *population, int attributes, int dims, 
 
 /* Sorts a loose list by bin, if that brings many of its particles together. `spare` is empty work space. */
 bool rp_sort_if_crowded(rp_particle_list *loose, int attributes, rp_particle_list *spare);
-
-void rp_population_free(rp_population *population);

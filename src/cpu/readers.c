@@ -1,5 +1,5 @@
 /* readers.c: what diagnostics ask of the particles, and pushes of the momenta alone. */
-#include "cpu.h"
+#include "view.h"
 
 #include "rapidity/physics/radiation.h"
 #include "rapidity/physics/selection.h"

@@ -1,5 +1,5 @@
 /* reductions.c: sums, maxima and histograms, with the same bits on any number of threads. */
-#include "cpu.h"
+#include "view.h"
 
 #include "rapidity/exact_sum.h"
 #include "rapidity/physics/histogram.h"

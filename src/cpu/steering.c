@@ -1,5 +1,6 @@
 /* steering.c: moving particles one by one, and depositing the steps that they have made. */
-#include "cpu.h"
+#include "view.h"
+
 #include "pointwise.h"
 
 static const rp_kick no_kick = {0};

@@ -1,17 +1,43 @@
-/* storage.c: saving and restoring how a patch's particles lie in its tiles, which decides the order of sums.
- */
-#include "storage.h"
+/* storage.c: putting particles into tiles, and saving and restoring how they lie there, which decides the
+ * order of sums. */
+#include "cpu.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #define TEXT_OF(number) #number
-#define NAME_WITH(lanes) "cpu_tiles_1_lanes_" TEXT_OF(lanes)
+#define NAME_WITH(lanes)                                                                                     \
+    (RP_IS_SINGLE ? "cpu_singles_1_lanes_" TEXT_OF(lanes) : "cpu_tiles_1_lanes_" TEXT_OF(lanes))
 
 /* There is a row for each population that is not as new. */
 enum { TILE, SPECIES, BINNED, LOOSE, STRAIN, DEPTHS };
 enum { MOST_BLOCKS = INT32_MAX / 2 };
+
+static void add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record)
+{
+    rp_scalar *particle = rp_population_add_loose(&tile->populations[record->species], pic->stored_attributes,
+                                                  rp_cpu_bin_of(pic, record));
+    rp_store_particle(particle, rp_record_attributes(record), pic->mesh->grid.dims,
+                      pic->model->attribute_count);
+}
+
+static void arrange(const rp_pic *pic, rp_population *population)
+{
+    if (!pic->model->plain_kernels)
+        rp_population_arrange(population, pic->stored_attributes, pic->mesh->grid.dims, pic->model->courant);
+}
+
+static void load(const rp_pic *pic, rp_tile *tile, const rp_records *records)
+{
+    if (records->count == 0)
+        return;
+    rp_population *population = &tile->populations[rp_record_at(records, 0)->species];
+    rp_list_reserve(&population->loose, pic->stored_attributes + 1, records->count);
+    for (int64_t i = 0; i < records->count; i++)
+        add_record(pic, tile, rp_record_at(records, i));
+    arrange(pic, population);
+}
 
 static int rows_per_tile(const rp_pic *pic)
 {
@@ -94,7 +120,7 @@ static void catch_up_with_window(rp_pic *pic)
 static bool fill_population(const rp_pic *pic, int64_t tile, int species, const rp_records *records,
                             int64_t first)
 {
-    const int attributes = pic->model->attribute_count;
+    const int attributes = pic->stored_attributes;
     rp_population *population = &pic->tiles[tile].populations[species];
     const int64_t binned = population->binned, count = rp_population_count(population);
     population->binned = population->loose.count = 0;
@@ -109,10 +135,10 @@ static bool fill_population(const rp_pic *pic, int64_t tile, int species, const 
         const rp_record *record = rp_record_at(records, first + (i < binned ? binned - 1 - i : i));
         if (rp_cpu_tile_of(pic, record) != tile)
             return false;
-        rp_cpu_add_record(pic, &pic->tiles[tile], record);
+        add_record(pic, &pic->tiles[tile], record);
         if (i >= binned)
             continue;
-        const double *particle =
+        const rp_scalar *particle =
             rp_list_particle(&population->loose, attributes + 1, --population->loose.count);
         if (!rp_population_bin(population, attributes, rp_loose_bin(particle, attributes), particle))
             return false;
@@ -143,14 +169,13 @@ static bool restore(rp_pic *pic, int species, int patch, const rp_records *recor
         return restore_as_arranged(pic, species, patch, records);
     for (int64_t i = 0; i < records->count; i++) {
         const rp_record *record = rp_record_at(records, i);
-        rp_cpu_add_record(pic, &pic->tiles[rp_cpu_tile_of(pic, record)], record);
+        add_record(pic, &pic->tiles[rp_cpu_tile_of(pic, record)], record);
     }
-    if (records->count == 0 || pic->model->plain_kernels)
+    if (records->count == 0)
         return true;
 #pragma omp parallel for schedule(dynamic) if (records->count > RP_POINTS_WORTH_THREADS)
     for (int64_t tile = 0; tile < tiles_in(pic, patch); tile++)
-        rp_population_arrange(population_of(pic, patch, tile, species), pic->model->attribute_count,
-                              pic->mesh->grid.dims, pic->model->courant);
+        arrange(pic, population_of(pic, patch, tile, species));
     return true;
 }
 
@@ -159,7 +184,8 @@ static void release_particles(rp_pic *pic, int patch)
     for (int64_t tile = 0; tile < tiles_in(pic, patch); tile++)
         for (int species = 0; species < pic->model->species_count; species++) {
             rp_population *population = population_of(pic, patch, tile, species);
-            rp_population_free(population);
+            free(population->blocks);
+            free(population->loose.blocks);
             *population = (rp_population){0};
         }
 }
@@ -173,11 +199,13 @@ static void release_values(double *values, int64_t count)
         madvise((char *)values + skipped, (size_t)bytes, MADV_DONTNEED);
 }
 
-const rp_pic_storage rp_cpu_pic_storage = {.arrangement = NAME_WITH(RP_LANES),
-                                           .arrangement_width = arrangement_width,
-                                           .save_arrangement = save_arrangement,
-                                           .restore_arrangement = restore_arrangement,
-                                           .restore = restore,
-                                           .resume = catch_up_with_window,
-                                           .release_particles = release_particles,
-                                           .release_values = release_values};
+const rp_tile_storage RP_OF_PRECISION(rp_tile_storage) = {{.arrangement = NAME_WITH(RP_LANES),
+                                                           .arrangement_width = arrangement_width,
+                                                           .save_arrangement = save_arrangement,
+                                                           .restore_arrangement = restore_arrangement,
+                                                           .restore = restore,
+                                                           .resume = catch_up_with_window,
+                                                           .release_particles = release_particles,
+                                                           .release_values = release_values},
+                                                          add_record,
+                                                          load};

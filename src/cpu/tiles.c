@@ -88,7 +88,8 @@ void rp_cpu_create_tiles(rp_pic *pic)
 {
     const rp_mesh *mesh = pic->mesh;
     for (int axis = 0; axis < 3; axis++)
-        pic->tile_side[axis] = RP_TILE_SIDE(mesh->grid.dims, axis);
+        pic->tile_side[axis] =
+            RP_TILE_SIDE(pic->model->is_single ? RP_SINGLE_LANES : RP_DOUBLE_LANES, mesh->grid.dims, axis);
     pic->first_tile = rp_allocate(mesh->patch_count + 1, sizeof *pic->first_tile);
     for (int patch = 0; pic->model->species_count && patch < mesh->patch_count; patch++) {
         const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
@@ -112,11 +113,10 @@ void rp_cpu_create_tiles(rp_pic *pic)
 
 void rp_cpu_free_tiles(rp_pic *pic)
 {
-    for (int64_t index = 0; index < pic->tile_count; index++) {
-        for (int species = 0; species < pic->model->species_count; species++)
-            rp_population_free(&pic->tiles[index].populations[species]);
+    for (int patch = 0; patch < pic->mesh->patch_count; patch++)
+        pic->store->storage.release_particles(pic, patch);
+    for (int64_t index = 0; index < pic->tile_count; index++)
         free(pic->tiles[index].populations);
-    }
     free(pic->tiles);
     free(pic->first_tile);
     free(pic->pencils);
@@ -180,13 +180,4 @@ unsigned rp_cpu_bin_of(const rp_pic *pic, const rp_record *record)
         bin = bin << tile_shift(pic, axis) |
               (unsigned)((record->bin[axis] + pic->overhang[axis]) & (pic->tile_side[axis] - 1));
     return bin;
-}
-
-void rp_cpu_add_record(const rp_pic *pic, rp_tile *tile, const rp_record *record)
-{
-    const int attributes = pic->model->attribute_count;
-    double *particle =
-        rp_population_add_loose(&tile->populations[record->species], attributes, rp_cpu_bin_of(pic, record));
-    for (int64_t a = 0; a < attributes; a++)
-        particle[a * RP_LANES] = rp_record_attributes(record)[a];
 }

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEY_MODE, KEY_BACKEND, KEY_VERBOSE };
+enum { KEY_MODE, KEY_VERBOSE };
 
 static const rp_key keys[] = {
     [KEY_MODE] = {.name = "rapidity.mode",
@@ -17,12 +17,6 @@ static const rp_key keys[] = {
                   .fallback = "plasma",
                   .help = "What to simulate.",
                   .choices = "plasma relativity transport"},
-    [KEY_BACKEND] = {.name = "rapidity.backend",
-                     .type = RP_KEY_CHOICE,
-                     .fallback = "auto",
-                     .may_change = true,
-                     .help = "Where to compute; auto takes a GPU if every rank has one.",
-                     .choices = "auto cpu cuda"},
     [KEY_VERBOSE] = {.name = "warpx.verbose",
                      .type = RP_KEY_INTEGER,
                      .fallback = "1",
@@ -31,8 +25,8 @@ static const rp_key keys[] = {
 };
 
 static const rp_key_table driver_keys = {.title = "Running", .keys = keys, .count = RP_LENGTH(keys)};
-static const rp_key_table *const driver_tables[] = {&driver_keys, &rp_unattended_keys, &rp_balance_keys,
-                                                    &rp_series_keys};
+static const rp_key_table *const driver_tables[] = {&driver_keys, &rp_backend_keys, &rp_unattended_keys,
+                                                    &rp_balance_keys, &rp_series_keys};
 
 /* In the order of rapidity.mode's choices. */
 static const rp_mode *const modes[] = {&rp_plasma_mode, &rp_relativity_mode, &rp_transport_mode};
@@ -58,7 +52,7 @@ rp_job rp_job_read(int word_count, char *const words[], bool resumes)
 {
     rp_job job = {.path = words[0], .deck = rp_deck_read(words[0], word_count - 1, words + 1)};
     job.mode = modes[rp_deck_choice(job.deck, &keys[KEY_MODE], NULL)];
-    job.backend = (rp_backend_choice)rp_deck_choice(job.deck, &keys[KEY_BACKEND], NULL);
+    job.backend = rp_backend_read(job.deck);
     job.shows_progress = rp_deck_integer(job.deck, &keys[KEY_VERBOSE], NULL) != 0;
     job.balance = rp_balance_read(job.deck);
     job.unattended = rp_unattended_read(job.deck);

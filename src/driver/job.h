@@ -1,10 +1,9 @@
 /* job.h: a deck, read by the driver and by the mode that it chooses. Nothing here is collective. */
 #pragma once
+#include "backend.h"
 #include "rapidity/mode.h"
 #include "rapidity/settings.h"
 #include "unattended.h"
-
-typedef enum { RP_BACKEND_AUTO, RP_BACKEND_CPU, RP_BACKEND_CUDA } rp_backend_choice;
 
 typedef struct {
     rp_intervals intervals;
@@ -17,7 +16,7 @@ typedef struct {
     const rp_mode *mode;
     void *config;
     rp_plan plan;
-    rp_backend_choice backend;
+    rp_backend_config backend;
     bool shows_progress;
     rp_balance_config balance;
     rp_unattended unattended;

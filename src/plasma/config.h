@@ -274,6 +274,7 @@ typedef struct {
     rp_gather gather;
     rp_deposit deposit;
     rp_pusher pusher;
+    bool is_single;        /* rapidity.precision */
     bool plain_kernels;    /* rapidity.particle_kernels = plain */
     rp_profile applied[6]; /* Ex .. Bz on the particles, as functions of (x, y, z, t) */
     uint64_t seed;

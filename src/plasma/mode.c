@@ -74,7 +74,8 @@ static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *uni
         .species_count = rp_model_species_count(config),
         .species = species,
         .returns_strays = rp_walls_need_strays(config),
-        .plain_kernels = config->plain_kernels};
+        .plain_kernels = config->plain_kernels,
+        .is_single = config->is_single};
     for (int axis = 0; axis < config->grid.dims; axis++) {
         model.courant[axis] = RP_LIGHT_SPEED * config->dt / config->grid.spacing[axis];
         model.drift[axis] = config->grid_velocity[axis] * config->dt / config->grid.spacing[axis];
@@ -211,7 +212,7 @@ static rp_status create_empty(const void *config, rp_run *run, const rp_saved_la
 static rp_status resume(void *simulation)
 {
     rp_plasma *plasma = simulation;
-    plasma->kernels->storage->resume(plasma->pic);
+    plasma->kernels->storage(plasma->pic)->resume(plasma->pic);
     rp_set_gates(plasma);
     if (!plasma->solver->solve)
         rp_resume_fields(plasma);

@@ -30,7 +30,7 @@ RP_HD void rp_esirkepov_factors(int points, rp_deposit_style style, const rp_rea
     RP_UNROLLED(i, points) {
         const rp_real loss = before[i] - after[i];
         factors->mean[i] = before[i] - 0.5 * loss;
-        factors->spread[i] = style.spread * loss;
+        factors->spread[i] = (rp_scalar)style.spread * loss;
         if (i < points - 1)
             factors->flux[i] = i ? factors->flux[i - 1] + charge * loss : charge * loss;
     }

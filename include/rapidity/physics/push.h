@@ -43,19 +43,19 @@ RP_HD rp_real rp_gamma(rp_vec3 u)
  * in its place. */
 RP_HD double rp_rest_energy(bool massless)
 {
-    return massless ? 1e-150 : 1.0;
+    return !massless ? 1.0 : sizeof(rp_scalar) == sizeof(float) ? 1e-18 : 1e-150;
 }
 
 /* gamma, or a photon's |u|. The velocity is c u over it. */
 RP_HD rp_real rp_energy(double rest, rp_vec3 u)
 {
-    return rp_sqrt(rest * rest + rp_dot(u, u));
+    return rp_sqrt((rp_scalar)(rest * rest) + rp_dot(u, u));
 }
 
 /* gamma - 1 or |u|, without cancellation at low speed. */
 RP_HD rp_real rp_kinetic_energy(double rest, rp_vec3 u)
 {
-    return rp_dot(u, u) / (rest + rp_energy(rest, u));
+    return rp_dot(u, u) / ((rp_scalar)rest + rp_energy(rest, u));
 }
 
 /* Boris (1970), with the rotation scaled by gamma so that it takes one root and one division. */

@@ -1,4 +1,4 @@
-/* real.h: the number type of pointwise physics. It is a double, or a SIMD vector of them in a file that
+/* real.h: the number type of pointwise physics. It is a double, or a SIMD vector (simd.h) in a file that
  * defines RP_VECTORISED first. Code on rp_real may not branch on a value: it selects by mask. */
 #pragma once
 #include "rapidity/base.h"
@@ -9,6 +9,7 @@
 #include "rapidity/physics/simd.h"
 #else
 
+typedef double rp_scalar; /* of one lane */
 typedef double rp_real;
 typedef bool rp_mask;
 

@@ -37,17 +37,19 @@ RP_HD void rp_shape(int order, rp_real f, rp_real *weight)
         weight[1] = 0.5 + f * g;
         weight[2] = 0.5 * f2;
     } else if (order == 3) {
-        weight[0] = g2 * (g * (1.0 / 6));
-        weight[1] = 2.0 / 3 + f2 * (0.5 * f - 1.0);
-        weight[2] = 2.0 / 3 + g2 * (0.5 * g - 1.0);
-        weight[3] = f2 * (f * (1.0 / 6));
+        weight[0] = g2 * (g * (rp_scalar)(1.0 / 6));
+        weight[1] = (rp_scalar)(2.0 / 3) + f2 * (0.5 * f - 1.0);
+        weight[2] = (rp_scalar)(2.0 / 3) + g2 * (0.5 * g - 1.0);
+        weight[3] = f2 * (f * (rp_scalar)(1.0 / 6));
     } else {
         const rp_real fg = f * g;
-        weight[0] = g2 * g2 * (1.0 / 24);
-        weight[1] = 1.0 / 24 + g * (1.0 / 6 + g * (0.25 + fg * (1.0 / 6)));
-        weight[2] = 11.0 / 24 + fg * (0.5 + 0.25 * fg);
-        weight[3] = 1.0 / 24 + f * (1.0 / 6 + f * (0.25 + fg * (1.0 / 6)));
-        weight[4] = f2 * f2 * (1.0 / 24);
+        weight[0] = g2 * g2 * (rp_scalar)(1.0 / 24);
+        weight[1] =
+            (rp_scalar)(1.0 / 24) + g * ((rp_scalar)(1.0 / 6) + g * (0.25 + fg * (rp_scalar)(1.0 / 6)));
+        weight[2] = (rp_scalar)(11.0 / 24) + fg * (0.5 + 0.25 * fg);
+        weight[3] =
+            (rp_scalar)(1.0 / 24) + f * ((rp_scalar)(1.0 / 6) + f * (0.25 + fg * (rp_scalar)(1.0 / 6)));
+        weight[4] = f2 * f2 * (rp_scalar)(1.0 / 24);
     }
 }
 

@@ -1,38 +1,56 @@
-/* simd.h: rp_real as a vector of the CPU's native width. Include it through real.h. */
+/* simd.h: rp_real as a vector of the CPU's native width: of doubles, or of floats in a file that is compiled
+ * with RP_SINGLE. Include it through real.h. */
 #pragma once
 #include "rapidity/base.h"
 
 #include <math.h>
 
 #if defined(__AVX512DQ__)
-#define RP_LANES 8
+#define RP_DOUBLE_LANES 8
+#define RP_SINGLE_LANES 16
+#define RP_INTRINSIC(name) _mm512_##name
 #elif defined(__AVX__)
-#define RP_LANES 4
+#define RP_DOUBLE_LANES 4
+#define RP_SINGLE_LANES 8
+#define RP_INTRINSIC(name) _mm256_##name
 #else
-#define RP_LANES 2
+#define RP_DOUBLE_LANES 2
+#define RP_SINGLE_LANES 4
 #endif
-#if RP_LANES > 2
+#ifdef RP_INTRINSIC
 #include <immintrin.h>
 #endif
 
-typedef double rp_real __attribute__((vector_size(RP_LANES * sizeof(double))));
-typedef double rp_unaligned __attribute__((vector_size(sizeof(rp_real)), aligned(sizeof(double))));
+#ifdef RP_SINGLE
+#define RP_LANES RP_SINGLE_LANES
+typedef float rp_scalar;
+typedef int32_t rp_integer;
+#else
+#define RP_LANES RP_DOUBLE_LANES
+typedef double rp_scalar;
+typedef int64_t rp_integer;
+#endif
+
+typedef rp_scalar rp_real __attribute__((vector_size(RP_LANES * sizeof(rp_scalar))));
+typedef rp_scalar rp_unaligned __attribute__((vector_size(sizeof(rp_real)), aligned(sizeof(rp_scalar))));
 /* What a comparison gives: all bits set in a lane where it holds. Also serves as a vector of integers. */
-typedef int64_t rp_mask __attribute__((vector_size(sizeof(rp_real))));
+typedef rp_integer rp_mask __attribute__((vector_size(sizeof(rp_real))));
 
 RP_HD rp_real rp_splat(double value)
 {
-    return value - (rp_real){0};
+    return (rp_scalar)value - (rp_real){0};
 }
 
 RP_HD rp_real rp_sqrt(rp_real value)
 {
-#if RP_LANES == 8
-    return _mm512_sqrt_pd(value);
-#elif RP_LANES == 4
-    return _mm256_sqrt_pd(value);
+#if !defined(RP_INTRINSIC)
+    RP_UNROLLED(lane, RP_LANES)
+        value[lane] = (rp_scalar)sqrt(value[lane]);
+    return value;
+#elif defined(RP_SINGLE)
+    return RP_INTRINSIC(sqrt_ps)(value);
 #else
-    return (rp_real){sqrt(value[0]), sqrt(value[1])};
+    return RP_INTRINSIC(sqrt_pd)(value);
 #endif
 }
 
@@ -43,22 +61,24 @@ RP_HD rp_real rp_select(rp_mask mask, rp_real if_set, rp_real otherwise)
 
 /* shifted[i] = the vector that starts at values + i, for i < count <= 6. It may read 2 * RP_LANES values.
  * Nearly every unaligned load of 64 bytes straddles two cache lines, so there shifts are cheaper. */
-RP_HD void rp_load_shifted(const double *values, int count, rp_real *shifted)
+RP_HD void rp_load_shifted(const rp_scalar *values, int count, rp_real *shifted)
 {
     RP_UNROLLED(i, count)
         shifted[i] = *(const rp_unaligned *)(values + i);
-#if RP_LANES == 8
+#if RP_DOUBLE_LANES == 8
     if (count > 2) {
+        enum { WORDS = sizeof(rp_scalar) / 4 };
         const __m512i low = (__m512i)shifted[0];
-        const __m512i high = count <= 5
-                                 ? _mm512_castsi256_si512(_mm256_loadu_si256((const __m256i *)(values + 8)))
-                                 : _mm512_loadu_si512(values + 8);
+        const __m512i high =
+            (count - 1) * WORDS <= 8
+                ? _mm512_castsi256_si512(_mm256_loadu_si256((const __m256i *)(values + RP_LANES)))
+                : _mm512_loadu_si512(values + RP_LANES);
         const __m512i all[] = {low,
-                               _mm512_alignr_epi64(high, low, 1),
-                               _mm512_alignr_epi64(high, low, 2),
-                               _mm512_alignr_epi64(high, low, 3),
-                               _mm512_alignr_epi64(high, low, 4),
-                               _mm512_alignr_epi64(high, low, 5)};
+                               _mm512_alignr_epi32(high, low, 1 * WORDS),
+                               _mm512_alignr_epi32(high, low, 2 * WORDS),
+                               _mm512_alignr_epi32(high, low, 3 * WORDS),
+                               _mm512_alignr_epi32(high, low, 4 * WORDS),
+                               _mm512_alignr_epi32(high, low, 5 * WORDS)};
         RP_UNROLLED(i, count)
             shifted[i] = (rp_real)all[i];
     }
@@ -68,28 +88,19 @@ RP_HD void rp_load_shifted(const double *values, int count, rp_real *shifted)
 /* Bit l is lane l of the mask. */
 RP_HD unsigned rp_mask_bits(rp_mask mask)
 {
-#if RP_LANES == 8
+#if !defined(RP_INTRINSIC)
+    unsigned bits = 0;
+    RP_UNROLLED(lane, RP_LANES)
+        bits |= (unsigned)mask[lane] & 1U << lane;
+    return bits;
+#elif RP_LANES == 16
+    return _mm512_movepi32_mask((__m512i)mask);
+#elif RP_DOUBLE_LANES == 8
     return _mm512_movepi64_mask((__m512i)mask);
-#elif RP_LANES == 4
+#elif defined(RP_SINGLE)
+    return (unsigned)_mm256_movemask_ps((__m256)mask);
+#else
     return (unsigned)_mm256_movemask_pd((__m256d)mask);
-#else
-    return (unsigned)((mask[0] & 1) | (mask[1] & 2));
-#endif
-}
-
-/* to[i] += from[i], touching nothing past `count`: another thread may be writing there. */
-RP_HD void rp_add_doubles(double *restrict to, const double *restrict from, int count)
-{
-    int i = 0;
-    for (; i + RP_LANES <= count; i += RP_LANES)
-        *(rp_unaligned *)(to + i) += *(const rp_unaligned *)(from + i);
-#if RP_LANES == 8
-    const __mmask8 rest = (__mmask8)((1U << (count - i)) - 1);
-    _mm512_mask_storeu_pd(to + i, rest,
-                          _mm512_maskz_loadu_pd(rest, to + i) + _mm512_maskz_loadu_pd(rest, from + i));
-#else
-    for (; i < count; i++)
-        to[i] += from[i];
 #endif
 }
 
@@ -102,83 +113,6 @@ RP_HD rp_mask rp_lane_numbers(void)
     return numbers;
 }
 
-RP_HD rp_real rp_load_lanes(const double *from)
-{
-    return *(const rp_unaligned *)from;
-}
-
-/* Touches nothing past the first `lanes`, which may be more than there are. */
-RP_HD void rp_store_lanes(double *to, rp_real value, int lanes)
-{
-    if (__builtin_expect(lanes >= RP_LANES, true))
-        *(rp_unaligned *)to = value;
-    else
-        RP_UNROLLED(lane, RP_LANES - 1)
-            if (lane < lanes)
-                to[lane] = value[lane];
-}
-
-RP_HD rp_real rp_magnitude(rp_real value)
-{
-    return (rp_real)((rp_mask)value & INT64_MAX);
-}
-
-RP_HD rp_real rp_sign(rp_real value)
-{
-    return (rp_real)(((rp_mask)value & INT64_MIN) | (rp_mask)rp_splat(1.0));
-}
-
-/* To rounding, for a positive normal number: 2 atanh(s) of a mantissa within a factor sqrt(2) of 1. */
-RP_HD rp_real rp_log(rp_real value)
-{
-    typedef uint64_t words __attribute__((vector_size(sizeof(rp_real))));
-    const words biased = ((words)value + 0x00095f619980c433U) >> 52;
-    const rp_real mantissa = (rp_real)((words)value - ((biased - 1023) << 52));
-    const rp_real exponent = (rp_real)(biased | (words)rp_splat(0x1p52)) - (0x1p52 + 1023.0);
-    const rp_real s = (mantissa - 1.0) / (mantissa + 1.0);
-    rp_real sum = rp_splat(2.0 / 19.0);
-    RP_UNROLLED(n, 9)
-        sum = sum * (s * s) + 2.0 / (17 - 2 * n);
-    return exponent * 0.6931471805599453 + s * sum;
-}
-
-/* To 1e-14, for magnitudes below 700. Adding the offset rounds to a whole number, and leaves it in the low
- * bits. */
-RP_HD rp_real rp_exp(rp_real value)
-{
-    const rp_real offset = rp_splat(0x1.8p52), shifted = value * 1.4426950408889634 + offset;
-    const rp_real rest = value - (shifted - offset) * 0.6931471805599453;
-    rp_real sum = rp_splat(1.0);
-    RP_UNROLLED(n, 12)
-        sum = 1.0 + sum * (rest * (1.0 / (12 - n)));
-    return (rp_real)((rp_mask)sum + ((rp_mask)shifted - (rp_mask)offset) * (INT64_C(1) << 52));
-}
-
-/* Swaps the off-diagonal blocks of side 1, 2 and 4 in turn. */
-RP_HD void rp_transpose(rp_real rows[RP_LANES])
-{
-#if RP_LANES == 8
-#define RP_BLOCK_SIDES(X)                                                                                    \
-    X(1, (0, 8, 2, 10, 4, 12, 6, 14), (1, 9, 3, 11, 5, 13, 7, 15))                                           \
-    X(2, (0, 1, 8, 9, 4, 5, 12, 13), (2, 3, 10, 11, 6, 7, 14, 15))                                           \
-    X(4, (0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15))
-#elif RP_LANES == 4
-#define RP_BLOCK_SIDES(X) X(1, (0, 4, 2, 6), (1, 5, 3, 7)) X(2, (0, 1, 4, 5), (2, 3, 6, 7))
-#else
-#define RP_BLOCK_SIDES(X) X(1, (0, 2), (1, 3))
+#ifndef RP_SINGLE
+#include "rapidity/physics/simd_doubles.h"
 #endif
-#define RP_LISTED(...) __VA_ARGS__
-#ifdef __clang__
-#define RP_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define RP_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (rp_mask){__VA_ARGS__})
-#endif
-#define RP_SWAP_BLOCKS(side, low, high)                                                                      \
-    RP_UNROLLED(row, RP_LANES)                                                                               \
-        if (!(row & (side))) {                                                                               \
-            const rp_real a = rows[row], b = rows[row + (side)];                                             \
-            rows[row] = RP_SHUFFLE(a, b, RP_LISTED low);                                                     \
-            rows[row + (side)] = RP_SHUFFLE(a, b, RP_LISTED high);                                           \
-        }
-    RP_BLOCK_SIDES(RP_SWAP_BLOCKS)
-}

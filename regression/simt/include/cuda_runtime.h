@@ -66,7 +66,7 @@ template <class Value, class Change> Value update(Value *target, Change change)
 }
 } // namespace simt
 
-inline dim3 gridDim;
+inline dim3 gridDim, blockDim;
 #define threadIdx (dim3(simt::thread_number()))
 #define blockIdx (dim3(simt::block_number()))
 #define __syncthreads() ((void)simt::barrier(false, __LINE__))
@@ -97,6 +97,11 @@ template <class Value> Value __ldg(const Value *source)
 {
     return *source;
 }
+
+template <class Value> void __stcs(Value *target, Value value)
+{
+    *target = value;
+}
 /* NOLINTEND(bugprone-reserved-identifier) */
 
 template <class Value> Value atomicAdd(Value *target, Value term)
@@ -118,6 +123,7 @@ enum cudaError_t {
     cudaErrorInvalidDeviceFunction,
     cudaErrorNoKernelImageForDevice,
     cudaErrorUnsupportedPtxVersion,
+    cudaErrorNotReady,
 };
 enum cudaMemcpyKind { cudaMemcpyHostToDevice, cudaMemcpyDeviceToHost, cudaMemcpyDeviceToDevice };
 enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
@@ -132,12 +138,20 @@ struct cudaLaunchConfig_t {
     size_t dynamicSmemBytes;
 };
 
+typedef struct simt_event *cudaEvent_t;
+
 const char *cudaGetErrorName(cudaError_t error);
 const char *cudaGetErrorString(cudaError_t error);
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device);
 cudaError_t cudaSetDevice(int device);
 cudaError_t cudaDeviceSynchronize();
+cudaError_t cudaEventCreate(cudaEvent_t *event);
+cudaError_t cudaEventDestroy(cudaEvent_t event);
+cudaError_t cudaEventRecord(cudaEvent_t event);
+cudaError_t cudaEventQuery(cudaEvent_t event);
+cudaError_t cudaEventSynchronize(cudaEvent_t event);
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
 cudaError_t cudaMemGetInfo(size_t *available, size_t *total);
 cudaError_t cudaMalloc(void **memory, size_t bytes);
 cudaError_t cudaFree(void *memory);

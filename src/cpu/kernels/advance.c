@@ -1,20 +1,26 @@
-/* advance.c: one step of one tile, for the dimension and shape order that the build names. */
+/* advance.c: one step of one tile, for the precision, dimension and shape order that the build names. */
 #include "charge.h"
 #include "deposit.h"
 #include "prefetch.h"
 #include "push.h"
 #include "sort.h"
 
+#ifndef RP_SINGLE
+#include "../view.h"
+#endif
+
 /* A thread's scratch. */
 typedef struct {
     tile_job job;
     const rp_pic_step *input;
     deposit_rule rule;
+    field_window window;
     block_batch batches[2];
     felt_fields felt[BATCH];
     track paths[BATCH];
     tile_current current;
     tile_charge charge;
+    field_copy fields;
 } tile_step;
 
 static void gather_and_push(tile_step *step, const block_batch *batch, const block_batch *next)
@@ -22,8 +28,7 @@ static void gather_and_push(tile_step *step, const block_batch *batch, const blo
     const rp_pic *pic = step->job.pic;
     if (step->input->coasts)
         return;
-    find_felt_fields(pic, step->job.tile, step->input->fields, step->input->time, true, batch, next,
-                     step->felt);
+    find_felt_fields(pic, step->job.tile, &step->window, step->input->time, true, batch, next, step->felt);
     push_momenta(pic, batch, next, step->felt);
 }
 
@@ -54,8 +59,7 @@ static void advance_rows(tile_step *step, const rp_tile *next_tile)
 {
     const tile_job *job = &step->job;
     block_batch *batch = &step->batches[0], *next = &step->batches[1];
-    row_cursor cursor =
-        start_of_rows(job->pic->model, job->tile, step->input->shift ? ALL_SPECIES : PUSHED_SPECIES);
+    row_cursor cursor = start_of_rows(job->pic, job->tile, step->input->shift ? ALL_SPECIES : PUSHED_SPECIES);
     take_from_rows(&cursor, batch);
     for (int prefetched_rows = 0; batch->count;) {
         take_from_rows(&cursor, next);
@@ -128,6 +132,11 @@ static void deposit_movers(tile_step *step, int species)
 static void advance_tile(tile_step *step, const rp_tile *next_tile)
 {
     const rp_pic_model *model = step->job.pic->model;
+    int64_t count = 0;
+    for (int species = 0; species < model->species_count; species++)
+        count += rp_population_count(&step->job.tile->populations[species]);
+    if (count > 0 && !step->input->coasts)
+        step->window = window_on(step->job.pic, step->job.tile, step->input->fields, &step->fields);
     advance_rows(step, next_tile);
     for (int species = 0; species < model->species_count; species++) {
         if (!model->species[species].pushed && !model->species[species].is_steered && !step->input->shift)
@@ -147,9 +156,9 @@ static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil
     step->rule.deposit = pic->model->deposit;
     step->rule.style = pic->model->style;
     RP_UNROLLED(axis, DIMS)
-        step->rule.inverse_courant[axis] = 1.0 / pic->model->courant[axis];
+        step->rule.inverse_courant[axis] = (rp_scalar)(1.0 / pic->model->courant[axis]);
     const rp_box patch = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[pic->tiles[pencil->first].patch]);
-    step->job = (tile_job){.pic = pic, .worker = worker, .attributes = pic->model->attribute_count};
+    step->job = (tile_job){.pic = pic, .worker = worker, .attributes = pic->stored_attributes};
     if (input->shift)
         step->job.shift[pic->mesh->window_axis] = input->shift;
     bool is_last = false;
@@ -170,64 +179,56 @@ static void deposit_pencil_charge(const rp_pic *pic, rp_worker *worker, const rp
         deposit_tile_charge(pic, &pic->tiles[index], context, &step->charge);
 }
 
-typedef struct {
-    const rp_pic *pic;
-    const rp_tile *tile;
-    int species;
-    const rp_kick *kick;
-    rp_block_visitor *visitor;
-    void *context;
-} tile_visit;
-
-static void visit_batch(const tile_visit *visit, const block_batch *batch, const block_batch *next)
+/* `window` is NULL if the reader needs no fields. */
+static void visit_batch(const rp_tile_visit *visit, const field_window *window, const block_batch *batch,
+                        const block_batch *next)
 {
-    const rp_pic_model *model = visit->pic->model;
-    const rp_pic_species *kind = &model->species[visit->species];
     const rp_kick *kick = visit->kick;
-    const bool only_looks = kick->part == RP_NO_PUSH,
-               kicks = kind->pushed && kick->steps != 0.0 && !only_looks;
     felt_fields felt[BATCH];
-    if (kicks || only_looks)
-        find_felt_fields(visit->pic, visit->tile, kick->fields, kick->time, kicks, batch, next, felt);
+    if (window)
+        find_felt_fields(visit->pic, visit->tile, window, kick->time, visit->kicks, batch, next, felt);
     for (int b = 0; b < batch->count; b++) {
-        if (!kicks && !only_looks)
+        if (!window)
             prefetch_block(next, b, 0);
         prefetch_block(next, b, 1);
         prefetch_block(next, b, 2);
-        if (kicks && kind->gate.exists)
+        if (visit->kicks && visit->pic->model->species[visit->species].gate.exists)
             weaken_before_gate(visit->pic, visit->tile, kick, batch, b, &felt[b]);
-        rp_block_view view = {visit->tile,
-                              batch->block[b],
-                              batch->bins[b],
-                              batch->live[b],
-                              vector_at(batch->block[b] + RP_MOMENTUM),
-                              felt[b].component};
-        if (kicks)
-            rp_cpu_kick_block(model, visit->species, kick, view.fields, &view.momentum);
-        visit->visitor(&view, visit->context);
+#ifdef RP_SINGLE
+        rp_cpu_show_singles(visit, (float *)batch->block[b], (const int32_t *)&batch->bins[b],
+                            rp_mask_bits(batch->live[b]), window ? (const float *)felt[b].component : NULL);
+#else
+        rp_show_block(visit, &(rp_block_view){visit->tile, batch->block[b], batch->block[b], batch->bins[b],
+                                              batch->live[b], .fields = felt[b].component});
+#endif
     }
 }
 
 static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                        rp_block_visitor *visitor, void *context)
 {
-    const tile_visit visit = {pic, tile, species, kick, visitor, context};
+    if (rp_population_count(&tile->populations[species]) == 0)
+        return;
+    const bool only_looks = kick->part == RP_NO_PUSH,
+               kicks = pic->model->species[species].pushed && kick->steps != 0.0 && !only_looks;
+    const rp_tile_visit visit = {pic, tile, species, kick, kicks, visitor, context};
+    field_copy copy;
+    const field_window fields =
+        kicks || only_looks ? window_on(pic, tile, kick->fields, &copy) : (field_window){0};
+    const field_window *window = fields.corner ? &fields : NULL;
     const rp_particle_list *loose = &tile->populations[species].loose;
-    const int attributes = pic->model->attribute_count;
     block_batch batches[2] = {{0}};
-    row_cursor cursor = start_of_rows(pic->model, tile, species);
+    row_cursor cursor = start_of_rows(pic, tile, species);
     take_from_rows(&cursor, &batches[0]);
     for (int turn = 0; batches[turn].count; turn = 1 - turn) {
         take_from_rows(&cursor, &batches[1 - turn]);
-        visit_batch(&visit, &batches[turn], &batches[1 - turn]);
+        visit_batch(&visit, window, &batches[turn], &batches[1 - turn]);
     }
     for (int64_t first = 0; first < loose->count; first += LOOSE_BATCH) {
-        take_from_list(loose, species, attributes, attributes + 1, first, &batches[0]);
-        visit_batch(&visit, &batches[0], &batches[0]);
+        take_from_list(loose, species, pic->stored_attributes, pic->stored_attributes + 1, first,
+                       &batches[0]);
+        visit_batch(&visit, window, &batches[0], &batches[0]);
     }
 }
 
-#define NAME_OF(dims, order) rp_tile_kernels_##dims##d_##order
-#define VARIANT(dims, order) NAME_OF(dims, order)
-const rp_tile_kernels VARIANT(RP_DIMS, RP_ORDER) = {sizeof(tile_step), advance_pencil, deposit_pencil_charge,
-                                                    visit_tile};
+const rp_tile_kernels RP_VARIANT = {sizeof(tile_step), advance_pencil, deposit_pencil_charge, visit_tile};

@@ -3,7 +3,7 @@
  * A batch runs on from row to row and from species to species. So the stages' loops nearly always have the
  * same length, and are long enough to hide the latency of a push, however few particles a bin holds. */
 #pragma once
-#include "variant.h"
+#include "precision.h"
 
 typedef struct {
     int count;           /* blocks */
@@ -22,6 +22,7 @@ enum { PUSHED_SPECIES = -1, ALL_SPECIES = -2 };
 typedef struct {
     const rp_pic_model *model;
     const rp_tile *tile;
+    int attributes;
     int only_species; /* or one of the above */
     int first_bin, species, slots_left;
 } row_cursor;
@@ -35,9 +36,10 @@ RP_HD bool is_wanted(const row_cursor *cursor, int species)
     return cursor->only_species == ALL_SPECIES || species == cursor->only_species;
 }
 
-RP_HD row_cursor start_of_rows(const rp_pic_model *model, const rp_tile *tile, int only_species)
+RP_HD row_cursor start_of_rows(const rp_pic *pic, const rp_tile *tile, int only_species)
 {
-    row_cursor cursor = {model, tile, only_species, TILE_BINS, -1, 0};
+    const rp_pic_model *model = pic->model;
+    row_cursor cursor = {model, tile, pic->stored_attributes, only_species, TILE_BINS, -1, 0};
     for (int species = 0; species < model->species_count; species++)
         if (is_wanted(&cursor, species) && tile->populations[species].binned)
             cursor.first_bin = 0;
@@ -68,7 +70,7 @@ RP_HD void step_to_next_stack(row_cursor *cursor)
 STAGE void take_from_rows(row_cursor *position, block_batch *batch)
 {
     row_cursor cursor = *position;
-    const int attributes = cursor.model->attribute_count;
+    const int attributes = cursor.attributes;
     int count = 0;
     while (count < BATCH && cursor.first_bin < TILE_BINS) {
         if (cursor.slots_left == 0) {

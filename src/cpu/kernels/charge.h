@@ -14,12 +14,12 @@ enum {
 
 /* Zero between tiles. */
 typedef struct {
-    double points[CHARGE_Z * CHARGE_Y * CHARGE_PITCH];
+    rp_scalar points[CHARGE_Z * CHARGE_Y * CHARGE_PITCH];
 } tile_charge;
 
 /* Where a species' charge goes. */
 typedef struct {
-    double *corner; /* of the stencil of the tile's first bin */
+    rp_scalar *corner; /* of the stencil of the tile's first bin */
     int64_t stride[3];
     double scale;
     const rp_pic_species *species;
@@ -45,25 +45,25 @@ RP_HD void find_block_charge(const charge_target *target, const rp_real *block, 
     RP_UNROLLED(axis, DIMS) {
         rp_real fraction = block[RP_FRACTION + axis];
         if (target->ahead) {
-            fraction =
-                (fraction - target->ahead->drift[axis]) + target->ahead->courant[axis] * velocity[axis];
-            const rp_mask bins = (fraction < 0.0) + (fraction < -1.0) - (fraction >= 1.0) - (fraction >= 2.0);
-            charge->counts &= fraction < 2.0 * MOST_BINS_AHEAD; /* so it is a number */
-            charge->offset += bins * target->stride[axis];
+            fraction = (fraction - (rp_scalar)target->ahead->drift[axis]) +
+                       (rp_scalar)target->ahead->courant[axis] * velocity[axis];
+            const rp_mask bins = (fraction < 0) + (fraction < -1) - (fraction >= 1) - (fraction >= 2);
+            charge->counts &= fraction < 2 * MOST_BINS_AHEAD; /* so it is a number */
+            charge->offset += bins * (rp_integer)target->stride[axis];
             fraction =
                 rp_select(charge->counts, fraction - __builtin_convertvector(bins, rp_real), rp_splat(0.0));
         }
         rp_shape(ORDER, fraction, charge->shape[axis]);
     }
     const rp_real weight =
-        rp_select(charge->counts, target->scale * rp_charged_weight(target->species, block), rp_splat(0.0));
+        rp_select(charge->counts, charge_of(target->species, target->scale, block), rp_splat(0.0));
     RP_UNROLLED(i, ORDER + 1)
         charge->shape[0][i] *= weight;
 }
 
-RP_HD double *charge_corner(const charge_target *target, int64_t bin)
+RP_HD rp_scalar *charge_corner(const charge_target *target, int64_t bin)
 {
-    double *corner = target->corner;
+    rp_scalar *corner = target->corner;
     RP_UNROLLED(axis, DIMS)
         corner += bin_coordinate(bin, axis) * target->stride[axis];
     return corner;
@@ -74,13 +74,13 @@ RP_HD void add_charge_singly(const charge_target *target, const block_charge *ch
 {
     for (; lanes; lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
-        double *corner = charge_corner(target, bins[lane]) + charge->offset[lane], along[ORDER + 1];
+        rp_scalar *corner = charge_corner(target, bins[lane]) + charge->offset[lane], along[ORDER + 1];
         RP_UNROLLED(i, ORDER + 1)
             along[i] = charge->shape[0][i][lane];
         for (int k = 0; k < NODES_Z; k++)
             RP_UNROLLED(j, NODES_Y) {
-                const double across = charge->shape[2][k][lane] * charge->shape[1][j][lane];
-                double *row = corner + j * target->stride[1] + k * target->stride[2];
+                const rp_scalar across = charge->shape[2][k][lane] * charge->shape[1][j][lane];
+                rp_scalar *row = corner + j * target->stride[1] + k * target->stride[2];
                 if (!target->is_atomic)
                     RP_UNROLLED(i, ORDER + 1)
                         row[i] += across * along[i];
@@ -119,7 +119,7 @@ RP_HD void add_row_charge(const charge_target *target, const rp_population *popu
                     sum[i][k][j] += across * charge.shape[0][i];
             }
     }
-    double *corner = charge_corner(target, first_bin);
+    rp_scalar *corner = charge_corner(target, first_bin);
     for (int i = 0; i <= ORDER; i++)
         for (int k = 0; k < NODES_Z; k++)
             RP_UNROLLED(j, NODES_Y)
@@ -133,13 +133,15 @@ STAGE void add_population_charge(charge_target target, const rp_population *popu
     for (int64_t first = 0; first < population->loose.count; first += RP_LANES) {
         const rp_real *block = (const rp_real *)rp_list_particle(&population->loose, attributes + 1, first);
         block_charge charge;
-        find_block_charge(&target, block, rp_lane_numbers() < population->loose.count - first, &charge);
+        find_block_charge(&target, block,
+                          rp_lane_numbers() < (rp_integer)rp_min(RP_LANES, population->loose.count - first),
+                          &charge);
         add_charge_singly(&target, &charge, (rp_mask)block[attributes], rp_mask_bits(charge.counts));
     }
 }
 
 /* `reach` is the bins by which particles may have moved. */
-STAGE void flush_charge(const rp_tile *tile, const charge_target *buffer, const charge_target *patch,
+STAGE void flush_charge(const rp_tile *tile, const charge_target *buffer, double *corner, const int stride[3],
                         const int reach[3])
 {
     int first[3] = {0, 0, 0}, end[3] = {1, 1, 1};
@@ -149,23 +151,23 @@ STAGE void flush_charge(const rp_tile *tile, const charge_target *buffer, const 
     }
     for (int k = first[2]; k < end[2]; k++)
         for (int j = first[1]; j < end[1]; j++) {
-            double *row = buffer->corner + first[0] + j * buffer->stride[1] + k * buffer->stride[2];
-            rp_add_doubles(patch->corner + first[0] + j * patch->stride[1] + k * patch->stride[2], row,
-                           end[0] - first[0]);
+            rp_scalar *row = buffer->corner + first[0] + j * buffer->stride[1] + k * buffer->stride[2];
+            add_to_grid(corner + first[0] + j * (int64_t)stride[1] + k * (int64_t)stride[2], row,
+                        end[0] - first[0]);
             memset(row, 0, (size_t)(end[0] - first[0]) * sizeof *row);
         }
 }
 
-/* The plain kernels add each particle to the patch atomically, as a code without sorting must. */
+/* In double precision the plain kernels add each particle to the patch atomically, as a code without sorting
+ * must. */
 RP_HD void deposit_tile_charge(const rp_pic *pic, const rp_tile *tile, const rp_charge_job *job,
                                tile_charge *charge)
 {
     const rp_pic_model *model = pic->model;
     const int *stride = pic->mesh->layout.stride;
-    const charge_target patch = {job->density + tile->first -
-                                     (int64_t)(ORDER / 2) * (stride[0] + stride[1] + stride[2]),
-                                 {1, stride[1], stride[2]},
-                                 .is_atomic = true};
+    double *corner = job->density + tile->first - (int64_t)(ORDER / 2) * (stride[0] + stride[1] + stride[2]);
+    const bool is_plain = model->plain_kernels && !RP_IS_SINGLE;
+    const charge_target patch = {(rp_scalar *)corner, {1, stride[1], stride[2]}, .is_atomic = true};
     charge_target buffer = {
         charge->points, {1, CHARGE_PITCH, (int64_t)CHARGE_PITCH * CHARGE_Y}, .is_atomic = false};
     int reach[3] = {0, 0, 0};
@@ -177,13 +179,13 @@ RP_HD void deposit_tile_charge(const rp_pic *pic, const rp_tile *tile, const rp_
     for (int species = 0; species < model->species_count; species++) {
         if (job->scales[species] == 0.0 || rp_population_count(&tile->populations[species]) == 0)
             continue;
-        charge_target target = model->plain_kernels ? patch : buffer;
+        charge_target target = is_plain ? patch : buffer;
         target.scale = job->scales[species];
         target.species = &model->species[species];
         target.ahead = job->ahead && model->species[species].pushed ? model : NULL;
-        add_population_charge(target, &tile->populations[species], model->attribute_count);
+        add_population_charge(target, &tile->populations[species], pic->stored_attributes);
         has_any = true;
     }
-    if (has_any && !model->plain_kernels)
-        flush_charge(tile, &buffer, &patch, reach);
+    if (has_any && !is_plain)
+        flush_charge(tile, &buffer, corner, stride, reach);
 }

@@ -20,11 +20,11 @@ RP_HD bool is_crowd(const block_batch *batch)
 RP_HD rp_real gather_in_bin(const field_window *window, rp_gather gather, int component, int64_t bin,
                             gather_weights weights)
 {
-    const double *start = stencil_start(window, gather, component, bin);
+    const rp_scalar *start = stencil_start(window, gather, component, bin);
     rp_real volume = {0}, plane = {0}, line = {0};
     for (int k = 0; k < gather_points(gather, component, 2); k++) {
         RP_UNROLLED(j, gather_points(gather, component, 1)) {
-            const double *row = start + j * window->stride[1] + k * window->stride[2];
+            const rp_scalar *row = start + j * window_stride(window, 1) + k * window_stride(window, 2);
             RP_UNROLLED(i, gather_points(gather, component, 0))
                 line = add_term(line, rp_splat(row[i]), weights, gather, component, 0, i, i == 0);
             plane = add_term(plane, line, weights, gather, component, 1, j, j == 0);
@@ -46,7 +46,7 @@ RP_HD void gather_crowd_by(const field_window *window, rp_gather gather, const b
         find_weights(gather, batch->block[b], weights);
         felt[b] = (felt_fields){0};
         for (unsigned lanes = rp_mask_bits(batch->live[b]); lanes;) {
-            const int64_t bin = batch->bins[b][__builtin_ctz(lanes)];
+            const rp_integer bin = batch->bins[b][__builtin_ctz(lanes)];
             const rp_mask same = batch->bins[b] == bin;
             RP_UNROLLED(c, 6)
                 if (c < 3 || !window->lacks_b)
@@ -70,7 +70,7 @@ STAGE void gather_crowd(field_window window, const block_batch *batch, felt_fiel
 /* The particles of a batch whose stencils start at one corner. */
 typedef struct {
     rp_mask members[BATCH];
-    double *corner;
+    rp_scalar *corner;
     int first, end; /* blocks */
 } deposit_group;
 
@@ -134,13 +134,13 @@ STAGE void deposit_groups(tile_current *current, rp_deposit deposit, loose_batch
     for (uint64_t unseen = batch->waiting; unseen;) {
         const int first = __builtin_ctzll(unseen);
         deposit_group group;
-        group.corner = (double *)current->points + batch->corner[first];
+        group.corner = (rp_scalar *)current->points + batch->corner[first];
         group.first = first / RP_LANES;
         uint64_t members = 0;
         for (int b = group.first; b < blocks; b++) {
             rp_mask corners;
             memcpy(&corners, &batch->corner[(int64_t)b * RP_LANES], sizeof corners);
-            const rp_mask is_unseen = -((int64_t)(unseen >> b * RP_LANES) >> rp_lane_numbers() & 1);
+            const rp_mask is_unseen = -((rp_integer)(unseen >> b * RP_LANES) >> rp_lane_numbers() & 1);
             group.members[b] = (corners == batch->corner[first]) & is_unseen;
             members |= (uint64_t)rp_mask_bits(group.members[b]) << b * RP_LANES;
         }

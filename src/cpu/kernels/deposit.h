@@ -9,7 +9,7 @@ enum {
     SPAN_Z = DIMS > 2 ? TILE_Z + HALO : 1,
 
     SMALL_STENCIL = 24,
-    MAX_ACCUMULATORS = RP_LANES == 8 ? 20 : 12,
+    MAX_ACCUMULATORS = RP_DOUBLE_LANES == 8 ? 20 : 12,
 };
 
 /* [axis], for a block */
@@ -21,8 +21,8 @@ typedef struct {
      * l + i. So lanes never collide, and no access straddles a cache line. */
     rp_real shifted[SPAN_Z][SPAN_Y][ROWS_X][3][ORDER + 2];
     /* From single particles. Their last quad may run over into the next row, where it adds zeros. */
-    _Alignas(64) double points[3][SPAN_Z][SPAN_Y][PITCH];
-    double overrun[2 * QUAD];
+    _Alignas(64) rp_scalar points[3][SPAN_Z][SPAN_Y][PITCH];
+    rp_scalar overrun[2 * QUAD];
     bool has_shifted, has_points, has_carried;
     block_factors factors[BATCH];
 } tile_current;
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     rp_deposit deposit;
     rp_deposit_style style;
-    double inverse_courant[DIMS];
+    rp_scalar inverse_courant[DIMS];
 } deposit_rule;
 
 /* The points of the component along `along`, on `axis`. Bit a of `crossing` widens the stencil on axis a. */
@@ -177,14 +177,14 @@ STAGE void deposit_rows(tile_current *current, deposit_rule rule, const block_ba
 
 /* ---- Single particles: the lanes are the stencil's points along axis 0. ---- */
 
-RP_HD quad *quads_at(double *corner, rp_deposit deposit, int along, int j, int k)
+RP_HD quad *quads_at(rp_scalar *corner, rp_deposit deposit, int along, int j, int k)
 {
     const int64_t row = (along * SPAN_Z + deposit_first(deposit, along, 2) + k) * SPAN_Y +
                         deposit_first(deposit, along, 1) + j;
     return (quad *)(corner + row * PITCH + deposit_first(deposit, along, 0));
 }
 
-RP_HD void deposit_particle_along_x(double *corner, rp_deposit deposit, unsigned crossing,
+RP_HD void deposit_particle_along_x(rp_scalar *corner, rp_deposit deposit, unsigned crossing,
                                     block_factors factors, int lane)
 {
     const int points = deposit_points(deposit, crossing, 0, 0);
@@ -204,7 +204,7 @@ RP_HD void deposit_particle_along_x(double *corner, rp_deposit deposit, unsigned
         }
 }
 
-RP_HD void deposit_particle_across_x(double *corner, rp_deposit deposit, unsigned crossing,
+RP_HD void deposit_particle_across_x(rp_scalar *corner, rp_deposit deposit, unsigned crossing,
                                      block_factors factors, int lane)
 {
     const int points = deposit_points(deposit, crossing, 1, 0);
@@ -227,9 +227,9 @@ RP_HD void deposit_particle_across_x(double *corner, rp_deposit deposit, unsigne
 
 /* Up to LOOSE_BATCH particles that are ready to be deposited. */
 typedef struct {
-    int64_t corner[LOOSE_BATCH]; /* in tile_current.points */
-    uint64_t crossing[DIMS];     /* bit p is set if particle p changes bin along the axis */
-    uint64_t waiting;            /* and likewise if it is still to be deposited */
+    rp_integer corner[LOOSE_BATCH]; /* in tile_current.points */
+    uint64_t crossing[DIMS];        /* bit p is set if particle p changes bin along the axis */
+    uint64_t waiting;               /* and likewise if it is still to be deposited */
 } loose_batch;
 
 RP_HD void prepare_loose_block(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
@@ -286,7 +286,7 @@ RP_HD void deposit_singly_by(tile_current *current, rp_deposit deposit, const lo
             chosen &= crossing >> axis & 1 ? batch->crossing[axis] : ~batch->crossing[axis];
         for (; chosen; chosen &= chosen - 1) {
             const int particle = __builtin_ctzll(chosen), lane = particle % RP_LANES;
-            double *corner = (double *)current->points + batch->corner[particle];
+            rp_scalar *corner = (rp_scalar *)current->points + batch->corner[particle];
             deposit_particle_along_x(corner, deposit, crossing, current->factors[particle / RP_LANES], lane);
             deposit_particle_across_x(corner, deposit, crossing, current->factors[particle / RP_LANES], lane);
         }
@@ -332,13 +332,13 @@ RP_HD void flush_rows(tile_current *current, const rp_layout *layout, const int 
     RP_UNROLLED(along, 3)
         for (int64_t k = first[2]; k < end[2]; k++)
             for (int64_t j = first[1]; j < end[1]; j++) {
-                double *row = current->points[along][k][j];
-                rp_add_doubles(corner + rp_component_along(DIMS, along) * layout->component_stride +
-                                   j * layout->stride[1] + k * layout->stride[2] + first[0],
-                               row + first[0], (carries ? TILE_X : end[0]) - first[0]);
+                rp_scalar *row = current->points[along][k][j];
+                add_to_grid(corner + rp_component_along(DIMS, along) * layout->component_stride +
+                                j * layout->stride[1] + k * layout->stride[2] + first[0],
+                            row + first[0], (carries ? TILE_X : end[0]) - first[0]);
                 const int kept = carries ? PITCH - TILE_X : 0;
-                memcpy(row, row + TILE_X, kept * sizeof(double));
-                memset(row + kept, 0, (PITCH - kept) * sizeof(double));
+                memcpy(row, row + TILE_X, kept * sizeof *row);
+                memset(row + kept, 0, (PITCH - kept) * sizeof *row);
             }
 }
 

@@ -1,28 +1,10 @@
-/* gather.h: interpolating E and B to the particles, straight from the patch's memory. */
+/* gather.h: interpolating E and B to the particles. */
 #pragma once
 #include "batch.h"
-
-/* The fields around a tile. */
-typedef struct {
-    const double *corner; /* of Ex, where the stencil of the tile's first bin starts */
-    int64_t stride[3], component_stride;
-    rp_gather gather;
-    bool lacks_b;
-} field_window;
+#include "window.h"
 
 /* [axis][nodal, staggered][point] */
 typedef rp_real gather_weights[DIMS][2][RP_MAX_STENCIL];
-
-RP_HD field_window window_on(const rp_pic *pic, const rp_tile *tile, const double *fields)
-{
-    const rp_layout *layout = &pic->mesh->layout;
-    const int *stride = layout->stride;
-    return (field_window){fields + tile->first - (int64_t)(ORDER / 2) * (stride[0] + stride[1] + stride[2]),
-                          {1, stride[1], stride[2]},
-                          layout->component_stride,
-                          pic->model->gather,
-                          pic->model->lacks_b};
-}
 
 /* E is staggered along its own axis, and B along the other two. */
 RP_HD bool is_staggered(int component, int axis)
@@ -37,12 +19,12 @@ RP_HD int gather_points(rp_gather gather, int component, int axis)
     return is_staggered(component, axis) ? rp_staggered_points(ORDER, gather) : ORDER + 1;
 }
 
-RP_HD const double *stencil_start(const field_window *window, rp_gather gather, int component, int64_t bin)
+RP_HD const rp_scalar *stencil_start(const field_window *window, rp_gather gather, int component, int64_t bin)
 {
-    const double *start = window->corner + component * window->component_stride;
+    const rp_scalar *start = window->corner + component * window_stride(window, 3);
     RP_UNROLLED(axis, DIMS) {
         const int first = is_staggered(component, axis) ? rp_staggered_first(gather) : 0;
-        start += (bin_coordinate(bin, axis) + first) * (axis ? window->stride[axis] : 1);
+        start += (bin_coordinate(bin, axis) + first) * window_stride(window, axis);
     }
     return start;
 }
@@ -70,12 +52,12 @@ RP_HD rp_real add_term(rp_real sum, rp_real value, gather_weights weights, rp_ga
 RP_HD void gather_component(const field_window *window, rp_gather gather, int component, int first_bin,
                             int together, gather_weights *weights, felt_fields *felt)
 {
-    const double *start = stencil_start(window, gather, component, first_bin);
+    const rp_scalar *start = stencil_start(window, gather, component, first_bin);
     rp_real volume[2] = {0}, plane[2] = {0}, line[2] = {0};
     /* Not forced: unrolled, a high order takes minutes to compile. */
     for (int k = 0; k < gather_points(gather, component, 2); k++) {
         RP_UNROLLED(j, gather_points(gather, component, 1)) {
-            const double *row = start + j * window->stride[1] + k * window->stride[2];
+            const rp_scalar *row = start + j * window_stride(window, 1) + k * window_stride(window, 2);
             rp_real values[RP_MAX_STENCIL];
             rp_load_shifted(row, gather_points(gather, component, 0), values);
             RP_UNROLLED(i, gather_points(gather, component, 0))
@@ -134,7 +116,7 @@ STAGE void gather_rows(field_window window, const block_batch *batch, const bloc
 }
 
 /* Points past the stencil may hold anything, so they are left out, not weighted by zero. */
-RP_HD double sum_of_first(int count, quad terms)
+RP_HD rp_scalar sum_of_first(int count, quad terms)
 {
     if (count <= 2)
         return count == 1 ? terms[0] : terms[0] + terms[1];
@@ -142,20 +124,21 @@ RP_HD double sum_of_first(int count, quad terms)
 }
 
 /* One component at one particle. Here the lanes are the stencil's points along axis 0. */
-RP_HD double gather_at_particle(const field_window *window, rp_gather gather, int component, int64_t bin,
-                                gather_weights weights, int lane)
+RP_HD rp_scalar gather_at_particle(const field_window *window, rp_gather gather, int component, int64_t bin,
+                                   gather_weights weights, int lane)
 {
-    const double *start = stencil_start(window, gather, component, bin);
+    const rp_scalar *start = stencil_start(window, gather, component, bin);
     const int points = gather_points(gather, component, 0);
     const rp_real *weight_y = weights[DIMS > 1 ? 1 : 0][is_staggered(component, 1)];
     const rp_real *weight_z = weights[DIMS > 2 ? 2 : 0][is_staggered(component, 2)];
     quad weight_x[MAX_QUADS], volume = {0}, plane = {0};
-    double total = 0.0;
+    rp_scalar total = 0.0;
     quads_of_lane(weights[0][is_staggered(component, 0)], points, lane, weight_x);
     RP_UNROLLED(q, quads_for(points)) {
         RP_UNROLLED(k, gather_points(gather, component, 2)) {
             RP_UNROLLED(j, gather_points(gather, component, 1)) {
-                quad term = ((const quad *)(start + j * window->stride[1] + k * window->stride[2]))[q];
+                quad term =
+                    ((const quad *)(start + j * window_stride(window, 1) + k * window_stride(window, 2)))[q];
                 if (gather_points(gather, component, 1) > 1)
                     term *= weight_y[j][lane];
                 plane = j ? plane + term : term;
@@ -164,7 +147,7 @@ RP_HD double gather_at_particle(const field_window *window, rp_gather gather, in
                 plane *= weight_z[k][lane];
             volume = k ? volume + plane : plane;
         }
-        const double sum = points == 1 ? volume[0] : sum_of_first(points - q * QUAD, volume * weight_x[q]);
+        const rp_scalar sum = points == 1 ? volume[0] : sum_of_first(points - q * QUAD, volume * weight_x[q]);
         total = q ? total + sum : sum;
     }
     return total;

@@ -22,7 +22,7 @@ STAGE void add_applied_functions(const rp_pic *pic, const rp_tile *tile, double 
         locate_lane(pic, tile, batch, b, lane, position);
         rp_applied_at(&pic->model->applied, position, time, applied);
         RP_UNROLLED(c, 6)
-            felt->component[c][lane] += applied[c];
+            felt->component[c][lane] += (rp_scalar)applied[c];
     }
 }
 
@@ -34,34 +34,34 @@ STAGE void weaken_before_gate(const rp_pic *pic, const rp_tile *tile, const rp_k
     for (unsigned lanes = rp_mask_bits(batch->live[b]); lanes; lanes &= lanes - 1) {
         double position[3];
         locate_lane(pic, tile, batch, b, __builtin_ctz(lanes), position);
-        share[__builtin_ctz(lanes)] = rp_gate_share(gate, kick->time, kick->steps, position[2]);
+        share[__builtin_ctz(lanes)] = (rp_scalar)rp_gate_share(gate, kick->time, kick->steps, position[2]);
     }
     RP_UNROLLED(c, 6)
         felt->component[c] *= share;
 }
 
 /* If they are wanted `for_a_push`, they follow the species' switch and are multiplied by its levels. */
-RP_HD void find_felt_fields(const rp_pic *pic, const rp_tile *tile, const double *fields, double time,
+RP_HD void find_felt_fields(const rp_pic *pic, const rp_tile *tile, const field_window *window, double time,
                             bool for_a_push, const block_batch *batch, const block_batch *next,
                             felt_fields *felt)
 {
     if (batch->loose_particles && batch->is_crowd)
-        gather_crowd(window_on(pic, tile, fields), batch, felt);
+        gather_crowd(*window, batch, felt);
     else if (batch->loose_particles)
-        gather_loose(window_on(pic, tile, fields), batch, felt);
+        gather_loose(*window, batch, felt);
     else
-        gather_rows(window_on(pic, tile, fields), batch, next, felt);
+        gather_rows(*window, batch, next, felt);
     for (int b = 0; !pic->feels_only_the_grid && b < batch->count; b++) {
         const rp_pic_species *species = &pic->model->species[batch->species[b]];
         if (for_a_push && !species->gathers)
             felt[b] = (felt_fields){0};
         RP_UNROLLED(c, 6)
-            felt[b].component[c] += pic->model->applied.constant[c];
+            felt[b].component[c] += (rp_scalar)pic->model->applied.constant[c];
         if (pic->has_applied_functions)
             add_applied_functions(pic, tile, time, batch, b, &felt[b]);
         if (for_a_push && species->level)
             RP_UNROLLED(c, 6)
-                felt[b].component[c] *= batch->block[b][species->level];
+                felt[b].component[c] *= scaled_attribute(1.0, batch->block[b], species->level);
     }
 }
 
@@ -122,7 +122,7 @@ RP_HD void find_velocity(double rest_energy, const rp_real *block, rp_mask live,
 
 RP_HD rp_real current_of(const rp_pic_species *species, const rp_real *block)
 {
-    return (rp_deposits_in_step(species) ? species->current : 0.0) * rp_charged_weight(species, block);
+    return charge_of(species, rp_deposits_in_step(species) ? species->current : 0.0, block);
 }
 
 /* Moves a block by one step. Its fractions may then lie outside [0, 1). */
@@ -136,7 +136,8 @@ RP_HD void move_block(const rp_pic_model *model, const block_batch *batch, int b
     path->current = current_of(species, block);
     RP_UNROLLED(axis, DIMS) {
         path->from[axis] = block[RP_FRACTION + axis];
-        path->to[axis] = block[RP_FRACTION + axis] = (path->from[axis] - (moves ? model->drift[axis] : 0.0)) +
-                                                     model->courant[axis] * path->velocity[axis];
+        path->to[axis] = block[RP_FRACTION + axis] =
+            (path->from[axis] - (rp_scalar)(moves ? model->drift[axis] : 0.0)) +
+            (rp_scalar)model->courant[axis] * path->velocity[axis];
     }
 }

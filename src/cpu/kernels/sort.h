@@ -5,7 +5,7 @@
 /* The bins that a tile may hold when the step is over, and the fractions at which walls cut the end ones. */
 typedef struct {
     int first[DIMS], last[DIMS];
-    double floor[DIMS], ceiling[DIMS];
+    rp_scalar floor[DIMS], ceiling[DIMS];
     bool evicts; /* a particle may have to go though it stays in its bin */
 } tile_bounds;
 
@@ -32,8 +32,8 @@ RP_HD tile_bounds bounds_of(const tile_job *job, const rp_box *patch)
         const int64_t hi = rp_min(corner + tile_side(axis), rp_min(patch->hi[axis], domain_end));
         bounds.first[axis] = (int)(lo - corner);
         bounds.last[axis] = (int)(hi - corner) - 1;
-        bounds.floor[axis] = rp_bin_floor(grid, ORDER, axis, lo);
-        bounds.ceiling[axis] = rp_bin_ceiling(grid, ORDER, axis, hi - 1);
+        bounds.floor[axis] = (rp_scalar)rp_bin_floor(grid, ORDER, axis, lo);
+        bounds.ceiling[axis] = (rp_scalar)rp_bin_ceiling(grid, ORDER, axis, hi - 1);
         bounds.evicts = bounds.evicts || bounds.floor[axis] > 0.0 || bounds.ceiling[axis] < 1.0 ||
                         (job->shift[axis] && hi - lo < tile_side(axis));
     }
@@ -79,8 +79,8 @@ RP_HD void take_movers_of(const tile_job *job, int attributes, const block_batch
             rp_population *population = &job->tile->populations[batch->species[b]];
             rp_particle_list *movers = &job->worker->movers[batch->species[b]];
             rp_list_reserve(movers, mover_width(attributes), 1);
-            double *mover = rp_list_particle(movers, mover_width(attributes), movers->count++);
-            double *hole = (double *)batch->block[b] + lane;
+            rp_scalar *mover = rp_list_particle(movers, mover_width(attributes), movers->count++);
+            rp_scalar *hole = (rp_scalar *)batch->block[b] + lane;
             const int64_t above = --population->counts[bin] - batch->slot[b];
             RP_UNROLLED(axis, DIMS)
                 mover[(int64_t)(attributes + 1 + axis) * RP_LANES] = paths[b].from[axis][lane];
@@ -102,7 +102,7 @@ STAGE void take_movers(const tile_job *job, const block_batch *batch, const trac
 }
 
 /* The general case, for a particle that leaves the tile or moves further than the next bin. */
-STAGE void send_away(const tile_job *job, int species, const double *particle)
+STAGE void send_away(const tile_job *job, int species, const rp_scalar *particle)
 {
     const rp_mesh *mesh = job->pic->mesh;
     const unsigned number = rp_loose_bin(particle, job->attributes);
@@ -133,8 +133,7 @@ STAGE void send_away(const tile_job *job, int species, const double *particle)
     rp_record *record =
         rp_records_extend(is_local ? &job->worker->leaving_tile : &job->worker->leaving_rank, 1);
     *record = head;
-    for (int64_t a = 0; a < job->attributes; a++)
-        rp_record_attributes(record)[a] = particle[a * RP_LANES];
+    rp_fetch_particle(rp_record_attributes(record), particle, DIMS, job->pic->model->attribute_count);
     memcpy(&rp_record_attributes(record)[RP_FRACTION], fraction, sizeof fraction);
 }
 
@@ -171,12 +170,12 @@ RP_HD void place_loose_of(const tile_job *job, int species, int attributes)
         unsigned lanes = live & ~inside;
         if (population->row_start[RP_TILE_ROWS])
             RP_UNROLLED(lane, RP_LANES)
-                lanes |= (unsigned)rp_population_has_room(population,
-                                                          rp_loose_bin((double *)vectors + lane, attributes))
+                lanes |= (unsigned)rp_population_has_room(
+                             population, rp_loose_bin((rp_scalar *)vectors + lane, attributes))
                          << lane;
         for (lanes &= live; lanes;) {
             const int lane = 31 - __builtin_clz(lanes);
-            const double *particle = (double *)vectors + lane;
+            const rp_scalar *particle = (rp_scalar *)vectors + lane;
             lanes ^= 1U << lane;
             if (!(inside >> lane & 1U))
                 send_away(job, species, particle);
@@ -196,13 +195,13 @@ RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
         const unsigned live = (1U << rp_min(RP_LANES, movers->count - block * RP_LANES)) - 1;
         const unsigned inside = step_to_next_bins(&job->bounds, vectors, attributes);
         for (unsigned lanes = live & inside; lanes; lanes &= lanes - 1) {
-            const double *particle = (double *)vectors + __builtin_ctz(lanes);
+            const rp_scalar *particle = (rp_scalar *)vectors + __builtin_ctz(lanes);
             const unsigned bin = rp_loose_bin(particle, attributes);
             if (!rp_population_bin(population, attributes, bin, particle))
                 rp_copy_particle(rp_population_add_loose(population, attributes, bin), particle, attributes);
         }
         for (unsigned lanes = live & ~inside; lanes; lanes &= lanes - 1)
-            send_away(job, species, (double *)vectors + __builtin_ctz(lanes));
+            send_away(job, species, (rp_scalar *)vectors + __builtin_ctz(lanes));
     }
     movers->count = 0;
 }

@@ -1,20 +1,21 @@
-/* variant.h: the constants and small types of one dimension and shape order.
+/* variant.h: the constants and small types of one precision, dimension and shape order.
  *
  * The build compiles advance.c, which includes the headers of this folder, once for each RP_DIMS and
- * RP_ORDER. Everything here runs over grid axes. An axis past DIMS has a stencil of one point, so the same
- * loops serve every dimension, and the compiler removes what a missing axis does not need. */
+ * RP_ORDER, with and without RP_SINGLE. Everything here runs over grid axes. An axis past DIMS has a stencil
+ * of one point, so the same loops serve every dimension, and the compiler removes what a missing axis does
+ * not need. */
 #pragma once
 #include "../cpu.h"
 
 enum {
     DIMS = RP_DIMS,
     ORDER = RP_ORDER,
-    TILE_X = RP_TILE_SIDE(DIMS, 0),
-    TILE_Y = RP_TILE_SIDE(DIMS, 1),
-    TILE_Z = RP_TILE_SIDE(DIMS, 2),
+    TILE_X = RP_TILE_SIDE(RP_LANES, DIMS, 0),
+    TILE_Y = RP_TILE_SIDE(RP_LANES, DIMS, 1),
+    TILE_Z = RP_TILE_SIDE(RP_LANES, DIMS, 2),
     TILE_BINS = TILE_X * TILE_Y * TILE_Z,
     ROWS_X = TILE_X / RP_LANES,
-    BASIC_ATTRIBUTES = RP_FRACTION + DIMS,
+    BASIC_ATTRIBUTES = RP_FRACTION + DIMS + (RP_IS_SINGLE ? 2 : 0), /* as stored */
     BATCH = 12, /* blocks that pass through a stage together; their buffers stay in the L1 cache */
     LOOSE_BATCH = BATCH * RP_LANES < 64 ? BATCH * RP_LANES : 64, /* particles */
 };
@@ -24,7 +25,8 @@ enum {
 
 /* Four neighbouring points along axis 0, for the kernels that take one particle at a time. */
 enum { QUAD = 4, MAX_QUADS = (RP_MAX_STENCIL + QUAD - 1) / QUAD };
-typedef double quad __attribute__((vector_size(QUAD * sizeof(double)), aligned(sizeof(double))));
+typedef rp_scalar quad __attribute__((vector_size(QUAD * sizeof(rp_scalar)), aligned(sizeof(rp_scalar))));
+typedef double field_quad __attribute__((vector_size(QUAD * sizeof(double)), aligned(sizeof(double))));
 
 /* Ex .. Bz at the particles of a block. */
 typedef struct {
@@ -40,7 +42,7 @@ typedef struct {
 
 RP_HD int tile_side(int axis)
 {
-    return RP_TILE_SIDE(DIMS, axis);
+    return RP_TILE_SIDE(RP_LANES, DIMS, axis);
 }
 
 /* Bin numbers run fastest along axis 0; this is the bit at which an axis starts. */

@@ -1,7 +1,7 @@
 /* schemes.c: the numerical methods for particles. */
 #include "setup.h"
 
-enum { GALERKIN, SHAPE, PUSHER, CURRENT, CHARGE, FILTER, FILTER_PASSES, CHERENKOV, KERNELS };
+enum { GALERKIN, SHAPE, PUSHER, CURRENT, CHARGE, FILTER, FILTER_PASSES, CHERENKOV, KERNELS, PRECISION };
 
 static const rp_key keys[] = {
     [GALERKIN] = {"interpolation.galerkin_scheme", RP_KEY_SWITCH,
@@ -29,12 +29,19 @@ static const rp_key keys[] = {
                            "plasma that streams along z."},
     [KERNELS] = {"rapidity.particle_kernels", RP_KEY_CHOICE, .fallback = "tuned", .choices = "tuned plain",
                  .help = "The kernels for sorted particles, or the plain ones that serve as their baseline."},
+    [PRECISION] =
+        {"rapidity.precision", RP_KEY_CHOICE, .fallback = "double", .choices = "double single",
+         .may_change = true,
+         .help =
+             "Of the particles' momenta and places in their cells, and of their gather, push and deposition, "
+             "on the CPU. Fields stay double, and so does all on a GPU."},
 };
 
 const rp_key_table rp_scheme_keys = RP_KEY_TABLE("Particle schemes", keys);
 
 enum { ESIRKEPOV, DIRECT, VAY };
 enum { TUNED, PLAIN };
+enum { DOUBLE, SINGLE };
 
 static void read_deposit(rp_deck *deck, rp_plasma_config *config)
 {
@@ -89,6 +96,7 @@ void rp_read_particle_schemes(rp_deck *deck, rp_plasma_config *config)
     read_deposit(deck, config);
     rp_deck_choice(deck, &keys[CHARGE], NULL);
     config->plain_kernels = rp_deck_choice(deck, &keys[KERNELS], NULL) == PLAIN;
+    config->is_single = rp_deck_choice(deck, &keys[PRECISION], NULL) == SINGLE;
     read_gather_order(deck, config);
     read_filters(deck, config);
 }

@@ -287,7 +287,8 @@ void rp_release_fields(const rp_plasma *plasma, int patch)
     for (int kind = 0; kind < FIELD_KINDS; kind++) {
         const patch_field field = field_of(plasma, kind, patch);
         for (int c = 0; field.storage && c < field.components; c++)
-            plasma->kernels->storage->release_values(field.storage + c * field.layout->component_stride,
-                                                     field.layout->patch_stride);
+            plasma->kernels->storage(plasma->pic)
+                ->release_values(field.storage + c * field.layout->component_stride,
+                                 field.layout->patch_stride);
     }
 }

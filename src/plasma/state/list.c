@@ -76,7 +76,7 @@ static void list_window(rp_plasma *plasma)
 static void release_patch(void *context, int patch)
 {
     const rp_plasma *plasma = context;
-    plasma->kernels->storage->release_particles(plasma->pic, patch);
+    plasma->kernels->storage(plasma->pic)->release_particles(plasma->pic, patch);
     rp_release_fields(plasma, patch);
 }
 
@@ -108,7 +108,7 @@ const rp_state *rp_list_state(rp_plasma *plasma)
     rp_list_scraped(plasma);
     rp_list_snapshots(plasma);
     rp_state *state = &plasma->list->state;
-    state->release_patch = plasma->kernels->storage->release_particles ? release_patch : NULL;
+    state->release_patch = plasma->kernels->storage(plasma->pic)->release_particles ? release_patch : NULL;
     state->context = plasma;
     return state;
 }

@@ -93,8 +93,9 @@ static bool restore_particles(void *context, int patch, const void *rows, int64_
         memcpy(rp_record_attributes(record), row + 1, (size_t)attributes * sizeof *row);
         fits = place_record(&mesh->grid, &box, row[0], record) && fits;
     }
-    fits = fits && plasma->kernels->storage->restore(plasma->pic, item->index, patch, &records,
-                                                     plasma->restoring->is_arranged[patch]);
+    fits = fits &&
+           plasma->kernels->storage(plasma->pic)
+               ->restore(plasma->pic, item->index, patch, &records, plasma->restoring->is_arranged[patch]);
     free(records.data);
     return fits;
 }
@@ -102,26 +103,26 @@ static bool restore_particles(void *context, int patch, const void *rows, int64_
 static int64_t count_arrangement(void *context, int patch)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
-    return plasma->kernels->storage->save_arrangement(plasma->pic, patch, NULL);
+    return plasma->kernels->storage(plasma->pic)->save_arrangement(plasma->pic, patch, NULL);
 }
 
 static void save_arrangement(void *context, int patch, void *rows)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
-    plasma->kernels->storage->save_arrangement(plasma->pic, patch, rows);
+    plasma->kernels->storage(plasma->pic)->save_arrangement(plasma->pic, patch, rows);
 }
 
 static bool restore_arrangement(void *context, int patch, const void *rows, int64_t count)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
     plasma->restoring->is_arranged[patch] = true;
-    return plasma->kernels->storage->restore_arrangement(plasma->pic, patch, rows, count);
+    return plasma->kernels->storage(plasma->pic)->restore_arrangement(plasma->pic, patch, rows, count);
 }
 
 void rp_list_particles(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_pic_storage *storage = plasma->kernels->storage;
+    const rp_pic_storage *storage = plasma->kernels->storage(plasma->pic);
     if (storage->arrangement && plasma->model.species_count) {
         const rp_patch_item item = {.name = rp_format("arrangement/%s", storage->arrangement),
                                     .width = storage->arrangement_width(plasma->pic),

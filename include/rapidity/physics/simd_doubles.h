@@ -1,0 +1,99 @@
+/* simd_doubles.h: what only vectors of doubles need. simd.h includes it. */
+#pragma once
+
+/* to[i] += from[i], touching nothing past `count`: another thread may be writing there. */
+RP_HD void rp_add_doubles(double *restrict to, const double *restrict from, int count)
+{
+    int i = 0;
+    for (; i + RP_LANES <= count; i += RP_LANES)
+        *(rp_unaligned *)(to + i) += *(const rp_unaligned *)(from + i);
+#if RP_LANES == 8
+    const __mmask8 rest = (__mmask8)((1U << (count - i)) - 1);
+    _mm512_mask_storeu_pd(to + i, rest,
+                          _mm512_maskz_loadu_pd(rest, to + i) + _mm512_maskz_loadu_pd(rest, from + i));
+#else
+    for (; i < count; i++)
+        to[i] += from[i];
+#endif
+}
+
+RP_HD rp_real rp_load_lanes(const double *from)
+{
+    return *(const rp_unaligned *)from;
+}
+
+/* Touches nothing past the first `lanes`, which may be more than there are. */
+RP_HD void rp_store_lanes(double *to, rp_real value, int lanes)
+{
+    if (__builtin_expect(lanes >= RP_LANES, true))
+        *(rp_unaligned *)to = value;
+    else
+        RP_UNROLLED(lane, RP_LANES - 1)
+            if (lane < lanes)
+                to[lane] = value[lane];
+}
+
+RP_HD rp_real rp_magnitude(rp_real value)
+{
+    return (rp_real)((rp_mask)value & INT64_MAX);
+}
+
+RP_HD rp_real rp_sign(rp_real value)
+{
+    return (rp_real)(((rp_mask)value & INT64_MIN) | (rp_mask)rp_splat(1.0));
+}
+
+/* To rounding, for a positive normal number: 2 atanh(s) of a mantissa within a factor sqrt(2) of 1. */
+RP_HD rp_real rp_log(rp_real value)
+{
+    typedef uint64_t words __attribute__((vector_size(sizeof(rp_real))));
+    const words biased = ((words)value + 0x00095f619980c433U) >> 52;
+    const rp_real mantissa = (rp_real)((words)value - ((biased - 1023) << 52));
+    const rp_real exponent = (rp_real)(biased | (words)rp_splat(0x1p52)) - (0x1p52 + 1023.0);
+    const rp_real s = (mantissa - 1.0) / (mantissa + 1.0);
+    rp_real sum = rp_splat(2.0 / 19.0);
+    RP_UNROLLED(n, 9)
+        sum = sum * (s * s) + 2.0 / (17 - 2 * n);
+    return exponent * 0.6931471805599453 + s * sum;
+}
+
+/* To 1e-14, for magnitudes below 700. Adding the offset rounds to a whole number, and leaves it in the low
+ * bits. */
+RP_HD rp_real rp_exp(rp_real value)
+{
+    const rp_real offset = rp_splat(0x1.8p52), shifted = value * 1.4426950408889634 + offset;
+    const rp_real rest = value - (shifted - offset) * 0.6931471805599453;
+    rp_real sum = rp_splat(1.0);
+    RP_UNROLLED(n, 12)
+        sum = 1.0 + sum * (rest * (1.0 / (12 - n)));
+    return (rp_real)((rp_mask)sum + ((rp_mask)shifted - (rp_mask)offset) * (INT64_C(1) << 52));
+}
+
+/* Swaps the off-diagonal blocks of side 1, 2 and 4 in turn. */
+RP_HD void rp_transpose(rp_real rows[RP_LANES])
+{
+#if RP_LANES == 8
+#define RP_BLOCK_SIDES(X)                                                                                    \
+    X(1, (0, 8, 2, 10, 4, 12, 6, 14), (1, 9, 3, 11, 5, 13, 7, 15))                                           \
+    X(2, (0, 1, 8, 9, 4, 5, 12, 13), (2, 3, 10, 11, 6, 7, 14, 15))                                           \
+    X(4, (0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15))
+#elif RP_LANES == 4
+#define RP_BLOCK_SIDES(X) X(1, (0, 4, 2, 6), (1, 5, 3, 7)) X(2, (0, 1, 4, 5), (2, 3, 6, 7))
+#else
+#define RP_BLOCK_SIDES(X) X(1, (0, 2), (1, 3))
+#endif
+#define RP_LISTED(...) __VA_ARGS__
+#ifdef __clang__
+#define RP_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define RP_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (rp_mask){__VA_ARGS__})
+#endif
+#define RP_SWAP_BLOCKS(side, low, high)                                                                      \
+    RP_UNROLLED(row, RP_LANES)                                                                               \
+        if (!(row & (side))) {                                                                               \
+            const rp_real a = rows[row], b = rows[row + (side)];                                             \
+            rows[row] = RP_SHUFFLE(a, b, RP_LISTED low);                                                     \
+            rows[row + (side)] = RP_SHUFFLE(a, b, RP_LISTED high);                                           \
+        }
+    RP_BLOCK_SIDES(RP_SWAP_BLOCKS)
+}

@@ -1,0 +1,58 @@
+/* singles.c: showing a block in single precision to a reader, as two blocks of doubles. */
+#include "view.h"
+
+typedef float half_block __attribute__((vector_size(RP_LANES * sizeof(float))));
+typedef uint32_t half_words __attribute__((vector_size(RP_LANES * sizeof(uint32_t))));
+
+RP_HD rp_real widen(const float *half, int64_t word)
+{
+    return __builtin_convertvector(*(const half_block *)(half + word * RP_SINGLE_LANES), rp_real);
+}
+
+RP_HD rp_mask widen_bits(const void *half, int64_t word)
+{
+    half_words words;
+    memcpy(&words, (const uint32_t *)half + word * RP_SINGLE_LANES, sizeof words);
+    return __builtin_convertvector(words, rp_mask);
+}
+
+RP_HD rp_real widen_attribute(const float *half, int dims, int attribute)
+{
+    if (rp_is_rounded(dims, attribute))
+        return widen(half, attribute);
+    return (rp_real)(widen_bits(half, rp_high_word(dims, attribute)) << 32 |
+                     widen_bits(half, rp_low_word(dims, attribute)));
+}
+
+/* What a reader may change: the momentum, the fractions and the level. */
+static void store_changes(const rp_tile_visit *visit, const rp_real *attributes, float *half)
+{
+    const int dims = visit->pic->mesh->grid.dims, level = visit->pic->model->species[visit->species].level;
+    RP_UNROLLED(c, 3)
+        ((half_block *)half)[(int64_t)2 * (RP_MOMENTUM + c)] =
+            __builtin_convertvector(attributes[RP_MOMENTUM + c], half_block);
+    for (int turn = 0; turn < dims + (level != 0); turn++) {
+        const int attribute = turn < dims ? RP_FRACTION + turn : level;
+        for (unsigned lanes = rp_mask_bits(attributes[attribute] != widen_attribute(half, dims, attribute));
+             lanes; lanes &= lanes - 1)
+            rp_put_single(half + __builtin_ctz(lanes), dims, attribute,
+                          attributes[attribute][__builtin_ctz(lanes)]);
+    }
+}
+
+void rp_cpu_show_singles(const rp_tile_visit *visit, float *block, const int32_t *bins, unsigned live,
+                         const float *fields)
+{
+    const rp_pic_model *model = visit->pic->model;
+    rp_real attributes[model->attribute_count], felt[6];
+    for (int first = 0; live >> first; first += RP_LANES) {
+        for (int attribute = 0; attribute < model->attribute_count; attribute++)
+            attributes[attribute] = widen_attribute(block + first, visit->pic->mesh->grid.dims, attribute);
+        for (int c = 0; fields && c < 6; c++)
+            felt[c] = widen(fields + first, c);
+        const rp_mask is_live = -((int64_t)(live >> first) >> rp_lane_numbers() & 1);
+        rp_show_block(visit, &(rp_block_view){visit->tile, attributes, block + first,
+                                              widen_bits(bins + first, 0), is_live, .fields = felt});
+        store_changes(visit, attributes, block + first);
+    }
+}

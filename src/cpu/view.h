@@ -1,0 +1,55 @@
+/* view.h: what readers see of the particles: blocks of doubles, whatever precision they are stored in. */
+#pragma once
+#include "cpu.h"
+
+/* Lanes that `live` leaves out hold no particle. */
+struct rp_block_view {
+    const rp_tile *tile;
+    rp_real *attributes; /* a reader may change the momentum, the fractions and the level */
+    void *stored;        /* where the first lane's particle stays after the visit */
+    rp_mask bins, live;
+    rp_vec3 momentum;      /* after the kick */
+    const rp_real *fields; /* Ex .. Bz at the particles, after RP_NO_PUSH */
+};
+
+/* readers.c. `fields` are Ex .. Bz, times the particles' levels. */
+void rp_cpu_kick_block(const rp_pic_model *model, int species, const rp_kick *kick, const rp_real *fields,
+                       rp_vec3 *momentum);
+void rp_cpu_write_record(const rp_pic *pic, const rp_block_view *block, int lane, int species,
+                         rp_record *record);
+
+/* Fills in the momentum, and calls the reader. */
+RP_HD void rp_show_block(const rp_tile_visit *visit, rp_block_view *view)
+{
+    const rp_real *u = view->attributes + RP_MOMENTUM;
+    view->momentum = (rp_vec3){u[0], u[1], u[2]};
+    if (visit->kicks)
+        rp_cpu_kick_block(visit->pic->model, visit->species, visit->kick, view->fields, &view->momentum);
+    visit->visitor(view, visit->context);
+}
+
+/* The weights of a block, times its levels if the species has any. */
+RP_HD rp_real rp_charged_weight(const rp_pic_species *species, const rp_real *attributes)
+{
+    return species->level ? attributes[RP_WEIGHT] * attributes[species->level] : attributes[RP_WEIGHT];
+}
+
+RP_HD uint64_t rp_id_in_lane(const rp_real *attributes, int lane)
+{
+    return (uint64_t)((rp_mask)attributes[RP_ID])[lane];
+}
+
+/* The address of a particle, for rp_store_momentum. It lasts until the particles move. */
+RP_HD void *rp_home_of(const rp_pic *pic, const rp_block_view *block, int lane)
+{
+    return (char *)block->stored + lane * (pic->model->is_single ? sizeof(float) : sizeof(double));
+}
+
+RP_HD void rp_store_momentum(const rp_pic *pic, void *home, const double u[3])
+{
+    RP_UNROLLED(c, 3)
+        if (pic->model->is_single)
+            ((float *)home)[(int64_t)(RP_MOMENTUM + c) * RP_SINGLE_LANES] = (float)u[c];
+        else
+            ((double *)home)[(int64_t)(RP_MOMENTUM + c) * RP_LANES] = u[c];
+}

@@ -1,0 +1,50 @@
+"""Sums up the CSV that Nsight Compute prints, kernel by kernel. Part of tools/gpu-check."""
+
+import csv
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+
+TIME = "gpu__time_duration.sum"
+THROUGHPUTS = {
+    "compute": "sm__throughput.avg.pct_of_peak_sustained_elapsed",
+    "memory": "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed",
+    "DRAM": "dram__throughput.avg.pct_of_peak_sustained_elapsed",
+}
+Launch = dict[str, float]
+
+
+def launches_by_kernel(lines: Iterable[str]) -> dict[str, list[Launch]]:
+    """The table's lines are quoted, and the profiler's remarks are not. Times are in ns."""
+    launches: dict[str, dict[str, Launch]] = defaultdict(lambda: defaultdict(dict))
+    for row in csv.DictReader(line for line in lines if line.startswith('"')):
+        value = row["Metric Value"].replace(",", "")
+        name = row["Kernel Name"].removeprefix("void ").replace("<unnamed>::", "").rpartition("(")[0]
+        launches[name][row["ID"]][row["Metric Name"]] = float("nan" if value == "n/a" else value)
+    return {name: list(each.values()) for name, each in launches.items()}
+
+
+def main() -> None:
+    if sys.argv[1:] == ["--metrics"]:
+        print(",".join([TIME, *THROUGHPUTS.values()]))
+        return
+    kernels = launches_by_kernel(sys.stdin)
+    if not kernels:
+        sys.exit("Nsight Compute reported no kernel.")
+    times = {name: sum(launch[TIME] for launch in launches) for name, launches in kernels.items()}
+    heading = f"  {'throughput in % of the peak':<48}{'launches':>9}{'us each':>10}{'share':>7}"
+    print(heading, *(f"{name:>8}" for name in THROUGHPUTS))
+    for name in sorted(times, key=lambda each: -times[each]):
+        launches, total = kernels[name], times[name]
+        means = (
+            sum(each[metric] * each[TIME] for each in launches) / total for metric in THROUGHPUTS.values()
+        )
+        share = total / sum(times.values())
+        print(
+            f"  {name:<48}{len(launches):9}{1e-3 * total / len(launches):10.1f}{share:7.0%}",
+            *(f"{mean:8.0f}" for mean in means),
+        )
+
+
+if __name__ == "__main__":
+    main()
