@@ -128,7 +128,7 @@ static __global__ void place_loose(rp_tiling tiling, rp_store store, bool return
 void rp_cuda_place(rp_pic *pic, int species)
 {
     const rp_store &store = pic->species[species].store;
-    rp_launch(place_loose, store.sorted.capacity > 0 ? store.loose.capacity : store.loose_count, pic->tiling,
+    rp_launch(place_loose, store.cell_count > 0 ? store.loose.capacity : store.loose_count, pic->tiling,
               store, pic->model->returns_strays);
 }
 

@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 static const char digits[] = "0123456789";
 
@@ -43,7 +44,9 @@ static herr_t keep_cause(unsigned depth, const H5E_error2_t *entry, void *cause)
 /* Passes on the result of an HDF5 call, and records a negative one as a failure. */
 static hid_t check(rp_input *input, hid_t result, const char *object)
 {
-    if (result < 0) {
+    if (result < 0 && access(input->path, F_OK) != 0) { /* it has gone meanwhile */
+        rp_input_fail(input, "%s", strerror(errno));
+    } else if (result < 0) {
         char cause[RP_INPUT_TEXT] = "";
         H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_cause, cause);
         rp_input_fail(input, "%s is damaged, or of a kind that is not supported (HDF5: %s)", object, cause);

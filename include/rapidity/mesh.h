@@ -27,6 +27,8 @@ typedef struct {
 void rp_grid_cut(rp_grid *grid, const int64_t requested[3]);
 /* Along their longest side. Returns false, and changes nothing, if ghosts would then outweigh the work. */
 bool rp_grid_halve_patches(rp_grid *grid);
+/* Unless too few would be left for ranks to share. */
+void rp_grid_double_patches(rp_grid *grid, int axis);
 
 /* The layout of the fields of `patch_count` patches. Allocate component_stride doubles per component: that
  * leaves a few spare ones before and after each, which vector loads may read. */

@@ -34,6 +34,11 @@ def warm_pairs():
     return grid.setup(4), species("e", scattered(8, 1e20), thermal(0.2)), output(4, "Ex rho T_e")
 
 
+def single_precision():
+    grid = Grid((32, 32, 32))
+    return grid.setup(4) | {"rapidity.precision": "single"}, species("e", scattered(32, 1e20), thermal(0.2))
+
+
 def window_that_fills():
     grid, attribute = Grid((512, 48)), {"addRealAttributes": "a", "attribute.a(x,y,z,ux,uy,uz,t)": "z"}
     plasma = species("e", lattice([4, 4], 1), AT_REST, attribute, zmin=grid.hi[1], do_continuous_injection=1)
@@ -56,7 +61,14 @@ def large_tables():
 
 @pytest.mark.parametrize(
     ("case", "ranks"),
-    [(warm_pairs, 1), (warm_pairs, 2), (window_that_fills, 1), (beam_in_layers, 1), (large_tables, 1)],
+    [
+        (warm_pairs, 1),
+        (warm_pairs, 2),
+        (single_precision, 1),
+        (window_that_fills, 1),
+        (beam_in_layers, 1),
+        (large_tables, 1),
+    ],
 )
 def test_memory_and_disk(case, ranks, tmp_path):
     text = deck(*case()).replace("rapidity.patch_size = 8\n", "rapidity.backend = cpu\n")

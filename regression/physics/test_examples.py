@@ -111,7 +111,7 @@ def test_bench_reports_every_case():
     assert done.returncode == 0, done.stderr
     assert "dense: 512 cells, 16,384 particles, 20 steps" in done.stdout
     assert "vacuum: 512 cells, 0 particles, 150 steps" in done.stdout
-    assert len(re.findall(r"whole step +[-\d.]+ +[\d.]+ +100%", done.stdout)) == 20
+    assert len(re.findall(r"whole step +[-\d.]+ +[\d.]+ +100%", done.stdout)) == 22
     assert done.stdout.count("unsorted, atomic") == 3
     assert "start-up" not in done.stdout
 
@@ -120,6 +120,13 @@ def test_bench_reports_the_actions_of_a_shower():
     done = bench("--set", "transport.primaries=2", "calorimeter_1T", "converter_7mm")
     assert len(re.findall(r"primaries/s, \d+% of the lanes busy", done.stdout)) == 2, done.stderr
     assert re.search(r"move in a field +[\d.]+ +[\d.]+ +\d+%", done.stdout)
+
+
+def test_bench_sweeps_a_key():
+    done = bench("--set", "my_constants.side=8", "--sweep", "rapidity.precision=double,single", "warm_order1")
+    excesses = dict(re.findall(r"(double|single) +[\d.]+ +(\d+)%", done.stdout))
+    assert excesses.keys() == {"double", "single"}, done.stderr
+    assert "0" in excesses.values()
 
 
 def test_bench_on_two_ranks_counts_the_whole_grid():

@@ -21,8 +21,6 @@
 #define rp_population_arrange RP_OF_PRECISION(rp_population_arrange)
 #define rp_sort_if_crowded RP_OF_PRECISION(rp_sort_if_crowded)
 
-/* The most that a tile has: it is at least one row wide, and 8 x 8 rows in 3D. */
-#define RP_BINS_FOR(lanes) ((lanes) > 8 ? 64 * (lanes) : 512)
 enum {
     RP_TILE_BINS = RP_BINS_FOR(RP_LANES),
     RP_TILE_ROWS = RP_TILE_BINS / RP_LANES,

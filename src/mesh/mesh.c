@@ -40,6 +40,12 @@ bool rp_grid_halve_patches(rp_grid *grid)
     return true;
 }
 
+void rp_grid_double_patches(rp_grid *grid, int axis)
+{
+    if ((double)grid->patches[0] * (double)grid->patches[1] * (double)grid->patches[2] >= 2 * WANTED_PATCHES)
+        cut_axis_evenly(grid, axis, 2 * (int64_t)grid->patch_size[axis]);
+}
+
 void rp_grid_cut(rp_grid *grid, const int64_t requested[3])
 {
     for (int axis = 0; axis < 3; axis++) {

@@ -7,6 +7,7 @@
 
 #include "rapidity/constants.h"
 #include "rapidity/exact_sum.h"
+#include "rapidity/lanes.h"
 #include "rapidity/physics/probe.h"
 
 #include <stdlib.h>
@@ -32,7 +33,8 @@ typedef struct {
 } tile_kind;
 
 /* See src/cpu/cpu.h and cuda/tiles.cuh. */
-static const tile_kind cpu_tile = {{{64, 1, 1}, {32, 16, 1}, {8, 8, 8}}, 2600.0};
+static const tile_kind cpu_tile = {{{64, 1, 1}, {32, 16, 1}, {8, 8, 8}},
+                                   550.0 + 4.0 * RP_BINS_FOR(RP_SINGLE_LANES)};
 static const tile_kind gpu_tile = {{{128, 1, 1}, {16, 8, 1}, {8, 4, 4}}, 570.0};
 
 typedef struct {
@@ -283,6 +285,7 @@ static rp_memory_need of_particles(const estimate *run, rp_memory_need *passing)
 {
     const int species_count = rp_model_species_count(run->config);
     const double loose = run->particle + 9.0;
+    const double on_cpu = run->particle - (run->config->is_single ? 4.0 * (3 + run->config->grid.dims) : 0.0);
     rp_memory_need need = {species_count * tile_count(run, &cpu_tile) * cpu_tile.bytes,
                            species_count * tile_count(run, &gpu_tile) * gpu_tile.bytes, 0.0};
     double second_copy = 0.0, batch = 0.0;
@@ -294,7 +297,7 @@ static rp_memory_need of_particles(const estimate *run, rp_memory_need *passing)
         const double per_cell = fills_cells ? (double)rp_particles_per_cell(source->config) : beam_per_cell;
         const double held = held_of(run, i), stirred = disorder(run, source);
         const double slots = gpu_slots(per_cell, stirred) * (run->particle + 1.0);
-        need.on_cpu += held * run->particle *
+        need.on_cpu += held * on_cpu *
                        (cpu_places(run->config->grid.dims, per_cell, stirred, streaming(run, i)) +
                         (fills_cells ? overhanging_places(run->config) : 0.0));
         /* A thread holds a tile up to three times while it loads it, moves it or arranges it anew. */

@@ -53,6 +53,25 @@ RP_HD void rp_shape(int order, rp_real f, rp_real *weight)
     }
 }
 
+/* Turns values on order + 1 nodes into the coefficients of f^p in their sum with rp_shape. The p-th
+ * derivative of that sum is the sum of their p-th differences with a shape of p orders less. */
+RP_HD void rp_shape_polynomial(int order, rp_real *values)
+{
+    rp_real differences[RP_MAX_ORDER + 1], weight[RP_MAX_ORDER + 1];
+    double factorial = 1.0;
+    RP_UNROLLED(i, order + 1)
+        differences[i] = values[i];
+    RP_UNROLLED(p, order + 1) {
+        rp_shape(order - p, rp_splat(0.0), weight); /* the last weight is then 0, unless it is the only one */
+        values[p] = weight[0] * (rp_scalar)(1.0 / factorial) * differences[0];
+        RP_UNROLLED(i, order - p - 1)
+            values[p] += weight[i + 1] * (rp_scalar)(1.0 / factorial) * differences[i + 1];
+        RP_UNROLLED(i, order - p)
+            differences[i] = differences[i + 1] - differences[i];
+        factorial *= p + 1;
+    }
+}
+
 /* The shape on order + 2 points: on the last order + 1 of them where `up` is set, else on the first. */
 RP_HD void rp_shape_in_wide_stencil(int order, rp_real f, rp_mask up, rp_real *weight)
 {

@@ -2,20 +2,14 @@
  * with RP_SINGLE. Include it through real.h. */
 #pragma once
 #include "rapidity/base.h"
+#include "rapidity/lanes.h"
 
 #include <math.h>
 
-#if defined(__AVX512DQ__)
-#define RP_DOUBLE_LANES 8
-#define RP_SINGLE_LANES 16
+#if RP_DOUBLE_LANES == 8
 #define RP_INTRINSIC(name) _mm512_##name
-#elif defined(__AVX__)
-#define RP_DOUBLE_LANES 4
-#define RP_SINGLE_LANES 8
+#elif RP_DOUBLE_LANES == 4
 #define RP_INTRINSIC(name) _mm256_##name
-#else
-#define RP_DOUBLE_LANES 2
-#define RP_SINGLE_LANES 4
 #endif
 #ifdef RP_INTRINSIC
 #include <immintrin.h>

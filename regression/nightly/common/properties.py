@@ -88,7 +88,7 @@ class Judge:
         if drawn.gauss_margins and (
             errors := gauss_errors(run.dump_paths(), drawn.gauss_margins, drawn.hidden_charge)
         ):
-            worst = float(np.max([error / step for step, error in errors.items()]))
+            worst = float(np.max([error / step for step, error in errors.items()])) / drawn.coarseness
             self.gauss.note(
                 seed, worst, "" if worst <= GAUSS_ROUND_OFF_PER_STEP else f"off by {worst:.2g} per step"
             )

@@ -20,7 +20,7 @@ typedef struct {
     track paths[BATCH];
     tile_current current;
     tile_charge charge;
-    field_copy fields;
+    field_buffers fields;
 } tile_step;
 
 static void gather_and_push(tile_step *step, const block_batch *batch, const block_batch *next)
@@ -132,11 +132,14 @@ static void deposit_movers(tile_step *step, int species)
 static void advance_tile(tile_step *step, const rp_tile *next_tile)
 {
     const rp_pic_model *model = step->job.pic->model;
-    int64_t count = 0;
-    for (int species = 0; species < model->species_count; species++)
+    int64_t count = 0, binned = 0;
+    for (int species = 0; species < model->species_count; species++) {
         count += rp_population_count(&step->job.tile->populations[species]);
+        binned += step->job.tile->populations[species].binned;
+    }
     if (count > 0 && !step->input->coasts)
-        step->window = window_on(step->job.pic, step->job.tile, step->input->fields, &step->fields);
+        step->window =
+            window_on(step->job.pic, step->job.tile, step->input->fields, count, binned > 0, &step->fields);
     advance_rows(step, next_tile);
     for (int species = 0; species < model->species_count; species++) {
         if (!model->species[species].pushed && !model->species[species].is_steered && !step->input->shift)
@@ -207,14 +210,17 @@ static void visit_batch(const rp_tile_visit *visit, const field_window *window, 
 static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                        rp_block_visitor *visitor, void *context)
 {
-    if (rp_population_count(&tile->populations[species]) == 0)
+    const int64_t count = rp_population_count(&tile->populations[species]);
+    if (count == 0)
         return;
     const bool only_looks = kick->part == RP_NO_PUSH,
                kicks = pic->model->species[species].pushed && kick->steps != 0.0 && !only_looks;
     const rp_tile_visit visit = {pic, tile, species, kick, kicks, visitor, context};
-    field_copy copy;
+    field_buffers buffers;
     const field_window fields =
-        kicks || only_looks ? window_on(pic, tile, kick->fields, &copy) : (field_window){0};
+        kicks || only_looks
+            ? window_on(pic, tile, kick->fields, count, tile->populations[species].binned > 0, &buffers)
+            : (field_window){0};
     const field_window *window = fields.corner ? &fields : NULL;
     const rp_particle_list *loose = &tile->populations[species].loose;
     block_batch batches[2] = {{0}};

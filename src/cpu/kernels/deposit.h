@@ -71,21 +71,28 @@ RP_HD rp_real weight_across(rp_deposit deposit, block_factors factors, int b, in
 
 /* ---- Rows: every lane stays in its bin. ---- */
 
-RP_HD rp_real *shifted_sum(tile_current *current, rp_deposit deposit, int first_bin, int along, int i, int j,
-                           int k)
+/* Where a row's sums start in tile_current.shifted. */
+RP_HD rp_real *row_sums(tile_current *current, int first_bin)
+{
+    return current->shifted[bin_coordinate(first_bin, 2)][bin_coordinate(first_bin, 1)]
+                           [bin_coordinate(first_bin, 0) / RP_LANES][0];
+}
+
+/* A constant offset from that, which the compiler does not find by itself. */
+RP_HD rp_real *shifted_sum(rp_real *sums, rp_deposit deposit, int along, int i, int j, int k)
 {
     int point[3] = {0, 0, 0};
     point[along] = i;
     point[along == 0 ? 1 : 0] = j;
     point[along == 2 ? 1 : 2] = k;
-    return &current->shifted[bin_coordinate(first_bin, 2) + deposit_first(deposit, along, 2) + point[2]]
-                            [bin_coordinate(first_bin, 1) + deposit_first(deposit, along, 1) + point[1]]
-                            [bin_coordinate(first_bin, 0) / RP_LANES][along][point[0]];
+    const int64_t line =
+        (deposit_first(deposit, along, 2) + point[2]) * SPAN_Y + deposit_first(deposit, along, 1) + point[1];
+    return sums + (line * ROWS_X * 3 + along) * (ORDER + 2) + point[0];
 }
 
 /* Sums a few planes of one component's stencil over the row's blocks, in registers. */
-RP_HD void deposit_row_planes(tile_current *current, rp_deposit deposit, int first_bin,
-                              block_factors *factors, int count, int along, int first_plane, int planes)
+RP_HD void deposit_row_planes(rp_real *sums, rp_deposit deposit, block_factors *factors, int count, int along,
+                              int first_plane, int planes)
 {
     const int b = along == 0 ? 1 : 0, c = along == 2 ? 1 : 2;
     const int fluxes = deposit_points(deposit, 0, along, along), lines = deposit_points(deposit, 0, along, b);
@@ -93,7 +100,7 @@ RP_HD void deposit_row_planes(tile_current *current, rp_deposit deposit, int fir
     RP_UNROLLED(k, planes)
         RP_UNROLLED(j, lines)
             RP_UNROLLED(i, fluxes)
-                sum[k][j][i] = *shifted_sum(current, deposit, first_bin, along, i, j, first_plane + k);
+                sum[k][j][i] = *shifted_sum(sums, deposit, along, i, j, first_plane + k);
     int block = 0;
     do {
         RP_UNROLLED(k, planes)
@@ -106,7 +113,7 @@ RP_HD void deposit_row_planes(tile_current *current, rp_deposit deposit, int fir
     RP_UNROLLED(k, planes)
         RP_UNROLLED(j, lines)
             RP_UNROLLED(i, fluxes)
-                *shifted_sum(current, deposit, first_bin, along, i, j, first_plane + k) = sum[k][j][i];
+                *shifted_sum(sums, deposit, along, i, j, first_plane + k) = sum[k][j][i];
 }
 
 RP_HD int stencil_size(rp_deposit deposit, int along)
@@ -121,10 +128,10 @@ RP_HD void deposit_row(tile_current *current, rp_deposit deposit, int first_bin,
     RP_UNROLLED(along, 3) {
         const int planes = deposit_points(deposit, 0, along, along == 2 ? 1 : 2);
         if (stencil_size(deposit, along) <= MAX_ACCUMULATORS)
-            deposit_row_planes(current, deposit, first_bin, factors, count, along, 0, planes);
+            deposit_row_planes(row_sums(current, first_bin), deposit, factors, count, along, 0, planes);
         else
             RP_UNROLLED(plane, planes)
-                deposit_row_planes(current, deposit, first_bin, factors, count, along, plane, 1);
+                deposit_row_planes(row_sums(current, first_bin), deposit, factors, count, along, plane, 1);
     }
 }
 
@@ -338,7 +345,8 @@ RP_HD void flush_rows(tile_current *current, const rp_layout *layout, const int 
                             row + first[0], (carries ? TILE_X : end[0]) - first[0]);
                 const int kept = carries ? PITCH - TILE_X : 0;
                 memcpy(row, row + TILE_X, kept * sizeof *row);
-                memset(row + kept, 0, (PITCH - kept) * sizeof *row);
+                RP_UNROLLED(q, (PITCH - kept) / QUAD)
+                    ((quad *)(row + kept))[q] = (quad){0};
             }
 }
 

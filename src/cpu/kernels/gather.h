@@ -1,33 +1,10 @@
 /* gather.h: interpolating E and B to the particles. */
 #pragma once
 #include "batch.h"
-#include "window.h"
+#include "polynomials.h"
 
 /* [axis][nodal, staggered][point] */
 typedef rp_real gather_weights[DIMS][2][RP_MAX_STENCIL];
-
-/* E is staggered along its own axis, and B along the other two. */
-RP_HD bool is_staggered(int component, int axis)
-{
-    return (rp_component_along(DIMS, axis) == component % 3) == (component < 3);
-}
-
-RP_HD int gather_points(rp_gather gather, int component, int axis)
-{
-    if (axis >= DIMS)
-        return 1;
-    return is_staggered(component, axis) ? rp_staggered_points(ORDER, gather) : ORDER + 1;
-}
-
-RP_HD const rp_scalar *stencil_start(const field_window *window, rp_gather gather, int component, int64_t bin)
-{
-    const rp_scalar *start = window->corner + component * window_stride(window, 3);
-    RP_UNROLLED(axis, DIMS) {
-        const int first = is_staggered(component, axis) ? rp_staggered_first(gather) : 0;
-        start += (bin_coordinate(bin, axis) + first) * window_stride(window, axis);
-    }
-    return start;
-}
 
 RP_HD void find_weights(rp_gather gather, const rp_real *block, gather_weights weights)
 {
@@ -95,7 +72,11 @@ RP_HD void gather_blocks(const field_window *window, rp_gather gather, const blo
 RP_HD void gather_rows_by(const field_window *window, rp_gather gather, const block_batch *batch,
                           const block_batch *next, felt_fields *felt)
 {
-    const bool pairs_pay = DIMS == 3 && ORDER > 1;
+    if (HAS_SLICES && gather != RP_GATHER_STAGGERED && window->is_deep) {
+        gather_by_slices(window, gather, batch, next, felt);
+        return;
+    }
+    const bool pairs_pay = HAS_SLICES && gather == RP_GATHER_STAGGERED; /* the other deep rows have slices */
     for (int b = 0; b < batch->count; b++) {
         if (pairs_pay && b + 1 < batch->count && batch->first_bin[b + 1] == batch->first_bin[b])
             gather_blocks(window, gather, batch, next, b++, 2, felt);
@@ -107,6 +88,7 @@ RP_HD void gather_rows_by(const field_window *window, rp_gather gather, const bl
 STAGE void gather_rows(field_window window, const block_batch *batch, const block_batch *next,
                        felt_fields *felt)
 {
+    window = with_strides_of_copy(window);
     if (window.gather == RP_GATHER_GALERKIN)
         gather_rows_by(&window, RP_GATHER_GALERKIN, batch, next, felt);
     else if (window.gather == RP_GATHER_STAGGERED)

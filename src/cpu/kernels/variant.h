@@ -16,6 +16,7 @@ enum {
     TILE_BINS = TILE_X * TILE_Y * TILE_Z,
     ROWS_X = TILE_X / RP_LANES,
     BASIC_ATTRIBUTES = RP_FRACTION + DIMS + (RP_IS_SINGLE ? 2 : 0), /* as stored */
+    NODES = ORDER + 1,                                              /* of a shape, along an axis */
     BATCH = 12, /* blocks that pass through a stage together; their buffers stay in the L1 cache */
     LOOSE_BATCH = BATCH * RP_LANES < 64 ? BATCH * RP_LANES : 64, /* particles */
 };

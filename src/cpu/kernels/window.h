@@ -1,25 +1,37 @@
-/* window.h: the fields around a tile. Doubles are read from the patch's memory, and floats from a copy. */
+/* window.h: the fields around a tile. Wide stencils read a compact copy, whose strides are constants, and so
+ * do all floats. The others read the patch. */
 #pragma once
 #include "variant.h"
 
 enum {
-    COPIES_FIELDS = RP_IS_SINGLE,
+    /* Slices pay for wide stencils, from this many particles per bin. A staggered shape is no polynomial. */
+    HAS_SLICES = DIMS == 3 && ORDER > 1,
+    DEEP = 2,
+    COPIES_FIELDS = RP_IS_SINGLE || HAS_SLICES,
     /* With one more point before the stencils, where a staggered gather starts. */
-    COPY_X = TILE_X + 2 * QUAD,
+    COPY_X = TILE_X + (ORDER + QUAD) / QUAD * QUAD,
     COPY_Y = DIMS > 1 ? TILE_Y + ORDER + 1 : 1,
     COPY_Z = DIMS > 2 ? TILE_Z + ORDER + 1 : 1,
 };
 
-/* The last vector is for loads that run over. */
+/* See polynomials.h. */
 typedef struct {
-    _Alignas(64) rp_scalar values[COPIES_FIELDS ? COPY_Z * COPY_Y * 6 * COPY_X + RP_LANES : 1];
-} field_copy;
+    rp_real coefficients[HAS_SLICES ? 6 * NODES * NODES : 1];
+    int place; /* along axes 1 and 2; 0 if it has none yet */
+} field_slice;
+
+typedef struct {
+    /* Its last vector is for loads that run over. */
+    _Alignas(64) rp_scalar copy[COPIES_FIELDS ? COPY_Z * COPY_Y * 6 * COPY_X + RP_LANES : 1];
+    field_slice slices[ROWS_X][NODES]; /* a ring along axis 1 */
+} field_buffers;
 
 typedef struct {
     const rp_scalar *corner; /* of Ex, where the stencil of the tile's first bin starts */
     int64_t stride[4];       /* along the axes, and then between components */
     rp_gather gather;
-    bool lacks_b;
+    bool lacks_b, is_deep;
+    field_buffers *buffers;
 } field_window;
 
 RP_HD int64_t copy_stride(int axis)
@@ -33,10 +45,26 @@ RP_HD int64_t copy_stride(int axis)
 
 RP_HD int64_t window_stride(const field_window *window, int axis)
 {
-    return COPIES_FIELDS || axis == 0 ? copy_stride(axis) : window->stride[axis];
+    return RP_IS_SINGLE || axis == 0 ? copy_stride(axis) : window->stride[axis];
 }
 
-/* Only what the tile's bins can reach. The lanes of other bins hold no particle, and may read anything. */
+RP_HD void copy_lines(const field_window *patch, const int64_t first[3], const int64_t end[3], int quads,
+                      const double *from, rp_scalar *to)
+{
+    const int64_t stride[4] = {1, patch->stride[1], patch->stride[2], patch->stride[3]};
+    for (int c = 0, components = patch->lacks_b ? 3 : 6; c < components; c++)
+        for (int64_t k = first[2]; k < end[2]; k++)
+            for (int64_t j = first[1]; j < end[1]; j++) {
+                const field_quad *line =
+                    (const field_quad *)(from + first[0] + j * stride[1] + k * stride[2] + c * stride[3]);
+                quad *copy =
+                    (quad *)(to + first[0] + j * copy_stride(1) + k * copy_stride(2) + c * copy_stride(3));
+                for (int q = 0; q < quads; q++)
+                    copy[q] = __builtin_convertvector(line[q], quad);
+            }
+}
+
+/* What the tile's bins can reach. Lanes beyond those bins hold no particle, and may read anything. */
 STAGE void copy_fields(const field_window *patch, const rp_tile *tile, const double *from, rp_scalar *to)
 {
     int64_t first[3] = {0, 0, 0}, end[3] = {1, 1, 1};
@@ -44,21 +72,23 @@ STAGE void copy_fields(const field_window *patch, const rp_tile *tile, const dou
         first[axis] = tile->bins.lo[axis] - tile->corner[axis] + rp_staggered_first(patch->gather);
         end[axis] = tile->bins.hi[axis] - tile->corner[axis] + ORDER;
     }
-    const int64_t stride[4] = {1, patch->stride[1], patch->stride[2], patch->stride[3]};
-    for (int c = 0, components = patch->lacks_b ? 3 : 6; c < components; c += 3)
-        for (int64_t k = first[2]; k < end[2]; k++)
-            for (int64_t j = first[1]; j < end[1]; j++)
-                for (int64_t i = first[0]; i < end[0]; i += QUAD)
-                    RP_UNROLLED(n, 3)
-                        *(quad *)(to + i + j * copy_stride(1) + k * copy_stride(2) +
-                                  (c + n) * copy_stride(3)) =
-                            __builtin_convertvector(*(const field_quad *)(from + i + j * stride[1] +
-                                                                          k * stride[2] +
-                                                                          (c + n) * stride[3]),
-                                                    quad);
+    if (tile->bins.hi[0] - tile->bins.lo[0] == TILE_X) /* the usual case, with lines of known length */
+        copy_lines(patch, first, end, COPY_X / QUAD, from, to);
+    else
+        copy_lines(patch, first, end, quads_for((int)(end[0] - first[0])), from, to);
 }
 
-RP_HD field_window window_on(const rp_pic *pic, const rp_tile *tile, const double *fields, field_copy *copy)
+/* Lets the compiler see a copy's strides. */
+RP_HD field_window with_strides_of_copy(field_window window)
+{
+    RP_UNROLLED(axis, COPIES_FIELDS ? 4 : 0)
+        window.stride[axis] = copy_stride(axis);
+    return window;
+}
+
+/* `count` particles will gather from it. Doubles need no copy unless some of them are in rows. */
+RP_HD field_window window_on(const rp_pic *pic, const rp_tile *tile, const double *fields, int64_t count,
+                             bool has_rows, field_buffers *buffers)
 {
     const rp_layout *layout = &pic->mesh->layout;
     const int *stride = layout->stride;
@@ -66,12 +96,39 @@ RP_HD field_window window_on(const rp_pic *pic, const rp_tile *tile, const doubl
     field_window window = {(const rp_scalar *)corner,
                            {1, stride[1], stride[2], layout->component_stride},
                            pic->model->gather,
-                           pic->model->lacks_b};
-    if (COPIES_FIELDS) {
-        rp_scalar *to = copy->values + (window.gather == RP_GATHER_STAGGERED ? 1 : 0) *
-                                           (1 + copy_stride(1) + copy_stride(2));
-        copy_fields(&window, tile, corner, to);
-        window.corner = to;
+                           pic->model->lacks_b,
+                           count >= (int64_t)DEEP * TILE_BINS,
+                           buffers};
+    if (!COPIES_FIELDS || !(has_rows || RP_IS_SINGLE))
+        return window;
+    RP_UNROLLED(row, HAS_SLICES ? ROWS_X : 0)
+        RP_UNROLLED(line, NODES)
+            buffers->slices[row][line].place = 0;
+    rp_scalar *to = buffers->copy - rp_staggered_first(window.gather) * (1 + copy_stride(1) + copy_stride(2));
+    copy_fields(&window, tile, corner, to);
+    window.corner = to;
+    return with_strides_of_copy(window);
+}
+
+/* E is staggered along its own axis, and B along the other two. */
+RP_HD bool is_staggered(int component, int axis)
+{
+    return (rp_component_along(DIMS, axis) == component % 3) == (component < 3);
+}
+
+RP_HD int gather_points(rp_gather gather, int component, int axis)
+{
+    if (axis >= DIMS)
+        return 1;
+    return is_staggered(component, axis) ? rp_staggered_points(ORDER, gather) : ORDER + 1;
+}
+
+RP_HD const rp_scalar *stencil_start(const field_window *window, rp_gather gather, int component, int64_t bin)
+{
+    const rp_scalar *start = window->corner + component * window_stride(window, 3);
+    RP_UNROLLED(axis, DIMS) {
+        const int first = is_staggered(component, axis) ? rp_staggered_first(gather) : 0;
+        start += (bin_coordinate(bin, axis) + first) * window_stride(window, axis);
     }
-    return window;
+    return start;
 }

@@ -1,5 +1,5 @@
 /* lattice.c: finer default patches for a plasma that is confined, and would else lie in too few of them for
- * ranks to share. The result depends on the deck alone. */
+ * ranks to share, and coarser ones for a vacuum. The result depends on the deck alone. */
 #include "../plasma.h"
 #include "setup.h"
 
@@ -128,6 +128,11 @@ static bool is_refilled(const rp_plasma_config *config)
 
 void rp_refine_patches(rp_plasma_config *config)
 {
+    /* Without particles, the ghosts of the usual patches would take a third of a step. */
+    for (int axis = 0;
+         config->species_count == 0 && config->solver != RP_SOLVER_PSATD && axis < config->grid.dims - 1;
+         axis++)
+        rp_grid_double_patches(&config->grid, axis);
     enum { MOST_TRIALS = 10 };
     rp_grid grids[MOST_TRIALS];
     grids[0] = config->grid;

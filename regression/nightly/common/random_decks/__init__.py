@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from decks import deck
 from nightly.common.random_decks import diagnostics, fields, particles, solvers
-from nightly.common.random_decks.dice import Dice
+from nightly.common.random_decks.dice import Dice, Keys
+from processes import collision
 from restarts import checkpoints
 
 
@@ -14,6 +15,15 @@ class RandomDeck:
     checkpoint: int  # the step at which the series "chk" has one
     gauss_margins: list[int] | None  # None where Gauss's law does not hold
     hidden_charge: float  # C/m^3: that of the antennas' pairs, which no dump shows since they cancel
+    coarseness: float  # the particles' round-off, over that of a double
+
+
+def collisions(dice: Dice, species: dict[str, Keys]) -> Keys:
+    charged = [name for name, keys in species.items() if keys[f"{name}.species_type"] != "neutron"]
+    if not charged or not dice.chance(0.25):
+        return {}
+    logarithm = dice.pick({}, {"CoulombLog": 10}, {"CoulombLog": 1e4, "correct_energy_momentum": 1})
+    return dict(collision(dice.choice(charged), dice.choice(charged), name="impacts", **logarithm))
 
 
 def draw(seed: int) -> RandomDeck:
@@ -30,11 +40,16 @@ def draw(seed: int) -> RandomDeck:
     ]
     names = [f"species{n}" for n in range(dice.pick(0, 1, 1, 2, 2, 3, 4))]
     checkpoint = Dice(f"checkpoint {seed}").randrange(1, domain.steps)
+    initial_fields = fields.initial_fields(dice, domain)
+    species = {name: particles.draw_species(dice, domain, name) for name in names}
+    is_single = Dice(f"precision {seed}").chance(0.3)
     text = deck(
         domain.keys,
-        fields.initial_fields(dice, domain),
+        initial_fields,
         *lasers,
-        *(particles.draw_species(dice, domain, name) for name in names),
+        *species.values(),
+        collisions(Dice(f"collisions {seed}"), species),
+        {"rapidity.precision": "single"} if is_single else {},
         diagnostics.dumps(dice, domain, names, has_regions=not is_boosted),
         *diagnostics.tables(dice, domain, names),
         solvers.boosted_frame(dice, domain, names) if is_boosted else {},
@@ -46,4 +61,5 @@ def draw(seed: int) -> RandomDeck:
         checkpoint,
         domain.gauss_margins(has_laser=bool(lasers)) if is_plain else None,
         len(lasers) * fields.antenna_charge(domain),
+        2.0**29 if is_single else 1.0,
     )
