@@ -150,7 +150,8 @@ struct rp_window {
 
     RP_HD constexpr int size()
     {
-        return pitch() * side(1) * side(2) * (tile_order == RP_TILE_BY_COMPONENT ? components : 1);
+        const int rows = side(1) * side(2);
+        return pitch() * (tile_order == RP_TILE_BY_COMPONENT ? components * rows : rows);
     }
 
     RP_HD constexpr int bytes()
@@ -190,10 +191,10 @@ struct rp_window {
                 k < -corner.bin[2])
                 continue;
             const int in_patch = i + j * tiling.layout.stride[1] + k * tiling.layout.stride[2];
-            RP_UNROLLED(component, components)
-                visit(rp_shared_memory[line * pitch() + component * strides().component +
-                                       i * strides().axis[0]],
-                      component, start + in_patch);
+            RP_UNROLLED(component, components) {
+                const int in_tile = line * pitch() + component * strides().component + i * strides().axis[0];
+                visit(rp_shared_memory[in_tile], component, start + in_patch);
+            }
         }
     }
 };

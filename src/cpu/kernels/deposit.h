@@ -277,7 +277,7 @@ STAGE void prepare_loose(tile_current *current, const deposit_rule *rule, const 
 {
     current->has_points = true;
     memset(batch->crossing, 0, sizeof batch->crossing);
-    batch->waiting = UINT64_MAX >> (64 - blocks->loose_particles);
+    batch->waiting = blocks->loose_particles < 64 ? ((uint64_t)1 << blocks->loose_particles) - 1 : UINT64_MAX;
     if (rule->deposit == RP_DEPOSIT_DIRECT)
         prepare_loose_by(current, rule, RP_DEPOSIT_DIRECT, paths, blocks, batch);
     else

@@ -114,7 +114,7 @@ RP_HD rp_scalar gather_at_particle(const field_window *window, rp_gather gather,
     const rp_real *weight_y = weights[DIMS > 1 ? 1 : 0][is_staggered(component, 1)];
     const rp_real *weight_z = weights[DIMS > 2 ? 2 : 0][is_staggered(component, 2)];
     quad weight_x[MAX_QUADS], volume = {0}, plane = {0};
-    rp_scalar total = 0.0;
+    rp_scalar total = 0;
     quads_of_lane(weights[0][is_staggered(component, 0)], points, lane, weight_x);
     RP_UNROLLED(q, quads_for(points)) {
         RP_UNROLLED(k, gather_points(gather, component, 2)) {

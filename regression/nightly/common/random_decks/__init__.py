@@ -22,7 +22,8 @@ def collisions(dice: Dice, species: dict[str, Keys]) -> Keys:
     charged = [name for name, keys in species.items() if keys[f"{name}.species_type"] != "neutron"]
     if not charged or not dice.chance(0.25):
         return {}
-    logarithm = dice.pick({}, {"CoulombLog": 10}, {"CoulombLog": 1e4, "correct_energy_momentum": 1})
+    options: list[Keys] = [{}, {"CoulombLog": 10}, {"CoulombLog": 1e4, "correct_energy_momentum": 1}]
+    logarithm = dice.pick(*options)
     return dict(collision(dice.choice(charged), dice.choice(charged), name="impacts", **logarithm))
 
 
