@@ -119,7 +119,8 @@ static void write_buffer(writer *self, hid_t dataset, int64_t first, int64_t cou
 }
 
 /* Returns this rank's terms of the checksum. */
-static uint64_t write_own_rows(writer *self, const rp_patch_item *item, hid_t dataset, const int64_t *starts)
+static uint64_t write_own_rows(writer *self, const rp_patch_item *item, hid_t dataset, int64_t offset,
+                               const int64_t *starts)
 {
     const rp_mesh *mesh = self->state->mesh;
     uint64_t checksum = 0;
@@ -139,6 +140,9 @@ static uint64_t write_own_rows(writer *self, const rp_patch_item *item, hid_t da
         }
         checksum += rp_checksum(self->buffer, count * item->width * WORD, first * item->width);
         write_buffer(self, dataset, first, count, item->width);
+        /* The disk then works while the next rows are made. */
+        if (count > 0)
+            rp_begin_sync(self->file.draft, offset + first * item->width * WORD, count * item->width * WORD);
     }
     return checksum;
 }
@@ -155,7 +159,7 @@ static rp_file_part write_rows(writer *self, const rp_patch_item *item)
         rp_hdf_set_text(file, dataset, "columns", item->columns);
         if (part.bytes > 0) {
             part.offset = (int64_t)H5Dget_offset(dataset);
-            part.checksum = write_own_rows(self, item, dataset, starts);
+            part.checksum = write_own_rows(self, item, dataset, part.offset, starts);
         }
         rp_hdf_release(file, dataset);
         rp_comm_sum_words(file->comm, &part.checksum, 1);

@@ -85,6 +85,15 @@ int rp_sync(const char *path)
     return close_after(descriptor, fsync(descriptor) == 0 || errno == EINVAL ? 0 : errno);
 }
 
+int rp_begin_sync(const char *path, int64_t offset, int64_t bytes)
+{
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return errno;
+    return close_after(descriptor,
+                       sync_file_range(descriptor, offset, bytes, SYNC_FILE_RANGE_WRITE) == 0 ? 0 : errno);
+}
+
 static int copy_bytes(int source, int target)
 {
     char block[1 << 16];

@@ -24,5 +24,8 @@ RP_MUST_CHECK int rp_reserve_disk(const char *path, int64_t offset, int64_t byte
 /* Returns once a file's bytes, or a folder's names, are on the disk. */
 RP_MUST_CHECK int rp_sync(const char *path);
 
+/* Starts to write these bytes to the disk, without waiting. It is a hint: only rp_sync makes them safe. */
+int rp_begin_sync(const char *path, int64_t offset, int64_t bytes);
+
 /* To a new file, which is synced. Leaves none behind if it fails. */
 RP_MUST_CHECK int rp_copy_file(const char *from, const char *to);

@@ -78,6 +78,7 @@ void rp_row_writer_destroy(const rp_row_writer *writer)
 {
     free(writer->extras);
     free(writer->attributes);
+    free(writer->columns);
 }
 
 /* Finding a patch's box takes divisions, and records come patch after patch. */
@@ -154,13 +155,18 @@ static void gather_fields(const rp_row_writer *writer, const rp_records *records
     free(sites);
 }
 
-void rp_write_rows(const rp_row_writer *writer, const rp_records *records, int64_t first, rp_dump *dump)
+void rp_write_rows(rp_row_writer *writer, const rp_records *records, int64_t first, rp_dump *dump)
 {
     const int64_t count = records->count;
     const int extra_count = writer->spec.extra_count;
-    double *columns = rp_allocate_aligned(count * (RP_COLUMN_COUNT + extra_count), sizeof *columns);
-    double *extras = columns + count * RP_COLUMN_COUNT;
-    uint64_t *ids = rp_allocate_aligned(count, sizeof *ids);
+    if (count >= writer->room) {
+        free(writer->columns);
+        writer->room = count + count / 8 + 1;
+        writer->columns =
+            rp_allocate_aligned(writer->room * (RP_COLUMN_COUNT + extra_count + 1), sizeof(double));
+    }
+    double *columns = writer->columns, *extras = columns + count * RP_COLUMN_COUNT;
+    uint64_t *ids = (uint64_t *)(extras + count * extra_count);
     last_patch last = {.patch = -1};
 #pragma omp parallel for schedule(static) firstprivate(last)
     for (int64_t i = 0; i < count; i++) {
@@ -185,6 +191,4 @@ void rp_write_rows(const rp_row_writer *writer, const rp_records *records, int64
     for (int column = 0; column < RP_COLUMN_COUNT; column++)
         batch.columns[column] = columns + column * count;
     rp_dump_particles(dump, &batch);
-    free(columns);
-    free(ids);
 }

@@ -10,6 +10,8 @@ typedef struct {
     rp_extra_column *extras;
     int stored_count; /* extra columns that records hold; the fields at the particles follow them */
     int *attributes;  /* [extra column] where a record holds it, or which of Ex .. Bz it is */
+    double *columns;  /* kept between batches, since fresh pages cost more than filling them */
+    int64_t room;     /* rows */
 } rp_row_writer;
 
 /* `format` is NULL for the records of copy_out. Borrows all three. */
@@ -21,4 +23,4 @@ void rp_row_writer_destroy(const rp_row_writer *writer);
 void rp_row_position(const rp_row_writer *writer, const rp_record *record, double position[3]);
 
 /* Collective. Writes the records from place `first` on. */
-void rp_write_rows(const rp_row_writer *writer, const rp_records *records, int64_t first, rp_dump *dump);
+void rp_write_rows(rp_row_writer *writer, const rp_records *records, int64_t first, rp_dump *dump);
