@@ -98,23 +98,26 @@ static rp_coupling coupling_of(const rp_level_fields *fields, planner *plan, con
                                const rp_level *fine, int moments)
 {
     rp_device *device = fields->device;
-    const int64_t stride = plan->points | 8, size = stride * fields->count;
+    const int64_t stride = rp_divide_up(plan->points, 8) * 8 | 8, size = stride * fields->count;
     rp_moves moves = {.rank = fine->rank};
     for (int64_t i = 0; i < plan->block_count; i++)
         (plan->refines ? rp_route_level : rp_route_into_level)(&moves, fields, coarse, &plan->blocks[i],
                                                                stride);
+    const int64_t scratch = plan->refines && device->is_host ? stride * RP_MOST_RESAMPLED : 0;
+    double *buffer =
+        device->allocate(device, (size_t)(scratch + moments * size + RP_FIELD_MARGIN) * sizeof(double));
     const size_t job_bytes = (size_t)plan->job_count * sizeof *plan->jobs;
     rp_resampling_job *jobs = device->allocate(device, job_bytes);
     if (plan->jobs)
         device->upload(device, jobs, plan->jobs, job_bytes);
-    rp_coupling coupling = {
-        device,
-        rp_exchange_of_moves(fields->comm, device, &moves, false),
-        device->allocate(device, (size_t)(moments * size + RP_FIELD_MARGIN) * sizeof(double)),
-        {jobs, (int)plan->job_count, fields->count, plan->refines, plan->width,
-         .from_component_stride = plan->refines ? stride : fine->component_stride,
-         .to_component_stride = plan->refines ? fine->component_stride : stride, .moment_stride = size,
-         .moments = moments}};
+    rp_coupling coupling = {device,
+                            rp_exchange_of_moves(fields->comm, device, &moves, false),
+                            buffer,
+                            {jobs, (int)plan->job_count, fields->count, plan->refines, plan->width,
+                             .from_component_stride = plan->refines ? stride : fine->component_stride,
+                             .to_component_stride = plan->refines ? fine->component_stride : stride,
+                             .moment_stride = size, .moments = moments,
+                             .mixed = scratch ? buffer + moments * size : NULL}};
     for (int row = 0; row < RP_LENGTH(coupling.resampling.weights); row++) {
         double weights[3][RP_WIDEST_STENCIL] = {{0.0}};
         rp_lagrange_weights(plan->width, plan->refines ? 0.5 * row - 0.25 : row + 0.5, weights);
@@ -138,6 +141,7 @@ static rp_boxes unknown_cells(const rp_level *fine, const rp_level_box *box, con
         for (int other = 0; other < known->plan.box_count; other++)
             rp_boxes_subtract(&regions, rp_box_image(known->boxes[other].cells, images.items[image]));
     free(images.items);
+    rp_boxes_join(&regions); /* each has a margin of coarse cells to read */
     return regions;
 }
 

@@ -76,3 +76,5 @@ void rp_boxes_add(rp_boxes *boxes, rp_box box); /* unless it is empty */
 void rp_boxes_subtract(rp_boxes *boxes, rp_box hole);
 /* Replaces any two that are less than `gap` cells apart by their hull. */
 void rp_boxes_merge(rp_boxes *boxes, int64_t gap);
+/* Of boxes that do not overlap, joins any two that together are a box. */
+void rp_boxes_join(rp_boxes *boxes);

@@ -185,6 +185,19 @@ void rp_boxes_subtract(rp_boxes *boxes, rp_box hole)
     *boxes = left;
 }
 
+void rp_boxes_join(rp_boxes *boxes)
+{
+    for (int64_t i = 0; i < boxes->count; i++)
+        for (int64_t j = 0; j < i; j++) {
+            const rp_box hull = rp_box_hull(boxes->items[i], boxes->items[j]);
+            if (rp_box_volume(hull) == rp_box_volume(boxes->items[i]) + rp_box_volume(boxes->items[j])) {
+                boxes->items[j] = hull;
+                boxes->items[i] = boxes->items[--boxes->count];
+                i = 0;
+            }
+        }
+}
+
 void rp_boxes_merge(rp_boxes *boxes, int64_t gap)
 {
     for (int64_t i = 0; i < boxes->count; i++)

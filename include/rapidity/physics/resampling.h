@@ -30,6 +30,9 @@ typedef struct rp_resampling {
     int64_t from_component_stride, to_component_stride, moment_stride;
     int moments;
     double mix[RP_MOST_MOMENTS - 1];
+    /* NULL on a GPU, and for a restriction. Else scratch: RP_MOST_RESAMPLED values for each point of `from`.
+     */
+    double *mixed;
 } rp_resampling;
 
 /* Returns the first source point of the result's point i along an axis, and finds its row of weights. */
