@@ -54,8 +54,11 @@ static int64_t sort_inbox(sorter *work, const parcel *inbox)
         work->bucket_end[item->key >> shift]++;
     for (int64_t bucket = 1; bucket < buckets; bucket++)
         work->bucket_end[bucket] += work->bucket_end[bucket - 1];
-    for (const parcel *item = inbox; item; item = item->next)
+    for (const parcel *item = inbox; item; item = item->next) {
         work->sorted[--work->bucket_end[item->key >> shift]] = *item;
+        __builtin_prefetch(item->record);
+        __builtin_prefetch((const char *)item->record + 64);
+    }
     for (int64_t i = 1; i < count; i++) {
         const parcel item = work->sorted[i];
         int64_t place = i;

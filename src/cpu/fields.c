@@ -86,9 +86,14 @@ static void apply_to_slab(const rp_mesh *mesh, const rp_field_op *op, int patch,
     const int slab_start = slab * slab_thickness(mesh) - mesh->layout.ghosts;
     lo[last] = (int)rp_max(lo[last], slab_start);
     hi[last] = (int)rp_min(hi[last], slab_start + slab_thickness(mesh));
-    for (int k = lo[2]; k < hi[2] && lo[last] < hi[last]; k++)
-        sweeps[op->kind](op, rp_field_index(&mesh->layout, patch, lo[0], lo[1], k),
-                         rp_field_index(&mesh->layout, patch, hi[0], hi[1] - 1, k));
+    for (int k = lo[2]; k < hi[2] && lo[last] < hi[last]; k++) {
+        const int64_t first = rp_field_index(&mesh->layout, patch, lo[0], lo[1], k);
+        const int64_t end = rp_field_index(&mesh->layout, patch, hi[0], hi[1] - 1, k);
+        /* From here on no store straddles a cache line. A patch starts on one, on any rank. */
+        const int64_t aligned = rp_min(end, rp_divide_up(first, RP_LANES) * RP_LANES);
+        sweeps[op->kind](op, first, aligned);
+        sweeps[op->kind](op, aligned, end);
+    }
 }
 
 /* The slabs by which an op follows the one before. */

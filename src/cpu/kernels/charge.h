@@ -4,6 +4,7 @@
 
 enum {
     MOST_BINS_AHEAD = 2, /* at the speed of light, on a grid that moves the other way */
+    BLOCKS_AHEAD = 16,
     CHARGE_HALO = ORDER + 2 * MOST_BINS_AHEAD,
     CHARGE_PITCH = TILE_X + CHARGE_HALO,
     CHARGE_Y = DIMS > 1 ? TILE_Y + CHARGE_HALO : 1,
@@ -92,6 +93,14 @@ RP_HD void add_charge_singly(const charge_target *target, const block_charge *ch
     }
 }
 
+/* The momenta are not always needed, and so the hardware sees no stream. */
+RP_HD void prefetch_for_charge(const rp_real *block)
+{
+    RP_UNROLLED(attribute, BASIC_ATTRIBUTES)
+        if (attribute == RP_WEIGHT || (attribute > RP_WEIGHT && attribute * sizeof *block % 64 == 0))
+            __builtin_prefetch(block + attribute);
+}
+
 RP_HD void add_row_charge(const charge_target *target, const rp_population *population, int attributes,
                           int first_bin)
 {
@@ -103,6 +112,7 @@ RP_HD void add_row_charge(const charge_target *target, const rp_population *popu
     const rp_real *block = (const rp_real *)rp_binned_particle(population, attributes, first_bin, 0);
     rp_real sum[ORDER + 1][NODES_Z][NODES_Y] = {0};
     for (int slot = 0; slot < height; slot++, block += attributes) {
+        prefetch_for_charge(block + (int64_t)BLOCKS_AHEAD * attributes);
         block_charge charge;
         find_block_charge(target, block, counts > slot, &charge);
         if (target->ahead) {
