@@ -107,13 +107,14 @@ def bench(*arguments):
 
 
 def test_bench_reports_every_case():
-    done = bench("--set", "my_constants.side=8", "[dwvlzbi]*", "co[ln][lf]*")
+    done = bench("--set", "my_constants.side=8", "[dwvlzbi]*", "co[ln][lf]*", "checkpoint")
     assert done.returncode == 0, done.stderr
     assert "dense: 512 cells, 16,384 particles, 20 steps" in done.stdout
     assert "vacuum: 512 cells, 0 particles, 150 steps" in done.stdout
-    assert len(re.findall(r"whole step +[-\d.]+ +[\d.]+ +100%", done.stdout)) == 22
+    assert len(re.findall(r"whole step +[-\d.]+ +[\d.]+ +100%", done.stdout)) == 27
     assert done.stdout.count("unsorted, atomic") == 3
     assert "start-up" not in done.stdout
+    assert done.stdout.count("  output  ") == len(re.findall(r"plain, synced +\d+", done.stdout)) == 2
 
 
 def test_bench_reports_the_actions_of_a_shower():

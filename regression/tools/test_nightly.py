@@ -3,10 +3,12 @@
 import base64
 import os
 import re
+import runpy
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import h5py
@@ -17,7 +19,7 @@ from harness import PROGRAM, ROOT, run
 
 sys.path.insert(0, str(ROOT / "regression"))
 from nightly.case import OWN_CASES, discover, select
-from nightly.common.history import Band, History, Timing
+from nightly.common.history import Band, Cost, History
 from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors
 from nightly.common.outputs import compare, first_difference
 from nightly.common.pytests import share_of_limit
@@ -144,21 +146,44 @@ def test_the_judges_notice_one_changed_value():
 
 def test_history_gives_a_band_that_slow_runs_do_not_move(tmp_path):
     settings = Settings("", "cpu", "", 1, 1, 1, 1, 1, str(tmp_path), False, "one/type")
-    history, timing = History(settings, "case"), Timing("", "", [8, 2], 1.0)
+    history, cost = History(settings, "case"), Cost("", "", [8, 2], 1.0)
     for seconds in (1.0, 1.01):
-        history.append(replace(timing, seconds=seconds))
+        history.append(replace(cost, amount=seconds))
     assert Band.of(history.read([8, 2])) is None
     with history.path.open("a") as file:
         file.write('{"cut sh')
-    for more in [replace(timing, seconds=0.99), *[replace(timing, seconds=2, too_slow=True)] * 5]:
+    for more in [replace(cost, amount=0.99), *[replace(cost, amount=2, too_high=True)] * 5]:
         history.append(more)
     assert Band.of(history.read([8, 2])) == Band(1.0, 0.1)
-    assert Band.of([replace(timing, seconds=s) for s in (0.9, 1, 1.1)]).width == pytest.approx(
-        0.593, abs=1e-3
-    )
+    assert Band.of([replace(cost, amount=s) for s in (0.9, 1, 1.1)]).width == pytest.approx(0.593, abs=1e-3)
     assert history.read([9, 2]) == History(replace(settings, node_type="other"), "case").read([8, 2]) == []
-    history.append(replace(timing, restarts=True))
+    history.append(replace(cost, restarts=True))
     assert len(history.read([8, 2])) == 1
+
+
+def test_a_benchmark_fails_in_the_quantity_that_has_grown(tmp_path, monkeypatch):
+    case = runpy.run_path(str(OWN_CASES / "bench/case.py"))["check"]
+    settings = Settings("", "cpu", "", 1, 1, 1, 1, 1, str(tmp_path), False, "node")
+
+    def failures(*runs):
+        """Each run is a time per step, a start-up and a peak of memory."""
+        keys, verdicts = case.__globals__["QUANTITIES"], {}
+        costs = [
+            {key: Cost("", "", [8, 2], amount) for key, amount in zip(keys, run, strict=True)} for run in runs
+        ]
+        monkeypatch.setitem(case.__globals__, "measure", lambda *_: costs.pop(0))
+        case(
+            "name",
+            SimpleNamespace(settings=settings, record=lambda title, ok, *_: verdicts.update({title: ok})),
+        )
+        assert not costs
+        return [title for title, ok in verdicts.items() if not ok]
+
+    assert not any(failures((10, 0.1, 100)) for _ in range(3))
+    assert not failures((10.9, 0.3, 109))
+    assert not failures((20, 1, 100), (10, 0.1, 100))
+    assert failures((12, 0.1, 100), (12, 0.1, 100)) == ["Time per step"]
+    assert failures((10, 1, 120), (10, 1, 120)) == ["Start-up", "Peak host memory"]
 
 
 def test_shares_of_limits():

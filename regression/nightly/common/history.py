@@ -1,4 +1,4 @@
-"""A benchmark's earlier times on one type of node, and the band in which the next one should lie."""
+"""A benchmark's earlier costs on one type of node, and the band in which the next one should lie."""
 
 import json
 import re
@@ -13,12 +13,12 @@ LEAST_WIDTH = 0.1  # of the median
 
 
 @dataclass(frozen=True)
-class Timing:
+class Cost:
     date: str
     commit: str
     work: list[int]  # cells and steps: a benchmark that has changed starts a new history
-    seconds: float  # per step
-    too_slow: bool = False
+    amount: float
+    too_high: bool = False
     restarts: bool = False
 
 
@@ -28,17 +28,17 @@ class Band:
     width: float
 
     @staticmethod
-    def of(timings: list[Timing]) -> "Band | None":
+    def of(costs: list[Cost], least_width: float = 0.0) -> "Band | None":
         """Four standard deviations, from the median deviation so that an outlier does not widen it.
 
-        Times that were too slow never count, so that a regression does not become the norm.
+        Those that were too high never count, so that a regression does not become the norm.
         """
-        seconds = [timing.seconds for timing in timings if not timing.too_slow][-MOST_RUNS:]
-        if len(seconds) < LEAST_RUNS:
+        amounts = [cost.amount for cost in costs if not cost.too_high][-MOST_RUNS:]
+        if len(amounts) < LEAST_RUNS:
             return None
-        median = statistics.median(seconds)
-        deviation = 1.4826 * statistics.median(abs(each - median) for each in seconds)
-        return Band(median, max(LEAST_WIDTH * median, 4 * deviation))
+        median = statistics.median(amounts)
+        deviation = 1.4826 * statistics.median(abs(each - median) for each in amounts)
+        return Band(median, max(least_width, LEAST_WIDTH * median, 4 * deviation))
 
 
 class History:
@@ -48,21 +48,21 @@ class History:
         node = f"{settings.node_type} {settings.backend} {settings.ranks}x{settings.threads}"
         self.path = Path(settings.history, re.sub(r"\W+", "-", node).strip("-"), f"{benchmark}.jsonl")
 
-    def read(self, work: list[int]) -> list[Timing]:
-        timings: list[Timing] = []
+    def read(self, work: list[int]) -> list[Cost]:
+        costs: list[Cost] = []
         for line in self.path.read_text(errors="replace").split("\n") if self.path.exists() else []:
             try:
-                timing = Timing(**json.loads(line))
+                cost = Cost(**json.loads(line))
             except (TypeError, ValueError):
                 if line:
                     print(f"Passing over a damaged line of {self.path}: {line}")
                 continue
-            if timing.work == work:
-                timings = [timing] if timing.restarts else [*timings, timing]
-        return timings
+            if cost.work == work:
+                costs = [cost] if cost.restarts else [*costs, cost]
+        return costs
 
-    def append(self, timing: Timing) -> None:
+    def append(self, cost: Cost) -> None:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         cut_short = self.path.exists() and self.path.read_bytes()[-1:] not in (b"", b"\n")
         with self.path.open("a") as file:
-            file.write("\n" * cut_short + json.dumps(asdict(timing)) + "\n")
+            file.write("\n" * cut_short + json.dumps(asdict(cost)) + "\n")

@@ -1,4 +1,4 @@
-"""A case of tools/bench is no slower than on earlier nights on this type of node."""
+"""A case of tools/bench takes no more time or memory than on earlier nights on this type of node."""
 
 import json
 import re
@@ -6,12 +6,13 @@ import runpy
 import subprocess
 import sys
 import time
-from dataclasses import replace
-from functools import partial
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, partial
 
 from nightly import ROOT
 from nightly.case import Case
-from nightly.common.history import LEAST_RUNS, Band, History, Timing
+from nightly.common.history import LEAST_RUNS, Band, Cost, History
 from nightly.results import Plot
 from nightly.trial import Trial
 
@@ -19,7 +20,22 @@ BENCH = str(ROOT / "tools/bench")
 RUNS_SHOWN = 60
 
 
-def measure(name: str, trial: Trial) -> Timing:
+@dataclass(frozen=True)
+class Quantity:
+    title: str
+    unit: str
+    least_width: float = 0.0
+
+
+# A start-up is short, and waits for the file system.
+QUANTITIES = {
+    "step": Quantity("Time per step", "ms"),
+    "start-up": Quantity("Start-up", "s", least_width=0.25),
+    "memory": Quantity("Peak host memory", "MiB"),
+}
+
+
+def measure(name: str, trial: Trial) -> dict[str, Cost]:
     settings, file = trial.settings, trial.folder / "bench.json"
     options = [
         f"--{key}={getattr(settings, key)}" for key in ("program", "backend", "ranks", "threads", "launcher")
@@ -31,43 +47,58 @@ def measure(name: str, trial: Trial) -> Timing:
     assert report["backend"] == settings.backend, f"{settings.backend} was asked for, and not used"
     commit = re.search(r"Commit: +(.*)", settings.version)
     work = [report["cells"], report["steps"]]
-    seconds = sum(report["stages"].values()) / report["steps"]
-    return Timing(time.strftime("%Y-%m-%d %H:%M"), commit[1] if commit else "", work, seconds)
+    amounts = {
+        "step": 1e3 * sum(report["stages"].values()) / report["steps"],
+        "start-up": report["start_up"],
+        "memory": report["peak_mib"],
+    }
+    date, restarts = time.strftime("%Y-%m-%d %H:%M"), settings.restart_history
+    return {
+        key: Cost(date, commit[1] if commit else "", work, amount, restarts=restarts)
+        for key, amount in amounts.items()
+    }
 
 
-def plot_of(earlier: list[Timing], latest: Timing, band: Band | None) -> Plot:
-    plot = Plot("runs since", "ms per step")
-    plot.add("earlier", range(-len(earlier), 0), [1e3 * timing.seconds for timing in earlier], "points")
-    plot.add("this run", [0], [1e3 * latest.seconds], "failures" if latest.too_slow else "points")
+def plot_of(unit: str, earlier: list[Cost], latest: Cost, band: Band | None) -> Plot:
+    plot = Plot("runs since", unit)
+    plot.add("earlier", range(-len(earlier), 0), [cost.amount for cost in earlier], "points")
+    plot.add("this run", [0], [latest.amount], "failures" if latest.too_high else "points")
     if band:
-        plot.add("median", [-len(earlier), 0], [1e3 * band.median] * 2, "reference")
-        plot.limits.append(1e3 * (band.median + band.width))
+        plot.add("median", [-len(earlier), 0], [band.median] * 2, "reference")
+        plot.limits.append(band.median + band.width)
     return plot
 
 
-def check(name: str, trial: Trial) -> None:
-    history = History(trial.settings, name)
-    timing = replace(measure(name, trial), restarts=trial.settings.restart_history)
-    earlier = [] if timing.restarts else history.read(timing.work)
-    band = Band.of(earlier)
+def judge(trial: Trial, quantity: Quantity, history: History, cost: Cost, again: Callable[[], Cost]) -> None:
+    earlier = [] if cost.restarts else history.read(cost.work)
+    band = Band.of(earlier, quantity.least_width)
     finding = f"not judged until {LEAST_RUNS} earlier runs are known"
     if band:
-        if timing.seconds > band.median + band.width:  # a busy spell of the node seldom lasts
-            timing = min(timing, measure(name, trial), key=lambda each: each.seconds)
-        timing = replace(timing, too_slow=timing.seconds > band.median + band.width)
-        finding = f"{timing.seconds / band.median - 1:+.0%} from the median"
+        if cost.amount > band.median + band.width:  # a busy spell of the node seldom lasts
+            cost = min(cost, again(), key=lambda each: each.amount)
+        cost = replace(cost, too_high=cost.amount > band.median + band.width)
+        finding = f"{cost.amount / band.median - 1:+.0%} from the median"
         finding += f"; the band is {band.width / band.median:.0%}"
-    history.append(timing)
-    shown = earlier[-RUNS_SHOWN:]
-    details = "".join(f"{t.date}{1e3 * t.seconds:10.4g} ms  {t.commit}\n" for t in [*shown, timing])
-    finding = f"{1e3 * timing.seconds:.4g} ms, {finding}"
+    history.append(cost)
+    shown, unit = earlier[-RUNS_SHOWN:], quantity.unit
+    details = "".join(f"{each.date}{each.amount:10.4g} {unit}  {each.commit}\n" for each in [*shown, cost])
     trial.record(
-        "Time per step",
-        not timing.too_slow,
-        finding,
-        plot_of(shown, timing, band),
+        quantity.title,
+        not cost.too_high,
+        f"{cost.amount:.4g} {unit}, {finding}",
+        plot_of(unit, shown, cost, band),
         f"{history.path}\n{details}",
     )
+
+
+def check(name: str, trial: Trial) -> None:
+    second_run = cache(partial(measure, name, trial))
+
+    def again(key: str) -> Cost:
+        return second_run()[key]
+
+    for key, cost in measure(name, trial).items():
+        judge(trial, QUANTITIES[key], History(trial.settings, f"{name}.{key}"), cost, partial(again, key))
 
 
 CASES = [
