@@ -21,6 +21,7 @@ uint64_t rp_checksum(const void *data, int64_t bytes, int64_t first)
     const char *start = data;
     const int64_t words = bytes / 8;
     uint64_t sum = 0;
+#pragma omp parallel for schedule(static) reduction(+ : sum) if (bytes >= BLOCK_BYTES)
     for (int64_t i = 0; i < words; i++) {
         uint64_t word = 0;
         memcpy(&word, start + 8 * i, sizeof word);
