@@ -22,7 +22,7 @@ RP_HD void mix_points(const rp_resampling *op, int moments, int64_t first, int c
                 __builtin_prefetch(from + i + moment * op->moment_stride + op->from_component_stride);
             RP_UNROLLED(part, PER_LINE / RP_LANES)
                 lines[component][i / RP_LANES + part] =
-                    rp_mixed_moments(op, moments, from + i + part * RP_LANES);
+                    rp_mixed_moments(op, moments, from + i + (int64_t)part * RP_LANES);
         }
     }
     point *to = (point *)op->mixed + first;
