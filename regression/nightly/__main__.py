@@ -30,7 +30,7 @@ class Reports:
 
     def add(self, result: Result) -> None:
         self.results[result.name] = result
-        print(printable(f"{result.state:8}{result.name:36}{result.seconds:8.1f} s  {result.reason}".rstrip()))
+        print(printable(f"{result.state:8}{result.name:37}{result.seconds:8.1f} s  {result.reason}".rstrip()))
         if result.state == "failed":
             print(printable(f"        see {self.folder / result.name}\n        rerun: {result.rerun}"))
         sys.stdout.flush()
@@ -91,7 +91,7 @@ def main() -> int:
         parser.error(str(error))
     if args.list:
         for entry in entries:
-            print(f"{entry.name:36}{entry.case.size:7}{entry.case.minutes:4g} min  {entry.summary}")
+            print(f"{entry.name:37}{entry.case.size:7}{entry.case.minutes:4g} min  {entry.summary}")
         return 0
     if not (args.program.is_file() and os.access(args.program, os.X_OK)):
         parser.error(f"there is no program at {args.program}; build it, or give --program")

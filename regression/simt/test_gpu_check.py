@@ -31,9 +31,9 @@ exit 1
 """
 
 
-def check(part, **variables):
+def check(part, *cases, **variables):
     return subprocess.run(
-        [ROOT / "tools/gpu-check", "--program", PROGRAM, "--only", part, "--", *SMALL],
+        [ROOT / "tools/gpu-check", "--program", PROGRAM, "--only", part, "--", *SMALL, *cases],
         env=os.environ | MPI_ENVIRONMENT | {"PYTHON": sys.executable} | variables,
         capture_output=True,
         text=True,
@@ -45,6 +45,12 @@ def with_profiler(folder, script):
     (folder / "ncu").write_text(script)
     (folder / "ncu").chmod(0o755)
     return check("nsight", PATH=f"{folder}:{os.environ['PATH']}")
+
+
+def test_only_plasmas_are_timed_with_the_plain_kernels_too():
+    done = check("bench", "z4c_order4")
+    assert done.returncode == 0, done.stderr
+    assert re.findall(r"(?m)^(\w+): 512 cells", done.stdout) == ["warm_order1", "z4c_order4", "warm_order1"]
 
 
 def test_the_sweep_times_every_choice():
