@@ -192,8 +192,9 @@ struct rp_window {
                 continue;
             const int in_patch = i + j * tiling.layout.stride[1] + k * tiling.layout.stride[2];
             RP_UNROLLED(component, components) {
-                const int in_row = (int)(component * strides().component + i * strides().axis[0]);
-                visit(rp_shared_memory[line * pitch() + in_row], component, start + in_patch);
+                const int in_tile =
+                    line * pitch() + component * (int)strides().component + i * strides().axis[0];
+                visit(rp_shared_memory[in_tile], component, start + in_patch);
             }
         }
     }
