@@ -185,26 +185,35 @@ void rp_boxes_subtract(rp_boxes *boxes, rp_box hole)
     *boxes = left;
 }
 
-void rp_boxes_join(rp_boxes *boxes)
-{
-    for (int64_t i = 0; i < boxes->count; i++)
-        for (int64_t j = 0; j < i; j++) {
-            const rp_box hull = rp_box_hull(boxes->items[i], boxes->items[j]);
-            if (rp_box_volume(hull) == rp_box_volume(boxes->items[i]) + rp_box_volume(boxes->items[j])) {
-                boxes->items[j] = hull;
-                boxes->items[i] = boxes->items[--boxes->count];
-                i = 0;
-            }
-        }
-}
-
-void rp_boxes_merge(rp_boxes *boxes, int64_t gap)
+/* Replaces any two that `belong` together by their hull, until no more do. */
+static void unite(rp_boxes *boxes, bool (*belong)(rp_box, rp_box, int64_t), int64_t gap)
 {
     for (int64_t i = 0; i < boxes->count; i++)
         for (int64_t j = 0; j < i; j++)
-            if (!is_empty(rp_box_intersection(rp_box_grown(boxes->items[i], gap), boxes->items[j]))) {
+            if (belong(boxes->items[i], boxes->items[j], gap)) {
                 boxes->items[j] = rp_box_hull(boxes->items[i], boxes->items[j]);
                 boxes->items[i] = boxes->items[--boxes->count];
                 i = 0;
             }
+}
+
+static bool are_near(rp_box a, rp_box b, int64_t gap)
+{
+    return !is_empty(rp_box_intersection(rp_box_grown(a, gap), b));
+}
+
+static bool fill_their_hull(rp_box a, rp_box b, int64_t gap)
+{
+    (void)gap;
+    return rp_box_volume(rp_box_hull(a, b)) == rp_box_volume(a) + rp_box_volume(b);
+}
+
+void rp_boxes_merge(rp_boxes *boxes, int64_t gap)
+{
+    unite(boxes, are_near, gap);
+}
+
+void rp_boxes_join(rp_boxes *boxes)
+{
+    unite(boxes, fill_their_hull, 0);
 }
