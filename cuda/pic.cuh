@@ -125,15 +125,16 @@ template <int first, int last, class Use> void rp_as_constant(int value, Use use
         rp_as_constant<first + 1, last>(value, use);
 }
 
-/* Calls Variant<dims, order, scheme>::launch(arguments...) for this run's dimension and order. */
-template <template <int, int, int> class Variant, int last_scheme, class... Arguments>
-void rp_launch_variant(const rp_tiling &tiling, int scheme, const Arguments &...arguments)
+/* Calls Variant<dims, order, scheme>::launch for this run's dimension and order. It takes no parameter pack,
+ * since nvcc 12.2 to 12.6 loses one that is captured through nested generic lambdas. */
+template <template <int, int, int> class Variant, int last_scheme, class Setup>
+void rp_launch_variant(const rp_tiling &tiling, int scheme, const rp_store &store, const Setup &setup)
 {
     rp_as_constant<1, 3>(tiling.grid.dims, [&](auto dims) {
         rp_as_constant<1, RP_MAX_ORDER>(tiling.order, [&](auto order) {
             rp_as_constant<0, last_scheme>(scheme, [&](auto chosen) {
                 Variant<decltype(dims)::value, decltype(order)::value, decltype(chosen)::value>::launch(
-                    tiling, arguments...);
+                    tiling, store, setup);
             });
         });
     });
