@@ -13,7 +13,7 @@ from pathlib import Path
 
 import probe
 
-from harness import launch, run
+from harness import SEED, launch, run
 from restarts import assert_same, busy_deck, checkpoints, results, saved_steps, unbroken
 
 KILLS = int(os.environ.get("RAPIDITY_KILLS", "6"))
@@ -70,7 +70,7 @@ def check(folder):
 
 
 def test_kills_lose_nothing(tmp_path_factory):
-    dice, places = random.Random(1), collections.Counter()
+    dice, places = random.Random(SEED), collections.Counter()
     while places.total() < KILLS:
         folder = tmp_path_factory.mktemp("run")
         (folder / "deck").write_text(DECK)

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from harness import seeded
+
 C = 299792458.0
 EPSILON0 = 8.8541878188e-12
 Q_E = 1.602176634e-19
@@ -67,7 +69,7 @@ class Grid:
             "algo.particle_shape": order,
             "warpx.use_filter": int(filtered),
             "rapidity.patch_size": PATCH,
-        }
+        } | seeded("warpx.random_seed")
 
     @property
     def dt(self):

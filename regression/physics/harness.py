@@ -2,6 +2,7 @@
 
 The environment variable RAPIDITY_PROGRAM names the program; the default is build/rapidity. The nightly suite
 also sets RAPIDITY_BACKEND, for runs that choose none, and RAPIDITY_LAUNCHER, such as "srun -n {ranks}".
+RAPIDITY_TEST_SEED, by default 1, chooses the random numbers of all tests.
 """
 
 import json
@@ -19,6 +20,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("RAPIDITY_PROGRAM", ROOT / "build/rapidity")).absolute()
 BACKEND = os.environ.get("RAPIDITY_BACKEND")
 LAUNCHER = os.environ.get("RAPIDITY_LAUNCHER")
+SEED = int(os.environ.get("RAPIDITY_TEST_SEED", "1"))
 
 # Open MPI gives all isolated singletons one session folder, and the first to end removes it.
 _SESSIONS = tempfile.TemporaryDirectory(prefix="rapidity-mpi-")
@@ -35,6 +37,25 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_orte_tmpdir_base": _SESSIONS.name,
     "OMP_WAIT_POLICY": "passive",
 }
+
+
+def generator(stream=0):
+    """NumPy's random numbers for the tests' seed. Streams are independent of each other."""
+    return np.random.default_rng([SEED, stream])
+
+
+def seeded(key):
+    """The part of a deck that gives `key` the tests' seed. The program's default is 1 too."""
+    return {key: SEED} if SEED != 1 else {}
+
+
+def _seed_of_example(path):
+    text = path.read_text()
+    if "mode = relativity" in text:
+        keys = seeded("relativity.seed") if "initial_data = noise" in text else {}
+    else:
+        keys = seeded("transport.seed" if "mode = transport" in text else "warpx.random_seed")
+    return [f"{key}={value}" for key, value in keys.items()]
 
 
 @dataclass
@@ -155,6 +176,8 @@ def run(deck, *arguments, code=0, folder=None, timeout=60, **options):
     if isinstance(deck, str):
         (folder / "deck").write_text(deck)
         deck = "deck"
+    elif deck and deck.is_relative_to(ROOT / "inputs") and deck.is_file():
+        arguments = (*_seed_of_example(deck), *arguments)
     if deck and BACKEND:
         arguments = (f"rapidity.backend={BACKEND}", *arguments)
     with launch([deck, *arguments] if deck else arguments, folder=folder, **options) as process:

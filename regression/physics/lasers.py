@@ -4,6 +4,7 @@ import h5py
 import numpy as np
 
 from decks import CELL, C
+from harness import generator
 
 WAVELENGTH = 16 * CELL
 K = 2 * np.pi / WAVELENGTH
@@ -56,4 +57,4 @@ def random_lasy_file(path, duration, radius, cylindrical):
     t, across = np.linspace(-0.3, 0.7, 6) * duration, np.linspace(-radius, 0.8 * radius, 7)
     axes = (t, np.linspace(0, radius, 4)) if cylindrical else (t, across[:5], across)
     shape = [5] * cylindrical + [len(axis) for axis in axes]
-    return lasy_file(path, PEAK * np.random.default_rng(1).normal(size=(*shape, 2)) @ [1, 1j], *axes)
+    return lasy_file(path, PEAK * generator().normal(size=(*shape, 2)) @ [1, 1j], *axes)

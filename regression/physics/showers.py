@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from decks import Q_E, C, deck
-from harness import ROOT
+from harness import ROOT, seeded
 
 EXAMPLES = ROOT / "inputs/transport"
 REST_ENERGY = 0.51099895069  # MeV
@@ -18,7 +18,8 @@ def prefixed(name, keys):
 
 def beam(particle, energy, primaries, **keys):
     keys = {"particle": particle, "energy_MeV": energy, "position": [0, 0, -1e-3]} | keys
-    return {"rapidity.mode": "transport", "transport.primaries": primaries} | prefixed("source", keys)
+    general = {"rapidity.mode": "transport", "transport.primaries": primaries} | seeded("transport.seed")
+    return general | prefixed("source", keys)
 
 
 def volume(name, shape, **keys):

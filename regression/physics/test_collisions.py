@@ -24,7 +24,7 @@ from decks import (
     species,
     thermal,
 )
-from harness import refused, run
+from harness import generator, refused, run
 from processes import NO_FIELDS, collision, collision_frequency, ions, products
 
 DENSITY, LOG = 1e24, 10
@@ -197,7 +197,7 @@ def test_only_particles_of_one_cell_collide(order, ranks):
     """In each cell of the diagonal two sit at opposite corners. Each is near one of the next cell."""
     grid = Grid((17, 17, 17))
     places = grid.lo + grid.spacing * (np.repeat(np.arange(17), 2) + np.tile([0.01, 0.99], 17))[:, None]
-    u = np.random.default_rng(1).normal(0, 1e-3, (34, 3))
+    u = generator().normal(0, 1e-3, (34, 3))
     pairs = species("pairs", listed(places, u, 1e6), do_not_push=1)
     before, after = (
         state["pairs"][0]

@@ -24,7 +24,7 @@ from decks import (
     species,
     warm_plasma,
 )
-from harness import run
+from harness import generator, run
 from theory import gauss_error
 
 STEPS = 12
@@ -70,7 +70,7 @@ def test_particles_on_faces_edges_and_corners(dims, order):
         near = np.concatenate([np.nextafter(marks, -1), marks, np.nextafter(marks, 1)])
         lines.append(near[(near >= lo) & (near < hi)])
     places = np.tile(list(itertools.product(*lines)), (5 ** (3 - dims), 1))
-    u = np.random.default_rng(0).choice([0, 1e-17, -1e-17, 3, -3], (len(places), 3))
+    u = generator().choice([0, 1e-17, -1e-17, 3, -3], (len(places), 3))
     particles = species("probes", listed(grid.vector(places.T).T, u), do_not_gather=1)
     first, last = first_and_last(grid, order, particles, ranks=2 if order == 2 else 1)
 

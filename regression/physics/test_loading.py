@@ -23,7 +23,7 @@ from decks import (
     thermal,
     warm_plasma,
 )
-from harness import run
+from harness import SEED, run
 from theory import relative_error
 
 SIGMAS = 5  # a sound generator strays this far in one check out of two million
@@ -101,7 +101,7 @@ def test_a_seed_repeats_every_random_number_and_another_changes_each():
     grid = Grid(UNEVEN_CELLS[3])
     first, again, other = (
         random_numbers(grid, loaded(grid, *warm_plasma(grid), {"warpx.random_seed": seed})["electrons"])
-        for seed in (7, 7, 8)
+        for seed in (SEED, SEED, SEED + 1)
     )
     assert np.array_equal(first, again)
     assert np.all(first != other)

@@ -23,7 +23,7 @@ from decks import (
     thermal,
     window,
 )
-from harness import refused, run
+from harness import generator, refused, run
 from theory import relative_error
 
 
@@ -130,7 +130,7 @@ def test_a_density_is_interpolated_also_ahead_of_a_window(tmp_path, labels, orde
     grid, steps = Grid(UNEVEN_CELLS[len(labels)]), 120
     ends = {"x": (-2.9, 9.2, 7), "y": (2, 15.1, 5), "z": (5.3, 190, 83)}
     lines = [CELL * np.linspace(*ends[axis]) for axis in labels]
-    density = 1e20 * (1 + np.random.default_rng(1).random([len(line) for line in lines]))
+    density = 1e20 * (1 + generator().random([len(line) for line in lines]))
     write_mesh(tmp_path / "n.h5", "density", {"": density}, lines, labels, order, position)
     keys = {"do_continuous_injection": 1, "do_not_deposit": 1}
     plasma = species("e", lattice([1] * grid.dims, 0), profile(tmp_path / "n.h5"), AT_REST, keys)

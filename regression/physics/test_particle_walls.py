@@ -30,7 +30,7 @@ from decks import (
     warm_plasma,
     window,
 )
-from harness import read_dump, refused, run
+from harness import SEED, generator, read_dump, refused, run
 from theory import gauss_error
 
 FREE = {"do_not_gather": 1, "do_not_deposit": 1}
@@ -38,7 +38,7 @@ FREE = {"do_not_gather": 1, "do_not_deposit": 1}
 
 def random_flights(grid, count=200):
     """Starting points along the grid's axes, momenta, and velocities along the axes."""
-    random = np.random.default_rng(grid.dims)
+    random = generator(grid.dims)
     u = random.normal(0, 1.5, (count, 3))
     velocities = C * u[:, ["xyz".index(axis) for axis in grid.axes]] / gamma(u)[:, None]
     return grid.lo + grid.length * random.random((count, grid.dims)), u, velocities
@@ -98,7 +98,7 @@ def test_a_thermal_wall_emits_the_flux_of_a_gaussian_gas():
     for sample, law in zip(u.T, ("rayleigh", "norm", "norm"), strict=True):
         assert stats.kstest(sample, law).pvalue > 1e-3
     assert abs(np.corrcoef(u.T) - np.eye(3)).max() < 4 / np.sqrt(len(u))
-    other_seed = momenta(run(text, "warpx.random_seed=2").last_dump().species["gas"]) / spread
+    other_seed = momenta(run(text, f"warpx.random_seed={SEED + 1}").last_dump().species["gas"]) / spread
     assert not np.isin(other_seed, u).any()
 
 

@@ -8,7 +8,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import read_dump, run
+from harness import SEED, read_dump, run
 from restarts import STEPS, assert_same, busy_deck, checkpoints, results, saved_steps, unbroken
 from table_decks import read_probe
 
@@ -148,7 +148,7 @@ def test_a_contradiction_is_refused_by_key(first_run, change, message):
 
 def test_a_refused_restart_touches_nothing(finished):
     before = files(finished)
-    result = run(DECK, "--resume", "warpx.random_seed=2", folder=finished, code=2)
+    result = run(DECK, "--resume", f"warpx.random_seed={SEED + 1}", folder=finished, code=2)
     assert result.output.count("warpx.random_seed: ") == 1
     assert files(finished) == before
 

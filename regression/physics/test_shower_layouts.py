@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import pytest
 
-from harness import run
+from harness import SEED, run
 from showers import busy_deck, everything
 
 
@@ -34,4 +34,4 @@ def test_a_restart_gives_the_same_bits(before, after, tmp_path):
 
 
 def test_another_seed_gives_other_results():
-    assert everything(run(busy_deck(), "transport.seed=2"))["report"] != expected()["report"]
+    assert everything(run(busy_deck(), f"transport.seed={SEED + 1}"))["report"] != expected()["report"]

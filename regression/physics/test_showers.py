@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from decks import Q_E, C, deck
-from harness import run
+from harness import SEED, run
 from showers import (
     KINDS,
     REST_ENERGY,
@@ -155,7 +155,7 @@ def test_dose_is_the_energy_over_the_mass():
 
 def test_errors_are_the_scatter_between_seeds():
     text = deck(beam("electron", 20, 512), slab("Cu", 5e-3))
-    found = [report(run(text, f"transport.seed={seed}"))["deposited"] for seed in range(12)]
+    found = [report(run(text, f"transport.seed={100 * SEED + n}"))["deposited"] for n in range(12)]
     ratio = np.std([each["MeV"] for each in found], ddof=1) / np.mean([each["error"] for each in found])
     assert 0.45 < ratio < 1.65
 

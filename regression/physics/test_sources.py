@@ -24,7 +24,7 @@ from decks import (
     thermal,
     window,
 )
-from harness import refused, run
+from harness import SEED, refused, run
 from sources import CENTRE, CHARGE, COUNT, RMS, U_MEAN, U_SPREAD, beam, juttner, mixture, per_axis, source
 
 SIGMAS = 5  # a sound generator strays this far in one check out of two million
@@ -202,7 +202,7 @@ def test_the_same_bits_on_any_ranks_and_threads_and_others_with_another_seed():
         assert np.array_equal(values, shared[-1].species["e"][name]), name
     first, other = (
         alone[0].species["e"],
-        run(text, "warpx.random_seed=2", "max_step=0").dumps()[0].species["e"],
+        run(text, f"warpx.random_seed={SEED + 1}", "max_step=0").dumps()[0].species["e"],
     )
     for name in (f"{record}/{axis}" for record in ("position", "momentum") for axis in "xyz"):
         assert len(np.unique(np.concatenate([first[name], other[name]]))) == len(first[name]) + len(

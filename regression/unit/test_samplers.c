@@ -17,7 +17,7 @@ RP_HD int64_t rp_claim(int64_t *counter)
 
 #include "rapidity/physics/actions.h"
 
-enum { SAMPLES = 100000, NODES = 20000, LEAD = 82 };
+enum { SAMPLES = 200000, NODES = 20000, LEAD = 82 };
 
 static const double mass = RP_REST_ENERGY, cut = 0.002;
 
@@ -35,9 +35,11 @@ static const rp_world *lead(void)
     static const rp_volume volume = {.solid = RP_WORLD, .mover = RP_MOVE};
     static rp_medium medium;
     static int64_t bin;
-    static const rp_world world = {&volume, &medium, .seed = 7, .bins = &bin};
-    if (medium.density == 0.0)
+    static rp_world world = {&volume, &medium, .bins = &bin};
+    if (medium.density == 0.0) {
         rp_tabulate_medium(&(rp_medium_spec){&material, cut, cut, 1.0}, &medium);
+        world.seed = rp_test_seed();
+    }
     return &world;
 }
 
@@ -93,7 +95,8 @@ typedef struct {
 
 static double samples[SAMPLES];
 
-/* Kolmogorov's test at 1e-4. Nodes are geometric if the range is positive. */
+/* Kolmogorov's test. A right sampler exceeds 3 / sqrt(SAMPLES) with a chance of 2 exp(-18) = 3e-8. Nodes are
+ * geometric if the range is positive. */
 static void assert_samples_obey(law expected)
 {
     static double edges[NODES + 1], sums[NODES + 1];
@@ -112,7 +115,7 @@ static void assert_samples_obey(law expected)
             below++;
         distance = fmax(distance, fabs((double)below / SAMPLES - sums[i] / sums[NODES]));
     }
-    const double limit = 2.23 / sqrt(SAMPLES) + expected.allowance;
+    const double limit = 3.0 / sqrt(SAMPLES) + expected.allowance;
     if (distance > limit)
         fprintf(stderr, "\nAt %g MeV the distance is %g, and the limit %g.\n", expected.energy, distance,
                 limit);

@@ -2,6 +2,13 @@
 #include "unit.h"
 
 #include <CUnit/Basic.h>
+#include <stdlib.h>
+
+uint64_t rp_test_seed(void)
+{
+    const char *text = getenv("RAPIDITY_TEST_SEED");
+    return text ? strtoull(text, NULL, 10) : 1;
+}
 
 int main(int argc, char **argv)
 {
