@@ -24,6 +24,7 @@ foreach(group physics faults)
 endforeach()
 
 rapidity_add_pytest(tools.nightly ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_nightly.py)
+rapidity_add_pytest(tools.bench ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_bench.py)
 rapidity_add_pytest(tools.install ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_install.py)
 
 # To renew the page: build/rapidity --keys > docs/keys.md

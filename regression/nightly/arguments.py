@@ -4,10 +4,12 @@ import argparse
 import os
 import shlex
 import time
+from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
-from nightly import ROOT
-from nightly.case import SIZES
+from nightly import ROOT, SIZES
+from nightly.settings import Settings
 
 DESCRIPTION = """Runs Rapidity's regression suite, and writes junit.xml and index.html.
 The exit code is 0 if all cases passed, 1 if not, and 2 for a wrong command line."""
@@ -33,8 +35,8 @@ def path(text: str) -> Path:
 
 
 def folder(text: str) -> Path:
-    if not any(Path(text).glob("*/case.py")):
-        raise argparse.ArgumentTypeError(f"'{text}' holds no NAME/case.py")
+    if not [*Path(text).glob("test_*.py"), *Path(text).glob("*/case.py")]:
+        raise argparse.ArgumentTypeError(f"'{text}' holds no test_NAME.py or NAME/case.py")
     return path(text)
 
 
@@ -64,7 +66,7 @@ def make_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="DIR",
-        help="more cases: DIR/NAME/case.py",
+        help="more cases: DIR/test_NAME.py or DIR/NAME/case.py",
     )
 
     add = parser.add_argument_group("how they run").add_argument
@@ -109,6 +111,16 @@ def make_parser() -> argparse.ArgumentParser:
     )
     add("--restart-history", action="store_true", help="judge later benchmarks by this run's and newer times")
     return parser
+
+
+def settings_from(args: argparse.Namespace) -> Settings:
+    values: dict[str, Any] = vars(args) | {
+        "program": str(args.program.resolve()),
+        "history": str(args.history),
+    }
+    return Settings(
+        **{member.name: values[member.name] for member in fields(Settings) if member.name in values}
+    )
 
 
 def rerun_command(args: argparse.Namespace, name: str) -> str:

@@ -28,7 +28,7 @@ LOOK: dict[Any, Any] = {
 
 
 def svg(plot: Plot) -> bytes:
-    import matplotlib as mpl  # it takes half a second, which --list and the workers are spared
+    import matplotlib as mpl  # it takes half a second, which --list is spared
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator, NullFormatter
 

@@ -1,8 +1,6 @@
 """What a case finds: checks, each with a plot."""
 
-import json
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Literal
 
 import numpy as np
@@ -45,21 +43,6 @@ class Check:
     finding: str  # one line
     plot: Plot
     details: str = ""
-
-    def append_to(self, path: Path) -> None:
-        """A line at a time, so that a case that is cut off keeps its earlier checks."""
-        with path.open("a") as file:
-            file.write(json.dumps(asdict(self)) + "\n")
-
-
-def read_checks(path: Path) -> list[Check]:
-    checks = []
-    for line in path.read_text().split("\n")[:-1] if path.exists() else []:
-        members = json.loads(line)
-        plot = members.pop("plot")
-        plot["series"] = [Series(**series) for series in plot["series"]]
-        checks.append(Check(**members, plot=Plot(**plot)))
-    return checks
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""What a case's function is given: the means to run the program and to record checks."""
+"""The fixture `trial`: the means to run the program and to record checks."""
 
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,10 @@ Run = Any  # harness.Run
 
 
 class Trial:
-    def __init__(self, settings: Settings, folder: Path, record: Path) -> None:
+    def __init__(self, settings: Settings, folder: Path) -> None:
         self.settings = settings
         self.folder = folder  # for anything; it is kept only if the case fails
-        self._record = record
+        self.checks: list[Check] = []
 
     def run(
         self,
@@ -33,7 +33,7 @@ class Trial:
 
         Further options are those of harness.run. The case's time limit stands in for its timeout.
         """
-        backend = backend or self.settings.backend
+        backend = backend or harness.BACKEND or self.settings.backend
         folder = self.folder / name
         folder.mkdir(parents=True, exist_ok=True)
         ranks, threads = ranks or self.settings.ranks, threads or self.settings.threads
@@ -49,7 +49,10 @@ class Trial:
         return result
 
     def record(self, title: str, passed: bool, finding: str, plot: Plot, details: str = "") -> None:
-        Check(title, bool(passed), finding, plot, details).append_to(self._record)
+        self.checks.append(Check(title, bool(passed), finding, plot, details))
+
+    def failures(self) -> list[str]:
+        return [f"{check.title}: {check.finding}" for check in self.checks if not check.passed]
 
     def below(self, title: str, values: ArrayLike, limit: float, plot: Plot) -> None:
         """Passes if no value is above the limit or NaN. The plot shows the values, and gets the limit."""

@@ -1,11 +1,12 @@
-"""The nightly suite's runner, on cases made for the purpose, and the judges that its real cases rely on."""
+"""The nightly suite's plugin, on cases made for the purpose, and the judges that its real cases rely on."""
 
 import base64
 import os
 import re
-import runpy
+import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,14 +17,14 @@ import pytest
 
 from decks import Grid, deck, output, warm_plasma
 from harness import PROGRAM, ROOT, run
-
-sys.path.insert(0, str(ROOT / "regression"))
-from nightly.case import OWN_CASES, discover, select
+from nightly.cases import test_bench as benchmarks
+from nightly.cases.example.test_others import TESTED
+from nightly.common.examples import DECKS
 from nightly.common.history import Band, Cost, History
 from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors
 from nightly.common.outputs import compare, first_difference
-from nightly.common.pytests import share_of_limit
 from nightly.common.random_decks import draw
+from nightly.margins import share_of_limit
 from nightly.settings import Settings
 
 MARKUP = "<script>$a^$ & \x1b</script>"
@@ -36,16 +37,33 @@ def measures(value):
     return lambda trial: trial.below({MARKUP!r}, [value], 1, Plot({MARKUP!r}, "y").add("run", [0], [value]))
 
 def hangs(trial):
-    subprocess.run(["bash", "-c", "set -m; sleep 600 & echo $! > pid; wait"], cwd=trial.folder)
+    script = "(setsid sleep 600 & echo $! > draft); mv draft pid; sleep 600"
+    with subprocess.Popen(["bash", "-c", script], cwd=trial.folder):
+        pass
 
 CASES = [
     Case(measures(0.5), "small", 5, "passes"),
     Case(measures(float("nan")), "medium", 5, "fails"),
-    Case(hangs, "large", 0.06, "hangs"),
+    Case(hangs, "large", 1, "hangs"),
     Case(lambda trial: None, "small", 5, "idles"),
     Case(measures(0), "small", 5, "gpu", needs_gpu=True),
     Case(measures(0), "small", 5, "developer", for_developers=True),
 ]
+'''
+TESTS = '''"""The form of our own cases."""
+import pytest
+
+@pytest.mark.case("sums.{count}", "small", minutes=5)
+@pytest.mark.parametrize("term", [1, 2])
+@pytest.mark.parametrize("count", [1, 2])
+def test_sum(count, term, tmp_path):
+    (tmp_path / "kept").touch()
+    print("the sum is", count * term)
+    assert count * term < 3.5
+
+@pytest.mark.case("sums.skipped", "small", minutes=5)
+def test_skip():
+    pytest.skip("lacks a tool")
 '''
 
 
@@ -54,15 +72,22 @@ def cases(tmp_path):
     for name, text in (("made", CASES), ("broken", "def")):
         (tmp_path / "cases" / name).mkdir(parents=True)
         (tmp_path / "cases" / name / "case.py").write_text(text)
+    (tmp_path / "cases/test_sums.py").write_text(TESTS)
+    (tmp_path / "cases/test_unloadable.py").write_text("import nothing_of_the_kind")
     return tmp_path / "cases"
 
 
-def nightly(cases, *arguments):
+def start(cases, *arguments):
     command = [ROOT / "tools/nightly", "--program", PROGRAM, "--cases", cases, "--output=out", *arguments]
     environment = os.environ | {"PYTHON": sys.executable, "CUDA_VISIBLE_DEVICES": "-1"}
-    return subprocess.run(
-        command, cwd=cases.parent, env=environment, capture_output=True, text=True, timeout=300
-    )
+    return subprocess.Popen(command, cwd=cases.parent, env=environment, stdout=subprocess.PIPE, text=True)
+
+
+def nightly(cases, *arguments, code):
+    process = start(cases, *arguments)
+    printed = process.communicate(timeout=300)[0]
+    assert process.returncode == code, printed
+    return printed
 
 
 def outcomes(cases):
@@ -72,54 +97,81 @@ def outcomes(cases):
     return found
 
 
-def test_selection(cases):
-    def chosen(*wanted, unwanted=(), size="large", developer=False):
-        entries = select(discover([cases]), list(wanted), list(unwanted), size, developer)
-        return " ".join(entry.name.removeprefix("made.") for entry in entries)
+def is_running(pid_file):
+    return Path("/proc", pid_file.read_text().strip()).exists()
 
-    assert chosen() == "broken passes idles gpu fails hangs"
-    assert chosen("made", size="small", developer=True) == "passes idles gpu developer"
-    assert chosen("*.*s", unwanted=["made.idles"], size="medium") == "passes fails"
-    for wanted in ("mad", "made.developer"):
-        with pytest.raises(LookupError):
-            chosen(wanted)
+
+def test_selection(cases):
+    def chosen(*arguments):
+        lines = nightly(cases, "--list", *arguments, code=0).splitlines()
+        return " ".join(line.split()[0].removeprefix("made.") for line in lines)
+
+    assert chosen("made", "broken", "kills", "physics.fil*") == (
+        "broken passes idles gpu physics.filter kills fails hangs"
+    )
+    assert chosen("made", "--size=small", "--developer", "--skip=*.idles") == "passes gpu developer"
+    nightly(cases, "mad", code=2)
+    assert not (cases.parent / "out").exists()
 
 
 def test_every_kind_of_outcome_reaches_the_reports(cases):
-    done = nightly(cases, "made", "broken")
-    assert done.returncode == 1, done.stdout + done.stderr
+    printed = nightly(cases, "made", "broken", "sums", "unloadable", "--skip=made.hangs", code=1)
     found = outcomes(cases)
-    assert found.pop("broken").startswith("failure: SyntaxError")
+    assert found.pop("broken").startswith("failure: ")
+    assert found.pop("sums.2").startswith("failure: Back end cpu: 1 of 2 tests passed; the first to fail is")
     assert found == {
         "made.passes": "system-out: ",
         "made.fails": "failure: <script>$a^$ & \\x1b</script>: nan; the limit is 1",
-        "made.hangs": "failure: no end within the time limit of 3.6 s",
         "made.idles": "failure: it checked nothing",
         "made.gpu": "skipped: needs a GPU",
+        "sums.1": "system-out: ",
+        "sums.skipped": "skipped: lacks a tool",
+        "unloadable": "failure: ModuleNotFoundError: No module named 'nothing_of_the_kind'",
     }
     out = cases.parent / "out"
-    for pid in out.glob("made.hangs/work/pid"):  # a very busy machine may not get so far
-        stat = Path("/proc", pid.read_text().strip(), "stat")
-        assert not stat.exists() or ") Z" in stat.read_text()
+    assert re.search(r"rerun: \S+nightly sums.2 --cases=", printed)
+    assert "the sum is 4" in (out / "sums.2/log").read_text()
+    assert "SyntaxError" in (out / "broken/log").read_text()
+    assert list(out.glob("sums.2/work/**/kept"))
     assert not (out / "made.passes/work").exists()
 
     page = (out / "index.html").read_text()
     pictures = re.findall(r'src="data:image/svg\+xml;base64,(.*?)"', page)
     assert "<script" not in page
-    assert len(pictures) == page.count("src=") == 2
-    assert "<script>$a^$" in "".join(ElementTree.fromstring(base64.b64decode(pictures[0])).itertext())
+    assert len(pictures) == page.count("src=") == 4
+    texts = ["".join(ElementTree.fromstring(base64.b64decode(each)).itertext()) for each in pictures]
+    assert any("<script>$a^$" in text for text in texts)
+
+
+def test_a_case_past_its_limit_is_ended_with_its_processes(cases):
+    nightly(cases, "made.hangs", "--time-factor=0.02", code=1)
+    assert outcomes(cases) == {"made.hangs": "failure: no end within the time limit of 1.2 s"}
+    for pid_file in cases.parent.glob("out/made.hangs/work/pid"):  # a very busy machine may not get so far
+        assert not is_running(pid_file)
+
+
+def test_a_suite_that_is_stopped_does_not_look_like_a_pass(cases):
+    pid_file = cases.parent / "out/made.hangs/work/pid"
+    expected = {"made.passes": "system-out: ", "made.hangs": "failure: not run"}
+    with start(cases, "made.passes", "made.hangs") as process:
+        while not pid_file.exists() and process.poll() is None:
+            time.sleep(0.02)
+        at_a_kill = outcomes(cases)
+        process.send_signal(signal.SIGTERM)
+        assert "1 failed, 1 passed" in process.communicate(timeout=60)[0]
+    assert process.returncode == 1
+    assert at_a_kill == outcomes(cases) == expected
+    assert not is_running(pid_file)
 
 
 def test_a_gpu_that_is_asked_for_and_not_used_is_a_failure(cases):
-    assert nightly(cases, "made.passes", "--backend=cuda").returncode == 1
+    nightly(cases, "made.passes", "--backend=cuda", code=1)
     assert outcomes(cases)["made.passes"] == "failure: not run"
     assert "cannot use a GPU" in (cases.parent / "out/index.html").read_text()
 
 
 def test_every_example_has_its_own_physical_check():
-    entries = select(discover([OWN_CASES]), ["example.plasma"], [], "large", False)
-    assert len(entries) == len(list(ROOT.glob("inputs/plasma/*")))
-    assert {entry.case.check.func.__name__ for entry in entries} == {"to_its_end"}
+    assert {name for name in DECKS if name.startswith(("plasma.", "transport."))} <= TESTED <= DECKS.keys()
 
 
 def test_random_decks_are_valid_and_repeat():
@@ -162,17 +214,16 @@ def test_history_gives_a_band_that_slow_runs_do_not_move(tmp_path):
 
 
 def test_a_benchmark_fails_in_the_quantity_that_has_grown(tmp_path, monkeypatch):
-    case = runpy.run_path(str(OWN_CASES / "bench/case.py"))["check"]
     settings = Settings("", "cpu", "", 1, 1, 1, 1, 1, str(tmp_path), False, "node")
 
     def failures(*runs):
         """Each run is a time per step, a start-up and a peak of memory."""
-        keys, verdicts = case.__globals__["QUANTITIES"], {}
+        keys, verdicts = benchmarks.QUANTITIES, {}
         costs = [
             {key: Cost("", "", [8, 2], amount) for key, amount in zip(keys, run, strict=True)} for run in runs
         ]
-        monkeypatch.setitem(case.__globals__, "measure", lambda *_: costs.pop(0))
-        case(
+        monkeypatch.setattr(benchmarks, "measure", lambda *_: costs.pop(0))
+        benchmarks.test_benchmark(
             "name",
             SimpleNamespace(settings=settings, record=lambda title, ok, *_: verdicts.update({title: ok})),
         )

@@ -1,15 +1,18 @@
-"""The checks of the relativity mode's examples."""
+"""An example of the relativity mode meets its exact solution or published result."""
 
 import numpy as np
 from scipy.optimize import brentq  # type: ignore[import-untyped]
 
 import spacetimes
+from nightly.common.examples import example, to_its_end
 from nightly.common.mergers import check_merger
 from nightly.results import Plot
-from nightly.trial import Run, Trial
+from nightly.trial import Trial
 
 
-def gauge_wave(trial: Trial, run: Run) -> None:
+@example("relativity.gauge_wave")
+def test_gauge_wave(trial: Trial) -> None:
+    run = to_its_end(trial, "relativity.gauge_wave")
     first, *later = run.dumps()
     errors = [abs(dump.fields["lapse"] - first.fields["lapse"]).mean() / 0.005 for dump in later]
     plot = Plot("crossings", "mean error of the lapse over its amplitude").add(
@@ -19,7 +22,9 @@ def gauge_wave(trial: Trial, run: Run) -> None:
     trial.below("Error after whole crossings", errors, 3e-4, plot)
 
 
-def linear_wave(trial: Trial, run: Run) -> None:
+@example("relativity.linear_wave")
+def test_linear_wave(trial: Trial) -> None:
+    run = to_its_end(trial, "relativity.linear_wave")
     first, *later = run.dumps()
     errors = [
         abs(dump.fields["metric_lvl1/zz"] - first.fields["metric_lvl1/zz"]).max() / 1e-8 for dump in later
@@ -30,7 +35,9 @@ def linear_wave(trial: Trial, run: Run) -> None:
     trial.below("Error after whole periods", errors, 1e-3, plot)
 
 
-def robust_stability(trial: Trial, run: Run) -> None:
+@example("relativity.robust_stability")
+def test_robust_stability(trial: Trial) -> None:
+    run = to_its_end(trial, "relativity.robust_stability")
     table = run.table("constraints")
     time, norm = table["time"], table["H"]
     plot = Plot("crossings", "norm of H", log=True).add("run", time, norm)
@@ -50,7 +57,9 @@ def trumpet_lapse(radius: float) -> float:
     )
 
 
-def single_puncture(trial: Trial, run: Run) -> None:
+@example("relativity.single_puncture")
+def test_single_puncture(trial: Trial) -> None:
+    run = to_its_end(trial, "relativity.single_puncture")
     found = spacetimes.horizon(run, 1)
     change = abs(found["mass"] - 1)
     trial.below(
@@ -74,7 +83,9 @@ def single_puncture(trial: Trial, run: Run) -> None:
     trial.between("Lapse's distance from the trumpet's", abs(lapse - exact).max(), 0, 0.003, plot)
 
 
-def spinning_puncture(trial: Trial, run: Run) -> None:
+@example("relativity.spinning_puncture")
+def test_spinning_puncture(trial: Trial) -> None:
+    run = to_its_end(trial, "relativity.spinning_puncture")
     found = spacetimes.horizon(run, 1)
     change = abs(found["spin_z"] / 0.6 - 1)
     trial.below(
@@ -86,7 +97,9 @@ def spinning_puncture(trial: Trial, run: Run) -> None:
     assert found["cctk_time"][-1] > 99.9
 
 
-def head_on(trial: Trial, run: Run) -> None:
+@example("relativity.head_on")
+def test_head_on(trial: Trial) -> None:
+    run = to_its_end(trial, "relativity.head_on")
     time, wave = spacetimes.psi4(run, 2, 0, 20)
     plot = Plot("t / M", "Psi4, (2, 0)").add("r = 20 M", time, wave.real)
     # Sperhake (gr-qc/0606079) finds 0.055% from rest at this separation.
@@ -96,5 +109,7 @@ def head_on(trial: Trial, run: Run) -> None:
     trial.between("Final mass", spacetimes.horizon(run, 3)["mass"][-1], 0.9995 - 0.003, 0.9995 + 0.003, plot)
 
 
-def qc0(trial: Trial, run: Run) -> None:
+@example("relativity.qc0")
+def test_qc0(trial: Trial) -> None:
+    run = to_its_end(trial, "relativity.qc0")
     check_merger(trial, run, "")

@@ -1,18 +1,19 @@
 """Binary black holes converge, and keep their masses and spins."""
 
 import numpy as np
+import pytest
 from scipy.interpolate import CubicSpline  # type: ignore[import-untyped]
 from scipy.optimize import brentq  # type: ignore[import-untyped]
 
 import spacetimes
 from decks import deck
-from nightly.case import Case
 from nightly.common.mergers import check_merger, measure_merger
 from nightly.results import Plot
 from nightly.trial import Trial
 
 
-def finer_merger(trial: Trial) -> None:
+@pytest.mark.case("black_holes.merger", "large", minutes=90)
+def test_finer_merger(trial: Trial) -> None:
     """From 1/24 on, the errors are below what the known spin's two digits and the ringdown's fit can tell."""
     errors = {}
     for cells in 16, 24, 32:
@@ -37,7 +38,8 @@ def finer_merger(trial: Trial) -> None:
     )
 
 
-def head_on(trial: Trial) -> None:
+@pytest.mark.case("black_holes.head_on", "large", minutes=30)
+def test_head_on(trial: Trial) -> None:
     """Each of these spacings divides the boxes' sides."""
     spacings, times = 1 / np.array([16, 24, 32]), np.linspace(15, 55, 400)
     waves = []
@@ -66,7 +68,8 @@ def head_on(trial: Trial) -> None:
     trial.between("Order of convergence", order, 3, 5.5, plot)
 
 
-def lopsided(trial: Trial) -> None:
+@pytest.mark.case("black_holes.lopsided", "large", minutes=30)
+def test_lopsided(trial: Trial) -> None:
     binary = {
         "binary.separation": 6,
         "binary.mass_ratio": 2,
@@ -93,10 +96,3 @@ def lopsided(trial: Trial) -> None:
                 0.02,
                 Plot("t / M", "relative change").add("run", found["cctk_time"], change),
             )
-
-
-CASES = [
-    Case(finer_merger, "large", minutes=90, variant="merger"),
-    Case(head_on, "large", minutes=30, variant="head_on"),
-    Case(lopsided, "large", minutes=30, variant="lopsided"),
-]

@@ -1,10 +1,9 @@
 """At fixed work per rank, a rank's memory and messages do not grow with the number of ranks."""
 
 import numpy as np
+import pytest
 
-import harness
 from nightly import ROOT
-from nightly.case import Case
 from nightly.common.memory import peak_bytes
 from nightly.results import Plot
 from nightly.trial import Trial
@@ -28,12 +27,10 @@ def cost(trial: Trial, side: int) -> tuple[float, float]:
     return peak, max(sent) / STEPS
 
 
-def check(trial: Trial) -> None:
-    harness.LAUNCHER = None
+@pytest.mark.case("weak_scaling", "large", minutes=15)
+@pytest.mark.local
+def test_weak_scaling(trial: Trial) -> None:
     costs = np.array([cost(trial, side) for side in SIDES])
     for title, values in zip(("Peak bytes", "Messages per step"), costs.T, strict=True):
         plot = Plot("ranks", title).add("the largest rank", np.square(SIDES), values)
         trial.between(f"{title}, on the most ranks over the fewest", values[-1] / values[0], 0.9, 1.1, plot)
-
-
-CASES = [Case(check, "large", minutes=15)]

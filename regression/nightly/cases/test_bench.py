@@ -10,8 +10,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 
+import pytest
+
 from nightly import ROOT
-from nightly.case import Case
 from nightly.common.history import LEAST_RUNS, Band, Cost, History
 from nightly.results import Plot
 from nightly.trial import Trial
@@ -91,7 +92,9 @@ def judge(trial: Trial, quantity: Quantity, history: History, cost: Cost, again:
     )
 
 
-def check(name: str, trial: Trial) -> None:
+@pytest.mark.case("bench.{name}", "large", minutes=15)
+@pytest.mark.parametrize("name", runpy.run_path(BENCH)["CASES"])
+def test_benchmark(name: str, trial: Trial) -> None:
     second_run = cache(partial(measure, name, trial))
 
     def again(key: str) -> Cost:
@@ -99,8 +102,3 @@ def check(name: str, trial: Trial) -> None:
 
     for key, cost in measure(name, trial).items():
         judge(trial, QUANTITIES[key], History(trial.settings, f"{name}.{key}"), cost, partial(again, key))
-
-
-CASES = [
-    Case(partial(check, name), "large", minutes=15, variant=name) for name in runpy.run_path(BENCH)["CASES"]
-]

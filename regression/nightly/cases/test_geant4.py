@@ -1,21 +1,20 @@
 """The transport mode, at its default settings, meets Geant4's results."""
 
 import json
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pytest
 from numpy.typing import ArrayLike
 
 import showers
 from decks import deck
-from nightly.case import Case
 from nightly.results import Plot
 from nightly.trial import Trial
 from showers import beam, slab, spectrum, stack
 
-FIGURES = json.loads(Path(__file__).with_name("figures.json").read_text())
+FIGURES = json.loads(Path(__file__).with_name("geant4.json").read_text())
 
 
 def compare(
@@ -48,7 +47,10 @@ def energy(entry: dict[str, float]) -> tuple[float, float]:
     return entry["MeV"], entry["error"]
 
 
-def calorimeter(gev: int, tesla: int, trial: Trial) -> None:
+@pytest.mark.case("geant4.calorimeter_{gev}GeV_{tesla}T", "medium", minutes=15)
+@pytest.mark.parametrize("tesla", [0, 1])
+@pytest.mark.parametrize("gev", [1, 10])
+def test_calorimeter(gev: int, tesla: int, trial: Trial) -> None:
     theirs, primaries = FIGURES[f"calo_pb_lar_{gev}GeV_{tesla}T"], {1: 16000, 10: 3200}[gev]
     keys = (
         f"source.energy_MeV={1000 * gev}",
@@ -72,7 +74,9 @@ def calorimeter(gev: int, tesla: int, trial: Trial) -> None:
         )
 
 
-def converter(millimetres: int, trial: Trial) -> None:
+@pytest.mark.case("geant4.converter_{millimetres}mm", "medium", minutes=15)
+@pytest.mark.parametrize("millimetres", [2, 7])
+def test_converter(millimetres: int, trial: Trial) -> None:
     theirs, forward = FIGURES[f"converter_w_{millimetres}mm_200MeV"], {"face": "z_hi", "min_energy_MeV": 1}
     scores = (
         spectrum("bins", **forward, bin_min=1, bin_max=10**2.4, bin_number=8, logarithmic=1),
@@ -114,7 +118,8 @@ def half_depth(depths: Any, doses: Any) -> float:
     return float(np.interp(-doses.max() / 2, -doses[falling], depths[falling]))
 
 
-def electron_dose(trial: Trial) -> None:
+@pytest.mark.case("geant4.electron_dose", "small", minutes=5)
+def test_electron_dose(trial: Trial) -> None:
     theirs = FIGURES["dose_water_electron_10MeV"]
     run = trial.run("run", deck(beam("electron", 10, 500000), stack("water", 2e-3, 35)))
     layers, (expected, error) = showers.table(run, "target_layers"), np.array(theirs["layers"])
@@ -142,7 +147,8 @@ def electron_dose(trial: Trial) -> None:
     )
 
 
-def photon_dose(trial: Trial) -> None:
+@pytest.mark.case("geant4.photon_dose", "small", minutes=5)
+def test_photon_dose(trial: Trial) -> None:
     theirs = FIGURES["dose_water_photon_6MeV"]
     run = trial.run("run", deck(beam("photon", 6, 3000000), stack("water", 5e-3, 60)))
     layers = showers.table(run, "target_layers")
@@ -150,7 +156,9 @@ def photon_dose(trial: Trial) -> None:
     compare(trial, "Each layer", (layers["energy"], layers["error"]), theirs["layers"], 0.02, of_peak=True)
 
 
-def foil(micrometres: float, trial: Trial) -> None:
+@pytest.mark.case("geant4.foil_{micrometres:.0f}um", "small", minutes=5)
+@pytest.mark.parametrize("micrometres", [9.658, 19.296])
+def test_foil(micrometres: float, trial: Trial) -> None:
     """The 1/e width is that of a fit to the logarithm of the density, as for the reference."""
     theirs, step = FIGURES[f"foil_au_{micrometres}um_15.7MeV"], 0.05
     angles = spectrum(
@@ -174,7 +182,8 @@ def foil(micrometres: float, trial: Trial) -> None:
         compare(trial, name, (value, 0), theirs[f"{name}_deg"], tolerance)
 
 
-def backscatter(trial: Trial) -> None:
+@pytest.mark.case("geant4.backscatter", "small", minutes=5)
+def test_backscatter(trial: Trial) -> None:
     for material, thickness, tolerance in ("Al", 5e-3, 0.05), ("Au", 1e-3, 0.03):
         back = spectrum("back", face="z_lo", primaries_only=1, bin_number=1)
         found = showers.table(
@@ -189,7 +198,8 @@ def backscatter(trial: Trial) -> None:
         )
 
 
-def properties(trial: Trial) -> None:
+@pytest.mark.case("geant4.properties", "small", minutes=5)
+def test_properties(trial: Trial) -> None:
     limits = {  # the range of energies, and the tolerance
         "photon_cross_sections": [
             ("total", 0, np.inf, 0.035),
@@ -230,21 +240,3 @@ def properties(trial: Trial) -> None:
                     tolerance,
                     x=np.log10(ours["energy"][chosen]),
                 )
-
-
-CASES = [
-    *(
-        Case(partial(calorimeter, gev, tesla), "medium", 15, f"calorimeter_{gev}GeV_{tesla}T")
-        for gev in (1, 10)
-        for tesla in (0, 1)
-    ),
-    *(
-        Case(partial(converter, millimetres), "medium", 15, f"converter_{millimetres}mm")
-        for millimetres in (2, 7)
-    ),
-    *(Case(partial(foil, thickness), "small", 5, f"foil_{thickness:.0f}um") for thickness in (9.658, 19.296)),
-    *(
-        Case(check, "small", 5, check.__name__)
-        for check in (electron_dose, photon_dose, backscatter, properties)
-    ),
-]

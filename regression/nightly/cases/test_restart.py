@@ -1,15 +1,16 @@
 """The start of an example gives the same bits across a restart, and a restart of that, on the CPU."""
 
-from functools import partial
+import pytest
 
-from nightly.case import Case
 from nightly.common.examples import EXAMPLES, steps_for_invariance
 from nightly.common.outputs import check_same_bits
 from nightly.common.restarts import rewind
 from nightly.trial import Trial
 
 
-def check(name: str, trial: Trial) -> None:
+@pytest.mark.case("restart.{name}", "medium", minutes=15)
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_restarts(name: str, trial: Trial) -> None:
     steps = steps_for_invariance(name)
     first, second = 3 * steps // 4, 7 * steps // 8
     series = ("diagnostics.diags_names=diag chk", "chk.diag_type=Full", "chk.format=checkpoint")
@@ -20,6 +21,3 @@ def check(name: str, trial: Trial) -> None:
         restart = rewind(run, trial.folder / f"from{step}", step)
         run = trial.run(f"from{step}", EXAMPLES[name], *words, restart, ranks=ranks, threads=1, backend="cpu")
         check_same_bits(trial, f"From step {step}, on {ranks} ranks", run, unbroken)
-
-
-CASES = [Case(partial(check, name), "medium", minutes=15, variant=name) for name in EXAMPLES]

@@ -1,14 +1,16 @@
-"""The checks of the examples with ionisation and collisions."""
+"""An example with ionisation or collisions obeys its physics."""
 
 import numpy as np
 
 from decks import EPSILON0, M_E, Q_E, C
-from nightly.common.examples import DECKS
+from nightly.common.examples import DECKS, example, to_its_end
 from nightly.results import Plot
-from nightly.trial import Run, Trial
+from nightly.trial import Trial
 
 
-def ionisation_injection(trial: Trial, run: Run) -> None:
+@example("plasma.ionisation_injection")
+def test_ionisation_injection(trial: Trial) -> None:
+    run = to_its_end(trial, "plasma.ionisation_injection")
     beam = run.last_dump().species["trapped"]
     energies = beam["momentum/z"] * C / Q_E
     plot = Plot("z (um)", "MeV").add(
@@ -25,8 +27,10 @@ def ionisation_injection(trial: Trial, run: Run) -> None:
     )
 
 
-def collisional_foil(trial: Trial, run: Run) -> None:
+@example("plasma.collisional_foil")
+def test_collisional_foil(trial: Trial) -> None:
     """Against a Lorentz gas. Macroparticles radiate, so a run without light is the baseline."""
+    run = to_its_end(trial, "plasma.collisional_foil")
     dark = trial.run("dark", DECKS["plasma.collisional_foil"], "drive.a0=1e-6").table("particle_energy")
     frequency = 2 * np.pi * C / 0.8e-6
     fluence = EPSILON0 * C / 2 * (0.03 * M_E * C * frequency / Q_E) ** 2 * 25e-15 * np.sqrt(np.pi / 2)

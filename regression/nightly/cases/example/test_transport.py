@@ -1,17 +1,23 @@
-"""The checks of the transport mode's examples. The cases geant4.* hold their accuracy."""
-
-from pathlib import Path
+"""An example of the transport mode obeys its physics. The cases geant4.* hold their accuracy."""
 
 import numpy as np
 
 import showers
 from decks import Q_E, C
-from nightly.common.examples import DECKS
+from nightly.common.examples import DECKS, example
 from nightly.results import Plot
 from nightly.trial import Run, Trial
 
 
-def calorimeter(trial: Trial, run: Run) -> None:
+def balanced(trial: Trial, name: str, *arguments: str) -> Run:
+    run = trial.run("run", DECKS[name], *arguments)
+    assert abs(showers.report(run)["imbalance"]) < 1e-10
+    return run
+
+
+@example("transport.calorimeter")
+def test_calorimeter(trial: Trial) -> None:
+    run = balanced(trial, "transport.calorimeter")
     layers = showers.table(run, "calo_layers")
     depths = (np.arange(50) + 0.5) * (2.3 / 5.612 + 5.7 / 140)
     energies = layers["energy"].reshape(50, 2).sum(axis=1)
@@ -26,7 +32,9 @@ def calorimeter(trial: Trial, run: Run) -> None:
     )
 
 
-def depth_dose(trial: Trial, run: Run) -> None:
+@example("transport.depth_dose")
+def test_depth_dose(trial: Trial) -> None:
+    run = balanced(trial, "transport.depth_dose")
     depths, doses = np.arange(1, 70, 2), run.last_dump("map").fields["dose"].sum(axis=(1, 2))
     falling = slice(doses.argmax(), None)
     plot = Plot("depth / mm", "dose over its peak").add("run", depths, doses / doses.max())
@@ -40,7 +48,9 @@ def depth_dose(trial: Trial, run: Run) -> None:
     )
 
 
-def spectrometer(trial: Trial, run: Run) -> None:
+@example("transport.spectrometer")
+def test_spectrometer(trial: Trial) -> None:
+    run = balanced(trial, "transport.spectrometer")
     hits = showers.particles(run, "electron", "hits")
     radii = 1e6 * np.linalg.norm(hits["momentum"], axis=1) / C
     angles = np.arcsin(np.minimum(0.1 / radii, 1))
@@ -49,7 +59,10 @@ def spectrometer(trial: Trial, run: Run) -> None:
     trial.between("Median place over the dipole's", np.median(x / expected), 0.997, 1.003, plot)
 
 
-def wakefield_converter(trial: Trial, run: Run) -> None:
+@example("transport.wakefield_converter")
+def test_wakefield_converter(trial: Trial) -> None:
+    source = trial.run("wakefield", DECKS["plasma.wakefield_3d"]).folder / "diags/diag"
+    run = balanced(trial, "transport.wakefield_converter", f"source.file={source}")
     photons, found = showers.particles(run, "photon", "forward"), showers.report(run)
     share = photons["energy"] @ photons["weight"] / (found["incident"]["MeV"] * found["particles_per_shot"])
     counts = showers.table(run, "energies_out")
@@ -61,7 +74,9 @@ def wakefield_converter(trial: Trial, run: Run) -> None:
     ] * (1 + 1e-9)
 
 
-def converter(trial: Trial, run: Run) -> None:
+@example("bench.converter")
+def test_converter(trial: Trial) -> None:
+    run = balanced(trial, "bench.converter")
     counts = showers.table(run, "forward")
     plot = Plot("MeV", "per bin", log=True).add("photons", counts["energy_lo"], counts["photon"])
     trial.between(
@@ -71,13 +86,3 @@ def converter(trial: Trial, run: Run) -> None:
         1.05,
         plot,
     )
-
-
-def check(deck: Path, trial: Trial) -> None:
-    keys = []
-    if deck.name == "wakefield_converter":
-        keys = [f"source.file={trial.run('wakefield', DECKS['plasma.wakefield_3d']).folder}/diags/diag"]
-    run = trial.run("run", deck, *keys)
-    assert abs(showers.report(run)["imbalance"]) < 1e-10
-    checks = calorimeter, depth_dose, spectrometer, wakefield_converter, converter
-    {each.__name__: each for each in checks}[deck.name](trial, run)

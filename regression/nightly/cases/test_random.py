@@ -1,12 +1,11 @@
 """Random decks keep Gauss's law and their particles, and their bits on any ranks and across a restart."""
 
-from nightly.case import Case
+import pytest
+
 from nightly.common.properties import check_random_decks
 from nightly.trial import Trial
 
 
-def check(trial: Trial) -> None:
+@pytest.mark.case("random", "medium", minutes=90)
+def test_random_decks(trial: Trial) -> None:
     check_random_decks(trial)
-
-
-CASES = [Case(check, "medium", minutes=90)]

@@ -1,8 +1,7 @@
 """The start of an example gives the same bits on other ranks and threads, on the CPU."""
 
-from functools import partial
+import pytest
 
-from nightly.case import Case
 from nightly.common.examples import EXAMPLES, steps_for_invariance
 from nightly.common.outputs import check_same_bits
 from nightly.trial import Run, Trial
@@ -20,10 +19,12 @@ def check(name: str, layouts: list[tuple[int, int]], keys: list[str], trial: Tri
         check_same_bits(trial, f"{ranks} x {threads} ranks x threads", run(ranks, threads), reference)
 
 
-CASES = [
-    *(
-        Case(partial(check, name, [(2, 2), (5, 1)], []), "medium", minutes=15, variant=name)
-        for name in EXAMPLES
-    ),
-    Case(partial(check, "weibel", [(64, 1)], ["rapidity.patch_size=8"]), "large", minutes=15, variant="64"),
-]
+@pytest.mark.case("ranks.{name}", "medium", minutes=15)
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_few_ranks(name: str, trial: Trial) -> None:
+    check(name, [(2, 2), (5, 1)], [], trial)
+
+
+@pytest.mark.case("ranks.64", "large", minutes=15)
+def test_many_ranks(trial: Trial) -> None:
+    check("weibel", [(64, 1)], ["rapidity.patch_size=8"], trial)

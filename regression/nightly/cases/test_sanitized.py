@@ -1,6 +1,7 @@
 """The random decks pass in a CPU build with AddressSanitizer and UndefinedBehaviorSanitizer."""
 
-from nightly.case import Case
+import pytest
+
 from nightly.common.builds import build
 from nightly.common.properties import check_random_decks
 from nightly.trial import Trial
@@ -9,9 +10,8 @@ from nightly.trial import Trial
 ENVIRONMENT = {"ASAN_OPTIONS": "detect_leaks=0", "UBSAN_OPTIONS": "print_stacktrace=1"}
 
 
-def check(trial: Trial) -> None:
+@pytest.mark.case("sanitized", "large", minutes=180)
+@pytest.mark.developer
+def test_sanitized(trial: Trial) -> None:
     program = build("sanitized", "rapidity", "") / "rapidity"
     check_random_decks(trial, program=program, backend="cpu", environment=ENVIRONMENT)
-
-
-CASES = [Case(check, "large", minutes=180, for_developers=True)]

@@ -1,14 +1,13 @@
-"""Runs pytest files as one check, and plots how much of its numerical limits each test used."""
+"""Gathers a case's checks. Its plain assertions become one check, with a plot of their margins."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytest
 
-from nightly.results import Plot
-from nightly.trial import Trial
+import harness
+from nightly.results import Check, Plot
 
 LEAST_SHOWN = 1e-6
 
@@ -36,9 +35,12 @@ class Test:
     name: str
     outcome: str = "passed"
     share: float = 0.0
+    backend: str = ""
+    asserts: bool = False
+    trial_checks: list[Check] | None = None  # None without the fixture `trial`
 
 
-class Recorder:
+class Margins:
     """A plugin. With a hook for the assertions that pass, pytest shows it their comparisons too."""
 
     def __init__(self) -> None:
@@ -49,6 +51,12 @@ class Recorder:
         self.tests.append(Test(nodeid.partition("::")[2]))
         self._pending = []
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self, item: Any) -> None:
+        self.tests[-1].backend = harness.BACKEND
+        if "trial" in item.funcargs:
+            self.tests[-1].trial_checks = item.funcargs["trial"].checks
+
     def pytest_assertrepr_compare(self, op: str, left: Any, right: Any) -> None:
         try:
             share = share_of_limit(op, left, right)
@@ -58,6 +66,8 @@ class Recorder:
             self._pending.append(share)
 
     def pytest_assertion_pass(self) -> None:
+        if self.tests:
+            self.tests[-1].asserts = True
         # An assertion may hold though a comparison in it does not.
         self._keep([share for share in self._pending if share <= 1])
 
@@ -70,6 +80,13 @@ class Recorder:
         if self.tests:
             self.tests[-1].share = max([self.tests[-1].share, *shares])
         self._pending = []
+
+    def checks(self) -> list[Check]:
+        found = [check for test in self.tests for check in test.trial_checks or []]
+        ran = [test for test in self.tests if test.outcome != "skipped"]
+        if any(test.trial_checks is None or (test.asserts and not found) for test in ran):
+            found.insert(0, summary(self.tests))
+        return found
 
 
 def margins(tests: list[Test]) -> Plot:
@@ -91,19 +108,15 @@ def margins(tests: list[Test]) -> Plot:
     return plot
 
 
-def check_tests(trial: Trial, title: str, files: list[Path], *options: str) -> None:
-    """Once for each case: pytest cannot run twice in a process."""
-    recorder = Recorder()
-    fixed = ["-q", "--tb=short", "-p", "no:cacheprovider", "-o", "enable_assertion_pass_hook=true"]
-    code = pytest.main(
-        [*fixed, f"--basetemp={trial.folder / 'pytest'}", *options, *map(str, files)], [recorder]
-    )
-    tests = recorder.tests
+def summary(tests: list[Test]) -> Check:
     outcomes = [test.outcome for test in tests]
     finding = f"{outcomes.count('passed')} of {len(tests)} tests passed"
     if "skipped" in outcomes:
         finding += f", and {outcomes.count('skipped')} were skipped"
     if "failed" in outcomes:
         finding += f"; the first to fail is {tests[outcomes.index('failed')].name}"
-    details = "".join(f"{n:4} {t.outcome:8}{t.share:9.2g}  {t.name}\n" for n, t in enumerate(tests, 1))
-    trial.record(title, code == pytest.ExitCode.OK and "passed" in outcomes, finding, margins(tests), details)
+    title = "Back end " + " and ".join(sorted({test.backend for test in tests} - {""}))
+    details = "".join(
+        f"{n:4} {t.outcome:8}{t.backend:5}{t.share:9.2g}  {t.name}\n" for n, t in enumerate(tests, 1)
+    )
+    return Check(title, "failed" not in outcomes, finding, margins(tests), details)

@@ -1,9 +1,10 @@
 """Twenty times a benchmark: memory stays within the forecast, and a checkpoint past 2^32 bytes restarts."""
 
+import pytest
+
 import harness
 from forecasts import amount
 from nightly import ROOT
-from nightly.case import Case
 from nightly.common.memory import peak_bytes
 from nightly.results import Plot
 from nightly.trial import Trial
@@ -24,7 +25,9 @@ KEYS = (
 )
 
 
-def check(trial: Trial) -> None:
+@pytest.mark.case("large_state", "large", minutes=15)
+@pytest.mark.cpu
+def test_large_state(trial: Trial) -> None:
     foretold = amount(harness.run(DECK, *KEYS, "--check", "--ranks", "2").output, "cpu:")
     peak = peak_bytes(trial, "run", DECK, *KEYS, ranks=2)
     plot = (
@@ -39,6 +42,3 @@ def check(trial: Trial) -> None:
     passed = size > 2**32 and table.read_text() == unbroken
     plot = Plot("checkpoint", "bytes", limits=[2**32]).add("size", [1], [size], "points")
     trial.record("The same bits after a restart", passed, f"from {size:.3g} bytes", plot)
-
-
-CASES = [Case(check, "large", minutes=15)]

@@ -2,9 +2,9 @@
 
 import re
 import subprocess
-from functools import partial
 
-from nightly.case import Case
+import pytest
+
 from nightly.common.builds import build
 from nightly.common.examples import DECKS
 from nightly.common.random_decks import draw
@@ -22,7 +22,10 @@ def seeds(parser: str, first_seed: int) -> list[str]:
     return decks if parser == "deck" else EXPRESSIONS + re.findall(r'"(.+)"', "".join(decks))
 
 
-def check(parser: str, trial: Trial) -> None:
+@pytest.mark.case("fuzz.{parser}", "large", minutes=60)
+@pytest.mark.developer
+@pytest.mark.parametrize("parser", ["deck", "expression"])
+def test_parser(parser: str, trial: Trial) -> None:
     settings, target = trial.settings, f"fuzz_{parser}"
     clang = ("-DCMAKE_C_COMPILER=clang-14", "-DRAPIDITY_FUZZERS=ON")
     program = build("fuzzers", target, "-fsanitize=fuzzer-no-link", *clang) / "regression/fuzz" / target
@@ -48,9 +51,3 @@ def check(parser: str, trial: Trial) -> None:
     else:
         finding = f"none in {progress[-1][0]:,} inputs, which cover {progress[-1][1]:,} edges"
     trial.record("Faults", done.returncode == 0, finding, plot)
-
-
-CASES = [
-    Case(partial(check, parser), "large", minutes=60, variant=parser, for_developers=True)
-    for parser in ("deck", "expression")
-]

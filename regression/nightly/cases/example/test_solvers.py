@@ -1,4 +1,4 @@
-"""The checks of the electrostatic and the boosted examples."""
+"""An electrostatic or boosted example obeys its physics."""
 
 import h5py  # type: ignore[import-untyped]
 import numpy as np
@@ -6,6 +6,7 @@ from numpy.typing import NDArray
 
 import kinetics
 from decks import EPSILON0, M_E, Q_E, C, momenta
+from nightly.common.examples import conserves_energy, example, to_its_end
 from nightly.results import Plot
 from nightly.trial import Run, Trial
 
@@ -21,7 +22,10 @@ def wave(run: Run) -> tuple[Values, Values, Plot]:
     return time, energy, Plot("omega_p t", "energy of the seeded wave", log=True).add("run", time, energy)
 
 
-def landau_weak(trial: Trial, run: Run) -> None:
+@example("plasma.landau_weak")
+def test_landau_weak(trial: Trial) -> None:
+    run = to_its_end(trial, "plasma.landau_weak")
+    conserves_energy(trial, run)
     time, energy, plot = wave(run)
     exact, fitted = (
         kinetics.complex_frequency(*kinetics.LANDAU),
@@ -33,21 +37,30 @@ def landau_weak(trial: Trial, run: Run) -> None:
     trial.between("Damping rate over theory's", fitted.imag / exact.imag, 0.95, 1.05, plot)
 
 
-def landau_strong(trial: Trial, run: Run) -> None:
+@example("plasma.landau_strong")
+def test_landau_strong(trial: Trial) -> None:
     """The rates are those of Cheng and Knorr (J. Comput. Phys. 22, 330, 1976), for one dimension."""
+    run = to_its_end(trial, "plasma.landau_strong")
+    conserves_energy(trial, run)
     time, energy, plot = wave(run)
     for title, rate, start, end in (("First decay", -0.281, 1, 5), ("Regrowth", 0.084, 20, 35)):
         fitted = kinetics.damped_frequency(time, energy, start, end).imag
         trial.between(f"{title} over Cheng and Knorr's", fitted / rate, 0.85, 1.15, plot)
 
 
-def two_stream_warm(trial: Trial, run: Run) -> None:
+@example("plasma.two_stream_warm")
+def test_two_stream_warm(trial: Trial) -> None:
+    run = to_its_end(trial, "plasma.two_stream_warm")
+    conserves_energy(trial, run)
     time, energy, plot = wave(run)
     rate = kinetics.growth_rate(time, energy, 9, 18) / kinetics.complex_frequency(*kinetics.TWO_STREAM).imag
     trial.between("Growth rate over theory's", rate, 0.95, 1.05, plot)
 
 
-def bump_on_tail(trial: Trial, run: Run) -> None:
+@example("plasma.bump_on_tail")
+def test_bump_on_tail(trial: Trial) -> None:
+    run = to_its_end(trial, "plasma.bump_on_tail")
+    conserves_energy(trial, run)
     time, energy, plot = wave(run)
     rate = (
         kinetics.damped_frequency(time, energy, 14, 29).imag
@@ -57,7 +70,9 @@ def bump_on_tail(trial: Trial, run: Run) -> None:
     trial.between("Growth rate over theory's", rate, 0.75, 1.25, plot)
 
 
-def penning_trap(trial: Trial, run: Run) -> None:
+@example("plasma.penning_trap")
+def test_penning_trap(trial: Trial) -> None:
+    run = to_its_end(trial, "plasma.penning_trap")
     dumps, field, kinetic = run.dumps(), run.table("field_energy"), run.table("particle_energy")["total"]
     totals = []
     for dump in dumps:
@@ -70,7 +85,10 @@ def penning_trap(trial: Trial, run: Run) -> None:
     trial.below("Change of the total energy, with the trap's", change, 0.01, plot)
 
 
-def charged_sphere(trial: Trial, run: Run) -> None:
+@example("plasma.charged_sphere")
+def test_charged_sphere(trial: Trial) -> None:
+    run = to_its_end(trial, "plasma.charged_sphere")
+    conserves_energy(trial, run)
     dumps = run.dumps()
     sizes = np.array(
         [np.linalg.norm([dump.species["electrons"][f"position/{a}"] for a in "xyz"]) for dump in dumps]
@@ -85,7 +103,9 @@ def charged_sphere(trial: Trial, run: Run) -> None:
     trial.below("Error of the time at each radius", abs(exact[1:] / time[1:] - 1), 0.01, plot)
 
 
-def boosted_wakefield(trial: Trial, run: Run) -> None:
+@example("plasma.boosted_wakefield")
+def test_boosted_wakefield(trial: Trial) -> None:
+    run = to_its_end(trial, "plasma.boosted_wakefield")
     snapshots, wavenumber = run.dumps("lab"), 1e3 * FREQUENCY / C
     with h5py.File(run.dump_paths("lab")[-1]) as file:
         z = (

@@ -1,0 +1,1 @@
+"""The cases: pytest functions with the marker `case`."""

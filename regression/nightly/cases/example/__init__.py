@@ -1,0 +1,1 @@
+"""The decks under inputs/ obey their physics."""
