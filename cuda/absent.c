@@ -1,10 +1,15 @@
 /* absent.c: the whole CUDA back end of a build without CUDA. */
 #include "rapidity/device.h"
 
-rp_device *rp_cuda_open(int node_rank, rp_gpu_tuning tuning, rp_error *reason)
+void rp_cuda_select(int local_rank)
+{
+    (void)local_rank;
+}
+
+rp_device *rp_cuda_open(int local_rank, rp_gpu_tuning tuning, rp_error *reason)
 {
     (void)tuning;
-    (void)node_rank;
+    (void)local_rank;
     rp_fail(reason, RP_FAILED,
             "this build has no CUDA; put nvcc on the PATH and configure with -DRAPIDITY_CUDA=ON");
     return NULL;

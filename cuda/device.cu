@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 rp_gpu_tuning rp_cuda_tuning;
 
@@ -130,7 +131,10 @@ static rp_device *create_device(int number, const cudaDeviceProp &properties)
     gpu->multiprocessors = properties.multiProcessorCount;
     gpu->marks = rp_cuda_create_marks();
     rp_device *device = &gpu->table;
-    snprintf(device->description, sizeof device->description, "GPU %d, %.100s", number, properties.name);
+    snprintf(device->description, sizeof device->description, "GPU %d, %.100s, PCI %04x:%02x:%02x", number,
+             properties.name, properties.pciDomainID, properties.pciBusID, properties.pciDeviceID);
+    static_assert(sizeof device->uuid == sizeof properties.uuid);
+    memcpy(device->uuid, &properties.uuid, sizeof device->uuid);
     rp_cuda_fill_pic_kernels(&gpu->pic);
     device->pic = &gpu->pic;
     device->spectral = &rp_cuda_spectral_kernels;
@@ -153,38 +157,78 @@ static rp_device *create_device(int number, const cudaDeviceProp &properties)
     return device;
 }
 
-rp_device *rp_cuda_open(int node_rank, rp_gpu_tuning tuning, rp_error *reason)
+/* The newest CUDA that the driver supports, as CUDART_VERSION counts; 0 without a driver. */
+static int driver_version()
+{
+    int version = 0;
+    return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
+}
+
+/* Such as "this build has CUDA 12.2, and the driver supports CUDA 12.4". Release it with free. */
+static char *describe_versions()
+{
+    const int major = CUDART_VERSION / 1000, minor = CUDART_VERSION % 1000 / 10, driver = driver_version();
+    if (driver == 0)
+        return rp_format("this build has CUDA %d.%d, and there is no NVIDIA driver", major, minor);
+    return rp_format("this build has CUDA %d.%d, and the driver supports CUDA %d.%d", major, minor,
+                     driver / 1000, driver % 1000 / 10);
+}
+
+static void explain_absence(cudaError_t result, rp_error *reason)
+{
+    char *versions = describe_versions();
+    if (result == cudaErrorInsufficientDriver && driver_version() > 0)
+        rp_fail(
+            reason, RP_FAILED,
+            "the NVIDIA driver is too old: %s. Update the driver, or build with an nvcc that it supports.",
+            versions);
+    else if (result == cudaErrorInsufficientDriver)
+        rp_fail(reason, RP_FAILED, "CUDA finds no GPU: %s", versions);
+    else
+        rp_fail(reason, RP_FAILED, "CUDA finds no GPU: %s (%s)", cudaGetErrorString(result), versions);
+    free(versions);
+}
+
+static void explain_refusal(cudaError_t result, int number, const cudaDeviceProp &properties,
+                            rp_error *reason)
+{
+    char *versions = describe_versions();
+    if (result == cudaErrorNoKernelImageForDevice || result == cudaErrorInvalidDeviceFunction ||
+        result == cudaErrorUnsupportedPtxVersion)
+        rp_fail(reason, RP_FAILED,
+                "GPU %d (%s) cannot run this build's code: %s (%s); configure with "
+                "-DCMAKE_CUDA_ARCHITECTURES=%d%d",
+                number, properties.name, cudaGetErrorString(result), versions, properties.major,
+                properties.minor);
+    else
+        rp_fail(reason, RP_FAILED, "GPU %d (%s) cannot be used: %s (%s)", number, properties.name,
+                cudaGetErrorString(result), versions);
+    free(versions);
+}
+
+void rp_cuda_select(int local_rank)
+{
+    int count = 0;
+    if (cudaGetDeviceCount(&count) == cudaSuccess && count > 0)
+        try_gpu(local_rank % count);
+}
+
+rp_device *rp_cuda_open(int local_rank, rp_gpu_tuning tuning, rp_error *reason)
 {
     rp_cuda_tuning = tuning;
     int count = 0;
     cudaError_t result = cudaGetDeviceCount(&count);
     if (result != cudaSuccess || count == 0) {
-        rp_fail(reason, RP_FAILED, "CUDA %d.%d finds no GPU: %s", CUDART_VERSION / 1000,
-                CUDART_VERSION % 1000 / 10,
-                result == cudaErrorInsufficientDriver
-                    ? "there is no NVIDIA driver, or it is too old for this version"
-                    : cudaGetErrorString(result == cudaSuccess ? cudaErrorNoDevice : result));
+        explain_absence(result == cudaSuccess ? cudaErrorNoDevice : result, reason);
         return nullptr;
     }
-    const int number = node_rank % count;
+    const int number = local_rank % count;
     cudaDeviceProp properties = {};
     result = cudaGetDeviceProperties(&properties, number);
+    if (result == cudaSuccess)
+        result = try_gpu(number);
     if (result != cudaSuccess) {
-        rp_fail(reason, RP_FAILED, "GPU %d does not answer: %s", number, cudaGetErrorString(result));
-        return nullptr;
-    }
-    result = try_gpu(number);
-    if (result == cudaErrorNoKernelImageForDevice || result == cudaErrorInvalidDeviceFunction ||
-        result == cudaErrorUnsupportedPtxVersion) {
-        rp_fail(
-            reason, RP_FAILED,
-            "GPU %d (%s) cannot run this build's code: %s; configure with -DCMAKE_CUDA_ARCHITECTURES=%d%d",
-            number, properties.name, cudaGetErrorString(result), properties.major, properties.minor);
-        return nullptr;
-    }
-    if (result != cudaSuccess) {
-        rp_fail(reason, RP_FAILED, "GPU %d (%s) cannot be used: %s", number, properties.name,
-                cudaGetErrorString(result));
+        explain_refusal(result, number, properties, reason);
         return nullptr;
     }
     return create_device(number, properties);

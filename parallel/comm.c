@@ -7,9 +7,6 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef OPEN_MPI
-#include <mpi-ext.h>
-#endif
 
 static MPI_Comm split_by_node(void)
 {
@@ -57,9 +54,10 @@ rp_comm rp_comm_start(int *argc, char ***argv)
     if (!getenv("OMP_NUM_THREADS"))
         omp_set_num_threads(share);
     comm.threads = omp_get_max_threads();
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-    comm.reads_gpu_memory = MPIX_Query_cuda_support();
-#endif
+    comm.allows_threads = provided >= MPI_THREAD_FUNNELED;
+    int gpu_aware = rp_mpi_is_gpu_aware();
+    MPI_Allreduce(MPI_IN_PLACE, &gpu_aware, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    comm.is_gpu_aware = comm.reads_gpu_memory = gpu_aware;
     return comm;
 }
 
@@ -127,6 +125,26 @@ double rp_comm_sum_on_node(const rp_comm *comm, double value)
         MPI_Comm_free(&node);
     }
     return value;
+}
+
+double rp_comm_sum_by_key_on_node(const rp_comm *comm, const void *key, size_t bytes, double value)
+{
+    if (comm->size == 1)
+        return value;
+    char *keys = rp_allocate(comm->node_size, bytes);
+    double *values = rp_allocate(comm->node_size, sizeof *values);
+    const int length = rp_message_length((int64_t)bytes);
+    MPI_Comm node = split_by_node();
+    MPI_Allgather(key, length, MPI_BYTE, keys, length, MPI_BYTE, node);
+    MPI_Allgather(&value, 1, MPI_DOUBLE, values, 1, MPI_DOUBLE, node);
+    MPI_Comm_free(&node);
+    double sum = 0.0;
+    for (int rank = 0; rank < comm->node_size; rank++)
+        if (memcmp(keys + rank * bytes, key, bytes) == 0)
+            sum += values[rank];
+    free(values);
+    free(keys);
+    return sum;
 }
 
 /* Once all ranks have brought a sum to one level, its digits add as integers. */

@@ -8,6 +8,9 @@
 
 enum { RP_TAG_GHOSTS, RP_TAG_PARTICLES_EVEN, RP_TAG_PARTICLES_ODD, RP_TAG_PATCHES };
 
+/* Whether this rank's MPI library says that it takes the addresses of CUDA memory. MPI must have started. */
+bool rp_mpi_is_gpu_aware(void);
+
 static inline int rp_message_length(int64_t count)
 {
     if (count > INT_MAX)

@@ -13,7 +13,9 @@ typedef struct {
     int rank, size;
     int node_rank, node_size; /* among the ranks that share this one's memory */
     int threads;              /* OpenMP threads of this rank */
-    bool reads_gpu_memory;    /* the MPI library is CUDA-aware */
+    bool allows_threads;      /* MPI may be called while other threads exist */
+    bool is_gpu_aware;        /* the MPI library of every rank says that it takes CUDA addresses */
+    bool reads_gpu_memory;    /* it is given them; at first, the same as is_gpu_aware */
     rp_file_tuning files;
 } rp_comm;
 
@@ -41,3 +43,6 @@ void rp_comm_max_reals(const rp_comm *comm, double *values, int64_t count);
 
 /* The sum over the ranks of this node. */
 double rp_comm_sum_on_node(const rp_comm *comm, double value);
+
+/* The sum over those ranks of this node whose `key` has the same bytes as this rank's. */
+double rp_comm_sum_by_key_on_node(const rp_comm *comm, const void *key, size_t bytes, double value);

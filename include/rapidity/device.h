@@ -30,8 +30,9 @@ typedef struct {
 struct rp_resampling;
 typedef struct rp_device rp_device;
 struct rp_device {
-    char description[160]; /* for the log: "cpu, 8 lanes", or the GPU's number and name */
-    bool is_host;          /* the host may read and write its memory directly */
+    char description[160]; /* for the log: "cpu, 8 lanes", or the GPU's number, name and PCI address */
+    uint8_t uuid[16]; /* of a GPU; unlike the PCI address, it tells the instances of a split card apart */
+    bool is_host;     /* the host may read and write its memory directly */
     const struct rp_pic_kernels *pic;
     const struct rp_spectral_kernels *spectral;
     const struct rp_z4c_kernels *z4c;
@@ -79,8 +80,11 @@ typedef struct {
     bool streams_stores;
 } rp_gpu_tuning;
 
-/* Opens GPU number `node_rank` modulo the number visible, or returns NULL and says why in `reason`.
- * A build without CUDA has this function too. */
-rp_device *rp_cuda_open(int node_rank, rp_gpu_tuning tuning, rp_error *reason);
+/* Makes GPU number `local_rank` modulo the number visible the current one, so that what MPI sets up at its
+ * start belongs to that GPU. A failure is left for rp_cuda_open to report. */
+void rp_cuda_select(int local_rank);
+
+/* Opens that GPU, or returns NULL and says why in `reason`. A build without CUDA has both functions too. */
+rp_device *rp_cuda_open(int local_rank, rp_gpu_tuning tuning, rp_error *reason);
 
 RP_END_C

@@ -109,6 +109,9 @@ typedef struct {
 
 extern const rp_mode rp_plasma_mode, rp_relativity_mode, rp_transport_mode;
 
+/* Collective. The sum over the ranks that use this rank's GPU. */
+double rp_sum_on_gpu(const rp_run *run, double value);
+
 /* Collective. Refuses the key if the rank's need does not fit. `units` are what there should be fewer of. */
 rp_status rp_check_memory(rp_run *run, rp_memory_need need, const char *key, const char *units);
 

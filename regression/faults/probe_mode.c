@@ -275,17 +275,26 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .state = list_state,
                                 .check_finite = check_finite};
 
+/* pretend_mpi.c reports this variable when MPI starts. */
+void rp_cuda_select(int local_rank)
+{
+    char *number = rp_format("%d", local_rank);
+    setenv("PROBE_SELECTED", number, 1);
+    free(number);
+}
+
 /* The first PROBE_GPUS ranks have one. */
-rp_device *rp_cuda_open(int node_rank, rp_gpu_tuning tuning, rp_error *reason)
+rp_device *rp_cuda_open(int local_rank, rp_gpu_tuning tuning, rp_error *reason)
 {
     (void)tuning;
     const char *count = getenv("PROBE_GPUS");
-    if (!count || node_rank >= strtol(count, NULL, 10)) {
+    if (!count || local_rank >= strtol(count, NULL, 10)) {
         rp_fail(reason, RP_FAILED, "the probe has none");
         return NULL;
     }
     rp_device *device = rp_cpu_open();
     device->is_host = false;
-    snprintf(device->description, sizeof device->description, "pretend GPU %d", node_rank);
+    snprintf(device->description, sizeof device->description, "pretend GPU %d", local_rank);
+    device->uuid[0] = (uint8_t)local_rank;
     return device;
 }

@@ -1,14 +1,22 @@
-/* backend.c: choosing the CPU or a GPU, alike on all ranks. */
+/* backend.c: starting the ranks, and choosing the CPU or a GPU alike on all of them. */
 #include "backend.h"
+
+#include "rapidity/libraries.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { BACKEND, BLOCK_SIZE, TILES, STORES };
+enum { BACKEND, INDEPENDENT_TASKS, GPU_AWARE_MPI, BLOCK_SIZE, TILES, STORES };
 
 static const rp_key keys[] = {
     [BACKEND] = {"rapidity.backend", RP_KEY_CHOICE, .fallback = "auto", .choices = "auto cpu cuda",
                  .help = "Where to compute; auto takes a GPU if every rank has one."},
+    [INDEPENDENT_TASKS] =
+        {"rapidity.independent_tasks", RP_KEY_SWITCH, .fallback = "0",
+         .help = "1 if each task of the launcher is meant to be a run of its own, on one rank."},
+    [GPU_AWARE_MPI] = {"rapidity.gpu_aware_mpi", RP_KEY_CHOICE, .fallback = "auto", .choices = "auto 0 1",
+                       .help = "1 lets MPI read and write the GPU's memory; 0 copies messages through the "
+                               "host; auto asks the MPI library."},
     [BLOCK_SIZE] = {"rapidity.gpu_block_size", RP_KEY_CHOICE, .fallback = "128", .choices = "32 64 128 256",
                     .help = "The threads of a block, in the kernels that are not tied to a tile."},
     [TILES] = {"rapidity.gpu_field_tiles", RP_KEY_CHOICE, .fallback = "rows",
@@ -25,12 +33,59 @@ const rp_key_table rp_backend_keys = {
 
 rp_backend_config rp_backend_read(rp_deck *deck)
 {
-    rp_backend_config config = {.choice = (rp_backend_choice)rp_deck_choice(deck, &keys[BACKEND], NULL)};
-    if (config.choice != RP_BACKEND_CPU)
+    rp_backend_config config = {.choice = (rp_backend_choice)rp_deck_choice(deck, &keys[BACKEND], NULL),
+                                .independent_tasks = rp_deck_switch(deck, &keys[INDEPENDENT_TASKS], NULL),
+                                .launch = rp_launcher_read()};
+    if (config.choice != RP_BACKEND_CPU) {
+        config.gpu_aware_mpi = (rp_gpu_aware_choice)rp_deck_choice(deck, &keys[GPU_AWARE_MPI], NULL);
         config.tuning = (rp_gpu_tuning){32 << rp_max(0, rp_deck_choice(deck, &keys[BLOCK_SIZE], NULL)),
                                         (rp_tile_order)rp_deck_choice(deck, &keys[TILES], NULL),
                                         rp_deck_choice(deck, &keys[STORES], NULL) == 1};
+    }
     return config;
+}
+
+rp_comm rp_backend_start_ranks(rp_backend_config config)
+{
+    if (config.choice != RP_BACKEND_CPU && config.launch.local_rank >= 0)
+        rp_cuda_select(config.launch.local_rank);
+    rp_comm comm = rp_comm_start(NULL, NULL);
+    if (config.gpu_aware_mpi != RP_GPU_AWARE_AUTO)
+        comm.reads_gpu_memory = config.gpu_aware_mpi == RP_GPU_AWARE_ON;
+    return comm;
+}
+
+void rp_backend_check_ranks(const rp_comm *comm, rp_backend_config config, rp_error *error)
+{
+    char *library = rp_mpi_version();
+    if (comm->size == 1 && config.launch.size > 1 && !config.independent_tasks)
+        rp_fail(error, RP_BAD_INPUT,
+                "the launcher started several tasks (%s=%d), but MPI sees each alone, so each would do the "
+                "whole run. "
+                "The launcher does not fit this program's MPI (%s): use that MPI's own mpirun, or give srun "
+                "the right "
+                "--mpi, such as pmix for Open MPI or pmi2 for MPICH.\n"
+                "Set rapidity.independent_tasks = 1 if each task is meant to be a run of its own.",
+                config.launch.variable, config.launch.value, library);
+    else if (comm->size > 1 && config.independent_tasks)
+        rp_fail(
+            error, RP_BAD_INPUT,
+            "rapidity.independent_tasks = 1, but MPI has joined the %d tasks into one run. Start them with "
+            "srun --mpi=none, or each with a launcher of its own.",
+            comm->size);
+    else if (comm->threads > 1 && !comm->allows_threads)
+        rp_fail(error, RP_BAD_INPUT,
+                "rank %d has %d threads, but this program's MPI (%s) does not grant MPI_THREAD_FUNNELED. Set "
+                "OMP_NUM_THREADS=1 and start a rank for each core, or use an MPI that was built for threads.",
+                comm->rank, comm->threads, library);
+    free(library);
+}
+
+/* A launcher that counts other tasks than MPI does has started only the daemons of an unknown one. */
+static int local_rank(const rp_comm *comm, rp_launch launch)
+{
+    const bool counts_ranks = !launch.variable || launch.size == comm->size || comm->size == 1;
+    return launch.local_rank >= 0 && counts_ranks ? launch.local_rank : comm->node_rank;
 }
 
 /* The variable by which the job was given a GPU, or NULL. */
@@ -70,7 +125,7 @@ static void refuse_if_gpu_expected(rp_run *run, rp_backend_choice choice, const 
 static rp_device *open_gpus(rp_run *run, rp_backend_config config, rp_error *remark)
 {
     rp_error reason = {0};
-    rp_device *gpu = rp_cuda_open(run->comm->node_rank, config.tuning, &reason);
+    rp_device *gpu = rp_cuda_open(local_rank(run->comm, config.launch), config.tuning, &reason);
     int64_t with_gpu = gpu != NULL;
     rp_comm_sum_integers(run->comm, &with_gpu, 1);
     if (with_gpu == run->comm->size)

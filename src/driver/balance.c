@@ -59,9 +59,10 @@ static bool fits_in_memory(const rp_run *run, const rp_mesh *mesh, const rp_save
     const double needed = grown * fmax(now, then);
     const double needed_on_node = rp_comm_sum_on_node(run->comm, is_host ? grown * then : needed);
     const double held_on_node = rp_comm_sum_on_node(run->comm, held);
-    int64_t refusals =
-        needed > fmax(held, rp_process_memory()) || needed_on_node > fmax(held_on_node, rp_node_memory()) ||
-        (!is_host && gpu_overhead * (then - now) > (double)run->device->free_bytes(run->device));
+    const double gpu_growth = is_host ? 0.0 : rp_sum_on_gpu(run, gpu_overhead * fmax(0.0, then - now));
+    int64_t refusals = needed > fmax(held, rp_process_memory()) ||
+                       needed_on_node > fmax(held_on_node, rp_node_memory()) ||
+                       gpu_growth > (double)run->device->free_bytes(run->device);
     rp_comm_sum_integers(run->comm, &refusals, 1);
     return refusals == 0;
 }

@@ -48,22 +48,33 @@ static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_co
     return tables;
 }
 
-rp_job rp_job_read(int word_count, char *const words[], bool resumes)
+rp_job rp_job_begin(int word_count, char *const words[])
 {
     rp_job job = {.path = words[0], .deck = rp_deck_read(words[0], word_count - 1, words + 1)};
     job.mode = modes[rp_deck_choice(job.deck, &keys[KEY_MODE], NULL)];
     job.backend = rp_backend_read(job.deck);
-    job.shows_progress = rp_deck_integer(job.deck, &keys[KEY_VERBOSE], NULL) != 0;
-    job.balance = rp_balance_read(job.deck);
-    job.unattended = rp_unattended_read(job.deck);
-    job.resumes = resumes;
-    job.plan.may_restart = resumes || job.unattended.restart;
-    job.config = job.mode->configure(job.deck, &job.plan);
-    const rp_key_table **tables = key_tables(&job.mode, 1);
-    rp_deck_check_unread(job.deck, tables);
-    if (rp_deck_error_count(job.deck) == 0)
-        job.settings = rp_deck_settings(job.deck, tables);
+    return job;
+}
+
+void rp_job_complete(rp_job *job, bool resumes)
+{
+    job->shows_progress = rp_deck_integer(job->deck, &keys[KEY_VERBOSE], NULL) != 0;
+    job->balance = rp_balance_read(job->deck);
+    job->unattended = rp_unattended_read(job->deck);
+    job->resumes = resumes;
+    job->plan.may_restart = resumes || job->unattended.restart;
+    job->config = job->mode->configure(job->deck, &job->plan);
+    const rp_key_table **tables = key_tables(&job->mode, 1);
+    rp_deck_check_unread(job->deck, tables);
+    if (rp_deck_error_count(job->deck) == 0)
+        job->settings = rp_deck_settings(job->deck, tables);
     free(tables);
+}
+
+rp_job rp_job_read(int word_count, char *const words[], bool resumes)
+{
+    rp_job job = rp_job_begin(word_count, words);
+    rp_job_complete(&job, resumes);
     return job;
 }
 

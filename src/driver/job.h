@@ -26,6 +26,11 @@ typedef struct {
 
 /* `words` are the deck's path and its overrides; they are borrowed. */
 rp_job rp_job_read(int word_count, char *const words[], bool resumes);
+
+/* The same in two halves. The first reads only what must be known before MPI starts. */
+rp_job rp_job_begin(int word_count, char *const words[]);
+void rp_job_complete(rp_job *job, bool resumes);
+
 void rp_job_release(rp_job *job);
 
 /* The reference of the driver's keys and those of every mode. */

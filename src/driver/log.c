@@ -38,6 +38,37 @@ static void log_gpu_map(const rp_run *run)
     free(all);
 }
 
+static void log_gpu_messages(const rp_comm *comm)
+{
+    const char *binding = rp_launcher_gpu_binding();
+    if (!comm->reads_gpu_memory) {
+        printf("Messages:  through host memory, since %s\n",
+               comm->is_gpu_aware ? "rapidity.gpu_aware_mpi = 0"
+                                  : "MPI does not report that it is GPU-aware");
+        return;
+    }
+    printf(
+        "Messages:  straight from GPU memory%s; if the run crashes in MPI, set rapidity.gpu_aware_mpi = 0\n",
+        comm->is_gpu_aware ? "" : ", though MPI does not report that it is GPU-aware");
+    if (binding && comm->node_size > 1)
+        printf("Note: Slurm binds GPUs to tasks (%s), which can keep GPU-aware MPI from reaching the other "
+               "GPUs of a node. "
+               "If so, use --gpus-per-node with --gpu-bind=none.\n",
+               binding);
+}
+
+/* Collective. */
+static void log_gpu_sharing(const rp_run *run)
+{
+    int64_t sharing = rp_sum_on_gpu(run, 1.0) > 1.0;
+    rp_comm_sum_integers(run->comm, &sharing, 1);
+    if (sharing > 0 && run->comm->rank == 0)
+        printf("Note: %lld of the %d ranks share a GPU, and so its memory and its time. Start one rank for "
+               "each GPU, "
+               "and let it see either its own GPU or all of its node's.\n",
+               (long long)sharing, run->comm->size);
+}
+
 void rp_log_machine(const rp_run *run)
 {
     const rp_comm *comm = run->comm;
@@ -51,8 +82,12 @@ void rp_log_machine(const rp_run *run)
             printf("%d to ", fewest);
         printf("%d thread%s%s\n", most, plural(most), comm->size > 1 ? " each" : "");
     }
-    if (!run->device->is_host)
-        log_gpu_map(run);
+    if (run->device->is_host)
+        return;
+    log_gpu_map(run);
+    if (comm->rank == 0 && comm->size > 1)
+        log_gpu_messages(comm);
+    log_gpu_sharing(run);
 }
 
 static void log_intervals(const rp_intervals *intervals)

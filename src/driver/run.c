@@ -74,6 +74,7 @@ static rp_status accept_deck(session *self)
     if (fingerprint != rp_job_fingerprint(&self->job))
         rp_fail(&self->run.error, RP_BAD_INPUT, "rank %d and rank 0 read different decks from %s.",
                 self->comm.rank, self->job.path);
+    rp_backend_check_ranks(&self->comm, self->job.backend, &self->run.error);
     if (leads(self))
         rp_paths_check(&self->job.plan, &self->run.error);
     return agree(self);
@@ -323,7 +324,7 @@ static rp_status conclude(session *self, rp_status status)
     return status;
 }
 
-static session *start_session(void)
+static session *start_session(int word_count, char *const words[])
 {
     session *self = rp_allocate(1, sizeof *self);
     rp_timers_switch(&self->run.timers, RP_STAGE_START_UP);
@@ -332,7 +333,8 @@ static session *start_session(void)
     /* Open MPI keeps a shared file pointer for each dump, though HDF5 uses none. The kind in shared memory
      * needs a semaphore and a temporary folder that other jobs on the node may hold or remove. */
     setenv("OMPI_MCA_sharedfp", "^sm", 0);
-    self->comm = rp_comm_start(NULL, NULL);
+    self->job = rp_job_begin(word_count, words);
+    self->comm = rp_backend_start_ranks(self->job.backend);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then reported like a full disk */
     self->run.comm = &self->comm;
     self->report = (rp_report){.run = &self->run, .plan = &self->job.plan, .checkpoint_step = -1};
@@ -353,8 +355,8 @@ rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
 {
     const double began = rp_now();
     rp_watch_catch_early();
-    session *self = start_session();
-    self->job = rp_job_read(word_count, words, resumes);
+    session *self = start_session(word_count, words);
+    rp_job_complete(&self->job, resumes);
     self->comm.files = self->job.unattended.files;
     self->watch = rp_watch_start(&self->comm, &self->job.unattended, began);
     rp_status status = accept_deck(self);
