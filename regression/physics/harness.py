@@ -36,6 +36,10 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_ess_singleton_isolated": "1",
     "OMPI_MCA_orte_tmpdir_base": _SESSIONS.name,
     "OMP_WAIT_POLICY": "passive",
+    # Each process would otherwise spend half of a short run on a survey of the machine's devices.
+    "HWLOC_COMPONENTS": "-x86,-pci,-linuxio,-opencl,-gl",
+    "HWLOC_PLUGINS_PATH": os.devnull,
+    "PMIX_MCA_gds": "hash",
 }
 
 
