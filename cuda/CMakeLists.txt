@@ -12,6 +12,11 @@ target_link_libraries(rapidity_cuda PUBLIC rapidity_core ${CMAKE_DL_LIBS})
 target_compile_options(rapidity_cuda PRIVATE
   "-Xcompiler=-Wall,-Wextra,${OpenMP_C_FLAGS}" $<$<BOOL:${RAPIDITY_WERROR}>:-Werror=all-warnings>)
 
+# The interpreter of the tests reads the PTX from the program itself, and names source lines in its findings.
+if(RAPIDITY_TESTS)
+  target_compile_options(rapidity_cuda PRIVATE --no-compress -lineinfo)
+endif()
+
 # No kernel of the particle step may have a stack frame or spill. A build for users only warns of it, since
 # their compiler or GPU may be one that nobody has tried.
 set(no_local_memory -Xptxas=-warn-lmem-usage,-warn-spills)

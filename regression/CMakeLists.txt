@@ -10,7 +10,7 @@ function(rapidity_add_pytest name file)
 endfunction()
 
 add_subdirectory(unit)
-add_subdirectory(simt)
+add_subdirectory(gpu)
 add_subdirectory(faults)
 
 # physics/test_NAME.py is the test physics.NAME, and likewise for faults/.

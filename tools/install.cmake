@@ -15,8 +15,8 @@ install(DIRECTORY tools DESTINATION ${home} USE_SOURCE_PERMISSIONS
   PATTERN __pycache__ EXCLUDE)
 install(FILES regression/conftest.py regression/pytest.ini DESTINATION ${home}/regression)
 install(DIRECTORY regression/nightly regression/physics DESTINATION ${home}/regression PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY regression/faults regression/simt DESTINATION ${home}/regression FILES_MATCHING PATTERN *.py
-  PATTERN __pycache__ EXCLUDE REGEX "/simt/include$" EXCLUDE)
+install(DIRECTORY regression/faults regression/gpu DESTINATION ${home}/regression FILES_MATCHING PATTERN *.py
+  PATTERN __pycache__ EXCLUDE REGEX "/gpu/(ptx|probes)$" EXCLUDE)
 
 # Installs a link called NAME in FOLDER to the file TARGET. Both paths are absolute.
 function(rapidity_install_link folder name target)

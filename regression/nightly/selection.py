@@ -19,7 +19,7 @@ def _whole_files() -> Iterator[tuple[Path, list[pytest.MarkDecorator]]]:
         return [(file, file.stem.removeprefix("test_")) for file in sorted(ROOT.glob(pattern))]
 
     summary = "The GPU agrees with the CPU to round-off: a file of the parity tests."
-    for file, name in named("regression/simt/test_parity*.py"):
+    for file, name in named("regression/gpu/test_parity*.py"):
         yield file, [mark.case(f"backends.{name}", "small", 20, summary=summary), mark.gpu]
     summary = "A file of regression/physics: the program against theory."
     for file, name in named("regression/physics/test_*.py"):

@@ -1,7 +1,7 @@
 /* memory.h: the one estimate of a rank's peak memory, for --check and for the refusal at start-up.
  *
  * It knows how both back ends store things, since it must work without either. faults.forecast and
- * simt.parity_memory hold it to what they really take. */
+ * gpu.memory hold it to what they really take. */
 #pragma once
 #include "loading/survey.h"
 

@@ -1,9 +1,7 @@
-"""What a steady step asks of the CUDA run-time, as the shim counts it."""
+"""What a steady step asks of the CUDA run-time, as the interpreter counts it."""
 
-import re
-
-import numpy as np
 import pytest
+from interpreter import counted
 
 from decks import Grid, deck, drifting, faces, initial_field, lattice, species
 from harness import run
@@ -11,17 +9,8 @@ from harness import run
 
 def per_step(text, *keys):
     """Allocations, waits and launches."""
-    outputs = (
-        run(
-            text, "rapidity.backend=cuda", f"max_step={steps}", *keys, environment={"SIMT_COUNTS": "1"}
-        ).output
-        for steps in (10, 20)
-    )
-    short, long = (
-        np.array(re.search(r"(\d+) allocations, (\d+) waits, (\d+) launches", each).groups(), int)
-        for each in outputs
-    )
-    return (long - short) / 10
+    short, long = (counted(text, f"max_step={steps}", *keys) for steps in (4, 8))
+    return [(long[name] - short[name]) / 4 for name in ("allocations", "waits", "launches")]
 
 
 @pytest.mark.parametrize(
@@ -33,7 +22,7 @@ def test_a_step_allocates_nothing_and_its_launches_do_not_grow_with_the_patches(
     """With particles the host waits once, for the counts of those that go to other ranks."""
     text = deck(Grid((32, 32)).setup(1, filtered=True), initial_field("E", ["0", "sin(1e6*x)", "0"]), *parts)
     few, many = (per_step(text, f"rapidity.patch_size={size}") for size in (32, 16))
-    assert list(few[:2]) == list(many[:2]) == [0, waits]
+    assert few[:2] == many[:2] == [0, waits]
     assert 0 < many[2] <= few[2]
 
 

@@ -16,12 +16,14 @@ TUNINGS = {
 }
 
 
-@pytest.mark.parametrize("order", [1, 3])
+@pytest.mark.parametrize("order", [1, 2, 3, 4])
 @pytest.mark.parametrize("tuning", TUNINGS)
 def test_plasma(tuning, order):
     grid = Grid(CELLS[3])
     parts = (stirring_fields(grid), faces(["pml", "periodic", "periodic"]), {"warpx.pml_ncell": 2})
-    assert_parity(setup(grid, 3, order), *warm_plasma(grid), *parts, TUNINGS[tuning], kernels=["tuned"])
+    assert_parity(
+        setup(grid, 3, order), *warm_plasma(grid, per_cell=2), *parts, TUNINGS[tuning], kernels=["tuned"]
+    )
 
 
 @pytest.mark.parametrize("tuning", TUNINGS)

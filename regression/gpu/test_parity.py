@@ -1,4 +1,4 @@
-"""The CUDA back end against the CPU's in one program: the shim's in CI, the real one in tools/gpu-check.
+"""The CUDA back end against the CPU's in one program: interpreted in CI, on a GPU in tools/gpu-check.
 
 RAPIDITY_GPU_PROGRAM may name another program for the CUDA runs, such as one that starts a sanitizer.
 """
@@ -78,18 +78,25 @@ def stirring_fields(grid):
     return e | b | {"warpx.do_initial_div_cleaning": 0}
 
 
-def assert_close(label, found, expected):
-    """Components of one record share a scale, since some may hold nothing but round-off."""
-    assert found.keys() == expected.keys(), label
+def differences(found, expected):
+    """By name, as shares of a scale. Components of one record share it, since some may hold nothing but round-off."""
+    assert found.keys() == expected.keys()
+    shares = {}
     for name, values in expected.items():
         record = name.partition("/")[0]
         scale = max(abs(v).max(initial=0) for n, v in expected.items() if n.partition("/")[0] == record)
         if name == "divE":
             scale = max(scale, abs(expected.get("E/z", np.zeros(1))).max() / CELL)
-        allowed = 0 if name in ("id", "step") else TOLERANCE * scale
-        assert found[name].shape == values.shape, f"{label}: {name}"
+        assert found[name].shape == values.shape, name
         error = abs(found[name] - values).max(initial=0)
-        assert error <= allowed, f"{label}: {name} is off by {error / scale:.2g} of its scale"
+        is_exact = name in ("id", "step") or scale == 0
+        shares[name] = 0 if error == 0 else np.inf if is_exact else error / scale
+    return shares
+
+
+def assert_close(label, found, expected, tolerance=TOLERANCE):
+    for name, share in differences(found, expected).items():
+        assert share <= tolerance, f"{label}: {name} is off by {share:.2g} of its scale"
 
 
 def run_on_gpu(text, kernels, **options):

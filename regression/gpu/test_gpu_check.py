@@ -1,4 +1,4 @@
-"""The parts of tools/gpu-check that tune a GPU, with the shim's program and a stand-in for Nsight Compute."""
+"""The parts of tools/gpu-check that tune a GPU, with the interpreter's program and a stand-in for Nsight Compute."""
 
 import os
 import re

@@ -1,13 +1,10 @@
-"""The device memory that --check foretells, against the shim's allocations."""
-
-import re
+"""The device memory that --check foretells, against the interpreter's allocations."""
 
 import pytest
-from test_parity import GPU_PROGRAM
+from interpreter import counted
 
 from decks import AT_REST, Grid, deck, faces, lattice, output, scattered, species, thermal, window
 from forecasts import amount, check
-from harness import run
 
 PLANE, BOX = Grid((64, 64)), Grid((20, 20, 20))
 CASES = {
@@ -24,8 +21,5 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_the_peak_is_under_the_estimate(case):
     text = deck(*CASES[case]).replace("rapidity.patch_size = 8\n", "")
-    printed = run(text, "rapidity.backend=cuda", program=GPU_PROGRAM, environment={"SIMT_PEAK": "1"}).output
-    if "SIMT shim" not in printed:
-        pytest.skip("only the shim counts its allocations")
-    peak = int(re.search(r"at most (\d+) bytes", printed)[1])
+    peak = counted(text)["peak_bytes"]
     assert peak < amount(check(text), "cuda:") < 1.5 * peak
