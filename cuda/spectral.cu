@@ -226,6 +226,49 @@ void run_real_bases(const rp_transform *transform, bool forward, double *data)
     }
 }
 
+/* The modes of one real transform, whose first axis holds only the wave numbers 0 .. length / 2. */
+struct half_spectrum {
+    int64_t length, rows[2], count;
+
+    /* The planes of wave number 0 and, for an even length, length / 2 are their own mirror images. */
+    __host__ __device__ int64_t mirror_planes() const
+    {
+        return length % 2 == 0 ? 2 : 1;
+    }
+};
+
+/* Replaces a(k) by (a(k) + conj a(-k)) / 2 in the mirror planes. FFTW does so implicitly, while cuFFT's
+ * result is undefined for other input. An update at infinite order breaks the symmetry at the Nyquist modes.
+ */
+__global__ void make_hermitian(half_spectrum spectrum, rp_complex *modes)
+{
+    const int64_t plane = rp_thread_number() % spectrum.mirror_planes();
+    const int64_t row = rp_thread_number() / spectrum.mirror_planes();
+    const int64_t ny = spectrum.rows[0], nz = spectrum.rows[1];
+    const int64_t j = row % ny, k = row / ny % nz, array = row / ny / nz;
+    const int64_t image = (array * nz + (nz - k) % nz) * ny + (ny - j) % ny;
+    if (array >= spectrum.count || image < row)
+        return;
+    const int64_t row_length = rp_padded_row(spectrum.length) / 2, i = plane * (spectrum.length / 2);
+    const rp_complex a = modes[row * row_length + i], b = modes[image * row_length + i];
+    modes[image * row_length + i] = rp_complex_of(0.5 * (a.re + b.re), 0.5 * (b.im - a.im));
+    modes[row * row_length + i] = rp_complex_of(0.5 * (a.re + b.re), 0.5 * (a.im - b.im));
+}
+
+void run_to_reals(const rp_transform *transform, double *data)
+{
+    const rp_transform_spec *spec = &transform->spec;
+    const int rank = spec->end_axis;
+    const half_spectrum spectrum = {spec->size[0],
+                                    {rank > 1 ? spec->size[1] : 1, rank > 2 ? spec->size[2] : 1},
+                                    spec->count * rp_transform_stride(spec, 3) /
+                                        rp_transform_stride(spec, rank)};
+    rp_launch(make_hermitian, spectrum.mirror_planes() * spec->size[1] * spec->size[2] * spec->count,
+              spectrum, reinterpret_cast<rp_complex *>(data));
+    check(transform->cufft.to_reals(transform->plans[0], reinterpret_cast<cufftDoubleComplex *>(data), data),
+          "transforming");
+}
+
 void run(const rp_transform *transform, bool forward, double *data, int components, int64_t component_stride)
 {
     const cufft_library &cufft = transform->cufft;
@@ -237,10 +280,10 @@ void run(const rp_transform *transform, bool forward, double *data, int componen
             check(cufft.between_complex(transform->plans[0], modes, modes,
                                         forward ? CUFFT_FORWARD : CUFFT_INVERSE),
                   "transforming");
+        else if (forward)
+            check(cufft.from_reals(transform->plans[1], data, modes), "transforming");
         else
-            check(forward ? cufft.from_reals(transform->plans[1], data, modes)
-                          : cufft.to_reals(transform->plans[0], modes, data),
-                  "transforming");
+            run_to_reals(transform, data);
     }
 }
 
