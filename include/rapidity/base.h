@@ -67,6 +67,8 @@ __attribute__((returns_nonnull)) void *rp_reserve(void *memory, int64_t *capacit
 /* Bytes of host memory that this job may use on the node, and that this process may map. */
 double rp_node_memory(void);
 double rp_process_memory(void);
+/* Bytes that this process holds now, with its libraries; 0 without /proc. */
+double rp_resident_memory(void);
 
 /* Seconds on a monotonic clock. */
 double rp_now(void);

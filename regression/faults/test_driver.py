@@ -2,11 +2,10 @@
 
 import contextlib
 import os
+import platform
 import pty
 import re
-import shutil
 import subprocess
-from pathlib import Path
 
 import probe
 import pytest
@@ -144,14 +143,27 @@ def test_terminal_gets_a_bar(tmp_path, launcher):
     assert re.search(rb"\r\[#{16}\] 100%  step 20 of 20, 0:00:00 left\x1b\[K\r+\nFinished", shown), shown
 
 
-def test_cpu_that_cannot_run_the_program():
-    """Valgrind's CPU has no AVX-512."""
-    cache = harness.PROGRAM.with_name("CMakeCache.txt")
-    is_native = cache.exists() and "RAPIDITY_ARCH:STRING=native" in cache.read_text()
-    if not (shutil.which("valgrind") and is_native and "avx512f" in Path("/proc/cpuinfo").read_text()):
-        pytest.skip("needs valgrind and a build for AVX-512")
-    result = harness.run(None, "-q", "--tool=none", harness.PROGRAM, "--version", program="valgrind", code=1)
-    assert re.search(r"built for a CPU with \w+, which this one lacks.*RAPIDITY_ARCH", result.output)
+LACKING = r"built for a CPU with \w+, which this one lacks.*RAPIDITY_ARCH"
+
+
+def test_cpu_that_cannot_run_the_program(tmp_path):
+    """The program records each extension as its macro's name, or as 1. No x86 CPU has both of these."""
+    content, copy = harness.PROGRAM.read_bytes(), tmp_path / "rapidity"
+    for macro in b"__FMA4__\0", b"__GFNI__\0":
+        content = content.replace(macro, b"1".ljust(len(macro), b"\0"))
+    copy.write_bytes(content)
+    copy.chmod(0o755)
+    is_x86 = platform.machine() == "x86_64"
+    result = harness.run(None, "--version", program=copy, code=int(is_x86))
+    assert re.search(LACKING if is_x86 else "Commit:", result.output)
+
+
+def test_no_tuned_code_runs_before_the_check_of_the_cpu():
+    """Valgrind's CPU lacks AVX-512, so a build for it must end with the message, and not with SIGILL."""
+    result = harness.run(
+        None, "-q", "--tool=none", harness.PROGRAM, "--version", program="valgrind", code=None
+    )
+    assert re.search({0: "Commit:", 1: LACKING}[result.code], result.output)
 
 
 @pytest.mark.parametrize("dims", [1, 2, 3])

@@ -1,7 +1,10 @@
 """What --check foretells, against the run itself."""
 
+import functools
 import re
+import subprocess
 import sys
+import tempfile
 
 import numpy as np
 import pytest
@@ -59,6 +62,35 @@ def large_tables():
     return grid.setup(0), species("e", scattered(50, 1), thermal(0.2)), bins, line("p", grid, 0.1, 0.9, 50000)
 
 
+def foretold_and_peak(parts, ranks, folder):
+    text = deck(*parts).replace("rapidity.patch_size = 8\n", "rapidity.backend = cpu\n")
+    foretold = harness.run(text, "--check", "--ranks", str(ranks), folder=folder).output
+    arguments = ("-S", "-c", MEASURE, harness.PROGRAM, "deck")
+    result = harness.run(None, *arguments, program=sys.executable, folder=folder, ranks=ranks)
+    return foretold, max(map(int, re.findall(r"peak (\d+)", result.output)))
+
+
+@functools.cache
+def of_an_idle_run():
+    """The forecast and the peak of the program itself."""
+    with tempfile.TemporaryDirectory() as folder:
+        foretold, peak = foretold_and_peak([Grid((8,)).setup(1)], 1, folder)
+    return amount(foretold, "cpu:"), peak
+
+
+def test_the_forecast_measures_the_size_of_the_program(tmp_path):
+    """A library that holds 64 MB stands for a larger MPI."""
+    source = "#include <string.h>\nchar held[64000000];\n"
+    source += "__attribute__((constructor)) void touch(void) { memset(held, 1, sizeof held); }"
+    library = tmp_path / "large.so"
+    subprocess.run(["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True)
+    text = deck(Grid((8,)).setup(1))
+    larger = harness.run(text, "--check", environment={"LD_PRELOAD": str(library)}).output
+    forecast, peak = of_an_idle_run()
+    assert peak < forecast < peak + 8e6
+    assert amount(larger, "cpu:") - forecast == pytest.approx(64e6, rel=0.1)
+
+
 @pytest.mark.parametrize(
     ("case", "ranks"),
     [
@@ -71,13 +103,10 @@ def large_tables():
     ],
 )
 def test_memory_and_disk(case, ranks, tmp_path):
-    text = deck(*case()).replace("rapidity.patch_size = 8\n", "rapidity.backend = cpu\n")
-    (tmp_path / "deck").write_text(text)
-    foretold = check(text, "--ranks", str(ranks))
-    arguments = ("-S", "-c", MEASURE, harness.PROGRAM, "deck")
-    result = harness.run(None, *arguments, program=sys.executable, folder=tmp_path, ranks=ranks)
-    peak = max(map(int, re.findall(r"peak (\d+)", result.output)))
-    assert peak < amount(foretold, "cpu:") < 1.25 * peak
+    """The program's own size differs between MPI libraries and builds, so it does not count as slack."""
+    foretold, peak = foretold_and_peak(case(), ranks, tmp_path)
+    idle_forecast, idle_peak = of_an_idle_run()
+    assert peak < amount(foretold, "cpu:") < idle_forecast + 1.25 * (peak - idle_peak)
     written = sum(path.stat().st_size for path in tmp_path.glob("diags/*/**/*") if path.is_file())
     if written:  # but for HDF5's own records, and the minus signs in tables
         assert amount(foretold, "in all:") == pytest.approx(written, rel=0.03)

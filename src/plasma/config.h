@@ -293,6 +293,8 @@ typedef struct {
     rp_diagnostic_config *diagnostics;
     rp_output *outputs;
     int probe_order; /* the highest with which a table interpolates the fields */
+
+    double program_bytes; /* resident before the run allocates anything */
 } rp_plasma_config;
 
 /* The species of the kernels' model: the deck's, and then one for each laser's antenna. */

@@ -14,8 +14,8 @@
 
 #define MIB 1048576.0
 
-/* The resident size of the program with Open MPI: alone, among other ranks, and once it has used HDF5. */
-static const double program_bytes = 25.0 * MIB, messaging_bytes = 1.0 * MIB, hdf5_bytes = 9.0 * MIB;
+/* What the measured size of the program grows by in any run, among other ranks, and once it uses HDF5. */
+static const double running_bytes = 8.0 * MIB, messaging_bytes = 3.0 * MIB, hdf5_bytes = 12.0 * MIB;
 /* For all that is too small to count. */
 static const double margin = 1.04;
 /* Where MPI-IO gathers the ranks' parts of a file. */
@@ -546,8 +546,9 @@ static rp_memory_need of_program(const estimate *run)
     const double per_patch = table_bytes_per_patch + (run->survey ? 8.0 * run->survey->place_count : 0.0) +
                              (run->config->diagnostic_count ? output_bytes_per_patch : 0.0);
     const double patches = (double)rp_patch_count(&run->config->grid);
-    return plus(on_host(program_bytes + (run->ranks > 1 ? messaging_bytes : 0.0) +
-                        (uses_hdf5(run) ? hdf5_bytes : 0.0) + per_patch * patches),
+    return plus(on_host(run->config->program_bytes + running_bytes +
+                        (run->ranks > 1 ? messaging_bytes : 0.0) + (uses_hdf5(run) ? hdf5_bytes : 0.0) +
+                        per_patch * patches),
                 (rp_memory_need){0.0, sizeof(int) * patches, 0.0});
 }
 

@@ -73,6 +73,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     *plan = (rp_plan){.may_restart = plan->may_restart};
     config->may_restart = plan->may_restart;
     config->order = 1;
+    config->program_bytes = rp_resident_memory();
 
     bool grid_known = rp_read_grid(deck, config);
     const bool solver_known = rp_read_solver(deck, config);
