@@ -1,16 +1,32 @@
 """What ptxas gives the kernels whose limits the build does not check itself."""
 
 import os
+import re
 import runpy
+from pathlib import Path
+
+import pytest
+from interpreter import exported_ptx
 
 from harness import ROOT
 
-kernels_of = runpy.run_path(str(ROOT / "tools/kernels"))["kernels_of"]
-NVCC = os.environ.get("RAPIDITY_NVCC", "nvcc")
+assembled = runpy.run_path(str(ROOT / "tools/gpu_resources.py"))["assembled"]
+PTXAS = Path(os.environ.get("RAPIDITY_NVCC", "nvcc")).with_name("ptxas")
 
 
-def test_z4c_spills_nothing_at_fourth_order_and_little_at_sixth():
-    kernels = kernels_of(ROOT / "cuda/z4c.cu", "sm_90", NVCC)
+@pytest.fixture(scope="module")
+def kernels_of(tmp_path_factory):
+    files = {path: path.read_text() for path in exported_ptx(tmp_path_factory.mktemp("ptx"))}
+
+    def of_source(name):
+        (path,) = (path for path, text in files.items() if f'/cuda/{name}"' in text)
+        return assembled(path, re.findall(r"\.entry (\w+)", files[path]), PTXAS)
+
+    return of_source
+
+
+def test_z4c_spills_nothing_at_fourth_order_and_little_at_sixth(kernels_of):
+    kernels = kernels_of("z4c.cu")
     assert (
         sum("<4" in kernel.name for kernel in kernels) == sum("<6" in kernel.name for kernel in kernels) == 5
     )
@@ -18,8 +34,8 @@ def test_z4c_spills_nothing_at_fourth_order_and_little_at_sixth():
         assert max(kernel.spills, kernel.stack) <= (64 if "<6" in kernel.name else 0), kernel
 
 
-def test_no_transport_kernel_spills_or_needs_more_than_128_registers():
-    kernels = kernels_of(ROOT / "cuda/transport.cu", "sm_90", NVCC)
+def test_no_transport_kernel_spills_or_needs_more_than_128_registers(kernels_of):
+    kernels = kernels_of("transport.cu")
     assert len(kernels) > 15
     for kernel in kernels:
         assert kernel.spills == 0, kernel

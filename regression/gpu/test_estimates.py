@@ -1,0 +1,59 @@
+"""tools/kernels --deck, whose counts must be those of the work that a step is known to do."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from decks import AT_REST, Grid, deck, lattice, species
+from harness import MPI_ENVIRONMENT, PROGRAM, ROOT
+
+TOOLKIT = Path(os.environ.get("RAPIDITY_NVCC", "nvcc")).parent
+
+
+def estimate(path, *words):
+    command = [sys.executable, "-B", ROOT / "tools/kernels", "--program", PROGRAM, "--deck", path, *words]
+    variables = os.environ | MPI_ENVIRONMENT | {"PATH": f"{TOOLKIT}:{os.environ['PATH']}"}
+    return subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+
+
+def figures(done):
+    assert done.returncode == 0, done.stderr
+    assert "Nothing here was measured" in done.stdout
+    return [float(re.search(rf"{label}: +(\S+) ns", done.stdout)[1]) for label in ("Estimate", "Floor")]
+
+
+def test_a_cold_plasma_is_near_the_floor_of_its_bytes(tmp_path):
+    (tmp_path / "deck").write_text(
+        deck(Grid((8, 8, 8)).setup(9), species("e", lattice([4, 4, 2], 1), AT_REST))
+    )
+    done = estimate(tmp_path / "deck", "--from-step=1", "--steps=1")
+    total, floor = figures(done)
+    assert floor == pytest.approx((104 + 170 / 32) / 3350, rel=0.01)
+    assert floor < total < 5 * floor
+    # The push reads a particle's position and momentum, and writes them back.
+    *_, dram_bytes, _, _, lanes, _ = re.search(r"(?m)^push_sorted.*", done.stdout)[0].split()
+    assert 96 <= float(dram_bytes) < 1.5 * 96
+    assert lanes == "100%"
+    assert "waits 1, allocations 0" in done.stdout
+
+
+def test_a_shower_is_estimated_per_primary():
+    done = estimate(
+        ROOT / "inputs/bench/converter",
+        "transport.primaries=8",
+        "transport.batch_size=8",
+        "transport.lanes=64",
+    )
+    total, floor = figures(done)
+    assert "per primary" in done.stdout
+    assert 0 < floor < total
+
+
+def test_the_error_of_a_bad_deck_is_passed_on():
+    done = estimate(ROOT / "inputs/bench/warm_3d", "algo.particle_shap=1")
+    assert done.returncode == 1
+    assert "algo.particle_shap" in done.stderr
