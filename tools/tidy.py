@@ -1,7 +1,7 @@
 """Runs clang-tidy on sources in parallel, each with one of its compile commands. Part of tools/lint.
 
 Given the build's whole database, clang-tidy would check a CPU kernel once for every dimension and order, and
-would try the commands of nvcc, whose headers it cannot parse. CUDA is checked as the SIMT shim compiles it.
+would try the commands of nvcc, whose headers it cannot parse. CUDA is checked as plain C++.
 """
 
 import argparse
@@ -22,14 +22,32 @@ GCC_SWITCHES = re.compile(r" -fno-\S+")  # they only turn off passes, some of wh
 PREFERRED_VARIANT = {"-DRP_DIMS=3", "-DRP_ORDER=3"}
 
 
+def as_plain_cpp(entry: Entry) -> str:
+    """The command of nvcc, as one of a C++ compiler."""
+    words = shlex.split(entry["command"].replace("-isystem=", "-isystem").replace("-isystem ", "-isystem"))
+    toolkit = Path(words[0]).resolve().parents[1]
+    kept = [word for word in words if word.startswith(("-I", "-D", "-isystem", "-std="))]
+    prelude = Path(__file__).resolve().with_name("tidy_cuda.h")
+    own = [
+        "-x",
+        "c++",
+        "-fopenmp",
+        "-Wall",
+        "-Wextra",
+        f"-isystem{toolkit}/include",
+        "-include",
+        str(prelude),
+    ]
+    return shlex.join(["c++", *own, *kept, "-c", entry["file"]])
+
+
 def host_commands(build: Path) -> dict[Path, Entry]:
     entries: list[Entry] = json.loads((build / "compile_commands.json").read_text())
     entries.sort(key=lambda entry: len(PREFERRED_VARIANT.intersection(shlex.split(entry["command"]))))
-    return {
-        Path(entry["file"]).resolve(): entry | {"command": GCC_SWITCHES.sub("", entry["command"])}
-        for entry in entries
-        if Path(shlex.split(entry["command"])[0]).name != "nvcc"
-    }
+    for entry in entries:
+        is_cuda = entry["file"].endswith(".cu")
+        entry["command"] = as_plain_cpp(entry) if is_cuda else GCC_SWITCHES.sub("", entry["command"])
+    return {Path(entry["file"]).resolve(): entry for entry in entries}
 
 
 def findings(program: str, database: str, source: Path) -> list[str]:
@@ -51,10 +69,10 @@ def main() -> int:
 
     commands = host_commands(args.build)
     sources = [file.resolve() for file in args.files if file.suffix not in HEADERS]
-    # For C that this build leaves out, clang-tidy borrows the command of a similar file.
-    checked = [source for source in sources if source in commands or source.suffix == ".c"]
+    # For C or C++ that this build leaves out, clang-tidy borrows the command of a similar file.
+    checked = [source for source in sources if source in commands or source.suffix != ".cu"]
     problems = {
-        f"{source}: cannot be checked without the SIMT shim, which needs -DRAPIDITY_CUDA=ON"
+        f"{source}: can be checked only in a build with -DRAPIDITY_CUDA=ON"
         for source in {*sources} - {*checked}
     }
     with tempfile.TemporaryDirectory() as database, ThreadPoolExecutor(os.cpu_count()) as pool:
