@@ -1,4 +1,12 @@
 # libFuzzer programs. CMAKE_C_FLAGS must hold -fsanitize=fuzzer-no-link, so that the parsers report coverage.
+enable_language(CXX)
+set(ptx_sources arithmetic decoder flow instructions lexer memory module)
+list(TRANSFORM ptx_sources REPLACE ".+" "../gpu/ptx/\\0.cpp")
+add_executable(fuzz_ptx ptx.cpp ${ptx_sources})
+target_compile_features(fuzz_ptx PRIVATE cxx_std_20)
+target_compile_options(fuzz_ptx PRIVATE -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
+target_link_options(fuzz_ptx PRIVATE -fsanitize=fuzzer,address,undefined)
+
 add_executable(fuzz_deck deck.c ${PROJECT_SOURCE_DIR}/src/driver/job.c)
 add_executable(fuzz_expression expression.c)
 foreach(fuzzer fuzz_deck fuzz_expression)

@@ -79,7 +79,7 @@ def stirring_fields(grid):
 
 
 def differences(found, expected):
-    """By name, as shares of a scale. Components of one record share it, since some may hold nothing but round-off."""
+    """By name, as shares of a scale. A record's components share it, since some may be only round-off."""
     assert found.keys() == expected.keys()
     shares = {}
     for name, values in expected.items():

@@ -1,4 +1,4 @@
-"""A real run on the tuned CUDA path: the 3D wakefield example on two ranks, stopped, resumed, and held to the CPU.
+"""The 3D wakefield example with the tuned CUDA kernels on two ranks: stopped, resumed, and held to the CPU.
 
 The interpreter gets a coarse grid and a short plasma. RAPIDITY_FULL_SIZE=1 runs the example as it is.
 """

@@ -74,7 +74,7 @@ __global__ void atomic_within_block(double *values, bool is_planted)
 
 __global__ void load_of_unfinished_sum(double *values, bool is_planted)
 {
-    double *mine = &values[blockIdx.x * threads];
+    double *mine = &values[(size_t)blockIdx.x * threads];
     atomicAdd(&mine[0], 1.0);
     if (!is_planted)
         __syncthreads();
@@ -85,7 +85,7 @@ __global__ void load_of_unfinished_sum(double *values, bool is_planted)
 /* Neighbouring bytes of one word do not race, but one byte and the whole word do. */
 __global__ void bytes_of_a_word(double *values, bool is_planted)
 {
-    double *mine = &values[blockIdx.x * threads];
+    double *mine = &values[(size_t)blockIdx.x * threads];
     if (threadIdx.x == 0)
         mine[is_planted ? 0 : threads - 1] = 1.0;
     reinterpret_cast<char *>(mine)[threadIdx.x] = 1;
@@ -93,7 +93,7 @@ __global__ void bytes_of_a_word(double *values, bool is_planted)
 
 __global__ void read_only_cache(double *values, bool is_planted)
 {
-    double *mine = &values[blockIdx.x * threads];
+    double *mine = &values[(size_t)blockIdx.x * threads];
     mine[threadIdx.x] = 1.0;
     __syncthreads();
     const double *other = &mine[threadIdx.x ^ 1];
@@ -175,6 +175,7 @@ void host_address(double *values, bool is_planted)
     launch(fill, 1, threads, is_planted ? on_stack : values);
 }
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): all probes have one signature. */
 void nested_host_address(double *values, bool is_planted)
 {
     std::vector<double> on_heap(threads);

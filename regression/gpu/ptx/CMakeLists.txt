@@ -8,6 +8,6 @@ target_link_libraries(ptx_interpreter PUBLIC FFTW::FFTW MPI::MPI_C ${CMAKE_DL_LI
 # A multiplication and an addition are fused only where the PTX says so.
 set(architecture ${tuning})
 list(FILTER architecture INCLUDE REGEX "^-march=")
-target_compile_options(ptx_interpreter PRIVATE ${architecture} -O2 -ftree-vectorize -fopenmp-simd -fno-fast-math
+target_compile_options(ptx_interpreter PRIVATE ${architecture} -fopenmp-simd -fno-fast-math
   -ffp-contract=off -fno-math-errno -fno-trapping-math -Wall -Wextra $<$<BOOL:${RAPIDITY_WERROR}>:-Werror>)
 target_link_options(ptx_interpreter INTERFACE LINKER:--wrap=dlopen LINKER:--export-dynamic-symbol=cufft*)

@@ -2,7 +2,6 @@
 #include "arithmetic.h"
 #include "error.h"
 #include "launch.h"
-#include "memory.h"
 
 #include <cstring>
 
@@ -40,22 +39,11 @@ uint64_t extended(uint64_t word, const instruction &now)
                          : word << spare_bits >> spare_bits;
 }
 
-/* A copy of constant size is a single move, and nearly all elements have 4 or 8 bytes. */
-void copy_element(void *to, const void *from, int bytes)
+template <class Word> uint64_t read_word(const char *bytes)
 {
-    if (bytes == 8)
-        memcpy(to, from, 8);
-    else if (bytes == 4)
-        memcpy(to, from, 4);
-    else
-        memcpy(to, from, bytes);
-}
-
-uint64_t read_element(const instruction &now, const char *bytes)
-{
-    uint64_t word = 0;
-    copy_element(&word, bytes, now.element_bytes);
-    return extended(word, now);
+    Word word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
 }
 
 uint64_t combined(const instruction &now, uint64_t old, uint64_t operand, uint64_t replacement)
@@ -80,21 +68,25 @@ uint64_t combined(const instruction &now, uint64_t old, uint64_t operand, uint64
     }
 }
 
-void move_data(const instruction &now, lanes *registers, int lane, char *bytes)
+/* `places` holds where the host finds each lane's bytes. */
+template <class Word>
+void move_data(const instruction &now, lanes *registers, char *const *places, lane_mask active)
 {
-    if (now.kind == kind::atomic) {
-        const uint64_t old = read_element(now, bytes);
-        const uint64_t fresh =
-            combined(now, old, registers[now.inputs[1]][lane], registers[now.inputs[2]][lane]);
-        copy_element(bytes, &fresh, now.element_bytes);
-        registers[now.outputs[0]][lane] = old;
-        return;
-    }
-    for (int element = 0; element < now.elements; element++, bytes += now.element_bytes) {
+    const auto write = [](char *place, Word word) { memcpy(place, &word, sizeof word); };
+    for (size_t element = 0, at = 0; element < now.elements; element++, at += sizeof(Word)) {
+        lanes &results = registers[now.outputs[element]];
+        const lanes &values = registers[now.inputs[1 + element]], &replacements = registers[now.inputs[2]];
         if (now.kind == kind::load)
-            registers[now.outputs[element]][lane] = read_element(now, bytes);
+            for_each_lane(
+                active, [&](int lane) { results[lane] = extended(read_word<Word>(places[lane] + at), now); });
+        else if (now.kind == kind::store)
+            for_each_lane(active, [&](int lane) { write(places[lane] + at, values[lane]); });
         else
-            copy_element(bytes, &registers[now.inputs[1 + element]][lane], now.element_bytes);
+            for_each_lane(active, [&](int lane) {
+                const uint64_t old = extended(read_word<Word>(places[lane]), now);
+                write(places[lane], combined(now, old, values[lane], replacements[lane]));
+                results[lane] = old;
+            });
     }
 }
 
@@ -114,45 +106,39 @@ bool is_uniform(const lanes &addresses, lane_mask active)
 
 } // namespace
 
-inline char *warp::locate(const instruction &now, const frame &current, space where, uint64_t address,
-                          int lane)
+/* Returns null for an address that is out of bounds. */
+inline char *warp::locate(const frame &current, space where, uint64_t address, uint64_t bytes, int lane)
 {
-    static const device_memory &device = memory();
-    const uint64_t bytes = (uint64_t)now.element_bytes * now.elements;
-    if (address & (bytes - 1))
-        fail("a misaligned ", name_of(now.kind), " of ", bytes, " bytes in ", name_of(where), " memory, by ",
-             describe(now, lane));
-    char *found = nullptr;
     if (where == space::global)
-        found = device.find_aligned(address, bytes);
-    else if (where == space::shared)
-        found = find_in(owner->shared, owner->shared.size(), address, bytes);
-    else if (where == space::local)
-        found = find_in(local_memory[lane], current.local_end(), address, bytes);
-    else if (now.kind == kind::load)
-        found = find_in(owner->parameters, owner->parameters.size(), address, bytes);
-    if (found)
-        return found;
-    if (where == space::global && device.offset_of(address) >= device_memory::span)
-        fail("a ", name_of(now.kind), " at 0x", std::hex, address, ", which is no device address, by ",
-             describe(now, lane));
-    fail("a ", name_of(now.kind), " out of bounds in ", name_of(where), " memory, by ", describe(now, lane));
+        return owner->global.find_aligned(address, bytes);
+    if (where == space::local)
+        return find_in(local_memory[lane], current.local_end(), address, bytes);
+    std::vector<char> &all = where == space::shared ? owner->shared : owner->parameters;
+    return find_in(all, all.size(), address, bytes);
 }
 
-inline void warp::check_for_race(const instruction &now, space where, uint64_t address, int lane)
+void warp::report_address(const instruction &now, space where, uint64_t address, int lane) const
 {
-    static const device_memory &device = memory();
-    const uint64_t offset = where == space::global ? device.offset_of(address) : address;
-    const auto race =
-        owner->races.record(now, where, offset, now.element_bytes * now.elements, index * warp_size + lane);
-    if (race)
-        fail("a race ",
-             race->is_between_blocks                     ? "between blocks"
-             : race->earlier.thread / warp_size == index ? "within a warp"
-                                                         : "within a block",
-             " in ", name_of(where), " memory, of the ", now.is_read_only ? "read-only " : "",
-             name_of(now.kind), " by ", describe(now, lane), " with the ", name_of(race->kind), " by thread ",
-             race->earlier.thread, " at ", owner->home.describe(race->earlier.site));
+    const int bytes = now.element_bytes * now.elements;
+    const std::string who = ", by " + describe(now, lane);
+    if (where == space::global && owner->global.offset_of(address) >= device_memory::span)
+        fail("a ", name_of(now.kind), " at 0x", std::hex, address, ", which is no device address", who);
+    if (address % bytes != 0)
+        fail("a misaligned ", name_of(now.kind), " of ", bytes, " bytes in ", name_of(where), " memory", who);
+    fail("a ", name_of(now.kind), " out of bounds in ", name_of(where), " memory", who);
+}
+
+void warp::check_for_races(const instruction &now, space where, const lanes &addresses, lane_mask active)
+{
+    const uint64_t origin = where == space::global ? owner->global.first_address : 0;
+    const auto race = owner->races.record(now, where, addresses, origin, index, active);
+    if (!race)
+        return;
+    const char *reach = race->earlier.thread / warp_size == index ? "within a warp" : "within a block";
+    fail("a race ", race->is_between_blocks ? "between blocks" : reach, " in ", name_of(where),
+         " memory, of the ", now.is_read_only ? "read-only " : "", name_of(now.kind), " by ",
+         describe(now, race->lane), " with the ", name_of(race->kind), " by thread ", race->earlier.thread,
+         " at ", owner->home.describe(race->earlier.site));
 }
 
 int warp::access_space(const instruction &now, const frame &current, space where, const lanes &addresses,
@@ -163,12 +149,20 @@ int warp::access_space(const instruction &now, const frame &current, space where
     const bool is_broadcast =
         now.kind == kind::load && where != space::local && is_uniform(addresses, active);
     const int first = std::countr_zero(active);
-    for_each_lane(is_broadcast ? 1U << first | std::bit_floor(active) : active, [&](int lane) {
-        char *bytes = locate(now, current, where, addresses[lane], lane);
-        if (where == space::global || where == space::shared)
-            check_for_race(now, where, addresses[lane], lane);
-        move_data(now, registers, lane, bytes);
+    const lane_mask working = is_broadcast ? 1U << first | std::bit_floor(active) : active;
+    const uint64_t bytes = (uint64_t)now.element_bytes * now.elements;
+    const bool is_allowed = where != space::parameter || now.kind == kind::load;
+    char *places[warp_size] = {};
+    for_each_lane(working, [&](int lane) {
+        places[lane] = locate(current, where, addresses[lane], bytes, lane);
+        if (!places[lane] || addresses[lane] & (bytes - 1) || !is_allowed)
+            report_address(now, where, addresses[lane], lane);
     });
+    if (where == space::global || where == space::shared)
+        check_for_races(now, where, addresses, working);
+    constexpr std::array movers = {move_data<uint8_t>, move_data<uint16_t>, move_data<uint32_t>,
+                                   move_data<uint64_t>};
+    movers[std::countr_zero(now.element_bytes)](now, registers, places, working);
     for (int element = 0; is_broadcast && element < now.elements; element++) {
         lanes &values = registers[now.outputs[element]];
         const uint64_t value = values[first];

@@ -1,6 +1,7 @@
 /* arithmetic.cpp: the instructions that work on each lane's registers alone, as the PTX ISA defines them.
  *
- * To teach the interpreter another, add a line to the table of its type, and a use of it to probes.cu. */
+ * To teach the interpreter another, add a line to the table of its type, and a use of it to
+ * probes/instructions.cu. */
 #include "arithmetic.h"
 
 #include <cmath>

@@ -12,6 +12,7 @@ namespace ptx
     X(blocks)                                                                                                \
     X(instructions)      /* of warps */                                                                      \
     X(lane_instructions) /* the same, times the lanes that were busy */                                      \
+    X(fp64_lane_instructions)                                                                                \
     X(fp64_instructions)                                                                                     \
     X(global_requests)                                                                                       \
     X(global_lines)   /* of 128 bytes, each of which takes the L1 cache a cycle */                           \
@@ -22,8 +23,7 @@ namespace ptx
     X(shared_wavefronts)                                                                                     \
     X(bank_conflicts) /* the wavefronts beyond the least possible */                                         \
     X(barriers)                                                                                              \
-    X(block_cycles)   /* the blocks' chains of dependent instructions, summed */                             \
-    X(longest_cycles) /* the longest of a launch, summed over launches */
+    X(block_cycles) /* the blocks' chains of dependent instructions, summed */
 
 struct kernel_counts {
 #define PTX_DECLARE(name) uint64_t name = 0;

@@ -181,6 +181,7 @@ slot decoder::address_in_module(std::string_view name)
     from.expect(".global");
     const declaration declared = read_declaration(from);
     const uint64_t address = memory().allocate(declared.bytes);
+    home.global_addresses.emplace(name, address);
     char *bytes = memory().find(address, declared.bytes);
     memset(bytes, 0, declared.bytes);
     if (from.accept("=")) {
@@ -188,7 +189,6 @@ slot decoder::address_in_module(std::string_view name)
         for (int at = 0; at < declared.bytes && !from.accept("}"); at++, from.accept(","))
             bytes[at] = (char)from.count(UINT8_MAX);
     }
-    home.global_addresses.emplace(name, address);
     return preset_slot(preset::literal, address);
 }
 

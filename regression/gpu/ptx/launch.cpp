@@ -112,17 +112,13 @@ void run_blocks(processor &hardware, launch &running)
 {
     const triple &grid = running.shape.grid;
     kernel_counts uncounted, &counts = running.counts ? *running.counts : uncounted;
-    uint32_t longest = 0;
     for (const uint64_t block : hardware.shuffled(volume(grid))) {
         running.block_index = {(uint32_t)(block % grid[0]), (uint32_t)(block / grid[0] % grid[1]),
                                (uint32_t)(block / grid[0] / grid[1])};
         counts.blocks++;
-        const uint32_t cycles = run_block(hardware, running);
-        counts.block_cycles += cycles;
-        longest = std::max(longest, cycles);
+        counts.block_cycles += run_block(hardware, running);
     }
     counts.launches++;
-    counts.longest_cycles += longest;
     counts.threads = std::max(counts.threads, (int)volume(running.shape.block));
     counts.shared_bytes = std::max(counts.shared_bytes, (int)running.shared.size());
 }
@@ -133,7 +129,7 @@ void run_kernel(const module &home, const function &kernel, const launch_shape &
                 kernel_counts *counts)
 {
     static processor hardware;
-    launch running = {home, kernel, shape, hardware.races, counts};
+    launch running = {home, kernel, shape, memory(), hardware.races, counts};
     if (counts)
         running.traffic.emplace(*counts);
     running.shared.resize(kernel.shared_bytes + shape.dynamic_shared_bytes);

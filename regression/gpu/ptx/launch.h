@@ -3,6 +3,7 @@
  * point. */
 #pragma once
 #include "counters.h"
+#include "memory.h"
 #include "races.h"
 
 namespace ptx
@@ -31,6 +32,7 @@ struct launch {
     const module &home;
     const function &kernel;
     const launch_shape &shape;
+    const device_memory &global;
     race_detector &races;
     kernel_counts *counts;
     std::optional<traffic_counter> traffic = {};
@@ -85,8 +87,9 @@ class warp
     int access(const instruction &now, const frame &current, lane_mask active);
     int access_space(const instruction &now, const frame &current, space where, const lanes &addresses,
                      lane_mask active);
-    char *locate(const instruction &now, const frame &current, space where, uint64_t address, int lane);
-    void check_for_race(const instruction &now, space where, uint64_t address, int lane);
+    char *locate(const frame &current, space where, uint64_t address, uint64_t bytes, int lane);
+    [[noreturn]] void report_address(const instruction &now, space where, uint64_t address, int lane) const;
+    void check_for_races(const instruction &now, space where, const lanes &addresses, lane_mask active);
 
     std::string describe(const instruction &now, int lane) const;
 

@@ -37,6 +37,7 @@ class device_memory
         return address - first_address;
     }
 
+    const uint64_t first_address;
     uint64_t bytes_in_use = 0, peak_bytes = 0;
 
   private:
@@ -44,7 +45,7 @@ class device_memory
 
     void mark(uint64_t offset, uint64_t bytes, bool is_live);
 
-    uint64_t first_address, next_offset = 0;
+    uint64_t next_offset = 0;
     char *storage;
     uint16_t *live_bytes;                     /* of each granule, from its start */
     std::map<uint64_t, uint64_t> allocations; /* sizes by offset */

@@ -90,7 +90,7 @@ std::string module::describe(uint16_t site) const
         const uint64_t file = tokens.number();
         return describe_place(file, tokens.number());
     };
-    const std::string innermost = place();
+    std::string innermost = place();
     if (sites[site].find("inlined_at") == nowhere)
         return innermost;
     tokens.skip_past("inlined_at");

@@ -22,7 +22,6 @@ struct settings {
     const uint64_t seed = number("RAPIDITY_TEST_SEED", 1);
     const uint64_t memory_bytes = number("PTX_MEMORY", uint64_t(16) << 30);
     const int gpus = (int)number("PTX_GPUS", 2);
-    const int multiprocessors = (int)number("PTX_MULTIPROCESSORS", 1);
     const int driver_version = (int)number("PTX_DRIVER", 13000);
     const bool has_gpu_aware_mpi = number("PTX_GPU_AWARE_MPI", 0) != 0;
     const std::string refusal = text("PTX_REFUSE");

@@ -92,34 +92,48 @@ inline void race_detector::remember(access (&kept)[2], access now, uint32_t sinc
         kept[1] = now;
 }
 
-std::optional<race_detector::race> race_detector::record(const instruction &now, space where, uint64_t offset,
-                                                         int bytes, int thread)
+inline const race_detector::access *race_detector::find_conflict(const instruction &now, const history &cell,
+                                                                 int thread, uint32_t since) const
+{
+    /* No order makes a write visible to a load through the read-only cache. */
+    const auto conflicts = [&](access earlier) {
+        return earlier.time >= since && (now.is_read_only || !precedes(earlier, thread, since));
+    };
+    if (conflicts(cell.store))
+        return &cell.store;
+    for (int kept = 0; kept < 2; kept++) {
+        if (now.kind != kind::atomic && conflicts(cell.atomics[kept]))
+            return &cell.atomics[kept];
+        if (now.kind != kind::load && conflicts(cell.loads[kept]))
+            return &cell.loads[kept];
+    }
+    return nullptr;
+}
+
+std::optional<race_detector::race> race_detector::record(const instruction &now, space where,
+                                                         const lanes &addresses, uint64_t origin, int warp,
+                                                         lane_mask active)
 {
     const uint32_t since = where == space::global ? kernel_start : block_start;
-    page &cells =
-        (where == space::global ? global : shared).page_at(offset, std::countr_zero((unsigned)bytes));
-    const access mine = {clock, (uint16_t)thread, now.site};
-    const auto race_with = [&](access earlier, kind what) {
-        return race{earlier, what, earlier.time < block_start};
-    };
-    history *first = &cells.cells[offset % page_bytes >> cells.grain];
-    for (history *cell = first; cell < first + (bytes >> cells.grain); cell++) {
-        /* No order makes a write visible to a load through the read-only cache. */
-        const auto conflicts = [&](access write) {
-            return now.is_read_only ? write.time >= since : !precedes(write, thread, since);
-        };
-        if (conflicts(cell->store))
-            return race_with(cell->store, kind::store);
-        for (int kept = 0; kept < 2; kept++) {
-            if (now.kind != kind::atomic && conflicts(cell->atomics[kept]))
-                return race_with(cell->atomics[kept], kind::atomic);
-            if (now.kind != kind::load && conflicts(cell->loads[kept]))
-                return race_with(cell->loads[kept], kind::load);
+    const unsigned bytes = now.element_bytes * now.elements;
+    shadow &histories = where == space::global ? global : shared;
+    page *current = nullptr;
+    for (uint64_t page_number = 0; active; active &= active - 1) {
+        const int lane = std::countr_zero(active), thread = warp * warp_size + lane;
+        const uint64_t offset = addresses[lane] - origin;
+        if (!current || offset / page_bytes != page_number)
+            current = &histories.page_at(offset, std::countr_zero(bytes));
+        page_number = offset / page_bytes;
+        const access mine = {clock, (uint16_t)thread, now.site};
+        history *cell = &current->cells[offset % page_bytes >> current->grain];
+        for (const history *end = cell + (bytes >> current->grain); cell < end; cell++) {
+            if (const access *earlier = find_conflict(now, *cell, thread, since))
+                return race{*earlier, cell->kind_of(earlier), earlier->time < block_start, lane};
+            if (now.kind == kind::store)
+                cell->store = mine;
+            else
+                remember(now.kind == kind::load ? cell->loads : cell->atomics, mine, since);
         }
-        if (now.kind == kind::store)
-            cell->store = mine;
-        else
-            remember(now.kind == kind::load ? cell->loads : cell->atomics, mine, since);
     }
     return std::nullopt;
 }

@@ -23,6 +23,7 @@ class race_detector
         access earlier;
         ptx::kind kind; /* of the earlier access */
         bool is_between_blocks;
+        int lane; /* of the later access */
     };
 
     void begin_kernel();
@@ -30,15 +31,23 @@ class race_detector
     void pass_barrier();
     void pass_warp_barrier(int warp, lane_mask members);
 
-    /* Records an access to bytes at an offset in global or shared memory, which is aligned to their number.
-     */
-    std::optional<race> record(const instruction &now, space where, uint64_t offset, int bytes, int thread);
+    /* Records a warp's request to global or shared memory, whose addresses are valid and aligned. The space
+     * starts at `origin`. */
+    std::optional<race> record(const instruction &now, space where, const lanes &addresses, uint64_t origin,
+                               int warp, lane_mask active);
 
   private:
     /* Of the loads that are not ordered among themselves two are enough, since a later writer is at most one
      * of them. The same holds for atomics. */
     struct history {
         access store, loads[2], atomics[2];
+
+        kind kind_of(const access *member) const
+        {
+            return member == &store                             ? kind::store
+                   : member == &loads[0] || member == &loads[1] ? kind::load
+                                                                : kind::atomic;
+        }
     };
 
     /* The histories of some bytes, each of 2^grain bytes. The grain is that of the smallest access so far. */
@@ -64,6 +73,8 @@ class race_detector
     uint32_t tick();
     bool precedes(access earlier, int thread, uint32_t since) const;
     void remember(access (&kept)[2], access now, uint32_t since) const;
+    const access *find_conflict(const instruction &now, const history &cell, int thread,
+                                uint32_t since) const;
 
     shadow global, shared;
     uint32_t clock = 0, kernel_start = 0, block_start = 0, last_barrier = 0;

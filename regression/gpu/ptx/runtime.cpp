@@ -80,7 +80,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int number)
     *properties = {};
     snprintf(properties->name, sizeof properties->name, "PTX interpreter");
     properties->major = 9;
-    properties->multiProcessorCount = options().multiprocessors;
+    properties->multiProcessorCount = 1; /* so that a small deck fills it, as a large one does a GPU */
     properties->totalGlobalMem = options().memory_bytes;
     properties->pciBusID = pci_bus_of(number);
     properties->uuid.bytes[0] = (char)pci_bus_of(number);

@@ -186,6 +186,7 @@ const instruction *warp::run(frame &current)
         if (counts) {
             counts->instructions += now.issues;
             counts->lane_instructions += (uint64_t)now.issues * std::popcount(busy);
+            counts->fp64_lane_instructions += (uint64_t)now.fp64_issues * std::popcount(busy);
             counts->fp64_instructions += now.fp64_issues;
             time.add(now, latency, current.registers->ready_times);
         }

@@ -16,18 +16,34 @@ EXPRESSIONS = [
     "jn(2, x) + fmod(y, 3)*atan2(pi, clight) - sqrt(abs(floor(z)))/pow(x, 2)",
 ]
 
+PTX = """.global .align 4 .b8 table[4] = {1, 2};
+.extern .shared .align 16 .b8 tile[];
+.func (.param .b32 out) twice(.param .b32 in)
+{ ld.param.b32 %r1, [in]; add.cc.u32 %r1, %r1, %r1; st.param.b32 [out+0], %r1; ret; }
+.entry kernel(.param .align 8 .b8 given[16]) .maxntid 128, 1, 1
+{ .reg .b32 %r<9>; .shared .align 4 .u32 count; .local .b8 depot[8];
+.loc 1 2 3, function_name $f, inlined_at 1 4 5
+mov.u32 %r1, %tid.x; ld.global.nc.v2.u8 {%rs1, %rs2}, [table+-1]; mov.b64 {%r2, _}, 0d3FF0000000000000;
+$again: { .param .b32 a; .param .b32 b; call.uni (b), twice, (a); }
+atom.shared.cas.b32 %r3, [tile], 0, 1; shfl.sync.up.b32 %r4|%p1, %r3, 1, 0, -1; bar.red.or.pred %p2, 0, %p1;
+@!%p2 bra $again; vote.sync.all.pred %p1, %p2, -1; bar.warp.sync -1; ret; }
+.file 1 "kernel.cu"
+"""
+
 
 def seeds(parser: str, first_seed: int) -> list[str]:
+    if parser == "ptx":
+        return [PTX]
     decks = [path.read_text() for path in DECKS.values()] + [draw(first_seed + n).text for n in range(40)]
     return decks if parser == "deck" else EXPRESSIONS + re.findall(r'"(.+)"', "".join(decks))
 
 
 @pytest.mark.case("fuzz.{parser}", "large", minutes=60)
 @pytest.mark.developer
-@pytest.mark.parametrize("parser", ["deck", "expression"])
+@pytest.mark.parametrize("parser", ["deck", "expression", "ptx"])
 def test_parser(parser: str, trial: Trial) -> None:
     settings, target = trial.settings, f"fuzz_{parser}"
-    clang = ("-DCMAKE_C_COMPILER=clang-14", "-DRAPIDITY_FUZZERS=ON")
+    clang = ("-DCMAKE_C_COMPILER=clang-14", "-DCMAKE_CXX_COMPILER=clang++-14", "-DRAPIDITY_FUZZERS=ON")
     program = build("fuzzers", target, "-fsanitize=fuzzer-no-link", *clang) / "regression/fuzz" / target
     corpus = program.with_name(f"corpus_{parser}")  # it grows from night to night
     corpus.mkdir(exist_ok=True)
