@@ -63,6 +63,10 @@ typedef struct {
     bool at_time_zero;     /* for a function: it may also name t, which is 0 */
     const char *arguments; /* for a function whose name has others than it takes */
     bool may_change;       /* at a restart; any other key must keep the checkpoint's value */
+    /* For a key of numbers or choices whose default is not always WarpX's; see rp_deck_choose_default. NULL
+     * stands for `fallback`, which must be the behaviour from before the key or its safe default existed. */
+    const char *safe_default, *warpx_default;
+    const char *reason; /* completes "the default is not WarpX's, because ..." */
 } rp_key;
 
 /* WarpX keys that no module reads: those of a feature that is not implemented, or hints. Each string lists
@@ -102,7 +106,8 @@ typedef struct {
 
 bool rp_intervals_contain(const rp_intervals *intervals, int64_t step);
 
-/* Reads the file, then the key=value overrides. Never NULL: a file that cannot be read is a deck error. */
+/* Reads the file, then the key=value overrides of the variable RAPIDITY_OPTIONS, then the given ones. Never
+ * NULL: a file that cannot be read is a deck error. */
 rp_deck *rp_deck_read(const char *path, int override_count, char *const overrides[]);
 void rp_deck_destroy(rp_deck *deck); /* accepts NULL */
 
@@ -141,6 +146,25 @@ const char **rp_read_owners(rp_deck *deck, const rp_key *key, const char *kind, 
 const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *owner, const char *kind,
                            const char *marks, int *count);
 
+/* The keys rapidity.defaults and rapidity.health. */
+extern const rp_key_table rp_defaults_keys;
+
+/* Call this before reading a key that has a safe_default or a warpx_default, and only where the difference
+ * acts on the run; otherwise the key keeps its `fallback`. Unless the deck sets the key, its default becomes
+ * the one that rapidity.defaults names or, at a restart, the checkpoint's. The log lists it if it is not
+ * WarpX's. For a key without a fallback, rp_deck_has is then true if a default was chosen. */
+void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *owner);
+
+/* Whether rapidity.health is `stop`, so that a run that is sure to be wrong is refused or stopped. */
+bool rp_deck_guards_health(rp_deck *deck);
+
+/* Reports that the deck is certain to give a wrong result, in whole sentences with the cause and the cure.
+ * The caller goes on reading as if nothing were wrong. rp_deck_judge_hazards turns all reports so far into
+ * errors, or with rapidity.health = warn into notes. */
+RP_PRINTF(4)
+void rp_deck_hazard(rp_deck *deck, const rp_key *key, const char *owner, const char *format, ...);
+void rp_deck_judge_hazards(rp_deck *deck);
+
 /* False if the key has an error. Checks that rest on its value should then be skipped. */
 bool rp_deck_is_sound(rp_deck *deck, const rp_key *key, const char *owner);
 /* "FILE:LINE: KEY", for errors that show only later. */
@@ -168,7 +192,8 @@ void rp_deck_check_unread(rp_deck *deck, const rp_key_table *const tables[]);
 
 int rp_deck_error_count(const rp_deck *deck);
 void rp_deck_print_errors(const rp_deck *deck, FILE *stream);
-/* The keys that were accepted but have no effect, and other remarks for the log. */
+/* For the log: the overrides from the environment, the defaults that are not WarpX's, the notes, and the keys
+ * that were accepted but have no effect. */
 void rp_deck_print_notes(const rp_deck *deck, FILE *stream);
 
 /* The key reference, in Markdown. `tables` ends with NULL. */

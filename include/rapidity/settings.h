@@ -12,6 +12,10 @@ char *rp_deck_flatten(const rp_deck *deck);
  * A key is fixed unless it or its table says `may_change`. `tables` ends with NULL. */
 char *rp_deck_settings(const rp_deck *deck, const rp_key_table *const tables[]);
 
+/* Makes a deck choose its defaults as the run did that had these settings. Returns whether that changes one,
+ * in which case the deck has forgotten what was read, and all modules must read it again. */
+bool rp_deck_keep_defaults(rp_deck *deck, const char *settings);
+
 /* Of the fixed keys alone. */
 uint64_t rp_settings_checksum(const char *settings);
 

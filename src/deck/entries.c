@@ -25,7 +25,9 @@ void rp_deck_destroy(rp_deck *deck)
         free(deck->kept[i]);
     rp_index_release(&deck->entries);
     rp_index_release(&deck->owners);
-    free(deck->notes);
+    rp_index_release(&deck->saved_settings);
+    free(deck->notes.items);
+    free(deck->departures.items);
     free(deck->kept);
     free(deck);
 }
@@ -99,9 +101,24 @@ rp_entry *rp_deck_entry_of(rp_deck *deck, const rp_key *key, const char *owner)
 bool rp_deck_has(rp_deck *deck, const rp_key *key, const char *owner)
 {
     char *name = full_name(key, owner);
-    const bool given = rp_deck_find(deck, name) != NULL;
+    const rp_entry *entry = rp_index_find(&deck->entries, name, strlen(name));
     free(name);
-    return given;
+    return entry && (entry->given || (entry->chosen_default && !key->fallback));
+}
+
+void rp_deck_forget_readings(rp_deck *deck)
+{
+    for (int64_t i = 0; i < deck->entries.count; i++) {
+        rp_entry *entry = deck->entries.items[i].object;
+        entry->read = entry->idle = false;
+        entry->reading = NULL;
+        entry->chooser = NULL;
+        entry->chosen_default = NULL;
+    }
+    rp_index_release(&deck->owners);
+    deck->owners = (rp_index){0};
+    deck->notes.count = deck->departures.count = 0;
+    deck->hazards = NULL;
 }
 
 bool rp_deck_is_sound(rp_deck *deck, const rp_key *key, const char *owner)

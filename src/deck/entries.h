@@ -6,14 +6,15 @@
 #include <stdarg.h>
 
 #define RP_CONSTANT_PREFIX "my_constants."
+#define RP_OPTIONS_VARIABLE "RAPIDITY_OPTIONS"
 
 /* Errors after these are counted, but not kept. */
 enum { RP_MAX_LISTED_ERRORS = 100 };
 
 typedef struct {
     const char *file; /* NULL on the command line */
-    int line;
-    int64_t order; /* among all assignments; 0 for the deck as a whole */
+    int line;         /* 0 where the text has no lines */
+    int64_t order;    /* among all assignments; 0 for the deck as a whole */
 } rp_place;
 
 /* The values of an assignment, one after another, each with its terminator. Release `text` with free. */
@@ -36,6 +37,9 @@ typedef struct {
     bool misspelt;   /* left out, but another key's error already points to it */
     bool idle;
     struct rp_reading *reading; /* what a module got for it, or NULL */
+    /* Of a key that the deck leaves out, once rp_deck_choose_default has seen it. */
+    const rp_key *chooser;
+    const char *chosen_default; /* may be NULL */
     /* As a name in expressions. */
     enum { RP_UNEVALUATED, RP_EVALUATING, RP_EVALUATED } evaluation;
     double number;
@@ -55,8 +59,26 @@ typedef struct {
     int64_t order;
 } rp_message;
 
+typedef struct {
+    const char **items;
+    int64_t count, capacity;
+} rp_remarks;
+
+typedef struct rp_hazard {
+    struct rp_hazard *next;
+    rp_entry *entry;
+    const char *text;
+} rp_hazard;
+
+/* A line of a run's settings; see rp_deck_settings. */
+typedef struct {
+    bool is_fixed, is_set;
+    const char *key, *value;
+} rp_setting;
+
 struct rp_deck {
     const char *path;
+    const char *options; /* the text of RAPIDITY_OPTIONS, or NULL */
     rp_index entries, owners;
     bool incomplete; /* some text was not read, so whatever is missing may be in there */
     bool chain_refused;
@@ -64,8 +86,10 @@ struct rp_deck {
 
     rp_message errors[RP_MAX_LISTED_ERRORS]; /* in the deck's order */
     int listed_errors, unlisted_errors;
-    char **notes;
-    int64_t note_count, note_capacity;
+    rp_remarks notes, departures; /* the second are the defaults that are not WarpX's */
+    rp_hazard *hazards;           /* not yet judged */
+    bool is_restarted;
+    rp_index saved_settings; /* of the checkpoint, by key */
     void **kept;
     int64_t kept_count, kept_capacity;
 };
@@ -83,6 +107,13 @@ rp_entry *rp_deck_find(const rp_deck *deck, const char *name);
 rp_entry *rp_deck_entry(rp_deck *deck, const char *name);
 rp_entry *rp_deck_entry_of(rp_deck *deck, const rp_key *key, const char *owner);
 
+/* Lets the modules read the deck again, as if for the first time. What they have got from it stays valid. */
+void rp_deck_forget_readings(rp_deck *deck);
+bool rp_deck_follows_warpx(rp_deck *deck);
+/* What rp_deck_choose_default takes for a key, which may be NULL. */
+const char *rp_default_to_choose(rp_deck *deck, const rp_key *key, const char *name);
+
+RP_PRINTF(3) void rp_remarks_add(rp_deck *deck, rp_remarks *remarks, const char *format, ...);
 char *rp_place_text(const rp_deck *deck, rp_place place); /* free it */
 RP_PRINTF(3) void rp_deck_fail_at(rp_deck *deck, rp_place place, const char *format, ...);
 /* Adds an error that leaves the entry without a value, unless it is so already. Returns false. */

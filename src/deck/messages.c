@@ -11,7 +11,9 @@ char *rp_place_text(const rp_deck *deck, rp_place place)
 {
     if (place.order == 0)
         return rp_format("%s", deck->path);
-    return place.file ? rp_format("%s:%d", place.file, place.line) : rp_format("command line");
+    if (!place.file || place.line == 0)
+        return rp_format("%s", place.file ? place.file : "command line");
+    return rp_format("%s:%d", place.file, place.line);
 }
 
 const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *owner)
@@ -115,15 +117,56 @@ void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *owner, co
     free(hint);
 }
 
-void rp_deck_note(rp_deck *deck, const char *format, ...)
+static void add_remark(rp_deck *deck, rp_remarks *remarks, const char *format, va_list arguments)
 {
-    char note[LONGEST_MESSAGE];
+    char text[LONGEST_MESSAGE];
+    vsnprintf(text, sizeof text, format, arguments);
+    make_printable(text);
+    remarks->items = rp_reserve(remarks->items, &remarks->capacity, remarks->count + 1, sizeof(char *));
+    remarks->items[remarks->count++] = rp_deck_keep(deck, rp_format("%s", text));
+}
+
+void rp_remarks_add(rp_deck *deck, rp_remarks *remarks, const char *format, ...)
+{
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(note, sizeof note, format, arguments);
+    add_remark(deck, remarks, format, arguments);
     va_end(arguments);
-    deck->notes = rp_reserve(deck->notes, &deck->note_capacity, deck->note_count + 1, sizeof(char *));
-    deck->notes[deck->note_count++] = rp_deck_keep(deck, rp_format("%s", note));
+}
+
+void rp_deck_note(rp_deck *deck, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    add_remark(deck, &deck->notes, format, arguments);
+    va_end(arguments);
+}
+
+void rp_deck_hazard(rp_deck *deck, const rp_key *key, const char *owner, const char *format, ...)
+{
+    char text[LONGEST_MESSAGE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    rp_hazard **last = &deck->hazards;
+    while (*last)
+        last = &(*last)->next;
+    *last = rp_deck_keep(deck, rp_allocate(1, sizeof **last));
+    **last = (rp_hazard){NULL, rp_deck_entry_of(deck, key, owner), rp_deck_keep(deck, rp_format("%s", text))};
+}
+
+void rp_deck_judge_hazards(rp_deck *deck)
+{
+    for (; deck->hazards; deck->hazards = deck->hazards->next) {
+        const rp_hazard *hazard = deck->hazards;
+        if (rp_deck_guards_health(deck))
+            rp_deck_fail_at(deck, hazard->entry->place,
+                            "%s: %s To run it all the same, set rapidity.health = warn.", hazard->entry->name,
+                            hazard->text);
+        else
+            rp_deck_note(deck, "%s: %s", hazard->entry->name, hazard->text);
+    }
 }
 
 static bool stands(const rp_message *error)
@@ -169,7 +212,11 @@ static void print_idle_keys(const rp_deck *deck, FILE *stream)
 
 void rp_deck_print_notes(const rp_deck *deck, FILE *stream)
 {
-    for (int64_t i = 0; i < deck->note_count; i++)
-        fprintf(stream, "Note: %s\n", deck->notes[i]);
+    if (deck->options)
+        fprintf(stream, "Options:   %s (from " RP_OPTIONS_VARIABLE ")\n", deck->options);
+    for (int64_t i = 0; i < deck->departures.count; i++)
+        fprintf(stream, "Default:   %s\n", deck->departures.items[i]);
+    for (int64_t i = 0; i < deck->notes.count; i++)
+        fprintf(stream, "Note: %s\n", deck->notes.items[i]);
     print_idle_keys(deck, stream);
 }

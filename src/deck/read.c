@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+#include <wordexp.h>
 
 typedef struct {
     rp_deck *deck;
@@ -21,6 +22,7 @@ typedef struct source {
     const struct source *includer; /* or NULL */
     const char *file;              /* NULL for the command line */
     const char *real_path;
+    const char *variable; /* of the environment, if the text is its value */
     int depth;
     rp_scanner scanner;
     char prefix[RP_MAX_NAME_LENGTH + 2]; /* with its dot */
@@ -31,6 +33,8 @@ static void read_file(reader *r, const source *includer, rp_place place, const c
 
 static rp_place place_here(reader *r, const source *s)
 {
+    if (s->variable)
+        return (rp_place){s->variable, 0, ++r->order};
     return (rp_place){s->file, s->scanner.line, ++r->order};
 }
 
@@ -248,7 +252,8 @@ static void read_file(reader *r, const source *includer, rp_place place, const c
     r->bytes += file.bytes;
 
     if (file.text) {
-        source s = {includer, path, real_path, includer ? includer->depth + 1 : 0, .scanner = {file.text, 1}};
+        source s = {
+            includer, path, real_path, NULL, includer ? includer->depth + 1 : 0, .scanner = {file.text, 1}};
         read_source(r, &s);
     } else if (!file.problem) {
         refuse_size(r, place);
@@ -266,7 +271,7 @@ static void read_file(reader *r, const source *includer, rp_place place, const c
 }
 
 /* The shell splits `key=1 2 3` into three arguments, so only one with a key of its own starts a line. */
-static void read_overrides(reader *r, int count, char *const overrides[])
+static void read_overrides(reader *r, const char *variable, int count, char *const overrides[])
 {
     rp_items text = {0};
     for (int i = 0; i < count; i++) {
@@ -277,7 +282,7 @@ static void read_overrides(reader *r, int count, char *const overrides[])
         rp_items_append(&text, overrides[i], strlen(overrides[i]));
     }
     rp_items_finish(&text);
-    source s = {.scanner = {text.text, 1}};
+    source s = {.variable = variable, .scanner = {text.text, 1}};
     r->bytes += (size_t)text.size - 1;
     if (r->bytes > RP_MAX_DECK_BYTES)
         refuse_size(r, place_here(r, &s));
@@ -285,11 +290,37 @@ static void read_overrides(reader *r, int count, char *const overrides[])
     free(text.text);
 }
 
+/* The words are split as a shell would split them, but no command is run. */
+static void read_environment(reader *r)
+{
+    const char *text = getenv(RP_OPTIONS_VARIABLE);
+    if (!text || !text[strspn(text, " \t")])
+        return;
+    r->deck->options = rp_deck_keep(r->deck, rp_format("%s", text));
+    wordexp_t words;
+    const int failure = wordexp(text, &words, WRDE_NOCMD | WRDE_UNDEF);
+    if (failure == WRDE_NOSPACE)
+        rp_out_of_memory((double)strlen(text));
+    if (failure) {
+        rp_deck_fail_at(
+            r->deck, (rp_place){RP_OPTIONS_VARIABLE, 0, ++r->order}, "%s",
+            failure == WRDE_SYNTAX
+                ? "a quote is never closed"
+                : "put single quotes around a word that has a new line or one of ( ) { } < > | & ; $ `");
+        r->deck->incomplete = true;
+        return;
+    }
+    read_overrides(r, RP_OPTIONS_VARIABLE, (int)words.we_wordc, words.we_wordv);
+    wordfree(&words);
+}
+
 rp_deck *rp_deck_read(const char *path, int override_count, char *const overrides[])
 {
     reader r = {.deck = rp_deck_create(path)};
     read_file(&r, NULL, (rp_place){0}, r.deck->path);
     if (!r.stopped)
-        read_overrides(&r, override_count, overrides);
+        read_environment(&r);
+    if (!r.stopped)
+        read_overrides(&r, NULL, override_count, overrides);
     return r.deck;
 }

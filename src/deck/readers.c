@@ -4,12 +4,12 @@
 
 #include <stdlib.h>
 
-static rp_value default_value(rp_deck *deck, const rp_key *key, const rp_entry *entry)
+rp_value rp_default_value(rp_deck *deck, const rp_key *key, const char *name, const char *text)
 {
     /* Being idle, a default that is not implemented adds no error. */
     rp_entry *standard = rp_deck_keep(deck, rp_allocate(1, sizeof *standard));
-    *standard = (rp_entry){.name = entry->name, .idle = true};
-    rp_scanner scanner = {key->fallback, 1};
+    *standard = (rp_entry){.name = (char *)name, .idle = true};
+    rp_scanner scanner = {text, 1};
     do
         rp_scan_value(&scanner, &standard->items);
     while (rp_scan_blanks(&scanner) != '\0');
@@ -24,8 +24,9 @@ static rp_value evaluate(rp_deck *deck, const rp_key *key, rp_entry *entry)
     entry->read = true;
     if (entry->given && rp_entry_parse(deck, entry, key, &value))
         return value;
-    if (key->fallback)
-        return default_value(deck, key, entry);
+    const char *standard = entry->chosen_default ? entry->chosen_default : key->fallback;
+    if (standard)
+        return rp_default_value(deck, key, entry->name, standard);
     rp_entry_fail(deck, entry, "is required but not set. %s", key->help ? key->help : "");
     return (rp_value){0};
 }
@@ -112,7 +113,7 @@ bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *owner, int coun
         rp_deck_note(deck, "%s has %d values, of which only the first %d count%s.",
                      rp_deck_where(deck, key, owner), value.count, count, count > 1 ? "" : "s");
     for (int i = 0; i < count; i++)
-        values[i] = value.numbers[entry->given ? i : 0];
+        values[i] = value.numbers[i < value.count ? i : 0];
     return true;
 }
 

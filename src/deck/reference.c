@@ -21,14 +21,24 @@ static void print_choices(const char *label, const char *choices, FILE *stream)
     free(text);
 }
 
+static void print_default(const rp_key *key, FILE *stream)
+{
+    const char *safe = key->safe_default ? key->safe_default : key->fallback;
+    const char *warpx = key->warpx_default ? key->warpx_default : key->fallback;
+    if (safe)
+        fprintf(stream, "`%s`%s", safe,
+                key->safe_default && key->reason ? " [where needed](defaults.md)" : "");
+    if (warpx && warpx != safe)
+        fprintf(stream, "; WarpX's is `%s`", warpx);
+}
+
 static void print_key(const rp_key *key, FILE *stream)
 {
     char *range = rp_range_text(key->range);
     fprintf(stream, "| `%s` | %s%s%s | %s | ", key->name, type_names[key->type], *range ? ", " : "", range,
             key->unit ? key->unit : "");
     free(range);
-    if (key->fallback)
-        fprintf(stream, "`%s`", key->fallback);
+    print_default(key, stream);
     const size_t length = strlen(key->help);
     fprintf(stream, " | %s%s", key->help, length > 0 && key->help[length - 1] != '.' ? "." : "");
     print_choices("Values", key->choices, stream);

@@ -109,18 +109,13 @@ char *rp_deck_settings(const rp_deck *deck, const rp_key_table *const tables[])
     return text.characters;
 }
 
-typedef struct {
-    bool is_fixed, is_set;
-    const char *key, *value;
-} setting;
-
 /* Takes a line off the text, which it cuts up. Returns false at the end. */
-static bool next_setting(char **text, setting *found)
+static bool next_setting(char **text, rp_setting *found)
 {
     char *line = strsep(text, "\n");
     const char *kind = strsep(&line, " "), *origin = strsep(&line, " "), *key = strsep(&line, " ");
     if (key)
-        *found = (setting){strcmp(kind, "fixed") == 0, strcmp(origin, "set") == 0, key, line ? line : ""};
+        *found = (rp_setting){strcmp(kind, "fixed") == 0, strcmp(origin, "set") == 0, key, line ? line : ""};
     return key != NULL;
 }
 
@@ -137,7 +132,7 @@ uint64_t rp_settings_checksum(const char *settings)
 {
     char *copy = rp_format("%s", settings), *rest = copy;
     uint64_t sum = 0; /* so that the deck's order does not matter */
-    for (setting each; next_setting(&rest, &each);)
+    for (rp_setting each; next_setting(&rest, &each);)
         sum += each.is_fixed ? hash_on(hash_on(0xcbf29ce484222325U, each.key), each.value) : 0;
     free(copy);
     return sum;
@@ -172,12 +167,31 @@ static rp_index index_settings(rp_deck *deck, const char *settings)
 {
     rp_index index = {0};
     char *rest = rp_deck_keep(deck, rp_format("%s", settings));
-    for (setting each; next_setting(&rest, &each);) {
-        setting *kept = rp_deck_keep(deck, rp_allocate(1, sizeof *kept));
+    for (rp_setting each; next_setting(&rest, &each);) {
+        rp_setting *kept = rp_deck_keep(deck, rp_allocate(1, sizeof *kept));
         *kept = each;
         rp_index_add(&index, kept->key, kept);
     }
     return index;
+}
+
+bool rp_deck_keep_defaults(rp_deck *deck, const char *settings)
+{
+    rp_index_release(&deck->saved_settings);
+    deck->saved_settings = index_settings(deck, settings);
+    deck->is_restarted = true;
+    for (int64_t i = 0; i < deck->entries.count; i++) {
+        const rp_entry *entry = deck->entries.items[i].object;
+        if (!entry->chooser)
+            continue;
+        const char *before = entry->chosen_default,
+                   *now = rp_default_to_choose(deck, entry->chooser, entry->name);
+        if (before && now ? !are_same_value(before, now) : before != now) {
+            rp_deck_forget_readings(deck);
+            return true;
+        }
+    }
+    return false;
 }
 
 const rp_change *rp_settings_changes(rp_deck *deck, const char *before, const char *now, int *count)
@@ -186,12 +200,12 @@ const rp_change *rp_settings_changes(rp_deck *deck, const char *before, const ch
     rp_change *changes = rp_deck_keep(deck, rp_allocate(old.count + new.count, sizeof *changes));
     *count = 0;
     for (int64_t i = 0; i < new.count; i++) {
-        const setting *is = new.items[i].object, *was = rp_index_find(&old, is->key, strlen(is->key));
+        const rp_setting *is = new.items[i].object, *was = rp_index_find(&old, is->key, strlen(is->key));
         if (was ? !are_same_value(was->value, is->value) : is->is_set)
             changes[(*count)++] = (rp_change){is->key, is->is_fixed, was ? was->value : NULL, is->value};
     }
     for (int64_t i = 0; i < old.count; i++) {
-        const setting *was = old.items[i].object;
+        const rp_setting *was = old.items[i].object;
         if (was->is_set && !rp_index_find(&new, was->key, strlen(was->key)))
             changes[(*count)++] = (rp_change){was->key, was->is_fixed, was->value, NULL};
     }

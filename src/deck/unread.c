@@ -88,17 +88,28 @@ static void excuse(rp_deck *deck, const char *meant)
         missing->misspelt = true;
 }
 
+/* WarpX passes over a key that it does not know, and so does rapidity.defaults = warpx, with a note. Takes
+ * over `meant`, which may be NULL. */
+static void report_unknown(rp_deck *deck, rp_entry *entry, const char *part, char *meant)
+{
+    char *problem = meant ? rp_format("unknown %s; did you mean %s?", part, meant)
+                          : rp_format("unknown %s; rapidity --keys lists the valid ones", part);
+    if (rp_deck_follows_warpx(deck)) {
+        rp_deck_note(deck, "%s: %s", rp_deck_where(deck, &(rp_key){.name = entry->name}, NULL), problem);
+        entry->idle = true;
+    } else {
+        rp_entry_fail(deck, entry, "%s", problem);
+        if (meant)
+            excuse(deck, meant);
+    }
+    free(problem);
+    free(meant);
+}
+
 static void refuse_unknown(rp_deck *deck, const rp_catalogue *catalogue, rp_entry *entry)
 {
-    const bool shown = deck->listed_errors < RP_MAX_LISTED_ERRORS;
-    char *meant = shown ? rp_nearest_key(deck, catalogue, entry->name) : NULL;
-    if (meant) {
-        rp_entry_fail(deck, entry, "unknown key; did you mean %s?", meant);
-        excuse(deck, meant);
-    } else {
-        rp_entry_fail(deck, entry, "unknown key; rapidity --keys lists the valid ones");
-    }
-    free(meant);
+    const bool shown = deck->listed_errors + deck->notes.count < RP_MAX_LISTED_ERRORS;
+    report_unknown(deck, entry, "key", shown ? rp_nearest_key(deck, catalogue, entry->name) : NULL);
 }
 
 static void judge_constant(rp_deck *deck, rp_entry *entry)
@@ -119,9 +130,7 @@ static bool judge(rp_deck *deck, const rp_catalogue *catalogue, rp_entry *entry)
     }
     const rp_recognition found = rp_recognise(deck, catalogue, entry->name);
     if (found.meant) {
-        rp_entry_fail(deck, entry, "unknown prefix; did you mean %s?", found.meant);
-        excuse(deck, found.meant);
-        free(found.meant);
+        report_unknown(deck, entry, "prefix", found.meant);
     } else if (found.known && found.known->role == RP_SWITCH && found.listed) {
         judge_switch(deck, entry, found.known);
     } else if (found.known) {
@@ -129,7 +138,7 @@ static bool judge(rp_deck *deck, const rp_catalogue *catalogue, rp_entry *entry)
         if (!found.ambiguous)
             check_form(deck, entry, found.known);
     }
-    return found.known || entry->unreadable;
+    return found.known || entry->unreadable || entry->idle;
 }
 
 static bool awaits_verdict(const rp_deck *deck, const rp_entry *entry)
@@ -156,6 +165,7 @@ static void dismiss_refused_lists(rp_deck *deck, const rp_catalogue *catalogue)
 
 void rp_deck_check_unread(rp_deck *deck, const rp_key_table *const tables[])
 {
+    rp_deck_follows_warpx(deck); /* this may add an entry, which must not happen below */
     rp_catalogue catalogue = {0};
     rp_catalogue_add_tables(&catalogue, tables);
     dismiss_refused_lists(deck, &catalogue);

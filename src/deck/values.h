@@ -23,6 +23,9 @@ typedef struct rp_reading {
 bool rp_entry_parse(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_value *value);
 bool rp_entry_intervals(rp_deck *deck, rp_entry *entry, rp_intervals *intervals);
 
+/* Of a default for the key that is called `name`. */
+rp_value rp_default_value(rp_deck *deck, const rp_key *key, const char *name, const char *text);
+
 /* 1 or 0 for the words that WarpX takes for true and false, or else -1. */
 int rp_truth_of(const char *word);
 /* Such as "from 1 to 4"; empty if any number will do. Free it. */

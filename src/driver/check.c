@@ -127,10 +127,12 @@ static void print_forecast(const rp_job *job, int ranks, rp_error *error)
 rp_status rp_check_deck(int word_count, char *const words[], bool resumes, int ranks, rp_error *error)
 {
     rp_job job = rp_job_read(word_count, words, resumes);
-    const bool valid = rp_deck_error_count(job.deck) == 0;
+    bool valid = rp_deck_error_count(job.deck) == 0;
     if (!valid)
         rp_deck_print_errors(job.deck, stderr);
     else if (rp_paths_check(&job.plan, error) == RP_OK && rp_restart_preview(&job, error) == RP_OK)
+        valid = rp_job_judge(&job, true) == RP_OK;
+    if (valid && error->status == RP_OK)
         print_forecast(&job, ranks, error);
     rp_job_release(&job);
     return valid ? error->status : RP_BAD_INPUT;

@@ -17,6 +17,7 @@ static const char help[] =
     "\n"
     "Runs the simulation that DECK, a WarpX input file, describes. Each key=value\n"
     "overrides the deck. Results go to diags/, and earlier ones are moved aside.\n"
+    "The variable RAPIDITY_OPTIONS may hold further overrides.\n"
     "\n"
     "  --resume   go on from the newest good checkpoint, if one was written\n"
     "  --check    validate DECK, and print what the run will take; write nothing\n"

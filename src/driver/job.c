@@ -25,8 +25,8 @@ static const rp_key keys[] = {
 };
 
 static const rp_key_table driver_keys = {.title = "Running", .keys = keys, .count = RP_LENGTH(keys)};
-static const rp_key_table *const driver_tables[] = {&driver_keys, &rp_backend_keys, &rp_unattended_keys,
-                                                    &rp_balance_keys, &rp_series_keys};
+static const rp_key_table *const driver_tables[] = {&driver_keys,        &rp_defaults_keys, &rp_backend_keys,
+                                                    &rp_unattended_keys, &rp_balance_keys,  &rp_series_keys};
 
 /* In the order of rapidity.mode's choices. */
 static const rp_mode *const modes[] = {&rp_plasma_mode, &rp_relativity_mode, &rp_transport_mode};
@@ -48,17 +48,23 @@ static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_co
     return tables;
 }
 
+static rp_job begin_reading(const char *path, rp_deck *deck)
+{
+    rp_job job = {.path = path, .deck = deck};
+    job.mode = modes[rp_deck_choice(deck, &keys[KEY_MODE], NULL)];
+    job.backend = rp_backend_read(deck);
+    return job;
+}
+
 rp_job rp_job_begin(int word_count, char *const words[])
 {
-    rp_job job = {.path = words[0], .deck = rp_deck_read(words[0], word_count - 1, words + 1)};
-    job.mode = modes[rp_deck_choice(job.deck, &keys[KEY_MODE], NULL)];
-    job.backend = rp_backend_read(job.deck);
-    return job;
+    return begin_reading(words[0], rp_deck_read(words[0], word_count - 1, words + 1));
 }
 
 void rp_job_complete(rp_job *job, bool resumes)
 {
     job->shows_progress = rp_deck_integer(job->deck, &keys[KEY_VERBOSE], NULL) != 0;
+    job->guards_health = rp_deck_guards_health(job->deck);
     job->balance = rp_balance_read(job->deck);
     job->unattended = rp_unattended_read(job->deck);
     job->resumes = resumes;
@@ -76,6 +82,28 @@ rp_job rp_job_read(int word_count, char *const words[], bool resumes)
     rp_job job = rp_job_begin(word_count, words);
     rp_job_complete(&job, resumes);
     return job;
+}
+
+void rp_job_keep_defaults(rp_job *job, const char *settings)
+{
+    if (!rp_deck_keep_defaults(job->deck, settings))
+        return;
+    const bool resumes = job->resumes;
+    job->mode->free_config(job->config);
+    free(job->settings);
+    *job = begin_reading(job->path, job->deck);
+    rp_job_complete(job, resumes);
+}
+
+rp_status rp_job_judge(const rp_job *job, bool prints)
+{
+    rp_deck_judge_hazards(job->deck);
+    if (rp_deck_error_count(job->deck) == 0)
+        return RP_OK;
+    fflush(stdout);
+    if (prints)
+        rp_deck_print_errors(job->deck, stderr);
+    return RP_BAD_INPUT;
 }
 
 void rp_job_release(rp_job *job)

@@ -18,6 +18,7 @@ typedef struct {
     rp_plan plan;
     rp_backend_config backend;
     bool shows_progress;
+    bool guards_health; /* rapidity.health = stop */
     rp_balance_config balance;
     rp_unattended unattended;
     bool resumes;   /* --resume */
@@ -30,6 +31,13 @@ rp_job rp_job_read(int word_count, char *const words[], bool resumes);
 /* The same in two halves. The first reads only what must be known before MPI starts. */
 rp_job rp_job_begin(int word_count, char *const words[]);
 void rp_job_complete(rp_job *job, bool resumes);
+
+/* Reads the deck again, if the run with these settings had other defaults. That may leave errors in it. */
+void rp_job_keep_defaults(rp_job *job, const char *settings);
+
+/* Refuses a deck that is certain to give a wrong result. Call it once the start of the run is chosen, since a
+ * checkpoint brings its own rapidity.health. */
+RP_MUST_CHECK rp_status rp_job_judge(const rp_job *job, bool prints);
 
 void rp_job_release(rp_job *job);
 

@@ -102,12 +102,14 @@ static bool spoils_gathering(const rp_restart *restart, const rp_plan *plan, con
     return false;
 }
 
-static void judge_deck(rp_restart *restart, const rp_job *job, const rp_comm *comm, rp_error *error)
+static void judge_deck(rp_restart *restart, rp_job *job, const rp_comm *comm, rp_error *error)
 {
     const rp_checkpoint_header *header = rp_checkpoint_header_of(restart->checkpoint);
     const char *path = restart->from.path;
-    restart->changes =
-        rp_settings_changes(job->deck, header->settings, job->settings, &restart->change_count);
+    rp_job_keep_defaults(job, header->settings);
+    if (job->settings)
+        restart->changes =
+            rp_settings_changes(job->deck, header->settings, job->settings, &restart->change_count);
     for (int i = 0; i < restart->change_count; i++)
         if (restart->changes[i].is_fixed || spoils_gathering(restart, &job->plan, restart->changes[i].key))
             refuse_change(job->deck, &restart->changes[i], path);
@@ -183,8 +185,7 @@ static bool has_finished(const rp_past_status *past, const rp_plan *plan, uint64
     return past->is_finished && past->lineage == lineage && rp_plan_ends(plan, past->step, past->time);
 }
 
-static rp_status choose(rp_restart *restart, const rp_job *job, const rp_comm *comm, bool glances,
-                        rp_error *error)
+static rp_status choose(rp_restart *restart, rp_job *job, const rp_comm *comm, bool glances, rp_error *error)
 {
     restart->lineage = rp_settings_checksum(job->settings);
     if (!job->resumes && !job->unattended.restart)
@@ -217,12 +218,12 @@ static rp_status choose(rp_restart *restart, const rp_job *job, const rp_comm *c
     return error->status;
 }
 
-rp_status rp_restart_choose(rp_restart *restart, const rp_job *job, const rp_comm *comm, rp_error *error)
+rp_status rp_restart_choose(rp_restart *restart, rp_job *job, const rp_comm *comm, rp_error *error)
 {
     return choose(restart, job, comm, false, error);
 }
 
-rp_status rp_restart_preview(const rp_job *job, rp_error *error)
+rp_status rp_restart_preview(rp_job *job, rp_error *error)
 {
     const rp_comm alone = {.size = 1, .node_size = 1};
     rp_restart restart = {0};

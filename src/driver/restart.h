@@ -18,12 +18,12 @@ typedef struct {
 } rp_restart;
 
 /* Collective, and writes nothing. Rank 0 logs the checkpoints that it passes over, and prints the keys that
- * contradict the chosen one. */
-RP_MUST_CHECK rp_status rp_restart_choose(rp_restart *restart, const rp_job *job, const rp_comm *comm,
+ * contradict the chosen one. The job takes on that checkpoint's defaults. */
+RP_MUST_CHECK rp_status rp_restart_choose(rp_restart *restart, rp_job *job, const rp_comm *comm,
                                           rp_error *error);
 
 /* For --check: the same choice and its log, without MPI and without reading the patches' rows. */
-RP_MUST_CHECK rp_status rp_restart_preview(const rp_job *job, rp_error *error);
+RP_MUST_CHECK rp_status rp_restart_preview(rp_job *job, rp_error *error);
 
 /* For one rank: where the run starts, and what has changed. */
 void rp_restart_log(const rp_restart *restart, const rp_job *job);

@@ -92,7 +92,7 @@ static rp_status choose_start(session *self)
         rp_report_checkpoint(&self->report, restart->from.path, restart->from.step);
     if (restart->is_finished && leads(self))
         rp_restart_log(restart, &self->job);
-    return RP_OK;
+    return restart->is_finished ? RP_OK : rp_job_judge(&self->job, leads(self));
 }
 
 static void fail_on_status(int failure, rp_error *error)

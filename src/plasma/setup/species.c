@@ -91,9 +91,9 @@ static const rp_key keys[] = {
               .help =
                   "The seed of all random numbers: a whole number, or `default` for 1. `random` is refused."},
     [GAUSSIAN_BELOW] = {"rapidity.juttner_gaussian_below", RP_KEY_REAL, .fallback = "0",
-                        .range = RP_BETWEEN(0, 1),
-                        .help = "Below this theta, a Gaussian stands in for maxwell_juttner. WarpX's value "
-                                "is 0.1, at the cost of up to 19% of the energy."},
+                        .range = RP_BETWEEN(0, 1), .warpx_default = "0.1",
+                        .reason = "a Gaussian in place of maxwell_juttner lacks up to 19% of the energy",
+                        .help = "Below this theta, a Gaussian stands in for maxwell_juttner."},
 };
 const rp_key_table rp_species_keys = RP_KEY_TABLE("Species", keys);
 
@@ -161,6 +161,14 @@ static rp_source_reader *list_sources(rp_deck *deck, const rp_plasma_config *con
     return readers;
 }
 
+static double read_gaussian_below(rp_deck *deck, const rp_profile *theta)
+{
+    const double warpx_limit = 0.1;
+    if (theta->function.length > 0 || theta->constant < warpx_limit)
+        rp_deck_choose_default(deck, &keys[GAUSSIAN_BELOW], NULL);
+    return rp_deck_real(deck, &keys[GAUSSIAN_BELOW], NULL);
+}
+
 static void read_source(const rp_source_reader *reader)
 {
     rp_source_config *source = reader->source;
@@ -170,7 +178,7 @@ static void read_source(const rp_source_reader *reader)
                          rp_deck_switch(reader->deck, &keys[CONTINUOUS], species);
     rp_read_source(reader);
     if (source->distribution == RP_JUTTNER)
-        source->gaussian_below = rp_deck_real(reader->deck, &keys[GAUSSIAN_BELOW], NULL);
+        source->gaussian_below = read_gaussian_below(reader->deck, &source->profiles[RP_SPREAD]);
     if (source->continuous && source->files[RP_MEAN].path)
         rp_deck_refuse(reader->deck, &keys[CONTINUOUS], species,
                        "is not implemented for a mean momentum that is read from a file");

@@ -1,0 +1,82 @@
+/* defaults.c: the choice between the safe defaults and WarpX's, which are two columns of the keys' tables. */
+#include "values.h"
+
+#include <string.h>
+
+enum { DEFAULTS, HEALTH };
+enum { SAFE, WARPX };
+enum { STOP, WARN };
+
+static const rp_key keys[] = {
+    [DEFAULTS] = {"rapidity.defaults", RP_KEY_CHOICE, .fallback = "safe", .choices = "safe warpx",
+                  .help =
+                      "`safe` departs from WarpX's defaults where those give a wrong result. `warpx` takes "
+                      "WarpX's throughout, and makes an unknown key a note."},
+    [HEALTH] = {"rapidity.health", RP_KEY_CHOICE, .fallback = "warn", .safe_default = "stop",
+                .choices = "stop warn",
+                .help = "`stop` refuses a deck that is certain to give a wrong result, and stops a run that "
+                        "turns unstable. `warn` makes both into notes."},
+};
+
+const rp_key_table rp_defaults_keys = {
+    .title = "Defaults and health", .keys = keys, .count = RP_LENGTH(keys), .may_change = true};
+
+static const char *warpx_default_of(const rp_key *key)
+{
+    return key->warpx_default ? key->warpx_default : key->fallback;
+}
+
+bool rp_deck_follows_warpx(rp_deck *deck)
+{
+    return rp_deck_choice(deck, &keys[DEFAULTS], NULL) == WARPX;
+}
+
+bool rp_deck_guards_health(rp_deck *deck)
+{
+    rp_deck_choose_default(deck, &keys[HEALTH], NULL);
+    return rp_deck_choice(deck, &keys[HEALTH], NULL) == STOP;
+}
+
+/* If the checkpoint's run did not read the key, its program did not have the choice yet. */
+const char *rp_default_to_choose(rp_deck *deck, const rp_key *key, const char *name)
+{
+    const rp_setting *saved = rp_index_find(&deck->saved_settings, name, strlen(name));
+    if (deck->is_restarted && !(saved && saved->is_set))
+        return saved ? saved->value : key->fallback;
+    if (rp_deck_follows_warpx(deck))
+        return warpx_default_of(key);
+    return key->safe_default ? key->safe_default : key->fallback;
+}
+
+static bool is_warpx_default(rp_deck *deck, const rp_key *key, const rp_entry *entry)
+{
+    if (!warpx_default_of(key))
+        return false;
+    const rp_value ours = rp_default_value(deck, key, entry->name, entry->chosen_default),
+                   theirs = rp_default_value(deck, key, entry->name, warpx_default_of(key));
+    for (int i = 0; i < ours.count && ours.count == theirs.count; i++)
+        if (ours.numbers[i] != theirs.numbers[i])
+            return false;
+    return ours.count == theirs.count;
+}
+
+void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    rp_entry *entry = rp_deck_entry_of(deck, key, owner);
+    if (entry->given || entry->chooser)
+        return;
+    entry->chooser = key;
+    entry->chosen_default = rp_default_to_choose(deck, key, entry->name);
+    if (!entry->chosen_default)
+        return;
+    /* Reading it puts the choice into the run's settings, and so into its checkpoints. */
+    entry->reading = NULL;
+    rp_deck_real(deck, key, owner);
+    if (!key->reason || is_warpx_default(deck, key, entry))
+        return;
+    const bool has_value = warpx_default_of(key) != NULL;
+    rp_remarks_add(deck, &deck->departures, "%s = %s, unlike WarpX, because %s. To undo it, set %s = %s.",
+                   entry->name, entry->chosen_default, key->reason,
+                   has_value ? entry->name : keys[DEFAULTS].name,
+                   has_value ? warpx_default_of(key) : "warpx");
+}
