@@ -15,7 +15,18 @@ DESCRIPTION = """Runs Rapidity's regression suite, and writes junit.xml and inde
 The exit code is 0 if all cases passed, 1 if not, and 2 for a wrong command line."""
 
 # What a single case needs to be rerun as it was.
-REPEATED = ("program", "backend", "launcher", "ranks", "threads", "seed", "decks", "history", "time_factor")
+REPEATED = (
+    "program",
+    "backend",
+    "launcher",
+    "ranks",
+    "threads",
+    "seed",
+    "decks",
+    "history",
+    "time_factor",
+    "warpx",
+)
 
 
 def positive(text: str) -> int:
@@ -96,6 +107,7 @@ def make_parser() -> argparse.ArgumentParser:
         metavar="N",
         help="random decks, from that seed on; default: 200",
     )
+    add("--warpx", type=path, metavar="DIR", help="holds warpx.1d, .2d and .3d; default: from conda-forge")
     add("--fuzz-seconds", type=positive, default=300, metavar="N", help="for each fuzzer; default: 300")
 
     add = parser.add_argument_group("results").add_argument
@@ -117,6 +129,7 @@ def settings_from(args: argparse.Namespace) -> Settings:
     values: dict[str, Any] = vars(args) | {
         "program": str(args.program.resolve()),
         "history": str(args.history),
+        "warpx": str(args.warpx or ""),
     }
     return Settings(
         **{member.name: values[member.name] for member in fields(Settings) if member.name in values}

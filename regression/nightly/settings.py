@@ -15,5 +15,6 @@ class Settings:
     fuzz_seconds: int = 300
     history: str = ""
     restart_history: bool = False
+    warpx: str = ""  # the folder of its programs
     node_type: str = ""
     version: str = ""  # as the program prints it
