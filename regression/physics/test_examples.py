@@ -1,13 +1,15 @@
-"""The plasma examples meet the nightly suite's checks, whole or shortened, and the long ones start."""
+"""The examples meet the nightly suite's checks, whole or shortened, and the long plasmas start."""
 
 import re
 
+import h5py
 import numpy as np
 import pytest
 
 from harness import run
 from nightly.cases.example import test_plasma as checks
-from nightly.common.examples import EXAMPLES, to_its_end
+from nightly.cases.example import test_relativity as relativity_checks
+from nightly.common.examples import DECKS, EXAMPLES, to_its_end
 
 QUICK = ("cavity", "langmuir", "two_stream", "weibel")
 # The constants that shorten the examples with a laser. A longer wavelength allows a coarser grid.
@@ -47,4 +49,38 @@ def test_wakefield_example_accelerates_its_beam(name, density, trial):
 
 
 def test_foil_example_throws_protons_off_its_rear(trial):
-    checks.check_foil(trial, run_shortened(trial, "foil_2d"), SHORTENED["foil_2d"]["wavelength"])
+    checks.check_foil(
+        trial,
+        run_shortened(trial, "foil_2d"),
+        SHORTENED["foil_2d"]["wavelength"],
+        cutoff_mev=1.71,
+        kept=0.182,
+    )
+
+
+def freeze(result):
+    """Makes a run's output that of a solver that changes nothing."""
+    names = result.last_dump().fields if result.dump_paths() else ()
+    for path in result.dump_paths()[1:]:
+        with h5py.File(result.dump_paths()[0]) as first, h5py.File(path, "r+") as later:
+            (iteration,) = later["data"].values()
+            for name in names:
+                iteration["fields"][name][...] = first["data/0/fields"][name][()]
+    path = result.folder / "diags/reducedfiles/constraints.txt"
+    heading, rows = path.read_text().partition("\n")[0], np.loadtxt(path, ndmin=2)
+    rows[:, 2:] = rows[0, 2:]
+    np.savetxt(path, rows, header=heading, comments="")
+
+
+@pytest.mark.parametrize(
+    ("name", "stop_time"), [("gauge_wave", 1), ("linear_wave", "1/sqrt(2)"), ("robust_stability", 20)]
+)
+def test_a_wave_example_passes_its_check_and_a_frozen_solver_does_not(name, stop_time, trial):
+    check = getattr(relativity_checks, f"check_{name}")
+    result = trial.run("run", DECKS[f"relativity.{name}"], f"stop_time={stop_time}")
+    check(trial, result)
+    assert not trial.failures()
+    freeze(result)
+    check(trial, result)
+    assert trial.failures()
+    trial.checks.clear()

@@ -1,11 +1,14 @@
 """An electromagnetic example of the plasma mode obeys its physics."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from decks import EPSILON0, M_E, Q_E, C
-from nightly.common.examples import conserves_energy, example, to_its_end
+from decks import EPSILON0, M_E, Q_E, C, initial_field
+from nightly.common.examples import DECKS, conserves_energy, example, to_its_end
 from nightly.results import Plot
 from nightly.trial import Run, Trial
+
+Values = NDArray[np.float64]
 
 
 def plasma_frequency(density: float) -> float:
@@ -48,53 +51,86 @@ def test_cavity(trial: Trial) -> None:
     oscillates(trial, run, C * np.pi * np.hypot(1 / 0.04, 1 / 0.06), np.pi / 2, (np.pi / 32) ** 2 / 24)
 
 
-def grows(trial: Trial, run: Run, column: str, rate: float, least: float) -> None:
-    """The energy's growth from 1% to 20% of its peak, against the fastest that linear theory allows."""
-    table = run.table("field_energy")
-    time, energy = rate * table["time"], table[column] / table[column].max()
-    start, end = np.argmax(energy > 0.01), np.argmax(energy > 0.2)
-    slope = np.polyfit(time[start:end], np.log(energy[start:end]), 1)[0]
-    plot = Plot("growth rate times t", f"energy of {column[0]} over its peak", log=True)
-    plot.add("run", time, np.where(energy > 1e-7, energy, np.nan))
-    plot.add("fastest mode", time[end] + np.array([-3, 1]), energy[end] * np.exp([-6, 2]), "reference")
-    trial.between("Growth rate over the fastest mode's", slope / 2, least, 1, plot)
+def field_modes(run: Run, name: str) -> tuple[Values, NDArray[np.complex128]]:
+    """The times of the dumps, and the complex amplitudes of a field's modes along z."""
+    dumps = run.dumps()
+    lines = np.array([dump.fields[name].reshape(len(dump.fields[name]), -1).mean(axis=1) for dump in dumps])
+    return np.array([dump.time for dump in dumps]), 2 * np.fft.rfft(lines) / lines.shape[1]
 
 
 @example("plasma.two_stream", "small")
 def test_two_stream(trial: Trial) -> None:
-    run = to_its_end(trial, "plasma.two_stream")
+    """Noise decides which of the box's modes leads. Whichever it is grows at its own rate of cold theory."""
+    run = to_its_end(trial, "plasma.two_stream", "diag.intervals=10", "diag.write_species=0")
     conserves_energy(trial, run)
     feeds_the_field(trial, run, "E_lev0", 0.1)
-    # Noise also seeds the box's other unstable modes, of which that with half the wavenumber grows at 0.74.
-    grows(trial, run, "E_lev0", plasma_frequency(0.5e24 / 1.04**1.5) / 2, least=0.73)
+    time, modes = field_modes(run, "E/z")
+    time, energies = plasma_frequency(0.5e24 / 1.04**1.5) * time, abs(modes) ** 2
+    end = np.argmax(energies.sum(axis=1) > 0.01 * energies.sum(axis=1).max())
+    leader = energies[end].argmax()
+    k = leader / 4 * np.sqrt(3) / 2  # times the beams' speed, over their plasma frequency
+    rate, energy = np.sqrt(np.sqrt(1 + 4 * k**2) - 1 - k**2), energies[:, leader] / energies[end, leader]
+    fitted = (time > time[end] - 2 / rate) & (time <= time[end])
+    slope = np.polyfit(time[fitted], np.log(energy[fitted]), 1)[0]
+    plot = Plot("omega_b t", f"energy of mode {leader}", log=True).add("run", time[1:], energy[1:])
+    plot.add("theory", time[fitted], np.exp(2 * rate * (time[fitted] - time[end])), "reference")
+    # The beams' spread and the particles' shape lower the rate by 1%, and seeds scatter it by 0.7%.
+    trial.between("Growth rate over theory's", slope / (2 * rate), 0.94, 1.04, plot)
 
 
-def weibel_rate(across: float, along: float) -> float:
-    """The fastest growth, over omega_p, of a plasma with these spreads of u across the wave and along it.
+def weibel_response(k: float, time: Values) -> Values:
+    """B(t) / E(0) of linear theory, for a wave along z with E along the hot axis. Units are c and omega_p.
 
-    With omega = i rate and c = 1, a mode has rate^2 + k^2 + <(1 + v_y^2 (k^2 + rate^2) / (omega - k v_z)^2)
-    / gamma> = 0. The mean is a Gauss-Hermite sum.
+    Its Laplace transform is k / D, with D = s^2 + k^2 + <(1 + v_y^2 (k^2 + s^2) / (i s - k v_z)^2) / gamma>.
+    The mean over the momenta is a Gauss-Hermite sum. A light wave is taken out of the inverse transform,
+    so that the rest converges quickly.
     """
-    nodes, weights = np.polynomial.hermite_e.hermegauss(24)
-    ux, uy, uz = np.meshgrid(along * nodes, across * nodes, along * nodes, indexing="ij")
+    nodes, weights = np.polynomial.hermite_e.hermegauss(12)
+    ux, uy, uz = (u.ravel() for u in np.meshgrid(0.1 * nodes, 0.6 * nodes, 0.1 * nodes, indexing="ij"))
     lorentz = np.sqrt(1 + ux**2 + uy**2 + uz**2)
-    shares = np.einsum("i,j,k", weights, weights, weights) / weights.sum() ** 3
-
-    def grows_faster(rate: float, k: float) -> bool:
-        response = 1 + uy**2 * (k**2 + rate**2) / (1j * rate * lorentz - k * uz) ** 2
-        return bool(rate**2 + k**2 + np.sum(shares * response.real / lorentz) < 0)
-
-    modes = np.linspace(0.5, 2, 16)
-    return next(float(r) for r in np.arange(across, 0, -0.002) if any(grows_faster(r, k) for k in modes))
+    shares = np.einsum("i,j,k", weights, weights, weights).ravel() / weights.sum() ** 3
+    step = 0.05
+    s = 0.6 + 1j * step * (np.arange(400) + 0.5)  # to the right of the growing mode
+    currents = 1 + uy**2 * (k**2 + s[:, None] ** 2) / (1j * s[:, None] * lorentz - k * uz) ** 2
+    light = np.hypot(k, 1)
+    rest = 1 / (s**2 + k**2 + currents @ (shares / lorentz)) - 1 / (s**2 + light**2)
+    return np.array(
+        k * (np.sin(light * time) / light + step / np.pi * (np.exp(np.outer(time, s)) @ rest).real)
+    )
 
 
 @example("plasma.weibel", "small")
 def test_weibel(trial: Trial) -> None:
+    """Noise hides the linear growth, but cancels between runs with and without a small initial wave.
+
+    Those two take a strip of the box, with as many particles, so that the noise itself stays linear.
+    """
     run = to_its_end(trial, "plasma.weibel")
     conserves_energy(trial, run)
     feeds_the_field(trial, run, "B_lev0", 0.03)
-    # Noise seeds slower modes too, and is so strong that the growth is seen only as it begins to saturate.
-    grows(trial, run, "B_lev0", plasma_frequency(1e24) * weibel_rate(0.6, 0.1), least=0.5)
+
+    mode, field = 2, 1e6
+    k = 2 * np.pi * mode / 12.8
+    strip = "amr.n_cell=4 64", "geometry.prob_hi=0.8*skin_depth 12.8*skin_depth"
+    start = (
+        *strip,
+        "electrons.num_particles_per_cell_each_dim=16 16",
+        "stop_time=12/wp",
+        "diag.intervals=4",
+        "diag.write_species=0",
+    )
+    wave = initial_field("E", [0, f"{field}*cos({k}*z/skin_depth)", 0])
+    (time, plain), (_, seeded) = (
+        field_modes(trial.run(name, DECKS["plasma.weibel"], *start, *keys), "B/x")
+        for name, keys in (("plain", []), ("seeded", [f"{key}={value}" for key, value in wave.items()]))
+    )
+    time = plasma_frequency(1e24) * time
+    found, expected = C * abs(seeded - plain)[:, mode] / field, abs(weibel_response(k, time))
+    plot = Plot("omega_p t", "c B over the first E").add("run", time, found, "points")
+    plot.add("linear theory", time, expected, "reference")
+    # The grid and the filter account for 2.8%, which seeds change by 0.1%.
+    distance = abs(found - expected).max() / expected.max()
+    trial.between("Distance from linear theory, over its peak", distance, 0, 0.05, plot)
 
 
 def check_gradient(trial: Trial, run: Run, density: float) -> None:
@@ -126,25 +162,32 @@ def check_wakefield(trial: Trial, run: Run, density: float) -> None:
     trial.between("Beam's rms width in um", x.std(), 0, 1e6 * C * last.time * 0.5 / 40, plot)
 
 
-def check_foil(trial: Trial, run: Run, wavelength: float) -> None:
+def check_foil(trial: Trial, run: Run, wavelength: float, cutoff_mev: float, kept: float) -> None:
+    """Theory gives the last two only to a factor of three, so they are WarpX 26.10's for the same deck."""
     dumps = run.dumps()
     protons = [dump.species["protons"] for dump in dumps]
-    cutoff = np.array([max(0, p["momentum/z"].max()) ** 2 / (2 * p["mass"][0]) for p in protons])
     assert protons[-1]["position/z"][protons[-1]["momentum/z"].argmax()] > 1e-6  # behind the foil
-    # A sheath gives protons an energy of the order of the electrons' ponderomotive temperature.
-    temperature = (np.sqrt(1 + 8**2 / 2) - 1) * M_E * C**2
-    plot = Plot("time (fs)", "energy over the ponderomotive", limits=[0.5, 10])
-    plot.add("fastest proton", [1e15 * dump.time for dump in dumps], cutoff / temperature)
-    trial.between(
-        "Protons' cut-off over the ponderomotive temperature", cutoff[-1] / temperature, 0.5, 10, plot
-    )
+    # The very fastest one depends on the round-off.
+    fastest = [np.mean(np.sort(p["momentum/z"])[-100:] ** 2) / (2 * p["mass"][0]) for p in protons]
+    cutoff = 1e-6 / Q_E * np.array(fastest)
+    plot = Plot("time (fs)", "MeV", limits=[cutoff_mev])
+    plot.add("the 100 fastest protons", [1e15 * dump.time for dump in dumps], cutoff)
+    trial.between("Protons' cut-off over WarpX's", cutoff[-1] / cutoff_mev, 0.9, 1.1, plot)
 
     field = 8 * M_E * C**2 * 2 * np.pi / (Q_E * wavelength)
     pulse = np.pi / 4 * EPSILON0 * C * field**2 * 2e-6 * 15e-15  # J per metre along y
     fields, kinetic = run.table("field_energy"), run.table("particle_energy")["total"] / pulse
     plot = Plot("time (fs)", "energy over the pulse's").add("particles", 1e15 * fields["time"], kinetic)
     plot.add("fields", 1e15 * fields["time"], fields["total_lev0"] / pulse)
-    trial.between("Share of the pulse that the foil keeps", kinetic[-1], 0.1, 1, plot)
+    trial.between("Energy that the foil keeps, over WarpX's", kinetic[-1] / kept, 0.95, 1.05, plot)
+
+    # Absorbed light gives its momentum, and reflected light 1 + cos theta times that. Diffraction and the
+    # dent that the pulse makes spread the reflection, by less than 45 degrees.
+    pushed = C / pulse * np.array([p["weighting"] @ p["momentum/z"] for p in protons])
+    plot = Plot("time (fs)", "momentum over the pulse's")
+    plot.add("protons", [1e15 * dump.time for dump in dumps], pushed, "points")
+    cosine = (pushed[-1] - 1) / (1 - kinetic[-1])
+    trial.between("Mean cosine of the reflection, from the light's pressure", cosine, 0.7, 1, plot)
 
 
 @example("plasma.wakefield_2d")
@@ -159,4 +202,4 @@ def test_wakefield_3d(trial: Trial) -> None:
 
 @example("plasma.foil_2d")
 def test_foil(trial: Trial) -> None:
-    check_foil(trial, to_its_end(trial, "plasma.foil_2d"), 0.8e-6)
+    check_foil(trial, to_its_end(trial, "plasma.foil_2d"), 0.8e-6, cutoff_mev=7.11, kept=0.264)
