@@ -4,7 +4,8 @@ find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 # settings of its environment.
 function(rapidity_add_pytest name file)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${file})
-  set(environment
+  # Idle threads of NumPy's BLAS would spin on the cores that the other tests need.
+  set(environment OPENBLAS_NUM_THREADS=1
     PYTHONPATH=${PROJECT_SOURCE_DIR}/regression/physics RAPIDITY_PROGRAM=${PROJECT_BINARY_DIR}/rapidity ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endfunction()

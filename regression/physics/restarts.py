@@ -86,7 +86,7 @@ def assert_same(ours, theirs):
 @functools.cache
 def unbroken(*overrides):
     """The results of the busy deck, without any checkpoint."""
-    result = run(busy_deck(), *overrides)
+    result = run(busy_deck(), "rapidity.backend=cpu", *overrides)
     status = result.status()
     assert status["injected"] > 0
     assert status["absorbed"] > 0

@@ -4,7 +4,7 @@ import numpy as np
 
 from decks import CELL, scattered, species, thermal
 
-COUNT = 20000
+COUNT = 30000
 CENTRE, RMS = CELL * np.array([1.0, -2.0, 3.0]), CELL * np.array([2.0, 3.0, 1.5])
 CHARGE, U_MEAN, U_SPREAD = -1e-12, np.array([0, 0, 50]), np.array([1.0, 2.0, 0.5])
 

@@ -6,7 +6,7 @@ import re
 import h5py
 import numpy as np
 
-from harness import ROOT
+from harness import ROOT, seeded
 
 EXAMPLES = ROOT / "inputs/relativity"
 RELATIVITY = {"rapidity.mode": "relativity"}
@@ -62,6 +62,7 @@ def refined(lo, hi, levels=1):
 
 
 def problem(kind, amplitude, **keys):
+    keys = (seeded("seed") if kind == "noise" else {}) | keys
     return {"relativity.initial_data": kind, "relativity.amplitude": amplitude} | {
         f"relativity.{key}": value for key, value in keys.items()
     }

@@ -36,7 +36,7 @@ ORBIT = deck(*QC0, QUICK_SOLVE, around_holes(1 / 10, 10, 10), WAVES, fields(ALL_
 
 @functools.cache
 def orbit(*overrides, **options):
-    return run(ORBIT, *overrides, **options)
+    return run(ORBIT, "rapidity.backend=cpu", *overrides, **options)  # the reference for bits
 
 
 @pytest.mark.parametrize(
@@ -46,6 +46,7 @@ def test_ranks_threads_and_patches_change_no_bit(ranks, threads, overrides):
     assert_same(results(orbit(*overrides, ranks=ranks, threads=threads).folder), results(orbit().folder))
 
 
+@pytest.mark.cpu
 def test_a_restart_on_other_ranks_across_a_regrid_changes_no_bit(tmp_path):
     text = ORBIT + deck(checkpoints(0)).replace(
         "diagnostics.diags_names = chk", "diagnostics.diags_names = diag chk"

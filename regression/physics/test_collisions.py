@@ -26,6 +26,7 @@ from decks import (
 )
 from harness import generator, refused, run
 from processes import NO_FIELDS, collision, collision_frequency, ions, products
+from theory import SIGMAS
 
 DENSITY, LOG = 1e24, 10
 SPREAD = 0.02  # of u, for electrons
@@ -47,34 +48,26 @@ def spreads(state):
     return np.average((u - np.average(u, 0, weights)) ** 2, 0, weights)
 
 
-def equilibration_over_theory(hot, cold, *parts):
-    """Spitzer's rate, for a mass ratio of 5. Frequent collisions within each species keep it Maxwellian."""
+def depth(speed, reduced_mass, dt):
+    """Rutherford's mean of 1 - cos theta in a step, for a pair with this relative speed."""
+    impact = Q_E**2 / (4 * np.pi * EPSILON0 * reduced_mass * speed**2)
+    return 4 * np.pi * impact**2 * LOG * DENSITY * speed * dt
 
-    def rate(first, second):
-        return (
-            4
-            / 3
-            * 2**0.5
-            * collision_frequency(DENSITY, 1, LOG, 1)
-            * (5 * M_E**2) ** 0.5
-            / (5 * M_E * first + M_E * second) ** 1.5
-        )
 
-    time = 0.25 / rate(TEMPERATURE, TEMPERATURE / 5)
-    own = (
-        collision(name, CoulombLog=20 * LOG, cumulative_scattering_angle_model="nanbu")
-        for name in ("hot", "cold")
-    )
-    states = ends(400, time, hot, cold, *own, *parts)
-    (first, second), final = (
-        [M_E * C**2 * mass * spreads(state[name]).mean() for name, mass in (("hot", 1), ("cold", 5))]
-        for state in states
-    )
-    start = first - second
-    for _ in range(1000):
-        flow = rate(first, second) * (first - second) * time / 1000
-        first, second = first - flow, second + flow
-    return np.log((final[0] - final[1]) / start) / np.log((first - second) / start)
+SPEEDS = (np.arange(600) + 0.5) / 100  # relative ones, over their spread
+
+
+def spitzer_rate(hot, cold):
+    """At which the difference of these temperatures falls, for a mass ratio of 5."""
+    frequency = collision_frequency(DENSITY, 1, LOG, 1)
+    return 8 / 3 * 2**0.5 * frequency * (5 * M_E**2) ** 0.5 / (5 * M_E * hot + M_E * cold) ** 1.5
+
+
+def temperatures(steps, dt, counts, keys):
+    """Of the hot and of the cold species, at the start and at the end."""
+    parts = hot(counts[0]), cold(counts[1]), collision("hot", "cold", CoulombLog=LOG, **keys), PARTICLE_ENERGY
+    table = run(deck(LINE.setup(steps, dt), NO_FIELDS, *parts, {"kinetic.intervals": steps})).table("kinetic")
+    return 2 / 3 * np.array([table["hot_mean"], table["cold_mean"]]).T
 
 
 def hot(per_cell):
@@ -85,58 +78,95 @@ def cold(per_cell):
     return species("cold", scattered(per_cell, DENSITY), thermal(SPREAD / 5), charge=Q_E, mass=5 * M_E)
 
 
-@pytest.mark.parametrize(
-    ("counts", "keys"),
-    [
-        ((400, 400), {}),
-        ((500, 200), {"cumulative_scattering_angle_model": "nanbu", "ndt_subcycle": 4}),
-        ((200, 500), {"correct_energy_momentum": 1}),
-    ],
-)
+METHODS = [
+    ((2, 2), {}),
+    ((5, 2), {"cumulative_scattering_angle_model": "nanbu"}),
+    ((3, 4), {"correct_energy_momentum": 1}),
+]
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize(("counts", "keys"), METHODS)
 def test_temperatures_equilibrate_at_spitzers_rate(counts, keys):
-    ratio = equilibration_over_theory(
-        hot(counts[0]), cold(counts[1]), collision("hot", "cold", CoulombLog=LOG, **keys)
-    )
-    assert ratio == pytest.approx(1, abs=0.05)
+    """For one step, in which both species are still Maxwellian. Theory allows for that step's length, in
+    which the deflection of slow pairs saturates. The noise is 0.4%."""
+    dt = 0.1 / spitzer_rate(TEMPERATURE, TEMPERATURE / 5)
+    (first, second), last = temperatures(1, dt, 5000 * np.array(counts), keys)
+    s = depth(SPEEDS * np.sqrt((first + second / 5) / M_E), 5 / 6 * M_E, dt)
+    turn = -np.expm1(-s) if "nanbu" in keys.values() else np.minimum(s, 2)
+    weights = SPEEDS**4 * np.exp(-(SPEEDS**2) / 2)
+    expected = spitzer_rate(first, second) * dt * (weights @ turn) / (weights @ s)
+    assert (1 - (last[0] - last[1]) / (first - second)) / expected == pytest.approx(1, abs=0.05)
 
 
-@pytest.mark.parametrize(("cells", "per_cell", "order"), [((64,), 3000, 1), ((256, 256), 3, 2)])
+@pytest.mark.statistical
+@pytest.mark.parametrize(("counts", "keys"), METHODS)
+def test_temperatures_end_equal(counts, keys):
+    dt = 0.5 / spitzer_rate(TEMPERATURE, TEMPERATURE / 5)
+    first, last = temperatures(50, dt, 100 * np.array(counts), keys)
+    # Unequal weights keep the energy only on average, so the total takes a random walk.
+    assert last.sum() == pytest.approx(first.sum(), rel=0.05)
+    assert last[0] / last[1] == pytest.approx(1, abs=SIGMAS * np.sqrt(2 * 2 / 3 / (200 * 64)))
+
+
+@pytest.mark.statistical
+@pytest.mark.parametrize(("cells", "per_cell", "order"), [((64,), 6000, 1), ((384, 352), 3, 2)])
 def test_a_plasma_becomes_isotropic_at_trubnikovs_rate(cells, per_cell, order):
-    """In the second case the lists of a cell are short, and often odd."""
-    keys = thermal(SPREAD) | {"ux_th": 0.5 * SPREAD}
+    """In the second case the lists of a cell are short, and often odd. Theory allows for the finite step."""
+    keys, passes = thermal(SPREAD) | {"ux_th": 0.5 * SPREAD}, 20
 
-    def rate(along, across):
+    def trubnikov(along, across):
         a = across / along - 1
         return (
             3 * collision_frequency(DENSITY, along, LOG) * ((a + 3) * np.arctan(a**0.5) / a**0.5 - 3) / a**2
         )
 
-    time = 0.25 / rate(TEMPERATURE / 4, TEMPERATURE)
+    def saturation(along, across, dt):
+        """A deflection by theta keeps the share P2(cos theta) of a pair's anisotropy."""
+        speeds, cosines = np.meshgrid(SPEEDS, (np.arange(50) + 0.5) / 50)
+        gaussian = np.exp(-(speeds**2) * (cosines**2 * across / along + 1 - cosines**2) / 2)
+        weights = speeds**4 * (cosines**2 - 1 / 3) * gaussian
+        s = depth(speeds * np.sqrt(2 * across / M_E), M_E / 2, dt)
+        turn = np.minimum(s, 2)
+        return np.sum(weights * turn * (1 - turn / 2)) / np.sum(weights * s)
+
+    dt = 0.25 / trubnikov(TEMPERATURE / 4, TEMPERATURE) / passes
     states = ends(
-        100,
-        time,
+        2 * passes,
+        passes * dt,
         species("hot", scattered(per_cell, DENSITY), keys),
         collision("hot", CoulombLog=LOG, ndt_supercycle=2),
+        {"rapidity.patch_size": 32},
         grid=Grid(cells),
         order=order,
     )
     (along, *rest), final = (M_E * C**2 * spreads(state["hot"]) for state in states)
     start, across = np.mean(rest) - along, np.mean(rest)
-    for _ in range(1000):
-        flow = rate(along, across) * (across - along) * time / 3000
+    # At first each particle has per_cell - 1 partners. Once the counts are Poisson's, it has per_cell.
+    for time in dt * np.array([1 - 1 / per_cell, *[1] * (passes - 1)]):
+        flow = trubnikov(along, across) * saturation(along, across, time) * (across - along) * time / 3
         along, across = along + 2 * flow, across - flow
-    assert np.log((final[1:].mean() - final[0]) / start) / np.log((across - along) / start) == pytest.approx(
-        1, abs=0.05
-    )
+    ratio = np.log((final[1:].mean() - final[0]) / start) / np.log((across - along) / start)
+    assert ratio == pytest.approx(1, abs=0.05)
 
 
-def deflection_over_theory(u, coulomb_log, *parts, charge=1):
+def deflection_over_theory(u, coulomb_log, *parts, charge=1, per_cell=100):
     """On heavy targets at rest, 1 - cos theta grows by 4 pi n v t (r_e q c^2 / (gamma v^2))^2 ln Lambda."""
     speed = u / np.hypot(1, u)
     rate = 4 * np.pi * DENSITY * C * speed * (2.8179403e-15 * charge / (u * speed)) ** 2 * coulomb_log
-    beam = species("beam", scattered(100, 1e-6 * DENSITY), drifting([u, 0, 0]))
+    beam = species("beam", scattered(per_cell, 1e-6 * DENSITY), drifting([u, 0, 0]))
     final = ends(1, 0.01 / rate, beam, *parts)[-1]["beam"][0]
     return np.mean(1 - final[:, 0] / np.linalg.norm(final, axis=1)) / 0.01
+
+
+@pytest.mark.statistical
+def test_subcycles_share_out_the_step():
+    """Four deflections by a fixed angle make a random walk, whose square scatters by 87% of its mean."""
+    targets = species("ions", scattered(100, DENSITY), drifting([0, 0, 0]), charge=Q_E, mass=1)
+    parts = targets, collision("beam", "ions", CoulombLog=LOG, ndt_subcycle=4)
+    assert deflection_over_theory(0.1, LOG, *parts, per_cell=1000) == pytest.approx(
+        (1 - (1 - 0.01 / 4) ** 4) / 0.01, abs=SIGMAS * 0.87 / np.sqrt(64000)
+    )
 
 
 @pytest.mark.parametrize("u", [0.1, 20])
@@ -147,9 +177,13 @@ def test_a_beam_scatters_as_rutherford_says(u):
     ) == pytest.approx(1, rel=1e-4)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("by_all", [0, 1])
 def test_the_coulomb_logarithm_follows_the_debye_length(by_all):
-    """The targets' own screening length is 10 times that of the electrons, which take no part."""
+    """The targets' own screening length is 10 times that of the electrons, which take no part.
+
+    The beam outnumbers the targets, so that each of its particles is deflected once, by a fixed angle.
+    """
     targets = species("ions", scattered(400, DENSITY), thermal(SPREAD * 1e-4), charge=Q_E, mass=1e10 * M_E)
     warm = species("beam", thermal(SPREAD), ux_m=3)
     debye = np.sqrt(EPSILON0 * TEMPERATURE / (DENSITY * Q_E**2 * (0.01 + by_all)))
@@ -157,7 +191,9 @@ def test_the_coulomb_logarithm_follows_the_debye_length(by_all):
     coulomb_log = np.log(debye / (3.8615927e-13 / (2 * 3)))
     spread = 2 * SPREAD**2 / 3**2 / 2 / 0.01
     del warm["particles.species_names"]
-    assert deflection_over_theory(3, coulomb_log, *parts, warm) - spread == pytest.approx(1, rel=0.02)
+    assert deflection_over_theory(3, coulomb_log, *parts, warm, per_cell=800) - spread == pytest.approx(
+        1, rel=0.02
+    )
 
 
 def totals(state, masses):
@@ -230,8 +266,9 @@ def test_the_halves_of_a_push_make_the_whole(pusher):
     assert halves == pytest.approx(whole, abs=1e-13)
 
 
+@pytest.mark.statistical
 def test_collisions_between_the_halves_do_not_heat():
-    grid = Grid((32,))
+    grid = Grid((64,))
     dt = 0.5 * grid.spacing[0] / C
     plasma = species("hot", scattered(30, density_for(0.4 / dt)), thermal(0.3))
     protons = species("ions", scattered(30, density_for(0.4 / dt)), thermal(0.03), charge=Q_E, mass=100 * M_E)
@@ -242,13 +279,13 @@ def test_collisions_between_the_halves_do_not_heat():
         collision("hot", "ions", CoulombLog=3e6),
         FIELD_ENERGY,
         PARTICLE_ENERGY,
-        {"reduced_diags.intervals": 1500},
+        {"reduced_diags.intervals": 10, "rapidity.patch_size": 64},
     )
 
     def heating(split):
         result = run(text, f"collisions.split_momentum_push={split}")
         total = result.table("field")["total_lev0"] + result.table("kinetic")["total"]
-        return total[-1] / total[0] - 1
+        return np.polyfit(np.arange(len(total)), total / total[0], 1)[0]
 
     assert abs(heating(1)) < 0.1 * heating(0)
 

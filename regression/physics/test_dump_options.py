@@ -26,7 +26,7 @@ from decks import (
     thermal,
 )
 from harness import refused, run
-from theory import relative_error
+from theory import SIGMAS, relative_error
 
 CELLS = {1: (48,), 2: (20, 24), 3: (18, 10, 12)}
 RATIOS = {1: (3,), 2: (4, 1), 3: (1, 2, 3)}
@@ -153,7 +153,7 @@ IN_CELLS = "T_electrons part_per_cell_ions part_per_grid proc_num eb_covered div
 
 @pytest.fixture(scope="module", params=[(1, 2, True), (2, 4, False), (3, 1, False)], ids=str)
 def plasma(request):
-    """The grid, a run with every kind of dump on 3 ranks, and the same on 1."""
+    """The grid, a deck with every kind of dump, and its run on 3 ranks."""
     dims, order, walls = request.param
     grid = Grid(CELLS[dims], walls)
     density = density_for(0.2 / grid.dt)
@@ -175,7 +175,7 @@ def plasma(request):
         diagnostic("inside", "Ez", species="electrons", **corners(grid, 2.5, 0)),
         diagnostic("region", "Ez", **corners(grid, 2.5, 0)),
     )
-    return grid, text, run(text, ranks=3), run(text, threads=2)
+    return grid, text, run(text, ranks=3)
 
 
 def assert_holds(part, whole, chosen):
@@ -186,7 +186,7 @@ def assert_holds(part, whole, chosen):
 
 
 def test_filters(plasma):
-    grid, _, result, _ = plasma
+    grid, _, result = plasma
     whole, filtered = result.last_dump(), result.last_dump("filtered")
     electrons = whole.species["electrons"]
     beyond = electrons["position/z"] > grid.lo[-1] + 2 * C * whole.time
@@ -214,18 +214,24 @@ def test_filters_act_on_absorbed_particles():
     assert_holds(part, whole, (whole["momentum/x"] > 0) & (whole["position/x"] > 0) & (whole["id"] % 2 == 0))
 
 
-def test_random_fraction(plasma):
-    _, _, result, _ = plasma
-    electrons = result.last_dump().species["electrons"]
-    first, last = (dump.species["electrons"] for dump in result.dumps("sampled"))
-    chosen, earlier = (np.isin(electrons["id"], sample["id"]) for sample in (last, first))
-    assert_holds(last, electrons, chosen)
-    for found, chance in ((chosen, 0.3), (chosen & earlier, 0.09)):  # each step draws afresh
-        assert abs(found.mean() - chance) < 4 * np.sqrt(chance * (1 - chance) / len(found))
+def test_a_random_fraction_is_part_of_the_whole(plasma):
+    _, _, result = plasma
+    electrons, sample = (result.last_dump(name).species["electrons"] for name in ("diag", "sampled"))
+    assert_holds(sample, electrons, np.isin(electrons["id"], sample["id"]))
+
+
+@pytest.mark.statistical
+def test_each_step_draws_the_random_fraction_afresh():
+    grid, count = Grid((50,)), 50000
+    gas = species("e", lattice([count // 50], 1), AT_REST)
+    result = run(deck(grid.setup(STEPS), gas, diagnostic("sampled", **{"e.random_fraction": 0.3})))
+    first, last = (dump.species["e"]["id"] for dump in result.dumps("sampled"))
+    for found, chance in ((last, 0.3), (np.intersect1d(first, last), 0.09)):
+        assert abs(len(found) / count - chance) < SIGMAS * np.sqrt(chance * (1 - chance) / count)
 
 
 def test_moments_in_cells(plasma):
-    grid, _, result, _ = plasma
+    grid, _, result = plasma
     dump = result.last_dump()
     electrons, fields = dump.species["electrons"], dump.fields
     u, weight = momenta(electrons), electrons["weighting"]
@@ -266,8 +272,12 @@ def test_moments_in_cells(plasma):
         assert relative_error(coarse[name], values) < 50 * EPS, name
 
 
+@pytest.mark.cpu
 def test_same_bits_on_any_ranks_and_with_any_output(plasma):
-    _, text, result, serial = plasma
+    _, text, result = plasma
+    if result.status()["backend"] != "cpu":
+        result = run(text, ranks=3)
+    serial = run(text, threads=2)
     plain = run(
         text, "diagnostics.diags_names=diag", "diag.fields_to_plot=Ez", "diag.particle_fields_to_plot=uz"
     )

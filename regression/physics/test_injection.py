@@ -22,10 +22,10 @@ from decks import (
     window,
 )
 from harness import run
+from theory import SIGMAS
 
 LENGTH, STEPS = 20, 40  # cells of the window; it moves on by more than that
 EXTRA = 130  # cells that the long box has past each end: more than the window and the plasma travel together
-SIGMAS = 5
 INJECTED = {"do_continuous_injection": 1, "do_not_deposit": 1}  # without fields, particles coast
 
 
@@ -116,8 +116,9 @@ def test_injected_plasma_answers_a_driver_as_plasma_that_was_there_does():
     )  # short of the rear wall
 
 
+@pytest.mark.statistical
 def test_warm_plasma_is_flat_and_its_layers_are_independent():
-    grid, per_cell, spread = Grid((8, 64)), 100, 0.01
+    grid, per_cell, spread = Grid((8, 64)), 150, 0.01
     plasma = species("e", scattered(per_cell, 1e20), thermal(spread), INJECTED)
     steps = 130
     text = deck(grid.setup(steps), plasma, window(grid, 1, 1), output(steps, "none"))

@@ -26,9 +26,10 @@ from decks import (
 )
 from harness import refused, run
 from processes import NO_FIELDS, adk_rate, ions, products
+from theory import SIGMAS
 
 LINE = Grid((40,))
-ATOMS = 40000
+ATOMS = 72000
 
 
 def levels_after(element, steps, dt, *parts, momentum=AT_REST, **keys):
@@ -40,8 +41,9 @@ def levels_after(element, steps, dt, *parts, momentum=AT_REST, **keys):
 
 
 def assert_shares(levels, expected):
+    """The 0.003 is for the finite step, in which an ion loses at most one electron."""
     found = np.bincount(levels.astype(int), minlength=len(expected)) / len(levels)
-    assert np.all(abs(found - expected) < 4.5 * np.sqrt(expected * (1 - expected) / len(levels)) + 0.003)
+    assert np.all(abs(found - expected) < SIGMAS * np.sqrt(expected * (1 - expected) / len(levels)) + 0.003)
 
 
 def solve_rate_equations(element, first, field, time):
@@ -55,6 +57,7 @@ def test_hydrogens_rate_is_landaus():
     )
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("element", "first", "field", "time"),
     [("H", 0, 3e10, 3e-14), ("N", 2, 3.2e11, 4e-16), ("N", 5, 0.9e13, 1e-15)],
@@ -69,12 +72,14 @@ def test_levels_follow_the_rate_equations(element, first, field, time):
     assert len(set(electrons["id"])) == len(electrons["id"]) == (levels - first).sum()
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("keys", [{}, {"do_not_push": 1}, {"do_not_gather": 1}])
 def test_the_grids_field_ionises_too(keys):
     levels, _ = levels_after("H", 20, 1.5e-15, uniform_field("E", [0, 3e10, 0]), **keys)
     assert_shares(levels, solve_rate_equations("H", 0, 3e10, 3e-14))
 
 
+@pytest.mark.statistical
 def test_a_fast_atom_feels_the_field_and_the_time_of_its_rest_frame():
     levels, _ = levels_after(
         "H", 20, 7.5e-15, applied_field("B", [3e10 / C / 24**0.5, 0, 0]), momentum=drifting([0, 24**0.5, 0])
@@ -82,12 +87,14 @@ def test_a_fast_atom_feels_the_field_and_the_time_of_its_rest_frame():
     assert_shares(levels, solve_rate_equations("H", 0, 3e10, 3e-14))
 
 
+@pytest.mark.statistical
 def test_a_boosted_frame_gives_the_labs_levels():
     boost = {"warpx.gamma_boost": 5, "warpx.boost_direction": "z"}
     levels, _ = levels_after("H", 20, 7.5e-15, boost, applied_field("E", [2.4e10, 0, 1.8e10]))
     assert_shares(levels, solve_rate_equations("H", 0, 3e10, 3e-14))
 
 
+@pytest.mark.statistical
 def test_hydrogens_correction_is_zhangs():
     field, time = 6e10, 6e-16
     levels, _ = levels_after("H", 5, time / 5, applied_field("E", [field, 0, 0]), do_adk_correction=1)

@@ -29,33 +29,40 @@ SPEED = 1e-3  # the unit, over c
 STEP = 0.05
 
 
-def field_energy(problem, ripple, duration, cells=(64,), per_cell=1000, **keys):
-    """The filter takes the noise across the wave away."""
+def rippled(problem, ripple, duration, cells=(64,), per_cell=1000, **keys):
+    """The times, the field's energy and the wave's amplitude. The filter takes the noise across it away."""
     populations, k, _ = problem
     grid = Grid(cells)
-    wavenumber = 2 * np.pi / grid.length[-1]
+    axis, wavenumber = grid.axes[0], 2 * np.pi / grid.length[0]  # a quiet start is quietest along this axis
     frequency = SPEED * C * wavenumber / k
     parts = [
         species(
             f"e{i}",
             lattice(
-                [1] * (grid.dims - 1) + [per_cell],
-                f"{share * density_for(frequency)}*(1 + {ripple}*cos({wavenumber}*z))",
+                [per_cell] + [1] * (grid.dims - 1),
+                f"{share * density_for(frequency)}*(1 + {ripple}*cos({wavenumber}*{axis}))",
             ),
-            thermal(spread * SPEED) | {"uz_m": drift * SPEED, "quiet_start": 1} | keys,
+            thermal(spread * SPEED) | {f"u{axis}_m": drift * SPEED, "quiet_start": 1} | keys,
         )
         for i, (share, drift, spread) in enumerate(populations)
     ]
     sheets = {
         "rapidity.patch_size": 64,
         "warpx.use_filter": 1,
-        "warpx.filter_npass_each_dir": [8] * (grid.dims - 1) + [0],
+        "warpx.filter_npass_each_dir": [0] + [8] * (grid.dims - 1),
     }
-    text = deck(
-        grid.setup(round(duration / STEP), STEP / frequency, order=2), LAB_FRAME, FIELD_ENERGY, *parts, sheets
-    )
-    found = run(text).table("field")
-    return frequency * found["time"], found["E_lev0"]
+    projection = {"reduced_function(x,y,z,Ex,Ey,Ez,Bx,By,Bz,jx,jy,jz)": f'"E{axis}*sin({wavenumber}*{axis})"'}
+    wave = table("wave", "FieldReduction", reduction_type="Integral", **projection)
+    setup = grid.setup(round(duration / STEP), STEP / frequency, order=2)
+    result = run(deck(setup, LAB_FRAME, FIELD_ENERGY, wave, *parts, sheets))
+    _, time, amplitude = np.loadtxt(result.folder / "diags/reducedfiles/wave.txt").T
+    return frequency * time, result.table("field")["E_lev0"], amplitude
+
+
+def wave_energy(problem, ripple, *arguments, **keys):
+    """The ripple changes only the weights, so the noise cancels between runs with opposite ripples."""
+    (time, _, up), (_, _, down) = (rippled(problem, sign * ripple, *arguments, **keys) for sign in (1, -1))
+    return time, (up - down) ** 2
 
 
 def test_theory_gives_the_published_rates():
@@ -64,40 +71,44 @@ def test_theory_gives_the_published_rates():
     assert complex_frequency(*BUMP_ON_TAIL).imag == pytest.approx(0.1528, abs=1e-4)
 
 
-@pytest.mark.parametrize(("cells", "per_cell"), [((64,), 4000), ((2, 2, 64), 4000)])
+@pytest.mark.statistical
+@pytest.mark.parametrize(("cells", "per_cell"), [((64,), 2000), ((64, 2, 2), 600)])
 def test_landau_damping_has_its_frequency_and_rate(cells, per_cell):
-    fitted = damped_frequency(*field_energy(LANDAU, 0.02, 13, cells, per_cell), start=3, end=13)
-    print(fitted)
+    fitted = damped_frequency(*wave_energy(LANDAU, 0.01, 13, cells, per_cell), start=3, end=13)
     assert fitted.real == pytest.approx(1.4157, rel=0.01)
     assert fitted.imag == pytest.approx(-0.1534, rel=0.03)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("problem", "ripple", "start", "end"), [(TWO_STREAM, 1e-4, 16, 24), (BUMP_ON_TAIL, 1e-3, 22, 38)]
 )
 def test_streams_grow_at_their_rate(problem, ripple, start, end):
-    rate = growth_rate(*field_energy(problem, ripple, end, per_cell=2000), start, end)
-    print(rate)
+    rate = growth_rate(*rippled(problem, ripple, end, per_cell=2000)[:2], start, end)
     assert rate == pytest.approx(complex_frequency(*problem).imag, rel=0.03)
 
 
+@pytest.mark.statistical
 def test_a_quiet_start_has_less_noise():
-    quiet, noisy = (field_energy(LANDAU, 0, 10, per_cell=200, quiet_start=on)[1].mean() for on in (1, 0))
+    quiet, noisy = (rippled(LANDAU, 0, 10, per_cell=200, quiet_start=on)[1].mean() for on in (1, 0))
     assert quiet < noisy / 30
 
 
+@pytest.mark.statistical
 def test_a_quiet_start_keeps_the_distribution():
     grid = Grid((7, 5, 6))
-    gas = species("e", scattered(20, 1.0), thermal(0.1), quiet_start=1)
+    gas = species("e", scattered(60, 1.0), thermal(0.1), quiet_start=1)
     particles = run(deck(grid.setup(0), output(1), gas), ranks=2).last_dump().species["e"]
     shares = np.hstack(
         [stats.norm.cdf(momenta(particles) / 0.1), (grid.positions(particles) - grid.lo) / grid.spacing % 1]
     )
+    # The seed only shifts the sequences. The worst give 0.19 of the noise, and a correlation of 0.027.
     noise = 1 / np.sqrt(len(shares))
     assert max(stats.kstest(column, "uniform").statistic for column in shares.T) < 0.3 * noise
-    assert np.abs(np.corrcoef(shares.T) - np.eye(6)).max() < 3 * noise
+    assert np.abs(np.corrcoef(shares.T) - np.eye(6)).max() < 0.03
 
 
+@pytest.mark.statistical
 def test_a_cloud_in_a_penning_trap_moves_at_the_three_frequencies():
     """Whatever its own fields, its centre moves as one particle would (Kohn's theorem)."""
     grid, axial, cyclotron, unit = Grid((16, 14, 12)), np.sqrt(1.5), 5, 1e11

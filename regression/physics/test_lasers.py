@@ -290,6 +290,7 @@ def lasers_in_plasma(grid, folder):
     )
 
 
+@pytest.mark.cpu
 @pytest.mark.parametrize("dims", [2, 3])
 def test_same_bits_on_any_ranks_and_chunks_and_gauss_law_holds(tmp_path, dims):
     grid = Grid(UNEVEN_CELLS[dims])
@@ -306,6 +307,7 @@ def test_same_bits_on_any_ranks_and_chunks_and_gauss_law_holds(tmp_path, dims):
     assert len(alone.table("kinetic")) == 6  # step, time, and two totals and means
 
 
+@pytest.mark.cpu
 def test_antenna_feels_no_field():
     grid = Grid(UNEVEN_CELLS[2])
     antenna = laser("l", grid.vector(grid.lo + 0.43 * grid.length), Z, X, gaussian(WAIST, TAU, PEAK_TIME))

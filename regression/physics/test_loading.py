@@ -24,10 +24,7 @@ from decks import (
     warm_plasma,
 )
 from harness import SEED, run
-from theory import relative_error
-
-SIGMAS = 5  # a sound generator strays this far in one check out of two million
-P_VALUE = 1e-6
+from theory import P_VALUE, SIGMAS, relative_error
 
 
 def loaded(grid, *parts, order=1):
@@ -69,10 +66,11 @@ def random_numbers(grid, particles):
     return np.hstack([fractions, momenta(particles)])[np.lexsort(cells.T)]
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(("dims", "order"), [(1, 2), (2, 1), (3, 2)])
 def test_random_positions_and_gaussian_momenta(dims, order):
     grid, density = Grid(UNEVEN_CELLS[dims]), 1e20
-    per_cell = 20000 // np.prod(grid.cells)
+    per_cell = 30000 // np.prod(grid.cells)
     mean, spread = [0.3, 0.0, -2.0], [0.1, 0.02, 0.5]
     gaussian = thermal(0) | {
         f"u{a}_{key}": v[i] for key, v in (("m", mean), ("th", spread)) for i, a in enumerate("xyz")

@@ -24,7 +24,7 @@ from decks import (
     window,
 )
 from harness import generator, refused, run
-from theory import relative_error
+from theory import SIGMAS, relative_error
 
 
 def from_file(name, path, **keys):
@@ -159,6 +159,7 @@ def test_a_density_from_our_own_charge_density():
     assert len(got["finer"]["id"]) == 4 * len(expected)  # the outer half cells are filled too
 
 
+@pytest.mark.statistical
 def test_a_maxwellian_from_files(tmp_path):
     grid = Grid((20,))
     line = np.array([grid.lo[0], grid.hi[0]])
@@ -171,14 +172,14 @@ def test_a_maxwellian_from_files(tmp_path):
         keys[f"maxwellian_{name}_distribution_type"] = "read_from_file"
         keys[f"read_{name}_from_path"] = str(tmp_path / f"{name}.h5")
     got = (
-        run(deck(grid.setup(0), species("e", scattered(500, 1e20), keys), output(1, "none")))
+        run(deck(grid.setup(0), species("e", scattered(750, 1e20), keys), output(1, "none")))
         .dumps()[0]
         .species["e"]
     )
     for u, ends, widths in zip(momenta(got).T, mean, spread, strict=True):
         normal = (u - np.interp(got["position/z"], line, ends)) / np.interp(got["position/z"], line, widths)
-        assert abs(normal.mean()) < 5 / np.sqrt(len(u))
-        assert abs(normal.std() - 1) < 5 / np.sqrt(2 * len(u))
+        assert abs(normal.mean()) < SIGMAS / np.sqrt(len(u))
+        assert abs(normal.std() - 1) < SIGMAS / np.sqrt(2 * len(u))
 
 
 def edit(name, values):

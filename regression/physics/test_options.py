@@ -72,6 +72,7 @@ def test_momenta_are_at_the_time_of_the_positions_or_half_a_step_earlier(synchro
     assert momenta(dump.species["e"])[:, 1] == pytest.approx(KICK * (3 - lag), rel=20 * EPS, abs=0)
 
 
+@pytest.mark.statistical
 def test_each_cut_of_a_beam_acts_on_its_own_axis():
     grid, cuts = Grid((16, 16, 16)), np.array([0.5, 1.0, 1.5])
     centre = (grid.lo + grid.hi) / 2

@@ -31,7 +31,7 @@ from decks import (
     window,
 )
 from harness import SEED, generator, read_dump, refused, run
-from theory import gauss_error
+from theory import P_VALUE, SIGMAS, gauss_error
 
 FREE = {"do_not_gather": 1, "do_not_deposit": 1}
 
@@ -89,43 +89,56 @@ def test_gauss_law_holds_up_to_walls_that_keep_particles(dims, order, kind):
     assert error[(slice(1, -1),) * dims].max() < 100 * steps * EPS
 
 
+@pytest.mark.statistical
 def test_a_thermal_wall_emits_the_flux_of_a_gaussian_gas():
     grid, spread = Grid((40, 2), walls=True), 0.01
-    layer = scattered(5000, 1) | {"xmax": grid.lo[0] + grid.spacing[0]} | drifting([-100, 0, 0])
+    layer = scattered(14000, 1) | {"xmax": grid.lo[0] + grid.spacing[0]} | drifting([-100, 0, 0])
     text = deck(grid.setup(2), particle_walls(grid, "thermal", gas=spread), species("gas", layer, **FREE))
     text += deck(output(2, "none"))
     u = momenta(run(text).last_dump().species["gas"]) / spread
     for sample, law in zip(u.T, ("rayleigh", "norm", "norm"), strict=True):
-        assert stats.kstest(sample, law).pvalue > 1e-3
-    assert abs(np.corrcoef(u.T) - np.eye(3)).max() < 4 / np.sqrt(len(u))
+        assert stats.kstest(sample, law).pvalue > P_VALUE
+    assert abs(np.corrcoef(u.T) - np.eye(3)).max() < SIGMAS / np.sqrt(len(u))
     other_seed = momenta(run(text, f"warpx.random_seed={SEED + 1}").last_dump().species["gas"]) / spread
     assert not np.isin(other_seed, u).any()
 
 
-def test_a_plasma_between_thermal_walls_keeps_its_temperature():
-    """Over some hundred crossings and plasma periods; a wall that broke Gauss's law would feed the field."""
-    grid, spread, steps = Grid((12, 12), walls=True), 0.1, 15000
-    loading = scattered(16, density_for(0.05 / grid.dt)) | thermal(spread)
+@pytest.mark.statistical
+@pytest.mark.parametrize(("cells", "per_cell", "order"), [(6, 2, 1), (12, 16, 2)])
+def test_a_plasma_between_thermal_walls_keeps_its_temperature(cells, per_cell, order):
+    """Over some hundred crossings and plasma periods.
+
+    The particles radiate until the field's modes have their temperature. Those of a cell then hold at most
+    2.5 kT of a macroparticle: kT for each light wave, and half as much for the electrostatic mode. The small
+    plasma gets there in a few thousand steps, and must stay there. The large one is still on its way.
+    """
+    grid, spread, steps = Grid((cells, cells), walls=True), 0.1, 15000
+    density = density_for(0.05 / grid.dt)
+    loading = scattered(per_cell, density) | thermal(spread)
     plasma = species("electrons", loading), species("positrons", loading, kind="positron")
     walls = particle_walls(grid, "thermal", electrons=spread, positrons=spread)
     tables = FIELD_ENERGY, PARTICLE_ENERGY, {"reduced_diags.intervals": 50, "rapidity.patch_size": 16}
-    result = run(deck(grid.setup(steps, order=2), walls, *plasma, *tables))
-    _, middle, late = np.array_split(result.table("field")["total_lev0"], 3)
-    mean_energy = result.table("kinetic")["total_mean"][-100:].mean() / (M_E * C**2)
-    # The wall's law is Newtonian, which is right to about spread^2; the sample adds 1%.
-    assert mean_energy == pytest.approx(1.5 * spread**2, rel=0.04)
-    assert late.mean() < 1.3 * middle.mean()
-    assert late.max() < 0.05 * result.table("kinetic")["total"][0]
+    result = run(deck(grid.setup(steps, order=order), walls, *plasma, *tables, output(steps, "rho divE")))
+    assert gauss_error(*result.dumps(), Q_E * density)[1:-1, 1:-1].max() < 100 * steps * EPS
+
+    # The wall's law is Newtonian, which is right to about spread^2. A particle forgets its energy in less
+    # than three crossings, each of cells / 0.06 steps.
+    samples = 2 * per_cell * cells**2 * (steps / 2) / (3 * cells / 0.06)
+    mean_energy = result.table("kinetic")["total_mean"][150:].mean() / (M_E * C**2)
+    assert mean_energy == pytest.approx(1.5 * spread**2, rel=spread**2 + SIGMAS * np.sqrt(2 / 3 / samples))
+    temperature = density * grid.cell_volume / per_cell * M_E * (C * spread) ** 2
+    assert result.table("field")["total_lev0"][200:].mean() < 2.5 * cells**2 * temperature
 
 
+@pytest.mark.statistical
 def test_an_absorbing_wall_reflects_with_the_chance_that_the_deck_gives():
-    grid, count = Grid((8,), walls=True), 4000
+    grid, count = Grid((8,), walls=True), 9000
     layer = lattice([count], 1) | {"zmin": grid.hi[0] - grid.spacing[0]} | drifting([0, 0, 3])
     gas = species("gas", layer, FREE, {"reflection_model_zhi(E)": "0.1*v/clight"})
     result = run(deck(grid.setup(3), gas, output(3, "none")))
     back = momenta(result.last_dump().species["gas"])[:, 2]
     assert back == pytest.approx(-3)
-    assert abs(len(back) - 0.3 * count) < 4 * np.sqrt(0.3 * 0.7 * count)
+    assert abs(len(back) - 0.3 * count) < SIGMAS * np.sqrt(0.3 * 0.7 * count)
     assert result.status()["absorbed"] == count - len(back)
 
 
@@ -172,6 +185,7 @@ def test_a_window_scrapes_what_it_leaves_behind_and_a_second_run_moves_that_asid
     assert len(result.dump_paths("lost/particles_at_zlo/earlier-1")) == 3
 
 
+@pytest.mark.cpu
 def test_walls_and_their_output_give_the_same_bits_on_any_ranks_and_threads():
     grid = Grid((19, 26), walls=True)
     plasma = species("balls", scattered(3, density_for(0.2 / grid.dt)), thermal(1))

@@ -149,6 +149,7 @@ def test_what_leaves_through_open_faces_is_what_the_domain_loses(dims):
     assert abs(balance).max() < (C * grid.dt / 2 / width) ** 2
 
 
+@pytest.mark.cpu
 @pytest.mark.parametrize("speed", [0.8, -0.8])
 def test_probes_in_a_moving_window(speed):
     """In a 1D vacuum Ez = z / (1 m) stays as it is, and linear interpolation is exact for it."""

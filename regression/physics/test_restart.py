@@ -18,7 +18,7 @@ FORMAT_1 = Path(__file__).with_name("checkpoint_format_1")
 
 @pytest.fixture(scope="module")
 def first_run():
-    return run(DECK, ranks=2)
+    return run(DECK, "rapidity.backend=cpu", ranks=2)
 
 
 @pytest.fixture
@@ -42,11 +42,13 @@ def pretend_killed(folder):
         table.write("3")
 
 
+@pytest.mark.cpu
 def test_checkpoints_change_nothing(first_run):
     assert saved_steps(first_run.folder) == [0, 10, 20, 30]
     assert_same(results(first_run.folder), unbroken())
 
 
+@pytest.mark.cpu
 def test_a_restart_of_a_restart_before_during_and_after_the_motion(tmp_path):
     deck = busy_deck(checkpoints("3:3,17:17,27:27", dump_last_timestep=0))
     first = run(deck, folder=tmp_path).status()
@@ -58,6 +60,7 @@ def test_a_restart_of_a_restart_before_during_and_after_the_motion(tmp_path):
         assert last.status()[count] == first[count]
 
 
+@pytest.mark.cpu
 def test_a_killed_runs_later_output_is_replaced(finished):
     pretend_killed(finished)
     assert "from diags/chk000020" in run(DECK, "--resume", folder=finished).output
@@ -95,6 +98,7 @@ def test_another_simulations_results_are_not_continued(first_run, tmp_path):
     assert "field.txt starts anew" in result.output
 
 
+@pytest.mark.cpu
 def test_a_finished_run_stays_finished_until_it_is_extended(finished):
     before = files(finished)
     assert "finished already" in run(DECK, "--resume", folder=finished).output

@@ -33,5 +33,6 @@ def test_a_restart_gives_the_same_bits(before, after, tmp_path):
     assert_same(run(busy_deck(), "rapidity.backend=cpu", "--resume", folder=tmp_path, ranks=after))
 
 
+@pytest.mark.cpu
 def test_another_seed_gives_other_results():
     assert everything(run(busy_deck(), f"transport.seed={SEED + 1}"))["report"] != expected()["report"]

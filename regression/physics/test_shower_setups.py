@@ -20,6 +20,7 @@ from showers import (
     table,
     volume,
 )
+from theory import SIGMAS
 
 BALL = volume("ball", "sphere", material="Fe", center=[0, 0, 0.2], radius=0.05)
 
@@ -48,13 +49,15 @@ def test_tracks_leave_each_solid_on_its_surface():
 
 
 def transmission(*parts, **source):
+    """Its standard error is at most 0.0019."""
     shell = volume("all", "sphere", material="vacuum", center=[0, 0, 0], radius=5)
     counted = spectrum("through", "all", primaries_only=1, max_angle=1e-7, bin_number=1)
-    return table(run(deck(beam("photon", 1, 20000, **source), shell, *parts, counted)), "through")["photon"][
+    return table(run(deck(beam("photon", 1, 70000, **source), shell, *parts, counted)), "through")["photon"][
         0
     ]
 
 
+@pytest.mark.statistical
 def test_a_child_displaces_its_parent():
     outer = volume(
         "outer", "tube", material="water", parent="all", center=[0, 0, 0.1], radius=0.1, length=0.2
@@ -66,6 +69,7 @@ def test_a_child_displaces_its_parent():
     assert transmission(outer, hollow, core) == pytest.approx(np.exp(-7.07 * 0.12 - 80.6 * 0.005), abs=0.012)
 
 
+@pytest.mark.statistical
 def test_voxels_take_their_materials_from_a_function_or_a_file(tmp_path):
     grid = volume(
         "grid",
@@ -108,8 +112,10 @@ def test_a_mixture_is_the_sum_of_its_parts():
         assert wet[process] == pytest.approx(0.25 * ice[process] + 0.75 * lead[process], rel=1e-5)
 
 
+@pytest.mark.statistical
 def test_a_gaussian_beam_has_its_moments():
-    source = beam("electron", 50, 20000, energy_spread=0.1, sigma=[1e-3, 2e-3], divergence=[0.01, 0.02])
+    """The standard errors are 0.022 MeV for the mean, and 0.32% for each width."""
+    source = beam("electron", 50, 50000, energy_spread=0.1, sigma=[1e-3, 2e-3], divergence=[0.01, 0.02])
     out = particles(run(deck(source, slab("vacuum", 0.1, 1), escaping())), "electron")
     slopes = out["direction"][:, :2] / out["direction"][:, 2:]
     assert (out["energy"].mean(), out["energy"].std()) == pytest.approx((50, 5), abs=0.15)
@@ -117,14 +123,16 @@ def test_a_gaussian_beam_has_its_moments():
     assert (out["position"][:, :2] - 0.101 * slopes).std(axis=0) == pytest.approx([1e-3, 2e-3], rel=0.02)
 
 
+@pytest.mark.statistical
 def test_a_beam_has_its_spectrum():
-    source = beam("photon", 1, 50000, energy_range_MeV=[1, 11], **{"spectrum(E)": "exp(-E/4)"})
+    source = beam("photon", 1, 120000, energy_range_MeV=[1, 11], **{"spectrum(E)": "exp(-E/4)"})
     del source["source.energy_MeV"]
     found = table(
         run(deck(source, slab("vacuum", 0.1), spectrum("out", bin_min=1, bin_max=11, bin_number=10))), "out"
     )
     shares = np.exp(-found["energy_lo"] / 4)
-    assert np.all(abs(found["photon"] - shares / shares.sum()) < 4 * found["photon_error"])
+    shares /= shares.sum()
+    assert np.all(abs(found["photon"] - shares) < SIGMAS * np.sqrt(shares * (1 - shares) / 120000))
 
 
 def test_a_plasma_runs_beam_goes_straight_in_with_its_weights(tmp_path):

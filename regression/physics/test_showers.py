@@ -19,6 +19,7 @@ from showers import (
     table,
     volume,
 )
+from theory import SIGMAS
 
 
 def momentum(energy):
@@ -79,6 +80,7 @@ def test_a_trapped_track_is_given_up_and_reported():
     assert "abandoned" in result.output
 
 
+@pytest.mark.statistical
 # NIST's total attenuation coefficients, in 1/m.
 @pytest.mark.parametrize(
     ("material", "energy", "rate"),
@@ -86,9 +88,9 @@ def test_a_trapped_track_is_given_up_and_reported():
 )
 def test_photons_are_attenuated(material, energy, rate):
     unscattered = spectrum("through", primaries_only=1, max_angle=1e-7, bin_number=1)
-    found = table(run(deck(beam("photon", energy, 40000), slab(material, 1 / rate), unscattered)), "through")
-    error = np.sqrt(np.exp(-1) * (1 - np.exp(-1)) / 40000)
-    assert found["photon"][0] == pytest.approx(np.exp(-1), abs=4 * error)
+    found = table(run(deck(beam("photon", energy, 100000), slab(material, 1 / rate), unscattered)), "through")
+    error = np.sqrt(np.exp(-1) * (1 - np.exp(-1)) / 100000)
+    assert found["photon"][0] == pytest.approx(np.exp(-1), abs=SIGMAS * error)
     assert found["photon_error"][0] == pytest.approx(error, rel=0.15)
 
 
@@ -100,26 +102,29 @@ def test_stopping_powers_and_ranges_are_estars():
     assert found["electron_range"] == pytest.approx([0.01872, 0.5546, 5.861], rel=0.01)
 
 
+@pytest.mark.statistical
 def test_fast_electrons_lose_their_energy_over_a_radiation_length():
     out = particles(
-        run(deck(beam("electron", 5000, 4000), slab("Cu", 0.5 * 0.01436), escaping(primaries_only=1))),
+        run(deck(beam("electron", 5000, 14000), slab("Cu", 0.5 * 0.01436), escaping(primaries_only=1))),
         "electron",
     )
     assert out["energy"].mean() / 5000 == pytest.approx(np.exp(-0.5), rel=0.035)
 
 
+@pytest.mark.statistical
 def test_a_gold_foil_scatters_as_hanson_measured():
     """The density falls to 1/e at 3.76 degrees (Phys. Rev. 84, 634, 1951)."""
     angles = spectrum(
         "angles", primaries_only=1, quantity="angle", bin_max=2 * 3.76 * np.pi / 180, bin_number=16
     )
-    found = table(run(deck(beam("electron", 15.7, 100000), slab("Au", 19.296e-6), angles)), "angles")
+    found = table(run(deck(beam("electron", 15.7, 200000), slab("Au", 19.296e-6), angles)), "angles")
     squares = (found["angle_hi"] ** 2 + found["angle_lo"] ** 2) / 2
     density = np.log(found["electron"] / (found["angle_hi"] ** 2 - found["angle_lo"] ** 2))
     curve, slope, _ = np.polyfit(squares[:10], density[:10], 2, w=np.sqrt(found["electron"][:10]))
     assert np.degrees(np.sqrt(2 / (np.sqrt(slope**2 - 4 * curve) - slope))) == pytest.approx(3.76, rel=0.05)
 
 
+@pytest.mark.statistical
 def test_a_stopped_positron_gives_two_opposite_photons():
     source = beam("positron", 0.01, 300, position=[0, 0, 0])
     out = particles(
@@ -153,15 +158,17 @@ def test_dose_is_the_energy_over_the_mass():
     assert 0 < fields["relative_error"][0, 0, 1] < 0.05
 
 
+@pytest.mark.statistical
 def test_errors_are_the_scatter_between_seeds():
     text = deck(beam("electron", 20, 512), slab("Cu", 5e-3))
-    found = [report(run(text, f"transport.seed={100 * SEED + n}"))["deposited"] for n in range(12)]
+    found = [report(run(text, f"transport.seed={100 * SEED + n}"))["deposited"] for n in range(40)]
     ratio = np.std([each["MeV"] for each in found], ddof=1) / np.mean([each["error"] for each in found])
-    assert 0.45 < ratio < 1.65
+    assert 0.45 < ratio < 1.65  # chi-squared with 39 degrees of freedom is outside once in 1e7
 
 
+@pytest.mark.statistical
 def test_slicing_a_target_changes_nothing():
-    source = beam("electron", 2, 20000)
+    source = beam("electron", 2, 40000)
     corners = {"lo": [-0.005, -0.005, 0], "hi": [0.005, 0.005, 1e-3]}
     targets = (
         slab("Cu", 1e-3, 0.01),

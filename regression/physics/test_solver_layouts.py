@@ -12,6 +12,7 @@ DECKS = solver_decks(STEPS)
 FORCED_MOVES = {"algo.load_balance_intervals": 5, "algo.load_balance_efficiency_ratio_threshold": 0.5}
 
 
+@pytest.mark.cpu
 @pytest.mark.parametrize("name", DECKS)
 def test_ranks_threads_and_a_restart_change_no_bit(name, tmp_path):
     """The restart falls in the middle of the boosted decks' snapshots."""

@@ -26,9 +26,7 @@ from decks import (
 )
 from harness import SEED, refused, run
 from sources import CENTRE, CHARGE, COUNT, RMS, U_MEAN, U_SPREAD, beam, juttner, mixture, per_axis, source
-
-SIGMAS = 5  # a sound generator strays this far in one check out of two million
-P_VALUE = 1e-6
+from theory import P_VALUE, SIGMAS
 
 
 def loaded(grid, *parts, order=1, **options):
@@ -59,6 +57,7 @@ def gases(**distributions):
     return loaded(grid, *parts)
 
 
+@pytest.mark.statistical
 def test_uniform_and_maxwellian_momenta():
     least, most, mean, spread = [-1, 0.2, 3], [2, 0.3, 3], [0.5, 0, -2], [0.1, 0.2, 0.3]
     maxwellian = {"momentum_distribution_type": "maxwellian"}
@@ -84,6 +83,7 @@ def mean_gamma(theta):
     return special.kve(3, 1 / theta) / special.kve(2, 1 / theta) - theta
 
 
+@pytest.mark.statistical
 def test_a_juttner_gas_at_rest_at_any_temperature():
     thetas = {f"gas{i}": theta for i, theta in enumerate([1e-6, 0.09, 1, 300])}
     got = gases(**{name: juttner(theta) for name, theta in thetas.items()})
@@ -102,6 +102,7 @@ def test_a_juttner_gas_at_rest_at_any_temperature():
         assert_normal(stats.norm.ppf((np.transpose([cosine, angle]) + 1) / 2))
 
 
+@pytest.mark.statistical
 def test_a_drifting_juttner_gas_has_the_fluxes_of_an_ideal_fluid():
     drift, theta = np.array([1.0, -2.0, 0.5]), 0.7
     parsed = {
@@ -129,6 +130,7 @@ for _grid in BIG.values():
 COARSE = {"amr.n_cell": "16 16 16"}
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize("dims", [1, 2, 3])
 def test_a_beam_has_its_moments_and_charge_within_its_cuts(dims):
     counted = {key: value for key, value in beam(npart_real=1e7).items() if key != "q_tot"}
@@ -192,6 +194,7 @@ def test_focusing_turning_and_mirroring_act_on_the_same_draws():
             assert_same(all_u[image::images], u @ mirror.T)
 
 
+@pytest.mark.cpu
 def test_the_same_bits_on_any_ranks_and_threads_and_others_with_another_seed():
     grid = Grid(UNEVEN_CELLS[3])
     text = deck(grid.setup(6, order=2), mixture(grid), window(grid, 2, 1), output(6, "Ex"))

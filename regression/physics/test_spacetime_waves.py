@@ -112,6 +112,7 @@ def test_a_wave_leaves_through_the_outer_boundary(region, fewest):
     assert fine < min(coarse / 3.4, 2e-4)
 
 
+@pytest.mark.statistical
 @pytest.mark.parametrize(
     ("gauge", "parts"),
     [
@@ -119,7 +120,7 @@ def test_a_wave_leaves_through_the_outer_boundary(region, fewest):
         (
             "harmonic",
             [
-                box([16, 1, 1], [0, 0, 0], [1, 1 / 16, 1 / 16]),
+                box([16, 2, 2], [0, 0, 0], [1, 1 / 8, 1 / 8]),
                 refined([0.25, 0, 0], [0.5, 1, 1]),
                 {"stop_time": 12},
             ],

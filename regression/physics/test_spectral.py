@@ -176,6 +176,7 @@ def test_a_cold_plasma_oscillates_at_its_frequency(scheme):
     )
 
 
+@pytest.mark.statistical
 def test_a_galilean_grid_suppresses_the_numerical_cherenkov_instability():
     grid, gamma = Grid((32, 32)), 10
     u, dt = np.sqrt(gamma**2 - 1), grid.spacing[0] / C

@@ -62,9 +62,9 @@ def plasma(grid):
 
 
 @functools.cache
-def full_run(dims, **options):
+def full_run(dims, *arguments, **options):
     grid = grid_of(dims)
-    result = run(deck(*plasma(grid), *every_table(grid)), **options)
+    result = run(deck(*plasma(grid), *every_table(grid)), *arguments, **options)
     return grid, result, result.last_dump()
 
 
@@ -205,6 +205,7 @@ def assert_same_tables(one, other, steps=STEPS):
         )
 
 
+@pytest.mark.cpu
 @pytest.mark.parametrize(("dims", "patch_size"), [(3, 8), (1, 32)], ids=["many patches", "an idle rank"])
 def test_same_bits_on_any_ranks_and_threads(dims, patch_size):
     grid = grid_of(dims)
@@ -213,18 +214,20 @@ def test_same_bits_on_any_ranks_and_threads(dims, patch_size):
     assert_same_tables(run(text), run(text, ranks=3, threads=2))
 
 
+@pytest.mark.cpu
 @pytest.mark.parametrize("dims", [2, 3])
 def test_tables_do_not_change_the_simulation(dims):
     """Their probe of order 4 even widens the ghosts."""
-    grid, _, with_tables = full_run(dims)
+    grid, _, with_tables = full_run(dims, "rapidity.backend=cpu")
     without = run(deck(*plasma(grid))).last_dump()
     for name, values in without.fields.items():
         assert np.array_equal(values, with_tables.fields[name]), name
     assert np.array_equal(momenta(without.species["electrons"]), momenta(with_tables.species["electrons"]))
 
 
+@pytest.mark.cpu
 def test_histograms_with_different_intervals_get_their_own_steps():
-    grid, together, _ = full_run(1)
+    grid, together, _ = full_run(1, "rapidity.backend=cpu")
     tables = [histogram(f"every{n}", "electrons", intervals=n) for n in (3, 2)]
     result = run(deck(*plasma(grid), *tables, histogram("other", "protons")))
     for n in (3, 2):

@@ -109,6 +109,7 @@ def test_a_window_moves_between_its_start_and_end_steps_and_leaves_particles_beh
         assert grid.positions(dump.species["markers"]) == pytest.approx(places[gone:], rel=1e-14, abs=1e-20)
 
 
+@pytest.mark.cpu
 def test_a_window_gives_the_same_bits_on_any_ranks_and_threads():
     grid = grids(2, 1, 0)[0]
     text = deck(grid.setup(120, order=3, filtered=True), window(grid, 1, 1), *slab(grid, 1), output(120))

@@ -5,6 +5,10 @@ from scipy.interpolate import BSpline
 
 from decks import EPSILON0
 
+# A statistical test should raise a false alarm once in a million seeds, and may make hundreds of comparisons.
+SIGMAS = 6  # a normal deviate exceeds this with a chance of 2e-9
+P_VALUE = 1e-8
+
 
 def shape(order, distance):
     """The centred B-spline at a distance in cells."""
