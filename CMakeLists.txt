@@ -18,8 +18,14 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
 set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+# The header is asked, since older CMakes leave HDF5_IS_PARALLEL false for every HDF5 2.
+include(CheckSymbolExists)
+set(CMAKE_REQUIRED_INCLUDES ${HDF5_INCLUDE_DIRS})
+check_symbol_exists(H5_HAVE_PARALLEL H5pubconf.h HDF5_HAS_MPI)
+unset(CMAKE_REQUIRED_INCLUDES)
+if(NOT HDF5_HAS_MPI)
+  unset(HDF5_HAS_MPI CACHE)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} is serial. Set HDF5_ROOT to one built with MPI.")
 endif()
 find_path(FFTW_INCLUDE_DIR fftw3.h REQUIRED HINTS ENV FFTW_ROOT PATH_SUFFIXES include)
@@ -29,16 +35,30 @@ set_target_properties(FFTW::FFTW PROPERTIES
   IMPORTED_LOCATION ${FFTW_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${FFTW_INCLUDE_DIR})
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
+set(BLA_SIZEOF_INTEGER 4)
 find_package(LAPACK REQUIRED)
 if(RAPIDITY_PETSC)
   find_package(PkgConfig REQUIRED)
-  pkg_check_modules(PETSC PETSc>=3.17)
+  pkg_check_modules(PETSC PETSc>=3.18)
   if(NOT PETSC_FOUND)
-    message(FATAL_ERROR "Add PETSc's lib/pkgconfig to PKG_CONFIG_PATH, or configure with -DRAPIDITY_PETSC=OFF.")
+    message(FATAL_ERROR "Add the lib/pkgconfig of PETSc 3.18 or later to PKG_CONFIG_PATH, or configure with "
+      "-DRAPIDITY_PETSC=OFF.")
   endif()
+  # The other options in PETSc.pc are those of PETSc's own build, and are left out.
+  add_library(PETSc::PETSc INTERFACE IMPORTED)
+  target_include_directories(PETSc::PETSc INTERFACE ${PETSC_INCLUDE_DIRS})
+  target_link_libraries(PETSc::PETSc INTERFACE ${PETSC_LINK_LIBRARIES} MPI::MPI_C)
 endif()
+# MKL exports FFTW's names, but lacks some of its transforms. These false dependencies put FFTW first on every
+# link line, before the libraries that may bring MKL in.
+target_link_libraries(FFTW::FFTW INTERFACE LAPACK::LAPACK $<TARGET_NAME_IF_EXISTS:PETSc::PETSc>)
 
 include(cuda/compiler.cmake)
+
+# IEEE arithmetic, whatever the compiler's default or the site's CFLAGS; include/rapidity/strict_math.h says why.
+# As an option of the directory, this comes after CFLAGS, and before the tuning below, which it would undo. For
+# Intel's icx it does what -fp-model=precise does.
+add_compile_options($<$<COMPILE_LANGUAGE:C>:-fno-fast-math> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-fast-math>)
 
 # What every source shares.
 add_library(rapidity_base_flags INTERFACE)
@@ -75,13 +95,8 @@ file(SIZE ${atoms} atoms_bytes)
 set_source_files_properties(src/transport/atoms.c PROPERTIES
   OBJECT_DEPENDS ${atoms} COMPILE_DEFINITIONS "RP_ATOMS_PATH=\"${atoms}\";RP_ATOMS_BYTES=${atoms_bytes}")
 if(RAPIDITY_PETSC)
-  target_sources(rapidity_core PRIVATE src/relativity/initial/petsc.c)
-  list(GET PETSC_LINK_LIBRARIES 0 petsc_library)
-  file(REAL_PATH ${petsc_library} petsc_library)
-  target_include_directories(rapidity_core SYSTEM PRIVATE ${PETSC_INCLUDE_DIRS})
-  set_source_files_properties(src/relativity/initial/petsc.c PROPERTIES
-    COMPILE_DEFINITIONS "RP_PETSC_LIBRARY=\"${petsc_library}\"")
-  target_link_libraries(rapidity_core PRIVATE ${CMAKE_DL_LIBS})
+  target_sources(rapidity_core PRIVATE parallel/petsc.c src/relativity/initial/petsc.c)
+  target_link_libraries(rapidity_core PRIVATE PETSc::PETSc)
 else()
   target_sources(rapidity_core PRIVATE src/relativity/initial/no_petsc.c)
 endif()

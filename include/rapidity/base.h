@@ -1,5 +1,7 @@
 /* base.h: status, errors and host memory. Valid as C11 and as CUDA C++. */
 #pragma once
+#include "rapidity/strict_math.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>

@@ -7,6 +7,9 @@ target_include_directories(unit_main PUBLIC . ${PROJECT_SOURCE_DIR}/src)
 
 # One program and one test for each test_NAME.c.
 file(GLOB unit_sources CONFIGURE_DEPENDS test_*.c)
+if(NOT RAPIDITY_PETSC)
+  list(FILTER unit_sources EXCLUDE REGEX "test_petsc_session[.]c$")
+endif()
 foreach(source ${unit_sources})
   get_filename_component(program ${source} NAME_WE)
   string(REPLACE "test_" "unit." test ${program})
@@ -19,3 +22,8 @@ endforeach()
 target_sources(test_examples PRIVATE ${PROJECT_SOURCE_DIR}/cuda/absent.c)
 target_link_libraries(test_examples PRIVATE rapidity_driver rapidity_version)
 target_compile_definitions(test_examples PRIVATE RP_EXAMPLES="${PROJECT_SOURCE_DIR}/inputs")
+
+if(RAPIDITY_PETSC)
+  target_sources(test_petsc_session PRIVATE ${PROJECT_SOURCE_DIR}/src/driver/arithmetic.c)
+  target_link_libraries(test_petsc_session PRIVATE PETSc::PETSc)
+endif()

@@ -1,5 +1,6 @@
 /* fields.c: loops over the points of a field. */
 #include "cpu.h"
+#include "loops.h"
 
 #include "rapidity/physics/piece_ops.h"
 
@@ -14,7 +15,7 @@ enum { SLAB_POINTS = 1024 };
     static void sweep_##function(const rp_field_op *shared, int64_t first, int64_t end)                      \
     {                                                                                                        \
         const rp_field_op op = *shared;                                                                      \
-        _Pragma("GCC ivdep") for (int64_t at = first; at < end; at++) function(&op, at);                     \
+        RP_INDEPENDENT for (int64_t at = first; at < end; at++) function(&op, at);                           \
     }
 RP_FIELD_OPS(DEFINE_SWEEP)
 
@@ -37,7 +38,7 @@ static void (*const sweeps[])(const rp_field_op *, int64_t, int64_t) = {RP_FIELD
         }                                                                                                    \
         for (int k = lo[2]; k < hi[2]; k++)                                                                  \
             for (int j = lo[1]; j < hi[1]; j++)                                                              \
-                _Pragma("GCC ivdep") for (int i = lo[0]; i < hi[0]; i++) function(&op, &piece, i, j, k);     \
+                RP_INDEPENDENT for (int i = lo[0]; i < hi[0]; i++) function(&op, &piece, i, j, k);           \
     }
 RP_PIECE_OPS(DEFINE_PIECE_SWEEP)
 

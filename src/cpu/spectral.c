@@ -5,9 +5,10 @@
  * vector kernels. Plans are estimated, never timed, so that they are the same in every run. */
 #include "spectral.h"
 
+#include "loops.h"
+#include "rapidity/fftw.h"
 #include "rapidity/physics/block_ops.h"
 
-#include <fftw3.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -68,7 +69,8 @@ static rp_transform *plan(const rp_transform_spec *spec)
 
                         .is_paired = !spec->is_fourier && spec->bases[axis].is_periodic};
         for (int forward = 0; forward < 2; forward++)
-            along->plans[forward] = plan_pass(spec, axis, forward, transform->buffers);
+            along->plans[forward] =
+                rp_checked_plan(plan_pass(spec, axis, forward, transform->buffers), along->length);
     }
     return transform;
 }
@@ -208,7 +210,7 @@ static void run(const rp_transform *transform, bool forward, double *data, int c
     {                                                                                                        \
         const rp_block_op op = *shared;                                                                      \
         for (int j = first_row; j < end_row; j++)                                                            \
-            _Pragma("GCC ivdep") for (int i = 0; i < op.size[0]; i++) function(&op, start, i, j, k);         \
+            RP_INDEPENDENT for (int i = 0; i < op.size[0]; i++) function(&op, start, i, j, k);               \
     }
 RP_BLOCK_OPS(DEFINE_SWEEP)
 

@@ -56,9 +56,9 @@ typedef struct {
     _Alignas(64) double along_y[MOST_ROWS][STORED_ROW], along_z[MOST_ROWS + 2 * LONGEST_REACH][STORED_ROW];
 } workspace;
 
-/* A loop of `row`, `i` and the vector's `number` over a tile. */
+/* A loop of `row`, `i` and the vector's `number` over a tile. Not every loop needs the number. */
 #define EACH_VECTOR(area)                                                                                    \
-    for (int row = 0, number = 0; row < (area).rows; row++)                                                  \
+    for (int row = 0, number __attribute__((unused)) = 0; row < (area).rows; row++)                          \
         for (int i = 0; i < (area).width; i += RP_LANES, number++)
 
 RP_HD void store_differences(int order, const double *from, int64_t stride, int width, double *to)

@@ -3,7 +3,7 @@ add_library(rapidity_main OBJECT main.c)
 target_link_libraries(rapidity_main PRIVATE rapidity_base_flags)
 
 add_library(rapidity_driver OBJECT
-  backend.c balance.c built_for.c command.c earlier.c job.c launcher.c log.c paths.c progress.c run.c status.c
+  arithmetic.c backend.c balance.c built_for.c command.c earlier.c job.c launcher.c log.c paths.c progress.c run.c status.c
   check.c ledger.c restart.c saving.c series.c unattended.c watch.c)
 target_link_libraries(rapidity_driver PRIVATE rapidity_core)
 
@@ -13,9 +13,6 @@ include(version.cmake)
 function(rapidity_add_program NAME CUDA_LIBRARY)
   add_executable(${NAME} $<TARGET_OBJECTS:rapidity_main> $<TARGET_OBJECTS:rapidity_driver>)
   target_link_libraries(${NAME} PRIVATE ${CUDA_LIBRARY} rapidity_version rapidity_cpu rapidity_core)
-  # At link time this only makes numbers below 1e-308 zero. The tail of a pulse is full of them, and they slow
-  # Intel's cores down.
-  target_link_options(${NAME} PRIVATE -ffast-math)
   set_target_properties(${NAME} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 

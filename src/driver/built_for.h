@@ -17,7 +17,6 @@
     X("avx512cd", __AVX512CD__)                                                                              \
     X("avx512dq", __AVX512DQ__)                                                                              \
     X("avx512vl", __AVX512VL__)                                                                              \
-    X("avx512er", __AVX512ER__)                                                                              \
     X("avx512vbmi", __AVX512VBMI__)                                                                          \
     X("avx512vbmi2", __AVX512VBMI2__)                                                                        \
     X("avx512vnni", __AVX512VNNI__)                                                                          \

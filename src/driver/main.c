@@ -1,4 +1,6 @@
-/* main.c: checks that this CPU can run the program. Call nothing of the project's before that. */
+/* main.c: checks that this CPU can run the program, and that it computes correctly. Call nothing of the
+ * project's before the first check. */
+#include "arithmetic.h"
 #include "built_for.h"
 #include "command.h"
 #include "rapidity/base.h"
@@ -24,12 +26,24 @@ static const char *missing_extension(void)
 int main(int argc, char **argv)
 {
     const char *missing = missing_extension();
-    if (!missing)
-        return rp_command(argc, argv);
-    fprintf(
-        stderr,
-        "rapidity: error: this program was built for a CPU with %s, which this one lacks. Build it on this "
-        "kind of node, or set RAPIDITY_ARCH in CMake to portable (AVX2) or to this CPU's -march.\n",
-        missing);
-    return RP_FAILED;
+    if (missing) {
+        fprintf(stderr,
+                "rapidity: error: this program was built for a CPU with %s, which this one lacks. Build it "
+                "on this "
+                "kind of node, or set RAPIDITY_ARCH in CMake to portable (AVX2) or to this CPU's -march.\n",
+                missing);
+        return RP_FAILED;
+    }
+    rp_flush_subnormals();
+    const char *fault = rp_arithmetic_fault();
+    if (fault) {
+        fprintf(
+            stderr,
+            "rapidity: error: this program would give wrong results, since %s. Build it without options like "
+            "-ffast-math, also in the compiler's wrapper, and preload no library that changes the "
+            "rounding.\n",
+            fault);
+        return RP_FAILED;
+    }
+    return rp_command(argc, argv);
 }

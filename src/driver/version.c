@@ -4,6 +4,7 @@
 #include "commit.h"
 #include "rapidity/libraries.h"
 
+#include <fftw3.h>
 #include <stdlib.h>
 
 void rp_version_print(FILE *stream)
@@ -16,8 +17,11 @@ void rp_version_print(FILE *stream)
             "Compiler:  %s, OpenMP %d\n"
             "CUDA:      %s\n"
             "MPI:       %s\n"
-            "HDF5:      %s\n",
-            RP_VERSION, RP_COMMIT, RP_OPTIONS, RP_COMPILER, _OPENMP, RP_CUDA, mpi, hdf5);
+            "HDF5:      %s\n"
+            "FFTW:      %s\n"
+            "PETSc:     %s\n",
+            RP_VERSION, RP_COMMIT, RP_OPTIONS, RP_COMPILER, _OPENMP, RP_CUDA, mpi, hdf5, fftw_version,
+            RP_PETSC);
     free(mpi);
     free(hdf5);
 }

@@ -17,10 +17,14 @@ if(RAPIDITY_CUDA)
   list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
   set(cuda "${CMAKE_CUDA_COMPILER_VERSION}, for ${architectures}")
 endif()
+set(petsc "not built")
+if(RAPIDITY_PETSC)
+  set(petsc ${PETSC_VERSION})
+endif()
 
 add_library(rapidity_version STATIC version.c)
 add_dependencies(rapidity_version rapidity_commit)
 target_include_directories(rapidity_version PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_compile_definitions(rapidity_version PRIVATE RP_OPTIONS="${options}" RP_CUDA="${cuda}"
+target_compile_definitions(rapidity_version PRIVATE RP_OPTIONS="${options}" RP_CUDA="${cuda}" RP_PETSC="${petsc}"
   RP_COMPILER="${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}")
-target_link_libraries(rapidity_version PRIVATE rapidity_core)
+target_link_libraries(rapidity_version PRIVATE rapidity_core FFTW::FFTW)

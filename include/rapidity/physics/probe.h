@@ -15,6 +15,10 @@
 RP_HD double rp_interpolate(const double *start, const int stride[3], int dims, int order, rp_gather gather,
                             unsigned staggered, const double fractions[3])
 {
+#ifndef __CUDACC__
+    if (order < 0) /* GCC 16 would otherwise warn of a negative index */
+        __builtin_unreachable();
+#endif
     double weights[3][RP_MAX_STENCIL] = {{1.0}, {1.0}, {1.0}};
     int points[3] = {1, 1, 1};
     RP_STENCIL_LOOP

@@ -4,10 +4,10 @@
  * the perturbative series of Nakano et al. (arXiv:1503.00718), to second order in 1 / r. */
 #include "analysis.h"
 #include "rapidity/constants.h"
+#include "rapidity/fftw.h"
 #include "rapidity/table.h"
 #include "rapidity/text.h"
 
-#include <fftw3.h>
 #include <stdlib.h>
 
 enum {
@@ -49,8 +49,10 @@ static void integrate(const waveform *wave, int l, int m, const char *path)
                   place = l * l + l + m - 4;
     double complex *news = rp_allocate_aligned(length, sizeof *news),
                    *strain = rp_allocate_aligned(length, sizeof *strain);
-    fftw_plan forward = fftw_plan_dft_1d((int)length, news, news, FFTW_FORWARD, FFTW_ESTIMATE);
-    fftw_plan backward = fftw_plan_dft_1d((int)length, news, news, FFTW_BACKWARD, FFTW_ESTIMATE);
+    fftw_plan forward =
+        rp_checked_plan(fftw_plan_dft_1d((int)length, news, news, FFTW_FORWARD, FFTW_ESTIMATE), length);
+    fftw_plan backward =
+        rp_checked_plan(fftw_plan_dft_1d((int)length, news, news, FFTW_BACKWARD, FFTW_ESTIMATE), length);
     for (int64_t i = 0; i < length; i++)
         news[i] = 0.0;
     int64_t row_count = 0;

@@ -167,8 +167,8 @@ static void start_punctures(rp_spacetime *self, rp_text *report)
     const rp_comm *comm = self->run->comm;
     const double started = rp_now();
     rp_puncture_data data = rp_puncture_data_start(&self->config->data);
-    if (data.values && comm->rank == 0)
-        rp_solve_punctures(&data, &self->config->data, &self->run->error);
+    if (data.values)
+        rp_solve_punctures(&data, &self->config->data, comm, &self->run->error);
     if (rp_comm_agree(comm, &self->run->error) == RP_OK) {
         if (data.values)
             rp_comm_broadcast(comm, data.values, sizeof(double) * data.size[0] * data.size[1] * data.size[2]);

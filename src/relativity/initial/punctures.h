@@ -40,5 +40,6 @@ rp_inverse_laplacian *rp_inverse_laplacian_create(const rp_puncture_data *data);
 void rp_inverse_laplacian_destroy(rp_inverse_laplacian *inverse);
 void rp_inverse_laplacian_apply(rp_inverse_laplacian *inverse, double *values);
 
-/* For one rank. Fills `values`, which start as zeros, and the counts. */
-rp_status rp_solve_punctures(rp_puncture_data *data, const rp_data_config *config, rp_error *error);
+/* Collective. On rank 0 it fills `values`, which start as zeros, and the counts. */
+rp_status rp_solve_punctures(rp_puncture_data *data, const rp_data_config *config, const rp_comm *comm,
+                             rp_error *error);
