@@ -12,7 +12,7 @@ static double escapes_per_primary(const rp_transport_config *config)
 rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks, int threads)
 {
     const rp_geometry *geometry = &config->geometry;
-    const double program = 35e6,
+    const double program = 50e6,
                  tallies = 8.0 * ((double)RP_MOST_GROUPS * config->bin_count + config->dose_count);
     const double world =
         geometry->medium_count * (double)sizeof(rp_medium) + 2.0 * (double)geometry->cell_count;
