@@ -36,7 +36,7 @@ def probe(settings: Settings, folder: Path) -> Settings:
     )
 
     node_type = processor(harness.run(None, "/proc/cpuinfo", program="cat", **options).output)
-    if gpu := re.search(r"GPU \d+, (.*)", run.output):
+    if gpu := re.search(r"GPU \d+, (.*), PCI", run.output):
         node_type += f", {gpu[1]}"
     version = harness.run(None, "--version", **options).output.strip()
     shutil.rmtree(folder)
