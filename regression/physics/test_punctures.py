@@ -135,7 +135,8 @@ def test_the_data_on_the_grid_obey_the_constraints_at_the_design_order(order):
 
 
 def test_horizons_have_the_punctures_spins_and_masses():
-    result = run(deck(*LOPSIDED, QUICK_SOLVE, around_holes(1 / 64, 5, 0)))
+    """The boxes are no larger than the horizons need, since filling them takes most of the time."""
+    result = run(deck(*LOPSIDED, QUICK_SOLVE, around_holes(1 / 64, 5, 0), {"relativity.box_radius": 0.8}))
     for number, hole in enumerate(report(result)["punctures"].values(), 1):
         found = horizon(result, number)
         # Flat rotations are no exact symmetry of a boosted hole.
