@@ -107,9 +107,11 @@ def test_subnormal_numbers_are_flushed():
 )
 def test_a_transform_without_a_plan_fails_the_run(tmp_path, planner, deck, words):
     """MKL's stand-in for FFTW gives no plan for the transforms that it lacks."""
-    environment = preloaded(tmp_path, f"void *{planner}(void) {{ return 0; }}")
+    name = "A stand-in with a longer name than FFTW has"
+    source = f'const char fftw_version[] = "{name}"; void *{planner}(void) {{ return 0; }}'
+    environment = preloaded(tmp_path, source)
     result = harness.run(ROOT / "inputs" / deck, *words, code=1, environment=environment)
-    assert "cannot plan a transform" in result.output
+    assert f"'{name}' cannot plan a transform" in result.output
 
 
 def test_fftw_is_loaded_before_the_libraries_that_may_export_its_names():

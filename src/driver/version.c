@@ -2,9 +2,9 @@
 #include "version.h"
 
 #include "commit.h"
+#include "rapidity/fftw.h"
 #include "rapidity/libraries.h"
 
-#include <fftw3.h>
 #include <stdlib.h>
 
 void rp_version_print(FILE *stream)
@@ -20,7 +20,7 @@ void rp_version_print(FILE *stream)
             "HDF5:      %s\n"
             "FFTW:      %s\n"
             "PETSc:     %s\n",
-            RP_VERSION, RP_COMMIT, RP_OPTIONS, RP_COMPILER, _OPENMP, RP_CUDA, mpi, hdf5, fftw_version,
+            RP_VERSION, RP_COMMIT, RP_OPTIONS, RP_COMPILER, _OPENMP, RP_CUDA, mpi, hdf5, rp_fftw_version(),
             RP_PETSC);
     free(mpi);
     free(hdf5);
