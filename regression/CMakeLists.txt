@@ -27,6 +27,7 @@ endforeach()
 rapidity_add_pytest(tools.nightly ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_nightly.py)
 rapidity_add_pytest(tools.bench ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_bench.py)
 rapidity_add_pytest(tools.install ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_install.py)
+rapidity_add_pytest(tools.toolchain ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_toolchain.py)
 
 # To renew the page: build/rapidity --keys > docs/keys.md
 add_test(NAME docs.keys COMMAND sh -c "\"$0\" --keys | diff -u \"$1\" -"
