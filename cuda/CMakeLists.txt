@@ -10,7 +10,7 @@ add_library(rapidity_cuda STATIC
   antenna.cu pieces.cu reductions.cu steering.cu spectral.cu resampling.cu transport.cu ionisation.cu collisions.cu)
 target_link_libraries(rapidity_cuda PUBLIC rapidity_core ${CMAKE_DL_LIBS})
 target_compile_options(rapidity_cuda PRIVATE
-  "-Xcompiler=-Wall,-Wextra,${OpenMP_C_FLAGS}" $<$<BOOL:${RAPIDITY_WERROR}>:-Werror=all-warnings>)
+  "-Xcompiler=-Wall,-Wextra,-fopenmp" $<$<BOOL:${RAPIDITY_WERROR}>:-Werror=all-warnings>)
 
 # The interpreter of the tests reads the PTX from the program itself, and names source lines in its findings.
 if(RAPIDITY_TESTS)

@@ -13,7 +13,8 @@ include(version.cmake)
 function(rapidity_add_program NAME CUDA_LIBRARY)
   add_executable(${NAME} $<TARGET_OBJECTS:rapidity_main> $<TARGET_OBJECTS:rapidity_driver>)
   target_link_libraries(${NAME} PRIVATE ${CUDA_LIBRARY} rapidity_version rapidity_cpu rapidity_core)
-  set_target_properties(${NAME} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  # CMake would otherwise link with nvcc's host compiler, which may be older than the C compiler, or of another kind.
+  set_target_properties(${NAME} PROPERTIES LINKER_LANGUAGE C RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()
 
 rapidity_add_program(rapidity rapidity_cuda)
