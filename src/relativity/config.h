@@ -124,6 +124,18 @@ static inline double rp_least_weight(const rp_data_config *data)
                                      : rp_total_weight(data);
 }
 
+/* Punctures at rest and without spin have exact data. */
+static inline bool rp_needs_solve(const rp_data_config *data)
+{
+    for (const rp_puncture *hole = data->punctures; hole < data->punctures + data->puncture_count; hole++)
+        if (rp_dot3(hole->momentum, hole->momentum) + rp_dot3(hole->spin, hole->spin) > 0.0)
+            return true;
+    return false;
+}
+
+/* Why this build cannot solve for punctures, or NULL if it can. */
+extern const char *const rp_missing_solver;
+
 /* Of the multipoles with 2 <= l <= degree; in their order, (l, m) has the place l^2 + l + m - 4. */
 static inline int rp_multipole_count(int degree)
 {

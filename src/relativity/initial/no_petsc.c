@@ -1,13 +1,14 @@
 /* no_petsc.c: the solve of a build without PETSc. */
 #include "punctures.h"
 
+const char *const rp_missing_solver =
+    "punctures that move or spin need PETSc, which this build lacks. Configure with -DRAPIDITY_PETSC=ON.";
+
 rp_status rp_solve_punctures(rp_puncture_data *data, const rp_data_config *config, const rp_comm *comm,
                              rp_error *error)
 {
     (void)data;
     (void)config;
     (void)comm;
-    return rp_fail(error, RP_BAD_INPUT,
-                   "punctures that move or spin need PETSc, which this build lacks. Configure with "
-                   "-DRAPIDITY_PETSC=ON.");
+    return rp_fail(error, RP_BAD_INPUT, "%s", rp_missing_solver);
 }

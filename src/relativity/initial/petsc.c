@@ -161,6 +161,8 @@ static void solve_on_this_rank(rp_puncture_data *data, const rp_data_config *con
     free(self.nodes);
 }
 
+const char *const rp_missing_solver = NULL;
+
 rp_status rp_solve_punctures(rp_puncture_data *data, const rp_data_config *config, const rp_comm *comm,
                              rp_error *error)
 {

@@ -49,10 +49,7 @@ rp_puncture_data rp_puncture_data_start(const rp_data_config *config)
         for (int i = 0; i < data.size[axis]; i++)
             data.nodes[axis][i] = -cos(RP_PI * (i + 0.5) / data.size[axis]);
     }
-    double sources = 0.0;
-    for (const rp_puncture *hole = data.holes; hole < data.holes + RP_MAX_PUNCTURES; hole++)
-        sources += rp_dot3(hole->momentum, hole->momentum) + rp_dot3(hole->spin, hole->spin);
-    if (sources > 0.0)
+    if (rp_needs_solve(config))
         data.values = rp_allocate((int64_t)data.size[0] * data.size[1] * data.size[2], sizeof(double));
     return data;
 }

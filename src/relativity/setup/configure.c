@@ -113,6 +113,8 @@ void *rp_relativity_configure(rp_deck *deck, rp_plan *plan)
     config->dt = 1.0;
     read_duration(deck, plan);
     const bool data_known = rp_read_initial_data(deck, &config->data);
+    if (rp_missing_solver && rp_needs_solve(&config->data) && !plan->may_restart)
+        rp_deck_refuse(deck, &(rp_key){.name = "relativity.initial_data"}, NULL, "%s", rp_missing_solver);
     bool grid_known = false;
     if (plan->max_step > 0 || config->data.kind != RP_DATA_PUNCTURES || rp_deck_has_grid(deck)) {
         rp_read_spheres(deck, &config->waves);
