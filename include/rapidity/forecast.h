@@ -22,9 +22,10 @@ typedef struct {
     int64_t steps;
     int64_t cells, patches;
     int levels;
-    double particles;        /* at step 0 */
-    rp_memory_need memory;   /* of the fullest rank */
-    rp_output_size *outputs; /* [the plan's output], with its companions */
-    FILE *facts;             /* for the mode's own lines, as the log has them: "Particles: ..." */
-    FILE *notes;             /* for lines of advice: "Note: ..." */
+    double particles;          /* at step 0 */
+    rp_memory_need memory;     /* of the fullest rank */
+    rp_output_size *outputs;   /* [the plan's output], with its companions */
+    rp_output_size checkpoint; /* of one */
+    FILE *facts;               /* for the mode's own lines, as the log has them: "Particles: ..." */
+    FILE *notes;               /* for lines of advice: "Note: ..." */
 } rp_forecast;

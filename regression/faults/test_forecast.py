@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 import harness
+import showers
+import spacetimes
 from decks import (
     AT_REST,
     CELL,
@@ -29,6 +31,7 @@ from decks import (
 )
 from forecasts import MEASURE, amount, check
 from lasers import gaussian, laser
+from restarts import checkpoints
 from table_decks import line, phase_space
 
 
@@ -110,6 +113,43 @@ def test_memory_and_disk(case, ranks, tmp_path):
     written = sum(path.stat().st_size for path in tmp_path.glob("diags/*/**/*") if path.is_file())
     if written:  # but for HDF5's own records, and the minus signs in tables
         assert amount(foretold, "in all:") == pytest.approx(written, rel=0.03)
+
+
+def saved_plasma():
+    grid = Grid((48, 64))
+    return deck(grid.setup(4), faces(["pml", "periodic"]), species("e", scattered(4, 1e20), thermal(0.01)))
+
+
+def saved_spacetime():
+    return deck(
+        spacetimes.box([16] * 3, [0] * 3, [1] * 3), spacetimes.problem("gauge_wave", 0.01), {"max_step": 4}
+    )
+
+
+def saved_shower():
+    mesh = showers.score("map", "Dose", lo=[-0.1, -0.1, 0], hi=[0.1, 0.1, 0.1], n_cell=[30] * 3)
+    return deck(showers.beam("photon", 1, 8), {"transport.batch_size": 2}, showers.slab("water", 0.1), mesh)
+
+
+@pytest.mark.parametrize("case", [saved_plasma, saved_spacetime, saved_shower])
+def test_checkpoints_count(case):
+    text = case() + deck(checkpoints(2)).replace("= chk", "= map chk" if case is saved_shower else "= chk")
+    result = harness.run(text)
+    written = sum(path.stat().st_size for path in result.folder.glob("diags/*/**/*") if path.is_file())
+    assert amount(check(text), "in all:") == pytest.approx(written, rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "line"),
+    [
+        ((), "chk: .* as 5 x"),
+        (("rapidity.keep_checkpoints=2",), "chk: .* as 3 x"),
+        (("rapidity.keep_checkpoints=9", "rapidity.checkpoint_wall_interval=60"), "chk: .* as 10 x"),
+        (('diagnostics.diags_names=""', "rapidity.checkpoint_wall_interval=60"), "Note: every 60 s add a"),
+    ],
+)
+def test_only_kept_checkpoints_count(overrides, line):
+    assert re.search(line, check(saved_plasma() + deck(checkpoints(1)), *overrides))
 
 
 def test_particles_at_the_start_and_in_a_window():

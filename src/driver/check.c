@@ -5,6 +5,7 @@
 #include "log.h"
 #include "paths.h"
 #include "restart.h"
+#include "series.h"
 
 #include <math.h>
 #include <omp.h>
@@ -35,10 +36,9 @@ static double writes_in(const struct rp_slice *slice, int64_t steps)
 }
 
 /* Where there are too many steps to try each, one that is in several slices counts for each. */
-static double count_writes(const rp_output *output, int64_t steps)
+static double count_writes(const rp_intervals *intervals, bool at_end, int64_t steps)
 {
-    const rp_intervals *intervals = &output->intervals;
-    double writes = output->at_end && !rp_intervals_contain(intervals, steps);
+    double writes = at_end && !rp_intervals_contain(intervals, steps);
     if (intervals->count > 1 && (double)steps * intervals->count < 1e6) {
         for (int64_t step = 0; step <= steps; step++)
             writes += rp_intervals_contain(intervals, step);
@@ -61,26 +61,61 @@ static void print_memory(const rp_forecast *forecast)
            in_words(need->on_gpu).text, in_words(need->beside_it).text);
 }
 
-static void print_disk(const rp_plan *plan, const rp_forecast *forecast)
+typedef struct {
+    int lines;
+    double bytes;
+    bool is_bound;
+} disk_total;
+
+static void print_disk_line(const char *name, double writes, rp_output_size size, disk_total *total)
 {
-    double total = 0.0;
-    bool is_bound = false;
+    const double bytes = size.is_total ? size.bytes : writes * size.bytes;
+    printf("%-10s %s: %s%s", total->lines++ == 0 ? "Disk:" : "", name, size.is_bound ? "up to " : "",
+           in_words(bytes).text);
+    if (!size.is_total)
+        printf(", as %.0f x %s", writes, in_words(size.bytes).text);
+    putchar('\n');
+    total->bytes += bytes;
+    total->is_bound = total->is_bound || size.is_bound;
+}
+
+/* The most that are on disk at once: an old one is removed only when the new one is safe. Those that the
+ * clock asks for join one series. They fill its allowance, or else count as one, since nobody knows their
+ * number. */
+static double count_checkpoints(const rp_job *job, const rp_checkpoint_series *series)
+{
+    const rp_unattended *wishes = &job->unattended;
+    const double allowed = wishes->kept_checkpoints > 0 ? (double)wishes->kept_checkpoints + 1.0 : INFINITY;
+    const double writes = count_writes(&series->intervals, series->at_end, rp_plan_steps(&job->plan));
+    if (series != rp_series_for_stops(&job->plan) || isinf(wishes->checkpoint_pause))
+        return fmin(writes, allowed);
+    return isinf(allowed) ? writes + 1.0 : allowed;
+}
+
+static void print_disk(const rp_job *job, const rp_forecast *forecast)
+{
+    const rp_plan *plan = &job->plan;
+    const bool saves_by_clock = isfinite(job->unattended.checkpoint_pause);
+    disk_total total = {0};
     for (int i = 0; i < plan->output_count; i++) {
-        if (plan->outputs[i].is_companion)
-            continue;
-        const rp_output_size *size = &forecast->outputs[i];
-        const double writes = count_writes(&plan->outputs[i], rp_plan_steps(plan));
-        const double bytes = size->is_total ? size->bytes : writes * size->bytes;
-        printf("%-10s %s: %s%s", i == 0 ? "Disk:" : "", plan->outputs[i].name, size->is_bound ? "up to " : "",
-               in_words(bytes).text);
-        if (!size->is_total)
-            printf(", as %.0f x %s", writes, in_words(size->bytes).text);
-        putchar('\n');
-        total += bytes;
-        is_bound = is_bound || size->is_bound;
+        const rp_output *output = &plan->outputs[i];
+        if (!output->is_companion)
+            print_disk_line(output->name,
+                            count_writes(&output->intervals, output->at_end, rp_plan_steps(plan)),
+                            forecast->outputs[i], &total);
     }
-    if (plan->output_count > 0)
-        printf("           in all: %s%s\n", is_bound ? "up to " : "", in_words(total).text);
+    for (int i = 0; i < plan->checkpoint_count; i++)
+        print_disk_line(plan->checkpoints[i].name, count_checkpoints(job, &plan->checkpoints[i]),
+                        forecast->checkpoint, &total);
+    if (plan->checkpoint_count == 0 && saves_by_clock)
+        print_disk_line("checkpoints", count_checkpoints(job, rp_series_for_stops(plan)),
+                        forecast->checkpoint, &total);
+    if (total.lines > 0)
+        printf("           in all: %s%s\n", total.is_bound ? "up to " : "", in_words(total.bytes).text);
+    if (saves_by_clock && job->unattended.kept_checkpoints == 0)
+        printf("Note: every %g s add a checkpoint of %s, of which one is counted above. "
+               "rapidity.keep_checkpoints limits their number.\n",
+               job->unattended.checkpoint_pause, in_words(forecast->checkpoint.bytes).text);
 }
 
 static FILE *open_text(char **text, size_t *length)
@@ -89,6 +124,12 @@ static FILE *open_text(char **text, size_t *length)
     if (!stream)
         rp_out_of_memory(BUFSIZ);
     return stream;
+}
+
+static void close_text(FILE *stream)
+{
+    if (ferror(stream) || fclose(stream) != 0)
+        rp_out_of_memory(BUFSIZ);
 }
 
 static void print_forecast(const rp_job *job, int ranks, rp_error *error)
@@ -103,8 +144,8 @@ static void print_forecast(const rp_job *job, int ranks, rp_error *error)
                             .facts = open_text(&facts, &lengths[0]),
                             .notes = open_text(&notes, &lengths[1])};
     const rp_status status = job->mode->forecast(job->config, &forecast, error);
-    fclose(forecast.facts);
-    fclose(forecast.notes);
+    close_text(forecast.facts);
+    close_text(forecast.notes);
     if (status == RP_OK) {
         const rp_census census = {.cells = forecast.cells,
                                   .patches = forecast.patches,
@@ -114,7 +155,7 @@ static void print_forecast(const rp_job *job, int ranks, rp_error *error)
         rp_log_census(&census, ranks);
         fputs(facts, stdout);
         print_memory(&forecast);
-        print_disk(&job->plan, &forecast);
+        print_disk(job, &forecast);
         fputs(notes, stdout);
         rp_deck_print_notes(job->deck, stdout);
         puts("The deck is valid.");

@@ -191,6 +191,47 @@ static void size_outputs(const rp_plasma_config *config, const rp_loader *loader
     }
 }
 
+/* Of the grid's cells, those of patches that touch a PML, and so hold the split field. */
+static double share_in_layers(const rp_plasma_config *config)
+{
+    double touching = 0.0, all = 0.0;
+    for (int64_t patch = 0; patch < rp_patch_count(&config->grid); patch++) {
+        const rp_box box = rp_patch_box(&config->grid, patch);
+        const double cells = cells_of(&(rp_region){.cells = box, .ratio = {1, 1, 1}});
+        all += cells;
+        touching += rp_layer_points(config, patch) > 0 ? cells : 0.0;
+    }
+    return touching / all;
+}
+
+/* The current is saved with the ghosts that the solver reads. */
+static double saved_field_words(const rp_plasma_config *config, const rp_plasma_config *in_blocks)
+{
+    const rp_grid *grid = &config->grid;
+    const rp_box first = rp_patch_box(grid, 0), last = rp_patch_box(grid, rp_patch_count(grid) - 1);
+    double cells = 1.0, with_ghosts = 1.0;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int64_t points = last.hi[axis] - first.lo[axis];
+        cells *= (double)points;
+        with_ghosts *= (double)(points + rp_solver_margin(config) * grid->patches[axis]);
+    }
+    const bool has_current = config->species_count + config->laser_count > 0;
+    const double split =
+        rp_has_face(config, RP_FACE_PML) ? rp_split_count(config) * share_in_layers(in_blocks) : 0.0;
+    return cells * (rp_field_count(config) + split) + (has_current ? 3.0 * with_ghosts : 0.0);
+}
+
+static rp_output_size size_of_checkpoint(const rp_plasma_config *config, const rp_loader *loader,
+                                         const rp_survey *survey)
+{
+    enum { OTHER_DATASETS = 8 };
+    double words = rp_is_electromagnetic(config) ? saved_field_words(config, loader->plasma->config) : 0.0;
+    for (int species = 0; species < config->species_count; species++)
+        words += count_species(loader, survey, species).mean * (1 + rp_attribute_count(config));
+    return (rp_output_size){.bytes = file_bytes + dataset_bytes * (OTHER_DATASETS + config->species_count) +
+                                     sizeof(double) * words};
+}
+
 static void note_ionisation(const rp_plasma_config *config, const rp_forecast *forecast)
 {
     for (const rp_species_config *ions = config->species; ions < config->species + config->species_count;
@@ -221,6 +262,7 @@ rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error
         rp_describe_resolution(plasma.loader, forecast);
         find_memory(config, plasma.loader, &survey, forecast);
         size_outputs(config, plasma.loader, &survey, forecast);
+        forecast->checkpoint = size_of_checkpoint(config, plasma.loader, &survey);
         note_ionisation(config, forecast);
         rp_survey_release(&survey);
     }

@@ -2,7 +2,7 @@
  */
 #include "boxes.h"
 
-enum { ARRAYS = 3, WORD = 8, NUMBER_BYTES = 24 };
+enum { ARRAYS = 3, WORD = 8, NUMBER_BYTES = 24, CHECKPOINT_HEADER_BYTES = 20000 };
 
 static double cells_in(const rp_grid *grid)
 {
@@ -158,6 +158,7 @@ rp_status rp_relativity_forecast(const void *config, rp_forecast *forecast, rp_e
     forecast->memory = rp_relativity_memory(own, plans, forecast->ranks, forecast->threads);
     for (int i = 0; i < own->output_count; i++)
         forecast->outputs[i] = size_of(own, plans, &own->details[i], forecast->steps);
+    forecast->checkpoint.bytes = CHECKPOINT_HEADER_BYTES + (double)census.cells * RP_Z4C_VARIABLES * WORD;
     print_levels(own, plans, forecast->facts);
     give_advice(own, (double)forecast->steps * own->dt, forecast->notes);
     return error->status;

@@ -1,7 +1,7 @@
 /* forecast.c: the media, memory and disk space of a transport run. */
 #include "simulation.h"
 
-enum { NUMBER_BYTES = 18, ESCAPE_BYTES = 72 };
+enum { NUMBER_BYTES = 18, ESCAPE_BYTES = 72, SAVED_ESCAPE_BYTES = 80, CHECKPOINT_HEADER_BYTES = 20000 };
 
 /* A guess from above: a particle for each 10 MeV, and a few more. */
 static double escapes_per_primary(const rp_transport_config *config)
@@ -55,6 +55,20 @@ static double bytes_of(const rp_transport_config *config, const rp_score_output 
     }
 }
 
+/* It holds the sums, and the particles that have escaped so far. */
+static rp_output_size size_of_checkpoint(const rp_transport_config *config)
+{
+    const int64_t words =
+        rp_words_of_sums(config->bin_count + config->geometry.count) + rp_words_of_sums(config->dose_count);
+    rp_output_size size = {.bytes = CHECKPOINT_HEADER_BYTES + sizeof(double) * (double)words};
+    for (int i = 0; i < config->output_count; i++)
+        if (config->details[i].kind == RP_OUT_ESCAPING) {
+            size.bytes += SAVED_ESCAPE_BYTES * escapes_per_primary(config) * (double)config->primaries;
+            size.is_bound = true;
+        }
+    return size;
+}
+
 rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_error *error)
 {
     const rp_transport_config *own = config;
@@ -62,6 +76,7 @@ rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_er
     for (int i = 0; i < own->output_count; i++)
         forecast->outputs[i] = (rp_output_size){bytes_of(own, &own->details[i]),
                                                 own->details[i].kind == RP_OUT_ESCAPING, .is_total = true};
+    forecast->checkpoint = size_of_checkpoint(own);
     for (int i = 1; i < own->geometry.medium_count; i++) {
         const rp_medium_spec *spec = &own->geometry.media[i];
         fprintf(
