@@ -43,19 +43,22 @@ static void verify(rp_checkpoint *self, bool skips_rows)
 }
 
 /* Returns false if there is no such dataset. The lengths of axes that it lacks are 1. */
-static bool find_shape(const rp_checkpoint *self, const char *name, hsize_t shape[H5S_MAX_RANK])
+static bool find_shape(rp_checkpoint *self, const char *name, hsize_t shape[H5S_MAX_RANK])
 {
     shape[0] = shape[1] = 1;
-    if (H5Lexists(self->file, name, H5P_DEFAULT) <= 0)
+    const htri_t exists = H5Lexists(self->file, name, H5P_DEFAULT);
+    check(self, exists >= 0, name); /* or an optional item would pass for absent */
+    if (exists <= 0)
         return false;
     const hid_t dataset = H5Dopen2(self->file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
     const bool found = H5Sget_simple_extent_dims(space, shape, NULL) >= 0;
+    check(self, found, name);
     H5Sclose(space);
     H5Dclose(dataset);
     return found;
 }
 
-static bool has_length(const rp_checkpoint *self, const char *name, int64_t count)
+static bool has_length(rp_checkpoint *self, const char *name, int64_t count)
 {
     hsize_t shape[H5S_MAX_RANK];
     return find_shape(self, name, shape) && shape[0] == (hsize_t)count && shape[1] == 1;
@@ -121,7 +124,8 @@ static void open_file(rp_checkpoint *self)
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     char *path = rp_format("%s/" RP_STATE_FILE_NAME, self->path);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    H5Pset_file_locking(access, false, true); /* some parallel file systems have no locks */
+    check(self, H5Pset_file_locking(access, false, true) >= 0,
+          "the header"); /* some parallel file systems have no locks */
     self->file = H5Fopen(path, H5F_ACC_RDONLY, access);
     H5Pclose(access);
     free(path);

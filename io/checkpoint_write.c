@@ -42,8 +42,7 @@ static void write_text(rp_hdf *file, const char *name, const char *text)
 {
     size_t size = file->comm->rank == 0 ? strlen(text) + 1 : 0;
     rp_comm_broadcast(file->comm, &size, sizeof size);
-    const hid_t type = H5Tcopy(H5T_C_S1);
-    H5Tset_size(type, size);
+    const hid_t type = rp_hdf_string_type(file, size);
     write_whole(file, name, type, 0, 1, text);
     H5Tclose(type);
 }
@@ -109,7 +108,7 @@ static void write_buffer(writer *self, hid_t dataset, int64_t first, int64_t cou
     for (int64_t done = 0; done < count; done += most) {
         const hsize_t start[2] = {(hsize_t)(first + done), 0};
         const hsize_t shape[2] = {(hsize_t)rp_min(count - done, most), (hsize_t)width};
-        const hid_t memory = H5Screate_simple(2, shape, NULL);
+        const hid_t memory = rp_hdf_check(file, H5Screate_simple(2, shape, NULL));
         rp_hdf_check(file, H5Sselect_hyperslab(selection, H5S_SELECT_SET, start, NULL, shape, NULL));
         rp_hdf_check(file, H5Dwrite(dataset, H5T_NATIVE_DOUBLE, memory, selection, H5P_DEFAULT,
                                     self->buffer + done * width));
@@ -158,7 +157,7 @@ static rp_file_part write_rows(writer *self, const rp_patch_item *item)
         const hid_t dataset = rp_hdf_dataset(file, file->id, part.name, H5T_NATIVE_DOUBLE, 2, shape);
         rp_hdf_set_text(file, dataset, "columns", item->columns);
         if (part.bytes > 0) {
-            part.offset = (int64_t)H5Dget_offset(dataset);
+            part.offset = rp_hdf_check(file, (int64_t)H5Dget_offset(dataset)); /* -1 if it has none */
             part.checksum = write_own_rows(self, item, dataset, part.offset, starts);
         }
         rp_hdf_release(file, dataset);

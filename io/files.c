@@ -69,11 +69,14 @@ int rp_replace_file(const char *path, const char *draft, const char *text)
 
 int rp_reserve_disk(const char *path, int64_t offset, int64_t bytes)
 {
-    /* Where the file system has no fallocate, the C library reads and writes a byte in every block. */
-    const int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return errno;
-    return close_after(descriptor, posix_fallocate(descriptor, offset, bytes));
+    /* Where the file system has no such call, posix_fallocate would write a byte to every block. */
+    int failure = EINTR;
+    while (failure == EINTR)
+        failure = fallocate(descriptor, 0, offset, bytes) == 0 ? 0 : errno;
+    return close_after(descriptor, failure == EOPNOTSUPP || failure == ENOSYS ? 0 : failure);
 }
 
 int rp_sync(const char *path)

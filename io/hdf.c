@@ -4,17 +4,18 @@
 #include "rapidity/files.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
-    ROOT_BYTES = 96 << 10,     /* more than the file's header and the longest attribute */
-    OBJECT_BYTES = 4 << 10,    /* more than a group or a dataset's header, with attributes */
-    RESERVE_SHARE = 256 << 20, /* the least that is worth another rank's help in reserving */
-    LEAST_ALIGNED = 64 << 10,  /* smaller objects are packed, whatever the alignment */
-    RANGE_ITEMS = 1 << 24,     /* per write: MPI-IO counts bytes in an int */
+    ROOT_BYTES = 96 << 10,    /* more than the file's header and the longest attribute */
+    OBJECT_BYTES = 4 << 10,   /* more than a group or a dataset's header, with attributes */
+    LEAST_ALIGNED = 64 << 10, /* smaller objects are packed, whatever the alignment */
+    RANGE_ITEMS = 1 << 24,    /* per write: MPI-IO counts bytes in an int */
 };
 
 static void fail(rp_hdf *file, const char *reason)
@@ -35,14 +36,37 @@ static herr_t fail_with_entry(unsigned depth, const H5E_error2_t *entry, void *f
     return 0;
 }
 
+static void give_up(rp_hdf *file)
+{
+    unlink(file->draft);
+    char *folder = rp_folder_of(file->draft);
+    if (fnmatch("*" RP_UNFINISHED, folder, 0) == 0) /* a checkpoint's, which is a draft too */
+        rmdir(folder);
+    rp_die("%s", file->error.message);
+}
+
 hid_t rp_hdf_check(rp_hdf *file, hid_t result)
 {
-    if (result < 0) {
-        /* The first failure is the one kept, and upwards that is the cause. */
-        H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, fail_with_entry, file);
-        fail(file, "HDF5 gives no reason");
-    }
+    if (result >= 0)
+        return result;
+    if (rp_is_disk_error(errno))
+        check_errno(file, errno);
+    else if (file->comm->size > 1)
+        sleep(
+            1); /* MPI-IO passes on a failure without its cause, so the rank that met it should speak first */
+    /* The first failure is the one kept, and upwards that is the cause. */
+    H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, fail_with_entry, file);
+    fail(file, "HDF5 gives no reason");
+    give_up(file);
     return result;
+}
+
+/* Follows rp_watchdog_enter and one collective call. OMPIO reports success after a failed write. */
+static hid_t check_collective(rp_hdf *file, hid_t result)
+{
+    const bool has_lost_data = rp_is_disk_error(errno);
+    rp_watchdog_leave(file->watchdog);
+    return rp_hdf_check(file, has_lost_data ? -1 : result);
 }
 
 bool rp_hdf_ok(rp_hdf *file)
@@ -54,13 +78,10 @@ bool rp_hdf_reserve(rp_hdf *file, int objects, int64_t bytes)
 {
     if (!rp_hdf_ok(file))
         return false;
-    /* Without fallocate, reserving is as slow as writing, so the ranks share a long stretch. */
     const int64_t total =
         bytes + (int64_t)objects * OBJECT_BYTES + rp_min(bytes, objects * file->comm->files.alignment);
-    const int64_t share = rp_divide_up(total, (int64_t)file->comm->size * RESERVE_SHARE) * RESERVE_SHARE;
-    const int64_t start = file->comm->rank * share;
-    if (start < total)
-        check_errno(file, rp_reserve_disk(file->draft, file->reserved + start, rp_min(share, total - start)));
+    if (file->comm->rank == 0)
+        check_errno(file, rp_reserve_disk(file->draft, file->reserved, total));
     file->reserved += total;
     return rp_hdf_ok(file);
 }
@@ -72,6 +93,23 @@ static void try_draft(rp_hdf *file)
     check_errno(file, rp_make_folders(folder));
     free(folder);
     check_errno(file, rp_reserve_disk(file->draft, 0, ROOT_BYTES));
+    /* Lustre fixes a file's striping when it is created, so the hints act only if MPI-IO creates it. */
+    if (unlink(file->draft) != 0)
+        check_errno(file, errno);
+}
+
+/* ROMIO takes all before a colon for the name of a file system. Such a folder is reached through a
+ * descriptor.
+ */
+static char *name_for_mpi(rp_hdf *file)
+{
+    if (!strchr(file->draft, ':'))
+        return rp_format("%s", file->draft);
+    char *folder = rp_folder_of(file->draft);
+    file->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    check_errno(file, file->folder < 0 ? errno : 0);
+    free(folder);
+    return rp_format("/proc/self/fd/%d%s", file->folder, strrchr(file->draft, '/'));
 }
 
 static void tune(rp_hdf *file, hid_t access)
@@ -79,6 +117,9 @@ static void tune(rp_hdf *file, hid_t access)
     const rp_file_tuning *tuning = &file->comm->files;
     MPI_Info hints = MPI_INFO_NULL;
     MPI_Info_create(&hints);
+    /* Always gather the pieces. ROMIO would otherwise lock the file around some writes, and not every
+     * parallel file system has locks. */
+    MPI_Info_set(hints, "romio_cb_write", "enable");
     for (int i = 0; i < tuning->hint_count; i++) {
         char *name = rp_format("%s", tuning->hints[i]), *value = name;
         strsep(&value, ":");
@@ -93,12 +134,13 @@ static void tune(rp_hdf *file, hid_t access)
                                             (hsize_t)tuning->alignment));
 }
 
-static void open_draft(rp_hdf *file)
+static void open_draft(rp_hdf *file, const char *name)
 {
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    const hid_t access = rp_hdf_check(file, H5Pcreate(H5P_FILE_ACCESS));
     tune(file, access);
     rp_hdf_check(file, H5Pset_coll_metadata_write(access, true));
-    file->id = rp_hdf_check(file, H5Fcreate(file->draft, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    rp_watchdog_enter(file->watchdog);
+    file->id = check_collective(file, H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, access));
     H5Pclose(access);
     if (file->comm->rank == 0)
         check_errno(file, rp_reserve_disk(file->draft, 0, ROOT_BYTES));
@@ -112,23 +154,33 @@ void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path)
 
 void rp_hdf_create_as(rp_hdf *file, const rp_comm *comm, const char *path, const char *label)
 {
-    *file = (rp_hdf){.comm = comm, .id = H5I_INVALID_HID};
+    *file = (rp_hdf){.comm = comm, .id = H5I_INVALID_HID, .folder = -1};
     file->path = rp_format("%s", path);
     file->label = label ? label : file->path;
     file->draft = rp_format("%s" RP_UNFINISHED, path);
+    file->watchdog = rp_watchdog_start(file->label, comm->files.timeout);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    file->collective = H5Pcreate(H5P_DATASET_XFER);
+    file->collective = rp_hdf_check(file, H5Pcreate(H5P_DATASET_XFER));
     rp_hdf_check(file, H5Pset_dxpl_mpio(file->collective, H5FD_MPIO_COLLECTIVE));
     if (comm->rank == 0)
         try_draft(file);
+    if (!rp_hdf_ok(file))
+        return;
+    char *name = name_for_mpi(file);
     if (rp_hdf_ok(file))
-        open_draft(file);
+        open_draft(file, name);
+    free(name);
 }
 
 rp_status rp_hdf_close(rp_hdf *file, rp_error *error)
 {
-    if (file->id >= 0)
-        rp_hdf_check(file, H5Fclose(file->id)); /* which gives back the space that was not needed */
+    if (file->id >= 0) {
+        rp_watchdog_enter(file->watchdog);
+        check_collective(file, H5Fclose(file->id)); /* which gives back the space that was not needed */
+    }
+    rp_watchdog_stop(file->watchdog);
+    if (file->folder >= 0)
+        close(file->folder);
     H5Pclose(file->collective);
     if (rp_hdf_ok(file) && file->comm->rank == 0 && rename(file->draft, file->path) != 0)
         check_errno(file, errno);
@@ -148,7 +200,7 @@ hid_t rp_hdf_group(rp_hdf *file, hid_t parent, const char *name)
 
 hid_t rp_hdf_dataset(rp_hdf *file, hid_t parent, const char *name, hid_t type, int dims, const hsize_t *shape)
 {
-    const hid_t space = H5Screate_simple(dims, shape, NULL);
+    const hid_t space = rp_hdf_check(file, H5Screate_simple(dims, shape, NULL));
     const hid_t dataset =
         rp_hdf_check(file, H5Dcreate2(parent, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
     H5Sclose(space);
@@ -164,13 +216,14 @@ void rp_hdf_release(rp_hdf *file, hid_t object)
 void rp_hdf_write(rp_hdf *file, hid_t dataset, hid_t type, hid_t selection, int64_t count, const void *values)
 {
     const hsize_t length = (hsize_t)rp_max(count, 1);
-    const hid_t memory = H5Screate_simple(1, &length, NULL);
+    const hid_t memory = rp_hdf_check(file, H5Screate_simple(1, &length, NULL));
     if (count == 0) {
-        H5Sselect_none(memory);
-        H5Sselect_none(selection);
+        rp_hdf_check(file, H5Sselect_none(memory));
+        rp_hdf_check(file, H5Sselect_none(selection));
         values = &length; /* HDF5 refuses NULL even when it reads nothing */
     }
-    rp_hdf_check(file, H5Dwrite(dataset, type, memory, selection, file->collective, values));
+    rp_watchdog_enter(file->watchdog);
+    check_collective(file, H5Dwrite(dataset, type, memory, selection, file->collective, values));
     H5Sclose(memory);
 }
 

@@ -1,10 +1,12 @@
 /* hdf.h: an HDF5 file that all ranks write together, and that appears under its name only once it is whole.
  *
- * Every function is collective. A failure is recorded where it happens, and ranks learn of it together in
- * rp_hdf_ok. Until then they all make the same calls, which HDF5 refuses if a handle is invalid. */
+ * Every function is collective. A failure to make room or to rename is recorded where it happens, and ranks
+ * learn of it together in rp_hdf_ok. A failure of HDF5 itself ends the run with rp_die: the ranks may have
+ * fallen out of step inside it, and the file can then not even be closed. */
 #pragma once
 #include "rapidity/comm.h"
 #include "rapidity/openpmd.h"
+#include "watchdog.h"
 
 #include <hdf5.h>
 
@@ -13,6 +15,8 @@ typedef struct {
     char *path, *draft;
     const char *label; /* what errors call it */
     hid_t id, collective;
+    int folder; /* a descriptor, if MPI-IO needs one to reach the file; or -1 */
+    rp_watchdog *watchdog;
     int64_t reserved; /* bytes of disk that the file owns */
     rp_error error;
 } rp_hdf;
@@ -26,12 +30,12 @@ RP_MUST_CHECK rp_status rp_hdf_close(rp_hdf *file, rp_error *error);
 /* Whether no rank has failed so far. */
 bool rp_hdf_ok(rp_hdf *file);
 
-/* Passes on the result of an HDF5 call, and records a negative one as a failure. Not collective. */
+/* Passes on the result of an HDF5 call, and ends the run if it is negative. Not collective. */
 hid_t rp_hdf_check(rp_hdf *file, hid_t result);
 
 /* Claims disk space for what is created next: `bytes` of data, and `objects` groups and datasets with their
- * attributes. Create nothing unless it returns true: on a full disk, collective writes lose data silently or
- * hang, and a file whose metadata has no room cannot even be closed. */
+ * attributes. Create nothing unless it returns true: a full disk that is found here lets every rank end in
+ * good order. */
 RP_MUST_CHECK bool rp_hdf_reserve(rp_hdf *file, int objects, int64_t bytes);
 
 hid_t rp_hdf_group(rp_hdf *file, hid_t parent, const char *name);
@@ -53,6 +57,9 @@ void rp_hdf_write_range(rp_hdf *file, hid_t dataset, hid_t type, int64_t first, 
 /* Writes a region of one field component to a dataset of its shape, with reversed axes. */
 void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const rp_region *region,
                         const double *values);
+
+/* A string type of `size` bytes. Release it with H5Tclose. */
+hid_t rp_hdf_string_type(rp_hdf *file, size_t size);
 
 /* Attributes. Strings have a fixed length, which openPMD demands; a NULL text writes nothing. */
 void rp_hdf_set_scalar(rp_hdf *file, hid_t object, const char *name, hid_t type, const void *value);

@@ -18,13 +18,13 @@ static void set(rp_hdf *file, hid_t object, const char *name, hid_t type, hid_t 
 
 void rp_hdf_set_scalar(rp_hdf *file, hid_t object, const char *name, hid_t type, const void *value)
 {
-    set(file, object, name, type, H5Screate(H5S_SCALAR), value);
+    set(file, object, name, type, rp_hdf_check(file, H5Screate(H5S_SCALAR)), value);
 }
 
 void rp_hdf_set_array(rp_hdf *file, hid_t object, const char *name, hid_t type, int count, const void *values)
 {
     const hsize_t length = (hsize_t)count;
-    set(file, object, name, type, H5Screate_simple(1, &length, NULL), values);
+    set(file, object, name, type, rp_hdf_check(file, H5Screate_simple(1, &length, NULL)), values);
 }
 
 void rp_hdf_set_real(rp_hdf *file, hid_t object, const char *name, double value)
@@ -32,10 +32,10 @@ void rp_hdf_set_real(rp_hdf *file, hid_t object, const char *name, double value)
     rp_hdf_set_scalar(file, object, name, H5T_NATIVE_DOUBLE, &value);
 }
 
-static hid_t string_type(size_t size)
+hid_t rp_hdf_string_type(rp_hdf *file, size_t size)
 {
-    const hid_t type = H5Tcopy(H5T_C_S1);
-    H5Tset_size(type, size);
+    const hid_t type = rp_hdf_check(file, H5Tcopy(H5T_C_S1));
+    rp_hdf_check(file, H5Tset_size(type, size));
     return type;
 }
 
@@ -44,7 +44,7 @@ void rp_hdf_set_text(rp_hdf *file, hid_t object, const char *name, const char *t
     if (!text)
         return;
     char *kept = rp_format("%.*s", LONGEST_TEXT, text);
-    const hid_t type = string_type(strlen(kept) + 1);
+    const hid_t type = rp_hdf_string_type(file, strlen(kept) + 1);
     rp_hdf_set_scalar(file, object, name, type, kept);
     H5Tclose(type);
     free(kept);
@@ -58,7 +58,7 @@ void rp_hdf_set_texts(rp_hdf *file, hid_t object, const char *name, int count, c
     char *padded = rp_allocate(count, size);
     for (int i = 0; i < count; i++)
         memcpy(padded + i * size, texts[i], strlen(texts[i]) + 1);
-    const hid_t type = string_type(size);
+    const hid_t type = rp_hdf_string_type(file, size);
     rp_hdf_set_array(file, object, name, type, count, padded);
     H5Tclose(type);
     free(padded);

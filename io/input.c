@@ -1,6 +1,8 @@
 /* input.c: finding an iteration, and reading its attributes and arrays. */
 #include "input.h"
 
+#include "watchdog.h"
+
 #include <errno.h>
 #include <glob.h>
 #include <math.h>
@@ -44,7 +46,8 @@ static herr_t keep_cause(unsigned depth, const H5E_error2_t *entry, void *cause)
 /* Passes on the result of an HDF5 call, and records a negative one as a failure. */
 static hid_t check(rp_input *input, hid_t result, const char *object)
 {
-    if (result < 0 && access(input->path, F_OK) != 0) { /* it has gone meanwhile */
+    /* The disk may have failed, or the file may have gone meanwhile. */
+    if (result < 0 && (rp_is_disk_error(errno) || access(input->path, F_OK) != 0)) {
         rp_input_fail(input, "%s", strerror(errno));
     } else if (result < 0) {
         char cause[RP_INPUT_TEXT] = "";
@@ -64,7 +67,9 @@ static int64_t resolve_series(rp_input *input)
     const int head = (int)(mark - input->path);
     char *pattern = rp_format("%.*s[0-9]*%s", head, input->path, letter + 1);
     glob_t found = {0};
-    glob(pattern, 0, NULL, &found);
+    const int outcome = glob(pattern, GLOB_ERR, NULL, &found);
+    if (outcome != 0 && outcome != GLOB_NOMATCH)
+        rp_input_fail(input, "its folder cannot be listed: %s", strerror(errno));
     const char *first = NULL;
     int64_t count = 0;
     for (size_t i = 0; i < found.gl_pathc; i++) {
@@ -88,13 +93,17 @@ static int64_t resolve_series(rp_input *input)
 
 /* Changes with the size or the time of the last write. The file may have lost its name since it was opened.
  */
-static uint64_t version_of(const rp_input *input)
+static uint64_t version_of(rp_input *input)
 {
     int *descriptor = NULL;
     struct stat status;
-    if (H5Fget_vfd_handle(input->id, H5P_DEFAULT, (void **)&descriptor) < 0 ||
-        fstat(*descriptor, &status) != 0)
+    if (!is_sound(input) ||
+        check(input, H5Fget_vfd_handle(input->id, H5P_DEFAULT, (void **)&descriptor), "the file") < 0)
         return 0;
+    if (fstat(*descriptor, &status) != 0) {
+        rp_input_fail(input, "%s", strerror(errno));
+        return 0;
+    }
     const uint64_t nanoseconds =
         (uint64_t)status.st_mtim.tv_sec * 1000000000U + (uint64_t)status.st_mtim.tv_nsec;
     return nanoseconds ^ (uint64_t)status.st_size * 0x9e3779b97f4a7c15U;
@@ -106,18 +115,35 @@ void rp_input_check_version(rp_input *input)
         rp_input_fail(input, "it has changed since the run began");
 }
 
+static void refuse_format(rp_input *input)
+{
+    rp_input_fail(input, "it is not an HDF5 file, the only form of openPMD that is read");
+}
+
+/* HDF5 gives the same code when it cannot read the signature, but then as a consequence of another failure.
+ */
+static herr_t refuse_if_unsigned(unsigned depth, const H5E_error2_t *entry, void *input)
+{
+    if (depth == 0 && entry->min_num == H5E_NOTHDF5)
+        refuse_format(input);
+    return 0;
+}
+
 static void open_file(rp_input *input)
 {
     struct stat status;
     if (stat(input->path, &status) != 0) {
         rp_input_fail(input, "%s", strerror(errno));
-    } else if (!S_ISREG(status.st_mode) || H5Fis_hdf5(input->path) == 0) {
-        rp_input_fail(input, "it is not an HDF5 file, the only form of openPMD that is read");
+    } else if (!S_ISREG(status.st_mode)) {
+        refuse_format(input);
     } else {
         /* Not every parallel file system has locks. */
         const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-        H5Pset_file_locking(access, false, true);
-        input->id = check(input, H5Fopen(input->path, H5F_ACC_RDONLY, access), "the file");
+        check(input, H5Pset_file_locking(access, false, true), "the file");
+        input->id = H5Fopen(input->path, H5F_ACC_RDONLY, access);
+        if (input->id < 0)
+            H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, refuse_if_unsigned, input);
+        check(input, input->id, "the file");
         H5Pclose(access);
         input->version = version_of(input);
     }
@@ -172,10 +198,34 @@ void rp_input_close(rp_input *input)
     free(input->iteration);
 }
 
+static bool has_link(rp_input *input, const char *object)
+{
+    return is_sound(input) && check(input, H5Lexists(input->id, object, H5P_DEFAULT), object) > 0;
+}
+
+static bool is_group(rp_input *input, const char *object)
+{
+    const hid_t opened = check(input, H5Oopen(input->id, object, H5P_DEFAULT), object);
+    if (opened < 0)
+        return false;
+    const bool answer = H5Iget_type(opened) == H5I_GROUP;
+    H5Oclose(opened);
+    return answer;
+}
+
+/* HDF5 fails alike if a group on the way is missing and if it cannot be read, so each is looked up in turn.
+ */
 bool rp_input_has(rp_input *input, const char *object)
 {
-    /* The call fails if a group on the way is missing. */
-    return is_sound(input) && H5Lexists(input->id, object, H5P_DEFAULT) > 0;
+    char *way = rp_format("%s", object);
+    bool is_open = true;
+    for (char *slash = strchr(way + 1, '/'); slash && is_open; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        is_open = slash[-1] == '/' || (has_link(input, way) && is_group(input, way));
+        *slash = '/';
+    }
+    free(way);
+    return is_open && has_link(input, object);
 }
 
 char *rp_input_folder(rp_input *input, const char *kind)
@@ -276,9 +326,9 @@ int rp_input_texts(rp_input *input, const char *object, const char *name, int mo
         return 0;
     const hid_t stored = H5Aget_type(attribute), wanted = H5Tcopy(H5T_C_S1);
     const bool is_long = H5Tis_variable_str(stored) > 0;
-    H5Tset_cset(wanted, H5Tget_cset(stored));
-    H5Tset_size(wanted, is_long ? H5T_VARIABLE : RP_INPUT_TEXT);
-    if ((is_long ? read_long_texts(attribute, wanted, count, texts) : H5Aread(attribute, wanted, texts)) < 0)
+    if (H5Tset_cset(wanted, H5Tget_cset(stored)) < 0 ||
+        H5Tset_size(wanted, is_long ? H5T_VARIABLE : RP_INPUT_TEXT) < 0 ||
+        (is_long ? read_long_texts(attribute, wanted, count, texts) : H5Aread(attribute, wanted, texts)) < 0)
         rp_input_fail(input, "the attribute %s of %s must hold text", name, object);
     H5Tclose(stored);
     H5Tclose(wanted);
@@ -326,7 +376,8 @@ rp_input_array rp_input_array_open(rp_input *input, const char *name)
         return array;
     }
     array.unit = rp_input_number(input, name, "unitSI", 1.0);
-    array.dataset = H5Dopen2(input->id, name, H5P_DEFAULT);
+    if (!is_group(input, name))
+        array.dataset = check(input, H5Dopen2(input->id, name, H5P_DEFAULT), name);
     if (array.dataset < 0 && rp_input_numbers(input, name, "value", 1, &array.value) == 0)
         rp_input_fail(input, "%s is neither a dataset nor a constant component", name);
     double shape[H5S_MAX_RANK];

@@ -98,10 +98,11 @@ static int64_t read_pairs(rp_input *input, const rp_input_array *envelope, const
         count[axis] = (hsize_t)(box->hi[axis] - box->lo[axis]);
     }
     const hid_t pair = H5Tcreate(H5T_COMPOUND, 2 * sizeof(double));
-    H5Tinsert(pair, "r", 0, H5T_NATIVE_DOUBLE);
-    H5Tinsert(pair, "i", sizeof(double), H5T_NATIVE_DOUBLE);
+    const bool has_type = H5Tinsert(pair, "r", 0, H5T_NATIVE_DOUBLE) >= 0 &&
+                          H5Tinsert(pair, "i", sizeof(double), H5T_NATIVE_DOUBLE) >= 0;
     const hid_t selection = H5Dget_space(envelope->dataset), memory = H5Screate_simple(3, count, NULL);
-    if (envelope->dims != 3 || H5Sselect_hyperslab(selection, H5S_SELECT_SET, start, NULL, count, NULL) < 0 ||
+    if (!has_type || envelope->dims != 3 ||
+        H5Sselect_hyperslab(selection, H5S_SELECT_SET, start, NULL, count, NULL) < 0 ||
         H5Dread(envelope->dataset, pair, memory, selection, H5P_DEFAULT, values) < 0)
         rp_input_fail(input, "its envelope is damaged, or compressed in a way that this HDF5 library lacks");
     H5Sclose(memory);

@@ -75,6 +75,8 @@ static char *load_checked(const char *path, rp_error *problem)
     const int64_t room = rp_min(file.st_size, LONGEST_MANIFEST);
     char *text = rp_allocate(room + 1, 1), last_line[LAST_LINE_BYTES + 1] = "";
     const int64_t length = (int64_t)fread(text, 1, (size_t)room, stream) - LAST_LINE_BYTES;
+    if (ferror(stream))
+        rp_fail(problem, RP_BAD_INPUT, "its manifest cannot be read: %s", strerror(errno));
     fclose(stream);
     if (length > 0)
         snprintf(last_line, sizeof last_line, LAST_LINE, rp_checksum(text, length, 0));

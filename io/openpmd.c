@@ -31,7 +31,8 @@ static void set_date(rp_hdf *file)
     char date[32] = "";
     const time_t now = time(NULL);
     struct tm local;
-    strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S %z", localtime_r(&now, &local));
+    if (!localtime_r(&now, &local) || !strftime(date, sizeof date, "%Y-%m-%d %H:%M:%S %z", &local))
+        rp_fail(&file->error, RP_FAILED, "cannot write %s: the clock gives no date.", file->label);
     rp_comm_broadcast(file->comm, date, sizeof date); /* all ranks must write the same metadata */
     rp_hdf_set_text(file, file->id, "date", date);
 }

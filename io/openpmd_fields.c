@@ -67,7 +67,7 @@ static hid_t create_component(rp_dump *dump, hid_t parent, const char *name, con
 
 static hid_t open_vector_record(rp_dump *dump, const rp_field_spec *spec)
 {
-    if (H5Lexists(dump->fields, spec->record, H5P_DEFAULT) > 0)
+    if (rp_hdf_check(&dump->file, H5Lexists(dump->fields, spec->record, H5P_DEFAULT)))
         return rp_hdf_check(&dump->file, H5Gopen2(dump->fields, spec->record, H5P_DEFAULT));
     const hid_t record = rp_hdf_group(&dump->file, dump->fields, spec->record);
     describe_mesh_record(dump, record, spec);

@@ -2,6 +2,7 @@
 #include "rapidity/table.h"
 
 #include "rapidity/files.h"
+#include "rapidity/lookup.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,7 +44,7 @@ static char *new_lines(const rp_table *table, bool with_header, int64_t step, do
         fputc('\n', stream);
     }
     free(start);
-    if (fclose(stream) != 0)
+    if (ferror(stream) || fclose(stream) != 0 || !text)
         rp_die("out of memory for rows of %s", table->path);
     return text;
 }
@@ -60,8 +61,10 @@ static int append_text(const char *path, const char *text)
 static int append_rows(const rp_table *table, int64_t step, double time, int64_t row_count,
                        const double *values)
 {
-    struct stat before;
-    const off_t old_size = stat(table->path, &before) == 0 ? before.st_size : 0;
+    struct stat before = {0};
+    if (stat(table->path, &before) != 0 && errno != ENOENT)
+        return errno;
+    const off_t old_size = before.st_size;
     char *folder = rp_folder_of(table->path);
     char *text = new_lines(table, old_size == 0, step, time, row_count, values);
     int failure = old_size == 0 ? rp_make_folders(folder) : 0;
@@ -115,17 +118,17 @@ static bool parse_row(const char *line, int width, double *row)
     return true;
 }
 
-double *rp_table_read(const char *path, int width, int64_t *row_count)
+double *rp_table_read(const char *path, int width, int64_t *row_count, rp_error *error)
 {
     *row_count = 0;
-    FILE *stream = fopen(path, "re");
+    FILE *stream = rp_open_to_read(path, error);
     if (!stream)
         return NULL;
     double *rows = NULL;
     int64_t capacity = 0;
     char *line = NULL;
     size_t size = 0;
-    while (getline(&line, &size, stream) > 0) {
+    while (rp_next_line(stream, &line, &size, path, error)) {
         rows = rp_reserve(rows, &capacity, (*row_count + 1) * width, sizeof *rows);
         if (line[0] != '#' && !parse_row(line, width, rows + *row_count * width))
             break;

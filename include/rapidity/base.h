@@ -50,8 +50,8 @@ typedef struct {
 /* Records a failure and returns its status. An earlier failure is kept: it is the cause. */
 RP_PRINTF(3) rp_status rp_fail(rp_error *error, rp_status status, const char *format, ...);
 
-/* Prints the message and exits with RP_FAILED; the launcher then ends the other ranks. Only for faults
- * that one rank meets alone in the middle of a kernel: no memory left, or a lost GPU. */
+/* Ends the run with RP_FAILED. Only for faults of which a rank cannot tell the others: no memory left, a lost
+ * GPU, or a failure inside a collective call. Any thread may call it. */
 RP_PRINTF(1) __attribute__((noreturn)) void rp_die(const char *format, ...);
 
 __attribute__((noreturn)) void rp_out_of_memory(double bytes_wanted); /* calls rp_die */

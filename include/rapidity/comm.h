@@ -7,6 +7,7 @@ typedef struct {
     int hint_count;
     const char *const *hints; /* MPI-IO's, each as NAME:VALUE */
     int64_t alignment;        /* bytes, for large datasets; 0 for none */
+    int64_t timeout;          /* s, for one collective call; 0 for none */
 } rp_file_tuning;
 
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
  * its ranks. */
 rp_comm rp_comm_start(int *argc, char ***argv);
 void rp_comm_stop(const rp_comm *comm);
+
+/* For one rank, also before rp_comm_start. Ends every rank with RP_FAILED. */
+__attribute__((noreturn)) void rp_comm_abort(void);
 
 /* Gives every rank the error of the lowest rank that has one, and returns its status. */
 RP_MUST_CHECK rp_status rp_comm_agree(const rp_comm *comm, rp_error *error);

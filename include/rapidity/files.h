@@ -18,7 +18,8 @@ RP_MUST_CHECK int rp_write_all(int descriptor, const char *text, size_t length);
  * already lends its disk space. Leaves no draft behind, and allocates no memory. */
 RP_MUST_CHECK int rp_replace_file(const char *path, const char *draft, const char *text);
 
-/* Makes sure that later writes to these bytes of a file find room. Creates and lengthens it as needed. */
+/* Makes sure that later writes to these bytes of a file find room, if the file system can promise that.
+ * Creates and lengthens the file as needed. */
 RP_MUST_CHECK int rp_reserve_disk(const char *path, int64_t offset, int64_t bytes);
 
 /* Returns once a file's bytes, or a folder's names, are on the disk. */

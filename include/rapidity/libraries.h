@@ -1,5 +1,8 @@
-/* libraries.h: the versions of the libraries that were loaded, each as one line. Release them with free. */
+/* libraries.h: the libraries that were loaded. A version is one line; release it with free. */
 #pragma once
 
 char *rp_mpi_version(void); /* needs no rp_comm_start */
 char *rp_hdf5_version(void);
+
+/* Settings that must be made before MPI starts, and before any other use of HDF5. */
+void rp_prepare_file_libraries(void);

@@ -30,5 +30,6 @@ RP_MUST_CHECK rp_status rp_table_replace(const rp_comm *comm, const rp_table *ta
 RP_MUST_CHECK rp_status rp_report_replace(const rp_comm *comm, const char *path, const char *text,
                                           rp_error *error);
 
-/* For one rank. Returns the whole rows of `width` numbers, up to the first line that is none. Free them. */
-double *rp_table_read(const char *path, int width, int64_t *row_count);
+/* For one rank. Returns the whole rows of `width` numbers, up to the first line that is none. Free them. A
+ * table that is absent has none. */
+double *rp_table_read(const char *path, int width, int64_t *row_count, rp_error *error);

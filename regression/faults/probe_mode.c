@@ -8,10 +8,11 @@
 #include "rapidity/table.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 
 enum { NX, NY, NZ, PATCH, WALLS, RUN, PARTICLES, FIELDS, PERIOD, COLUMNS, FAULT, RANK, STEP, FOLDER, TABLE };
-typedef enum { NO_FAULT, REFUSE, FAIL, DIE, STARVE } fault;
+typedef enum { NO_FAULT, REFUSE, FAIL, DIE, STARVE, CRASH, EXIT } fault;
 
 static const rp_key keys[] = {
     [NX] = {"nx", RP_KEY_INTEGER, .fallback = "20", .help = "Cells along axis 0."},
@@ -25,7 +26,7 @@ static const rp_key keys[] = {
     [PERIOD] = {"period", RP_KEY_INTEGER, .fallback = "2", .help = "Steps between dumps."},
     [COLUMNS] = {"columns", RP_KEY_INTEGER, .fallback = "127", .help = "A bit for each; -1 for no species."},
     [FAULT] = {"fault", RP_KEY_CHOICE, .fallback = "none", .help = "What goes wrong.",
-               .choices = "none refuse fail die starve"},
+               .choices = "none refuse fail die starve crash exit"},
     [RANK] = {"rank", RP_KEY_INTEGER, .fallback = "0", .help = "Where it goes wrong; -1 for everywhere."},
     [STEP] = {"step", RP_KEY_INTEGER, .fallback = "-1", .help = "When it goes wrong; -1 while building."},
     [FOLDER] = {"folder", RP_KEY_TEXT, .fallback = "diags/diag", .help = "Of the dumps."},
@@ -83,6 +84,10 @@ static rp_status commit_fault(const probe *self, int64_t step)
                     self->config->outputs[0].path);
         if (value[FAULT] == DIE)
             rp_die("planted death");
+        if (value[FAULT] == CRASH)
+            raise(SIGSEGV);
+        if (value[FAULT] == EXIT)
+            exit(0);
         if (value[FAULT] == STARVE)
             free(rp_allocate(INT64_MAX / 2, 1));
     }

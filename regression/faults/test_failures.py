@@ -77,15 +77,32 @@ def test_rank_dies(ranks, rank):
     assert "rapidity: error: planted death" in result.output
     status = result.status()
     assert (status["state"], status["step"]) == ("failed", 2)
-    assert f"rank {rank} gave up" in status["error"]
+    assert (status["error"], status["reporting_rank"]) == ("planted death", rank)
     assert probe.names_in(result.folder / "diags") == ["diag", "reducedfiles", "status.json"]
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"), [("starve", "out of memory"), ("crash", "has crashed"), ("exit", "has ended a rank")]
+)
+def test_rank_ends_the_others_without_the_launcher(folder, fault, reason):
+    """The shell outlives its rank, so that the launcher sees no exit. Plain srun ignores one."""
+    words = ["-c", '"$@"; exec sleep 100', "sh", probe.PROGRAM, "deck", f"fault={fault}", "rank=1", "step=2"]
+    environment = probe.NO_GPU_GRANT | probe.NO_GRACE
+    result = harness.run(None, *words, program="sh", folder=folder, ranks=3, environment=environment, code=1)
+    assert result.status()["state"] == "failed"
+    assert reason in result.status()["error"]
+
+
+def test_of_many_ranks_that_die_one_speaks():
+    result = probe.run("fault=die", "rank=-1", "step=2", ranks=4, code=1)
+    assert result.output.count("planted death") == 1
+    assert result.status()["state"] == "failed"
 
 
 @pytest.mark.parametrize(("fault", "reason"), [("starve", "out of memory"), ("fail", "planted fault")])
 def test_failure_while_building_does_not_leave_finished(tmp_path, fault, reason):
     probe.run(folder=tmp_path)
-    grace = dict.fromkeys(probe.NO_GRACE, "1")  # the first rank to exit need not be the one that writes
-    result = probe.run(f"fault={fault}", "rank=-1", folder=tmp_path, ranks=3, environment=grace, code=1)
+    result = probe.run(f"fault={fault}", "rank=-1", folder=tmp_path, ranks=3, code=1)
     assert reason in result.output
     assert result.status()["state"] == "failed"
     assert json.loads((tmp_path / "diags/earlier-1/status.json").read_text())["state"] == "finished"

@@ -4,6 +4,7 @@ import ctypes
 import errno
 import os
 import platform
+import re
 import struct
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import probe
 import pytest
+
+import harness
 
 KIB = 1024
 GRID = ["nx=64", "ny=48", "nz=8", "particles=3000", "period=1", "max_step=9"]  # 850 KiB a dump
@@ -86,6 +89,16 @@ def test_disk_fills_during_a_dump(small_disk, kib, ranks, whole_dumps):
 def test_disk_without_fallocate(small_disk):
     disk = small_disk(1300 * KIB)
     assert_failed_cleanly(without_fallocate(lambda: probe.run(*GRID, folder=disk.parent, ranks=4, code=1)), 1)
+
+
+def test_no_block_is_written_in_place_of_fallocate(tmp_path):
+    """A shell's count of writes includes those of the children that it has waited for."""
+    (tmp_path / "deck").write_text("nx = 128\nny = 128\nnz = 64\npatch = 64\nmax_step = 0\n")
+    words = ["-c", '"$@" && cat /proc/$$/io', "sh", probe.PROGRAM, "deck"]
+    options = {"program": "sh", "folder": tmp_path, "environment": probe.NO_GPU_GRANT}
+    result = without_fallocate(lambda: harness.run(None, *words, **options))
+    blocks = result.dump_paths()[0].stat().st_size / (4 * KIB)
+    assert int(re.search(r"syscw: (\d+)", result.output)[1]) < blocks / 10
 
 
 def test_disk_fills_during_a_row(small_disk):

@@ -127,8 +127,8 @@ static void test_a_pulse_gives_its_strain_energy_and_momenta(void)
     CU_ASSERT(rp_write_strain(&spacetime, outputs + MULTIPOLES) == RP_OK);
 
     int64_t count = 0;
-    double *strain = rp_table_read(outputs[MULTIPOLES].path, 11, &count),
-           *radiated = rp_table_read(outputs[MULTIPOLES + 1].path, 9, &count);
+    double *strain = rp_table_read(outputs[MULTIPOLES].path, 11, &count, &run.error),
+           *radiated = rp_table_read(outputs[MULTIPOLES + 1].path, 9, &count, &run.error);
     CU_ASSERT_FATAL(count == SAMPLES);
     const double *middle = strain + 11 * SAMPLES / 2, *total = radiated + INT64_C(9) * (SAMPLES - 1);
     CU_ASSERT(cabs(middle[9] + I * middle[10] - pulse(middle[0] + radius, 0)) < 2e-3);

@@ -1,9 +1,15 @@
 /* error.c: recording failures, and giving up. */
 #include "rapidity/base.h"
+#include "rapidity/dying.h"
 
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
+
+/* An allocator has no object through which to reach it. */
+static void (*die_handler)(const char *message);
 
 rp_status rp_fail(rp_error *error, rp_status status, const char *format, ...)
 {
@@ -17,17 +23,32 @@ rp_status rp_fail(rp_error *error, rp_status status, const char *format, ...)
     return status;
 }
 
+void rp_on_die(void (*handler)(const char *message))
+{
+    die_handler = handler;
+}
+
+/* Several threads may run out of memory at once. The first ends the process, and may come here again. */
+static void stop_later_threads(void)
+{
+    static atomic_flag is_taken = ATOMIC_FLAG_INIT;
+    static _Thread_local bool is_first;
+    is_first = is_first || !atomic_flag_test_and_set(&is_taken);
+    if (!is_first)
+        for (;;)
+            pause();
+}
+
 void rp_die(const char *format, ...)
 {
-    char message[1024];
+    char message[sizeof(rp_error)];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
-    /* Several threads may run out of memory at once, and only one may call exit. */
-#pragma omp critical(rp_die)
-    {
-        fprintf(stderr, "rapidity: error: %s\n", message);
-        exit(RP_FAILED);
-    }
+    stop_later_threads();
+    if (die_handler)
+        die_handler(message);
+    fprintf(stderr, "rapidity: error: %s\n", message);
+    exit(RP_FAILED);
 }

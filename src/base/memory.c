@@ -63,5 +63,5 @@ char *rp_format(const char *format, ...)
     va_start(arguments, format);
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return checked(length < 0 ? NULL : text, 0.0);
+    return checked(length < 0 ? NULL : text, BUFSIZ);
 }

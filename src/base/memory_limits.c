@@ -34,7 +34,8 @@ static double lowest_limit(const char *root, char *group, const char *name)
 
 double rp_node_memory(void)
 {
-    double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+    const long pages = sysconf(_SC_PHYS_PAGES);
+    double bytes = pages > 0 ? (double)pages * (double)sysconf(_SC_PAGESIZE) : INFINITY;
     FILE *groups = fopen("/proc/self/cgroup", "r");
     if (!groups)
         return bytes;

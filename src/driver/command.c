@@ -5,6 +5,7 @@
 #include "job.h"
 #include "launcher.h"
 #include "log.h"
+#include "rapidity/libraries.h"
 #include "run.h"
 #include "version.h"
 
@@ -69,9 +70,11 @@ static int read_ranks(const char *text, rp_error *error)
     return 0;
 }
 
+/* Gathers the words at the start of argv, since a rank that failed to allocate now could not end the others.
+ */
 static command parse(int argc, char **argv, rp_error *error)
 {
-    command parsed = {.action = RUN, .words = rp_allocate(argc, sizeof(char *))};
+    command parsed = {.action = RUN, .words = argv + 1};
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "--resume") == 0)
             parsed.resumes = true;
@@ -93,18 +96,19 @@ static command parse(int argc, char **argv, rp_error *error)
 
 static rp_status answer(const command *parsed, rp_error *error)
 {
+    rp_status status = RP_OK;
     if (parsed->action == CHECK)
-        return rp_check_deck(parsed->word_count, parsed->words, parsed->resumes,
-                             (int)rp_max(parsed->ranks, 1), error);
-    if (parsed->action == KEYS)
+        status = rp_check_deck(parsed->word_count, parsed->words, parsed->resumes,
+                               (int)rp_max(parsed->ranks, 1), error);
+    else if (parsed->action == KEYS)
         rp_job_print_keys(stdout);
     else if (parsed->action == VERSION)
         rp_version_print(stdout);
     else
         fputs(help, stdout);
-    if (fflush(stdout) != 0 || ferror(stdout))
+    if (status == RP_OK && (fflush(stdout) != 0 || ferror(stdout)))
         return rp_fail(error, RP_FAILED, "cannot print: %s.", strerror(errno));
-    return RP_OK;
+    return status;
 }
 
 int rp_command(int argc, char **argv)
@@ -112,6 +116,7 @@ int rp_command(int argc, char **argv)
     rp_error error = {0};
     const command parsed = parse(argc, argv, &error);
     rp_status status = error.status;
+    rp_prepare_file_libraries();
     if (status == RP_OK && parsed.action == RUN) {
         status = rp_run_deck(parsed.word_count, parsed.words, parsed.resumes);
     } else {
@@ -121,6 +126,5 @@ int rp_command(int argc, char **argv)
             status = answer(&parsed, &error);
         rp_log_error(&error);
     }
-    free(parsed.words);
     return (int)status;
 }

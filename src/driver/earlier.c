@@ -6,11 +6,11 @@
 
 #include "paths.h"
 #include "rapidity/files.h"
+#include "rapidity/lookup.h"
 #include "rapidity/openpmd.h"
 #include "series.h"
 #include "status.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -30,7 +30,8 @@ typedef struct {
 typedef struct {
     result *items;
     int64_t count, capacity;
-    int64_t first; /* those before it stay after all */
+    int64_t first;   /* those before it stay after all */
+    rp_error *error; /* if it is set, the list may be incomplete */
 } result_list;
 
 static void add(result_list *list, const char *folder, const char *name)
@@ -43,7 +44,7 @@ static void add_if_filled_table(result_list *list, const char *folder, const cha
 {
     char *path = rp_format("%s/%s", folder, name);
     struct stat file;
-    if (stat(path, &file) == 0 && file.st_size > 0 && rp_is_table_file(path))
+    if (rp_find_file(path, &file, list->error) && file.st_size > 0 && rp_is_table_file(path, list->error))
         add(list, folder, name);
     free(path);
 }
@@ -51,11 +52,11 @@ static void add_if_filled_table(result_list *list, const char *folder, const cha
 static void scan(result_list *list, const char *folder,
                  void (*visit)(result_list *list, const char *folder, const char *name))
 {
-    DIR *entries = opendir(folder);
+    DIR *entries = rp_open_folder(folder, list->error);
     if (!entries)
         return;
-    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries))
-        visit(list, folder, entry->d_name);
+    for (const char *name = NULL; (name = rp_next_name(entries, folder, list->error));)
+        visit(list, folder, name);
     closedir(entries);
 }
 
@@ -81,7 +82,7 @@ static void add_if_in_series(result_list *list, const char *folder, const char *
 static void add_if_last_series(result_list *list, const char *folder, const char *name)
 {
     char *path = rp_format("%s/%s", folder, name);
-    if (rp_status_lists_output(name, path))
+    if (rp_status_lists_output(name, path, list->error))
         scan(list, path, add_if_in_series);
     free(path);
 }
@@ -107,7 +108,7 @@ static void release(result_list *list)
 /* Those after `step`, but never the one from which the run starts. */
 static void add_checkpoints(result_list *list, const rp_plan *plan, int64_t step, const char *spared)
 {
-    rp_saved_list found = rp_series_find(plan);
+    rp_saved_list found = rp_series_find(plan, list->error);
     char *origin = spared ? rp_canonical_path(spared) : NULL;
     for (int64_t i = 0; i < found.count && found.items[i].step > step; i++) {
         char *place = rp_canonical_path(found.items[i].path);
@@ -148,7 +149,7 @@ static int64_t step_of(const result *dump, const rp_output *output)
 static void add_later_dumps(result_list *list, const rp_output *output, int64_t step,
                             const rp_continued_output *continued, bool drops)
 {
-    result_list dumps = {0};
+    result_list dumps = {.error = list->error};
     scan(&dumps, output->path, add_if_in_series);
     for (int64_t i = 0; i < dumps.count; i++) {
         const result *dump = &dumps.items[i];
@@ -168,7 +169,7 @@ static void add_later_dumps(result_list *list, const rp_output *output, int64_t 
 static void add_later_rows(result_list *list, const char *path, int64_t kept_bytes, bool drops)
 {
     struct stat file;
-    if (stat(path, &file) != 0 || file.st_size <= kept_bytes)
+    if (!rp_find_file(path, &file, list->error) || file.st_size <= kept_bytes)
         return;
     add_path(list, path, add);
     list->items[list->count - 1].kept_bytes = kept_bytes;
@@ -179,7 +180,7 @@ static void add_later_results(result_list *list, const rp_plan *plan, const rp_c
 {
     const int64_t before = list->count;
     add_checkpoints(list, plan, from->step, from->path);
-    const rp_past_status past = rp_status_read();
+    const rp_past_status past = rp_status_read(list->error);
     const bool replaces =
         past.is_running && past.checkpoint_step <= from->step && list->count == before && !from->is_shorter;
     for (int i = 0; i < plan->output_count; i++) {
@@ -195,9 +196,9 @@ static void add_later_results(result_list *list, const rp_plan *plan, const rp_c
 /* The order is that of moving, and makes a kill at any point harmless. The status comes first, so that it
  * never vouches for a part of the results. Then come the checkpoints, so that none outlasts the output before
  * it. */
-static result_list find_results(const rp_plan *plan, const rp_continuation *from)
+static result_list find_results(const rp_plan *plan, const rp_continuation *from, rp_error *error)
 {
-    result_list list = {0};
+    result_list list = {.error = error};
     add(&list, RP_RUN_FOLDER, RP_STATUS_NAME);
     const bool goes_on = from->path && !from->is_stranger;
     if (goes_on)
@@ -216,12 +217,6 @@ static char *shelter_of(const char *folder, int number)
     return rp_format("%s%searlier-%d", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", number);
 }
 
-static bool exists(const char *path)
-{
-    struct stat entry;
-    return lstat(path, &entry) == 0;
-}
-
 static bool is_taken(const result_list *list, int number)
 {
     bool taken = false;
@@ -229,7 +224,7 @@ static bool is_taken(const result_list *list, int number)
         if (i > 0 && strcmp(list->items[i].folder, list->items[i - 1].folder) == 0)
             continue;
         char *shelter = shelter_of(list->items[i].folder, number);
-        taken = exists(shelter);
+        taken = rp_exists(shelter, list->error);
         free(shelter);
     }
     return taken;
@@ -239,8 +234,10 @@ static bool is_taken(const result_list *list, int number)
 static int move_down(const char *from, const char *to)
 {
     char target[PATH_MAX + 4] = "../";
-    const bool is_relative_link = readlink(from, target + 3, PATH_MAX) > 0 && target[3] != '/';
-    if (is_relative_link)
+    const bool is_link = readlink(from, target + 3, PATH_MAX) > 0;
+    if (!is_link && errno != EINVAL)
+        return errno;
+    if (is_link && target[3] != '/')
         return symlink(target, to) == 0 && unlink(from) == 0 ? 0 : errno;
     return rename(from, to) == 0 ? 0 : errno;
 }
@@ -262,11 +259,12 @@ static void move_result(const result *item, int number, rp_error *error)
 {
     char *shelter = shelter_of(item->folder, number);
     char *from = rp_format("%s/%s", item->folder, item->name), *to = rp_format("%s/%s", shelter, item->name);
-    if (exists(from) && item->is_dropped) {
+    const bool exists = rp_exists(from, error);
+    if (exists && item->is_dropped) {
         const int failure = cut(from, item->kept_bytes);
         if (failure)
             rp_fail(error, RP_FAILED, "cannot replace %s: %s.", from, strerror(failure));
-    } else if (exists(from)) {
+    } else if (exists) {
         const bool is_new = mkdir(shelter, 0777) == 0;
         const int failure = is_new || errno == EEXIST ? put_away(item, from, to) : errno;
         if (failure)
@@ -282,8 +280,8 @@ static void move_result(const result *item, int number, rp_error *error)
 
 rp_status rp_earlier_move_aside(const rp_plan *plan, const rp_continuation *from, rp_error *error)
 {
-    rp_series_remove_drafts(plan);
-    result_list list = find_results(plan, from);
+    rp_series_remove_drafts(plan, error);
+    result_list list = find_results(plan, from, error);
     int number = 1;
     while (is_taken(&list, number))
         number++;
@@ -292,15 +290,15 @@ rp_status rp_earlier_move_aside(const rp_plan *plan, const rp_continuation *from
         move_result(&list.items[i], number, error);
         drops_any = drops_any || list.items[i].is_dropped;
     }
-    if (drops_any)
+    if (drops_any && error->status == RP_OK)
         printf("Replacing what the killed run wrote after step %lld\n", (long long)from->step);
     release(&list);
     return error->status;
 }
 
-int rp_sync_dumps(const rp_output *output, int64_t step)
+int rp_sync_dumps(const rp_output *output, int64_t step, rp_error *error)
 {
-    result_list dumps = {0};
+    result_list dumps = {.error = error};
     scan(&dumps, output->path, add_if_in_series);
     int failure = 0;
     for (int64_t i = 0; i < dumps.count && !failure; i++) {

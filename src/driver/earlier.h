@@ -25,5 +25,6 @@ typedef struct {
 RP_MUST_CHECK rp_status rp_earlier_move_aside(const rp_plan *plan, const rp_continuation *from,
                                               rp_error *error);
 
-/* Syncs the dumps of a series that come after a step. Returns 0 or an errno. */
-RP_MUST_CHECK int rp_sync_dumps(const rp_output *output, int64_t step);
+/* Syncs the dumps of a series that come after a step. Returns 0 or an errno; a folder that cannot be listed
+ * is recorded in `error`. */
+RP_MUST_CHECK int rp_sync_dumps(const rp_output *output, int64_t step, rp_error *error);

@@ -4,6 +4,7 @@
 #include "job.h"
 #include "rapidity/checksum.h"
 #include "rapidity/files.h"
+#include "rapidity/lookup.h"
 #include "rapidity/text.h"
 
 #include <errno.h>
@@ -42,8 +43,8 @@ char *rp_ledger_draw_up(const rp_plan *plan, int64_t step, double time, int64_t 
         const rp_output *output = &plan->outputs[i];
         int64_t bytes = 0;
         uint64_t sum = 0;
-        const int failure =
-            output->is_table ? measure_table(output->path, &bytes, &sum) : rp_sync_dumps(output, synced);
+        const int failure = output->is_table ? measure_table(output->path, &bytes, &sum)
+                                             : rp_sync_dumps(output, synced, error);
         if (failure)
             rp_fail(error, RP_FAILED, "cannot write %s: %s.", output->path, strerror(failure));
         rp_text_add(&ledger, "%d %" PRId64 " %016" PRIx64 " %s\n", rp_output_is_due(plan, output, step, time),
@@ -52,7 +53,16 @@ char *rp_ledger_draw_up(const rp_plan *plan, int64_t step, double time, int64_t 
     return ledger.characters;
 }
 
-rp_ledger_entry rp_ledger_look_up(const char *ledger, const rp_output *output)
+static bool is_intact(const char *path, int64_t bytes, uint64_t saved_sum, rp_error *error)
+{
+    uint64_t sum = 0;
+    const int failure = checksum_end(path, bytes, &sum);
+    const bool is_too_short = failure == ENODATA;
+    rp_check_lookup(path, is_too_short ? 0 : failure, error);
+    return !failure && sum == saved_sum;
+}
+
+rp_ledger_entry rp_ledger_look_up(const char *ledger, const rp_output *output, rp_error *error)
 {
     rp_ledger_entry entry = {0};
     char *copy = rp_format("%s", ledger);
@@ -60,10 +70,8 @@ rp_ledger_entry rp_ledger_look_up(const char *ledger, const rp_output *output)
         const bool was_written = strtol(line, &line, 10) != 0;
         const int64_t bytes = strtoll(line, &line, 10);
         const uint64_t saved_sum = strtoull(line, &line, 16);
-        uint64_t sum = 0;
         if (*line == ' ' && strcmp(line + 1, output->path) == 0)
-            entry = (rp_ledger_entry){was_written, bytes,
-                                      checksum_end(output->path, bytes, &sum) == 0 && sum == saved_sum};
+            entry = (rp_ledger_entry){was_written, bytes, is_intact(output->path, bytes, saved_sum, error)};
     }
     free(copy);
     return entry;

@@ -16,4 +16,4 @@ typedef struct {
 } rp_ledger_entry;
 
 /* All zero for an output that the ledger lacks. */
-rp_ledger_entry rp_ledger_look_up(const char *ledger, const rp_output *output);
+rp_ledger_entry rp_ledger_look_up(const char *ledger, const rp_output *output, rp_error *error);

@@ -2,6 +2,7 @@
 #include "paths.h"
 
 #include "rapidity/files.h"
+#include "rapidity/lookup.h"
 #include "rapidity/table.h"
 #include "series.h"
 
@@ -53,14 +54,19 @@ char *rp_canonical_path(const char *path)
     return canonical;
 }
 
-bool rp_is_table_file(const char *path)
+bool rp_is_table_file(const char *path, rp_error *error)
 {
     struct stat file;
-    FILE *stream = stat(path, &file) == 0 && S_ISREG(file.st_mode) ? fopen(path, "r") : NULL;
-    if (!stream)
+    if (!rp_find_file(path, &file, error) || !S_ISREG(file.st_mode))
         return false;
+    FILE *stream = fopen(path, "re");
+    if (!stream) {
+        rp_check_lookup(path, errno == EACCES ? 0 : errno, error);
+        return false;
+    }
     char start[32] = "";
     const size_t length = fread(start, 1, sizeof start - 1, stream);
+    rp_check_lookup(path, ferror(stream) ? errno : 0, error);
     fclose(stream);
     return length == 0 || strncmp(start + (start[0] == '#'), RP_TABLE_START, strlen(RP_TABLE_START)) == 0 ||
            strncmp(start, RP_OWN_HEADER, strlen(RP_OWN_HEADER)) == 0 ||
@@ -92,10 +98,13 @@ static void check_folder(const rp_output *output, const char *folder, rp_error *
 static void check_table(const rp_output *output, rp_error *error)
 {
     struct stat entry;
-    if (stat(output->path, &entry) == 0 ? !rp_is_table_file(output->path) : errno != ENOENT)
+    rp_error problem = {0};
+    const int failure = stat(output->path, &entry) == 0 ? 0 : errno;
+    if (failure ? failure != ENOENT : !rp_is_table_file(output->path, &problem) && problem.status == RP_OK)
         rp_fail(error, RP_BAD_INPUT, "cannot write %s to %s: %s.", output->name, output->path,
-                access(output->path, F_OK) == 0 ? "something that is not a table has that name"
-                                                : strerror(errno));
+                failure ? strerror(failure) : "something that is not a table has that name");
+    if (problem.status != RP_OK)
+        rp_fail(error, RP_BAD_INPUT, "%s", problem.message);
 }
 
 static bool lies_in(const char *path, const char *folder)
@@ -209,6 +218,8 @@ static int try_link_target(const char *path)
 {
     if (is_absent(path) || access(path, F_OK) == 0)
         return 0;
+    if (errno != ENOENT) /* the file may hold results, and must not be removed below */
+        return errno;
     const int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return errno;
@@ -237,8 +248,9 @@ rp_status rp_paths_claim(const rp_plan *plan, rp_claim *claim, rp_error *error)
 {
     const rp_output status = output_at(plan, plan->output_count);
     claim_output(&status, claim, error);
+    if (!claim->lock && !(claim->lock = fopen(RP_RUN_FOLDER, "re")))
+        refuse(&status, RP_RUN_FOLDER, strerror(errno), error);
     /* Some parallel file systems have no locks, which is no reason to stop. */
-    claim->lock = fopen(RP_RUN_FOLDER, "re");
     if (claim->lock && flock(fileno(claim->lock), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         rp_fail(error, RP_BAD_INPUT,
                 "another run is writing to " RP_RUN_FOLDER "/. Start each run in a folder of its own.");

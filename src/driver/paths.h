@@ -25,8 +25,8 @@ void rp_paths_check_shared(const rp_plan *plan, int rank, rp_error *error);
 /* `undo` removes the folders that were created. */
 void rp_paths_release(rp_claim *claim, bool undo);
 
-/* Whether the file is a table, or empty. */
-bool rp_is_table_file(const char *path);
+/* Whether the file is a table, or empty. One that the user may not read is somebody else's. */
+bool rp_is_table_file(const char *path, rp_error *error);
 
 /* The absolute path without links, also of a file that does not exist yet. Release it with free. */
 char *rp_canonical_path(const char *path);

@@ -22,16 +22,17 @@ static char *share_text(const rp_comm *comm, char *text)
 
 /* Returns whether there was any to try. The status may name one that the deck's series no longer cover. */
 static bool open_newest(rp_restart *restart, const rp_job *job, const rp_comm *comm,
-                        const rp_past_status *past, bool glances)
+                        const rp_past_status *past, bool glances, rp_error *error)
 {
-    rp_saved_list list = comm->rank == 0 ? rp_series_find(&job->plan) : (rp_saved_list){0};
+    rp_saved_list list = comm->rank == 0 ? rp_series_find(&job->plan, error) : (rp_saved_list){0};
     if (comm->rank == 0 && past->checkpoint[0])
         rp_saved_add(&list, past->checkpoint, past->checkpoint_step);
     const char *named = job->unattended.restart;
     if (comm->rank == 0 && named && rp_checkpoint_step(named) >= 0)
         rp_saved_add(&list, named, rp_checkpoint_step(named));
     int64_t tried = 0;
-    for (; !restart->checkpoint; tried++) {
+    for (const bool is_listed = rp_comm_agree(comm, error) == RP_OK; is_listed && !restart->checkpoint;
+         tried++) {
         free(restart->from.path);
         restart->from.path =
             share_text(comm, tried < list.count ? rp_format("%s", list.items[tried].path) : NULL);
@@ -138,7 +139,7 @@ static bool keeps_meaning(const char *part)
 }
 
 static rp_continued_output continue_output(const rp_restart *restart, const rp_job *job,
-                                           const rp_output *output)
+                                           const rp_output *output, rp_error *error)
 {
     const rp_checkpoint_header *header = rp_checkpoint_header_of(restart->checkpoint);
     rp_continued_output continued = {0};
@@ -147,7 +148,7 @@ static rp_continued_output continue_output(const rp_restart *restart, const rp_j
         continued.is_changed = continued.is_changed || part;
         continued.is_redefined = continued.is_redefined || (part && output->is_table && !keeps_meaning(part));
     }
-    const rp_ledger_entry entry = rp_ledger_look_up(header->outputs, output);
+    const rp_ledger_entry entry = rp_ledger_look_up(header->outputs, output, error);
     const bool goes_on = entry.is_intact && !continued.is_redefined && !restart->from.is_stranger;
     continued.kept_bytes = goes_on ? entry.bytes : 0;
     continued.starts_anew = entry.bytes > 0 && !goes_on;
@@ -163,7 +164,7 @@ static rp_continued_output continue_output(const rp_restart *restart, const rp_j
 }
 
 static void plan_continuation(rp_restart *restart, const rp_job *job, const rp_comm *comm,
-                              const rp_past_status *past)
+                              const rp_past_status *past, rp_error *error)
 {
     const rp_checkpoint_header *header = rp_checkpoint_header_of(restart->checkpoint);
     const rp_plan *plan = &job->plan;
@@ -176,7 +177,7 @@ static void plan_continuation(rp_restart *restart, const rp_job *job, const rp_c
     from->is_shorter = rp_plan_steps(plan) < rp_max(header->planned_steps, past->steps);
     from->outputs = rp_allocate(plan->output_count, sizeof *from->outputs);
     for (int i = 0; i < plan->output_count && comm->rank == 0; i++)
-        from->outputs[i] = continue_output(restart, job, &plan->outputs[i]);
+        from->outputs[i] = continue_output(restart, job, &plan->outputs[i], error);
     rp_comm_broadcast(comm, from->outputs, (size_t)plan->output_count * sizeof *from->outputs);
 }
 
@@ -190,12 +191,14 @@ static rp_status choose(rp_restart *restart, rp_job *job, const rp_comm *comm, b
     restart->lineage = rp_settings_checksum(job->settings);
     if (!job->resumes && !job->unattended.restart)
         return RP_OK;
-    rp_past_status past = comm->rank == 0 ? rp_status_read() : (rp_past_status){0};
+    rp_past_status past = comm->rank == 0 ? rp_status_read(error) : (rp_past_status){0};
+    if (rp_comm_agree(comm, error) != RP_OK)
+        return error->status;
     rp_comm_broadcast(comm, &past, sizeof past);
     restart->is_finished = job->resumes && has_finished(&past, &job->plan, restart->lineage);
     if (restart->is_finished)
         return RP_OK;
-    if (job->resumes && open_newest(restart, job, comm, &past, glances)) {
+    if (job->resumes && open_newest(restart, job, comm, &past, glances, error)) {
         if (!restart->checkpoint)
             rp_fail(error, RP_BAD_INPUT,
                     "checkpoints were written, but none of them can be used. To start again, leave out "
@@ -211,23 +214,32 @@ static rp_status choose(rp_restart *restart, rp_job *job, const rp_comm *comm, b
     if (restart->checkpoint)
         judge_deck(restart, job, comm, error);
     if (rp_comm_agree(comm, error) == RP_OK && restart->checkpoint) {
-        plan_continuation(restart, job, comm, &past);
+        plan_continuation(restart, job, comm, &past, error);
         /* The deck may differ from the first one in the last bits of a number. */
         restart->is_finished = job->resumes && has_finished(&past, &job->plan, restart->lineage);
     }
+    return rp_comm_agree(comm, error);
+}
+
+/* Nothing has been written yet, so a file that cannot be read is bad input. */
+static rp_status choose_or_refuse(rp_restart *restart, rp_job *job, const rp_comm *comm, bool glances,
+                                  rp_error *error)
+{
+    if (choose(restart, job, comm, glances, error) != RP_OK)
+        error->status = RP_BAD_INPUT;
     return error->status;
 }
 
 rp_status rp_restart_choose(rp_restart *restart, rp_job *job, const rp_comm *comm, rp_error *error)
 {
-    return choose(restart, job, comm, false, error);
+    return choose_or_refuse(restart, job, comm, false, error);
 }
 
 rp_status rp_restart_preview(rp_job *job, rp_error *error)
 {
     const rp_comm alone = {.size = 1, .node_size = 1};
     rp_restart restart = {0};
-    if (choose(&restart, job, &alone, true, error) == RP_OK)
+    if (choose_or_refuse(&restart, job, &alone, true, error) == RP_OK)
         rp_restart_log(&restart, job);
     rp_restart_release(&restart);
     return error->status;

@@ -4,6 +4,7 @@
 #include "backend.h"
 #include "balance.h"
 #include "earlier.h"
+#include "fatal.h"
 #include "launcher.h"
 #include "log.h"
 #include "paths.h"
@@ -17,16 +18,17 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <time.h>
+#include <unistd.h>
 
-enum { CENSUS_PERIOD = 32, FINITE_PERIOD = 100, SPARE_MEMORY = 4 << 20, STAGE_NAME_SIZE = 64 };
+enum { CENSUS_PERIOD = 32, FINITE_PERIOD = 100, GRACE_SECONDS = 5, STAGE_NAME_SIZE = 64 };
 
 static const double status_pause = 5.0; /* s */
 
 typedef enum {
     READING,  /* the input may yet be refused, and nothing may be written */
     BUILDING, /* the state is being allocated; the folders still belong to the earlier run */
-    WRITING,  /* the folders are this run's */
-    ENDED,
+    CLAIMED,  /* rank 0 keeps other runs out of the folders, which still hold the earlier results */
+    WRITING,  /* the folders are this run's, and it has a status */
 } run_phase;
 
 typedef struct {
@@ -42,7 +44,6 @@ typedef struct {
     rp_watch watch;
     bool wrote_files; /* in the last step, beyond rows of tables */
     void *simulation;
-    void *spare_memory; /* lets a rank that has run out of memory say so */
 } session;
 
 static bool leads(const session *self)
@@ -113,21 +114,25 @@ static rp_status start_writing(session *self)
     rp_error *error = &self->run.error;
     if (leads(self))
         rp_paths_claim(plan, &self->claim, error);
-    if (agree(self) == RP_OK)
-        rp_paths_check_shared(plan, self->comm.rank, error);
     if (agree(self) != RP_OK)
         return error->status;
-    self->phase = WRITING;
+    self->phase = CLAIMED;
+    rp_paths_check_shared(plan, self->comm.rank, error);
+    if (agree(self) != RP_OK)
+        return error->status;
     if (leads(self))
         take_over_folders(self, error);
     fflush(stdout);
-    return agree(self);
+    if (agree(self) == RP_OK)
+        self->phase = WRITING;
+    return error->status;
 }
 
 static rp_status build(session *self)
 {
     const rp_mode *mode = self->job.mode;
     rp_error remark = {0};
+    self->phase = BUILDING;
     if (rp_backend_open(&self->run, self->job.backend, &remark) != RP_OK)
         return self->run.error.status;
     rp_run_stage(&self->run, RP_STAGE_START_UP);
@@ -139,7 +144,6 @@ static rp_status build(session *self)
         rp_restart_log(&self->restart, &self->job);
         fflush(stdout);
     }
-    self->phase = BUILDING;
     const bool restarts = self->restart.from.path != NULL;
     const rp_status status =
         restarts ? rp_restart_restore(&self->restart, &self->job, &self->run, &self->simulation)
@@ -276,32 +280,36 @@ static bool status_is_newer_than(struct timespec moment)
                                                  : file.st_mtim.tv_nsec > moment.tv_nsec);
 }
 
-/* For any one rank, or several. A failure while building must not leave the earlier run's "finished". */
-static void record_failure(session *self, const char *reason)
+/* For any one rank, or several. A run that fails before its first step must not leave the earlier run's
+ * "finished". Returns whether this rank may write the status. */
+static bool make_room_for_status(session *self)
 {
     rp_error ignored = {0};
-    if (self->phase == BUILDING && !status_is_newer_than(self->began) &&
-        rp_paths_claim(&self->job.plan, &self->claim, &ignored) == RP_OK) {
-        take_over_folders(self, &ignored);
-        self->phase = WRITING;
-    }
-    if (self->phase == WRITING)
-        rp_status_end(&self->report, reason);
+    if (self->phase == BUILDING && (status_is_newer_than(self->began) ||
+                                    rp_paths_claim(&self->job.plan, &self->claim, &ignored) != RP_OK))
+        return false;
+    return self->phase == WRITING ||
+           rp_earlier_move_aside(&self->job.plan, &self->restart.from, &ignored) == RP_OK ||
+           access(RP_STATUS_PATH, F_OK) != 0;
 }
 
-/* Runs at exit, which comes before the end of the run if the rank called rp_die. */
-static void leave(int code, void *argument)
+/* Several ranks may give up at once. The first to end ends the others, so those that cannot write wait for
+ * it. */
+static void give_up(void *context, const char *reason)
 {
-    session *self = argument;
-    free(self->spare_memory);
-    if (self->phase != ENDED) {
-        char reason[128];
-        snprintf(reason, sizeof reason, "rank %d gave up with exit code %d; the standard error says why.",
-                 self->comm.rank, code);
-        record_failure(self, reason);
-    } else {
-        free(self);
-    }
+    session *self = context;
+    if (self->phase == WRITING)
+        rp_status_await_turn(&self->report, GRACE_SECONDS);
+    rp_error error = {0};
+    rp_fail(&error, RP_FAILED, "%s", reason);
+    rp_log_error(&error);
+    if (self->phase == READING)
+        return;
+    if (make_room_for_status(self))
+        rp_status_end(&self->report, reason);
+    else
+        sleep(GRACE_SECONDS);
+    fflush(stdout);
 }
 
 static rp_status conclude(session *self, rp_status status)
@@ -315,32 +323,25 @@ static rp_status conclude(session *self, rp_status status)
     }
     if (leads(self) && has_run && status == RP_OK)
         rp_log_times(&self->report);
-    if (leads(self) && status == RP_FAILED)
-        record_failure(self, error->message);
+    if (leads(self) && status == RP_FAILED && self->phase != READING && make_room_for_status(self))
+        rp_status_end(&self->report, error->message);
     if (leads(self))
         rp_log_error(error);
     rp_paths_release(&self->claim, status == RP_BAD_INPUT);
-    self->phase = ENDED;
     return status;
 }
 
-static session *start_session(int word_count, char *const words[])
+static void start_session(session *self, int word_count, char *const words[])
 {
-    session *self = rp_allocate(1, sizeof *self);
+    rp_fatal_catch(give_up, self);
     rp_timers_switch(&self->run.timers, RP_STAGE_START_UP);
     clock_gettime(CLOCK_REALTIME, &self->began);
     self->on_terminal = rp_launcher_shows_terminal();
-    /* Open MPI keeps a shared file pointer for each dump, though HDF5 uses none. The kind in shared memory
-     * needs a semaphore and a temporary folder that other jobs on the node may hold or remove. */
-    setenv("OMPI_MCA_sharedfp", "^sm", 0);
     self->job = rp_job_begin(word_count, words);
     self->comm = rp_backend_start_ranks(self->job.backend);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then reported like a full disk */
     self->run.comm = &self->comm;
     self->report = (rp_report){.run = &self->run, .plan = &self->job.plan, .checkpoint_step = -1};
-    self->spare_memory = rp_allocate(SPARE_MEMORY, 1);
-    on_exit(leave, self);
-    return self;
 }
 
 static rp_status simulate(session *self)
@@ -355,7 +356,8 @@ rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
 {
     const double began = rp_now();
     rp_watch_catch_early();
-    session *self = start_session(word_count, words);
+    session *self = &(session){0};
+    start_session(self, word_count, words);
     rp_job_complete(&self->job, resumes);
     self->comm.files = self->job.unattended.files;
     self->watch = rp_watch_start(&self->comm, &self->job.unattended, began);
@@ -365,6 +367,7 @@ rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
     if (status == RP_OK && !self->restart.is_finished)
         status = simulate(self);
     status = conclude(self, status);
+    rp_fatal_release();
     self->job.mode->destroy(self->simulation);
     rp_spool_destroy(self->run.spool);
     if (self->run.device)

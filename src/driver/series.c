@@ -3,8 +3,8 @@
 #include "paths.h"
 #include "rapidity/checkpoint.h"
 #include "rapidity/files.h"
+#include "rapidity/lookup.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,23 +54,22 @@ static int64_t step_in_name(const rp_checkpoint_series *series, const char *name
 }
 
 static void scan(const rp_checkpoint_series *series, const char *before, const char *after,
-                 rp_saved_list *list)
+                 rp_saved_list *list, rp_error *error)
 {
     char *first = rp_series_path(series, 0), *folder = rp_folder_of(first);
-    DIR *entries = opendir(folder);
-    free(folder);
-    free(first);
-    if (!entries)
-        return;
-    for (const struct dirent *entry = readdir(entries); entry; entry = readdir(entries)) {
-        const int64_t step = step_in_name(series, entry->d_name, before, after);
+    DIR *entries = rp_open_folder(folder, error);
+    for (const char *name = NULL; entries && (name = rp_next_name(entries, folder, error));) {
+        const int64_t step = step_in_name(series, name, before, after);
         if (step < 0)
             continue;
         char *path = rp_series_path(series, step);
         rp_saved_add(list, path, step);
         free(path);
     }
-    closedir(entries);
+    if (entries)
+        closedir(entries);
+    free(folder);
+    free(first);
 }
 
 /* The name alone misleads: chk2000050 may be step 50 of chk2. */
@@ -89,10 +88,11 @@ static bool is_of_series(const rp_plan *plan, const rp_saved *found)
     return !has_longer_prefix;
 }
 
-static void add_series(const rp_plan *plan, const rp_checkpoint_series *series, rp_saved_list *list)
+static void add_series(const rp_plan *plan, const rp_checkpoint_series *series, rp_saved_list *list,
+                       rp_error *error)
 {
     rp_saved_list named = {0};
-    scan(series, "", "", &named);
+    scan(series, "", "", &named, error);
     for (int64_t i = 0; i < named.count; i++)
         if (is_of_series(plan, &named.items[i]))
             rp_saved_add(list, named.items[i].path, named.items[i].step);
@@ -104,19 +104,19 @@ static const rp_checkpoint_series *series_at(const rp_plan *plan, int index)
     return index < plan->checkpoint_count ? &plan->checkpoints[index] : &default_series;
 }
 
-rp_saved_list rp_series_find(const rp_plan *plan)
+rp_saved_list rp_series_find(const rp_plan *plan, rp_error *error)
 {
     rp_saved_list list = {0};
     for (int i = 0; i <= plan->checkpoint_count; i++)
-        add_series(plan, series_at(plan, i), &list);
+        add_series(plan, series_at(plan, i), &list, error);
     return list;
 }
 
-void rp_series_remove_drafts(const rp_plan *plan)
+void rp_series_remove_drafts(const rp_plan *plan, rp_error *error)
 {
     rp_saved_list drafts = {0};
     for (int i = 0; i <= plan->checkpoint_count; i++)
-        scan(series_at(plan, i), ".", RP_UNFINISHED, &drafts);
+        scan(series_at(plan, i), ".", RP_UNFINISHED, &drafts, error);
     for (int64_t i = 0; i < drafts.count; i++)
         rp_checkpoint_remove_draft(drafts.items[i].path);
     rp_saved_release(&drafts);
@@ -125,8 +125,11 @@ void rp_series_remove_drafts(const rp_plan *plan)
 void rp_series_prune(const rp_plan *plan, const rp_checkpoint_series *series, int64_t step, int64_t kept)
 {
     rp_saved_list list = {0};
+    rp_error problem = {0};
     if (kept > 0)
-        add_series(plan, series, &list);
+        add_series(plan, series, &list, &problem);
+    if (problem.status != RP_OK)
+        printf("Note: old checkpoints may stay: %s\n", problem.message);
     for (int64_t i = 0, seen = 0; i < list.count; i++) {
         const rp_saved *saved = &list.items[i];
         /* Without a sound manifest, it may be something else of the user's. */

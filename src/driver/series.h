@@ -20,12 +20,12 @@ const rp_checkpoint_series *rp_series_for_stops(const rp_plan *plan);
 char *rp_series_path(const rp_checkpoint_series *series, int64_t step);
 
 /* Those of the plan's series and of diags/chk, damaged or not. */
-rp_saved_list rp_series_find(const rp_plan *plan);
+rp_saved_list rp_series_find(const rp_plan *plan, rp_error *error);
 void rp_saved_add(rp_saved_list *list, const char *path, int64_t step); /* unless it is there */
 void rp_saved_release(rp_saved_list *list);
 
 /* Removes what killed runs have left of checkpoints that they were writing or removing. */
-void rp_series_remove_drafts(const rp_plan *plan);
+void rp_series_remove_drafts(const rp_plan *plan, rp_error *error);
 
 /* Keeps the `kept` newest of those up to `step`, or all for 0. A failure is only worth a line in the log. */
 void rp_series_prune(const rp_plan *plan, const rp_checkpoint_series *series, int64_t step, int64_t kept);

@@ -5,6 +5,7 @@
 #include "job.h"
 #include "paths.h"
 #include "rapidity/files.h"
+#include "rapidity/lookup.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -12,10 +13,11 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Holds the disk space for the last status, and the right to write it. */
+/* Holds the disk space for the last status. A rank takes the right to write by giving it a name of its own.
+ */
 #define SPARE_PATH RP_RUN_FOLDER "/.status.spare"
 
-enum { SPARE_BYTES = 32 << 10 };
+enum { SPARE_BYTES = 32 << 10, POLL_MICROSECONDS = 50000 };
 
 /* The bytes of the well-formed UTF-8 character beyond ASCII at `text`, or 0. */
 static int utf8_length(const unsigned char *text)
@@ -101,13 +103,13 @@ static void print_status(const rp_report *report, const char *state, const char 
     if (failure) {
         fputs("  \"error\": ", stream);
         print_string(failure, stream);
-        fputs(",\n", stream);
+        fprintf(stream, ",\n  \"reporting_rank\": %d,\n", run->comm->rank);
     }
     fprintf(stream, "  \"step\": %lld,\n  \"steps\": %lld,\n  \"time\": %.17g,\n", (long long)run->step,
             (long long)rp_plan_steps(report->plan), run->time);
     print_restart(report, stream);
     fprintf(stream, "  \"backend\": \"%s\",\n  \"ranks\": %d,\n  \"threads\": %d,\n",
-            rp_backend_name(run->device), run->comm->size, run->comm->threads);
+            run->device ? rp_backend_name(run->device) : "none", run->comm->size, run->comm->threads);
     fprintf(stream, "  \"cells\": %lld,\n  \"particles\": %lld,\n  \"particle_steps\": %.0f,\n",
             (long long)report->census.cells, (long long)report->census.particles, report->particle_steps);
     fprintf(stream, "  \"initial\": %lld,\n  \"injected\": %lld,\n  \"absorbed\": %lld,\n",
@@ -126,44 +128,67 @@ static int replace_status(const rp_report *report, const char *state, const char
     if (!stream)
         return errno;
     print_status(report, state, failure, stream);
-    const int outcome = fclose(stream) == 0 ? rp_replace_file(RP_STATUS_PATH, draft, text) : ENOMEM;
+    const bool is_whole = !ferror(stream);
+    const int outcome =
+        fclose(stream) == 0 && is_whole && text ? rp_replace_file(RP_STATUS_PATH, draft, text) : ENOMEM;
     free(text);
     return outcome;
 }
 
-int rp_status_begin(const rp_report *report)
+typedef struct {
+    char path[sizeof SPARE_PATH + 16];
+} held_spare;
+
+static held_spare spare_of(const rp_report *report)
 {
-    int failure = rp_reserve_disk(SPARE_PATH, 0, SPARE_BYTES);
-    if (!failure)
-        failure = replace_status(report, "running", NULL, RP_STATUS_PATH RP_UNFINISHED);
-    return failure;
+    held_spare held;
+    snprintf(held.path, sizeof held.path, SPARE_PATH "-%d", report->run->comm->rank);
+    return held;
 }
 
+int rp_status_begin(const rp_report *report)
+{
+    /* The bytes are written, since not every file system can reserve them. */
+    char blanks[SPARE_BYTES] = "";
+    memset(blanks, ' ', sizeof blanks - 1);
+    const int failure = replace_status(report, "running", NULL, RP_STATUS_PATH RP_UNFINISHED);
+    return failure ? failure : rp_replace_file(SPARE_PATH, spare_of(report).path, blanks);
+}
+
+/* Holding the spare keeps this from overwriting the last status of a rank that has just failed. */
 void rp_status_update(const rp_report *report)
 {
-    if (access(SPARE_PATH, F_OK) == 0)
-        replace_status(report, "running", NULL, RP_STATUS_PATH RP_UNFINISHED);
+    const held_spare held = spare_of(report);
+    if (rename(SPARE_PATH, held.path) != 0)
+        return;
+    replace_status(report, "running", NULL, RP_STATUS_PATH RP_UNFINISHED);
+    rename(held.path, SPARE_PATH);
+}
+
+void rp_status_await_turn(const rp_report *report, double seconds)
+{
+    const double deadline = rp_now() + seconds;
+    while (rename(SPARE_PATH, spare_of(report).path) != 0 && errno == ENOENT && rp_now() < deadline)
+        usleep(POLL_MICROSECONDS);
 }
 
 int rp_status_end(const rp_report *report, const char *failure)
 {
-    char draft[sizeof SPARE_PATH + 16];
-    snprintf(draft, sizeof draft, SPARE_PATH "-%d", report->run->comm->rank);
-    if (rename(SPARE_PATH, draft) != 0 && failure)
-        return errno;
+    const held_spare held = spare_of(report);
+    rename(SPARE_PATH, held.path); /* this rank may hold it already, and can do without it */
     const char *state = failure ? "failed" : report->stop_reason[0] ? "stopped" : "finished";
-    return replace_status(report, state, failure, draft);
+    return replace_status(report, state, failure, held.path);
 }
 
-bool rp_status_lists_output(const char *name, const char *path)
+bool rp_status_lists_output(const char *name, const char *path, rp_error *error)
 {
-    FILE *stream = fopen(RP_STATUS_PATH, "r");
+    FILE *stream = rp_open_to_read(RP_STATUS_PATH, error);
     if (!stream)
         return false;
     char *member = rp_format("\"%s\": \"%s\"", name, path), *line = NULL;
     size_t capacity = 0;
     bool found = false;
-    while (!found && getline(&line, &capacity, stream) > 0)
+    while (!found && rp_next_line(stream, &line, &capacity, RP_STATUS_PATH, error))
         found = strstr(line, member) != NULL;
     free(line);
     free(member);
@@ -209,15 +234,15 @@ static void read_member(const char *name, const char *value, rp_past_status *pas
 }
 
 /* It reads the layout that print_status gives: the top level's members are those indented by two spaces. */
-rp_past_status rp_status_read(void)
+rp_past_status rp_status_read(rp_error *error)
 {
     rp_past_status past = {.checkpoint_step = -1};
-    FILE *stream = fopen(RP_STATUS_PATH, "re");
+    FILE *stream = rp_open_to_read(RP_STATUS_PATH, error);
     if (!stream)
         return past;
     char *line = NULL;
     size_t capacity = 0;
-    while (getline(&line, &capacity, stream) > 0) {
+    while (rp_next_line(stream, &line, &capacity, RP_STATUS_PATH, error)) {
         char *end = strncmp(line, "  \"", 3) == 0 ? strstr(line, "\": ") : NULL;
         if (end && end[3]) {
             *end = '\0';

@@ -26,12 +26,15 @@ RP_MUST_CHECK int rp_status_begin(const rp_report *report);
 /* Does nothing once any rank has ended the status. A failure leaves the previous status in place. */
 void rp_status_update(const rp_report *report);
 
-/* Says finished or stopped, or failed if there is a `failure`. If several ranks call it, the first one
- * speaks. */
+/* Says finished or stopped, or failed if there is a `failure`. */
 int rp_status_end(const rp_report *report, const char *failure);
 
+/* For a rank that ends alone, before rp_status_end. The first such rank returns at once. The others wait here
+ * for up to `seconds`, in which it ends them. */
+void rp_status_await_turn(const rp_report *report, double seconds);
+
 /* Whether the run that wrote the present file had this output. */
-bool rp_status_lists_output(const char *name, const char *path);
+bool rp_status_lists_output(const char *name, const char *path, rp_error *error);
 
 /* What the present file says. */
 typedef struct {
@@ -43,4 +46,4 @@ typedef struct {
     int64_t checkpoint_step;
 } rp_past_status;
 
-rp_past_status rp_status_read(void);
+rp_past_status rp_status_read(rp_error *error);

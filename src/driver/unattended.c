@@ -6,7 +6,18 @@
 #include <string.h>
 #include <strings.h>
 
-enum { RESTART, WRITE_ON_RESTART, KEEP, PAUSE, WALL_LIMIT, BREAK_SIGNALS, SAVING_SIGNALS, HINTS, ALIGNMENT };
+enum {
+    RESTART,
+    WRITE_ON_RESTART,
+    KEEP,
+    PAUSE,
+    WALL_LIMIT,
+    BREAK_SIGNALS,
+    SAVING_SIGNALS,
+    HINTS,
+    ALIGNMENT,
+    TIMEOUT
+};
 
 static const rp_key keys[] = {
     [RESTART] = {"amr.restart", RP_KEY_TEXT,
@@ -30,6 +41,8 @@ static const rp_key keys[] = {
     [ALIGNMENT] = {"rapidity.file_alignment", RP_KEY_INTEGER, "B", .fallback = "0",
                    .range = RP_BETWEEN(0, 1 << 30),
                    .help = "Large datasets start at multiples of this, such as the file system's stripe."},
+    [TIMEOUT] = {"rapidity.file_timeout", RP_KEY_INTEGER, "s", .fallback = "1800", .range = RP_AT_LEAST(0),
+                 .help = "The run fails if one collective call of MPI-IO takes longer; 0 waits for ever."},
 };
 
 const rp_key_table rp_unattended_keys = {
@@ -86,6 +99,7 @@ static rp_file_tuning read_tuning(rp_deck *deck)
 {
     enum { LONGEST_NAME = 35, LONGEST_VALUE = 255 }; /* Open MPI's limits; others allow more */
     rp_file_tuning tuning = {.alignment = rp_deck_integer(deck, &keys[ALIGNMENT], NULL)};
+    tuning.timeout = rp_deck_integer(deck, &keys[TIMEOUT], NULL);
     if (rp_deck_has(deck, &keys[HINTS], NULL))
         tuning.hints = rp_deck_names(deck, &keys[HINTS], NULL, &tuning.hint_count);
     for (int i = 0; i < tuning.hint_count; i++) {

@@ -43,7 +43,7 @@ static void resample(const waveform *wave, const double *rows, int64_t row_count
     }
 }
 
-static void integrate(const waveform *wave, int l, int m, const char *path)
+static void integrate(const waveform *wave, int l, int m, const char *path, rp_error *error)
 {
     const int64_t length = 4 * wave->count, multipoles = rp_multipole_count(wave->degree),
                   place = l * l + l + m - 4;
@@ -56,7 +56,7 @@ static void integrate(const waveform *wave, int l, int m, const char *path)
     for (int64_t i = 0; i < length; i++)
         news[i] = 0.0;
     int64_t row_count = 0;
-    double *rows = rp_table_read(path, 3, &row_count);
+    double *rows = rp_table_read(path, 3, &row_count, error);
     resample(wave, rows, row_count, news);
     fftw_execute(forward);
     const double r = wave->areal_radius, least = 0.5 * wave->cutoff * fmax(abs(m), 1.0),
@@ -90,7 +90,7 @@ static waveform find_waveform(const rp_spacetime *self)
     const rp_output *files = self->config->outputs + config->first_output + (int64_t)last * multipoles;
     const double mass = self->masses.energy, psi = 1.0 + 0.5 * mass / config->radii[last];
     waveform wave = {config->degree, mass, config->radii[last] * psi * psi, .cutoff = config->cutoff};
-    double *rows = rp_table_read(files->path, 3, &wave.count);
+    double *rows = rp_table_read(files->path, 3, &wave.count, &self->run->error);
     wave.count = wave.count < 8 ? 0 : wave.count;
     if (wave.count > 0) {
         wave.start = rows[0];
@@ -101,7 +101,7 @@ static waveform find_waveform(const rp_spacetime *self)
     wave.news = rp_allocate(wave.count * multipoles, sizeof(double complex));
     for (int l = 2; l <= wave.degree && wave.count > 0; l++)
         for (int m = -l; m <= l; m++)
-            integrate(&wave, l, m, files++->path);
+            integrate(&wave, l, m, files++->path, &self->run->error);
     return wave;
 }
 
@@ -192,7 +192,9 @@ rp_status rp_write_strain(rp_spacetime *self, const rp_output *outputs)
          .own_header = RP_OWN_HEADER ": what the waves have carried away by a retarded time\n"
                                      "#[0]time(M) [1]energy(M) [2]px(M) [3]py(M) [4]pz(M) [5]Jx(M^2) "
                                      "[6]Jy(M^2) [7]Jz(M^2) [8]recoil(km/s)\n"}};
-    rp_status status = rp_table_replace(comm, &tables[0], wave.count, strain, &self->run->error);
+    rp_status status = rp_comm_agree(comm, &self->run->error);
+    if (status == RP_OK)
+        status = rp_table_replace(comm, &tables[0], wave.count, strain, &self->run->error);
     if (status == RP_OK)
         status = rp_table_replace(comm, &tables[1], wave.count, radiated, &self->run->error);
     free(header.characters);

@@ -1,0 +1,31 @@
+/* lookup.h: looking for files that need not exist. Nothing here is collective.
+ *
+ * A file that is absent is no failure. Any other reason for not finding it is recorded in `error`: a caller
+ * that took it for absence would overwrite the file, or go on without it. */
+#pragma once
+#include "rapidity/base.h"
+
+#include <dirent.h>
+#include <stdio.h>
+#include <sys/stat.h>
+
+/* Records the errno `failure`, unless it is 0 or says that `path` is absent. */
+void rp_check_lookup(const char *path, int failure, rp_error *error);
+
+/* Whether the name is taken, even by a link to nothing. */
+bool rp_exists(const char *path, rp_error *error);
+
+/* Follows links. Returns whether it has filled in `entry`. */
+bool rp_find_file(const char *path, struct stat *entry, rp_error *error);
+
+/* NULL if there is none. End with closedir. */
+DIR *rp_open_folder(const char *path, rp_error *error);
+
+/* NULL after the last name. */
+const char *rp_next_name(DIR *entries, const char *path, rp_error *error);
+
+/* NULL if there is none. End with fclose. */
+FILE *rp_open_to_read(const char *path, rp_error *error);
+
+/* Like getline. Returns false after the last line. */
+bool rp_next_line(FILE *stream, char **line, size_t *capacity, const char *path, rp_error *error);
