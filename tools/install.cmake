@@ -18,6 +18,7 @@ install(DIRECTORY regression/nightly regression/physics regression/toolchains DE
   PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY regression/faults regression/gpu DESTINATION ${home}/regression FILES_MATCHING PATTERN *.py
   PATTERN __pycache__ EXCLUDE REGEX "/gpu/(ptx|probes)$" EXCLUDE)
+install(FILES regression/faults/injector.c DESTINATION ${home}/regression/faults)
 
 # Installs a link called NAME in FOLDER to the file TARGET. Both paths are absolute.
 function(rapidity_install_link folder name target)
