@@ -15,13 +15,13 @@
 #define MIB 1048576.0
 
 /* What the measured size of the program grows by in any run, among other ranks, and once it uses HDF5. */
-static const double running_bytes = 8.0 * MIB, messaging_bytes = 3.0 * MIB, hdf5_bytes = 12.0 * MIB;
+static const double running_bytes = 11.0 * MIB, messaging_bytes = 3.0 * MIB, hdf5_bytes = 12.0 * MIB;
 /* For all that is too small to count. */
 static const double margin = 1.04;
 /* Where MPI-IO gathers the ranks' parts of a file. */
 static const double gathering_bytes = 32.0 * MIB;
-/* Once ROMIO has freed a buffer of this size, the C library keeps smaller ones that are freed. */
-static const double retained_bytes = 16.0 * MIB;
+/* Once ROMIO has freed its buffer of 16 MiB, the C library keeps up to twice as much freed memory. */
+static const double retained_bytes = 32.0 * MIB;
 /* Every rank keeps a few numbers for each patch of the whole grid, and some more during output. */
 static const double table_bytes_per_patch = 32.0, output_bytes_per_patch = 150.0;
 /* A patch in a PML lists some 50 boxes of it, and its profiles. */
@@ -394,8 +394,8 @@ static rp_memory_need of_plotted_species(const estimate *run, const rp_plotted_s
         fields += plotted->fields[c];
     const double probed = fields ? written * (sizeof(rp_probe_site) + 6 * sizeof(double)) : 0.0;
     const int columns = RP_COLUMN_COUNT + 1 + run->config->species[plotted->species].attribute_count + fields;
-    const double in_columns = written * columns * sizeof(double);
-    return plus(on_host(batch * run->record + in_columns + fmin(in_columns, retained_bytes) + probed),
+    const double buffers = batch * run->record + written * columns * sizeof(double);
+    return plus(on_host(buffers + fmin(buffers, retained_bytes) + probed),
                 (rp_memory_need){0.0, 1.5 * batch * run->record + probed, 0.0});
 }
 
