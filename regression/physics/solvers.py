@@ -31,7 +31,11 @@ def orders(order):
 
 def boxes(side, guards=None):
     """Local transforms."""
-    return PSATD | {"amr.max_grid_size": side} | {f"psatd.n{a}_guard": guards for a in "xyz" if guards}
+    return (
+        PSATD
+        | {"psatd.periodic_single_box_fft": 0, "amr.max_grid_size": side}
+        | {f"psatd.n{a}_guard": guards for a in "xyz" if guards}
+    )
 
 
 def free_space(grid, face="open"):

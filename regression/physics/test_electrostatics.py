@@ -218,7 +218,7 @@ def test_the_projection_of_b_leaves_no_divergence_between_walls(face):
             "potential_lo_x: it is inf at t = 0",
         ),
         (faces(["open", "open"]), "open needs warpx.do_electrostatic"),
-        (faces(["pml", "pml"]) | {"electrons.initialize_self_fields": 1}, "make all of them pml and set"),
+        (faces(["pec", "pml"]) | {"boundary.potential_lo_x": 1}, "make all of them pml and set"),
         (RELATIVISTIC | POTENTIAL, "phi needs warpx.do_electrostatic = labframe"),
     ],
 )

@@ -26,6 +26,7 @@ from theory import gauss_error, leapfrog_frequency, relative_error
 
 SILVER_MUELLER = "absorbing_silver_mueller"
 FIELDS = "Ex Ey Ez Bx By Bz"
+NO_LAYER_CURRENT = {"warpx.pml_has_particles": 0}
 ANY_B = {"warpx.do_initial_div_cleaning": 0}
 
 
@@ -290,8 +291,8 @@ def test_a_current_in_a_layer_makes_no_field():
 
     def largest_field(cells_from_face):
         position = grid.vector(grid.lo + grid.spacing * [cells_from_face, 12])
-        beam = species("beam", listed(position, [0, 1, 1]))
-        parts = faces("pml pml"), layers(8, 8, inside=True), beam, output(steps)
+        beam = species("beam", listed(position, [0, 1, 1]), initialize_self_fields=0)
+        parts = faces("pml pml"), layers(8, 8, inside=True), NO_LAYER_CURRENT, beam, output(steps)
         end = run(deck(grid.setup(steps, order=2), *parts)).last_dump()
         return np.abs(vector_field(end, "E")).max()
 
@@ -302,7 +303,8 @@ def test_a_layer_with_currents_but_no_damping_is_plain_space():
     grid, steps = Grid((12, 9, 10)), 8
     common = grid.setup(steps, order=2), *warm_plasma(grid, per_cell=1), output(steps, FIELDS)
     idle = faces("pml pml pml") | layers(3, 1e9, inside=True) | damped_currents(1)
-    found, expected = (run(deck(*common, ends)).last_dump() for ends in (idle, faces("none none none")))
+    bare = faces("none none none") | {"rapidity.carry_absorbed_charge": 0}
+    found, expected = (run(deck(*common, ends)).last_dump() for ends in (idle, bare))
     for name, values in expected.fields.items():
         assert relative_error(found.fields[name], values) < 1000 * steps * EPS, name
 
@@ -319,7 +321,7 @@ def test_charges_whose_current_acts_in_a_layer_leave_less_than_a_tenth_of_their_
         end = run(deck(*common, *parts, output(steps, "Ez"))).last_dump()
         return np.abs(end.fields["E/z"][7:-7, 7:-7, 7:-7]).max()
 
-    assert left(damped_currents(2 / 5**0.5)) < 0.1 * left()
+    assert left(damped_currents(2 / 5**0.5)) < 0.1 * left(NO_LAYER_CURRENT)
 
 
 @pytest.mark.parametrize(("boundary", "reach"), [("pml", 1), (SILVER_MUELLER, 1), ("pmc", 2)])
@@ -356,7 +358,7 @@ def test_the_default_is_a_layer_and_the_output_names_each_face():
     setup = grid.setup(1) | {"boundary.field_lo": "pec pml pmc"}
     del setup["boundary.field_hi"]
     result = run(deck(setup, uniform_field("B", [0, 0, 1]), output(1, "Bz")))
-    assert "The PML starts without the uniform initial field" in result.output
+    assert "To undo it, set rapidity.hold_uniform_fields = 0" in result.output
     with h5py.File(result.dump_paths()[-1]) as file:
         named = file["data/1/fields"].attrs["fieldBoundary"].astype(str).tolist()
     assert named == ["reflecting", "open", "open", "open", "reflecting", "open"]

@@ -176,7 +176,7 @@ def test_format_1_still_restarts(tmp_path):
     with h5py.File(FORMAT_1 / "state.h5") as file:
         deck = file["deck"][()].decode()
     ours = run(deck, f"amr.restart={FORMAT_1}", folder=tmp_path)
-    fresh = run(deck)
+    fresh = run(deck, "rapidity.defaults=warpx")
     end, expected = ours.last_dump(), read_dump(fresh.dump_paths()[-1])
     assert end.step == STEPS
     pairs = [(end.fields[name], values) for name, values in expected.fields.items()]

@@ -226,7 +226,7 @@ def test_conducting_walls_hold_a_cavity_mode():
 @pytest.mark.parametrize(
     ("keys", "complaint"),
     [
-        (PSATD | orders("inf"), "psatd.nox: inf needs psatd.periodic_single_box_fft"),
+        (boxes(16) | orders("inf"), "psatd.nox: inf needs psatd.periodic_single_box_fft"),
         (PSATD | orders(7), "psatd.noz: must be even"),
         (GLOBAL | faces(["pml", "periodic"]), "periodic_single_box_fft: needs fields that are periodic"),
         (PSATD | VAY | {"psatd.current_correction": 1}, "cannot be combined with Vay"),

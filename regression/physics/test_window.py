@@ -130,11 +130,3 @@ def test_a_window_gives_the_same_bits_on_any_ranks_and_threads():
 def test_an_impossible_window_is_refused(override, message):
     grid = Grid((8, 8))
     assert message in refused(deck(grid.setup(1), window(grid, 1, 1)), override)
-
-
-@pytest.mark.parametrize(("speed", "cfl", "warns"), [(0.02, 0.999, True), (0.02, 0.99, False), (1, 1, False)])
-def test_a_slow_window_with_ckc_and_layers_gets_a_warning(speed, cfl, warns):
-    grid = Grid((8, 8))
-    setup = grid.setup(1, dt=cfl * grid.spacing[0] / C) | {"algo.maxwell_solver": "ckc"}
-    text = deck(setup, window(grid, 0, speed), {f"boundary.field_{end}": "pml pml" for end in ("lo", "hi")})
-    assert ("grow exponentially" in run(text, "--check").output) == warns

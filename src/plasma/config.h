@@ -41,6 +41,7 @@ typedef struct {
     double delta; /* cells; the depth at which the damping rate is 4 c / spacing */
     bool in_domain;
     bool cleans;           /* it has F and G, and a third part of each field */
+    bool is_emptied;       /* the layers at the two ends of a window are emptied at each shift */
     bool has_particles;    /* their current acts in a layer in the domain */
     double particle_speed; /* over c, for which that current is damped; 0 if it is not */
 } rp_pml_config;
@@ -146,7 +147,8 @@ typedef struct {
     const char *name;
     double charge, mass; /* C and kg; the mass is positive, and m_e for photons, whose u is p / (m_e c) */
     bool massless, pushed, gathers, deposits;
-    bool has_self_fields;                     /* at the start of an electromagnetic run */
+    bool has_self_fields;                     /* at the start of an electromagnetic run, as in WarpX */
+    bool has_fitted_fields;                   /* the same for any faces and solver; see self_fields.c */
     bool propagates_backward, adjusts_across; /* when its lists are boosted */
     bool radiates;
     rp_ionisation_config ionisation;
@@ -267,6 +269,7 @@ typedef struct {
     bool corrects_cherenkov;
     int filter_passes[3];  /* per grid axis; 0 past dims, and everywhere if the filter is off */
     rp_profile initial[6]; /* Ex .. Bz on the grid: V/m and T */
+    double background[6];  /* uniform fields that the solver and the faces do not see, in the same units */
     bool projects_b;
     rp_window_config window;
 
@@ -356,6 +359,11 @@ static inline bool rp_has_initial_field(const rp_plasma_config *config, int firs
         if (config->initial[c].function.length || config->initial[c].constant != 0.0)
             return true;
     return false;
+}
+
+static inline bool rp_has_background(const rp_plasma_config *config)
+{
+    return rp_length_of(config->background) > 0.0 || rp_length_of(config->background + 3) > 0.0;
 }
 
 /* On the grid, or applied to the particles. */

@@ -25,6 +25,8 @@ rp_zone rp_solved_zone(const rp_plasma_config *config);
 rp_zone rp_zone_around(const rp_plasma_config *config, int cells);
 /* Padding beyond the solved zone, in cells. It keeps its values, which only a window's shift changes. */
 int rp_held_cells(const rp_plasma_config *config, int axis, int side);
+/* All the cells that the fields need beyond an open face. */
+int rp_padding(const rp_plasma_config *config, int axis, int side);
 /* The points of one of the fields, or of their parts, in a zone. */
 rp_box rp_zone_points(const rp_grid *grid, rp_zone zone, int component);
 
@@ -79,6 +81,8 @@ enum {
     RP_CLEAR_AHEAD,
     RP_CLEAR_SPLIT_AHEAD,
     RP_CLEAR_SPLIT_ENTERED,
+    RP_CLEAR_BEHIND,
+    RP_CLEAR_SPLIT_BEHIND,
     RP_FACE_TASKS
 };
 

@@ -1,5 +1,5 @@
-/* felt_fields.c: the fields that particles gather: moved onto the nodes, and filtered against the numerical
- * Cherenkov instability. */
+/* felt_fields.c: the fields that particles gather: with the uniform background, moved onto the nodes, and
+ * filtered against the numerical Cherenkov instability. */
 #include "stencils.h"
 
 #include <string.h>
@@ -14,7 +14,7 @@ static rp_margin gathered_margin(const rp_plasma *plasma, int order)
 static void centre_component(const rp_plasma *plasma, int component, rp_margin margin)
 {
     const int *orders = plasma->config->field_centring;
-    rp_component from = rp_field_component(plasma, component);
+    rp_component from = rp_whole_component(plasma, component);
     double *result = rp_component_of(plasma, plasma->nodal_fields, component);
     while (from.staggered) {
         const int axis = __builtin_ctz(from.staggered);
@@ -33,9 +33,33 @@ static void centre_component(const rp_plasma *plasma, int component, rp_margin m
     }
 }
 
+void rp_create_whole_fields(rp_plasma *plasma)
+{
+    if (!rp_has_background(plasma->config))
+        return;
+    plasma->whole_fields = rp_field_allocate(plasma, 7);
+    rp_fill(plasma, rp_component_of(plasma, plasma->whole_fields, 6), 1.0, rp_unbounded_box());
+}
+
+/* A uniform field solves Maxwell's equations by itself, so the solver advances only the rest. An absorbing
+ * face would take it for a wave, and let it out. */
+static void add_background(const rp_plasma *plasma)
+{
+    const int ghosts = plasma->mesh->layout.ghosts;
+    for (int c = 0; c < 6; c++) {
+        rp_stencil stencil = {{{rp_field_component(plasma, c).values, 1.0}}, 1};
+        rp_add_tap(&stencil, rp_component_of(plasma, plasma->whole_fields, 6),
+                   plasma->config->background[c] / plasma->units.field[c]);
+        rp_apply_stencil(plasma, &stencil, rp_whole_component(plasma, c).values,
+                         rp_even_margin(plasma, ghosts, ghosts));
+    }
+}
+
 void rp_update_nodal_fields(const rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
+    if (plasma->whole_fields)
+        add_background(plasma);
     if (!plasma->nodal_fields)
         return;
     rp_margin margin = gathered_margin(plasma, (int)rp_max(config->order, config->probe_order));
@@ -46,7 +70,7 @@ void rp_update_nodal_fields(const rp_plasma *plasma)
     rp_field_op ops[6];
     int count = 0;
     for (int c = 0; c < (plasma->model.lacks_b ? 3 : 6); c++) {
-        const rp_component from = rp_field_component(plasma, c);
+        const rp_component from = rp_whole_component(plasma, c);
         if (plasma->spare_field && from.staggered) {
             centre_component(plasma, c, margin);
             continue;

@@ -1,6 +1,13 @@
 /* initial_fields.c: E and B on the grid at time 0. */
 #include "solvers/solver.h"
 
+void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box region)
+{
+    const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = value};
+    plasma->kernels->sample(plasma->pic, (rp_component){values, 0}, (rp_expression){&constant, 1}, 1.0,
+                            region);
+}
+
 void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region)
 {
     const rp_profile *profile = component < 6 ? &plasma->config->initial[component] : &(rp_profile){0};
@@ -37,6 +44,8 @@ rp_status rp_set_initial_fields(rp_plasma *plasma)
         rp_add_self_fields(plasma);
     rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields); /* imposes the walls */
     rp_open_faces_start(plasma, rp_has_initial_field(plasma->config, 3));
+    if (rp_starts_with_fitted_fields(plasma->config))
+        rp_add_fitted_fields(plasma);
     rp_update_nodal_fields(plasma);
     return rp_comm_agree(plasma->run->comm, &plasma->run->error);
 }

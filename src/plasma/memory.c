@@ -143,7 +143,7 @@ static rp_memory_need of_fields(const estimate *run)
     const double slack = config->window.moves && is_electromagnetic ? 6.0 / 16.0 : 0.0; /* see window.c */
     const int felt = rp_lacks_b(config) ? 3 : 6, unused = 6 - felt;
     const int others = (config->field_centring[0] ? felt + (config->field_centring[0] > 2) : 0) +
-                       (config->corrects_cherenkov ? 6 : 0) +
+                       (config->corrects_cherenkov ? 6 : 0) + (rp_has_background(config) ? 7 : 0) +
                        (rp_model_species_count(config) && is_electromagnetic ? 6 : 0) +
                        (rp_steps_need_charge(config) ? 4 : 0);
     const double split = run->share->layer_patches / fmax(run->share->patches, 1.0);
@@ -576,7 +576,7 @@ rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loa
                               loaded};
     if (config->projects_b)
         passing = rp_larger_need(passing, on_device(2.0 * run.component));
-    if (rp_starts_with_self_fields(config))
+    if (rp_starts_with_self_fields(config) || rp_starts_with_fitted_fields(config))
         passing = rp_larger_need(
             passing,
             on_device(rp_self_field_doubles(config, ranks, run.component / sizeof(double)) * sizeof(double)));

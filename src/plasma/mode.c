@@ -101,6 +101,7 @@ static void allocate_fields(rp_plasma *plasma)
     plasma->fields =
         rp_sliding_allocate(plasma, rp_field_count(config) * plasma->mesh->layout.component_stride);
     plasma->field_exchange = exchange_of(plasma, rp_field_halo(config));
+    rp_create_whole_fields(plasma);
     if (config->field_centring[0])
         plasma->nodal_fields = rp_field_allocate(plasma, 6);
     if (config->field_centring[0] > 2 || config->field_centring[1] > 2 || config->field_centring[2] > 2)
@@ -153,6 +154,7 @@ static void allocate_state(rp_plasma *plasma)
     allocate_fields(plasma);
     allocate_deposits(plasma);
     rp_open_faces_create(plasma);
+    rp_carrier_create(plasma);
     plasma->solver = rp_solver_of(plasma->config);
     plasma->solver->create(plasma);
     rp_prepare_snapshots(plasma);
@@ -251,9 +253,10 @@ static void destroy(void *simulation)
         plasma->solver->destroy(plasma);
     rp_sliding_release(plasma, plasma->fields);
     rp_open_faces_destroy(plasma);
-    double *const fields[] = {plasma->nodal_fields, plasma->corrected_fields, plasma->spare_field,
-                              plasma->current,      plasma->spare_current,    plasma->charges,
-                              plasma->spare_charges};
+    rp_carrier_destroy(plasma);
+    double *const fields[] = {plasma->nodal_fields,  plasma->corrected_fields, plasma->spare_field,
+                              plasma->current,       plasma->spare_current,    plasma->charges,
+                              plasma->spare_charges, plasma->whole_fields};
     for (int field = 0; field < RP_LENGTH(fields); field++)
         device->release(device, fields[field]);
     plasma->kernels->destroy(plasma->pic);

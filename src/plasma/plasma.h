@@ -39,6 +39,7 @@ typedef struct {
     void *solver_state;
 
     double *fields;                  /* Ex .. Bz where the grid has them, then F and G if there are any */
+    double *whole_fields;            /* Ex .. Bz with the background, then ones; NULL without one */
     double *nodal_fields;            /* their averages on the nodes; NULL unless the gather needs those */
     double *corrected_fields;        /* what a step gathers, against the Cherenkov instability; or NULL */
     double *spare_field;             /* one component, for centring at a high order; or NULL */
@@ -57,11 +58,12 @@ typedef struct {
     struct rp_tunnelling *tunnelling; /* see processes/ionisation.c; NULL if no species is ionised */
     rp_migration *migration;
     rp_records departures, arrivals;
-    int64_t injected;         /* particles, on this rank */
-    int64_t *absorbed;        /* [the model's species] particles, on this rank */
-    rp_records **scraped;     /* [output] see walls/scraping.c; NULL until needed */
-    bool has_stepped;         /* since it was created or restored */
-    struct rp_tables *tables; /* tables/tables.h */
+    struct rp_carrier *carrier; /* walls/carrying.c; NULL unless absorbed charge is carried out */
+    int64_t injected;           /* particles, on this rank */
+    int64_t *absorbed;          /* [the model's species] particles, on this rank */
+    rp_records **scraped;       /* [output] see walls/scraping.c; NULL until needed */
+    bool has_stepped;           /* since it was created or restored */
+    struct rp_tables *tables;   /* tables/tables.h */
 
     struct rp_state_list *list;     /* state/list.h; NULL unless the state is listed */
     struct rp_restoring *restoring; /* NULL but between create_empty and resume */
@@ -91,10 +93,16 @@ static inline void rp_clear_components(const rp_plasma *plasma, double *field, i
                                   rp_field_bytes(plasma, 1));
 }
 
+/* Ex .. Bz where the grid has them, with any uniform background. */
+static inline double *rp_whole_fields(const rp_plasma *plasma)
+{
+    return plasma->whole_fields ? plasma->whole_fields : plasma->fields;
+}
+
 /* The fields that particles feel, and that output shows. */
 static inline double *rp_felt_fields(const rp_plasma *plasma)
 {
-    return plasma->nodal_fields ? plasma->nodal_fields : plasma->fields;
+    return plasma->nodal_fields ? plasma->nodal_fields : rp_whole_fields(plasma);
 }
 
 /* ---- yee.c: where things sit on the Yee grid, and the ops that follow from it. ---- */
@@ -108,6 +116,8 @@ rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component);
 rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, int component);
 /* One of the fields, where the grid has it. */
 rp_component rp_field_component(const rp_plasma *plasma, int component);
+/* The same of rp_whole_fields. */
+rp_component rp_whole_component(const rp_plasma *plasma, int component);
 /* The axes along which a component of rp_felt_fields is staggered. */
 unsigned rp_felt_staggering(const rp_plasma *plasma, int component);
 /* [site][Ex .. Bz] rp_felt_fields in SI units, interpolated on the device. Release it with free. */
@@ -152,7 +162,9 @@ double rp_charge_scale(const rp_plasma *plasma, int species);
 /* ---- felt_fields.c: from the fields on the grid to those that particles gather. ---- */
 
 enum { RP_CHERENKOV_REACH = 4 }; /* cells along z */
-/* Brings nodal_fields up to date, once the ghosts are. */
+/* Allocates whole_fields, if there is a background. */
+void rp_create_whole_fields(rp_plasma *plasma);
+/* Brings whole_fields and nodal_fields up to date, once the ghosts are. */
 void rp_update_nodal_fields(const rp_plasma *plasma);
 /* The fields that the step gathers. */
 const double *rp_fields_for_step(const rp_plasma *plasma);
@@ -198,6 +210,8 @@ RP_MUST_CHECK rp_status rp_set_initial_fields(rp_plasma *plasma);
 /* Collective. Sets the fields to the deck's, with B free of divergence. A failure is left in the run's error.
  */
 void rp_sample_initial_fields(rp_plasma *plasma);
+/* Sets the points and ghosts of one component that lie in a box of global points. */
+void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box region);
 /* Sets a component of the fields to the deck's initial value, in a box of global points. */
 void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region);
 

@@ -139,18 +139,44 @@ static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
                                0, 0);
 }
 
-/* The solver subtracts the current everywhere, but by default it does not act in the layer. */
+/* The points outside the layers, and for the normal component those in a layer that takes up charge. */
+static rp_box driven_points(const rp_plasma_config *config, int component)
+{
+    rp_zone zone = rp_undamped_zone(config);
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        if (config->walls.carries_charge[face / 2][face % 2] &&
+            component == rp_component_along(config->grid.dims, face / 2))
+            zone.reach[face / 2][face % 2] = rp_solved_zone(config).reach[face / 2][face % 2];
+    return rp_zone_points(&config->grid, zone, component);
+}
+
+/* The spectral solver gives the layers no current, so that of the absorbed charge acts after its step. */
+static rp_face_task plan_normal_current(const rp_plasma *plasma)
+{
+    rp_piece_rule rules[3];
+    for (int c = 0; c < 3; c++) {
+        rules[c] =
+            in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_CURRENT, c, 0});
+        rules[c].within = rp_box_intersection(rules[c].within, driven_points(plasma->config, c));
+        rules[c].pattern = (rp_piece){.weight = {1.0, -1.0}};
+    }
+    return rp_face_task_create(plasma, RP_PIECE_COMBINE, rules, 3, 0, 0);
+}
+
+/* Finite differences subtract the current everywhere, but it acts only at the driven points. */
 static rp_face_task plan_current_removal(const rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_halo halo = rp_deposit_halo(config, 3);
     rp_zone reached = rp_zone_around(config, (int)rp_max(halo.reach_below, halo.reach_above) + halo.above);
-    if (rp_any_wall_keeps_particles(config)) /* its image of the current fills the layer */
+    /* An image of the current fills the layer, and that of absorbed charge goes deep into it. */
+    if (rp_any_wall_keeps_particles(config) || rp_any_wall_carries_charge(config))
         reached = rp_whole_zone();
     rp_piece_rule rules[3];
     for (int c = 0; c < 3; c++) {
         rules[c] = in_layer(config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_CURRENT, c, 0});
         rules[c].within = rp_box_intersection(rules[c].within, rp_zone_points(&config->grid, reached, c));
+        rules[c].hole = driven_points(config, c);
         rules[c].pattern = (rp_piece){.weight = {1.0, 1.0}};
     }
     return rp_face_task_create(plasma, RP_PIECE_COMBINE, rules, 3, rp_solver_margin(config) - 1, 1);
@@ -189,6 +215,18 @@ static rp_face_task plan_clearing(const rp_plasma *plasma, rp_face_field field, 
     return rp_face_task_create(plasma, RP_PIECE_CLEAR, rules, count, ghosts, ghosts);
 }
 
+/* A layer that starts empty returns no more energy than it has taken. One whose fields are shifted does:
+ * their parts no longer fit their depth, and a slow window feeds the echo back in with each shift. */
+static void plan_emptying(const rp_plasma *plasma, rp_face_task *tasks)
+{
+    const rp_plasma_config *config = plasma->config;
+    const int axis = config->window.axis, rear = config->window.velocity < 0.0;
+    rp_zone kept = rp_whole_zone();
+    kept.reach[axis][rear] = rp_undamped_zone(config).reach[axis][rear];
+    tasks[RP_CLEAR_BEHIND] = plan_clearing(plasma, RP_IN_FIELDS, rp_whole_zone(), kept);
+    tasks[RP_CLEAR_SPLIT_BEHIND] = plan_clearing(plasma, RP_IN_SPLIT, rp_whole_zone(), kept);
+}
+
 /* Nothing enters the domain from ahead of the window, and no second part leaves the layer. */
 static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
 {
@@ -197,7 +235,7 @@ static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
     const int largest_shift = rp_window_largest_shift(config);
     const bool is_layer_ahead = config->faces[axis][front] == RP_FACE_PML && !config->pml.in_domain;
     const rp_zone emptied =
-        is_layer_ahead
+        is_layer_ahead && !config->pml.is_emptied
             ? rp_zone_around(config, (int)rp_max(rp_max(EMPTIED_CELLS, config->spectral.layer_guards[axis]),
                                                  largest_shift))
             : rp_whole_zone();
@@ -210,6 +248,8 @@ static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
         behind.reach[axis][front] = undamped.reach[axis][front] - 2 * (int64_t)largest_shift;
         tasks[RP_CLEAR_SPLIT_ENTERED] = plan_clearing(plasma, RP_IN_SPLIT, undamped, behind);
     }
+    if (config->pml.is_emptied)
+        plan_emptying(plasma, tasks);
 }
 
 void rp_plan_pml(const rp_plasma *plasma)
@@ -219,8 +259,11 @@ void rp_plan_pml(const rp_plasma *plasma)
         plan_clearing(plasma, RP_IN_FIELDS, rp_whole_zone(), rp_undamped_zone(plasma->config));
     if (plasma->config->window.moves)
         plan_window(plasma, faces->tasks);
-    if (plasma->config->solver == RP_SOLVER_PSATD)
+    if (plasma->config->solver == RP_SOLVER_PSATD) {
+        if (plasma->current)
+            faces->tasks[RP_CORRECT_CURRENT] = plan_normal_current(plasma);
         return;
+    }
     faces->factors = tabulate_profiles(plasma, faces->mesh);
     faces->tasks[RP_SPLIT_E] = plan_splitting(plasma, false);
     faces->tasks[RP_SPLIT_B] = plan_splitting(plasma, true);

@@ -187,7 +187,7 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     rp_move_mesh(plasma, shift);
     if (has_particles) {
         rp_run_stage(run, "migration");
-        rp_apply_particle_walls(plasma);
+        rp_apply_particle_walls(plasma, shift);
         rp_migration_start(plasma->migration, &plasma->departures);
     }
     if (solver->advance) {

@@ -53,6 +53,12 @@ rp_component rp_field_component(const rp_plasma *plasma, int component)
                           rp_yee_symmetry(&plasma->mesh->grid, component).staggered};
 }
 
+rp_component rp_whole_component(const rp_plasma *plasma, int component)
+{
+    return (rp_component){rp_component_of(plasma, rp_whole_fields(plasma), component),
+                          rp_yee_symmetry(&plasma->mesh->grid, component).staggered};
+}
+
 unsigned rp_felt_staggering(const rp_plasma *plasma, int component)
 {
     return plasma->nodal_fields ? 0 : rp_yee_symmetry(&plasma->mesh->grid, component).staggered;

@@ -47,6 +47,11 @@ int rp_held_cells(const rp_plasma_config *config, int axis, int side)
     return outer_layer(config, axis, side) ? 1 : GATHERED_CELLS;
 }
 
+int rp_padding(const rp_plasma_config *config, int axis, int side)
+{
+    return outer_layer(config, axis, side) + rp_held_cells(config, axis, side);
+}
+
 /* The largest side up to `wanted` that divides every box of the spectral solver along an axis. */
 static int64_t nested_side(const rp_plasma_config *config, int axis, int64_t wanted)
 {
@@ -64,7 +69,7 @@ void rp_cut_patches(rp_plasma_config *config, const int64_t requested[3])
         for (int side = 0; side < 2; side++)
             grid->pad[axis][side] = config->faces[axis][side] == RP_FACE_OPEN
                                         ? RP_FREE_SPACE_CELLS
-                                        : outer_layer(config, axis, side) + rp_held_cells(config, axis, side);
+                                        : rp_padding(config, axis, side);
     rp_grid_cut(grid, requested);
     if (!config->spectral.corrects_own_deposits)
         return;

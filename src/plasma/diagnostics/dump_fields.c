@@ -56,7 +56,7 @@ static field_values electromagnetic(const rp_plasma *plasma, int c, bool is_raw)
 {
     const rp_component felt = {rp_component_of(plasma, rp_felt_fields(plasma), c),
                                rp_felt_staggering(plasma, c)};
-    return (field_values){is_raw ? rp_field_component(plasma, c) : felt, plasma->units.field[c]};
+    return (field_values){is_raw ? rp_whole_component(plasma, c) : felt, plasma->units.field[c]};
 }
 
 static field_values current(field_writer *writer, int c)

@@ -5,7 +5,7 @@
     .fallback = "pml", .choices = "periodic pec pmc|neumann pml absorbing_silver_mueller none damped open",  \
     .lacking = "pec_insulator"
 
-enum { FIELDS_LOW, FIELDS_HIGH };
+enum { FIELDS_LOW, FIELDS_HIGH, CARRIES_CHARGE };
 static const rp_key keys[] = {
     [FIELDS_LOW] = {"boundary.field_lo", RP_KEY_CHOICES, FIELD_CHOICES,
                     .help = "The low faces, per axis: periodic, a perfect electric or magnetic conductor, an "
@@ -13,6 +13,11 @@ static const rp_key keys[] = {
                             "spectral solver damps, or free space for an electrostatic one."},
     [FIELDS_HIGH] = {"boundary.field_hi", RP_KEY_CHOICES, FIELD_CHOICES,
                      .help = "The high faces, per axis; periodic exactly where the low ones are."},
+    [CARRIES_CHARGE] = {"rapidity.carry_absorbed_charge", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                        .reason =
+                            "the field of an absorbed particle would stay at the face, against Gauss's law",
+                        .help = "A last current takes an absorbed particle's charge onto a conductor, or out "
+                                "through an open face."},
 };
 const rp_key_table rp_boundary_keys = RP_KEY_TABLE("Boundaries", keys);
 
@@ -81,4 +86,26 @@ bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config)
     if (rp_is_electromagnetic(config))
         check_faces(deck, config);
     return true;
+}
+
+/* A layer in the domain has the particles' own current instead. */
+static bool can_carry_charge(const rp_plasma_config *config, int axis, int side)
+{
+    return config->walls.kind[axis][side] == RP_WALL_ABSORBING &&
+           !(config->faces[axis][side] == RP_FACE_PML && config->pml.in_domain) &&
+           !(axis == config->window.axis && rp_window_outruns_fields(config));
+}
+
+/* A solver that advances E with the deposited charge forgets an absorbed particle by itself. */
+void rp_read_carried_charge(rp_deck *deck, rp_plasma_config *config)
+{
+    if (!rp_has_moving_charge(config) || config->cleans_e || config->spectral.updates_with_charge ||
+        config->spectral.has_vay_deposit)
+        return;
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        if (can_carry_charge(config, face / 2, face % 2)) {
+            rp_deck_choose_default(deck, &keys[CARRIES_CHARGE], NULL);
+            config->walls.carries_charge[face / 2][face % 2] =
+                rp_deck_switch(deck, &keys[CARRIES_CHARGE], NULL);
+        }
 }

@@ -81,11 +81,11 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     rp_read_window(deck, config, periodicity_known);
     rp_read_boost(deck, config);
     grid_known = grid_known && rp_boost_grid(deck, config);
-    rp_read_grid_velocity(deck, config);
     rp_read_initial_fields(deck, config);
 
     const bool species_known = rp_read_species(deck, config);
     rp_read_boosted_species(deck, config, species_known);
+    rp_read_grid_velocity(deck, config);
     rp_read_collisions(deck, config, species_known);
     rp_read_lasers(deck, config, grid_known);
     rp_read_particle_walls(deck, config, periodicity_known);
@@ -97,14 +97,16 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     }
 
     rp_read_time_step(deck, config, grid_known && solver_known);
-    rp_note_slow_growth(deck, config);
     rp_read_pml(deck, config, grid_known);
     rp_check_cleaning(deck, config);
     rp_read_spectral_solver(deck, config, grid_known);
+    rp_read_carried_charge(deck, config);
     rp_read_poisson(deck, config, periodicity_known && solver_known);
     rp_read_patches(deck, config, grid_known);
     rp_read_diagnostics(deck, config, plan, species_known);
     rp_read_duration(deck, config);
+    if (rp_deck_error_count(deck) == 0)
+        rp_note_differences(deck, config);
 
     config->saves = plan->checkpoint_count > 0;
     plan->max_step = config->max_step;

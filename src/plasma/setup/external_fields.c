@@ -35,6 +35,7 @@ enum {
     GRID_E,
     GRID_B = GRID_E + KEYS_PER_FIELD,
     CLEANING = GRID_B + KEYS_PER_FIELD,
+    HOLDS,
     PARTICLE_E,
     PARTICLE_B = PARTICLE_E + KEYS_PER_FIELD,
 };
@@ -44,6 +45,10 @@ static const rp_key keys[] = {
     [CLEANING] = {"warpx.do_initial_div_cleaning", RP_KEY_SWITCH,
                   .help = "Remove the divergence of a parsed initial B. On by default with the Yee and the "
                           "lab-frame electrostatic solver."},
+    [HOLDS] = {"rapidity.hold_uniform_fields", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+               .reason = "a uniform initial field would drain away through the absorbing faces",
+               .help = "The uniform components of the initial E and B are a background that absorbing faces "
+                       "leave alone."},
     [PARTICLE_E] = PARTICLE_KEYS("E", "V/m"),
     [PARTICLE_B] = PARTICLE_KEYS("B", "T"),
 };
@@ -70,10 +75,45 @@ static int read_initial(rp_deck *deck, const rp_key *field, rp_profile component
     return style;
 }
 
+/* An electric conductor shorts a tangential E, and a magnetic one a tangential B. */
+static bool is_shorted(const rp_plasma_config *config, int component)
+{
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        if (config->faces[face / 2][face % 2] == (component < 3 ? RP_FACE_PEC : RP_FACE_PMC) &&
+            rp_component_along(config->grid.dims, face / 2) != component % 3)
+            return true;
+    return false;
+}
+
+static void read_background(rp_deck *deck, rp_plasma_config *config)
+{
+    const bool absorbs = rp_has_face(config, RP_FACE_PML) || rp_has_face(config, RP_FACE_SILVER_MUELLER) ||
+                         rp_has_face(config, RP_FACE_DAMPED);
+    for (int c = 0; c < 6 && absorbs && rp_is_electromagnetic(config); c++) {
+        rp_profile *initial = &config->initial[c];
+        if (initial->function.length || initial->constant == 0.0 || !isfinite(initial->constant))
+            continue;
+        const bool can_last = !is_shorted(config, c);
+        if (can_last)
+            rp_deck_choose_default(deck, &keys[HOLDS], NULL);
+        if (can_last && rp_deck_switch(deck, &keys[HOLDS], NULL)) {
+            config->background[c] = initial->constant;
+            initial->constant = 0.0;
+        } else {
+            rp_deck_note(deck,
+                         "the uniform initial %c%c will radiate at the faces, and may not last. A field that "
+                         "lasts is particles.%c_external_particle.",
+                         "EB"[c / 3], "xyz"[c % 3], "EB"[c / 3]);
+        }
+    }
+}
+
 void rp_read_initial_fields(rp_deck *deck, rp_plasma_config *config)
 {
     read_initial(deck, &keys[GRID_E], config->initial);
-    if (read_initial(deck, &keys[GRID_B], config->initial + 3) != STYLE_PARSED)
+    const int style_of_b = read_initial(deck, &keys[GRID_B], config->initial + 3);
+    read_background(deck, config);
+    if (style_of_b != STYLE_PARSED)
         return;
     const bool is_between_walls = config->solver == RP_SOLVER_LAB_FRAME && !rp_has_face(config, RP_FACE_OPEN);
     config->projects_b = rp_read_switch_or(

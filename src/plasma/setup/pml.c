@@ -4,7 +4,17 @@
 /* Keeps the padded grid's counts far from overflow. */
 enum { THICKEST = 10000 };
 
-enum { CELLS, DELTA, IN_DOMAIN, HAS_PARTICLES, DAMPS_CURRENT, PARTICLE_SPEED, CLEANS_E, CLEANS_B };
+enum {
+    CELLS,
+    DELTA,
+    IN_DOMAIN,
+    HAS_PARTICLES,
+    DAMPS_CURRENT,
+    PARTICLE_SPEED,
+    CLEANS_E,
+    CLEANS_B,
+    IS_EMPTIED
+};
 static const rp_key keys[] = {
     [CELLS] = {"warpx.pml_ncell", RP_KEY_INTEGER, .fallback = "10", .range = RP_BETWEEN(1, THICKEST),
                .help = "The thickness of each layer, in cells."},
@@ -12,9 +22,11 @@ static const rp_key keys[] = {
                .help = "The depth, in cells, at which the damping rate reaches 4 c / spacing."},
     [IN_DOMAIN] = {"warpx.do_pml_in_domain", RP_KEY_SWITCH, .fallback = "0",
                    .help = "The layers take the outermost cells of the domain, instead of lying around it."},
-    [HAS_PARTICLES] = {"warpx.pml_has_particles", RP_KEY_SWITCH, .fallback = "0",
+    [HAS_PARTICLES] = {"warpx.pml_has_particles", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                       .reason = "charge that enters a layer would leave its field at the surface",
                        .help = "The particles' current acts in layers that are in the domain."},
-    [DAMPS_CURRENT] = {"warpx.do_pml_j_damping", RP_KEY_SWITCH, .fallback = "0",
+    [DAMPS_CURRENT] = {"warpx.do_pml_j_damping", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                       .reason = "a layer reflects the field of a charge whose current does not fade",
                        .help = "That current fades with depth, as the field of its charge does."},
     [PARTICLE_SPEED] = {"warpx.v_particle_pml", RP_KEY_REAL, "c", "1", .range = RP_POSITIVE,
                         .help = "The speed of the charges for which it is damped; at most 1."},
@@ -23,6 +35,10 @@ static const rp_key keys[] = {
          .help = "The layers clean div E. This is for the spectral solver, with which it is the default."},
     [CLEANS_B] = {"warpx.do_pml_divb_cleaning", RP_KEY_SWITCH,
                   .help = "The same for div B; the two must agree."},
+    [IS_EMPTIED] = {"rapidity.empty_window_layers", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                    .reason =
+                        "fields that a slow window moves into the rear layer would come back, and can grow",
+                    .help = "Each shift of a window empties the layers behind it and ahead of it."},
 };
 const rp_key_table rp_pml_keys = RP_KEY_TABLE("Absorbing layers (PML)", keys);
 
@@ -42,9 +58,15 @@ static void check_room(rp_deck *deck, const rp_plasma_config *config)
     }
 }
 
-static void read_currents(rp_deck *deck, rp_pml_config *pml)
+static void read_currents(rp_deck *deck, rp_plasma_config *config)
 {
+    rp_pml_config *pml = &config->pml;
+    const bool is_chosen = rp_has_moving_charge(config) && !rp_deck_has(deck, &keys[HAS_PARTICLES], NULL);
+    if (is_chosen)
+        rp_deck_choose_default(deck, &keys[HAS_PARTICLES], NULL);
     pml->has_particles = rp_deck_switch(deck, &keys[HAS_PARTICLES], NULL);
+    if (is_chosen && pml->has_particles)
+        rp_deck_choose_default(deck, &keys[DAMPS_CURRENT], NULL);
     if (!pml->has_particles || !rp_deck_switch(deck, &keys[DAMPS_CURRENT], NULL))
         return;
     pml->particle_speed = rp_deck_real(deck, &keys[PARTICLE_SPEED], NULL);
@@ -68,12 +90,13 @@ static void read_cleaning(rp_deck *deck, rp_plasma_config *config)
         rp_deck_refuse(deck, &keys[CLEANS_E], NULL, "must be 1 if the domain's divergence is cleaned");
 }
 
-static bool has_uniform_field(const rp_plasma_config *config)
+static void read_window_rear(rp_deck *deck, rp_plasma_config *config)
 {
-    for (int c = 0; c < 6; c++)
-        if (config->initial[c].constant != 0.0)
-            return true;
-    return false;
+    const rp_window_config *window = &config->window;
+    if (!rp_window_is_slow(config) || config->faces[window->axis][window->velocity < 0.0] != RP_FACE_PML)
+        return;
+    rp_deck_choose_default(deck, &keys[IS_EMPTIED], NULL);
+    config->pml.is_emptied = rp_deck_switch(deck, &keys[IS_EMPTIED], NULL);
 }
 
 void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known)
@@ -86,11 +109,7 @@ void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known)
     if (config->pml.in_domain && grid_known && rp_deck_is_sound(deck, &keys[CELLS], NULL))
         check_room(deck, config);
     if (config->pml.in_domain && config->solver != RP_SOLVER_PSATD)
-        read_currents(deck, &config->pml);
+        read_currents(deck, config);
     read_cleaning(deck, config);
-    if (has_uniform_field(config))
-        rp_deck_note(deck,
-                     "The PML starts without the uniform initial field, which will radiate at the faces and "
-                     "not last. A background that lasts is particles.E_external_particle or "
-                     "particles.B_external_particle.");
+    read_window_rear(deck, config);
 }

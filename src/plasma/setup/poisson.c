@@ -15,9 +15,11 @@ static const rp_key keys[] = {
     [METHOD] = {"warpx.poisson_solver", RP_KEY_CHOICE, .fallback = "multigrid", .choices = "multigrid fft",
                 .help = "Second differences between periodic, pec and pmc faces, or the Green function of "
                         "free space. Both are solved directly."},
-    [SELF_FIELDS] = {"<species>.initialize_self_fields", RP_KEY_SWITCH, .fallback = "0",
-                     .help = "An electromagnetic run starts with the fields that the species has if it "
-                             "coasts at its mean velocity."},
+    [SELF_FIELDS] =
+        {"<species>.initialize_self_fields", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+         .reason = "a beam without its own field leaves the opposite charge where it started",
+         .help = "An electromagnetic run starts with the fields that the species has if it "
+                 "coasts at its mean velocity. The safe default is for a species that fills no cells."},
     [POTENTIALS] = POTENTIAL_KEYS("x"),
     POTENTIAL_KEYS("y"),
     POTENTIAL_KEYS("z"),
@@ -42,14 +44,54 @@ static const rp_key *read_potentials(rp_deck *deck, rp_plasma_config *config)
     return acting;
 }
 
-/* Returns the name of one that starts with its own, or NULL. */
+static int count_beam_sources(const rp_species_config *species)
+{
+    int count = 0;
+    for (int i = 0; i < species->source_count; i++)
+        count += species->sources[i].loading >= RP_LOAD_LIST;
+    return count;
+}
+
+static bool has_room_for_potential(const rp_plasma_config *config)
+{
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        if (!config->grid.periodic[axis] && config->grid.cells[axis] < 2)
+            return false;
+    return true;
+}
+
+/* A species that fills cells counts as neutralised. */
+static void choose_self_fields(rp_deck *deck, const rp_plasma_config *config,
+                               const rp_species_config *species)
+{
+    const int beams = count_beam_sources(species);
+    if (beams > 0 && beams == species->source_count && has_room_for_potential(config))
+        rp_deck_choose_default(deck, &keys[SELF_FIELDS], species->name);
+    else if (beams > 0 && beams < species->source_count)
+        rp_deck_note(deck,
+                     "%s fills cells, so it counts as neutralised, and its other sources start without their "
+                     "own field too. Put those in a species of their own.",
+                     species->name);
+}
+
+/* WarpX's solution is taken where the deck asks for it and WarpX has one. Returns the name of such a species,
+ * or NULL. */
 static const char *read_self_fields(rp_deck *deck, const rp_plasma_config *config)
 {
     const char *name = NULL;
     for (rp_species_config *species = config->species; species < config->species + config->species_count;
          species++) {
-        species->has_self_fields =
-            species->deposits && rp_deck_switch(deck, &keys[SELF_FIELDS], species->name);
+        if (!species->deposits)
+            continue;
+        const bool is_given = rp_deck_has(deck, &keys[SELF_FIELDS], species->name);
+        if (!is_given && rp_is_electromagnetic(config))
+            choose_self_fields(deck, config, species);
+        if (!rp_deck_switch(deck, &keys[SELF_FIELDS], species->name))
+            continue;
+        species->has_fitted_fields =
+            !is_given || (rp_has_open_face(config) && has_room_for_potential(config) &&
+                          rp_read_choice(deck, &keys[METHOD], NULL) == MULTIGRID);
+        species->has_self_fields = !species->has_fitted_fields;
         name = species->has_self_fields ? species->name : name;
     }
     return name;

@@ -24,7 +24,8 @@ static const rp_key keys[] = {
     [FILTER_PASSES] = {"warpx.filter_npass_each_dir", RP_KEY_INTEGERS, .fallback = "1",
                        .range = RP_BETWEEN(0, RP_MAX_FILTER_PASSES),
                        .help = "The filter's passes, per axis."},
-    [CHERENKOV] = {"particles.use_fdtd_nci_corr", RP_KEY_SWITCH, .fallback = "0",
+    [CHERENKOV] = {"particles.use_fdtd_nci_corr", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                   .reason = "a boosted plasma drives the numerical Cherenkov instability",
                    .help = "Filter the gathered fields against the numerical Cherenkov instability of a "
                            "plasma that streams along z."},
     [KERNELS] = {"rapidity.particle_kernels", RP_KEY_CHOICE, .fallback = "tuned", .choices = "tuned plain",
@@ -42,6 +43,47 @@ const rp_key_table rp_scheme_keys = RP_KEY_TABLE("Particle schemes", keys);
 enum { ESIRKEPOV, DIRECT, VAY };
 enum { TUNED, PLAIN };
 enum { DOUBLE, SINGLE };
+
+bool rp_has_moving_charge(const rp_plasma_config *config)
+{
+    for (int i = 0; i < config->species_count; i++)
+        if (config->species[i].deposits && config->species[i].pushed)
+            return rp_is_electromagnetic(config);
+    return false;
+}
+
+bool rp_risks_cherenkov(const rp_plasma_config *config)
+{
+    const double least_gamma = 1.1;
+    if (config->grid.dims < 2 || config->boost.gamma < least_gamma || !rp_is_electromagnetic(config))
+        return false;
+    for (const rp_species_config *species = config->species;
+         species < config->species + config->species_count; species++)
+        for (int i = 0; species->deposits && species->pushed && i < species->source_count; i++)
+            if (species->sources[i].loading < RP_LOAD_LIST)
+                return true;
+    return false;
+}
+
+bool rp_deposits_directly(rp_deck *deck)
+{
+    return !rp_deck_has(deck, &keys[CURRENT], NULL) || rp_read_choice(deck, &keys[CURRENT], NULL) == DIRECT;
+}
+
+/* The filter is derived for Esirkepov's current on the Yee grid. With other schemes it makes things worse. */
+static void choose_cherenkov_filter(rp_deck *deck, const rp_plasma_config *config)
+{
+    if (!rp_risks_cherenkov(config) || rp_is_galilean(config))
+        return;
+    if (config->solver != RP_SOLVER_PSATD && config->deposit == RP_DEPOSIT_ESIRKEPOV)
+        rp_deck_choose_default(deck, &keys[CHERENKOV], NULL);
+    else
+        rp_deck_note(
+            deck, "the boosted plasma drives the numerical Cherenkov instability, and these schemes have no "
+                  "remedy. Use psatd with direct deposition and psatd.use_default_v_galilean = 1, or yee or "
+                  "ckc on a "
+                  "staggered grid with Esirkepov's.");
+}
 
 static void read_deposit(rp_deck *deck, rp_plasma_config *config)
 {
@@ -84,6 +126,7 @@ static void read_filters(rp_deck *deck, rp_plasma_config *config)
         rp_deck_integers(deck, &keys[FILTER_PASSES], NULL, config->grid.dims, passes);
     for (int axis = 0; axis < 3; axis++)
         config->filter_passes[axis] = (int)passes[axis];
+    choose_cherenkov_filter(deck, config);
     config->corrects_cherenkov = config->grid.dims > 1 && config->species_count > 0 &&
                                  rp_is_electromagnetic(config) &&
                                  rp_deck_switch(deck, &keys[CHERENKOV], NULL);

@@ -23,6 +23,8 @@ bool rp_boost_grid(rp_deck *deck, rp_plasma_config *config);
 const rp_key *rp_key_of_faces(int side);
 /* Returns false if it is not known which axes are periodic. */
 bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config);
+/* Once the solver's schemes and the layers are known. */
+void rp_read_carried_charge(rp_deck *deck, rp_plasma_config *config);
 void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 void rp_read_particle_walls(rp_deck *deck, rp_plasma_config *config, bool periodicity_known);
 /* For an output that wants a species' absorbed particles. Returns false if no face keeps them. */
@@ -30,7 +32,10 @@ bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species);
 extern const rp_key_table rp_particle_wall_keys;
 enum { RP_FASTEST_WINDOW = 4 }; /* over c: each cell of a shift takes one more ghost */
 void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_known);
-void rp_note_slow_growth(rp_deck *deck, const rp_plasma_config *config);
+/* Whether waves can bounce between its ends, and be fed by its shifts. */
+bool rp_window_is_slow(const rp_plasma_config *config);
+/* Whether it moves at nearly c or more in every step, so that nothing at its ends reaches the domain. */
+bool rp_window_outruns_fields(const rp_plasma_config *config);
 void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 
 /* Returns false if the deck asks for a solver whose stability limit is not known. */
@@ -41,6 +46,10 @@ void rp_read_grid_velocity(rp_deck *deck, rp_plasma_config *config);
 void rp_read_spectral_solver(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 void rp_read_poisson(rp_deck *deck, rp_plasma_config *config, bool faces_known);
 void rp_read_particle_schemes(rp_deck *deck, rp_plasma_config *config);
+bool rp_has_moving_charge(const rp_plasma_config *config);
+/* Whether a boosted frame makes a plasma stream fast enough for the numerical Cherenkov instability. */
+bool rp_risks_cherenkov(const rp_plasma_config *config);
+bool rp_deposits_directly(rp_deck *deck); /* with the spectral solver */
 
 /* Also converts the window's velocity. */
 void rp_read_boost(rp_deck *deck, rp_plasma_config *config);
@@ -52,6 +61,8 @@ int64_t rp_read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *conf
 int64_t rp_read_steps_for_snapshots(rp_deck *deck, const rp_plasma_config *config);
 
 void rp_refine_patches(rp_plasma_config *config);
+/* Once all else is read without an error. */
+void rp_note_differences(rp_deck *deck, const rp_plasma_config *config);
 /* After the diagnostics. */
 void rp_read_duration(rp_deck *deck, rp_plasma_config *config);
 void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known);

@@ -33,7 +33,8 @@ enum {
 
 static const rp_key keys[] = {
     [GLOBAL] =
-        {"psatd.periodic_single_box_fft", RP_KEY_SWITCH, .fallback = "0",
+        {"psatd.periodic_single_box_fft", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+         .reason = "with a transform for each box the error of Gauss's law keeps growing",
          .help =
              "One transform of the whole periodic domain, on any number of ranks, in place of one per box."},
     [ORDER] = EACH_AXIS(ORDER_KEY),
@@ -45,24 +46,39 @@ static const rp_key keys[] = {
     [BOX_COUNT] =
         {"warpx.numprocs", RP_KEY_INTEGERS, .range = RP_AT_LEAST(1),
          .help = "The number of those boxes per axis, in place of their size, whatever the number of ranks."},
-    [CORRECTION] = {"psatd.current_correction", RP_KEY_SWITCH,
+    [CORRECTION] = {"psatd.current_correction", RP_KEY_SWITCH, .safe_default = "1", .warpx_default = "0",
+                    .reason = "Esirkepov's current conserves charge only for derivatives of order 2",
                     .help = "Make the current conserve charge. On by default with direct deposition, unless "
-                            "div E is cleaned."},
+                            "div E is cleaned. The safe default is for Esirkepov's."},
     [WITH_CHARGE] = {"psatd.update_with_rho", RP_KEY_SWITCH,
                      .help = "Advance E with the deposited charge, not with its own divergence. On by "
                              "default on a Galilean grid, or if div E is cleaned."},
     [VELOCITY] = {"psatd.v_galilean", RP_KEY_REALS, "c", "0",
                   .help = "The grid moves with this velocity: x, y and z, in any dimension."},
-    [FOLLOWS_LAB] = {"psatd.use_default_v_galilean", RP_KEY_SWITCH, .fallback = "0",
+    [FOLLOWS_LAB] = {"psatd.use_default_v_galilean", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                     .reason = "a boosted plasma drives the numerical Cherenkov instability",
                      .help = "In a boosted frame, the grid moves with the lab instead."},
 };
 
 const rp_key_table rp_spectral_keys = RP_KEY_TABLE("The spectral solver (PSATD)", keys);
 
+/* The domain must stay where the deck puts it: along z it is periodic, or a window always moves it. */
+static bool can_follow_lab(rp_deck *deck, const rp_plasma_config *config)
+{
+    const rp_window_config *window = &config->window;
+    const bool is_placed =
+        window->moves ? window->velocity >= 0.0 && window->first_step <= 1 && window->end_step == INT64_MAX
+                      : config->grid.periodic[config->grid.dims - 1];
+    return is_placed && !config->cleans_e && !config->cleans_b && rp_deposits_directly(deck) &&
+           !rp_deck_has(deck, &keys[VELOCITY], NULL);
+}
+
 void rp_read_grid_velocity(rp_deck *deck, rp_plasma_config *config)
 {
     if (config->solver != RP_SOLVER_PSATD)
         return;
+    if (rp_risks_cherenkov(config) && can_follow_lab(deck, config))
+        rp_deck_choose_default(deck, &keys[FOLLOWS_LAB], NULL);
     const rp_key *key = &keys[rp_deck_switch(deck, &keys[FOLLOWS_LAB], NULL) ? FOLLOWS_LAB : VELOCITY];
     double beta[3] = {0.0, 0.0, -config->boost.beta};
     if (key == &keys[VELOCITY])
@@ -97,6 +113,11 @@ static int read_order(rp_deck *deck, const rp_key *key, bool is_global)
 static void read_sources(rp_deck *deck, rp_plasma_config *config)
 {
     rp_spectral_config *spectral = &config->spectral;
+    const bool is_second_order = spectral->order[0] == 2 && spectral->order[config->grid.dims > 1] == 2 &&
+                                 spectral->order[config->grid.dims > 2 ? 2 : 0] == 2;
+    if (rp_has_moving_charge(config) && config->deposit == RP_DEPOSIT_ESIRKEPOV &&
+        !spectral->has_vay_deposit && !config->cleans_e && !is_second_order)
+        rp_deck_choose_default(deck, &keys[CORRECTION], NULL);
     spectral->corrects_current =
         rp_model_species_count(config) > 0 &&
         rp_read_switch_or(deck, &keys[CORRECTION], config->deposit == RP_DEPOSIT_DIRECT && !config->cleans_e);
@@ -181,21 +202,33 @@ static bool can_nest_patches(const rp_plasma_config *config)
     return true;
 }
 
+/* A deck that sets the guards or the number of boxes has asked for local transforms. */
+static bool asks_for_boxes(rp_deck *deck)
+{
+    for (int c = 0; c < 3; c++)
+        if (rp_deck_has(deck, &keys[GUARDS + c], NULL))
+            return true;
+    return rp_deck_has(deck, &keys[BOX_COUNT], NULL);
+}
+
 void rp_read_spectral_solver(rp_deck *deck, rp_plasma_config *config, bool grid_known)
 {
     rp_spectral_config *spectral = &config->spectral;
     const rp_grid *grid = &config->grid;
     if (config->solver != RP_SOLVER_PSATD)
         return;
+    const bool is_periodic = grid->periodic[0] && grid->periodic[1] && grid->periodic[2];
+    if (is_periodic && rp_has_moving_charge(config) && !asks_for_boxes(deck))
+        rp_deck_choose_default(deck, &keys[GLOBAL], NULL);
     spectral->is_global = rp_deck_switch(deck, &keys[GLOBAL], NULL);
-    if (spectral->is_global && !(grid->periodic[0] && grid->periodic[1] && grid->periodic[2]))
+    if (spectral->is_global && !is_periodic)
         rp_deck_refuse(deck, &keys[GLOBAL], NULL, "needs fields that are periodic along every axis");
-    read_sources(deck, config);
     for (int axis = 0; axis < 3; axis++)
         spectral->box_count[axis] = spectral->box_unit[axis] = 1;
     for (int axis = 0; axis < grid->dims; axis++)
         spectral->order[axis] =
             read_order(deck, &keys[ORDER + rp_component_along(grid->dims, axis)], spectral->is_global);
+    read_sources(deck, config);
     if (spectral->is_global || !grid_known)
         return;
     for (int axis = 0; axis < grid->dims; axis++)

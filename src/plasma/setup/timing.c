@@ -8,7 +8,8 @@ static const rp_key keys[] = {
                   .help = "The number of steps. Set this, stop_time or both."},
     [STOP_TIME] = {"stop_time", RP_KEY_REAL, "s", .range = RP_AT_LEAST(0), .may_change = true,
                    .help = "The run ends with the first step that comes within 0.001 dt of this time."},
-    [CFL] = {"warpx.cfl", RP_KEY_REAL, .fallback = "0.999", .range = RP_POSITIVE,
+    [CFL] = {"warpx.cfl", RP_KEY_REAL, .fallback = "0.999", .range = RP_POSITIVE, .safe_default = "0.98",
+             .reason = "nearer to its limit, CKC is unstable under a slow window",
              .help = "The time step, as a share of the solver's stability limit, or of light's time across a "
                      "cell with psatd; at most 1."},
     [CONST_DT] = {"warpx.const_dt", RP_KEY_REAL, "s", .range = RP_POSITIVE,
@@ -54,15 +55,35 @@ static double longest_step(const rp_plasma_config *config)
     return config->solver == RP_SOLVER_PSATD && rp_model_species_count(config) == 0 ? 100.0 : 1.0;
 }
 
+/* At its limit CKC barely holds the shortest wave along the finest axis. If that axis lies across a slow
+ * window and has no layer, the wave stays, and each shift feeds it. Returns the axis's Courant number for a
+ * step. */
+static double trapped_courant(const rp_plasma_config *config, double dt)
+{
+    const rp_face *ends = config->faces[config->window.axis];
+    double largest = 0.0;
+    if (config->solver != RP_SOLVER_CKC || !rp_window_is_slow(config) ||
+        (ends[0] != RP_FACE_PML && ends[1] != RP_FACE_PML))
+        return 0.0;
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        if (axis != config->window.axis && config->faces[axis][0] != RP_FACE_PML &&
+            config->faces[axis][1] != RP_FACE_PML)
+            largest = fmax(largest, RP_LIGHT_SPEED * dt / config->grid.spacing[axis]);
+    return largest;
+}
+
 void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known)
 {
     /* A deck that computes the limit for itself may round it otherwise. */
     const double rounding = 1e-14;
     /* Fields are scaled by the step, and squared. */
     const double shortest = 1e-100;
+    const double greatest_trapped_courant = 0.99 + rounding;
 
     const bool fixed = rp_deck_has(deck, &keys[CONST_DT], NULL) || config->solver > RP_SOLVER_NONE;
     const rp_key *key = &keys[fixed ? CONST_DT : CFL];
+    if (!fixed && limit_known && trapped_courant(config, unit_step(config)) > greatest_trapped_courant)
+        rp_deck_choose_default(deck, key, NULL);
     const double value = rp_deck_real(deck, key, NULL);
     if (!limit_known || !rp_deck_is_sound(deck, key, NULL))
         return;
@@ -80,4 +101,9 @@ void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known
     else if (config->dt < shortest)
         rp_deck_refuse(deck, key, NULL, "the time step of %g s is below the least of %g s", config->dt,
                        shortest);
+    else if (trapped_courant(config, config->dt) > greatest_trapped_courant)
+        rp_deck_hazard(deck, key, NULL,
+                       "so near to its limit, CKC with a PML and a window slower than 0.3 c makes the fields "
+                       "grow exponentially. Use at most %.6g, or the Yee solver.",
+                       0.98 * (fixed ? unit : 1.0));
 }

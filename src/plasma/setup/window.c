@@ -36,18 +36,17 @@ static void read_axis(rp_deck *deck, rp_plasma_config *config, bool periodicity_
         config->window.axis = axis;
 }
 
-/* At its limit CKC barely holds the shortest wave, which stands still, and each shift into the layer feeds
- * it. */
-void rp_note_slow_growth(rp_deck *deck, const rp_plasma_config *config)
+bool rp_window_is_slow(const rp_plasma_config *config)
 {
-    const int axis = config->window.axis;
     const double speed = fabs(config->window.velocity) / RP_LIGHT_SPEED;
-    const bool has_layer = config->faces[axis][0] == RP_FACE_PML || config->faces[axis][1] == RP_FACE_PML;
-    if (config->solver == RP_SOLVER_CKC && has_layer && speed > 0.0 && speed < 0.3 &&
-        RP_LIGHT_SPEED * config->dt > 0.991 * config->grid.spacing[axis])
-        rp_deck_note(deck,
-                     "with CKC and a PML, so slow a window can make the fields grow exponentially, as in "
-                     "WarpX. Set warpx.cfl = 0.99, or use the Yee solver.");
+    return speed > 0.0 && speed < 0.3;
+}
+
+bool rp_window_outruns_fields(const rp_plasma_config *config)
+{
+    const rp_window_config *window = &config->window;
+    return window->moves && fabs(window->velocity) >= 0.99 * RP_LIGHT_SPEED && window->first_step <= 1 &&
+           window->end_step == INT64_MAX;
 }
 
 void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_known)

@@ -36,30 +36,29 @@ static void release(const rp_plasma *plasma, const electrostatics *self)
     device->release(device, self->external);
 }
 
-/* E = -grad phi + beta (beta . grad phi) and B = -beta x grad phi, in place of the fields or added to them.
- */
-static void apply_potential(const rp_plasma *plasma, double *potential, const double beta[3], bool adds)
+void rp_add_field_of_potential(rp_stencil *stencil, const rp_plasma *plasma, double *potential,
+                               const double beta[3], int component)
 {
-    const int dims = plasma->mesh->grid.dims;
-    for (int c = 0; c < 6; c++) {
-        const rp_component field = rp_field_component(plasma, c);
-        rp_stencil stencil = {{{field.values, 1.0}}, adds};
-        for (int axis = 0; axis < dims && axis < 3; axis++) {
-            const int a = c % 3, b = rp_component_along(dims, axis);
-            const double magnetic = b == a ? 0.0 : b == (a + 1) % 3 ? beta[(a + 2) % 3] : -beta[(a + 1) % 3];
-            rp_add_derivative(&stencil, plasma, (rp_component){potential, 0}, field.staggered, axis,
-                              c < 3 ? beta[a] * beta[b] - (a == b) : magnetic);
-        }
-        if (stencil.count > adds)
-            rp_apply_stencil(plasma, &stencil, field.values, (rp_margin){0});
+    const int dims = plasma->mesh->grid.dims, a = component % 3;
+    for (int axis = 0; axis < dims && axis < 3; axis++) {
+        const int b = rp_component_along(dims, axis);
+        const double magnetic = b == a ? 0.0 : b == (a + 1) % 3 ? beta[(a + 2) % 3] : -beta[(a + 1) % 3];
+        rp_add_derivative(stencil, plasma, (rp_component){potential, 0},
+                          rp_field_component(plasma, component).staggered, axis,
+                          component < 3 ? beta[a] * beta[b] - (a == b) : magnetic);
     }
 }
 
-static void fill(const rp_plasma *plasma, double *values, double value, rp_box region)
+/* In place of the fields, or added to them. */
+static void apply_potential(const rp_plasma *plasma, double *potential, const double beta[3], bool adds)
 {
-    const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = value};
-    plasma->kernels->sample(plasma->pic, (rp_component){values, 0}, (rp_expression){&constant, 1}, 1.0,
-                            region);
+    for (int c = 0; c < 6; c++) {
+        const rp_component field = rp_field_component(plasma, c);
+        rp_stencil stencil = {{{field.values, 1.0}}, adds};
+        rp_add_field_of_potential(&stencil, plasma, potential, beta, c);
+        if (stencil.count > adds)
+            rp_apply_stencil(plasma, &stencil, field.values, (rp_margin){0});
+    }
 }
 
 /* Beyond a wall it is twice the wall's, which makes the whole potential odd about that. At an edge the later
@@ -84,8 +83,8 @@ static void set_walls(const rp_plasma *plasma, double *walls, double time)
             beyond = rp_unbounded_box();
             beyond.lo[axis] = on_wall.hi[axis];
         }
-        fill(plasma, walls, volts / plasma->units.potential, on_wall);
-        fill(plasma, walls, 2.0 * volts / plasma->units.potential, beyond);
+        rp_fill(plasma, walls, volts / plasma->units.potential, on_wall);
+        rp_fill(plasma, walls, 2.0 * volts / plasma->units.potential, beyond);
     }
 }
 

@@ -12,7 +12,7 @@ enum { SOLVER_STAGES = 3 };
 
 /* Exchanges between the stages; NULL where a step needs none. */
 typedef struct {
-    rp_exchange *electric, *magnetic;
+    rp_exchange *electric, *magnetic, *cleaners;
 } fdtd;
 
 /* Cowan et al., Phys. Rev. ST Accel. Beams 16, 041303 (2013): no dispersion along the finest axis. */
@@ -67,11 +67,11 @@ rp_field_op rp_ampere_op(const rp_plasma *plasma)
     return op;
 }
 
-/* Of the three components from `first` on. */
+/* Of E, of B, or of F and G. */
 static rp_exchange *exchange_between_stages(const rp_plasma *plasma, int first, int below)
 {
-    rp_halo halo = {.component_count = 3, .below = below, .above = 1};
-    for (int c = 0; c < 3; c++)
+    rp_halo halo = {.component_count = first == RP_F ? 2 : 3, .below = below, .above = 1};
+    for (int c = 0; c < halo.component_count; c++)
         halo.components[c] = rp_field_symmetry(plasma->config, first + c);
     return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
 }
@@ -89,6 +89,8 @@ static void create(rp_plasma *plasma)
         self->electric = exchange_between_stages(plasma, 0, 1);
     if (reads_further || (moves && has_pmc))
         self->magnetic = exchange_between_stages(plasma, 3, rp_solver_margin(config));
+    if (config->cleans_e || config->cleans_b)
+        self->cleaners = exchange_between_stages(plasma, RP_F, 1);
 }
 
 static void destroy(rp_plasma *plasma)
@@ -96,6 +98,7 @@ static void destroy(rp_plasma *plasma)
     fdtd *self = plasma->solver_state;
     rp_exchange_destroy(self->electric);
     rp_exchange_destroy(self->magnetic);
+    rp_exchange_destroy(self->cleaners);
     free(self);
 }
 
@@ -115,10 +118,27 @@ static void add_upward(rp_stencil *stencil, const rp_plasma *plasma, rp_componen
     }
 }
 
-/* Half a step of dF/dt = div E - charge and dG/dt = div B (Vay and Deutsch, Phys. Plasmas 5, 1190, 1998). */
+/* A shift brings a normal B onto the conductor at the window's rear, which then removes it. That divergence
+ * is about to be left behind, and is no error of the solver's. */
+static void forget_rear_divergence(const rp_plasma *plasma, double *g)
+{
+    const rp_window_config *window = &plasma->config->window;
+    const int axis = window->axis, rear = window->velocity < 0.0;
+    if (!rp_window_is_active(plasma) || plasma->config->faces[axis][rear] != RP_FACE_PEC)
+        return;
+    rp_box layer = rp_unbounded_box();
+    layer.lo[axis] = rear ? plasma->mesh->grid.cells[axis] - 1 : 0;
+    layer.hi[axis] = layer.lo[axis] + 1;
+    rp_fill(plasma, g, 0.0, layer);
+}
+
+/* Half a step of dF/dt = div E - charge and dG/dt = div B (Vay and Deutsch, Phys. Plasmas 5, 1190, 1998).
+ * Only F and G are exchanged: a wall must not be imposed on the E and B that a window's shift has left at it.
+ */
 static void advance_cleaners(rp_plasma *plasma, int which_charge)
 {
     const rp_plasma_config *config = plasma->config;
+    const fdtd *self = plasma->solver_state;
     const rp_component f = rp_field_component(plasma, RP_F), g = rp_field_component(plasma, RP_G);
     rp_stencil of_f = {{{f.values, 1.0}}, 1}, of_g = {{{g.values, 1.0}}, 1};
     if (config->cleans_e) {
@@ -132,8 +152,9 @@ static void advance_cleaners(rp_plasma *plasma, int which_charge)
                        rp_field_component(plasma, 3 + rp_component_along(config->grid.dims, axis)),
                        g.staggered, axis, 0.5);
         rp_apply_stencil(plasma, &of_g, g.values, (rp_margin){0});
+        forget_rear_divergence(plasma, g.values);
     }
-    rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields);
+    rp_exchange_run(self->cleaners, f.values, f.values);
 }
 
 /* A whole step of grad F to E, or half a step of grad G to B. */

@@ -19,6 +19,7 @@ static const double tolerance = 1e-12, most_iterations = 1e4;
 struct rp_poisson {
     const rp_plasma *plasma;
     rp_symmetry symmetry;
+    int beyond[3][2]; /* cells from each face to the wall that has its parity */
     bool is_free;
     rp_basis bases[3];
     rp_slabs *slabs;
@@ -53,10 +54,11 @@ static rp_basis basis_along(const rp_poisson *poisson, int axis, rp_box *points)
             -rp_min(rp_min(grid->pad[axis][0], RP_FREE_SPACE_CELLS), (grid->cells[axis] - 1) / 2);
     } else if (!grid->periodic[axis]) {
         basis.is_periodic = false;
+        basis.cells += poisson->beyond[axis][0] + poisson->beyond[axis][1];
         basis.is_sine = parity[0] < 0;
         basis.first_point = poisson->symmetry.staggered ? 0.5 : basis.is_sine;
         basis.first_mode = parity[0] != parity[1] ? 0.5 : basis.is_sine;
-        points->lo[axis] = (int64_t)basis.first_point;
+        points->lo[axis] = (int64_t)basis.first_point - poisson->beyond[axis][0];
     }
     points->hi[axis] = points->lo[axis] + rp_basis_size(basis);
     return basis;
@@ -131,19 +133,21 @@ static void plan_routes(rp_poisson *poisson, rp_box points)
     poisson->to_slabs = rp_exchange_of_moves(run->comm, run->device, &there, false);
     poisson->from_slabs = rp_exchange_of_moves(run->comm, run->device, &back, false);
     const int order = plasma->config->order;
-    const rp_halo halo = {
-        1, {poisson->symmetry}, .below = (int)rp_max(1, order / 2), .above = (order + 1) / 2};
+    rp_halo halo = {1, {poisson->symmetry}, .below = (int)rp_max(1, order / 2), .above = (order + 1) / 2};
+    for (int face = 0; face < 6; face++)
+        if (poisson->beyond[face / 2][face % 2])
+            halo.components[0].parity[face / 2][face % 2] = 0;
     poisson->ghosts = rp_exchange_create(run->comm, run->device, plasma->mesh, &halo);
     if (poisson->is_free)
         poisson->green_to_slabs = route_green_function(poisson, points);
 }
 
-rp_poisson *rp_poisson_create(const rp_plasma *plasma, int component)
+static rp_poisson *create_from(const rp_poisson *outline)
 {
+    const rp_plasma *plasma = outline->plasma;
     const rp_plasma_config *config = plasma->config;
     rp_poisson *poisson = rp_allocate(1, sizeof *poisson);
-    *poisson = (rp_poisson){plasma, symmetry_of(config, component),
-                            .is_free = config->is_in_free_space && component == RP_F};
+    *poisson = *outline;
     rp_box points = {.hi = {1, 1, 1}};
     for (int axis = 0; axis < config->grid.dims; axis++)
         poisson->bases[axis] = basis_along(poisson, axis, &points);
@@ -152,6 +156,20 @@ rp_poisson *rp_poisson_create(const rp_plasma *plasma, int component)
     describe_modes(poisson);
     plan_routes(poisson, points);
     return poisson;
+}
+
+rp_poisson *rp_poisson_create(const rp_plasma *plasma, int component)
+{
+    return create_from(&(rp_poisson){plasma, symmetry_of(plasma->config, component),
+                                     .is_free = plasma->config->is_in_free_space && component == RP_F});
+}
+
+rp_poisson *rp_poisson_create_between(const rp_plasma *plasma, const rp_poisson_walls *walls)
+{
+    rp_poisson outline = {.plasma = plasma};
+    memcpy(outline.symmetry.parity, walls->parity, sizeof walls->parity);
+    memcpy(outline.beyond, walls->beyond, sizeof walls->beyond);
+    return create_from(&outline);
 }
 
 void rp_poisson_destroy(rp_poisson *poisson)

@@ -357,6 +357,10 @@ static void advance(rp_plasma *plasma)
     if (self->layers) {
         rp_exchange_run(self->layer_fields.to_patches, plasma->fields, self->layers->points);
         rp_exchange_run(self->layer_parts.to_patches, plasma->split, self->layers->points);
+        rp_field_op ops[RP_MAX_OPEN_FACE_OPS];
+        const int count = rp_open_face_ops(plasma, RP_AFTER_E, ops);
+        if (count > 0)
+            plasma->kernels->apply(plasma->pic, ops, count);
     }
 }
 

@@ -15,8 +15,7 @@ static double power_through(const rp_plasma *plasma, int axis, int64_t node)
     const int factors[4] = {next, 3 + last, last, 3 + next};
     for (int place = 0; place < 4; place++) {
         const int c = factors[place];
-        reduction.components[place] =
-            (rp_component){rp_component_of(plasma, plasma->fields, c), rp_yee_symmetry(grid, c).staggered};
+        reduction.components[place] = rp_whole_component(plasma, c);
         reduction.units[place] = plasma->units.field[c];
     }
     double sum[RP_MAX_TERMS];

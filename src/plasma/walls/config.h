@@ -13,6 +13,7 @@ typedef struct {
 
 typedef struct {
     rp_wall_kind kind[3][2];
+    bool carries_charge[3][2]; /* a current takes the charge of an absorbed particle out of the domain */
     bool reverses_all_momenta; /* on reflection */
     rp_species_walls *species; /* [the deck's species] */
 } rp_walls_config;

@@ -20,7 +20,7 @@ bool rp_any_wall_keeps_particles(const rp_plasma_config *config)
 
 bool rp_walls_need_strays(const rp_plasma_config *config)
 {
-    bool any = rp_any_wall_keeps_particles(config);
+    bool any = rp_any_wall_keeps_particles(config) || rp_any_wall_carries_charge(config);
     for (int index = 0; index < config->species_count; index++) {
         const rp_species_walls *species = &config->walls.species[index];
         for (int face = 0; face < 2 * config->grid.dims; face++)
@@ -135,6 +135,33 @@ static void thermalise(const rp_plasma *plasma, const rp_stray *stray, int axis,
     *momentum_along(plasma, stray, (axis + 2) % 3) = spread * draws.value[3];
 }
 
+/* What a window merely leaves behind is still there, and keeps its field. */
+static bool crosses_carrying_wall(const rp_plasma *plasma, const rp_stray *stray, int axis, int side)
+{
+    rp_stray unshifted = *stray;
+    unshifted.bin[plasma->config->window.axis] += stray->shift;
+    return plasma->config->walls.carries_charge[axis][side] && side_of(plasma, &unshifted, axis) == side;
+}
+
+/* At an edge, through the face that it crossed first. */
+static void carry_out(const rp_plasma *plasma, const rp_stray *stray)
+{
+    int first = -1;
+    double longest = -INFINITY;
+    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+        const int side = side_of(plasma, stray, axis);
+        if (side == INSIDE || !crosses_carrying_wall(plasma, stray, axis, side))
+            continue;
+        const double time = time_beyond(plasma, stray, axis, side);
+        first = time > longest ? axis : first;
+        longest = fmax(longest, time);
+    }
+    if (first >= 0)
+        rp_carry_out(plasma, stray, first, side_of(plasma, stray, first), 1.0);
+}
+
+/* An absorbing wall has not folded the deposits of a particle that it reflects by chance, so the charge is
+ * carried out from one place and back in to the other. */
 static void send_back(const rp_plasma *plasma, rp_stray *stray)
 {
     const rp_walls_config *walls = &plasma->config->walls;
@@ -142,7 +169,12 @@ static void send_back(const rp_plasma *plasma, rp_stray *stray)
     for (int axis = 0; axis < plasma->mesh->grid.dims; axis++)
         /* More than once only where a window's shift is longer than the domain. */
         for (int side = 0; (side = side_of(plasma, stray, axis)) != INSIDE;) {
+            const bool jumps = crosses_carrying_wall(plasma, stray, axis, side);
+            if (jumps)
+                rp_carry_out(plasma, stray, axis, side, 1.0);
             mirror_position(plasma, stray, axis, side);
+            if (jumps)
+                rp_carry_out(plasma, stray, axis, side, -1.0);
             if (walls->kind[axis][side] == RP_WALL_THERMAL)
                 thermalise(plasma, stray, axis, side);
             else
@@ -155,10 +187,10 @@ static void send_back(const rp_plasma *plasma, rp_stray *stray)
 }
 
 /* Returns false if the particle is absorbed. */
-static bool meet_walls(rp_plasma *plasma, rp_record *record)
+static bool meet_walls(rp_plasma *plasma, rp_record *record, int shift)
 {
     const rp_box patch = rp_patch_box(&plasma->mesh->grid, record->patch);
-    rp_stray stray = {record, {0}};
+    rp_stray stray = {record, {0}, shift};
     for (int axis = 0; axis < 3; axis++)
         stray.bin[axis] = patch.lo[axis] + record->bin[axis];
     const int axis = absorbing_axis(plasma, &stray);
@@ -169,18 +201,21 @@ static bool meet_walls(rp_plasma *plasma, rp_record *record)
     const int side = side_of(plasma, &stray, axis);
     if (walls_of(plasma, &stray)->saved[axis][side])
         rp_scrape(plasma, &stray, axis, side);
+    carry_out(plasma, &stray);
     plasma->absorbed[record->species]++;
     return false;
 }
 
-void rp_apply_particle_walls(rp_plasma *plasma)
+void rp_apply_particle_walls(rp_plasma *plasma, int shift)
 {
     rp_records *departures = &plasma->departures;
     if (!plasma->model.returns_strays)
         return;
     int64_t kept = 0;
     for (int64_t i = 0; i < departures->count; i++)
-        if (meet_walls(plasma, rp_record_at(departures, i)))
+        if (meet_walls(plasma, rp_record_at(departures, i), shift))
             memmove(rp_record_at(departures, kept++), rp_record_at(departures, i), departures->size);
     departures->count = kept;
+    if (plasma->carrier)
+        rp_deposit_carried(plasma);
 }

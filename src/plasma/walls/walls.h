@@ -7,6 +7,7 @@
 typedef struct {
     rp_record *record;
     int64_t bin[3]; /* global; the record's own is not kept up to date */
+    int shift;      /* cells that the window has moved since the particle deposited */
 } rp_stray;
 
 /* ---- walls.c ---- */
@@ -14,8 +15,18 @@ typedef struct {
 bool rp_any_wall_keeps_particles(const rp_plasma_config *config);
 bool rp_walls_need_strays(const rp_plasma_config *config);
 /* Sends the strays among the departures back into the domain, or removes them. Call it once the mesh is
- * where the step leaves it. */
-void rp_apply_particle_walls(rp_plasma *plasma);
+ * where the step leaves it, `shift` cells on, and before the deposits are summed. Collective. */
+void rp_apply_particle_walls(rp_plasma *plasma, int shift);
+
+/* ---- carrying.c ---- */
+
+bool rp_any_wall_carries_charge(const rp_plasma_config *config);
+void rp_carrier_create(rp_plasma *plasma);
+void rp_carrier_destroy(const rp_plasma *plasma);
+/* Notes the current that takes `share` of a particle's charge from its place out through a face. */
+void rp_carry_out(const rp_plasma *plasma, const rp_stray *stray, int axis, int side, double share);
+/* Collective. Adds what has been noted to the step's deposits. */
+void rp_deposit_carried(const rp_plasma *plasma);
 
 /* ---- scraping.c ---- */
 

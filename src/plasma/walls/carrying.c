@@ -1,0 +1,274 @@
+/* carrying.c: the current that takes the charge of an absorbed particle out of the domain.
+ *
+ * A particle is removed when its centre crosses a face, while part of its shape is still inside. The field of
+ * that part would stay for ever. So a last current along the normal gathers the whole charge on one plane of
+ * nodes: on a conductor, or some way into a PML. A layer stretches distances in proportion to time, so a
+ * charge that rests in it recedes, and its field fades from the domain.
+ *
+ * Each point of that current along the normal is a record with the particle's shape across it, and travels to
+ * the rank that holds the point. They are few, so the host adds them up, in an order that no rank decides. */
+#include "../faces.h"
+#include "walls.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* In such a record, these attributes hold the normal's grid axis, whether it is of the charge, and the value.
+ */
+enum { NORMAL = RP_MOMENTUM, IS_CHARGE, VALUE = RP_WEIGHT };
+
+struct rp_carrier {
+    rp_records noted;
+    char *buffer; /* in device memory: the values of the pieces, the pieces, and each patch's first piece */
+    size_t buffer_bytes;
+};
+
+bool rp_any_wall_carries_charge(const rp_plasma_config *config)
+{
+    bool any = false;
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        any = any || config->walls.carries_charge[face / 2][face % 2];
+    return any;
+}
+
+void rp_carrier_create(rp_plasma *plasma)
+{
+    if (!rp_any_wall_carries_charge(plasma->config))
+        return;
+    plasma->carrier = rp_allocate(1, sizeof *plasma->carrier);
+    plasma->carrier->noted.size = plasma->departures.size;
+}
+
+void rp_carrier_destroy(const rp_plasma *plasma)
+{
+    if (!plasma->carrier)
+        return;
+    plasma->run->device->release(plasma->run->device, plasma->carrier->buffer);
+    free(plasma->carrier->noted.data);
+    free(plasma->carrier);
+}
+
+/* In cells beyond the face. The filter must not spread the charge back into the domain. A charge at the depth
+ * d of a PML recedes at 4 d^3 / (3 delta^2) times c, which is made about c. */
+static int resting_depth(const rp_plasma_config *config, int axis, int side)
+{
+    const rp_face face = config->faces[axis][side];
+    const int passes = config->filter_passes[axis];
+    if (face == RP_FACE_PEC || face == RP_FACE_PMC)
+        return 0;
+    const double receding = face == RP_FACE_PML ? cbrt(0.75 * config->pml.delta * config->pml.delta) : 0.0;
+    double depth = fmin(fmax(round(receding), passes + 1), rp_padding(config, axis, side) + 1);
+    if (face == RP_FACE_PML)
+        depth = fmin(depth, config->pml.cells);
+    if (config->solver == RP_SOLVER_PSATD)
+        depth = fmin(depth, config->spectral.guards[axis] - passes - 1);
+    return (int)depth;
+}
+
+/* A particle's nodes along the normal, and the node on which its charge comes to rest. */
+typedef struct {
+    int64_t first, last, rest;
+    double shape[RP_MAX_ORDER + 1];
+} path;
+
+/* The share of the charge that passes from a node to the next one up. */
+static double passing(const path *way, int64_t node)
+{
+    double below = 0.0;
+    for (int64_t i = way->first; i <= rp_min(node, way->last); i++)
+        below += way->shape[i - way->first];
+    return (node >= way->last ? 1.0 : below) - (node >= way->rest ? 1.0 : 0.0);
+}
+
+static double deposit_at(const rp_plasma *plasma, const path *way, int axis, int64_t point, bool is_charge)
+{
+    const double upwards = passing(way, point), from_below = passing(way, point - 1);
+    if (is_charge)
+        return from_below - upwards;
+    const bool is_on_nodes = plasma->mesh->grid.is_collocated || plasma->config->current_centring[0];
+    return (is_on_nodes ? 0.5 * (from_below + upwards) : upwards) / plasma->model.courant[axis];
+}
+
+static void note(const rp_plasma *plasma, const rp_stray *stray, const int64_t bin[3], int axis,
+                 bool is_charge, double value)
+{
+    rp_records *noted = &plasma->carrier->noted;
+    if (value == 0.0)
+        return;
+    rp_record *record = memcpy(rp_records_extend(noted, 1), stray->record, noted->size);
+    rp_record_place(record, &plasma->mesh->grid, bin);
+    rp_record_attributes(record)[NORMAL] = axis;
+    rp_record_attributes(record)[IS_CHARGE] = is_charge;
+    rp_record_attributes(record)[VALUE] = value;
+}
+
+/* The spectral solver's correction would undo the current, unless the charge after the move agreed with it.
+ */
+void rp_carry_out(const rp_plasma *plasma, const rp_stray *stray, int axis, int side, double share)
+{
+    const rp_plasma_config *config = plasma->config;
+    const double *attributes = rp_record_attributes(stray->record);
+    const int species = stray->record->species, level = plasma->species[species].level;
+    if (species >= config->species_count || !plasma->species[species].deposits)
+        return;
+    const double charge =
+        share * rp_charge_scale(plasma, species) * attributes[RP_WEIGHT] * (level ? attributes[level] : 1.0);
+    int64_t bin[3] = {stray->bin[0], stray->bin[1], stray->bin[2]};
+    bin[config->window.axis] += stray->shift;
+    const int depth = resting_depth(config, axis, side);
+    path way = {.first = bin[axis] - config->order / 2,
+                .rest = side ? config->grid.cells[axis] + depth : -depth};
+    way.last = way.first + config->order;
+    rp_shape(config->order, attributes[RP_FRACTION + axis], way.shape);
+    for (bin[axis] = rp_min(way.first, way.rest); bin[axis] <= rp_max(way.last, way.rest); bin[axis]++)
+        for (int is_charge = 0; is_charge <= config->spectral.corrects_current; is_charge++)
+            note(plasma, stray, bin, axis, is_charge,
+                 charge * deposit_at(plasma, &way, axis, bin[axis], is_charge));
+}
+
+/* One record as the host adds it. It has no padding, so its bytes give an order. */
+typedef struct {
+    int64_t place; /* three times the local patch, plus the component */
+    rp_box points; /* from the patch's first one */
+    double value, weights[3][RP_MAX_ORDER + 1];
+} footprint;
+
+static int compare_footprints(const void *first, const void *second)
+{
+    const footprint *a = first, *b = second;
+    return a->place != b->place ? (a->place > b->place) - (a->place < b->place)
+                                : memcmp(first, second, sizeof *a);
+}
+
+static footprint footprint_of(const rp_plasma *plasma, const rp_record *record)
+{
+    const double *attributes = rp_record_attributes(record);
+    const int dims = plasma->mesh->grid.dims, normal = (int)attributes[NORMAL];
+    footprint mark = {.place = 3 * (int64_t)plasma->mesh->local_index[record->patch] +
+                               (attributes[IS_CHARGE] != 0.0 ? 1 : rp_component_along(dims, normal)),
+                      .value = attributes[VALUE]};
+    for (int axis = 0; axis < 3; axis++) {
+        const int order = axis < dims && axis != normal ? plasma->model.order : 0;
+        mark.points.lo[axis] = record->bin[axis] - order / 2;
+        mark.points.hi[axis] = mark.points.lo[axis] + order + 1;
+        rp_shape(order, order ? attributes[RP_FRACTION + axis] : 0.0, mark.weights[axis]);
+    }
+    return mark;
+}
+
+/* The box around the footprints from `first` on that share its place. Returns the first that does not. */
+static const footprint *enclose(const rp_plasma *plasma, const footprint *first, const footprint *end,
+                                rp_piece *piece)
+{
+    const rp_layout *layout = &plasma->mesh->layout;
+    const footprint *mark = first;
+    rp_box box = first->points;
+    for (; mark < end && mark->place == first->place; mark++)
+        for (int axis = 0; axis < 3; axis++) {
+            box.lo[axis] = rp_min(box.lo[axis], mark->points.lo[axis]);
+            box.hi[axis] = rp_max(box.hi[axis], mark->points.hi[axis]);
+        }
+    for (int axis = 0; axis < 3; axis++) {
+        piece->lo[axis] = (int)box.lo[axis];
+        piece->size[axis] = (int)(box.hi[axis] - box.lo[axis]);
+    }
+    piece->out = first->place % 3 * layout->component_stride +
+                 rp_field_index(layout, (int)(first->place / 3), piece->lo[0], piece->lo[1], piece->lo[2]);
+    return mark;
+}
+
+static void add_footprint(const footprint *mark, const rp_piece *piece, double *values)
+{
+    RP_EACH_POINT(point, mark->points) {
+        double value = mark->value;
+        int64_t index = 0;
+        for (int axis = 2; axis >= 0; axis--) {
+            value *= mark->weights[axis][point[axis] - mark->points.lo[axis]];
+            index = index * piece->size[axis] + point[axis] - piece->lo[axis];
+        }
+        values[piece->in + index] += value;
+    }
+}
+
+/* The op that copies the pieces of a list in host memory from the deposits to the carrier's buffer. */
+static rp_piece_op saving_op(const rp_plasma *plasma, double *deposits, rp_piece_list list)
+{
+    struct rp_carrier *self = plasma->carrier;
+    rp_device *device = plasma->run->device;
+    const size_t value_bytes = (size_t)list.volume * sizeof(double),
+                 piece_bytes = (size_t)list.count * sizeof(rp_piece),
+                 start_bytes = (size_t)(plasma->mesh->patch_count + 1) * sizeof(int);
+    if (value_bytes + piece_bytes + start_bytes > self->buffer_bytes) {
+        device->release(device, self->buffer);
+        self->buffer_bytes = 2 * (value_bytes + piece_bytes + start_bytes);
+        self->buffer = device->allocate(device, self->buffer_bytes);
+    }
+    void *values = self->buffer, *pieces = self->buffer + value_bytes,
+         *starts = self->buffer + value_bytes + piece_bytes;
+    device->upload(device, pieces, list.pieces, piece_bytes);
+    device->upload(device, starts, list.patch_start, start_bytes);
+    const int *stride = plasma->mesh->layout.stride;
+    return (rp_piece_op){RP_PIECE_SAVE,
+                         {pieces, starts, list.count, list.volume},
+                         {stride[0], stride[1], stride[2]},
+                         .out = deposits,
+                         .in = values};
+}
+
+static void add_to_pieces(const rp_plasma *plasma, double *deposits, rp_piece_list list,
+                          const footprint *marks, int64_t count)
+{
+    rp_device *device = plasma->run->device;
+    rp_piece_op op = saving_op(plasma, deposits, list);
+    double *values = rp_allocate(list.volume, sizeof *values);
+    plasma->kernels->apply(plasma->pic, &(rp_field_op){.pieces = &op}, 1);
+    device->download(device, values, op.in, (size_t)list.volume * sizeof *values);
+    for (int64_t i = 0, piece = 0; i < count; i++) {
+        piece += i > 0 && marks[i].place != marks[i - 1].place;
+        add_footprint(&marks[i], &list.pieces[piece], values);
+    }
+    device->upload(device, op.in, values, (size_t)list.volume * sizeof *values);
+    op.kind = RP_PIECE_RESTORE;
+    plasma->kernels->apply(plasma->pic, &(rp_field_op){.pieces = &op}, 1);
+    free(values);
+}
+
+static void add_footprints(const rp_plasma *plasma, double *deposits, const footprint *marks, int64_t count)
+{
+    const int patches = plasma->mesh->patch_count;
+    rp_piece *pieces = rp_allocate(3 * (int64_t)patches, sizeof *pieces);
+    int *starts = rp_allocate(patches + 1, sizeof *starts);
+    rp_piece_list list = {.pieces = pieces, .patch_start = starts};
+    const footprint *mark = marks, *end = marks + count;
+    for (int patch = 0; patch < patches; patch++) {
+        while (mark < end && mark->place / 3 == patch) {
+            rp_piece *piece = &pieces[list.count++];
+            mark = enclose(plasma, mark, end, piece);
+            piece->in = list.volume;
+            list.volume += (int64_t)piece->size[0] * piece->size[1] * piece->size[2];
+        }
+        starts[patch + 1] = list.count;
+    }
+    add_to_pieces(plasma, deposits, list, marks, count);
+    free(pieces);
+    free(starts);
+}
+
+void rp_deposit_carried(const rp_plasma *plasma)
+{
+    rp_migration_start(plasma->migration, &plasma->carrier->noted);
+    const rp_records *records = rp_migration_finish(plasma->migration, &(bool){false});
+    plasma->carrier->noted.count = 0;
+    footprint *marks = rp_allocate(records->count, sizeof *marks);
+    for (int is_charge = 0; is_charge < 2; is_charge++) {
+        int64_t count = 0;
+        for (int64_t i = 0; i < records->count; i++)
+            if (rp_record_attributes(rp_record_at(records, i))[IS_CHARGE] == is_charge)
+                marks[count++] = footprint_of(plasma, rp_record_at(records, i));
+        if (count == 0)
+            continue;
+        qsort(marks, (size_t)count, sizeof *marks, compare_footprints);
+        add_footprints(plasma, is_charge ? plasma->spare_charges : plasma->spare_current, marks, count);
+    }
+    free(marks);
+}
