@@ -23,6 +23,8 @@ FIRST_CALL_OF_BUILDING = "rp_backend_open"
 KINDS = ("allocation", "own file call", "library's file call")
 # The program's own messages, and the errors of a deck that cannot be read.
 REASONS = "rapidity: error:|Input/output error|Bad file descriptor|cannot read"
+# The line of a checkpoint's ledger with the checksum of a file that holds a timing.
+TIMED_REPORT = rb".* diags/initial_data.json\n"
 PATIENCE = 40  # s, for a loaded machine
 
 Contents = dict[str, object]
@@ -56,7 +58,8 @@ def _arrays(source: io.BytesIO) -> Contents:
 
     def note(name: str, item: h5py.HLObject) -> None:
         if isinstance(item, h5py.Dataset):
-            found[name] = np.asarray(item[()]).tobytes()
+            data = np.asarray(item[()]).tobytes()
+            found[name] = re.sub(TIMED_REPORT, b"", data) if name == "outputs" else data
         found.update({f"{name}@{key}": np.asarray(value).tobytes() for key, value in item.attrs.items()})
 
     with h5py.File(source) as file:
@@ -72,7 +75,7 @@ def _meaning(name: str, data: bytes) -> object:
             return _arrays(io.BytesIO(data))
         except (OSError, RuntimeError, KeyError):
             return "damaged"
-    if name.endswith("status.json"):
+    if name.endswith(".json"):
         return {key: value for key, value in json.loads(data).items() if key != "seconds"}
     return re.sub(rb"(?m)^(part \d+) \w+ metadata$|^checksum \w+$", rb"\1", data)
 

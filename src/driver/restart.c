@@ -267,7 +267,7 @@ void rp_restart_log(const rp_restart *restart, const rp_job *job)
     } else if (restart->from.path) {
         printf("Restart:   from %s, at step %lld\n", restart->from.path, (long long)restart->from.step);
         log_changes(restart, job->mode);
-        for (int i = 0; i < job->plan.output_count; i++)
+        for (int i = 0; restart->from.outputs && i < job->plan.output_count; i++)
             if (restart->from.outputs[i].starts_anew && !job->plan.outputs[i].is_companion)
                 printf("Note: %s starts anew, since %s.\n", job->plan.outputs[i].path,
                        restart->from.outputs[i].is_redefined
