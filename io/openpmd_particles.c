@@ -203,6 +203,10 @@ static void describe_species(rp_hdf *file, hid_t species, const rp_species_spec 
     rp_hdf_set_text(file, species, "particlePush", spec->push);
     rp_hdf_set_text(file, species, "particleInterpolation", spec->interpolation);
     rp_hdf_set_text(file, species, "particleSmoothing", "none");
+    if (spec->sampled_share > 0.0 && spec->sampled_share < 1.0)
+        rp_hdf_set_real(file, species, "sampledShare", spec->sampled_share);
+    if (spec->is_filtered)
+        rp_hdf_set_scalar(file, species, "filtered", H5T_NATIVE_UINT32, &(uint32_t){1});
 }
 
 static int64_t species_bytes(const rp_dump *dump, const rp_species_spec *spec)

@@ -43,6 +43,9 @@ typedef struct {
     const char *author, *comment; /* or NULL */
     int64_t step;
     double time, dt; /* s */
+    /* For a file that is gathered slice by slice along z, and else 0: how many it has, and how many of them,
+     * at the low end, the run did not reach. The file records these if any are missing. */
+    int64_t slices, missing_slices;
     /* ED-PIC's attributes. Without a solver's name the file does not use that extension. */
     rp_method field_solver, current_smoothing, charge_correction;
     const char *field_boundary[3][2]; /* [grid axis][low, high] */
@@ -94,6 +97,8 @@ typedef struct {
     const rp_particle_patch *patches;
     int extra_count;
     const rp_extra_column *extras;
+    double sampled_share; /* of the particles, that a stride or chance has kept; 0 stands for 1 */
+    bool is_filtered;     /* by a function */
 } rp_species_spec;
 
 typedef struct {

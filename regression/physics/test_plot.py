@@ -27,6 +27,10 @@ from harness import ROOT, run
 sys.path.insert(0, str(ROOT / "tools"))
 from plotting import figure, particles
 from plotting.__main__ import main
+from plotting.dumps import open_dump
+from plotting.layers import Choices
+from plotting.results import find_results
+from plotting.subjects import parse_subject
 
 DENSITY, U = 1e20, 0.75  # gamma is 1.25
 SLOPES = {"x": 1e9, "y": 2e9, "z": 4e9}  # of Ez, in V/m^2
@@ -98,6 +102,33 @@ def test_a_spectrum_holds_the_charge_at_its_energy(runs, panels):
     assert 2 * charge.sum() * 1e-15 == pytest.approx(
         Q_E * DENSITY * runs[3][0].length.prod(), rel=1e-12, abs=0
     )
+
+
+@pytest.mark.parametrize(
+    ("keys", "remark", "noise"),
+    [
+        ({}, "", 1e-12),
+        ({"uniform_stride": 7}, " (scaled up from 1 in 7)", 1e-3),
+        ({"uniform_stride": 3, "random_fraction": 0.5}, " (scaled up from 1 in 6)", 0.05),
+        ({"plot_filter_function(t,x,y,z,ux,uy,uz)": "uz>0"}, " (filtered)", 1e-12),
+    ],
+)
+def test_a_sample_has_the_charge_of_its_species_and_names_its_diagnostic(keys, remark, noise, monkeypatch):
+    grid, figures = Grid((64,)), []
+    monkeypatch.setattr(figure.Figure, "savefig", lambda self, _: figures.append(self))
+    plasma = species("e", lattice([1000], DENSITY), drifting([0, 0, U]))
+    sample = {f"track.e.{key}": value for key, value in keys.items()}
+    result = run(deck(grid.setup(0), plasma, output(1, "Ex", name="track"), sample))
+    results = find_results(result.folder)
+    with open_dump(result.dump_paths("track")[0]) as dump:
+        spectrum, density = (
+            parse_subject(results, word, Choices()).layer_of(dump, Choices()) for word in ("e:uz", "e")
+        )
+    charge = spectrum.values.mean() * np.ptp(spectrum.coordinates[0].span)
+    assert charge == pytest.approx(Q_E * DENSITY * grid.length[0], rel=noise, abs=0)
+    assert density.values.mean() == pytest.approx(DENSITY, rel=noise)
+    assert main([str(result.folder), "e:energy"]) == 0
+    assert figures[0].axes[0].get_title("left") == f"track: e{remark}"
 
 
 def test_a_history_shows_the_table(runs, panels):

@@ -116,6 +116,12 @@ class Dump:
             species: {f"{name}/{axis}".rstrip("/"): found for name, axis, found in _components(group)}
             for species, group in particles.items()
         }
+        # Files of WarpX, and those of Rapidity 0.1.0, do not say whether they hold all particles.
+        self.sampled_shares = {
+            species: float(group.attrs.get("sampledShare", 1)) for species, group in particles.items()
+        }
+        self.filtered = {species for species, group in particles.items() if group.attrs.get("filtered", 0)}
+        self.is_incomplete = bool(iteration.attrs.get("missingSlices", 0))
 
 
 @contextmanager

@@ -60,9 +60,11 @@ class Plot:
                 choices = replace(self.choices, spans=fixed[index] if fixed else {})
                 with open_dump(path) as dump:
                     try:
-                        layers.append(subject.layer_of(dump, choices))
+                        layer = subject.layer_of(dump, choices)
                     except (KeyError, OSError) as error:
                         raise PlotError(f"{path} does not hold what the last dump does: {error}") from None
+                    mark = " (incomplete snapshot)" if dump.is_incomplete else ""
+                    layers.append(replace(layer, note=(layer.note + mark).strip()))
                     time, time_unit = dump.time, dump.time_unit
         return Frame(panels, step, time, time_unit)
 

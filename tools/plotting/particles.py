@@ -32,6 +32,7 @@ class Species:
     def __init__(self, dump: Dump, name: str) -> None:
         records = dump.species[name]
         self.name, self.records = name, records
+        self.sampled_share, self.is_filtered = dump.sampled_shares[name], name in dump.filtered
         self.count = max((record.shape[0] for record in records.values()), default=0)
         self.charge, self.mass = records["charge"].constant, records["mass"].constant
         positions = {axis: records.get(f"position/{axis}") for axis in "zyx"}
@@ -69,7 +70,7 @@ class Species:
         return self.records[key].read(part)
 
     def chunks(self, keys: list[str], choices: Choices) -> Iterator[tuple[list[Array], Array]]:
-        """The variables and weights of the particles that lie in all of the chosen ranges."""
+        """The variables and weights of those in all of the chosen ranges. A sample weighs as the whole."""
         variables = self.variables()
         for key in keys:
             if key not in variables:
@@ -78,7 +79,7 @@ class Species:
             raise PlotError(f"{self.name} was written without weights: add w to its variables in the deck.")
         for first in range(0, self.count, CHUNK):
             part = slice(first, first + CHUNK)
-            weights = self.records["weighting"].read(part)
+            weights = self.records["weighting"].read(part) / self.sampled_share
             inside = np.ones(len(weights), dtype=bool)
             for key in choices.ranges.keys() & variables.keys():
                 values, (lo, hi) = self.read(key, part), choices.ranges[key]
@@ -101,6 +102,13 @@ def _grid(dump: Dump) -> dict[str, Axis]:
 
 def _names(group: list[Species]) -> str:
     return plain(", ".join(species.name for species in group))
+
+
+def _describe_sample(group: list[Species]) -> str:
+    share = min(species.sampled_share for species in group)
+    remarks = [f"scaled up from 1 in {1 / share:.4g}"] * (share < 1)
+    remarks += ["filtered"] * any(species.is_filtered for species in group)
+    return f" ({', '.join(remarks)})" if remarks else ""
 
 
 def _histogram_axis(key: str, span: Span, grid: dict[str, Axis], bins: int, choices: Choices) -> Axis:
@@ -142,7 +150,7 @@ def distribution_layer(dump: Dump, names: list[str], keys: list[str], choices: C
     label = f"{name} per {per_unit}" if per_unit else name
     quantity = Quantity(name, label, "C" if charged else "", group[0].missing_axes)
     volume = np.prod([axis.spacing for axis in axes])
-    note = _names(group) + ("" if sums.any() else " (no particles)")
+    note = _names(group) + (_describe_sample(group) if sums.any() else " (no particles)")
     return Layer(quantity, sums / volume, coordinates, _names(group), "distribution", note)
 
 
@@ -194,4 +202,5 @@ def density_layer(dump: Dump, names: list[str], cuts: Cuts, choices: Choices) ->
         axes = [Axis(key, span, bins) for key, span in zip(keys, _spans(group, keys, choices), strict=True)]
     cuts = complete_cuts(axes, cuts)
     values, kept = _density_of_particles(group, axes, cuts, choices)
-    return Layer(quantity, values, coordinates_of(kept), quantity.label, "density", describe_cuts(axes, cuts))
+    note = (describe_cuts(axes, cuts) + _describe_sample(group)).strip()
+    return Layer(quantity, values, coordinates_of(kept), quantity.label, "density", note)

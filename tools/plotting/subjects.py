@@ -1,14 +1,14 @@
 """The words that say what to draw, and the layers that each stands for."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .dumps import Dump, open_dump
 from .errors import PlotError, unknown
 from .fields import Cuts, field_layer
-from .layers import Choices, Layer
+from .layers import Choices, Layer, plain
 from .particles import Species, density_layer, distribution_layer
 from .results import Results, Series
 from .tables import table_layers
@@ -37,6 +37,16 @@ def _field_subject(series: Series, name: str, cuts: Cuts) -> Subject:
     return DumpSubject(series, lambda dump, choices: field_layer(dump, series.fields[name], cuts, choices))
 
 
+def _named_subject(series: Series, layer_of: Callable[[Dump, Choices], Layer]) -> Subject:
+    """Its title names the diagnostic, since each may have written another part of a species."""
+
+    def named_layer(dump: Dump, choices: Choices) -> Layer:
+        layer = layer_of(dump, choices)
+        return replace(layer, note=f"{plain(series.name)}: {layer.note}".removesuffix(": "))
+
+    return DumpSubject(series, named_layer)
+
+
 def _species_subject(results: Results, names: list[str], keys: list[str], cuts: Cuts) -> Subject:
     holders = [series for series in results.series if set(names) <= series.species.keys()]
     if not holders:
@@ -52,10 +62,10 @@ def _species_subject(results: Results, names: list[str], keys: list[str], cuts: 
         (found for found in holders if all(set(keys) <= set(found.species[n]) for n in names)), holders[0]
     )
     if keys in ([], ["density"]):
-        return DumpSubject(series, lambda dump, choices: density_layer(dump, names, cuts, choices))
+        return _named_subject(series, lambda dump, choices: density_layer(dump, names, cuts, choices))
     if len(keys) > 2 or cuts:
         raise PlotError("A distribution is over one or two variables, and takes --range in place of @.")
-    return DumpSubject(series, lambda dump, choices: distribution_layer(dump, names, keys, choices))
+    return _named_subject(series, lambda dump, choices: distribution_layer(dump, names, keys, choices))
 
 
 def parse_subject(results: Results, word: str, choices: Choices) -> Subject:
