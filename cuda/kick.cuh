@@ -19,7 +19,7 @@ struct kick_setup {
     rp_push_part part;
     rp_gather gather;
     rp_pusher pusher;
-    bool acts;
+    bool acts, limits_radiation;
 };
 
 inline kick_setup setup_of(const rp_pic *pic, int species, const rp_kick *kick)
@@ -36,6 +36,7 @@ inline kick_setup setup_of(const rp_pic *pic, int species, const rp_kick *kick)
     setup.steps = kick->steps;
     setup.kick = kind.kick * kick->steps;
     setup.radiation = kick->steps != 0.0 ? kind.radiation / kick->steps : 0.0;
+    setup.limits_radiation = pic->model->limits_radiation;
     setup.level = kind.level;
     setup.part = kick->part;
     setup.gather = pic->model->gather;
@@ -91,7 +92,7 @@ inline __device__ __noinline__ rp_vec3 momentum_after(const kick_setup &setup, c
     const double share =
         setup.gate.exists ? rp_gate_share(&setup.gate, setup.time, setup.steps, position[2]) : 1.0;
     const double kick = share * setup.kick * (setup.level ? particle[setup.level] : 1.0);
-    return rp_push_and_radiate(setup.pusher, setup.part, setup.radiation, particle.momentum(),
-                               rp_scale(kick, {felt[0], felt[1], felt[2]}),
+    return rp_push_and_radiate(setup.pusher, setup.part, setup.radiation, setup.limits_radiation,
+                               particle.momentum(), rp_scale(kick, {felt[0], felt[1], felt[2]}),
                                rp_scale(kick, {felt[3], felt[4], felt[5]}));
 }

@@ -67,6 +67,12 @@ static hid_t create_iteration(rp_hdf *file, const rp_dump_spec *spec)
     rp_hdf_set_real(file, iteration, "time", spec->time);
     rp_hdf_set_real(file, iteration, "dt", spec->dt);
     rp_hdf_set_real(file, iteration, "timeUnitSI", 1.0);
+    if (spec->missing_slices > 0) {
+        rp_hdf_set_scalar(file, iteration, "slices", H5T_NATIVE_INT64, &spec->slices);
+        rp_hdf_set_scalar(file, iteration, "missingSlices", H5T_NATIVE_INT64, &spec->missing_slices);
+        rp_hdf_set_text(file, iteration, "comment",
+                        "Incomplete: the run ended before the first missingSlices along z were filled.");
+    }
     rp_hdf_release(file, data);
     free(name);
     return iteration;

@@ -11,9 +11,11 @@ typedef struct {
 } rp_memory_need;
 
 typedef struct {
-    double bytes;  /* of one write, on average */
-    bool is_bound; /* it may well be less */
-    bool is_total; /* of all writes together */
+    double bytes;    /* of one write, on average */
+    bool is_bound;   /* it may well be less */
+    bool is_total;   /* of all writes together */
+    bool is_counted; /* the intervals do not tell how many files there are, but the next does */
+    int64_t files;
 } rp_output_size;
 
 /* The driver fills in the first three members, and supplies `outputs` and the streams. */

@@ -78,6 +78,7 @@ def _boosted_stage(grid):
         window(grid, grid.dims - 1, 1) | boost(1.5),
         laser("pulse", [0, 0, 0.9 * top], [0, 0, 1], [0.6, 0.8, 0], pulse, e_max=1e11),
         species("electrons", plasma),
+        species("ions", plasma, kind="proton"),
         species("beam", beam) | rigid("beam", top),
         snapshots(4, 9 * grid.spacing[-1] / C, fields_to_plot="Ex By Ez jz rho"),
     )

@@ -138,17 +138,40 @@ def test_a_coasting_beam_comes_back_where_the_lab_has_it():
     np.testing.assert_allclose(momenta(found), MOMENTA, rtol=1e-11)
 
 
-@pytest.mark.parametrize("motion", ["vzbar", "vz"])
-def test_a_rigid_beam_feels_the_lab_s_field_from_its_plane_on(motion):
+@pytest.mark.parametrize(("motion", "is_synchronised"), [("vzbar", True), ("vz", True), ("vz", False)])
+def test_a_rigid_beam_feels_the_lab_s_field_from_its_plane_on(motion, is_synchronised):
     plane, field = 30e-6, 1e10
-    found = beam_in_snapshots(rigid("beam", plane, motion), applied_field("E", [field, 0, 0]))
+    found = beam_in_snapshots(
+        rigid("beam", plane, motion),
+        applied_field("E", [field, 0, 0]),
+        {} if is_synchronised else {"lab.synchronize_lab_momenta": 0},
+    )
     flight = (found["position/z"] - plane) / C
     kick = -Q_E * field * flight / (M_E * C)
-    # The momenta are those of half a step earlier.
-    lag = 0.5 * 0.999 * LENGTH / 512 * (4 + np.sqrt(15)) ** 2 / C
+    lag = 0 if is_synchronised else 0.5 * 0.999 * LENGTH / 512 * (4 + np.sqrt(15)) ** 2 / C
     np.testing.assert_allclose(momenta(found)[:, 0] - MOMENTA[:, 0], kick * (1 - lag / flight), rtol=0.02)
     drift = (MOMENTA[:, 0] + kick / 2) / MOMENTA[:, 2] * C * flight
     np.testing.assert_allclose(found["position/x"], PLACES[:, 0] + drift, rtol=0, atol=1e-7)
+
+
+def test_a_constant_field_is_the_lab_s_or_by_warpx_s_default_the_frame_s():
+    gamma, field, steps = 5, 1, 20
+    probe = species("probe", listed([0, 0, -1e-6], [0, 0, 100]), do_not_deposit=1)
+    text = deck(
+        stage(1, 64),
+        boost(gamma),
+        probe,
+        applied_field("B", [0, field, 0]),
+        output(steps),
+        {"max_step": steps},
+    )
+    safe, warpx = run(text), run(text, "rapidity.defaults=warpx")
+    assert "set rapidity.constant_particle_fields_in_lab = 0" in safe.output
+    for result, factor in ((safe, gamma), (warpx, 1)):
+        first, last = result.dumps()
+        u = momenta(first.species["probe"])[0, 2]
+        force = Q_E * field / M_E * (factor * u / np.hypot(1, u) + np.sqrt(factor**2 - 1))
+        assert momenta(last.species["probe"])[0, 0] == pytest.approx(force * last.time, rel=0.01)
 
 
 def test_a_drifting_plasma_keeps_its_density_and_its_edge():

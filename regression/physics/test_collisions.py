@@ -227,6 +227,63 @@ def test_energy_and_momentum_are_conserved(spread, densities, keys):
     assert np.all(abs(after[1] - momentum) < 1e-14 * scale)
 
 
+CORRECTION = "collisions.correct_energy_momentum"
+
+
+@pytest.mark.parametrize("spread", [1e-3, 3])
+@pytest.mark.parametrize("counts", [(1, 1), (1, 2), (4, 40)], ids=str)
+def test_unequal_weights_conserve_by_default_and_collide_in_every_cell(counts, spread):
+    """The collisions are so strong that pairs alone cannot restore the energy."""
+    light = species("light", scattered(counts[0], 1e20), thermal(spread))
+    heavy = species(
+        "heavy", scattered(counts[1], 2e20 * counts[1] / counts[0]), thermal(spread / 10), mass=7 * M_E
+    )
+    states = ends(1, 1e-15, light, heavy, collision("light", "heavy", CoulombLog=1e30))
+    (energy, momentum, scale), after = (totals(state, {"light": 1, "heavy": 7}) for state in states)
+    assert np.all(np.linalg.norm(states[1]["light"][0] - states[0]["light"][0], axis=1) > 1e-8 * spread)
+    assert after[0] == pytest.approx(energy, rel=1e-13)
+    assert np.all(abs(after[1] - momentum) < 1e-14 * scale)
+
+
+@pytest.mark.parametrize(
+    ("parts", "is_corrected"),
+    [
+        ((hot(4),), False),
+        ((hot(4), cold(40)), False),
+        ((hot(4), cold(40), collision("hot", "cold")), True),
+        ((species("hot", scattered(4, f"{DENSITY}*(2 + sin(1e6*z))"), thermal(SPREAD)),), True),
+        ((hot(4), ions("N", scattered(4, DENSITY), thermal(0), product="hot")), False),
+        ((hot(4), ions("N", scattered(8, DENSITY), thermal(0), product="hot")), True),
+    ],
+    ids=["equal", "bystander", "partner", "profile", "equal products", "unequal products"],
+)
+def test_the_correction_is_the_default_where_weights_may_differ(parts, is_corrected):
+    text = deck(LINE.setup(1), NO_FIELDS, *parts, collision("hot"))
+    assert (f"set {CORRECTION} = 0" in run(text, "--check").output) == is_corrected
+
+
+def test_the_defaults_of_warpx_leave_unequal_weights_uncorrected():
+    parts = hot(4), cold(40), collision("hot", "cold", CoulombLog=1e8), {"rapidity.defaults": "warpx"}
+    before, after = (totals(state, {"hot": 1, "cold": 5})[0] for state in ends(1, 1e-15, *parts))
+    assert after != pytest.approx(before, rel=1e-8)
+
+
+def test_with_the_defaults_of_warpx_ions_collide_with_one_charge():
+    targets = ions("N", scattered(100, DENSITY), drifting([0, 0, 0]), mass=1, ionization_initial_level=3)
+    parts = targets, products(), collision("beam", "ions", CoulombLog=LOG)
+    assert deflection_over_theory(1, LOG, *parts, {"rapidity.defaults": "warpx"}) == pytest.approx(
+        1, rel=1e-4
+    )
+    text = deck(LINE.setup(1), targets, products(), collision("ions"))
+    assert "set rapidity.collide_at_ionization_level = 0" in run(text, "--check").output
+
+
+def test_a_collision_that_is_not_listed_is_idle():
+    text = deck(LINE.setup(1), hot(1), cold(1), collision("hot", name="ee"), {"ei.species": "hot cold"})
+    assert "ei.species" in run(text, "--check").output
+    assert "did you mean ee.CoulombLog" in refused(text, "ef.CoulombLog=5")
+
+
 @pytest.mark.parametrize("order", ORDERS)
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_only_particles_of_one_cell_collide(order, ranks):

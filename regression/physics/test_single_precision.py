@@ -8,15 +8,19 @@ import pytest
 from decks import (
     CELL,
     DIMS,
+    M_E,
     ORDERS,
     Q_E,
     UNEVEN_CELLS,
+    C,
     Grid,
+    applied_field,
     deck,
     density_for,
     drifting,
     lattice,
     listed,
+    momenta,
     output,
     scattered,
     species,
@@ -121,6 +125,29 @@ def test_weights_and_attributes_beyond_a_float_keep_every_bit():
     assert abs(grid.positions(last) - grid.positions(first)).max() > CELL
     for name in ("id", "weighting", "mark"):
         assert np.array_equal(last[name], double[name])
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        {"algo.maxwell_solver": "none"},
+        {},
+        {"algo.particle_pusher": "vay"},
+        {"algo.particle_pusher": "higuera"},
+        {"fast.do_classical_radiation_reaction": 1},
+    ],
+    ids=["electric", "boris", "vay", "higuera", "apart"],
+)
+@pytest.mark.parametrize("kick", [2e-3, -2e-4])
+def test_kicks_below_the_spacing_of_floats_add_up(method, kick):
+    """At a power of two that spacing changes."""
+    grid, steps = Grid((16,)), 4000
+    starts = np.array([1e-3, 30, 2e3, 2.0**16, 1e5, -1e5, 2.0**16 - 1], dtype=np.float32).astype(float)
+    fast = species("fast", listed([0, 0, 0], np.outer(starts, [0, 0, 1])), do_not_deposit=1)
+    field = applied_field("E", [0, 0, -kick * M_E * C / (Q_E * grid.dt)])
+    last = run(deck(grid.setup(steps), fast, field, method, output(steps, "none")), *SINGLE).last_dump()
+    error = momenta(last.species["fast"])[:, 2] - (starts + steps * kick)
+    assert np.all(abs(error) < 10 * EPS * (abs(starts) + abs(steps * kick)))
 
 
 def test_a_photon_at_rest_stays():

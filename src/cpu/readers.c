@@ -12,9 +12,10 @@ void rp_cpu_kick_block(const rp_pic_model *model, int species, const rp_kick *ki
 {
     const rp_pic_species *kind = &model->species[species];
     const rp_real scale = rp_splat(kind->kick * kick->steps);
-    *momentum = rp_push_and_radiate(model->pusher, kick->part, kind->radiation / kick->steps, *momentum,
-                                    rp_scale(scale, (rp_vec3){fields[0], fields[1], fields[2]}),
-                                    rp_scale(scale, (rp_vec3){fields[3], fields[4], fields[5]}));
+    *momentum =
+        rp_push_and_radiate(model->pusher, kick->part, kind->radiation / kick->steps, model->limits_radiation,
+                            *momentum, rp_scale(scale, (rp_vec3){fields[0], fields[1], fields[2]}),
+                            rp_scale(scale, (rp_vec3){fields[3], fields[4], fields[5]}));
 }
 
 static void store_momentum(const rp_block_view *block, void *context)

@@ -1,6 +1,8 @@
 /* singles.c: showing a block in single precision to a reader, as two blocks of doubles. */
 #include "view.h"
 
+#include "rapidity/physics/rounding.h"
+
 typedef float half_block __attribute__((vector_size(RP_LANES * sizeof(float))));
 typedef uint32_t half_words __attribute__((vector_size(RP_LANES * sizeof(uint32_t))));
 
@@ -24,13 +26,19 @@ RP_HD rp_real widen_attribute(const float *half, int dims, int attribute)
                      widen_bits(half, rp_low_word(dims, attribute)));
 }
 
+RP_HD half_block narrow_momentum(rp_real u, double gain)
+{
+    const rp_real nearest = __builtin_convertvector(__builtin_convertvector(u, half_block), rp_real);
+    return __builtin_convertvector(rp_round_without_bias(nearest, u - nearest, gain), half_block);
+}
+
 /* What a reader may change: the momentum, the fractions and the level. */
 static void store_changes(const rp_tile_visit *visit, const rp_real *attributes, float *half)
 {
     const int dims = visit->pic->mesh->grid.dims, level = visit->pic->model->species[visit->species].level;
     RP_UNROLLED(c, 3)
         ((half_block *)half)[(int64_t)2 * (RP_MOMENTUM + c)] =
-            __builtin_convertvector(attributes[RP_MOMENTUM + c], half_block);
+            narrow_momentum(attributes[RP_MOMENTUM + c], visit->pic->model->rounding_gain);
     for (int turn = 0; turn < dims + (level != 0); turn++) {
         const int attribute = turn < dims ? RP_FRACTION + turn : level;
         for (unsigned lanes = rp_mask_bits(attributes[attribute] != widen_attribute(half, dims, attribute));

@@ -47,12 +47,27 @@ static bool may_own(const rp_deck *deck, const rp_catalogue *catalogue, const ch
     return owner ? is_of_kind(owner, first) : !rp_index_find(&catalogue->groups, name, first.name_length);
 }
 
-static bool is_defined(const rp_deck *deck, const rp_catalogue *catalogue, const char *owner)
+/* Whether owners of the pattern's kind have a key with that ending which does not define them. So `species`
+ * defines a collision, but not a diagnostic. */
+static bool is_ordinary(const rp_catalogue *catalogue, const char *pattern, const char *ending)
+{
+    const size_t length = strcspn(pattern, ".");
+    for (const rp_known_key *known = catalogue->keys;
+         known < catalogue->keys + catalogue->count && known->key; known++)
+        if (strncmp(known->pattern, pattern, length) == 0 && strcmp(known->pattern + length, ending) == 0)
+            return !known->key->defines_owner;
+    return false;
+}
+
+/* `pattern` starts with the kind that the owner is taken for. */
+static bool is_defined(const rp_deck *deck, const rp_catalogue *catalogue, const char *pattern,
+                       const char *owner)
 {
     for (int64_t i = 0; i < catalogue->count && catalogue->keys[i].key; i++) {
-        if (!catalogue->keys[i].key->defines_owner)
+        const char *ending = strchrnul(catalogue->keys[i].pattern, '.');
+        if (!catalogue->keys[i].key->defines_owner || is_ordinary(catalogue, pattern, ending))
             continue;
-        char *name = rp_format("%s%s", owner, strchrnul(catalogue->keys[i].pattern, '.'));
+        char *name = rp_format("%s%s", owner, ending);
         const bool given = rp_deck_find(deck, name) != NULL;
         free(name);
         if (given)
@@ -77,7 +92,7 @@ static char *with_meant_owner(rp_deck *deck, const rp_catalogue *catalogue, cons
     if (!speller.nearest[0])
         return NULL;
     const bool defining = known->key && known->key->defines_owner;
-    if (is_defined(deck, catalogue, defining ? speller.nearest : owner))
+    if (is_defined(deck, catalogue, unlisted.pattern, defining ? speller.nearest : owner))
         return NULL;
     return rp_format("%.*s%s%s", (int)(unlisted.name - name), name, speller.nearest,
                      unlisted.name + unlisted.name_length);
@@ -96,7 +111,7 @@ static char *with_meant_group(rp_deck *deck, const rp_catalogue *catalogue, cons
         if (*pattern != '<' && strcmp(rest, name + length) == 0)
             rp_speller_offer(&speller, pattern, (size_t)(rest - pattern));
     }
-    return speller.nearest[0] && !is_defined(deck, catalogue, owner)
+    return speller.nearest[0] && !is_defined(deck, catalogue, speller.nearest, owner)
                ? rp_format("%s%s", speller.nearest, name + length)
                : NULL;
 }

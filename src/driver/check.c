@@ -99,10 +99,13 @@ static void print_disk(const rp_job *job, const rp_forecast *forecast)
     disk_total total = {0};
     for (int i = 0; i < plan->output_count; i++) {
         const rp_output *output = &plan->outputs[i];
+        const rp_output_size size = forecast->outputs[i];
         if (!output->is_companion)
             print_disk_line(output->name,
-                            count_writes(&output->intervals, output->at_end, rp_plan_steps(plan)),
-                            forecast->outputs[i], &total);
+                            size.is_counted
+                                ? (double)size.files
+                                : count_writes(&output->intervals, output->at_end, rp_plan_steps(plan)),
+                            size, &total);
     }
     for (int i = 0; i < plan->checkpoint_count; i++)
         print_disk_line(plan->checkpoints[i].name, count_checkpoints(job, &plan->checkpoints[i]),

@@ -113,6 +113,7 @@ typedef struct {
 
 typedef struct {
     rp_loading loading;
+    const char *owner;     /* of the next key: SPECIES or SPECIES.SOURCE */
     const char *count_key; /* "FILE:LINE: KEY" of the key that sets how many there are */
     double lo[3], hi[3];   /* m, in (x, y, z): lo <= position < hi; may be infinite */
     double stretch; /* z in the lab over z in a boosted frame, at t = 0, for a drift that is constant */
@@ -126,6 +127,10 @@ typedef struct {
     int64_t per_cell[3]; /* per grid axis, 1 past dims; random loading uses their product */
     double density_min, density_max;
     bool continuous; /* it also fills the cells that a moving window enters */
+    /* It also makes what thermal motion brings in through the ends of a window that moves, or that rests. */
+    bool has_influx, has_influx_at_rest;
+    bool tries_every_site;  /* and not only those of cells in which WarpX's few probes find plasma */
+    unsigned squeezed_axes; /* bit a: the bounds along grid axis a are so close that sites move into them */
 
     /* The others. Positions are wrapped around periodic axes; those beyond a wall are left out. */
     int64_t listed; /* particles, before any is left out */
@@ -154,7 +159,7 @@ typedef struct {
     rp_ionisation_config ionisation;
     rp_rigid_config rigid;
     int source_count, attribute_count;
-    const rp_source_config *sources;
+    rp_source_config *sources;
     const rp_user_attribute *attributes;
 } rp_species_config;
 
@@ -212,6 +217,9 @@ typedef enum {
 typedef struct {
     double time, z_lo; /* s and m, in the lab */
     int64_t last_step; /* that of slice 0 */
+    /* A tick is a step over slices_per_step. That of slice 0, and those at which the plane is within half a
+     * slice of the window. */
+    int64_t last_tick, entry_tick, exit_tick;
 } rp_snapshot;
 
 typedef struct {
@@ -227,7 +235,8 @@ typedef struct {
     /* Snapshots, which also have the above. */
     int snapshot_count;
     const rp_snapshot *snapshots;
-    int64_t slice_count;
+    int64_t slice_count, slices_per_step;
+    bool fills_end_slices, synchronises_momenta;
     double slice_spacing;  /* m */
     int64_t filling_steps; /* that WarpX allows for all of them */
 
@@ -277,7 +286,8 @@ typedef struct {
     rp_gather gather;
     rp_deposit deposit;
     rp_pusher pusher;
-    bool is_single;        /* rapidity.precision */
+    bool is_single; /* rapidity.precision */
+    bool limits_radiation;
     bool plain_kernels;    /* rapidity.particle_kernels = plain */
     rp_profile applied[6]; /* Ex .. Bz on the particles, as functions of (x, y, z, t) */
     uint64_t seed;
@@ -387,6 +397,9 @@ extern const rp_key_table *const rp_plasma_keys[];
 /* See rp_mode. The result is meaningful only if the deck has no errors afterwards. */
 rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan);
 void rp_plasma_config_destroy(rp_plasma_config *config); /* accepts NULL */
+
+/* The length of the domain along z in the lab, over that in the run's frame. */
+double rp_domain_stretch(const rp_plasma_config *config);
 
 bool rp_has_face(const rp_plasma_config *config, rp_face kind);
 bool rp_has_open_face(const rp_plasma_config *config); /* see faces.h */

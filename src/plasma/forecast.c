@@ -1,6 +1,7 @@
 /* forecast.c: the particles, the memory and the output of a run, found by one process without a device. */
 #include "forecast.h"
 
+#include "snapshots/snapshots.h"
 #include "tables/config.h"
 
 #include <stdlib.h>
@@ -108,6 +109,22 @@ static int columns_of(const rp_plasma_config *config, const rp_plotted_species *
     return columns;
 }
 
+/* A snapshot has a shorter stretch of a plasma than the boosted domain, through which that streams. */
+static double particles_in_dump(const rp_loader *loader, const rp_survey *survey,
+                                const rp_diagnostic_config *diagnostic, int species)
+{
+    const double stretch = rp_domain_stretch(loader->plasma->config);
+    double count = 0.0;
+    for (int i = 0; i < loader->source_count; i++) {
+        const rp_source_config *source = loader->sources[i].config;
+        if (loader->sources[i].species == species)
+            count += survey->sources[i].mean * (diagnostic->snapshots && rp_fills_cells(source)
+                                                    ? fmin(stretch / source->stretch, 1.0)
+                                                    : 1.0);
+    }
+    return count;
+}
+
 static rp_output_size size_of_dump(const rp_plasma_config *config, const rp_loader *loader,
                                    const rp_survey *survey, const rp_diagnostic_config *diagnostic)
 {
@@ -118,7 +135,7 @@ static rp_output_size size_of_dump(const rp_plasma_config *config, const rp_load
     const double slices = diagnostic->snapshots
                               ? (double)diagnostic->slice_count / (double)(cells->hi[last] - cells->lo[last])
                               : 1.0;
-    rp_output_size size = {file_bytes, scrapes, scrapes};
+    rp_output_size size = {file_bytes, scrapes, .is_total = scrapes, .is_counted = diagnostic->snapshots};
     for (const rp_plotted_field *field = diagnostic->fields;
          field < diagnostic->fields + diagnostic->field_count; field++)
         size.bytes +=
@@ -127,8 +144,9 @@ static rp_output_size size_of_dump(const rp_plasma_config *config, const rp_load
     for (int i = 0; i < diagnostic->species_count; i++) {
         const rp_plotted_species *plotted = &diagnostic->species[i];
         const rp_source_count count = count_species(loader, survey, plotted->species);
-        const double rows = (scrapes ? count.initial + count.injected : count.mean) * plotted->fraction /
-                            (double)plotted->stride;
+        const double rows = (scrapes ? count.initial + count.injected
+                                     : particles_in_dump(loader, survey, diagnostic, plotted->species)) *
+                            plotted->fraction / (double)plotted->stride;
         const int columns = columns_of(config, plotted) + (scrapes ? SCRAPED_COLUMNS : 0);
         size.bytes +=
             sizeof(double) * (rows * columns + PATCH_COLUMNS * (double)rp_patch_count(&config->grid)) +
@@ -182,6 +200,9 @@ static void size_outputs(const rp_plasma_config *config, const rp_loader *loader
         const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
         forecast->outputs[output] = diagnostic->reduced ? size_of_table(config, diagnostic)
                                                         : size_of_dump(config, loader, survey, diagnostic);
+        for (int number = 0; number < diagnostic->snapshot_count; number++)
+            forecast->outputs[output].files +=
+                rp_is_snapshot_written(config, output, number, rp_final_step(config));
         if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING)
             fprintf(
                 forecast->notes,

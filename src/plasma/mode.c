@@ -75,7 +75,8 @@ static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *uni
         .species = species,
         .returns_strays = rp_walls_need_strays(config),
         .plain_kernels = config->plain_kernels,
-        .is_single = config->is_single};
+        .is_single = config->is_single,
+        .limits_radiation = config->limits_radiation};
     for (int axis = 0; axis < config->grid.dims; axis++) {
         model.courant[axis] = RP_LIGHT_SPEED * config->dt / config->grid.spacing[axis];
         model.drift[axis] = config->grid_velocity[axis] * config->dt / config->grid.spacing[axis];

@@ -5,6 +5,8 @@
 #include "solvers/solver.h"
 #include "walls/walls.h"
 
+#include "rapidity/physics/rounding.h"
+
 #include <stdlib.h>
 
 static rp_kick half_kick(const rp_plasma *plasma, int direction)
@@ -119,6 +121,7 @@ static void advance_particles(rp_plasma *plasma, int shift)
     const rp_kick back = half_kick(plasma, -1),
                   kick = {rp_fields_for_step(plasma), run->time, 1.0, RP_WHOLE_PUSH};
     const bool needs_charges = plasma->charges != NULL;
+    plasma->model.rounding_gain = rp_rounding_gain(run->step);
     for (int species = 0; run->step == 0 && species < plasma->config->species_count; species++)
         plasma->kernels->kick(plasma->pic, species, &back);
     rp_ionise(plasma);
@@ -179,6 +182,8 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     rp_run *run = plasma->run;
     const rp_field_solver *solver = plasma->solver;
     const bool has_particles = plasma->model.species_count > 0;
+    if (run->step == 0)
+        rp_take_first_slices(plasma);
     const int shift = rp_window_advance(plasma);
     if (has_particles) {
         rp_run_stage(run, "particles");

@@ -3,7 +3,7 @@
 #pragma once
 #include "rapidity/physics/pairing.h"
 
-enum { RP_CORRECTION_PASSES = 10 };
+enum { RP_CORRECTION_PASSES = 10, RP_MOST_NEWTON_STEPS = 60 };
 
 RP_HD rp_vec3 rp_vector_of(const double u[3])
 {
@@ -119,6 +119,60 @@ RP_HD bool rp_restore_energy(const rp_collision *collision, rp_collider *all, co
     return is_restored;
 }
 
+/* The mean of u, weighted by mass. */
+RP_HD rp_vec3 rp_mean_of_cell(const rp_collision *collision, const rp_collider *all,
+                              const rp_cell_group *const groups[2], int count)
+{
+    rp_vec3 momentum = {0.0, 0.0, 0.0};
+    double inertia = 0.0;
+    for (int g = 0; g < count; g++)
+        for (const int *member = groups[g]->members; member < groups[g]->members + groups[g]->count;
+             member++) {
+            const double mass = collision->mass[g] * all[*member].weight;
+            momentum = rp_add(momentum, rp_scale(mass, rp_vector_of(all[*member].u)));
+            inertia += mass;
+        }
+    return rp_scale(1.0 / inertia, momentum);
+}
+
+RP_HD rp_vec3 rp_from_mean(const rp_collider *one, rp_vec3 mean)
+{
+    return rp_add(rp_vector_of(one->u), rp_scale(-1.0, mean));
+}
+
+/* For a cell whose pairs cannot take the missing energy, such as one with one particle of each species. It
+ * scales all momenta about their mean, which keeps their sum. The energy is convex in that scale, and at 0 it
+ * is the least that the sum allows, so Newton's method finds the scale. It fails only if all momenta have
+ * become equal, as those of two particles can in a head-on collision. */
+RP_HD bool rp_rescale_cell(const rp_collision *collision, rp_collider *all, const double (*before)[3],
+                           const rp_cell_group *const groups[2], int count)
+{
+    for (int step = 0; step < RP_MOST_NEWTON_STEPS; step++) {
+        const rp_vec3 mean = rp_mean_of_cell(collision, all, groups, count);
+        double lost = 0.0, energy = 0.0, slope = 0.0;
+        for (int g = 0; g < count; g++)
+            for (const int *member = groups[g]->members; member < groups[g]->members + groups[g]->count;
+                 member++) {
+                const rp_vec3 u = rp_vector_of(all[*member].u);
+                const double mass = collision->mass[g] * all[*member].weight, own = rp_kinetic_energy(1.0, u);
+                lost += mass * (rp_kinetic_energy(1.0, rp_vector_of(before[*member])) - own);
+                energy += mass * own;
+                slope += mass * rp_dot(u, rp_from_mean(&all[*member], mean)) / (1.0 + own);
+            }
+        if (fabs(lost) <= 0x1p-50 * energy)
+            return true;
+        if (!(fabs(lost) < 1e12 * slope))
+            return false;
+        const double growth = fmin(fmax(lost / slope, -0.9), 9.0);
+        for (int g = 0; g < count; g++)
+            for (const int *member = groups[g]->members; member < groups[g]->members + groups[g]->count;
+                 member++)
+                rp_set_vector(all[*member].u, rp_add(rp_vector_of(all[*member].u),
+                                                     rp_scale(growth, rp_from_mean(&all[*member], mean))));
+    }
+    return true;
+}
+
 /* After a pass. `before` has the colliders' u from its start, to which they return if the correction fails.
  */
 RP_HD void rp_conserve_in_cell(const rp_collision *collision, rp_collider *all, const double (*before)[3],
@@ -129,7 +183,8 @@ RP_HD void rp_conserve_in_cell(const rp_collision *collision, rp_collider *all, 
     if (!rp_has_unequal_weights(all, groups, count))
         return;
     rp_restore_momentum(collision, all, before, groups, count);
-    if (rp_restore_energy(collision, all, before, groups, count))
+    if (rp_restore_energy(collision, all, before, groups, count) ||
+        rp_rescale_cell(collision, all, before, groups, count))
         return;
     for (int g = 0; g < count; g++)
         for (const int *member = groups[g]->members; member < groups[g]->members + groups[g]->count; member++)

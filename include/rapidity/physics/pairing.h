@@ -18,7 +18,7 @@ typedef struct rp_collisions {
     const rp_collision *items;
     const rp_colliding_species *species;
     double inverse_volume; /* of a cell */
-    bool needs_screening, needs_screening_by_all, corrects;
+    bool needs_screening, needs_screening_by_all, corrects, ignores_levels;
     uint64_t salt;
 } rp_collisions;
 
@@ -45,7 +45,7 @@ RP_HD rp_collider rp_collider_of(const rp_collisions *collisions, int species, i
     const rp_collider collider = {{u[0], u[stride], u[2 * stride]},
                                   particle[RP_WEIGHT * stride],
                                   collisions->species[species].charge *
-                                      (level ? particle[level * stride] : 1.0),
+                                      (level && !collisions->ignores_levels ? particle[level * stride] : 1.0),
                                   rp_scramble(id + collisions->salt)};
     return collider;
 }

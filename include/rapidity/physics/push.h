@@ -58,14 +58,20 @@ RP_HD rp_real rp_kinetic_energy(double rest, rp_vec3 u)
     return rp_dot(u, u) / ((rp_scalar)rest + rp_energy(rest, u));
 }
 
-/* Boris (1970), with the rotation scaled by gamma so that it takes one root and one division. */
-RP_HD rp_vec3 rp_push_boris(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+/* The change by Boris's rotation, scaled by gamma so that it takes one root and one division. */
+RP_HD rp_vec3 rp_boris_turn(rp_vec3 kicked, rp_vec3 b)
 {
-    const rp_vec3 kicked = rp_add(u, e);
     const rp_real gamma_squared = 1.0 + rp_dot(kicked, kicked);
     const rp_vec3 midway = rp_add(rp_scale(rp_sqrt(gamma_squared), kicked), rp_cross(kicked, b));
     const rp_real turn = 2.0 / (gamma_squared + rp_dot(b, b));
-    return rp_add(rp_add(kicked, e), rp_scale(turn, rp_cross(midway, b)));
+    return rp_scale(turn, rp_cross(midway, b));
+}
+
+/* Boris (1970). */
+RP_HD rp_vec3 rp_push_boris(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    const rp_vec3 kicked = rp_add(u, e);
+    return rp_add(rp_add(kicked, e), rp_boris_turn(kicked, b));
 }
 
 /* b / gamma(v), for the v that solves v = u + v x b / gamma(v). */

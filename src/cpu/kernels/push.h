@@ -2,6 +2,8 @@
 #pragma once
 #include "crowd.h"
 
+#include "rapidity/physics/rounding.h"
+
 RP_HD void locate_lane(const rp_pic *pic, const rp_tile *tile, const block_batch *batch, int b, int lane,
                        double position[3])
 {
@@ -80,13 +82,31 @@ RP_HD rp_vec3 pushed_momentum(rp_pusher pusher, double kick, const rp_real *bloc
 /* Without B every pusher only adds the two half kicks. */
 enum { ELECTRIC_PUSH = -1 };
 
-RP_HD void push_by(int pusher, const rp_pic_species *species, const block_batch *batch,
-                   const block_batch *next, const felt_fields *felt)
+RP_HD void push_singles(int pusher, double kick, double gain, rp_real *block, const felt_fields *felt)
 {
+    const rp_vec3 e = rp_scale(rp_splat(kick), vector_at(felt->component));
+    const rp_vec3 change = pusher == ELECTRIC_PUSH
+                               ? rp_add(e, e)
+                               : rp_change_by_push((rp_pusher)pusher, vector_at(block + RP_MOMENTUM), e,
+                                                   rp_scale(rp_splat(kick), vector_at(felt->component + 3)));
+    block[RP_MOMENTUM] = rp_add_without_bias(block[RP_MOMENTUM], change.x, gain);
+    block[RP_MOMENTUM + 1] = rp_add_without_bias(block[RP_MOMENTUM + 1], change.y, gain);
+    block[RP_MOMENTUM + 2] = rp_add_without_bias(block[RP_MOMENTUM + 2], change.z, gain);
+}
+
+RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *batch, const block_batch *next,
+                   const felt_fields *felt)
+{
+    const rp_pic_species *species = model->species;
+    const double gain = model->rounding_gain;
     for (int b = 0; b < batch->count; b++) {
         prefetch_block(next, b, 1);
         rp_real *block = batch->block[b];
         const double kick = species[batch->species[b]].is_kicked ? 0.0 : species[batch->species[b]].kick;
+        if (RP_IS_SINGLE) {
+            push_singles(pusher, kick, gain, block, &felt[b]);
+            continue;
+        }
         const rp_vec3 u = pusher == ELECTRIC_PUSH
                               ? rp_add(vector_at(block + RP_MOMENTUM),
                                        rp_scale(rp_splat(2.0 * kick), vector_at(felt[b].component)))
@@ -102,13 +122,13 @@ STAGE void push_momenta(const rp_pic *pic, const block_batch *batch, const block
 {
     const rp_pic_model *model = pic->model;
     if (!pic->feels_b)
-        push_by(ELECTRIC_PUSH, model->species, batch, next, felt);
+        push_by(ELECTRIC_PUSH, model, batch, next, felt);
     else if (model->pusher == RP_PUSH_BORIS)
-        push_by(RP_PUSH_BORIS, model->species, batch, next, felt);
+        push_by(RP_PUSH_BORIS, model, batch, next, felt);
     else if (model->pusher == RP_PUSH_VAY)
-        push_by(RP_PUSH_VAY, model->species, batch, next, felt);
+        push_by(RP_PUSH_VAY, model, batch, next, felt);
     else
-        push_by(RP_PUSH_HIGUERA_CARY, model->species, batch, next, felt);
+        push_by(RP_PUSH_HIGUERA_CARY, model, batch, next, felt);
 }
 
 /* v / c along the grid axes; 0 in an empty lane. */

@@ -10,9 +10,9 @@ RP_MUST_CHECK rp_status rp_write_dump(const rp_plasma *plasma, const rp_diagnost
 rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic,
                              const char *folder);
 
-/* The same for the file `number` of a series on another mesh, at a time in s. */
-rp_dump *rp_open_dump_on(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, const char *folder,
-                         const rp_mesh *mesh, int64_t number, double time);
+/* The same on another mesh. `spec` has the file's folder, step, time and slices. */
+rp_dump *rp_open_dump_on(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, const rp_mesh *mesh,
+                         rp_dump_spec spec);
 
 enum { RP_FILTER_TEXT = 128 };
 /* The result refers to `text`. */

@@ -23,8 +23,8 @@ rp_method rp_describe_filter(const rp_plasma_config *config, char text[RP_FILTER
     return (rp_method){"Binomial", text};
 }
 
-rp_dump *rp_open_dump_on(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, const char *folder,
-                         const rp_mesh *mesh, int64_t number, double time)
+rp_dump *rp_open_dump_on(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, const rp_mesh *mesh,
+                         rp_dump_spec spec)
 {
     static const rp_method solvers[] = {[RP_SOLVER_YEE] = {"Yee", NULL},
                                         [RP_SOLVER_CKC] = {"CK", NULL},
@@ -35,18 +35,14 @@ rp_dump *rp_open_dump_on(const rp_plasma *plasma, const rp_diagnostic_config *di
     static const char *const walls[] = {"periodic", "absorbing", "reflecting", "reinjecting"};
     const rp_plasma_config *config = plasma->config;
     char filter_text[RP_FILTER_TEXT];
-    rp_dump_spec spec = {.folder = folder,
-                         .min_digits = diagnostic->min_digits,
-                         .author = config->author,
-                         .step = number,
-                         .time = time,
-                         .dt = config->dt,
-                         .field_solver = solvers[config->solver],
-                         .charge_correction = config->spectral.corrects_current
-                                                  ? (rp_method){"spectral", "period=1"}
-                                              : config->cleans_e ? (rp_method){"hyperbolic", "period=1"}
-                                                                 : (rp_method){"none", NULL},
-                         .current_smoothing = rp_describe_filter(config, filter_text)};
+    spec.min_digits = diagnostic->min_digits;
+    spec.author = config->author;
+    spec.dt = config->dt;
+    spec.field_solver = solvers[config->solver];
+    spec.charge_correction = config->spectral.corrects_current ? (rp_method){"spectral", "period=1"}
+                             : config->cleans_e                ? (rp_method){"hyperbolic", "period=1"}
+                                                               : (rp_method){"none", NULL};
+    spec.current_smoothing = rp_describe_filter(config, filter_text);
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++) {
             spec.field_boundary[axis][side] = field_boundaries[config->faces[axis][side]];
@@ -58,7 +54,9 @@ rp_dump *rp_open_dump_on(const rp_plasma *plasma, const rp_diagnostic_config *di
 rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic,
                              const char *folder)
 {
-    return rp_open_dump_on(plasma, diagnostic, folder, plasma->mesh, plasma->run->step, plasma->run->time);
+    return rp_open_dump_on(
+        plasma, diagnostic, plasma->mesh,
+        (rp_dump_spec){.folder = folder, .step = plasma->run->step, .time = plasma->run->time});
 }
 
 static bool shows_momenta(const rp_diagnostic_config *diagnostic)

@@ -56,6 +56,16 @@ static bool cell_has_plasma(const rp_filling *filling, const int64_t cell[3])
     return false;
 }
 
+static bool tries_cell(const rp_filling *filling, const int64_t cell[3])
+{
+    return filling->source->config->tries_every_site || cell_has_plasma(filling, cell);
+}
+
+bool rp_tries_cell(const rp_source *source, const int64_t cell[3])
+{
+    return tries_cell(&(rp_filling){source, .axis = -1}, cell);
+}
+
 static int64_t to_cell(double whole)
 {
     return (int64_t)fmin(fmax(whole, -far), far);
@@ -158,25 +168,91 @@ void rp_prepare_filling(const rp_filling *filling)
                 filling->traces ? 2.0 * RP_LIGHT_SPEED * filling->time : 0.0);
 }
 
-static void make_particle(const rp_filling *filling, const rp_subject *subject, const rp_place *place,
-                          const double origin[3], int64_t id, rp_records *records)
+double rp_squeeze(const rp_source *source, const int64_t cell[3], double offset[3])
+{
+    const rp_source_config *config = source->config;
+    const rp_grid *grid = &source->plasma->config->grid;
+    double share = 1.0;
+    for (int axis = 0; axis < 3; axis++) {
+        if (!(config->squeezed_axes >> axis & 1U))
+            continue;
+        const int c = rp_component_along(grid->dims, axis);
+        const double lo = fmax(rp_on_lattice(grid, config, axis, config->lo[c]) - (double)cell[axis], 0.0);
+        const double hi = fmin(rp_on_lattice(grid, config, axis, config->hi[c]) - (double)cell[axis], 1.0);
+        offset[axis] = lo + offset[axis] * (hi - lo);
+        share *= hi - lo > RP_THINNEST_SLIVER ? hi - lo : 0.0;
+    }
+    return share;
+}
+
+/* A place in a cell where a particle may start. */
+typedef struct {
+    rp_subject subject;
+    double offset[3];
+    double share; /* of the cell, that all its sites stand for */
+    double origin[3], density;
+} cell_site;
+
+/* Random numbers count cells from the origin, so that they do not depend on where the box ends. The odd
+ * offset keeps a deck's corner from being a tie. */
+static void find_lab_corner(const rp_grid *grid, int64_t corner[3])
+{
+    for (int axis = 0; axis < 3; axis++)
+        corner[axis] = to_cell(floor(grid->lo[axis] / grid->spacing[axis] + 1.0 / RP_PI));
+}
+
+static rp_box sites_of(const rp_source_config *config)
+{
+    return (rp_box){.hi = {config->per_cell[0], config->per_cell[1], config->per_cell[2]}};
+}
+
+/* Sets the offset and the share, from the subject and its `index` among sites_of. */
+static inline void place_site(const rp_filling *filling, const int64_t cell[3], const int64_t index[3],
+                              cell_site *site)
+{
+    const rp_source_config *config = filling->source->config;
+    const bool is_random = config->loading == RP_LOAD_RANDOM;
+    const rp_draws draws = is_random || filling->influx
+                               ? rp_source_draw(filling->source, &site->subject, RP_DRAW_POSITION)
+                               : (rp_draws){{0}};
+    for (int axis = 0; axis < 3 && axis < filling->source->plasma->config->grid.dims; axis++) {
+        /* A flux needs every depth, so there a site lies anywhere in its part of the cell. */
+        const double within = filling->influx && axis == filling->axis ? draws.value[axis] : 0.5;
+        site->offset[axis] =
+            is_random ? draws.value[axis] : ((double)index[axis] + within) / (double)config->per_cell[axis];
+    }
+    site->share = config->squeezed_axes ? rp_squeeze(filling->source, cell, site->offset) : 1.0;
+}
+
+/* Sets the origin and the density. */
+static inline bool site_has_plasma(const rp_filling *filling, const int64_t cell[3], cell_site *site)
+{
+    const rp_source *source = filling->source;
+    find_origin(filling, cell, site->offset, site->origin);
+    if (site->share == 0.0 || !rp_is_within_bounds(source->config, site->origin))
+        return false;
+    site->density = rp_profile_at(source, RP_DENSITY, site->origin);
+    return !(site->density < source->config->density_min);
+}
+
+static void make_particle(const rp_filling *filling, const int64_t cell[3], const cell_site *site,
+                          const rp_place *place, int64_t id, rp_records *records)
 {
     const rp_source *source = filling->source;
     const rp_source_config *config = source->config;
-    if (!rp_is_within_bounds(config, origin))
-        return;
-    const double density = rp_profile_at(source, RP_DENSITY, origin);
-    if (density < config->density_min)
-        return;
-    const double weight = (density > config->density_max ? config->density_max : density) *
+    const double weight = site->share *
+                          (site->density > config->density_max ? config->density_max : site->density) *
                           source->plasma->units.cell_volume / (double)rp_particles_per_cell(config);
     if (!isfinite(weight))
-        rp_refuse_value(source, config->profiles[RP_DENSITY].key, weight, origin);
+        rp_refuse_value(source, config->profiles[RP_DENSITY].key, weight, site->origin);
     double u[3];
-    rp_draw_momentum(source, subject, origin, u);
+    rp_draw_momentum(source, &site->subject, site->origin, u);
     const rp_boost boost = source->plasma->config->boost;
     const double compression = rp_stretch_of(boost, rp_rest_energy_of(source), u);
     rp_boost_momentum(boost, rp_rest_energy_of(source), u);
+    if (filling->influx &&
+        !rp_has_come_in(filling, (double)cell[filling->axis] + site->offset[filling->axis], u))
+        return;
     rp_set_particle(source, &source->plasma->mesh->grid, filling->time, place, u, weight * compression, id,
                     rp_records_extend(records, 1));
 }
@@ -206,43 +282,54 @@ static void fill_cell(const rp_filling *filling, const int64_t near_cell[3], con
     const rp_source_config *config = filling->source->config;
     const rp_grid *grid = &filling->source->plasma->config->grid;
     int64_t cell[3], number = 0;
-    rp_subject subject = {0};
+    cell_site site = {0};
     for (int axis = 2; axis >= 0; axis--) {
         const int64_t first = filling->cells.lo[axis], count = filling->cells.hi[axis] - first;
         const bool wraps = grid->periodic[axis] && (near_cell[axis] < 0 || near_cell[axis] >= count);
         cell[axis] = wraps ? rp_wrap(near_cell[axis], count) : near_cell[axis];
-        subject.cell[axis] = lab_corner[axis] + cell[axis];
+        site.subject.cell[axis] = lab_corner[axis] + cell[axis];
         number = number * count + cell[axis] - first;
     }
-    if (!cell_has_plasma(filling, cell))
+    if (!tries_cell(filling, cell))
         return;
     const int64_t first_id = filling->first_id + number * rp_particles_per_cell(config);
-    const bool is_random = config->loading == RP_LOAD_RANDOM;
-    const rp_box sites = {.hi = {config->per_cell[0], config->per_cell[1], config->per_cell[2]}};
-    RP_EACH_POINT(site, sites) {
-        rp_draws offset =
-            is_random ? rp_source_draw(filling->source, &subject, RP_DRAW_POSITION) : (rp_draws){{0}};
-        for (int axis = 0; !is_random && axis < grid->dims; axis++)
-            offset.value[axis] = ((double)site[axis] + 0.5) / (double)config->per_cell[axis];
+    const rp_box sites = sites_of(config);
+    RP_EACH_POINT(index, sites) {
         rp_place place = {{0}, {0}};
-        if (find_place(filling, near_cell, offset.value, bins, &place)) {
-            double origin[3];
-            find_origin(filling, cell, offset.value, origin);
-            make_particle(filling, &subject, &place, origin, first_id + subject.site, records);
-        }
-        subject.site++;
+        place_site(filling, cell, index, &site);
+        if (find_place(filling, near_cell, site.offset, bins, &place) &&
+            site_has_plasma(filling, cell, &site))
+            make_particle(filling, cell, &site, &place, first_id + site.subject.site, records);
+        site.subject.site++;
     }
 }
 
 void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_records *records)
 {
-    /* Random numbers count cells from the origin, so that they do not depend on where the box ends. The odd
-     * offset keeps a deck's corner from being a tie. */
-    const rp_grid *grid = &filling->source->plasma->config->grid;
     int64_t lab_corner[3];
-    for (int axis = 0; axis < 3; axis++)
-        lab_corner[axis] = to_cell(floor(grid->lo[axis] / grid->spacing[axis] + 1.0 / RP_PI));
+    find_lab_corner(&filling->source->plasma->config->grid, lab_corner);
     const rp_box cells = cells_near(filling, *bins);
     RP_EACH_POINT(cell, cells)
         fill_cell(filling, cell, lab_corner, bins, records);
+}
+
+int64_t rp_count_in_cells(const rp_source *source, rp_box cells)
+{
+    const rp_filling filling = {source, .axis = -1};
+    const rp_box sites = sites_of(source->config);
+    int64_t lab_corner[3], count = 0;
+    find_lab_corner(&source->plasma->config->grid, lab_corner);
+    cells = rp_box_intersection(cells, bounded_cells(source));
+    RP_EACH_POINT(cell, cells) {
+        if (!tries_cell(&filling, cell))
+            continue;
+        cell_site site = {
+            .subject.cell = {lab_corner[0] + cell[0], lab_corner[1] + cell[1], lab_corner[2] + cell[2]}};
+        RP_EACH_POINT(index, sites) {
+            place_site(&filling, cell, index, &site);
+            count += site_has_plasma(&filling, cell, &site);
+            site.subject.site++;
+        }
+    }
+    return count;
 }

@@ -73,6 +73,14 @@ static double rearmost(double direction, double a, double b)
     return direction > 0.0 ? fmin(a, b) : fmax(a, b);
 }
 
+/* The low or high one. */
+static double wall_on_lattice(const rp_source *source, int side)
+{
+    const rp_mesh *mesh = source->plasma->mesh;
+    const int axis = source->plasma->config->window.axis;
+    return (double)(mesh->window_offset + side * mesh->grid.cells[axis]) - source->front.drift[axis];
+}
+
 /* Returns whether there is a stretch of the lattice to fill, from the old front->filled to the new. Plasma
  * that drifts out through the leading wall between two shifts is made again when the window has caught up. */
 static bool advance_front(rp_source *source, int shift, double *old_filled)
@@ -83,9 +91,7 @@ static bool advance_front(rp_source *source, int shift, double *old_filled)
     const double direction = direction_of(plasma->config);
     drift_front(source);
     const bool escapes = direction * front->drift[axis] > 0.0 && !rp_drift_varies(source);
-    const double wall =
-        (double)(plasma->mesh->window_offset + (direction > 0.0 ? plasma->mesh->grid.cells[axis] : 0)) -
-        front->drift[axis];
+    const double wall = wall_on_lattice(source, direction > 0.0);
     if (escapes)
         front->filled = rearmost(direction, front->filled, wall + direction * doubt);
     if (shift == 0)
@@ -99,7 +105,8 @@ static bool advance_front(rp_source *source, int shift, double *old_filled)
     return true;
 }
 
-static rp_filling filling_of(const rp_source *source, double old_filled)
+/* Between two places of the lattice, in either order. */
+static rp_filling filling_of(const rp_source *source, double one_end, double other_end)
 {
     const rp_plasma *plasma = source->plasma;
     const rp_grid *grid = &plasma->mesh->grid;
@@ -109,8 +116,8 @@ static rp_filling filling_of(const rp_source *source, double old_filled)
                           plasma->loader->next_id,
                           plasma->run->time + plasma->config->dt,
                           .axis = along,
-                          .from = fmin(old_filled, source->front.filled),
-                          .to = fmax(old_filled, source->front.filled),
+                          .from = fmin(one_end, other_end),
+                          .to = fmax(one_end, other_end),
                           .traces = rp_drift_varies(source)};
     for (int axis = 0; axis < grid->dims; axis++) {
         filling.part[axis] = source->front.drift[axis];
@@ -158,6 +165,51 @@ static void fill_own_patches(const rp_filling *filling, int64_t sites, rp_record
     }
 }
 
+static void inject(const rp_filling *filling, rp_records *arrivals)
+{
+    int64_t sites = rp_particles_per_cell(filling->source->config);
+    for (int axis = 0; axis < 3; axis++)
+        sites *= filling->cells.hi[axis] - filling->cells.lo[axis];
+    filling->source->plasma->loader->next_id += sites;
+    rp_prepare_filling(filling);
+    fill_own_patches(filling, sites, arrivals);
+}
+
+/* A cell is filled many times, so each filling has random numbers of its own. */
+static void let_in(const rp_source *source, int side, int shift, rp_records *arrivals)
+{
+    const rp_plasma *plasma = source->plasma;
+    const rp_influx influx = {side ? -1.0 : 1.0, wall_on_lattice(source, side), shift};
+    const double reach =
+        fmin(rp_influx_reach(source, &influx), (double)plasma->mesh->grid.cells[plasma->config->window.axis]);
+    if (!(reach > 0.0) || !rp_is_open_to(plasma->config, source->species, side))
+        return;
+    rp_source renewed = *source;
+    renewed.random_key.v[0] += (uint64_t)(2 * (plasma->run->step + 1) + side) * RP_GOLDEN_STEP;
+    rp_filling filling = filling_of(&renewed, influx.wall, influx.wall + influx.inward * reach);
+    filling.influx = &influx;
+    inject(&filling, arrivals);
+}
+
+/* It keeps the window full up to both walls. A window that has just stopped may still lack its last layer. */
+static void inject_warm(rp_source *source, int shift, rp_records *arrivals)
+{
+    const double direction = direction_of(source->plasma->config);
+    const int leading = direction > 0.0;
+    rp_front *front = &source->front;
+    const double old_wall = wall_on_lattice(source, leading) - shift;
+    drift_front(source);
+    rp_add_layers(source->plasma, front);
+    const double end = rearmost(direction, old_wall, wall_on_lattice(source, leading));
+    if (direction * (end - front->filled) > doubt) {
+        const rp_filling filling = filling_of(source, front->filled, end);
+        inject(&filling, arrivals);
+    }
+    front->filled = wall_on_lattice(source, leading);
+    for (int side = 0; side < 2; side++)
+        let_in(source, side, shift, arrivals);
+}
+
 void rp_continue_injection(rp_plasma *plasma, int shift, rp_records *arrivals)
 {
     rp_loader *loader = plasma->loader;
@@ -165,15 +217,12 @@ void rp_continue_injection(rp_plasma *plasma, int shift, rp_records *arrivals)
     for (int i = 0; i < loader->source_count; i++) {
         rp_source *source = &loader->sources[i];
         double old_filled = 0.0;
-        if (!source->config->continuous || !advance_front(source, shift, &old_filled))
-            continue;
-        const rp_filling filling = filling_of(source, old_filled);
-        int64_t sites = rp_particles_per_cell(source->config);
-        for (int axis = 0; axis < 3; axis++)
-            sites *= filling.cells.hi[axis] - filling.cells.lo[axis];
-        loader->next_id += sites;
-        rp_prepare_filling(&filling);
-        fill_own_patches(&filling, sites, arrivals);
+        if (rp_window_is_active(plasma) ? source->config->has_influx : source->config->has_influx_at_rest) {
+            inject_warm(source, shift, arrivals);
+        } else if (source->config->continuous && advance_front(source, shift, &old_filled)) {
+            const rp_filling filling = filling_of(source, old_filled, source->front.filled);
+            inject(&filling, arrivals);
+        }
     }
     plasma->injected += arrivals->count - before;
     if (plasma->run->error.status == RP_BAD_INPUT) /* but the run has begun, and written its results */

@@ -65,6 +65,15 @@ enum { RP_DRAW_POSITION, RP_DRAW_MOMENTUM /* and all after it */ };
 rp_draws rp_source_draw(const rp_source *source, const rp_subject *subject, uint64_t use);
 rp_draws rp_source_normal(const rp_source *source, const rp_subject *subject, uint64_t use);
 
+/* In [0, 1) along each axis: point `number` of a sequence that spreads evenly, and that no layer or grating
+ * of a target can hide from. The steps are the inverse powers of the root of x^4 = x + 1. */
+static inline double rp_spread_evenly(int axis, double number)
+{
+    static const double steps[3] = {0.8191725133961645, 0.6710436067037893, 0.5497004779019703};
+    const double turns = 0.5 + number * steps[axis];
+    return turns - floor(turns);
+}
+
 static inline double rp_rest_energy_of(const rp_source *source)
 {
     return rp_rest_energy(source->plasma->config->species[source->species].massless);
@@ -132,6 +141,13 @@ void rp_draw_momentum(const rp_source *source, const rp_subject *subject, const 
 
 /* ---- cells.c ---- */
 
+/* An end of the window in one step, for a warm plasma; see influx.c. */
+typedef struct {
+    double inward; /* 1 or -1 */
+    double wall;   /* on the lattice, after the step */
+    int shift;
+} rp_influx;
+
 /* Some cells of a source's lattice, to be filled at one time. */
 typedef struct {
     const rp_source *source;
@@ -143,6 +159,7 @@ typedef struct {
     int axis;        /* of the window, or -1 */
     double from, to; /* along that axis, on the lattice: from <= particles < to */
     bool traces;     /* the drift varies, so each particle is traced back along that axis with its own */
+    const rp_influx *influx; /* or NULL */
 } rp_filling;
 
 static inline bool rp_fills_cells(const rp_source_config *config)
@@ -155,6 +172,24 @@ static inline int64_t rp_particles_per_cell(const rp_source_config *config)
     return config->per_cell[0] * config->per_cell[1] * config->per_cell[2];
 }
 
+/* A position along a grid axis, such as a bound, in cells of the source's lattice. */
+static inline double rp_on_lattice(const rp_grid *grid, const rp_source_config *config, int axis,
+                                   double position)
+{
+    const double to_frame = rp_component_along(grid->dims, axis) == 2 ? 1.0 / config->stretch : 1.0;
+    return (position * to_frame - grid->lo[axis]) / grid->spacing[axis];
+}
+
+/* Cells. A squeezed layer that reaches less far into a cell does so only by rounding. */
+#define RP_THINNEST_SLIVER 1e-9
+
+/* Moves an offset in a cell to within the bounds, along the squeezed axes. Returns the share of the cell that
+ * the sites then stand for. */
+double rp_squeeze(const rp_source *source, const int64_t cell[3], double offset[3]);
+/* Whether the source tries the sites of a cell of its lattice, at t = 0. */
+bool rp_tries_cell(const rp_source *source, const int64_t cell[3]);
+/* The particles that step 0 has in some cells. It needs no mesh, but takes as long as making them. */
+int64_t rp_count_in_cells(const rp_source *source, rp_box cells);
 /* Brings into memory what the source's files hold for this rank's part of the filling. */
 void rp_prepare_filling(const rp_filling *filling);
 /* Appends the particles whose bins lie in a box of the mesh's points. Any thread may call it. */
@@ -178,6 +213,42 @@ void rp_release_list(rp_held_list *list);
 /* ---- beam.c ---- */
 
 rp_listed rp_beam_particle(const rp_source *source, int64_t index);
+
+/* ---- layers.c ---- */
+
+/* What a search of a density finds of features that are thinner than a cell. */
+typedef struct {
+    bool escapes_probes; /* some plasma is in a cell that only `tries_every_site` fills */
+    /* A plane layer across a grid axis that the sites cannot load, if the thickness is not 0. */
+    int axis;
+    double position, thickness; /* m, in the lab, and cells */
+    double loaded; /* the share of its charge on a lattice, or the mean count of random particles */
+} rp_thin_features;
+
+/* The part of the lattice along a grid axis that is within the bounds, and that the run can reach. */
+void rp_find_extent(const rp_plasma_config *config, const rp_source_config *source, int axis, double *lo,
+                    double *hi);
+/* In a source whose density is no file. */
+rp_thin_features rp_find_thin_features(const rp_plasma_config *config, int species, int index);
+
+/* ---- influx.c ---- */
+
+/* Whether the window's low or high end absorbs all of a species' particles. */
+static inline bool rp_is_open_to(const rp_plasma_config *config, int species, int side)
+{
+    const int axis = config->window.axis;
+    return config->walls.kind[axis][side] == RP_WALL_ABSORBING &&
+           !config->walls.species[species].reflection[axis][side].length;
+}
+
+/* The least and greatest v / c along the window's axis, in the run's frame, within so many spreads of the
+ * mean. `profiles` has the values of the source's at some place. */
+void rp_velocity_range(const rp_plasma_config *config, int species, rp_distribution distribution,
+                       const double profiles[RP_SOURCE_PROFILES], double spreads, double range[2]);
+/* The depth that the source's particles can reach from outside in this step; 0 if the window outruns them. */
+double rp_influx_reach(const rp_source *source, const rp_influx *influx);
+/* Whether to make a particle with the momentum u in the run's frame, at that place on the lattice. */
+bool rp_has_come_in(const rp_filling *filling, double place, const double u[3]);
 
 /* ---- injection.c ---- */
 

@@ -42,16 +42,33 @@ static site_block sites_in(const rp_source *source, rp_box cells, double shift, 
     for (int axis = 0; axis < grid->dims; axis++) {
         const int c = rp_component_along(grid->dims, axis);
         const bool moves = axis == config->window.axis;
-        const double to_frame = c == 2 ? 1.0 / source->config->stretch : 1.0;
-        const double lo = fmax((double)rp_max(cells.lo[axis], 0) + (moves ? shift + fmin(stretch, 0.0) : 0.0),
-                               (source->config->lo[c] * to_frame - grid->lo[axis]) / grid->spacing[axis]);
+        double bounds[2] = {rp_on_lattice(grid, source->config, axis, source->config->lo[c]),
+                            rp_on_lattice(grid, source->config, axis, source->config->hi[c])};
+        if (source->config->squeezed_axes >> axis & 1U) {
+            bounds[0] = floor(bounds[0] + RP_THINNEST_SLIVER);
+            bounds[1] = ceil(bounds[1] - RP_THINNEST_SLIVER);
+        }
+        const double lo =
+            fmax((double)rp_max(cells.lo[axis], 0) + (moves ? shift + fmin(stretch, 0.0) : 0.0), bounds[0]);
         const double hi = fmin((double)rp_min(cells.hi[axis], grid->cells[axis]) +
                                    (moves ? shift + fmax(stretch, 0.0) : 0.0),
-                               (source->config->hi[c] * to_frame - grid->lo[axis]) / grid->spacing[axis]);
+                               bounds[1]);
         block.first[axis] = ceil(lo * sites_per_side(source, axis) - 0.5);
         block.count[axis] = fmax(ceil(hi * sites_per_side(source, axis) - 0.5) - block.first[axis], 0.0);
     }
     return block;
+}
+
+static void squeeze_place(const rp_source *source, double place[3])
+{
+    int64_t cell[3];
+    for (int axis = 0; axis < 3; axis++) {
+        cell[axis] = (int64_t)floor(place[axis]);
+        place[axis] -= (double)cell[axis];
+    }
+    rp_squeeze(source, cell, place);
+    for (int axis = 0; axis < 3; axis++)
+        place[axis] += (double)cell[axis];
 }
 
 static void locate_site(const rp_source *source, const double site[3], double position[3])
@@ -59,6 +76,8 @@ static void locate_site(const rp_source *source, const double site[3], double po
     double cells[3];
     for (int axis = 0; axis < 3; axis++)
         cells[axis] = (site[axis] + 0.5) / sites_per_side(source, axis);
+    if (source->config->squeezed_axes)
+        squeeze_place(source, cells);
     rp_grid_position(&source->plasma->config->grid, cells, position);
     position[2] *= source->config->stretch;
 }
@@ -78,15 +97,10 @@ static bool cover_block(const rp_source *source, const site_block *block)
     return true;
 }
 
-/* Site `number` of a sequence that spreads evenly, and that no layer or grating of a target can hide from:
- * the steps are the inverse powers of the root of x^4 = x + 1. */
 static void spread_site(const site_block *block, double number, double site[3])
 {
-    static const double steps[3] = {0.8191725133961645, 0.6710436067037893, 0.5497004779019703};
-    for (int axis = 0; axis < 3; axis++) {
-        const double turns = 0.5 + number * steps[axis];
-        site[axis] = block->first[axis] + floor((turns - floor(turns)) * block->count[axis]);
-    }
+    for (int axis = 0; axis < 3; axis++)
+        site[axis] = block->first[axis] + floor(rp_spread_evenly(axis, number) * block->count[axis]);
 }
 
 static void next_site(const site_block *block, double site[3])
@@ -118,10 +132,21 @@ static double visit_sites(const rp_source *source, const site_block *block, samp
     return samples;
 }
 
+static bool is_tried(const rp_source *source, const double position[3])
+{
+    const rp_grid *grid = &source->plasma->config->grid;
+    int64_t cell[3] = {0, 0, 0};
+    for (int axis = 0; axis < grid->dims; axis++)
+        cell[axis] = (int64_t)floor(
+            rp_on_lattice(grid, source->config, axis, position[rp_component_along(grid->dims, axis)]));
+    return rp_reads_profiles(source) || rp_tries_cell(source, cell);
+}
+
 static void count_if_filled(const rp_source *source, const double position[3], void *filled)
 {
     *(double *)filled += rp_is_within_bounds(source->config, position) &&
-                         rp_profile_at(source, RP_DENSITY, position) >= source->config->density_min;
+                         rp_profile_at(source, RP_DENSITY, position) >= source->config->density_min &&
+                         is_tried(source, position);
 }
 
 static double count_particles(const rp_source *source, const site_block *block, sampling plan)
@@ -142,6 +167,28 @@ static sampling plan_sampling(const rp_source *source, const site_block *all, do
     return (sampling){is_covered ? samples : samples / cost_of_a_read, 0.0, is_covered};
 }
 
+/* Whether only some of the sites in the domain have plasma. */
+static bool is_partial(const rp_source *source)
+{
+    for (int c = 0; c < 3; c++)
+        if (isfinite(source->config->lo[c]) || isfinite(source->config->hi[c]))
+            return true;
+    return rp_profile_varies(source, RP_DENSITY);
+}
+
+/* Whether so many samples pay for trying each site of step 0, as the run will. */
+static bool can_count_exactly(const rp_source *source, double samples)
+{
+    const rp_grid *grid = &source->plasma->config->grid;
+    double sites = (double)rp_particles_per_cell(source->config);
+    for (int axis = 0; axis < grid->dims; axis++) {
+        double lo = 0.0, hi = 0.0;
+        rp_find_extent(source->plasma->config, source->config, axis, &lo, &hi);
+        sites *= fmin(fmax(hi - lo, 0.0) + 2.0, (double)grid->cells[axis]);
+    }
+    return is_partial(source) && !rp_reads_profiles(source) && sites <= 4.0 * samples;
+}
+
 /* Sets this rank's share of `counts` [patch id]. */
 static void count_in_patches(const rp_source *source, double shift, double samples, double *counts)
 {
@@ -158,8 +205,15 @@ static void count_in_patches(const rp_source *source, double shift, double sampl
     slab.hi[last] = rp_patch_box(grid, end - 1).hi[last];
     const site_block all = sites_in(source, slab, shift, 0.0);
     const sampling whole = plan_sampling(source, &all, samples);
+    const bool is_exact = shift == 0.0 && can_count_exactly(source, samples);
+    const rp_box domain = rp_whole_domain(grid).cells;
 #pragma omp parallel for schedule(dynamic, 16) if (whole.is_covered && end - first > 16)
     for (int64_t patch = first; patch < end; patch++) {
+        if (is_exact) {
+            counts[patch] =
+                (double)rp_count_in_cells(source, rp_box_intersection(rp_patch_box(grid, patch), domain));
+            continue;
+        }
         const site_block block = sites_in(source, rp_patch_box(grid, patch), shift, 0.0);
         sampling plan = whole;
         plan.samples *= site_count(&block) / fmax(site_count(&all), 1.0);

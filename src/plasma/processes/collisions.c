@@ -52,6 +52,7 @@ static rp_collisions plan_collisions(const rp_plasma *plasma, rp_collision *item
     const rp_plasma_config *config = plasma->config;
     rp_collisions plan = {0,       config->species_count,           items,
                           species, 1.0 / plasma->units.cell_volume, .salt = salt_of(plasma, -1)};
+    plan.ignores_levels = config->collisions.ignore_levels;
     for (int index = 0; index < config->collisions.count; index++) {
         if (!is_due(plasma, &config->collisions.items[index]))
             continue;

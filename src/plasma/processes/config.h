@@ -24,4 +24,5 @@ typedef struct {
     int count;
     const rp_collision_config *items;
     bool split_the_push;
+    bool ignore_levels; /* an ionised particle collides with the charge q_e */
 } rp_collisions_config;

@@ -153,6 +153,12 @@ void rp_read_beam(const rp_source_reader *reader)
         beam->cut[c] = rp_source_optional(reader, &keys[CUT + c], DBL_MAX);
     }
     beam->images = read_images(reader);
+    if (beam->images > 1 && ((reader->config->grid.dims > 1 && beam->centre[0] != 0.0) ||
+                             (reader->config->grid.dims > 2 && beam->centre[1] != 0.0)))
+        rp_deck_note(reader->deck,
+                     "as in WarpX, %s is mirrored about the z axis and not about its centre, so it becomes "
+                     "several beams.",
+                     reader->name);
     read_weight(reader);
     beam->focuses = rp_deck_has(RP_SOURCE_KEY(reader, &keys[FOCUS]));
     if (beam->focuses)

@@ -1,4 +1,5 @@
 /* boost.c: a run in a frame that moves along z, of which the deck gives the lab's view. */
+#include "../loading/survey.h"
 #include "setup.h"
 
 #include <stdlib.h>
@@ -102,6 +103,64 @@ void rp_read_boosted_species(rp_deck *deck, const rp_plasma_config *config, bool
         rp_species_config *species = &config->species[i];
         species->propagates_backward = rp_deck_switch(deck, &keys[BACKWARD], species->name);
         species->adjusts_across = rp_deck_switch(deck, &keys[ADJUSTS], species->name);
+    }
+}
+
+static void raise_to_density(const rp_source *source, const double position[3], void *peak)
+{
+    if (rp_is_within_bounds(source->config, position))
+        *(double *)peak = fmax(
+            *(double *)peak, fmin(rp_profile_at(source, RP_DENSITY, position), source->config->density_max));
+}
+
+/* Of the sources that a window injects. */
+static double peak_density(const rp_plasma_config *config, int index)
+{
+    const rp_species_config *species = &config->species[index];
+    rp_run run = {0};
+    const rp_plasma plasma = {.config = config, .run = &run};
+    double peak = 0.0;
+    for (const rp_source_config *own = species->sources; own < species->sources + species->source_count;
+         own++)
+        if (own->continuous && !own->files[RP_DENSITY].path)
+            rp_survey_points(&(rp_source){&plasma, own, .species = index}, raise_to_density, &peak);
+    return peak;
+}
+
+static bool has_counter_charge(const rp_plasma_config *config, double charge)
+{
+    for (const rp_species_config *other = config->species; other < config->species + config->species_count;
+         other++)
+        for (int i = 0; i < other->source_count; i++)
+            if (other->deposits && other->charge * charge < 0.0 && rp_fills_cells(&other->sources[i]))
+                return true;
+    return false;
+}
+
+/* The background that neutralises a lone species is at rest on the grid, so nothing cancels the species'
+ * current. In a time t, its field changes the momenta by the share (omega_p t)^2 / 2. */
+void rp_check_boosted_plasma(rp_deck *deck, const rp_plasma_config *config)
+{
+    const double largest_phase = 0.5;
+    if (!rp_is_boosted(config) || !rp_is_electromagnetic(config) || rp_deck_error_count(deck) > 0)
+        return;
+    const int z = config->grid.dims - 1;
+    const double transit =
+        fmin(config->duration, (config->grid.hi[z] - config->grid.lo[z]) /
+                                   fabs(config->window.velocity + config->boost.beta * RP_LIGHT_SPEED));
+    for (int index = 0; index < config->species_count; index++) {
+        const rp_species_config *species = &config->species[index];
+        if (!species->deposits || !species->pushed || species->ionisation.element ||
+            has_counter_charge(config, species->charge))
+            continue;
+        const double frequency =
+            fabs(species->charge) * sqrt(peak_density(config, index) / (RP_EPSILON0 * species->mass));
+        if (frequency * transit > largest_phase)
+            rp_deck_hazard(deck, &keys[GAMMA], NULL,
+                           "%s streams through this frame, and nothing cancels its current, so a false field "
+                           "would grow. Add "
+                           "the plasma's species of the opposite charge, such as its ions.",
+                           species->name);
     }
 }
 

@@ -5,6 +5,7 @@
 enum {
     NAMES,
     SPLITS,
+    LEVELS,
     TYPE,
     SPECIES,
     LOG,
@@ -23,11 +24,14 @@ static const rp_key keys[] = {
     [SPLITS] =
         {"collisions.split_momentum_push", RP_KEY_SWITCH, .fallback = "1",
          .help = "Collide between the halves of the push, and not before it, where that heats the plasma."},
+    [LEVELS] = {"rapidity.collide_at_ionization_level", RP_KEY_SWITCH, .fallback = "1", .warpx_default = "0",
+                .reason = "WarpX gives an ion of any level the charge q_e, and rates go as its square",
+                .help = "An ionised particle collides with the charge of its level, and not with q_e."},
     [TYPE] = {"<collision>.type", RP_KEY_CHOICE, .fallback = "pairwisecoulomb", .choices = "pairwisecoulomb",
               .lacking = "nuclearfusion dsmc background_mcc background_stopping pulsed_decay bremsstrahlung "
                          "inverse_bremsstrahlung linear_breit_wheeler linear_compton",
               .help = "The kind of collision."},
-    [SPECIES] = {"<collision>.species", RP_KEY_NAMES,
+    [SPECIES] = {"<collision>.species", RP_KEY_NAMES, .defines_owner = true,
                  .help = "Two species, or one that collides with itself."},
     [LOG] = {"<collision>.CoulombLog", RP_KEY_REAL, .fallback = "0",
              .help = "Unless it is positive, each pair has its own."},
@@ -41,7 +45,9 @@ static const rp_key keys[] = {
                   .help = "Or so many times in a step."},
     [CORRECTS] = {"<collision>.correct_energy_momentum", RP_KEY_SWITCH,
                   .help = "Keep each cell's energy and momentum also where weights differ."},
-    {"collisions.correct_energy_momentum", RP_KEY_SWITCH, .fallback = "0", .help = "Its default."},
+    {"collisions.correct_energy_momentum", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+     .reason = "particles of unequal weights would otherwise keep their energy only on average",
+     .help = "Its default."},
     [FRACTION] = {"<collision>.energy_fraction", RP_KEY_REAL, .range = RP_BETWEEN(1e-6, 1),
                   .help = "The most by which that changes the energy of a pair's relative motion at once."},
     {"collisions.energy_fraction", RP_KEY_REAL, .fallback = "0.05", .range = RP_BETWEEN(1e-6, 1),
@@ -87,7 +93,74 @@ static void read_partners(rp_deck *deck, const rp_plasma_config *config, const c
     }
 }
 
-static void read_collision(rp_deck *deck, const char *name, rp_collision_config *own)
+typedef struct {
+    double least, most;
+} weight_range;
+
+static void include_weight(weight_range *range, double weight)
+{
+    *range = (weight_range){fmin(range->least, weight), fmax(range->most, weight)};
+}
+
+static bool has_even_weights(const rp_plasma_config *config, const rp_source_config *source)
+{
+    if (source->loading == RP_LOAD_FILE || source->squeezed_axes)
+        return false;
+    /* In a boosted frame a plasma particle's weight also follows its momentum. */
+    for (int which = 0; which < (rp_is_boosted(config) ? RP_SOURCE_PROFILES : RP_MEAN); which++)
+        if (source->profiles[which].function.length || source->files[which].path ||
+            (which >= RP_SPREAD && source->profiles[which].constant != 0.0))
+            return false;
+    return true;
+}
+
+static void include_source(weight_range *range, const rp_plasma_config *config,
+                           const rp_source_config *source)
+{
+    const double *spacing = config->grid.spacing;
+    if (source->loading == RP_LOAD_LIST) {
+        for (int64_t i = 0; i < source->listed; i++)
+            include_weight(range, source->weight[i]);
+    } else if (source->loading == RP_LOAD_BEAM) {
+        include_weight(range, source->beam.weight);
+    } else if (has_even_weights(config, source)) {
+        include_weight(range, fmin(source->profiles[RP_DENSITY].constant, source->density_max) *
+                                  source->stretch * spacing[0] * spacing[1] * spacing[2] /
+                                  (double)(source->per_cell[0] * source->per_cell[1] * source->per_cell[2]));
+    } else {
+        *range = (weight_range){0.0, INFINITY};
+    }
+}
+
+/* An electron from ionisation has the weight of its ion. */
+static bool may_have_unequal_weights(const rp_plasma_config *config, const int partners[2])
+{
+    weight_range range = {INFINITY, 0.0};
+    for (int index = 0; index < config->species_count; index++) {
+        const rp_species_config *species = &config->species[index];
+        const int product = species->ionisation.element ? species->ionisation.product : index;
+        if (index == partners[0] || index == partners[1] || product == partners[0] || product == partners[1])
+            for (int i = 0; i < species->source_count; i++)
+                include_source(&range, config, &species->sources[i]);
+    }
+    return range.most > range.least * (1.0 + 1e-14);
+}
+
+/* Ions also act through the screening by all species. */
+static void read_levels(rp_deck *deck, rp_plasma_config *config)
+{
+    rp_collisions_config *all = &config->collisions;
+    for (const rp_collision_config *each = all->items; each < all->items + all->count; each++)
+        for (int index = 0; index < config->species_count; index++)
+            if (config->species[index].ionisation.element &&
+                (each->species[0] == index || each->species[1] == index || each->is_screened_by_all)) {
+                rp_deck_choose_default(deck, &keys[LEVELS], NULL);
+                all->ignore_levels = !rp_deck_switch(deck, &keys[LEVELS], NULL);
+            }
+}
+
+static void read_collision(rp_deck *deck, const rp_plasma_config *config, const char *name,
+                           rp_collision_config *own)
 {
     own->coulomb_log = rp_deck_real(deck, &keys[LOG], name);
     own->is_nanbu = rp_deck_choice(deck, &keys[MODEL], name);
@@ -97,6 +170,8 @@ static void read_collision(rp_deck *deck, const char *name, rp_collision_config 
     if (own->period > 1 && own->passes > 1)
         rp_deck_refuse(deck, &keys[SUBCYCLE], name, "contradicts %s.ndt_supercycle; give only one of the two",
                        name);
+    if (!rp_deck_has(deck, &keys[CORRECTS], name) && may_have_unequal_weights(config, own->species))
+        rp_deck_choose_default(deck, &keys[CORRECTS + 1], NULL);
     own->corrects = own_or_common_switch(deck, CORRECTS, name);
     if (!own->corrects)
         return;
@@ -121,6 +196,7 @@ void rp_read_collisions(rp_deck *deck, rp_plasma_config *config, bool species_kn
             continue;
         }
         read_partners(deck, config, species_known ? known : NULL, names[i], items[i].species);
-        read_collision(deck, names[i], &items[i]);
+        read_collision(deck, config, names[i], &items[i]);
     }
+    read_levels(deck, config);
 }

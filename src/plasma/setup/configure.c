@@ -18,6 +18,8 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_boost_keys,
     &rp_species_keys,
     &rp_loading_keys,
+    &rp_layer_keys,
+    &rp_influx_keys,
     &rp_beam_keys,
     &rp_momentum_keys,
     &rp_attribute_keys,
@@ -86,6 +88,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     const bool species_known = rp_read_species(deck, config);
     rp_read_boosted_species(deck, config, species_known);
     rp_read_grid_velocity(deck, config);
+    rp_read_layers(deck, config);
     rp_read_collisions(deck, config, species_known);
     rp_read_lasers(deck, config, grid_known);
     rp_read_particle_walls(deck, config, periodicity_known);
@@ -97,6 +100,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     }
 
     rp_read_time_step(deck, config, grid_known && solver_known);
+    rp_read_influx(deck, config);
     rp_read_pml(deck, config, grid_known);
     rp_check_cleaning(deck, config);
     rp_read_spectral_solver(deck, config, grid_known);
@@ -105,6 +109,9 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     rp_read_patches(deck, config, grid_known);
     rp_read_diagnostics(deck, config, plan, species_known);
     rp_read_duration(deck, config);
+    rp_check_boosted_plasma(deck, config);
+    rp_note_unfinished_snapshots(deck, config);
+    rp_note_particle_differences(deck, config);
     if (rp_deck_error_count(deck) == 0)
         rp_note_differences(deck, config);
 

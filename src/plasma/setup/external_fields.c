@@ -38,6 +38,7 @@ enum {
     HOLDS,
     PARTICLE_E,
     PARTICLE_B = PARTICLE_E + KEYS_PER_FIELD,
+    IN_LAB = PARTICLE_B + KEYS_PER_FIELD,
 };
 static const rp_key keys[] = {
     [GRID_E] = GRID_KEYS("E", "V/m"),
@@ -51,6 +52,12 @@ static const rp_key keys[] = {
                        "leave alone."},
     [PARTICLE_E] = PARTICLE_KEYS("E", "V/m"),
     [PARTICLE_B] = PARTICLE_KEYS("B", "T"),
+    [IN_LAB] =
+        {"rapidity.constant_particle_fields_in_lab", RP_KEY_SWITCH, .fallback = "1", .warpx_default = "0",
+         .reason = "WarpX takes a constant field on the particles as the boosted frame's, but a parsed one "
+                   "as the lab's",
+         .help =
+             "In a boosted frame, the constant E and B on the particles are the lab's, and not the frame's."},
 };
 const rp_key_table rp_external_field_keys = RP_KEY_TABLE("Initial and prescribed fields", keys);
 
@@ -134,9 +141,25 @@ static rp_profile with_offset(rp_deck *deck, rp_profile profile, double offset)
     return profile;
 }
 
-static void read_applied(rp_deck *deck, const rp_key *field, rp_profile components[3])
+/* A boost leaves the components along z as they are. */
+static void take_constants_to_lab(rp_deck *deck, rp_plasma_config *config)
 {
-    read_vector(deck, &field[VECTOR], components);
+    double fields[6];
+    for (int c = 0; c < 6; c++)
+        fields[c] = config->applied[c].constant * (c < 3 ? 1.0 : RP_LIGHT_SPEED);
+    if (!rp_is_boosted(config) ||
+        (fields[0] == 0.0 && fields[1] == 0.0 && fields[3] == 0.0 && fields[4] == 0.0))
+        return;
+    rp_deck_choose_default(deck, &keys[IN_LAB], NULL);
+    if (rp_deck_switch(deck, &keys[IN_LAB], NULL))
+        return;
+    rp_boost_fields(rp_back_to_lab(config->boost), fields);
+    for (int c = 0; c < 6; c++)
+        config->applied[c].constant = fields[c] / (c < 3 ? 1.0 : RP_LIGHT_SPEED);
+}
+
+static void add_functions(rp_deck *deck, const rp_key *field, rp_profile components[3])
+{
     if (rp_deck_choice(deck, &field[STYLE], NULL) != STYLE_PARSED)
         return;
     for (int along = 0; along < 3; along++) {
@@ -147,6 +170,9 @@ static void read_applied(rp_deck *deck, const rp_key *field, rp_profile componen
 
 void rp_read_applied_fields(rp_deck *deck, rp_plasma_config *config)
 {
-    read_applied(deck, &keys[PARTICLE_E], config->applied);
-    read_applied(deck, &keys[PARTICLE_B], config->applied + 3);
+    read_vector(deck, &keys[PARTICLE_E + VECTOR], config->applied);
+    read_vector(deck, &keys[PARTICLE_B + VECTOR], config->applied + 3);
+    take_constants_to_lab(deck, config);
+    add_functions(deck, &keys[PARTICLE_E], config->applied);
+    add_functions(deck, &keys[PARTICLE_B], config->applied + 3);
 }

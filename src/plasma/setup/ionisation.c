@@ -2,7 +2,7 @@
 #include "rapidity/constants.h"
 #include "source.h"
 
-enum { IONISES, ELEMENT, LEVEL, PRODUCT, CORRECTS, RADIATES };
+enum { IONISES, ELEMENT, LEVEL, PRODUCT, CORRECTS, RADIATES, LIMITS };
 static const rp_key keys[] = {
     [IONISES] = {"<species>.do_field_ionization", RP_KEY_SWITCH, .fallback = "0",
                  .help = "Each particle has a charge of its `ionizationLevel` times q_e, and loses electrons "
@@ -22,6 +22,10 @@ static const rp_key keys[] = {
                   .help = "For hydrogen: Zhang, Lan and Lu's correction in strong fields."},
     [RADIATES] = {"<species>.do_classical_radiation_reaction", RP_KEY_SWITCH, .fallback = "0",
                   .help = "Adds Landau and Lifshitz's force to the push."},
+    [LIMITS] = {"rapidity.limit_radiation_reaction", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                .reason =
+                    "where one step takes much of a particle's momentum, the explicit force adds energy",
+                .help = "Apply that force implicitly where a step changes u by more than 2%."},
 };
 const rp_key_table rp_ionisation_keys = RP_KEY_TABLE("Ionisation and radiation reaction", keys);
 
@@ -50,6 +54,15 @@ void rp_read_radiation_reaction(rp_deck *deck, rp_species_config *species)
     if (species->radiates && species->ionisation.element)
         rp_deck_refuse(deck, &keys[RADIATES], species->name,
                        "is not implemented for a species that is ionised");
+}
+
+void rp_read_radiation_limit(rp_deck *deck, rp_plasma_config *config)
+{
+    for (int index = 0; index < config->species_count; index++)
+        if (config->species[index].radiates) {
+            rp_deck_choose_default(deck, &keys[LIMITS], NULL);
+            config->limits_radiation = rp_deck_switch(deck, &keys[LIMITS], NULL);
+        }
 }
 
 void rp_read_ionisation_products(rp_deck *deck, const rp_plasma_config *config, const char *const *names)

@@ -266,6 +266,11 @@ static void inspect_beam_file(const rp_source_reader *reader, rp_beam_info *know
     known->mass = isfinite(info.mass) && info.mass > 0.0 ? info.mass : known->mass;
 }
 
+const rp_key *rp_key_of_site_count(bool is_random)
+{
+    return &keys[is_random ? RANDOM : LATTICE];
+}
+
 bool rp_has_own_source(rp_deck *deck, const char *species)
 {
     return rp_deck_has(deck, &keys[STYLE], species);
@@ -284,6 +289,7 @@ void rp_read_source_style(const rp_source_reader *reader, rp_beam_info *known)
     const int style = rp_deck_choice(RP_SOURCE_KEY(reader, &keys[STYLE]));
     *reader->source =
         (rp_source_config){.loading = styles[style].loading,
+                           .owner = rp_owner_of(reader, &keys[styles[style].count_key]),
                            .count_key = rp_deck_where(RP_SOURCE_KEY(reader, &keys[styles[style].count_key])),
                            .stretch = 1.0,
                            .per_cell = {1, 1, 1},

@@ -105,3 +105,8 @@ bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species)
     }
     return any;
 }
+
+const rp_key *rp_key_of_particle_walls(int side)
+{
+    return &keys[LOW + side];
+}

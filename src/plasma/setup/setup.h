@@ -30,6 +30,7 @@ void rp_read_particle_walls(rp_deck *deck, rp_plasma_config *config, bool period
 /* For an output that wants a species' absorbed particles. Returns false if no face keeps them. */
 bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species);
 extern const rp_key_table rp_particle_wall_keys;
+const rp_key *rp_key_of_particle_walls(int side);
 enum { RP_FASTEST_WINDOW = 4 }; /* over c: each cell of a shift takes one more ghost */
 void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_known);
 /* Whether waves can bounce between its ends, and be fed by its shifts. */
@@ -54,8 +55,8 @@ bool rp_deposits_directly(rp_deck *deck); /* with the spectral solver */
 /* Also converts the window's velocity. */
 void rp_read_boost(rp_deck *deck, rp_plasma_config *config);
 void rp_read_boosted_species(rp_deck *deck, const rp_plasma_config *config, bool species_known);
-/* The length of the domain along z in the lab, over that in the run's frame. */
-double rp_domain_stretch(const rp_plasma_config *config);
+/* After the duration. */
+void rp_check_boosted_plasma(rp_deck *deck, const rp_plasma_config *config);
 /* These are -1 unless the deck asks for them. */
 int64_t rp_read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *config);
 int64_t rp_read_steps_for_snapshots(rp_deck *deck, const rp_plasma_config *config);
@@ -65,12 +66,20 @@ void rp_refine_patches(rp_plasma_config *config);
 void rp_note_differences(rp_deck *deck, const rp_plasma_config *config);
 /* After the diagnostics. */
 void rp_read_duration(rp_deck *deck, rp_plasma_config *config);
+/* After that. */
+void rp_note_unfinished_snapshots(rp_deck *deck, const rp_plasma_config *config);
+void rp_note_particle_differences(rp_deck *deck, const rp_plasma_config *config);
 void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known);
 
 /* Returns false if the list of species is faulty. */
 bool rp_read_species(rp_deck *deck, rp_plasma_config *config);
 /* Its place among the species' user attributes, or -1. */
 int rp_find_attribute(const rp_species_config *species, const char *name);
+extern const rp_key_table rp_layer_keys, rp_influx_keys;
+const rp_key *rp_key_of_site_count(bool is_random);
+/* These two set parts of the sources. The second needs the walls and the time step. */
+void rp_read_layers(rp_deck *deck, rp_plasma_config *config);
+void rp_read_influx(rp_deck *deck, rp_plasma_config *config);
 void rp_read_collisions(rp_deck *deck, rp_plasma_config *config, bool species_known);
 void rp_read_seed(rp_deck *deck, rp_plasma_config *config);
 

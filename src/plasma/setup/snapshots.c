@@ -1,11 +1,15 @@
 /* snapshots.c: the times and the grid of a back-transformed diagnostic, by WarpX's rules. */
+#include "../snapshots/snapshots.h"
 #include "setup.h"
 
 #include <stdlib.h>
 
-enum { MOST_SNAPSHOTS = 10000 };
+enum { MOST_SNAPSHOTS = 10000, MOST_SLICES_PER_STEP = 1 << 20 };
 
-enum { COUNT, PERIOD, DISTANCE, BUFFER, HAS_FIELDS, HAS_PARTICLES };
+/* The lab's cells to a slice beyond which a step gets several. With a large boost there are up to two. */
+static const double thickest_slice = 3.0;
+
+enum { COUNT, PERIOD, DISTANCE, BUFFER, HAS_FIELDS, HAS_PARTICLES, SLICES, FILLS_ENDS, SYNCHRONISES };
 
 static const rp_key keys[] = {
     [COUNT] = {"<diag>.num_snapshots_lab", RP_KEY_INTEGER, .range = RP_BETWEEN(1, MOST_SNAPSHOTS),
@@ -23,6 +27,22 @@ static const rp_key keys[] = {
                     .help = "Write fields."},
     [HAS_PARTICLES] = {"<diag>.do_back_transformed_particles", RP_KEY_SWITCH, .fallback = "1",
                        .help = "Write particles."},
+    [SLICES] =
+        {"<diag>.slices_per_step", RP_KEY_INTEGER, .fallback = "1", .safe_default = "0",
+         .range = RP_BETWEEN(0, MOST_SLICES_PER_STEP),
+         .reason =
+             "at so small a boost one slice in a step would skip over short waves; 0 gives one to each cell",
+         .help = "Rapidity's own: further slices are interpolated in time. With 0, each cell of the lab has "
+                 "one."},
+    [FILLS_ENDS] = {"<diag>.fill_end_slices", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                    .reason = "the slices at the ends of the window would be lost",
+                    .help = "Rapidity's own: a slice beyond the centre of the window's first or last cell "
+                            "takes that cell's values."},
+    [SYNCHRONISES] =
+        {"<diag>.synchronize_lab_momenta", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+         .reason = "the momenta would lag by half a step, which can be long in the lab",
+         .help =
+             "Rapidity's own: the momenta are those of the snapshot's time, and not of half a step earlier."},
 };
 
 const rp_key_table rp_snapshot_keys = RP_OUTPUT_KEY_TABLE("Back-transformed snapshots", keys);
@@ -92,6 +112,39 @@ bool rp_can_take_snapshots(const rp_plasma_config *config)
            window->first_step <= 1 && window->end_step == INT64_MAX;
 }
 
+static bool read_safe_switch(rp_deck *deck, int key, const char *diag)
+{
+    rp_deck_choose_default(deck, &keys[key], diag);
+    return rp_deck_switch(deck, &keys[key], diag);
+}
+
+/* The thickness of one step's slice, in the lab. */
+static double sweep_of_step(const rp_plasma_config *config)
+{
+    return RP_LIGHT_SPEED * config->dt / (config->boost.beta * config->boost.gamma);
+}
+
+static void read_slicing(rp_deck *deck, const rp_plasma_config *config, const char *diag,
+                         rp_diagnostic_config *diagnostic)
+{
+    const double cells =
+        sweep_of_step(config) / (rp_domain_stretch(config) * config->grid.spacing[config->grid.dims - 1]);
+    if (cells > thickest_slice)
+        rp_deck_choose_default(deck, &keys[SLICES], diag);
+    const int64_t asked = rp_deck_integer(deck, &keys[SLICES], diag);
+    diagnostic->slices_per_step = asked > 0 ? asked : (int64_t)fmin(ceil(cells), 0x1p31);
+    diagnostic->fills_end_slices = read_safe_switch(deck, FILLS_ENDS, diag);
+}
+
+/* The tick at which the plane of a time of the lab passes a place that moves with the window. */
+static double tick_of_passing(const rp_plasma_config *config, const rp_diagnostic_config *diagnostic,
+                              double time, double z)
+{
+    const double speed = RP_LIGHT_SPEED / config->boost.beta;
+    return (speed * time / config->boost.gamma - z) / (speed + config->window.velocity) / config->dt *
+           (double)diagnostic->slices_per_step;
+}
+
 /* The first is at the lab's time at which the run starts at the front of the domain. Returns false if a step
  * or a count would be past all bounds. */
 static bool place_snapshots(const rp_plasma_config *config, const int64_t *multiples, double period,
@@ -100,14 +153,15 @@ static bool place_snapshots(const rp_plasma_config *config, const int64_t *multi
     const rp_grid *grid = &config->grid;
     const int z = grid->dims - 1;
     const double gamma = config->boost.gamma, beta = config->boost.beta, stretch = rp_domain_stretch(config);
-    const double spacing = diagnostic->slice_spacing = RP_LIGHT_SPEED * config->dt / (beta * gamma);
+    const double per_step = (double)diagnostic->slices_per_step;
+    const double spacing = diagnostic->slice_spacing = sweep_of_step(config) / per_step;
     const double rear = stretch * (grid->lo[z] + (double)diagnostic->region.cells.lo[z] * grid->spacing[z]);
     const double front = stretch * (grid->lo[z] + (double)diagnostic->region.cells.hi[z] * grid->spacing[z]);
     const double slices = buffer * ceil(fmax(floor((front - rear) / spacing), 1.0) / buffer);
     const double filled =
-        ceil((double)multiples[diagnostic->snapshot_count - 1] * stretch * period / config->dt) + slices -
-        1.0;
-    if (!(slices < 0x1p31 && filled < 0x1p52))
+        ceil((double)multiples[diagnostic->snapshot_count - 1] * stretch * period / config->dt) +
+        ceil((slices - 1.0) / per_step);
+    if (!(slices < 0x1p31 && filled * per_step < 0x1p52))
         return false;
     diagnostic->slice_count = (int64_t)slices;
     diagnostic->filling_steps = (int64_t)filled;
@@ -115,9 +169,15 @@ static bool place_snapshots(const rp_plasma_config *config, const int64_t *multi
         const double time = (double)multiples[i] * period + gamma * beta * grid->hi[z] / RP_LIGHT_SPEED;
         const double z_lo = front + config->window.lab_velocity * time + (0.5 - slices) * spacing;
         const double at_step_0 = RP_LIGHT_SPEED * time / beta,
-                     last_step = floor((at_step_0 - z_lo) / spacing);
+                     last_tick = floor((at_step_0 - z_lo) / spacing);
         /* Each slice is centred where it is taken, which is up to half a cell from where WarpX says. */
-        snapshots[i] = (rp_snapshot){time, at_step_0 - (last_step + 0.5) * spacing, (int64_t)last_step};
+        snapshots[i] =
+            (rp_snapshot){time,
+                          at_step_0 - (last_tick + 0.5) * spacing,
+                          (int64_t)ceil(last_tick / per_step),
+                          (int64_t)last_tick,
+                          (int64_t)ceil(tick_of_passing(config, diagnostic, time, grid->hi[z]) - 0.5),
+                          (int64_t)floor(tick_of_passing(config, diagnostic, time, grid->lo[z]) + 0.5)};
         diagnostic->filling_steps = rp_max(diagnostic->filling_steps, snapshots[i].last_step);
     }
     return true;
@@ -146,6 +206,11 @@ void rp_read_snapshots(const rp_output_reader *reader, const rp_key *intervals_k
     const int count = read_multiples(deck, intervals_key, output->name, multiples);
     const double period = read_period(deck, reader->config, output->name);
     const double buffer = (double)rp_deck_integer(deck, &keys[BUFFER], output->name);
+    diagnostic->slices_per_step = 1;
+    if (rp_deck_error_count(deck) == 0 && rp_snapshots_have(deck, output->name, false))
+        read_slicing(deck, reader->config, output->name, diagnostic);
+    if (reader->config->species_count > 0 && rp_snapshots_have(deck, output->name, true))
+        diagnostic->synchronises_momenta = read_safe_switch(deck, SYNCHRONISES, output->name);
     if (rp_deck_error_count(deck) > 0)
         return;
     rp_snapshot *snapshots = rp_deck_keep(deck, rp_allocate(count, sizeof *snapshots));
@@ -156,4 +221,28 @@ void rp_read_snapshots(const rp_output_reader *reader, const rp_key *intervals_k
     else
         rp_deck_refuse(deck, &keys[rp_deck_has(deck, &keys[DISTANCE], output->name) ? DISTANCE : PERIOD],
                        output->name, "the snapshots would take more steps than can be counted");
+}
+
+static void note_unfinished(rp_deck *deck, const rp_plasma_config *config, int output)
+{
+    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
+    const int64_t steps = rp_final_step(config);
+    int whole = 0, partial = 0;
+    for (int number = 0; number < diagnostic->snapshot_count; number++)
+        if (rp_is_snapshot_written(config, output, number, steps))
+            ++*(rp_missing_slices(diagnostic, number, steps) > 0 ? &partial : &whole);
+    if (whole == diagnostic->snapshot_count)
+        return;
+    rp_deck_note(
+        deck,
+        "the snapshots of %s need %lld steps, but the run has %lld: of %d, %d will be incomplete and %d "
+        "missing. Set warpx.compute_max_step_from_btd = 1 to fill them all.",
+        config->outputs[output].name, (long long)diagnostic->filling_steps, (long long)steps,
+        diagnostic->snapshot_count, partial, diagnostic->snapshot_count - whole - partial);
+}
+
+void rp_note_unfinished_snapshots(rp_deck *deck, const rp_plasma_config *config)
+{
+    for (int output = 0; output < config->diagnostic_count && rp_deck_error_count(deck) == 0; output++)
+        note_unfinished(deck, config, output);
 }

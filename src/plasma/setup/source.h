@@ -53,4 +53,5 @@ void rp_read_attributes(rp_deck *deck, rp_species_config *species);
 /* Before the charge, after it, and after all species. */
 void rp_read_ionisation(rp_deck *deck, rp_species_config *species);
 void rp_read_radiation_reaction(rp_deck *deck, rp_species_config *species);
+void rp_read_radiation_limit(rp_deck *deck, rp_plasma_config *config);
 void rp_read_ionisation_products(rp_deck *deck, const rp_plasma_config *config, const char *const *names);

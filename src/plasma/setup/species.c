@@ -219,6 +219,7 @@ bool rp_read_species(rp_deck *deck, rp_plasma_config *config)
         read_one_species(deck, config, &config->species[i]);
     }
     rp_read_ionisation_products(deck, config, names);
+    rp_read_radiation_limit(deck, config);
     return rp_deck_is_sound(deck, &keys[NAMES], NULL);
 }
 

@@ -55,24 +55,28 @@ static rp_mesh *mesh_of_snapshot(const rp_plasma *plasma, const rp_diagnostic_co
     return rp_mesh_create(&grid, 0, owner, plasma->mesh->rank);
 }
 
-/* A term travels to the owner of its cell as a record with one attribute. */
-static void address_terms(const rp_grid *grid, const rp_records *rows, int field, rp_records *terms)
+/* A term travels to the owner of its cell as a record with one attribute, and with the sum that it is for in
+ * place of the species. A missing slice may have one of its two terms, which is dropped. */
+static void address_terms(const rp_grid *grid, const rp_records *rows, int field, int64_t missing,
+                          rp_records *terms)
 {
+    const int64_t cells = grid->cells[0] * grid->cells[1] * grid->cells[2];
     terms->count = 0;
     for (int64_t i = 0; i < rows->count; i++) {
         const rp_cell_row *row = (const rp_cell_row *)rp_record_at(rows, i);
-        const int64_t line = row->cell / grid->cells[0];
+        const int64_t cell = row->cell % cells, line = cell / grid->cells[0];
+        if (cell < missing * (cells / grid->cells[grid->dims - 1]))
+            continue;
         rp_record *term = rp_records_extend(terms, 1);
-        *term = (rp_record){0};
-        rp_record_place(
-            term, grid,
-            (int64_t[]){row->cell % grid->cells[0], line % grid->cells[1], line / grid->cells[1]});
+        *term = (rp_record){.species = (int32_t)(row->cell / cells)};
+        rp_record_place(term, grid,
+                        (int64_t[]){cell % grid->cells[0], line % grid->cells[1], line / grid->cells[1]});
         rp_record_attributes(term)[0] = ((const double *)(row + 1))[field];
     }
 }
 
 static void gather_component(const rp_comm *comm, const rp_mesh *mesh, stream_reader *reader, int field,
-                             double *values)
+                             int64_t missing, double *values)
 {
     double longest = (double)reader->count;
     rp_comm_max_reals(comm, &longest,
@@ -81,12 +85,13 @@ static void gather_component(const rp_comm *comm, const rp_mesh *mesh, stream_re
     rp_migration *migration = rp_migration_create(comm, mesh, terms.size);
     for (int64_t first = 0; first < (int64_t)longest; first += BATCH_ROWS) {
         const rp_records rows = read_rows(reader, first, rp_min(BATCH_ROWS, reader->count - first));
-        address_terms(&mesh->grid, &rows, field, &terms);
+        address_terms(&mesh->grid, &rows, field, missing, &terms);
         rp_migration_start(migration, &terms);
         const rp_records *arrived = rp_migration_finish(migration, &(bool){false});
         for (int64_t i = 0; i < arrived->count; i++) {
             const rp_record *term = rp_record_at(arrived, i);
-            values[rp_field_index(&mesh->layout, mesh->local_index[term->patch], term->bin[0], term->bin[1],
+            values[term->species * mesh->layout.component_stride +
+                   rp_field_index(&mesh->layout, mesh->local_index[term->patch], term->bin[0], term->bin[1],
                                   term->bin[2])] += rp_record_attributes(term)[0];
         }
     }
@@ -101,8 +106,12 @@ static void dump_fields(const rp_plasma *plasma, int output, int number, const r
     const rp_method filter = rp_describe_filter(plasma->config, filter_text);
     stream_reader reader = open_stream(plasma, output, number, RP_FIELD_STREAM);
     for (int field = 0; field < diagnostic->field_count; field++) {
-        double *values = rp_allocate(mesh->layout.component_stride, sizeof *values);
-        gather_component(plasma->run->comm, mesh, &reader, field, values);
+        const int64_t length = mesh->layout.component_stride;
+        double *values = rp_allocate(rp_sums_per_cell(diagnostic) * length, sizeof *values);
+        gather_component(plasma->run->comm, mesh, &reader, field,
+                         rp_missing_slices(diagnostic, number, plasma->run->step), values);
+        for (int64_t i = 0; rp_sums_per_cell(diagnostic) > 1 && i < length; i++)
+            values[i] += values[length + i];
         rp_field_spec spec = rp_describe_field(plasma, diagnostic, &diagnostic->fields[field], filter);
         spec.time_offset = 0.0;
         spec.region = NULL;
@@ -116,8 +125,13 @@ static rp_status write_snapshot(const rp_plasma *plasma, int output, int number)
 {
     const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
     rp_mesh *mesh = mesh_of_snapshot(plasma, diagnostic, number);
-    rp_dump *dump = rp_open_dump_on(plasma, diagnostic, diagnostic->path, mesh, number,
-                                    diagnostic->snapshots[number].time);
+    const int64_t missing = rp_missing_slices(diagnostic, number, plasma->run->step);
+    rp_dump *dump = rp_open_dump_on(plasma, diagnostic, mesh,
+                                    (rp_dump_spec){.folder = diagnostic->path,
+                                                   .step = number,
+                                                   .time = diagnostic->snapshots[number].time,
+                                                   .slices = diagnostic->slice_count,
+                                                   .missing_slices = missing});
     dump_fields(plasma, output, number, mesh, dump);
     for (int plotted = 0; plotted < diagnostic->species_count; plotted++) {
         stream_reader reader = open_stream(plasma, output, number, RP_FIRST_SPECIES_STREAM + plotted);
@@ -127,6 +141,9 @@ static rp_status write_snapshot(const rp_plasma *plasma, int output, int number)
         free(reader.batch.data);
     }
     const rp_status status = rp_dump_close(dump, &plasma->run->error);
+    if (missing > 0 && status == RP_OK && plasma->mesh->rank == 0)
+        printf("Note: snapshot %d of %s is incomplete: it lacks the rear %lld of its %lld slices.\n", number,
+               plasma->config->outputs[output].name, (long long)missing, (long long)diagnostic->slice_count);
     rp_mesh_destroy(mesh);
     return status;
 }
@@ -137,13 +154,12 @@ rp_status rp_write_snapshots(const rp_plasma *plasma, int output)
     const rp_plasma_config *config = plasma->config;
     const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
     const rp_run *run = plasma->run;
-    const bool ends = config->outputs[output].at_end &&
-                      (run->step >= config->max_step || run->time >= config->stop_time - 1e-3 * config->dt);
+    const bool ends = run->step >= config->max_step || run->time >= config->stop_time - 1e-3 * config->dt;
     rp_status status = rp_check_finite(plasma);
     for (int number = 0; number < diagnostic->snapshot_count && status == RP_OK; number++) {
         const int64_t missing = diagnostic->snapshots[number].last_step - run->step;
         if (missing == 0 ? plasma->has_stepped
-                         : ends && missing > 0 && missing < diagnostic->slice_count && run->step > 0)
+                         : ends && missing > 0 && rp_is_snapshot_written(config, output, number, run->step))
             status = write_snapshot(plasma, output, number);
         for (int stream = 0; missing == 0 && stream < RP_FIRST_SPECIES_STREAM + diagnostic->species_count;
              stream++)

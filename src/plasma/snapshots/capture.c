@@ -20,30 +20,37 @@ bool rp_has_snapshots(const rp_plasma_config *config)
     return false;
 }
 
-/* One snapshot in the step that starts at the run's time. */
+/* One snapshot's plane. */
 typedef struct {
     const rp_plasma *plasma;
     const rp_diagnostic_config *diagnostic;
     int output, number;
-    int64_t slice;
-    double z_before, z_after; /* of its plane, in m */
+    double z_before, z_after; /* m, at the ends of the step that starts at the run's time */
 } sweep;
 
-/* Returns false if the step gives the snapshot no slice. */
-static bool find_sweep(const rp_plasma *plasma, int output, int number, sweep *found)
+/* In m, at a time of the run. */
+static double plane_at(const sweep *plane, double time)
 {
-    const rp_plasma_config *config = plasma->config;
-    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
-    const rp_snapshot *snapshot = &diagnostic->snapshots[number];
-    const double speed = RP_LIGHT_SPEED / config->boost.beta, arrival = snapshot->time / config->boost.gamma;
-    *found = (sweep){plasma,
-                     diagnostic,
-                     output,
-                     number,
-                     snapshot->last_step - (plasma->run->step + 1),
-                     speed * (arrival - plasma->run->time),
-                     speed * (arrival - (plasma->run->time + config->dt))};
-    return found->slice >= 0 && found->slice < diagnostic->slice_count;
+    const rp_boost boost = plane->plasma->config->boost;
+    return RP_LIGHT_SPEED / boost.beta *
+           (plane->diagnostic->snapshots[plane->number].time / boost.gamma - time);
+}
+
+static sweep sweep_of(const rp_plasma *plasma, int output, int number)
+{
+    sweep plane = {plasma, &plasma->config->diagnostics[output], .output = output, .number = number};
+    plane.z_before = plane_at(&plane, plasma->run->time);
+    plane.z_after = plane_at(&plane, plasma->run->time + plasma->config->dt);
+    return plane;
+}
+
+/* Whether the step that starts at the run's time passes any of its slices. */
+static bool is_under_way(const sweep *plane)
+{
+    const rp_snapshot *snapshot = &plane->diagnostic->snapshots[plane->number];
+    const int64_t step = plane->plasma->run->step + 1;
+    return step <= snapshot->last_step &&
+           snapshot->last_tick - step * plane->diagnostic->slices_per_step < plane->diagnostic->slice_count;
 }
 
 /* ---- Particles. ---- */
@@ -99,8 +106,7 @@ static event in_lab(const rp_plasma *plasma, int species, double time, const dou
     return seen;
 }
 
-/* Interpolates between the two ends of the step. As in WarpX, each has the momentum of half a step earlier.
- */
+/* Interpolates between the two ends of the step, each of which has the momentum of half a step earlier. */
 static void add_if_passed(const sweep *plane, const rp_steering *steering, const rp_record *before,
                           const rp_record *after, rp_records *rows)
 {
@@ -121,13 +127,14 @@ static void add_if_passed(const sweep *plane, const rp_steering *steering, const
     const double share =
         (RP_LIGHT_SPEED * plane->diagnostic->snapshots[plane->number].time - old.light_time) /
         (next.light_time - old.light_time);
+    const double share_of_push = share + (plane->diagnostic->synchronises_momenta ? 0.5 : 0.0);
     rp_record *row =
         memcpy(rp_records_extend(rows, 1), before, rp_record_size(plasma->model.attribute_count));
     double *attributes = rp_record_attributes(row);
     *row = (rp_record){.patch = plane->number};
     for (int axis = 0; axis < 3; axis++) {
         const int c = rp_component_along(grid->dims, axis);
-        attributes[RP_MOMENTUM + c] = old.u[c] + share * (next.u[c] - old.u[c]);
+        attributes[RP_MOMENTUM + c] = old.u[c] + share_of_push * (next.u[c] - old.u[c]);
         attributes[plasma->model.attribute_count + c] =
             axis < grid->dims ? old.position[c] + share * (next.position[c] - old.position[c]) : 0.0;
     }
@@ -159,8 +166,8 @@ void rp_catch_crossing_particles(const rp_plasma *plasma, const rp_kick *kick)
 {
     for (int output = 0; output < plasma->config->diagnostic_count; output++)
         for (int number = 0; number < plasma->config->diagnostics[output].snapshot_count; number++) {
-            sweep plane;
-            if (!find_sweep(plasma, output, number, &plane))
+            const sweep plane = sweep_of(plasma, output, number);
+            if (!is_under_way(&plane))
                 continue;
             rp_run_stage(plasma->run, "snapshots");
             for (int plotted = 0; plotted < plane.diagnostic->species_count; plotted++)
@@ -221,11 +228,18 @@ static bool add_layers(const rp_plasma *plasma, const slice_source *source, int 
     return has_any;
 }
 
-static void fill_row(const sweep *plane, const int64_t cell[3], double values[QUANTITIES], rp_cell_row *row)
+/* What one step adds to a slice. */
+typedef struct {
+    int64_t slice; /* numbered as the cells of an rp_cell_row are */
+    double share;
+} slice_term;
+
+static void fill_row(const sweep *plane, slice_term term, const int64_t cell[3], double values[QUANTITIES],
+                     rp_cell_row *row)
 {
     const rp_plasma *plasma = plane->plasma;
     const rp_box *region = &plane->diagnostic->region.cells;
-    *row = (rp_cell_row){plane->number, plane->slice};
+    *row = (rp_cell_row){plane->number, term.slice};
     for (int axis = plasma->mesh->grid.dims - 2; axis >= 0; axis--)
         row->cell = row->cell * (region->hi[axis] - region->lo[axis]) + cell[axis] - region->lo[axis];
     values[CHARGE] /= plasma->units.charge;
@@ -237,13 +251,14 @@ static void fill_row(const sweep *plane, const int64_t cell[3], double values[QU
                                                     : field->index + (field->kind == RP_PLOT_E   ? 0
                                                                       : field->kind == RP_PLOT_B ? 3
                                                                                                  : CURRENT);
-        ((double *)(row + 1))[i] = values[q] * (q < CURRENT  ? plasma->units.field[q]
-                                                : q < CHARGE ? plasma->units.current
-                                                             : plasma->units.charge);
+        ((double *)(row + 1))[i] = term.share * values[q] *
+                                   (q < CURRENT  ? plasma->units.field[q]
+                                    : q < CHARGE ? plasma->units.current
+                                                 : plasma->units.charge);
     }
 }
 
-static void slice_patch(const sweep *plane, const slice_source sources[3], int patch)
+static void slice_patch(const sweep *plane, slice_term term, const slice_source sources[3], int patch)
 {
     const rp_plasma *plasma = plane->plasma;
     const int z = plasma->mesh->grid.dims - 1;
@@ -263,7 +278,7 @@ static void slice_patch(const sweep *plane, const slice_source sources[3], int p
     rp_records rows = {.size = rp_row_size(plasma, plane->diagnostic, RP_FIELD_STREAM)};
     if (has_any)
         RP_EACH_POINT(cell, cells) {
-            fill_row(plane, cell, next, (rp_cell_row *)rp_records_extend(&rows, 1));
+            fill_row(plane, term, cell, next, (rp_cell_row *)rp_records_extend(&rows, 1));
             next += QUANTITIES;
         }
     rp_spool_append(plasma->run->spool, rp_stream_key(plane->output, plane->number, RP_FIELD_STREAM),
@@ -281,44 +296,85 @@ static bool needs_charge(const rp_diagnostic_config *diagnostic)
     return false;
 }
 
-/* The plane must lie between the centres of cells, before and after the shift, which leaves the current
- * behind. */
-static void take_slice(const sweep *plane, int shift, rp_work_space *charge)
+/* The slices that take a part of the fields as they are at the end of a step. */
+typedef struct {
+    int64_t step;
+    double time; /* s */
+    int shift;   /* which has left the current behind */
+    rp_work_space charge;
+} moment;
+
+/* As in WarpX, between the centres of cells, before and after the shift. */
+static bool is_between_centres(const rp_grid *grid, double place, int shift)
+{
+    return fmin(place, place + shift) > 0.0 &&
+           fmax(place, place + shift) < (double)(grid->cells[grid->dims - 1] - 1);
+}
+
+static void take_slice(const sweep *plane, int64_t tick, moment *now)
 {
     const rp_plasma *plasma = plane->plasma;
+    const rp_diagnostic_config *diagnostic = plane->diagnostic;
+    const rp_snapshot *snapshot = &diagnostic->snapshots[plane->number];
     const rp_grid *grid = &plasma->mesh->grid;
     const int z = grid->dims - 1;
-    const double place = (plane->z_after - grid->lo[z]) / grid->spacing[z] - 0.5;
-    if (fmin(place, place + shift) <= 0.0 || fmax(place, place + shift) >= (double)(grid->cells[z] - 1))
+    const double lead =
+        (double)(tick - now->step * diagnostic->slices_per_step) / (double)diagnostic->slices_per_step;
+    const double place =
+        (plane_at(plane, now->time + lead * plasma->config->dt) - grid->lo[z]) / grid->spacing[z] - 0.5;
+    if (diagnostic->fills_end_slices || diagnostic->slices_per_step > 1
+            ? tick < snapshot->entry_tick || tick > snapshot->exit_tick
+            : now->step == 0 || !is_between_centres(grid, place, now->shift))
         return;
     rp_run_stage(plasma->run, "snapshots");
-    if (!charge->result && needs_charge(plane->diagnostic)) {
-        *charge = rp_work_space_create(plasma);
-        rp_charge_density(plasma, -1, charge);
+    if (!now->charge.result && needs_charge(diagnostic)) {
+        now->charge = rp_work_space_create(plasma);
+        rp_charge_density(plasma, -1, &now->charge);
     }
-    slice_source sources[3] = {{0, 6, .place = place},
-                               {CURRENT, plasma->current ? 3 : 0, .place = place + shift},
-                               {CHARGE, charge->result ? 1 : 0, .place = place}};
+    const double last = (double)(grid->cells[z] - 1), inside = fmin(fmax(place, 0.0), last);
+    slice_source sources[3] = {
+        {0, 6, .place = inside},
+        {CURRENT, plasma->current ? 3 : 0, .place = fmin(fmax(place + now->shift, 0.0), last)},
+        {CHARGE, now->charge.result ? 1 : 0, .place = inside}};
     for (int c = 0; c < 6; c++) {
         sources[0].components[c] =
             (rp_component){rp_component_of(plasma, rp_felt_fields(plasma), c), rp_felt_staggering(plasma, c)};
         if (plasma->current)
             sources[1].components[c] = (rp_component){rp_component_of(plasma, plasma->current, c % 3),
                                                       rp_yee_symmetry(grid, c % 3).staggered};
-        sources[2].components[c].values = charge->result;
+        sources[2].components[c].values = now->charge.result;
     }
+    const slice_term term = {snapshot->last_tick - tick +
+                                 now->step % rp_sums_per_cell(diagnostic) * diagnostic->slice_count,
+                             1.0 - fabs(lead)};
     for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
-        slice_patch(plane, sources, patch);
+        slice_patch(plane, term, sources, patch);
+}
+
+/* A slice between two steps is interpolated linearly, so each of the two adds a term to it. */
+static void take_slices(const rp_plasma *plasma, moment now)
+{
+    for (int output = 0; output < plasma->config->diagnostic_count; output++) {
+        const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
+        for (int number = 0; diagnostic->field_count > 0 && number < diagnostic->snapshot_count; number++) {
+            const sweep plane = sweep_of(plasma, output, number);
+            const int64_t per_step = diagnostic->slices_per_step,
+                          last = diagnostic->snapshots[number].last_tick;
+            for (int64_t tick = rp_max((now.step - 1) * per_step, last - diagnostic->slice_count) + 1;
+                 tick <= last && tick < (now.step + 1) * per_step; tick++)
+                take_slice(&plane, tick, &now);
+        }
+    }
+    rp_work_space_destroy(plasma, &now.charge);
 }
 
 void rp_take_slices(const rp_plasma *plasma, int shift)
 {
-    rp_work_space charge = {NULL, NULL};
-    for (int output = 0; output < plasma->config->diagnostic_count; output++)
-        for (int number = 0; number < plasma->config->diagnostics[output].snapshot_count; number++) {
-            sweep plane;
-            if (find_sweep(plasma, output, number, &plane) && plane.diagnostic->field_count > 0)
-                take_slice(&plane, shift, &charge);
-        }
-    rp_work_space_destroy(plasma, &charge);
+    take_slices(plasma,
+                (moment){plasma->run->step + 1, plasma->run->time + plasma->config->dt, .shift = shift});
+}
+
+void rp_take_first_slices(const rp_plasma *plasma)
+{
+    take_slices(plasma, (moment){0});
 }

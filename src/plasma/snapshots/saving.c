@@ -54,11 +54,9 @@ static void save_rows(void *context, int patch, void *rows)
 
 static bool is_in_snapshot(const rp_item_context *item, int64_t cell)
 {
-    const rp_box *cells = &diagnostic_of(item)->region.cells;
-    int64_t count = diagnostic_of(item)->slice_count;
-    for (int axis = 0; axis < item->plasma->mesh->grid.dims - 1; axis++)
-        count *= cells->hi[axis] - cells->lo[axis];
-    return cell >= 0 && cell < count;
+    const rp_diagnostic_config *diagnostic = diagnostic_of(item);
+    return cell >= 0 && cell < rp_sums_per_cell(diagnostic) * diagnostic->slice_count *
+                                   rp_cells_per_slice(item->plasma->config, diagnostic);
 }
 
 /* Drops the rows of snapshots that the deck no longer asks for. */
