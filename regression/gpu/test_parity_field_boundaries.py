@@ -3,7 +3,7 @@
 import pytest
 from test_parity import CELLS, assert_parity, setup, stirring_fields
 
-from decks import Grid, density_for, faces, scattered, species, thermal
+from decks import Grid, density_for, faces, listed, scattered, species, thermal, uniform_field
 
 SILVER_MUELLER = "absorbing_silver_mueller"
 LAYERS = {"warpx.pml_ncell": 2, "warpx.pml_delta": 3}
@@ -23,3 +23,11 @@ def test_a_plasma_at_open_faces(dims, parts, ranks):
     grid = Grid(CELLS[dims])
     electrons = species("electrons", scattered(2, density_for(0.2 / grid.dt)), thermal(0.5))
     assert_parity(setup(grid, 6, 2), parts, stirring_fields(grid), electrons, ranks=ranks, kernels=("tuned",))
+
+
+def test_a_beam_that_leaves_a_slow_window_in_a_uniform_field():
+    grid = Grid(CELLS[2])
+    near_faces = [grid.vector(grid.lo + 0.4 * grid.spacing), grid.vector(grid.hi - 0.4 * grid.spacing)]
+    beam = species("beam", listed(near_faces, [[-2, 0, 1], [2, 1, 0]], 1e9))
+    parts = faces("pml pml", "pec pml") | LAYERS | WINDOW | {"warpx.moving_window_v": 0.29}
+    assert_parity(setup(grid, 10, 2), parts, uniform_field("B", [1, 2, 3]), beam, kernels=("tuned",))

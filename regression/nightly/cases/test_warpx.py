@@ -124,7 +124,9 @@ def test_same_numbers(name: str, trial: Trial) -> None:
     (folder / "deck").write_text(text)
     with mock.patch.object(harness, "LAUNCHER", None):  # WarpX has an MPI of its own, or none
         theirs = harness.run(None, "deck", program=program, folder=folder, timeout=None)
-    errors = differences(grid, trial.run("rapidity", text).last_dump(), theirs.last_dump())
+    errors = differences(
+        grid, trial.run("rapidity", text, "rapidity.defaults=warpx").last_dump(), theirs.last_dump()
+    )
     plot = Plot("component", "difference", log=True, limits=[TOLERANCE])
     plot.add("last step", range(len(errors)), list(errors.values()), "points")
     worst = max(errors, key=lambda key: errors[key])
