@@ -37,7 +37,7 @@ def current_that_overflows(steps):
     """A particle of an absurd weight moves along y, in the first step."""
     x, z = GRID.lo + GRID.spacing * [9, 17]
     heavy = species("e", listed([x, 0, z], [0, 1, 0], 1e139), AT_REST, do_not_gather=1, charge=1e10)
-    return (GRID.setup(steps), heavy), (x, z)
+    return (GRID.setup(steps), heavy, {"e.initialize_self_fields": 0}), (x, z)
 
 
 def assert_stopped(result, step, quantity, place, problem):
