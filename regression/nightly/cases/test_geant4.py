@@ -136,16 +136,16 @@ def test_electron_dose(trial: Trial) -> None:
     # A layer passes within 2% of the peak, or if Geant4 has its value within 1 mm.
     nearby = np.array([np.interp(depths + shift, depths, expected) for shift in (-1, 0, 1)])
     is_met = (nearby.min(axis=0) <= layers["energy"]) & (layers["energy"] <= nearby.max(axis=0))
-    # Before the peak, Rapidity is 2.4% of it above these figures, which are of Geant4's option 0. Its most
-    # accurate physics, option 4, is 3.1% above them. So there the dose must lie between the two options, and
-    # within 2% of option 4. The run's own noise is 0.06%.
+    # From 18 to 24 mm option 0 is up to 3.1% of the peak below option 4, Geant4's most accurate physics. So
+    # those layers are held to option 4 alone, and the others to both.
     is_disputed = (depths > 18) & (depths < 24)
-    excess = (layers["energy"] - expected)[is_disputed] / expected.max()
-    trial.between("Largest excess from 18 to 24 mm, over the peak", excess.max(), 0.031 - 0.02, 0.031, plot)
-    trial.between("Smallest excess there", excess.min(), 0, 0.031, plot)
+    ours = layers["energy"], layers["error"]
+    compare(
+        trial, "Each layer, against option 4", ours, theirs["layers_option_4"], 0.02, of_peak=True, x=depths
+    )
     compare(
         trial,
-        "Each other layer",
+        "Each layer outside 18 to 24 mm",
         (np.where(is_met | is_disputed, expected, layers["energy"]), layers["error"]),
         (expected, error),
         0.02,
