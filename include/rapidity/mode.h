@@ -81,6 +81,9 @@ typedef struct {
     void (*free_config)(void *config);
     /* For --check, in a moment whatever the size of the run. It needs no MPI and no device. */
     rp_status (*forecast)(const void *config, rp_forecast *forecast, rp_error *error);
+    /* May be NULL. Gives the deck the notes and the hazards that take more than reading it, for a run and for
+     * --check alike. One rank calls it, and it too needs no MPI and no device. */
+    void (*advise)(const void *config, const rp_plan *plan, rp_deck *deck);
     /* Builds the state at step 0 and writes no file. RP_BAD_INPUT is for what shows only now: a grid too
      * large for memory, or a function that is not finite. Destroy *simulation even after a failure. */
     rp_status (*create)(const void *config, rp_run *run, void **simulation);

@@ -175,7 +175,7 @@ rp_status rp_check_deck(int word_count, char *const words[], bool resumes, int r
     if (!valid)
         rp_deck_print_errors(job.deck, stderr);
     else if (rp_paths_check(&job.plan, error) == RP_OK && rp_restart_preview(&job, error) == RP_OK)
-        valid = rp_job_judge(&job, true) == RP_OK;
+        valid = rp_job_judge(&job) == RP_OK;
     if (valid && error->status == RP_OK)
         print_forecast(&job, ranks, error);
     rp_job_release(&job);

@@ -95,14 +95,15 @@ void rp_job_keep_defaults(rp_job *job, const char *settings)
     rp_job_complete(job, resumes);
 }
 
-rp_status rp_job_judge(const rp_job *job, bool prints)
+rp_status rp_job_judge(const rp_job *job)
 {
+    if (job->mode->advise && rp_deck_error_count(job->deck) == 0)
+        job->mode->advise(job->config, &job->plan, job->deck);
     rp_deck_judge_hazards(job->deck);
     if (rp_deck_error_count(job->deck) == 0)
         return RP_OK;
     fflush(stdout);
-    if (prints)
-        rp_deck_print_errors(job->deck, stderr);
+    rp_deck_print_errors(job->deck, stderr);
     return RP_BAD_INPUT;
 }
 

@@ -35,9 +35,10 @@ void rp_job_complete(rp_job *job, bool resumes);
 /* Reads the deck again, if the run with these settings had other defaults. That may leave errors in it. */
 void rp_job_keep_defaults(rp_job *job, const char *settings);
 
-/* Refuses a deck that is certain to give a wrong result. Call it once the start of the run is chosen, since a
- * checkpoint brings its own rapidity.health. */
-RP_MUST_CHECK rp_status rp_job_judge(const rp_job *job, bool prints);
+/* For the rank that prints. Adds the mode's advice to the deck's notes, and refuses a deck that is certain to
+ * give a wrong result. Call it once the start of the run is chosen, since a checkpoint brings its own
+ * rapidity.health. */
+RP_MUST_CHECK rp_status rp_job_judge(const rp_job *job);
 
 void rp_job_release(rp_job *job);
 

@@ -93,7 +93,9 @@ static rp_status choose_start(session *self)
         rp_report_checkpoint(&self->report, restart->from.path, restart->from.step);
     if (restart->is_finished && leads(self))
         rp_restart_log(restart, &self->job);
-    return restart->is_finished ? RP_OK : rp_job_judge(&self->job, leads(self));
+    rp_status verdict = leads(self) && !restart->is_finished ? rp_job_judge(&self->job) : RP_OK;
+    rp_comm_broadcast(&self->comm, &verdict, sizeof verdict);
+    return verdict;
 }
 
 static void fail_on_status(int failure, rp_error *error)

@@ -1,5 +1,5 @@
 /* budget.c: sharing out the work, and refusing a run that cannot fit before any of it is allocated. */
-#include "memory.h"
+#include "forecast.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -50,6 +50,8 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
         return NULL;
 
     const rp_survey survey = rp_survey_take(loader);
+    if (comm->rank == 0 && run->error.status == RP_OK)
+        rp_note_empty_species(loader, &survey, stdout);
     int *owner = rp_first_owners(config, &survey, comm->size);
     rp_share *shares = rp_shares_of(loader, &survey, owner, grid, comm->size);
     const rp_status status =

@@ -39,6 +39,17 @@ static rp_source_count count_species(const rp_loader *loader, const rp_survey *s
     return sum;
 }
 
+void rp_note_empty_species(const rp_loader *loader, const rp_survey *survey, FILE *stream)
+{
+    const rp_plasma_config *config = loader->plasma->config;
+    for (int species = 0; species < config->species_count; species++) {
+        const rp_source_count count = count_species(loader, survey, species);
+        if (count.most + count.injected == 0.0 && config->species[species].source_count > 0)
+            fprintf(stream, "Note: no particle of %s was found. Check its bounds and its density.\n",
+                    config->species[species].name);
+    }
+}
+
 static void describe_particles(const rp_loader *loader, const rp_survey *survey, rp_forecast *forecast)
 {
     const rp_plasma_config *config = loader->plasma->config;
@@ -51,10 +62,8 @@ static void describe_particles(const rp_loader *loader, const rp_survey *survey,
             fprintf(forecast->facts, " at the start, %.0f injected, up to %.0f at a time", count.injected,
                     count.most);
         fputc('\n', forecast->facts);
-        if (count.most + count.injected == 0.0)
-            fprintf(forecast->notes, "Note: no particle of %s was found. Check its bounds and its density.\n",
-                    config->species[species].name);
     }
+    rp_note_empty_species(loader, survey, forecast->notes);
 }
 
 /* Raises the forecast's memory to that of the fullest rank. */
@@ -203,12 +212,6 @@ static void size_outputs(const rp_plasma_config *config, const rp_loader *loader
         for (int number = 0; number < diagnostic->snapshot_count; number++)
             forecast->outputs[output].files +=
                 rp_is_snapshot_written(config, output, number, rp_final_step(config));
-        if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING)
-            fprintf(
-                forecast->notes,
-                "Note: absorbed particles wait in host memory until %s is written. Only those that a window "
-                "leaves behind are counted above.\n",
-                config->outputs[output].name);
     }
 }
 
@@ -253,17 +256,6 @@ static rp_output_size size_of_checkpoint(const rp_plasma_config *config, const r
                                      sizeof(double) * words};
 }
 
-static void note_ionisation(const rp_plasma_config *config, const rp_forecast *forecast)
-{
-    for (const rp_species_config *ions = config->species; ions < config->species + config->species_count;
-         ions++)
-        if (ions->ionisation.element > ions->ionisation.initial_level)
-            fprintf(forecast->notes,
-                    "Note: each particle of %s can add %d to %s. They are not counted above.\n", ions->name,
-                    ions->ionisation.element - ions->ionisation.initial_level,
-                    config->species[ions->ionisation.product].name);
-}
-
 rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error *error)
 {
     rp_plasma_config in_blocks = *(const rp_plasma_config *)config;
@@ -284,7 +276,6 @@ rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error
         find_memory(config, plasma.loader, &survey, forecast);
         size_outputs(config, plasma.loader, &survey, forecast);
         forecast->checkpoint = size_of_checkpoint(config, plasma.loader, &survey);
-        note_ionisation(config, forecast);
         rp_survey_release(&survey);
     }
     rp_loader_destroy(plasma.loader);

@@ -2,6 +2,7 @@
 #include "diagnostics/diagnostics.h"
 #include "finite.h"
 #include "forecast.h"
+#include "health/advice.h"
 #include "laser/laser.h"
 #include "processes/processes.h"
 #include "snapshots/snapshots.h"
@@ -16,7 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static rp_units units_of(const rp_plasma_config *config)
+rp_units rp_units_of(const rp_plasma_config *config)
 {
     const double magnetic = RP_ELECTRON_MASS / (RP_ELEMENTARY_CHARGE * config->dt);
     const double electric = magnetic * RP_LIGHT_SPEED;
@@ -135,7 +136,7 @@ static rp_plasma *new_plasma(const rp_plasma_config *config, rp_run *run)
 {
     rp_plasma *plasma = rp_allocate(1, sizeof *plasma);
     *plasma =
-        (rp_plasma){.config = config, .run = run, .kernels = run->device->pic, .units = units_of(config)};
+        (rp_plasma){.config = config, .run = run, .kernels = run->device->pic, .units = rp_units_of(config)};
     return plasma;
 }
 
@@ -337,6 +338,7 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .configure = configure,
                                 .free_config = free_config,
                                 .forecast = rp_plasma_forecast,
+                                .advise = rp_plasma_advise,
                                 .create = create,
                                 .destroy = destroy,
                                 .census = census,

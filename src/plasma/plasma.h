@@ -14,6 +14,8 @@ typedef struct {
     double cell_volume; /* m^3; a missing axis counts as 1 m */
 } rp_units;
 
+rp_units rp_units_of(const rp_plasma_config *config);
+
 typedef struct {
     double position; /* m; where the low face would be if it did not move by whole cells */
     int64_t slid;    /* doubles from the start of a sliding field's storage to the field */

@@ -127,22 +127,23 @@ static void print_levels(const rp_relativity_config *config, const rp_level_plan
         }
 }
 
-static void give_advice(const rp_relativity_config *config, double duration, FILE *stream)
+void rp_relativity_advise(const void *configuration, const rp_plan *plan, rp_deck *deck)
 {
+    const rp_relativity_config *config = configuration;
     const rp_mesh_config *mesh = &config->mesh;
     const double cells_per_mass =
         rp_least_weight(&config->data) / ldexp(rp_least_spacing(&mesh->space), 1 - mesh->level_count);
     if (config->data.puncture_count && mesh->level_count && cells_per_mass < 11.0)
-        fprintf(stream,
-                "Note: the lighter hole's mass spans %.3g cells. Below 11, expect errors of more than a "
-                "percent.\n",
-                cells_per_mass);
+        rp_deck_note(deck,
+                     "the lighter hole's mass spans %.3g cells. Below 11, expect errors of more than a "
+                     "percent.",
+                     cells_per_mass);
     if (config->waves.sphere_count == 0)
         return;
     const double clean = rp_room_around(&mesh->space, mesh->space.centre) -
                          config->waves.radii[config->waves.sphere_count - 1];
-    if (duration > clean)
-        fprintf(stream, "Note: errors from the outer boundary reach the last sphere at t = %.4g M.\n", clean);
+    if (fmin((double)plan->max_step * plan->dt, plan->stop_time) > clean)
+        rp_deck_note(deck, "errors from the outer boundary reach the last sphere at t = %.4g M.", clean);
 }
 
 rp_status rp_relativity_forecast(const void *config, rp_forecast *forecast, rp_error *error)
@@ -160,6 +161,5 @@ rp_status rp_relativity_forecast(const void *config, rp_forecast *forecast, rp_e
         forecast->outputs[i] = size_of(own, plans, &own->details[i], forecast->steps);
     forecast->checkpoint.bytes = CHECKPOINT_HEADER_BYTES + (double)census.cells * RP_Z4C_VARIABLES * WORD;
     print_levels(own, plans, forecast->facts);
-    give_advice(own, (double)forecast->steps * own->dt, forecast->notes);
     return error->status;
 }

@@ -86,10 +86,13 @@ rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_er
             1e6 * spec->material->excitation, 1e3 * spec->electron_cut, 1e3 * spec->photon_cut,
             spec->step_cap);
     }
-    if (own->mesh_count > 0 && own->steps < 8)
-        fprintf(
-            forecast->notes,
-            "Note: a mesh's errors come from the scatter of the batches, and %lld are too few for that.\n",
-            (long long)own->steps);
     return error->status;
+}
+
+void rp_transport_advise(const void *config, const rp_plan *plan, rp_deck *deck)
+{
+    if (((const rp_transport_config *)config)->mesh_count > 0 && plan->max_step < 8)
+        rp_deck_note(deck,
+                     "a mesh's errors come from the scatter of the batches, and %lld are too few for that.",
+                     (long long)plan->max_step);
 }

@@ -89,3 +89,4 @@ double rp_imbalance(const rp_transport *self);
 /* forecast.c */
 rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks, int threads);
 rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_error *error);
+void rp_transport_advise(const void *config, const rp_plan *plan, rp_deck *deck);

@@ -31,3 +31,11 @@ rp_gaussian_pulse rp_gaussian_pulse_at(const rp_laser_config *laser, int dims, d
                                .radial = parts_of(-radial),
                                .chirp_axis = {pulse->chirp_axis[0], pulse->chirp_axis[1]}};
 }
+
+/* On the axis the field's envelope is exp(-Re(rate) delay^2). */
+double rp_gaussian_duration(const rp_laser_config *laser)
+{
+    const double peak = laser->gaussian.peak_time, delay = laser->gaussian.duration;
+    return delay / sqrt(rp_gaussian_pulse_at(laser, 1, peak).constant.re -
+                        rp_gaussian_pulse_at(laser, 1, peak + delay).constant.re);
+}

@@ -42,6 +42,8 @@ void rp_sheet_particles(const rp_plasma *plasma, const rp_laser_config *placed, 
 /* ---- gaussian.c ---- */
 
 rp_gaussian_pulse rp_gaussian_pulse_at(const rp_laser_config *laser, int dims, double time);
+/* The time in which its field falls from the peak to 1/e, once the chirps have stretched it. */
+double rp_gaussian_duration(const rp_laser_config *laser);
 
 /* ---- envelope.c ---- */
 
