@@ -1,6 +1,7 @@
 /* pic.cu: the table of plasma kernels, and the particle step. */
 #include "pic.cuh"
 
+#include "rapidity/exact_sum.h"
 #include "rapidity/pic_storage.h"
 
 #include <stdlib.h>
@@ -209,6 +210,8 @@ static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *depart
         }
         store.loose_count += leaving;
         step->absorbed[species] += (int64_t)pic->tallies[species].removed;
+        if (step->absorbed_energy)
+            rp_exact_sum_add(&step->absorbed_energy[species], pic->tallies[species].removed_energy);
         rp_cuda_pack_departures(pic, species, departures);
         rp_cuda_close_gaps(pic, species);
     });

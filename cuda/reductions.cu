@@ -122,6 +122,36 @@ __global__ void reduce_particles(const __grid_constant__ kick_setup setup, rp_st
     share_terms(terms, own, span.count > 0, site.patch, results);
 }
 
+__global__ void reduce_power(const __grid_constant__ kick_setup setup, rp_store store,
+                             const __grid_constant__ rp_particle_reduction reduction, bool gathers,
+                             double *results)
+{
+    const rp_span span = store.span(rp_thread_number());
+    const rp_site site = rp_site_of(setup.tiling, span.cell);
+    const rp_terms terms = rp_particle_terms(RP_PARTICLES_POWER);
+    const rp_exposure exposure = {&setup.applied, &setup.gate, gathers, setup.time, setup.kick};
+    const bool looks = setup.part == RP_NO_PUSH;
+    double own[RP_POWER_TERMS] = {}, more[RP_POWER_TERMS] = {};
+    for (int slot = 0; slot < span.count; slot++) {
+        const rp_particle particle = span[slot];
+        const rp_vec3 u = particle.momentum(), after = looks ? u : momentum_after(setup, site, particle);
+        double fractions[3], seen[6] = {};
+        rp_pushed_particle pushed = {{},
+                                     {u.x, u.y, u.z},
+                                     {after.x, after.y, after.z},
+                                     particle[RP_WEIGHT],
+                                     setup.level ? particle[setup.level] : 1.0,
+                                     looks ? seen : nullptr};
+        if (looks)
+            find_felt_fields(setup, site, particle, pushed.position, seen);
+        else
+            rp_locate(setup.tiling, site, particle, fractions, pushed.position);
+        rp_power_of_particle(&reduction, &exposure, &pushed, more);
+        add_terms(terms, own, more);
+    }
+    share_terms(terms, own, span.count > 0, site.patch, results);
+}
+
 __global__ void bin_particles(const __grid_constant__ kick_setup setup, rp_store store,
                               const rp_histogram *histograms, int count, double *all_bins)
 {
@@ -203,8 +233,12 @@ void rp_cuda_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
     const rp_store &store = pic->species[species].store;
     const rp_terms terms = rp_particle_terms(reduction->kind);
     double *on_device = rp_cuda_zeroed_scratch<double>(pic, (int64_t)pic->tiling.patch_count * terms.count);
-    rp_launch(reduce_particles, store.span_count(), setup_of(pic, species, kick), store, *reduction,
-              on_device);
+    if (reduction->kind == RP_PARTICLES_POWER)
+        rp_launch(reduce_power, store.span_count(), setup_of(pic, species, kick), store, *reduction,
+                  pic->species[species].kind->gathers, on_device);
+    else
+        rp_launch(reduce_particles, store.span_count(), setup_of(pic, species, kick), store, *reduction,
+                  on_device);
     fetch_terms(pic, terms, on_device, results);
 }
 

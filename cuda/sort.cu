@@ -87,7 +87,7 @@ static RP_DEVICE bool take_slot(const rp_store &store, int64_t cell, rp_particle
 
 /* One that departs keeps its old cell and fractions, from which pack_departures finds its place again. */
 static RP_DEVICE rp_fate place_particle(const rp_tiling &tiling, const rp_store &store, bool returns_strays,
-                                        int64_t place)
+                                        bool massless, int64_t place)
 {
     const rp_particle particle = store.loose[place];
     int64_t cell = store.loose_cells[place];
@@ -98,6 +98,9 @@ static RP_DEVICE rp_fate place_particle(const rp_tiling &tiling, const rp_store 
     }
     const destination to = destination_of(tiling, particle, cell);
     if (!to.in_domain && !returns_strays) {
+        const rp_vec3 u = particle.momentum();
+        const double attributes[RP_WEIGHT + 1] = {u.x, u.y, u.z, particle[RP_WEIGHT]};
+        atomicAdd(&store.tally->removed_energy, rp_weighted_energy(massless, attributes));
         rp_take_ticket(&store.tally->removed);
         return RP_GONE;
     }
@@ -118,18 +121,18 @@ static RP_DEVICE rp_fate place_particle(const rp_tiling &tiling, const rp_store 
     return RP_STAYS;
 }
 
-static __global__ void place_loose(rp_tiling tiling, rp_store store, bool returns_strays)
+static __global__ void place_loose(rp_tiling tiling, rp_store store, bool returns_strays, bool massless)
 {
     const int64_t place = rp_thread_number();
     if (store.has_room_for_leavers() && place < store.loose_count + (int64_t)store.tally->leaving)
-        store.loose.fates[place] = place_particle(tiling, store, returns_strays, place);
+        store.loose.fates[place] = place_particle(tiling, store, returns_strays, massless, place);
 }
 
 void rp_cuda_place(rp_pic *pic, int species)
 {
     const rp_store &store = pic->species[species].store;
     rp_launch(place_loose, store.cell_count > 0 ? store.loose.capacity : store.loose_count, pic->tiling,
-              store, pic->model->returns_strays);
+              store, pic->model->returns_strays, pic->species[species].kind->massless);
 }
 
 static __global__ void pack_departures(rp_tiling tiling, rp_store store, int species, rp_records records)

@@ -95,6 +95,7 @@ struct rp_tally {
     rp_counter removed;   /* at a wall, or by a fault */
     rp_counter fault;     /* the complement of the lowest cell with a fault, or 0 */
     rp_counter appended, packed, gaps_found, gaps_filled; /* cursors */
+    double removed_energy;                                /* the sum of rp_weighted_energy at the walls */
 };
 
 /* The particles that one thread visits: all those in the slots of a cell, or one loose one. */

@@ -4,6 +4,7 @@
 #include "rapidity/deck.h"
 #include "rapidity/device.h"
 #include "rapidity/forecast.h"
+#include "rapidity/health.h"
 #include "rapidity/spool.h"
 #include "rapidity/state.h"
 #include "rapidity/timers.h"
@@ -59,6 +60,7 @@ typedef struct {
     int64_t step; /* steps done */
     double time;  /* s; the driver adds dt after each step */
     rp_error error;
+    rp_health health;
     rp_spool
         *spool; /* for the mode to create; it outlasts a move of the patches, and the driver destroys it */
 } rp_run;
@@ -91,6 +93,9 @@ typedef struct {
     rp_census (*census)(void *simulation);
     /* Advances the state from run->step to the next. */
     rp_status (*step)(void *simulation);
+    /* May be NULL. Called before the first step and after each, it brings run->health up to date as often as
+     * it sees fit. It changes nothing that a step or an output reads. */
+    void (*watch)(void *simulation, const rp_census *census, bool is_last);
     /* Writes plan->outputs[output] for run->step, without changing the state. */
     rp_status (*write)(void *simulation, int output);
 

@@ -99,6 +99,8 @@ typedef struct {
     int shift;
     int64_t *absorbed; /* [species] in host memory; counts the particles that are dropped at a wall */
     bool coasts;       /* the momenta have been pushed already */
+    /* [species] in host memory, or NULL: adds up the rp_weighted_energy of those that are dropped. */
+    struct rp_exact_sum *absorbed_energy;
 } rp_pic_step;
 
 /* The deposits of a step that has ended where the particles are; see physics/trace.h. */
@@ -218,6 +220,13 @@ RP_HD bool rp_moves_freely(const rp_pic_species *species)
 RP_HD bool rp_deposits_in_step(const rp_pic_species *species)
 {
     return species->deposits && !species->is_steered;
+}
+
+/* The weight times gamma - 1, or times a photon's |u|, of one particle. */
+RP_HD double rp_weighted_energy(bool massless, const double *attributes)
+{
+    const double *u = attributes + RP_MOMENTUM, squared = u[0] * u[0] + u[1] * u[1] + u[2] * u[2];
+    return attributes[RP_WEIGHT] * (massless ? sqrt(squared) : squared / (1.0 + sqrt(1.0 + squared)));
 }
 
 RP_HD size_t rp_record_size(int attribute_count)

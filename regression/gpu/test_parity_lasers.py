@@ -30,6 +30,8 @@ def test_window_reaches_an_antenna_and_leaves_it_behind():
     position = grid.vector(grid.hi + [-4.2, 1.4] * grid.spacing)
     pulse = gaussian(3 * CELL, 0.3 * PERIOD, 0.7 * PERIOD)
     antenna = laser("l", position, (0, 0, 1), (1, 1, 0), pulse, do_continuous_injection=1)
-    last = assert_parity(setup(grid, 22, 3), window, antenna, kernels=["tuned"])[-1]
+    last = assert_parity(
+        setup(grid, 22, 3), window | {"rapidity.health": "warn"}, antenna, kernels=["tuned"]
+    )[-1]
     assert abs(last.fields["E/y"]).max() > 0.1 * PEAK
     assert not last.fields["part_per_cell"].any()

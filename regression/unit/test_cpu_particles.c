@@ -149,7 +149,7 @@ static void compare_with_textbook(trial *state)
     kernels->load(pic, supply_particles, state);
     for (int step = 0; step < STEPS; step++) {
         int64_t absorbed[2] = {0};
-        const rp_pic_step input = {state->patch_fields, 0.0, state->patch_current, 0, absorbed, false};
+        const rp_pic_step input = {state->patch_fields, 0.0, state->patch_current, 0, absorbed, false, NULL};
         CU_ASSERT_FALSE(kernels->advance(pic, &input, &records).happened);
         kernels->settle(pic, &records);
         for (int id = 0; id < PARTICLES; id++)

@@ -43,9 +43,13 @@ typedef struct {
     rp_particle_list spare;
     rp_records leaving_tile, leaving_rank; /* the first is empty between kernels, and serves any */
     int64_t *absorbed;                     /* [species] */
+    struct rp_exact_sum *absorbed_energy;  /* [species] */
     rp_fault fault;
     _Alignas(64) int64_t next_pencil; /* of its share; others take from it too */
 } rp_worker;
+
+/* Counts a particle that is dropped at a wall, and its energy. */
+void rp_cpu_absorb(const rp_pic *pic, rp_worker *worker, int species, const double *attributes);
 
 typedef struct rp_block_view rp_block_view; /* view.h */
 typedef void rp_pencil_task(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil,

@@ -3,6 +3,8 @@
 #include "pointwise.h"
 #include "reductions.h"
 
+#include "rapidity/exact_sum.h"
+
 #include <omp.h>
 #include <stdlib.h>
 
@@ -20,6 +22,7 @@ static rp_worker create_worker(const rp_pic *pic)
     const rp_worker worker = {.scratch = rp_allocate_aligned(1, pic->kernels->scratch_bytes),
                               .movers = rp_allocate(pic->model->species_count, sizeof(rp_particle_list)),
                               .absorbed = rp_allocate(pic->model->species_count, sizeof(int64_t)),
+                              .absorbed_energy = rp_allocate(pic->model->species_count, sizeof(rp_exact_sum)),
                               .leaving_tile.size = record_size,
                               .leaving_rank.size = record_size};
     memset(worker.scratch, 0, pic->kernels->scratch_bytes);
@@ -64,6 +67,7 @@ static void destroy(rp_pic *pic)
             free(worker->movers[species].blocks);
         free(worker->movers);
         free(worker->absorbed);
+        free(worker->absorbed_energy);
         free(worker->scratch);
         free(worker->spare.blocks);
         free(worker->leaving_tile.data);
@@ -92,6 +96,14 @@ static void load(rp_pic *pic, rp_particle_source *source, void *context)
     }
 }
 
+void rp_cpu_absorb(const rp_pic *pic, rp_worker *worker, int species, const double *attributes)
+{
+    const double energy = rp_weighted_energy(pic->model->species[species].massless, attributes);
+    worker->absorbed[species]++;
+    if (energy != 0.0)
+        rp_exact_sum_add(&worker->absorbed_energy[species], energy);
+}
+
 static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
 {
     for (rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++)
@@ -102,7 +114,10 @@ static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *depart
         rp_records_append(departures, &worker->leaving_rank);
         for (int species = 0; species < pic->model->species_count; species++) {
             step->absorbed[species] += worker->absorbed[species];
+            if (step->absorbed_energy && worker->absorbed[species])
+                rp_exact_sum_merge(&step->absorbed_energy[species], worker->absorbed_energy[species]);
             worker->absorbed[species] = 0;
+            worker->absorbed_energy[species] = (rp_exact_sum){0};
         }
         fault = fault.happened ? fault : worker->fault;
     }

@@ -101,6 +101,8 @@ void rp_cpu_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, double
             reduce_patch(RP_CELLS_INTEGRAL, mesh, reduction, patch, results);
         else if (reduction->kind == RP_CELLS_RANGE)
             reduce_patch(RP_CELLS_RANGE, mesh, reduction, patch, results);
+        else if (reduction->kind == RP_CELLS_SQUARES)
+            reduce_patch(RP_CELLS_SQUARES, mesh, reduction, patch, results);
         else
             reduce_patch(RP_CELLS_FLUX, mesh, reduction, patch, results);
     }
@@ -121,6 +123,8 @@ typedef struct {
     rp_real results[RP_MAX_TERMS];
     const rp_pic *pic;
     const rp_particle_reduction *reduction;
+    const rp_pic_species *species;
+    const rp_kick *kick;
 } tile_reduction;
 
 RP_HD void add_block(rp_particle_terms_kind kind, const rp_block_view *block, tile_reduction *tile)
@@ -157,15 +161,47 @@ static void add_moments(const rp_block_view *block, void *context)
     add_block(RP_PARTICLES_MOMENTS, block, context);
 }
 
+static void add_power(const rp_block_view *block, void *context)
+{
+    tile_reduction *tile = context;
+    const rp_pic_species *species = tile->species;
+    const rp_exposure exposure = {&tile->pic->model->applied, &species->gate, species->gathers,
+                                  tile->kick->time, species->kick};
+    const rp_real *u = block->attributes + RP_MOMENTUM;
+    const bool looks = tile->kick->part == RP_NO_PUSH;
+    for (unsigned lanes = rp_mask_bits(block->live); lanes; lanes &= lanes - 1) {
+        const int lane = __builtin_ctz(lanes);
+        double seen[3], terms[RP_POWER_TERMS];
+        for (int c = 0; looks && c < 3; c++)
+            seen[c] = block->fields[c][lane];
+        rp_pushed_particle particle = {
+            .before = {u[0][lane], u[1][lane], u[2][lane]},
+            .after = {block->momentum.x[lane], block->momentum.y[lane], block->momentum.z[lane]},
+            .weight = block->attributes[RP_WEIGHT][lane],
+            .level = species->level ? block->attributes[species->level][lane] : 1.0,
+            .seen = looks ? seen : NULL};
+        locate(tile->pic, block, lane, particle.position);
+        rp_power_of_particle(tile->reduction, &exposure, &particle, terms);
+        for (int term = 0; term < RP_POWER_TERMS; term++)
+            tile->results[term][lane] += terms[term];
+    }
+}
+
 static void reduce_tile(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                         const rp_particle_reduction *reduction, double *results)
 {
     static rp_block_visitor *const visitors[] = {[RP_PARTICLES_TOTALS] = add_totals,
                                                  [RP_PARTICLES_VELOCITIES] = add_velocities,
                                                  [RP_PARTICLES_EXTREMA] = add_extrema,
-                                                 [RP_PARTICLES_MOMENTS] = add_moments};
+                                                 [RP_PARTICLES_MOMENTS] = add_moments,
+                                                 [RP_PARTICLES_POWER] = add_power};
     const rp_terms terms = rp_particle_terms(reduction->kind);
-    tile_reduction lanes = {.pic = pic, .reduction = reduction};
+    if (rp_population_count(&tile->populations[species]) == 0) {
+        clear_terms(terms, results);
+        return;
+    }
+    tile_reduction lanes = {
+        .pic = pic, .reduction = reduction, .species = &pic->model->species[species], .kick = kick};
     clear_lanes(terms, lanes.results);
     pic->kernels->visit(pic, tile, species, kick, visitors[reduction->kind], &lanes);
     combine_lanes(terms, lanes.results, results);

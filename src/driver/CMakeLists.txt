@@ -4,7 +4,7 @@ target_link_libraries(rapidity_main PRIVATE rapidity_base_flags)
 
 add_library(rapidity_driver OBJECT
   arithmetic.c backend.c balance.c built_for.c command.c earlier.c job.c launcher.c log.c paths.c progress.c run.c status.c
-  check.c fatal.c ledger.c restart.c saving.c series.c unattended.c watch.c)
+  check.c fatal.c health.c ledger.c restart.c saving.c series.c unattended.c watch.c)
 target_link_libraries(rapidity_driver PRIVATE rapidity_core)
 
 include(version.cmake)

@@ -5,6 +5,7 @@
 #include "balance.h"
 #include "earlier.h"
 #include "fatal.h"
+#include "health.h"
 #include "launcher.h"
 #include "log.h"
 #include "paths.h"
@@ -42,6 +43,7 @@ typedef struct {
     rp_claim claim;
     rp_restart restart;
     rp_watch watch;
+    rp_noted_findings noted;
     bool wrote_files; /* in the last step, beyond rows of tables */
     void *simulation;
 } session;
@@ -225,7 +227,10 @@ static rp_status take_step(session *self)
     if ((self->run.step % FINITE_PERIOD == 0 || is_last_step(self)) &&
         self->job.mode->check_finite(self->simulation) != RP_OK)
         return self->run.error.status;
-    return write_due_outputs(self);
+    rp_health_watch(&self->job, &self->run, self->simulation, &self->report.census);
+    if (write_due_outputs(self) != RP_OK)
+        return RP_FAILED;
+    return rp_health_act(&self->job, &self->run, self->simulation, &self->report, &self->noted);
 }
 
 /* One rank's times mislead if it mostly waits for others. Stages are matched by name to those of rank 0. */
@@ -247,6 +252,7 @@ static void average_timers(const rp_comm *comm, rp_timers *timers)
 
 static rp_status advance(session *self)
 {
+    rp_health_watch(&self->job, &self->run, self->simulation, &self->report.census);
     rp_watch_begin_steps(&self->watch); /* the first output shows how long later ones take */
     rp_status status = write_due_outputs(self);
     rp_progress progress =

@@ -2,6 +2,7 @@
 #include "status.h"
 
 #include "backend.h"
+#include "health.h"
 #include "job.h"
 #include "paths.h"
 #include "rapidity/files.h"
@@ -115,6 +116,7 @@ static void print_status(const rp_report *report, const char *state, const char 
     fprintf(stream, "  \"initial\": %lld,\n  \"injected\": %lld,\n  \"absorbed\": %lld,\n",
             (long long)report->initial_particles, (long long)report->census.injected,
             (long long)report->census.absorbed);
+    rp_health_print(&run->health, stream);
     print_outputs(report->plan, stream);
     print_seconds(run->timers, stream);
     fputs("}\n", stream);

@@ -307,6 +307,8 @@ typedef struct {
     rp_output *outputs;
     int probe_order; /* the highest with which a table interpolates the fields */
 
+    int64_t balance_period; /* steps; see health/watch.c */
+
     double program_bytes; /* resident before the run allocates anything */
 } rp_plasma_config;
 

@@ -248,12 +248,12 @@ static double saved_field_words(const rp_plasma_config *config, const rp_plasma_
 static rp_output_size size_of_checkpoint(const rp_plasma_config *config, const rp_loader *loader,
                                          const rp_survey *survey)
 {
-    enum { OTHER_DATASETS = 8 };
+    enum { OTHER_DATASETS = 11 };
     double words = rp_is_electromagnetic(config) ? saved_field_words(config, loader->plasma->config) : 0.0;
     for (int species = 0; species < config->species_count; species++)
         words += count_species(loader, survey, species).mean * (1 + rp_attribute_count(config));
     return (rp_output_size){.bytes = file_bytes + dataset_bytes * (OTHER_DATASETS + config->species_count) +
-                                     sizeof(double) * words};
+                                     sizeof(rp_history) + sizeof(double) * words};
 }
 
 rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error *error)

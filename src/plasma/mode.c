@@ -3,6 +3,7 @@
 #include "finite.h"
 #include "forecast.h"
 #include "health/advice.h"
+#include "health/health.h"
 #include "laser/laser.h"
 #include "processes/processes.h"
 #include "snapshots/snapshots.h"
@@ -160,6 +161,7 @@ static void allocate_state(rp_plasma *plasma)
     plasma->solver = rp_solver_of(plasma->config);
     plasma->solver->create(plasma);
     rp_prepare_snapshots(plasma);
+    rp_accounts_create(plasma);
 }
 
 static rp_status create(const void *config, rp_run *run, void **simulation)
@@ -246,6 +248,7 @@ static void destroy(void *simulation)
     rp_forget_list(plasma);
     rp_end_restoring(plasma);
     rp_lasers_destroy(plasma);
+    rp_accounts_destroy(plasma);
     rp_migration_destroy(plasma->migration);
     rp_exchange_destroy(plasma->field_exchange);
     rp_exchange_destroy(plasma->current_exchange);
@@ -343,6 +346,7 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .destroy = destroy,
                                 .census = census,
                                 .step = step,
+                                .watch = rp_plasma_watch,
                                 .write = write_output,
                                 .check_finite = check_finite,
                                 .state = list_state,

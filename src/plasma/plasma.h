@@ -60,12 +60,13 @@ typedef struct {
     struct rp_tunnelling *tunnelling; /* see processes/ionisation.c; NULL if no species is ionised */
     rp_migration *migration;
     rp_records departures, arrivals;
-    struct rp_carrier *carrier; /* walls/carrying.c; NULL unless absorbed charge is carried out */
-    int64_t injected;           /* particles, on this rank */
-    int64_t *absorbed;          /* [the model's species] particles, on this rank */
-    rp_records **scraped;       /* [output] see walls/scraping.c; NULL until needed */
-    bool has_stepped;           /* since it was created or restored */
-    struct rp_tables *tables;   /* tables/tables.h */
+    struct rp_carrier *carrier;   /* walls/carrying.c; NULL unless absorbed charge is carried out */
+    int64_t injected;             /* particles, on this rank */
+    int64_t *absorbed;            /* [the model's species] particles, on this rank */
+    rp_records **scraped;         /* [output] see walls/scraping.c; NULL until needed */
+    bool has_stepped;             /* since it was created or restored */
+    struct rp_tables *tables;     /* tables/tables.h */
+    struct rp_accounts *accounts; /* health/shared.h */
 
     struct rp_state_list *list;     /* state/list.h; NULL unless the state is listed */
     struct rp_restoring *restoring; /* NULL but between create_empty and resume */

@@ -1,4 +1,5 @@
 /* step.c: one step of the explicit particle-in-cell cycle. */
+#include "health/health.h"
 #include "laser/laser.h"
 #include "processes/processes.h"
 #include "snapshots/snapshots.h"
@@ -139,7 +140,7 @@ static void advance_particles(rp_plasma *plasma, int shift)
     if (needs_charges)
         deposit_charges(plasma, true);
     move_particles(plasma, &(rp_pic_step){kick.fields, run->time, plasma->spare_current, shift,
-                                          plasma->absorbed, coasts});
+                                          plasma->absorbed, coasts, rp_absorbed_energies(plasma)});
 }
 
 /* Those that it takes out of the domain were never in it. */
@@ -166,6 +167,7 @@ static bool settle_particles(rp_plasma *plasma, int shift)
     if (plasma->config->window.moves) {
         rp_run_stage(run, "injection");
         rp_continue_injection(plasma, shift, &plasma->arrivals);
+        rp_book_arrivals(plasma, RP_BY_INJECTION, &plasma->arrivals);
         rp_inject_antennas(plasma, shift, &plasma->arrivals);
     }
     bool failed = run->error.status != RP_OK;
@@ -184,6 +186,7 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     const bool has_particles = plasma->model.species_count > 0;
     if (run->step == 0)
         rp_take_first_slices(plasma);
+    rp_audit_before_step(plasma);
     const int shift = rp_window_advance(plasma);
     if (has_particles) {
         rp_run_stage(run, "particles");
@@ -207,9 +210,11 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     if (solver->solve)
         rp_exchange_start(plasma->field_exchange, plasma->fields, plasma->fields);
     rp_exchange_finish(plasma->field_exchange);
+    rp_audit_before_shift(plasma, shift);
     if (shift && solver->advance)
         rp_window_shift_fields(plasma, shift);
     rp_update_nodal_fields(plasma);
+    rp_audit_after_step(plasma, shift);
     rp_take_slices(plasma, shift);
     plasma->has_stepped = true;
     return failed || run->error.status != RP_OK ? rp_comm_agree(run->comm, &run->error) : RP_OK;

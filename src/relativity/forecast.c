@@ -2,7 +2,7 @@
  */
 #include "boxes.h"
 
-enum { ARRAYS = 3, WORD = 8, NUMBER_BYTES = 24, CHECKPOINT_HEADER_BYTES = 20000 };
+enum { ARRAYS = 3, WORD = 8, NUMBER_BYTES = 24, CHECKPOINT_HEADER_BYTES = 28000 };
 
 static double cells_in(const rp_grid *grid)
 {

@@ -13,7 +13,7 @@ typedef struct {
 struct rp_state_list {
     const rp_spacetime *spacetime;
     rp_state state;
-    rp_shared_item shared[4];
+    rp_shared_item shared[6];
     rp_patch_item cells;
     rp_mesh *mesh;
     listed_patch *patches; /* this rank's */
@@ -115,8 +115,11 @@ const rp_state *rp_spacetime_state(void *simulation)
     list->shared[2] =
         (rp_shared_item){"masses", &self->masses, .count = sizeof self->masses / sizeof(double)};
     list->state = (rp_state){.shared = list->shared, .shared_count = 3};
-    if (self->horizons)
+    list->shared[list->state.shared_count++] = rp_history_item(&self->run->health.history);
+    if (self->horizons) {
         list->shared[list->state.shared_count++] = rp_horizon_shapes(self->horizons);
+        list->shared[list->state.shared_count++] = rp_horizon_masses(self->horizons);
+    }
     if (self->level_count > 0)
         list_patches(self, list);
     return &list->state;

@@ -1,7 +1,7 @@
 /* forecast.c: the media, memory and disk space of a transport run. */
 #include "simulation.h"
 
-enum { NUMBER_BYTES = 18, ESCAPE_BYTES = 72, SAVED_ESCAPE_BYTES = 80, CHECKPOINT_HEADER_BYTES = 20000 };
+enum { NUMBER_BYTES = 18, ESCAPE_BYTES = 72, SAVED_ESCAPE_BYTES = 80, CHECKPOINT_HEADER_BYTES = 28000 };
 
 /* A guess from above: a particle for each 10 MeV, and a few more. */
 static double escapes_per_primary(const rp_transport_config *config)

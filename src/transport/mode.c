@@ -34,6 +34,7 @@ static const rp_state *list_state(void *simulation)
         "groups", self->groups, .count = rp_words_of_sums(self->config->bin_count + self->total_count)};
     self->shared[2] =
         (rp_shared_item){"batches", self->batches, .count = rp_words_of_sums(self->config->dose_count)};
+    self->shared[4] = rp_history_item(&self->run->health.history);
     self->state = (rp_state){.shared = self->shared, .shared_count = RP_LENGTH(self->shared)};
     rp_escapes_list(self->escapes, self->restored_patches, &self->state, &self->shared[3]);
     return &self->state;
@@ -91,12 +92,37 @@ static rp_status write_output(void *simulation, int index)
     return self->count.done > 0 ? writers[self->config->details[index].kind](self, index) : RP_OK;
 }
 
-static rp_status check_balance(void *simulation)
+/* The tallies are integers, so only their quantum keeps the balance from being exact. Energies are in MeV per
+ * incident particle. */
+static void watch(void *simulation, const rp_census *census, bool is_last)
+{
+    static const char *const names[] = {"incident", "deposited", "escaped", "abandoned", "error"};
+    const rp_transport *self = simulation;
+    rp_health *health = &self->run->health;
+    (void)census, (void)is_last;
+    if (self->count.done == 0)
+        return;
+    const double imbalance = rp_imbalance(self);
+    const rp_health_row row = {(double)self->run->step,
+                               self->run->time,
+                               {rp_estimate_of(self->groups, RP_BIN_INCIDENT).mean,
+                                rp_all_deposits(self).mean, rp_estimate_of(self->groups, RP_BIN_ESCAPED).mean,
+                                rp_estimate_of(self->groups, RP_BIN_LOOPING).mean, -imbalance}};
+    health->figure_count = RP_LENGTH(names);
+    health->names = names;
+    rp_health_record(health, &row, true);
+    if (fabs(imbalance) >= 1e-6)
+        rp_health_find(health->runaway,
+                       "%.3g of the incident energy is unaccounted for. The likely cause is a source whose "
+                       "energies or weights span more than the tallies resolve. Run its parts separately.",
+                       imbalance);
+}
+
+static rp_status check_finite(void *simulation)
 {
     const rp_transport *self = simulation;
-    if (self->count.done > 0 && !(fabs(rp_imbalance(self)) < 1e-6))
-        return rp_fail(&self->run->error, RP_FAILED, "%.3g of the incident energy is unaccounted for.",
-                       rp_imbalance(self));
+    if (self->count.done > 0 && !isfinite(rp_imbalance(self)))
+        return rp_fail(&self->run->error, RP_FAILED, "the energy balance is infinite or not a number.");
     return RP_OK;
 }
 
@@ -110,8 +136,9 @@ const rp_mode rp_transport_mode = {.name = "transport",
                                    .destroy = destroy,
                                    .census = census,
                                    .step = rp_transport_step,
+                                   .watch = watch,
                                    .write = write_output,
                                    .state = list_state,
                                    .create_empty = create_empty,
                                    .resume = resume,
-                                   .check_finite = check_balance};
+                                   .check_finite = check_finite};

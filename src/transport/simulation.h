@@ -33,7 +33,7 @@ typedef struct {
     rp_batch_results results;
     int64_t restored_patches; /* until a restart has filled them */
     rp_state state;
-    rp_shared_item shared[4];
+    rp_shared_item shared[5];
 } rp_transport;
 
 /* world.c */

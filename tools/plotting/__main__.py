@@ -26,6 +26,7 @@ Each SUBJECT is a panel:
   electrons:energy        a spectrum, or the distribution of any other variable
   beam,electrons:energy   several species together
   energy   energy:E,B     a table's history, or some of its columns
+  balance  balance:error  the energy balance in status.json, or some of its parts
   tracks  horizons:mass   black holes; also strain:2,2, psi4:2,2 and radiated:energy
   dose   calo_layers      a dose map, or a transport run's table of layers or of a spectrum
   electrons+Ey            one subject over another"""

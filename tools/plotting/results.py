@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from .balance import find_balance
 from .black_holes import Reader, find_readers
 from .dumps import open_dump
 from .errors import PlotError, unknown
@@ -83,7 +84,7 @@ def find_results(folder: Path) -> Results:
         below[:] = sorted(
             n for n in below if len(place.parts) < DEEPEST and not re.match(r"earlier-\d+$|\.", n)
         )
-        readers.update(find_readers(Path(top)) | find_scores(Path(top)))
+        readers.update(find_readers(Path(top)) | find_scores(Path(top)) | find_balance(Path(top)))
         matches = (re.fullmatch(r"openpmd_(\d+)\.h5", file) for file in files)
         if paths := {int(match[1]): Path(top, match[0]) for match in matches if match}:
             series.append(Series.of(str(place) if place.parts else root.resolve().name, paths))

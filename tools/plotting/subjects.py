@@ -127,7 +127,7 @@ def overview(results: Results) -> list[str]:
             words = [name for name, record in series.fields.items() if record == field] + _lightest_species(
                 dump
             )
-    words += [name for name in results.readers if name not in ("horizons", "psi4", "radiated")][:3]
+    words += [name for name in results.readers if name not in ("horizons", "psi4", "radiated", "balance")][:3]
     return (
         words + [name for name, table in results.tables.items() if "Ex" not in table.units or not words][:1]
     )

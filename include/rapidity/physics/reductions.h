@@ -4,7 +4,9 @@
  * the largest of the negatives. */
 #pragma once
 #include "rapidity/physics/field_ops.h"
+#include "rapidity/physics/frames.h"
 #include "rapidity/physics/push.h"
+#include "rapidity/physics/steering.h"
 
 enum { RP_MAX_TERMS = 18 };
 
@@ -35,6 +37,7 @@ typedef enum {
     RP_CELLS_INTEGRAL, /* the sum of the function */
     RP_CELLS_RANGE,    /* maxima of the function and of its negative */
     RP_CELLS_FLUX,     /* the sum of E x B through the cells' low faces along `axis` */
+    RP_CELLS_SQUARES,  /* the sum of the squares of six components, each where it sits and not averaged */
 } rp_cell_terms_kind;
 
 enum { RP_MAX_CENTRED = 9 };
@@ -120,6 +123,15 @@ RP_HD void rp_terms_of_cell(rp_cell_terms_kind kind, const rp_cell_reduction *re
             rp_product_on_face(reduction, layout, 0, at) - rp_product_on_face(reduction, layout, 2, at);
         return;
     }
+    if (kind == RP_CELLS_SQUARES) {
+        terms[0] = rp_splat(0.0);
+        RP_UNROLLED(c, 6) {
+            const rp_real value =
+                0.5 * reduction->units[c] * rp_pair_sum(reduction->components[c].values + at, 0);
+            terms[0] += value * value;
+        }
+        return;
+    }
     if (kind == RP_CELLS_INTEGRAL || kind == RP_CELLS_RANGE) {
         terms[0] = rp_centred(reduction, layout, 0, at);
         terms[1] = -terms[0];
@@ -151,7 +163,10 @@ typedef enum {
     RP_PARTICLES_VELOCITIES, /* sums of v / c, and of 1 */
     RP_PARTICLES_EXTREMA,    /* maxima of the negative of each coordinate, and of itself, in turn */
     RP_PARTICLES_MOMENTS,    /* weighted sums of the offsets from a centre: see below */
+    RP_PARTICLES_POWER,      /* sums of rp_power_of_particle's terms */
 } rp_particle_terms_kind;
+
+enum { RP_APPLIED_POWER, RP_UNFELT_POWER, RP_OUTER_POWER, RP_POWER_TERMS };
 
 enum { RP_TOTAL_MOMENTUM = 0, RP_TOTAL_ENERGY = 3, RP_TOTAL_WEIGHT = 4 };
 /* Per coordinate the offset and its square, and per axis the product of those of position and momentum. */
@@ -160,13 +175,15 @@ enum { RP_FIRST_MOMENTS = 0, RP_SECOND_MOMENTS = 7, RP_MIXED_MOMENTS = 14, RP_ZE
 typedef struct rp_particle_reduction {
     rp_particle_terms_kind kind;
     double centre[RP_AT_WEIGHT];
-    double rest_energy; /* the species' rp_rest_energy */
+    double rest_energy;  /* the species' rp_rest_energy */
+    double lo[3], hi[3]; /* m, in (x, y, z): the region of RP_PARTICLES_POWER */
 } rp_particle_reduction;
 
 RP_HD rp_terms rp_particle_terms(rp_particle_terms_kind kind)
 {
     const int count = kind == RP_PARTICLES_TOTALS       ? RP_TOTAL_WEIGHT + 1
                       : kind == RP_PARTICLES_VELOCITIES ? 4
+                      : kind == RP_PARTICLES_POWER      ? RP_POWER_TERMS
                       : kind == RP_PARTICLES_EXTREMA    ? 2 * RP_COORDINATES
                                                         : RP_ZEROTH_MOMENT + 1;
     const rp_terms terms = {count, kind == RP_PARTICLES_EXTREMA};
@@ -202,4 +219,50 @@ RP_HD void rp_terms_of_particle(rp_particle_terms_kind kind, const rp_particle_r
             terms[RP_MIXED_MOMENTS + axis] = weight * offsets[axis] * offsets[RP_AT_MOMENTUM + axis];
         terms[RP_ZEROTH_MOMENT] = weight;
     }
+}
+
+/* What decides the fields that a species feels. */
+typedef struct {
+    const rp_applied_fields *applied;
+    const rp_gate *gate;
+    bool gathers;
+    double time;
+    double kick; /* the species' */
+} rp_exposure;
+
+typedef struct {
+    double position[3], before[3], after[3]; /* u around a whole step's push, or twice the same */
+    double weight, level;
+    const double *seen; /* the E that RP_NO_PUSH finds, or NULL */
+} rp_pushed_particle;
+
+/* The weight and the level times E . v / c, for three fields: the applied one that the particle feels; the
+ * grid's that it does not feel, inside the region; and the grid's that it does feel, outside the region. The
+ * second needs `seen`, and the third a push. */
+RP_HD void rp_power_of_particle(const rp_particle_reduction *reduction, const rp_exposure *exposure,
+                                const rp_pushed_particle *particle, double *terms)
+{
+    const double *position = particle->position, *before = particle->before, *after = particle->after;
+    const double share =
+        exposure->gate->exists ? rp_gate_share(exposure->gate, exposure->time, 1.0, position[2]) : 1.0;
+    double applied[6], squares[2], power[3] = {0.0, 0.0, 0.0};
+    bool is_inside = true;
+    rp_applied_at(exposure->applied, position, exposure->time, applied);
+    squares[0] = squares[1] = reduction->rest_energy * reduction->rest_energy;
+    for (int c = 0; c < 3; c++) {
+        const double field = applied[c] + exposure->applied->constant[c], sum = before[c] + after[c];
+        squares[0] += before[c] * before[c];
+        squares[1] += after[c] * after[c];
+        power[0] += sum * field;
+        power[1] += particle->seen ? sum * (particle->seen[c] - field) : 0.0;
+        power[2] += sum * (after[c] - before[c]);
+        is_inside = is_inside && position[c] >= reduction->lo[c] && position[c] < reduction->hi[c];
+    }
+    const double factor = particle->weight / (sqrt(squares[0]) + sqrt(squares[1]));
+    terms[RP_APPLIED_POWER] = factor * particle->level * share * power[0];
+    terms[RP_UNFELT_POWER] =
+        is_inside ? factor * particle->level * (exposure->gathers ? 1.0 - share : 1.0) * power[1] : 0.0;
+    terms[RP_OUTER_POWER] = is_inside || power[2] == 0.0
+                                ? 0.0
+                                : factor * power[2] / (2.0 * exposure->kick) - terms[RP_APPLIED_POWER];
 }

@@ -124,7 +124,9 @@ STAGE void send_away(const tile_job *job, int species, const rp_scalar *particle
         in_domain &= rp_keep_in_domain(&mesh->grid, ORDER, axis, &bin[axis], fraction[axis]);
     }
     if (!in_domain && !job->pic->model->returns_strays) {
-        job->worker->absorbed[species]++;
+        double attributes[job->pic->model->attribute_count];
+        rp_fetch_particle(attributes, particle, DIMS, job->pic->model->attribute_count);
+        rp_cpu_absorb(job->pic, job->worker, species, attributes);
         return;
     }
     rp_record head = {.species = species};

@@ -148,7 +148,7 @@ static void look_at_source(const rp_source *source, const double position[3], vo
 
 static bool is_in_domain(const rp_grid *grid, const double position[3])
 {
-    for (int axis = 0; axis < grid->dims; axis++) {
+    for (int axis = 0; axis < grid->dims && axis < 3; axis++) {
         const double place = position[rp_component_along(grid->dims, axis)];
         if (place < grid->lo[axis] || place > grid->hi[axis])
             return false;

@@ -1,4 +1,5 @@
 /* ionisation.c: the rates of field ionisation, and the electrons that it sets free. */
+#include "../health/health.h"
 #include "../loading/loading.h"
 #include "processes.h"
 
@@ -106,6 +107,7 @@ void rp_ionise(rp_plasma *plasma)
             turn_into_electron(plasma, own->product, rp_record_at(born, i));
     }
     plasma->injected += born->count;
+    rp_book_arrivals(plasma, RP_BY_IONISATION, born);
     if (born->count > 0)
         plasma->kernels->settle(plasma->pic, born);
 }

@@ -1,6 +1,7 @@
 /* list.c: making the list of state, and the items that belong to no part of the mode. */
 #include "list.h"
 
+#include "../health/health.h"
 #include "../laser/laser.h"
 #include "../snapshots/snapshots.h"
 #include "../tables/tables.h"
@@ -103,6 +104,7 @@ const rp_state *rp_list_state(rp_plasma *plasma)
     rp_list_loader(plasma);
     rp_list_lasers(plasma);
     rp_list_tables(plasma);
+    rp_list_accounts(plasma);
     rp_list_fields(plasma);
     rp_list_particles(plasma);
     rp_list_scraped(plasma);

@@ -3,12 +3,10 @@
 
 #include "rapidity/constants.h"
 
-/* W, in the direction of the axis, through the plane of nodes number `node` along it. */
-static double power_through(const rp_plasma *plasma, int axis, int64_t node)
+rp_cell_reduction rp_flux_through(const rp_plasma *plasma, rp_box cells, int axis, int64_t node)
 {
     const rp_grid *grid = &plasma->mesh->grid;
-    rp_cell_reduction reduction = {
-        .kind = RP_CELLS_FLUX, .cells.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}, .axis = axis};
+    rp_cell_reduction reduction = {.kind = RP_CELLS_FLUX, .cells = cells, .axis = axis};
     reduction.cells.lo[axis] = node;
     reduction.cells.hi[axis] = node + 1;
     const int normal = rp_component_along(grid->dims, axis), next = (normal + 1) % 3, last = (normal + 2) % 3;
@@ -18,6 +16,15 @@ static double power_through(const rp_plasma *plasma, int axis, int64_t node)
         reduction.components[place] = rp_whole_component(plasma, c);
         reduction.units[place] = plasma->units.field[c];
     }
+    return reduction;
+}
+
+/* W. */
+static double power_through(const rp_plasma *plasma, int axis, int64_t node)
+{
+    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_box domain = {.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}};
+    const rp_cell_reduction reduction = rp_flux_through(plasma, domain, axis, node);
     double sum[RP_MAX_TERMS];
     rp_reduce_cells(plasma, &reduction, sum);
     return sum[0] / RP_MU0 * plasma->units.cell_volume / grid->spacing[axis];

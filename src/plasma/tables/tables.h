@@ -12,3 +12,7 @@ void rp_tables_destroy(rp_plasma *plasma);
 /* Adds the step that has just been taken to the tables that integrate over time. */
 void rp_tables_integrate_step(const rp_plasma *plasma);
 RP_MUST_CHECK rp_status rp_write_table(const rp_plasma *plasma, int output);
+
+/* Not collective. E x B in the direction of an axis, through the cells' plane of nodes number `node` along
+ * it. */
+struct rp_cell_reduction rp_flux_through(const rp_plasma *plasma, rp_box cells, int axis, int64_t node);

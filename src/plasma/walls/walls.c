@@ -2,6 +2,7 @@
  * gets here, and what fell beyond a wall that keeps it has been folded back as its path now is. */
 #include "walls.h"
 
+#include "../health/health.h"
 #include "rapidity/constants.h"
 #include "rapidity/random.h"
 
@@ -20,7 +21,8 @@ bool rp_any_wall_keeps_particles(const rp_plasma_config *config)
 
 bool rp_walls_need_strays(const rp_plasma_config *config)
 {
-    bool any = rp_any_wall_keeps_particles(config) || rp_any_wall_carries_charge(config);
+    bool any =
+        rp_any_wall_keeps_particles(config) || rp_any_wall_carries_charge(config) || rp_walls_do_work(config);
     for (int index = 0; index < config->species_count; index++) {
         const rp_species_walls *species = &config->walls.species[index];
         for (int face = 0; face < 2 * config->grid.dims; face++)
@@ -130,9 +132,11 @@ static void thermalise(const rp_plasma *plasma, const rp_stray *stray, int axis,
     const double spread = walls_of(plasma, stray)->thermal_spread;
     const rp_draws draws =
         rp_normal(plasma->config->seed, id_of(stray), use_of(plasma, axis, THERMAL_MOMENTUM));
+    rp_book_particle(plasma, RP_BY_WALLS, stray->record, -1.0);
     *momentum_along(plasma, stray, axis) = (side ? -spread : spread) * hypot(draws.value[0], draws.value[1]);
     *momentum_along(plasma, stray, (axis + 1) % 3) = spread * draws.value[2];
     *momentum_along(plasma, stray, (axis + 2) % 3) = spread * draws.value[3];
+    rp_book_particle(plasma, RP_BY_WALLS, stray->record, 1.0);
 }
 
 /* What a window merely leaves behind is still there, and keeps its field. */
@@ -199,6 +203,7 @@ static bool meet_walls(rp_plasma *plasma, rp_record *record, int shift)
         return true;
     }
     const int side = side_of(plasma, &stray, axis);
+    rp_book_absorption(plasma, record, axis, side);
     if (walls_of(plasma, &stray)->saved[axis][side])
         rp_scrape(plasma, &stray, axis, side);
     carry_out(plasma, &stray);

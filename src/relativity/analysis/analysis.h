@@ -36,6 +36,7 @@ double rp_harmonic(int spin, int l, int m, double theta);
 struct rp_horizons *rp_horizons_create(int degree);
 void rp_horizons_destroy(struct rp_horizons *horizons); /* accepts NULL */
 rp_shared_item rp_horizon_shapes(struct rp_horizons *horizons);
+rp_shared_item rp_horizon_masses(struct rp_horizons *horizons);
 rp_status rp_write_horizons(rp_spacetime *self, const rp_output *outputs);
 
 /* waves.c */
@@ -56,8 +57,15 @@ rp_status rp_write_strain(rp_spacetime *self, const rp_output *outputs);
 /* tables.c */
 /* Leaves a level's constraints in its array `second`. They are 0 in the outer boundary's layers. */
 void rp_constrain_level(rp_spacetime *self, int level);
+/* The root mean square of H over the cells of a level that no finer one covers. */
+double rp_hamiltonian_norm(rp_spacetime *self, int level);
 rp_status rp_write_constraints(rp_spacetime *self, const rp_output *output);
 rp_status rp_write_tracks(rp_spacetime *self, const rp_output *output);
+
+/* health.c */
+void rp_spacetime_watch(void *simulation, const rp_census *census, bool is_last); /* see rp_mode */
+/* Compares a horizon's irreducible mass with the largest that it has had, and raises that. */
+void rp_judge_horizon(const rp_spacetime *self, const char *name, double mass, double *largest);
 
 /* dumps.c */
 rp_status rp_write_levels(rp_spacetime *self, int output);

@@ -24,6 +24,7 @@ static const char header[] =
 struct rp_horizons {
     rp_surface_grid grid;
     double *shapes; /* [horizon][mode] the last that was found, or zeros */
+    double largest_masses[HORIZONS];
 };
 
 struct rp_horizons *rp_horizons_create(int degree)
@@ -49,6 +50,11 @@ rp_shared_item rp_horizon_shapes(struct rp_horizons *horizons)
                             (int64_t)HORIZONS * horizons->grid.mode_count, .is_optional = true};
 }
 
+rp_shared_item rp_horizon_masses(struct rp_horizons *horizons)
+{
+    return (rp_shared_item){"health/horizons", horizons->largest_masses, HORIZONS, .is_optional = true};
+}
+
 /* From the last shape, and if that fails from a sphere around the horizon. */
 static bool search_for(const rp_spacetime *self, int horizon, rp_surface_search search, double radius,
                        rp_horizon *found)
@@ -64,7 +70,8 @@ static bool search_for(const rp_spacetime *self, int horizon, rp_surface_search 
     return false;
 }
 
-static rp_status write_row(const rp_spacetime *self, const rp_output *output, const rp_horizon *found)
+static rp_status write_row(const rp_spacetime *self, const rp_output *outputs, int horizon,
+                           const rp_horizon *found)
 {
     const double irreducible = sqrt(found->area / (16.0 * RP_PI)),
                  spin = sqrt(rp_dot3(found->spin, found->spin));
@@ -85,7 +92,9 @@ static rp_status write_row(const rp_spacetime *self, const rp_output *output, co
                           found->spin[2],
                           mass,
                           spin / (mass * mass)};
-    const rp_table table = {output->path, " ", 16, RP_LENGTH(row), .own_header = header};
+    rp_judge_horizon(self, horizon == COMMON ? "the merged hole" : self->config->data.punctures[horizon].name,
+                     irreducible, &self->horizons->largest_masses[horizon]);
+    const rp_table table = {outputs[horizon].path, " ", 16, RP_LENGTH(row), .own_header = header};
     return rp_table_append(self->run->comm, &table, 0, 0.0, 1, row, &self->run->error);
 }
 
@@ -101,14 +110,14 @@ rp_status rp_write_horizons(rp_spacetime *self, const rp_output *outputs)
     rp_centre_of_mass(data, &self->tracks, common.centre);
     if (separation < widest_common * total &&
         search_for(self, COMMON, common, total + 0.5 * separation, &found))
-        return write_row(self, &outputs[COMMON], &found);
+        return write_row(self, outputs, COMMON, &found);
     for (int i = 0;
          i < data->puncture_count && self->run->error.status == RP_OK && self->tracks.have_merged == 0.0;
          i++) {
         rp_surface_search own = {.outside = data->puncture_count == 2 ? self->tracks.positions[1 - i] : NULL};
         memcpy(own.centre, self->tracks.positions[i], sizeof own.centre);
         if (search_for(self, i, own, fmin(data->punctures[i].weight, 0.45 * separation), &found))
-            write_row(self, &outputs[i], &found);
+            write_row(self, outputs, i, &found);
     }
     return self->run->error.status;
 }

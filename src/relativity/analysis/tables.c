@@ -63,6 +63,15 @@ static void add_level(rp_spacetime *self, int index, norms *total)
     free(regions.items);
 }
 
+double rp_hamiltonian_norm(rp_spacetime *self, int level)
+{
+    norms total = {0};
+    add_level(self, level, &total);
+    rp_comm_sum_exactly(self->run->comm, total.sums, SUMS);
+    const double volume = rp_exact_sum_value(&total.sums[VOLUME]);
+    return volume > 0.0 ? sqrt(rp_exact_sum_value(&total.sums[HAMILTONIAN]) / volume) : 0.0;
+}
+
 static rp_status append(const rp_spacetime *self, const rp_output *output, int count,
                         const char *const *columns, const double *row)
 {

@@ -55,7 +55,7 @@ def draw(seed: int) -> RandomDeck:
         *diagnostics.tables(dice, domain, names),
         solvers.boosted_frame(dice, domain, names) if is_boosted else {},
         checkpoints(f"{checkpoint}:{checkpoint}", dump_last_timestep=0),
-        {"warpx.random_seed": seed},
+        {"warpx.random_seed": seed, "rapidity.health": "warn"},  # few of these decks resolve their physics
     )
     return RandomDeck(
         f"# The random deck of seed {seed}.\n{text}",

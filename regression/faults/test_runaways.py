@@ -1,0 +1,119 @@
+"""An unstable run is stopped, with a checkpoint and the cause. One that is driven or noisy is not."""
+
+import re
+import shutil
+import sys
+
+import h5py
+import pytest
+
+import lasers
+import solvers
+from balances import DENSITY, GRID, UNIT, pulse, warm
+from decks import AT_REST, CELL, deck, density_for, drifting, faces, lattice, scattered, species, thermal
+from harness import ROOT, run
+from processes import ions, products
+
+sys.path.insert(0, str(ROOT / "tools"))
+from plotting.__main__ import main as plot
+
+WARN = "rapidity.health=warn"
+# Nothing but the solver's own limit is broken: (c dt / dx)^2 + (omega_p dt / 2)^2 > 1.
+AT_THE_LIMIT = deck(
+    GRID.setup(2000, dt=GRID.yee_limit), species("e", scattered(8, density_for(1.2 / GRID.dt)), thermal(0.01))
+)
+# Each level is too slow to count as certain.
+FIELD = {"warpx.E_ext_grid_init_style": "constant", "warpx.E_external_grid": [3e10, 0, 0]}
+IONISED = deck(
+    GRID.setup(2000), ions("H", scattered(8, density_for(30 / GRID.dt)), AT_REST), products(), FIELD
+)
+
+
+@pytest.mark.parametrize("text", [AT_THE_LIMIT, IONISED], ids=["solver", "ionised"])
+def test_a_runaway_is_stopped_with_a_checkpoint_on_any_ranks_and_can_go_on(tmp_path, text):
+    status = run(text, code=1, folder=tmp_path).status()
+    assert status["state"] == "failed"
+    assert re.search(r"the energy has run away.*omega_p dt is .*(Use|Lower) ", status["error"])
+    assert status["checkpoint_step"] == status["step"] < 2000
+    assert status["balance"]["error"] > 0.5
+    if status["backend"] == "cpu":
+        assert run(text, code=1, ranks=3).status()["error"] == status["error"]
+    resumed = run(text, "--resume", WARN, folder=tmp_path)
+    assert resumed.status()["first_step"] == status["step"]
+    assert len(re.findall(r"Note: step \d+: the energy has run away", resumed.output)) == 1
+
+
+def streams():
+    loading = lattice([8], DENSITY) | thermal(1e-3)
+    return species("up", loading, uz_m=0.2), species("down", loading, uz_m=-0.2)
+
+
+def applied(function):
+    return {"particles.E_ext_particle_init_style": "parse_E_ext_particle_function"} | {
+        f"particles.E{axis}_external_particle_function(x,y,z,t)": f'"{function}"' for axis in "xyz"
+    }
+
+
+COLD = species("e", scattered(4, DENSITY), AT_REST)
+FLASH = f"exp(-(t/{GRID.dt} - 200)^2/8)"
+SOUND = {
+    "two streams": streams(),
+    "cold and noisy": [species("e", scattered(1, 10 * DENSITY), thermal(1e-5)), solvers.LAB_FRAME],
+    "heated by the grid": [species("e", scattered(1, 10 * DENSITY), thermal(1e-4)), solvers.NODAL_GATHER],
+    "resonant drive": [COLD, applied(f"{1e-3 * UNIT}*cos(t*{0.08 / GRID.dt})")],
+    "a kick between the samples": [COLD, applied(f"{0.1 * UNIT}*{FLASH}")],
+    "a flash between the samples": [pulse(), {"pulse.profile_duration": 2 * GRID.dt}],
+    "a cavity at resonance": [
+        faces(["pec"]),
+        lasers.laser(
+            "wave",
+            [0, 0, GRID.lo[0] + 20 * CELL],
+            [0, 0, 1],
+            [1, 0, 0],
+            lasers.parsed(f"1e11*sin({lasers.OMEGA}*t)"),
+        ),
+    ],
+    "a prescribed current": [species("e", lattice([1], DENSITY), drifting([1e-3, 0, 0]), do_not_gather=1)],
+}
+
+
+@pytest.mark.parametrize("case", SOUND)
+def test_physics_and_noise_are_no_runaway(case):
+    assert "run away" not in run(deck(GRID.setup(3000, filtered=True), *SOUND[case])).output
+
+
+def test_a_checkpoint_without_a_balance_starts_one_afresh(tmp_path):
+    saved = shutil.copytree(ROOT / "regression/physics/checkpoint_format_1", tmp_path / "saved")
+    with h5py.File(saved / "state.h5") as file:
+        text = file["deck"][()].decode()
+    status = run(text, f"amr.restart={saved}", folder=tmp_path).status()
+    first = {name: column[0] for name, column in status["history"].items()}
+    assert first["step"] == status["first_step"] > 0
+    assert first["initial"] == pytest.approx(first["fields"] + first["particles"])
+    assert first["initial"] > 0
+
+
+def test_the_balance_can_be_plotted(tmp_path, capsys):
+    result = run(deck(GRID.setup(300), faces(["pml"]), pulse(), warm()))
+    for subject in ("balance", "balance:error,omega_p_dt"):
+        assert plot([str(result.folder), subject, "-o", str(tmp_path / "balance.png")]) == 0
+    assert plot([str(result.folder), "balance:laser"]) == 2
+    assert "lasers" in capsys.readouterr().err
+
+
+def test_constraints_that_run_away_stop_a_spacetime():
+    wave = ROOT / "inputs/relativity/gauge_wave", "my_constants.cells=16", 'diagnostics.diags_names=""'
+    assert run(*wave, "stop_time=4").status()["balance"]["violation"] < 1e-3
+    noise = "relativity.initial_data=noise", "relativity.amplitude=0.05", "relativity.dissipation=0"
+    status = run(*wave, *noise, "relativity.cfl=0.01", code=1).status()
+    assert "the constraints have run away" in status["error"]
+    assert status["checkpoint_step"] == status["step"]
+
+
+def test_transport_shows_its_balance():
+    status = run(
+        ROOT / "inputs/transport/depth_dose", "transport.primaries=20", 'diagnostics.diags_names=""'
+    ).status()
+    balance = status["balance"]
+    assert balance["deposited"] + balance["escaped"] == pytest.approx(balance["incident"]) == 10
+    assert len(status["history"]["error"]) == status["step"]

@@ -1,0 +1,63 @@
+"""The energy balance in status.json: each of its ways, its samples, and that it leaves the run alone."""
+
+import numpy as np
+import pytest
+
+import lasers
+from balances import EVERY_STEP, GRID, WAVELENGTH, pulse, warm, ways
+from decks import EPSILON0, FIELD_ENERGY, PARTICLE_ENERGY, C, deck, faces
+from harness import run
+from restarts import assert_same, busy_deck, results, unbroken
+
+WAYS = ways()
+
+
+@pytest.mark.parametrize("case", WAYS)
+def test_each_way_closes_the_balance(case):
+    way, parts = WAYS[case]
+    history = run(deck(GRID.setup(160, order=2, filtered=True), *parts), EVERY_STEP).status()["history"]
+    assert np.abs(history["unexplained"]).max() < 0.04 * np.abs(history[way]).max()
+
+
+def test_its_energies_are_those_of_the_tables_and_omega_p_dt_is_the_plasmas():
+    result = run(deck(GRID.setup(20, order=3), warm(), FIELD_ENERGY, PARTICLE_ENERGY))
+    balance = result.status()["balance"]
+    assert balance["fields"] == pytest.approx(result.table("field")["total_lev0"][-1], rel=1e-9)
+    assert balance["particles"] == pytest.approx(result.table("kinetic")["total"][-1], rel=1e-9)
+    assert balance["initial"] == pytest.approx(result.table("kinetic")["total"][0], rel=1e-9)
+    assert 0.079 < balance["omega_p_dt"] < 0.1
+
+
+def test_the_default_samples_find_the_energy_of_a_pulse():
+    duration = 4 * WAVELENGTH / C
+    slow = {"pulse.profile_duration": duration, "pulse.profile_t_peak": 3 * duration}
+    balance = run(deck(GRID.setup(1000), faces(["pml"]), pulse(), slow)).status()["balance"]
+    both_sides = EPSILON0 * C * lasers.PEAK**2 * duration * np.sqrt(np.pi / 2)
+    assert balance["lasers"] == pytest.approx(both_sides, rel=0.02)
+    assert balance["open_faces"] == pytest.approx(-both_sides, rel=0.02)
+
+
+@pytest.mark.parametrize("period", [1, 32])
+def test_it_changes_no_bit_and_has_the_same_bits_on_any_ranks_and_across_a_restart(tmp_path, period):
+    common = ("rapidity.backend=cpu", f"rapidity.energy_balance_period={period}")
+    whole = run(busy_deck(), *common)
+    assert_same(results(whole.folder), unbroken())
+    saves = (
+        "diagnostics.diags_names=lost diag chk",
+        "chk.diag_type=Full",
+        "chk.format=checkpoint",
+        "chk.intervals=0",
+    )
+    moves = ("algo.load_balance_intervals=3", "algo.load_balance_efficiency_ratio_threshold=0.5")
+    run(busy_deck(), *common, *saves, *moves, "max_step=13", folder=tmp_path, ranks=3)
+    resumed = run(busy_deck(), *common, *saves, "--resume", folder=tmp_path, ranks=2, threads=2)
+    for part in ("balance", "history"):
+        assert resumed.status()[part] == whole.status()[part]
+    assert all(
+        whole.status()["balance"][way] for way in ("lasers", "open_faces", "window", "injection", "walls")
+    )
+
+
+def test_the_history_spans_a_long_run_in_a_bounded_space():
+    steps = run(deck(GRID.setup(1000)), "rapidity.energy_balance_period=4").status()["history"]["step"]
+    assert steps == list(range(0, 1000, 32))

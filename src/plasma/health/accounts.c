@@ -1,0 +1,117 @@
+/* accounts.c: the sums of the energy that has come and gone, and the entries for single particles. */
+#include "../state/list.h"
+#include "shared.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static int64_t sum_count(const rp_plasma *plasma)
+{
+    return RP_WAYS + plasma->model.species_count;
+}
+
+void rp_accounts_create(rp_plasma *plasma)
+{
+    struct rp_accounts *accounts = plasma->accounts = rp_allocate(1, sizeof *accounts);
+    accounts->own = rp_allocate(sum_count(plasma), sizeof(rp_exact_sum));
+    accounts->gathered = rp_allocate(sum_count(plasma), sizeof(rp_exact_sum));
+    rp_plan_surfaces(plasma);
+}
+
+void rp_accounts_destroy(rp_plasma *plasma)
+{
+    if (!plasma->accounts)
+        return;
+    rp_exchange_destroy(plasma->accounts->density_exchange);
+    free(plasma->accounts->own);
+    free(plasma->accounts->gathered);
+    free(plasma->accounts);
+}
+
+static void gather(const rp_plasma *plasma)
+{
+    const struct rp_accounts *accounts = plasma->accounts;
+    rp_comm_sum_exactly(plasma->run->comm, accounts->own, sum_count(plasma));
+    for (int64_t i = 0; i < sum_count(plasma); i++) {
+        rp_exact_sum_merge(&accounts->gathered[i], accounts->own[i]);
+        accounts->own[i] = (rp_exact_sum){0};
+    }
+}
+
+void rp_list_accounts(rp_plasma *plasma)
+{
+    struct rp_accounts *accounts = plasma->accounts;
+    const int64_t words = sizeof(rp_exact_sum) / sizeof(int64_t);
+    gather(plasma);
+    rp_add_shared(plasma,
+                  (rp_shared_item){rp_format("health/sums"), accounts->gathered, words * sum_count(plasma),
+                                   .is_integer = true, .is_optional = true});
+    rp_add_shared(plasma, (rp_shared_item){rp_format("health/carried"), &accounts->carried,
+                                           sizeof(rp_carried) / sizeof(double), .is_optional = true});
+    rp_shared_item history = rp_history_item(&plasma->run->health.history);
+    history.name = rp_format("%s", history.name);
+    rp_add_shared(plasma, history);
+}
+
+bool rp_is_in_balance(const rp_plasma_config *config, int species)
+{
+    if (species >= config->species_count)
+        return false;
+    const rp_species_config *kind = &config->species[species];
+    return kind->pushed && (kind->deposits || config->solver == RP_SOLVER_NONE);
+}
+
+double rp_rest_energy_in_joules(const rp_plasma_config *config, int species)
+{
+    return config->species[species].mass * RP_LIGHT_SPEED * RP_LIGHT_SPEED;
+}
+
+void rp_sum_accounts(const rp_plasma *plasma, double energies[RP_WAYS])
+{
+    const rp_exact_sum *sums = plasma->accounts->gathered;
+    gather(plasma);
+    for (int way = 0; way < RP_WAYS; way++)
+        energies[way] = rp_exact_sum_value(&sums[way]);
+    for (int species = 0; species < plasma->config->species_count; species++)
+        if (rp_is_in_balance(plasma->config, species))
+            energies[RP_BY_WALLS] -= rp_rest_energy_in_joules(plasma->config, species) *
+                                     rp_exact_sum_value(&sums[RP_WAYS + species]);
+}
+
+rp_exact_sum *rp_absorbed_energies(const rp_plasma *plasma)
+{
+    return plasma->accounts->own + RP_WAYS;
+}
+
+void rp_book_particle(const rp_plasma *plasma, rp_way way, const rp_record *record, double sign)
+{
+    const rp_plasma_config *config = plasma->config;
+    if (!rp_is_in_balance(config, record->species))
+        return;
+    const double energy =
+        rp_weighted_energy(config->species[record->species].massless, rp_record_attributes(record));
+    if (energy != 0.0)
+        rp_exact_sum_add(&plasma->accounts->own[way],
+                         sign * rp_rest_energy_in_joules(config, record->species) * energy);
+}
+
+void rp_book_arrivals(const rp_plasma *plasma, rp_way way, const rp_records *records)
+{
+    for (int64_t i = 0; i < records->count; i++)
+        rp_book_particle(plasma, way, rp_record_at(records, i), 1.0);
+}
+
+/* The charge that arrives on a wall is charge that its supply need not bring. */
+void rp_book_absorption(const rp_plasma *plasma, const rp_record *record, int axis, int side)
+{
+    const rp_plasma_config *config = plasma->config;
+    rp_book_particle(plasma, RP_BY_WALLS, record, -1.0);
+    if (!rp_walls_do_work(config) || !config->species[record->species].deposits)
+        return;
+    const double *attributes = rp_record_attributes(record);
+    const int level = plasma->species[record->species].level;
+    const double charge =
+        config->species[record->species].charge * attributes[RP_WEIGHT] * (level ? attributes[level] : 1.0);
+    rp_exact_sum_add(&plasma->accounts->own[RP_BY_POTENTIALS],
+                     -charge * rp_wall_potential(config, axis, side, plasma->run->time + config->dt));
+}

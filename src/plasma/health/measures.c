@@ -1,0 +1,88 @@
+/* measures.c: from the kernels' terms per patch to sums whose bits are the same on any rank count. */
+#include "shared.h"
+
+#include <stdlib.h>
+
+/* Frees `terms`, which are [local patch][term]. */
+static void add_patches(const rp_plasma *plasma, double *terms, int count, double scale, rp_exact_sum *sums)
+{
+    for (int64_t i = 0; i < (int64_t)plasma->mesh->patch_count * count; i++)
+        if (terms[i] != 0.0)
+            rp_exact_sum_add(&sums[i % count], scale * terms[i]);
+    free(terms);
+}
+
+void rp_add_cell_terms(const rp_plasma *plasma, const rp_cell_reduction *reduction, double scale,
+                       rp_exact_sum *sum)
+{
+    double *terms = rp_allocate(plasma->mesh->patch_count, sizeof *terms);
+    plasma->kernels->reduce_cells(plasma->pic, reduction, terms);
+    add_patches(plasma, terms, 1, scale, sum);
+}
+
+void rp_add_particle_terms(const rp_plasma *plasma, int species, const rp_kick *kick,
+                           rp_particle_terms_kind kind, double scale, rp_exact_sum *sums)
+{
+    const rp_grid *grid = &plasma->mesh->grid;
+    const struct rp_accounts *accounts = plasma->accounts;
+    rp_particle_reduction reduction = {.kind = kind,
+                                       .rest_energy = rp_rest_energy(plasma->species[species].massless),
+                                       .lo = {-INFINITY, -INFINITY, -INFINITY},
+                                       .hi = {INFINITY, INFINITY, INFINITY}};
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int c = rp_component_along(grid->dims, axis);
+        if (accounts->cells.lo[axis] > 0)
+            reduction.lo[c] = grid->lo[axis] + (double)accounts->cells.lo[axis] * grid->spacing[axis];
+        if (accounts->cells.hi[axis] < grid->cells[axis])
+            reduction.hi[c] = grid->lo[axis] + (double)accounts->cells.hi[axis] * grid->spacing[axis];
+    }
+    const int count = rp_particle_terms(kind).count;
+    double *terms = rp_allocate((int64_t)plasma->mesh->patch_count * count, sizeof *terms);
+    plasma->kernels->reduce_particles(plasma->pic, species, kick, &reduction, terms);
+    add_patches(plasma, terms, count, scale, sums);
+}
+
+bool rp_is_domain(const rp_grid *grid, rp_box cells)
+{
+    for (int axis = 0; axis < 3; axis++)
+        if (cells.lo[axis] != 0 || cells.hi[axis] != grid->cells[axis])
+            return false;
+    return true;
+}
+
+/* E and c B have one unit in the kernels. A point on a wall counts by half, unless the cells are to be
+ * compared with layers of them. */
+void rp_add_field_energy(const rp_plasma *plasma, rp_box cells, double scale, rp_exact_sum *sum)
+{
+    const double unit = plasma->units.field[0];
+    scale *= 0.5 * RP_EPSILON0 * unit * unit * plasma->units.cell_volume;
+    if (rp_is_domain(&plasma->mesh->grid, cells) && rp_window_largest_shift(plasma->config) == 0) {
+        for (int c = 0; c < (plasma->model.lacks_b ? 3 : 6); c++) {
+            double *terms = rp_allocate(plasma->mesh->patch_count, sizeof *terms);
+            plasma->kernels->sum_squares(plasma->pic, rp_field_component(plasma, c), terms);
+            add_patches(plasma, terms, 1, scale, sum);
+        }
+        return;
+    }
+    rp_cell_reduction squares = {.kind = RP_CELLS_SQUARES, .cells = cells};
+    for (int c = 0; c < 6; c++) {
+        squares.components[c] = rp_field_component(plasma, c);
+        squares.units[c] = 1.0;
+    }
+    rp_add_cell_terms(plasma, &squares, scale, sum);
+}
+
+double rp_unit_of_work(const rp_plasma *plasma, int species)
+{
+    const rp_plasma_config *config = plasma->config;
+    const double charge = species < config->species_count ? config->species[species].charge : 1.0;
+    return charge * plasma->units.field[0] * RP_LIGHT_SPEED * config->dt;
+}
+
+void rp_add_unfelt_work(const rp_plasma *plasma, int species, double time, double scale, rp_exact_sum *sum)
+{
+    rp_exact_sum terms[RP_POWER_TERMS] = {0};
+    rp_add_particle_terms(plasma, species, &(rp_kick){rp_felt_fields(plasma), time, 1.0, RP_NO_PUSH},
+                          RP_PARTICLES_POWER, scale * rp_unit_of_work(plasma, species), terms);
+    rp_exact_sum_merge(sum, terms[RP_UNFELT_POWER]);
+}

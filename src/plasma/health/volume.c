@@ -1,0 +1,164 @@
+/* volume.c: the measures that take a pass over all cells or particles. */
+#include "../forecast.h"
+#include "shared.h"
+
+#include <stdlib.h>
+
+enum { FIELDS = RP_WAYS, WALLS, SHARED_SUMS, SPECIES_SUMS = RP_TOTAL_WEIGHT + 1 };
+
+bool rp_is_prescribed(const rp_plasma_config *config, int species)
+{
+    const rp_species_config *kind = &config->species[species];
+    return rp_is_in_balance(config, species) && config->solver != RP_SOLVER_NONE && kind->charge != 0.0 &&
+           (!kind->gathers || kind->rigid.is_rigid);
+}
+
+bool rp_has_applied_e(const rp_plasma_config *config)
+{
+    for (int c = 0; c < (rp_is_boosted(config) ? 6 : 3); c++)
+        if (config->applied[c].function.length || config->applied[c].constant != 0.0)
+            return true;
+    return false;
+}
+
+static rp_kick kick_by(const rp_plasma *plasma, double steps)
+{
+    return (rp_kick){rp_felt_fields(plasma), plasma->run->time, steps, RP_WHOLE_PUSH};
+}
+
+/* Brings a copy of the momenta to the time of the fields. */
+static rp_kick synchronising_kick(const rp_plasma *plasma)
+{
+    return kick_by(plasma, plasma->run->step > 0 && rp_has_fields(plasma->config) ? 0.5 : 0.0);
+}
+
+/* The energy after a push, less that after the same push without the loss. */
+static void add_radiation(rp_plasma *plasma, int species, rp_exact_sum *sum)
+{
+    const double unit = rp_rest_energy_in_joules(plasma->config, species);
+    const double radiation = plasma->species[species].radiation;
+    const rp_kick kick = kick_by(plasma, 1.0);
+    rp_exact_sum totals[SPECIES_SUMS] = {0};
+    rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_TOTALS, unit, totals);
+    plasma->species[species].radiation = 0.0;
+    rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_TOTALS, -unit, totals);
+    plasma->species[species].radiation = radiation;
+    rp_exact_sum_merge(sum, totals[RP_TOTAL_ENERGY]);
+}
+
+/* In the cells that do not count, the fields still work on the particles. That swings about zero, so rare
+ * samples of it would do more harm than good. */
+static bool measures_outer_work(const rp_plasma *plasma)
+{
+    return plasma->config->balance_period == 1 && !rp_is_domain(&plasma->mesh->grid, plasma->accounts->cells);
+}
+
+static void add_powers(rp_plasma *plasma, int species, rp_exact_sum sums[RP_WAYS])
+{
+    const rp_kick kick = kick_by(plasma, plasma->run->step > 0 ? 1.0 : 0.0);
+    if (rp_has_applied_e(plasma->config) || measures_outer_work(plasma)) {
+        rp_exact_sum terms[RP_POWER_TERMS] = {0};
+        rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_POWER, rp_unit_of_work(plasma, species),
+                              terms);
+        rp_exact_sum_merge(&sums[RP_BY_APPLIED_FIELDS], terms[RP_APPLIED_POWER]);
+        if (measures_outer_work(plasma))
+            rp_exact_sum_merge(&sums[RP_BY_OPEN_FACES], terms[RP_OUTER_POWER]);
+    }
+    if (rp_is_prescribed(plasma->config, species))
+        rp_add_unfelt_work(plasma, species, plasma->run->time, -1.0, &sums[RP_BY_PRESCRIBED_MOTION]);
+    if (plasma->species[species].radiation != 0.0)
+        add_radiation(plasma, species, &sums[RP_BY_RADIATION]);
+}
+
+/* The largest of a density that each species adds to with its scale, as a mean over a cell's corners. The
+ * spare current is free between steps. */
+static double largest_density(const rp_plasma *plasma, const double *scales)
+{
+    struct rp_accounts *accounts = plasma->accounts;
+    const rp_halo halo = rp_deposit_halo(plasma->config, 1);
+    rp_device *device = plasma->run->device;
+    if (!plasma->density_exchange && !accounts->density_exchange)
+        accounts->density_exchange = rp_exchange_create(plasma->run->comm, device, plasma->mesh, &halo);
+    double *room = plasma->spare_current ? plasma->spare_current : rp_field_allocate(plasma, 2);
+    double *sums = rp_component_of(plasma, room, 1);
+    rp_clear_components(plasma, room, 1);
+    plasma->kernels->deposit_charge(plasma->pic, scales, false, room);
+    rp_exchange_run(plasma->density_exchange ? plasma->density_exchange : accounts->density_exchange, sums,
+                    room);
+
+    const rp_cell_reduction range = {RP_CELLS_RANGE, accounts->cells, .components = {{sums, 0}},
+                                     .units = {1.0}};
+    const int64_t count = rp_cell_terms(range.kind).count;
+    double *terms = rp_allocate(count * plasma->mesh->patch_count, sizeof *terms), largest = 0.0;
+    plasma->kernels->reduce_cells(plasma->pic, &range, terms);
+    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+        largest = fmax(largest, terms[count * patch]);
+    rp_comm_max_reals(plasma->run->comm, &largest, 1);
+    free(terms);
+    if (!plasma->spare_current)
+        device->release(device, room);
+    return largest;
+}
+
+/* omega_p^2 is the sum of n q^2 / (epsilon0 gamma m), with the gamma of each species' mean momentum. */
+static void find_phase(const rp_plasma *plasma, const rp_exact_sum *totals, rp_look *look)
+{
+    const rp_plasma_config *config = plasma->config;
+    double *scales = rp_allocate(plasma->model.species_count, sizeof *scales), lightest = INFINITY,
+           weight = 0.0;
+    for (int species = 0; species < config->species_count; species++) {
+        const rp_species_config *kind = &config->species[species];
+        double sums[SPECIES_SUMS];
+        for (int term = 0; term < SPECIES_SUMS; term++)
+            sums[term] = rp_exact_sum_value(&totals[species * SPECIES_SUMS + term]);
+        if (!rp_oscillates(kind) || kind->charge == 0.0 || !(sums[RP_TOTAL_WEIGHT] > 0.0))
+            continue;
+        const double gamma = hypot(1.0, rp_length_of(&sums[RP_TOTAL_MOMENTUM]) / sums[RP_TOTAL_WEIGHT]);
+        scales[species] = pow(kind->charge * config->dt, 2.0) /
+                          (RP_EPSILON0 * gamma * kind->mass * plasma->units.cell_volume);
+        look->heat = fmax(look->heat, (1.0 + sums[RP_TOTAL_ENERGY] / sums[RP_TOTAL_WEIGHT]) / gamma);
+        lightest = fmin(lightest, kind->mass);
+        weight += sums[RP_TOTAL_WEIGHT];
+    }
+    look->phase = 0.0;
+    if (weight > 0.0 && config->solver != RP_SOLVER_NONE) {
+        look->phase = sqrt(largest_density(plasma, scales));
+        look->light_mass = weight * lightest;
+    }
+    free(scales);
+}
+
+rp_look rp_take_look(rp_plasma *plasma, bool is_thorough)
+{
+    const rp_plasma_config *config = plasma->config;
+    const int64_t count = SHARED_SUMS + (int64_t)config->species_count * SPECIES_SUMS;
+    rp_exact_sum *sums = rp_allocate(count, sizeof *sums), *totals = sums + SHARED_SUMS;
+    const rp_kick kick = is_thorough ? synchronising_kick(plasma) : (rp_kick){0};
+    if (config->solver != RP_SOLVER_NONE)
+        rp_add_field_energy(plasma, plasma->accounts->cells, 1.0, &sums[FIELDS]);
+    rp_add_energy_of_walls(plasma, &sums[WALLS]);
+    for (int species = 0; species < config->species_count; species++) {
+        if (!rp_is_in_balance(config, species))
+            continue;
+        rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_TOTALS, 1.0,
+                              totals + (int64_t)species * SPECIES_SUMS);
+        if (is_thorough)
+            add_powers(plasma, species, sums);
+    }
+    rp_comm_sum_exactly(plasma->run->comm, sums, count);
+
+    rp_look look = {.fields = rp_exact_sum_value(&sums[FIELDS]),
+                    .walls = rp_exact_sum_value(&sums[WALLS]),
+                    .is_thorough = is_thorough,
+                    .phase = NAN,
+                    .heat = 1.0};
+    for (int species = 0; species < config->species_count; species++)
+        look.particles += rp_rest_energy_in_joules(config, species) *
+                          rp_exact_sum_value(&totals[species * SPECIES_SUMS + RP_TOTAL_ENERGY]);
+    for (int way = 0; way < RP_WAYS; way++)
+        look.power[way] = is_thorough ? rp_exact_sum_value(&sums[way]) : plasma->accounts->carried.power[way];
+    if (is_thorough)
+        find_phase(plasma, totals, &look);
+    free(sums);
+    return look;
+}
