@@ -27,4 +27,4 @@ def test_every_way_that_a_kernel_measures():
     assert all(
         cpu[way] for way in ("lasers", "window", "walls", "applied_fields", "prescribed_motion", "radiation")
     )
-    assert gpu == pytest.approx(cpu, rel=1e-9, abs=1e-12 * min(cpu["particles"], 1))
+    assert gpu == pytest.approx(cpu, rel=1e-9, abs=1e-13 * cpu["particles"])  # radiation is a difference

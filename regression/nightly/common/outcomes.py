@@ -1,0 +1,97 @@
+"""A deck with default settings keeps its laws, or is refused or stopped with a cause that is real."""
+
+import re
+import shutil
+from collections import Counter
+from pathlib import Path
+
+import harness
+from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors
+from nightly.common.properties import SECONDS_PER_RUN, Property
+from nightly.common.random_decks.resolved import ResolvedDeck, draw_resolved
+from nightly.results import Plot
+from nightly.trial import Run, Trial
+
+LARGEST_IMBALANCE = 0.02
+LEAST_FINISHED = 0.75
+# It changes no result, and leaves no term of the balance to samples.
+EVERY_STEP = "rapidity.energy_balance_period=1"
+WARN = "rapidity.health=warn"
+
+
+def imbalance(run: Run) -> float:
+    """The largest so far; infinite where the run could not find it."""
+    status = run.status()
+    errors = [*status["history"]["error"], status["balance"]["error"]]
+    return max(float("inf") if error is None else abs(error) for error in errors)
+
+
+class Outcomes:
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
+        self.counts: Counter[str] = Counter()
+        self.energy = Property("The energy balance of a finished run", "imbalance", LARGEST_IMBALANCE)
+        self.gauss = Property(
+            "Gauss's law in a finished run", "change of the residual per step", GAUSS_ROUND_OFF_PER_STEP
+        )
+        self.causes = Property("Each refusal and stop is real", "share of the energy that is wrong")
+        self.properties = (self.energy, self.gauss, self.causes)
+
+    def run(self, folder: Path, text: str, *arguments: str) -> Run:
+        folder.mkdir(parents=True)
+        backend = f"rapidity.backend={harness.BACKEND or self.trial.settings.backend}"
+        result = harness.run(
+            text, EVERY_STEP, backend, *arguments, folder=folder, code=None, timeout=SECONDS_PER_RUN
+        )
+        (folder / "log").write_text(result.output)
+        return result
+
+    def judge_laws(self, seed: int, drawn: ResolvedDeck, run: Run) -> None:
+        error = imbalance(run)
+        self.energy.note(seed, error, "" if error <= LARGEST_IMBALANCE else f"off by {error:.2g}")
+        if drawn.gauss_margins and (
+            errors := gauss_errors(run.dump_paths(), drawn.gauss_margins, drawn.hidden_charge)
+        ):
+            worst = max(error / step for step, error in errors.items()) / drawn.coarseness
+            self.gauss.note(
+                seed, worst, "" if worst <= GAUSS_ROUND_OFF_PER_STEP else f"off by {worst:.2g} per step"
+            )
+
+    def damage(self, folder: Path, text: str, message: str) -> float:
+        """What running on does to the energy: of the pulse that a window cuts off, or of the whole run."""
+        warned = self.run(folder / "warned", text, WARN)
+        if warned.code == 0 and "leaves the antenna behind" in message:
+            whole = self.run(folder / "whole", text, WARN, "warpx.do_moving_window=0")
+            return float(1 - warned.status()["balance"]["lasers"] / whole.status()["balance"]["lasers"])
+        if warned.code == 0 and re.search("omega_p dt|has run away", message):
+            return imbalance(warned)
+        return float(warned.code == 1 and "infinite" in warned.output)
+
+    def judge(self, seed: int) -> None:
+        drawn, folder = draw_resolved(seed), self.trial.folder / str(seed)
+        run = self.run(folder, drawn.text)
+        self.counts[{0: "finished", 2: "refused"}.get(run.code, "stopped")] += 1
+        if run.code == 0:
+            self.judge_laws(seed, drawn, run)
+        else:
+            damage = self.damage(folder, drawn.text, run.output)
+            self.causes.note(seed, damage, "" if damage > LARGEST_IMBALANCE else run.output)
+        if not any(seed in each.failures for each in self.properties):
+            shutil.rmtree(folder)
+
+
+def check_outcomes(trial: Trial) -> None:
+    """The folder of a deck that fails is kept, under its seed."""
+    outcomes = Outcomes(trial)
+    for seed in range(trial.settings.seed, trial.settings.seed + trial.settings.decks):
+        outcomes.judge(seed)
+    for each in outcomes.properties:
+        if each.values:
+            each.record(trial)
+    kinds = ("finished", "refused", "stopped")
+    plot = Plot(", ".join(kinds), "decks")
+    plot.add("decks", range(len(kinds)), [outcomes.counts[kind] for kind in kinds], "points")
+    # Among a few decks, chance may put more than a quarter with a mistake.
+    least = LEAST_FINISHED * trial.settings.decks * (trial.settings.decks >= 100)
+    finding = ", ".join(f"{outcomes.counts[kind]} {kind}" for kind in kinds)
+    trial.record("Three quarters run to the end", outcomes.counts["finished"] >= least, finding, plot)
