@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 from decks import (
+    Q_E,
     C,
     Grid,
     deck,
     drifting,
+    faces,
     gamma,
     lattice,
     momenta,
@@ -21,7 +23,7 @@ from harness import refused, run
 from processes import NO_FIELDS
 from restarts import assert_same, checkpoints, results
 from solvers import boost
-from theory import SIGMAS
+from theory import SIGMAS, gauss_error
 
 DENSITY, KEY = 1e20, "rapidity.inject_thermal_flux"
 LINE = Grid((8,))
@@ -100,6 +102,17 @@ def test_a_fast_window_that_waits_and_stops_has_the_flux_while_it_rests():
     pauses = {"warpx.start_moving_window_step": 300, "warpx.end_moving_window_step": 311}
     text = text_of(LINE, 900, 1, scattered(4000, DENSITY), thermal(0.01), more=pauses)
     assert worst_deviation(text, 11 / 900) < SIGMAS
+
+
+@pytest.mark.parametrize(("face", "order"), [("pec", 3), ("pml", 2)])
+def test_the_flux_brings_its_field_in(face, order):
+    grid = Grid((9, 16))
+    more = faces(["periodic", face]) | {"algo.maxwell_solver": "yee", "diag.fields_to_plot": "rho divE"}
+    result = run(
+        text_of(grid, 30, 0, scattered(4, DENSITY), thermal(0.3), axis=1, order=order, more=more), ranks=2
+    )
+    assert result.status()["injected"] > 100
+    assert gauss_error(*result.dumps(), Q_E * DENSITY)[1:-1].max() < 1e-12
 
 
 def test_a_boosted_frame_keeps_the_flux():

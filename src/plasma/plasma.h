@@ -241,6 +241,8 @@ RP_MUST_CHECK rp_status rp_load_particles(rp_plasma *plasma); /* collective */
 /* For every step of a run with a window, once the mesh has moved by `shift`. Appends this rank's new
  * particles, in any order. A failure is left in the run's error. */
 void rp_continue_injection(rp_plasma *plasma, int shift, rp_records *arrivals);
+/* The same for the warm plasmas that it leaves out. They bring a current, so this comes before the walls. */
+void rp_inject_thermal_flux(rp_plasma *plasma, int shift, rp_records *arrivals);
 
 /* ---- budget.c ---- */
 

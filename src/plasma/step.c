@@ -163,7 +163,6 @@ void rp_sort_steered(rp_plasma *plasma)
 static bool settle_particles(rp_plasma *plasma, int shift)
 {
     rp_run *run = plasma->run;
-    plasma->arrivals.count = 0;
     if (plasma->config->window.moves) {
         rp_run_stage(run, "injection");
         rp_continue_injection(plasma, shift, &plasma->arrivals);
@@ -194,6 +193,8 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     }
     rp_move_mesh(plasma, shift);
     if (has_particles) {
+        plasma->arrivals.count = 0;
+        rp_inject_thermal_flux(plasma, shift, &plasma->arrivals);
         rp_run_stage(run, "migration");
         rp_apply_particle_walls(plasma, shift);
         rp_migration_start(plasma->migration, &plasma->departures);

@@ -2,6 +2,7 @@
  *
  * The deck describes it at t = 0. Ahead of the window it coasts at its mean velocity, and it is made in whole
  * layers of its drifting lattice, on the steps on which WarpX makes them. */
+#include "../walls/walls.h"
 #include "loading.h"
 
 #include <stdlib.h>
@@ -188,7 +189,10 @@ static void let_in(const rp_source *source, int side, int shift, rp_records *arr
     renewed.random_key.v[0] += (uint64_t)(2 * (plasma->run->step + 1) + side) * RP_GOLDEN_STEP;
     rp_filling filling = filling_of(&renewed, influx.wall, influx.wall + influx.inward * reach);
     filling.influx = &influx;
+    const int64_t first = arrivals->count;
     inject(&filling, arrivals);
+    for (int64_t i = first; i < arrivals->count; i++)
+        rp_carry_in(plasma, rp_record_at(arrivals, i), side, shift);
 }
 
 /* It keeps the window full up to both walls. A window that has just stopped may still lack its last layer. */
@@ -210,21 +214,42 @@ static void inject_warm(rp_source *source, int shift, rp_records *arrivals)
         let_in(source, side, shift, arrivals);
 }
 
-void rp_continue_injection(rp_plasma *plasma, int shift, rp_records *arrivals)
+static bool has_influx_now(const rp_source *source)
 {
-    rp_loader *loader = plasma->loader;
-    const int64_t before = arrivals->count;
-    for (int i = 0; i < loader->source_count; i++) {
-        rp_source *source = &loader->sources[i];
-        double old_filled = 0.0;
-        if (rp_window_is_active(plasma) ? source->config->has_influx : source->config->has_influx_at_rest) {
-            inject_warm(source, shift, arrivals);
-        } else if (source->config->continuous && advance_front(source, shift, &old_filled)) {
-            const rp_filling filling = filling_of(source, old_filled, source->front.filled);
-            inject(&filling, arrivals);
-        }
-    }
-    plasma->injected += arrivals->count - before;
+    return rp_window_is_active(source->plasma) ? source->config->has_influx
+                                               : source->config->has_influx_at_rest;
+}
+
+static void end_injection(rp_plasma *plasma, int64_t count)
+{
+    plasma->injected += count;
     if (plasma->run->error.status == RP_BAD_INPUT) /* but the run has begun, and written its results */
         plasma->run->error.status = RP_FAILED;
+}
+
+void rp_inject_thermal_flux(rp_plasma *plasma, int shift, rp_records *arrivals)
+{
+    const rp_loader *loader = plasma->loader;
+    const int64_t before = arrivals->count;
+    for (rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++)
+        if (has_influx_now(source)) {
+            rp_run_stage(plasma->run, "injection");
+            inject_warm(source, shift, arrivals);
+        }
+    end_injection(plasma, arrivals->count - before);
+}
+
+void rp_continue_injection(rp_plasma *plasma, int shift, rp_records *arrivals)
+{
+    const rp_loader *loader = plasma->loader;
+    const int64_t before = arrivals->count;
+    for (rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++) {
+        double old_filled = 0.0;
+        if (!source->config->continuous || has_influx_now(source) ||
+            !advance_front(source, shift, &old_filled))
+            continue;
+        const rp_filling filling = filling_of(source, old_filled, source->front.filled);
+        inject(&filling, arrivals);
+    }
+    end_injection(plasma, arrivals->count - before);
 }

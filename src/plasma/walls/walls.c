@@ -190,13 +190,30 @@ static void send_back(const rp_plasma *plasma, rp_stray *stray)
     rp_record_place(stray->record, &plasma->mesh->grid, stray->bin);
 }
 
-/* Returns false if the particle is absorbed. */
-static bool meet_walls(rp_plasma *plasma, rp_record *record, int shift)
+static rp_stray stray_of(const rp_plasma *plasma, rp_record *record, int shift)
 {
     const rp_box patch = rp_patch_box(&plasma->mesh->grid, record->patch);
     rp_stray stray = {record, {0}, shift};
     for (int axis = 0; axis < 3; axis++)
         stray.bin[axis] = patch.lo[axis] + record->bin[axis];
+    return stray;
+}
+
+/* One that the window has merely reached has not crossed the wall, and counts as neutralised. */
+void rp_carry_in(const rp_plasma *plasma, rp_record *record, int side, int shift)
+{
+    const int axis = plasma->config->window.axis;
+    const rp_stray stray = stray_of(plasma, record, shift);
+    rp_stray unshifted = stray;
+    unshifted.bin[axis] += shift;
+    if (plasma->config->walls.carries_charge[axis][side] && side_of(plasma, &unshifted, axis) == INSIDE)
+        rp_carry_out(plasma, &stray, axis, side, -1.0);
+}
+
+/* Returns false if the particle is absorbed. */
+static bool meet_walls(rp_plasma *plasma, rp_record *record, int shift)
+{
+    rp_stray stray = stray_of(plasma, record, shift);
     const int axis = absorbing_axis(plasma, &stray);
     if (axis < 0) {
         send_back(plasma, &stray);

@@ -17,6 +17,8 @@ bool rp_walls_need_strays(const rp_plasma_config *config);
 /* Sends the strays among the departures back into the domain, or removes them. Call it once the mesh is
  * where the step leaves it, `shift` cells on, and before the deposits are summed. Collective. */
 void rp_apply_particle_walls(rp_plasma *plasma, int shift);
+/* Notes the current of a new particle that has come in through an end of the window. Call it before that. */
+void rp_carry_in(const rp_plasma *plasma, rp_record *record, int side, int shift);
 
 /* ---- carrying.c ---- */
 
