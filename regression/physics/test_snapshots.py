@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from decks import AT_REST, C, deck, faces, initial_field, lattice, species, uniform_field
+from decks import AT_REST, C, deck, density_for, faces, initial_field, lattice, species, uniform_field
 from harness import refused, run
 from restarts import assert_same, checkpoints, results
 from solvers import boost, snapshots
@@ -109,6 +109,13 @@ def test_the_forecast_knows_that_a_snapshot_has_a_short_stretch_of_the_plasma():
     written = sum(path.stat().st_size for path in result.dump_paths("lab"))
     forecast = 1e3 * float(re.search(r"lab: ([\d.]+) kB", run(text, "--check").output)[1])
     assert 1 / 1.5 < forecast / written < 1.5
+
+
+def test_the_forecast_gives_the_plasma_period_in_the_boosted_frame():
+    text = deck(stage(3), streaming("e", "electron", density_for(1e12)), {"max_step": 1})
+    check = run(text, "--check").output
+    assert "are those of the boosted frame" in check
+    assert f"period {3 * 2 * np.pi / 1e12:.3g} s" in check
 
 
 def test_a_boosted_plasma_without_its_ions_is_refused():

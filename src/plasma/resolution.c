@@ -118,15 +118,14 @@ static void describe_oscillation(const rp_plasma_config *config, double frequenc
     const rp_grid *grid = &config->grid;
     /* A boost draws out along z what follows a pulse. */
     const double stretch = fmax(config->boost.gamma, 1.0) * (1.0 + config->boost.beta);
-    const double depth = RP_LIGHT_SPEED / frequency;
+    const double depth = RP_LIGHT_SPEED / frequency, steps = 2.0 * RP_PI / phase_of(config, frequency);
     double widest = 0.0;
     for (int axis = 0; axis < grid->dims; axis++)
         widest = fmax(widest, grid->cells[axis] > 1
                                   ? grid->spacing[axis] / (axis == grid->dims - 1 ? stretch : 1.0)
                                   : 0.0);
     fprintf(facts, "Plasma:    period %.3g s, %.3g steps; skin depth %.3g m, %.3g cells\n",
-            2.0 * RP_PI / frequency, 2.0 * RP_PI / phase_of(config, frequency), depth,
-            depth / (widest > 0.0 ? widest : grid->spacing[0]));
+            steps * config->dt, steps, depth, depth / (widest > 0.0 ? widest : grid->spacing[0]));
 }
 
 /* Along the pulse's way. */
@@ -143,6 +142,9 @@ void rp_describe_resolution(const rp_loader *loader, const rp_forecast *forecast
 {
     const rp_plasma_config *config = loader->plasma->config;
     scales *all = find_scales(loader);
+    if (rp_is_boosted(config))
+        fputs("Frame:     periods, wavelengths, steps and cells are those of the boosted frame\n",
+              forecast->facts);
     if (total_frequency(config, all) > 0.0)
         describe_oscillation(config, total_frequency(config, all), forecast->facts);
     for (int species = 0; species < config->species_count; species++)
