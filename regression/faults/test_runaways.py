@@ -10,7 +10,20 @@ import pytest
 import lasers
 import solvers
 from balances import DENSITY, GRID, UNIT, pulse, warm
-from decks import AT_REST, CELL, deck, density_for, drifting, faces, lattice, scattered, species, thermal
+from decks import (
+    AT_REST,
+    CELL,
+    Grid,
+    deck,
+    density_for,
+    drifting,
+    faces,
+    lattice,
+    scattered,
+    species,
+    thermal,
+    window,
+)
 from harness import ROOT, run
 from processes import ions, products
 
@@ -41,6 +54,16 @@ def test_a_runaway_is_stopped_with_a_checkpoint_on_any_ranks_and_can_go_on(tmp_p
     resumed = run(text, "--resume", WARN, folder=tmp_path)
     assert resumed.status()["first_step"] == status["step"]
     assert len(re.findall(r"Note: step \d+: the energy has run away", resumed.output)) == 1
+
+
+def test_a_pulse_that_overtakes_a_slow_window_stops_the_run_unless_the_window_waits_for_it():
+    line = Grid((400,))
+    near_front = {"pulse.position": [0, 0, line.hi[0] - 30 * CELL]}
+    text = deck(line.setup(330, dt=line.yee_limit), window(line, 0, 0.2), faces(["pml"]), pulse(), near_front)
+    assert "waves have overtaken the moving window" in run(text, code=1).status()["error"]
+    noisy, waiting = (run(text, change) for change in (WARN, "warpx.start_moving_window_step=200"))
+    assert noisy.status()["balance"]["fields"] > 1.2 * waiting.status()["balance"]["fields"]
+    assert "overtaken" not in waiting.output
 
 
 def streams():
@@ -108,6 +131,17 @@ def test_constraints_that_run_away_stop_a_spacetime():
     status = run(*wave, *noise, "relativity.cfl=0.01", code=1).status()
     assert "the constraints have run away" in status["error"]
     assert status["checkpoint_step"] == status["step"]
+
+
+def test_a_horizon_that_shrinks_is_reported():
+    coarse = (
+        "relativity.finest_spacing=1/4",
+        "relativity.outer_radius=8",
+        "relativity.dissipation=1",
+        'diagnostics.diags_names=""',
+    )
+    result = run(ROOT / "inputs/relativity/single_puncture", *coarse, "stop_time=20", "horizons.intervals=20")
+    assert "the horizon of hole has lost" in result.output
 
 
 def test_transport_shows_its_balance():

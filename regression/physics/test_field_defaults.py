@@ -246,7 +246,7 @@ def spike(width):
     ],
 )
 def test_nothing_grows_under_a_slow_window(width, parts, velocity):
-    energy = field_energy(spike(width), parts, window(velocity))
+    energy = field_energy(spike(width), parts, window(velocity), {"rapidity.health": "warn"})
     early, middle, late = energy[1:].reshape(3, -1).max(axis=1)
     assert late < middle < early
 

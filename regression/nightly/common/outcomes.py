@@ -63,7 +63,7 @@ class Outcomes:
         if warned.code == 0 and "leaves the antenna behind" in message:
             whole = self.run(folder / "whole", text, WARN, "warpx.do_moving_window=0")
             return float(1 - warned.status()["balance"]["lasers"] / whole.status()["balance"]["lasers"])
-        if warned.code == 0 and re.search("omega_p dt|has run away", message):
+        if warned.code == 0 and re.search("omega_p dt|has run away|have overtaken", message):
             return imbalance(warned)
         return float(warned.code == 1 and "infinite" in warned.output)
 

@@ -7,7 +7,7 @@
 
 static int64_t sum_count(const rp_plasma *plasma)
 {
-    return RP_WAYS + plasma->model.species_count;
+    return RP_FIRST_ABSORBED + plasma->model.species_count;
 }
 
 void rp_accounts_create(rp_plasma *plasma)
@@ -75,12 +75,12 @@ void rp_sum_accounts(const rp_plasma *plasma, double energies[RP_WAYS])
     for (int species = 0; species < plasma->config->species_count; species++)
         if (rp_is_in_balance(plasma->config, species))
             energies[RP_BY_WALLS] -= rp_rest_energy_in_joules(plasma->config, species) *
-                                     rp_exact_sum_value(&sums[RP_WAYS + species]);
+                                     rp_exact_sum_value(&sums[RP_FIRST_ABSORBED + species]);
 }
 
 rp_exact_sum *rp_absorbed_energies(const rp_plasma *plasma)
 {
-    return plasma->accounts->own + RP_WAYS;
+    return plasma->accounts->own + RP_FIRST_ABSORBED;
 }
 
 void rp_book_particle(const rp_plasma *plasma, rp_way way, const rp_record *record, double sign)

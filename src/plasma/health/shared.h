@@ -23,9 +23,13 @@ typedef struct {
     int64_t fine, until, coarse;
 } rp_schedule;
 
+/* The sums after those of the ways. The first is the part of them that has crossed a moving window's front.
+ * Then come rp_absorbed_energies, for each of the model's species. */
+enum { RP_AT_FRONT = RP_WAYS, RP_FIRST_ABSORBED };
+
 struct rp_accounts {
-    /* [way], and then for each of the model's species rp_absorbed_energies: this rank's, and the sum over all
-     * ranks of those before. Their bits do not depend on the order of the terms. */
+    /* This rank's, and the sum over all ranks of those before. Their bits do not depend on the order of the
+     * terms. */
     rp_exact_sum *own, *gathered;
     rp_carried carried;
     rp_box cells;                   /* whose fields count */
@@ -92,6 +96,8 @@ double rp_allowed_energy(const rp_plasma *plasma, const rp_look *look, const dou
  * state.
  */
 void rp_judge_energy(rp_plasma *plasma, const rp_look *look, double allowed, bool is_regular);
+/* The same for waves that overtake a window. `supplied` is the initial energy and all that has come in. */
+void rp_judge_front(const rp_plasma *plasma, double supplied, double unexplained);
 /* False if energy can come in by a way that is not measured at all. */
 bool rp_has_balance(const rp_plasma_config *config);
 

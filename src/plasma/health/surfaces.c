@@ -7,6 +7,8 @@
 #include "../tables/tables.h"
 #include "shared.h"
 
+#include <stdlib.h>
+
 enum { SURFACE_AUDITS = 16, FINEST_PERIOD = 6, WINDOW_MARGIN = 3 };
 
 /* Of a Gaussian pulse: the durations from its peak beyond which it has no energy to speak of, and the samples
@@ -125,6 +127,49 @@ static rp_box layer_at(const rp_plasma *plasma, int axis, int side, int64_t dept
     return layer;
 }
 
+static bool is_front(const rp_plasma *plasma, int axis, int side)
+{
+    const rp_window_config *window = &plasma->config->window;
+    return rp_window_is_active(plasma) && axis == window->axis && side == (window->velocity > 0.0);
+}
+
+/* A mirror sends a pulse back, so until that has passed, its flux counts as outward whichever way it goes. */
+static bool reflects_pulse(const rp_plasma *plasma, int axis, int side)
+{
+    const rp_face face = plasma->config->faces[axis][side];
+    return (face == RP_FACE_PEC || face == RP_FACE_PMC) &&
+           plasma->run->step < plasma->accounts->faces[axis].until;
+}
+
+static void book_flux(const rp_plasma *plasma, int axis, int side, double inward)
+{
+    const struct rp_accounts *accounts = plasma->accounts;
+    const double area = plasma->units.cell_volume / plasma->mesh->grid.spacing[axis];
+    const rp_cell_reduction flux = rp_flux_through(
+        plasma, accounts->cells, axis, side ? accounts->cells.hi[axis] : accounts->cells.lo[axis]);
+    double *terms = rp_allocate(plasma->mesh->patch_count, sizeof *terms);
+    plasma->kernels->reduce_cells(plasma->pic, &flux, terms);
+    for (int patch = 0; patch < plasma->mesh->patch_count; patch++) {
+        const double energy = inward * plasma->config->dt * area / RP_MU0 * terms[patch];
+        if (energy == 0.0)
+            continue;
+        rp_exact_sum_add(&accounts->own[RP_BY_OPEN_FACES], energy);
+        if (is_front(plasma, axis, side))
+            rp_exact_sum_add(&accounts->own[RP_AT_FRONT],
+                             reflects_pulse(plasma, axis, side) ? -fabs(energy) : energy);
+    }
+    free(terms);
+}
+
+static void book_layer(const rp_plasma *plasma, int axis, int side, int64_t depth, double weight)
+{
+    rp_exact_sum energy = {0};
+    rp_add_field_energy(plasma, layer_at(plasma, axis, side, depth), weight, &energy);
+    rp_exact_sum_merge(&plasma->accounts->own[RP_BY_WINDOW], energy);
+    if (is_front(plasma, axis, side) && !reflects_pulse(plasma, axis, side))
+        rp_exact_sum_merge(&plasma->accounts->own[RP_AT_FRONT], energy);
+}
+
 /* Poynting's flux, and the energy that a Galilean grid runs into or leaves behind. */
 static void audit_faces(const rp_plasma *plasma, double share)
 {
@@ -134,14 +179,9 @@ static void audit_faces(const rp_plasma *plasma, double share)
         const double inward = (side ? -share : share) * weight_of_step(plasma, &accounts->faces[axis]);
         if (!accounts->is_open[axis][side] || inward == 0.0)
             continue;
-        const double area = plasma->units.cell_volume / plasma->mesh->grid.spacing[axis];
-        const int64_t node = side ? accounts->cells.hi[axis] : accounts->cells.lo[axis];
-        const rp_cell_reduction flux = rp_flux_through(plasma, accounts->cells, axis, node);
-        rp_add_cell_terms(plasma, &flux, inward * plasma->config->dt * area / RP_MU0,
-                          &accounts->own[RP_BY_OPEN_FACES]);
+        book_flux(plasma, axis, side, inward);
         if (plasma->model.drift[axis] != 0.0)
-            rp_add_field_energy(plasma, layer_at(plasma, axis, side, 1), -inward * plasma->model.drift[axis],
-                                &accounts->own[RP_BY_WINDOW]);
+            book_layer(plasma, axis, side, 1, -inward * plasma->model.drift[axis]);
     }
 }
 
@@ -263,18 +303,16 @@ void rp_audit_before_shift(const rp_plasma *plasma, int shift)
     if (accounts->shift_weight == 0.0)
         return;
     accounts->carried.window_offset = (double)plasma->mesh->window_offset;
-    rp_add_field_energy(plasma,
-                        layer_at(plasma, plasma->config->window.axis, shift < 0, rp_max(shift, -shift)),
-                        -accounts->shift_weight, &accounts->own[RP_BY_WINDOW]);
+    book_layer(plasma, plasma->config->window.axis, shift < 0, rp_max(shift, -shift),
+               -accounts->shift_weight);
 }
 
 void rp_audit_after_step(const rp_plasma *plasma, int shift)
 {
     const struct rp_accounts *accounts = plasma->accounts;
     if (accounts->shift_weight > 0.0)
-        rp_add_field_energy(plasma,
-                            layer_at(plasma, plasma->config->window.axis, shift > 0, rp_max(shift, -shift)),
-                            accounts->shift_weight, &accounts->own[RP_BY_WINDOW]);
+        book_layer(plasma, plasma->config->window.axis, shift > 0, rp_max(shift, -shift),
+                   accounts->shift_weight);
     audit_antennas(plasma, plasma->run->time + plasma->config->dt);
     audit_potentials(plasma);
 }

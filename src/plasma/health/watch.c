@@ -80,7 +80,14 @@ static void carry_work(const rp_plasma *plasma, const rp_look *look)
     carried->power_step = (double)plasma->run->step;
 }
 
-/* The error is a share of all the energy that there has been. */
+static double supplied_energy(const rp_health_row *row)
+{
+    double supplied = row->figures[INITIAL];
+    for (int way = 0; way < RP_WAYS; way++)
+        supplied += fmax(row->figures[FIRST_WAY + way], 0.0);
+    return supplied;
+}
+
 static rp_health_row row_of(const rp_plasma *plasma, const rp_look *look)
 {
     const rp_carried *carried = &plasma->accounts->carried;
@@ -91,18 +98,17 @@ static rp_health_row row_of(const rp_plasma *plasma, const rp_look *look)
                           [INITIAL] = carried->initial,
                           [UNCERTAINTY] = uncertainty_until_now(plasma, look),
                           [PHASE] = look->phase}};
-    double *energies = row.figures + FIRST_WAY, expected = carried->initial, supplied = carried->initial;
+    double *energies = row.figures + FIRST_WAY, expected = carried->initial;
     rp_sum_accounts(plasma, energies);
     energies[RP_BY_POTENTIALS] += look->walls - carried->initial_walls;
     for (int way = 0; way < RP_WAYS; way++) {
         energies[way] += work_until_now(plasma, look, way);
         expected += energies[way];
-        supplied += fmax(energies[way], 0.0);
     }
     const double energy = look->fields + look->particles;
     const double unexplained = row.figures[UNEXPLAINED] =
         rp_has_balance(plasma->config) ? energy - expected : NAN;
-    row.figures[ERROR] = unexplained == 0.0 ? 0.0 : unexplained / fmax(supplied, energy);
+    row.figures[ERROR] = unexplained == 0.0 ? 0.0 : unexplained / fmax(supplied_energy(&row), energy);
     return row;
 }
 
@@ -148,6 +154,8 @@ void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last)
     if (carries)
         carry_work(plasma, &look);
     rp_health_record(&run->health, &row, is_regular);
-    if (look.is_thorough && (starts || !is_new))
+    if (look.is_thorough && (starts || !is_new)) {
         rp_judge_energy(plasma, &look, allowed, is_regular);
+        rp_judge_front(plasma, supplied_energy(&row), row.figures[UNEXPLAINED]);
+    }
 }

@@ -124,8 +124,10 @@ def add_fields(sketch: Sketch) -> None:
         f"particles.E{axis}_external_particle_function(x,y,z,t)": f'"{wave}*cos({0.3 * OMEGA}*t)"'
         for axis in "xyz"
     }
+    # A slow window would join the wave as it was at the start to the wave as it has become.
+    fits = sketch.has_waves and sketch.speed in (0, 1)
     sketch.parts += [
-        dice.maybe(0.25 * sketch.has_waves, initial_field("E", [wave, "0", "0"])),
+        dice.maybe(0.25 * fits, initial_field("E", [wave, "0", "0"])),
         dice.pick({}, {}, {}, uniform_field("B", [0, 0, 0.1 * UNIT_FIELD / C])),
         dice.pick({}, {}, {}, applied_field("B", dice.vector(0.3 * UNIT_FIELD / C))),
         dice.pick({}, {}, {}, applied_field("E", dice.vector(0.03 * UNIT_FIELD)), pulsing),
@@ -199,9 +201,13 @@ def draw_resolved(seed: int) -> ResolvedDeck:
         {"warpx.random_seed": seed},
     )
     margin = 0 if sketch.face == "periodic" else 6 + int(sketch.speed and 1 / sketch.speed)
+    conserves_charge = sketch.solver in ("yee", "ckc") or (sketch.solver, sketch.face) == (
+        "psatd",
+        "periodic",
+    )
     return ResolvedDeck(
         f"# The resolved random deck of seed {seed}.\n{text}",
-        [0] * (grid.dims - 1) + [margin] if sketch.solver in ("yee", "ckc") else None,
+        [0] * (grid.dims - 1) + [margin] if conserves_charge else None,
         has_laser * 40 * EPSILON0 * UNIT_FIELD / CELL,
         2.0**29 if is_single else 1.0,
     )
