@@ -19,6 +19,7 @@ from decks import (
     scattered,
     species,
     thermal,
+    uniform_field,
     window,
 )
 from processes import NO_FIELDS, ions, products
@@ -88,6 +89,15 @@ def ways():
                 solvers.LAB_FRAME,
                 volts,
                 *(species(n, sheet, thermal(0.1), kind=n) for n in ("electron", "positron")),
+            ],
+        ),
+        "background": (
+            "applied_fields",
+            [
+                faces(["pml"]),
+                warm(),
+                uniform_field("E", [0.01 * UNIT, 0, 0]),
+                uniform_field("B", [0, 0.01 * UNIT / C, 0]),
             ],
         ),
         "applied field": ("applied_fields", [warm(), swinging]),

@@ -175,8 +175,9 @@ enum { RP_FIRST_MOMENTS = 0, RP_SECOND_MOMENTS = 7, RP_MIXED_MOMENTS = 14, RP_ZE
 typedef struct rp_particle_reduction {
     rp_particle_terms_kind kind;
     double centre[RP_AT_WEIGHT];
-    double rest_energy;  /* the species' rp_rest_energy */
-    double lo[3], hi[3]; /* m, in (x, y, z): the region of RP_PARTICLES_POWER */
+    double rest_energy;   /* the species' rp_rest_energy */
+    double lo[3], hi[3];  /* m, in (x, y, z): the region of RP_PARTICLES_POWER */
+    double background[3]; /* the uniform part of the grid's E, which that counts as applied */
 } rp_particle_reduction;
 
 RP_HD rp_terms rp_particle_terms(rp_particle_terms_kind kind)
@@ -253,8 +254,8 @@ RP_HD void rp_power_of_particle(const rp_particle_reduction *reduction, const rp
         const double field = applied[c] + exposure->applied->constant[c], sum = before[c] + after[c];
         squares[0] += before[c] * before[c];
         squares[1] += after[c] * after[c];
-        power[0] += sum * field;
-        power[1] += particle->seen ? sum * (particle->seen[c] - field) : 0.0;
+        power[0] += sum * (field + (exposure->gathers ? reduction->background[c] : 0.0));
+        power[1] += particle->seen ? sum * (particle->seen[c] - field - reduction->background[c]) : 0.0;
         power[2] += sum * (after[c] - before[c]);
         is_inside = is_inside && position[c] >= reduction->lo[c] && position[c] < reduction->hi[c];
     }

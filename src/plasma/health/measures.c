@@ -29,6 +29,8 @@ void rp_add_particle_terms(const rp_plasma *plasma, int species, const rp_kick *
                                        .rest_energy = rp_rest_energy(plasma->species[species].massless),
                                        .lo = {-INFINITY, -INFINITY, -INFINITY},
                                        .hi = {INFINITY, INFINITY, INFINITY}};
+    for (int c = 0; c < 3; c++)
+        reduction.background[c] = plasma->config->background[c] / plasma->units.field[c];
     for (int axis = 0; axis < grid->dims; axis++) {
         const int c = rp_component_along(grid->dims, axis);
         if (accounts->cells.lo[axis] > 0)

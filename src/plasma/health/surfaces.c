@@ -145,8 +145,9 @@ static void book_flux(const rp_plasma *plasma, int axis, int side, double inward
 {
     const struct rp_accounts *accounts = plasma->accounts;
     const double area = plasma->units.cell_volume / plasma->mesh->grid.spacing[axis];
-    const rp_cell_reduction flux = rp_flux_through(
-        plasma, accounts->cells, axis, side ? accounts->cells.hi[axis] : accounts->cells.lo[axis]);
+    const rp_cell_reduction flux =
+        rp_flux_through(plasma, plasma->fields, accounts->cells, axis,
+                        side ? accounts->cells.hi[axis] : accounts->cells.lo[axis]);
     double *terms = rp_allocate(plasma->mesh->patch_count, sizeof *terms);
     plasma->kernels->reduce_cells(plasma->pic, &flux, terms);
     for (int patch = 0; patch < plasma->mesh->patch_count; patch++) {

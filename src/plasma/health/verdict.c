@@ -173,10 +173,13 @@ void rp_judge_energy(rp_plasma *plasma, const rp_look *look, double allowed, boo
 void rp_judge_front(const rp_plasma *plasma, double supplied, double unexplained)
 {
     const double largest_outflow = 0.05, largest_error = 0.02;
+    const int64_t least_samples = 8;
     rp_health *health = &plasma->run->health;
     const double outflow = -rp_exact_sum_value(&plasma->accounts->gathered[RP_AT_FRONT]);
     const double speed = fabs(plasma->config->window.velocity) / RP_LIGHT_SPEED;
-    if (speed < 0.999 && supplied > 0.0 && outflow > largest_outflow * supplied)
+    const rp_schedule *schedule = &plasma->accounts->faces[plasma->config->window.axis];
+    const bool has_samples = plasma->run->step >= least_samples * schedule->coarse;
+    if (speed < 0.999 && has_samples && supplied > 0.0 && outflow > largest_outflow * supplied)
         rp_health_find(
             unexplained > largest_error * supplied ? health->runaway : health->doubt,
             "waves have overtaken the moving window, whose front turns them into noise: %.3g%% of the "

@@ -18,7 +18,7 @@ bool rp_has_applied_e(const rp_plasma_config *config)
     for (int c = 0; c < (rp_is_boosted(config) ? 6 : 3); c++)
         if (config->applied[c].function.length || config->applied[c].constant != 0.0)
             return true;
-    return false;
+    return rp_length_of(config->background) > 0.0;
 }
 
 static rp_kick kick_by(const rp_plasma *plasma, double steps)

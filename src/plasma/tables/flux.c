@@ -3,7 +3,8 @@
 
 #include "rapidity/constants.h"
 
-rp_cell_reduction rp_flux_through(const rp_plasma *plasma, rp_box cells, int axis, int64_t node)
+rp_cell_reduction rp_flux_through(const rp_plasma *plasma, double *fields, rp_box cells, int axis,
+                                  int64_t node)
 {
     const rp_grid *grid = &plasma->mesh->grid;
     rp_cell_reduction reduction = {.kind = RP_CELLS_FLUX, .cells = cells, .axis = axis};
@@ -13,7 +14,8 @@ rp_cell_reduction rp_flux_through(const rp_plasma *plasma, rp_box cells, int axi
     const int factors[4] = {next, 3 + last, last, 3 + next};
     for (int place = 0; place < 4; place++) {
         const int c = factors[place];
-        reduction.components[place] = rp_whole_component(plasma, c);
+        reduction.components[place] =
+            (rp_component){rp_component_of(plasma, fields, c), rp_yee_symmetry(grid, c).staggered};
         reduction.units[place] = plasma->units.field[c];
     }
     return reduction;
@@ -24,7 +26,7 @@ static double power_through(const rp_plasma *plasma, int axis, int64_t node)
 {
     const rp_grid *grid = &plasma->mesh->grid;
     const rp_box domain = {.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}};
-    const rp_cell_reduction reduction = rp_flux_through(plasma, domain, axis, node);
+    const rp_cell_reduction reduction = rp_flux_through(plasma, rp_whole_fields(plasma), domain, axis, node);
     double sum[RP_MAX_TERMS];
     rp_reduce_cells(plasma, &reduction, sum);
     return sum[0] / RP_MU0 * plasma->units.cell_volume / grid->spacing[axis];

@@ -15,4 +15,5 @@ RP_MUST_CHECK rp_status rp_write_table(const rp_plasma *plasma, int output);
 
 /* Not collective. E x B in the direction of an axis, through the cells' plane of nodes number `node` along
  * it. */
-struct rp_cell_reduction rp_flux_through(const rp_plasma *plasma, rp_box cells, int axis, int64_t node);
+struct rp_cell_reduction rp_flux_through(const rp_plasma *plasma, double *fields, rp_box cells, int axis,
+                                         int64_t node);

@@ -129,6 +129,9 @@ def add_fields(sketch: Sketch) -> None:
     sketch.parts += [
         dice.maybe(0.25 * fits, initial_field("E", [wave, "0", "0"])),
         dice.pick({}, {}, {}, uniform_field("B", [0, 0, 0.1 * UNIT_FIELD / C])),
+        dice.maybe(
+            0.3 * (sketch.face == "pml" and not sketch.speed), uniform_field("E", [0, 0.03 * UNIT_FIELD, 0])
+        ),
         dice.pick({}, {}, {}, applied_field("B", dice.vector(0.3 * UNIT_FIELD / C))),
         dice.pick({}, {}, {}, applied_field("E", dice.vector(0.03 * UNIT_FIELD)), pulsing),
     ]
