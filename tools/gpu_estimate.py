@@ -38,6 +38,7 @@ CHECKPOINT = [
     "start.format=checkpoint",
     "start.intervals=0",
 ]
+OUTPUT = re.compile(r"(?m)^(?:Output:)? +(\S+) in (.+?), ")  # as --check lists them
 COLUMNS = (
     "ns",
     "bound by",
@@ -77,8 +78,14 @@ class Work:
 class Runner:
     """Runs a deck in a temporary folder, and remembers each kernel's name and size of block."""
 
-    def __init__(self, program: Path, deck: Path, keys: list[str], folder: Path) -> None:
-        self.command, self.folder = [str(program), str(deck), *keys], folder
+    def __init__(self, program: Path, deck: Path, keys: list[str], scratch: Path) -> None:
+        self.command = [str(program), str(deck), *keys]
+        self.scratch, self.folder = scratch, scratch / "run"
+        self.folder.mkdir()
+        # The links let the deck find the files that it names relative to the working folder.
+        for entry in Path.cwd().iterdir():
+            if entry.name != "diags":
+                (self.folder / entry.name).symlink_to(entry)
         self.launched: dict[str, tuple[str, int, int]] = {}
 
     def run(self, *words: str, **variables: str) -> str:
@@ -95,10 +102,16 @@ class Runner:
             sys.exit(done.stderr or done.stdout)
         return done.stdout
 
+    def refuse_outside_output(self, *keys: str) -> None:
+        """A run would move aside the results that it finds there."""
+        for name, path in OUTPUT.findall(self.run("--check", *keys)):
+            if not (self.folder / path).resolve().is_relative_to(self.folder.resolve()):
+                sys.exit(f"The estimate would write {name} to {path}. Override its path with one in diags/.")
+
     def count(self, *keys: str) -> Work:
-        path = self.folder / "counts.json"
+        path = self.scratch / "counts.json"
         path.unlink(missing_ok=True)
-        self.run("rapidity.backend=cuda", *keys, PTX_COUNTS=str(path), PTX_EXPORT=str(self.folder))
+        self.run("rapidity.backend=cuda", *keys, PTX_COUNTS=str(path), PTX_EXPORT=str(self.scratch))
         if not path.exists():
             sys.exit(f"{self.command[0]} counts nothing. It must be the interpreter's program, rapidity-ptx.")
         calls, status = (
@@ -114,7 +127,7 @@ class Runner:
 
     def resources(self, symbols: list[str]) -> list[Kernel]:
         found = []
-        for ptx in self.folder.glob("*.ptx"):
+        for ptx in self.scratch.glob("*.ptx"):
             for kernel in assembled(ptx, symbols):
                 name, threads, shared = self.launched[kernel.symbol]
                 found.append(replace(kernel, name=name, threads=threads, shared=shared))
@@ -123,11 +136,17 @@ class Runner:
 
 def steady_work(runner: Runner, first_step: int, steps: int) -> Work:
     """The CPU runs up to the first step. A long run less a short one leaves out the start and the end."""
+    runner.refuse_outside_output(*CHECKPOINT)
     runner.run("rapidity.backend=cpu", *CHECKPOINT, f"max_step={first_step}")
     (start,) = runner.folder.glob("diags/start*")
-    restart = [*CHECKPOINT, f"amr.restart={start.rename(runner.folder / start.name)}"]
+    restart = [*CHECKPOINT, f"amr.restart={start.rename(runner.scratch / start.name)}"]
     short = runner.count(*restart, f"max_step={first_step + 1}")
     return runner.count(*restart, f"max_step={first_step + 1 + steps}") - short
+
+
+def whole_work(runner: Runner) -> Work:
+    runner.refuse_outside_output()
+    return runner.count()
 
 
 def bounds(counts: Counter[str], kernel: Kernel) -> dict[str, float]:
@@ -201,7 +220,8 @@ def estimate(program: Path, deck: Path, keys: list[str], first_step: int, steps:
     with tempfile.TemporaryDirectory() as folder:
         runner = Runner(program.absolute(), deck.absolute(), keys, Path(folder))
         model = runner.run("--check").partition("Model:")[2].partition("\n")[0].strip()
-        work = runner.count() if model.startswith("transport") else steady_work(runner, first_step, steps)
+        is_transport = model.startswith("transport")
+        work = whole_work(runner) if is_transport else steady_work(runner, first_step, steps)
         if work.steps == 0:
             sys.exit(f"The deck ends before step {first_step + 2}. Give an earlier --from-step.")
         print_estimate(work, runner.resources(list(work.kernels)), model)

@@ -14,10 +14,10 @@ from harness import MPI_ENVIRONMENT, PROGRAM, ROOT
 TOOLKIT = Path(os.environ.get("RAPIDITY_NVCC", "nvcc")).parent
 
 
-def estimate(path, *words):
+def estimate(path, *words, folder=None):
     command = [sys.executable, "-B", ROOT / "tools/kernels", "--program", PROGRAM, "--deck", path, *words]
     variables = os.environ | MPI_ENVIRONMENT | {"PATH": f"{TOOLKIT}:{os.environ['PATH']}"}
-    return subprocess.run(command, env=variables, capture_output=True, text=True, check=False)
+    return subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True, check=False)
 
 
 def figures(done):
@@ -57,3 +57,26 @@ def test_the_error_of_a_bad_deck_is_passed_on():
     done = estimate(ROOT / "inputs/bench/warm_3d", "algo.particle_shap=1")
     assert done.returncode == 1
     assert "algo.particle_shap" in done.stderr
+
+
+def test_a_deck_finds_the_files_of_the_working_folder(tmp_path):
+    (tmp_path / "plasma").write_text(deck(Grid((8,)).setup(9), species("e", lattice([2], 1), AT_REST)))
+    (tmp_path / "decks").mkdir()
+    (tmp_path / "decks/deck").write_text("FILE = plasma\n")
+    (tmp_path / "diags").mkdir()
+    before = sorted(tmp_path.rglob("*"))
+    total, floor = figures(estimate("decks/deck", "--from-step=1", "--steps=1", folder=tmp_path))
+    assert 0 < floor < total
+    assert sorted(tmp_path.rglob("*")) == before
+
+
+@pytest.mark.parametrize("is_absolute", [False, True])
+def test_the_tables_of_a_real_run_are_left_alone(tmp_path, is_absolute):
+    (tmp_path / "deck").write_text(deck(Grid((8,)).setup(9)))
+    (tmp_path / "tables").mkdir()
+    path = f"{tmp_path}/tables/" if is_absolute else "tables/"
+    keys = ("warpx.reduced_diags_names=energy", "energy.type=FieldEnergy", f"energy.path={path}")
+    done = estimate("deck", "--from-step=1", *keys, folder=tmp_path)
+    assert done.returncode == 1
+    assert f"would write energy to {path}" in done.stderr
+    assert not any((tmp_path / "tables").iterdir())
