@@ -149,6 +149,11 @@ def test_without_a_gpu_nothing_passes(checker):
     )
 
 
+def test_a_program_that_dies_in_silence_is_named(checker):
+    checker.intercept("*", "exit 9")
+    assert "printed nothing, and exited with code 9" in checker.run("parity", code=2)
+
+
 def test_what_the_time_does_not_reach_is_not_a_pass(checker):
     summary = checker.run("wakefield,parity", "--minutes", "0.01", code=3)
     assert re.match(r"INCOMPLETE: 0 of \d{3} comparisons with the CPU passed\n", summary)

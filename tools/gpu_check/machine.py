@@ -46,7 +46,8 @@ def describe_gpu(program: Path) -> str:
     """A GPU that cannot be opened gives one message. One that opens and then fails is left to the checks."""
     step = take_one_step(program)
     if not (found := re.search(r"rank 0 on \S+: (GPU \d.*)", step.stdout)):
-        raise RefusalError(step.stdout.strip())
+        silence = f"{program} printed nothing, and exited with code {step.returncode}."
+        raise RefusalError(step.stdout.strip() or silence)
     return found[1]
 
 
