@@ -149,6 +149,11 @@ def test_without_a_gpu_nothing_passes(checker):
     )
 
 
+def test_the_summary_shows_overrides_from_the_environment(checker):
+    summary = checker.run("bench", *SMALL, RAPIDITY_OPTIONS="rapidity.gpu_aware_mpi=0")
+    assert "RAPIDITY_OPTIONS: rapidity.gpu_aware_mpi=0" in summary
+
+
 def test_a_program_that_dies_in_silence_is_named(checker):
     checker.intercept("*", "exit 9")
     assert "printed nothing, and exited with code 9" in checker.run("parity", code=2)

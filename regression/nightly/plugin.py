@@ -115,6 +115,9 @@ class Suite:
             "Seed": str(settings.seed),
         }
         print(f"{settings.node_type}; back end {settings.backend}; seed {settings.seed}")
+        if options := os.environ.get("RAPIDITY_OPTIONS"):
+            reports.facts["RAPIDITY_OPTIONS"] = options
+            print(f"Every run has RAPIDITY_OPTIONS: {options}")
         return True
 
     def run(self, entry: Entry) -> Result:

@@ -69,6 +69,8 @@ def check_gpu(args: argparse.Namespace, report: Report, scratch: Path, deadline:
     report.facts += [gpu + (f", driver {driver[0]}" if driver else "")]
     if machine.INTERPRETER in gpu:
         report.facts += ["This is no real GPU, and none of the times here is a GPU's."]
+    if options := os.environ.get("RAPIDITY_OPTIONS"):
+        report.facts += [f"Every run has RAPIDITY_OPTIONS: {options}"]
     report.facts += [
         machine.provide_cufft(args.program, scratch),
         f"Cores: {machine.cores()}; tests at a time: {jobs}",
