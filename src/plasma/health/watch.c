@@ -5,6 +5,8 @@ enum { LOOKS_PER_PERIOD = 4 };
 
 /* Cells and particles, of which a thorough look is as nothing beside the program's start. */
 static const int64_t small_run = 1 << 15;
+/* Of the energy. Beyond it the samples say nothing of the error. */
+static const double largest_uncertainty = 0.1;
 
 enum {
     FIELDS,
@@ -108,7 +110,9 @@ static rp_health_row row_of(const rp_plasma *plasma, const rp_look *look)
     const double energy = look->fields + look->particles;
     const double unexplained = row.figures[UNEXPLAINED] =
         rp_has_balance(plasma->config) ? energy - expected : NAN;
-    row.figures[ERROR] = unexplained == 0.0 ? 0.0 : unexplained / fmax(supplied_energy(&row), energy);
+    const double scale = fmax(supplied_energy(&row), energy);
+    const bool is_known = row.figures[UNCERTAINTY] <= largest_uncertainty * scale;
+    row.figures[ERROR] = unexplained == 0.0 ? 0.0 : is_known ? unexplained / scale : NAN;
     return row;
 }
 
