@@ -91,6 +91,13 @@ static int64_t resolve_series(rp_input *input)
     return count;
 }
 
+char *rp_input_file_of(const char *path)
+{
+    rp_input input = {.path = rp_format("%s", path), .id = H5I_INVALID_HID};
+    resolve_series(&input);
+    return input.path;
+}
+
 /* Changes with the size or the time of the last write. The file may have lost its name since it was opened.
  */
 static uint64_t version_of(rp_input *input)

@@ -10,12 +10,16 @@ typedef struct {
     double on_gpu, beside_it; /* with the CUDA back end: on the device, and on the host */
 } rp_memory_need;
 
+/* In the order of the choices of rapidity.memory_check. */
+typedef enum { RP_FIT_BOUND, RP_FIT_ESTIMATE, RP_FIT_NOTHING } rp_memory_check;
+
 typedef struct {
     double bytes;    /* of one write, on average */
     bool is_bound;   /* it may well be less */
     bool is_total;   /* of all writes together */
     bool is_counted; /* the intervals do not tell how many files there are, but the next does */
     int64_t files;
+    bool is_guess; /* it may be far more or far less */
 } rp_output_size;
 
 /* The driver fills in the first three members, and supplies `outputs` and the streams. */
@@ -24,10 +28,11 @@ typedef struct {
     int64_t steps;
     int64_t cells, patches;
     int levels;
-    double particles;          /* at step 0 */
-    rp_memory_need memory;     /* of the fullest rank */
-    rp_output_size *outputs;   /* [the plan's output], with its companions */
-    rp_output_size checkpoint; /* of one */
-    FILE *facts;               /* for the mode's own lines, as the log has them: "Particles: ..." */
-    FILE *notes;               /* for lines of advice: "Note: ..." */
+    double particles;             /* at step 0 */
+    rp_memory_need memory;        /* of the fullest rank */
+    rp_memory_need saving_memory; /* the same if it writes a checkpoint; zero if `memory` covers that */
+    rp_output_size *outputs;      /* [the plan's output], with its companions */
+    rp_output_size checkpoint;    /* of one */
+    FILE *facts;                  /* for the mode's own lines, as the log has them: "Particles: ..." */
+    FILE *notes;                  /* for lines of advice: "Note: ..." */
 } rp_forecast;

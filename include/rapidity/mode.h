@@ -56,6 +56,8 @@ static inline const char *rp_time_unit(const rp_plan *plan)
 typedef struct {
     const rp_comm *comm;
     rp_device *device;
+    rp_memory_check memory_check;
+    bool is_short_of_memory; /* by the estimate, which the log has noted */
     rp_timers timers;
     int64_t step; /* steps done */
     double time;  /* s; the driver adds dt after each step */
@@ -120,8 +122,9 @@ extern const rp_mode rp_plasma_mode, rp_relativity_mode, rp_transport_mode;
 /* Collective. The sum over the ranks that use this rank's GPU. */
 double rp_sum_on_gpu(const rp_run *run, double value);
 
-/* Collective. Refuses the key if the rank's need does not fit. `units` are what there should be fewer of. */
-rp_status rp_check_memory(rp_run *run, rp_memory_need need, const char *key, const char *units);
+/* Collective. `least` are the bytes that the rank is certain to hold on its device. Refuses the key if those
+ * do not fit, and notes if only the estimated `need` does not. `units` are what there should be fewer of. */
+rp_status rp_check_memory(rp_run *run, rp_memory_need need, double least, const char *key, const char *units);
 
 /* The stage of all output, which is no part of a step's cost. */
 #define RP_STAGE_OUTPUT "output"

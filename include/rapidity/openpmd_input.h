@@ -6,6 +6,9 @@
 #pragma once
 #include "rapidity/openpmd.h"
 
+/* The file that `path` stands for, or `path` itself if there is none. Release it with free. */
+char *rp_input_file_of(const char *path);
+
 typedef struct rp_beam_file rp_beam_file;
 
 typedef struct {

@@ -16,6 +16,17 @@ char *rp_deck_settings(const rp_deck *deck, const rp_key_table *const tables[]);
  * in which case the deck has forgotten what was read, and all modules must read it again. */
 bool rp_deck_keep_defaults(rp_deck *deck, const char *settings);
 
+/* A file that a key makes the run read. */
+typedef struct {
+    const char *key, *path;
+} rp_input_name;
+
+/* For the module that reads the file. `path` may have %T, as in openpmd_input.h, and is copied. */
+void rp_deck_name_input(rp_deck *deck, const rp_key *key, const char *owner, const char *path);
+
+/* All that were named. The deck owns them. */
+const rp_input_name *rp_deck_inputs(const rp_deck *deck, int *count);
+
 /* Of the fixed keys alone. */
 uint64_t rp_settings_checksum(const char *settings);
 

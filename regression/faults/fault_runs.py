@@ -59,6 +59,7 @@ STARTS = ("fresh", "restart")
 def prepare(mode: str, start: str, folder: Path, library: Path = LIBRARY) -> Sweep:
     """The folder gets the results of all 8 steps, or those of a run killed before its last checkpoint."""
     text = DECKS[mode](folder) + "rapidity.backend = cpu\nrapidity.keep_checkpoints = 2\n"
+    text += "rapidity.checkpoint_cost = 0\n"  # the clock must not decide which calls are made
     harness.run(text, folder=folder, ranks=RANKS)
     if start == "restart":
         shutil.rmtree(folder / "diags/chk000008")

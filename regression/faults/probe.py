@@ -11,6 +11,7 @@ NO_GPU_GRANT = dict.fromkeys(
     ["CUDA_VISIBLE_DEVICES", "SLURM_STEP_GPUS", "SLURM_JOB_GPUS", "SLURM_GPUS_ON_NODE"], ""
 )
 NO_GRACE = {"OMPI_MCA_odls_base_sigkill_timeout": "0"}  # or mpirun waits 2 s after a failure
+LOCK = ".rapidity-lock"  # an aborted run leaves it, and the next one removes it
 
 
 def run(*overrides, environment=None, **options):
@@ -32,7 +33,7 @@ def assert_conforms(path):
 
 
 def names_in(folder):
-    return sorted(path.name for path in folder.iterdir())
+    return sorted(path.name for path in folder.iterdir() if path.name != LOCK)
 
 
 def contents(folder):

@@ -14,7 +14,7 @@ from harness import launch, run
 from restarts import assert_same, busy_deck, checkpoints, results, saved_steps, unbroken
 
 DECK = busy_deck(checkpoints(10, dump_last_timestep=0))
-ENDLESS = ["max_step=1000000000", "diag.intervals=0", "lost.intervals=0"]
+ENDLESS = ["max_step=1000000000", "diag.intervals=0", "lost.intervals=0", "rapidity.checkpoint_cost=0"]
 
 
 @pytest.fixture(scope="module")

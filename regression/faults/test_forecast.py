@@ -215,3 +215,34 @@ def test_a_run_is_refused_with_the_same_estimate():
 @pytest.mark.parametrize("arguments", [("--check", "--ranks"), ("--check", "--ranks", "0"), ("--ranks=2",)])
 def test_a_bad_count_of_ranks_is_refused(arguments):
     assert "--ranks" in harness.refused(deck(Grid((8,)).setup(1)), *arguments)
+
+
+def test_only_a_lower_bound_of_the_memory_refuses_a_run(tmp_path):
+    """Under a limit of 4 GB, a window would come to hold 40 GB of particles, but starts with none."""
+    grid = Grid((64, 64))
+    ahead = species("e", scattered(10**5, 1), AT_REST, zmin=grid.hi[1] + 4 * CELL, do_continuous_injection=1)
+    (tmp_path / "deck").write_text(deck(grid.setup(200), ahead, window(grid, 1, 1)))
+
+    def limited(*overrides, code):
+        words = ["--as=4000000000", harness.PROGRAM, "deck", "rapidity.backend=cpu", *overrides]
+        return harness.run(None, *words, program="prlimit", folder=tmp_path, code=code).output
+
+    assert "Note: the run may run out of memory" in limited("rapidity.max_wall_time=1e-9", code=0)
+    assert "too large for memory" in limited("rapidity.memory_check=estimate", code=2)
+    huge = ["amr.n_cell=40000 40000", "warpx.const_dt=1e-18"]
+    assert "rapidity.memory_check = off" in limited(*huge, code=2)
+    failure = limited(*huge, "e.num_particles_per_cell=0", "rapidity.memory_check=off", code=1)
+    assert "memory" in failure
+
+
+def test_escaping_particles_have_buffers_and_no_bound(tmp_path):
+    parts = showers.beam("photon", 1, 1000000), showers.slab("air", 0.01), showers.escaping()
+    foretold, peak = foretold_and_peak(parts, 1, tmp_path)
+    assert peak < amount(foretold, "cpu:") < 1.5 * peak
+    assert "out: perhaps" in foretold
+    assert "up to" not in foretold
+
+
+def test_memory_while_a_checkpoint_is_written(tmp_path):
+    foretold, peak = foretold_and_peak([*single_precision(), {"rapidity.checkpoint_cost": 1e9}], 1, tmp_path)
+    assert amount(foretold, "cpu:") < peak < amount(foretold, "cpu:") + amount(foretold, "a stop adds")

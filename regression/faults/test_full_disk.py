@@ -66,7 +66,7 @@ def assert_failed_cleanly(result, whole_dumps):
     status = result.status()
     assert (status["state"], status["step"], status["error"]) == ("failed", whole_dumps, message)
     left = set(probe.contents(result.folder / "diags/diag")) - {"paraview.pmd"}
-    assert left == {f"openpmd_{step:06d}.h5" for step in range(whole_dumps)}
+    assert left - {probe.LOCK} == {f"openpmd_{step:06d}.h5" for step in range(whole_dumps)}
     for dump in result.dumps() if whole_dumps else []:
         np.testing.assert_array_equal(dump.fields["j/z"], probe.expected_field(64, 48, 8))
         np.testing.assert_array_equal(dump.species["some"]["weighting"], np.arange(3000) + 0.75)

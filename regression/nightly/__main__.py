@@ -47,7 +47,7 @@ def main() -> int:
         "RAPIDITY_PROGRAM": str(args.program.resolve()),
         "RAPIDITY_LAUNCHER": args.launcher,
         "RAPIDITY_BACKEND": "",
-        "RAPIDITY_KILLS": "100",
+        "RAPIDITY_KILLS": "1000",
     }
     # These import the harness, which reads the environment as it is imported.
     from nightly.page import tally

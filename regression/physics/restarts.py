@@ -74,7 +74,11 @@ def _contents(path):
 def results(folder):
     """{path: contents} of every file in diags/ but the status, the checkpoints and what was moved aside."""
     paths = (path.relative_to(folder) for path in (folder / "diags").glob("*/**/*") if path.is_file())
-    wanted = (p for p in paths if not any(part.startswith(("chk", "earlier")) for part in p.parts))
+    wanted = (
+        p
+        for p in paths
+        if not any(part.startswith(("chk", "auto-chk", "earlier", ".rapidity-lock")) for part in p.parts)
+    )
     return {str(path): _contents(folder / path) for path in wanted}
 
 

@@ -26,6 +26,7 @@ void rp_deck_destroy(rp_deck *deck)
     rp_index_release(&deck->entries);
     rp_index_release(&deck->owners);
     rp_index_release(&deck->saved_settings);
+    free(deck->inputs);
     free(deck->notes.items);
     free(deck->departures.items);
     free(deck->kept);

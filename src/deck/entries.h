@@ -1,7 +1,7 @@
 /* entries.h: the inside of a deck, which the files of this folder share. */
 #pragma once
 #include "index.h"
-#include "rapidity/deck.h"
+#include "rapidity/settings.h"
 
 #include <stdarg.h>
 
@@ -88,6 +88,8 @@ struct rp_deck {
     int listed_errors, unlisted_errors;
     rp_remarks notes, departures; /* the second are the defaults that are not WarpX's */
     rp_hazard *hazards;           /* not yet judged */
+    rp_input_name *inputs;
+    int input_count;
     bool is_restarted;
     rp_index saved_settings; /* of the checkpoint, by key */
     void **kept;

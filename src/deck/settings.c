@@ -109,6 +109,23 @@ char *rp_deck_settings(const rp_deck *deck, const rp_key_table *const tables[])
     return text.characters;
 }
 
+void rp_deck_name_input(rp_deck *deck, const rp_key *key, const char *owner, const char *path)
+{
+    const char *name = rp_deck_entry_of(deck, key, owner)->name;
+    for (int i = 0; i < deck->input_count; i++)
+        if (deck->inputs[i].key == name)
+            return;
+    const rp_input_name input = {name, rp_deck_keep(deck, rp_format("%s", path))};
+    deck->inputs = rp_reallocate(deck->inputs, deck->input_count + 1, sizeof input);
+    deck->inputs[deck->input_count++] = input;
+}
+
+const rp_input_name *rp_deck_inputs(const rp_deck *deck, int *count)
+{
+    *count = deck->input_count;
+    return deck->inputs;
+}
+
 /* Takes a line off the text, which it cuts up. Returns false at the end. */
 static bool next_setting(char **text, rp_setting *found)
 {

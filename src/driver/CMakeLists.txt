@@ -3,16 +3,16 @@ add_library(rapidity_main OBJECT main.c)
 target_link_libraries(rapidity_main PRIVATE rapidity_base_flags)
 
 add_library(rapidity_driver OBJECT
-  arithmetic.c backend.c balance.c built_for.c command.c earlier.c job.c launcher.c log.c paths.c progress.c run.c status.c
-  check.c fatal.c health.c ledger.c restart.c saving.c series.c unattended.c watch.c)
-target_link_libraries(rapidity_driver PRIVATE rapidity_core)
+  arithmetic.c backend.c balance.c built_for.c check.c command.c earlier.c fatal.c finished.c health.c inputs.c job.c
+  launcher.c ledger.c locks.c log.c paths.c progress.c restart.c run.c saving.c series.c status.c unattended.c watch.c)
+target_link_libraries(rapidity_driver PRIVATE rapidity_core Jansson::Jansson)
 
 include(version.cmake)
 
 # Adds the program NAME to the top build folder. CUDA_LIBRARY supplies rp_cuda_open.
 function(rapidity_add_program NAME CUDA_LIBRARY)
   add_executable(${NAME} $<TARGET_OBJECTS:rapidity_main> $<TARGET_OBJECTS:rapidity_driver>)
-  target_link_libraries(${NAME} PRIVATE ${CUDA_LIBRARY} rapidity_version rapidity_cpu rapidity_core)
+  target_link_libraries(${NAME} PRIVATE ${CUDA_LIBRARY} rapidity_version rapidity_cpu rapidity_core Jansson::Jansson)
   # CMake would otherwise link with nvcc's host compiler, which may be older than the C compiler, or of another kind.
   set_target_properties(${NAME} PROPERTIES LINKER_LANGUAGE C RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 endfunction()

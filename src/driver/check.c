@@ -59,24 +59,29 @@ static void print_memory(const rp_forecast *forecast)
     printf("           cpu: %s\n", in_words(need->on_cpu).text);
     printf("           cuda: %s on the GPU and %s on the host, beside the driver's own\n",
            in_words(need->on_gpu).text, in_words(need->beside_it).text);
+    const rp_memory_need *saving = &forecast->saving_memory;
+    if (saving->on_cpu > need->on_cpu || saving->beside_it > need->beside_it)
+        printf("           an automatic checkpoint or a stop adds %s on the host\n",
+               in_words(fmax(saving->on_cpu - need->on_cpu, saving->beside_it - need->beside_it)).text);
 }
 
 typedef struct {
     int lines;
     double bytes;
-    bool is_bound;
 } disk_total;
 
 static void print_disk_line(const char *name, double writes, rp_output_size size, disk_total *total)
 {
     const double bytes = size.is_total ? size.bytes : writes * size.bytes;
-    printf("%-10s %s: %s%s", total->lines++ == 0 ? "Disk:" : "", name, size.is_bound ? "up to " : "",
+    printf("%-10s %s: %s%s", total->lines++ == 0 ? "Disk:" : "", name,
+           size.is_guess   ? "perhaps "
+           : size.is_bound ? "up to "
+                           : "",
            in_words(bytes).text);
     if (!size.is_total)
         printf(", as %.0f x %s", writes, in_words(size.bytes).text);
     putchar('\n');
     total->bytes += bytes;
-    total->is_bound = total->is_bound || size.is_bound;
 }
 
 /* The most that are on disk at once: an old one is removed only when the new one is safe. Those that the
@@ -114,7 +119,10 @@ static void print_disk(const rp_job *job, const rp_forecast *forecast)
         print_disk_line("checkpoints", count_checkpoints(job, rp_series_for_stops(plan)),
                         forecast->checkpoint, &total);
     if (total.lines > 0)
-        printf("           in all: %s%s\n", total.is_bound ? "up to " : "", in_words(total.bytes).text);
+        printf("           in all: %s\n", in_words(total.bytes).text);
+    if (job->unattended.checkpoint_cost > 0.0)
+        printf("%-10s while a long run lasts, one or two automatic checkpoints of %s\n",
+               total.lines > 0 ? "" : "Disk:", in_words(forecast->checkpoint.bytes).text);
     if (saves_by_clock && job->unattended.kept_checkpoints == 0)
         printf("Note: every %g s add a checkpoint of %s, of which one is counted above. "
                "rapidity.keep_checkpoints limits their number.\n",
@@ -133,6 +141,45 @@ static void close_text(FILE *stream)
 {
     if (ferror(stream) || fclose(stream) != 0)
         rp_out_of_memory(BUFSIZ);
+}
+
+rp_output_size *rp_forecast_sizes(const rp_job *job)
+{
+    char *text = NULL;
+    size_t length = 0;
+    FILE *unread = open_text(&text, &length);
+    rp_output_size *sizes = rp_allocate(job->plan.output_count + 1, sizeof *sizes);
+    rp_forecast forecast = {
+        1, 1, rp_plan_steps(&job->plan), .outputs = sizes, .facts = unread, .notes = unread};
+    rp_error ignored = {0}; /* an input file may be gone by now, and the sizes are then zero */
+    job->mode->forecast(job->config, &forecast, &ignored);
+    sizes[job->plan.output_count] = forecast.checkpoint;
+    close_text(unread);
+    free(text);
+    return sizes;
+}
+
+double rp_bytes_to_come(const rp_job *job, const rp_output_size *sizes, int64_t step)
+{
+    const rp_plan *plan = &job->plan;
+    const int64_t steps = rp_plan_steps(plan), kept = job->unattended.kept_checkpoints;
+    double bytes = 0.0;
+    for (int i = 0; i < plan->output_count; i++) {
+        const rp_output *output = &plan->outputs[i];
+        const double writes = sizes[i].is_total ? 1.0
+                              : sizes[i].is_counted
+                                  ? (double)sizes[i].files
+                                  : count_writes(&output->intervals, output->at_end, steps) -
+                                        count_writes(&output->intervals, false, step);
+        bytes += output->is_companion ? 0.0 : writes * sizes[i].bytes;
+    }
+    for (const rp_checkpoint_series *series = plan->checkpoints;
+         series < plan->checkpoints + plan->checkpoint_count; series++) {
+        const double written = count_writes(&series->intervals, false, step);
+        bytes += sizes[plan->output_count].bytes *
+                 (count_checkpoints(job, series) - (kept > 0 ? fmin(written, (double)kept) : written));
+    }
+    return bytes;
 }
 
 static void print_forecast(const rp_job *job, int ranks, rp_error *error)
@@ -174,7 +221,8 @@ rp_status rp_check_deck(int word_count, char *const words[], bool resumes, int r
     bool valid = rp_deck_error_count(job.deck) == 0;
     if (!valid)
         rp_deck_print_errors(job.deck, stderr);
-    else if (rp_paths_check(&job.plan, error) == RP_OK && rp_restart_preview(&job, error) == RP_OK)
+    else if (rp_paths_check(&job.plan, error) == RP_OK && rp_earlier_check_inputs(&job, error) == RP_OK &&
+             rp_restart_preview(&job, error) == RP_OK)
         valid = rp_job_judge(&job) == RP_OK;
     if (valid && error->status == RP_OK)
         print_forecast(&job, ranks, error);

@@ -4,7 +4,7 @@
  * place, and results on the file system where they are. */
 #include "earlier.h"
 
-#include "paths.h"
+#include "inputs.h"
 #include "rapidity/files.h"
 #include "rapidity/lookup.h"
 #include "rapidity/openpmd.h"
@@ -32,6 +32,8 @@ typedef struct {
     int64_t count, capacity;
     int64_t first;   /* those before it stay after all */
     rp_error *error; /* if it is set, the list may be incomplete */
+    const rp_deck *deck;
+    const rp_claim *claim;
 } result_list;
 
 static void add(result_list *list, const char *folder, const char *name)
@@ -44,7 +46,8 @@ static void add_if_filled_table(result_list *list, const char *folder, const cha
 {
     char *path = rp_format("%s/%s", folder, name);
     struct stat file;
-    if (rp_find_file(path, &file, list->error) && file.st_size > 0 && rp_is_table_file(path, list->error))
+    if (rp_find_file(path, &file, list->error) && file.st_size > 0 && rp_is_table_file(path, list->error) &&
+        !rp_paths_is_held(list->claim, path, true, list->error))
         add(list, folder, name);
     free(path);
 }
@@ -61,11 +64,44 @@ static void scan(result_list *list, const char *folder,
 }
 
 /* WarpX's other formats count too: a reader would take them for part of the new series. */
-static void add_if_dump(result_list *list, const char *folder, const char *name)
+static bool is_dump(const char *name)
 {
     const char *pattern = RP_DUMP_PREFIX "+([0-9]).@(h5|h5" RP_UNFINISHED "*|bp|bp4|bp5|json)";
-    if (fnmatch(pattern, name, FNM_EXTMATCH) == 0 || strcmp(name, RP_PARAVIEW_INDEX) == 0)
+    return fnmatch(pattern, name, FNM_EXTMATCH) == 0 || strcmp(name, RP_PARAVIEW_INDEX) == 0;
+}
+
+static void add_if_dump(result_list *list, const char *folder, const char *name)
+{
+    if (is_dump(name))
         add(list, folder, name);
+}
+
+/* The key that reads a dump of the series in this folder, or of one of its faces; or NULL. */
+static const char *reader_of_series(const rp_deck *deck, const char *folder)
+{
+    const char *key = rp_inputs_key_in(deck, folder, is_dump);
+    for (int face = 0; face < 6 && !key; face++) {
+        char *path =
+            rp_format("%s/" RP_FACE_SERIES_PREFIX "%c%s", folder, "xyz"[face / 2], face % 2 ? "hi" : "lo");
+        key = rp_inputs_key_in(deck, path, is_dump);
+        free(path);
+    }
+    return key;
+}
+
+rp_status rp_earlier_check_inputs(const rp_job *job, rp_error *error)
+{
+    for (const rp_output *output = job->plan.outputs; output < job->plan.outputs + job->plan.output_count;
+         output++) {
+        const char *key = output->is_table ? NULL : reader_of_series(job->deck, output->path);
+        if (key)
+            rp_fail(error, RP_BAD_INPUT,
+                    "%s: its file is one of the dumps in %s, which %s would move aside or replace. Set "
+                    "another %s.file_prefix, or copy the file elsewhere.",
+                    rp_deck_where(job->deck, &(rp_key){.name = key}, NULL), output->path, output->name,
+                    output->name);
+    }
+    return error->status;
 }
 
 static void add_if_in_series(result_list *list, const char *folder, const char *name)
@@ -78,11 +114,12 @@ static void add_if_in_series(result_list *list, const char *folder, const char *
 }
 
 /* The last run's series would pass for this run's even if this one does not write to it. A folder that the
- * user has named, by a prefix or by renaming it, cannot, and stays. */
+ * user has named, by a prefix, by renaming it or as an input, cannot, and stays. */
 static void add_if_last_series(result_list *list, const char *folder, const char *name)
 {
     char *path = rp_format("%s/%s", folder, name);
-    if (rp_status_lists_output(name, path, list->error))
+    if (rp_status_lists_output(name, path, list->error) && !reader_of_series(list->deck, path) &&
+        !rp_paths_is_held(list->claim, path, false, list->error))
         scan(list, path, add_if_in_series);
     free(path);
 }
@@ -196,9 +233,11 @@ static void add_later_results(result_list *list, const rp_plan *plan, const rp_c
 /* The order is that of moving, and makes a kill at any point harmless. The status comes first, so that it
  * never vouches for a part of the results. Then come the checkpoints, so that none outlasts the output before
  * it. */
-static result_list find_results(const rp_plan *plan, const rp_continuation *from, rp_error *error)
+static result_list find_results(const rp_job *job, const rp_claim *claim, const rp_continuation *from,
+                                rp_error *error)
 {
-    result_list list = {.error = error};
+    const rp_plan *plan = &job->plan;
+    result_list list = {.error = error, .deck = job->deck, .claim = claim};
     add(&list, RP_RUN_FOLDER, RP_STATUS_NAME);
     const bool goes_on = from->path && !from->is_stranger;
     if (goes_on)
@@ -278,10 +317,11 @@ static void move_result(const result *item, int number, rp_error *error)
     free(shelter);
 }
 
-rp_status rp_earlier_move_aside(const rp_plan *plan, const rp_continuation *from, rp_error *error)
+rp_status rp_earlier_move_aside(const rp_job *job, const rp_claim *claim, const rp_continuation *from,
+                                rp_error *error)
 {
-    rp_series_remove_drafts(plan, error);
-    result_list list = find_results(plan, from, error);
+    rp_series_remove_drafts(&job->plan, error);
+    result_list list = find_results(job, claim, from, error);
     int number = 1;
     while (is_taken(&list, number))
         number++;

@@ -1,6 +1,7 @@
 /* earlier.h: moving the results of earlier runs out of a run's way. */
 #pragma once
-#include "rapidity/mode.h"
+#include "job.h"
+#include "paths.h"
 
 /* How one output goes on from a checkpoint. */
 typedef struct {
@@ -19,11 +20,14 @@ typedef struct {
     rp_continued_output *outputs;
 } rp_continuation;
 
+/* Refuses a deck that reads a dump from a folder to which it writes dumps, since that would have to move. */
+rp_status rp_earlier_check_inputs(const rp_job *job, rp_error *error);
+
 /* For one rank, once it has claimed the folders. Moves all results, or those after the checkpoint, and tells
  * the log where they went. It deletes only what a killed run wrote after its last checkpoint, and this run
- * will write again. */
-RP_MUST_CHECK rp_status rp_earlier_move_aside(const rp_plan *plan, const rp_continuation *from,
-                                              rp_error *error);
+ * will write again. It leaves alone what the deck reads, and what another live run writes. */
+RP_MUST_CHECK rp_status rp_earlier_move_aside(const rp_job *job, const rp_claim *claim,
+                                              const rp_continuation *from, rp_error *error);
 
 /* Syncs the dumps of a series that come after a step. Returns 0 or an errno; a folder that cannot be listed
  * is recorded in `error`. */

@@ -48,17 +48,18 @@ static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_co
     return tables;
 }
 
-static rp_job begin_reading(const char *path, rp_deck *deck)
+static rp_job begin_reading(int word_count, char *const words[], rp_deck *deck)
 {
-    rp_job job = {.path = path, .deck = deck};
+    rp_job job = {.path = words[0], .word_count = word_count, .words = words, .deck = deck};
     job.mode = modes[rp_deck_choice(deck, &keys[KEY_MODE], NULL)];
     job.backend = rp_backend_read(deck);
+    job.unattended = rp_unattended_read(deck);
     return job;
 }
 
 rp_job rp_job_begin(int word_count, char *const words[])
 {
-    return begin_reading(words[0], rp_deck_read(words[0], word_count - 1, words + 1));
+    return begin_reading(word_count, words, rp_deck_read(words[0], word_count - 1, words + 1));
 }
 
 void rp_job_complete(rp_job *job, bool resumes)
@@ -66,7 +67,6 @@ void rp_job_complete(rp_job *job, bool resumes)
     job->shows_progress = rp_deck_integer(job->deck, &keys[KEY_VERBOSE], NULL) != 0;
     job->guards_health = rp_deck_guards_health(job->deck);
     job->balance = rp_balance_read(job->deck);
-    job->unattended = rp_unattended_read(job->deck);
     job->resumes = resumes;
     job->plan.may_restart = resumes || job->unattended.restart;
     job->config = job->mode->configure(job->deck, &job->plan);
@@ -84,15 +84,42 @@ rp_job rp_job_read(int word_count, char *const words[], bool resumes)
     return job;
 }
 
+void rp_job_add_settings(rp_job *job, const char *lines)
+{
+    char *longer = rp_format("%s%s", job->settings, lines);
+    free(job->settings);
+    job->settings = longer;
+    job->added_settings = lines;
+}
+
+bool rp_job_key_is_procedural(const char *name)
+{
+    static const char *const of_modes[] = {"max_step",
+                                           "stop_time",
+                                           "warpx.zmax_plasma_to_compute_max_step",
+                                           "warpx.compute_max_step_from_btd",
+                                           "rapidity.patch_size",
+                                           "transport.lanes",
+                                           "transport.queue_room"};
+    for (int table = 0; table < RP_LENGTH(driver_tables); table++)
+        for (int i = 0; driver_tables[table] != &rp_series_keys && i < driver_tables[table]->count; i++)
+            if (strcmp(name, driver_tables[table]->keys[i].name) == 0)
+                return true;
+    return rp_place_of(name, RP_LENGTH(of_modes), of_modes) >= 0;
+}
+
 void rp_job_keep_defaults(rp_job *job, const char *settings)
 {
     if (!rp_deck_keep_defaults(job->deck, settings))
         return;
     const bool resumes = job->resumes;
+    const char *added = job->added_settings;
     job->mode->free_config(job->config);
     free(job->settings);
-    *job = begin_reading(job->path, job->deck);
+    *job = begin_reading(job->word_count, job->words, job->deck);
     rp_job_complete(job, resumes);
+    if (added && job->settings)
+        rp_job_add_settings(job, added);
 }
 
 rp_status rp_job_judge(const rp_job *job)

@@ -3,6 +3,7 @@
 
 #include "rapidity/files.h"
 #include "rapidity/lookup.h"
+#include "rapidity/openpmd.h"
 #include "rapidity/table.h"
 #include "series.h"
 
@@ -230,6 +231,44 @@ static int try_link_target(const char *path)
     return 0;
 }
 
+/* The name under which an output is locked. A table's is that of the file to which a link leads. */
+static char *lock_path_of(const char *path, bool is_table)
+{
+    return is_table ? rp_canonical_path(path) : rp_format("%s/" RP_DUMP_PREFIX, path);
+}
+
+/* Cuts the path in two, and returns the name. */
+static const char *split(char *path)
+{
+    char *slash = strrchr(path, '/');
+    if (slash)
+        *slash = '\0';
+    return slash ? slash + 1 : path;
+}
+
+bool rp_paths_is_held(const rp_claim *claim, const char *path, bool is_table, rp_error *error)
+{
+    char *folder = lock_path_of(path, is_table);
+    const char *name = split(folder);
+    const bool is_held = rp_name_is_held(&claim->names, folder, name, error);
+    free(folder);
+    return is_held;
+}
+
+/* `path` is released. */
+static void lock_output(const rp_output *output, char *path, rp_claim *claim, rp_error *error)
+{
+    const char *name = split(path);
+    const int failure = rp_lock_name(&claim->names, name == path ? "." : path, name);
+    if (failure == EWOULDBLOCK)
+        rp_fail(error, RP_BAD_INPUT,
+                "cannot write %s to %s: another run is writing there. Give each run a path of its own.",
+                output->name, output->path);
+    else if (failure)
+        refuse(output, "its lock file", strerror(failure), error);
+    free(path);
+}
+
 static void claim_output(const rp_output *output, rp_claim *claim, rp_error *error)
 {
     char *folder = folder_of(output);
@@ -242,6 +281,20 @@ static void claim_output(const rp_output *output, rp_claim *claim, rp_error *err
         rp_fail(error, RP_BAD_INPUT, "cannot write %s to %s: %s.", output->name, output->path,
                 strerror(failure));
     free(folder);
+}
+
+/* The automatic checkpoints are named after another series, whose lock covers them. */
+static void lock_outputs(const rp_plan *plan, rp_claim *claim, rp_error *error)
+{
+    for (int i = plan->output_count; i >= 0 && error->status == RP_OK; i--) {
+        const rp_output output = output_at(plan, i);
+        lock_output(&output, lock_path_of(output.path, output.is_table), claim, error);
+    }
+    for (int i = 0; i <= plan->checkpoint_count && error->status == RP_OK; i++) {
+        const rp_checkpoint_series *series = rp_series_at(plan, i);
+        lock_output(&(rp_output){.name = series->name, .path = series->prefix},
+                    rp_format("%s*", series->prefix), claim, error);
+    }
 }
 
 rp_status rp_paths_claim(const rp_plan *plan, rp_claim *claim, rp_error *error)
@@ -261,6 +314,7 @@ rp_status rp_paths_claim(const rp_plan *plan, rp_claim *claim, rp_error *error)
         claim_output(&output, claim, error);
         free((void *)output.path);
     }
+    lock_outputs(plan, claim, error);
     return error->status;
 }
 
@@ -287,6 +341,7 @@ void rp_paths_check_shared(const rp_plan *plan, int rank, rp_error *error)
 
 void rp_paths_release(rp_claim *claim, bool undo)
 {
+    rp_locks_release(&claim->names);
     for (int64_t i = claim->created_count - 1; i >= 0; i--) {
         if (undo)
             rmdir(claim->created[i]);

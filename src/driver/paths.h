@@ -1,5 +1,6 @@
 /* paths.h: making sure, before step 1, that a run can write where it is told to. */
 #pragma once
+#include "locks.h"
 #include "rapidity/mode.h"
 
 #define RP_RUN_FOLDER "diags"
@@ -9,6 +10,7 @@
 /* A run's hold on its folders. Starts zeroed. */
 typedef struct {
     FILE *lock;     /* on RP_RUN_FOLDER; it ends with the process, however that ends */
+    rp_locks names; /* of the tables, series and checkpoints, in whichever folder */
     char **created; /* folders that did not exist, parents first */
     int64_t created_count, created_capacity;
 } rp_claim;
@@ -18,6 +20,9 @@ rp_status rp_paths_check(const rp_plan *plan, rp_error *error);
 
 /* For one rank. Creates the folders, tries each, and keeps other runs out. */
 rp_status rp_paths_claim(const rp_plan *plan, rp_claim *claim, rp_error *error);
+
+/* Whether another live run writes this table, or the series of dumps in this folder. */
+bool rp_paths_is_held(const rp_claim *claim, const char *path, bool is_table, rp_error *error);
 
 /* For every rank, after the claim: whether it sees the folders in which it will write. */
 void rp_paths_check_shared(const rp_plan *plan, int rank, rp_error *error);

@@ -1,5 +1,7 @@
 #include "restart.h"
 
+#include "finished.h"
+#include "inputs.h"
 #include "ledger.h"
 #include "series.h"
 #include "status.h"
@@ -112,7 +114,12 @@ static void judge_deck(rp_restart *restart, rp_job *job, const rp_comm *comm, rp
         restart->changes =
             rp_settings_changes(job->deck, header->settings, job->settings, &restart->change_count);
     for (int i = 0; i < restart->change_count; i++)
-        if (restart->changes[i].is_fixed || spoils_gathering(restart, &job->plan, restart->changes[i].key))
+        if (rp_inputs_changed_key(&restart->changes[i]))
+            rp_deck_refuse(job->deck, &(rp_key){.name = rp_inputs_changed_key(&restart->changes[i])}, NULL,
+                           "its file has changed since the run that wrote %s; a restart needs the same",
+                           path);
+        else if (restart->changes[i].is_fixed ||
+                 spoils_gathering(restart, &job->plan, restart->changes[i].key))
             refuse_change(job->deck, &restart->changes[i], path);
     const rp_plan *plan = &job->plan;
     if (rp_deck_error_count(job->deck) > 0) {
@@ -181,23 +188,30 @@ static void plan_continuation(rp_restart *restart, const rp_job *job, const rp_c
     rp_comm_broadcast(comm, from->outputs, (size_t)plan->output_count * sizeof *from->outputs);
 }
 
-static bool has_finished(const rp_past_status *past, const rp_plan *plan, uint64_t lineage)
+/* Collective. Rank 0 judges. */
+static bool has_finished(const rp_job *job, const rp_comm *comm, const rp_past_status *past, uint64_t lineage,
+                         rp_error *error)
 {
-    return past->is_finished && past->lineage == lineage && rp_plan_ends(plan, past->step, past->time);
+    bool is_finished = job->resumes && comm->rank == 0 && rp_has_finished(job, past, lineage, error);
+    rp_comm_broadcast(comm, &is_finished, sizeof is_finished);
+    return rp_comm_agree(comm, error) == RP_OK && is_finished;
 }
 
 static rp_status choose(rp_restart *restart, rp_job *job, const rp_comm *comm, bool glances, rp_error *error)
 {
     restart->lineage = rp_settings_checksum(job->settings);
-    if (!job->resumes && !job->unattended.restart)
+    const bool starts_afresh = !job->resumes && !job->unattended.restart;
+    if (!(starts_afresh && glances) && rp_inputs_measure(job, comm, error) != RP_OK)
+        return error->status;
+    if (starts_afresh)
         return RP_OK;
     rp_past_status past = comm->rank == 0 ? rp_status_read(error) : (rp_past_status){0};
     if (rp_comm_agree(comm, error) != RP_OK)
         return error->status;
     rp_comm_broadcast(comm, &past, sizeof past);
-    restart->is_finished = job->resumes && has_finished(&past, &job->plan, restart->lineage);
-    if (restart->is_finished)
-        return RP_OK;
+    restart->is_finished = has_finished(job, comm, &past, restart->lineage, error);
+    if (restart->is_finished || error->status != RP_OK)
+        return error->status;
     if (job->resumes && open_newest(restart, job, comm, &past, glances, error)) {
         if (!restart->checkpoint)
             rp_fail(error, RP_BAD_INPUT,
@@ -216,7 +230,7 @@ static rp_status choose(rp_restart *restart, rp_job *job, const rp_comm *comm, b
     if (rp_comm_agree(comm, error) == RP_OK && restart->checkpoint) {
         plan_continuation(restart, job, comm, &past, error);
         /* The deck may differ from the first one in the last bits of a number. */
-        restart->is_finished = job->resumes && has_finished(&past, &job->plan, restart->lineage);
+        restart->is_finished = has_finished(job, comm, &past, restart->lineage, error);
     }
     return rp_comm_agree(comm, error);
 }

@@ -5,13 +5,16 @@
 #include "balance.h"
 #include "earlier.h"
 #include "fatal.h"
+#include "finished.h"
 #include "health.h"
 #include "launcher.h"
+#include "ledger.h"
 #include "log.h"
 #include "paths.h"
 #include "progress.h"
 #include "restart.h"
 #include "saving.h"
+#include "series.h"
 #include "watch.h"
 
 #include <signal.h>
@@ -43,6 +46,7 @@ typedef struct {
     rp_claim claim;
     rp_restart restart;
     rp_watch watch;
+    rp_autosaver autosaver;
     rp_noted_findings noted;
     bool wrote_files; /* in the last step, beyond rows of tables */
     void *simulation;
@@ -78,8 +82,8 @@ static rp_status accept_deck(session *self)
         rp_fail(&self->run.error, RP_BAD_INPUT, "rank %d and rank 0 read different decks from %s.",
                 self->comm.rank, self->job.path);
     rp_backend_check_ranks(&self->comm, self->job.backend, &self->run.error);
-    if (leads(self))
-        rp_paths_check(&self->job.plan, &self->run.error);
+    if (leads(self) && rp_paths_check(&self->job.plan, &self->run.error) == RP_OK)
+        rp_earlier_check_inputs(&self->job, &self->run.error);
     return agree(self);
 }
 
@@ -89,6 +93,7 @@ static rp_status choose_start(session *self)
     if (rp_restart_choose(&self->restart, &self->job, &self->comm, &self->run.error) != RP_OK)
         return self->run.error.status;
     self->report.lineage = restart->lineage;
+    self->report.request = rp_request_of(&self->job);
     self->report.first_step = restart->from.step;
     self->report.initial_particles = restart->initial_particles;
     if (restart->from.path)
@@ -108,7 +113,7 @@ static void fail_on_status(int failure, rp_error *error)
 
 static void take_over_folders(session *self, rp_error *error)
 {
-    if (rp_earlier_move_aside(&self->job.plan, &self->restart.from, error) == RP_OK)
+    if (rp_earlier_move_aside(&self->job, &self->claim, &self->restart.from, error) == RP_OK)
         fail_on_status(rp_status_begin(&self->report), error);
 }
 
@@ -202,15 +207,36 @@ static rp_status write_due_outputs(session *self)
     return save(self);
 }
 
-static rp_status heed_signals_and_clock(session *self)
+static rp_status autosave(session *self)
 {
-    const rp_verdict verdict = rp_watch_look(&self->watch, &self->report.census, self->wrote_files);
+    const double started = rp_now();
+    const rp_status status =
+        rp_autosave(&self->autosaver, &self->job, &self->run, self->simulation, &self->report);
+    if (self->report.checkpoint_step == self->run.step)
+        rp_watch_saved(&self->watch, &self->report.census, rp_now() - started);
+    else
+        rp_watch_skipped(&self->watch, rp_now() - started);
+    return status;
+}
+
+static rp_status heed(session *self, rp_verdict verdict)
+{
+    if (verdict.autosaves && self->report.checkpoint_step != self->run.step)
+        return autosave(self);
     const rp_status status = verdict.saves ? save(self) : RP_OK;
     if (status == RP_OK && verdict.stop_reason[0]) {
         snprintf(self->report.stop_reason, sizeof self->report.stop_reason, "%s", verdict.stop_reason);
         self->report.census = self->job.mode->census(self->simulation);
     }
     return status;
+}
+
+static rp_status heed_signals_and_clock(session *self)
+{
+    const int64_t first = self->report.first_step;
+    const double progress =
+        (double)(self->run.step - first) / (double)rp_max(rp_plan_steps(&self->job.plan) - first, 1);
+    return heed(self, rp_watch_look(&self->watch, &self->report.census, self->wrote_files, progress));
 }
 
 static rp_status take_step(session *self)
@@ -255,6 +281,8 @@ static rp_status advance(session *self)
     rp_health_watch(&self->job, &self->run, self->simulation, &self->report.census);
     rp_watch_begin_steps(&self->watch); /* the first output shows how long later ones take */
     rp_status status = write_due_outputs(self);
+    if (status == RP_OK && !is_last_step(self))
+        status = heed(self, rp_watch_look_first(&self->watch));
     rp_progress progress =
         rp_progress_start(self->run.step, rp_plan_steps(&self->job.plan), self->on_terminal);
     double status_written = rp_now();
@@ -297,7 +325,7 @@ static bool make_room_for_status(session *self)
                                     rp_paths_claim(&self->job.plan, &self->claim, &ignored) != RP_OK))
         return false;
     return self->phase == WRITING ||
-           rp_earlier_move_aside(&self->job.plan, &self->restart.from, &ignored) == RP_OK ||
+           rp_earlier_move_aside(&self->job, &self->claim, &self->restart.from, &ignored) == RP_OK ||
            access(RP_STATUS_PATH, F_OK) != 0;
 }
 
@@ -320,13 +348,31 @@ static void give_up(void *context, const char *reason)
     fflush(stdout);
 }
 
+/* For rank 0. A finished run gives up its automatic checkpoint only once its output is on the disk, and its
+ * status says that it has finished. */
+static void end_status(session *self, rp_error *error)
+{
+    const rp_plan *plan = &self->job.plan;
+    const bool has_finished = !self->report.stop_reason[0];
+    if (has_finished && rp_series_is_automatic(plan, self->report.checkpoint)) {
+        free(
+            rp_ledger_draw_up(plan, self->run.step, self->run.time, self->report.checkpoint_step - 1, error));
+        if (error->status != RP_OK)
+            return;
+        rp_report_without_automatic(&self->job, &self->report);
+    }
+    fail_on_status(rp_status_end(&self->report, NULL), error);
+    if (has_finished && error->status == RP_OK)
+        rp_series_prune_automatic(plan, INT64_MAX, self->job.unattended.restart);
+}
+
 static rp_status conclude(session *self, rp_status status)
 {
     rp_error *error = &self->run.error;
     const bool has_run = status == RP_OK && !self->restart.is_finished;
     if (has_run) {
         if (leads(self))
-            fail_on_status(rp_status_end(&self->report, NULL), error);
+            end_status(self, error);
         status = agree(self);
     }
     if (leads(self) && has_run && status == RP_OK)
@@ -346,6 +392,7 @@ static void start_session(session *self, int word_count, char *const words[])
     clock_gettime(CLOCK_REALTIME, &self->began);
     self->on_terminal = rp_launcher_shows_terminal();
     self->job = rp_job_begin(word_count, words);
+    rp_watch_catch(&self->job.unattended);
     self->comm = rp_backend_start_ranks(self->job.backend);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then reported like a full disk */
     self->run.comm = &self->comm;
@@ -368,6 +415,7 @@ rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
     start_session(self, word_count, words);
     rp_job_complete(&self->job, resumes);
     self->comm.files = self->job.unattended.files;
+    self->run.memory_check = self->job.unattended.memory_check;
     self->watch = rp_watch_start(&self->comm, &self->job.unattended, began);
     rp_status status = accept_deck(self);
     if (status == RP_OK)
@@ -380,6 +428,8 @@ rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
     rp_spool_destroy(self->run.spool);
     if (self->run.device)
         self->run.device->destroy(self->run.device);
+    free(self->autosaver.sizes);
+    free(self->report.request);
     rp_restart_release(&self->restart);
     rp_job_release(&self->job);
     rp_comm_stop(&self->comm);

@@ -16,6 +16,38 @@ const rp_checkpoint_series *rp_series_for_stops(const rp_plan *plan)
     return plan->checkpoint_count > 0 ? &plan->checkpoints[0] : &default_series;
 }
 
+static rp_checkpoint_series automatic_beside(const rp_checkpoint_series *series)
+{
+    const char *slash = strrchr(series->prefix, '/'), *stem = slash ? slash + 1 : series->prefix;
+    return (rp_checkpoint_series){
+        .name = "an automatic checkpoint",
+        .prefix = rp_format("%.*sauto-%s", (int)(stem - series->prefix), series->prefix, stem),
+        .min_digits = default_series.min_digits};
+}
+
+rp_checkpoint_series rp_series_automatic(const rp_plan *plan)
+{
+    rp_checkpoint_series series = automatic_beside(rp_series_for_stops(plan));
+    /* A series of the deck's that has this very name must not be pruned as an automatic one. */
+    for (int i = 0; i < plan->checkpoint_count; i++)
+        if (strcmp(plan->checkpoints[i].prefix, series.prefix) == 0) {
+            free((void *)series.prefix);
+            series = automatic_beside(&plan->checkpoints[i]);
+            i = -1;
+        }
+    return series;
+}
+
+bool rp_series_is_automatic(const rp_plan *plan, const char *path)
+{
+    const rp_checkpoint_series series = rp_series_automatic(plan);
+    const size_t length = strlen(series.prefix);
+    const bool matches =
+        strncmp(path, series.prefix, length) == 0 && !path[length + strspn(path + length, "0123456789")];
+    free((void *)series.prefix);
+    return matches;
+}
+
 char *rp_series_path(const rp_checkpoint_series *series, int64_t step)
 {
     return rp_format("%s%0*lld", series->prefix, series->min_digits, (long long)step);
@@ -99,7 +131,7 @@ static void add_series(const rp_plan *plan, const rp_checkpoint_series *series, 
     rp_saved_release(&named);
 }
 
-static const rp_checkpoint_series *series_at(const rp_plan *plan, int index)
+const rp_checkpoint_series *rp_series_at(const rp_plan *plan, int index)
 {
     return index < plan->checkpoint_count ? &plan->checkpoints[index] : &default_series;
 }
@@ -108,7 +140,10 @@ rp_saved_list rp_series_find(const rp_plan *plan, rp_error *error)
 {
     rp_saved_list list = {0};
     for (int i = 0; i <= plan->checkpoint_count; i++)
-        add_series(plan, series_at(plan, i), &list, error);
+        add_series(plan, rp_series_at(plan, i), &list, error);
+    const rp_checkpoint_series automatic = rp_series_automatic(plan);
+    add_series(plan, &automatic, &list, error);
+    free((void *)automatic.prefix);
     return list;
 }
 
@@ -116,28 +151,54 @@ void rp_series_remove_drafts(const rp_plan *plan, rp_error *error)
 {
     rp_saved_list drafts = {0};
     for (int i = 0; i <= plan->checkpoint_count; i++)
-        scan(series_at(plan, i), ".", RP_UNFINISHED, &drafts, error);
+        scan(rp_series_at(plan, i), ".", RP_UNFINISHED, &drafts, error);
+    const rp_checkpoint_series automatic = rp_series_automatic(plan);
+    scan(&automatic, ".", RP_UNFINISHED, &drafts, error);
+    free((void *)automatic.prefix);
     for (int64_t i = 0; i < drafts.count; i++)
         rp_checkpoint_remove_draft(drafts.items[i].path);
     rp_saved_release(&drafts);
 }
 
-void rp_series_prune(const rp_plan *plan, const rp_checkpoint_series *series, int64_t step, int64_t kept)
+static bool is_same_place(const char *one, const char *other)
+{
+    char *first = rp_canonical_path(one), *second = rp_canonical_path(other);
+    const bool is_same = strcmp(first, second) == 0;
+    free(second);
+    free(first);
+    return is_same;
+}
+
+static void prune(const rp_plan *plan, const rp_checkpoint_series *series, int64_t step, int64_t kept,
+                  const char *spared)
 {
     rp_saved_list list = {0};
     rp_error problem = {0};
-    if (kept > 0)
-        add_series(plan, series, &list, &problem);
+    add_series(plan, series, &list, &problem);
     if (problem.status != RP_OK)
         printf("Note: old checkpoints may stay: %s\n", problem.message);
     for (int64_t i = 0, seen = 0; i < list.count; i++) {
         const rp_saved *saved = &list.items[i];
         /* Without a sound manifest, it may be something else of the user's. */
-        if (saved->step > step || rp_checkpoint_step(saved->path) < 0 || ++seen <= kept)
+        if (saved->step > step || rp_checkpoint_step(saved->path) < 0 || ++seen <= kept ||
+            (spared && is_same_place(saved->path, spared)))
             continue;
         const int failure = rp_checkpoint_remove(saved->path);
         if (failure)
             printf("Note: cannot remove the old checkpoint %s: %s.\n", saved->path, strerror(failure));
     }
     rp_saved_release(&list);
+}
+
+void rp_series_prune(const rp_plan *plan, const rp_checkpoint_series *series, int64_t step, int64_t kept)
+{
+    if (kept > 0)
+        prune(plan, series, step, kept, NULL);
+}
+
+void rp_series_prune_automatic(const rp_plan *plan, int64_t step, const char *spared)
+{
+    const rp_checkpoint_series automatic = rp_series_automatic(plan);
+    prune(plan, &automatic, step - 1, 0, spared);
+    free((void *)automatic.prefix);
 }

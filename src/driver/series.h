@@ -16,10 +16,18 @@ typedef struct {
 /* Where a checkpoint goes that no diagnostic has asked for: the deck's first series, or diags/chk. */
 const rp_checkpoint_series *rp_series_for_stops(const rp_plan *plan);
 
+/* The automatic checkpoints lie beside those, with "auto-" before their name. Release the prefix with free.
+ */
+rp_checkpoint_series rp_series_automatic(const rp_plan *plan);
+bool rp_series_is_automatic(const rp_plan *plan, const char *path);
+
+/* The plan's series, and diags/chk for the index checkpoint_count. */
+const rp_checkpoint_series *rp_series_at(const rp_plan *plan, int index);
+
 /* Release it with free. */
 char *rp_series_path(const rp_checkpoint_series *series, int64_t step);
 
-/* Those of the plan's series and of diags/chk, damaged or not. */
+/* Those of the plan's series, of diags/chk and the automatic ones, damaged or not. */
 rp_saved_list rp_series_find(const rp_plan *plan, rp_error *error);
 void rp_saved_add(rp_saved_list *list, const char *path, int64_t step); /* unless it is there */
 void rp_saved_release(rp_saved_list *list);
@@ -29,3 +37,6 @@ void rp_series_remove_drafts(const rp_plan *plan, rp_error *error);
 
 /* Keeps the `kept` newest of those up to `step`, or all for 0. A failure is only worth a line in the log. */
 void rp_series_prune(const rp_plan *plan, const rp_checkpoint_series *series, int64_t step, int64_t kept);
+
+/* Removes the automatic checkpoints before `step`, except `spared`, which may be NULL. */
+void rp_series_prune_automatic(const rp_plan *plan, int64_t step, const char *spared);

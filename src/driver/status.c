@@ -1,4 +1,5 @@
-/* status.c: diags/status.json. A dying rank writes it too, so nothing on the way may call rp_die. */
+/* status.c: diags/status.json. Jansson reads it. A dying rank writes it too, so the writer is our own, and
+ * nothing on its way may call rp_die. */
 #include "status.h"
 
 #include "backend.h"
@@ -10,6 +11,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -118,6 +120,11 @@ static void print_status(const rp_report *report, const char *state, const char 
             (long long)report->census.absorbed);
     rp_health_print(&run->health, stream);
     print_outputs(report->plan, stream);
+    if (strcmp(state, "finished") == 0) {
+        fputs("  \"request\": ", stream);
+        print_string(report->request, stream);
+        fputs(",\n", stream);
+    }
     print_seconds(run->timers, stream);
     fputs("}\n", stream);
 }
@@ -151,10 +158,12 @@ static held_spare spare_of(const rp_report *report)
 int rp_status_begin(const rp_report *report)
 {
     /* The bytes are written, since not every file system can reserve them. */
-    char blanks[SPARE_BYTES] = "";
-    memset(blanks, ' ', sizeof blanks - 1);
-    const int failure = replace_status(report, "running", NULL, RP_STATUS_PATH RP_UNFINISHED);
-    return failure ? failure : rp_replace_file(SPARE_PATH, spare_of(report).path, blanks);
+    char *blanks = rp_format("%*s", SPARE_BYTES - 1 + 2 * (int)strlen(report->request), "");
+    int failure = replace_status(report, "running", NULL, RP_STATUS_PATH RP_UNFINISHED);
+    if (!failure)
+        failure = rp_replace_file(SPARE_PATH, spare_of(report).path, blanks);
+    free(blanks);
+    return failure;
 }
 
 /* Holding the spare keeps this from overwriting the last status of a rank that has just failed. */
@@ -182,76 +191,70 @@ int rp_status_end(const rp_report *report, const char *failure)
     return replace_status(report, state, failure, held.path);
 }
 
-bool rp_status_lists_output(const char *name, const char *path, rp_error *error)
-{
-    FILE *stream = rp_open_to_read(RP_STATUS_PATH, error);
-    if (!stream)
-        return false;
-    char *member = rp_format("\"%s\": \"%s\"", name, path), *line = NULL;
-    size_t capacity = 0;
-    bool found = false;
-    while (!found && rp_next_line(stream, &line, &capacity, RP_STATUS_PATH, error))
-        found = strstr(line, member) != NULL;
-    free(line);
-    free(member);
-    fclose(stream);
-    return found;
-}
-
 void rp_report_checkpoint(rp_report *report, const char *path, int64_t step)
 {
     snprintf(report->checkpoint, sizeof report->checkpoint, "%s", path);
     report->checkpoint_step = step;
 }
 
-static void read_string(const char *quoted, char *text, size_t size)
+static void *allocate_for_json(size_t bytes)
 {
-    size_t length = 0;
-    for (const char *at = quoted + 1; *at && *at != '"' && length + 1 < size; at++) {
-        at += at[0] == '\\' && at[1];
-        text[length++] = *at;
-    }
-    text[length] = '\0';
+    return rp_allocate(1, bytes);
 }
 
-static void read_member(const char *name, const char *value, rp_past_status *past)
+/* NULL if there is none. Jansson's getters accept that, and give zeros. Release it with json_decref. */
+static json_t *load_status(rp_error *error)
 {
-    if (strcmp(name, "state") == 0) {
-        past->is_running = strcmp(value, "\"running\",\n") == 0;
-        past->is_finished = strcmp(value, "\"finished\",\n") == 0;
-    } else if (strcmp(name, "step") == 0) {
-        past->step = strtoll(value, NULL, 10);
-    } else if (strcmp(name, "steps") == 0) {
-        past->steps = strtoll(value, NULL, 10);
-    } else if (strcmp(name, "time") == 0) {
-        past->time = strtod(value, NULL);
-    } else if (strcmp(name, "lineage") == 0) {
-        past->exists = true;
-        past->lineage = strtoull(value + 1, NULL, 16);
-    } else if (strcmp(name, "checkpoint") == 0) {
-        read_string(value, past->checkpoint, sizeof past->checkpoint);
-    } else if (strcmp(name, "checkpoint_step") == 0) {
-        past->checkpoint_step = strtoll(value, NULL, 10);
-    }
-}
-
-/* It reads the layout that print_status gives: the top level's members are those indented by two spaces. */
-rp_past_status rp_status_read(rp_error *error)
-{
-    rp_past_status past = {.checkpoint_step = -1};
     FILE *stream = rp_open_to_read(RP_STATUS_PATH, error);
     if (!stream)
-        return past;
-    char *line = NULL;
-    size_t capacity = 0;
-    while (rp_next_line(stream, &line, &capacity, RP_STATUS_PATH, error)) {
-        char *end = strncmp(line, "  \"", 3) == 0 ? strstr(line, "\": ") : NULL;
-        if (end && end[3]) {
-            *end = '\0';
-            read_member(line + 3, end + 3, &past);
-        }
-    }
-    free(line);
+        return NULL;
+    json_set_alloc_funcs(allocate_for_json, free); /* or a lack of memory would pass for a damaged file */
+    json_t *status = json_loadf(stream, JSON_DECODE_INT_AS_REAL, NULL);
+    rp_check_lookup(RP_STATUS_PATH, ferror(stream) ? errno : 0, error);
     fclose(stream);
+    return status;
+}
+
+static const char *text_of(const json_t *object, const char *name)
+{
+    const char *text = json_string_value(json_object_get(object, name));
+    return text ? text : "";
+}
+
+static int64_t step_of(const json_t *object, const char *name)
+{
+    const double step = json_number_value(json_object_get(object, name));
+    return step >= 0x1p63 ? INT64_MAX : (int64_t)fmax(step, 0.0);
+}
+
+bool rp_status_lists_output(const char *name, const char *path, rp_error *error)
+{
+    json_t *status = load_status(error);
+    const bool is_listed = strcmp(text_of(json_object_get(status, "outputs"), name), path) == 0;
+    json_decref(status);
+    return is_listed;
+}
+
+rp_past_status rp_status_read(rp_error *error)
+{
+    json_t *status = load_status(error);
+    rp_past_status past = {.exists = text_of(status, "lineage")[0],
+                           .is_running = strcmp(text_of(status, "state"), "running") == 0,
+                           .is_finished = strcmp(text_of(status, "state"), "finished") == 0,
+                           .step = step_of(status, "step"),
+                           .steps = step_of(status, "steps"),
+                           .time = json_number_value(json_object_get(status, "time")),
+                           .lineage = strtoull(text_of(status, "lineage"), NULL, 16)};
+    snprintf(past.checkpoint, sizeof past.checkpoint, "%s", text_of(status, "checkpoint"));
+    past.checkpoint_step = past.checkpoint[0] ? step_of(status, "checkpoint_step") : -1;
+    json_decref(status);
     return past;
+}
+
+char *rp_status_request(rp_error *error)
+{
+    json_t *status = load_status(error);
+    char *request = json_object_get(status, "request") ? rp_format("%s", text_of(status, "request")) : NULL;
+    json_decref(status);
+    return request;
 }

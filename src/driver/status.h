@@ -13,6 +13,7 @@ typedef struct {
     int64_t first_step;                /* from which this run started */
     double particle_steps, cell_steps; /* the particles of each step since then, added up */
     uint64_t lineage;
+    char *request;             /* see rp_request_of */
     char checkpoint[PATH_MAX]; /* the newest, or empty */
     int64_t checkpoint_step;   /* -1 without one */
     char stop_reason[32];      /* empty unless the run has stopped before its end */
@@ -36,7 +37,7 @@ void rp_status_await_turn(const rp_report *report, double seconds);
 /* Whether the run that wrote the present file had this output. */
 bool rp_status_lists_output(const char *name, const char *path, rp_error *error);
 
-/* What the present file says. */
+/* What the present file says. One that is not JSON, as a power cut may leave it, counts as absent. */
 typedef struct {
     bool exists, is_running, is_finished;
     int64_t step, steps;
@@ -47,3 +48,6 @@ typedef struct {
 } rp_past_status;
 
 rp_past_status rp_status_read(rp_error *error);
+
+/* The request that a finished run met, or NULL. Release it with free. */
+char *rp_status_request(rp_error *error);

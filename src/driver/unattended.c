@@ -11,12 +11,14 @@ enum {
     WRITE_ON_RESTART,
     KEEP,
     PAUSE,
+    COST,
     WALL_LIMIT,
     BREAK_SIGNALS,
     SAVING_SIGNALS,
     HINTS,
     ALIGNMENT,
-    TIMEOUT
+    TIMEOUT,
+    MEMORY_CHECK
 };
 
 static const rp_key keys[] = {
@@ -28,6 +30,9 @@ static const rp_key keys[] = {
               .help = "Keep only this many of the newest checkpoints of each series; 0 keeps all."},
     [PAUSE] = {"rapidity.checkpoint_wall_interval", RP_KEY_REAL, "s", .range = RP_POSITIVE,
                .help = "Write a checkpoint whenever this much wall time has passed since the last."},
+    [COST] = {"rapidity.checkpoint_cost", RP_KEY_REAL, .fallback = "0.01", .range = RP_AT_LEAST(0),
+              .help = "Without that interval: the time that an automatic checkpoint takes, over the time "
+                      "until the next. 0 writes none."},
     [WALL_LIMIT] = {"rapidity.max_wall_time", RP_KEY_REAL, "s", .range = RP_POSITIVE,
                     .help = "Write a checkpoint and stop, so as to exit within this time of the start."},
     [BREAK_SIGNALS] = {"warpx.break_signals", RP_KEY_NAMES,
@@ -43,6 +48,10 @@ static const rp_key keys[] = {
                    .help = "Large datasets start at multiples of this, such as the file system's stripe."},
     [TIMEOUT] = {"rapidity.file_timeout", RP_KEY_INTEGER, "s", .fallback = "1800", .range = RP_AT_LEAST(0),
                  .help = "The run fails if one collective call of MPI-IO takes longer; 0 waits for ever."},
+    [MEMORY_CHECK] = {"rapidity.memory_check", RP_KEY_CHOICE, .fallback = "bound",
+                      .choices = "bound estimate off",
+                      .help = "What must fit in memory for a run to start: the least that it can need, the "
+                              "estimate that `--check` prints, or nothing."},
 };
 
 const rp_key_table rp_unattended_keys = {
@@ -134,6 +143,8 @@ rp_unattended rp_unattended_read(rp_deck *deck)
     read.writes_on_restart = rp_deck_switch(deck, &keys[WRITE_ON_RESTART], NULL);
     read.kept_checkpoints = rp_deck_integer(deck, &keys[KEEP], NULL);
     read.checkpoint_pause = read_seconds(deck, &keys[PAUSE]);
+    read.checkpoint_cost = isinf(read.checkpoint_pause) ? rp_deck_real(deck, &keys[COST], NULL) : 0.0;
+    read.memory_check = (rp_memory_check)rp_deck_choice(deck, &keys[MEMORY_CHECK], NULL);
     read.wall_limit = read_seconds(deck, &keys[WALL_LIMIT]);
     read.saving_signals = read_signals(deck, &keys[SAVING_SIGNALS]);
     const uint64_t usual = UINT64_C(1) << SIGUSR1 | UINT64_C(1) << SIGTERM;

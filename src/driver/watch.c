@@ -10,6 +10,11 @@ static const double caution = 1.5;     /* the next step or checkpoint may be so 
 static const double exit_seconds = 0.1;
 /* Until a checkpoint has been timed: 64 bytes for each cell and particle, at 50 MB/s from each node. */
 static const double guessed_seconds_per_unit = 64.0 / 50e6;
+/* The same for the first automatic checkpoint, where a guess that is too low costs little. */
+static const double hoped_seconds = 0.01, hoped_seconds_per_unit = 64.0 / 500e6;
+/* A run that ends within the interval of a checkpoint of this length gets no automatic one: 30 s by default.
+ */
+static const double short_run_saving_seconds = 0.3;
 
 /* A bit for each signal since the last look. A handler can reach nothing but a global. */
 static _Atomic uint64_t caught;
@@ -31,17 +36,22 @@ void rp_watch_catch_early(void)
     catch_signal(SIGTERM);
 }
 
-rp_watch rp_watch_start(const rp_comm *comm, const rp_unattended *wishes, double began)
+void rp_watch_catch(const rp_unattended *wishes)
 {
     for (int number = 1; number <= LAST_SIGNAL; number++)
         if ((wishes->stop_signals | wishes->saving_signals) >> number & 1)
             catch_signal(number);
+}
+
+rp_watch rp_watch_start(const rp_comm *comm, const rp_unattended *wishes, double began)
+{
+    rp_watch_catch(wishes);
     return (rp_watch){.comm = comm, .wishes = wishes, .began = began, .stride = 1};
 }
 
 void rp_watch_begin_steps(rp_watch *watch)
 {
-    watch->looked = watch->saved = rp_now();
+    watch->stepping = watch->looked = watch->saved = rp_now();
 }
 
 static double units_of(const rp_census *census)
@@ -49,30 +59,75 @@ static double units_of(const rp_census *census)
     return (double)census->cells + (double)census->particles;
 }
 
+static double nodes_of(const rp_comm *comm)
+{
+    return (double)comm->size / comm->node_size;
+}
+
 static double time_to_save(const rp_watch *watch, const rp_census *census)
 {
     if (watch->saving_seconds > 0.0)
         return fmax(watch->saving_seconds, watch->seconds_per_unit * units_of(census));
-    const double nodes = (double)watch->comm->size / watch->comm->node_size;
     /* A mere guess must not take up the job. */
-    return fmin(exit_seconds + guessed_seconds_per_unit * units_of(census) / nodes,
+    return fmin(exit_seconds + guessed_seconds_per_unit * units_of(census) / nodes_of(watch->comm),
                 0.2 * watch->wishes->wall_limit);
 }
 
-rp_verdict rp_watch_look(rp_watch *watch, const rp_census *census, bool was_slow)
+static bool is_time_to_autosave(const rp_watch *watch, const rp_census *census, double progress, double now)
+{
+    const double cost = watch->wishes->checkpoint_cost;
+    const double length = now - watch->began + (now - watch->stepping) * (1.0 / progress - 1.0);
+    const double seconds =
+        watch->last_saving_seconds > 0.0
+            ? watch->last_saving_seconds
+            : hoped_seconds + hoped_seconds_per_unit * units_of(census) / nodes_of(watch->comm);
+    return cost * length >= short_run_saving_seconds && cost * (now - watch->saved) >= seconds;
+}
+
+/* `most` starts with these two, as the largest of all ranks. */
+enum { STOP_SIGNAL, SAVES };
+
+static void take_signals(const rp_unattended *wishes, double *most)
+{
+    const uint64_t signals = atomic_exchange(&caught, 0), stopping = signals & wishes->stop_signals;
+    most[STOP_SIGNAL] = stopping ? __builtin_ctzll(stopping) : 0;
+    most[SAVES] = most[SAVES] > 0.0 || (signals & wishes->saving_signals);
+}
+
+static rp_verdict verdict_on(const double *most, bool is_out_of_time)
 {
     rp_verdict verdict = {0};
+    if (most[STOP_SIGNAL] > 0.0)
+        snprintf(verdict.stop_reason, sizeof verdict.stop_reason, "SIG%s",
+                 rp_signal_name((int)most[STOP_SIGNAL]));
+    else if (is_out_of_time)
+        snprintf(verdict.stop_reason, sizeof verdict.stop_reason, "rapidity.max_wall_time");
+    verdict.saves = most[SAVES] > 0.0 || verdict.stop_reason[0];
+    return verdict;
+}
+
+rp_verdict rp_watch_look_first(const rp_watch *watch)
+{
+    double most[SAVES + 1] = {0.0};
+    take_signals(watch->wishes, most);
+    rp_comm_max_reals(watch->comm, most, RP_LENGTH(most));
+    return verdict_on(most, false);
+}
+
+rp_verdict rp_watch_look(rp_watch *watch, const rp_census *census, bool was_slow, double progress)
+{
     if (++watch->steps_unseen < watch->stride && !was_slow)
-        return verdict;
+        return (rp_verdict){0};
     const rp_unattended *wishes = watch->wishes;
-    const uint64_t signals = atomic_exchange(&caught, 0), stopping = signals & wishes->stop_signals;
     const double now = rp_now();
-    enum { STOP_SIGNAL, SAVES, STRETCH, ENDING, COUNT };
+    enum { AUTOSAVES = SAVES + 1, STRETCH, ENDING, COUNT };
     double most[COUNT] = {
-        [STOP_SIGNAL] = stopping ? __builtin_ctzll(stopping) : 0,
-        [SAVES] = (signals & wishes->saving_signals) || now - watch->saved >= wishes->checkpoint_pause,
+        [SAVES] = now - watch->saved >= wishes->checkpoint_pause,
+        /* Rank 0 has seen a whole checkpoint, with its pruning; others may have left it sooner. */
+        [AUTOSAVES] = watch->comm->rank == 0 && is_time_to_autosave(watch, census, progress, now),
         [STRETCH] = now - watch->looked,
         [ENDING] = now - watch->began + caution * time_to_save(watch, census) + exit_seconds};
+    take_signals(wishes, most);
     rp_comm_max_reals(watch->comm, most, COUNT);
 
     watch->longest_stretch = fmax(watch->longest_stretch, most[STRETCH]);
@@ -80,19 +135,25 @@ rp_verdict rp_watch_look(rp_watch *watch, const rp_census *census, bool was_slow
     watch->stride = (int)fmax(1.0, fmin(fitting, 2.0 * watch->stride));
     watch->steps_unseen = 0;
     watch->looked = now;
-    if (most[STOP_SIGNAL] > 0.0)
-        snprintf(verdict.stop_reason, sizeof verdict.stop_reason, "SIG%s",
-                 rp_signal_name((int)most[STOP_SIGNAL]));
-    else if (most[ENDING] + caution * watch->longest_stretch >= wishes->wall_limit)
-        snprintf(verdict.stop_reason, sizeof verdict.stop_reason, "rapidity.max_wall_time");
-    verdict.saves = most[SAVES] > 0.0 || verdict.stop_reason[0];
+    rp_verdict verdict =
+        verdict_on(most, most[ENDING] + caution * watch->longest_stretch >= wishes->wall_limit);
+    verdict.autosaves = most[AUTOSAVES] > 0.0 && !verdict.saves;
     return verdict;
+}
+
+void rp_watch_skipped(rp_watch *watch, double seconds)
+{
+    watch->saved = rp_now();
+    watch->looked += seconds;
+    if (watch->last_saving_seconds > 0.0)
+        watch->last_saving_seconds = fmax(watch->last_saving_seconds, seconds);
 }
 
 void rp_watch_saved(rp_watch *watch, const rp_census *census, double seconds)
 {
     watch->saved = rp_now();
     watch->looked += seconds;
+    watch->last_saving_seconds = seconds;
     /* What a small checkpoint takes says nothing about a large one. */
     const double fixed_seconds = 0.1;
     watch->saving_seconds = fmax(watch->saving_seconds, seconds);

@@ -4,14 +4,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Collective. `survey` is NULL for the grid alone. */
-static rp_status check_fit(const rp_loader *loader, const rp_survey *survey, const rp_share *share,
-                           const char *key)
+/* E on the rank's patches, B too if it is advanced, and the particles that the run starts with. Those are
+ * sampled, hence the allowance. */
+static double least_bytes(const rp_plasma_config *config, const rp_survey *survey, const int *owner,
+                          const rp_share *share, int rank)
 {
+    const double sampling_allowance = 0.9;
+    const rp_layout layout = rp_layout_of(&config->grid, rp_plasma_ghosts(config), 1);
+    const double field_words =
+        (rp_is_electromagnetic(config) ? 6.0 : 3.0) * share->patches * (double)layout.patch_stride;
+    const double particle_words =
+        rp_attribute_count(config) - (config->is_single ? 0.5 * (3 + config->grid.dims) : 0.0);
+    double particles = 0.0;
+    for (int64_t patch = 0; survey && patch < survey->patch_count; patch++)
+        particles += owner[patch] == rank ? survey->particles[patch] : 0.0;
+    return sizeof(double) * (field_words + sampling_allowance * particles * particle_words);
+}
+
+/* Collective. `survey` and `owner` are NULL for the grid alone. */
+static rp_status check_fit(const rp_loader *loader, const rp_survey *survey, const int *owner,
+                           const rp_share *share, const char *key)
+{
+    const rp_plasma_config *config = loader->plasma->config;
     rp_run *run = loader->plasma->run;
     const rp_memory_need need =
-        rp_memory_of(loader->plasma->config, loader, survey, share, run->comm->size, run->comm->threads);
-    return rp_check_memory(run, need, key, survey ? "particles or cells" : "cells");
+        rp_memory_of(config, loader, survey, share, run->comm->size, run->comm->threads);
+    return rp_check_memory(run, need, least_bytes(config, survey, owner, share, run->comm->rank), key,
+                           survey ? "particles or cells" : "cells");
 }
 
 /* A window that starts empty will not stay so: each patch counts with the most that it will hold. */
@@ -46,7 +65,7 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
     const rp_grid *grid = &config->grid;
     const rp_comm *comm = run->comm;
     const rp_share even = {.patches = floor((double)rp_patch_count(grid) / comm->size)};
-    if (check_fit(loader, NULL, &even, config->cells_key) != RP_OK)
+    if (check_fit(loader, NULL, NULL, &even, config->cells_key) != RP_OK)
         return NULL;
 
     const rp_survey survey = rp_survey_take(loader);
@@ -55,7 +74,7 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
     int *owner = rp_first_owners(config, &survey, comm->size);
     rp_share *shares = rp_shares_of(loader, &survey, owner, grid, comm->size);
     const rp_status status =
-        check_fit(loader, &survey, &shares[comm->rank], key_of_largest_source(loader, &survey));
+        check_fit(loader, &survey, owner, &shares[comm->rank], key_of_largest_source(loader, &survey));
     free(shares);
     rp_survey_release(&survey);
     if (status == RP_OK)
@@ -90,7 +109,7 @@ static rp_status check_saved_fit(const rp_loader *loader, const rp_saved_layout 
     for (int i = 0; i < loader->source_count; i++)
         survey.sources[i].most_in_patch = most_in_patch * survey.sources[i].most / all;
     rp_share *shares = rp_shares_of(loader, &survey, owner, &config->grid, comm->size);
-    const rp_status status = check_fit(loader, &survey, &shares[comm->rank], config->cells_key);
+    const rp_status status = check_fit(loader, &survey, owner, &shares[comm->rank], config->cells_key);
     free(shares);
     rp_survey_release(&survey);
     return status;

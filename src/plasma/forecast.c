@@ -273,6 +273,11 @@ rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error
             survey.sources[i].most_in_patch *= (double)survey.patch_count / (double)forecast->patches;
         describe_particles(plasma.loader, &survey, forecast);
         rp_describe_resolution(plasma.loader, forecast);
+        rp_plasma_config saving = *(const rp_plasma_config *)config;
+        rp_forecast while_saving = *forecast;
+        saving.saves = true;
+        find_memory(&saving, plasma.loader, &survey, &while_saving);
+        forecast->saving_memory = while_saving.memory;
         find_memory(config, plasma.loader, &survey, forecast);
         size_outputs(config, plasma.loader, &survey, forecast);
         forecast->checkpoint = size_of_checkpoint(config, plasma.loader, &survey);

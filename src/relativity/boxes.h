@@ -21,6 +21,9 @@ void rp_plan_levels(const rp_relativity_config *config, const rp_tracks *tracks,
 /* At the peak, on the fullest rank. */
 rp_memory_need rp_relativity_memory(const rp_relativity_config *config,
                                     const rp_level_plan plans[RP_MAX_LEVELS], int ranks, int threads);
+/* The bytes of the variables' arrays alone, on all ranks together. */
+double rp_relativity_least_memory(const rp_relativity_config *config,
+                                  const rp_level_plan plans[RP_MAX_LEVELS]);
 rp_census rp_count_cells(const rp_relativity_config *config, const rp_level_plan plans[RP_MAX_LEVELS]);
 void rp_relativity_advise(const void *configuration, const rp_plan *plan, rp_deck *deck);
 rp_status rp_relativity_forecast(const void *config, rp_forecast *forecast, rp_error *error);

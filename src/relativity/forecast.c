@@ -83,6 +83,15 @@ rp_memory_need rp_relativity_memory(const rp_relativity_config *config,
                             program + fmax(solve, 2.0 * largest + (ranks > 1 ? buffers : 0.0))};
 }
 
+double rp_relativity_least_memory(const rp_relativity_config *config,
+                                  const rp_level_plan plans[RP_MAX_LEVELS])
+{
+    double values = 0.0;
+    for (int level = 0; level < config->mesh.level_count; level++)
+        values += words_of(config, plans, level, 1).values;
+    return WORD * RP_Z4C_VARIABLES * ARRAYS * values;
+}
+
 static double dump_bytes(const rp_relativity_config *config, const rp_level_plan *plans,
                          const rp_relativity_output *dump)
 {

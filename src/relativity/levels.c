@@ -102,7 +102,8 @@ rp_status rp_build_levels(rp_spacetime *self)
     const rp_comm *comm = self->run->comm;
     const rp_memory_need need = rp_relativity_memory(self->config, self->plans, comm->size, comm->threads);
     const char *key = self->config->mesh.level_count ? self->config->mesh.size_key : "punctures.resolution";
-    if (rp_check_memory(self->run, need, key, "cells") != RP_OK)
+    if (rp_check_memory(self->run, need, rp_relativity_least_memory(self->config, self->plans) / comm->size,
+                        key, "cells") != RP_OK)
         return self->run->error.status;
     for (int index = 0; index < RP_MAX_LEVELS && self->plans[index].box_count; index++) {
         self->levels[self->level_count++] = new_level(self, index);

@@ -3,10 +3,20 @@
 
 enum { NUMBER_BYTES = 18, ESCAPE_BYTES = 72, SAVED_ESCAPE_BYTES = 80, CHECKPOINT_HEADER_BYTES = 28000 };
 
-/* A guess from above: a particle for each 10 MeV, and a few more. */
+/* A guess: a particle for each 10 MeV, and a few more. One that circles in a field may escape many times. */
 static double escapes_per_primary(const rp_transport_config *config)
 {
     return 3.0 + 0.1 * config->source.mean_energy;
+}
+
+/* HDF5's own memory and MPI-IO's buffer, and a run of escaping particles as rows and as columns. */
+static double output_buffers(const rp_transport_config *config)
+{
+    const double libraries = 12e6, collective_buffer = 0x1p25, run_of_escapes = 0x1p16 * 3.0 * ESCAPE_BYTES;
+    for (int i = 0; i < config->output_count; i++)
+        if (config->details[i].kind == RP_OUT_ESCAPING)
+            return libraries + collective_buffer + run_of_escapes;
+    return libraries;
 }
 
 rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks, int threads)
@@ -16,7 +26,7 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
                  tallies = 8.0 * ((double)RP_MOST_GROUPS * config->bin_count + config->dose_count);
     const double world =
         geometry->medium_count * (double)sizeof(rp_medium) + 2.0 * (double)geometry->cell_count;
-    const double host = program + world + tallies + 48.0 * config->dose_count +
+    const double host = program + output_buffers(config) + world + tallies + 48.0 * config->dose_count +
                         (double)config->source.listed_count * sizeof(rp_primary);
     const double share = ceil((double)config->batch_size / ranks);
     double per_primary = sizeof(rp_primary);
@@ -64,7 +74,7 @@ static rp_output_size size_of_checkpoint(const rp_transport_config *config)
     for (int i = 0; i < config->output_count; i++)
         if (config->details[i].kind == RP_OUT_ESCAPING) {
             size.bytes += SAVED_ESCAPE_BYTES * escapes_per_primary(config) * (double)config->primaries;
-            size.is_bound = true;
+            size.is_guess = true;
         }
     return size;
 }
@@ -74,8 +84,8 @@ rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_er
     const rp_transport_config *own = config;
     forecast->memory = rp_transport_memory(own, forecast->ranks, forecast->threads);
     for (int i = 0; i < own->output_count; i++)
-        forecast->outputs[i] = (rp_output_size){bytes_of(own, &own->details[i]),
-                                                own->details[i].kind == RP_OUT_ESCAPING, .is_total = true};
+        forecast->outputs[i] = (rp_output_size){bytes_of(own, &own->details[i]), .is_total = true,
+                                                .is_guess = own->details[i].kind == RP_OUT_ESCAPING};
     forecast->checkpoint = size_of_checkpoint(own);
     for (int i = 1; i < own->geometry.medium_count; i++) {
         const rp_medium_spec *spec = &own->geometry.media[i];

@@ -9,7 +9,8 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     self->config = config;
     self->run = run;
     self->count.batch_size = self->config->batch_size;
-    if (rp_check_memory(run, rp_transport_memory(config, run->comm->size, run->comm->threads), "n_cell",
+    if (rp_check_memory(run, rp_transport_memory(config, run->comm->size, run->comm->threads),
+                        (double)sizeof(int64_t) * self->config->dose_count, "n_cell",
                         "cells in the dose meshes") != RP_OK)
         return run->error.status;
     rp_build_world(self);

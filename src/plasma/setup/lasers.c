@@ -1,5 +1,6 @@
 /* lasers.c: the antennas, and the pulses that they emit. */
 #include "../laser/config.h"
+#include "rapidity/settings.h"
 #include "setup.h"
 
 #include <float.h>
@@ -193,6 +194,7 @@ static void read_envelope(rp_deck *deck, rp_laser_config *laser)
 {
     const char *name = laser->name, *path = rp_deck_text(deck, &keys[FILE_NAME], name);
     rp_envelope_config *envelope = &laser->envelope;
+    rp_deck_name_input(deck, &keys[FILE_NAME], name, path);
     envelope->key = rp_deck_where(deck, &keys[FILE_NAME], name);
     envelope->delay = rp_deck_real(deck, &keys[DELAY], name);
     if (rp_deck_has(deck, &keys[CHUNK], name))

@@ -1,4 +1,5 @@
 /* loading.c: where a species' particles start, and how many there are. */
+#include "rapidity/settings.h"
 #include "source.h"
 
 enum { MOST_PER_CELL = 1000 * 1000 * 1000 };
@@ -140,6 +141,7 @@ void rp_read_profile_file(const rp_source_reader *reader, int which, const rp_ke
                           const char *component)
 {
     const char *path = rp_deck_text(RP_SOURCE_KEY(reader, key));
+    rp_deck_name_input(RP_SOURCE_KEY(reader, key), path);
     reader->source->files[which] = (rp_profile_file){path, record, component, 0};
     reader->source->profiles[which].key = rp_deck_where(RP_SOURCE_KEY(reader, key));
     const int dims = reader->config->grid.dims;
@@ -249,6 +251,7 @@ static void inspect_beam_file(const rp_source_reader *reader, rp_beam_info *know
     const rp_key *key = &keys[BEAM_FILE];
     const int dims = reader->config->grid.dims;
     reader->source->path = rp_deck_text(RP_SOURCE_KEY(reader, key));
+    rp_deck_name_input(RP_SOURCE_KEY(reader, key), reader->source->path);
     /* What a file that cannot be read might have given is not asked for as well. */
     rp_beam_info info = {.charge = 1.0, .mass = 1.0}, found;
     if (dims > 0 && rp_deck_is_sound(RP_SOURCE_KEY(reader, key))) {

@@ -1,6 +1,7 @@
 /* cells.c: the layers of a stack, and the materials of a voxel grid. */
 #include "rapidity/openpmd_input.h"
 #include "rapidity/physics/navigation.h"
+#include "rapidity/settings.h"
 #include "setup.h"
 
 #include <stdlib.h>
@@ -82,6 +83,7 @@ static rp_mesh_file *open_file(rp_deck *deck, const char *name, rp_volume *volum
 {
     const char *path = rp_deck_text(deck, &keys[FILE_NAME], name),
                *record = rp_deck_text(deck, &keys[RECORD], name);
+    rp_deck_name_input(deck, &keys[FILE_NAME], name, path);
     rp_error error = {0};
     rp_mesh_info info;
     rp_mesh_file *file = rp_mesh_file_open(path, record, NULL, 3, &info, &error);

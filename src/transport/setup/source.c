@@ -1,5 +1,6 @@
 /* source.c: a beam, or the particles of an openPMD file. */
 #include "rapidity/openpmd_input.h"
+#include "rapidity/settings.h"
 #include "setup.h"
 
 #include <dirent.h>
@@ -198,11 +199,13 @@ static int is_dump(const struct dirent *entry)
     return fnmatch("openpmd_*[0-9].h5", entry->d_name, 0) == 0;
 }
 
-/* The path itself, unless it is a folder with dumps. Free it. */
-static char *last_dump_of(const char *path)
+/* The path itself, unless it is a folder. Free it. */
+static char *last_dump_of(const char *path, rp_error *error)
 {
     struct dirent **entries = NULL;
     const int count = scandir(path, &entries, is_dump, versionsort);
+    if (count == 0)
+        rp_fail(error, RP_BAD_INPUT, "the folder %s holds no dump, named as openpmd_000100.h5", path);
     char *last = count > 0 ? rp_format("%s/%s", path, entries[count - 1]->d_name) : rp_format("%s", path);
     for (int i = 0; i < count; i++)
         free(entries[i]);
@@ -212,16 +215,17 @@ static char *last_dump_of(const char *path)
 
 static void read_file(rp_deck *deck, rp_source_config *source)
 {
-    char *path = last_dump_of(rp_deck_text(deck, &keys[FILE_NAME], NULL));
+    rp_error error = {0};
+    char *path = last_dump_of(rp_deck_text(deck, &keys[FILE_NAME], NULL), &error);
+    rp_deck_name_input(deck, &keys[FILE_NAME], NULL, path);
     const char *species =
         rp_deck_has(deck, &keys[SPECIES], NULL) ? rp_deck_text(deck, &keys[SPECIES], NULL) : "beam";
     const double least = rp_deck_real(deck, &keys[LEAST], NULL);
     double shift[3] = {0.0}, *columns = rp_allocate((int64_t)RP_COLUMN_COUNT * CHUNK, sizeof *columns);
     rp_deck_reals(deck, &keys[SHIFT], NULL, 3, shift);
-    rp_error error = {0};
     rp_beam_info info = {.charge = 0.0};
     rp_beam_file *file = rp_beam_file_open(path, species, 3, &info, &error);
-    source->kind = kind_in_file(deck, &info);
+    source->kind = kind_in_file(deck, file ? &info : &(rp_beam_info){.charge = 0.0});
     if (info.count > INT32_MAX ||
         (double)info.count * sizeof(rp_primary) > fmin(rp_node_memory(), rp_process_memory()))
         rp_fail(&error, RP_BAD_INPUT, "its %lld particles do not fit in memory; write a subsample",

@@ -1,0 +1,109 @@
+#include "finished.h"
+
+#include "inputs.h"
+#include "rapidity/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define TO_RUN_ANEW "Leave out --resume to run anew, which moves the results aside."
+
+/* The request is kept in JSON, which must be UTF-8, and a file's name need not be. */
+static void add_in_ascii(rp_text *text, const char *line)
+{
+    for (const unsigned char *at = (const unsigned char *)line; *at; at++)
+        rp_text_add(text, *at < ' ' || *at > '~' ? "%%%02x" : "%c", *at);
+    rp_text_add(text, "\n");
+}
+
+char *rp_request_of(const rp_job *job)
+{
+    rp_text request = {0};
+    rp_text_add(&request, "%s", "");
+    char *copy = rp_format("%s", job->settings), *rest = copy;
+    for (const char *line = NULL; (line = strsep(&rest, "\n"));) {
+        char key[RP_MAX_NAME_LENGTH + 1];
+        if (sscanf(line, "free %*s %255s", key) == 1 && !rp_job_key_is_procedural(key))
+            add_in_ascii(&request, line);
+    }
+    free(copy);
+    return request.characters;
+}
+
+static void refuse_changes(const rp_job *job, const char *before, rp_error *error)
+{
+    char *now = rp_request_of(job);
+    int count = 0;
+    const rp_change *changes = rp_settings_changes(job->deck, before, now, &count);
+    for (const rp_change *change = changes; change < changes + count; change++) {
+        const char *reader = rp_inputs_changed_key(change);
+        rp_deck_refuse(job->deck, &(rp_key){.name = reader ? reader : change->key}, NULL, "%s",
+                       reader ? "its file has changed since the run that has finished here"
+                              : "differs from that of the run that has finished here");
+    }
+    free(now);
+    if (count == 0)
+        return;
+    fflush(stdout);
+    rp_deck_print_errors(job->deck, stderr);
+    rp_fail(error, RP_BAD_INPUT, "the deck asks for other results, but for no further step. " TO_RUN_ANEW);
+}
+
+/* A lineage is a sum over the fixed keys. The keys that the program has gained since are among our own that
+ * the deck leaves out, so some choice of those must make up the difference. */
+static bool lacks_only_new_keys(const char *settings, uint64_t lineage)
+{
+    enum { MOST_KEYS = 24 };
+    static const char start[] = "fixed default rapidity.";
+    uint64_t terms[MOST_KEYS] = {0}, sum = rp_settings_checksum(settings);
+    int count = 0;
+    char *copy = rp_format("%s", settings), *rest = copy;
+    for (const char *line = NULL; count < MOST_KEYS && (line = strsep(&rest, "\n"));)
+        if (strncmp(line, start, strlen(start)) == 0)
+            terms[count++] = rp_settings_checksum(line);
+    free(copy);
+    /* In the order of a Gray code, each choice differs from the last in one term. */
+    for (uint32_t choice = 1; choice < 1U << count && sum != lineage; choice++) {
+        uint64_t *term = &terms[__builtin_ctz(choice)];
+        sum -= *term;
+        *term = -*term;
+    }
+    return sum == lineage;
+}
+
+/* A status of version 0.1.0 holds no request, and its run had the defaults of that version. */
+static bool finished_in_first_version(const rp_job *job, const rp_past_status *past, uint64_t lineage,
+                                      rp_error *error)
+{
+    rp_job then = rp_job_read(job->word_count, job->words, true);
+    rp_job_keep_defaults(&then, "");
+    const rp_plan *plan = &then.plan;
+    const bool is_same = then.settings && rp_plan_ends(plan, past->step, past->time) &&
+                         (past->lineage == lineage || lacks_only_new_keys(then.settings, past->lineage));
+    const double time = (double)past->step * plan->dt;
+    if (is_same && fabs(past->time - time) > 1e-7 * time)
+        rp_fail(error, RP_BAD_INPUT, "the run that has finished here reached %g %s, not %g. " TO_RUN_ANEW,
+                past->time, rp_time_unit(plan), time);
+    for (const rp_output *output = plan->outputs; is_same && output < plan->outputs + plan->output_count;
+         output++)
+        if (!output->is_companion && !rp_status_lists_output(output->name, output->path, error))
+            rp_fail(error, RP_BAD_INPUT,
+                    "the run that has finished here did not write %s to %s. " TO_RUN_ANEW, output->name,
+                    output->path);
+    rp_job_release(&then);
+    return is_same;
+}
+
+bool rp_has_finished(const rp_job *job, const rp_past_status *past, uint64_t lineage, rp_error *error)
+{
+    if (!past->is_finished)
+        return false;
+    char *request = rp_status_request(error);
+    if (!request)
+        return error->status == RP_OK && finished_in_first_version(job, past, lineage, error);
+    const bool is_same = past->lineage == lineage && rp_plan_ends(&job->plan, past->step, past->time);
+    if (is_same)
+        refuse_changes(job, request, error);
+    free(request);
+    return is_same;
+}
