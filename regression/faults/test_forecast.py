@@ -246,3 +246,14 @@ def test_escaping_particles_have_buffers_and_no_bound(tmp_path):
 def test_memory_while_a_checkpoint_is_written(tmp_path):
     foretold, peak = foretold_and_peak([*single_precision(), {"rapidity.checkpoint_cost": 1e9}], 1, tmp_path)
     assert amount(foretold, "cpu:") < peak < amount(foretold, "cpu:") + amount(foretold, "a stop adds")
+
+
+def test_checkpoints_hold_unfinished_snapshots():
+    """Many snapshots are under way at once, and make up most of a checkpoint."""
+    example = harness.ROOT / "inputs/plasma/boosted_wakefield"
+    keys = checkpoints(100) | {"diagnostics.diags_names": "lab chk", "amr.n_cell": "8 along"}
+    keys |= {"lab.num_snapshots_lab": 16, "lab.dz_snapshots_lab": "distance/15"}
+    overrides = [f"{key}={value}" for key, value in keys.items()]
+    result = harness.run(example, *overrides)
+    written = sum(path.stat().st_size for path in result.folder.glob("diags/*/**/*") if path.is_file())
+    assert 1 / 1.5 < amount(harness.run(example, "--check", *overrides).output, "in all:") / written < 1.5

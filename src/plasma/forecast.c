@@ -245,6 +245,24 @@ static double saved_field_words(const rp_plasma_config *config, const rp_plasma_
     return cells * (rp_field_count(config) + split) + (has_current ? 3.0 * with_ghosts : 0.0);
 }
 
+/* The mean over the run of what has been gathered of unfinished snapshots. Beside its fields, a cell's row
+ * has two words that say where it belongs. */
+static double unfinished_snapshot_bytes(const rp_plasma_config *config,
+                                        const rp_diagnostic_config *diagnostic, double snapshot_bytes)
+{
+    enum { MOMENTS = 32 };
+    double snapshots = 0.0;
+    for (int moment = 0; moment < MOMENTS; moment++) {
+        const int64_t step = (int64_t)((moment + 0.5) / MOMENTS * (double)rp_final_step(config));
+        for (int number = 0; number < diagnostic->snapshot_count; number++)
+            if (step < diagnostic->snapshots[number].last_step)
+                snapshots += fmax(0.0, 1.0 - (double)rp_missing_slices(diagnostic, number, step) /
+                                                 (double)diagnostic->slice_count);
+    }
+    const double overhead = diagnostic->field_count ? 1.0 + 2.0 / diagnostic->field_count : 1.0;
+    return snapshots / MOMENTS * overhead * snapshot_bytes;
+}
+
 static rp_output_size size_of_checkpoint(const rp_plasma_config *config, const rp_loader *loader,
                                          const rp_survey *survey)
 {
@@ -281,6 +299,9 @@ rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error
         find_memory(config, plasma.loader, &survey, forecast);
         size_outputs(config, plasma.loader, &survey, forecast);
         forecast->checkpoint = size_of_checkpoint(config, plasma.loader, &survey);
+        for (int i = 0; i < in_blocks.diagnostic_count; i++)
+            forecast->checkpoint.bytes +=
+                unfinished_snapshot_bytes(config, &in_blocks.diagnostics[i], forecast->outputs[i].bytes);
         rp_survey_release(&survey);
     }
     rp_loader_destroy(plasma.loader);
