@@ -9,6 +9,7 @@ import json
 import os
 import random
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -42,6 +43,16 @@ def kill_ranks(process, ranks):
             os.kill(rank, signal.SIGKILL)
 
 
+def await_end(process, ranks):
+    """Returns the output. Open MPI's mpirun can hang for good if its ranks are killed as they leave MPI."""
+    try:
+        return process.communicate(timeout=5 if ranks > 1 else 60)[0]
+    except subprocess.TimeoutExpired:
+        kill_ranks(process, ranks)
+        process.kill()
+        return process.communicate(timeout=60)[0]
+
+
 def run_until_killed(folder, dice):
     """Returns where the kill fell, or None if the run had ended."""
     ranks = dice.choices([1, 2, 3], [18, 1, 1])[0] if KILLS > 10 else 1
@@ -59,7 +70,7 @@ def run_until_killed(folder, dice):
         time.sleep(pause)
         if process.poll() is None:
             kill_ranks(process, ranks)
-        output = process.communicate(timeout=60)[0]
+        output = await_end(process, ranks)
     assert "error:" not in output, output
     assert "Passing over" not in output, output
     if process.returncode == 0:
@@ -85,9 +96,7 @@ def test_kills_lose_nothing(tmp_path_factory):
         if place:
             run(DECKS[kind], "--resume", folder=folder)
         assert state(folder) == "finished"
-        assert_same(
-            {name: data for name, data in results(folder).items() if "/.auto-" not in name}, unbroken()
-        )
+        assert_same(results(folder), unbroken())
         assert kind == "automatic" or saved_steps(folder)[-1] == 30
         assert was_tidying_up or not (stamps(folder, "diags/**/*.part") | stamps(folder, "diags/auto-*"))
     print(f"Kills, by what was being written: {dict(places)}; runs, by their checkpoints: {dict(runs)}")

@@ -25,7 +25,7 @@ def _whole_files() -> Iterator[tuple[Path, list[pytest.MarkDecorator]]]:
     for file, name in named("regression/physics/test_*.py"):
         yield file, [mark.case(f"physics.{name}", "small", 10, summary=summary)]
     summary = "A run that is killed at 1,000 random moments finishes under --resume with unchanged output."
-    kills = mark.case("kills", "medium", 300, summary=summary)
+    kills = mark.case("kills", "medium", 180, summary=summary)
     yield ROOT / "regression/faults/test_kills.py", [kills, mark.cpu, mark.local]
 
 

@@ -77,7 +77,9 @@ def results(folder):
     wanted = (
         p
         for p in paths
-        if not any(part.startswith(("chk", "auto-chk", "earlier", ".rapidity-lock")) for part in p.parts)
+        if not any(
+            part.startswith(("chk", "auto-chk", ".auto-chk", "earlier", ".rapidity-lock")) for part in p.parts
+        )
     )
     return {str(path): _contents(folder / path) for path in wanted}
 
