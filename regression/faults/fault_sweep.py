@@ -25,6 +25,8 @@ KINDS = ("allocation", "own file call", "library's file call")
 REASONS = "rapidity: error:|Input/output error|Bad file descriptor|cannot read"
 # The line of a checkpoint's ledger with the checksum of a file that holds a timing.
 TIMED_REPORT = rb".* diags/initial_data.json\n"
+# CUDA's run-time is linked statically, and crashes if one of its own calls fails before main.
+CUDA_RUNTIME = r"libcudart_static|_*cuda(rt|[A-Z])"
 PATIENCE = 40  # s, for a loaded machine
 
 Contents = dict[str, object]
@@ -133,7 +135,8 @@ class Sweep:
         names = _function_names({offset for line in lines for offset in line[3:]})
         stacks = [tuple(names[offset] for offset in line[3:]) for line in lines]
         building = next(i for i, stack in enumerate(stacks) if FIRST_CALL_OF_BUILDING in stack)
-        return [Site(rank, *line[:3], stacks[i], i < building) for i, line in enumerate(lines)]
+        sites = (Site(rank, *line[:3], stacks[i], i < building) for i, line in enumerate(lines))
+        return [site for site in sites if not re.match(CUDA_RUNTIME, site.functions[0])]
 
     def outcome(self, site: Site, *overrides: str, reason: str = "", **settings: str) -> str:
         """Returns "failed", "untouched" or "harmless". Any other ending raises an AssertionError."""
