@@ -299,8 +299,10 @@ static rp_memory_need of_particles(const estimate *run, rp_memory_need *passing)
         const double per_cell = fills_cells ? (double)rp_particles_per_cell(source->config) : beam_per_cell;
         const double held = held_of(run, i), stirred = disorder(run, source);
         const double slots = gpu_slots(per_cell, stirred) * (run->particle + 1.0);
+        /* By measurement, disorder costs single precision about half as many places. */
+        const double loosened = run->config->is_single ? 0.5 * stirred : stirred;
         need.on_cpu += held * on_cpu *
-                       (cpu_places(run->config->grid.dims, per_cell, stirred, streaming(run, i)) +
+                       (cpu_places(run->config->grid.dims, per_cell, loosened, streaming(run, i)) +
                         (fills_cells ? overhanging_places(run->config) : 0.0));
         /* A thread holds a tile up to three times while it loads it, moves it or arranges it anew. */
         need.on_cpu += fmin(held, run->threads * fullest_tile(run, i)) * 3.0 * run->record;
