@@ -19,6 +19,11 @@ Entry = dict[str, str]
 
 HEADERS = (".h", ".cuh")  # checked through the sources that include them
 GCC_SWITCHES = re.compile(r" -fno-\S+")  # they only turn off passes, some of which clang refuses to hear of
+# A borrowed command may lack the project's headers.
+EXTRA_ARGUMENTS = [
+    "--extra-arg=-Wno-unknown-warning-option",
+    f"--extra-arg=-I{Path(__file__).resolve().parents[1]}/include",
+]
 PREFERRED_VARIANT = {"-DRP_DIMS=3", "-DRP_ORDER=3"}
 
 
@@ -52,7 +57,7 @@ def host_commands(build: Path) -> dict[Path, Entry]:
 
 def findings(program: str, database: str, source: Path) -> list[str]:
     """Each error with its notes."""
-    command = [program, "--quiet", "-p", database, "--extra-arg=-Wno-unknown-warning-option", str(source)]
+    command = [program, "--quiet", "-p", database, *EXTRA_ARGUMENTS, str(source)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
         return []

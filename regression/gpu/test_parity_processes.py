@@ -7,7 +7,7 @@ from decks import Grid, applied_field, deck, output, scattered, species, thermal
 from harness import run
 from processes import NO_FIELDS, collision, eventful_decks, ions
 
-# Radiation takes most of the energy in a step, and no cell has a pair that could restore what collisions lose.
+# Radiation takes most of the energy in a step, and no cell has a pair to restore what collisions lose.
 STRONG = (
     Grid((16,)).setup(1) | NO_FIELDS | {"rapidity.collide_at_ionization_level": 0},
     applied_field("B", [0, 1e6, 0]),

@@ -27,8 +27,8 @@ static rp_species_spec describe_species(const rp_plasma *plasma, const rp_plotte
                                 plasma->model.species[plotted->species].deposits ? deposition : "none",
                             .push = species->pushed ? pushers[config->pusher] : "none",
                             .interpolation = gathers[config->gather],
- .sampled_share = plotted->fraction / (double)plotted->stride,
- .is_filtered = plotted->filter.length > 0};
+                            .sampled_share = plotted->fraction / (double)plotted->stride,
+                            .is_filtered = plotted->filter.length > 0};
     memcpy(spec.wanted, plotted->wanted, sizeof spec.wanted);
     return spec;
 }

@@ -263,7 +263,8 @@ static void dump_stream(const rp_transport *transport, int stream, rp_dump *dump
                                              1,
                                              &patch,
                                              1,
-                                             &primary, .sampled_share = 1.0});
+                                             &primary,
+                                             .sampled_share = 1.0});
     double rounds = 0.0;
     for (int64_t i = 0; i < self->run_count; i++)
         rounds += self->runs[i].stream == stream;
