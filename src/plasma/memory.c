@@ -20,8 +20,9 @@ static const double running_bytes = 11.0 * MIB, messaging_bytes = 3.0 * MIB, hdf
 static const double margin = 1.04;
 /* Where MPI-IO gathers the ranks' parts of a file. */
 static const double gathering_bytes = 32.0 * MIB;
-/* Once ROMIO has freed its buffer of 16 MiB, the C library keeps up to twice as much freed memory. */
-static const double retained_bytes = 32.0 * MIB;
+/* Once ROMIO has freed its buffer of 16 MiB, the C library keeps up to twice as much freed memory. Runs
+ * were measured to keep up to three quarters of what it could. */
+static const double retained_bytes = 32.0 * MIB, retained_share = 0.75;
 /* Every rank keeps a few numbers for each patch of the whole grid, and some more during output. */
 static const double table_bytes_per_patch = 32.0, output_bytes_per_patch = 150.0;
 /* A patch in a PML lists some 50 boxes of it, and its profiles. */
@@ -397,7 +398,7 @@ static rp_memory_need of_plotted_species(const estimate *run, const rp_plotted_s
     const double probed = fields ? written * (sizeof(rp_probe_site) + 6 * sizeof(double)) : 0.0;
     const int columns = RP_COLUMN_COUNT + 1 + run->config->species[plotted->species].attribute_count + fields;
     const double buffers = batch * run->record + written * columns * sizeof(double);
-    return plus(on_host(buffers + fmin(buffers, retained_bytes) + probed),
+    return plus(on_host(buffers + retained_share * fmin(buffers, retained_bytes) + probed),
                 (rp_memory_need){0.0, 1.5 * batch * run->record + probed, 0.0});
 }
 
