@@ -16,7 +16,8 @@ LOCK = ".rapidity-lock"  # an aborted run leaves it, and the next one removes it
 
 def run(*overrides, environment=None, **options):
     environment = NO_GPU_GRANT | NO_GRACE | (environment or {})
-    return harness.run("patch = 8\n", *overrides, program=PROGRAM, environment=environment, **options)
+    deck = "patch = 8\nrapidity.checkpoint_cost = 0\n"  # or a loaded machine would add checkpoints
+    return harness.run(deck, *overrides, program=PROGRAM, environment=environment, **options)
 
 
 def expected_field(*cells):

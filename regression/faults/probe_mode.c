@@ -268,10 +268,19 @@ static const rp_state *list_state(void *simulation)
     return &self->state;
 }
 
+/* An automatic checkpoint asks how much output is still to come. The probe leaves that at nothing. */
+static rp_status foretell(const void *config, rp_forecast *forecast, rp_error *error)
+{
+    (void)config;
+    (void)forecast;
+    return error->status;
+}
+
 const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .keys = key_tables,
                                 .configure = configure,
                                 .free_config = free,
+                                .forecast = foretell,
                                 .create = create,
                                 .destroy = destroy,
                                 .census = census,
