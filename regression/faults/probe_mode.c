@@ -269,9 +269,9 @@ static const rp_state *list_state(void *simulation)
 }
 
 /* An automatic checkpoint asks how much output is still to come. The probe leaves that at nothing. */
-static rp_status foretell(const void *config, rp_forecast *forecast, rp_error *error)
+static rp_status foretell(const void *unused, rp_forecast *forecast, rp_error *error)
 {
-    (void)config;
+    (void)unused;
     (void)forecast;
     return error->status;
 }

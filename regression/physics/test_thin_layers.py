@@ -55,6 +55,7 @@ def test_a_layer_that_the_lattice_fits_keeps_its_sites():
 
 
 @pytest.mark.parametrize(("loading", "noise"), [(lattice([1000], "n"), 1e-9), (scattered(20000, "n"), 0.06)])
+@pytest.mark.statistical
 def test_a_foil_between_the_probes_of_warpx_is_loaded(loading, noise):
     text = text_of(LINE, loading | {"density_function(x,y,z)": f'"{foil(LINE, 5.1, 0.3)}"'})
     assert load(text, ranks=2)[0].sum() == pytest.approx(0.3 * DENSITY * CELL, rel=noise)
@@ -62,6 +63,7 @@ def test_a_foil_between_the_probes_of_warpx_is_loaded(loading, noise):
         assert len(load(text, undone)[0]) == 0
 
 
+@pytest.mark.statistical
 def test_a_tilted_foil_and_a_wire_keep_their_charge():
     x, z = (f"(({name}) - ({PLANE.lo[i]}))/{PLANE.spacing[i]}" for i, name in enumerate("xz"))
     for inside, area in (

@@ -78,15 +78,18 @@ def worst_deviation(text, speed):
     ],
     ids=["slow", "quiet", "still", "down", "light", "overtaken", "long steps"],
 )
+@pytest.mark.statistical
 def test_the_distribution_stays_as_it_was(speed, source, more):
     assert worst_deviation(text_of(LINE, 101, speed, *source, more=more), speed) < SIGMAS
 
 
+@pytest.mark.statistical
 def test_without_the_flux_it_does_not():
     text = text_of(LINE, 101, 0.1, scattered(4000, DENSITY), thermal(0.05), more={KEY: 0})
     assert worst_deviation(text, 0.1) > 3 * SIGMAS
 
 
+@pytest.mark.statistical
 def test_a_lattice_of_one_site_in_a_cell_is_not_biased():
     """No site is ever near enough to a wall to cross it in one step."""
     grid = Grid((4000, 8))
@@ -98,6 +101,7 @@ def test_a_lattice_of_one_site_in_a_cell_is_not_biased():
     assert abs(u.mean()) < SIGMAS * 0.1 / 32000**0.5
 
 
+@pytest.mark.statistical
 def test_a_fast_window_that_waits_and_stops_has_the_flux_while_it_rests():
     pauses = {"warpx.start_moving_window_step": 300, "warpx.end_moving_window_step": 311}
     text = text_of(LINE, 900, 1, scattered(4000, DENSITY), thermal(0.01), more=pauses)
@@ -115,6 +119,7 @@ def test_the_flux_brings_its_field_in(face, order):
     assert gauss_error(*result.dumps(), Q_E * DENSITY)[1:-1].max() < 1e-12
 
 
+@pytest.mark.statistical
 def test_a_boosted_frame_keeps_the_flux():
     first, last = run(
         text_of(LINE, 100, 0.5, scattered(4000, DENSITY), thermal(0.3), more=boost(1.2))
