@@ -20,9 +20,8 @@ static const double running_bytes = 11.0 * MIB, messaging_bytes = 3.0 * MIB, hdf
 static const double margin = 1.04;
 /* Where MPI-IO gathers the ranks' parts of a file. */
 static const double gathering_bytes = 32.0 * MIB;
-/* Once ROMIO has freed its buffer of 16 MiB, the C library keeps up to twice as much freed memory. Runs
- * were measured to keep up to three quarters of what it could. */
-static const double retained_bytes = 32.0 * MIB, retained_share = 0.75;
+/* While a species is written, the C library keeps a share of the buffers that are freed, up to a limit. */
+static const double retained_share = 0.25, retained_bytes = 32.0 * MIB;
 /* Every rank keeps a few numbers for each patch of the whole grid, and some more during output. */
 static const double table_bytes_per_patch = 32.0, output_bytes_per_patch = 150.0;
 /* A patch in a PML lists some 50 boxes of it, and its profiles. */

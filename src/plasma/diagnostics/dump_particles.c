@@ -4,6 +4,7 @@
 
 #include "rapidity/physics/selection.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -111,6 +112,8 @@ static int64_t *count_particles(const rp_plasma *plasma, int species, const rp_s
 void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *plotted, const rp_box *cells,
                             rp_dump *dump)
 {
+    /* The C library may still hold the buffers of what was written before, which would add to the peak. */
+    malloc_trim(0);
     const rp_mesh *mesh = plasma->mesh;
     const rp_selection tests = selection_of(plasma, plotted, cells, plasma->run->step);
     const rp_selection *selection = cells || is_filtered(plotted) ? &tests : NULL;
