@@ -80,7 +80,10 @@ def worst_deviation(text, speed):
 )
 @pytest.mark.statistical
 def test_the_distribution_stays_as_it_was(speed, source, more):
-    assert worst_deviation(text_of(LINE, 101, speed, *source, more=more), speed) < SIGMAS
+    """Nothing enters the rear of a window that outruns the plasma. After a step without a shift, the strip
+    that such a window has left but the mesh still holds lacks those particles, so its run ends on a shift."""
+    steps = 102 if speed == 1 else 101
+    assert worst_deviation(text_of(LINE, steps, speed, *source, more=more), speed) < SIGMAS
 
 
 @pytest.mark.statistical
