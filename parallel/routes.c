@@ -32,23 +32,52 @@ void rp_route_to_block(rp_moves *moves, const rp_route *route, rp_box valid, con
     free(overlaps.items);
 }
 
+void rp_route_zeros(rp_moves *moves, const rp_route *route, const rp_block *block, rp_box part)
+{
+    part = rp_box_intersection(part, block->box);
+    rp_move move = {block->rank, block->rank,
+                    .transfer = {.to = route->in_blocks + rp_block_index(block, part.lo)}};
+    for (int axis = 0; axis < 3; axis++) {
+        move.transfer.to_stride[axis] = block->stride[axis];
+        move.transfer.size[axis] = (int)(part.hi[axis] - part.lo[axis]);
+        if (move.transfer.size[axis] == 0)
+            return;
+    }
+    add_move(moves, move);
+}
+
+/* The same points in the opposite direction. A transfer may read backwards, but always writes forwards. */
+static rp_transfer reversed(rp_transfer transfer)
+{
+    rp_transfer back = transfer;
+    back.from = transfer.to;
+    back.to = transfer.from;
+    for (int axis = 0; axis < 3; axis++) {
+        const int direction = transfer.from_stride[axis] < 0 ? -1 : 1;
+        const int64_t skipped = direction < 0 ? transfer.size[axis] - 1 : 0;
+        back.from += skipped * transfer.to_stride[axis];
+        back.to += skipped * transfer.from_stride[axis];
+        back.from_stride[axis] = direction * transfer.to_stride[axis];
+        back.to_stride[axis] = direction * transfer.from_stride[axis];
+    }
+    return back;
+}
+
 void rp_route_from_block(rp_moves *moves, const rp_route *route, const rp_block *block, rp_box part)
 {
     const rp_symmetry no_mirrors = {.staggered = route->symmetry.staggered};
     part = rp_box_intersection(part, block->box);
     rp_overlaps overlaps = {0};
-    rp_halo_originals(route->mesh, no_mirrors, rp_unbounded_box(), part, block->stride, &overlaps);
+    rp_halo_originals(route->mesh, route->folds ? route->symmetry : no_mirrors, rp_unbounded_box(), part,
+                      block->stride, &overlaps);
     for (const rp_overlap *each = overlaps.items; each < overlaps.items + overlaps.count; each++) {
         if (each->transfer.sign == 0)
             continue;
         rp_move move = {block->rank, route->mesh->owner[each->source],
-                        each->source * RP_MAX_HALO_COMPONENTS + route->group, .transfer = each->transfer};
-        move.transfer.from = route->in_blocks + rp_block_index(block, part.lo) + each->transfer.to;
-        move.transfer.to = storage_of(route, each->source) + each->transfer.from;
-        for (int axis = 0; axis < 3; axis++) {
-            move.transfer.from_stride[axis] = each->transfer.to_stride[axis];
-            move.transfer.to_stride[axis] = each->transfer.from_stride[axis];
-        }
+                        each->source * RP_MAX_HALO_COMPONENTS + route->group,
+                        .transfer = reversed(each->transfer)};
+        move.transfer.from += route->in_blocks + rp_block_index(block, part.lo);
+        move.transfer.to += storage_of(route, each->source);
         add_move(moves, move);
     }
     free(overlaps.items);

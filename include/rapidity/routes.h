@@ -38,10 +38,13 @@ typedef struct {
     rp_symmetry symmetry;
     int64_t in_patches, in_blocks;
     int64_t group; /* for sums: tells it from the other components */
+    bool folds;    /* for sums: what a block has behind a mirror goes to the point of which it is the image */
 } rp_route;
 
 /* Fills a block with copies and images of the owned points in `valid`, and the rest of it with zeros. */
 void rp_route_to_block(rp_moves *moves, const rp_route *route, rp_box valid, const rp_block *block);
+/* Fills a part of a block with zeros. */
+void rp_route_zeros(rp_moves *moves, const rp_route *route, const rp_block *block, rp_box part);
 /* Takes a part of a block to the patches that own those points or their periodic images. */
 void rp_route_from_block(rp_moves *moves, const rp_route *route, const rp_block *block, rp_box part);
 /* Takes the points and ghosts of one patch that lie in `part` to their own places in a block. */

@@ -102,6 +102,12 @@ def solver_decks(steps):
             boxes(8) | orders(4) | faces(["pml", "periodic"]) | {"warpx.pml_ncell": 3},
             *warm_plasma(plane),
         ),
+        "absorbing": (
+            Grid((19, 16)),
+            2,
+            boxes(10) | orders(4) | faces(["pec", "pml"], ["damped", "pmc"]) | {"psatd.update_with_rho": 1},
+            *warm_plasma(Grid((19, 16))),
+        ),
         "vay": (
             plane,
             2,

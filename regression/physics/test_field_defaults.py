@@ -25,10 +25,12 @@ from decks import (
 )
 from harness import refused, run
 from restarts import assert_same, checkpoints, results
-from solvers import GLOBAL, PSATD, boost, orders
+from solvers import COLLOCATED, GLOBAL, HYBRID, PSATD, boost, orders
 
 SILVER_MUELLER = "absorbing_silver_mueller"
 CKC = {"algo.maxwell_solver": "ckc"}
+VAY = {"algo.current_deposition": "vay"}
+WITH_RHO = {"psatd.update_with_rho": 1}
 GAUSS = "rho divE"
 
 
@@ -146,7 +148,41 @@ def test_gauss_law_holds_up_to_an_absorbing_face(cells, order, parts, margin):
 
 
 @pytest.mark.parametrize(
-    "parts", [{}, PSATD, {"warpx.do_pml_in_domain": 1, "warpx.pml_ncell": 8, "warpx.pml_delta": 8}]
+    ("cells", "parts", "margin"),
+    [
+        ((40,), faces("pml", "damped"), 0),
+        ((16, 24), faces("pml pml"), 0),
+        ((16, 24), faces("pec pec"), 0),
+        ((16, 24), faces("pml pec", "damped pml") | VAY, 0),
+        ((16, 24), faces("pml pec") | VAY | COLLOCATED, 0),
+        ((16, 24), faces("pml pec") | HYBRID, 0),
+        ((16, 24), faces("pml pml") | {"algo.current_deposition": "esirkepov"}, 0),
+        ((16, 24), faces("pml damped") | WITH_RHO, 0),
+        ((16, 24), faces("periodic pml") | {"psatd.v_galilean": [0.4, 0, 0]}, 0),
+        ((16, 24), faces("periodic pmc") | WITH_RHO, 2),
+        ((24, 24), faces("pml pml") | WITH_RHO | {"warpx.do_pml_in_domain": 1, "warpx.pml_ncell": 4}, 5),
+        ((35, 34), faces("pml pec") | {"amr.max_grid_size": 18}, 0),
+        ((8, 8, 16), faces("periodic pec pml") | orders(8), 0),
+    ],
+)
+def test_the_spectral_solver_keeps_gauss_law_up_to_an_absorbing_face(cells, parts, margin):
+    """Its boxes leave a small error everywhere, which is far less than that of charge left at a face."""
+    grid, steps = Grid(cells), 40
+    density = density_for(0.2 / grid.dt)
+    loading = lattice([2] * grid.dims, density)
+    plasma = species("e", loading, thermal(0.5)), species("i", loading, thermal(0), kind="proton")
+    setup = grid.setup(steps, order=3, filtered=True)
+    result = run(deck(setup, PSATD, parts, *plasma, output(steps, GAUSS)), ranks=2)
+    assert result.status()["absorbed"] > 0
+    assert np.abs(inner(excess(result.last_dump()), margin)).max() < 0.02 * Q_E * density
+
+
+IN_DOMAIN = {"warpx.do_pml_in_domain": 1, "warpx.pml_ncell": 8, "warpx.pml_delta": 8}
+
+
+@pytest.mark.parametrize(
+    "parts",
+    [{}, IN_DOMAIN, PSATD, PSATD | VAY, PSATD | WITH_RHO, PSATD | IN_DOMAIN, PSATD | faces("damped damped")],
 )
 def test_charges_that_leave_through_a_layer_take_their_field_along(parts):
     """With the defaults of WarpX, the finite differences keep a third of the energy."""

@@ -54,7 +54,8 @@ typedef struct {
     /* Each box turns the deposits of its own particles into a current. Its patches then lie within it. */
     bool corrects_own_deposits;
     int order[3]; /* 0 for infinite */
-    /* Local transforms. Boxes are whole units of cells, and the first ones may have one unit more. */
+    /* Local transforms. Boxes are whole units of cells; the first ones may have one unit more, and the last
+     * ends with the domain. */
     int64_t box_count[3], box_unit[3];
     int guards[3], layer_guards[3];
     int spill[3]; /* the guards from which a box's own current is added to its neighbours' */
@@ -405,6 +406,13 @@ double rp_domain_stretch(const rp_plasma_config *config);
 
 bool rp_has_face(const rp_plasma_config *config, rp_face kind);
 bool rp_has_open_face(const rp_plasma_config *config); /* see faces.h */
+
+/* Whether the charge of absorbed particles is carried into a PML at a face. */
+static inline bool rp_layer_takes_charge(const rp_plasma_config *config, int axis, int side)
+{
+    return config->faces[axis][side] == RP_FACE_PML && config->walls.carries_charge[axis][side];
+}
+bool rp_any_layer_takes_charge(const rp_plasma_config *config);
 
 /* The first cell of a column of the spectral solver's boxes; the column after the last gives the end. */
 int64_t rp_box_start(const rp_plasma_config *config, int axis, int64_t column);

@@ -29,6 +29,9 @@ int rp_held_cells(const rp_plasma_config *config, int axis, int side);
 int rp_padding(const rp_plasma_config *config, int axis, int side);
 /* The points of one of the fields, or of their parts, in a zone. */
 rp_box rp_zone_points(const rp_grid *grid, rp_zone zone, int component);
+/* Where a component of the current acts: outside the layers, and along the normal in one that takes charge.
+ */
+rp_box rp_driven_points(const rp_plasma_config *config, int component);
 
 /* ---- face_tasks.c: cutting the region between two boxes into each patch's pieces. ---- */
 

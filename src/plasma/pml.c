@@ -139,30 +139,6 @@ static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
                                0, 0);
 }
 
-/* The points outside the layers, and for the normal component those in a layer that takes up charge. */
-static rp_box driven_points(const rp_plasma_config *config, int component)
-{
-    rp_zone zone = rp_undamped_zone(config);
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        if (config->walls.carries_charge[face / 2][face % 2] &&
-            component == rp_component_along(config->grid.dims, face / 2))
-            zone.reach[face / 2][face % 2] = rp_solved_zone(config).reach[face / 2][face % 2];
-    return rp_zone_points(&config->grid, zone, component);
-}
-
-/* The spectral solver gives the layers no current, so that of the absorbed charge acts after its step. */
-static rp_face_task plan_normal_current(const rp_plasma *plasma)
-{
-    rp_piece_rule rules[3];
-    for (int c = 0; c < 3; c++) {
-        rules[c] =
-            in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_CURRENT, c, 0});
-        rules[c].within = rp_box_intersection(rules[c].within, driven_points(plasma->config, c));
-        rules[c].pattern = (rp_piece){.weight = {1.0, -1.0}};
-    }
-    return rp_face_task_create(plasma, RP_PIECE_COMBINE, rules, 3, 0, 0);
-}
-
 /* Finite differences subtract the current everywhere, but it acts only at the driven points. */
 static rp_face_task plan_current_removal(const rp_plasma *plasma)
 {
@@ -176,7 +152,7 @@ static rp_face_task plan_current_removal(const rp_plasma *plasma)
     for (int c = 0; c < 3; c++) {
         rules[c] = in_layer(config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_CURRENT, c, 0});
         rules[c].within = rp_box_intersection(rules[c].within, rp_zone_points(&config->grid, reached, c));
-        rules[c].hole = driven_points(config, c);
+        rules[c].hole = rp_driven_points(config, c);
         rules[c].pattern = (rp_piece){.weight = {1.0, 1.0}};
     }
     return rp_face_task_create(plasma, RP_PIECE_COMBINE, rules, 3, rp_solver_margin(config) - 1, 1);
@@ -259,11 +235,8 @@ void rp_plan_pml(const rp_plasma *plasma)
         plan_clearing(plasma, RP_IN_FIELDS, rp_whole_zone(), rp_undamped_zone(plasma->config));
     if (plasma->config->window.moves)
         plan_window(plasma, faces->tasks);
-    if (plasma->config->solver == RP_SOLVER_PSATD) {
-        if (plasma->current)
-            faces->tasks[RP_CORRECT_CURRENT] = plan_normal_current(plasma);
+    if (plasma->config->solver == RP_SOLVER_PSATD)
         return;
-    }
     faces->factors = tabulate_profiles(plasma, faces->mesh);
     faces->tasks[RP_SPLIT_E] = plan_splitting(plasma, false);
     faces->tasks[RP_SPLIT_B] = plan_splitting(plasma, true);

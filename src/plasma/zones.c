@@ -137,6 +137,24 @@ rp_box rp_undamped_points(const rp_plasma_config *config, int component)
     return rp_zone_points(&config->grid, rp_undamped_zone(config), component);
 }
 
+bool rp_any_layer_takes_charge(const rp_plasma_config *config)
+{
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        if (rp_layer_takes_charge(config, face / 2, face % 2))
+            return true;
+    return false;
+}
+
+rp_box rp_driven_points(const rp_plasma_config *config, int component)
+{
+    rp_zone zone = rp_undamped_zone(config);
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        if (config->walls.carries_charge[face / 2][face % 2] &&
+            component == rp_component_along(config->grid.dims, face / 2))
+            zone.reach[face / 2][face % 2] = rp_solved_zone(config).reach[face / 2][face % 2];
+    return rp_zone_points(&config->grid, zone, component);
+}
+
 static int64_t volume(rp_box box)
 {
     return (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);

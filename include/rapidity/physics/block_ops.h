@@ -15,6 +15,7 @@
     X(RP_BLOCK_CORRECT, rp_block_correct)                                                                    \
     X(RP_BLOCK_LAYER, rp_block_layer)                                                                        \
     X(RP_BLOCK_DIVERGENCE, rp_block_divergence)                                                              \
+    X(RP_BLOCK_GAUSS_ERROR, rp_block_gauss_error)                                                            \
     X(RP_BLOCK_DAMP, rp_block_damp)                                                                          \
     X(RP_BLOCK_INVERT, rp_block_invert)                                                                      \
     X(RP_BLOCK_MULTIPLY, rp_block_multiply)                                                                  \
@@ -45,6 +46,7 @@ typedef struct rp_block_op {
     double scale, coefficient[3];
     double corner[3]; /* of entry 0, in cells */
     bool cleans_e, cleans_b;
+    bool has_gauss_error;  /* `charge` is as rp_block_gauss_error leaves it */
     unsigned staggered[8]; /* for damping: bits of (x, y, z) */
 } rp_block_op;
 
@@ -134,6 +136,10 @@ RP_HD void rp_block_general(const rp_block_op *op, int64_t start, int i, int j, 
     if (op->charge) {
         charge[0] = rp_load(&mode, op->charge + at, 0);
         charge[1] = rp_load(&mode, op->charge + at, 1);
+        if (op->has_gauss_error) {
+            charge[0] = rp_minus(div_e, charge[0]);
+            charge[1] = rp_plus(rp_times(rp_factor(&mode, RP_DRIFT), charge[0]), charge[1]);
+        }
     } else if (!op->cleans_e) {
         charge[0] = div_e;
         charge[1] = rp_minus(rp_times(rp_factor(&mode, RP_DRIFT), div_e),
@@ -189,8 +195,12 @@ RP_HD void rp_block_layer(const rp_block_op *op, int64_t start, int i, int j, in
     double *fields = op->fields + at, *parts = op->parts + at;
     const rp_mode_pair e = {rp_load_vector(&mode, fields, 0), cleans ? rp_load(&mode, fields, 6) : zero};
     const rp_mode_pair b = {rp_load_vector(&mode, fields, 3), cleans ? rp_load(&mode, fields, 7) : zero};
-    const rp_mode_pair of_e = rp_integrate_mode(&mode, 1.0, cleans, &e, &b);
-    const rp_mode_pair of_b = rp_integrate_mode(&mode, -1.0, cleans, &b, &e);
+    rp_mode_pair of_e = rp_integrate_mode(&mode, 1.0, cleans, &e, &b);
+    rp_mode_pair of_b = rp_integrate_mode(&mode, -1.0, cleans, &b, &e);
+    if (op->current) {
+        const rp_mode_vector current = rp_load_vector(&mode, op->current + at, 0);
+        rp_drive_layer_mode(&mode, &current, &of_e, &of_b, fields);
+    }
     rp_advance_split_mode(&mode, 1.0, cleans, &of_e, &of_b, fields, parts);
     rp_advance_split_mode(&mode, -1.0, cleans, &of_b, &of_e, fields, parts);
 }
@@ -202,6 +212,19 @@ RP_HD void rp_block_divergence(const rp_block_op *op, int64_t start, int i, int 
     double *fields = op->fields + rp_mode_index(op, start, i, j, k);
     const rp_mode_vector e = rp_load_vector(&mode, fields, 0);
     rp_put_scaled(&mode, fields, 0, rp_div(&mode.down, &e));
+}
+
+/* Replaces the old charge by div E less that, ready for the backward transform, and the new charge by what
+ * the step adds. */
+RP_HD void rp_block_gauss_error(const rp_block_op *op, int64_t start, int i, int j, int k)
+{
+    const rp_mode_view mode = rp_view_of_mode(op, i, j, k);
+    const int64_t at = rp_mode_index(op, start, i, j, k);
+    const rp_mode_vector e = rp_load_vector(&mode, op->fields + at, 0);
+    double *charge = op->charge + at;
+    const rp_complex old = rp_load(&mode, charge, 0);
+    rp_put_scaled(&mode, charge, 0, rp_minus(rp_div(&mode.down, &e), old));
+    rp_put(&mode, charge, 1, rp_minus(rp_load(&mode, charge, 1), rp_times(rp_factor(&mode, RP_DRIFT), old)));
 }
 
 /* Each axis has a row of factors on the nodes and one between them. With parts, each of those is damped along

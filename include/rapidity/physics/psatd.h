@@ -185,6 +185,22 @@ RP_HD rp_mode_pair rp_integrate_mode(const rp_mode_view *mode, double sign, bool
     return integral;
 }
 
+/* Adds what a current contributes to the integrals of E and B, and takes it from E's sum. The factors are
+ * those of the domain, less the drift that rp_add_to_mode applies, so both keep the same Gauss's law. */
+RP_HD void rp_drive_layer_mode(const rp_mode_view *mode, const rp_mode_vector *j, rp_mode_pair *of_e,
+                               rp_mode_pair *of_b, double *fields)
+{
+    const rp_complex drift = rp_factor(mode, RP_DRIFT), back = rp_complex_of(drift.re, -drift.im);
+    const rp_complex outflow = rp_times(back, rp_factor(mode, RP_OUTFLOW));
+    const rp_complex to_e = rp_times(back, rp_factor(mode, RP_CURRENT_TO_B));
+    const rp_complex to_b = rp_times(outflow, rp_factor(mode, RP_NEW_CHARGE_TO_E));
+    RP_UNROLLED(a, 3) {
+        of_e->vector.c[a] = rp_minus(of_e->vector.c[a], rp_times(to_e, j->c[a]));
+        of_b->vector.c[a] = rp_plus(of_b->vector.c[a], rp_times(to_b, rp_curl(&mode->up, j, a)));
+        rp_put(mode, fields, a, rp_minus(rp_load(mode, fields, a), rp_times(outflow, j->c[a])));
+    }
+}
+
 RP_HD void rp_add_to_mode(const rp_mode_view *mode, double *first, int component, rp_complex gain)
 {
     rp_put_scaled(mode, first, component,

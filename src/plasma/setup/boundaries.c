@@ -88,19 +88,21 @@ bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config)
     return true;
 }
 
-/* A layer in the domain has the particles' own current instead. */
+/* With finite differences, a layer in the domain has the particles' own current instead. A conductor that a
+ * Galilean grid moves along its normal does not keep the charge on it. */
 static bool can_carry_charge(const rp_plasma_config *config, int axis, int side)
 {
+    const rp_face face = config->faces[axis][side];
     return config->walls.kind[axis][side] == RP_WALL_ABSORBING &&
-           !(config->faces[axis][side] == RP_FACE_PML && config->pml.in_domain) &&
+           !(face == RP_FACE_PML && config->pml.in_domain && config->solver != RP_SOLVER_PSATD) &&
+           !((face == RP_FACE_PEC || face == RP_FACE_PMC) && config->grid_velocity[axis] != 0.0) &&
            !(axis == config->window.axis && rp_window_outruns_fields(config));
 }
 
-/* A solver that advances E with the deposited charge forgets an absorbed particle by itself. */
+/* Finite differences clean only between conductors, into which the error of an absorbed particle leaves. */
 void rp_read_carried_charge(rp_deck *deck, rp_plasma_config *config)
 {
-    if (!rp_has_moving_charge(config) || config->cleans_e || config->spectral.updates_with_charge ||
-        config->spectral.has_vay_deposit)
+    if (!rp_has_moving_charge(config) || (config->cleans_e && config->solver != RP_SOLVER_PSATD))
         return;
     for (int face = 0; face < 2 * config->grid.dims; face++)
         if (can_carry_charge(config, face / 2, face % 2)) {

@@ -30,9 +30,10 @@ static const rp_key keys[] = {
                        .help = "That current fades with depth, as the field of its charge does."},
     [PARTICLE_SPEED] = {"warpx.v_particle_pml", RP_KEY_REAL, "c", "1", .range = RP_POSITIVE,
                         .help = "The speed of the charges for which it is damped; at most 1."},
-    [CLEANS_E] =
-        {"warpx.do_pml_dive_cleaning", RP_KEY_SWITCH,
-         .help = "The layers clean div E. This is for the spectral solver, with which it is the default."},
+    [CLEANS_E] = {"warpx.do_pml_dive_cleaning", RP_KEY_SWITCH, .safe_default = "0", .warpx_default = "1",
+                  .reason = "a layer that cleans would return absorbed charge to its surface",
+                  .help = "The layers clean div E. This is for the spectral solver, with which it is on by "
+                          "default. The safe default is for layers that absorb charged particles."},
     [CLEANS_B] = {"warpx.do_pml_divb_cleaning", RP_KEY_SWITCH,
                   .help = "The same for div B; the two must agree."},
     [IS_EMPTIED] = {"rapidity.empty_window_layers", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
@@ -74,11 +75,18 @@ static void read_currents(rp_deck *deck, rp_plasma_config *config)
         rp_deck_refuse(deck, &keys[PARTICLE_SPEED], NULL, "is in units of c, and may be at most 1");
 }
 
-static void read_cleaning(rp_deck *deck, rp_plasma_config *config)
+void rp_read_layer_cleaning(rp_deck *deck, rp_plasma_config *config)
 {
+    if (!rp_has_face(config, RP_FACE_PML) || !rp_is_electromagnetic(config))
+        return;
     const bool is_spectral = config->solver == RP_SOLVER_PSATD;
+    const bool is_chosen = is_spectral && rp_any_layer_takes_charge(config) && !config->cleans_e &&
+                           !config->cleans_b && !rp_deck_has(deck, &keys[CLEANS_E], NULL) &&
+                           !rp_deck_has(deck, &keys[CLEANS_B], NULL);
+    if (is_chosen)
+        rp_deck_choose_default(deck, &keys[CLEANS_E], NULL);
     const bool of_e = rp_read_switch_or(deck, &keys[CLEANS_E], is_spectral),
-               of_b = rp_read_switch_or(deck, &keys[CLEANS_B], is_spectral);
+               of_b = rp_read_switch_or(deck, &keys[CLEANS_B], is_chosen ? of_e : is_spectral);
     config->pml.cleans = is_spectral && of_e;
     if (!is_spectral && (of_e || of_b))
         rp_deck_refuse(deck, &keys[of_e ? CLEANS_E : CLEANS_B], NULL,
@@ -110,6 +118,5 @@ void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known)
         check_room(deck, config);
     if (config->pml.in_domain && config->solver != RP_SOLVER_PSATD)
         read_currents(deck, config);
-    read_cleaning(deck, config);
     read_window_rear(deck, config);
 }

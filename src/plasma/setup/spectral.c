@@ -25,6 +25,7 @@ enum {
     BOX_SIZE = GUARDS + 3,
     BOX_SIDE,
     BOX_COUNT = BOX_SIDE + 3,
+    ALIGNS_BOXES,
     CORRECTION,
     WITH_CHARGE,
     VELOCITY,
@@ -46,6 +47,9 @@ static const rp_key keys[] = {
     [BOX_COUNT] =
         {"warpx.numprocs", RP_KEY_INTEGERS, .range = RP_AT_LEAST(1),
          .help = "The number of those boxes per axis, in place of their size, whatever the number of ranks."},
+    [ALIGNS_BOXES] = {"rapidity.align_spectral_boxes", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                      .reason = "boxes whose sides share no factor of 8 or more keep Gauss's law badly",
+                      .help = "Such boxes are cut at multiples of 8 cells instead."},
     [CORRECTION] = {"psatd.current_correction", RP_KEY_SWITCH, .safe_default = "1", .warpx_default = "0",
                     .reason = "Esirkepov's current conserves charge only for derivatives of order 2",
                     .help = "Make the current conserve charge. On by default with direct deposition, unless "
@@ -194,12 +198,25 @@ static void read_boxes(rp_deck *deck, rp_plasma_config *config)
                        INT32_MAX);
 }
 
-static bool can_nest_patches(const rp_plasma_config *config)
+static bool can_nest_along(const rp_plasma_config *config, int axis)
 {
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        if (config->spectral.box_count[axis] > 1 && rp_common_box_side(config, axis) < LEAST_NESTED_SIDE)
-            return false;
-    return true;
+    return config->spectral.box_count[axis] == 1 || rp_common_box_side(config, axis) >= LEAST_NESTED_SIDE;
+}
+
+/* A box can correct its own particles' current only if it consists of whole patches. */
+static void nest_patches(rp_deck *deck, rp_plasma_config *config)
+{
+    rp_spectral_config *spectral = &config->spectral;
+    spectral->corrects_own_deposits = true;
+    for (int axis = 0; axis < config->grid.dims; axis++) {
+        if (!can_nest_along(config, axis) && rp_has_moving_charge(config) &&
+            spectral->box_count[axis] <= rp_divide_up(config->grid.cells[axis], LEAST_NESTED_SIDE)) {
+            rp_deck_choose_default(deck, &keys[ALIGNS_BOXES], NULL);
+            if (rp_deck_switch(deck, &keys[ALIGNS_BOXES], NULL))
+                spectral->box_unit[axis] = LEAST_NESTED_SIDE;
+        }
+        spectral->corrects_own_deposits = spectral->corrects_own_deposits && can_nest_along(config, axis);
+    }
 }
 
 /* A deck that sets the guards or the number of boxes has asked for local transforms. */
@@ -234,6 +251,6 @@ void rp_read_spectral_solver(rp_deck *deck, rp_plasma_config *config, bool grid_
     for (int axis = 0; axis < grid->dims; axis++)
         read_guards(deck, config, axis);
     read_boxes(deck, config);
-    spectral->corrects_own_deposits =
-        (spectral->corrects_current || spectral->has_vay_deposit) && can_nest_patches(config);
+    if (spectral->corrects_current || spectral->has_vay_deposit)
+        nest_patches(deck, config);
 }

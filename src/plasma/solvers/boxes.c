@@ -6,15 +6,15 @@
 int64_t rp_box_start(const rp_plasma_config *config, int axis, int64_t column)
 {
     const int64_t count = config->spectral.box_count[axis], unit = config->spectral.box_unit[axis];
-    const int64_t units = config->grid.cells[axis] / unit;
-    return unit * (column * (units / count) + rp_min(column, units % count));
+    const int64_t cells = config->grid.cells[axis], units = rp_divide_up(cells, unit);
+    return rp_min(cells, unit * (column * (units / count) + rp_min(column, units % count)));
 }
 
 int64_t rp_common_box_side(const rp_plasma_config *config, int axis)
 {
     const int64_t count = config->spectral.box_count[axis], unit = config->spectral.box_unit[axis];
     const int64_t cells = config->grid.cells[axis];
-    return cells / unit % count ? unit : cells / count;
+    return cells % (unit * count) ? unit : cells / count;
 }
 
 int64_t rp_box_of_patch(const rp_plasma_config *config, int64_t patch)

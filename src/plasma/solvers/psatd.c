@@ -18,8 +18,9 @@ typedef struct {
 
 typedef struct {
     rp_spectra *domain, *layers; /* the second is NULL without a PML */
-    traffic fields, current, charges, layer_fields, layer_parts;
+    traffic fields, current, charges, layer_fields, layer_parts, layer_current;
     rp_exchange *own_current, *own_charges; /* from each patch's deposits to its box */
+    rp_exchange *absorbed_charge;           /* clears the error of Gauss's law where such charge rests */
     op_list damping;
 } psatd;
 
@@ -35,7 +36,10 @@ static rp_route route_of(const rp_spectra *spectra, quantity what, const traffic
     return (rp_route){
         mesh,
         (what < CURRENT ? rp_field_symmetry : rp_deposit_symmetry)(plasma->config, component_of(what, index)),
-        index * mesh->layout.component_stride, (values->first + index) * spectra->component_stride, index};
+        index * mesh->layout.component_stride,
+        (values->first + index) * spectra->component_stride,
+        index,
+        .folds = what == CURRENT && plasma->config->spectral.corrects_own_deposits};
 }
 
 static rp_exchange *exchange_of(const rp_plasma *plasma, rp_moves *moves, bool adds)
@@ -53,31 +57,60 @@ static rp_box valid_points(const rp_plasma_config *config, quantity what, int co
     return rp_zone_points(&config->grid, zone, component);
 }
 
+/* The domain's boxes and the layers' must agree on the current in a layer that takes charge. Beyond other
+ * faces, the domain's see all of it, as in WarpX. */
+static rp_box acting_current(const rp_spectra *spectra, int component)
+{
+    const rp_plasma_config *config = spectra->plasma->config;
+    const bool is_layer = spectra->boxes && spectra->boxes[0].axis >= 0;
+    const rp_box driven = rp_driven_points(config, component);
+    rp_box points = is_layer ? driven : valid_points(config, CURRENT, component);
+    for (int axis = 0; axis < config->grid.dims; axis++) {
+        points.lo[axis] = rp_layer_takes_charge(config, axis, 0) ? driven.lo[axis] : points.lo[axis];
+        points.hi[axis] = rp_layer_takes_charge(config, axis, 1) ? driven.hi[axis] : points.hi[axis];
+    }
+    return points;
+}
+
 static rp_exchange *route_to_arrays(const rp_spectra *spectra, quantity what, const traffic *values)
 {
     rp_moves moves = {.rank = spectra->plasma->mesh->rank};
     for (int index = 0; index < values->count; index++) {
         const rp_route route = route_of(spectra, what, values, index);
-        const rp_box valid = valid_points(spectra->plasma->config, what, component_of(what, index));
+        const rp_box valid = what == CURRENT
+                                 ? acting_current(spectra, index)
+                                 : valid_points(spectra->plasma->config, what, component_of(what, index));
         for (int64_t block = 0; block < spectra->count; block++)
             rp_route_to_block(&moves, &route, valid, &spectra->blocks[block]);
     }
     return exchange_of(spectra->plasma, &moves, false);
 }
 
-/* A box's own current spills over into its guards. */
+/* The cells beyond a side of a box whose current comes from that box, or -1 if it has only its own points. A
+ * box's own current spills over into its guards, and that of absorbed charge goes far beyond an open face. */
+static int spill_of(const rp_plasma_config *config, const rp_spectral_box *box, int axis, int side)
+{
+    const rp_spectral_config *spectral = &config->spectral;
+    const rp_face face = config->faces[axis][side];
+    const bool is_outermost = box->column[axis] == (side ? spectral->box_count[axis] - 1 : 0);
+    if (is_outermost && config->walls.carries_charge[axis][side] &&
+        (face == RP_FACE_PML || face == RP_FACE_DAMPED))
+        return (int)rp_max(spectral->spill[axis], spectral->guards[axis] - 1);
+    return spectral->corrects_own_deposits ? spectral->spill[axis] : -1;
+}
+
 static rp_box returned_points(const rp_spectra *spectra, int64_t block, quantity what, int component)
 {
     const rp_plasma_config *config = spectra->plasma->config;
     if (!spectra->boxes)
         return spectra->blocks[block].box;
-    if (what != CURRENT || !config->spectral.corrects_own_deposits)
-        return rp_points_of_box(config, &spectra->boxes[block], component);
-    rp_box points = spectra->boxes[block].cells;
-    for (int axis = 0; axis < config->grid.dims; axis++) {
-        points.lo[axis] -= config->spectral.spill[axis];
-        points.hi[axis] += config->spectral.spill[axis] +
-                           !(rp_yee_symmetry(&config->grid, component).staggered >> axis & 1U);
+    const rp_spectral_box *box = &spectra->boxes[block];
+    rp_box points = rp_points_of_box(config, box, component);
+    for (int axis = 0; what == CURRENT && axis < config->grid.dims; axis++) {
+        const int below = spill_of(config, box, axis, 0), above = spill_of(config, box, axis, 1);
+        const int nodal = !(rp_yee_symmetry(&config->grid, component).staggered >> axis & 1U);
+        points.lo[axis] = below < 0 ? points.lo[axis] : box->cells.lo[axis] - below;
+        points.hi[axis] = above < 0 ? points.hi[axis] : box->cells.hi[axis] + above + nodal;
     }
     return points;
 }
@@ -113,6 +146,40 @@ static rp_exchange *route_own_deposits(const rp_spectra *spectra, quantity what,
         }
     }
     return exchange_of(plasma, &moves, true);
+}
+
+/* How far inside a face the charge of absorbed particles is seen, in nodes; -1 if it is not. The image
+ * cancels it on an electric conductor, and the filter spreads it from a magnetic one. */
+static int absorbed_reach(const rp_plasma_config *config, int axis, int side)
+{
+    const rp_face face = config->faces[axis][side];
+    if (!config->walls.carries_charge[axis][side] || face == RP_FACE_PEC)
+        return -1;
+    if (face == RP_FACE_PML && config->pml.in_domain)
+        return config->pml.cells;
+    return face == RP_FACE_PMC ? config->filter_passes[axis] : 0;
+}
+
+/* Returns NULL if no face has such charge. */
+static rp_exchange *route_absorbed_charge(const rp_spectra *spectra, const traffic *charges)
+{
+    const rp_plasma_config *config = spectra->plasma->config;
+    const rp_route route = route_of(spectra, CHARGES, charges, 0);
+    rp_moves moves = {.rank = spectra->plasma->mesh->rank};
+    rp_box rest = rp_unbounded_box();
+    for (int face = 0; face < 2 * config->grid.dims; face++) {
+        const int axis = face / 2, reach = absorbed_reach(config, axis, face % 2);
+        if (reach < 0)
+            continue;
+        rp_box beyond = rest;
+        if (face % 2)
+            beyond.lo[axis] = rest.hi[axis] = rp_max(config->grid.cells[axis] - reach, rest.lo[axis]);
+        else
+            beyond.hi[axis] = rest.lo[axis] = reach + 1;
+        for (int64_t block = 0; block < spectra->count; block++)
+            rp_route_zeros(&moves, &route, &spectra->blocks[block], beyond);
+    }
+    return moves.listed ? exchange_of(spectra->plasma, &moves, false) : NULL;
 }
 
 static traffic plan_traffic(const rp_spectra *spectra, quantity what, int first, int count)
@@ -208,9 +275,11 @@ static int solved_fields(const rp_plasma_config *config)
 static void plan_layers(const rp_plasma *plasma, psatd *self)
 {
     const int sums = plasma->config->pml.cleans ? RP_MOST_FIELDS : 6, parts = rp_split_count(plasma->config);
-    self->layers = rp_spectra_create(plasma, true, sums + parts, RP_ALL_FACTORS);
+    const int currents = rp_any_layer_takes_charge(plasma->config) ? 3 : 0;
+    self->layers = rp_spectra_create(plasma, true, sums + parts + currents, RP_ALL_FACTORS);
     self->layer_fields = plan_traffic(self->layers, FIELDS, 0, sums);
     self->layer_parts = plan_traffic(self->layers, PARTS, sums, parts);
+    self->layer_current = plan_traffic(self->layers, CURRENT, sums + parts, currents);
     plan_damping(self->layers, rp_modes_of(self->layers, sums), &self->damping);
 }
 
@@ -232,6 +301,8 @@ static void create(rp_plasma *plasma)
         self->own_charges =
             spectral->corrects_current ? route_own_deposits(self->domain, CHARGES, &self->charges) : NULL;
     }
+    if (spectral->updates_with_charge)
+        self->absorbed_charge = route_absorbed_charge(self->domain, &self->charges);
     plan_damping(self->domain, NULL, &self->damping);
     if (rp_has_face(config, RP_FACE_PML))
         plan_layers(plasma, self);
@@ -240,14 +311,15 @@ static void create(rp_plasma *plasma)
 static void destroy(rp_plasma *plasma)
 {
     psatd *self = plasma->solver_state;
-    const traffic *all[] = {&self->fields, &self->current, &self->charges, &self->layer_fields,
-                            &self->layer_parts};
+    const traffic *all[] = {&self->fields,       &self->current,     &self->charges,
+                            &self->layer_fields, &self->layer_parts, &self->layer_current};
     for (int i = 0; i < RP_LENGTH(all); i++) {
         rp_exchange_destroy(all[i]->to_arrays);
         rp_exchange_destroy(all[i]->to_patches);
     }
     rp_exchange_destroy(self->own_current);
     rp_exchange_destroy(self->own_charges);
+    rp_exchange_destroy(self->absorbed_charge);
     for (int i = 0; i < self->damping.count; i++)
         rp_release_modes(plasma, &self->damping.ops[i]);
     free(self->damping.ops);
@@ -264,9 +336,9 @@ static void find_modes(const rp_spectra *spectra, const traffic *values, rp_exch
     rp_spectra_transform(spectra, true, values->first, values->count);
 }
 
-static double *modes_if_any(const psatd *self, const traffic *values)
+static double *modes_if_any(const rp_spectra *spectra, const traffic *values)
 {
-    return values->count ? rp_modes_of(self->domain, values->first) : NULL;
+    return values->count ? rp_modes_of(spectra, values->first) : NULL;
 }
 
 /* From the modes of the deposits to those of the current, which also goes back to the patches. */
@@ -276,8 +348,8 @@ static void correct_current(rp_plasma *plasma, const psatd *self)
     rp_spectra_apply(self->domain,
                      &(rp_block_op){.kind = RP_BLOCK_CORRECT,
                                     .fields = self->domain->modes,
-                                    .current = modes_if_any(self, &self->current),
-                                    .charge = corrects ? modes_if_any(self, &self->charges) : NULL});
+                                    .current = modes_if_any(self->domain, &self->current),
+                                    .charge = corrects ? modes_if_any(self->domain, &self->charges) : NULL});
     rp_spectra_transform(self->domain, false, 0, 3);
     rp_clear_components(plasma, plasma->spare_current, 3);
     rp_exchange_run(self->current.to_patches, plasma->spare_current, self->domain->points);
@@ -318,14 +390,30 @@ static void find_modes_of_sources(rp_plasma *plasma, const psatd *self)
         correct_current(plasma, self);
 }
 
+/* Absorbed charge is no longer deposited, so its field counts as an error of Gauss's law. An update with the
+ * charge, or cleaning, would spread that over the domain. Where it rests, div E therefore stands for it. */
+static void overlook_absorbed_charge(const psatd *self)
+{
+    const rp_spectra *domain = self->domain;
+    rp_spectra_apply(domain, &(rp_block_op){.kind = RP_BLOCK_GAUSS_ERROR,
+                                            .fields = domain->modes,
+                                            .charge = rp_modes_of(domain, self->charges.first)});
+    rp_spectra_transform(domain, false, self->charges.first, 1);
+    rp_exchange_run(self->absorbed_charge, domain->points, domain->points);
+    rp_spectra_transform(domain, true, self->charges.first, 1);
+}
+
 static void advance_layers(const rp_plasma *plasma, const psatd *self)
 {
     const rp_spectra *layers = self->layers;
     find_modes(layers, &self->layer_fields, self->layer_fields.to_arrays, plasma->fields);
     find_modes(layers, &self->layer_parts, self->layer_parts.to_arrays, plasma->split);
+    if (self->layer_current.count)
+        find_modes(layers, &self->layer_current, self->layer_current.to_arrays, plasma->current);
     rp_spectra_apply(layers, &(rp_block_op){.kind = RP_BLOCK_LAYER,
                                             .fields = layers->modes,
                                             .parts = rp_modes_of(layers, self->layer_parts.first),
+                                            .current = modes_if_any(layers, &self->layer_current),
                                             .cleans_e = plasma->config->pml.cleans});
     rp_spectra_transform(layers, false, 0, self->layer_fields.count + self->layer_parts.count);
 }
@@ -336,14 +424,16 @@ static void advance(rp_plasma *plasma)
     psatd *self = plasma->solver_state;
     find_modes_of_sources(plasma, self);
     find_modes(self->domain, &self->fields, self->fields.to_arrays, plasma->fields);
+    if (self->absorbed_charge)
+        overlook_absorbed_charge(self);
     const rp_block_op update = {
         .kind = needs_general_update(config) ? RP_BLOCK_GENERAL
                 : plasma->current            ? RP_BLOCK_CURRENT
                                              : RP_BLOCK_VACUUM,
         .fields = self->domain->modes,
-        .current = modes_if_any(self, &self->current),
-        .charge = config->spectral.updates_with_charge ? modes_if_any(self, &self->charges) : NULL,
-
+        .current = modes_if_any(self->domain, &self->current),
+        .charge = config->spectral.updates_with_charge ? modes_if_any(self->domain, &self->charges) : NULL,
+        .has_gauss_error = self->absorbed_charge != NULL,
         .cleans_e = config->cleans_e,
         .cleans_b = config->cleans_b};
     rp_spectra_apply(self->domain, &update);
@@ -357,10 +447,6 @@ static void advance(rp_plasma *plasma)
     if (self->layers) {
         rp_exchange_run(self->layer_fields.to_patches, plasma->fields, self->layers->points);
         rp_exchange_run(self->layer_parts.to_patches, plasma->split, self->layers->points);
-        rp_field_op ops[RP_MAX_OPEN_FACE_OPS];
-        const int count = rp_open_face_ops(plasma, RP_AFTER_E, ops);
-        if (count > 0)
-            plasma->kernels->apply(plasma->pic, ops, count);
     }
 }
 
@@ -423,8 +509,9 @@ static double doubles(const rp_plasma_config *config, int ranks, double points)
     measure_boxes(config, false, ranks, &largest, &held);
     const double in_domain = copies * components * held + 0.5 * factor_count(config) * largest;
     measure_boxes(config, true, ranks, &largest, &held);
-    return in_domain +
-           held * (copies * (rp_field_count(config) + rp_split_count(config)) + 0.25 * RP_ALL_FACTORS);
+    const int in_layers =
+        rp_field_count(config) + rp_split_count(config) + (rp_any_layer_takes_charge(config) ? 3 : 0);
+    return in_domain + held * (copies * in_layers + 0.25 * RP_ALL_FACTORS);
 }
 
 const rp_field_solver rp_psatd_solver = {.create = create,

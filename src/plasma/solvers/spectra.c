@@ -145,6 +145,7 @@ void rp_spectra_apply(const rp_spectra *spectra, const rp_block_op *op)
         own.kind = op->kind;
         own.cleans_e = op->cleans_e;
         own.cleans_b = op->cleans_b;
+        own.has_gauss_error = op->has_gauss_error;
         own.component_stride = spectra->component_stride;
         own.fields = op->fields + offset;
         own.parts = moved(op->parts, offset);

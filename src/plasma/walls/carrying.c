@@ -49,7 +49,8 @@ void rp_carrier_destroy(const rp_plasma *plasma)
 }
 
 /* In cells beyond the face. The filter must not spread the charge back into the domain. A charge at the depth
- * d of a PML recedes at 4 d^3 / (3 delta^2) times c, which is made about c. */
+ * d of a PML recedes at 4 d^3 / (3 delta^2) times c, which is made about c. The outer half of damped guards
+ * conducts. */
 static int resting_depth(const rp_plasma_config *config, int axis, int side)
 {
     const rp_face face = config->faces[axis][side];
@@ -60,6 +61,8 @@ static int resting_depth(const rp_plasma_config *config, int axis, int side)
     double depth = fmin(fmax(round(receding), passes + 1), rp_padding(config, axis, side) + 1);
     if (face == RP_FACE_PML)
         depth = fmin(depth, config->pml.cells);
+    if (face == RP_FACE_DAMPED)
+        depth = fmax(depth, 0.75 * config->spectral.guards[axis]);
     if (config->solver == RP_SOLVER_PSATD)
         depth = fmin(depth, config->spectral.guards[axis] - passes - 1);
     return (int)depth;
@@ -85,7 +88,9 @@ static double deposit_at(const rp_plasma *plasma, const path *way, int axis, int
     const double upwards = passing(way, point), from_below = passing(way, point - 1);
     if (is_charge)
         return from_below - upwards;
-    const bool is_on_nodes = plasma->mesh->grid.is_collocated || plasma->config->current_centring[0];
+    const rp_plasma_config *config = plasma->config;
+    const bool is_on_nodes =
+        config->deposit == RP_DEPOSIT_DIRECT && (config->grid.is_collocated || config->current_centring[0]);
     return (is_on_nodes ? 0.5 * (from_below + upwards) : upwards) / plasma->model.courant[axis];
 }
 
@@ -121,7 +126,7 @@ void rp_carry_out(const rp_plasma *plasma, const rp_stray *stray, int axis, int 
     way.last = way.first + config->order;
     rp_shape(config->order, attributes[RP_FRACTION + axis], way.shape);
     for (bin[axis] = rp_min(way.first, way.rest); bin[axis] <= rp_max(way.last, way.rest); bin[axis]++)
-        for (int is_charge = 0; is_charge <= config->spectral.corrects_current; is_charge++)
+        for (int is_charge = 0; is_charge <= rp_steps_need_charge(config); is_charge++)
             note(plasma, stray, bin, axis, is_charge,
                  charge * deposit_at(plasma, &way, axis, bin[axis], is_charge));
 }
