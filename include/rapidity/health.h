@@ -2,7 +2,7 @@
 #pragma once
 #include "rapidity/state.h"
 
-enum { RP_MOST_FIGURES = 17, RP_HISTORY_ROWS = 48, RP_FINDING_SIZE = 768 };
+enum { RP_MOST_FIGURES = 18, RP_HISTORY_ROWS = 48, RP_FINDING_SIZE = 768 };
 
 typedef struct {
     double step, time, figures[RP_MOST_FIGURES]; /* NaN for one that was not measured */

@@ -231,3 +231,19 @@ def test_an_electrostatic_run_needs_its_step():
     setup = Grid((16,)).setup(1)
     del setup["warpx.const_dt"]
     assert "warpx.const_dt" in refused(deck(setup, LAB_FRAME))
+
+
+@pytest.mark.parametrize(
+    ("order", "gather"), [(3, "energy-conserving"), (2, "energy-conserving"), (1, "momentum-conserving")]
+)
+def test_a_particle_beside_a_wall_feels_the_whole_field(order, gather):
+    grid, volts = Grid((8,)), 100.0
+    places = [[0, 0, grid.lo[0] + share * grid.length[0]] for share in (0.01, 0.5, 0.99)]
+    tracers = species("tracers", listed(places, [0, 0, 0]), do_not_deposit=1)
+    keys = {"boundary.potential_hi_z": volts, "algo.field_gathering": gather}
+    text = deck(grid.setup(1, order=order), LAB_FRAME, faces(["pec"]), keys, tracers, output(1, "Ez"))
+    kick = Q_E * volts / grid.length[0] * grid.dt
+    found = run(text).last_dump().species["tracers"]["momentum/z"]
+    assert found == pytest.approx([kick] * 3, rel=1e-9, abs=0)
+    undone = run(text, "rapidity.mirror_electrostatic_fields=0").last_dump().species["tracers"]["momentum/z"]
+    assert undone[0] < 0.7 * kick

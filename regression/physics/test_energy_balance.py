@@ -4,10 +4,25 @@ import numpy as np
 import pytest
 
 import lasers
-from balances import EVERY_STEP, GRID, WAVELENGTH, pulse, warm, ways
-from decks import EPSILON0, FIELD_ENERGY, PARTICLE_ENERGY, C, deck, faces
+from balances import DENSITY, EVERY_STEP, GRID, UNIT, WAVELENGTH, pulse, warm, ways
+from decks import (
+    EPSILON0,
+    FIELD_ENERGY,
+    M_E,
+    PARTICLE_ENERGY,
+    Q_E,
+    C,
+    deck,
+    faces,
+    initial_field,
+    scattered,
+    species,
+    thermal,
+    window,
+)
 from harness import run
 from restarts import assert_same, busy_deck, results, unbroken
+from solvers import LAB_FRAME
 
 WAYS = ways()
 
@@ -17,6 +32,36 @@ def test_each_way_closes_the_balance(case):
     way, parts = WAYS[case]
     history = run(deck(GRID.setup(160, order=2, filtered=True), *parts), EVERY_STEP).status()["history"]
     assert np.abs(history["unexplained"]).max() < 0.04 * np.abs(history[way]).max()
+
+
+def sheaths():
+    volts = {"boundary.potential_hi_z": f'"{0.3 * M_E * C**2 / Q_E}*sin(t*{0.04 / GRID.dt})"'}
+    partners = species("positrons", scattered(16, DENSITY), thermal(0.15), kind="positron")
+    return faces(["pec"]) | LAB_FRAME | volts, warm(), partners
+
+
+def wave_in_a_window():
+    phase = f"2*pi*(z - ({GRID.lo[0]}))/{GRID.length[0]}"
+    wave = initial_field(
+        "E", [f"{0.05 * UNIT}*(z < {GRID.hi[0]})*(1 - cos({phase}))*sin(2*{phase})", "0", "0"]
+    )
+    return window(GRID, 0, 1), wave, warm(do_continuous_injection=1)
+
+
+def strong_pulse():
+    return pulse() | {"pulse.e_max": 0.4 * UNIT}, warm()
+
+
+@pytest.mark.parametrize(
+    ("parts", "limit"), [(sheaths, 0.012), (wave_in_a_window, 0.006), (strong_pulse, 0.009)]
+)
+def test_no_term_of_first_order_in_the_cell_is_missing(parts, limit):
+    """They are the shapes' charge on a wall, half a cell at a window's ends, and an antenna's kink.
+
+    Without them the errors are 2.4%, 0.9% and 1.1%. What is left is of second order in the step.
+    """
+    text = deck(GRID.setup(160, order=3, filtered=True), *parts())
+    assert np.abs(run(text, EVERY_STEP).status()["history"]["error"]).max() < limit
 
 
 def test_its_energies_are_those_of_the_tables_and_omega_p_dt_is_the_plasmas():

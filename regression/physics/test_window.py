@@ -9,6 +9,7 @@ from decks import (
     Grid,
     deck,
     density_for,
+    faces,
     flowing,
     initial_field,
     lattice,
@@ -93,6 +94,16 @@ def test_a_pulse_stands_still_in_a_window_that_follows_it(direction):
     # The start leaves a small pulse that runs the other way; by the second dump it is gone.
     assert abs(dumps[1].fields["E/x"] - dumps[0].fields["E/x"]).max() < 0.01
     assert abs(dumps[-1].fields["E/x"] - dumps[1].fields["E/x"]).max() < 1e-12
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("component", [0, 1])
+def test_a_static_field_comes_in_whole_through_a_layer_at_the_front(direction, component):
+    """By the end, the window has left behind what the empty layers radiated at the start."""
+    grid = Grid((32,))
+    field = initial_field("B", ["1 + 0*z" if c == component else "0" for c in range(3)])
+    text = deck(grid.setup(100), window(grid, 0, direction), faces(["pml"]), field, output(100, "Bx By"))
+    assert abs(run(text).last_dump().fields["B/" + "xy"[component]][4:-4] - 1).max() < 0.01
 
 
 @pytest.mark.parametrize("dims", DIMS)

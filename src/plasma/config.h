@@ -254,7 +254,14 @@ typedef struct {
     double velocity; /* m/s, of either sign */
     double lab_velocity;
     int64_t first_step, end_step;
+    bool continues_fields; /* new cells continue the field at the front; see window_front.c */
+    int lead;              /* cells of vacuum between the front and its PML */
 } rp_window_config;
+
+static inline bool rp_waves_can_overtake(const rp_window_config *window)
+{
+    return window->velocity != 0.0 && fabs(window->velocity) < 0.999 * RP_LIGHT_SPEED;
+}
 
 typedef struct {
     /* Cut into patches. An axis that is not periodic has conducting walls that absorb particles. */
@@ -273,6 +280,7 @@ typedef struct {
     bool cleans_e, cleans_b;
     bool is_in_free_space; /* for Poisson's equation */
     bool has_potentials;
+    bool mirrors_static_fields;  /* an electrostatic field has its image beyond a wall */
     rp_profile potentials[3][2]; /* V on conducting walls, as functions of t */
     /* The orders of interpolation between the nodes and the Yee grid, per grid axis; 0 for none. */
     int field_centring[3], current_centring[3];

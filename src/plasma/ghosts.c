@@ -11,10 +11,11 @@ int rp_solver_margin(const rp_plasma_config *config)
     return config->solver == RP_SOLVER_CKC ? 2 : 1;
 }
 
-/* As in WarpX, an electrostatic field is zero beyond a wall, unless the deck adds one of its own. */
+/* In WarpX an electrostatic field is zero beyond a wall, unless the deck adds one of its own. */
 static rp_symmetry symmetry_of(const rp_plasma_config *config, int component)
 {
-    const bool is_mirrored = rp_is_electromagnetic(config) || rp_has_initial_field(config, component / 3 * 3);
+    const bool is_mirrored = rp_is_electromagnetic(config) || config->mirrors_static_fields ||
+                             rp_has_initial_field(config, component / 3 * 3);
     return is_mirrored ? rp_field_symmetry(config, component) : rp_yee_symmetry(&config->grid, component);
 }
 

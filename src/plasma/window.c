@@ -9,6 +9,7 @@
 
 /* Room to slide in: this share of a field, or this many shifts. When it is used up the field moves back. */
 enum { SLACK_SHARE = 16, LEAST_SLACK_SHIFTS = 4 };
+enum { PRIMED_CELLS = 4 };
 
 int rp_window_largest_shift(const rp_plasma_config *config)
 {
@@ -111,6 +112,16 @@ static void move_field(const rp_plasma *plasma, double *field, int64_t length, i
     }
 }
 
+/* A field that ended at the front would radiate short waves into the window. So the deck's goes on for some
+ * cells into the layer there, further than the noise of that end can come before the next shift. */
+static bool primes_layer(const rp_plasma_config *config, int component)
+{
+    const rp_window_config *window = &config->window;
+    return component < 6 && config->initial[component].function.length && !rp_waves_can_overtake(window) &&
+           config->faces[window->axis][window->velocity > 0.0] == RP_FACE_PML && !config->pml.in_domain &&
+           config->pml.cells > PRIMED_CELLS;
+}
+
 /* The points of a component that have come in from beyond the domain's front, except those in a PML. */
 static rp_box fresh_points(const rp_plasma *plasma, int component, int shift)
 {
@@ -122,7 +133,10 @@ static rp_box fresh_points(const rp_plasma *plasma, int component, int shift)
             rp_grid_points(grid, axis) - (rp_yee_symmetry(grid, component).staggered >> axis & 1U) - shift;
     else
         fresh.hi[axis] = -shift;
-    return rp_box_intersection(fresh, rp_undamped_points(plasma->config, component));
+    rp_box reached = rp_undamped_points(plasma->config, component);
+    if (primes_layer(plasma->config, component))
+        *(shift > 0 ? &reached.hi[axis] : &reached.lo[axis]) += shift > 0 ? PRIMED_CELLS : -PRIMED_CELLS;
+    return rp_box_intersection(fresh, reached);
 }
 
 /* Walls are not imposed again: as in WarpX, the next step starts from the shifted values at both ends. */

@@ -15,6 +15,7 @@ typedef enum {
     RP_BY_APPLIED_FIELDS,
     RP_BY_PRESCRIBED_MOTION,
     RP_BY_RADIATION,
+    RP_BY_FILTER,
     RP_WAYS
 } rp_way;
 
@@ -32,8 +33,8 @@ void rp_book_arrivals(const rp_plasma *plasma, rp_way way, const rp_records *rec
 /* For a particle that a face absorbs. */
 void rp_book_absorption(const rp_plasma *plasma, const rp_record *record, int axis, int side);
 
-/* ---- surfaces.c: the moments of a step at which what crosses a surface is sampled. They need no other rank.
- */
+/* ---- surfaces.c: the moments of a step at which what crosses a surface is sampled. They need other ranks
+ * only if every step is audited. */
 
 void rp_audit_before_step(rp_plasma *plasma);
 void rp_audit_before_shift(const rp_plasma *plasma, int shift); /* in every step, once the ghosts are set */

@@ -20,6 +20,15 @@ void rp_add_cell_terms(const rp_plasma *plasma, const rp_cell_reduction *reducti
     add_patches(plasma, terms, 1, scale, sum);
 }
 
+/* In m. What is measured between two steps stands for half of each, and the cells that counted in the first
+ * lie a shift further back. */
+static double lag_of_cells(const rp_plasma *plasma, int axis)
+{
+    const rp_plasma_config *config = plasma->config;
+    const bool moves = axis == config->window.axis && rp_window_is_active(plasma);
+    return moves ? 0.5 * (config->window.velocity - config->grid_velocity[axis]) * config->dt : 0.0;
+}
+
 void rp_add_particle_terms(const rp_plasma *plasma, int species, const rp_kick *kick,
                            rp_particle_terms_kind kind, double scale, rp_exact_sum *sums)
 {
@@ -33,10 +42,11 @@ void rp_add_particle_terms(const rp_plasma *plasma, int species, const rp_kick *
         reduction.background[c] = plasma->config->background[c] / plasma->units.field[c];
     for (int axis = 0; axis < grid->dims; axis++) {
         const int c = rp_component_along(grid->dims, axis);
+        const double origin = grid->lo[axis] - lag_of_cells(plasma, axis);
         if (accounts->cells.lo[axis] > 0)
-            reduction.lo[c] = grid->lo[axis] + (double)accounts->cells.lo[axis] * grid->spacing[axis];
+            reduction.lo[c] = origin + (double)accounts->cells.lo[axis] * grid->spacing[axis];
         if (accounts->cells.hi[axis] < grid->cells[axis])
-            reduction.hi[c] = grid->lo[axis] + (double)accounts->cells.hi[axis] * grid->spacing[axis];
+            reduction.hi[c] = origin + (double)accounts->cells.hi[axis] * grid->spacing[axis];
     }
     const int count = rp_particle_terms(kind).count;
     double *terms = rp_allocate((int64_t)plasma->mesh->patch_count * count, sizeof *terms);
@@ -50,6 +60,30 @@ bool rp_is_domain(const rp_grid *grid, rp_box cells)
         if (cells.lo[axis] != 0 || cells.hi[axis] != grid->cells[axis])
             return false;
     return true;
+}
+
+/* Of the components that are staggered along none of `axes`, which are bits. */
+static void add_squares(const rp_plasma *plasma, rp_box cells, unsigned axes, double scale, rp_exact_sum *sum)
+{
+    rp_cell_reduction squares = {.kind = RP_CELLS_SQUARES, .cells = cells};
+    for (int c = 0; c < 6; c++) {
+        squares.components[c] = rp_field_component(plasma, c);
+        squares.units[c] = squares.components[c].staggered & axes ? 0.0 : 1.0;
+    }
+    rp_add_cell_terms(plasma, &squares, scale, sum);
+}
+
+/* The nodes on the two ends count by half, as they do for Poynting's flux there. With whole ones the
+ * difference would add up from shift to shift. */
+static void halve_ends(const rp_plasma *plasma, rp_box cells, double scale, rp_exact_sum *sum)
+{
+    const int axis = plasma->config->window.axis;
+    for (int side = 0; side < 2; side++) {
+        rp_box plane = cells;
+        plane.lo[axis] = side ? cells.hi[axis] : cells.lo[axis];
+        plane.hi[axis] = plane.lo[axis] + 1;
+        add_squares(plasma, plane, 1U << axis, (side ? 0.5 : -0.5) * scale, sum);
+    }
 }
 
 /* E and c B have one unit in the kernels. A point on a wall counts by half, unless the cells are to be
@@ -66,12 +100,9 @@ void rp_add_field_energy(const rp_plasma *plasma, rp_box cells, double scale, rp
         }
         return;
     }
-    rp_cell_reduction squares = {.kind = RP_CELLS_SQUARES, .cells = cells};
-    for (int c = 0; c < 6; c++) {
-        squares.components[c] = rp_field_component(plasma, c);
-        squares.units[c] = 1.0;
-    }
-    rp_add_cell_terms(plasma, &squares, scale, sum);
+    add_squares(plasma, cells, 0, scale, sum);
+    if (rp_window_largest_shift(plasma->config) > 0)
+        halve_ends(plasma, cells, scale, sum);
 }
 
 double rp_unit_of_work(const rp_plasma *plasma, int species)

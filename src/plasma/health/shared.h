@@ -62,6 +62,18 @@ void rp_add_unfelt_work(const rp_plasma *plasma, int species, double time, doubl
 /* J in a step, per unit of RP_PARTICLES_POWER. */
 double rp_unit_of_work(const rp_plasma *plasma, int species);
 
+/* ---- exact.c ---- */
+
+bool rp_measures_filter(const rp_plasma_config *config);
+/* Collective. The plasma with an E that has been through the filter of the current. That is the field which
+ * pays for a particle's work. */
+rp_plasma rp_smoothed_view(const rp_plasma *plasma);
+void rp_release_view(const rp_plasma *view);
+/* Collective. Adds this rank's share of the charge, in C, that the shapes of live particles put on a
+ * conductor.
+ */
+void rp_add_charge_in_wall(const rp_plasma *plasma, int axis, int side, double scale, rp_exact_sum *sum);
+
 /* ---- surfaces.c ---- */
 
 /* Sets the accounts' cells, faces and schedules. */

@@ -214,16 +214,29 @@ static bool emits(const rp_plasma *plasma, const rp_laser_config *laser)
                pulse_reach * rp_gaussian_duration(laser);
 }
 
+/* Beside an antenna the field has a kink, which no gain describes. */
+static void audit_filtered_antenna(const rp_plasma *plasma, int species, double time)
+{
+    const rp_plasma view = rp_smoothed_view(plasma);
+    rp_add_unfelt_work(&view, species, time, -0.5, &plasma->accounts->own[RP_BY_LASERS]);
+    rp_release_view(&view);
+}
+
 /* For one end of the step, which has the time given. */
 static void audit_antennas(const rp_plasma *plasma, double time)
 {
     const rp_plasma_config *config = plasma->config;
     const double weight = 0.5 * weight_of_step(plasma, &plasma->accounts->antennas);
-    for (int laser = 0; laser < config->laser_count && weight > 0.0; laser++)
-        if (emits(plasma, &config->lasers[laser]))
+    for (int laser = 0; laser < config->laser_count && weight > 0.0; laser++) {
+        if (!emits(plasma, &config->lasers[laser]))
+            continue;
+        if (rp_measures_filter(config))
+            audit_filtered_antenna(plasma, config->species_count + laser, time);
+        else
             rp_add_unfelt_work(plasma, config->species_count + laser, time,
                                -weight * filter_gain(config, &config->lasers[laser]),
                                &plasma->accounts->own[RP_BY_LASERS]);
+    }
 }
 
 double rp_wall_potential(const rp_plasma_config *config, int axis, int side, double time)
@@ -234,7 +247,8 @@ double rp_wall_potential(const rp_plasma_config *config, int axis, int side, dou
     return profile->function.length ? rp_evaluate(profile->function, &time) : profile->constant;
 }
 
-/* By Gauss's law, from the field in the cells along the wall. */
+/* By Gauss's law, from the field in the cells along the wall. That also counts the part of the particles
+ * that reaches onto the wall, which the supply has not brought. */
 static void add_wall_charge(const rp_plasma *plasma, int axis, int side, double volts, rp_exact_sum *sum)
 {
     const rp_grid *grid = &plasma->mesh->grid;
@@ -242,10 +256,13 @@ static void add_wall_charge(const rp_plasma *plasma, int axis, int side, double 
         RP_CELLS_INTEGRAL, layer_at(plasma, axis, side, 1),
         .components = {rp_field_component(plasma, rp_component_along(grid->dims, axis))},
         .units = {plasma->units.field[0]}};
-    if (volts != 0.0)
-        rp_add_cell_terms(
-            plasma, &normal,
-            (side ? -volts : volts) * RP_EPSILON0 * plasma->units.cell_volume / grid->spacing[axis], sum);
+    if (volts == 0.0)
+        return;
+    rp_add_cell_terms(plasma, &normal,
+                      (side ? -volts : volts) * RP_EPSILON0 * plasma->units.cell_volume / grid->spacing[axis],
+                      sum);
+    if (plasma->config->balance_period == 1)
+        rp_add_charge_in_wall(plasma, axis, side, -volts, sum);
 }
 
 void rp_add_energy_of_walls(const rp_plasma *plasma, rp_exact_sum *sum)

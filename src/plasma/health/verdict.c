@@ -47,7 +47,8 @@ double rp_allowed_energy(const rp_plasma *plasma, const rp_look *look, const dou
     const double steps = (plasma->run->time - carried->start_time) / config->dt;
     double allowed = carried->initial + carried->forgiven;
     for (int way = 0; way < RP_WAYS; way++)
-        if ((way != RP_BY_OPEN_FACES && way != RP_BY_WINDOW) || has_fields_outside(config))
+        if (way != RP_BY_FILTER &&
+            ((way != RP_BY_OPEN_FACES && way != RP_BY_WINDOW) || has_fields_outside(config)))
             allowed += fmax(energies[way], 0.0);
     allowed += steps * (fabs(look->power[RP_BY_APPLIED_FIELDS]) + fabs(look->power[RP_BY_PRESCRIBED_MOTION]));
     for (int laser = 0; laser < config->laser_count; laser++)

@@ -70,6 +70,34 @@ static void add_powers(rp_plasma *plasma, int species, rp_exact_sum sums[RP_WAYS
         add_radiation(plasma, species, &sums[RP_BY_RADIATION]);
 }
 
+/* The work of a step's push on the particles in the cells that count. */
+static void add_inner_work(const rp_plasma *plasma, int species, double sign, rp_exact_sum *sum)
+{
+    const rp_kick kick = kick_by(plasma, plasma->run->step > 0 ? 1.0 : 0.0);
+    rp_exact_sum totals[SPECIES_SUMS] = {0}, powers[RP_POWER_TERMS] = {0};
+    rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_TOTALS,
+                          sign * rp_rest_energy_in_joules(plasma->config, species), totals);
+    rp_exact_sum_merge(sum, totals[RP_TOTAL_ENERGY]);
+    if (!measures_outer_work(plasma))
+        return;
+    rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_POWER,
+                          -sign * rp_unit_of_work(plasma, species), powers);
+    rp_exact_sum_merge(sum, powers[RP_OUTER_POWER]);
+}
+
+/* Particles feel E, but the fields pay only for the filtered current. The difference does not drift: it is
+ * the change of a part of the field's energy, about (k dx)^2 / 4 of it. */
+static void add_filter_power(const rp_plasma *plasma, rp_exact_sum *sum)
+{
+    const rp_plasma view = rp_smoothed_view(plasma);
+    for (int species = 0; species < plasma->config->species_count; species++)
+        if (rp_is_in_balance(plasma->config, species)) {
+            add_inner_work(plasma, species, 1.0, sum);
+            add_inner_work(&view, species, -1.0, sum);
+        }
+    rp_release_view(&view);
+}
+
 /* The largest of a density that each species adds to with its scale, as a mean over a cell's corners. The
  * spare current is free between steps. */
 static double largest_density(const rp_plasma *plasma, const double *scales)
@@ -145,6 +173,8 @@ rp_look rp_take_look(rp_plasma *plasma, bool is_thorough)
         if (is_thorough)
             add_powers(plasma, species, sums);
     }
+    if (is_thorough && rp_measures_filter(config))
+        add_filter_power(plasma, &sums[RP_BY_FILTER]);
     rp_comm_sum_exactly(plasma->run->comm, sums, count);
 
     rp_look look = {.fields = rp_exact_sum_value(&sums[FIELDS]),

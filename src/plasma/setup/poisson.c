@@ -9,7 +9,7 @@
 #define POTENTIAL_KEYS(axis) POTENTIAL_KEY("lo", axis, "low"), POTENTIAL_KEY("hi", axis, "high")
 /* clang-format on */
 
-enum { METHOD, SELF_FIELDS, POTENTIALS };
+enum { METHOD, SELF_FIELDS, MIRRORS, POTENTIALS };
 
 static const rp_key keys[] = {
     [METHOD] = {"warpx.poisson_solver", RP_KEY_CHOICE, .fallback = "multigrid", .choices = "multigrid fft",
@@ -20,6 +20,11 @@ static const rp_key keys[] = {
          .reason = "a beam without its own field leaves the opposite charge where it started",
          .help = "An electromagnetic run starts with the fields that the species has if it "
                  "coasts at its mean velocity. The safe default is for a species that fills no cells."},
+    [MIRRORS] = {"rapidity.mirror_electrostatic_fields", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                 .reason =
+                     "a particle whose shape reaches through a wall would feel only a part of the field",
+                 .help =
+                     "Beyond a wall, particles gather the image of an electrostatic field, and not zero."},
     [POTENTIALS] = POTENTIAL_KEYS("x"),
     POTENTIAL_KEYS("y"),
     POTENTIAL_KEYS("z"),
@@ -122,11 +127,23 @@ static void check_faces(rp_deck *deck, const rp_plasma_config *config)
     }
 }
 
+/* Shapes of order 1 stay within the walls, if each component is gathered where it sits. */
+static void read_mirrors(rp_deck *deck, rp_plasma_config *config)
+{
+    const bool reaches_beyond = config->order > 1 || config->gather != RP_GATHER_GALERKIN;
+    if (config->solver <= RP_SOLVER_NONE || config->species_count == 0 || !reaches_beyond ||
+        !(rp_has_face(config, RP_FACE_PEC) || rp_has_face(config, RP_FACE_PMC)))
+        return;
+    rp_deck_choose_default(deck, &keys[MIRRORS], NULL);
+    config->mirrors_static_fields = rp_deck_switch(deck, &keys[MIRRORS], NULL);
+}
+
 void rp_read_poisson(rp_deck *deck, rp_plasma_config *config, bool faces_known)
 {
     const rp_key *potential = read_potentials(deck, config);
     const char *species = config->solver <= RP_SOLVER_NONE ? read_self_fields(deck, config) : NULL;
     config->has_potentials = potential != NULL;
+    read_mirrors(deck, config);
     if (config->solver == RP_SOLVER_NONE && (potential || species))
         rp_deck_refuse(deck, potential ? potential : &keys[SELF_FIELDS], potential ? NULL : species,
                        "needs a field solver, and algo.maxwell_solver is none");

@@ -95,17 +95,14 @@ def add_faces(sketch: Sketch) -> None:
         )
         sketch.parts.append({"boundary.particle_lo": wall, "boundary.particle_hi": wall})
     if not sketch.has_waves and dice.chance(0.7):
-        # The balance errs where a potential changes by many k T while a particle crosses the last cells.
-        volts, frequency = dice.uniform(0.02, 0.2) * M_E * C**2 / Q_E, dice.pick(0, 0.2 * OMEGA)
-        sketch.parts.append(
-            {"boundary.potential_hi_z": f'"{volts * (0.3 if frequency else 1)}*cos({frequency}*t)"'}
-        )
+        volts = dice.uniform(0.02, 0.2) * M_E * C**2 / Q_E
+        sketch.parts.append({"boundary.potential_hi_z": f'"{volts}*cos({dice.pick(0, 0.2 * OMEGA)}*t)"'})
 
 
 def add_laser(sketch: Sketch, share: float) -> None:
     dice, duration = sketch.dice, 0.6 * WAVELENGTH / C
     pulse = lasers.gaussian(1.0, duration, 2.2 * duration)
-    strength = dice.pick(0.2, 0.5) * UNIT_FIELD
+    strength = dice.pick(0.2, 0.5, 1, 2) * UNIT_FIELD
     polarization = dice.pick([1, 0, 0], [0, 1, 0], [0.6, 0.8, 0])
     sketch.parts.append(
         lasers.laser(
@@ -127,16 +124,14 @@ def add_fields(sketch: Sketch) -> None:
         f"particles.E{axis}_external_particle_function(x,y,z,t)": f'"{wave}*cos({0.3 * OMEGA}*t)"'
         for axis in "xyz"
     }
-    # Waves that fill a slow window turn into noise at its ends, which no check is sure to notice.
-    is_slow = 0 < sketch.speed < 1
     sketch.parts += [
-        dice.maybe(0.25 * (sketch.has_waves and not is_slow), initial_field("E", [wave, "0", "0"])),
+        dice.maybe(0.25 * sketch.has_waves, initial_field("E", [wave, "0", "0"])),
         dice.pick({}, {}, {}, uniform_field("B", [0, 0, 0.1 * UNIT_FIELD / C])),
         dice.maybe(
             0.3 * (sketch.face == "pml" and not sketch.speed), uniform_field("E", [0, 0.03 * UNIT_FIELD, 0])
         ),
         dice.pick({}, {}, {}, applied_field("B", dice.vector(0.3 * UNIT_FIELD / C))),
-        dice.pick({}, {}, {}, applied_field("E", dice.vector(0.03 * UNIT_FIELD)), {} if is_slow else pulsing),
+        dice.pick({}, {}, {}, applied_field("E", dice.vector(0.03 * UNIT_FIELD)), pulsing),
     ]
 
 

@@ -1,0 +1,82 @@
+/* exact.c: the small terms of the balance that cost as much as a step, and that only a period of 1 measures.
+ *
+ * They swing about zero, so rare samples of them would do more harm than good. Each works on a shallow copy
+ * of the plasma that has fields of its own. */
+#include "../diagnostics/derived_fields.h"
+#include "shared.h"
+
+bool rp_measures_filter(const rp_plasma_config *config)
+{
+    const int *passes = config->filter_passes;
+    return config->balance_period == 1 && config->solver != RP_SOLVER_NONE &&
+           passes[0] + passes[1] + passes[2] > 0;
+}
+
+static void smooth_e(const rp_plasma *view, int axis, double *spare)
+{
+    rp_device *device = view->run->device;
+    rp_field_op ops[3];
+    device->copy(device, spare, view->fields, rp_field_bytes(view, 3));
+    for (int c = 0; c < 3; c++) {
+        ops[c] = rp_op_on(view, RP_OP_SMOOTH, rp_component_of(view, view->fields, c),
+                          rp_component_of(view, spare, c));
+        ops[c].step[0] = view->mesh->layout.stride[axis];
+    }
+    view->kernels->apply(view->pic, ops, 3);
+    rp_exchange_run(view->field_exchange, view->fields, view->fields);
+}
+
+rp_plasma rp_smoothed_view(const rp_plasma *plasma)
+{
+    const int count = rp_field_count(plasma->config);
+    rp_device *device = plasma->run->device;
+    rp_plasma view = *plasma;
+    view.fields = rp_field_allocate(plasma, count);
+    view.nodal_fields = plasma->nodal_fields ? rp_field_allocate(plasma, 6) : NULL;
+    rp_create_whole_fields(&view);
+    device->copy(device, view.fields, plasma->fields, rp_field_bytes(plasma, count));
+    double *spare = rp_field_allocate(plasma, 3);
+    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++)
+        for (int pass = 0; pass < plasma->config->filter_passes[axis]; pass++)
+            smooth_e(&view, axis, spare);
+    device->release(device, spare);
+    rp_update_nodal_fields(&view);
+    return view;
+}
+
+void rp_release_view(const rp_plasma *view)
+{
+    rp_device *device = view->run->device;
+    device->release(device, view->fields);
+    device->release(device, view->nodal_fields);
+    device->release(device, view->whole_fields);
+}
+
+/* Of the nodes from `first` until before `end` along an axis. */
+static void add_charge(const rp_plasma *plasma, double *density, int axis, int64_t first, int64_t end,
+                       double scale, rp_exact_sum *sum)
+{
+    rp_cell_reduction nodes = {RP_CELLS_INTEGRAL, plasma->accounts->cells,
+                               .components = {{density, 1U << axis}}, .units = {1.0}};
+    nodes.cells.lo[axis] = first;
+    nodes.cells.hi[axis] = end;
+    rp_add_cell_terms(plasma, &nodes, scale * plasma->units.cell_volume, sum);
+}
+
+/* It is what the nodes between the walls lack of all the charge, which a wall without image charges keeps. */
+void rp_add_charge_in_wall(const rp_plasma *plasma, int axis, int side, double scale, rp_exact_sum *sum)
+{
+    const int64_t cells = plasma->mesh->grid.cells[axis], wall = side * cells;
+    rp_plasma_config config = *plasma->config;
+    rp_plasma view = *plasma;
+    config.faces[axis][side] = RP_FACE_PMC;
+    view.config = &config;
+    view.density_exchange = NULL;
+    rp_work_space space = rp_work_space_create(plasma);
+    rp_charge_density(&view, -1, &space);
+    add_charge(plasma, space.result, axis, 1, cells, scale, sum);
+    add_charge(plasma, space.result, axis, wall, wall + 1, 0.5 * scale, sum);
+    rp_charge_density(plasma, -1, &space);
+    add_charge(plasma, space.result, axis, 1, cells, -scale, sum);
+    rp_work_space_destroy(plasma, &space);
+}
