@@ -53,11 +53,11 @@ void rp_release_view(const rp_plasma *view)
 }
 
 /* Of the nodes from `first` until before `end` along an axis. */
-static void add_charge(const rp_plasma *plasma, double *density, int axis, int64_t first, int64_t end,
-                       double scale, rp_exact_sum *sum)
+static void add_charge(const rp_plasma *plasma, const rp_work_space *space, int axis, int64_t first,
+                       int64_t end, double scale, rp_exact_sum *sum)
 {
     rp_cell_reduction nodes = {RP_CELLS_INTEGRAL, plasma->accounts->cells,
-                               .components = {{density, 1U << axis}}, .units = {1.0}};
+                               .components = {{space->result, 1U << axis}}, .units = {1.0}};
     nodes.cells.lo[axis] = first;
     nodes.cells.hi[axis] = end;
     rp_add_cell_terms(plasma, &nodes, scale * plasma->units.cell_volume, sum);
@@ -74,9 +74,9 @@ void rp_add_charge_in_wall(const rp_plasma *plasma, int axis, int side, double s
     view.density_exchange = NULL;
     rp_work_space space = rp_work_space_create(plasma);
     rp_charge_density(&view, -1, &space);
-    add_charge(plasma, space.result, axis, 1, cells, scale, sum);
-    add_charge(plasma, space.result, axis, wall, wall + 1, 0.5 * scale, sum);
+    add_charge(plasma, &space, axis, 1, cells, scale, sum);
+    add_charge(plasma, &space, axis, wall, wall + 1, 0.5 * scale, sum);
     rp_charge_density(plasma, -1, &space);
-    add_charge(plasma, space.result, axis, 1, cells, -scale, sum);
+    add_charge(plasma, &space, axis, 1, cells, -scale, sum);
     rp_work_space_destroy(plasma, &space);
 }
