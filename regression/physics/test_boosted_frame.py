@@ -89,7 +89,14 @@ GALILEAN = PSATD | COLLOCATED | {"psatd.use_default_v_galilean": 1, "amr.max_gri
 
 
 @pytest.mark.parametrize(
-    ("dims", "gamma", "scheme"), [(1, 2, {}), (1, 4, GALILEAN), (2, 3, {"particles.use_fdtd_nci_corr": 1})]
+    ("dims", "gamma", "scheme"),
+    [
+        (1, 2, {}),
+        (1, 4, GALILEAN),
+        (2, 3, {"particles.use_fdtd_nci_corr": 1}),
+        (2, 3, {"warpx.grid_type": "hybrid"}),
+        (2, 3, PSATD | {"algo.current_deposition": "vay"}),
+    ],
 )
 def test_a_back_transformed_wake_matches_the_lab(dims, gamma, scheme):
     output_keys = snapshots(2, TIME, fields_to_plot=FIELDS) | {"warpx.compute_max_step_from_btd": 1}

@@ -30,6 +30,7 @@ from solvers import COLLOCATED, GLOBAL, HYBRID, PSATD, boost, orders
 SILVER_MUELLER = "absorbing_silver_mueller"
 CKC = {"algo.maxwell_solver": "ckc"}
 VAY = {"algo.current_deposition": "vay"}
+DIRECT = {"algo.current_deposition": "direct"}
 WITH_RHO = {"psatd.update_with_rho": 1}
 GAUSS = "rho divE"
 
@@ -205,39 +206,53 @@ def test_a_periodic_spectral_run_keeps_gauss_law(deposit):
     assert error < 100 * steps * EPS * Q_E * density_for(0.2 / grid.dt)
 
 
-@pytest.mark.parametrize(
-    ("solver", "key"),
-    [
-        ({}, "particles.use_fdtd_nci_corr"),
-        (CKC, "particles.use_fdtd_nci_corr"),
-        (GLOBAL, "psatd.use_default_v_galilean"),
-    ],
-)
-def test_a_boosted_plasma_gets_a_remedy_for_the_cherenkov_instability(solver, key):
+def streaming_plasma(*parts, width=1e-6):
+    """Its cells are 2 um long in the boosted frame, and it streams for 180 / omega_p."""
     domain = {
-        "max_step": 1500,
+        "stop_time": 4.5e-12,
         "geometry.dims": 2,
         "amr.n_cell": "16 32",
         "geometry.prob_lo": "0 0",
-        "geometry.prob_hi": "16e-6 1.6e-6",
+        "geometry.prob_hi": [16 * width, 1.6e-6],
         "algo.particle_shape": 3,
     }
     loading = lattice([2, 2], 5e23) | thermal(1e-4)
-    parts = (
-        domain,
-        faces("periodic periodic"),
-        boost(20),
-        solver,
-        species("e", loading),
-        species("i", loading, kind="proton"),
+    plasma = species("e", loading), species("i", loading, kind="proton")
+    return deck(
+        domain, faces("periodic periodic"), boost(20), *plasma, FIELD_ENERGY, {"field.intervals": 10}, *parts
     )
-    assert field_energy(*parts)[-1] < 0.05 * field_energy(*parts, {key: 0})[-1]
 
 
-def test_a_boosted_plasma_without_a_remedy_is_told_so():
-    grid = Grid((16, 16))
-    text = deck(grid.setup(1), boost(1.5), species("e", lattice([1, 1], 1e20), thermal(0.1)))
-    assert "these schemes have no remedy" in run(text, "--check", "warpx.grid_type=collocated").output
+def late_energy(text, *overrides):
+    return run(text, "rapidity.health=warn", *overrides).table("field")["total_lev0"][-25:].max()
+
+
+@pytest.mark.parametrize(
+    ("schemes", "width", "keys"),
+    [
+        ({}, 1e-6, ["particles.use_fdtd_nci_corr=0"]),
+        (CKC, 1e-6, ["particles.use_fdtd_nci_corr=0"]),
+        (HYBRID, 2e-6, ["warpx.do_current_centering=1", "rapidity.match_nci_corr=0"]),
+        (GLOBAL, 1e-6, ["psatd.use_default_v_galilean=0"]),
+        (GLOBAL | VAY, 2e-6, ["interpolation.galerkin_scheme=1", "rapidity.match_nci_corr=0"]),
+        (GLOBAL | VAY | COLLOCATED, 1e-6, ["particles.use_fdtd_nci_corr=0"]),
+        (GLOBAL | {"warpx.do_dive_cleaning": 1}, 8e-6, ["psatd.current_correction=0"]),
+    ],
+)
+def test_a_boosted_plasma_gets_a_remedy_for_the_cherenkov_instability(schemes, width, keys):
+    """The instability returns if any part of the remedy is undone."""
+    text = streaming_plasma(schemes, width=width)
+    remedied = late_energy(text)
+    for key in keys:
+        assert remedied < 0.05 * late_energy(text, key), key
+
+
+@pytest.mark.parametrize("schemes", [COLLOCATED, DIRECT, HYBRID | DIRECT | CKC])
+def test_a_boosted_plasma_is_refused_where_it_is_certain_to_turn_unstable(schemes):
+    text = streaming_plasma(schemes, {"stop_time": 2.6e-12})
+    assert "finite differences with direct deposition make a boosted plasma unstable" in refused(text)
+    assert late_energy(text) > 100 * late_energy(streaming_plasma({"stop_time": 2.6e-12}))
+    assert "can only be slowed" in run(text, "--check", "stop_time=2e-12").output
 
 
 @pytest.mark.parametrize("key", ["warpx.do_dive_cleaning", "warpx.do_divb_cleaning"])

@@ -285,9 +285,10 @@ typedef struct {
     /* The orders of interpolation between the nodes and the Yee grid, per grid axis; 0 for none. */
     int field_centring[3], current_centring[3];
     bool corrects_cherenkov;
-    int filter_passes[3];  /* per grid axis; 0 past dims, and everywhere if the filter is off */
-    rp_profile initial[6]; /* Ex .. Bz on the grid: V/m and T */
-    double background[6];  /* uniform fields that the solver and the faces do not see, in the same units */
+    bool matches_cherenkov_filter; /* to schemes for which WarpX has none */
+    int filter_passes[3];          /* per grid axis; 0 past dims, and everywhere if the filter is off */
+    rp_profile initial[6];         /* Ex .. Bz on the grid: V/m and T */
+    double background[6]; /* uniform fields that the solver and the faces do not see, in the same units */
     bool projects_b;
     rp_window_config window;
 

@@ -93,12 +93,12 @@ static double wanted_ratio(bool is_galerkin, double courant, double angle)
 
 enum { DEGREE = RP_CHERENKOV_REACH, UNKNOWNS = 2 * DEGREE, SAMPLES = 22 };
 
-/* Least squares by Gram and Schmidt's method. The last column is the right-hand side. */
-static void fit(double columns[UNKNOWNS + 1][SAMPLES], double solution[UNKNOWNS])
+/* Least squares by Gram and Schmidt's method. Column `count` is the right-hand side. */
+static void fit(int count, double (*columns)[SAMPLES], double *solution)
 {
-    double shares[UNKNOWNS][UNKNOWNS + 1];
-    for (int i = 0; i < UNKNOWNS; i++)
-        for (int j = i; j <= UNKNOWNS; j++) {
+    double shares[UNKNOWNS][UNKNOWNS + 1] = {{0.0}};
+    for (int i = 0; i < count; i++)
+        for (int j = i; j <= count; j++) {
             double product = 0.0;
             for (int n = 0; n < SAMPLES; n++)
                 product += columns[i][n] * columns[j][n];
@@ -106,9 +106,9 @@ static void fit(double columns[UNKNOWNS + 1][SAMPLES], double solution[UNKNOWNS]
             for (int n = 0; j > i && n < SAMPLES; n++)
                 columns[j][n] -= shares[i][j] * columns[i][n];
         }
-    for (int i = UNKNOWNS - 1; i >= 0; i--) {
-        solution[i] = shares[i][UNKNOWNS];
-        for (int j = i + 1; j < UNKNOWNS; j++)
+    for (int i = count - 1; i >= 0; i--) {
+        solution[i] = shares[i][count];
+        for (int j = i + 1; j < count; j++)
             solution[i] -= shares[i][j] * solution[j];
     }
 }
@@ -136,7 +136,43 @@ static void fit_quotient(const rp_plasma *plasma, double coefficients[UNKNOWNS])
         }
         columns[UNKNOWNS][n] = ratio - 1.0;
     }
-    fit(columns, coefficients);
+    fit(UNKNOWNS, columns, coefficients);
+}
+
+/* The same ratio for any scheme. It makes the gathered Ex and By of a wave that moves with the plasma cancel:
+ * it is By over Ex by the solver's Faraday's law, times what the gather gives By more than Ex. */
+static double matched_ratio(const rp_plasma *plasma, double angle)
+{
+    const rp_plasma_config *config = plasma->config;
+    const int z = config->grid.dims - 1;
+    const double courant = plasma->model.courant[z], phase = 2.0 * angle;
+    const double gathered = config->gather == RP_GATHER_GALERKIN ? angle / sin(angle)
+                            : config->field_centring[z]
+                                ? rp_stencil_symbol(config->field_centring[z], true, true, phase)
+                                : 1.0;
+    if (config->solver == RP_SOLVER_PSATD)
+        return gathered;
+    return gathered * sin(courant * phase) /
+           (courant * rp_stencil_symbol(2, !config->grid.is_collocated, false, phase));
+}
+
+/* The second polynomial is (1 - x)^3 (1 + 3 x). It removes the shortest waves, at which the higher aliases
+ * resonate, and takes 0.2% from a wave of 24 cells. The first is fitted to the ratio times that. */
+static void fit_matched_quotient(const rp_plasma *plasma, double coefficients[UNKNOWNS])
+{
+    static const double low_pass[DEGREE] = {0.0, -6.0, 8.0, -3.0};
+    double columns[DEGREE + 1][SAMPLES];
+    for (int n = 0; n < SAMPLES; n++) {
+        const double x = (n + 0.5) / SAMPLES;
+        double passed = 1.0;
+        for (int i = 0; i < DEGREE; i++) {
+            columns[i][n] = rp_whole_power(x, i + 1);
+            passed += low_pass[i] * columns[i][n];
+        }
+        columns[DEGREE][n] = matched_ratio(plasma, asin(sqrt(x))) * passed - 1.0;
+    }
+    fit(DEGREE, columns, coefficients);
+    memcpy(coefficients + DEGREE, low_pass, sizeof low_pass);
 }
 
 /* By Horner's rule; sin^2 is the stencil (-1, 2, -1) / 4. */
@@ -163,7 +199,7 @@ const double *rp_fields_for_step(const rp_plasma *plasma)
         return rp_felt_fields(plasma);
     const int dims = plasma->mesh->grid.dims;
     double coefficients[UNKNOWNS];
-    fit_quotient(plasma, coefficients);
+    (plasma->config->matches_cherenkov_filter ? fit_matched_quotient : fit_quotient)(plasma, coefficients);
     for (int c = 0; c < 6; c++) {
         const double *values = rp_component_of(plasma, rp_felt_fields(plasma), c);
         rp_stencil stencil = {0};

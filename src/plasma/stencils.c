@@ -61,6 +61,17 @@ double rp_next_fornberg_weight(int order, bool is_staggered, int n, double befor
     return is_staggered ? 4.0 * m * product * product : 2.0 * m / (m + 1.0);
 }
 
+double rp_stencil_symbol(int order, bool is_staggered, bool is_centring, double phase)
+{
+    double sum = order ? 0.0 : phase, weight = 0.0;
+    for (int n = 0; n < order / 2; n++) {
+        const double distance = n + (is_staggered ? 0.5 : 1.0);
+        weight = rp_next_fornberg_weight(order, is_staggered, n, weight);
+        sum += weight * (is_centring ? cos(distance * phase) : sin(distance * phase) / distance);
+    }
+    return sum;
+}
+
 void rp_add_centring(rp_stencil *stencil, const rp_plasma *plasma, const double *values, int axis, int order)
 {
     const int64_t stride = plasma->mesh->layout.stride[axis];

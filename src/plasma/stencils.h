@@ -33,3 +33,6 @@ void rp_apply_stencil(const rp_plasma *plasma, const rp_stencil *stencil, double
 /* Fornberg's (SIAM J. Numer. Anal. 27, 904, 1990) weight of the n-th pair of points in a derivative of an
  * even order, from that of the pair before. The pair's difference is to be divided by its distance. */
 double rp_next_fornberg_weight(int order, bool is_staggered, int n, double before);
+/* What a difference of that order makes of a phase per cell. With `is_centring`, it is what an interpolation
+ * to the points between the nodes makes of the amplitude. */
+double rp_stencil_symbol(int order, bool is_staggered, bool is_centring, double phase);

@@ -113,8 +113,8 @@ static void raise_to_density(const rp_source *source, const double position[3], 
             *(double *)peak, fmin(rp_profile_at(source, RP_DENSITY, position), source->config->density_max));
 }
 
-/* Of the sources that a window injects. */
-static double peak_density(const rp_plasma_config *config, int index)
+/* Of the sources that stream for the whole run: those that a window injects, or all if z is periodic. */
+static double peak_density(const rp_plasma_config *config, int index, bool is_periodic)
 {
     const rp_species_config *species = &config->species[index];
     rp_run run = {0};
@@ -122,9 +122,24 @@ static double peak_density(const rp_plasma_config *config, int index)
     double peak = 0.0;
     for (const rp_source_config *own = species->sources; own < species->sources + species->source_count;
          own++)
-        if (own->continuous && !own->files[RP_DENSITY].path)
+        if ((own->continuous || (is_periodic && rp_fills_cells(own))) && !own->files[RP_DENSITY].path)
             rp_survey_points(&(rp_source){&plasma, own, .species = index}, raise_to_density, &peak);
     return peak;
+}
+
+/* In 1/s. It is the same in every frame. */
+static double plasma_frequency(const rp_plasma_config *config, int index, bool is_periodic)
+{
+    const rp_species_config *species = &config->species[index];
+    return fabs(species->charge) *
+           sqrt(peak_density(config, index, is_periodic) / (RP_EPSILON0 * species->mass));
+}
+
+static double time_in_domain(const rp_plasma_config *config)
+{
+    const int z = config->grid.dims - 1;
+    return fmin(config->duration, (config->grid.hi[z] - config->grid.lo[z]) /
+                                      fabs(config->window.velocity + config->boost.beta * RP_LIGHT_SPEED));
 }
 
 static bool has_counter_charge(const rp_plasma_config *config, double charge)
@@ -139,29 +154,82 @@ static bool has_counter_charge(const rp_plasma_config *config, double charge)
 
 /* The background that neutralises a lone species is at rest on the grid, so nothing cancels the species'
  * current. In a time t, its field changes the momenta by the share (omega_p t)^2 / 2. */
-void rp_check_boosted_plasma(rp_deck *deck, const rp_plasma_config *config)
+static void check_neutrality(rp_deck *deck, const rp_plasma_config *config)
 {
     const double largest_phase = 0.5;
-    if (!rp_is_boosted(config) || !rp_is_electromagnetic(config) || rp_deck_error_count(deck) > 0)
-        return;
-    const int z = config->grid.dims - 1;
-    const double transit =
-        fmin(config->duration, (config->grid.hi[z] - config->grid.lo[z]) /
-                                   fabs(config->window.velocity + config->boost.beta * RP_LIGHT_SPEED));
     for (int index = 0; index < config->species_count; index++) {
         const rp_species_config *species = &config->species[index];
         if (!species->deposits || !species->pushed || species->ionisation.element ||
             has_counter_charge(config, species->charge))
             continue;
-        const double frequency =
-            fabs(species->charge) * sqrt(peak_density(config, index) / (RP_EPSILON0 * species->mass));
-        if (frequency * transit > largest_phase)
+        if (plasma_frequency(config, index, false) * time_in_domain(config) > largest_phase)
             rp_deck_hazard(deck, &keys[GAMMA], NULL,
                            "%s streams through this frame, and nothing cancels its current, so a false field "
                            "would grow. Add "
                            "the plasma's species of the opposite charge, such as its ions.",
                            species->name);
     }
+}
+
+static bool rests_in_lab(const rp_species_config *species)
+{
+    for (int i = 0; i < species->source_count; i++) {
+        const rp_source_config *source = &species->sources[i];
+        const rp_profile *drift = &source->profiles[RP_MEAN + 2];
+        if (drift->function.length || drift->constant > 0.0 || source->files[RP_MEAN + 2].path)
+            return false;
+    }
+    return true;
+}
+
+/* The largest omega_p times the time for which a species streams through the grid. */
+static double streaming_phase(const rp_plasma_config *config)
+{
+    const bool is_periodic = config->grid.periodic[config->grid.dims - 1];
+    double frequency = 0.0;
+    for (int index = 0; index < config->species_count; index++) {
+        const rp_species_config *species = &config->species[index];
+        if (species->deposits && species->pushed && species->gathers && !species->ionisation.element &&
+            rests_in_lab(species))
+            frequency = fmax(frequency, plasma_frequency(config, index, is_periodic));
+    }
+    return frequency * (is_periodic ? config->duration : time_in_domain(config));
+}
+
+/* Nothing corrects a direct current with finite differences. From gamma = 5 on, its error makes a streaming
+ * plasma's waves grow at about omega_p / 6 or faster, at any resolution and with any filter. Cleaning helps
+ * only on the Yee grid. */
+static void check_stability(rp_deck *deck, const rp_plasma_config *config)
+{
+    static const char *const cure =
+        "Use yee or ckc with Esirkepov's deposition on a staggered or hybrid grid, or "
+        "psatd with psatd.use_default_v_galilean = 1 and direct deposition.";
+    const double least_gamma = 5.0, fatal_phase = 100.0;
+    const bool is_spectral = config->solver == RP_SOLVER_PSATD;
+    if (!rp_risks_cherenkov(config) || rp_is_galilean(config) ||
+        (!is_spectral && config->deposit != RP_DEPOSIT_DIRECT))
+        return;
+    const double phase = streaming_phase(config);
+    if (!is_spectral && (config->grid.is_collocated || !config->cleans_e) &&
+        config->boost.gamma >= least_gamma && phase >= fatal_phase)
+        rp_deck_hazard(deck, &keys[GAMMA], NULL,
+                       "finite differences with direct deposition make a boosted plasma unstable. It streams "
+                       "through the grid for %.0f / omega_p, and any disturbance saturates within %.0f. %s",
+                       phase, fatal_phase, cure);
+    else
+        rp_deck_note(
+            deck,
+            "with these schemes the numerical Cherenkov instability of the boosted plasma can only be "
+            "slowed. %s",
+            cure);
+}
+
+void rp_check_boosted_plasma(rp_deck *deck, const rp_plasma_config *config)
+{
+    if (!rp_is_boosted(config) || !rp_is_electromagnetic(config) || rp_deck_error_count(deck) > 0)
+        return;
+    check_neutrality(deck, config);
+    check_stability(deck, config);
 }
 
 int64_t rp_read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *config)

@@ -88,6 +88,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     const bool species_known = rp_read_species(deck, config);
     rp_read_boosted_species(deck, config, species_known);
     rp_read_grid_velocity(deck, config);
+    rp_read_current_centring(deck, config);
     rp_read_layers(deck, config);
     rp_read_collisions(deck, config, species_known);
     rp_read_lasers(deck, config, grid_known);

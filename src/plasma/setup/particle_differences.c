@@ -161,7 +161,7 @@ void rp_note_particle_differences(rp_deck *deck, const rp_plasma_config *config)
     for (int species = 0; species < config->species_count; species++)
         note_species(deck, config, &config->species[species]);
     note_collisions(deck, config);
-    note(deck, config->corrects_cherenkov, "the Cherenkov filter",
+    note(deck, config->corrects_cherenkov && !config->matches_cherenkov_filter, "the Cherenkov filter",
          "is fitted, and not tabulated; fields differ by up to 2e-4");
     for (int output = 0; output < config->diagnostic_count; output++) {
         const rp_diagnostic_config *diagnostic = &config->diagnostics[output];

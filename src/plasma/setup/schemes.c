@@ -1,12 +1,26 @@
 /* schemes.c: the numerical methods for particles. */
 #include "setup.h"
 
-enum { GALERKIN, SHAPE, PUSHER, CURRENT, CHARGE, FILTER, FILTER_PASSES, CHERENKOV, KERNELS, PRECISION };
+enum {
+    GALERKIN,
+    SHAPE,
+    PUSHER,
+    CURRENT,
+    CHARGE,
+    FILTER,
+    FILTER_PASSES,
+    CHERENKOV,
+    MATCHES,
+    KERNELS,
+    PRECISION
+};
 
 static const rp_key keys[] = {
-    [GALERKIN] = {"interpolation.galerkin_scheme", RP_KEY_SWITCH,
+    [GALERKIN] = {"interpolation.galerkin_scheme", RP_KEY_SWITCH, .safe_default = "0", .warpx_default = "1",
+                  .reason = "with psatd that gather makes a boosted plasma unstable",
                   .help = "Gather one order lower along the axes on which a component is staggered. On by "
-                          "default, except with direct deposition of a current or a gather from the nodes."},
+                          "default, except with direct deposition of a current or a gather from the nodes. "
+                          "The safe default is for a boosted plasma with `psatd`."},
     [SHAPE] =
         {"algo.particle_shape", RP_KEY_INTEGER, .range = RP_BETWEEN(1, RP_MAX_ORDER),
          .help =
@@ -28,6 +42,9 @@ static const rp_key keys[] = {
                    .reason = "a boosted plasma drives the numerical Cherenkov instability",
                    .help = "Filter the gathered fields against the numerical Cherenkov instability of a "
                            "plasma that streams along z."},
+    [MATCHES] = {"rapidity.match_nci_corr", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                 .reason = "WarpX's Cherenkov filter is made for other schemes, and makes these less stable",
+                 .help = "Derive that filter for the run's own solver, grid and gather."},
     [KERNELS] = {"rapidity.particle_kernels", RP_KEY_CHOICE, .fallback = "tuned", .choices = "tuned plain",
                  .help = "The kernels for sorted particles, or the plain ones that serve as their baseline."},
     [PRECISION] =
@@ -65,24 +82,28 @@ bool rp_risks_cherenkov(const rp_plasma_config *config)
     return false;
 }
 
-bool rp_deposits_directly(rp_deck *deck)
+bool rp_deposits_directly(rp_deck *deck, bool by_default)
 {
-    return !rp_deck_has(deck, &keys[CURRENT], NULL) || rp_read_choice(deck, &keys[CURRENT], NULL) == DIRECT;
+    if (!rp_deck_has(deck, &keys[CURRENT], NULL))
+        return by_default;
+    return rp_read_choice(deck, &keys[CURRENT], NULL) == DIRECT;
 }
 
-/* The filter is derived for Esirkepov's current on the Yee grid. With other schemes it makes things worse. */
-static void choose_cherenkov_filter(rp_deck *deck, const rp_plasma_config *config)
+/* WarpX has a filter for finite differences with Galerkin's gather, and with the mean on the nodes. */
+static void read_cherenkov_filter(rp_deck *deck, rp_plasma_config *config)
 {
-    if (!rp_risks_cherenkov(config) || rp_is_galilean(config))
+    if (config->grid.dims < 2 || config->species_count == 0 || !rp_is_electromagnetic(config))
         return;
-    if (config->solver != RP_SOLVER_PSATD && config->deposit == RP_DEPOSIT_ESIRKEPOV)
+    if (rp_risks_cherenkov(config) && !rp_is_galilean(config))
         rp_deck_choose_default(deck, &keys[CHERENKOV], NULL);
-    else
-        rp_deck_note(
-            deck, "the boosted plasma drives the numerical Cherenkov instability, and these schemes have no "
-                  "remedy. Use psatd with direct deposition and psatd.use_default_v_galilean = 1, or yee or "
-                  "ckc on a "
-                  "staggered grid with Esirkepov's.");
+    config->corrects_cherenkov = rp_deck_switch(deck, &keys[CHERENKOV], NULL);
+    const bool is_tabulated =
+        config->solver != RP_SOLVER_PSATD &&
+        (config->gather == RP_GATHER_GALERKIN || config->field_centring[config->grid.dims - 1] == 2);
+    if (!config->corrects_cherenkov || is_tabulated)
+        return;
+    rp_deck_choose_default(deck, &keys[MATCHES], NULL);
+    config->matches_cherenkov_filter = rp_deck_switch(deck, &keys[MATCHES], NULL);
 }
 
 static void read_deposit(rp_deck *deck, rp_plasma_config *config)
@@ -108,6 +129,9 @@ static void read_deposit(rp_deck *deck, rp_plasma_config *config)
 static void read_gather_order(rp_deck *deck, rp_plasma_config *config)
 {
     const bool nodal = config->gather == RP_GATHER_NODAL;
+    if (!nodal && config->deposit != RP_DEPOSIT_DIRECT && config->solver == RP_SOLVER_PSATD &&
+        rp_risks_cherenkov(config))
+        rp_deck_choose_default(deck, &keys[GALERKIN], NULL);
     const bool galerkin =
         rp_read_switch_or(deck, &keys[GALERKIN],
                           !nodal && (config->deposit != RP_DEPOSIT_DIRECT || !rp_is_electromagnetic(config)));
@@ -126,10 +150,7 @@ static void read_filters(rp_deck *deck, rp_plasma_config *config)
         rp_deck_integers(deck, &keys[FILTER_PASSES], NULL, config->grid.dims, passes);
     for (int axis = 0; axis < 3; axis++)
         config->filter_passes[axis] = (int)passes[axis];
-    choose_cherenkov_filter(deck, config);
-    config->corrects_cherenkov = config->grid.dims > 1 && config->species_count > 0 &&
-                                 rp_is_electromagnetic(config) &&
-                                 rp_deck_switch(deck, &keys[CHERENKOV], NULL);
+    read_cherenkov_filter(deck, config);
 }
 
 void rp_read_particle_schemes(rp_deck *deck, rp_plasma_config *config)

@@ -43,6 +43,7 @@ void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 /* Returns false if the deck asks for a solver whose stability limit is not known. */
 bool rp_read_solver(rp_deck *deck, rp_plasma_config *config);
 const char *rp_solver_name(const rp_plasma_config *config);
+void rp_read_current_centring(rp_deck *deck, rp_plasma_config *config); /* once the species are known */
 void rp_check_cleaning(rp_deck *deck, const rp_plasma_config *config);
 void rp_read_grid_velocity(rp_deck *deck, rp_plasma_config *config);
 void rp_read_spectral_solver(rp_deck *deck, rp_plasma_config *config, bool grid_known);
@@ -51,7 +52,7 @@ void rp_read_particle_schemes(rp_deck *deck, rp_plasma_config *config);
 bool rp_has_moving_charge(const rp_plasma_config *config);
 /* Whether a boosted frame makes a plasma stream fast enough for the numerical Cherenkov instability. */
 bool rp_risks_cherenkov(const rp_plasma_config *config);
-bool rp_deposits_directly(rp_deck *deck); /* with the spectral solver */
+bool rp_deposits_directly(rp_deck *deck, bool by_default);
 
 /* Also converts the window's velocity. */
 void rp_read_boost(rp_deck *deck, rp_plasma_config *config);

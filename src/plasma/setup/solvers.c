@@ -42,9 +42,12 @@ static const rp_key keys[] = {
                    .help = "Gather from the staggered grid, or from its values on the nodes. The first is "
                            "the default, except on a hybrid grid."},
     [FIELD_CENTRING] = CENTRING_KEYS("field", "the fields to the nodes: 2, or 8 on a hybrid grid"),
-    [CENTRES_CURRENT] = {"warpx.do_current_centering", RP_KEY_SWITCH,
+    [CENTRES_CURRENT] = {"warpx.do_current_centering", RP_KEY_SWITCH, .safe_default = "0",
+                         .warpx_default = "1",
+                         .reason = "a current that does not conserve charge makes a boosted plasma unstable",
                          .help = "Deposit the current on the nodes, and interpolate it to the Yee grid. For "
-                                 "a hybrid grid, where it is the default."},
+                                 "a hybrid grid, where it is the default. The safe default is for a boosted "
+                                 "plasma with finite differences."},
     [CURRENT_CENTRING] = CENTRING_KEYS("current", "the current from the nodes; by default 8"),
     [CLEANS_E] = {"warpx.do_dive_cleaning", RP_KEY_SWITCH, .fallback = "0",
                   .help = "An error of Gauss's law travels away at the speed of light, in the field F."},
@@ -91,10 +94,28 @@ static void read_grid_type(rp_deck *deck, rp_plasma_config *config)
         read_centring(deck, dims, FIELD_CENTRING, type == HYBRID ? HYBRID_ORDER : 2, config->field_centring);
     if (type == COLLOCATED && config->solver == RP_SOLVER_CKC) /* as in WarpX */
         config->solver = RP_SOLVER_YEE;
-    if (!rp_is_electromagnetic(config) || !rp_read_switch_or(deck, &keys[CENTRES_CURRENT], type == HYBRID))
+}
+
+static bool asks_for_direct_current(rp_deck *deck)
+{
+    for (int c = 0; c < 3; c++)
+        if (rp_deck_has(deck, &keys[CURRENT_CENTRING + c], NULL))
+            return true;
+    return rp_deposits_directly(deck, false);
+}
+
+void rp_read_current_centring(rp_deck *deck, rp_plasma_config *config)
+{
+    if (!rp_is_electromagnetic(config))
         return;
-    if (type == HYBRID)
-        read_centring(deck, dims, CURRENT_CENTRING, HYBRID_ORDER, config->current_centring);
+    const bool is_hybrid = rp_deck_choice(deck, &keys[GRID_TYPE], NULL) == HYBRID;
+    if (is_hybrid && config->solver != RP_SOLVER_PSATD && rp_risks_cherenkov(config) &&
+        !asks_for_direct_current(deck))
+        rp_deck_choose_default(deck, &keys[CENTRES_CURRENT], NULL);
+    if (!rp_read_switch_or(deck, &keys[CENTRES_CURRENT], is_hybrid))
+        return;
+    if (is_hybrid)
+        read_centring(deck, config->grid.dims, CURRENT_CENTRING, HYBRID_ORDER, config->current_centring);
     else
         rp_deck_refuse(deck, &keys[CENTRES_CURRENT], NULL, "needs warpx.grid_type = hybrid");
 }

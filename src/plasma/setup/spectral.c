@@ -51,9 +51,10 @@ static const rp_key keys[] = {
                       .reason = "boxes whose sides share no factor of 8 or more keep Gauss's law badly",
                       .help = "Such boxes are cut at multiples of 8 cells instead."},
     [CORRECTION] = {"psatd.current_correction", RP_KEY_SWITCH, .safe_default = "1", .warpx_default = "0",
-                    .reason = "Esirkepov's current conserves charge only for derivatives of order 2",
-                    .help = "Make the current conserve charge. On by default with direct deposition, unless "
-                            "div E is cleaned. The safe default is for Esirkepov's."},
+                    .reason = "the deposited current does not conserve charge under this solver's derivative",
+                    .help =
+                        "Make the current conserve charge. On by default with direct deposition, unless "
+                        "div E is cleaned. The safe default is for Esirkepov's, and for a boosted plasma."},
     [WITH_CHARGE] = {"psatd.update_with_rho", RP_KEY_SWITCH,
                      .help = "Advance E with the deposited charge, not with its own divergence. On by "
                              "default on a Galilean grid, or if div E is cleaned."},
@@ -73,7 +74,7 @@ static bool can_follow_lab(rp_deck *deck, const rp_plasma_config *config)
     const bool is_placed =
         window->moves ? window->velocity >= 0.0 && window->first_step <= 1 && window->end_step == INT64_MAX
                       : config->grid.periodic[config->grid.dims - 1];
-    return is_placed && !config->cleans_e && !config->cleans_b && rp_deposits_directly(deck) &&
+    return is_placed && !config->cleans_e && !config->cleans_b && rp_deposits_directly(deck, true) &&
            !rp_deck_has(deck, &keys[VELOCITY], NULL);
 }
 
@@ -119,8 +120,11 @@ static void read_sources(rp_deck *deck, rp_plasma_config *config)
     rp_spectral_config *spectral = &config->spectral;
     const bool is_second_order = spectral->order[0] == 2 && spectral->order[config->grid.dims > 1] == 2 &&
                                  spectral->order[config->grid.dims > 2 ? 2 : 0] == 2;
-    if (rp_has_moving_charge(config) && config->deposit == RP_DEPOSIT_ESIRKEPOV &&
-        !spectral->has_vay_deposit && !config->cleans_e && !is_second_order)
+    const bool is_esirkepov = config->deposit == RP_DEPOSIT_ESIRKEPOV;
+    const bool conserves = spectral->has_vay_deposit || (is_esirkepov && is_second_order);
+    /* Cleaning makes waves of the error, with which a boosted plasma resonates. */
+    if (rp_has_moving_charge(config) && !conserves &&
+        (config->cleans_e ? rp_risks_cherenkov(config) : is_esirkepov))
         rp_deck_choose_default(deck, &keys[CORRECTION], NULL);
     spectral->corrects_current =
         rp_model_species_count(config) > 0 &&

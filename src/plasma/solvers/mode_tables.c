@@ -1,4 +1,5 @@
 /* mode_tables.c: the derivative along each axis, and the factors of the update; see physics/psatd.h. */
+#include "../stencils.h"
 #include "spectra.h"
 
 #include <complex.h>
@@ -10,19 +11,6 @@ static const double least_drift = 1e-8;
 static double sinc(double x)
 {
     return x == 0.0 ? 1.0 : sin(x) / x;
-}
-
-/* What a difference of that order makes of a phase per cell. With `is_centring`, it is what an interpolation
- * to the points between the nodes makes of the amplitude. */
-static double symbol(int order, bool is_staggered, bool is_centring, double phase)
-{
-    double sum = order ? 0.0 : phase, weight = 0.0;
-    for (int n = 0; n < order / 2; n++) {
-        const double distance = n + (is_staggered ? 0.5 : 1.0);
-        weight = rp_next_fornberg_weight(order, is_staggered, n, weight);
-        sum += weight * (is_centring ? cos(distance * phase) : sin(distance * phase) / distance);
-    }
-    return sum;
 }
 
 /* One mode along one axis. */
@@ -37,9 +25,11 @@ static axis_mode mode_along(const rp_plasma *plasma, int axis, int64_t points, i
     const double courant = plasma->model.courant[axis];
     const int64_t turns = axis == 0 || index < (points + 1) / 2 ? index : index - points;
     axis_mode mode = {.phase = 2.0 * RP_PI * (double)turns / (double)points};
-    mode.centred = order && 2 * index == points ? 0.0 : courant * symbol(order, false, false, mode.phase);
-    mode.wave =
-        plasma->mesh->grid.is_collocated ? mode.centred : courant * symbol(order, true, false, mode.phase);
+    mode.centred =
+        order && 2 * index == points ? 0.0 : courant * rp_stencil_symbol(order, false, false, mode.phase);
+    mode.wave = plasma->mesh->grid.is_collocated
+                    ? mode.centred
+                    : courant * rp_stencil_symbol(order, true, false, mode.phase);
     return mode;
 }
 
@@ -52,7 +42,8 @@ static double complex to_current(const rp_plasma *plasma, int axis, int64_t poin
     if (axis >= config->grid.dims)
         return 1.0;
     if (is_own && config->current_centring[axis])
-        return cexp(0.5 * I * mode.phase) * symbol(config->current_centring[axis], true, true, mode.phase);
+        return cexp(0.5 * I * mode.phase) *
+               rp_stencil_symbol(config->current_centring[axis], true, true, mode.phase);
     if (!config->spectral.has_vay_deposit)
         return 1.0;
     if (mode.phase == 0.0)
