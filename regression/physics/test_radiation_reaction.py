@@ -88,7 +88,20 @@ def test_a_step_that_takes_most_of_the_energy_follows_the_exact_solution():
 
 def test_a_weak_loss_has_the_bits_of_warpxs_scheme():
     fields = applied_field("E", [UNIT * C, 0, UNIT * C]), applied_field("B", [0, 3 * UNIT, UNIT])
-    u = from_slow_to_fast()[:120]
+    u = from_slow_to_fast()[100:120]
     limited, explicit = (history(u, 4, *fields, {"rapidity.limit_radiation_reaction": on}) for on in (1, 0))
     assert np.array_equal(limited, explicit)
     assert not np.array_equal(limited, history(u, 4, *fields, {"some.do_classical_radiation_reaction": 0}))
+
+
+def test_a_weak_force_does_not_speed_up_a_particle_that_is_slower_than_the_drift():
+    fields = applied_field("E", [0.09 * UNIT * C, 0, 0]), applied_field("B", [0, 0.1 * UNIT, 0])
+    free, explicit, limited = (
+        np.linalg.norm(history([0, 0, 0.1], 1, *fields, keys)[-1])
+        for keys in (
+            {"some.do_classical_radiation_reaction": 0},
+            {"rapidity.limit_radiation_reaction": 0},
+            {},
+        )
+    )
+    assert limited <= free < explicit

@@ -24,20 +24,25 @@ RP_HD rp_reaction rp_reaction_at(rp_vec3 u, rp_vec3 e, rp_vec3 b)
     return reaction;
 }
 
-/* An implicit step, which is exact for a fast particle: its 1 / gamma grows linearly. It never lengthens u,
- * except in the half step back with which a run starts, where it at most doubles it. */
+/* An implicit step, which is exact for a fast particle: its 1 / gamma grows linearly. The half step back with
+ * which a run starts at most doubles u. */
 RP_HD rp_vec3 rp_radiate_strongly(double radiation, rp_vec3 u, rp_reaction reaction)
 {
     const rp_real loss = fabs(radiation) * reaction.rate;
-    if (radiation < 0.0)
-        return rp_add(u, rp_scale(radiation / rp_larger(1.0 - loss, loss), reaction.force));
-    const rp_vec3 damped = rp_add(u, rp_scale(radiation / (1.0 + loss), reaction.force));
-    const rp_real before = rp_dot(u, u), after = rp_dot(damped, damped);
-    return rp_scale(rp_select(after > before, rp_sqrt(before / after), rp_splat(1.0)), damped);
+    const rp_real divisor = radiation < 0.0 ? rp_larger(1.0 - loss, loss) : 1.0 + loss;
+    return rp_add(u, rp_scale(radiation / divisor, reaction.force));
+}
+
+/* `changed`, shortened to the length of `u` if it is longer. */
+RP_HD rp_vec3 rp_without_gain(rp_vec3 u, rp_vec3 changed)
+{
+    const rp_real before = rp_dot(u, u), after = rp_dot(changed, changed);
+    return rp_scale(rp_select(after > before, rp_sqrt(before / after), rp_splat(1.0)), changed);
 }
 
 /* `radiation` is that factor, or 0. A weak force is taken at the mean of the momenta before and after. Unless
- * it `is_limited`, so is a strong one, which then overshoots and adds energy. */
+ * it `is_limited`, so is a strong one, which then overshoots and adds energy. A limited force adds none in a
+ * step forwards, and so not even by the pressure of radiation on a slow particle. */
 RP_HD rp_vec3 rp_push_and_radiate(rp_pusher pusher, rp_push_part part, double radiation, bool is_limited,
                                   rp_vec3 u, rp_vec3 e, rp_vec3 b)
 {
@@ -56,5 +61,5 @@ RP_HD rp_vec3 rp_push_and_radiate(rp_pusher pusher, rp_push_part part, double ra
     const rp_vec3 strong = rp_radiate_strongly(factor, pushed, at_end);
     const rp_vec3 chosen = {rp_select(is_strong, strong.x, weak.x), rp_select(is_strong, strong.y, weak.y),
                             rp_select(is_strong, strong.z, weak.z)};
-    return chosen;
+    return radiation < 0.0 ? chosen : rp_without_gain(pushed, chosen);
 }

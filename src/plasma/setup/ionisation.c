@@ -25,7 +25,8 @@ static const rp_key keys[] = {
     [LIMITS] = {"rapidity.limit_radiation_reaction", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
                 .reason =
                     "where one step takes much of a particle's momentum, the explicit force adds energy",
-                .help = "Apply that force implicitly where a step changes u by more than 2%."},
+                .help = "Apply that force implicitly where a step changes u by more than 2%, and never let "
+                        "it add energy."},
 };
 const rp_key_table rp_ionisation_keys = RP_KEY_TABLE("Ionisation and radiation reaction", keys);
 
