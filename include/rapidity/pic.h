@@ -67,10 +67,11 @@ typedef struct {
     int attribute_count;
     int species_count; /* may be 0 */
     const rp_pic_species *species;
-    bool returns_strays;  /* particles that cross a wall are departures, with their bins outside the domain */
-    bool plain_kernels;   /* keep no particle sorted: the baseline for tests and benchmarks */
-    bool is_single;       /* momenta and fractions may be floats, and so may the arithmetic of a step */
-    double rounding_gain; /* for those floats, and new in each step; see physics/rounding.h */
+    bool returns_strays; /* particles that cross a wall are departures, with their bins outside the domain */
+    bool plain_kernels;  /* keep no particle sorted: the baseline for tests and benchmarks */
+    bool is_single;      /* momenta and fractions may be floats, and so may the arithmetic of a step */
+    double
+        rounding_gain; /* for those floats, new in each step, or 0 for the nearest; see physics/rounding.h */
     bool limits_radiation; /* see physics/radiation.h */
 } rp_pic_model;
 

@@ -245,6 +245,14 @@ def test_unequal_weights_conserve_by_default_and_collide_in_every_cell(counts, s
     assert np.all(abs(after[1] - momentum) < 1e-14 * scale)
 
 
+def test_without_rescaling_a_cell_that_cannot_be_corrected_stays_as_it_was():
+    light = species("light", scattered(1, 1e20), thermal(1e-3))
+    heavy = species("heavy", scattered(1, 2e20), thermal(1e-4), mass=7 * M_E)
+    parts = collision("light", "heavy", CoulombLog=1e30), {"rapidity.rescale_small_cells": 0}
+    before, after = (state["light"][0] for state in ends(1, 1e-15, light, heavy, *parts))
+    assert np.mean(np.all(after == before, axis=1)) > 0.25
+
+
 @pytest.mark.parametrize(
     ("parts", "is_corrected"),
     [

@@ -186,3 +186,14 @@ def test_a_restart_may_change_the_precision(before, after, tmp_path):
     resumed = run(text, *after, "--resume", folder=tmp_path)
     assert resumed.status()["first_step"] == 5
     assert_close(resumed.last_dump().fields, run(text, *DOUBLE).last_dump().fields, 10 * STEPS * EPS)
+
+
+def test_rounding_to_the_nearest_drops_small_kicks_and_says_so():
+    grid, steps, start = Grid((16,)), 100, 1e5
+    fast = species("fast", listed([0, 0, 0], [0, 0, start]), do_not_deposit=1)
+    field = applied_field("E", [0, 0, -2e-3 * M_E * C / (Q_E * grid.dt)])
+    text = deck(grid.setup(steps), fast, field, output(steps, "none"))
+    assert "To undo it, set rapidity.round_without_bias = 0" in run(text, *SINGLE).output
+    result = run(text, *SINGLE, "rapidity.round_without_bias=0")
+    assert "single precision drops a kick" in result.output
+    assert momenta(result.last_dump().species["fast"])[0, 2] == pytest.approx(start, abs=0.01)

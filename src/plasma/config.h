@@ -297,7 +297,7 @@ typedef struct {
     rp_deposit deposit;
     rp_pusher pusher;
     bool is_single; /* rapidity.precision */
-    bool limits_radiation;
+    bool rounds_without_bias, limits_radiation;
     bool plain_kernels;    /* rapidity.particle_kernels = plain */
     rp_profile applied[6]; /* Ex .. Bz on the particles, as functions of (x, y, z, t) */
     uint64_t seed;

@@ -122,7 +122,7 @@ static void advance_particles(rp_plasma *plasma, int shift)
     const rp_kick back = half_kick(plasma, -1),
                   kick = {rp_fields_for_step(plasma), run->time, 1.0, RP_WHOLE_PUSH};
     const bool needs_charges = plasma->charges != NULL;
-    plasma->model.rounding_gain = rp_rounding_gain(run->step);
+    plasma->model.rounding_gain = plasma->config->rounds_without_bias ? rp_rounding_gain(run->step) : 0.0;
     for (int species = 0; run->step == 0 && species < plasma->config->species_count; species++)
         plasma->kernels->kick(plasma->pic, species, &back);
     rp_ionise(plasma);

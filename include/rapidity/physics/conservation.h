@@ -184,7 +184,7 @@ RP_HD void rp_conserve_in_cell(const rp_collision *collision, rp_collider *all, 
         return;
     rp_restore_momentum(collision, all, before, groups, count);
     if (rp_restore_energy(collision, all, before, groups, count) ||
-        rp_rescale_cell(collision, all, before, groups, count))
+        (collision->rescales && rp_rescale_cell(collision, all, before, groups, count)))
         return;
     for (int g = 0; g < count; g++)
         for (const int *member = groups[g]->members; member < groups[g]->members + groups[g]->count; member++)

@@ -12,7 +12,7 @@ typedef struct {
     double light_step;  /* c times the time that a pass stands for */
     double coulomb_log; /* computed for each pair, unless positive */
     bool is_nanbu, is_screened_by_all;
-    bool corrects, sorts_by_weight;
+    bool corrects, rescales, sorts_by_weight;
     double energy_fraction, weight_exponent;
     uint64_t salt; /* of its random numbers */
 } rp_collision;

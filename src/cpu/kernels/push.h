@@ -103,7 +103,7 @@ RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *bat
         prefetch_block(next, b, 1);
         rp_real *block = batch->block[b];
         const double kick = species[batch->species[b]].is_kicked ? 0.0 : species[batch->species[b]].kick;
-        if (RP_IS_SINGLE) {
+        if (RP_IS_SINGLE && gain != 0.0) {
             push_singles(pusher, kick, gain, block, &felt[b]);
             continue;
         }

@@ -40,6 +40,7 @@ static rp_collision collision_of(const rp_plasma *plasma, int index)
                           .is_nanbu = own->is_nanbu,
                           .is_screened_by_all = own->is_screened_by_all,
                           .corrects = own->corrects,
+                          .rescales = own->rescales,
                           .sorts_by_weight = own->sorts_by_weight,
                           .energy_fraction = own->energy_fraction,
                           .weight_exponent = own->weight_exponent,

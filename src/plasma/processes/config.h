@@ -16,7 +16,7 @@ typedef struct {
     int period, passes; /* steps between collisions; collisions in a step */
     double coulomb_log; /* computed, unless positive */
     bool is_nanbu, is_screened_by_all;
-    bool corrects, sorts_by_weight;
+    bool corrects, rescales, sorts_by_weight;
     double energy_fraction, weight_exponent;
 } rp_collision_config;
 

@@ -13,6 +13,7 @@ enum {
     BY_ALL,
     SUPERCYCLE,
     SUBCYCLE,
+    RESCALES,
     CORRECTS,
     FRACTION = CORRECTS + 2,
     EXPONENT = FRACTION + 2,
@@ -43,6 +44,9 @@ static const rp_key keys[] = {
                     .range = RP_BETWEEN(1, 1e9), .help = "Collide once in so many steps."},
     [SUBCYCLE] = {"<collision>.ndt_subcycle", RP_KEY_INTEGER, .fallback = "1", .range = RP_BETWEEN(1, 1e6),
                   .help = "Or so many times in a step."},
+    [RESCALES] = {"rapidity.rescale_small_cells", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                  .reason = "a cell whose pairs cannot take the correction of the energy would not collide",
+                  .help = "Where the next key's correction fails, scale a cell's momenta about their mean."},
     [CORRECTS] = {"<collision>.correct_energy_momentum", RP_KEY_SWITCH,
                   .help = "Keep each cell's energy and momentum also where weights differ."},
     {"collisions.correct_energy_momentum", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
@@ -175,6 +179,8 @@ static void read_collision(rp_deck *deck, const rp_plasma_config *config, const 
     own->corrects = own_or_common_switch(deck, CORRECTS, name);
     if (!own->corrects)
         return;
+    rp_deck_choose_default(deck, &keys[RESCALES], NULL);
+    own->rescales = rp_deck_switch(deck, &keys[RESCALES], NULL);
     own->energy_fraction = own_or_common_real(deck, FRACTION, name);
     own->weight_exponent = own_or_common_real(deck, EXPONENT, name);
     own->sorts_by_weight = own_or_common_switch(deck, SORTS, name);

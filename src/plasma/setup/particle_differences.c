@@ -74,17 +74,14 @@ static void note_species(rp_deck *deck, const rp_plasma_config *config, const rp
 static void note_collisions(rp_deck *deck, const rp_plasma_config *config)
 {
     const rp_collisions_config *all = &config->collisions;
-    bool is_within_species = false, reuses_temperatures = false, corrects = false;
+    bool is_within_species = false, reuses_temperatures = false;
     for (const rp_collision_config *each = all->items; each < all->items + all->count; each++) {
         is_within_species |= each->species[0] == each->species[1];
         reuses_temperatures |= each->coulomb_log <= 0.0 && (each > all->items || each->passes > 1);
-        corrects |= each->corrects;
     }
     note(deck, is_within_species, "an odd number N of like particles in a cell",
          "collides at the true rate, and not (N + 1) / N times that");
     note(deck, reuses_temperatures, "the Coulomb logarithm", "takes its temperatures once in a step");
-    note(deck, corrects, "a cell whose pairs cannot take the correction of the energy",
-         "is rescaled, and keeps its collisions");
     note(deck, all->split_the_push && config->pusher == RP_PUSH_HIGUERA_CARY, "the Higuera-Cary push",
          "is split around the collisions");
 }

@@ -12,7 +12,8 @@ enum {
     CHERENKOV,
     MATCHES,
     KERNELS,
-    PRECISION
+    PRECISION,
+    ROUNDING
 };
 
 static const rp_key keys[] = {
@@ -53,6 +54,10 @@ static const rp_key keys[] = {
          .help =
              "Of the particles' momenta and places in their cells, and of their gather, push and deposition, "
              "on the CPU. Fields stay double, and so does all on a GPU."},
+    [ROUNDING] = {"rapidity.round_without_bias", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                  .may_change = true,
+                  .reason = "the nearest float would drop the small kicks on a fast particle",
+                  .help = "In single precision, round momenta so that kicks below their spacing add up."},
 };
 
 const rp_key_table rp_scheme_keys = RP_KEY_TABLE("Particle schemes", keys);
@@ -153,6 +158,19 @@ static void read_filters(rp_deck *deck, rp_plasma_config *config)
     read_cherenkov_filter(deck, config);
 }
 
+/* A restart from double precision has no choice of the rounding to keep, so it needs the note. */
+static void read_precision(rp_deck *deck, rp_plasma_config *config)
+{
+    config->is_single = rp_deck_choice(deck, &keys[PRECISION], NULL) == SINGLE;
+    if (!config->is_single)
+        return;
+    rp_deck_choose_default(deck, &keys[ROUNDING], NULL);
+    config->rounds_without_bias = rp_deck_switch(deck, &keys[ROUNDING], NULL);
+    if (!config->rounds_without_bias)
+        rp_deck_note(deck, "single precision drops a kick below 6e-8 of a momentum, unless %s = 1.",
+                     keys[ROUNDING].name);
+}
+
 void rp_read_particle_schemes(rp_deck *deck, rp_plasma_config *config)
 {
     config->order = (int)rp_deck_integer(deck, &keys[SHAPE], NULL);
@@ -160,7 +178,7 @@ void rp_read_particle_schemes(rp_deck *deck, rp_plasma_config *config)
     read_deposit(deck, config);
     rp_deck_choice(deck, &keys[CHARGE], NULL);
     config->plain_kernels = rp_deck_choice(deck, &keys[KERNELS], NULL) == PLAIN;
-    config->is_single = rp_deck_choice(deck, &keys[PRECISION], NULL) == SINGLE;
+    read_precision(deck, config);
     read_gather_order(deck, config);
     read_filters(deck, config);
 }
