@@ -63,6 +63,7 @@ typedef struct {
     bool at_time_zero;     /* for a function: it may also name t, which is 0 */
     const char *arguments; /* for a function whose name has others than it takes */
     bool may_change;       /* at a restart; any other key must keep the checkpoint's value */
+    bool is_procedural;    /* it says how the work is done or how long it goes on, and not what comes of it */
     /* For a key of numbers or choices whose default is not always WarpX's; see rp_deck_choose_default. NULL
      * stands for `fallback`, which must be the behaviour from before the key or its safe default existed. */
     const char *safe_default, *warpx_default;
@@ -85,8 +86,8 @@ typedef struct {
     int count;
     const rp_feature *features;
     int feature_count;
-    const char *other_prefix; /* that may stand for the first part of each key, or NULL */
-    bool may_change;          /* as if each of its keys said so */
+    const char *other_prefix;       /* that may stand for the first part of each key, or NULL */
+    bool may_change, is_procedural; /* as if each of its keys said so */
 } rp_key_table;
 
 /* clang-format off */

@@ -18,8 +18,11 @@ static const rp_key keys[] = {
                         "turns unstable. `warn` makes both into notes."},
 };
 
-const rp_key_table rp_defaults_keys = {
-    .title = "Defaults and health", .keys = keys, .count = RP_LENGTH(keys), .may_change = true};
+const rp_key_table rp_defaults_keys = {.title = "Defaults and health",
+                                       .keys = keys,
+                                       .count = RP_LENGTH(keys),
+                                       .may_change = true,
+                                       .is_procedural = true};
 
 static const char *warpx_default_of(const rp_key *key)
 {

@@ -29,7 +29,7 @@ static const rp_key keys[] = {
 };
 
 const rp_key_table rp_backend_keys = {
-    .title = "Back ends", .keys = keys, .count = RP_LENGTH(keys), .may_change = true};
+    .title = "Back ends", .keys = keys, .count = RP_LENGTH(keys), .may_change = true, .is_procedural = true};
 
 rp_backend_config rp_backend_read(rp_deck *deck)
 {

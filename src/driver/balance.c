@@ -16,8 +16,11 @@ static const rp_key keys[] = {
                        "Patches move if that speeds the steps up by this factor and repays the move. Below 1 "
                        "they are dealt out anew at any cost, and from 0 down never."},
 };
-const rp_key_table rp_balance_keys = {
-    .title = "Load balance", .keys = keys, .count = RP_LENGTH(keys), .may_change = true};
+const rp_key_table rp_balance_keys = {.title = "Load balance",
+                                      .keys = keys,
+                                      .count = RP_LENGTH(keys),
+                                      .may_change = true,
+                                      .is_procedural = true};
 
 /* A move takes about as long as this many steps. A GPU's state passes through the host. */
 static const double host_move_steps = 8.0, gpu_move_steps = 200.0;

@@ -23,7 +23,7 @@ char *rp_request_of(const rp_job *job)
     char *copy = rp_format("%s", job->settings), *rest = copy;
     for (const char *line = NULL; (line = strsep(&rest, "\n"));) {
         char key[RP_MAX_NAME_LENGTH + 1];
-        if (sscanf(line, "free %*s %255s", key) == 1 && !rp_job_key_is_procedural(key))
+        if (sscanf(line, "free %*s %255s", key) == 1 && !rp_job_key_is_procedural(job, key))
             add_in_ascii(&request, line);
     }
     free(copy);

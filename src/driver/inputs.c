@@ -47,7 +47,7 @@ rp_status rp_inputs_measure(rp_job *job, const rp_comm *comm, rp_error *error)
     for (int i = 0; i < count; i++)
         add_line(&lines, &inputs[i], comm, error);
     if (lines.characters)
-        rp_job_add_settings(job, rp_deck_keep(job->deck, lines.characters));
+        rp_job_set_input_lines(job, rp_deck_keep(job->deck, lines.characters));
     return rp_comm_agree(comm, error);
 }
 

@@ -24,7 +24,8 @@ static const rp_key keys[] = {
                      .help = "0 drops the progress lines from the log."},
 };
 
-static const rp_key_table driver_keys = {.title = "Running", .keys = keys, .count = RP_LENGTH(keys)};
+static const rp_key_table driver_keys = {
+    .title = "Running", .keys = keys, .count = RP_LENGTH(keys), .is_procedural = true};
 static const rp_key_table *const driver_tables[] = {&driver_keys,        &rp_defaults_keys, &rp_backend_keys,
                                                     &rp_unattended_keys, &rp_balance_keys,  &rp_series_keys};
 
@@ -48,18 +49,29 @@ static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_co
     return tables;
 }
 
-static rp_job begin_reading(int word_count, char *const words[], rp_deck *deck)
+static void begin_reading(rp_job *job)
 {
-    rp_job job = {.path = words[0], .word_count = word_count, .words = words, .deck = deck};
-    job.mode = modes[rp_deck_choice(deck, &keys[KEY_MODE], NULL)];
-    job.backend = rp_backend_read(deck);
-    job.unattended = rp_unattended_read(deck);
-    return job;
+    job->mode = modes[rp_deck_choice(job->deck, &keys[KEY_MODE], NULL)];
+    job->backend = rp_backend_read(job->deck);
+    job->unattended = rp_unattended_read(job->deck);
 }
 
 rp_job rp_job_begin(int word_count, char *const words[])
 {
-    return begin_reading(word_count, words, rp_deck_read(words[0], word_count - 1, words + 1));
+    rp_job job = {.path = words[0], .word_count = word_count, .words = words, .input_lines = ""};
+    job.deck = rp_deck_read(words[0], word_count - 1, words + 1);
+    begin_reading(&job);
+    return job;
+}
+
+static void list_settings(rp_job *job)
+{
+    const rp_key_table **tables = key_tables(&job->mode, 1);
+    char *of_keys = rp_deck_error_count(job->deck) == 0 ? rp_deck_settings(job->deck, tables) : NULL;
+    free(job->settings);
+    job->settings = of_keys ? rp_format("%s%s", of_keys, job->input_lines) : NULL;
+    free(of_keys);
+    free(tables);
 }
 
 void rp_job_complete(rp_job *job, bool resumes)
@@ -68,13 +80,12 @@ void rp_job_complete(rp_job *job, bool resumes)
     job->guards_health = rp_deck_guards_health(job->deck);
     job->balance = rp_balance_read(job->deck);
     job->resumes = resumes;
-    job->plan.may_restart = resumes || job->unattended.restart;
+    job->plan = (rp_plan){.may_restart = resumes || job->unattended.restart};
     job->config = job->mode->configure(job->deck, &job->plan);
     const rp_key_table **tables = key_tables(&job->mode, 1);
     rp_deck_check_unread(job->deck, tables);
-    if (rp_deck_error_count(job->deck) == 0)
-        job->settings = rp_deck_settings(job->deck, tables);
     free(tables);
+    list_settings(job);
 }
 
 rp_job rp_job_read(int word_count, char *const words[], bool resumes)
@@ -84,42 +95,30 @@ rp_job rp_job_read(int word_count, char *const words[], bool resumes)
     return job;
 }
 
-void rp_job_add_settings(rp_job *job, const char *lines)
+void rp_job_set_input_lines(rp_job *job, const char *lines)
 {
-    char *longer = rp_format("%s%s", job->settings, lines);
-    free(job->settings);
-    job->settings = longer;
-    job->added_settings = lines;
+    job->input_lines = lines;
+    list_settings(job);
 }
 
-bool rp_job_key_is_procedural(const char *name)
+bool rp_job_key_is_procedural(const rp_job *job, const char *name)
 {
-    static const char *const of_modes[] = {"max_step",
-                                           "stop_time",
-                                           "warpx.zmax_plasma_to_compute_max_step",
-                                           "warpx.compute_max_step_from_btd",
-                                           "rapidity.patch_size",
-                                           "transport.lanes",
-                                           "transport.queue_room"};
-    for (int table = 0; table < RP_LENGTH(driver_tables); table++)
-        for (int i = 0; driver_tables[table] != &rp_series_keys && i < driver_tables[table]->count; i++)
-            if (strcmp(name, driver_tables[table]->keys[i].name) == 0)
-                return true;
-    return rp_place_of(name, RP_LENGTH(of_modes), of_modes) >= 0;
+    const rp_key_table **tables = key_tables(&job->mode, 1);
+    bool is_procedural = false;
+    for (const rp_key_table **table = tables; *table; table++)
+        for (const rp_key *key = (*table)->keys; key < (*table)->keys + (*table)->count; key++)
+            is_procedural |= ((*table)->is_procedural || key->is_procedural) && strcmp(key->name, name) == 0;
+    free(tables);
+    return is_procedural;
 }
 
 void rp_job_keep_defaults(rp_job *job, const char *settings)
 {
     if (!rp_deck_keep_defaults(job->deck, settings))
         return;
-    const bool resumes = job->resumes;
-    const char *added = job->added_settings;
     job->mode->free_config(job->config);
-    free(job->settings);
-    *job = begin_reading(job->word_count, job->words, job->deck);
-    rp_job_complete(job, resumes);
-    if (added && job->settings)
-        rp_job_add_settings(job, added);
+    begin_reading(job);
+    rp_job_complete(job, job->resumes);
 }
 
 rp_status rp_job_judge(const rp_job *job)

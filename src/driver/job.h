@@ -23,9 +23,9 @@ typedef struct {
     bool guards_health; /* rapidity.health = stop */
     rp_balance_config balance;
     rp_unattended unattended;
-    bool resumes;               /* --resume */
-    char *settings;             /* see rp_deck_settings */
-    const char *added_settings; /* their last lines, which are no keys; or NULL */
+    bool resumes;            /* --resume */
+    char *settings;          /* those of rp_deck_settings, then the next */
+    const char *input_lines; /* the same for the files that the deck reads; see inputs.h */
 } rp_job;
 
 /* `words` are the deck's path and its overrides; they are borrowed. */
@@ -35,12 +35,11 @@ rp_job rp_job_read(int word_count, char *const words[], bool resumes);
 rp_job rp_job_begin(int word_count, char *const words[]);
 void rp_job_complete(rp_job *job, bool resumes);
 
-/* Appends lines to the settings, for good. They are borrowed. Call it once. */
-void rp_job_add_settings(rp_job *job, const char *lines);
+/* They are borrowed. */
+void rp_job_set_input_lines(rp_job *job, const char *lines);
 
-/* Whether a key says only how the work is done or how long it goes on, and not what is computed or written.
- */
-bool rp_job_key_is_procedural(const char *name);
+/* See rp_key. */
+bool rp_job_key_is_procedural(const rp_job *job, const char *name);
 
 /* Reads the deck again, if the run with these settings had other defaults. That may leave errors in it. */
 void rp_job_keep_defaults(rp_job *job, const char *settings);

@@ -54,8 +54,11 @@ static const rp_key keys[] = {
                               "estimate that `--check` prints, or nothing."},
 };
 
-const rp_key_table rp_unattended_keys = {
-    .title = "Restarts and batch jobs", .keys = keys, .count = RP_LENGTH(keys), .may_change = true};
+const rp_key_table rp_unattended_keys = {.title = "Restarts and batch jobs",
+                                         .keys = keys,
+                                         .count = RP_LENGTH(keys),
+                                         .may_change = true,
+                                         .is_procedural = true};
 
 /* Those that a process can catch, and that report no fault of its own. */
 /* clang-format off */

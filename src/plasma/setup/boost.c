@@ -12,10 +12,11 @@ static const rp_key keys[] = {
     [DIRECTION] = {"warpx.boost_direction", RP_KEY_CHOICE, .choices = "z", .lacking = "x y",
                    .help = "The frame's direction."},
     [PLASMA_END] = {"warpx.zmax_plasma_to_compute_max_step", RP_KEY_REAL, "m", .may_change = true,
+                    .is_procedural = true,
                     .help =
                         "In place of max_step, run until the rear of the window reaches this z of the lab."},
     [FILLS_SNAPSHOTS] = {"warpx.compute_max_step_from_btd", RP_KEY_SWITCH, .fallback = "0",
-                         .may_change = true,
+                         .may_change = true, .is_procedural = true,
                          .help = "Run at least until all back-transformed snapshots are whole."},
     [BACKWARD] = {"<species>.do_backward_propagation", RP_KEY_SWITCH, .fallback = "0",
                   .help =

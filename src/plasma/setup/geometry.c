@@ -11,6 +11,7 @@ static const rp_key keys[] = {
     [LOW_CORNER] = {"geometry.prob_lo", RP_KEY_REALS, "m", .help = "The domain's low corner, per axis."},
     [HIGH_CORNER] = {"geometry.prob_hi", RP_KEY_REALS, "m", .help = "The domain's high corner, per axis."},
     [PATCH_SIZE] = {"rapidity.patch_size", RP_KEY_INTEGERS, .range = RP_AT_LEAST(1), .may_change = true,
+                    .is_procedural = true,
                     .help = "Cells per side of the patches that ranks share out: one value, or one per axis. "
                             "By default the grid's size and the plasma's extent decide."},
 };

@@ -5,8 +5,9 @@
 enum { MAX_STEP, STOP_TIME, CFL, CONST_DT, BALANCE_PERIOD };
 static const rp_key keys[] = {
     [MAX_STEP] = {"max_step", RP_KEY_INTEGER, .range = RP_AT_LEAST(0), .may_change = true,
-                  .help = "The number of steps. Set this, stop_time or both."},
+                  .is_procedural = true, .help = "The number of steps. Set this, stop_time or both."},
     [STOP_TIME] = {"stop_time", RP_KEY_REAL, "s", .range = RP_AT_LEAST(0), .may_change = true,
+                   .is_procedural = true,
                    .help = "The run ends with the first step that comes within 0.001 dt of this time."},
     [CFL] = {"warpx.cfl", RP_KEY_REAL, .fallback = "0.999", .range = RP_POSITIVE, .safe_default = "0.98",
              .reason = "nearer to its limit, CKC is unstable under a slow window",

@@ -7,9 +7,11 @@ enum { MAX_STEP, STOP_TIME, CFL, ORDER, GAUGE, SLOW_START, ETA, KAPPA1, KAPPA2, 
 
 static const rp_key keys[] = {
     [MAX_STEP] = {"max_step", RP_KEY_INTEGER, .range = RP_AT_LEAST(0), .may_change = true,
+                  .is_procedural = true,
                   .help =
                       "The number of steps. With 0 and no grid, only the punctures' data are solved for."},
     [STOP_TIME] = {"stop_time", RP_KEY_REAL, "M", .range = RP_AT_LEAST(0), .may_change = true,
+                   .is_procedural = true,
                    .help = "The run ends with the first step that comes within 0.001 dt of this time."},
     [CFL] = {"relativity.cfl", RP_KEY_REAL, .fallback = "0.25", .range = RP_BETWEEN(1e-6, 0.5),
              .help = "The finest level's time step over its spacing."},

@@ -51,6 +51,7 @@ static const rp_key keys[] = {
                   .help = "The low corner of a region that the finest level covers."},
     [FIXED_HI] = {"warpx.fine_tag_hi", RP_KEY_REALS, "M", .help = "Its high corner."},
     [PATCH_SIZE] = {"rapidity.patch_size", RP_KEY_INTEGER, .range = RP_AT_LEAST(1), .may_change = true,
+                    .is_procedural = true,
                     .help = "Cells per side of a patch; by default each rank gets about one patch of each "
                             "box. No result depends on it."},
 };

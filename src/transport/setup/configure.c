@@ -13,11 +13,11 @@ static const rp_key keys[] = {
     [SEED] = {"transport.seed", RP_KEY_INTEGER, .fallback = "1", .range = RP_AT_LEAST(0),
               .help = "Of the random numbers."},
     [LANES] = {"transport.lanes", RP_KEY_INTEGER, .fallback = "0", .range = RP_BETWEEN(0, 1 << 24),
-               .may_change = true,
+               .may_change = true, .is_procedural = true,
                .help = "The tracks that a GPU or a thread follows at once; 0 leaves it to the back end. "
                        "Results do not depend on it."},
     [QUEUE_ROOM] = {"transport.queue_room", RP_KEY_INTEGER, .fallback = "0", .range = RP_BETWEEN(0, 1 << 28),
-                    .may_change = true,
+                    .may_change = true, .is_procedural = true,
                     .help =
                         "The tracks that may wait on a GPU; 0 for eight to a lane. Others wait on the host."},
     [PROFILE] = {"transport.profile", RP_KEY_SWITCH, .fallback = "0", .may_change = true,
