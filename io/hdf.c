@@ -2,6 +2,7 @@
 #include "hdf.h"
 
 #include "rapidity/files.h"
+#include "rapidity/mpi_io.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -115,19 +116,9 @@ static char *name_for_mpi(rp_hdf *file)
 static void tune(rp_hdf *file, hid_t access)
 {
     const rp_file_tuning *tuning = &file->comm->files;
-    MPI_Info hints = MPI_INFO_NULL;
-    MPI_Info_create(&hints);
-    /* Always gather the pieces. ROMIO would otherwise lock the file around some writes, and not every
-     * parallel file system has locks. */
-    MPI_Info_set(hints, "romio_cb_write", "enable");
-    for (int i = 0; i < tuning->hint_count; i++) {
-        char *name = rp_format("%s", tuning->hints[i]), *value = name;
-        strsep(&value, ":");
-        MPI_Info_set(hints, name, value);
-        free(name);
-    }
-    rp_hdf_check(file, H5Pset_fapl_mpio(access, MPI_COMM_WORLD, hints));
-    MPI_Info_free(&hints);
+    rp_mpi_io io = rp_mpi_io_create(file->comm);
+    rp_hdf_check(file, H5Pset_fapl_mpio(access, io.ranks, io.hints));
+    rp_mpi_io_release(&io);
     /* An object is then at least as large as the gap before it, which rp_hdf_reserve relies on. */
     if (tuning->alignment > 0)
         rp_hdf_check(file, H5Pset_alignment(access, (hsize_t)rp_max(tuning->alignment, LEAST_ALIGNED),
