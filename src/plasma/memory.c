@@ -1,33 +1,23 @@
 /* memory.c: adding up what lasts through a run, and the largest of the things that come and go. */
-#include "memory.h"
+#include "estimate.h"
 
 #include "laser/laser.h"
 #include "solvers/solver.h"
 #include "tables/config.h"
 
 #include "rapidity/constants.h"
-#include "rapidity/exact_sum.h"
 #include "rapidity/lanes.h"
-#include "rapidity/physics/probe.h"
 
 #include <stdlib.h>
 
-#define MIB 1048576.0
-
 /* What the measured size of the program grows by in any run, among other ranks, and once it uses HDF5. */
-static const double running_bytes = 11.0 * MIB, messaging_bytes = 3.0 * MIB, hdf5_bytes = 12.0 * MIB;
+static const double running_bytes = 11.0 * RP_MIB, messaging_bytes = 3.0 * RP_MIB, hdf5_bytes = 12.0 * RP_MIB;
 /* For all that is too small to count. */
 static const double margin = 1.04;
-/* Where MPI-IO gathers the ranks' parts of a file. */
-static const double gathering_bytes = 32.0 * MIB;
-/* While a species is written, the C library keeps a share of the buffers that are freed, up to a limit. */
-static const double retained_share = 0.25, retained_bytes = 32.0 * MIB;
 /* Every rank keeps a few numbers for each patch of the whole grid, and some more during output. */
 static const double table_bytes_per_patch = 32.0, output_bytes_per_patch = 150.0;
 /* A patch in a PML lists some 50 boxes of it, and its profiles. */
 static const double pieces_bytes_per_patch = 20000.0;
-/* The batches of a dump: see diagnostics/dump_particles.c and io/hdf_cells.c. */
-static const double batch_particles = 1 << 19, batch_cells = 1 << 20;
 
 typedef struct {
     int side[3][3]; /* [dims - 1][axis] */
@@ -39,41 +29,10 @@ static const tile_kind cpu_tile = {{{64, 1, 1}, {32, 16, 1}, {8, 8, 8}},
                                    550.0 + 4.0 * RP_BINS_FOR(RP_SINGLE_LANES)};
 static const tile_kind gpu_tile = {{{128, 1, 1}, {16, 8, 1}, {8, 4, 4}}, 570.0};
 
-typedef struct {
-    const rp_plasma_config *config;
-    const rp_loader *loader;
-    const rp_survey *survey;
-    const rp_share *share;
-    int ranks, threads;
-    double component;        /* bytes of one component of a field */
-    double particle, record; /* bytes of one, in a back end and outside */
-} estimate;
-
-static rp_memory_need plus(rp_memory_need a, rp_memory_need b)
-{
-    return (rp_memory_need){a.on_cpu + b.on_cpu, a.on_gpu + b.on_gpu, a.beside_it + b.beside_it};
-}
-
 rp_memory_need rp_larger_need(rp_memory_need a, rp_memory_need b)
 {
     return (rp_memory_need){fmax(a.on_cpu, b.on_cpu), fmax(a.on_gpu, b.on_gpu),
                             fmax(a.beside_it, b.beside_it)};
-}
-
-static rp_memory_need on_host(double bytes)
-{
-    return (rp_memory_need){bytes, 0.0, bytes};
-}
-
-static rp_memory_need on_device(double bytes)
-{
-    return (rp_memory_need){bytes, bytes, 0.0};
-}
-
-/* On a GPU it has a copy on the host. */
-static rp_memory_need staged(double bytes)
-{
-    return (rp_memory_need){bytes, bytes, bytes};
 }
 
 /* ---- Who holds what. ---- */
@@ -136,7 +95,7 @@ rp_share *rp_shares_of(const rp_loader *loader, const rp_survey *survey, const i
 
 /* ---- What lasts. ---- */
 
-static rp_memory_need of_fields(const estimate *run)
+static rp_memory_need of_fields(const rp_estimate *run)
 {
     const rp_plasma_config *config = run->config;
     const bool is_electromagnetic = rp_is_electromagnetic(config);
@@ -153,14 +112,13 @@ static rp_memory_need of_fields(const estimate *run)
                                            split * (rp_split_count(config) + slack)) +
                          run->share->layer_patches * pieces_bytes_per_patch + solver;
     /* The CPU never touches the pages of a B that is zero. cuFFT's work space is about one component. */
-    return plus(
-        on_device(bytes),
+    return rp_add_needs(
+        rp_on_device(bytes),
         (rp_memory_need){
             0.0, run->component * (unused * (config->field_centring[0] ? 2 : 1) + (solver > 0.0)), 0.0});
 }
 
-/* An exchange's list of boxes, its draft of that, and its messages each way. */
-static rp_memory_need of_exchange(const estimate *run, rp_halo halo)
+rp_memory_need rp_exchange_need(const rp_estimate *run, rp_halo halo)
 {
     const rp_grid *grid = &run->config->grid;
     const int layers = halo.below + halo.above + halo.reach_below + halo.reach_above;
@@ -168,16 +126,17 @@ static rp_memory_need of_exchange(const estimate *run, rp_halo halo)
     for (int axis = 0; axis < grid->dims; axis++)
         boxes *= 1.0 + 2.0 * (double)rp_divide_up(rp_plasma_ghosts(run->config), grid->patch_size[axis]);
     const double list = boxes * sizeof(rp_transfer) * (run->ranks > 1 ? 1.5 : 1.0);
-    return plus(plus(on_device(list), on_host(0.5 * list)),
-                staged(run->share->border_points * layers * halo.component_count * sizeof(double)));
+    return rp_add_needs(
+        rp_add_needs(rp_on_device(list), rp_on_host(0.5 * list)),
+        rp_staged(run->share->border_points * layers * halo.component_count * sizeof(double)));
 }
 
-static rp_halo deposit_halo(const estimate *run, int components)
+rp_halo rp_estimated_deposit_halo(const rp_estimate *run, int components)
 {
     return rp_deposit_halo(run->config, rp_model_species_count(run->config) ? components : 0);
 }
 
-static double tile_count(const estimate *run, const tile_kind *tile)
+static double tile_count(const rp_estimate *run, const tile_kind *tile)
 {
     const rp_plasma_config *config = run->config;
     const rp_grid *grid = &config->grid;
@@ -194,7 +153,7 @@ static double tile_count(const estimate *run, const tile_kind *tile)
 
 /* From 0 for a lattice that stays as it is, to 1 where the counts of the cells become Poisson's. Thermal
  * motion stirs all of a plasma. A laser or an instability stirs part of it, in tens or hundreds of steps. */
-static double disorder(const estimate *run, const rp_source *source)
+static double disorder(const rp_estimate *run, const rp_source *source)
 {
     const rp_plasma_config *config = run->config;
     const rp_source_config *loading = source->config;
@@ -214,7 +173,7 @@ static double disorder(const estimate *run, const rp_source *source)
 }
 
 /* The v / c of particles that keep filling tiles and leaving them empty. An even stream counts for little. */
-static double streaming(const estimate *run, int source)
+static double streaming(const rp_estimate *run, int source)
 {
     const rp_source_config *config = run->loader->sources[source].config;
     if (!rp_fills_cells(config)) /* the rest is the room that it was loaded in */
@@ -228,7 +187,7 @@ static double streaming(const estimate *run, int source)
 }
 
 /* A list that is no Gaussian beam is taken to fill a few tiles of its fullest patch. */
-static double fullest_tile(const estimate *run, int source)
+static double fullest_tile(const rp_estimate *run, int source)
 {
     const rp_source_config *config = run->loader->sources[source].config;
     const rp_source_count *count = &run->survey->sources[source];
@@ -244,8 +203,7 @@ static double fullest_tile(const estimate *run, int source)
     return fmin(particles, count->most_in_patch);
 }
 
-/* Of a source's particles, those on this rank: beams and plasma are each taken to be mixed evenly. */
-static double held_of(const estimate *run, int source)
+double rp_held_particles(const rp_estimate *run, int source)
 {
     const bool fills_cells = rp_fills_cells(run->loader->sources[source].config);
     double alike = 0.0;
@@ -283,7 +241,7 @@ static double gpu_slots(double per_cell, double disorder)
 static const double beam_per_cell = 16.0;
 
 /* `passing` gets what a GPU needs while it loads a species, or plans its slots anew. */
-static rp_memory_need of_particles(const estimate *run, rp_memory_need *passing)
+static rp_memory_need of_particles(const rp_estimate *run, rp_memory_need *passing)
 {
     const int species_count = rp_model_species_count(run->config);
     const double loose = run->particle + 9.0;
@@ -297,7 +255,7 @@ static rp_memory_need of_particles(const estimate *run, rp_memory_need *passing)
             second_copy = batch = 0.0;
         const bool fills_cells = rp_fills_cells(source->config);
         const double per_cell = fills_cells ? (double)rp_particles_per_cell(source->config) : beam_per_cell;
-        const double held = held_of(run, i), stirred = disorder(run, source);
+        const double held = rp_held_particles(run, i), stirred = disorder(run, source);
         const double slots = gpu_slots(per_cell, stirred) * (run->particle + 1.0);
         /* By measurement, disorder costs single precision about half as many places. */
         const double loosened = run->config->is_single ? 0.5 * stirred : stirred;
@@ -317,7 +275,7 @@ static rp_memory_need of_particles(const estimate *run, rp_memory_need *passing)
 }
 
 /* In a step, at most those of one layer of cells go to other ranks, through three lists. */
-static rp_memory_need of_migration(const estimate *run)
+static rp_memory_need of_migration(const rp_estimate *run)
 {
     const rp_grid *grid = &run->config->grid;
     const double points =
@@ -329,7 +287,7 @@ static rp_memory_need of_migration(const estimate *run)
 }
 
 /* An antenna's sheet crosses few ranks. A part of a lasy file is held twice while it is read. */
-static rp_memory_need of_lasers(const estimate *run)
+static rp_memory_need of_lasers(const rp_estimate *run)
 {
     const rp_plasma_config *config = run->config;
     const double crossed = pow(run->ranks, 1.0 - 1.0 / config->grid.dims);
@@ -342,13 +300,13 @@ static rp_memory_need of_lasers(const estimate *run)
         const double chunk =
             laser->kind == RP_PULSE_TABLE ? rp_envelope_bytes(&laser->envelope, config->grid.dims) : 0.0;
         const double bytes = chunk + particles * fmin(1.0, 2.0 / crossed) * 1.5 * run->record;
-        need = plus(need, plus(on_device(bytes), on_host(bytes)));
+        need = rp_add_needs(need, rp_add_needs(rp_on_device(bytes), rp_on_host(bytes)));
     }
     return need;
 }
 
 /* A rank reads one box around all of its patches. */
-static rp_memory_need of_profiles(const estimate *run)
+static rp_memory_need of_profiles(const rp_estimate *run)
 {
     const rp_grid *grid = &run->config->grid;
     double lo[3], hi[3], points = 0.0;
@@ -357,169 +315,18 @@ static rp_memory_need of_profiles(const estimate *run)
                      hi);
     for (int i = 0; i < run->loader->source_count; i++)
         points += rp_profile_points(&run->loader->sources[i], lo, hi);
-    return on_host(points * sizeof(double) *
-                   fmin(1.0, 3.0 * run->share->patches / (double)rp_patch_count(grid)));
-}
-
-/* ---- Output. ---- */
-
-/* The work space of the most demanding field; see diagnostics/derived_fields.h. */
-static rp_memory_need of_plotted_fields(const estimate *run, const rp_diagnostic_config *diagnostic)
-{
-    int components = 0;
-    for (const rp_plotted_field *field = diagnostic->fields;
-         field < diagnostic->fields + diagnostic->field_count; field++)
-        components =
-            (int)rp_max(components, field->kind == RP_PLOT_CURRENT && !rp_is_electromagnetic(run->config) ? 8
-                                    : field->kind == RP_PLOT_TEMPERATURE                                  ? 4
-                                                                         : 2 + field->averages);
-    if (components == 0)
-        return (rp_memory_need){0};
-    const double packed = fmin(run->component, batch_cells * sizeof(double));
-    const rp_memory_need need = {components * run->component + packed, components * run->component,
-                                 run->component + packed};
-    return plus(need, of_exchange(run, deposit_halo(run, 1)));
-}
-
-static rp_memory_need of_plotted_species(const estimate *run, const rp_plotted_species *plotted)
-{
-    double held = 0.0, in_patch = 0.0;
-    for (int i = 0; run->survey && i < run->loader->source_count; i++)
-        if (run->loader->sources[i].species == plotted->species) {
-            held += held_of(run, i);
-            in_patch += run->survey->sources[i].most_in_patch;
-        }
-    const double batch = fmin(held, fmax(batch_particles, in_patch));
-    const double written = batch * plotted->fraction / (double)plotted->stride;
-    int fields = 0;
-    for (int c = 0; c < RP_LENGTH(plotted->fields); c++)
-        fields += plotted->fields[c];
-    const double probed = fields ? written * (sizeof(rp_probe_site) + 6 * sizeof(double)) : 0.0;
-    const int columns = RP_COLUMN_COUNT + 1 + run->config->species[plotted->species].attribute_count + fields;
-    const double buffers = batch * run->record + written * columns * sizeof(double);
-    return plus(on_host(buffers + retained_share * fmin(buffers, retained_bytes) + probed),
-                (rp_memory_need){0.0, 1.5 * batch * run->record + probed, 0.0});
-}
-
-/* Only what a window leaves behind can be foreseen. It falls to the ranks at the window's rear. */
-static rp_memory_need of_scraped(const estimate *run, int output)
-{
-    const rp_plasma_config *config = run->config;
-    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
-    const rp_intervals *intervals = &config->outputs[output].intervals;
-    const double steps = fmax(config->duration / config->dt, 1.0);
-    double waited = steps, particles = 0.0;
-    for (int i = 0; i < intervals->count; i++)
-        if (intervals->slices[i].period > 0 && (double)intervals->slices[i].stop >= steps)
-            waited = fmin(waited, (double)rp_max(intervals->slices[i].period, intervals->slices[i].start));
-    const double lengths = fabs(rp_window_travel(config)) / (double)config->grid.cells[config->window.axis];
-    for (int i = 0; run->survey && i < run->loader->source_count; i++)
-        for (int plotted = 0; plotted < diagnostic->species_count; plotted++) {
-            const int species = diagnostic->species[plotted].species;
-            if (run->loader->sources[i].species == species &&
-                rp_fills_cells(run->loader->sources[i].config) &&
-                config->walls.species[species].saved[config->window.axis][config->window.velocity < 0.0])
-                particles += fmin(run->survey->sources[i].most * lengths * waited / steps,
-                                  run->survey->sources[i].initial + run->survey->sources[i].injected);
-        }
-    const double at_rear = pow(run->ranks, 1.0 - 1.0 / config->grid.dims);
-    return on_host(particles * fmin(1.0, 2.0 / at_rear) * (2.0 * run->record + 24.0 * sizeof(double)));
-}
-
-/* Rank 0 holds a row's numbers and their text; that is copied as it grows. */
-static double row_bytes(const rp_diagnostic_config *diagnostic, double values)
-{
-    return values * (sizeof(double) + 2.0 * (diagnostic->precision + 8.0));
-}
-
-/* Those of a species are filled together, and by each thread apart; see src/cpu/reductions.c. */
-static rp_memory_need of_histogram(const estimate *run, const rp_diagnostic_config *diagnostic)
-{
-    const rp_reduced_config *table = diagnostic->reduced;
-    const double own = rp_histogram_size(&table->histogram);
-    double bins = 0.0;
-    for (int output = 0; output < run->config->diagnostic_count; output++) {
-        const rp_reduced_config *other = run->config->diagnostics[output].reduced;
-        if (other && rp_is_histogram(other->type) && other->species == table->species)
-            bins += rp_histogram_size(&other->histogram);
-    }
-    bins = fmin(bins, fmax(own, 0x1p22));
-    const double copies = fmin(run->threads, ceil(0x1p23 / bins));
-    const rp_memory_need filling = {bins * (copies * sizeof(rp_exact_sum) + 8.0), 1.5 * bins * 8.0,
-                                    bins * (sizeof(rp_exact_sum) + 16.0)};
-    return plus(filling, on_host(table->type == RP_TABLE_HISTOGRAM ? row_bytes(diagnostic, 3.0 * own) : 0.0));
-}
-
-/* Adds what a table keeps to `lasting`, and returns what it needs for a moment. */
-static rp_memory_need of_table(const estimate *run, const rp_diagnostic_config *diagnostic,
-                               rp_memory_need *lasting)
-{
-    const rp_reduced_config *table = diagnostic->reduced;
-    if (table->type == RP_TABLE_PROBE) {
-        const double points = (double)table->probe.counts[0] * (double)table->probe.counts[1];
-        const double site = sizeof(rp_probe_site), quantities = 7.0 * sizeof(double);
-        *lasting =
-            plus(*lasting, on_host(points * (site + sizeof(int64_t) + table->probe.integrates * quantities)));
-        return plus(on_host(row_bytes(diagnostic, 12.0 * points)),
-                    (rp_memory_need){0.0, points * (site + quantities), 0.0});
-    }
-    if (rp_is_histogram(table->type))
-        return of_histogram(run, diagnostic);
-    if (table->type == RP_TABLE_BALANCE_COSTS) /* eight columns for a patch, each with a name */
-        return on_host(row_bytes(diagnostic, 3.0 * 8.0 * (double)rp_patch_count(&run->config->grid)));
-    if (table->type == RP_TABLE_RHO_MAXIMUM)
-        return plus(on_device(2.0 * run->component), of_exchange(run, deposit_halo(run, 1)));
-    return (rp_memory_need){0};
-}
-
-/* A component of a snapshot at a time, and batches of its rows on their way; see snapshots/assembly.c. */
-static rp_memory_need of_snapshots(const estimate *run, const rp_diagnostic_config *diagnostic)
-{
-    const int dims = run->config->grid.dims;
-    double cells = diagnostic->field_count ? (double)diagnostic->slice_count / run->ranks : 0.0;
-    for (int axis = 0; axis < dims - 1; axis++)
-        cells *= (double)(diagnostic->region.cells.hi[axis] - diagnostic->region.cells.lo[axis]);
-    return plus(on_host((cells + fmin(cells, batch_cells)) * sizeof(double) + 4.0 * MIB),
-                on_device(2.0 * run->component));
-}
-
-/* A patch's particles of one species are copied out, and then turned into rows; see state/particles.c. */
-static rp_memory_need of_checkpoint(const estimate *run)
-{
-    double most = 0.0;
-    for (int i = 0; run->survey && i < run->loader->source_count; i++)
-        most = fmax(most, fmin(held_of(run, i), run->survey->sources[i].most_in_patch));
-    const double fields = run->component / fmax(run->share->patches, 1.0) * rp_field_count(run->config);
-    return on_host(fmax(most * (run->record + run->particle + sizeof(int64_t)), fmax(fields, 4.0 * MIB)));
-}
-
-static rp_memory_need of_output(const estimate *run, int output, rp_memory_need *lasting)
-{
-    const rp_diagnostic_config *diagnostic = &run->config->diagnostics[output];
-    if (diagnostic->reduced)
-        return of_table(run, diagnostic, lasting);
-    if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING) {
-        *lasting = plus(*lasting, of_scraped(run, output));
-        return (rp_memory_need){0};
-    }
-    if (diagnostic->kind == RP_DIAGNOSTIC_SNAPSHOTS)
-        return of_snapshots(run, diagnostic);
-    rp_memory_need need = of_plotted_fields(run, diagnostic);
-    if (run->ranks > 1 && diagnostic->field_count)
-        need = plus(need, on_host(fmin(gathering_bytes, run->ranks * run->component)));
-    for (int i = 0; i < diagnostic->species_count; i++)
-        need = rp_larger_need(need, of_plotted_species(run, &diagnostic->species[i]));
-    return need;
+    return rp_on_host(points * sizeof(double) *
+                      fmin(1.0, 3.0 * run->share->patches / (double)rp_patch_count(grid)));
 }
 
 /* The CPU lists a tile at a time, and lends those in the lower half of its first bins; a GPU lists all. */
-static rp_memory_need of_collisions(const estimate *run)
+static rp_memory_need of_collisions(const rp_estimate *run)
 {
     const rp_plasma_config *config = run->config;
     double particles = 0.0, per_cell = 0.0;
     for (int i = 0; run->survey && config->collisions.count && i < run->loader->source_count; i++) {
         const rp_source_config *source = run->loader->sources[i].config;
-        particles += held_of(run, i);
+        particles += rp_held_particles(run, i);
         per_cell += rp_fills_cells(source) ? (double)rp_particles_per_cell(source) : 0.0;
     }
     const double lent =
@@ -532,7 +339,7 @@ static rp_memory_need of_collisions(const estimate *run)
                             listed * particles + groups, 0.0};
 }
 
-static bool uses_hdf5(const estimate *run)
+static bool uses_hdf5(const rp_estimate *run)
 {
     bool uses = run->config->saves;
     for (int i = 0; i < run->config->diagnostic_count; i++) {
@@ -546,15 +353,15 @@ static bool uses_hdf5(const estimate *run)
     return uses;
 }
 
-static rp_memory_need of_program(const estimate *run)
+static rp_memory_need of_program(const rp_estimate *run)
 {
     const double per_patch = table_bytes_per_patch + (run->survey ? 8.0 * run->survey->place_count : 0.0) +
                              (run->config->diagnostic_count ? output_bytes_per_patch : 0.0);
     const double patches = (double)rp_patch_count(&run->config->grid);
-    return plus(on_host(run->config->program_bytes + running_bytes +
-                        (run->ranks > 1 ? messaging_bytes : 0.0) + (uses_hdf5(run) ? hdf5_bytes : 0.0) +
-                        per_patch * patches),
-                (rp_memory_need){0.0, sizeof(int) * patches, 0.0});
+    return rp_add_needs(rp_on_host(run->config->program_bytes + running_bytes +
+                                   (run->ranks > 1 ? messaging_bytes : 0.0) +
+                                   (uses_hdf5(run) ? hdf5_bytes : 0.0) + per_patch * patches),
+                        (rp_memory_need){0.0, sizeof(int) * patches, 0.0});
 }
 
 rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loader, const rp_survey *survey,
@@ -562,33 +369,33 @@ rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loa
 {
     const rp_layout layout = rp_layout_of(&config->grid, rp_plasma_ghosts(config), 1);
     const int attributes = rp_attribute_count(config);
-    const estimate run = {config,
-                          loader,
-                          survey,
-                          share,
-                          ranks,
-                          threads,
-                          .component = share->patches * (double)layout.patch_stride * sizeof(double),
-                          .particle = (double)attributes * sizeof(double),
-                          .record = (double)rp_record_size(attributes)};
+    const rp_estimate run = {config,
+                             loader,
+                             survey,
+                             share,
+                             ranks,
+                             threads,
+                             .component = share->patches * (double)layout.patch_stride * sizeof(double),
+                             .particle = (double)attributes * sizeof(double),
+                             .record = (double)rp_record_size(attributes)};
     /* Beams are loaded as records, with an index of three words; the CPU then has not yet touched the
      * current, nor the room that they stream through. The projection of B takes two components. */
     const double loaded = share->listed * (run.record + 24.0);
     rp_memory_need passing = {fmax(loaded - share->listed * run.particle - 6.0 * run.component, 0.0), 0.0,
                               loaded};
     if (config->projects_b)
-        passing = rp_larger_need(passing, on_device(2.0 * run.component));
+        passing = rp_larger_need(passing, rp_on_device(2.0 * run.component));
     if (rp_starts_with_self_fields(config) || rp_starts_with_fitted_fields(config))
         passing = rp_larger_need(
-            passing,
-            on_device(rp_self_field_doubles(config, ranks, run.component / sizeof(double)) * sizeof(double)));
+            passing, rp_on_device(rp_self_field_doubles(config, ranks, run.component / sizeof(double)) *
+                                  sizeof(double)));
     if (config->saves)
-        passing = rp_larger_need(passing, of_checkpoint(&run));
+        passing = rp_larger_need(passing, rp_checkpoint_need(&run));
     const rp_memory_need parts[] = {
         of_program(&run),
         of_fields(&run),
-        of_exchange(&run, rp_field_halo(config)),
-        of_exchange(&run, deposit_halo(&run, rp_is_electromagnetic(config) ? 3 : 1)),
+        rp_exchange_need(&run, rp_field_halo(config)),
+        rp_exchange_need(&run, rp_estimated_deposit_halo(&run, rp_is_electromagnetic(config) ? 3 : 1)),
         of_particles(&run, &passing),
         of_migration(&run),
         of_collisions(&run),
@@ -596,9 +403,9 @@ rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loa
         of_profiles(&run)};
     rp_memory_need lasting = {0};
     for (int part = 0; part < RP_LENGTH(parts); part++)
-        lasting = plus(lasting, parts[part]);
+        lasting = rp_add_needs(lasting, parts[part]);
     for (int output = 0; output < config->diagnostic_count; output++)
-        passing = rp_larger_need(passing, of_output(&run, output, &lasting));
-    const rp_memory_need need = plus(lasting, passing);
+        passing = rp_larger_need(passing, rp_output_need(&run, output, &lasting));
+    const rp_memory_need need = rp_add_needs(lasting, passing);
     return (rp_memory_need){margin * need.on_cpu, margin * need.on_gpu, margin * need.beside_it};
 }
