@@ -271,6 +271,9 @@ static void test_lacking_features_are_named(void)
 static void test_misspellings_get_one_hint(void)
 {
     check_refusal("warpx.clf = 1", ":21: warpx.clf: unknown key; did you mean warpx.cfl?");
+    check_refusal("bogus.key = 1", "unknown key; rapidity --keys lists");
+    check_refusal("electrons.key = 1", "unknown key; rapidity --keys lists");
+    check_refusal("warpx.foo = 1", "unknown key; rapidity --keys lists");
     check_refusal("cfl = 1", "did you mean warpx.cfl?");
     check_refusal("warpx.density = 1", "unknown key");
     check_refusal("electrons.intervals = 1", "unknown key");

@@ -183,6 +183,16 @@ static bool has_same_stem(const char *candidate, const char *name)
     return strcspn(other, "(") == length && strncmp(stem, other, length) == 0;
 }
 
+/* The parts that a key shares with a candidate, such as the owner that was copied into it, are no likeness.
+ */
+static bool is_plausible(const rp_speller *speller)
+{
+    const char *rest = speller->word;
+    for (size_t i = 0; speller->word[i] && speller->word[i] == speller->nearest[i]; i++)
+        rest = speller->word[i] == '.' ? speller->word + i + 1 : rest;
+    return speller->nearest[0] && speller->distance <= rp_usual_reach(rest) + (strlen(rest) > 5);
+}
+
 char *rp_nearest_key(rp_deck *deck, const rp_catalogue *catalogue, const char *name)
 {
     enum { SLIP = 2 }; /* edits that are likelier than a wrong prefix */
@@ -199,7 +209,7 @@ char *rp_nearest_key(rp_deck *deck, const rp_catalogue *catalogue, const char *n
             same_stem = rp_format("%s", candidate.text);
     }
     free(candidate.text);
-    if (!speller.nearest[0] || (same_stem && speller.distance > SLIP))
+    if (!is_plausible(&speller) || (same_stem && speller.distance > SLIP))
         return same_stem;
     free(same_stem);
     return rp_format("%s", speller.nearest);
