@@ -12,7 +12,7 @@ from test_checkpoints import status_when
 from test_full_disk import KIB, small_disk, without_fallocate  # noqa: F401 (a fixture)
 
 import showers
-from decks import Grid, deck, output
+from decks import Grid, deck, listed, output, species
 from harness import launch, run
 from restarts import assert_same, busy_deck, checkpoints, results, saved_steps, unbroken
 
@@ -113,3 +113,13 @@ def test_a_signal_before_the_first_step_leaves_a_checkpoint(tmp_path, text):
     assert "from diags/chk000000" in run(text, "--resume", folder=tmp_path).output
     whole = run(text)
     assert_same(results(tmp_path), results(whole.folder))
+
+
+def test_a_run_whose_time_is_spent_saves_before_its_first_step(tmp_path):
+    """That step fails here, as if the job were killed in it."""
+    grid = Grid((16,))
+    field = {f"particles.E{a}_external_particle_function(x,y,z,t)": "1/(t - t)" for a in "xyz"}
+    field["particles.E_ext_particle_init_style"] = "parse_E_ext_particle_function"
+    text = deck(grid.setup(5), species("e", listed([0, 0, 0], [0, 0, 0])), field)
+    run(text, STOP, folder=tmp_path, code=1)
+    assert automatic(tmp_path) == [0]

@@ -75,6 +75,22 @@ def test_folder_becomes_unwritable(tmp_path, kind):
     assert f"cannot write {path}" in error
 
 
+def test_a_table_that_is_removed_starts_anew_with_a_note(tmp_path):
+    (tmp_path / "deck").write_text(deck(GRID.setup(ENDLESS), OUTPUTS["table"][0]))
+    table = tmp_path / "diags/reducedfiles/t.txt"
+    with harness.launch(["deck"], folder=tmp_path) as process:
+        try:
+            for removes in (True, False):
+                while process.poll() is None and not (table.exists() and table.stat().st_size > 50000):
+                    time.sleep(0.005)
+                if removes:
+                    table.unlink()
+        finally:
+            process.terminate()
+        printed = process.communicate(timeout=60)[0]
+    assert printed.count("Note: diags/reducedfiles/t.txt starts anew at step") == 1, printed
+
+
 def cut_short(path):
     os.truncate(path, path.stat().st_size // 4)
 

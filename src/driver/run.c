@@ -49,6 +49,7 @@ typedef struct {
     rp_autosaver autosaver;
     rp_noted_findings noted;
     bool wrote_files; /* in the last step, beyond rows of tables */
+    bool *has_rows;   /* [output] on rank 0: it is a table, and its file has been seen with rows */
     void *simulation;
 } session;
 
@@ -185,6 +186,26 @@ static rp_status save(session *self)
     return status;
 }
 
+static bool holds_rows(const session *self, int index)
+{
+    const rp_output *output = &self->job.plan.outputs[index];
+    struct stat file;
+    return leads(self) && output->is_table && !output->is_rewritten && stat(output->path, &file) == 0 &&
+           file.st_size > 0;
+}
+
+static rp_status write_output(session *self, int index)
+{
+    const bool is_lost = self->has_rows[index] && !holds_rows(self, index);
+    const rp_status status = self->job.mode->write(self->simulation, index);
+    if (is_lost && status == RP_OK)
+        printf("Note: %s starts anew at step %lld, since it was removed or emptied during the run.\n",
+               self->job.plan.outputs[index].path, (long long)self->run.step);
+    if (is_lost || !self->has_rows[index])
+        self->has_rows[index] = holds_rows(self, index);
+    return status;
+}
+
 /* A checkpoint comes last, and so vouches for all output up to its step. */
 static rp_status write_due_outputs(session *self)
 {
@@ -197,7 +218,7 @@ static rp_status write_due_outputs(session *self)
                 ? rp_restart_writes(&self->restart, &self->job, i)
                 : rp_output_is_due(plan, &plan->outputs[i], run->step, run->time)) {
             rp_run_stage(&self->run, RP_STAGE_OUTPUT);
-            status = self->job.mode->write(self->simulation, i);
+            status = write_output(self, i);
             self->wrote_files = self->wrote_files || !plan->outputs[i].is_table;
         }
     }
@@ -278,11 +299,14 @@ static void average_timers(const rp_comm *comm, rp_timers *timers)
 
 static rp_status advance(session *self)
 {
+    self->has_rows = rp_allocate(self->job.plan.output_count, sizeof *self->has_rows);
+    for (int i = 0; i < self->job.plan.output_count; i++)
+        self->has_rows[i] = holds_rows(self, i);
     rp_health_watch(&self->job, &self->run, self->simulation, &self->report.census);
     rp_watch_begin_steps(&self->watch); /* the first output shows how long later ones take */
     rp_status status = write_due_outputs(self);
     if (status == RP_OK && !is_last_step(self))
-        status = heed(self, rp_watch_look_first(&self->watch));
+        status = heed(self, rp_watch_look_first(&self->watch, &self->report.census));
     rp_progress progress =
         rp_progress_start(self->run.step, rp_plan_steps(&self->job.plan), self->on_terminal);
     double status_written = rp_now();
@@ -429,6 +453,7 @@ rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
     if (self->run.device)
         self->run.device->destroy(self->run.device);
     free(self->autosaver.sizes);
+    free(self->has_rows);
     free(self->report.request);
     rp_restart_release(&self->restart);
     rp_job_release(&self->job);

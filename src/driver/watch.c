@@ -106,12 +106,25 @@ static rp_verdict verdict_on(const double *most, bool is_out_of_time)
     return verdict;
 }
 
-rp_verdict rp_watch_look_first(const rp_watch *watch)
+/* From the start until the program could have saved and ended. */
+static double time_to_end(const rp_watch *watch, const rp_census *census, double now)
 {
-    double most[SAVES + 1] = {0.0};
+    return now - watch->began + caution * time_to_save(watch, census) + exit_seconds;
+}
+
+/* A run that is out of time still takes a step, or a chain of such jobs would never end. It may well be
+ * killed in that step, so it first saves the work of its start-up. */
+rp_verdict rp_watch_look_first(const rp_watch *watch, const rp_census *census)
+{
+    enum { ENDING = SAVES + 1, COUNT };
+    double most[COUNT] = {[ENDING] = time_to_end(watch, census, rp_now())};
     take_signals(watch->wishes, most);
-    rp_comm_max_reals(watch->comm, most, RP_LENGTH(most));
-    return verdict_on(most, false);
+    rp_comm_max_reals(watch->comm, most, COUNT);
+    rp_verdict verdict = verdict_on(most, false);
+    const bool is_late = !verdict.saves && most[ENDING] >= watch->wishes->wall_limit;
+    verdict.autosaves = is_late && watch->wishes->checkpoint_cost > 0.0;
+    verdict.saves = verdict.saves || (is_late && isfinite(watch->wishes->checkpoint_pause));
+    return verdict;
 }
 
 rp_verdict rp_watch_look(rp_watch *watch, const rp_census *census, bool was_slow, double progress)
@@ -126,7 +139,7 @@ rp_verdict rp_watch_look(rp_watch *watch, const rp_census *census, bool was_slow
         /* Rank 0 has seen a whole checkpoint, with its pruning; others may have left it sooner. */
         [AUTOSAVES] = watch->comm->rank == 0 && is_time_to_autosave(watch, census, progress, now),
         [STRETCH] = now - watch->looked,
-        [ENDING] = now - watch->began + caution * time_to_save(watch, census) + exit_seconds};
+        [ENDING] = time_to_end(watch, census, now)};
     take_signals(wishes, most);
     rp_comm_max_reals(watch->comm, most, COUNT);
 

@@ -33,9 +33,9 @@ rp_watch rp_watch_start(const rp_comm *comm, const rp_unattended *wishes, double
 /* Starts the clocks for the first step. */
 void rp_watch_begin_steps(rp_watch *watch);
 
-/* Collective. Before the first step only signals count, so that a wall-time limit always lets a run advance.
- */
-rp_verdict rp_watch_look_first(const rp_watch *watch);
+/* Collective. Before the first step only a signal stops a run, so that under a wall-time limit it always
+ * advances. */
+rp_verdict rp_watch_look_first(const rp_watch *watch, const rp_census *census);
 
 /* Collective; call it after each step and its output. Short steps share one reduction among several, unless
  * `was_slow` says that this one has written something. `progress` is the share of this run's steps that are
