@@ -106,6 +106,8 @@ typedef struct {
 } rp_intervals;
 
 bool rp_intervals_contain(const rp_intervals *intervals, int64_t step);
+/* How many of the steps 0 to `steps` they contain, with the last one added if `at_end`. */
+double rp_intervals_count(const rp_intervals *intervals, bool at_end, int64_t steps);
 
 /* Reads the file, then the key=value overrides of the variable RAPIDITY_OPTIONS, then the given ones. Never
  * NULL: a file that cannot be read is a deck error. */

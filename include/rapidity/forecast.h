@@ -15,11 +15,11 @@ typedef enum { RP_FIT_BOUND, RP_FIT_ESTIMATE, RP_FIT_NOTHING } rp_memory_check;
 
 typedef struct {
     double bytes;    /* of one write, on average */
-    bool is_bound;   /* it may well be less */
     bool is_total;   /* of all writes together */
     bool is_counted; /* the intervals do not tell how many files there are, but the next does */
     int64_t files;
-    bool is_guess; /* it may be far more or far less */
+    bool is_guess;     /* it may be far more or far less */
+    double most_bytes; /* for a guess that has a bound; or 0 */
 } rp_output_size;
 
 /* The driver fills in the first three members, and supplies `outputs` and the streams. */

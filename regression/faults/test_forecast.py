@@ -25,6 +25,7 @@ from decks import (
     lattice,
     output,
     scattered,
+    scraping,
     species,
     thermal,
     window,
@@ -113,6 +114,58 @@ def test_memory_and_disk(case, ranks, tmp_path):
     written = sum(path.stat().st_size for path in tmp_path.glob("diags/*/**/*") if path.is_file())
     if written:  # but for HDF5's own records, and the minus signs in tables
         assert amount(foretold, "in all:") == pytest.approx(written, rel=0.03)
+
+
+def warm_walls(density=1.0):
+    grid = Grid((48, 64), walls=True)
+    plasma = species("e", scattered(16, density), thermal(0.05))
+    return grid, deck(grid.setup(200), plasma)
+
+
+def absorbed(density):
+    grid, text = warm_walls(density)
+    return text + deck(scraping(grid, "e", 100))
+
+
+def filtered(function):
+    keys = {"diag.e.plot_filter_function(t,x,y,z,ux,uy,uz)": f'"{function}"'}
+    return warm_walls()[1] + deck(output(100, "none"), keys)
+
+
+def left_behind():
+    """The window leaves behind only part of the plasma that it sees."""
+    grid = Grid((48, 192), walls=True)
+    plasma = species("e", lattice([2, 2], 1), AT_REST, do_continuous_injection=1)
+    return deck(grid.setup(150), window(grid, 1, 1), plasma, scraping(grid, "e", 50))
+
+
+def cropped_beam():
+    grid = Grid((48, 64), walls=True)
+    middle = (grid.lo + grid.hi) / 2
+    beam = {"injection_style": "gaussian_beam", "npart": 50000, "q_tot": -1e-20, "x_m": middle[0], "y_m": 0}
+    beam |= {"z_m": middle[1], "x_rms": 3 * CELL, "y_rms": CELL, "z_rms": 3 * CELL}
+    region = {"diag.diag_lo": middle, "diag.diag_hi": grid.hi, "diag.write_species": 1}
+    return deck(grid.setup(2), species("e", beam, AT_REST), output(1, "none"), region)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        absorbed(1),
+        absorbed(2e24),
+        filtered("uz > 0.05"),
+        filtered("(x > 0)*(t > 0)"),
+        left_behind(),
+        cropped_beam(),
+    ],
+    ids=["gas", "sheath", "momenta", "time", "window", "region"],
+)
+def test_chosen_and_absorbed_particles_are_guessed(text, tmp_path):
+    foretold = check(text)
+    harness.run(text, folder=tmp_path)
+    written = sum(path.stat().st_size for path in tmp_path.glob("diags/*/**/*.h5"))
+    assert 1 / 1.4 < amount(foretold, "in all:") / written < 1.4
+    assert amount(foretold, "; at most") > 1.5 * written
 
 
 def saved_plasma():
@@ -240,7 +293,7 @@ def test_escaping_particles_have_buffers_and_no_bound(tmp_path):
     foretold, peak = foretold_and_peak(parts, 1, tmp_path)
     assert peak < amount(foretold, "cpu:") < 1.5 * peak
     assert "out: perhaps" in foretold
-    assert "up to" not in foretold
+    assert "at most" not in foretold
 
 
 def test_memory_while_a_checkpoint_is_written(tmp_path):

@@ -18,5 +18,5 @@ def check(text, *arguments):
 
 def amount(printed, label):
     """The bytes that follow a label."""
-    number, unit = re.search(rf"{label} (?:up to )?(\S+) (\w+)", printed).groups()
+    number, unit = re.search(rf"{label} (?:perhaps )?(\S+) (\w+)", printed).groups()
     return float(number) * UNITS[unit]

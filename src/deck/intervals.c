@@ -19,6 +19,29 @@ bool rp_intervals_contain(const rp_intervals *intervals, int64_t step)
     return false;
 }
 
+static double count_in(const struct rp_slice *slice, int64_t steps)
+{
+    if (slice->period <= 0 || slice->stop < 0)
+        return 0.0;
+    const int64_t first = slice->start < 0 ? rp_wrap(slice->start, slice->period) : slice->start;
+    const int64_t last = rp_min(slice->stop, steps), later = (last - first) / slice->period;
+    return last < first ? 0.0 : 1.0 + (double)later;
+}
+
+/* Where there are too many steps to try each, one that is in several slices counts for each. */
+double rp_intervals_count(const rp_intervals *intervals, bool at_end, int64_t steps)
+{
+    double count = at_end && !rp_intervals_contain(intervals, steps);
+    if (intervals->count > 1 && (double)steps * intervals->count < 1e6) {
+        for (int64_t step = 0; step <= steps; step++)
+            count += rp_intervals_contain(intervals, step);
+        return count;
+    }
+    for (int i = 0; i < intervals->count; i++)
+        count += count_in(&intervals->slices[i], steps);
+    return fmin(count, (double)steps + 1.0);
+}
+
 /* Ends the text at the first separator outside parentheses, and returns what follows it, or NULL. */
 static char *split_at(char *text, char separator)
 {

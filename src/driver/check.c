@@ -26,29 +26,6 @@ static amount in_words(double bytes)
     return words;
 }
 
-static double writes_in(const struct rp_slice *slice, int64_t steps)
-{
-    if (slice->period <= 0 || slice->stop < 0)
-        return 0.0;
-    const int64_t first = slice->start < 0 ? rp_wrap(slice->start, slice->period) : slice->start;
-    const int64_t last = rp_min(slice->stop, steps), later = (last - first) / slice->period;
-    return last < first ? 0.0 : 1.0 + (double)later;
-}
-
-/* Where there are too many steps to try each, one that is in several slices counts for each. */
-static double count_writes(const rp_intervals *intervals, bool at_end, int64_t steps)
-{
-    double writes = at_end && !rp_intervals_contain(intervals, steps);
-    if (intervals->count > 1 && (double)steps * intervals->count < 1e6) {
-        for (int64_t step = 0; step <= steps; step++)
-            writes += rp_intervals_contain(intervals, step);
-        return writes;
-    }
-    for (int i = 0; i < intervals->count; i++)
-        writes += writes_in(&intervals->slices[i], steps);
-    return fmin(writes, (double)steps + 1.0);
-}
-
 static void print_memory(const rp_forecast *forecast)
 {
     const rp_memory_need *need = &forecast->memory;
@@ -73,13 +50,12 @@ typedef struct {
 static void print_disk_line(const char *name, double writes, rp_output_size size, disk_total *total)
 {
     const double bytes = size.is_total ? size.bytes : writes * size.bytes;
-    printf("%-10s %s: %s%s", total->lines++ == 0 ? "Disk:" : "", name,
-           size.is_guess   ? "perhaps "
-           : size.is_bound ? "up to "
-                           : "",
+    printf("%-10s %s: %s%s", total->lines++ == 0 ? "Disk:" : "", name, size.is_guess ? "perhaps " : "",
            in_words(bytes).text);
     if (!size.is_total)
         printf(", as %.0f x %s", writes, in_words(size.bytes).text);
+    if (size.most_bytes > size.bytes)
+        printf("; at most %s", in_words(size.is_total ? size.most_bytes : writes * size.most_bytes).text);
     putchar('\n');
     total->bytes += bytes;
 }
@@ -91,7 +67,7 @@ static double count_checkpoints(const rp_job *job, const rp_checkpoint_series *s
 {
     const rp_unattended *wishes = &job->unattended;
     const double allowed = wishes->kept_checkpoints > 0 ? (double)wishes->kept_checkpoints + 1.0 : INFINITY;
-    const double writes = count_writes(&series->intervals, series->at_end, rp_plan_steps(&job->plan));
+    const double writes = rp_intervals_count(&series->intervals, series->at_end, rp_plan_steps(&job->plan));
     if (series != rp_series_for_stops(&job->plan) || isinf(wishes->checkpoint_pause))
         return fmin(writes, allowed);
     return isinf(allowed) ? writes + 1.0 : allowed;
@@ -109,7 +85,7 @@ static void print_disk(const rp_job *job, const rp_forecast *forecast)
             print_disk_line(output->name,
                             size.is_counted
                                 ? (double)size.files
-                                : count_writes(&output->intervals, output->at_end, rp_plan_steps(plan)),
+                                : rp_intervals_count(&output->intervals, output->at_end, rp_plan_steps(plan)),
                             size, &total);
     }
     for (int i = 0; i < plan->checkpoint_count; i++)
@@ -169,13 +145,13 @@ double rp_bytes_to_come(const rp_job *job, const rp_output_size *sizes, int64_t 
         const double writes = sizes[i].is_total ? 1.0
                               : sizes[i].is_counted
                                   ? (double)sizes[i].files
-                                  : count_writes(&output->intervals, output->at_end, steps) -
-                                        count_writes(&output->intervals, false, step);
-        bytes += output->is_companion ? 0.0 : writes * sizes[i].bytes;
+                                  : rp_intervals_count(&output->intervals, output->at_end, steps) -
+                                        rp_intervals_count(&output->intervals, false, step);
+        bytes += output->is_companion ? 0.0 : writes * fmax(sizes[i].bytes, sizes[i].most_bytes);
     }
     for (const rp_checkpoint_series *series = plan->checkpoints;
          series < plan->checkpoints + plan->checkpoint_count; series++) {
-        const double written = count_writes(&series->intervals, false, step);
+        const double written = rp_intervals_count(&series->intervals, false, step);
         bytes += sizes[plan->output_count].bytes *
                  (count_checkpoints(job, series) - (kept > 0 ? fmin(written, (double)kept) : written));
     }

@@ -118,49 +118,109 @@ static int columns_of(const rp_plasma_config *config, const rp_plotted_species *
     return columns;
 }
 
-/* A snapshot has a shorter stretch of a plasma than the boosted domain, through which that streams. */
-static double particles_in_dump(const rp_loader *loader, const rp_survey *survey,
-                                const rp_diagnostic_config *diagnostic, int species)
+/* What a species takes in a file, beside its rows. */
+static double species_bytes(const rp_plasma_config *config, int columns)
 {
-    const double stretch = rp_domain_stretch(loader->plasma->config);
-    double count = 0.0;
+    enum { PATCH_COLUMNS = 8, OTHER_RECORDS = 10 };
+    return sizeof(double) * PATCH_COLUMNS * (double)rp_patch_count(&config->grid) +
+           dataset_bytes * (columns + OTHER_RECORDS);
+}
+
+static double thinning_of(const rp_plotted_species *plotted)
+{
+    return plotted->fraction / (double)plotted->stride;
+}
+
+/* A snapshot has a shorter stretch of a plasma than the boosted domain, through which that streams. */
+static void add_dumped_species(const rp_loader *loader, const rp_survey *survey, int output,
+                               const rp_plotted_species *plotted, rp_output_size *size)
+{
+    const rp_plasma_config *config = loader->plasma->config;
+    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
+    const bool selects = plotted->filter.length || diagnostic->crops_particles;
+    size->is_guess = size->is_guess || selects;
     for (int i = 0; i < loader->source_count; i++) {
-        const rp_source_config *source = loader->sources[i].config;
-        if (loader->sources[i].species == species)
-            count += survey->sources[i].mean * (diagnostic->snapshots && rp_fills_cells(source)
-                                                    ? fmin(stretch / source->stretch, 1.0)
-                                                    : 1.0);
+        const rp_source *source = &loader->sources[i];
+        if (source->species != plotted->species)
+            continue;
+        const double shortening = diagnostic->snapshots && rp_fills_cells(source->config)
+                                      ? fmin(rp_domain_stretch(config) / source->config->stretch, 1.0)
+                                      : 1.0;
+        const double bytes = survey->sources[i].mean * shortening * thinning_of(plotted) * sizeof(double) *
+                             columns_of(config, plotted);
+        size->most_bytes += bytes;
+        size->bytes += bytes * (selects ? rp_guess_dumped_share(source, output, plotted) : 1.0);
     }
-    return count;
 }
 
 static rp_output_size size_of_dump(const rp_plasma_config *config, const rp_loader *loader,
-                                   const rp_survey *survey, const rp_diagnostic_config *diagnostic)
+                                   const rp_survey *survey, int output)
 {
-    enum { SCRAPED_COLUMNS = 6, PATCH_COLUMNS = 8, OTHER_RECORDS = 10 };
-    const bool scrapes = diagnostic->kind == RP_DIAGNOSTIC_SCRAPING;
+    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
     const rp_box *cells = &diagnostic->region.cells;
     const int last = config->grid.dims - 1;
     const double slices = diagnostic->snapshots
                               ? (double)diagnostic->slice_count / (double)(cells->hi[last] - cells->lo[last])
                               : 1.0;
-    rp_output_size size = {file_bytes, scrapes, .is_total = scrapes, .is_counted = diagnostic->snapshots};
+    double bytes = file_bytes;
     for (const rp_plotted_field *field = diagnostic->fields;
          field < diagnostic->fields + diagnostic->field_count; field++)
-        size.bytes +=
-            dataset_bytes +
-            sizeof(double) * slices * cells_of(field->is_raw ? &diagnostic->raw_region : &diagnostic->region);
-    for (int i = 0; i < diagnostic->species_count; i++) {
-        const rp_plotted_species *plotted = &diagnostic->species[i];
-        const rp_source_count count = count_species(loader, survey, plotted->species);
-        const double rows = (scrapes ? count.initial + count.injected
-                                     : particles_in_dump(loader, survey, diagnostic, plotted->species)) *
-                            plotted->fraction / (double)plotted->stride;
-        const int columns = columns_of(config, plotted) + (scrapes ? SCRAPED_COLUMNS : 0);
-        size.bytes +=
-            sizeof(double) * (rows * columns + PATCH_COLUMNS * (double)rp_patch_count(&config->grid)) +
-            dataset_bytes * (columns + OTHER_RECORDS);
-        size.is_bound = size.is_bound || plotted->filter.length || diagnostic->crops_particles;
+        bytes += dataset_bytes + sizeof(double) * slices *
+                                     cells_of(field->is_raw ? &diagnostic->raw_region : &diagnostic->region);
+    for (int i = 0; i < diagnostic->species_count; i++)
+        bytes += species_bytes(config, columns_of(config, &diagnostic->species[i]));
+    rp_output_size size = {bytes, .is_counted = diagnostic->snapshots, .most_bytes = bytes};
+    for (int i = 0; i < diagnostic->species_count; i++)
+        add_dumped_species(loader, survey, output, &diagnostic->species[i], &size);
+    return size;
+}
+
+/* A face gets a file at each dump before which it has saved a particle. */
+static double files_of_face(const rp_plasma_config *config, int output, const rp_scraped_guess *guess)
+{
+    const rp_intervals *intervals = &config->outputs[output].intervals;
+    const double between =
+        rp_intervals_count(intervals, false, (int64_t)fmin(guess->last_time / config->dt, 0x1p62)) -
+        rp_intervals_count(intervals, false, (int64_t)fmin(guess->first_time / config->dt, 0x1p62));
+    return fmin(between + 1.0, ceil(guess->particles));
+}
+
+enum { SCRAPED_COLUMNS = 6 };
+
+/* Of a face's file, beside its rows; 0 if the face saves none of the output's species. */
+static double scraped_file_bytes(const rp_plasma_config *config, const rp_diagnostic_config *diagnostic,
+                                 int face)
+{
+    double bytes = 0.0;
+    for (int i = 0; i < diagnostic->species_count; i++)
+        if (config->walls.species[diagnostic->species[i].species].saved[face / 2][face % 2])
+            bytes += species_bytes(config, columns_of(config, &diagnostic->species[i]) + SCRAPED_COLUMNS);
+    return bytes > 0.0 ? file_bytes + bytes : 0.0;
+}
+
+/* Of all its files together. */
+static rp_output_size size_of_scraped(const rp_plasma_config *config, const rp_loader *loader,
+                                      const rp_survey *survey, int output)
+{
+    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
+    rp_output_size size = {.is_total = true, .is_guess = true};
+    rp_scraped_guess faces[6] = {{0}}, always = {.last_time = config->duration};
+    for (const rp_plotted_species *plotted = diagnostic->species;
+         plotted < diagnostic->species + diagnostic->species_count; plotted++)
+        for (int i = 0; i < loader->source_count; i++) {
+            if (loader->sources[i].species != plotted->species)
+                continue;
+            const double rows =
+                (survey->sources[i].initial + survey->sources[i].injected) * thinning_of(plotted);
+            const double row_bytes = (double)(columns_of(config, plotted) + SCRAPED_COLUMNS) * sizeof(double);
+            size.bytes += rp_guess_scraped(&loader->sources[i], plotted, rows, faces) * row_bytes;
+            size.most_bytes += rows * row_bytes;
+            always.particles += rows;
+        }
+    for (int face = 0; face < 2 * config->grid.dims; face++) {
+        const double bytes = scraped_file_bytes(config, diagnostic, face);
+        size.bytes += files_of_face(config, output, &faces[face]) * bytes;
+        size.most_bytes += files_of_face(config, output, &always) * bytes;
     }
     return size;
 }
@@ -208,7 +268,9 @@ static void size_outputs(const rp_plasma_config *config, const rp_loader *loader
     for (int output = 0; output < config->diagnostic_count; output++) {
         const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
         forecast->outputs[output] = diagnostic->reduced ? size_of_table(config, diagnostic)
-                                                        : size_of_dump(config, loader, survey, diagnostic);
+                                    : diagnostic->kind == RP_DIAGNOSTIC_SCRAPING
+                                        ? size_of_scraped(config, loader, survey, output)
+                                        : size_of_dump(config, loader, survey, output);
         for (int number = 0; number < diagnostic->snapshot_count; number++)
             forecast->outputs[output].files +=
                 rp_is_snapshot_written(config, output, number, rp_final_step(config));

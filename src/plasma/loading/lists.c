@@ -128,9 +128,8 @@ static bool locate(const rp_plasma_config *config, const rp_listed *particle, rp
     return particle->exists;
 }
 
-void rp_estimate_list(const rp_source *source, double *counts)
+void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *context)
 {
-    const rp_plasma_config *config = source->plasma->config;
     const rp_comm *comm = source->plasma->run->comm;
     const int64_t total = source->config->listed;
     const int64_t stretch =
@@ -141,14 +140,26 @@ void rp_estimate_list(const rp_source *source, double *counts)
         make_particles(source, first, count, particles);
         for (int64_t i = 0; i < count; i++) {
             rp_place place;
-            rp_record record;
-            if (locate(config, &particles[i], &place)) {
-                rp_record_place(&record, &config->grid, place.bin);
-                counts[record.patch] += (double)rp_min(stretch, total - first) / (double)count;
-            }
+            if (locate(source->plasma->config, &particles[i], &place))
+                visit(source, &particles[i], &place, (double)rp_min(stretch, total - first) / (double)count,
+                      context);
         }
     }
     free(particles);
+}
+
+static void count_in_patch(const rp_source *source, const rp_listed *particle, const rp_place *place,
+                           double stands_for, void *counts)
+{
+    (void)particle;
+    rp_record record;
+    rp_record_place(&record, &source->plasma->config->grid, place->bin);
+    ((double *)counts)[record.patch] += stands_for;
+}
+
+void rp_estimate_list(const rp_source *source, double *counts)
+{
+    rp_sample_list(source, count_in_patch, counts);
 }
 
 static int64_t number_in_patch(const rp_box *patch, int64_t i, int64_t j, int64_t k)

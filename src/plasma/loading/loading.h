@@ -202,6 +202,11 @@ typedef struct {
     bool exists; /* it is within the source's bounds and cuts */
 } rp_listed;
 
+/* Visits this rank's share of a sample of the particles in the domain. Each stands for so many of the list.
+ */
+typedef void rp_list_visitor(const rp_source *source, const rp_listed *particle, const rp_place *place,
+                             double stands_for, void *context);
+void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *context);
 /* Adds this rank's share of `counts` [patch id]. */
 void rp_estimate_list(const rp_source *source, double *counts);
 /* Collective. Each rank makes a share of the list, and ends up holding the particles of its patches. */
