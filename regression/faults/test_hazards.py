@@ -16,6 +16,7 @@ from decks import (
     deck,
     density_for,
     faces,
+    initial_field,
     scattered,
     species,
     thermal,
@@ -145,3 +146,27 @@ def test_a_window_that_cuts_a_pulse_off_is_refused_with_the_share_that_is_lost(p
 def test_a_window_that_ends_a_steady_wave_gets_a_note():
     steady = lasers.parsed(f"1e11*sin({2 * np.pi * C / lasers.WAVELENGTH}*t)")
     assert "which cuts off" in check(deck(LONG.setup(130), window(LONG, 0, 1), pulse(0.75, steady)))
+
+
+def field_in_a_window(speed, face, kind, components):
+    grid = Grid((8, 32))
+    ahead = f"(z - ({grid.hi[1]}))/{grid.length[1]}"
+    field = initial_field(kind, [each.format(Z=ahead) for each in components])
+    return deck(grid.setup(200), window(grid, 1, speed), faces(["periodic", face]), field)
+
+
+@pytest.mark.parametrize(
+    ("speed", "face", "kind", "components", "cause"),
+    [
+        (1, "pec", "E", ["sin(6*{Z})", "0", "0"], "is not static"),
+        (0.5, "pec", "B", ["0", "exp(-(4*{Z} - 2)^2)", "0"], "is not static"),
+        (0.5, "pml", "B", ["0", "1 + 0*z", "0"], "cannot last"),
+        (1, "pml", "B", ["0", "1 + 0*z", "0"], None),
+        (0.5, "pec", "B", ["0", "1 + 0*z", "0"], None),
+        (1, "pec", "B", ["z", "0", "x"], None),
+        (0.5, "pml", "E", ["exp(-(8*{Z} + 4)^2)*sin(20*{Z})", "0", "0"], None),
+    ],
+)
+def test_a_field_ahead_of_a_window_is_refused_unless_it_stays_as_it_is(speed, face, kind, components, cause):
+    result = run(field_in_a_window(speed, face, kind, components), "--check", code=2 if cause else 0)
+    assert not cause or f"lies ahead of the moving window and {cause}" in result.output

@@ -18,6 +18,7 @@ from decks import (
     density_for,
     drifting,
     faces,
+    initial_field,
     lattice,
     scattered,
     species,
@@ -56,14 +57,33 @@ def test_a_runaway_is_stopped_with_a_checkpoint_on_any_ranks_and_can_go_on(tmp_p
     assert len(re.findall(r"Note: step \d+: the energy has run away", resumed.output)) == 1
 
 
-def test_a_pulse_that_overtakes_a_slow_window_stops_the_run_unless_the_window_waits_for_it():
+@pytest.mark.parametrize(
+    ("low", "high", "cells", "end"),
+    [
+        ("pml", "pec", 370, "front"),
+        ("pmc", "pml", 30, "rear"),
+        ("pec", "absorbing_silver_mueller", 370, "front"),
+    ],
+)
+def test_a_pulse_that_a_slow_window_sends_back_stops_the_run(low, high, cells, end):
     line = Grid((400,))
-    near_front = {"pulse.position": [0, 0, line.hi[0] - 30 * CELL]}
-    text = deck(line.setup(330, dt=line.yee_limit), window(line, 0, 0.2), faces(["pml"]), pulse(), near_front)
-    assert "waves have overtaken the moving window" in run(text, code=1).status()["error"]
-    noisy, waiting = (run(text, change) for change in (WARN, "warpx.start_moving_window_step=200"))
-    assert noisy.status()["balance"]["fields"] > 1.2 * waiting.status()["balance"]["fields"]
-    assert "overtaken" not in waiting.output
+    place = {"pulse.position": [0, 0, line.lo[0] + (cells + 50 * (end == "rear")) * CELL]}
+    text = deck(
+        line.setup(330, dt=line.yee_limit), window(line, 0, 0.2), faces([low], [high]), pulse(), place
+    )
+    assert f"waves have reached the {end} of the slow window" in run(text, code=1).status()["error"]
+    absorbed = run(text, "boundary.field_lo=pml", "boundary.field_hi=pml")
+    assert "waves have reached" not in absorbed.output
+    assert run(text, WARN).status()["balance"]["fields"] > 1.1 * absorbed.status()["balance"]["fields"]
+
+
+def test_thermal_noise_and_a_static_field_at_the_walls_of_a_slow_window_are_no_waves():
+    grid = Grid((8, 32))
+    plasma = species("e", scattered(2, density_for(0.1 / grid.dt)), thermal(0.1), do_continuous_injection=1)
+    field = initial_field("B", ["300 + 0*z", "0", "0"])
+    assert (
+        "waves have reached" not in run(deck(grid.setup(3000), window(grid, 1, 0.05), plasma, field)).output
+    )
 
 
 def streams():

@@ -291,6 +291,7 @@ def spike(width):
     [
         (1e-6, CKC, 0.02),
         (1e-6, CKC | {"warpx.cfl": 0.99}, -0.01),
+        (1e-6, CKC | {"rapidity.continue_window_fields": 0}, 0.02),
         (4e-6, CKC, 0.1),
         (20e-6, {}, 0.03),
         (1e-6, PSATD | orders(4) | {"max_step": 3000}, 0.04),
@@ -302,8 +303,10 @@ def test_nothing_grows_under_a_slow_window(width, parts, velocity):
     assert late < middle < early
 
 
-def test_ckc_at_its_limit_is_refused_under_a_slow_window():
+def test_ckc_at_its_limit_is_refused_under_a_slow_window_that_cuts_the_fields_off():
     text = deck(spike(1e-6), CKC, window(0.07), {"warpx.cfl": 1})
+    run(text, "--check")
+    text += "rapidity.continue_window_fields = 0\n"
     assert "makes the fields grow exponentially. Use at most 0.98" in refused(text)
     run(text, "--check", "boundary.field_lo=pml pml", "boundary.field_hi=pml pml")
 

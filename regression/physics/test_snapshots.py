@@ -71,7 +71,7 @@ def test_a_small_boost_shows_a_pulse_as_it_is(gamma):
 
 
 def test_interpolated_slices_have_the_same_bits_on_any_ranks_and_across_a_restart(tmp_path):
-    wave = initial_field("E", ["sin(1e6*z)", 0, "cos(1e6*z)"])
+    wave = initial_field("E", ["sin(1e6*z)", 0, "cos(1e6*z)"]) | {"rapidity.health": "warn"}
     parts = stage(1.01), wave, snapshots(3, PERIOD / 10), {"max_step": 17, "rapidity.backend": "cpu"}
     text = deck(*parts, checkpoints(0))
     run(text, "max_step=4", folder=tmp_path, ranks=3)

@@ -42,6 +42,7 @@ typedef struct {
     bool in_domain;
     bool cleans;           /* it has F and G, and a third part of each field */
     bool is_emptied;       /* the layers at the two ends of a window are emptied at each shift */
+    bool damps_shifts;     /* or the one behind it is damped as if its fields had travelled the shift */
     bool has_particles;    /* their current acts in a layer in the domain */
     double particle_speed; /* over c, for which that current is damped; 0 if it is not */
 } rp_pml_config;
@@ -255,6 +256,7 @@ typedef struct {
     double lab_velocity;
     int64_t first_step, end_step;
     bool continues_fields; /* new cells continue the field at the front; see window_front.c */
+    bool continues_flux;   /* and the normal E by Gauss's law */
     int lead;              /* cells of vacuum between the front and its PML */
 } rp_window_config;
 
@@ -335,6 +337,12 @@ static inline int rp_attribute_count(const rp_plasma_config *config)
     for (int species = 0; species < config->species_count; species++)
         most = (int)rp_max(most, config->species[species].attribute_count);
     return RP_FRACTION + config->grid.dims + most;
+}
+
+/* Whether div E at a node is that of the six points around it. */
+static inline bool rp_has_local_divergence(const rp_plasma_config *config)
+{
+    return config->solver != RP_SOLVER_PSATD && !config->grid.is_collocated;
 }
 
 static inline bool rp_is_electromagnetic(const rp_plasma_config *config)

@@ -25,6 +25,8 @@ rp_zone rp_solved_zone(const rp_plasma_config *config);
 rp_zone rp_zone_around(const rp_plasma_config *config, int cells);
 /* Padding beyond the solved zone, in cells. It keeps its values, which only a window's shift changes. */
 int rp_held_cells(const rp_plasma_config *config, int axis, int side);
+/* The cells of vacuum between a face and its PML. */
+int rp_lead_cells(const rp_plasma_config *config, int axis, int side);
 /* All the cells that the fields need beyond an open face. */
 int rp_padding(const rp_plasma_config *config, int axis, int side);
 /* The points of one of the fields, or of their parts, in a zone. */
@@ -36,7 +38,14 @@ rp_box rp_driven_points(const rp_plasma_config *config, int component);
 /* ---- face_tasks.c: cutting the region between two boxes into each patch's pieces. ---- */
 
 /* The last two hold the points of a task one after another. */
-typedef enum { RP_IN_FIELDS, RP_IN_SPLIT, RP_IN_CURRENT, RP_IN_SAVED_E, RP_IN_SAVED_B } rp_face_field;
+typedef enum {
+    RP_IN_FIELDS,
+    RP_IN_SPLIT,
+    RP_IN_CURRENT,
+    RP_IN_SPARE,
+    RP_IN_SAVED_E,
+    RP_IN_SAVED_B
+} rp_face_field;
 
 typedef struct {
     rp_face_field field;
@@ -86,6 +95,8 @@ enum {
     RP_CLEAR_SPLIT_ENTERED,
     RP_CLEAR_BEHIND,
     RP_CLEAR_SPLIT_BEHIND,
+    RP_ASSIGN_BEHIND,
+    RP_DAMP_BEHIND,
     RP_FACE_TASKS
 };
 

@@ -8,13 +8,19 @@ void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box regio
                             region);
 }
 
-void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region)
+void rp_sample_initial_into(const rp_plasma *plasma, int component, rp_box region, double *values)
 {
     const rp_profile *profile = component < 6 ? &plasma->config->initial[component] : &(rp_profile){0};
     const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = profile->constant};
-    plasma->kernels->sample(plasma->pic, rp_field_component(plasma, component),
+    plasma->kernels->sample(plasma->pic,
+                            (rp_component){values, rp_field_component(plasma, component).staggered},
                             profile->function.length ? profile->function : (rp_expression){&constant, 1},
                             1.0 / plasma->units.field[component], region);
+}
+
+void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region)
+{
+    rp_sample_initial_into(plasma, component, region, rp_component_of(plasma, plasma->fields, component));
 }
 
 void rp_sample_initial_fields(rp_plasma *plasma)

@@ -104,7 +104,7 @@ static rp_memory_need of_fields(const rp_estimate *run)
     const int others = (config->field_centring[0] ? felt + (config->field_centring[0] > 2) : 0) +
                        (config->corrects_cherenkov ? 6 : 0) + (rp_has_background(config) ? 7 : 0) +
                        (rp_model_species_count(config) && is_electromagnetic ? 6 : 0) +
-                       (rp_steps_need_charge(config) ? 4 : 0);
+                       (rp_steps_need_charge(config) ? 4 : 0) + config->window.continues_fields;
     const double split = run->share->layer_patches / fmax(run->share->patches, 1.0);
     const double solver =
         rp_solver_of(config)->doubles(config, run->ranks, run->component / sizeof(double)) * sizeof(double);

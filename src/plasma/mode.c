@@ -157,6 +157,7 @@ static void allocate_state(rp_plasma *plasma)
     allocate_fields(plasma);
     allocate_deposits(plasma);
     rp_open_faces_create(plasma);
+    rp_window_front_create(plasma);
     rp_carrier_create(plasma);
     plasma->solver = rp_solver_of(plasma->config);
     plasma->solver->create(plasma);
@@ -258,6 +259,7 @@ static void destroy(void *simulation)
         plasma->solver->destroy(plasma);
     rp_sliding_release(plasma, plasma->fields);
     rp_open_faces_destroy(plasma);
+    rp_window_front_destroy(plasma);
     rp_carrier_destroy(plasma);
     double *const fields[] = {plasma->nodal_fields,  plasma->corrected_fields, plasma->spare_field,
                               plasma->current,       plasma->spare_current,    plasma->charges,

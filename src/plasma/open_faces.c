@@ -133,5 +133,6 @@ void rp_open_faces_before_shift(const rp_plasma *plasma)
 
 void rp_open_faces_after_shift(const rp_plasma *plasma)
 {
-    run_tasks(plasma, TASK(RP_CLEAR_SPLIT_ENTERED) | TASK(RP_CLEAR_BEHIND) | TASK(RP_CLEAR_SPLIT_BEHIND));
+    run_tasks(plasma, TASK(RP_CLEAR_SPLIT_ENTERED) | TASK(RP_CLEAR_BEHIND) | TASK(RP_CLEAR_SPLIT_BEHIND) |
+                          TASK(RP_ASSIGN_BEHIND) | TASK(RP_DAMP_BEHIND));
 }

@@ -53,6 +53,7 @@ typedef struct {
     rp_exchange *density_exchange; /* sums one charge density; NULL unless every step needs that */
 
     rp_window window;
+    struct rp_window_front *window_front; /* NULL unless that continues the fields */
     double *split;             /* the further parts of the fields, in the patches that touch a PML; or NULL */
     rp_open_faces *open_faces; /* NULL if no face is open */
 
@@ -217,6 +218,8 @@ void rp_sample_initial_fields(rp_plasma *plasma);
 void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box region);
 /* Sets a component of the fields to the deck's initial value, in a box of global points. */
 void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region);
+/* The same for other values that sit as that component does. */
+void rp_sample_initial_into(const rp_plasma *plasma, int component, rp_box region, double *values);
 
 /* ---- window.c ---- */
 
@@ -230,6 +233,15 @@ bool rp_window_is_active(const rp_plasma *plasma);
 int rp_window_advance(rp_plasma *plasma);
 void rp_move_mesh(rp_plasma *plasma, int shift); /* a Galilean grid moves without a shift too */
 void rp_window_shift_fields(rp_plasma *plasma, int shift);
+
+/* ---- window_front.c ---- */
+
+void rp_window_front_create(rp_plasma *plasma); /* collective */
+void rp_window_front_destroy(const rp_plasma *plasma);
+/* Whether a shift lets one of the fields in from the PML ahead. */
+bool rp_front_passes(const rp_plasma_config *config, int component);
+/* Collective, once the fields are shifted and the other new points are set. */
+void rp_window_continue_front(const rp_plasma *plasma, int shift);
 
 /* ---- loading/: making particles. ---- */
 

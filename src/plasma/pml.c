@@ -14,7 +14,7 @@
 #include <stdlib.h>
 
 /* The profiles along an axis: exp(-sigma dt), sigma dt, and the share of the current that acts. */
-typedef enum { DAMPING, RATE, CURRENT_SHARE, PROFILES } profile;
+typedef enum { DAMPING, RATE, CURRENT_SHARE, LAST_CELL, PROFILES } profile;
 /* A patch's table has a row for each profile, grid axis and staggering, then one of ones. Each row has a
  * ghost at both ends. */
 enum { ROW_OF_ONES = 6 * PROFILES, TABLE_ROWS };
@@ -27,8 +27,8 @@ static int64_t row_length(const rp_grid *grid)
     return 3 + rp_max(grid->patch_size[0], rp_max(grid->patch_size[1], grid->patch_size[2]));
 }
 
-/* sigma = (4 c / spacing) (depth / delta)^2. A damped current falls as exp(-integral of sigma / speed). The
- * position is in cells. */
+/* sigma = (4 c / spacing) (depth / delta)^2. A damped current falls as exp(-integral of sigma / speed).
+ * LAST_CELL is what light keeps over the cell before the position, which is in cells. */
 static double profile_at(const rp_plasma *plasma, profile kind, int axis, double position)
 {
     const rp_plasma_config *config = plasma->config;
@@ -37,8 +37,12 @@ static double profile_at(const rp_plasma *plasma, profile kind, int axis, double
     double depth = 0.0;
     for (int side = 0; side < 2; side++)
         if (config->faces[axis][side] == RP_FACE_PML)
-            depth = fmax(depth, beyond[side] + (pml->in_domain ? pml->cells : 0));
+            depth = fmax(depth,
+                         beyond[side] + (pml->in_domain ? pml->cells : -rp_lead_cells(config, axis, side)));
+    depth = kind == LAST_CELL ? fmax(depth - 0.5, 0.0) : depth;
     const double per_cell = 4.0 * (depth / pml->delta) * (depth / pml->delta);
+    if (kind == LAST_CELL)
+        return exp(-per_cell);
     if (kind == CURRENT_SHARE)
         return pml->particle_speed > 0.0 ? exp(-per_cell * depth / (3.0 * pml->particle_speed)) : 1.0;
     const double rate = per_cell * plasma->model.courant[axis];
@@ -203,29 +207,70 @@ static void plan_emptying(const rp_plasma *plasma, rp_face_task *tasks)
     tasks[RP_CLEAR_SPLIT_BEHIND] = plan_clearing(plasma, RP_IN_SPLIT, rp_whole_zone(), kept);
 }
 
-/* Nothing enters the domain from ahead of the window, and no second part leaves the layer. */
-static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
+/* The better way: a field that a shift takes a cell deeper is damped as if it had travelled there, and what
+ * comes from the domain goes to the part that the layer damps. */
+static void plan_receding(const rp_plasma *plasma, rp_face_task *tasks)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_grid *grid = &plasma->mesh->grid;
+    const int axis = config->window.axis, rear = config->window.velocity < 0.0;
+    const int normal = rp_component_along(grid->dims, axis);
+    rp_zone kept = rp_whole_zone(), entered = rp_undamped_zone(config);
+    kept.reach[axis][rear] = 0;
+    entered.reach[axis][rear] = 2;
+    rp_piece_rule damped[6], assigned[2];
+    for (int c = 0; c < 6; c++) {
+        const rp_place sum = {RP_IN_FIELDS, c, 0}, second = {RP_IN_SPLIT, c, 0};
+        damped[c] = in_layer(config, c, sum, second);
+        damped[c].hole = rp_zone_points(grid, kept, c);
+        for (int part = 0; part < 2; part++)
+            set_factor(grid, &damped[c], part, LAST_CELL, 1U << normal);
+        if (direction_of(c, 1) == normal)
+            assigned[c / 3] = (rp_piece_rule){.within = rp_zone_points(grid, entered, c),
+                                              .hole = damped[c].hole,
+                                              .out = second,
+                                              .in = sum,
+                                              .pattern = {.weight = {0.0, 1.0}}};
+    }
+    tasks[RP_ASSIGN_BEHIND] = rp_face_task_create(plasma, RP_PIECE_COMBINE, assigned, 2, 0, 0);
+    tasks[RP_DAMP_BEHIND] = rp_face_task_create(plasma, RP_PIECE_DAMP, damped, 6, 0, 0);
+}
+
+/* Nothing enters the domain from ahead of the window. */
+static void plan_cutting(const rp_plasma *plasma, rp_face_task *tasks)
 {
     const rp_plasma_config *config = plasma->config;
     const int axis = config->window.axis, front = config->window.velocity >= 0.0;
-    const int largest_shift = rp_window_largest_shift(config);
     const bool is_layer_ahead = config->faces[axis][front] == RP_FACE_PML && !config->pml.in_domain;
+    const int depth = (int)rp_max(rp_max(EMPTIED_CELLS, config->spectral.layer_guards[axis]),
+                                  rp_window_largest_shift(config));
     const rp_zone emptied =
-        is_layer_ahead && !config->pml.is_emptied
-            ? rp_zone_around(config, (int)rp_max(rp_max(EMPTIED_CELLS, config->spectral.layer_guards[axis]),
-                                                 largest_shift))
-            : rp_whole_zone();
+        is_layer_ahead && !config->pml.is_emptied ? rp_zone_around(config, depth) : rp_whole_zone();
     rp_zone behind = rp_whole_zone();
     behind.reach[axis][front] = 0;
     tasks[RP_CLEAR_AHEAD] = plan_clearing(plasma, RP_IN_FIELDS, emptied, behind);
     tasks[RP_CLEAR_SPLIT_AHEAD] = plan_clearing(plasma, RP_IN_SPLIT, emptied, behind);
-    if (config->faces[axis][front] == RP_FACE_PML && config->pml.in_domain) {
+}
+
+/* No second part leaves the layer. */
+static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
+{
+    const rp_plasma_config *config = plasma->config;
+    const int axis = config->window.axis, front = config->window.velocity >= 0.0;
+    const bool has_layer = config->faces[axis][front] == RP_FACE_PML;
+    if (!has_layer || !config->window.continues_fields)
+        plan_cutting(plasma, tasks);
+    if (has_layer && (config->pml.in_domain || config->window.continues_fields)) {
         const rp_zone undamped = rp_undamped_zone(config);
-        behind.reach[axis][front] = undamped.reach[axis][front] - 2 * (int64_t)largest_shift;
+        rp_zone behind = rp_whole_zone();
+        behind.reach[axis][front] =
+            undamped.reach[axis][front] - 2 * (int64_t)rp_window_largest_shift(config);
         tasks[RP_CLEAR_SPLIT_ENTERED] = plan_clearing(plasma, RP_IN_SPLIT, undamped, behind);
     }
     if (config->pml.is_emptied)
         plan_emptying(plasma, tasks);
+    else if (config->pml.damps_shifts)
+        plan_receding(plasma, tasks);
 }
 
 void rp_plan_pml(const rp_plasma *plasma)

@@ -158,5 +158,7 @@ void rp_window_shift_fields(rp_plasma *plasma, int shift)
     plasma->window.slid += back + step;
     rp_open_faces_after_shift(plasma);
     for (int c = 0; c < rp_field_count(plasma->config); c++)
-        rp_sample_initial_field(plasma, c, fresh_points(plasma, c, shift));
+        if (!rp_front_passes(plasma->config, c))
+            rp_sample_initial_field(plasma, c, fresh_points(plasma, c, shift));
+    rp_window_continue_front(plasma, shift);
 }

@@ -28,12 +28,20 @@ bool rp_has_open_face(const rp_plasma_config *config)
     return false;
 }
 
-/* The cells of a layer that lie beyond a face. */
+int rp_lead_cells(const rp_plasma_config *config, int axis, int side)
+{
+    const rp_window_config *window = &config->window;
+    return axis == window->axis && side == (window->velocity > 0.0) ? window->lead : 0;
+}
+
+/* The cells of a layer that lie beyond a face, and those before it. */
 static int outer_layer(const rp_plasma_config *config, int axis, int side)
 {
     if (config->faces[axis][side] == RP_FACE_DAMPED)
         return config->spectral.guards[axis];
-    return config->faces[axis][side] == RP_FACE_PML && !config->pml.in_domain ? config->pml.cells : 0;
+    return config->faces[axis][side] == RP_FACE_PML && !config->pml.in_domain
+               ? config->pml.cells + rp_lead_cells(config, axis, side)
+               : 0;
 }
 
 /* Beyond a PML the fields are zero, which needs no storage, until a window moves others there. */
@@ -93,7 +101,8 @@ rp_zone rp_undamped_zone(const rp_plasma_config *config)
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++)
             if (config->faces[axis][side] == RP_FACE_PML)
-                zone.reach[axis][side] = config->pml.in_domain ? -2 * config->pml.cells - 1 : 0;
+                zone.reach[axis][side] = config->pml.in_domain ? -2 * config->pml.cells - 1
+                                                               : 2 * rp_lead_cells(config, axis, side);
     return zone;
 }
 

@@ -5,8 +5,11 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
 import harness
-from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors
+from nightly.common.laws import GAUSS_ROUND_OFF_PER_STEP, gauss_errors, geometry
 from nightly.common.properties import SECONDS_PER_RUN, Property
 from nightly.common.random_decks.resolved import ResolvedDeck, draw_resolved
 from nightly.results import Plot
@@ -24,6 +27,28 @@ def imbalance(run: Run) -> float:
     status = run.status()
     errors = [*status["history"]["error"], status["balance"]["error"]]
     return max(float("inf") if error is None else abs(error) for error in errors)
+
+
+def plane_waves(path: Path) -> tuple[float, NDArray[np.float64]]:
+    """The low end of z in cells, and [cell] the mean of Ex and Ey across z, which has little thermal noise."""
+    corner, spacing = geometry(path)
+    fields = harness.read_dump(path).fields
+    means = [fields[name].reshape(len(fields[name]), -1).mean(axis=1) for name in ("E/x", "E/y")]
+    return corner[0] / spacing[0], np.transpose(means)
+
+
+def wrong_waves(window: Run, box: Run) -> float:
+    """The energy of the largest error of a window's waves, against a box that holds its whole way.
+
+    It is a share of the most that the window holds in either run.
+    """
+    error, most = 0.0, 0.0
+    for seen_path, true_path in zip(window.dump_paths(), box.dump_paths(), strict=True):
+        (start, seen), (origin, whole) = plane_waves(seen_path), plane_waves(true_path)
+        true = whole[round(start - origin) :][: len(seen)]
+        error = max(error, float(np.sum((seen - true) ** 2)))
+        most = max(most, float(np.sum(seen**2)), float(np.sum(true**2)))
+    return error / most
 
 
 class Outcomes:
@@ -57,13 +82,16 @@ class Outcomes:
                 seed, worst, "" if worst <= GAUSS_ROUND_OFF_PER_STEP else f"off by {worst:.2g} per step"
             )
 
-    def damage(self, folder: Path, text: str, message: str) -> float:
-        """What running on does to the energy: of the pulse that a window cuts off, or of the whole run."""
+    def damage(self, folder: Path, drawn: ResolvedDeck, message: str) -> float:
+        """What running on does to the energy: of a pulse that is cut off, of the waves, or of the whole run."""
+        text = drawn.text
         warned = self.run(folder / "warned", text, WARN)
         if warned.code == 0 and "leaves the antenna behind" in message:
             whole = self.run(folder / "whole", text, WARN, "warpx.do_moving_window=0")
             return float(1 - warned.status()["balance"]["lasers"] / whole.status()["balance"]["lasers"])
-        if warned.code == 0 and re.search("omega_p dt|has run away|have overtaken", message):
+        if warned.code == 0 and re.search("of the slow window|ahead of the moving window", message):
+            return wrong_waves(warned, self.run(folder / "long", text, WARN, *drawn.long_box))
+        if warned.code == 0 and re.search("omega_p dt|has run away", message):
             return imbalance(warned)
         return float(warned.code == 1 and "infinite" in warned.output)
 
@@ -74,7 +102,7 @@ class Outcomes:
         if run.code == 0:
             self.judge_laws(seed, drawn, run)
         else:
-            damage = self.damage(folder, drawn.text, run.output)
+            damage = self.damage(folder, drawn, run.output)
             self.causes.note(seed, damage, "" if damage > LARGEST_IMBALANCE else run.output)
         if not any(seed in each.failures for each in self.properties):
             shutil.rmtree(folder)

@@ -35,6 +35,7 @@ void rp_plasma_advise(const void *config, const rp_plan *plan, rp_deck *deck)
         rp_note_resolution(plasma.loader, rp_foresee_instability(plasma.loader, deck), deck);
     rp_loader_destroy(plasma.loader);
     rp_foresee_overruns(config, deck);
+    rp_foresee_field_ahead(config, deck);
     note_waiting_particles(config, deck);
     note_ionisation(config, deck);
 }

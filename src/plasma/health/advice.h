@@ -12,5 +12,8 @@ void rp_plasma_advise(const void *config, const rp_plan *plan, rp_deck *deck);
 /* instability.c. Reports a plasma whose oscillation is certain to be unstable, and returns whether it has. */
 bool rp_foresee_instability(const rp_loader *loader, rp_deck *deck);
 
+/* field_ahead.c. Reports an initial field that a window would get wrong. */
+void rp_foresee_field_ahead(const rp_plasma_config *config, rp_deck *deck);
+
 /* overrun.c. Reports the pulses that a window cuts off. */
 void rp_foresee_overruns(const rp_plasma_config *config, rp_deck *deck);

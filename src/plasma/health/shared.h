@@ -8,6 +8,7 @@
 typedef struct {
     double has_started;
     double initial;       /* the energy at the first look */
+    double particles;     /* their energy at the last regular look */
     double start_time;    /* s */
     double initial_walls; /* see rp_energy_of_walls */
     double window_offset; /* when the window was last audited */
@@ -23,9 +24,9 @@ typedef struct {
     int64_t fine, until, coarse;
 } rp_schedule;
 
-/* The sums after those of the ways. The first is the part of them that has crossed a moving window's front.
+/* The sums after those of the ways. The first two are what a slow window's low and high end have sent back.
  * Then come rp_absorbed_energies, for each of the model's species. */
-enum { RP_AT_FRONT = RP_WAYS, RP_FIRST_ABSORBED };
+enum { RP_RETURNED = RP_WAYS, RP_FIRST_ABSORBED = RP_RETURNED + 2 };
 
 struct rp_accounts {
     /* This rank's, and the sum over all ranks of those before. Their bits do not depend on the order of the
@@ -100,6 +101,13 @@ rp_look rp_take_look(rp_plasma *plasma, bool is_thorough);
 bool rp_is_prescribed(const rp_plasma_config *config, int species);
 bool rp_has_applied_e(const rp_plasma_config *config);
 
+/* ---- window_ends.c ---- */
+
+/* From the layer of cells at that end of those that count, for so many steps. */
+void rp_audit_window_end(const rp_plasma *plasma, int side, rp_box layer, double steps);
+/* Sets the findings of the run's health. `supplied` is the initial energy and all that has come in. */
+void rp_judge_window_ends(const rp_plasma *plasma, double supplied);
+
 /* ---- verdict.c ---- */
 
 /* The most energy that the plasma can rightly have, from what has come in by each way. */
@@ -108,8 +116,6 @@ double rp_allowed_energy(const rp_plasma *plasma, const rp_look *look, const dou
  * state.
  */
 void rp_judge_energy(rp_plasma *plasma, const rp_look *look, double allowed, bool is_regular);
-/* The same for waves that overtake a window. `supplied` is the initial energy and all that has come in. */
-void rp_judge_front(const rp_plasma *plasma, double supplied, double unexplained);
 /* False if energy can come in by a way that is not measured at all. */
 bool rp_has_balance(const rp_plasma_config *config);
 

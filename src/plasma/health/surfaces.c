@@ -127,20 +127,6 @@ static rp_box layer_at(const rp_plasma *plasma, int axis, int side, int64_t dept
     return layer;
 }
 
-static bool is_front(const rp_plasma *plasma, int axis, int side)
-{
-    const rp_window_config *window = &plasma->config->window;
-    return rp_window_is_active(plasma) && axis == window->axis && side == (window->velocity > 0.0);
-}
-
-/* A mirror sends a pulse back, so until that has passed, its flux counts as outward whichever way it goes. */
-static bool reflects_pulse(const rp_plasma *plasma, int axis, int side)
-{
-    const rp_face face = plasma->config->faces[axis][side];
-    return (face == RP_FACE_PEC || face == RP_FACE_PMC) &&
-           plasma->run->step < plasma->accounts->faces[axis].until;
-}
-
 static void book_flux(const rp_plasma *plasma, int axis, int side, double inward)
 {
     const struct rp_accounts *accounts = plasma->accounts;
@@ -148,27 +134,14 @@ static void book_flux(const rp_plasma *plasma, int axis, int side, double inward
     const rp_cell_reduction flux =
         rp_flux_through(plasma, plasma->fields, accounts->cells, axis,
                         side ? accounts->cells.hi[axis] : accounts->cells.lo[axis]);
-    double *terms = rp_allocate(plasma->mesh->patch_count, sizeof *terms);
-    plasma->kernels->reduce_cells(plasma->pic, &flux, terms);
-    for (int patch = 0; patch < plasma->mesh->patch_count; patch++) {
-        const double energy = inward * plasma->config->dt * area / RP_MU0 * terms[patch];
-        if (energy == 0.0)
-            continue;
-        rp_exact_sum_add(&accounts->own[RP_BY_OPEN_FACES], energy);
-        if (is_front(plasma, axis, side))
-            rp_exact_sum_add(&accounts->own[RP_AT_FRONT],
-                             reflects_pulse(plasma, axis, side) ? -fabs(energy) : energy);
-    }
-    free(terms);
+    rp_add_cell_terms(plasma, &flux, inward * plasma->config->dt * area / RP_MU0,
+                      &accounts->own[RP_BY_OPEN_FACES]);
 }
 
 static void book_layer(const rp_plasma *plasma, int axis, int side, int64_t depth, double weight)
 {
-    rp_exact_sum energy = {0};
-    rp_add_field_energy(plasma, layer_at(plasma, axis, side, depth), weight, &energy);
-    rp_exact_sum_merge(&plasma->accounts->own[RP_BY_WINDOW], energy);
-    if (is_front(plasma, axis, side) && !reflects_pulse(plasma, axis, side))
-        rp_exact_sum_merge(&plasma->accounts->own[RP_AT_FRONT], energy);
+    rp_add_field_energy(plasma, layer_at(plasma, axis, side, depth), weight,
+                        &plasma->accounts->own[RP_BY_WINDOW]);
 }
 
 /* Poynting's flux, and the energy that a Galilean grid runs into or leaves behind. */
@@ -178,6 +151,8 @@ static void audit_faces(const rp_plasma *plasma, double share)
     for (int face = 0; face < 2 * plasma->mesh->grid.dims; face++) {
         const int axis = face / 2, side = face % 2;
         const double inward = (side ? -share : share) * weight_of_step(plasma, &accounts->faces[axis]);
+        if (inward != 0.0 && axis == plasma->config->window.axis)
+            rp_audit_window_end(plasma, side, layer_at(plasma, axis, side, 1), fabs(inward));
         if (!accounts->is_open[axis][side] || inward == 0.0)
             continue;
         book_flux(plasma, axis, side, inward);

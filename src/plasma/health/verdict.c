@@ -168,23 +168,3 @@ void rp_judge_energy(rp_plasma *plasma, const rp_look *look, double allowed, boo
         carried->forgiven += energy;
     }
 }
-
-/* Each shift cuts the fields off at the front, which sends a wave that gets there back as noise of the grid's
- * own wavelength. */
-void rp_judge_front(const rp_plasma *plasma, double supplied, double unexplained)
-{
-    const double largest_outflow = 0.05, largest_error = 0.02;
-    const int64_t least_samples = 8;
-    rp_health *health = &plasma->run->health;
-    const double outflow = -rp_exact_sum_value(&plasma->accounts->gathered[RP_AT_FRONT]);
-    const double speed = fabs(plasma->config->window.velocity) / RP_LIGHT_SPEED;
-    const rp_schedule *schedule = &plasma->accounts->faces[plasma->config->window.axis];
-    const bool has_samples = plasma->run->step >= least_samples * schedule->coarse;
-    if (speed < 0.999 && has_samples && supplied > 0.0 && outflow > largest_outflow * supplied)
-        rp_health_find(
-            unexplained > largest_error * supplied ? health->runaway : health->doubt,
-            "waves have overtaken the moving window, whose front turns them into noise: %.3g%% of the "
-            "energy has reached it, and the balance is off by %.2g%%. Use a faster or a longer window, "
-            "or start it later.",
-            100.0 * outflow / supplied, 100.0 * unexplained / supplied);
-}

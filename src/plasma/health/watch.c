@@ -159,8 +159,10 @@ void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last)
     if (carries)
         carry_work(plasma, &look);
     rp_health_record(&run->health, &row, is_regular);
-    if (look.is_thorough && (starts || !is_new)) {
+    if (is_regular)
+        plasma->accounts->carried.particles = look.particles;
+    if (look.is_thorough && (starts || !is_new))
         rp_judge_energy(plasma, &look, allowed, is_regular);
-        rp_judge_front(plasma, supplied_energy(&row), row.figures[UNEXPLAINED]);
-    }
+    if (!is_new)
+        rp_judge_window_ends(plasma, supplied_energy(&row));
 }

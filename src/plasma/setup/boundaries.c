@@ -88,6 +88,16 @@ bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config)
     return true;
 }
 
+/* From a layer whose field a window takes in, the charge would come back, unless Gauss's law moves it on. */
+static bool suits_window(const rp_plasma_config *config, int side)
+{
+    const rp_window_config *window = &config->window;
+    if (window->continues_fields && side == (window->velocity > 0.0) &&
+        config->faces[window->axis][side] == RP_FACE_PML)
+        return window->lead > 0;
+    return !rp_window_outruns_fields(config);
+}
+
 /* With finite differences, a layer in the domain has the particles' own current instead. A conductor that a
  * Galilean grid moves along its normal does not keep the charge on it. */
 static bool can_carry_charge(const rp_plasma_config *config, int axis, int side)
@@ -96,7 +106,7 @@ static bool can_carry_charge(const rp_plasma_config *config, int axis, int side)
     return config->walls.kind[axis][side] == RP_WALL_ABSORBING &&
            !(face == RP_FACE_PML && config->pml.in_domain && config->solver != RP_SOLVER_PSATD) &&
            !((face == RP_FACE_PEC || face == RP_FACE_PMC) && config->grid_velocity[axis] != 0.0) &&
-           !(axis == config->window.axis && rp_window_outruns_fields(config));
+           (axis != config->window.axis || suits_window(config, side));
 }
 
 /* Finite differences clean only between conductors, into which the error of an absorbed particle leaves. */

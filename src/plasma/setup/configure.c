@@ -11,6 +11,7 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_pml_keys,
     &rp_particle_wall_keys,
     &rp_window_keys,
+    &rp_window_front_keys,
     &rp_solver_keys,
     &rp_spectral_keys,
     &rp_poisson_keys,
@@ -100,11 +101,13 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
         rp_read_seed(deck, config);
     }
 
+    rp_read_pml(deck, config, grid_known);
+    rp_read_window_layers(deck, config);
     rp_read_time_step(deck, config, grid_known && solver_known);
     rp_read_influx(deck, config);
-    rp_read_pml(deck, config, grid_known);
     rp_check_cleaning(deck, config);
     rp_read_spectral_solver(deck, config, grid_known);
+    rp_read_window_flux(deck, config);
     rp_read_carried_charge(deck, config);
     rp_read_layer_cleaning(deck, config);
     rp_read_poisson(deck, config, periodicity_known && solver_known);

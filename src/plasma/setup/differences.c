@@ -137,14 +137,13 @@ static void note_known_errors(rp_deck *deck, const rp_plasma_config *config)
 {
     const rp_spectral_config *spectral = &config->spectral;
     const rp_window_config *window = &config->window;
-    const double speed = fabs(window->velocity) / RP_LIGHT_SPEED;
-    const rp_face rear = config->faces[window->axis][window->velocity < 0.0];
+    const rp_face *ends = config->faces[window->axis];
     if (rp_has_moving_charge(config) && config->deposit == RP_DEPOSIT_DIRECT && !spectral->corrects_current &&
         !spectral->updates_with_charge && !config->cleans_e)
         rp_deck_note(deck, "direct deposition without a correction does not keep Gauss's law.");
-    if (speed > 0.0 && speed < 0.99 && (rear == RP_FACE_PEC || rear == RP_FACE_PMC))
-        rp_deck_note(deck, "the window's rear is a moving mirror, which amplifies the waves that reach it. A "
-                           "pml absorbs them.");
+    if (rp_waves_can_overtake(window) && (ends[0] != RP_FACE_PML || ends[1] != RP_FACE_PML))
+        rp_deck_note(deck, "the window is slower than light, and only pml faces at its ends let fields pass "
+                           "unharmed. Waves that reach the others come back as noise, which stops the run.");
 }
 
 void rp_note_differences(rp_deck *deck, const rp_plasma_config *config)

@@ -39,7 +39,8 @@ static const rp_key keys[] = {
     [IS_EMPTIED] = {"rapidity.empty_window_layers", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
                     .reason =
                         "fields that a slow window moves into the rear layer would come back, and can grow",
-                    .help = "Each shift of a window empties the layers behind it and ahead of it."},
+                    .help = "Each shift of a window empties the layer behind it, and one ahead whose field "
+                            "does not come in."},
 };
 const rp_key_table rp_pml_keys = RP_KEY_TABLE("Absorbing layers (PML)", keys);
 
@@ -98,12 +99,22 @@ void rp_read_layer_cleaning(rp_deck *deck, rp_plasma_config *config)
         rp_deck_refuse(deck, &keys[CLEANS_E], NULL, "must be 1 if the domain's divergence is cleaned");
 }
 
-static void read_window_rear(rp_deck *deck, rp_plasma_config *config)
+bool rp_can_damp_shifts(const rp_plasma_config *config)
+{
+    return config->faces[config->window.axis][config->window.velocity < 0.0] == RP_FACE_PML &&
+           !config->pml.in_domain && config->solver != RP_SOLVER_PSATD;
+}
+
+void rp_read_rear_layer(rp_deck *deck, rp_plasma_config *config)
 {
     const rp_window_config *window = &config->window;
-    if (!rp_window_is_slow(config) || config->faces[window->axis][window->velocity < 0.0] != RP_FACE_PML)
+    if (!rp_is_electromagnetic(config) || config->faces[window->axis][window->velocity < 0.0] != RP_FACE_PML)
         return;
-    rp_deck_choose_default(deck, &keys[IS_EMPTIED], NULL);
+    config->pml.damps_shifts = window->continues_fields && rp_can_damp_shifts(config);
+    if (!rp_window_is_slow(config))
+        return;
+    if (!config->pml.damps_shifts)
+        rp_deck_choose_default(deck, &keys[IS_EMPTIED], NULL);
     config->pml.is_emptied = rp_deck_switch(deck, &keys[IS_EMPTIED], NULL);
 }
 
@@ -118,5 +129,4 @@ void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known)
         check_room(deck, config);
     if (config->pml.in_domain && config->solver != RP_SOLVER_PSATD)
         read_currents(deck, config);
-    read_window_rear(deck, config);
 }

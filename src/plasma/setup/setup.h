@@ -38,6 +38,12 @@ void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_kn
 bool rp_window_is_slow(const rp_plasma_config *config);
 /* Whether it moves at nearly c or more in every step, so that nothing at its ends reaches the domain. */
 bool rp_window_outruns_fields(const rp_plasma_config *config);
+extern const rp_key_table rp_window_front_keys;
+void rp_read_window_layers(rp_deck *deck, rp_plasma_config *config); /* after the layers */
+void rp_read_window_flux(rp_deck *deck, rp_plasma_config *config);   /* after those */
+/* Whether the layer behind a slow window can take a shift without being emptied. */
+bool rp_can_damp_shifts(const rp_plasma_config *config);
+void rp_read_rear_layer(rp_deck *deck, rp_plasma_config *config);
 void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 
 /* Returns false if the deck asks for a solver whose stability limit is not known. */

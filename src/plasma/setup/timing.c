@@ -62,13 +62,14 @@ static double longest_step(const rp_plasma_config *config)
 }
 
 /* At its limit CKC barely holds the shortest wave along the finest axis. If that axis lies across a slow
- * window and has no layer, the wave stays, and each shift feeds it. Returns the axis's Courant number for a
- * step. */
+ * window and has no layer, the wave stays, and each shift that cuts it off feeds it. Returns the axis's
+ * Courant number for a step. */
 static double trapped_courant(const rp_plasma_config *config, double dt)
 {
     const rp_face *ends = config->faces[config->window.axis];
+    const bool is_absorbed = ends[0] == ends[1] && config->pml.damps_shifts && !config->pml.is_emptied;
     double largest = 0.0;
-    if (config->solver != RP_SOLVER_CKC || !rp_window_is_slow(config) ||
+    if (config->solver != RP_SOLVER_CKC || !rp_window_is_slow(config) || is_absorbed ||
         (ends[0] != RP_FACE_PML && ends[1] != RP_FACE_PML))
         return 0.0;
     for (int axis = 0; axis < config->grid.dims; axis++)

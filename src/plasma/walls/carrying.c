@@ -58,14 +58,15 @@ static int resting_depth(const rp_plasma_config *config, int axis, int side)
     if (face == RP_FACE_PEC || face == RP_FACE_PMC)
         return 0;
     const double receding = face == RP_FACE_PML ? cbrt(0.75 * config->pml.delta * config->pml.delta) : 0.0;
-    double depth = fmin(fmax(round(receding), passes + 1), rp_padding(config, axis, side) + 1);
+    const int lead = rp_lead_cells(config, axis, side);
+    double depth = fmin(fmax(round(receding), passes + 1), rp_padding(config, axis, side) - lead + 1);
     if (face == RP_FACE_PML)
         depth = fmin(depth, config->pml.cells);
     if (face == RP_FACE_DAMPED)
         depth = fmax(depth, 0.75 * config->spectral.guards[axis]);
     if (config->solver == RP_SOLVER_PSATD)
         depth = fmin(depth, config->spectral.guards[axis] - passes - 1);
-    return (int)depth;
+    return lead + (int)depth;
 }
 
 /* A particle's nodes along the normal, and the node on which its charge comes to rest. */

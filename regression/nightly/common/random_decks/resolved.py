@@ -66,6 +66,7 @@ class ResolvedDeck:
     gauss_margins: list[int] | None  # None unless the scheme conserves charge
     hidden_charge: float  # as in RandomDeck
     coarseness: float
+    long_box: list[str]  # overrides for a box without a window, from whose ends no light reaches the window
 
 
 def add_faces(sketch: Sketch) -> None:
@@ -170,6 +171,17 @@ def add_beam(sketch: Sketch) -> None:
     sketch.parts.append(species("beam", keys, momenta) | {"boundary.beam.u_th": 0.1})
 
 
+def long_box(grid: Any) -> list[str]:
+    along_z = np.arange(grid.dims) == grid.dims - 1
+    behind, ahead = STEPS * along_z, 2 * STEPS * along_z
+    keys = {
+        "amr.n_cell": grid.cells + behind + ahead,
+        "geometry.prob_lo": grid.lo - behind * grid.spacing,
+        "geometry.prob_hi": grid.hi + ahead * grid.spacing,
+    }
+    return ["warpx.do_moving_window=0", *(f"{key}={' '.join(map(str, row))}" for key, row in keys.items())]
+
+
 def draw_resolved(seed: int) -> ResolvedDeck:
     dice = Dice(f"resolved {seed}")
     grid = Grid(CELLS[dice.pick(1, 1, 2, 2, 3)])
@@ -211,4 +223,5 @@ def draw_resolved(seed: int) -> ResolvedDeck:
         [0] * (grid.dims - 1) + [margin] if conserves_charge else None,
         has_laser * 40 * EPSILON0 * UNIT_FIELD / CELL,
         2.0**29 if is_single else 1.0,
+        long_box(grid),
     )

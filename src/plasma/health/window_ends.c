@@ -1,0 +1,104 @@
+/* window_ends.c: waves that reach an end of a slow window which cannot let them out.
+ *
+ * A wall that jumps by whole cells is no moving mirror: it sends a wave back as noise, which can also grow.
+ * So does an open front whose fields a shift cuts off, for a share of the wave that rises with its speed. */
+#include "shared.h"
+
+#include <stdlib.h>
+
+/* Of all the energy that the run has had. */
+static const double noted_share = 0.02, stopping_share = 0.05;
+/* Thermal noise reaches the ends too. It has less than this share of the particles' density of energy. */
+static const double noise_share = 0.1;
+
+static bool has_source_of_waves(const rp_plasma_config *config)
+{
+    bool any = config->laser_count > 0 || rp_has_applied_e(config);
+    for (int c = 0; c < 6; c++)
+        any = any || config->initial[c].function.length;
+    for (const rp_species_config *species = config->species;
+         species < config->species + config->species_count; species++)
+        for (int i = 0; species->deposits && i < species->source_count; i++)
+            any = any || species->sources[i].loading >= RP_LOAD_LIST;
+    return any;
+}
+
+static bool is_wall(rp_face face)
+{
+    return face == RP_FACE_PEC || face == RP_FACE_PMC || face == RP_FACE_NONE;
+}
+
+/* The energy that an end sends back, over that which light would carry at the density before it. At a wall
+ * half of that is the returning wave's. */
+static double returned_share(const rp_plasma_config *config, int side)
+{
+    const rp_window_config *window = &config->window;
+    const rp_face face = config->faces[window->axis][side];
+    const double speed = fabs(window->velocity) / RP_LIGHT_SPEED;
+    const bool is_cut = side == (window->velocity > 0.0) &&
+                        !(face == RP_FACE_PML && (window->continues_fields || config->pml.in_domain));
+    return (1.0 - speed) * (is_wall(face) ? 0.5 : is_cut ? speed : 0.0);
+}
+
+/* The tangential components, but for those in which the deck may have put a static field. */
+static rp_cell_reduction squares_of_waves(const rp_plasma *plasma, rp_box cells, rp_face face)
+{
+    const rp_plasma_config *config = plasma->config;
+    const int normal = rp_component_along(config->grid.dims, config->window.axis);
+    rp_cell_reduction squares = {.kind = RP_CELLS_SQUARES, .cells = cells};
+    for (int c = 0; c < 6; c++) {
+        const bool is_shorted = face == (c < 3 ? RP_FACE_PEC : RP_FACE_PMC);
+        const bool is_given = config->initial[c].function.length || config->initial[c].constant != 0.0;
+        squares.components[c] = rp_field_component(plasma, c);
+        squares.units[c] = c % 3 != normal && (!is_given || is_shorted || !is_wall(face));
+    }
+    return squares;
+}
+
+static double volume_of(rp_box box)
+{
+    return (double)((box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]));
+}
+
+void rp_audit_window_end(const rp_plasma *plasma, int side, rp_box layer, double steps)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_mesh *mesh = plasma->mesh;
+    const struct rp_accounts *accounts = plasma->accounts;
+    if (!rp_is_electromagnetic(config) || !rp_waves_can_overtake(&config->window) ||
+        !rp_window_is_active(plasma) || returned_share(config, side) == 0.0 || !has_source_of_waves(config))
+        return;
+    const double unit = 0.5 * RP_EPSILON0 * pow(plasma->units.field[0], 2.0) * plasma->units.cell_volume;
+    const double noise = noise_share * accounts->carried.particles / volume_of(accounts->cells);
+    const double weight = steps * plasma->model.courant[config->window.axis] * returned_share(config, side);
+    const rp_cell_reduction squares =
+        squares_of_waves(plasma, layer, config->faces[config->window.axis][side]);
+    double *terms = rp_allocate(mesh->patch_count, sizeof *terms);
+    plasma->kernels->reduce_cells(plasma->pic, &squares, terms);
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const rp_box cells = rp_box_intersection(layer, rp_patch_box(&mesh->grid, mesh->patches[patch]));
+        if (unit * terms[patch] > noise * volume_of(cells))
+            rp_exact_sum_add(&accounts->own[RP_RETURNED + side], weight * unit * terms[patch]);
+    }
+    free(terms);
+}
+
+void rp_judge_window_ends(const rp_plasma *plasma, double supplied)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_exact_sum *sums = plasma->accounts->gathered + RP_RETURNED;
+    const double low = rp_exact_sum_value(&sums[0]), high = rp_exact_sum_value(&sums[1]);
+    const int side = high > low;
+    const bool is_layer = config->faces[config->window.axis][side] == RP_FACE_PML;
+    rp_health *health = &plasma->run->health;
+    if (!(supplied > 0.0 && low + high > noted_share * supplied))
+        return;
+    rp_health_find(
+        low + high > stopping_share * supplied ? health->runaway : health->doubt,
+        "waves have reached the %s of the slow window, which has sent about %.0f%% of the run's energy "
+        "back as noise. %s.",
+        side == (config->window.velocity > 0.0) ? "front" : "rear", 100.0 * (low + high) / supplied,
+        !is_layer                ? "Use pml faces along the window's axis, or a faster window"
+        : rp_is_galilean(config) ? "Use a faster or a longer window"
+                                 : "Set rapidity.continue_window_fields = 1, or use a faster window");
+}
