@@ -88,7 +88,7 @@ def eventful_decks(steps):
         ),
         "window": (
             *parts(slab, 4, "vay", do_continuous_injection=1),
-            window(slab, 1, 1),
+            window(slab, 1, 1) | {"rapidity.health": "warn"},  # the wave goes on ahead of it
             collision("positrons", "electrons", use_global_debye_length=1, ndt_supercycle=2),
             collision("ions", "ions", CoulombLog=5),
             {

@@ -30,7 +30,7 @@ def imbalance(run: Run) -> float:
 
 
 def plane_waves(path: Path) -> tuple[float, NDArray[np.float64]]:
-    """The low end of z in cells, and [cell] the mean of Ex and Ey across z, which has little thermal noise."""
+    """The low end of z in cells, and [cell] the means of Ex and Ey across z, which have little noise."""
     corner, spacing = geometry(path)
     fields = harness.read_dump(path).fields
     means = [fields[name].reshape(len(fields[name]), -1).mean(axis=1) for name in ("E/x", "E/y")]
@@ -83,7 +83,7 @@ class Outcomes:
             )
 
     def damage(self, folder: Path, drawn: ResolvedDeck, message: str) -> float:
-        """What running on does to the energy: of a pulse that is cut off, of the waves, or of the whole run."""
+        """What running on does to the energy of a pulse that is cut off, of the waves, or of the run."""
         text = drawn.text
         warned = self.run(folder / "warned", text, WARN)
         if warned.code == 0 and "leaves the antenna behind" in message:
