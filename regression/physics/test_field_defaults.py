@@ -3,12 +3,14 @@
 import numpy as np
 import pytest
 
+import lasers
 from decks import (
     CELL,
     EPS,
     EPSILON0,
     FIELD_ENERGY,
     Q_E,
+    C,
     Grid,
     deck,
     density_for,
@@ -266,6 +268,19 @@ def test_cleaning_leaves_a_wave_without_divergence_alone_up_to_the_rear_of_a_win
     plain, cleaned = (run(text, f"{key}={on}").last_dump().fields for on in (0, 1))
     for name, values in plain.items():
         assert np.abs(cleaned[name] - values).max() < 10 * steps * EPS * np.abs(values).max(), name
+
+
+def test_a_boosted_antenna_keeps_gauss_law():
+    grid, wavelength = Grid((16, 60)), 16 * CELL
+    profile = lasers.gaussian(3 * CELL, 4 * wavelength / C, 3 * wavelength / C)
+    antenna = lasers.laser(
+        "pulse", list(place(grid, 0.9)), [0, 0, 1], [1, 0, 0], profile, wavelength=wavelength
+    )
+    text = deck(grid.setup(10, order=2), faces("pec pec"), boost(1.5), antenna, output(10, GAUSS))
+    kept, broken = (run(text, *more).last_dump() for more in ([], ["rapidity.exact_boosted_antennas=0"]))
+    scale = np.abs(kept.fields["rho"]).max()
+    assert np.abs(inner(excess(kept), 3)).max() < 1e-11 * scale
+    assert np.abs(inner(excess(broken), 3)).max() > 1e-5 * scale
 
 
 # ---- Slow windows. ----

@@ -41,6 +41,7 @@ typedef struct rp_antenna {
     double mobility;        /* speed over c, per V/m */
     double time;            /* s, in the lab */
     rp_boost boost;         /* along the normal */
+    bool is_exact;          /* its momenta have the gamma of its whole velocity, which WarpX's lack */
     rp_pulse_kind kind;
     rp_gaussian_pulse gaussian;
     rp_expression function; /* of (X, Y, t) */
@@ -136,7 +137,9 @@ RP_HD void rp_antenna_momentum(const rp_antenna *antenna, const double position[
     const double dilation = antenna->boost.beta == 0.0 ? 1.0 : antenna->boost.gamma;
     const double speed =
         (weight > 0.0 ? -1.0 : 1.0) * (antenna->mobility / dilation) * rp_antenna_field(antenna, position);
-    const double gamma = dilation / sqrt(1.0 - speed * speed);
+    const double in_lab = speed * dilation;
+    const double counted = antenna->is_exact && fabs(in_lab) < 1.0 ? in_lab : speed;
+    const double gamma = dilation / sqrt(1.0 - counted * counted);
     RP_UNROLLED(c, 3)
         u[c] = gamma * (speed * antenna->polarisation[c] - (c == 2 ? antenna->boost.beta : 0.0));
 }

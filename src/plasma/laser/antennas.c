@@ -30,6 +30,7 @@ static rp_antenna antenna_at(const rp_plasma_config *config, const rp_laser_conf
     rp_antenna antenna = {.mobility = RP_ANTENNA_SPEED / laser->peak_field,
                           .time = rp_antenna_time(config, laser, time),
                           .boost = config->boost,
+                          .is_exact = laser->is_exact,
                           .kind = laser->kind,
                           .function = laser->function};
     memcpy(antenna.origin, laser->position, sizeof antenna.origin);

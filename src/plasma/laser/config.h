@@ -25,6 +25,7 @@ struct rp_laser_config {
     double across[2][3];                               /* as in rp_antenna */
     double lo[3], hi[3]; /* the antenna's bounds per grid axis; infinite where not given */
     bool lies_ahead;     /* of the moving window, which places it when it gets there */
+    bool is_exact;       /* see rp_antenna */
     double wavelength, peak_field;
     const char *peak_key; /* "FILE:LINE: KEY" of e_max or a0 */
     rp_pulse_kind kind;

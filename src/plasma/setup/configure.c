@@ -96,6 +96,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     rp_read_particle_walls(deck, config, periodicity_known);
     if (rp_model_species_count(config) > 0)
         rp_read_particle_schemes(deck, config);
+    rp_read_boosted_antennas(deck, config);
     if (config->species_count > 0) {
         rp_read_applied_fields(deck, config);
         rp_read_seed(deck, config);

@@ -31,6 +31,7 @@ enum {
     FILE_NAME,
     DELAY,
     CHUNK,
+    IS_EXACT,
 };
 static const rp_key keys[] = {
     [NAMES] = {"lasers.names", RP_KEY_NAMES, .help = "The lasers, named with letters, digits and _."},
@@ -72,6 +73,12 @@ static const rp_key keys[] = {
     [FILE_NAME] = {"<laser>.lasy_file_name", RP_KEY_TEXT,
                    .help = "An openPMD file in HDF5 with the envelope of the field, as lasy writes it."},
     [DELAY] = {"<laser>.delay", RP_KEY_REAL, "s", "0", .help = "When the file's first time is emitted."},
+    [IS_EXACT] = {"rapidity.exact_boosted_antennas", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                  .reason =
+                      "the current of a boosted antenna would not match its motion, against Gauss's law",
+                  .help =
+                      "In a boosted frame, the momenta of an antenna's particles match their velocity. In "
+                      "WarpX they are off by up to 1e-3."},
     [CHUNK] = {"<laser>.time_chunk_size", RP_KEY_INTEGER, .range = RP_AT_LEAST(2),
                .help = "How many of the file's times a rank holds at once; by default 64 MiB of them."},
 };
@@ -317,4 +324,16 @@ void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, bool grid_known)
         if (read_laser(deck, config, grid_known, &laser))
             config->lasers[config->laser_count++] = laser;
     }
+}
+
+/* Its particles have a net charge only where they oscillate along an axis of the grid. */
+void rp_read_boosted_antennas(rp_deck *deck, rp_plasma_config *config)
+{
+    if (!rp_is_boosted(config) || config->deposit != RP_DEPOSIT_ESIRKEPOV || config->grid.dims < 2)
+        return;
+    for (rp_laser_config *laser = config->lasers; laser < config->lasers + config->laser_count; laser++)
+        if (config->grid.dims == 3 || laser->polarisation[0] != 0.0) {
+            rp_deck_choose_default(deck, &keys[IS_EXACT], NULL);
+            laser->is_exact = rp_deck_switch(deck, &keys[IS_EXACT], NULL);
+        }
 }

@@ -92,6 +92,7 @@ void rp_read_collisions(rp_deck *deck, rp_plasma_config *config, bool species_kn
 void rp_read_seed(rp_deck *deck, rp_plasma_config *config);
 
 void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, bool grid_known);
+void rp_read_boosted_antennas(rp_deck *deck, rp_plasma_config *config); /* after the schemes */
 
 void rp_read_initial_fields(rp_deck *deck, rp_plasma_config *config);
 void rp_read_applied_fields(rp_deck *deck, rp_plasma_config *config);
