@@ -155,6 +155,7 @@ def test_gauss_law_holds_up_to_an_absorbing_face(cells, order, parts, margin):
     [
         ((40,), faces("pml", "damped"), 0),
         ((16, 24), faces("pml pml"), 0),
+        ((16, 24), faces("pml pml") | orders(4) | {"warpx.pml_ncell": 2, "amr.max_grid_size": 8}, 0),
         ((16, 24), faces("pec pec"), 0),
         ((16, 24), faces("pml pec", "damped pml") | VAY, 0),
         ((16, 24), faces("pml pec") | VAY | COLLOCATED, 0),

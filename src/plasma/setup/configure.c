@@ -111,6 +111,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     rp_read_window_flux(deck, config);
     rp_read_carried_charge(deck, config);
     rp_read_layer_cleaning(deck, config);
+    rp_widen_layer_guards(config);
     rp_read_poisson(deck, config, periodicity_known && solver_known);
     rp_read_patches(deck, config, grid_known);
     rp_read_diagnostics(deck, config, plan, species_known);

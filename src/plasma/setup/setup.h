@@ -26,6 +26,7 @@ bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config);
 /* Once the solver's schemes and the layers are known. */
 void rp_read_carried_charge(rp_deck *deck, rp_plasma_config *config);
 void rp_read_layer_cleaning(rp_deck *deck, rp_plasma_config *config);
+void rp_widen_layer_guards(rp_plasma_config *config);
 void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known);
 void rp_read_particle_walls(rp_deck *deck, rp_plasma_config *config, bool periodicity_known);
 /* For an output that wants a species' absorbed particles. Returns false if no face keeps them. */

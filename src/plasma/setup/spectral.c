@@ -159,6 +159,14 @@ static void read_guards(rp_deck *deck, rp_plasma_config *config, int axis)
                                                 config->current_centring[axis] / 2);
 }
 
+/* Layers that take a current must answer it as the domain's boxes do, also at a low order. */
+void rp_widen_layer_guards(rp_plasma_config *config)
+{
+    rp_spectral_config *spectral = &config->spectral;
+    for (int axis = 0; rp_any_layer_takes_charge(config) && axis < config->grid.dims; axis++)
+        spectral->layer_guards[axis] = (int)rp_max(spectral->layer_guards[axis], spectral->guards[axis]);
+}
+
 /* AMReX cuts in pairs of cells, and in whatever further power of two the domain and the limit share. */
 static void cut_by_size(int64_t cells, int64_t most, int64_t *count, int64_t *unit)
 {
