@@ -17,6 +17,7 @@
 #include "series.h"
 #include "watch.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -186,12 +187,14 @@ static rp_status save(session *self)
     return status;
 }
 
+/* A file that cannot be looked at is taken to be as it was; the write then reports that. */
 static bool holds_rows(const session *self, int index)
 {
     const rp_output *output = &self->job.plan.outputs[index];
     struct stat file;
-    return leads(self) && output->is_table && !output->is_rewritten && stat(output->path, &file) == 0 &&
-           file.st_size > 0;
+    if (!leads(self) || !output->is_table || output->is_rewritten)
+        return false;
+    return stat(output->path, &file) == 0 ? file.st_size > 0 : errno != ENOENT && self->has_rows[index];
 }
 
 static rp_status write_output(session *self, int index)
