@@ -49,8 +49,8 @@ typedef struct {
     rp_watch watch;
     rp_autosaver autosaver;
     rp_noted_findings noted;
-    bool wrote_files; /* in the last step, beyond rows of tables */
-    bool *has_rows;   /* [output] on rank 0: it is a table, and its file has been seen with rows */
+    bool wrote_files;     /* in the last step, beyond rows of tables */
+    int64_t *table_bytes; /* [output] on rank 0: the length of a table when it was last seen */
     void *simulation;
 } session;
 
@@ -187,25 +187,27 @@ static rp_status save(session *self)
     return status;
 }
 
-/* A file that cannot be looked at is taken to be as it was; the write then reports that. */
-static bool holds_rows(const session *self, int index)
+/* Looks at a table that only grows. A file that cannot be looked at is left for the write to report. */
+static bool has_shrunk(session *self, int index)
 {
     const rp_output *output = &self->job.plan.outputs[index];
-    struct stat file;
-    if (!leads(self) || !output->is_table || output->is_rewritten)
+    struct stat file = {0};
+    if (!leads(self) || !output->is_table || output->is_rewritten ||
+        (stat(output->path, &file) != 0 && errno != ENOENT))
         return false;
-    return stat(output->path, &file) == 0 ? file.st_size > 0 : errno != ENOENT && self->has_rows[index];
+    const int64_t before = self->table_bytes[index];
+    self->table_bytes[index] = file.st_size;
+    return file.st_size < before;
 }
 
+/* A table may also be removed while its row is being made. */
 static rp_status write_output(session *self, int index)
 {
-    const bool is_lost = self->has_rows[index] && !holds_rows(self, index);
+    const bool was_lost = has_shrunk(self, index);
     const rp_status status = self->job.mode->write(self->simulation, index);
-    if (is_lost && status == RP_OK)
-        printf("Note: %s starts anew at step %lld, since it was removed or emptied during the run.\n",
+    if (status == RP_OK && (has_shrunk(self, index) || was_lost))
+        printf("Note: %s starts anew at step %lld, since it was removed or cut short during the run.\n",
                self->job.plan.outputs[index].path, (long long)self->run.step);
-    if (is_lost || !self->has_rows[index])
-        self->has_rows[index] = holds_rows(self, index);
     return status;
 }
 
@@ -302,9 +304,9 @@ static void average_timers(const rp_comm *comm, rp_timers *timers)
 
 static rp_status advance(session *self)
 {
-    self->has_rows = rp_allocate(self->job.plan.output_count, sizeof *self->has_rows);
+    self->table_bytes = rp_allocate(self->job.plan.output_count, sizeof *self->table_bytes);
     for (int i = 0; i < self->job.plan.output_count; i++)
-        self->has_rows[i] = holds_rows(self, i);
+        has_shrunk(self, i);
     rp_health_watch(&self->job, &self->run, self->simulation, &self->report.census);
     rp_watch_begin_steps(&self->watch); /* the first output shows how long later ones take */
     rp_status status = write_due_outputs(self);
@@ -456,7 +458,7 @@ rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
     if (self->run.device)
         self->run.device->destroy(self->run.device);
     free(self->autosaver.sizes);
-    free(self->has_rows);
+    free(self->table_bytes);
     free(self->report.request);
     rp_restart_release(&self->restart);
     rp_job_release(&self->job);
