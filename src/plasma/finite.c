@@ -103,7 +103,7 @@ static void find_particle(const rp_plasma *plasma, int species, const rp_kick *k
 /* Positions need no search: a step stops the run at the first that is not finite. */
 static void search_particles(const rp_plasma *plasma, int species, const rp_kick *kick)
 {
-    const rp_particle_reduction totals = {.kind = RP_PARTICLES_TOTALS};
+    const rp_particle_reduction totals = {.kind = RP_PARTICLES_TOTALS, .rest_energy = 1.0};
     const int terms = rp_particle_terms(totals.kind).count;
     const int64_t count = (int64_t)plasma->mesh->patch_count * terms;
     double *results = rp_allocate(count, sizeof *results);
