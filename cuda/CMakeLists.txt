@@ -5,9 +5,9 @@ if(NOT RAPIDITY_CUDA)
 endif()
 
 add_library(rapidity_cuda STATIC
-  z4c.cu push.cu deposit.cu density.cu device.cu fields.cu kick.cu pic.cu records.cu sort.cu storage.cu stages.cu
-  transfer.cu
-  antenna.cu pieces.cu reductions.cu steering.cu spectral.cu resampling.cu transport.cu ionisation.cu collisions.cu)
+  z4c.cu push.cu deposit.cu device.cu fields.cu kick.cu pic.cu records.cu relocation.cu sort.cu storage.cu
+  stages.cu transfer.cu antenna.cu pieces.cu reductions.cu steering.cu spectral.cu resampling.cu transport.cu
+  ionisation.cu collisions.cu)
 target_link_libraries(rapidity_cuda PUBLIC rapidity_core ${CMAKE_DL_LIBS})
 target_compile_options(rapidity_cuda PRIVATE
   "-Xcompiler=-Wall,-Wextra,-fopenmp" $<$<BOOL:${RAPIDITY_WERROR}>:-Werror=all-warnings>)
@@ -23,4 +23,7 @@ set(no_local_memory -Xptxas=-warn-lmem-usage,-warn-spills)
 if(RAPIDITY_TESTS)
   string(APPEND no_local_memory ",-Werror")
 endif()
-set_source_files_properties(push.cu deposit.cu density.cu sort.cu PROPERTIES COMPILE_OPTIONS ${no_local_memory})
+set_source_files_properties(push.cu deposit.cu relocation.cu sort.cu PROPERTIES COMPILE_OPTIONS ${no_local_memory})
+
+# These gather through a function call, for which ptxas would take every register and leave few warps.
+set_source_files_properties(kick.cu reductions.cu steering.cu ionisation.cu PROPERTIES COMPILE_OPTIONS -maxrregcount=96)

@@ -9,10 +9,11 @@
 namespace
 {
 
+/* Where a collider came from. */
 struct home {
-    double *u;
     int64_t group;
-    int stride;
+    uint32_t place; /* in its species' columns, or among the guests */
+    int species;    /* -1 for a guest */
 };
 
 /* All in device memory. */
@@ -42,57 +43,68 @@ RP_DEVICE rp_record cell_of(const rp_tiling &tiling, const rp_site &site, rp_par
 /* Without data in the records, it only counts. */
 __global__ void lend(rp_tiling tiling, rp_store store, int species, rp_records guests)
 {
-    const rp_span span = store.span(rp_thread_number());
-    const rp_site site = rp_site_of(tiling, span.cell);
-    for (int slot = 0; slot < span.count; slot++) {
-        rp_record address = cell_of(tiling, site, span[slot]);
-        if (tiling.local_index[address.patch] >= 0)
-            continue;
-        const int64_t place = rp_take_ticket(guests.data ? &store.tally->packed : &store.tally->departing);
-        if (!guests.data)
-            continue;
-        rp_record *guest = rp_record_at(&guests, place);
-        rp_write_record(tiling, site, species, span[slot], store.loose.attribute_count, guest);
-        address.species = species;
-        *guest = address;
-        const double *first = span[slot].first;
-        memcpy(&rp_record_attributes(guest)[RP_TICKET], &first, sizeof first);
-    }
+    const rp_particle particle = store.visit(rp_thread_number());
+    if (!particle.exists)
+        return;
+    const rp_site site = rp_site_of(tiling, particle.cell);
+    rp_record address = cell_of(tiling, site, particle);
+    if (tiling.local_index[address.patch] >= 0)
+        return;
+    const int64_t place = rp_take_ticket(guests.data ? &store.tally->packed : &store.tally->departing);
+    if (!guests.data)
+        return;
+    rp_record *guest = rp_record_at(&guests, place);
+    rp_write_record(tiling, site, species, particle, store.attribute_count, guest);
+    address.species = species;
+    *guest = address;
+    rp_record_attributes(guest)[RP_TICKET] = particle.place;
 }
 
-__global__ void take_back(rp_records guests)
+__global__ void take_back(rp_records guests, rp_store store, int species)
 {
-    if (rp_thread_number() >= guests.count)
+    if (rp_thread_number() >= guests.count || rp_record_at(&guests, rp_thread_number())->species != species)
         return;
     const double *attributes = rp_record_attributes(rp_record_at(&guests, rp_thread_number()));
-    rp_particle particle = {};
-    memcpy(&particle.first, &attributes[RP_TICKET], sizeof particle.first);
-    particle.set_momentum(rp_vector_of(attributes + RP_MOMENTUM));
+    store.at((int64_t)attributes[RP_TICKET]).set_momentum(rp_vector_of(attributes + RP_MOMENTUM));
 }
 
-/* The particle's attribute a is at [a * stride]. */
-RP_DEVICE void add_collider(const rp_tiling &tiling, const cell_lists &lists, const rp_record &address,
-                            int level, double *particle, int64_t stride)
+/* Cells are numbered densely here, since each has a thread: as the bins of the largest patch. */
+RP_HD int64_t dense_cell(const rp_grid &grid, int patch, const int32_t bin[3])
 {
-    const int64_t place = rp_take_ticket(lists.listed);
-    const int64_t group =
-        rp_cell_at(tiling, tiling.local_index[address.patch], address.bin) * lists.collisions.species_count +
-        address.species;
-    lists.colliders[place] = rp_collider_of(&lists.collisions, address.species, level, particle, stride);
-    lists.homes[place] = {&particle[RP_MOMENTUM * stride], group, (int)stride};
+    int64_t number = patch;
+    for (int axis = grid.dims - 1; axis >= 0; axis--)
+        number = number * grid.patch_size[axis] + bin[axis];
+    return number;
+}
+
+RP_DEVICE void add_collider(const rp_tiling &tiling, const cell_lists &lists, const rp_record &address,
+                            const rp_collider &collider, uint32_t place, bool is_guest)
+{
+    const int64_t number = rp_take_ticket(lists.listed);
+    const int64_t group = dense_cell(tiling.grid, tiling.local_index[address.patch], address.bin) *
+                              lists.collisions.species_count +
+                          address.species;
+    lists.colliders[number] = collider;
+    lists.homes[number] = {group, place, is_guest ? -1 : address.species};
     atomicAdd(&lists.groups[group].count, 1);
 }
 
 __global__ void list_particles(rp_tiling tiling, rp_store store, int species, int level, cell_lists lists)
 {
-    const rp_span span = store.span(rp_thread_number());
-    const rp_site site = rp_site_of(tiling, span.cell);
-    for (int slot = 0; slot < span.count; slot++) {
-        rp_record address = cell_of(tiling, site, span[slot]);
-        address.species = species;
-        if (tiling.local_index[address.patch] >= 0)
-            add_collider(tiling, lists, address, level, span[slot].first, RP_WARP);
-    }
+    const rp_particle particle = store.visit(rp_thread_number());
+    if (!particle.exists)
+        return;
+    const rp_site site = rp_site_of(tiling, particle.cell);
+    rp_record address = cell_of(tiling, site, particle);
+    address.species = species;
+    if (tiling.local_index[address.patch] < 0)
+        return;
+    double attributes[RP_ID + 2]; /* with the level last */
+    RP_UNROLLED(attribute, RP_ID + 2)
+        attributes[attribute] = particle[attribute > RP_ID ? level : attribute];
+    add_collider(tiling, lists, address,
+                 rp_collider_of(&lists.collisions, species, level ? RP_ID + 1 : 0, attributes, 1),
+                 particle.place, false);
 }
 
 __global__ void list_guests(rp_tiling tiling, rp_records guests, int species, int level, cell_lists lists)
@@ -101,7 +113,9 @@ __global__ void list_guests(rp_tiling tiling, rp_records guests, int species, in
         return;
     const rp_record *guest = rp_record_at(&guests, rp_thread_number());
     if (guest->species == species)
-        add_collider(tiling, lists, *guest, level, rp_record_attributes(guest), 1);
+        add_collider(tiling, lists, *guest,
+                     rp_collider_of(&lists.collisions, species, level, rp_record_attributes(guest), 1),
+                     (uint32_t)rp_thread_number(), true);
 }
 
 /* The order of the groups does not matter, so they need no scan. */
@@ -158,8 +172,10 @@ RP_DEVICE void take_pass(const cell_lists &lists, const rp_collision &collision,
         rp_conserve_in_cell(&collision, lists.colliders, lists.before, cell);
 }
 
-__global__ void collide_cells(const __grid_constant__ cell_lists lists)
+__global__ void collide_cells(const __grid_constant__ cell_lists lists, int64_t cells)
 {
+    if (rp_thread_number() >= cells)
+        return;
     const rp_collisions &collisions = lists.collisions;
     rp_cell_group *cell = lists.groups + rp_thread_number() * collisions.species_count;
     for (int species = 0; species < collisions.species_count; species++) {
@@ -174,13 +190,19 @@ __global__ void collide_cells(const __grid_constant__ cell_lists lists)
             take_pass(lists, *collision, pass, cell);
 }
 
-__global__ void return_momenta(cell_lists lists)
+__global__ void return_momenta(cell_lists lists, rp_store store, int species)
 {
     const int64_t number = rp_thread_number();
-    if (number >= (int64_t)*lists.listed)
-        return;
-    RP_UNROLLED(c, 3)
-        lists.homes[number].u[(int64_t)c * lists.homes[number].stride] = lists.colliders[number].u[c];
+    if (number < (int64_t)*lists.listed && lists.homes[number].species == species)
+        store.at(lists.homes[number].place).set_momentum(rp_vector_of(lists.colliders[number].u));
+}
+
+__global__ void return_to_guests(cell_lists lists, rp_records guests)
+{
+    const int64_t number = rp_thread_number();
+    if (number < (int64_t)*lists.listed && lists.homes[number].species < 0)
+        rp_set_vector(rp_record_attributes(rp_record_at(&guests, lists.homes[number].place)) + RP_MOMENTUM,
+                      rp_vector_of(lists.colliders[number].u));
 }
 
 /* Deals out one allocation, or without one measures it. */
@@ -241,22 +263,23 @@ void rp_cuda_lend(rp_pic *pic, const rp_collisions *collisions, rp_records *gues
     rp_cuda_clear_tallies(pic);
     for (int species = 0; species < collisions->species_count; species++)
         if (collisions->species[species].takes_part)
-            rp_launch(lend, pic->species[species].store.span_count(), pic->tiling,
-                      pic->species[species].store, species, rp_records{});
+            rp_launch(lend, pic->species[species].store.visits, pic->tiling, pic->species[species].store,
+                      species, rp_records{});
     rp_cuda_read_tallies(pic);
     for (int species = 0; species < collisions->species_count; species++) {
         if (pic->tallies[species].departing == 0)
             continue;
         const rp_records lent = rp_cuda_scratch_records(pic, (int64_t)pic->tallies[species].departing);
-        rp_launch(lend, pic->species[species].store.span_count(), pic->tiling, pic->species[species].store,
-                  species, lent);
+        rp_launch(lend, pic->species[species].store.visits, pic->tiling, pic->species[species].store, species,
+                  lent);
         rp_cuda_fetch_records(&lent, guests);
     }
 }
 
 void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_records *guests)
 {
-    const int64_t cells = (int64_t)pic->tiling.tile_count * RP_BLOCK,
+    const int32_t first_bin[3] = {0, 0, 0};
+    const int64_t cells = dense_cell(pic->tiling.grid, pic->tiling.patch_count, first_bin),
                   groups = cells * collisions->species_count;
     int64_t particles = guests->count;
     for (int species = 0; species < collisions->species_count; species++)
@@ -267,20 +290,23 @@ void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_records *g
         const rp_cuda_species &own = pic->species[species];
         if (!collisions->species[species].takes_part)
             continue;
-        rp_launch(list_particles, own.store.span_count(), pic->tiling, own.store, species, own.kind->level,
-                  lists);
+        const rp_store &store = rp_cuda_sorted(pic, species);
+        rp_launch(list_particles, store.visits, pic->tiling, store, species, own.kind->level, lists);
         rp_launch(list_guests, copies.count, pic->tiling, copies, species, own.kind->level, lists);
     }
     rp_launch(place_groups, groups, lists, groups);
     rp_launch(fill_groups, particles, lists);
-    rp_launch_blocks(collide_cells, cells / RP_BLOCK, 0, lists);
-    rp_launch(return_momenta, particles, lists);
+    rp_launch_blocks(collide_cells, rp_divide_up(cells, RP_BLOCK), 0, lists, cells);
+    for (int species = 0; species < collisions->species_count; species++)
+        if (collisions->species[species].takes_part)
+            rp_launch(return_momenta, particles, lists, pic->species[species].store, species);
+    rp_launch(return_to_guests, copies.count > 0 ? particles : 0, lists, copies);
     rp_cuda_download(guests->data, copies.data, guests->count * (int64_t)guests->size);
 }
 
 void rp_cuda_take_back(rp_pic *pic, const rp_records *guests)
 {
-    const rp_records copies = rp_cuda_scratch_records(pic, guests->count);
-    rp_cuda_upload(copies.data, guests->data, guests->count * (int64_t)guests->size);
-    rp_launch(take_back, copies.count, copies);
+    const rp_records copies = rp_cuda_send_records(pic, guests);
+    for (int species = 0; species < pic->model->species_count; species++)
+        rp_launch(take_back, copies.count, copies, pic->species[species].store, species);
 }

@@ -1,64 +1,107 @@
-/* footprint.cuh: the current of one particle on the points around it (see current.h).
+/* footprint.cuh: the current or the charge of one particle on the points around it (see current.h).
  *
- * A component is named by the grid axis `along` which it points; axes past dims take the remaining ones. */
+ * A component is named by the grid axis `along` which it points; axes past dims take the remaining ones. The
+ * charge is a last component, whose flux is the shape itself. */
 #pragma once
 #include "motion.cuh"
 
+enum rp_source {
+    RP_ESIRKEPOV_CURRENT = RP_DEPOSIT_ESIRKEPOV,
+    RP_DIRECT_CURRENT = RP_DEPOSIT_DIRECT,
+    RP_CHARGE,
+};
+
 struct rp_deposit_setup {
-    double *current;
+    double *components[3]; /* by axis */
     double courant[3], drift[3];
     rp_deposit_style style;
-    /* Per unit of weight and per axis: Esirkepov's `charge`, or else the current at the speed of light. */
+    /* Per unit of weight and per axis: Esirkepov's `charge`, or else the current at the speed of light, or
+     * the charge. */
     double scale[3];
-    int level;
+    const double *levels; /* by place, or NULL */
+    bool moves; /* the current is that of the step just made, and the charge is where the next one ends */
 };
 
-/* A particle after its move. Its earlier position is traced back from this. */
-template <int dims> struct rp_moved_particle {
-    rp_vec3 momentum;
-    double weight;
-    double fractions[dims];
+template <int dims, int order, rp_source source> struct rp_footprint {
+    static constexpr int first_component = source == RP_CHARGE ? 2 : 0;
+    static constexpr bool has_spread = source == RP_ESIRKEPOV_CURRENT && dims > 1;
 
-    RP_DEVICE rp_moved_particle(rp_particle particle, int level)
-        : momentum(particle.momentum()), weight(particle.charged_weight(level))
+    rp_current_factors factors[3];
+    int start[3]; /* of their points, from the node at which the bin's stencils start */
+
+    RP_HD constexpr int points(int axis)
+    {
+        return axis < dims ? order + 2 : 1;
+    }
+
+    /* Nobody, and a particle whose motion is not finite, leave nothing. The step reports the second. */
+    RP_DEVICE rp_footprint(const rp_deposit_setup &setup, const rp_state &particle) : factors(), start()
+    {
+        double velocity[3] = {}, weight = particle.weight;
+        if (source != RP_CHARGE || setup.moves)
+            rp_grid_velocity<dims>(rp_rest_energy(false), particle.momentum, velocity);
+        const bool counts = particle.place != RP_NOBODY && isfinite(velocity[0]);
+        if (setup.levels && counts)
+            weight *= setup.levels[particle.place];
+        RP_UNROLLED(axis, 3)
+            set_axis(setup, axis, counts ? particle.fractions[axis] : 0.0, counts ? velocity[axis] : 0.0,
+                     counts ? setup.scale[axis] * weight : 0.0);
+    }
+
+    /* Whether it reaches at most one point beyond the stencil of its bin, as in any step of under a cell. */
+    RP_DEVICE bool is_near() const
+    {
+        bool holds = true;
+        RP_UNROLLED(axis, dims) {
+            if (source == RP_DIRECT_CURRENT)
+                holds = holds && (start[axis] >= -1 || factors[axis].flux[0] == 0.0);
+            else if (source == RP_CHARGE)
+                holds = holds && start[axis] >= -1 && start[axis] <= 1;
+        }
+        return holds;
+    }
+
+    /* Adds it atomically. `node` is the index of the one at which the bin's stencils start. */
+    RP_DEVICE void scatter(const rp_deposit_setup &setup, int64_t node, const rp_strides &strides) const
     {
         RP_UNROLLED(axis, dims)
-            fractions[axis] = particle[RP_FRACTION + axis];
-    }
-};
-
-/* Without `may_cross` the particle must have stayed in its bin, and the stencil is the same for all such. */
-template <int dims, int order, rp_deposit deposit, bool may_cross> class rp_footprint
-{
-  public:
-    RP_HD constexpr int points(int along, int axis)
-    {
-        if (axis >= dims)
-            return 1;
-        if (deposit == RP_DEPOSIT_DIRECT)
-            return order + (axis == along ? 2 : 1);
-        return order + (axis == along ? 0 : 1) + (may_cross ? 1 : 0);
+            node += (int64_t)start[axis] * strides.axis[axis];
+        if constexpr (first_component == 0) {
+            scatter_component<0>(setup.components[0] + node, strides);
+            scatter_component<1>(setup.components[1] + node, strides);
+        }
+        scatter_component<2>(setup.components[2] + node, strides);
     }
 
-    /* The first point along an axis, from the node at which the bin's stencils start, but for `shift`. */
-    RP_HD constexpr int first_point(int along, int axis)
+  private:
+    RP_DEVICE void set_axis(const rp_deposit_setup &setup, int axis, double fraction, double velocity,
+                            double charge)
     {
-        return deposit == RP_DEPOSIT_DIRECT && axis == along && axis < dims ? -1 : 0;
-    }
-
-    RP_DEVICE rp_footprint(const rp_deposit_setup &setup, const rp_moved_particle<dims> &particle)
-    {
-        double velocity[3];
-        rp_grid_velocity<dims>(rp_rest_energy(false), particle.momentum, velocity);
-        RP_UNROLLED(axis, 3) {
-            const double charge = setup.scale[axis] * particle.weight;
-            shift[axis] = 0;
-            if (axis < dims) {
-                set_axis(setup, axis, particle.fractions[axis], velocity[axis], charge);
-            } else {
-                factors[axis].mean[0] = 1.0;
-                factors[axis].flux[0] = charge * velocity[axis];
-            }
+        rp_current_factors &own = factors[axis];
+        const double move = setup.courant[axis] * velocity;
+        if (axis >= dims) {
+            own.mean[0] = 1.0;
+            own.flux[0] = source == RP_CHARGE ? charge : charge * velocity;
+        } else if constexpr (source == RP_ESIRKEPOV_CURRENT) {
+            start[axis] = fraction < 0.0 ? -1 : 0;
+            rp_esirkepov_across_bins(order, setup.style, fraction - move, fraction, charge, &own);
+            /* Without a crossing, the last flux is only round-off. */
+            own.flux[order] = own.mean[order + 1] == 0.0 ? 0.0 : own.flux[order];
+        } else if constexpr (source == RP_DIRECT_CURRENT) {
+            const double middle = fraction - 0.5 * (move - setup.drift[axis]);
+            const int bins = (middle >= 1.0 ? 1 : 0) - (middle < 0.0 ? 1 : 0);
+            start[axis] = bins - 1;
+            rp_direct_factors(order, setup.style, middle - bins, charge * velocity, &own);
+            RP_UNROLLED(i, order + 1)
+                own.mean[order + 1 - i] = own.mean[order - i];
+            own.mean[0] = 0.0;
+        } else {
+            const double end = setup.moves ? (fraction - setup.drift[axis]) + move : fraction;
+            const double bins = fmin(fmax(floor(end), -2.0), 2.0);
+            start[axis] = (int)bins;
+            rp_shape(order, end - bins, own.mean);
+            RP_UNROLLED(i, order + 1)
+                own.flux[i] = charge * own.mean[i];
         }
     }
 
@@ -67,63 +110,34 @@ template <int dims, int order, rp_deposit deposit, bool may_cross> class rp_foot
         constexpr int b = (along + 1) % 3, c = (along + 2) % 3;
         const int point[3] = {i, j, k};
         double across = factors[b].mean[point[b]] * factors[c].mean[point[c]];
-        if constexpr (deposit == RP_DEPOSIT_ESIRKEPOV && b < dims && c < dims)
+        if constexpr (has_spread && b < dims && c < dims)
             across += factors[b].spread[point[b]] * factors[c].spread[point[c]];
         return factors[along].flux[point[along]] * across;
     }
 
-    /* Adds one component atomically. `start` is its value at the node at which the bin's stencils start. */
-    template <int along> RP_DEVICE void scatter(double *start, const rp_strides &strides) const
+    /* The planes and lines pass through the first of their places, so that the loops can stay rolled without
+     * indexing registers at run time. */
+    template <int along> RP_DEVICE void scatter_component(double *first, const rp_strides &strides) const
     {
-        RP_UNROLLED(axis, dims)
-            start += (ptrdiff_t)(shift[axis] + first_point(along, axis)) * strides.axis[axis];
-        rp_footprint rest = *this;
+        rp_footprint turned = *this;
         RP_ROLLED
-        for (int k = 0; k < points(along, 2); k++) {
-            RP_UNROLLED(j, points(along, 1)) {
-                RP_UNROLLED(i, points(along, 0)) {
-                    const double term = rest.template at<along>(i, j, 0);
-                    if (term != 0.0)
-                        atomicAdd(start + (i + j * strides.axis[1] + k * strides.axis[2]), term);
-                }
+        for (int k = 0; k < points(2); k++, turned.template turn<2>()) {
+            RP_ROLLED
+            for (int j = 0; j < points(1); j++, turned.template turn<1>()) {
+                RP_UNROLLED(i, points(0))
+                    rp_add_unless_zero(first + (i + j * strides.axis[1] + k * strides.axis[2]),
+                                       turned.template at<along>(i, 0, 0));
             }
-            rest.template drop_first_plane<along>();
         }
     }
 
-  private:
-    rp_current_factors factors[3];
-    int shift[3]; /* of the whole stencil: -1, 0 or 1, whatever the fractions are */
-
-    RP_DEVICE void set_axis(const rp_deposit_setup &setup, int axis, double to, double velocity,
-                            double charge)
+    template <int axis> RP_DEVICE void turn()
     {
-        const double courant = setup.courant[axis];
-        if constexpr (deposit == RP_DEPOSIT_DIRECT) {
-            const double middle = to - 0.5 * (courant * velocity - setup.drift[axis]);
-            if (may_cross)
-                shift[axis] = (middle >= 1.0 ? 1 : 0) - (middle < 0.0 ? 1 : 0);
-            rp_direct_factors(order, setup.style, middle - shift[axis], charge * velocity, &factors[axis]);
-        } else if constexpr (may_cross) {
-            shift[axis] = to < 0.0 ? -1 : 0;
-            rp_esirkepov_across_bins(order, setup.style, to - courant * velocity, to, charge, &factors[axis]);
-        } else {
-            rp_esirkepov_within_bin(order, setup.style, to - courant * velocity, to, charge, &factors[axis]);
-        }
-    }
-
-    /* Lets a loop over planes stay rolled without indexing registers at run time. */
-    template <int along> RP_DEVICE void drop_first_plane()
-    {
-        rp_current_factors &last = factors[2];
-        RP_UNROLLED(k, points(along, 2) - 1) {
-            if (along == 2) {
-                last.flux[k] = last.flux[k + 1];
-            } else {
-                last.mean[k] = last.mean[k + 1];
-                if (deposit == RP_DEPOSIT_ESIRKEPOV)
-                    last.spread[k] = last.spread[k + 1];
-            }
+        const rp_current_factors before = factors[axis];
+        RP_UNROLLED(i, points(axis)) {
+            factors[axis].flux[i] = before.flux[(i + 1) % points(axis)];
+            factors[axis].mean[i] = before.mean[(i + 1) % points(axis)];
+            factors[axis].spread[i] = before.spread[(i + 1) % points(axis)];
         }
     }
 };

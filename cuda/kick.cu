@@ -12,10 +12,11 @@ namespace
 /* __grid_constant__ lets a kernel pass on the address of a parameter without copying it first. */
 __global__ void kick_particles(const __grid_constant__ kick_setup setup, rp_store store)
 {
-    const rp_span span = store.span(rp_thread_number());
-    const rp_site site = rp_site_of(setup.tiling, span.cell);
-    for (int slot = 0; slot < span.count; slot++)
-        span[slot].set_momentum(momentum_after(setup, site, span[slot]));
+    const rp_particle particle = store.visit(rp_thread_number());
+    if (!particle.exists)
+        return;
+    const rp_site site = rp_site_of(setup.tiling, particle.cell);
+    particle.set_momentum(momentum_after(setup, site, particle));
 }
 
 __device__ __noinline__ rp_particle_view view_of(const kick_setup &setup, const rp_site &site,
@@ -48,8 +49,10 @@ struct record_writer {
 __global__ void write_records(const __grid_constant__ kick_setup setup, rp_store store,
                               const __grid_constant__ record_writer writer)
 {
-    const rp_span span = store.span(rp_thread_number());
-    const rp_site site = rp_site_of(setup.tiling, span.cell);
+    const rp_particle particle = store.visit(rp_thread_number());
+    if (!particle.exists)
+        return;
+    const rp_site site = rp_site_of(setup.tiling, particle.cell);
     if (site.patch < writer.first || site.patch >= writer.end)
         return;
     for (int axis = 0; axis < setup.tiling.grid.dims; axis++) {
@@ -57,47 +60,45 @@ __global__ void write_records(const __grid_constant__ kick_setup setup, rp_store
         if (!rp_may_be_selected(&writer.selection, &setup.tiling.grid, axis, bin, bin + 1))
             return;
     }
-    for (int slot = 0; slot < span.count; slot++) {
-        const rp_particle_view view = view_of(setup, site, span[slot]);
-        if (!rp_is_selected(&writer.selection, &setup.tiling.grid, &view))
-            continue;
-        const int64_t place = rp_take_ticket(&writer.cursors[site.patch - writer.first]);
-        if (!writer.records.data)
-            continue;
-        rp_record *record = rp_record_at(&writer.records, place);
-        rp_write_record(setup.tiling, site, writer.species, span[slot], store.loose.attribute_count, record);
-        double *attributes = rp_record_attributes(record);
-        for (int c = 0; c < 3; c++)
-            attributes[RP_MOMENTUM + c] = view.coordinates[RP_VIEW_MOMENTUM + c];
-    }
+    const rp_particle_view view = view_of(setup, site, particle);
+    if (!rp_is_selected(&writer.selection, &setup.tiling.grid, &view))
+        return;
+    const int64_t place = rp_take_ticket(&writer.cursors[site.patch - writer.first]);
+    if (!writer.records.data)
+        return;
+    rp_record *record = rp_record_at(&writer.records, place);
+    rp_write_record(setup.tiling, site, writer.species, particle, store.attribute_count, record);
+    double *attributes = rp_record_attributes(record);
+    for (int c = 0; c < 3; c++)
+        attributes[RP_MOMENTUM + c] = view.coordinates[RP_VIEW_MOMENTUM + c];
 }
 
 /* `cursors` is a host array, which this moves on. */
 void run_writer(rp_pic *pic, const rp_kick *kick, record_writer writer, int64_t *cursors)
 {
-    const rp_store &store = pic->species[writer.species].store;
+    const rp_store &store = rp_cuda_sorted(pic, writer.species);
     const int patches = writer.end - writer.first;
     rp_instruction *code = rp_cuda_mirror(writer.selection.filter.code, writer.selection.filter.length);
     writer.selection.filter.code = code;
-    writer.cursors = rp_cuda_mirror(reinterpret_cast<rp_counter *>(cursors), patches);
-    rp_launch(write_records, store.span_count(), setup_of(pic, writer.species, kick), store, writer);
+    writer.cursors = pic->patch_counters;
+    rp_cuda_upload(writer.cursors, reinterpret_cast<rp_counter *>(cursors), patches);
+    rp_launch(write_records, store.visits, setup_of(pic, writer.species, kick), store, writer);
     rp_cuda_download(reinterpret_cast<rp_counter *>(cursors), writer.cursors, patches);
-    rp_cuda_release(writer.cursors);
     rp_cuda_release(code);
 }
 
 __global__ void deposit_moment(const __grid_constant__ kick_setup setup, rp_store store,
                                const __grid_constant__ rp_moment moment, double *sums)
 {
-    const rp_span span = store.span(rp_thread_number());
-    const rp_site site = rp_site_of(setup.tiling, span.cell);
-    for (int slot = 0; slot < span.count; slot++) {
-        const rp_particle_view view = view_of(setup, site, span[slot]);
-        const int64_t *corner = setup.tiling.patches[site.patch].first_point;
-        const int64_t at = rp_field_index(&setup.tiling.layout, site.patch, (int)(view.cell[0] - corner[0]),
-                                          (int)(view.cell[1] - corner[1]), (int)(view.cell[2] - corner[2]));
-        atomicAdd(&sums[at], rp_moment_of(&moment, &view, at));
-    }
+    const rp_particle particle = store.visit(rp_thread_number());
+    if (!particle.exists)
+        return;
+    const rp_site site = rp_site_of(setup.tiling, particle.cell);
+    const rp_particle_view view = view_of(setup, site, particle);
+    const int64_t *corner = setup.tiling.patches[site.patch].first_point;
+    const int64_t at = rp_field_index(&setup.tiling.layout, site.patch, (int)(view.cell[0] - corner[0]),
+                                      (int)(view.cell[1] - corner[1]), (int)(view.cell[2] - corner[2]));
+    atomicAdd(&sums[at], rp_moment_of(&moment, &view, at));
 }
 
 } // namespace
@@ -105,9 +106,10 @@ __global__ void deposit_moment(const __grid_constant__ kick_setup setup, rp_stor
 void rp_cuda_kick_species(rp_pic *pic, int species, const rp_kick *kick)
 {
     const kick_setup setup = setup_of(pic, species, kick);
-    const rp_store &store = pic->species[species].store;
-    if (setup.acts)
-        rp_launch(kick_particles, store.span_count(), setup, store);
+    if (!setup.acts)
+        return;
+    const rp_store &store = rp_cuda_sorted(pic, species);
+    rp_launch(kick_particles, store.visits, setup, store);
 }
 
 void rp_cuda_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,
@@ -144,7 +146,7 @@ void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_se
                 rp_cuda_fetch_records(&written, records);
         }
     }
-    rp_cuda_drop_scratch(pic);
+    rp_cuda_drop_large_scratch(pic);
     free(cursors);
     free(counts);
 }
@@ -152,13 +154,13 @@ void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_se
 void rp_cuda_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const rp_moment *moment,
                             double *sums)
 {
-    const rp_store &store = pic->species[species].store;
+    const rp_store &store = rp_cuda_sorted(pic, species);
     rp_instruction *function = rp_cuda_mirror(moment->function.code, moment->function.length);
     rp_instruction *filter = rp_cuda_mirror(moment->filter.code, moment->filter.length);
     rp_moment on_device = *moment;
     on_device.function.code = function;
     on_device.filter.code = filter;
-    rp_launch(deposit_moment, store.span_count(), setup_of(pic, species, kick), store, on_device, sums);
+    rp_launch(deposit_moment, store.visits, setup_of(pic, species, kick), store, on_device, sums);
     rp_cuda_release(function);
     rp_cuda_release(filter);
 }

@@ -5,7 +5,6 @@
 #pragma once
 #include "motion.cuh"
 #include "pic.cuh"
-#include "rapidity/physics/probe.h"
 #include "rapidity/physics/radiation.h"
 
 struct kick_setup {
@@ -49,36 +48,80 @@ RP_DEVICE void rp_locate(const rp_tiling &tiling, const rp_site &site, rp_partic
                          double fractions[3], double position[3])
 {
     int64_t bin[3];
-    RP_UNROLLED(axis, 3) {
+    RP_UNROLLED(axis, 3)
         bin[axis] = rp_global_bin(tiling, site, axis);
-        fractions[axis] = axis < tiling.grid.dims ? particle[RP_FRACTION + axis] : 0.0;
-    }
+    rp_read_fractions(tiling.grid.dims, particle, fractions);
     rp_particle_position(&tiling.grid, tiling.order, bin, fractions, position);
 }
 
-RP_DEVICE double gather_component(const kick_setup &setup, int component, const rp_site &site,
+/* The weights along one axis. All loops over them are unrolled or turn them, so they stay in registers. */
+template <int order> struct axis_stencil {
+    double weights[order + 2] = {1.0};
+    int first = 0, points = 1;
+
+    RP_DEVICE axis_stencil(const kick_setup &setup, int component, int axis, double fraction)
+    {
+        if (axis >= setup.tiling.grid.dims)
+            return;
+        const rp_gather gather =
+            rp_is_staggered(setup.tiling.grid.dims, component, axis) ? setup.gather : RP_GATHER_NODAL;
+        if (gather == RP_GATHER_GALERKIN)
+            rp_staggered_shape(order, RP_GATHER_GALERKIN, fraction, weights);
+        else if (gather == RP_GATHER_STAGGERED)
+            rp_staggered_shape(order, RP_GATHER_STAGGERED, fraction, weights);
+        else
+            rp_shape(order, fraction, weights);
+        first = rp_staggered_first(gather);
+        points = rp_staggered_points(order, gather);
+    }
+
+    RP_DEVICE void turn()
+    {
+        RP_UNROLLED(i, order + 1)
+            weights[i] = weights[i + 1];
+    }
+};
+
+template <int order>
+RP_DEVICE double gather_component(const kick_setup &setup, int component, int64_t start,
                                   const double fractions[3])
 {
-    const rp_tiling &tiling = setup.tiling;
-    unsigned staggered = 0;
-    for (int axis = 0; axis < tiling.grid.dims; axis++)
-        staggered |= (unsigned)rp_is_staggered(tiling.grid.dims, component, axis) << axis;
-    return rp_interpolate(
-        setup.fields + component * tiling.layout.component_stride + rp_stencil_start(tiling, site),
-        tiling.layout.stride, tiling.grid.dims, tiling.order, setup.gather, staggered, fractions);
+    const int *stride = setup.tiling.layout.stride;
+    const axis_stencil<order> x(setup, component, 0, fractions[0]), y(setup, component, 1, fractions[1]);
+    axis_stencil<order> z(setup, component, 2, fractions[2]);
+    const double *plane = setup.fields + component * setup.tiling.layout.component_stride + start +
+                          (x.first + y.first * stride[1] + z.first * stride[2]);
+    double sum = 0.0;
+    RP_ROLLED
+    for (int k = 0; k < z.points; k++, z.turn(), plane += stride[2]) {
+        double of_plane = 0.0;
+        RP_UNROLLED(j, order + 2) {
+            double of_line = 0.0;
+            RP_UNROLLED(i, order + 2)
+                of_line += x.weights[i] * (i < x.points && j < y.points ? plane[i + j * stride[1]] : 0.0);
+            of_plane += y.weights[j] * of_line;
+        }
+        sum += z.weights[0] * of_plane;
+    }
+    return sum;
 }
 
-RP_DEVICE void find_felt_fields(const kick_setup &setup, const rp_site &site, rp_particle particle,
-                                double position[3], double felt[6])
+inline __device__ __noinline__ void find_felt_fields(const kick_setup &setup, const rp_site &site,
+                                                     rp_particle particle, double position[3], double felt[6])
 {
+    const int order = setup.tiling.order;
+    const int64_t start = rp_stencil_start(setup.tiling, site);
     double fractions[3];
     rp_locate(setup.tiling, site, particle, fractions, position);
     rp_applied_at(&setup.applied, position, setup.time, felt);
-    RP_ROLLED for (int component = 0; component < 6; component++)
-    {
-        felt[component] += setup.applied.constant[component];
+    RP_ROLLED
+    for (int c = 0; c < 6; c++) {
+        felt[c] += setup.applied.constant[c];
         if (setup.fields)
-            felt[component] += gather_component(setup, component, site, fractions);
+            felt[c] += order == 1   ? gather_component<1>(setup, c, start, fractions)
+                       : order == 2 ? gather_component<2>(setup, c, start, fractions)
+                       : order == 3 ? gather_component<3>(setup, c, start, fractions)
+                                    : gather_component<4>(setup, c, start, fractions);
     }
 }
 

@@ -5,8 +5,8 @@
 /* v / c along the grid axes, and past them along the remaining ones. All NaN if gamma is not finite. */
 template <int dims> RP_DEVICE void rp_grid_velocity(double rest_energy, rp_vec3 u, double velocity[3])
 {
-    const double gamma = rp_energy(rest_energy, u);
-    const rp_vec3 v = rp_scale(isfinite(gamma) ? 1.0 / gamma : (double)NAN, u);
+    const double gamma_squared = rest_energy * rest_energy + rp_dot(u, u);
+    const rp_vec3 v = rp_scale(isfinite(gamma_squared) ? rsqrt(gamma_squared) : (double)NAN, u);
     const double components[3] = {v.x, v.y, v.z};
     RP_UNROLLED(axis, 3)
         velocity[axis] = components[rp_component_along(dims, axis)];
@@ -16,11 +16,4 @@ template <int dims> RP_DEVICE void rp_grid_velocity(double rest_energy, rp_vec3 
 RP_HD bool rp_is_staggered(int dims, int component, int axis)
 {
     return (rp_component_along(dims, axis) == component % 3) == (component < 3);
-}
-
-/* Pushes with Ex .. Bz, of which `kick` times is the half-step kick. */
-RP_DEVICE rp_vec3 rp_push_in_fields(rp_pusher pusher, rp_vec3 u, double kick, const double fields[6])
-{
-    return rp_push(pusher, u, rp_scale(kick, {fields[0], fields[1], fields[2]}),
-                   rp_scale(kick, {fields[3], fields[4], fields[5]}));
 }

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-static rp_local_patch *list_patches(const rp_mesh *mesh)
+static rp_local_patch *list_patches(const rp_mesh *mesh, int order)
 {
     auto *patches = static_cast<rp_local_patch *>(rp_allocate(mesh->patch_count + 1, sizeof(rp_local_patch)));
     for (int index = 0; index < mesh->patch_count; index++) {
@@ -16,29 +16,27 @@ static rp_local_patch *list_patches(const rp_mesh *mesh)
         for (int axis = 0; axis < 3; axis++) {
             patch.first_point[axis] = box.lo[axis];
             patch.points[axis] = (int)(box.hi[axis] - box.lo[axis]);
-            const int side = rp_tile_side(mesh->grid.dims, axis),
-                      overhang = axis == mesh->window_axis ? side - 1 : 0;
-            patch.tiles[axis] = (int)rp_divide_up(patch.points[axis] + overhang, side);
+            patch.tiles[axis] =
+                (int)rp_divide_up(patch.points[axis], rp_tile_side(mesh->grid.dims, order, axis));
         }
         const int64_t end = patch.first_tile + (int64_t)patch.tiles[0] * patch.tiles[1] * patch.tiles[2];
-        if (end > INT32_MAX)
-            rp_die("one GPU has more tiles than it can number. Use more ranks, or larger patches.");
+        if (end >= RP_MARKED / RP_TILE_CELLS)
+            rp_die("one GPU has more cells than it can number. Use more ranks, or larger patches.");
         patches[index + 1].first_tile = (int)end;
     }
     return patches;
 }
 
-static rp_site *list_corners(int dims, const rp_local_patch *patches, int patch_count)
+static rp_site *list_corners(const rp_tiling &tiling, const rp_local_patch *patches)
 {
-    auto *corners = static_cast<rp_site *>(rp_allocate(patches[patch_count].first_tile, sizeof(rp_site)));
+    auto *corners = static_cast<rp_site *>(rp_allocate(tiling.tile_count, sizeof(rp_site)));
+    const auto side = [&](int axis) { return rp_tile_side(tiling.grid.dims, tiling.order, axis); };
     rp_site *corner = corners;
-    for (int patch = 0; patch < patch_count; patch++)
-        for (int k = 0; k < patches[patch].tiles[2]; k++)
-            for (int j = 0; j < patches[patch].tiles[1]; j++)
-                for (int i = 0; i < patches[patch].tiles[0]; i++)
-                    *corner++ = {
-                        patch,
-                        {i * rp_tile_side(dims, 0), j * rp_tile_side(dims, 1), k * rp_tile_side(dims, 2)}};
+    for (int patch = 0; patch < tiling.patch_count; patch++)
+        for (int j = 0; j < patches[patch].tiles[1]; j++)
+            for (int i = 0; i < patches[patch].tiles[0]; i++)
+                for (int k = 0; k < patches[patch].tiles[2]; k++)
+                    *corner++ = {patch, {i * side(0), j * side(1), k * side(2)}};
     return corners;
 }
 
@@ -56,17 +54,22 @@ static int *mirror_local_indices(const rp_mesh *mesh)
 static void cut_into_tiles(rp_pic *pic)
 {
     const rp_mesh *mesh = pic->mesh;
-    pic->patches = list_patches(mesh);
-    pic->corners = list_corners(mesh->grid.dims, pic->patches, mesh->patch_count);
+    pic->patches = list_patches(mesh, pic->model->order);
     rp_tiling &tiling = pic->tiling;
     tiling.grid = mesh->grid;
     tiling.layout = mesh->layout;
     tiling.order = pic->model->order;
     tiling.patch_count = mesh->patch_count;
     tiling.tile_count = pic->patches[mesh->patch_count].first_tile;
+    pic->corners = list_corners(tiling, pic->patches);
     tiling.patches = rp_cuda_mirror(pic->patches, tiling.patch_count);
     tiling.corners = rp_cuda_mirror(pic->corners, tiling.tile_count);
     tiling.local_index = mirror_local_indices(mesh);
+    for (const rp_local_patch *patch = pic->patches; patch < pic->patches + mesh->patch_count; patch++)
+        pic->bin_count += (int64_t)patch->points[0] * patch->points[1] * patch->points[2];
+    pic->patch_counters = rp_cuda_array<rp_counter>(tiling.patch_count);
+    if (pic->model->species_count > 0)
+        pic->cell_counts = rp_cuda_array<uint32_t>((int64_t)tiling.tile_count * RP_TILE_CELLS);
 }
 
 static rp_pic *create(rp_device * /*device*/, const rp_mesh *mesh, const rp_pic_model *model)
@@ -95,7 +98,9 @@ static void destroy(rp_pic *pic)
     if (!pic)
         return;
     for (int species = 0; species < pic->model->species_count; species++)
-        rp_cuda_destroy_store(&pic->species[species].store);
+        rp_cuda_destroy_store(&pic->species[species]);
+    rp_cuda_release(pic->cell_counts);
+    rp_cuda_release(pic->patch_counters);
     for (const rp_expression &function : pic->applied)
         rp_cuda_release(const_cast<rp_instruction *>(function.code));
     rp_cuda_release(const_cast<rp_local_patch *>(pic->tiling.patches));
@@ -127,6 +132,13 @@ void rp_cuda_drop_scratch(rp_pic *pic)
     pic->scratch_bytes = 0;
 }
 
+/* Releasing memory waits for the GPU, so a little is kept for work that recurs. */
+void rp_cuda_drop_large_scratch(rp_pic *pic)
+{
+    if (pic->scratch_bytes > 16 << 20)
+        rp_cuda_drop_scratch(pic);
+}
+
 void *rp_cuda_scratch(rp_pic *pic, size_t bytes)
 {
     if (bytes > pic->scratch_bytes) {
@@ -141,11 +153,10 @@ void *rp_cuda_scratch(rp_pic *pic, size_t bytes)
 static void kick_species(rp_pic *pic, int species, const rp_kick *kick)
 {
     const rp_pic_species &kind = pic->model->species[species];
-    if (pic->has_applied_functions || kind.gate.exists || kind.radiation != 0.0 ||
-        kick->part != RP_WHOLE_PUSH)
+    if (pic->has_applied_functions || kind.gate.exists || kind.radiation != 0.0)
         rp_cuda_kick_species(pic, species, kick);
     else if (kind.pushed && kick->steps != 0.0 && pic->species[species].count > 0)
-        rp_cuda_push(pic, species, kick->fields, kick->steps, false);
+        rp_cuda_push(pic, species, kick, false);
 }
 
 static rp_fault first_fault(const rp_pic *pic)
@@ -154,11 +165,9 @@ static rp_fault first_fault(const rp_pic *pic)
     for (int species = 0; species < pic->model->species_count && !fault.happened; species++) {
         if (pic->tallies[species].fault == 0)
             continue;
-        const int64_t cell = (int64_t)~pic->tallies[species].fault;
-        const int dims = pic->tiling.grid.dims;
-        const rp_site corner = pic->corners[cell / RP_BLOCK];
-        const rp_site site = rp_site_in_tile(dims, rp_turned_corner(dims, pic->patches[corner.patch], corner),
-                                             (int)(cell % RP_BLOCK));
+        const auto cell = (uint32_t)~pic->tallies[species].fault;
+        const rp_site site = rp_site_in_tile(pic->tiling.grid.dims, pic->tiling.order,
+                                             pic->corners[cell / RP_TILE_CELLS], cell);
         fault.happened = true;
         fault.species = species;
         for (int axis = 0; axis < 3; axis++)
@@ -176,85 +185,61 @@ template <class Stage> static void for_moving_species(const rp_pic *pic, int shi
             stage(species);
 }
 
-static void deposit_and_sort(rp_pic *pic, const rp_pic_step *step, int species)
+static void move_species(rp_pic *pic, const rp_pic_step *step, int species)
 {
-    rp_cuda_evict(pic, species);
-    if (step->current && rp_deposits_in_step(pic->species[species].kind))
+    const rp_pic_species *kind = pic->species[species].kind;
+    rp_kick kick = {step->fields, step->time, step->coasts || kind->is_kicked ? 0.0 : 1.0, RP_WHOLE_PUSH};
+    if (pic->has_applied_functions) {
+        rp_cuda_kick_species(pic, species, &kick);
+        kick.steps = 0.0;
+    }
+    rp_cuda_push(pic, species, &kick, true);
+    if (step->current && rp_deposits_in_step(kind))
         rp_cuda_deposit(pic, species, step->current);
-    rp_cuda_place(pic, species);
 }
 
-/* The host waits once, to learn what it must send. Only then does it see a list that was too short. */
+/* The host waits once, to learn what it must send. */
 static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
 {
-    const rp_kick whole_step = {step->fields, step->time, 1.0, RP_WHOLE_PUSH};
-    if (step->shift)
-        pic->tiling.shift[pic->mesh->window_axis] = step->shift;
     rp_cuda_clear_tallies(pic);
-    for_moving_species(pic, 0, [&](int species) {
-        const bool moves = rp_moves_freely(pic->species[species].kind),
-                   kicks = moves && !step->coasts && !pic->species[species].kind->is_kicked;
-        if (kicks && pic->has_applied_functions)
-            rp_cuda_kick_species(pic, species, &whole_step);
-        rp_cuda_push(pic, species, step->fields, kicks && !pic->has_applied_functions ? 1.0 : 0.0, moves);
+    for_moving_species(pic, step->shift, [&](int species) {
+        if (rp_moves_freely(pic->species[species].kind))
+            move_species(pic, step, species);
+        rp_cuda_sample_disorder(pic->species[species].store);
+        rp_cuda_relocate(pic, species, step->shift);
     });
-    for_moving_species(pic, step->shift, [&](int species) { deposit_and_sort(pic, step, species); });
     rp_cuda_read_tallies(pic);
     for_moving_species(pic, step->shift, [&](int species) {
-        rp_store &store = pic->species[species].store;
-        const int64_t leaving = (int64_t)pic->tallies[species].leaving;
-        if (store.loose_count + leaving > store.loose.capacity) {
-            rp_cuda_reserve_loose(&store, leaving);
-            deposit_and_sort(pic, step, species);
-            rp_cuda_read_tallies(pic);
-        }
-        store.loose_count += leaving;
-        step->absorbed[species] += (int64_t)pic->tallies[species].removed;
+        const rp_tally &tally = pic->tallies[species];
+        step->absorbed[species] += (int64_t)tally.removed;
         if (step->absorbed_energy)
-            rp_exact_sum_add(&step->absorbed_energy[species], pic->tallies[species].removed_energy);
-        rp_cuda_pack_departures(pic, species, departures);
-        rp_cuda_close_gaps(pic, species);
+            rp_exact_sum_add(&step->absorbed_energy[species], tally.removed_energy);
+        rp_cuda_pack_departures(pic, species, step->shift, departures);
+        rp_cuda_book_step(&pic->species[species], tally);
     });
     return first_fault(pic);
 }
 
-static void follow_window(rp_pic *pic)
-{
-    const rp_mesh *mesh = pic->mesh;
-    const int axis = mesh->window_axis;
-    pic->tiling.grid = mesh->grid;
-    if (pic->window_offset == mesh->window_offset)
-        return;
-    pic->window_offset = mesh->window_offset;
-    pic->tiling.shift[axis] = 0;
-    for (rp_local_patch *patch = pic->patches; patch < pic->patches + mesh->patch_count; patch++)
-        patch->turned[axis] = (int)rp_wrap(mesh->window_offset,
-                                           (int64_t)patch->tiles[axis] * rp_tile_side(mesh->grid.dims, axis));
-    rp_cuda_upload(const_cast<rp_local_patch *>(pic->tiling.patches), pic->patches, mesh->patch_count);
-}
-
-/* Arrivals stay loose for one step, which saves waiting for the GPU here; they are no reason to plan. */
 static void settle(rp_pic *pic, const rp_records *arrivals)
 {
-    follow_window(pic);
-    for (int species = 0; species < pic->model->species_count; species++)
-        rp_cuda_review_plan(pic, species);
+    pic->tiling.grid = pic->mesh->grid;
     rp_cuda_receive(pic, arrivals);
+    for (int species = 0; species < pic->model->species_count; species++)
+        rp_cuda_tidy(pic, species, false);
 }
 
 static bool restore(rp_pic *pic, int /*species*/, int /*patch*/, const rp_records *records,
                     bool /*is_arranged*/)
 {
-    follow_window(pic);
     rp_cuda_receive(pic, records);
     return true;
 }
 
 static void resume(rp_pic *pic)
 {
-    follow_window(pic);
+    pic->tiling.grid = pic->mesh->grid;
     for (int species = 0; species < pic->model->species_count; species++)
-        rp_cuda_plan(pic, species);
+        rp_cuda_tidy(pic, species, true);
     rp_cuda_drop_scratch(pic);
 }
 

@@ -7,21 +7,26 @@
 struct rp_cuda_species {
     const rp_pic_species *kind;
     rp_store store;
-    int64_t count; /* sorted and loose */
+    int64_t count, capacity;
+    double lost_lines; /* per warp, since the columns were last rearranged; see storage.cu */
 
-    int64_t planned_loose; /* the particles that the last plan of the depths left loose */
-    int64_t peak_count;    /* since then */
-    int64_t steps_since_plan;
+    /* These own what the store points to. */
+    double **ring, **device_ring;
+    int turn;
+    uint32_t *list, *tile_table;
+    int64_t list_capacity;
 };
 
 struct rp_pic {
     const rp_mesh *mesh;
     const rp_pic_model *model;
     rp_tiling tiling;
-    int64_t window_offset;    /* to which the tiles are turned */
-    rp_local_patch *patches;  /* the host's copy, with one more whose first_tile is the end */
-    rp_site *corners;         /* the host's copy */
-    rp_expression applied[6]; /* with their code in device memory */
+    int64_t bin_count;          /* of all patches */
+    uint32_t *cell_counts;      /* [cell] the work space of a sort */
+    rp_counter *patch_counters; /* [patch] in device memory, for any one kernel */
+    rp_local_patch *patches;    /* the host's copy, with one more whose first_tile is the end */
+    rp_site *corners;           /* the host's copy */
+    rp_expression applied[6];   /* with their code in device memory */
     bool has_applied_functions;
 
     rp_cuda_species *species;
@@ -38,38 +43,44 @@ void rp_cuda_read_tallies(rp_pic *pic); /* waits for the GPU */
 /* Device memory, not zeroed, that lasts until the next call. */
 void *rp_cuda_scratch(rp_pic *pic, size_t bytes);
 void rp_cuda_drop_scratch(rp_pic *pic);
+void rp_cuda_drop_large_scratch(rp_pic *pic);
 
 /* fields.cu */
 void rp_cuda_apply(rp_pic *pic, const rp_field_op *ops, int count);
 void rp_cuda_sample(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
 void rp_cuda_sum_squares(rp_pic *pic, rp_component component, double *sums);
 
-/* push.cu: advances momenta and fractions, and counts the particles that leave their cells. With no steps to
- * kick, the momenta are taken as they are. Motion that is not finite makes all of a particle's fractions NaN.
- */
-void rp_cuda_push(rp_pic *pic, int species, const double *fields, double kick_steps, bool moves);
+/* push.cu: advances the momenta, and if it `moves` them also the fractions. Motion that is not finite makes
+ * all of a particle's fractions NaN. */
+void rp_cuda_push(rp_pic *pic, int species, const rp_kick *kick, bool moves);
 
-/* deposit.cu: adds the current of the last push. The leavers must lie past the end of the loose list. */
+/* deposit.cu. The current is that of the last move, before the particles are relocated. */
 void rp_cuda_deposit(rp_pic *pic, int species, double *current);
+void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, double *density);
 
-/* sort.cu, in the order of a step. Before the third, read the tallies and add the leavers to the list's
- * count. */
-void rp_cuda_evict(rp_pic *pic, int species);
-void rp_cuda_place(rp_pic *pic, int species);
-void rp_cuda_pack_departures(rp_pic *pic, int species, rp_records *departures);
-void rp_cuda_close_gaps(rp_pic *pic, int species);
+/* relocation.cu. Read the tallies between the two. */
+void rp_cuda_relocate(rp_pic *pic, int species, int shift);
+void rp_cuda_pack_departures(rp_pic *pic, int species, int shift, rp_records *departures);
+
+/* sort.cu. With `in_pairs`, each cell is padded to an even count. */
+void rp_cuda_sort(rp_pic *pic, int species, bool in_pairs);
+const rp_store &rp_cuda_sorted(rp_pic *pic, int species); /* sorts it, unless it is or that does not pay */
 
 /* storage.cu */
 void rp_cuda_create_store(rp_pic *pic, int species);
-void rp_cuda_destroy_store(rp_store *store);
-void rp_cuda_reserve_loose(rp_store *store, int64_t more);
-void rp_cuda_plan(rp_pic *pic, int species);
-void rp_cuda_review_plan(rp_pic *pic, int species); /* once a step; plans again if that pays */
+void rp_cuda_destroy_store(rp_cuda_species *species);
+const double *rp_cuda_levels(const rp_pic *pic, int species); /* the column of rp_pic_species, or NULL */
+void rp_cuda_forget_order(rp_store *store); /* once a particle's cell has changed, or their number */
+void rp_cuda_reserve(rp_pic *pic, int species, int64_t more);
+void rp_cuda_sample_disorder(const rp_store &store);
+void rp_cuda_book_step(rp_cuda_species *species, const rp_tally &tally);
+void rp_cuda_tidy(rp_pic *pic, int species, bool in_any_case); /* rearranges the columns, if that pays */
 
 /* records.cu */
-rp_records rp_cuda_scratch_records(rp_pic *pic, int64_t count);     /* their data is rp_cuda_scratch */
+rp_records rp_cuda_scratch_records(rp_pic *pic, int64_t count);          /* their data is rp_cuda_scratch */
+rp_records rp_cuda_send_records(rp_pic *pic, const rp_records *records); /* copies them there */
 void rp_cuda_fetch_records(const rp_records *from, rp_records *to); /* appends, from the device to the host */
-void rp_cuda_receive(rp_pic *pic, const rp_records *records); /* as loose particles; clears the tallies */
+void rp_cuda_receive(rp_pic *pic, const rp_records *records);       /* clears the tallies */
 void rp_cuda_load(rp_pic *pic, rp_particle_source *source, void *context);
 
 /* kick.cu */
@@ -98,16 +109,13 @@ void rp_cuda_take_back(rp_pic *pic, const rp_records *guests);
 void rp_cuda_drive_antenna(rp_pic *pic, int species, const rp_antenna *antenna);
 
 /* reductions.cu */
+void rp_cuda_count(rp_pic *pic, int species, int64_t *counts);
 void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, double *results);
 void rp_cuda_probe(rp_pic *pic, const rp_probe *probe, double *values);
 void rp_cuda_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
                               const rp_particle_reduction *reduction, double *results);
 void rp_cuda_bin_particles(rp_pic *pic, int species, const rp_kick *kick, const rp_histogram *histograms,
                            int count, rp_exact_sum *bins);
-
-/* density.cu */
-void rp_cuda_count(rp_pic *pic, int species, int64_t *counts);
-void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, double *density);
 
 template <class Item> Item *rp_cuda_zeroed_scratch(rp_pic *pic, int64_t count)
 {

@@ -1,4 +1,4 @@
-/* push.cu: gather, push and move. The tuned kernel serves the sorted particles, the plain one the loose. */
+/* push.cu: gather, push and move, with a thread per particle. The tuned kernel serves a sorted species. */
 #include "gather.cuh"
 #include "pic.cuh"
 
@@ -11,214 +11,150 @@ struct push_setup {
     double kick, rest_energy;
     double courant[3], drift[3];
     rp_pusher pusher;
-    int level;
-    bool gathers, kicks, lacks_b, streams;
+    rp_push_part part;
+    const double *levels; /* by place, or NULL */
+    bool gathers, kicks, moves, lacks_b;
 };
 
-/* A streaming store tells the caches to drop the line first. */
-RP_DEVICE void put(const push_setup &push, double &place, double value)
+template <int dims, int order, rp_gather gather>
+RP_DEVICE void push_particle(const push_setup &push, const rp_store &store, const rp_state &particle,
+                             const double *stencil_start, const rp_strides &strides)
 {
-    if (push.streams)
-        __stcs(&place, value);
-    else
-        place = value;
+    const auto put = [&](int attribute, double value) {
+        store.first_columns[attribute][particle.place] = value;
+    };
+    rp_vec3 u = particle.momentum;
+    const double kick = push.levels ? push.kick * push.levels[particle.place] : push.kick;
+    double felt[6];
+    RP_UNROLLED(component, 6)
+        felt[component] = push.applied[component];
+    if (push.gathers)
+        rp_interpolator<dims, order, gather>(particle.fractions)
+            .add_fields(stencil_start, strides, push.lacks_b, felt);
+    if (push.kicks) {
+        u = rp_push_in_part(push.pusher, push.part, u, rp_scale(kick, {felt[0], felt[1], felt[2]}),
+                            rp_scale(kick, {felt[3], felt[4], felt[5]}));
+        put(RP_MOMENTUM, u.x);
+        put(RP_MOMENTUM + 1, u.y);
+        put(RP_MOMENTUM + 2, u.z);
+    }
+    if (!push.moves)
+        return;
+    double velocity[3];
+    rp_grid_velocity<dims>(push.rest_energy, u, velocity);
+    RP_UNROLLED(axis, dims)
+        put(RP_FRACTION + axis,
+            (particle.fractions[axis] - push.drift[axis]) + push.courant[axis] * velocity[axis]);
 }
 
-/* Advances `count` particles of one cell, from 1 to `batch`, and leaves their new fractions in `fractions`.
- */
-template <int dims, int order, rp_gather gather, int batch>
-RP_DEVICE void push_batch(const push_setup &push, const rp_particle (&particles)[batch], int count,
-                          const double *stencil_start, const rp_strides &strides,
-                          double (&fractions)[batch][dims])
-{
-    rp_vec3 momenta[batch];
-    double felt[batch][6];
-    RP_UNROLLED(n, batch) {
-        momenta[n] = particles[n].momentum();
-        RP_UNROLLED(axis, dims)
-            fractions[n][axis] = particles[n][RP_FRACTION + axis];
-        RP_UNROLLED(component, 6)
-            felt[n][component] = push.applied[component];
-    }
-    if (push.gathers) {
-        rp_interpolator<dims, order, gather, batch> interpolator;
-        RP_UNROLLED(n, batch)
-            interpolator.set_fractions(n, fractions[n]);
-        interpolator.add_fields(stencil_start, strides, push.lacks_b, felt);
-    }
-    RP_UNROLLED(n, batch) {
-        if (n >= count)
-            continue;
-        if (push.kicks) {
-            momenta[n] =
-                rp_push_in_fields(push.pusher, momenta[n],
-                                  push.level ? push.kick * particles[n][push.level] : push.kick, felt[n]);
-            put(push, particles[n][RP_MOMENTUM], momenta[n].x);
-            put(push, particles[n][RP_MOMENTUM + 1], momenta[n].y);
-            put(push, particles[n][RP_MOMENTUM + 2], momenta[n].z);
-        }
-        double velocity[3];
-        rp_grid_velocity<dims>(push.rest_energy, momenta[n], velocity);
-        RP_UNROLLED(axis, dims) {
-            fractions[n][axis] =
-                (fractions[n][axis] - push.drift[axis]) + push.courant[axis] * velocity[axis];
-            put(push, particles[n][RP_FRACTION + axis], fractions[n][axis]);
-        }
-    }
-}
+/* A tile's own block takes its particles up to a multiple of this many visits, but no fewer. Each later
+ * stretch has a block of its own, so that a dense beam fills the GPU. */
+enum { STRETCH = 2048 };
 
-/* The fractions with which a particle stays in a cell: [0, 1) but at a wall, and none in a layer that the
- * window takes from the patch. */
-template <int dims> struct cell_bounds {
-    double floor[dims], ceiling[dims];
-
-    RP_DEVICE cell_bounds(const rp_tiling &tiling, int order, const rp_site &site)
-    {
-        RP_UNROLLED(axis, dims) {
-            const int in_patch = site.bin[axis] - tiling.shift[axis];
-            const int64_t bin = rp_global_bin(tiling, site, axis) - tiling.shift[axis];
-            const bool is_kept = in_patch >= 0 && in_patch < tiling.patches[site.patch].points[axis];
-            floor[axis] = rp_bin_floor(&tiling.grid, order, axis, bin);
-            ceiling[axis] = is_kept ? rp_bin_ceiling(&tiling.grid, order, axis, bin) : 0.0;
-        }
-    }
-
-    RP_DEVICE bool hold(const double fractions[dims]) const
-    {
-        bool inside = true;
-        RP_UNROLLED(axis, dims)
-            inside = inside && fractions[axis] >= floor[axis] && fractions[axis] < ceiling[axis];
-        return inside;
-    }
+struct share {
+    rp_site corner;
+    uint32_t groups;
+    uint32_t first, end; /* visits */
 };
 
-template <int dims, int order, rp_gather gather, rp_tile_order tile_order>
-using field_window =
-    rp_window<dims, 6, order / 2 + (gather == RP_GATHER_STAGGERED ? 1 : 0), (order + 1) / 2, tile_order>;
-
-/* Advances the particles of this thread's cell, marks their fates, and returns how many leave. */
-template <int dims, int order, rp_gather gather, class window>
-RP_DEVICE int push_cell(const rp_store &store, const push_setup &push, const rp_span &span,
-                        const cell_bounds<dims> &bounds)
+RP_DEVICE share share_of_block(const rp_tiling &tiling, const rp_store &store)
 {
-    /* Wide stencils are bound by reads of shared memory, which a batch halves. */
-    constexpr int batch = dims == 3 && order > 1 ? 2 : 1;
-    rp_describe_kernel<window::bytes(), batch>();
-    const double *stencil_start = window::stencil_start(order, (int)threadIdx.x);
-    rp_fate *fates = store.sorted.fates + store.place(span.cell, 0);
-    int leaving = 0;
-    RP_ROLLED
-    for (int slot = 0; slot < span.count; slot += batch) {
-        /* Keeps the compiler from holding the cell's whole stencil in registers, which would spill. */
-        asm volatile("" ::: "memory");
-        rp_particle particles[batch];
-        RP_UNROLLED(n, batch)
-            particles[n] = span[slot + n < span.count ? slot + n : slot];
-        double fractions[batch][dims];
-        push_batch<dims, order, gather>(push, particles, span.count - slot, stencil_start, window::strides(),
-                                        fractions);
-        RP_UNROLLED(n, batch) {
-            if (slot + n < span.count) {
-                const bool stays = bounds.hold(fractions[n]);
-                fates[(ptrdiff_t)(slot + n) * RP_WARP] = stays ? RP_STAYS : RP_LEAVES;
-                leaving += stays ? 0 : 1;
-            }
-        }
-    }
-    return leaving;
+    const bool is_own = (int)blockIdx.x < tiling.tile_count;
+    const uint32_t stretch_start = (blockIdx.x - tiling.tile_count) * STRETCH;
+    const uint32_t cell = is_own ? blockIdx.x * RP_TILE_CELLS : store.visit(stretch_start).cell;
+    if (cell == RP_NOBODY)
+        return {};
+    const int tile = (int)(cell / RP_TILE_CELLS);
+    const uint32_t start = store.tile_starts[tile], end = store.tile_starts[tile + 1];
+    const uint32_t own_end = (start + 2 * STRETCH - 1) / STRETCH * STRETCH;
+    const uint32_t stretch_end = stretch_start < own_end ? 0 : stretch_start + STRETCH;
+    return {tiling.corners[tile], store.tile_groups[tile], is_own ? start : stretch_start,
+            min(end, is_own ? own_end : stretch_end)};
 }
 
 /* The blocks that must fit on a multiprocessor. Left to choose, ptxas may spill to fit one more. */
 RP_HD constexpr int resident_blocks(int dims, int order, rp_gather gather)
 {
     if (dims == 3 && order > 1)
-        return order == 2 || (order == 3 && gather != RP_GATHER_STAGGERED) ? 3 : 2;
-    return dims == 2 && order > 2 ? 4 : 6;
+        return order == 4 || gather == RP_GATHER_STAGGERED ? 3 : order == 3 ? 4 : 5;
+    return order > 2 || dims == 3 || gather == RP_GATHER_STAGGERED ? 5 : 6;
 }
 
-/* One block per tile, one thread per cell. */
-template <int dims, int order, rp_gather gather, rp_tile_order tile_order>
+template <int dims, int order, rp_gather gather>
 __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, gather))
     push_sorted(rp_tiling tiling, rp_store store, push_setup push)
 {
-    using window = field_window<dims, order, gather, tile_order>;
-    __shared__ int leaving_tile;
-    if (threadIdx.x == 0)
-        leaving_tile = 0;
-    const rp_span span = store.cell_span(rp_thread_number());
-    if (__syncthreads_or(span.count)) {
-        const rp_site corner = rp_corner_of(tiling, blockIdx.x);
-        if (push.gathers)
-            window::sweep(tiling, corner, [&](double &copy, int component, int64_t at) {
-                if (component < 3 || !push.lacks_b)
-                    copy = __ldg(&push.fields[component * tiling.layout.component_stride + at]);
-            });
-        __syncthreads();
-        const cell_bounds<dims> bounds(tiling, order, rp_site_in_tile(dims, corner, (int)threadIdx.x));
-        const int leaving = push_cell<dims, order, gather, window>(store, push, span, bounds);
-        if (leaving > 0)
-            atomicAdd(&leaving_tile, leaving);
-        __syncthreads();
-    }
-    if (threadIdx.x == 0) {
-        const int count = leaving_tile;
-        const rp_counter first = count > 0 ? atomicAdd(&store.tally->leaving, (rp_counter)count) : 0;
-        store.leavers[blockIdx.x] = {(int64_t)first, count};
+    using fields = rp_field_tile<dims, order, gather>;
+    rp_describe_kernel<fields::bytes()>();
+    const share own = share_of_block(tiling, store);
+    if (own.first >= own.end)
+        return;
+    /* A particle is fetched one pass ahead, and its place two. */
+    const auto place_of = [&](uint32_t visit) { return visit < own.end ? store.sorted[visit] : RP_NOBODY; };
+    const uint32_t first = own.first + threadIdx.x, first_place = place_of(first);
+    uint32_t later_place = place_of(first + RP_BLOCK);
+    fields::start_loading(tiling, own.corner, own.groups, push.fields, push.lacks_b);
+    rp_state next = store.state_at<dims>(first_place);
+    fields::finish_loading();
+    RP_ROLLED
+    for (uint32_t visit = first; visit < own.end; visit += RP_BLOCK) {
+        const rp_state particle = next;
+        next = store.state_at<dims>(later_place);
+        later_place = place_of(visit + 2 * RP_BLOCK);
+        if (particle.place != RP_NOBODY)
+            push_particle<dims, order, gather>(push, store, particle, fields::stencil_start(particle.cell),
+                                               fields::strides());
     }
 }
 
-/* One thread per particle. */
 template <int dims, int order, rp_gather gather>
-__global__ void push_loose(rp_tiling tiling, rp_store store, push_setup push)
+__global__ void push_plain(rp_tiling tiling, rp_store store, push_setup push)
 {
-    const int64_t place = rp_thread_number();
-    if (place >= store.loose_count)
+    if (rp_thread_number() >= store.places)
         return;
-    const rp_particle particle[1] = {store.loose[place]};
-    const int64_t start = rp_stencil_start(tiling, rp_site_of(tiling, store.loose_cells[place]));
-    double fractions[1][dims];
-    push_batch<dims, order, gather>(push, particle, 1, push.fields + start, rp_strides_of(tiling.layout),
-                                    fractions);
+    const rp_state particle = store.state_at<dims>((uint32_t)rp_thread_number());
+    if (particle.cell != RP_NOBODY)
+        push_particle<dims, order, gather>(
+            push, store, particle, push.fields + rp_stencil_start(tiling, rp_site_of(tiling, particle.cell)),
+            rp_strides_of(tiling.layout));
 }
 
 template <int dims, int order, int scheme> struct push_variant {
     static void launch(const rp_tiling &tiling, const rp_store &store, const push_setup &push)
     {
         constexpr rp_gather gather = (rp_gather)scheme;
-        /* The other orders of a tile are there to be compared, on the main cases. */
-        constexpr int last_order =
-            dims == 3 && gather == RP_GATHER_GALERKIN ? RP_TILE_BY_POINT : RP_TILE_BY_ROW;
-        rp_as_constant<0, last_order>(last_order ? rp_cuda_tuning.tile_order : 0, [&](auto chosen) {
-            constexpr auto tile_order = (rp_tile_order) decltype(chosen)::value;
-            rp_launch_blocks(push_sorted<dims, order, gather, tile_order>,
-                             store.sorted.capacity > 0 ? tiling.tile_count : 0,
-                             field_window<dims, order, gather, tile_order>::bytes(), tiling, store, push);
-        });
-        rp_launch(push_loose<dims, order, gather>, store.loose_count, tiling, store, push);
+        if (store.sorted && push.gathers)
+            rp_launch_blocks(push_sorted<dims, order, gather>,
+                             tiling.tile_count + rp_divide_up(store.visits, STRETCH),
+                             rp_field_tile<dims, order, gather>::bytes(), tiling, store, push);
+        else
+            rp_launch(push_plain<dims, order, gather>, store.places, tiling, store, push);
     }
 };
 
 } // namespace
 
-void rp_cuda_push(rp_pic *pic, int species, const double *fields, double kick_steps, bool moves)
+void rp_cuda_push(rp_pic *pic, int species, const rp_kick *kick, bool moves)
 {
     const rp_pic_model *model = pic->model;
+    const rp_pic_species &kind = model->species[species];
     push_setup push = {};
-    push.fields = fields;
+    push.fields = kick->fields;
     for (int component = 0; component < 6; component++)
         push.applied[component] = model->applied.constant[component];
-    push.kick = kick_steps * model->species[species].kick;
-    push.rest_energy = rp_rest_energy(model->species[species].massless);
-    for (int axis = 0; moves && axis < 3; axis++) {
+    push.kick = kick->steps * kind.kick;
+    push.rest_energy = rp_rest_energy(kind.massless);
+    for (int axis = 0; axis < 3; axis++) {
         push.courant[axis] = model->courant[axis];
         push.drift[axis] = model->drift[axis];
     }
     push.pusher = model->pusher;
-    push.level = model->species[species].level;
-    push.kicks = kick_steps != 0.0;
-    push.gathers = push.kicks && model->species[species].gathers;
+    push.part = kick->part;
+    push.levels = rp_cuda_levels(pic, species);
+    push.kicks = kick->steps != 0.0;
+    push.moves = moves;
+    push.gathers = push.kicks && kind.gathers;
     push.lacks_b = model->lacks_b;
-    push.streams = rp_cuda_tuning.streams_stores;
-    rp_launch_variant<push_variant, RP_GATHER_NODAL>(pic->tiling, model->gather, pic->species[species].store,
-                                                     push);
+    const rp_store &store = push.gathers ? rp_cuda_sorted(pic, species) : pic->species[species].store;
+    rp_launch_variant<push_variant, RP_GATHER_NODAL>(pic->tiling, model->gather, store, push);
 }

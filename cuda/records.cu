@@ -1,8 +1,9 @@
 /* records.cu: particles on their way in from the host, and back. */
 #include "pic.cuh"
 
+#include <omp.h>
 #include <stdlib.h>
-#include <string.h>
+#include <utility>
 
 rp_records rp_cuda_scratch_records(rp_pic *pic, int64_t count)
 {
@@ -16,39 +17,56 @@ void rp_cuda_fetch_records(const rp_records *from, rp_records *to)
                  cudaMemcpyDeviceToHost);
 }
 
-static __global__ void unpack_records(rp_tiling tiling, rp_store store, int species, rp_records records)
+/* Takes those of one species. If all are, they keep their order. */
+static __global__ void unpack_records(rp_tiling tiling, rp_store store, int species, rp_records records,
+                                      bool takes_all)
 {
     if (rp_thread_number() >= records.count)
         return;
     const rp_record *record = rp_record_at(&records, rp_thread_number());
     if (record->species != species)
         return;
-    const int64_t place = store.loose_count + rp_take_ticket(&store.tally->appended);
-    store.loose_cells[place] = rp_cell_at(tiling, tiling.local_index[record->patch], record->bin);
-    for (int attribute = 0; attribute < store.loose.attribute_count; attribute++)
-        store.loose[place][attribute] = rp_record_attributes(record)[attribute];
+    const int64_t place =
+        store.places + (takes_all ? rp_thread_number() : rp_take_ticket(&store.tally->appended));
+    const rp_particle particle = {store.columns, (uint32_t)place,
+                                  rp_cell_at(tiling, tiling.local_index[record->patch], record->bin), true};
+    store.cells[place] = particle.cell;
+    for (int attribute = 0; attribute < store.attribute_count; attribute++)
+        particle[attribute] = rp_record_attributes(record)[attribute];
+}
+
+rp_records rp_cuda_send_records(rp_pic *pic, const rp_records *records)
+{
+    const rp_records copy = rp_cuda_scratch_records(pic, records->count);
+    rp_cuda_copy(copy.data, records->data, (size_t)copy.count * copy.size, cudaMemcpyHostToDevice);
+    return copy;
+}
+
+/* `count` of the records, which are on the device, are of this species. */
+static void append(rp_pic *pic, int species, const rp_records &records, int64_t count)
+{
+    if (count == 0)
+        return;
+    rp_cuda_species &own = pic->species[species];
+    rp_cuda_reserve(pic, species, count);
+    rp_launch(unpack_records, records.count, pic->tiling, own.store, species, records,
+              count == records.count);
+    own.store.places += (uint32_t)count;
+    own.count += count;
+    rp_cuda_forget_order(&own.store);
 }
 
 void rp_cuda_receive(rp_pic *pic, const rp_records *records)
 {
     if (records->count == 0)
         return;
-    const rp_records copy = rp_cuda_scratch_records(pic, records->count);
-    rp_cuda_copy(copy.data, records->data, (size_t)copy.count * copy.size, cudaMemcpyHostToDevice);
-    rp_cuda_clear_tallies(pic);
-
     auto *counts = static_cast<int64_t *>(rp_allocate(pic->model->species_count, sizeof(int64_t)));
     for (int64_t index = 0; index < records->count; index++)
         counts[rp_record_at(records, index)->species]++;
-    for (int species = 0; species < pic->model->species_count; species++) {
-        if (counts[species] == 0)
-            continue;
-        rp_store &store = pic->species[species].store;
-        rp_cuda_reserve_loose(&store, counts[species]);
-        rp_launch(unpack_records, copy.count, pic->tiling, store, species, copy);
-        store.loose_count += counts[species];
-        pic->species[species].count += counts[species];
-    }
+    const rp_records copy = rp_cuda_send_records(pic, records);
+    rp_cuda_clear_tallies(pic);
+    for (int species = 0; species < pic->model->species_count; species++)
+        append(pic, species, copy, counts[species]);
     free(counts);
 }
 
@@ -58,44 +76,62 @@ static rp_box bins_of_tile(const rp_pic *pic, int64_t tile)
     const rp_local_patch &patch = pic->patches[corner.patch];
     rp_box bins;
     for (int axis = 0; axis < 3; axis++) {
-        const int end = corner.bin[axis] + rp_tile_side(pic->tiling.grid.dims, axis);
-        bins.lo[axis] = patch.first_point[axis] + rp_min(corner.bin[axis], patch.points[axis]);
+        const int end = corner.bin[axis] + rp_tile_side(pic->tiling.grid.dims, pic->tiling.order, axis);
+        bins.lo[axis] = patch.first_point[axis] + corner.bin[axis];
         bins.hi[axis] = patch.first_point[axis] + rp_min(end, patch.points[axis]);
     }
     return bins;
 }
 
-/* All threads make particles, a batch of tiles at a time; only the calling one talks to the GPU. */
-static void load_species(rp_pic *pic, int species, rp_particle_source *source, void *context)
+/* Makes the particles of further tiles, until the batch is full or no tile is left. */
+static void fill_batch(const rp_pic *pic, int species, rp_particle_source *source, void *context,
+                       int *next_tile, rp_records *batch)
 {
-    enum { BATCH = 256 };
-    const rp_records empty = {rp_record_size(pic->model->attribute_count), 0, 0, nullptr};
-    rp_records batch = empty;
-    for (int64_t first = 0; first < pic->tiling.tile_count; first += BATCH) {
-        const int64_t tiles = rp_min(BATCH, pic->tiling.tile_count - first);
-        rp_records made[BATCH];
-#pragma omp parallel for schedule(dynamic)
-        for (int64_t tile = 0; tile < tiles; tile++) {
-            const rp_box bins = bins_of_tile(pic, first + tile);
-            made[tile] = empty;
-            source(context, species, &bins, &made[tile]);
-        }
-        batch.count = 0;
-        for (const rp_records *tile = made; tile < made + tiles; tile++) {
-            if (tile->count > 0)
-                memcpy(rp_records_extend(&batch, tile->count), tile->data, (size_t)tile->count * tile->size);
-            free(tile->data);
-        }
-        rp_cuda_receive(pic, &batch);
+    const int64_t full = 1 << 15;
+    for (batch->count = 0; batch->count < full;) {
+        int tile = 0;
+#pragma omp atomic capture
+        tile = (*next_tile)++;
+        if (tile >= pic->tiling.tile_count)
+            return;
+        const rp_box bins = bins_of_tile(pic, tile);
+        source(context, species, &bins, batch);
     }
-    free(batch.data);
+}
+
+/* The threads fill one set of batches while the calling one, which alone talks to the GPU, sends the other.
+ * The batches last, since the first touch of a page takes longer than filling it. */
+static void load_species(rp_pic *pic, int species, rp_particle_source *source, void *context,
+                         rp_records *batches, int per_set)
+{
+    rp_records *filled = batches, *sent = batches + per_set;
+    int next_tile = 0;
+    for (bool is_last = false; !is_last; std::swap(filled, sent)) {
+        is_last = next_tile >= pic->tiling.tile_count;
+#pragma omp parallel
+        {
+#pragma omp master
+            for (rp_records *batch = sent; batch < sent + per_set; batch++->count = 0)
+                append(pic, species, rp_cuda_send_records(pic, batch), batch->count);
+#pragma omp for schedule(dynamic)
+            for (int batch = 0; batch < per_set; batch++)
+                fill_batch(pic, species, source, context, &next_tile, &filled[batch]);
+        }
+    }
 }
 
 void rp_cuda_load(rp_pic *pic, rp_particle_source *source, void *context)
 {
+    const int per_set = (int)rp_max(omp_get_max_threads() - 1, 1);
+    auto *batches = static_cast<rp_records *>(rp_allocate(2 * (int64_t)per_set, sizeof(rp_records)));
+    for (int batch = 0; batch < 2 * per_set; batch++)
+        batches[batch].size = rp_record_size(pic->model->attribute_count);
     for (int species = 0; species < pic->model->species_count; species++) {
-        load_species(pic, species, source, context);
-        rp_cuda_plan(pic, species);
+        load_species(pic, species, source, context, batches, per_set);
+        rp_cuda_tidy(pic, species, true);
     }
+    for (int batch = 0; batch < 2 * per_set; batch++)
+        free(batches[batch].data);
+    free(batches);
     rp_cuda_drop_scratch(pic);
 }

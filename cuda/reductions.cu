@@ -3,6 +3,7 @@
 
 #include "rapidity/exact_sum.h"
 #include "rapidity/physics/histogram.h"
+#include "rapidity/physics/probe.h"
 #include "rapidity/physics/reductions.h"
 
 #include <stdlib.h>
@@ -12,7 +13,7 @@ namespace
 {
 
 /* Enough for a thread's own sum to outweigh what it then shares with its warp. */
-enum { CELLS_PER_THREAD = 16 };
+enum { ITEMS_PER_THREAD = 16 };
 
 constexpr rp_counter sign_bit = 1ULL << 63;
 
@@ -37,20 +38,21 @@ void turn_rank_to_real(double *place)
         *place = -(double)INFINITY;
 }
 
-/* Combines a thread's terms into those of its patch. All of the warp's threads must call it. */
-__device__ __noinline__ void share_terms(rp_terms terms, const double *own, bool has_any, int patch,
-                                         double *results)
+/* Combines a thread's terms into those of its patch, which is -1 if it has none. All of the warp's threads
+ * must call it. */
+__device__ __noinline__ void share_terms(rp_terms terms, const double *own, int patch, double *results)
 {
-    const unsigned all = 0xffffffffU;
-    if (__all_sync(all, !has_any))
+    const int leader = __ffs((int)__ballot_sync(RP_ALL_LANES, patch >= 0)) - 1;
+    if (leader < 0)
         return;
-    const bool has_one_patch = __all_sync(all, patch == __shfl_sync(all, patch, 0));
+    const int leading_patch = __shfl_sync(RP_ALL_LANES, patch, leader);
+    const bool has_one_patch = __all_sync(RP_ALL_LANES, patch < 0 || patch == leading_patch);
     RP_ROLLED
     for (int term = 0; term < terms.count; term++) {
         double value = own[term];
-        for (unsigned distance = RP_WARP / 2; has_one_patch && distance > 0; distance /= 2)
-            value = rp_combine_terms(terms, value, __shfl_down_sync(all, value, distance));
-        if (has_one_patch ? threadIdx.x % RP_WARP != 0 : !has_any)
+        for (int distance = RP_WARP / 2; has_one_patch && distance > 0; distance /= 2)
+            value = rp_combine_terms(terms, value, __shfl_xor_sync(RP_ALL_LANES, value, distance));
+        if (has_one_patch ? rp_lane() != leader : patch < 0)
             continue;
         double *result = &results[(int64_t)patch * terms.count + term];
         if (terms.are_maxima)
@@ -72,6 +74,7 @@ RP_DEVICE void add_terms(rp_terms terms, double *own, const double *more)
         own[term] = rp_combine_terms(terms, own[term], more[term]);
 }
 
+template <rp_cell_terms_kind kind>
 __global__ void reduce_cells(const __grid_constant__ rp_tiling tiling,
                              const __grid_constant__ rp_cell_reduction reduction, int blocks_per_patch,
                              double *results)
@@ -82,7 +85,7 @@ __global__ void reduce_cells(const __grid_constant__ rp_tiling tiling,
     const int width = (int)(cells.hi[0] - cells.lo[0]), height = (int)(cells.hi[1] - cells.lo[1]);
     const int count = width * height * (int)(cells.hi[2] - cells.lo[2]);
     const int first = (int)(blockIdx.x % blocks_per_patch * RP_BLOCK + threadIdx.x);
-    const rp_terms terms = rp_cell_terms(reduction.kind);
+    const rp_terms terms = rp_cell_terms(kind);
     double own[RP_MAX_TERMS] = {}, more[RP_MAX_TERMS] = {};
     clear_terms(terms, own);
     for (int number = first; number < count; number += blocks_per_patch * RP_BLOCK) {
@@ -90,85 +93,127 @@ __global__ void reduce_cells(const __grid_constant__ rp_tiling tiling,
                                  cells.lo[2] + number / width / height};
         const int64_t at = rp_field_index(&tiling.layout, patch, (int)(cell[0] - box.lo[0]),
                                           (int)(cell[1] - box.lo[1]), (int)(cell[2] - box.lo[2]));
-        if (reduction.function.length) {
+        if ((kind == RP_CELLS_INTEGRAL || kind == RP_CELLS_RANGE) && reduction.function.length) {
             double arguments[3 + RP_MAX_CENTRED];
             for (int c = 0; c < RP_MAX_CENTRED; c++)
                 arguments[3 + c] = rp_centred(&reduction, &tiling.layout, c, at);
             more[0] = rp_function_of_cell(&reduction, &tiling.grid, cell, arguments);
             more[1] = -more[0];
         } else {
-            rp_terms_of_cell(reduction.kind, &reduction, &tiling.layout, at, more);
+            rp_terms_of_cell(kind, &reduction, &tiling.layout, at, more);
         }
         add_terms(terms, own, more);
     }
-    share_terms(terms, own, first < count, patch, results);
+    /* A copy goes to the call, so that the loop's terms stay in registers. */
+    double shared[RP_MAX_TERMS];
+    memcpy(shared, own, sizeof own);
+    share_terms(terms, shared, first < count ? patch : -1, results);
+}
+
+/* Fewer where that would leave the GPU short of threads. */
+RP_HD int passes_for(const rp_store &store)
+{
+    return (int)rp_min(store.visits / (1 << 17) + 1, ITEMS_PER_THREAD);
+}
+
+/* Combines find_terms(site, particle, terms) over the particles of each patch. A warp takes a stretch of
+ * them, and shares its terms whenever the patch changes, which in a sorted species is seldom. */
+template <class Find>
+RP_DEVICE void reduce_stretch(const rp_tiling &tiling, const rp_store &store, rp_terms terms, double *results,
+                              Find find_terms)
+{
+    const int passes = passes_for(store);
+    const int64_t first = rp_thread_number() / RP_WARP * RP_WARP * passes + rp_lane();
+    double own[RP_MAX_TERMS] = {}, more[RP_MAX_TERMS] = {};
+    int patch = -1;
+    clear_terms(terms, own);
+    RP_ROLLED
+    for (int pass = 0; pass < passes; pass++) {
+        const rp_particle particle = store.visit(first + (int64_t)pass * RP_WARP);
+        const rp_site site = rp_site_of(tiling, particle.exists ? particle.cell : 0);
+        if (__any_sync(RP_ALL_LANES, particle.exists && patch >= 0 && site.patch != patch)) {
+            share_terms(terms, own, patch, results);
+            clear_terms(terms, own);
+            patch = -1;
+        }
+        if (particle.exists) {
+            patch = site.patch;
+            find_terms(site, particle, more);
+            add_terms(terms, own, more);
+        }
+    }
+    share_terms(terms, own, patch, results);
+}
+
+__global__ void count_per_patch(rp_tiling tiling, rp_store store, rp_counter *counts)
+{
+    const rp_particle particle = store.at(rp_thread_number());
+    const int patch = particle.exists ? tiling.corners[particle.cell / RP_TILE_CELLS].patch : -1;
+    const unsigned heads = rp_run_heads((uint32_t)patch);
+    if (patch >= 0 && heads >> rp_lane() & 1U)
+        atomicAdd(&counts[patch], (rp_counter)(rp_end_of_run(heads, rp_lane()) - rp_lane()));
 }
 
 __global__ void reduce_particles(const __grid_constant__ kick_setup setup, rp_store store,
                                  const __grid_constant__ rp_particle_reduction reduction, double *results)
 {
-    const rp_span span = store.span(rp_thread_number());
-    const rp_site site = rp_site_of(setup.tiling, span.cell);
-    const rp_terms terms = rp_particle_terms(reduction.kind);
-    double own[RP_MAX_TERMS] = {}, more[RP_MAX_TERMS] = {};
-    clear_terms(terms, own);
-    for (int slot = 0; slot < span.count; slot++) {
-        double fractions[3], position[3];
-        rp_locate(setup.tiling, site, span[slot], fractions, position);
-        rp_terms_of_particle(reduction.kind, &reduction, position, momentum_after(setup, site, span[slot]),
-                             span[slot][RP_WEIGHT], more);
-        add_terms(terms, own, more);
-    }
-    share_terms(terms, own, span.count > 0, site.patch, results);
+    reduce_stretch(setup.tiling, store, rp_particle_terms(reduction.kind), results,
+                   [&](const rp_site &site, rp_particle particle, double *terms) {
+                       double fractions[3], position[3];
+                       rp_locate(setup.tiling, site, particle, fractions, position);
+                       rp_terms_of_particle(reduction.kind, &reduction, position,
+                                            momentum_after(setup, site, particle), particle[RP_WEIGHT],
+                                            terms);
+                   });
+}
+
+RP_DEVICE void find_power(const kick_setup &setup, const rp_particle_reduction &reduction, bool gathers,
+                          const rp_site &site, rp_particle particle, double *terms)
+{
+    const rp_exposure exposure = {&setup.applied, &setup.gate, gathers, setup.time, setup.kick};
+    const bool looks = setup.part == RP_NO_PUSH;
+    const rp_vec3 u = particle.momentum(), after = looks ? u : momentum_after(setup, site, particle);
+    double fractions[3], seen[6] = {};
+    rp_pushed_particle pushed = {{},
+                                 {u.x, u.y, u.z},
+                                 {after.x, after.y, after.z},
+                                 particle[RP_WEIGHT],
+                                 setup.level ? particle[setup.level] : 1.0,
+                                 looks ? seen : nullptr};
+    if (looks)
+        find_felt_fields(setup, site, particle, pushed.position, seen);
+    else
+        rp_locate(setup.tiling, site, particle, fractions, pushed.position);
+    rp_power_of_particle(&reduction, &exposure, &pushed, terms);
 }
 
 __global__ void reduce_power(const __grid_constant__ kick_setup setup, rp_store store,
                              const __grid_constant__ rp_particle_reduction reduction, bool gathers,
                              double *results)
 {
-    const rp_span span = store.span(rp_thread_number());
-    const rp_site site = rp_site_of(setup.tiling, span.cell);
-    const rp_terms terms = rp_particle_terms(RP_PARTICLES_POWER);
-    const rp_exposure exposure = {&setup.applied, &setup.gate, gathers, setup.time, setup.kick};
-    const bool looks = setup.part == RP_NO_PUSH;
-    double own[RP_POWER_TERMS] = {}, more[RP_POWER_TERMS] = {};
-    for (int slot = 0; slot < span.count; slot++) {
-        const rp_particle particle = span[slot];
-        const rp_vec3 u = particle.momentum(), after = looks ? u : momentum_after(setup, site, particle);
-        double fractions[3], seen[6] = {};
-        rp_pushed_particle pushed = {{},
-                                     {u.x, u.y, u.z},
-                                     {after.x, after.y, after.z},
-                                     particle[RP_WEIGHT],
-                                     setup.level ? particle[setup.level] : 1.0,
-                                     looks ? seen : nullptr};
-        if (looks)
-            find_felt_fields(setup, site, particle, pushed.position, seen);
-        else
-            rp_locate(setup.tiling, site, particle, fractions, pushed.position);
-        rp_power_of_particle(&reduction, &exposure, &pushed, more);
-        add_terms(terms, own, more);
-    }
-    share_terms(terms, own, span.count > 0, site.patch, results);
+    reduce_stretch(setup.tiling, store, rp_particle_terms(RP_PARTICLES_POWER), results,
+                   [&](const rp_site &site, rp_particle particle, double *terms) {
+                       find_power(setup, reduction, gathers, site, particle, terms);
+                   });
 }
 
 __global__ void bin_particles(const __grid_constant__ kick_setup setup, rp_store store,
                               const rp_histogram *histograms, int count, double *all_bins)
 {
-    const rp_span span = store.span(rp_thread_number());
-    const rp_site site = rp_site_of(setup.tiling, span.cell);
-    for (int slot = 0; slot < span.count; slot++) {
-        const rp_vec3 u = momentum_after(setup, site, span[slot]);
-        double fractions[3], arguments[8] = {setup.time, 0.0, 0.0, 0.0, u.x, u.y, u.z, span[slot][RP_WEIGHT]};
-        rp_locate(setup.tiling, site, span[slot], fractions, arguments + 1);
-        double *bins = all_bins;
-        for (int index = 0; index < count; index++) {
-            double value = 0.0;
-            const int bin = rp_histogram_bin(&histograms[index], arguments, &value);
-            if (bin >= 0)
-                atomicAdd(&bins[bin], value);
-            bins += rp_histogram_size(&histograms[index]);
-        }
+    const rp_particle particle = store.visit(rp_thread_number());
+    if (!particle.exists)
+        return;
+    const rp_site site = rp_site_of(setup.tiling, particle.cell);
+    const rp_vec3 u = momentum_after(setup, site, particle);
+    double fractions[3], arguments[8] = {setup.time, 0.0, 0.0, 0.0, u.x, u.y, u.z, particle[RP_WEIGHT]};
+    rp_locate(setup.tiling, site, particle, fractions, arguments + 1);
+    double *bins = all_bins;
+    for (int index = 0; index < count; index++) {
+        double value = 0.0;
+        const int bin = rp_histogram_bin(&histograms[index], arguments, &value);
+        if (bin >= 0)
+            atomicAdd(&bins[bin], value);
+        bins += rp_histogram_size(&histograms[index]);
     }
 }
 
@@ -208,6 +253,16 @@ void for_each_function(rp_histogram *histograms, int count, void (*act)(rp_expre
 
 } // namespace
 
+void rp_cuda_count(rp_pic *pic, int species, int64_t *counts)
+{
+    const rp_store &store = pic->species[species].store;
+    const int64_t patches = pic->tiling.patch_count;
+    rp_counter *sums = pic->patch_counters;
+    rp_cuda_zero(sums, (size_t)patches * sizeof *sums);
+    rp_launch(count_per_patch, store.places, pic->tiling, store, sums);
+    rp_cuda_copy(counts, sums, (size_t)patches * sizeof *counts, cudaMemcpyDeviceToHost);
+}
+
 void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, double *results)
 {
     rp_tiling tiling = pic->tiling;
@@ -217,12 +272,15 @@ void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, doubl
     for (int axis = 0; axis < 3; axis++)
         most_cells *=
             rp_min(tiling.grid.patch_size[axis], reduction->cells.hi[axis] - reduction->cells.lo[axis]);
-    const int blocks_per_patch = (int)rp_divide_up(most_cells, (int64_t)RP_BLOCK * CELLS_PER_THREAD);
+    const int blocks_per_patch = (int)rp_divide_up(most_cells, (int64_t)RP_BLOCK * ITEMS_PER_THREAD);
     double *on_device = rp_cuda_zeroed_scratch<double>(pic, (int64_t)tiling.patch_count * terms.count);
     rp_cell_reduction mirrored = *reduction;
     mirror_code(&mirrored.function);
-    rp_launch_blocks(reduce_cells, (int64_t)blocks_per_patch * tiling.patch_count, 0, tiling, mirrored,
-                     blocks_per_patch, on_device);
+    rp_as_constant<0, RP_CELLS_SQUARES>(reduction->kind, [&](auto kind) {
+        rp_launch_blocks(reduce_cells<(rp_cell_terms_kind) decltype(kind)::value>,
+                         (int64_t)blocks_per_patch * tiling.patch_count, 0, tiling, mirrored,
+                         blocks_per_patch, on_device);
+    });
     fetch_terms(pic, terms, on_device, results);
     release_code(&mirrored.function);
 }
@@ -230,30 +288,29 @@ void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, doubl
 void rp_cuda_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
                               const rp_particle_reduction *reduction, double *results)
 {
-    const rp_store &store = pic->species[species].store;
+    const rp_store &store = rp_cuda_sorted(pic, species);
     const rp_terms terms = rp_particle_terms(reduction->kind);
     double *on_device = rp_cuda_zeroed_scratch<double>(pic, (int64_t)pic->tiling.patch_count * terms.count);
+    const int64_t threads = rp_divide_up(store.visits, (int64_t)RP_WARP * passes_for(store)) * RP_WARP;
     if (reduction->kind == RP_PARTICLES_POWER)
-        rp_launch(reduce_power, store.span_count(), setup_of(pic, species, kick), store, *reduction,
+        rp_launch(reduce_power, threads, setup_of(pic, species, kick), store, *reduction,
                   pic->species[species].kind->gathers, on_device);
     else
-        rp_launch(reduce_particles, store.span_count(), setup_of(pic, species, kick), store, *reduction,
-                  on_device);
+        rp_launch(reduce_particles, threads, setup_of(pic, species, kick), store, *reduction, on_device);
     fetch_terms(pic, terms, on_device, results);
 }
 
 void rp_cuda_bin_particles(rp_pic *pic, int species, const rp_kick *kick, const rp_histogram *histograms,
                            int count, rp_exact_sum *bins)
 {
-    const rp_store &store = pic->species[species].store;
+    const rp_store &store = rp_cuda_sorted(pic, species);
     const int64_t bin_count = rp_bins_of_histograms(histograms, count);
     auto *copies = static_cast<rp_histogram *>(rp_allocate(count, sizeof(rp_histogram)));
     memcpy(copies, histograms, count * sizeof(rp_histogram));
     for_each_function(copies, count, mirror_code);
     rp_histogram *mirrored = rp_cuda_mirror(copies, count);
     double *on_device = rp_cuda_zeroed_scratch<double>(pic, bin_count);
-    rp_launch(bin_particles, store.span_count(), setup_of(pic, species, kick), store, mirrored, count,
-              on_device);
+    rp_launch(bin_particles, store.visits, setup_of(pic, species, kick), store, mirrored, count, on_device);
 
     auto *sums = static_cast<double *>(rp_allocate(bin_count, sizeof(double)));
     rp_cuda_download(sums, on_device, bin_count);

@@ -14,7 +14,9 @@
 #define RP_ROLLED
 #endif
 
-enum { RP_WARP = 32, RP_BLOCK = 128 }; /* threads; the second of a kernel that is tied to a tile */
+enum { RP_WARP = 32, RP_BLOCK = 128 }; /* threads; the second of a kernel whose block has a fixed size */
+
+constexpr unsigned RP_ALL_LANES = 0xffffffffU;
 
 /* It is the process's, as CUDA's current device is, and is set once with that. */
 extern rp_gpu_tuning rp_cuda_tuning;
@@ -73,10 +75,10 @@ template <class Item> void rp_cuda_download(Item *to, const Item *from, int64_t 
     rp_cuda_copy(to, from, (size_t)count * sizeof(Item), cudaMemcpyDeviceToHost);
 }
 
-/* A new copy, in device memory, of an array of the host's. */
+/* A new copy, in device memory, of an array of the host's. It is NULL if that is empty. */
 template <class Item> Item *rp_cuda_mirror(const Item *from, int64_t count)
 {
-    Item *copy = rp_cuda_array<Item>(count);
+    Item *copy = count > 0 ? rp_cuda_array<Item>(count) : nullptr;
     rp_cuda_upload(copy, from, count);
     return copy;
 }
@@ -122,12 +124,31 @@ RP_DEVICE int64_t rp_thread_number()
     return (int64_t)blockIdx.x * blockDim.x + threadIdx.x;
 }
 
-/* Tells tools/kernels what the compiler does not know: the shared memory that a kernel is launched with, and
- * the particles that a pass of its loop over a cell serves. It is a comment in the PTX. */
-template <int shared_bytes, int particles = 0> RP_DEVICE void rp_describe_kernel()
+RP_DEVICE int rp_lane()
+{
+    return (int)(threadIdx.x % RP_WARP);
+}
+
+/* A run is a row of lanes with one value. This has a bit for the first lane of each. All of the warp's
+ * threads must call it. */
+RP_DEVICE unsigned rp_run_heads(uint32_t value)
+{
+    return __ballot_sync(RP_ALL_LANES, value != __shfl_up_sync(RP_ALL_LANES, value, 1)) | 1U;
+}
+
+/* The lane after the run that holds `lane`. */
+RP_DEVICE int rp_end_of_run(unsigned heads, int lane)
+{
+    const unsigned later = heads & ~((2U << lane) - 1);
+    return later ? __ffs((int)later) - 1 : RP_WARP;
+}
+
+/* Tells tools/kernels what the compiler does not know: the shared memory that a kernel is launched with. It
+ * is a comment in the PTX. */
+template <int shared_bytes> RP_DEVICE void rp_describe_kernel()
 {
 #ifdef __CUDA_ARCH__
-    asm volatile("// shared %0 particles %1" ::"n"(shared_bytes), "n"(particles));
+    asm volatile("// shared %0" ::"n"(shared_bytes));
 #endif
 }
 
@@ -137,17 +158,23 @@ RP_DEVICE int64_t rp_take_ticket(rp_counter *counter)
     return (int64_t)atomicAdd(counter, 1ULL);
 }
 
-/* sums[index] += value, with one atomic operation if the whole warp has the same index. All of the warp's
- * threads must call it. */
-template <class Value> RP_DEVICE void rp_add_by_warp(Value *sums, int index, Value value)
+/* All of the warp's threads must call it, and get the result. */
+RP_DEVICE double rp_sum_over_warp(double value)
 {
-    const unsigned all = 0xffffffffU;
-    if (__all_sync(all, index == __shfl_sync(all, index, 0))) {
-        for (unsigned distance = RP_WARP / 2; distance > 0; distance /= 2)
-            value += __shfl_down_sync(all, value, distance);
-        if (threadIdx.x % RP_WARP != 0)
-            return;
-    }
-    if (value != 0)
-        atomicAdd(&sums[index], value);
+    for (int distance = RP_WARP / 2; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(RP_ALL_LANES, value, distance);
+    return value;
+}
+
+/* Adds atomically to global memory. Written in C, the test becomes a branch, which takes far longer. */
+RP_DEVICE void rp_add_unless_zero(double *sum, double term)
+{
+#ifdef __CUDA_ARCH__
+    asm volatile(
+        "{ .reg .pred p; setp.neu.f64 p, %1, 0d0000000000000000; @p red.global.add.f64 [%0], %1; }" ::"l"(
+            __cvta_generic_to_global(sum)),
+        "d"(term));
+#else
+    *sum += term;
+#endif
 }

@@ -1,196 +1,153 @@
-/* sort.cu: re-sorting after a move. Only the particles that leave their cells are touched, and the loose. */
+/* sort.cu: listing the places of a species by cell. It is a counting sort, and moves no particle. */
 #include "pic.cuh"
 
-/* Moves a tile's leavers past the end of the loose list. A cell's last particle fills each hole. */
-static __global__ void evict_leavers(rp_store store)
+namespace
 {
-    __shared__ int evicted;
-    const rp_leavers leavers = store.leavers[blockIdx.x];
-    if (leavers.count == 0 || !store.has_room_for_leavers())
-        return;
-    if (threadIdx.x == 0)
-        evicted = 0;
-    __syncthreads();
-    const rp_span span = store.cell_span(rp_thread_number());
-    const int64_t first_place = store.place(span.cell, 0);
-    int count = span.count;
-    /* Counting down from the row's depth keeps a warp on one slot, and the last particle one that stays. */
-    for (int slot = store.depth(span.cell) - 1; slot >= 0; slot--) {
-        const int64_t place = first_place + (int64_t)slot * RP_WARP;
-        if (slot >= span.count || store.sorted.fates[place] == RP_STAYS)
-            continue;
-        store.put_loose(store.loose_count + leavers.first + atomicAdd(&evicted, 1), span[slot], span.cell);
-        if (slot < --count)
-            store.sorted.put(place, span[count]);
+
+enum { CELLS_PER_LANE = RP_TILE_CELLS / RP_WARP, SCAN_BLOCK = 1024 };
+
+/* Neighbouring lanes whose particles share a cell. The first acts for all, which saves most atomics. */
+struct run {
+    int first, length;
+
+    RP_DEVICE explicit run(uint32_t cell)
+    {
+        const unsigned heads = rp_run_heads(cell);
+        first = RP_WARP - 1 - __clz((int)(heads & ((2U << rp_lane()) - 1)));
+        length = rp_end_of_run(heads, rp_lane()) - first;
     }
-    store.counts[span.cell] = count;
-}
-
-void rp_cuda_evict(rp_pic *pic, int species)
-{
-    const rp_store &store = pic->species[species].store;
-    if (store.sorted.capacity > 0)
-        rp_launch_blocks(evict_leavers, pic->tiling.tile_count, 0, store);
-}
-
-/* Where a loose particle's fractions put it. */
-struct destination {
-    bool in_domain;
-    bool same_bin;
-    int local_patch; /* -1 for another rank's */
-    rp_record address;
-    double fractions[3];
 };
 
-/* The fractions must be finite, and may be any distance from the cell. */
-static RP_DEVICE destination destination_of(const rp_tiling &tiling, rp_particle particle, int64_t cell)
+__global__ void count_cells(rp_store store, uint32_t *counts)
 {
-    const rp_site site = rp_site_of(tiling, cell);
-    const rp_local_patch &patch = tiling.patches[site.patch];
-    destination to = {true, true, site.patch, {patch.id, {0, 0, 0}, 0}, {0.0, 0.0, 0.0}};
-    int64_t bin[3] = {0, 0, 0};
-    bool same_patch = true;
-    RP_UNROLLED(axis, 3) {
-        if (axis >= tiling.grid.dims)
-            continue;
-        const double fraction = particle[RP_FRACTION + axis];
-        to.fractions[axis] = fraction;
-        to.same_bin = to.same_bin && fraction >= 0.0 && fraction < 1.0 && tiling.shift[axis] == 0;
-        bin[axis] = patch.first_point[axis] + site.bin[axis] - tiling.shift[axis] +
-                    rp_normalise_fraction(&to.fractions[axis]);
-        if (!rp_keep_in_domain(&tiling.grid, tiling.order, axis, &bin[axis], to.fractions[axis]))
-            to.in_domain = false;
-        const int64_t in_patch = bin[axis] - patch.first_point[axis];
-        same_patch = same_patch && in_patch >= 0 && in_patch < patch.points[axis];
-        to.address.bin[axis] = (int32_t)in_patch;
-    }
-    if (!same_patch) {
-        rp_record_place(&to.address, &tiling.grid, bin);
-        to.local_patch = tiling.local_index[to.address.patch];
-    }
-    return to;
+    const uint32_t cell = store.at(rp_thread_number()).cell;
+    const run own(cell);
+    if (cell != RP_NOBODY && own.first == rp_lane())
+        atomicAdd(&counts[cell], (uint32_t)own.length);
 }
 
-static RP_DEVICE bool take_slot(const rp_store &store, int64_t cell, rp_particle particle)
+/* The sum over this lane and those before it. */
+RP_DEVICE uint32_t running_sum(uint32_t value)
 {
-    const int depth = store.sorted.capacity > 0 ? store.depth(cell) : 0;
-    if (depth == 0)
-        return false;
-    const int slot = atomicAdd(&store.counts[cell], 1);
-    if (slot >= depth) {
-        atomicAdd(&store.counts[cell], -1);
-        return false;
+    RP_UNROLLED(level, 5) {
+        const uint32_t before = __shfl_up_sync(RP_ALL_LANES, value, 1U << level);
+        value += rp_lane() >= 1 << level ? before : 0;
     }
-    store.sorted.put(store.place(cell, slot), particle);
-    return true;
+    return value;
 }
 
-/* One that departs keeps its old cell and fractions, from which pack_departures finds its place again. */
-static RP_DEVICE rp_fate place_particle(const rp_tiling &tiling, const rp_store &store, bool returns_strays,
-                                        bool massless, int64_t place)
+struct __align__(16) lane_cells
 {
-    const rp_particle particle = store.loose[place];
-    int64_t cell = store.loose_cells[place];
-    if (!isfinite(particle[RP_FRACTION])) {
-        atomicMax(&store.tally->fault, ~(rp_counter)cell);
-        rp_take_ticket(&store.tally->removed);
-        return RP_GONE;
-    }
-    const destination to = destination_of(tiling, particle, cell);
-    if (!to.in_domain && !returns_strays) {
-        const rp_vec3 u = particle.momentum();
-        const double attributes[RP_WEIGHT + 1] = {u.x, u.y, u.z, particle[RP_WEIGHT]};
-        atomicAdd(&store.tally->removed_energy, rp_weighted_energy(massless, attributes));
-        rp_take_ticket(&store.tally->removed);
-        return RP_GONE;
-    }
-    if (!to.in_domain || to.local_patch < 0) {
-        rp_take_ticket(&store.tally->departing);
-        return RP_LEAVES;
-    }
-    if (!to.same_bin) {
-        cell = rp_cell_at(tiling, to.local_patch, to.address.bin);
-        store.loose_cells[place] = cell;
-        RP_UNROLLED(axis, 3)
-            if (axis < tiling.grid.dims)
-                particle[RP_FRACTION + axis] = to.fractions[axis];
-    }
-    if (take_slot(store, cell, particle))
-        return RP_GONE;
-    rp_take_ticket(&store.tally->staying);
-    return RP_STAYS;
-}
+    uint32_t values[CELLS_PER_LANE];
+};
 
-static __global__ void place_loose(rp_tiling tiling, rp_store store, bool returns_strays, bool massless)
+/* One warp per tile. Turns its counts into offsets, each a multiple of 1 + `odd`. */
+__global__ void scan_cells(int64_t tiles, uint32_t odd, uint32_t *counts, uint32_t *totals, uint32_t *groups)
 {
-    const int64_t place = rp_thread_number();
-    if (store.has_room_for_leavers() && place < store.loose_count + (int64_t)store.tally->leaving)
-        store.loose.fates[place] = place_particle(tiling, store, returns_strays, massless, place);
-}
-
-void rp_cuda_place(rp_pic *pic, int species)
-{
-    const rp_store &store = pic->species[species].store;
-    rp_launch(place_loose, store.cell_count > 0 ? store.loose.capacity : store.loose_count, pic->tiling,
-              store, pic->model->returns_strays, pic->species[species].kind->massless);
-}
-
-static __global__ void pack_departures(rp_tiling tiling, rp_store store, int species, rp_records records)
-{
-    const int64_t place = rp_thread_number();
-    if (place >= store.loose_count || store.loose.fates[place] != RP_LEAVES)
+    const int64_t tile = rp_thread_number() / RP_WARP;
+    if (tile >= tiles)
         return;
-    const rp_particle particle = store.loose[place];
-    const destination to = destination_of(tiling, particle, store.loose_cells[place]);
-    rp_record *record = rp_record_at(&records, rp_take_ticket(&store.tally->packed));
-    *record = to.address;
-    record->species = species;
-    double *attributes = rp_record_attributes(record);
-    for (int attribute = 0; attribute < store.loose.attribute_count; attribute++)
-        attributes[attribute] = particle[attribute];
-    RP_UNROLLED(axis, 3)
-        if (axis < tiling.grid.dims)
-            attributes[RP_FRACTION + axis] = to.fractions[axis];
-}
-
-void rp_cuda_pack_departures(rp_pic *pic, int species, rp_records *departures)
-{
-    const rp_store &store = pic->species[species].store;
-    const int64_t count = (int64_t)pic->tallies[species].departing;
-    if (count == 0)
-        return;
-    const rp_records packed = rp_cuda_scratch_records(pic, count);
-    rp_launch(pack_departures, store.loose_count, pic->tiling, store, species, packed);
-    rp_cuda_fetch_records(&packed, departures);
-}
-
-/* The list shrinks to `staying` places. It has as many gaps before that point as particles after it. */
-static __global__ void find_gaps(rp_store store, int64_t staying, int64_t *gaps)
-{
-    const int64_t place = rp_thread_number();
-    if (place < staying && store.loose.fates[place] != RP_STAYS)
-        gaps[rp_take_ticket(&store.tally->gaps_found)] = place;
-}
-
-static __global__ void fill_gaps(rp_store store, int64_t staying, const int64_t *gaps)
-{
-    const int64_t place = staying + rp_thread_number();
-    if (place < store.loose_count && store.loose.fates[place] == RP_STAYS)
-        store.put_loose(gaps[rp_take_ticket(&store.tally->gaps_filled)], store.loose[place],
-                        store.loose_cells[place]);
-}
-
-void rp_cuda_close_gaps(rp_pic *pic, int species)
-{
-    rp_store &store = pic->species[species].store;
-    const rp_tally &tally = pic->tallies[species];
-    const int64_t staying = (int64_t)tally.staying, beyond = store.loose_count - staying;
-    if (staying > 0 && beyond > 0) {
-        auto *gaps =
-            static_cast<int64_t *>(rp_cuda_scratch(pic, (size_t)rp_min(staying, beyond) * sizeof(int64_t)));
-        rp_launch(find_gaps, staying, store, staying, gaps);
-        rp_launch(fill_gaps, beyond, store, staying, gaps);
+    lane_cells &in_memory = reinterpret_cast<lane_cells *>(counts)[rp_thread_number()];
+    lane_cells own = in_memory;
+    uint32_t sum = 0;
+    RP_UNROLLED(n, CELLS_PER_LANE) {
+        const uint32_t count = own.values[n];
+        own.values[n] = sum;
+        sum += count + (count & odd);
     }
-    store.loose_count = staying;
-    pic->species[species].count -= (int64_t)(tally.departing + tally.removed);
+    const uint32_t end = running_sum(sum), occupied = __ballot_sync(RP_ALL_LANES, sum > 0);
+    RP_UNROLLED(n, CELLS_PER_LANE)
+        own.values[n] += end - sum;
+    if (sum > 0)
+        in_memory = own;
+    if (rp_lane() == RP_WARP - 1) {
+        totals[tile] = end;
+        groups[tile] = occupied;
+    }
+}
+
+/* One block, in which each warp takes a stretch of the tiles. Turns their totals into starts. */
+__global__ void __launch_bounds__(SCAN_BLOCK) scan_tiles(int tiles, uint32_t *starts)
+{
+    __shared__ uint32_t stretch_sums[SCAN_BLOCK / RP_WARP];
+    const int warp = (int)threadIdx.x / RP_WARP, length = (tiles / SCAN_BLOCK + 1) * RP_WARP;
+    const int first = warp * length + rp_lane();
+    uint32_t sum = 0;
+    for (int tile = first; tile < first + length && tile < tiles; tile += RP_WARP)
+        sum += starts[tile];
+    sum = running_sum(sum);
+    if (rp_lane() == RP_WARP - 1)
+        stretch_sums[warp] = sum;
+    __syncthreads();
+    uint32_t before = running_sum(rp_lane() < warp ? stretch_sums[rp_lane()] : 0);
+    for (int tile = first; tile < first + length; tile += RP_WARP) {
+        const uint32_t total = tile < tiles ? starts[tile] : 0;
+        before = __shfl_sync(RP_ALL_LANES, before, RP_WARP - 1) + running_sum(total);
+        if (tile <= tiles)
+            starts[tile] = before - total;
+    }
+}
+
+__global__ void list_places(rp_store store, uint32_t *offsets, const uint32_t *tile_starts, uint32_t *sorted)
+{
+    const rp_particle particle = store.at(rp_thread_number());
+    const run own(particle.cell);
+    uint32_t start = 0;
+    if (particle.exists && own.first == rp_lane())
+        start = tile_starts[particle.cell / RP_TILE_CELLS] +
+                atomicAdd(&offsets[particle.cell], (uint32_t)own.length);
+    start = __shfl_sync(RP_ALL_LANES, start, own.first);
+    if (particle.exists)
+        sorted[start + rp_lane() - own.first] = particle.place;
+}
+
+/* Sorting takes as long for about this many cells as the plain kernels take for one particle. */
+enum { CELLS_PER_PLAIN_PARTICLE = 256 };
+
+bool sorting_pays(const rp_pic *pic, const rp_cuda_species &species)
+{
+    return !species.kind->sparse && !pic->model->plain_kernels &&
+           species.count * CELLS_PER_PLAIN_PARTICLE > pic->bin_count;
+}
+
+/* Shared memory serves a warp twice as fast if each pair of lanes reads one address. That is worth an idle
+ * lane in every other cell, where the gather is wide and the cells are well filled. */
+bool pairing_pays(const rp_pic *pic, const rp_cuda_species &species)
+{
+    return pic->tiling.grid.dims == 3 && pic->tiling.order > 1 && species.kind->pushed &&
+           species.count >= 3 * pic->bin_count;
+}
+
+} // namespace
+
+void rp_cuda_sort(rp_pic *pic, int species, bool in_pairs)
+{
+    rp_cuda_species &own = pic->species[species];
+    rp_store &store = own.store;
+    const int64_t tiles = pic->tiling.tile_count, visits = own.count + (in_pairs ? pic->bin_count : 0);
+    if (visits > own.list_capacity) {
+        rp_cuda_release(own.list);
+        own.list_capacity = visits - own.count + own.capacity;
+        own.list = rp_cuda_array<uint32_t>(own.list_capacity);
+    }
+    if (in_pairs)
+        rp_cuda_check(cudaMemset(own.list, 0xff, (size_t)visits * sizeof *own.list), "clearing memory");
+    uint32_t *starts = own.tile_table, *groups = starts + tiles + 1;
+    rp_cuda_zero(pic->cell_counts, (size_t)tiles * RP_TILE_CELLS * sizeof *pic->cell_counts);
+    rp_launch(count_cells, store.places, store, pic->cell_counts);
+    rp_launch(scan_cells, tiles * RP_WARP, tiles, in_pairs ? 1U : 0U, pic->cell_counts, starts, groups);
+    rp_launch_sized(scan_tiles, 1, SCAN_BLOCK, 0, (int)tiles, starts);
+    rp_launch(list_places, store.places, store, pic->cell_counts, starts, own.list);
+    store.sorted = own.list;
+    store.tile_starts = starts;
+    store.tile_groups = groups;
+    store.visits = (uint32_t)visits;
+}
+
+const rp_store &rp_cuda_sorted(rp_pic *pic, int species)
+{
+    const rp_cuda_species &own = pic->species[species];
+    if (!own.store.sorted && sorting_pays(pic, own))
+        rp_cuda_sort(pic, species, pairing_pays(pic, own));
+    return own.store;
 }

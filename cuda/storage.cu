@@ -1,203 +1,182 @@
-/* storage.cu: giving a species room: the depth of each row, and the capacity of the loose list. */
+/* storage.cu: the columns of a species: their room, and rearranging them by cell.
+ *
+ * There is one column more than attributes, and they form a ring. Whatever moves the particles takes a column
+ * at a time into the one before it, so a species is never in memory twice. */
 #include "pic.cuh"
 
 #include <stdlib.h>
 
-/* A slot costs a whole warp's time and memory, and pays if this many of the row's cells use it. */
-enum { MIN_CELLS_PER_SLOT = 6 };
-/* A plan costs about as much as a step. A steady loose share is looked at now and then, as it may bunch. */
-enum { MIN_STEPS_PER_PLAN = 8, MAX_STEPS_PER_PLAN = 256, TOLERATED_LOOSE_PERCENT = 2 };
+enum {
+    PLACES_PER_THREAD = 4, /* so that enough loads are in flight */
+    LINE = 16,             /* places */
+    WARPS_PER_SAMPLE = 64,
+};
+/* A warp that reads particles in order touches this many lines of a column. Rearranging takes as long as the
+ * step loses when each warp touches so many more. */
+static const double tidy_lines = 3.0, lines_per_rearrangement = 20.0;
 
-static rp_pool create_pool(int64_t places, int attribute_count)
+/* The spare one is number -1, and also the one after the last. */
+static double *&column_of(const rp_cuda_species &species, int attribute)
 {
-    const int64_t capacity = rp_divide_up(places, RP_WARP) * RP_WARP;
-    return {rp_cuda_array<double>(capacity * attribute_count), rp_cuda_array<rp_fate>(capacity), capacity,
-            attribute_count};
+    return species.ring[rp_wrap(species.turn + attribute, species.store.attribute_count + 1)];
 }
 
-static void destroy_pool(const rp_pool &pool)
+/* The device's table holds the ring twice, so that a turn only moves a pointer. */
+static void turn_ring(rp_cuda_species *species, int turns)
 {
-    rp_cuda_release(pool.values);
-    rp_cuda_release(pool.fates);
+    rp_store &store = species->store;
+    species->turn = (species->turn + turns) % (store.attribute_count + 1);
+    store.columns = species->device_ring + species->turn;
+    for (int attribute = 0; attribute < RP_LENGTH(store.first_columns); attribute++)
+        store.first_columns[attribute] = column_of(*species, attribute);
+}
+
+static void publish_ring(rp_cuda_species *species)
+{
+    const int count = species->store.attribute_count + 1;
+    rp_cuda_upload(species->device_ring, species->ring, count);
+    rp_cuda_upload(species->device_ring + count, species->ring, count);
+    turn_ring(species, 0);
+}
+
+const double *rp_cuda_levels(const rp_pic *pic, int species)
+{
+    const int level = pic->model->species[species].level;
+    return level ? column_of(pic->species[species], level) : nullptr;
 }
 
 void rp_cuda_create_store(rp_pic *pic, int species)
 {
-    const rp_pic_model *model = pic->model;
-    const rp_pic_species &kind = model->species[species];
-    const int64_t tiles = kind.pushed && !kind.sparse && !model->plain_kernels ? pic->tiling.tile_count : 0;
-    rp_store &store = pic->species[species].store;
-    store.sorted = create_pool(0, model->attribute_count);
-    store.loose = create_pool(0, model->attribute_count);
-    store.loose_cells = rp_cuda_array<int64_t>(0);
-    store.cell_count = tiles * RP_BLOCK;
-    store.counts = rp_cuda_array<int>(store.cell_count);
-    rp_cuda_zero(store.counts, (size_t)store.cell_count * sizeof *store.counts);
-    const int64_t row_edges = store.cell_count / RP_WARP + 1;
-    store.row_starts = rp_cuda_array<int64_t>(row_edges);
-    rp_cuda_zero(store.row_starts, (size_t)row_edges * sizeof *store.row_starts);
-    store.leavers = rp_cuda_array<rp_leavers>(tiles);
-    store.tally = pic->device_tallies + species;
+    rp_cuda_species &own = pic->species[species];
+    const int attributes = pic->model->attribute_count;
+    own.ring = static_cast<double **>(rp_allocate(attributes + 1, sizeof(double *)));
+    own.device_ring = rp_cuda_array<double *>(2 * ((int64_t)attributes + 1));
+    own.tile_table = rp_cuda_array<uint32_t>(2 * (int64_t)pic->tiling.tile_count + 1);
+    own.store.attribute_count = attributes;
+    own.store.tally = pic->device_tallies + species;
+    turn_ring(&own, 0);
 }
 
-void rp_cuda_destroy_store(rp_store *store)
+void rp_cuda_destroy_store(rp_cuda_species *species)
 {
-    destroy_pool(store->sorted);
-    destroy_pool(store->loose);
-    rp_cuda_release(store->loose_cells);
-    rp_cuda_release(store->counts);
-    rp_cuda_release(store->row_starts);
-    rp_cuda_release(store->leavers);
+    for (int column = 0; column <= species->store.attribute_count; column++)
+        rp_cuda_release(species->ring[column]);
+    free(static_cast<void *>(species->ring));
+    rp_cuda_release(static_cast<void *>(species->device_ring));
+    rp_cuda_release(species->store.cells);
+    rp_cuda_release(species->list);
+    rp_cuda_release(species->tile_table);
 }
 
-/* Leaves a quarter to spare. */
-static void resize_loose(rp_store *store, int64_t needed)
+void rp_cuda_forget_order(rp_store *store)
 {
-    const rp_pool pool = create_pool(needed + needed / 4, store->loose.attribute_count);
-    int64_t *cells = rp_cuda_array<int64_t>(pool.capacity);
-    const int64_t used_values = rp_divide_up(store->loose_count, RP_WARP) * RP_WARP * pool.attribute_count;
-    rp_cuda_copy(pool.values, store->loose.values, (size_t)used_values * sizeof(double),
-                 cudaMemcpyDeviceToDevice);
-    rp_cuda_copy(cells, store->loose_cells, (size_t)store->loose_count * sizeof *cells,
-                 cudaMemcpyDeviceToDevice);
-    destroy_pool(store->loose);
-    rp_cuda_release(store->loose_cells);
-    store->loose = pool;
-    store->loose_cells = cells;
+    store->sorted = nullptr;
+    store->visits = store->places;
 }
 
-void rp_cuda_reserve_loose(rp_store *store, int64_t more)
+template <class Item> static void resize_array(Item *&array, int64_t used, int64_t capacity)
 {
-    if (store->loose_count + more > store->loose.capacity)
-        resize_loose(store, store->loose_count + more);
+    Item *resized = rp_cuda_array<Item>(capacity);
+    rp_cuda_copy(resized, array, (size_t)used * sizeof(Item), cudaMemcpyDeviceToDevice);
+    rp_cuda_release(array);
+    array = resized;
 }
 
-static __global__ void count_loose(rp_store store, unsigned *loose_counts)
+static void resize(rp_cuda_species *species, int64_t capacity)
 {
-    const int64_t place = rp_thread_number();
-    if (place < store.loose_count)
-        atomicAdd(&loose_counts[store.loose_cells[place]], 1U);
+    rp_store &store = species->store;
+    rp_cuda_forget_order(&store);
+    rp_cuda_release(species->list);
+    species->list = nullptr;
+    species->list_capacity = 0;
+    rp_cuda_release(column_of(*species, -1));
+    for (int attribute = 0; attribute < store.attribute_count; attribute++)
+        resize_array(column_of(*species, attribute), store.places, capacity);
+    resize_array(store.cells, store.places, capacity);
+    column_of(*species, -1) = rp_cuda_array<double>(capacity);
+    publish_ring(species);
+    species->capacity = capacity;
 }
 
-/* One thread per row. Also counts, as leaving, the sorted particles that lie below the new depth. */
-static __global__ void choose_depths(rp_store store, const unsigned *loose_counts, int max_depth,
-                                     int64_t *depths)
+template <class Item>
+static __global__ void gather_column(const uint32_t *sorted, int64_t count, const Item *from, Item *to)
 {
-    const int64_t row = rp_thread_number(), first = row * RP_WARP;
-    if (first >= store.cell_count)
+    const int64_t first = (int64_t)blockIdx.x * PLACES_PER_THREAD * RP_BLOCK + threadIdx.x;
+    Item items[PLACES_PER_THREAD];
+    RP_UNROLLED(n, PLACES_PER_THREAD)
+        items[n] = from[sorted[rp_min(first + (int64_t)n * RP_BLOCK, count - 1)]];
+    RP_UNROLLED(n, PLACES_PER_THREAD)
+        if (first + (int64_t)n * RP_BLOCK < count)
+            to[first + (int64_t)n * RP_BLOCK] = items[n];
+}
+
+static void rearrange(rp_pic *pic, int species)
+{
+    rp_cuda_species &own = pic->species[species];
+    rp_store &store = own.store;
+    const int64_t blocks = rp_divide_up(own.count, (int64_t)PLACES_PER_THREAD * RP_BLOCK);
+    if (own.count > 0)
+        rp_cuda_sort(pic, species, false);
+    auto *cells = reinterpret_cast<uint32_t *>(column_of(own, -1));
+    rp_launch_blocks(gather_column<uint32_t>, blocks, 0, store.sorted, own.count, store.cells, cells);
+    rp_cuda_copy(store.cells, cells, (size_t)own.count * sizeof *cells, cudaMemcpyDeviceToDevice);
+    for (int attribute = 0; attribute < store.attribute_count; attribute++)
+        rp_launch_blocks(gather_column<double>, blocks, 0, store.sorted, own.count, column_of(own, attribute),
+                         column_of(own, attribute - 1));
+    turn_ring(&own, store.attribute_count);
+    store.places = (uint32_t)own.count;
+    rp_cuda_forget_order(&store);
+    own.lost_lines = 0.0;
+}
+
+/* Closing gaps pays if it frees this share of the places, and else the columns grow by `growth` of them. */
+void rp_cuda_reserve(rp_pic *pic, int species, int64_t more)
+{
+    const int64_t least_gaps = 16, growth = 5, most_places = INT32_MAX;
+    rp_cuda_species &own = pic->species[species];
+    if (own.store.places + more <= own.capacity)
         return;
-    int64_t fullest[MIN_CELLS_PER_SLOT] = {}; /* descending */
-    for (int64_t cell = first; cell < first + RP_WARP; cell++) {
-        int64_t count = (int64_t)store.counts[cell] + loose_counts[cell];
-        RP_UNROLLED(rank, MIN_CELLS_PER_SLOT) {
-            const int64_t larger = rp_max(count, fullest[rank]);
-            count = rp_min(count, fullest[rank]);
-            fullest[rank] = larger;
-        }
+    if ((own.store.places - own.count) * least_gaps > own.store.places)
+        rearrange(pic, species);
+    const int64_t needed = own.store.places + more;
+    if (needed > most_places)
+        rp_die("one GPU has more than 2^31 particles of a species. Use more ranks.");
+    if (needed > own.capacity)
+        resize(&own, needed + needed / growth);
+}
+
+static __global__ void sample_lines(rp_store store)
+{
+    const int64_t warp = rp_thread_number() / RP_WARP * WARPS_PER_SAMPLE;
+    const uint32_t place = store.sorted_place(warp * RP_WARP + rp_lane());
+    const unsigned peers = __match_any_sync(RP_ALL_LANES, place / LINE);
+    const int lines = __popc(__ballot_sync(RP_ALL_LANES, place != RP_NOBODY && peers >> rp_lane() == 1));
+    if (rp_lane() == 0 && lines > 0) {
+        atomicAdd(&store.tally->warps, 1ULL);
+        atomicAdd(&store.tally->lines, (rp_counter)lines);
     }
-    /* Spare slots cost memory but no time. These take nearly all of a Poisson distribution. */
-    const double used = (double)fullest[MIN_CELLS_PER_SLOT - 1];
-    const int64_t depth = rp_min((int64_t)ceil(used + 1.5 * sqrt(used)), max_depth);
-    depths[row] = depth;
-    int64_t excess = 0;
-    for (int64_t cell = first; cell < first + RP_WARP; cell++)
-        excess += rp_max(store.counts[cell] - depth, 0);
-    if (excess > 0)
-        atomicAdd(&store.tally->leaving, (rp_counter)excess);
 }
 
-/* One thread per cell. The stores share everything but their slots. */
-static __global__ void move_to_new_slots(rp_store from, rp_store to)
+void rp_cuda_sample_disorder(const rp_store &store)
 {
-    const rp_span span = from.cell_span(rp_thread_number());
-    const int depth = to.depth(span.cell);
-    for (int slot = 0; slot < span.count; slot++) {
-        if (slot < depth)
-            to.sorted.put(to.place(span.cell, slot), span[slot]);
-        else
-            to.put_loose(to.loose_count + rp_take_ticket(&to.tally->appended), span[slot], span.cell);
-    }
-    to.counts[span.cell] = span.count < depth ? span.count : depth;
+    if (store.sorted)
+        rp_launch(sample_lines, rp_divide_up(store.visits, (int64_t)WARPS_PER_SAMPLE * RP_WARP) * RP_WARP,
+                  store);
 }
 
-/* Returns a new row_starts, and the number of slots. */
-static int64_t *plan_rows(rp_pic *pic, const rp_cuda_species &species, int64_t *slots)
+void rp_cuda_book_step(rp_cuda_species *species, const rp_tally &tally)
 {
-    const rp_store &store = species.store;
-    const int64_t rows = store.cell_count / RP_WARP;
-    /* One thread works through a cell, so none may hold more than its share of a GPU's threads would. */
-    const int64_t busy_threads = 1 << 15;
-    const int max_depth = (int)rp_min(rp_max(species.count / busy_threads, 256), INT32_MAX / RP_BLOCK);
-
-    unsigned *loose_counts = rp_cuda_zeroed_scratch<unsigned>(pic, store.cell_count);
-    int64_t *row_starts = rp_cuda_array<int64_t>(rows + 1);
-    rp_launch(count_loose, store.loose_count, store, loose_counts);
-    rp_launch(choose_depths, rows, store, loose_counts, max_depth, row_starts);
-
-    auto *sums = static_cast<int64_t *>(rp_allocate(rows + 1, sizeof(int64_t)));
-    rp_cuda_download(sums + 1, row_starts, rows);
-    for (int64_t row = 0; row < rows; row++)
-        sums[row + 1] += sums[row];
-    rp_cuda_upload(row_starts, sums, rows + 1);
-    *slots = sums[rows];
-    free(sums);
-    return row_starts;
+    species->count -= (int64_t)(tally.departing + tally.removed);
+    if (tally.warps > 0)
+        species->lost_lines += fmax((double)tally.lines / (double)tally.warps - tidy_lines, 0.0);
 }
 
-static void replace_slots(rp_pic *pic, int species)
+void rp_cuda_tidy(rp_pic *pic, int species, bool in_any_case)
 {
-    rp_store &store = pic->species[species].store;
-    int64_t slots = 0;
-    rp_cuda_clear_tallies(pic);
-    int64_t *row_starts = plan_rows(pic, pic->species[species], &slots);
-    rp_cuda_read_tallies(pic);
-    rp_cuda_reserve_loose(&store, (int64_t)pic->tallies[species].leaving);
-
-    const rp_store old = store;
-    store.row_starts = row_starts;
-    store.sorted = create_pool(slots * RP_WARP, old.sorted.attribute_count);
-    rp_launch_blocks(move_to_new_slots, pic->tiling.tile_count, 0, old, store);
-    destroy_pool(old.sorted);
-    rp_cuda_release(old.row_starts);
-
-    rp_cuda_place(pic, species);
-    rp_cuda_read_tallies(pic);
-    store.loose_count += (int64_t)pic->tallies[species].leaving;
-    rp_cuda_close_gaps(pic, species);
-}
-
-void rp_cuda_plan(rp_pic *pic, int species)
-{
-    rp_cuda_species &planned = pic->species[species];
-    rp_store &store = planned.store;
-    if (store.cell_count > 0)
-        replace_slots(pic, species);
-    /* A warm plasma passes an eighth of its particles through the list in each step. */
-    const int64_t expected = store.loose_count + (planned.count - store.loose_count) / 8;
-    if (store.loose.capacity > 2 * expected)
-        resize_loose(&store, expected);
-    planned.peak_count = planned.count;
-    planned.planned_loose = store.loose_count;
-    planned.steps_since_plan = 0;
-}
-
-static bool needs_plan(const rp_cuda_species *species)
-{
-    const rp_store &store = species->store;
-    if (species->steps_since_plan < MIN_STEPS_PER_PLAN)
-        return false;
-    if (2 * species->count < species->peak_count)
-        return true;
-    const int64_t accepted = species->steps_since_plan < MAX_STEPS_PER_PLAN ? species->planned_loose : 0;
-    return store.cell_count > 0 &&
-           100 * (store.loose_count - accepted) > TOLERATED_LOOSE_PERCENT * species->count;
-}
-
-void rp_cuda_review_plan(rp_pic *pic, int species)
-{
-    rp_cuda_species &reviewed = pic->species[species];
-    reviewed.steps_since_plan++;
-    reviewed.peak_count = rp_max(reviewed.peak_count, reviewed.count);
-    if (needs_plan(&reviewed))
-        rp_cuda_plan(pic, species);
+    rp_cuda_species &own = pic->species[species];
+    if (!in_any_case && own.lost_lines < lines_per_rearrangement && 2 * own.count >= own.store.places)
+        return;
+    rearrange(pic, species);
+    if (own.capacity > 2 * own.count)
+        resize(&own, own.count + own.count / 2);
 }

@@ -1,21 +1,28 @@
 /* store.cuh: how the particles of one species lie in device memory.
  *
- * Each row of cells has a number of slots, its depth, and a slot holds one particle of each of the row's
- * cells. A cell fills its slots from the first. Particles that find no slot are loose: they lie in a list,
- * in any order, each with the number of its cell. Those that change cell pass through the end of that list.
- */
+ * Each attribute is a column, and a particle keeps its place in the columns when it changes cell. What is
+ * sorted is a list of the places. Arrivals are appended, and those that go leave gaps, until the columns are
+ * rearranged in the order of that list. */
 #pragma once
 #include "tiles.cuh"
 
 #include <string.h>
 
+/* In place of a cell's number, this is a gap. In the sorted list it is padding. */
+constexpr uint32_t RP_NOBODY = UINT32_MAX;
+/* A kernel adds this to the number of a particle's cell, for the next kernel to find. */
+constexpr uint32_t RP_MARKED = 1U << 31;
+
 /* Indexed by attribute. */
 struct rp_particle {
-    double *first;
+    double *const *columns;
+    uint32_t place, cell;
+    bool exists;
 
     RP_DEVICE double &operator[](int attribute) const
     {
-        return first[(ptrdiff_t)attribute * RP_WARP];
+        const rp_counter address = __ldg(reinterpret_cast<const rp_counter *>(columns) + attribute);
+        return static_cast<double *>(__cvta_global_to_generic(address))[place];
     }
 
     RP_DEVICE rp_vec3 momentum() const
@@ -44,140 +51,88 @@ struct rp_particle {
     }
 };
 
-/* What becomes of a particle in this step. */
-enum rp_fate : unsigned char {
-    RP_STAYS,
-    RP_LEAVES, /* a sorted particle its cell, or a loose one this rank */
-    RP_GONE,   /* from the loose list, where it leaves a gap */
-};
-
-/* Places for particles, as [place / RP_WARP][attribute][place % RP_WARP], so a warp reads whole lines. */
-struct rp_pool {
-    double *values;
-    rp_fate *fates; /* [place]; valid within a step only */
-    int64_t capacity;
-    int attribute_count;
-
-    RP_DEVICE rp_particle operator[](int64_t place) const
-    {
-        const int64_t lane = place & (RP_WARP - 1);
-        return {values + (place - lane) * attribute_count + lane};
-    }
-
-    /* Reads several attributes before it writes any, or else each read would wait for the one before. */
-    RP_DEVICE void put(int64_t place, rp_particle from) const
-    {
-        enum { GROUP = 8 };
-        const rp_particle to = (*this)[place];
-        RP_ROLLED
-        for (int first = 0; first < attribute_count; first += GROUP) {
-            double group[GROUP];
-            RP_UNROLLED(n, GROUP)
-                group[n] = first + n < attribute_count ? from[first + n] : 0.0;
-            RP_UNROLLED(n, GROUP)
-                if (first + n < attribute_count)
-                    to[first + n] = group[n];
-        }
-    }
-};
-
-/* The particles that leave the cells of a tile; they go this far past the end of the loose list. */
-struct rp_leavers {
-    int64_t first;
-    int count;
+/* What the step reads of a particle, in registers. */
+struct rp_state {
+    rp_vec3 momentum;
+    double fractions[3]; /* 0 past dims */
+    double weight;
+    uint32_t place, cell;
 };
 
 /* Counted by the kernels of a step, from zero. */
 struct rp_tally {
-    rp_counter leaving;   /* sorted particles that are about to become loose */
-    rp_counter staying;   /* particles that remain loose */
-    rp_counter departing; /* for another rank */
-    rp_counter removed;   /* at a wall, or by a fault */
-    rp_counter fault;     /* the complement of the lowest cell with a fault, or 0 */
-    rp_counter appended, packed, gaps_found, gaps_filled; /* cursors */
-    double removed_energy;                                /* the sum of rp_weighted_energy at the walls */
-};
-
-/* The particles that one thread visits: all those in the slots of a cell, or one loose one. */
-struct rp_span {
-    rp_particle first;
-    int stride; /* in doubles */
-    int count;
-    int64_t cell;
-
-    RP_DEVICE rp_particle operator[](int slot) const
-    {
-        return {first.first + (ptrdiff_t)slot * stride};
-    }
+    rp_counter departing;        /* for another rank */
+    rp_counter removed;          /* at a wall, or by a fault */
+    rp_counter fault;            /* the complement of the lowest cell with a fault, or 0 */
+    rp_counter appended, packed; /* cursors */
+    rp_counter warps, lines;     /* of a sample: how many lines of a column so many warps read */
+    double removed_energy;       /* the sum of rp_weighted_energy at the walls */
 };
 
 /* Kernels take it by copy. All pointers are to device memory. */
 struct rp_store {
-    rp_pool sorted;
-    int64_t cell_count;  /* 0 if the species is never sorted; the next three are then empty */
-    int *counts;         /* [cell] */
-    int64_t *row_starts; /* [row + 1] in slots */
-    rp_leavers *leavers; /* [tile] */
+    double *const *columns;                 /* [attribute][place] */
+    double *first_columns[RP_FRACTION + 3]; /* the same, where the step need not load them */
+    uint32_t *cells;                        /* [place] */
+    int attribute_count;
+    uint32_t places; /* in use, with the gaps */
 
-    rp_pool loose;
-    int64_t *loose_cells; /* [place] */
-    int64_t loose_count;
+    const uint32_t *sorted; /* [visit] places by cell, or NULL if the particles are visited as they lie */
+    const uint32_t *tile_starts; /* [tile + 1] visits */
+    const uint32_t *tile_groups; /* [tile] bits 2 g and 2 g + 1 are clear if group g is empty */
+    uint32_t visits;
 
     rp_tally *tally;
 
-    RP_DEVICE int depth(int64_t cell) const
+    RP_DEVICE rp_particle at(int64_t place) const
     {
-        return (int)(row_starts[cell / RP_WARP + 1] - row_starts[cell / RP_WARP]);
+        const uint32_t cell = place < places ? cells[place] : RP_NOBODY;
+        return {columns, (uint32_t)place, cell, cell != RP_NOBODY};
     }
 
-    RP_DEVICE int64_t place(int64_t cell, int slot) const
+    RP_DEVICE uint32_t sorted_place(int64_t number) const
     {
-        return (row_starts[cell / RP_WARP] + slot) * RP_WARP + cell % RP_WARP;
+        return number < visits ? sorted[number] : RP_NOBODY;
     }
 
-    RP_DEVICE rp_span cell_span(int64_t cell) const
+    /* No load waits for another. */
+    template <int dims> RP_DEVICE rp_state state_at(uint32_t place) const
     {
-        return {sorted[place(cell, 0)], sorted.attribute_count * RP_WARP, counts[cell], cell};
+        rp_state state = {{}, {}, 0.0, place, RP_NOBODY};
+        if (place == RP_NOBODY)
+            return state;
+        double *const *u = first_columns + RP_MOMENTUM;
+        state.momentum = {u[0][place], u[1][place], u[2][place]};
+        RP_UNROLLED(axis, dims)
+            state.fractions[axis] = first_columns[RP_FRACTION + axis][place];
+        state.weight = first_columns[RP_WEIGHT][place];
+        state.cell = cells[place];
+        return state;
     }
 
-    __host__ __device__ int64_t span_count() const
+    /* The numbers below `visits` give every particle once. Some of them, and all later ones, give none. */
+    RP_DEVICE rp_particle visit(int64_t number) const
     {
-        return cell_count + loose_count;
-    }
-
-    /* The cells come first, then the loose particles. Spans past span_count are empty. */
-    RP_DEVICE rp_span span(int64_t number) const
-    {
-        if (number < cell_count)
-            return cell_span(number);
-        if (number < span_count())
-            return {loose[number - cell_count], 0, 1, loose_cells[number - cell_count]};
-        return {{nullptr}, 0, 0, 0};
-    }
-
-    /* After the push. If not, the later kernels of the step do nothing, and the host must try again. */
-    RP_DEVICE bool has_room_for_leavers() const
-    {
-        return loose_count + (int64_t)tally->leaving <= loose.capacity;
-    }
-
-    RP_DEVICE rp_fate &fate(int64_t span_number, int slot) const
-    {
-        return span_number < cell_count ? sorted.fates[place(span_number, slot)]
-                                        : loose.fates[span_number - cell_count];
-    }
-
-    RP_DEVICE void put_loose(int64_t place, rp_particle from, int64_t cell) const
-    {
-        loose.put(place, from);
-        loose_cells[place] = cell;
+        return at(sorted ? sorted_place(number) : number);
     }
 };
+
+/* Those past dims are 0. */
+RP_DEVICE void rp_read_fractions(int dims, rp_particle particle, double fractions[3])
+{
+    RP_UNROLLED(axis, 3)
+        fractions[axis] = axis < dims ? particle[RP_FRACTION + axis] : 0.0;
+}
+
+RP_DEVICE void rp_copy_attributes(rp_particle particle, int attribute_count, rp_record *record)
+{
+    for (int attribute = 0; attribute < attribute_count; attribute++)
+        rp_record_attributes(record)[attribute] = particle[attribute];
+}
 
 RP_DEVICE void rp_write_record(const rp_tiling &tiling, const rp_site &site, int species,
                                rp_particle particle, int attribute_count, rp_record *record)
 {
     *record = {tiling.patches[site.patch].id, {site.bin[0], site.bin[1], site.bin[2]}, species};
-    for (int attribute = 0; attribute < attribute_count; attribute++)
-        rp_record_attributes(record)[attribute] = particle[attribute];
+    rp_copy_attributes(particle, attribute_count, record);
 }

@@ -30,12 +30,13 @@ static __global__ void transfer_boxes(rp_transfer_list list, int shares, double 
 void rp_cuda_transfer(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
                       const double *mail, bool add)
 {
-    /* Enough warps to fill the GPU several times over, since most of them find a small box and end. */
+    /* A thread for each value, or enough warps to fill the GPU several times over. */
     const int64_t warps_per_multiprocessor = 512;
     const int64_t multiprocessors = reinterpret_cast<rp_cuda_device *>(device)->multiprocessors;
     if (list->transfer_count == 0)
         return;
-    const int64_t shares = rp_divide_up(multiprocessors * warps_per_multiprocessor, list->transfer_count);
+    const int64_t warps = rp_min(multiprocessors * warps_per_multiprocessor, list->volume / RP_WARP + 1);
+    const int64_t shares = rp_divide_up(warps, list->transfer_count);
     rp_launch(add ? transfer_boxes<true> : transfer_boxes<false>, list->transfer_count * shares * RP_WARP,
               *list, (int)shares, to, from, mail);
 }

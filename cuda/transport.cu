@@ -1,6 +1,6 @@
-/* transport.cu: the GPU's stepping loop. Tracks live in fixed lanes, and a kernel for each action takes a
- * queue of lanes and deals them out to the next round's queues. The host reads the queues' lengths once in a
- * round. */
+/* transport.cu: the GPU's stepping loop. Tracks live in fixed lanes, and each action has a queue of lanes. In
+ * a round, one kernel takes all queues side by side, each in warps of its own, and deals their lanes out to
+ * the next round's queues. The host reads the queues' lengths once in a round. */
 #include "runtime.cuh"
 
 #include <stdlib.h>
@@ -25,7 +25,7 @@ RP_HD int64_t rp_claim(int64_t *counter)
 enum {
     USUAL_LANES = 1 << 19,
     WAITING_PER_LANE = 8,
-    BLOCKS_PER_MULTIPROCESSOR = 4 /* so at most 128 registers */
+    BLOCKS_PER_MULTIPROCESSOR = 3, /* so at most 168 registers */
 };
 
 struct counters {
@@ -36,58 +36,112 @@ struct round_view {
     rp_track *tracks;
     const int *queues; /* [action][lane] */
     int *next_queues;
+    int *idle;        /* a stack of the free lanes that no round has needed */
     counters *counts; /* of the next round */
     rp_outlets outlets;
     int64_t lanes;
 };
 
+/* The lanes of a warp that go to one queue claim their places together, and all queues at once. All of
+ * the warp's threads must call it; those without a track give a lane of -1. */
 static RP_DEVICE void enqueue(const round_view &view, rp_action next, int lane)
 {
-    RP_UNROLLED(action, RP_ACTION_COUNT)
-        if (action == next)
-            view.next_queues[action * view.lanes + rp_claim(&view.counts->queued[action])] = lane;
+    const unsigned peers = __match_any_sync(RP_ALL_LANES, (unsigned)(lane < 0 ? RP_ACTION_COUNT : next));
+    const int leader = __ffs((int)peers) - 1;
+    int64_t first = 0;
+    if (rp_lane() == leader && lane >= 0)
+        first = rp_tally(&view.counts->queued[next], __popc(peers));
+    first = __shfl_sync(RP_ALL_LANES, first, leader);
+    if (lane >= 0)
+        view.next_queues[next * view.lanes + first + __popc(peers & ((1U << rp_lane()) - 1))] = lane;
 }
 
-template <rp_action chosen>
-static __global__ void __launch_bounds__(RP_BLOCK, BLOCKS_PER_MULTIPROCESSOR)
-    take_action(rp_world world, round_view view, int64_t count)
+static RP_DEVICE rp_action act(const rp_world &world, const round_view &view, rp_action chosen,
+                               rp_track *track)
 {
-    if (rp_thread_number() >= count)
-        return;
-    const int lane = view.queues[chosen * view.lanes + rp_thread_number()];
+    switch (chosen) {
 #define RUN_IF_CHOSEN(action, function, label)                                                               \
-    if constexpr (chosen == (action))                                                                        \
-        enqueue(view, function(&world, &view.tracks[lane], &view.outlets), lane);
-    RP_ACTIONS(RUN_IF_CHOSEN)
+    case action:                                                                                             \
+        return function(&world, track, &view.outlets);
+        RP_ACTIONS(RUN_IF_CHOSEN)
 #undef RUN_IF_CHOSEN
+    default:
+        return RP_START;
+    }
 }
 
-/* The free lanes take the top of the stack, then primaries, and else stay free. */
-struct refill {
-    int64_t free_lanes, from_stack, stack_bottom, primaries, first_primary;
+struct queue_lengths {
+    int of[RP_START];
 };
+
+/* An action works on a copy of its track, which is read and written once, in wide pieces. */
+struct __align__(16) aligned_track
+{
+    rp_track track;
+};
+static_assert(sizeof(aligned_track) == sizeof(rp_track));
+
+static __global__ void __launch_bounds__(RP_BLOCK, BLOCKS_PER_MULTIPROCESSOR)
+    take_actions(rp_world world, round_view view, queue_lengths lengths)
+{
+    int place = (int)rp_thread_number(), lane = -1;
+    rp_action chosen = RP_START;
+    RP_UNROLLED(action, RP_START) {
+        if (place >= 0 && place < lengths.of[action]) {
+            lane = view.queues[action * view.lanes + place];
+            chosen = (rp_action)action;
+        }
+        place -= (int)rp_divide_up(lengths.of[action], RP_WARP) * RP_WARP;
+    }
+    if (lane >= 0) {
+        aligned_track &in_memory = reinterpret_cast<aligned_track *>(view.tracks)[lane];
+        aligned_track own = in_memory;
+        chosen = act(world, view, chosen, &own.track);
+        in_memory = own;
+    }
+    enqueue(view, chosen, lane);
+}
+
+/* The lanes that the last round freed, and then idle ones, take the top of the stack and then primaries.
+ * Freed lanes that are left over become idle. */
+struct refill {
+    int64_t freed, idle, from_stack, stack_bottom, primaries, first_primary;
+
+    __host__ __device__ int64_t needed() const
+    {
+        return from_stack + primaries;
+    }
+};
+
+static RP_DEVICE rp_action start_track(const rp_world &world, const round_view &view, const rp_batch &batch,
+                                       const refill &plan, int64_t place, rp_track *track)
+{
+    if (place < plan.from_stack) {
+        *track = view.outlets.waiting[plan.stack_bottom + place];
+        return rp_go_on(&world, track);
+    }
+    rp_start_primary(&batch, (int)(plan.first_primary + place - plan.from_stack), track);
+    return RP_LOCATE;
+}
 
 static __global__ void fill_lanes(rp_world world, round_view view, rp_batch batch, refill plan)
 {
     const int64_t place = rp_thread_number();
-    if (place >= plan.free_lanes)
-        return;
-    const int lane = view.queues[RP_START * view.lanes + place];
-    rp_action next = RP_START;
-    if (place < plan.from_stack) {
-        view.tracks[lane] = view.outlets.waiting[plan.stack_bottom + place];
-        next = rp_go_on(&world, &view.tracks[lane]);
-    } else if (place < plan.from_stack + plan.primaries) {
-        rp_start_primary(&batch, (int)(plan.first_primary + place - plan.from_stack), &view.tracks[lane]);
-        next = RP_LOCATE;
-    }
-    enqueue(view, next, lane);
+    const bool is_needed = place < plan.needed();
+    const int lane = place < plan.freed ? view.queues[RP_START * view.lanes + place]
+                     : is_needed        ? view.idle[plan.idle - 1 - (place - plan.freed)]
+                                        : -1;
+    if (!is_needed && lane >= 0)
+        view.idle[plan.idle + place - plan.needed()] = lane;
+    const rp_action next =
+        is_needed ? start_track(world, view, batch, plan, place, &view.tracks[lane]) : RP_START;
+    enqueue(view, next, is_needed ? lane : -1);
 }
 
 static __global__ void free_all_lanes(round_view view)
 {
     if (rp_thread_number() < view.lanes)
-        view.next_queues[RP_START * view.lanes + rp_thread_number()] = (int)rp_thread_number();
+        view.idle[rp_thread_number()] = (int)(view.lanes - 1 - rp_thread_number());
 }
 
 struct stepper {
@@ -96,11 +150,16 @@ struct stepper {
     rp_batch_results *results;
     round_view view;
     counters now;
-    int64_t room, escape_room, started;
+    int64_t room, escape_room, started, idle;
     /* Tracks for which the stack had no room wait on the host. */
     rp_track *spilled;
     int64_t spilled_count, spilled_capacity;
 };
+
+static int64_t busy_lanes(const stepper *self)
+{
+    return self->view.lanes - self->idle - self->now.queued[RP_START];
+}
 
 /* A round adds at most one track for each lane. */
 static void balance_stack(stepper *self)
@@ -136,39 +195,51 @@ static void collect_escapes(stepper *self)
 static refill plan_refill(stepper *self)
 {
     refill plan = {};
-    plan.free_lanes = self->now.queued[RP_START];
-    plan.from_stack = rp_min(plan.free_lanes, self->now.waiting);
+    plan.freed = self->now.queued[RP_START];
+    plan.idle = self->idle;
+    const int64_t free_lanes = plan.freed + plan.idle;
+    plan.from_stack = rp_min(free_lanes, self->now.waiting);
     plan.stack_bottom = self->now.waiting - plan.from_stack;
     plan.first_primary = self->started;
     const double share = fmin(1.0, 10.0 / self->batch.typical_energy);
     const int64_t wanted =
-        self->spilled_count > 0 ? 0 : (int64_t)ceil(share * (double)(plan.free_lanes - plan.from_stack));
+        self->spilled_count > 0 ? 0 : (int64_t)ceil(share * (double)(free_lanes - plan.from_stack));
     plan.primaries = rp_min(wanted, self->batch.count - self->started);
     self->started += plan.primaries;
+    self->idle = free_lanes - plan.needed();
     return plan;
 }
 
-static void launch_action(stepper *self, int action)
+/* Takes the queues of the actions first <= a < end. */
+static void launch_actions(stepper *self, int first, int end)
 {
-#define KERNEL_OF(action, function, label) take_action<action>,
-    void (*const kernels[])(rp_world, round_view, int64_t) = {RP_ACTIONS(KERNEL_OF)};
-#undef KERNEL_OF
-    const int64_t count = self->now.queued[action];
-    const double started = rp_now();
-    const int size = (int)rp_min(rp_cuda_tuning.block_size, RP_BLOCK); /* for their launch bounds */
-    rp_launch_sized(kernels[action], rp_divide_up(count, size), size, 0, *self->world, self->view, count);
-    if (self->batch.is_timed) {
+    queue_lengths lengths = {};
+    int64_t warps = 0;
+    for (int action = first; action < end; action++) {
+        lengths.of[action] = (int)self->now.queued[action];
+        warps += rp_divide_up(lengths.of[action], RP_WARP);
+        self->results->tracks[action] += lengths.of[action];
+        self->results->passes[action] += lengths.of[action] > 0;
+    }
+    rp_launch_blocks(take_actions, rp_divide_up(warps, RP_BLOCK / RP_WARP), 0, *self->world, self->view,
+                     lengths);
+}
+
+static void time_each_action(stepper *self)
+{
+    for (int action = 0; action < RP_START; action++) {
+        const double started = rp_now();
+        launch_actions(self, action, action + 1);
         rp_cuda_check(cudaDeviceSynchronize(), "running a kernel");
         self->results->seconds[action] += rp_now() - started;
     }
-    self->results->tracks[action] += (double)count;
-    self->results->passes[action] += count > 0;
 }
 
 static void run_round(stepper *self)
 {
     round_view &view = self->view;
     balance_stack(self);
+    const int64_t busy = busy_lanes(self);
     if (self->now.escapes + self->now.queued[RP_SCORE] * self->world->score_count > self->escape_room)
         collect_escapes(self);
     int *filled = view.next_queues;
@@ -177,10 +248,12 @@ static void run_round(stepper *self)
     const refill plan = plan_refill(self);
     const counters next = {{}, plan.stack_bottom, self->now.escapes};
     rp_cuda_upload(view.counts, &next, 1);
-    rp_launch(fill_lanes, plan.free_lanes, *self->world, view, self->batch, plan);
-    for (int action = 0; action < RP_START; action++)
-        launch_action(self, action);
-    self->results->busy_lanes += (double)(view.lanes - plan.free_lanes);
+    rp_launch(fill_lanes, rp_max(plan.freed, plan.needed()), *self->world, view, self->batch, plan);
+    if (self->batch.is_timed)
+        time_each_action(self);
+    else
+        launch_actions(self, 0, RP_START);
+    self->results->busy_lanes += (double)busy;
     self->results->lanes += (double)view.lanes;
     rp_cuda_download(&self->now, view.counts, 1);
 }
@@ -196,11 +269,12 @@ static stepper start_stepper(const rp_world *world, const rp_batch *batch, rp_ba
     self.results = results;
     self.room = lanes + (batch->queue_room ? batch->queue_room : WAITING_PER_LANE * lanes);
     self.escape_room = lanes * world->score_count;
-    self.now.queued[RP_START] = lanes;
+    self.idle = lanes;
     counters *counts = rp_cuda_array<counters>(1);
     self.view = {rp_cuda_array<rp_track>(lanes),
                  rp_cuda_array<int>(RP_ACTION_COUNT * lanes),
                  rp_cuda_array<int>(RP_ACTION_COUNT * lanes),
+                 rp_cuda_array<int>(lanes),
                  counts,
                  {rp_cuda_array<rp_track>(self.room), rp_cuda_array<rp_escape>(self.escape_room),
                   &counts->waiting, &counts->escapes},
@@ -212,13 +286,12 @@ static stepper start_stepper(const rp_world *world, const rp_batch *batch, rp_ba
 static void run(const rp_world *world, const rp_batch *batch, rp_batch_results *results)
 {
     stepper self = start_stepper(world, batch, results);
-    while (self.started < batch->count || self.now.queued[RP_START] < self.view.lanes ||
-           self.now.waiting + self.spilled_count > 0)
+    while (self.started < batch->count || busy_lanes(&self) > 0 || self.now.waiting + self.spilled_count > 0)
         run_round(&self);
     collect_escapes(&self);
-    const void *const arrays[] = {self.batch.primaries,     self.view.tracks, self.view.queues,
-                                  self.view.next_queues,    self.view.counts, self.view.outlets.waiting,
-                                  self.view.outlets.escapes};
+    const void *const arrays[] = {self.batch.primaries,      self.view.tracks, self.view.queues,
+                                  self.view.next_queues,     self.view.counts, self.view.outlets.waiting,
+                                  self.view.outlets.escapes, self.view.idle};
     for (const void *array : arrays)
         rp_cuda_release(const_cast<void *>(array));
     free(self.spilled);

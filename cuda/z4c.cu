@@ -6,6 +6,8 @@
 #include "rapidity/physics/z4c_cells.h"
 #include "runtime.cuh"
 
+#include <string.h>
+
 struct rp_point {
     int order;
     const double *values;
@@ -78,7 +80,8 @@ struct cell_site {
     int64_t index;
 };
 
-/* Every list of cells gets the CUDA blocks that the largest needs. Returns false if this thread has none. */
+/* Every list of cells gets the CUDA blocks that the largest needs. Returns false if this thread has none.
+ * Blocks in the shape of bricks share more neighbours, but were measured to be no faster than these rows. */
 static RP_DEVICE bool find_cell(const rp_cell_blocks &blocks, cell_site *site)
 {
     const unsigned shares = gridDim.x / (unsigned)blocks.count;
@@ -87,8 +90,7 @@ static RP_DEVICE bool find_cell(const rp_cell_blocks &blocks, cell_site *site)
     site->cell[0] = number % block->size[0];
     site->cell[1] = row % block->size[1];
     site->cell[2] = row / block->size[1];
-    site->index = block->start + site->cell[0] + (int64_t)site->cell[1] * block->stride[1] +
-                  (int64_t)site->cell[2] * block->stride[2];
+    site->index = rp_index_in_block(block, site->cell);
     return site->cell[2] < block->size[2];
 }
 
@@ -226,6 +228,75 @@ static void find_constraints(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
            sweep, RP_K_HAT);
 }
 
+/* The sums of rp_z4c_norms, and the bits of the largest |H|, which keep its order. */
+struct norm_totals {
+    double sums[RP_NORMS];
+    rp_counter largest;
+};
+
+/* Each block adds to one of several totals, so that few atomics meet. */
+enum { TOTALS = 64 };
+
+static __global__ void sum_norms(rp_cell_blocks blocks, rp_z4c_sweep sweep, double least_chi,
+                                 norm_totals *totals)
+{
+    norm_totals &total = totals[blockIdx.x % TOTALS];
+    cell_site site;
+    double terms[RP_NORMS] = {}, largest = 0.0;
+    if (find_cell(blocks, &site) && !(sweep.start[RP_CHI * sweep.component_stride + site.index] < least_chi))
+        largest = fmax(largest, rp_norm_terms(&sweep, site.index, terms));
+    for (int distance = RP_WARP / 2; distance > 0; distance /= 2)
+        largest = fmax(largest, __shfl_xor_sync(RP_ALL_LANES, largest, distance));
+    RP_UNROLLED(n, RP_NORMS)
+        terms[n] = rp_sum_over_warp(terms[n]);
+    if (rp_lane() != 0)
+        return;
+    RP_UNROLLED(n, RP_NORMS)
+        atomicAdd(&total.sums[n], terms[n]);
+    atomicMax(&total.largest, (rp_counter)__double_as_longlong(largest));
+}
+
+static void add_norms(rp_cell_blocks blocks, const rp_z4c_sweep *sweep, double least_chi, double volume,
+                      rp_z4c_norms *norms)
+{
+    norm_totals totals[TOTALS] = {};
+    norm_totals *on_device = rp_cuda_mirror(totals, TOTALS);
+    rp_launch_blocks(sum_norms, blocks.count * rp_divide_up(blocks.largest, RP_BLOCK), 0, blocks, *sweep,
+                     least_chi, on_device);
+    rp_cuda_download(totals, on_device, TOTALS);
+    rp_cuda_release(on_device);
+    for (const norm_totals &total : totals) {
+        double largest = 0.0;
+        memcpy(&largest, &total.largest, sizeof largest);
+        norms->largest = fmax(norms->largest, largest);
+        for (int n = 0; n < RP_NORMS; n++)
+            rp_exact_sum_add(&norms->sums[n], volume * total.sums[n]);
+    }
+}
+
+static __global__ void count_faults(rp_cell_blocks blocks, rp_z4c_sweep sweep, rp_counter *faults)
+{
+    cell_site site;
+    if (!find_cell(blocks, &site))
+        return;
+    double zero = 0.0; /* unless a value is not finite */
+    RP_UNROLLED(variable, RP_Z4C_VARIABLES)
+        zero += 0.0 * sweep.start[variable * sweep.component_stride + site.index];
+    if (zero != 0.0)
+        rp_take_ticket(faults);
+}
+
+static bool is_finite(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
+{
+    rp_counter faults = 0;
+    rp_counter *on_device = rp_cuda_mirror(&faults, 1);
+    rp_launch_blocks(count_faults, blocks.count * rp_divide_up(blocks.largest, RP_BLOCK), 0, blocks, *sweep,
+                     on_device);
+    rp_cuda_download(&faults, on_device, 1);
+    rp_cuda_release(on_device);
+    return faults == 0;
+}
+
 static __global__ void interpolate_jets(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets)
 {
     const int64_t number = rp_thread_number();
@@ -245,4 +316,5 @@ static void interpolate(const rp_jet_stencil *stencils, int64_t count, rp_jet *j
     rp_cuda_release(mirror);
 }
 
-const rp_z4c_kernels rp_cuda_z4c_kernels = {advance, radiate, find_constraints, interpolate};
+const rp_z4c_kernels rp_cuda_z4c_kernels = {advance,   radiate,   find_constraints,
+                                            add_norms, is_finite, interpolate};

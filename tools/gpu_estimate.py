@@ -1,6 +1,7 @@
 """Estimates a deck's step on an H100, from what the PTX interpreter counts. Part of tools/kernels.
 
-The rates are those of an H100 SXM's data sheet, and the latencies are assumptions. None was measured.
+The clock, the rate of DRAM and those of shared memory, atomics and the tensor cores were measured on an H100
+SXM. The others are from its data sheet, and the latencies are assumptions.
 """
 
 import json
@@ -15,7 +16,7 @@ from pathlib import Path
 
 from gpu_resources import WARP, Kernel, assembled
 
-MULTIPROCESSORS, CLOCK, SCHEDULERS = 132, 1.755e9, 4
+MULTIPROCESSORS, CLOCK, SCHEDULERS = 132, 1.98e9, 4
 DRAM_RATE, PEAK_DRAM_RATE, L2_RATE = 3.0e12, 3.35e12, 5.5e12  # bytes per second
 FP64_RATE = 16.7e12  # instructions of one lane per second
 SECTOR = 32  # bytes

@@ -25,7 +25,6 @@ class Kernel:
     stack: int  # bytes
     spills: int
     shared: int
-    particles: int = 0  # per pass of its loop over a cell; 0 if it has none
     threads: int = 128  # of a block
 
     @property

@@ -70,14 +70,9 @@ static inline void *rp_mirror(rp_device *device, const void *array, int64_t coun
 
 rp_device *rp_cpu_open(void);
 
-/* The order of a tile's fields in shared memory: by rows of each component, by component, or by point. */
-typedef enum { RP_TILE_BY_ROW, RP_TILE_BY_COMPONENT, RP_TILE_BY_POINT } rp_tile_order;
-
 /* Choices that change a GPU's speed, and no result. */
 typedef struct {
-    int block_size; /* threads, of the kernels that are not tied to a tile */
-    rp_tile_order tile_order;
-    bool streams_stores;
+    int block_size; /* threads, of the kernels whose blocks may have any size */
 } rp_gpu_tuning;
 
 /* Makes GPU number `local_rank` modulo the number visible the current one, so that what MPI sets up at its

@@ -1,6 +1,7 @@
 /* relativity.h: the variables of Z4c, and the kernels that a back end has for them. Units are G = c = 1. */
 #pragma once
 #include "rapidity/device.h"
+#include "rapidity/exact_sum.h"
 #include "rapidity/physics/resampling.h"
 
 RP_BEGIN_C
@@ -64,6 +65,11 @@ typedef struct {
     int64_t largest; /* volume */
 } rp_cell_blocks;
 
+RP_HD int64_t rp_index_in_block(const rp_cell_block *block, const int cell[3])
+{
+    return block->start + cell[0] + (int64_t)cell[1] * block->stride[1] + (int64_t)cell[2] * block->stride[2];
+}
+
 /* One stage of classical Runge-Kutta on one level; see physics/runge_kutta.h. */
 typedef struct {
     rp_z4c_model model;
@@ -89,12 +95,24 @@ typedef struct {
     double weights[3][3][RP_WIDEST_STENCIL]; /* [axis][derivative] */
 } rp_jet_stencil;
 
+/* Sums over cells: of the squares of each constraint's components, of Theta's, and of 1. */
+enum { RP_NORM_H, RP_NORM_M, RP_NORM_Z, RP_NORM_THETA, RP_NORM_VOLUME, RP_NORMS };
+
+typedef struct {
+    rp_exact_sum sums[RP_NORMS];
+    double largest; /* of |H| */
+} rp_z4c_norms;
+
 typedef struct rp_z4c_kernels {
     void (*advance)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep);
     /* The same for the layers at the outer boundary, which obey the outgoing-wave condition. */
     void (*radiate)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep);
     /* Writes the constraints of `start` into the first components of `second`. */
     void (*find_constraints)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep);
+    /* After that, adds each cell whose chi is at least `least_chi` to the host's `norms`, times `volume`. */
+    void (*add_norms)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep, double least_chi, double volume,
+                      rp_z4c_norms *norms);
+    bool (*is_finite)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep); /* all variables of `start` */
     /* Both arrays are the host's; the jets are [point][variable]. */
     void (*interpolate)(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets);
 } rp_z4c_kernels;

@@ -3,7 +3,7 @@
 import pytest
 from interpreter import counted
 
-from decks import Grid, deck, drifting, faces, initial_field, lattice, species
+from decks import Grid, deck, drifting, faces, initial_field, lattice, species, window
 from harness import run
 
 
@@ -24,6 +24,16 @@ def test_a_step_allocates_nothing_and_its_launches_do_not_grow_with_the_patches(
     few, many = (per_step(text, f"rapidity.patch_size={size}") for size in (32, 16))
     assert few[:2] == many[:2] == [0, waits]
     assert 0 < many[2] <= few[2]
+
+
+def test_a_window_that_injects_plasma_allocates_nothing():
+    """The host waits for the counts, and to send the new layer. The columns soon reach their size."""
+    grid = Grid((16, 32))
+    plasma = species("e", lattice([2, 2], 1), drifting([0, 0, 0]), do_continuous_injection=1)
+    text = deck(grid.setup(1), plasma, window(grid, 1, 1))
+    short, long = (counted(text, f"max_step={steps}") for steps in (20, 40))
+    assert long["allocations"] == short["allocations"]
+    assert long["waits"] - short["waits"] <= 2 * 20
 
 
 def test_stages_are_timed_though_the_host_does_not_wait_for_them():

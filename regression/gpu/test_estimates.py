@@ -37,7 +37,7 @@ def test_a_cold_plasma_is_near_the_floor_of_its_bytes(tmp_path):
     # The push reads a particle's position and momentum, and writes them back.
     *_, dram_bytes, _, _, lanes, _ = re.search(r"(?m)^push_sorted.*", done.stdout)[0].split()
     assert 96 <= float(dram_bytes) < 1.5 * 96
-    assert lanes == "100%"
+    assert int(lanes.rstrip("%")) >= 99  # a tile's fields are no multiple of a warp
     assert "waits 1, allocations 0" in done.stdout
 
 

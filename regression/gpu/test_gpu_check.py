@@ -90,7 +90,7 @@ def test_only_plasmas_are_timed_with_the_plain_kernels_too(checker):
 
 def test_the_sweep_times_every_choice(checker):
     tried = re.findall(r"(?m)^  (\w+) +[\d.]+ +\d+%$", checker.run("sweep", *SMALL))
-    assert tried == ["32", "64", "128", "256", "rows", "components", "points", "plain", "streaming"]
+    assert tried == ["32", "64", "128", "256"]
 
 
 def test_throughputs_are_averaged_over_time(checker):

@@ -188,7 +188,7 @@ def test_applied_fields_and_species_switches(dims, functions):
 
 @pytest.mark.parametrize(("dims", "order"), [(1, 2), (2, 3), (3, 1)])
 def test_a_plasma_that_collapses_to_a_point_and_spreads_again(dims, order):
-    """Cells overflow, depths are planned again both ways, and no particle is lost."""
+    """Cells fill and empty, the columns are rearranged many times, and no particle is lost."""
     grid = Grid({1: (40,), 2: (16, 12), 3: (10, 8, 6)}[dims])
     steps = 30
     speeds = [
@@ -204,13 +204,27 @@ def test_a_plasma_that_collapses_to_a_point_and_spreads_again(dims, order):
     assert count(dumps[-1]) == count(dumps[0])
 
 
+@pytest.mark.parametrize(("order", "deposit"), list(itertools.product(ORDERS, DEPOSITS)))
+def test_a_tall_patch_with_gaps_between_its_layers(order, deposit):
+    """A warp carries its planes of current over gaps of every length, and from one tile to the next."""
+    grid = Grid((5, 4, 40))
+    layers = " + ".join(
+        f"(floor((z - ({grid.lo[2]}))/{grid.spacing[2]}) == {k})"
+        for k in (0, 1, 3, 6, 10, 15, 16, 22, 29, 39)
+    )
+    electrons = species("electrons", scattered(2, f"{density_for(0.2 / grid.dt)}*({layers})"), thermal(1))
+    keys = {"rapidity.patch_size": 40, "algo.current_deposition": deposit}
+    first, _ = assert_parity(setup(grid, 2, order), keys, stirring_fields(grid), electrons, kernels=["tuned"])
+    assert count(first) == 2 * 5 * 4 * 10
+
+
 def test_a_plasma_that_drains_through_a_wall():
     grid = Grid((20, 9), walls=True)
     beam = species("electrons", lattice((2, 2), density_for(0.01 / grid.dt)), drifting([3, 0.2, 0.1]))
     assert count(assert_parity(setup(grid, 36, 2) | output(18, FIELDS), beam)[-1]) == 0
 
 
-def test_cells_deeper_than_any_row():
+def test_a_tile_so_full_that_several_blocks_share_it():
     grid = Grid((12,))
     assert_parity(setup(grid, 10, 3), *warm_plasma(grid, per_cell=400), kernels=["tuned"])
 

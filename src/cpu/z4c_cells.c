@@ -14,6 +14,42 @@ static void radiate(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
     }
 }
 
+static int64_t start_of_row(const rp_cell_block *block, int row)
+{
+    return rp_index_in_block(block, (const int[]){0, row % block->size[1], row / block->size[1]});
+}
+
+static void add_norms(rp_cell_blocks blocks, const rp_z4c_sweep *sweep, double least_chi, double volume,
+                      rp_z4c_norms *norms)
+{
+    for (const rp_cell_block *block = blocks.items; block < blocks.items + blocks.count; block++)
+        for (int row = 0; row < block->size[1] * block->size[2]; row++) {
+            const int64_t first = start_of_row(block, row);
+            for (int64_t index = first; index < first + block->size[0]; index++) {
+                if (sweep->start[RP_CHI * sweep->component_stride + index] < least_chi)
+                    continue;
+                double terms[RP_NORMS];
+                norms->largest = fmax(norms->largest, rp_norm_terms(sweep, index, terms));
+                for (int n = 0; n < RP_NORMS; n++)
+                    rp_exact_sum_add(&norms->sums[n], volume * terms[n]);
+            }
+        }
+}
+
+static bool is_finite(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
+{
+    int faults = 0;
+    for (const rp_cell_block *block = blocks.items; block < blocks.items + blocks.count; block++)
+        for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++)
+            for (int row = 0; row < block->size[1] * block->size[2]; row++) {
+                const double *values =
+                    sweep->start + variable * sweep->component_stride + start_of_row(block, row);
+                for (int i = 0; i < block->size[0]; i++)
+                    faults |= !isfinite(values[i]);
+            }
+    return !faults;
+}
+
 static void interpolate(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets)
 {
 #pragma omp parallel for if (count > 8)
@@ -22,4 +58,5 @@ static void interpolate(const rp_jet_stencil *stencils, int64_t count, rp_jet *j
             jets[point * RP_Z4C_VARIABLES + variable] = rp_interpolate_jet(&stencils[point], variable);
 }
 
-const rp_z4c_kernels rp_cpu_z4c_kernels = {rp_cpu_advance_z4c, radiate, rp_cpu_find_constraints, interpolate};
+const rp_z4c_kernels rp_cpu_z4c_kernels = {rp_cpu_advance_z4c, radiate,   rp_cpu_find_constraints,
+                                           add_norms,          is_finite, interpolate};

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { BACKEND, INDEPENDENT_TASKS, GPU_AWARE_MPI, BLOCK_SIZE, TILES, STORES };
+enum { BACKEND, INDEPENDENT_TASKS, GPU_AWARE_MPI, BLOCK_SIZE };
 
 static const rp_key keys[] = {
     [BACKEND] = {"rapidity.backend", RP_KEY_CHOICE, .fallback = "auto", .choices = "auto cpu cuda",
@@ -18,18 +18,20 @@ static const rp_key keys[] = {
                        .help = "1 lets MPI read and write the GPU's memory; 0 copies messages through the "
                                "host; auto asks the MPI library."},
     [BLOCK_SIZE] = {"rapidity.gpu_block_size", RP_KEY_CHOICE, .fallback = "128", .choices = "32 64 128 256",
-                    .help = "The threads of a block, in the kernels that are not tied to a tile."},
-    [TILES] = {"rapidity.gpu_field_tiles", RP_KEY_CHOICE, .fallback = "rows",
-               .choices = "rows components points",
-               .help = "How the Galerkin gather in 3D keeps E and B in shared memory: interleaved by rows, "
-                       "one component "
-                       "after another, or interleaved by points."},
-    [STORES] = {"rapidity.gpu_stores", RP_KEY_CHOICE, .fallback = "plain", .choices = "plain streaming",
-                .help = "How the push writes the particles."},
+                    .help = "The threads of a block, in the kernels whose blocks may have any size."},
 };
 
-const rp_key_table rp_backend_keys = {
-    .title = "Back ends", .keys = keys, .count = RP_LENGTH(keys), .may_change = true, .is_procedural = true};
+static const rp_feature idle[] = {
+    {"choices of a GPU's field tiles and stores",
+     .words = "rapidity.gpu_field_tiles=rows,components,points rapidity.gpu_stores=plain,streaming"}};
+
+const rp_key_table rp_backend_keys = {.title = "Back ends",
+                                      .keys = keys,
+                                      .count = RP_LENGTH(keys),
+                                      .features = idle,
+                                      .feature_count = RP_LENGTH(idle),
+                                      .may_change = true,
+                                      .is_procedural = true};
 
 rp_backend_config rp_backend_read(rp_deck *deck)
 {
@@ -38,9 +40,7 @@ rp_backend_config rp_backend_read(rp_deck *deck)
                                 .launch = rp_launcher_read()};
     if (config.choice != RP_BACKEND_CPU) {
         config.gpu_aware_mpi = (rp_gpu_aware_choice)rp_deck_choice(deck, &keys[GPU_AWARE_MPI], NULL);
-        config.tuning = (rp_gpu_tuning){32 << rp_max(0, rp_deck_choice(deck, &keys[BLOCK_SIZE], NULL)),
-                                        (rp_tile_order)rp_deck_choice(deck, &keys[TILES], NULL),
-                                        rp_deck_choice(deck, &keys[STORES], NULL) == 1};
+        config.tuning = (rp_gpu_tuning){32 << rp_max(0, rp_deck_choice(deck, &keys[BLOCK_SIZE], NULL))};
     }
     return config;
 }

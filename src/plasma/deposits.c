@@ -1,27 +1,41 @@
 /* deposits.c: summing, centring and filtering what the particles have left on the grid. */
 #include "stencils.h"
 
+/* Takes one of the remaining passes: along one axis on the CPU, whose cache holds a patch between the ops,
+ * and along all at once on a GPU. Returns false if there is none. */
+static bool take_filter_pass(const rp_plasma *plasma, int remaining[3], rp_field_op *op)
+{
+    const int most_axes = plasma->run->device->is_host ? 1 : 3;
+    int axes = 0, steps[3] = {0, 0, 0};
+    for (int axis = 0; axis < 3 && axes < most_axes; axis++)
+        if (remaining[axis] > 0) {
+            remaining[axis]--;
+            steps[axes++] = plasma->mesh->layout.stride[axis];
+        }
+    *op = rp_op_on(plasma, axes > 1 ? RP_OP_SMOOTH_BOX : RP_OP_SMOOTH, NULL, NULL);
+    for (int axis = 0; axis < 3; axis++) {
+        op->step[axis] = steps[axis];
+        op->below[axis] = op->above[axis] = remaining[axis];
+    }
+    rp_op_grow(plasma, op, rp_solver_margin(plasma->config) - 1, 1);
+    return axes > 0;
+}
+
 int rp_filter_ops(const rp_plasma *plasma, int components, double **field, double **spare, rp_field_op *ops)
 {
     const int *passes = plasma->config->filter_passes;
     int remaining[3] = {passes[0], passes[1], passes[2]};
     int count = 0;
-    for (int axis = 0; axis < 3; axis++)
-        while (remaining[axis] > 0) {
-            remaining[axis]--;
-            double *result = *spare;
-            for (int component = 0; component < components; component++) {
-                rp_field_op *op = &ops[count++];
-                *op = rp_op_on(plasma, RP_OP_SMOOTH, rp_component_of(plasma, result, component),
-                               rp_component_of(plasma, *field, component));
-                op->step[0] = plasma->mesh->layout.stride[axis];
-                for (int other = 0; other < 3; other++)
-                    op->below[other] = op->above[other] = remaining[other];
-                rp_op_grow(plasma, op, rp_solver_margin(plasma->config) - 1, 1);
-            }
-            *spare = *field;
-            *field = result;
+    for (rp_field_op op; take_filter_pass(plasma, remaining, &op);) {
+        double *result = *spare;
+        for (int component = 0; component < components; component++) {
+            op.out = rp_component_of(plasma, result, component);
+            op.in = rp_component_of(plasma, *field, component);
+            ops[count++] = op;
         }
+        *spare = *field;
+        *field = result;
+    }
     return count;
 }
 

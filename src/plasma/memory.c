@@ -19,15 +19,9 @@ static const double table_bytes_per_patch = 32.0, output_bytes_per_patch = 150.0
 /* A patch in a PML lists some 50 boxes of it, and its profiles. */
 static const double pieces_bytes_per_patch = 20000.0;
 
-typedef struct {
-    int side[3][3]; /* [dims - 1][axis] */
-    double bytes;   /* for each species */
-} tile_kind;
-
-/* See src/cpu/cpu.h and cuda/tiles.cuh. */
-static const tile_kind cpu_tile = {{{64, 1, 1}, {32, 16, 1}, {8, 8, 8}},
-                                   550.0 + 4.0 * RP_BINS_FOR(RP_SINGLE_LANES)};
-static const tile_kind gpu_tile = {{{128, 1, 1}, {16, 8, 1}, {8, 4, 4}}, 570.0};
+/* See src/cpu/cpu.h. The sides are [dims - 1][axis], and the bytes are for each species. */
+static const int cpu_tile_sides[3][3] = {{64, 1, 1}, {32, 16, 1}, {8, 8, 8}};
+static const double cpu_tile_bytes = 550.0 + 4.0 * RP_BINS_FOR(RP_SINGLE_LANES);
 
 rp_memory_need rp_larger_need(rp_memory_need a, rp_memory_need b)
 {
@@ -136,14 +130,15 @@ rp_halo rp_estimated_deposit_halo(const rp_estimate *run, int components)
     return rp_deposit_halo(run->config, rp_model_species_count(run->config) ? components : 0);
 }
 
-static double tile_count(const rp_estimate *run, const tile_kind *tile)
+static double tile_count(const rp_estimate *run, const int sides[3], bool overhangs_window)
 {
     const rp_plasma_config *config = run->config;
     const rp_grid *grid = &config->grid;
     double tiles = run->share->patches;
     for (int axis = 0; axis < grid->dims; axis++) {
-        const int side = tile->side[grid->dims - 1][axis];
-        const int overhang = config->window.moves && axis == config->window.axis ? side - 1 : 0;
+        const int side = sides[axis];
+        const int overhang =
+            overhangs_window && config->window.moves && axis == config->window.axis ? side - 1 : 0;
         /* The last patch also holds the nodes on a wall. */
         tiles *= (double)rp_divide_up(grid->patch_size[axis] + overhang, side) +
                  (grid->periodic[axis] ? 0.0 : 1.0 / (double)grid->patches[axis]);
@@ -196,7 +191,7 @@ static double fullest_tile(const rp_estimate *run, int source)
         return count->most_in_patch / 4.0;
     double particles = rp_fills_cells(config) ? (double)rp_particles_per_cell(config) : count->most;
     for (int axis = 0; axis < grid->dims; axis++) {
-        const double side = cpu_tile.side[grid->dims - 1][axis];
+        const double side = cpu_tile_sides[grid->dims - 1][axis];
         const double width = sqrt(8.0) * config->beam.rms[rp_component_along(grid->dims, axis)];
         particles *= rp_fills_cells(config) ? side : erf(side * grid->spacing[axis] / width);
     }
@@ -225,38 +220,40 @@ static double cpu_places(int dims, double per_cell, double disorder, double stre
 static double overhanging_places(const rp_plasma_config *config)
 {
     const int axis = config->window.axis;
-    const double side = cpu_tile.side[config->grid.dims - 1][axis];
+    const double side = cpu_tile_sides[config->grid.dims - 1][axis];
     const double turned = fmin(1.0, fabs(rp_window_travel(config)) / (4.0 * side));
     return turned * (0.15 + fmin(1.0, side / config->grid.patch_size[axis]));
 }
 
-/* See choose_depths in cuda/storage.cu: the sixth fullest of 32 cells, and room to spare. */
-static double gpu_slots(double per_cell, double disorder)
+/* See cuda/tiles.cuh and sort.cu: a count for each of a tile's 256 numbers, and for each species the tile's
+ * entries and the padding of its list. */
+static double gpu_sorting_bytes(const rp_estimate *run, int species_count)
 {
-    const double used = per_cell + disorder * sqrt(per_cell);
-    return ceil(used + 1.5 * sqrt(used)) / per_cell;
+    const int dims = run->config->grid.dims, group = (int)rp_min(6 - run->config->order, 4);
+    const int sides[3][3] = {{16 * group}, {4 * group, 4 * group}, {group, group, 16}};
+    const double padding = dims == 3 && run->config->order > 1 ? 4.0 * 16 * group * group : 0.0;
+    return tile_count(run, sides[dims - 1], false) *
+           (16.0 + (species_count ? 4.0 * 256 : 0.0) + species_count * (8.0 + padding));
 }
 
 /* A beam's bins hold any number. */
 static const double beam_per_cell = 16.0;
 
-/* `passing` gets what a GPU needs while it loads a species, or plans its slots anew. */
+/* `passing` gets what a GPU needs while it loads a species. */
 static rp_memory_need of_particles(const rp_estimate *run, rp_memory_need *passing)
 {
     const int species_count = rp_model_species_count(run->config);
-    const double loose = run->particle + 9.0;
+    /* With its cell, its place in the list and a spare column, and a fifth of room; see cuda/storage.cu. */
+    const double on_gpu = 1.2 * (run->particle + 16.0);
     const double on_cpu = run->particle - (run->config->is_single ? 4.0 * (3 + run->config->grid.dims) : 0.0);
-    rp_memory_need need = {species_count * tile_count(run, &cpu_tile) * cpu_tile.bytes,
-                           species_count * tile_count(run, &gpu_tile) * gpu_tile.bytes, 0.0};
-    double second_copy = 0.0, batch = 0.0;
+    rp_memory_need need = {species_count * tile_count(run, cpu_tile_sides[run->config->grid.dims - 1], true) *
+                               cpu_tile_bytes,
+                           gpu_sorting_bytes(run, species_count), 0.0};
     for (int i = 0; run->survey && i < run->loader->source_count; i++) {
         const rp_source *source = &run->loader->sources[i];
-        if (i > 0 && source[-1].species != source->species)
-            second_copy = batch = 0.0;
         const bool fills_cells = rp_fills_cells(source->config);
         const double per_cell = fills_cells ? (double)rp_particles_per_cell(source->config) : beam_per_cell;
         const double held = rp_held_particles(run, i), stirred = disorder(run, source);
-        const double slots = gpu_slots(per_cell, stirred) * (run->particle + 1.0);
         /* By measurement, disorder costs single precision about half as many places. */
         const double loosened = run->config->is_single ? 0.5 * stirred : stirred;
         need.on_cpu += held * on_cpu *
@@ -264,12 +261,12 @@ static rp_memory_need of_particles(const rp_estimate *run, rp_memory_need *passi
                         (fills_cells ? overhanging_places(run->config) : 0.0));
         /* A thread holds a tile up to three times while it loads it, moves it or arranges it anew. */
         need.on_cpu += fmin(held, run->threads * fullest_tile(run, i)) * 3.0 * run->record;
-        need.on_gpu +=
-            held * (slots + (0.16 + 0.3 * stirred + (fills_cells ? streaming(run, i) : 1.0)) * loose);
-        second_copy += held * fmax(slots, 1.25 * loose);
-        batch +=
-            fmin(held, fills_cells ? 256.0 * 128.0 * per_cell : held) * run->record; /* cuda/records.cu */
-        *passing = rp_larger_need(*passing, (rp_memory_need){0.0, second_copy + 1.5 * batch, 2.0 * batch});
+        /* A window leaves gaps. A batch of cuda/records.cu ends with the tile that fills it. */
+        need.on_gpu += held * on_gpu * (run->config->window.moves ? 1.0 + 1.0 / 16 : 1.0);
+        const double batch = fmin(held, 32768.0 + (fills_cells ? 256.0 * per_cell : fullest_tile(run, i)));
+        const double batches = fmin(held, 2.0 * run->threads * batch);
+        *passing = rp_larger_need(
+            *passing, (rp_memory_need){0.0, 1.5 * batch * run->record, 2.0 * batches * run->record});
     }
     return need;
 }

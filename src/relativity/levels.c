@@ -14,9 +14,8 @@ static double *allocate_array(const rp_spacetime *self, const rp_level *level)
     return device->allocate(device, (size_t)(RP_Z4C_VARIABLES * level->component_stride) * sizeof(double));
 }
 
-/* The cells of this rank's patches within any of the regions. */
-static rp_cell_blocks list_cells(rp_device *device, const rp_level *level, const rp_box *regions,
-                                 int64_t region_count)
+rp_cell_blocks rp_own_cells(rp_device *device, const rp_level *level, const rp_box *regions,
+                            int64_t region_count)
 {
     rp_cell_blocks list = {0};
     rp_cell_block *blocks = NULL;
@@ -52,8 +51,8 @@ static void equip(const rp_spacetime *self, rp_level_state *state)
     rp_boxes layers = {0};
     rp_boxes_add(&layers, rp_stored_cells(&level->space));
     rp_boxes_subtract(&layers, interior);
-    state->interior = list_cells(self->run->device, level, &interior, 1);
-    state->boundary = list_cells(self->run->device, level, layers.items, layers.count);
+    state->interior = rp_own_cells(self->run->device, level, &interior, 1);
+    state->boundary = rp_own_cells(self->run->device, level, layers.items, layers.count);
     free(layers.items);
     state->first = allocate_array(self, level);
     state->second = allocate_array(self, level);

@@ -40,6 +40,10 @@ void rp_release_levels(rp_spacetime *self);
 void rp_regrid(rp_spacetime *self);
 void rp_exchange_all_levels(rp_spacetime *self);
 void rp_complete_ghosts(rp_spacetime *self);
+/* Not collective. The cells of this rank's patches within any of the regions. The device releases the items.
+ */
+rp_cell_blocks rp_own_cells(rp_device *device, const rp_level *level, const rp_box *regions,
+                            int64_t region_count);
 /* Not collective. `count` components of one of a level's arrays, where the host can read them until
  * rp_end_view. */
 const double *rp_host_view(const rp_spacetime *self, const rp_level_state *state, const double *array,

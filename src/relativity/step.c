@@ -216,16 +216,26 @@ static void check_patch(const rp_spacetime *self, int index, const rp_block *pat
         }
 }
 
+/* Only a level that has a fault comes to the host, to find the place. */
+static void check_level(const rp_spacetime *self, int index)
+{
+    const rp_level_state *state = &self->levels[index];
+    const rp_z4c_kernels *kernels = self->run->device->z4c;
+    const rp_z4c_sweep sweep = rp_sweep_of(self, index);
+    if (kernels->is_finite(state->interior, &sweep) && kernels->is_finite(state->boundary, &sweep))
+        return;
+    const double *values = rp_host_view(self, state, state->values, RP_Z4C_VARIABLES);
+    for (int patch = 0; patch < state->level.patch_count; patch++)
+        if (state->level.patches[patch].rank == state->level.rank)
+            check_patch(self, index, &state->level.patches[patch], values);
+    rp_end_view(self, values);
+}
+
 rp_status rp_spacetime_check_finite(void *simulation)
 {
     const rp_spacetime *self = simulation;
     for (int index = self->level_count - 1; index >= 0; index--) {
-        const rp_level_state *state = &self->levels[index];
-        const double *values = rp_host_view(self, state, state->values, RP_Z4C_VARIABLES);
-        for (int patch = 0; patch < state->level.patch_count; patch++)
-            if (state->level.patches[patch].rank == state->level.rank)
-                check_patch(self, index, &state->level.patches[patch], values);
-        rp_end_view(self, values);
+        check_level(self, index);
         if (rp_comm_agree(self->run->comm, &self->run->error) != RP_OK)
             break;
     }

@@ -35,7 +35,7 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
             config->scores[i].bin_count == 0 ? 3.0 * sizeof(rp_escape) * escapes_per_primary(config) : 0.0;
     const double lanes =
         config->lanes ? config->lanes : fmin(share * fmax(1.0, config->source.mean_energy), 0x1p19);
-    const double per_lane = 2.0 * sizeof(rp_track) + 2.0 * RP_ACTION_COUNT * sizeof(int) +
+    const double per_lane = 2.0 * sizeof(rp_track) + (2.0 * RP_ACTION_COUNT + 1.0) * sizeof(int) +
                             config->score_count * (double)sizeof(rp_escape);
     const double queue = (config->queue_room ? config->queue_room : 8.0 * lanes) * sizeof(rp_track);
     const double on_gpu = fmin(share, (double)rp_primaries_at_once(config, false, threads));

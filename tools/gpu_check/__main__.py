@@ -5,7 +5,7 @@
   bench      tools/bench with tuned and with plain kernels
   sanitizer  some of the small runs under compute-sanitizer, if that is installed
   nsight     the main kernels' compute and memory throughput, if Nsight Compute is installed
-  sweep      the main cases with each block size, order of the field tiles and kind of store
+  sweep      the main cases with each block size
 
 Arguments after -- are cases and options for tools/bench.
 Exit codes: 0 passed, 1 a check failed, 2 nothing could be checked, 3 incomplete.

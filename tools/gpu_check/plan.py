@@ -16,12 +16,7 @@ TESTS = ROOT / "regression/gpu"
 WAKEFIELD = TESTS / "test_parity_wakefield.py"
 PYTEST = (sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", f"--rootdir={ROOT}")
 MAIN_CASES = ("warm_order1", "wake_3d", "z4c_order4", "calorimeter_0T", "dense", "vacuum")
-PARTICLE_CASES = ("warm_order1", "wake_3d", "dense")
-SWEEPS = {
-    "rapidity.gpu_block_size=32,64,128,256": [name for name in MAIN_CASES if name != "dense"],
-    "rapidity.gpu_field_tiles=rows,components,points": PARTICLE_CASES,
-    "rapidity.gpu_stores=plain,streaming": PARTICLE_CASES,
-}
+SWEEPS = {"rapidity.gpu_block_size=32,64,128,256": ("warm_order1", "wake_3d", "vacuum")}
 # The slower the tool, the fewer its tests. initcheck is left out: lists are copied with their spare places.
 SANITIZED = {
     "memcheck": "(variant and galerkin) or 3-4-staggered or collapses or tiny",

@@ -22,6 +22,7 @@
     X(RP_OP_FEW_TAPS, rp_op_few_taps)                                                                        \
     X(RP_OP_MANY_TAPS, rp_op_many_taps)                                                                      \
     X(RP_OP_SMOOTH, rp_op_smooth)                                                                            \
+    X(RP_OP_SMOOTH_BOX, rp_op_smooth_box)                                                                    \
     X(RP_OP_AVERAGE, rp_op_average)                                                                          \
     X(RP_OP_QUOTIENT, rp_op_quotient)
 
@@ -157,10 +158,35 @@ RP_HD void rp_op_many_taps(const rp_field_op *op, int64_t at)
     rp_op_taps(op, RP_MANY_TAPS, at);
 }
 
+RP_HD double rp_binomial(double below, double centre, double above)
+{
+    return 0.5 * centre + 0.25 * (below + above);
+}
+
+RP_HD double rp_smoothed_line(const rp_field_op *op, int64_t at)
+{
+    return rp_binomial(op->in[at - op->step[0]], op->in[at], op->in[at + op->step[0]]);
+}
+
+RP_HD double rp_smoothed_plane(const rp_field_op *op, int64_t at)
+{
+    return rp_binomial(rp_smoothed_line(op, at - op->step[1]), rp_smoothed_line(op, at),
+                       rp_smoothed_line(op, at + op->step[1]));
+}
+
 /* One pass of the binomial filter over one component, along step[0]. */
 RP_HD void rp_op_smooth(const rp_field_op *op, int64_t at)
 {
-    op->out[at] = 0.5 * op->in[at] + 0.25 * (op->in[at - op->step[0]] + op->in[at + op->step[0]]);
+    op->out[at] = rp_smoothed_line(op, at);
+}
+
+/* The same along each of the three steps in turn. */
+RP_HD void rp_op_smooth_box(const rp_field_op *op, int64_t at)
+{
+    const double centre = rp_smoothed_plane(op, at);
+    op->out[at] = op->step[2] ? rp_binomial(rp_smoothed_plane(op, at - op->step[2]), centre,
+                                            rp_smoothed_plane(op, at + op->step[2]))
+                              : centre;
 }
 
 /* coefficient[0] times the mean of one component over the corners of the box that the steps span. */

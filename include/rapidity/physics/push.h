@@ -150,3 +150,10 @@ RP_HD rp_vec3 rp_push_second_half(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec
         return rp_add(rp_half_rotation(u, b), e);
     return pusher == RP_PUSH_VAY ? rp_implicit_half(u, e, b) : rp_explicit_half(u, e, b);
 }
+
+RP_HD rp_vec3 rp_push_in_part(rp_pusher pusher, rp_push_part part, rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    if (part == RP_WHOLE_PUSH)
+        return rp_push(pusher, u, e, b);
+    return part == RP_FIRST_HALF ? rp_push_first_half(pusher, u, e, b) : rp_push_second_half(pusher, u, e, b);
+}

@@ -46,9 +46,7 @@ RP_HD rp_vec3 rp_without_gain(rp_vec3 u, rp_vec3 changed)
 RP_HD rp_vec3 rp_push_and_radiate(rp_pusher pusher, rp_push_part part, double radiation, bool is_limited,
                                   rp_vec3 u, rp_vec3 e, rp_vec3 b)
 {
-    const rp_vec3 pushed = part == RP_WHOLE_PUSH   ? rp_push(pusher, u, e, b)
-                           : part == RP_FIRST_HALF ? rp_push_first_half(pusher, u, e, b)
-                                                   : rp_push_second_half(pusher, u, e, b);
+    const rp_vec3 pushed = rp_push_in_part(pusher, part, u, e, b);
     if (radiation == 0.0)
         return pushed;
     const double factor = part == RP_WHOLE_PUSH ? radiation : 0.5 * radiation;

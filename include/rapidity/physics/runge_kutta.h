@@ -38,14 +38,25 @@ RP_HD void rp_take_stage(const rp_z4c_sweep *sweep, int stage, int64_t index, rp
     }
 }
 
+/* On a GPU an atomic addition does not wait for memory. One thread writes each place, so no bit depends on
+ * it. */
+RP_HD void rp_add_to_lanes(double *to, rp_real term, int lanes)
+{
+#ifdef __CUDA_ARCH__
+    atomicAdd(to, term);
+#else
+    rp_store_lanes(to, rp_load_lanes(to) + term, lanes);
+#endif
+}
+
 /* Adds a further term of the rate to a stage that has been taken. */
 RP_HD void rp_amend_stage(const rp_z4c_sweep *sweep, int64_t index, rp_real rate, int lanes)
 {
     const double share = sweep->stage < 2 ? 0.5 : sweep->stage == 2 ? 1.0 : 1.0 / 6.0;
     double *const output = rp_stage_output(sweep) + index, *const first = sweep->first + index;
-    rp_store_lanes(output, rp_load_lanes(output) + share * sweep->dt * rate, lanes);
+    rp_add_to_lanes(output, share * sweep->dt * rate, lanes);
     if (sweep->stage == 2)
-        rp_store_lanes(first, rp_load_lanes(first) + (1.0 / 3.0) * sweep->dt * rate, lanes);
+        rp_add_to_lanes(first, (1.0 / 3.0) * sweep->dt * rate, lanes);
 }
 
 /* Sets det g = 1 and tr A = 0 (equation 10 of z4c.h's paper), and the floors. A NaN stays. */

@@ -59,3 +59,17 @@ RP_HD rp_jet rp_interpolate_jet(const rp_jet_stencil *stencil, int variable)
         {sums[0][0][2], sums[0][1][1], sums[1][0][1], sums[0][2][0], sums[1][1][0], sums[2][0][0]}};
     return jet;
 }
+
+/* What a cell adds to rp_z4c_norms, once its constraints are in `second`. Returns |H|. */
+RP_HD double rp_norm_terms(const rp_z4c_sweep *sweep, int64_t index, double terms[RP_NORMS])
+{
+    const double *constraints = sweep->second + index;
+    const double theta = sweep->start[RP_THETA * sweep->component_stride + index];
+    terms[RP_NORM_H] = terms[RP_NORM_M] = terms[RP_NORM_Z] = 0.0;
+    RP_UNROLLED(n, RP_CONSTRAINTS)
+        terms[(n + 2) / 3] +=
+            constraints[n * sweep->component_stride] * constraints[n * sweep->component_stride];
+    terms[RP_NORM_THETA] = theta * theta;
+    terms[RP_NORM_VOLUME] = 1.0;
+    return fabs(constraints[0]);
+}

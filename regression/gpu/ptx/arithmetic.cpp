@@ -218,6 +218,13 @@ template <class T> table integers()
         {"max", lanewise([](T a, T b) { return a > b ? a : b; })},
         {"shr", lanewise([](T a, u32 count) { return count < 64 ? (wide)a >> count : (wide)a >> 63 >> 1; })},
         {"clz", lanewise([](bits a) { return std::countl_zero(a); })},
+        {"bfind.shiftamt", lanewise([](bits a) { return a ? std::countl_zero(a) : -1; })},
+        {"brev", lanewise([](bits a) {
+             bits reversed = 0;
+             for (size_t bit = 0; bit < 8 * sizeof a; bit++, a >>= 1)
+                 reversed = (bits)(reversed << 1 | (a & 1U));
+             return reversed;
+         })},
         {"popc", lanewise([](bits a) { return std::popcount(a); })},
     };
     all.merge(modular_arithmetic());

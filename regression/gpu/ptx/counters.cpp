@@ -31,11 +31,24 @@ struct wavefronts {
     int needed = 0, least = 0;
 };
 
+bool is_read_in_pairs(const lanes &addresses, lane_mask active, int distance)
+{
+    bool agree = true;
+    for_each_lane(active, [&](int lane) {
+        agree =
+            agree && (!(active >> (lane ^ distance) & 1) || addresses[lane] == addresses[lane ^ distance]);
+    });
+    return agree;
+}
+
 /* A wavefront serves one word of each bank, and so at most 128 bytes' worth of neighbouring lanes. Lanes that
- * load or store the same word share it, but atomics do not. */
+ * load or store the same word share it, but atomics do not. As measured, it serves twice as many lanes if
+ * they all read in pairs. */
 wavefronts wavefronts_of(const lanes &addresses, lane_mask active, int bytes, bool shares_words)
 {
-    const int group = banks * bank_bytes / std::max(bytes, bank_bytes);
+    const bool is_paired =
+        shares_words && (is_read_in_pairs(addresses, active, 1) || is_read_in_pairs(addresses, active, 2));
+    const int group = banks * bank_bytes / std::max(is_paired ? bytes / 2 : bytes, bank_bytes);
     wavefronts total;
     for (int first = 0; first < warp_size; first += group) {
         const lane_mask members = active & all_lanes >> (warp_size - group) << first;
@@ -151,7 +164,7 @@ void timeline::add(const instruction &now, int latency, std::vector<uint32_t> &r
     const bool is_real_sum = now.variant == variant::add_f64 || now.variant == variant::add_f32;
     if (is_real_sum && now.space == space::shared)
         start_stretch(end() + latency);
-    else if (now.kind >= kind::warp_collective)
+    else if (now.kind >= kind::warp_collective && now.variant != variant::matrix_product)
         start_stretch(end() + branch_cycles);
 }
 

@@ -55,6 +55,8 @@ class decoder
     void read_address(instruction &made);
     void read_access(instruction made, opcode &code);
     void read_collective(instruction made, opcode &code);
+    void read_matrix_product(instruction made, const opcode &code);
+    void read_copy(instruction made, const opcode &code);
     void read_barrier(instruction made, opcode &code);
     void read_call(instruction made);
     void read_move(instruction made, std::string_view type);

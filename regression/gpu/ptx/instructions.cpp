@@ -209,6 +209,31 @@ void decoder::read_access(instruction made, opcode &code)
     built->code.push_back(made);
 }
 
+/* An asynchronous copy of 8 bytes to shared memory takes effect at once here, so waiting for it does nothing.
+ */
+void decoder::read_copy(instruction made, const opcode &code)
+{
+    if (code.whole == "cp.async.commit_group")
+        return;
+    if (code.whole == "cp.async.wait_group")
+        return tokens.expect("0");
+    code.require(code.whole == "cp.async.ca.shared.global");
+    made.element_bytes = 8;
+    instruction load = made, store = made;
+    load.kind = kind::load;
+    load.space = space::global;
+    store.kind = kind::store;
+    store.space = space::shared;
+    store.issues = 0;
+    load.outputs[0] = store.inputs[1] = new_slot();
+    read_address(store);
+    tokens.expect(",");
+    read_address(load);
+    while (tokens.accept(","))
+        tokens.expect("8");
+    built->code.insert(built->code.end(), {load, store});
+}
+
 /* The mask of the lanes that take part is always the first input. */
 void decoder::read_collective(instruction made, opcode &code)
 {
@@ -233,9 +258,37 @@ void decoder::read_collective(instruction made, opcode &code)
         made.outputs[0] = read_operand();
         read_inputs(made, 1, 1);
         tokens.expect(",");
+    } else if (code.name == "match") {
+        made.variant = variant::match;
+        code.require(code.take("any") && code.take("b32"));
+        made.outputs[0] = read_operand();
+        read_inputs(made, 1, 1);
+        tokens.expect(",");
     }
     code.require_all_taken();
     made.inputs[0] = read_operand();
+    built->code.push_back(made);
+}
+
+/* Only products in double precision that are added in place. After the mask, the inputs are the right factor
+ * and then the left one's blocks of 8 rows. */
+void decoder::read_matrix_product(instruction made, const opcode &code)
+{
+    const bool is_tall = code.whole == "mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64";
+    code.require(is_tall || code.whole == "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64");
+    std::array<std::vector<slot>, 4> matrices = {read_vector()};
+    for (int operand = 1; operand < 4; operand++) {
+        tokens.expect(",");
+        matrices[operand] = read_vector();
+    }
+    const auto &[results, left, right, sums] = matrices;
+    made.elements = is_tall ? 2 : 1;
+    code.require(results == sums && sums.size() == 2U * made.elements && left.size() == made.elements);
+    made.kind = kind::warp_collective;
+    made.variant = variant::matrix_product;
+    made.fp64_issues = 8; /* measured, for either shape */
+    made.inputs = {preset_slot(preset::literal, all_lanes), right[0], left.front(), left.back()};
+    std::copy(sums.begin(), sums.end(), made.outputs.begin());
     built->code.push_back(made);
 }
 
@@ -311,8 +364,13 @@ void decoder::read_instruction(std::string_view first_token)
     opcode code(first_token);
     if (code.name == "ld" || code.name == "st" || code.name == "atom" || code.name == "red") {
         read_access(made, code);
-    } else if (code.name == "shfl" || code.name == "vote" || (code.name == "bar" && code.take("warp"))) {
+    } else if (code.name == "shfl" || code.name == "vote" || code.name == "match" ||
+               (code.name == "bar" && code.take("warp"))) {
         read_collective(made, code);
+    } else if (code.name == "cp") {
+        read_copy(made, code);
+    } else if (code.name == "mma") {
+        read_matrix_product(made, code);
     } else if (code.name == "bar") {
         read_barrier(made, code);
     } else if (code.whole == "bra" || code.whole == "bra.uni") {

@@ -62,6 +62,8 @@ enum class variant : uint8_t {
     shuffle_up,
     shuffle_down,
     shuffle_xor,
+    match,
+    matrix_product,
     all,
     any,
     ballot,

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include <cmath>
+
 namespace ptx
 {
 
@@ -102,6 +104,33 @@ static int source_of_shuffle(variant mode, int lane, int operand, int control)
     return source <= bound ? source : -1;
 }
 
+/* Lane 4 g + t has element (g, t) of the left factor, (t, g) of the right, and (g, 2 t) and (g, 2 t + 1) of
+ * the sums. See "Matrix Fragments for mma.m8n8k4" in the PTX manual. */
+static void add_matrix_product(const instruction &now, lanes *registers)
+{
+    const lanes right = registers[now.inputs[1]];
+    const std::array<lanes, 2> left = {registers[now.inputs[2]], registers[now.inputs[3]]};
+    for (int output = 0; output < 2 * now.elements; output++)
+        for (int lane = 0; lane < warp_size; lane++) {
+            uint64_t &place = registers[now.outputs[output]][lane];
+            const int row = lane / 4, column = lane % 4 * 2 + output % 2;
+            double sum = std::bit_cast<double>(place);
+            for (int inner = 0; inner < 4; inner++)
+                sum = std::fma(std::bit_cast<double>(left[output / 2][4 * row + inner]),
+                               std::bit_cast<double>(right[4 * column + inner]), sum);
+            place = std::bit_cast<uint64_t>(sum);
+        }
+}
+
+static lane_mask matching_lanes(const lanes &values, lane_mask active, int lane)
+{
+    lane_mask found = 0;
+    for_each_lane(active, [&](int other) {
+        found |= (lane_mask)((uint32_t)values[other] == (uint32_t)values[lane]) << other;
+    });
+    return found;
+}
+
 void warp::run_collective(const instruction &now, lanes *registers, lane_mask active)
 {
     for_each_lane(active, [&](int lane) {
@@ -110,8 +139,12 @@ void warp::run_collective(const instruction &now, lanes *registers, lane_mask ac
     });
     if (now.variant == variant::plain)
         return owner->races.pass_warp_barrier(index, active);
+    if (now.variant == variant::matrix_product)
+        return add_matrix_product(now, registers);
     const lanes values = registers[now.inputs[1]];
     lanes &results = registers[now.outputs[0]];
+    if (now.variant == variant::match)
+        return for_each_lane(active, [&](int lane) { results[lane] = matching_lanes(values, active, lane); });
     if (now.variant >= variant::all) {
         const lane_mask votes = true_lanes(values) & active;
         const uint64_t result = now.variant == variant::all   ? votes == active

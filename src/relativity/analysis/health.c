@@ -1,8 +1,7 @@
 /* health.c: the watch on the constraints and the horizons. */
 #include "analysis.h"
 
-/* Steps. The norms are found on the host, which costs a GPU many steps. */
-enum { HOST_PERIOD = 64, GPU_PERIOD = 2048 };
+enum { PERIOD = 64 }; /* steps */
 
 /* H is a sum of second derivatives, so H dx^2 is about 1 where the fields change by their own size from one
  * cell to the next. A resolved run stays orders of magnitude below this root mean square over a level. */
@@ -15,10 +14,9 @@ void rp_spacetime_watch(void *simulation, const rp_census *census, bool is_last)
     static const char *const names[] = {"violation", "level"};
     rp_spacetime *self = simulation;
     rp_run *run = self->run;
-    const int64_t period = run->device->is_host ? HOST_PERIOD : GPU_PERIOD;
-    const bool is_regular = run->step % period == 0;
+    const bool is_regular = run->step % PERIOD == 0;
     (void)census;
-    if (self->level_count == 0 || run->step < period || !(is_regular || is_last))
+    if (self->level_count == 0 || run->step < PERIOD || !(is_regular || is_last))
         return;
     rp_run_stage(run, "health");
     double worst = 0.0;

@@ -4,8 +4,6 @@
 
 #include <stdlib.h>
 
-enum { HAMILTONIAN, MOMENTUM, Z_VECTOR, THETA, VOLUME, SUMS };
-
 void rp_constrain_level(rp_spacetime *self, int level)
 {
     rp_device *device = self->run->device;
@@ -15,33 +13,8 @@ void rp_constrain_level(rp_spacetime *self, int level)
     device->z4c->find_constraints(self->levels[level].interior, &sweep);
 }
 
-typedef struct {
-    rp_exact_sum sums[SUMS];
-    double largest; /* of |H| */
-} norms;
-
-static void add_cells(const rp_spacetime *self, const rp_level *level, const rp_block *patch, rp_box cells,
-                      const double *values, const double *constraints, norms *total)
-{
-    const double *spacing = level->space.spacing;
-    const double volume = spacing[0] * spacing[1] * spacing[2] * __builtin_popcount(level->space.symmetries);
-    const int64_t stride = level->component_stride;
-    RP_EACH_POINT(cell, cells) {
-        const int64_t index = rp_block_index(patch, cell);
-        if (values[RP_CHI * stride + index] < self->config->excised_chi)
-            continue;
-        double squares[SUMS] = {
-            [THETA] = values[RP_THETA * stride + index] * values[RP_THETA * stride + index], [VOLUME] = 1.0};
-        for (int n = 0; n < RP_CONSTRAINTS; n++)
-            squares[(n + 2) / 3] += constraints[n * stride + index] * constraints[n * stride + index];
-        for (int n = 0; n < SUMS; n++)
-            rp_exact_sum_add(&total->sums[n], volume * squares[n]);
-        total->largest = fmax(total->largest, fabs(constraints[index]));
-    }
-}
-
 /* Over the cells that no finer level covers. */
-static void add_level(rp_spacetime *self, int index, norms *total)
+static void add_level(rp_spacetime *self, int index, rp_z4c_norms *total)
 {
     const rp_level_state *state = &self->levels[index];
     const rp_level *level = &state->level;
@@ -52,24 +25,23 @@ static void add_level(rp_spacetime *self, int index, norms *total)
     for (int box = 0; index + 1 < self->level_count && box < state[1].level.plan.box_count; box++)
         rp_boxes_subtract(&regions, rp_box_coarsened(state[1].level.boxes[box].cells));
     rp_constrain_level(self, index);
-    const double *values = rp_host_view(self, state, state->values, RP_THETA + 1),
-                 *constraints = rp_host_view(self, state, state->second, RP_CONSTRAINTS);
-    for (const rp_block *patch = level->patches; patch < level->patches + level->patch_count; patch++)
-        for (int64_t region = 0; region < regions.count && patch->rank == level->rank; region++)
-            add_cells(self, level, patch, rp_box_intersection(patch->box, regions.items[region]), values,
-                      constraints, total);
-    rp_end_view(self, values);
-    rp_end_view(self, constraints);
+    rp_device *device = self->run->device;
+    const rp_z4c_sweep sweep = rp_sweep_of(self, index);
+    const rp_cell_blocks cells = rp_own_cells(device, level, regions.items, regions.count);
+    const double *spacing = level->space.spacing;
+    const double volume = spacing[0] * spacing[1] * spacing[2] * __builtin_popcount(level->space.symmetries);
+    device->z4c->add_norms(cells, &sweep, self->config->excised_chi, volume, total);
+    device->release(device, (void *)cells.items);
     free(regions.items);
 }
 
 double rp_hamiltonian_norm(rp_spacetime *self, int level)
 {
-    norms total = {0};
+    rp_z4c_norms total = {0};
     add_level(self, level, &total);
-    rp_comm_sum_exactly(self->run->comm, total.sums, SUMS);
-    const double volume = rp_exact_sum_value(&total.sums[VOLUME]);
-    return volume > 0.0 ? sqrt(rp_exact_sum_value(&total.sums[HAMILTONIAN]) / volume) : 0.0;
+    rp_comm_sum_exactly(self->run->comm, total.sums, RP_NORMS);
+    const double volume = rp_exact_sum_value(&total.sums[RP_NORM_VOLUME]);
+    return volume > 0.0 ? sqrt(rp_exact_sum_value(&total.sums[RP_NORM_H]) / volume) : 0.0;
 }
 
 static rp_status append(const rp_spacetime *self, const rp_output *output, int count,
@@ -84,15 +56,15 @@ rp_status rp_write_constraints(rp_spacetime *self, const rp_output *output)
 {
     static const char *const columns[] = {"H(1/M^2)",   "M(1/M^2)",    "Z(1/M)",
                                           "Theta(1/M)", "volume(M^3)", "H_max(1/M^2)"};
-    norms total = {0};
+    rp_z4c_norms total = {0};
     for (int index = 0; index < self->level_count; index++)
         add_level(self, index, &total);
-    rp_comm_sum_exactly(self->run->comm, total.sums, SUMS);
+    rp_comm_sum_exactly(self->run->comm, total.sums, RP_NORMS);
     rp_comm_max_reals(self->run->comm, &total.largest, 1);
     double row[RP_LENGTH(columns)] = {
-        [VOLUME] = rp_exact_sum_value(&total.sums[VOLUME]), [SUMS] = total.largest};
-    for (int n = 0; n < VOLUME && row[VOLUME] != 0.0; n++)
-        row[n] = sqrt(rp_exact_sum_value(&total.sums[n]) / row[VOLUME]);
+        [RP_NORM_VOLUME] = rp_exact_sum_value(&total.sums[RP_NORM_VOLUME]), [RP_NORMS] = total.largest};
+    for (int n = 0; n < RP_NORM_VOLUME && row[RP_NORM_VOLUME] != 0.0; n++)
+        row[n] = sqrt(rp_exact_sum_value(&total.sums[n]) / row[RP_NORM_VOLUME]);
     return append(self, output, RP_LENGTH(columns), columns, row);
 }
 
