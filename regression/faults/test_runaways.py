@@ -86,6 +86,23 @@ def test_thermal_noise_and_a_static_field_at_the_walls_of_a_slow_window_are_no_w
     )
 
 
+@pytest.mark.parametrize(
+    "drive",
+    [
+        initial_field("E", ["0", "0", f"1e8*sin(2*pi*z/{GRID.length[0]})"]),
+        window(GRID, 0, 0.01) | {"boundary.potential_hi_z": 1},
+    ],
+    ids=["initial field", "potential on a window"],
+)
+def test_a_driven_electrostatic_run_has_a_verdict(drive):
+    dense = species("e", lattice([8], density_for(3 / GRID.dt)), thermal(1e-3))
+    heavy = species("i", lattice([8], density_for(3 / GRID.dt)), AT_REST, kind="proton")
+    assert (
+        "the energy has run away"
+        in run(deck(GRID.setup(200), solvers.LAB_FRAME, drive, dense, heavy), WARN).output
+    )
+
+
 def streams():
     loading = lattice([8], DENSITY) | thermal(1e-3)
     return species("up", loading, uz_m=0.2), species("down", loading, uz_m=-0.2)
@@ -115,6 +132,18 @@ SOUND = {
             [1, 0, 0],
             lasers.parsed(f"1e11*sin({lasers.OMEGA}*t)"),
         ),
+    ],
+    "a screened electrostatic field": [
+        COLD,
+        solvers.LAB_FRAME,
+        initial_field("E", ["0", "0", f"{0.01 * UNIT}*sin(2*pi*z/{GRID.length[0]})"]),
+    ],
+    "a free fall in an electrostatic field": [COLD, solvers.LAB_FRAME, FIELD],
+    "a rising potential on a window": [
+        species("e", lattice([2], DENSITY), AT_REST, do_continuous_injection=1),
+        species("i", lattice([2], DENSITY), AT_REST, kind="proton", do_continuous_injection=1),
+        solvers.LAB_FRAME | window(GRID, 0, 0.05),
+        {"boundary.potential_hi_z": f'"1e5*(t/{3000 * GRID.dt})^3"'},
     ],
     "a prescribed current": [species("e", lattice([1], DENSITY), drifting([1e-3, 0, 0]), do_not_gather=1)],
 }

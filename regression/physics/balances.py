@@ -101,6 +101,14 @@ def ways():
             ],
         ),
         "applied field": ("applied_fields", [warm(), swinging]),
+        "an electrostatic run's initial field": (
+            "applied_fields",
+            [
+                solvers.LAB_FRAME,
+                warm(),
+                initial_field("E", [f"{0.002 * UNIT}", "0", f"{0.01 * UNIT}*sin(2*pi*z/{GRID.length[0]})"]),
+            ],
+        ),
         "no solver": (
             "applied_fields",
             [NO_FIELDS, species("e", sheet, AT_REST), applied_field("E", [0.01 * UNIT, 0, 0])],

@@ -48,18 +48,21 @@ def wave_in_a_window():
     return window(GRID, 0, 1), wave, warm(do_continuous_injection=1)
 
 
+def pulse_between_layers():
+    return faces(["pml"]), pulse() | {"pulse.profile_duration": 0.5 * WAVELENGTH / C}
+
+
 def strong_pulse():
     return pulse() | {"pulse.e_max": 0.4 * UNIT}, warm()
 
 
 @pytest.mark.parametrize(
-    ("parts", "limit"), [(sheaths, 0.012), (wave_in_a_window, 0.006), (strong_pulse, 0.009)]
+    ("parts", "limit"),
+    [(sheaths, 0.012), (wave_in_a_window, 0.004), (strong_pulse, 0.003), (pulse_between_layers, 0.009)],
 )
 def test_no_term_of_first_order_in_the_cell_is_missing(parts, limit):
-    """They are the shapes' charge on a wall, half a cell at a window's ends, and an antenna's kink.
-
-    Without them the errors are 2.4%, 0.9% and 1.1%. What is left is of second order in the step.
-    """
+    """They are the shapes' charge on a wall, half a cell at a window's ends, an antenna's kink, and half a
+    step of the flux. Each is about 1% or more."""
     text = deck(GRID.setup(160, order=3, filtered=True), *parts())
     assert np.abs(run(text, EVERY_STEP).status()["history"]["error"]).max() < limit
 

@@ -2,6 +2,7 @@
  * a patch that fails comes to the host, to find the place. */
 #include "finite.h"
 
+#include "health/health.h"
 #include "rapidity/physics/reductions.h"
 
 #include <stdlib.h>
@@ -115,28 +116,36 @@ static void search_particles(const rp_plasma *plasma, int species, const rp_kick
 }
 
 /* Causes come before their effects. */
-static rp_status search(const rp_plasma *plasma, const rp_kick *kick)
+static rp_status search(const rp_plasma *plasma, const rp_kick *kick, bool has_sums)
 {
     static const char *const currents[] = {"jx", "jy", "jz"};
     static const char *const fields[] = {"Ex", "Ey", "Ez", "Bx", "By", "Bz"};
     const double unit = plasma->units.current;
     if (plasma->current)
         search_field(plasma, plasma->current, 3, currents, (double[]){unit, unit, unit});
-    search_field(plasma, plasma->fields, 6, fields, plasma->units.field);
+    if (!has_sums || !rp_kept_fields_are_below(plasma, largest_value))
+        search_field(plasma, plasma->fields, 6, fields, plasma->units.field);
     for (int species = 0; species < plasma->config->species_count; species++)
-        search_particles(plasma, species, kick);
+        if (!has_sums || !rp_kept_species_is_finite(plasma, species))
+            search_particles(plasma, species, kick);
     return rp_comm_agree(plasma->run->comm, &plasma->run->error);
 }
 
 rp_status rp_check_finite(const rp_plasma *plasma)
 {
-    return search(plasma, &(rp_kick){0});
+    return search(plasma, &(rp_kick){0}, false);
+}
+
+rp_status rp_check_finite_for_look(const rp_plasma *plasma)
+{
+    rp_keep_sums(plasma);
+    return search(plasma, &(rp_kick){0}, true);
 }
 
 rp_status rp_check_finite_as_shown(const rp_plasma *plasma)
 {
     const rp_kick kick = rp_output_kick(plasma);
-    return search(plasma, &kick);
+    return search(plasma, &kick, false);
 }
 
 rp_status rp_check_species_finite(const rp_plasma *plasma, int species)

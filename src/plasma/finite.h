@@ -5,6 +5,8 @@
 
 /* The currents, the fields and the particles, as they are stored. */
 RP_MUST_CHECK rp_status rp_check_finite(const rp_plasma *plasma);
+/* The same between steps, with passes that a look at the health can use too. */
+RP_MUST_CHECK rp_status rp_check_finite_for_look(const rp_plasma *plasma);
 /* The same, with the momenta as output shows them. That costs a gather. */
 RP_MUST_CHECK rp_status rp_check_finite_as_shown(const rp_plasma *plasma);
 /* One species alone, as output shows it. */

@@ -335,7 +335,7 @@ static rp_status write_output(void *simulation, int output)
 
 static rp_status check_finite(void *simulation)
 {
-    return rp_check_finite(simulation);
+    return rp_check_finite_for_look(simulation);
 }
 
 const rp_mode rp_plasma_mode = {.name = "plasma",

@@ -248,7 +248,10 @@ RP_HD void rp_power_of_particle(const rp_particle_reduction *reduction, const rp
         exposure->gate->exists ? rp_gate_share(exposure->gate, exposure->time, 1.0, position[2]) : 1.0;
     double applied[6], squares[2], power[3] = {0.0, 0.0, 0.0};
     bool is_inside = true;
-    rp_applied_at(exposure->applied, position, exposure->time, applied);
+    if (exposure->applied->boost.beta == 0.0)
+        rp_applied_e_at(exposure->applied, position, exposure->time, applied);
+    else
+        rp_applied_at(exposure->applied, position, exposure->time, applied);
     squares[0] = squares[1] = reduction->rest_energy * reduction->rest_energy;
     for (int c = 0; c < 3; c++) {
         const double field = applied[c] + exposure->applied->constant[c], sum = before[c] + after[c];

@@ -23,6 +23,7 @@ void rp_accounts_destroy(rp_plasma *plasma)
     if (!plasma->accounts)
         return;
     rp_exchange_destroy(plasma->accounts->density_exchange);
+    free(plasma->accounts->kept);
     free(plasma->accounts->own);
     free(plasma->accounts->gathered);
     free(plasma->accounts);

@@ -40,6 +40,14 @@ void rp_audit_before_step(rp_plasma *plasma);
 void rp_audit_before_shift(const rp_plasma *plasma, int shift); /* in every step, once the ghosts are set */
 void rp_audit_after_step(const rp_plasma *plasma, int shift);
 
+/* ---- volume.c ---- */
+
+/* Between steps. Takes this rank's sums for a look at the present step, which then needs no pass of its own.
+ * They also show that most values are sound; where the next two return false, that is not known. */
+void rp_keep_sums(const rp_plasma *plasma);
+bool rp_kept_fields_are_below(const rp_plasma *plasma, double largest); /* in SI units */
+bool rp_kept_species_is_finite(const rp_plasma *plasma, int species);
+
 /* ---- watch.c ---- */
 
 /* See rp_mode. */

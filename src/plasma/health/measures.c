@@ -1,4 +1,5 @@
 /* measures.c: from the kernels' terms per patch to sums whose bits are the same on any rank count. */
+#include "../solvers/solver.h"
 #include "shared.h"
 
 #include <stdlib.h>
@@ -75,9 +76,8 @@ static void add_squares(const rp_plasma *plasma, rp_box cells, unsigned axes, do
 
 /* The nodes on the two ends count by half, as they do for Poynting's flux there. With whole ones the
  * difference would add up from shift to shift. */
-static void halve_ends(const rp_plasma *plasma, rp_box cells, double scale, rp_exact_sum *sum)
+static void halve_ends(const rp_plasma *plasma, rp_box cells, int axis, double scale, rp_exact_sum *sum)
 {
-    const int axis = plasma->config->window.axis;
     for (int side = 0; side < 2; side++) {
         rp_box plane = cells;
         plane.lo[axis] = side ? cells.hi[axis] : cells.lo[axis];
@@ -88,7 +88,7 @@ static void halve_ends(const rp_plasma *plasma, rp_box cells, double scale, rp_e
 
 /* E and c B have one unit in the kernels. A point on a wall counts by half, unless the cells are to be
  * compared with layers of them. */
-void rp_add_field_energy(const rp_plasma *plasma, rp_box cells, double scale, rp_exact_sum *sum)
+static void add_plain_energy(const rp_plasma *plasma, rp_box cells, double scale, rp_exact_sum *sum)
 {
     const double unit = plasma->units.field[0];
     scale *= 0.5 * RP_EPSILON0 * unit * unit * plasma->units.cell_volume;
@@ -101,8 +101,32 @@ void rp_add_field_energy(const rp_plasma *plasma, rp_box cells, double scale, rp
         return;
     }
     add_squares(plasma, cells, 0, scale, sum);
-    if (rp_window_largest_shift(plasma->config) > 0)
-        halve_ends(plasma, cells, scale, sum);
+    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+        const bool shifts =
+            axis == plasma->config->window.axis && rp_window_largest_shift(plasma->config) > 0;
+        if (shifts || (plasma->config->balance_period == 1 && !plasma->mesh->grid.periodic[axis]))
+            halve_ends(plasma, cells, axis, scale, sum);
+    }
+}
+
+/* The leapfrog conserves the product of the B half a step before and after, and not B^2. That is less by the
+ * square of half a step's change. */
+static void add_leapfrog_term(const rp_plasma *plasma, rp_box cells, double scale, rp_exact_sum *sum)
+{
+    rp_plasma change = *plasma;
+    change.fields = rp_field_allocate(plasma, 6);
+    rp_field_op faraday = rp_faraday_op(plasma);
+    faraday.out = rp_component_of(plasma, change.fields, 3);
+    plasma->kernels->apply(plasma->pic, &faraday, 1);
+    add_plain_energy(&change, cells, -scale, sum);
+    plasma->run->device->release(plasma->run->device, change.fields);
+}
+
+void rp_add_field_energy(const rp_plasma *plasma, rp_box cells, double scale, rp_exact_sum *sum)
+{
+    add_plain_energy(plasma, cells, scale, sum);
+    if (plasma->config->balance_period == 1 && plasma->config->solver < RP_SOLVER_PSATD)
+        add_leapfrog_term(plasma, cells, scale, sum);
 }
 
 double rp_unit_of_work(const rp_plasma *plasma, int species)

@@ -37,7 +37,9 @@ struct rp_accounts {
     bool is_open[3][2];             /* [grid axis][low, high]: whether energy can cross that face of them */
     rp_schedule antennas, faces[3]; /* [grid axis] */
     double shift_weight;            /* of the present step's shift; 0 if it is not audited */
-    rp_exchange *density_exchange;  /* NULL until needed */
+    rp_exact_sum *kept;             /* see rp_keep_sums; NULL until then */
+    int64_t kept_step;
+    rp_exchange *density_exchange; /* NULL until needed */
 };
 
 /* ---- accounts.c ---- */
@@ -63,12 +65,17 @@ void rp_add_unfelt_work(const rp_plasma *plasma, int species, double time, doubl
 /* J in a step, per unit of RP_PARTICLES_POWER. */
 double rp_unit_of_work(const rp_plasma *plasma, int species);
 
-/* ---- exact.c ---- */
+/* ---- views.c ---- */
 
+/* It costs as much as a step and swings about zero, so rare samples of it would do more harm than good. */
 bool rp_measures_filter(const rp_plasma_config *config);
 /* Collective. The plasma with an E that has been through the filter of the current. That is the field which
  * pays for a particle's work. */
 rp_plasma rp_smoothed_view(const rp_plasma *plasma);
+/* Collective. An electrostatic plasma without the E that the deck adds on the grid. */
+rp_plasma rp_own_field_view(const rp_plasma *plasma);
+/* Gives the view the E that differs from the plasma's by as much the other way. */
+void rp_reflect_view(const rp_plasma *plasma, const rp_plasma *view);
 void rp_release_view(const rp_plasma *view);
 /* Collective. Adds this rank's share of the charge, in C, that the shapes of live particles put on a
  * conductor.
@@ -93,12 +100,15 @@ typedef struct {
     double phase;          /* the largest omega_p dt; a drift slows the oscillation, but heat is left out */
     double heat;           /* the largest ratio of a species' mean gamma to that of its drift */
     double light_mass;     /* kg: of all particles, if each were as light as the lightest */
+    double charge;         /* C: the most that all particles can have, without signs */
 } rp_look;
 
 /* A thorough one costs a few steps. The other takes the momenta as they are, half a step early. */
 rp_look rp_take_look(rp_plasma *plasma, bool is_thorough);
 /* Whether a species has a current that its own energy does not pay for. */
 bool rp_is_prescribed(const rp_plasma_config *config, int species);
+/* Whether an electrostatic run has an initial E on the grid, which counts as applied. */
+bool rp_has_external_e(const rp_plasma_config *config);
 bool rp_has_applied_e(const rp_plasma_config *config);
 
 /* ---- window_ends.c ---- */

@@ -260,15 +260,22 @@ static void audit_potentials(const rp_plasma *plasma)
     }
 }
 
+/* Without a window the faces are as the last step left them, so a rare sample needs only one end of its step.
+ * If all steps are audited, that would count half a step of the flux too much. */
+static bool audits_both_ends(const rp_plasma_config *config)
+{
+    return config->window.moves || config->balance_period == 1;
+}
+
 /* The current of a step meets the mean of the fields before and after it. The step drives the antennas again,
- * to the same momenta. Without a window the faces are as the last step left them, so one sample serves. */
+ * to the same momenta. */
 void rp_audit_before_step(rp_plasma *plasma)
 {
     if (weight_of_step(plasma, &plasma->accounts->antennas) > 0.0)
         rp_drive_antennas(plasma);
     audit_antennas(plasma, plasma->run->time);
     audit_potentials(plasma);
-    if (plasma->config->window.moves)
+    if (audits_both_ends(plasma->config))
         audit_faces(plasma, 0.5);
 }
 
@@ -291,7 +298,7 @@ static double weight_of_shift(const rp_plasma *plasma, int shift)
 void rp_audit_before_shift(const rp_plasma *plasma, int shift)
 {
     struct rp_accounts *accounts = plasma->accounts;
-    audit_faces(plasma, plasma->config->window.moves ? 0.5 : 1.0);
+    audit_faces(plasma, audits_both_ends(plasma->config) ? 0.5 : 1.0);
     accounts->shift_weight = weight_of_shift(plasma, shift);
     if (accounts->shift_weight == 0.0)
         return;

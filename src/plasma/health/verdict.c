@@ -40,12 +40,27 @@ static bool has_fields_outside(const rp_plasma_config *config)
     return rp_has_initial_field(config, 0) || rp_has_initial_field(config, 3) || config->has_potentials;
 }
 
+static bool moves_potentials(const rp_plasma_config *config)
+{
+    return rp_walls_do_work(config) && config->window.moves;
+}
+
+/* The work of a window that takes its potentials along is not measured. It is granted that each particle has
+ * fallen through all of them. */
+static double most_fall(const rp_plasma *plasma, const rp_look *look)
+{
+    double volts = 0.0;
+    for (int face = 0; face < 2 * plasma->config->grid.dims; face++)
+        volts += fabs(rp_wall_potential(plasma->config, face / 2, face % 2, plasma->run->time));
+    return moves_potentials(plasma->config) ? look->charge * volts : 0.0;
+}
+
 double rp_allowed_energy(const rp_plasma *plasma, const rp_look *look, const double energies[RP_WAYS])
 {
     const rp_plasma_config *config = plasma->config;
     const rp_carried *carried = &plasma->accounts->carried;
     const double steps = (plasma->run->time - carried->start_time) / config->dt;
-    double allowed = carried->initial + carried->forgiven;
+    double allowed = carried->initial + carried->forgiven + most_fall(plasma, look);
     for (int way = 0; way < RP_WAYS; way++)
         if (way != RP_BY_FILTER &&
             ((way != RP_BY_OPEN_FACES && way != RP_BY_WINDOW) || has_fields_outside(config)))
@@ -56,18 +71,20 @@ double rp_allowed_energy(const rp_plasma *plasma, const rp_look *look, const dou
     return allowed;
 }
 
-bool rp_has_balance(const rp_plasma_config *config)
+/* Whether all that comes in is measured, or at least bounded. */
+static bool has_verdict(const rp_plasma_config *config)
 {
-    if (!rp_is_electromagnetic(config) && rp_has_initial_field(config, 0))
-        return false;
-    if (rp_walls_do_work(config) && config->window.moves)
-        return false;
     for (int i = 0; i < config->collisions.count; i++) {
         const int *pair = config->collisions.items[i].species;
         if (rp_is_in_balance(config, pair[0]) != rp_is_in_balance(config, pair[1]))
             return false;
     }
     return true;
+}
+
+bool rp_has_balance(const rp_plasma_config *config)
+{
+    return has_verdict(config) && !moves_potentials(config);
 }
 
 /* Whether energy comes in by a way that is sampled and has no bound. */
@@ -151,8 +168,7 @@ void rp_judge_energy(rp_plasma *plasma, const rp_look *look, double allowed, boo
             "omega_p dt has reached %.3g where the plasma is densest, and its oscillation is unstable from "
             "2. Use smaller cells or a shorter step.",
             look->phase);
-    if (!rp_has_balance(config) || config->solver == RP_SOLVER_NONE ||
-        !(energy > RP_SUSPICIOUS_GAIN * allowed))
+    if (!has_verdict(config) || config->solver == RP_SOLVER_NONE || !(energy > RP_SUSPICIOUS_GAIN * allowed))
         return;
     /* A step that is too long heats the plasma within a few steps, and then no further. */
     const bool is_closed = !is_driven(config) && !makes_fields_of_charges(config);

@@ -3,6 +3,7 @@
 #include "shared.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { FIELDS = RP_WAYS, WALLS, SHARED_SUMS, SPECIES_SUMS = RP_TOTAL_WEIGHT + 1 };
 
@@ -13,12 +14,17 @@ bool rp_is_prescribed(const rp_plasma_config *config, int species)
            (!kind->gathers || kind->rigid.is_rigid);
 }
 
+bool rp_has_external_e(const rp_plasma_config *config)
+{
+    return !rp_is_electromagnetic(config) && rp_has_initial_field(config, 0);
+}
+
 bool rp_has_applied_e(const rp_plasma_config *config)
 {
     for (int c = 0; c < (rp_is_boosted(config) ? 6 : 3); c++)
         if (config->applied[c].function.length || config->applied[c].constant != 0.0)
             return true;
-    return rp_length_of(config->background) > 0.0;
+    return rp_length_of(config->background) > 0.0 || rp_has_external_e(config);
 }
 
 static rp_kick kick_by(const rp_plasma *plasma, double steps)
@@ -70,19 +76,31 @@ static void add_powers(rp_plasma *plasma, int species, rp_exact_sum sums[RP_WAYS
         add_radiation(plasma, species, &sums[RP_BY_RADIATION]);
 }
 
-/* The work of a step's push on the particles in the cells that count. */
-static void add_inner_work(const rp_plasma *plasma, int species, double sign, rp_exact_sum *sum)
+/* The energy after half a push, less what that has given to particles in the cells that do not count. */
+static void add_pushed_energy(const rp_plasma *plasma, double sign, rp_exact_sum *sum)
 {
-    const rp_kick kick = kick_by(plasma, plasma->run->step > 0 ? 1.0 : 0.0);
-    rp_exact_sum totals[SPECIES_SUMS] = {0}, powers[RP_POWER_TERMS] = {0};
-    rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_TOTALS,
-                          sign * rp_rest_energy_in_joules(plasma->config, species), totals);
-    rp_exact_sum_merge(sum, totals[RP_TOTAL_ENERGY]);
-    if (!measures_outer_work(plasma))
-        return;
-    rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_POWER,
-                          -sign * rp_unit_of_work(plasma, species), powers);
-    rp_exact_sum_merge(sum, powers[RP_OUTER_POWER]);
+    const rp_kick kick = kick_by(plasma, 0.5);
+    for (int species = 0; species < plasma->config->species_count; species++) {
+        if (!rp_is_in_balance(plasma->config, species))
+            continue;
+        rp_exact_sum totals[SPECIES_SUMS] = {0}, powers[RP_POWER_TERMS] = {0};
+        rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_TOTALS,
+                              sign * rp_rest_energy_in_joules(plasma->config, species), totals);
+        if (measures_outer_work(plasma))
+            rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_POWER,
+                                  -sign * rp_unit_of_work(plasma, species), powers);
+        rp_exact_sum_merge(sum, totals[RP_TOTAL_ENERGY]);
+        rp_exact_sum_merge(sum, powers[RP_OUTER_POWER]);
+    }
+}
+
+/* The work in a step of the part D that the plasma's E has more than the view's. Half pushes by E + D and by
+ * E - D differ by that, at the velocity of the middle of the step. The view is spoilt. */
+static void add_extra_power(const rp_plasma *plasma, const rp_plasma *view, rp_exact_sum *sum)
+{
+    add_pushed_energy(view, -1.0, sum);
+    rp_reflect_view(plasma, view);
+    add_pushed_energy(view, 1.0, sum);
 }
 
 /* Particles feel E, but the fields pay only for the filtered current. The difference does not drift: it is
@@ -90,12 +108,21 @@ static void add_inner_work(const rp_plasma *plasma, int species, double sign, rp
 static void add_filter_power(const rp_plasma *plasma, rp_exact_sum *sum)
 {
     const rp_plasma view = rp_smoothed_view(plasma);
-    for (int species = 0; species < plasma->config->species_count; species++)
-        if (rp_is_in_balance(plasma->config, species)) {
-            add_inner_work(plasma, species, 1.0, sum);
-            add_inner_work(&view, species, -1.0, sum);
-        }
+    add_extra_power(plasma, &view, sum);
     rp_release_view(&view);
+}
+
+/* Without a solver all of the grid's field is the deck's. */
+static void add_electrostatic_terms(const rp_plasma *plasma, bool is_thorough, rp_exact_sum *sums)
+{
+    const rp_plasma own = rp_own_field_view(plasma);
+    if (plasma->config->solver != RP_SOLVER_NONE)
+        rp_add_field_energy(&own, plasma->accounts->cells, 1.0, &sums[FIELDS]);
+    if (is_thorough && rp_measures_filter(plasma->config))
+        add_filter_power(&own, &sums[RP_BY_FILTER]);
+    if (is_thorough)
+        add_extra_power(plasma, &own, &sums[RP_BY_APPLIED_FIELDS]);
+    rp_release_view(&own);
 }
 
 /* The largest of a density that each species adds to with its scale, as a mean over a cell's corners. The
@@ -156,24 +183,77 @@ static void find_phase(const rp_plasma *plasma, const rp_exact_sum *totals, rp_l
     free(scales);
 }
 
+static int64_t sum_count(const rp_plasma_config *config)
+{
+    return SHARED_SUMS + (int64_t)config->species_count * SPECIES_SUMS;
+}
+
+static int64_t first_total(int species)
+{
+    return SHARED_SUMS + (int64_t)species * SPECIES_SUMS;
+}
+
+/* Whether the energy of the fields covers all their points. */
+static bool sums_all_fields(const rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    return config->solver != RP_SOLVER_NONE && !config->window.moves && !rp_has_open_face(config) &&
+           !plasma->model.lacks_b && !rp_has_external_e(config) && config->balance_period > 1;
+}
+
+void rp_keep_sums(const rp_plasma *plasma)
+{
+    struct rp_accounts *accounts = plasma->accounts;
+    free(accounts->kept);
+    accounts->kept = rp_allocate(sum_count(plasma->config), sizeof *accounts->kept);
+    accounts->kept_step = plasma->run->step;
+    if (sums_all_fields(plasma))
+        rp_add_field_energy(plasma, accounts->cells, 1.0, &accounts->kept[FIELDS]);
+    for (int species = 0; species < plasma->config->species_count; species++)
+        if (rp_is_in_balance(plasma->config, species))
+            rp_add_particle_terms(plasma, species, &(rp_kick){0}, RP_PARTICLES_TOTALS, 1.0,
+                                  accounts->kept + first_total(species));
+}
+
+/* A point on a corner of walls counts by an eighth, and c B is what B adds. */
+bool rp_kept_fields_are_below(const rp_plasma *plasma, double largest)
+{
+    const double least_energy = 0.5 * RP_EPSILON0 * plasma->units.cell_volume / 8.0 * largest * largest;
+    return sums_all_fields(plasma) && rp_exact_sum_value(&plasma->accounts->kept[FIELDS]) < least_energy;
+}
+
+bool rp_kept_species_is_finite(const rp_plasma *plasma, int species)
+{
+    bool is_finite = rp_is_in_balance(plasma->config, species);
+    for (int term = 0; term < SPECIES_SUMS; term++)
+        is_finite =
+            is_finite && isfinite(rp_exact_sum_value(&plasma->accounts->kept[first_total(species) + term]));
+    return is_finite;
+}
+
 rp_look rp_take_look(rp_plasma *plasma, bool is_thorough)
 {
     const rp_plasma_config *config = plasma->config;
-    const int64_t count = SHARED_SUMS + (int64_t)config->species_count * SPECIES_SUMS;
+    const struct rp_accounts *accounts = plasma->accounts;
+    const int64_t count = sum_count(config);
     rp_exact_sum *sums = rp_allocate(count, sizeof *sums), *totals = sums + SHARED_SUMS;
     const rp_kick kick = is_thorough ? synchronising_kick(plasma) : (rp_kick){0};
-    if (config->solver != RP_SOLVER_NONE)
-        rp_add_field_energy(plasma, plasma->accounts->cells, 1.0, &sums[FIELDS]);
+    const bool is_kept = !is_thorough && accounts->kept && accounts->kept_step == plasma->run->step;
+    if (is_kept)
+        memcpy(sums, accounts->kept, (size_t)count * sizeof *sums);
+    if (rp_has_external_e(config))
+        add_electrostatic_terms(plasma, is_thorough, sums);
+    else if (config->solver != RP_SOLVER_NONE && !(is_kept && sums_all_fields(plasma)))
+        rp_add_field_energy(plasma, accounts->cells, 1.0, &sums[FIELDS]);
     rp_add_energy_of_walls(plasma, &sums[WALLS]);
     for (int species = 0; species < config->species_count; species++) {
-        if (!rp_is_in_balance(config, species))
+        if (is_kept || !rp_is_in_balance(config, species))
             continue;
-        rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_TOTALS, 1.0,
-                              totals + (int64_t)species * SPECIES_SUMS);
+        rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_TOTALS, 1.0, sums + first_total(species));
         if (is_thorough)
             add_powers(plasma, species, sums);
     }
-    if (is_thorough && rp_measures_filter(config))
+    if (is_thorough && rp_measures_filter(config) && !rp_has_external_e(config))
         add_filter_power(plasma, &sums[RP_BY_FILTER]);
     rp_comm_sum_exactly(plasma->run->comm, sums, count);
 
@@ -182,9 +262,14 @@ rp_look rp_take_look(rp_plasma *plasma, bool is_thorough)
                     .is_thorough = is_thorough,
                     .phase = NAN,
                     .heat = 1.0};
-    for (int species = 0; species < config->species_count; species++)
-        look.particles += rp_rest_energy_in_joules(config, species) *
-                          rp_exact_sum_value(&totals[species * SPECIES_SUMS + RP_TOTAL_ENERGY]);
+    for (int species = 0; species < config->species_count; species++) {
+        const rp_species_config *kind = &config->species[species];
+        const rp_exact_sum *own = sums + first_total(species);
+        look.particles +=
+            rp_rest_energy_in_joules(config, species) * rp_exact_sum_value(&own[RP_TOTAL_ENERGY]);
+        look.charge += fabs(kind->charge) * fmax(kind->ionisation.element, 1.0) *
+                       rp_exact_sum_value(&own[RP_TOTAL_WEIGHT]);
+    }
     for (int way = 0; way < RP_WAYS; way++)
         look.power[way] = is_thorough ? rp_exact_sum_value(&sums[way]) : plasma->accounts->carried.power[way];
     if (is_thorough)

@@ -1,8 +1,7 @@
-/* exact.c: the small terms of the balance that cost as much as a step, and that only a period of 1 measures.
- *
- * They swing about zero, so rare samples of them would do more harm than good. Each works on a shallow copy
- * of the plasma that has fields of its own. */
+/* views.c: the terms of the balance that need fields which the run does not keep. Each works on a shallow
+ * copy of the plasma. */
 #include "../diagnostics/derived_fields.h"
+#include "../stencils.h"
 #include "shared.h"
 
 bool rp_measures_filter(const rp_plasma_config *config)
@@ -26,22 +25,56 @@ static void smooth_e(const rp_plasma *view, int axis, double *spare)
     rp_exchange_run(view->field_exchange, view->fields, view->fields);
 }
 
-rp_plasma rp_smoothed_view(const rp_plasma *plasma)
+static rp_plasma copy_of(const rp_plasma *plasma)
 {
     const int count = rp_field_count(plasma->config);
-    rp_device *device = plasma->run->device;
     rp_plasma view = *plasma;
     view.fields = rp_field_allocate(plasma, count);
     view.nodal_fields = plasma->nodal_fields ? rp_field_allocate(plasma, 6) : NULL;
     rp_create_whole_fields(&view);
-    device->copy(device, view.fields, plasma->fields, rp_field_bytes(plasma, count));
+    plasma->run->device->copy(plasma->run->device, view.fields, plasma->fields,
+                              rp_field_bytes(plasma, count));
+    return view;
+}
+
+rp_plasma rp_smoothed_view(const rp_plasma *plasma)
+{
+    const rp_plasma view = copy_of(plasma);
     double *spare = rp_field_allocate(plasma, 3);
     for (int axis = 0; axis < plasma->mesh->grid.dims; axis++)
         for (int pass = 0; pass < plasma->config->filter_passes[axis]; pass++)
             smooth_e(&view, axis, spare);
-    device->release(device, spare);
+    plasma->run->device->release(plasma->run->device, spare);
     rp_update_nodal_fields(&view);
     return view;
+}
+
+/* Makes the view's E that many times the plasma's, less its own. */
+static void subtract_from(const rp_plasma *plasma, double times, const rp_plasma *view)
+{
+    const int ghosts = plasma->mesh->layout.ghosts;
+    for (int c = 0; c < 3; c++) {
+        double *own = rp_component_of(plasma, view->fields, c);
+        const rp_stencil difference = {{{own, -1.0}, {rp_component_of(plasma, plasma->fields, c), times}}, 2};
+        rp_apply_stencil(plasma, &difference, own, rp_even_margin(plasma, ghosts, ghosts));
+    }
+}
+
+rp_plasma rp_own_field_view(const rp_plasma *plasma)
+{
+    const rp_plasma view = copy_of(plasma);
+    for (int c = 0; c < 3; c++)
+        rp_sample_initial_field(&view, c, rp_unbounded_box());
+    subtract_from(plasma, 1.0, &view);
+    rp_exchange_run(view.field_exchange, view.fields, view.fields);
+    rp_update_nodal_fields(&view);
+    return view;
+}
+
+void rp_reflect_view(const rp_plasma *plasma, const rp_plasma *view)
+{
+    subtract_from(plasma, 2.0, view);
+    rp_update_nodal_fields(view);
 }
 
 void rp_release_view(const rp_plasma *view)
