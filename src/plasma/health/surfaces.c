@@ -184,7 +184,7 @@ static double filter_gain(const rp_plasma_config *config, const rp_laser_config 
 
 static bool emits(const rp_plasma *plasma, const rp_laser_config *laser)
 {
-    return laser->kind != RP_PULSE_GAUSSIAN ||
+    return laser->kind != RP_PULSE_GAUSSIAN || plasma->config->balance_period == 1 ||
            fabs(rp_antenna_time(plasma->config, laser, plasma->run->time) - laser->gaussian.peak_time) <
                pulse_reach * rp_gaussian_duration(laser);
 }
