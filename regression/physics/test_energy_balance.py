@@ -67,6 +67,13 @@ def test_no_term_of_first_order_in_the_cell_is_missing(parts, limit):
     assert np.abs(run(text, EVERY_STEP).status()["history"]["error"]).max() < limit
 
 
+def test_the_filter_does_no_work_beside_a_wall_at_a_steady_potential():
+    gap = faces(["pec"]) | LAB_FRAME | {"boundary.potential_hi_z": 1e5}
+    thin = species("electrons", scattered(4, 1e-6 * DENSITY), thermal(0.15))
+    balance = run(deck(GRID.setup(160, order=1, filtered=True), gap, thin), EVERY_STEP).status()["balance"]
+    assert abs(balance["filter"]) < 1e-5 * abs(balance["walls"])
+
+
 def test_its_energies_are_those_of_the_tables_and_omega_p_dt_is_the_plasmas():
     result = run(deck(GRID.setup(20, order=3), warm(), FIELD_ENERGY, PARTICLE_ENERGY))
     balance = result.status()["balance"]

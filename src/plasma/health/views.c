@@ -11,10 +11,11 @@ bool rp_measures_filter(const rp_plasma_config *config)
            passes[0] + passes[1] + passes[2] > 0;
 }
 
-static void smooth_e(const rp_plasma *view, int axis, double *spare)
+static void smooth_e(const rp_plasma *view, rp_exchange *exchange, int axis, double *spare)
 {
     rp_device *device = view->run->device;
     rp_field_op ops[3];
+    rp_exchange_run(exchange, view->fields, view->fields);
     device->copy(device, spare, view->fields, rp_field_bytes(view, 3));
     for (int c = 0; c < 3; c++) {
         ops[c] = rp_op_on(view, RP_OP_SMOOTH, rp_component_of(view, view->fields, c),
@@ -22,7 +23,6 @@ static void smooth_e(const rp_plasma *view, int axis, double *spare)
         ops[c].step[0] = view->mesh->layout.stride[axis];
     }
     view->kernels->apply(view->pic, ops, 3);
-    rp_exchange_run(view->field_exchange, view->fields, view->fields);
 }
 
 static rp_plasma copy_of(const rp_plasma *plasma)
@@ -37,13 +37,25 @@ static rp_plasma copy_of(const rp_plasma *plasma)
     return view;
 }
 
+/* The filter sees image charges beyond a wall, even where the particles gather no field from there. */
+static rp_exchange *exchange_with_images(const rp_plasma *plasma)
+{
+    rp_halo halo = {.component_count = 3, .below = 1, .above = 1};
+    for (int c = 0; c < 3; c++)
+        halo.components[c] = rp_field_symmetry(plasma->config, c);
+    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
+}
+
 rp_plasma rp_smoothed_view(const rp_plasma *plasma)
 {
+    rp_exchange *exchange = exchange_with_images(plasma);
     const rp_plasma view = copy_of(plasma);
     double *spare = rp_field_allocate(plasma, 3);
     for (int axis = 0; axis < plasma->mesh->grid.dims; axis++)
         for (int pass = 0; pass < plasma->config->filter_passes[axis]; pass++)
-            smooth_e(&view, axis, spare);
+            smooth_e(&view, exchange, axis, spare);
+    rp_exchange_destroy(exchange);
+    rp_exchange_run(view.field_exchange, view.fields, view.fields);
     plasma->run->device->release(plasma->run->device, spare);
     rp_update_nodal_fields(&view);
     return view;
