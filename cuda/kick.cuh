@@ -59,12 +59,11 @@ template <int order> struct axis_stencil {
     double weights[order + 2] = {1.0};
     int first = 0, points = 1;
 
-    RP_DEVICE axis_stencil(const kick_setup &setup, int component, int axis, double fraction)
+    RP_DEVICE axis_stencil(int dims, rp_gather scheme, int component, int axis, double fraction)
     {
-        if (axis >= setup.tiling.grid.dims)
+        if (axis > 0 && axis >= dims)
             return;
-        const rp_gather gather =
-            rp_is_staggered(setup.tiling.grid.dims, component, axis) ? setup.gather : RP_GATHER_NODAL;
+        const rp_gather gather = rp_is_staggered(dims, component, axis) ? scheme : RP_GATHER_NODAL;
         if (gather == RP_GATHER_GALERKIN)
             rp_staggered_shape(order, RP_GATHER_GALERKIN, fraction, weights);
         else if (gather == RP_GATHER_STAGGERED)
@@ -82,23 +81,27 @@ template <int order> struct axis_stencil {
     }
 };
 
+/* Inlined, it would have the weights of all components worked out first, and those would spill. */
 template <int order>
-RP_DEVICE double gather_component(const kick_setup &setup, int component, int64_t start,
-                                  const double fractions[3])
+__device__ __noinline__ double gather_component(int dims, rp_gather gather, int component,
+                                                const double *start, int line_stride, int plane_stride,
+                                                rp_vec3 fractions)
 {
-    const int *stride = setup.tiling.layout.stride;
-    const axis_stencil<order> x(setup, component, 0, fractions[0]), y(setup, component, 1, fractions[1]);
-    axis_stencil<order> z(setup, component, 2, fractions[2]);
-    const double *plane = setup.fields + component * setup.tiling.layout.component_stride + start +
-                          (x.first + y.first * stride[1] + z.first * stride[2]);
+    const axis_stencil<order> x(dims, gather, component, 0, fractions.x),
+        y(dims, gather, component, 1, fractions.y);
+    axis_stencil<order> z(dims, gather, component, 2, fractions.z);
+    start += x.first + y.first * line_stride + z.first * plane_stride;
     double sum = 0.0;
     RP_ROLLED
-    for (int k = 0; k < z.points; k++, z.turn(), plane += stride[2]) {
+    for (int k = 0; k < z.points; k++, z.turn(), start += plane_stride) {
         double of_plane = 0.0;
         RP_UNROLLED(j, order + 2) {
+            /* A line that is not in the stencil has no weight, and the first stands in for it. */
+            const double *line = start + (j < y.points ? j * line_stride : 0);
             double of_line = 0.0;
             RP_UNROLLED(i, order + 2)
-                of_line += x.weights[i] * (i < x.points && j < y.points ? plane[i + j * stride[1]] : 0.0);
+                if ((i < order || i < x.points) && (j <= order || j < y.points))
+                    of_line += x.weights[i] * __ldg(line + i);
             of_plane += y.weights[j] * of_line;
         }
         sum += z.weights[0] * of_plane;
@@ -106,22 +109,28 @@ RP_DEVICE double gather_component(const kick_setup &setup, int component, int64_
     return sum;
 }
 
-inline __device__ __noinline__ void find_felt_fields(const kick_setup &setup, const rp_site &site,
-                                                     rp_particle particle, double position[3], double felt[6])
+RP_DEVICE void find_felt_fields(const kick_setup &setup, const rp_site &site, rp_particle particle,
+                                double position[3], double felt[6])
 {
-    const int order = setup.tiling.order;
-    const int64_t start = rp_stencil_start(setup.tiling, site);
+    const rp_tiling &tiling = setup.tiling;
     double fractions[3];
-    rp_locate(setup.tiling, site, particle, fractions, position);
+    rp_locate(tiling, site, particle, fractions, position);
     rp_applied_at(&setup.applied, position, setup.time, felt);
     RP_ROLLED
     for (int c = 0; c < 6; c++) {
         felt[c] += setup.applied.constant[c];
-        if (setup.fields)
-            felt[c] += order == 1   ? gather_component<1>(setup, c, start, fractions)
-                       : order == 2 ? gather_component<2>(setup, c, start, fractions)
-                       : order == 3 ? gather_component<3>(setup, c, start, fractions)
-                                    : gather_component<4>(setup, c, start, fractions);
+        if (!setup.fields)
+            continue;
+        const double *start =
+            setup.fields + c * tiling.layout.component_stride + rp_stencil_start(tiling, site);
+#define GATHER_AT(order)                                                                                     \
+    gather_component<order>(tiling.grid.dims, setup.gather, c, start, tiling.layout.stride[1],               \
+                            tiling.layout.stride[2], {fractions[0], fractions[1], fractions[2]})
+        felt[c] += tiling.order == 1   ? GATHER_AT(1)
+                   : tiling.order == 2 ? GATHER_AT(2)
+                   : tiling.order == 3 ? GATHER_AT(3)
+                                       : GATHER_AT(4);
+#undef GATHER_AT
     }
 }
 

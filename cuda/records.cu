@@ -83,20 +83,22 @@ static rp_box bins_of_tile(const rp_pic *pic, int64_t tile)
     return bins;
 }
 
-/* Makes the particles of further tiles, until the batch is full or no tile is left. */
-static void fill_batch(const rp_pic *pic, int species, rp_particle_source *source, void *context,
-                       int *next_tile, rp_records *batch)
+/* Makes the particles of further tiles, until the batch is full or no tile is left. It takes the batch by
+ * copy, since those of other threads share its cache line. */
+static rp_records filled_batch(const rp_pic *pic, int species, rp_particle_source *source, void *context,
+                               int *next_tile, rp_records batch)
 {
     const int64_t full = 1 << 15;
-    for (batch->count = 0; batch->count < full;) {
+    while (batch.count < full) {
         int tile = 0;
 #pragma omp atomic capture
         tile = (*next_tile)++;
         if (tile >= pic->tiling.tile_count)
-            return;
+            break;
         const rp_box bins = bins_of_tile(pic, tile);
-        source(context, species, &bins, batch);
+        source(context, species, &bins, &batch);
     }
+    return batch;
 }
 
 /* The threads fill one set of batches while the calling one, which alone talks to the GPU, sends the other.
@@ -115,7 +117,7 @@ static void load_species(rp_pic *pic, int species, rp_particle_source *source, v
                 append(pic, species, rp_cuda_send_records(pic, batch), batch->count);
 #pragma omp for schedule(dynamic)
             for (int batch = 0; batch < per_set; batch++)
-                fill_batch(pic, species, source, context, &next_tile, &filled[batch]);
+                filled[batch] = filled_batch(pic, species, source, context, &next_tile, filled[batch]);
         }
     }
 }

@@ -80,18 +80,26 @@ struct cell_site {
     int64_t index;
 };
 
-/* Every list of cells gets the CUDA blocks that the largest needs. Returns false if this thread has none.
- * Blocks in the shape of bricks share more neighbours, but were measured to be no faster than these rows. */
+enum { STRIP_ROWS = 32 };
+
+/* Every list of cells gets the CUDA blocks that the largest needs. They take a strip of rows through all
+ * planes before the next, so that the L2 cache still holds the planes that a stencil reads again. Returns
+ * false if this thread has no cell. */
 static RP_DEVICE bool find_cell(const rp_cell_blocks &blocks, cell_site *site)
 {
     const unsigned shares = gridDim.x / (unsigned)blocks.count;
     const rp_cell_block *block = site->block = &blocks.items[blockIdx.x / shares];
-    const int number = (int)(blockIdx.x % shares * RP_BLOCK + threadIdx.x), row = number / block->size[0];
-    site->cell[0] = number % block->size[0];
-    site->cell[1] = row % block->size[1];
-    site->cell[2] = row / block->size[1];
+    const int *size = block->size;
+    const int number = (int)(blockIdx.x % shares * RP_BLOCK + threadIdx.x), row = number / size[0];
+    if (row >= size[1] * size[2])
+        return false;
+    const int strip_start = row / (STRIP_ROWS * size[2]) * STRIP_ROWS;
+    const int in_strip = row - strip_start * size[2], height = (int)rp_min(STRIP_ROWS, size[1] - strip_start);
+    site->cell[0] = number % size[0];
+    site->cell[1] = strip_start + in_strip % height;
+    site->cell[2] = in_strip / height;
     site->index = rp_index_in_block(block, site->cell);
-    return site->cell[2] < block->size[2];
+    return true;
 }
 
 static RP_DEVICE rp_point point_at(int order, const rp_z4c_sweep &sweep, const cell_site &site)

@@ -114,13 +114,13 @@ static void fill_levels(const rp_spacetime *self, const rp_puncture_data *punctu
     rp_device *device = self->run->device;
     for (int index = 0; index < self->level_count; index++) {
         const rp_level_state *state = &self->levels[index];
-        double *array = (double *)rp_host_view(self, state, state->values, RP_Z4C_VARIABLES);
+        const int64_t length = RP_Z4C_VARIABLES * state->level.component_stride;
+        double *array = device->is_host ? state->values : rp_allocate(length, sizeof *array);
         for (int patch = 0; patch < state->level.patch_count; patch++)
             if (state->level.patches[patch].rank == state->level.rank)
                 fill_patch(self, punctures, index, &state->level.patches[patch], array);
         if (!device->is_host)
-            device->upload(device, state->values, array,
-                           (size_t)(RP_Z4C_VARIABLES * state->level.component_stride) * sizeof *array);
+            device->upload(device, state->values, array, (size_t)length * sizeof *array);
         rp_end_view(self, array);
     }
 }
