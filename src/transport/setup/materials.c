@@ -1,6 +1,8 @@
-/* materials.c: elements, compounds and the deck's mixtures, by name. */
+/* materials.c: the deck's mixtures, and finding any material by its name. */
+#include "catalogue.h"
 #include "setup.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { NAMES, COMPONENTS, MASS_FRACTIONS, ATOM_COUNTS, DENSITY, EXCITATION };
@@ -21,75 +23,6 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_material_keys = RP_KEY_TABLE("Transport: materials", keys);
 
-const rp_material rp_vacuum = {.name = "vacuum"};
-
-static const double gas_density = 50.0; /* kg/m^3 */
-
-/* Zeros stand for the values of what it is made of. Excitation energies are those of ICRU Reports 37 and 90.
- */
-static const struct short_name {
-    const char *name, *full_name;
-    double density, excitation_ev;
-} short_names[] = {
-    {"water", "water_liquid", 0, 78},
-    {"air", "air_dry_near_sea_level", 0, 85.7},
-    {"liquid_argon", "Ar", 1396, 188},
-    {"liquid_xenon", "Xe", 2953, 0},
-    {"kapton", "kapton_polyimide_film", 0, 79.6},
-    {"mylar", "polyethylene_terephthalate_mylar", 0, 78.7},
-    {"pmma", "polymethyl_methacralate_lucite_perspex", 0, 74},
-    {"scintillator", "plastic_scintillator_vinyltoluene_based", 0, 64.7},
-    {"lanex", "gadolinium_oxysulfide", 0, 493.3},
-    {"bone", "bone_cortical_icrp", 0, 106.4},
-};
-
-/* Of an atom in a compound: ICRU Report 37, table 5.1. */
-static double bound_excitation(const struct rp_constituent *part, bool is_gas)
-{
-    static const double in_gas[] = {[1] = 19.2, [6] = 70, [7] = 82, [8] = 97},
-                        condensed[] = {[1] = 19.2, [6] = 81, [7] = 82, [8] = 106, [9] = 112, [17] = 180};
-    const double listed = is_gas ? (part->charge < RP_LENGTH(in_gas) ? in_gas[part->charge] : 0.0)
-                          : part->charge < RP_LENGTH(condensed) ? condensed[part->charge]
-                                                                : 0.0;
-    return listed > 0.0 ? 1e-6 * listed : (is_gas ? 1.0 : 1.13) * rp_element_of(part)->excitation;
-}
-
-static double electrons_per_mass(const struct rp_constituent *part)
-{
-    return part->mass_fraction * part->charge / rp_element_of(part)->weight;
-}
-
-static double compound_excitation(const rp_material *material)
-{
-    double sum = 0.0, electrons = 0.0;
-    RP_EACH_PART(part, material) {
-        sum += electrons_per_mass(part) * log(bound_excitation(part, material->density < gas_density));
-        electrons += electrons_per_mass(part);
-    }
-    return exp(sum / electrons);
-}
-
-static bool find_listed(const char *name, rp_material *material)
-{
-    for (int i = 0; i < RP_ELEMENTS; i++)
-        if (strcmp(name, rp_atoms.elements[i].symbol) == 0) {
-            *material = (rp_material){
-                name, 1e3 * rp_atoms.elements[i].density, rp_atoms.elements[i].excitation, 1, {{i + 1, 1.0}}};
-            return true;
-        }
-    for (const rp_compound *compound = rp_atoms.compounds; compound < rp_atoms.compounds + RP_COMPOUNDS;
-         compound++)
-        if (strcmp(name, compound->name) == 0) {
-            *material = (rp_material){name, .density = 1e3 * compound->density};
-            for (int i = 0; i < RP_LENGTH(compound->parts) && compound->parts[i].charge > 0.0F; i++)
-                material->parts[material->count++] =
-                    (struct rp_constituent){(int)compound->parts[i].charge, compound->parts[i].mass_fraction};
-            material->excitation = compound_excitation(material);
-            return true;
-        }
-    return false;
-}
-
 static bool find(const rp_transport_config *config, const char *name, rp_material *material)
 {
     for (int i = 0; i < config->material_count; i++)
@@ -97,33 +30,23 @@ static bool find(const rp_transport_config *config, const char *name, rp_materia
             *material = config->materials[i];
             return true;
         }
-    for (const struct short_name *known = short_names; known < short_names + RP_LENGTH(short_names); known++)
-        if ((strcmp(name, known->name) == 0 ||
-             (known->density == 0.0 && strcmp(name, known->full_name) == 0)) &&
-            find_listed(known->full_name, material)) {
-            material->name = name;
-            material->density = known->density > 0.0 ? known->density : material->density;
-            material->excitation =
-                known->excitation_ev > 0.0 ? 1e-6 * known->excitation_ev : material->excitation;
-            return true;
-        }
-    return find_listed(name, material);
+    return rp_builtin_material(name, material);
 }
 
 static void refuse_name(rp_deck *deck, const rp_transport_config *config, const rp_key *key,
                         const char *owner, const char *name)
 {
-    const char *known[1 + RP_ELEMENTS + RP_COMPOUNDS + RP_LENGTH(short_names) + RP_MAX_NAMES] = {
-        rp_vacuum.name};
-    int count = 1;
-    for (int i = 0; i < config->material_count; i++)
-        known[count++] = config->materials[i].name;
-    for (int i = 0; i < RP_LENGTH(short_names); i++)
-        known[count++] = short_names[i].name;
-    for (int i = 0; i < RP_ELEMENTS + RP_COMPOUNDS; i++)
-        known[count++] =
-            i < RP_ELEMENTS ? rp_atoms.elements[i].symbol : rp_atoms.compounds[i - RP_ELEMENTS].name;
-    rp_deck_refuse_word(deck, key, owner, name, "a material", count, known);
+    char *similar = rp_similar_materials(name);
+    const char *known[RP_MOST_BUILTIN_NAMES + RP_MAX_NAMES];
+    int count = 0;
+    for (; count < config->material_count; count++)
+        known[count] = config->materials[count].name;
+    count += rp_list_builtin_materials(known + count);
+    if (similar)
+        rp_deck_refuse(deck, key, owner, "'%.60s' is not a material; did you mean %s?", name, similar);
+    else
+        rp_deck_refuse_word(deck, key, owner, name, "a material", count, known);
+    free(similar);
 }
 
 const rp_material *rp_find_material(rp_deck *deck, const rp_transport_config *config, const rp_key *key,
@@ -184,6 +107,8 @@ static void read_composition(rp_deck *deck, const rp_transport_config *config, r
         rp_material component = {0};
         if (!find(config, components[i], &component))
             refuse_name(deck, config, &keys[COMPONENTS], name, components[i]);
+        else if (component.count == 0 && rp_geant4_material(components[i], &(rp_material){0}))
+            rp_deck_refuse(deck, &keys[COMPONENTS], name, "%s is a vacuum", components[i]);
         else if (is_formula && component.count > 1)
             rp_deck_refuse(deck, &keys[COMPONENTS], name, "%s is no element, so give mass_fractions",
                            components[i]);
@@ -193,14 +118,14 @@ static void read_composition(rp_deck *deck, const rp_transport_config *config, r
                 rp_deck_refuse(deck, &keys[COMPONENTS], name, "have more than %d elements",
                                RP_MOST_CONSTITUENTS);
             mass += share * part->mass_fraction;
-            electrons += share * electrons_per_mass(part);
-            logarithms += share * electrons_per_mass(part) * log(component.excitation);
+            electrons += share * rp_electrons_per_mass(part);
+            logarithms += share * rp_electrons_per_mass(part) * log(component.excitation);
         }
     }
     for (int i = 0; i < mixture->count; i++)
         mixture->parts[i].mass_fraction /= mass;
     mixture->excitation =
-        is_formula && mixture->count > 1 ? compound_excitation(mixture) : exp(logarithms / electrons);
+        is_formula && mixture->count > 1 ? rp_compound_excitation(mixture) : exp(logarithms / electrons);
 }
 
 void rp_read_materials(rp_deck *deck, rp_transport_config *config)
@@ -210,7 +135,8 @@ void rp_read_materials(rp_deck *deck, rp_transport_config *config)
     config->materials = rp_deck_array(deck, count, sizeof *config->materials);
     for (int i = 0; i < count; i++) {
         rp_material *material = &config->materials[i];
-        if (strcmp(names[i], rp_vacuum.name) == 0 || find(config, names[i], material))
+        const bool is_geant4s = strncmp(names[i], "G4_", 3) == 0; /* which a deck may define for itself */
+        if (strcmp(names[i], rp_vacuum.name) == 0 || (!is_geant4s && find(config, names[i], material)))
             rp_deck_refuse(deck, &keys[NAMES], NULL, "%s is built in; choose another name", names[i]);
         *material = (rp_material){names[i], .density = rp_deck_real(deck, &keys[DENSITY], names[i])};
         read_composition(deck, config, material);

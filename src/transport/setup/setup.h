@@ -18,6 +18,9 @@ void rp_read_materials(rp_deck *deck, rp_transport_config *config);
 /* If there is none of this name, it refuses the key and returns the vacuum. */
 const rp_material *rp_find_material(rp_deck *deck, const rp_transport_config *config, const rp_key *key,
                                     const char *owner, const char *name);
+/* Looks up one of Geant4's G4_ names, such as G4_WATER or G4_Pb; returns false if it is unknown. The material
+ * borrows the name. G4_Galactic gives a copy of the vacuum, with no density and no parts. */
+bool rp_geant4_material(const char *name, rp_material *material);
 
 void rp_read_volumes(rp_deck *deck, rp_transport_config *config);
 /* Of a stack or a voxel grid whose box is known, before it is turned. */
