@@ -33,6 +33,11 @@ template <int dims, int order, rp_source source> class footprint_table
         return (axis == 0 ? point : 2 * zeros - point) * point_size;
     }
 
+    RP_HD constexpr int start_of_plane(int plane)
+    {
+        return across_size + plane * kinds * RP_WARP;
+    }
+
   public:
     static constexpr int planes = dims == 3 ? order + 3 : 1;
     static constexpr int size = across_size + planes * kinds * RP_WARP;
@@ -55,7 +60,7 @@ template <int dims, int order, rp_source source> class footprint_table
         RP_UNROLLED(i, planes) {
             int plane = dims == 3 ? own.start[2] + 1 + i : 0;
             plane += plane < 0 ? planes : plane >= planes ? -planes : 0;
-            put(values + across_size + plane * kinds * RP_WARP, RP_WARP, own.factors[2], i);
+            put(values + start_of_plane(plane), RP_WARP, own.factors[2], i);
         }
     }
 
@@ -66,7 +71,7 @@ template <int dims, int order, rp_source source> class footprint_table
 
     RP_DEVICE point_factors in_plane(int particle, int plane) const
     {
-        const point_factors found = get(values + across_size + plane * kinds * RP_WARP + particle, RP_WARP);
+        const point_factors found = get(values + start_of_plane(plane) + particle, RP_WARP);
         return dims == 3 ? found : point_factors{found.flux, 1.0, 0.0};
     }
 

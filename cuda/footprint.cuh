@@ -82,7 +82,9 @@ template <int dims, int order, rp_source source> struct rp_footprint {
         if (axis >= dims) {
             own.mean[0] = 1.0;
             own.flux[0] = source == RP_CHARGE ? charge : charge * velocity;
-        } else if constexpr (source == RP_ESIRKEPOV_CURRENT) {
+            return;
+        }
+        if constexpr (source == RP_ESIRKEPOV_CURRENT) {
             start[axis] = fraction < 0.0 ? -1 : 0;
             rp_esirkepov_across_bins(order, setup.style, fraction - move, fraction, charge, &own);
             /* Without a crossing, the last flux is only round-off. */

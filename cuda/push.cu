@@ -61,7 +61,8 @@ RP_DEVICE share share_of_block(const rp_tiling &tiling, const rp_store &store)
 {
     const bool is_own = (int)blockIdx.x < tiling.tile_count;
     const uint32_t stretch_start = (blockIdx.x - tiling.tile_count) * STRETCH;
-    const uint32_t cell = is_own ? blockIdx.x * RP_TILE_CELLS : store.visit(stretch_start).cell;
+    const uint32_t cell =
+        is_own ? blockIdx.x * RP_TILE_CELLS : store.at(store.sorted_place(stretch_start)).cell;
     if (cell == RP_NOBODY)
         return {};
     const int tile = (int)(cell / RP_TILE_CELLS);
@@ -90,7 +91,9 @@ __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, gather)
     if (own.first >= own.end)
         return;
     /* A particle is fetched one pass ahead, and its place two. */
-    const auto place_of = [&](uint32_t visit) { return visit < own.end ? store.sorted[visit] : RP_NOBODY; };
+    const auto place_of = [&](uint32_t visit) {
+        return visit < own.end ? store.sorted_place(visit) : RP_NOBODY;
+    };
     const uint32_t first = own.first + threadIdx.x, first_place = place_of(first);
     uint32_t later_place = place_of(first + RP_BLOCK);
     fields::start_loading(tiling, own.corner, own.groups, push.fields, push.lacks_b);

@@ -42,13 +42,13 @@ struct __align__(16) lane_cells
 };
 
 /* One warp per tile. Turns its counts into offsets, each a multiple of 1 + `odd`. */
-__global__ void scan_cells(int64_t tiles, uint32_t odd, uint32_t *counts, uint32_t *totals, uint32_t *groups)
+__global__ void scan_cells(int64_t tiles, uint32_t odd, lane_cells *counts, uint32_t *totals,
+                           uint32_t *groups)
 {
     const int64_t tile = rp_thread_number() / RP_WARP;
     if (tile >= tiles)
         return;
-    lane_cells &in_memory = reinterpret_cast<lane_cells *>(counts)[rp_thread_number()];
-    lane_cells own = in_memory;
+    lane_cells own = counts[rp_thread_number()];
     uint32_t sum = 0;
     RP_UNROLLED(n, CELLS_PER_LANE) {
         const uint32_t count = own.values[n];
@@ -59,7 +59,7 @@ __global__ void scan_cells(int64_t tiles, uint32_t odd, uint32_t *counts, uint32
     RP_UNROLLED(n, CELLS_PER_LANE)
         own.values[n] += end - sum;
     if (sum > 0)
-        in_memory = own;
+        counts[rp_thread_number()] = own;
     if (rp_lane() == RP_WARP - 1) {
         totals[tile] = end;
         groups[tile] = occupied;
@@ -135,7 +135,8 @@ void rp_cuda_sort(rp_pic *pic, int species, bool in_pairs)
     uint32_t *starts = own.tile_table, *groups = starts + tiles + 1;
     rp_cuda_zero(pic->cell_counts, (size_t)tiles * RP_TILE_CELLS * sizeof *pic->cell_counts);
     rp_launch(count_cells, store.places, store, pic->cell_counts);
-    rp_launch(scan_cells, tiles * RP_WARP, tiles, in_pairs ? 1U : 0U, pic->cell_counts, starts, groups);
+    rp_launch(scan_cells, tiles * RP_WARP, tiles, in_pairs ? 1U : 0U,
+              reinterpret_cast<lane_cells *>(pic->cell_counts), starts, groups);
     rp_launch_sized(scan_tiles, 1, SCAN_BLOCK, 0, (int)tiles, starts);
     rp_launch(list_places, store.places, store, pic->cell_counts, starts, own.list);
     store.sorted = own.list;

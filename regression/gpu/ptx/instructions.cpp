@@ -283,7 +283,7 @@ void decoder::read_matrix_product(instruction made, const opcode &code)
     }
     const auto &[results, left, right, sums] = matrices;
     made.elements = is_tall ? 2 : 1;
-    code.require(results == sums && sums.size() == 2U * made.elements && left.size() == made.elements);
+    code.require(results == sums && sums.size() == 2 * left.size() && left.size() == made.elements);
     made.kind = kind::warp_collective;
     made.variant = variant::matrix_product;
     made.fp64_issues = 8; /* measured, for either shape */
