@@ -5,6 +5,8 @@
 #include "rapidity/device.h"
 #include "rapidity/physics/expression.h"
 
+#include <string.h>
+
 RP_BEGIN_C
 
 #define RP_REST_ENERGY 0.51099895069 /* of the electron */
@@ -44,9 +46,9 @@ typedef struct {
     uint16_t idle_moves;          /* since it last lost energy */
     uint8_t kind, group;
     bool is_primary;
-    float safety; /* no boundary is nearer */
-    /* A charged step: a leg, a hinge, a second leg, and then an action. */
-    uint8_t after;
+    uint8_t after;    /* a charged step is a leg, a hinge, a second leg, and then this action */
+    float safety;     /* no boundary is nearer */
+    float light_path; /* c times the time since its primary set out; kept up only if there are detectors */
     float legs[2], turn, azimuth; /* (1 - cos) / 2, and a share of the circle */
     float loss, loss_growth;      /* per length, and its change per length */
 } rp_track;
@@ -146,6 +148,30 @@ typedef struct {
     int cells[3], first_bin;
 } rp_dose_mesh;
 
+/* What an event has left in one channel of a detector, in quanta of its own. */
+typedef struct {
+    int64_t energy, moments[3]; /* the second is the energy times the position over RP_HIT_REACH */
+    int64_t earliness;          /* of the first deposit */
+} rp_hit_tally;
+
+#define RP_HIT_REACH 0x1p15 /* m; beyond any volume */
+
+/* An integer that is above 0, and the larger the shorter the path is. */
+RP_HD int64_t rp_earliness_of(float light_path)
+{
+    int32_t bits = 0;
+    memcpy(&bits, &light_path, sizeof bits);
+    return (int64_t)INT32_MAX + 1 - bits;
+}
+
+RP_HD float rp_light_path_of(int64_t earliness)
+{
+    const int32_t bits = (int32_t)((int64_t)INT32_MAX + 1 - earliness);
+    float light_path = 0.0F;
+    memcpy(&light_path, &bits, sizeof bits);
+    return light_path;
+}
+
 /* The first bins of each group. Then come those of the volumes, and the spectra. */
 enum { RP_BIN_WEIGHT, RP_BIN_INCIDENT, RP_BIN_ESCAPED, RP_BIN_LOOPING, RP_BALANCE_BINS };
 /* A count's quantum over an energy's, since a MeV may make a thousand particles. */
@@ -165,6 +191,11 @@ typedef struct {
     int64_t *bins;  /* [group][bin] */
     int64_t *doses; /* [the meshes' bins] */
     double quanta;  /* per MeV and unit of weight */
+    /* Of the detectors. */
+    const int *channel_of_bin; /* [bin] or -1 */
+    int channel_count, first_event;
+    rp_hit_tally *hits; /* [primary - first_event][channel], or NULL if there is no detector */
+    double hit_quanta;  /* per MeV */
 } rp_world;
 
 /* A rank's share of a batch. The primaries are in host memory. */
@@ -178,6 +209,12 @@ typedef struct {
     int lanes, queue_room; /* 0 for the back end's choice */
     bool is_timed;
 } rp_batch;
+
+/* `primary` counts from the batch's start. */
+RP_HD int rp_group_of(const rp_batch *batch, int primary)
+{
+    return (int)((int64_t)primary * batch->groups / batch->batch_size);
+}
 
 /* Kernels add to all of it. Release `escapes` with free. */
 typedef struct {

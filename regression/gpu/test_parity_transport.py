@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from harness import PROGRAM, run
-from showers import busy_deck, everything, particles, report
+from showers import busy_deck, everything, hits, particles, report
 
 GPU_PROGRAM = os.environ.get("RAPIDITY_GPU_PROGRAM", PROGRAM)
 FEW = "transport.primaries=80"
@@ -25,6 +25,8 @@ def test_showers_agree():
         for out in (particles(each, "photon") for each in (ours, theirs))
     ]
     assert np.mean(np.isclose(*escaped, rtol=1e-4)) > 0.9
+    times = [np.bincount(found["primary"], found["time"], 80) for found in map(hits, (ours, theirs))]
+    assert np.mean(np.isclose(*times, rtol=1e-4, atol=0)) > 0.9
     assert report(ours)["deposited"]["MeV"] == pytest.approx(report(theirs)["deposited"]["MeV"], rel=0.01)
     assert abs(report(ours)["imbalance"]) < 1e-11
 

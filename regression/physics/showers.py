@@ -74,6 +74,18 @@ def particles(run, kind, name="out"):
     }
 
 
+def hits(run, name="det"):
+    """Energies are in MeV."""
+    found = run.last_dump(name).species["hits"]
+    return {
+        "position": np.transpose([found[f"position/{axis}"] for axis in "xyz"]),
+        "energy": found["energy"] / (1e6 * Q_E),
+        "time": found["time"],
+        "primary": found["primary"].astype(int),
+        "channel": found["channel"].astype(int),
+    }
+
+
 def busy_deck():
     """Every kind of volume, field and score."""
     voxels = {
@@ -106,6 +118,8 @@ def busy_deck():
         ),
         escaping(volume="body"),
         spectrum("energies"),
+        score("det", "Hits", volumes="target ball"),
+        score("pulses", "PulseHeight", volumes="body"),
         score("map", "Dose", lo=[-0.03, -0.03, 0], hi=[0.03, 0.03, 0.07], n_cell=[4, 3, 7]),
         score("chk", "Full", format="checkpoint", intervals=2),
     )
@@ -113,9 +127,10 @@ def busy_deck():
 
 def everything(run):
     """Of that deck."""
-    tables = {name: table(run, name) for name in ("target_layers", "energies")}
+    tables = {name: table(run, name) for name in ("target_layers", "energies", "pulses")}
     return tables | {
         "report": report(run),
         "map": run.last_dump("map").fields,
         "out": run.last_dump("out").species,
+        "det": run.last_dump("det").species,
     }

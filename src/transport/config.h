@@ -52,17 +52,26 @@ typedef enum {
     RP_OUT_ESCAPING,
     RP_OUT_SPECTRUM,
     RP_OUT_DOSE,
-    RP_OUT_MATERIAL
+    RP_OUT_MATERIAL,
+    RP_OUT_HITS,
+    RP_OUT_PULSES
 } rp_score_kind;
 
 typedef struct {
     rp_score_kind kind;
-    int index; /* of its volume, exit score or mesh */
+    int index; /* of its volume, exit score, mesh or detector */
     int min_digits;
     const rp_material *material;
     int energy_count;
     const double *energies;
 } rp_score_output;
+
+/* Volumes whose deposits are told apart by event. A stack has a channel for each layer, and others one. */
+typedef struct {
+    int channel_count;
+    int *bins;               /* [channel] */
+    rp_exit_score histogram; /* only its bins and least energy. Without bins the hits are kept. */
+} rp_detector;
 
 typedef struct {
     int64_t primaries, batch_size, steps;
@@ -76,6 +85,9 @@ typedef struct {
     int score_count, mesh_count, bin_count, dose_count, output_count;
     rp_exit_score *scores;
     rp_dose_mesh *meshes;
+    int detector_count, channel_count; /* the second of all detectors, which may share them */
+    rp_detector *detectors;
+    int *channel_of_bin; /* -1 for none */
     rp_output *outputs;
     rp_score_output *details;
     const char *author;

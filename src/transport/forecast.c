@@ -9,12 +9,26 @@ static double escapes_per_primary(const rp_transport_config *config)
     return 3.0 + 0.1 * config->source.mean_energy;
 }
 
+/* A guess too: a shower of a GeV reaches a hundred layers. */
+static double hits_per_primary(const rp_transport_config *config, int detector)
+{
+    return fmin(config->detectors[detector].channel_count, escapes_per_primary(config));
+}
+
+/* The rows that an output keeps for each primary. */
+static double rows_per_primary(const rp_transport_config *config, const rp_score_output *output)
+{
+    if (output->kind == RP_OUT_HITS)
+        return hits_per_primary(config, output->index);
+    return output->kind == RP_OUT_ESCAPING ? escapes_per_primary(config) : 0.0;
+}
+
 /* HDF5's own memory and MPI-IO's buffer, and a run of escaping particles as rows and as columns. */
 static double output_buffers(const rp_transport_config *config)
 {
     const double libraries = 12e6, collective_buffer = 0x1p25, run_of_escapes = 0x1p16 * 3.0 * ESCAPE_BYTES;
     for (int i = 0; i < config->output_count; i++)
-        if (config->details[i].kind == RP_OUT_ESCAPING)
+        if (rows_per_primary(config, &config->details[i]) > 0.0)
             return libraries + collective_buffer + run_of_escapes;
     return libraries;
 }
@@ -29,7 +43,9 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
     const double host = program + output_buffers(config) + world + tallies + 48.0 * config->dose_count +
                         (double)config->source.listed_count * sizeof(rp_primary);
     const double share = ceil((double)config->batch_size / ranks);
-    double per_primary = sizeof(rp_primary);
+    /* The tallies of hits are on the device and in a copy, and become rows. */
+    const double hits = (double)config->channel_count * sizeof(rp_hit_tally);
+    double per_primary = sizeof(rp_primary) + 4.0 * hits;
     for (int i = 0; i < config->score_count; i++)
         per_primary +=
             config->scores[i].bin_count == 0 ? 3.0 * sizeof(rp_escape) * escapes_per_primary(config) : 0.0;
@@ -42,7 +58,7 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
     return (rp_memory_need){host + world + tallies +
                                 per_primary *
                                     fmin(share, (double)rp_primaries_at_once(config, true, threads)),
-                            world + tallies + lanes * per_lane + queue + on_gpu * sizeof(rp_primary),
+                            world + tallies + lanes * per_lane + queue + on_gpu * (sizeof(rp_primary) + hits),
                             host + per_primary * on_gpu};
 }
 
@@ -52,9 +68,12 @@ static double bytes_of(const rp_transport_config *config, const rp_score_output 
     case RP_OUT_LAYERS:
         return NUMBER_BYTES * 6.0 * config->geometry.volumes[output->index].cells[2];
     case RP_OUT_ESCAPING:
-        return ESCAPE_BYTES * escapes_per_primary(config) * (double)config->primaries;
+    case RP_OUT_HITS:
+        return ESCAPE_BYTES * rows_per_primary(config, output) * (double)config->primaries;
     case RP_OUT_SPECTRUM:
         return NUMBER_BYTES * 8.0 * config->scores[output->index].bin_count;
+    case RP_OUT_PULSES:
+        return NUMBER_BYTES * 4.0 * config->detectors[output->index].histogram.bin_count;
     case RP_OUT_DOSE:
         return 32.0 * config->meshes[output->index].cells[0] * config->meshes[output->index].cells[1] *
                config->meshes[output->index].cells[2];
@@ -72,8 +91,9 @@ static rp_output_size size_of_checkpoint(const rp_transport_config *config)
         rp_words_of_sums(config->bin_count + config->geometry.count) + rp_words_of_sums(config->dose_count);
     rp_output_size size = {.bytes = CHECKPOINT_HEADER_BYTES + sizeof(double) * (double)words};
     for (int i = 0; i < config->output_count; i++)
-        if (config->details[i].kind == RP_OUT_ESCAPING) {
-            size.bytes += SAVED_ESCAPE_BYTES * escapes_per_primary(config) * (double)config->primaries;
+        if (rows_per_primary(config, &config->details[i]) > 0.0) {
+            size.bytes += SAVED_ESCAPE_BYTES * rows_per_primary(config, &config->details[i]) *
+                          (double)config->primaries;
             size.is_guess = true;
         }
     return size;
@@ -85,7 +105,7 @@ rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_er
     forecast->memory = rp_transport_memory(own, forecast->ranks, forecast->threads);
     for (int i = 0; i < own->output_count; i++)
         forecast->outputs[i] = (rp_output_size){bytes_of(own, &own->details[i]), .is_total = true,
-                                                .is_guess = own->details[i].kind == RP_OUT_ESCAPING};
+                                                .is_guess = rows_per_primary(own, &own->details[i]) > 0.0};
     forecast->checkpoint = size_of_checkpoint(own);
     for (int i = 1; i < own->geometry.medium_count; i++) {
         const rp_medium_spec *spec = &own->geometry.media[i];

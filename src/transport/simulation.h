@@ -30,6 +30,7 @@ typedef struct {
     int total_count;
     int *first_total; /* [volume]: its own, and for a stack those of the layers that repeat */
     rp_escapes *escapes;
+    int64_t *pulses; /* [group][bin] what the host adds to a batch's tallies, or NULL */
     rp_batch_results results;
     int64_t restored_patches; /* until a restart has filled them */
     rp_state state;
@@ -65,24 +66,48 @@ rp_status rp_transport_step(void *simulation);
 /* How many primaries a rank gives its back end at once. */
 int64_t rp_primaries_at_once(const rp_transport_config *config, bool on_host, int threads);
 
-/* output/escapes.c */
+/* output/events.c */
+/* The most primaries whose hits may be tallied at once. */
+int64_t rp_events_at_once(const rp_transport_config *config);
+/* Around a run of the kernels. */
+void rp_start_events(rp_transport *self, const rp_batch *batch);
+void rp_finish_events(rp_transport *self, const rp_batch *batch);
+
+/* output/escapes.c, which also keeps the hits. */
+typedef struct {
+    double position[3];
+    double values[3]; /* a particle's momentum, or a hit's energy, time and channel; in SI units */
+    double weight, primary;
+} rp_kept_row;
+
+/* Those of the escaping particles come first, by score and kind. */
+static inline int rp_stream_of_hits(const rp_transport_config *config, int detector)
+{
+    return RP_PARTICLE_KINDS * config->score_count + detector;
+}
+
 rp_escapes *rp_escapes_create(const rp_transport_config *config, rp_run *run);
 void rp_escapes_destroy(rp_escapes *self);
 /* Takes those of the next primaries of this rank's share of a batch. */
 void rp_escapes_add(rp_escapes *self, rp_batch_results *results, int64_t first_id);
+void rp_escapes_keep(rp_escapes *self, int stream, const rp_kept_row *rows, int64_t count);
 /* Collective. */
 void rp_escapes_end_batch(rp_escapes *self);
 /* Collective. Adds its items to the state: as they are, or for restoring so many patches if that is not 0. */
 void rp_escapes_list(rp_escapes *self, int64_t restored_patches, rp_state *state, rp_shared_item *totals);
 rp_status rp_write_escapes(const rp_transport *self, int output);
+rp_status rp_write_hits(const rp_transport *self, int output);
 
 /* output/doses.c, output/tables.c, output/reports.c */
 rp_status rp_write_doses(const rp_transport *self, int output);
 rp_status rp_write_layers(const rp_transport *self, int output);
 rp_status rp_write_spectrum(const rp_transport *self, int output);
+rp_status rp_write_pulses(const rp_transport *self, int output);
 rp_status rp_write_properties(const rp_transport *self, int output);
 rp_status rp_write_report(const rp_transport *self, int output);
 rp_status rp_write_profile(const rp_transport *self, int output);
+/* Notes a score whose best-known value is too uncertain to be used. */
+void rp_note_few_events(const rp_transport *self, int output, rp_estimate largest);
 /* What is unaccounted for, over the incident energy. */
 double rp_imbalance(const rp_transport *self);
 

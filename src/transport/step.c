@@ -6,7 +6,9 @@
 /* A CPU gains nothing from more, and the escaping particles wait in memory meanwhile. */
 int64_t rp_primaries_at_once(const rp_transport_config *config, bool on_host, int threads)
 {
-    return on_host ? threads * (int64_t)fmin(fmax(2e6 / config->source.mean_energy, 64.0), 4096.0) : 1 << 20;
+    const int64_t useful =
+        on_host ? threads * (int64_t)fmin(fmax(2e6 / config->source.mean_energy, 64.0), 4096.0) : 1 << 20;
+    return rp_min(useful, rp_events_at_once(config));
 }
 
 rp_status rp_transport_step(void *simulation)
@@ -35,8 +37,10 @@ rp_status rp_transport_step(void *simulation)
 #pragma omp parallel for
         for (int i = 0; i < batch.count; i++)
             primaries[i] = rp_make_primary(config, batch.first_id + batch.first + i);
+        rp_start_events(self, &batch);
         run->device->transport->run(&self->world, &batch, &self->results);
         rp_run_stage(run, "scores");
+        rp_finish_events(self, &batch);
         rp_escapes_add(self->escapes, &self->results, batch.first_id);
     }
     free(primaries);

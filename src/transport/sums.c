@@ -20,6 +20,8 @@ void rp_create_sums(rp_transport *self)
     }
     self->groups = rp_allocate(rp_words_of_sums(self->config->bin_count + self->total_count), sizeof(double));
     self->batches = rp_allocate(rp_words_of_sums(self->config->dose_count), sizeof(double));
+    if (self->config->detector_count > 0)
+        self->pulses = rp_allocate((int64_t)RP_MOST_GROUPS * self->config->bin_count, sizeof *self->pulses);
 }
 
 static void add_sample(rp_sums *sums, const int64_t *tallies, int64_t count, int64_t weight_tally,
@@ -57,13 +59,17 @@ static void add_group(rp_transport *self, const int64_t *bins, int64_t *row)
     add_sample(self->groups, row, bin_count + self->total_count, bins[RP_BIN_WEIGHT], self->world.quanta);
 }
 
-/* Release the result with free. */
-static int64_t *take_tallies(const rp_run *run, int64_t *tallies, int64_t count)
+/* Adds those of the host, if there are any, and clears both. Release the result with free. */
+static int64_t *take_tallies(const rp_run *run, int64_t *tallies, int64_t *of_host, int64_t count)
 {
     int64_t *copy = rp_allocate(count, sizeof *copy);
     if (count > 0) {
         run->device->download(run->device, copy, tallies, (size_t)count * sizeof *copy);
         run->device->zero(run->device, tallies, (size_t)count * sizeof *copy);
+        for (int64_t i = 0; of_host && i < count; i++) {
+            copy[i] += of_host[i];
+            of_host[i] = 0;
+        }
         rp_comm_sum_integers(run->comm, copy, count);
     }
     return copy;
@@ -72,8 +78,8 @@ static int64_t *take_tallies(const rp_run *run, int64_t *tallies, int64_t count)
 void rp_gather_tallies(rp_transport *self, int groups)
 {
     const int64_t bin_count = self->config->bin_count;
-    int64_t *bins = take_tallies(self->run, self->world.bins, groups * bin_count),
-            *doses = take_tallies(self->run, self->world.doses, self->config->dose_count);
+    int64_t *bins = take_tallies(self->run, self->world.bins, self->pulses, groups * bin_count),
+            *doses = take_tallies(self->run, self->world.doses, NULL, self->config->dose_count);
     int64_t *row = rp_allocate(bin_count + self->total_count, sizeof *row), weight = 0;
     for (int group = 0; group < groups; group++) {
         add_group(self, bins + group * bin_count, row);

@@ -60,7 +60,10 @@ void rp_build_world(rp_transport *self)
         .bins =
             device->allocate(device, (size_t)RP_MOST_GROUPS * (size_t)config->bin_count * sizeof(int64_t)),
         .doses = device->allocate(device, (size_t)config->dose_count * sizeof(int64_t)),
-        .quanta = ldexp(1.0, 61 - ilogb(most))};
+        .quanta = ldexp(1.0, 61 - ilogb(most)),
+        .channel_of_bin = rp_mirror(device, config->channel_of_bin, config->bin_count, sizeof(int)),
+        .channel_count = config->channel_count,
+        .hit_quanta = ldexp(1.0, 60 - ilogb(config->source.most_energy + 2.0 * RP_REST_ENERGY))};
 }
 
 void rp_release_world(rp_transport *self)
@@ -73,9 +76,9 @@ void rp_release_world(rp_transport *self)
         for (int i = 0; i < 3; i++)
             device->release(device, (void *)volume.field_functions[i].code);
     }
-    const void *const arrays[] = {world->volumes,    world->media, world->children,
-                                  world->cell_media, world->edges, world->scores,
-                                  world->meshes,     world->bins,  world->doses};
+    const void *const arrays[] = {world->volumes, world->media,         world->children, world->cell_media,
+                                  world->edges,   world->scores,        world->meshes,   world->bins,
+                                  world->doses,   world->channel_of_bin};
     for (int i = 0; i < RP_LENGTH(arrays); i++)
         device->release(device, (void *)arrays[i]);
 }

@@ -17,6 +17,7 @@ ACROSS = {
     "angle_lo": (Quantity("angle", "angle", "rad"), 1.0),
     "energy": (Quantity("energy", "$\\log_{10}$ (kinetic energy / MeV)"), 1.0),
 }
+DEPOSITED = Quantity("energy", "deposited energy", "eV")
 
 
 def _headings(path: Path) -> dict[str, str]:
@@ -61,7 +62,8 @@ def _layers(path: Path, keys: list[str], choices: Choices) -> list[Layer]:
         valid[:4] if first == "energy" else [name for name in KINDS if name in units and columns[name].any()]
     )
     points, curves = _curves(columns, units, keys or usual or valid[:1])
-    across = Coordinate(ACROSS[first][0], choices.narrow(ACROSS[first][0].key, widened(extremes(points))))
+    axis = DEPOSITED if "events" in units else ACROSS[first][0]
+    across = Coordinate(axis, choices.narrow(axis.key, widened(extremes(points))))
     return [
         Layer(quantity, values, (across,), plain(name), "history", plain(path.stem), points)
         for name, (quantity, values) in curves.items()

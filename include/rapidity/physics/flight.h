@@ -18,6 +18,7 @@ RP_HD void rp_advance(rp_track *track, const double direction[3], double distanc
 {
     RP_UNROLLED(i, 3)
         track->position[i] += distance * direction[i];
+    track->light_path += (float)distance;
 }
 
 RP_HD rp_action rp_fly(const rp_world *world, rp_track *track, const rp_outlets *outlets)
@@ -55,6 +56,15 @@ RP_HD rp_action rp_fly(const rp_world *world, rp_track *track, const rp_outlets 
     return ++track->idle_moves == RP_MOST_IDLE_MOVES ? rp_end_in_bin(world, track, RP_BIN_LOOPING) : RP_FLY;
 }
 
+/* A charged track takes longer over its path than light takes over the chord, which rp_advance counts. */
+RP_HD void rp_time_slide(const rp_world *world, rp_track *track, const double direction[3], double distance,
+                         double path, double loss)
+{
+    const double midway = rp_greater(track->energy + 0.5 * loss, 1e-9);
+    rp_add_hit(world, track, loss, direction, 0.5 * distance);
+    track->light_path += (float)(path * (midway + RP_REST_ENERGY) / rp_momentum(midway) - distance);
+}
+
 /* Moves along a chord, for which the track takes the loss of `path`. Returns that loss, which a mesh gets at
  * a random point. */
 RP_HD double rp_slide(const rp_world *world, rp_track *track, const double direction[3], double distance,
@@ -71,6 +81,8 @@ RP_HD double rp_slide(const rp_world *world, rp_track *track, const double direc
             place[i] = track->position[i] + along * direction[i];
         rp_add_doses(world, track, place, loss);
     }
+    if (world->hits)
+        rp_time_slide(world, track, direction, distance, path, loss);
     rp_advance(track, direction, distance);
     track->safety -= (float)distance;
     return loss;

@@ -146,16 +146,46 @@ RP_HD void rp_add_doses(const rp_world *world, const rp_track *track, const doub
     }
 }
 
-RP_HD void rp_add_to_volume(const rp_world *world, const rp_track *track, double energy)
+RP_HD int rp_bin_of_track(const rp_world *world, const rp_track *track)
 {
     const rp_volume *volume = &world->volumes[track->volume];
-    rp_add_to_bin(world, track, volume->first_bin + (volume->solid == RP_LAYERS ? track->cell : 0), energy);
+    return volume->first_bin + (volume->solid == RP_LAYERS ? track->cell : 0);
+}
+
+RP_HD void rp_add_to_volume(const rp_world *world, const rp_track *track, double energy)
+{
+    rp_add_to_bin(world, track, rp_bin_of_track(world, track), energy);
+}
+
+/* A deposit that starts at the track's time, and whose middle lies `along` metres ahead in `direction`. On
+ * the CPU all tracks of an event belong to one thread. */
+RP_HD void rp_add_hit(const rp_world *world, const rp_track *track, double energy, const double direction[3],
+                      double along)
+{
+    const int channel = world->channel_of_bin[rp_bin_of_track(world, track)];
+    if (channel < 0 || energy <= 0.0)
+        return;
+    rp_hit_tally *hit =
+        &world->hits[(int64_t)(track->primary - world->first_event) * world->channel_count + channel];
+    const double quanta = energy * world->hit_quanta;
+    const int64_t earliness = rp_earliness_of(track->light_path);
+    rp_tally(&hit->energy, llrint(quanta));
+    RP_UNROLLED(i, 3)
+        rp_tally(&hit->moments[i],
+                 llrint(quanta * (track->position[i] + along * direction[i]) * (1.0 / RP_HIT_REACH)));
+#ifdef __CUDA_ARCH__
+    atomicMax((long long *)&hit->earliness, (long long)earliness);
+#else
+    hit->earliness = rp_max(hit->earliness, earliness);
+#endif
 }
 
 RP_HD void rp_deposit_here(const rp_world *world, const rp_track *track, double energy)
 {
     rp_add_to_volume(world, track, energy);
     rp_add_doses(world, track, track->position, energy);
+    if (world->hits)
+        rp_add_hit(world, track, energy, track->direction, 0.0);
 }
 
 /* With what a positron's annihilation will set free. */

@@ -70,6 +70,15 @@ static double value_of(int record, rp_estimate energy, double mass, double shot)
     return record == ENERGY ? joules : mass > 0.0 ? joules / mass : 0.0;
 }
 
+static rp_estimate largest_energy(const rp_transport *self, const rp_dose_mesh *mesh)
+{
+    int64_t fullest = mesh->first_bin;
+    for (int64_t cell = fullest;
+         cell < mesh->first_bin + (int64_t)mesh->cells[0] * mesh->cells[1] * mesh->cells[2]; cell++)
+        fullest = self->batches->at[cell].sum > self->batches->at[fullest].sum ? cell : fullest;
+    return rp_estimate_of(self->batches, fullest);
+}
+
 rp_status rp_write_doses(const rp_transport *self, int output)
 {
     static const rp_field_spec records[RECORDS] = {
@@ -96,6 +105,7 @@ rp_status rp_write_doses(const rp_transport *self, int output)
         }
         rp_dump_field(dump, &records[record], values);
     }
+    rp_note_few_events(self, output, largest_energy(self, scored));
     const rp_status status = rp_dump_close(dump, &self->run->error);
     free(values);
     free(masses);

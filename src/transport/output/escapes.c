@@ -1,5 +1,5 @@
-/* escapes.c: escaping particles. They wait in each rank's spool, and have their places in the file from the
- * start: by primary, whichever rank followed it. */
+/* escapes.c: escaping particles, and hits. They wait in each rank's spool, and have their places in the file
+ * from the start: by primary, whichever rank followed it. */
 #include "../simulation.h"
 #include "rapidity/openpmd.h"
 
@@ -8,10 +8,6 @@
 
 enum { LONGEST_RUN = 1 << 16 };
 
-typedef struct {
-    double columns[RP_COLUMN_COUNT], primary;
-} spooled;
-
 /* Particles of one stream that follow one another both in the spool and in the file. */
 typedef struct {
     int64_t stream, place, spooled_before, count;
@@ -19,7 +15,7 @@ typedef struct {
 
 typedef struct {
     int64_t stream, place;
-    spooled particle;
+    rp_kept_row particle;
 } saved_row;
 
 struct rp_escapes {
@@ -39,11 +35,11 @@ rp_escapes *rp_escapes_create(const rp_transport_config *config, rp_run *run)
 {
     rp_escapes *self = rp_allocate(1, sizeof *self);
     self->run = run;
-    self->stream_count = RP_PARTICLE_KINDS * config->score_count;
+    self->stream_count = rp_stream_of_hits(config, config->detector_count);
     self->totals = rp_allocate(self->stream_count, sizeof(int64_t));
     self->added = rp_allocate(self->stream_count, sizeof(int64_t));
     for (int i = 0; i < config->output_count && !run->spool; i++)
-        if (config->details[i].kind == RP_OUT_ESCAPING)
+        if (config->details[i].kind == RP_OUT_ESCAPING || config->details[i].kind == RP_OUT_HITS)
             run->spool = rp_spool_create(config->outputs[i].path);
     return self;
 }
@@ -68,18 +64,23 @@ static int compare_escapes(const void *first, const void *second)
     return a->primary != b->primary ? a->primary - b->primary : (a->id > b->id) - (a->id < b->id);
 }
 
-static spooled convert(const rp_escape *escape, int64_t first_id)
+static rp_kept_row convert(const rp_escape *escape, int64_t first_id)
 {
     const double momentum =
         escape->stream % RP_PARTICLE_KINDS == RP_PHOTON ? escape->energy : rp_momentum(escape->energy);
-    spooled particle = {.columns[RP_COLUMN_WEIGHT] = escape->weight,
-                        .primary = (double)(first_id + escape->primary)};
+    rp_kept_row particle = {.weight = escape->weight, .primary = (double)(first_id + escape->primary)};
     for (int i = 0; i < 3; i++) {
-        particle.columns[RP_COLUMN_POSITION + i] = escape->position[i];
-        particle.columns[RP_COLUMN_MOMENTUM + i] =
-            escape->direction[i] * momentum * (RP_MEV / RP_LIGHT_SPEED);
+        particle.position[i] = escape->position[i];
+        particle.values[i] = escape->direction[i] * momentum * (RP_MEV / RP_LIGHT_SPEED);
     }
     return particle;
+}
+
+void rp_escapes_keep(rp_escapes *self, int stream, const rp_kept_row *rows, int64_t count)
+{
+    if (count > 0)
+        rp_spool_append(self->run->spool, stream, rows, count * (int64_t)sizeof *rows);
+    self->added[stream] += count;
 }
 
 void rp_escapes_add(rp_escapes *self, rp_batch_results *results, int64_t first_id)
@@ -87,13 +88,11 @@ void rp_escapes_add(rp_escapes *self, rp_batch_results *results, int64_t first_i
     const rp_escape *escapes = results->escapes;
     if (results->escape_count > 0)
         qsort(results->escapes, (size_t)results->escape_count, sizeof *escapes, compare_escapes);
-    spooled *rows = rp_allocate_aligned(results->escape_count, sizeof *rows);
+    rp_kept_row *rows = rp_allocate_aligned(results->escape_count, sizeof *rows);
     for (int64_t first = 0, end = 0; first < results->escape_count; first = end) {
         for (; end < results->escape_count && escapes[end].stream == escapes[first].stream; end++)
             rows[end] = convert(&escapes[end], first_id);
-        rp_spool_append(self->run->spool, escapes[first].stream, rows + first,
-                        (end - first) * (int64_t)sizeof *rows);
-        self->added[escapes[first].stream] += end - first;
+        rp_escapes_keep(self, escapes[first].stream, rows + first, end - first);
     }
     results->escape_count = 0;
     free(rows);
@@ -103,7 +102,7 @@ void rp_escapes_add(rp_escapes *self, rp_batch_results *results, int64_t first_i
 static void add_runs(rp_escapes *self, int64_t stream, int64_t place, int64_t count)
 {
     const int64_t before =
-        count > 0 ? rp_spool_length(self->run->spool, stream) / (int64_t)sizeof(spooled) - count : 0;
+        count > 0 ? rp_spool_length(self->run->spool, stream) / (int64_t)sizeof(rp_kept_row) - count : 0;
     for (int64_t done = 0; done < count; done += LONGEST_RUN) {
         self->runs = rp_reserve(self->runs, &self->run_capacity, self->run_count + 1, sizeof *self->runs);
         self->runs[self->run_count++] =
@@ -138,9 +137,9 @@ void rp_escapes_end_batch(rp_escapes *self)
 }
 
 /* Release them with free. */
-static spooled *read_run(const rp_escapes *self, const particle_run *run)
+static rp_kept_row *read_run(const rp_escapes *self, const particle_run *run)
 {
-    spooled *rows = rp_allocate_aligned(run->count, sizeof *rows);
+    rp_kept_row *rows = rp_allocate_aligned(run->count, sizeof *rows);
     if (run->count > 0)
         rp_spool_read(self->run->spool, run->stream, run->spooled_before * (int64_t)sizeof *rows, rows,
                       run->count * (int64_t)sizeof *rows);
@@ -157,7 +156,7 @@ static void save_rows(void *context, int patch, void *rows)
 {
     const rp_escapes *self = context;
     const particle_run run = patch < self->run_count ? self->runs[patch] : (particle_run){0};
-    spooled *particles = read_run(self, &run);
+    rp_kept_row *particles = read_run(self, &run);
     for (int64_t i = 0; i < run.count; i++)
         ((saved_row *)rows)[i] = (saved_row){run.stream, run.place + i, particles[i]};
     free(particles);
@@ -173,7 +172,7 @@ static bool restore_rows(void *context, int patch, const void *rows, int64_t cou
     if (!self->run->spool || saved->stream < 0 || saved->stream >= self->stream_count || saved->place < 0 ||
         saved->place > self->totals[saved->stream] - count)
         return false;
-    spooled *particles = rp_allocate_aligned(count, sizeof *particles);
+    rp_kept_row *particles = rp_allocate_aligned(count, sizeof *particles);
     for (int64_t i = 0; i < count; i++)
         particles[i] = saved[i].particle;
     rp_spool_append(self->run->spool, saved->stream, particles, count * (int64_t)sizeof *particles);
@@ -213,58 +212,53 @@ void rp_escapes_list(rp_escapes *self, int64_t restored_patches, rp_state *state
     *totals = (rp_shared_item){"escaped", self->totals, self->stream_count, .is_integer = true};
 }
 
-/* A particle's id is its place, counted from 1. */
+/* A row's id is its place, counted from 1. Its values are both the momentum and the extra columns after the
+ * primary, and the species says which are written. */
 static void dump_run(const rp_escapes *self, const particle_run *run, double weight, rp_dump *dump)
 {
-    spooled *particles = read_run(self, run);
-    double *columns = rp_allocate_aligned((RP_COLUMN_COUNT + 1) * run->count, sizeof *columns);
-    uint64_t *ids = rp_allocate_aligned(run->count, sizeof *ids);
-    rp_particle_batch batch = {run->place, run->count, .ids = ids,
-                               .extras = columns + RP_COLUMN_COUNT * run->count};
-    for (int column = 0; column < RP_COLUMN_COUNT; column++)
-        batch.columns[column] = columns + column * run->count;
-    for (int64_t i = 0; i < run->count; i++) {
-        for (int column = 0; column < RP_COLUMN_COUNT; column++)
-            columns[column * run->count + i] =
-                particles[i].columns[column] * (column == RP_COLUMN_WEIGHT ? weight : 1.0);
-        columns[RP_COLUMN_COUNT * run->count + i] = particles[i].primary;
+    enum { POSITION = 0, WEIGHT = 3, PRIMARY, VALUES, COLUMNS = VALUES + 3 };
+    const int64_t count = run->count;
+    rp_kept_row *rows = read_run(self, run);
+    double *columns = rp_allocate_aligned(COLUMNS * count, sizeof *columns);
+    uint64_t *ids = rp_allocate_aligned(count, sizeof *ids);
+    rp_particle_batch batch = {run->place, count, .columns[RP_COLUMN_WEIGHT] = columns + WEIGHT * count,
+                               .ids = ids, .extras = columns + PRIMARY * count};
+    for (int c = 0; c < 3; c++) {
+        batch.columns[RP_COLUMN_POSITION + c] = columns + (POSITION + c) * count;
+        batch.columns[RP_COLUMN_MOMENTUM + c] = columns + (VALUES + c) * count;
+    }
+    for (int64_t i = 0; i < count; i++) {
+        for (int c = 0; c < 3; c++) {
+            columns[(POSITION + c) * count + i] = rows[i].position[c];
+            columns[(VALUES + c) * count + i] = rows[i].values[c];
+        }
+        columns[WEIGHT * count + i] = rows[i].weight * weight;
+        columns[PRIMARY * count + i] = rows[i].primary;
         ids[i] = (uint64_t)(run->place + i + 1);
     }
     rp_dump_particles(dump, &batch);
     free(ids);
     free(columns);
-    free(particles);
+    free(rows);
 }
 
-static void dump_stream(const rp_transport *transport, int stream, rp_dump *dump)
+static const rp_extra_column extras[] = {{"primary", .is_integer = true},
+                                         {"energy", .dimension = {.length = 2, .mass = 1, .time = -2}},
+                                         {"time", .dimension = {.time = 1}},
+                                         {"channel", .is_integer = true}};
+
+/* Completes the species, whose rows all lie in the patch's box. */
+static void dump_stream(const rp_transport *transport, int stream, rp_species_spec species,
+                        rp_particle_patch patch, rp_dump *dump)
 {
-    static const double charges[] = {0.0, -RP_ELEMENTARY_CHARGE, RP_ELEMENTARY_CHARGE};
-    static const rp_extra_column primary = {"primary", .is_integer = true};
     const rp_escapes *self = transport->escapes;
-    const int kind = stream % RP_PARTICLE_KINDS;
-    rp_particle_patch patch = {.count = self->totals[stream]};
-    rp_bound_volume(
-        &transport->config->geometry.volumes[transport->config->scores[stream / RP_PARTICLE_KINDS].volume],
-        patch.offset, patch.extent);
-    for (int i = 0; i < 3; i++) { /* they lie on the surface */
-        const double size = patch.extent[i] - patch.offset[i];
-        patch.offset[i] -= 1e-3 * size;
-        patch.extent[i] = 1.002 * size;
-    }
-    rp_dump_species(dump, &(rp_species_spec){rp_particle_names[kind],
-                                             charges[kind],
-                                             kind == RP_PHOTON ? 0.0 : RP_ELECTRON_MASS,
-                                             0,
-                                             "none",
-                                             "other",
-                                             "other",
-                                             {true, true, true, true, true, true, true},
-                                             patch.count,
-                                             1,
-                                             &patch,
-                                             1,
-                                             &primary,
-                                             .sampled_share = 1.0});
+    species.total = patch.count = self->totals[stream];
+    species.patch_count = 1;
+    species.patches = &patch;
+    species.extras = extras;
+    species.deposition = "none";
+    species.push = species.interpolation = "other";
+    rp_dump_species(dump, &species);
     double rounds = 0.0;
     for (int64_t i = 0; i < self->run_count; i++)
         rounds += self->runs[i].stream == stream;
@@ -277,14 +271,54 @@ static void dump_stream(const rp_transport *transport, int stream, rp_dump *dump
     }
 }
 
-rp_status rp_write_escapes(const rp_transport *self, int output)
+static rp_dump *open_dump(const rp_transport *self, int output)
 {
+    static const rp_mesh space = {.grid.dims = 3};
     const rp_transport_config *config = self->config;
-    const rp_mesh space = {.grid.dims = 3};
     const rp_dump_spec spec = {config->outputs[output].path, config->details[output].min_digits,
                                config->author, .dt = 1.0};
-    rp_dump *dump = rp_dump_open(self->run->comm, &space, &spec);
-    for (int kind = 0; kind < RP_PARTICLE_KINDS; kind++)
-        dump_stream(self, RP_PARTICLE_KINDS * config->details[output].index + kind, dump);
+    return rp_dump_open(self->run->comm, &space, &spec);
+}
+
+static rp_particle_patch patch_around(const rp_volume *volume)
+{
+    rp_particle_patch patch = {0};
+    rp_bound_volume(volume, patch.offset, patch.extent);
+    for (int i = 0; i < 3; i++) { /* they lie on the surface */
+        const double size = patch.extent[i] - patch.offset[i];
+        patch.offset[i] -= 1e-3 * size;
+        patch.extent[i] = 1.002 * size;
+    }
+    return patch;
+}
+
+rp_status rp_write_escapes(const rp_transport *self, int output)
+{
+    static const double charges[] = {0.0, -RP_ELEMENTARY_CHARGE, RP_ELEMENTARY_CHARGE};
+    const rp_transport_config *config = self->config;
+    const int score = config->details[output].index;
+    rp_dump *dump = open_dump(self, output);
+    for (int kind = 0; kind < RP_PARTICLE_KINDS; kind++) {
+        const rp_species_spec species = {rp_particle_names[kind],
+                                         charges[kind],
+                                         kind == RP_PHOTON ? 0.0 : RP_ELECTRON_MASS,
+                                         .wanted = {true, true, true, true, true, true, true},
+                                         .extra_count = 1,
+                                         .sampled_share = 1.0};
+        dump_stream(self, RP_PARTICLE_KINDS * score + kind, species,
+                    patch_around(&config->geometry.volumes[config->scores[score].volume]), dump);
+    }
+    return rp_dump_close(dump, &self->run->error);
+}
+
+rp_status rp_write_hits(const rp_transport *self, int output)
+{
+    const rp_species_spec species = {"hits", .wanted = {true, true, true, [RP_COLUMN_WEIGHT] = true},
+                                     .extra_count = RP_LENGTH(extras), .sampled_share = 1.0};
+    const rp_particle_patch all_space = {.offset = {-RP_HIT_REACH, -RP_HIT_REACH, -RP_HIT_REACH},
+                                         .extent = {2 * RP_HIT_REACH, 2 * RP_HIT_REACH, 2 * RP_HIT_REACH}};
+    rp_dump *dump = open_dump(self, output);
+    dump_stream(self, rp_stream_of_hits(self->config, self->config->details[output].index), species,
+                all_space, dump);
     return rp_dump_close(dump, &self->run->error);
 }

@@ -35,23 +35,61 @@ rp_status rp_write_layers(const rp_transport *self, int output)
                        WIDTH, volume->cells[2], values);
 }
 
-rp_status rp_write_spectrum(const rp_transport *self, int output)
+void rp_note_few_events(const rp_transport *self, int output, rp_estimate largest)
 {
-    enum { WIDTH = 2 + 2 * RP_PARTICLE_KINDS };
-    const rp_exit_score *score = &self->config->scores[self->config->details[output].index];
-    double *values = rp_allocate((int64_t)WIDTH * score->bin_count, sizeof *values), *next = values;
+    const double usable = 0.2;
+    const char *name = self->config->outputs[output].name;
+    if (self->run->comm->rank != 0 || (largest.mean > 0.0 && !(largest.error > usable * largest.mean)))
+        return;
+    if (largest.mean > 0.0)
+        printf("Note: %s got too few events to be used: even its largest value is uncertain by over %.0f%%. "
+               "Run more primaries.\n",
+               name, 100.0 * usable);
+    else
+        printf("Note: %s got no event in %lld primaries, so its zeros are no measurement. The true rate may "
+               "be up to about 3 in so many.\n",
+               name, (long long)self->count.done);
+}
+
+/* Rows of a bin's two edges, and of each histogram's count and its error. Release them with free. */
+static double *histogram_rows(const rp_transport *self, int output, const rp_exit_score *score,
+                              int histograms)
+{
+    double *values = rp_allocate((2 + 2 * (int64_t)histograms) * score->bin_count, sizeof *values),
+           *next = values;
+    rp_estimate largest = {0.0, 0.0};
     for (int bin = 0; bin < score->bin_count; bin++) {
         for (int side = 0; side < 2; side++) {
             const double edge = score->lowest + (bin + side) / score->bins_per_unit;
             *next++ = score->is_logarithmic ? exp(edge) : edge;
         }
-        for (int kind = 0; kind < RP_PARTICLE_KINDS; kind++) {
+        for (int histogram = 0; histogram < histograms; histogram++) {
             const rp_estimate count =
-                rp_estimate_of(self->groups, score->first_bin + kind * score->bin_count + bin);
+                rp_estimate_of(self->groups, score->first_bin + histogram * score->bin_count + bin);
             *next++ = count.mean / RP_COUNT_SCALE;
             *next++ = count.error / RP_COUNT_SCALE;
+            largest = count.mean > largest.mean ? count : largest;
         }
     }
+    rp_note_few_events(self, output, largest);
+    return values;
+}
+
+rp_status rp_write_pulses(const rp_transport *self, int output)
+{
+    const rp_exit_score *axis = &self->config->detectors[self->config->details[output].index].histogram;
+    return write_table(self, output,
+                       RP_OWN_HEADER
+                       ": the events that leave each energy, per incident particle\n#[0]energy_lo(MeV) "
+                       "[1]energy_hi(MeV) [2]events() [3]events_error()\n",
+                       4, axis->bin_count, histogram_rows(self, output, axis, 1));
+}
+
+rp_status rp_write_spectrum(const rp_transport *self, int output)
+{
+    enum { WIDTH = 2 + 2 * RP_PARTICLE_KINDS };
+    const rp_exit_score *score = &self->config->scores[self->config->details[output].index];
+    double *values = histogram_rows(self, output, score, RP_PARTICLE_KINDS);
     char *header = rp_format(RP_OWN_HEADER ": the escaping particles in each bin, per incident particle\n#%s "
                                            "[2]photon() [3]photon_error() [4]electron() "
                                            "[5]electron_error() [6]positron() [7]positron_error()\n",

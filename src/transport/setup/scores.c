@@ -9,6 +9,7 @@
 enum {
     TYPE,
     VOLUME,
+    VOLUMES,
     FACE,
     LEAST_ENERGY,
     WIDEST_ANGLE,
@@ -24,22 +25,25 @@ enum {
     MATERIAL,
     ENERGIES
 };
-enum { FULL, ESCAPING, SPECTRUM, DOSE, PROPERTIES };
+enum { FULL, ESCAPING, SPECTRUM, DOSE, PROPERTIES, HITS, PULSE_HEIGHT };
 enum { MOST_BINS = 1 << 17, MOST_DOSE_CELLS = 1 << 28 };
 
 /* Scores gather from the first primary on, so a restart may not change these. */
 static const rp_key keys[] = {
-    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full Escaping Spectrum Dose Material",
-              .defines_owner = true,
+    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE,
+              .choices = "Full Escaping Spectrum Dose Material Hits PulseHeight", .defines_owner = true,
               .help = "Checkpoints; the particles that leave a volume, or a histogram of them; dose on a "
-                      "mesh; a material's properties."},
+                      "mesh; a material's properties; what each event leaves in some volumes, or a histogram "
+                      "of that."},
     [VOLUME] = {"<diag>.volume", RP_KEY_TEXT,
                 .help = "The volume that they leave, or the one that the mesh covers."},
+    [VOLUMES] = {"<diag>.volumes", RP_KEY_NAMES,
+                 .help = "The sensitive volumes of hits or of a pulse height."},
     [FACE] = {"<diag>.face", RP_KEY_CHOICE, .fallback = "all",
               .choices = "all x_lo x_hi y_lo y_hi z_lo z_hi side",
               .help = "In the volume's own frame. `side` is the round face of a tube."},
     [LEAST_ENERGY] = {"<diag>.min_energy_MeV", RP_KEY_REAL, "MeV", .fallback = "0", .range = RP_AT_LEAST(0),
-                      .help = "Slower particles do not count."},
+                      .help = "Slower particles do not count, nor do smaller hits or pulses."},
     [WIDEST_ANGLE] = {"<diag>.max_angle", RP_KEY_REAL, "rad", .range = RP_BETWEEN(0, RP_PI),
                       .help = "Nor do those at a wider angle to the volume's z axis."},
     [PRIMARIES_ONLY] = {"<diag>.primaries_only", RP_KEY_SWITCH, .fallback = "0",
@@ -94,17 +98,23 @@ static void add_series(rp_deck *deck, rp_transport_config *config, const char *n
 }
 
 /* Returns 0, which is the world, if the key is faulty. */
-static int read_volume(rp_deck *deck, const rp_geometry *geometry, const char *name)
+static int find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *name,
+                       const char *wanted)
 {
-    const char *wanted = rp_deck_text(deck, &keys[VOLUME], name), *names[RP_MAX_NAMES];
-    if (!rp_deck_is_sound(deck, &keys[VOLUME], name))
+    const char *names[RP_MAX_NAMES];
+    if (!rp_deck_is_sound(deck, key, name))
         return 0;
     for (int i = 1; i < geometry->count; i++)
         names[i - 1] = geometry->configs[i].name;
     const int index = 1 + rp_place_of(wanted, geometry->count - 1, names);
     if (index == 0)
-        rp_deck_refuse_word(deck, &keys[VOLUME], name, wanted, "a volume", geometry->count - 1, names);
+        rp_deck_refuse_word(deck, key, name, wanted, "a volume", geometry->count - 1, names);
     return index;
+}
+
+static int read_volume(rp_deck *deck, const rp_geometry *geometry, const char *name)
+{
+    return find_volume(deck, geometry, &keys[VOLUME], name, rp_deck_text(deck, &keys[VOLUME], name));
 }
 
 static rp_exit_score *read_exit(rp_deck *deck, rp_transport_config *config, const char *name)
@@ -127,9 +137,10 @@ static rp_exit_score *read_exit(rp_deck *deck, rp_transport_config *config, cons
     return score;
 }
 
-static void read_bins(rp_deck *deck, rp_transport_config *config, const char *name, rp_exit_score *score)
+/* Takes the bins of so many histograms. */
+static void read_bins(rp_deck *deck, rp_transport_config *config, const char *name, rp_exit_score *score,
+                      int histograms)
 {
-    score->by_angle = rp_deck_choice(deck, &keys[QUANTITY], name);
     score->is_logarithmic = rp_deck_switch(deck, &keys[LOGARITHMIC], name);
     score->bin_count = (int)rp_deck_integer(deck, &keys[BINS], name);
     const double above_all =
@@ -147,11 +158,51 @@ static void read_bins(rp_deck *deck, rp_transport_config *config, const char *na
     score->bins_per_unit = score->bin_count / ((score->is_logarithmic ? log(most) : most) - score->lowest);
     score->least_energy = score->by_angle ? score->least_energy : fmax(score->least_energy, least);
     score->first_bin = config->bin_count;
-    config->bin_count += RP_PARTICLE_KINDS * score->bin_count;
+    config->bin_count += histograms * score->bin_count;
     if (config->bin_count > MOST_BINS && score->first_bin <= MOST_BINS)
         rp_deck_refuse(deck, &keys[BINS], name,
                        "makes more than %d bins in all, with three kinds of particle in each spectrum",
                        MOST_BINS);
+}
+
+static void read_spectrum(rp_deck *deck, rp_transport_config *config, const char *name)
+{
+    rp_exit_score *score = read_exit(deck, config, name);
+    score->by_angle = rp_deck_choice(deck, &keys[QUANTITY], name);
+    read_bins(deck, config, name, score, RP_PARTICLE_KINDS);
+}
+
+static rp_detector *read_detector(rp_deck *deck, rp_transport_config *config, const char *name)
+{
+    int count = 0;
+    int64_t capacity = 0;
+    const char *const *names = rp_deck_names(deck, &keys[VOLUMES], name, &count);
+    rp_detector *detector = &config->detectors[config->detector_count++];
+    detector->histogram.least_energy = rp_deck_real(deck, &keys[LEAST_ENERGY], name);
+    if (count == 0 && rp_deck_is_sound(deck, &keys[VOLUMES], name))
+        rp_deck_refuse(deck, &keys[VOLUMES], name, "needs at least one volume");
+    for (int i = 0; i < count; i++) {
+        const rp_volume *volume =
+            &config->geometry.volumes[find_volume(deck, &config->geometry, &keys[VOLUMES], name, names[i])];
+        detector->bins =
+            rp_reserve(detector->bins, &capacity, detector->channel_count + rp_bins_of(volume), sizeof(int));
+        for (int bin = 0; bin < rp_bins_of(volume); bin++)
+            detector->bins[detector->channel_count++] = volume->first_bin + bin;
+    }
+    rp_deck_keep(deck, detector->bins);
+    return detector;
+}
+
+static void number_channels(rp_deck *deck, rp_transport_config *config)
+{
+    int *channels = config->channel_of_bin = rp_deck_array(deck, config->bin_count, sizeof(int));
+    for (int bin = 0; bin < config->bin_count; bin++)
+        channels[bin] = -1;
+    for (const rp_detector *each = config->detectors; each < config->detectors + config->detector_count;
+         each++)
+        for (const int *bin = each->bins; bin < each->bins + each->channel_count; bin++)
+            if (channels[*bin] < 0)
+                channels[*bin] = config->channel_count++;
 }
 
 static void read_mesh(rp_deck *deck, rp_transport_config *config, const char *name)
@@ -205,7 +256,16 @@ static void read_diagnostic(rp_deck *deck, rp_transport_config *config, const ch
     case SPECTRUM:
         add_table(config, name, table_path(deck, name, ""),
                   (rp_score_output){RP_OUT_SPECTRUM, .index = config->score_count});
-        read_bins(deck, config, name, read_exit(deck, config, name));
+        read_spectrum(deck, config, name);
+        return;
+    case HITS:
+        add_series(deck, config, name, (rp_score_output){RP_OUT_HITS, .index = config->detector_count});
+        read_detector(deck, config, name);
+        return;
+    case PULSE_HEIGHT:
+        add_table(config, name, table_path(deck, name, ""),
+                  (rp_score_output){RP_OUT_PULSES, .index = config->detector_count});
+        read_bins(deck, config, name, &read_detector(deck, config, name)->histogram, 1);
         return;
     case DOSE:
         add_series(deck, config, name, (rp_score_output){RP_OUT_DOSE, .index = config->mesh_count});
@@ -234,6 +294,7 @@ void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan)
     config->details = rp_deck_array(deck, 2 + geometry->count + count, sizeof *config->details);
     config->scores = rp_deck_array(deck, count, sizeof *config->scores);
     config->meshes = rp_deck_array(deck, count, sizeof *config->meshes);
+    config->detectors = rp_deck_array(deck, count, sizeof *config->detectors);
     config->bin_count = RP_BALANCE_BINS;
     for (int index = 0; index < geometry->count; index++) {
         const char *name = geometry->configs[index].name;
@@ -245,6 +306,7 @@ void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan)
     }
     for (int i = 0; i < count; i++)
         read_diagnostic(deck, config, names[i]);
+    number_channels(deck, config);
     if (config->is_profiled)
         add_table(config, "profile", "diags/profile.json", (rp_score_output){.kind = RP_OUT_PROFILE});
     add_table(config, "energies", "diags/transport.json", (rp_score_output){.kind = RP_OUT_REPORT});

@@ -48,6 +48,17 @@ def test_depth_dose(trial: Trial) -> None:
     )
 
 
+@example("transport.scintillator")
+def test_scintillator(trial: Trial) -> None:
+    pulses = showers.table(balanced(trial, "transport.scintillator"), "pulses")
+    plot = Plot("MeV", "events per photon").add("run", pulses["energy_lo"], pulses["events"])
+    # XCOM gives NaI 0.074 cm^2/g without coherent scattering, and the crystal has 28 g/cm^2.
+    trial.between(
+        "Efficiency over that of theory", pulses["events"].sum() / (1 - np.exp(-0.074 * 28)), 0.97, 1.03, plot
+    )
+    trial.between("Highest bin, in MeV", pulses["energy_lo"][pulses["events"].argmax()], 0.656, 0.662, plot)
+
+
 @example("transport.spectrometer")
 def test_spectrometer(trial: Trial) -> None:
     run = balanced(trial, "transport.spectrometer")
