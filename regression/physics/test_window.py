@@ -64,7 +64,7 @@ def sorted_rows(particles):
 def test_a_window_shows_what_a_static_box_holds(dims, axis, speed, order, ranks):
     extra = 2 * STEPS
     short, long = grids(dims, axis, extra)
-    parts = (*slab(short, axis), output(STEPS, "Ex Ey Ez Bx By Bz rho"))
+    parts = (*slab(short, axis), output(STEPS, "Ex Ey Ez Bx By Bz jx jy jz rho"))
     moving = window(short, axis, speed)
     walls = {key: value for key, value in moving.items() if key.startswith("boundary")}
     seen = run(deck(short.setup(STEPS, order=order), moving, *parts), ranks=ranks).last_dump()

@@ -166,7 +166,7 @@ static void add_power(const rp_block_view *block, void *context)
     tile_reduction *tile = context;
     const rp_pic_species *species = tile->species;
     const rp_exposure exposure = {&tile->pic->model->applied, &species->gate, species->gathers,
-                                  tile->kick->time, species->kick};
+                                  tile->kick->time, tile->kick->steps * species->kick};
     const rp_real *u = block->attributes + RP_MOMENTUM;
     const bool looks = tile->kick->part == RP_NO_PUSH;
     for (unsigned lanes = rp_mask_bits(block->live); lanes; lanes &= lanes - 1) {

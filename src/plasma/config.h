@@ -257,6 +257,7 @@ typedef struct {
     int64_t first_step, end_step;
     bool continues_fields; /* new cells continue the field at the front; see window_front.c */
     bool continues_flux;   /* and the normal E by Gauss's law */
+    bool shifts_current;   /* in output */
     int lead;              /* cells of vacuum between the front and its PML */
 } rp_window_config;
 

@@ -17,8 +17,9 @@ typedef struct {
 rp_units rp_units_of(const rp_plasma_config *config);
 
 typedef struct {
-    double position; /* m; where the low face would be if it did not move by whole cells */
-    int64_t slid;    /* doubles from the start of a sliding field's storage to the field */
+    double position;    /* m; where the low face would be if it did not move by whole cells */
+    int64_t last_shift; /* cells, at the end of the last step; the current stays where it was before that */
+    int64_t slid;       /* doubles from the start of a sliding field's storage to the field */
 } rp_window;
 
 typedef struct rp_open_faces rp_open_faces;
@@ -233,6 +234,10 @@ bool rp_window_is_active(const rp_plasma *plasma);
 int rp_window_advance(rp_plasma *plasma);
 void rp_move_mesh(rp_plasma *plasma, int shift); /* a Galilean grid moves without a shift too */
 void rp_window_shift_fields(rp_plasma *plasma, int shift);
+
+/* Collective. A component of the last step's current in the present cells, with one ghost above. It may be
+ * put in `room`, which is one component. */
+double *rp_shown_current(const rp_plasma *plasma, int component, double *room);
 
 /* ---- window_front.c ---- */
 

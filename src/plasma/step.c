@@ -192,6 +192,7 @@ rp_status rp_plasma_step(rp_plasma *plasma)
         advance_particles(plasma, shift);
     }
     rp_move_mesh(plasma, shift);
+    plasma->window.last_shift = shift;
     if (has_particles) {
         plasma->arrivals.count = 0;
         rp_inject_thermal_flux(plasma, shift, &plasma->arrivals);

@@ -162,3 +162,22 @@ void rp_window_shift_fields(rp_plasma *plasma, int shift)
             rp_sample_initial_field(plasma, c, fresh_points(plasma, c, shift));
     rp_window_continue_front(plasma, shift);
 }
+
+double *rp_shown_current(const rp_plasma *plasma, int component, double *room)
+{
+    const rp_plasma_config *config = plasma->config;
+    const int largest = rp_window_largest_shift(config);
+    const int64_t shift = rp_max(rp_min(plasma->window.last_shift, largest), -largest);
+    double *current = rp_component_of(plasma, plasma->current, component);
+    if (!config->window.shifts_current || shift == 0)
+        return current;
+    const rp_halo halo = {.component_count = 1,
+                          .components = {rp_deposit_symmetry(config, component)},
+                          .below = (int)rp_max(-shift, 0),
+                          .above = 1 + (int)rp_max(shift, 0)};
+    rp_exchange *exchange = rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
+    plasma->run->device->copy(plasma->run->device, room, current, rp_field_bytes(plasma, 1));
+    rp_exchange_run(exchange, room, room);
+    rp_exchange_destroy(exchange);
+    return room + shift * plasma->mesh->layout.stride[config->window.axis];
+}

@@ -64,10 +64,10 @@ static field_values current(field_writer *writer, int c)
     const rp_plasma *plasma = writer->plasma;
     if (!writer->current && !rp_is_electromagnetic(plasma->config))
         writer->current = rp_present_current(plasma);
-    double *all = plasma->current ? plasma->current : writer->current;
-    return (field_values){{all ? rp_component_of(plasma, all, c) : zeros(writer),
-                           rp_yee_symmetry(&plasma->mesh->grid, c).staggered},
-                          plasma->units.current};
+    double *values = plasma->current   ? rp_shown_current(plasma, c, writer->space.result)
+                     : writer->current ? rp_component_of(plasma, writer->current, c)
+                                       : zeros(writer);
+    return (field_values){{values, rp_yee_symmetry(&plasma->mesh->grid, c).staggered}, plasma->units.current};
 }
 
 static field_values in_cells(const field_writer *writer, const rp_plotted_field *field)

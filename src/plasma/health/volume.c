@@ -88,7 +88,7 @@ static void add_pushed_energy(const rp_plasma *plasma, double sign, rp_exact_sum
                               sign * rp_rest_energy_in_joules(plasma->config, species), totals);
         if (measures_outer_work(plasma))
             rp_add_particle_terms(plasma, species, &kick, RP_PARTICLES_POWER,
-                                  -sign * rp_unit_of_work(plasma, species), powers);
+                                  -sign * kick.steps * rp_unit_of_work(plasma, species), powers);
         rp_exact_sum_merge(sum, totals[RP_TOTAL_ENERGY]);
         rp_exact_sum_merge(sum, powers[RP_OUTER_POWER]);
     }

@@ -115,6 +115,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     rp_read_poisson(deck, config, periodicity_known && solver_known);
     rp_read_patches(deck, config, grid_known);
     rp_read_diagnostics(deck, config, plan, species_known);
+    rp_read_dumped_current(deck, config);
     rp_read_duration(deck, config);
     rp_check_boosted_plasma(deck, config);
     rp_note_unfinished_snapshots(deck, config);

@@ -35,6 +35,7 @@ extern const rp_key_table rp_particle_wall_keys;
 const rp_key *rp_key_of_particle_walls(int side);
 enum { RP_FASTEST_WINDOW = 4 }; /* over c: each cell of a shift takes one more ghost */
 void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_known);
+void rp_read_dumped_current(rp_deck *deck, rp_plasma_config *config); /* after the diagnostics */
 /* Whether waves can bounce between its ends, and be fed by its shifts. */
 bool rp_window_is_slow(const rp_plasma_config *config);
 /* Whether it moves at nearly c or more in every step, so that nothing at its ends reaches the domain. */

@@ -2,7 +2,7 @@
 #include "rapidity/constants.h"
 #include "setup.h"
 
-enum { MOVES, DIRECTION, SPEED, FIRST_STEP, END_STEP };
+enum { MOVES, DIRECTION, SPEED, FIRST_STEP, END_STEP, SHIFTS_CURRENT };
 static const rp_key keys[] = {
     [MOVES] = {"warpx.do_moving_window", RP_KEY_SWITCH, .fallback = "0",
                .help = "The domain moves, by whole cells."},
@@ -13,6 +13,11 @@ static const rp_key keys[] = {
                     .help = "The first step in which it moves."},
     [END_STEP] = {"warpx.end_moving_window_step", RP_KEY_INTEGER, .fallback = "-1",
                   .help = "The first step in which it no longer moves; never if negative."},
+    [SHIFTS_CURRENT] = {"rapidity.shift_dumped_current", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                        .may_change = true,
+                        .reason =
+                            "a dump on a step that shifts the window would show j displaced by the shift",
+                        .help = "A dump's j moves with the window's shift, as E and B do."},
 };
 const rp_key_table rp_window_keys = RP_KEY_TABLE("Moving window", keys);
 
@@ -64,4 +69,18 @@ void rp_read_window(rp_deck *deck, rp_plasma_config *config, bool periodicity_kn
     window->first_step = rp_deck_integer(deck, &keys[FIRST_STEP], NULL);
     const int64_t end = rp_deck_integer(deck, &keys[END_STEP], NULL);
     window->end_step = end < 0 ? INT64_MAX : end;
+}
+
+void rp_read_dumped_current(rp_deck *deck, rp_plasma_config *config)
+{
+    if (!config->window.moves || !rp_is_electromagnetic(config) || rp_model_species_count(config) == 0)
+        return;
+    for (const rp_diagnostic_config *output = config->diagnostics;
+         output < config->diagnostics + config->diagnostic_count; output++)
+        for (int i = 0; output->kind == RP_DIAGNOSTIC_FULL && i < output->field_count; i++)
+            if (output->fields[i].kind == RP_PLOT_CURRENT) {
+                rp_deck_choose_default(deck, &keys[SHIFTS_CURRENT], NULL);
+                config->window.shifts_current = rp_deck_switch(deck, &keys[SHIFTS_CURRENT], NULL);
+                return;
+            }
 }

@@ -72,6 +72,8 @@ static void list_window(rp_plasma *plasma)
     rp_add_shared(plasma, (rp_shared_item){rp_format("window/hi"), &mesh->grid.hi[axis], .count = 1});
     rp_add_shared(plasma,
                   (rp_shared_item){rp_format("window/offset"), &mesh->window_offset, 1, .is_integer = true});
+    rp_add_shared(plasma, (rp_shared_item){rp_format("window/last_shift"), &plasma->window.last_shift, 1,
+                                           .is_integer = true, .is_optional = true});
 }
 
 static void release_patch(void *context, int patch)
