@@ -43,6 +43,10 @@ void rp_release_world(rp_transport *self);
 /* The geometry in host memory, without tables or tallies. */
 rp_world rp_host_world(const rp_geometry *geometry);
 
+/* geometry/masses.c */
+/* The masses in kg of those cells that are wanted, and 0 for the others. Release them with free. */
+double *rp_weigh_cells(const rp_geometry *geometry, const rp_dose_mesh *mesh, const bool *is_wanted);
+
 /* beam.c */
 rp_primary rp_make_primary(const rp_transport_config *config, int64_t number);
 

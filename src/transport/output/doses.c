@@ -1,52 +1,20 @@
 /* doses.c: a dose mesh as openPMD. Rank 0 holds it as one patch. */
 #include "../simulation.h"
 #include "rapidity/openpmd.h"
-#include "rapidity/physics/navigation.h"
 
 #include <stdlib.h>
 
-enum { RAYS = 4 }; /* across a cell, along x and along y */
 enum { ENERGY, DOSE, DOSE_PER_PARTICLE, RELATIVE_ERROR, RECORDS };
 
-/* Adds the mass per area along a ray to a column of cells. */
-static void weigh_ray(const rp_geometry *geometry, const rp_grid *grid, double x, double y, double *column)
+/* Only the cells that took energy need their masses. */
+static double *weigh_cells(const rp_transport *self, const rp_dose_mesh *scored)
 {
-    const rp_world world = rp_host_world(geometry);
-    rp_track track = {.position = {x, y, grid->lo[2]}, .direction = {0.0, 0.0, 1.0}};
-    rp_locate(&world, &track);
-    for (int64_t cell = 0; cell < grid->cells[2];) {
-        const rp_boundary boundary = rp_find_boundary(&world, &track, track.direction);
-        const double density = geometry->media[track.medium].material->density,
-                     end = track.position[2] + boundary.distance;
-        for (; cell < grid->cells[2]; cell++) {
-            const double top = grid->lo[2] + (double)(cell + 1) * grid->spacing[2];
-            column[cell * grid->cells[0] * grid->cells[1]] += density * (fmin(top, end) - track.position[2]);
-            track.position[2] = fmin(top, end);
-            if (end < top)
-                break;
-        }
-        if (cell < grid->cells[2])
-            rp_cross_boundary(&world, &track, boundary);
-    }
-}
-
-/* In kg. Release them with free. */
-static double *weigh_cells(const rp_geometry *geometry, const rp_grid *grid)
-{
-    const int64_t columns = grid->cells[0] * grid->cells[1];
-    double *masses = rp_allocate(columns * grid->cells[2], sizeof *masses);
-#pragma omp parallel for
-    for (int64_t column = 0; column < columns; column++) {
-        const int64_t i = column % grid->cells[0], j = column / grid->cells[0];
-        for (int a = 0; a < RAYS; a++)
-            for (int b = 0; b < RAYS; b++) /* sheared, so that each ray has an x and a y of its own */
-                weigh_ray(geometry, grid,
-                          grid->lo[0] + ((double)i + (a + (b + 0.5) / RAYS) / RAYS) * grid->spacing[0],
-                          grid->lo[1] + ((double)j + (b + (RAYS - a - 0.5) / RAYS) / RAYS) * grid->spacing[1],
-                          masses + column);
-        for (int64_t k = 0; k < grid->cells[2]; k++)
-            masses[column + k * columns] *= grid->spacing[0] * grid->spacing[1] / (RAYS * RAYS);
-    }
+    const int64_t count = (int64_t)scored->cells[0] * scored->cells[1] * scored->cells[2];
+    bool *is_hit = rp_allocate(count, sizeof *is_hit);
+    for (int64_t cell = 0; cell < count; cell++)
+        is_hit[cell] = rp_estimate_of(self->batches, scored->first_bin + cell).mean != 0.0;
+    double *masses = rp_weigh_cells(&self->config->geometry, scored, is_hit);
+    free(is_hit);
     return masses;
 }
 
@@ -90,7 +58,7 @@ rp_status rp_write_doses(const rp_transport *self, int output)
     const rp_dose_mesh *scored = &config->meshes[config->details[output].index];
     rp_mesh *mesh = create_mesh(scored, self->run->comm->rank);
     const rp_box cells = mesh->patch_count ? rp_patch_box(&mesh->grid, 0) : (rp_box){{0}, {0}};
-    double *masses = mesh->patch_count ? weigh_cells(&config->geometry, &mesh->grid) : NULL;
+    double *masses = mesh->patch_count ? weigh_cells(self, scored) : NULL;
     double *values = rp_allocate(mesh->layout.component_stride, sizeof *values);
     const rp_dump_spec spec = {config->outputs[output].path, config->details[output].min_digits,
                                config->author, .dt = 1.0};
