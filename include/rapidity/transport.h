@@ -202,7 +202,6 @@ typedef struct {
 typedef struct {
     const rp_primary *primaries;
     int count, first; /* the second counts from the batch's start */
-    int batch_size, groups;
     int64_t first_id; /* the number of the batch's first primary in the run */
     rp_particle_kind kind;
     double typical_energy;
@@ -210,10 +209,15 @@ typedef struct {
     bool is_timed;
 } rp_batch;
 
-/* `primary` counts from the batch's start. */
-RP_HD int rp_group_of(const rp_batch *batch, int primary)
+enum { RP_MOST_GROUPS = 64 };
+
+/* `primary` counts from the batch's start. Each doubling of it is dealt out to all groups in stretches, so
+ * a batch of any length fills them about evenly, and threads seldom meet in one. */
+RP_HD int rp_group_of(int primary)
 {
-    return (int)((int64_t)primary * batch->groups / batch->batch_size);
+    while (primary >= 2 * RP_MOST_GROUPS)
+        primary /= 2;
+    return primary % RP_MOST_GROUPS;
 }
 
 /* Kernels add to all of it. Release `escapes` with free. */

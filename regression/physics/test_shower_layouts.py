@@ -34,5 +34,12 @@ def test_a_restart_gives_the_same_bits(before, after, tmp_path):
 
 
 @pytest.mark.cpu
+def test_a_run_that_is_extended_within_a_batch_gives_the_same_bits(tmp_path):
+    run(busy_deck(), "rapidity.backend=cpu", "transport.primaries=50", folder=tmp_path, ranks=2)
+    run(busy_deck(), "rapidity.backend=cpu", "transport.primaries=131", "--resume", folder=tmp_path)
+    assert_same(run(busy_deck(), "rapidity.backend=cpu", "--resume", folder=tmp_path, ranks=3))
+
+
+@pytest.mark.cpu
 def test_another_seed_gives_other_results():
     assert everything(run(busy_deck(), f"transport.seed={SEED + 1}"))["report"] != expected()["report"]

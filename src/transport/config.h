@@ -7,7 +7,7 @@
 #define RP_MOST_ENERGY 1e5
 #define RP_MEV (1e6 * RP_ELEMENTARY_CHARGE) /* J */
 
-enum { RP_MOST_MEDIA = 1000, RP_MOST_LAYERS = 10000, RP_MOST_GROUPS = 64, RP_SPECTRUM_STEPS = 4096 };
+enum { RP_MOST_MEDIA = 1000, RP_MOST_LAYERS = 10000, RP_SPECTRUM_STEPS = 4096 };
 
 extern const char *const rp_particle_names[RP_PARTICLE_KINDS];
 

@@ -40,7 +40,7 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
                  tallies = 8.0 * ((double)RP_MOST_GROUPS * config->bin_count + config->dose_count);
     const double world =
         geometry->medium_count * (double)sizeof(rp_medium) + 2.0 * (double)geometry->cell_count;
-    const double host = program + output_buffers(config) + world + tallies + 48.0 * config->dose_count +
+    const double host = program + output_buffers(config) + world + 2.0 * tallies + 48.0 * config->dose_count +
                         (double)config->source.listed_count * sizeof(rp_primary);
     const double share = ceil((double)config->batch_size / ranks);
     /* The tallies of hits are on the device and in a copy, and become rows. */
@@ -87,8 +87,9 @@ static double bytes_of(const rp_transport_config *config, const rp_score_output 
 /* It holds the sums, and the particles that have escaped so far. */
 static rp_output_size size_of_checkpoint(const rp_transport_config *config)
 {
-    const int64_t words =
-        rp_words_of_sums(config->bin_count + config->geometry.count) + rp_words_of_sums(config->dose_count);
+    const int64_t words = rp_words_of_sums(config->bin_count + config->geometry.count) +
+                          rp_words_of_sums(config->dose_count) + (int64_t)RP_MOST_GROUPS * config->bin_count +
+                          config->dose_count;
     rp_output_size size = {.bytes = CHECKPOINT_HEADER_BYTES + sizeof(double) * (double)words};
     for (int i = 0; i < config->output_count; i++)
         if (rows_per_primary(config, &config->details[i]) > 0.0) {

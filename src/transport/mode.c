@@ -27,15 +27,24 @@ static rp_status create_empty(const void *config, rp_run *run, const rp_saved_la
     return status;
 }
 
+static rp_shared_item open_item(const char *name, void *words, int64_t count)
+{
+    return (rp_shared_item){name, words, count, .is_integer = true, .is_optional = true};
+}
+
 static const rp_state *list_state(void *simulation)
 {
     rp_transport *self = simulation;
     self->shared[0] = (rp_shared_item){"primaries", &self->count, 2, .is_integer = true};
     self->shared[1] = (rp_shared_item){
-        "groups", self->groups, .count = rp_words_of_sums(self->config->bin_count + self->total_count)};
+        "groups", self->whole_groups, .count = rp_words_of_sums(self->config->bin_count + self->total_count)};
     self->shared[2] =
         (rp_shared_item){"batches", self->batches, .count = rp_words_of_sums(self->config->dose_count)};
     self->shared[4] = rp_history_item(&self->run->health.history);
+    self->shared[5] = open_item("open/primaries", &self->open.primaries, 1);
+    self->shared[6] =
+        open_item("open/bins", self->open.bins, (int64_t)RP_MOST_GROUPS * self->config->bin_count);
+    self->shared[7] = open_item("open/doses", self->open.doses, self->config->dose_count);
     self->state = (rp_state){.shared = self->shared, .shared_count = RP_LENGTH(self->shared)};
     rp_escapes_list(self->escapes, self->restored_patches, &self->state, &self->shared[3]);
     return &self->state;
@@ -47,6 +56,7 @@ static rp_status resume(void *simulation)
     rp_transport *self = simulation;
     const rp_transport_config *config = self->config;
     self->restored_patches = 0;
+    rp_update_groups(self);
     if (self->count.batch_size != config->batch_size)
         return rp_fail(&self->run->error, RP_BAD_INPUT,
                        "the checkpoint has batches of %lld primaries, and this deck of %lld. To go on, set "
@@ -71,6 +81,9 @@ static void destroy(void *simulation)
     rp_escapes_destroy(self->escapes);
     free(self->results.escapes);
     free(self->groups);
+    free(self->whole_groups);
+    free(self->open.bins);
+    free(self->open.doses);
     free(self->batches);
     free(self->first_total);
     free(self->pulses);

@@ -25,8 +25,14 @@ typedef struct {
     struct {
         int64_t done, batch_size;
     } count;
-    /* The bins by groups, then the totals below; and the meshes' cells by batches. */
-    rp_sums *groups, *batches;
+    /* The bins by groups, then the totals below; and the meshes' cells by batches. Both are of whole batches.
+     */
+    rp_sums *whole_groups, *batches;
+    /* The tallies of a batch that is not whole yet, over all ranks. A run that is extended completes it. */
+    struct {
+        int64_t primaries, weight, *bins, *doses;
+    } open;
+    rp_sums *groups; /* with that batch too */
     int total_count;
     int *first_total; /* [volume]: its own, and for a stack those of the layers that repeat */
     rp_escapes *escapes;
@@ -34,7 +40,7 @@ typedef struct {
     rp_batch_results results;
     int64_t restored_patches; /* until a restart has filled them */
     rp_state state;
-    rp_shared_item shared[5];
+    rp_shared_item shared[8];
 } rp_transport;
 
 /* world.c */
@@ -52,8 +58,10 @@ rp_primary rp_make_primary(const rp_transport_config *config, int64_t number);
 
 /* sums.c */
 void rp_create_sums(rp_transport *self);
-/* Collective. Moves the tallies of a batch into the sums. */
-void rp_gather_tallies(rp_transport *self, int groups);
+/* Collective. Moves the device's tallies to the open batch, and that into the sums if it is whole. */
+void rp_gather_tallies(rp_transport *self);
+void rp_update_groups(rp_transport *self); /* from the whole batches and the open one */
+rp_estimate rp_dose_estimate(const rp_transport *self, int64_t cell);
 rp_estimate rp_estimate_of(const rp_sums *sums, int64_t index);
 int64_t rp_words_of_sums(int64_t count);
 /* The physical particles that the primaries so far stand for. */

@@ -11,21 +11,18 @@ int64_t rp_primaries_at_once(const rp_transport_config *config, bool on_host, in
     return rp_min(useful, rp_events_at_once(config));
 }
 
-rp_status rp_transport_step(void *simulation)
+/* Follows this rank's share of the next `size` primaries, which belong to the open batch. */
+static void follow(rp_transport *self, int64_t size)
 {
-    rp_transport *self = simulation;
     const rp_transport_config *config = self->config;
     rp_run *run = self->run;
-    const int64_t size = rp_min(config->primaries, (run->step + 1) * config->batch_size) - self->count.done;
-    const int64_t first = size * run->comm->rank / run->comm->size,
-                  end = size * (run->comm->rank + 1) / run->comm->size;
+    const int64_t first = self->open.primaries + size * run->comm->rank / run->comm->size,
+                  end = self->open.primaries + size * (run->comm->rank + 1) / run->comm->size;
     const int64_t at_once =
         rp_min(rp_primaries_at_once(config, run->device->is_host, run->comm->threads), end - first);
     rp_primary *primaries = rp_allocate(at_once, sizeof *primaries);
     rp_batch batch = {.primaries = primaries,
-                      .batch_size = (int)size,
-                      .groups = (int)rp_min(size, RP_MOST_GROUPS),
-                      .first_id = self->count.done,
+                      .first_id = self->count.done - self->open.primaries,
                       .kind = config->source.kind,
                       .typical_energy = config->source.mean_energy,
                       .lanes = config->lanes,
@@ -44,9 +41,22 @@ rp_status rp_transport_step(void *simulation)
         rp_escapes_add(self->escapes, &self->results, batch.first_id);
     }
     free(primaries);
-    rp_run_stage(run, "scores");
-    rp_gather_tallies(self, batch.groups);
-    rp_escapes_end_batch(self->escapes);
-    self->count.done += size;
+}
+
+/* The first step of a run that is extended also completes the batch before it. */
+rp_status rp_transport_step(void *simulation)
+{
+    rp_transport *self = simulation;
+    const int64_t batch_size = self->config->batch_size;
+    const int64_t end = rp_min(self->config->primaries, (self->run->step + 1) * batch_size);
+    while (self->count.done < end) {
+        const int64_t size = rp_min(end - self->count.done, batch_size - self->count.done % batch_size);
+        follow(self, size);
+        self->count.done += size;
+        self->open.primaries += size;
+        rp_run_stage(self->run, "scores");
+        rp_gather_tallies(self);
+        rp_escapes_end_batch(self->escapes);
+    }
     return RP_OK;
 }

@@ -16,7 +16,7 @@ RP_HD void rp_start_primary(const rp_batch *batch, int index, rp_track *track)
     track->weight = primary->weight;
     track->primary = batch->first + index;
     track->id = (uint64_t)(batch->first_id + track->primary);
-    track->group = (uint8_t)rp_group_of(batch, track->primary);
+    track->group = (uint8_t)rp_group_of(track->primary);
     track->kind = (uint8_t)batch->kind;
     track->is_primary = true;
 }

@@ -12,7 +12,7 @@ static double *weigh_cells(const rp_transport *self, const rp_dose_mesh *scored)
     const int64_t count = (int64_t)scored->cells[0] * scored->cells[1] * scored->cells[2];
     bool *is_hit = rp_allocate(count, sizeof *is_hit);
     for (int64_t cell = 0; cell < count; cell++)
-        is_hit[cell] = rp_estimate_of(self->batches, scored->first_bin + cell).mean != 0.0;
+        is_hit[cell] = rp_dose_estimate(self, scored->first_bin + cell).mean != 0.0;
     double *masses = rp_weigh_cells(&self->config->geometry, scored, is_hit);
     free(is_hit);
     return masses;
@@ -40,11 +40,12 @@ static double value_of(int record, rp_estimate energy, double mass, double shot)
 
 static rp_estimate largest_energy(const rp_transport *self, const rp_dose_mesh *mesh)
 {
-    int64_t fullest = mesh->first_bin;
-    for (int64_t cell = fullest;
-         cell < mesh->first_bin + (int64_t)mesh->cells[0] * mesh->cells[1] * mesh->cells[2]; cell++)
-        fullest = self->batches->at[cell].sum > self->batches->at[fullest].sum ? cell : fullest;
-    return rp_estimate_of(self->batches, fullest);
+    rp_estimate largest = {0.0, 0.0};
+    for (int64_t cell = 0; cell < (int64_t)mesh->cells[0] * mesh->cells[1] * mesh->cells[2]; cell++) {
+        const rp_estimate energy = rp_dose_estimate(self, mesh->first_bin + cell);
+        largest = energy.mean > largest.mean ? energy : largest;
+    }
+    return largest;
 }
 
 rp_status rp_write_doses(const rp_transport *self, int output)
@@ -67,7 +68,7 @@ rp_status rp_write_doses(const rp_transport *self, int output)
         int64_t cell = 0;
         RP_EACH_POINT(point, cells) {
             values[rp_field_index(&mesh->layout, 0, (int)point[0], (int)point[1], (int)point[2])] =
-                value_of(record, rp_estimate_of(self->batches, scored->first_bin + cell),
+                value_of(record, rp_dose_estimate(self, scored->first_bin + cell),
                          masses ? masses[cell] : 0.0, rp_shot_weight(self));
             cell++;
         }

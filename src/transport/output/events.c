@@ -95,7 +95,7 @@ void rp_finish_events(rp_transport *self, const rp_batch *batch)
             keep_hits(self, index, batch, tallies);
         for (int event = 0; event < batch->count && detector->histogram.bin_count > 0; event++)
             add_pulse(self, detector, tallies + (int64_t)event * config->channel_count,
-                      rp_group_of(batch, batch->first + event), batch->primaries[event].weight);
+                      rp_group_of(batch->first + event), batch->primaries[event].weight);
     }
     free(tallies);
 }
