@@ -97,9 +97,12 @@ list(FILTER core_sources EXCLUDE REGEX "petsc[.]c$")
 add_library(rapidity_core STATIC ${core_sources})
 target_link_libraries(rapidity_core PUBLIC rapidity_flags PRIVATE MPI::MPI_C HDF5::HDF5 FFTW::FFTW LAPACK::LAPACK)
 set(atoms ${PROJECT_SOURCE_DIR}/src/transport/data/atoms.bin)
+set(shells ${PROJECT_SOURCE_DIR}/src/transport/data/shells.bin)
 file(SIZE ${atoms} atoms_bytes)
+file(SIZE ${shells} shells_bytes)
 set_source_files_properties(src/transport/atoms.c PROPERTIES
-  OBJECT_DEPENDS ${atoms} COMPILE_DEFINITIONS "RP_ATOMS_PATH=\"${atoms}\";RP_ATOMS_BYTES=${atoms_bytes}")
+  OBJECT_DEPENDS "${atoms};${shells}" COMPILE_DEFINITIONS
+  "RP_ATOMS_PATH=\"${atoms}\";RP_ATOMS_BYTES=${atoms_bytes};RP_SHELLS_PATH=\"${shells}\";RP_SHELLS_BYTES=${shells_bytes}")
 if(RAPIDITY_PETSC)
   target_sources(rapidity_core PRIVATE parallel/petsc.c src/relativity/initial/petsc.c)
   target_link_libraries(rapidity_core PRIVATE PETSc::PETSc)

@@ -11,7 +11,7 @@ install(FILES README.md LICENSE DESTINATION ${home})
 install(FILES src/transport/data/README.md DESTINATION ${home}/src/transport/data)
 install(DIRECTORY docs inputs DESTINATION ${home} PATTERN diags* EXCLUDE)
 install(DIRECTORY tools DESTINATION ${home} USE_SOURCE_PERMISSIONS
-  REGEX "/tools/(run|test|lint|toolchain|bundle|convert_atomic_data\\.py|plot_performance\\.py|tidy\\.py|tidy_cuda\\.h|peak\\.c|install\\.cmake|requirements-lint\\.txt)$" EXCLUDE
+  REGEX "/tools/(run|test|lint|toolchain|bundle|convert_[a-z]*_data\\.py|plot_performance\\.py|tidy\\.py|tidy_cuda\\.h|peak\\.c|install\\.cmake|requirements-lint\\.txt)$" EXCLUDE
   PATTERN __pycache__ EXCLUDE)
 install(FILES regression/conftest.py regression/pytest.ini DESTINATION ${home}/regression)
 install(DIRECTORY regression/nightly regression/physics regression/toolchains DESTINATION ${home}/regression

@@ -30,6 +30,8 @@ typedef enum { RP_PHOTON, RP_ELECTRON, RP_POSITRON, RP_PARTICLE_KINDS } rp_parti
     X(RP_COMPTON, rp_scatter_incoherently, "Compton")                                                        \
     X(RP_ABSORB, rp_absorb_photon, "photoelectric")                                                          \
     X(RP_CONVERT, rp_make_pair, "pair production")                                                           \
+    X(RP_SHELL, rp_ionise_inner_shell, "inner-shell ionisation")                                             \
+    X(RP_RELAX, rp_relax, "relaxation")                                                                      \
     X(RP_SCORE, rp_score_exit, "scoring")                                                                    \
     X(RP_LOCATE, rp_locate_primary, "location")
 
@@ -43,7 +45,10 @@ typedef struct {
     uint32_t draws; /* of blocks of them so far */
     int32_t primary, cell;
     int16_t volume, medium, left; /* the last is the volume that it has just left */
-    uint16_t idle_moves;          /* since it last lost energy */
+    union {
+        uint16_t idle_moves;  /* since it last lost energy */
+        uint8_t vacancies[2]; /* of an ionised atom: places in its medium's shells */
+    };
     uint8_t kind, group;
     bool is_primary;
     uint8_t after;    /* a charged step is a leg, a hinge, a second leg, and then this action */
@@ -97,6 +102,43 @@ typedef struct {
     float binding;          /* what a photoelectron loses */
 } rp_photon_node;
 
+enum { RP_SHELL_ROWS = 63, RP_TRANSITIONS = 20, RP_NO_VACANCY = 255 };
+enum { RP_MOST_INNER_SHELLS = 96, RP_MOST_ORBITALS = 192 };
+#define RP_FIXED_SHARES_ENERGY 0.2 /* above it the shells keep their shares of the absorption */
+
+/* A way to fill a vacancy. Those with an X-ray come first. */
+typedef struct {
+    float sum, energy; /* of the probabilities up to this one; of what it emits */
+    uint16_t kind;
+    uint8_t vacancies[2]; /* that it leaves in inner shells */
+} rp_transition;
+
+/* A K or L shell whose vacancies emit something above the medium's cuts. */
+typedef struct {
+    float binding, yield;            /* the second of fluorescence */
+    float reach;                     /* m; nothing that it emits gets further */
+    float impact_scale;              /* per m; 0 if ionisation by charged particles is not followed */
+    bool is_k, is_radiative_only;    /* the second if that is followed only where it gives an X-ray */
+    float absorption[RP_SHELL_ROWS]; /* the rate per m times the energy cubed, continued below the edge */
+    rp_transition transitions[RP_TRANSITIONS];
+} rp_inner_shell;
+
+/* Electrons with about the same binding energy. The peak is that of their Compton profile, over 1 / (m c). */
+typedef struct {
+    float electrons, binding, peak;
+} rp_orbital;
+
+/* A model that is turned off has no shells, no orbitals, or an energy of RP_FAR. */
+typedef struct {
+    int shell_count, orbital_count;
+    float outer_binding;                /* the largest of the shells that are not listed */
+    float lpm_energy, lpm_logarithm;    /* E_LPM, and Migdal's -log(s_1) */
+    float reaches[RP_SHELL_ROWS];       /* the longest of the shells whose edges lie in a row or below it */
+    float impact_rates[RP_ENERGY_ROWS]; /* the part of RP_PHOTON_RATE that ionises those shells */
+    rp_orbital orbitals[RP_MOST_ORBITALS]; /* with running sums of their shares of the electrons */
+    rp_inner_shell shells[RP_MOST_INNER_SHELLS];
+} rp_atom_tables;
+
 typedef struct {
     double density; /* kg/m^3; 0 for a vacuum, which has no tables */
     double electron_cut, photon_cut, knock_on_cut, plasma_energy;
@@ -108,6 +150,7 @@ typedef struct {
     float sharings[RP_ENERGY_ROWS][RP_SHAPE_NODES];
     /* The squared momentum transfer in MeV^2, and the integral of the squared form factor up to it. */
     float transfers[RP_SHAPE_NODES], coherent_sums[RP_SHAPE_NODES];
+    rp_atom_tables atoms;
 } rp_medium;
 
 /* The last two are boxes of cells, and hold no other volume. */

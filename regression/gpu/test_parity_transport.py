@@ -7,8 +7,9 @@ import os
 import numpy as np
 import pytest
 
+from decks import deck
 from harness import PROGRAM, run
-from showers import busy_deck, everything, hits, particles, report
+from showers import beam, busy_deck, escaping, everything, hits, particles, report, slab
 
 GPU_PROGRAM = os.environ.get("RAPIDITY_GPU_PROGRAM", PROGRAM)
 FEW = "transport.primaries=80"
@@ -38,3 +39,17 @@ def test_a_full_queue_and_a_restart_change_no_bit(tmp_path):
         everything(on_gpu(*tight, "--resume", folder=tmp_path, ranks=2)),
         everything(on_gpu("transport.lanes=512")),
     )
+
+
+@pytest.mark.parametrize(("kind", "energy"), [("photon", 0.1), ("electron", 0.5), ("electron", 1e5)])
+def test_x_rays_and_suppressed_photons_agree(kind, energy):
+    cuts = {"electron_cut_MeV": 5e-3, "photon_cut_MeV": 2e-3}
+    text = deck(beam(kind, energy, 300), slab("W", 2e-5, **cuts), escaping())
+    runs = (
+        run(text, "rapidity.backend=cuda", program=GPU_PROGRAM, timeout=300),
+        run(text, "rapidity.backend=cpu"),
+    )
+    ours, theirs = (particles(each, "photon")["energy"] for each in runs)
+    assert np.mean(np.isclose(ours[:, None], theirs, rtol=1e-6).any(axis=1)) > 0.9
+    assert len(ours) == pytest.approx(len(theirs), rel=0.1)
+    assert abs(report(runs[0])["imbalance"]) < 1e-11

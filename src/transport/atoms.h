@@ -36,4 +36,19 @@ typedef struct {
     rp_compound compounds[RP_COMPOUNDS];
 } rp_atomic_data;
 
+enum { RP_INNER_SHELLS = 4, RP_ORBITAL_GROUPS = 8, RP_ABSORPTION_NODES = 18 };
+
+/* All zeros below 1 keV. Vacancies are places in the element's inner shells. */
+typedef struct {
+    float binding, electrons;
+    float absorption[RP_ABSORPTION_NODES]; /* the logarithm of cm^2/g, at 2^(n / 2) binding energies */
+    rp_transition transitions[RP_TRANSITIONS];
+} rp_shell_data;
+
+typedef struct {
+    rp_shell_data inner[RP_INNER_SHELLS];   /* K, L1, L2 and L3 */
+    rp_orbital orbitals[RP_ORBITAL_GROUPS]; /* those four, M, N, O, and the rest */
+} rp_element_shells;
+
 extern const rp_atomic_data rp_atoms;
+extern const rp_element_shells rp_shells[RP_ELEMENTS];

@@ -82,6 +82,7 @@ typedef struct {
     rp_material *materials; /* the deck's own */
     rp_geometry geometry;
     rp_source_config source;
+    rp_atomic_models atomic_models;
     int score_count, mesh_count, bin_count, dose_count, output_count;
     rp_exit_score *scores;
     rp_dose_mesh *meshes;

@@ -11,12 +11,14 @@ rp_world rp_host_world(const rp_geometry *geometry)
                       .edges = geometry->edges};
 }
 
-static rp_medium *build_media(const rp_geometry *geometry, rp_device *device)
+static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models models, rp_device *device)
 {
     rp_medium *media = rp_allocate(geometry->medium_count, sizeof *media);
 #pragma omp parallel for schedule(dynamic)
-    for (int i = 0; i < geometry->medium_count; i++)
+    for (int i = 0; i < geometry->medium_count; i++) {
         rp_tabulate_medium(&geometry->media[i], &media[i]);
+        rp_tabulate_atoms(geometry->media[i].material, models, &media[i]);
+    }
     rp_medium *copy = rp_mirror(device, media, geometry->medium_count, sizeof *media);
     free(media);
     return copy;
@@ -47,7 +49,7 @@ void rp_build_world(rp_transport *self)
         2.0 * (double)config->batch_size * (config->source.most_energy + 2.0 * RP_REST_ENERGY);
     self->world = (rp_world){
         .volumes = upload_volumes(geometry, device),
-        .media = build_media(geometry, device),
+        .media = build_media(geometry, config->atomic_models, device),
         .children = rp_mirror(device, geometry->children, geometry->count - 1, sizeof(int)),
         .cell_media = rp_mirror(device, geometry->cell_media, geometry->cell_count, sizeof(int16_t)),
         .edges = rp_mirror(device, geometry->edges, geometry->edge_count, sizeof(double)),

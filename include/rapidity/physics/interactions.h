@@ -1,7 +1,7 @@
 /* interactions.h: the final states of the hard interactions. Tables give their rates. */
 #pragma once
 
-#include "rapidity/physics/tracks.h"
+#include "rapidity/physics/relaxation.h"
 
 RP_HD rp_action rp_scatter_hard(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
@@ -52,7 +52,27 @@ RP_HD double rp_aberrated(double turn, double energy)
     return turn * squared_mass / (turn * squared_mass + (1.0 - turn) * forward * forward);
 }
 
-/* The medium's polarisation suppresses photons below gamma times its plasma energy (Ter-Mikaelian). The
+/* Multiple scattering suppresses photons below energy^2 / E_LPM (Landau, Pomeranchuk and Migdal). The tables
+ * lack that, so such an event may come to nothing. */
+RP_HD bool rp_is_suppressed(const rp_world *world, rp_track *track, double photon, double knee)
+{
+    const rp_atom_tables *atoms = &world->media[track->medium].atoms;
+    const double above = atoms->lpm_energy * photon, below = 8.0 * track->energy * (track->energy - photon);
+    return above < RP_LPM_ONSET * RP_LPM_ONSET * below &&
+           rp_roll(world, track).at[0] > rp_lpm_factor(above / below, photon / track->energy,
+                                                       1.0 + knee * knee / (photon * photon),
+                                                       atoms->lpm_logarithm);
+}
+
+/* The low half of a die whose use needs only the high half is a die of its own. */
+RP_HD double rp_spare_die(double die)
+{
+    return rp_die_of((uint32_t)(die * 0x1p32) & 0xffffU, 16);
+}
+
+/* The rate that leads here includes the ionisation of inner shells.
+ *
+ * The medium's polarisation suppresses photons below gamma times its plasma energy (Ter-Mikaelian). The
  * angle is that of a dipole in the particle's frame, and the particle keeps its direction. */
 RP_HD rp_action rp_radiate(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
@@ -63,12 +83,18 @@ RP_HD rp_action rp_radiate(const rp_world *world, rp_track *track, const rp_outl
     const double least = medium->photon_cut * medium->photon_cut + knee * knee,
                  span = log((energy * energy + knee * knee) / least);
     const rp_table_place place = rp_place_in_tables(energy);
-    for (;;) {
-        const rp_dice dice = rp_roll(world, track);
+    const float *impacts = medium->atoms.impact_rates + place.row;
+    rp_dice dice = rp_roll(world, track);
+    if (rp_spare_die(dice.at[2]) * rp_rate(rp_tables_of(world, track), place, RP_PHOTON_RATE) <
+        rp_between(impacts[0], impacts[1], place.share))
+        return RP_SHELL;
+    for (;; dice = rp_roll(world, track)) {
         const double photon = rp_lesser(sqrt(least * exp(dice.at[0] * span) - knee * knee), energy);
         if (dice.coarse[0] >
             rp_shape_at(rp_tables_of(world, track)->spectra, place, sqrt(1.0 - photon / energy)))
             continue;
+        if (rp_is_suppressed(world, track, photon, knee))
+            return rp_go_on(world, track);
         /* 1 + cos^2 is a uniform part and the largest of three uniform numbers. */
         double cosine = 2.0 * dice.at[1] - 1.0;
         if (dice.coarse[1] < 0.25) {
@@ -136,7 +162,33 @@ RP_HD rp_action rp_scatter_coherently(const rp_world *world, rp_track *track, co
     }
 }
 
-/* Klein and Nishina's formula, as 1 / kept + kept, times a factor below 1. */
+#define RP_MOST_OUTER_BINDING 1e-3
+#define RP_MOST_BOUND_ENERGY 2.0 /* above it a photon scatters as on a free electron */
+
+typedef struct {
+    double kept, binding; /* the first is 0 if the electron cannot be freed */
+} rp_bound_scattering;
+
+/* The impulse approximation, with the analytic Compton profile of Brusa et al. (Nucl. Instrum. Methods A 379,
+ * 167, 1996). The profile is even, so the cross section's term in the momentum only weights its sign. */
+RP_HD rp_bound_scattering rp_scatter_on_orbital(const rp_atom_tables *atoms, double energy, double free,
+                                                double turn, const double dice[3])
+{
+    const rp_orbital *orbital = atoms->orbitals;
+    for (int count = atoms->orbital_count; count > 1; count -= count / 2)
+        orbital += orbital[count / 2 - 1].electrons < dice[0] ? count / 2 : 0;
+    const double size = (sqrt(0.25 + 0.5 * rp_free_paths(dice[1])) - 0.5) / orbital->peak;
+    const double cosine = 1.0 - 2.0 * turn, transfer = 1.0 + free * (free - 2.0 * cosine);
+    const bool is_gain =
+        (2.0 * dice[2] - 1.0) * sqrt(transfer) < (transfer + free * (free - cosine)) * rp_lesser(size, 0.2);
+    const double kept = size < 1.0 ? rp_doppler_share(free, turn, is_gain ? size : -size) : 0.0;
+    const rp_bound_scattering result = {energy - kept * energy > orbital->binding ? kept : 0.0,
+                                        orbital->binding};
+    return result;
+}
+
+/* Klein and Nishina's formula, as 1 / kept + kept, times a factor below 1. Drawing again where the electron
+ * stays bound gives the incoherent scattering function. The electron leaves along the momentum transfer. */
 RP_HD rp_action rp_scatter_incoherently(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const double energy = track->energy, kappa = energy / RP_REST_ENERGY, least = 1.0 / (1.0 + 2.0 * kappa);
@@ -148,22 +200,52 @@ RP_HD rp_action rp_scatter_incoherently(const rp_world *world, rp_track *track, 
         const double turn = rp_lesser(0.5 * (1.0 - kept) / (kappa * kept), 1.0);
         if (dice.at[1] * (1.0 + kept * kept) < 4.0 * kept * turn * (1.0 - turn))
             continue;
-        const double gain = energy - kept * energy;
-        const double cosine = (1.0 + 1.0 / kappa) * sqrt(gain / (gain + 2.0 * RP_REST_ENERGY));
+        const rp_atom_tables *atoms = &world->media[track->medium].atoms;
+        double gain = energy - kept * energy, binding = 0.0, cosine = 0.0;
+        if (atoms->orbital_count > 0 && energy < RP_MOST_BOUND_ENERGY) {
+            const double more[3] = {rp_spare_die(dice.at[1]), dice.at[3], rp_spare_die(dice.at[2])};
+            const rp_bound_scattering bound = rp_scatter_on_orbital(atoms, energy, kept, turn, more);
+            if (bound.kept <= 0.0)
+                continue;
+            gain = energy - bound.kept * energy;
+            const double forward = 1.0 - bound.kept * (1.0 - 2.0 * turn);
+            cosine = forward / sqrt(forward * forward + 4.0 * bound.kept * bound.kept * turn * (1.0 - turn));
+            /* An electron that stops at once takes the binding energy along, and so does any from an outer
+             * shell. */
+            if (bound.binding > RP_MOST_OUTER_BINDING && gain >= world->media[track->medium].electron_cut) {
+                binding = bound.binding;
+                rp_deposit_here(world, track, binding);
+            }
+        } else {
+            cosine = (1.0 + 1.0 / kappa) * sqrt(gain / (gain + 2.0 * RP_REST_ENERGY));
+        }
         const rp_product same = {RP_PHOTON, energy - gain, turn, dice.at[2]};
-        const rp_product other = {RP_ELECTRON, gain, rp_greater(0.5 * (1.0 - cosine), 0.0),
+        const rp_product other = {RP_ELECTRON, gain - binding, rp_greater(0.5 * (1.0 - cosine), 0.0),
                                   rp_opposite(dice.at[2])};
         return rp_split(world, track, outlets, same, other);
     }
 }
 
-/* The flight has left the binding energy as the track's loss. The angle is the leading term of Sauter's:
- * sin^2 in the electron's frame, which is the median of three uniform numbers. */
+/* The flight has left the nearest edge's energy as the track's loss, which serves where no inner shell is
+ * followed. The angle is the leading term of Sauter's: sin^2 in the electron's frame, which is the median of
+ * three uniform numbers. */
 RP_HD rp_action rp_absorb_photon(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
-    (void)outlets;
-    const double energy = track->energy - track->loss;
-    if (energy < world->media[track->medium].electron_cut) {
+    const rp_medium *medium = &world->media[track->medium];
+    double binding = track->loss;
+    int vacancy = RP_NO_VACANCY;
+    if (medium->atoms.shell_count > 0 &&
+        (track->energy >= medium->electron_cut || rp_may_fluoresce(world, track))) {
+        vacancy = rp_absorbing_shell(medium, track->energy, rp_roll(world, track).at[0]);
+        binding = vacancy == RP_NO_VACANCY ? rp_lesser(binding, medium->atoms.outer_binding)
+                                           : medium->atoms.shells[vacancy].binding;
+    }
+    const bool relaxes =
+        vacancy != RP_NO_VACANCY && rp_can_get_out(world, track, &medium->atoms.shells[vacancy]);
+    const double energy = track->energy - binding;
+    if (energy < medium->electron_cut) {
+        if (relaxes)
+            return rp_become_ion(track, track->energy, vacancy);
         rp_deposit_here(world, track, track->energy);
         return RP_START;
     }
@@ -171,6 +253,10 @@ RP_HD rp_action rp_absorb_photon(const rp_world *world, rp_track *track, const r
     const double median = rp_greater(rp_lesser(dice.at[0], dice.at[1]),
                                      rp_lesser(rp_greater(dice.at[0], dice.at[1]), dice.at[2]));
     const rp_product electron = {RP_ELECTRON, energy, rp_aberrated(median, energy), dice.at[3]};
+    if (relaxes) {
+        rp_emit(track, outlets, electron);
+        return rp_become_ion(track, track->energy - energy, vacancy);
+    }
     rp_deposit_here(world, track, track->energy - energy);
     rp_become(track, electron);
     track->is_primary = false;

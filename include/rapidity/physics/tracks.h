@@ -232,6 +232,14 @@ RP_HD void rp_become(rp_track *track, rp_product product)
         rp_deflect(track->direction, product.turn, product.azimuth);
 }
 
+/* Gives a copy of a track random numbers of its own. */
+RP_HD void rp_make_secondary(rp_track *child)
+{
+    child->id = rp_scramble(rp_scramble(child->id) + child->draws * RP_GOLDEN_STEP);
+    child->draws = 0;
+    child->is_primary = false;
+}
+
 /* Turns a track into two. The weaker goes on and the other waits, which keeps the queue as short as the
  * logarithm of a shower's energy. `same` is the old particle, if that survives. */
 RP_HD rp_action rp_split(const rp_world *world, rp_track *track, const rp_outlets *outlets, rp_product same,
@@ -249,9 +257,6 @@ RP_HD rp_action rp_split(const rp_world *world, rp_track *track, const rp_outlet
     const bool other_waits = other.energy > same.energy;
     rp_become(waiting, other_waits ? other : same);
     rp_become(track, other_waits ? same : other);
-    rp_track *child = other_waits ? waiting : track;
-    child->id = rp_scramble(rp_scramble(child->id) + child->draws * RP_GOLDEN_STEP);
-    child->draws = 0;
-    child->is_primary = false;
+    rp_make_secondary(other_waits ? waiting : track);
     return rp_go_on(world, track);
 }

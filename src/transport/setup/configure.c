@@ -26,7 +26,8 @@ static const rp_key keys[] = {
 static const rp_key_table run_keys = RP_KEY_TABLE("Transport: the run", keys);
 
 const rp_key_table *const rp_transport_keys[] = {
-    &run_keys, &rp_primary_keys, &rp_material_keys, &rp_volume_keys, &rp_cell_keys, &rp_score_keys, NULL};
+    &run_keys,       &rp_primary_keys, &rp_model_keys, &rp_material_keys,
+    &rp_volume_keys, &rp_cell_keys,    &rp_score_keys, NULL};
 
 /* A batch takes a core a few minutes at most, so that a job can stop in time. */
 static void read_batches(rp_deck *deck, rp_transport_config *config)
@@ -56,6 +57,7 @@ void *rp_transport_configure(rp_deck *deck, rp_plan *plan)
     rp_read_materials(deck, config);
     rp_read_volumes(deck, config);
     rp_read_scores(deck, config, plan);
+    config->atomic_models = rp_read_atomic_models(deck, config);
     if (rp_deck_error_count(deck) == 0 && !rp_choose_media(deck, config))
         rp_deck_refuse(deck, &rp_volume_keys.keys[0], NULL,
                        "need more than %d combinations of a material, cuts and a step cap", RP_MOST_MEDIA);

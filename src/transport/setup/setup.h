@@ -14,6 +14,10 @@ static inline void *rp_deck_array(rp_deck *deck, int64_t count, size_t size)
     return rp_deck_keep(deck, rp_allocate(count, size));
 }
 
+extern const rp_key_table rp_model_keys;
+/* After the source and the scores. */
+rp_atomic_models rp_read_atomic_models(rp_deck *deck, const rp_transport_config *config);
+
 void rp_read_materials(rp_deck *deck, rp_transport_config *config);
 /* If there is none of this name, it refuses the key and returns the vacuum. */
 const rp_material *rp_find_material(rp_deck *deck, const rp_transport_config *config, const rp_key *key,

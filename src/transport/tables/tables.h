@@ -97,6 +97,16 @@ bool rp_tabulate_elastic(const rp_medium_spec *spec, double knock_on_cut, bool i
 rp_photon_node rp_photon_rates(const rp_material *material, double energy, bool is_above);
 void rp_tabulate_photons(const rp_material *material, rp_medium *medium);
 
+/* shells.c */
+
+typedef struct {
+    bool has_relaxation, has_bound_compton, has_lpm_effect;
+    double relaxation_cut; /* shells that bind less than both this and the electron cut do not relax */
+} rp_atomic_models;
+
+/* Adds to a medium whose other tables are made. */
+void rp_tabulate_atoms(const rp_material *material, rp_atomic_models models, rp_medium *medium);
+
 /* medium.c */
 
 /* `medium` starts zeroed. */
