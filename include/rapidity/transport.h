@@ -10,6 +10,7 @@
 RP_BEGIN_C
 
 #define RP_REST_ENERGY 0.51099895069 /* of the electron */
+#define RP_LEAST_ENERGY 1e-3         /* that is followed */
 #define RP_FAR 1e30
 
 typedef enum { RP_PHOTON, RP_ELECTRON, RP_POSITRON, RP_PARTICLE_KINDS } rp_particle_kind;
@@ -139,10 +140,20 @@ typedef struct {
     rp_inner_shell shells[RP_MOST_INNER_SHELLS];
 } rp_atom_tables;
 
+/* A knock-on electron is followed from this multiple of the cut on. A weaker one stops within a few of the
+ * cut's ranges. */
+#define RP_KNOCK_ON_OVER_CUT 2.0
+
 typedef struct {
     double density; /* kg/m^3; 0 for a vacuum, which has no tables */
     double electron_cut, photon_cut, knock_on_cut, plasma_energy;
-    double capped_energy; /* above it the hard collisions are as frequent as the volume's thinness demands */
+    double capped_energy;  /* above it the hard collisions are as frequent as the volume's thinness demands */
+    double most_soft_loss; /* in a step, over the energy */
+    double hinge_delay;    /* see rp_place_hinge */
+    /* A wall has a second medium, with fewer knock-ons, for steps that start deeper than `core_depth` and
+     * stay deeper than `skin_depth`. Both media hold these four. Any other is its own skin and core. */
+    int skin, core;
+    double skin_depth, core_depth;
     rp_charged_tables charged[2];
     uint16_t first_node[RP_ENERGY_ROWS];
     rp_photon_node photons[RP_PHOTON_NODES];

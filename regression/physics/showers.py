@@ -134,3 +134,20 @@ def everything(run):
         "out": run.last_dump("out").species,
         "det": run.last_dump("det").species,
     }
+
+
+def fano_cavities(material, energy, wall, gap, primaries):
+    """Photons in an endless stack of one material at two densities, in layers of `wall` and `gap` kg/m^2.
+
+    Both are gases, so that the density effect does not tell them apart."""
+    materials = {"materials.names": "wall gas"}
+    for name, density in ("wall", wall), ("gas", gap):
+        materials |= prefixed(name, {"components": material, "mass_fractions": 1, "density": density})
+    source = beam("photon", energy, primaries, position=[0, 0, 4000.5])
+    return deck(source, materials, stack("wall gas", [1, 1], 4000, width=8000))
+
+
+def fano_ratio(run, wall, gap):
+    """The dose in the gas over that in the walls, which is 1 by Fano's theorem, and its error."""
+    dense, thin = report(run)["volumes"]["target"]["layers"]
+    return thin["MeV"] * wall / (dense["MeV"] * gap), thin["error"] / thin["MeV"]

@@ -3,8 +3,7 @@
 #include "rapidity/mode.h"
 #include "tables/tables.h"
 
-#define RP_LEAST_ENERGY 1e-3 /* MeV */
-#define RP_MOST_ENERGY 1e5
+#define RP_MOST_ENERGY 1e5                  /* MeV */
 #define RP_MEV (1e6 * RP_ELEMENTARY_CHARGE) /* J */
 
 enum { RP_MOST_MEDIA = 1000, RP_MOST_LAYERS = 10000, RP_SPECTRUM_STEPS = 4096 };
@@ -78,6 +77,7 @@ typedef struct {
     uint64_t seed;
     int lanes, queue_room;
     bool is_profiled;
+    bool matches_cuts, resolves_straggling;
     int material_count;
     rp_material *materials; /* the deck's own */
     rp_geometry geometry;

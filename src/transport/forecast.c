@@ -110,12 +110,18 @@ rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_er
     forecast->checkpoint = size_of_checkpoint(own);
     for (int i = 1; i < own->geometry.medium_count; i++) {
         const rp_medium_spec *spec = &own->geometry.media[i];
-        fprintf(
-            forecast->facts,
-            "%-10s %s: %.4g kg/m^3, I = %.4g eV, cuts %.3g keV (e) and %.3g keV (photons), step cap %.2g m\n",
-            i == 1 ? "Media:" : "", spec->material->name, spec->material->density,
-            1e6 * spec->material->excitation, 1e3 * spec->electron_cut, 1e3 * spec->photon_cut,
-            spec->step_cap);
+        if (spec->core == i)
+            continue;
+        fprintf(forecast->facts,
+                "%-10s %s: %.4g kg/m^3, I = %.4g eV, cuts %.3g keV (e) and %.3g keV (photons), step cap %.2g "
+                "m, single collisions from %.3g keV",
+                i == 1 ? "Media:" : "", spec->material->name, spec->material->density,
+                1e6 * spec->material->excitation, 1e3 * spec->electron_cut, 1e3 * spec->photon_cut,
+                spec->step_cap, 1e3 * spec->knock_on_cut);
+        if (spec->core)
+            fprintf(forecast->facts, " (%.3g keV in its core)",
+                    1e3 * own->geometry.media[spec->core].knock_on_cut);
+        fputc('\n', forecast->facts);
     }
     return error->status;
 }

@@ -19,6 +19,7 @@ static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models mode
         rp_tabulate_medium(&geometry->media[i], &media[i]);
         rp_tabulate_atoms(geometry->media[i].material, models, &media[i]);
     }
+    rp_join_media(geometry->media, geometry->medium_count, media);
     rp_medium *copy = rp_mirror(device, media, geometry->medium_count, sizeof *media);
     free(media);
     return copy;

@@ -4,8 +4,7 @@
 #pragma once
 #include "rapidity/physics/tracks.h"
 
-#define RP_MOST_SOFT_LOSS 0.2 /* of the energy, in a step */
-#define RP_LONGEST_HINGE 0.5  /* transport paths */
+#define RP_LONGEST_HINGE 0.5 /* transport paths */
 #define RP_MOST_TRAPPED_ENERGY 4.0
 
 /* A turn with the first two moments after so many transport paths, from two uniform parts. */
@@ -83,7 +82,7 @@ RP_HD rp_hard_rates rp_hard_rates_at(const rp_charged_tables *tables, rp_table_p
 typedef struct {
     const rp_charged_tables *tables;
     double event_die, turn_die, loss_die, hinge_die;
-    double free_paths, stopping, limit, length, mean, variance, paths[2];
+    double free_paths, stopping, limit, delay, length, mean, variance, paths[2];
     rp_table_place middle;
     bool is_deep;
 } rp_step_plan;
@@ -107,21 +106,42 @@ RP_HD void rp_roll_for_step(const rp_world *world, rp_track *track, rp_step_plan
     track->azimuth = (float)rp_die_of(bits.v[3] & 0xffffU, 16);
 }
 
+/* Gives the track its medium's skin or core. Returns how far that one holds. */
+RP_HD double rp_choose_skin_or_core(const rp_world *world, rp_track *track)
+{
+    const rp_medium *medium = &world->media[track->medium];
+    if (medium->skin == medium->core)
+        return RP_FAR;
+    const bool is_in_core = track->safety > medium->core_depth;
+    track->medium = (int16_t)(is_in_core ? medium->core : medium->skin);
+    return is_in_core ? track->safety - medium->skin_depth : RP_FAR;
+}
+
+/* A step from just above the lowest cut may end below the tables. */
+RP_HD rp_table_place rp_place_within_step(double energy)
+{
+    return rp_place_in_tables(rp_greater(energy, 1.0 / (1 << -RP_LEAST_EXPONENT)));
+}
+
 /* Far from all boundaries the hinge stands for the hard elastic collisions too. */
 RP_HD void rp_guess_step(const rp_world *world, rp_track *track, rp_step_plan *plan)
 {
+    const double reach = rp_choose_skin_or_core(world, track);
+    const rp_medium *medium = &world->media[track->medium];
     const rp_charged_tables *tables = plan->tables = rp_tables_of(world, track);
     const double energy = track->energy, safety = track->safety;
     const rp_table_place start = rp_place_in_tables(energy);
-    plan->is_deep = (energy < world->media[track->medium].capped_energy) &
-                    (safety * rp_rate(tables, start, RP_ELASTIC_RATE) > 1.0);
+    plan->is_deep =
+        (energy < medium->capped_energy) & (safety * rp_rate(tables, start, RP_ELASTIC_RATE) > 1.0);
     plan->stopping = rp_rate(tables, start, RP_SOFT_LOSS);
-    const double deep_limit = rp_lesser(safety, RP_LONGEST_HINGE / rp_rate(tables, start, RP_TRANSPORT));
-    plan->limit =
-        rp_lesser(RP_MOST_SOFT_LOSS * energy / plan->stopping, deep_limit + RP_FAR * !plan->is_deep);
+    const double transport = rp_rate(tables, start, RP_TRANSPORT),
+                 deep_limit = rp_lesser(safety, RP_LONGEST_HINGE / transport);
+    plan->delay = plan->is_deep * medium->hinge_delay * transport;
+    plan->limit = rp_lesser(rp_lesser(medium->most_soft_loss * energy / plan->stopping, reach),
+                            deep_limit + RP_FAR * !plan->is_deep);
     const double guess =
         rp_lesser(plan->free_paths / rp_hard_rates_at(tables, start, !plan->is_deep).all, plan->limit);
-    plan->middle = rp_place_in_tables(energy - 0.5 * plan->stopping * guess);
+    plan->middle = rp_place_within_step(energy - 0.5 * plan->stopping * guess);
 }
 
 /* Rates are taken half-way along the step. */
@@ -138,12 +158,17 @@ RP_HD void rp_choose_step(const rp_world *world, rp_track *track, rp_step_plan *
     plan->variance = rp_rate(plan->tables, plan->middle, RP_STRAGGLING);
 }
 
-/* The deflection's rates are taken at the hinge. */
+/* The deflection's rates are taken at the hinge.
+ *
+ * Steps of x transport paths diffuse too fast by x^2 / 6. If the hinge lies at 1/2 + s x of the step on
+ * average, tracks also drift towards longer steps, and the fluence goes as 1 + (s - 1/12) x^2. So with s =
+ * 1/12, they do not gather at boundaries, where steps are short. */
 RP_HD void rp_place_hinge(const rp_world *world, rp_track *track, rp_step_plan *plan)
 {
     (void)world;
-    const double first_leg = plan->hinge_die * plan->length;
-    const rp_table_place hinge = rp_place_in_tables(track->energy - plan->stopping * first_leg);
+    const double die = plan->hinge_die,
+                 first_leg = die * plan->length * (1.0 + 6.0 * plan->delay * plan->length * (1.0 - die));
+    const rp_table_place hinge = rp_place_within_step(track->energy - plan->stopping * first_leg);
     const int transport = RP_SOFT_TRANSPORT + (RP_TRANSPORT - RP_SOFT_TRANSPORT) * plan->is_deep;
     track->legs[0] = (float)first_leg;
     track->legs[1] = (float)(plan->length - first_leg);

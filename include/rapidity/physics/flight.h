@@ -92,7 +92,7 @@ RP_HD rp_action rp_end_move(const rp_world *world, rp_track *track, double loss,
 {
     if (loss > 0.0)
         rp_add_to_volume(world, track, loss);
-    if (crossed && track->energy > 0.0) {
+    if (crossed && track->energy >= RP_LEAST_ENERGY) {
         track->idle_moves = loss > 0.0 ? 0 : track->idle_moves + 1;
         if (track->idle_moves == RP_MOST_IDLE_MOVES)
             return rp_end_in_bin(world, track, RP_BIN_LOOPING);

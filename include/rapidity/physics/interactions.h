@@ -39,6 +39,11 @@ RP_HD rp_action rp_knock_on(const rp_world *world, rp_track *track, const rp_out
             continue;
         const rp_product same = {(rp_particle_kind)track->kind, energy - gain,
                                  rp_elastic_turn(energy, energy - gain), dice.at[2]};
+        if (gain < RP_KNOCK_ON_OVER_CUT * world->media[track->medium].electron_cut) {
+            rp_deposit_here(world, track, gain);
+            rp_become(track, same);
+            return rp_go_on(world, track);
+        }
         const rp_product other = {RP_ELECTRON, gain, rp_elastic_turn(energy, gain), rp_opposite(dice.at[2])};
         return rp_split(world, track, outlets, same, other);
     }

@@ -205,6 +205,23 @@ def test_backscatter(trial: Trial) -> None:
         )
 
 
+@pytest.mark.case("geant4.fano_cavity", "small", minutes=10)
+def test_fano_cavity(trial: Trial) -> None:
+    """The reference here is a theorem: a change of density alone leaves the dose as it is."""
+    for material, mev, wall, gap, primaries in (
+        ("water", 5, 8, 0.02, 3000000),
+        ("water", 1.25, 0.5, 0.002, 2000000),
+        ("Pb", 3, 8, 0.04, 4000000),
+    ):
+        name = f"{material}_{mev}MeV"
+        run = trial.run(name, showers.fano_cavities(material, mev, wall, gap, primaries))
+        ratio, _ = showers.fano_ratio(run, wall, gap)
+        plot = Plot("photon energy / MeV", "dose in the gas over that in the walls").add(
+            "Rapidity", [mev], [ratio], "points"
+        )
+        trial.between(f"{name}: the ratio of the doses", ratio, 0.99, 1.01, plot)
+
+
 @pytest.mark.case("geant4.properties", "small", minutes=5)
 def test_properties(trial: Trial) -> None:
     limits = {  # the range of energies, and the tolerance

@@ -1,7 +1,7 @@
 /* configure.c: the keys of the run, and the order in which a transport deck is read. */
 #include "setup.h"
 
-enum { PRIMARIES, BATCH, SEED, LANES, QUEUE_ROOM, PROFILE };
+enum { PRIMARIES, BATCH, SEED, LANES, QUEUE_ROOM, PROFILE, MATCH_CUTS, STRAGGLING };
 enum { USUAL_BATCHES = 16, LARGEST_USUAL_BATCH = 1 << 20 };
 
 static const rp_key keys[] = {
@@ -22,6 +22,14 @@ static const rp_key keys[] = {
                         "The tracks that may wait on a GPU; 0 for eight to a lane. Others wait on the host."},
     [PROFILE] = {"transport.profile", RP_KEY_SWITCH, .fallback = "0", .may_change = true,
                  .help = "Time each action, and write `diags/profile.json`."},
+    [MATCH_CUTS] =
+        {"transport.match_cuts", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1", .warpx_default = "1",
+         .help = "Near its boundaries, each volume takes the lowest cuts of all volumes, so that a thin one "
+                 "gets the electrons from its walls. A source below 50 keV lowers the cuts further."},
+    [STRAGGLING] = {"transport.resolve_straggling", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+                    .warpx_default = "1",
+                    .help = "In a thin volume, draw enough collisions one by one for the energy loss to have "
+                            "Landau's distribution."},
 };
 static const rp_key_table run_keys = RP_KEY_TABLE("Transport: the run", keys);
 
@@ -52,6 +60,10 @@ void *rp_transport_configure(rp_deck *deck, rp_plan *plan)
     config->lanes = (int)rp_deck_integer(deck, &keys[LANES], NULL);
     config->queue_room = (int)rp_deck_integer(deck, &keys[QUEUE_ROOM], NULL);
     config->is_profiled = rp_deck_switch(deck, &keys[PROFILE], NULL);
+    rp_deck_choose_default(deck, &keys[MATCH_CUTS], NULL);
+    rp_deck_choose_default(deck, &keys[STRAGGLING], NULL);
+    config->matches_cuts = rp_deck_switch(deck, &keys[MATCH_CUTS], NULL);
+    config->resolves_straggling = rp_deck_switch(deck, &keys[STRAGGLING], NULL);
     rp_read_primaries(deck, &config->source);
     read_batches(deck, config);
     rp_read_materials(deck, config);

@@ -4,7 +4,10 @@
 #include <string.h>
 
 static const double highest_electron_cut = 0.1, lowest_electron_cut = 0.005,
-                    highest_photon_cut = 0.01; /* MeV */
+                    highest_photon_cut = 0.01;                  /* MeV */
+static const double atomic_layer = 1e-7, thickest_cavity = 0.4; /* kg/m^2 */
+/* Where Landau's xi is larger, the usual threshold of 200 keV already gives the loss nearly its shape. */
+static const double thickest_sensor = 0.05; /* MeV */
 
 /* The smallest cell of a dose mesh that reaches into the volume. */
 static double finest_mesh(const rp_transport_config *config, const rp_volume *volume)
@@ -30,10 +33,25 @@ static double lowest_wanted(const rp_transport_config *config)
     return lowest;
 }
 
-/* In m. Energy must be placed within the first, and scattering must be right over the second. */
+/* In m. Energy must be placed within the first, scattering must be right over the second, and the
+ * distribution of the loss over the third. */
 typedef struct {
-    double detail, depth;
+    double detail, depth, sensor;
 } thinness;
+
+static double least_default_cut(const rp_transport_config *config)
+{
+    const double by_source = fmax(0.1 * config->source.mean_energy, RP_LEAST_ENERGY);
+    return config->matches_cuts ? fmin(lowest_electron_cut, by_source) : lowest_electron_cut;
+}
+
+/* The loss has Landau's distribution if the collisions above half of xi are drawn one by one, which are two
+ * to four in a crossing. Below the mean excitation energy the atom's electrons are not free. */
+static double straggling_cut(const rp_material *material, double thickness)
+{
+    const double xi = thickness * rp_landau_scale(rp_electron_density(material));
+    return xi < thickest_sensor ? fmax(exp2(floor(log2(0.5 * xi))), material->excitation) : INFINITY;
+}
 
 /* Cuts come in powers of two and caps in their roots, so that volumes share their media. */
 static rp_medium_spec choose(const rp_transport_config *config, int index, const rp_material *material,
@@ -41,31 +59,44 @@ static rp_medium_spec choose(const rp_transport_config *config, int index, const
 {
     const rp_volume_config *own = &config->geometry.configs[index];
     if (material->density == 0.0)
-        return (rp_medium_spec){&rp_vacuum, RP_LEAST_ENERGY, RP_LEAST_ENERGY, RP_FAR};
+        return (rp_medium_spec){&rp_vacuum, RP_LEAST_ENERGY, RP_LEAST_ENERGY, RP_FAR, .is_void = true};
     const double mesh = finest_mesh(config, &config->geometry.volumes[index]), wanted = lowest_wanted(config);
     /* The range in water is 0.143 kg/m^2 at 100 keV, and below that goes as the energy to the power 1.75. */
     const double by_range =
         0.1 * pow(0.1 * fmin(thin.detail, 2.0 * mesh) * material->density / 0.143, 1.0 / 1.75);
     const double halvings = fmax(ceil(log2(highest_electron_cut / fmin(by_range, wanted))), 0.0);
-    const double electron_cut = fmax(highest_electron_cut * exp2(-halvings), lowest_electron_cut);
-    return (rp_medium_spec){
-        material, own->electron_cut > 0.0 ? own->electron_cut : electron_cut,
-        own->photon_cut > 0.0
-            ? own->photon_cut
-            : fmax(fmin(highest_photon_cut, fmin(0.4 * electron_cut, wanted)), RP_LEAST_ENERGY),
-        own->step_cap > 0.0 ? own->step_cap
-                            : exp2(0.5 * floor(2.0 * log2(fmin(0.1 * thin.depth, 2.0 * mesh))))};
+    const double electron_cut = fmax(highest_electron_cut * exp2(-halvings), least_default_cut(config));
+    const double photon_cut =
+        fmax(fmin(highest_photon_cut, fmin(0.4 * electron_cut, wanted)), RP_LEAST_ENERGY);
+    const double step_cap = exp2(0.5 * floor(2.0 * log2(fmin(0.1 * thin.depth, 2.0 * mesh))));
+    rp_medium_spec spec = {material,
+                           own->electron_cut > 0.0 ? own->electron_cut : electron_cut,
+                           own->photon_cut > 0.0 ? own->photon_cut : photon_cut,
+                           own->step_cap > 0.0 ? own->step_cap : step_cap,
+                           .keeps_electron_cut = own->electron_cut > 0.0,
+                           .keeps_photon_cut = own->photon_cut > 0.0,
+                           .is_void = material->density * thin.detail < atomic_layer,
+                           .is_cavity = material->density * thin.detail < thickest_cavity};
+    spec.knock_on_cut = fmin(RP_KNOCK_ON_OVER_CUT * spec.electron_cut,
+                             config->resolves_straggling ? straggling_cut(material, thin.sensor) : INFINITY);
+    return spec;
+}
+
+static bool are_alike(const rp_medium_spec *a, const rp_medium_spec *b)
+{
+    return a->electron_cut == b->electron_cut && a->photon_cut == b->photon_cut &&
+           a->step_cap == b->step_cap && a->knock_on_cut == b->knock_on_cut &&
+           a->keeps_electron_cut == b->keeps_electron_cut && a->keeps_photon_cut == b->keeps_photon_cut &&
+           a->is_void == b->is_void && a->is_cavity == b->is_cavity &&
+           strcmp(a->material->name, b->material->name) == 0;
 }
 
 /* Returns -1 if there is no room for it. */
 static int medium_of(rp_geometry *geometry, rp_medium_spec spec)
 {
-    for (int i = 0; i < geometry->medium_count; i++) {
-        const rp_medium_spec *known = &geometry->media[i];
-        if (known->electron_cut == spec.electron_cut && known->photon_cut == spec.photon_cut &&
-            known->step_cap == spec.step_cap && strcmp(known->material->name, spec.material->name) == 0)
+    for (int i = 0; i < geometry->medium_count; i++)
+        if (are_alike(&geometry->media[i], &spec))
             return i;
-    }
     if (geometry->medium_count == RP_MOST_MEDIA)
         return -1;
     geometry->media[geometry->medium_count] = spec;
@@ -88,24 +119,28 @@ static thinness thinness_of_solid(const rp_geometry *geometry, const rp_volume *
         surface += own * (1.0 / child->half[0] + 1.0 / child->half[1] + 1.0 / child->half[2]);
     }
     const double least = fmin(2.0 * fmin(fmin(half[0], half[1]), half[2]), fmax(bulk / surface, 1e-9));
-    return (thinness){least, least};
+    return (thinness){least, least, least};
 }
 
 static thinness thinness_of_cells(const rp_volume *volume, const rp_volume_config *own, int slot)
 {
     const double *half = volume->half, across = 2.0 * fmin(half[0], half[1]);
-    if (volume->solid == RP_LAYERS)
-        return (thinness){fmin(across, own->thicknesses[slot]),
-                          fmin(across, own->thicknesses[slot] * volume->cells[2] / own->material_count)};
+    if (volume->solid == RP_LAYERS) {
+        const double layer = fmin(across, own->thicknesses[slot]),
+                     all = fmin(across, own->thicknesses[slot] * volume->cells[2] / own->material_count);
+        /* The slices of a single material are the bins of a depth dose. */
+        return (thinness){layer, all, own->material_count > 1 ? layer : all};
+    }
     const double voxel =
         2.0 * fmin(fmin(half[0] / volume->cells[0], half[1] / volume->cells[1]), half[2] / volume->cells[2]);
-    return (thinness){2.0 * voxel, fmin(fmin(across, 2.0 * half[2]), 20.0 * voxel)};
+    const double whole = fmin(across, 2.0 * half[2]);
+    return (thinness){2.0 * voxel, fmin(whole, 20.0 * voxel), whole};
 }
 
 bool rp_choose_media(rp_deck *deck, rp_transport_config *config)
 {
     rp_geometry *geometry = &config->geometry;
-    geometry->media = rp_deck_array(deck, RP_MOST_MEDIA, sizeof *geometry->media);
+    geometry->media = rp_deck_array(deck, 2 * (int64_t)RP_MOST_MEDIA, sizeof *geometry->media);
     bool fits = true;
     for (int index = 0; index < geometry->count; index++) {
         rp_volume *volume = &geometry->volumes[index];
@@ -126,5 +161,7 @@ bool rp_choose_media(rp_deck *deck, rp_transport_config *config)
         for (int cell = 0; cell < volume->cells[0] * volume->cells[1] * volume->cells[2]; cell++)
             cells[cell] = (int16_t)media[cells[cell]];
     }
+    if (config->matches_cuts)
+        rp_match_cuts(geometry);
     return fits;
 }

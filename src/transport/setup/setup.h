@@ -38,6 +38,8 @@ int64_t rp_read_reuse(rp_deck *deck);
 void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan);
 /* Gives each volume and cell its medium. Returns false if there are too many. */
 bool rp_choose_media(rp_deck *deck, rp_transport_config *config);
+/* Lowers the media's cuts to the lowest among them. It may double their number. */
+void rp_match_cuts(rp_geometry *geometry);
 
 /* Returns false, and refuses the key, if its vector is zero. */
 bool rp_read_unit_vector(rp_deck *deck, const rp_key *key, const char *owner, double vector[3]);

@@ -6,8 +6,6 @@
 
 enum { INTERVALS = 384 };
 
-static const double longest_hard_path = 0.2; /* transport paths */
-
 /* Intervals are geometric in u = turn + screening. Within each, collisions are uniform in 1 / u. */
 typedef struct {
     double screening, edges[INTERVALS + 1], rates[INTERVALS];
@@ -120,6 +118,7 @@ bool rp_tabulate_elastic(const rp_medium_spec *spec, double knock_on_cut, bool i
     for (int i = 0; i < INTERVALS; i++)
         total += all.rates[i];
     integrate(&all, 0.0, INFINITY, whole);
+    const double longest_hard_path = spec->has_short_steps ? 0.05 : 0.2; /* transport paths */
     const double hard = fmin(total, fmax(whole[0] / longest_hard_path, 1.0 / spec->step_cap));
     const double rarest = hard / ((RP_SHAPE_NODES - 1) * (RP_SHAPE_NODES - 1));
     integrate(&all, 0.0, edge_of_tail(&all, hard), soft);

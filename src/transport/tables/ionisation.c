@@ -19,10 +19,8 @@ static double shift_frequencies(rp_oscillators *model, double factor)
  */
 void rp_fit_oscillators(const rp_material *material, rp_oscillators *model)
 {
-    model->electrons = 0.0;
+    model->electrons = rp_electron_density(material);
     model->count = 0;
-    RP_EACH_PART(part, material)
-        model->electrons += part->charge * rp_atom_density(material, part);
     model->plasma_energy = RP_HBAR_C * sqrt(4.0 * RP_PI * model->electrons * RP_ELECTRON_RADIUS);
     model->excitation = material->excitation;
     RP_EACH_PART(part, material)
@@ -77,8 +75,7 @@ static double stopping_number(const rp_oscillators *model, bool is_positron, dou
 
 rp_losses rp_collision_losses(const rp_oscillators *model, bool is_positron, double energy, double threshold)
 {
-    const double scale = 2.0 * RP_PI * RP_ELECTRON_RADIUS * RP_ELECTRON_RADIUS * RP_REST_ENERGY *
-                         model->electrons / rp_squared_speed(energy);
+    const double scale = rp_landau_scale(model->electrons) / rp_squared_speed(energy);
     const double gamma = 1.0 + energy / RP_REST_ENERGY, most = rp_largest_share(is_positron),
                  least = fmin(threshold / energy, most);
     const double step = log(most / least) / INTEGRATION_STEPS, ratio = exp(step);

@@ -1,8 +1,8 @@
 /* medium.c: the tables that the kernels read. */
 #include "tables.h"
 
-/* Weaker knock-ons would stop within a few of the cut's ranges. */
-static const double knock_on_over_cut = 2.0;
+/* Scattering keeps nearly all electrons from getting further than this share of their range. */
+static const double reach_over_range = 0.7;
 
 /* Returns the loss per length of a track that emits photons and nothing else. */
 static double tabulate_losses(const rp_material *material, const rp_oscillators *model, bool is_positron,
@@ -49,8 +49,10 @@ void rp_tabulate_medium(const rp_medium_spec *spec, rp_medium *medium)
     medium->density = spec->material->density;
     medium->electron_cut = spec->electron_cut;
     medium->photon_cut = spec->photon_cut;
-    medium->knock_on_cut = knock_on_over_cut * spec->electron_cut;
+    medium->knock_on_cut = spec->knock_on_cut;
     medium->capped_energy = RP_FAR;
+    medium->hinge_delay = spec->delays_hinge ? 1.0 / 12.0 : 0.0;
+    medium->most_soft_loss = spec->has_short_steps ? 0.08 : 0.2;
     if (medium->density == 0.0) {
         medium->photons[1].energy = (float)RP_FAR;
         return;
@@ -61,4 +63,23 @@ void rp_tabulate_medium(const rp_medium_spec *spec, rp_medium *medium)
     rp_tabulate_photons(spec->material, medium);
     tabulate_charged(spec, &model, false, medium);
     tabulate_charged(spec, &model, true, medium);
+}
+
+/* The skin is as deep as the knock-ons reach that the core leaves out. The core starts where its steps, which
+ * must stay out of the skin, are about as long as the skin's. */
+void rp_join_media(const rp_medium_spec *specs, int count, rp_medium *media)
+{
+    for (int i = 0; i < count; i++) {
+        rp_medium *medium = &media[i];
+        medium->skin = specs[i].core ? specs[i].skin : i;
+        medium->core = specs[i].core ? specs[i].core : i;
+        if (medium->skin == medium->core)
+            continue;
+        const rp_medium *core = &media[medium->core];
+        const int row = (int)ceil(RP_ROWS_PER_OCTAVE * (log2(core->knock_on_cut) - RP_LEAST_EXPONENT));
+        const double free_path =
+            media[medium->skin].knock_on_cut / rp_landau_scale(rp_electron_density(specs[i].material));
+        medium->skin_depth = reach_over_range * core->charged[0].rates[row][RP_RANGE];
+        medium->core_depth = medium->skin_depth + 0.5 * free_path;
+    }
 }

@@ -24,7 +24,13 @@ typedef struct {
 typedef struct {
     const rp_material *material;
     double electron_cut, photon_cut;
-    double step_cap; /* m: the longest mean path between hard elastic collisions */
+    double step_cap;                           /* m: the longest mean path between hard elastic collisions */
+    double knock_on_cut;                       /* collisions that transfer more are drawn one by one */
+    bool keeps_electron_cut, keeps_photon_cut; /* since the deck sets them */
+    bool is_void;                              /* it holds less than a layer of atoms */
+    bool is_cavity; /* it is so thin that its dose comes from the electrons of other volumes */
+    bool has_short_steps, delays_hinge; /* as a cavity and its walls need */
+    int skin, core;                     /* as in rp_medium, but 0 if it has no second medium */
 } rp_medium_spec;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
@@ -42,6 +48,21 @@ static inline const rp_element *rp_element_of(const struct rp_constituent *part)
 static inline double rp_atom_density(const rp_material *material, const struct rp_constituent *part)
 {
     return material->density * part->mass_fraction / (rp_element_of(part)->weight * RP_ATOMIC_MASS_UNIT);
+}
+
+/* Per m^3. */
+static inline double rp_electron_density(const rp_material *material)
+{
+    double sum = 0.0;
+    RP_EACH_PART(part, material)
+        sum += part->charge * rp_atom_density(material, part);
+    return sum;
+}
+
+/* Landau's xi per m at the speed of light. A path has xi / W collisions that transfer more than W. */
+static inline double rp_landau_scale(double electron_density)
+{
+    return 2.0 * RP_PI * RP_ELECTRON_RADIUS * RP_ELECTRON_RADIUS * RP_REST_ENERGY * electron_density;
 }
 
 static inline double rp_squared_speed(double energy)
@@ -111,3 +132,5 @@ void rp_tabulate_atoms(const rp_material *material, rp_atomic_models models, rp_
 
 /* `medium` starts zeroed. */
 void rp_tabulate_medium(const rp_medium_spec *spec, rp_medium *medium);
+/* Once all are tabulated, tells each medium its skin and its core. */
+void rp_join_media(const rp_medium_spec *specs, int count, rp_medium *media);

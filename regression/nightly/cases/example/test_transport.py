@@ -48,6 +48,16 @@ def test_depth_dose(trial: Trial) -> None:
     )
 
 
+@example("transport.ion_chamber")
+def test_ion_chamber(trial: Trial) -> None:
+    air = showers.report(balanced(trial, "transport.ion_chamber"))["volumes"]["gap"]["MeV"] / 1.205
+    run = trial.run("water", DECKS["transport.ion_chamber"], "gap.material=water")
+    water = showers.report(run)["volumes"]["gap"]["MeV"] / 1000
+    plot = Plot("air, water", "MeV m^3/kg").add("run", [0, 1], [air, water], "points")
+    # Burns's fit to the Spencer-Attix ratio is 1.051 here.
+    trial.between("Dose in water over that in air", water / air, 1.03, 1.075, plot)
+
+
 @example("transport.scintillator")
 def test_scintillator(trial: Trial) -> None:
     pulses = showers.table(balanced(trial, "transport.scintillator"), "pulses")
