@@ -91,12 +91,20 @@ def auger(z: int, shell: str, total: float) -> list[Transition]:
     return scaled(sorted(found, reverse=True), total) or [(total, 0.0, ELECTRON, vacancies())]
 
 
+def absorption(z: int, constant: str, binding: float) -> Any:
+    """xraylib's splines are up to three times off right at an edge, so the value there is extrapolated."""
+    nodes = np.array([0.5, *range(1, 18)])
+    energies = np.minimum(binding * 2 ** (nodes / 2), HIGHEST_ENERGY)
+    logarithms = np.log([look_up(xraylib.CS_Photo_Partial, z, constant, energy) for energy in energies])
+    logarithms[0] = 2 * logarithms[0] - logarithms[1]
+    return logarithms
+
+
 def convert_inner_shell(z: int, shell: str, record: Any) -> None:
     known, constant = min(z, HEAVIEST_KNOWN), f"{shell}_SHELL"
     record["binding"] = 1e-3 * edge(z, shell)
     record["electrons"] = look_up(xraylib.ElectronConfig, known, constant)
-    energies = np.minimum(1.0001 * edge(known, shell) * 2 ** (np.arange(18) / 2), HIGHEST_ENERGY)
-    record["absorption"] = np.log([look_up(xraylib.CS_Photo_Partial, known, constant, e) for e in energies])
+    record["absorption"] = absorption(known, constant, edge(known, shell))
     found = lines(z, shell) + coster_kronig(z, shell)
     found += auger(z, shell, max(1 - sum(each[0] for each in found), 1e-6))
     sums = np.cumsum([each[0] for each in found])
