@@ -89,7 +89,12 @@ class Outcomes:
         if warned.code == 0 and "leaves the antenna behind" in message:
             whole = self.run(folder / "whole", text, WARN, "warpx.do_moving_window=0")
             return float(1 - warned.status()["balance"]["lasers"] / whole.status()["balance"]["lasers"])
-        if warned.code == 0 and re.search("of the slow window|ahead of the moving window", message):
+        if warned.code == 0 and "ahead of the moving window" in message:
+            # It is the initial field that is wrong, and a laser may have a hundred times its energy.
+            dark = WARN, 'lasers.names=""'
+            seen = self.run(folder / "dark", text, *dark)
+            return wrong_waves(seen, self.run(folder / "long", text, *dark, *drawn.long_box))
+        if warned.code == 0 and "of the slow window" in message:
             return wrong_waves(warned, self.run(folder / "long", text, WARN, *drawn.long_box))
         if warned.code == 0 and re.search("omega_p dt|has run away", message):
             return imbalance(warned)
