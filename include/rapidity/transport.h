@@ -47,7 +47,7 @@ typedef struct {
     int32_t primary, cell;
     int16_t volume, medium, left; /* the last is the volume that it has just left */
     union {
-        uint16_t idle_moves;  /* since it last lost energy */
+        uint16_t idle_moves;  /* that its losses have not paid for */
         uint8_t vacancies[2]; /* of an ionised atom: places in its medium's shells */
     };
     uint8_t kind, group;
@@ -231,6 +231,12 @@ enum { RP_BIN_WEIGHT, RP_BIN_INCIDENT, RP_BIN_ESCAPED, RP_BIN_LOOPING, RP_BALANC
 /* A count's quantum over an energy's, since a MeV may make a thousand particles. */
 #define RP_COUNT_SCALE 0x1p-10
 
+/* Where a track met a field that is not finite. The volume is 0 until one does. */
+typedef struct {
+    int volume;
+    double place[3];
+} rp_bad_field;
+
 typedef struct {
     const rp_volume *volumes;
     const rp_medium *media;
@@ -245,6 +251,7 @@ typedef struct {
     int64_t *bins;  /* [group][bin] */
     int64_t *doses; /* [the meshes' bins] */
     double quanta;  /* per MeV and unit of weight */
+    rp_bad_field *bad_field;
     /* Of the detectors. */
     const int *channel_of_bin; /* [bin] or -1 */
     int channel_count, first_event;

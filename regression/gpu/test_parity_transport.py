@@ -53,3 +53,14 @@ def test_x_rays_and_suppressed_photons_agree(kind, energy):
     assert np.mean(np.isclose(ours[:, None], theirs, rtol=1e-6).any(axis=1)) > 0.9
     assert len(ours) == pytest.approx(len(theirs), rel=0.1)
     assert abs(report(runs[0])["imbalance"]) < 1e-11
+
+
+def test_a_field_that_is_not_finite_is_named():
+    keys = (
+        "rapidity.backend=cuda",
+        "transport.primaries=8",
+        "transport.lanes=64",
+        "pipe.Bx_function(x,y,z)=sqrt(-z)",
+    )
+    output = run(busy_deck(), *keys, program=GPU_PROGRAM, timeout=300, code=1).output
+    assert "pipe.Bx_function(x,y,z) is not a number" in output

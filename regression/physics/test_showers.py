@@ -1,5 +1,8 @@
 """The transport mode against theory and measurements. The nightly suite compares it with Geant4."""
 
+import json
+import re
+
 import numpy as np
 import pytest
 
@@ -78,6 +81,44 @@ def test_a_trapped_track_is_given_up_and_reported():
     )
     assert report(result)["abandoned"]["MeV"] == pytest.approx(1)
     assert "abandoned" in result.output
+
+
+@pytest.mark.parametrize("density", [1.2e-9, 1.2e-7, 1e-3])
+def test_a_track_that_circles_in_a_thin_gas_takes_no_more_moves_than_in_a_vacuum(density):
+    """The box is too long for scattering to lead a track out of it along the field."""
+    gas = {"materials.names": "gas", "gas.components": "air", "gas.mass_fractions": 1, "gas.density": density}
+    source = beam("electron", 1, 8, position=[0, 0, 500], direction=[1, 0, 0]) | {"transport.profile": 1}
+    moves = {}
+    for material in "vacuum", "gas":
+        result = run(deck(source, gas, slab(material, 1000, 1, magnetic_field=[0, 0, 4])))
+        actions = json.loads((result.folder / "diags/profile.json").read_text())["actions"]
+        moves[material], found = actions["move in a field"]["tracks"], report(result)
+        assert found["abandoned"]["MeV"] > 0.2
+        assert abs(found["imbalance"]) < 1e-11
+    assert moves["gas"] < 4 * moves["vacuum"]
+
+
+def test_a_track_that_circles_in_air_is_followed_to_its_end():
+    source = beam("electron", 1, 20, position=[0, 0, 50], direction=[1, 0, 0])
+    assert report(run(deck(source, slab("air", 100, 1, magnetic_field=[0, 0, 4]))))["abandoned"]["MeV"] == 0
+
+
+@pytest.mark.parametrize(
+    ("material", "function", "fault", "ranks"),
+    [("air", "0.001*sqrt(0.01-z)", "not a number", 1), ("vacuum", "if(z>0.01,exp(1e5*z),0)", "infinite", 2)],
+)
+def test_a_field_that_is_not_finite_is_named_with_its_place(material, function, fault, ranks):
+    inner = volume("inner", "box", parent="target", material=material, lo=[-1, -1, 0.005], hi=[1, 1, 0.5])
+    outer = slab(material, 1, 2, **{"By_function(x,y,z)": function, "field_step": 1e-3})
+    output = run(deck(beam("electron", 1, 1), outer, inner), code=1, ranks=ranks).output
+    found = re.search(rf"target\.By_function\(x,y,z\) is {fault}.* at \(\S+ \S+ (\S+)\) m.* inner", output)
+    assert 0.01 <= float(found[1]) < 0.0111
+
+
+def test_a_field_need_not_be_finite_outside_its_volume():
+    field = {"By_function(x,y,z)": "0.001*sqrt(z*(0.1-z))", "field_step": 0.07}
+    found = report(run(deck(beam("electron", 10, 1), slab("vacuum", 0.1, **field))))
+    assert found["escaped"]["MeV"] == pytest.approx(10)
 
 
 @pytest.mark.statistical

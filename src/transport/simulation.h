@@ -45,6 +45,8 @@ typedef struct {
 
 /* world.c */
 void rp_build_world(rp_transport *self);
+/* Collective. Fails if a track has met a field that is not finite. */
+rp_status rp_check_field(const rp_transport *self);
 void rp_release_world(rp_transport *self);
 /* The geometry in host memory, without tables or tallies. */
 rp_world rp_host_world(const rp_geometry *geometry);

@@ -52,6 +52,8 @@ rp_status rp_transport_step(void *simulation)
     while (self->count.done < end) {
         const int64_t size = rp_min(end - self->count.done, batch_size - self->count.done % batch_size);
         follow(self, size);
+        if (rp_check_field(self) != RP_OK)
+            return self->run->error.status;
         self->count.done += size;
         self->open.primaries += size;
         rp_run_stage(self->run, "scores");

@@ -64,9 +64,41 @@ void rp_build_world(rp_transport *self)
             device->allocate(device, (size_t)RP_MOST_GROUPS * (size_t)config->bin_count * sizeof(int64_t)),
         .doses = device->allocate(device, (size_t)config->dose_count * sizeof(int64_t)),
         .quanta = ldexp(1.0, 61 - ilogb(most)),
+        .bad_field = device->allocate(device, sizeof(rp_bad_field)),
         .channel_of_bin = rp_mirror(device, config->channel_of_bin, config->bin_count, sizeof(int)),
         .channel_count = config->channel_count,
         .hit_quanta = ldexp(1.0, 60 - ilogb(config->source.most_energy + 2.0 * RP_REST_ENERGY))};
+}
+
+/* A volume without functions of its own has its parent's. */
+static void name_bad_field(const rp_geometry *geometry, rp_bad_field bad, rp_error *error)
+{
+    const rp_volume *volumes = geometry->volumes;
+    const rp_expression *functions = volumes[bad.volume].field_functions;
+    double field[3];
+    int axis = 0, owner = bad.volume;
+    for (int i = 0; i < 3; i++) {
+        field[i] = rp_evaluate(functions[i], bad.place);
+        axis = isnan(field[i]) || fabs(field[i]) > fabs(field[axis]) ? i : axis;
+    }
+    while (owner > 0 && volumes[volumes[owner].parent].field_functions[axis].code == functions[axis].code)
+        owner = volumes[owner].parent;
+    rp_fail(error, RP_FAILED,
+            "%s.B%c_function(x,y,z) is %s at (%g, %g, %g) m, where a track went. The field must be finite "
+            "throughout %s.",
+            geometry->configs[owner].name, "xyz"[axis],
+            isnan(field[axis]) ? "not a number" : "infinite or too large", bad.place[0], bad.place[1],
+            bad.place[2], geometry->configs[bad.volume].name);
+}
+
+rp_status rp_check_field(const rp_transport *self)
+{
+    rp_run *run = self->run;
+    rp_bad_field bad;
+    run->device->download(run->device, &bad, self->world.bad_field, sizeof bad);
+    if (bad.volume > 0)
+        name_bad_field(&self->config->geometry, bad, &run->error);
+    return rp_comm_agree(run->comm, &run->error);
 }
 
 void rp_release_world(rp_transport *self)
@@ -79,9 +111,9 @@ void rp_release_world(rp_transport *self)
         for (int i = 0; i < 3; i++)
             device->release(device, (void *)volume.field_functions[i].code);
     }
-    const void *const arrays[] = {world->volumes, world->media,         world->children, world->cell_media,
-                                  world->edges,   world->scores,        world->meshes,   world->bins,
-                                  world->doses,   world->channel_of_bin};
+    const void *const arrays[] = {world->volumes, world->media,          world->children, world->cell_media,
+                                  world->edges,   world->scores,         world->meshes,   world->bins,
+                                  world->doses,   world->channel_of_bin, world->bad_field};
     for (int i = 0; i < RP_LENGTH(arrays); i++)
         device->release(device, (void *)arrays[i]);
 }

@@ -6,13 +6,14 @@
 enum {
     RP_CROSSINGS_PER_ACTION = 8,
     RP_ARCS_PER_ACTION = 10,
-    RP_MOST_IDLE_MOVES = 60000, /* a track that has not lost energy for so long is trapped in a field */
+    RP_MOST_IDLE_MOVES = 60000, /* about 10,000 turns in a uniform field */
 };
 
 #define RP_WIDEST_ARC 0.1 /* rad */
 #define RP_WIDEST_PARSED_ARC 0.02
-#define RP_FINEST_ARC 3e-4  /* whose chord is within 1e-8 radii of it */
-#define RP_GAS_DENSITY 50.0 /* kg/m^3; in anything denser, scattering hides the difference */
+#define RP_FINEST_ARC 3e-4          /* whose chord is within 1e-8 radii of it */
+#define RP_SHORTEST_PARSED_ARC 1e-9 /* m */
+#define RP_GAS_DENSITY 50.0         /* kg/m^3; in anything denser, scattering hides the difference */
 
 RP_HD void rp_advance(rp_track *track, const double direction[3], double distance)
 {
@@ -88,13 +89,22 @@ RP_HD double rp_slide(const rp_world *world, rp_track *track, const double direc
     return loss;
 }
 
+/* Counts a move, and returns whether the track is to be given up. A loss earns it moves, RP_MOST_IDLE_MOVES
+ * of them for its whole energy. So a track that circles is followed if it is about to stop, and in a thin gas
+ * no longer than in a vacuum. */
+RP_HD bool rp_is_looping(rp_track *track, double loss)
+{
+    const double earned = RP_MOST_IDLE_MOVES * loss, owed = track->idle_moves + 1.0;
+    track->idle_moves = earned >= owed * track->energy ? 0 : (uint16_t)(owed - floor(earned / track->energy));
+    return track->idle_moves >= RP_MOST_IDLE_MOVES;
+}
+
 RP_HD rp_action rp_end_move(const rp_world *world, rp_track *track, double loss, const rp_boundary *crossed)
 {
     if (loss > 0.0)
         rp_add_to_volume(world, track, loss);
     if (crossed && track->energy >= RP_LEAST_ENERGY) {
-        track->idle_moves = loss > 0.0 ? 0 : track->idle_moves + 1;
-        if (track->idle_moves == RP_MOST_IDLE_MOVES)
+        if (rp_is_looping(track, loss))
             return rp_end_in_bin(world, track, RP_BIN_LOOPING);
         return rp_cross_boundary(world, track, *crossed) ? RP_SCORE : rp_go_on(world, track);
     }
@@ -191,6 +201,26 @@ RP_HD rp_helix rp_helix_ahead(const rp_volume *volume, const rp_track *track, bo
     return rp_helix_in(track, field);
 }
 
+/* The first such track leaves the place at which the field was taken, and the host then ends the run. */
+RP_HD void rp_report_bad_field(const rp_world *world, const rp_track *track, double path)
+{
+    rp_bad_field *bad = world->bad_field;
+#ifdef __CUDA_ARCH__
+    const int earlier = atomicCAS(&bad->volume, 0, track->volume);
+#else
+    const int earlier = __sync_val_compare_and_swap(&bad->volume, 0, track->volume);
+#endif
+    if (earlier == 0)
+        RP_UNROLLED(i, 3)
+            bad->place[i] = track->position[i] + 0.5 * path * track->direction[i];
+}
+
+RP_HD rp_action rp_abandon(const rp_world *world, const rp_track *track, double loss)
+{
+    rp_add_to_volume(world, track, loss);
+    return rp_end_in_bin(world, track, RP_BIN_LOOPING);
+}
+
 /* Arcs are exact, and their chords are tested against the boundaries. In a gas or a vacuum, an arc that would
  * cross is halved until it is its chord. A leg of -1 stands for the hinge having been passed. */
 RP_HD rp_action rp_move_in_field(const rp_world *world, rp_track *track, bool is_parsed)
@@ -202,10 +232,14 @@ RP_HD rp_action rp_move_in_field(const rp_world *world, rp_track *track, bool is
         double path = rp_lesser(left, reach), direction[3];
         const rp_helix helix = rp_helix_ahead(volume, track, is_parsed, path);
         const double widest = is_parsed ? RP_WIDEST_PARSED_ARC : RP_WIDEST_ARC;
-        if (!(helix.curvature < RP_FAR))
-            return rp_end_in_bin(world, track, RP_BIN_LOOPING);
-        if (is_parsed && path * helix.curvature > widest) {
-            reach = 0.9 * widest / helix.curvature;
+        const bool is_bad = is_parsed && !(helix.curvature < RP_FAR);
+        if (is_bad && path < RP_SHORTEST_PARSED_ARC) {
+            rp_report_bad_field(world, track, path);
+            return rp_abandon(world, track, loss);
+        }
+        /* A bad value may lie beyond the volume, where the track will not go. */
+        if (is_bad || (is_parsed && path * helix.curvature > widest)) {
+            reach = is_bad ? 0.5 * path : 0.9 * widest / helix.curvature;
             continue;
         }
         path = path * helix.curvature > widest ? widest / helix.curvature : path;
@@ -221,8 +255,12 @@ RP_HD rp_action rp_move_in_field(const rp_world *world, rp_track *track, bool is
         path *= crosses ? boundary.distance / chord : 1.0;
         loss += rp_slide(world, track, direction, crosses ? boundary.distance : chord, path);
         rp_turn_along_arc(track, &helix, path);
-        if (crosses || (path == left && track->legs[1] < 0.0F))
-            return rp_end_move(world, track, loss, crosses ? &boundary : NULL);
+        if (crosses)
+            return rp_end_move(world, track, loss, &boundary);
+        /* A step counts as a move if its two legs took more than an arc each. */
+        if (path == left && track->legs[1] < 0.0F)
+            return arcs > 1 && rp_is_looping(track, loss) ? rp_abandon(world, track, loss)
+                                                          : rp_end_move(world, track, loss, NULL);
         left -= path;
         arcs++;
         if (left == 0.0) {
@@ -232,14 +270,12 @@ RP_HD rp_action rp_move_in_field(const rp_world *world, rp_track *track, bool is
         }
     }
     track->legs[0] = (float)left;
-    track->idle_moves = loss > 0.0 ? 0 : track->idle_moves + 1;
     track->safety = (float)rp_find_safety(world, track);
     if (loss > 0.0)
         rp_add_to_volume(world, track, loss);
     if (track->energy < world->media[track->medium].electron_cut)
         return rp_go_on(world, track);
-    return track->idle_moves >= RP_MOST_IDLE_MOVES ? rp_end_in_bin(world, track, RP_BIN_LOOPING)
-                                                   : volume->mover;
+    return rp_is_looping(track, loss) ? rp_end_in_bin(world, track, RP_BIN_LOOPING) : volume->mover;
 }
 
 RP_HD rp_action rp_move_in_uniform_field(const rp_world *world, rp_track *track, const rp_outlets *outlets)

@@ -225,9 +225,11 @@ typedef struct {
 
 RP_HD void rp_become(rp_track *track, rp_product product)
 {
+    /* A weak collision does not save a track that circles from being given up. */
+    track->idle_moves =
+        product.kind == track->kind && product.energy > 0.9 * track->energy ? track->idle_moves : 0;
     track->kind = (uint8_t)product.kind;
     track->energy = product.energy;
-    track->idle_moves = 0;
     if (product.turn != 0.0)
         rp_deflect(track->direction, product.turn, product.azimuth);
 }

@@ -63,7 +63,7 @@ static void log_balance(const rp_transport *self)
         printf("           %s: %.7g +- %.2g MeV\n", geometry->configs[index].name, energy.mean, energy.error);
     }
     if (mean_of(self, RP_BIN_LOOPING) > 0.0)
-        puts("Note: tracks were abandoned that a field had trapped, or that met a field that is not finite.");
+        puts("Note: tracks were abandoned that a field had trapped.");
 }
 
 rp_status rp_write_report(const rp_transport *self, int output)
