@@ -39,6 +39,7 @@ find_library(JANSSON_LIBRARY jansson REQUIRED HINTS ENV JANSSON_ROOT PATH_SUFFIX
 add_library(Jansson::Jansson UNKNOWN IMPORTED)
 set_target_properties(Jansson::Jansson PROPERTIES
   IMPORTED_LOCATION ${JANSSON_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${JANSSON_INCLUDE_DIR})
+find_package(LibXml2 2.9 REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
 set(BLA_SIZEOF_INTEGER 4)
@@ -95,7 +96,8 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   src/base/*.c src/deck/*.c src/mesh/*.c src/plasma/*.c src/relativity/*.c src/transport/*.c parallel/*.c io/*.c)
 list(FILTER core_sources EXCLUDE REGEX "petsc[.]c$")
 add_library(rapidity_core STATIC ${core_sources})
-target_link_libraries(rapidity_core PUBLIC rapidity_flags PRIVATE MPI::MPI_C HDF5::HDF5 FFTW::FFTW LAPACK::LAPACK)
+target_link_libraries(rapidity_core PUBLIC rapidity_flags
+  PRIVATE MPI::MPI_C HDF5::HDF5 FFTW::FFTW LAPACK::LAPACK LibXml2::LibXml2)
 set(atoms ${PROJECT_SOURCE_DIR}/src/transport/data/atoms.bin)
 set(shells ${PROJECT_SOURCE_DIR}/src/transport/data/shells.bin)
 file(SIZE ${atoms} atoms_bytes)

@@ -9,7 +9,7 @@ venv=$build/venv
 [[ -f $root/CMakeLists.txt ]] || venv=${XDG_CACHE_HOME:-$HOME/.cache}/rapidity/venv
 
 build_packages=(build-essential cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-openmpi-dev
-    librandom123-dev libfftw3-dev libjansson-dev liblapack-dev libpetsc-real-dev)
+    librandom123-dev libfftw3-dev libjansson-dev libxml2-dev liblapack-dev libpetsc-real-dev)
 test_packages=(libcunit1-dev python3-venv valgrind)
 
 fail() {
@@ -40,6 +40,7 @@ has_package() {
     librandom123-dev) cc -E -include Random123/philox.h - </dev/null &>/dev/null ;;
     libfftw3-dev) cc -E -include fftw3.h - </dev/null &>/dev/null || [[ -d ${FFTW_ROOT:-} ]] ;;
     libjansson-dev) cc -E -include jansson.h - </dev/null &>/dev/null || [[ -d ${JANSSON_ROOT:-} ]] ;;
+    libxml2-dev) pkg-config --exists libxml-2.0 &>/dev/null ;;
     liblapack-dev) true ;; # CMake knows its many names
     libpetsc-real-dev) pkg-config --exists PETSc &>/dev/null ;;
     libcunit1-dev) pkg-config --exists cunit &>/dev/null ;;

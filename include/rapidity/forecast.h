@@ -35,4 +35,5 @@ typedef struct {
     rp_output_size checkpoint;    /* of one */
     FILE *facts;                  /* for the mode's own lines, as the log has them: "Particles: ..." */
     FILE *notes;                  /* for lines of advice: "Note: ..." */
+    bool is_check;                /* for --check, which has time for more than the sizes */
 } rp_forecast;

@@ -21,6 +21,9 @@ typedef struct {
     const char *key, *path;
 } rp_input_name;
 
+/* The text of a key as a path, which is looked for as that of an include is. */
+const char *rp_deck_path(rp_deck *deck, const rp_key *key, const char *owner);
+
 /* For the module that reads the file. `path` may have %T, as in openpmd_input.h, and is copied. */
 void rp_deck_name_input(rp_deck *deck, const rp_key *key, const char *owner, const char *path);
 

@@ -164,8 +164,10 @@ typedef struct {
     rp_atom_tables atoms;
 } rp_medium;
 
-/* The last two are boxes of cells, and hold no other volume. */
-typedef enum { RP_BOX, RP_TUBE, RP_SPHERE, RP_LAYERS, RP_VOXELS, RP_WORLD } rp_solid;
+/* Layers and voxels are boxes of cells, and hold no other volume. A logical volume has its solid and places
+ * in the world's `hierarchy`, and a track's cell is then its placement. Here it is a box around all its
+ * copies, with as many cells along z as it has bins. */
+typedef enum { RP_BOX, RP_TUBE, RP_SPHERE, RP_LAYERS, RP_VOXELS, RP_WORLD, RP_LOGICAL } rp_solid;
 enum { RP_VOXEL_BITS = 10 }; /* of each index in a track's cell */
 
 /* Volume 0 is the world: a vacuum without an end. */
@@ -242,7 +244,8 @@ typedef struct {
     const rp_medium *media;
     const int *children;
     const int16_t *cell_media;
-    const double *edges; /* of layers, along the volume's z */
+    const double *edges;                  /* of layers, along the volume's z */
+    const struct rp_hierarchy *hierarchy; /* NULL unless the volumes are logical ones */
     const rp_exit_score *scores;
     const rp_dose_mesh *meshes;
     int score_count, mesh_count, bin_count;

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from decks import deck
+from gdml import placements, zoo_deck
 from harness import PROGRAM, run
 from showers import beam, busy_deck, escaping, everything, hits, particles, report, slab
 
@@ -30,6 +31,19 @@ def test_showers_agree():
     assert np.mean(np.isclose(*times, rtol=1e-4, atol=0)) > 0.9
     assert report(ours)["deposited"]["MeV"] == pytest.approx(report(theirs)["deposited"]["MeV"], rel=0.01)
     assert abs(report(ours)["imbalance"]) < 1e-11
+
+
+def test_showers_in_logical_volumes_agree():
+    keys = "transport.primaries=60", "transport.lanes=256"
+    ours, theirs = (
+        placements(run(zoo_deck(), *keys, f"rapidity.backend={backend}", program=program, timeout=300))[
+            "energy"
+        ]
+        for backend, program in (("cuda", GPU_PROGRAM), ("cpu", PROGRAM))
+    )
+    assert (theirs > 0).sum() > 15
+    assert np.mean(np.isclose(ours, theirs, rtol=1e-3)[theirs > 0]) > 0.7
+    assert ours.sum() == pytest.approx(theirs.sum(), rel=0.05)
 
 
 def test_a_full_queue_and_a_restart_change_no_bit(tmp_path):

@@ -1,9 +1,11 @@
 /* test_examples.c: each deck in inputs/, with a slip in each of its words, and as other editors save it. */
 #include "deck_fixture.h"
 #include "driver/job.h"
+#include "rapidity/files.h"
 
 #include <ctype.h>
 #include <glob.h>
+#include <unistd.h>
 
 typedef enum { DROP, DOUBLE, SWAP, REPLACE, SLIP_KINDS } slip_kind;
 
@@ -47,7 +49,9 @@ static void each_example(void (*check)(const char *path, const char *text))
         const char *name = strrchr(found.gl_pathv[i], '/') + 1;
         if (*name == '\0' || strchr(name, '.'))
             continue;
-        char *text = read_file(found.gl_pathv[i]);
+        char *text = read_file(found.gl_pathv[i]), *folder = rp_folder_of(found.gl_pathv[i]);
+        CU_ASSERT(chdir(folder) == 0); /* so that a copy of the deck finds the files beside it */
+        free(folder);
         if (!strstr(text, "source.file")) /* which only the run of another deck can supply */
             check(found.gl_pathv[i], text);
         free(text);
@@ -93,6 +97,8 @@ static void check_slip(const char *path, const char *text, const char *line, int
     while (is_in_word(word[length]))
         length++;
     if (length == 1 && defines_name(line, word)) /* nothing is near a single letter */
+        return;
+    if (strncmp(line, "volumes.file", strlen("volumes.file")) == 0 && word > strchr(line, '='))
         return;
     char *spoilt = with_slip(text, word, length, kind), *place = rp_format(":%d: ", number);
     const verdict result = judge(spoilt);

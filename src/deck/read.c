@@ -49,17 +49,23 @@ static void spoil(rp_entry *entry)
     entry->faulty = entry->unreadable = true;
 }
 
-/* A relative path that leads nowhere from the working directory is tried beside the including file. */
-static char *locate_include(const source *s, const char *path)
+/* A relative path that leads nowhere from the working directory is tried beside the file that names it. */
+static char *locate(const char *file, const char *path)
 {
-    const char *slash = s->file ? strrchr(s->file, '/') : NULL;
+    const char *slash = file ? strrchr(file, '/') : NULL;
     if (slash && path[0] != '/' && access(path, F_OK) != 0) {
-        char *beside = rp_format("%.*s/%s", (int)(slash - s->file), s->file, path);
+        char *beside = rp_format("%.*s/%s", (int)(slash - file), file, path);
         if (access(beside, F_OK) == 0)
             return beside;
         free(beside);
     }
     return rp_format("%s", path);
+}
+
+const char *rp_deck_path(rp_deck *deck, const rp_key *key, const char *owner)
+{
+    const char *path = rp_deck_text(deck, key, owner);
+    return rp_deck_keep(deck, locate(rp_deck_entry_of(deck, key, owner)->place.file, path));
 }
 
 static void include(reader *r, const source *s, rp_place place, const rp_items *items)
@@ -75,7 +81,7 @@ static void include(reader *r, const source *s, rp_place place, const rp_items *
         rp_deck_fail_at(r->deck, place, "FILE: the deck passes the limit of %d includes", RP_MAX_INCLUDES);
         stop(r);
     } else {
-        read_file(r, s, place, rp_deck_keep(r->deck, locate_include(s, items->text)));
+        read_file(r, s, place, rp_deck_keep(r->deck, locate(s->file, items->text)));
     }
 }
 

@@ -113,7 +113,7 @@ void rp_deck_name_input(rp_deck *deck, const rp_key *key, const char *owner, con
 {
     const char *name = rp_deck_entry_of(deck, key, owner)->name;
     for (int i = 0; i < deck->input_count; i++)
-        if (deck->inputs[i].key == name)
+        if (deck->inputs[i].key == name && strcmp(deck->inputs[i].path, path) == 0)
             return;
     const rp_input_name input = {name, rp_deck_keep(deck, rp_format("%s", path))};
     deck->inputs = rp_reallocate(deck->inputs, deck->input_count + 1, sizeof input);

@@ -168,7 +168,8 @@ static void print_forecast(const rp_job *job, int ranks, rp_error *error)
                             rp_plan_steps(&job->plan),
                             .outputs = rp_allocate(job->plan.output_count, sizeof(rp_output_size)),
                             .facts = open_text(&facts, &lengths[0]),
-                            .notes = open_text(&notes, &lengths[1])};
+                            .notes = open_text(&notes, &lengths[1]),
+                            .is_check = true};
     const rp_status status = job->mode->forecast(job->config, &forecast, error);
     close_text(forecast.facts);
     close_text(forecast.notes);

@@ -18,7 +18,8 @@ enum { LEAST_SHARE = 4 << 20 };
 /* Collective. The contents decide, not the date, so that a run can be copied to another machine. The name
  * counts too, since a folder or a series may have come to stand for another file. A file that is gone gets no
  * line: the mode refuses that itself if it still needs the file. */
-static void add_line(rp_text *lines, const rp_input_name *input, const rp_comm *comm, rp_error *error)
+static void add_line(rp_text *lines, const rp_input_name *input, const char *suffix, const rp_comm *comm,
+                     rp_error *error)
 {
     char *path = rp_input_file_of(input->path);
     struct stat file;
@@ -33,8 +34,8 @@ static void add_line(rp_text *lines, const rp_input_name *input, const rp_comm *
         if (failure)
             rp_fail(error, RP_BAD_INPUT, "%s: cannot read %s: %s.", input->key, path, strerror(failure));
         rp_comm_sum_words(comm, &sum, 1);
-        rp_text_add(lines, "free default " LINE_KEY "%s %" PRId64 ":%016" PRIx64 "\n", input->key, bytes,
-                    sum);
+        rp_text_add(lines, "free default " LINE_KEY "%s%s %" PRId64 ":%016" PRIx64 "\n", input->key, suffix,
+                    bytes, sum);
     }
     free(path);
 }
@@ -44,8 +45,13 @@ rp_status rp_inputs_measure(rp_job *job, const rp_comm *comm, rp_error *error)
     int count = 0;
     const rp_input_name *inputs = rp_deck_inputs(job->deck, &count);
     rp_text lines = {0};
-    for (int i = 0; i < count; i++)
-        add_line(&lines, &inputs[i], comm, error);
+    for (int i = 0, number = 0; i < count; i++) { /* the further files of a key follow it, and are numbered */
+        char suffix[16] = "";
+        number = i > 0 && inputs[i].key == inputs[i - 1].key ? number + 1 : 0;
+        if (number > 0)
+            snprintf(suffix, sizeof suffix, "[%d]", number);
+        add_line(&lines, &inputs[i], suffix, comm, error);
+    }
     if (lines.characters)
         rp_job_set_input_lines(job, rp_deck_keep(job->deck, lines.characters));
     return rp_comm_agree(comm, error);

@@ -9,7 +9,7 @@
 
 void rp_version_print(FILE *stream)
 {
-    char *mpi = rp_mpi_version(), *hdf5 = rp_hdf5_version();
+    char *mpi = rp_mpi_version(), *hdf5 = rp_hdf5_version(), *xml = rp_xml_version();
     fprintf(stream,
             "Rapidity %s\n"
             "Commit:    %s\n"
@@ -19,9 +19,11 @@ void rp_version_print(FILE *stream)
             "MPI:       %s\n"
             "HDF5:      %s\n"
             "FFTW:      %s\n"
+            "libxml2:   %s\n"
             "PETSc:     %s\n",
             RP_VERSION, RP_COMMIT, RP_OPTIONS, RP_COMPILER, _OPENMP, RP_CUDA, mpi, hdf5, rp_fftw_version(),
-            RP_PETSC);
+            xml, RP_PETSC);
     free(mpi);
     free(hdf5);
+    free(xml);
 }

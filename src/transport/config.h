@@ -17,6 +17,7 @@ typedef struct {
     const rp_material **materials;
     const double *thicknesses;
     double electron_cut, photon_cut, step_cap; /* 0 where the deck sets none */
+    double thickness, depth; /* of a logical volume's own material: in one copy, and in all together */
 } rp_volume_config;
 
 /* Lists run over the volumes, and the first is the world. */
@@ -30,6 +31,8 @@ typedef struct {
     double *edges;
     int medium_count;
     rp_medium_spec *media;
+    const struct rp_model *model; /* NULL unless the volumes come from a GDML file */
+    double overlap_tolerance;
 } rp_geometry;
 
 typedef struct {
@@ -47,6 +50,7 @@ typedef struct {
 typedef enum {
     RP_OUT_REPORT,
     RP_OUT_LAYERS,
+    RP_OUT_PLACEMENTS,
     RP_OUT_PROFILE,
     RP_OUT_ESCAPING,
     RP_OUT_SPECTRUM,
@@ -96,10 +100,10 @@ typedef struct {
 
 /* The lowest corner and the highest of a box around a volume, along the world's axes. */
 void rp_bound_volume(const rp_volume *volume, double lo[3], double hi[3]);
-/* A stack has a bin for each layer, and any other volume one. */
+/* A stack has a bin for each layer, a logical volume for each of its rows, and any other volume one. */
 static inline int rp_bins_of(const rp_volume *volume)
 {
-    return volume->solid == RP_LAYERS ? volume->cells[2] : 1;
+    return volume->solid == RP_LAYERS || volume->solid == RP_LOGICAL ? volume->cells[2] : 1;
 }
 
 extern const rp_key_table *const rp_transport_keys[];

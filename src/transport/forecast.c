@@ -1,4 +1,5 @@
 /* forecast.c: the media, memory and disk space of a transport run. */
+#include "geometry/model.h"
 #include "simulation.h"
 
 enum { NUMBER_BYTES = 18, ESCAPE_BYTES = 72, SAVED_ESCAPE_BYTES = 80, CHECKPOINT_HEADER_BYTES = 28000 };
@@ -33,13 +34,23 @@ static double output_buffers(const rp_transport_config *config)
     return libraries;
 }
 
+static double bytes_of_model(const rp_model *model)
+{
+    return model->term_count * (double)sizeof(rp_term) + model->body_count * (double)sizeof(rp_body) +
+           model->daughter_count * (double)sizeof(rp_daughter) +
+           model->branch_count * (double)sizeof(rp_branch) +
+           model->rotation_count * (double)sizeof(rp_rotation) +
+           model->placement_count * (double)sizeof(rp_placement);
+}
+
 rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks, int threads)
 {
     const rp_geometry *geometry = &config->geometry;
     const double program = 50e6,
                  tallies = 8.0 * ((double)RP_MOST_GROUPS * config->bin_count + config->dose_count);
-    const double world =
-        geometry->medium_count * (double)sizeof(rp_medium) + 2.0 * (double)geometry->cell_count;
+    const double world = geometry->medium_count * (double)sizeof(rp_medium) +
+                         (geometry->model ? bytes_of_model(geometry->model) : 0.0) +
+                         2.0 * (double)geometry->cell_count;
     const double host = program + output_buffers(config) + world + 2.0 * tallies + 48.0 * config->dose_count +
                         (double)config->source.listed_count * sizeof(rp_primary);
     const double share = ceil((double)config->batch_size / ranks);
@@ -65,6 +76,9 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
 static double bytes_of(const rp_transport_config *config, const rp_score_output *output)
 {
     switch (output->kind) {
+    case RP_OUT_PLACEMENTS:
+        return NUMBER_BYTES * (7.0 + 0.7 * config->geometry.model->row_depth) *
+               config->geometry.model->row_count;
     case RP_OUT_LAYERS:
         return NUMBER_BYTES * 6.0 * config->geometry.volumes[output->index].cells[2];
     case RP_OUT_ESCAPING:
@@ -108,6 +122,12 @@ rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_er
         forecast->outputs[i] = (rp_output_size){bytes_of(own, &own->details[i]), .is_total = true,
                                                 .is_guess = rows_per_primary(own, &own->details[i]) > 0.0};
     forecast->checkpoint = size_of_checkpoint(own);
+    const rp_model *model = own->geometry.model;
+    if (model && forecast->is_check &&
+        rp_find_overlaps(model, own->geometry.overlap_tolerance, error) == RP_OK)
+        fprintf(forecast->facts,
+                "%-10s %d logical volumes in %d placements, scored in %d rows; no overlap was found\n",
+                "Geometry:", model->volume_count - 1, model->placement_count - 1, model->row_count);
     for (int i = 1; i < own->geometry.medium_count; i++) {
         const rp_medium_spec *spec = &own->geometry.media[i];
         if (spec->core == i)

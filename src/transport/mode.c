@@ -98,12 +98,17 @@ static rp_census census(void *simulation)
 
 static rp_status write_output(void *simulation, int index)
 {
-    static rp_status (*const writers[])(const rp_transport *, int) = {
-        [RP_OUT_REPORT] = rp_write_report,       [RP_OUT_LAYERS] = rp_write_layers,
-        [RP_OUT_PROFILE] = rp_write_profile,     [RP_OUT_ESCAPING] = rp_write_escapes,
-        [RP_OUT_SPECTRUM] = rp_write_spectrum,   [RP_OUT_DOSE] = rp_write_doses,
-        [RP_OUT_MATERIAL] = rp_write_properties, [RP_OUT_HITS] = rp_write_hits,
-        [RP_OUT_PULSES] = rp_write_pulses};
+    static rp_status (*const writers[])(const rp_transport *,
+                                        int) = {[RP_OUT_REPORT] = rp_write_report,
+                                                [RP_OUT_LAYERS] = rp_write_layers,
+                                                [RP_OUT_PLACEMENTS] = rp_write_placements,
+                                                [RP_OUT_PROFILE] = rp_write_profile,
+                                                [RP_OUT_ESCAPING] = rp_write_escapes,
+                                                [RP_OUT_SPECTRUM] = rp_write_spectrum,
+                                                [RP_OUT_DOSE] = rp_write_doses,
+                                                [RP_OUT_MATERIAL] = rp_write_properties,
+                                                [RP_OUT_HITS] = rp_write_hits,
+                                                [RP_OUT_PULSES] = rp_write_pulses};
     const rp_transport *self = simulation;
     return self->count.done > 0 ? writers[self->config->details[index].kind](self, index) : RP_OK;
 }

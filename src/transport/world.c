@@ -1,4 +1,5 @@
 /* world.c: the geometry, tables and tallies in the device's memory. */
+#include "geometry/model.h"
 #include "simulation.h"
 
 #include <stdlib.h>
@@ -8,7 +9,8 @@ rp_world rp_host_world(const rp_geometry *geometry)
     return (rp_world){.volumes = geometry->volumes,
                       .children = geometry->children,
                       .cell_media = geometry->cell_media,
-                      .edges = geometry->edges};
+                      .edges = geometry->edges,
+                      .hierarchy = geometry->model ? &geometry->model->hierarchy : NULL};
 }
 
 static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models models, rp_device *device)
@@ -39,6 +41,27 @@ static rp_volume *upload_volumes(const rp_geometry *geometry, rp_device *device)
     return copy;
 }
 
+static rp_hierarchy *upload_hierarchy(const rp_model *model, rp_device *device)
+{
+    const rp_hierarchy hierarchy = {
+        rp_mirror(device, model->terms, model->term_count, sizeof(rp_term)),
+        rp_mirror(device, model->bodies, model->body_count, sizeof(rp_body)),
+        rp_mirror(device, model->branches, model->branch_count, sizeof(rp_branch)),
+        rp_mirror(device, model->rotations, model->rotation_count, sizeof(rp_rotation)),
+        rp_mirror(device, model->placements, model->placement_count, sizeof(rp_placement))};
+    return rp_mirror(device, &hierarchy, 1, sizeof hierarchy);
+}
+
+static void release_hierarchy(const rp_hierarchy *on_device, rp_device *device)
+{
+    rp_hierarchy own;
+    device->download(device, &own, on_device, sizeof own);
+    const void *const arrays[] = {own.terms,     own.bodies,     own.branches,
+                                  own.rotations, own.placements, on_device};
+    for (int i = 0; i < RP_LENGTH(arrays); i++)
+        device->release(device, (void *)arrays[i]);
+}
+
 /* A batch's whole energy fits in 62 bits, twice over, since one that follows a restart may be that much
  * longer. Weights are at most 1. */
 void rp_build_world(rp_transport *self)
@@ -54,6 +77,7 @@ void rp_build_world(rp_transport *self)
         .children = rp_mirror(device, geometry->children, geometry->count - 1, sizeof(int)),
         .cell_media = rp_mirror(device, geometry->cell_media, geometry->cell_count, sizeof(int16_t)),
         .edges = rp_mirror(device, geometry->edges, geometry->edge_count, sizeof(double)),
+        .hierarchy = geometry->model ? upload_hierarchy(geometry->model, device) : NULL,
         .scores = rp_mirror(device, config->scores, config->score_count, sizeof(rp_exit_score)),
         .meshes = rp_mirror(device, config->meshes, config->mesh_count, sizeof(rp_dose_mesh)),
         .score_count = config->score_count,
@@ -111,6 +135,8 @@ void rp_release_world(rp_transport *self)
         for (int i = 0; i < 3; i++)
             device->release(device, (void *)volume.field_functions[i].code);
     }
+    if (world->hierarchy)
+        release_hierarchy(world->hierarchy, device);
     const void *const arrays[] = {world->volumes, world->media,          world->children, world->cell_media,
                                   world->edges,   world->scores,         world->meshes,   world->bins,
                                   world->doses,   world->channel_of_bin, world->bad_field};

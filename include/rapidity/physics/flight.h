@@ -39,7 +39,8 @@ RP_HD rp_action rp_fly(const rp_world *world, rp_track *track, const rp_outlets 
             sums[i] = (i ? sums[i - 1] : 0.0) + rp_between(node->rates[i], node[1].rates[i], share);
         rp_boundary boundary = {track->safety, 0, 0};
         if (free_paths >= sums[3] * boundary.distance)
-            boundary = rp_find_boundary(world, track, track->direction);
+            boundary =
+                rp_find_boundary(world, track, track->direction, free_paths / rp_greater(sums[3], 1e-300));
         if (free_paths < sums[3] * boundary.distance) {
             const double choice = dice.at[1] * sums[3];
             rp_advance(track, track->direction, free_paths / sums[3]);
@@ -122,7 +123,7 @@ RP_HD rp_action rp_move_straight(const rp_world *world, rp_track *track, const r
         if (leg == 1)
             rp_deflect(track->direction, track->turn, track->azimuth);
         if (length >= track->safety) {
-            const rp_boundary boundary = rp_find_boundary(world, track, track->direction);
+            const rp_boundary boundary = rp_find_boundary(world, track, track->direction, length);
             if (boundary.distance >= RP_FAR)
                 return rp_end_in_bin(world, track, RP_BIN_ESCAPED);
             if (boundary.distance <= length)
@@ -246,7 +247,7 @@ RP_HD rp_action rp_move_in_field(const rp_world *world, rp_track *track, bool is
         const double chord = rp_chord_of_arc(track, &helix, path, direction);
         rp_boundary boundary = {RP_FAR, 0, 0};
         if (chord >= track->safety)
-            boundary = rp_find_boundary(world, track, direction);
+            boundary = rp_find_boundary(world, track, direction, chord);
         const bool crosses = boundary.distance <= chord;
         if (crosses && is_thin && path * helix.curvature > RP_FINEST_ARC) {
             reach = 0.5 * path;

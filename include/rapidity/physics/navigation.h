@@ -2,7 +2,7 @@
  *
  * The volume changes only by crossing a boundary, so rounding at shared faces cannot lose a track. */
 #pragma once
-#include "rapidity/physics/solids.h"
+#include "rapidity/physics/placements.h"
 
 /* Shorter chords are passed over, which keeps a track from re-entering the solid that it has left. */
 #define RP_SHORTEST_CHORD 1e-11
@@ -11,7 +11,7 @@ enum { RP_INTO_PARENT = -1, RP_NEXT_CELL = -2 };
 
 typedef struct {
     double distance;
-    int next; /* a child, or one of the above */
+    int next; /* a child or a placement, or one of the above */
     int cell_change;
 } rp_boundary;
 
@@ -60,9 +60,22 @@ RP_HD void rp_enter(const rp_world *world, rp_track *track, int index)
     track->medium = (int16_t)rp_medium_at(world, volume, track->cell);
 }
 
-/* A point on a surface counts as outside, and enters by a crossing. */
+RP_HD void rp_enter_placement(const rp_world *world, rp_track *track, int placement)
+{
+    track->cell = placement;
+    track->volume = (int16_t)world->hierarchy->bodies[world->hierarchy->placements[placement].body].volume;
+    track->medium = (int16_t)world->volumes[track->volume].medium;
+}
+
+/* A point on a surface counts as outside, and enters by a crossing. Among logical volumes its direction
+ * decides. */
 RP_HD void rp_locate(const rp_world *world, rp_track *track)
 {
+    if (world->hierarchy) {
+        const rp_ray ray = rp_ray_of(track->position, track->direction);
+        rp_enter_placement(world, track, rp_descend(world->hierarchy, 0, &ray, -1));
+        return;
+    }
     int index = 0;
     for (int place = world->volumes[0].first_child; place < world->volumes[index].end_of_children;) {
         const int child = world->children[place++];
@@ -113,9 +126,17 @@ RP_HD bool rp_has_flat_faces(const rp_volume *volume)
     return volume->solid == RP_BOX || volume->solid == RP_LAYERS || volume->solid == RP_VOXELS;
 }
 
-/* Along a straight line. The distance is RP_FAR if the track leaves the world. */
-RP_HD rp_boundary rp_find_boundary(const rp_world *world, const rp_track *track, const double direction[3])
+/* Along a straight line. The distance is RP_FAR if the track leaves the world. One that is greater than
+ * `reach` may be too short, since the search need not go further. */
+RP_HD rp_boundary rp_find_boundary(const rp_world *world, const rp_track *track, const double direction[3],
+                                   double reach)
 {
+    if (world->hierarchy) {
+        const rp_entry entry =
+            rp_find_surface(world->hierarchy, track->cell, rp_ray_of(track->position, direction), reach);
+        const rp_boundary boundary = {entry.distance, entry.placement, 0};
+        return boundary;
+    }
     const rp_volume *volume = &world->volumes[track->volume];
     const rp_triple point = rp_local_point(volume, track->position),
                     heading = rp_local_direction(volume, direction);
@@ -141,7 +162,7 @@ RP_HD rp_boundary rp_find_boundary(const rp_world *world, const rp_track *track,
     return nearest;
 }
 
-RP_HD double rp_find_safety(const rp_world *world, const rp_track *track)
+RP_HD double rp_safety_in_volume(const rp_world *world, const rp_track *track)
 {
     const rp_volume *volume = &world->volumes[track->volume];
     const rp_triple point = rp_local_point(volume, track->position);
@@ -157,6 +178,14 @@ RP_HD double rp_find_safety(const rp_world *world, const rp_track *track)
         const rp_volume *child = &world->volumes[world->children[place]];
         safety = rp_lesser(safety, rp_outside_by(child, rp_local_point(child, track->position)));
     }
+    return safety;
+}
+
+RP_HD double rp_find_safety(const rp_world *world, const rp_track *track)
+{
+    const rp_triple point = {{track->position[0], track->position[1], track->position[2]}};
+    double safety = world->hierarchy ? rp_placement_safety(world->hierarchy, track->cell, point)
+                                     : rp_safety_in_volume(world, track);
     /* Within a mesh, energy may be left no further than half a cell from where it belongs. */
     for (const rp_dose_mesh *mesh = world->meshes; mesh < world->meshes + world->mesh_count; mesh++) {
         double away = 0.5 * mesh->finest;
@@ -174,6 +203,14 @@ RP_HD bool rp_cross_boundary(const rp_world *world, rp_track *track, rp_boundary
 {
     const rp_volume *volume = &world->volumes[track->volume];
     track->safety = 0.0F;
+    if (world->hierarchy) {
+        const rp_crossing crossing =
+            rp_cross_surface(world->hierarchy, world->volumes, track->cell, boundary.next,
+                             rp_ray_of(track->position, track->direction));
+        track->left = (int16_t)crossing.left;
+        rp_enter_placement(world, track, crossing.placement);
+        return crossing.left != 0 && world->volumes[crossing.left].is_watched;
+    }
     if (boundary.next == RP_NEXT_CELL) {
         track->cell += boundary.cell_change;
         track->medium = (int16_t)rp_medium_at(world, volume, track->cell);

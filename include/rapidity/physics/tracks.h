@@ -149,6 +149,8 @@ RP_HD void rp_add_doses(const rp_world *world, const rp_track *track, const doub
 RP_HD int rp_bin_of_track(const rp_world *world, const rp_track *track)
 {
     const rp_volume *volume = &world->volumes[track->volume];
+    if (world->hierarchy)
+        return volume->first_bin + world->hierarchy->placements[track->cell].bin;
     return volume->first_bin + (volume->solid == RP_LAYERS ? track->cell : 0);
 }
 

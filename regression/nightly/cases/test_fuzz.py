@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from nightly import ROOT
 from nightly.common.builds import build
 from nightly.common.examples import DECKS
 from nightly.common.random_decks import draw
@@ -34,13 +35,15 @@ atom.shared.cas.b32 %r3, [tile], 0, 1; shfl.sync.up.b32 %r4|%p1, %r3, 1, 0, -1; 
 def seeds(parser: str, first_seed: int) -> list[str]:
     if parser == "ptx":
         return [PTX]
+    if parser == "gdml":
+        return [path.read_text() for path in sorted(ROOT.glob("*/*/*.gdml"))]
     decks = [path.read_text() for path in DECKS.values()] + [draw(first_seed + n).text for n in range(40)]
     return decks if parser == "deck" else EXPRESSIONS + re.findall(r'"(.+)"', "".join(decks))
 
 
 @pytest.mark.case("fuzz.{parser}", "large", minutes=60)
 @pytest.mark.developer
-@pytest.mark.parametrize("parser", ["deck", "expression", "ptx"])
+@pytest.mark.parametrize("parser", ["deck", "expression", "gdml", "ptx"])
 def test_parser(parser: str, trial: Trial) -> None:
     settings, target = trial.settings, f"fuzz_{parser}"
     clang = ("-DCMAKE_C_COMPILER=clang-14", "-DCMAKE_CXX_COMPILER=clang++-14", "-DRAPIDITY_FUZZERS=ON")

@@ -1,27 +1,29 @@
 /* masses.c: the mass in the cells of a dose mesh.
  *
  * Each volume is weighed on its own and in its own frame, so that no foil or wire can slip between the
- * samples. Rays along its thinnest axis are exact. Across them, Gauss's rule is applied between the places
+ * samples. Rays along its thinnest axis are exact. Across them, Simpson's rule is applied between the places
  * where the material changes, and refined where it is least sure. */
 #include "../simulation.h"
+#include "model.h"
 #include "rapidity/physics/navigation.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { MOST_CUTS = 96, MOST_SPLITS = 32, MOST_CROSSINGS = 1 << 20 };
-static const double accuracy = 2e-4;
+enum { MOST_CUTS = 96, MOST_SPLITS = 40, MOST_CROSSINGS = 1 << 20 };
+static const double accuracy = 3e-4;
 
 typedef struct {
     double lo[3], hi[3];
 } span;
 
-/* A volume, without its children. */
+/* A volume or a placement, without its children. */
 typedef struct {
     const rp_geometry *geometry;
     rp_world world;
-    rp_volume box; /* around it */
-    int volume;
-    int order[3]; /* the axes of the outer integral, the inner one and the rays */
+    rp_volume box;         /* around it */
+    int volume, placement; /* the second is 0 for a volume of the deck */
+    int order[3];          /* the axes of the outer integral, the inner one and the rays */
 } piece;
 
 typedef struct {
@@ -66,7 +68,8 @@ static rp_chord clip(const span *box, const double point[3], const double direct
 
 static double density_at(const piece *self, const rp_track *track)
 {
-    return track->volume == self->volume ? self->geometry->media[track->medium].material->density : 0.0;
+    const bool is_inside = self->placement ? track->cell == self->placement : track->volume == self->volume;
+    return is_inside ? self->geometry->media[track->medium].material->density : 0.0;
 }
 
 /* The mass per area on the line along an axis through the share's point. `changes` may be NULL. */
@@ -86,7 +89,7 @@ static double weigh_ray(const share *self, int axis, cuts *changes)
         track.position[i] = start.at[i] + along * direction[i];
     rp_locate(&own->world, &track);
     for (int crossing = 0; crossing < MOST_CROSSINGS; crossing++) {
-        const rp_boundary boundary = rp_find_boundary(&own->world, &track, direction);
+        const rp_boundary boundary = rp_find_boundary(&own->world, &track, direction, chord.out - along);
         const double density = density_at(own, &track);
         if (changes && density != before)
             add_cut(changes, local[axis] + along);
@@ -136,47 +139,56 @@ static cuts find_cuts(share *self, int level)
 
 static double integrate(share *self, int level);
 
-static double gauss(share *self, int level, double lo, double hi)
+static double integrand(share *self, int level, double place)
 {
-    double sum = 0.0;
-    for (int side = -1; side <= 1; side += 2) {
-        self->point[self->piece->order[level]] = rp_between(lo, hi, 0.5 + side * 0.28867513459481287);
-        sum += level == 0 ? integrate(self, 1) : weigh_ray(self, self->piece->order[2], NULL);
-    }
-    return 0.5 * (hi - lo) * sum;
+    self->point[self->piece->order[level]] = place;
+    return level == 0 ? integrate(self, 1) : weigh_ray(self, self->piece->order[2], NULL);
 }
 
 typedef struct {
-    double lo, hi, halves[2], error;
+    double lo, hi, values[5], integral, error;
 } interval;
 
-static interval halve(share *self, int level, double lo, double hi, double whole)
+/* Simpson's rule on both halves, against that on the whole, whose three values are given. */
+static interval halve(share *self, int level, double lo, double hi, const double known[3])
 {
-    const double middle = 0.5 * (lo + hi), left = gauss(self, level, lo, middle),
-                 right = gauss(self, level, middle, hi);
-    return (interval){lo, hi, {left, right}, fabs(left + right - whole)};
+    const double left = integrand(self, level, rp_between(lo, hi, 0.25)),
+                 right = integrand(self, level, rp_between(lo, hi, 0.75));
+    const double whole = (hi - lo) / 6.0 * (known[0] + 4.0 * known[1] + known[2]),
+                 halves = (hi - lo) / 12.0 * (known[0] + 4.0 * (left + right) + 2.0 * known[1] + known[2]);
+    return (interval){lo, hi, {known[0], left, known[1], right, known[2]}, halves, fabs(halves - whole)};
+}
+
+/* The integrand may jump at the ends, and so is taken just within them. */
+static interval start_interval(share *self, int level, double lo, double hi)
+{
+    const double inset = fmin(1e-5 + RP_LOOK_AHEAD / (hi - lo), 0.1);
+    double known[3];
+    for (int i = 0; i < 3; i++)
+        known[i] = integrand(self, level, rp_between(lo, hi, 0.5 + (i - 1) * (0.5 - inset)));
+    return halve(self, level, lo, hi, known);
 }
 
 static double integrate(share *self, int level)
 {
     const cuts ends = find_cuts(self, level);
-    interval parts[MOST_CUTS + MOST_SPLITS] = {{0}};
+    interval parts[MOST_CUTS + MOST_SPLITS];
     int count = 0;
     for (const double *end = ends.at; end + 1 < ends.at + ends.count; end++)
-        parts[count++] = halve(self, level, end[0], end[1], gauss(self, level, end[0], end[1]));
+        parts[count++] = start_interval(self, level, end[0], end[1]);
     for (int splits = 0;; splits++) {
         double sum = 0.0, error = 0.0;
         interval *worst = parts;
         for (interval *part = parts; part < parts + count; part++) {
-            sum += part->halves[0] + part->halves[1];
+            sum += part->integral;
             error += part->error;
             worst = part->error > worst->error ? part : worst;
         }
-        if (error <= accuracy * sum || splits == MOST_SPLITS)
+        if (count == 0 || error <= accuracy * sum || splits == MOST_SPLITS)
             return sum;
         const interval old = *worst;
-        *worst = halve(self, level, old.lo, 0.5 * (old.lo + old.hi), old.halves[0]);
-        parts[count++] = halve(self, level, worst->hi, old.hi, old.halves[1]);
+        *worst = halve(self, level, old.lo, 0.5 * (old.lo + old.hi), old.values);
+        parts[count++] = halve(self, level, worst->hi, old.hi, old.values + 2);
     }
 }
 
@@ -321,6 +333,20 @@ static bool weigh_uniform(const rp_geometry *geometry, const rp_world *world, sp
     return true;
 }
 
+static rp_volume box_around(const rp_model *model, int placement)
+{
+    const rp_bounds *bounds = &model->bodies[model->placements[placement].body].bounds;
+    const rp_frame frame = rp_frame_of(model, placement);
+    rp_volume box = {RP_BOX, .is_turned = true};
+    for (int i = 0; i < 3; i++) {
+        box.centre[i] = 0.5 * (bounds->lo[i] + bounds->hi[i]);
+        box.half[i] = 0.5 * (bounds->hi[i] - bounds->lo[i]);
+    }
+    memcpy(box.centre, rp_outer_point(&frame, box.centre).at, sizeof box.centre);
+    memcpy(box.axes, frame.axes, sizeof box.axes);
+    return box;
+}
+
 double *rp_weigh_cells(const rp_geometry *geometry, const rp_dose_mesh *mesh, const bool *is_wanted)
 {
     const rp_world world = rp_host_world(geometry);
@@ -331,7 +357,14 @@ double *rp_weigh_cells(const rp_geometry *geometry, const rp_dose_mesh *mesh, co
     for (int64_t index = 0; index < count; index++)
         is_mixed[index] =
             is_wanted[index] && !weigh_uniform(geometry, &world, cell_of(mesh, index), &masses[index]);
-    for (int index = 1; index < geometry->count; index++)
+    const rp_model *model = geometry->model;
+    for (int index = 1; model && index < model->placement_count; index++) {
+        const int volume = model->bodies[model->placements[index].body].volume;
+        if (model->volumes[volume].material->density > 0.0)
+            add_piece((piece){geometry, world, box_around(model, index), volume, .placement = index}, mesh,
+                      is_mixed, masses);
+    }
+    for (int index = 1; !model && index < geometry->count; index++)
         add_piece((piece){geometry, world, geometry->volumes[index], .volume = index}, mesh, is_mixed,
                   masses);
     free(is_mixed);

@@ -58,8 +58,12 @@ static void log_balance(const rp_transport *self)
     if (mean_of(self, RP_BIN_LOOPING) > 0.0)
         printf(" + %.7g abandoned", mean_of(self, RP_BIN_LOOPING));
     printf(", to %.1e\n", fabs(rp_imbalance(self)));
-    for (int index = 1; index < geometry->count && index <= LOGGED_VOLUMES; index++) {
+    for (int index = 1, logged = 0; index < geometry->count && logged < LOGGED_VOLUMES; index++) {
         const rp_estimate energy = rp_estimate_of(self->groups, self->first_total[index]);
+        if (geometry->model &&
+            energy.mean <= 0.01 * rp_all_deposits(self).mean) /* a file may have thousands */
+            continue;
+        logged++;
         printf("           %s: %.7g +- %.2g MeV\n", geometry->configs[index].name, energy.mean, energy.error);
     }
     if (mean_of(self, RP_BIN_LOOPING) > 0.0)

@@ -110,6 +110,9 @@ static thinness thinness_of_solid(const rp_geometry *geometry, const rp_volume *
     static const double bulks[] = {
         [RP_BOX] = 8.0,    [RP_TUBE] = 2.0 * RP_PI, [RP_SPHERE] = 4.0 * RP_PI / 3.0,
         [RP_LAYERS] = 8.0, [RP_VOXELS] = 8.0,       [RP_WORLD] = 0.0};
+    const rp_volume_config *own_config = &geometry->configs[volume - geometry->volumes];
+    if (volume->solid == RP_LOGICAL)
+        return (thinness){own_config->thickness, own_config->depth, own_config->thickness};
     const double *half = volume->half;
     double bulk = bulks[volume->solid] * half[0] * half[1] * half[2], surface = 0.0;
     for (int place = volume->first_child; place < volume->end_of_children; place++) {

@@ -101,15 +101,7 @@ static void add_series(rp_deck *deck, rp_transport_config *config, const char *n
 static int find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *name,
                        const char *wanted)
 {
-    const char *names[RP_MAX_NAMES];
-    if (!rp_deck_is_sound(deck, key, name))
-        return 0;
-    for (int i = 1; i < geometry->count; i++)
-        names[i - 1] = geometry->configs[i].name;
-    const int index = 1 + rp_place_of(wanted, geometry->count - 1, names);
-    if (index == 0)
-        rp_deck_refuse_word(deck, key, name, wanted, "a volume", geometry->count - 1, names);
-    return index;
+    return rp_deck_is_sound(deck, key, name) ? rp_find_volume(deck, geometry, key, name, wanted) : 0;
 }
 
 static int read_volume(rp_deck *deck, const rp_geometry *geometry, const char *name)
@@ -124,7 +116,8 @@ static rp_exit_score *read_exit(rp_deck *deck, rp_transport_config *config, cons
               face = rp_deck_choice(deck, &keys[FACE], name) - 1;
     rp_volume *volume = &config->geometry.volumes[index];
     if (index && face >= 0 &&
-        (volume->solid == RP_SPHERE || (volume->solid == RP_TUBE ? face < 4 : face == SIDE)))
+        (volume->solid == RP_SPHERE || volume->solid == RP_LOGICAL ||
+         (volume->solid == RP_TUBE ? face < 4 : face == SIDE)))
         rp_deck_refuse(deck, &keys[FACE], name, "%s has no such face", config->geometry.configs[index].name);
     volume->is_watched = true;
     rp_exit_score *score = &config->scores[config->score_count++];
@@ -304,6 +297,8 @@ void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan)
             add_table(config, name, table_path(deck, name, "_layers"),
                       (rp_score_output){RP_OUT_LAYERS, .index = index});
     }
+    if (geometry->model)
+        add_table(config, "placements", "diags/placements.txt", (rp_score_output){.kind = RP_OUT_PLACEMENTS});
     for (int i = 0; i < count; i++)
         read_diagnostic(deck, config, names[i]);
     number_channels(deck, config);

@@ -27,6 +27,9 @@ const rp_material *rp_find_material(rp_deck *deck, const rp_transport_config *co
 bool rp_geant4_material(const char *name, rp_material *material);
 
 void rp_read_volumes(rp_deck *deck, rp_transport_config *config);
+/* If there is none of this name, it refuses the key and returns 0, which is the world. */
+int rp_find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *owner,
+                   const char *name);
 /* Of a stack or a voxel grid whose box is known, before it is turned. */
 void rp_read_cells(rp_deck *deck, rp_transport_config *config, int index);
 bool rp_volumes_overlap(const rp_volume *first, const rp_volume *second);

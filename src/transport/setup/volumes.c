@@ -1,10 +1,16 @@
 /* volumes.c: the volumes' shapes, places and fields. */
+#include "../gdml/gdml.h"
+#include "rapidity/settings.h"
 #include "setup.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     NAMES,
+    FILE_NAME,
+    MOST_ROWS,
+    TOLERANCE,
     SHAPE,
     PARENT,
     MATERIAL,
@@ -28,7 +34,17 @@ enum {
 
 static const rp_key keys[] = {
     [NAMES] = {"volumes.names", RP_KEY_NAMES,
-               .help = "The volumes, each after its parent. Around them is vacuum."},
+               .help = "The volumes, each after its parent. Around them is vacuum. With a file: those of its "
+                       "volumes for which the deck sets a field, cuts or a step cap."},
+    [FILE_NAME] = {"volumes.file", RP_KEY_TEXT,
+                   .help = "A [GDML](transport-gdml.md) file with the whole geometry."},
+    [MOST_ROWS] =
+        {"volumes.table_rows", RP_KEY_INTEGER, .fallback = "10000", .range = RP_BETWEEN(0, 100000),
+         .help =
+             "Its placements are scored apart down to the deepest level that needs no more rows than this."},
+    [TOLERANCE] = {"volumes.overlap_tolerance", RP_KEY_REAL, "m", .fallback = "1e-7",
+                   .range = RP_AT_LEAST(1e-9), .may_change = true, .is_procedural = true,
+                   .help = "`--check` fails if its volumes overlap by more."},
     [SHAPE] = {"<volume>.shape", RP_KEY_CHOICE, .choices = "box tube sphere layers voxels",
                .defines_owner = true,
                .help = "A tube is a solid cylinder along z. The last two are boxes of cells."},
@@ -245,21 +261,125 @@ static void check_places(rp_deck *deck, const rp_geometry *geometry)
     }
 }
 
+/* The first of all volumes is the vacuum around the others. */
+static void make_lists(rp_deck *deck, rp_geometry *geometry, int count)
+{
+    geometry->count = count;
+    geometry->volumes = rp_deck_array(deck, count, sizeof(rp_volume));
+    geometry->configs = rp_deck_array(deck, count, sizeof(rp_volume_config));
+    geometry->children = rp_deck_array(deck, count - 1, sizeof(int));
+    geometry->volumes[0] = (rp_volume){RP_WORLD, .axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+                                       .cells = {1, 1, 1}, .mover = RP_MOVE};
+    geometry->configs[0] = (rp_volume_config){.name = "world", .material = &rp_vacuum};
+}
+
+/* Like the layers of a stack, the copies of a volume scatter as one plate of their whole thickness. */
+static void add_logical_volume(rp_geometry *geometry, int index)
+{
+    const rp_logical_volume *logical = &geometry->model->volumes[index];
+    rp_volume *volume = &geometry->volumes[index];
+    *volume = geometry->volumes[logical->mother];
+    volume->solid = RP_LOGICAL;
+    volume->parent = logical->mother;
+    volume->cells[2] = logical->bin_count;
+    const double thickness =
+        logical->material->density > 0.0 ? rp_measure_thickness(geometry->model, index) : RP_WORLD_SIZE;
+    double depth = thickness * logical->copies;
+    for (int i = 0; i < 3; i++) {
+        volume->centre[i] = 0.5 * (logical->bounds.lo[i] + logical->bounds.hi[i]);
+        volume->half[i] = fmax(0.5 * (logical->bounds.hi[i] - logical->bounds.lo[i]), 1e-9);
+        depth = fmin(depth, 2.0 * volume->half[i]);
+    }
+    geometry->configs[index] =
+        (rp_volume_config){logical->name, logical->material, .thickness = thickness, .depth = depth};
+}
+
+/* `sources` has the volume that gives each its field. All copies of a volume must get the same. */
+static void check_fields(rp_deck *deck, const rp_model *model, const int *sources)
+{
+    for (int body = 0; body < model->body_count; body++)
+        for (int n = 0; n < model->bodies[body].daughter_count; n++) {
+            const int mother = model->bodies[body].volume,
+                      own = model->bodies[model->daughters[model->first_daughters[body] + n].body].volume;
+            if (sources[own] != own && sources[own] != sources[mother]) {
+                rp_deck_refuse(
+                    deck, &keys[NAMES], NULL,
+                    "%s is placed in %s and in %s, whose fields differ; give it a field of its own",
+                    model->volumes[own].name, model->volumes[model->volumes[own].mother].name,
+                    model->volumes[mother].name);
+                return;
+            }
+        }
+}
+
+static void read_logical_volumes(rp_deck *deck, rp_geometry *geometry, const char *const *names, int count)
+{
+    int *sources = rp_deck_array(deck, geometry->count, sizeof *sources);
+    for (int index = 1; index < geometry->count; index++) {
+        add_logical_volume(geometry, index);
+        rp_volume *volume = &geometry->volumes[index];
+        rp_volume_config *own = &geometry->configs[index];
+        sources[index] = sources[volume->parent];
+        if (rp_place_of(own->name, count, names) < 0)
+            continue;
+        own->electron_cut = read_if_given(deck, ELECTRON_CUT, own->name);
+        own->photon_cut = read_if_given(deck, PHOTON_CUT, own->name);
+        own->step_cap = read_if_given(deck, STEP_CAP, own->name);
+        read_field(deck, own->name, &geometry->volumes[volume->parent], volume);
+        for (int key = FIELD; key < FUNCTIONS + 3; key++)
+            sources[index] = rp_deck_has(deck, &keys[key], own->name) ? index : sources[index];
+    }
+    check_fields(deck, geometry->model, sources);
+}
+
+int rp_find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *owner,
+                   const char *name)
+{
+    const char **names = rp_allocate(geometry->count, sizeof *names);
+    for (int i = 1; i < geometry->count; i++)
+        names[i - 1] = geometry->configs[i].name;
+    const int index = 1 + rp_place_of(name, geometry->count - 1, names);
+    if (index == 0 && geometry->count > 1) /* without any volume, the deck has an error already */
+        rp_deck_refuse_word(deck, key, owner, name, "a volume", geometry->count - 1, names);
+    free(names);
+    return index;
+}
+
+static void read_file(rp_deck *deck, rp_geometry *geometry, const char *const *names, int count)
+{
+    const char *path = rp_deck_path(deck, &keys[FILE_NAME], NULL);
+    const int most_rows = (int)rp_deck_integer(deck, &keys[MOST_ROWS], NULL);
+    geometry->overlap_tolerance = rp_deck_real(deck, &keys[TOLERANCE], NULL);
+    rp_model *model =
+        rp_deck_is_sound(deck, &keys[FILE_NAME], NULL) ? rp_read_gdml(deck, &keys[FILE_NAME], path) : NULL;
+    make_lists(deck, geometry, model ? model->volume_count : 1);
+    if (model) {
+        rp_choose_rows(model, most_rows);
+        rp_deck_keep(deck, model->rows);
+        geometry->model = model;
+        read_logical_volumes(deck, geometry, names, count);
+    }
+    for (int i = 0; i < count; i++)
+        if (rp_find_volume(deck, geometry, &keys[NAMES], NULL, names[i]) == 0)
+            rp_deck_dismiss(deck, names[i]);
+        else if (rp_deck_has(deck, &keys[SHAPE], names[i]) || rp_deck_has(deck, &keys[MATERIAL], names[i]))
+            rp_deck_refuse(deck, &keys[NAMES], NULL, "%s has its shape and material from volumes.file",
+                           names[i]);
+}
+
 void rp_read_volumes(rp_deck *deck, rp_transport_config *config)
 {
     rp_geometry *geometry = &config->geometry;
     const int errors = rp_deck_error_count(deck);
     int count = 0;
     const char **names = rp_read_owners(deck, &keys[NAMES], "<volume>", "_-", &count);
+    if (rp_deck_has(deck, &keys[FILE_NAME], NULL)) {
+        read_file(deck, geometry, names, count);
+        return;
+    }
     if (count == 0 && rp_deck_is_sound(deck, &keys[NAMES], NULL))
         rp_deck_refuse(deck, &keys[NAMES], NULL, "must name at least one volume");
-    geometry->count = count + 1;
-    geometry->volumes = rp_deck_array(deck, count + 1, sizeof(rp_volume));
-    geometry->configs = rp_deck_array(deck, count + 1, sizeof(rp_volume_config));
-    geometry->children = rp_deck_array(deck, count, sizeof(int));
-    geometry->volumes[0] = (rp_volume){RP_WORLD, .axes = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
-                                       .cells = {1, 1, 1}, .mover = RP_MOVE};
-    geometry->configs[0] = (rp_volume_config){.name = "world", .material = &rp_vacuum};
+    make_lists(deck, geometry, count + 1);
     double(*pivots)[3] = rp_deck_array(deck, count + 1, sizeof *pivots);
     for (int index = 1; index <= count; index++)
         read_volume(deck, config, names, index, pivots);

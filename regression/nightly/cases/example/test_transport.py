@@ -80,6 +80,16 @@ def test_spectrometer(trial: Trial) -> None:
     trial.between("Median place over the dipole's", np.median(x / expected), 0.997, 1.003, plot)
 
 
+@example("transport.detector")
+def test_detector(trial: Trial) -> None:
+    run = balanced(trial, "transport.detector")
+    volumes, pulses = showers.report(run)["volumes"], showers.table(run, "response")
+    plot = Plot("MeV", "events per bin").add("run", pulses["energy_lo"], pulses["events"])
+    # The crystals are 20 radiation lengths deep, and 0.3 mm of silicon take about 0.11 MeV from an electron.
+    trial.between("Share of the energy in the crystals", volumes["crystal"]["MeV"] / 500, 0.95, 1, plot)
+    trial.between("Energy in the inner layer, in MeV", volumes["inner_layer"]["MeV"], 0.09, 0.16, plot)
+
+
 @example("transport.wakefield_converter")
 def test_wakefield_converter(trial: Trial) -> None:
     source = trial.run("wakefield", DECKS["plasma.wakefield_3d"]).folder / "diags/diag"

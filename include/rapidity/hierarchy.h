@@ -1,0 +1,58 @@
+/* hierarchy.h: a geometry of logical volumes, as a GDML file describes it. Lengths are in m.
+ *
+ * A body is a logical volume's solid with a search tree over its daughters, and is stored once. A placement
+ * is one copy of a body in the world. A track knows its placement, so it needs no stack of mothers. */
+#pragma once
+#include "rapidity/base.h"
+
+/* A solid is a program in postfix order. The first three kinds are convex regions, which push a value. */
+typedef enum { RP_SLAB, RP_CONE, RP_BALL, RP_UNITE, RP_INTERSECT, RP_INVERT } rp_term_kind;
+enum { RP_SOLID_STACK = 16, RP_TREE_STACK = 32 };
+
+/* With z = axis . (point - origin), a slab has lo <= z <= hi, and a cone has the radius `radius + slope z`.
+ */
+typedef struct {
+    rp_term_kind kind;
+    int run; /* of a region: how many terms, from this one on, are intersected to make it */
+    double origin[3], axis[3];
+    double lo, hi, radius, slope;
+} rp_term;
+
+typedef struct {
+    double lo[3], hi[3];
+} rp_bounds;
+
+typedef struct {
+    rp_bounds bounds;
+    bool is_box; /* it fills its bounds */
+    int first_term, term_count;
+    int volume;
+    int daughter_count, root; /* the second is a place in `branches` */
+} rp_body;
+
+/* A node of a bounding volume hierarchy, in the mother's frame. */
+typedef struct {
+    rp_bounds bounds;
+    int first; /* of its two branches, the lower along `axis`; or in a leaf -1 - the daughter's number */
+    int axis;
+} rp_branch;
+
+typedef struct {
+    double axes[3][3]; /* the local x, y and z, in the outer frame */
+} rp_rotation;
+
+/* Placement 0 is the vacuum around the world, and rotation 0 is none. */
+typedef struct {
+    double origin[3];
+    int rotation, body;
+    int mother, first_daughter;
+    int bin; /* among those of its logical volume */
+} rp_placement;
+
+typedef struct rp_hierarchy {
+    const rp_term *terms;
+    const rp_body *bodies;
+    const rp_branch *branches;
+    const rp_rotation *rotations;
+    const rp_placement *placements;
+} rp_hierarchy;

@@ -1,0 +1,180 @@
+/* placements.h: navigation in a geometry of logical volumes. Rays and points are in the world's frame.
+ *
+ * A mother's daughters are searched through a balanced tree of boxes, nearest first. The functions that the
+ * actions call are not inlined and take no track, so that other geometries do not pay for them. */
+#pragma once
+#include "rapidity/physics/csg.h"
+
+RP_HD rp_ray rp_ray_of(const double point[3], const double direction[3])
+{
+    const rp_ray ray = {{{point[0], point[1], point[2]}}, {{direction[0], direction[1], direction[2]}}};
+    return ray;
+}
+
+RP_HD rp_triple rp_turn_into(const rp_hierarchy *hierarchy, const rp_placement *placement, rp_triple vector)
+{
+    rp_triple local = vector;
+    if (placement->rotation != 0)
+        RP_UNROLLED(i, 3)
+            local.at[i] = rp_inner(hierarchy->rotations[placement->rotation].axes[i], vector.at);
+    return local;
+}
+
+RP_HD rp_triple rp_point_in(const rp_hierarchy *hierarchy, const rp_placement *placement, rp_triple point)
+{
+    return rp_turn_into(hierarchy, placement, rp_plus(point, -1.0, placement->origin));
+}
+
+RP_HD rp_ray rp_ray_in(const rp_hierarchy *hierarchy, const rp_placement *placement, const rp_ray *ray)
+{
+    const rp_ray local = {rp_point_in(hierarchy, placement, ray->point),
+                          rp_turn_into(hierarchy, placement, ray->direction)};
+    return local;
+}
+
+RP_HD double rp_distance_to_placement(const rp_hierarchy *hierarchy, int index, const rp_ray *ray,
+                                      bool is_entering, double reach)
+{
+    const rp_placement *placement = &hierarchy->placements[index];
+    const rp_ray local = rp_ray_in(hierarchy, placement, ray);
+    return rp_distance_to_cross(hierarchy->terms, &hierarchy->bodies[placement->body], &local, is_entering,
+                                reach);
+}
+
+RP_HD double rp_outside_placement_by(const rp_hierarchy *hierarchy, int index, rp_triple point)
+{
+    const rp_placement *placement = &hierarchy->placements[index];
+    return rp_outside_body_by(hierarchy->terms, &hierarchy->bodies[placement->body],
+                              rp_point_in(hierarchy, placement, point));
+}
+
+typedef struct {
+    double distance;
+    int placement; /* that the ray enters there, or -1 */
+} rp_entry;
+
+RP_HD bool rp_meets_bounds(const rp_bounds *bounds, rp_triple point, rp_triple inverse, double reach)
+{
+    double in = 0.0, out = reach;
+    RP_UNROLLED(i, 3) {
+        const double a = (bounds->lo[i] - point.at[i]) * inverse.at[i],
+                     b = (bounds->hi[i] - point.at[i]) * inverse.at[i];
+        in = rp_greater(in, rp_lesser(a, b));
+        out = rp_lesser(out, rp_greater(a, b));
+    }
+    return in <= out;
+}
+
+/* The first daughter, other than the placement `ignored`, that a ray enters before `reach`. */
+RP_HD_OUTLINED rp_entry rp_find_daughter(const rp_hierarchy *hierarchy, int mother, const rp_ray *ray,
+                                         double reach, int ignored)
+{
+    const rp_placement *placement = &hierarchy->placements[mother];
+    const rp_body *body = &hierarchy->bodies[placement->body];
+    rp_entry nearest = {reach, -1};
+    if (body->daughter_count == 0)
+        return nearest;
+    const rp_ray local = rp_ray_in(hierarchy, placement, ray);
+    rp_triple inverse;
+    int falling = 0; /* a bit for each axis */
+    RP_UNROLLED(i, 3) {
+        inverse.at[i] = fabs(local.direction.at[i]) > 1e-100 ? 1.0 / local.direction.at[i] : 1e100;
+        falling |= (inverse.at[i] < 0.0) << i;
+    }
+    int stack[RP_TREE_STACK], height = 0;
+    stack[height++] = body->root;
+    while (height > 0 && nearest.distance > 0.0) {
+        const rp_branch *branch = &hierarchy->branches[stack[--height]];
+        if (!rp_meets_bounds(&branch->bounds, local.point, inverse, nearest.distance))
+            continue;
+        if (branch->first >= 0) {
+            const int near = falling >> branch->axis & 1;
+            stack[height++] = branch->first + 1 - near;
+            stack[height++] = branch->first + near;
+            continue;
+        }
+        const int daughter = placement->first_daughter - 1 - branch->first;
+        const double distance =
+            daughter == ignored ? RP_FAR
+                                : rp_distance_to_placement(hierarchy, daughter, ray, true, nearest.distance);
+        if (distance < nearest.distance) {
+            nearest.distance = distance;
+            nearest.placement = daughter;
+        }
+    }
+    return nearest;
+}
+
+/* Where a ray leaves a placement or enters a daughter. If it does neither within `reach`, the distance is
+ * merely some greater one, which is RP_FAR only if the ray has left the world for good. */
+RP_HD_OUTLINED rp_entry rp_find_surface(const rp_hierarchy *hierarchy, int placement, rp_ray ray,
+                                        double reach)
+{
+    reach = rp_lesser(1.001 * reach + RP_LOOK_AHEAD, RP_LONGEST_RAY);
+    if (placement == 0)
+        return rp_find_daughter(hierarchy, 0, &ray, RP_FAR, -1);
+    const double exit = rp_distance_to_placement(hierarchy, placement, &ray, false, reach);
+    return rp_find_daughter(hierarchy, placement, &ray, rp_lesser(exit, reach), -1);
+}
+
+/* The innermost placement within `placement` in which a ray starts. */
+RP_HD int rp_descend(const rp_hierarchy *hierarchy, int placement, const rp_ray *ray, int ignored)
+{
+    for (int inner = placement; inner >= 0;) {
+        placement = inner;
+        inner = rp_find_daughter(hierarchy, placement, ray, RP_LOOK_AHEAD, ignored).placement;
+    }
+    return placement;
+}
+
+typedef struct {
+    int placement;
+    int left; /* the outermost logical volume that was left, or 0 */
+} rp_crossing;
+
+/* Takes a ray into the daughter `entered`, or if that is negative out of its placement, and on through all
+ * surfaces that coincide with that one. It stops after leaving a volume that a score watches. */
+RP_HD_OUTLINED rp_crossing rp_cross_surface(const rp_hierarchy *hierarchy, const rp_volume *volumes,
+                                            int placement, int entered, rp_ray ray)
+{
+    rp_crossing crossing = {entered, 0};
+    int ignored = -1;
+    for (bool is_leaving = entered < 0; is_leaving;) {
+        ignored = placement;
+        crossing.left = hierarchy->bodies[hierarchy->placements[placement].body].volume;
+        crossing.placement = placement = hierarchy->placements[placement].mother;
+        is_leaving = placement != 0 && !volumes[crossing.left].is_watched &&
+                     rp_distance_to_placement(hierarchy, placement, &ray, false, 0.0) == 0.0;
+    }
+    crossing.placement = rp_descend(hierarchy, crossing.placement, &ray, ignored);
+    return crossing;
+}
+
+/* No surface of a placement or of its daughters is nearer to a point in it. */
+RP_HD_OUTLINED double rp_placement_safety(const rp_hierarchy *hierarchy, int mother, rp_triple point)
+{
+    const rp_placement *placement = &hierarchy->placements[mother];
+    const rp_body *body = &hierarchy->bodies[placement->body];
+    const rp_triple local = rp_point_in(hierarchy, placement, point);
+    double safety = mother == 0 ? RP_FAR : -rp_outside_body_by(hierarchy->terms, body, local);
+    int stack[RP_TREE_STACK], height = 0;
+    if (body->daughter_count > 0)
+        stack[height++] = body->root;
+    while (height > 0 && safety > 0.0) {
+        const rp_branch *branch = &hierarchy->branches[stack[--height]];
+        const double gap = rp_outside_bounds_by(&branch->bounds, local);
+        if (gap >= safety)
+            continue;
+        if (branch->first < 0) {
+            const int daughter = placement->first_daughter - 1 - branch->first;
+            safety = rp_lesser(safety, rp_greater(gap, rp_outside_placement_by(hierarchy, daughter, point)));
+            continue;
+        }
+        const int axis = branch->axis;
+        const double place = axis == 0 ? local.at[0] : axis == 1 ? local.at[1] : local.at[2];
+        const int near = place > hierarchy->branches[branch->first].bounds.hi[axis];
+        stack[height++] = branch->first + 1 - near;
+        stack[height++] = branch->first + near;
+    }
+    return rp_greater(safety, 0.0);
+}
