@@ -24,6 +24,3 @@ if(RAPIDITY_TESTS)
   string(APPEND no_local_memory ",-Werror")
 endif()
 set_source_files_properties(push.cu deposit.cu relocation.cu sort.cu PROPERTIES COMPILE_OPTIONS ${no_local_memory})
-
-# These gather through function calls, for which ptxas would take every register and leave few warps.
-set_source_files_properties(kick.cu reductions.cu steering.cu ionisation.cu PROPERTIES COMPILE_OPTIONS -maxrregcount=96)

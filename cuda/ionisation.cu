@@ -3,8 +3,8 @@
 
 #include "rapidity/physics/tunnelling.h"
 
-static __global__ void ionise(const __grid_constant__ kick_setup setup, rp_store store,
-                              rp_ionisation ionisation)
+static __global__ void RP_KICKING_BOUNDS ionise(const __grid_constant__ kick_setup setup, rp_store store,
+                                                rp_ionisation ionisation)
 {
     const rp_particle ion = store.visit(rp_thread_number());
     if (!ion.exists)

@@ -10,7 +10,7 @@ namespace
 {
 
 /* __grid_constant__ lets a kernel pass on the address of a parameter without copying it first. */
-__global__ void kick_particles(const __grid_constant__ kick_setup setup, rp_store store)
+__global__ void RP_KICKING_BOUNDS kick_particles(const __grid_constant__ kick_setup setup, rp_store store)
 {
     const rp_particle particle = store.visit(rp_thread_number());
     if (!particle.exists)
@@ -46,8 +46,8 @@ struct record_writer {
 };
 
 /* It serves counting too, so that no rounding can make the two disagree. */
-__global__ void write_records(const __grid_constant__ kick_setup setup, rp_store store,
-                              const __grid_constant__ record_writer writer)
+__global__ void RP_KICKING_BOUNDS write_records(const __grid_constant__ kick_setup setup, rp_store store,
+                                                const __grid_constant__ record_writer writer)
 {
     const rp_particle particle = store.visit(rp_thread_number());
     if (!particle.exists)
@@ -87,8 +87,8 @@ void run_writer(rp_pic *pic, const rp_kick *kick, record_writer writer, int64_t 
     rp_cuda_release(code);
 }
 
-__global__ void deposit_moment(const __grid_constant__ kick_setup setup, rp_store store,
-                               const __grid_constant__ rp_moment moment, double *sums)
+__global__ void RP_KICKING_BOUNDS deposit_moment(const __grid_constant__ kick_setup setup, rp_store store,
+                                                 const __grid_constant__ rp_moment moment, double *sums)
 {
     const rp_particle particle = store.visit(rp_thread_number());
     if (!particle.exists)

@@ -7,6 +7,10 @@
 #include "pic.cuh"
 #include "rapidity/physics/radiation.h"
 
+/* For a kernel that calls the functions below, ptxas would take every register and leave few warps. With
+ * these bounds it takes 96. */
+#define RP_KICKING_BOUNDS __launch_bounds__(320, 2)
+
 struct kick_setup {
     rp_tiling tiling;
     const double *fields; /* NULL if the species does not gather */

@@ -154,8 +154,9 @@ __global__ void count_per_patch(rp_tiling tiling, rp_store store, rp_counter *co
         atomicAdd(&counts[patch], (rp_counter)(rp_end_of_run(heads, rp_lane()) - rp_lane()));
 }
 
-__global__ void reduce_particles(const __grid_constant__ kick_setup setup, rp_store store,
-                                 const __grid_constant__ rp_particle_reduction reduction, double *results)
+__global__ void RP_KICKING_BOUNDS reduce_particles(const __grid_constant__ kick_setup setup, rp_store store,
+                                                   const __grid_constant__ rp_particle_reduction reduction,
+                                                   double *results)
 {
     reduce_stretch(setup.tiling, store, rp_particle_terms(reduction.kind), results,
                    [&](const rp_site &site, rp_particle particle, double *terms) {
@@ -187,9 +188,9 @@ RP_DEVICE void find_power(const kick_setup &setup, const rp_particle_reduction &
     rp_power_of_particle(&reduction, &exposure, &pushed, terms);
 }
 
-__global__ void reduce_power(const __grid_constant__ kick_setup setup, rp_store store,
-                             const __grid_constant__ rp_particle_reduction reduction, bool gathers,
-                             double *results)
+__global__ void RP_KICKING_BOUNDS reduce_power(const __grid_constant__ kick_setup setup, rp_store store,
+                                               const __grid_constant__ rp_particle_reduction reduction,
+                                               bool gathers, double *results)
 {
     reduce_stretch(setup.tiling, store, rp_particle_terms(RP_PARTICLES_POWER), results,
                    [&](const rp_site &site, rp_particle particle, double *terms) {
@@ -197,8 +198,8 @@ __global__ void reduce_power(const __grid_constant__ kick_setup setup, rp_store 
                    });
 }
 
-__global__ void bin_particles(const __grid_constant__ kick_setup setup, rp_store store,
-                              const rp_histogram *histograms, int count, double *all_bins)
+__global__ void RP_KICKING_BOUNDS bin_particles(const __grid_constant__ kick_setup setup, rp_store store,
+                                                const rp_histogram *histograms, int count, double *all_bins)
 {
     const rp_particle particle = store.visit(rp_thread_number());
     if (!particle.exists)

@@ -26,8 +26,9 @@ void rp_cuda_steer(rp_pic *pic, int species, const rp_steering *steering)
     rp_launch(steer, store.visits, pic->tiling, store, *steering);
 }
 
-static __global__ void deposit_traced(const __grid_constant__ kick_setup setup, rp_store store,
-                                      const __grid_constant__ rp_trace trace)
+static __global__ void RP_KICKING_BOUNDS deposit_traced(const __grid_constant__ kick_setup setup,
+                                                        rp_store store,
+                                                        const __grid_constant__ rp_trace trace)
 {
     const rp_particle particle = store.visit(rp_thread_number());
     if (!particle.exists)
