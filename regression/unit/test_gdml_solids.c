@@ -1,4 +1,5 @@
-/* test_gdml_solids.c: random solids against their definitions, and the search tree against a plain search. */
+/* test_gdml_solids.c: random solids against their definitions, the search tree against a plain search, and
+ * placements against Geant4. */
 #include "deck_fixture.h"
 #include "rapidity/physics/placements.h"
 #include "rapidity/random.h"
@@ -31,6 +32,7 @@ typedef struct solid {
     double shift[3], turns[3];
 } solid;
 
+static const rp_key file_key = {"file", RP_KEY_TEXT, .help = "A GDML file."};
 static uint64_t draws;
 
 static double uniform(double lo, double hi)
@@ -167,10 +169,10 @@ static bool is_inside(const solid *self, rp_triple point)
         return (self->kind == BOX || self->kind == TRD || self->kind == TRAP ? is_in_flat
                                                                              : is_in_round)(self, point.at);
     rp_triple local = rp_plus(point, -1.0, self->shift);
-    for (int i = 0; i < 3; i++) {
+    for (int i = 2; i >= 0; i--) {
         const double a = local.at[(i + 1) % 3], b = local.at[(i + 2) % 3];
-        local.at[(i + 1) % 3] = a * cos(self->turns[i]) - b * sin(self->turns[i]);
-        local.at[(i + 2) % 3] = a * sin(self->turns[i]) + b * cos(self->turns[i]);
+        local.at[(i + 1) % 3] = a * cos(self->turns[i]) + b * sin(self->turns[i]);
+        local.at[(i + 2) % 3] = b * cos(self->turns[i]) - a * sin(self->turns[i]);
     }
     const bool first = is_inside(self->first, point), second = is_inside(self->second, local);
     return self->kind == UNION ? first || second : first && second == (self->kind == INTERSECTION);
@@ -179,9 +181,8 @@ static bool is_inside(const solid *self, rp_triple point)
 /* Frees the text. */
 static rp_model *read_model(rp_deck *deck, rp_text text)
 {
-    static const rp_key key = {"file", RP_KEY_TEXT, .help = "A GDML file."};
     char *path = file_with(text.characters, (size_t)text.length);
-    rp_model *model = rp_read_gdml(deck, &key, path);
+    rp_model *model = rp_read_gdml(deck, &file_key, path);
     rp_deck_print_errors(deck, stderr);
     remove_file(path);
     free(text.characters);
@@ -294,6 +295,48 @@ static void test_the_tree_finds_what_a_search_of_all_daughters_does(void)
     rp_deck_destroy(deck);
 }
 
-const rp_test rp_tests[] = {RP_TEST(test_distances_and_safeties_agree_with_the_definitions),
+/* The mean paths in m of the same rays in Geant4 11.4.2, as geantinos. The drum is left out, since Geant4's
+ * divisions in phi did not fill it. */
+static void test_paths_through_all_kinds_of_placement_are_geant4s(void)
+{
+    static const struct {
+        const char *name;
+        double path;
+    } expected[] = {
+        {"tube", 4.7532978e-04},      {"cone", 1.8825475e-04},        {"sphere", 4.9435548e-04},
+        {"trap", 1.5086178e-04},      {"polycone", 3.3880572e-04},    {"polyhedra", 1.6374353e-04},
+        {"union", 1.6038987e-04},     {"subtraction", 1.1896075e-04}, {"intersection", 6.2362101e-05},
+        {"spoke_pin", 3.3749528e-06}, {"plate_pin", 1.3240690e-06},   {"loose_pin", 1.7444423e-05},
+        {"spoke", 3.9224611e-04},     {"ring", 2.9709704e-04},        {"rings", 8.7544180e-05},
+        {"plate", 1.7024591e-04},     {"step", 8.5711246e-05},        {"steps", 2.3726057e-05},
+        {"mirrored", 8.3751705e-05}};
+    enum { COUNT = 30000, MOST_VOLUMES = 40 };
+    static const rp_volume unwatched[MOST_VOLUMES];
+    rp_deck *deck = deck_of("");
+    const rp_model *model = rp_read_gdml(deck, &file_key, RP_ZOO);
+    CU_ASSERT(model && model->volume_count <= MOST_VOLUMES);
+    double paths[MOST_VOLUMES] = {0.0};
+    for (int n = 1; model && n <= COUNT; n++) {
+        const double z = 2.0 * fmod(n * 0.7548776662466927, 1.0) - 1.0, across = sqrt(1.0 - z * z),
+                     azimuth = 2.0 * RP_PI * fmod(n * 0.5698402909980532, 1.0);
+        rp_ray ray = {{{0.001, 0.002, 0.003}}, {{across * cos(azimuth), across * sin(azimuth), z}}};
+        for (int place = rp_descend(&model->hierarchy, 0, &ray, -1); place != 0;) {
+            const rp_entry next = rp_find_surface(&model->hierarchy, place, ray, RP_FAR);
+            paths[model->bodies[model->placements[place].body].volume] += next.distance / COUNT;
+            ray.point = rp_plus(ray.point, next.distance, ray.direction.at);
+            place = rp_cross_surface(&model->hierarchy, unwatched, place, next.placement, ray).placement;
+        }
+    }
+    int matches = 0;
+    for (int volume = 0; model && volume < model->volume_count; volume++)
+        for (int i = 0; i < RP_LENGTH(expected); i++)
+            matches += strcmp(model->volumes[volume].name, expected[i].name) == 0 &&
+                       fabs(paths[volume] / expected[i].path - 1.0) < 1e-6;
+    CU_ASSERT_EQUAL(matches, RP_LENGTH(expected));
+    rp_deck_destroy(deck);
+}
+
+const rp_test rp_tests[] = {RP_TEST(test_paths_through_all_kinds_of_placement_are_geant4s),
+                            RP_TEST(test_distances_and_safeties_agree_with_the_definitions),
                             RP_TEST(test_the_tree_finds_what_a_search_of_all_daughters_does),
                             {0}};

@@ -175,8 +175,8 @@ static rp_triple read_vector(rp_gdml *self, const rp_xml_element *element, const
     return vector;
 }
 
-/* GDML's angles turn the frame about x, y and then z, so the object turns the other way in the other order.
- */
+/* The angles turn a Boolean solid's part about x, y and then z. Those of a physvol turn its frame instead, so
+ * that the volume turns the other way, in the other order. */
 rp_frame rp_gdml_frame(rp_gdml *self, const rp_xml_element *element, const char *prefix)
 {
     const rp_triple position = read_vector(self, element, prefix, RP_GDML_POSITION),
@@ -187,8 +187,10 @@ rp_frame rp_gdml_frame(rp_gdml *self, const rp_xml_element *element, const char 
         return frame;
     for (int i = 0; i < 3; i++)
         frame.axes[i][i] = copysign(1.0, scale.at[i]);
-    for (int axis = 2; axis >= 0; axis--) {
-        const rp_frame turn = rp_turned_frame(axis, -angles.at[axis]);
+    const bool is_passive = rp_has_tag(element, "physvol");
+    for (int i = 0; i < 3; i++) {
+        const int axis = is_passive ? 2 - i : i;
+        const rp_frame turn = rp_turned_frame(axis, is_passive ? -angles.at[axis] : angles.at[axis]);
         frame = rp_outer_frame(&turn, &frame);
     }
     memcpy(frame.origin, position.at, sizeof frame.origin);

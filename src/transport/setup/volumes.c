@@ -200,7 +200,9 @@ static int read_parent(rp_deck *deck, const rp_geometry *geometry, const char *c
         return 0;
     const char *wanted = rp_deck_text(deck, &keys[PARENT], name);
     const int parent = 1 + rp_place_of(wanted, index - 1, names);
-    if (parent == 0)
+    if (parent == 0 && rp_place_of(wanted, geometry->count - 1, names) < 0)
+        rp_deck_refuse_word(deck, &keys[PARENT], name, wanted, "a volume", geometry->count - 1, names);
+    else if (parent == 0)
         rp_deck_refuse(deck, &keys[PARENT], name, "%s is not among the volumes before %s in volumes.names",
                        wanted, name);
     else if (geometry->volumes[parent].solid == RP_LAYERS || geometry->volumes[parent].solid == RP_VOXELS)
