@@ -104,6 +104,24 @@ static double first_value(rp_beam_file *file, int which, int64_t count)
     return value;
 }
 
+/* WarpX says so in the dimension of the weights. ED-PIC forbids that, so in a dump that follows it the sign
+ * is a coordinate that is a constant record. */
+static int count_missing_axes(rp_beam_file *file, const char *group)
+{
+    const column *columns = file->columns;
+    double powers[7] = {0.0};
+    if (columns[RP_COLUMN_WEIGHT].array.name)
+        rp_input_numbers(&file->input, columns[RP_COLUMN_WEIGHT].array.name, "unitDimension",
+                         RP_LENGTH(powers), powers);
+    if (powers[0] == -1.0 || powers[0] == -2.0)
+        return (int)-powers[0];
+    if (rp_input_number(&file->input, group, "particleShape", -1.0) < 0.0 ||
+        columns[RP_COLUMN_POSITION + 2].array.dataset < 0 ||
+        columns[RP_COLUMN_POSITION + 1].array.dataset >= 0)
+        return 0;
+    return columns[RP_COLUMN_POSITION].array.dataset < 0 ? 2 : 1;
+}
+
 rp_beam_file *rp_beam_file_open(const char *path, const char *species, int dims, rp_beam_info *info,
                                 rp_error *error)
 {
@@ -114,6 +132,7 @@ rp_beam_file *rp_beam_file_open(const char *path, const char *species, int dims,
                       (long long)file->input.iteration_count);
     char *group = find_species(&file->input, species);
     open_columns(file, group, dims);
+    info->missing_axes = dims == 3 ? count_missing_axes(file, group) : 0;
     free(group);
     info->count = count_particles(file);
     info->charge = first_value(file, CHARGE, info->count);

@@ -14,6 +14,8 @@ typedef struct rp_beam_file rp_beam_file;
 typedef struct {
     int64_t count;
     double charge, mass; /* C and kg, of the first particle's physical ones; NAN if the file has none */
+    int missing_axes; /* of a run in 2D or 1D, whose weights are per m or per m^2; found only if `dims` is 3
+                       */
 } rp_beam_info;
 
 /* The file must hold one iteration. It is read for its only species, or else for the one named `species`. */

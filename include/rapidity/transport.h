@@ -59,8 +59,14 @@ typedef struct {
     float loss, loss_growth;      /* per length, and its change per length */
 } rp_track;
 
+enum { RP_MOST_COMPANIONS = (1 << 28) - 1 };
+
+/* The particles of an event form a chain. All have the weight of the first, and count as one primary. */
 typedef struct {
     double position[3], direction[3], energy, weight;
+    float light_path;
+    uint32_t kind : 4,
+        companion : 28; /* the next is the world's `companions[companion - 1]`, unless this is 0 */
 } rp_primary;
 
 /* Tables of a medium have 8 rows for each doubling of the energy from 2^-10 MeV on, and are linear between
@@ -248,6 +254,7 @@ typedef struct {
     const struct rp_hierarchy *hierarchy; /* NULL unless the volumes are logical ones */
     const rp_exit_score *scores;
     const rp_dose_mesh *meshes;
+    const rp_primary *companions;
     int score_count, mesh_count, bin_count;
     uint64_t seed;
     /* Tallies are integers, so that the order of the terms does not matter. */
@@ -267,7 +274,6 @@ typedef struct {
     const rp_primary *primaries;
     int count, first; /* the second counts from the batch's start */
     int64_t first_id; /* the number of the batch's first primary in the run */
-    rp_particle_kind kind;
     double typical_energy;
     int lanes, queue_room; /* 0 for the back end's choice */
     bool is_timed;

@@ -9,7 +9,7 @@ import pytest
 
 from decks import deck
 from gdml import placements, zoo_deck
-from harness import PROGRAM, run
+from harness import PROGRAM, ROOT, run
 from showers import beam, busy_deck, escaping, everything, hits, particles, report, slab
 
 GPU_PROGRAM = os.environ.get("RAPIDITY_GPU_PROGRAM", PROGRAM)
@@ -78,3 +78,17 @@ def test_a_field_that_is_not_finite_is_named():
     )
     output = run(busy_deck(), *keys, program=GPU_PROGRAM, timeout=300, code=1).output
     assert "pipe.Bx_function(x,y,z) is not a number" in output
+
+
+def test_events_of_several_particles_agree():
+    source = {
+        "rapidity.mode": "transport",
+        "source.file": str(ROOT / "regression/physics/events.hepmc3"),
+        "source.reuse": 40,
+    }
+    text = deck(source, slab("Cu", 0.03), {"transport.lanes": 32, "transport.queue_room": 8})
+    ours = report(run(text, "rapidity.backend=cuda", program=GPU_PROGRAM, timeout=300))
+    theirs = report(run(text, "rapidity.backend=cpu"))
+    assert ours["incident"] == theirs["incident"]
+    assert ours["deposited"]["MeV"] == pytest.approx(theirs["deposited"]["MeV"], rel=0.03)
+    assert abs(ours["imbalance"]) < 1e-11

@@ -235,7 +235,10 @@ def test_volumes_may_touch():
     assert abs(found["imbalance"]) < 1e-11
 
 
-@pytest.mark.parametrize("name", ["calorimeter", "depth_dose", "detector", "scintillator", "spectrometer"])
+@pytest.mark.parametrize(
+    "name",
+    ["calorimeter", "depth_dose", "detector", "linac_field", "x_ray_tube", "scintillator", "spectrometer"],
+)
 def test_an_example_uses_all_its_keys(name):
     result = run(EXAMPLES / name, "transport.primaries=8")
     assert "no effect" not in result.output

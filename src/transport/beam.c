@@ -3,6 +3,7 @@
 #include "simulation.h"
 
 enum { PLACE_DRAWS, CONE_DRAWS, ENERGY_DRAWS };
+static const uint64_t first_field_draws = UINT64_C(1) << 32;
 
 static double draw_from_spectrum(const rp_source_config *source, double die)
 {
@@ -15,8 +16,36 @@ static double draw_from_spectrum(const rp_source_config *source, double die)
                (low + (wanted - sums[low]) / (sums[low + 1] - sums[low])) / RP_SPECTRUM_STEPS);
 }
 
+static double draw_from_table(const rp_source_config *source, rp_draws dice)
+{
+    const rp_spectrum_piece *piece = source->pieces;
+    const double wanted = dice.value[0] * piece[source->piece_count - 1].sum;
+    for (int count = source->piece_count; count > 1; count -= count / 2)
+        piece += piece[count / 2 - 1].sum < wanted ? count / 2 : 0;
+    /* A linear density is the sum of a falling and a rising triangle. */
+    const double along = sqrt(dice.value[1]);
+    return rp_between(piece->lo, piece->hi, dice.value[2] < piece->lower_share ? 1.0 - along : along);
+}
+
+/* A point in the field. One that diverges from an isotropic source gets a fluence that goes as cos^3. */
+static void draw_in_field(const rp_source_config *source, uint64_t seed, uint64_t number, double point[2])
+{
+    for (uint64_t use = first_field_draws;; use++) {
+        const rp_draws dice = rp_uniform(seed, number, use);
+        for (int i = 0; i < 2; i++)
+            point[i] = (dice.value[i] - 0.5) * source->field_size[i];
+        const double slope =
+            source->field_distance > 0.0 ? hypot(point[0], point[1]) / source->field_distance : 0.0;
+        if ((!source->is_round || hypot(dice.value[0] - 0.5, dice.value[1] - 0.5) <= 0.5) &&
+            dice.value[2] * pow(1.0 + slope * slope, 1.5) <= 1.0)
+            return;
+    }
+}
+
 static double draw_energy(const rp_source_config *source, uint64_t seed, uint64_t number)
 {
+    if (source->pieces)
+        return draw_from_table(source, rp_uniform(seed, number, ENERGY_DRAWS));
     if (source->spectrum)
         return draw_from_spectrum(source, rp_uniform(seed, number, ENERGY_DRAWS).value[0]);
     for (uint64_t use = ENERGY_DRAWS; source->energy_spread > 0.0; use++) {
@@ -47,11 +76,20 @@ rp_primary rp_make_primary(const rp_transport_config *config, int64_t number)
         heading[1] = sine * sin(2.0 * RP_PI * dice.value[1]);
         heading[2] = 1.0 - 2.0 * turn;
     }
+    double offset[2] = {0.0, 0.0};
+    if (source->field_size[0] + source->field_size[1] > 0.0)
+        draw_in_field(source, config->seed, (uint64_t)number, offset);
+    for (int i = 0; i < 2 && source->field_distance > 0.0; i++) {
+        heading[i] += offset[i] / source->field_distance;
+        offset[i] = 0.0;
+    }
     const double length = sqrt(heading[0] * heading[0] + heading[1] * heading[1] + heading[2] * heading[2]);
-    rp_primary primary = {.energy = draw_energy(source, config->seed, (uint64_t)number), .weight = 1.0};
+    rp_primary primary = {
+        .energy = draw_energy(source, config->seed, (uint64_t)number), .weight = 1.0, .kind = source->kind};
     for (int i = 0; i < 3; i++) {
         primary.position[i] = source->position[i] + source->sigma[0] * normal.value[0] * source->axes[0][i] +
                               source->sigma[1] * normal.value[1] * source->axes[1][i];
+        primary.position[i] += offset[0] * source->axes[0][i] + offset[1] * source->axes[1][i];
         primary.direction[i] = (heading[0] * source->axes[0][i] + heading[1] * source->axes[1][i] +
                                 heading[2] * source->axes[2][i]) /
                                length;

@@ -35,15 +35,26 @@ typedef struct {
     double overlap_tolerance;
 } rp_geometry;
 
+/* Of a tabulated spectrum. dN/dE is linear between its ends, and for a line they coincide. */
+typedef struct {
+    double lo, hi, lower_share; /* the last is dN/dE at `lo` over its sum at both ends */
+    double sum;                 /* of the particles up to `hi` */
+} rp_spectrum_piece;
+
 typedef struct {
     rp_particle_kind kind;
+    bool is_mixed;                     /* a file has several kinds, or several particles in an event */
     double energy, energy_spread;      /* the second over the first */
     double *spectrum, lowest, highest; /* [RP_SPECTRUM_STEPS + 1] running sum, at geometric steps; or NULL */
-    double position[3], axes[3][3];    /* the last axis is the direction */
+    rp_spectrum_piece *pieces;
+    int piece_count;
+    double position[3], axes[3][3]; /* the last axis is the direction */
     double sigma[2], divergence[2], cone;
-    rp_primary *listed; /* from a file, with weights of at most 1; or NULL */
-    int64_t listed_count, stride;
-    double mean_energy, most_energy;
+    double field_size[2], field_distance; /* the second is 0 for a parallel beam */
+    bool is_round;
+    rp_primary *listed, *companions; /* from a file, with weights of at most 1; or NULL */
+    int64_t listed_count, companion_count, stride;
+    double mean_energy, event_energy, most_energy; /* the first of a particle, and the others of an event */
     double shot_weight; /* the physical particles that all primaries stand for; 0 for one each */
 } rp_source_config;
 

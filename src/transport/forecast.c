@@ -7,7 +7,7 @@ enum { NUMBER_BYTES = 18, ESCAPE_BYTES = 72, SAVED_ESCAPE_BYTES = 80, CHECKPOINT
 /* A guess: a particle for each 10 MeV, and a few more. One that circles in a field may escape many times. */
 static double escapes_per_primary(const rp_transport_config *config)
 {
-    return 3.0 + 0.1 * config->source.mean_energy;
+    return 3.0 + 0.1 * config->source.event_energy;
 }
 
 /* A guess too: a shower of a GeV reaches a hundred layers. */
@@ -50,6 +50,7 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
                  tallies = 8.0 * ((double)RP_MOST_GROUPS * config->bin_count + config->dose_count);
     const double world = geometry->medium_count * (double)sizeof(rp_medium) +
                          (geometry->model ? bytes_of_model(geometry->model) : 0.0) +
+                         (double)config->source.companion_count * sizeof(rp_primary) +
                          2.0 * (double)geometry->cell_count;
     const double host = program + output_buffers(config) + world + 2.0 * tallies + 48.0 * config->dose_count +
                         (double)config->source.listed_count * sizeof(rp_primary);
@@ -61,7 +62,7 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
         per_primary +=
             config->scores[i].bin_count == 0 ? 3.0 * sizeof(rp_escape) * escapes_per_primary(config) : 0.0;
     const double lanes =
-        config->lanes ? config->lanes : fmin(share * fmax(1.0, config->source.mean_energy), 0x1p19);
+        config->lanes ? config->lanes : fmin(share * fmax(1.0, config->source.event_energy), 0x1p19);
     const double per_lane = 2.0 * sizeof(rp_track) + (2.0 * RP_ACTION_COUNT + 1.0) * sizeof(int) +
                             config->score_count * (double)sizeof(rp_escape);
     const double queue = (config->queue_room ? config->queue_room : 8.0 * lanes) * sizeof(rp_track);

@@ -7,7 +7,7 @@
 int64_t rp_primaries_at_once(const rp_transport_config *config, bool on_host, int threads)
 {
     const int64_t useful =
-        on_host ? threads * (int64_t)fmin(fmax(2e6 / config->source.mean_energy, 64.0), 4096.0) : 1 << 20;
+        on_host ? threads * (int64_t)fmin(fmax(2e6 / config->source.event_energy, 64.0), 4096.0) : 1 << 20;
     return rp_min(useful, rp_events_at_once(config));
 }
 
@@ -23,8 +23,7 @@ static void follow(rp_transport *self, int64_t size)
     rp_primary *primaries = rp_allocate(at_once, sizeof *primaries);
     rp_batch batch = {.primaries = primaries,
                       .first_id = self->count.done - self->open.primaries,
-                      .kind = config->source.kind,
-                      .typical_energy = config->source.mean_energy,
+                      .typical_energy = config->source.event_energy,
                       .lanes = config->lanes,
                       .queue_room = config->queue_room,
                       .is_timed = config->is_profiled};

@@ -80,6 +80,8 @@ void rp_build_world(rp_transport *self)
         .hierarchy = geometry->model ? upload_hierarchy(geometry->model, device) : NULL,
         .scores = rp_mirror(device, config->scores, config->score_count, sizeof(rp_exit_score)),
         .meshes = rp_mirror(device, config->meshes, config->mesh_count, sizeof(rp_dose_mesh)),
+        .companions =
+            rp_mirror(device, config->source.companions, config->source.companion_count, sizeof(rp_primary)),
         .score_count = config->score_count,
         .mesh_count = config->mesh_count,
         .bin_count = config->bin_count,
@@ -137,9 +139,9 @@ void rp_release_world(rp_transport *self)
     }
     if (world->hierarchy)
         release_hierarchy(world->hierarchy, device);
-    const void *const arrays[] = {world->volumes, world->media,          world->children, world->cell_media,
-                                  world->edges,   world->scores,         world->meshes,   world->bins,
-                                  world->doses,   world->channel_of_bin, world->bad_field};
+    const void *const arrays[] = {world->volumes, world->media,          world->children,  world->cell_media,
+                                  world->edges,   world->scores,         world->meshes,    world->bins,
+                                  world->doses,   world->channel_of_bin, world->bad_field, world->companions};
     for (int i = 0; i < RP_LENGTH(arrays); i++)
         device->release(device, (void *)arrays[i]);
 }

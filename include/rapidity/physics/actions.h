@@ -4,30 +4,49 @@
 #include "rapidity/physics/flight.h"
 #include "rapidity/physics/interactions.h"
 
-RP_HD void rp_start_primary(const rp_batch *batch, int index, rp_track *track)
+/* Until the track is located, its cell holds its companion. */
+RP_HD void rp_load_particle(const rp_primary *primary, rp_track *track)
 {
-    const rp_primary *primary = &batch->primaries[index];
     memset(track, 0, sizeof *track);
     RP_UNROLLED(i, 3) {
         track->position[i] = primary->position[i];
         track->direction[i] = primary->direction[i];
     }
     track->energy = primary->energy;
-    track->weight = primary->weight;
-    track->primary = batch->first + index;
-    track->id = (uint64_t)(batch->first_id + track->primary);
-    track->group = (uint8_t)rp_group_of(track->primary);
-    track->kind = (uint8_t)batch->kind;
+    track->light_path = primary->light_path;
+    track->kind = (uint8_t)primary->kind;
+    track->cell = (int32_t)primary->companion;
     track->is_primary = true;
 }
 
+RP_HD void rp_start_primary(const rp_batch *batch, int index, rp_track *track)
+{
+    rp_load_particle(&batch->primaries[index], track);
+    track->weight = batch->primaries[index].weight;
+    track->primary = batch->first + index;
+    track->id = (uint64_t)(batch->first_id + track->primary);
+    track->group = (uint8_t)rp_group_of(track->primary);
+}
+
+/* Each particle of an event but the last waits, and hands its lane to the next. */
 RP_HD rp_action rp_locate_primary(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
-    (void)outlets;
+    const int companion = track->cell;
+    track->cell = 0;
     rp_locate(world, track);
-    rp_add_to_bin(world, track, RP_BIN_WEIGHT, 1.0);
     rp_add_to_bin(world, track, RP_BIN_INCIDENT, rp_available_energy(track));
-    return rp_go_on(world, track);
+    if (companion == 0) {
+        rp_add_to_bin(world, track, RP_BIN_WEIGHT, 1.0);
+        return rp_go_on(world, track);
+    }
+    rp_track *last = &outlets->waiting[rp_claim(outlets->waiting_count)];
+    *last = *track;
+    rp_load_particle(&world->companions[companion - 1], track);
+    track->weight = last->weight;
+    track->primary = last->primary;
+    track->group = last->group;
+    track->id = rp_scramble(rp_scramble(last->id) - RP_GOLDEN_STEP);
+    return RP_LOCATE;
 }
 
 RP_HD void rp_keep_escape(const rp_track *track, int score, const rp_outlets *outlets)

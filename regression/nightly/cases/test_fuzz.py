@@ -17,6 +17,11 @@ EXPRESSIONS = [
     "jn(2, x) + fmod(y, 3)*atan2(pi, clight) - sqrt(abs(floor(z)))/pow(x, 2)",
 ]
 
+PHASE_SPACE = (
+    "$RECORD_CONTENTS:\n1\n1\n0\n0\n0\n1\n1 // a\n0\n0\n$RECORD_CONSTANT:\n1 /* b */\n0\n0\n"
+    "$RECORD_LENGTH:\n17\n$BYTE_ORDER:\n1234\n$PARTICLES:\n1\n\0\1" + "???@" * 4
+)
+
 PTX = """.global .align 4 .b8 table[4] = {1, 2};
 .extern .shared .align 16 .b8 tile[];
 .func (.param .b32 out) twice(.param .b32 in)
@@ -37,13 +42,20 @@ def seeds(parser: str, first_seed: int) -> list[str]:
         return [PTX]
     if parser == "gdml":
         return [path.read_text() for path in sorted(ROOT.glob("*/*/*.gdml"))]
+    if parser == "sources":
+        return [
+            (ROOT / "regression/physics/events.hepmc3").read_text(),
+            PHASE_SPACE,
+            "1 2\n2,3\n",
+            "1;2;3 # a\n",
+        ]
     decks = [path.read_text() for path in DECKS.values()] + [draw(first_seed + n).text for n in range(40)]
     return decks if parser == "deck" else EXPRESSIONS + re.findall(r'"(.+)"', "".join(decks))
 
 
 @pytest.mark.case("fuzz.{parser}", "large", minutes=60)
 @pytest.mark.developer
-@pytest.mark.parametrize("parser", ["deck", "expression", "gdml", "ptx"])
+@pytest.mark.parametrize("parser", ["deck", "expression", "gdml", "sources", "ptx"])
 def test_parser(parser: str, trial: Trial) -> None:
     settings, target = trial.settings, f"fuzz_{parser}"
     clang = ("-DCMAKE_C_COMPILER=clang-14", "-DCMAKE_CXX_COMPILER=clang++-14", "-DRAPIDITY_FUZZERS=ON")

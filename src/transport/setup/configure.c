@@ -34,8 +34,8 @@ static const rp_key keys[] = {
 static const rp_key_table run_keys = RP_KEY_TABLE("Transport: the run", keys);
 
 const rp_key_table *const rp_transport_keys[] = {
-    &run_keys,       &rp_primary_keys, &rp_model_keys, &rp_material_keys,
-    &rp_volume_keys, &rp_cell_keys,    &rp_score_keys, NULL};
+    &run_keys,         &rp_primary_keys, &rp_spectrum_keys, &rp_source_file_keys, &rp_model_keys,
+    &rp_material_keys, &rp_volume_keys,  &rp_cell_keys,     &rp_score_keys,       NULL};
 
 /* A batch takes a core a few minutes at most, so that a job can stop in time. */
 static void read_batches(rp_deck *deck, rp_transport_config *config)
@@ -45,7 +45,8 @@ static void read_batches(rp_deck *deck, rp_transport_config *config)
     config->primaries = rp_max(source->listed ? source->listed_count * rp_read_reuse(deck)
                                               : rp_deck_integer(deck, &keys[PRIMARIES], NULL),
                                1);
-    const int64_t largest = (int64_t)fmin(LARGEST_USUAL_BATCH, most_batch_energy / source->mean_energy);
+    const int64_t largest =
+        (int64_t)fmin(LARGEST_USUAL_BATCH, fmax(most_batch_energy / source->event_energy, 1.0));
     config->batch_size = rp_deck_has(deck, &keys[BATCH], NULL)
                              ? rp_max(rp_deck_integer(deck, &keys[BATCH], NULL), 1)
                              : rp_min(rp_divide_up(config->primaries, USUAL_BATCHES), largest);
@@ -79,7 +80,8 @@ void *rp_transport_configure(rp_deck *deck, rp_plan *plan)
     plan->outputs = config->outputs;
     const int volumes = config->geometry.count - 1;
     snprintf(plan->summary, sizeof plan->summary, "%ss of %.6g MeV%s, %d volume%s",
-             rp_particle_names[config->source.kind], config->source.mean_energy,
+             config->source.is_mixed ? "particle" : rp_particle_names[config->source.kind],
+             config->source.mean_energy,
              config->source.most_energy > config->source.mean_energy ? " on average" : "", volumes,
              volumes == 1 ? "" : "s");
     return config;

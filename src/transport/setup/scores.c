@@ -139,7 +139,9 @@ static void read_bins(rp_deck *deck, rp_transport_config *config, const char *na
     const double above_all =
         score->by_angle
             ? RP_PI
-            : config->source.most_energy + (config->source.kind == RP_POSITRON ? 2.0 * RP_REST_ENERGY : 0.0);
+            : config->source.most_energy + (config->source.kind == RP_POSITRON || config->source.is_mixed
+                                                ? 2.0 * RP_REST_ENERGY
+                                                : 0.0);
     const double least = rp_deck_real(deck, &keys[BIN_MIN], name);
     const double most = rp_deck_has(deck, &keys[BIN_MAX], name) ? rp_deck_real(deck, &keys[BIN_MAX], name)
                                                                 : above_all * (1.0 + 1e-9);

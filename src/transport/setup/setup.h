@@ -36,6 +36,13 @@ bool rp_volumes_overlap(const rp_volume *first, const rp_volume *second);
 bool rp_volume_contains(const rp_volume *parent, const rp_volume *child);
 
 void rp_read_primaries(rp_deck *deck, rp_source_config *source);
+extern const rp_key_table rp_spectrum_keys, rp_source_file_keys;
+/* These three return false if the deck gives none. */
+bool rp_read_source_kind(rp_deck *deck, rp_particle_kind *kind);
+bool rp_read_spectrum_table(rp_deck *deck, rp_source_config *source);
+bool rp_read_source_file(rp_deck *deck, bool has_shot, rp_source_config *source);
+/* `axes` starts zeroed, and its last is the source's direction. */
+void rp_read_source_axes(rp_deck *deck, double axes[3][3]);
 /* Of a file's particles. */
 int64_t rp_read_reuse(rp_deck *deck);
 void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan);

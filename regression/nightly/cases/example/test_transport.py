@@ -117,3 +117,28 @@ def test_converter(trial: Trial) -> None:
         1.05,
         plot,
     )
+
+
+@example("transport.linac_field")
+def test_linac_field(trial: Trial) -> None:
+    doses = balanced(trial, "transport.linac_field").last_dump("axis").fields["dose"].ravel()
+    plot = Plot("depth / cm", "dose over its peak").add("run", np.arange(1, 31), doses / doses.max())
+    # Accelerators of 6 MV have about 0.58.
+    trial.between(
+        "Dose at 20 cm over that at 10 cm", doses[18:21].sum() / doses[8:11].sum(), 0.55, 0.61, plot
+    )
+
+
+@example("transport.x_ray_tube")
+def test_x_ray_tube(trial: Trial) -> None:
+    counts = showers.table(balanced(trial, "transport.x_ray_tube"), "out")
+    photons = counts["photon"]
+    plot = Plot("MeV", "photons per bin", log=True).add("run", counts["energy_lo"], photons)
+    # SpekPy 2.5.4 has 3.2.
+    trial.between(
+        "The bin of K-alpha-1 over the continuum",
+        photons[29] / photons[[26, 27, 30, 31]].mean(),
+        2.2,
+        4,
+        plot,
+    )

@@ -1,0 +1,52 @@
+/* events.h: the particles of a source's file, and the readers that fill such a list. */
+#pragma once
+#include "../config.h"
+
+#include <stdio.h>
+
+/* An event is a primary, and the chain of its companions. Release both arrays with free. */
+typedef struct {
+    /* The caller sets these. */
+    double least_energy, axes[3][3], shift[3]; /* the file's axes in the world, and its origin */
+    int64_t most_events;
+    double most_bytes;
+    bool skips_others; /* particles of kinds that the mode lacks */
+
+    rp_primary *primaries, *companions;
+    int64_t count, companion_count, capacity, companion_capacity;
+    int64_t events, particles, left_out, others; /* that were read; the last two count particles */
+    double histories;                            /* that a phase space stands for, or 0 */
+    bool is_open;                                /* the last primary belongs to the present event */
+    rp_error error;
+} rp_event_list;
+
+/* Starts an event. Returns false after a failure, or if no more are wanted. */
+bool rp_next_event(rp_event_list *list);
+/* In the file's frame, with a direction of any length. */
+void rp_add_particle(rp_event_list *list, rp_primary particle);
+/* One that the mode cannot follow is a failure, unless the list skips those. */
+void rp_add_other_particle(rp_event_list *list, const char *what, long code);
+double rp_kinetic_energy(rp_particle_kind kind, double momentum);
+
+void rp_read_hepmc(FILE *stream, rp_event_list *list);
+void rp_read_phase_space(FILE *header, FILE *records, rp_event_list *list);
+
+/* Text, a line at a time. A line has lost its end, and is cut off at this length. */
+enum { RP_LONGEST_LINE = 1 << 16 };
+typedef struct {
+    FILE *stream;
+    rp_error *error;
+    long long number;
+    bool is_cut;
+    char *rest, text[RP_LONGEST_LINE]; /* the first is what has not been taken */
+} rp_lines;
+
+/* Returns false at the end, or after a failure. */
+bool rp_take_line(rp_lines *lines);
+/* Takes a finite number that starts after any blanks. If there is none it fails, naming `what`, and returns
+ * 0. */
+double rp_take_number(rp_lines *lines, const char *what);
+/* The same for a whole number from `least` to `most`. After a failure it returns `least`. */
+int64_t rp_take_integer(rp_lines *lines, const char *what, int64_t least, int64_t most);
+/* Takes this word or sign, if it comes next. */
+bool rp_take_word(rp_lines *lines, const char *word);

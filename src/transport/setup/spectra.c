@@ -1,0 +1,157 @@
+/* spectra.c: a source's spectrum as a table, in the deck or in a file. */
+#include "events.h"
+#include "rapidity/settings.h"
+#include "setup.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { KIND, ENERGIES, WEIGHTS, FILE_NAME, UNIT };
+enum { LINES, BINS, DENSITY };
+enum { MOST_ROWS = 1000000 };
+
+static const rp_key keys[] = {
+    [KIND] = {"source.spectrum_kind", RP_KEY_CHOICE, .choices = "lines bins density",
+              .help = "What a table holds: the intensities of lines, the particles in bins, or values of "
+                      "dN/dE between which it is linear."},
+    [ENERGIES] = {"source.spectrum_energies_MeV", RP_KEY_REALS, "MeV", .range = RP_BETWEEN(0, RP_MOST_ENERGY),
+                  .help = "In place of `source.energy_MeV`: the table's energies, or the edges of its bins."},
+    [WEIGHTS] = {"source.spectrum_weights", RP_KEY_REALS, .range = RP_BETWEEN(0, 1e100),
+                 .help = "The table's values, in any unit."},
+    [FILE_NAME] = {"source.spectrum_file", RP_KEY_TEXT,
+                   .help = "In place of those two: a text file with an energy and a value on each line, or "
+                           "for bins two edges and a value."},
+    [UNIT] = {"source.spectrum_unit", RP_KEY_CHOICE, .choices = "MeV keV",
+              .help = "Of that file's energies."},
+};
+const rp_key_table rp_spectrum_keys = RP_KEY_TABLE("Transport: tabulated spectra", keys);
+
+typedef struct {
+    int kind;
+    rp_spectrum_piece *pieces;
+    int64_t count, capacity, rows;
+    double last_energy, last_value, energy_sum;
+    rp_error error;
+} table;
+
+/* The part below the least energy is cut off. */
+static void add_piece(table *self, double lo, double hi, double at_lo, double at_hi)
+{
+    if (hi < RP_LEAST_ENERGY)
+        return;
+    if (lo < RP_LEAST_ENERGY) {
+        at_lo = rp_between(at_lo, at_hi, (RP_LEAST_ENERGY - lo) / (hi - lo));
+        lo = RP_LEAST_ENERGY;
+    }
+    const double weight = 0.5 * (at_lo + at_hi) * (self->kind == LINES ? 1.0 : hi - lo);
+    if (weight <= 0.0)
+        return;
+    const rp_spectrum_piece piece = {lo, hi, at_lo / (at_lo + at_hi),
+                                     weight + (self->count ? self->pieces[self->count - 1].sum : 0.0)};
+    self->energy_sum += weight * rp_between(lo, hi, (2.0 - piece.lower_share) / 3.0);
+    self->pieces = rp_reserve(self->pieces, &self->capacity, self->count + 1, sizeof piece);
+    self->pieces[self->count++] = piece;
+}
+
+/* Only a bin has two energies. */
+static void add_row(table *self, double lo, double hi, double value)
+{
+    if (++self->rows > MOST_ROWS)
+        rp_fail(&self->error, RP_BAD_INPUT, "has more than %d rows", MOST_ROWS);
+    else if (lo < 0.0 || hi > RP_MOST_ENERGY || value < 0.0 || value > 1e100)
+        rp_fail(&self->error, RP_BAD_INPUT,
+                "has a value of %g at %g MeV. Values run from 0 to 1e100, and energies from 0 to %g MeV",
+                value, hi, RP_MOST_ENERGY);
+    else if (self->kind != LINES && (lo < self->last_energy || (self->kind == BINS && hi - lo < 1e-12)))
+        rp_fail(&self->error, RP_BAD_INPUT, "has energies that do not ascend, at %g MeV", lo);
+    else if (self->kind == LINES)
+        add_piece(self, lo, lo, value, value);
+    else if (self->kind == BINS)
+        add_piece(self, lo, hi, value / (hi - lo), value / (hi - lo));
+    else if (self->rows > 1)
+        add_piece(self, self->last_energy, lo, self->last_value, value);
+    self->last_energy = hi;
+    self->last_value = value;
+}
+
+/* A line must have one kind of separator, so that decimal commas are refused and not misread. */
+static void read_row(table *self, rp_lines *lines, double unit)
+{
+    const int columns = self->kind == BINS ? 3 : 2;
+    lines->rest[strcspn(lines->rest, "#")] = '\0';
+    const char *separator = strchr(lines->rest, ';') ? ";" : strchr(lines->rest, ',') ? "," : "";
+    if (lines->rest[strspn(lines->rest, ",; \t")] == '\0')
+        return;
+    double values[3] = {0.0};
+    bool is_whole = !lines->is_cut;
+    for (int i = 0; i < columns && is_whole; i++) {
+        values[i] = rp_take_number(lines, "a number (comments start with #)");
+        is_whole = rp_take_word(lines, separator) || i + 1 == columns;
+    }
+    if (!is_whole || lines->rest[strspn(lines->rest, " \t")] != '\0')
+        rp_fail(&self->error, RP_BAD_INPUT, "line %lld must have %d numbers, with decimal points",
+                lines->number, columns);
+    else
+        add_row(self, values[0] / unit, values[columns - 2] / unit, values[columns - 1]);
+}
+
+static void read_file(rp_deck *deck, table *self)
+{
+    const char *path = rp_deck_text(deck, &keys[FILE_NAME], NULL);
+    const double unit = rp_deck_choice(deck, &keys[UNIT], NULL) ? 1e3 : 1.0;
+    rp_deck_name_input(deck, &keys[FILE_NAME], NULL, path);
+    rp_lines *lines = rp_allocate(1, sizeof *lines);
+    lines->error = &self->error;
+    lines->stream = fopen(path, "r");
+    if (lines->stream) {
+        while (rp_take_line(lines))
+            read_row(self, lines, unit);
+        fclose(lines->stream);
+    } else {
+        rp_fail(&self->error, RP_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
+    }
+    free(lines);
+}
+
+/* Returns false if the deck has refused one of them. */
+static bool read_lists(rp_deck *deck, table *self)
+{
+    int count = 0, given = 0;
+    const double *energies = rp_deck_list(deck, &keys[ENERGIES], NULL, &count),
+                 *weights = rp_deck_list(deck, &keys[WEIGHTS], NULL, &given);
+    const int is_binned = self->kind == BINS;
+    if (!rp_deck_is_sound(deck, &keys[ENERGIES], NULL) || !rp_deck_is_sound(deck, &keys[WEIGHTS], NULL))
+        return false;
+    if (count != given + is_binned)
+        rp_fail(&self->error, RP_BAD_INPUT, "has %d energies, and %d weights need %d", count, given,
+                given + is_binned);
+    for (int i = 0; i < given && self->error.status == RP_OK; i++)
+        add_row(self, energies[i], energies[i + is_binned], weights[i]);
+    return true;
+}
+
+bool rp_read_spectrum_table(rp_deck *deck, rp_source_config *source)
+{
+    const bool is_file = rp_deck_has(deck, &keys[FILE_NAME], NULL);
+    if (!is_file && !rp_deck_has(deck, &keys[ENERGIES], NULL))
+        return false;
+    table self = {.kind = rp_deck_choice(deck, &keys[KIND], NULL)};
+    if (is_file)
+        read_file(deck, &self);
+    else if (!read_lists(deck, &self))
+        return true;
+    source->pieces = rp_deck_keep(deck, self.pieces);
+    if (self.count == 0)
+        rp_fail(&self.error, RP_BAD_INPUT, "has no particles from %g MeV on", RP_LEAST_ENERGY);
+    if (self.count == 0 || self.error.status != RP_OK) {
+        if (rp_deck_is_sound(deck, &keys[KIND], NULL))
+            rp_deck_refuse(deck, &keys[is_file ? FILE_NAME : ENERGIES], NULL, "%s", self.error.message);
+        return true;
+    }
+    source->piece_count = (int)self.count;
+    source->mean_energy = self.energy_sum / self.pieces[self.count - 1].sum;
+    for (int i = 0; i < source->piece_count; i++)
+        source->most_energy = fmax(source->most_energy, self.pieces[i].hi);
+    return true;
+}
