@@ -81,9 +81,15 @@ struct __align__(16) aligned_track
 };
 static_assert(sizeof(aligned_track) == sizeof(rp_track));
 
-static __global__ void __launch_bounds__(RP_BLOCK, BLOCKS_PER_MULTIPROCESSOR)
+/* The search among logical volumes needs more registers, so it has a kernel of its own, with fewer blocks. */
+template <bool has_hierarchy>
+static __global__ void __launch_bounds__(RP_BLOCK, BLOCKS_PER_MULTIPROCESSOR - has_hierarchy)
     take_actions(rp_world world, round_view view, queue_lengths lengths)
 {
+    if (has_hierarchy)
+        __builtin_assume(world.hierarchy != nullptr);
+    else
+        world.hierarchy = nullptr;
     int place = (int)rp_thread_number(), lane = -1;
     rp_action chosen = RP_START;
     RP_UNROLLED(action, RP_START) {
@@ -221,8 +227,8 @@ static void launch_actions(stepper *self, int first, int end)
         self->results->tracks[action] += lengths.of[action];
         self->results->passes[action] += lengths.of[action] > 0;
     }
-    rp_launch_blocks(take_actions, rp_divide_up(warps, RP_BLOCK / RP_WARP), 0, *self->world, self->view,
-                     lengths);
+    rp_launch_blocks(self->world->hierarchy ? take_actions<true> : take_actions<false>,
+                     rp_divide_up(warps, RP_BLOCK / RP_WARP), 0, *self->world, self->view, lengths);
 }
 
 static void time_each_action(stepper *self)

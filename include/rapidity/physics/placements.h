@@ -114,15 +114,44 @@ RP_HD_OUTLINED rp_entry rp_find_surface(const rp_hierarchy *hierarchy, int place
     if (placement == 0)
         return rp_find_daughter(hierarchy, 0, &ray, RP_FAR, -1);
     const double exit = rp_distance_to_placement(hierarchy, placement, &ray, false, reach);
-    return rp_find_daughter(hierarchy, placement, &ray, rp_lesser(exit, reach), -1);
+    const rp_entry leaving = {rp_lesser(exit, reach), -1};
+    return hierarchy->bodies[hierarchy->placements[placement].body].daughter_count == 0
+               ? leaving
+               : rp_find_daughter(hierarchy, placement, &ray, leaving.distance, -1);
+}
+
+/* The daughter, other than the placement `ignored`, in which a ray starts; or -1. */
+RP_HD int rp_find_holder(const rp_hierarchy *hierarchy, const rp_placement *mother, const rp_ray *ray,
+                         int ignored)
+{
+    const rp_body *body = &hierarchy->bodies[mother->body];
+    if (body->daughter_count == 0)
+        return -1;
+    const rp_triple local = rp_point_in(hierarchy, mother, ray->point);
+    int stack[RP_TREE_STACK], height = 0;
+    for (stack[height++] = body->root; height > 0;) {
+        const rp_branch *branch = &hierarchy->branches[stack[--height]];
+        if (branch->first >= 0) {
+            RP_UNROLLED(side, 2) { /* without a jump, which a CPU could not foresee */
+                stack[height] = branch->first + side;
+                height +=
+                    rp_outside_bounds_by(&hierarchy->branches[branch->first + side].bounds, local) <= 0.0;
+            }
+            continue;
+        }
+        const int daughter = mother->first_daughter - 1 - branch->first;
+        if (daughter != ignored && rp_distance_to_placement(hierarchy, daughter, ray, true, 0.0) == 0.0)
+            return daughter;
+    }
+    return -1;
 }
 
 /* The innermost placement within `placement` in which a ray starts. */
-RP_HD int rp_descend(const rp_hierarchy *hierarchy, int placement, const rp_ray *ray, int ignored)
+RP_HD_OUTLINED int rp_descend(const rp_hierarchy *hierarchy, int placement, const rp_ray *ray, int ignored)
 {
     for (int inner = placement; inner >= 0;) {
         placement = inner;
-        inner = rp_find_daughter(hierarchy, placement, ray, RP_LOOK_AHEAD, ignored).placement;
+        inner = rp_find_holder(hierarchy, &hierarchy->placements[placement], ray, ignored);
     }
     return placement;
 }
