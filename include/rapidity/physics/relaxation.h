@@ -38,6 +38,7 @@ RP_HD rp_action rp_relax(const rp_world *world, rp_track *track, const rp_outlet
 {
     const rp_medium *medium = &world->media[track->medium];
     int vacancy = track->vacancies[0], other = track->vacancies[1];
+    track->idle_moves = 0; /* it shares their bytes, and an Auger electron would inherit them as its count */
     while (vacancy != RP_NO_VACANCY) {
         const rp_inner_shell *shell = &medium->atoms.shells[vacancy & ~RP_RADIATIVE_VACANCY];
         const rp_dice dice = rp_roll(world, track);
