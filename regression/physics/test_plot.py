@@ -186,6 +186,15 @@ def test_errors_name_what_is_available(runs, tmp_path, monkeypatch, capsys, word
     assert not list(tmp_path.iterdir())
 
 
+def test_a_cut_through_a_geometry(monkeypatch, tmp_path):
+    figures = []
+    monkeypatch.setattr(figure.Figure, "savefig", lambda self, _: figures.append(self))
+    monkeypatch.chdir(tmp_path)
+    result = run(ROOT / "inputs/transport/detector", "transport.primaries=1")
+    assert main([str(result.folder), "density"]) == 0
+    assert figures[0].axes[0].images[0].get_array().max() == pytest.approx(8280, rel=1e-3)
+
+
 def test_a_transport_runs_scores(monkeypatch, tmp_path):
     figures = []
     monkeypatch.setattr(figure.Figure, "savefig", lambda self, _: figures.append(self))

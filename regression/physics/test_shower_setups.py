@@ -237,7 +237,16 @@ def test_volumes_may_touch():
 
 @pytest.mark.parametrize(
     "name",
-    ["calorimeter", "depth_dose", "detector", "linac_field", "x_ray_tube", "scintillator", "spectrometer"],
+    [
+        "calorimeter",
+        "depth_dose",
+        "detector",
+        "phantom",
+        "linac_field",
+        "x_ray_tube",
+        "scintillator",
+        "spectrometer",
+    ],
 )
 def test_an_example_uses_all_its_keys(name):
     result = run(EXAMPLES / name, "transport.primaries=8")

@@ -66,6 +66,7 @@ typedef enum {
     RP_OUT_ESCAPING,
     RP_OUT_SPECTRUM,
     RP_OUT_DOSE,
+    RP_OUT_GEOMETRY,
     RP_OUT_MATERIAL,
     RP_OUT_HITS,
     RP_OUT_PULSES
@@ -78,6 +79,7 @@ typedef struct {
     const rp_material *material;
     int energy_count;
     const double *energies;
+    rp_dose_mesh mesh; /* on which the geometry is sampled */
 } rp_score_output;
 
 /* Volumes whose deposits are told apart by event. A stack has a channel for each layer, and others one. */
@@ -115,6 +117,11 @@ void rp_bound_volume(const rp_volume *volume, double lo[3], double hi[3]);
 static inline int rp_bins_of(const rp_volume *volume)
 {
     return volume->solid == RP_LAYERS || volume->solid == RP_LOGICAL ? volume->cells[2] : 1;
+}
+
+static inline int64_t rp_cells_of(const rp_dose_mesh *mesh)
+{
+    return (int64_t)mesh->cells[0] * mesh->cells[1] * mesh->cells[2];
 }
 
 extern const rp_key_table *const rp_transport_keys[];

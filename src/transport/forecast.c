@@ -92,6 +92,8 @@ static double bytes_of(const rp_transport_config *config, const rp_score_output 
     case RP_OUT_DOSE:
         return 32.0 * config->meshes[output->index].cells[0] * config->meshes[output->index].cells[1] *
                config->meshes[output->index].cells[2];
+    case RP_OUT_GEOMETRY:
+        return 16.0 * (double)rp_cells_of(&output->mesh);
     case RP_OUT_MATERIAL:
         return NUMBER_BYTES * 11.0 * output->energy_count;
     default:

@@ -29,6 +29,7 @@ Each SUBJECT is a panel:
   balance  balance:error  the energy balance in status.json, or some of its parts
   tracks  horizons:mass   black holes; also strain:2,2, psi4:2,2 and radiated:energy
   dose   calo_layers      a dose map, or a transport run's table of layers or of a spectrum
+  volume   density@z=0    a cut through a transport run's geometry
   electrons+Ey            one subject over another"""
 PICTURES = (".png", ".pdf", ".svg", ".jpg")
 

@@ -1,6 +1,7 @@
-/* doses.c: a dose mesh as openPMD. Rank 0 holds it as one patch. */
+/* doses.c: a dose mesh, or the geometry on a mesh, as openPMD. Rank 0 holds it as one patch. */
 #include "../simulation.h"
 #include "rapidity/openpmd.h"
+#include "rapidity/physics/navigation.h"
 
 #include <stdlib.h>
 
@@ -78,6 +79,42 @@ rp_status rp_write_doses(const rp_transport *self, int output)
     const rp_status status = rp_dump_close(dump, &self->run->error);
     free(values);
     free(masses);
+    rp_mesh_destroy(mesh);
+    return status;
+}
+
+/* The direction decides on a surface, so it lies along none of the usual ones. */
+static rp_track track_in_cell(const rp_world *world, const rp_dose_mesh *mesh, const int64_t cell[3])
+{
+    rp_track track = {.direction = {2.0 / 7.0, 3.0 / 7.0, 6.0 / 7.0}};
+    for (int i = 0; i < 3; i++)
+        track.position[i] = mesh->lo[i] + ((double)cell[i] + 0.5) / mesh->inverse_spacing[i];
+    rp_locate(world, &track);
+    return track;
+}
+
+rp_status rp_write_geometry(const rp_transport *self, int output)
+{
+    static const rp_field_spec records[] = {{"density", .dimension = {.length = -3, .mass = 1}},
+                                            {.record = "volume"}};
+    const rp_transport_config *config = self->config;
+    const rp_score_output *details = &config->details[output];
+    const rp_world world = rp_host_world(&config->geometry);
+    rp_mesh *mesh = create_mesh(&details->mesh, self->run->comm->rank);
+    const rp_box cells = mesh->patch_count ? rp_patch_box(&mesh->grid, 0) : (rp_box){{0}, {0}};
+    double *values = rp_allocate(mesh->layout.component_stride, sizeof *values);
+    const rp_dump_spec spec = {config->outputs[output].path, details->min_digits, config->author, .dt = 1.0};
+    rp_dump *dump = rp_dump_open(self->run->comm, mesh, &spec);
+    for (int record = 0; record < RP_LENGTH(records); record++) {
+        RP_EACH_POINT(point, cells) {
+            const rp_track track = track_in_cell(&world, &details->mesh, point);
+            values[rp_field_index(&mesh->layout, 0, (int)point[0], (int)point[1], (int)point[2])] =
+                record == 0 ? config->geometry.media[track.medium].material->density : track.volume;
+        }
+        rp_dump_field(dump, &records[record], values);
+    }
+    const rp_status status = rp_dump_close(dump, &self->run->error);
+    free(values);
     rp_mesh_destroy(mesh);
     return status;
 }

@@ -1,4 +1,4 @@
-/* cells.c: the layers of a stack, and the materials of a voxel grid. */
+/* cells.c: the layers of a stack, and the materials and densities of a voxel grid. */
 #include "rapidity/openpmd_input.h"
 #include "rapidity/physics/navigation.h"
 #include "rapidity/settings.h"
@@ -6,7 +6,19 @@
 
 #include <stdlib.h>
 
-enum { MATERIALS, THICKNESSES, CELLS, FUNCTION, FILE_NAME, RECORD };
+enum {
+    MATERIALS,
+    THICKNESSES,
+    CELLS,
+    FUNCTION,
+    FILE_NAME,
+    RECORD,
+    DENSITY_FUNCTION,
+    DENSITY_FILE,
+    DENSITY_RECORD,
+    DENSITY_EDGES,
+    DENSITY_STEP
+};
 enum { MOST_CELLS = 1 << 28 }; /* of all volumes */
 
 static const rp_key keys[] = {
@@ -23,6 +35,17 @@ static const rp_key keys[] = {
                            "stretched over the box."},
     [RECORD] = {"<volume>.material_record", RP_KEY_TEXT, .fallback = "material",
                 .help = "The name of that scalar mesh."},
+    [DENSITY_FUNCTION] = {"<volume>.density_function(x,y,z)", RP_KEY_FUNCTION, "kg/m^3",
+                          .help = "At a voxel's centre: its density, in place of its material's."},
+    [DENSITY_FILE] = {"<volume>.density_file", RP_KEY_TEXT, .help = "The same from an openPMD file."},
+    [DENSITY_RECORD] = {"<volume>.density_record", RP_KEY_TEXT, .fallback = "density",
+                        .help = "The name of that scalar mesh."},
+    [DENSITY_EDGES] = {"<volume>.density_edges", RP_KEY_REALS, "kg/m^3", .range = RP_POSITIVE,
+                       .help = "In place of the materials' function or file: the densities from which each "
+                               "material but the first is taken."},
+    [DENSITY_STEP] = {"<volume>.density_step", RP_KEY_REAL, .fallback = "0.02", .range = RP_BETWEEN(1e-3, 1),
+                      .help = "Voxels of a material share their mean density in classes that are so wide, "
+                              "relative to the density plus 100 kg/m^3."},
 };
 const rp_key_table rp_cell_keys = RP_KEY_TABLE("Transport: stacks and voxel grids", keys);
 
@@ -79,73 +102,157 @@ static void read_layers(rp_deck *deck, rp_geometry *geometry, int index)
     edges[volume->cells[2]] = volume->half[2];
 }
 
-static rp_mesh_file *open_file(rp_deck *deck, const char *name, rp_volume *volume)
+/* A number for each voxel, from a function or a file. Its keys follow each other as those of the material do.
+ */
+typedef struct {
+    const rp_key *key; /* NULL if the deck gives none */
+    rp_mesh_file *file;
+    rp_expression function;
+    rp_error error;
+} voxel_map;
+
+/* A file sets the voxels along each axis, which are 0 until then. */
+static voxel_map open_map(rp_deck *deck, const char *name, int function_key, int cells[3])
 {
-    const char *path = rp_deck_text(deck, &keys[FILE_NAME], name),
-               *record = rp_deck_text(deck, &keys[RECORD], name);
-    rp_deck_name_input(deck, &keys[FILE_NAME], name, path);
-    rp_error error = {0};
+    const rp_key *file_key = &keys[function_key + 1];
+    if (!rp_deck_has(deck, file_key, name))
+        return (voxel_map){&keys[function_key],
+                           .function = rp_deck_function(deck, &keys[function_key], name)};
+    const char *path = rp_deck_text(deck, file_key, name), *record = rp_deck_text(deck, file_key + 1, name);
+    rp_deck_name_input(deck, file_key, name, path);
+    voxel_map map = {.key = file_key};
     rp_mesh_info info;
-    rp_mesh_file *file = rp_mesh_file_open(path, record, NULL, 3, &info, &error);
-    for (int i = 0; file && i < 3; i++) {
-        volume->cells[i] = (int)rp_min(info.count[i], 1 << RP_VOXEL_BITS);
-        if (volume->cells[i] < info.count[i])
-            rp_fail(&error, RP_BAD_INPUT, "its mesh has more than %d points along %c", 1 << RP_VOXEL_BITS,
+    map.file = rp_mesh_file_open(path, record, NULL, 3, &info, &map.error);
+    for (int i = 0; map.file && i < 3; i++) {
+        if (info.count[i] > 1 << RP_VOXEL_BITS)
+            rp_fail(&map.error, RP_BAD_INPUT, "its mesh has more than %d points along %c", 1 << RP_VOXEL_BITS,
                     "xyz"[i]);
+        else if (cells[i] && cells[i] != info.count[i])
+            rp_fail(&map.error, RP_BAD_INPUT,
+                    "its mesh has %d points along %c, but that of the materials has %d", (int)info.count[i],
+                    "xyz"[i], cells[i]);
+        else
+            cells[i] = (int)info.count[i];
     }
-    if (error.status != RP_OK)
-        rp_deck_refuse(deck, &keys[FILE_NAME], name, "%s", error.message);
-    return file;
+    return map;
 }
 
-/* Of one plane across z, from the file if there is one. */
-static void fill_plane(rp_mesh_file *file, rp_expression function, const rp_volume *volume, int plane,
-                       int material_count, int16_t *cells, rp_error *error)
+static bool is_sound(rp_deck *deck, const char *name, const voxel_map *map)
+{
+    return !map->key || (map->error.status == RP_OK && rp_deck_is_sound(deck, map->key, name));
+}
+
+static void close_map(rp_deck *deck, const char *name, voxel_map *map)
+{
+    if (map->error.status != RP_OK)
+        rp_deck_refuse(deck, map->key, name, "%s", map->error.message);
+    rp_mesh_file_close(map->file);
+}
+
+/* The values of one plane across z, with x running fastest. They must lie from 0 to `most`. */
+static void read_plane(voxel_map *map, const rp_volume *volume, int plane, double most, bool is_whole,
+                       double *values)
 {
     const rp_box box = {{0, 0, plane}, {volume->cells[0], volume->cells[1], plane + 1}};
-    double *values = rp_allocate(box.hi[0] * box.hi[1], sizeof *values);
+    double *stored = rp_allocate(box.hi[0] * box.hi[1], sizeof *stored);
     int64_t stride[3] = {0};
-    if (!file || rp_mesh_file_read(file, &box, values, stride, error) == RP_OK)
+    if (!map->file || rp_mesh_file_read(map->file, &box, stored, stride, &map->error) == RP_OK)
         RP_EACH_POINT(point, box) {
             double place[3];
             for (int i = 0; i < 3; i++)
                 place[i] = volume->centre[i] +
                            volume->half[i] * ((2.0 * (double)point[i] + 1.0) / volume->cells[i] - 1.0);
-            const double value =
-                file ? values[point[0] * stride[0] + point[1] * stride[1]] : rp_evaluate(function, place);
-            if (value >= 0.0 && value < material_count && value == floor(value))
-                cells[point[0] + box.hi[0] * (point[1] + box.hi[1] * plane)] = (int16_t)value;
+            const double value = map->file ? stored[point[0] * stride[0] + point[1] * stride[1]]
+                                           : rp_evaluate(map->function, place);
+            if (value >= 0.0 && value <= most && (!is_whole || value == floor(value)))
+                values[point[0] + box.hi[0] * point[1]] = value;
             else
-                rp_fail(error, RP_BAD_INPUT, "is %g at (%g, %g, %g), but must be a whole number from 0 to %d",
-                        value, place[0], place[1], place[2], material_count - 1);
+                rp_fail(&map->error, RP_BAD_INPUT,
+                        "is %g at (%g, %g, %g), but must be a %snumber from 0 to %g", value, place[0],
+                        place[1], place[2], is_whole ? "whole " : "", most);
         }
-    free(values);
+    free(stored);
+}
+
+/* One fewer than the materials, or NULL. */
+static const double *read_edges(rp_deck *deck, const rp_volume_config *own)
+{
+    const rp_key *key = &keys[DENSITY_EDGES];
+    int count = 0;
+    const double *edges = rp_deck_list(deck, key, own->name, &count);
+    bool fits = count == own->material_count - 1;
+    for (int i = 1; i < count; i++)
+        fits = fits && edges[i] > edges[i - 1];
+    if (!fits && own->material_count > 0 && rp_deck_is_sound(deck, key, own->name))
+        rp_deck_refuse(deck, key, own->name,
+                       "needs a rising number for each of the %d materials but the first",
+                       own->material_count);
+    return fits && rp_deck_is_sound(deck, key, own->name) ? edges : NULL;
+}
+
+/* Gives each voxel the place of its material in the list, or with densities that of its class. */
+static void fill_voxels(rp_deck *deck, rp_geometry *geometry, int index, voxel_map *materials,
+                        voxel_map *densities, const double *edges)
+{
+    const rp_volume *volume = &geometry->volumes[index];
+    rp_volume_config *own = &geometry->configs[index];
+    const rp_key *sizing = materials->file ? materials->key : densities->file ? densities->key : &keys[CELLS];
+    int16_t *cells = add_cells(deck, sizing, geometry, index);
+    const int64_t area = (int64_t)volume->cells[0] * volume->cells[1];
+    double *slots = rp_allocate(2 * area, sizeof *slots), *given = slots + area;
+    rp_density_classes *classes =
+        densities->key
+            ? rp_create_classes(own, fmax(rp_deck_real(deck, &keys[DENSITY_STEP], own->name), 1e-3))
+            : NULL;
+    for (int plane = 0; cells && plane < volume->cells[2] && materials->error.status == RP_OK &&
+                        densities->error.status == RP_OK;
+         plane++) {
+        if (materials->key)
+            read_plane(materials, volume, plane, own->material_count - 1, true, slots);
+        if (classes)
+            read_plane(densities, volume, plane, RP_MOST_DENSITY, false, given);
+        for (int64_t cell = 0; cell < area; cell++) {
+            int slot = (int)slots[cell];
+            while (edges && slot + 1 < own->material_count && given[cell] >= edges[slot])
+                slot++;
+            *cells++ = (int16_t)(classes ? rp_class_of(classes, slot, given[cell]) : slot);
+        }
+    }
+    if (classes && !rp_finish_classes(deck, classes, own))
+        rp_deck_refuse(deck, &keys[DENSITY_STEP], own->name, "makes more than %d classes; take a wider one",
+                       RP_MAX_NAMES);
+    free(slots);
 }
 
 static void read_voxels(rp_deck *deck, rp_geometry *geometry, int index)
 {
     rp_volume *volume = &geometry->volumes[index];
     const rp_volume_config *own = &geometry->configs[index];
-    const bool has_file = rp_deck_has(deck, &keys[FILE_NAME], own->name);
-    const rp_key *key = &keys[has_file ? FILE_NAME : FUNCTION];
-    rp_mesh_file *file = has_file ? open_file(deck, own->name, volume) : NULL;
-    rp_expression function = {0};
-    if (!has_file) {
-        int64_t counts[3] = {1, 1, 1};
-        rp_deck_integers(deck, &keys[CELLS], own->name, 3, counts);
-        function = rp_deck_function(deck, key, own->name);
-        for (int i = 0; i < 3; i++)
-            volume->cells[i] = (int)counts[i];
-    }
-    rp_error error = {0};
-    int16_t *cells = own->material_count && rp_deck_is_sound(deck, key, own->name)
-                         ? add_cells(deck, has_file ? key : &keys[CELLS], geometry, index)
-                         : NULL;
-    for (int plane = 0; cells && plane < volume->cells[2] && error.status == RP_OK; plane++)
-        fill_plane(file, function, volume, plane, own->material_count, cells, &error);
-    if (error.status != RP_OK)
-        rp_deck_refuse(deck, key, own->name, "%s", error.message);
-    rp_mesh_file_close(file);
+    const char *name = own->name;
+    const bool has_edges = rp_deck_has(deck, &keys[DENSITY_EDGES], name),
+               has_densities = has_edges || rp_deck_has(deck, &keys[DENSITY_FUNCTION], name) ||
+                               rp_deck_has(deck, &keys[DENSITY_FILE], name),
+               has_materials =
+                   rp_deck_has(deck, &keys[FUNCTION], name) || rp_deck_has(deck, &keys[FILE_NAME], name);
+    if (has_edges && has_materials)
+        rp_deck_refuse(deck, &keys[DENSITY_EDGES], name,
+                       "contradicts the materials' function or file; give only one");
+    const double *edges = has_edges ? read_edges(deck, own) : NULL;
+    int cells[3] = {0, 0, 0};
+    voxel_map materials = {0}, densities = {0};
+    if (has_materials || !has_densities || (!has_edges && own->material_count > 1))
+        materials = open_map(deck, name, FUNCTION, cells);
+    if (has_densities)
+        densities = open_map(deck, name, DENSITY_FUNCTION, cells);
+    int64_t counts[3] = {1, 1, 1};
+    if (materials.key != &keys[FILE_NAME] && densities.key != &keys[DENSITY_FILE])
+        rp_deck_integers(deck, &keys[CELLS], name, 3, counts);
+    for (int i = 0; i < 3; i++)
+        volume->cells[i] = cells[i] ? cells[i] : (int)counts[i];
+    if (own->material_count && is_sound(deck, name, &materials) && is_sound(deck, name, &densities))
+        fill_voxels(deck, geometry, index, &materials, &densities, edges);
+    close_map(deck, name, &materials);
+    close_map(deck, name, &densities);
 }
 
 void rp_read_cells(rp_deck *deck, rp_transport_config *config, int index)

@@ -25,16 +25,17 @@ enum {
     MATERIAL,
     ENERGIES
 };
-enum { FULL, ESCAPING, SPECTRUM, DOSE, PROPERTIES, HITS, PULSE_HEIGHT };
-enum { MOST_BINS = 1 << 17, MOST_DOSE_CELLS = 1 << 28 };
+enum { FULL, ESCAPING, SPECTRUM, DOSE, PROPERTIES, HITS, PULSE_HEIGHT, GEOMETRY };
+enum { MOST_BINS = 1 << 17, MOST_DOSE_CELLS = 1 << 28, MOST_GEOMETRY_CELLS = 1 << 22 };
 
 /* Scores gather from the first primary on, so a restart may not change these. */
 static const rp_key keys[] = {
     [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE,
-              .choices = "Full Escaping Spectrum Dose Material Hits PulseHeight", .defines_owner = true,
+              .choices = "Full Escaping Spectrum Dose Material Hits PulseHeight Geometry",
+              .defines_owner = true,
               .help = "Checkpoints; the particles that leave a volume, or a histogram of them; dose on a "
                       "mesh; a material's properties; what each event leaves in some volumes, or a histogram "
-                      "of that."},
+                      "of that; the density and the volumes on a mesh."},
     [VOLUME] = {"<diag>.volume", RP_KEY_TEXT,
                 .help = "The volume that they leave, or the one that the mesh covers."},
     [VOLUMES] = {"<diag>.volumes", RP_KEY_NAMES,
@@ -200,7 +201,7 @@ static void number_channels(rp_deck *deck, rp_transport_config *config)
                 channels[*bin] = config->channel_count++;
 }
 
-static void read_mesh(rp_deck *deck, rp_transport_config *config, const char *name)
+static rp_dose_mesh read_grid(rp_deck *deck, const rp_transport_config *config, const char *name)
 {
     double lo[3] = {0.0, 0.0, 0.0}, hi[3] = {1.0, 1.0, 1.0};
     int64_t cells[3] = {1, 1, 1};
@@ -209,18 +210,25 @@ static void read_mesh(rp_deck *deck, rp_transport_config *config, const char *na
     else
         rp_read_corners(deck, &keys[LO], &keys[HI], name, lo, hi);
     rp_deck_integers(deck, &keys[CELLS], name, 3, cells);
-    rp_dose_mesh *mesh = &config->meshes[config->mesh_count++];
-    *mesh = (rp_dose_mesh){.finest = INFINITY, .first_bin = config->dose_count};
+    rp_dose_mesh mesh = {.finest = INFINITY};
     for (int i = 0; i < 3; i++) {
-        mesh->lo[i] = lo[i];
-        mesh->cells[i] = (int)cells[i];
-        mesh->inverse_spacing[i] = (double)cells[i] / (hi[i] - lo[i]);
-        mesh->finest = fmin(mesh->finest, 1.0 / mesh->inverse_spacing[i]);
+        mesh.lo[i] = lo[i];
+        mesh.cells[i] = (int)cells[i];
+        mesh.inverse_spacing[i] = (double)cells[i] / (hi[i] - lo[i]);
+        mesh.finest = fmin(mesh.finest, 1.0 / mesh.inverse_spacing[i]);
     }
-    if (config->dose_count + cells[0] * cells[1] * cells[2] > MOST_DOSE_CELLS)
+    return mesh;
+}
+
+static void read_mesh(rp_deck *deck, rp_transport_config *config, const char *name)
+{
+    rp_dose_mesh *mesh = &config->meshes[config->mesh_count++];
+    *mesh = read_grid(deck, config, name);
+    mesh->first_bin = config->dose_count;
+    if (config->dose_count + rp_cells_of(mesh) > MOST_DOSE_CELLS)
         rp_deck_refuse(deck, &keys[CELLS], name, "makes more than %d cells in all meshes", MOST_DOSE_CELLS);
     else
-        config->dose_count += (int)(cells[0] * cells[1] * cells[2]);
+        config->dose_count += (int)rp_cells_of(mesh);
 }
 
 static rp_score_output read_properties(rp_deck *deck, const rp_transport_config *config, const char *name)
@@ -265,6 +273,12 @@ static void read_diagnostic(rp_deck *deck, rp_transport_config *config, const ch
     case DOSE:
         add_series(deck, config, name, (rp_score_output){RP_OUT_DOSE, .index = config->mesh_count});
         read_mesh(deck, config, name);
+        return;
+    case GEOMETRY:
+        add_series(deck, config, name,
+                   (rp_score_output){RP_OUT_GEOMETRY, .mesh = read_grid(deck, config, name)});
+        if (rp_cells_of(&config->details[config->output_count - 1].mesh) > MOST_GEOMETRY_CELLS)
+            rp_deck_refuse(deck, &keys[CELLS], name, "makes more than %d cells", MOST_GEOMETRY_CELLS);
         return;
     case PROPERTIES:
         add_table(config, name, table_path(deck, name, ""), read_properties(deck, config, name));

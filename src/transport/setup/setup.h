@@ -32,6 +32,17 @@ int rp_find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key
                    const char *name);
 /* Of a stack or a voxel grid whose box is known, before it is turned. */
 void rp_read_cells(rp_deck *deck, rp_transport_config *config, int index);
+
+/* densities.c: the classes of a voxel grid's densities, numbered as they are met. */
+#define RP_MOST_DENSITY 1e5 /* kg/m^3 */
+typedef struct rp_density_classes rp_density_classes;
+rp_density_classes *rp_create_classes(const rp_volume_config *grid, double step);
+/* Counts a voxel of the grid's material `slot`. */
+int rp_class_of(rp_density_classes *self, int slot, double density);
+/* Replaces the grid's materials by one for each class, and destroys the classes. Returns false if there were
+ * too many. */
+bool rp_finish_classes(rp_deck *deck, rp_density_classes *self, rp_volume_config *grid);
+
 bool rp_volumes_overlap(const rp_volume *first, const rp_volume *second);
 bool rp_volume_contains(const rp_volume *parent, const rp_volume *child);
 

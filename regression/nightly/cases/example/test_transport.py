@@ -90,6 +90,22 @@ def test_detector(trial: Trial) -> None:
     trial.between("Energy in the inner layer, in MeV", volumes["inner_layer"]["MeV"], 0.09, 0.16, plot)
 
 
+@example("transport.phantom")
+def test_phantom(trial: Trial) -> None:
+    run = balanced(trial, "transport.phantom")
+    energy, density = run.last_dump("axis").fields["energy"].ravel(), run.last_dump("cut").fields["density"]
+    dose, along = run.last_dump("axis").fields["dose"].ravel(), density[:, 0, density.shape[2] // 2]
+    plot = Plot("cell", "Gy").add("run", np.arange(dose.size), dose)
+    # The lung takes little energy, since it is light, but about the dose of the tissue before it.
+    lung = np.flatnonzero(along < 500)
+    trial.between(
+        "Energy in the lung over that before it", energy[lung].mean() / energy[3:5].mean(), 0.1, 0.4, plot
+    )
+    trial.between(
+        "Dose in the lung over that before it", dose[lung].mean() / dose[3:5].mean(), 0.6, 1.05, plot
+    )
+
+
 @example("transport.wakefield_converter")
 def test_wakefield_converter(trial: Trial) -> None:
     source = trial.run("wakefield", DECKS["plasma.wakefield_3d"]).folder / "diags/diag"
