@@ -13,12 +13,61 @@ RP_BEGIN_C
 #define RP_LEAST_ENERGY 1e-3         /* that is followed */
 #define RP_FAR 1e30
 
-typedef enum { RP_PHOTON, RP_ELECTRON, RP_POSITRON, RP_PARTICLE_KINDS } rp_particle_kind;
+#define RP_PROTON_REST_ENERGY 938.27208943
+#define RP_MUON_REST_ENERGY 105.6583755
+#define RP_MUON_DECAY_LENGTH 658.638 /* c times its lifetime */
+
+/* The heavy kinds come only from a source, and only such a run has tables and scores for them. */
+typedef enum {
+    RP_PHOTON,
+    RP_ELECTRON,
+    RP_POSITRON,
+    RP_PROTON,
+    RP_MUON,
+    RP_ANTIMUON,
+    RP_PARTICLE_KINDS
+} rp_particle_kind;
+enum { RP_LIGHT_KINDS = RP_PROTON };
+
+RP_HD double rp_rest_energy_of(int kind)
+{
+    return kind == RP_PHOTON   ? 0.0
+           : kind < RP_PROTON  ? RP_REST_ENERGY
+           : kind == RP_PROTON ? RP_PROTON_REST_ENERGY
+                               : RP_MUON_REST_ENERGY;
+}
+
+RP_HD double rp_charge_of(int kind)
+{
+    return kind == RP_PHOTON ? 0.0 : kind == RP_ELECTRON || kind == RP_MUON ? -1.0 : 1.0;
+}
+
+RP_HD double rp_momentum_of(int kind, double energy)
+{
+    return sqrt(energy * (energy + 2.0 * rp_rest_energy_of(kind)));
+}
+
+/* What a proton or a muon gives an electron in a head-on collision. */
+RP_HD double rp_largest_knock_on(int kind, double energy)
+{
+    const double mass = rp_rest_energy_of(kind), sum = mass + RP_REST_ENERGY;
+    return 2.0 * RP_REST_ENERGY * energy * (energy + 2.0 * mass) /
+           (sum * sum + 2.0 * RP_REST_ENERGY * energy);
+}
+
+/* What annihilation or decay will set free. A muon leaves an electron behind, and an antimuon takes one. */
+RP_HD double rp_latent_energy(int kind)
+{
+    return kind == RP_POSITRON || kind >= RP_MUON
+               ? rp_rest_energy_of(kind) + rp_charge_of(kind) * RP_REST_ENERGY
+               : 0.0;
+}
 
 /* What happens to a track next, and its function in physics/actions.h. A lane without a track waits for
  * START. */
 #define RP_ACTIONS(X)                                                                                        \
     X(RP_SCATTER, rp_plan_step, "charged step")                                                              \
+    X(RP_HEAVY_STEP, rp_plan_heavy_step, "proton or muon step")                                              \
     X(RP_MOVE, rp_move_straight, "move")                                                                     \
     X(RP_CURVE, rp_move_in_uniform_field, "move in a field")                                                 \
     X(RP_CURVE_PARSED, rp_move_in_parsed_field, "move in a parsed field")                                    \
@@ -26,6 +75,7 @@ typedef enum { RP_PHOTON, RP_ELECTRON, RP_POSITRON, RP_PARTICLE_KINDS } rp_parti
     X(RP_IONISE, rp_knock_on, "ionisation")                                                                  \
     X(RP_RADIATE, rp_radiate, "bremsstrahlung")                                                              \
     X(RP_ANNIHILATE, rp_annihilate, "annihilation")                                                          \
+    X(RP_HEAVY_EVENT, rp_interact_heavy, "proton or muon interaction")                                       \
     X(RP_FLY, rp_fly, "photon flight")                                                                       \
     X(RP_RAYLEIGH, rp_scatter_coherently, "Rayleigh")                                                        \
     X(RP_COMPTON, rp_scatter_incoherently, "Compton")                                                        \
@@ -102,6 +152,22 @@ typedef struct {
     /* k dsigma/dk, over its peak, where sqrt(1 - k / E) = n / 63. */
     float spectra[RP_ENERGY_ROWS][RP_SHAPE_NODES];
 } rp_charged_tables;
+
+#define RP_LEAST_MUON_RADIATION                                                                              \
+    (4.0 * RP_REST_ENERGY) /* the threshold of pairs; weaker photons are negligible */
+
+/* Of protons or of muons. The rate of photons is that of all inelastic events but knock-ons: nuclear
+ * reactions, or photons and pairs. The rate of annihilation is that of a proton's nuclear elastic scattering.
+ */
+typedef struct {
+    /* A muon's spectra are the rates of photons above the energy at node n, which lies at n / 63 of the way
+     * from the least to the muon's own, in the logarithm. */
+    rp_charged_tables common;
+    float pairs[RP_ENERGY_ROWS][RP_SHAPE_NODES]; /* the same for pairs */
+    float hydrogen_rates[RP_ENERGY_ROWS];        /* the part of the nuclear elastic rate that is on protons */
+    float nucleons;                              /* of a typical other nucleus */
+    float decay_share, lifetime;                 /* of a negative muon at rest; the second times c */
+} rp_heavy_tables;
 
 /* An edge has two nodes. */
 typedef struct {
@@ -202,7 +268,7 @@ typedef struct {
 typedef struct {
     double position[3], direction[3], energy, weight;
     uint64_t id;
-    int32_t primary, stream; /* RP_PARTICLE_KINDS * the score + the kind */
+    int32_t primary, stream; /* the world's kind_count * the score + the kind */
 } rp_escape;
 
 typedef struct {
@@ -248,6 +314,7 @@ typedef struct {
 typedef struct {
     const rp_volume *volumes;
     const rp_medium *media;
+    const rp_heavy_tables *heavy[2]; /* [medium] of protons and of muons, or NULL if the source has none */
     const int *children;
     const int16_t *cell_media;
     const double *edges;                  /* of layers, along the volume's z */
@@ -256,6 +323,7 @@ typedef struct {
     const rp_dose_mesh *meshes;
     const rp_primary *companions;
     int score_count, mesh_count, bin_count;
+    int kind_count; /* that the scores tell apart */
     uint64_t seed;
     /* Tallies are integers, so that the order of the terms does not matter. */
     int64_t *bins;  /* [group][bin] */

@@ -92,3 +92,14 @@ def test_events_of_several_particles_agree():
     assert ours["incident"] == theirs["incident"]
     assert ours["deposited"]["MeV"] == pytest.approx(theirs["deposited"]["MeV"], rel=0.03)
     assert abs(ours["imbalance"]) < 1e-11
+
+
+@pytest.mark.parametrize(("kind", "energy"), [("proton", 120), ("muon", 25), ("antimuon", 20000)])
+def test_protons_and_muons_agree(kind, energy):
+    keys = f"source.particle={kind}", f"source.energy_MeV={energy}", "transport.primaries=16"
+    ours, theirs = (
+        report(on_gpu("transport.lanes=64", *keys)),
+        report(run(busy_deck(), "rapidity.backend=cpu", *keys)),
+    )
+    assert ours["deposited"]["MeV"] == pytest.approx(theirs["deposited"]["MeV"], rel=0.03)
+    assert abs(ours["imbalance"]) < 1e-11

@@ -10,6 +10,14 @@ from harness import ROOT, seeded
 EXAMPLES = ROOT / "inputs/transport"
 REST_ENERGY = 0.51099895069  # MeV
 KINDS = ("photon", "electron", "positron")
+MASSES = {
+    "photon": 0,
+    "electron": REST_ENERGY,
+    "positron": REST_ENERGY,
+    "proton": 938.27208943,
+    "muon": 105.6583755,
+    "antimuon": 105.6583755,
+}
 
 
 def prefixed(name, keys):
@@ -63,7 +71,7 @@ def particles(run, kind, name="out"):
     """Rows of position, direction and momentum in MeV/c; the kinetic energy, the weight and the primary."""
     found = run.last_dump(name).species[kind]
     momentum = np.transpose([found[f"momentum/{axis}"] for axis in "xyz"]) * C / (1e6 * Q_E)
-    size, mass = np.linalg.norm(momentum, axis=1), 0 if kind == "photon" else REST_ENERGY
+    size, mass = np.linalg.norm(momentum, axis=1), MASSES[kind]
     return {
         "position": np.transpose([found[f"position/{axis}"] for axis in "xyz"]),
         "direction": momentum / size[:, None],

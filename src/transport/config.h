@@ -4,6 +4,7 @@
 #include "tables/tables.h"
 
 #define RP_MOST_ENERGY 1e5                  /* MeV */
+#define RP_MOST_PROTON_ENERGY 250.0         /* above it pions would soon matter */
 #define RP_MEV (1e6 * RP_ELEMENTARY_CHARGE) /* J */
 
 enum { RP_MOST_MEDIA = 1000, RP_MOST_LAYERS = 10000, RP_SPECTRUM_STEPS = 4096 };
@@ -43,6 +44,7 @@ typedef struct {
 
 typedef struct {
     rp_particle_kind kind;
+    bool has_kind[RP_PARTICLE_KINDS];
     bool is_mixed;                     /* a file has several kinds, or several particles in an event */
     double energy, energy_spread;      /* the second over the first */
     double *spectrum, lowest, highest; /* [RP_SPECTRUM_STEPS + 1] running sum, at geometric steps; or NULL */
@@ -110,6 +112,22 @@ typedef struct {
     rp_score_output *details;
     const char *author;
 } rp_transport_config;
+
+static inline bool rp_has_muons(const rp_transport_config *config)
+{
+    return config->source.has_kind[RP_MUON] || config->source.has_kind[RP_ANTIMUON];
+}
+
+/* The kinds that the scores tell apart. */
+static inline int rp_kind_count(const rp_transport_config *config)
+{
+    return rp_has_muons(config) ? RP_PARTICLE_KINDS : RP_LIGHT_KINDS + config->source.has_kind[RP_PROTON];
+}
+
+static inline double rp_most_latent_energy(const rp_transport_config *config)
+{
+    return rp_latent_energy(rp_has_muons(config) ? RP_ANTIMUON : RP_POSITRON);
+}
 
 /* The lowest corner and the highest of a box around a volume, along the world's axes. */
 void rp_bound_volume(const rp_volume *volume, double lo[3], double hi[3]);

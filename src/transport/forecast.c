@@ -48,10 +48,12 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
     const rp_geometry *geometry = &config->geometry;
     const double program = 50e6,
                  tallies = 8.0 * ((double)RP_MOST_GROUPS * config->bin_count + config->dose_count);
-    const double world = geometry->medium_count * (double)sizeof(rp_medium) +
-                         (geometry->model ? bytes_of_model(geometry->model) : 0.0) +
-                         (double)config->source.companion_count * sizeof(rp_primary) +
-                         2.0 * (double)geometry->cell_count;
+    const double world =
+        geometry->medium_count *
+            ((double)sizeof(rp_medium) +
+             (config->source.has_kind[RP_PROTON] + rp_has_muons(config)) * (double)sizeof(rp_heavy_tables)) +
+        (geometry->model ? bytes_of_model(geometry->model) : 0.0) +
+        (double)config->source.companion_count * sizeof(rp_primary) + 2.0 * (double)geometry->cell_count;
     const double host = program + output_buffers(config) + world + 2.0 * tallies + 48.0 * config->dose_count +
                         (double)config->source.listed_count * sizeof(rp_primary);
     const double share = ceil((double)config->batch_size / ranks);
@@ -86,7 +88,7 @@ static double bytes_of(const rp_transport_config *config, const rp_score_output 
     case RP_OUT_HITS:
         return ESCAPE_BYTES * rows_per_primary(config, output) * (double)config->primaries;
     case RP_OUT_SPECTRUM:
-        return NUMBER_BYTES * 8.0 * config->scores[output->index].bin_count;
+        return NUMBER_BYTES * (2.0 + 2.0 * rp_kind_count(config)) * config->scores[output->index].bin_count;
     case RP_OUT_PULSES:
         return NUMBER_BYTES * 4.0 * config->detectors[output->index].histogram.bin_count;
     case RP_OUT_DOSE:
@@ -95,7 +97,7 @@ static double bytes_of(const rp_transport_config *config, const rp_score_output 
     case RP_OUT_GEOMETRY:
         return 16.0 * (double)rp_cells_of(&output->mesh);
     case RP_OUT_MATERIAL:
-        return NUMBER_BYTES * 11.0 * output->energy_count;
+        return NUMBER_BYTES * (2.0 + 3.0 * rp_kind_count(config)) * output->energy_count;
     default:
         return 1000.0 + 100.0 * config->geometry.count;
     }

@@ -97,7 +97,7 @@ typedef struct {
 /* Those of the escaping particles come first, by score and kind. */
 static inline int rp_stream_of_hits(const rp_transport_config *config, int detector)
 {
-    return RP_PARTICLE_KINDS * config->score_count + detector;
+    return rp_kind_count(config) * config->score_count + detector;
 }
 
 rp_escapes *rp_escapes_create(const rp_transport_config *config, rp_run *run);

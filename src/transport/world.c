@@ -27,6 +27,21 @@ static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models mode
     return copy;
 }
 
+static rp_heavy_tables *build_heavy_tables(const rp_transport_config *config, rp_particle_kind kind,
+                                           rp_device *device)
+{
+    const rp_geometry *geometry = &config->geometry;
+    if (kind == RP_PROTON ? !config->source.has_kind[RP_PROTON] : !rp_has_muons(config))
+        return NULL;
+    rp_heavy_tables *tables = rp_allocate(geometry->medium_count, sizeof *tables);
+#pragma omp parallel for schedule(dynamic)
+    for (int i = 0; i < geometry->medium_count; i++)
+        rp_tabulate_heavy(&geometry->media[i], kind, &tables[i]);
+    rp_heavy_tables *copy = rp_mirror(device, tables, geometry->medium_count, sizeof *tables);
+    free(tables);
+    return copy;
+}
+
 static rp_volume *upload_volumes(const rp_geometry *geometry, rp_device *device)
 {
     rp_volume *volumes = rp_allocate(geometry->count, sizeof *volumes);
@@ -70,10 +85,12 @@ void rp_build_world(rp_transport *self)
     const rp_geometry *geometry = &config->geometry;
     rp_device *device = self->run->device;
     const double most =
-        2.0 * (double)config->batch_size * (config->source.most_energy + 2.0 * RP_REST_ENERGY);
+        2.0 * (double)config->batch_size * (config->source.most_energy + rp_most_latent_energy(config));
     self->world = (rp_world){
         .volumes = upload_volumes(geometry, device),
         .media = build_media(geometry, config->atomic_models, device),
+        .heavy = {build_heavy_tables(config, RP_PROTON, device), build_heavy_tables(config, RP_MUON, device)},
+        .kind_count = rp_kind_count(config),
         .children = rp_mirror(device, geometry->children, geometry->count - 1, sizeof(int)),
         .cell_media = rp_mirror(device, geometry->cell_media, geometry->cell_count, sizeof(int16_t)),
         .edges = rp_mirror(device, geometry->edges, geometry->edge_count, sizeof(double)),
@@ -93,7 +110,7 @@ void rp_build_world(rp_transport *self)
         .bad_field = device->allocate(device, sizeof(rp_bad_field)),
         .channel_of_bin = rp_mirror(device, config->channel_of_bin, config->bin_count, sizeof(int)),
         .channel_count = config->channel_count,
-        .hit_quanta = ldexp(1.0, 60 - ilogb(config->source.most_energy + 2.0 * RP_REST_ENERGY))};
+        .hit_quanta = ldexp(1.0, 60 - ilogb(config->source.most_energy + rp_most_latent_energy(config)))};
 }
 
 /* A volume without functions of its own has its parent's. */
@@ -139,9 +156,10 @@ void rp_release_world(rp_transport *self)
     }
     if (world->hierarchy)
         release_hierarchy(world->hierarchy, device);
-    const void *const arrays[] = {world->volumes, world->media,          world->children,  world->cell_media,
-                                  world->edges,   world->scores,         world->meshes,    world->bins,
-                                  world->doses,   world->channel_of_bin, world->bad_field, world->companions};
+    const void *const arrays[] = {world->volumes,  world->media,          world->children,  world->cell_media,
+                                  world->edges,    world->scores,         world->meshes,    world->bins,
+                                  world->doses,    world->channel_of_bin, world->bad_field, world->companions,
+                                  world->heavy[0], world->heavy[1]};
     for (int i = 0; i < RP_LENGTH(arrays); i++)
         device->release(device, (void *)arrays[i]);
 }

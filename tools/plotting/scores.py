@@ -10,7 +10,7 @@ from .errors import PlotError, unknown
 from .layers import Array, Choices, Coordinate, Layer, Quantity, extremes, plain, widened
 from .tables import HEADING
 
-KINDS = ("photon", "electron", "positron")
+KINDS = ("photon", "electron", "positron", "proton", "muon", "antimuon")
 ACROSS = {
     "depth_lo": (Quantity("z", "depth", "m"), 1.0),
     "energy_lo": (Quantity("energy", "kinetic energy", "eV"), 1e6),

@@ -2,6 +2,7 @@
 #pragma once
 #include "rapidity/physics/condensed.h"
 #include "rapidity/physics/flight.h"
+#include "rapidity/physics/heavy.h"
 #include "rapidity/physics/interactions.h"
 
 /* Until the track is located, its cell holds its companion. */
@@ -49,7 +50,7 @@ RP_HD rp_action rp_locate_primary(const rp_world *world, rp_track *track, const 
     return RP_LOCATE;
 }
 
-RP_HD void rp_keep_escape(const rp_track *track, int score, const rp_outlets *outlets)
+RP_HD void rp_keep_escape(const rp_track *track, int stream, const rp_outlets *outlets)
 {
     rp_escape *escape = &outlets->escapes[rp_claim(outlets->escape_count)];
     RP_UNROLLED(i, 3) {
@@ -60,7 +61,7 @@ RP_HD void rp_keep_escape(const rp_track *track, int score, const rp_outlets *ou
     escape->weight = track->weight;
     escape->id = track->id + track->draws;
     escape->primary = track->primary;
-    escape->stream = RP_PARTICLE_KINDS * score + track->kind;
+    escape->stream = stream;
 }
 
 RP_HD rp_action rp_score_exit(const rp_world *world, rp_track *track, const rp_outlets *outlets)
@@ -75,7 +76,7 @@ RP_HD rp_action rp_score_exit(const rp_world *world, rp_track *track, const rp_o
             (score->primaries_only && !track->is_primary))
             continue;
         if (score->bin_count == 0) {
-            rp_keep_escape(track, index, outlets);
+            rp_keep_escape(track, world->kind_count * index + track->kind, outlets);
             continue;
         }
         const double value =

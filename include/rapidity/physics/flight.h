@@ -64,7 +64,9 @@ RP_HD void rp_time_slide(const rp_world *world, rp_track *track, const double di
 {
     const double midway = rp_greater(track->energy + 0.5 * loss, 1e-9);
     rp_add_hit(world, track, loss, direction, 0.5 * distance);
-    track->light_path += (float)(path * (midway + RP_REST_ENERGY) / rp_momentum(midway) - distance);
+    track->light_path +=
+        (float)(path * (midway + rp_rest_energy_of(track->kind)) / rp_momentum_of(track->kind, midway) -
+                distance);
 }
 
 /* Moves along a chord, for which the track takes the loss of `path`. Returns that loss, which a mesh gets at
@@ -100,6 +102,13 @@ RP_HD bool rp_is_looping(rp_track *track, double loss)
     return track->idle_moves >= RP_MOST_IDLE_MOVES;
 }
 
+/* The electrons' cut does not hold for protons and muons. */
+RP_HD bool rp_is_below_cut(const rp_world *world, const rp_track *track)
+{
+    return track->energy < world->media[track->medium].electron_cut &&
+           (track->kind < RP_PROTON || track->energy < RP_LEAST_ENERGY);
+}
+
 RP_HD rp_action rp_end_move(const rp_world *world, rp_track *track, double loss, const rp_boundary *crossed)
 {
     if (loss > 0.0)
@@ -110,8 +119,7 @@ RP_HD rp_action rp_end_move(const rp_world *world, rp_track *track, double loss,
         return rp_cross_boundary(world, track, *crossed) ? RP_SCORE : rp_go_on(world, track);
     }
     track->safety = (float)rp_find_safety(world, track);
-    return track->energy < world->media[track->medium].electron_cut ? rp_go_on(world, track)
-                                                                    : (rp_action)track->after;
+    return rp_is_below_cut(world, track) ? rp_go_on(world, track) : (rp_action)track->after;
 }
 
 RP_HD rp_action rp_move_straight(const rp_world *world, rp_track *track, const rp_outlets *outlets)
@@ -145,8 +153,8 @@ typedef struct {
 
 RP_HD rp_helix rp_helix_in(const rp_track *track, const double field[3])
 {
-    const double charge = track->kind == RP_POSITRON ? 1.0 : -1.0,
-                 scale = charge * 1e-6 * RP_LIGHT_SPEED / rp_momentum(rp_greater(track->energy, 1e-9));
+    const double scale = rp_charge_of(track->kind) * 1e-6 * RP_LIGHT_SPEED /
+                         rp_momentum_of(track->kind, rp_greater(track->energy, 1e-9));
     const double *d = track->direction;
     rp_helix helix;
     RP_UNROLLED(i, 3)
@@ -274,7 +282,7 @@ RP_HD rp_action rp_move_in_field(const rp_world *world, rp_track *track, bool is
     track->safety = (float)rp_find_safety(world, track);
     if (loss > 0.0)
         rp_add_to_volume(world, track, loss);
-    if (track->energy < world->media[track->medium].electron_cut)
+    if (rp_is_below_cut(world, track))
         return rp_go_on(world, track);
     return rp_is_looping(track, loss) ? rp_end_in_bin(world, track, RP_BIN_LOOPING) : volume->mover;
 }

@@ -3,10 +3,8 @@
 
 #include "rapidity/physics/relaxation.h"
 
-RP_HD rp_action rp_scatter_hard(const rp_world *world, rp_track *track, const rp_outlets *outlets)
+RP_HD void rp_turn_hard(const rp_world *world, const rp_charged_tables *tables, rp_track *track)
 {
-    (void)outlets;
-    const rp_charged_tables *tables = rp_tables_of(world, track);
     const rp_table_place place = rp_place_in_tables(track->energy);
     const rp_dice dice = rp_roll(world, track);
     const double square = dice.at[0] * (RP_SHAPE_NODES - 1) * (RP_SHAPE_NODES - 1);
@@ -16,6 +14,12 @@ RP_HD rp_action rp_scatter_hard(const rp_world *world, rp_track *track, const rp
     rp_deflect(track->direction,
                rp_lesser(rp_greater(1.0 / inverse - rp_rate(tables, place, RP_SCREENING), 0.0), 1.0),
                dice.at[1]);
+}
+
+RP_HD rp_action rp_scatter_hard(const rp_world *world, rp_track *track, const rp_outlets *outlets)
+{
+    (void)outlets;
+    rp_turn_hard(world, rp_tables_of(world, track), track);
     return RP_SCATTER;
 }
 

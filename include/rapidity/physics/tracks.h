@@ -190,10 +190,9 @@ RP_HD void rp_deposit_here(const rp_world *world, const rp_track *track, double 
         rp_add_hit(world, track, energy, track->direction, 0.0);
 }
 
-/* With what a positron's annihilation will set free. */
 RP_HD double rp_available_energy(const rp_track *track)
 {
-    return track->energy + (track->kind == RP_POSITRON ? 2.0 * RP_REST_ENERGY : 0.0);
+    return track->energy + rp_latent_energy(track->kind);
 }
 
 RP_HD rp_action rp_end_in_bin(const rp_world *world, const rp_track *track, int bin)
@@ -206,6 +205,8 @@ RP_HD rp_action rp_end_in_bin(const rp_world *world, const rp_track *track, int 
 RP_HD rp_action rp_go_on(const rp_world *world, rp_track *track)
 {
     const rp_medium *medium = &world->media[track->medium];
+    if (track->kind >= RP_PROTON)
+        return RP_HEAVY_STEP;
     if (track->energy < (track->kind == RP_PHOTON ? medium->photon_cut : medium->electron_cut)) {
         rp_deposit_here(world, track, track->energy);
         track->energy = 0.0;

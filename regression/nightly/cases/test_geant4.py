@@ -154,6 +154,17 @@ def test_electron_dose(trial: Trial) -> None:
     )
 
 
+@pytest.mark.case("geant4.proton_dose", "small", minutes=5)
+def test_proton_dose(trial: Trial) -> None:
+    """Geant4 ran QGSP_BIC with option 4, in quarters of a layer, since long steps lengthen its range."""
+    for mev, layer in (100, 5e-4), (200, 2e-3):
+        run = trial.run(f"{mev}MeV", deck(beam("proton", mev, 400000), stack("water", layer, 160)))
+        layers, theirs = showers.table(run, "target_layers"), FIGURES[f"dose_water_proton_{mev}MeV"]["layers"]
+        compare(
+            trial, f"Each layer at {mev} MeV", (layers["energy"], layers["error"]), theirs, 0.05, of_peak=True
+        )
+
+
 @pytest.mark.case("geant4.photon_dose", "small", minutes=5)
 def test_photon_dose(trial: Trial) -> None:
     theirs = FIGURES["dose_water_photon_6MeV"]

@@ -20,7 +20,7 @@ typedef struct {
 
 struct rp_escapes {
     rp_run *run;
-    int stream_count;
+    int kind_count, stream_count;
     int64_t *totals; /* [stream] of all ranks */
     int64_t *added;  /* [stream] by this rank in this batch */
     particle_run *runs;
@@ -35,6 +35,7 @@ rp_escapes *rp_escapes_create(const rp_transport_config *config, rp_run *run)
 {
     rp_escapes *self = rp_allocate(1, sizeof *self);
     self->run = run;
+    self->kind_count = rp_kind_count(config);
     self->stream_count = rp_stream_of_hits(config, config->detector_count);
     self->totals = rp_allocate(self->stream_count, sizeof(int64_t));
     self->added = rp_allocate(self->stream_count, sizeof(int64_t));
@@ -64,10 +65,9 @@ static int compare_escapes(const void *first, const void *second)
     return a->primary != b->primary ? a->primary - b->primary : (a->id > b->id) - (a->id < b->id);
 }
 
-static rp_kept_row convert(const rp_escape *escape, int64_t first_id)
+static rp_kept_row convert(const rp_escape *escape, int kind, int64_t first_id)
 {
-    const double momentum =
-        escape->stream % RP_PARTICLE_KINDS == RP_PHOTON ? escape->energy : rp_momentum(escape->energy);
+    const double momentum = rp_momentum_of(kind, escape->energy);
     rp_kept_row particle = {.weight = escape->weight, .primary = (double)(first_id + escape->primary)};
     for (int i = 0; i < 3; i++) {
         particle.position[i] = escape->position[i];
@@ -91,7 +91,7 @@ void rp_escapes_add(rp_escapes *self, rp_batch_results *results, int64_t first_i
     rp_kept_row *rows = rp_allocate_aligned(results->escape_count, sizeof *rows);
     for (int64_t first = 0, end = 0; first < results->escape_count; first = end) {
         for (; end < results->escape_count && escapes[end].stream == escapes[first].stream; end++)
-            rows[end] = convert(&escapes[end], first_id);
+            rows[end] = convert(&escapes[end], escapes[end].stream % self->kind_count, first_id);
         rp_escapes_keep(self, escapes[first].stream, rows + first, end - first);
     }
     results->escape_count = 0;
@@ -294,18 +294,17 @@ static rp_particle_patch patch_around(const rp_volume *volume)
 
 rp_status rp_write_escapes(const rp_transport *self, int output)
 {
-    static const double charges[] = {0.0, -RP_ELEMENTARY_CHARGE, RP_ELEMENTARY_CHARGE};
     const rp_transport_config *config = self->config;
     const int score = config->details[output].index;
     rp_dump *dump = open_dump(self, output);
-    for (int kind = 0; kind < RP_PARTICLE_KINDS; kind++) {
+    for (int kind = 0; kind < rp_kind_count(config); kind++) {
         const rp_species_spec species = {rp_particle_names[kind],
-                                         charges[kind],
-                                         kind == RP_PHOTON ? 0.0 : RP_ELECTRON_MASS,
+                                         rp_charge_of(kind) * RP_ELEMENTARY_CHARGE,
+                                         rp_rest_energy_of(kind) / RP_REST_ENERGY * RP_ELECTRON_MASS,
                                          .wanted = {true, true, true, true, true, true, true},
                                          .extra_count = 1,
                                          .sampled_share = 1.0};
-        dump_stream(self, RP_PARTICLE_KINDS * score + kind, species,
+        dump_stream(self, rp_kind_count(config) * score + kind, species,
                     patch_around(&config->geometry.volumes[config->scores[score].volume]), dump);
     }
     return rp_dump_close(dump, &self->run->error);

@@ -1,6 +1,7 @@
 /* tables.c: the energy in layers, spectra, and the properties of materials. */
 #include "../simulation.h"
 #include "rapidity/table.h"
+#include "rapidity/text.h"
 
 #include <stdlib.h>
 
@@ -87,44 +88,54 @@ rp_status rp_write_pulses(const rp_transport *self, int output)
 
 rp_status rp_write_spectrum(const rp_transport *self, int output)
 {
-    enum { WIDTH = 2 + 2 * RP_PARTICLE_KINDS };
+    const int kinds = rp_kind_count(self->config);
     const rp_exit_score *score = &self->config->scores[self->config->details[output].index];
-    double *values = histogram_rows(self, output, score, RP_PARTICLE_KINDS);
-    char *header = rp_format(RP_OWN_HEADER ": the escaping particles in each bin, per incident particle\n#%s "
-                                           "[2]photon() [3]photon_error() [4]electron() "
-                                           "[5]electron_error() [6]positron() [7]positron_error()\n",
-                             score->by_angle ? "[0]angle_lo(rad) [1]angle_hi(rad)"
-                                             : "[0]energy_lo(MeV) [1]energy_hi(MeV)");
-    const rp_status status = write_table(self, output, header, WIDTH, score->bin_count, values);
-    free(header);
+    rp_text header = {0};
+    rp_text_add(&header, RP_OWN_HEADER ": the escaping particles in each bin, per incident particle\n#%s",
+                score->by_angle ? "[0]angle_lo(rad) [1]angle_hi(rad)"
+                                : "[0]energy_lo(MeV) [1]energy_hi(MeV)");
+    for (int kind = 0; kind < kinds; kind++)
+        rp_text_add(&header, " [%d]%s() [%d]%s_error()", 2 + 2 * kind, rp_particle_names[kind], 3 + 2 * kind,
+                    rp_particle_names[kind]);
+    rp_text_add(&header, "\n");
+    const rp_status status = write_table(self, output, header.characters, 2 + 2 * kinds, score->bin_count,
+                                         histogram_rows(self, output, score, kinds));
+    free(header.characters);
     return status;
 }
 
 /* By collisions and by radiation, in MeV/m. */
-static void find_stopping(const rp_material *material, const rp_oscillators *model, bool is_positron,
+static void find_stopping(const rp_material *material, const rp_oscillators *model, rp_particle_kind kind,
                           double energy, double stopping[2])
 {
-    float spectrum[RP_SHAPE_NODES];
-    const rp_losses parts[] = {
-        rp_collision_losses(model, is_positron, energy, energy),
-        rp_radiation_losses(material, model->plasma_energy, is_positron, energy, RP_LEAST_ENERGY, spectrum)};
+    float spectra[2][RP_SHAPE_NODES];
+    rp_losses parts[2] = {{0}};
+    if (kind < RP_PROTON) {
+        parts[0] = rp_collision_losses(model, kind == RP_POSITRON, energy, energy);
+        parts[1] = rp_radiation_losses(material, model->plasma_energy, kind == RP_POSITRON, energy,
+                                       RP_LEAST_ENERGY, spectra[0]);
+    } else {
+        parts[0] = rp_heavy_collision_losses(material, model, kind, energy, energy);
+        if (kind != RP_PROTON)
+            parts[1] = rp_muon_radiation(material, energy, spectra[0], spectra[1]);
+    }
     for (int i = 0; i < 2; i++)
         stopping[i] = parts[i].soft_loss + parts[i].hard_loss;
 }
 
 /* Below the least energy, the path per energy falls linearly to zero. */
-static double find_range(const rp_material *material, const rp_oscillators *model, bool is_positron,
+static double find_range(const rp_material *material, const rp_oscillators *model, rp_particle_kind kind,
                          double energy)
 {
     const int steps = (int)ceil(4.0 * log(energy / RP_LEAST_ENERGY));
     double stopping[2];
-    find_stopping(material, model, is_positron, RP_LEAST_ENERGY, stopping);
+    find_stopping(material, model, kind, RP_LEAST_ENERGY, stopping);
     double range = 0.5 * RP_LEAST_ENERGY / (stopping[0] + stopping[1]);
     for (int i = 0; i < 2 * steps; i++) { /* Gauss's rule of two points, in the logarithm */
         const int interval = i / 2;
         const double step = log(energy / RP_LEAST_ENERGY) / steps,
                      point = RP_LEAST_ENERGY * exp(step * (interval + 0.5 + (i % 2 - 0.5) / sqrt(3.0)));
-        find_stopping(material, model, is_positron, point, stopping);
+        find_stopping(material, model, kind, point, stopping);
         range += 0.5 * step * point / (stopping[0] + stopping[1]);
     }
     return range;
@@ -132,33 +143,38 @@ static double find_range(const rp_material *material, const rp_oscillators *mode
 
 rp_status rp_write_properties(const rp_transport *self, int output)
 {
-    enum { WIDTH = 11 };
+    const int kinds = (int)rp_min(rp_kind_count(self->config), RP_ANTIMUON), width = 2 + 3 * kinds;
     const rp_score_output *details = &self->config->details[output];
     const rp_material *material = details->material;
     const double mass_per_metre = 0.1 * material->density; /* g/cm^2 */
     rp_oscillators model;
     rp_fit_oscillators(material, &model);
-    double *values = rp_allocate((int64_t)WIDTH * details->energy_count, sizeof *values), *next = values;
+    double *values = rp_allocate((int64_t)width * details->energy_count, sizeof *values), *next = values;
     for (const double *energy = details->energies; energy < details->energies + details->energy_count;
          energy++) {
         const rp_photon_node photons = rp_photon_rates(material, *energy, true);
         *next++ = *energy;
         for (int process = 0; process < 4; process++)
             *next++ = photons.rates[process] / mass_per_metre;
-        for (int is_positron = 0; is_positron < 2; is_positron++) {
-            find_stopping(material, &model, is_positron, *energy, next);
+        for (rp_particle_kind kind = RP_ELECTRON; (int)kind < kinds; kind++) {
+            find_stopping(material, &model, kind, *energy, next);
             *next++ /= mass_per_metre;
             *next++ /= mass_per_metre;
-            *next++ = find_range(material, &model, is_positron, *energy) * mass_per_metre;
+            *next++ = find_range(material, &model, kind, *energy) * mass_per_metre;
         }
     }
-    return write_table(
-        self, output,
-        RP_OWN_HEADER
-        ": attenuation, stopping powers and ranges\n#[0]energy(MeV) [1]rayleigh(cm^2/g) [2]compton(cm^2/g) "
-        "[3]photoelectric(cm^2/g) "
-        "[4]pair(cm^2/g) [5]electron_collision(MeV*cm^2/g) [6]electron_radiative(MeV*cm^2/g) "
-        "[7]electron_range(g/cm^2) "
-        "[8]positron_collision(MeV*cm^2/g) [9]positron_radiative(MeV*cm^2/g) [10]positron_range(g/cm^2)\n",
-        WIDTH, details->energy_count, values);
+    rp_text header = {0};
+    rp_text_add(&header, RP_OWN_HEADER
+                ": attenuation, stopping powers and ranges\n#[0]energy(MeV) [1]rayleigh(cm^2/g) "
+                "[2]compton(cm^2/g) [3]photoelectric(cm^2/g) [4]pair(cm^2/g)");
+    for (int kind = RP_ELECTRON; kind < kinds; kind++)
+        rp_text_add(&header,
+                    " [%d]%s_collision(MeV*cm^2/g) [%d]%s_radiative(MeV*cm^2/g) [%d]%s_range(g/cm^2)",
+                    2 + 3 * kind, rp_particle_names[kind], 3 + 3 * kind, rp_particle_names[kind],
+                    4 + 3 * kind, rp_particle_names[kind]);
+    rp_text_add(&header, "\n");
+    const rp_status status =
+        write_table(self, output, header.characters, width, details->energy_count, values);
+    free(header.characters);
+    return status;
 }

@@ -17,7 +17,7 @@ bool rp_next_event(rp_event_list *list)
 
 double rp_kinetic_energy(rp_particle_kind kind, double momentum)
 {
-    const double mass = kind == RP_PHOTON ? 0.0 : RP_REST_ENERGY;
+    const double mass = rp_rest_energy_of(kind);
     return momentum == 0.0 ? 0.0 : momentum * momentum / (hypot(momentum, mass) + mass);
 }
 
@@ -47,6 +47,9 @@ void rp_add_particle(rp_event_list *list, rp_primary particle)
     if (!(particle.energy <= RP_MOST_ENERGY))
         rp_fail(error, RP_BAD_INPUT, "a particle has %g MeV, and the limit is %g MeV", particle.energy,
                 RP_MOST_ENERGY);
+    if (particle.kind == RP_PROTON && particle.energy > RP_MOST_PROTON_ENERGY)
+        rp_fail(error, RP_BAD_INPUT, "a proton has %g MeV, and the models of protons hold up to %g MeV",
+                particle.energy, RP_MOST_PROTON_ENERGY);
     if (!(particle.weight >= 0.0 && particle.weight < 1e100))
         rp_fail(error, RP_BAD_INPUT, "a particle has a weight of %g", particle.weight);
     place_in_world(list, &particle);
@@ -74,11 +77,10 @@ void rp_add_other_particle(rp_event_list *list, const char *what, long code)
     list->particles++;
     list->others++;
     if (!list->skips_others)
-        rp_fail(
-            &list->error, RP_BAD_INPUT,
-            "event %lld has a particle of %s %ld, which is no photon, electron or positron. To leave such "
-            "particles out, set source.skip_other_particles = 1",
-            (long long)list->events, what, code);
+        rp_fail(&list->error, RP_BAD_INPUT,
+                "event %lld has a particle of %s %ld, which is no photon, electron, positron or muon, nor a "
+                "proton of up to 250 MeV. To leave such particles out, set source.skip_other_particles = 1",
+                (long long)list->events, what, code);
 }
 
 bool rp_take_line(rp_lines *lines)

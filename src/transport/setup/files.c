@@ -53,12 +53,17 @@ static rp_particle_kind kind_in_file(rp_deck *deck, const rp_beam_info *info)
     const double charge = info->charge / RP_ELEMENTARY_CHARGE, mass = info->mass / RP_ELECTRON_MASS;
     if (charge == 0.0 && !(mass > 0.0))
         return RP_PHOTON;
-    if (!(fabs(fabs(charge) - 1.0) < 1e-3) || fabs(mass - 1.0) > 1e-3)
-        rp_deck_refuse(deck, &keys[FILE_NAME], NULL,
-                       "its particles have a charge of %g e and a mass of %g m_e. If they are photons, "
-                       "electrons or positrons, set source.particle",
-                       charge, mass);
-    return charge < 0.0 ? RP_ELECTRON : RP_POSITRON;
+    /* A hydrogen atom's mass passes for a proton's, and so does the atomic mass unit. */
+    for (kind = RP_ELECTRON; kind < RP_PARTICLE_KINDS; kind++)
+        if (fabs(charge - rp_charge_of(kind)) < 1e-3 &&
+            !(fabs(mass * RP_REST_ENERGY / rp_rest_energy_of(kind) - 1.0) >
+              (kind == RP_PROTON ? 0.01 : 1e-3)))
+            return kind;
+    rp_deck_refuse(deck, &keys[FILE_NAME], NULL,
+                   "its particles have a charge of %g e and a mass of %g m_e. If they are photons, "
+                   "electrons, positrons, protons or muons, set source.particle",
+                   charge, mass);
+    return RP_ELECTRON;
 }
 
 static int is_dump(const struct dirent *entry)
@@ -205,9 +210,9 @@ static void survey(rp_source_config *source)
         double total = first->companion ? 0.0 : first->energy;
         for (const rp_primary *each = first; each;
              each = each->companion ? &source->companions[each->companion - 1] : NULL) {
+            source->has_kind[each->kind] = true;
             source->is_mixed = source->is_mixed || each->kind != source->kind || each != first;
-            total +=
-                first->companion ? each->energy + 2.0 * RP_REST_ENERGY * (each->kind == RP_POSITRON) : 0.0;
+            total += first->companion ? each->energy + rp_latent_energy(each->kind) : 0.0;
             energy_sum += each->energy * each->weight;
             weight_sum += each->weight;
         }

@@ -143,13 +143,17 @@ static void add_final_particle(reader *self, const particle *own, double start)
     const int64_t flavour = llabs(own->code);
     if (flavour == 12 || flavour == 14 || flavour == 16)
         return;
-    if (own->code != 22 && flavour != 11) {
+    static const int64_t codes[RP_PARTICLE_KINDS] = {22, 11, -11, 2212, 13, -13};
+    rp_particle_kind kind = RP_PHOTON;
+    while (kind < RP_PARTICLE_KINDS && codes[kind] != own->code)
+        kind++;
+    const double size = hypot(hypot(own->momentum[0], own->momentum[1]), own->momentum[2]),
+                 energy = rp_kinetic_energy(kind, size * self->momentum_unit);
+    if (kind == RP_PARTICLE_KINDS || (kind == RP_PROTON && energy > RP_MOST_PROTON_ENERGY)) {
         rp_add_other_particle(self->list, "PDG code", (long)own->code);
         return;
     }
-    const rp_particle_kind kind = own->code == 22 ? RP_PHOTON : own->code > 0 ? RP_ELECTRON : RP_POSITRON;
-    const double size = hypot(hypot(own->momentum[0], own->momentum[1]), own->momentum[2]);
-    rp_primary primary = {.energy = rp_kinetic_energy(kind, size * self->momentum_unit),
+    rp_primary primary = {.energy = energy,
                           .weight = self->weight,
                           .light_path = (float)fmin((own->place[3] - start) * self->length_unit, RP_FAR),
                           .kind = kind};

@@ -8,7 +8,7 @@
 
 /* The first seven may be stored or constant. Of a stored W there is only the sign, as that of the type. */
 enum { X, Y, Z, U, V, W, WEIGHT, EXTRA_FLOATS, EXTRA_LONGS, CONTENTS };
-enum { MOST_EXTRAS = 100, PHOTON_TYPE = 1, ELECTRON_TYPE, POSITRON_TYPE };
+enum { MOST_EXTRAS = 100, PHOTON_TYPE = 1, ELECTRON_TYPE, POSITRON_TYPE, PROTON_TYPE = 5 };
 
 /* The blocks that are read. The others describe the machine. */
 enum {
@@ -137,7 +137,7 @@ static void add_record(const record_layout *layout, const unsigned char *record,
 {
     const bool is_backward = record[0] >= 128;
     const int type = is_backward ? 256 - record[0] : record[0];
-    if (type < PHOTON_TYPE || type > POSITRON_TYPE) {
+    if (type < PHOTON_TYPE || (type > POSITRON_TYPE && type != PROTON_TYPE)) {
         rp_add_other_particle(list, "IAEA type", type);
         return;
     }
@@ -155,7 +155,8 @@ static void add_record(const record_layout *layout, const unsigned char *record,
                                        .weight = values[WEIGHT],
                                        .kind = type == PHOTON_TYPE     ? RP_PHOTON
                                                : type == ELECTRON_TYPE ? RP_ELECTRON
-                                                                       : RP_POSITRON});
+                                               : type == POSITRON_TYPE ? RP_POSITRON
+                                                                       : RP_PROTON});
 }
 
 void rp_read_phase_space(FILE *header, FILE *records, rp_event_list *list)

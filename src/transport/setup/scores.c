@@ -140,9 +140,8 @@ static void read_bins(rp_deck *deck, rp_transport_config *config, const char *na
     const double above_all =
         score->by_angle
             ? RP_PI
-            : config->source.most_energy + (config->source.kind == RP_POSITRON || config->source.is_mixed
-                                                ? 2.0 * RP_REST_ENERGY
-                                                : 0.0);
+            : config->source.most_energy + (config->source.is_mixed ? rp_most_latent_energy(config)
+                                                                    : rp_latent_energy(config->source.kind));
     const double least = rp_deck_real(deck, &keys[BIN_MIN], name);
     const double most = rp_deck_has(deck, &keys[BIN_MAX], name) ? rp_deck_real(deck, &keys[BIN_MAX], name)
                                                                 : above_all * (1.0 + 1e-9);
@@ -157,7 +156,7 @@ static void read_bins(rp_deck *deck, rp_transport_config *config, const char *na
     config->bin_count += histograms * score->bin_count;
     if (config->bin_count > MOST_BINS && score->first_bin <= MOST_BINS)
         rp_deck_refuse(deck, &keys[BINS], name,
-                       "makes more than %d bins in all, with three kinds of particle in each spectrum",
+                       "makes more than %d bins in all, counting each kind of particle in each spectrum",
                        MOST_BINS);
 }
 
@@ -165,7 +164,7 @@ static void read_spectrum(rp_deck *deck, rp_transport_config *config, const char
 {
     rp_exit_score *score = read_exit(deck, config, name);
     score->by_angle = rp_deck_choice(deck, &keys[QUANTITY], name);
-    read_bins(deck, config, name, score, RP_PARTICLE_KINDS);
+    read_bins(deck, config, name, score, rp_kind_count(config));
 }
 
 static rp_detector *read_detector(rp_deck *deck, rp_transport_config *config, const char *name)

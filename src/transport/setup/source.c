@@ -21,7 +21,8 @@ enum {
 #define ENERGIES RP_BETWEEN(RP_LEAST_ENERGY, RP_MOST_ENERGY)
 
 static const rp_key keys[] = {
-    [PARTICLE] = {"source.particle", RP_KEY_CHOICE, .choices = "photon|gamma electron positron",
+    [PARTICLE] = {"source.particle", RP_KEY_CHOICE,
+                  .choices = "photon|gamma electron positron proton muon|mu- antimuon|mu+",
                   .help = "For an openPMD file, by default what its charge and mass say."},
     [ENERGY] = {"source.energy_MeV", RP_KEY_REAL, "MeV", .range = ENERGIES,
                 .help = "The mean kinetic energy."},
@@ -57,7 +58,8 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_primary_keys = RP_KEY_TABLE("Transport: source", keys);
 
-const char *const rp_particle_names[RP_PARTICLE_KINDS] = {"photon", "electron", "positron"};
+const char *const rp_particle_names[RP_PARTICLE_KINDS] = {"photon", "electron", "positron",
+                                                          "proton", "muon",     "antimuon"};
 
 static void read_spectrum(rp_deck *deck, rp_source_config *source)
 {
@@ -126,6 +128,17 @@ static void read_field(rp_deck *deck, rp_source_config *source)
                        "cannot go with source.field_distance, which sets the directions too");
 }
 
+/* A Gaussian's tail may reach a fifth beyond the limit, which is about the threshold of pions. */
+static void limit_protons(rp_deck *deck, rp_source_config *source)
+{
+    const double energy = source->energy > 0.0 ? source->energy : source->most_energy;
+    if (energy > RP_MOST_PROTON_ENERGY)
+        rp_deck_refuse(deck, &keys[PARTICLE], NULL,
+                       "the source reaches %g MeV, and the models of protons hold up to %g MeV", energy,
+                       RP_MOST_PROTON_ENERGY);
+    source->most_energy = fmin(source->most_energy, 1.2 * RP_MOST_PROTON_ENERGY);
+}
+
 static void read_beam(rp_deck *deck, rp_source_config *source)
 {
     source->kind = (rp_particle_kind)rp_deck_choice(deck, &keys[PARTICLE], NULL);
@@ -136,6 +149,9 @@ static void read_beam(rp_deck *deck, rp_source_config *source)
         source->energy_spread = rp_deck_real(deck, &keys[SPREAD], NULL);
         source->most_energy = fmin(source->energy * (1.0 + 6.0 * source->energy_spread), RP_MOST_ENERGY);
     }
+    source->has_kind[source->kind] = true;
+    if (source->kind == RP_PROTON)
+        limit_protons(deck, source);
     rp_deck_reals(deck, &keys[POSITION], NULL, 3, source->position);
     rp_deck_reals(deck, &keys[SIGMA], NULL, 2, source->sigma);
     if (rp_deck_has(deck, &keys[CONE], NULL))

@@ -11,13 +11,31 @@ typedef struct {
     double screening, edges[INTERVALS + 1], rates[INTERVALS];
 } distribution;
 
-static double screening_of(int charge, double energy)
+typedef struct {
+    rp_particle_kind kind;
+    double momentum, squared_speed;
+    double electron_turn; /* of the weakest knock-on */
+} projectile;
+
+static projectile projectile_of(rp_particle_kind kind, double energy, double knock_on_cut)
+{
+    const double momentum = rp_momentum_of(kind, energy);
+    if (kind < RP_PROTON) {
+        const double loss = fmin(knock_on_cut, rp_largest_share(kind == RP_POSITRON) * energy);
+        return (projectile){kind, momentum, rp_squared_speed(energy), rp_elastic_turn(energy, energy - loss)};
+    }
+    const double transfer = rp_momentum(fmin(knock_on_cut, rp_largest_knock_on(kind, energy)));
+    return (projectile){kind, momentum, rp_squared_speed_of(kind, energy),
+                        pow(0.5 * transfer / momentum, 2.0)};
+}
+
+static double screening_of(int charge, const projectile *particle)
 {
     const double radius =
         0.88534 * RP_ELECTRON_RADIUS / (RP_FINE_STRUCTURE * RP_FINE_STRUCTURE * cbrt(charge));
-    const double angle = 0.5 * RP_HBAR_C / (rp_momentum(energy) * radius),
+    const double angle = 0.5 * RP_HBAR_C / (particle->momentum * radius),
                  coupling = RP_FINE_STRUCTURE * charge;
-    return angle * angle * (1.13 + 3.76 * coupling * coupling / rp_squared_speed(energy));
+    return angle * angle * (1.13 + 3.76 * coupling * coupling / particle->squared_speed);
 }
 
 static double mott_factor(const float (*table)[RP_MOTT_SINES], double speed, double turn)
@@ -30,11 +48,12 @@ static double mott_factor(const float (*table)[RP_MOTT_SINES], double speed, dou
                       rp_between(high[0], high[1], along - column), up - row);
 }
 
-static void add_element(const rp_material *material, const struct rp_constituent *part, bool is_positron,
-                        double energy, double electron_turn, distribution *all)
+static void add_element(const rp_material *material, const struct rp_constituent *part,
+                        const projectile *particle, distribution *all)
 {
-    const double momentum = rp_momentum(energy), speed = sqrt(rp_squared_speed(energy)),
-                 screening = screening_of(part->charge, energy);
+    const double momentum = particle->momentum, speed = sqrt(particle->squared_speed),
+                 screening = screening_of(part->charge, particle);
+    const bool is_positive = rp_charge_of(particle->kind) > 0.0;
     const double scale = rp_atom_density(material, part) * RP_PI * part->charge *
                          pow(RP_ELECTRON_RADIUS * RP_REST_ENERGY / (momentum * speed), 2.0);
     const double nuclear_size =
@@ -44,31 +63,29 @@ static void add_element(const rp_material *material, const struct rp_constituent
         const double turn = sqrt(all->edges[i] * all->edges[i + 1]) - all->screening,
                      form = 1.0 / (1.0 + nuclear_size * turn);
         const double nucleus = part->charge *
-                               mott_factor(rp_element_of(part)->mott[is_positron], speed, turn) * form *
+                               mott_factor(rp_element_of(part)->mott[is_positive], speed, turn) * form *
                                form * form * form;
-        const double electrons = rp_greater(rp_lesser((electron_turn - low) / (high - low), 1.0), 0.0);
+        const double electrons =
+            rp_greater(rp_lesser((particle->electron_turn - low) / (high - low), 1.0), 0.0);
         all->rates[i] +=
             scale * (nucleus + electrons) * (high - low) / ((low + screening) * (high + screening));
     }
 }
 
-static void distribute(const rp_material *material, double knock_on_cut, bool is_positron, double energy,
-                       distribution *all)
+static void distribute(const rp_material *material, const projectile *particle, distribution *all)
 {
     double sum = 0.0, weights = 0.0;
     RP_EACH_PART(part, material) {
         const double weight = rp_atom_density(material, part) * part->charge * part->charge;
-        sum += weight * screening_of(part->charge, energy);
+        sum += weight * screening_of(part->charge, particle);
         weights += weight;
     }
     *all = (distribution){.screening = sum / weights, .edges = {sum / weights}};
     const double ratio = pow(1.0 + 1.0 / all->screening, 1.0 / INTERVALS);
     for (int i = 0; i < INTERVALS; i++)
         all->edges[i + 1] = all->edges[i] * ratio;
-    const double electron_turn =
-        rp_elastic_turn(energy, energy - fmin(knock_on_cut, rp_largest_share(is_positron) * energy));
     RP_EACH_PART(part, material)
-        add_element(material, part, is_positron, energy, electron_turn, all);
+        add_element(material, part, particle, all);
 }
 
 /* The u beyond which the collisions have this rate. */
@@ -109,11 +126,12 @@ static double widest_edge(const distribution *all, double rate, double start)
     return high;
 }
 
-bool rp_tabulate_elastic(const rp_medium_spec *spec, double knock_on_cut, bool is_positron, int row,
+bool rp_tabulate_elastic(const rp_medium_spec *spec, rp_particle_kind kind, int row,
                          rp_charged_tables *tables)
 {
     distribution all;
-    distribute(spec->material, knock_on_cut, is_positron, rp_row_energy(row), &all);
+    const projectile particle = projectile_of(kind, rp_row_energy(row), spec->knock_on_cut);
+    distribute(spec->material, &particle, &all);
     double total = 0.0, whole[2], soft[2];
     for (int i = 0; i < INTERVALS; i++)
         total += all.rates[i];

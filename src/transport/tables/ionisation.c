@@ -95,6 +95,48 @@ rp_losses rp_collision_losses(const rp_oscillators *model, bool is_positron, dou
     return losses;
 }
 
+/* C / Z by the fit of Barkas and Berger (NASA SP-3013, 1964). That holds down to beta gamma = 0.13. Below,
+ * the correction fades as the terms of Barkas and Bloch come to cancel it. */
+static double shell_correction(const rp_material *material, double beta_gamma)
+{
+    const double lowest = 0.13, x = 1.0 / pow(fmax(beta_gamma, lowest), 2.0);
+    double sum = 0.0;
+    RP_EACH_PART(part, material) {
+        const double kev = 1e3 * rp_element_of(part)->excitation;
+        sum += rp_atom_density(material, part) * x * kev * kev *
+               (0.422377 + x * (0.0304043 - 0.00038106 * x) +
+                kev * (3.858019 - x * (0.1667989 - 0.00157955 * x)));
+    }
+    return sum / rp_electron_density(material) * fmin(fmax(1.0 + 0.5 * log2(beta_gamma / lowest), 0.0), 1.0);
+}
+
+/* Groom, Mokhov and Striganov, At. Data Nucl. Data Tables 78, 183 (2001), with the struck electron's
+ * bremsstrahlung. At low speeds Bethe's logarithm is bent so that the stopping power goes as the speed. */
+rp_losses rp_heavy_collision_losses(const rp_material *material, const rp_oscillators *model,
+                                    rp_particle_kind kind, double energy, double threshold)
+{
+    const double mass = rp_rest_energy_of(kind), total = energy + mass,
+                 squared_speed = rp_squared_speed_of(kind, energy),
+                 beta_gamma = rp_momentum_of(kind, energy) / mass;
+    const double scale = rp_landau_scale(model->electrons) / squared_speed,
+                 most = rp_largest_knock_on(kind, energy), least = fmin(threshold, most);
+    const double bethe = sqrt(2.0 * RP_REST_ENERGY * most) * beta_gamma / model->excitation,
+                 spin = 0.5 / (total * total);
+    const double span = log(fmax(2.0 * most / RP_REST_ENERGY, 1.0));
+    const double number =
+        2.0 * log1p(pow(bethe, 1.5)) / 1.5 - 2.0 * squared_speed + 0.5 * spin * most * most -
+        density_effect(model, total / mass) - 2.0 * shell_correction(material, beta_gamma) +
+        RP_FINE_STRUCTURE / (2.0 * RP_PI) * (log(2.0 * total / mass) - span / 3.0) * span * span;
+    rp_losses losses = {.hard_rate =
+                            scale * (1.0 / least - 1.0 / most - squared_speed / most * log(most / least) +
+                                     spin * (most - least)),
+                        .hard_loss = scale * (log(most / least) - squared_speed * (1.0 - least / most) +
+                                              0.5 * spin * (most * most - least * least)),
+                        .soft_variance = scale * least * (1.0 - 0.5 * squared_speed * least / most)};
+    losses.soft_loss = fmax(scale * number - losses.hard_loss, 0.1 * scale * log1p(pow(bethe, 1.5)));
+    return losses;
+}
+
 /* Heitler, The Quantum Theory of Radiation (1954), section 27. */
 double rp_annihilation_rate(const rp_oscillators *model, double energy)
 {

@@ -36,7 +36,7 @@ static void tabulate_charged(const rp_medium_spec *spec, const rp_oscillators *m
         emissions += 0.5 * (yield + last_yield) * fmax(energy - fmax(last_energy, medium->electron_cut), 0.0);
         rates[RP_RANGE] = (float)range;
         rates[RP_EMISSIONS] = (float)emissions;
-        if (rp_tabulate_elastic(spec, medium->knock_on_cut, is_positron, row, tables))
+        if (rp_tabulate_elastic(spec, is_positron ? RP_POSITRON : RP_ELECTRON, row, tables))
             medium->capped_energy = fmin(medium->capped_energy, energy);
         last_energy = energy;
         last_path = path;
@@ -63,6 +63,54 @@ void rp_tabulate_medium(const rp_medium_spec *spec, rp_medium *medium)
     rp_tabulate_photons(spec->material, medium);
     tabulate_charged(spec, &model, false, medium);
     tabulate_charged(spec, &model, true, medium);
+}
+
+/* Chords lie above the convex stopping power, which would shorten a proton's range by 0.1%. So each row is
+ * lowered by the mean gap on its two sides. */
+static void centre_chords(rp_charged_tables *tables)
+{
+    double before = tables->rates[0][RP_SOFT_LOSS];
+    for (int row = 1; row + 1 < RP_ENERGY_ROWS; row++) {
+        const double below = rp_row_energy(row) - rp_row_energy(row - 1),
+                     above = rp_row_energy(row + 1) - rp_row_energy(row);
+        const double own = tables->rates[row][RP_SOFT_LOSS],
+                     bend = (tables->rates[row + 1][RP_SOFT_LOSS] - own) / above - (own - before) / below;
+        tables->rates[row][RP_SOFT_LOSS] =
+            (float)(own - bend * (below * below + above * above) / (12.0 * (below + above)));
+        before = own;
+    }
+}
+
+void rp_tabulate_heavy(const rp_medium_spec *spec, rp_particle_kind kind, rp_heavy_tables *tables)
+{
+    const rp_material *material = spec->material;
+    if (material->density == 0.0)
+        return;
+    rp_oscillators model;
+    rp_fit_oscillators(material, &model);
+    double range = 0.0, last_energy = 0.0, last_path = 0.0;
+    for (int row = 0; row < RP_ENERGY_ROWS; row++) {
+        float *rates = tables->common.rates[row];
+        const double energy = rp_row_energy(row);
+        const rp_losses collisions =
+            rp_heavy_collision_losses(material, &model, kind, energy, spec->knock_on_cut);
+        const rp_losses radiation =
+            kind == RP_PROTON
+                ? (rp_losses){0}
+                : rp_muon_radiation(material, energy, tables->common.spectra[row], tables->pairs[row]);
+        const double path = 1.0 / (collisions.soft_loss + collisions.hard_loss);
+        range += 0.5 * (path + last_path) * (energy - last_energy);
+        rates[RP_SOFT_LOSS] = (float)(collisions.soft_loss + radiation.soft_loss);
+        rates[RP_STRAGGLING] = (float)collisions.soft_variance;
+        rates[RP_KNOCK_ON_RATE] = (float)collisions.hard_rate;
+        rates[RP_PHOTON_RATE] = (float)radiation.hard_rate;
+        rates[RP_RANGE] = (float)range;
+        rp_tabulate_elastic(spec, kind, row, &tables->common);
+        last_energy = energy;
+        last_path = path;
+    }
+    centre_chords(&tables->common);
+    (kind == RP_PROTON ? rp_tabulate_nuclei : rp_tabulate_muon_capture)(material, tables);
 }
 
 /* The skin is as deep as the knock-ons reach that the core leaves out. The core starts where its steps, which

@@ -70,6 +70,11 @@ static inline double rp_squared_speed(double energy)
     return energy * (energy + 2.0 * RP_REST_ENERGY) / ((energy + RP_REST_ENERGY) * (energy + RP_REST_ENERGY));
 }
 
+static inline double rp_squared_speed_of(rp_particle_kind kind, double energy)
+{
+    return pow(rp_momentum_of(kind, energy) / (energy + rp_rest_energy_of(kind)), 2.0);
+}
+
 /* A row may be fractional. */
 static inline double rp_row_energy(double row)
 {
@@ -97,6 +102,9 @@ typedef struct {
 } rp_losses;
 
 rp_losses rp_collision_losses(const rp_oscillators *model, bool is_positron, double energy, double threshold);
+/* The same for a proton or a muon. */
+rp_losses rp_heavy_collision_losses(const rp_material *material, const rp_oscillators *model,
+                                    rp_particle_kind kind, double energy, double threshold);
 double rp_annihilation_rate(const rp_oscillators *model, double energy);
 
 /* radiation.c */
@@ -109,8 +117,20 @@ rp_losses rp_radiation_losses(const rp_material *material, double plasma_energy,
 
 /* Fills the elastic columns and the turns of a row. Returns whether the cap sets the rate of hard collisions.
  */
-bool rp_tabulate_elastic(const rp_medium_spec *spec, double knock_on_cut, bool is_positron, int row,
+bool rp_tabulate_elastic(const rp_medium_spec *spec, rp_particle_kind kind, int row,
                          rp_charged_tables *tables);
+
+/* muons.c */
+
+/* Gives the rows of rp_heavy_tables, and returns the losses by radiation and by photonuclear reactions. */
+rp_losses rp_muon_radiation(const rp_material *material, double energy, float photons[RP_SHAPE_NODES],
+                            float pairs[RP_SHAPE_NODES]);
+void rp_tabulate_muon_capture(const rp_material *material, rp_heavy_tables *tables);
+
+/* protons.c */
+
+/* Fills the nuclear rates of all rows. */
+void rp_tabulate_nuclei(const rp_material *material, rp_heavy_tables *tables);
 
 /* photons.c */
 
@@ -132,5 +152,7 @@ void rp_tabulate_atoms(const rp_material *material, rp_atomic_models models, rp_
 
 /* `medium` starts zeroed. */
 void rp_tabulate_medium(const rp_medium_spec *spec, rp_medium *medium);
+/* For protons, or for muons of either charge. `tables` starts zeroed. */
+void rp_tabulate_heavy(const rp_medium_spec *spec, rp_particle_kind kind, rp_heavy_tables *tables);
 /* Once all are tabulated, tells each medium its skin and its core. */
 void rp_join_media(const rp_medium_spec *specs, int count, rp_medium *media);

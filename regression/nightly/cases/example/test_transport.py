@@ -58,6 +58,17 @@ def test_ion_chamber(trial: Trial) -> None:
     trial.between("Dose in water over that in air", water / air, 1.03, 1.075, plot)
 
 
+@example("transport.bragg_peak")
+def test_bragg_peak(trial: Trial) -> None:
+    run = balanced(trial, "transport.bragg_peak")
+    depths, doses = np.arange(0.5, 200), run.last_dump("map").fields["dose"].sum(axis=(1, 2))
+    falling = doses.argmax() + np.arange(12)
+    plot = Plot("depth / mm", "dose over its peak").add("run", depths, doses / doses.max())
+    # NIST's range at 150 MeV is 157.7 mm.
+    reach = np.interp(-0.8 * doses.max(), -doses[falling], depths[falling])
+    trial.between("Depth of 80% of the dose, in mm", reach, 156.1, 159.3, plot)
+
+
 @example("transport.scintillator")
 def test_scintillator(trial: Trial) -> None:
     pulses = showers.table(balanced(trial, "transport.scintillator"), "pulses")
