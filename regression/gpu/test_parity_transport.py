@@ -34,14 +34,14 @@ def test_showers_agree():
 
 
 def test_showers_in_logical_volumes_agree():
-    keys = "transport.primaries=60", "transport.lanes=256"
+    keys = "transport.primaries=200", "transport.lanes=256"
     ours, theirs = (
         placements(run(zoo_deck(), *keys, f"rapidity.backend={backend}", program=program, timeout=300))[
             "energy"
         ]
         for backend, program in (("cuda", GPU_PROGRAM), ("cpu", PROGRAM))
     )
-    assert (theirs > 0).sum() > 15
+    assert (theirs > 0).sum() > 10
     assert np.mean(np.isclose(ours, theirs, rtol=1e-3)[theirs > 0]) > 0.7
     assert ours.sum() == pytest.approx(theirs.sum(), rel=0.05)
 

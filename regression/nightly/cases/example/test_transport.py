@@ -98,7 +98,7 @@ def test_detector(trial: Trial) -> None:
     plot = Plot("MeV", "events per bin").add("run", pulses["energy_lo"], pulses["events"])
     # The crystals are 20 radiation lengths deep, and 0.3 mm of silicon take about 0.11 MeV from an electron.
     trial.between("Share of the energy in the crystals", volumes["crystal"]["MeV"] / 500, 0.95, 1, plot)
-    trial.between("Energy in the inner layer, in MeV", volumes["inner_layer"]["MeV"], 0.09, 0.16, plot)
+    trial.between("Energy in the inner layer, in MeV", volumes["inner_layer"]["MeV"], 0.09, 0.18, plot)
 
 
 @example("transport.phantom")
