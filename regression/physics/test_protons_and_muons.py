@@ -35,7 +35,7 @@ def test_ranges_are_the_published_ones():
     [(100, 5e-4, 0.07718, 2.106, 97.84), (200, 2e-3, 0.2596, 4.204, 189.4)],
 )
 def test_a_bragg_curve(energy, layer, reach, peak, deposit):
-    result = run(deck(beam("proton", energy, 10000), stack("water", layer, 160)))
+    result = run(deck(beam("proton", energy, 20000), stack("water", layer, 160)))
     doses = table(result, "target_layers")["energy"]
     falling = doses.argmax() + np.arange(6)
     assert np.interp(-0.8 * doses.max(), -doses[falling], (falling + 0.5) * layer) == pytest.approx(

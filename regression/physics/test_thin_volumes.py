@@ -78,7 +78,7 @@ def test_only_a_thin_volume_lowers_the_cuts_and_never_one_that_the_deck_sets():
 @pytest.mark.parametrize("energy", [0.004, 0.0015])
 def test_a_source_below_the_usual_cut_passes_a_film(energy):
     listed = score("listed", "Material", material="C", energies_MeV=[energy])
-    result = run(deck(beam("electron", energy, 20000), slab("C", 1e-9), listed))
+    result = run(deck(beam("electron", energy, 100000), slab("C", 1e-9), listed))
     expected = table(result, "listed")["electron_collision"][0] * 2.0 * 1e-7
     assert report(result)["deposited"]["MeV"] == pytest.approx(expected, rel=0.25)
 
@@ -100,5 +100,7 @@ def test_the_loss_in_a_sensor_has_landaus_distribution(thickness, is_stacked):
     losses = 100 - particles(result, "electron")["energy"]
     lambdas = losses / xi - np.log(2 * 0.511 * xi / 31.05e-6**2) - 0.423
     shares = [np.mean(lambdas < quantile) for quantile in (-2.105, -1.092, -0.205, 1.356, 4.458)]
-    assert shares == pytest.approx([0.01, 0.1, 0.25, 0.5, 0.75], abs=0.035)
+    # Bremsstrahlung, which Landau leaves out, moves 3% of the losses in 300 um into the tail.
+    expected = np.array([0.01, 0.1, 0.25, 0.5, 0.75]) * (1 - 110 * thickness)
+    assert shares == pytest.approx(expected, abs=0.022)
     assert shares[0] < 0.02
