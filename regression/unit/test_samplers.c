@@ -38,6 +38,7 @@ static const rp_world *lead(void)
     static rp_world world = {&volume, &medium, .bins = &bin};
     if (medium.density == 0.0) {
         rp_tabulate_medium(&(rp_medium_spec){&material, cut, cut, 1.0, .knock_on_cut = 2.0 * cut}, &medium);
+        medium.atoms.lpm_energy = (float)RP_FAR;
         world.seed = rp_test_seed();
     }
     return &world;
