@@ -74,6 +74,7 @@ RP_HD double rp_latent_energy(int kind)
     X(RP_COLLIDE, rp_scatter_hard, "elastic collision")                                                      \
     X(RP_IONISE, rp_knock_on, "ionisation")                                                                  \
     X(RP_RADIATE, rp_radiate, "bremsstrahlung")                                                              \
+    X(RP_RADIATE_MANY, rp_radiate_many, "split bremsstrahlung")                                              \
     X(RP_ANNIHILATE, rp_annihilate, "annihilation")                                                          \
     X(RP_HEAVY_EVENT, rp_interact_heavy, "proton or muon interaction")                                       \
     X(RP_FLY, rp_fly, "photon flight")                                                                       \
@@ -106,7 +107,11 @@ typedef struct {
     float safety;     /* no boundary is nearer */
     float light_path; /* c times the time since its primary set out; kept up only if there are detectors */
     float legs[2], turn, azimuth; /* (1 - cos) / 2, and a share of the circle */
-    float loss, loss_growth;      /* per length, and its change per length */
+    float loss;                   /* per length */
+    union {
+        float loss_growth;  /* its change per length */
+        float photons_left; /* of a split bremsstrahlung */
+    };
 } rp_track;
 
 enum { RP_MOST_COMPANIONS = (1 << 28) - 1 };
@@ -254,7 +259,15 @@ typedef struct {
     rp_action mover;
     double field[3], field_step; /* T; and how far a parsed field is taken as uniform */
     rp_expression field_functions[3];
+    int field_map; /* in place of the functions: counts from 1 in the world's `field_maps`, or is 0 */
 } rp_volume;
+
+/* One component of a field, in T. It reaches `margins` spacings past its first and last points. */
+typedef struct {
+    float *values;
+    double first[3], inverse_spacing[3], margins[2][3];
+    int count[3], stride[3];
+} rp_field_map;
 
 /* What is done with the particles that leave a volume. */
 typedef struct {
@@ -275,6 +288,28 @@ typedef struct {
     double lo[3], inverse_spacing[3], finest;
     int cells[3], first_bin;
 } rp_dose_mesh;
+
+RP_HD int64_t rp_cells_of(const rp_dose_mesh *mesh)
+{
+    return (int64_t)mesh->cells[0] * mesh->cells[1] * mesh->cells[2];
+}
+
+RP_HD double rp_diagonal_of(const rp_dose_mesh *mesh)
+{
+    double square = 0.0;
+    RP_UNROLLED(i, 3)
+        square += 1.0 / (mesh->inverse_spacing[i] * mesh->inverse_spacing[i]);
+    return sqrt(square);
+}
+
+/* Beyond it, the tallies' quantum would show in what a photon leaves. */
+#define RP_MOST_IMPORTANCE 0x1p20
+
+typedef struct {
+    rp_expression importance; /* of length 0 if photons keep their weights */
+    int splitting;            /* of a primary's bremsstrahlung */
+    int discarded_bin;        /* 0 without either */
+} rp_biasing;
 
 /* What an event has left in one channel of a detector, in quanta of its own. */
 typedef struct {
@@ -322,7 +357,11 @@ typedef struct {
     const rp_exit_score *scores;
     const rp_dose_mesh *meshes;
     const rp_primary *companions;
-    int score_count, mesh_count, bin_count;
+    const rp_dose_mesh *fluence_meshes; /* each has bins for the fluence, and then for the kerma */
+    const float *log_kermas;            /* [row] of air's, per fluence, in MeV m^2/kg */
+    const rp_field_map *field_maps;     /* [map][component] */
+    int score_count, mesh_count, fluence_count, bin_count;
+    rp_biasing biasing;
     int kind_count; /* that the scores tell apart */
     uint64_t seed;
     /* Tallies are integers, so that the order of the terms does not matter. */

@@ -2,6 +2,7 @@
 
 Rounding differs, and now and then sends a track another way. So most showers agree, and not all."""
 
+import itertools
 import os
 
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from decks import deck
 from gdml import placements, zoo_deck
 from harness import PROGRAM, ROOT, run
-from showers import beam, busy_deck, escaping, everything, hits, particles, report, slab
+from showers import beam, busy_deck, escaping, everything, hits, particles, report, score, slab
 
 GPU_PROGRAM = os.environ.get("RAPIDITY_GPU_PROGRAM", PROGRAM)
 FEW = "transport.primaries=80"
@@ -103,3 +104,22 @@ def test_protons_and_muons_agree(kind, energy):
     )
     assert ours["deposited"]["MeV"] == pytest.approx(theirs["deposited"]["MeV"], rel=0.03)
     assert abs(ours["imbalance"]) < 1e-11
+
+
+def test_split_photons_and_a_field_map_agree(tmp_path):
+    corners = itertools.product([-0.05, 0.05], [-0.05, 0.05], [0, 0.01])
+    np.savetxt(tmp_path / "map.txt", [[x, y, z, 0, 1 + 50 * z, 5 * x] for x, y, z in corners])
+    text = deck(
+        beam("electron", 10, 16),
+        slab("Fe", 0.01, field_file=str(tmp_path / "map.txt"), field_file_unit="m"),
+        {"transport.importance(x,y,z)": "exp(200*z)", "transport.bremsstrahlung_splitting": 3},
+        score("map", "Fluence", lo=[-0.05, -0.05, 0], hi=[0.05, 0.05, 0.02], n_cell=[2, 2, 4]),
+    )
+    runs = (
+        run(text, "rapidity.backend=cuda", program=GPU_PROGRAM, timeout=300),
+        run(text, "rapidity.backend=cpu"),
+    )
+    ours, theirs = (each.last_dump("map").fields["kerma"] for each in runs)
+    assert theirs.min() > 0
+    assert ours.sum(axis=(1, 2)) == pytest.approx(theirs.sum(axis=(1, 2)), rel=0.15, abs=0)
+    assert abs(report(runs[0])["imbalance"]) < 1e-11

@@ -243,6 +243,7 @@ def test_volumes_may_touch():
         "detector",
         "phantom",
         "linac_field",
+        "shield",
         "x_ray_tube",
         "scintillator",
         "spectrometer",

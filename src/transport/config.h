@@ -32,6 +32,8 @@ typedef struct {
     double *edges;
     int medium_count;
     rp_medium_spec *media;
+    int field_map_count;
+    rp_field_map *field_maps;     /* [map][component] */
     const struct rp_model *model; /* NULL unless the volumes come from a GDML file */
     double overlap_tolerance;
 } rp_geometry;
@@ -69,6 +71,7 @@ typedef enum {
     RP_OUT_SPECTRUM,
     RP_OUT_DOSE,
     RP_OUT_GEOMETRY,
+    RP_OUT_FLUENCE,
     RP_OUT_MATERIAL,
     RP_OUT_HITS,
     RP_OUT_PULSES
@@ -102,9 +105,11 @@ typedef struct {
     rp_geometry geometry;
     rp_source_config source;
     rp_atomic_models atomic_models;
-    int score_count, mesh_count, bin_count, dose_count, output_count;
+    int score_count, mesh_count, fluence_count, bin_count, dose_count, output_count;
     rp_exit_score *scores;
-    rp_dose_mesh *meshes;
+    rp_dose_mesh *meshes, *fluence_meshes;
+    rp_biasing biasing;
+    rp_material air;                   /* for the kerma */
     int detector_count, channel_count; /* the second of all detectors, which may share them */
     rp_detector *detectors;
     int *channel_of_bin; /* -1 for none */
@@ -137,9 +142,9 @@ static inline int rp_bins_of(const rp_volume *volume)
     return volume->solid == RP_LAYERS || volume->solid == RP_LOGICAL ? volume->cells[2] : 1;
 }
 
-static inline int64_t rp_cells_of(const rp_dose_mesh *mesh)
+static inline int rp_points_of(const rp_field_map *map)
 {
-    return (int64_t)mesh->cells[0] * mesh->cells[1] * mesh->cells[2];
+    return map->count[0] * map->count[1] * map->count[2];
 }
 
 extern const rp_key_table *const rp_transport_keys[];

@@ -43,6 +43,14 @@ static double bytes_of_model(const rp_model *model)
            model->placement_count * (double)sizeof(rp_placement);
 }
 
+static double bytes_of_maps(const rp_geometry *geometry)
+{
+    double bytes = 0.0;
+    for (int i = 0; i < 3 * geometry->field_map_count; i++)
+        bytes += (double)sizeof(float) * rp_points_of(&geometry->field_maps[i]);
+    return bytes;
+}
+
 rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks, int threads)
 {
     const rp_geometry *geometry = &config->geometry;
@@ -53,7 +61,8 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
             ((double)sizeof(rp_medium) +
              (config->source.has_kind[RP_PROTON] + rp_has_muons(config)) * (double)sizeof(rp_heavy_tables)) +
         (geometry->model ? bytes_of_model(geometry->model) : 0.0) +
-        (double)config->source.companion_count * sizeof(rp_primary) + 2.0 * (double)geometry->cell_count;
+        (double)config->source.companion_count * sizeof(rp_primary) + 2.0 * (double)geometry->cell_count +
+        bytes_of_maps(geometry);
     const double host = program + output_buffers(config) + world + 2.0 * tallies + 48.0 * config->dose_count +
                         (double)config->source.listed_count * sizeof(rp_primary);
     const double share = ceil((double)config->batch_size / ranks);
@@ -92,8 +101,9 @@ static double bytes_of(const rp_transport_config *config, const rp_score_output 
     case RP_OUT_PULSES:
         return NUMBER_BYTES * 4.0 * config->detectors[output->index].histogram.bin_count;
     case RP_OUT_DOSE:
-        return 32.0 * config->meshes[output->index].cells[0] * config->meshes[output->index].cells[1] *
-               config->meshes[output->index].cells[2];
+        return 32.0 * (double)rp_cells_of(&config->meshes[output->index]);
+    case RP_OUT_FLUENCE:
+        return 48.0 * (double)rp_cells_of(&config->fluence_meshes[output->index]);
     case RP_OUT_GEOMETRY:
         return 16.0 * (double)rp_cells_of(&output->mesh);
     case RP_OUT_MATERIAL:
@@ -153,7 +163,7 @@ rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_er
 
 void rp_transport_advise(const void *config, const rp_plan *plan, rp_deck *deck)
 {
-    if (((const rp_transport_config *)config)->mesh_count > 0 && plan->max_step < 8)
+    if (((const rp_transport_config *)config)->dose_count > 0 && plan->max_step < 8)
         rp_deck_note(deck,
                      "a mesh's errors come from the scatter of the batches, and %lld are too few for that.",
                      (long long)plan->max_step);

@@ -107,6 +107,7 @@ static rp_status write_output(void *simulation, int index)
                                                 [RP_OUT_SPECTRUM] = rp_write_spectrum,
                                                 [RP_OUT_DOSE] = rp_write_doses,
                                                 [RP_OUT_GEOMETRY] = rp_write_geometry,
+                                                [RP_OUT_FLUENCE] = rp_write_fluences,
                                                 [RP_OUT_MATERIAL] = rp_write_properties,
                                                 [RP_OUT_HITS] = rp_write_hits,
                                                 [RP_OUT_PULSES] = rp_write_pulses};

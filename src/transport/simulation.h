@@ -115,6 +115,7 @@ rp_status rp_write_hits(const rp_transport *self, int output);
 /* output/doses.c, output/tables.c, output/reports.c */
 rp_status rp_write_doses(const rp_transport *self, int output);
 rp_status rp_write_geometry(const rp_transport *self, int output);
+rp_status rp_write_fluences(const rp_transport *self, int output);
 rp_status rp_write_layers(const rp_transport *self, int output);
 rp_status rp_write_placements(const rp_transport *self, int output);
 rp_status rp_write_spectrum(const rp_transport *self, int output);

@@ -56,6 +56,33 @@ static rp_volume *upload_volumes(const rp_geometry *geometry, rp_device *device)
     return copy;
 }
 
+static rp_field_map *upload_field_maps(const rp_geometry *geometry, rp_device *device)
+{
+    const int count = 3 * geometry->field_map_count;
+    rp_field_map *maps = rp_allocate(count, sizeof *maps);
+    for (int i = 0; i < count; i++) {
+        maps[i] = geometry->field_maps[i];
+        maps[i].values = rp_mirror(device, maps[i].values, rp_points_of(&maps[i]), sizeof(float));
+    }
+    rp_field_map *copy = rp_mirror(device, maps, count, sizeof *maps);
+    free(maps);
+    return copy;
+}
+
+static void add_fluence_and_biasing(const rp_transport_config *config, rp_device *device, rp_world *world)
+{
+    float log_kermas[RP_ENERGY_ROWS] = {0.0F};
+    if (config->fluence_count > 0)
+        rp_tabulate_kerma(&config->air, log_kermas);
+    world->log_kermas = rp_mirror(device, log_kermas, RP_ENERGY_ROWS, sizeof *log_kermas);
+    world->fluence_count = config->fluence_count;
+    world->fluence_meshes =
+        rp_mirror(device, config->fluence_meshes, config->fluence_count, sizeof(rp_dose_mesh));
+    world->biasing = config->biasing;
+    rp_expression *importance = &world->biasing.importance;
+    importance->code = rp_mirror(device, importance->code, importance->length, sizeof *importance->code);
+}
+
 static rp_hierarchy *upload_hierarchy(const rp_model *model, rp_device *device)
 {
     const rp_hierarchy hierarchy = {
@@ -99,6 +126,7 @@ void rp_build_world(rp_transport *self)
         .meshes = rp_mirror(device, config->meshes, config->mesh_count, sizeof(rp_dose_mesh)),
         .companions =
             rp_mirror(device, config->source.companions, config->source.companion_count, sizeof(rp_primary)),
+        .field_maps = upload_field_maps(geometry, device),
         .score_count = config->score_count,
         .mesh_count = config->mesh_count,
         .bin_count = config->bin_count,
@@ -111,6 +139,7 @@ void rp_build_world(rp_transport *self)
         .channel_of_bin = rp_mirror(device, config->channel_of_bin, config->bin_count, sizeof(int)),
         .channel_count = config->channel_count,
         .hit_quanta = ldexp(1.0, 60 - ilogb(config->source.most_energy + rp_most_latent_energy(config)))};
+    add_fluence_and_biasing(config, device, &self->world);
 }
 
 /* A volume without functions of its own has its parent's. */
@@ -154,12 +183,19 @@ void rp_release_world(rp_transport *self)
         for (int i = 0; i < 3; i++)
             device->release(device, (void *)volume.field_functions[i].code);
     }
+    for (int i = 0; world->field_maps && i < 3 * self->config->geometry.field_map_count; i++) {
+        rp_field_map map;
+        device->download(device, &map, &world->field_maps[i], sizeof map);
+        device->release(device, map.values);
+    }
     if (world->hierarchy)
         release_hierarchy(world->hierarchy, device);
-    const void *const arrays[] = {world->volumes,  world->media,          world->children,  world->cell_media,
-                                  world->edges,    world->scores,         world->meshes,    world->bins,
-                                  world->doses,    world->channel_of_bin, world->bad_field, world->companions,
-                                  world->heavy[0], world->heavy[1]};
+    const void *const arrays[] = {world->volumes,        world->media,      world->children,
+                                  world->cell_media,     world->edges,      world->scores,
+                                  world->meshes,         world->bins,       world->doses,
+                                  world->channel_of_bin, world->bad_field,  world->companions,
+                                  world->heavy[0],       world->heavy[1],   world->field_maps,
+                                  world->fluence_meshes, world->log_kermas, world->biasing.importance.code};
     for (int i = 0; i < RP_LENGTH(arrays); i++)
         device->release(device, (void *)arrays[i]);
 }

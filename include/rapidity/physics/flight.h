@@ -1,7 +1,9 @@
 /* flight.h: moving tracks through the geometry: photons to their next interaction, and charged particles
  * along the legs of a step, straight or in a magnetic field. */
 #pragma once
-#include "rapidity/physics/tracks.h"
+#include "rapidity/physics/biasing.h"
+#include "rapidity/physics/field_maps.h"
+#include "rapidity/physics/fluence.h"
 
 enum {
     RP_CROSSINGS_PER_ACTION = 8,
@@ -24,10 +26,18 @@ RP_HD void rp_advance(rp_track *track, const double direction[3], double distanc
 
 RP_HD rp_action rp_fly(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
-    (void)outlets;
     const rp_dice dice = rp_roll(world, track);
     const int row = rp_place_in_tables(track->energy).row;
     double free_paths = rp_free_paths(dice.at[0]);
+    /* A flight has no memory, so it may pause after a mean free path for the photon to be weighed again. */
+    bool pauses = false;
+    if (world->biasing.importance.length > 0) {
+        const rp_action next = rp_weigh_photon(world, track, outlets, dice.at[2]);
+        if (next != RP_MOVE)
+            return next;
+        pauses = free_paths > 1.0;
+        free_paths = rp_lesser(free_paths, 1.0);
+    }
     for (int crossing = 0; crossing < RP_CROSSINGS_PER_ACTION; crossing++) {
         const rp_medium *medium = &world->media[track->medium];
         const rp_photon_node *node = &medium->photons[medium->first_node[row]];
@@ -43,11 +53,15 @@ RP_HD rp_action rp_fly(const rp_world *world, rp_track *track, const rp_outlets 
                 rp_find_boundary(world, track, track->direction, free_paths / rp_greater(sums[3], 1e-300));
         if (free_paths < sums[3] * boundary.distance) {
             const double choice = dice.at[1] * sums[3];
+            rp_add_fluence(world, track, free_paths / sums[3]);
             rp_advance(track, track->direction, free_paths / sums[3]);
             track->safety = (float)rp_find_safety(world, track);
             track->loss = node->binding;
+            if (pauses)
+                return RP_FLY;
             return (rp_action)(RP_RAYLEIGH + (choice >= sums[0]) + (choice >= sums[1]) + (choice >= sums[2]));
         }
+        rp_add_fluence(world, track, boundary.distance);
         if (boundary.distance >= RP_FAR)
             return rp_end_in_bin(world, track, RP_BIN_ESCAPED);
         free_paths -= sums[3] * boundary.distance;
@@ -200,13 +214,16 @@ RP_HD void rp_turn_along_arc(rp_track *track, const rp_helix *helix, double path
 }
 
 /* A parsed field is taken half-way along the straight line ahead. */
-RP_HD rp_helix rp_helix_ahead(const rp_volume *volume, const rp_track *track, bool is_parsed, double path)
+RP_HD rp_helix rp_helix_ahead(const rp_world *world, const rp_track *track, bool is_parsed, double path)
 {
+    const rp_volume *volume = &world->volumes[track->volume];
     double field[3] = {volume->field[0], volume->field[1], volume->field[2]}, place[3];
     RP_UNROLLED(i, 3)
         place[i] = track->position[i] + 0.5 * path * track->direction[i];
     for (int i = 0; i < 3 && is_parsed; i++)
-        field[i] = rp_evaluate(volume->field_functions[i], place);
+        field[i] = volume->field_map
+                       ? rp_mapped_field(&world->field_maps[3 * (volume->field_map - 1) + i], place)
+                       : rp_evaluate(volume->field_functions[i], place);
     return rp_helix_in(track, field);
 }
 
@@ -239,7 +256,7 @@ RP_HD rp_action rp_move_in_field(const rp_world *world, rp_track *track, bool is
     double loss = 0.0, reach = volume->field_step, left = track->legs[0];
     for (int arcs = 0; arcs < RP_ARCS_PER_ACTION;) {
         double path = rp_lesser(left, reach), direction[3];
-        const rp_helix helix = rp_helix_ahead(volume, track, is_parsed, path);
+        const rp_helix helix = rp_helix_ahead(world, track, is_parsed, path);
         const double widest = is_parsed ? RP_WIDEST_PARSED_ARC : RP_WIDEST_ARC;
         const bool is_bad = is_parsed && !(helix.curvature < RP_FAR);
         if (is_bad && path < RP_SHORTEST_PARSED_ARC) {

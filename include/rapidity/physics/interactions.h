@@ -1,6 +1,7 @@
 /* interactions.h: the final states of the hard interactions. Tables give their rates. */
 #pragma once
 
+#include "rapidity/physics/biasing.h"
 #include "rapidity/physics/relaxation.h"
 
 RP_HD void rp_turn_hard(const rp_world *world, const rp_charged_tables *tables, rp_track *track)
@@ -79,41 +80,74 @@ RP_HD double rp_spare_die(double die)
     return rp_die_of((uint32_t)(die * 0x1p32) & 0xffffU, 16);
 }
 
-/* The rate that leads here includes the ionisation of inner shells.
- *
- * The medium's polarisation suppresses photons below gamma times its plasma energy (Ter-Mikaelian). The
- * angle is that of a dipole in the particle's frame, and the particle keeps its direction. */
-RP_HD rp_action rp_radiate(const rp_world *world, rp_track *track, const rp_outlets *outlets)
+/* The medium's polarisation suppresses photons below gamma times its plasma energy (Ter-Mikaelian). The
+ * angle is that of a dipole in the particle's frame. A photon that is suppressed has no energy. */
+RP_HD rp_product rp_draw_photon(const rp_world *world, rp_track *track, rp_dice dice)
 {
     const rp_medium *medium = &world->media[track->medium];
     const double energy = track->energy, knee = medium->plasma_energy * (1.0 + energy / RP_REST_ENERGY);
-    if (energy <= medium->photon_cut)
-        return rp_go_on(world, track);
     const double least = medium->photon_cut * medium->photon_cut + knee * knee,
                  span = log((energy * energy + knee * knee) / least);
     const rp_table_place place = rp_place_in_tables(energy);
-    const float *impacts = medium->atoms.impact_rates + place.row;
-    rp_dice dice = rp_roll(world, track);
-    if (rp_spare_die(dice.at[2]) * rp_rate(rp_tables_of(world, track), place, RP_PHOTON_RATE) <
-        rp_between(impacts[0], impacts[1], place.share))
-        return RP_SHELL;
+    rp_product product = {RP_PHOTON, 0.0, 0.0, 0.0};
     for (;; dice = rp_roll(world, track)) {
         const double photon = rp_lesser(sqrt(least * exp(dice.at[0] * span) - knee * knee), energy);
         if (dice.coarse[0] >
             rp_shape_at(rp_tables_of(world, track)->spectra, place, sqrt(1.0 - photon / energy)))
             continue;
         if (rp_is_suppressed(world, track, photon, knee))
-            return rp_go_on(world, track);
+            return product;
         /* 1 + cos^2 is a uniform part and the largest of three uniform numbers. */
         double cosine = 2.0 * dice.at[1] - 1.0;
         if (dice.coarse[1] < 0.25) {
             const rp_dice more = rp_roll(world, track);
             cosine = copysign(rp_greater(fabs(cosine), rp_greater(more.at[0], more.at[1])), cosine);
         }
-        const rp_product same = {(rp_particle_kind)track->kind, energy - photon, 0.0, 0.0};
-        const rp_product other = {RP_PHOTON, photon, rp_aberrated(0.5 * (1.0 - cosine), energy), dice.at[2]};
-        return rp_split(world, track, outlets, same, other);
+        product.energy = photon;
+        product.turn = rp_aberrated(0.5 * (1.0 - cosine), energy);
+        product.azimuth = dice.at[2];
+        return product;
     }
+}
+
+/* The rate that leads here includes the ionisation of inner shells. The particle keeps its direction. */
+RP_HD rp_action rp_radiate(const rp_world *world, rp_track *track, const rp_outlets *outlets)
+{
+    const rp_medium *medium = &world->media[track->medium];
+    if (track->energy <= medium->photon_cut)
+        return rp_go_on(world, track);
+    const rp_table_place place = rp_place_in_tables(track->energy);
+    const float *impacts = medium->atoms.impact_rates + place.row;
+    const rp_dice dice = rp_roll(world, track);
+    if (rp_spare_die(dice.at[2]) * rp_rate(rp_tables_of(world, track), place, RP_PHOTON_RATE) <
+        rp_between(impacts[0], impacts[1], place.share))
+        return RP_SHELL;
+    if (world->biasing.splitting > 1 && track->is_primary) {
+        track->photons_left = (float)world->biasing.splitting;
+        return RP_RADIATE_MANY;
+    }
+    const rp_product photon = rp_draw_photon(world, track, dice);
+    if (photon.energy == 0.0)
+        return rp_go_on(world, track);
+    const rp_product same = {(rp_particle_kind)track->kind, track->energy - photon.energy, 0.0, 0.0};
+    return rp_split(world, track, outlets, same, photon);
+}
+
+/* Emits one of the photons that share the weight. The particle loses the last one's energy, so that it
+ * straggles as ever. */
+RP_HD rp_action rp_radiate_many(const rp_world *world, rp_track *track, const rp_outlets *outlets)
+{
+    const rp_product photon = rp_draw_photon(world, track, rp_roll(world, track));
+    if (photon.energy > 0.0) {
+        rp_track *child = rp_emit(track, outlets, photon);
+        child->weight /= world->biasing.splitting;
+        rp_discard(world, child, -photon.energy);
+    }
+    if (--track->photons_left > 0.0F)
+        return RP_RADIATE_MANY;
+    rp_discard(world, track, photon.energy);
+    track->energy -= photon.energy;
+    return rp_go_on(world, track);
 }
 
 /* Heitler's two photons, or two opposite ones at rest. */

@@ -11,16 +11,17 @@ enum { RP_RADIATIVE_VACANCY = 0x80 };
 /* Whether what the vacancy emits must be followed. */
 RP_HD bool rp_can_get_out(const rp_world *world, const rp_track *track, const rp_inner_shell *shell)
 {
-    return track->safety < shell->reach || world->mesh_count > 0;
+    return track->safety < shell->reach || world->mesh_count + world->fluence_count > 0;
 }
 
 /* Sends a product to the waiting stack, with random numbers of its own. */
-RP_HD void rp_emit(const rp_track *track, const rp_outlets *outlets, rp_product product)
+RP_HD rp_track *rp_emit(const rp_track *track, const rp_outlets *outlets, rp_product product)
 {
     rp_track *child = &outlets->waiting[rp_claim(outlets->waiting_count)];
     *child = *track;
     rp_become(child, product);
     rp_make_secondary(child);
+    return child;
 }
 
 RP_HD rp_action rp_become_ion(rp_track *track, double energy, int vacancy)
@@ -83,7 +84,7 @@ RP_HD bool rp_may_fluoresce(const rp_world *world, const rp_track *track)
 {
     const int row = (int)rp_lesser(rp_place_in_tables(track->energy).row, RP_SHELL_ROWS - 1);
     const rp_atom_tables *atoms = &world->media[track->medium].atoms;
-    return track->safety < atoms->reaches[row] || world->mesh_count > 0;
+    return track->safety < atoms->reaches[row] || world->mesh_count + world->fluence_count > 0;
 }
 
 /* The inner shell that absorbs a photon, or RP_NO_VACANCY. */

@@ -1,16 +1,19 @@
-/* doses.c: a dose mesh, or the geometry on a mesh, as openPMD. Rank 0 holds it as one patch. */
+/* doses.c: dose, fluence or the geometry on a mesh, as openPMD. Rank 0 holds it as one patch. */
 #include "../simulation.h"
 #include "rapidity/openpmd.h"
 #include "rapidity/physics/navigation.h"
 
 #include <stdlib.h>
 
-enum { ENERGY, DOSE, DOSE_PER_PARTICLE, RELATIVE_ERROR, RECORDS };
+#define GRAY                                                                                                 \
+    {                                                                                                        \
+        .length = 2, .time = -2                                                                              \
+    }
 
 /* Only the cells that took energy need their masses. */
 static double *weigh_cells(const rp_transport *self, const rp_dose_mesh *scored)
 {
-    const int64_t count = (int64_t)scored->cells[0] * scored->cells[1] * scored->cells[2];
+    const int64_t count = rp_cells_of(scored);
     bool *is_hit = rp_allocate(count, sizeof *is_hit);
     for (int64_t cell = 0; cell < count; cell++)
         is_hit[cell] = rp_dose_estimate(self, scored->first_bin + cell).mean != 0.0;
@@ -31,56 +34,87 @@ static rp_mesh *create_mesh(const rp_dose_mesh *scored, int rank)
     return rp_mesh_create(&grid, 0, rp_allocate(1, sizeof(int)), rank);
 }
 
-static double value_of(int record, rp_estimate energy, double mass, double shot)
-{
-    if (record == RELATIVE_ERROR)
-        return energy.mean > 0.0 ? energy.error / energy.mean : 0.0;
-    const double joules = RP_MEV * energy.mean * (record == DOSE_PER_PARTICLE ? 1.0 : shot);
-    return record == ENERGY ? joules : mass > 0.0 ? joules / mass : 0.0;
-}
-
-static rp_estimate largest_energy(const rp_transport *self, const rp_dose_mesh *mesh)
+static rp_estimate largest_tally(const rp_transport *self, int first_bin, int64_t count)
 {
     rp_estimate largest = {0.0, 0.0};
-    for (int64_t cell = 0; cell < (int64_t)mesh->cells[0] * mesh->cells[1] * mesh->cells[2]; cell++) {
-        const rp_estimate energy = rp_dose_estimate(self, mesh->first_bin + cell);
-        largest = energy.mean > largest.mean ? energy : largest;
+    for (int cell = 0; cell < count; cell++) {
+        const rp_estimate tally = rp_dose_estimate(self, first_bin + cell);
+        largest = tally.mean > largest.mean ? tally : largest;
     }
     return largest;
 }
 
-rp_status rp_write_doses(const rp_transport *self, int output)
+/* A record is a tally times a scale, and over the cell's mass if there are masses. Without a scale it is the
+ * tally's relative error. */
+typedef struct {
+    rp_field_spec spec;
+    int first_bin;
+    double scale;
+    const double *masses;
+} scored_record;
+
+static double value_of(const rp_transport *self, const scored_record *own, int cell)
 {
-    static const rp_field_spec records[RECORDS] = {
-        {"energy", .dimension = {.length = 2, .mass = 1, .time = -2}},
-        {"dose", .dimension = {.length = 2, .time = -2}},
-        {"dose_per_particle", .dimension = {.length = 2, .time = -2}},
-        {.record = "relative_error"}};
+    const rp_estimate tally = rp_dose_estimate(self, own->first_bin + cell);
+    if (own->scale == 0.0)
+        return tally.mean > 0.0 ? tally.error / tally.mean : 0.0;
+    const double mass = own->masses ? own->masses[cell] : 1.0;
+    return mass > 0.0 ? own->scale * tally.mean / mass : 0.0;
+}
+
+static rp_status write_records(const rp_transport *self, int output, const rp_dose_mesh *scored,
+                               const scored_record *records, int count)
+{
     const rp_transport_config *config = self->config;
-    const rp_dose_mesh *scored = &config->meshes[config->details[output].index];
     rp_mesh *mesh = create_mesh(scored, self->run->comm->rank);
     const rp_box cells = mesh->patch_count ? rp_patch_box(&mesh->grid, 0) : (rp_box){{0}, {0}};
-    double *masses = mesh->patch_count ? weigh_cells(self, scored) : NULL;
     double *values = rp_allocate(mesh->layout.component_stride, sizeof *values);
     const rp_dump_spec spec = {config->outputs[output].path, config->details[output].min_digits,
                                config->author, .dt = 1.0};
     rp_dump *dump = rp_dump_open(self->run->comm, mesh, &spec);
-    for (int record = 0; record < RECORDS; record++) {
-        int64_t cell = 0;
-        RP_EACH_POINT(point, cells) {
+    for (const scored_record *own = records; own < records + count; own++) {
+        int cell = 0;
+        RP_EACH_POINT(point, cells)
             values[rp_field_index(&mesh->layout, 0, (int)point[0], (int)point[1], (int)point[2])] =
-                value_of(record, rp_dose_estimate(self, scored->first_bin + cell),
-                         masses ? masses[cell] : 0.0, rp_shot_weight(self));
-            cell++;
-        }
-        rp_dump_field(dump, &records[record], values);
+                value_of(self, own, cell++);
+        rp_dump_field(dump, &own->spec, values);
     }
-    rp_note_few_events(self, output, largest_energy(self, scored));
+    rp_note_few_events(self, output, largest_tally(self, scored->first_bin, rp_cells_of(scored)));
     const rp_status status = rp_dump_close(dump, &self->run->error);
     free(values);
-    free(masses);
     rp_mesh_destroy(mesh);
     return status;
+}
+
+rp_status rp_write_doses(const rp_transport *self, int output)
+{
+    const rp_dose_mesh *mesh = &self->config->meshes[self->config->details[output].index];
+    double *masses = self->run->comm->rank == 0 ? weigh_cells(self, mesh) : NULL;
+    const double per_shot = RP_MEV * rp_shot_weight(self);
+    const scored_record records[] = {
+        {{"energy", .dimension = {.length = 2, .mass = 1, .time = -2}}, mesh->first_bin, per_shot, NULL},
+        {{"dose", .dimension = GRAY}, mesh->first_bin, per_shot, masses},
+        {{"dose_per_particle", .dimension = GRAY}, mesh->first_bin, RP_MEV, masses},
+        {{.record = "relative_error"}, mesh->first_bin, 0.0, NULL}};
+    const rp_status status = write_records(self, output, mesh, records, RP_LENGTH(records));
+    free(masses);
+    return status;
+}
+
+rp_status rp_write_fluences(const rp_transport *self, int output)
+{
+    const rp_dose_mesh *mesh = &self->config->fluence_meshes[self->config->details[output].index];
+    const double *inverse = mesh->inverse_spacing, shot = rp_shot_weight(self);
+    const double per_area = rp_diagonal_of(mesh) * inverse[0] * inverse[1] * inverse[2];
+    const int fluence = mesh->first_bin, kerma = fluence + (int)rp_cells_of(mesh);
+    const scored_record records[] = {
+        {{"fluence", .dimension = {.length = -2}}, fluence, shot * per_area / RP_COUNT_SCALE, NULL},
+        {{"fluence_per_particle", .dimension = {.length = -2}}, fluence, per_area / RP_COUNT_SCALE, NULL},
+        {{.record = "fluence_relative_error"}, fluence, 0.0, NULL},
+        {{"kerma", .dimension = GRAY}, kerma, shot * per_area * RP_MEV, NULL},
+        {{"kerma_per_particle", .dimension = GRAY}, kerma, per_area * RP_MEV, NULL},
+        {{.record = "kerma_relative_error"}, kerma, 0.0, NULL}};
+    return write_records(self, output, mesh, records, RP_LENGTH(records));
 }
 
 /* The direction decides on a surface, so it lies along none of the usual ones. */

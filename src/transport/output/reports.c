@@ -12,11 +12,17 @@ static double mean_of(const rp_transport *self, int bin)
     return rp_estimate_of(self->groups, bin).mean;
 }
 
+static double discarded(const rp_transport *self)
+{
+    const int bin = self->config->biasing.discarded_bin;
+    return bin > 0 ? mean_of(self, bin) : 0.0;
+}
+
 double rp_imbalance(const rp_transport *self)
 {
-    return 1.0 -
-           (rp_all_deposits(self).mean + mean_of(self, RP_BIN_ESCAPED) + mean_of(self, RP_BIN_LOOPING)) /
-               mean_of(self, RP_BIN_INCIDENT);
+    return 1.0 - (rp_all_deposits(self).mean + mean_of(self, RP_BIN_ESCAPED) + mean_of(self, RP_BIN_LOOPING) +
+                  discarded(self)) /
+                     mean_of(self, RP_BIN_INCIDENT);
 }
 
 /* Leaves its object open. */
@@ -57,6 +63,9 @@ static void log_balance(const rp_transport *self)
            mean_of(self, RP_BIN_INCIDENT), rp_all_deposits(self).mean, mean_of(self, RP_BIN_ESCAPED));
     if (mean_of(self, RP_BIN_LOOPING) > 0.0)
         printf(" + %.7g abandoned", mean_of(self, RP_BIN_LOOPING));
+    if (discarded(self) != 0.0)
+        printf(" %c %.4g by the chance of splitting and roulette", discarded(self) > 0.0 ? '+' : '-',
+               fabs(discarded(self)));
     printf(", to %.1e\n", fabs(rp_imbalance(self)));
     for (int index = 1, logged = 0; index < geometry->count && logged < LOGGED_VOLUMES; index++) {
         const rp_estimate energy = rp_estimate_of(self->groups, self->first_total[index]);
@@ -78,11 +87,12 @@ rp_status rp_write_report(const rp_transport *self, int output)
     } terms[] = {{"incident", RP_BIN_INCIDENT},
                  {"deposited", self->config->bin_count},
                  {"escaped", RP_BIN_ESCAPED},
-                 {"abandoned", RP_BIN_LOOPING}};
+                 {"abandoned", RP_BIN_LOOPING},
+                 {"discarded", self->config->biasing.discarded_bin}};
     rp_text text = {0};
     rp_text_add(&text, RP_JSON_START ",\n  \"primaries\": %lld,\n  \"particles_per_shot\": %.17g,\n",
                 (long long)self->count.done, rp_shot_weight(self));
-    for (int i = 0; i < RP_LENGTH(terms); i++) {
+    for (int i = 0; i < RP_LENGTH(terms) && terms[i].bin > 0; i++) {
         rp_text_add(&text, "  \"%s\": ", terms[i].name);
         add_energy(self, terms[i].bin, &text);
         rp_text_add(&text, "},\n");

@@ -11,7 +11,7 @@ static const rp_key keys[] = {
     [RELAXATION_CUT] = {"transport.relaxation_cut_MeV", RP_KEY_REAL, "MeV", .range = RP_AT_LEAST(0),
                         .help = "Shells that bind less than both this and the electron cut do not relax. By "
                                 "default a thousandth of the source's mean energy, or the least energy that "
-                                "a score of escaping particles takes."},
+                                "a score of escaping particles takes; 0 with a score of fluence."},
     [BOUND_COMPTON] = {"transport.bound_compton", RP_KEY_SWITCH, IS_ON,
                        .help = "Photons below 2 MeV scatter on bound electrons, with Doppler broadening."},
     [LPM_EFFECT] = {"transport.lpm_effect", RP_KEY_SWITCH, IS_ON,
@@ -30,7 +30,7 @@ static double read_relaxation_cut(rp_deck *deck, const rp_transport_config *conf
 {
     if (rp_deck_has(deck, &keys[RELAXATION_CUT], NULL))
         return rp_deck_real(deck, &keys[RELAXATION_CUT], NULL);
-    double cut = 1e-3 * config->source.mean_energy;
+    double cut = config->fluence_count > 0 ? 0.0 : 1e-3 * config->source.mean_energy;
     for (int i = 0; i < config->score_count; i++)
         cut = fmin(cut, config->scores[i].least_energy);
     return cut;

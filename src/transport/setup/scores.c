@@ -1,4 +1,5 @@
 /* scores.c: the diagnostics of a transport deck, and their bins. All are written at the end of the run. */
+#include "catalogue.h"
 #include "rapidity/series_keys.h"
 #include "setup.h"
 
@@ -25,17 +26,19 @@ enum {
     MATERIAL,
     ENERGIES
 };
-enum { FULL, ESCAPING, SPECTRUM, DOSE, PROPERTIES, HITS, PULSE_HEIGHT, GEOMETRY };
+enum { FULL, ESCAPING, SPECTRUM, DOSE, PROPERTIES, HITS, PULSE_HEIGHT, GEOMETRY, FLUENCE };
 enum { MOST_BINS = 1 << 17, MOST_DOSE_CELLS = 1 << 28, MOST_GEOMETRY_CELLS = 1 << 22 };
 
 /* Scores gather from the first primary on, so a restart may not change these. */
 static const rp_key keys[] = {
-    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE,
-              .choices = "Full Escaping Spectrum Dose Material Hits PulseHeight Geometry",
-              .defines_owner = true,
-              .help = "Checkpoints; the particles that leave a volume, or a histogram of them; dose on a "
-                      "mesh; a material's properties; what each event leaves in some volumes, or a histogram "
-                      "of that; the density and the volumes on a mesh."},
+    [TYPE] =
+        {"<diag>.diag_type", RP_KEY_CHOICE,
+         .choices = "Full Escaping Spectrum Dose Material Hits PulseHeight Geometry Fluence",
+         .defines_owner = true,
+         .help =
+             "Checkpoints; the particles that leave a volume, or a histogram of them; dose on a "
+             "mesh; a material's properties; what each event leaves in some volumes, or a histogram "
+             "of that; the density and the volumes on a mesh; the photons' fluence and air kerma on a mesh."},
     [VOLUME] = {"<diag>.volume", RP_KEY_TEXT,
                 .help = "The volume that they leave, or the one that the mesh covers."},
     [VOLUMES] = {"<diag>.volumes", RP_KEY_NAMES,
@@ -219,15 +222,16 @@ static rp_dose_mesh read_grid(rp_deck *deck, const rp_transport_config *config, 
     return mesh;
 }
 
-static void read_mesh(rp_deck *deck, rp_transport_config *config, const char *name)
+static rp_dose_mesh read_mesh(rp_deck *deck, rp_transport_config *config, const char *name, int bins_per_cell)
 {
-    rp_dose_mesh *mesh = &config->meshes[config->mesh_count++];
-    *mesh = read_grid(deck, config, name);
-    mesh->first_bin = config->dose_count;
-    if (config->dose_count + rp_cells_of(mesh) > MOST_DOSE_CELLS)
+    rp_dose_mesh mesh = read_grid(deck, config, name);
+    const int64_t bins = bins_per_cell * rp_cells_of(&mesh);
+    mesh.first_bin = config->dose_count;
+    if (config->dose_count + bins > MOST_DOSE_CELLS)
         rp_deck_refuse(deck, &keys[CELLS], name, "makes more than %d cells in all meshes", MOST_DOSE_CELLS);
     else
-        config->dose_count += (int)rp_cells_of(mesh);
+        config->dose_count += (int)bins;
+    return mesh;
 }
 
 static rp_score_output read_properties(rp_deck *deck, const rp_transport_config *config, const char *name)
@@ -271,7 +275,12 @@ static void read_diagnostic(rp_deck *deck, rp_transport_config *config, const ch
         return;
     case DOSE:
         add_series(deck, config, name, (rp_score_output){RP_OUT_DOSE, .index = config->mesh_count});
-        read_mesh(deck, config, name);
+        config->meshes[config->mesh_count++] = read_mesh(deck, config, name, 1);
+        return;
+    case FLUENCE:
+        add_series(deck, config, name, (rp_score_output){RP_OUT_FLUENCE, .index = config->fluence_count});
+        config->fluence_meshes[config->fluence_count++] = read_mesh(deck, config, name, 2);
+        rp_builtin_material("air", &config->air);
         return;
     case GEOMETRY:
         add_series(deck, config, name,
@@ -302,6 +311,7 @@ void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan)
     config->details = rp_deck_array(deck, 2 + geometry->count + count, sizeof *config->details);
     config->scores = rp_deck_array(deck, count, sizeof *config->scores);
     config->meshes = rp_deck_array(deck, count, sizeof *config->meshes);
+    config->fluence_meshes = rp_deck_array(deck, count, sizeof *config->fluence_meshes);
     config->detectors = rp_deck_array(deck, count, sizeof *config->detectors);
     config->bin_count = RP_BALANCE_BINS;
     for (int index = 0; index < geometry->count; index++) {
@@ -316,6 +326,7 @@ void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan)
         add_table(config, "placements", "diags/placements.txt", (rp_score_output){.kind = RP_OUT_PLACEMENTS});
     for (int i = 0; i < count; i++)
         read_diagnostic(deck, config, names[i]);
+    rp_read_biasing(deck, config);
     number_channels(deck, config);
     if (config->is_profiled)
         add_table(config, "profile", "diags/profile.json", (rp_score_output){.kind = RP_OUT_PROFILE});

@@ -14,7 +14,9 @@ static inline void *rp_deck_array(rp_deck *deck, int64_t count, size_t size)
     return rp_deck_keep(deck, rp_allocate(count, size));
 }
 
-extern const rp_key_table rp_model_keys;
+extern const rp_key_table rp_model_keys, rp_biasing_keys;
+/* After the scores. */
+void rp_read_biasing(rp_deck *deck, rp_transport_config *config);
 /* After the source and the scores. */
 rp_atomic_models rp_read_atomic_models(rp_deck *deck, const rp_transport_config *config);
 
@@ -32,6 +34,12 @@ int rp_find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key
                    const char *name);
 /* Of a stack or a voxel grid whose box is known, before it is turned. */
 void rp_read_cells(rp_deck *deck, rp_transport_config *config, int index);
+/* Any file that is not openPMD's is a table, whose lengths are in `unit` metres. */
+bool rp_is_field_table(const char *path);
+/* The maps start zeroed. Release their values with free, also after a failure. */
+rp_status rp_read_field_map(const char *path, double unit, rp_field_map maps[3], rp_error *error);
+/* Lets it keep its outer values on each side where it covers the volume. */
+void rp_extend_field_map(const rp_volume *volume, rp_field_map *map);
 
 /* densities.c: the classes of a voxel grid's densities, numbered as they are met. */
 #define RP_MOST_DENSITY 1e5 /* kg/m^3 */

@@ -75,24 +75,11 @@ static void add_row(table *self, double lo, double hi, double value)
     self->last_value = value;
 }
 
-/* A line must have one kind of separator, so that decimal commas are refused and not misread. */
 static void read_row(table *self, rp_lines *lines, double unit)
 {
     const int columns = self->kind == BINS ? 3 : 2;
-    lines->rest[strcspn(lines->rest, "#")] = '\0';
-    const char *separator = strchr(lines->rest, ';') ? ";" : strchr(lines->rest, ',') ? "," : "";
-    if (lines->rest[strspn(lines->rest, ",; \t")] == '\0')
-        return;
     double values[3] = {0.0};
-    bool is_whole = !lines->is_cut;
-    for (int i = 0; i < columns && is_whole; i++) {
-        values[i] = rp_take_number(lines, "a number (comments start with #)");
-        is_whole = rp_take_word(lines, separator) || i + 1 == columns;
-    }
-    if (!is_whole || lines->rest[strspn(lines->rest, " \t")] != '\0')
-        rp_fail(&self->error, RP_BAD_INPUT, "line %lld must have %d numbers, with decimal points",
-                lines->number, columns);
-    else
+    if (rp_take_row(lines, columns, values))
         add_row(self, values[0] / unit, values[columns - 2] / unit, values[columns - 1]);
 }
 

@@ -23,7 +23,9 @@ enum {
     ANGLE,
     FIELD,
     FUNCTIONS,
-    FIELD_STEP = FUNCTIONS + 3,
+    FIELD_FILE = FUNCTIONS + 3,
+    FIELD_UNIT,
+    FIELD_STEP,
     ELECTRON_CUT,
     PHOTON_CUT,
     STEP_CAP
@@ -72,9 +74,14 @@ static const rp_key keys[] = {
                        .help = "The same along y."},
     [FUNCTIONS + 2] = {"<volume>.Bz_function(x,y,z)", RP_KEY_FUNCTION, "T", .fallback = "0",
                        .help = "The same along z."},
+    [FIELD_FILE] = {"<volume>.field_file", RP_KEY_TEXT,
+                    .help = "In place of those: a map in the world's coordinates. It is the mesh `B` of an "
+                            "openPMD file (`.h5`), or a table of x, y, z, Bx, By and Bz in T."},
+    [FIELD_UNIT] = {"<volume>.field_file_unit", RP_KEY_CHOICE, .choices = "m cm mm",
+                    .help = "Of such a table's lengths."},
     [FIELD_STEP] = {"<volume>.field_step", RP_KEY_REAL, "m", .range = SIZE,
                     .help = "The longest path over which such a field is taken as uniform; by default 2% of "
-                            "the volume's least extent."},
+                            "the volume's least extent, and at most half a map's spacing."},
     [ELECTRON_CUT] = {"<volume>.electron_cut_MeV", RP_KEY_REAL, "MeV", .range = RP_BETWEEN(0.002, 1000),
                       .help = "Slower electrons and positrons stop on the spot. See "
                               "[transport](transport.md) for the defaults."},
@@ -163,13 +170,50 @@ static void place(rp_deck *deck, const char *name, const rp_volume *parent, cons
         volume->centre[i] = parent->centre[i] + offset[i];
 }
 
-static void read_field(rp_deck *deck, const char *name, const rp_volume *parent, rp_volume *volume)
+/* Returns half its finest spacing. */
+static double read_map(rp_deck *deck, const char *name, rp_geometry *geometry, rp_volume *volume)
 {
+    static const double units[] = {1.0, 1e-2, 1e-3};
+    const char *path = rp_deck_text(deck, &keys[FIELD_FILE], name);
+    rp_deck_name_input(deck, &keys[FIELD_FILE], name, path);
+    const double unit = rp_is_field_table(path) ? units[rp_deck_choice(deck, &keys[FIELD_UNIT], name)] : 1.0;
+    if (!geometry->field_maps)
+        geometry->field_maps = rp_deck_array(deck, 3 * (int64_t)geometry->count, sizeof(rp_field_map));
+    rp_field_map *maps = &geometry->field_maps[(ptrdiff_t)3 * geometry->field_map_count];
+    volume->field_map = ++geometry->field_map_count;
+    rp_error error = {0};
+    if (rp_read_field_map(path, unit, maps, &error) != RP_OK)
+        rp_deck_refuse(deck, &keys[FIELD_FILE], name, "%s", error.message);
+    for (int i = 0; i < 3; i++) {
+        rp_deck_keep(deck, maps[i].values);
+        rp_extend_field_map(volume, &maps[i]);
+    }
+    return 0.5 / fmax(fmax(maps->inverse_spacing[0], maps->inverse_spacing[1]), maps->inverse_spacing[2]);
+}
+
+static void read_varying_field(rp_deck *deck, const char *name, rp_geometry *geometry, rp_volume *volume)
+{
+    volume->mover = RP_CURVE_PARSED;
+    volume->field_map = 0;
+    volume->field_step = 0.04 * fmin(fmin(volume->half[0], volume->half[1]), volume->half[2]);
+    for (int i = 0; i < 3; i++)
+        volume->field_functions[i] = rp_deck_function(deck, &keys[FUNCTIONS + i], name);
+    if (rp_deck_has(deck, &keys[FIELD_FILE], name))
+        volume->field_step = fmin(volume->field_step, read_map(deck, name, geometry, volume));
+    if (rp_deck_has(deck, &keys[FIELD_STEP], name))
+        volume->field_step = rp_deck_real(deck, &keys[FIELD_STEP], name);
+}
+
+static void read_field(rp_deck *deck, const char *name, rp_geometry *geometry, rp_volume *volume)
+{
+    const rp_volume *parent = &geometry->volumes[volume->parent];
+    const bool is_mapped = rp_deck_has(deck, &keys[FIELD_FILE], name);
     bool is_parsed = false;
     for (int i = 0; i < 3; i++)
         is_parsed = is_parsed || rp_deck_has(deck, &keys[FUNCTIONS + i], name);
     volume->mover = parent->mover;
     volume->field_step = parent->field_step;
+    volume->field_map = parent->field_map;
     memcpy(volume->field, parent->field, sizeof volume->field);
     memcpy(volume->field_functions, parent->field_functions, sizeof volume->field_functions);
     if (rp_deck_has(deck, &keys[FIELD], name)) {
@@ -179,18 +223,15 @@ static void read_field(rp_deck *deck, const char *name, const rp_volume *parent,
                             ? RP_CURVE
                             : RP_MOVE;
         volume->field_step = 2.0 * (volume->half[0] + volume->half[1] + volume->half[2]);
-        if (is_parsed)
-            rp_deck_refuse(deck, &keys[FIELD], name,
-                           "contradicts the field's functions; give only one of the two");
+        if (is_parsed || is_mapped)
+            rp_deck_refuse(deck, &keys[FIELD], name, "contradicts the field's %s; give only one of the two",
+                           is_parsed ? "functions" : "file");
     }
-    if (!is_parsed)
-        return;
-    volume->mover = RP_CURVE_PARSED;
-    for (int i = 0; i < 3; i++)
-        volume->field_functions[i] = rp_deck_function(deck, &keys[FUNCTIONS + i], name);
-    volume->field_step = rp_deck_has(deck, &keys[FIELD_STEP], name)
-                             ? rp_deck_real(deck, &keys[FIELD_STEP], name)
-                             : 0.04 * fmin(fmin(volume->half[0], volume->half[1]), volume->half[2]);
+    if (is_parsed && is_mapped)
+        rp_deck_refuse(deck, &keys[FIELD_FILE], name,
+                       "contradicts the field's functions; give only one of the two");
+    if (is_parsed || is_mapped)
+        read_varying_field(deck, name, geometry, volume);
 }
 
 static int read_parent(rp_deck *deck, const rp_geometry *geometry, const char *const *names, int index)
@@ -241,7 +282,7 @@ static void read_volume(rp_deck *deck, rp_transport_config *config, const char *
             rp_find_material(deck, config, &keys[MATERIAL], name, rp_deck_text(deck, &keys[MATERIAL], name));
     memcpy(pivots[index], volume->centre, sizeof volume->centre);
     place(deck, name, &geometry->volumes[volume->parent], pivots[volume->parent], volume);
-    read_field(deck, name, &geometry->volumes[volume->parent], volume);
+    read_field(deck, name, geometry, volume);
 }
 
 /* Each is refused for the first fault in its place. */
@@ -327,8 +368,8 @@ static void read_logical_volumes(rp_deck *deck, rp_geometry *geometry, const cha
         own->electron_cut = read_if_given(deck, ELECTRON_CUT, own->name);
         own->photon_cut = read_if_given(deck, PHOTON_CUT, own->name);
         own->step_cap = read_if_given(deck, STEP_CAP, own->name);
-        read_field(deck, own->name, &geometry->volumes[volume->parent], volume);
-        for (int key = FIELD; key < FUNCTIONS + 3; key++)
+        read_field(deck, own->name, geometry, volume);
+        for (int key = FIELD; key <= FIELD_FILE; key++)
             sources[index] = rp_deck_has(deck, &keys[key], own->name) ? index : sources[index];
     }
     check_fields(deck, geometry->model, sources);

@@ -43,6 +43,42 @@ rp_photon_node rp_photon_rates(const rp_material *material, double energy, bool 
                             (float)(binding / (rates[PHOTOELECTRIC] + 1e-300))};
 }
 
+/* The electron's mean share of the energy by Klein and Nishina, from the midpoint rule in log(kept). */
+static double compton_transfer(double energy)
+{
+    enum { STEPS = 256 };
+    const double kappa = energy / RP_REST_ENERGY, span = log1p(2.0 * kappa);
+    double sum = 0.0, transferred = 0.0;
+    for (int step = 0; step < STEPS; step++) {
+        const double kept = exp(-span * (step + 0.5) / STEPS), turn = 0.5 * (1.0 - kept) / (kappa * kept);
+        const double weight = 1.0 + kept * kept - 4.0 * kept * turn * (1.0 - turn);
+        sum += weight;
+        transferred += weight * (1.0 - kept);
+    }
+    return transferred / sum;
+}
+
+/* Binding removes only scatterings that transfer next to nothing, so the electrons count as free. */
+static double free_compton_rate(const rp_material *material, double energy)
+{
+    const double k = energy / RP_REST_ENERGY, twice = 1.0 + 2.0 * k, logarithm = log1p(2.0 * k);
+    return 2.0 * RP_PI * RP_ELECTRON_RADIUS * RP_ELECTRON_RADIUS * rp_electron_density(material) *
+           ((1.0 + k) / (k * k) * (2.0 * (1.0 + k) / twice - logarithm / k) + 0.5 * logarithm / k -
+            (1.0 + 3.0 * k) / (twice * twice));
+}
+
+void rp_tabulate_kerma(const rp_material *material, float logarithms[RP_ENERGY_ROWS])
+{
+    for (int row = 0; row < RP_ENERGY_ROWS; row++) {
+        const double energy = rp_row_energy(row);
+        const rp_photon_node node = rp_photon_rates(material, energy, true);
+        const double transfer = energy * (node.rates[PHOTOELECTRIC] +
+                                          free_compton_rate(material, energy) * compton_transfer(energy)) +
+                                (energy - 2.0 * RP_REST_ENERGY) * node.rates[PAIR];
+        logarithms[row] = (float)log(transfer / material->density);
+    }
+}
+
 static int compare_energies(const void *first, const void *second)
 {
     const float a = *(const float *)first, b = *(const float *)second;

@@ -136,6 +136,8 @@ void rp_tabulate_nuclei(const rp_material *material, rp_heavy_tables *tables);
 
 /* At an edge it gives the values above it, or those below. */
 rp_photon_node rp_photon_rates(const rp_material *material, double energy, bool is_above);
+/* The logarithm of the kerma per fluence, in MeV m^2/kg, of a material too light to fluoresce. */
+void rp_tabulate_kerma(const rp_material *material, float logarithms[RP_ENERGY_ROWS]);
 void rp_tabulate_photons(const rp_material *material, rp_medium *medium);
 
 /* shells.c */

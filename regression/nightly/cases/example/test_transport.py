@@ -80,6 +80,17 @@ def test_scintillator(trial: Trial) -> None:
     trial.between("Highest bin, in MeV", pulses["energy_lo"][pulses["events"].argmax()], 0.656, 0.662, plot)
 
 
+@example("transport.shield")
+def test_shield(trial: Trial) -> None:
+    run = trial.run("run", DECKS["transport.shield"])
+    assert abs(showers.report(run)["imbalance"]) < 1e-9
+    depths, kermas = np.arange(2.5, 110, 5), run.last_dump("map").fields["kerma"].ravel()
+    plot = Plot("depth / cm", "kerma / Gy", log=True).add("run", depths, kermas)
+    # NCRP Report 49 gives cobalt's rays a tenth-value layer of 20.6 cm in concrete of 2350 kg/m^3.
+    layer = (depths[17] - depths[9]) / np.log10(kermas[9] / kermas[17])
+    trial.between("Tenth-value layer over NCRP's", layer * 2300 / (20.6 * 2350), 0.92, 1.08, plot)
+
+
 @example("transport.spectrometer")
 def test_spectrometer(trial: Trial) -> None:
     run = balanced(trial, "transport.spectrometer")

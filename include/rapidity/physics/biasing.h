@@ -1,0 +1,36 @@
+/* biasing.h: splitting and Russian roulette, which change the tracks' weights and leave every mean as it is
+ * (Kahn, Applications of Monte Carlo, 1954). */
+#pragma once
+#include "rapidity/physics/tracks.h"
+
+/* The energy is conserved only on average, so a bin keeps what is missing. */
+RP_HD void rp_discard(const rp_world *world, const rp_track *track, double energy)
+{
+    rp_add_to_bin(world, track, world->biasing.discarded_bin, energy);
+}
+
+/* A weight window. Returns RP_FLY if the photon has been split and must be weighed again, RP_START if it has
+ * lost the roulette, and otherwise RP_MOVE. */
+RP_HD rp_action rp_weigh_photon(const rp_world *world, rp_track *track, const rp_outlets *outlets, double die)
+{
+    const double given = rp_evaluate(world->biasing.importance, track->position);
+    const double importance = given > 1.0 ? rp_lesser(given * world->biasing.splitting, RP_MOST_IMPORTANCE)
+                                          : world->biasing.splitting;
+    const double worth = importance * track->weight;
+    if (worth >= 2.0) {
+        track->weight *= 0.5;
+        rp_track *twin = &outlets->waiting[rp_claim(outlets->waiting_count)];
+        *twin = *track;
+        rp_make_secondary(twin);
+        twin->is_primary = track->is_primary;
+        return RP_FLY;
+    }
+    if (worth >= 0.5)
+        return RP_MOVE;
+    rp_discard(world, track, track->energy);
+    if (die > worth)
+        return RP_START;
+    track->weight = 1.0 / importance;
+    rp_discard(world, track, -track->energy);
+    return RP_MOVE;
+}
