@@ -58,6 +58,10 @@ def test_a_wrong_name_suggests_the_right_one(wrong, right):
     assert f"did you mean {right}" in refused(deck(beam("photon", 1, 1), slab(wrong, 1)))
 
 
+def test_the_first_word_of_a_compound_is_not_its_name():
+    assert "G4_LEAD" in refused(deck(beam("photon", 1, 1), slab("G4_LEAD", 1)))
+
+
 def test_the_manual_lists_names_that_exist():
     text = (ROOT / "docs/transport-materials.md").read_text()
     names = re.findall(r"`(\w[\w-]*[^_`])`", "".join(re.findall(r"^\|.*", text, re.MULTILINE)))

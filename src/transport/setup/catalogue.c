@@ -136,6 +136,19 @@ static const struct geant4_name {
     {"G4_TISSUE_SOFT_ICRU-4", "tissue_soft_icru_four_component", 0, 0, false},
     {"G4_TISSUE-METHANE", "tissue_equivalent_gas_methane_based", 0, 0, false},
     {"G4_TISSUE-PROPANE", "tissue_equivalent_gas_propane_based", 0, 0, false},
+    {"G4_A-150_TISSUE", "a_150_tissue_equivalent_plastic", 0, 0, false},
+    {"G4_B-100_BONE", "b_100_bone_equivalent_plastic", 0, 0, false},
+    {"G4_C-552", "c_552_air_equivalent_plastic", 0, 0, false},
+    {"G4_CERIC_SULFATE", "ceric_sulfate_dosimeter_solution", 0, 0, false},
+    {"G4_FERROUS_SULFATE", "ferrous_sulfate_dosimeter_solution", 0, 0, false},
+    {"G4_GYPSUM", "gypsum_plaster_of_paris", 0, 0, false},
+    {"G4_MS20_TISSUE", "ms20_tissue_substitute", 0, 0, false},
+    {"G4_OCTANE", "octane_liquid", 0, 0, false},
+    {"G4_PARAFFIN", "paraffin_wax", 0, 0, false},
+    {"G4_POLYCARBONATE", "polycarbonate_makrolon_lexan", 0, 0, false},
+    {"G4_POLYVINYLIDENE_CHLORIDE", "polyvinylidene_chloride_saran", 0, 0, false},
+    {"G4_SILVER_HALIDES", "silver_halides_in_photographic_emulsion", 0, 0, false},
+    {"G4_VITON", "viton_fluoroelastomer", 0, 0, false},
     {"G4_C", "C", 0, 81, false},
     {"G4_GRAPHITE", "C", 2210, 81, false},
     {"G4_GRAPHITE_POROUS", "C", 1700, 81, false},
@@ -207,33 +220,26 @@ static bool find_renamed(const char *name, rp_material *material)
     return false;
 }
 
-/* Whether a name of ours is the given one, or starts with it as whole words, but for case and punctuation.
- * Returns the length of what follows, or -1. */
-static int rest_after(const char *ours, const char *given)
+/* Whether a name of ours is the given one, but for case and punctuation. */
+static bool is_spelt_alike(const char *ours, const char *given)
 {
     for (; *given; given++) {
         if (!isalnum((unsigned char)*given))
             continue;
         ours += strspn(ours, "_");
         if (*ours++ != tolower((unsigned char)*given))
-            return -1;
+            return false;
     }
-    return *ours == '\0' || *ours == '_' ? (int)strlen(ours) : -1;
+    return *ours == '\0';
 }
 
-/* Geant4 writes NIST's names in capitals, and drops the last words of some. */
-static bool find_shortened(const char *name, rp_material *material)
+/* Geant4 writes most of NIST's names in capitals. */
+static bool find_in_capitals(const char *name, rp_material *material)
 {
-    const char *found = NULL;
-    int matches = 0;
-    for (int i = 0; i < RP_COMPOUNDS; i++) {
-        const int rest = rest_after(rp_atoms.compounds[i].name, name);
-        if (rest == 0)
+    for (int i = 0; i < RP_COMPOUNDS; i++)
+        if (is_spelt_alike(rp_atoms.compounds[i].name, name))
             return find_ours(rp_atoms.compounds[i].name, material);
-        found = rest > 0 ? rp_atoms.compounds[i].name : found;
-        matches += rest > 0;
-    }
-    return matches == 1 && find_ours(found, material);
+    return false;
 }
 
 bool rp_geant4_material(const char *name, rp_material *material)
@@ -243,7 +249,7 @@ bool rp_geant4_material(const char *name, rp_material *material)
         return true;
     }
     if (strncmp(name, "G4_", 3) != 0 || !(find_renamed(name, material) || find_listed(name + 3, material) ||
-                                          find_shortened(name + 3, material)))
+                                          find_in_capitals(name + 3, material)))
         return false;
     material->name = name;
     return true;
