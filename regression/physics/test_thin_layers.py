@@ -92,6 +92,42 @@ def test_a_foil_with_too_few_sites_is_refused(loading, message):
     assert message in run(text, "--check", "rapidity.health=warn").output
 
 
+def tilted_foil(grid, slopes, thickness):
+    """It passes through a node in the middle of the grid. Slopes and thickness are in cells along z."""
+    names = "xz" if len(slopes) == 1 else "xyz"
+    *across, z = (
+        f"({name} - ({grid.lo[i] + grid.length[i] / 2}))/{grid.spacing[i]}" for i, name in enumerate(names)
+    )
+    rise = " + ".join(f"({slope})*{x}" for slope, x in zip(slopes, across, strict=True))
+    return f"{DENSITY}*(abs({z} - 0.13 - ({rise})) < {thickness / 2})"
+
+
+@pytest.mark.parametrize(
+    ("cells", "slopes", "thickness", "percent"),
+    [
+        ((16, 24), [1], 0.1, 0),
+        ((16, 24), [-1], 0.3, 167),
+        ((16, 24), [1], 0.7, 71),
+        ((12, 12, 24), [0, 1], 0.3, 167),
+        ((12, 12, 28), [1, 1], 0.3, 167),
+    ],
+)
+def test_a_tilted_foil_in_step_with_the_lattice_is_refused(cells, slopes, thickness, percent):
+    grid = Grid(cells)
+    text = text_of(grid, lattice([2] * len(cells), tilted_foil(grid, slopes, thickness)))
+    told = re.search(r"the tilted layer .* would get ([\d.]+)% of its charge", refused(text))[1]
+    assert float(told) == pytest.approx(percent, abs=1)
+    weights = load(text, "rapidity.health=warn")[0]
+    charge = DENSITY * grid.cell_volume * thickness * np.prod(cells[:-1])
+    assert 100 * weights.sum() / charge == pytest.approx(percent, abs=1)
+
+
+def test_a_tilted_foil_that_meets_the_sites_by_turns_runs():
+    grid = Grid((64, 48))
+    weights = load(text_of(grid, lattice([2, 2], tilted_foil(grid, [3**-0.5], 0.3))))[0]
+    assert weights.sum() == pytest.approx(DENSITY * grid.cell_volume * 0.3 * 64, rel=0.03)
+
+
 def test_a_round_target_is_no_thin_layer():
     disc = f"{DENSITY}*((x - {at(PLANE, 6.1, 0)})^2 + (z - {at(PLANE, 8.2)})^2 < {(4 * CELL) ** 2})"
     assert KEY not in load(text_of(PLANE, lattice([2, 2], disc)))[1]

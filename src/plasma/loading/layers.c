@@ -11,16 +11,28 @@ enum {
     MOST_NUMBERS = 256,     /* that are taken from a formula */
     CELLS_AHEAD = 1 << 12,  /* of a window, whatever the length of the run, which a restart may change */
     INTEGRAL_SAMPLES = 512,
+    FOIL_REACH = 128,      /* sites to either side, over which a tilted foil is followed */
+    NARROWEST_FOIL = 8,    /* cells */
+    MOST_TILTED_FOILS = 8, /* that are followed */
 };
 
 /* A layer is refused if a lattice misses its charge by more, or if its random particles are fewer. */
 static const double largest_error = 0.02, fewest_particles = 100.0;
+/* A tilted foil meets the sites by turns, so a part of it may be further off than the whole. */
+static const double largest_tilted_error = 0.1;
 
 typedef struct {
     const rp_source *source;
     double lo[3], hi[3]; /* within the domain and the bounds, but without end ahead of a window */
+    int tilted_foils;    /* that have been followed */
     rp_thin_features found;
 } search;
+
+/* Where a line along a grid axis crosses a layer, which ends where the density falls to `level`. */
+typedef struct {
+    int axis;
+    double centre[3], thickness, level;
+} crossing;
 
 static void locate(const rp_source *source, const double place[3], double position[3])
 {
@@ -69,24 +81,112 @@ static bool extends_across(const rp_source *source, const double place[3], int a
     return true;
 }
 
-/* Of what a layer with these edges has above its surroundings, the share that the lattice loads. */
-static double loaded_share(const rp_source *source, const double place[3], int axis, double lo, double hi)
+/* In thicknesses from a layer's centre: its edges, and the ends of its tails. */
+static const double layer_ends[4] = {-2.0, -0.5, 0.5, 2.0};
+
+static double density_beside(const rp_source *source, const crossing *layer, double thicknesses)
 {
-    const double sites = fmin((double)source->config->per_cell[axis], INTEGRAL_SAMPLES / (hi - lo));
-    const double ends[4] = {lo - 1.5 * (hi - lo), lo, hi, hi + 1.5 * (hi - lo)};
-    const double base =
-        fmax(density_on(source, place, axis, ends[0]), density_on(source, place, axis, ends[3]));
-    double integral = 0.0, loaded = 0.0;
+    return density_on(source, layer->centre, layer->axis,
+                      layer->centre[layer->axis] + thicknesses * layer->thickness);
+}
+
+static double surroundings(const rp_source *source, const crossing *layer)
+{
+    return fmax(density_beside(source, layer, layer_ends[0]), density_beside(source, layer, layer_ends[3]));
+}
+
+/* The integral along the line of what the layer has above its surroundings. */
+static double true_content(const rp_source *source, const crossing *layer)
+{
+    const double base = surroundings(source, layer);
+    double sum = 0.0;
     for (int part = 0; part < 3; part++) {
-        const double step = (ends[part + 1] - ends[part]) / INTEGRAL_SAMPLES;
+        const double step = (layer_ends[part + 1] - layer_ends[part]) / INTEGRAL_SAMPLES;
         for (int i = 0; i < INTEGRAL_SAMPLES; i++)
-            integral +=
-                step * fmax(density_on(source, place, axis, ends[part] + (i + 0.5) * step) - base, 0.0);
+            sum +=
+                step * fmax(density_beside(source, layer, layer_ends[part] + (i + 0.5) * step) - base, 0.0);
     }
-    const double first = ceil(ends[0] * sites - 0.5) + 0.5;
-    for (int i = 0; i < (int)ceil(ends[3] * sites - first); i++)
-        loaded += fmax(density_on(source, place, axis, (first + i) / sites) - base, 0.0) / sites;
-    return integral > 0.0 ? loaded / integral : 1.0;
+    return sum * layer->thickness;
+}
+
+/* The same as the lattice loads it. */
+static double loaded_content(const rp_source *source, const crossing *layer)
+{
+    const int axis = layer->axis;
+    const double sites = fmin((double)source->config->per_cell[axis], INTEGRAL_SAMPLES / layer->thickness);
+    const double first = ceil((layer->centre[axis] + layer_ends[0] * layer->thickness) * sites - 0.5) + 0.5;
+    const double end = (layer->centre[axis] + layer_ends[3] * layer->thickness) * sites;
+    const double base = surroundings(source, layer);
+    double sum = 0.0;
+    for (int i = 0; i < (int)ceil(end - first); i++)
+        sum += fmax(density_on(source, layer->centre, axis, (first + i) / sites) - base, 0.0);
+    return sum / sites;
+}
+
+static double loaded_share(const rp_source *source, const crossing *layer)
+{
+    const double content = true_content(source, layer);
+    return content > 0.0 ? loaded_content(source, layer) / content : 1.0;
+}
+
+/* The layer's centre moves by so many cells for each along the other axis. Steep slopes come out wrong, but
+ * such a foil is then met along that axis. */
+static double find_slope(const rp_source *source, const crossing *layer, int other)
+{
+    const double step = 0.25 * layer->thickness;
+    double place[3] = {layer->centre[0], layer->centre[1], layer->centre[2]};
+    place[other] += step;
+    const double lo = find_edge(source, place, layer->axis, -1.0, layer->level),
+                 hi = find_edge(source, place, layer->axis, 1.0, layer->level);
+    return (0.5 * (lo + hi) - layer->centre[layer->axis]) / step;
+}
+
+/* Whether both of the layer's edges are where a plane foil would have them. */
+static bool is_on_foil(const search *state, const crossing *layer)
+{
+    for (int axis = 0; axis < state->source->plasma->config->grid.dims; axis++)
+        if (layer->centre[axis] < state->lo[axis] || layer->centre[axis] >= state->hi[axis])
+            return false;
+    for (int side = -1; side <= 1; side += 2)
+        if (density_beside(state->source, layer, 0.49 * side) < layer->level ||
+            density_beside(state->source, layer, 0.51 * side) >= layer->level)
+            return false;
+    return true;
+}
+
+/* Follows the layer's plane over the lines of sites nearby, and gives their mean share of its charge. Returns
+ * false if the layer is curved, or too small for a foil. */
+static bool follow_tilted_foil(const search *state, const crossing *layer, double *share)
+{
+    const rp_source *source = state->source;
+    const rp_grid *grid = &source->plasma->config->grid;
+    const int others[2] = {(layer->axis + 1) % 3, (layer->axis + 2) % 3};
+    double slope[2] = {0.0, 0.0}, sites[2] = {1.0, 1.0}, fewest_lines = 1.0, lines = 0.0, loaded = 0.0;
+    int reach[2] = {0, 0};
+    for (int k = 0; k < 2; k++)
+        if (others[k] < grid->dims) {
+            slope[k] = find_slope(source, layer, others[k]);
+            sites[k] =
+                source->config->loading == RP_LOAD_RANDOM ? 1.0 : (double)source->config->per_cell[others[k]];
+            reach[k] = FOIL_REACH;
+            fewest_lines *= sites[k] * fmin(NARROWEST_FOIL, (double)grid->cells[others[k]]);
+        }
+    for (int i = -reach[0]; i <= reach[0]; i++)
+        for (int j = -reach[1]; j <= reach[1]; j++) {
+            crossing here = *layer;
+            for (int k = 0; k < 2; k++) {
+                const double from = layer->centre[others[k]];
+                here.centre[others[k]] = (floor(from * sites[k]) + (k ? j : i) + 0.5) / sites[k];
+                here.centre[layer->axis] += slope[k] * (here.centre[others[k]] - from);
+            }
+            if (is_on_foil(state, &here)) {
+                lines++;
+                loaded += loaded_content(source, &here);
+            }
+        }
+    const double content = true_content(source, layer);
+    *share = lines * content > 0.0 ? loaded / (lines * content) : 1.0;
+    return lines >= fewest_lines;
 }
 
 static double random_particles(const search *state, int axis, double thickness)
@@ -97,6 +197,29 @@ static double random_particles(const search *state, int axis, double thickness)
         count *=
             other == axis ? 1.0 : fmin(ceil(state->hi[other] - state->lo[other]), (double)grid->cells[other]);
     return count;
+}
+
+/* Keeps the layer as the search's result if its sites would miss its charge. */
+static void judge(search *state, const crossing *layer, bool is_tilted)
+{
+    const rp_source *source = state->source;
+    double loaded = 1.0;
+    if (is_tilted && (source->config->squeezed_axes != 0 || state->tilted_foils++ >= MOST_TILTED_FOILS ||
+                      !follow_tilted_foil(state, layer, &loaded)))
+        return;
+    const bool is_random = source->config->loading == RP_LOAD_RANDOM;
+    if (is_random)
+        loaded = random_particles(state, layer->axis, layer->thickness);
+    else if (!is_tilted)
+        loaded = loaded_share(source, layer);
+    if (is_random ? loaded >= fewest_particles
+                  : fabs(loaded - 1.0) <= (is_tilted ? largest_tilted_error : largest_error))
+        return;
+    double position[3];
+    locate(source, layer->centre, position);
+    const int component = rp_component_along(source->plasma->config->grid.dims, layer->axis);
+    state->found = (rp_thin_features){state->found.escapes_probes, is_tilted,        layer->axis,
+                                      position[component],         layer->thickness, loaded};
 }
 
 /* Looks for a layer whose peak is near the place. */
@@ -111,18 +234,11 @@ static void examine(search *state, const double place[3], int axis)
     check_probes(state, place);
     const double lo = find_edge(source, place, axis, -1.0, level),
                  hi = find_edge(source, place, axis, 1.0, level);
-    if (hi - lo > 1.0 - 1e-6 || hi - lo < RP_THINNEST_SLIVER || !extends_across(source, place, axis, level))
+    if (hi - lo > 1.0 - 1e-6 || hi - lo < RP_THINNEST_SLIVER)
         return;
-    const bool is_random = source->config->loading == RP_LOAD_RANDOM;
-    const double loaded =
-        is_random ? random_particles(state, axis, hi - lo) : loaded_share(source, place, axis, lo, hi);
-    if (is_random ? loaded >= fewest_particles : fabs(loaded - 1.0) <= largest_error)
-        return;
-    double position[3];
-    locate(source, place, position);
-    state->found = (rp_thin_features){state->found.escapes_probes, axis,
-                                      position[rp_component_along(source->plasma->config->grid.dims, axis)],
-                                      hi - lo, loaded};
+    crossing layer = {axis, {place[0], place[1], place[2]}, hi - lo, level};
+    layer.centre[axis] = 0.5 * (lo + hi);
+    judge(state, &layer, !extends_across(source, place, axis, level));
 }
 
 static void examine_around(search *state, double place[3], int axis, double position)
@@ -165,7 +281,7 @@ static void scan_line(search *state, double place[3], int axis, double lo, doubl
     }
 }
 
-/* Lines along each axis find layers, and points find wires, drops and tilted foils. */
+/* Lines along each axis find layers, and points find wires and drops. */
 static void search_region(search *state, const double lo[3], const double hi[3])
 {
     const rp_source_config *config = state->source->config;

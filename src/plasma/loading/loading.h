@@ -224,7 +224,9 @@ rp_listed rp_beam_particle(const rp_source *source, int64_t index);
 /* What a search of a density finds of features that are thinner than a cell. */
 typedef struct {
     bool escapes_probes; /* some plasma is in a cell that only `tries_every_site` fills */
-    /* A plane layer across a grid axis that the sites cannot load, if the thickness is not 0. */
+    /* A plane layer that the sites cannot load, as a line along this axis meets it, if the thickness is not
+     * 0. */
+    bool is_tilted;
     int axis;
     double position, thickness; /* m, in the lab, and cells */
     double loaded; /* the share of its charge on a lattice, or the mean count of random particles */

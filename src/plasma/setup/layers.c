@@ -2,6 +2,8 @@
 #include "../loading/loading.h"
 #include "setup.h"
 
+#include <stdio.h>
+
 static const rp_key keys[] = {
     {"rapidity.load_thin_layers", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
      .reason = "plasma that is thinner than a cell would vanish, or get the wrong charge",
@@ -54,12 +56,17 @@ static void report_layer(rp_deck *deck, const rp_plasma_config *config, const ch
                          const rp_thin_features *found)
 {
     const char axis = "xyz"[rp_component_along(config->grid.dims, found->axis)];
-    rp_deck_hazard(
-        deck, rp_key_of_site_count(is_random), name,
-        "the layer near %c = %.6g m is %.3g cells thick, so it would get %s%.3g%s. Use smaller cells or more "
-        "particles in a cell, or give the layer by %cmin and %cmax, which load any thickness exactly.",
-        axis, found->position, found->thickness, is_random ? "only about " : "",
-        (is_random ? 1.0 : 100.0) * found->loaded, is_random ? " particles" : "% of its charge", axis, axis);
+    char cure[80] = "";
+    if (!found->is_tilted)
+        snprintf(cure, sizeof cure,
+                 ", or give the layer by %cmin and %cmax, which load any thickness exactly", axis, axis);
+    rp_deck_hazard(deck, rp_key_of_site_count(is_random), name,
+                   "the %slayer near %c = %.6g m is %.3g cells thick, so it would get %s%.3g%s. Use smaller "
+                   "cells or more "
+                   "particles in a cell%s.",
+                   found->is_tilted ? "tilted " : "", axis, found->position, found->thickness,
+                   is_random ? "only about " : "", (is_random ? 1.0 : 100.0) * found->loaded,
+                   is_random ? " particles" : "% of its charge", cure);
 }
 
 static void read_source(rp_deck *deck, const rp_plasma_config *config, int species, int index)
