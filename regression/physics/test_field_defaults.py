@@ -258,6 +258,17 @@ def test_a_boosted_plasma_is_refused_where_it_is_certain_to_turn_unstable(scheme
     assert "can only be slowed" in run(text, "--check", "stop_time=2e-12").output
 
 
+def test_a_plasma_that_streams_in_the_lab_is_told_of_the_cherenkov_instability():
+    grid = Grid((16, 16))
+    loading = lattice([1, 1], density_for(0.2 / grid.dt))
+    pair = (species(kind, loading, thermal(1e-3), kind=kind, uz_m=3) for kind in ("electron", "positron"))
+    text, remedy = deck(grid.setup(600), *pair), "particles.use_fdtd_nci_corr=1"
+    note = "electron streams along z with gamma = 3.16"
+    assert note in run(text, "--check").output
+    for keys in ([remedy], ["max_step=100"], ["electron.uz_m=1", "positron.uz_m=1"]):
+        assert "Cherenkov instability" not in run(text, "--check", *keys).output
+
+
 @pytest.mark.parametrize("key", ["warpx.do_dive_cleaning", "warpx.do_divb_cleaning"])
 def test_cleaning_leaves_a_wave_without_divergence_alone_up_to_the_rear_of_a_window(key):
     grid, steps = Grid((8, 60)), 20
@@ -277,7 +288,10 @@ def test_a_boosted_antenna_keeps_gauss_law():
     antenna = lasers.laser(
         "pulse", list(place(grid, 0.9)), [0, 0, 1], [1, 0, 0], profile, wavelength=wavelength
     )
-    text = deck(grid.setup(10, order=2), faces("pec pec"), boost(1.5), antenna, output(10, GAUSS))
+    at_its_peak = {"rapidity.health": "warn"}
+    text = deck(
+        grid.setup(10, order=2), faces("pec pec"), boost(1.5), antenna, at_its_peak, output(10, GAUSS)
+    )
     kept, broken = (run(text, *more).last_dump() for more in ([], ["rapidity.exact_boosted_antennas=0"]))
     scale = np.abs(kept.fields["rho"]).max()
     assert np.abs(inner(excess(kept), 3)).max() < 1e-11 * scale

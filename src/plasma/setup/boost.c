@@ -225,12 +225,49 @@ static void check_stability(rp_deck *deck, const rp_plasma_config *config)
             cure);
 }
 
-void rp_check_boosted_plasma(rp_deck *deck, const rp_plasma_config *config)
+/* The largest of the constant drifts along z with which the species fills cells. */
+static double gamma_of_stream(const rp_species_config *species)
 {
-    if (!rp_is_boosted(config) || !rp_is_electromagnetic(config) || rp_deck_error_count(deck) > 0)
+    double gamma = 1.0;
+    for (int i = 0; i < species->source_count; i++) {
+        const rp_profile *drift = &species->sources[i].profiles[RP_MEAN + 2];
+        if (rp_fills_cells(&species->sources[i]) && !drift->function.length)
+            gamma = fmax(gamma, hypot(1.0, drift->constant));
+    }
+    return gamma;
+}
+
+/* In the lab the remedy is the user's choice, since a stream may be there for its physical instabilities. The
+ * filter helps from gamma = 2 on. */
+static void check_streams_in_lab(rp_deck *deck, const rp_plasma_config *config)
+{
+    const double least_gamma = 2.0, least_phase = 30.0;
+    if (config->grid.dims < 2 || config->corrects_cherenkov || rp_is_galilean(config))
         return;
-    check_neutrality(deck, config);
-    check_stability(deck, config);
+    for (int index = 0; index < config->species_count; index++) {
+        const rp_species_config *species = &config->species[index];
+        const double gamma = gamma_of_stream(species);
+        if (gamma < least_gamma || !species->deposits || !species->pushed || !species->gathers ||
+            plasma_frequency(config, index, true) / sqrt(gamma) * config->duration < least_phase)
+            continue;
+        rp_deck_note(deck,
+                     "%s streams along z with gamma = %.3g for long enough to drive the numerical Cherenkov "
+                     "instability. Set particles.use_fdtd_nci_corr = 1, or psatd.v_galilean with psatd.",
+                     species->name, gamma);
+        return;
+    }
+}
+
+void rp_check_streaming_plasma(rp_deck *deck, const rp_plasma_config *config)
+{
+    if (!rp_is_electromagnetic(config) || rp_deck_error_count(deck) > 0)
+        return;
+    if (rp_is_boosted(config)) {
+        check_neutrality(deck, config);
+        check_stability(deck, config);
+    } else {
+        check_streams_in_lab(deck, config);
+    }
 }
 
 int64_t rp_read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *config)

@@ -117,7 +117,7 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     rp_read_diagnostics(deck, config, plan, species_known);
     rp_read_dumped_current(deck, config);
     rp_read_duration(deck, config);
-    rp_check_boosted_plasma(deck, config);
+    rp_check_streaming_plasma(deck, config);
     rp_note_unfinished_snapshots(deck, config);
     rp_note_particle_differences(deck, config);
     if (rp_deck_error_count(deck) == 0)

@@ -66,7 +66,7 @@ bool rp_deposits_directly(rp_deck *deck, bool by_default);
 void rp_read_boost(rp_deck *deck, rp_plasma_config *config);
 void rp_read_boosted_species(rp_deck *deck, const rp_plasma_config *config, bool species_known);
 /* After the duration. */
-void rp_check_boosted_plasma(rp_deck *deck, const rp_plasma_config *config);
+void rp_check_streaming_plasma(rp_deck *deck, const rp_plasma_config *config);
 /* These are -1 unless the deck asks for them. */
 int64_t rp_read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *config);
 int64_t rp_read_steps_for_snapshots(rp_deck *deck, const rp_plasma_config *config);
