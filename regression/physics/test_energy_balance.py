@@ -6,12 +6,14 @@ import pytest
 import lasers
 from balances import DENSITY, EVERY_STEP, GRID, UNIT, WAVELENGTH, pulse, warm, ways
 from decks import (
+    CELL,
     EPSILON0,
     FIELD_ENERGY,
     M_E,
     PARTICLE_ENERGY,
     Q_E,
     C,
+    Grid,
     deck,
     faces,
     initial_field,
@@ -22,7 +24,7 @@ from decks import (
 )
 from harness import run
 from restarts import assert_same, busy_deck, results, unbroken
-from solvers import LAB_FRAME
+from solvers import LAB_FRAME, boost
 
 WAYS = ways()
 
@@ -32,6 +34,20 @@ def test_each_way_closes_the_balance(case):
     way, parts = WAYS[case]
     history = run(deck(GRID.setup(160, order=2, filtered=True), *parts), EVERY_STEP).status()["history"]
     assert np.abs(history["unexplained"]).max() < 0.04 * np.abs(history[way]).max()
+
+
+@pytest.mark.parametrize("gamma", [2, 10])
+def test_samples_find_the_work_of_a_boosted_antenna(gamma):
+    """The grid resolves only the forward pulse, so the filter's gain at the backward one must not count."""
+    grid = Grid((1024,))
+    profile = lasers.gaussian(1, 4 * WAVELENGTH / C, 14 * WAVELENGTH / C)
+    antenna = lasers.laser("pulse", [0, 0, -16 * CELL], [0, 0, 1], [1, 0, 0], profile, wavelength=WAVELENGTH)
+    box = {"geometry.prob_lo": -grid.length[0], "geometry.prob_hi": 0}
+    parts = box, window(grid, 0, 1), faces(["pml"]), boost(gamma), antenna
+    setup = grid.setup(640, order=3, filtered=True)
+    del setup["warpx.const_dt"]
+    balance = run(deck(setup, *parts)).status()["balance"]
+    assert balance["lasers"] == pytest.approx(balance["fields"], rel=0.05)
 
 
 def sheaths():

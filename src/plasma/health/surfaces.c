@@ -172,14 +172,37 @@ static double gain_at(const rp_plasma_config *config, const rp_laser_config *las
     return gain;
 }
 
+/* The share of a wave's energy that an antenna's shape lets it emit. The grid carries none below two cells.
+ */
+static double share_of_shape(const rp_plasma_config *config, const rp_laser_config *laser, double wavelength)
+{
+    const rp_grid *grid = &config->grid;
+    double share = 1.0;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const double phase = RP_PI * grid->spacing[axis] *
+                             fabs(laser->direction[rp_component_along(grid->dims, axis)]) / wavelength;
+        if (phase > 0.5 * RP_PI)
+            return 0.0;
+        share *= phase > 0.0 ? pow(sin(phase) / phase, 2.0 * (config->order + 1)) : 1.0;
+    }
+    return share;
+}
+
 /* The filter weakens an antenna's current at the laser's wavelength, and so its work. A boost shifts the
- * forward pulse to the red and the backward one to the blue, and their energies with them. */
+ * forward pulse to the red and the backward one to the blue, and their energies with them. Each counts by the
+ * work that is measured for it, so a backward pulse that the grid does not resolve counts for nothing. */
 static double filter_gain(const rp_plasma_config *config, const rp_laser_config *laser)
 {
     const double shift = rp_wavelength_in_frame(config, laser) / laser->wavelength;
-    return (gain_at(config, laser, laser->wavelength * shift) / shift +
-            gain_at(config, laser, laser->wavelength / shift) * shift) /
-           (1.0 / shift + shift);
+    double measured = 0.0, done = 0.0;
+    for (int side = 0; side < 2; side++) {
+        const double stretch = side ? shift : 1.0 / shift, wavelength = laser->wavelength * stretch;
+        const double gain = gain_at(config, laser, wavelength);
+        const double work = gain * share_of_shape(config, laser, wavelength) / stretch;
+        measured += work;
+        done += work * gain;
+    }
+    return measured > 0.0 ? done / measured : gain_at(config, laser, laser->wavelength * shift);
 }
 
 static bool emits(const rp_plasma *plasma, const rp_laser_config *laser)
