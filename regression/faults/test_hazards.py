@@ -143,6 +143,34 @@ def test_a_window_that_cuts_a_pulse_off_is_refused_with_the_share_that_is_lost(p
         assert "antenna" not in check(text, harmless)
 
 
+def boosted_pulse(ahead, profile=None):
+    """A frame with gamma = 2 starts so many periods after the lab at the antenna. The peak is due at 3."""
+    z, length = ahead * lasers.WAVELENGTH / np.sqrt(0.75), LONG.length[0]
+    box = {"geometry.prob_lo": z - 0.9 * length, "geometry.prob_hi": z + 0.1 * length}
+    profile = profile or lasers.gaussian(1, lasers.PERIOD, 3 * lasers.PERIOD)
+    antenna = lasers.laser("pulse", [0, 0, z], [0, 0, 1], [1, 0, 0], profile)
+    return deck(
+        LONG.setup(150, dt=3.5 * LONG.dt),
+        box,
+        window(LONG, 0, 1),
+        faces(["pml"]),
+        solvers.boost(2),
+        antenna,
+        FIELD_ENERGY,
+    )
+
+
+@pytest.mark.parametrize("profile", [None, lasers.parsed(ENVELOPE)], ids=["gaussian", "function"])
+def test_a_boost_that_starts_after_a_pulse_is_refused_with_the_share_that_is_lost(profile):
+    late, timely = boosted_pulse(3, profile), boosted_pulse(0, profile)
+    message = refused(late)
+    assert "pulse.position: the boosted run starts at" in message
+    assert float(re.search(r"when (\S+)% of the pulse", message)[1]) == pytest.approx(50, abs=1)
+    cut, whole = (run(text, WARN).table("field")["total_lev0"][-1] for text in (late, timely))
+    assert cut / whole == pytest.approx(0.5, abs=0.1)
+    assert "boosted run starts" not in check(boosted_pulse(1, profile))
+
+
 def test_a_window_that_ends_a_steady_wave_gets_a_note():
     steady = lasers.parsed(f"1e11*sin({2 * np.pi * C / lasers.WAVELENGTH}*t)")
     assert "which cuts off" in check(deck(LONG.setup(130), window(LONG, 0, 1), pulse(0.75, steady)))

@@ -68,7 +68,7 @@ def ways():
                 pulse(0.95),
                 solvers.boost(1.1),
                 {
-                    "pulse.profile_t_peak": 1.5 * WAVELENGTH / C,
+                    "pulse.profile_t_peak": 1.9 * WAVELENGTH / C,
                     "pulse.profile_duration": 0.6 * WAVELENGTH / C,
                 },
             ],

@@ -1,4 +1,4 @@
-/* overrun.c: a window that leaves an antenna behind before its pulse is out. */
+/* overrun.c: a pulse that is cut off, by a window that leaves its antenna behind or by a boost. */
 #include "../laser/laser.h"
 #include "advice.h"
 
@@ -6,6 +6,8 @@ enum { SAMPLES = 4000, LAST_SAMPLES = SAMPLES / 20 };
 
 /* Of a pulse's energy. A Gaussian that loses this much is cut where its field is a quarter of the peak. */
 static const double tolerated_loss = 0.01;
+/* A file that loses this share of its times must lose some of its pulse. */
+static const double certain_share_of_file = 0.6;
 
 /* In the run's frame; infinite if the window never does. One that is slanted to the axis leaves bit by bit.
  */
@@ -53,14 +55,41 @@ static double share_after(const rp_plasma_config *config, const rp_laser_config 
     const int axis = file->cylindrical;
     const double share =
         1.0 - (time - laser->envelope.delay) / (file->spacing[axis] * (double)(file->shape[axis] - 1));
-    *is_certain = share > 0.6;
-    return fmin(share, 1.0);
+    *is_certain = share > certain_share_of_file;
+    return fmin(fmax(share, 0.0), 1.0);
+}
+
+/* At an antenna ahead of z = 0, a boosted frame's time 0 is later than the lab's. */
+static void foresee_late_start(const rp_plasma_config *config, rp_deck *deck, const rp_laser_config *laser)
+{
+    const double start = rp_antenna_time(config, laser, 0.0);
+    if (!(start > 0.0))
+        return;
+    bool is_certain = false;
+    const double due = share_after(config, laser, 0.0, &is_certain);
+    const double lost = due - share_after(config, laser, start, &is_certain);
+    if (laser->kind != RP_PULSE_GAUSSIAN && laser->kind != RP_PULSE_FUNCTION)
+        is_certain = lost > certain_share_of_file;
+    if (lost > tolerated_loss && is_certain)
+        rp_deck_hazard(
+            deck, &(rp_key){.name = "<laser>.position"}, laser->name,
+            "the boosted run starts at t = %.3g s of the lab at this antenna, when %.3g%% of the pulse "
+            "should be out. Shift the deck along z so that the antenna lies at z <= 0, or emit the "
+            "pulse that much later.",
+            start, 100.0 * lost);
+    else if (lost > tolerated_loss)
+        rp_deck_note(
+            deck,
+            "the boosted run starts at t = %.3g s of the lab at the antenna of %s, which cuts off what it "
+            "would emit earlier.",
+            start, laser->name);
 }
 
 void rp_foresee_overruns(const rp_plasma_config *config, rp_deck *deck)
 {
     for (const rp_laser_config *laser = config->lasers; laser < config->lasers + config->laser_count;
          laser++) {
+        foresee_late_start(config, deck, laser);
         const double passing = time_of_passing(config, laser), time = rp_antenna_time(config, laser, passing);
         bool is_certain = false;
         const double lost = isfinite(passing) ? share_after(config, laser, time, &is_certain) : 0.0;

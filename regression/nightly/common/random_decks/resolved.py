@@ -192,6 +192,10 @@ def draw_resolved(seed: int) -> ResolvedDeck:
         del setup["warpx.const_dt"]
     sketch.parts += [setup, {"algo.maxwell_solver": sketch.solver} if sketch.has_waves else solvers.LAB_FRAME]
     add_faces(sketch)
+    if sketch.speed == 1:
+        # A boost would start too late for the pulse of an antenna ahead of z = 0.
+        grid.lo[-1], grid.hi[-1] = -grid.length[-1], 0
+        setup |= {"geometry.prob_lo": grid.lo, "geometry.prob_hi": grid.hi}
     is_mistaken = dice.chance(1 / 8)
     is_overrun = is_mistaken and sketch.speed == 1
     has_laser = is_overrun or (sketch.has_waves and dice.chance(0.5))
