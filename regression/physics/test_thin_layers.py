@@ -128,6 +128,14 @@ def test_a_tilted_foil_that_meets_the_sites_by_turns_runs():
     assert weights.sum() == pytest.approx(DENSITY * grid.cell_volume * 0.3 * 64, rel=0.03)
 
 
+def test_a_thin_shell_is_not_judged_by_the_place_where_it_runs_along_an_axis():
+    grid, radius, thickness = Grid((72, 56)), 30 * CELL, 0.45 * CELL
+    distance = f"sqrt((x - {at(grid, 36, 0)})^2 + (z - {at(grid, 28)})^2)"
+    shell = f"{DENSITY}*(abs({distance} - {radius}) < {thickness / 2})"
+    weights = load(text_of(grid, lattice([2, 2], shell)))[0]
+    assert weights.sum() == pytest.approx(DENSITY * 2 * np.pi * radius * thickness, rel=0.1)
+
+
 def test_a_round_target_is_no_thin_layer():
     disc = f"{DENSITY}*((x - {at(PLANE, 6.1, 0)})^2 + (z - {at(PLANE, 8.2)})^2 < {(4 * CELL) ** 2})"
     assert KEY not in load(text_of(PLANE, lattice([2, 2], disc)))[1]

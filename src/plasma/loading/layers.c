@@ -70,14 +70,25 @@ static double find_edge(const rp_source *source, const double place[3], int axis
     return inside;
 }
 
-static bool extends_across(const rp_source *source, const double place[3], int axis, double level)
+/* Of the layer that the line through the place crosses there. */
+static double find_centre(const rp_source *source, const double place[3], int axis, double level)
+{
+    return 0.5 * (find_edge(source, place, axis, -1.0, level) + find_edge(source, place, axis, 1.0, level));
+}
+
+/* Whether the layer goes on at right angles to its axis, which a tilted or a curved one does not. */
+static bool extends_across(const rp_source *source, const crossing *layer)
 {
     const rp_grid *grid = &source->plasma->config->grid;
-    for (int other = 0; other < grid->dims; other++)
-        if (other != axis && grid->cells[other] > 2 &&
-            fmin(density_on(source, place, other, place[other] - 1.0),
-                 density_on(source, place, other, place[other] + 1.0)) < level)
-            return false;
+    const int axis = layer->axis;
+    for (int other = 0; other < 3; other++)
+        for (int side = -1; side <= 1 && other != axis && grid->cells[other] > 2; side += 2) {
+            double place[3] = {layer->centre[0], layer->centre[1], layer->centre[2]};
+            place[other] += side;
+            if (density_on(source, place, axis, place[axis]) < layer->level ||
+                fabs(find_centre(source, place, axis, layer->level) - place[axis]) > 1e-6)
+                return false;
+        }
     return true;
 }
 
@@ -136,9 +147,7 @@ static double find_slope(const rp_source *source, const crossing *layer, int oth
     const double step = 0.25 * layer->thickness;
     double place[3] = {layer->centre[0], layer->centre[1], layer->centre[2]};
     place[other] += step;
-    const double lo = find_edge(source, place, layer->axis, -1.0, layer->level),
-                 hi = find_edge(source, place, layer->axis, 1.0, layer->level);
-    return (0.5 * (lo + hi) - layer->centre[layer->axis]) / step;
+    return (find_centre(source, place, layer->axis, layer->level) - layer->centre[layer->axis]) / step;
 }
 
 /* Whether both of the layer's edges are where a plane foil would have them. */
@@ -200,9 +209,10 @@ static double random_particles(const search *state, int axis, double thickness)
 }
 
 /* Keeps the layer as the search's result if its sites would miss its charge. */
-static void judge(search *state, const crossing *layer, bool is_tilted)
+static void judge(search *state, const crossing *layer)
 {
     const rp_source *source = state->source;
+    const bool is_tilted = !extends_across(source, layer);
     double loaded = 1.0;
     if (is_tilted && (source->config->squeezed_axes != 0 || state->tilted_foils++ >= MOST_TILTED_FOILS ||
                       !follow_tilted_foil(state, layer, &loaded)))
@@ -238,7 +248,7 @@ static void examine(search *state, const double place[3], int axis)
         return;
     crossing layer = {axis, {place[0], place[1], place[2]}, hi - lo, level};
     layer.centre[axis] = 0.5 * (lo + hi);
-    judge(state, &layer, !extends_across(source, place, axis, level));
+    judge(state, &layer);
 }
 
 static void examine_around(search *state, double place[3], int axis, double position)
