@@ -71,7 +71,8 @@ def notes(printed):
     ids=["plasma", "relativity", "transport"],
 )
 def test_a_run_prints_the_notes_of_check(text, arguments, expected):
-    printed = notes(run(text, *arguments, ranks=2).output)
+    # Only the run can know how many events a score got.
+    printed = [note for note in notes(run(text, *arguments, ranks=2).output) if "too few events" not in note]
     assert printed == notes(check(text, *arguments))
     assert all(any(words in note for note in printed) for words in expected)
 
