@@ -102,10 +102,11 @@ typedef struct {
         uint8_t vacancies[2]; /* of an ionised atom: places in its medium's shells */
     };
     uint8_t kind, group;
-    bool is_primary;
-    uint8_t after;    /* a charged step is a leg, a hinge, a second leg, and then this action */
-    float safety;     /* no boundary is nearer */
-    float light_path; /* c times the time since its primary set out; kept up only if there are detectors */
+    bool is_primary : 1;
+    unsigned batch : 7; /* among those that are followed at once */
+    uint8_t after;      /* a charged step is a leg, a hinge, a second leg, and then this action */
+    float safety;       /* no boundary is nearer */
+    float light_path;   /* c times the time since its primary set out; kept up only if there are detectors */
     float legs[2], turn, azimuth; /* (1 - cos) / 2, and a share of the circle */
     float loss;                   /* per length */
     union {
@@ -360,13 +361,13 @@ typedef struct {
     const rp_dose_mesh *fluence_meshes; /* each has bins for the fluence, and then for the kerma */
     const float *log_kermas;            /* [row] of air's, per fluence, in MeV m^2/kg */
     const rp_field_map *field_maps;     /* [map][component] */
-    int score_count, mesh_count, fluence_count, bin_count;
+    int score_count, mesh_count, fluence_count, bin_count, dose_count;
     rp_biasing biasing;
     int kind_count; /* that the scores tell apart */
     uint64_t seed;
     /* Tallies are integers, so that the order of the terms does not matter. */
-    int64_t *bins;  /* [group][bin] */
-    int64_t *doses; /* [the meshes' bins] */
+    int64_t *bins;  /* [batch][group][bin] */
+    int64_t *doses; /* [batch][the meshes' bins] */
     double quanta;  /* per MeV and unit of weight */
     rp_bad_field *bad_field;
     /* Of the detectors. */
@@ -376,17 +377,18 @@ typedef struct {
     double hit_quanta;  /* per MeV */
 } rp_world;
 
-/* A rank's share of a batch. The primaries are in host memory. */
+/* A rank's share of a batch, or of several in a row. The primaries are in host memory. */
 typedef struct {
     const rp_primary *primaries;
     int count, first; /* the second counts from the batch's start */
+    int size;         /* of a whole batch */
     int64_t first_id; /* the number of the batch's first primary in the run */
     double typical_energy;
     int lanes, queue_room; /* 0 for the back end's choice */
     bool is_timed;
 } rp_batch;
 
-enum { RP_MOST_GROUPS = 64 };
+enum { RP_MOST_GROUPS = 64, RP_MOST_BATCHES_AT_ONCE = 128 };
 
 /* `primary` counts from the batch's start. Each doubling of it is dealt out to all groups in stretches, so
  * a batch of any length fills them about evenly, and threads seldom meet in one. */

@@ -43,3 +43,12 @@ def test_a_run_that_is_extended_within_a_batch_gives_the_same_bits(tmp_path):
 @pytest.mark.cpu
 def test_another_seed_gives_other_results():
     assert everything(run(busy_deck(), f"transport.seed={SEED + 1}"))["report"] != expected()["report"]
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_batches_that_are_followed_together_change_no_bit(ranks, tmp_path):
+    """The first job ends within a batch, and so does the second."""
+    together = "transport.batches_at_once=3"
+    run(busy_deck(), "transport.primaries=70", together, folder=tmp_path, ranks=ranks)
+    resumed = run(busy_deck(), "transport.primaries=250", together, "--resume", folder=tmp_path, ranks=ranks)
+    np.testing.assert_equal(everything(resumed), everything(run(busy_deck(), "transport.primaries=250")))

@@ -97,7 +97,7 @@ typedef struct {
 typedef struct {
     int64_t primaries, batch_size, steps;
     uint64_t seed;
-    int lanes, queue_room;
+    int lanes, queue_room, batches_at_once;
     bool is_profiled;
     bool matches_cuts, resolves_straggling;
     int material_count;

@@ -66,23 +66,27 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
     const double host = program + output_buffers(config) + world + 2.0 * tallies + 48.0 * config->dose_count +
                         (double)config->source.listed_count * sizeof(rp_primary);
     const double share = ceil((double)config->batch_size / ranks);
+    const double together = rp_batches_at_once(config, false, ranks),
+                 on_cpu = rp_batches_at_once(config, true, ranks);
     /* The tallies of hits are on the device and in a copy, and become rows. */
     const double hits = (double)config->channel_count * sizeof(rp_hit_tally);
     double per_primary = sizeof(rp_primary) + 4.0 * hits;
     for (int i = 0; i < config->score_count; i++)
         per_primary +=
             config->scores[i].bin_count == 0 ? 3.0 * sizeof(rp_escape) * escapes_per_primary(config) : 0.0;
-    const double lanes =
-        config->lanes ? config->lanes : fmin(share * fmax(1.0, config->source.event_energy), 0x1p19);
+    const double lanes = config->lanes
+                             ? config->lanes
+                             : fmin(together * share * fmax(1.0, config->source.event_energy), 0x1p19);
     const double per_lane = 2.0 * sizeof(rp_track) + (2.0 * RP_ACTION_COUNT + 1.0) * sizeof(int) +
                             config->score_count * (double)sizeof(rp_escape);
     const double queue = (config->queue_room ? config->queue_room : 8.0 * lanes) * sizeof(rp_track);
-    const double on_gpu = fmin(share, (double)rp_primaries_at_once(config, false, threads));
-    return (rp_memory_need){host + world + tallies +
-                                per_primary *
-                                    fmin(share, (double)rp_primaries_at_once(config, true, threads)),
-                            world + tallies + lanes * per_lane + queue + on_gpu * (sizeof(rp_primary) + hits),
-                            host + per_primary * on_gpu};
+    const double on_gpu = fmin(together * share, (double)rp_primaries_at_once(config, false, threads));
+    return (rp_memory_need){
+        host + world + on_cpu * tallies +
+            per_primary * (on_cpu > 1.0 ? on_cpu * share
+                                        : fmin(share, (double)rp_primaries_at_once(config, true, threads))),
+        world + together * tallies + lanes * per_lane + queue + on_gpu * (sizeof(rp_primary) + hits),
+        host + per_primary * on_gpu};
 }
 
 static double bytes_of(const rp_transport_config *config, const rp_score_output *output)

@@ -80,6 +80,7 @@ static void destroy(void *simulation)
     rp_release_world(self);
     rp_escapes_destroy(self->escapes);
     free(self->results.escapes);
+    free((void *)self->ahead.share.primaries);
     free(self->groups);
     free(self->whole_groups);
     free(self->open.bins);

@@ -38,6 +38,13 @@ typedef struct {
     rp_escapes *escapes;
     int64_t *pulses; /* [group][bin] what the host adds to a batch's tallies, or NULL */
     rp_batch_results results;
+    /* Batches that were followed together, of which `taken` are in the sums. A restart follows the rest
+     * again. */
+    struct {
+        rp_batch share;
+        int count, taken;
+        int64_t escapes_taken;
+    } ahead;
     int64_t restored_patches; /* until a restart has filled them */
     rp_state state;
     rp_shared_item shared[8];
@@ -60,8 +67,9 @@ rp_primary rp_make_primary(const rp_transport_config *config, int64_t number);
 
 /* sums.c */
 void rp_create_sums(rp_transport *self);
-/* Collective. Moves the device's tallies to the open batch, and that into the sums if it is whole. */
-void rp_gather_tallies(rp_transport *self);
+/* Collective. Moves the device's tallies of one batch to the open batch, and that into the sums if it is
+ * whole. */
+void rp_gather_tallies(rp_transport *self, int batch);
 void rp_update_groups(rp_transport *self); /* from the whole batches and the open one */
 rp_estimate rp_dose_estimate(const rp_transport *self, int64_t cell);
 rp_estimate rp_estimate_of(const rp_sums *sums, int64_t index);
@@ -79,13 +87,15 @@ static inline rp_estimate rp_all_deposits(const rp_transport *self)
 rp_status rp_transport_step(void *simulation);
 /* How many primaries a rank gives its back end at once. */
 int64_t rp_primaries_at_once(const rp_transport_config *config, bool on_host, int threads);
+int rp_batches_at_once(const rp_transport_config *config, bool on_host, int ranks);
 
 /* output/events.c */
 /* The most primaries whose hits may be tallied at once. */
 int64_t rp_events_at_once(const rp_transport_config *config);
-/* Around a run of the kernels. */
+/* Before a run of the kernels. */
 void rp_start_events(rp_transport *self, const rp_batch *batch);
-void rp_finish_events(rp_transport *self, const rp_batch *batch);
+/* Takes a part of those events that lies in one batch. */
+void rp_take_events(rp_transport *self, const rp_batch *part);
 
 /* output/escapes.c, which also keeps the hits. */
 typedef struct {
@@ -103,7 +113,7 @@ static inline int rp_stream_of_hits(const rp_transport_config *config, int detec
 rp_escapes *rp_escapes_create(const rp_transport_config *config, rp_run *run);
 void rp_escapes_destroy(rp_escapes *self);
 /* Takes those of the next primaries of this rank's share of a batch. */
-void rp_escapes_add(rp_escapes *self, rp_batch_results *results, int64_t first_id);
+void rp_escapes_add(rp_escapes *self, rp_escape *escapes, int64_t count, int64_t first_id);
 void rp_escapes_keep(rp_escapes *self, int stream, const rp_kept_row *rows, int64_t count);
 /* Collective. */
 void rp_escapes_end_batch(rp_escapes *self);

@@ -101,12 +101,14 @@ void rp_update_groups(rp_transport *self)
     free(row);
 }
 
-void rp_gather_tallies(rp_transport *self)
+void rp_gather_tallies(rp_transport *self, int batch)
 {
     const rp_transport_config *config = self->config;
     const int64_t bins = rp_min(self->open.primaries, RP_MOST_GROUPS) * config->bin_count;
-    take_tallies(self->run, self->world.bins, self->pulses, bins, self->open.bins);
-    take_tallies(self->run, self->world.doses, NULL, config->dose_count, self->open.doses);
+    take_tallies(self->run, self->world.bins + (int64_t)batch * RP_MOST_GROUPS * config->bin_count,
+                 self->pulses, bins, self->open.bins);
+    take_tallies(self->run, self->world.doses + (int64_t)batch * config->dose_count, NULL, config->dose_count,
+                 self->open.doses);
     rp_update_groups(self);
     if (self->count.done % config->batch_size != 0)
         return;

@@ -113,6 +113,8 @@ void rp_build_world(rp_transport *self)
     rp_device *device = self->run->device;
     const double most =
         2.0 * (double)config->batch_size * (config->source.most_energy + rp_most_latent_energy(config));
+    const size_t bytes =
+        sizeof(int64_t) * (size_t)rp_batches_at_once(config, device->is_host, self->run->comm->size);
     self->world = (rp_world){
         .volumes = upload_volumes(geometry, device),
         .media = build_media(geometry, config->atomic_models, device),
@@ -131,9 +133,9 @@ void rp_build_world(rp_transport *self)
         .mesh_count = config->mesh_count,
         .bin_count = config->bin_count,
         .seed = config->seed,
-        .bins =
-            device->allocate(device, (size_t)RP_MOST_GROUPS * (size_t)config->bin_count * sizeof(int64_t)),
-        .doses = device->allocate(device, (size_t)config->dose_count * sizeof(int64_t)),
+        .dose_count = config->dose_count,
+        .bins = device->allocate(device, bytes * RP_MOST_GROUPS * (size_t)config->bin_count),
+        .doses = device->allocate(device, bytes * (size_t)config->dose_count),
         .quanta = ldexp(1.0, 61 - ilogb(most)),
         .bad_field = device->allocate(device, sizeof(rp_bad_field)),
         .channel_of_bin = rp_mirror(device, config->channel_of_bin, config->bin_count, sizeof(int)),
@@ -190,12 +192,25 @@ void rp_release_world(rp_transport *self)
     }
     if (world->hierarchy)
         release_hierarchy(world->hierarchy, device);
-    const void *const arrays[] = {world->volumes,        world->media,      world->children,
-                                  world->cell_media,     world->edges,      world->scores,
-                                  world->meshes,         world->bins,       world->doses,
-                                  world->channel_of_bin, world->bad_field,  world->companions,
-                                  world->heavy[0],       world->heavy[1],   world->field_maps,
-                                  world->fluence_meshes, world->log_kermas, world->biasing.importance.code};
+    const void *const arrays[] = {world->volumes,
+                                  world->hits,
+                                  world->media,
+                                  world->children,
+                                  world->cell_media,
+                                  world->edges,
+                                  world->scores,
+                                  world->meshes,
+                                  world->bins,
+                                  world->doses,
+                                  world->channel_of_bin,
+                                  world->bad_field,
+                                  world->companions,
+                                  world->heavy[0],
+                                  world->heavy[1],
+                                  world->field_maps,
+                                  world->fluence_meshes,
+                                  world->log_kermas,
+                                  world->biasing.importance.code};
     for (int i = 0; i < RP_LENGTH(arrays); i++)
         device->release(device, (void *)arrays[i]);
 }

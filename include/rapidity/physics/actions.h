@@ -26,7 +26,8 @@ RP_HD void rp_start_primary(const rp_batch *batch, int index, rp_track *track)
     track->weight = batch->primaries[index].weight;
     track->primary = batch->first + index;
     track->id = (uint64_t)(batch->first_id + track->primary);
-    track->group = (uint8_t)rp_group_of(track->primary);
+    track->batch = (unsigned)(track->primary / batch->size);
+    track->group = (uint8_t)rp_group_of(track->primary % batch->size);
 }
 
 /* Each particle of an event but the last waits, and hands its lane to the next. */
@@ -45,6 +46,7 @@ RP_HD rp_action rp_locate_primary(const rp_world *world, rp_track *track, const 
     rp_load_particle(&world->companions[companion - 1], track);
     track->weight = last->weight;
     track->primary = last->primary;
+    track->batch = last->batch;
     track->group = last->group;
     track->id = rp_scramble(rp_scramble(last->id) - RP_GOLDEN_STEP);
     return RP_LOCATE;

@@ -126,8 +126,13 @@ RP_HD int64_t rp_quanta_of(const rp_world *world, const rp_track *track, double 
 
 RP_HD void rp_add_to_bin(const rp_world *world, const rp_track *track, int bin, double amount)
 {
-    rp_tally(&world->bins[(int64_t)track->group * world->bin_count + bin],
+    rp_tally(&world->bins[((int64_t)track->batch * RP_MOST_GROUPS + track->group) * world->bin_count + bin],
              rp_quanta_of(world, track, amount));
+}
+
+RP_HD int64_t *rp_bins_of_mesh(const rp_world *world, const rp_track *track, const rp_dose_mesh *mesh)
+{
+    return world->doses + (int64_t)track->batch * world->dose_count + mesh->first_bin;
 }
 
 RP_HD void rp_add_doses(const rp_world *world, const rp_track *track, const double position[3], double energy)
@@ -140,9 +145,11 @@ RP_HD void rp_add_doses(const rp_world *world, const rp_track *track, const doub
             inside = inside && place[i] >= 0.0 && place[i] < mesh->cells[i];
         }
         if (inside)
-            rp_tally(&world->doses[mesh->first_bin + (int)place[0] +
-                                   mesh->cells[0] * ((int)place[1] + mesh->cells[1] * (int)place[2])],
-                     rp_quanta_of(world, track, energy));
+            rp_tally(
+                &rp_bins_of_mesh(
+                    world, track,
+                    mesh)[(int)place[0] + mesh->cells[0] * ((int)place[1] + mesh->cells[1] * (int)place[2])],
+                rp_quanta_of(world, track, energy));
     }
 }
 

@@ -83,18 +83,16 @@ void rp_escapes_keep(rp_escapes *self, int stream, const rp_kept_row *rows, int6
     self->added[stream] += count;
 }
 
-void rp_escapes_add(rp_escapes *self, rp_batch_results *results, int64_t first_id)
+void rp_escapes_add(rp_escapes *self, rp_escape *escapes, int64_t count, int64_t first_id)
 {
-    const rp_escape *escapes = results->escapes;
-    if (results->escape_count > 0)
-        qsort(results->escapes, (size_t)results->escape_count, sizeof *escapes, compare_escapes);
-    rp_kept_row *rows = rp_allocate_aligned(results->escape_count, sizeof *rows);
-    for (int64_t first = 0, end = 0; first < results->escape_count; first = end) {
-        for (; end < results->escape_count && escapes[end].stream == escapes[first].stream; end++)
+    if (count > 0)
+        qsort(escapes, (size_t)count, sizeof *escapes, compare_escapes);
+    rp_kept_row *rows = rp_allocate_aligned(count, sizeof *rows);
+    for (int64_t first = 0, end = 0; first < count; first = end) {
+        for (; end < count && escapes[end].stream == escapes[first].stream; end++)
             rows[end] = convert(&escapes[end], escapes[end].stream % self->kind_count, first_id);
         rp_escapes_keep(self, escapes[first].stream, rows + first, end - first);
     }
-    results->escape_count = 0;
     free(rows);
 }
 

@@ -74,28 +74,29 @@ void rp_start_events(rp_transport *self, const rp_batch *batch)
     rp_device *device = self->run->device;
     const int64_t count = (int64_t)batch->count * self->config->channel_count;
     self->world.first_event = batch->first;
-    if (count > 0)
-        self->world.hits = device->allocate(device, (size_t)count * sizeof(rp_hit_tally));
+    device->release(device, self->world.hits);
+    self->world.hits = count > 0 ? device->allocate(device, (size_t)count * sizeof(rp_hit_tally)) : NULL;
 }
 
-void rp_finish_events(rp_transport *self, const rp_batch *batch)
+void rp_take_events(rp_transport *self, const rp_batch *part)
 {
     const rp_transport_config *config = self->config;
     rp_device *device = self->run->device;
-    if (!self->world.hits)
+    if (!self->world.hits || part->count == 0)
         return;
-    const int64_t count = (int64_t)batch->count * config->channel_count;
+    const int64_t count = (int64_t)part->count * config->channel_count;
     rp_hit_tally *tallies = rp_allocate(count, sizeof *tallies);
-    device->download(device, tallies, self->world.hits, (size_t)count * sizeof *tallies);
-    device->release(device, self->world.hits);
-    self->world.hits = NULL;
+    device->download(device, tallies,
+                     self->world.hits +
+                         (int64_t)(part->first - self->world.first_event) * config->channel_count,
+                     (size_t)count * sizeof *tallies);
     for (int index = 0; index < config->detector_count; index++) {
         const rp_detector *detector = &config->detectors[index];
         if (detector->histogram.bin_count == 0)
-            keep_hits(self, index, batch, tallies);
-        for (int event = 0; event < batch->count && detector->histogram.bin_count > 0; event++)
+            keep_hits(self, index, part, tallies);
+        for (int event = 0; event < part->count && detector->histogram.bin_count > 0; event++)
             add_pulse(self, detector, tallies + (int64_t)event * config->channel_count,
-                      rp_group_of(batch->first + event), batch->primaries[event].weight);
+                      rp_group_of((part->first + event) % part->size), part->primaries[event].weight);
     }
     free(tallies);
 }

@@ -1,7 +1,7 @@
 /* configure.c: the keys of the run, and the order in which a transport deck is read. */
 #include "setup.h"
 
-enum { PRIMARIES, BATCH, SEED, LANES, QUEUE_ROOM, PROFILE, MATCH_CUTS, STRAGGLING };
+enum { PRIMARIES, BATCH, SEED, LANES, QUEUE_ROOM, AT_ONCE, PROFILE, MATCH_CUTS, STRAGGLING };
 enum { USUAL_BATCHES = 16, LARGEST_USUAL_BATCH = 1 << 20 };
 
 static const rp_key keys[] = {
@@ -20,6 +20,10 @@ static const rp_key keys[] = {
                     .may_change = true, .is_procedural = true,
                     .help =
                         "The tracks that may wait on a GPU; 0 for eight to a lane. Others wait on the host."},
+    [AT_ONCE] = {"transport.batches_at_once", RP_KEY_INTEGER, .fallback = "0",
+                 .range = RP_BETWEEN(0, RP_MOST_BATCHES_AT_ONCE), .may_change = true, .is_procedural = true,
+                 .help = "The most batches that are followed together. With 0, a GPU takes enough to fill "
+                         "its lanes. Results do not depend on it."},
     [PROFILE] = {"transport.profile", RP_KEY_SWITCH, .fallback = "0", .may_change = true,
                  .help = "Time each action, and write `diags/profile.json`."},
     [MATCH_CUTS] =
@@ -68,6 +72,7 @@ void *rp_transport_configure(rp_deck *deck, rp_plan *plan)
     config->seed = (uint64_t)rp_deck_integer(deck, &keys[SEED], NULL);
     config->lanes = (int)rp_deck_integer(deck, &keys[LANES], NULL);
     config->queue_room = (int)rp_deck_integer(deck, &keys[QUEUE_ROOM], NULL);
+    config->batches_at_once = (int)rp_deck_integer(deck, &keys[AT_ONCE], NULL);
     config->is_profiled = rp_deck_switch(deck, &keys[PROFILE], NULL);
     rp_deck_choose_default(deck, &keys[MATCH_CUTS], NULL);
     rp_deck_choose_default(deck, &keys[STRAGGLING], NULL);
