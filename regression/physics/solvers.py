@@ -76,6 +76,7 @@ def _boosted_stage(grid):
     plasma = scattered(1, density_for(0.05 / grid.dt)) | thermal(0.02) | {"do_continuous_injection": 1}
     return (
         window(grid, grid.dims - 1, 1) | boost(1.5),
+        {"rapidity.health": "warn"},  # So short a box holds only the pulse's tail.
         laser("pulse", [0, 0, 0.9 * top], [0, 0, 1], [0.6, 0.8, 0], pulse, e_max=1e11),
         species("electrons", plasma),
         species("ions", plasma, kind="proton"),

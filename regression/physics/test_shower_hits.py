@@ -84,3 +84,15 @@ def test_a_score_with_too_few_events_says_so(thickness, note):
 def test_an_unknown_sensitive_volume_is_refused():
     text = deck(beam("photon", 1, 5), slab("Ge", 0.02), score("det", "Hits", volumes="targte"))
     assert "did you mean target" in refused(text).replace("'", "")
+
+
+def test_a_pulse_height_is_the_histogram_of_each_event_s_hits():
+    """Alone it has one tally for all layers, and beside the hits one for each."""
+    parts = beam("electron", 20, 200), stack("Pb water", [2e-3, 6e-3], 4)
+    pulses = score("pulses", "PulseHeight", volumes="target", bin_number=10, bin_max=25)
+    alone, both = run(deck(*parts, pulses)), run(deck(*parts, pulses, score("det", "Hits", volumes="target")))
+    sums = np.bincount(hits(both)["primary"], hits(both)["energy"])
+    expected = np.histogram(sums[sums > 0], np.linspace(0, 25, 11) + 1e-9)[0] / 200
+    assert expected[:7].sum() > 0.02
+    for done in alone, both:
+        assert table(done, "pulses")["events"][:7] == pytest.approx(expected[:7])

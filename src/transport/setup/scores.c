@@ -3,6 +3,7 @@
 #include "rapidity/series_keys.h"
 #include "setup.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define TABLES "diags/reducedfiles/"
@@ -196,11 +197,23 @@ static void number_channels(rp_deck *deck, rp_transport_config *config)
     int *channels = config->channel_of_bin = rp_deck_array(deck, config->bin_count, sizeof(int));
     for (int bin = 0; bin < config->bin_count; bin++)
         channels[bin] = -1;
-    for (const rp_detector *each = config->detectors; each < config->detectors + config->detector_count;
-         each++)
-        for (const int *bin = each->bins; bin < each->bins + each->channel_count; bin++)
-            if (channels[*bin] < 0)
-                channels[*bin] = config->channel_count++;
+    int *users = rp_allocate(config->bin_count, sizeof *users);
+    rp_detector *end = config->detectors + config->detector_count;
+    for (const rp_detector *each = config->detectors; each < end; each++)
+        for (int i = 0; i < each->channel_count; i++)
+            users[each->bins[i]]++;
+    for (rp_detector *each = config->detectors; each < end; each++) {
+        /* A pulse height needs only the sum, and one tally lets many more events be followed at once. */
+        bool is_merged = each->histogram.bin_count > 0;
+        for (int i = 0; i < each->channel_count; i++)
+            is_merged = is_merged && users[each->bins[i]] == 1;
+        for (int i = 0; i < each->channel_count; i++)
+            if (channels[each->bins[i]] < 0)
+                channels[each->bins[i]] =
+                    is_merged && i > 0 ? config->channel_count - 1 : config->channel_count++;
+        each->channel_count = is_merged ? (int)rp_min(each->channel_count, 1) : each->channel_count;
+    }
+    free(users);
 }
 
 static rp_dose_mesh read_grid(rp_deck *deck, const rp_transport_config *config, const char *name)
