@@ -252,10 +252,11 @@ def test_a_boosted_plasma_gets_a_remedy_for_the_cherenkov_instability(schemes, w
 
 @pytest.mark.parametrize("schemes", [COLLOCATED, DIRECT, HYBRID | DIRECT | CKC])
 def test_a_boosted_plasma_is_refused_where_it_is_certain_to_turn_unstable(schemes):
-    text = streaming_plasma(schemes, {"stop_time": 2.6e-12})
+    end = {"stop_time": 1.1e-12 if schemes is COLLOCATED else 1.6e-12}
+    text = streaming_plasma(schemes, end)
     assert "finite differences with direct deposition make a boosted plasma unstable" in refused(text)
-    assert late_energy(text) > 100 * late_energy(streaming_plasma({"stop_time": 2.6e-12}))
-    assert "can only be slowed" in run(text, "--check", "stop_time=2e-12").output
+    assert late_energy(text) > 100 * late_energy(streaming_plasma(end))
+    assert "can only be slowed" in run(text, "--check", "stop_time=0.9e-12").output
 
 
 def test_a_plasma_that_streams_in_the_lab_is_told_of_the_cherenkov_instability():

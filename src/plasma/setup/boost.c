@@ -205,7 +205,7 @@ static void check_stability(rp_deck *deck, const rp_plasma_config *config)
     static const char *const cure =
         "Use yee or ckc with Esirkepov's deposition on a staggered or hybrid grid, or "
         "psatd with psatd.use_default_v_galilean = 1 and direct deposition.";
-    const double least_gamma = 5.0, fatal_phase = 100.0;
+    const double least_gamma = 5.0, fatal_phase = config->grid.is_collocated ? 40.0 : 60.0;
     const bool is_spectral = config->solver == RP_SOLVER_PSATD;
     if (!rp_risks_cherenkov(config) || rp_is_galilean(config) ||
         (!is_spectral && config->deposit != RP_DEPOSIT_DIRECT))
@@ -213,10 +213,11 @@ static void check_stability(rp_deck *deck, const rp_plasma_config *config)
     const double phase = streaming_phase(config);
     if (!is_spectral && (config->grid.is_collocated || !config->cleans_e) &&
         config->boost.gamma >= least_gamma && phase >= fatal_phase)
-        rp_deck_hazard(deck, &keys[GAMMA], NULL,
-                       "finite differences with direct deposition make a boosted plasma unstable. It streams "
-                       "through the grid for %.0f / omega_p, and any disturbance saturates within %.0f. %s",
-                       phase, fatal_phase, cure);
+        rp_deck_hazard(
+            deck, &keys[GAMMA], NULL,
+            "finite differences with direct deposition make a boosted plasma unstable. It streams "
+            "through the grid for %.0f / omega_p, and false fields swamp its noise within %.0f. %s",
+            phase, fatal_phase, cure);
     else
         rp_deck_note(
             deck,
