@@ -222,7 +222,7 @@ static double overhanging_places(const rp_plasma_config *config)
     const int axis = config->window.axis;
     const double side = cpu_tile_sides[config->grid.dims - 1][axis];
     const double turned = fmin(1.0, fabs(rp_window_travel(config)) / (4.0 * side));
-    return turned * (0.15 + fmin(1.0, side / config->grid.patch_size[axis]));
+    return turned * (0.05 + fmin(1.0, side / config->grid.patch_size[axis]));
 }
 
 /* See cuda/tiles.cuh and sort.cu: a count for each of a tile's 256 numbers, and for each species the tile's
