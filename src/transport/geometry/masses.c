@@ -350,7 +350,7 @@ static rp_volume box_around(const rp_model *model, int placement)
 double *rp_weigh_cells(const rp_geometry *geometry, const rp_dose_mesh *mesh, const bool *is_wanted)
 {
     const rp_world world = rp_host_world(geometry);
-    const int64_t count = (int64_t)mesh->cells[0] * mesh->cells[1] * mesh->cells[2];
+    const int64_t count = rp_cells_of(mesh);
     double *masses = rp_allocate(count, sizeof *masses);
     bool *is_mixed = rp_allocate(count, sizeof *is_mixed);
 #pragma omp parallel for

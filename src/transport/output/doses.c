@@ -34,6 +34,44 @@ static rp_mesh *create_mesh(const rp_dose_mesh *scored, int rank)
     return rp_mesh_create(&grid, 0, rp_allocate(1, sizeof(int)), rank);
 }
 
+/* The rank without the patch has no cells. */
+typedef struct {
+    rp_mesh *mesh;
+    rp_box cells;
+    double *values; /* [record][the layout's stride] */
+} canvas;
+
+static canvas create_canvas(const rp_transport *self, const rp_dose_mesh *scored, int records)
+{
+    rp_mesh *mesh = create_mesh(scored, self->run->comm->rank);
+    return (canvas){mesh, mesh->patch_count ? rp_patch_box(&mesh->grid, 0) : (rp_box){{0}, {0}},
+                    rp_allocate(records * mesh->layout.component_stride, sizeof(double))};
+}
+
+static double *value_at(const canvas *own, int record, const int64_t point[3])
+{
+    const rp_layout *layout = &own->mesh->layout;
+    return &own->values[record * layout->component_stride +
+                        rp_field_index(layout, 0, (int)point[0], (int)point[1], (int)point[2])];
+}
+
+static rp_dump *open_dump(const rp_transport *self, int output, const canvas *own)
+{
+    const rp_transport_config *config = self->config;
+    const rp_dump_spec spec = {config->outputs[output].path, config->details[output].min_digits,
+                               config->author, .dt = 1.0};
+    return rp_dump_open(self->run->comm, own->mesh, &spec);
+}
+
+/* Destroys the canvas too. */
+static rp_status close_dump(const rp_transport *self, rp_dump *dump, canvas *own)
+{
+    const rp_status status = rp_dump_close(dump, &self->run->error);
+    free(own->values);
+    rp_mesh_destroy(own->mesh);
+    return status;
+}
+
 static rp_estimate largest_tally(const rp_transport *self, int first_bin, int64_t count)
 {
     rp_estimate largest = {0.0, 0.0};
@@ -65,25 +103,16 @@ static double value_of(const rp_transport *self, const scored_record *own, int c
 static rp_status write_records(const rp_transport *self, int output, const rp_dose_mesh *scored,
                                const scored_record *records, int count)
 {
-    const rp_transport_config *config = self->config;
-    rp_mesh *mesh = create_mesh(scored, self->run->comm->rank);
-    const rp_box cells = mesh->patch_count ? rp_patch_box(&mesh->grid, 0) : (rp_box){{0}, {0}};
-    double *values = rp_allocate(mesh->layout.component_stride, sizeof *values);
-    const rp_dump_spec spec = {config->outputs[output].path, config->details[output].min_digits,
-                               config->author, .dt = 1.0};
-    rp_dump *dump = rp_dump_open(self->run->comm, mesh, &spec);
+    canvas sheet = create_canvas(self, scored, 1);
+    rp_dump *dump = open_dump(self, output, &sheet);
     for (const scored_record *own = records; own < records + count; own++) {
         int cell = 0;
-        RP_EACH_POINT(point, cells)
-            values[rp_field_index(&mesh->layout, 0, (int)point[0], (int)point[1], (int)point[2])] =
-                value_of(self, own, cell++);
-        rp_dump_field(dump, &own->spec, values);
+        RP_EACH_POINT(point, sheet.cells)
+            *value_at(&sheet, 0, point) = value_of(self, own, cell++);
+        rp_dump_field(dump, &own->spec, sheet.values);
     }
     rp_note_few_events(self, output, largest_tally(self, scored->first_bin, rp_cells_of(scored)));
-    const rp_status status = rp_dump_close(dump, &self->run->error);
-    free(values);
-    rp_mesh_destroy(mesh);
-    return status;
+    return close_dump(self, dump, &sheet);
 }
 
 rp_status rp_write_doses(const rp_transport *self, int output)
@@ -134,21 +163,14 @@ rp_status rp_write_geometry(const rp_transport *self, int output)
     const rp_transport_config *config = self->config;
     const rp_score_output *details = &config->details[output];
     const rp_world world = rp_host_world(&config->geometry);
-    rp_mesh *mesh = create_mesh(&details->mesh, self->run->comm->rank);
-    const rp_box cells = mesh->patch_count ? rp_patch_box(&mesh->grid, 0) : (rp_box){{0}, {0}};
-    double *values = rp_allocate(mesh->layout.component_stride, sizeof *values);
-    const rp_dump_spec spec = {config->outputs[output].path, details->min_digits, config->author, .dt = 1.0};
-    rp_dump *dump = rp_dump_open(self->run->comm, mesh, &spec);
-    for (int record = 0; record < RP_LENGTH(records); record++) {
-        RP_EACH_POINT(point, cells) {
-            const rp_track track = track_in_cell(&world, &details->mesh, point);
-            values[rp_field_index(&mesh->layout, 0, (int)point[0], (int)point[1], (int)point[2])] =
-                record == 0 ? config->geometry.media[track.medium].material->density : track.volume;
-        }
-        rp_dump_field(dump, &records[record], values);
+    canvas sheet = create_canvas(self, &details->mesh, RP_LENGTH(records));
+    RP_EACH_POINT(point, sheet.cells) {
+        const rp_track track = track_in_cell(&world, &details->mesh, point);
+        *value_at(&sheet, 0, point) = config->geometry.media[track.medium].material->density;
+        *value_at(&sheet, 1, point) = track.volume;
     }
-    const rp_status status = rp_dump_close(dump, &self->run->error);
-    free(values);
-    rp_mesh_destroy(mesh);
-    return status;
+    rp_dump *dump = open_dump(self, output, &sheet);
+    for (int record = 0; record < RP_LENGTH(records); record++)
+        rp_dump_field(dump, &records[record], sheet.values + record * sheet.mesh->layout.component_stride);
+    return close_dump(self, dump, &sheet);
 }

@@ -83,10 +83,29 @@ void rp_add_other_particle(rp_event_list *list, const char *what, long code)
                 (long long)list->events, what, code);
 }
 
+rp_lines *rp_open_lines(const char *path, rp_error *error)
+{
+    rp_lines *lines = rp_allocate(1, sizeof *lines);
+    lines->error = error;
+    lines->stream = fopen(path, "r");
+    if (!lines->stream)
+        rp_fail(error, RP_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
+    return lines;
+}
+
+void rp_close_lines(rp_lines *lines)
+{
+    if (lines->stream)
+        fclose(lines->stream);
+    free(lines);
+}
+
 bool rp_take_line(rp_lines *lines)
 {
+    if (lines->error->status != RP_OK)
+        return false;
     size_t length = 0;
-    int next = lines->error->status == RP_OK ? getc(lines->stream) : EOF;
+    int next = getc(lines->stream);
     const bool has_line = next != EOF;
     for (lines->is_cut = false; next != EOF && next != '\n' && next != '\0'; next = getc(lines->stream)) {
         lines->is_cut = length == RP_LONGEST_LINE - 1;

@@ -41,6 +41,9 @@ typedef struct {
     char *rest, text[RP_LONGEST_LINE]; /* the first is what has not been taken */
 } rp_lines;
 
+/* After a failure the result has no lines, and must still be closed. */
+rp_lines *rp_open_lines(const char *path, rp_error *error);
+void rp_close_lines(rp_lines *lines);
 /* Returns false at the end, or after a failure. */
 bool rp_take_line(rp_lines *lines);
 /* Takes a finite number that starts after any blanks. If there is none it fails, naming `what`, and returns

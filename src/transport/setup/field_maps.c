@@ -3,7 +3,6 @@
 #include "rapidity/openpmd_input.h"
 #include "setup.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,20 +65,14 @@ typedef struct {
 static rows read_rows(const char *path, rp_error *error)
 {
     rows found = {0};
-    rp_lines *lines = rp_allocate(1, sizeof *lines);
-    lines->error = error;
-    lines->stream = fopen(path, "r");
-    if (!lines->stream)
-        rp_fail(error, RP_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
-    while (lines->stream && rp_take_line(lines)) {
+    rp_lines *lines = rp_open_lines(path, error);
+    while (rp_take_line(lines)) {
         found.at = rp_reserve(found.at, &found.capacity, found.count + 1, sizeof *found.at);
         found.count += rp_take_row(lines, COLUMNS, found.at[found.count]);
         if (found.count > MOST_POINTS)
             rp_fail(error, RP_BAD_INPUT, "has more than %d points", MOST_POINTS);
     }
-    if (lines->stream)
-        fclose(lines->stream);
-    free(lines);
+    rp_close_lines(lines);
     return found;
 }
 

@@ -3,7 +3,6 @@
 #include "rapidity/settings.h"
 #include "setup.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -88,17 +87,10 @@ static void read_file(rp_deck *deck, table *self)
     const char *path = rp_deck_text(deck, &keys[FILE_NAME], NULL);
     const double unit = rp_deck_choice(deck, &keys[UNIT], NULL) ? 1e3 : 1.0;
     rp_deck_name_input(deck, &keys[FILE_NAME], NULL, path);
-    rp_lines *lines = rp_allocate(1, sizeof *lines);
-    lines->error = &self->error;
-    lines->stream = fopen(path, "r");
-    if (lines->stream) {
-        while (rp_take_line(lines))
-            read_row(self, lines, unit);
-        fclose(lines->stream);
-    } else {
-        rp_fail(&self->error, RP_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
-    }
-    free(lines);
+    rp_lines *lines = rp_open_lines(path, &self->error);
+    while (rp_take_line(lines))
+        read_row(self, lines, unit);
+    rp_close_lines(lines);
 }
 
 /* Returns false if the deck has refused one of them. */
