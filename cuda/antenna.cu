@@ -1,7 +1,7 @@
 /* antenna.cu: setting the momenta of a laser antenna's particles. */
 #include "kick.cuh"
 
-#include "rapidity/physics/antenna.h"
+#include "rapidity/physics/pic/antenna.h"
 
 static __global__ void drive_antenna(const __grid_constant__ rp_tiling tiling, rp_store store,
                                      const __grid_constant__ rp_antenna antenna)

@@ -4,7 +4,7 @@
  * Only those whose cells belong to another rank are lent. */
 #include "pic.cuh"
 
-#include "rapidity/physics/conservation.h"
+#include "rapidity/physics/pic/conservation.h"
 
 namespace
 {

@@ -1,7 +1,7 @@
 /* ionisation.cu: field ionisation. One kernel finds the ions that tunnel, and the next copies them out. */
 #include "kick.cuh"
 
-#include "rapidity/physics/tunnelling.h"
+#include "rapidity/physics/pic/tunnelling.h"
 
 static __global__ void RP_KICKING_BOUNDS ionise(const __grid_constant__ kick_setup setup, rp_store store,
                                                 rp_ionisation ionisation)

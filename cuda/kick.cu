@@ -1,7 +1,7 @@
 /* kick.cu: pushes of the momenta alone, and copies of the particles that see their result. */
 #include "kick.cuh"
 
-#include "rapidity/physics/selection.h"
+#include "rapidity/physics/pic/selection.h"
 
 #include <stdlib.h>
 #include <string.h>

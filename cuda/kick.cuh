@@ -5,7 +5,7 @@
 #pragma once
 #include "motion.cuh"
 #include "pic.cuh"
-#include "rapidity/physics/radiation.h"
+#include "rapidity/physics/pic/radiation.h"
 
 /* For a kernel that calls the functions below, ptxas would take every register and leave few warps. With
  * these bounds it takes 96. */

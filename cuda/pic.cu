@@ -1,7 +1,7 @@
 /* pic.cu: the table of plasma kernels, and the particle step. */
 #include "pic.cuh"
 
-#include "rapidity/exact_sum.h"
+#include "rapidity/math/exact_sum.h"
 #include "rapidity/pic_storage.h"
 
 #include <stdlib.h>

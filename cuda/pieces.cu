@@ -1,7 +1,7 @@
 /* pieces.cu: ops on lists of small boxes, for the open boundaries. */
 #include "runtime.cuh"
 
-#include "rapidity/physics/piece_ops.h"
+#include "rapidity/physics/pic/piece_ops.h"
 
 /* Each piece is dealt out to `shares` warps. */
 template <rp_piece_op_kind chosen> static __global__ void apply_to_pieces(rp_piece_op op, int shares)

@@ -1,10 +1,10 @@
 /* reductions.cu: sums, maxima, histograms and probes for the tables. */
 #include "kick.cuh"
 
-#include "rapidity/exact_sum.h"
-#include "rapidity/physics/histogram.h"
-#include "rapidity/physics/probe.h"
-#include "rapidity/physics/reductions.h"
+#include "rapidity/math/exact_sum.h"
+#include "rapidity/physics/pic/histogram.h"
+#include "rapidity/physics/pic/probe.h"
+#include "rapidity/physics/pic/reductions.h"
 
 #include <stdlib.h>
 #include <string.h>

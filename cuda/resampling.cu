@@ -1,5 +1,5 @@
 /* resampling.cu: interpolation between levels. A block takes one component of a job through shared memory. */
-#include "rapidity/physics/resampling.h"
+#include "rapidity/level_transfer.h"
 #include "runtime.cuh"
 
 /* One pass, which changes `size`. The last one has no `to`, and writes to `result`. */

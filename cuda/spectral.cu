@@ -4,7 +4,7 @@
  * bases: each is a complex transform, of twice the length between walls, with a phase before and after. */
 #include "runtime.cuh"
 
-#include "rapidity/physics/block_ops.h"
+#include "rapidity/physics/pic/block_ops.h"
 #include "rapidity/spectral.h"
 
 #include <cufft.h>

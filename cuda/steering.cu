@@ -1,7 +1,7 @@
 /* steering.cu: moving particles one by one, and depositing the steps that they have made. */
 #include "kick.cuh"
 
-#include "rapidity/physics/trace.h"
+#include "rapidity/physics/pic/trace.h"
 
 static __global__ void steer(const __grid_constant__ rp_tiling tiling, rp_store store,
                              const __grid_constant__ rp_steering steering)

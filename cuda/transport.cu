@@ -21,7 +21,7 @@ RP_HD int64_t rp_claim(int64_t *counter)
     return rp_tally(counter, 1);
 }
 
-#include "rapidity/physics/actions.h"
+#include "rapidity/physics/transport/actions.h"
 
 enum {
     USUAL_LANES = 1 << 19,

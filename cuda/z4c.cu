@@ -2,8 +2,8 @@
  *
  * The right-hand side is split so that no kernel spills: the first takes the stage with the advection and the
  * dissipation, and each of the others adds the rates of some variables. */
-#include "rapidity/physics/differences.h"
-#include "rapidity/physics/z4c_cells.h"
+#include "rapidity/physics/relativity/differences.h"
+#include "rapidity/physics/relativity/z4c_cells.h"
 #include "runtime.cuh"
 
 #include <string.h>
@@ -72,7 +72,7 @@ static RP_DEVICE void store_seconds(const rp_point *p, int first, int count)
     }
 }
 
-#include "rapidity/physics/z4c.h"
+#include "rapidity/physics/relativity/z4c.h"
 
 struct cell_site {
     const rp_cell_block *block;

@@ -1,6 +1,6 @@
 /* peak.c: one core's arithmetic rate and bandwidth, from which docs/performance.md derives its floors. */
 #define RP_VECTORISED
-#include "rapidity/physics/real.h"
+#include "rapidity/math/real.h"
 #include "rapidity/timers.h"
 
 #include <stdio.h>

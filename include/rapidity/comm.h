@@ -1,6 +1,6 @@
 /* comm.h: the ranks of a run. Functions that take an rp_comm are collective unless they say otherwise. */
 #pragma once
-#include "rapidity/exact_sum.h"
+#include "rapidity/math/exact_sum.h"
 
 /* How the ranks write a file together. */
 typedef struct {

@@ -5,7 +5,7 @@
  * reader returns, and must outlive their users. */
 #pragma once
 #include "rapidity/base.h"
-#include "rapidity/physics/expression.h"
+#include "rapidity/math/expression.h"
 
 #include <stdio.h>
 

@@ -4,7 +4,7 @@
  * The cut follows the number of ranks, and no value depends on it. */
 #pragma once
 #include "rapidity/boxes.h"
-#include "rapidity/physics/resampling.h"
+#include "rapidity/level_transfer.h"
 #include "rapidity/routes.h"
 
 enum { RP_MAX_BOXES = 4, RP_LEAST_PATCH_SIDE = 4 };

@@ -1,17 +1,17 @@
 /* pic.h: the kernels of the plasma mode, as a table that each back end fills.
  *
- * Units are those of physics/field_ops.h. `fields` is always Ex, Ey, Ez, Bx, By, Bz in the mesh's layout and
- * in device memory, with enough ghosts filled for the gather. Each back end stores particles as it likes;
+ * Units are those of physics/pic/field_ops.h. `fields` is always Ex, Ey, Ez, Bx, By, Bz in the mesh's layout
+ * and in device memory, with enough ghosts filled for the gather. Each back end stores particles as it likes;
  * they enter and leave it as records. */
 #pragma once
 #include "rapidity/device.h"
 #include "rapidity/mesh.h"
-#include "rapidity/physics/bins.h"
-#include "rapidity/physics/current.h"
-#include "rapidity/physics/field_ops.h"
-#include "rapidity/physics/frames.h"
-#include "rapidity/physics/push.h"
-#include "rapidity/physics/steering.h"
+#include "rapidity/physics/pic/bins.h"
+#include "rapidity/physics/pic/current.h"
+#include "rapidity/physics/pic/field_ops.h"
+#include "rapidity/physics/pic/frames.h"
+#include "rapidity/physics/pic/push.h"
+#include "rapidity/physics/pic/steering.h"
 
 RP_BEGIN_C
 
@@ -47,8 +47,9 @@ typedef struct {
     bool massless; /* moves at c; `kick` is then 0 and `deposits` false */
     bool sparse;   /* it is known to fill few cells, so a back end need not keep it sorted */
     rp_gate gate;
-    int level;        /* the attribute by which a particle's charge is multiplied; 0 if there is none */
-    double radiation; /* the factor of physics/radiation.h for a whole step, or 0. Only `kick` applies it. */
+    int level; /* the attribute by which a particle's charge is multiplied; 0 if there is none */
+    double
+        radiation; /* the factor of physics/pic/radiation.h for a whole step, or 0. Only `kick` applies it. */
     /* These may change from step to step. With the first, `kick` has pushed the particles, and `advance` only
      * moves them. With the second too, it only sorts them, since `steer` has moved them. */
     bool is_kicked, is_steered;
@@ -67,12 +68,12 @@ typedef struct {
     int attribute_count;
     int species_count; /* may be 0 */
     const rp_pic_species *species;
-    bool returns_strays; /* particles that cross a wall are departures, with their bins outside the domain */
-    bool plain_kernels;  /* keep no particle sorted: the baseline for tests and benchmarks */
-    bool is_single;      /* momenta and fractions may be floats, and so may the arithmetic of a step */
-    double
-        rounding_gain; /* for those floats, new in each step, or 0 for the nearest; see physics/rounding.h */
-    bool limits_radiation; /* see physics/radiation.h */
+    bool returns_strays;  /* particles that cross a wall are departures, with their bins outside the domain */
+    bool plain_kernels;   /* keep no particle sorted: the baseline for tests and benchmarks */
+    bool is_single;       /* momenta and fractions may be floats, and so may the arithmetic of a step */
+    double rounding_gain; /* for those floats, new in each step, or 0 for the nearest; see
+                             physics/pic/rounding.h */
+    bool limits_radiation; /* see physics/pic/radiation.h */
 } rp_pic_model;
 
 /* A push of the momenta alone, by `steps` time steps. It leaves species that are not pushed as they are, and
@@ -104,7 +105,7 @@ typedef struct {
     struct rp_exact_sum *absorbed_energy;
 } rp_pic_step;
 
-/* The deposits of a step that has ended where the particles are; see physics/trace.h. */
+/* The deposits of a step that has ended where the particles are; see physics/pic/trace.h. */
 typedef struct {
     int dims, order;
     rp_layout layout;
@@ -120,18 +121,18 @@ typedef struct {
  * patch. Any thread may call it, and the particles do not depend on how a patch is cut into boxes. */
 typedef void rp_particle_source(void *context, int species, const rp_box *bins, rp_records *records);
 
-struct rp_antenna; /* physics/antenna.h */
-/* Of physics/tunnelling.h and pairing.h. Kernels take them, and their arrays, in host memory. */
+struct rp_antenna; /* physics/pic/antenna.h */
+/* Of physics/pic/tunnelling.h and pairing.h. Kernels take them, and their arrays, in host memory. */
 struct rp_ionisation;
 struct rp_collisions;
-/* Of physics/selection.h. Kernels take them, and their functions, in host memory. */
+/* Of physics/pic/selection.h. Kernels take them, and their functions, in host memory. */
 struct rp_selection;
 struct rp_moment;
 
 /* A back end's particles, and what its kernels need to know of the mesh. */
 typedef struct rp_pic rp_pic;
 
-/* Of physics/reductions.h, histogram.h and probe.h, and exact_sum.h. Kernels take them, and all their
+/* Of physics/pic/reductions.h, histogram.h and probe.h, and exact_sum.h. Kernels take them, and all their
  * functions and sites, in host memory. */
 struct rp_cell_reduction;
 struct rp_particle_reduction;

@@ -1,8 +1,8 @@
 /* relativity.h: the variables of Z4c, and the kernels that a back end has for them. Units are G = c = 1. */
 #pragma once
 #include "rapidity/device.h"
-#include "rapidity/exact_sum.h"
-#include "rapidity/physics/resampling.h"
+#include "rapidity/level_transfer.h"
+#include "rapidity/math/exact_sum.h"
 
 RP_BEGIN_C
 
@@ -71,7 +71,7 @@ RP_HD int64_t rp_index_in_block(const rp_cell_block *block, const int cell[3])
     return block->start + cell[0] + (int64_t)cell[1] * block->stride[1] + (int64_t)cell[2] * block->stride[2];
 }
 
-/* One stage of classical Runge-Kutta on one level; see physics/runge_kutta.h. */
+/* One stage of classical Runge-Kutta on one level; see physics/relativity/runge_kutta.h. */
 typedef struct {
     rp_z4c_model model;
     double spacing[3], inverse_spacing[3];

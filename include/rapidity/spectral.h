@@ -26,7 +26,7 @@ typedef struct {
 } rp_transform_spec;
 
 typedef struct rp_transform rp_transform;
-struct rp_block_op; /* physics/block_ops.h */
+struct rp_block_op; /* physics/pic/block_ops.h */
 
 typedef struct rp_spectral_kernels {
     rp_transform *(*plan)(const rp_transform_spec *spec); /* no size is 0 */

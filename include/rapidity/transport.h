@@ -3,7 +3,7 @@
  * Lengths are in m and energies in MeV. Energies are kinetic. Pointers in a world lead to device memory. */
 #pragma once
 #include "rapidity/device.h"
-#include "rapidity/physics/expression.h"
+#include "rapidity/math/expression.h"
 #include "rapidity/random.h"
 
 #include <assert.h>
@@ -65,8 +65,8 @@ RP_HD double rp_latent_energy(int kind)
                : 0.0;
 }
 
-/* What happens to a track next, and its function in physics/actions.h. A lane without a track waits for
- * START. */
+/* What happens to a track next, and its function in physics/transport/actions.h. A lane without a track waits
+ * for START. */
 #define RP_ACTIONS(X)                                                                                        \
     X(RP_SCATTER, rp_take_step, "charged step")                                                              \
     X(RP_SLOW_DOWN, rp_slow_down_in_place, "slowing in place")                                               \

@@ -1,7 +1,7 @@
 /* test_gdml_solids.c: random solids against their definitions, the search tree against a plain search, and
  * placements against Geant4. */
 #include "deck_fixture.h"
-#include "rapidity/physics/placements.h"
+#include "rapidity/physics/transport/placements.h"
 #include "rapidity/random.h"
 #include "rapidity/text.h"
 #include "transport/gdml/gdml.h"

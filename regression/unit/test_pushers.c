@@ -1,7 +1,7 @@
 /* test_pushers.c: the pointwise pushers against exact orbits. */
 #include "unit.h"
 
-#include "rapidity/physics/radiation.h"
+#include "rapidity/physics/pic/radiation.h"
 #include "rapidity/random.h"
 
 /* E parallel to B, both of unit rate: u_z = t, and the gyrophase is asinh(t / gamma0). */

@@ -1,5 +1,5 @@
 /* test_relativity.c: Z4c's matter terms, the stages that a fine level gets, and what waves carry. */
-#include "rapidity/physics/runge_kutta.h"
+#include "rapidity/physics/relativity/runge_kutta.h"
 #include "relativity/analysis/waveform.h"
 #include "unit.h"
 
@@ -17,7 +17,7 @@ static double rp_value(const rp_point *p, int variable)
 
 #define rp_first(p, variable, i) ((void)(p), (void)(variable), (void)(i), 0.0)
 #define rp_second(p, variable, i, j) rp_first(p, variable, (i) + (j))
-#include "rapidity/physics/z4c.h"
+#include "rapidity/physics/relativity/z4c.h"
 
 /* With the scale factor a and Hubble's rate H: chi = 1 / a^2, K = -3 H, 3 H^2 = 8 pi rho, dH/dt = -4 pi (rho
  * + p). */

@@ -1,5 +1,5 @@
 /* test_samplers.c: each sampler of the transport mode against its analytic distribution, in lead. */
-#include "rapidity/physics/actions.h"
+#include "rapidity/physics/transport/actions.h"
 #include "transport/tables/tables.h"
 #include "unit.h"
 

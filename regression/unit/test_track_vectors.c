@@ -1,6 +1,6 @@
 /* test_track_vectors.c: each action on vectors of tracks, against the same action on one track at a time. */
 #include "cpu/track_queues.h"
-#include "rapidity/physics/actions.h"
+#include "rapidity/physics/transport/actions.h"
 #include "transport/tables/tables.h"
 #include "unit.h"
 

@@ -1,5 +1,5 @@
 /* exact_sum.c: sums of reals that do not depend on the order of their terms. */
-#include "rapidity/exact_sum.h"
+#include "rapidity/math/exact_sum.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* antenna.c: setting the momenta of a laser antenna's particles. */
 #include "view.h"
 
-#include "rapidity/physics/antenna.h"
+#include "rapidity/physics/pic/antenna.h"
 
 typedef struct {
     const rp_pic *pic;

@@ -2,7 +2,7 @@
 #pragma once
 #include "view.h"
 
-#include "rapidity/physics/pairing.h"
+#include "rapidity/physics/pic/pairing.h"
 
 enum { RP_MOST_CELLS = RP_BINS_FOR(RP_SINGLE_LANES) }; /* of a tile */
 

@@ -2,7 +2,7 @@
 #include "cpu.h"
 #include "loops.h"
 
-#include "rapidity/physics/piece_ops.h"
+#include "rapidity/physics/pic/piece_ops.h"
 
 #include <omp.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* ionisation.c: field ionisation. Few ions are near their threshold, so only that test is vectorised. */
 #include "view.h"
 
-#include "rapidity/physics/tunnelling.h"
+#include "rapidity/physics/pic/tunnelling.h"
 
 #include <omp.h>
 

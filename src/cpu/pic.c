@@ -3,7 +3,7 @@
 #include "pointwise.h"
 #include "reductions.h"
 
-#include "rapidity/exact_sum.h"
+#include "rapidity/math/exact_sum.h"
 
 #include <omp.h>
 #include <stdlib.h>

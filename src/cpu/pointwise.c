@@ -1,8 +1,8 @@
 /* pointwise.c: kernels for one place at a time. It leaves out cpu.h, so that its numbers are no vectors. */
 #include "pointwise.h"
 
-#include "rapidity/physics/conservation.h"
-#include "rapidity/physics/trace.h"
+#include "rapidity/physics/pic/conservation.h"
+#include "rapidity/physics/pic/trace.h"
 
 enum { SITES_WORTH_THREADS = 256 };
 

@@ -1,8 +1,8 @@
 /* readers.c: what diagnostics ask of the particles, and pushes of the momenta alone. */
 #include "view.h"
 
-#include "rapidity/physics/radiation.h"
-#include "rapidity/physics/selection.h"
+#include "rapidity/physics/pic/radiation.h"
+#include "rapidity/physics/pic/selection.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,9 +1,9 @@
 /* reductions.c: sums, maxima and histograms, with the same bits on any number of threads. */
 #include "view.h"
 
-#include "rapidity/exact_sum.h"
-#include "rapidity/physics/histogram.h"
-#include "rapidity/physics/reductions.h"
+#include "rapidity/math/exact_sum.h"
+#include "rapidity/physics/pic/histogram.h"
+#include "rapidity/physics/pic/reductions.h"
 #include "reductions.h"
 
 #include <omp.h>

@@ -1,7 +1,7 @@
 /* resampling.c: interpolation between levels. A point's components lie side by side in the scratch arrays,
  * so that the passes fill the vectors however thin the box is. */
 #define RP_VECTORISED
-#include "rapidity/physics/real.h"
+#include "rapidity/math/real.h"
 #include "z4c.h"
 
 enum { VECTORS = RP_MOST_RESAMPLED / RP_LANES, MIXED_AT_ONCE = 256, PER_LINE = 8 };

@@ -1,7 +1,7 @@
 /* singles.c: showing a block in single precision to a reader, as two blocks of doubles. */
 #include "view.h"
 
-#include "rapidity/physics/rounding.h"
+#include "rapidity/physics/pic/rounding.h"
 
 typedef float half_block __attribute__((vector_size(RP_LANES * sizeof(float))));
 typedef uint32_t half_words __attribute__((vector_size(RP_LANES * sizeof(uint32_t))));

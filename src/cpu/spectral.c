@@ -7,7 +7,7 @@
 
 #include "loops.h"
 #include "rapidity/fftw.h"
-#include "rapidity/physics/block_ops.h"
+#include "rapidity/physics/pic/block_ops.h"
 
 #include <omp.h>
 #include <stdlib.h>

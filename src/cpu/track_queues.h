@@ -1,7 +1,7 @@
 /* track_queues.h: one thread's tracks, each in the queue of its next action. */
 #pragma once
-#include "rapidity/lanes.h"
-#include "rapidity/physics/tracks.h"
+#include "rapidity/math/lanes.h"
+#include "rapidity/physics/transport/tracks.h"
 
 enum { RP_CPU_TRACKS = 512 };
 

@@ -2,7 +2,7 @@
 #define RP_VECTORISED
 #include "track_queues.h"
 
-#include "rapidity/physics/staged.h"
+#include "rapidity/physics/transport/staged.h"
 
 /* So many vectors go through the stages together. Their states stay in the first-level cache. */
 enum { VECTORS = 32 / RP_LANES };

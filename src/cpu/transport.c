@@ -6,7 +6,7 @@
 #include "transport.h"
 #include "track_queues.h"
 
-#include "rapidity/physics/actions.h"
+#include "rapidity/physics/transport/actions.h"
 
 #include <omp.h>
 #include <stdlib.h>

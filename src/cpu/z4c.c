@@ -5,8 +5,8 @@
 #define RP_VECTORISED
 #include "z4c.h"
 
-#include "rapidity/physics/differences.h"
-#include "rapidity/physics/runge_kutta.h"
+#include "rapidity/physics/relativity/differences.h"
+#include "rapidity/physics/relativity/runge_kutta.h"
 
 typedef struct {
     struct {
@@ -29,7 +29,7 @@ RP_HD rp_real rp_second(const rp_point *p, int variable, int i, int j)
     return p->jets[variable].second[rp_pair(i, j)];
 }
 
-#include "rapidity/physics/z4c.h"
+#include "rapidity/physics/relativity/z4c.h"
 
 enum {
     WIDEST_TILE = 64,

@@ -1,5 +1,5 @@
 /* z4c_cells.c: the kernels of the relativity mode that take one cell or point at a time. */
-#include "rapidity/physics/z4c_cells.h"
+#include "rapidity/physics/relativity/z4c_cells.h"
 #include "z4c.h"
 
 static void radiate(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)

@@ -2,7 +2,7 @@
  *
  * An operand is the stretch of code that leaves its value on the stack, and is named by where it starts. */
 #pragma once
-#include "rapidity/physics/expression.h"
+#include "rapidity/math/expression.h"
 
 /* Starts zeroed; release `code` with free. */
 typedef struct {

@@ -2,7 +2,7 @@
 #define RP_VECTORISED
 #include "arithmetic.h"
 
-#include "rapidity/physics/real.h"
+#include "rapidity/math/real.h"
 
 #include <fenv.h>
 #ifdef __x86_64__

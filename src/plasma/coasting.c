@@ -2,7 +2,7 @@
  */
 #include "forecast.h"
 
-#include "rapidity/physics/selection.h"
+#include "rapidity/physics/pic/selection.h"
 
 #include <stdlib.h>
 

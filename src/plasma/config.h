@@ -193,7 +193,7 @@ typedef struct {
     int index;                      /* the component of E, B or the current, or the species */
     const char *record, *component; /* in the file; a scalar has no component */
     bool is_raw;                    /* left where the Yee grid has it */
-    /* A moment; see physics/selection.h. */
+    /* A moment; see physics/pic/selection.h. */
     rp_expression function, filter;
     bool averages;
 } rp_plotted_field;
@@ -202,7 +202,7 @@ typedef struct {
     int species;
     bool wanted[7]; /* x, y, z, ux, uy, uz, w */
     bool fields[7]; /* Ex .. Bz and the potential at the particles */
-    /* See physics/selection.h. */
+    /* See physics/pic/selection.h. */
     int64_t stride;
     double fraction;
     rp_expression filter;

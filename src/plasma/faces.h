@@ -3,7 +3,7 @@
 #pragma once
 #include "plasma.h"
 
-#include "rapidity/physics/piece_ops.h"
+#include "rapidity/physics/pic/piece_ops.h"
 
 /* ---- zones.c: the parts of the grid. ---- */
 

@@ -3,7 +3,7 @@
 #include "finite.h"
 
 #include "health/health.h"
-#include "rapidity/physics/reductions.h"
+#include "rapidity/physics/pic/reductions.h"
 
 #include <stdlib.h>
 

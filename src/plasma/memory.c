@@ -6,7 +6,7 @@
 #include "tables/config.h"
 
 #include "rapidity/constants.h"
-#include "rapidity/lanes.h"
+#include "rapidity/math/lanes.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #include "estimate.h"
 #include "tables/config.h"
 
-#include "rapidity/exact_sum.h"
-#include "rapidity/physics/probe.h"
+#include "rapidity/math/exact_sum.h"
+#include "rapidity/physics/pic/probe.h"
 
 /* Where MPI-IO gathers the ranks' parts of a file. */
 static const double gathering_bytes = 32.0 * RP_MIB;

@@ -6,7 +6,7 @@
 
 typedef struct rp_loader rp_loader; /* loading/loading.h */
 
-/* The SI value of 1 in the kernels' units; see physics/field_ops.h. */
+/* The SI value of 1 in the kernels' units; see physics/pic/field_ops.h. */
 typedef struct {
     double field[RP_MOST_FIELDS]; /* Ex .. Bz, F, G */
     double current;

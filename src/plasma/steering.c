@@ -4,7 +4,7 @@
  * lab, so that a deck can give it as it is there. */
 #include "plasma.h"
 
-#include "rapidity/physics/reductions.h"
+#include "rapidity/physics/pic/reductions.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,7 @@
 #include "solvers/solver.h"
 #include "walls/walls.h"
 
-#include "rapidity/physics/rounding.h"
+#include "rapidity/physics/pic/rounding.h"
 
 #include <stdlib.h>
 

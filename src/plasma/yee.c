@@ -1,7 +1,7 @@
 /* yee.c: where things sit on the Yee grid, and the ops that follow from it. */
 #include "plasma.h"
 
-#include "rapidity/physics/probe.h"
+#include "rapidity/physics/pic/probe.h"
 
 #include <stdlib.h>
 #include <string.h>

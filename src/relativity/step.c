@@ -1,6 +1,6 @@
 /* step.c: a step of all levels, of the punctures' tracks, and of the boxes that follow them. */
 #include "merger.h"
-#include "rapidity/physics/runge_kutta.h"
+#include "rapidity/physics/relativity/runge_kutta.h"
 #include "spacetime.h"
 
 #include <string.h>

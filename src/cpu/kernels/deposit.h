@@ -1,4 +1,5 @@
-/* deposit.h: a tile's current, from its rows and from single particles. physics/current.h has the formula. */
+/* deposit.h: a tile's current, from its rows and from single particles. physics/pic/current.h has the
+ * formula. */
 #pragma once
 #include "batch.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "crowd.h"
 
-#include "rapidity/physics/rounding.h"
+#include "rapidity/physics/pic/rounding.h"
 
 RP_HD void locate_lane(const rp_pic *pic, const rp_tile *tile, const block_batch *batch, int b, int lane,
                        double position[3])

@@ -1,7 +1,7 @@
 /* derived_fields.c: deposits of the particles that only output needs. */
 #include "derived_fields.h"
 
-#include "rapidity/physics/selection.h"
+#include "rapidity/physics/pic/selection.h"
 
 #include <stdlib.h>
 

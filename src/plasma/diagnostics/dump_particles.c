@@ -2,7 +2,7 @@
  */
 #include "particle_rows.h"
 
-#include "rapidity/physics/selection.h"
+#include "rapidity/physics/pic/selection.h"
 
 #include <malloc.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "particle_rows.h"
 
 #include "rapidity/constants.h"
-#include "rapidity/physics/probe.h"
+#include "rapidity/physics/pic/probe.h"
 
 #include <stdlib.h>
 #include <string.h>

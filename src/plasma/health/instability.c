@@ -5,7 +5,7 @@
 #include "../processes/processes.h"
 #include "advice.h"
 
-#include "rapidity/physics/tunnelling.h"
+#include "rapidity/physics/pic/tunnelling.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 #include "health.h"
 
-#include "rapidity/physics/reductions.h"
+#include "rapidity/physics/pic/reductions.h"
 
 /* Words for a checkpoint, the same on every rank. All are 0 until the first look. */
 typedef struct {

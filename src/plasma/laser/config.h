@@ -4,7 +4,7 @@
 #include "../config.h"
 
 #include "rapidity/lasy.h"
-#include "rapidity/physics/antenna.h"
+#include "rapidity/physics/pic/antenna.h"
 
 typedef struct {
     double waist, duration, peak_time, focal_distance, phase;

@@ -1,7 +1,7 @@
 /* collisions.c: which collisions are due, and the loan of particles whose cells belong to another rank. */
 #include "processes.h"
 
-#include "rapidity/physics/pairing.h"
+#include "rapidity/physics/pic/pairing.h"
 
 #include <stdlib.h>
 #include <string.h>

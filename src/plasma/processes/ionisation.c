@@ -3,7 +3,7 @@
 #include "../loading/loading.h"
 #include "processes.h"
 
-#include "rapidity/physics/tunnelling.h"
+#include "rapidity/physics/pic/tunnelling.h"
 
 #include <stdlib.h>
 #include <string.h>

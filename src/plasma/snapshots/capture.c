@@ -3,8 +3,8 @@
 #include "../diagnostics/diagnostics.h"
 #include "snapshots.h"
 
-#include "rapidity/physics/probe.h"
-#include "rapidity/physics/selection.h"
+#include "rapidity/physics/pic/probe.h"
+#include "rapidity/physics/pic/selection.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-/* mode_tables.c: the derivative along each axis, and the factors of the update; see physics/psatd.h. */
+/* mode_tables.c: the derivative along each axis, and the factors of the update; see physics/pic/psatd.h. */
 #include "../stencils.h"
 #include "spectra.h"
 

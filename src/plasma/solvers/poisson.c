@@ -6,7 +6,7 @@
 #include "../faces.h"
 #include "solver.h"
 
-#include "rapidity/physics/block_ops.h"
+#include "rapidity/physics/pic/block_ops.h"
 #include "rapidity/slabs.h"
 
 #include <stdlib.h>

@@ -4,7 +4,7 @@
 #include "../faces.h"
 #include "solver.h"
 
-#include "rapidity/physics/block_ops.h"
+#include "rapidity/physics/pic/block_ops.h"
 #include "rapidity/slabs.h"
 
 /* ---- boxes.c: WarpX's boxes, on which the results of local transforms depend. ---- */

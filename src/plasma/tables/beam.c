@@ -3,7 +3,7 @@
 
 #include "rapidity/constants.h"
 
-/* Weighted, and over the coordinates of physics/reductions.h. All 0 for an empty species. */
+/* Weighted, and over the coordinates of physics/pic/reductions.h. All 0 for an empty species. */
 typedef struct {
     double weight;
     double mean[RP_AT_WEIGHT], variance[RP_AT_WEIGHT];

@@ -1,6 +1,6 @@
 /* config.h: what a deck says of one reduced diagnostic, in SI units. */
 #pragma once
-#include "rapidity/physics/histogram.h"
+#include "rapidity/physics/pic/histogram.h"
 
 /* In the order of the choices of <reduced>.type. */
 typedef enum {

@@ -1,7 +1,7 @@
 /* histograms.c: ParticleHistogram and ParticleHistogram2D. */
 #include "shared.h"
 
-#include "rapidity/exact_sum.h"
+#include "rapidity/math/exact_sum.h"
 #include "rapidity/openpmd_histogram.h"
 
 #include <stdlib.h>

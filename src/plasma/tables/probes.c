@@ -2,7 +2,7 @@
 #include "shared.h"
 
 #include "rapidity/constants.h"
-#include "rapidity/physics/probe.h"
+#include "rapidity/physics/pic/probe.h"
 #include "rapidity/table.h"
 
 #include <stdlib.h>

@@ -3,7 +3,7 @@
 #include "config.h"
 #include "tables.h"
 
-#include "rapidity/physics/reductions.h"
+#include "rapidity/physics/pic/reductions.h"
 
 /* The sites of a probe that are on this rank. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* config.h: what particles meet at the domain's faces. Arrays run over [grid axis][low, high]. */
 #pragma once
-#include "rapidity/physics/expression.h"
+#include "rapidity/math/expression.h"
 
 typedef enum { RP_WALL_PERIODIC, RP_WALL_ABSORBING, RP_WALL_REFLECTING, RP_WALL_THERMAL } rp_wall_kind;
 

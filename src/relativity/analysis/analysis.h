@@ -1,7 +1,7 @@
 /* analysis.h: what is measured during a run. The writers are collective, and leave the evolution alone. */
 #pragma once
 #include "../spacetime.h"
-#include "rapidity/physics/tensors.h"
+#include "rapidity/math/tensors.h"
 
 #include <complex.h>
 

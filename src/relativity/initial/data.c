@@ -1,6 +1,6 @@
 /* data.c: the variables at time 0, and the report of the punctures' solve. */
 #include "punctures.h"
-#include "rapidity/physics/runge_kutta.h"
+#include "rapidity/physics/relativity/runge_kutta.h"
 #include "rapidity/random.h"
 #include "rapidity/table.h"
 #include "rapidity/text.h"

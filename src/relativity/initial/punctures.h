@@ -5,7 +5,7 @@
  * foci, u = (A - 1) v, and v is a series in Chebyshev polynomials of A and B and in harmonics of phi. */
 #pragma once
 #include "../spacetime.h"
-#include "rapidity/physics/tensors.h"
+#include "rapidity/math/tensors.h"
 
 typedef struct {
     /* A single puncture gets a companion without mass. */

@@ -5,7 +5,7 @@
  * where the material changes, and refined where it is least sure. */
 #include "../simulation.h"
 #include "model.h"
-#include "rapidity/physics/navigation.h"
+#include "rapidity/physics/transport/navigation.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* shapes.h: building the programs of solids on the host. Lengths are in m and angles in rad. */
 #pragma once
-#include "rapidity/physics/csg.h"
+#include "rapidity/physics/transport/csg.h"
 
 enum { RP_MOST_SOLID_TERMS = 8192, RP_MOST_TERMS = 1 << 21 };
 

@@ -1,6 +1,6 @@
 /* survey.c: what rays through a model tell: how thick its volumes are, and whether they overlap. */
 #include "model.h"
-#include "rapidity/physics/placements.h"
+#include "rapidity/physics/transport/placements.h"
 #include "rapidity/random.h"
 #include "rapidity/text.h"
 

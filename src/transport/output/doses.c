@@ -1,7 +1,7 @@
 /* doses.c: dose, fluence or the geometry on a mesh, as openPMD. Each rank writes a slab of it. */
 #include "../simulation.h"
 #include "rapidity/openpmd.h"
-#include "rapidity/physics/navigation.h"
+#include "rapidity/physics/transport/navigation.h"
 
 #include <stdlib.h>
 

@@ -5,7 +5,7 @@
  */
 #include "../simulation.h"
 #include "rapidity/openpmd.h"
-#include "rapidity/physics/actions.h"
+#include "rapidity/physics/transport/actions.h"
 
 #include <stdlib.h>
 

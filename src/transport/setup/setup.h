@@ -1,7 +1,7 @@
 /* setup.h: the parts of reading a transport deck. */
 #pragma once
 #include "../config.h"
-#include "rapidity/physics/solids.h"
+#include "rapidity/physics/transport/solids.h"
 
 /* Of positions and sizes, in m. Beyond it, rounding would reach the shortest chord. */
 #define RP_WORLD_SIZE 1e4

@@ -1,5 +1,5 @@
 /* shells.c: a medium's atomic shells, for relaxation and for Compton scattering, and its LPM effect. */
-#include "rapidity/physics/shells.h"
+#include "rapidity/physics/transport/shells.h"
 #include "tables.h"
 
 #include <string.h>

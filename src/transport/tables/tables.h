@@ -4,7 +4,7 @@
 #pragma once
 #include "../atoms.h"
 #include "rapidity/constants.h"
-#include "rapidity/physics/collisions.h"
+#include "rapidity/physics/transport/collisions.h"
 
 #define RP_HBAR_C 1.973269804e-13 /* MeV m */
 

@@ -1,0 +1,159 @@
+/* push.h: relativistic momentum pushers.
+ *
+ * Each advances u = gamma v / c over a step dt, given the fields at the middle of the step as the half-step
+ * kicks e = q E dt / (2 m c) and b = q B dt / (2 m). All are second order. */
+#pragma once
+#include "rapidity/math/real.h"
+
+typedef enum { RP_PUSH_BORIS, RP_PUSH_VAY, RP_PUSH_HIGUERA_CARY } rp_pusher;
+
+typedef struct {
+    rp_real x, y, z;
+} rp_vec3;
+
+RP_HD rp_real rp_dot(rp_vec3 a, rp_vec3 b)
+{
+    return a.x * b.x + a.y * b.y + a.z * b.z;
+}
+
+RP_HD rp_vec3 rp_cross(rp_vec3 a, rp_vec3 b)
+{
+    const rp_vec3 product = {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+    return product;
+}
+
+RP_HD rp_vec3 rp_add(rp_vec3 a, rp_vec3 b)
+{
+    const rp_vec3 sum = {a.x + b.x, a.y + b.y, a.z + b.z};
+    return sum;
+}
+
+RP_HD rp_vec3 rp_scale(rp_real factor, rp_vec3 a)
+{
+    const rp_vec3 scaled = {factor * a.x, factor * a.y, factor * a.z};
+    return scaled;
+}
+
+RP_HD rp_real rp_gamma(rp_vec3 u)
+{
+    return rp_sqrt(1.0 + rp_dot(u, u));
+}
+
+/* In units of m c^2. A photon's u is p / (m_e c), and a rest energy that is not quite 0 keeps one with u = 0
+ * in its place. */
+RP_HD double rp_rest_energy(bool massless)
+{
+    return !massless ? 1.0 : sizeof(rp_scalar) == sizeof(float) ? 1e-18 : 1e-150;
+}
+
+/* gamma, or a photon's |u|. The velocity is c u over it. */
+RP_HD rp_real rp_energy(double rest, rp_vec3 u)
+{
+    return rp_sqrt((rp_scalar)(rest * rest) + rp_dot(u, u));
+}
+
+/* gamma - 1 or |u|, without cancellation at low speed. */
+RP_HD rp_real rp_kinetic_energy(double rest, rp_vec3 u)
+{
+    return rp_dot(u, u) / ((rp_scalar)rest + rp_energy(rest, u));
+}
+
+/* The change by Boris's rotation, scaled by gamma so that it takes one root and one division. */
+RP_HD rp_vec3 rp_boris_turn(rp_vec3 kicked, rp_vec3 b)
+{
+    const rp_real gamma_squared = 1.0 + rp_dot(kicked, kicked);
+    const rp_vec3 midway = rp_add(rp_scale(rp_sqrt(gamma_squared), kicked), rp_cross(kicked, b));
+    const rp_real turn = 2.0 / (gamma_squared + rp_dot(b, b));
+    return rp_scale(turn, rp_cross(midway, b));
+}
+
+/* Boris (1970). */
+RP_HD rp_vec3 rp_push_boris(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    const rp_vec3 kicked = rp_add(u, e);
+    return rp_add(rp_add(kicked, e), rp_boris_turn(kicked, b));
+}
+
+/* b / gamma(v), for the v that solves v = u + v x b / gamma(v). */
+RP_HD rp_vec3 rp_implicit_rotation(rp_vec3 u, rp_vec3 b)
+{
+    const rp_real b_squared = rp_dot(b, b);
+    const rp_real along = rp_dot(u, b);
+    const rp_real sigma = 1.0 + rp_dot(u, u) - b_squared;
+    const rp_real root = rp_sqrt(sigma * sigma + 4.0 * (b_squared + along * along));
+    return rp_scale(rp_sqrt(2.0 / (sigma + root)), b);
+}
+
+/* Solves v = u + v x t. */
+RP_HD rp_vec3 rp_solve_rotation(rp_vec3 u, rp_vec3 t)
+{
+    return rp_scale(1.0 / (1.0 + rp_dot(t, t)), rp_add(rp_add(u, rp_scale(rp_dot(u, t), t)), rp_cross(u, t)));
+}
+
+/* Vay, Phys. Plasmas 15, 056701 (2008): exact where E + v x B vanishes. */
+RP_HD rp_vec3 rp_push_vay(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    const rp_vec3 kicked = rp_add(rp_add(u, rp_add(e, e)), rp_scale(1.0 / rp_gamma(u), rp_cross(u, b)));
+    return rp_solve_rotation(kicked, rp_implicit_rotation(kicked, b));
+}
+
+/* Higuera and Cary, Phys. Plasmas 24, 052104 (2017): keeps both that balance and phase-space volume. */
+RP_HD rp_vec3 rp_push_higuera_cary(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    const rp_vec3 kicked = rp_add(u, e);
+    const rp_vec3 t = rp_implicit_rotation(kicked, b);
+    const rp_vec3 midway = rp_solve_rotation(kicked, t);
+    return rp_add(rp_add(midway, e), rp_cross(midway, t));
+}
+
+RP_HD rp_vec3 rp_push(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    if (pusher == RP_PUSH_BORIS)
+        return rp_push_boris(u, e, b);
+    return pusher == RP_PUSH_VAY ? rp_push_vay(u, e, b) : rp_push_higuera_cary(u, e, b);
+}
+
+/* Collisions take place between the halves of a push, where they do not heat the plasma (Vay et al., Phys.
+ * Rev. E 111, 025306, 2025). The two halves make the whole. The last value only finds the fields. */
+typedef enum { RP_WHOLE_PUSH, RP_FIRST_HALF, RP_SECOND_HALF, RP_NO_PUSH } rp_push_part;
+
+/* By half the angle of Boris's rotation. */
+RP_HD rp_vec3 rp_half_rotation(rp_vec3 u, rp_vec3 b)
+{
+    const rp_real gamma_squared = 1.0 + rp_dot(u, u);
+    const rp_real gamma = rp_sqrt(gamma_squared), length = rp_sqrt(gamma_squared + rp_dot(b, b));
+    const rp_vec3 midway = rp_add(rp_scale(gamma + length, u), rp_cross(u, b));
+    return rp_add(u, rp_scale(1.0 / (length * (gamma + length)), rp_cross(midway, b)));
+}
+
+/* The halves of Vay's push, which Higuera and Cary's takes in the other order. */
+RP_HD rp_vec3 rp_explicit_half(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    return rp_add(rp_add(u, e), rp_scale(1.0 / rp_gamma(u), rp_cross(u, b)));
+}
+
+RP_HD rp_vec3 rp_implicit_half(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    return rp_solve_rotation(rp_add(u, e), rp_implicit_rotation(rp_add(u, e), b));
+}
+
+RP_HD rp_vec3 rp_push_first_half(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    if (pusher == RP_PUSH_BORIS)
+        return rp_half_rotation(rp_add(u, e), b);
+    return pusher == RP_PUSH_VAY ? rp_explicit_half(u, e, b) : rp_implicit_half(u, e, b);
+}
+
+RP_HD rp_vec3 rp_push_second_half(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    if (pusher == RP_PUSH_BORIS)
+        return rp_add(rp_half_rotation(u, b), e);
+    return pusher == RP_PUSH_VAY ? rp_implicit_half(u, e, b) : rp_explicit_half(u, e, b);
+}
+
+RP_HD rp_vec3 rp_push_in_part(rp_pusher pusher, rp_push_part part, rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    if (part == RP_WHOLE_PUSH)
+        return rp_push(pusher, u, e, b);
+    return part == RP_FIRST_HALF ? rp_push_first_half(pusher, u, e, b) : rp_push_second_half(pusher, u, e, b);
+}
