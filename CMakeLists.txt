@@ -14,6 +14,8 @@ set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# The program and the shared library are linked from the same objects.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 find_package(MPI REQUIRED COMPONENTS C)
 find_package(OpenMP REQUIRED COMPONENTS C)
@@ -90,6 +92,9 @@ elseif(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   list(APPEND tuning -march=x86-64-v3)
 endif()
 target_compile_options(rapidity_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${tuning}>")
+# Only the names of rapidity.h are exported, so the compiler may still inline and call the others directly.
+target_compile_options(rapidity_flags INTERFACE
+  $<$<COMPILE_LANGUAGE:C>:-fvisibility=hidden> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fvisibility=hidden>)
 
 # Everything but the driver and the CUDA back end.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
