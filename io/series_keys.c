@@ -8,24 +8,24 @@ enum { FORMAT_CHECKPOINT = 2, LONGEST_PATH = 1000 };
 const rp_key rp_series_key[] = {
     [RP_SERIES_NAMES] = {"diagnostics.diags_names", RP_KEY_NAMES,
                          .help = "The diagnostics and checkpoints, named with letters, digits, _ and -."},
-    [RP_SERIES_ENABLE] = {"diagnostics.enable", RP_KEY_SWITCH, .fallback = "1", .help = "Write them."},
+    [RP_SERIES_ENABLE] = {"diagnostics.enable", RP_KEY_SWITCH, .default_value = "1", .help = "Write them."},
     [RP_SERIES_AUTHORS] = {"authors", RP_KEY_TEXT, .help = "The author that the openPMD files name."},
     [RP_SERIES_INTERVALS] = {"<diag>.intervals", RP_KEY_INTERVALS,
                              .help = "The steps at which it is written; optional for `BoundaryScraping`."},
-    [RP_SERIES_AT_END] = {"<diag>.dump_last_timestep", RP_KEY_SWITCH, .fallback = "1",
+    [RP_SERIES_AT_END] = {"<diag>.dump_last_timestep", RP_KEY_SWITCH, .default_value = "1",
                           .help = "Write at the last step too."},
-    [RP_SERIES_FORMAT] = {"<diag>.format", RP_KEY_CHOICE, .fallback = "plotfile",
-                          .choices = "openpmd plotfile checkpoint", .lacking = "ascent catalyst sensei",
+    [RP_SERIES_FORMAT] = {"<diag>.format", RP_KEY_CHOICE, .default_value = "plotfile",
+                          .choices = "openpmd plotfile checkpoint", .unsupported = "ascent catalyst sensei",
                           .help = "The first two give openPMD; see [checkpoints](checkpoints.md)."},
-    [RP_SERIES_BACKEND] = {"<diag>.openpmd_backend", RP_KEY_CHOICE, .fallback = "h5",
+    [RP_SERIES_BACKEND] = {"<diag>.openpmd_backend", RP_KEY_CHOICE, .default_value = "h5",
                            .choices = "h5 bp bp4 bp5 json toml", .help = "Each gives HDF5."},
-    [RP_SERIES_ENCODING] = {"<diag>.openpmd_encoding", RP_KEY_CHOICE, .fallback = "f", .choices = "f g v",
-                            .help = "Each gives one file per step."},
+    [RP_SERIES_ENCODING] = {"<diag>.openpmd_encoding", RP_KEY_CHOICE, .default_value = "f",
+                            .choices = "f g v", .help = "Each gives one file per step."},
     [RP_SERIES_PREFIX] = {"<diag>.file_prefix", RP_KEY_TEXT,
                           .help =
                               "The series' folder, or what comes before the step in a checkpoint's path; by "
                               "default `diags/<diag>`."},
-    [RP_SERIES_DIGITS] = {"<diag>.file_min_digits", RP_KEY_INTEGER, .fallback = "6",
+    [RP_SERIES_DIGITS] = {"<diag>.file_min_digits", RP_KEY_INTEGER, .default_value = "6",
                           .range = RP_BETWEEN(0, 32),
                           .help = "The digits to which the step is padded in a file's name."},
 };
@@ -59,11 +59,11 @@ void rp_note_other_format(rp_deck *deck)
                        "other openPMD backend or encoding that the deck asks for.");
 }
 
-bool rp_check_path(rp_deck *deck, const rp_key *key, const char *owner, const char *path)
+bool rp_check_path(rp_deck *deck, const rp_key *key, const char *prefix, const char *path)
 {
     if (path[0] != '\0' && strlen(path) <= LONGEST_PATH && !strchr(path, '\n'))
         return true;
-    rp_deck_refuse(deck, key, owner, "a path is one line of 1 to %d characters", LONGEST_PATH);
+    rp_deck_refuse(deck, key, prefix, "a path is one line of 1 to %d characters", LONGEST_PATH);
     return false;
 }
 
@@ -89,9 +89,10 @@ static bool read_checkpoints(rp_deck *deck, const rp_key *type, const char *name
 const char **rp_read_series_names(rp_deck *deck, const rp_key *type, rp_plan *plan, int *count)
 {
     int listed = 0;
-    const char **names = rp_deck_switch(deck, &rp_series_key[RP_SERIES_ENABLE], NULL)
-                             ? rp_read_owners(deck, &rp_series_key[RP_SERIES_NAMES], "<diag>", "_-", &listed)
-                             : NULL;
+    const char **names =
+        rp_deck_switch(deck, &rp_series_key[RP_SERIES_ENABLE], NULL)
+            ? rp_read_prefixes(deck, &rp_series_key[RP_SERIES_NAMES], "<diag>", "_-", &listed)
+            : NULL;
     rp_checkpoint_series *checkpoints = rp_deck_keep(deck, rp_allocate(listed, sizeof *checkpoints));
     *count = 0;
     for (int i = 0; i < listed; i++) {

@@ -53,13 +53,13 @@ typedef struct {
 typedef struct {
     const char *name; /* "amr.n_cell", or "<species>.density" with the part in <> supplied by the reader */
     rp_key_type type;
-    const char *unit;     /* NULL for none */
-    const char *fallback; /* the default, as deck text; NULL if there is none */
-    const char *help;     /* one line */
-    const char *choices;  /* for choices: the values in the order of their enum, as "a b|synonym c" */
-    const char *lacking;  /* for choices: WarpX's other values, which are refused as not implemented */
+    const char *unit;          /* NULL for none */
+    const char *default_value; /* the default, as deck text; NULL if there is none */
+    const char *help;          /* one line */
+    const char *choices;       /* for choices: the values in the order of their enum, as "a b|synonym c" */
+    const char *unsupported;   /* for choices: WarpX's other values, which are refused as not implemented */
     rp_range range;
-    bool defines_owner;    /* an unlisted owner that has this key is left out on purpose, not misspelt */
+    bool defines_prefix;   /* an unlisted prefix that has this key is left out on purpose, not misspelt */
     bool at_time_zero;     /* for a function: it may also name t, which is 0 */
     const char *arguments; /* for a function whose name has others than it takes */
     bool may_change;       /* at a restart; any other key must keep the checkpoint's value */
@@ -67,7 +67,8 @@ typedef struct {
     bool may_be_retuned;   /* it is fixed, but a restart may change it to rescue the run */
     bool is_postprocessing; /* it acts only on derived outputs, so that a change needs no step */
     /* For a key of numbers or choices whose default is not always WarpX's; see rp_deck_choose_default. NULL
-     * stands for `fallback`, which must be the behaviour from before the key or its safe default existed. */
+     * stands for `default_value`, which must be the behaviour from before the key or its safe default
+     * existed. */
     const char *safe_default, *warpx_default;
     const char *reason; /* completes "the default is not WarpX's, because ..." */
 } rp_key;
@@ -116,49 +117,50 @@ double rp_intervals_count(const rp_intervals *intervals, bool at_end, int64_t st
 rp_deck *rp_deck_read(const char *path, int override_count, char *const overrides[]);
 void rp_deck_destroy(rp_deck *deck); /* accepts NULL */
 
-/* `owner` stands for the <...> of the key's name, and is NULL if the name has none. A key that is neither
+/* `prefix` stands for the <...> of the key's name, and is NULL if the name has none. A key that is neither
  * given nor has a default is an error: ask rp_deck_has first where it is optional. */
-bool rp_deck_has(rp_deck *deck, const rp_key *key, const char *owner);
-double rp_deck_real(rp_deck *deck, const rp_key *key, const char *owner);
-int64_t rp_deck_integer(rp_deck *deck, const rp_key *key, const char *owner);
-bool rp_deck_switch(rp_deck *deck, const rp_key *key, const char *owner);
-int rp_deck_choice(rp_deck *deck, const rp_key *key, const char *owner);
-const char *rp_deck_text(rp_deck *deck, const rp_key *key, const char *owner);
-rp_expression rp_deck_function(rp_deck *deck, const rp_key *key, const char *owner);
-rp_intervals rp_deck_intervals(rp_deck *deck, const rp_key *key, const char *owner);
+bool rp_deck_has(rp_deck *deck, const rp_key *key, const char *prefix);
+double rp_deck_real(rp_deck *deck, const rp_key *key, const char *prefix);
+int64_t rp_deck_integer(rp_deck *deck, const rp_key *key, const char *prefix);
+bool rp_deck_switch(rp_deck *deck, const rp_key *key, const char *prefix);
+int rp_deck_choice(rp_deck *deck, const rp_key *key, const char *prefix);
+const char *rp_deck_text(rp_deck *deck, const rp_key *key, const char *prefix);
+rp_expression rp_deck_function(rp_deck *deck, const rp_key *key, const char *prefix);
+rp_intervals rp_deck_intervals(rp_deck *deck, const rp_key *key, const char *prefix);
 
 /* Lists of any length. */
-double *rp_deck_list(rp_deck *deck, const rp_key *key, const char *owner, int *count);
-const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *owner, int *count);
+double *rp_deck_list(rp_deck *deck, const rp_key *key, const char *prefix, int *count);
+const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *prefix, int *count);
 
 /* Lists of `count` values; a default serves for each. As in WarpX, further values are ignored, here with a
  * note. On failure they return false and leave `values` alone. A count of 0 only checks the list's form. */
-bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *owner, int count, double *values);
-bool rp_deck_integers(rp_deck *deck, const rp_key *key, const char *owner, int count, int64_t *values);
-bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *owner, int count, int *values);
+bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *prefix, int count, double *values);
+bool rp_deck_integers(rp_deck *deck, const rp_key *key, const char *prefix, int count, int64_t *values);
+bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *prefix, int count, int *values);
 
 /* The first place of a name in a list, or -1. */
-int rp_place_of(const char *name, int count, const char *const *names);
+int rp_index_of_name(const char *name, int count, const char *const *names);
 /* A choice, or -1 if the key is faulty. */
-int rp_read_choice(rp_deck *deck, const rp_key *key, const char *owner);
+int rp_read_choice(rp_deck *deck, const rp_key *key, const char *prefix);
 /* For a switch whose default depends on other keys. */
 bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise);
-/* An optional list of owners of a `kind`, without repeats. Their names may have letters, digits and `marks`.
+/* An optional list of prefixes of a `kind`, without repeats. Their names may have letters, digits and
+ * `marks`.
  */
-const char **rp_read_owners(rp_deck *deck, const rp_key *key, const char *kind, const char *marks,
-                            int *count);
-/* The same for a list that has an `owner` itself. `kind` is NULL if the names own no keys. */
-const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *owner, const char *kind,
+const char **rp_read_prefixes(rp_deck *deck, const rp_key *key, const char *kind, const char *marks,
+                              int *count);
+/* The same for a list that has a `prefix` itself. `kind` is NULL if the names own no keys. */
+const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *prefix, const char *kind,
                            const char *marks, int *count);
 
 /* The keys rapidity.defaults and rapidity.health. */
 extern const rp_key_table rp_defaults_keys;
 
 /* Call this before reading a key that has a safe_default or a warpx_default, and only where the difference
- * acts on the run; otherwise the key keeps its `fallback`. Unless the deck sets the key, its default becomes
- * the one that rapidity.defaults names or, at a restart, the checkpoint's. The log lists it if it is not
- * WarpX's. For a key without a fallback, rp_deck_has is then true if a default was chosen. */
-void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *owner);
+ * acts on the run; otherwise the key keeps its `default_value`. Unless the deck sets the key, its default
+ * becomes the one that rapidity.defaults names or, at a restart, the checkpoint's. The log lists it if it is
+ * not WarpX's. For a key without a default_value, rp_deck_has is then true if a default was chosen. */
+void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *prefix);
 
 /* Whether rapidity.health is `stop`, so that a run that is sure to be wrong is refused or stopped. */
 bool rp_deck_guards_health(rp_deck *deck);
@@ -167,29 +169,29 @@ bool rp_deck_guards_health(rp_deck *deck);
  * The caller goes on reading as if nothing were wrong. rp_deck_judge_hazards turns all reports so far into
  * errors, or with rapidity.health = warn into notes. */
 RP_PRINTF(4)
-void rp_deck_hazard(rp_deck *deck, const rp_key *key, const char *owner, const char *format, ...);
+void rp_deck_hazard(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...);
 void rp_deck_judge_hazards(rp_deck *deck);
 
 /* Whether the deck sets a key that no module has read so far. */
-bool rp_deck_is_unread(rp_deck *deck, const rp_key *key, const char *owner);
+bool rp_deck_is_unread(rp_deck *deck, const rp_key *key, const char *prefix);
 /* False if the key has an error. Checks that rest on its value should then be skipped. */
-bool rp_deck_is_sound(rp_deck *deck, const rp_key *key, const char *owner);
+bool rp_deck_is_valid(rp_deck *deck, const rp_key *key, const char *prefix);
 /* "FILE:LINE: KEY", for errors that show only later. */
-const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *owner);
+const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *prefix);
 /* Hands an allocation to the deck, which frees it when it is destroyed. Returns it. */
 void *rp_deck_keep(rp_deck *deck, void *memory);
 
-/* Says that a list names `owner` as a `kind`, such as "<species>". The keys of other owners are idle. */
-void rp_deck_enlist(rp_deck *deck, const char *kind, const char *owner);
-/* Spares the unread keys of an owner that was refused as a whole from being judged. */
-void rp_deck_dismiss(rp_deck *deck, const char *owner);
+/* Says that a list names `prefix` as a `kind`, such as "<species>". The keys of other prefixes are idle. */
+void rp_deck_register_prefix(rp_deck *deck, const char *kind, const char *prefix);
+/* Spares the unread keys of a prefix that was refused as a whole from being judged. */
+void rp_deck_ignore_prefix(rp_deck *deck, const char *prefix);
 
 /* Adds an error, which names the key and the place where it was set. */
 RP_PRINTF(4)
-void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *owner, const char *format, ...);
+void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...);
 
 /* Adds an error for a `word` of the key's value that is no `noun`, with the nearest of the `valid` ones. */
-void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *owner, const char *word,
+void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *prefix, const char *word,
                          const char *noun, int count, const char *const *valid);
 /* Adds a remark for the log. */
 RP_PRINTF(2) void rp_deck_note(rp_deck *deck, const char *format, ...);

@@ -26,4 +26,4 @@ const char *rp_read_author(rp_deck *deck); /* NULL if there is none */
 bool rp_asks_for_other_format(rp_deck *deck, const char *diag);
 void rp_note_other_format(rp_deck *deck);
 /* Refuses the key, and returns false, unless its path can be written into a checkpoint's list of outputs. */
-bool rp_check_path(rp_deck *deck, const rp_key *key, const char *owner, const char *path);
+bool rp_check_path(rp_deck *deck, const rp_key *key, const char *prefix, const char *path);

@@ -26,10 +26,10 @@ typedef struct {
 } rp_input_name;
 
 /* The text of a key as a path, which is looked for as that of an include is. */
-const char *rp_deck_path(rp_deck *deck, const rp_key *key, const char *owner);
+const char *rp_deck_path(rp_deck *deck, const rp_key *key, const char *prefix);
 
 /* For the module that reads the file. `path` may have %T, as in openpmd_input.h, and is copied. */
-void rp_deck_name_input(rp_deck *deck, const rp_key *key, const char *owner, const char *path);
+void rp_deck_name_input(rp_deck *deck, const rp_key *key, const char *prefix, const char *path);
 
 /* All that were named. The deck owns them. */
 const rp_input_name *rp_deck_inputs(const rp_deck *deck, int *count);

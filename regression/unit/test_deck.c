@@ -3,12 +3,13 @@
 
 enum { COUNT, LIST, TITLE, FLAG, METHOD, STEPS };
 static const rp_key keys[] = {
-    [COUNT] = {"a.count", RP_KEY_INTEGER, .fallback = "7", .range = RP_BETWEEN(0, 100), .help = "A count."},
+    [COUNT] = {"a.count", RP_KEY_INTEGER, .default_value = "7", .range = RP_BETWEEN(0, 100),
+               .help = "A count."},
     [LIST] = {"a.list", RP_KEY_REALS, .help = "A list."},
     [TITLE] = {"title", RP_KEY_TEXT, .help = "A text."},
-    [FLAG] = {"a.flag", RP_KEY_SWITCH, .fallback = "1", .help = "A switch."},
-    [METHOD] = {"a.method", RP_KEY_CHOICE, .fallback = "slow", .choices = "very-fast|quick slow",
-                .lacking = "magic", .help = "A choice."},
+    [FLAG] = {"a.flag", RP_KEY_SWITCH, .default_value = "1", .help = "A switch."},
+    [METHOD] = {"a.method", RP_KEY_CHOICE, .default_value = "slow", .choices = "very-fast|quick slow",
+                .unsupported = "magic", .help = "A choice."},
     [STEPS] = {"a.steps", RP_KEY_INTERVALS, .help = "Some steps."},
 };
 

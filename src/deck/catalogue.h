@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
     rp_known_key *keys;
     int64_t count, capacity;
-    rp_index groups; /* the first parts that are no owners, such as "warpx" */
+    rp_index groups; /* the first parts that are no prefixes, such as "warpx" */
 } rp_catalogue;
 
 void rp_catalogue_add_tables(rp_catalogue *catalogue, const rp_key_table *const tables[]);

@@ -8,11 +8,11 @@ enum { SAFE, WARPX };
 enum { STOP, WARN };
 
 static const rp_key keys[] = {
-    [DEFAULTS] = {"rapidity.defaults", RP_KEY_CHOICE, .fallback = "safe", .choices = "safe warpx",
+    [DEFAULTS] = {"rapidity.defaults", RP_KEY_CHOICE, .default_value = "safe", .choices = "safe warpx",
                   .help =
                       "`safe` departs from WarpX's defaults where those give a wrong result. `warpx` takes "
                       "WarpX's throughout, and makes an unknown key a note."},
-    [HEALTH] = {"rapidity.health", RP_KEY_CHOICE, .fallback = "warn", .safe_default = "stop",
+    [HEALTH] = {"rapidity.health", RP_KEY_CHOICE, .default_value = "warn", .safe_default = "stop",
                 .choices = "stop warn",
                 .help = "`stop` refuses a deck that is certain to give a wrong result, and stops a run that "
                         "turns unstable. `warn` makes both into notes."},
@@ -26,7 +26,7 @@ const rp_key_table rp_defaults_keys = {.title = "Defaults and health",
 
 static const char *warpx_default_of(const rp_key *key)
 {
-    return key->warpx_default ? key->warpx_default : key->fallback;
+    return key->warpx_default ? key->warpx_default : key->default_value;
 }
 
 bool rp_deck_follows_warpx(rp_deck *deck)
@@ -45,10 +45,10 @@ const char *rp_default_to_choose(rp_deck *deck, const rp_key *key, const char *n
 {
     const rp_setting *saved = rp_index_find(&deck->saved_settings, name, strlen(name));
     if (deck->is_restarted && !(saved && saved->is_set))
-        return saved ? saved->value : key->fallback;
+        return saved ? saved->value : key->default_value;
     if (rp_deck_follows_warpx(deck))
         return warpx_default_of(key);
-    return key->safe_default ? key->safe_default : key->fallback;
+    return key->safe_default ? key->safe_default : key->default_value;
 }
 
 static bool is_warpx_default(rp_deck *deck, const rp_key *key, const rp_entry *entry)
@@ -63,9 +63,9 @@ static bool is_warpx_default(rp_deck *deck, const rp_key *key, const rp_entry *e
     return ours.count == theirs.count;
 }
 
-void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *owner)
+void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    rp_entry *entry = rp_deck_entry_of(deck, key, owner);
+    rp_entry *entry = rp_deck_entry_of(deck, key, prefix);
     if (entry->given || entry->chooser)
         return;
     entry->chooser = key;
@@ -74,7 +74,7 @@ void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *owner)
         return;
     /* Reading it puts the choice into the run's settings, and so into its checkpoints. */
     entry->reading = NULL;
-    rp_deck_real(deck, key, owner);
+    rp_deck_real(deck, key, prefix);
     if (!key->reason || is_warpx_default(deck, key, entry))
         return;
     const bool has_value = warpx_default_of(key) != NULL;

@@ -24,7 +24,7 @@ void rp_deck_destroy(rp_deck *deck)
     for (int64_t i = 0; i < deck->kept_count; i++)
         free(deck->kept[i]);
     rp_index_release(&deck->entries);
-    rp_index_release(&deck->owners);
+    rp_index_release(&deck->prefixes);
     rp_index_release(&deck->saved_settings);
     free(deck->inputs);
     free(deck->notes.items);
@@ -83,33 +83,33 @@ rp_entry *rp_deck_entry(rp_deck *deck, const char *name)
     return entry;
 }
 
-static char *full_name(const rp_key *key, const char *owner)
+static char *full_name(const rp_key *key, const char *prefix)
 {
     const char *open = strchr(key->name, '<'), *close = strrchr(key->name, '>');
-    if (!open || !close || !owner)
+    if (!open || !close || !prefix)
         return rp_format("%s", key->name);
-    return rp_format("%.*s%s%s", (int)(open - key->name), key->name, owner, close + 1);
+    return rp_format("%.*s%s%s", (int)(open - key->name), key->name, prefix, close + 1);
 }
 
-rp_entry *rp_deck_entry_of(rp_deck *deck, const rp_key *key, const char *owner)
+rp_entry *rp_deck_entry_of(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    char *name = full_name(key, owner);
+    char *name = full_name(key, prefix);
     rp_entry *entry = rp_deck_entry(deck, name);
     free(name);
     return entry;
 }
 
-bool rp_deck_has(rp_deck *deck, const rp_key *key, const char *owner)
+bool rp_deck_has(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    char *name = full_name(key, owner);
+    char *name = full_name(key, prefix);
     const rp_entry *entry = rp_index_find(&deck->entries, name, strlen(name));
     free(name);
-    return entry && (entry->given || (entry->chosen_default && !key->fallback));
+    return entry && (entry->given || (entry->chosen_default && !key->default_value));
 }
 
-bool rp_deck_is_unread(rp_deck *deck, const rp_key *key, const char *owner)
+bool rp_deck_is_unread(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    char *name = full_name(key, owner);
+    char *name = full_name(key, prefix);
     const rp_entry *entry = rp_index_find(&deck->entries, name, strlen(name));
     free(name);
     return entry && entry->given && !entry->read;
@@ -124,39 +124,39 @@ void rp_deck_forget_readings(rp_deck *deck)
         entry->chooser = NULL;
         entry->chosen_default = NULL;
     }
-    rp_index_release(&deck->owners);
-    deck->owners = (rp_index){0};
+    rp_index_release(&deck->prefixes);
+    deck->prefixes = (rp_index){0};
     deck->notes.count = deck->departures.count = 0;
     deck->hazards = NULL;
     deck->first_lists = NULL;
 }
 
-bool rp_deck_is_sound(rp_deck *deck, const rp_key *key, const char *owner)
+bool rp_deck_is_valid(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    const rp_entry *entry = rp_deck_entry_of(deck, key, owner);
+    const rp_entry *entry = rp_deck_entry_of(deck, key, prefix);
     return !entry->faulty && (entry->given || !deck->incomplete);
 }
 
-static rp_owner *owner_named(rp_deck *deck, const char *name)
+static rp_prefix *prefix_named(rp_deck *deck, const char *name)
 {
-    rp_owner *owner = rp_index_find(&deck->owners, name, strlen(name));
-    if (!owner) {
-        owner = rp_deck_keep(deck, rp_allocate(1, sizeof *owner));
-        owner->name = rp_deck_keep(deck, rp_format("%s", name));
-        rp_index_add(&deck->owners, owner->name, owner);
+    rp_prefix *prefix = rp_index_find(&deck->prefixes, name, strlen(name));
+    if (!prefix) {
+        prefix = rp_deck_keep(deck, rp_allocate(1, sizeof *prefix));
+        prefix->name = rp_deck_keep(deck, rp_format("%s", name));
+        rp_index_add(&deck->prefixes, prefix->name, prefix);
     }
-    return owner;
+    return prefix;
 }
 
-void rp_deck_enlist(rp_deck *deck, const char *kind, const char *owner)
+void rp_deck_register_prefix(rp_deck *deck, const char *kind, const char *prefix)
 {
-    rp_owner *listed = owner_named(deck, owner);
+    rp_prefix *listed = prefix_named(deck, prefix);
     const size_t used = strlen(listed->kinds);
     if (!strstr(listed->kinds, kind))
         snprintf(listed->kinds + used, sizeof listed->kinds - used, "%s", kind);
 }
 
-void rp_deck_dismiss(rp_deck *deck, const char *owner)
+void rp_deck_ignore_prefix(rp_deck *deck, const char *prefix)
 {
-    owner_named(deck, owner)->dismissed = true;
+    prefix_named(deck, prefix)->dismissed = true;
 }

@@ -15,7 +15,7 @@ typedef struct {
     const char *file; /* NULL on the command line */
     int line;         /* 0 where the text has no lines */
     int64_t order;    /* among all assignments; 0 for the deck as a whole */
-} rp_place;
+} rp_deck_location;
 
 /* The values of an assignment, one after another, each with its terminator. Release `text` with free. */
 typedef struct {
@@ -27,7 +27,7 @@ typedef struct {
 /* A key that the deck sets, or one that it leaves out and that has an error. */
 typedef struct {
     char *name;
-    rp_place place;
+    rp_deck_location location;
     rp_items items;
     bool given;
     bool read;       /* by a module */
@@ -51,7 +51,7 @@ typedef struct {
     char *name;
     char kinds[64]; /* such as "<species><diag>" */
     bool dismissed;
-} rp_owner;
+} rp_prefix;
 
 typedef struct {
     char *text;
@@ -79,7 +79,7 @@ typedef struct {
 struct rp_deck {
     const char *path;
     const char *options; /* the text of RAPIDITY_OPTIONS, or NULL */
-    rp_index entries, owners;
+    rp_index entries, prefixes;
     bool incomplete; /* some text was not read, so whatever is missing may be in there */
     bool chain_refused;
     int64_t spelling_budget;
@@ -108,7 +108,7 @@ char *rp_items_join(const rp_items *items); /* with spaces; free it */
 rp_entry *rp_deck_find(const rp_deck *deck, const char *name);
 /* The entry of any key, which is created if need be. */
 rp_entry *rp_deck_entry(rp_deck *deck, const char *name);
-rp_entry *rp_deck_entry_of(rp_deck *deck, const rp_key *key, const char *owner);
+rp_entry *rp_deck_entry_of(rp_deck *deck, const rp_key *key, const char *prefix);
 
 /* Lets the modules read the deck again, as if for the first time. What they have got from it stays valid. */
 void rp_deck_forget_readings(rp_deck *deck);
@@ -117,7 +117,7 @@ bool rp_deck_follows_warpx(rp_deck *deck);
 const char *rp_default_to_choose(rp_deck *deck, const rp_key *key, const char *name);
 
 RP_PRINTF(3) void rp_remarks_add(rp_deck *deck, rp_remarks *remarks, const char *format, ...);
-char *rp_place_text(const rp_deck *deck, rp_place place); /* free it */
-RP_PRINTF(3) void rp_deck_fail_at(rp_deck *deck, rp_place place, const char *format, ...);
+char *rp_location_text(const rp_deck *deck, rp_deck_location location); /* free it */
+RP_PRINTF(3) void rp_deck_fail_at(rp_deck *deck, rp_deck_location location, const char *format, ...);
 /* Adds an error that leaves the entry without a value, unless it is so already. Returns false. */
 RP_PRINTF(3) bool rp_entry_fail(rp_deck *deck, rp_entry *entry, const char *format, ...);

@@ -7,21 +7,21 @@
 
 enum { LONGEST_MESSAGE = 1024, NOTE_WIDTH = 100, MAX_LISTED_IDLE_KEYS = 500 };
 
-char *rp_place_text(const rp_deck *deck, rp_place place)
+char *rp_location_text(const rp_deck *deck, rp_deck_location location)
 {
-    if (place.order == 0)
+    if (location.order == 0)
         return rp_format("%s", deck->path);
-    if (!place.file || place.line == 0)
-        return rp_format("%s", place.file ? place.file : "command line");
-    return rp_format("%s:%d", place.file, place.line);
+    if (!location.file || location.line == 0)
+        return rp_format("%s", location.file ? location.file : "command line");
+    return rp_format("%s:%d", location.file, location.line);
 }
 
-const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *owner)
+const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    const rp_entry *entry = rp_deck_entry_of(deck, key, owner);
-    char *place = rp_place_text(deck, entry->place);
-    char *where = rp_format("%s: %s", place, entry->name);
-    free(place);
+    const rp_entry *entry = rp_deck_entry_of(deck, key, prefix);
+    char *location = rp_location_text(deck, entry->location);
+    char *where = rp_format("%s: %s", location, entry->name);
+    free(location);
     return rp_deck_keep(deck, where);
 }
 
@@ -49,7 +49,7 @@ static void make_printable(char *text)
     }
 }
 
-static void add_error(rp_deck *deck, rp_place place, const rp_entry *entry, const char *format,
+static void add_error(rp_deck *deck, rp_deck_location location, const rp_entry *entry, const char *format,
                       va_list arguments)
 {
     if (deck->listed_errors == RP_MAX_LISTED_ERRORS) {
@@ -58,13 +58,14 @@ static void add_error(rp_deck *deck, rp_place place, const rp_entry *entry, cons
     }
     char problem[LONGEST_MESSAGE];
     vsnprintf(problem, sizeof problem, format, arguments);
-    char *where = rp_place_text(deck, place);
+    char *where = rp_location_text(deck, location);
     char *text =
         entry ? rp_format("%s: %s: %s", where, entry->name, problem) : rp_format("%s: %s", where, problem);
     free(where);
     make_printable(text);
 
-    const rp_message error = {rp_deck_keep(deck, text), entry, place.order > 0 ? place.order : INT64_MAX};
+    const rp_message error = {rp_deck_keep(deck, text), entry,
+                              location.order > 0 ? location.order : INT64_MAX};
     int at = deck->listed_errors++;
     for (; at > 0 && deck->errors[at - 1].order > error.order; at--)
         deck->errors[at] = deck->errors[at - 1];
@@ -74,15 +75,15 @@ static void add_error(rp_deck *deck, rp_place place, const rp_entry *entry, cons
 static void add_entry_error(rp_deck *deck, rp_entry *entry, const char *format, va_list arguments)
 {
     if (!entry->unreadable && (entry->given || !deck->incomplete))
-        add_error(deck, entry->place, entry, format, arguments);
+        add_error(deck, entry->location, entry, format, arguments);
     entry->faulty = true;
 }
 
-void rp_deck_fail_at(rp_deck *deck, rp_place place, const char *format, ...)
+void rp_deck_fail_at(rp_deck *deck, rp_deck_location location, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    add_error(deck, place, NULL, format, arguments);
+    add_error(deck, location, NULL, format, arguments);
     va_end(arguments);
 }
 
@@ -96,9 +97,9 @@ bool rp_entry_fail(rp_deck *deck, rp_entry *entry, const char *format, ...)
     return false;
 }
 
-void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *owner, const char *format, ...)
+void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...)
 {
-    rp_entry *entry = rp_deck_entry_of(deck, key, owner);
+    rp_entry *entry = rp_deck_entry_of(deck, key, prefix);
     entry->read = true;
     va_list arguments;
     va_start(arguments, format);
@@ -106,14 +107,14 @@ void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *owner, const c
     va_end(arguments);
 }
 
-void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *owner, const char *word,
+void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *prefix, const char *word,
                          const char *noun, int count, const char *const *valid)
 {
     rp_speller speller = rp_speller_start(word, rp_usual_reach(word) + 1, &deck->spelling_budget);
     for (int i = 0; i < count && deck->spelling_budget > 0; i++)
         rp_speller_offer(&speller, valid[i], strlen(valid[i]));
     char *hint = rp_speller_hint(&speller);
-    rp_deck_refuse(deck, key, owner, "'%.60s' is not %s%s", word, noun, hint);
+    rp_deck_refuse(deck, key, prefix, "'%.60s' is not %s%s", word, noun, hint);
     free(hint);
 }
 
@@ -142,7 +143,7 @@ void rp_deck_note(rp_deck *deck, const char *format, ...)
     va_end(arguments);
 }
 
-void rp_deck_hazard(rp_deck *deck, const rp_key *key, const char *owner, const char *format, ...)
+void rp_deck_hazard(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...)
 {
     char text[LONGEST_MESSAGE];
     va_list arguments;
@@ -153,7 +154,8 @@ void rp_deck_hazard(rp_deck *deck, const rp_key *key, const char *owner, const c
     while (*last)
         last = &(*last)->next;
     *last = rp_deck_keep(deck, rp_allocate(1, sizeof **last));
-    **last = (rp_hazard){NULL, rp_deck_entry_of(deck, key, owner), rp_deck_keep(deck, rp_format("%s", text))};
+    **last =
+        (rp_hazard){NULL, rp_deck_entry_of(deck, key, prefix), rp_deck_keep(deck, rp_format("%s", text))};
 }
 
 void rp_deck_judge_hazards(rp_deck *deck)
@@ -161,7 +163,7 @@ void rp_deck_judge_hazards(rp_deck *deck)
     for (; deck->hazards; deck->hazards = deck->hazards->next) {
         const rp_hazard *hazard = deck->hazards;
         if (rp_deck_guards_health(deck))
-            rp_deck_fail_at(deck, hazard->entry->place,
+            rp_deck_fail_at(deck, hazard->entry->location,
                             "%s: %s To run it all the same, set rapidity.health = warn.", hazard->entry->name,
                             hazard->text);
         else

@@ -5,12 +5,12 @@
 #include <string.h>
 
 /* Leaves room for the rest of a key, and of a file name. */
-enum { LONGEST_OWNER = 64 };
+enum { LONGEST_PREFIX = 64 };
 
-int rp_read_choice(rp_deck *deck, const rp_key *key, const char *owner)
+int rp_read_choice(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    const int choice = rp_deck_choice(deck, key, owner);
-    return rp_deck_is_sound(deck, key, owner) ? choice : -1;
+    const int choice = rp_deck_choice(deck, key, prefix);
+    return rp_deck_is_valid(deck, key, prefix) ? choice : -1;
 }
 
 bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise)
@@ -21,12 +21,12 @@ bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise)
 static bool is_fit_name(const char *name, const char *marks)
 {
     for (const char *at = name; *at; at++)
-        if (at - name == LONGEST_OWNER || (!isalnum((unsigned char)*at) && !strchr(marks, *at)))
+        if (at - name == LONGEST_PREFIX || (!isalnum((unsigned char)*at) && !strchr(marks, *at)))
             return false;
     return true;
 }
 
-int rp_place_of(const char *name, int count, const char *const *names)
+int rp_index_of_name(const char *name, int count, const char *const *names)
 {
     for (int i = 0; i < count; i++)
         if (strcmp(names[i], name) == 0)
@@ -34,32 +34,33 @@ int rp_place_of(const char *name, int count, const char *const *names)
     return -1;
 }
 
-const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *owner, const char *kind,
+const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *prefix, const char *kind,
                            const char *marks, int *count)
 {
     int listed = 0;
     const char *const *names =
-        rp_deck_has(deck, key, owner) ? rp_deck_names(deck, key, owner, &listed) : NULL;
-    const char **owners = rp_deck_keep(deck, rp_allocate(listed, sizeof(char *)));
+        rp_deck_has(deck, key, prefix) ? rp_deck_names(deck, key, prefix, &listed) : NULL;
+    const char **prefixes = rp_deck_keep(deck, rp_allocate(listed, sizeof(char *)));
     *count = 0;
     for (int i = 0; names && i < listed; i++) {
         if (!is_fit_name(names[i], marks)) {
-            rp_deck_refuse(deck, key, owner,
+            rp_deck_refuse(deck, key, prefix,
                            "'%.60s' cannot name an output: use at most %d letters, digits and '%s', and put "
                            "only spaces between names",
-                           names[i], LONGEST_OWNER, marks);
-        } else if (rp_place_of(names[i], *count, owners) >= 0) {
-            rp_deck_refuse(deck, key, owner, "names %s twice", names[i]);
+                           names[i], LONGEST_PREFIX, marks);
+        } else if (rp_index_of_name(names[i], *count, prefixes) >= 0) {
+            rp_deck_refuse(deck, key, prefix, "names %s twice", names[i]);
         } else {
             if (kind)
-                rp_deck_enlist(deck, kind, names[i]);
-            owners[(*count)++] = names[i];
+                rp_deck_register_prefix(deck, kind, names[i]);
+            prefixes[(*count)++] = names[i];
         }
     }
-    return owners;
+    return prefixes;
 }
 
-const char **rp_read_owners(rp_deck *deck, const rp_key *key, const char *kind, const char *marks, int *count)
+const char **rp_read_prefixes(rp_deck *deck, const rp_key *key, const char *kind, const char *marks,
+                              int *count)
 {
     return rp_read_names(deck, key, NULL, kind, marks, count);
 }

@@ -29,13 +29,13 @@ typedef struct source {
     rp_entry *latest;                    /* the last assignment, or NULL */
 } source;
 
-static void read_file(reader *r, const source *includer, rp_place place, const char *path);
+static void read_file(reader *r, const source *includer, rp_deck_location location, const char *path);
 
-static rp_place place_here(reader *r, const source *s)
+static rp_deck_location location_here(reader *r, const source *s)
 {
     if (s->variable)
-        return (rp_place){s->variable, 0, ++r->order};
-    return (rp_place){s->file, s->scanner.line, ++r->order};
+        return (rp_deck_location){s->variable, 0, ++r->order};
+    return (rp_deck_location){s->file, s->scanner.line, ++r->order};
 }
 
 static void stop(reader *r)
@@ -62,26 +62,26 @@ static char *locate(const char *file, const char *path)
     return rp_format("%s", path);
 }
 
-const char *rp_deck_path(rp_deck *deck, const rp_key *key, const char *owner)
+const char *rp_deck_path(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    const char *path = rp_deck_text(deck, key, owner);
-    return rp_deck_keep(deck, locate(rp_deck_entry_of(deck, key, owner)->place.file, path));
+    const char *path = rp_deck_text(deck, key, prefix);
+    return rp_deck_keep(deck, locate(rp_deck_entry_of(deck, key, prefix)->location.file, path));
 }
 
-static void include(reader *r, const source *s, rp_place place, const rp_items *items)
+static void include(reader *r, const source *s, rp_deck_location location, const rp_items *items)
 {
     if (items->count != 1) {
-        rp_deck_fail_at(r->deck, place, "FILE: needs one file name; quote it if it has spaces");
+        rp_deck_fail_at(r->deck, location, "FILE: needs one file name; quote it if it has spaces");
         r->deck->incomplete = true;
     } else if (s->depth == RP_MAX_INCLUDE_DEPTH) {
-        rp_deck_fail_at(r->deck, place, "FILE: includes are nested deeper than the limit of %d",
+        rp_deck_fail_at(r->deck, location, "FILE: includes are nested deeper than the limit of %d",
                         RP_MAX_INCLUDE_DEPTH);
         stop(r);
     } else if (++r->includes > RP_MAX_INCLUDES) {
-        rp_deck_fail_at(r->deck, place, "FILE: the deck passes the limit of %d includes", RP_MAX_INCLUDES);
+        rp_deck_fail_at(r->deck, location, "FILE: the deck passes the limit of %d includes", RP_MAX_INCLUDES);
         stop(r);
     } else {
-        read_file(r, s, place, rp_deck_keep(r->deck, locate(s->file, items->text)));
+        read_file(r, s, location, rp_deck_keep(r->deck, locate(s->file, items->text)));
     }
 }
 
@@ -98,7 +98,7 @@ static void unset(reader *r, const rp_items *items)
 }
 
 /* The entry for a key as it is written, or NULL if that passes a limit. */
-static rp_entry *entry_for(reader *r, const source *s, rp_place place, const char *key)
+static rp_entry *entry_for(reader *r, const source *s, rp_deck_location location, const char *key)
 {
     char name[RP_MAX_NAME_LENGTH + 2];
     size_t length = strlen(s->prefix);
@@ -108,13 +108,14 @@ static rp_entry *entry_for(reader *r, const source *s, rp_place place, const cha
             name[length++] = *key;
     name[length] = '\0';
     if (length > RP_MAX_NAME_LENGTH) {
-        rp_deck_fail_at(r->deck, place, "%.40s...: the key is longer than the limit of %d characters", name,
-                        RP_MAX_NAME_LENGTH);
+        rp_deck_fail_at(r->deck, location, "%.40s...: the key is longer than the limit of %d characters",
+                        name, RP_MAX_NAME_LENGTH);
         return NULL;
     }
     rp_entry *entry = rp_deck_entry(r->deck, name);
     if (r->deck->entries.count > RP_MAX_DECK_KEYS) {
-        rp_deck_fail_at(r->deck, place, "%s: the deck passes the limit of %d keys", name, RP_MAX_DECK_KEYS);
+        rp_deck_fail_at(r->deck, location, "%s: the deck passes the limit of %d keys", name,
+                        RP_MAX_DECK_KEYS);
         stop(r);
         return NULL;
     }
@@ -122,21 +123,21 @@ static rp_entry *entry_for(reader *r, const source *s, rp_place place, const cha
 }
 
 /* Takes over the items. */
-static void assign(reader *r, source *s, rp_place place, const char *key, rp_items items)
+static void assign(reader *r, source *s, rp_deck_location location, const char *key, rp_items items)
 {
     s->latest = NULL;
     if (strcmp(key, "FILE") == 0)
-        include(r, s, place, &items);
+        include(r, s, location, &items);
     else if (strcmp(key, "UNSET") == 0)
         unset(r, &items);
     else
-        s->latest = entry_for(r, s, place, key);
+        s->latest = entry_for(r, s, location, key);
     if (!s->latest) {
         free(items.text);
         return;
     }
     free(s->latest->items.text);
-    *s->latest = (rp_entry){.name = s->latest->name, .place = place, .items = items, .given = true};
+    *s->latest = (rp_entry){.name = s->latest->name, .location = location, .items = items, .given = true};
     if (items.count == 0)
         rp_entry_fail(r->deck, s->latest, "has no value on its line; write \"\" for an empty list");
 }
@@ -162,15 +163,15 @@ static const char *scan_values(rp_scanner *scanner, rp_items *items)
 }
 
 /* The text may be a key without its =, or belong to the line before. Neither gets a second error. */
-static void refuse_stray(reader *r, source *s, rp_place place, const char *start, const char *word)
+static void refuse_stray(reader *r, source *s, rp_deck_location location, const char *start, const char *word)
 {
     const int shown = (int)rp_min((int64_t)strcspn(start, "\n"), 40);
     const bool is_missing_value = s->latest && s->latest->items.count == 0;
     if (!is_missing_value)
-        rp_deck_fail_at(r->deck, place, "expected KEY = VALUE at '%.*s'%s", shown, start,
+        rp_deck_fail_at(r->deck, location, "expected KEY = VALUE at '%.*s'%s", shown, start,
                         s->file && s->latest ? "; a value continues on a new line only after a \\" : "");
     if (isalpha((unsigned char)*start) && strlen(s->prefix) + strlen(word) <= RP_MAX_NAME_LENGTH) {
-        rp_entry *entry = entry_for(r, s, place, word);
+        rp_entry *entry = entry_for(r, s, location, word);
         if (entry)
             spoil(entry);
     } else if (s->latest) {
@@ -181,23 +182,23 @@ static void refuse_stray(reader *r, source *s, rp_place place, const char *start
 
 static void read_assignment(reader *r, source *s)
 {
-    const rp_place place = place_here(r, s);
+    const rp_deck_location location = location_here(r, s);
     const char *start = s->scanner.at;
     rp_items key = {0}, items = {0};
     if (*start != '"' && *start != '[')
         rp_scan_value(&s->scanner, &key);
     rp_scan_blanks(&s->scanner);
     if (key.size <= 1 || !rp_scanner_at_equals(&s->scanner)) {
-        refuse_stray(r, s, place, start, key.text ? key.text : "");
+        refuse_stray(r, s, location, start, key.text ? key.text : "");
     } else {
         s->scanner.at++;
         const char *open = scan_values(&s->scanner, &items);
         if (open) {
-            rp_deck_fail_at(r->deck, place, "%s%.80s: its %s is never closed", s->prefix, key.text, open);
+            rp_deck_fail_at(r->deck, location, "%s%.80s: its %s is never closed", s->prefix, key.text, open);
             free(items.text);
             stop(r);
         } else {
-            assign(r, s, place, key.text, items);
+            assign(r, s, location, key.text, items);
         }
     }
     free(key.text);
@@ -232,9 +233,10 @@ static void read_source(reader *r, source *s)
     }
 }
 
-static void refuse_size(reader *r, rp_place place)
+static void refuse_size(reader *r, rp_deck_location location)
 {
-    rp_deck_fail_at(r->deck, place, "the deck, with its includes and overrides, passes the limit of %d MiB",
+    rp_deck_fail_at(r->deck, location,
+                    "the deck, with its includes and overrides, passes the limit of %d MiB",
                     RP_MAX_DECK_BYTES >> 20);
     stop(r);
 }
@@ -247,7 +249,7 @@ static bool is_being_read(const source *s, const char *real_path)
     return false;
 }
 
-static void read_file(reader *r, const source *includer, rp_place place, const char *path)
+static void read_file(reader *r, const source *includer, rp_deck_location location, const char *path)
 {
     char *real_path = realpath(path, NULL);
     rp_text_file file = {0};
@@ -262,12 +264,12 @@ static void read_file(reader *r, const source *includer, rp_place place, const c
             includer, path, real_path, NULL, includer ? includer->depth + 1 : 0, .scanner = {file.text, 1}};
         read_source(r, &s);
     } else if (!file.problem) {
-        refuse_size(r, place);
+        refuse_size(r, location);
     } else {
         if (includer)
-            rp_deck_fail_at(r->deck, place, "FILE: cannot include '%.300s': %s", path, file.problem);
+            rp_deck_fail_at(r->deck, location, "FILE: cannot include '%.300s': %s", path, file.problem);
         else
-            rp_deck_fail_at(r->deck, place, "cannot read the deck: %s", file.problem);
+            rp_deck_fail_at(r->deck, location, "cannot read the deck: %s", file.problem);
         r->deck->incomplete = true;
         r->stopped = r->bytes > RP_MAX_DECK_BYTES;
     }
@@ -291,7 +293,7 @@ static void read_overrides(reader *r, const char *variable, int count, char *con
     source s = {.variable = variable, .scanner = {text.text, 1}};
     r->bytes += (size_t)text.size - 1;
     if (r->bytes > RP_MAX_DECK_BYTES)
-        refuse_size(r, place_here(r, &s));
+        refuse_size(r, location_here(r, &s));
     read_source(r, &s);
     free(text.text);
 }
@@ -309,7 +311,7 @@ static void read_environment(reader *r)
         rp_out_of_memory((double)strlen(text));
     if (failure) {
         rp_deck_fail_at(
-            r->deck, (rp_place){RP_OPTIONS_VARIABLE, 0, ++r->order}, "%s",
+            r->deck, (rp_deck_location){RP_OPTIONS_VARIABLE, 0, ++r->order}, "%s",
             failure == WRDE_SYNTAX
                 ? "a quote is never closed"
                 : "put single quotes around a word that has a new line or one of ( ) { } < > | & ; $ `");
@@ -323,7 +325,7 @@ static void read_environment(reader *r)
 rp_deck *rp_deck_read(const char *path, int override_count, char *const overrides[])
 {
     reader r = {.deck = rp_deck_create(path)};
-    read_file(&r, NULL, (rp_place){0}, r.deck->path);
+    read_file(&r, NULL, (rp_deck_location){0}, r.deck->path);
     if (!r.stopped)
         read_environment(&r);
     if (!r.stopped)

@@ -24,7 +24,7 @@ static rp_value evaluate(rp_deck *deck, const rp_key *key, rp_entry *entry)
     entry->read = true;
     if (entry->given && rp_entry_parse(deck, entry, key, &value))
         return value;
-    const char *standard = entry->chosen_default ? entry->chosen_default : key->fallback;
+    const char *standard = entry->chosen_default ? entry->chosen_default : key->default_value;
     if (standard)
         return rp_default_value(deck, key, entry->name, standard);
     rp_entry_fail(deck, entry, "is required but not set. %s", key->help ? key->help : "");
@@ -44,65 +44,65 @@ static rp_value value_of(rp_deck *deck, const rp_key *key, rp_entry *entry)
     return value;
 }
 
-static rp_value read_key(rp_deck *deck, const rp_key *key, const char *owner)
+static rp_value read_key(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    return value_of(deck, key, rp_deck_entry_of(deck, key, owner));
+    return value_of(deck, key, rp_deck_entry_of(deck, key, prefix));
 }
 
-double rp_deck_real(rp_deck *deck, const rp_key *key, const char *owner)
+double rp_deck_real(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    const rp_value value = read_key(deck, key, owner);
+    const rp_value value = read_key(deck, key, prefix);
     return value.numbers ? value.numbers[0] : 0.0;
 }
 
-int64_t rp_deck_integer(rp_deck *deck, const rp_key *key, const char *owner)
+int64_t rp_deck_integer(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    return (int64_t)rp_deck_real(deck, key, owner);
+    return (int64_t)rp_deck_real(deck, key, prefix);
 }
 
-bool rp_deck_switch(rp_deck *deck, const rp_key *key, const char *owner)
+bool rp_deck_switch(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    return rp_deck_real(deck, key, owner) != 0.0;
+    return rp_deck_real(deck, key, prefix) != 0.0;
 }
 
-int rp_deck_choice(rp_deck *deck, const rp_key *key, const char *owner)
+int rp_deck_choice(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    return (int)rp_deck_real(deck, key, owner);
+    return (int)rp_deck_real(deck, key, prefix);
 }
 
-const char *rp_deck_text(rp_deck *deck, const rp_key *key, const char *owner)
+const char *rp_deck_text(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    const rp_value value = read_key(deck, key, owner);
+    const rp_value value = read_key(deck, key, prefix);
     return value.words ? value.words[0] : "";
 }
 
-rp_expression rp_deck_function(rp_deck *deck, const rp_key *key, const char *owner)
+rp_expression rp_deck_function(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    return read_key(deck, key, owner).function;
+    return read_key(deck, key, prefix).function;
 }
 
-rp_intervals rp_deck_intervals(rp_deck *deck, const rp_key *key, const char *owner)
+rp_intervals rp_deck_intervals(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    return read_key(deck, key, owner).intervals;
+    return read_key(deck, key, prefix).intervals;
 }
 
-double *rp_deck_list(rp_deck *deck, const rp_key *key, const char *owner, int *count)
+double *rp_deck_list(rp_deck *deck, const rp_key *key, const char *prefix, int *count)
 {
-    const rp_value value = read_key(deck, key, owner);
+    const rp_value value = read_key(deck, key, prefix);
     *count = value.count;
     return value.numbers;
 }
 
-const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *owner, int *count)
+const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *prefix, int *count)
 {
-    const rp_value value = read_key(deck, key, owner);
+    const rp_value value = read_key(deck, key, prefix);
     *count = value.count;
     return value.words;
 }
 
-bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *owner, int count, double *values)
+bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *prefix, int count, double *values)
 {
-    rp_entry *entry = rp_deck_entry_of(deck, key, owner);
+    rp_entry *entry = rp_deck_entry_of(deck, key, prefix);
     const rp_value value = value_of(deck, key, entry);
     if (entry->unreadable || !value.numbers || count == 0)
         return false;
@@ -111,26 +111,26 @@ bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *owner, int coun
                              value.count);
     if (value.count > count)
         rp_deck_note(deck, "%s has %d values, of which only the first %d count%s.",
-                     rp_deck_where(deck, key, owner), value.count, count, count > 1 ? "" : "s");
+                     rp_deck_where(deck, key, prefix), value.count, count, count > 1 ? "" : "s");
     for (int i = 0; i < count; i++)
         values[i] = value.numbers[i < value.count ? i : 0];
     return true;
 }
 
-bool rp_deck_integers(rp_deck *deck, const rp_key *key, const char *owner, int count, int64_t *values)
+bool rp_deck_integers(rp_deck *deck, const rp_key *key, const char *prefix, int count, int64_t *values)
 {
     double *numbers = rp_allocate(count, sizeof *numbers);
-    const bool parsed = rp_deck_reals(deck, key, owner, count, numbers);
+    const bool parsed = rp_deck_reals(deck, key, prefix, count, numbers);
     for (int i = 0; parsed && i < count; i++)
         values[i] = (int64_t)numbers[i];
     free(numbers);
     return parsed;
 }
 
-bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *owner, int count, int *values)
+bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *prefix, int count, int *values)
 {
     int64_t *places = rp_allocate(count, sizeof *places);
-    const bool parsed = rp_deck_integers(deck, key, owner, count, places);
+    const bool parsed = rp_deck_integers(deck, key, prefix, count, places);
     for (int i = 0; parsed && i < count; i++)
         values[i] = (int)places[i];
     free(places);

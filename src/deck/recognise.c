@@ -22,32 +22,32 @@ static part next_part(part p)
     return part_at(*pattern ? pattern + 1 : pattern, *name ? name + 1 : name);
 }
 
-static bool is_of_kind(const rp_owner *owner, part p)
+static bool is_of_kind(const rp_prefix *prefix, part p)
 {
-    return owner && memmem(owner->kinds, strlen(owner->kinds), p.pattern, p.pattern_length);
+    return prefix && memmem(prefix->kinds, strlen(prefix->kinds), p.pattern, p.pattern_length);
 }
 
-/* The first part of the key that stands for an owner whom no list names; its pattern is empty if none. */
-static part unlisted_owner(const rp_deck *deck, const char *pattern, const char *name)
+/* The first part of the key that stands for a prefix whom no list names; its pattern is empty if none. */
+static part unlisted_prefix(const rp_deck *deck, const char *pattern, const char *name)
 {
     part p = part_at(pattern, name);
     while (*p.pattern &&
-           (*p.pattern != '<' || is_of_kind(rp_index_find(&deck->owners, p.name, p.name_length), p)))
+           (*p.pattern != '<' || is_of_kind(rp_index_find(&deck->prefixes, p.name, p.name_length), p)))
         p = next_part(p);
     return p;
 }
 
-/* A key cannot start with a group, or with an owner of another kind, where the pattern has an owner. */
+/* A key cannot start with a group, or with a prefix of another kind, where the pattern has a prefix. */
 static bool may_own(const rp_deck *deck, const rp_catalogue *catalogue, const char *pattern, const char *name)
 {
     if (*pattern != '<')
         return true;
     const part first = part_at(pattern, name);
-    const rp_owner *owner = rp_index_find(&deck->owners, name, first.name_length);
-    return owner ? is_of_kind(owner, first) : !rp_index_find(&catalogue->groups, name, first.name_length);
+    const rp_prefix *prefix = rp_index_find(&deck->prefixes, name, first.name_length);
+    return prefix ? is_of_kind(prefix, first) : !rp_index_find(&catalogue->groups, name, first.name_length);
 }
 
-/* Whether owners of the pattern's kind have a key with that ending which does not define them. So `species`
+/* Whether prefixes of the pattern's kind have a key with that ending which does not define them. So `species`
  * defines a collision, but not a diagnostic. */
 static bool is_ordinary(const rp_catalogue *catalogue, const char *pattern, const char *ending)
 {
@@ -55,19 +55,19 @@ static bool is_ordinary(const rp_catalogue *catalogue, const char *pattern, cons
     for (const rp_known_key *known = catalogue->keys;
          known < catalogue->keys + catalogue->count && known->key; known++)
         if (strncmp(known->pattern, pattern, length) == 0 && strcmp(known->pattern + length, ending) == 0)
-            return !known->key->defines_owner;
+            return !known->key->defines_prefix;
     return false;
 }
 
-/* `pattern` starts with the kind that the owner is taken for. */
+/* `pattern` starts with the kind that the prefix is taken for. */
 static bool is_defined(const rp_deck *deck, const rp_catalogue *catalogue, const char *pattern,
-                       const char *owner)
+                       const char *prefix)
 {
     for (int64_t i = 0; i < catalogue->count && catalogue->keys[i].key; i++) {
         const char *ending = strchrnul(catalogue->keys[i].pattern, '.');
-        if (!catalogue->keys[i].key->defines_owner || is_ordinary(catalogue, pattern, ending))
+        if (!catalogue->keys[i].key->defines_prefix || is_ordinary(catalogue, pattern, ending))
             continue;
-        char *name = rp_format("%s%s", owner, ending);
+        char *name = rp_format("%s%s", prefix, ending);
         const bool given = rp_deck_find(deck, name) != NULL;
         free(name);
         if (given)
@@ -76,42 +76,42 @@ static bool is_defined(const rp_deck *deck, const rp_catalogue *catalogue, const
     return false;
 }
 
-/* The key with a listed owner in place of the unlisted one, if that looks like a slip for it; or NULL.
- * An owner that is defined is no slip, unless the listed one is not: then its defining key says so. */
-static char *with_meant_owner(rp_deck *deck, const rp_catalogue *catalogue, const rp_known_key *known,
-                              const char *name, part unlisted)
+/* The key with a listed prefix in place of the unlisted one, if that looks like a slip for it; or NULL.
+ * A prefix that is defined is no slip, unless the listed one is not: then its defining key says so. */
+static char *with_meant_prefix(rp_deck *deck, const rp_catalogue *catalogue, const rp_known_key *known,
+                               const char *name, part unlisted)
 {
-    char owner[RP_MAX_NAME_LENGTH + 1];
-    snprintf(owner, sizeof owner, "%.*s", (int)unlisted.name_length, unlisted.name);
-    rp_speller speller = rp_speller_start(owner, unlisted.name_length < 6 ? 1 : 2, &deck->spelling_budget);
-    for (int64_t i = 0; i < deck->owners.count && deck->spelling_budget-- > 0; i++) {
-        const rp_owner *listed = deck->owners.items[i].object;
+    char prefix[RP_MAX_NAME_LENGTH + 1];
+    snprintf(prefix, sizeof prefix, "%.*s", (int)unlisted.name_length, unlisted.name);
+    rp_speller speller = rp_speller_start(prefix, unlisted.name_length < 6 ? 1 : 2, &deck->spelling_budget);
+    for (int64_t i = 0; i < deck->prefixes.count && deck->spelling_budget-- > 0; i++) {
+        const rp_prefix *listed = deck->prefixes.items[i].object;
         if (is_of_kind(listed, unlisted))
             rp_speller_offer(&speller, listed->name, strlen(listed->name));
     }
     if (!speller.nearest[0])
         return NULL;
-    const bool defining = known->key && known->key->defines_owner;
-    if (is_defined(deck, catalogue, unlisted.pattern, defining ? speller.nearest : owner))
+    const bool defining = known->key && known->key->defines_prefix;
+    if (is_defined(deck, catalogue, unlisted.pattern, defining ? speller.nearest : prefix))
         return NULL;
     return rp_format("%.*s%s%s", (int)(unlisted.name - name), name, speller.nearest,
                      unlisted.name + unlisted.name_length);
 }
 
 /* The key of a group such as "geometry", if the first part looks like a slip for that; or NULL. It would
- * otherwise pass for the idle key of an owner that is left out, such as a laser's prob_lo. */
+ * otherwise pass for the idle key of a prefix that is left out, such as a laser's prob_lo. */
 static char *with_meant_group(rp_deck *deck, const rp_catalogue *catalogue, const char *name)
 {
-    char owner[RP_MAX_NAME_LENGTH + 1];
+    char prefix[RP_MAX_NAME_LENGTH + 1];
     const size_t length = strcspn(name, ".");
-    snprintf(owner, sizeof owner, "%.*s", (int)length, name);
-    rp_speller speller = rp_speller_start(owner, length < 6 ? 1 : 2, &deck->spelling_budget);
+    snprintf(prefix, sizeof prefix, "%.*s", (int)length, name);
+    rp_speller speller = rp_speller_start(prefix, length < 6 ? 1 : 2, &deck->spelling_budget);
     for (int64_t i = 0; i < catalogue->count && deck->spelling_budget-- > 0; i++) {
         const char *pattern = catalogue->keys[i].pattern, *rest = strchrnul(pattern, '.');
         if (*pattern != '<' && strcmp(rest, name + length) == 0)
             rp_speller_offer(&speller, pattern, (size_t)(rest - pattern));
     }
-    return speller.nearest[0] && !is_defined(deck, catalogue, speller.nearest, owner)
+    return speller.nearest[0] && !is_defined(deck, catalogue, speller.nearest, prefix)
                ? rp_format("%s%s", speller.nearest, name + length)
                : NULL;
 }
@@ -120,7 +120,7 @@ static char *with_meant_group(rp_deck *deck, const rp_catalogue *catalogue, cons
 static char *as_meant_constant(rp_deck *deck, const char *name)
 {
     const size_t length = strcspn(name, ".");
-    if (!name[length] || rp_index_find(&deck->owners, name, length))
+    if (!name[length] || rp_index_find(&deck->prefixes, name, length))
         return NULL;
     rp_speller speller = rp_speller_start(RP_CONSTANT_PREFIX, 3, &deck->spelling_budget);
     rp_speller_offer(&speller, name, length + 1);
@@ -134,10 +134,10 @@ rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const 
         const rp_known_key *known = &catalogue->keys[i];
         if (!rp_pattern_matches(known->pattern, name) || !may_own(deck, catalogue, known->pattern, name))
             continue;
-        const part unlisted = unlisted_owner(deck, known->pattern, name);
+        const part unlisted = unlisted_prefix(deck, known->pattern, name);
         if (!*unlisted.pattern)
             return (rp_recognition){known, .listed = true};
-        char *meant = with_meant_owner(deck, catalogue, known, name, unlisted);
+        char *meant = with_meant_prefix(deck, catalogue, known, name, unlisted);
         if (!meant && unlisted.name == name)
             meant = with_meant_group(deck, catalogue, name);
         if (meant)
@@ -145,14 +145,14 @@ rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const 
         const rp_key *rival = found.known ? found.known->key : NULL;
         if (rival && known->key && (rival->type != known->key->type || rival->choices != known->key->choices))
             found.ambiguous = true;
-        /* An unlisted owner could be of any kind that has this key, so the laxest role holds. */
+        /* An unlisted prefix could be of any kind that has this key, so the laxest role holds. */
         if (!found.known || known->role > found.known->role)
             found.known = known;
     }
     return found;
 }
 
-/* The pattern, with the key's own parts for its owners and its ending. */
+/* The pattern, with the key's own parts for its prefixes and its ending. */
 static void fill_pattern(const char *pattern, const char *name, rp_items *filled)
 {
     filled->size = 0;
@@ -183,7 +183,7 @@ static bool has_same_stem(const char *candidate, const char *name)
     return strcspn(other, "(") == length && strncmp(stem, other, length) == 0;
 }
 
-/* The parts that a key shares with a candidate, such as the owner that was copied into it, are no likeness.
+/* The parts that a key shares with a candidate, such as the prefix that was copied into it, are no likeness.
  */
 static bool is_plausible(const rp_speller *speller)
 {

@@ -4,10 +4,10 @@
 #include "entries.h"
 
 typedef struct {
-    const rp_known_key *known; /* NULL if the key is unknown or its owner is misspelt */
-    bool listed;               /* lists name all of its owners, if it has any */
-    bool ambiguous;            /* its unlisted owner could be of several kinds, which take other values */
-    char *meant;               /* for a misspelt owner: the key with the right one; free it */
+    const rp_known_key *known; /* NULL if the key is unknown or its prefix is misspelt */
+    bool listed;               /* lists name all of its prefixes, if it has any */
+    bool ambiguous;            /* its unlisted prefix could be of several kinds, which take other values */
+    char *meant;               /* for a misspelt prefix: the key with the right one; free it */
 } rp_recognition;
 
 rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const char *name);

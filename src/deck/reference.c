@@ -23,8 +23,8 @@ static void print_choices(const char *label, const char *choices, FILE *stream)
 
 static void print_default(const rp_key *key, FILE *stream)
 {
-    const char *safe = key->safe_default ? key->safe_default : key->fallback;
-    const char *warpx = key->warpx_default ? key->warpx_default : key->fallback;
+    const char *safe = key->safe_default ? key->safe_default : key->default_value;
+    const char *warpx = key->warpx_default ? key->warpx_default : key->default_value;
     if (safe)
         fprintf(stream, "`%s`%s", safe,
                 key->safe_default && key->reason ? " [where needed](defaults.md)" : "");
@@ -42,7 +42,7 @@ static void print_key(const rp_key *key, FILE *stream)
     const size_t length = strlen(key->help);
     fprintf(stream, " | %s%s", key->help, length > 0 && key->help[length - 1] != '.' ? "." : "");
     print_choices("Values", key->choices, stream);
-    print_choices("Not implemented", key->lacking, stream);
+    print_choices("Not implemented", key->unsupported, stream);
     fputs(" |\n", stream);
 }
 

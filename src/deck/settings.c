@@ -110,9 +110,9 @@ char *rp_deck_settings(const rp_deck *deck, const rp_key_table *const tables[])
     return text.characters;
 }
 
-void rp_deck_name_input(rp_deck *deck, const rp_key *key, const char *owner, const char *path)
+void rp_deck_name_input(rp_deck *deck, const rp_key *key, const char *prefix, const char *path)
 {
-    const char *name = rp_deck_entry_of(deck, key, owner)->name;
+    const char *name = rp_deck_entry_of(deck, key, prefix)->name;
     for (int i = 0; i < deck->input_count; i++)
         if (deck->inputs[i].key == name && strcmp(deck->inputs[i].path, path) == 0)
             return;

@@ -143,8 +143,9 @@ static bool judge(rp_deck *deck, const rp_catalogue *catalogue, rp_entry *entry)
 
 static bool awaits_verdict(const rp_deck *deck, const rp_entry *entry)
 {
-    const rp_owner *owner = rp_index_find(&deck->owners, entry->name, strcspn(entry->name, "."));
-    return entry->given && !entry->read && !entry->idle && !entry->unreadable && !(owner && owner->dismissed);
+    const rp_prefix *prefix = rp_index_find(&deck->prefixes, entry->name, strcspn(entry->name, "."));
+    return entry->given && !entry->read && !entry->idle && !entry->unreadable &&
+           !(prefix && prefix->dismissed);
 }
 
 /* A refused list, such as that of the collisions, stands for all the keys of those that it names. */
@@ -158,8 +159,8 @@ static void dismiss_refused_lists(rp_deck *deck, const rp_catalogue *catalogue)
             continue;
         const char *item = list->items.text;
         for (int n = 0; n < rp_min(list->items.count, RP_MAX_NAMES); n++, item = rp_item_after(item))
-            if (*item && !rp_index_find(&deck->owners, item, strlen(item)))
-                rp_deck_dismiss(deck, item);
+            if (*item && !rp_index_find(&deck->prefixes, item, strlen(item)))
+                rp_deck_ignore_prefix(deck, item);
     }
 }
 

@@ -87,18 +87,18 @@ static bool parse_switch(rp_deck *deck, rp_entry *entry, const char *text, doubl
 static bool refuse_choice(rp_deck *deck, rp_entry *entry, const rp_key *key, const char *word)
 {
     char *valid = rp_choices_text(key->choices, "");
-    if (rp_choice_index(key->lacking, word) >= 0) {
+    if (rp_choice_index(key->unsupported, word) >= 0) {
         const bool ours = strncmp(entry->name, "rapidity.", strlen("rapidity.")) == 0;
         rp_entry_fail(deck, entry, "%s is %snot implemented; the choices are: %s", word,
                       ours ? "" : "a WarpX feature that is ", valid);
     } else {
         rp_speller speller = rp_speller_start(word, rp_usual_reach(word), &deck->spelling_budget);
         rp_speller_offer_all(&speller, key->choices);
-        rp_speller_offer_all(&speller, key->lacking);
-        const bool lacking = rp_choice_index(key->lacking, speller.nearest) >= 0;
+        rp_speller_offer_all(&speller, key->unsupported);
+        const bool unsupported = rp_choice_index(key->unsupported, speller.nearest) >= 0;
         if (speller.nearest[0])
             rp_entry_fail(deck, entry, "unknown value '%.60s'; did you mean %s%s?", word, speller.nearest,
-                          lacking ? ", which is not implemented" : "");
+                          unsupported ? ", which is not implemented" : "");
         else
             rp_entry_fail(deck, entry, "unknown value '%.60s'; the choices are: %s", word, valid);
     }
@@ -108,10 +108,10 @@ static bool refuse_choice(rp_deck *deck, rp_entry *entry, const rp_key *key, con
 
 static bool parse_choice(rp_deck *deck, rp_entry *entry, const rp_key *key, const char *word, double *number)
 {
-    if (key->fallback && rp_choice_index("default", word) == 0)
-        word = key->fallback;
+    if (key->default_value && rp_choice_index("default", word) == 0)
+        word = key->default_value;
     *number = rp_choice_index(key->choices, word);
-    if (*number >= 0.0 || (entry->idle && rp_choice_index(key->lacking, word) >= 0))
+    if (*number >= 0.0 || (entry->idle && rp_choice_index(key->unsupported, word) >= 0))
         return true;
     return refuse_choice(deck, entry, key, word);
 }

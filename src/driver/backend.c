@@ -9,15 +9,17 @@
 enum { BACKEND, INDEPENDENT_TASKS, GPU_AWARE_MPI, BLOCK_SIZE };
 
 static const rp_key keys[] = {
-    [BACKEND] = {"rapidity.backend", RP_KEY_CHOICE, .fallback = "auto", .choices = "auto cpu cuda",
+    [BACKEND] = {"rapidity.backend", RP_KEY_CHOICE, .default_value = "auto", .choices = "auto cpu cuda",
                  .help = "Where to compute; auto takes a GPU if every rank has one."},
     [INDEPENDENT_TASKS] =
-        {"rapidity.independent_tasks", RP_KEY_SWITCH, .fallback = "0",
+        {"rapidity.independent_tasks", RP_KEY_SWITCH, .default_value = "0",
          .help = "1 if each task of the launcher is meant to be a run of its own, on one rank."},
-    [GPU_AWARE_MPI] = {"rapidity.gpu_aware_mpi", RP_KEY_CHOICE, .fallback = "auto", .choices = "auto 0 1",
+    [GPU_AWARE_MPI] = {"rapidity.gpu_aware_mpi", RP_KEY_CHOICE, .default_value = "auto",
+                       .choices = "auto 0 1",
                        .help = "1 lets MPI read and write the GPU's memory; 0 copies messages through the "
                                "host; auto asks the MPI library."},
-    [BLOCK_SIZE] = {"rapidity.gpu_block_size", RP_KEY_CHOICE, .fallback = "128", .choices = "32 64 128 256",
+    [BLOCK_SIZE] = {"rapidity.gpu_block_size", RP_KEY_CHOICE, .default_value = "128",
+                    .choices = "32 64 128 256",
                     .help = "The threads of a block, in the kernels whose blocks may have any size."},
 };
 

@@ -9,9 +9,9 @@
 
 enum { INTERVALS, THRESHOLD };
 static const rp_key keys[] = {
-    [INTERVALS] = {"algo.load_balance_intervals", RP_KEY_INTERVALS, .fallback = "16",
+    [INTERVALS] = {"algo.load_balance_intervals", RP_KEY_INTERVALS, .default_value = "16",
                    .help = "The steps after which the ranks compare their work; 0 for never."},
-    [THRESHOLD] = {"algo.load_balance_efficiency_ratio_threshold", RP_KEY_REAL, .fallback = "1.1",
+    [THRESHOLD] = {"algo.load_balance_efficiency_ratio_threshold", RP_KEY_REAL, .default_value = "1.1",
                    .help =
                        "Patches move if that speeds the steps up by this factor and repays the move. Below 1 "
                        "they are dealt out anew at any cost, and from 0 down never."},

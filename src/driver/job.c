@@ -14,12 +14,12 @@ enum { KEY_MODE, KEY_VERBOSE };
 static const rp_key keys[] = {
     [KEY_MODE] = {.name = "rapidity.mode",
                   .type = RP_KEY_CHOICE,
-                  .fallback = "plasma",
+                  .default_value = "plasma",
                   .help = "What to simulate.",
                   .choices = "plasma relativity transport"},
     [KEY_VERBOSE] = {.name = "warpx.verbose",
                      .type = RP_KEY_INTEGER,
-                     .fallback = "1",
+                     .default_value = "1",
                      .may_change = true,
                      .help = "0 drops the progress lines from the log."},
 };

@@ -115,7 +115,7 @@ typedef struct {
 
 typedef struct {
     rp_loading loading;
-    const char *owner;     /* of the next key: SPECIES or SPECIES.SOURCE */
+    const char *prefix;    /* of the next key: SPECIES or SPECIES.SOURCE */
     const char *count_key; /* "FILE:LINE: KEY" of the key that sets how many there are */
     double lo[3], hi[3];   /* m, in (x, y, z): lo <= position < hi; may be infinite */
     double stretch; /* z in the lab over z in a boosted frame, at t = 0, for a drift that is constant */

@@ -67,11 +67,11 @@ static void read_list(rp_deck *deck, int list, rp_species_config *species, rp_us
     int count = 0;
     const char **names = rp_read_names(deck, &keys[list], species->name, NULL, "_", &count);
     for (int i = 0; i < count; i++) {
-        char *owner = rp_format("%s.attribute.%s", species->name, names[i]);
+        char *prefix = rp_format("%s.attribute.%s", species->name, names[i]);
         const rp_user_attribute attribute = {names[i], rp_deck_keep(deck, record_name(names[i])),
                                              list == INTEGERS,
-                                             rp_read_function(deck, &keys[FUNCTION], owner)};
-        free(owner);
+                                             rp_read_function(deck, &keys[FUNCTION], prefix)};
+        free(prefix);
         if (species->attribute_count == MOST_ATTRIBUTES)
             rp_deck_refuse(deck, &keys[list], species->name, "a species may have at most %d attributes",
                            MOST_ATTRIBUTES);

@@ -38,17 +38,17 @@ static const rp_key keys[] = {
     [CUT] = EACH_AXIS(CUT_KEY),
     [FOCUS] = {"<species>.focal_distance", RP_KEY_REAL, "m",
                .help = "The beam has its rms sizes this far ahead of its centre, if it coasts."},
-    [ROTATES] = {"<species>.do_gaussian_beam_rotation", RP_KEY_SWITCH, .fallback = "0",
+    [ROTATES] = {"<species>.do_gaussian_beam_rotation", RP_KEY_SWITCH, .default_value = "0",
                  .help = "Turns the positions about the centre, in 2D and 3D."},
-    [ROTATES_MOMENTA] = {"<species>.do_gaussian_beam_rotation_momenta", RP_KEY_SWITCH, .fallback = "0",
+    [ROTATES_MOMENTA] = {"<species>.do_gaussian_beam_rotation_momenta", RP_KEY_SWITCH, .default_value = "0",
                          .help = "Turns the momenta with them."},
     [ANGLE] = {"<species>.gaussian_beam_rotation_angle", RP_KEY_REAL, "rad",
                .help = "By this angle, right-handed."},
     [AXIS] = {"<species>.gaussian_beam_rotation_axis", RP_KEY_REALS,
               .help = "About this direction: x, y and z, in any dimension."},
-    [SYMMETRIC] = {"<species>.do_symmetrize", RP_KEY_SWITCH, .fallback = "0",
+    [SYMMETRIC] = {"<species>.do_symmetrize", RP_KEY_SWITCH, .default_value = "0",
                    .help = "Each particle comes with its mirror images in the planes x = 0 and y = 0."},
-    [IMAGES] = {"<species>.symmetrization_order", RP_KEY_INTEGER, .fallback = "4",
+    [IMAGES] = {"<species>.symmetrization_order", RP_KEY_INTEGER, .default_value = "4",
                 .help = "4, or 8 to mirror in x = y as well."},
 };
 const rp_key_table rp_beam_keys = RP_SOURCE_KEY_TABLE("Gaussian beams", keys);
@@ -75,11 +75,11 @@ static double read_physical_count(const rp_source_reader *reader)
     rp_deck *deck = reader->deck;
     const bool is_own =
         rp_deck_has(deck, &keys[CHARGE], reader->name) || rp_deck_has(deck, &keys[REAL_COUNT], reader->name);
-    const char *owner = is_own ? reader->name : reader->species->name;
-    if (rp_deck_has(deck, &keys[REAL_COUNT], owner)) {
-        if (rp_deck_has(deck, &keys[CHARGE], owner))
-            rp_deck_refuse(deck, &keys[CHARGE], owner, "cannot be set together with %s.npart_real", owner);
-        return rp_deck_real(deck, &keys[REAL_COUNT], owner);
+    const char *prefix = is_own ? reader->name : reader->species->name;
+    if (rp_deck_has(deck, &keys[REAL_COUNT], prefix)) {
+        if (rp_deck_has(deck, &keys[CHARGE], prefix))
+            rp_deck_refuse(deck, &keys[CHARGE], prefix, "cannot be set together with %s.npart_real", prefix);
+        return rp_deck_real(deck, &keys[REAL_COUNT], prefix);
     }
     const double total = rp_deck_real(RP_SOURCE_KEY(reader, &keys[CHARGE])), each = reader->species->charge;
     if (each == 0.0)

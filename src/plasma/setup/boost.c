@@ -9,25 +9,25 @@ enum { GAMMA, DIRECTION, PLASMA_END, FILLS_SNAPSHOTS, BACKWARD, ADJUSTS, RIGID_S
 static const rp_key keys[] = {
     [GAMMA] = {"warpx.gamma_boost", RP_KEY_REAL, .range = RP_BETWEEN(1, 1e6),
                .help = "The Lorentz factor of the frame; see [boosted frames](boosted-frames.md)."},
-    [DIRECTION] = {"warpx.boost_direction", RP_KEY_CHOICE, .choices = "z", .lacking = "x y",
+    [DIRECTION] = {"warpx.boost_direction", RP_KEY_CHOICE, .choices = "z", .unsupported = "x y",
                    .help = "The frame's direction."},
     [PLASMA_END] = {"warpx.zmax_plasma_to_compute_max_step", RP_KEY_REAL, "m", .may_change = true,
                     .is_procedural = true,
                     .help =
                         "In place of max_step, run until the rear of the window reaches this z of the lab."},
-    [FILLS_SNAPSHOTS] = {"warpx.compute_max_step_from_btd", RP_KEY_SWITCH, .fallback = "0",
+    [FILLS_SNAPSHOTS] = {"warpx.compute_max_step_from_btd", RP_KEY_SWITCH, .default_value = "0",
                          .may_change = true, .is_procedural = true,
                          .help = "Run at least until all back-transformed snapshots are whole."},
-    [BACKWARD] = {"<species>.do_backward_propagation", RP_KEY_SWITCH, .fallback = "0",
+    [BACKWARD] = {"<species>.do_backward_propagation", RP_KEY_SWITCH, .default_value = "0",
                   .help =
                       "Reverses uz of a beam or of listed particles, once they are in the boosted frame."},
-    [ADJUSTS] = {"<species>.boost_adjust_transverse_positions", RP_KEY_SWITCH, .fallback = "0",
+    [ADJUSTS] = {"<species>.boost_adjust_transverse_positions", RP_KEY_SWITCH, .default_value = "0",
                  .help = "Such particles coast to the frame's time 0 along x and y too."},
     [RIGID_SPECIES] = {"particles.rigid_injected_species", RP_KEY_NAMES,
                        .help = "Species that feel no field until they reach a plane, in any frame."},
     [PLANE] = {"<species>.zinject_plane", RP_KEY_REAL, "m", .help = "The z of that plane in the lab."},
     [RIGID_MOTION] =
-        {"<species>.rigid_advance", RP_KEY_CHOICE, .fallback = "vzbar",
+        {"<species>.rigid_advance", RP_KEY_CHOICE, .default_value = "vzbar",
          .choices = "vzbar|true|1 vz|false|0 v",
          .help =
              "Until then they move along z with the species' mean velocity or with their own, or freely."},
@@ -84,7 +84,7 @@ static void read_rigid_species(rp_deck *deck, const rp_plasma_config *config, bo
         known[i] = config->species[i].name;
     for (int i = 0; i < count; i++) {
         rp_species_config *species = config->species, *end = species + config->species_count;
-        while (species < end && rp_place_of(species->name, 1, &names[i]) < 0)
+        while (species < end && rp_index_of_name(species->name, 1, &names[i]) < 0)
             species++;
         if (species < end && species->pushed)
             species->rigid =

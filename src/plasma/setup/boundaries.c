@@ -2,8 +2,9 @@
 #include "setup.h"
 
 #define FIELD_CHOICES                                                                                        \
-    .fallback = "pml", .choices = "periodic pec pmc|neumann pml absorbing_silver_mueller none damped open",  \
-    .lacking = "pec_insulator"
+    .default_value = "pml",                                                                                  \
+    .choices = "periodic pec pmc|neumann pml absorbing_silver_mueller none damped open",                     \
+    .unsupported = "pec_insulator"
 
 enum { FIELDS_LOW, FIELDS_HIGH, CARRIES_CHARGE };
 static const rp_key keys[] = {
@@ -13,7 +14,8 @@ static const rp_key keys[] = {
                             "spectral solver damps, or free space for an electrostatic one."},
     [FIELDS_HIGH] = {"boundary.field_hi", RP_KEY_CHOICES, FIELD_CHOICES,
                      .help = "The high faces, per axis; periodic exactly where the low ones are."},
-    [CARRIES_CHARGE] = {"rapidity.carry_absorbed_charge", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [CARRIES_CHARGE] = {"rapidity.carry_absorbed_charge", RP_KEY_SWITCH, .default_value = "0",
+                        .safe_default = "1",
                         .reason =
                             "the field of an absorbed particle would stay at the face, against Gauss's law",
                         .help = "A last current takes an absorbed particle's charge onto a conductor, or out "

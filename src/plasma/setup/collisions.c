@@ -23,46 +23,50 @@ static const rp_key keys[] = {
     [NAMES] = {"collisions.collision_names", RP_KEY_NAMES,
                .help = "The collisions, in the order in which they act."},
     [SPLITS] =
-        {"collisions.split_momentum_push", RP_KEY_SWITCH, .fallback = "1",
+        {"collisions.split_momentum_push", RP_KEY_SWITCH, .default_value = "1",
          .help = "Collide between the halves of the push, and not before it, where that heats the plasma."},
-    [LEVELS] = {"rapidity.collide_at_ionization_level", RP_KEY_SWITCH, .fallback = "1", .warpx_default = "0",
+    [LEVELS] = {"rapidity.collide_at_ionization_level", RP_KEY_SWITCH, .default_value = "1",
+                .warpx_default = "0",
                 .reason = "WarpX gives an ion of any level the charge q_e, and rates go as its square",
                 .help = "An ionised particle collides with the charge of its level, and not with q_e."},
-    [TYPE] = {"<collision>.type", RP_KEY_CHOICE, .fallback = "pairwisecoulomb", .choices = "pairwisecoulomb",
-              .lacking = "nuclearfusion dsmc background_mcc background_stopping pulsed_decay bremsstrahlung "
-                         "inverse_bremsstrahlung linear_breit_wheeler linear_compton",
+    [TYPE] = {"<collision>.type", RP_KEY_CHOICE, .default_value = "pairwisecoulomb",
+              .choices = "pairwisecoulomb",
+              .unsupported =
+                  "nuclearfusion dsmc background_mcc background_stopping pulsed_decay bremsstrahlung "
+                  "inverse_bremsstrahlung linear_breit_wheeler linear_compton",
               .help = "The kind of collision."},
-    [SPECIES] = {"<collision>.species", RP_KEY_NAMES, .defines_owner = true,
+    [SPECIES] = {"<collision>.species", RP_KEY_NAMES, .defines_prefix = true,
                  .help = "Two species, or one that collides with itself."},
-    [LOG] = {"<collision>.CoulombLog", RP_KEY_REAL, .fallback = "0",
+    [LOG] = {"<collision>.CoulombLog", RP_KEY_REAL, .default_value = "0",
              .help = "Unless it is positive, each pair has its own."},
-    [MODEL] = {"<collision>.cumulative_scattering_angle_model", RP_KEY_CHOICE, .fallback = "bobylev",
+    [MODEL] = {"<collision>.cumulative_scattering_angle_model", RP_KEY_CHOICE, .default_value = "bobylev",
                .choices = "bobylev nanbu", .help = "A fixed angle for each pair, or a distribution."},
-    [BY_ALL] = {"<collision>.use_global_debye_length", RP_KEY_SWITCH, .fallback = "0",
+    [BY_ALL] = {"<collision>.use_global_debye_length", RP_KEY_SWITCH, .default_value = "0",
                 .help = "All charged species screen, and not only the two."},
-    [SUPERCYCLE] = {"<collision>.ndt_supercycle", RP_KEY_INTEGER, .fallback = "1",
+    [SUPERCYCLE] = {"<collision>.ndt_supercycle", RP_KEY_INTEGER, .default_value = "1",
                     .range = RP_BETWEEN(1, 1e9), .help = "Collide once in so many steps."},
-    [SUBCYCLE] = {"<collision>.ndt_subcycle", RP_KEY_INTEGER, .fallback = "1", .range = RP_BETWEEN(1, 1e6),
-                  .help = "Or so many times in a step."},
-    [RESCALES] = {"rapidity.rescale_small_cells", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [SUBCYCLE] = {"<collision>.ndt_subcycle", RP_KEY_INTEGER, .default_value = "1",
+                  .range = RP_BETWEEN(1, 1e6), .help = "Or so many times in a step."},
+    [RESCALES] = {"rapidity.rescale_small_cells", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                   .reason = "a cell whose pairs cannot take the correction of the energy would not collide",
                   .help = "Where the next key's correction fails, scale a cell's momenta about their mean."},
     [CORRECTS] = {"<collision>.correct_energy_momentum", RP_KEY_SWITCH,
                   .help = "Keep each cell's energy and momentum also where weights differ."},
-    {"collisions.correct_energy_momentum", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    {"collisions.correct_energy_momentum", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
      .reason = "particles of unequal weights would otherwise keep their energy only on average",
      .help = "Its default."},
     [FRACTION] = {"<collision>.energy_fraction", RP_KEY_REAL, .range = RP_BETWEEN(1e-6, 1),
                   .help = "The most by which that changes the energy of a pair's relative motion at once."},
-    {"collisions.energy_fraction", RP_KEY_REAL, .fallback = "0.05", .range = RP_BETWEEN(1e-6, 1),
+    {"collisions.energy_fraction", RP_KEY_REAL, .default_value = "0.05", .range = RP_BETWEEN(1e-6, 1),
      .help = "Its default."},
     [EXPONENT] = {"<collision>.beta_weight_exponent", RP_KEY_REAL, .range = RP_BETWEEN(0, 5),
                   .help = "A particle's share of the missing momentum goes as this power of its weight."},
-    {"collisions.beta_weight_exponent", RP_KEY_REAL, .fallback = "1", .range = RP_BETWEEN(0, 5),
+    {"collisions.beta_weight_exponent", RP_KEY_REAL, .default_value = "1", .range = RP_BETWEEN(0, 5),
      .help = "Its default."},
     [SORTS] = {"<collision>.energy_correction_sort_by_weight", RP_KEY_SWITCH,
                .help = "The heaviest particles take the missing energy first."},
-    {"collisions.energy_correction_sort_by_weight", RP_KEY_SWITCH, .fallback = "0", .help = "Its default."},
+    {"collisions.energy_correction_sort_by_weight", RP_KEY_SWITCH, .default_value = "0",
+     .help = "Its default."},
 };
 const rp_key_table rp_collision_keys = RP_KEY_TABLE("Collisions", keys);
 
@@ -83,12 +87,12 @@ static void read_partners(rp_deck *deck, const rp_plasma_config *config, const c
 {
     int count = 0;
     const char *const *wanted = rp_deck_names(deck, &keys[SPECIES], name, &count);
-    if (!rp_deck_is_sound(deck, &keys[SPECIES], name) || !known)
+    if (!rp_deck_is_valid(deck, &keys[SPECIES], name) || !known)
         return;
     if (count < 1 || count > 2)
         rp_deck_refuse(deck, &keys[SPECIES], name, "needs one or two species, but has %d", count);
     for (int i = 0; i < count && i < 2; i++) {
-        species[1] = species[i] = rp_place_of(wanted[i], config->species_count, known);
+        species[1] = species[i] = rp_index_of_name(wanted[i], config->species_count, known);
         if (species[i] < 0)
             rp_deck_refuse_word(deck, &keys[SPECIES], name, wanted[i], "a species", config->species_count,
                                 known);
@@ -189,7 +193,7 @@ static void read_collision(rp_deck *deck, const rp_plasma_config *config, const 
 void rp_read_collisions(rp_deck *deck, rp_plasma_config *config, bool species_known)
 {
     rp_collisions_config *all = &config->collisions;
-    const char **names = rp_read_owners(deck, &keys[NAMES], "<collision>", "_-", &all->count);
+    const char **names = rp_read_prefixes(deck, &keys[NAMES], "<collision>", "_-", &all->count);
     rp_collision_config *items = rp_deck_keep(deck, rp_allocate(all->count, sizeof *items));
     const char **known = rp_deck_keep(deck, rp_allocate(config->species_count + 1, sizeof *known));
     for (int species = 0; species < config->species_count; species++)
@@ -198,7 +202,7 @@ void rp_read_collisions(rp_deck *deck, rp_plasma_config *config, bool species_kn
     all->split_the_push = all->count > 0 && rp_deck_switch(deck, &keys[SPLITS], NULL);
     for (int i = 0; i < all->count; i++) {
         if (rp_read_choice(deck, &keys[TYPE], names[i]) < 0) {
-            rp_deck_dismiss(deck, names[i]);
+            rp_deck_ignore_prefix(deck, names[i]);
             continue;
         }
         read_partners(deck, config, species_known ? known : NULL, names[i], items[i].species);

@@ -37,7 +37,7 @@ const rp_key_table *const rp_plasma_keys[] = {
     &rp_probe_keys,
     &rp_histogram_keys,
     &rp_hint_keys,
-    &rp_lacking_keys,
+    &rp_unsupported_keys,
     NULL,
 };
 

@@ -9,7 +9,7 @@ enum { REDUCED_NAMES, SYNCHRONISE };
 static const rp_key keys[] = {
     [REDUCED_NAMES] = {"warpx.reduced_diags_names", RP_KEY_NAMES,
                        .help = "The tables, named with letters, digits, _ and -."},
-    [SYNCHRONISE] = {"warpx.synchronize_velocity_for_diagnostics", RP_KEY_SWITCH, .fallback = "1",
+    [SYNCHRONISE] = {"warpx.synchronize_velocity_for_diagnostics", RP_KEY_SWITCH, .default_value = "1",
                      .help = "Write momenta at the time of the positions, not half a step earlier."},
 };
 const rp_key_table rp_diagnostic_keys = RP_OUTPUT_KEY_TABLE("Output", keys);
@@ -88,7 +88,7 @@ void rp_read_diagnostics(rp_deck *deck, rp_plasma_config *config, rp_plan *plan,
 {
     int series_count = 0, table_count = 0;
     const char **series = rp_read_series_names(deck, rp_key_of_diagnostic_type(), plan, &series_count);
-    const char **tables = rp_read_owners(deck, &keys[REDUCED_NAMES], "<reduced>", "_-", &table_count);
+    const char **tables = rp_read_prefixes(deck, &keys[REDUCED_NAMES], "<reduced>", "_-", &table_count);
     config->diagnostic_count = series_count + table_count;
     config->diagnostics = rp_allocate(config->diagnostic_count, sizeof *config->diagnostics);
     config->outputs = rp_allocate(config->diagnostic_count, sizeof *config->outputs);

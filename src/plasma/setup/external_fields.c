@@ -12,8 +12,8 @@ enum { STYLE_NONE, STYLE_CONSTANT, STYLE_PARSED };
     {"warpx." F axis "_external_grid_function(x,y,z)", RP_KEY_FUNCTION, unit, .at_time_zero = true, \
      .help = "The parsed initial " F axis ", sampled where the grid holds it."}
 #define GRID_KEYS(F, unit) \
-    {"warpx." F "_ext_grid_init_style", RP_KEY_CHOICE, .fallback = "default", \
-     .choices = "default constant parse_" F "_ext_grid_function", .lacking = "read_from_file load_from_python", \
+    {"warpx." F "_ext_grid_init_style", RP_KEY_CHOICE, .default_value = "default", \
+     .choices = "default constant parse_" F "_ext_grid_function", .unsupported = "read_from_file load_from_python", \
      .help = "How " F " starts on the grid; by default at zero."}, \
     {"warpx." F "_external_grid", RP_KEY_REALS, unit, .help = "The three components of a constant initial " F "."}, \
     GRID_FUNCTION(F, "x", unit), GRID_FUNCTION(F, "y", unit), GRID_FUNCTION(F, "z", unit)
@@ -22,9 +22,9 @@ enum { STYLE_NONE, STYLE_CONSTANT, STYLE_PARSED };
     {"particles." F axis "_external_particle_function(x,y,z,t)", RP_KEY_FUNCTION, unit, \
      .help = "The parsed " F axis " that acts on the particles."}
 #define PARTICLE_KEYS(F, unit) \
-    {"particles." F "_ext_particle_init_style", RP_KEY_CHOICE, .fallback = "none", \
+    {"particles." F "_ext_particle_init_style", RP_KEY_CHOICE, .default_value = "none", \
      .choices = "none constant parse_" F "_ext_particle_function", \
-     .lacking = "repeated_plasma_lens read_from_file", \
+     .unsupported = "repeated_plasma_lens read_from_file", \
      .help = "The " F " that acts on the particles beside the grid's."}, \
     {"particles." F "_external_particle", RP_KEY_REALS, unit, "0", \
      .help = "The three components of a constant " F " on the particles. It acts with any style."}, \
@@ -46,14 +46,15 @@ static const rp_key keys[] = {
     [CLEANING] = {"warpx.do_initial_div_cleaning", RP_KEY_SWITCH,
                   .help = "Remove the divergence of a parsed initial B. On by default with the Yee and the "
                           "lab-frame electrostatic solver."},
-    [HOLDS] = {"rapidity.hold_uniform_fields", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [HOLDS] = {"rapidity.hold_uniform_fields", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                .reason = "a uniform initial field would drain away through the absorbing faces",
                .help = "The uniform components of the initial E and B are a background that absorbing faces "
                        "leave alone."},
     [PARTICLE_E] = PARTICLE_KEYS("E", "V/m"),
     [PARTICLE_B] = PARTICLE_KEYS("B", "T"),
     [IN_LAB] =
-        {"rapidity.constant_particle_fields_in_lab", RP_KEY_SWITCH, .fallback = "1", .warpx_default = "0",
+        {"rapidity.constant_particle_fields_in_lab", RP_KEY_SWITCH, .default_value = "1",
+         .warpx_default = "0",
          .reason = "WarpX takes a constant field on the particles as the boosted frame's, but a parsed one "
                    "as the lab's",
          .help =

@@ -17,21 +17,22 @@ enum {
 };
 static const rp_key keys[] = {
     [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full BoundaryScraping BackTransformed",
-              .defines_owner = true, .lacking = "TimeAveraged",
+              .defines_prefix = true, .unsupported = "TimeAveraged",
               .help = "Fields and live particles; absorbed particles; or the lab's view of a boosted frame."},
     [WRITE_SPECIES] =
-        {"<diag>.write_species", RP_KEY_SWITCH, .fallback = "1",
+        {"<diag>.write_species", RP_KEY_SWITCH, .default_value = "1",
          .help = "Write particles. For a region, they are written only if this key or the next is given."},
     [SPECIES] = {"<diag>.species", RP_KEY_NAMES, .help = "The species that are written; by default all."},
-    [VARIABLES] = {"<diag>.<species>.variables", RP_KEY_NAMES, .fallback = "x y z ux uy uz w",
+    [VARIABLES] = {"<diag>.<species>.variables", RP_KEY_NAMES, .default_value = "x y z ux uy uz w",
                    .help = "What is written beside each particle's id: any of the default ones and the "
                            "fields `Ex` .. `Bz` and `phi` at the particle, or `none`."},
     [MORE_VARIABLES] = {"<diag>.<species>.additional_variables", RP_KEY_NAMES,
                         .help = "What is written beside those."},
-    [FRACTION] = {"<diag>.<species>.random_fraction", RP_KEY_REAL, .fallback = "1", .range = RP_BETWEEN(0, 1),
+    [FRACTION] = {"<diag>.<species>.random_fraction", RP_KEY_REAL, .default_value = "1",
+                  .range = RP_BETWEEN(0, 1),
                   .help = "The chance that a particle is written; weights are not rescaled."},
-    [STRIDE] = {"<diag>.<species>.uniform_stride", RP_KEY_INTEGER, .fallback = "1", .range = RP_AT_LEAST(1),
-                .help = "Write the particles whose id is a multiple of this."},
+    [STRIDE] = {"<diag>.<species>.uniform_stride", RP_KEY_INTEGER, .default_value = "1",
+                .range = RP_AT_LEAST(1), .help = "Write the particles whose id is a multiple of this."},
     [FILTER] = {"<diag>.<species>.plot_filter_function(t,x,y,z,ux,uy,uz)", RP_KEY_FUNCTION,
                 .help = "Write the particles for which this is not 0."},
 };
@@ -46,7 +47,7 @@ int rp_find_plotted_species(const rp_output_reader *reader, const rp_key *key, c
                             const char *name)
 {
     const int count = reader->config->species_count;
-    const int species = rp_place_of(name, count, reader->species_names);
+    const int species = rp_index_of_name(name, count, reader->species_names);
     if (species < 0 && reader->species_known)
         rp_deck_refuse_word(reader->deck, key, diag, name, "among particles.species_names", count,
                             reader->species_names);
@@ -63,43 +64,43 @@ static bool hides_attribute(const rp_species_config *species, const char *field)
     return false;
 }
 
-static void read_variables(const rp_output_reader *reader, const rp_key *key, const char *owner,
+static void read_variables(const rp_output_reader *reader, const rp_key *key, const char *prefix,
                            bool are_live, rp_plotted_species *plotted)
 {
     rp_deck *deck = reader->deck;
     const rp_species_config *species = &reader->config->species[plotted->species];
     int count = key == &keys[VARIABLES] ? FIRST_FIELD : 0;
     const char *const *names =
-        rp_deck_has(deck, key, owner) ? rp_deck_names(deck, key, owner, &count) : variable_names;
-    const bool none = rp_place_of(variable_names[NO_VARIABLE], count, names) >= 0;
+        rp_deck_has(deck, key, prefix) ? rp_deck_names(deck, key, prefix, &count) : variable_names;
+    const bool none = rp_index_of_name(variable_names[NO_VARIABLE], count, names) >= 0;
     for (int i = 0; i < count; i++) {
-        const int place = rp_place_of(names[i], RP_LENGTH(variable_names), variable_names);
+        const int place = rp_index_of_name(names[i], RP_LENGTH(variable_names), variable_names);
         if (rp_find_attribute(species, names[i]) >= 0 || (none && place >= 0))
             continue; /* attributes are written in any case */
         if (place == POTENTIAL && reader->config->solver != RP_SOLVER_LAB_FRAME)
-            rp_deck_refuse(deck, key, owner, "phi needs warpx.do_electrostatic = labframe");
+            rp_deck_refuse(deck, key, prefix, "phi needs warpx.do_electrostatic = labframe");
         else if (place < 0)
-            rp_deck_refuse_word(deck, key, owner, names[i], "a particle's variable",
+            rp_deck_refuse_word(deck, key, prefix, names[i], "a particle's variable",
                                 RP_LENGTH(variable_names), variable_names);
         else if (place < FIRST_FIELD)
             plotted->wanted[place] = true;
         else if (!are_live)
-            rp_deck_refuse(deck, key, owner, "%s is known only at live particles, in a Full diagnostic",
+            rp_deck_refuse(deck, key, prefix, "%s is known only at live particles, in a Full diagnostic",
                            names[i]);
         else if (hides_attribute(species, names[i]))
-            rp_deck_refuse(deck, key, owner, "%s would have the name of an attribute of %s", names[i],
+            rp_deck_refuse(deck, key, prefix, "%s would have the name of an attribute of %s", names[i],
                            species->name);
         else
             plotted->fields[place - FIRST_FIELD] = true;
     }
 }
 
-static void read_filters(rp_deck *deck, const char *owner, rp_plotted_species *plotted)
+static void read_filters(rp_deck *deck, const char *prefix, rp_plotted_species *plotted)
 {
-    plotted->fraction = rp_deck_real(deck, &keys[FRACTION], owner);
-    plotted->stride = rp_deck_integer(deck, &keys[STRIDE], owner);
-    if (rp_deck_has(deck, &keys[FILTER], owner))
-        plotted->filter = rp_deck_function(deck, &keys[FILTER], owner);
+    plotted->fraction = rp_deck_real(deck, &keys[FRACTION], prefix);
+    plotted->stride = rp_deck_integer(deck, &keys[STRIDE], prefix);
+    if (rp_deck_has(deck, &keys[FILTER], prefix))
+        plotted->filter = rp_deck_function(deck, &keys[FILTER], prefix);
 }
 
 static void read_particles(const rp_output_reader *reader, const char *diag, rp_diagnostic_config *diagnostic)
@@ -112,15 +113,15 @@ static void read_particles(const rp_output_reader *reader, const char *diag, rp_
     diagnostic->species = rp_allocate(count, sizeof *diagnostic->species);
     for (int i = 0; i < count; i++) {
         const int species = chosen ? rp_find_plotted_species(reader, &keys[SPECIES], diag, names[i]) : i;
-        if (species < 0 || (chosen && rp_place_of(names[i], i, names) >= 0))
+        if (species < 0 || (chosen && rp_index_of_name(names[i], i, names) >= 0))
             continue;
         rp_plotted_species *plotted = &diagnostic->species[diagnostic->species_count++];
         plotted->species = species;
-        char *owner = rp_format("%s.%s", diag, names[i]);
+        char *prefix = rp_format("%s.%s", diag, names[i]);
         for (int key = VARIABLES; key <= MORE_VARIABLES; key++)
-            read_variables(reader, &keys[key], owner, diagnostic->kind == RP_DIAGNOSTIC_FULL, plotted);
-        read_filters(deck, owner, plotted);
-        free(owner);
+            read_variables(reader, &keys[key], prefix, diagnostic->kind == RP_DIAGNOSTIC_FULL, plotted);
+        read_filters(deck, prefix, plotted);
+        free(prefix);
     }
 }
 

@@ -5,7 +5,7 @@
 enum { DIMS, CELLS, LOW_CORNER, HIGH_CORNER, PATCH_SIZE };
 static const rp_key keys[] = {
     [DIMS] = {"geometry.dims", RP_KEY_CHOICE, .help = "The number of dimensions.", .choices = "1 2 3",
-              .lacking = "RZ RCYLINDER RSPHERE"},
+              .unsupported = "RZ RCYLINDER RSPHERE"},
     [CELLS] = {"amr.n_cell", RP_KEY_INTEGERS, .range = RP_AT_LEAST(1),
                .help = "The number of cells, per axis."},
     [LOW_CORNER] = {"geometry.prob_lo", RP_KEY_REALS, "m", .help = "The domain's low corner, per axis."},
@@ -107,7 +107,7 @@ void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known)
     const double *sides = given ? rp_deck_list(deck, key, NULL, &count) : NULL;
     if (given && dims > 0 && count != 1 && count != dims)
         rp_deck_refuse(deck, key, NULL, "needs one value, or one for each axis, but has %d", count);
-    if (!grid_known || !rp_deck_is_sound(deck, key, NULL))
+    if (!grid_known || !rp_deck_is_valid(deck, key, NULL))
         return;
 
     int64_t requested[3] = {0};

@@ -21,7 +21,7 @@ static const rp_key keys[] = {
     [FILTER] = {"<reduced>.filter_function(t,x,y,z,ux,uy,uz)", RP_KEY_FUNCTION,
                 .help = "1D: particles for which it is 0 are left out."},
     [NORMALISATION] =
-        {"<reduced>.normalization", RP_KEY_CHOICE, .fallback = "default",
+        {"<reduced>.normalization", RP_KEY_CHOICE, .default_value = "default",
          .choices = "default unity_particle_weight max_to_unity area_to_unity",
          .help = "1D: sum the weights, count macroparticles, or scale the sums to a peak or an area of 1."},
     [ABSCISSA] = KEYS_OF_AXIS("_abs", "(t,x,y,z,ux,uy,uz,w)", MOST_BINS, "2D, abscissa: "),
@@ -30,9 +30,9 @@ static const rp_key keys[] = {
                    .help = "2D: particles for which it is 0 are left out."},
     [VALUE] = {"<reduced>.value_function(t,x,y,z,ux,uy,uz,w)", RP_KEY_FUNCTION,
                .help = "2D: what a particle adds to its bin; by default its weight."},
-    [BACKEND] = {"<reduced>.openpmd_backend", RP_KEY_CHOICE, .fallback = "h5",
+    [BACKEND] = {"<reduced>.openpmd_backend", RP_KEY_CHOICE, .default_value = "h5",
                  .choices = "h5|default bp bp4 bp5 json toml", .help = "2D: each gives HDF5."},
-    [DIGITS] = {"<reduced>.file_min_digits", RP_KEY_INTEGER, .fallback = "6", .range = RP_BETWEEN(0, 32),
+    [DIGITS] = {"<reduced>.file_min_digits", RP_KEY_INTEGER, .default_value = "6", .range = RP_BETWEEN(0, 32),
                 .help = "2D: the digits to which the step is padded in a file's name."},
 };
 const rp_key_table rp_histogram_keys = RP_OUTPUT_KEY_TABLE("Histograms", keys);
@@ -44,8 +44,8 @@ static const char *read_axis(rp_deck *deck, const char *table, const rp_key *of_
     axis->count = (int)rp_max(1, rp_deck_integer(deck, &of_axis[COUNT], table));
     axis->least = rp_deck_real(deck, &of_axis[LEAST], table);
     axis->width = (rp_deck_real(deck, &of_axis[MOST], table) - axis->least) / axis->count;
-    if (!(axis->width > 0.0 && isfinite(axis->width)) && rp_deck_is_sound(deck, &of_axis[LEAST], table) &&
-        rp_deck_is_sound(deck, &of_axis[MOST], table))
+    if (!(axis->width > 0.0 && isfinite(axis->width)) && rp_deck_is_valid(deck, &of_axis[LEAST], table) &&
+        rp_deck_is_valid(deck, &of_axis[MOST], table))
         rp_deck_refuse(deck, &of_axis[MOST], table,
                        "must be above the first bin's low edge, %g, by a finite amount", axis->least);
     return rp_function_label(deck, &of_axis[FUNCTION], table);

@@ -3,7 +3,7 @@
 #include "setup.h"
 
 static const rp_key keys[] = {
-    {"rapidity.inject_thermal_flux", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    {"rapidity.inject_thermal_flux", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
      .reason = "a warm plasma would pile up at the window's front, thin out at its rear, and drift",
      .help = "Continuous injection also makes the particles that thermal motion brings in through the "
              "window's ends."},

@@ -4,7 +4,7 @@
 
 enum { IONISES, ELEMENT, LEVEL, PRODUCT, CORRECTS, RADIATES, LIMITS };
 static const rp_key keys[] = {
-    [IONISES] = {"<species>.do_field_ionization", RP_KEY_SWITCH, .fallback = "0",
+    [IONISES] = {"<species>.do_field_ionization", RP_KEY_SWITCH, .default_value = "0",
                  .help = "Each particle has a charge of its `ionizationLevel` times q_e, and loses electrons "
                          "at the ADK rate."},
     [ELEMENT] = {"<species>.physical_element", RP_KEY_CHOICE,
@@ -13,16 +13,16 @@ static const rp_key keys[] = {
                             "Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au Hg Tl Pb Bi Po "
                             "At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm",
                  .help = "Whose ionisation energies it has."},
-    [LEVEL] = {"<species>.ionization_initial_level", RP_KEY_INTEGER, .fallback = "0",
+    [LEVEL] = {"<species>.ionization_initial_level", RP_KEY_INTEGER, .default_value = "0",
                .range = RP_BETWEEN(0, RP_HEAVIEST_ELEMENT),
                .help = "The electrons that a new particle lacks."},
     [PRODUCT] = {"<species>.ionization_product_species", RP_KEY_TEXT,
                  .help = "The species that gets the electrons."},
-    [CORRECTS] = {"<species>.do_adk_correction", RP_KEY_SWITCH, .fallback = "0",
+    [CORRECTS] = {"<species>.do_adk_correction", RP_KEY_SWITCH, .default_value = "0",
                   .help = "For hydrogen: Zhang, Lan and Lu's correction in strong fields."},
-    [RADIATES] = {"<species>.do_classical_radiation_reaction", RP_KEY_SWITCH, .fallback = "0",
+    [RADIATES] = {"<species>.do_classical_radiation_reaction", RP_KEY_SWITCH, .default_value = "0",
                   .help = "Adds Landau and Lifshitz's force to the push."},
-    [LIMITS] = {"rapidity.limit_radiation_reaction", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [LIMITS] = {"rapidity.limit_radiation_reaction", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                 .reason =
                     "where one step takes much of a particle's momentum, the explicit force adds energy",
                 .help = "Apply that force implicitly where a step changes u by more than 2%, and never let "
@@ -39,7 +39,7 @@ void rp_read_ionisation(rp_deck *deck, rp_species_config *species)
     own->element = 1 + rp_deck_choice(deck, &keys[ELEMENT], name);
     own->initial_level = (int)rp_deck_integer(deck, &keys[LEVEL], name);
     own->corrects_rate = rp_deck_switch(deck, &keys[CORRECTS], name);
-    if (!rp_deck_is_sound(deck, &keys[ELEMENT], name))
+    if (!rp_deck_is_valid(deck, &keys[ELEMENT], name))
         return;
     if (own->initial_level > own->element)
         rp_deck_refuse(deck, &keys[LEVEL], name, "must not exceed the atomic number, which is %d",
@@ -72,8 +72,8 @@ void rp_read_ionisation_products(rp_deck *deck, const rp_plasma_config *config, 
         if (!ions->ionisation.element)
             continue;
         const char *wanted = rp_deck_text(deck, &keys[PRODUCT], ions->name);
-        const int product = ions->ionisation.product = rp_place_of(wanted, config->species_count, names);
-        if (!rp_deck_is_sound(deck, &keys[PRODUCT], ions->name))
+        const int product = ions->ionisation.product = rp_index_of_name(wanted, config->species_count, names);
+        if (!rp_deck_is_valid(deck, &keys[PRODUCT], ions->name))
             continue;
         if (product < 0)
             rp_deck_refuse_word(deck, &keys[PRODUCT], ions->name, wanted, "a species", config->species_count,

@@ -87,5 +87,5 @@ static const rp_feature features[] = {
      .words = "<reduced>.weighting_function(x,y,z)"},
 };
 
-const rp_key_table rp_lacking_keys = {"WarpX features that are not implemented", .features = features,
-                                      .feature_count = RP_LENGTH(features)};
+const rp_key_table rp_unsupported_keys = {"WarpX features that are not implemented", .features = features,
+                                          .feature_count = RP_LENGTH(features)};

@@ -44,9 +44,9 @@ static const rp_key keys[] = {
     [LO] = {"<laser>.prob_lo", RP_KEY_REALS, "m",
             .help = "The low corner of a box to which the antenna is cut, per grid axis."},
     [HI] = {"<laser>.prob_hi", RP_KEY_REALS, "m", .help = "Its high corner."},
-    [INJECTED] = {"<laser>.do_continuous_injection", RP_KEY_SWITCH, .fallback = "0",
+    [INJECTED] = {"<laser>.do_continuous_injection", RP_KEY_SWITCH, .default_value = "0",
                   .help = "An antenna ahead of the moving window starts to emit when that reaches it."},
-    [WAVELENGTH] = {"<laser>.wavelength", RP_KEY_REAL, "m", .range = RP_POSITIVE, .defines_owner = true,
+    [WAVELENGTH] = {"<laser>.wavelength", RP_KEY_REAL, "m", .range = RP_POSITIVE, .defines_prefix = true,
                     .help = "The central wavelength in vacuum."},
     [PEAK_FIELD] = {"<laser>.e_max", RP_KEY_REAL, "V/m", .range = RP_AT_LEAST(0),
                     .help = "A Gaussian's field at its focus, or about the peak of another profile; 0 "
@@ -73,7 +73,7 @@ static const rp_key keys[] = {
     [FILE_NAME] = {"<laser>.lasy_file_name", RP_KEY_TEXT,
                    .help = "An openPMD file in HDF5 with the envelope of the field, as lasy writes it."},
     [DELAY] = {"<laser>.delay", RP_KEY_REAL, "s", "0", .help = "When the file's first time is emitted."},
-    [IS_EXACT] = {"rapidity.exact_boosted_antennas", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [IS_EXACT] = {"rapidity.exact_boosted_antennas", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                   .reason =
                       "the current of a boosted antenna would not match its motion, against Gauss's law",
                   .help =
@@ -110,7 +110,7 @@ static void read_vector_in_plane(rp_deck *deck, const rp_key *key, const rp_lase
                                  double unit[3])
 {
     if (read_unit_vector(deck, key, laser->name, unit) &&
-        rp_deck_is_sound(deck, &keys[DIRECTION], laser->name) &&
+        rp_deck_is_valid(deck, &keys[DIRECTION], laser->name) &&
         fabs(rp_dot_of(unit, laser->direction)) > angle_tolerance)
         rp_deck_refuse(deck, key, laser->name, "must be perpendicular to %s.direction", laser->name);
 }
@@ -157,7 +157,7 @@ static bool read_strength(rp_deck *deck, rp_laser_config *laser)
     }
     laser->peak_field = rp_deck_real(deck, key, laser->name);
     laser->peak_key = rp_deck_where(deck, key, laser->name);
-    if (laser->peak_field == 0.0 && rp_deck_is_sound(deck, key, laser->name))
+    if (laser->peak_field == 0.0 && rp_deck_is_valid(deck, key, laser->name))
         return false;
     laser->wavelength = rp_deck_real(deck, &keys[WAVELENGTH], laser->name);
     const double omega = 2.0 * RP_PI * RP_LIGHT_SPEED / laser->wavelength;
@@ -206,7 +206,7 @@ static void read_envelope(rp_deck *deck, rp_laser_config *laser)
     envelope->delay = rp_deck_real(deck, &keys[DELAY], name);
     if (rp_deck_has(deck, &keys[CHUNK], name))
         envelope->chunk_length = rp_deck_integer(deck, &keys[CHUNK], name);
-    if (!rp_deck_is_sound(deck, &keys[FILE_NAME], name))
+    if (!rp_deck_is_valid(deck, &keys[FILE_NAME], name))
         return;
     rp_error error = {0};
     if (rp_lasy_describe(path, &envelope->file, &error) != RP_OK) {
@@ -315,7 +315,7 @@ static bool read_laser(rp_deck *deck, const rp_plasma_config *config, bool grid_
 void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, bool grid_known)
 {
     int count = 0;
-    const char **names = rp_read_owners(deck, &keys[NAMES], "<laser>", "_", &count);
+    const char **names = rp_read_prefixes(deck, &keys[NAMES], "<laser>", "_", &count);
     if (count > 0 && !rp_is_electromagnetic(config))
         rp_deck_refuse(deck, &keys[NAMES], NULL, "an antenna needs a solver of Maxwell's equations");
     config->lasers = rp_deck_keep(deck, rp_allocate(count, sizeof *config->lasers));

@@ -5,7 +5,7 @@
 #include <stdio.h>
 
 static const rp_key keys[] = {
-    {"rapidity.load_thin_layers", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    {"rapidity.load_thin_layers", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
      .reason = "plasma that is thinner than a cell would vanish, or get the wrong charge",
      .help =
          "Try every site of a cell, and move the sites in between bounds that are less than a cell apart."},
@@ -79,7 +79,7 @@ static void read_source(rp_deck *deck, const rp_plasma_config *config, int speci
     if (found.escapes_probes)
         source->tries_every_site = loads_thin_layers(deck);
     if (found.thickness > 0.0 && (!rp_deck_guards_health(deck) || loads_thin_layers(deck)))
-        report_layer(deck, config, source->owner, source->loading == RP_LOAD_RANDOM, &found);
+        report_layer(deck, config, source->prefix, source->loading == RP_LOAD_RANDOM, &found);
 }
 
 void rp_read_layers(rp_deck *deck, rp_plasma_config *config)

@@ -33,17 +33,17 @@ enum {
     QUIET,
 };
 static const rp_key keys[] = {
-    [STYLE] = {"<species>.injection_style", RP_KEY_CHOICE, .fallback = "none",
+    [STYLE] = {"<species>.injection_style", RP_KEY_CHOICE, .default_value = "none",
                .choices = "none NUniformPerCell NRandomPerCell SingleParticle MultipleParticles "
                           "gaussian_beam external_file",
-               .lacking = "NFluxPerCell", .help = "How the particles are placed."},
+               .unsupported = "NFluxPerCell", .help = "How the particles are placed."},
     [LATTICE] = {"<species>.num_particles_per_cell_each_dim", RP_KEY_INTEGERS,
                  .range = RP_BETWEEN(0, MOST_PER_CELL),
                  .help = "For NUniformPerCell: the particles in a cell, per axis."},
     [RANDOM] = {"<species>.num_particles_per_cell", RP_KEY_INTEGER, .range = RP_BETWEEN(0, MOST_PER_CELL),
                 .help = "For NRandomPerCell: the particles in a cell."},
     [PROFILE] = {"<species>.profile", RP_KEY_CHOICE,
-                 .choices = "constant parse_density_function read_from_file", .lacking = "predefined",
+                 .choices = "constant parse_density_function read_from_file", .unsupported = "predefined",
                  .help = "How the density is given."},
     [DENSITY] = {"<species>.density", RP_KEY_REAL, "1/m^3", .range = RP_AT_LEAST(0),
                  .help = "The density of a constant profile."},
@@ -52,7 +52,7 @@ static const rp_key keys[] = {
     [DENSITY_FILE] = {"<species>.read_density_from_path", RP_KEY_TEXT,
                       .help = "For read_from_file: an openPMD file in HDF5."},
     [DENSITY_MESH] =
-        {"<species>.density_mesh_name", RP_KEY_TEXT, .fallback = "density",
+        {"<species>.density_mesh_name", RP_KEY_TEXT, .default_value = "density",
          .help = "For read_from_file: the mesh. One of charge density is divided by the species' charge."},
     [LEAST_DENSITY] = {"<species>.density_min", RP_KEY_REAL, "1/m^3", "2^-52", .range = RP_AT_LEAST(0),
                        .help = "No particle starts where the density is lower."},
@@ -82,7 +82,7 @@ static const rp_key keys[] = {
                    .help = "For external_file: an openPMD file in HDF5, with one iteration."},
     [Z_SHIFT] = {"<species>.z_shift", RP_KEY_REAL, "m", "0",
                  .help = "For external_file: it is added to every z."},
-    [QUIET] = {"<species>.quiet_start", RP_KEY_SWITCH, .fallback = "0",
+    [QUIET] = {"<species>.quiet_start", RP_KEY_SWITCH, .default_value = "0",
                .help = "Rapidity's own: spread a plasma's or a beam's random positions and momenta evenly, "
                        "for less noise."},
 };
@@ -145,7 +145,7 @@ void rp_read_profile_file(const rp_source_reader *reader, int which, const rp_ke
     reader->source->files[which] = (rp_profile_file){path, record, component, 0};
     reader->source->profiles[which].key = rp_deck_where(RP_SOURCE_KEY(reader, key));
     const int dims = reader->config->grid.dims;
-    if (dims == 0 || !rp_deck_is_sound(RP_SOURCE_KEY(reader, key)))
+    if (dims == 0 || !rp_deck_is_valid(RP_SOURCE_KEY(reader, key)))
         return;
     rp_mesh_info info = {0};
     rp_error error = {0};
@@ -228,14 +228,14 @@ static void read_multiple(const rp_source_reader *reader)
     bool sound = true;
     for (int i = 0; i < LISTS; i++) {
         lists[i] = rp_deck_list(RP_SOURCE_KEY(reader, &keys[POSITIONS + i]), &counts[i]);
-        sound = sound && rp_deck_is_sound(RP_SOURCE_KEY(reader, &keys[POSITIONS + i]));
+        sound = sound && rp_deck_is_valid(RP_SOURCE_KEY(reader, &keys[POSITIONS + i]));
     }
     for (int i = 1; sound && i < LISTS; i++) {
         sound = counts[i] == counts[0];
         if (!sound)
             rp_deck_refuse(RP_SOURCE_KEY(reader, &keys[POSITIONS + i]),
                            "has %d values, but %s.multiple_particles_pos_x has %d", counts[i],
-                           rp_owner_of(reader, &keys[POSITIONS]), counts[0]);
+                           rp_prefix_of(reader, &keys[POSITIONS]), counts[0]);
     }
     source->listed = sound ? counts[0] : 0;
     for (int along = 0; along < 3; along++) {
@@ -254,7 +254,7 @@ static void inspect_beam_file(const rp_source_reader *reader, rp_beam_info *know
     rp_deck_name_input(RP_SOURCE_KEY(reader, key), reader->source->path);
     /* What a file that cannot be read might have given is not asked for as well. */
     rp_beam_info info = {.charge = 1.0, .mass = 1.0}, found;
-    if (dims > 0 && rp_deck_is_sound(RP_SOURCE_KEY(reader, key))) {
+    if (dims > 0 && rp_deck_is_valid(RP_SOURCE_KEY(reader, key))) {
         rp_error error = {0};
         rp_beam_file *file =
             rp_beam_file_open(reader->source->path, reader->species->name, dims, &found, &error);
@@ -292,7 +292,7 @@ void rp_read_source_style(const rp_source_reader *reader, rp_beam_info *known)
     const int style = rp_deck_choice(RP_SOURCE_KEY(reader, &keys[STYLE]));
     *reader->source =
         (rp_source_config){.loading = styles[style].loading,
-                           .owner = rp_owner_of(reader, &keys[styles[style].count_key]),
+                           .prefix = rp_prefix_of(reader, &keys[styles[style].count_key]),
                            .count_key = rp_deck_where(RP_SOURCE_KEY(reader, &keys[styles[style].count_key])),
                            .stretch = 1.0,
                            .per_cell = {1, 1, 1},

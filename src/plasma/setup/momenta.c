@@ -4,14 +4,14 @@
 /* clang-format off */
 #define EACH_COMPONENT(KEY, ...) KEY("x", __VA_ARGS__), KEY("y", __VA_ARGS__), KEY("z", __VA_ARGS__)
 #define NUMBER(axis, suffix, meaning) \
-    {"<species>.u" axis suffix, RP_KEY_REAL, .fallback = "0", .help = "For " meaning " along " axis "."}
+    {"<species>.u" axis suffix, RP_KEY_REAL, .default_value = "0", .help = "For " meaning " along " axis "."}
 #define SPREAD(axis, suffix, type) \
-    {"<species>.u" axis suffix, RP_KEY_REAL, .fallback = "0", .range = RP_AT_LEAST(0), \
+    {"<species>.u" axis suffix, RP_KEY_REAL, .default_value = "0", .range = RP_AT_LEAST(0), \
      .help = "For " type ": the standard deviation along " axis "."}
 #define FUNCTION(axis, prefix, suffix, meaning) \
     {"<species>." prefix axis suffix "(x,y,z)", RP_KEY_FUNCTION, .help = "For " meaning " along " axis "."}
 #define FORM(name, values, text) \
-    {"<species>." name "_distribution_type", RP_KEY_CHOICE, .fallback = "constant", .choices = (values), .help = (text)}
+    {"<species>." name "_distribution_type", RP_KEY_CHOICE, .default_value = "constant", .choices = (values), .help = (text)}
 /* clang-format on */
 
 enum {
@@ -35,7 +35,7 @@ static const rp_key keys[] = {
     [DISTRIBUTION] =
         {"<species>.momentum_distribution_type", RP_KEY_CHOICE,
          .choices = "at_rest constant gaussian parse_momentum_function uniform maxwellian maxwell_juttner",
-         .lacking = "gaussianflux maxwell_boltzmann radial_expansion gaussian_parse_momentum_function",
+         .unsupported = "gaussianflux maxwell_boltzmann radial_expansion gaussian_parse_momentum_function",
          .help =
              "The distribution of u = gamma v / c, for NUniformPerCell, NRandomPerCell and gaussian_beam."},
     [CONSTANT] = EACH_COMPONENT(NUMBER, "", "constant: the value"),

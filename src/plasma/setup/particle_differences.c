@@ -5,10 +5,10 @@
 
 enum { ARGUMENT_Z = 2, ARGUMENT_U = 3 };
 
-static void note(rp_deck *deck, bool applies, const char *owner, const char *difference)
+static void note(rp_deck *deck, bool applies, const char *prefix, const char *difference)
 {
     if (applies)
-        rp_deck_note(deck, "unlike in WarpX, %s %s.", owner, difference);
+        rp_deck_note(deck, "unlike in WarpX, %s %s.", prefix, difference);
 }
 
 static bool has_mean(const rp_source_config *source, int c)

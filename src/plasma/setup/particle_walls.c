@@ -1,7 +1,7 @@
 /* particle_walls.c: what particles meet at the domain's faces, and which of those absorbed are kept. */
 #include "setup.h"
 
-#define KINDS .choices = "periodic absorbing|open reflecting thermal", .lacking = "none"
+#define KINDS .choices = "periodic absorbing|open reflecting thermal", .unsupported = "none"
 #define EACH_FACE(X) X("xlo"), X("xhi"), X("ylo"), X("yhi"), X("zlo"), X("zhi")
 #define REFLECTION_KEY(face)                                                                                 \
     {                                                                                                        \
@@ -12,19 +12,19 @@
 #define SAVE_KEY(face)                                                                                       \
     {                                                                                                        \
         "<species>.save_particles_at_" face, RP_KEY_SWITCH,                                                  \
-            .fallback = "0", .may_change = true,                                                             \
+            .default_value = "0", .may_change = true,                                                        \
             .help = "Keep those that this face absorbs for `BoundaryScraping` output."                       \
     }
 
 enum { LOW, HIGH, REVERSES_ALL, THERMAL_SPREAD, REFLECTION, SAVE = REFLECTION + 6 };
 static const rp_key keys[] = {
-    [LOW] = {"boundary.particle_lo", RP_KEY_CHOICES, .fallback = "absorbing", KINDS,
+    [LOW] = {"boundary.particle_lo", RP_KEY_CHOICES, .default_value = "absorbing", KINDS,
              .help =
                  "The low faces, per axis; periodic exactly where the fields are, which is the default if "
                  "neither particle key is set."},
-    [HIGH] = {"boundary.particle_hi", RP_KEY_CHOICES, .fallback = "absorbing", KINDS,
+    [HIGH] = {"boundary.particle_hi", RP_KEY_CHOICES, .default_value = "absorbing", KINDS,
               .help = "The high faces, likewise."},
-    [REVERSES_ALL] = {"boundary.reflect_all_velocities", RP_KEY_SWITCH, .fallback = "0",
+    [REVERSES_ALL] = {"boundary.reflect_all_velocities", RP_KEY_SWITCH, .default_value = "0",
                       .help = "A reflection reverses the whole momentum, not only its normal part."},
     [THERMAL_SPREAD] = {"boundary.<species>.u_th", RP_KEY_REAL, .range = RP_AT_LEAST(0.0),
                         .help = "The spread of gamma v / c in the gas behind a thermal wall."},

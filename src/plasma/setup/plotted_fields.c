@@ -6,14 +6,14 @@
 
 enum { FIELDS, RAW, RAW_GUARDS, MOMENTS, MOMENT_SPECIES, FUNCTION, FILTER, AVERAGES };
 static const rp_key keys[] = {
-    [FIELDS] = {"<diag>.fields_to_plot", RP_KEY_NAMES, .fallback = "Ex Ey Ez Bx By Bz jx jy jz",
+    [FIELDS] = {"<diag>.fields_to_plot", RP_KEY_NAMES, .default_value = "Ex Ey Ez Bx By Bz jx jy jz",
                 .help = "Any of the default ones, `phi`, `F`, `G`, `rho`, `rho_<species>`, `T_<species>`, "
                         "`divE`, `divB`, "
                         "`part_per_cell`, `part_per_cell_<species>`, `part_per_grid`, `proc_num` and "
                         "`eb_covered`; or `none`."},
-    [RAW] = {"<diag>.plot_raw_fields", RP_KEY_SWITCH, .fallback = "0",
+    [RAW] = {"<diag>.plot_raw_fields", RP_KEY_SWITCH, .default_value = "0",
              .help = "Also write E, B and j where the Yee grid has them, as `E_raw`, `B_raw` and `j_raw`."},
-    [RAW_GUARDS] = {"<diag>.plot_raw_fields_guards", RP_KEY_SWITCH, .fallback = "0",
+    [RAW_GUARDS] = {"<diag>.plot_raw_fields_guards", RP_KEY_SWITCH, .default_value = "0",
                     .help = "Let those include the nodes on the high walls, and absorbing layers."},
     [MOMENTS] = {"<diag>.particle_fields_to_plot", RP_KEY_NAMES,
                  .help = "Functions of the particles, written per cell as `<name>_<species>`."},
@@ -23,7 +23,7 @@ static const rp_key keys[] = {
                   .help = "Its value times the weight is summed over the particles in each cell."},
     [FILTER] = {"<diag>.particle_fields.<name>.filter(x,y,z,ux,uy,uz)", RP_KEY_FUNCTION,
                 .help = "Only the particles for which this is not 0 count."},
-    [AVERAGES] = {"<diag>.particle_fields.<name>.do_average", RP_KEY_SWITCH, .fallback = "1",
+    [AVERAGES] = {"<diag>.particle_fields.<name>.do_average", RP_KEY_SWITCH, .default_value = "1",
                   .help = "Divide by the sum of their weights."},
 };
 const rp_key_table rp_plotted_field_keys = RP_OUTPUT_KEY_TABLE("The fields of a dump", keys);
@@ -134,7 +134,7 @@ static bool is_lacking_field(const char *name)
                                         "jx_displacement",
                                         "jy_displacement",
                                         "jz_displacement"};
-    return rp_place_of(name, RP_LENGTH(names), names) >= 0 || starts_with(name, "Tx_") ||
+    return rp_index_of_name(name, RP_LENGTH(names), names) >= 0 || starts_with(name, "Tx_") ||
            starts_with(name, "Ty_") || starts_with(name, "Tz_");
 }
 
@@ -142,7 +142,7 @@ static bool is_lacking_field(const char *name)
 static rp_plotted_field field_named(const rp_output_reader *reader, const char *diag, const char *name)
 {
     const rp_key *key = &keys[FIELDS];
-    const int place = rp_place_of(name, NO_FIELD, field_names);
+    const int place = rp_index_of_name(name, NO_FIELD, field_names);
     if (place >= FIRST_SCALAR)
         return (rp_plotted_field){.kind = scalars[place - FIRST_SCALAR]};
     if (place >= 0)
@@ -178,13 +178,13 @@ static void read_named_fields(field_list *list)
 {
     int count = 0;
     const char *const *names = rp_deck_names(list->reader->deck, &keys[FIELDS], list->diag, &count);
-    const bool none = rp_place_of(field_names[NO_FIELD], count, names) >= 0;
+    const bool none = rp_index_of_name(field_names[NO_FIELD], count, names) >= 0;
     for (int i = 0; i < count; i++) {
         const rp_plotted_field field = field_named(list->reader, list->diag, names[i]);
         const char *absence = field.index >= 0 ? absence_of(list, &field) : NULL;
         if (absence)
             rp_deck_refuse(list->reader->deck, &keys[FIELDS], list->diag, "%s %s", names[i], absence);
-        else if (!none && field.index >= 0 && rp_place_of(names[i], i, names) < 0)
+        else if (!none && field.index >= 0 && rp_index_of_name(names[i], i, names) < 0)
             add_field(list, &keys[FIELDS], names[i], field);
     }
 }
@@ -213,13 +213,13 @@ static void read_raw_fields(field_list *list)
 /* Its species is left to be set. */
 static rp_plotted_field read_moment(rp_deck *deck, const char *diag, const char *name)
 {
-    char *owner = rp_format("%s.particle_fields.%s", diag, name);
+    char *prefix = rp_format("%s.particle_fields.%s", diag, name);
     rp_plotted_field field = {.kind = RP_PLOT_MOMENT};
-    field.function = rp_deck_function(deck, &keys[FUNCTION], owner);
-    field.averages = rp_deck_switch(deck, &keys[AVERAGES], owner);
-    if (rp_deck_has(deck, &keys[FILTER], owner))
-        field.filter = rp_deck_function(deck, &keys[FILTER], owner);
-    free(owner);
+    field.function = rp_deck_function(deck, &keys[FUNCTION], prefix);
+    field.averages = rp_deck_switch(deck, &keys[AVERAGES], prefix);
+    if (rp_deck_has(deck, &keys[FILTER], prefix))
+        field.filter = rp_deck_function(deck, &keys[FILTER], prefix);
+    free(prefix);
     return field;
 }
 
@@ -262,7 +262,7 @@ static void read_moments(field_list *list)
             rp_deck_refuse(deck, key, list->diag,
                            "'%.60s' cannot name a field: use at most %d letters, digits and _", names[i],
                            LONGEST_NAME);
-        } else if (rp_place_of(names[i], i, names) < 0) {
+        } else if (rp_index_of_name(names[i], i, names) < 0) {
             rp_plotted_field field = read_moment(deck, list->diag, names[i]);
             for (; field.index < reader->config->species_count && sound; field.index++)
                 if (chosen[field.index])

@@ -7,7 +7,7 @@ static const rp_key keys[] = {
             .help = "The low corner of the region that is written, per axis; it moves with the window, and "
                     "is then given in the lab."},
     [HI] = {"<diag>.diag_hi", RP_KEY_REALS, "m", .help = "The high corner. Both default to the domain's."},
-    [RATIO] = {"<diag>.coarsening_ratio", RP_KEY_INTEGERS, .fallback = "1", .range = RP_AT_LEAST(1),
+    [RATIO] = {"<diag>.coarsening_ratio", RP_KEY_INTEGERS, .default_value = "1", .range = RP_AT_LEAST(1),
                .help = "Write one value for this many cells, per axis; it must divide `amr.n_cell`."},
 };
 const rp_key_table rp_plotted_region_keys = RP_OUTPUT_KEY_TABLE("The region of a dump", keys);

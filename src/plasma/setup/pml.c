@@ -16,16 +16,16 @@ enum {
     IS_EMPTIED
 };
 static const rp_key keys[] = {
-    [CELLS] = {"warpx.pml_ncell", RP_KEY_INTEGER, .fallback = "10", .range = RP_BETWEEN(1, THICKEST),
+    [CELLS] = {"warpx.pml_ncell", RP_KEY_INTEGER, .default_value = "10", .range = RP_BETWEEN(1, THICKEST),
                .help = "The thickness of each layer, in cells."},
-    [DELTA] = {"warpx.pml_delta", RP_KEY_INTEGER, .fallback = "10", .range = RP_AT_LEAST(1),
+    [DELTA] = {"warpx.pml_delta", RP_KEY_INTEGER, .default_value = "10", .range = RP_AT_LEAST(1),
                .help = "The depth, in cells, at which the damping rate reaches 4 c / spacing."},
-    [IN_DOMAIN] = {"warpx.do_pml_in_domain", RP_KEY_SWITCH, .fallback = "0",
+    [IN_DOMAIN] = {"warpx.do_pml_in_domain", RP_KEY_SWITCH, .default_value = "0",
                    .help = "The layers take the outermost cells of the domain, instead of lying around it."},
-    [HAS_PARTICLES] = {"warpx.pml_has_particles", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [HAS_PARTICLES] = {"warpx.pml_has_particles", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                        .reason = "charge that enters a layer would leave its field at the surface",
                        .help = "The particles' current acts in layers that are in the domain."},
-    [DAMPS_CURRENT] = {"warpx.do_pml_j_damping", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [DAMPS_CURRENT] = {"warpx.do_pml_j_damping", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                        .reason = "a layer reflects the field of a charge whose current does not fade",
                        .help = "That current fades with depth, as the field of its charge does."},
     [PARTICLE_SPEED] = {"warpx.v_particle_pml", RP_KEY_REAL, "c", "1", .range = RP_POSITIVE,
@@ -36,7 +36,7 @@ static const rp_key keys[] = {
                           "default. The safe default is for layers that absorb charged particles."},
     [CLEANS_B] = {"warpx.do_pml_divb_cleaning", RP_KEY_SWITCH,
                   .help = "The same for div B; the two must agree."},
-    [IS_EMPTIED] = {"rapidity.empty_window_layers", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [IS_EMPTIED] = {"rapidity.empty_window_layers", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                     .reason =
                         "fields that a slow window moves into the rear layer would come back, and can grow",
                     .help = "Each shift of a window empties the layer behind it, and one ahead whose field "
@@ -125,7 +125,7 @@ void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known)
     config->pml = (rp_pml_config){.cells = (int)rp_deck_integer(deck, &keys[CELLS], NULL),
                                   .delta = (double)rp_deck_integer(deck, &keys[DELTA], NULL),
                                   .in_domain = rp_deck_switch(deck, &keys[IN_DOMAIN], NULL)};
-    if (config->pml.in_domain && grid_known && rp_deck_is_sound(deck, &keys[CELLS], NULL))
+    if (config->pml.in_domain && grid_known && rp_deck_is_valid(deck, &keys[CELLS], NULL))
         check_room(deck, config);
     if (config->pml.in_domain && config->solver != RP_SOLVER_PSATD)
         read_currents(deck, config);

@@ -12,15 +12,17 @@
 enum { METHOD, SELF_FIELDS, MIRRORS, POTENTIALS };
 
 static const rp_key keys[] = {
-    [METHOD] = {"warpx.poisson_solver", RP_KEY_CHOICE, .fallback = "multigrid", .choices = "multigrid fft",
+    [METHOD] = {"warpx.poisson_solver", RP_KEY_CHOICE, .default_value = "multigrid",
+                .choices = "multigrid fft",
                 .help = "Second differences between periodic, pec and pmc faces, or the Green function of "
                         "free space. Both are solved directly."},
     [SELF_FIELDS] =
-        {"<species>.initialize_self_fields", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+        {"<species>.initialize_self_fields", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
          .reason = "a beam without its own field leaves the opposite charge where it started",
          .help = "An electromagnetic run starts with the fields that the species has if it "
                  "coasts at its mean velocity. The safe default is for a species that fills no cells."},
-    [MIRRORS] = {"rapidity.mirror_electrostatic_fields", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [MIRRORS] = {"rapidity.mirror_electrostatic_fields", RP_KEY_SWITCH, .default_value = "0",
+                 .safe_default = "1",
                  .reason =
                      "a particle whose shape reaches through a wall would feel only a part of the field",
                  .help =

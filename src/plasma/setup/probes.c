@@ -13,7 +13,7 @@ enum { MOST_POINTS = 1 << 22 };
 enum { GEOMETRY, START, END = START + 3, NORMAL = END + 3, UP = NORMAL + 3, RADIUS = UP + 3 };
 enum { RESOLUTION = RADIUS + 1, ORDER, INTEGRATE, FOLLOW };
 static const rp_key keys[] = {
-    [GEOMETRY] = {"<reduced>.probe_geometry", RP_KEY_CHOICE, .fallback = "Point",
+    [GEOMETRY] = {"<reduced>.probe_geometry", RP_KEY_CHOICE, .default_value = "Point",
                   .choices = "Point Line Plane", .help = "Where the fields are sampled."},
     [START] =
         VECTOR_KEYS("", "_probe", "m", "0", "0", NULL, "The point, the line's start or the plane's centre"),
@@ -24,12 +24,12 @@ static const rp_key keys[] = {
                 .help = "From the centre of the plane, which is a square, to its corners."},
     [RESOLUTION] = {"<reduced>.resolution", RP_KEY_INTEGER, .range = RP_BETWEEN(2, MOST_POINTS),
                     .help = "The points along the line, or along each edge of the plane."},
-    [ORDER] = {"<reduced>.interp_order", RP_KEY_INTEGER, .fallback = "1",
+    [ORDER] = {"<reduced>.interp_order", RP_KEY_INTEGER, .default_value = "1",
                .range = RP_BETWEEN(0, RP_MAX_ORDER),
                .help = "The order of the B-spline that interpolates; 0 takes the nearest value."},
-    [INTEGRATE] = {"<reduced>.integrate", RP_KEY_SWITCH, .fallback = "0",
+    [INTEGRATE] = {"<reduced>.integrate", RP_KEY_SWITCH, .default_value = "0",
                    .help = "Write the sums over all steps so far, times the time step."},
-    [FOLLOW] = {"<reduced>.do_moving_window_FP", RP_KEY_SWITCH, .fallback = "0",
+    [FOLLOW] = {"<reduced>.do_moving_window_FP", RP_KEY_SWITCH, .default_value = "0",
                 .help = "The points move with the moving window."},
 };
 const rp_key_table rp_probe_keys = RP_OUTPUT_KEY_TABLE("Field probes", keys);

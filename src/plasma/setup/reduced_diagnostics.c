@@ -7,12 +7,12 @@ enum { INTERVALS, PATH, EXTENSION, SEPARATOR, PRECISION, SETTINGS };
 
 /* clang-format off */
 #define SETTING_KEYS(prefix, start, otherwise) \
-    {prefix ".intervals", RP_KEY_INTERVALS, .fallback = otherwise("1"), .help = start "the steps that get a row."}, \
-    {prefix ".path", RP_KEY_TEXT, .fallback = otherwise("diags/reducedfiles/"), \
+    {prefix ".intervals", RP_KEY_INTERVALS, .default_value = otherwise("1"), .help = start "the steps that get a row."}, \
+    {prefix ".path", RP_KEY_TEXT, .default_value = otherwise("diags/reducedfiles/"), \
      .help = start "what precedes the name in the file's path; end a folder with a slash."}, \
-    {prefix ".extension", RP_KEY_TEXT, .fallback = otherwise("txt"), .help = start "the file's extension."}, \
-    {prefix ".separator", RP_KEY_TEXT, .fallback = otherwise("\" \""), .help = start "the text between columns."}, \
-    {prefix ".precision", RP_KEY_INTEGER, .fallback = otherwise("14"), .range = RP_BETWEEN(0, 40), \
+    {prefix ".extension", RP_KEY_TEXT, .default_value = otherwise("txt"), .help = start "the file's extension."}, \
+    {prefix ".separator", RP_KEY_TEXT, .default_value = otherwise("\" \""), .help = start "the text between columns."}, \
+    {prefix ".precision", RP_KEY_INTEGER, .default_value = otherwise("14"), .range = RP_BETWEEN(0, 40), \
      .help = start "the digits after the point."}
 /* clang-format on */
 #define WITH_DEFAULT(text) (text)
@@ -20,12 +20,12 @@ enum { INTERVALS, PATH, EXTENSION, SEPARATOR, PRECISION, SETTINGS };
 
 enum { TYPE, SPECIES, FUNCTION, REDUCTION, SHARED, OWN = SHARED + SETTINGS };
 static const rp_key keys[] = {
-    [TYPE] = {"<reduced>.type", RP_KEY_CHOICE, .defines_owner = true,
+    [TYPE] = {"<reduced>.type", RP_KEY_CHOICE, .defines_prefix = true,
               .choices =
                   "FieldEnergy FieldMomentum FieldMaximum FieldReduction FieldPoyntingFlux FieldProbe "
                   "RhoMaximum ParticleEnergy ParticleMomentum ParticleNumber ParticleExtrema BeamRelevant "
                   "ParticleHistogram ParticleHistogram2D Timestep LoadBalanceCosts LoadBalanceEfficiency",
-              .lacking = "ChargeOnEB ColliderRelevant DifferentialLuminosity DifferentialLuminosity2D",
+              .unsupported = "ChargeOnEB ColliderRelevant DifferentialLuminosity DifferentialLuminosity2D",
               .help = "What the table holds."},
     [SPECIES] = {"<reduced>.species", RP_KEY_TEXT,
                  .help = "The species of extrema, beam moments or a histogram."},
@@ -62,7 +62,7 @@ static const char *read_text(rp_deck *deck, const rp_key *key, const char *table
     else if (which == SEPARATOR && (too_long || !*text || strpbrk(text, "0123456789.+-\n")))
         rp_deck_refuse(deck, key, table,
                        "must have 1 to %d characters, and no digit, point, sign or line end", LONGEST_MARK);
-    return rp_deck_is_sound(deck, key, table) ? text : "";
+    return rp_deck_is_valid(deck, key, table) ? text : "";
 }
 
 static setting read_setting(rp_deck *deck, const rp_key *key, const char *table, int which)
@@ -86,7 +86,7 @@ static setting setting_of(rp_deck *deck, shared_settings *shared, const char *ta
 
 const char *rp_function_label(rp_deck *deck, const rp_key *key, const char *table)
 {
-    if (!rp_deck_is_sound(deck, key, table))
+    if (!rp_deck_is_valid(deck, key, table))
         return "";
     const rp_key as_text = {key->name, RP_KEY_TEXT, .help = key->help};
     char *label = rp_deck_keep(deck, rp_format("%.*s", LONGEST_LABEL, rp_deck_text(deck, &as_text, table)));
@@ -107,7 +107,7 @@ static int read_species(const rp_output_reader *reader, const char *table)
     for (int species = 0; species < count; species++)
         if (strcmp(name, reader->species_names[species]) == 0)
             return species;
-    if (reader->species_known && rp_deck_is_sound(reader->deck, &keys[SPECIES], table))
+    if (reader->species_known && rp_deck_is_valid(reader->deck, &keys[SPECIES], table))
         rp_deck_refuse_word(reader->deck, &keys[SPECIES], table, name, "among particles.species_names", count,
                             reader->species_names);
     return -1;

@@ -9,7 +9,7 @@
 extern const rp_key_table rp_probe_keys, rp_histogram_keys;
 extern const rp_key_table rp_time_keys, rp_grid_keys, rp_boundary_keys, rp_window_keys, rp_scheme_keys,
     rp_species_keys, rp_loading_keys, rp_momentum_keys, rp_external_field_keys, rp_diagnostic_keys,
-    rp_full_diagnostic_keys, rp_reduced_diagnostic_keys, rp_hint_keys, rp_lacking_keys;
+    rp_full_diagnostic_keys, rp_reduced_diagnostic_keys, rp_hint_keys, rp_unsupported_keys;
 extern const rp_key_table rp_laser_keys;
 extern const rp_key_table rp_solver_keys, rp_spectral_keys, rp_poisson_keys, rp_boost_keys, rp_snapshot_keys;
 extern const rp_key_table rp_pml_keys;
@@ -132,6 +132,6 @@ void rp_read_reduced_diagnostics(rp_output_reader *reader, int first);
 /* Sets the path, and refuses the key if an earlier output is in its way. */
 void rp_claim_path(rp_output_reader *reader, int index, const char *path, const rp_key *key);
 
-rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *owner);
+rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *prefix);
 /* A function that uses none of its arguments becomes a constant. */
-rp_profile rp_read_function(rp_deck *deck, const rp_key *key, const char *owner);
+rp_profile rp_read_function(rp_deck *deck, const rp_key *key, const char *prefix);

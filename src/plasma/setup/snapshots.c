@@ -20,26 +20,26 @@ static const rp_key keys[] = {
     [DISTANCE] = {"<diag>.dz_snapshots_lab", RP_KEY_REAL, "m", .range = RP_POSITIVE,
                   .help = "In place of that, the window's way in the lab between two."},
     [BUFFER] =
-        {"<diag>.buffer_size", RP_KEY_INTEGER, .fallback = "256", .range = RP_BETWEEN(1, 1 << 20),
+        {"<diag>.buffer_size", RP_KEY_INTEGER, .default_value = "256", .range = RP_BETWEEN(1, 1 << 20),
          .help =
              "A snapshot's cells along z are rounded up to a multiple of this. It has no bearing on memory."},
-    [HAS_FIELDS] = {"<diag>.do_back_transformed_fields", RP_KEY_SWITCH, .fallback = "1",
+    [HAS_FIELDS] = {"<diag>.do_back_transformed_fields", RP_KEY_SWITCH, .default_value = "1",
                     .help = "Write fields."},
-    [HAS_PARTICLES] = {"<diag>.do_back_transformed_particles", RP_KEY_SWITCH, .fallback = "1",
+    [HAS_PARTICLES] = {"<diag>.do_back_transformed_particles", RP_KEY_SWITCH, .default_value = "1",
                        .help = "Write particles."},
     [SLICES] =
-        {"<diag>.slices_per_step", RP_KEY_INTEGER, .fallback = "1", .safe_default = "0",
+        {"<diag>.slices_per_step", RP_KEY_INTEGER, .default_value = "1", .safe_default = "0",
          .range = RP_BETWEEN(0, MOST_SLICES_PER_STEP),
          .reason =
              "at so small a boost one slice in a step would skip over short waves; 0 gives one to each cell",
          .help = "Rapidity's own: further slices are interpolated in time. With 0, each cell of the lab has "
                  "one."},
-    [FILLS_ENDS] = {"<diag>.fill_end_slices", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [FILLS_ENDS] = {"<diag>.fill_end_slices", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                     .reason = "the slices at the ends of the window would be lost",
                     .help = "Rapidity's own: a slice beyond the centre of the window's first or last cell "
                             "takes that cell's values."},
     [SYNCHRONISES] =
-        {"<diag>.synchronize_lab_momenta", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+        {"<diag>.synchronize_lab_momenta", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
          .reason = "the momenta would lag by half a step, which can be long in the lab",
          .help =
              "Rapidity's own: the momenta are those of the snapshot's time, and not of half a step earlier."},
@@ -89,7 +89,7 @@ static int read_multiples(rp_deck *deck, const rp_key *intervals_key, const char
     const int count = list_multiples(rp_deck_intervals(deck, intervals_key, diag), multiples);
     if (rp_deck_has(deck, &keys[COUNT], diag))
         rp_deck_refuse(deck, &keys[COUNT], diag, "give either this or %s.intervals, not both", diag);
-    else if (count == 0 && rp_deck_is_sound(deck, intervals_key, diag))
+    else if (count == 0 && rp_deck_is_valid(deck, intervals_key, diag))
         rp_deck_refuse(deck, intervals_key, diag,
                        "must list 1 to %d snapshots, as start:stop or start:stop:period", MOST_SNAPSHOTS);
     return count;

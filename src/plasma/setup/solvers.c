@@ -23,18 +23,18 @@ enum {
 };
 
 static const rp_key keys[] = {
-    [SOLVER] = {"algo.maxwell_solver", RP_KEY_CHOICE, .fallback = "yee", .choices = "yee ckc psatd none",
-                .lacking = "ect hybrid hybridPIC",
+    [SOLVER] = {"algo.maxwell_solver", RP_KEY_CHOICE, .default_value = "yee", .choices = "yee ckc psatd none",
+                .unsupported = "ect hybrid hybridPIC",
                 .help = "The solver of Maxwell's equations; see [field solvers](solvers.md)."},
-    [EVOLUTION] = {"algo.evolve_scheme", RP_KEY_CHOICE, .fallback = "explicit", .choices = "explicit",
-                   .lacking = "theta_implicit_em semi_implicit_em strang_implicit_spectral_em",
+    [EVOLUTION] = {"algo.evolve_scheme", RP_KEY_CHOICE, .default_value = "explicit", .choices = "explicit",
+                   .unsupported = "theta_implicit_em semi_implicit_em strang_implicit_spectral_em",
                    .help = "The time integration."},
-    [ELECTROSTATIC] = {"warpx.do_electrostatic", RP_KEY_CHOICE, .fallback = "none",
+    [ELECTROSTATIC] = {"warpx.do_electrostatic", RP_KEY_CHOICE, .default_value = "none",
                        .choices = "none labframe relativistic",
-                       .lacking = "labframe-electromagnetostatic labframe-effective-potential",
+                       .unsupported = "labframe-electromagnetostatic labframe-effective-potential",
                        .help = "Poisson's equation in place of Maxwell's: for all charge at rest, or for "
                                "each species in the frame of its mean velocity."},
-    [GRID_TYPE] = {"warpx.grid_type", RP_KEY_CHOICE, .fallback = "staggered",
+    [GRID_TYPE] = {"warpx.grid_type", RP_KEY_CHOICE, .default_value = "staggered",
                    .choices = "staggered collocated hybrid",
                    .help = "The fields sit on the Yee grid or on the nodes; or on the Yee grid while "
                            "particles use the nodes."},
@@ -49,9 +49,9 @@ static const rp_key keys[] = {
                                  "a hybrid grid, where it is the default. The safe default is for a boosted "
                                  "plasma with finite differences."},
     [CURRENT_CENTRING] = CENTRING_KEYS("current", "the current from the nodes; by default 8"),
-    [CLEANS_E] = {"warpx.do_dive_cleaning", RP_KEY_SWITCH, .fallback = "0",
+    [CLEANS_E] = {"warpx.do_dive_cleaning", RP_KEY_SWITCH, .default_value = "0",
                   .help = "An error of Gauss's law travels away at the speed of light, in the field F."},
-    [CLEANS_B] = {"warpx.do_divb_cleaning", RP_KEY_SWITCH, .fallback = "0",
+    [CLEANS_B] = {"warpx.do_divb_cleaning", RP_KEY_SWITCH, .default_value = "0",
                   .help = "So does a divergence of B, in G."},
 };
 

@@ -17,7 +17,7 @@ typedef struct {
 } rp_source_reader;
 
 /* Whose key counts: a source takes from its species what it does not set itself. */
-static inline const char *rp_owner_of(const rp_source_reader *reader, const rp_key *key)
+static inline const char *rp_prefix_of(const rp_source_reader *reader, const rp_key *key)
 {
     const char *species = reader->species->name;
     return rp_deck_has(reader->deck, key, species) && !rp_deck_has(reader->deck, key, reader->name)
@@ -25,8 +25,8 @@ static inline const char *rp_owner_of(const rp_source_reader *reader, const rp_k
                : reader->name;
 }
 
-/* The deck, key and owner that the readers of deck.h take. */
-#define RP_SOURCE_KEY(reader, key) (reader)->deck, (key), rp_owner_of(reader, key)
+/* The deck, key and prefix that the readers of deck.h take. */
+#define RP_SOURCE_KEY(reader, key) (reader)->deck, (key), rp_prefix_of(reader, key)
 
 static inline double rp_source_optional(const rp_source_reader *reader, const rp_key *key, double otherwise)
 {

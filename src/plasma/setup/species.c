@@ -67,30 +67,30 @@ static const rp_key keys[] = {
     [NAMES] = {"particles.species_names", RP_KEY_NAMES,
                .help = "The species, named with letters, digits and _."},
     [TYPE] = {"<species>.species_type", RP_KEY_CHOICE, .choices = SPECIES_TYPES(AS_CHOICE, AS_CHOICE),
-              .defines_owner = true,
+              .defines_prefix = true,
               .help = "A particle or bare nucleus that gives the charge and the mass, unless both are set."},
     [CHARGE] = {"<species>.charge", RP_KEY_REAL, "C",
                 .help = "The charge of one physical particle, in place of the species_type's."},
-    [MASS] = {"<species>.mass", RP_KEY_REAL, "kg", .range = RP_AT_LEAST(0), .defines_owner = true,
+    [MASS] = {"<species>.mass", RP_KEY_REAL, "kg", .range = RP_AT_LEAST(0), .defines_prefix = true,
               .help =
                   "The mass of one physical particle, in place of the species_type's; 0 only for photons."},
-    [NO_PUSH] = {"<species>.do_not_push", RP_KEY_SWITCH, .fallback = "0",
+    [NO_PUSH] = {"<species>.do_not_push", RP_KEY_SWITCH, .default_value = "0",
                  .help = "The particles keep their positions and momenta, and carry no current."},
-    [NO_GATHER] = {"<species>.do_not_gather", RP_KEY_SWITCH, .fallback = "0",
+    [NO_GATHER] = {"<species>.do_not_gather", RP_KEY_SWITCH, .default_value = "0",
                    .help = "The particles do not feel the grid's fields, only the prescribed ones."},
-    [NO_DEPOSIT] = {"<species>.do_not_deposit", RP_KEY_SWITCH, .fallback = "0",
+    [NO_DEPOSIT] = {"<species>.do_not_deposit", RP_KEY_SWITCH, .default_value = "0",
                     .help = "The particles deposit neither current nor charge."},
     [SOURCES] =
         {"<species>.injection_sources", RP_KEY_NAMES,
          .help =
              "Further sources of its particles. Each takes from the species the keys that it does not set."},
-    [CONTINUOUS] = {"<species>.do_continuous_injection", RP_KEY_SWITCH, .fallback = "0",
+    [CONTINUOUS] = {"<species>.do_continuous_injection", RP_KEY_SWITCH, .default_value = "0",
                     .help = "Its NUniformPerCell and NRandomPerCell sources also fill the cells that a "
                             "moving window enters."},
-    [SEED] = {"warpx.random_seed", RP_KEY_TEXT, .fallback = "default",
+    [SEED] = {"warpx.random_seed", RP_KEY_TEXT, .default_value = "default",
               .help =
                   "The seed of all random numbers: a whole number, or `default` for 1. `random` is refused."},
-    [GAUSSIAN_BELOW] = {"rapidity.juttner_gaussian_below", RP_KEY_REAL, .fallback = "0",
+    [GAUSSIAN_BELOW] = {"rapidity.juttner_gaussian_below", RP_KEY_REAL, .default_value = "0",
                         .range = RP_BETWEEN(0, 1), .warpx_default = "0.1",
                         .reason = "a Gaussian in place of maxwell_juttner lacks up to 19% of the energy",
                         .help = "Below this theta, a Gaussian stands in for maxwell_juttner."},
@@ -212,7 +212,7 @@ static void read_one_species(rp_deck *deck, const rp_plasma_config *config, rp_s
 
 bool rp_read_species(rp_deck *deck, rp_plasma_config *config)
 {
-    const char **names = rp_read_owners(deck, &keys[NAMES], "<species>", "_", &config->species_count);
+    const char **names = rp_read_prefixes(deck, &keys[NAMES], "<species>", "_", &config->species_count);
     config->species = rp_allocate(config->species_count, sizeof *config->species);
     for (int i = 0; i < config->species_count; i++) {
         config->species[i].name = names[i];
@@ -220,7 +220,7 @@ bool rp_read_species(rp_deck *deck, rp_plasma_config *config)
     }
     rp_read_ionisation_products(deck, config, names);
     rp_read_radiation_limit(deck, config);
-    return rp_deck_is_sound(deck, &keys[NAMES], NULL);
+    return rp_deck_is_valid(deck, &keys[NAMES], NULL);
 }
 
 static bool draws_random_numbers(const rp_plasma_config *config)

@@ -10,7 +10,7 @@ enum { LEAST_NESTED_SIDE = 8 };
 
 /* clang-format off */
 #define EACH_AXIS(KEY) KEY("x"), KEY("y"), KEY("z")
-#define ORDER_KEY(axis) {"psatd.no" axis, RP_KEY_TEXT, .fallback = "16", \
+#define ORDER_KEY(axis) {"psatd.no" axis, RP_KEY_TEXT, .default_value = "16", \
     .help = "The even order of the derivative along " axis ", up to 256; or `inf` with a global transform."}
 #define GUARD_KEY(axis) {"psatd.n" axis "_guard", RP_KEY_INTEGER, .range = RP_BETWEEN(0, MOST_GUARDS), \
     .help = "The guard cells of a box along " axis "; by default as many as the derivative reaches."}
@@ -34,7 +34,7 @@ enum {
 
 static const rp_key keys[] = {
     [GLOBAL] =
-        {"psatd.periodic_single_box_fft", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+        {"psatd.periodic_single_box_fft", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
          .reason = "with a transform for each box the error of Gauss's law keeps growing",
          .help =
              "One transform of the whole periodic domain, on any number of ranks, in place of one per box."},
@@ -47,7 +47,8 @@ static const rp_key keys[] = {
     [BOX_COUNT] =
         {"warpx.numprocs", RP_KEY_INTEGERS, .range = RP_AT_LEAST(1),
          .help = "The number of those boxes per axis, in place of their size, whatever the number of ranks."},
-    [ALIGNS_BOXES] = {"rapidity.align_spectral_boxes", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [ALIGNS_BOXES] = {"rapidity.align_spectral_boxes", RP_KEY_SWITCH, .default_value = "0",
+                      .safe_default = "1",
                       .reason = "boxes whose sides share no factor of 8 or more keep Gauss's law badly",
                       .help = "Such boxes are cut at multiples of 8 cells instead."},
     [CORRECTION] = {"psatd.current_correction", RP_KEY_SWITCH, .safe_default = "1", .warpx_default = "0",
@@ -60,7 +61,7 @@ static const rp_key keys[] = {
                              "default on a Galilean grid, or if div E is cleaned."},
     [VELOCITY] = {"psatd.v_galilean", RP_KEY_REALS, "c", "0",
                   .help = "The grid moves with this velocity: x, y and z, in any dimension."},
-    [FOLLOWS_LAB] = {"psatd.use_default_v_galilean", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [FOLLOWS_LAB] = {"psatd.use_default_v_galilean", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                      .reason = "a boosted plasma drives the numerical Cherenkov instability",
                      .help = "In a boosted frame, the grid moves with the lab instead."},
 };
@@ -107,7 +108,7 @@ static int read_order(rp_deck *deck, const rp_key *key, bool is_global)
             rp_deck_refuse(deck, key, NULL, "inf needs %s = 1", keys[GLOBAL].name);
         return 0;
     }
-    const rp_key number = {key->name, RP_KEY_INTEGER, .fallback = key->fallback,
+    const rp_key number = {key->name, RP_KEY_INTEGER, .default_value = key->default_value,
                            .range = RP_BETWEEN(2, HIGHEST_ORDER)};
     const int order = (int)rp_deck_integer(deck, &number, NULL);
     if (order % 2 != 0)

@@ -9,13 +9,13 @@ static const rp_key keys[] = {
     [STOP_TIME] = {"stop_time", RP_KEY_REAL, "s", .range = RP_AT_LEAST(0), .may_change = true,
                    .is_procedural = true,
                    .help = "The run ends with the first step that comes within 0.001 dt of this time."},
-    [CFL] = {"warpx.cfl", RP_KEY_REAL, .fallback = "0.999", .range = RP_POSITIVE, .safe_default = "0.98",
+    [CFL] = {"warpx.cfl", RP_KEY_REAL, .default_value = "0.999", .range = RP_POSITIVE, .safe_default = "0.98",
              .reason = "nearer to its limit, CKC is unstable under a slow window",
              .help = "The time step, as a share of the solver's stability limit, or of light's time across a "
                      "cell with psatd; at most 1."},
     [CONST_DT] = {"warpx.const_dt", RP_KEY_REAL, "s", .range = RP_POSITIVE,
                   .help = "The time step, in place of warpx.cfl. An electrostatic run needs it."},
-    [BALANCE_PERIOD] = {"rapidity.energy_balance_period", RP_KEY_INTEGER, .fallback = "512",
+    [BALANCE_PERIOD] = {"rapidity.energy_balance_period", RP_KEY_INTEGER, .default_value = "512",
                         .range = RP_AT_LEAST(1), .may_change = true,
                         .help = "The steps between thorough looks at the energy balance and at omega_p dt. 1 "
                                 "measures every term in every step, at a few times the cost of the run."},
@@ -92,7 +92,7 @@ void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known
     if (!fixed && limit_known && trapped_courant(config, unit_step(config)) > greatest_trapped_courant)
         rp_deck_choose_default(deck, key, NULL);
     const double value = rp_deck_real(deck, key, NULL);
-    if (!limit_known || !rp_deck_is_sound(deck, key, NULL))
+    if (!limit_known || !rp_deck_is_valid(deck, key, NULL))
         return;
     const double unit = unit_step(config), limit = unit * longest_step(config);
     config->dt = fixed ? value : value * unit;

@@ -4,17 +4,17 @@
 
 enum { MOVES, DIRECTION, SPEED, FIRST_STEP, END_STEP, SHIFTS_CURRENT };
 static const rp_key keys[] = {
-    [MOVES] = {"warpx.do_moving_window", RP_KEY_SWITCH, .fallback = "0",
+    [MOVES] = {"warpx.do_moving_window", RP_KEY_SWITCH, .default_value = "0",
                .help = "The domain moves, by whole cells."},
     [DIRECTION] = {"warpx.moving_window_dir", RP_KEY_CHOICE, .choices = "x y z",
                    .help = "The axis along which it moves, which may not be periodic."},
     [SPEED] = {"warpx.moving_window_v", RP_KEY_REAL, "c", .help = "Its velocity in the lab, of either sign."},
-    [FIRST_STEP] = {"warpx.start_moving_window_step", RP_KEY_INTEGER, .fallback = "0",
+    [FIRST_STEP] = {"warpx.start_moving_window_step", RP_KEY_INTEGER, .default_value = "0",
                     .help = "The first step in which it moves."},
-    [END_STEP] = {"warpx.end_moving_window_step", RP_KEY_INTEGER, .fallback = "-1",
+    [END_STEP] = {"warpx.end_moving_window_step", RP_KEY_INTEGER, .default_value = "-1",
                   .help = "The first step in which it no longer moves; never if negative."},
-    [SHIFTS_CURRENT] = {"rapidity.shift_dumped_current", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
-                        .may_change = true,
+    [SHIFTS_CURRENT] = {"rapidity.shift_dumped_current", RP_KEY_SWITCH, .default_value = "0",
+                        .safe_default = "1", .may_change = true,
                         .reason =
                             "a dump on a step that shifts the window would show j displaced by the shift",
                         .help = "A dump's j moves with the window's shift, as E and B do."},

@@ -2,7 +2,7 @@
 #include "setup.h"
 
 static const rp_key keys[] = {
-    {"rapidity.continue_window_fields", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    {"rapidity.continue_window_fields", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
      .reason = "the ends of a slow window would turn waves into noise, and break Gauss's law",
      .help = "The new cells of a window that is slower than light continue the field at its front: they take "
              "that of the PML there, and the normal E that Gauss's law asks for. A PML behind it damps what "

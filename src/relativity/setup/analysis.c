@@ -16,23 +16,23 @@ enum {
 };
 
 static const rp_key keys[] = {
-    [CONSTRAINT_STEPS] = {"constraints.intervals", RP_KEY_INTERVALS, .fallback = "16",
+    [CONSTRAINT_STEPS] = {"constraints.intervals", RP_KEY_INTERVALS, .default_value = "16",
                           .help = "The steps at which the constraints' norms are written; 0 for never."},
-    [EXCISED_CHI] = {"constraints.least_chi", RP_KEY_REAL, .fallback = "0.25", .range = RP_BETWEEN(0, 1),
+    [EXCISED_CHI] = {"constraints.least_chi", RP_KEY_REAL, .default_value = "0.25", .range = RP_BETWEEN(0, 1),
                      .help =
                          "The norms leave out the cells with a smaller chi, which lie in or near a horizon."},
     [NORM_REACH] = {"constraints.reach", RP_KEY_REAL, .safe_default = "8", .warpx_default = "8",
                     .range = RP_AT_LEAST(1),
                     .help =
                         "They cover the box that reaches so many times the total mass beyond the punctures."},
-    [HORIZON_STEPS] = {"horizons.intervals", RP_KEY_INTERVALS, .fallback = "2",
+    [HORIZON_STEPS] = {"horizons.intervals", RP_KEY_INTERVALS, .default_value = "2",
                        .help = "The steps at which apparent horizons are sought; 0 for never."},
-    [HORIZON_DEGREE] = {"horizons.l_max", RP_KEY_INTEGER, .fallback = "10",
+    [HORIZON_DEGREE] = {"horizons.l_max", RP_KEY_INTEGER, .default_value = "10",
                         .range = RP_BETWEEN(2, RP_MAX_DEGREE),
                         .help = "The highest multipole of their shapes."},
-    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full", .defines_owner = true,
+    [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE, .choices = "Full", .defines_prefix = true,
               .help = "Fields on every level."},
-    [RECORDS] = {"<diag>.fields_to_plot", RP_KEY_NAMES, .fallback = "chi lapse",
+    [RECORDS] = {"<diag>.fields_to_plot", RP_KEY_NAMES, .default_value = "chi lapse",
                  .help = "Any of `chi metric Khat A Theta Gamma lapse shift` and the constraints `H M Z`."},
     [PLANE] = {"<diag>.plane", RP_KEY_CHOICE, .choices = "yz xz xy",
                .help = "Write only one layer of cells of each level, parallel to this plane."},
@@ -105,7 +105,7 @@ static unsigned read_records(rp_deck *deck, const char *diag)
     const char *const *names = rp_deck_names(deck, &keys[RECORDS], diag, &count);
     unsigned records = 0;
     for (int i = 0; i < count; i++) {
-        const int place = rp_place_of(names[i], RP_RELATIVITY_RECORDS, known);
+        const int place = rp_index_of_name(names[i], RP_RELATIVITY_RECORDS, known);
         if (place < 0)
             rp_deck_refuse_word(deck, &keys[RECORDS], diag, names[i], "a field", RP_RELATIVITY_RECORDS,
                                 known);

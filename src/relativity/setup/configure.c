@@ -29,14 +29,14 @@ static const rp_key keys[] = {
                    .help =
                        "The run ends with the first step that comes within 0.001 dt of this time. Without it "
                        "and max_step, a binary runs until its ringdown has passed the last sphere."},
-    [CFL] = {"relativity.cfl", RP_KEY_REAL, .fallback = "0.25", .safe_default = "0.4", .warpx_default = "0.4",
-             .range = RP_BETWEEN(1e-6, 0.5), .may_be_retuned = true,
+    [CFL] = {"relativity.cfl", RP_KEY_REAL, .default_value = "0.25", .safe_default = "0.4",
+             .warpx_default = "0.4", .range = RP_BETWEEN(1e-6, 0.5), .may_be_retuned = true,
              .help = "A level's time step over its spacing. With amr.n_cell the default is 0.25."},
     [LONG_STEPS] = {"relativity.long_steps", RP_KEY_SWITCH, .safe_default = "1", .warpx_default = "1",
                     .help = "0 makes the coarse levels around punctures share a step of at most the lighter "
                             "mass, which takes more time and less memory."},
-    [ORDER] = {"relativity.order", RP_KEY_CHOICE, .fallback = "4", .safe_default = "6", .warpx_default = "6",
-               .choices = "4 6",
+    [ORDER] = {"relativity.order", RP_KEY_CHOICE, .default_value = "4", .safe_default = "6",
+               .warpx_default = "6", .choices = "4 6",
                .help = "Of the differences in space. For the test problems the default is 4."},
     [GAUGE] = {"relativity.gauge", RP_KEY_CHOICE, .choices = "moving_puncture harmonic",
                .help = "1+log slicing with a Gamma-driver, the default for punctures; or harmonic slicing "
@@ -48,13 +48,13 @@ static const rp_key keys[] = {
              .help = "The damping of the shift; by default 2 over the total mass."},
     [KAPPA1] = {"relativity.kappa1", RP_KEY_REAL, "1/M", .range = RP_AT_LEAST(0),
                 .help = "The damping of the constraints; by default 0.02 over the total mass."},
-    [KAPPA2] = {"relativity.kappa2", RP_KEY_REAL, .fallback = "0", .range = RP_BETWEEN(-1, 10),
+    [KAPPA2] = {"relativity.kappa2", RP_KEY_REAL, .default_value = "0", .range = RP_BETWEEN(-1, 10),
                 .help = "Z4c's second parameter of damping."},
     [DISSIPATION] =
-        {"relativity.dissipation", RP_KEY_REAL, .fallback = "0.3", .range = RP_BETWEEN(0, 1),
+        {"relativity.dissipation", RP_KEY_REAL, .default_value = "0.3", .range = RP_BETWEEN(0, 1),
          .may_be_retuned = true,
          .help = "Kreiss and Oliger's sigma: the shortest wave along an axis decays at sigma / spacing."},
-    [FLOOR] = {"relativity.floor", RP_KEY_REAL, .fallback = "1e-4", .range = RP_BETWEEN(1e-12, 0.1),
+    [FLOOR] = {"relativity.floor", RP_KEY_REAL, .default_value = "1e-4", .range = RP_BETWEEN(1e-12, 0.1),
                .help = "The least chi and lapse."},
 };
 const rp_key_table rp_evolution_keys = RP_KEY_TABLE("Relativity: evolution", keys);
@@ -147,11 +147,11 @@ static void summarise(const rp_relativity_config *config, rp_plan *plan)
     free(symmetries);
 }
 
-static void refuse_unread(rp_deck *deck, const rp_key_table *table, const char *owner, const char *reason)
+static void refuse_unread(rp_deck *deck, const rp_key_table *table, const char *prefix, const char *reason)
 {
     for (const rp_key *key = table->keys; key < table->keys + table->count; key++)
-        if ((key->name[0] == '<') == (owner != NULL) && rp_deck_is_unread(deck, key, owner))
-            rp_deck_refuse(deck, key, owner, "would have no effect %s. Remove it", reason);
+        if ((key->name[0] == '<') == (prefix != NULL) && rp_deck_is_unread(deck, key, prefix))
+            rp_deck_refuse(deck, key, prefix, "would have no effect %s. Remove it", reason);
 }
 
 /* Keys of the output may stay idle, as in the other modes, and so may the evolution's in a run of the data

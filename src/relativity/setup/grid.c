@@ -31,7 +31,8 @@ static const rp_key keys[] = {
     [OUTER_RADIUS] = {"relativity.outer_radius", RP_KEY_REAL, "M", .range = RP_POSITIVE,
                       .help = "The grid reaches at least so far from the origin along each axis; for a bound "
                               "binary, by default so far that the boundary cannot disturb the ringdown."},
-    [BOX_RADIUS] = {"relativity.box_radius", RP_KEY_REAL, .fallback = "1.5", .range = RP_BETWEEN(0.5, 100),
+    [BOX_RADIUS] = {"relativity.box_radius", RP_KEY_REAL, .default_value = "1.5",
+                    .range = RP_BETWEEN(0.5, 100),
                     .help = "Half the side of the finest box around the lighter hole, over its mass. The "
                             "default is less for a hole that spins."},
     [WAVE_SPACING] = {"relativity.wave_spacing", RP_KEY_REAL, "M", .range = RP_POSITIVE,
@@ -46,7 +47,7 @@ static const rp_key keys[] = {
                 .help = "0 gives each hole boxes of relativity.box_radius times its own mass, whatever its "
                         "spin, and by default a uniform wave zone."},
     [SYMMETRY] =
-        {"relativity.symmetry", RP_KEY_NAMES, .fallback = "auto",
+        {"relativity.symmetry", RP_KEY_NAMES, .default_value = "auto",
          .help =
              "`auto`, `none`, or any of `mirror_x mirror_y mirror_z half_turn`, about the domain's centre."},
     [CELLS] = {"amr.n_cell", RP_KEY_INTEGERS, .range = RP_BETWEEN(1, LONGEST_AXIS),
@@ -54,12 +55,12 @@ static const rp_key keys[] = {
                        "that symmetries spare."},
     [LO] = {"geometry.prob_lo", RP_KEY_REALS, "M", .help = "With it, the low corner of the domain."},
     [HI] = {"geometry.prob_hi", RP_KEY_REALS, "M", .help = "The high corner."},
-    [LOW_FACES] = {"boundary.field_lo", RP_KEY_CHOICES, .fallback = "outgoing",
+    [LOW_FACES] = {"boundary.field_lo", RP_KEY_CHOICES, .default_value = "outgoing",
                    .choices = "outgoing periodic", .help = "The low face of each axis."},
-    [HIGH_FACES] = {"boundary.field_hi", RP_KEY_CHOICES, .fallback = "outgoing",
+    [HIGH_FACES] = {"boundary.field_hi", RP_KEY_CHOICES, .default_value = "outgoing",
                     .choices = "outgoing periodic", .help = "The high face, which must be alike."},
     [MAX_LEVEL] =
-        {"amr.max_level", RP_KEY_INTEGER, .fallback = "0", .range = RP_BETWEEN(0, RP_MAX_LEVELS - 1),
+        {"amr.max_level", RP_KEY_INTEGER, .default_value = "0", .range = RP_BETWEEN(0, RP_MAX_LEVELS - 1),
          .help = "The levels above 0. They follow the punctures, and cover the region of the next keys."},
     [FIXED_LO] = {"warpx.fine_tag_lo", RP_KEY_REALS, "M",
                   .help = "The low corner of a region that the finest level covers."},
@@ -118,7 +119,7 @@ static void read_symmetries(rp_deck *deck, rp_relativity_config *config, bool ca
     const char *const *words = rp_deck_names(deck, &keys[SYMMETRY], NULL, &count);
     unsigned generators = 0;
     for (int i = 0; i < count; i++) {
-        const int place = rp_place_of(words[i], RP_LENGTH(names), names);
+        const int place = rp_index_of_name(words[i], RP_LENGTH(names), names);
         if (place < 0)
             rp_deck_refuse_word(deck, &keys[SYMMETRY], NULL, words[i], "a symmetry", RP_LENGTH(names), names);
         for (int each = 0; each < NONE && can_check; each++) {

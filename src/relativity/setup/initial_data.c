@@ -30,28 +30,28 @@ enum {
 /* clang-format on */
 
 static const rp_key keys[] = {
-    [KIND] = {"relativity.initial_data", RP_KEY_CHOICE, .fallback = "punctures",
+    [KIND] = {"relativity.initial_data", RP_KEY_CHOICE, .default_value = "punctures",
               .choices = "punctures gauge_wave linear_wave noise",
               .help = "Black holes, or a test problem; see [relativity](relativity.md)."},
     [NAMES] = {"punctures.names", RP_KEY_NAMES,
                .help = "One or two black holes, unless binary.separation is set."},
-    [BARE_MASS] = {"<puncture>.bare_mass", RP_KEY_REAL, "M", .range = MASSES, .defines_owner = true,
+    [BARE_MASS] = {"<puncture>.bare_mass", RP_KEY_REAL, "M", .range = MASSES, .defines_prefix = true,
                    .help = "The mass parameter in the conformal factor. Give this or the next."},
-    [ADM_MASS] = {"<puncture>.adm_mass", RP_KEY_REAL, "M", .range = MASSES, .defines_owner = true,
+    [ADM_MASS] = {"<puncture>.adm_mass", RP_KEY_REAL, "M", .range = MASSES, .defines_prefix = true,
                   .help = "The ADM mass at the puncture's own end of space."},
-    [POSITION] = {"<puncture>.position", RP_KEY_REALS, "M", .fallback = "0", .range = COORDINATES,
+    [POSITION] = {"<puncture>.position", RP_KEY_REALS, "M", .default_value = "0", .range = COORDINATES,
                   .help = "x, y and z."},
-    [MOMENTUM] = {"<puncture>.momentum", RP_KEY_REALS, "M", .fallback = "0", .range = COORDINATES,
+    [MOMENTUM] = {"<puncture>.momentum", RP_KEY_REALS, "M", .default_value = "0", .range = COORDINATES,
                   .help = "Bowen and York's momentum."},
-    [SPIN] = {"<puncture>.spin", RP_KEY_REALS, "M^2", .fallback = "0", .range = COORDINATES,
+    [SPIN] = {"<puncture>.spin", RP_KEY_REALS, "M^2", .default_value = "0", .range = COORDINATES,
               .help = "Its angular momentum."},
     [SEPARATION] = {"binary.separation", RP_KEY_REAL, "M", .range = RP_BETWEEN(4, 1000),
                     .help = "Makes the holes a and b, of total mass 1, on a quasi-circular orbit about z."},
-    [RATIO] = {"binary.mass_ratio", RP_KEY_REAL, .fallback = "1", .range = RP_BETWEEN(1, 1000),
+    [RATIO] = {"binary.mass_ratio", RP_KEY_REAL, .default_value = "1", .range = RP_BETWEEN(1, 1000),
                .help = "a's mass over b's."},
-    [SPIN_A] = {"binary.spin_a", RP_KEY_REALS, .fallback = "0", .range = COORDINATES,
+    [SPIN_A] = {"binary.spin_a", RP_KEY_REALS, .default_value = "0", .range = COORDINATES,
                 .help = "a's spin over its squared mass, along x, y and z."},
-    [SPIN_B] = {"binary.spin_b", RP_KEY_REALS, .fallback = "0", .range = COORDINATES,
+    [SPIN_B] = {"binary.spin_b", RP_KEY_REALS, .default_value = "0", .range = COORDINATES,
                 .help = "The same for b."},
     [TANGENTIAL] = {"binary.tangential_momentum", RP_KEY_REAL, "M", .range = RP_BETWEEN(0, 1),
                     .help = "Each hole's, in place of the post-Newtonian one; see "
@@ -69,7 +69,7 @@ static const rp_key keys[] = {
                    .help = "Of a wave's metric, or of the noise in each variable."},
     [PERIODS] = {"relativity.wave_periods", RP_KEY_INTEGERS, .range = RP_BETWEEN(-1e6, 1e6),
                  .help = "A wave's periods across the domain along x, y and z; by default 1 0 0."},
-    [SEED] = {"relativity.seed", RP_KEY_INTEGER, .fallback = "1", .range = RP_BETWEEN(0, 9e15),
+    [SEED] = {"relativity.seed", RP_KEY_INTEGER, .default_value = "1", .range = RP_BETWEEN(0, 9e15),
               .help = "Of the noise."},
 };
 const rp_key_table rp_initial_data_keys = RP_KEY_TABLE("Relativity: initial data", keys);
@@ -77,11 +77,11 @@ const rp_key_table rp_initial_data_keys = RP_KEY_TABLE("Relativity: initial data
 /* Bowen and York's data reach no more than this spin over the squared ADM mass. */
 static const double most_spin = 0.928;
 
-static void check_spin(rp_deck *deck, const rp_key *key, const char *owner, const rp_puncture *hole)
+static void check_spin(rp_deck *deck, const rp_key *key, const char *prefix, const rp_puncture *hole)
 {
     const double spin = sqrt(rp_dot3(hole->spin, hole->spin)) / (hole->mass * hole->mass);
     if (!hole->mass_is_bare && hole->mass > 0.0 && spin > most_spin)
-        rp_deck_refuse(deck, key, owner,
+        rp_deck_refuse(deck, key, prefix,
                        "is %.3g times the squared ADM mass, and Bowen-York data reach at most %g", spin,
                        most_spin);
 }
@@ -101,8 +101,8 @@ static void read_puncture(rp_deck *deck, const char *name, rp_puncture *hole)
 static void read_listed(rp_deck *deck, rp_data_config *data)
 {
     int count = 0;
-    const char **names = rp_read_owners(deck, &keys[NAMES], "<puncture>", "_", &count);
-    if (rp_deck_is_sound(deck, &keys[NAMES], NULL) && (count < 1 || count > RP_MAX_PUNCTURES))
+    const char **names = rp_read_prefixes(deck, &keys[NAMES], "<puncture>", "_", &count);
+    if (rp_deck_is_valid(deck, &keys[NAMES], NULL) && (count < 1 || count > RP_MAX_PUNCTURES))
         rp_deck_refuse(deck, &keys[NAMES], NULL,
                        "name one or two black holes here, or set binary.separation");
     data->puncture_count = (int)rp_min(count, RP_MAX_PUNCTURES);
@@ -110,11 +110,11 @@ static void read_listed(rp_deck *deck, rp_data_config *data)
         if (i < RP_MAX_PUNCTURES)
             read_puncture(deck, names[i], &data->punctures[i]);
         else
-            rp_deck_dismiss(deck, names[i]);
+            rp_deck_ignore_prefix(deck, names[i]);
     }
     const rp_puncture *a = &data->punctures[0], *b = &data->punctures[1];
-    if (count == 2 && rp_deck_is_sound(deck, &keys[POSITION], a->name) &&
-        rp_deck_is_sound(deck, &keys[POSITION], b->name) &&
+    if (count == 2 && rp_deck_is_valid(deck, &keys[POSITION], a->name) &&
+        rp_deck_is_valid(deck, &keys[POSITION], b->name) &&
         rp_distance(a->position, b->position) < 1e-6 * (a->mass + b->mass))
         rp_deck_refuse(deck, &keys[POSITION], b->name, "is that of %s; two punctures must lie apart",
                        a->name);

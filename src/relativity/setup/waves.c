@@ -8,11 +8,11 @@ enum { RADII, WAVE_STEPS, WAVE_DEGREE, STRAIN_STEPS, CUTOFF, AXIAL_CUTOFF };
 static const rp_key keys[] = {
     [RADII] = {"waves.radii", RP_KEY_REALS, "M", .range = RP_BETWEEN(0.01, 1e12),
                .help = "The coordinate radii, ascending, of the spheres on which Psi4 is taken."},
-    [WAVE_STEPS] = {"waves.intervals", RP_KEY_INTERVALS, .fallback = "1",
+    [WAVE_STEPS] = {"waves.intervals", RP_KEY_INTERVALS, .default_value = "1",
                     .help = "The steps at which it is."},
-    [WAVE_DEGREE] = {"waves.l_max", RP_KEY_INTEGER, .fallback = "8", .range = RP_BETWEEN(2, RP_MAX_DEGREE),
-                     .help = "Its highest multipole."},
-    [STRAIN_STEPS] = {"strain.intervals", RP_KEY_INTERVALS, .fallback = "256", .is_postprocessing = true,
+    [WAVE_DEGREE] = {"waves.l_max", RP_KEY_INTEGER, .default_value = "8",
+                     .range = RP_BETWEEN(2, RP_MAX_DEGREE), .help = "Its highest multipole."},
+    [STRAIN_STEPS] = {"strain.intervals", RP_KEY_INTERVALS, .default_value = "256", .is_postprocessing = true,
                       .help = "The steps, beside the last, at which the strain and the radiated quantities "
                               "are worked out anew."},
     [CUTOFF] = {"strain.cutoff_frequency", RP_KEY_REAL, "1/M", .range = RP_POSITIVE,

@@ -62,7 +62,7 @@ static void read_division(rp_gdml *self, const rp_xml_element *element, rp_slici
 {
     static const char *const axes[] = {"kXAxis", "kYAxis", "kZAxis", "kRho", "kPhi"};
     const char *name = rp_xml_attribute(element, "axis");
-    const int axis = name ? rp_place_of(name, RP_LENGTH(axes), axes) : -1;
+    const int axis = name ? rp_index_of_name(name, RP_LENGTH(axes), axes) : -1;
     if (axis < 0) {
         rp_gdml_refuse(self, element, "needs an axis of kXAxis, kYAxis, kZAxis, kRho or kPhi");
         return;

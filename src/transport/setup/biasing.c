@@ -7,7 +7,7 @@ static const rp_key keys[] = {
     [IMPORTANCE] = {"transport.importance(x,y,z)", RP_KEY_FUNCTION,
                     .help = "Photons are split as this grows, and meet roulette as it falls. Values count "
                             "from 1 to a million."},
-    [SPLITTING] = {"transport.bremsstrahlung_splitting", RP_KEY_INTEGER, .fallback = "1",
+    [SPLITTING] = {"transport.bremsstrahlung_splitting", RP_KEY_INTEGER, .default_value = "1",
                    .range = RP_BETWEEN(1, 1000),
                    .help = "A primary electron or positron radiates so many photons at once, which share the "
                            "weight of one."},

@@ -35,17 +35,18 @@ static const rp_key keys[] = {
     [FILE_NAME] = {"<volume>.material_file", RP_KEY_TEXT,
                    .help = "In place of the last two: an openPMD file with such numbers, whose mesh is "
                            "stretched over the box."},
-    [RECORD] = {"<volume>.material_record", RP_KEY_TEXT, .fallback = "material",
+    [RECORD] = {"<volume>.material_record", RP_KEY_TEXT, .default_value = "material",
                 .help = "The name of that scalar mesh."},
     [DENSITY_FUNCTION] = {"<volume>.density_function(x,y,z)", RP_KEY_FUNCTION, "kg/m^3",
                           .help = "At a voxel's centre: its density, in place of its material's."},
     [DENSITY_FILE] = {"<volume>.density_file", RP_KEY_TEXT, .help = "The same from an openPMD file."},
-    [DENSITY_RECORD] = {"<volume>.density_record", RP_KEY_TEXT, .fallback = "density",
+    [DENSITY_RECORD] = {"<volume>.density_record", RP_KEY_TEXT, .default_value = "density",
                         .help = "The name of that scalar mesh."},
     [DENSITY_EDGES] = {"<volume>.density_edges", RP_KEY_REALS, "kg/m^3", .range = RP_POSITIVE,
                        .help = "In place of the materials' function or file: the densities from which each "
                                "material but the first is taken."},
-    [DENSITY_STEP] = {"<volume>.density_step", RP_KEY_REAL, .fallback = "0.02", .range = RP_BETWEEN(1e-3, 1),
+    [DENSITY_STEP] = {"<volume>.density_step", RP_KEY_REAL, .default_value = "0.02",
+                      .range = RP_BETWEEN(1e-3, 1),
                       .help = "Voxels of a material share their mean density in classes that are so wide, "
                               "relative to the density plus 100 kg/m^3."},
 };
@@ -74,7 +75,7 @@ static void read_layers(rp_deck *deck, rp_geometry *geometry, int index)
     const rp_key *key = &keys[THICKNESSES];
     int count = 0;
     own->thicknesses = rp_deck_list(deck, key, own->name, &count);
-    if (!rp_deck_is_sound(deck, key, own->name) || own->material_count == 0 || volume->half[2] == 0.0)
+    if (!rp_deck_is_valid(deck, key, own->name) || own->material_count == 0 || volume->half[2] == 0.0)
         return;
     double period = 0.0;
     for (int i = 0; i < count; i++)
@@ -88,7 +89,7 @@ static void read_layers(rp_deck *deck, rp_geometry *geometry, int index)
                        "repeat %.9g times between lo and hi along z, which is no whole number", repeats);
     else if ((double)geometry->edge_count + round(repeats) * count > RP_MOST_LAYERS)
         rp_deck_refuse(deck, key, own->name, "make more than %d layers in all stacks", RP_MOST_LAYERS);
-    if (!rp_deck_is_sound(deck, key, own->name))
+    if (!rp_deck_is_valid(deck, key, own->name))
         return;
     volume->cells[2] = (int)round(repeats) * count;
     volume->first_edge = (int)geometry->edge_count;
@@ -141,7 +142,7 @@ static voxel_map open_map(rp_deck *deck, const char *name, int function_key, int
 
 static bool is_sound(rp_deck *deck, const char *name, const voxel_map *map)
 {
-    return !map->key || (map->error.status == RP_OK && rp_deck_is_sound(deck, map->key, name));
+    return !map->key || (map->error.status == RP_OK && rp_deck_is_valid(deck, map->key, name));
 }
 
 static void close_map(rp_deck *deck, const char *name, voxel_map *map)
@@ -226,11 +227,11 @@ static const double *read_edges(rp_deck *deck, const rp_volume_config *own)
     bool fits = count == own->material_count - 1;
     for (int i = 1; i < count; i++)
         fits = fits && edges[i] > edges[i - 1];
-    if (!fits && own->material_count > 0 && rp_deck_is_sound(deck, key, own->name))
+    if (!fits && own->material_count > 0 && rp_deck_is_valid(deck, key, own->name))
         rp_deck_refuse(deck, key, own->name,
                        "needs a rising number for each of the %d materials but the first",
                        own->material_count);
-    return fits && rp_deck_is_sound(deck, key, own->name) ? edges : NULL;
+    return fits && rp_deck_is_valid(deck, key, own->name) ? edges : NULL;
 }
 
 /* Gives each voxel the place of its material in the list, or with densities that of its class. */
@@ -310,7 +311,7 @@ void rp_read_cells(rp_deck *deck, rp_transport_config *config, int index)
 {
     rp_volume_config *own = &config->geometry.configs[index];
     const char *const *names = rp_deck_names(deck, &keys[MATERIALS], own->name, &own->material_count);
-    if (own->material_count == 0 && rp_deck_is_sound(deck, &keys[MATERIALS], own->name))
+    if (own->material_count == 0 && rp_deck_is_valid(deck, &keys[MATERIALS], own->name))
         rp_deck_refuse(deck, &keys[MATERIALS], own->name, "must name at least one material");
     own->material = NULL;
     own->materials = rp_deck_array(deck, own->material_count, sizeof(const rp_material *));

@@ -11,23 +11,24 @@ static const rp_key keys[] = {
                .help = "The primaries of a step, over all ranks. By default a sixteenth of all, but enough "
                        "to keep every thread or GPU busy, and at most 2^20 and 100 TeV for each thread. "
                        "Results do not depend on it."},
-    [SEED] = {"transport.seed", RP_KEY_INTEGER, .fallback = "1", .range = RP_AT_LEAST(0),
+    [SEED] = {"transport.seed", RP_KEY_INTEGER, .default_value = "1", .range = RP_AT_LEAST(0),
               .help = "Of the random numbers."},
-    [LANES] = {"transport.lanes", RP_KEY_INTEGER, .fallback = "0", .range = RP_BETWEEN(0, 1 << 24),
+    [LANES] = {"transport.lanes", RP_KEY_INTEGER, .default_value = "0", .range = RP_BETWEEN(0, 1 << 24),
                .may_change = true, .is_procedural = true,
                .help = "The tracks that a GPU or a thread follows at once; 0 leaves it to the back end. "
                        "Results do not depend on it."},
-    [QUEUE_ROOM] = {"transport.queue_room", RP_KEY_INTEGER, .fallback = "0", .range = RP_BETWEEN(0, 1 << 28),
-                    .may_change = true, .is_procedural = true,
+    [QUEUE_ROOM] = {"transport.queue_room", RP_KEY_INTEGER, .default_value = "0",
+                    .range = RP_BETWEEN(0, 1 << 28), .may_change = true, .is_procedural = true,
                     .help =
                         "The tracks that may wait on a GPU; 0 for eight to a lane. Others wait on the host."},
-    [PROFILE] = {"transport.profile", RP_KEY_SWITCH, .fallback = "0", .may_change = true,
+    [PROFILE] = {"transport.profile", RP_KEY_SWITCH, .default_value = "0", .may_change = true,
                  .help = "Time each action, and write `diags/profile.json`."},
     [MATCH_CUTS] =
-        {"transport.match_cuts", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1", .warpx_default = "1",
+        {"transport.match_cuts", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
+         .warpx_default = "1",
          .help = "Near its boundaries, each volume takes the lowest cuts of all volumes, so that a thin one "
                  "gets the electrons from its walls. A source below 50 keV lowers the cuts further."},
-    [STRAGGLING] = {"transport.resolve_straggling", RP_KEY_SWITCH, .fallback = "0", .safe_default = "1",
+    [STRAGGLING] = {"transport.resolve_straggling", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                     .warpx_default = "1",
                     .help = "In a thin volume, draw enough collisions one by one for the energy loss to have "
                             "Landau's distribution."},

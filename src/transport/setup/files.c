@@ -22,13 +22,13 @@ static const rp_key keys[] = {
                 .help = "By default `hepmc3` for a name that ends in .hepmc or .hepmc3, `iaea` for "
                         ".IAEAheader or .IAEAphsp, and else `openpmd`."},
     [SPECIES] = {"source.species", RP_KEY_TEXT, .help = "The species to take, if the file has several."},
-    [SHIFT] = {"source.shift", RP_KEY_REALS, "m", .fallback = "0",
+    [SHIFT] = {"source.shift", RP_KEY_REALS, "m", .default_value = "0",
                .range = RP_BETWEEN(-RP_WORLD_SIZE, RP_WORLD_SIZE),
                .help = "Is added to the file's positions."},
-    [LEAST] = {"source.min_energy_MeV", RP_KEY_REAL, "MeV", .fallback = "0.001",
+    [LEAST] = {"source.min_energy_MeV", RP_KEY_REAL, "MeV", .default_value = "0.001",
                .range = RP_BETWEEN(RP_LEAST_ENERGY, RP_MOST_ENERGY),
                .help = "Slower particles of the file are left out."},
-    [REUSE] = {"source.reuse", RP_KEY_INTEGER, .fallback = "1", .range = RP_BETWEEN(1, 1e6),
+    [REUSE] = {"source.reuse", RP_KEY_INTEGER, .default_value = "1", .range = RP_BETWEEN(1, 1e6),
                .may_change = true,
                .help = "How many primaries each of its particles or events makes. They share its weight."},
     [MOST_EVENTS] =
@@ -36,7 +36,7 @@ static const rp_key keys[] = {
          .help =
              "Only so many of the first events of a HepMC3 file, or particles of an IAEA file, are read."},
     [SKIP_OTHERS] =
-        {"source.skip_other_particles", RP_KEY_SWITCH, .fallback = "0",
+        {"source.skip_other_particles", RP_KEY_SWITCH, .default_value = "0",
          .help =
              "Leave out such a file's particles that the mode cannot follow. Otherwise they are refused."},
     [DEPTH] = {"source.depth", RP_KEY_REAL, "m", .range = RP_BETWEEN(1e-15, RP_WORLD_SIZE),

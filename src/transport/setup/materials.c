@@ -10,7 +10,7 @@ enum { NAMES, COMPONENTS, MASS_FRACTIONS, ATOM_COUNTS, DENSITY, EXCITATION };
 static const rp_key keys[] = {
     [NAMES] = {"materials.names", RP_KEY_NAMES,
                .help = "The deck's own materials. Each may use those before it."},
-    [COMPONENTS] = {"<material>.components", RP_KEY_NAMES, .defines_owner = true,
+    [COMPONENTS] = {"<material>.components", RP_KEY_NAMES, .defines_prefix = true,
                     .help = "Elements, compounds or other materials."},
     [MASS_FRACTIONS] = {"<material>.mass_fractions", RP_KEY_REALS, .range = RP_BETWEEN(1e-12, 1),
                         .help = "One for each component. They add up to 1, within 1%."},
@@ -34,7 +34,7 @@ static bool find(const rp_transport_config *config, const char *name, rp_materia
 }
 
 static void refuse_name(rp_deck *deck, const rp_transport_config *config, const rp_key *key,
-                        const char *owner, const char *name)
+                        const char *prefix, const char *name)
 {
     char *similar = rp_similar_materials(name);
     const char *known[RP_MOST_BUILTIN_NAMES + RP_MAX_NAMES];
@@ -43,22 +43,22 @@ static void refuse_name(rp_deck *deck, const rp_transport_config *config, const 
         known[count] = config->materials[count].name;
     count += rp_list_builtin_materials(known + count);
     if (similar)
-        rp_deck_refuse(deck, key, owner, "'%.60s' is not a material; did you mean %s?", name, similar);
+        rp_deck_refuse(deck, key, prefix, "'%.60s' is not a material; did you mean %s?", name, similar);
     else
-        rp_deck_refuse_word(deck, key, owner, name, "a material", count, known);
+        rp_deck_refuse_word(deck, key, prefix, name, "a material", count, known);
     free(similar);
 }
 
 const rp_material *rp_find_material(rp_deck *deck, const rp_transport_config *config, const rp_key *key,
-                                    const char *owner, const char *name)
+                                    const char *prefix, const char *name)
 {
-    if (!rp_deck_is_sound(deck, key, owner) || strcmp(name, rp_vacuum.name) == 0)
+    if (!rp_deck_is_valid(deck, key, prefix) || strcmp(name, rp_vacuum.name) == 0)
         return &rp_vacuum;
     rp_material *material = rp_deck_array(deck, 1, sizeof *material);
     if (!find(config, name, material))
-        refuse_name(deck, config, key, owner, name);
+        refuse_name(deck, config, key, prefix, name);
     else if (material->density == 0.0 && material->count > 0)
-        rp_deck_refuse(deck, key, owner, "%s has no known density; define a material with one", name);
+        rp_deck_refuse(deck, key, prefix, "%s has no known density; define a material with one", name);
     return material->density > 0.0 ? material : &rp_vacuum;
 }
 
@@ -87,11 +87,11 @@ static const double *read_amounts(rp_deck *deck, const rp_key *key, const char *
     double sum = 0.0;
     for (int i = 0; i < given; i++)
         sum += amounts[i];
-    if (rp_deck_is_sound(deck, key, name) && given != count)
+    if (rp_deck_is_valid(deck, key, name) && given != count)
         rp_deck_refuse(deck, key, name, "needs one number for each of the %d components", count);
-    else if (rp_deck_is_sound(deck, key, name) && key == &keys[MASS_FRACTIONS] && fabs(sum - 1.0) > 0.01)
+    else if (rp_deck_is_valid(deck, key, name) && key == &keys[MASS_FRACTIONS] && fabs(sum - 1.0) > 0.01)
         rp_deck_refuse(deck, key, name, "add up to %g, not to 1", sum);
-    return rp_deck_is_sound(deck, key, name) ? amounts : NULL;
+    return rp_deck_is_valid(deck, key, name) ? amounts : NULL;
 }
 
 /* A formula makes a compound. A mixture's components keep their own excitation energies. */
@@ -103,7 +103,7 @@ static void read_composition(rp_deck *deck, const rp_transport_config *config, r
     const char *const *components = rp_deck_names(deck, &keys[COMPONENTS], name, &count);
     const double *amounts = read_amounts(deck, &keys[is_formula ? ATOM_COUNTS : MASS_FRACTIONS], name, count);
     double mass = 0.0, electrons = 0.0, logarithms = 0.0;
-    for (int i = 0; amounts && i < count && rp_deck_is_sound(deck, &keys[COMPONENTS], name); i++) {
+    for (int i = 0; amounts && i < count && rp_deck_is_valid(deck, &keys[COMPONENTS], name); i++) {
         rp_material component = {0};
         if (!find(config, components[i], &component))
             refuse_name(deck, config, &keys[COMPONENTS], name, components[i]);
@@ -114,7 +114,7 @@ static void read_composition(rp_deck *deck, const rp_transport_config *config, r
                            components[i]);
         RP_EACH_PART(part, &component) {
             const double share = amounts[i] * (is_formula ? rp_element_of(part)->weight : 1.0);
-            if (!mix_in(mixture, *part, share) && rp_deck_is_sound(deck, &keys[COMPONENTS], name))
+            if (!mix_in(mixture, *part, share) && rp_deck_is_valid(deck, &keys[COMPONENTS], name))
                 rp_deck_refuse(deck, &keys[COMPONENTS], name, "have more than %d elements",
                                RP_MOST_CONSTITUENTS);
             mass += share * part->mass_fraction;
@@ -131,7 +131,7 @@ static void read_composition(rp_deck *deck, const rp_transport_config *config, r
 void rp_read_materials(rp_deck *deck, rp_transport_config *config)
 {
     int count = 0;
-    const char **names = rp_read_owners(deck, &keys[NAMES], "<material>", "_-", &count);
+    const char **names = rp_read_prefixes(deck, &keys[NAMES], "<material>", "_-", &count);
     config->materials = rp_deck_array(deck, count, sizeof *config->materials);
     for (int i = 0; i < count; i++) {
         rp_material *material = &config->materials[i];

@@ -3,7 +3,7 @@
 
 enum { RELAXATION, RELAXATION_CUT, BOUND_COMPTON, LPM_EFFECT };
 
-#define IS_ON .fallback = "0", .safe_default = "1", .warpx_default = "1"
+#define IS_ON .default_value = "0", .safe_default = "1", .warpx_default = "1"
 
 static const rp_key keys[] = {
     [RELAXATION] = {"transport.atomic_relaxation", RP_KEY_SWITCH, IS_ON,

@@ -36,7 +36,7 @@ enum { MOST_BINS = 1 << 17, MOST_DOSE_CELLS = 1 << 28, MOST_GEOMETRY_CELLS = 1 <
 static const rp_key keys[] = {
     [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE,
               .choices = "Full Escaping Spectrum Dose Material Hits PulseHeight Geometry Fluence Tracks",
-              .defines_owner = true,
+              .defines_prefix = true,
               .help = "Checkpoints; the particles that leave a volume, or a histogram of them; dose on a "
                       "mesh; a material's properties; what each event leaves in some volumes, or a histogram "
                       "of that; the density and the volumes on a mesh; the photons' fluence and air kerma on "
@@ -45,24 +45,25 @@ static const rp_key keys[] = {
                 .help = "The volume that they leave, or the one that the mesh covers."},
     [VOLUMES] = {"<diag>.volumes", RP_KEY_NAMES,
                  .help = "The sensitive volumes of hits or of a pulse height."},
-    [FACE] = {"<diag>.face", RP_KEY_CHOICE, .fallback = "all",
+    [FACE] = {"<diag>.face", RP_KEY_CHOICE, .default_value = "all",
               .choices = "all x_lo x_hi y_lo y_hi z_lo z_hi side",
               .help = "In the volume's own frame. `side` is the round face of a tube."},
-    [LEAST_ENERGY] = {"<diag>.min_energy_MeV", RP_KEY_REAL, "MeV", .fallback = "0", .range = RP_AT_LEAST(0),
+    [LEAST_ENERGY] = {"<diag>.min_energy_MeV", RP_KEY_REAL, "MeV", .default_value = "0",
+                      .range = RP_AT_LEAST(0),
                       .help = "Slower particles do not count, nor do smaller hits or pulses."},
     [WIDEST_ANGLE] = {"<diag>.max_angle", RP_KEY_REAL, "rad", .range = RP_BETWEEN(0, RP_PI),
                       .help = "Nor do those at a wider angle to the volume's z axis."},
-    [PRIMARIES_ONLY] = {"<diag>.primaries_only", RP_KEY_SWITCH, .fallback = "0",
+    [PRIMARIES_ONLY] = {"<diag>.primaries_only", RP_KEY_SWITCH, .default_value = "0",
                         .help = "Leave out all secondaries."},
-    [QUANTITY] = {"<diag>.quantity", RP_KEY_CHOICE, .fallback = "energy", .choices = "energy angle",
+    [QUANTITY] = {"<diag>.quantity", RP_KEY_CHOICE, .default_value = "energy", .choices = "energy angle",
                   .help = "Of a spectrum: the kinetic energy in MeV, or that angle in rad."},
-    [BINS] = {"<diag>.bin_number", RP_KEY_INTEGER, .fallback = "50", .range = RP_BETWEEN(1, 10000),
+    [BINS] = {"<diag>.bin_number", RP_KEY_INTEGER, .default_value = "50", .range = RP_BETWEEN(1, 10000),
               .help = "Its bins."},
-    [BIN_MIN] = {"<diag>.bin_min", RP_KEY_REAL, .fallback = "0", .range = RP_BETWEEN(0, 2 * RP_MOST_ENERGY),
-                 .help = "Their lower end."},
+    [BIN_MIN] = {"<diag>.bin_min", RP_KEY_REAL, .default_value = "0",
+                 .range = RP_BETWEEN(0, 2 * RP_MOST_ENERGY), .help = "Their lower end."},
     [BIN_MAX] = {"<diag>.bin_max", RP_KEY_REAL, .range = RP_BETWEEN(1e-12, 2 * RP_MOST_ENERGY),
                  .help = "Their upper end; by default above all particles."},
-    [LOGARITHMIC] = {"<diag>.logarithmic", RP_KEY_SWITCH, .fallback = "0",
+    [LOGARITHMIC] = {"<diag>.logarithmic", RP_KEY_SWITCH, .default_value = "0",
                      .help = "Make them even in the logarithm."},
     [LO] = {"<diag>.lo", RP_KEY_REALS, "m", .range = RP_BETWEEN(-RP_WORLD_SIZE, RP_WORLD_SIZE),
             .help = "In place of a volume: the lowest corner of the mesh."},
@@ -75,9 +76,9 @@ static const rp_key keys[] = {
     [ENERGIES] = {"<diag>.energies_MeV", RP_KEY_REALS, "MeV",
                   .range = RP_BETWEEN(RP_LEAST_ENERGY, RP_MOST_ENERGY),
                   .help = "At these energies; by default 10 to a decade."},
-    [EVENTS] = {"<diag>.events", RP_KEY_INTEGER, .fallback = "3", .range = RP_BETWEEN(1, 100000),
+    [EVENTS] = {"<diag>.events", RP_KEY_INTEGER, .default_value = "3", .range = RP_BETWEEN(1, 100000),
                 .help = "The events whose tracks are recorded, from the first on."},
-    [POINTS] = {"<diag>.max_points", RP_KEY_INTEGER, .fallback = "1000000", .range = RP_BETWEEN(2, 1e8),
+    [POINTS] = {"<diag>.max_points", RP_KEY_INTEGER, .default_value = "1000000", .range = RP_BETWEEN(2, 1e8),
                 .help = "The record of those tracks ends at so many points."},
 };
 const rp_key_table rp_score_keys = RP_KEY_TABLE("Transport: scores", keys);
@@ -111,7 +112,7 @@ static void add_series(rp_deck *deck, rp_transport_config *config, const char *n
 static int find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *name,
                        const char *wanted)
 {
-    return rp_deck_is_sound(deck, key, name) ? rp_find_volume(deck, geometry, key, name, wanted) : 0;
+    return rp_deck_is_valid(deck, key, name) ? rp_find_volume(deck, geometry, key, name, wanted) : 0;
 }
 
 static int read_volume(rp_deck *deck, const rp_geometry *geometry, const char *name)
@@ -183,7 +184,7 @@ static rp_detector *read_detector(rp_deck *deck, rp_transport_config *config, co
     const char *const *names = rp_deck_names(deck, &keys[VOLUMES], name, &count);
     rp_detector *detector = &config->detectors[config->detector_count++];
     detector->histogram.least_energy = rp_deck_real(deck, &keys[LEAST_ENERGY], name);
-    if (count == 0 && rp_deck_is_sound(deck, &keys[VOLUMES], name))
+    if (count == 0 && rp_deck_is_valid(deck, &keys[VOLUMES], name))
         rp_deck_refuse(deck, &keys[VOLUMES], name, "needs at least one volume");
     for (int i = 0; i < count; i++) {
         const rp_volume *volume =
@@ -258,7 +259,7 @@ static rp_score_output read_properties(rp_deck *deck, const rp_transport_config 
     rp_score_output details = {RP_OUT_MATERIAL, .energy_count = 81};
     const char *material = rp_deck_text(deck, &keys[MATERIAL], name);
     details.material = rp_find_material(deck, config, &keys[MATERIAL], name, material);
-    if (rp_deck_is_sound(deck, &keys[MATERIAL], name) && strcmp(material, rp_vacuum.name) == 0)
+    if (rp_deck_is_valid(deck, &keys[MATERIAL], name) && strcmp(material, rp_vacuum.name) == 0)
         rp_deck_refuse(deck, &keys[MATERIAL], name, "a vacuum has no such properties");
     double *energies = rp_deck_array(deck, details.energy_count, sizeof *energies);
     for (int i = 0; i < details.energy_count; i++)
@@ -324,7 +325,7 @@ static void read_diagnostic(rp_deck *deck, rp_transport_config *config, const ch
         break;
     }
     if (rp_deck_has(deck, &keys[TYPE], name)) /* or else it may be among them, misspelt */
-        rp_deck_dismiss(deck, name);
+        rp_deck_ignore_prefix(deck, name);
 }
 
 void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan)

@@ -23,14 +23,14 @@ rp_atomic_models rp_read_atomic_models(rp_deck *deck, const rp_transport_config 
 void rp_read_materials(rp_deck *deck, rp_transport_config *config);
 /* If there is none of this name, it refuses the key and returns the vacuum. */
 const rp_material *rp_find_material(rp_deck *deck, const rp_transport_config *config, const rp_key *key,
-                                    const char *owner, const char *name);
+                                    const char *prefix, const char *name);
 /* Looks up one of Geant4's G4_ names, such as G4_WATER or G4_Pb; returns false if it is unknown. The material
  * borrows the name. G4_Galactic gives a copy of the vacuum, with no density and no parts. */
 bool rp_geant4_material(const char *name, rp_material *material);
 
 void rp_read_volumes(rp_deck *deck, rp_transport_config *config);
 /* If there is none of this name, it refuses the key and returns 0, which is the world. */
-int rp_find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *owner,
+int rp_find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *prefix,
                    const char *name);
 /* Of a stack or a voxel grid whose box is known, before it is turned. */
 void rp_read_cells(rp_deck *deck, rp_transport_config *config, int index);
@@ -71,7 +71,7 @@ bool rp_choose_media(rp_deck *deck, rp_transport_config *config);
 void rp_match_cuts(rp_geometry *geometry);
 
 /* Returns false, and refuses the key, if its vector is zero. */
-bool rp_read_unit_vector(rp_deck *deck, const rp_key *key, const char *owner, double vector[3]);
+bool rp_read_unit_vector(rp_deck *deck, const rp_key *key, const char *prefix, double vector[3]);
 /* Returns false, and refuses `hi`, unless it lies above `lo`. */
-bool rp_read_corners(rp_deck *deck, const rp_key *lo_key, const rp_key *hi_key, const char *owner,
+bool rp_read_corners(rp_deck *deck, const rp_key *lo_key, const rp_key *hi_key, const char *prefix,
                      double lo[3], double hi[3]);

@@ -26,21 +26,21 @@ static const rp_key keys[] = {
                   .help = "For an openPMD file, by default what its charge and mass say."},
     [ENERGY] = {"source.energy_MeV", RP_KEY_REAL, "MeV", .range = ENERGIES,
                 .help = "The mean kinetic energy."},
-    [SPREAD] = {"source.energy_spread", RP_KEY_REAL, .fallback = "0", .range = RP_BETWEEN(0, 1),
+    [SPREAD] = {"source.energy_spread", RP_KEY_REAL, .default_value = "0", .range = RP_BETWEEN(0, 1),
                 .help = "The rms width of a Gaussian over that mean. It is cut off at 6 widths, at 1 keV and "
                         "at 100 GeV."},
     [SPECTRUM] = {"source.spectrum(E)", RP_KEY_FUNCTION,
                   .help = "In place of those two: dN/dE in any unit, with E in MeV."},
     [RANGE] = {"source.energy_range_MeV", RP_KEY_REALS, "MeV", .range = ENERGIES,
                .help = "The ends of that spectrum, which is sampled in 4096 geometric steps."},
-    [POSITION] = {"source.position", RP_KEY_REALS, "m", .fallback = "0",
+    [POSITION] = {"source.position", RP_KEY_REALS, "m", .default_value = "0",
                   .range = RP_BETWEEN(-RP_WORLD_SIZE, RP_WORLD_SIZE),
                   .help = "The centre of the beam's waist, where it starts."},
     [DIRECTION] = {"source.direction", RP_KEY_REALS,
                    .help = "The beam's axis; by default z. It also turns a HepMC3 or IAEA file."},
-    [SIGMA] = {"source.sigma", RP_KEY_REALS, "m", .fallback = "0", .range = RP_BETWEEN(0, 100),
+    [SIGMA] = {"source.sigma", RP_KEY_REALS, "m", .default_value = "0", .range = RP_BETWEEN(0, 100),
                .help = "Two rms widths: along x and y, turned with the axis by the shortest way from z."},
-    [DIVERGENCE] = {"source.divergence", RP_KEY_REALS, "rad", .fallback = "0", .range = RP_BETWEEN(0, 1),
+    [DIVERGENCE] = {"source.divergence", RP_KEY_REALS, "rad", .default_value = "0", .range = RP_BETWEEN(0, 1),
                     .help = "The two rms slopes."},
     [CONE] = {"source.cone_angle", RP_KEY_REAL, "rad", .range = RP_BETWEEN(0, RP_PI),
               .help =
@@ -50,7 +50,7 @@ static const rp_key keys[] = {
                       "weight 1, or the file's weight."},
     [FIELD_SIZE] = {"source.field_size", RP_KEY_REALS, "m", .range = RP_BETWEEN(0, RP_WORLD_SIZE),
                     .help = "The two full widths of a field that the beam fills evenly."},
-    [FIELD_SHAPE] = {"source.field_shape", RP_KEY_CHOICE, .fallback = "rectangle",
+    [FIELD_SHAPE] = {"source.field_shape", RP_KEY_CHOICE, .default_value = "rectangle",
                      .choices = "rectangle ellipse", .help = "Of that field."},
     [FIELD_DISTANCE] = {"source.field_distance", RP_KEY_REAL, "m", .range = RP_BETWEEN(1e-9, RP_WORLD_SIZE),
                         .help = "Makes the beam diverge from `source.position`, evenly in solid angle, so "
@@ -65,7 +65,7 @@ static void read_spectrum(rp_deck *deck, rp_source_config *source)
 {
     const rp_expression function = rp_deck_function(deck, &keys[SPECTRUM], NULL);
     double range[2];
-    if (!rp_deck_reals(deck, &keys[RANGE], NULL, 2, range) || !rp_deck_is_sound(deck, &keys[SPECTRUM], NULL))
+    if (!rp_deck_reals(deck, &keys[RANGE], NULL, 2, range) || !rp_deck_is_valid(deck, &keys[SPECTRUM], NULL))
         return;
     if (range[1] <= range[0]) {
         rp_deck_refuse(deck, &keys[RANGE], NULL, "must ascend");

@@ -94,7 +94,7 @@ static void read_file(rp_deck *deck, table *self)
     const int unit = rp_deck_choice(deck, &keys[UNIT], NULL), columns = self->kind == BINS ? 3 : 2;
     rp_deck_name_input(deck, &keys[FILE_NAME], NULL, path);
     rp_rows rows = rp_read_rows(path, columns, MOST_ROWS, &self->error);
-    if (rp_deck_is_sound(deck, &keys[UNIT], NULL))
+    if (rp_deck_is_valid(deck, &keys[UNIT], NULL))
         rp_check_heading_unit(&rows, units, units[unit], &self->error);
     static const char *const values[] = {"weight", "fluence", "counts", "intensity"};
     for (int i = 0; i < RP_LENGTH(values); i++)
@@ -112,7 +112,7 @@ static bool read_lists(rp_deck *deck, table *self)
     const double *energies = rp_deck_list(deck, &keys[ENERGIES], NULL, &count),
                  *weights = rp_deck_list(deck, &keys[WEIGHTS], NULL, &given);
     const int is_binned = self->kind == BINS;
-    if (!rp_deck_is_sound(deck, &keys[ENERGIES], NULL) || !rp_deck_is_sound(deck, &keys[WEIGHTS], NULL))
+    if (!rp_deck_is_valid(deck, &keys[ENERGIES], NULL) || !rp_deck_is_valid(deck, &keys[WEIGHTS], NULL))
         return false;
     if (count != given + is_binned)
         rp_fail(&self->error, RP_BAD_INPUT, "has %d energies, and %d weights need %d", count, given,
@@ -136,7 +136,7 @@ bool rp_read_spectrum_table(rp_deck *deck, rp_source_config *source)
     if (self.count == 0)
         rp_fail(&self.error, RP_BAD_INPUT, "has no particles from %g MeV on", RP_LEAST_ENERGY);
     if (self.count == 0 || self.error.status != RP_OK) {
-        if (rp_deck_is_sound(deck, &keys[KIND], NULL))
+        if (rp_deck_is_valid(deck, &keys[KIND], NULL))
             rp_deck_refuse(deck, &keys[is_file ? FILE_NAME : ENERGIES], NULL, "%s", self.error.message);
         return true;
     }

@@ -41,14 +41,14 @@ static const rp_key keys[] = {
     [FILE_NAME] = {"volumes.file", RP_KEY_TEXT,
                    .help = "A [GDML](transport-gdml.md) file with the whole geometry."},
     [MOST_ROWS] =
-        {"volumes.table_rows", RP_KEY_INTEGER, .fallback = "10000", .range = RP_BETWEEN(0, 100000),
+        {"volumes.table_rows", RP_KEY_INTEGER, .default_value = "10000", .range = RP_BETWEEN(0, 100000),
          .help =
              "Its placements are scored apart down to the deepest level that needs no more rows than this."},
-    [TOLERANCE] = {"volumes.overlap_tolerance", RP_KEY_REAL, "m", .fallback = "1e-7",
+    [TOLERANCE] = {"volumes.overlap_tolerance", RP_KEY_REAL, "m", .default_value = "1e-7",
                    .range = RP_AT_LEAST(1e-9), .may_change = true, .is_procedural = true,
                    .help = "`--check` fails if its volumes overlap by more."},
     [SHAPE] = {"<volume>.shape", RP_KEY_CHOICE, .choices = "box tube sphere layers voxels",
-               .defines_owner = true,
+               .defines_prefix = true,
                .help = "A tube is a solid cylinder along z. The last two are boxes of cells."},
     [PARENT] = {"<volume>.parent", RP_KEY_TEXT,
                 .help = "The box, tube or sphere that holds it, and whose material it displaces."},
@@ -68,11 +68,11 @@ static const rp_key keys[] = {
     [ANGLE] = {"<volume>.rotation_angle", RP_KEY_REAL, "rad", .help = "By this angle, right-handed."},
     [FIELD] = {"<volume>.magnetic_field", RP_KEY_REALS, "T", .range = RP_BETWEEN(-1e6, 1e6),
                .help = "A uniform field. By default a volume has its parent's field."},
-    [FUNCTIONS] = {"<volume>.Bx_function(x,y,z)", RP_KEY_FUNCTION, "T", .fallback = "0",
+    [FUNCTIONS] = {"<volume>.Bx_function(x,y,z)", RP_KEY_FUNCTION, "T", .default_value = "0",
                    .help = "In place of that: a field in the world's coordinates."},
-    [FUNCTIONS + 1] = {"<volume>.By_function(x,y,z)", RP_KEY_FUNCTION, "T", .fallback = "0",
+    [FUNCTIONS + 1] = {"<volume>.By_function(x,y,z)", RP_KEY_FUNCTION, "T", .default_value = "0",
                        .help = "The same along y."},
-    [FUNCTIONS + 2] = {"<volume>.Bz_function(x,y,z)", RP_KEY_FUNCTION, "T", .fallback = "0",
+    [FUNCTIONS + 2] = {"<volume>.Bz_function(x,y,z)", RP_KEY_FUNCTION, "T", .default_value = "0",
                        .help = "The same along z."},
     [FIELD_FILE] = {"<volume>.field_file", RP_KEY_TEXT,
                     .help = "In place of those: a map in the world's coordinates. It is the mesh `B` of an "
@@ -92,14 +92,14 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_volume_keys = RP_KEY_TABLE("Transport: volumes", keys);
 
-bool rp_read_unit_vector(rp_deck *deck, const rp_key *key, const char *owner, double vector[3])
+bool rp_read_unit_vector(rp_deck *deck, const rp_key *key, const char *prefix, double vector[3])
 {
     double given[3];
-    if (!rp_deck_reals(deck, key, owner, 3, given))
+    if (!rp_deck_reals(deck, key, prefix, 3, given))
         return false;
     const double length = hypot(hypot(given[0], given[1]), given[2]);
     if (!isnormal(length)) {
-        rp_deck_refuse(deck, key, owner, "has no direction");
+        rp_deck_refuse(deck, key, prefix, "has no direction");
         return false;
     }
     for (int i = 0; i < 3; i++)
@@ -107,15 +107,15 @@ bool rp_read_unit_vector(rp_deck *deck, const rp_key *key, const char *owner, do
     return true;
 }
 
-bool rp_read_corners(rp_deck *deck, const rp_key *lo_key, const rp_key *hi_key, const char *owner,
+bool rp_read_corners(rp_deck *deck, const rp_key *lo_key, const rp_key *hi_key, const char *prefix,
                      double lo[3], double hi[3])
 {
-    const bool has_lo = rp_deck_reals(deck, lo_key, owner, 3, lo);
-    if (!rp_deck_reals(deck, hi_key, owner, 3, hi) || !has_lo)
+    const bool has_lo = rp_deck_reals(deck, lo_key, prefix, 3, lo);
+    if (!rp_deck_reals(deck, hi_key, prefix, 3, hi) || !has_lo)
         return false;
     for (int i = 0; i < 3; i++)
         if (hi[i] - lo[i] < 0.999e-9) {
-            rp_deck_refuse(deck, hi_key, owner, "must lie at least 1 nm above %s.lo along %c", owner,
+            rp_deck_refuse(deck, hi_key, prefix, "must lie at least 1 nm above %s.lo along %c", prefix,
                            "xyz"[i]);
             return false;
         }
@@ -240,8 +240,8 @@ static int read_parent(rp_deck *deck, const rp_geometry *geometry, const char *c
     if (!rp_deck_has(deck, &keys[PARENT], name))
         return 0;
     const char *wanted = rp_deck_text(deck, &keys[PARENT], name);
-    const int parent = 1 + rp_place_of(wanted, index - 1, names);
-    if (parent == 0 && rp_place_of(wanted, geometry->count - 1, names) < 0)
+    const int parent = 1 + rp_index_of_name(wanted, index - 1, names);
+    if (parent == 0 && rp_index_of_name(wanted, geometry->count - 1, names) < 0)
         rp_deck_refuse_word(deck, &keys[PARENT], name, wanted, "a volume", geometry->count - 1, names);
     else if (parent == 0)
         rp_deck_refuse(deck, &keys[PARENT], name, "%s is not among the volumes before %s in volumes.names",
@@ -271,7 +271,7 @@ static void read_volume(rp_deck *deck, rp_transport_config *config, const char *
                           .parent = read_parent(deck, geometry, names, index), .cells = {1, 1, 1}};
     if (shape < 0) {
         if (rp_deck_has(deck, &keys[SHAPE], name)) /* or else it may be among them, misspelt */
-            rp_deck_dismiss(deck, name);
+            rp_deck_ignore_prefix(deck, name);
         return;
     }
     read_solid(deck, name, volume);
@@ -363,7 +363,7 @@ static void read_logical_volumes(rp_deck *deck, rp_geometry *geometry, const cha
         rp_volume *volume = &geometry->volumes[index];
         rp_volume_config *own = &geometry->configs[index];
         sources[index] = sources[volume->parent];
-        if (rp_place_of(own->name, count, names) < 0)
+        if (rp_index_of_name(own->name, count, names) < 0)
             continue;
         own->electron_cut = read_if_given(deck, ELECTRON_CUT, own->name);
         own->photon_cut = read_if_given(deck, PHOTON_CUT, own->name);
@@ -375,15 +375,15 @@ static void read_logical_volumes(rp_deck *deck, rp_geometry *geometry, const cha
     check_fields(deck, geometry->model, sources);
 }
 
-int rp_find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *owner,
+int rp_find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *prefix,
                    const char *name)
 {
     const char **names = rp_allocate(geometry->count, sizeof *names);
     for (int i = 1; i < geometry->count; i++)
         names[i - 1] = geometry->configs[i].name;
-    const int index = 1 + rp_place_of(name, geometry->count - 1, names);
+    const int index = 1 + rp_index_of_name(name, geometry->count - 1, names);
     if (index == 0 && geometry->count > 1) /* without any volume, the deck has an error already */
-        rp_deck_refuse_word(deck, key, owner, name, "a volume", geometry->count - 1, names);
+        rp_deck_refuse_word(deck, key, prefix, name, "a volume", geometry->count - 1, names);
     free(names);
     return index;
 }
@@ -394,7 +394,7 @@ static void read_file(rp_deck *deck, rp_geometry *geometry, const char *const *n
     const int most_rows = (int)rp_deck_integer(deck, &keys[MOST_ROWS], NULL);
     geometry->overlap_tolerance = rp_deck_real(deck, &keys[TOLERANCE], NULL);
     rp_model *model =
-        rp_deck_is_sound(deck, &keys[FILE_NAME], NULL) ? rp_read_gdml(deck, &keys[FILE_NAME], path) : NULL;
+        rp_deck_is_valid(deck, &keys[FILE_NAME], NULL) ? rp_read_gdml(deck, &keys[FILE_NAME], path) : NULL;
     make_lists(deck, geometry, model ? model->volume_count : 1);
     if (model) {
         rp_choose_rows(model, most_rows);
@@ -404,7 +404,7 @@ static void read_file(rp_deck *deck, rp_geometry *geometry, const char *const *n
     }
     for (int i = 0; i < count; i++)
         if (rp_find_volume(deck, geometry, &keys[NAMES], NULL, names[i]) == 0)
-            rp_deck_dismiss(deck, names[i]);
+            rp_deck_ignore_prefix(deck, names[i]);
         else if (rp_deck_has(deck, &keys[SHAPE], names[i]) || rp_deck_has(deck, &keys[MATERIAL], names[i]))
             rp_deck_refuse(deck, &keys[NAMES], NULL, "%s has its shape and material from volumes.file",
                            names[i]);
@@ -415,12 +415,12 @@ void rp_read_volumes(rp_deck *deck, rp_transport_config *config)
     rp_geometry *geometry = &config->geometry;
     const int errors = rp_deck_error_count(deck);
     int count = 0;
-    const char **names = rp_read_owners(deck, &keys[NAMES], "<volume>", "_-", &count);
+    const char **names = rp_read_prefixes(deck, &keys[NAMES], "<volume>", "_-", &count);
     if (rp_deck_has(deck, &keys[FILE_NAME], NULL)) {
         read_file(deck, geometry, names, count);
         return;
     }
-    if (count == 0 && rp_deck_is_sound(deck, &keys[NAMES], NULL))
+    if (count == 0 && rp_deck_is_valid(deck, &keys[NAMES], NULL))
         rp_deck_refuse(deck, &keys[NAMES], NULL, "must name at least one volume");
     make_lists(deck, geometry, count + 1);
     double(*pivots)[3] = rp_deck_array(deck, count + 1, sizeof *pivots);
