@@ -101,6 +101,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   src/base/*.c src/deck/*.c src/mesh/*.c src/plasma/*.c src/relativity/*.c src/transport/*.c parallel/*.c io/*.c)
 list(FILTER core_sources EXCLUDE REGEX "petsc[.]c$")
 add_library(rapidity_core STATIC ${core_sources})
+target_include_directories(rapidity_core PRIVATE src)
 target_link_libraries(rapidity_core PUBLIC rapidity_flags
   PRIVATE MPI::MPI_C HDF5::HDF5 FFTW::FFTW LAPACK::LAPACK LibXml2::LibXml2 Jansson::Jansson)
 set(atoms ${PROJECT_SOURCE_DIR}/src/transport/data/atoms.bin)

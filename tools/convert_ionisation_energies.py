@@ -1,11 +1,11 @@
-"""Writes src/plasma/processes/ionisation_energies.inc from the elements.db of the package mendeleev."""
+"""Writes src/plasma/ionisation/energies.inc from the elements.db of the package mendeleev."""
 
 import sqlite3
 import sys
 import textwrap
 from pathlib import Path
 
-TARGET = Path(__file__).resolve().parents[1] / "src/plasma/processes/ionisation_energies.inc"
+TARGET = Path(__file__).resolve().parents[1] / "src/plasma/ionisation/energies.inc"
 NOTICE = """/* Ionisation energies in eV, from the neutral atom on, for the elements 1 to 100.
  *
  * Source: A. Kramida, Yu. Ralchenko, J. Reader and the NIST ASD Team, Atomic Spectra Database, National

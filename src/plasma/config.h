@@ -1,7 +1,7 @@
 /* config.h: a plasma deck once it is read and checked, in SI units. Strings and expressions belong to the
  * deck. The files of setup/ declare the keys and fill these structures. */
 #pragma once
-#include "processes/config.h"
+#include "collisions/config.h"
 #include "rapidity/mode.h"
 #include "rapidity/openpmd.h"
 #include "rapidity/pic.h"

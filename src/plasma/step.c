@@ -1,9 +1,9 @@
 /* step.c: one step of the explicit particle-in-cell cycle. */
+#include "collisions/processes.h"
+#include "diagnostics/back_transformed/back_transformed.h"
+#include "fields/solver.h"
 #include "health/health.h"
-#include "laser/laser.h"
-#include "processes/processes.h"
-#include "snapshots/snapshots.h"
-#include "solvers/solver.h"
+#include "lasers/lasers.h"
 #include "walls/walls.h"
 
 #include "rapidity/physics/pic/rounding.h"

@@ -1,6 +1,6 @@
 /* derived_fields.h: fields that output computes from the particles, on the device. */
 #pragma once
-#include "../plasma.h"
+#include "plasma/plasma.h"
 
 /* One component each, in device memory. The functions below may swap the two. */
 typedef struct {

@@ -1,6 +1,6 @@
 /* diagnostics.h: the plasma mode's output. All of it is collective, and none of it changes the state. */
 #pragma once
-#include "../plasma.h"
+#include "plasma/plasma.h"
 
 #include "rapidity/openpmd.h"
 

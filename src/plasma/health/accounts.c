@@ -1,5 +1,5 @@
 /* accounts.c: the sums of the energy that has come and gone, and the entries for single particles. */
-#include "../state/list.h"
+#include "plasma/state/list.h"
 #include "shared.h"
 
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* advice.c: the notes and the hazards of a plasma deck, for a run and for --check alike. */
 #include "advice.h"
 
-#include "../forecast.h"
+#include "plasma/check/forecast.h"
 
 static void note_waiting_particles(const rp_plasma_config *config, rp_deck *deck)
 {

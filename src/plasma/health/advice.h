@@ -1,6 +1,6 @@
 /* advice.h: what can be told of a run's health from its deck alone. */
 #pragma once
-#include "../loading/loading.h"
+#include "plasma/injection/injection.h"
 
 /* The leapfrog is unstable from this omega dt (Birdsall and Langdon, Plasma Physics via Computer Simulation,
  * 1985). */

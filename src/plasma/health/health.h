@@ -1,7 +1,7 @@
 /* health.h: the energy balance of a plasma, and the watch for a runaway. None of it changes the simulation.
  * docs/health.md says what is exact, what is sampled and what is only bounded. */
 #pragma once
-#include "../plasma.h"
+#include "plasma/plasma.h"
 
 /* The ways by which energy enters the fields and the particles; what leaves counts as negative. */
 typedef enum {

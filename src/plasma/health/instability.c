@@ -1,9 +1,9 @@
 /* instability.c: a plasma that the deck makes, or is certain to ionise, and whose oscillation is too fast for
  * the step. It ends in a refusal, so every estimate errs towards a lower frequency. */
-#include "../forecast.h"
-#include "../laser/laser.h"
-#include "../processes/processes.h"
 #include "advice.h"
+#include "plasma/check/forecast.h"
+#include "plasma/collisions/processes.h"
+#include "plasma/lasers/lasers.h"
 
 #include "rapidity/physics/pic/tunnelling.h"
 

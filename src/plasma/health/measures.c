@@ -1,5 +1,5 @@
 /* measures.c: from the kernels' terms per patch to sums whose bits are the same on any rank count. */
-#include "../solvers/solver.h"
+#include "plasma/fields/solver.h"
 #include "shared.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* overrun.c: a pulse that is cut off, by a window that leaves its antenna behind or by a boost. */
-#include "../laser/laser.h"
 #include "advice.h"
+#include "plasma/lasers/lasers.h"
 
 enum { SAMPLES = 4000, LAST_SAMPLES = SAMPLES / 20 };
 

@@ -3,8 +3,8 @@
  * A surface takes far less time than a step, but too much for every step. So one step in a few dozen is
  * audited, and stands for them all. Even samples of a smooth pulse give its integral almost exactly, unless
  * they fall in step with its carrier. */
-#include "../laser/laser.h"
-#include "../tables/tables.h"
+#include "plasma/diagnostics/reduced/reduced.h"
+#include "plasma/lasers/lasers.h"
 #include "shared.h"
 
 #include <stdlib.h>

@@ -3,8 +3,8 @@
  * A false stop is worse than a late one. So nothing that leaves the plasma is held against it, and all that
  * may have come in is granted. A physical instability only moves energy about, and never comes near the
  * limits. */
-#include "../laser/laser.h"
 #include "advice.h"
+#include "plasma/lasers/lasers.h"
 #include "shared.h"
 
 /* Times the allowed energy. */

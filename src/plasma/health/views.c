@@ -1,7 +1,7 @@
 /* views.c: the terms of the balance that need fields which the run does not keep. Each works on a shallow
  * copy of the plasma. */
-#include "../diagnostics/derived_fields.h"
-#include "../stencils.h"
+#include "plasma/diagnostics/derived_fields.h"
+#include "plasma/grid/stencils.h"
 #include "shared.h"
 
 bool rp_measures_filter(const rp_plasma_config *config)

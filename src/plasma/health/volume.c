@@ -1,5 +1,5 @@
 /* volume.c: the measures that take a pass over all cells or particles. */
-#include "../forecast.h"
+#include "plasma/check/forecast.h"
 #include "shared.h"
 
 #include <stdlib.h>

@@ -3,8 +3,8 @@
  * An exchange gives E and B their ghosts again, except at the two ends of a moving window: what a shift
  * leaves there is no mirror image, and obeys no wall. Those points, the rim, are an item of their own. They
  * carry their places, so that the rows do not depend on how many ghosts the deck's diagnostics ask for. */
-#include "../faces.h"
 #include "list.h"
+#include "plasma/boundaries/boundaries.h"
 
 #include "rapidity/pic_storage.h"
 

@@ -1,11 +1,11 @@
 /* list.c: making the list of state, and the items that belong to no part of the mode. */
 #include "list.h"
 
-#include "../health/health.h"
-#include "../laser/laser.h"
-#include "../snapshots/snapshots.h"
-#include "../tables/tables.h"
-#include "../walls/walls.h"
+#include "plasma/diagnostics/back_transformed/back_transformed.h"
+#include "plasma/diagnostics/reduced/reduced.h"
+#include "plasma/health/health.h"
+#include "plasma/lasers/lasers.h"
+#include "plasma/walls/walls.h"
 
 #include "rapidity/pic_storage.h"
 

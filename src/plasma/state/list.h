@@ -1,6 +1,6 @@
 /* list.h: the plasma mode's list of state. Each part of the mode adds its own items. */
 #pragma once
-#include "../plasma.h"
+#include "plasma/plasma.h"
 
 /* The context of a patch item. */
 typedef struct {

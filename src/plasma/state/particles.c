@@ -1,6 +1,6 @@
 /* particles.c: the particles as items of the state, with a row for each that any back end can read. */
-#include "../laser/laser.h"
 #include "list.h"
+#include "plasma/lasers/lasers.h"
 
 #include "rapidity/pic_storage.h"
 

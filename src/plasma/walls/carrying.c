@@ -7,7 +7,7 @@
  *
  * Each point of that current along the normal is a record with the particle's shape across it, and travels to
  * the rank that holds the point. They are few, so the host adds them up, in an order that no rank decides. */
-#include "../faces.h"
+#include "plasma/boundaries/boundaries.h"
 #include "walls.h"
 
 #include <stdlib.h>

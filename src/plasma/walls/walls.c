@@ -2,7 +2,7 @@
  * gets here, and what fell beyond a wall that keeps it has been folded back as its path now is. */
 #include "walls.h"
 
-#include "../health/health.h"
+#include "plasma/health/health.h"
 #include "rapidity/constants.h"
 #include "rapidity/random.h"
 

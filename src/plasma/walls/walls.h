@@ -1,7 +1,7 @@
 /* walls.h: particles that have crossed a wall. They are few, so the back ends hand them to the host with the
  * departures, unless all walls simply absorb. */
 #pragma once
-#include "../plasma.h"
+#include "plasma/plasma.h"
 
 /* A particle beyond one or more walls. */
 typedef struct {

@@ -1,0 +1,115 @@
+/* box_ops.c: cutting the region between two boxes into each patch's pieces. */
+#include "boundaries.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    const rp_mesh *out, *in; /* of the two fields */
+    rp_piece *pieces;
+    int64_t count, capacity, volume;
+} draft;
+
+static int64_t index_in(const rp_mesh *mesh, rp_place place, int64_t patch, const int lo[3])
+{
+    return place.component * mesh->layout.component_stride + place.offset +
+           rp_field_index(&mesh->layout, mesh->local_index[patch], lo[0], lo[1], lo[2]);
+}
+
+static void add_piece(draft *list, const rp_piece_rule *rule, int64_t patch, rp_box box)
+{
+    const rp_box owned = rp_patch_box(&list->out->grid, patch);
+    rp_piece piece = rule->pattern;
+    int64_t volume = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        piece.lo[axis] = (int)(box.lo[axis] - owned.lo[axis]);
+        piece.size[axis] = (int)(box.hi[axis] - box.lo[axis]);
+        volume *= piece.size[axis];
+        for (int factor = 0; factor < RP_LENGTH(piece.factors); factor++)
+            piece.factors[factor][axis] +=
+                list->in->local_index[patch] * rule->factor_stride + piece.lo[axis];
+    }
+    if (volume == 0)
+        return;
+    piece.out = index_in(list->out, rule->out, patch, piece.lo);
+    const bool is_saved = rule->in.field == RP_IN_SAVED_E || rule->in.field == RP_IN_SAVED_B;
+    piece.in = is_saved ? list->volume : index_in(list->in, rule->in, patch, piece.lo);
+    list->pieces = rp_reserve(list->pieces, &list->capacity, list->count + 1, sizeof piece);
+    list->pieces[list->count++] = piece;
+    list->volume += volume;
+}
+
+/* Takes slices off across the last axis first, which leaves the fewest short rows. */
+static void cut_around_hole(draft *list, const rp_piece_rule *rule, int64_t patch, rp_box rest)
+{
+    for (int axis = 2; axis >= 0; axis--) {
+        rp_box low = rest, high = rest;
+        low.hi[axis] = rp_max(rest.lo[axis], rp_min(rest.hi[axis], rule->hole.lo[axis]));
+        high.lo[axis] = rp_max(low.hi[axis], rp_min(rest.hi[axis], rule->hole.hi[axis]));
+        add_piece(list, rule, patch, low);
+        add_piece(list, rule, patch, high);
+        rest.lo[axis] = low.hi[axis];
+        rest.hi[axis] = high.lo[axis];
+    }
+}
+
+static void add_patch(draft *list, const rp_piece_rule *rule, int64_t patch, int below, int above)
+{
+    if (list->out->owner[patch] == RP_NO_RANK || list->in->owner[patch] == RP_NO_RANK)
+        return;
+    rp_box box = rp_patch_box(&list->out->grid, patch);
+    for (int axis = 0; axis < list->out->grid.dims; axis++) {
+        box.lo[axis] -= below;
+        box.hi[axis] += above;
+    }
+    cut_around_hole(list, rule, patch, rp_box_intersection(box, rule->within));
+    if (list->count > INT32_MAX)
+        rp_die("one rank has more patches at open boundaries than it can number. Use larger patches.");
+}
+
+static const rp_mesh *mesh_of(const rp_plasma *plasma, rp_face_field field)
+{
+    return field == RP_IN_SPLIT ? plasma->open_faces->mesh : plasma->mesh;
+}
+
+void *rp_copy_to_device(const rp_plasma *plasma, const void *data, size_t bytes)
+{
+    rp_device *device = plasma->run->device;
+    void *copy = device->allocate(device, bytes);
+    device->upload(device, copy, data, bytes);
+    return copy;
+}
+
+rp_face_task rp_face_task_create(const rp_plasma *plasma, rp_piece_op_kind kind, const rp_piece_rule *rules,
+                                 int count, int below, int above)
+{
+    if (count == 0)
+        return (rp_face_task){0};
+    const rp_mesh *mesh = plasma->mesh;
+    const int *stride = mesh->layout.stride;
+    rp_face_task task = {.op = {.kind = kind, .stride = {stride[0], stride[1], stride[2]}},
+                         .out = rules->out.field,
+                         .in = rules->in.field};
+    draft list = {.out = mesh_of(plasma, task.out), .in = mesh_of(plasma, task.in)};
+    int *patch_start = rp_allocate(mesh->patch_count + 1, sizeof *patch_start);
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        for (int rule = 0; rule < count; rule++)
+            add_patch(&list, &rules[rule], mesh->patches[patch], below, above);
+        patch_start[patch + 1] = (int)list.count;
+    }
+    if (list.count)
+        task.op.list = (rp_piece_list){
+            .pieces = rp_copy_to_device(plasma, list.pieces, (size_t)list.count * sizeof(rp_piece)),
+            .patch_start =
+                rp_copy_to_device(plasma, patch_start, (size_t)(mesh->patch_count + 1) * sizeof(int)),
+            .count = (int)list.count,
+            .volume = list.volume};
+    free(patch_start);
+    free(list.pieces);
+    return task;
+}
+
+void rp_face_task_destroy(const rp_plasma *plasma, const rp_face_task *task)
+{
+    plasma->run->device->release(plasma->run->device, (void *)task->op.list.pieces);
+    plasma->run->device->release(plasma->run->device, (void *)task->op.list.patch_start);
+}

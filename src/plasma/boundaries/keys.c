@@ -1,0 +1,125 @@
+/* keys.c: what fields meet at the domain's faces. */
+#include "plasma/configure.h"
+
+#define FIELD_CHOICES                                                                                        \
+    .default_value = "pml",                                                                                  \
+    .choices = "periodic pec pmc|neumann pml absorbing_silver_mueller none damped open",                     \
+    .unsupported = "pec_insulator"
+
+enum { FIELDS_LOW, FIELDS_HIGH, CARRIES_CHARGE };
+static const rp_key keys[] = {
+    [FIELDS_LOW] = {"boundary.field_lo", RP_KEY_CHOICES, FIELD_CHOICES,
+                    .help = "The low faces, per axis: periodic, a perfect electric or magnetic conductor, an "
+                            "absorbing layer, a first-order absorbing condition, none, guard cells that the "
+                            "spectral solver damps, or free space for an electrostatic one."},
+    [FIELDS_HIGH] = {"boundary.field_hi", RP_KEY_CHOICES, FIELD_CHOICES,
+                     .help = "The high faces, per axis; periodic exactly where the low ones are."},
+    [CARRIES_CHARGE] = {"rapidity.carry_absorbed_charge", RP_KEY_SWITCH, .default_value = "0",
+                        .safe_default = "1",
+                        .reason =
+                            "the field of an absorbed particle would stay at the face, against Gauss's law",
+                        .help = "A last current takes an absorbed particle's charge onto a conductor, or out "
+                                "through an open face."},
+};
+const rp_key_table rp_boundary_keys = RP_KEY_TABLE("Boundaries", keys);
+
+const rp_key *rp_key_of_faces(int side)
+{
+    return &keys[side ? FIELDS_HIGH : FIELDS_LOW];
+}
+
+/* A key that is not set takes the blame, since it may only be misspelt. */
+static void refuse_half_periodic(rp_deck *deck, char axis)
+{
+    const bool blames_high = rp_deck_has(deck, &keys[FIELDS_LOW], NULL);
+    const rp_key *key = &keys[blames_high ? FIELDS_HIGH : FIELDS_LOW];
+    rp_deck_refuse(deck, key, NULL, "%salong %c, this and %s must both be periodic, or neither",
+                   rp_deck_has(deck, key, NULL) ? "" : "is not set, which means pml; but ", axis,
+                   keys[blames_high ? FIELDS_LOW : FIELDS_HIGH].name);
+}
+
+/* Returns what is wrong with a face of that kind, or NULL. */
+static const char *fault_of(const rp_plasma_config *config, rp_face kind)
+{
+    if (kind == RP_FACE_SILVER_MUELLER && (config->solver != RP_SOLVER_YEE || config->grid.is_collocated))
+        return "absorbing_silver_mueller needs algo.maxwell_solver = yee and a staggered grid; else use pml";
+    if (kind == RP_FACE_SILVER_MUELLER && rp_has_face(config, RP_FACE_PML))
+        return "absorbing_silver_mueller cannot be mixed with pml, which is also the default of "
+               "boundary.field_lo and boundary.field_hi; use one of the two";
+    if (kind == RP_FACE_DAMPED && config->solver != RP_SOLVER_PSATD)
+        return "damped needs algo.maxwell_solver = psatd";
+    return kind == RP_FACE_OPEN ? "open needs warpx.do_electrostatic; for waves use pml" : NULL;
+}
+
+static void check_faces(rp_deck *deck, const rp_plasma_config *config)
+{
+    for (int face = 0; face < 2 * config->grid.dims; face++) {
+        const char *fault = fault_of(config, config->faces[face / 2][face % 2]);
+        if (fault) {
+            rp_deck_refuse(deck, rp_key_of_faces(face % 2), NULL, "%s", fault);
+            return;
+        }
+    }
+}
+
+/* Without a solver there is nothing to absorb. */
+static rp_face face_of(const rp_plasma_config *config, int choice)
+{
+    return config->solver == RP_SOLVER_NONE && choice > RP_FACE_PMC ? RP_FACE_OPEN : (rp_face)choice;
+}
+
+bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config)
+{
+    rp_grid *grid = &config->grid;
+    int low[3] = {0}, high[3] = {0};
+    const bool has_low = rp_deck_choices(deck, &keys[FIELDS_LOW], NULL, grid->dims, low);
+    if (!rp_deck_choices(deck, &keys[FIELDS_HIGH], NULL, grid->dims, high) || !has_low)
+        return false;
+
+    for (int axis = 0; axis < grid->dims; axis++) {
+        if ((low[axis] == RP_FACE_PERIODIC) != (high[axis] == RP_FACE_PERIODIC)) {
+            refuse_half_periodic(deck, rp_axis_name(grid->dims, axis));
+            return false;
+        }
+        grid->periodic[axis] = low[axis] == RP_FACE_PERIODIC;
+        config->faces[axis][0] = face_of(config, low[axis]);
+        config->faces[axis][1] = face_of(config, high[axis]);
+    }
+    if (rp_is_electromagnetic(config))
+        check_faces(deck, config);
+    return true;
+}
+
+/* From a layer whose field a window takes in, the charge would come back, unless Gauss's law moves it on. */
+static bool suits_window(const rp_plasma_config *config, int side)
+{
+    const rp_window_config *window = &config->window;
+    if (window->continues_fields && side == (window->velocity > 0.0) &&
+        config->faces[window->axis][side] == RP_FACE_PML)
+        return window->lead > 0;
+    return !rp_window_outruns_fields(config);
+}
+
+/* With finite differences, a layer in the domain has the particles' own current instead. A conductor that a
+ * Galilean grid moves along its normal does not keep the charge on it. */
+static bool can_carry_charge(const rp_plasma_config *config, int axis, int side)
+{
+    const rp_face face = config->faces[axis][side];
+    return config->walls.kind[axis][side] == RP_WALL_ABSORBING &&
+           !(face == RP_FACE_PML && config->pml.in_domain && config->solver != RP_SOLVER_PSATD) &&
+           !((face == RP_FACE_PEC || face == RP_FACE_PMC) && config->grid_velocity[axis] != 0.0) &&
+           (axis != config->window.axis || suits_window(config, side));
+}
+
+/* Finite differences clean only between conductors, into which the error of an absorbed particle leaves. */
+void rp_read_carried_charge(rp_deck *deck, rp_plasma_config *config)
+{
+    if (!rp_has_moving_charge(config) || (config->cleans_e && config->solver != RP_SOLVER_PSATD))
+        return;
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        if (can_carry_charge(config, face / 2, face % 2)) {
+            rp_deck_choose_default(deck, &keys[CARRIES_CHARGE], NULL);
+            config->walls.carries_charge[face / 2][face % 2] =
+                rp_deck_switch(deck, &keys[CARRIES_CHARGE], NULL);
+        }
+}

@@ -1,0 +1,169 @@
+/* assembly.c: from the ranks' spools to a snapshot's file, one component at a time. */
+#include "back_transformed.h"
+#include "plasma/diagnostics/diagnostics.h"
+#include "plasma/health/finite.h"
+
+#include <stdlib.h>
+
+enum { BATCH_ROWS = 1 << 14 };
+
+typedef struct {
+    const rp_spool *spool;
+    int64_t key, count;
+    rp_records batch;
+} stream_reader;
+
+static stream_reader open_stream(const rp_plasma *plasma, int output, int number, int stream)
+{
+    stream_reader reader = {plasma->run->spool, rp_stream_key(output, number, stream),
+                            .batch.size = rp_row_size(plasma, &plasma->config->diagnostics[output], stream)};
+    reader.count = rp_spool_length(reader.spool, reader.key) / (int64_t)reader.batch.size;
+    return reader;
+}
+
+static rp_records read_rows(void *context, int64_t first, int64_t count)
+{
+    stream_reader *reader = context;
+    const int64_t size = (int64_t)reader->batch.size;
+    reader->batch.count = 0;
+    if (count > 0)
+        rp_spool_read(reader->spool, reader->key, first * size, rp_records_extend(&reader->batch, count),
+                      count * size);
+    return reader->batch;
+}
+
+/* It has no walls, and so no points but its cells. */
+static rp_mesh *mesh_of_snapshot(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, int number)
+{
+    const rp_grid *boosted = &plasma->mesh->grid;
+    const rp_box *cells = &diagnostic->region.cells;
+    rp_grid grid = {.dims = boosted->dims, .periodic = {true, true, true}};
+    for (int axis = 0; axis < 3; axis++) {
+        const bool is_z = axis == grid.dims - 1;
+        grid.cells[axis] = is_z ? diagnostic->slice_count : cells->hi[axis] - cells->lo[axis];
+        grid.spacing[axis] = is_z ? diagnostic->slice_spacing : boosted->spacing[axis];
+        grid.lo[axis] = is_z ? diagnostic->snapshots[number].z_lo
+                             : boosted->lo[axis] + (double)cells->lo[axis] * grid.spacing[axis];
+        grid.hi[axis] = grid.lo[axis] + (double)grid.cells[axis] * grid.spacing[axis];
+    }
+    rp_grid_cut(&grid, (int64_t[]){0, 0, 0});
+    double *work = rp_allocate(rp_patch_count(&grid), sizeof *work);
+    for (int64_t patch = 0; patch < rp_patch_count(&grid); patch++)
+        work[patch] = rp_patch_points(&grid, patch);
+    int *owner = rp_partition(&grid, work, plasma->run->comm->size);
+    free(work);
+    return rp_mesh_create(&grid, 0, owner, plasma->mesh->rank);
+}
+
+/* A term travels to the owner of its cell as a record with one attribute, and with the sum that it is for in
+ * place of the species. A missing slice may have one of its two terms, which is dropped. */
+static void address_terms(const rp_grid *grid, const rp_records *rows, int field, int64_t missing,
+                          rp_records *terms)
+{
+    const int64_t cells = grid->cells[0] * grid->cells[1] * grid->cells[2];
+    terms->count = 0;
+    for (int64_t i = 0; i < rows->count; i++) {
+        const rp_cell_row *row = (const rp_cell_row *)rp_record_at(rows, i);
+        const int64_t cell = row->cell % cells, line = cell / grid->cells[0];
+        if (cell < missing * (cells / grid->cells[grid->dims - 1]))
+            continue;
+        rp_record *term = rp_records_extend(terms, 1);
+        *term = (rp_record){.species = (int32_t)(row->cell / cells)};
+        rp_record_place(term, grid,
+                        (int64_t[]){cell % grid->cells[0], line % grid->cells[1], line / grid->cells[1]});
+        rp_record_attributes(term)[0] = ((const double *)(row + 1))[field];
+    }
+}
+
+static void gather_component(const rp_comm *comm, const rp_mesh *mesh, stream_reader *reader, int field,
+                             int64_t missing, double *values)
+{
+    double longest = (double)reader->count;
+    rp_comm_max_reals(comm, &longest,
+                      1); /* this also keeps the rounds apart from those of another migration */
+    rp_records terms = {.size = rp_record_size(1)};
+    rp_migration *migration = rp_migration_create(comm, mesh, terms.size);
+    for (int64_t first = 0; first < (int64_t)longest; first += BATCH_ROWS) {
+        const rp_records rows = read_rows(reader, first, rp_min(BATCH_ROWS, reader->count - first));
+        address_terms(&mesh->grid, &rows, field, missing, &terms);
+        rp_migration_start(migration, &terms);
+        const rp_records *arrived = rp_migration_finish(migration, &(bool){false});
+        for (int64_t i = 0; i < arrived->count; i++) {
+            const rp_record *term = rp_record_at(arrived, i);
+            values[term->species * mesh->layout.component_stride +
+                   rp_field_index(&mesh->layout, mesh->local_index[term->patch], term->bin[0], term->bin[1],
+                                  term->bin[2])] += rp_record_attributes(term)[0];
+        }
+    }
+    rp_migration_destroy(migration);
+    free(terms.data);
+}
+
+static void dump_fields(const rp_plasma *plasma, int output, int number, const rp_mesh *mesh, rp_dump *dump)
+{
+    const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
+    char filter_text[RP_FILTER_TEXT];
+    const rp_method filter = rp_describe_filter(plasma->config, filter_text);
+    stream_reader reader = open_stream(plasma, output, number, RP_FIELD_STREAM);
+    for (int field = 0; field < diagnostic->field_count; field++) {
+        const int64_t length = mesh->layout.component_stride;
+        double *values = rp_allocate(rp_sums_per_cell(diagnostic) * length, sizeof *values);
+        gather_component(plasma->run->comm, mesh, &reader, field,
+                         rp_missing_slices(diagnostic, number, plasma->run->step), values);
+        for (int64_t i = 0; rp_sums_per_cell(diagnostic) > 1 && i < length; i++)
+            values[i] += values[length + i];
+        rp_field_spec spec = rp_describe_field(plasma, diagnostic, &diagnostic->fields[field], filter);
+        spec.time_offset = 0.0;
+        spec.region = NULL;
+        rp_dump_field(dump, &spec, values);
+        free(values);
+    }
+    free(reader.batch.data);
+}
+
+static rp_status write_snapshot(const rp_plasma *plasma, int output, int number)
+{
+    const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
+    rp_mesh *mesh = mesh_of_snapshot(plasma, diagnostic, number);
+    const int64_t missing = rp_missing_slices(diagnostic, number, plasma->run->step);
+    rp_dump *dump = rp_open_dump_on(plasma, diagnostic, mesh,
+                                    (rp_dump_spec){.folder = diagnostic->path,
+                                                   .step = number,
+                                                   .time = diagnostic->snapshots[number].time,
+                                                   .slices = diagnostic->slice_count,
+                                                   .missing_slices = missing});
+    dump_fields(plasma, output, number, mesh, dump);
+    for (int plotted = 0; plotted < diagnostic->species_count; plotted++) {
+        stream_reader reader = open_stream(plasma, output, number, RP_FIRST_SPECIES_STREAM + plotted);
+        rp_dump_particle_list(plasma, &diagnostic->species[plotted],
+                              &(rp_record_format){.position = plasma->model.attribute_count},
+                              &(rp_record_source){reader.count, read_rows, &reader}, dump);
+        free(reader.batch.data);
+    }
+    const rp_status status = rp_dump_close(dump, &plasma->run->error);
+    if (missing > 0 && status == RP_OK && plasma->mesh->rank == 0)
+        printf("Note: snapshot %d of %s is incomplete: it lacks the rear %lld of its %lld slices.\n", number,
+               plasma->config->outputs[output].name, (long long)missing, (long long)diagnostic->slice_count);
+    rp_mesh_destroy(mesh);
+    return status;
+}
+
+/* A checkpoint comes after the output of its step, so a snapshot that it finishes is never written again. */
+rp_status rp_write_snapshots(const rp_plasma *plasma, int output)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
+    const rp_run *run = plasma->run;
+    const bool ends = run->step >= config->max_step || run->time >= config->stop_time - 1e-3 * config->dt;
+    rp_status status = rp_check_finite(plasma);
+    for (int number = 0; number < diagnostic->snapshot_count && status == RP_OK; number++) {
+        const int64_t missing = diagnostic->snapshots[number].last_step - run->step;
+        if (missing == 0 ? plasma->has_stepped
+                         : ends && missing > 0 && rp_is_snapshot_written(config, output, number, run->step))
+            status = write_snapshot(plasma, output, number);
+        for (int stream = 0; missing == 0 && stream < RP_FIRST_SPECIES_STREAM + diagnostic->species_count;
+             stream++)
+            rp_spool_drop(run->spool, rp_stream_key(output, number, stream));
+    }
+    return status;
+}

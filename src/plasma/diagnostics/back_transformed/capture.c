@@ -1,0 +1,380 @@
+/* capture.c: what each step adds to the snapshots. */
+#include "back_transformed.h"
+#include "plasma/diagnostics/derived_fields.h"
+#include "plasma/diagnostics/diagnostics.h"
+
+#include "rapidity/physics/pic/probe.h"
+#include "rapidity/physics/pic/selection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Ex .. Bz, the current and the charge. */
+enum { CURRENT = 6, CHARGE = 9, QUANTITIES };
+
+bool rp_has_snapshots(const rp_plasma_config *config)
+{
+    for (int output = 0; output < config->diagnostic_count; output++)
+        if (config->diagnostics[output].kind == RP_DIAGNOSTIC_SNAPSHOTS)
+            return true;
+    return false;
+}
+
+/* One snapshot's plane. */
+typedef struct {
+    const rp_plasma *plasma;
+    const rp_diagnostic_config *diagnostic;
+    int output, number;
+    double z_before, z_after; /* m, at the ends of the step that starts at the run's time */
+} sweep;
+
+/* In m, at a time of the run. */
+static double plane_at(const sweep *plane, double time)
+{
+    const rp_boost boost = plane->plasma->config->boost;
+    return RP_LIGHT_SPEED / boost.beta *
+           (plane->diagnostic->snapshots[plane->number].time / boost.gamma - time);
+}
+
+static sweep sweep_of(const rp_plasma *plasma, int output, int number)
+{
+    sweep plane = {plasma, &plasma->config->diagnostics[output], .output = output, .number = number};
+    plane.z_before = plane_at(&plane, plasma->run->time);
+    plane.z_after = plane_at(&plane, plasma->run->time + plasma->config->dt);
+    return plane;
+}
+
+/* Whether the step that starts at the run's time passes any of its slices. */
+static bool is_under_way(const sweep *plane)
+{
+    const rp_snapshot *snapshot = &plane->diagnostic->snapshots[plane->number];
+    const int64_t step = plane->plasma->run->step + 1;
+    return step <= snapshot->last_step &&
+           snapshot->last_tick - step * plane->diagnostic->slices_per_step < plane->diagnostic->slice_count;
+}
+
+/* ---- Particles. ---- */
+
+static int compare_ids(const void *first, const void *second)
+{
+    uint64_t a = 0, b = 0;
+    memcpy(&a, &rp_record_attributes(first)[RP_ID], sizeof a);
+    memcpy(&b, &rp_record_attributes(second)[RP_ID], sizeof b);
+    return (a > b) - (a < b);
+}
+
+/* Those that the plane may pass, by id. */
+static rp_records copy_near(const sweep *plane, int species, const rp_kick *kick)
+{
+    const rp_plasma *plasma = plane->plasma;
+    const rp_mesh *mesh = plasma->mesh;
+    const int z = mesh->grid.dims - 1;
+    const double rear = plane->z_after - RP_LIGHT_SPEED * plasma->config->dt;
+    rp_selection near = {.cells = plane->diagnostic->crops_particles ? plane->diagnostic->region.cells
+                                                                     : rp_unbounded_box(),
+                         .stride = 1,
+                         .fraction = 1.0};
+    near.cells.lo[z] = (int64_t)floor((rear - mesh->grid.lo[z]) / mesh->grid.spacing[z] - 1e-6);
+    near.cells.hi[z] =
+        (int64_t)floor((plane->z_before - mesh->grid.lo[z]) / mesh->grid.spacing[z] + 1e-6) + 1;
+    int first = 0, end = mesh->patch_count;
+    while (first < end && rp_patch_box(&mesh->grid, mesh->patches[first]).hi[z] <= near.cells.lo[z])
+        first++;
+    while (first < end && rp_patch_box(&mesh->grid, mesh->patches[end - 1]).lo[z] > near.cells.hi[z])
+        end--;
+    rp_records records = {.size = rp_record_size(plasma->model.attribute_count)};
+    if (first < end)
+        plasma->kernels->copy_out(plasma->pic, species, kick, &near, first, end, &records);
+    if (records.count)
+        qsort(records.data, (size_t)records.count, records.size, compare_ids);
+    return records;
+}
+
+/* An end of a particle's step, in the lab. */
+typedef struct {
+    double light_time, position[3], u[3]; /* c t and (x, y, z) in m */
+} event;
+
+static event in_lab(const rp_plasma *plasma, int species, double time, const double position[3],
+                    const rp_record *record)
+{
+    const double *u = &rp_record_attributes(record)[RP_MOMENTUM];
+    event seen = {RP_LIGHT_SPEED * time, {position[0], position[1], position[2]}, {u[0], u[1], u[2]}};
+    rp_boost_pair(rp_back_to_lab(plasma->config->boost), &seen.light_time, &seen.position[2]);
+    rp_boost_momentum(rp_back_to_lab(plasma->config->boost),
+                      rp_rest_energy(plasma->species[species].massless), seen.u);
+    return seen;
+}
+
+/* Interpolates between the two ends of the step, each of which has the momentum of half a step earlier. */
+static void add_if_passed(const sweep *plane, const rp_steering *steering, const rp_record *before,
+                          const rp_record *after, rp_records *rows)
+{
+    const rp_plasma *plasma = plane->plasma;
+    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_box patch = rp_patch_box(grid, before->patch);
+    const int64_t bin[3] = {patch.lo[0] + before->bin[0], patch.lo[1] + before->bin[1],
+                            patch.lo[2] + before->bin[2]};
+    double start[3], end[3];
+    rp_particle_position(grid, plasma->model.order, bin, &rp_record_attributes(before)[RP_FRACTION], start);
+    rp_steered_move(steering, start, &rp_record_attributes(after)[RP_MOMENTUM], end);
+    for (int c = 0; c < 3; c++)
+        end[c] += start[c];
+    if (!(start[2] <= plane->z_before && end[2] > plane->z_after))
+        return;
+    const event old = in_lab(plasma, before->species, plasma->run->time, start, before);
+    const event next = in_lab(plasma, before->species, plasma->run->time + plasma->config->dt, end, after);
+    const double share =
+        (RP_LIGHT_SPEED * plane->diagnostic->snapshots[plane->number].time - old.light_time) /
+        (next.light_time - old.light_time);
+    const double share_of_push = share + (plane->diagnostic->synchronises_momenta ? 0.5 : 0.0);
+    rp_record *row =
+        memcpy(rp_records_extend(rows, 1), before, rp_record_size(plasma->model.attribute_count));
+    double *attributes = rp_record_attributes(row);
+    *row = (rp_record){.patch = plane->number};
+    for (int axis = 0; axis < 3; axis++) {
+        const int c = rp_component_along(grid->dims, axis);
+        attributes[RP_MOMENTUM + c] = old.u[c] + share_of_push * (next.u[c] - old.u[c]);
+        attributes[plasma->model.attribute_count + c] =
+            axis < grid->dims ? old.position[c] + share * (next.position[c] - old.position[c]) : 0.0;
+    }
+}
+
+static void catch_species(const sweep *plane, int plotted, const rp_kick *kick)
+{
+    const rp_plasma *plasma = plane->plasma;
+    const rp_plotted_species *wanted = &plane->diagnostic->species[plotted];
+    const int stream = RP_FIRST_SPECIES_STREAM + plotted;
+    rp_steering steering;
+    if (!rp_find_steering(plasma, wanted->species, &steering) && plasma->species[wanted->species].pushed)
+        steering.kind = RP_STEER_FREELY;
+    const rp_records before = copy_near(plane, wanted->species, &(rp_kick){0}),
+                     after = copy_near(plane, wanted->species, kick);
+    rp_records rows = {.size = rp_row_size(plasma, plane->diagnostic, stream)};
+    for (int64_t i = 0; i < before.count; i++)
+        add_if_passed(plane, &steering, rp_record_at(&before, i), rp_record_at(&after, i), &rows);
+    rp_filter_particle_list(plasma, wanted, &(rp_record_format){.position = plasma->model.attribute_count},
+                            plane->diagnostic->snapshots[plane->number].time, plane->number, &rows);
+    rp_spool_append(plasma->run->spool, rp_stream_key(plane->output, plane->number, stream), rows.data,
+                    rows.count * (int64_t)rows.size);
+    free(rows.data);
+    free(after.data);
+    free(before.data);
+}
+
+void rp_catch_crossing_particles(const rp_plasma *plasma, const rp_kick *kick)
+{
+    for (int output = 0; output < plasma->config->diagnostic_count; output++)
+        for (int number = 0; number < plasma->config->diagnostics[output].snapshot_count; number++) {
+            const sweep plane = sweep_of(plasma, output, number);
+            if (!is_under_way(&plane))
+                continue;
+            rp_run_stage(plasma->run, "snapshots");
+            for (int plotted = 0; plotted < plane.diagnostic->species_count; plotted++)
+                catch_species(&plane, plotted, kick);
+        }
+}
+
+/* ---- Fields. ---- */
+
+/* Six components at the centres of a layer of cells of a local patch. Release them with free. */
+static double *probe_layer(const rp_plasma *plasma, const rp_component components[6], int patch, rp_box cells,
+                           int64_t count)
+{
+    const rp_mesh *mesh = plasma->mesh;
+    const rp_box own = rp_patch_box(&mesh->grid, mesh->patches[patch]);
+    rp_probe_site *sites = rp_allocate(count, sizeof *sites), *site = sites;
+    RP_EACH_POINT(cell, cells)
+        *site++ = (rp_probe_site){rp_field_index(&mesh->layout, patch, (int)(cell[0] - own.lo[0]),
+                                                 (int)(cell[1] - own.lo[1]), (int)(cell[2] - own.lo[2])),
+                                  {0.5, 0.5, 0.5}};
+    rp_probe probe = {
+        .dims = mesh->grid.dims, .order = 1, .gather = RP_GATHER_GALERKIN, .count = count, .sites = sites};
+    memcpy(probe.stride, mesh->layout.stride, sizeof probe.stride);
+    memcpy(probe.components, components, sizeof probe.components);
+    double *values = rp_allocate(6 * count, sizeof *values);
+    plasma->kernels->probe(plasma->pic, &probe, values);
+    free(sites);
+    return values;
+}
+
+/* The quantities first <= q < first + count, which lie between the same two layers of cells. */
+typedef struct {
+    int first, count;
+    rp_component components[6];
+    double place; /* in cells, from the centre of the first */
+} slice_source;
+
+/* Adds a patch's share to `sums` [cell across][quantity]. Returns false if it has none. */
+static bool add_layers(const rp_plasma *plasma, const slice_source *source, int patch, rp_box cells,
+                       int64_t count, double *sums)
+{
+    const int z = plasma->mesh->grid.dims - 1;
+    const rp_box own = rp_patch_box(&plasma->mesh->grid, plasma->mesh->patches[patch]);
+    bool has_any = false;
+    for (int upper = 0; upper < 2 && source->count > 0; upper++) {
+        const double layer = floor(source->place) + upper, share = 1.0 - fabs(source->place - layer);
+        cells.lo[z] = (int64_t)layer;
+        cells.hi[z] = cells.lo[z] + 1;
+        if (cells.lo[z] < own.lo[z] || cells.lo[z] >= own.hi[z])
+            continue;
+        double *values = probe_layer(plasma, source->components, patch, cells, count);
+        for (int64_t i = 0; i < count; i++)
+            for (int q = 0; q < source->count; q++)
+                sums[i * QUANTITIES + source->first + q] += share * values[6 * i + q];
+        free(values);
+        has_any = true;
+    }
+    return has_any;
+}
+
+/* What one step adds to a slice. */
+typedef struct {
+    int64_t slice; /* numbered as the cells of an rp_cell_row are */
+    double share;
+} slice_term;
+
+static void fill_row(const sweep *plane, slice_term term, const int64_t cell[3], double values[QUANTITIES],
+                     rp_cell_row *row)
+{
+    const rp_plasma *plasma = plane->plasma;
+    const rp_box *region = &plane->diagnostic->region.cells;
+    *row = (rp_cell_row){plane->number, term.slice};
+    for (int axis = plasma->mesh->grid.dims - 2; axis >= 0; axis--)
+        row->cell = row->cell * (region->hi[axis] - region->lo[axis]) + cell[axis] - region->lo[axis];
+    values[CHARGE] /= plasma->units.charge;
+    rp_boost_fields(rp_back_to_lab(plasma->config->boost), values);
+    rp_boost_pair(rp_back_to_lab(plasma->config->boost), &values[CHARGE], &values[CURRENT + 2]);
+    for (int i = 0; i < plane->diagnostic->field_count; i++) {
+        const rp_plotted_field *field = &plane->diagnostic->fields[i];
+        const int q = field->kind == RP_PLOT_CHARGE ? CHARGE
+                                                    : field->index + (field->kind == RP_PLOT_E   ? 0
+                                                                      : field->kind == RP_PLOT_B ? 3
+                                                                                                 : CURRENT);
+        ((double *)(row + 1))[i] = term.share * values[q] *
+                                   (q < CURRENT  ? plasma->units.field[q]
+                                    : q < CHARGE ? plasma->units.current
+                                                 : plasma->units.charge);
+    }
+}
+
+static void slice_patch(const sweep *plane, slice_term term, const slice_source sources[3], int patch)
+{
+    const rp_plasma *plasma = plane->plasma;
+    const int z = plasma->mesh->grid.dims - 1;
+    const rp_box own = rp_patch_box(&plasma->mesh->grid, plasma->mesh->patches[patch]);
+    if (fmax(sources[0].place, sources[1].place) + 1.0 < (double)own.lo[z] ||
+        fmin(sources[0].place, sources[1].place) >= (double)own.hi[z])
+        return;
+    rp_box cells = rp_box_intersection(own, plane->diagnostic->region.cells);
+    cells.lo[z] = 0;
+    cells.hi[z] = 1;
+    const int64_t count =
+        (cells.hi[0] - cells.lo[0]) * (cells.hi[1] - cells.lo[1]) * (cells.hi[2] - cells.lo[2]);
+    double *sums = rp_allocate(count * QUANTITIES, sizeof *sums), *next = sums;
+    bool has_any = false;
+    for (int source = 0; source < 3; source++)
+        has_any = add_layers(plasma, &sources[source], patch, cells, count, sums) || has_any;
+    rp_records rows = {.size = rp_row_size(plasma, plane->diagnostic, RP_FIELD_STREAM)};
+    if (has_any)
+        RP_EACH_POINT(cell, cells) {
+            fill_row(plane, term, cell, next, (rp_cell_row *)rp_records_extend(&rows, 1));
+            next += QUANTITIES;
+        }
+    rp_spool_append(plasma->run->spool, rp_stream_key(plane->output, plane->number, RP_FIELD_STREAM),
+                    rows.data, rows.count * (int64_t)rows.size);
+    free(rows.data);
+    free(sums);
+}
+
+static bool needs_charge(const rp_diagnostic_config *diagnostic)
+{
+    for (const rp_plotted_field *field = diagnostic->fields;
+         field < diagnostic->fields + diagnostic->field_count; field++)
+        if (field->kind == RP_PLOT_CHARGE || (field->kind == RP_PLOT_CURRENT && field->index == 2))
+            return true;
+    return false;
+}
+
+/* The slices that take a part of the fields as they are at the end of a step. */
+typedef struct {
+    int64_t step;
+    double time; /* s */
+    int shift;   /* which has left the current behind */
+    rp_work_space charge;
+} moment;
+
+/* As in WarpX, between the centres of cells, before and after the shift. */
+static bool is_between_centres(const rp_grid *grid, double place, int shift)
+{
+    return fmin(place, place + shift) > 0.0 &&
+           fmax(place, place + shift) < (double)(grid->cells[grid->dims - 1] - 1);
+}
+
+static void take_slice(const sweep *plane, int64_t tick, moment *now)
+{
+    const rp_plasma *plasma = plane->plasma;
+    const rp_diagnostic_config *diagnostic = plane->diagnostic;
+    const rp_snapshot *snapshot = &diagnostic->snapshots[plane->number];
+    const rp_grid *grid = &plasma->mesh->grid;
+    const int z = grid->dims - 1;
+    const double lead =
+        (double)(tick - now->step * diagnostic->slices_per_step) / (double)diagnostic->slices_per_step;
+    const double place =
+        (plane_at(plane, now->time + lead * plasma->config->dt) - grid->lo[z]) / grid->spacing[z] - 0.5;
+    if (diagnostic->fills_end_slices || diagnostic->slices_per_step > 1
+            ? tick < snapshot->entry_tick || tick > snapshot->exit_tick
+            : now->step == 0 || !is_between_centres(grid, place, now->shift))
+        return;
+    rp_run_stage(plasma->run, "snapshots");
+    if (!now->charge.result && needs_charge(diagnostic)) {
+        now->charge = rp_work_space_create(plasma);
+        rp_charge_density(plasma, -1, &now->charge);
+    }
+    const double last = (double)(grid->cells[z] - 1), inside = fmin(fmax(place, 0.0), last);
+    slice_source sources[3] = {
+        {0, 6, .place = inside},
+        {CURRENT, plasma->current ? 3 : 0, .place = fmin(fmax(place + now->shift, 0.0), last)},
+        {CHARGE, now->charge.result ? 1 : 0, .place = inside}};
+    for (int c = 0; c < 6; c++) {
+        sources[0].components[c] =
+            (rp_component){rp_component_of(plasma, rp_felt_fields(plasma), c), rp_felt_staggering(plasma, c)};
+        if (plasma->current)
+            sources[1].components[c] = (rp_component){rp_component_of(plasma, plasma->current, c % 3),
+                                                      rp_yee_symmetry(grid, c % 3).staggered};
+        sources[2].components[c].values = now->charge.result;
+    }
+    const slice_term term = {snapshot->last_tick - tick +
+                                 now->step % rp_sums_per_cell(diagnostic) * diagnostic->slice_count,
+                             1.0 - fabs(lead)};
+    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+        slice_patch(plane, term, sources, patch);
+}
+
+/* A slice between two steps is interpolated linearly, so each of the two adds a term to it. */
+static void take_slices(const rp_plasma *plasma, moment now)
+{
+    for (int output = 0; output < plasma->config->diagnostic_count; output++) {
+        const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
+        for (int number = 0; diagnostic->field_count > 0 && number < diagnostic->snapshot_count; number++) {
+            const sweep plane = sweep_of(plasma, output, number);
+            const int64_t per_step = diagnostic->slices_per_step,
+                          last = diagnostic->snapshots[number].last_tick;
+            for (int64_t tick = rp_max((now.step - 1) * per_step, last - diagnostic->slice_count) + 1;
+                 tick <= last && tick < (now.step + 1) * per_step; tick++)
+                take_slice(&plane, tick, &now);
+        }
+    }
+    rp_work_space_destroy(plasma, &now.charge);
+}
+
+void rp_take_slices(const rp_plasma *plasma, int shift)
+{
+    take_slices(plasma,
+                (moment){plasma->run->step + 1, plasma->run->time + plasma->config->dt, .shift = shift});
+}
+
+void rp_take_first_slices(const rp_plasma *plasma)
+{
+    take_slices(plasma, (moment){0});
+}

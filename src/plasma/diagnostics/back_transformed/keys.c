@@ -1,0 +1,248 @@
+/* keys.c: the times and the grid of a back-transformed diagnostic, by WarpX's rules. */
+#include "back_transformed.h"
+#include "plasma/configure.h"
+
+#include <stdlib.h>
+
+enum { MOST_SNAPSHOTS = 10000, MOST_SLICES_PER_STEP = 1 << 20 };
+
+/* The lab's cells to a slice beyond which a step gets several. With a large boost there are up to two. */
+static const double thickest_slice = 3.0;
+
+enum { COUNT, PERIOD, DISTANCE, BUFFER, HAS_FIELDS, HAS_PARTICLES, SLICES, FILLS_ENDS, SYNCHRONISES };
+
+static const rp_key keys[] = {
+    [COUNT] = {"<diag>.num_snapshots_lab", RP_KEY_INTEGER, .range = RP_BETWEEN(1, MOST_SNAPSHOTS),
+               .help = "The number of snapshots. Or `<diag>.intervals` lists which multiples of their "
+                       "spacing are taken."},
+    [PERIOD] = {"<diag>.dt_snapshots_lab", RP_KEY_REAL, "s", .range = RP_POSITIVE,
+                .help = "The lab's time between two of them."},
+    [DISTANCE] = {"<diag>.dz_snapshots_lab", RP_KEY_REAL, "m", .range = RP_POSITIVE,
+                  .help = "In place of that, the window's way in the lab between two."},
+    [BUFFER] =
+        {"<diag>.buffer_size", RP_KEY_INTEGER, .default_value = "256", .range = RP_BETWEEN(1, 1 << 20),
+         .help =
+             "A snapshot's cells along z are rounded up to a multiple of this. It has no bearing on memory."},
+    [HAS_FIELDS] = {"<diag>.do_back_transformed_fields", RP_KEY_SWITCH, .default_value = "1",
+                    .help = "Write fields."},
+    [HAS_PARTICLES] = {"<diag>.do_back_transformed_particles", RP_KEY_SWITCH, .default_value = "1",
+                       .help = "Write particles."},
+    [SLICES] =
+        {"<diag>.slices_per_step", RP_KEY_INTEGER, .default_value = "1", .safe_default = "0",
+         .range = RP_BETWEEN(0, MOST_SLICES_PER_STEP),
+         .reason =
+             "at so small a boost one slice in a step would skip over short waves; 0 gives one to each cell",
+         .help = "Rapidity's own: further slices are interpolated in time. With 0, each cell of the lab has "
+                 "one."},
+    [FILLS_ENDS] = {"<diag>.fill_end_slices", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
+                    .reason = "the slices at the ends of the window would be lost",
+                    .help = "Rapidity's own: a slice beyond the centre of the window's first or last cell "
+                            "takes that cell's values."},
+    [SYNCHRONISES] =
+        {"<diag>.synchronize_lab_momenta", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
+         .reason = "the momenta would lag by half a step, which can be long in the lab",
+         .help =
+             "Rapidity's own: the momenta are those of the snapshot's time, and not of half a step earlier."},
+};
+
+const rp_key_table rp_snapshot_keys = RP_OUTPUT_KEY_TABLE("Back-transformed snapshots", keys);
+
+bool rp_snapshots_have(rp_deck *deck, const char *diag, bool particles)
+{
+    return rp_deck_switch(deck, &keys[particles ? HAS_PARTICLES : HAS_FIELDS], diag);
+}
+
+static int compare_integers(const void *first, const void *second)
+{
+    const int64_t a = *(const int64_t *)first, b = *(const int64_t *)second;
+    return (a > b) - (a < b);
+}
+
+/* Sorted, and without repeats. Returns their number, or 0 if there are too many. */
+static int list_multiples(rp_intervals intervals, int64_t multiples[MOST_SNAPSHOTS])
+{
+    int count = 0, kept = 0;
+    for (const struct rp_slice *slice = intervals.slices; slice < intervals.slices + intervals.count;
+         slice++) {
+        const int64_t first = rp_max(slice->start, 0);
+        const int64_t more =
+            slice->period > 0 && slice->stop >= first ? (slice->stop - first) / slice->period : -1;
+        if (more >= MOST_SNAPSHOTS - count)
+            return 0;
+        for (int64_t i = 0; i <= more; i++)
+            multiples[count++] = first + i * slice->period;
+    }
+    qsort(multiples, (size_t)count, sizeof *multiples, compare_integers);
+    for (int i = 0; i < count; i++)
+        if (i == 0 || multiples[i] != multiples[i - 1])
+            multiples[kept++] = multiples[i];
+    return kept;
+}
+
+static int read_multiples(rp_deck *deck, const rp_key *intervals_key, const char *diag,
+                          int64_t multiples[MOST_SNAPSHOTS])
+{
+    if (!rp_deck_has(deck, intervals_key, diag)) {
+        const struct rp_slice all = {0, rp_deck_integer(deck, &keys[COUNT], diag) - 1, 1};
+        return list_multiples((rp_intervals){1, &all}, multiples);
+    }
+    const int count = list_multiples(rp_deck_intervals(deck, intervals_key, diag), multiples);
+    if (rp_deck_has(deck, &keys[COUNT], diag))
+        rp_deck_refuse(deck, &keys[COUNT], diag, "give either this or %s.intervals, not both", diag);
+    else if (count == 0 && rp_deck_is_valid(deck, intervals_key, diag))
+        rp_deck_refuse(deck, intervals_key, diag,
+                       "must list 1 to %d snapshots, as start:stop or start:stop:period", MOST_SNAPSHOTS);
+    return count;
+}
+
+static double read_period(rp_deck *deck, const rp_plasma_config *config, const char *diag)
+{
+    if (!rp_deck_has(deck, &keys[DISTANCE], diag))
+        return rp_deck_real(deck, &keys[PERIOD], diag);
+    if (config->window.moves && config->window.lab_velocity <= 0.0)
+        rp_deck_refuse(deck, &keys[DISTANCE], diag,
+                       "needs a window that moves up in the lab; use dt_snapshots_lab");
+    return rp_deck_real(deck, &keys[DISTANCE], diag) / config->window.lab_velocity;
+}
+
+bool rp_can_take_snapshots(const rp_plasma_config *config)
+{
+    const rp_window_config *window = &config->window;
+    return rp_is_boosted(config) && rp_is_electromagnetic(config) && window->moves &&
+           window->first_step <= 1 && window->end_step == INT64_MAX;
+}
+
+static bool read_safe_switch(rp_deck *deck, int key, const char *diag)
+{
+    rp_deck_choose_default(deck, &keys[key], diag);
+    return rp_deck_switch(deck, &keys[key], diag);
+}
+
+/* The thickness of one step's slice, in the lab. */
+static double sweep_of_step(const rp_plasma_config *config)
+{
+    return RP_LIGHT_SPEED * config->dt / (config->boost.beta * config->boost.gamma);
+}
+
+static void read_slicing(rp_deck *deck, const rp_plasma_config *config, const char *diag,
+                         rp_diagnostic_config *diagnostic)
+{
+    const double cells =
+        sweep_of_step(config) / (rp_domain_stretch(config) * config->grid.spacing[config->grid.dims - 1]);
+    if (cells > thickest_slice)
+        rp_deck_choose_default(deck, &keys[SLICES], diag);
+    const int64_t asked = rp_deck_integer(deck, &keys[SLICES], diag);
+    diagnostic->slices_per_step = asked > 0 ? asked : (int64_t)fmin(ceil(cells), 0x1p31);
+    diagnostic->fills_end_slices = read_safe_switch(deck, FILLS_ENDS, diag);
+}
+
+/* The tick at which the plane of a time of the lab passes a place that moves with the window. */
+static double tick_of_passing(const rp_plasma_config *config, const rp_diagnostic_config *diagnostic,
+                              double time, double z)
+{
+    const double speed = RP_LIGHT_SPEED / config->boost.beta;
+    return (speed * time / config->boost.gamma - z) / (speed + config->window.velocity) / config->dt *
+           (double)diagnostic->slices_per_step;
+}
+
+/* The first is at the lab's time at which the run starts at the front of the domain. Returns false if a step
+ * or a count would be past all bounds. */
+static bool place_snapshots(const rp_plasma_config *config, const int64_t *multiples, double period,
+                            double buffer, rp_diagnostic_config *diagnostic, rp_snapshot *snapshots)
+{
+    const rp_grid *grid = &config->grid;
+    const int z = grid->dims - 1;
+    const double gamma = config->boost.gamma, beta = config->boost.beta, stretch = rp_domain_stretch(config);
+    const double per_step = (double)diagnostic->slices_per_step;
+    const double spacing = diagnostic->slice_spacing = sweep_of_step(config) / per_step;
+    const double rear = stretch * (grid->lo[z] + (double)diagnostic->region.cells.lo[z] * grid->spacing[z]);
+    const double front = stretch * (grid->lo[z] + (double)diagnostic->region.cells.hi[z] * grid->spacing[z]);
+    const double slices = buffer * ceil(fmax(floor((front - rear) / spacing), 1.0) / buffer);
+    const double filled =
+        ceil((double)multiples[diagnostic->snapshot_count - 1] * stretch * period / config->dt) +
+        ceil((slices - 1.0) / per_step);
+    if (!(slices < 0x1p31 && filled * per_step < 0x1p52))
+        return false;
+    diagnostic->slice_count = (int64_t)slices;
+    diagnostic->filling_steps = (int64_t)filled;
+    for (int i = 0; i < diagnostic->snapshot_count; i++) {
+        const double time = (double)multiples[i] * period + gamma * beta * grid->hi[z] / RP_LIGHT_SPEED;
+        const double z_lo = front + config->window.lab_velocity * time + (0.5 - slices) * spacing;
+        const double at_step_0 = RP_LIGHT_SPEED * time / beta,
+                     last_tick = floor((at_step_0 - z_lo) / spacing);
+        /* Each slice is centred where it is taken, which is up to half a cell from where WarpX says. */
+        snapshots[i] =
+            (rp_snapshot){time,
+                          at_step_0 - (last_tick + 0.5) * spacing,
+                          (int64_t)ceil(last_tick / per_step),
+                          (int64_t)last_tick,
+                          (int64_t)ceil(tick_of_passing(config, diagnostic, time, grid->hi[z]) - 0.5),
+                          (int64_t)floor(tick_of_passing(config, diagnostic, time, grid->lo[z]) + 0.5)};
+        diagnostic->filling_steps = rp_max(diagnostic->filling_steps, snapshots[i].last_step);
+    }
+    return true;
+}
+
+static void schedule(rp_deck *deck, const rp_diagnostic_config *diagnostic, rp_output *output)
+{
+    const int count = diagnostic->snapshot_count;
+    struct rp_slice *slices = rp_deck_keep(deck, rp_allocate(count, sizeof *slices));
+    int64_t *steps = rp_deck_keep(deck, rp_allocate(count, sizeof *steps));
+    for (int i = 0; i < count; i++) {
+        steps[i] = diagnostic->snapshots[i].last_step;
+        slices[i] = (struct rp_slice){steps[i], steps[i], 1};
+    }
+    output->intervals = (rp_intervals){count, slices};
+    output->gathered_count = count;
+    output->finishing_steps = steps;
+}
+
+void rp_read_snapshots(const rp_output_reader *reader, const rp_key *intervals_key, int index)
+{
+    rp_deck *deck = reader->deck;
+    rp_diagnostic_config *diagnostic = &reader->config->diagnostics[index];
+    rp_output *output = &reader->config->outputs[index];
+    int64_t *multiples = rp_deck_keep(deck, rp_allocate(MOST_SNAPSHOTS, sizeof *multiples));
+    const int count = read_multiples(deck, intervals_key, output->name, multiples);
+    const double period = read_period(deck, reader->config, output->name);
+    const double buffer = (double)rp_deck_integer(deck, &keys[BUFFER], output->name);
+    diagnostic->slices_per_step = 1;
+    if (rp_deck_error_count(deck) == 0 && rp_snapshots_have(deck, output->name, false))
+        read_slicing(deck, reader->config, output->name, diagnostic);
+    if (reader->config->species_count > 0 && rp_snapshots_have(deck, output->name, true))
+        diagnostic->synchronises_momenta = read_safe_switch(deck, SYNCHRONISES, output->name);
+    if (rp_deck_error_count(deck) > 0)
+        return;
+    rp_snapshot *snapshots = rp_deck_keep(deck, rp_allocate(count, sizeof *snapshots));
+    diagnostic->snapshots = snapshots;
+    diagnostic->snapshot_count = count;
+    if (place_snapshots(reader->config, multiples, period, buffer, diagnostic, snapshots))
+        schedule(deck, diagnostic, output);
+    else
+        rp_deck_refuse(deck, &keys[rp_deck_has(deck, &keys[DISTANCE], output->name) ? DISTANCE : PERIOD],
+                       output->name, "the snapshots would take more steps than can be counted");
+}
+
+static void note_unfinished(rp_deck *deck, const rp_plasma_config *config, int output)
+{
+    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
+    const int64_t steps = rp_final_step(config);
+    int whole = 0, partial = 0;
+    for (int number = 0; number < diagnostic->snapshot_count; number++)
+        if (rp_is_snapshot_written(config, output, number, steps))
+            ++*(rp_missing_slices(diagnostic, number, steps) > 0 ? &partial : &whole);
+    if (whole == diagnostic->snapshot_count)
+        return;
+    rp_deck_note(
+        deck,
+        "the snapshots of %s need %lld steps, but the run has %lld: of %d, %d will be incomplete and %d "
+        "missing. Set warpx.compute_max_step_from_btd = 1 to fill them all.",
+        config->outputs[output].name, (long long)diagnostic->filling_steps, (long long)steps,
+        diagnostic->snapshot_count, partial, diagnostic->snapshot_count - whole - partial);
+}
+
+void rp_note_unfinished_snapshots(rp_deck *deck, const rp_plasma_config *config)
+{
+    for (int output = 0; output < config->diagnostic_count && rp_deck_error_count(deck) == 0; output++)
+        note_unfinished(deck, config, output);
+}

@@ -1,0 +1,248 @@
+/* coasting.c: which particles an output will hold, guessed from a sample of each source that feels no field.
+ */
+#include "plasma/check/forecast.h"
+
+#include "rapidity/physics/pic/selection.h"
+
+#include <stdlib.h>
+
+enum { MOMENTS = 16, INSIDE = -1 };
+
+/* In the run's frame, along (x, y, z). */
+typedef struct {
+    double position[3], u[3];    /* at t = 0 */
+    double drift[3], scatter[3]; /* m/s: its plasma's mean velocity, and the rest of its own */
+    double entry;                /* s: when a window injects it, or 0 */
+    double frequency;            /* omega_p around it, if its space charge holds it back; or 0 */
+    double stands_for;
+} coaster;
+
+typedef struct {
+    const rp_plasma_config *config;
+    coaster *items;
+    int64_t count, capacity;
+    double leak; /* the speed at which its plasma as a whole expands, over its thermal speed */
+} sample;
+
+/* How far the domain has moved along a grid axis, in m. */
+static double travel_at(const rp_plasma_config *config, int axis, double time)
+{
+    if (config->window.moves && axis == config->window.axis)
+        return rp_window_travel(config) * config->grid.spacing[axis] * time /
+               fmax(config->duration, config->dt);
+    return config->grid_velocity[axis] * time;
+}
+
+static coaster *add_coaster(sample *all, const rp_source *source, const double position[3], const double u[3],
+                            const double drift[3])
+{
+    const double rest = rp_rest_energy_of(source), energy = sqrt(rest * rest + rp_dot_of(u, u));
+    const double light = all->config->species[source->species].pushed ? RP_LIGHT_SPEED : 0.0;
+    all->items = rp_reserve(all->items, &all->capacity, all->count + 1, sizeof(coaster));
+    coaster *one = &all->items[all->count++];
+    *one = (coaster){.stands_for = 1.0};
+    for (int c = 0; c < 3; c++) {
+        one->position[c] = position[c];
+        one->u[c] = u[c];
+        one->drift[c] = light * drift[c];
+        one->scatter[c] = light * (u[c] / energy - drift[c]);
+    }
+    return one;
+}
+
+static void add_listed(const rp_source *source, const rp_listed *particle, const rp_place *place,
+                       double stands_for, void *all)
+{
+    (void)place;
+    add_coaster(all, source, particle->position, particle->u, (double[]){0.0, 0.0, 0.0})->stands_for =
+        stands_for;
+}
+
+static double entry_of(const rp_plasma_config *config, const coaster *one)
+{
+    const int axis = config->window.axis, c = rp_component_along(config->grid.dims, axis);
+    const double ahead =
+        one->position[c] - fmin(fmax(one->position[c], config->grid.lo[axis]), config->grid.hi[axis]);
+    return ahead == 0.0 ? 0.0 : fabs(ahead / (travel_at(config, axis, 1.0) - one->drift[c]));
+}
+
+static void add_site(const rp_source *source, const double in_lab[3], void *context)
+{
+    sample *all = context;
+    const rp_plasma_config *config = all->config;
+    const rp_species_config *species = &config->species[source->species];
+    const double density = rp_profile_at(source, RP_DENSITY, in_lab);
+    if (!rp_is_within_bounds(source->config, in_lab) || !(density >= source->config->density_min))
+        return;
+    const double position[3] = {in_lab[0], in_lab[1], in_lab[2] / source->config->stretch};
+    double u[3], drift[3];
+    rp_draw_momentum(source, &(rp_subject){{all->count}, 0}, in_lab, u);
+    rp_boost_momentum(config->boost, rp_rest_energy_of(source), u);
+    rp_drift_velocity(source, 0.0, position, drift);
+    coaster *one = add_coaster(all, source, position, u, drift);
+    one->entry = entry_of(config, one);
+    if (rp_oscillates(species) && config->solver != RP_SOLVER_NONE)
+        one->frequency = fabs(species->charge) * sqrt(density / (RP_EPSILON0 * species->mass));
+}
+
+/* A plasma flows out at the speed of sound, which the lightest species of the opposite charge sets. */
+static double leak_of(const rp_plasma_config *config, const rp_species_config *species)
+{
+    double ratio = 0.0;
+    for (const rp_species_config *other = config->species; other < config->species + config->species_count;
+         other++)
+        if (other->pushed && other->charge * species->charge < 0.0)
+            ratio = fmax(ratio, species->mass / other->mass);
+    return 1.5 * sqrt(ratio);
+}
+
+/* A function that fails at one of these points is for the run to report, at its own. */
+static sample sample_source(const rp_source *source)
+{
+    const rp_plasma_config *config = source->plasma->config;
+    const rp_error before = source->plasma->run->error;
+    sample all = {config, .leak = leak_of(config, &config->species[source->species])};
+    if (rp_fills_cells(source->config))
+        rp_survey_points(source, add_site, &all);
+    else
+        rp_sample_list(source, add_listed, &all);
+    source->plasma->run->error = before;
+    return all;
+}
+
+/* A sheath forms in a few 1 / omega_p. After that its charge grows only as the root of the time's logarithm.
+ */
+static double free_time(const sample *all, const coaster *one, double time)
+{
+    const double age = time - one->entry;
+    if (one->frequency == 0.0)
+        return age;
+    return fmin(age, 2.0 * sqrt(log(2.0 + one->frequency * age)) / one->frequency + all->leak * age);
+}
+
+static bool keeps_at(const rp_plasma_config *config, int axis, int side)
+{
+    return config->walls.kind[axis][side] != RP_WALL_ABSORBING;
+}
+
+/* Returns the face beyond which it then is, or INSIDE. Mirrors and periodic faces send it back. */
+static int view_at(const sample *all, const coaster *one, double time, rp_particle_view *view)
+{
+    const rp_plasma_config *config = all->config;
+    const rp_grid *grid = &config->grid;
+    int face = INSIDE;
+    *view = (rp_particle_view){.coordinates = {time, [RP_VIEW_MOMENTUM] = one->u[0], one->u[1], one->u[2]}};
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int c = rp_component_along(grid->dims, axis);
+        const double lo = grid->lo[axis] + travel_at(config, axis, time),
+                     length = grid->hi[axis] - grid->lo[axis];
+        double share =
+            (one->position[c] + one->drift[c] * time + one->scatter[c] * free_time(all, one, time) - lo) /
+            length;
+        if (grid->periodic[axis])
+            share -= floor(share);
+        else if (keeps_at(config, axis, 0) && keeps_at(config, axis, 1))
+            share = fabs(remainder(share, 2.0));
+        else if (keeps_at(config, axis, share > 0.0))
+            share = share < 0.0 ? -share : fmin(share, 2.0 - share);
+        face = share >= 0.0 && share <= 1.0 ? face : 2 * axis + (share > 0.0);
+        view->coordinates[RP_VIEW_POSITION + c] = lo + share * length;
+        view->cell[axis] =
+            (int64_t)fmin(fmax(share, 0.0) * (double)grid->cells[axis], (double)grid->cells[axis] - 1.0);
+    }
+    return face;
+}
+
+static bool passes(const rp_plotted_species *plotted, const rp_particle_view *view)
+{
+    return plotted->filter.length == 0 || rp_evaluate(plotted->filter, view->coordinates) != 0.0;
+}
+
+static void view_from_lab(const rp_source *source, rp_particle_view *view)
+{
+    const rp_boost back = rp_back_to_lab(source->plasma->config->boost);
+    double light_time = RP_LIGHT_SPEED * view->coordinates[RP_VIEW_TIME];
+    rp_boost_pair(back, &light_time, &view->coordinates[RP_VIEW_POSITION + 2]);
+    rp_boost_momentum(back, rp_rest_energy_of(source), &view->coordinates[RP_VIEW_MOMENTUM]);
+    view->coordinates[RP_VIEW_TIME] = light_time / RP_LIGHT_SPEED;
+}
+
+/* The time of the dump that comes after a share of an output's dumps. Snapshots gather all the time. */
+static double time_of_dump(const rp_plasma_config *config, int index, double share)
+{
+    const rp_output *output = &config->outputs[index];
+    if (config->diagnostics[index].snapshots)
+        return share * config->duration;
+    int64_t first = 0, last = (int64_t)fmin(ceil(config->duration / config->dt - 0.001), 0x1p62);
+    const double earlier = share * rp_intervals_count(&output->intervals, output->at_end, last);
+    while (first < last) {
+        const int64_t middle = first + (last - first) / 2;
+        if (rp_intervals_count(&output->intervals, false, middle) > earlier)
+            last = middle;
+        else
+            first = middle + 1;
+    }
+    return (double)first * config->dt;
+}
+
+double rp_guess_dumped_share(const rp_source *source, int output, const rp_plotted_species *plotted)
+{
+    const rp_plasma_config *config = source->plasma->config;
+    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
+    const rp_box cells = diagnostic->crops_particles ? diagnostic->region.cells : rp_unbounded_box();
+    const sample all = sample_source(source);
+    double present = 0.0, chosen = 0.0;
+    for (int moment = 0; moment < MOMENTS; moment++) {
+        const double time = time_of_dump(config, output, (moment + 0.5) / MOMENTS);
+        for (const coaster *one = all.items; one < all.items + all.count; one++) {
+            rp_particle_view view;
+            const bool is_inside = time >= one->entry && view_at(&all, one, time, &view) == INSIDE;
+            /* The survey takes those that are not injected to stay. */
+            present += is_inside || !source->config->continuous ? one->stands_for : 0.0;
+            if (!is_inside || !rp_box_holds(&cells, view.cell))
+                continue;
+            if (diagnostic->snapshots)
+                view_from_lab(source, &view);
+            chosen += passes(plotted, &view) ? one->stands_for : 0.0;
+        }
+    }
+    free(all.items);
+    return present > 0.0 ? chosen / present : 1.0;
+}
+
+/* By bisection. Returns the face, or INSIDE if it stays to the end. */
+static int find_exit(const sample *all, const coaster *one, rp_particle_view *view)
+{
+    double inside = one->entry, outside = all->config->duration;
+    if (!(inside < outside) || view_at(all, one, outside, view) == INSIDE)
+        return INSIDE;
+    for (int turn = 0; turn < MOMENTS; turn++) {
+        const double middle = 0.5 * (inside + outside);
+        *(view_at(all, one, middle, view) == INSIDE ? &inside : &outside) = middle;
+    }
+    return view_at(all, one, outside, view);
+}
+
+double rp_guess_scraped(const rp_source *source, const rp_plotted_species *plotted, double particles,
+                        rp_scraped_guess faces[6])
+{
+    const rp_species_walls *walls = &source->plasma->config->walls.species[source->species];
+    const sample all = sample_source(source);
+    double sampled = 0.0, saved = 0.0;
+    for (const coaster *one = all.items; one < all.items + all.count; one++)
+        sampled += one->stands_for;
+    for (const coaster *one = all.items; one < all.items + all.count; one++) {
+        rp_particle_view view;
+        const int face = find_exit(&all, one, &view);
+        if (face == INSIDE || !walls->saved[face / 2][face % 2] || !passes(plotted, &view))
+            continue;
+        const double time = view.coordinates[RP_VIEW_TIME];
+        rp_scraped_guess *guess = &faces[face];
+        guess->first_time = guess->particles > 0.0 ? fmin(guess->first_time, time) : time;
+        guess->last_time = fmax(guess->last_time, time);
+        guess->particles += particles * one->stands_for / sampled;
+        saved += particles * one->stands_for / sampled;
+    }
+    free(all.items);
+    return saved;
+}

@@ -1,0 +1,105 @@
+/* deposits.c: summing, centring and filtering what the particles have left on the grid. */
+#include "plasma/grid/stencils.h"
+
+/* Takes one of the remaining passes: along one axis on the CPU, whose cache holds a patch between the ops,
+ * and along all at once on a GPU. Returns false if there is none. */
+static bool take_filter_pass(const rp_plasma *plasma, int remaining[3], rp_field_op *op)
+{
+    const int most_axes = plasma->run->device->is_host ? 1 : 3;
+    int axes = 0, steps[3] = {0, 0, 0};
+    for (int axis = 0; axis < 3 && axes < most_axes; axis++)
+        if (remaining[axis] > 0) {
+            remaining[axis]--;
+            steps[axes++] = plasma->mesh->layout.stride[axis];
+        }
+    *op = rp_op_on(plasma, axes > 1 ? RP_OP_SMOOTH_BOX : RP_OP_SMOOTH, NULL, NULL);
+    for (int axis = 0; axis < 3; axis++) {
+        op->step[axis] = steps[axis];
+        op->below[axis] = op->above[axis] = remaining[axis];
+    }
+    rp_op_grow(plasma, op, rp_solver_margin(plasma->config) - 1, 1);
+    return axes > 0;
+}
+
+int rp_filter_ops(const rp_plasma *plasma, int components, double **field, double **spare, rp_field_op *ops)
+{
+    const int *passes = plasma->config->filter_passes;
+    int remaining[3] = {passes[0], passes[1], passes[2]};
+    int count = 0;
+    for (rp_field_op op; take_filter_pass(plasma, remaining, &op);) {
+        double *result = *spare;
+        for (int component = 0; component < components; component++) {
+            op.out = rp_component_of(plasma, result, component);
+            op.in = rp_component_of(plasma, *field, component);
+            ops[count++] = op;
+        }
+        *spare = *field;
+        *field = result;
+    }
+    return count;
+}
+
+void rp_filter(const rp_plasma *plasma, int components, double **field, double **spare)
+{
+    rp_field_op ops[RP_MAX_FILTER_OPS];
+    const int count = rp_filter_ops(plasma, components, field, spare, ops);
+    if (count > 0)
+        plasma->kernels->apply(plasma->pic, ops, count);
+}
+
+/* From the nodes to the Yee grid, with the ghosts that the filter reads. */
+static void centre_current(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    rp_margin margin = rp_even_margin(plasma, rp_solver_margin(config) - 1, 1);
+    for (int axis = 0; axis < config->grid.dims; axis++) {
+        margin.below[axis] += config->filter_passes[axis];
+        margin.above[axis] += config->filter_passes[axis];
+    }
+    double *on_nodes = plasma->current;
+    plasma->current = plasma->spare_current;
+    plasma->spare_current = on_nodes;
+    for (int axis = 0; axis < 3; axis++) {
+        const int c = rp_component_along(config->grid.dims, axis);
+        rp_stencil stencil = {0};
+        if (axis < config->grid.dims)
+            rp_add_centring(&stencil, plasma, rp_component_of(plasma, on_nodes, c), axis,
+                            config->current_centring[axis]);
+        else
+            rp_add_tap(&stencil, rp_component_of(plasma, on_nodes, c), 1.0);
+        rp_apply_stencil(plasma, &stencil, rp_component_of(plasma, plasma->current, c), margin);
+    }
+}
+
+void rp_sum_current(rp_plasma *plasma)
+{
+    rp_run_stage(plasma->run, "current sum");
+    rp_exchange_run(plasma->current_exchange, plasma->current, plasma->spare_current);
+    if (plasma->config->current_centring[0])
+        centre_current(plasma);
+}
+
+void rp_sum_charges(rp_plasma *plasma)
+{
+    rp_run_stage(plasma->run, "charge sum");
+    rp_exchange_run(plasma->charge_exchange, plasma->charges, plasma->spare_charges);
+    rp_filter(plasma, 2, &plasma->charges, &plasma->spare_charges);
+}
+
+rp_trace rp_trace_of(const rp_plasma *plasma)
+{
+    const rp_pic_model *model = &plasma->model;
+    rp_trace trace = {plasma->mesh->grid.dims, model->order, plasma->mesh->layout,
+                      model->deposit,          model->style, .steps = 1.0};
+    for (int axis = 0; axis < 3; axis++) {
+        trace.courant[axis] = model->courant[axis];
+        trace.drift[axis] = model->drift[axis];
+    }
+    return trace;
+}
+
+double rp_charge_scale(const rp_plasma *plasma, int species)
+{
+    const bool is_antenna = species >= plasma->config->species_count;
+    return is_antenna || plasma->config->species[species].deposits ? plasma->species[species].current : 0.0;
+}

@@ -1,0 +1,232 @@
+/* fdtd.c: the finite-difference field solvers.
+ *
+ * A step is B by a half, E by a whole, and B by a half. The first two also cover the ghosts that the next one
+ * reads, so a step needs one exchange, not three. Ghosts beyond a wall are mirror images, and the update
+ * keeps them so, which is the conducting boundary condition. Open faces add ops between the stages. */
+#include "plasma/fields/solver.h"
+#include "plasma/walls/walls.h"
+
+#include <stdlib.h>
+
+enum { SOLVER_STAGES = 3 };
+
+/* Exchanges between the stages; NULL where a step needs none. */
+typedef struct {
+    rp_exchange *electric, *magnetic, *cleaners;
+} fdtd;
+
+/* Cowan et al., Phys. Rev. ST Accel. Beams 16, 041303 (2013): no dispersion along the finest axis. */
+static void set_ckc_weights(const rp_grid *grid, double weights[3][4])
+{
+    double finest = grid->spacing[0], r[3] = {0.0, 0.0, 0.0};
+    for (int axis = 1; axis < grid->dims; axis++)
+        finest = fmin(finest, grid->spacing[axis]);
+    for (int axis = 0; axis < grid->dims; axis++)
+        r[rp_component_along(grid->dims, axis)] =
+            (finest / grid->spacing[axis]) * (finest / grid->spacing[axis]);
+    const double pairs = grid->dims > 1 ? r[0] * r[1] + r[1] * r[2] + r[2] * r[0] : 1.0;
+    const double side = (1.0 - r[0] * r[1] * r[2] / pairs) / 8;
+    for (int a = 0; a < 3; a++) {
+        const double next = r[(a + 1) % 3], last = r[(a + 2) % 3];
+        weights[a][1] = side * next;
+        weights[a][2] = side * last;
+        weights[a][3] = next * last * (1.0 / 16 - next * last / (8 * pairs));
+        weights[a][0] = 1.0 - 2 * (weights[a][1] + weights[a][2]) - 4 * weights[a][3];
+    }
+}
+
+static rp_field_op curl_op(const rp_plasma *plasma, rp_field_op_kind kind, int first, double steps)
+{
+    const rp_grid *grid = &plasma->mesh->grid;
+    rp_field_op op = rp_op_on(plasma, kind, rp_component_of(plasma, plasma->fields, first),
+                              rp_component_of(plasma, plasma->fields, 3 - first));
+    for (int axis = 0; axis < grid->dims; axis++)
+        op.coefficient[rp_component_along(grid->dims, axis)] = steps * plasma->model.courant[axis];
+    return op;
+}
+
+rp_field_op rp_faraday_op(const rp_plasma *plasma)
+{
+    rp_field_op op = curl_op(plasma,
+                             plasma->mesh->grid.is_collocated          ? RP_OP_FARADAY_CENTRED
+                             : plasma->config->solver == RP_SOLVER_CKC ? RP_OP_FARADAY_CKC
+                                                                       : RP_OP_FARADAY,
+                             3, 0.5);
+    set_ckc_weights(&plasma->mesh->grid, op.ckc);
+    return op;
+}
+
+rp_field_op rp_ampere_op(const rp_plasma *plasma)
+{
+    rp_field_op op = curl_op(plasma,
+                             plasma->mesh->grid.is_collocated ? RP_OP_AMPERE_CENTRED
+                             : plasma->current                ? RP_OP_AMPERE
+                                                              : RP_OP_AMPERE_VACUUM,
+                             0, 1.0);
+    op.current = plasma->current;
+    return op;
+}
+
+/* Of E, of B, or of F and G. */
+static rp_exchange *exchange_between_stages(const rp_plasma *plasma, int first, int below)
+{
+    rp_halo halo = {.component_count = first == RP_F ? 2 : 3, .below = below, .above = 1};
+    for (int c = 0; c < halo.component_count; c++)
+        halo.components[c] = rp_field_symmetry(plasma->config, first + c);
+    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
+}
+
+/* Centred differences and cleaning read further than a stage covers. Else walls must be imposed between the
+ * stages only if the ghosts are no mirror images, as after a window's shift. */
+static void create(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    fdtd *self = plasma->solver_state = rp_allocate(1, sizeof *self);
+    const bool reads_further = config->grid.is_collocated || config->cleans_e || config->cleans_b;
+    const bool moves = config->window.moves, has_pmc = rp_has_face(config, RP_FACE_PMC);
+    if (reads_further ||
+        ((moves || rp_any_wall_keeps_particles(config)) && (has_pmc || rp_has_face(config, RP_FACE_PEC))))
+        self->electric = exchange_between_stages(plasma, 0, 1);
+    if (reads_further || (moves && has_pmc))
+        self->magnetic = exchange_between_stages(plasma, 3, rp_solver_margin(config));
+    if (config->cleans_e || config->cleans_b)
+        self->cleaners = exchange_between_stages(plasma, RP_F, 1);
+}
+
+static void destroy(rp_plasma *plasma)
+{
+    fdtd *self = plasma->solver_state;
+    rp_exchange_destroy(self->electric);
+    rp_exchange_destroy(self->magnetic);
+    rp_exchange_destroy(self->cleaners);
+    free(self);
+}
+
+/* A derivative from the nodes to the points between them, which CKC widens. */
+static void add_upward(rp_stencil *stencil, const rp_plasma *plasma, rp_component from, unsigned to, int axis,
+                       double weight)
+{
+    const rp_field_op faraday = rp_faraday_op(plasma);
+    const int a = rp_component_along(plasma->mesh->grid.dims, axis);
+    const int64_t next = faraday.step[(a + 1) % 3], last = faraday.step[(a + 2) % 3];
+    const int64_t reach = faraday.kind == RP_OP_FARADAY_CKC ? 1 : 0;
+    const rp_box across = {{-reach, -reach, 0}, {reach + 1, reach + 1, 1}};
+    RP_EACH_POINT(offset, across) {
+        const double share = reach ? faraday.ckc[a][(offset[0] != 0) + 2 * (offset[1] != 0)] : 1.0;
+        const rp_component moved = {from.values + offset[0] * next + offset[1] * last, from.staggered};
+        rp_add_derivative(stencil, plasma, moved, to, axis, share * weight);
+    }
+}
+
+/* A shift brings a normal B onto the conductor at the window's rear, which then removes it. That divergence
+ * is about to be left behind, and is no error of the solver's. */
+static void forget_rear_divergence(const rp_plasma *plasma, double *g)
+{
+    const rp_window_config *window = &plasma->config->window;
+    const int axis = window->axis, rear = window->velocity < 0.0;
+    if (!rp_window_is_active(plasma) || plasma->config->faces[axis][rear] != RP_FACE_PEC)
+        return;
+    rp_box layer = rp_unbounded_box();
+    layer.lo[axis] = rear ? plasma->mesh->grid.cells[axis] - 1 : 0;
+    layer.hi[axis] = layer.lo[axis] + 1;
+    rp_fill(plasma, g, 0.0, layer);
+}
+
+/* Half a step of dF/dt = div E - charge and dG/dt = div B (Vay and Deutsch, Phys. Plasmas 5, 1190, 1998).
+ * Only F and G are exchanged: a wall must not be imposed on the E and B that a window's shift has left at it.
+ */
+static void advance_cleaners(rp_plasma *plasma, int which_charge)
+{
+    const rp_plasma_config *config = plasma->config;
+    const fdtd *self = plasma->solver_state;
+    const rp_component f = rp_field_component(plasma, RP_F), g = rp_field_component(plasma, RP_G);
+    rp_stencil of_f = {{{f.values, 1.0}}, 1}, of_g = {{{g.values, 1.0}}, 1};
+    if (config->cleans_e) {
+        rp_add_divergence(&of_f, plasma, false, 0.5);
+        rp_add_tap(&of_f, rp_component_of(plasma, plasma->charges, which_charge), -0.5);
+        rp_apply_stencil(plasma, &of_f, f.values, (rp_margin){0});
+    }
+    if (config->cleans_b) {
+        for (int axis = 0; axis < config->grid.dims; axis++)
+            add_upward(&of_g, plasma,
+                       rp_field_component(plasma, 3 + rp_component_along(config->grid.dims, axis)),
+                       g.staggered, axis, 0.5);
+        rp_apply_stencil(plasma, &of_g, g.values, (rp_margin){0});
+        forget_rear_divergence(plasma, g.values);
+    }
+    rp_exchange_run(self->cleaners, f.values, f.values);
+}
+
+/* A whole step of grad F to E, or half a step of grad G to B. */
+static void add_gradient(const rp_plasma *plasma, bool magnetic)
+{
+    const int dims = plasma->mesh->grid.dims;
+    const rp_component cleaner = rp_field_component(plasma, magnetic ? RP_G : RP_F);
+    for (int axis = 0; (magnetic ? plasma->config->cleans_b : plasma->config->cleans_e) && axis < dims;
+         axis++) {
+        const rp_component field =
+            rp_field_component(plasma, (magnetic ? 3 : 0) + rp_component_along(dims, axis));
+        rp_stencil stencil = {{{field.values, 1.0}}, 1};
+        (magnetic ? rp_add_derivative : add_upward)(&stencil, plasma, cleaner, field.staggered, axis,
+                                                    magnetic ? 0.5 : 1.0);
+        rp_apply_stencil(plasma, &stencil, field.values, (rp_margin){0});
+    }
+}
+
+/* If there is an exchange, this runs the ops so far and then it. Returns the number of ops left. */
+static int end_stage(const rp_plasma *plasma, bool magnetic, const rp_field_op *ops, int count)
+{
+    const fdtd *self = plasma->solver_state;
+    rp_exchange *exchange = magnetic ? self->magnetic : self->electric;
+    if (!exchange)
+        return count;
+    double *field = rp_component_of(plasma, plasma->fields, magnetic ? 3 : 0);
+    plasma->kernels->apply(plasma->pic, ops, count);
+    add_gradient(plasma, magnetic);
+    rp_exchange_run(exchange, field, field);
+    return 0;
+}
+
+static void advance(rp_plasma *plasma)
+{
+    const bool cleans = plasma->config->cleans_e || plasma->config->cleans_b;
+    const int margin = rp_solver_margin(plasma->config);
+    if (plasma->current)
+        rp_sum_current(plasma);
+    if (plasma->charges)
+        rp_sum_charges(plasma);
+    rp_run_stage(plasma->run, "field solve");
+    if (cleans)
+        advance_cleaners(plasma, 0);
+    rp_field_op ops[RP_MAX_FILTER_OPS + SOLVER_STAGES + RP_MAX_OPEN_FACE_OPS];
+    int count = plasma->current ? rp_filter_ops(plasma, 3, &plasma->current, &plasma->spare_current, ops) : 0;
+    const rp_field_op faraday = rp_faraday_op(plasma);
+
+    count += rp_open_face_ops(plasma, RP_BEFORE_SOLVER, ops + count);
+    ops[count] = faraday;
+    rp_op_grow(plasma, &ops[count++], margin, 1);
+    count = end_stage(plasma, true, ops, count);
+    count += rp_open_face_ops(plasma, RP_AFTER_FIRST_B, ops + count);
+
+    ops[count] = rp_ampere_op(plasma);
+    rp_op_grow(plasma, &ops[count++], margin - 1, 1);
+    count += rp_open_face_ops(plasma, RP_AFTER_E, ops + count);
+    count = end_stage(plasma, false, ops, count);
+
+    if (cleans) {
+        advance_cleaners(plasma, 1);
+        add_gradient(plasma, true);
+    }
+    ops[count++] = faraday;
+    count += rp_open_face_ops(plasma, RP_AFTER_SECOND_B, ops + count);
+    plasma->kernels->apply(plasma->pic, ops, count);
+}
+
+static double doubles(const rp_plasma_config *config, int ranks, double points)
+{
+    (void)config, (void)ranks, (void)points;
+    return 0.0;
+}
+
+const rp_field_solver rp_fdtd_solver = {
+    .create = create, .destroy = destroy, .advance = advance, .doubles = doubles};

@@ -1,0 +1,57 @@
+/* initial.c: E and B on the grid at time 0. */
+#include "solver.h"
+
+void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box region)
+{
+    const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = value};
+    plasma->kernels->sample(plasma->pic, (rp_component){values, 0}, (rp_expression){&constant, 1}, 1.0,
+                            region);
+}
+
+void rp_sample_initial_into(const rp_plasma *plasma, int component, rp_box region, double *values)
+{
+    const rp_profile *profile = component < 6 ? &plasma->config->initial[component] : &(rp_profile){0};
+    const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = profile->constant};
+    plasma->kernels->sample(plasma->pic,
+                            (rp_component){values, rp_field_component(plasma, component).staggered},
+                            profile->function.length ? profile->function : (rp_expression){&constant, 1},
+                            1.0 / plasma->units.field[component], region);
+}
+
+void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region)
+{
+    rp_sample_initial_into(plasma, component, region, rp_component_of(plasma, plasma->fields, component));
+}
+
+void rp_sample_initial_fields(rp_plasma *plasma)
+{
+    for (int c = 0; c < 6; c++) {
+        const rp_profile *profile = &plasma->config->initial[c];
+        if (!profile->function.length && profile->constant == 0.0)
+            continue;
+        rp_sample_initial_field(plasma, c, rp_unbounded_box());
+        if (!isfinite(rp_sum_of_squares(plasma, rp_field_component(plasma, c)))) {
+            rp_fail(&plasma->run->error, RP_BAD_INPUT,
+                    "%s: the field is infinite or not a number at some point of the grid", profile->key);
+            return;
+        }
+    }
+    if (plasma->config->projects_b)
+        rp_project_b(plasma);
+}
+
+rp_status rp_set_initial_fields(rp_plasma *plasma)
+{
+    if (plasma->solver->solve)
+        plasma->solver->solve(plasma, plasma->run->time);
+    else
+        rp_sample_initial_fields(plasma);
+    if (rp_starts_with_self_fields(plasma->config))
+        rp_add_self_fields(plasma);
+    rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields); /* imposes the walls */
+    rp_open_faces_start(plasma, rp_has_initial_field(plasma->config, 3));
+    if (rp_starts_with_fitted_fields(plasma->config))
+        rp_add_fitted_fields(plasma);
+    rp_update_nodal_fields(plasma);
+    return rp_comm_agree(plasma->run->comm, &plasma->run->error);
+}

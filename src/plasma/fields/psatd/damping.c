@@ -1,0 +1,67 @@
+/* damping.c: the damping of the spectral solver's fields, in a PML and beyond damped faces. */
+#include "plans.h"
+
+#include <stdlib.h>
+
+/* WarpX's profile, which counts a cell as its low node: sin^2 over the outer half of the guards. */
+static double fading(const rp_plasma_config *config, int axis, int64_t point, bool is_staggered)
+{
+    const int64_t guards = config->spectral.guards[axis], high_guards = guards + !is_staggered;
+    const int64_t beyond = point - (config->grid.cells[axis] - 1);
+    double share = 0.5;
+    if (config->faces[axis][0] == RP_FACE_DAMPED && point < -(guards / 2))
+        share = (double)(point + guards) / (double)guards;
+    else if (config->faces[axis][1] == RP_FACE_DAMPED && beyond > high_guards / 2)
+        share = (double)(high_guards - beyond) / (double)high_guards;
+    return sin(RP_PI * share) * sin(RP_PI * share);
+}
+
+static const double *tabulate_damping(const rp_plasma *plasma, const rp_block *block, int axis, bool is_layer)
+{
+    const int64_t first = block->box.lo[axis], count = block->box.hi[axis] - first;
+    double *table = rp_allocate(2 * count, sizeof *table);
+    for (int64_t i = 0; i < 2 * count; i++) {
+        const int64_t point = first + i % count;
+        table[i] = is_layer ? rp_pml_damping(plasma, axis, (double)point + (i < count ? 0.0 : 0.5))
+                            : fading(plasma->config, axis, point, i >= count);
+    }
+    const double *on_device = rp_copy_to_device(plasma, table, (size_t)(2 * count) * sizeof *table);
+    free(table);
+    return on_device;
+}
+
+static bool reaches_damped_face(const rp_plasma_config *config, const rp_block *block)
+{
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        if ((config->faces[axis][0] == RP_FACE_DAMPED && block->box.lo[axis] < 0) ||
+            (config->faces[axis][1] == RP_FACE_DAMPED && block->box.hi[axis] > config->grid.cells[axis]))
+            return true;
+    return false;
+}
+
+void rp_plan_spectral_damping(const rp_spectra *spectra, double *parts, rp_block_op_list *list)
+{
+    const rp_plasma *plasma = spectra->plasma;
+    const rp_grid *grid = &plasma->mesh->grid;
+    for (const rp_block *block = spectra->blocks; block < spectra->blocks + spectra->count; block++) {
+        if (block->rank != plasma->mesh->rank || !(parts || reaches_damped_face(plasma->config, block)))
+            continue;
+        rp_block_op op = {.kind = RP_BLOCK_DAMP,
+                          .dims = grid->dims,
+                          .count = 1,
+                          .component_stride = spectra->component_stride,
+                          .fields = spectra->points + block->offset,
+                          .cleans_e = parts && plasma->config->pml.cleans};
+        op.parts = parts ? parts + block->offset : NULL;
+        for (int axis = 0; axis < 3; axis++) {
+            op.size[axis] = (int)(block->box.hi[axis] - block->box.lo[axis]);
+            op.stride[axis] = block->stride[axis];
+            op.axes[axis] = tabulate_damping(plasma, block, axis, parts != NULL);
+            for (int c = 0; c < RP_MOST_FIELDS; c++)
+                op.staggered[c] |= (rp_yee_symmetry(grid, c).staggered >> axis & 1U)
+                                   << rp_component_along(grid->dims, axis);
+        }
+        list->ops = rp_reallocate(list->ops, list->count + 1, sizeof op);
+        list->ops[list->count++] = op;
+    }
+}

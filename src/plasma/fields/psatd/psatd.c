@@ -1,0 +1,279 @@
+/* psatd.c: the spectral solver's step. */
+#include "plans.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    rp_spectra *domain, *layers; /* the second is NULL without a PML */
+    rp_spectral_traffic fields, current, charges, layer_fields, layer_parts, layer_current;
+    rp_exchange *own_current, *own_charges; /* from each patch's deposits to its box */
+    rp_exchange *absorbed_charge;           /* clears the error of Gauss's law where such charge rests */
+    rp_block_op_list damping;
+} psatd;
+
+static bool needs_general_update(const rp_plasma_config *config)
+{
+    return config->spectral.updates_with_charge || config->cleans_e || config->cleans_b ||
+           rp_is_galilean(config);
+}
+
+static int factor_count(const rp_plasma_config *config)
+{
+    return needs_general_update(config) || config->spectral.corrects_current ? RP_ALL_FACTORS
+                                                                             : RP_REAL_FACTORS;
+}
+
+static int solved_fields(const rp_plasma_config *config)
+{
+    return config->cleans_e || config->cleans_b ? RP_MOST_FIELDS : 6;
+}
+
+static void plan_layers(const rp_plasma *plasma, psatd *self)
+{
+    const int sums = plasma->config->pml.cleans ? RP_MOST_FIELDS : 6, parts = rp_split_count(plasma->config);
+    const int currents = rp_any_layer_takes_charge(plasma->config) ? 3 : 0;
+    self->layers = rp_spectra_create(plasma, true, sums + parts + currents, RP_ALL_FACTORS);
+    self->layer_fields = rp_plan_traffic(self->layers, RP_SPECTRAL_FIELDS, 0, sums);
+    self->layer_parts = rp_plan_traffic(self->layers, RP_SPECTRAL_PARTS, sums, parts);
+    self->layer_current = rp_plan_traffic(self->layers, RP_SPECTRAL_CURRENT, sums + parts, currents);
+    rp_plan_spectral_damping(self->layers, rp_modes_of(self->layers, sums), &self->damping);
+}
+
+static void create(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_spectral_config *spectral = &config->spectral;
+    const int fields = solved_fields(config), currents = plasma->current ? 3 : 0,
+              charges = plasma->charges ? 2 : 0;
+    psatd *self = plasma->solver_state = rp_allocate(1, sizeof *self);
+    self->domain = rp_spectra_create(plasma, false, fields + currents + charges, factor_count(config));
+    self->fields = rp_plan_traffic(self->domain, RP_SPECTRAL_FIELDS, 0, fields);
+    self->current = rp_plan_traffic(self->domain, RP_SPECTRAL_CURRENT, fields, currents);
+    self->charges = rp_plan_traffic(self->domain, RP_SPECTRAL_CHARGES, fields + currents, charges);
+    if (plasma->current && (spectral->corrects_current || spectral->has_vay_deposit))
+        self->current.to_patches =
+            rp_route_to_patches(self->domain, RP_SPECTRAL_CURRENT, &(rp_spectral_traffic){.count = 3});
+    if (plasma->current && spectral->corrects_own_deposits) {
+        self->own_current = rp_route_own_deposits(self->domain, RP_SPECTRAL_CURRENT, &self->current);
+        self->own_charges = spectral->corrects_current
+                                ? rp_route_own_deposits(self->domain, RP_SPECTRAL_CHARGES, &self->charges)
+                                : NULL;
+    }
+    if (spectral->updates_with_charge)
+        self->absorbed_charge = rp_route_absorbed_charge(self->domain, &self->charges);
+    rp_plan_spectral_damping(self->domain, NULL, &self->damping);
+    if (rp_has_face(config, RP_FACE_PML))
+        plan_layers(plasma, self);
+}
+
+static void destroy(rp_plasma *plasma)
+{
+    psatd *self = plasma->solver_state;
+    const rp_spectral_traffic *all[] = {&self->fields,       &self->current,     &self->charges,
+                                        &self->layer_fields, &self->layer_parts, &self->layer_current};
+    for (int i = 0; i < RP_LENGTH(all); i++) {
+        rp_exchange_destroy(all[i]->to_arrays);
+        rp_exchange_destroy(all[i]->to_patches);
+    }
+    rp_exchange_destroy(self->own_current);
+    rp_exchange_destroy(self->own_charges);
+    rp_exchange_destroy(self->absorbed_charge);
+    for (int i = 0; i < self->damping.count; i++)
+        rp_release_modes(plasma, &self->damping.ops[i]);
+    free(self->damping.ops);
+
+    rp_spectra_destroy(self->domain);
+    rp_spectra_destroy(self->layers);
+    free(self);
+}
+
+static void find_modes(const rp_spectra *spectra, const rp_spectral_traffic *values, rp_exchange *to_arrays,
+                       const double *field)
+{
+    rp_exchange_run(to_arrays, spectra->points, field);
+    rp_spectra_transform(spectra, true, values->first, values->count);
+}
+
+static double *modes_if_any(const rp_spectra *spectra, const rp_spectral_traffic *values)
+{
+    return values->count ? rp_modes_of(spectra, values->first) : NULL;
+}
+
+/* From the modes of the deposits to those of the current, which also goes back to the patches. */
+static void correct_current(rp_plasma *plasma, const psatd *self)
+{
+    const bool corrects = plasma->config->spectral.corrects_current;
+    rp_spectra_apply(self->domain,
+                     &(rp_block_op){.kind = RP_BLOCK_CORRECT,
+                                    .fields = self->domain->modes,
+                                    .current = modes_if_any(self->domain, &self->current),
+                                    .charge = corrects ? modes_if_any(self->domain, &self->charges) : NULL});
+    rp_spectra_transform(self->domain, false, 0, 3);
+    rp_clear_components(plasma, plasma->spare_current, 3);
+    rp_exchange_run(self->current.to_patches, plasma->spare_current, self->domain->points);
+    rp_exchange_run(plasma->current_exchange, plasma->current, plasma->spare_current);
+}
+
+static void correct_own_deposits(rp_plasma *plasma, const psatd *self)
+{
+    const rp_spectra *domain = self->domain;
+    rp_run_stage(plasma->run, "current correction");
+    plasma->run->device->zero(
+        plasma->run->device, rp_modes_of(domain, self->current.first),
+        (size_t)((self->current.count + self->charges.count) * domain->component_stride) * sizeof(double));
+    find_modes(domain, &self->current, self->own_current, plasma->spare_current);
+    if (self->own_charges)
+        find_modes(domain, &self->charges, self->own_charges, plasma->spare_charges);
+    correct_current(plasma, self);
+}
+
+static void find_modes_of_sources(rp_plasma *plasma, const psatd *self)
+{
+    const bool needs_sums =
+        plasma->charges && (plasma->config->spectral.updates_with_charge || !self->own_charges);
+    if (self->own_current) {
+        correct_own_deposits(plasma, self);
+    } else if (plasma->current) {
+        rp_sum_current(plasma);
+        rp_filter(plasma, 3, &plasma->current, &plasma->spare_current);
+    }
+    if (needs_sums)
+        rp_sum_charges(plasma);
+    rp_run_stage(plasma->run, "field solve");
+    if (plasma->current)
+        find_modes(self->domain, &self->current, self->current.to_arrays, plasma->current);
+    if (needs_sums)
+        find_modes(self->domain, &self->charges, self->charges.to_arrays, plasma->charges);
+    if (self->current.to_patches && !self->own_current)
+        correct_current(plasma, self);
+}
+
+/* Absorbed charge is no longer deposited, so its field counts as an error of Gauss's law. An update with the
+ * charge, or cleaning, would spread that over the domain. Where it rests, div E therefore stands for it. */
+static void overlook_absorbed_charge(const psatd *self)
+{
+    const rp_spectra *domain = self->domain;
+    rp_spectra_apply(domain, &(rp_block_op){.kind = RP_BLOCK_GAUSS_ERROR,
+                                            .fields = domain->modes,
+                                            .charge = rp_modes_of(domain, self->charges.first)});
+    rp_spectra_transform(domain, false, self->charges.first, 1);
+    rp_exchange_run(self->absorbed_charge, domain->points, domain->points);
+    rp_spectra_transform(domain, true, self->charges.first, 1);
+}
+
+static void advance_layers(const rp_plasma *plasma, const psatd *self)
+{
+    const rp_spectra *layers = self->layers;
+    find_modes(layers, &self->layer_fields, self->layer_fields.to_arrays, plasma->fields);
+    find_modes(layers, &self->layer_parts, self->layer_parts.to_arrays, plasma->split);
+    if (self->layer_current.count)
+        find_modes(layers, &self->layer_current, self->layer_current.to_arrays, plasma->current);
+    rp_spectra_apply(layers, &(rp_block_op){.kind = RP_BLOCK_LAYER,
+                                            .fields = layers->modes,
+                                            .parts = rp_modes_of(layers, self->layer_parts.first),
+                                            .current = modes_if_any(layers, &self->layer_current),
+                                            .cleans_e = plasma->config->pml.cleans});
+    rp_spectra_transform(layers, false, 0, self->layer_fields.count + self->layer_parts.count);
+}
+
+static void advance(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    psatd *self = plasma->solver_state;
+    find_modes_of_sources(plasma, self);
+    find_modes(self->domain, &self->fields, self->fields.to_arrays, plasma->fields);
+    if (self->absorbed_charge)
+        overlook_absorbed_charge(self);
+    const rp_block_op update = {
+        .kind = needs_general_update(config) ? RP_BLOCK_GENERAL
+                : plasma->current            ? RP_BLOCK_CURRENT
+                                             : RP_BLOCK_VACUUM,
+        .fields = self->domain->modes,
+        .current = modes_if_any(self->domain, &self->current),
+        .charge = config->spectral.updates_with_charge ? modes_if_any(self->domain, &self->charges) : NULL,
+        .has_gauss_error = self->absorbed_charge != NULL,
+        .cleans_e = config->cleans_e,
+        .cleans_b = config->cleans_b};
+    rp_spectra_apply(self->domain, &update);
+
+    rp_spectra_transform(self->domain, false, 0, self->fields.count);
+    if (self->layers)
+        advance_layers(plasma, self);
+    for (int i = 0; i < self->damping.count; i++)
+        plasma->run->device->spectral->apply(&self->damping.ops[i]);
+    rp_exchange_run(self->fields.to_patches, plasma->fields, self->domain->points);
+    if (self->layers) {
+        rp_exchange_run(self->layer_fields.to_patches, plasma->fields, self->layers->points);
+        rp_exchange_run(self->layer_parts.to_patches, plasma->split, self->layers->points);
+    }
+}
+
+/* The arrays are free between steps. */
+static void divergence_of_e(const rp_plasma *plasma, double *out)
+{
+    const psatd *self = plasma->solver_state;
+    const rp_spectra *domain = self->domain;
+    find_modes(domain, &(rp_spectral_traffic){.count = 3}, self->fields.to_arrays, plasma->fields);
+    rp_spectra_apply(domain, &(rp_block_op){.kind = RP_BLOCK_DIVERGENCE, .fields = domain->modes});
+    rp_spectra_transform(domain, false, 0, 1);
+    const rp_halo halo = {1, .above = 1};
+    rp_exchange *back = rp_route_to_patches(domain, RP_SPECTRAL_CHARGES, &(rp_spectral_traffic){.count = 1});
+    rp_exchange *ghosts = rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
+    rp_clear_components(plasma, out, 1);
+    rp_exchange_run(back, out, domain->points);
+    rp_exchange_run(ghosts, out, out);
+    rp_exchange_destroy(back);
+    rp_exchange_destroy(ghosts);
+}
+
+/* The points of the largest array, and of all on the fullest rank. */
+static void measure_boxes(const rp_plasma_config *config, bool of_layers, int ranks, double *largest,
+                          double *held)
+{
+    const rp_spectral_config *spectral = &config->spectral;
+    double boxes = 1.0, layers = 0.0;
+    *largest = 1.0;
+    for (int axis = 0; axis < config->grid.dims; axis++) {
+        const int guards = (of_layers ? spectral->layer_guards : spectral->guards)[axis];
+        const double side = (double)rp_box_start(config, axis, 1) + 2.0 * guards + (axis ? 0.0 : 2.0);
+        const int faces = (config->faces[axis][0] == RP_FACE_PML) + (config->faces[axis][1] == RP_FACE_PML);
+        const double count = (double)spectral->box_count[axis];
+        layers = layers * (count * side + faces * config->pml.cells) / (count * side) +
+                 faces * (config->pml.cells + 2.0 * guards) / (count * side);
+        *largest *= side;
+        boxes *= count;
+    }
+    *held = *largest * ceil(boxes / ranks) * (of_layers ? layers : 1.0);
+}
+
+/* On several ranks, messages carry about half of the boxes' values, and all of the slabs'. */
+static double doubles(const rp_plasma_config *config, int ranks, double points)
+{
+    (void)points;
+    const rp_grid *grid = &config->grid;
+    const int fields = solved_fields(config);
+    const int components =
+        fields + (rp_model_species_count(config) ? 3 : 0) + (rp_steps_need_charge(config) ? 2 : 0);
+    double largest = 0.0, held = 0.0;
+    if (config->spectral.is_global) {
+        const int64_t holders =
+            grid->dims == 1 ? 1
+                            : rp_min(ranks, rp_min(grid->cells[grid->dims - 1], grid->cells[grid->dims - 2]));
+        held = (double)rp_padded_row(grid->cells[0]) * (double)grid->cells[1] * (double)grid->cells[2] /
+               (double)holders;
+        return held * ((ranks > 1 ? 3.0 * components + 4.0 : components) + 0.5 * factor_count(config));
+    }
+    const double copies = ranks > 1 ? 1.5 : 1.0;
+    measure_boxes(config, false, ranks, &largest, &held);
+    const double in_domain = copies * components * held + 0.5 * factor_count(config) * largest;
+    measure_boxes(config, true, ranks, &largest, &held);
+    const int in_layers =
+        rp_field_count(config) + rp_split_count(config) + (rp_any_layer_takes_charge(config) ? 3 : 0);
+    return in_domain + held * (copies * in_layers + 0.25 * RP_ALL_FACTORS);
+}
+
+const rp_field_solver rp_psatd_solver = {.create = create,
+                                         .destroy = destroy,
+                                         .advance = advance,
+                                         .divergence_of_e = divergence_of_e,
+                                         .doubles = doubles};

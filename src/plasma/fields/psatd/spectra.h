@@ -1,0 +1,65 @@
+/* spectra.h: the arrays that the spectral solver transforms: one for the whole domain, or boxes with guard
+ * cells. */
+#pragma once
+#include "plasma/boundaries/boundaries.h"
+#include "plasma/fields/solver.h"
+
+#include "rapidity/physics/pic/block_ops.h"
+#include "rapidity/slabs.h"
+
+/* ---- boxes.c: WarpX's boxes, on which the results of local transforms depend. ---- */
+
+typedef struct {
+    rp_box cells;      /* without the guards */
+    int64_t column[3]; /* of the domain's box that it is, or that it adjoins */
+    int axis, side;    /* of the face, if it is part of a PML; else the axis is -1 */
+    int rank;
+} rp_spectral_box;
+
+/* Those of the domain, with axis 0 running fastest, or those of the PML. Release the result with free. */
+rp_spectral_box *rp_list_boxes(const rp_plasma_config *config, bool of_layers, int ranks, int64_t *count);
+/* The points of a component that take their values from a box. */
+rp_box rp_points_of_box(const rp_plasma_config *config, const rp_spectral_box *box, int component);
+/* The place in that list of the box that holds a patch. */
+int64_t rp_box_of_patch(const rp_plasma_config *config, int64_t patch);
+
+/* ---- mode_tables.c: what the update needs to know of each mode. ---- */
+
+/* Sets an op's size, axes, factors and scale, for the `entries` among the modes of an array of so many
+ * `points`. */
+void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box entries, int factor_count,
+                       rp_block_op *op);
+void rp_release_modes(const rp_plasma *plasma, const rp_block_op *op);
+
+/* ---- spectra.c. All of it is collective. ---- */
+
+/* This rank's arrays of one shape. */
+typedef struct {
+    rp_transform *transform; /* NULL if they are slabs */
+    rp_block_op op;
+    int64_t offset;
+} rp_array_group;
+
+/* Each component holds all of a rank's arrays. */
+typedef struct {
+    const rp_plasma *plasma;
+    int64_t count;          /* on all ranks */
+    rp_block *blocks;       /* with the guards */
+    rp_spectral_box *boxes; /* NULL if the blocks are slabs */
+    rp_slabs *slabs;
+    double *points, *modes; /* in device memory; they may be the same */
+    int64_t component_stride;
+    rp_array_group *groups;
+    int group_count;
+} rp_spectra;
+
+rp_spectra *rp_spectra_create(const rp_plasma *plasma, bool of_layers, int components, int factor_count);
+void rp_spectra_destroy(rp_spectra *spectra); /* accepts NULL */
+void rp_spectra_transform(const rp_spectra *spectra, bool forward, int first_component, int count);
+/* Of `op` it takes the kind, the switches and the pointers to components, and the rest from each group. */
+void rp_spectra_apply(const rp_spectra *spectra, const rp_block_op *op);
+
+static inline double *rp_modes_of(const rp_spectra *spectra, int component)
+{
+    return spectra->modes + component * spectra->component_stride;
+}

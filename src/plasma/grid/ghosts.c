@@ -1,0 +1,77 @@
+/* ghosts.c: how far the gather, the deposits, the filter and the solvers reach beyond a patch. */
+#include "plasma/plasma.h"
+
+static int largest(const int values[3])
+{
+    return (int)rp_max(values[0], rp_max(values[1], values[2]));
+}
+
+int rp_solver_margin(const rp_plasma_config *config)
+{
+    return config->solver == RP_SOLVER_CKC ? 2 : 1;
+}
+
+/* In WarpX an electrostatic field is zero beyond a wall, unless the deck adds one of its own. */
+static rp_symmetry symmetry_of(const rp_plasma_config *config, int component)
+{
+    const bool is_mirrored = rp_is_electromagnetic(config) || config->mirrors_static_fields ||
+                             rp_has_initial_field(config, component / 3 * 3);
+    return is_mirrored ? rp_field_symmetry(config, component) : rp_yee_symmetry(&config->grid, component);
+}
+
+rp_halo rp_field_halo(const rp_plasma_config *config)
+{
+    const int gather_below = config->order / 2 + (config->gather == RP_GATHER_GALERKIN ? 0 : 1);
+    rp_halo halo = {.component_count = rp_lacks_b(config) ? 3 : rp_field_count(config),
+                    .below = (int)rp_max(2 * rp_solver_margin(config) - 1,
+                                         rp_max(gather_below, config->probe_order / 2 + 1)),
+                    .above = (int)rp_max(2, (config->order + 1) / 2)};
+    *(config->window.velocity < 0.0 ? &halo.below : &halo.above) += rp_window_largest_shift(config);
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        halo.further[axis] =
+            (int)rp_max(config->field_centring[axis] / 2 - 1, 0) +
+            (config->corrects_cherenkov && axis == config->grid.dims - 1 ? RP_CHERENKOV_REACH : 0);
+    for (int component = 0; component < halo.component_count; component++)
+        halo.components[component] = symmetry_of(config, component);
+    return halo;
+}
+
+/* Whether a step may end, or be traced back to, two cells from where it began. */
+static bool has_long_steps(const rp_plasma_config *config)
+{
+    for (int species = 0; species < config->species_count; species++)
+        if (config->species[species].rigid.is_rigid)
+            return true;
+    return rp_is_galilean(config);
+}
+
+rp_halo rp_deposit_halo(const rp_plasma_config *config, int count)
+{
+    const int widening =
+        largest(config->filter_passes) + (count == 3 ? largest(config->current_centring) / 2 : 0);
+    const int further = has_long_steps(config) ? 1 : 0;
+    rp_halo halo = {.component_count = count,
+                    .below = rp_solver_margin(config) - 1 + widening,
+                    .above = 1 + widening,
+                    .sums = true,
+                    .reach_below = rp_current_reach_below(config->order, config->deposit) + further,
+                    .reach_above = rp_current_reach_above(config->order) + further};
+    for (int c = 0; c < count; c++) {
+        halo.components[c] = rp_deposit_symmetry(config, count == 3 ? c : RP_F);
+        if (config->current_centring[0] && !config->spectral.corrects_own_deposits)
+            halo.components[c].staggered = 0;
+    }
+    return halo;
+}
+
+static int widest(rp_halo halo)
+{
+    return (int)rp_max(rp_max(halo.below, halo.above) + largest(halo.further),
+                       rp_max(halo.reach_below, halo.reach_above));
+}
+
+int rp_plasma_ghosts(const rp_plasma_config *config)
+{
+    const bool has_deposits = rp_model_species_count(config) > 0 || rp_steps_need_charge(config);
+    return (int)rp_max(widest(rp_field_halo(config)), has_deposits ? widest(rp_deposit_halo(config, 3)) : 0);
+}

@@ -1,0 +1,128 @@
+/* partition.c: sharing out the work, and refusing a run that cannot fit before any of it is allocated. */
+#include "plasma/check/forecast.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* E on the rank's patches, B too if it is advanced, and the particles that the run starts with. Those are
+ * sampled, hence the allowance. */
+static double least_bytes(const rp_plasma_config *config, const rp_survey *survey, const int *owner,
+                          const rp_share *share, int rank)
+{
+    const double sampling_allowance = 0.9;
+    const rp_layout layout = rp_layout_of(&config->grid, rp_plasma_ghosts(config), 1);
+    const double field_words =
+        (rp_is_electromagnetic(config) ? 6.0 : 3.0) * share->patches * (double)layout.patch_stride;
+    const double particle_words =
+        rp_attribute_count(config) - (config->is_single ? 0.5 * (3 + config->grid.dims) : 0.0);
+    double particles = 0.0;
+    for (int64_t patch = 0; survey && patch < survey->patch_count; patch++)
+        particles += owner[patch] == rank ? survey->particles[patch] : 0.0;
+    return sizeof(double) * (field_words + sampling_allowance * particles * particle_words);
+}
+
+/* Collective. `survey` and `owner` are NULL for the grid alone. */
+static rp_status check_fit(const rp_loader *loader, const rp_survey *survey, const int *owner,
+                           const rp_share *share, const char *key)
+{
+    const rp_plasma_config *config = loader->plasma->config;
+    rp_run *run = loader->plasma->run;
+    const rp_memory_need need =
+        rp_memory_of(config, loader, survey, share, run->comm->size, run->comm->threads);
+    return rp_check_memory(run, need, least_bytes(config, survey, owner, share, run->comm->rank), key,
+                           survey ? "particles or cells" : "cells");
+}
+
+/* A window that starts empty will not stay so: each patch counts with the most that it will hold. */
+int *rp_first_owners(const rp_plasma_config *config, const rp_survey *survey, int ranks)
+{
+    const rp_grid *grid = &config->grid;
+    double *work = rp_allocate(survey->patch_count, sizeof *work);
+    for (int64_t patch = 0; patch < survey->patch_count; patch++) {
+        double particles = 0.0;
+        for (int place = 0; place < survey->place_count; place++)
+            particles = fmax(particles, survey->particles[place * survey->patch_count + patch]);
+        work[patch] = rp_patch_work(config, patch, particles);
+    }
+    int *owner = rp_partition(grid, work, ranks);
+    free(work);
+    return owner;
+}
+
+static const char *key_of_largest_source(const rp_loader *loader, const rp_survey *survey)
+{
+    const char *key = loader->plasma->config->cells_key;
+    double most = 0.0;
+    for (int i = 0; i < loader->source_count; i++) {
+        key = survey->sources[i].most > most ? loader->sources[i].config->count_key : key;
+        most = fmax(most, survey->sources[i].most);
+    }
+    return key;
+}
+
+rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run *run)
+{
+    const rp_grid *grid = &config->grid;
+    const rp_comm *comm = run->comm;
+    const rp_share even = {.patches = floor((double)rp_patch_count(grid) / comm->size)};
+    if (check_fit(loader, NULL, NULL, &even, config->cells_key) != RP_OK)
+        return NULL;
+
+    const rp_survey survey = rp_survey_take(loader);
+    if (comm->rank == 0 && run->error.status == RP_OK)
+        rp_note_empty_species(loader, &survey, stdout);
+    int *owner = rp_first_owners(config, &survey, comm->size);
+    rp_share *shares = rp_shares_of(loader, &survey, owner, grid, comm->size);
+    const rp_status status =
+        check_fit(loader, &survey, owner, &shares[comm->rank], key_of_largest_source(loader, &survey));
+    free(shares);
+    rp_survey_release(&survey);
+    if (status == RP_OK)
+        return rp_mesh_create(grid, rp_plasma_ghosts(config), owner, comm->rank);
+    free(owner);
+    return NULL;
+}
+
+/* A checkpoint does not tell the sources apart, so each gets a share by its size in the deck. */
+static rp_status check_saved_fit(const rp_loader *loader, const rp_saved_layout *saved, const int *owner)
+{
+    const rp_plasma_config *config = loader->plasma->config;
+    const rp_comm *comm = loader->plasma->run->comm;
+    const int64_t *cells = config->grid.cells, patches = rp_patch_count(&config->grid);
+    const rp_survey survey = {1, patches, rp_allocate(patches, sizeof(double)),
+                              rp_allocate(patches, sizeof(double)),
+                              rp_allocate(loader->source_count, sizeof(rp_source_count))};
+    double all = 1.0, listed = 0.0, most_in_patch = 0.0;
+    for (int i = 0; i < loader->source_count; i++) {
+        const rp_source_config *source = loader->sources[i].config;
+        survey.sources[i].most = rp_fills_cells(source) ? (double)(cells[0] * cells[1] * cells[2]) *
+                                                              (double)rp_particles_per_cell(source)
+                                                        : (double)source->listed;
+        all += survey.sources[i].most;
+        listed += rp_fills_cells(source) ? 0.0 : survey.sources[i].most;
+    }
+    for (int64_t patch = 0; patch < patches; patch++) {
+        survey.particles[patch] = rp_saved_particles(config, patch, saved->bytes[patch], saved->work[patch]);
+        survey.listed[patch] = survey.particles[patch] * listed / all;
+        most_in_patch = fmax(most_in_patch, survey.particles[patch]);
+    }
+    for (int i = 0; i < loader->source_count; i++)
+        survey.sources[i].most_in_patch = most_in_patch * survey.sources[i].most / all;
+    rp_share *shares = rp_shares_of(loader, &survey, owner, &config->grid, comm->size);
+    const rp_status status = check_fit(loader, &survey, owner, &shares[comm->rank], config->cells_key);
+    free(shares);
+    rp_survey_release(&survey);
+    return status;
+}
+
+rp_mesh *rp_plan_saved_mesh(const rp_plasma_config *config, const rp_loader *loader,
+                            const rp_saved_layout *saved, rp_run *run)
+{
+    const size_t owner_bytes = (size_t)saved->patch_count * sizeof(int);
+    int *owner = saved->owner ? memcpy(rp_allocate(1, owner_bytes), saved->owner, owner_bytes)
+                              : rp_partition(&config->grid, saved->work, run->comm->size);
+    if (saved->owner || check_saved_fit(loader, saved, owner) == RP_OK)
+        return rp_mesh_create(&config->grid, rp_plasma_ghosts(config), owner, run->comm->rank);
+    free(owner);
+    return NULL;
+}

@@ -1,0 +1,67 @@
+/* work.c: what a patch's step costs, counted in the steps of one point of the fields. */
+#include "plasma/diagnostics/back_transformed/back_transformed.h"
+
+#include <stdlib.h>
+
+/* For a point of a PML, beside its own cost. */
+static const double points_per_layer_point = 2.0;
+/* Below 3D and in 3D, by shape order. Rounded from the CPU's stage times on the decks of inputs/bench. */
+static const double points_per_particle[2][RP_MAX_ORDER] = {{0.7, 1.0, 1.5, 2.0}, {1.0, 1.5, 2.5, 4.0}};
+/* Ghosts cost about as much as owned points. Their true number depends on the diagnostics. */
+static const double usual_ghosts = 3.0;
+
+double rp_patch_points(const rp_grid *grid, int64_t patch)
+{
+    const rp_box box = rp_patch_box(grid, patch);
+    return (double)((box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]));
+}
+
+double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double bytes, double work)
+{
+    const int components = (rp_is_electromagnetic(config) ? rp_field_count(config) + 3 : 0) +
+                           (rp_layer_points(config, patch) > 0 ? rp_split_count(config) : 0);
+    const double words = bytes / sizeof(double) - components * rp_patch_points(&config->grid, patch);
+    if (rp_has_snapshots(config)) /* whose rows are among the bytes, but stay on disk */
+        return fmax(work - rp_patch_work(config, patch, 0.0), 0.0) /
+               points_per_particle[config->grid.dims == 3][config->order - 1];
+    return fmax(words, 0.0) / (1 + rp_attribute_count(config));
+}
+
+double rp_plain_work(const rp_grid *grid, int order, int64_t patch, double particles)
+{
+    const rp_box box = rp_patch_box(grid, patch);
+    double points = 1.0;
+    for (int axis = 0; axis < grid->dims; axis++)
+        points *= (double)(box.hi[axis] - box.lo[axis]) + 2.0 * usual_ghosts;
+    return points + points_per_particle[grid->dims == 3][order - 1] * particles;
+}
+
+double rp_patch_work(const rp_plasma_config *config, int64_t patch, double particles)
+{
+    return rp_plain_work(&config->grid, config->order, patch, particles) +
+           points_per_layer_point * (double)rp_layer_points(config, patch);
+}
+
+double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped)
+{
+    const int patches = plasma->mesh->patch_count;
+    double *totals = rp_allocate(patches, sizeof *totals);
+    int64_t *counts = rp_allocate(patches, sizeof *counts);
+    for (int species = 0; species < plasma->model.species_count; species++) {
+        if (only_stepped && !plasma->model.species[species].pushed && !plasma->config->window.moves)
+            continue;
+        plasma->kernels->count(plasma->pic, species, counts);
+        for (int patch = 0; patch < patches; patch++)
+            totals[patch] += (double)counts[patch];
+    }
+    free(counts);
+    return totals;
+}
+
+double *rp_count_work(const rp_plasma *plasma)
+{
+    double *work = rp_count_patch_particles(plasma, true);
+    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+        work[patch] = rp_patch_work(plasma->config, plasma->mesh->patches[patch], work[patch]);
+    return work;
+}

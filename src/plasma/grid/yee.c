@@ -1,0 +1,118 @@
+/* yee.c: where things sit on the Yee grid, and the ops that follow from it. */
+#include "plasma/plasma.h"
+
+#include "rapidity/physics/pic/probe.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static unsigned yee_staggering(int dims, int component)
+{
+    unsigned staggered = 0;
+    for (int axis = 0; axis < dims; axis++) {
+        const bool is_along = rp_component_along(dims, axis) == component % 3;
+        staggered |= (unsigned)(component < RP_F ? is_along == (component < 3) : component == RP_G) << axis;
+    }
+    return staggered;
+}
+
+rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component)
+{
+    return (rp_symmetry){.staggered = grid->is_collocated ? 0 : yee_staggering(grid->dims, component)};
+}
+
+/* At an electric conductor tangential E and normal B are odd, and those are the components that the Yee grid
+ * puts on the wall. At a magnetic one the others are. */
+rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component)
+{
+    const unsigned staggered = yee_staggering(config->grid.dims, component);
+    rp_symmetry symmetry = rp_yee_symmetry(&config->grid, component);
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        for (int side = 0; side < 2; side++) {
+            const rp_face face = config->faces[axis][side];
+            if (face == RP_FACE_PEC || face == RP_FACE_PMC)
+                symmetry.parity[axis][side] = (staggered >> axis & 1U) == (face == RP_FACE_PEC) ? 1 : -1;
+        }
+    return symmetry;
+}
+
+rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, int component)
+{
+    const unsigned staggered = yee_staggering(config->grid.dims, component);
+    rp_symmetry symmetry = rp_field_symmetry(config, component);
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        for (int side = 0; side < 2; side++)
+            if (rp_wall_keeps_particles(config->walls.kind[axis][side]))
+                symmetry.parity[axis][side] = staggered >> axis & 1U ? -1 : 1;
+    return symmetry;
+}
+
+rp_component rp_field_component(const rp_plasma *plasma, int component)
+{
+    return (rp_component){rp_component_of(plasma, plasma->fields, component),
+                          rp_yee_symmetry(&plasma->mesh->grid, component).staggered};
+}
+
+rp_component rp_whole_component(const rp_plasma *plasma, int component)
+{
+    return (rp_component){rp_component_of(plasma, rp_whole_fields(plasma), component),
+                          rp_yee_symmetry(&plasma->mesh->grid, component).staggered};
+}
+
+unsigned rp_felt_staggering(const rp_plasma *plasma, int component)
+{
+    return plasma->nodal_fields ? 0 : rp_yee_symmetry(&plasma->mesh->grid, component).staggered;
+}
+
+double *rp_probe_felt_fields(const rp_plasma *plasma, int order, rp_gather gather, int64_t count,
+                             const rp_probe_site *sites)
+{
+    const rp_mesh *mesh = plasma->mesh;
+    rp_probe probe = {
+        .dims = mesh->grid.dims, .order = order, .gather = gather, .count = count, .sites = sites};
+    memcpy(probe.stride, mesh->layout.stride, sizeof probe.stride);
+    for (int c = 0; c < 6; c++)
+        probe.components[c] =
+            (rp_component){rp_component_of(plasma, rp_felt_fields(plasma), c), rp_felt_staggering(plasma, c)};
+    double *values = rp_allocate(6 * count, sizeof *values);
+    plasma->kernels->probe(plasma->pic, &probe, values);
+    for (int64_t i = 0; i < 6 * count; i++)
+        values[i] *= plasma->units.field[i % 6];
+    return values;
+}
+
+rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out, const double *in)
+{
+    const rp_mesh *mesh = plasma->mesh;
+    rp_field_op op = {.kind = kind, .in = in, .component_stride = mesh->layout.component_stride};
+    op.out = out;
+    for (int axis = 0; axis < mesh->grid.dims; axis++)
+        op.step[rp_component_along(mesh->grid.dims, axis)] = mesh->layout.stride[axis];
+    return op;
+}
+
+void rp_op_grow(const rp_plasma *plasma, rp_field_op *op, int below, int above)
+{
+    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+        op->below[axis] += below;
+        op->above[axis] += above;
+    }
+}
+
+rp_field_op rp_op_mean(const rp_plasma *plasma, double *out, const double *in, unsigned axes, int direction)
+{
+    rp_field_op op = rp_op_on(plasma, RP_OP_AVERAGE, out, in);
+    for (int axis = 0; axis < 3; axis++)
+        op.step[axis] = axes >> axis & 1U ? direction * plasma->mesh->layout.stride[axis] : 0;
+    op.coefficient[0] = 1.0;
+    return op;
+}
+
+double rp_sum_of_squares(const rp_plasma *plasma, rp_component component)
+{
+    double *sums = rp_allocate(plasma->mesh->patch_count, sizeof *sums);
+    plasma->kernels->sum_squares(plasma->pic, component, sums);
+    const double total = rp_sum_over_patches(plasma->run->comm, plasma->mesh, sums);
+    free(sums);
+    return total;
+}

@@ -1,0 +1,77 @@
+/* beam.c: the particles of a Gaussian beam. */
+#include "injection.h"
+
+static void clear_missing_axes(int dims, double position[3])
+{
+    for (int axis = dims; axis < 3; axis++)
+        position[rp_component_along(dims, axis)] = 0.0;
+}
+
+/* The position that was drawn becomes the one at which the particle, coasting, crosses the focal plane. */
+static void focus(const rp_source *source, rp_listed *particle)
+{
+    const rp_beam_config *beam = &source->config->beam;
+    double normal[3], to_centre[3];
+    rp_mean_momentum(source, particle->position, normal);
+    const double size = sqrt(rp_dot_of(normal, normal));
+    for (int c = 0; c < 3; c++) {
+        normal[c] /= size;
+        to_centre[c] = beam->centre[c] - particle->position[c];
+    }
+    const double distance = beam->focal_distance + rp_dot_of(to_centre, normal);
+    const double forward = rp_dot_of(particle->u, normal);
+    if (!isfinite(distance / forward))
+        rp_refuse_value(source, beam->focus_key, distance / forward, particle->position);
+    for (int c = 0; c < 3; c++)
+        particle->position[c] -= (particle->u[c] - forward * normal[c]) * (distance / forward);
+}
+
+/* About the line through `centre`, by Rodrigues' formula. */
+static void rotate(const rp_beam_config *beam, const double centre[3], double vector[3])
+{
+    const double *axis = beam->axis, cosine = cos(beam->angle), sine = sin(beam->angle);
+    const double arm[3] = {vector[0] - centre[0], vector[1] - centre[1], vector[2] - centre[2]};
+    for (int c = 0; c < 3; c++) {
+        const int next = (c + 1) % 3, last = (c + 2) % 3;
+        vector[c] = centre[c] + cosine * arm[c] + sine * (axis[next] * arm[last] - axis[last] * arm[next]) +
+                    (1.0 - cosine) * rp_dot_of(axis, arm) * axis[c];
+    }
+}
+
+/* The bits of `image` say whether to mirror x, to mirror y, and to swap them. */
+static void mirror(int64_t image, double vector[3])
+{
+    const double x = image & 1 ? -vector[0] : vector[0], y = image & 2 ? -vector[1] : vector[1];
+    vector[0] = image & 4 ? y : x;
+    vector[1] = image & 4 ? x : y;
+}
+
+rp_listed rp_beam_particle(const rp_source *source, int64_t index)
+{
+    const rp_beam_config *beam = &source->config->beam;
+    const int dims = source->plasma->config->grid.dims;
+    const rp_subject subject = {{index / beam->images}, 0};
+    const rp_draws normal = rp_source_normal(source, &subject, RP_DRAW_POSITION);
+    rp_listed particle = {.weight = beam->weight};
+    for (int c = 0; c < 3; c++)
+        particle.position[c] = beam->centre[c] + beam->rms[c] * normal.value[c];
+    clear_missing_axes(dims, particle.position);
+    particle.exists = rp_is_within_bounds(source->config, particle.position);
+    for (int c = 0; c < 3; c++)
+        if (fabs(particle.position[c] - beam->centre[c]) > beam->cut[c] * beam->rms[c])
+            particle.exists = false;
+    if (!particle.exists)
+        return particle;
+
+    rp_draw_momentum(source, &subject, particle.position, particle.u);
+    if (beam->focuses)
+        focus(source, &particle);
+    clear_missing_axes(dims, particle.position);
+    if (beam->rotates)
+        rotate(beam, beam->centre, particle.position);
+    if (beam->rotates_momenta)
+        rotate(beam, (double[]){0.0, 0.0, 0.0}, particle.u);
+    mirror(index % beam->images, particle.position);
+    mirror(index % beam->images, particle.u);
+    return particle;
+}

@@ -1,0 +1,288 @@
+/* lists.c: particles that are known by their place in a list: the deck's, a beam's or a file's. Where one
+ * lies shows only once it is made, so each rank makes a share and sends it to the owners. */
+#include "injection.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BATCH = 1 << 16, /* particles that a rank makes at a time */
+    SAMPLE =
+        256, /* consecutive particles; an estimate looks at LEAST_SAMPLES of them, or more on many ranks */
+    LEAST_SAMPLES = 64,
+};
+
+struct rp_list_entry {
+    int64_t bin; /* its number in the patch */
+    int64_t id;
+    const rp_record *record;
+};
+typedef struct rp_list_entry entry;
+
+static rp_listed deck_particle(const rp_source *source, int64_t index)
+{
+    const rp_source_config *config = source->config;
+    rp_listed particle = {.weight = config->weight[index], .exists = true};
+    for (int c = 0; c < 3; c++) {
+        particle.position[c] = config->position[c][index];
+        particle.u[c] = config->u[c][index];
+    }
+    return particle;
+}
+
+/* `columns` points at the particle's value in the first of RP_COLUMN_COUNT columns. */
+static rp_listed file_particle(const rp_source *source, int64_t index, const double *columns, int64_t stride)
+{
+    static const char *const names[] = {"x", "y", "z", "momentum", "momentum", "momentum", "weighting"};
+    const rp_source_config *config = source->config;
+    const double mass = source->plasma->config->species[source->species].mass;
+    rp_listed particle = {.weight = columns[RP_COLUMN_WEIGHT * stride]};
+    for (int column = 0; column < RP_COLUMN_COUNT; column++) {
+        const double value = columns[column * stride];
+        if (!isfinite(value) || (column == RP_COLUMN_WEIGHT && value < 0.0)) {
+            rp_source_fail(source, config->count_key, "particle %lld of %s has the %s %g", (long long)index,
+                           config->path, names[column], value);
+            return particle;
+        }
+    }
+    for (int c = 0; c < 3; c++) {
+        particle.position[c] = columns[(RP_COLUMN_POSITION + c) * stride] + (c == 2 ? config->z_shift : 0.0);
+        particle.u[c] = columns[(RP_COLUMN_MOMENTUM + c) * stride] / (mass * RP_LIGHT_SPEED);
+    }
+    for (int c = 0; c < 3; c++)
+        rp_check_momentum(source, config->count_key, particle.u[c], particle.position);
+    particle.exists = rp_is_within_bounds(config, particle.position);
+    return particle;
+}
+
+static void read_particles(const rp_source *source, int64_t first, int64_t count, rp_listed *particles)
+{
+    double *columns = rp_allocate(count * RP_COLUMN_COUNT, sizeof *columns);
+    rp_error error = {0};
+    if (rp_beam_file_read(source->file, first, count, columns, &error) != RP_OK)
+        rp_source_fail(source, source->config->count_key, "%s", error.message);
+    for (int64_t i = 0; i < count; i++)
+        particles[i] =
+            error.status == RP_OK ? file_particle(source, first + i, &columns[i], count) : (rp_listed){0};
+    free(columns);
+}
+
+/* It coasts from the lab's time 0 to the frame's. */
+static void boost_particle(const rp_source *source, rp_listed *particle)
+{
+    const rp_boost boost = source->plasma->config->boost;
+    const rp_species_config *species = &source->plasma->config->species[source->species];
+    const double rest = rp_rest_energy_of(source);
+    double light_time = 0.0;
+    rp_boost_pair(boost, &light_time, &particle->position[2]);
+    rp_boost_momentum(boost, rest, particle->u);
+    const double energy = sqrt(rest * rest + rp_dot_of(particle->u, particle->u));
+    for (int c = species->adjusts_across ? 0 : 2; c < 3; c++)
+        particle->position[c] -= light_time * (particle->u[c] / energy);
+    particle->u[2] *= species->propagates_backward ? -1.0 : 1.0;
+}
+
+static void make_particles(const rp_source *source, int64_t first, int64_t count, rp_listed *particles)
+{
+    if (source->file)
+        read_particles(source, first, count, particles);
+    const bool is_beam = source->config->loading == RP_LOAD_BEAM;
+#pragma omp parallel for schedule(static) if (count > SAMPLE)
+    for (int64_t i = 0; i < count; i++) {
+        if (!source->file)
+            particles[i] = is_beam ? rp_beam_particle(source, first + i) : deck_particle(source, first + i);
+        if (rp_is_boosted(source->plasma->config))
+            boost_particle(source, &particles[i]);
+    }
+}
+
+static double wrapped(double position, double lo, double hi)
+{
+    if (position >= lo && position < hi)
+        return position;
+    const double rest = fmod(position - lo, hi - lo);
+    const double image = lo + (rest < 0.0 ? rest + (hi - lo) : rest);
+    return image < hi ? image : lo;
+}
+
+/* Returns false for a particle beyond a wall, or one that does not exist. */
+static bool locate(const rp_plasma_config *config, const rp_listed *particle, rp_place *place)
+{
+    const rp_grid *grid = &config->grid;
+    *place = (rp_place){{0}, {0}};
+    for (int axis = 0; particle->exists && axis < grid->dims; axis++) {
+        double position = particle->position[rp_component_along(grid->dims, axis)];
+        if (grid->periodic[axis])
+            position = wrapped(position, grid->lo[axis], grid->hi[axis]);
+        if (!(position >= grid->lo[axis] && position < grid->hi[axis]))
+            return false;
+        /* Rounding must not carry a particle that is just inside onto the high face. */
+        const double cells = fmin((position - grid->lo[axis]) / grid->spacing[axis],
+                                  nextafter((double)grid->cells[axis], 0.0));
+        place->fraction[axis] = cells - floor(cells) + rp_bin_shift(config->order);
+        if (place->fraction[axis] >= 1.0 + rp_bin_shift(config->order))
+            place->fraction[axis] = nextafter(place->fraction[axis], 0.0);
+        place->bin[axis] = (int64_t)cells + rp_normalise_fraction(&place->fraction[axis]);
+        rp_keep_in_domain(grid, config->order, axis, &place->bin[axis], place->fraction[axis]);
+    }
+    return particle->exists;
+}
+
+void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *context)
+{
+    const rp_comm *comm = source->plasma->run->comm;
+    const int64_t total = source->config->listed;
+    const int64_t stretch =
+        rp_max(SAMPLE, rp_divide_up(total, rp_max(LEAST_SAMPLES, 4 * (int64_t)comm->size)));
+    rp_listed *particles = rp_allocate(SAMPLE, sizeof *particles);
+    for (int64_t first = comm->rank * stretch; first < total; first += comm->size * stretch) {
+        const int64_t count = rp_min(SAMPLE, total - first);
+        make_particles(source, first, count, particles);
+        for (int64_t i = 0; i < count; i++) {
+            rp_place place;
+            if (locate(source->plasma->config, &particles[i], &place))
+                visit(source, &particles[i], &place, (double)rp_min(stretch, total - first) / (double)count,
+                      context);
+        }
+    }
+    free(particles);
+}
+
+static void count_in_patch(const rp_source *source, const rp_listed *particle, const rp_place *place,
+                           double stands_for, void *counts)
+{
+    (void)particle;
+    rp_record record;
+    rp_record_place(&record, &source->plasma->config->grid, place->bin);
+    ((double *)counts)[record.patch] += stands_for;
+}
+
+void rp_estimate_list(const rp_source *source, double *counts)
+{
+    rp_sample_list(source, count_in_patch, counts);
+}
+
+static int64_t number_in_patch(const rp_box *patch, int64_t i, int64_t j, int64_t k)
+{
+    return i + (patch->hi[0] - patch->lo[0]) * (j + (patch->hi[1] - patch->lo[1]) * k);
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    const int64_t difference = a->bin != b->bin ? a->bin - b->bin : a->id - b->id;
+    return (difference > 0) - (difference < 0);
+}
+
+static void sort_patch(const rp_box *patch, entry *entries, int64_t count)
+{
+    for (entry *item = entries; item < entries + count; item++) {
+        const int32_t *bin = item->record->bin;
+        item->bin = number_in_patch(patch, bin[0], bin[1], bin[2]);
+        memcpy(&item->id, &rp_record_attributes(item->record)[RP_ID], sizeof item->id);
+    }
+    qsort(entries, (size_t)count, sizeof *entries, compare_entries);
+}
+
+/* The order does not depend on who sent what. */
+static void index_list(const rp_mesh *mesh, rp_held_list *list)
+{
+    list->entries = rp_allocate(list->records.count, sizeof *list->entries);
+    int64_t *next = list->patch_end = rp_allocate(mesh->patch_count + 1, sizeof *next);
+    for (int64_t i = 0; i < list->records.count; i++)
+        next[mesh->local_index[rp_record_at(&list->records, i)->patch] + 1]++;
+    for (int patch = 0; patch < mesh->patch_count; patch++)
+        next[patch + 1] += next[patch];
+    for (int64_t i = 0; i < list->records.count; i++) {
+        const rp_record *record = rp_record_at(&list->records, i);
+        list->entries[next[mesh->local_index[record->patch]]++].record = record;
+    }
+#pragma omp parallel for schedule(dynamic)
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const int64_t start = patch ? list->patch_end[patch - 1] : 0;
+        const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
+        sort_patch(&box, list->entries + start, list->patch_end[patch] - start);
+    }
+}
+
+static void sort_out(rp_source *source, const rp_listed *particles, int64_t count, int64_t first_id,
+                     rp_records *departures)
+{
+    const rp_mesh *mesh = source->plasma->mesh;
+    for (int64_t i = 0; i < count; i++) {
+        rp_place place;
+        if (!locate(source->plasma->config, &particles[i], &place))
+            continue;
+        rp_record head;
+        rp_record_place(&head, &mesh->grid, place.bin);
+        rp_records *records = mesh->owner[head.patch] == mesh->rank ? &source->list.records : departures;
+        rp_set_particle(source, &mesh->grid, 0.0, &place, particles[i].u, particles[i].weight, first_id + i,
+                        rp_records_extend(records, 1));
+    }
+}
+
+void rp_distribute_list(rp_source *source, int64_t first_id)
+{
+    const rp_plasma *plasma = source->plasma;
+    const rp_comm *comm = plasma->run->comm;
+    const int64_t total = source->config->listed, batch = rp_min(BATCH, rp_divide_up(total, comm->size));
+    rp_listed *particles = rp_allocate(batch, sizeof *particles);
+    rp_records departures = source->list.records = (rp_records){.size = plasma->departures.size};
+    bool failed = false;
+    for (int64_t done = 0; done < total && !failed; done += batch * comm->size) {
+        const int64_t first = done + comm->rank * batch, count = rp_max(0, rp_min(batch, total - first));
+        make_particles(source, first, count, particles);
+        departures.count = 0;
+        sort_out(source, particles, count, first_id + first, &departures);
+        rp_migration_start(plasma->migration, &departures);
+        failed = plasma->run->error.status != RP_OK;
+        rp_records_append(&source->list.records, rp_migration_finish(plasma->migration, &failed));
+    }
+    free(particles);
+    free(departures.data);
+    index_list(plasma->mesh, &source->list);
+}
+
+static const entry *first_from(const entry *low, const entry *high, int64_t bin)
+{
+    while (low < high) {
+        const entry *middle = low + (high - low) / 2;
+        if (middle->bin < bin)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void rp_take_listed(const rp_source *source, const rp_box *bins, rp_records *records)
+{
+    const rp_mesh *mesh = source->plasma->mesh;
+    const rp_held_list *list = &source->list;
+    rp_record corner;
+    rp_record_place(&corner, &mesh->grid, bins->lo);
+    if (mesh->owner[corner.patch] != mesh->rank) /* the box is empty */
+        return;
+    const int local = mesh->local_index[corner.patch];
+    const entry *item = list->entries + (local ? list->patch_end[local - 1] : 0);
+    const entry *end = list->entries + list->patch_end[local];
+    const rp_box patch = rp_patch_box(&mesh->grid, corner.patch);
+    const rp_box inside = rp_box_intersection(*bins, patch);
+    rp_box row_starts = inside;
+    row_starts.hi[0] = rp_min(inside.lo[0] + 1, inside.hi[0]);
+    RP_EACH_POINT(start, row_starts) {
+        const int64_t first =
+            number_in_patch(&patch, start[0] - patch.lo[0], start[1] - patch.lo[1], start[2] - patch.lo[2]);
+        for (item = first_from(item, end, first);
+             item < end && item->bin < first + inside.hi[0] - inside.lo[0]; item++)
+            memcpy(rp_records_extend(records, 1), item->record, records->size);
+    }
+}
+
+void rp_release_list(rp_held_list *list)
+{
+    free(list->records.data);
+    free(list->entries);
+    free(list->patch_end);
+    *list = (rp_held_list){0};
+}

@@ -1,0 +1,91 @@
+/* thin_layer_keys.c: plasma that is thinner than a cell is loaded with its charge, or refused. */
+#include "injection.h"
+#include "plasma/configure.h"
+
+#include <stdio.h>
+
+static const rp_key keys[] = {
+    {"rapidity.load_thin_layers", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
+     .reason = "plasma that is thinner than a cell would vanish, or get the wrong charge",
+     .help =
+         "Try every site of a cell, and move the sites in between bounds that are less than a cell apart."},
+};
+const rp_key_table rp_layer_keys = RP_KEY_TABLE("Thin layers", keys);
+
+/* Cells. Bounds that are closer are taken to coincide. */
+static const double thinnest_layer = 1e-6;
+
+static bool loads_thin_layers(rp_deck *deck)
+{
+    rp_deck_choose_default(deck, keys, NULL);
+    return rp_deck_switch(deck, keys, NULL);
+}
+
+/* A drift that varies bends the bounds on the lattice, along the window's axis and the boost's. */
+static bool has_straight_bounds(const rp_plasma_config *config, const rp_source_config *source, int axis)
+{
+    for (int which = RP_MEAN; which < RP_SPREAD; which++)
+        if (source->profiles[which].function.length || source->files[which].path)
+            return !(source->continuous && axis == config->window.axis) &&
+                   !(rp_is_boosted(config) && axis == config->grid.dims - 1);
+    return true;
+}
+
+/* Squeezes the source along the axes where its sites would miss the layer's charge. Returns whether its
+ * bounds are less than a cell apart along any. */
+static bool squeeze(rp_deck *deck, const rp_plasma_config *config, rp_source_config *source)
+{
+    bool is_thin = false;
+    for (int axis = 0; axis < config->grid.dims; axis++) {
+        double lo = 0.0, hi = 0.0;
+        rp_find_extent(config, source, axis, &lo, &hi);
+        if (!(hi - lo > thinnest_layer && hi - lo < 1.0 - thinnest_layer))
+            continue;
+        is_thin = true;
+        const double sites = (double)source->per_cell[axis];
+        const double loaded = (ceil(hi * sites - 0.5) - ceil(lo * sites - 0.5)) / sites;
+        const bool is_right = source->loading == RP_LOAD_LATTICE && fabs(loaded - (hi - lo)) < 1e-9;
+        if (!is_right && has_straight_bounds(config, source, axis) && loads_thin_layers(deck))
+            source->squeezed_axes |= 1U << axis;
+    }
+    source->tries_every_site = source->squeezed_axes != 0;
+    return is_thin;
+}
+
+static void report_layer(rp_deck *deck, const rp_plasma_config *config, const char *name, bool is_random,
+                         const rp_thin_features *found)
+{
+    const char axis = "xyz"[rp_component_along(config->grid.dims, found->axis)];
+    char cure[80] = "";
+    if (!found->is_tilted)
+        snprintf(cure, sizeof cure,
+                 ", or give the layer by %cmin and %cmax, which load any thickness exactly", axis, axis);
+    rp_deck_hazard(deck, rp_key_of_site_count(is_random), name,
+                   "the %slayer near %c = %.6g m is %.3g cells thick, so it would get %s%.3g%s. Use smaller "
+                   "cells or more "
+                   "particles in a cell%s.",
+                   found->is_tilted ? "tilted " : "", axis, found->position, found->thickness,
+                   is_random ? "only about " : "", (is_random ? 1.0 : 100.0) * found->loaded,
+                   is_random ? " particles" : "% of its charge", cure);
+}
+
+static void read_source(rp_deck *deck, const rp_plasma_config *config, int species, int index)
+{
+    rp_source_config *source = &config->species[species].sources[index];
+    const bool is_thin = squeeze(deck, config, source);
+    if (source->files[RP_DENSITY].path || !(is_thin || source->profiles[RP_DENSITY].function.length))
+        return;
+    const rp_thin_features found = rp_find_thin_features(config, species, index);
+    if (found.escapes_probes)
+        source->tries_every_site = loads_thin_layers(deck);
+    if (found.thickness > 0.0 && (!rp_deck_guards_health(deck) || loads_thin_layers(deck)))
+        report_layer(deck, config, source->prefix, source->loading == RP_LOAD_RANDOM, &found);
+}
+
+void rp_read_layers(rp_deck *deck, rp_plasma_config *config)
+{
+    for (int species = 0; species < config->species_count && rp_deck_error_count(deck) == 0; species++)
+        for (int index = 0; index < config->species[species].source_count; index++)
+            if (rp_fills_cells(&config->species[species].sources[index]))
+                read_source(deck, config, species, index);
+}

@@ -1,0 +1,132 @@
+/* keys.c: the keys of the absorbing layers. */
+#include "plasma/configure.h"
+
+/* Keeps the padded grid's counts far from overflow. */
+enum { THICKEST = 10000 };
+
+enum {
+    CELLS,
+    DELTA,
+    IN_DOMAIN,
+    HAS_PARTICLES,
+    DAMPS_CURRENT,
+    PARTICLE_SPEED,
+    CLEANS_E,
+    CLEANS_B,
+    IS_EMPTIED
+};
+static const rp_key keys[] = {
+    [CELLS] = {"warpx.pml_ncell", RP_KEY_INTEGER, .default_value = "10", .range = RP_BETWEEN(1, THICKEST),
+               .help = "The thickness of each layer, in cells."},
+    [DELTA] = {"warpx.pml_delta", RP_KEY_INTEGER, .default_value = "10", .range = RP_AT_LEAST(1),
+               .help = "The depth, in cells, at which the damping rate reaches 4 c / spacing."},
+    [IN_DOMAIN] = {"warpx.do_pml_in_domain", RP_KEY_SWITCH, .default_value = "0",
+                   .help = "The layers take the outermost cells of the domain, instead of lying around it."},
+    [HAS_PARTICLES] = {"warpx.pml_has_particles", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
+                       .reason = "charge that enters a layer would leave its field at the surface",
+                       .help = "The particles' current acts in layers that are in the domain."},
+    [DAMPS_CURRENT] = {"warpx.do_pml_j_damping", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
+                       .reason = "a layer reflects the field of a charge whose current does not fade",
+                       .help = "That current fades with depth, as the field of its charge does."},
+    [PARTICLE_SPEED] = {"warpx.v_particle_pml", RP_KEY_REAL, "c", "1", .range = RP_POSITIVE,
+                        .help = "The speed of the charges for which it is damped; at most 1."},
+    [CLEANS_E] = {"warpx.do_pml_dive_cleaning", RP_KEY_SWITCH, .safe_default = "0", .warpx_default = "1",
+                  .reason = "a layer that cleans would return absorbed charge to its surface",
+                  .help = "The layers clean div E. This is for the spectral solver, with which it is on by "
+                          "default. The safe default is for layers that absorb charged particles."},
+    [CLEANS_B] = {"warpx.do_pml_divb_cleaning", RP_KEY_SWITCH,
+                  .help = "The same for div B; the two must agree."},
+    [IS_EMPTIED] = {"rapidity.empty_window_layers", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
+                    .reason =
+                        "fields that a slow window moves into the rear layer would come back, and can grow",
+                    .help = "Each shift of a window empties the layer behind it, and one ahead whose field "
+                            "does not come in."},
+};
+const rp_key_table rp_pml_keys = RP_KEY_TABLE("Absorbing layers (PML)", keys);
+
+static void check_room(rp_deck *deck, const rp_plasma_config *config)
+{
+    const rp_grid *grid = &config->grid;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const int layers = (config->faces[axis][0] == RP_FACE_PML) + (config->faces[axis][1] == RP_FACE_PML);
+        const int taken = layers * config->pml.cells;
+        if (taken >= grid->cells[axis]) {
+            rp_deck_refuse(deck, &keys[IN_DOMAIN], NULL,
+                           "along %c, the layers take %d cells and the domain has only %lld. Lower "
+                           "warpx.pml_ncell, or leave the layers outside the domain.",
+                           rp_axis_name(grid->dims, axis), taken, (long long)grid->cells[axis]);
+            return;
+        }
+    }
+}
+
+static void read_currents(rp_deck *deck, rp_plasma_config *config)
+{
+    rp_pml_config *pml = &config->pml;
+    const bool is_chosen = rp_has_moving_charge(config) && !rp_deck_has(deck, &keys[HAS_PARTICLES], NULL);
+    if (is_chosen)
+        rp_deck_choose_default(deck, &keys[HAS_PARTICLES], NULL);
+    pml->has_particles = rp_deck_switch(deck, &keys[HAS_PARTICLES], NULL);
+    if (is_chosen && pml->has_particles)
+        rp_deck_choose_default(deck, &keys[DAMPS_CURRENT], NULL);
+    if (!pml->has_particles || !rp_deck_switch(deck, &keys[DAMPS_CURRENT], NULL))
+        return;
+    pml->particle_speed = rp_deck_real(deck, &keys[PARTICLE_SPEED], NULL);
+    if (pml->particle_speed > 1.0)
+        rp_deck_refuse(deck, &keys[PARTICLE_SPEED], NULL, "is in units of c, and may be at most 1");
+}
+
+void rp_read_layer_cleaning(rp_deck *deck, rp_plasma_config *config)
+{
+    if (!rp_has_face(config, RP_FACE_PML) || !rp_is_electromagnetic(config))
+        return;
+    const bool is_spectral = config->solver == RP_SOLVER_PSATD;
+    const bool is_chosen = is_spectral && rp_any_layer_takes_charge(config) && !config->cleans_e &&
+                           !config->cleans_b && !rp_deck_has(deck, &keys[CLEANS_E], NULL) &&
+                           !rp_deck_has(deck, &keys[CLEANS_B], NULL);
+    if (is_chosen)
+        rp_deck_choose_default(deck, &keys[CLEANS_E], NULL);
+    const bool of_e = rp_read_switch_or(deck, &keys[CLEANS_E], is_spectral),
+               of_b = rp_read_switch_or(deck, &keys[CLEANS_B], is_chosen ? of_e : is_spectral);
+    config->pml.cleans = is_spectral && of_e;
+    if (!is_spectral && (of_e || of_b))
+        rp_deck_refuse(deck, &keys[of_e ? CLEANS_E : CLEANS_B], NULL,
+                       "is implemented only for algo.maxwell_solver = psatd");
+    else if (of_e != of_b)
+        rp_deck_refuse(deck, &keys[of_e ? CLEANS_B : CLEANS_E], NULL, "must equal %s",
+                       keys[of_e ? CLEANS_E : CLEANS_B].name);
+    else if (is_spectral && !of_e && (config->cleans_e || config->cleans_b))
+        rp_deck_refuse(deck, &keys[CLEANS_E], NULL, "must be 1 if the domain's divergence is cleaned");
+}
+
+bool rp_can_damp_shifts(const rp_plasma_config *config)
+{
+    return config->faces[config->window.axis][config->window.velocity < 0.0] == RP_FACE_PML &&
+           !config->pml.in_domain && config->solver != RP_SOLVER_PSATD;
+}
+
+void rp_read_rear_layer(rp_deck *deck, rp_plasma_config *config)
+{
+    const rp_window_config *window = &config->window;
+    if (!rp_is_electromagnetic(config) || config->faces[window->axis][window->velocity < 0.0] != RP_FACE_PML)
+        return;
+    config->pml.damps_shifts = window->continues_fields && rp_can_damp_shifts(config);
+    if (!rp_window_is_slow(config))
+        return;
+    if (!config->pml.damps_shifts)
+        rp_deck_choose_default(deck, &keys[IS_EMPTIED], NULL);
+    config->pml.is_emptied = rp_deck_switch(deck, &keys[IS_EMPTIED], NULL);
+}
+
+void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known)
+{
+    if (!rp_has_face(config, RP_FACE_PML) || !rp_is_electromagnetic(config))
+        return;
+    config->pml = (rp_pml_config){.cells = (int)rp_deck_integer(deck, &keys[CELLS], NULL),
+                                  .delta = (double)rp_deck_integer(deck, &keys[DELTA], NULL),
+                                  .in_domain = rp_deck_switch(deck, &keys[IN_DOMAIN], NULL)};
+    if (config->pml.in_domain && grid_known && rp_deck_is_valid(deck, &keys[CELLS], NULL))
+        check_room(deck, config);
+    if (config->pml.in_domain && config->solver != RP_SOLVER_PSATD)
+        read_currents(deck, config);
+}

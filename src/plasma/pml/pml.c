@@ -1,0 +1,292 @@
+/* pml.c: Berenger's perfectly matched layer (J. Comput. Phys. 114, 185, 1994).
+ *
+ * In the layer each component is the sum of two parts, one for each term of its curl, and each is damped
+ * along the axis of its own derivative. The ordinary solver advances the sum. The split field follows the
+ * second part: for component a, the term with the derivative along a + 2. It is zero outside the layer, so
+ * what a window moves into the layer counts as the first part, as in WarpX.
+ *
+ * The spectral solver advances and damps the parts itself. With cleaning it has a third one, for the gradient
+ * of F or G along the component's own axis, and F and G have a part for each axis. */
+#include "plasma/boundaries/boundaries.h"
+#include "plasma/fields/solver.h"
+#include "plasma/walls/walls.h"
+
+#include <stdlib.h>
+
+/* The profiles along an axis: exp(-sigma dt), sigma dt, and the share of the current that acts. */
+typedef enum { DAMPING, RATE, CURRENT_SHARE, LAST_CELL, PROFILES } profile;
+/* A patch's table has a row for each profile, grid axis and staggering, then one of ones. Each row has a
+ * ghost at both ends. */
+enum { ROW_OF_ONES = 6 * PROFILES, TABLE_ROWS };
+/* A shift of the window empties this many cells of the layer ahead, and as many around their edges; or
+ * with the spectral solver as many as the layer has guards. */
+enum { EMPTIED_CELLS = 2 };
+
+static int64_t row_length(const rp_grid *grid)
+{
+    return 3 + rp_max(grid->patch_size[0], rp_max(grid->patch_size[1], grid->patch_size[2]));
+}
+
+/* sigma = (4 c / spacing) (depth / delta)^2. A damped current falls as exp(-integral of sigma / speed).
+ * LAST_CELL is what light keeps over the cell before the position, which is in cells. */
+static double profile_at(const rp_plasma *plasma, profile kind, int axis, double position)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_pml_config *pml = &config->pml;
+    const double beyond[2] = {-position, position - (double)config->grid.cells[axis]};
+    double depth = 0.0;
+    for (int side = 0; side < 2; side++)
+        if (config->faces[axis][side] == RP_FACE_PML)
+            depth = fmax(depth,
+                         beyond[side] + (pml->in_domain ? pml->cells : -rp_lead_cells(config, axis, side)));
+    depth = kind == LAST_CELL ? fmax(depth - 0.5, 0.0) : depth;
+    const double per_cell = 4.0 * (depth / pml->delta) * (depth / pml->delta);
+    if (kind == LAST_CELL)
+        return exp(-per_cell);
+    if (kind == CURRENT_SHARE)
+        return pml->particle_speed > 0.0 ? exp(-per_cell * depth / (3.0 * pml->particle_speed)) : 1.0;
+    const double rate = per_cell * plasma->model.courant[axis];
+    return kind == RATE ? rate : exp(-rate);
+}
+
+double rp_pml_damping(const rp_plasma *plasma, int axis, double position)
+{
+    return profile_at(plasma, DAMPING, axis, position);
+}
+
+static double *tabulate_profiles(const rp_plasma *plasma, const rp_mesh *mesh)
+{
+    const int64_t length = row_length(&mesh->grid), count = length * TABLE_ROWS * mesh->patch_count;
+    double *table = rp_allocate(count, sizeof *table), *entry = table;
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
+        for (int row = 0; row < TABLE_ROWS; row++) {
+            const profile kind = (profile)(row / 6);
+            const int axis = row / 2 % 3;
+            const double first = (double)(box.lo[axis] - 1) + 0.5 * (row % 2);
+            for (int i = 0; i < length; i++)
+                *entry++ = row == ROW_OF_ONES ? 1.0 : profile_at(plasma, kind, axis, first + i);
+        }
+    }
+    double *on_device = rp_copy_to_device(plasma, table, (size_t)count * sizeof *table);
+    free(table);
+    return on_device;
+}
+
+/* Makes a factor of a rule the product of a profile along those of (x, y, z) whose bits are in `directions`.
+ */
+static void set_factor(const rp_grid *grid, rp_piece_rule *rule, int factor, profile kind,
+                       unsigned directions)
+{
+    const unsigned staggered = rp_yee_symmetry(grid, rule->out.component).staggered;
+    rule->factor_stride = TABLE_ROWS * row_length(grid);
+    for (int axis = 0; axis < 3; axis++) {
+        const bool varies = axis < grid->dims && directions >> rp_component_along(grid->dims, axis) & 1U;
+        const int row = varies ? 6 * (int)kind + 2 * axis + (int)(staggered >> axis & 1U) : ROW_OF_ONES;
+        rule->pattern.factors[factor][axis] = row * row_length(grid) + 1;
+    }
+}
+
+/* The direction of the derivative in a part of a component. */
+static int direction_of(int component, int part)
+{
+    return (component + 1 + part) % 3;
+}
+
+static rp_piece_rule in_layer(const rp_plasma_config *config, int component, rp_place out, rp_place in)
+{
+    return (rp_piece_rule){.within = rp_zone_points(&config->grid, rp_solved_zone(config), component),
+                           .hole = rp_undamped_points(config, component),
+                           .out = out,
+                           .in = in};
+}
+
+static rp_face_task plan_damping(const rp_plasma *plasma)
+{
+    rp_piece_rule rules[6];
+    for (int c = 0; c < 6; c++) {
+        rules[c] = in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_SPLIT, c, 0});
+        for (int part = 0; part < 2; part++)
+            set_factor(&plasma->mesh->grid, &rules[c], part, DAMPING, 1U << direction_of(c, part));
+    }
+    rp_face_task task = rp_face_task_create(plasma, RP_PIECE_DAMP, rules, 6, 0, 0);
+    task.op.waits = true;
+    return task;
+}
+
+/* What a stage of the solver adds to the second parts of E or of B. */
+static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
+{
+    const rp_field_op stage = magnetic ? rp_faraday_op(plasma) : rp_ampere_op(plasma);
+    const bool is_wide = stage.kind == RP_OP_FARADAY_CKC;
+    const int first = magnetic ? 3 : 0, first_source = 3 - first;
+    rp_piece_rule rules[3];
+    int count = 0;
+    for (int a = 0; a < 3; a++) {
+        const int b = direction_of(a, 0), c = direction_of(a, 1);
+        if (stage.step[c] == 0)
+            continue;
+        rp_piece_rule *rule = &rules[count++];
+        *rule = in_layer(plasma->config, first + a, (rp_place){RP_IN_SPLIT, first + a, 0},
+                         (rp_place){RP_IN_FIELDS, first_source + b, 0});
+        rule->pattern =
+            (rp_piece){.step = {magnetic ? stage.step[c] : -stage.step[c], stage.step[a], stage.step[b]}};
+        for (int term = 0; term < 4; term++)
+            rule->pattern.weight[term] = stage.coefficient[c] * (is_wide ? stage.ckc[c][term] : 1.0);
+        if (plasma->mesh->grid.is_collocated) {
+            rule->in.offset = -rule->pattern.step[0];
+            rule->pattern.step[0] *= 2;
+            rule->pattern.weight[0] *= 0.5;
+        }
+    }
+    return rp_face_task_create(plasma, is_wide ? RP_PIECE_DIFFERENCE_CKC : RP_PIECE_DIFFERENCE, rules, count,
+                               0, 0);
+}
+
+/* Finite differences subtract the current everywhere, but it acts only at the driven points. */
+static rp_face_task plan_current_removal(const rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_halo halo = rp_deposit_halo(config, 3);
+    rp_zone reached = rp_zone_around(config, (int)rp_max(halo.reach_below, halo.reach_above) + halo.above);
+    /* An image of the current fills the layer, and that of absorbed charge goes deep into it. */
+    if (rp_any_wall_keeps_particles(config) || rp_any_wall_carries_charge(config))
+        reached = rp_whole_zone();
+    rp_piece_rule rules[3];
+    for (int c = 0; c < 3; c++) {
+        rules[c] = in_layer(config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_CURRENT, c, 0});
+        rules[c].within = rp_box_intersection(rules[c].within, rp_zone_points(&config->grid, reached, c));
+        rules[c].hole = rp_driven_points(config, c);
+        rules[c].pattern = (rp_piece){.weight = {1.0, 1.0}};
+    }
+    return rp_face_task_create(plasma, RP_PIECE_COMBINE, rules, 3, rp_solver_margin(config) - 1, 1);
+}
+
+/* With pml_has_particles it does. As in WarpX, the parts share it by their damping rates in 3D, and otherwise
+ * equally among those whose axis exists. */
+static rp_face_task plan_driving(const rp_plasma *plasma)
+{
+    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_field_op ampere = rp_ampere_op(plasma);
+    rp_piece_rule rules[3];
+    for (int c = 0; c < 3; c++) {
+        rules[c] = in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_SPLIT, c, 0});
+        for (int part = 0; part < 2; part++) {
+            set_factor(grid, &rules[c], part, RATE, grid->dims == 3 ? 1U << direction_of(c, part) : 0);
+            rules[c].pattern.weight[part] = ampere.step[direction_of(c, part)] ? 1.0 : 0.0;
+        }
+        set_factor(grid, &rules[c], 2, CURRENT_SHARE, ~0U);
+    }
+    return rp_face_task_create(plasma, RP_PIECE_DRIVE, rules, 3, rp_solver_margin(plasma->config) - 1, 1);
+}
+
+/* Clears what is in one zone and not in the other, in all ghosts too. */
+static rp_face_task plan_clearing(const rp_plasma *plasma, rp_face_field field, rp_zone within, rp_zone hole)
+{
+    const rp_grid *grid = &plasma->mesh->grid;
+    const int count = field == RP_IN_SPLIT ? rp_split_count(plasma->config) : rp_field_count(plasma->config);
+    rp_piece_rule rules[2 * RP_MOST_FIELDS];
+    for (int c = 0; c < count; c++)
+        rules[c] = (rp_piece_rule){.within = rp_zone_points(grid, within, c),
+                                   .hole = rp_zone_points(grid, hole, c),
+                                   .out = {field, c, 0},
+                                   .in = {field, c, 0}};
+    const int ghosts = plasma->mesh->layout.ghosts;
+    return rp_face_task_create(plasma, RP_PIECE_CLEAR, rules, count, ghosts, ghosts);
+}
+
+/* A layer that starts empty returns no more energy than it has taken. One whose fields are shifted does:
+ * their parts no longer fit their depth, and a slow window feeds the echo back in with each shift. */
+static void plan_emptying(const rp_plasma *plasma, rp_face_task *tasks)
+{
+    const rp_plasma_config *config = plasma->config;
+    const int axis = config->window.axis, rear = config->window.velocity < 0.0;
+    rp_zone kept = rp_whole_zone();
+    kept.reach[axis][rear] = rp_undamped_zone(config).reach[axis][rear];
+    tasks[RP_CLEAR_BEHIND] = plan_clearing(plasma, RP_IN_FIELDS, rp_whole_zone(), kept);
+    tasks[RP_CLEAR_SPLIT_BEHIND] = plan_clearing(plasma, RP_IN_SPLIT, rp_whole_zone(), kept);
+}
+
+/* The better way: a field that a shift takes a cell deeper is damped as if it had travelled there, and what
+ * comes from the domain goes to the part that the layer damps. */
+static void plan_receding(const rp_plasma *plasma, rp_face_task *tasks)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_grid *grid = &plasma->mesh->grid;
+    const int axis = config->window.axis, rear = config->window.velocity < 0.0;
+    const int normal = rp_component_along(grid->dims, axis);
+    rp_zone kept = rp_whole_zone(), entered = rp_undamped_zone(config);
+    kept.reach[axis][rear] = 0;
+    entered.reach[axis][rear] = 2;
+    rp_piece_rule damped[6], assigned[2];
+    for (int c = 0; c < 6; c++) {
+        const rp_place sum = {RP_IN_FIELDS, c, 0}, second = {RP_IN_SPLIT, c, 0};
+        damped[c] = in_layer(config, c, sum, second);
+        damped[c].hole = rp_zone_points(grid, kept, c);
+        for (int part = 0; part < 2; part++)
+            set_factor(grid, &damped[c], part, LAST_CELL, 1U << normal);
+        if (direction_of(c, 1) == normal)
+            assigned[c / 3] = (rp_piece_rule){.within = rp_zone_points(grid, entered, c),
+                                              .hole = damped[c].hole,
+                                              .out = second,
+                                              .in = sum,
+                                              .pattern = {.weight = {0.0, 1.0}}};
+    }
+    tasks[RP_ASSIGN_BEHIND] = rp_face_task_create(plasma, RP_PIECE_COMBINE, assigned, 2, 0, 0);
+    tasks[RP_DAMP_BEHIND] = rp_face_task_create(plasma, RP_PIECE_DAMP, damped, 6, 0, 0);
+}
+
+/* Nothing enters the domain from ahead of the window. */
+static void plan_cutting(const rp_plasma *plasma, rp_face_task *tasks)
+{
+    const rp_plasma_config *config = plasma->config;
+    const int axis = config->window.axis, front = config->window.velocity >= 0.0;
+    const bool is_layer_ahead = config->faces[axis][front] == RP_FACE_PML && !config->pml.in_domain;
+    const int depth = (int)rp_max(rp_max(EMPTIED_CELLS, config->spectral.layer_guards[axis]),
+                                  rp_window_largest_shift(config));
+    const rp_zone emptied =
+        is_layer_ahead && !config->pml.is_emptied ? rp_zone_around(config, depth) : rp_whole_zone();
+    rp_zone behind = rp_whole_zone();
+    behind.reach[axis][front] = 0;
+    tasks[RP_CLEAR_AHEAD] = plan_clearing(plasma, RP_IN_FIELDS, emptied, behind);
+    tasks[RP_CLEAR_SPLIT_AHEAD] = plan_clearing(plasma, RP_IN_SPLIT, emptied, behind);
+}
+
+/* No second part leaves the layer. */
+static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
+{
+    const rp_plasma_config *config = plasma->config;
+    const int axis = config->window.axis, front = config->window.velocity >= 0.0;
+    const bool has_layer = config->faces[axis][front] == RP_FACE_PML;
+    if (!has_layer || !config->window.continues_fields)
+        plan_cutting(plasma, tasks);
+    if (has_layer && (config->pml.in_domain || config->window.continues_fields)) {
+        const rp_zone undamped = rp_undamped_zone(config);
+        rp_zone behind = rp_whole_zone();
+        behind.reach[axis][front] =
+            undamped.reach[axis][front] - 2 * (int64_t)rp_window_largest_shift(config);
+        tasks[RP_CLEAR_SPLIT_ENTERED] = plan_clearing(plasma, RP_IN_SPLIT, undamped, behind);
+    }
+    if (config->pml.is_emptied)
+        plan_emptying(plasma, tasks);
+    else if (config->pml.damps_shifts)
+        plan_receding(plasma, tasks);
+}
+
+void rp_plan_pml(const rp_plasma *plasma)
+{
+    rp_open_faces *faces = plasma->open_faces;
+    faces->tasks[RP_CLEAR_LAYER] =
+        plan_clearing(plasma, RP_IN_FIELDS, rp_whole_zone(), rp_undamped_zone(plasma->config));
+    if (plasma->config->window.moves)
+        plan_window(plasma, faces->tasks);
+    if (plasma->config->solver == RP_SOLVER_PSATD)
+        return;
+    faces->factors = tabulate_profiles(plasma, faces->mesh);
+    faces->tasks[RP_SPLIT_E] = plan_splitting(plasma, false);
+    faces->tasks[RP_SPLIT_B] = plan_splitting(plasma, true);
+    faces->tasks[RP_DAMP] = plan_damping(plasma);
+    if (plasma->current)
+        faces->tasks[RP_CORRECT_CURRENT] =
+            plasma->config->pml.has_particles ? plan_driving(plasma) : plan_current_removal(plasma);
+}

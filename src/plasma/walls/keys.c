@@ -1,0 +1,112 @@
+/* keys.c: what particles meet at the domain's faces, and which of those absorbed are kept. */
+#include "plasma/configure.h"
+
+#define KINDS .choices = "periodic absorbing|open reflecting thermal", .unsupported = "none"
+#define EACH_FACE(X) X("xlo"), X("xhi"), X("ylo"), X("yhi"), X("zlo"), X("zhi")
+#define REFLECTION_KEY(face)                                                                                 \
+    {                                                                                                        \
+        "<species>.reflection_model_" face "(E)", RP_KEY_FUNCTION,                                           \
+            .arguments = "v",                                                                                \
+            .help = "The chance that this absorbing face reflects, from `v`, the outward gamma v in m/s."    \
+    }
+#define SAVE_KEY(face)                                                                                       \
+    {                                                                                                        \
+        "<species>.save_particles_at_" face, RP_KEY_SWITCH,                                                  \
+            .default_value = "0", .may_change = true,                                                        \
+            .help = "Keep those that this face absorbs for `BoundaryScraping` output."                       \
+    }
+
+enum { LOW, HIGH, REVERSES_ALL, THERMAL_SPREAD, REFLECTION, SAVE = REFLECTION + 6 };
+static const rp_key keys[] = {
+    [LOW] = {"boundary.particle_lo", RP_KEY_CHOICES, .default_value = "absorbing", KINDS,
+             .help =
+                 "The low faces, per axis; periodic exactly where the fields are, which is the default if "
+                 "neither particle key is set."},
+    [HIGH] = {"boundary.particle_hi", RP_KEY_CHOICES, .default_value = "absorbing", KINDS,
+              .help = "The high faces, likewise."},
+    [REVERSES_ALL] = {"boundary.reflect_all_velocities", RP_KEY_SWITCH, .default_value = "0",
+                      .help = "A reflection reverses the whole momentum, not only its normal part."},
+    [THERMAL_SPREAD] = {"boundary.<species>.u_th", RP_KEY_REAL, .range = RP_AT_LEAST(0.0),
+                        .help = "The spread of gamma v / c in the gas behind a thermal wall."},
+    [REFLECTION] = EACH_FACE(REFLECTION_KEY),
+    [SAVE] = EACH_FACE(SAVE_KEY),
+};
+const rp_key_table rp_particle_wall_keys = RP_KEY_TABLE("Walls for particles", keys);
+
+static void read_side(rp_deck *deck, rp_plasma_config *config, int side, bool periodicity_known)
+{
+    const rp_grid *grid = &config->grid;
+    const rp_key *key = &keys[side ? HIGH : LOW];
+    int kinds[3] = {0};
+    if (!rp_deck_choices(deck, key, NULL, grid->dims, kinds) || !periodicity_known)
+        return;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        if ((kinds[axis] == RP_WALL_PERIODIC) != grid->periodic[axis]) {
+            rp_deck_refuse(deck, key, NULL, "must be %s along %c, where the fields are %speriodic",
+                           grid->periodic[axis] ? "periodic" : "absorbing, reflecting or thermal",
+                           rp_axis_name(grid->dims, axis), grid->periodic[axis] ? "" : "not ");
+            return;
+        }
+        config->walls.kind[axis][side] = (rp_wall_kind)kinds[axis];
+    }
+}
+
+static const rp_key *key_of_face(const rp_plasma_config *config, int first, int face)
+{
+    return &keys[first + 2 * rp_component_along(config->grid.dims, face / 2) + face % 2];
+}
+
+/* Returns whether some wall reflects it. */
+static bool read_species_walls(rp_deck *deck, rp_plasma_config *config, int index)
+{
+    const char *name = config->species[index].name;
+    rp_species_walls *species = &config->walls.species[index];
+    bool is_reflected = false, is_thermalised = false;
+    for (int face = 0; face < 2 * config->grid.dims; face++) {
+        const rp_wall_kind kind = config->walls.kind[face / 2][face % 2];
+        const rp_key *reflection = key_of_face(config, REFLECTION, face);
+        const bool may_reflect = kind == RP_WALL_ABSORBING && rp_deck_has(deck, reflection, name);
+        if (may_reflect)
+            species->reflection[face / 2][face % 2] = rp_deck_function(deck, reflection, name);
+        is_reflected = is_reflected || may_reflect || kind == RP_WALL_REFLECTING;
+        is_thermalised = is_thermalised || kind == RP_WALL_THERMAL;
+    }
+    if (is_thermalised)
+        species->thermal_spread = rp_deck_real(deck, &keys[THERMAL_SPREAD], name);
+    return is_reflected;
+}
+
+void rp_read_particle_walls(rp_deck *deck, rp_plasma_config *config, bool periodicity_known)
+{
+    rp_walls_config *walls = &config->walls;
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        walls->kind[face / 2][face % 2] =
+            config->grid.periodic[face / 2] ? RP_WALL_PERIODIC : RP_WALL_ABSORBING;
+    if (rp_model_species_count(config) == 0)
+        return;
+    const bool is_given = rp_deck_has(deck, &keys[LOW], NULL) || rp_deck_has(deck, &keys[HIGH], NULL);
+    for (int side = 0; is_given && side < 2; side++)
+        read_side(deck, config, side, periodicity_known);
+    walls->species = rp_deck_keep(deck, rp_allocate(config->species_count, sizeof *walls->species));
+    bool reflects = false;
+    for (int species = 0; species < config->species_count; species++)
+        reflects = read_species_walls(deck, config, species) || reflects;
+    walls->reverses_all_momenta = reflects && rp_deck_switch(deck, &keys[REVERSES_ALL], NULL);
+}
+
+bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species)
+{
+    bool any = false;
+    for (int face = 0; face < 2 * config->grid.dims; face++) {
+        bool *saved = &config->walls.species[species].saved[face / 2][face % 2];
+        *saved = config->walls.kind[face / 2][face % 2] == RP_WALL_ABSORBING &&
+                 rp_deck_switch(deck, key_of_face(config, SAVE, face), config->species[species].name);
+        any = any || *saved;
+    }
+    return any;
+}
+
+const rp_key *rp_key_of_particle_walls(int side)
+{
+    return &keys[LOW + side];
+}
