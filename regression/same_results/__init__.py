@@ -1,0 +1,1 @@
+"""Compares two programs bit for bit: the code behind tools/same-results."""
