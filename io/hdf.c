@@ -2,7 +2,7 @@
 #include "hdf.h"
 
 #include "rapidity/files.h"
-#include "rapidity/mpi_io.h"
+#include "rapidity/mpi_comm.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -116,9 +116,9 @@ static char *name_for_mpi(rp_hdf *file)
 static void tune(rp_hdf *file, hid_t access)
 {
     const rp_file_tuning *tuning = &file->comm->files;
-    rp_mpi_io io = rp_mpi_io_create(file->comm);
-    rp_hdf_check(file, H5Pset_fapl_mpio(access, io.ranks, io.hints));
-    rp_mpi_io_release(&io);
+    MPI_Info hints = rp_mpi_hints_create(file->comm);
+    rp_hdf_check(file, H5Pset_fapl_mpio(access, file->comm->mpi->all, hints));
+    rp_mpi_hints_release(hints);
     /* An object is then at least as large as the gap before it, which rp_hdf_reserve relies on. */
     if (tuning->alignment > 0)
         rp_hdf_check(file, H5Pset_alignment(access, (hsize_t)rp_max(tuning->alignment, LEAST_ALIGNED),

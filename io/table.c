@@ -127,7 +127,7 @@ bool rp_held_rows_are_due(const rp_held_rows *held)
     return held && rp_now() >= held->due;
 }
 
-rp_status rp_write_held_rows(rp_held_rows *held, rp_error *error)
+rp_status rp_write_held_rows(rp_held_rows *held, FILE *log, rp_error *error)
 {
     if (!held)
         return RP_OK;
@@ -141,8 +141,8 @@ rp_status rp_write_held_rows(rp_held_rows *held, rp_error *error)
         if (failure)
             return rp_fail(error, RP_FAILED, "cannot write %s: %s.", own->table.path, strerror(failure));
         if (size[0] < own->bytes && !has_noted)
-            printf("Note: %s starts anew, since it was removed or cut short during the run.\n",
-                   own->table.path);
+            fprintf(log, "Note: %s starts anew, since it was removed or cut short during the run.\n",
+                    own->table.path);
         has_noted = has_noted || size[0] < own->bytes;
         own->bytes = size[1];
         own->row_count = 0;

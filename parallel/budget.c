@@ -40,8 +40,8 @@ rp_status rp_check_memory(rp_run *run, rp_memory_need need, double least, const 
     }
     if (rp_comm_agree(run->comm, &run->error) == RP_OK && rp_comm_agree(run->comm, &doubt) != RP_OK) {
         if (run->comm->rank == 0 && !run->is_short_of_memory) {
-            printf("Note: %s\n", doubt.message);
-            fflush(stdout);
+            fprintf(run->log, "Note: %s\n", doubt.message);
+            fflush(run->log);
         }
         run->is_short_of_memory = true;
     }

@@ -21,6 +21,7 @@ typedef struct {
 } mailbox;
 
 struct rp_exchange {
+    MPI_Comm ranks;
     rp_device *device;
     bool sums, staged;
     rp_transfer_list phases[RP_PHASE_COUNT];
@@ -80,6 +81,7 @@ static rp_exchange *exchange_of(const rp_comm *comm, rp_device *device, rp_excha
     rp_exchange *exchange = rp_allocate(1, sizeof *exchange);
     exchange->device = device;
     exchange->sums = sums;
+    exchange->ranks = comm->mpi ? comm->mpi->all : MPI_COMM_NULL;
     exchange->staged = !device->is_host && !comm->reads_gpu_memory;
     for (int phase = 0; phase < RP_PHASE_COUNT; phase++)
         exchange->phases[phase] = upload_phase(device, &plan.phases[phase]);
@@ -138,10 +140,10 @@ static void post_messages(rp_exchange *exchange)
     MPI_Request *request = exchange->requests;
     for (const message *part = in->messages; part < in->messages + in->count; part++)
         MPI_Irecv(in->for_mpi + part->start, part->length, MPI_DOUBLE, part->rank, RP_TAG_GHOSTS,
-                  MPI_COMM_WORLD, request++);
+                  exchange->ranks, request++);
     for (const message *part = out->messages; part < out->messages + out->count; part++)
         MPI_Isend(out->for_mpi + part->start, part->length, MPI_DOUBLE, part->rank, RP_TAG_GHOSTS,
-                  MPI_COMM_WORLD, request++);
+                  exchange->ranks, request++);
 }
 
 void rp_exchange_start(rp_exchange *exchange, double *to, const double *from)

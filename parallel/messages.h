@@ -1,10 +1,9 @@
-/* messages.h: what the files of this folder share about MPI messages. MPI's default handler ends the job on
- * an error, so none of them checks a return code. */
+/* messages.h: what the files of this folder share about MPI messages. An error on our communicators ends the
+ * job, so no file checks a return code. */
 #pragma once
-#include "rapidity/base.h"
+#include "rapidity/mpi_comm.h"
 
 #include <limits.h>
-#include <mpi.h>
 
 enum { RP_TAG_GHOSTS, RP_TAG_PARTICLES_EVEN, RP_TAG_PARTICLES_ODD, RP_TAG_PATCHES };
 

@@ -10,6 +10,7 @@
 
 struct rp_migration {
     const rp_mesh *mesh;
+    MPI_Comm comm;
     int ranks;
     MPI_Datatype record_type;
     int tag; /* alternates, since a rank may start the next round while another still listens to this one */
@@ -23,6 +24,7 @@ rp_migration *rp_migration_create(const rp_comm *comm, const rp_mesh *mesh, size
 {
     rp_migration *migration = rp_allocate(1, sizeof *migration);
     *migration = (rp_migration){.mesh = mesh,
+                                .comm = comm->mpi->all,
                                 .ranks = comm->size,
                                 .outgoing.size = record_size,
                                 .incoming.size = record_size,
@@ -80,7 +82,7 @@ void rp_migration_start(rp_migration *migration, const rp_records *departures)
             memcpy(rp_records_extend(&migration->incoming, count), first, (size_t)count * departures->size);
         else
             MPI_Issend(first, rp_message_length(count), migration->record_type, rank, migration->tag,
-                       MPI_COMM_WORLD, &migration->sends[migration->send_count++]);
+                       migration->comm, &migration->sends[migration->send_count++]);
     }
 }
 
@@ -89,7 +91,7 @@ static void receive_if_waiting(rp_migration *migration)
     int waiting = 0, count = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status status;
-    MPI_Improbe(MPI_ANY_SOURCE, migration->tag, MPI_COMM_WORLD, &waiting, &message, &status);
+    MPI_Improbe(MPI_ANY_SOURCE, migration->tag, migration->comm, &waiting, &message, &status);
     if (!waiting)
         return;
     MPI_Get_count(&status, migration->record_type, &count);
@@ -108,7 +110,7 @@ const rp_records *rp_migration_finish(rp_migration *migration, bool *failed)
     if (migration->ranks > 1) {
         MPI_Request consensus = MPI_REQUEST_NULL;
         receive_until_done(migration, migration->send_count, migration->sends);
-        MPI_Iallreduce(MPI_IN_PLACE, failed, 1, MPI_C_BOOL, MPI_LOR, MPI_COMM_WORLD, &consensus);
+        MPI_Iallreduce(MPI_IN_PLACE, failed, 1, MPI_C_BOOL, MPI_LOR, migration->comm, &consensus);
         receive_until_done(migration, 1, &consensus);
     }
     /* NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know that a test ends a request. */

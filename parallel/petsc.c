@@ -20,35 +20,48 @@ static PetscErrorCode keep_message(MPI_Comm comm, int line, const char *function
     return code;
 }
 
-static PetscErrorCode initialise(rp_petsc_session *session)
+static PetscErrorCode initialise(rp_petsc_session *session, const rp_comm *comm)
 {
     PetscBool is_running = PETSC_FALSE;
     PetscCall(PetscInitialized(&is_running));
-    if (!is_running) {
-        /* The driver catches signals itself, to write a checkpoint. */
+    if (is_running) {
+        PetscCall(PetscOptionsCreate(&session->options));
+        PetscCall(PetscOptionsPush(session->options));
+    } else {
+        PETSC_COMM_WORLD = comm->mpi->all;
+        /* Signals belong to the library's caller. */
         PetscCall(PetscOptionsSetValue(NULL, "-no_signal_handler", NULL));
         PetscCall(PetscInitializeNoArguments());
-        session->has_started_petsc = true;
     }
     return PetscPushErrorHandler(keep_message, session);
 }
 
+static PetscErrorCode finalise(rp_petsc_session *session)
+{
+    PetscCall(PetscPopErrorHandler());
+    if (!session->options)
+        return PetscFinalize();
+    PetscCall(PetscOptionsPop());
+    return PetscOptionsDestroy(&session->options);
+}
+
 rp_status rp_petsc_start(rp_petsc_session *session, const rp_comm *comm, rp_error *error)
 {
-    *session = (rp_petsc_session){0};
+    *session = (rp_petsc_session){.petsc_world = PETSC_COMM_WORLD};
     fegetenv(&session->arithmetic);
-    const PetscErrorCode code = initialise(session);
-    if (code)
+    const PetscErrorCode code = initialise(session, comm);
+    if (code) {
+        PETSC_COMM_WORLD = session->petsc_world;
         rp_fail(error, RP_FAILED, "PETSc cannot start (its error %d). Check PETSC_OPTIONS and ~/.petscrc.",
                 (int)code);
+    }
     return rp_comm_agree(comm, error);
 }
 
 rp_status rp_petsc_stop(rp_petsc_session *session, const rp_comm *comm, rp_error *error)
 {
-    PetscErrorCode code = PetscPopErrorHandler();
-    if (!code && session->has_started_petsc)
-        code = PetscFinalize();
+    const PetscErrorCode code = finalise(session);
+    PETSC_COMM_WORLD = session->petsc_world;
     if (code)
         rp_fail(error, RP_FAILED, "PETSc cannot end (its error %d). Check its options.", (int)code);
     /* PETSc may have turned traps on, or reset the whole state, and with it the flushing of subnormals. */

@@ -95,12 +95,12 @@ static bool unpack(const rp_state *state, const int64_t *words)
     return true;
 }
 
-static void receive_if_waiting(rp_relocation *relocation)
+static void receive_if_waiting(rp_relocation *relocation, MPI_Comm ranks)
 {
     int waiting = 0, length = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
     MPI_Status status;
-    MPI_Improbe(MPI_ANY_SOURCE, RP_TAG_PATCHES, MPI_COMM_WORLD, &waiting, &message, &status);
+    MPI_Improbe(MPI_ANY_SOURCE, RP_TAG_PATCHES, ranks, &waiting, &message, &status);
     if (!waiting)
         return;
     MPI_Get_count(&status, MPI_INT64_T, &length);
@@ -110,21 +110,21 @@ static void receive_if_waiting(rp_relocation *relocation)
 }
 
 /* One parcel is on its way out at a time, and is freed once it has gone. */
-static void trade(rp_relocation *relocation, const parcel *leaving, int leaving_count, const int *owner,
-                  int wanted)
+static void trade(rp_relocation *relocation, MPI_Comm ranks, const parcel *leaving, int leaving_count,
+                  const int *owner, int wanted)
 {
     for (const parcel *next = leaving; next < leaving + leaving_count; next++) {
         MPI_Request request = MPI_REQUEST_NULL;
         MPI_Isend(next->words, rp_message_length(next->length), MPI_INT64_T, owner[next->words[0]],
-                  RP_TAG_PATCHES, MPI_COMM_WORLD, &request);
+                  RP_TAG_PATCHES, ranks, &request);
         for (int done = 0; !done; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE))
-            receive_if_waiting(relocation);
+            receive_if_waiting(relocation, ranks);
         MPI_Wait(&request, MPI_STATUS_IGNORE);
         free(next->words);
         note_freed(relocation, next->length);
     }
     while (relocation->count < wanted)
-        receive_if_waiting(relocation);
+        receive_if_waiting(relocation, ranks);
 }
 
 rp_relocation *rp_relocation_start(const rp_comm *comm, const rp_state *state, const int *owner)
@@ -145,7 +145,7 @@ rp_relocation *rp_relocation_start(const rp_comm *comm, const rp_state *state, c
         else
             leaving[leaving_count++] = packed;
     }
-    trade(relocation, leaving, leaving_count, owner, wanted);
+    trade(relocation, comm->mpi->all, leaving, leaving_count, owner, wanted);
     free(leaving);
     return relocation;
 }

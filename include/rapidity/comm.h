@@ -11,6 +11,7 @@ typedef struct {
 } rp_file_tuning;
 
 typedef struct {
+    struct rp_mpi_comms *mpi; /* of mpi_comm.h; NULL for one rank that works without MPI */
     int rank, size;
     int node_rank, node_size; /* among the ranks that share this one's memory */
     int threads;              /* OpenMP threads of this rank */
@@ -20,13 +21,8 @@ typedef struct {
     rp_file_tuning files;
 } rp_comm;
 
-/* Starts MPI, on MPI_COMM_WORLD. Unless OMP_NUM_THREADS is set, shares the cores of each node out among
- * its ranks. */
-rp_comm rp_comm_start(int *argc, char ***argv);
-void rp_comm_stop(const rp_comm *comm);
-
-/* For one rank, also before rp_comm_start. Ends every rank with RP_FAILED. */
-__attribute__((noreturn)) void rp_comm_abort(void);
+/* Frees what rp_comm_create made. It does nothing if `mpi` is NULL. */
+void rp_comm_release(rp_comm *comm);
 
 /* Gives every rank the error of the lowest rank that has one, and returns its status. */
 RP_MUST_CHECK rp_status rp_comm_agree(const rp_comm *comm, rp_error *error);

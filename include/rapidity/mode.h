@@ -45,11 +45,14 @@ typedef struct {
     double stop_time;    /* or INFINITY; the run ends once time >= stop_time - 0.001 dt */
     bool ends_by_itself; /* stop_time is then an estimate, which the mode's `end_time` keeps up to date */
     int output_count;
-    const rp_output *outputs;
+    /* The mode's own array. The library moves each path into the run's folder, so keep no copy of a path. */
+    rp_output *outputs;
     char summary[256]; /* for the log: grid, solver and shapes */
     int checkpoint_count;
-    const rp_checkpoint_series *checkpoints;
+    rp_checkpoint_series *checkpoints;
     double time_offset; /* the driver's: the time less step * dt, once a restart has changed dt */
+    const char *folder; /* the library's: the run's folder with a final slash, or "" */
+    rp_checkpoint_series default_checkpoints; /* the library's: diags/chk in that folder */
 } rp_plan;
 
 static inline const char *rp_time_unit(const rp_plan *plan)
@@ -66,6 +69,7 @@ typedef struct {
 /* Shared by the driver and the mode for the length of a run. */
 typedef struct {
     const rp_comm *comm;
+    FILE *log; /* never NULL in a run. Rank 0 alone prints to it, and nothing prints to stdout */
     rp_device *device;
     rp_memory_check memory_check;
     bool is_short_of_memory; /* by the estimate, which the log has noted */
@@ -78,6 +82,8 @@ typedef struct {
         *spool; /* for the mode to create; it outlasts a move of the patches, and the driver destroys it */
     /* Collective, for a step that can end early: whether a signal or the wall-time limit asks for that. */
     bool (*is_interrupted)(void *driver);
+    /* Collective. Calls the client's callbacks for an rp_step_point of access.h. */
+    void (*call_client)(void *driver, int point);
     void *driver;
     /* For the mode to add to. The driver writes them now and then, and before a checkpoint, a derived output
      * and the end of the run. */
@@ -126,7 +132,7 @@ typedef struct {
     /* Both NULL, or neither. For one rank, without MPI or a device. The second writes the derived outputs
      * from the files of an earlier run; the first only says whether it can. */
     rp_status (*check_postprocessing)(const void *config, rp_error *error);
-    rp_status (*postprocess)(const void *config, rp_error *error);
+    rp_status (*postprocess)(const void *config, FILE *log, rp_error *error);
 
     /* Lists the state between two steps, without changing it. */
     const rp_state *(*state)(void *simulation);
@@ -142,6 +148,8 @@ typedef struct {
     rp_status (*lay_out)(void *simulation);
     /* Names in run->error a value of the state that is infinite or not a number, if there is one. */
     rp_status (*check_finite)(void *simulation);
+    /* Of access.h. NULL if a client of the library can see neither fields nor particles. */
+    const struct rp_mode_access *access;
 } rp_mode;
 
 extern const rp_mode rp_plasma_mode, rp_relativity_mode, rp_transport_mode;

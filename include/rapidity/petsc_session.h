@@ -1,21 +1,22 @@
-/* petsc_session.h: starts and stops PETSc around a solver's life. Only in a build with PETSc.
+/* petsc_session.h: starts and stops PETSc around a solver's life. Only a build with PETSc has it.
  *
- * PETSC_COMM_WORLD holds all ranks, so a solver may be parallel, or work on PETSC_COMM_SELF. Sessions nest,
- * and leave PETSc running if they found it so. Between start and stop, PETSc's calls return their errors
- * without printing them. */
+ * A solver creates its objects on comm->mpi->all or on PETSC_COMM_SELF. If PETSc is running already, for the
+ * library's caller or for another session, it keeps running, and the session has options of its own. Between
+ * start and stop, PETSc's calls return their errors without printing them. */
 #pragma once
-#include "rapidity/comm.h"
+#include "rapidity/mpi_comm.h"
 
 #include <fenv.h>
 
 typedef struct {
-    bool has_started_petsc;
-    fenv_t arithmetic; /* as the session found it */
-    char message[256]; /* of PETSc's latest error on this rank */
+    struct _n_PetscOptions *options; /* the session's own; NULL if it has started PETSc */
+    MPI_Comm petsc_world;            /* PETSC_COMM_WORLD as the session found it */
+    fenv_t arithmetic;               /* as the session found it */
+    char message[256];               /* of PETSc's latest error on this rank */
 } rp_petsc_session;
 
 /* Collective. The session must stay at its address until it is stopped. One that fails needs no stop. */
 RP_MUST_CHECK rp_status rp_petsc_start(rp_petsc_session *session, const rp_comm *comm, rp_error *error);
 
-/* Collective. Stop sessions in the reverse order of their starts, and before rp_comm_stop. */
+/* Collective. Stop sessions in the reverse order of their starts, and before rp_comm_release. */
 RP_MUST_CHECK rp_status rp_petsc_stop(rp_petsc_session *session, const rp_comm *comm, rp_error *error);

@@ -2,6 +2,8 @@
 #pragma once
 #include "rapidity/comm.h"
 
+#include <stdio.h>
+
 /* How every table begins, after a # unless its header is bare. */
 #define RP_TABLE_START "[0]step()"
 /* How a table with a header of its own begins, and a report in JSON. */
@@ -40,7 +42,7 @@ void rp_hold_row(rp_held_rows **held, int slot, const rp_table *table, const dou
 /* Whether the rows have waited so long that writing them is a small part of the run's time. */
 bool rp_held_rows_are_due(const rp_held_rows *held);
 /* Appends them to their files. Those that cannot be written stay. All three accept NULL. */
-rp_status rp_write_held_rows(rp_held_rows *held, rp_error *error);
+rp_status rp_write_held_rows(rp_held_rows *held, FILE *log, rp_error *error);
 void rp_held_rows_destroy(rp_held_rows *held);
 
 /* For one rank. Returns the whole rows of `width` numbers, up to the first line that is none. Free them. A

@@ -4,9 +4,9 @@ target_link_libraries(rapidity_main PRIVATE rapidity_base_flags)
 
 add_library(rapidity_driver OBJECT
   arithmetic.c backend.c balance.c built_for.c check.c command.c earlier.c fatal.c finished.c health.c inputs.c job.c
-  launcher.c ledger.c locks.c log.c paths.c postprocess.c progress.c restart.c run.c saving.c series.c status.c
+  launcher.c ledger.c locks.c log.c paths.c postprocess.c progress.c ranks.c restart.c run.c saving.c series.c status.c
   unattended.c watch.c)
-target_link_libraries(rapidity_driver PRIVATE rapidity_core Jansson::Jansson)
+target_link_libraries(rapidity_driver PRIVATE rapidity_core MPI::MPI_C Jansson::Jansson)
 
 include(version.cmake)
 

@@ -1,7 +1,9 @@
 /* backend.c: starting the ranks, and choosing the CPU or a GPU alike on all of them. */
 #include "backend.h"
 
+#include "ranks.h"
 #include "rapidity/libraries.h"
+#include "rapidity/mpi_comm.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -51,7 +53,7 @@ rp_comm rp_backend_start_ranks(rp_backend_config config)
 {
     if (config.choice != RP_BACKEND_CPU && config.launch.local_rank >= 0)
         rp_cuda_select(config.launch.local_rank);
-    rp_comm comm = rp_comm_start(NULL, NULL);
+    rp_comm comm = rp_comm_create(rp_ranks_start());
     if (config.gpu_aware_mpi != RP_GPU_AWARE_AUTO)
         comm.reads_gpu_memory = config.gpu_aware_mpi == RP_GPU_AWARE_ON;
     return comm;

@@ -2,7 +2,7 @@
  * ends the other ranks when one has gone. */
 #include "fatal.h"
 
-#include "rapidity/comm.h"
+#include "ranks.h"
 #include "rapidity/dying.h"
 
 #include <execinfo.h>
@@ -28,7 +28,7 @@ static void abort_now(int number)
     (void)number;
     signal(SIGALRM, SIG_DFL);
     alarm(LONGEST_ENDING);
-    rp_comm_abort();
+    rp_ranks_abort();
 }
 
 static void end_job(const char *reason)

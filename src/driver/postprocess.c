@@ -55,7 +55,7 @@ rp_status rp_postprocess(rp_job *job, rp_error *error)
         error->status = RP_BAD_INPUT;
     else if (rp_paths_claim(&derived, &claim, error) == RP_OK &&
              rp_earlier_move_tables(&derived, error) == RP_OK &&
-             job->mode->postprocess(job->config, error) == RP_OK)
+             job->mode->postprocess(job->config, stdout, error) == RP_OK)
         update_request(job, error);
     for (int i = 0; i < derived.output_count && error->status == RP_OK; i++)
         printf("Wrote %s\n", derived.outputs[i].path);

@@ -13,6 +13,7 @@
 #include "paths.h"
 #include "postprocess.h"
 #include "progress.h"
+#include "ranks.h"
 #include "rapidity/table.h"
 #include "restart.h"
 #include "saving.h"
@@ -218,7 +219,7 @@ static bool has_shrunk(session *self, int index)
 static rp_status write_held_rows(session *self, bool at_once)
 {
     if (at_once || rp_held_rows_are_due(self->run.held_rows))
-        rp_write_held_rows(self->run.held_rows, &self->run.error);
+        rp_write_held_rows(self->run.held_rows, self->run.log, &self->run.error);
     return agree(self);
 }
 
@@ -375,7 +376,7 @@ static rp_status advance(session *self)
     if (status == RP_OK) /* the rows that lead up to a failure are wanted too, but its message comes first */
         status = write_held_rows(self, true);
     else
-        rp_write_held_rows(self->run.held_rows, &(rp_error){0});
+        rp_write_held_rows(self->run.held_rows, self->run.log, &(rp_error){0});
     rp_run_stage(&self->run, NULL);
     average_timers(&self->comm, &self->run.timers);
     return status == RP_OK ? RP_OK : RP_FAILED; /* too late to call it bad input */
@@ -469,6 +470,7 @@ static void start_session(session *self, int word_count, char *const words[])
     self->comm = rp_backend_start_ranks(self->job.backend);
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then reported like a full disk */
     self->run.comm = &self->comm;
+    self->run.log = stdout;
     self->run.is_interrupted = is_interrupted;
     self->run.driver = self;
     self->report = (rp_report){.run = &self->run, .plan = &self->job.plan, .checkpoint_step = -1};
@@ -518,6 +520,7 @@ rp_status rp_run_deck(int word_count, char *const words[], bool resumes)
     free(self->report.request);
     rp_restart_release(&self->restart);
     rp_job_release(&self->job);
-    rp_comm_stop(&self->comm);
+    rp_comm_release(&self->comm);
+    rp_ranks_stop();
     return status;
 }

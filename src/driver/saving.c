@@ -53,7 +53,7 @@ static rp_checkpoint_header make_header(const rp_job *job, const rp_report *repo
                                    .lineage = report->lineage,
                                    .settings = job->settings};
     if (run->comm->rank == 0) {
-        rp_write_held_rows(run->held_rows, error);
+        rp_write_held_rows(run->held_rows, run->log, error);
         header.deck = rp_deck_flatten(job->deck);
         /* A restart may have written dumps at the step of its checkpoint. */
         header.outputs =

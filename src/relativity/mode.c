@@ -19,7 +19,7 @@ static rp_spacetime *new_spacetime(const rp_relativity_config *config, rp_run *r
 static void note_idle_ranks(const rp_spacetime *self)
 {
     if (self->run->comm->rank == 0 && self->run->error.status == RP_OK)
-        rp_note_idle_ranks(self->config, self->plans, self->run->comm->size, stdout);
+        rp_note_idle_ranks(self->config, self->plans, self->run->comm->size, self->run->log);
 }
 
 static rp_status create(const void *config, rp_run *run, void **simulation)

@@ -70,7 +70,7 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
 
     const rp_survey survey = rp_survey_take(loader);
     if (comm->rank == 0 && run->error.status == RP_OK)
-        rp_note_empty_species(loader, &survey, stdout);
+        rp_note_empty_species(loader, &survey, run->log);
     int *owner = rp_first_owners(config, &survey, comm->size);
     rp_share *shares = rp_shares_of(loader, &survey, owner, grid, comm->size);
     const rp_status status =

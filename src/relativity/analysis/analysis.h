@@ -56,7 +56,7 @@ rp_status rp_write_psi4(rp_spacetime *self, const rp_output *outputs);
 rp_status rp_write_strain(rp_spacetime *self);
 /* The mode's `check_postprocessing` and `postprocess`. */
 rp_status rp_check_wave_files(const void *config, rp_error *error);
-rp_status rp_rework_strain(const void *config, rp_error *error);
+rp_status rp_rework_strain(const void *config, FILE *log, rp_error *error);
 
 /* tables.c */
 /* Leaves a level's constraints in its array `second`. They are 0 in the outer boundary's layers. */

@@ -112,23 +112,27 @@ static void write_errors(const char *path, const rp_waveform *wave, rp_error *er
                 QUALITY_COLUMNS, wave->times.count > 0 ? multipoles : 0, rows, error);
 }
 
-static void note_short_histories(const rp_wave_config *config, const rp_waveform *wave)
+static void note_short_histories(const rp_wave_config *config, const rp_waveform *wave, FILE *log)
 {
     if (wave->times.start > 0.0)
-        printf("Note: the strain and the radiated quantities lack the waves before t = %g M, where the files "
-               "of Psi4 begin.\n",
-               wave->times.start);
+        fprintf(
+            log,
+            "Note: the strain and the radiated quantities lack the waves before t = %g M, where the files "
+            "of Psi4 begin.\n",
+            wave->times.start);
     for (int sphere = 0, used = 0; sphere < config->sphere_count; sphere++)
         if (used < wave->sphere_count && wave->spheres[used] == sphere)
             used++;
         else
-            printf(
+            fprintf(
+                log,
                 "Note: the strain leaves out the sphere at r = %g M, whose files lack the earlier waves.\n",
                 config->radii[sphere]);
 }
 
 /* Unless *has_noted, the log says what the files lack. */
-static void work_out_strain(const rp_relativity_config *config, double mass, bool *has_noted, rp_error *error)
+static void work_out_strain(const rp_relativity_config *config, double mass, bool *has_noted, FILE *log,
+                            rp_error *error)
 {
     const rp_wave_config *waves = &config->waves;
     const rp_output *outputs = config->outputs + waves->first_output +
@@ -137,12 +141,13 @@ static void work_out_strain(const rp_relativity_config *config, double mass, boo
     rp_find_histories(config, &wave, error);
     const bool notes = !*has_noted && wave.sphere_count > 0;
     if (notes)
-        note_short_histories(waves, &wave);
+        note_short_histories(waves, &wave, log);
     const int covered = rp_extrapolate(config, &wave, error);
     if (notes && covered < wave.degree && error->status == RP_OK)
-        printf("Note: from l = %d on, the files of some multipoles lack a part of the run, so their strain "
-               "is written as 0.\n",
-               covered + 1);
+        fprintf(log,
+                "Note: from l = %d on, the files of some multipoles lack a part of the run, so their strain "
+                "is written as 0.\n",
+                covered + 1);
     *has_noted = *has_noted || notes;
     write_multipoles(outputs[0].path, waves, &wave, error);
     write_radiated(outputs[1].path, &wave, error);
@@ -155,7 +160,8 @@ static void work_out_strain(const rp_relativity_config *config, double mass, boo
 rp_status rp_write_strain(rp_spacetime *self)
 {
     if (self->run->comm->rank == 0)
-        work_out_strain(self->config, self->masses.energy, &self->spheres->has_noted_gaps, &self->run->error);
+        work_out_strain(self->config, self->masses.energy, &self->spheres->has_noted_gaps, self->run->log,
+                        &self->run->error);
     return rp_comm_agree(self->run->comm, &self->run->error);
 }
 
@@ -190,8 +196,8 @@ rp_status rp_check_wave_files(const void *config, rp_error *error)
     return error->status;
 }
 
-rp_status rp_rework_strain(const void *config, rp_error *error)
+rp_status rp_rework_strain(const void *config, FILE *log, rp_error *error)
 {
-    work_out_strain(config, reported_energy(config, error), &(bool){false}, error);
+    work_out_strain(config, reported_energy(config, error), &(bool){false}, log, error);
     return error->status;
 }

@@ -168,7 +168,7 @@ static void start_punctures(rp_spacetime *self, rp_text *report)
     const double started = rp_now();
     rp_puncture_data data = rp_puncture_data_start(&self->config->data);
     if (data.values)
-        rp_solve_punctures(&data, &self->config->data, comm, &self->run->error);
+        rp_solve_punctures(&data, &self->config->data, comm, self->run->log, &self->run->error);
     if (rp_comm_agree(comm, &self->run->error) == RP_OK) {
         if (data.values)
             rp_comm_broadcast(comm, data.values, sizeof(double) * data.size[0] * data.size[1] * data.size[2]);
@@ -177,8 +177,8 @@ static void start_punctures(rp_spacetime *self, rp_text *report)
         self->masses = data.masses;
         if (comm->rank == 0) {
             report_punctures(&self->config->data, &data, rp_now() - started, report);
-            printf("Data:      ADM energy %.10f M, after %d Newton steps\n", data.masses.energy,
-                   data.newton_steps);
+            fprintf(self->run->log, "Data:      ADM energy %.10f M, after %d Newton steps\n",
+                    data.masses.energy, data.newton_steps);
         }
         fill_levels(self, &data);
     }

@@ -171,7 +171,8 @@ static PetscErrorCode solve_or_fix_masses(problem *self, SNESConvergedReason *re
     return solve(self, reason);
 }
 
-static void check_masses(const rp_puncture_data *data, const rp_data_config *config, rp_error *error)
+static void check_masses(const rp_puncture_data *data, const rp_data_config *config, FILE *log,
+                         rp_error *error)
 {
     for (int i = 0; i < config->puncture_count; i++) {
         const rp_puncture *wanted = &config->punctures[i];
@@ -179,7 +180,8 @@ static void check_masses(const rp_puncture_data *data, const rp_data_config *con
         if (wanted->mass_is_bare || miss < 1e-8)
             continue;
         if (miss < 0.05)
-            printf(
+            fprintf(
+                log,
                 "Note: so near the limiting spin, the series gives %s an ADM mass of %.6g for %.6g. A higher "
                 "punctures.resolution brings it closer.\n",
                 wanted->name, found, wanted->mass);
@@ -192,7 +194,7 @@ static void check_masses(const rp_puncture_data *data, const rp_data_config *con
 }
 
 static void solve_on_this_rank(rp_puncture_data *data, const rp_data_config *config,
-                               const rp_petsc_session *session, rp_error *error)
+                               const rp_petsc_session *session, FILE *log, rp_error *error)
 {
     problem self = {data, rp_inverse_laplacian_create(data), list_nodes(data),
                     .count = data->size[0] * data->size[1] * data->size[2]};
@@ -207,7 +209,7 @@ static void solve_on_this_rank(rp_puncture_data *data, const rp_data_config *con
     else if (refuse_unused_options(config, error))
         rp_fail(error, RP_FAILED, "PETSc cannot list its unused options: %s.", session->message);
     else
-        check_masses(data, config, error);
+        check_masses(data, config, log, error);
     rp_inverse_laplacian_destroy(self.inverse);
     free(self.nodes);
 }
@@ -215,12 +217,12 @@ static void solve_on_this_rank(rp_puncture_data *data, const rp_data_config *con
 const char *const rp_missing_solver = NULL;
 
 rp_status rp_solve_punctures(rp_puncture_data *data, const rp_data_config *config, const rp_comm *comm,
-                             rp_error *error)
+                             FILE *log, rp_error *error)
 {
     rp_petsc_session session;
     if (rp_petsc_start(&session, comm, error) != RP_OK)
         return error->status;
     if (comm->rank == 0)
-        solve_on_this_rank(data, config, &session, error);
+        solve_on_this_rank(data, config, &session, log, error);
     return rp_petsc_stop(&session, comm, error);
 }

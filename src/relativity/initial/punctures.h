@@ -45,4 +45,4 @@ void rp_inverse_laplacian_apply(rp_inverse_laplacian *inverse, double *values);
 
 /* Collective. On rank 0 it fills `values`, which start as zeros, and the counts. */
 rp_status rp_solve_punctures(rp_puncture_data *data, const rp_data_config *config, const rp_comm *comm,
-                             rp_error *error);
+                             FILE *log, rp_error *error);

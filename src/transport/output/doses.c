@@ -189,7 +189,8 @@ static void note_poor_cells(const rp_transport *self, int output, const rp_dose_
         return;
     int64_t cell[3];
     split_cell(scored, (int64_t)-first, cell);
-    printf(
+    fprintf(
+        self->run->log,
         "Note: %lld of the %lld cells of %s have no track or an error above %.0f%%, so their values are no "
         "measurement. The nearest to its peak is at (%g, %g, %g) m. Run more primaries, take larger cells, "
         "or let transport.importance(x,y,z) grow towards them.\n",
@@ -238,12 +239,14 @@ static void note_poor_planes(const rp_transport *self, int output, const rp_dose
     }
     free(is_usable);
     if (self->run->comm->rank == 0 && count >= noted_share * scored->cells[axis])
-        printf("Note: in %d of the %d planes of %s, from %c = %g m on, no cell has an error below %.0f%%, so "
-               "their "
-               "doses are no measurement. Run more primaries, take larger cells, or let "
-               "transport.importance(x,y,z) grow towards them.\n",
-               count, scored->cells[axis], self->config->outputs[output].name, "xyz"[axis], start,
-               100.0 * usable_error);
+        fprintf(
+            self->run->log,
+            "Note: in %d of the %d planes of %s, from %c = %g m on, no cell has an error below %.0f%%, so "
+            "their "
+            "doses are no measurement. Run more primaries, take larger cells, or let "
+            "transport.importance(x,y,z) grow towards them.\n",
+            count, scored->cells[axis], self->config->outputs[output].name, "xyz"[axis], start,
+            100.0 * usable_error);
 }
 
 /* A record is a tally times a scale, and over the cell's mass if there are masses. Without a scale it is the

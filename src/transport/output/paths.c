@@ -160,8 +160,9 @@ static void follow_events(const rp_transport *transport, int output, const rp_wo
         follow_event(self, config, events++);
     const char *name = config->outputs[output].name;
     if (self->is_full)
-        printf("Note: %s ends within event %d, at %d points. Raise %s.max_points or %s.min_energy_MeV.\n",
-               name, events - 1, self->wanted->most_points, name, name);
+        fprintf(transport->run->log,
+                "Note: %s ends within event %d, at %d points. Raise %s.max_points or %s.min_energy_MeV.\n",
+                name, events - 1, self->wanted->most_points, name, name);
     free(self->world.bins);
     free(self->world.doses);
     free(self->world.dose_marks);

@@ -59,24 +59,25 @@ static void add_volumes(const rp_transport *self, rp_text *text)
 static void log_balance(const rp_transport *self)
 {
     const rp_geometry *geometry = &self->config->geometry;
-    printf("Energy:    per incident particle, %.7g MeV = %.7g deposited + %.7g escaped",
-           mean_of(self, RP_BIN_INCIDENT), rp_all_deposits(self).mean, mean_of(self, RP_BIN_ESCAPED));
+    fprintf(self->run->log, "Energy:    per incident particle, %.7g MeV = %.7g deposited + %.7g escaped",
+            mean_of(self, RP_BIN_INCIDENT), rp_all_deposits(self).mean, mean_of(self, RP_BIN_ESCAPED));
     if (mean_of(self, RP_BIN_LOOPING) > 0.0)
-        printf(" + %.7g abandoned", mean_of(self, RP_BIN_LOOPING));
+        fprintf(self->run->log, " + %.7g abandoned", mean_of(self, RP_BIN_LOOPING));
     if (discarded(self) != 0.0)
-        printf(" %c %.4g by the chance of splitting and roulette", discarded(self) > 0.0 ? '+' : '-',
-               fabs(discarded(self)));
-    printf(", to %.1e\n", fabs(rp_imbalance(self)));
+        fprintf(self->run->log, " %c %.4g by the chance of splitting and roulette",
+                discarded(self) > 0.0 ? '+' : '-', fabs(discarded(self)));
+    fprintf(self->run->log, ", to %.1e\n", fabs(rp_imbalance(self)));
     for (int index = 1, logged = 0; index < geometry->count && logged < LOGGED_VOLUMES; index++) {
         const rp_estimate energy = rp_estimate_of(self->groups, self->first_total[index]);
         if (geometry->model &&
             energy.mean <= 0.01 * rp_all_deposits(self).mean) /* a file may have thousands */
             continue;
         logged++;
-        printf("           %s: %.7g +- %.2g MeV\n", geometry->configs[index].name, energy.mean, energy.error);
+        fprintf(self->run->log, "           %s: %.7g +- %.2g MeV\n", geometry->configs[index].name,
+                energy.mean, energy.error);
     }
     if (mean_of(self, RP_BIN_LOOPING) > 0.0)
-        puts("Note: tracks were abandoned that a field had trapped.");
+        fputs("Note: tracks were abandoned that a field had trapped.\n", self->run->log);
 }
 
 rp_status rp_write_report(const rp_transport *self, int output)

@@ -43,13 +43,15 @@ void rp_note_few_events(const rp_transport *self, int output, rp_estimate larges
     if (self->run->comm->rank != 0 || (largest.mean > 0.0 && !(largest.error > usable * largest.mean)))
         return;
     if (largest.mean > 0.0)
-        printf("Note: %s got too few events to be used: even its largest value is uncertain by over %.0f%%. "
-               "Run more primaries.\n",
-               name, 100.0 * usable);
+        fprintf(self->run->log,
+                "Note: %s got too few events to be used: even its largest value is uncertain by over %.0f%%. "
+                "Run more primaries.\n",
+                name, 100.0 * usable);
     else
-        printf("Note: %s got no event in %lld primaries, so its zeros are no measurement. The true rate may "
-               "be up to about 3 in so many.\n",
-               name, (long long)self->count.done);
+        fprintf(self->run->log,
+                "Note: %s got no event in %lld primaries, so its zeros are no measurement. The true rate may "
+                "be up to about 3 in so many.\n",
+                name, (long long)self->count.done);
 }
 
 /* Rows of a bin's two edges, and of each histogram's count and its error. Release them with free. */

@@ -142,8 +142,9 @@ static rp_status write_snapshot(const rp_plasma *plasma, int output, int number)
     }
     const rp_status status = rp_dump_close(dump, &plasma->run->error);
     if (missing > 0 && status == RP_OK && plasma->mesh->rank == 0)
-        printf("Note: snapshot %d of %s is incomplete: it lacks the rear %lld of its %lld slices.\n", number,
-               plasma->config->outputs[output].name, (long long)missing, (long long)diagnostic->slice_count);
+        fprintf(plasma->run->log,
+                "Note: snapshot %d of %s is incomplete: it lacks the rear %lld of its %lld slices.\n", number,
+                plasma->config->outputs[output].name, (long long)missing, (long long)diagnostic->slice_count);
     rp_mesh_destroy(mesh);
     return status;
 }
