@@ -6,28 +6,23 @@ function(rapidity_add_pytest name file)
   add_test(NAME ${name} COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${file})
   # Idle threads of NumPy's BLAS would spin on the cores that the other tests need.
   set(environment OPENBLAS_NUM_THREADS=1
-    PYTHONPATH=${PROJECT_SOURCE_DIR}/regression/physics RAPIDITY_PROGRAM=${PROJECT_BINARY_DIR}/rapidity ${ARGN})
+    PYTHONPATH=${PROJECT_SOURCE_DIR}/regression/support RAPIDITY_PROGRAM=${PROJECT_BINARY_DIR}/rapidity ${ARGN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
 endfunction()
 
 add_subdirectory(unit)
 add_subdirectory(gpu)
-add_subdirectory(faults)
+add_subdirectory(driver)
 
-# physics/test_NAME.py is the test physics.NAME, and likewise for faults/.
-foreach(group physics faults)
-  file(GLOB files CONFIGURE_DEPENDS ${group}/test_*.py)
+# SUBJECT/test_NAME.py is the test SUBJECT.NAME.
+foreach(subject plasma relativity transport driver tools)
+  file(GLOB files CONFIGURE_DEPENDS ${subject}/test_*.py)
   foreach(file ${files})
     get_filename_component(stem ${file} NAME_WE)
-    string(REGEX REPLACE "^test_" "${group}." name ${stem})
+    string(REGEX REPLACE "^test_" "${subject}." name ${stem})
     rapidity_add_pytest(${name} ${file})
   endforeach()
 endforeach()
-
-rapidity_add_pytest(tools.nightly ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_nightly.py)
-rapidity_add_pytest(tools.bench ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_bench.py)
-rapidity_add_pytest(tools.install ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_install.py)
-rapidity_add_pytest(tools.toolchain ${CMAKE_CURRENT_SOURCE_DIR}/tools/test_toolchain.py)
 
 # To renew the page: build/rapidity --keys > docs/keys.md
 add_test(NAME docs.keys COMMAND sh -c "\"$0\" --keys | diff -u \"$1\" -"

@@ -11,14 +11,14 @@ install(FILES README.md LICENSE DESTINATION ${home})
 install(FILES src/transport/data/README.md DESTINATION ${home}/src/transport/data)
 install(DIRECTORY docs inputs DESTINATION ${home} PATTERN diags* EXCLUDE)
 install(DIRECTORY tools DESTINATION ${home} USE_SOURCE_PERMISSIONS
-  REGEX "/tools/(run|test|lint|toolchain|bundle|convert_[a-z]*_data\\.py|plot_performance\\.py|tidy\\.py|tidy_cuda\\.h|peak\\.c|install\\.cmake|requirements-lint\\.txt)$" EXCLUDE
+  REGEX "/tools/(run|test|lint|same-results|toolchain|bundle|convert_[a-z]*_data\\.py|plot_performance\\.py|tidy\\.py|tidy_cuda\\.h|peak\\.c|install\\.cmake|requirements-lint\\.txt)$" EXCLUDE
   PATTERN __pycache__ EXCLUDE)
 install(FILES regression/conftest.py regression/pytest.ini DESTINATION ${home}/regression)
-install(DIRECTORY regression/nightly regression/physics regression/toolchains DESTINATION ${home}/regression
-  PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY regression/faults regression/gpu DESTINATION ${home}/regression FILES_MATCHING PATTERN *.py
-  PATTERN __pycache__ EXCLUDE REGEX "/gpu/(ptx|probes)$" EXCLUDE)
-install(FILES regression/faults/injector.c DESTINATION ${home}/regression/faults)
+install(DIRECTORY regression/support regression/plasma regression/relativity regression/transport
+  regression/nightly regression/toolchains DESTINATION ${home}/regression PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY regression/driver regression/tools regression/gpu DESTINATION ${home}/regression
+  FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE REGEX "/gpu/(ptx|probes)$" EXCLUDE)
+install(FILES regression/driver/injector.c DESTINATION ${home}/regression/driver)
 
 # Installs a link called NAME in FOLDER to the file TARGET. Both paths are absolute.
 function(rapidity_install_link folder name target)

@@ -10,7 +10,7 @@ import pytest
 
 from decks import Q_E, deck
 from gdml import placements, zoo_deck
-from harness import PROGRAM, ROOT, run
+from harness import DATA, PROGRAM, run
 from showers import beam, busy_deck, escaping, everything, hits, particles, report, score, slab
 
 GPU_PROGRAM = os.environ.get("RAPIDITY_GPU_PROGRAM", PROGRAM)
@@ -96,7 +96,7 @@ def test_a_field_that_is_not_finite_is_named():
 def test_events_of_several_particles_agree():
     source = {
         "rapidity.mode": "transport",
-        "source.file": str(ROOT / "regression/physics/events.hepmc3"),
+        "source.file": str(DATA / "events.hepmc3"),
         "source.reuse": 40,
     }
     text = deck(source, slab("Cu", 0.03), {"transport.lanes": 32, "transport.queue_room": 8})

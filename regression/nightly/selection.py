@@ -13,6 +13,13 @@ from nightly import ROOT, SIZES
 
 mark = pytest.mark
 
+# The files that need only the program and the installed tools, and so can run on any machine.
+PHYSICS_TESTS = (
+    *(f"{mode}/test_*.py" for mode in ("plasma", "relativity", "transport")),
+    *(f"tools/test_{name}.py" for name in ("binary_tools", "plot", "shower_plots", "strain")),
+    "driver/test_options.py",
+)
+
 
 def _whole_files() -> Iterator[tuple[Path, list[pytest.MarkDecorator]]]:
     def named(pattern: str) -> list[tuple[Path, str]]:
@@ -21,12 +28,12 @@ def _whole_files() -> Iterator[tuple[Path, list[pytest.MarkDecorator]]]:
     summary = "The GPU agrees with the CPU to round-off: a file of the parity tests."
     for file, name in named("regression/gpu/test_parity*.py"):
         yield file, [mark.case(f"backends.{name}", "small", 20, summary=summary), mark.gpu]
-    summary = "A file of regression/physics: the program against theory."
-    for file, name in named("regression/physics/test_*.py"):
+    summary = "A file of the physics tests: the program and its analysis tools against theory."
+    for file, name in (each for pattern in PHYSICS_TESTS for each in named(f"regression/{pattern}")):
         yield file, [mark.case(f"physics.{name}", "small", 10, summary=summary)]
     summary = "A run that is killed at 1,000 random moments finishes under --resume with unchanged output."
     kills = mark.case("kills", "medium", 180, summary=summary)
-    yield ROOT / "regression/faults/test_kills.py", [kills, mark.cpu, mark.local]
+    yield ROOT / "regression/driver/test_kills.py", [kills, mark.cpu, mark.local]
 
 
 # Files of the other tests that are one case each, and the marks that their tests get.

@@ -23,7 +23,7 @@ target_sources(test_examples PRIVATE ${PROJECT_SOURCE_DIR}/cuda/absent.c)
 target_link_libraries(test_examples PRIVATE rapidity_driver rapidity_version)
 target_compile_definitions(test_examples PRIVATE RP_EXAMPLES="${PROJECT_SOURCE_DIR}/inputs")
 
-target_compile_definitions(test_gdml_solids PRIVATE RP_ZOO="${PROJECT_SOURCE_DIR}/regression/physics/zoo.gdml")
+target_compile_definitions(test_gdml_solids PRIVATE RP_ZOO="${PROJECT_SOURCE_DIR}/regression/support/data/zoo.gdml")
 
 if(RAPIDITY_PETSC)
   target_sources(test_petsc_session PRIVATE ${PROJECT_SOURCE_DIR}/src/driver/arithmetic.c)

@@ -6,9 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+
 from fault_runs import DECKS, STARTS, prepare
 from fault_sweep import KINDS, Site, Sweep
-
 from nightly import ROOT
 from nightly.results import Plot
 from nightly.trial import Trial
@@ -18,7 +18,7 @@ OUTCOMES = ("failed", "untouched", "harmless")
 
 def build_injector(folder: Path) -> Path:
     """A build without the tests lacks it, and so does an installed copy."""
-    library, source = folder / "libinjector.so", ROOT / "regression/faults/injector.c"
+    library, source = folder / "libinjector.so", ROOT / "regression/driver/injector.c"
     compiler = os.environ.get("CC", "cc")
     subprocess.run(
         [compiler, "-O2", "-D_GNU_SOURCE", "-shared", "-fPIC", source, "-o", library, "-ldl"], check=True

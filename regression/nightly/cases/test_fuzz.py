@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from harness import DATA
 from nightly import ROOT
 from nightly.common.builds import build
 from nightly.common.examples import DECKS
@@ -44,7 +45,7 @@ def seeds(parser: str, first_seed: int) -> list[str]:
         return [path.read_text() for path in sorted(ROOT.glob("*/*/*.gdml"))]
     if parser == "sources":
         return [
-            (ROOT / "regression/physics/events.hepmc3").read_text(),
+            (DATA / "events.hepmc3").read_text(),
             PHASE_SPACE,
             "1 2\n2,3\n",
             "1;2;3 # a\n",

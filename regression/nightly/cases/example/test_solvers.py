@@ -33,7 +33,7 @@ def test_landau_weak(trial: Trial) -> None:
     )
     plot.add("linear theory", time, 0.55 * np.exp(2 * exact.imag * time), "reference")
     trial.between("Frequency over theory's", fitted.real / exact.real, 0.99, 1.01, plot)
-    # A ripple of 5% is not quite linear; physics/test_kinetics.py takes a smaller one.
+    # A ripple of 5% is not quite linear; plasma/test_kinetics.py takes a smaller one.
     trial.between("Damping rate over theory's", fitted.imag / exact.imag, 0.95, 1.05, plot)
 
 

@@ -5,16 +5,16 @@ import json
 import os
 import shutil
 
-import probe
 import pytest
-from fault_runs import DECKS
 from test_checkpoints import status_when
 
+import probe
 import showers
 from decks import FIELD_ENERGY, Grid, deck, drifting, lattice, output, species
+from fault_runs import DECKS
 from harness import launch, run
+from openpmd_files import from_file
 from restarts import checkpoints
-from test_loading_files import from_file
 
 GRID = Grid((4, 4, 4))
 SMALL = deck(GRID.setup(2), output(2, "Ex"), FIELD_ENERGY)

@@ -5,10 +5,10 @@ import json
 import os
 from pathlib import Path
 
-import probe
 import pytest
 
 import harness
+import probe
 
 TABLE = "#[0]step() [1]time(s)\n0 0.0\n"
 

@@ -4,17 +4,16 @@ import functools
 import json
 import signal
 import time
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
 from decks import Q_E, deck
-from harness import SEED, launch, run
+from harness import DATA, SEED, launch, run
 from showers import KINDS, beam, busy_deck, escaping, everything, particles, report, score, slab
 
-FIRST_VERSION = Path(__file__).with_name("checkpoint_of_showers")
+FIRST_VERSION = DATA / "checkpoint_of_showers"
 
 
 @functools.cache

@@ -6,10 +6,10 @@ import signal
 import time
 
 import numpy as np
-import probe
 import pytest
 from test_full_disk import KIB, small_disk, without_fallocate  # noqa: F401 (a fixture)
 
+import probe
 from harness import launch, run
 from restarts import assert_same, busy_deck, checkpoints, results, saved_steps, unbroken
 

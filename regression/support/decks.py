@@ -1,4 +1,4 @@
-"""The parts that the physics tests build their decks from. A part is a dict of keys and their values."""
+"""The parts that the tests build their decks from. A part is a dict of keys and their values."""
 
 from dataclasses import dataclass
 

@@ -25,7 +25,7 @@ from decks import (
     thermal,
     window,
 )
-from harness import ROOT, run
+from harness import DATA, ROOT, run
 from processes import ions, products
 
 sys.path.insert(0, str(ROOT / "tools"))
@@ -155,7 +155,7 @@ def test_physics_and_noise_are_no_runaway(case):
 
 
 def test_a_checkpoint_without_a_balance_starts_one_afresh(tmp_path):
-    saved = shutil.copytree(ROOT / "regression/physics/checkpoint_format_1", tmp_path / "saved")
+    saved = shutil.copytree(DATA / "checkpoint_format_1", tmp_path / "saved")
     with h5py.File(saved / "state.h5") as file:
         text = file["deck"][()].decode()
     status = run(text, f"amr.restart={saved}", folder=tmp_path).status()

@@ -4,10 +4,10 @@ import json
 import os
 import subprocess
 
-import probe
 import pytest
 
 import harness
+import probe
 
 
 def launch_ranks(folder, *commands):

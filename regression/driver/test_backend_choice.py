@@ -2,8 +2,9 @@
 
 import re
 
-import probe
 import pytest
+
+import probe
 
 
 @pytest.mark.parametrize(

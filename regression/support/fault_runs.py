@@ -5,16 +5,16 @@ import shutil
 from pathlib import Path
 
 import numpy as np
-from fault_sweep import LIBRARY, RANKS, Sweep
 
 import harness
 import restarts
 import showers
 import spacetimes
 from decks import AT_REST, deck, lattice, species
+from fault_sweep import LIBRARY, RANKS, Sweep
 from lasers import PEAK, laser, lasy_file
+from openpmd_files import profile, write_mesh
 from table_decks import phase_space
-from test_loading_files import profile, write_mesh
 
 
 def _plasma(folder: Path) -> str:

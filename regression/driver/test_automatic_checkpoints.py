@@ -6,11 +6,11 @@ import signal
 import time
 from pathlib import Path
 
-import probe
 import pytest
 from test_checkpoints import status_when
 from test_full_disk import KIB, small_disk, without_fallocate  # noqa: F401 (a fixture)
 
+import probe
 import showers
 from decks import Grid, deck, listed, output, species
 from harness import launch, run

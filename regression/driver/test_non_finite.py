@@ -3,10 +3,10 @@
 import re
 
 import numpy as np
-import probe
 import pytest
 
 import harness
+import probe
 from decks import AT_REST, FIELD_ENERGY, PARTICLE_ENERGY, deck, lattice, output, species
 from non_finite import (
     BAD_STEP,

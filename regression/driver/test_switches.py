@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from decks import PARTICLE_ENERGY, Grid, deck, scattered, species
-from harness import ROOT, refused, run
+from harness import DATA, ROOT, refused, run
 from restarts import checkpoints
 
 GRID = Grid((16,))
@@ -86,7 +86,7 @@ def test_a_restart_keeps_the_defaults_of_its_checkpoint(tmp_path, first, second)
 
 
 def test_a_checkpoint_of_the_release_goes_on_with_its_defaults_and_warns(tmp_path):
-    saved = shutil.copytree(ROOT / "regression/physics/checkpoint_format_1", tmp_path / "saved")
+    saved = shutil.copytree(DATA / "checkpoint_format_1", tmp_path / "saved")
     with h5py.File(saved / "state.h5") as file:
         text = file["deck"][()].decode()
     keys = [f"{key}={value}" for key, value in checkpoints(0, "new").items()]

@@ -17,6 +17,7 @@ import h5py
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
+DATA = ROOT / "regression/support/data"
 PROGRAM = Path(os.environ.get("RAPIDITY_PROGRAM", ROOT / "build/rapidity")).absolute()
 BACKEND = os.environ.get("RAPIDITY_BACKEND")
 LAUNCHER = os.environ.get("RAPIDITY_LAUNCHER")

@@ -10,10 +10,10 @@ import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-import probe
 import pytest
 
 import harness
+import probe
 
 KIB = 1024
 GRID = ["nx=64", "ny=48", "nz=8", "particles=3000", "period=1", "max_step=9"]  # 850 KiB a dump

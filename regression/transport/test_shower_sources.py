@@ -1,17 +1,16 @@
 """The transport mode's fields, tabulated spectra, and files of particles."""
 
 import struct
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from decks import C, Grid, deck, drifting, lattice, output, species
-from harness import refused, run
+from harness import DATA, refused, run
 from showers import KINDS, REST_ENERGY, beam, escaping, hits, particles, prefixed, report, score, slab, volume
 from theory import SIGMAS
 
-EVENTS = Path(__file__).with_name("events.hepmc3")
+EVENTS = DATA / "events.hepmc3"
 HALL = volume("target", "sphere", material="vacuum", center=[0, 0, 0], radius=1)
 COUNT = 40000
 

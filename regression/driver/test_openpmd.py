@@ -5,9 +5,10 @@ import io
 
 import h5py
 import numpy as np
-import probe
 import pytest
 from openpmd_viewer import OpenPMDTimeSeries
+
+import probe
 
 READERS = ["h5py", "openpmd-api"]
 GRIDS = {1: (21,), 2: (21, 12), 3: (21, 12, 9)}

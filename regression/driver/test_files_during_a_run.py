@@ -7,15 +7,15 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-import probe
 import pytest
 from test_full_disk import KIB, small_disk  # noqa: F401 (a fixture)
 
 import harness
+import probe
 from decks import AT_REST, CELL, Grid, deck, drifting, lattice, output, scraping, species, window
 from lasers import PEAK, laser, lasy_file
+from openpmd_files import profile, write_mesh
 from table_decks import line, phase_space
-from test_loading_files import profile, write_mesh
 
 GRID = Grid((12, 20), walls=True)
 ENDLESS = 10**9

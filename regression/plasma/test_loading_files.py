@@ -24,13 +24,8 @@ from decks import (
     window,
 )
 from harness import generator, refused, run
+from openpmd_files import component, from_file, profile, series, write_mesh
 from theory import SIGMAS, relative_error
-
-
-def from_file(name, path, **keys):
-    """A species that takes even its charge and mass from a file."""
-    keys |= {"injection_style": "external_file", "injection_file": str(path)}
-    return {"particles.species_names": name} | {f"{name}.{key}": value for key, value in keys.items()}
 
 
 @pytest.mark.parametrize(("dims", "per_cell", "ranks"), [(1, 1600, 1), (2, 3, 1), (3, 7, 3)])
@@ -48,22 +43,6 @@ def test_a_run_starts_from_its_own_output(dims, per_cell, ranks):
     got, expected = again.dumps()[0].species["ions"], first.dumps()[0].species["ions"]
     for name in got.keys() - {"id"}:
         assert np.abs(got[name] - expected[name][order]).max() <= 8 * EPS * np.abs(expected[name]).max(), name
-
-
-def series(path):
-    file = h5py.File(path, "w")
-    file.attrs.update(openPMD="1.1.0", basePath="/data/%T/", meshesPath="meshes/", particlesPath="bodies/")
-    return file
-
-
-def component(group, name, values, unit=1.0, count=None):
-    if np.ndim(values):
-        item = group.create_dataset(name, data=values, compression="gzip")
-    else:
-        item = group.create_group(name)
-        item.attrs.update(value=values, shape=[count])
-    item.attrs["unitSI"] = unit
-    return item
 
 
 WEIGHTS = np.array([2.0, 4.0, 8.0, 1.0])
@@ -99,28 +78,6 @@ def test_units_offsets_constants_and_weighting_conventions(tmp_path):
     assert relative_error(got["charge"], -2 * Q_E) < 4 * EPS
     assert relative_error(got["mass"], 3 * M_E) < 4 * EPS
     assert relative_error(momenta(both["heavy"])[:, 2], [0.5, 1, 1.5, 2]) < 8 * EPS
-
-
-def write_mesh(path, name, values, lines, labels, order="C", position=0.0):
-    """`values` {component: array} and `lines` run over `labels`, and are stored in units of their own."""
-    listing = slice(None, None, -1 if order == "F" else 1)
-    spacing = np.array([line[1] - line[0] for line in lines])
-    with series(path) as file:
-        group = file.create_group("data/0/meshes")
-        for part, array in values.items():
-            component(group, name + part, array / 4, 4.0).attrs["position"] = [position] * len(labels)
-        group[name].attrs.update(
-            geometry="cartesian",
-            dataOrder=order,
-            axisLabels=np.array(list(labels[listing]), dtype="S1"),
-            gridSpacing=spacing[listing] / CELL,
-            gridGlobalOffset=([line[0] for line in lines] - position * spacing)[listing] / CELL,
-            gridUnitSI=CELL,
-        )
-
-
-def profile(path, **keys):
-    return {"profile": "read_from_file", "read_density_from_path": str(path)} | keys
 
 
 @pytest.mark.parametrize(

@@ -2,18 +2,17 @@
 
 import json
 import shutil
-from pathlib import Path
 
 import h5py
 import numpy as np
 import pytest
 
-from harness import SEED, read_dump, run
+from harness import DATA, SEED, read_dump, run
 from restarts import STEPS, assert_same, busy_deck, checkpoints, results, saved_steps, unbroken
 from table_decks import read_probe
 
 DECK = busy_deck(checkpoints(10))
-FORMAT_1 = Path(__file__).with_name("checkpoint_format_1")
+FORMAT_1 = DATA / "checkpoint_format_1"
 
 
 @pytest.fixture(scope="module")

@@ -1,13 +1,12 @@
 """GDML files for tests, and the reader of the table of placements."""
 
-from pathlib import Path
-
 import numpy as np
 
 from decks import deck
+from harness import DATA
 from showers import beam
 
-ZOO = Path(__file__).with_name("zoo.gdml")
+ZOO = DATA / "zoo.gdml"
 
 
 def tag(kind, *children, **attributes):

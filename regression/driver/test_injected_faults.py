@@ -1,10 +1,10 @@
 """A sample of the faults that the nightly cases `faults.*` try in full, and some that need special care."""
 
 import pytest
-from fault_runs import prepare
-from fault_sweep import ALLOCATORS, KINDS
 
 import harness
+from fault_runs import prepare
+from fault_sweep import ALLOCATORS, KINDS
 
 pytestmark = pytest.mark.local
 OPENS, WRITES = {"open", "open64"}, {"pwrite", "pwrite64"}

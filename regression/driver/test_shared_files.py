@@ -5,8 +5,9 @@ import os
 import struct
 
 import numpy as np
-import probe
 import pytest
+
+import probe
 
 CREATED, DELETED = 0x100, 0x200  # inotify's events
 

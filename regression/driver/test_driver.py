@@ -7,10 +7,10 @@ import pty
 import re
 import subprocess
 
-import probe
 import pytest
 
 import harness
+import probe
 
 DECK = """
 max_step = 20

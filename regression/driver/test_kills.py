@@ -14,7 +14,6 @@ import time
 from pathlib import Path
 
 import probe
-
 from harness import SEED, launch, run
 from restarts import assert_same, busy_deck, checkpoints, results, saved_steps, unbroken
 
