@@ -84,7 +84,7 @@ static void test_defaults(void)
     CU_ASSERT(c->order == 3 && c->pusher == RP_PUSH_BORIS && c->deposit == RP_DEPOSIT_ESIRKEPOV);
     CU_ASSERT(c->seed == 1 && c->synchronise_momenta && !c->plain_kernels && !c->author);
 
-    const rp_source_config *source = c->species[0].sources;
+    const rp_source_spec *source = c->species[0].sources;
     CU_ASSERT(c->species[0].charge == -RP_ELEMENTARY_CHARGE && c->species[0].mass == RP_ELECTRON_MASS);
     CU_ASSERT(source->loading == RP_LOAD_LATTICE && source->per_cell[1] == 3 && source->per_cell[2] == 1);
     CU_ASSERT(source->profiles[RP_DENSITY].constant == 1e20 && source->density_min == 0x1p-52);
@@ -154,7 +154,7 @@ static void test_species(void)
                        "momentum_distribution_type = gaussian uz_m = 3 uy_th = 0.1\n"
                        "[warpx]\nrandom_seed = 2^40");
     const rp_species_config *species = s.config->species;
-    const rp_source_config *source = species->sources;
+    const rp_source_spec *source = species->sources;
     CU_ASSERT_DOUBLE_EQUAL(species->mass / 6.6446573e-27, 1.0, 1e-7);
     CU_ASSERT(species->charge == RP_ELEMENTARY_CHARGE && !species->pushed && species->gathers);
     CU_ASSERT(source->loading == RP_LOAD_RANDOM && source->per_cell[0] == 5 && source->per_cell[1] == 1);

@@ -140,7 +140,7 @@ typedef struct {
     rp_beam_config beam;
     const char *path;
     double z_shift; /* m */
-} rp_source_config;
+} rp_source_spec;
 
 /* A value of the user's, set when a particle is made. A species' attribute i is at RP_FRACTION + dims + i. */
 typedef struct {
@@ -161,7 +161,7 @@ typedef struct {
     rp_ionisation_config ionisation;
     rp_rigid_config rigid;
     int source_count, attribute_count;
-    rp_source_config *sources;
+    rp_source_spec *sources;
     const rp_user_attribute *attributes;
 } rp_species_config;
 
@@ -287,11 +287,11 @@ typedef struct {
     rp_profile potentials[3][2]; /* V on conducting walls, as functions of t */
     /* The orders of interpolation between the nodes and the Yee grid, per grid axis; 0 for none. */
     int field_centring[3], current_centring[3];
-    bool corrects_cherenkov;
-    bool matches_cherenkov_filter; /* to schemes for which WarpX has none */
-    int filter_passes[3];          /* per grid axis; 0 past dims, and everywhere if the filter is off */
-    rp_profile initial[6];         /* Ex .. Bz on the grid: V/m and T */
-    double background[6]; /* uniform fields that the solver and the faces do not see, in the same units */
+    bool has_nci_filter;
+    bool matches_nci_filter; /* to schemes for which WarpX has none */
+    int filter_passes[3];    /* per grid axis; 0 past dims, and everywhere if the filter is off */
+    rp_profile initial[6];   /* Ex .. Bz on the grid: V/m and T */
+    double background[6];    /* uniform fields that the solver and the faces do not see, in the same units */
     bool projects_b;
     rp_window_config window;
 
@@ -423,7 +423,7 @@ void rp_plasma_config_destroy(rp_plasma_config *config); /* accepts NULL */
 double rp_domain_stretch(const rp_plasma_config *config);
 
 bool rp_has_face(const rp_plasma_config *config, rp_face kind);
-bool rp_has_open_face(const rp_plasma_config *config); /* see faces.h */
+bool rp_has_absorbing_face(const rp_plasma_config *config); /* see faces.h */
 
 /* Whether the charge of absorbed particles is carried into a PML at a face. */
 static inline bool rp_layer_takes_charge(const rp_plasma_config *config, int axis, int side)

@@ -95,22 +95,22 @@ static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *uni
 
 static rp_exchange *exchange_of(const rp_plasma *plasma, rp_halo halo)
 {
-    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
+    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, &halo);
 }
 
 static void allocate_fields(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    plasma->fields =
-        rp_sliding_allocate(plasma, rp_field_count(config) * plasma->mesh->layout.component_stride);
-    plasma->field_exchange = exchange_of(plasma, rp_field_halo(config));
-    rp_create_whole_fields(plasma);
+    plasma->level.fields =
+        rp_sliding_allocate(plasma, rp_field_count(config) * plasma->level.mesh->layout.component_stride);
+    plasma->level.field_exchange = exchange_of(plasma, rp_field_halo(config));
+    rp_create_total_fields(plasma);
     if (config->field_centring[0])
-        plasma->nodal_fields = rp_field_allocate(plasma, 6);
+        plasma->level.nodal_fields = rp_field_allocate(plasma, 6);
     if (config->field_centring[0] > 2 || config->field_centring[1] > 2 || config->field_centring[2] > 2)
-        plasma->spare_field = rp_field_allocate(plasma, 1);
-    if (config->corrects_cherenkov)
-        plasma->corrected_fields = rp_field_allocate(plasma, 6);
+        plasma->level.centring_buffer = rp_field_allocate(plasma, 1);
+    if (config->has_nci_filter)
+        plasma->level.nci_fields = rp_field_allocate(plasma, 6);
 }
 
 static void allocate_deposits(rp_plasma *plasma)
@@ -120,17 +120,17 @@ static void allocate_deposits(rp_plasma *plasma)
     for (int species = 0; species < plasma->model.species_count; species++)
         has_current = has_current || plasma->model.species[species].deposits;
     if (has_current) {
-        plasma->current = rp_field_allocate(plasma, 3);
-        plasma->spare_current = rp_field_allocate(plasma, 3);
-        plasma->current_exchange = exchange_of(plasma, rp_deposit_halo(config, 3));
+        plasma->level.current = rp_field_allocate(plasma, 3);
+        plasma->level.current_buffer = rp_field_allocate(plasma, 3);
+        plasma->level.current_exchange = exchange_of(plasma, rp_deposit_halo(config, 3));
     }
     if (rp_steps_need_charge(config)) {
-        plasma->charges = rp_field_allocate(plasma, 2);
-        plasma->spare_charges = rp_field_allocate(plasma, 2);
-        plasma->charge_exchange = exchange_of(plasma, rp_deposit_halo(config, 2));
+        plasma->level.charges = rp_field_allocate(plasma, 2);
+        plasma->level.charge_buffer = rp_field_allocate(plasma, 2);
+        plasma->level.charge_exchange = exchange_of(plasma, rp_deposit_halo(config, 2));
     }
     if (plasma->model.species_count && (config->solver > RP_SOLVER_NONE || rp_has_snapshots(config)))
-        plasma->density_exchange = exchange_of(plasma, rp_deposit_halo(config, 1));
+        plasma->level.density_exchange = exchange_of(plasma, rp_deposit_halo(config, 1));
 }
 
 static rp_plasma *new_plasma(const rp_plasma_config *config, rp_run *run)
@@ -150,10 +150,12 @@ static void allocate_state(rp_plasma *plasma)
     plasma->model = model_of(plasma->config, &plasma->units, plasma->species);
     plasma->mean_speeds = rp_allocate(plasma->model.species_count, sizeof *plasma->mean_speeds);
     plasma->tunnelling = rp_tabulate_tunnelling(plasma);
-    plasma->pic = plasma->kernels->create(run->device, plasma->mesh, &plasma->model);
-    plasma->departures.size = plasma->arrivals.size = rp_record_size(plasma->model.attribute_count);
+    plasma->level.pic = plasma->kernels->create(run->device, plasma->level.mesh, &plasma->model);
+    plasma->level.departures.size = plasma->level.arrivals.size =
+        rp_record_size(plasma->model.attribute_count);
     plasma->absorbed = rp_allocate(plasma->model.species_count, sizeof *plasma->absorbed);
-    plasma->migration = rp_migration_create(run->comm, plasma->mesh, plasma->departures.size);
+    plasma->level.migration =
+        rp_migration_create(run->comm, plasma->level.mesh, plasma->level.departures.size);
     allocate_fields(plasma);
     allocate_deposits(plasma);
     rp_open_faces_create(plasma);
@@ -169,8 +171,8 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
 {
     rp_plasma *plasma = *simulation = new_plasma(config, run);
     if (rp_loader_create(plasma, false) == RP_OK)
-        plasma->mesh = rp_plan_mesh(config, plasma->loader, run);
-    if (!plasma->mesh)
+        plasma->level.mesh = rp_plan_mesh(config, plasma->loader, run);
+    if (!plasma->level.mesh)
         return run->error.status;
     allocate_state(plasma);
     if (rp_load_particles(plasma) != RP_OK)
@@ -206,8 +208,8 @@ static rp_status create_empty(const void *config, rp_run *run, const rp_saved_la
 {
     rp_plasma *plasma = *simulation = new_plasma(config, run);
     if (take_saved_patches(plasma, saved) == RP_OK && rp_loader_create(plasma, true) == RP_OK)
-        plasma->mesh = rp_plan_saved_mesh(plasma->config, plasma->loader, saved, run);
-    if (!plasma->mesh)
+        plasma->level.mesh = rp_plan_saved_mesh(plasma->config, plasma->loader, saved, run);
+    if (!plasma->level.mesh)
         return run->error.status;
     allocate_state(plasma);
     rp_tables_create_empty(plasma);
@@ -219,7 +221,7 @@ static rp_status create_empty(const void *config, rp_run *run, const rp_saved_la
 static rp_status resume(void *simulation)
 {
     rp_plasma *plasma = simulation;
-    plasma->kernels->storage(plasma->pic)->resume(plasma->pic);
+    plasma->kernels->storage(plasma->level.pic)->resume(plasma->level.pic);
     rp_set_gates(plasma);
     if (!plasma->solver->solve)
         rp_resume_fields(plasma);
@@ -250,31 +252,32 @@ static void destroy(void *simulation)
     rp_end_restoring(plasma);
     rp_lasers_destroy(plasma);
     rp_accounts_destroy(plasma);
-    rp_migration_destroy(plasma->migration);
-    rp_exchange_destroy(plasma->field_exchange);
-    rp_exchange_destroy(plasma->current_exchange);
-    rp_exchange_destroy(plasma->charge_exchange);
-    rp_exchange_destroy(plasma->density_exchange);
+    rp_migration_destroy(plasma->level.migration);
+    rp_exchange_destroy(plasma->level.field_exchange);
+    rp_exchange_destroy(plasma->level.current_exchange);
+    rp_exchange_destroy(plasma->level.charge_exchange);
+    rp_exchange_destroy(plasma->level.density_exchange);
     if (plasma->solver)
         plasma->solver->destroy(plasma);
-    rp_sliding_release(plasma, plasma->fields);
+    rp_sliding_release(plasma, plasma->level.fields);
     rp_open_faces_destroy(plasma);
     rp_window_front_destroy(plasma);
     rp_carrier_destroy(plasma);
-    double *const fields[] = {plasma->nodal_fields,  plasma->corrected_fields, plasma->spare_field,
-                              plasma->current,       plasma->spare_current,    plasma->charges,
-                              plasma->spare_charges, plasma->whole_fields};
+    double *const fields[] = {plasma->level.nodal_fields,    plasma->level.nci_fields,
+                              plasma->level.centring_buffer, plasma->level.current,
+                              plasma->level.current_buffer,  plasma->level.charges,
+                              plasma->level.charge_buffer,   plasma->level.total_fields};
     for (int field = 0; field < RP_LENGTH(fields); field++)
         device->release(device, fields[field]);
-    plasma->kernels->destroy(plasma->pic);
+    plasma->kernels->destroy(plasma->level.pic);
     rp_loader_destroy(plasma->loader);
     rp_tables_destroy(plasma);
-    rp_mesh_destroy(plasma->mesh);
+    rp_mesh_destroy(plasma->level.mesh);
     free(plasma->species);
     free(plasma->mean_speeds);
     free(plasma->tunnelling);
-    free(plasma->departures.data);
-    free(plasma->arrivals.data);
+    free(plasma->level.departures.data);
+    free(plasma->level.arrivals.data);
     free(plasma->absorbed);
     rp_scraped_destroy(plasma);
     free(plasma->recut_config);
@@ -284,12 +287,12 @@ static void destroy(void *simulation)
 static rp_census census(void *simulation)
 {
     const rp_plasma *plasma = simulation;
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     int64_t sums[3] = {0, plasma->injected, 0};
-    int64_t *counts = rp_allocate(plasma->mesh->patch_count, sizeof *counts);
+    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts);
     for (int species = 0; species < plasma->config->species_count; species++) {
-        plasma->kernels->count(plasma->pic, species, counts);
-        for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+        plasma->kernels->count(plasma->level.pic, species, counts);
+        for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
             sums[0] += counts[patch];
         sums[2] += plasma->absorbed[species];
     }

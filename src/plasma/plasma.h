@@ -24,6 +24,25 @@ typedef struct {
 
 typedef struct rp_open_faces rp_open_faces;
 
+typedef struct {
+    rp_mesh *mesh;
+    double *fields;                  /* Ex .. Bz where the grid has them, then F and G if there are any */
+    double *total_fields;            /* Ex .. Bz with the background, then ones; NULL without one */
+    double *nodal_fields;            /* their averages on the nodes; NULL unless the gather needs those */
+    double *nci_fields;              /* what a step gathers, against the Cherenkov instability; or NULL */
+    double *centring_buffer;         /* one component, for centring at a high order; or NULL */
+    double *potential;               /* NULL but with the lab-frame electrostatic solver */
+    double *current;                 /* NULL if no species deposits */
+    double *current_buffer;          /* takes the deposits, and serves the filter */
+    double *charges, *charge_buffer; /* the same for the charge before and after a move; NULL if not needed */
+    rp_exchange *field_exchange, *current_exchange, *charge_exchange;
+    rp_exchange *density_exchange; /* sums one charge density; NULL unless every step needs that */
+
+    rp_pic *pic;
+    rp_migration *migration;
+    rp_records departures, arrivals;
+} rp_pic_level;
+
 /* Fields are in device memory, in the mesh's layout. Between steps, E, B and the positions are at the run's
  * time; the current, and after step 0 the momenta, are half a step earlier. */
 typedef struct {
@@ -31,27 +50,14 @@ typedef struct {
     rp_run *run;
     const rp_pic_kernels *kernels;
     rp_units units;
-    rp_mesh *mesh;
+    rp_pic_level level;
     rp_pic_species *species; /* the model's */
     rp_pic_model model;
-    rp_pic *pic;
     rp_loader *loader;
     struct rp_laser *lasers; /* laser/antennas.c */
 
     const struct rp_field_solver *solver; /* solvers/solver.h */
     void *solver_state;
-
-    double *fields;                  /* Ex .. Bz where the grid has them, then F and G if there are any */
-    double *whole_fields;            /* Ex .. Bz with the background, then ones; NULL without one */
-    double *nodal_fields;            /* their averages on the nodes; NULL unless the gather needs those */
-    double *corrected_fields;        /* what a step gathers, against the Cherenkov instability; or NULL */
-    double *spare_field;             /* one component, for centring at a high order; or NULL */
-    double *potential;               /* NULL but with the lab-frame electrostatic solver */
-    double *current;                 /* NULL if no species deposits */
-    double *spare_current;           /* takes the deposits, and serves the filter */
-    double *charges, *spare_charges; /* the same for the charge before and after a move; NULL if not needed */
-    rp_exchange *field_exchange, *current_exchange, *charge_exchange;
-    rp_exchange *density_exchange; /* sums one charge density; NULL unless every step needs that */
 
     rp_window window;
     struct rp_window_front *window_front; /* NULL unless that continues the fields */
@@ -60,17 +66,15 @@ typedef struct {
 
     double *mean_speeds;              /* [species] of a rigid beam along z at the start, over c */
     struct rp_tunnelling *tunnelling; /* see processes/ionisation.c; NULL if no species is ionised */
-    rp_migration *migration;
-    rp_records departures, arrivals;
-    struct rp_carrier *carrier;   /* walls/carrying.c; NULL unless absorbed charge is carried out */
-    int64_t injected;             /* particles, on this rank */
-    int64_t *absorbed;            /* [the model's species] particles, on this rank */
-    rp_records **scraped;         /* [output] see walls/scraping.c; NULL until needed */
-    bool has_stepped;             /* since it was created or restored */
-    struct rp_tables *tables;     /* tables/tables.h */
-    struct rp_accounts *accounts; /* health/shared.h */
+    struct rp_carrier *carrier;       /* walls/carrying.c; NULL unless absorbed charge is carried out */
+    int64_t injected;                 /* particles, on this rank */
+    int64_t *absorbed;                /* [the model's species] particles, on this rank */
+    rp_records **scraped;             /* [output] see walls/scraping.c; NULL until needed */
+    bool has_stepped;                 /* since it was created or restored */
+    struct rp_tables *tables;         /* tables/tables.h */
+    struct rp_accounts *accounts;     /* health/shared.h */
 
-    struct rp_state_list *list;     /* state/list.h; NULL unless the state is listed */
+    struct rp_plasma_state *list;   /* state/list.h; NULL unless the state is listed */
     struct rp_restoring *restoring; /* NULL but between create_empty and resume */
     rp_plasma_config
         *recut_config; /* `config`, if a checkpoint's patches differ from the deck's; else NULL */
@@ -78,12 +82,12 @@ typedef struct {
 
 static inline double *rp_component_of(const rp_plasma *plasma, double *field, int component)
 {
-    return field + component * plasma->mesh->layout.component_stride;
+    return field + component * plasma->level.mesh->layout.component_stride;
 }
 
 static inline size_t rp_field_bytes(const rp_plasma *plasma, int components)
 {
-    return (size_t)(components * plasma->mesh->layout.component_stride) * sizeof(double);
+    return (size_t)(components * plasma->level.mesh->layout.component_stride) * sizeof(double);
 }
 
 static inline double *rp_field_allocate(const rp_plasma *plasma, int components)
@@ -99,15 +103,15 @@ static inline void rp_clear_components(const rp_plasma *plasma, double *field, i
 }
 
 /* Ex .. Bz where the grid has them, with any uniform background. */
-static inline double *rp_whole_fields(const rp_plasma *plasma)
+static inline double *rp_total_fields(const rp_plasma *plasma)
 {
-    return plasma->whole_fields ? plasma->whole_fields : plasma->fields;
+    return plasma->level.total_fields ? plasma->level.total_fields : plasma->level.fields;
 }
 
 /* The fields that particles feel, and that output shows. */
-static inline double *rp_felt_fields(const rp_plasma *plasma)
+static inline double *rp_gather_fields(const rp_plasma *plasma)
 {
-    return plasma->nodal_fields ? plasma->nodal_fields : rp_whole_fields(plasma);
+    return plasma->level.nodal_fields ? plasma->level.nodal_fields : rp_total_fields(plasma);
 }
 
 /* ---- yee.c: where things sit on the Yee grid, and the ops that follow from it. ---- */
@@ -121,14 +125,14 @@ rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component);
 rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, int component);
 /* One of the fields, where the grid has it. */
 rp_component rp_field_component(const rp_plasma *plasma, int component);
-/* The same of rp_whole_fields. */
-rp_component rp_whole_component(const rp_plasma *plasma, int component);
-/* The axes along which a component of rp_felt_fields is staggered. */
-unsigned rp_felt_staggering(const rp_plasma *plasma, int component);
-/* [site][Ex .. Bz] rp_felt_fields in SI units, interpolated on the device. Release it with free. */
+/* The same of rp_total_fields. */
+rp_component rp_total_component(const rp_plasma *plasma, int component);
+/* The axes along which a component of rp_gather_fields is staggered. */
+unsigned rp_gather_staggering(const rp_plasma *plasma, int component);
+/* [site][Ex .. Bz] rp_gather_fields in SI units, interpolated on the device. Release it with free. */
 struct rp_probe_site;
-double *rp_probe_felt_fields(const rp_plasma *plasma, int order, rp_gather gather, int64_t count,
-                             const struct rp_probe_site *sites);
+double *rp_interpolate_fields(const rp_plasma *plasma, int order, rp_gather gather, int64_t count,
+                              const struct rp_probe_site *sites);
 /* An op over the owned points, with forward steps. */
 rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out, const double *in);
 /* Extends an op over ghosts. */
@@ -166,13 +170,13 @@ double rp_charge_scale(const rp_plasma *plasma, int species);
 
 /* ---- felt_fields.c: from the fields on the grid to those that particles gather. ---- */
 
-enum { RP_CHERENKOV_REACH = 4 }; /* cells along z */
-/* Allocates whole_fields, if there is a background. */
-void rp_create_whole_fields(rp_plasma *plasma);
-/* Brings whole_fields and nodal_fields up to date, once the ghosts are. */
-void rp_update_nodal_fields(const rp_plasma *plasma);
+enum { RP_NCI_FILTER_REACH = 4 }; /* cells along z */
+/* Allocates total_fields, if there is a background. */
+void rp_create_total_fields(rp_plasma *plasma);
+/* Brings total_fields and nodal_fields up to date, once the ghosts are. */
+void rp_update_gather_fields(const rp_plasma *plasma);
 /* The fields that the step gathers. */
-const double *rp_fields_for_step(const rp_plasma *plasma);
+const double *rp_nci_filtered_fields(const rp_plasma *plasma);
 
 /* ---- steering.c: rigid beams, and the other particles that do not move as their momenta say. ---- */
 

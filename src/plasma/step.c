@@ -12,7 +12,7 @@
 
 static rp_kick half_kick(const rp_plasma *plasma, int direction)
 {
-    return (rp_kick){rp_felt_fields(plasma), plasma->run->time, 0.5 * direction, RP_WHOLE_PUSH};
+    return (rp_kick){rp_gather_fields(plasma), plasma->run->time, 0.5 * direction, RP_WHOLE_PUSH};
 }
 
 rp_kick rp_output_kick(const rp_plasma *plasma)
@@ -24,7 +24,7 @@ static void report_fault(const rp_plasma *plasma, const rp_fault *fault)
 {
     const double cells[3] = {(double)fault->bin[0], (double)fault->bin[1], (double)fault->bin[2]};
     double position[3];
-    rp_grid_position(&plasma->mesh->grid, cells, position);
+    rp_grid_position(&plasma->level.mesh->grid, cells, position);
     if (fault->species >= plasma->config->species_count) {
         rp_report_antenna_fault(plasma, fault->species, position);
         return;
@@ -45,8 +45,8 @@ static void deposit_charges(const rp_plasma *plasma, bool ahead)
     for (int species = 0; species < plasma->model.species_count; species++)
         scales[species] =
             ahead && plasma->species[species].is_steered ? 0.0 : rp_charge_scale(plasma, species);
-    plasma->kernels->deposit_charge(plasma->pic, scales, ahead,
-                                    rp_component_of(plasma, plasma->spare_charges, ahead));
+    plasma->kernels->deposit_charge(plasma->level.pic, scales, ahead,
+                                    rp_component_of(plasma, plasma->level.charge_buffer, ahead));
     free(scales);
 }
 
@@ -54,18 +54,18 @@ static void steer(const rp_plasma *plasma, int species, const rp_steering *steer
 {
     rp_trace trace = rp_trace_of(plasma);
     trace.current_scale = trace.charge_scale = rp_charge_scale(plasma, species);
-    trace.current = plasma->species[species].deposits ? plasma->spare_current : NULL;
-    trace.charge = plasma->charges ? rp_component_of(plasma, plasma->spare_charges, 1) : NULL;
-    plasma->kernels->steer(plasma->pic, species, steering);
+    trace.current = plasma->species[species].deposits ? plasma->level.current_buffer : NULL;
+    trace.charge = plasma->level.charges ? rp_component_of(plasma, plasma->level.charge_buffer, 1) : NULL;
+    plasma->kernels->steer(plasma->level.pic, species, steering);
     if (trace.charge_scale != 0.0 && (trace.current || trace.charge))
-        plasma->kernels->deposit_traced(plasma->pic, species, &(rp_kick){0}, &trace);
+        plasma->kernels->deposit_traced(plasma->level.pic, species, &(rp_kick){0}, &trace);
 }
 
 static void kick_by(const rp_plasma *plasma, int species, rp_kick kick, rp_push_part part)
 {
     kick.part = part;
     if (plasma->species[species].kick != 0.0 && rp_has_fields(plasma->config))
-        plasma->kernels->kick(plasma->pic, species, &kick);
+        plasma->kernels->kick(plasma->level.pic, species, &kick);
 }
 
 static bool splits_push(const rp_plasma *plasma, int species)
@@ -110,8 +110,8 @@ static bool push_apart(rp_plasma *plasma, const rp_kick *kick, bool pushes_all)
 
 static void move_particles(rp_plasma *plasma, const rp_pic_step *step)
 {
-    plasma->departures.count = 0;
-    const rp_fault fault = plasma->kernels->advance(plasma->pic, step, &plasma->departures);
+    plasma->level.departures.count = 0;
+    const rp_fault fault = plasma->kernels->advance(plasma->level.pic, step, &plasma->level.departures);
     if (fault.happened)
         report_fault(plasma, &fault);
 }
@@ -120,26 +120,26 @@ static void advance_particles(rp_plasma *plasma, int shift)
 {
     rp_run *run = plasma->run;
     const rp_kick back = half_kick(plasma, -1),
-                  kick = {rp_fields_for_step(plasma), run->time, 1.0, RP_WHOLE_PUSH};
-    const bool needs_charges = plasma->charges != NULL;
+                  kick = {rp_nci_filtered_fields(plasma), run->time, 1.0, RP_WHOLE_PUSH};
+    const bool needs_charges = plasma->level.charges != NULL;
     plasma->model.rounding_gain = plasma->config->rounds_without_bias ? rp_rounding_gain(run->step) : 0.0;
     for (int species = 0; run->step == 0 && species < plasma->config->species_count; species++)
-        plasma->kernels->kick(plasma->pic, species, &back);
+        plasma->kernels->kick(plasma->level.pic, species, &back);
     rp_ionise(plasma);
     rp_catch_crossing_particles(plasma, &kick);
     rp_run_stage(run, "particles");
     collide(plasma, &kick);
     rp_drive_antennas(plasma);
-    if (plasma->current)
-        rp_clear_components(plasma, plasma->spare_current, 3);
+    if (plasma->level.current)
+        rp_clear_components(plasma, plasma->level.current_buffer, 3);
     if (needs_charges) {
-        rp_clear_components(plasma, plasma->spare_charges, 2);
+        rp_clear_components(plasma, plasma->level.charge_buffer, 2);
         deposit_charges(plasma, false);
     }
     const bool coasts = push_apart(plasma, &kick, needs_charges || !rp_has_fields(plasma->config));
     if (needs_charges)
         deposit_charges(plasma, true);
-    move_particles(plasma, &(rp_pic_step){kick.fields, run->time, plasma->spare_current, shift,
+    move_particles(plasma, &(rp_pic_step){kick.fields, run->time, plasma->level.current_buffer, shift,
                                           plasma->absorbed, coasts, rp_absorbed_energies(plasma)});
 }
 
@@ -152,10 +152,10 @@ void rp_sort_steered(rp_plasma *plasma)
     int64_t *lost = rp_allocate(plasma->model.species_count, sizeof *lost);
     plasma->model.returns_strays = false;
     move_particles(plasma,
-                   &(rp_pic_step){.fields = rp_felt_fields(plasma), .absorbed = lost, .coasts = true});
+                   &(rp_pic_step){.fields = rp_gather_fields(plasma), .absorbed = lost, .coasts = true});
     plasma->model.returns_strays = returns_strays;
-    rp_migration_start(plasma->migration, &plasma->departures);
-    plasma->kernels->settle(plasma->pic, rp_migration_finish(plasma->migration, &(bool){false}));
+    rp_migration_start(plasma->level.migration, &plasma->level.departures);
+    plasma->kernels->settle(plasma->level.pic, rp_migration_finish(plasma->level.migration, &(bool){false}));
     free(lost);
 }
 
@@ -165,14 +165,14 @@ static bool settle_particles(rp_plasma *plasma, int shift)
     rp_run *run = plasma->run;
     if (plasma->config->window.moves) {
         rp_run_stage(run, "injection");
-        rp_continue_injection(plasma, shift, &plasma->arrivals);
-        rp_book_arrivals(plasma, RP_BY_INJECTION, &plasma->arrivals);
-        rp_inject_antennas(plasma, shift, &plasma->arrivals);
+        rp_continue_injection(plasma, shift, &plasma->level.arrivals);
+        rp_book_arrivals(plasma, RP_BY_INJECTION, &plasma->level.arrivals);
+        rp_inject_antennas(plasma, shift, &plasma->level.arrivals);
     }
     bool failed = run->error.status != RP_OK;
     rp_run_stage(run, "migration");
-    rp_records_append(&plasma->arrivals, rp_migration_finish(plasma->migration, &failed));
-    plasma->kernels->settle(plasma->pic, &plasma->arrivals);
+    rp_records_append(&plasma->level.arrivals, rp_migration_finish(plasma->level.migration, &failed));
+    plasma->kernels->settle(plasma->level.pic, &plasma->level.arrivals);
     return failed;
 }
 
@@ -194,28 +194,28 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     rp_move_mesh(plasma, shift);
     plasma->window.last_shift = shift;
     if (has_particles) {
-        plasma->arrivals.count = 0;
-        rp_inject_thermal_flux(plasma, shift, &plasma->arrivals);
+        plasma->level.arrivals.count = 0;
+        rp_inject_thermal_flux(plasma, shift, &plasma->level.arrivals);
         rp_run_stage(run, "migration");
         rp_apply_particle_walls(plasma, shift);
-        rp_migration_start(plasma->migration, &plasma->departures);
+        rp_migration_start(plasma->level.migration, &plasma->level.departures);
     }
     if (solver->advance) {
         solver->advance(plasma);
         rp_run_stage(run, "ghost exchange");
-        rp_exchange_start(plasma->field_exchange, plasma->fields, plasma->fields);
+        rp_exchange_start(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
     }
     const bool failed = has_particles && settle_particles(plasma, shift);
     if (solver->solve)
         solver->solve(plasma, run->time + plasma->config->dt);
     rp_run_stage(run, "ghost exchange");
     if (solver->solve)
-        rp_exchange_start(plasma->field_exchange, plasma->fields, plasma->fields);
-    rp_exchange_finish(plasma->field_exchange);
+        rp_exchange_start(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
+    rp_exchange_finish(plasma->level.field_exchange);
     rp_audit_before_shift(plasma, shift);
     if (shift && solver->advance)
         rp_window_shift_fields(plasma, shift);
-    rp_update_nodal_fields(plasma);
+    rp_update_gather_fields(plasma);
     rp_audit_after_step(plasma, shift);
     rp_take_slices(plasma, shift);
     plasma->has_stepped = true;

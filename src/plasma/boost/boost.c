@@ -121,10 +121,9 @@ static double peak_density(const rp_plasma_config *config, int index, bool is_pe
     rp_run run = {0};
     const rp_plasma plasma = {.config = config, .run = &run};
     double peak = 0.0;
-    for (const rp_source_config *own = species->sources; own < species->sources + species->source_count;
-         own++)
+    for (const rp_source_spec *own = species->sources; own < species->sources + species->source_count; own++)
         if ((own->continuous || (is_periodic && rp_fills_cells(own))) && !own->files[RP_DENSITY].path)
-            rp_survey_points(&(rp_source){&plasma, own, .species = index}, raise_to_density, &peak);
+            rp_sample_source(&(rp_source){&plasma, own, .species = index}, raise_to_density, &peak);
     return peak;
 }
 
@@ -175,7 +174,7 @@ static void check_neutrality(rp_deck *deck, const rp_plasma_config *config)
 static bool rests_in_lab(const rp_species_config *species)
 {
     for (int i = 0; i < species->source_count; i++) {
-        const rp_source_config *source = &species->sources[i];
+        const rp_source_spec *source = &species->sources[i];
         const rp_profile *drift = &source->profiles[RP_MEAN + 2];
         if (drift->function.length || drift->constant > 0.0 || source->files[RP_MEAN + 2].path)
             return false;
@@ -243,7 +242,7 @@ static double gamma_of_stream(const rp_species_config *species)
 static void check_streams_in_lab(rp_deck *deck, const rp_plasma_config *config)
 {
     const double least_gamma = 2.0, least_phase = 30.0;
-    if (config->grid.dims < 2 || config->corrects_cherenkov || rp_is_galilean(config))
+    if (config->grid.dims < 2 || config->has_nci_filter || rp_is_galilean(config))
         return;
     for (int index = 0; index < config->species_count; index++) {
         const rp_species_config *species = &config->species[index];

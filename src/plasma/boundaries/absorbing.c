@@ -16,7 +16,7 @@ static const unsigned tasks_at[] = {
 
 static rp_mesh *mesh_of_layers(const rp_plasma *plasma)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     int *owner = rp_allocate(rp_patch_count(&mesh->grid), sizeof *owner);
     for (int64_t patch = 0; patch < rp_patch_count(&mesh->grid); patch++)
         owner[patch] = rp_layer_points(plasma->config, patch) > 0 ? mesh->owner[patch] : RP_NO_RANK;
@@ -40,7 +40,7 @@ static rp_exchange *exchange_for_window(const rp_plasma *plasma, const rp_mesh *
 
 void rp_open_faces_create(rp_plasma *plasma)
 {
-    if (!rp_has_open_face(plasma->config))
+    if (!rp_has_absorbing_face(plasma->config))
         return;
     rp_open_faces *faces = plasma->open_faces = rp_allocate(1, sizeof *faces);
     if (plasma->config->solver != RP_SOLVER_PSATD)
@@ -83,9 +83,9 @@ static int list_tasks(const rp_plasma *plasma, unsigned chosen, rp_field_op *ops
     rp_open_faces *faces = plasma->open_faces;
     if (!faces)
         return 0;
-    double *const fields[] = {[RP_IN_FIELDS] = plasma->fields,
+    double *const fields[] = {[RP_IN_FIELDS] = plasma->level.fields,
                               [RP_IN_SPLIT] = plasma->split,
-                              [RP_IN_CURRENT] = plasma->current,
+                              [RP_IN_CURRENT] = plasma->level.current,
                               [RP_IN_SAVED_E] = faces->saved_e,
                               [RP_IN_SAVED_B] = faces->saved_b};
     int count = 0;
@@ -95,7 +95,7 @@ static int list_tasks(const rp_plasma *plasma, unsigned chosen, rp_field_op *ops
             continue;
         task->op.out = fields[task->out];
         task->op.in = fields[task->in];
-        task->op.current = plasma->current;
+        task->op.current = plasma->level.current;
         task->op.factors = faces->factors;
         ops[count++] = (rp_field_op){.pieces = &task->op};
     }
@@ -107,7 +107,7 @@ static void run_tasks(const rp_plasma *plasma, unsigned chosen)
     rp_field_op ops[RP_FACE_TASKS];
     const int count = list_tasks(plasma, chosen, ops);
     if (count)
-        plasma->kernels->apply(plasma->pic, ops, count);
+        plasma->kernels->apply(plasma->level.pic, ops, count);
 }
 
 int rp_open_face_ops(const rp_plasma *plasma, rp_solver_moment moment, rp_field_op *ops)
@@ -121,7 +121,7 @@ void rp_open_faces_start(const rp_plasma *plasma, bool has_initial_b)
     if (!plasma->open_faces)
         return;
     run_tasks(plasma, TASK(RP_CLEAR_LAYER) | (has_initial_b ? RADIATION : 0));
-    rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields);
+    rp_exchange_run(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
 }
 
 void rp_open_faces_before_shift(const rp_plasma *plasma)

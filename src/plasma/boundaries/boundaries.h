@@ -10,27 +10,27 @@
 /* All that lies within so many half cells beyond each face. Negative numbers reach inwards. */
 typedef struct {
     int64_t reach[3][2];
-} rp_zone;
+} rp_grid_region;
 
 /* Beyond a face to free space, the potential is known this far: for the gather, its average and a difference.
  */
 enum { RP_FREE_SPACE_CELLS = 3 };
 
-rp_zone rp_whole_zone(void);
+rp_grid_region rp_unbounded_region(void);
 /* Outside any PML. A point on the inner surface of a layer is in the layer if that is in the domain. */
-rp_zone rp_undamped_zone(const rp_plasma_config *config);
+rp_grid_region rp_undamped_region(const rp_plasma_config *config);
 /* Where the solver advances the fields. */
-rp_zone rp_solved_zone(const rp_plasma_config *config);
+rp_grid_region rp_solved_region(const rp_plasma_config *config);
 /* The domain and `cells` more beyond each open face. */
-rp_zone rp_zone_around(const rp_plasma_config *config, int cells);
-/* Padding beyond the solved zone, in cells. It keeps its values, which only a window's shift changes. */
-int rp_held_cells(const rp_plasma_config *config, int axis, int side);
+rp_grid_region rp_region_around(const rp_plasma_config *config, int cells);
+/* Padding beyond the solved region, in cells. It keeps its values, which only a window's shift changes. */
+int rp_frozen_cells(const rp_plasma_config *config, int axis, int side);
 /* The cells of vacuum between a face and its PML. */
 int rp_lead_cells(const rp_plasma_config *config, int axis, int side);
 /* All the cells that the fields need beyond an open face. */
 int rp_padding(const rp_plasma_config *config, int axis, int side);
-/* The points of one of the fields, or of their parts, in a zone. */
-rp_box rp_zone_points(const rp_grid *grid, rp_zone zone, int component);
+/* The points of one of the fields, or of their parts, in a region. */
+rp_box rp_region_points(const rp_grid *grid, rp_grid_region region, int component);
 /* Where a component of the current acts: outside the layers, and along the normal in one that takes charge.
  */
 rp_box rp_driven_points(const rp_plasma_config *config, int component);

@@ -68,7 +68,7 @@ static void add_patch(draft *list, const rp_piece_rule *rule, int64_t patch, int
 
 static const rp_mesh *mesh_of(const rp_plasma *plasma, rp_face_field field)
 {
-    return field == RP_IN_SPLIT ? plasma->open_faces->mesh : plasma->mesh;
+    return field == RP_IN_SPLIT ? plasma->open_faces->mesh : plasma->level.mesh;
 }
 
 void *rp_copy_to_device(const rp_plasma *plasma, const void *data, size_t bytes)
@@ -84,7 +84,7 @@ rp_face_task rp_face_task_create(const rp_plasma *plasma, rp_piece_op_kind kind,
 {
     if (count == 0)
         return (rp_face_task){0};
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     const int *stride = mesh->layout.stride;
     rp_face_task task = {.op = {.kind = kind, .stride = {stride[0], stride[1], stride[2]}},
                          .out = rules->out.field,

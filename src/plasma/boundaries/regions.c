@@ -21,7 +21,7 @@ static bool is_open(rp_face face)
            face == RP_FACE_DAMPED;
 }
 
-bool rp_has_open_face(const rp_plasma_config *config)
+bool rp_has_absorbing_face(const rp_plasma_config *config)
 {
     for (int axis = 0; axis < config->grid.dims; axis++)
         if (is_open(config->faces[axis][0]) || is_open(config->faces[axis][1]))
@@ -46,7 +46,7 @@ static int outer_layer(const rp_plasma_config *config, int axis, int side)
 }
 
 /* Beyond a PML the fields are zero, which needs no storage, until a window moves others there. */
-int rp_held_cells(const rp_plasma_config *config, int axis, int side)
+int rp_frozen_cells(const rp_plasma_config *config, int axis, int side)
 {
     const rp_window_config *window = &config->window;
     const bool is_rear = window->moves && axis == window->axis && side == (window->velocity < 0.0);
@@ -58,7 +58,7 @@ int rp_held_cells(const rp_plasma_config *config, int axis, int side)
 
 int rp_padding(const rp_plasma_config *config, int axis, int side)
 {
-    return outer_layer(config, axis, side) + rp_held_cells(config, axis, side);
+    return outer_layer(config, axis, side) + rp_frozen_cells(config, axis, side);
 }
 
 /* The largest side up to `wanted` that divides every box of the spectral solver along an axis. */
@@ -91,39 +91,39 @@ void rp_cut_patches(rp_plasma_config *config, const int64_t requested[3])
     rp_grid_cut(grid, sides);
 }
 
-rp_zone rp_whole_zone(void)
+rp_grid_region rp_unbounded_region(void)
 {
-    return (rp_zone){{{endless, endless}, {endless, endless}, {endless, endless}}};
+    return (rp_grid_region){{{endless, endless}, {endless, endless}, {endless, endless}}};
 }
 
-rp_zone rp_undamped_zone(const rp_plasma_config *config)
+rp_grid_region rp_undamped_region(const rp_plasma_config *config)
 {
-    rp_zone zone = rp_whole_zone();
+    rp_grid_region region = rp_unbounded_region();
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++)
             if (config->faces[axis][side] == RP_FACE_PML)
-                zone.reach[axis][side] = config->pml.in_domain ? -2 * config->pml.cells - 1
-                                                               : 2 * rp_lead_cells(config, axis, side);
-    return zone;
+                region.reach[axis][side] = config->pml.in_domain ? -2 * config->pml.cells - 1
+                                                                 : 2 * rp_lead_cells(config, axis, side);
+    return region;
 }
 
-rp_zone rp_zone_around(const rp_plasma_config *config, int cells)
+rp_grid_region rp_region_around(const rp_plasma_config *config, int cells)
 {
-    rp_zone zone = rp_whole_zone();
+    rp_grid_region region = rp_unbounded_region();
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++)
             if (is_open(config->faces[axis][side]))
-                zone.reach[axis][side] = 2 * (int64_t)cells;
-    return zone;
+                region.reach[axis][side] = 2 * (int64_t)cells;
+    return region;
 }
 
-rp_zone rp_solved_zone(const rp_plasma_config *config)
+rp_grid_region rp_solved_region(const rp_plasma_config *config)
 {
-    rp_zone zone = rp_zone_around(config, 0);
+    rp_grid_region region = rp_region_around(config, 0);
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++)
-            zone.reach[axis][side] += 2 * (int64_t)outer_layer(config, axis, side);
-    return zone;
+            region.reach[axis][side] += 2 * (int64_t)outer_layer(config, axis, side);
+    return region;
 }
 
 static int64_t half_rounded_down(int64_t number)
@@ -131,20 +131,20 @@ static int64_t half_rounded_down(int64_t number)
     return (number - rp_wrap(number, 2)) / 2;
 }
 
-rp_box rp_zone_points(const rp_grid *grid, rp_zone zone, int component)
+rp_box rp_region_points(const rp_grid *grid, rp_grid_region region, int component)
 {
     rp_box box;
     for (int axis = 0; axis < 3; axis++) {
         const int staggered = (int)(rp_yee_symmetry(grid, component % RP_MOST_FIELDS).staggered >> axis & 1U);
-        box.lo[axis] = -half_rounded_down(zone.reach[axis][0] + staggered);
-        box.hi[axis] = grid->cells[axis] + 1 + half_rounded_down(zone.reach[axis][1] - staggered);
+        box.lo[axis] = -half_rounded_down(region.reach[axis][0] + staggered);
+        box.hi[axis] = grid->cells[axis] + 1 + half_rounded_down(region.reach[axis][1] - staggered);
     }
     return box;
 }
 
 rp_box rp_undamped_points(const rp_plasma_config *config, int component)
 {
-    return rp_zone_points(&config->grid, rp_undamped_zone(config), component);
+    return rp_region_points(&config->grid, rp_undamped_region(config), component);
 }
 
 bool rp_any_layer_takes_charge(const rp_plasma_config *config)
@@ -157,12 +157,12 @@ bool rp_any_layer_takes_charge(const rp_plasma_config *config)
 
 rp_box rp_driven_points(const rp_plasma_config *config, int component)
 {
-    rp_zone zone = rp_undamped_zone(config);
+    rp_grid_region region = rp_undamped_region(config);
     for (int face = 0; face < 2 * config->grid.dims; face++)
         if (config->walls.carries_charge[face / 2][face % 2] &&
             component == rp_component_along(config->grid.dims, face / 2))
-            zone.reach[face / 2][face % 2] = rp_solved_zone(config).reach[face / 2][face % 2];
-    return rp_zone_points(&config->grid, zone, component);
+            region.reach[face / 2][face % 2] = rp_solved_region(config).reach[face / 2][face % 2];
+    return rp_region_points(&config->grid, region, component);
 }
 
 static int64_t volume(rp_box box)

@@ -7,12 +7,12 @@
 typedef struct {
     const rp_plasma_config *config;
     const rp_loader *loader;
-    const rp_survey *survey;
+    const rp_particle_estimate *estimate;
     const rp_share *share;
     int ranks, threads;
     double component;        /* bytes of one component of a field */
     double particle, record; /* bytes of one, in a back end and outside */
-} rp_estimate;
+} rp_memory_inputs;
 
 static inline rp_memory_need rp_add_needs(rp_memory_need a, rp_memory_need b)
 {
@@ -38,13 +38,13 @@ static inline rp_memory_need rp_staged(double bytes)
 /* ---- memory.c ---- */
 
 /* An exchange's list of boxes, its draft of that, and its messages each way. */
-rp_memory_need rp_exchange_need(const rp_estimate *run, rp_halo halo);
-rp_halo rp_estimated_deposit_halo(const rp_estimate *run, int components);
+rp_memory_need rp_exchange_need(const rp_memory_inputs *run, rp_halo halo);
+rp_halo rp_estimated_deposit_halo(const rp_memory_inputs *run, int components);
 /* Of a source's particles, those on this rank: beams and plasma are each taken to be mixed evenly. */
-double rp_held_particles(const rp_estimate *run, int source);
+double rp_local_particles(const rp_memory_inputs *run, int source);
 
 /* ---- output_memory.c ---- */
 
 /* Adds what an output keeps to `lasting`, and returns what it needs while it is written. */
-rp_memory_need rp_output_need(const rp_estimate *run, int output, rp_memory_need *lasting);
-rp_memory_need rp_checkpoint_need(const rp_estimate *run);
+rp_memory_need rp_output_need(const rp_memory_inputs *run, int output, rp_memory_need *lasting);
+rp_memory_need rp_checkpoint_need(const rp_memory_inputs *run);

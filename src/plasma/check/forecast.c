@@ -26,35 +26,37 @@ static void merge_patches(rp_grid *grid, int ranks)
     }
 }
 
-static rp_source_count count_species(const rp_loader *loader, const rp_survey *survey, int species)
+static rp_source_count count_species(const rp_loader *loader, const rp_particle_estimate *estimate,
+                                     int species)
 {
     rp_source_count sum = {0};
     for (int i = 0; i < loader->source_count; i++)
         if (loader->sources[i].species == species) {
-            sum.initial += survey->sources[i].initial;
-            sum.injected += survey->sources[i].injected;
-            sum.mean += survey->sources[i].mean;
-            sum.most += survey->sources[i].most;
+            sum.initial += estimate->sources[i].initial;
+            sum.injected += estimate->sources[i].injected;
+            sum.mean += estimate->sources[i].mean;
+            sum.most += estimate->sources[i].most;
         }
     return sum;
 }
 
-void rp_note_empty_species(const rp_loader *loader, const rp_survey *survey, FILE *stream)
+void rp_note_empty_species(const rp_loader *loader, const rp_particle_estimate *estimate, FILE *stream)
 {
     const rp_plasma_config *config = loader->plasma->config;
     for (int species = 0; species < config->species_count; species++) {
-        const rp_source_count count = count_species(loader, survey, species);
+        const rp_source_count count = count_species(loader, estimate, species);
         if (count.most + count.injected == 0.0 && config->species[species].source_count > 0)
             fprintf(stream, "Note: no particle of %s was found. Check its bounds and its density.\n",
                     config->species[species].name);
     }
 }
 
-static void describe_particles(const rp_loader *loader, const rp_survey *survey, rp_forecast *forecast)
+static void describe_particles(const rp_loader *loader, const rp_particle_estimate *estimate,
+                               rp_forecast *forecast)
 {
     const rp_plasma_config *config = loader->plasma->config;
     for (int species = 0; species < config->species_count; species++) {
-        const rp_source_count count = count_species(loader, survey, species);
+        const rp_source_count count = count_species(loader, estimate, species);
         forecast->particles += count.initial;
         fprintf(forecast->facts, "%-10s %s: %.0f", species == 0 ? "Particles:" : "",
                 config->species[species].name, count.initial);
@@ -63,20 +65,20 @@ static void describe_particles(const rp_loader *loader, const rp_survey *survey,
                     count.most);
         fputc('\n', forecast->facts);
     }
-    rp_note_empty_species(loader, survey, forecast->notes);
+    rp_note_empty_species(loader, estimate, forecast->notes);
 }
 
 /* Raises the forecast's memory to that of the fullest rank. */
-static void share_out(const rp_plasma_config *config, const rp_loader *loader, const rp_survey *survey,
-                      rp_forecast *forecast)
+static void share_out(const rp_plasma_config *config, const rp_loader *loader,
+                      const rp_particle_estimate *estimate, rp_forecast *forecast)
 {
-    int *owner = rp_first_owners(loader->plasma->config, survey, forecast->ranks);
-    rp_share *shares = rp_shares_of(loader, survey, owner, &config->grid, forecast->ranks);
+    int *owner = rp_first_owners(loader->plasma->config, estimate, forecast->ranks);
+    rp_share *shares = rp_shares_of(loader, estimate, owner, &config->grid, forecast->ranks);
     for (int rank = 0; rank < forecast->ranks; rank++) {
         if (rank > 0 && shares[rank].patches == 0.0)
             continue;
         forecast->memory =
-            rp_larger_need(forecast->memory, rp_memory_of(config, loader, survey, &shares[rank],
+            rp_larger_need(forecast->memory, rp_memory_of(config, loader, estimate, &shares[rank],
                                                           forecast->ranks, forecast->threads));
     }
     free(shares);
@@ -84,15 +86,15 @@ static void share_out(const rp_plasma_config *config, const rp_loader *loader, c
 }
 
 /* With the patches where they start, and where the load balance may put them as the window moves on. */
-static void find_memory(const rp_plasma_config *config, const rp_loader *loader, const rp_survey *survey,
-                        rp_forecast *forecast)
+static void find_memory(const rp_plasma_config *config, const rp_loader *loader,
+                        const rp_particle_estimate *estimate, rp_forecast *forecast)
 {
-    share_out(config, loader, survey, forecast);
-    for (int place = 0; forecast->ranks > 1 && survey->place_count > 1 && place < survey->place_count;
+    share_out(config, loader, estimate, forecast);
+    for (int place = 0; forecast->ranks > 1 && estimate->place_count > 1 && place < estimate->place_count;
          place++) {
-        rp_survey moment = *survey;
+        rp_particle_estimate moment = *estimate;
         moment.place_count = 1;
-        moment.particles += place * survey->patch_count;
+        moment.particles += place * estimate->patch_count;
         share_out(config, loader, &moment, forecast);
     }
 }
@@ -132,7 +134,7 @@ static double thinning_of(const rp_plotted_species *plotted)
 }
 
 /* A snapshot has a shorter stretch of a plasma than the boosted domain, through which that streams. */
-static void add_dumped_species(const rp_loader *loader, const rp_survey *survey, int output,
+static void add_dumped_species(const rp_loader *loader, const rp_particle_estimate *estimate, int output,
                                const rp_plotted_species *plotted, rp_output_size *size)
 {
     const rp_plasma_config *config = loader->plasma->config;
@@ -146,7 +148,7 @@ static void add_dumped_species(const rp_loader *loader, const rp_survey *survey,
         const double shortening = diagnostic->snapshots && rp_fills_cells(source->config)
                                       ? fmin(rp_domain_stretch(config) / source->config->stretch, 1.0)
                                       : 1.0;
-        const double bytes = survey->sources[i].mean * shortening * thinning_of(plotted) * sizeof(double) *
+        const double bytes = estimate->sources[i].mean * shortening * thinning_of(plotted) * sizeof(double) *
                              columns_of(config, plotted);
         size->most_bytes += bytes;
         size->bytes += bytes * (selects ? rp_guess_dumped_share(source, output, plotted) : 1.0);
@@ -154,7 +156,7 @@ static void add_dumped_species(const rp_loader *loader, const rp_survey *survey,
 }
 
 static rp_output_size size_of_dump(const rp_plasma_config *config, const rp_loader *loader,
-                                   const rp_survey *survey, int output)
+                                   const rp_particle_estimate *estimate, int output)
 {
     const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
     const rp_box *cells = &diagnostic->region.cells;
@@ -171,7 +173,7 @@ static rp_output_size size_of_dump(const rp_plasma_config *config, const rp_load
         bytes += species_bytes(config, columns_of(config, &diagnostic->species[i]));
     rp_output_size size = {bytes, .is_counted = diagnostic->snapshots, .most_bytes = bytes};
     for (int i = 0; i < diagnostic->species_count; i++)
-        add_dumped_species(loader, survey, output, &diagnostic->species[i], &size);
+        add_dumped_species(loader, estimate, output, &diagnostic->species[i], &size);
     return size;
 }
 
@@ -200,7 +202,7 @@ static double scraped_file_bytes(const rp_plasma_config *config, const rp_diagno
 
 /* Of all its files together. */
 static rp_output_size size_of_scraped(const rp_plasma_config *config, const rp_loader *loader,
-                                      const rp_survey *survey, int output)
+                                      const rp_particle_estimate *estimate, int output)
 {
     const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
     rp_output_size size = {.is_total = true, .is_guess = true};
@@ -211,7 +213,7 @@ static rp_output_size size_of_scraped(const rp_plasma_config *config, const rp_l
             if (loader->sources[i].species != plotted->species)
                 continue;
             const double rows =
-                (survey->sources[i].initial + survey->sources[i].injected) * thinning_of(plotted);
+                (estimate->sources[i].initial + estimate->sources[i].injected) * thinning_of(plotted);
             const double row_bytes = (double)(columns_of(config, plotted) + SCRAPED_COLUMNS) * sizeof(double);
             size.bytes += rp_guess_scraped(&loader->sources[i], plotted, rows, faces) * row_bytes;
             size.most_bytes += rows * row_bytes;
@@ -262,15 +264,15 @@ static rp_output_size size_of_table(const rp_plasma_config *config, const rp_dia
     return (rp_output_size){.bytes = rows * (step + number * (1 + table_columns(config, table)))};
 }
 
-static void size_outputs(const rp_plasma_config *config, const rp_loader *loader, const rp_survey *survey,
-                         rp_forecast *forecast)
+static void size_outputs(const rp_plasma_config *config, const rp_loader *loader,
+                         const rp_particle_estimate *estimate, rp_forecast *forecast)
 {
     for (int output = 0; output < config->diagnostic_count; output++) {
         const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
         forecast->outputs[output] = diagnostic->reduced ? size_of_table(config, diagnostic)
                                     : diagnostic->kind == RP_DIAGNOSTIC_SCRAPING
-                                        ? size_of_scraped(config, loader, survey, output)
-                                        : size_of_dump(config, loader, survey, output);
+                                        ? size_of_scraped(config, loader, estimate, output)
+                                        : size_of_dump(config, loader, estimate, output);
         for (int number = 0; number < diagnostic->snapshot_count; number++)
             forecast->outputs[output].files +=
                 rp_is_snapshot_written(config, output, number, rp_final_step(config));
@@ -326,12 +328,12 @@ static double unfinished_snapshot_bytes(const rp_plasma_config *config,
 }
 
 static rp_output_size size_of_checkpoint(const rp_plasma_config *config, const rp_loader *loader,
-                                         const rp_survey *survey)
+                                         const rp_particle_estimate *estimate)
 {
     enum { OTHER_DATASETS = 11 };
     double words = rp_is_electromagnetic(config) ? saved_field_words(config, loader->plasma->config) : 0.0;
     for (int species = 0; species < config->species_count; species++)
-        words += count_species(loader, survey, species).mean * (1 + rp_attribute_count(config));
+        words += count_species(loader, estimate, species).mean * (1 + rp_attribute_count(config));
     return (rp_output_size){.bytes = file_bytes + dataset_bytes * (OTHER_DATASETS + config->species_count) +
                                      sizeof(rp_history) + sizeof(double) * words};
 }
@@ -348,23 +350,23 @@ rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error
     rp_run run = {.comm = &alone};
     rp_plasma plasma = {.config = &in_blocks, .run = &run};
     if (rp_loader_create(&plasma, false) == RP_OK) {
-        const rp_survey survey = rp_survey_take(plasma.loader);
+        const rp_particle_estimate estimate = rp_estimate_particles(plasma.loader);
         for (int i = 0; i < plasma.loader->source_count; i++)
-            survey.sources[i].most_in_patch *= (double)survey.patch_count / (double)forecast->patches;
-        describe_particles(plasma.loader, &survey, forecast);
+            estimate.sources[i].most_in_patch *= (double)estimate.patch_count / (double)forecast->patches;
+        describe_particles(plasma.loader, &estimate, forecast);
         rp_describe_resolution(plasma.loader, forecast);
         rp_plasma_config saving = *(const rp_plasma_config *)config;
         rp_forecast while_saving = *forecast;
         saving.saves = true;
-        find_memory(&saving, plasma.loader, &survey, &while_saving);
+        find_memory(&saving, plasma.loader, &estimate, &while_saving);
         forecast->saving_memory = while_saving.memory;
-        find_memory(config, plasma.loader, &survey, forecast);
-        size_outputs(config, plasma.loader, &survey, forecast);
-        forecast->checkpoint = size_of_checkpoint(config, plasma.loader, &survey);
+        find_memory(config, plasma.loader, &estimate, forecast);
+        size_outputs(config, plasma.loader, &estimate, forecast);
+        forecast->checkpoint = size_of_checkpoint(config, plasma.loader, &estimate);
         for (int i = 0; i < in_blocks.diagnostic_count; i++)
             forecast->checkpoint.bytes +=
                 unfinished_snapshot_bytes(config, &in_blocks.diagnostics[i], forecast->outputs[i].bytes);
-        rp_survey_release(&survey);
+        rp_release_estimate(&estimate);
     }
     rp_loader_destroy(plasma.loader);
     return run.error.status == RP_OK ? RP_OK : rp_fail(error, run.error.status, "%s", run.error.message);

@@ -5,8 +5,8 @@
 /* See rp_mode. */
 RP_MUST_CHECK rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error *error);
 
-/* Prints a note for each species of which the survey has found no particle. */
-void rp_note_empty_species(const rp_loader *loader, const rp_survey *survey, FILE *stream);
+/* Prints a note for each species of which the estimate has found no particle. */
+void rp_note_empty_species(const rp_loader *loader, const rp_particle_estimate *estimate, FILE *stream);
 
 /* ---- coasting.c ---- */
 

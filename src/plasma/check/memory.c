@@ -61,25 +61,25 @@ static double patches_within(const rp_grid *coarse, int64_t patch, const rp_grid
     return count;
 }
 
-rp_share *rp_shares_of(const rp_loader *loader, const rp_survey *survey, const int *owner,
+rp_share *rp_shares_of(const rp_loader *loader, const rp_particle_estimate *estimate, const int *owner,
                        const rp_grid *grid, int ranks)
 {
     const rp_plasma_config *config = loader->plasma->config;
     const int ghosts = rp_plasma_ghosts(config);
     const bool has_layers = rp_has_face(config, RP_FACE_PML);
     rp_share *shares = rp_allocate(ranks, sizeof *shares);
-    for (int64_t patch = 0; patch < survey->patch_count; patch++) {
+    for (int64_t patch = 0; patch < estimate->patch_count; patch++) {
         rp_share *share = &shares[owner[patch]];
         const double patches = patches_within(&config->grid, patch, grid);
         share->patches += patches;
         share->layer_patches += has_layers && rp_layer_points(config, patch) > 0 ? patches : 0.0;
         share->border_points += border_points(&config->grid, owner, patch, ghosts);
-        share->listed += survey->listed[patch];
+        share->listed += estimate->listed[patch];
     }
-    for (int place = 0; place < survey->place_count; place++) {
+    for (int place = 0; place < estimate->place_count; place++) {
         double *held = rp_allocate(ranks, sizeof *held);
-        for (int64_t patch = 0; patch < survey->patch_count; patch++)
-            held[owner[patch]] += survey->particles[place * survey->patch_count + patch];
+        for (int64_t patch = 0; patch < estimate->patch_count; patch++)
+            held[owner[patch]] += estimate->particles[place * estimate->patch_count + patch];
         for (int rank = 0; rank < ranks; rank++)
             shares[rank].particles = fmax(shares[rank].particles, held[rank]);
         free(held);
@@ -89,14 +89,14 @@ rp_share *rp_shares_of(const rp_loader *loader, const rp_survey *survey, const i
 
 /* ---- What lasts. ---- */
 
-static rp_memory_need of_fields(const rp_estimate *run)
+static rp_memory_need of_fields(const rp_memory_inputs *run)
 {
     const rp_plasma_config *config = run->config;
     const bool is_electromagnetic = rp_is_electromagnetic(config);
     const double slack = config->window.moves && is_electromagnetic ? 6.0 / 16.0 : 0.0; /* see window.c */
     const int felt = rp_lacks_b(config) ? 3 : 6, unused = 6 - felt;
     const int others = (config->field_centring[0] ? felt + (config->field_centring[0] > 2) : 0) +
-                       (config->corrects_cherenkov ? 6 : 0) + (rp_has_background(config) ? 7 : 0) +
+                       (config->has_nci_filter ? 6 : 0) + (rp_has_background(config) ? 7 : 0) +
                        (rp_model_species_count(config) && is_electromagnetic ? 6 : 0) +
                        (rp_steps_need_charge(config) ? 4 : 0) + config->window.continues_fields;
     const double split = run->share->layer_patches / fmax(run->share->patches, 1.0);
@@ -112,7 +112,7 @@ static rp_memory_need of_fields(const rp_estimate *run)
             0.0, run->component * (unused * (config->field_centring[0] ? 2 : 1) + (solver > 0.0)), 0.0});
 }
 
-rp_memory_need rp_exchange_need(const rp_estimate *run, rp_halo halo)
+rp_memory_need rp_exchange_need(const rp_memory_inputs *run, rp_halo halo)
 {
     const rp_grid *grid = &run->config->grid;
     const int layers = halo.below + halo.above + halo.reach_below + halo.reach_above;
@@ -125,12 +125,12 @@ rp_memory_need rp_exchange_need(const rp_estimate *run, rp_halo halo)
         rp_staged(run->share->border_points * layers * halo.component_count * sizeof(double)));
 }
 
-rp_halo rp_estimated_deposit_halo(const rp_estimate *run, int components)
+rp_halo rp_estimated_deposit_halo(const rp_memory_inputs *run, int components)
 {
     return rp_deposit_halo(run->config, rp_model_species_count(run->config) ? components : 0);
 }
 
-static double tile_count(const rp_estimate *run, const int sides[3], bool overhangs_window)
+static double tile_count(const rp_memory_inputs *run, const int sides[3], bool overhangs_window)
 {
     const rp_plasma_config *config = run->config;
     const rp_grid *grid = &config->grid;
@@ -148,10 +148,10 @@ static double tile_count(const rp_estimate *run, const int sides[3], bool overha
 
 /* From 0 for a lattice that stays as it is, to 1 where the counts of the cells become Poisson's. Thermal
  * motion stirs all of a plasma. A laser or an instability stirs part of it, in tens or hundreds of steps. */
-static double disorder(const rp_estimate *run, const rp_source *source)
+static double disorder(const rp_memory_inputs *run, const rp_source *source)
 {
     const rp_plasma_config *config = run->config;
-    const rp_source_config *loading = source->config;
+    const rp_source_spec *loading = source->config;
     if (loading->loading != RP_LOAD_LATTICE)
         return 1.0;
     if (!config->species[source->species].pushed)
@@ -168,9 +168,9 @@ static double disorder(const rp_estimate *run, const rp_source *source)
 }
 
 /* The v / c of particles that keep filling tiles and leaving them empty. An even stream counts for little. */
-static double streaming(const rp_estimate *run, int source)
+static double streaming(const rp_memory_inputs *run, int source)
 {
-    const rp_source_config *config = run->loader->sources[source].config;
+    const rp_source_spec *config = run->loader->sources[source].config;
     if (!rp_fills_cells(config)) /* the rest is the room that it was loaded in */
         return 0.4;
     const int64_t *cells = run->config->grid.cells;
@@ -178,14 +178,14 @@ static double streaming(const rp_estimate *run, int source)
         (double)(cells[0] * cells[1] * cells[2]) * (double)rp_particles_per_cell(config);
     const rp_profile *mean = &config->profiles[RP_MEAN];
     const double u = hypot(mean[0].constant, hypot(mean[1].constant, mean[2].constant));
-    return u / hypot(1.0, u) * (run->survey->sources[source].most < 0.9 * everywhere ? 1.0 : 0.3);
+    return u / hypot(1.0, u) * (run->estimate->sources[source].most < 0.9 * everywhere ? 1.0 : 0.3);
 }
 
 /* A list that is no Gaussian beam is taken to fill a few tiles of its fullest patch. */
-static double fullest_tile(const rp_estimate *run, int source)
+static double fullest_tile(const rp_memory_inputs *run, int source)
 {
-    const rp_source_config *config = run->loader->sources[source].config;
-    const rp_source_count *count = &run->survey->sources[source];
+    const rp_source_spec *config = run->loader->sources[source].config;
+    const rp_source_count *count = &run->estimate->sources[source];
     const rp_grid *grid = &run->config->grid;
     if (!rp_fills_cells(config) && config->loading != RP_LOAD_BEAM)
         return count->most_in_patch / 4.0;
@@ -198,15 +198,16 @@ static double fullest_tile(const rp_estimate *run, int source)
     return fmin(particles, count->most_in_patch);
 }
 
-double rp_held_particles(const rp_estimate *run, int source)
+double rp_local_particles(const rp_memory_inputs *run, int source)
 {
     const bool fills_cells = rp_fills_cells(run->loader->sources[source].config);
     double alike = 0.0;
     for (int i = 0; i < run->loader->source_count; i++)
-        alike += rp_fills_cells(run->loader->sources[i].config) == fills_cells ? run->survey->sources[i].most
-                                                                               : 0.0;
+        alike += rp_fills_cells(run->loader->sources[i].config) == fills_cells
+                     ? run->estimate->sources[i].most
+                     : 0.0;
     const double held = fills_cells ? run->share->particles - run->share->listed : run->share->listed;
-    return held * run->survey->sources[source].most / fmax(alike, 1.0);
+    return held * run->estimate->sources[source].most / fmax(alike, 1.0);
 }
 
 /* The room for a particle, in particles. Rows are as deep as the fuller bins, the rest is loose, and the heap
@@ -227,7 +228,7 @@ static double overhanging_places(const rp_plasma_config *config)
 
 /* See cuda/tiles.cuh and sort.cu: a count for each of a tile's 256 numbers, and for each species the tile's
  * entries and the padding of its list. */
-static double gpu_sorting_bytes(const rp_estimate *run, int species_count)
+static double gpu_sorting_bytes(const rp_memory_inputs *run, int species_count)
 {
     const int dims = run->config->grid.dims, group = (int)rp_min(6 - run->config->order, 4);
     const int sides[3][3] = {{16 * group}, {4 * group, 4 * group}, {group, group, 16}};
@@ -240,7 +241,7 @@ static double gpu_sorting_bytes(const rp_estimate *run, int species_count)
 static const double beam_per_cell = 16.0;
 
 /* `passing` gets what a GPU needs while it loads a species. */
-static rp_memory_need of_particles(const rp_estimate *run, rp_memory_need *passing)
+static rp_memory_need of_particles(const rp_memory_inputs *run, rp_memory_need *passing)
 {
     const int species_count = rp_model_species_count(run->config);
     /* With its cell, its place in the list and a spare column, and a fifth of room; see cuda/storage.cu. */
@@ -249,11 +250,11 @@ static rp_memory_need of_particles(const rp_estimate *run, rp_memory_need *passi
     rp_memory_need need = {species_count * tile_count(run, cpu_tile_sides[run->config->grid.dims - 1], true) *
                                cpu_tile_bytes,
                            gpu_sorting_bytes(run, species_count), 0.0};
-    for (int i = 0; run->survey && i < run->loader->source_count; i++) {
+    for (int i = 0; run->estimate && i < run->loader->source_count; i++) {
         const rp_source *source = &run->loader->sources[i];
         const bool fills_cells = rp_fills_cells(source->config);
         const double per_cell = fills_cells ? (double)rp_particles_per_cell(source->config) : beam_per_cell;
-        const double held = rp_held_particles(run, i), stirred = disorder(run, source);
+        const double held = rp_local_particles(run, i), stirred = disorder(run, source);
         /* By measurement, disorder costs single precision about half as many places. */
         const double loosened = run->config->is_single ? 0.5 * stirred : stirred;
         need.on_cpu += held * on_cpu *
@@ -272,7 +273,7 @@ static rp_memory_need of_particles(const rp_estimate *run, rp_memory_need *passi
 }
 
 /* In a step, at most those of one layer of cells go to other ranks, through three lists. */
-static rp_memory_need of_migration(const rp_estimate *run)
+static rp_memory_need of_migration(const rp_memory_inputs *run)
 {
     const rp_grid *grid = &run->config->grid;
     const double points =
@@ -284,7 +285,7 @@ static rp_memory_need of_migration(const rp_estimate *run)
 }
 
 /* An antenna's sheet crosses few ranks. A part of a lasy file is held twice while it is read. */
-static rp_memory_need of_lasers(const rp_estimate *run)
+static rp_memory_need of_lasers(const rp_memory_inputs *run)
 {
     const rp_plasma_config *config = run->config;
     const double crossed = pow(run->ranks, 1.0 - 1.0 / config->grid.dims);
@@ -303,7 +304,7 @@ static rp_memory_need of_lasers(const rp_estimate *run)
 }
 
 /* A rank reads one box around all of its patches. */
-static rp_memory_need of_profiles(const rp_estimate *run)
+static rp_memory_need of_profiles(const rp_memory_inputs *run)
 {
     const rp_grid *grid = &run->config->grid;
     double lo[3], hi[3], points = 0.0;
@@ -317,13 +318,13 @@ static rp_memory_need of_profiles(const rp_estimate *run)
 }
 
 /* The CPU lists a tile at a time, and lends those in the lower half of its first bins; a GPU lists all. */
-static rp_memory_need of_collisions(const rp_estimate *run)
+static rp_memory_need of_collisions(const rp_memory_inputs *run)
 {
     const rp_plasma_config *config = run->config;
     double particles = 0.0, per_cell = 0.0;
-    for (int i = 0; run->survey && config->collisions.count && i < run->loader->source_count; i++) {
-        const rp_source_config *source = run->loader->sources[i].config;
-        particles += rp_held_particles(run, i);
+    for (int i = 0; run->estimate && config->collisions.count && i < run->loader->source_count; i++) {
+        const rp_source_spec *source = run->loader->sources[i].config;
+        particles += rp_local_particles(run, i);
         per_cell += rp_fills_cells(source) ? (double)rp_particles_per_cell(source) : 0.0;
     }
     const double lent =
@@ -336,7 +337,7 @@ static rp_memory_need of_collisions(const rp_estimate *run)
                             listed * particles + groups, 0.0};
 }
 
-static bool uses_hdf5(const rp_estimate *run)
+static bool uses_hdf5(const rp_memory_inputs *run)
 {
     bool uses = run->config->saves;
     for (int i = 0; i < run->config->diagnostic_count; i++) {
@@ -350,9 +351,10 @@ static bool uses_hdf5(const rp_estimate *run)
     return uses;
 }
 
-static rp_memory_need of_program(const rp_estimate *run)
+static rp_memory_need of_program(const rp_memory_inputs *run)
 {
-    const double per_patch = table_bytes_per_patch + (run->survey ? 8.0 * run->survey->place_count : 0.0) +
+    const double per_patch = table_bytes_per_patch +
+                             (run->estimate ? 8.0 * run->estimate->place_count : 0.0) +
                              (run->config->diagnostic_count ? output_bytes_per_patch : 0.0);
     const double patches = (double)rp_patch_count(&run->config->grid);
     return rp_add_needs(rp_on_host(run->config->program_bytes + running_bytes +
@@ -361,20 +363,21 @@ static rp_memory_need of_program(const rp_estimate *run)
                         (rp_memory_need){0.0, sizeof(int) * patches, 0.0});
 }
 
-rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loader, const rp_survey *survey,
-                            const rp_share *share, int ranks, int threads)
+rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loader,
+                            const rp_particle_estimate *estimate, const rp_share *share, int ranks,
+                            int threads)
 {
     const rp_layout layout = rp_layout_of(&config->grid, rp_plasma_ghosts(config), 1);
     const int attributes = rp_attribute_count(config);
-    const rp_estimate run = {config,
-                             loader,
-                             survey,
-                             share,
-                             ranks,
-                             threads,
-                             .component = share->patches * (double)layout.patch_stride * sizeof(double),
-                             .particle = (double)attributes * sizeof(double),
-                             .record = (double)rp_record_size(attributes)};
+    const rp_memory_inputs run = {config,
+                                  loader,
+                                  estimate,
+                                  share,
+                                  ranks,
+                                  threads,
+                                  .component = share->patches * (double)layout.patch_stride * sizeof(double),
+                                  .particle = (double)attributes * sizeof(double),
+                                  .record = (double)rp_record_size(attributes)};
     /* Beams are loaded as records, with an index of three words; the CPU then has not yet touched the
      * current, nor the room that they stream through. The projection of B takes two components. */
     const double loaded = share->listed * (run.record + 24.0);

@@ -11,13 +11,13 @@ static void note(rp_deck *deck, bool applies, const char *prefix, const char *di
         rp_deck_note(deck, "unlike in WarpX, %s %s.", prefix, difference);
 }
 
-static bool has_mean(const rp_source_config *source, int c)
+static bool has_mean(const rp_source_spec *source, int c)
 {
     return source->profiles[RP_MEAN + c].constant != 0.0 || source->profiles[RP_MEAN + c].function.length;
 }
 
 /* WarpX is right for a plasma that drifts along z against a window that starts at once. */
-static bool drifts_otherwise(const rp_plasma_config *config, const rp_source_config *source)
+static bool drifts_otherwise(const rp_plasma_config *config, const rp_source_spec *source)
 {
     const rp_window_config *window = &config->window;
     const int dims = config->grid.dims;
@@ -34,7 +34,7 @@ static bool drifts_otherwise(const rp_plasma_config *config, const rp_source_con
     return u[2] * window->velocity > 0.0;
 }
 
-static bool has_other_drift(const rp_source_config *source, const rp_source_config *first)
+static bool has_other_drift(const rp_source_spec *source, const rp_source_spec *first)
 {
     const rp_profile *own = &source->profiles[RP_MEAN + 2], *other = &first->profiles[RP_MEAN + 2];
     return source != first && source->continuous &&
@@ -46,7 +46,7 @@ static void note_species(rp_deck *deck, const rp_plasma_config *config, const rp
     bool drifts = false, mixes = false, reads_file = false, varies_along_z = false, is_listed = false,
          reads_u = false;
     for (int i = 0; i < species->source_count; i++) {
-        const rp_source_config *source = &species->sources[i];
+        const rp_source_spec *source = &species->sources[i];
         const bool fills_cells = source->loading == RP_LOAD_LATTICE || source->loading == RP_LOAD_RANDOM;
         drifts |= species->pushed && drifts_otherwise(config, source);
         mixes |= has_other_drift(source, species->sources) ||
@@ -158,7 +158,7 @@ void rp_note_particle_differences(rp_deck *deck, const rp_plasma_config *config)
     for (int species = 0; species < config->species_count; species++)
         note_species(deck, config, &config->species[species]);
     note_collisions(deck, config);
-    note(deck, config->corrects_cherenkov && !config->matches_cherenkov_filter, "the Cherenkov filter",
+    note(deck, config->has_nci_filter && !config->matches_nci_filter, "the Cherenkov filter",
          "is fitted, and not tabulated; fields differ by up to 2e-4");
     for (int output = 0; output < config->diagnostic_count; output++) {
         const rp_diagnostic_config *diagnostic = &config->diagnostics[output];

@@ -91,7 +91,7 @@ static scales *find_scales(const rp_loader *loader)
             continue;
         scales *found = &all[source->species];
         if (rp_fills_cells(source->config))
-            rp_survey_points(source, look_at_point, found);
+            rp_sample_source(source, look_at_point, found);
         else if (source->config->loading == RP_LOAD_BEAM)
             found->frequency_squared = fmax(found->frequency_squared, frequency_squared_of_beam(source));
     }

@@ -90,16 +90,16 @@ static void set_apart(const rp_mesh *mesh, rp_records *guests, rp_records *abroa
 
 static void send_guests(rp_plasma *plasma, rp_records *guests)
 {
-    set_apart(plasma->mesh, guests, &plasma->departures);
-    rp_migration_start(plasma->migration, &plasma->departures);
-    rp_records_append(guests, rp_migration_finish(plasma->migration, &(bool){false}));
+    set_apart(plasma->level.mesh, guests, &plasma->level.departures);
+    rp_migration_start(plasma->level.migration, &plasma->level.departures);
+    rp_records_append(guests, rp_migration_finish(plasma->level.migration, &(bool){false}));
 }
 
 /* A guest's address is one of its lender's patches on the way back. On the way out, that travels in the upper
  * bits of its species, above those that a deck can need. */
 static void collide_across_ranks(rp_plasma *plasma, const rp_collisions *plan, rp_records *guests)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     enum { SPECIES_BITS = 10 };
     _Static_assert(RP_MAX_NAMES <= 1 << SPECIES_BITS, "a species fits below its lender");
     for (int64_t i = 0; i < guests->count; i++)
@@ -110,7 +110,7 @@ static void collide_across_ranks(rp_plasma *plasma, const rp_collisions *plan, r
         lenders[i] = rp_record_at(guests, i)->species >> SPECIES_BITS;
         rp_record_at(guests, i)->species &= (1 << SPECIES_BITS) - 1;
     }
-    plasma->kernels->collide(plasma->pic, plan, guests);
+    plasma->kernels->collide(plasma->level.pic, plan, guests);
     int64_t *patch_of_rank = rp_allocate(plasma->run->comm->size, sizeof *patch_of_rank);
     for (int64_t patch = rp_patch_count(&mesh->grid) - 1; patch >= 0; patch--)
         patch_of_rank[mesh->owner[patch]] = patch;
@@ -128,16 +128,16 @@ void rp_collide(rp_plasma *plasma)
     rp_colliding_species *species = rp_allocate(config->species_count, sizeof *species);
     const rp_collisions plan = plan_collisions(plasma, items, species);
     const bool lends = rp_bin_shift(config->order) > 0.0;
-    rp_records *guests = &plasma->arrivals;
+    rp_records *guests = &plasma->level.arrivals;
     guests->count = 0;
     if (lends)
-        plasma->kernels->lend(plasma->pic, &plan, guests);
+        plasma->kernels->lend(plasma->level.pic, &plan, guests);
     if (lends && plasma->run->comm->size > 1)
         collide_across_ranks(plasma, &plan, guests);
     else
-        plasma->kernels->collide(plasma->pic, &plan, guests);
+        plasma->kernels->collide(plasma->level.pic, &plan, guests);
     if (guests->count > 0)
-        plasma->kernels->take_back(plasma->pic, guests);
+        plasma->kernels->take_back(plasma->level.pic, guests);
     free(items);
     free(species);
 }

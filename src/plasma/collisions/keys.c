@@ -110,7 +110,7 @@ static void include_weight(weight_range *range, double weight)
     *range = (weight_range){fmin(range->least, weight), fmax(range->most, weight)};
 }
 
-static bool has_even_weights(const rp_plasma_config *config, const rp_source_config *source)
+static bool has_even_weights(const rp_plasma_config *config, const rp_source_spec *source)
 {
     if (source->loading == RP_LOAD_FILE || source->squeezed_axes)
         return false;
@@ -122,8 +122,7 @@ static bool has_even_weights(const rp_plasma_config *config, const rp_source_con
     return true;
 }
 
-static void include_source(weight_range *range, const rp_plasma_config *config,
-                           const rp_source_config *source)
+static void include_source(weight_range *range, const rp_plasma_config *config, const rp_source_spec *source)
 {
     const double *spacing = config->grid.spacing;
     if (source->loading == RP_LOAD_LIST) {

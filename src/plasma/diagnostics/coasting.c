@@ -50,7 +50,7 @@ static coaster *add_coaster(sample *all, const rp_source *source, const double p
     return one;
 }
 
-static void add_listed(const rp_source *source, const rp_listed *particle, const rp_place *place,
+static void add_listed(const rp_source *source, const rp_listed *particle, const rp_bin_position *place,
                        double stands_for, void *all)
 {
     (void)place;
@@ -103,7 +103,7 @@ static sample sample_source(const rp_source *source)
     const rp_error before = source->plasma->run->error;
     sample all = {config, .leak = leak_of(config, &config->species[source->species])};
     if (rp_fills_cells(source->config))
-        rp_survey_points(source, add_site, &all);
+        rp_sample_source(source, add_site, &all);
     else
         rp_sample_list(source, add_listed, &all);
     source->plasma->run->error = before;
@@ -197,7 +197,7 @@ double rp_guess_dumped_share(const rp_source *source, int output, const rp_plott
         for (const coaster *one = all.items; one < all.items + all.count; one++) {
             rp_particle_view view;
             const bool is_inside = time >= one->entry && view_at(&all, one, time, &view) == INSIDE;
-            /* The survey takes those that are not injected to stay. */
+            /* The estimate takes those that are not injected to stay. */
             present += is_inside || !source->config->continuous ? one->stands_for : 0.0;
             if (!is_inside || !rp_box_holds(&cells, view.cell))
                 continue;

@@ -18,7 +18,8 @@ void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space)
 
 static void sum_deposits(const rp_plasma *plasma, const rp_halo *halo, double *sums, const double *deposits)
 {
-    rp_exchange *exchange = rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, halo);
+    rp_exchange *exchange =
+        rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, halo);
     rp_exchange_run(exchange, sums, deposits);
     rp_exchange_destroy(exchange);
 }
@@ -37,11 +38,11 @@ void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space 
             scales[species] = (species < config->species_count ? config->species[species].charge : 1.0) /
                               plasma->units.cell_volume;
     rp_clear_components(plasma, space->spare, 1);
-    plasma->kernels->deposit_charge(plasma->pic, scales, false, space->spare);
+    plasma->kernels->deposit_charge(plasma->level.pic, scales, false, space->spare);
     free(scales);
     const rp_halo halo = rp_deposit_halo(config, 1);
-    if (plasma->density_exchange)
-        rp_exchange_run(plasma->density_exchange, space->result, space->spare);
+    if (plasma->level.density_exchange)
+        rp_exchange_run(plasma->level.density_exchange, space->result, space->spare);
     else
         sum_deposits(plasma, &halo, space->result, space->spare);
     rp_filter(plasma, 1, &space->result, &space->spare);
@@ -59,7 +60,7 @@ double *rp_present_current(const rp_plasma *plasma)
     for (int species = 0; species < plasma->model.species_count; species++) {
         trace.current_scale = rp_charge_scale(plasma, species);
         if (trace.current_scale != 0.0 && plasma->species[species].pushed)
-            plasma->kernels->deposit_traced(plasma->pic, species, &kick, &trace);
+            plasma->kernels->deposit_traced(plasma->level.pic, species, &kick, &trace);
     }
     const rp_halo halo = rp_deposit_halo(plasma->config, 3);
     sum_deposits(plasma, &halo, current, trace.current);
@@ -72,7 +73,7 @@ double *rp_present_current(const rp_plasma *plasma)
 static void sum_in_cells(const rp_plasma *plasma, double *sums, const double *deposits)
 {
     const rp_halo halo = {.component_count = 1,
-                          .components = {{.staggered = (1U << plasma->mesh->grid.dims) - 1}},
+                          .components = {{.staggered = (1U << plasma->level.mesh->grid.dims) - 1}},
                           .below = 1,
                           .above = 1,
                           .sums = true,
@@ -84,7 +85,7 @@ static void deposit_moment(const rp_plasma *plasma, int species, const rp_moment
 {
     const bool needs_momenta = moment->kind > RP_MOMENT_WEIGHT || moment->filter.length > 0;
     const rp_kick kick = needs_momenta ? rp_output_kick(plasma) : (rp_kick){0};
-    plasma->kernels->deposit_moment(plasma->pic, species, &kick, moment, deposits);
+    plasma->kernels->deposit_moment(plasma->level.pic, species, &kick, moment, deposits);
 }
 
 static void sum_moment(const rp_plasma *plasma, int species, rp_moment moment, double *sums, double *spare)
@@ -98,7 +99,7 @@ static void divide(const rp_plasma *plasma, double *sums, const double *weights)
 {
     rp_field_op op = rp_op_on(plasma, RP_OP_QUOTIENT, sums, weights);
     rp_op_grow(plasma, &op, 1, 1);
-    plasma->kernels->apply(plasma->pic, &op, 1);
+    plasma->kernels->apply(plasma->level.pic, &op, 1);
 }
 
 void rp_particle_count(const rp_plasma *plasma, int only_species, const rp_work_space *space)
@@ -144,7 +145,7 @@ void rp_momentum_variance(const rp_plasma *plasma, int species, const rp_work_sp
 
 static void fill_patch(const rp_plasma *plasma, int patch, double value, double *component)
 {
-    const rp_layout *layout = &plasma->mesh->layout;
+    const rp_layout *layout = &plasma->level.mesh->layout;
     double *values = rp_allocate_aligned(layout->patch_stride, sizeof *values);
     for (int64_t point = 0; point < layout->patch_stride; point++)
         values[point] = value;
@@ -156,10 +157,10 @@ static void fill_patch(const rp_plasma *plasma, int patch, double value, double 
 
 void rp_patch_particle_count(const rp_plasma *plasma, const rp_work_space *space)
 {
-    const int patches = plasma->mesh->patch_count;
+    const int patches = plasma->level.mesh->patch_count;
     int64_t *counts = rp_allocate(patches, sizeof *counts), *totals = rp_allocate(patches, sizeof *totals);
     for (int species = 0; species < plasma->model.species_count; species++) {
-        plasma->kernels->count(plasma->pic, species, counts);
+        plasma->kernels->count(plasma->level.pic, species, counts);
         for (int patch = 0; patch < patches; patch++)
             totals[patch] += counts[patch];
     }
@@ -171,6 +172,6 @@ void rp_patch_particle_count(const rp_plasma *plasma, const rp_work_space *space
 
 void rp_owning_rank(const rp_plasma *plasma, const rp_work_space *space)
 {
-    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
-        fill_patch(plasma, patch, plasma->mesh->rank, space->result);
+    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
+        fill_patch(plasma, patch, plasma->level.mesh->rank, space->result);
 }

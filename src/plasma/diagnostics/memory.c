@@ -13,7 +13,7 @@ static const double retained_share = 0.25, retained_bytes = 32.0 * RP_MIB;
 static const double batch_particles = 1 << 19, batch_cells = 1 << 20;
 
 /* The work space of the most demanding field; see diagnostics/derived_fields.h. */
-static rp_memory_need of_plotted_fields(const rp_estimate *run, const rp_diagnostic_config *diagnostic)
+static rp_memory_need of_plotted_fields(const rp_memory_inputs *run, const rp_diagnostic_config *diagnostic)
 {
     int components = 0;
     for (const rp_plotted_field *field = diagnostic->fields;
@@ -30,13 +30,13 @@ static rp_memory_need of_plotted_fields(const rp_estimate *run, const rp_diagnos
     return rp_add_needs(need, rp_exchange_need(run, rp_estimated_deposit_halo(run, 1)));
 }
 
-static rp_memory_need of_plotted_species(const rp_estimate *run, const rp_plotted_species *plotted)
+static rp_memory_need of_plotted_species(const rp_memory_inputs *run, const rp_plotted_species *plotted)
 {
     double held = 0.0, in_patch = 0.0;
-    for (int i = 0; run->survey && i < run->loader->source_count; i++)
+    for (int i = 0; run->estimate && i < run->loader->source_count; i++)
         if (run->loader->sources[i].species == plotted->species) {
-            held += rp_held_particles(run, i);
-            in_patch += run->survey->sources[i].most_in_patch;
+            held += rp_local_particles(run, i);
+            in_patch += run->estimate->sources[i].most_in_patch;
         }
     const double batch = fmin(held, fmax(batch_particles, in_patch));
     const double written = batch * plotted->fraction / (double)plotted->stride;
@@ -51,7 +51,7 @@ static rp_memory_need of_plotted_species(const rp_estimate *run, const rp_plotte
 }
 
 /* Only what a window leaves behind can be foreseen. It falls to the ranks at the window's rear. */
-static rp_memory_need of_scraped(const rp_estimate *run, int output)
+static rp_memory_need of_scraped(const rp_memory_inputs *run, int output)
 {
     const rp_plasma_config *config = run->config;
     const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
@@ -62,14 +62,14 @@ static rp_memory_need of_scraped(const rp_estimate *run, int output)
         if (intervals->slices[i].period > 0 && (double)intervals->slices[i].stop >= steps)
             waited = fmin(waited, (double)rp_max(intervals->slices[i].period, intervals->slices[i].start));
     const double lengths = fabs(rp_window_travel(config)) / (double)config->grid.cells[config->window.axis];
-    for (int i = 0; run->survey && i < run->loader->source_count; i++)
+    for (int i = 0; run->estimate && i < run->loader->source_count; i++)
         for (int plotted = 0; plotted < diagnostic->species_count; plotted++) {
             const int species = diagnostic->species[plotted].species;
             if (run->loader->sources[i].species == species &&
                 rp_fills_cells(run->loader->sources[i].config) &&
                 config->walls.species[species].saved[config->window.axis][config->window.velocity < 0.0])
-                particles += fmin(run->survey->sources[i].most * lengths * waited / steps,
-                                  run->survey->sources[i].initial + run->survey->sources[i].injected);
+                particles += fmin(run->estimate->sources[i].most * lengths * waited / steps,
+                                  run->estimate->sources[i].initial + run->estimate->sources[i].injected);
         }
     const double at_rear = pow(run->ranks, 1.0 - 1.0 / config->grid.dims);
     return rp_on_host(particles * fmin(1.0, 2.0 / at_rear) * (2.0 * run->record + 24.0 * sizeof(double)));
@@ -82,7 +82,7 @@ static double row_bytes(const rp_diagnostic_config *diagnostic, double values)
 }
 
 /* Those of a species are filled together, and by each thread apart; see src/cpu/reductions.c. */
-static rp_memory_need of_histogram(const rp_estimate *run, const rp_diagnostic_config *diagnostic)
+static rp_memory_need of_histogram(const rp_memory_inputs *run, const rp_diagnostic_config *diagnostic)
 {
     const rp_reduced_config *table = diagnostic->reduced;
     const double own = rp_histogram_size(&table->histogram);
@@ -101,7 +101,7 @@ static rp_memory_need of_histogram(const rp_estimate *run, const rp_diagnostic_c
 }
 
 /* Adds what a table keeps to `lasting`, and returns what it needs for a moment. */
-static rp_memory_need of_table(const rp_estimate *run, const rp_diagnostic_config *diagnostic,
+static rp_memory_need of_table(const rp_memory_inputs *run, const rp_diagnostic_config *diagnostic,
                                rp_memory_need *lasting)
 {
     const rp_reduced_config *table = diagnostic->reduced;
@@ -124,7 +124,7 @@ static rp_memory_need of_table(const rp_estimate *run, const rp_diagnostic_confi
 }
 
 /* A component of a snapshot at a time, and batches of its rows on their way; see snapshots/assembly.c. */
-static rp_memory_need of_snapshots(const rp_estimate *run, const rp_diagnostic_config *diagnostic)
+static rp_memory_need of_snapshots(const rp_memory_inputs *run, const rp_diagnostic_config *diagnostic)
 {
     const int dims = run->config->grid.dims;
     double cells = diagnostic->field_count ? (double)diagnostic->slice_count / run->ranks : 0.0;
@@ -135,17 +135,17 @@ static rp_memory_need of_snapshots(const rp_estimate *run, const rp_diagnostic_c
 }
 
 /* A patch's particles of one species are copied out, and then turned into rows; see state/particles.c. */
-rp_memory_need rp_checkpoint_need(const rp_estimate *run)
+rp_memory_need rp_checkpoint_need(const rp_memory_inputs *run)
 {
     double most = 0.0;
-    for (int i = 0; run->survey && i < run->loader->source_count; i++)
-        most = fmax(most, fmin(rp_held_particles(run, i), run->survey->sources[i].most_in_patch));
+    for (int i = 0; run->estimate && i < run->loader->source_count; i++)
+        most = fmax(most, fmin(rp_local_particles(run, i), run->estimate->sources[i].most_in_patch));
     const double fields = run->component / fmax(run->share->patches, 1.0) * rp_field_count(run->config);
     return rp_on_host(
         fmax(most * (run->record + run->particle + sizeof(int64_t)), fmax(fields, 4.0 * RP_MIB)));
 }
 
-rp_memory_need rp_output_need(const rp_estimate *run, int output, rp_memory_need *lasting)
+rp_memory_need rp_output_need(const rp_memory_inputs *run, int output, rp_memory_need *lasting)
 {
     const rp_diagnostic_config *diagnostic = &run->config->diagnostics[output];
     if (diagnostic->reduced)

@@ -92,7 +92,7 @@ typedef struct {
 static void find_position(const rp_row_writer *writer, const rp_record *record, last_patch *last,
                           double position[3])
 {
-    const rp_grid *grid = &writer->plasma->mesh->grid;
+    const rp_grid *grid = &writer->plasma->level.mesh->grid;
     const double *attributes = rp_record_attributes(record);
     if (writer->position >= 0) {
         memcpy(position, &attributes[writer->position], 3 * sizeof *position);
@@ -113,7 +113,7 @@ void rp_row_position(const rp_row_writer *writer, const rp_record *record, doubl
 
 static rp_probe_site site_of(const rp_plasma *plasma, const rp_record *record)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     const int32_t *bin = record->bin;
     const int back = plasma->model.order / 2;
     rp_probe_site site = {.start = rp_field_index(&mesh->layout, mesh->local_index[record->patch],
@@ -127,12 +127,12 @@ static void gather_potential(const rp_plasma *plasma, int64_t count, const rp_pr
                              double *column)
 {
     rp_probe probe = {
-        .dims = plasma->mesh->grid.dims, .order = plasma->model.order, .count = count, .sites = sites};
-    memcpy(probe.stride, plasma->mesh->layout.stride, sizeof probe.stride);
+        .dims = plasma->level.mesh->grid.dims, .order = plasma->model.order, .count = count, .sites = sites};
+    memcpy(probe.stride, plasma->level.mesh->layout.stride, sizeof probe.stride);
     for (int c = 0; c < 6; c++)
-        probe.components[c].values = plasma->potential;
+        probe.components[c].values = plasma->level.potential;
     double *values = rp_allocate(6 * count, sizeof *values);
-    plasma->kernels->probe(plasma->pic, &probe, values);
+    plasma->kernels->probe(plasma->level.pic, &probe, values);
     for (int64_t i = 0; i < count; i++)
         column[i] = plasma->units.potential * values[6 * i];
     free(values);
@@ -146,7 +146,7 @@ static void gather_fields(const rp_row_writer *writer, const rp_records *records
     rp_probe_site *sites = rp_allocate_aligned(count, sizeof *sites);
     for (int64_t i = 0; i < count; i++)
         sites[i] = site_of(plasma, rp_record_at(records, i));
-    double *values = rp_probe_felt_fields(plasma, plasma->model.order, plasma->model.gather, count, sites);
+    double *values = rp_interpolate_fields(plasma, plasma->model.order, plasma->model.gather, count, sites);
     for (int extra = writer->stored_count; extra < writer->spec.extra_count; extra++)
         if (writer->attributes[extra] == POTENTIAL)
             gather_potential(plasma, count, sites, extras + extra * count);

@@ -10,7 +10,7 @@ static bool take_filter_pass(const rp_plasma *plasma, int remaining[3], rp_field
     for (int axis = 0; axis < 3 && axes < most_axes; axis++)
         if (remaining[axis] > 0) {
             remaining[axis]--;
-            steps[axes++] = plasma->mesh->layout.stride[axis];
+            steps[axes++] = plasma->level.mesh->layout.stride[axis];
         }
     *op = rp_op_on(plasma, axes > 1 ? RP_OP_SMOOTH_BOX : RP_OP_SMOOTH, NULL, NULL);
     for (int axis = 0; axis < 3; axis++) {
@@ -44,7 +44,7 @@ void rp_filter(const rp_plasma *plasma, int components, double **field, double *
     rp_field_op ops[RP_MAX_FILTER_OPS];
     const int count = rp_filter_ops(plasma, components, field, spare, ops);
     if (count > 0)
-        plasma->kernels->apply(plasma->pic, ops, count);
+        plasma->kernels->apply(plasma->level.pic, ops, count);
 }
 
 /* From the nodes to the Yee grid, with the ghosts that the filter reads. */
@@ -56,9 +56,9 @@ static void centre_current(rp_plasma *plasma)
         margin.below[axis] += config->filter_passes[axis];
         margin.above[axis] += config->filter_passes[axis];
     }
-    double *on_nodes = plasma->current;
-    plasma->current = plasma->spare_current;
-    plasma->spare_current = on_nodes;
+    double *on_nodes = plasma->level.current;
+    plasma->level.current = plasma->level.current_buffer;
+    plasma->level.current_buffer = on_nodes;
     for (int axis = 0; axis < 3; axis++) {
         const int c = rp_component_along(config->grid.dims, axis);
         rp_stencil stencil = {0};
@@ -67,14 +67,14 @@ static void centre_current(rp_plasma *plasma)
                             config->current_centring[axis]);
         else
             rp_add_tap(&stencil, rp_component_of(plasma, on_nodes, c), 1.0);
-        rp_apply_stencil(plasma, &stencil, rp_component_of(plasma, plasma->current, c), margin);
+        rp_apply_stencil(plasma, &stencil, rp_component_of(plasma, plasma->level.current, c), margin);
     }
 }
 
 void rp_sum_current(rp_plasma *plasma)
 {
     rp_run_stage(plasma->run, "current sum");
-    rp_exchange_run(plasma->current_exchange, plasma->current, plasma->spare_current);
+    rp_exchange_run(plasma->level.current_exchange, plasma->level.current, plasma->level.current_buffer);
     if (plasma->config->current_centring[0])
         centre_current(plasma);
 }
@@ -82,15 +82,19 @@ void rp_sum_current(rp_plasma *plasma)
 void rp_sum_charges(rp_plasma *plasma)
 {
     rp_run_stage(plasma->run, "charge sum");
-    rp_exchange_run(plasma->charge_exchange, plasma->charges, plasma->spare_charges);
-    rp_filter(plasma, 2, &plasma->charges, &plasma->spare_charges);
+    rp_exchange_run(plasma->level.charge_exchange, plasma->level.charges, plasma->level.charge_buffer);
+    rp_filter(plasma, 2, &plasma->level.charges, &plasma->level.charge_buffer);
 }
 
 rp_trace rp_trace_of(const rp_plasma *plasma)
 {
     const rp_pic_model *model = &plasma->model;
-    rp_trace trace = {plasma->mesh->grid.dims, model->order, plasma->mesh->layout,
-                      model->deposit,          model->style, .steps = 1.0};
+    rp_trace trace = {plasma->level.mesh->grid.dims,
+                      model->order,
+                      plasma->level.mesh->layout,
+                      model->deposit,
+                      model->style,
+                      .steps = 1.0};
     for (int axis = 0; axis < 3; axis++) {
         trace.courant[axis] = model->courant[axis];
         trace.drift[axis] = model->drift[axis];

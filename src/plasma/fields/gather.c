@@ -14,8 +14,8 @@ static rp_margin gathered_margin(const rp_plasma *plasma, int order)
 static void centre_component(const rp_plasma *plasma, int component, rp_margin margin)
 {
     const int *orders = plasma->config->field_centring;
-    rp_component from = rp_whole_component(plasma, component);
-    double *result = rp_component_of(plasma, plasma->nodal_fields, component);
+    rp_component from = rp_total_component(plasma, component);
+    double *result = rp_component_of(plasma, plasma->level.nodal_fields, component);
     while (from.staggered) {
         const int axis = __builtin_ctz(from.staggered);
         from.staggered &= from.staggered - 1;
@@ -26,61 +26,61 @@ static void centre_component(const rp_plasma *plasma, int component, rp_margin m
             covered.above[next] += orders[next] / 2 - 1;
         }
         rp_stencil stencil = {0};
-        rp_add_centring(&stencil, plasma, from.values - plasma->mesh->layout.stride[axis], axis,
+        rp_add_centring(&stencil, plasma, from.values - plasma->level.mesh->layout.stride[axis], axis,
                         orders[axis]);
-        from.values = from.staggered ? plasma->spare_field : result;
+        from.values = from.staggered ? plasma->level.centring_buffer : result;
         rp_apply_stencil(plasma, &stencil, from.values, covered);
     }
 }
 
-void rp_create_whole_fields(rp_plasma *plasma)
+void rp_create_total_fields(rp_plasma *plasma)
 {
     if (!rp_has_background(plasma->config))
         return;
-    plasma->whole_fields = rp_field_allocate(plasma, 7);
-    rp_fill(plasma, rp_component_of(plasma, plasma->whole_fields, 6), 1.0, rp_unbounded_box());
+    plasma->level.total_fields = rp_field_allocate(plasma, 7);
+    rp_fill(plasma, rp_component_of(plasma, plasma->level.total_fields, 6), 1.0, rp_unbounded_box());
 }
 
 /* A uniform field solves Maxwell's equations by itself, so the solver advances only the rest. An absorbing
  * face would take it for a wave, and let it out. */
 static void add_background(const rp_plasma *plasma)
 {
-    const int ghosts = plasma->mesh->layout.ghosts;
+    const int ghosts = plasma->level.mesh->layout.ghosts;
     for (int c = 0; c < 6; c++) {
         rp_stencil stencil = {{{rp_field_component(plasma, c).values, 1.0}}, 1};
-        rp_add_tap(&stencil, rp_component_of(plasma, plasma->whole_fields, 6),
+        rp_add_tap(&stencil, rp_component_of(plasma, plasma->level.total_fields, 6),
                    plasma->config->background[c] / plasma->units.field[c]);
-        rp_apply_stencil(plasma, &stencil, rp_whole_component(plasma, c).values,
+        rp_apply_stencil(plasma, &stencil, rp_total_component(plasma, c).values,
                          rp_even_margin(plasma, ghosts, ghosts));
     }
 }
 
-void rp_update_nodal_fields(const rp_plasma *plasma)
+void rp_update_gather_fields(const rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    if (plasma->whole_fields)
+    if (plasma->level.total_fields)
         add_background(plasma);
-    if (!plasma->nodal_fields)
+    if (!plasma->level.nodal_fields)
         return;
     rp_margin margin = gathered_margin(plasma, (int)rp_max(config->order, config->probe_order));
-    if (config->corrects_cherenkov) {
-        margin.below[config->grid.dims - 1] += RP_CHERENKOV_REACH;
-        margin.above[config->grid.dims - 1] += RP_CHERENKOV_REACH;
+    if (config->has_nci_filter) {
+        margin.below[config->grid.dims - 1] += RP_NCI_FILTER_REACH;
+        margin.above[config->grid.dims - 1] += RP_NCI_FILTER_REACH;
     }
     rp_field_op ops[6];
     int count = 0;
     for (int c = 0; c < (plasma->model.lacks_b ? 3 : 6); c++) {
-        const rp_component from = rp_whole_component(plasma, c);
-        if (plasma->spare_field && from.staggered) {
+        const rp_component from = rp_total_component(plasma, c);
+        if (plasma->level.centring_buffer && from.staggered) {
             centre_component(plasma, c, margin);
             continue;
         }
-        ops[count] = rp_op_mean(plasma, rp_component_of(plasma, plasma->nodal_fields, c), from.values,
+        ops[count] = rp_op_mean(plasma, rp_component_of(plasma, plasma->level.nodal_fields, c), from.values,
                                 from.staggered, -1);
         memcpy(ops[count].below, margin.below, sizeof margin.below);
         memcpy(ops[count++].above, margin.above, sizeof margin.above);
     }
-    plasma->kernels->apply(plasma->pic, ops, count);
+    plasma->kernels->apply(plasma->level.pic, ops, count);
 }
 
 /* Godfrey and Vay (J. Comput. Phys. 267, 1, 2014) remove the instability's lowest alias by scaling the
@@ -91,7 +91,7 @@ static double wanted_ratio(bool is_galerkin, double courant, double angle)
     return is_galerkin ? common * angle / (sin(angle) * sin(angle)) : common / tan(angle);
 }
 
-enum { DEGREE = RP_CHERENKOV_REACH, UNKNOWNS = 2 * DEGREE, SAMPLES = 22 };
+enum { DEGREE = RP_NCI_FILTER_REACH, UNKNOWNS = 2 * DEGREE, SAMPLES = 22 };
 
 /* Least squares by Gram and Schmidt's method. Column `count` is the right-hand side. */
 static void fit(int count, double (*columns)[SAMPLES], double *solution)
@@ -124,7 +124,7 @@ static double tabulated_courant(double courant)
 /* The ratio as a quotient of two polynomials in sin^2 of the angle: their coefficients after the first, 1. */
 static void fit_quotient(const rp_plasma *plasma, double coefficients[UNKNOWNS])
 {
-    const double courant = tabulated_courant(plasma->model.courant[plasma->mesh->grid.dims - 1]);
+    const double courant = tabulated_courant(plasma->model.courant[plasma->level.mesh->grid.dims - 1]);
     double columns[UNKNOWNS + 1][SAMPLES];
     for (int n = 0; n < SAMPLES; n++) {
         const double x = (n + 1.0) / SAMPLES;
@@ -193,23 +193,23 @@ static void add_polynomial(rp_stencil *stencil, const double *values, int64_t st
 }
 
 /* In 2D the instability is that of Ex, Ez and By alone. */
-const double *rp_fields_for_step(const rp_plasma *plasma)
+const double *rp_nci_filtered_fields(const rp_plasma *plasma)
 {
-    if (!plasma->corrected_fields)
-        return rp_felt_fields(plasma);
-    const int dims = plasma->mesh->grid.dims;
+    if (!plasma->level.nci_fields)
+        return rp_gather_fields(plasma);
+    const int dims = plasma->level.mesh->grid.dims;
     double coefficients[UNKNOWNS];
-    (plasma->config->matches_cherenkov_filter ? fit_matched_quotient : fit_quotient)(plasma, coefficients);
+    (plasma->config->matches_nci_filter ? fit_matched_quotient : fit_quotient)(plasma, coefficients);
     for (int c = 0; c < 6; c++) {
-        const double *values = rp_component_of(plasma, rp_felt_fields(plasma), c);
+        const double *values = rp_component_of(plasma, rp_gather_fields(plasma), c);
         rp_stencil stencil = {0};
         if (dims == 3 || c % 2 == 0)
-            add_polynomial(&stencil, values, plasma->mesh->layout.stride[dims - 1],
+            add_polynomial(&stencil, values, plasma->level.mesh->layout.stride[dims - 1],
                            coefficients + (c < 2 || c == 5 ? 0 : DEGREE));
         else
             rp_add_tap(&stencil, values, 1.0);
-        rp_apply_stencil(plasma, &stencil, rp_component_of(plasma, plasma->corrected_fields, c),
+        rp_apply_stencil(plasma, &stencil, rp_component_of(plasma, plasma->level.nci_fields, c),
                          gathered_margin(plasma, plasma->config->order));
     }
-    return plasma->corrected_fields;
+    return plasma->level.nci_fields;
 }

@@ -4,7 +4,7 @@
 void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box region)
 {
     const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = value};
-    plasma->kernels->sample(plasma->pic, (rp_component){values, 0}, (rp_expression){&constant, 1}, 1.0,
+    plasma->kernels->sample(plasma->level.pic, (rp_component){values, 0}, (rp_expression){&constant, 1}, 1.0,
                             region);
 }
 
@@ -12,7 +12,7 @@ void rp_sample_initial_into(const rp_plasma *plasma, int component, rp_box regio
 {
     const rp_profile *profile = component < 6 ? &plasma->config->initial[component] : &(rp_profile){0};
     const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = profile->constant};
-    plasma->kernels->sample(plasma->pic,
+    plasma->kernels->sample(plasma->level.pic,
                             (rp_component){values, rp_field_component(plasma, component).staggered},
                             profile->function.length ? profile->function : (rp_expression){&constant, 1},
                             1.0 / plasma->units.field[component], region);
@@ -20,7 +20,8 @@ void rp_sample_initial_into(const rp_plasma *plasma, int component, rp_box regio
 
 void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region)
 {
-    rp_sample_initial_into(plasma, component, region, rp_component_of(plasma, plasma->fields, component));
+    rp_sample_initial_into(plasma, component, region,
+                           rp_component_of(plasma, plasma->level.fields, component));
 }
 
 void rp_sample_initial_fields(rp_plasma *plasma)
@@ -48,10 +49,11 @@ rp_status rp_set_initial_fields(rp_plasma *plasma)
         rp_sample_initial_fields(plasma);
     if (rp_starts_with_self_fields(plasma->config))
         rp_add_self_fields(plasma);
-    rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields); /* imposes the walls */
+    rp_exchange_run(plasma->level.field_exchange, plasma->level.fields,
+                    plasma->level.fields); /* imposes the walls */
     rp_open_faces_start(plasma, rp_has_initial_field(plasma->config, 3));
     if (rp_starts_with_fitted_fields(plasma->config))
         rp_add_fitted_fields(plasma);
-    rp_update_nodal_fields(plasma);
+    rp_update_gather_fields(plasma);
     return rp_comm_agree(plasma->run->comm, &plasma->run->error);
 }

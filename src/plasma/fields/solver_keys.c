@@ -142,6 +142,6 @@ void rp_check_cleaning(rp_deck *deck, const rp_plasma_config *config)
         return;
     if (rp_is_galilean(config))
         rp_deck_refuse(deck, key, NULL, "is not implemented for a Galilean grid");
-    else if (config->solver != RP_SOLVER_PSATD && rp_has_open_face(config))
+    else if (config->solver != RP_SOLVER_PSATD && rp_has_absorbing_face(config))
         rp_deck_refuse(deck, key, NULL, "needs the psatd solver, unless every face is periodic, pec or pmc");
 }

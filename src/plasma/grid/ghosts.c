@@ -30,7 +30,7 @@ rp_halo rp_field_halo(const rp_plasma_config *config)
     for (int axis = 0; axis < config->grid.dims; axis++)
         halo.further[axis] =
             (int)rp_max(config->field_centring[axis] / 2 - 1, 0) +
-            (config->corrects_cherenkov && axis == config->grid.dims - 1 ? RP_CHERENKOV_REACH : 0);
+            (config->has_nci_filter && axis == config->grid.dims - 1 ? RP_NCI_FILTER_REACH : 0);
     for (int component = 0; component < halo.component_count; component++)
         halo.components[component] = symmetry_of(config, component);
     return halo;

@@ -6,8 +6,8 @@
 
 /* E on the rank's patches, B too if it is advanced, and the particles that the run starts with. Those are
  * sampled, hence the allowance. */
-static double least_bytes(const rp_plasma_config *config, const rp_survey *survey, const int *owner,
-                          const rp_share *share, int rank)
+static double least_bytes(const rp_plasma_config *config, const rp_particle_estimate *estimate,
+                          const int *owner, const rp_share *share, int rank)
 {
     const double sampling_allowance = 0.9;
     const rp_layout layout = rp_layout_of(&config->grid, rp_plasma_ghosts(config), 1);
@@ -16,32 +16,32 @@ static double least_bytes(const rp_plasma_config *config, const rp_survey *surve
     const double particle_words =
         rp_attribute_count(config) - (config->is_single ? 0.5 * (3 + config->grid.dims) : 0.0);
     double particles = 0.0;
-    for (int64_t patch = 0; survey && patch < survey->patch_count; patch++)
-        particles += owner[patch] == rank ? survey->particles[patch] : 0.0;
+    for (int64_t patch = 0; estimate && patch < estimate->patch_count; patch++)
+        particles += owner[patch] == rank ? estimate->particles[patch] : 0.0;
     return sizeof(double) * (field_words + sampling_allowance * particles * particle_words);
 }
 
-/* Collective. `survey` and `owner` are NULL for the grid alone. */
-static rp_status check_fit(const rp_loader *loader, const rp_survey *survey, const int *owner,
+/* Collective. `estimate` and `owner` are NULL for the grid alone. */
+static rp_status check_fit(const rp_loader *loader, const rp_particle_estimate *estimate, const int *owner,
                            const rp_share *share, const char *key)
 {
     const rp_plasma_config *config = loader->plasma->config;
     rp_run *run = loader->plasma->run;
     const rp_memory_need need =
-        rp_memory_of(config, loader, survey, share, run->comm->size, run->comm->threads);
-    return rp_check_memory(run, need, least_bytes(config, survey, owner, share, run->comm->rank), key,
-                           survey ? "particles or cells" : "cells");
+        rp_memory_of(config, loader, estimate, share, run->comm->size, run->comm->threads);
+    return rp_check_memory(run, need, least_bytes(config, estimate, owner, share, run->comm->rank), key,
+                           estimate ? "particles or cells" : "cells");
 }
 
 /* A window that starts empty will not stay so: each patch counts with the most that it will hold. */
-int *rp_first_owners(const rp_plasma_config *config, const rp_survey *survey, int ranks)
+int *rp_first_owners(const rp_plasma_config *config, const rp_particle_estimate *estimate, int ranks)
 {
     const rp_grid *grid = &config->grid;
-    double *work = rp_allocate(survey->patch_count, sizeof *work);
-    for (int64_t patch = 0; patch < survey->patch_count; patch++) {
+    double *work = rp_allocate(estimate->patch_count, sizeof *work);
+    for (int64_t patch = 0; patch < estimate->patch_count; patch++) {
         double particles = 0.0;
-        for (int place = 0; place < survey->place_count; place++)
-            particles = fmax(particles, survey->particles[place * survey->patch_count + patch]);
+        for (int place = 0; place < estimate->place_count; place++)
+            particles = fmax(particles, estimate->particles[place * estimate->patch_count + patch]);
         work[patch] = rp_patch_work(config, patch, particles);
     }
     int *owner = rp_partition(grid, work, ranks);
@@ -49,13 +49,13 @@ int *rp_first_owners(const rp_plasma_config *config, const rp_survey *survey, in
     return owner;
 }
 
-static const char *key_of_largest_source(const rp_loader *loader, const rp_survey *survey)
+static const char *key_of_largest_source(const rp_loader *loader, const rp_particle_estimate *estimate)
 {
     const char *key = loader->plasma->config->cells_key;
     double most = 0.0;
     for (int i = 0; i < loader->source_count; i++) {
-        key = survey->sources[i].most > most ? loader->sources[i].config->count_key : key;
-        most = fmax(most, survey->sources[i].most);
+        key = estimate->sources[i].most > most ? loader->sources[i].config->count_key : key;
+        most = fmax(most, estimate->sources[i].most);
     }
     return key;
 }
@@ -68,15 +68,15 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
     if (check_fit(loader, NULL, NULL, &even, config->cells_key) != RP_OK)
         return NULL;
 
-    const rp_survey survey = rp_survey_take(loader);
+    const rp_particle_estimate estimate = rp_estimate_particles(loader);
     if (comm->rank == 0 && run->error.status == RP_OK)
-        rp_note_empty_species(loader, &survey, run->log);
-    int *owner = rp_first_owners(config, &survey, comm->size);
-    rp_share *shares = rp_shares_of(loader, &survey, owner, grid, comm->size);
+        rp_note_empty_species(loader, &estimate, run->log);
+    int *owner = rp_first_owners(config, &estimate, comm->size);
+    rp_share *shares = rp_shares_of(loader, &estimate, owner, grid, comm->size);
     const rp_status status =
-        check_fit(loader, &survey, owner, &shares[comm->rank], key_of_largest_source(loader, &survey));
+        check_fit(loader, &estimate, owner, &shares[comm->rank], key_of_largest_source(loader, &estimate));
     free(shares);
-    rp_survey_release(&survey);
+    rp_release_estimate(&estimate);
     if (status == RP_OK)
         return rp_mesh_create(grid, rp_plasma_ghosts(config), owner, comm->rank);
     free(owner);
@@ -89,29 +89,30 @@ static rp_status check_saved_fit(const rp_loader *loader, const rp_saved_layout 
     const rp_plasma_config *config = loader->plasma->config;
     const rp_comm *comm = loader->plasma->run->comm;
     const int64_t *cells = config->grid.cells, patches = rp_patch_count(&config->grid);
-    const rp_survey survey = {1, patches, rp_allocate(patches, sizeof(double)),
-                              rp_allocate(patches, sizeof(double)),
-                              rp_allocate(loader->source_count, sizeof(rp_source_count))};
+    const rp_particle_estimate estimate = {1, patches, rp_allocate(patches, sizeof(double)),
+                                           rp_allocate(patches, sizeof(double)),
+                                           rp_allocate(loader->source_count, sizeof(rp_source_count))};
     double all = 1.0, listed = 0.0, most_in_patch = 0.0;
     for (int i = 0; i < loader->source_count; i++) {
-        const rp_source_config *source = loader->sources[i].config;
-        survey.sources[i].most = rp_fills_cells(source) ? (double)(cells[0] * cells[1] * cells[2]) *
-                                                              (double)rp_particles_per_cell(source)
-                                                        : (double)source->listed;
-        all += survey.sources[i].most;
-        listed += rp_fills_cells(source) ? 0.0 : survey.sources[i].most;
+        const rp_source_spec *source = loader->sources[i].config;
+        estimate.sources[i].most = rp_fills_cells(source) ? (double)(cells[0] * cells[1] * cells[2]) *
+                                                                (double)rp_particles_per_cell(source)
+                                                          : (double)source->listed;
+        all += estimate.sources[i].most;
+        listed += rp_fills_cells(source) ? 0.0 : estimate.sources[i].most;
     }
     for (int64_t patch = 0; patch < patches; patch++) {
-        survey.particles[patch] = rp_saved_particles(config, patch, saved->bytes[patch], saved->work[patch]);
-        survey.listed[patch] = survey.particles[patch] * listed / all;
-        most_in_patch = fmax(most_in_patch, survey.particles[patch]);
+        estimate.particles[patch] =
+            rp_saved_particles(config, patch, saved->bytes[patch], saved->work[patch]);
+        estimate.listed[patch] = estimate.particles[patch] * listed / all;
+        most_in_patch = fmax(most_in_patch, estimate.particles[patch]);
     }
     for (int i = 0; i < loader->source_count; i++)
-        survey.sources[i].most_in_patch = most_in_patch * survey.sources[i].most / all;
-    rp_share *shares = rp_shares_of(loader, &survey, owner, &config->grid, comm->size);
-    const rp_status status = check_fit(loader, &survey, owner, &shares[comm->rank], config->cells_key);
+        estimate.sources[i].most_in_patch = most_in_patch * estimate.sources[i].most / all;
+    rp_share *shares = rp_shares_of(loader, &estimate, owner, &config->grid, comm->size);
+    const rp_status status = check_fit(loader, &estimate, owner, &shares[comm->rank], config->cells_key);
     free(shares);
-    rp_survey_release(&survey);
+    rp_release_estimate(&estimate);
     return status;
 }
 

@@ -25,7 +25,7 @@ typedef struct {
 } samples;
 
 /* The part of the domain that a source can fill, along a grid axis, in m. */
-static void find_extent(const rp_grid *grid, const rp_source_config *source, int axis, double extent[2])
+static void find_extent(const rp_grid *grid, const rp_source_spec *source, int axis, double extent[2])
 {
     const int c = rp_component_along(grid->dims, axis);
     extent[0] = fmax(grid->lo[axis], source->lo[c]);
@@ -38,7 +38,7 @@ static void find_extent(const rp_grid *grid, const rp_source_config *source, int
 }
 
 /* Macroparticles per cell. A density in a file counts as filling the source's bounds. */
-static double particles_at(const rp_grid *grid, const rp_source_config *source, const double position[3])
+static double particles_at(const rp_grid *grid, const rp_source_spec *source, const double position[3])
 {
     if (source->loading == RP_LOAD_BEAM) {
         double per_cell = (double)source->listed;
@@ -57,7 +57,7 @@ static double particles_at(const rp_grid *grid, const rp_source_config *source, 
     return is_filled ? (double)(source->per_cell[0] * source->per_cell[1] * source->per_cell[2]) : 0.0;
 }
 
-static void sample_source(const rp_grid *grid, const rp_source_config *source, samples *list)
+static void sample_source(const rp_grid *grid, const rp_source_spec *source, samples *list)
 {
     rp_box points = {.hi = {1, 1, 1}};
     double first[3] = {0.0, 0.0, 0.0}, step[3] = {1.0, 1.0, 1.0}; /* cells */

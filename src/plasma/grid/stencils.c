@@ -6,7 +6,7 @@
 rp_margin rp_even_margin(const rp_plasma *plasma, int below, int above)
 {
     rp_margin margin = {{0}, {0}};
-    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+    for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++) {
         margin.below[axis] = below;
         margin.above[axis] = above;
     }
@@ -22,7 +22,7 @@ void rp_add_tap(rp_stencil *stencil, const double *values, double weight)
 void rp_add_derivative(rp_stencil *stencil, const rp_plasma *plasma, rp_component from, unsigned to, int axis,
                        double weight)
 {
-    const int *stride = plasma->mesh->layout.stride;
+    const int *stride = plasma->level.mesh->layout.stride;
     int64_t low = 0, step[3] = {0, 0, 0};
     for (int other = 0; other < 3; other++) {
         const int rise = (int)(to >> other & 1U) - (int)(from.staggered >> other & 1U);
@@ -40,7 +40,7 @@ void rp_add_derivative(rp_stencil *stencil, const rp_plasma *plasma, rp_componen
 
 void rp_add_divergence(rp_stencil *stencil, const rp_plasma *plasma, bool magnetic, double weight)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     for (int axis = 0; axis < grid->dims; axis++)
         rp_add_derivative(
             stencil, plasma,
@@ -74,7 +74,7 @@ double rp_stencil_symbol(int order, bool is_staggered, bool is_centring, double 
 
 void rp_add_centring(rp_stencil *stencil, const rp_plasma *plasma, const double *values, int axis, int order)
 {
-    const int64_t stride = plasma->mesh->layout.stride[axis];
+    const int64_t stride = plasma->level.mesh->layout.stride[axis];
     double weight = 0.0;
     for (int n = 0; n < order / 2; n++) {
         weight = rp_next_fornberg_weight(order, true, n, weight);
@@ -103,5 +103,5 @@ void rp_apply_stencil(const rp_plasma *plasma, const rp_stencil *stencil, double
             op->taps[used++] = (rp_tap){op->taps[0].values, 0.0};
     }
     if (count > 0)
-        plasma->kernels->apply(plasma->pic, ops, count);
+        plasma->kernels->apply(plasma->level.pic, ops, count);
 }

@@ -44,13 +44,13 @@ double rp_patch_work(const rp_plasma_config *config, int64_t patch, double parti
 
 double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped)
 {
-    const int patches = plasma->mesh->patch_count;
+    const int patches = plasma->level.mesh->patch_count;
     double *totals = rp_allocate(patches, sizeof *totals);
     int64_t *counts = rp_allocate(patches, sizeof *counts);
     for (int species = 0; species < plasma->model.species_count; species++) {
         if (only_stepped && !plasma->model.species[species].pushed && !plasma->config->window.moves)
             continue;
-        plasma->kernels->count(plasma->pic, species, counts);
+        plasma->kernels->count(plasma->level.pic, species, counts);
         for (int patch = 0; patch < patches; patch++)
             totals[patch] += (double)counts[patch];
     }
@@ -61,7 +61,7 @@ double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped)
 double *rp_count_work(const rp_plasma *plasma)
 {
     double *work = rp_count_patch_particles(plasma, true);
-    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
-        work[patch] = rp_patch_work(plasma->config, plasma->mesh->patches[patch], work[patch]);
+    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
+        work[patch] = rp_patch_work(plasma->config, plasma->level.mesh->patches[patch], work[patch]);
     return work;
 }

@@ -49,33 +49,33 @@ rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, int component)
 
 rp_component rp_field_component(const rp_plasma *plasma, int component)
 {
-    return (rp_component){rp_component_of(plasma, plasma->fields, component),
-                          rp_yee_symmetry(&plasma->mesh->grid, component).staggered};
+    return (rp_component){rp_component_of(plasma, plasma->level.fields, component),
+                          rp_yee_symmetry(&plasma->level.mesh->grid, component).staggered};
 }
 
-rp_component rp_whole_component(const rp_plasma *plasma, int component)
+rp_component rp_total_component(const rp_plasma *plasma, int component)
 {
-    return (rp_component){rp_component_of(plasma, rp_whole_fields(plasma), component),
-                          rp_yee_symmetry(&plasma->mesh->grid, component).staggered};
+    return (rp_component){rp_component_of(plasma, rp_total_fields(plasma), component),
+                          rp_yee_symmetry(&plasma->level.mesh->grid, component).staggered};
 }
 
-unsigned rp_felt_staggering(const rp_plasma *plasma, int component)
+unsigned rp_gather_staggering(const rp_plasma *plasma, int component)
 {
-    return plasma->nodal_fields ? 0 : rp_yee_symmetry(&plasma->mesh->grid, component).staggered;
+    return plasma->level.nodal_fields ? 0 : rp_yee_symmetry(&plasma->level.mesh->grid, component).staggered;
 }
 
-double *rp_probe_felt_fields(const rp_plasma *plasma, int order, rp_gather gather, int64_t count,
-                             const rp_probe_site *sites)
+double *rp_interpolate_fields(const rp_plasma *plasma, int order, rp_gather gather, int64_t count,
+                              const rp_probe_site *sites)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     rp_probe probe = {
         .dims = mesh->grid.dims, .order = order, .gather = gather, .count = count, .sites = sites};
     memcpy(probe.stride, mesh->layout.stride, sizeof probe.stride);
     for (int c = 0; c < 6; c++)
-        probe.components[c] =
-            (rp_component){rp_component_of(plasma, rp_felt_fields(plasma), c), rp_felt_staggering(plasma, c)};
+        probe.components[c] = (rp_component){rp_component_of(plasma, rp_gather_fields(plasma), c),
+                                             rp_gather_staggering(plasma, c)};
     double *values = rp_allocate(6 * count, sizeof *values);
-    plasma->kernels->probe(plasma->pic, &probe, values);
+    plasma->kernels->probe(plasma->level.pic, &probe, values);
     for (int64_t i = 0; i < 6 * count; i++)
         values[i] *= plasma->units.field[i % 6];
     return values;
@@ -83,7 +83,7 @@ double *rp_probe_felt_fields(const rp_plasma *plasma, int order, rp_gather gathe
 
 rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out, const double *in)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     rp_field_op op = {.kind = kind, .in = in, .component_stride = mesh->layout.component_stride};
     op.out = out;
     for (int axis = 0; axis < mesh->grid.dims; axis++)
@@ -93,7 +93,7 @@ rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out
 
 void rp_op_grow(const rp_plasma *plasma, rp_field_op *op, int below, int above)
 {
-    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+    for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++) {
         op->below[axis] += below;
         op->above[axis] += above;
     }
@@ -103,16 +103,16 @@ rp_field_op rp_op_mean(const rp_plasma *plasma, double *out, const double *in, u
 {
     rp_field_op op = rp_op_on(plasma, RP_OP_AVERAGE, out, in);
     for (int axis = 0; axis < 3; axis++)
-        op.step[axis] = axes >> axis & 1U ? direction * plasma->mesh->layout.stride[axis] : 0;
+        op.step[axis] = axes >> axis & 1U ? direction * plasma->level.mesh->layout.stride[axis] : 0;
     op.coefficient[0] = 1.0;
     return op;
 }
 
 double rp_sum_of_squares(const rp_plasma *plasma, rp_component component)
 {
-    double *sums = rp_allocate(plasma->mesh->patch_count, sizeof *sums);
-    plasma->kernels->sum_squares(plasma->pic, component, sums);
-    const double total = rp_sum_over_patches(plasma->run->comm, plasma->mesh, sums);
+    double *sums = rp_allocate(plasma->level.mesh->patch_count, sizeof *sums);
+    plasma->kernels->sum_squares(plasma->level.pic, component, sums);
+    const double total = rp_sum_over_patches(plasma->run->comm, plasma->level.mesh, sums);
     free(sums);
     return total;
 }

@@ -14,7 +14,7 @@ static const double least_curl = 0.25;
 
 typedef struct {
     double all, changing, drained; /* sums of squares, in (V/m)^2 */
-} survey;
+} estimate;
 
 /* Ex .. c Bz. */
 static double field_at(const rp_plasma_config *config, int c, const double position[3])
@@ -50,7 +50,7 @@ static bool injects_current(const rp_plasma_config *config)
     bool any = false;
     for (const rp_species_config *species = config->species;
          species < config->species + config->species_count; species++)
-        for (const rp_source_config *source = species->sources;
+        for (const rp_source_spec *source = species->sources;
              source < species->sources + species->source_count; source++)
             for (int c = RP_MEAN; source->continuous && c < RP_MEAN + 3; c++)
                 any = any || source->profiles[c].constant != 0.0 || source->profiles[c].function.length ||
@@ -69,7 +69,7 @@ static bool is_drained(const rp_plasma_config *config, int c)
 
 /* `ahead` is the distance from the window's first front, and negative inside it. */
 static void add_point(const rp_plasma_config *config, const double position[3], double ahead, double weight,
-                      survey *found)
+                      estimate *found)
 {
     const double way = ahead * RP_LIGHT_SPEED / fabs(config->window.velocity);
     for (int first = 0; first < 6; first += 3) {
@@ -86,7 +86,7 @@ static void add_point(const rp_plasma_config *config, const double position[3], 
 }
 
 /* Over a stretch that starts `from` metres ahead of the first front. */
-static void add_stretch(const rp_plasma_config *config, double from, double length, survey *found)
+static void add_stretch(const rp_plasma_config *config, double from, double length, estimate *found)
 {
     const rp_grid *grid = &config->grid;
     const int axis = config->window.axis, front = config->window.velocity > 0.0;
@@ -118,7 +118,7 @@ void rp_foresee_field_ahead(const rp_plasma_config *config, rp_deck *deck)
     const double length = config->grid.hi[window->axis] - config->grid.lo[window->axis];
     if (!rp_is_electromagnetic(config) || !(way > 0.0 && isfinite(way)))
         return;
-    survey found = {0};
+    estimate found = {0};
     add_stretch(config, -length, length, &found);
     add_stretch(config, 0.0, way, &found);
     const bool changes = found.changing > tolerated_share * found.all;

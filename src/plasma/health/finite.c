@@ -30,7 +30,7 @@ static void report(const rp_plasma *plasma, const char *quantity, double value, 
 static void find_point(const rp_plasma *plasma, const char *name, rp_component component, double unit,
                        int patch)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     const int64_t start = patch * mesh->layout.patch_stride;
     const int64_t length = mesh->layout.patch_stride + RP_FIELD_MARGIN / 2; /* the origin is offset */
     double *values = rp_allocate(length, sizeof *values);
@@ -56,7 +56,7 @@ static void find_point(const rp_plasma *plasma, const char *name, rp_component c
 static void search_field(const rp_plasma *plasma, double *field, int count, const char *const *names,
                          const double *units)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     rp_cell_reduction peaks = {.kind = RP_CELLS_PEAKS, .cells = rp_unbounded_box()};
     for (int c = 0; c < count; c++) {
         peaks.components[c] = (rp_component){rp_component_of(plasma, field, c), 7}; /* so, not averaged */
@@ -64,7 +64,7 @@ static void search_field(const rp_plasma *plasma, double *field, int count, cons
     }
     const int64_t terms = rp_cell_terms(peaks.kind).count;
     double *results = rp_allocate(mesh->patch_count * terms, sizeof *results);
-    plasma->kernels->reduce_cells(plasma->pic, &peaks, results);
+    plasma->kernels->reduce_cells(plasma->level.pic, &peaks, results);
     for (int c = 0; c < count; c++)
         for (int patch = 0; patch < mesh->patch_count && plasma->run->error.status == RP_OK; patch++)
             if (!is_sound(results[patch * terms + c + c / 3]))
@@ -78,10 +78,10 @@ static void search_field(const rp_plasma *plasma, double *field, int count, cons
 static void find_particle(const rp_plasma *plasma, int species, const rp_kick *kick, int patch)
 {
     static const char *const names[] = {"ux", "uy", "uz", "weight"};
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     rp_records records = {.size = rp_record_size(plasma->model.attribute_count)};
-    plasma->kernels->copy_out(plasma->pic, species, kick, NULL, patch, patch + 1, &records);
-    const rp_box box = rp_patch_box(grid, plasma->mesh->patches[patch]);
+    plasma->kernels->copy_out(plasma->level.pic, species, kick, NULL, patch, patch + 1, &records);
+    const rp_box box = rp_patch_box(grid, plasma->level.mesh->patches[patch]);
     for (int64_t i = 0; i < records.count && plasma->run->error.status == RP_OK; i++) {
         const rp_record *record = rp_record_at(&records, i);
         const double *attributes = rp_record_attributes(record);
@@ -106,9 +106,9 @@ static void search_particles(const rp_plasma *plasma, int species, const rp_kick
 {
     const rp_particle_reduction totals = {.kind = RP_PARTICLES_TOTALS, .rest_energy = 1.0};
     const int terms = rp_particle_terms(totals.kind).count;
-    const int64_t count = (int64_t)plasma->mesh->patch_count * terms;
+    const int64_t count = (int64_t)plasma->level.mesh->patch_count * terms;
     double *results = rp_allocate(count, sizeof *results);
-    plasma->kernels->reduce_particles(plasma->pic, species, kick, &totals, results);
+    plasma->kernels->reduce_particles(plasma->level.pic, species, kick, &totals, results);
     for (int64_t i = 0; i < count && plasma->run->error.status == RP_OK; i++)
         if (!isfinite(results[i]))
             find_particle(plasma, species, kick, (int)(i / terms));
@@ -121,10 +121,10 @@ static rp_status search(const rp_plasma *plasma, const rp_kick *kick, bool has_s
     static const char *const currents[] = {"jx", "jy", "jz"};
     static const char *const fields[] = {"Ex", "Ey", "Ez", "Bx", "By", "Bz"};
     const double unit = plasma->units.current;
-    if (plasma->current)
-        search_field(plasma, plasma->current, 3, currents, (double[]){unit, unit, unit});
+    if (plasma->level.current)
+        search_field(plasma, plasma->level.current, 3, currents, (double[]){unit, unit, unit});
     if (!has_sums || !rp_kept_fields_are_below(plasma, largest_value))
-        search_field(plasma, plasma->fields, 6, fields, plasma->units.field);
+        search_field(plasma, plasma->level.fields, 6, fields, plasma->units.field);
     for (int species = 0; species < plasma->config->species_count; species++)
         if (!has_sums || !rp_kept_species_is_finite(plasma, species))
             search_particles(plasma, species, kick);

@@ -221,7 +221,7 @@ bool rp_foresee_instability(const rp_loader *loader, rp_deck *deck)
     search self = {.loader = loader, .levels = levels};
     for (const rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++)
         if (rp_fills_cells(source->config))
-            rp_survey_points(source, look_at_source, &self);
+            rp_sample_source(source, look_at_source, &self);
         else if (source->config->loading == RP_LOAD_BEAM)
             look_at_beam(&self, source);
     for (int laser = 0; laser < config->laser_count && can_follow_pulses(&self); laser++)

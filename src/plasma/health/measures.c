@@ -7,7 +7,7 @@
 /* Frees `terms`, which are [local patch][term]. */
 static void add_patches(const rp_plasma *plasma, double *terms, int count, double scale, rp_exact_sum *sums)
 {
-    for (int64_t i = 0; i < (int64_t)plasma->mesh->patch_count * count; i++)
+    for (int64_t i = 0; i < (int64_t)plasma->level.mesh->patch_count * count; i++)
         if (terms[i] != 0.0)
             rp_exact_sum_add(&sums[i % count], scale * terms[i]);
     free(terms);
@@ -16,8 +16,8 @@ static void add_patches(const rp_plasma *plasma, double *terms, int count, doubl
 void rp_add_cell_terms(const rp_plasma *plasma, const rp_cell_reduction *reduction, double scale,
                        rp_exact_sum *sum)
 {
-    double *terms = rp_allocate(plasma->mesh->patch_count, sizeof *terms);
-    plasma->kernels->reduce_cells(plasma->pic, reduction, terms);
+    double *terms = rp_allocate(plasma->level.mesh->patch_count, sizeof *terms);
+    plasma->kernels->reduce_cells(plasma->level.pic, reduction, terms);
     add_patches(plasma, terms, 1, scale, sum);
 }
 
@@ -33,7 +33,7 @@ static double lag_of_cells(const rp_plasma *plasma, int axis)
 void rp_add_particle_terms(const rp_plasma *plasma, int species, const rp_kick *kick,
                            rp_particle_terms_kind kind, double scale, rp_exact_sum *sums)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const struct rp_accounts *accounts = plasma->accounts;
     rp_particle_reduction reduction = {.kind = kind,
                                        .rest_energy = rp_rest_energy(plasma->species[species].massless),
@@ -50,8 +50,8 @@ void rp_add_particle_terms(const rp_plasma *plasma, int species, const rp_kick *
             reduction.hi[c] = origin + (double)accounts->cells.hi[axis] * grid->spacing[axis];
     }
     const int count = rp_particle_terms(kind).count;
-    double *terms = rp_allocate((int64_t)plasma->mesh->patch_count * count, sizeof *terms);
-    plasma->kernels->reduce_particles(plasma->pic, species, kick, &reduction, terms);
+    double *terms = rp_allocate((int64_t)plasma->level.mesh->patch_count * count, sizeof *terms);
+    plasma->kernels->reduce_particles(plasma->level.pic, species, kick, &reduction, terms);
     add_patches(plasma, terms, count, scale, sums);
 }
 
@@ -92,19 +92,19 @@ static void add_plain_energy(const rp_plasma *plasma, rp_box cells, double scale
 {
     const double unit = plasma->units.field[0];
     scale *= 0.5 * RP_EPSILON0 * unit * unit * plasma->units.cell_volume;
-    if (rp_is_domain(&plasma->mesh->grid, cells) && rp_window_largest_shift(plasma->config) == 0) {
+    if (rp_is_domain(&plasma->level.mesh->grid, cells) && rp_window_largest_shift(plasma->config) == 0) {
         for (int c = 0; c < (plasma->model.lacks_b ? 3 : 6); c++) {
-            double *terms = rp_allocate(plasma->mesh->patch_count, sizeof *terms);
-            plasma->kernels->sum_squares(plasma->pic, rp_field_component(plasma, c), terms);
+            double *terms = rp_allocate(plasma->level.mesh->patch_count, sizeof *terms);
+            plasma->kernels->sum_squares(plasma->level.pic, rp_field_component(plasma, c), terms);
             add_patches(plasma, terms, 1, scale, sum);
         }
         return;
     }
     add_squares(plasma, cells, 0, scale, sum);
-    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+    for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++) {
         const bool shifts =
             axis == plasma->config->window.axis && rp_window_largest_shift(plasma->config) > 0;
-        if (shifts || (plasma->config->balance_period == 1 && !plasma->mesh->grid.periodic[axis]))
+        if (shifts || (plasma->config->balance_period == 1 && !plasma->level.mesh->grid.periodic[axis]))
             halve_ends(plasma, cells, axis, scale, sum);
     }
 }
@@ -114,12 +114,12 @@ static void add_plain_energy(const rp_plasma *plasma, rp_box cells, double scale
 static void add_leapfrog_term(const rp_plasma *plasma, rp_box cells, double scale, rp_exact_sum *sum)
 {
     rp_plasma change = *plasma;
-    change.fields = rp_field_allocate(plasma, 6);
+    change.level.fields = rp_field_allocate(plasma, 6);
     rp_field_op faraday = rp_faraday_op(plasma);
-    faraday.out = rp_component_of(plasma, change.fields, 3);
-    plasma->kernels->apply(plasma->pic, &faraday, 1);
+    faraday.out = rp_component_of(plasma, change.level.fields, 3);
+    plasma->kernels->apply(plasma->level.pic, &faraday, 1);
     add_plain_energy(&change, cells, -scale, sum);
-    plasma->run->device->release(plasma->run->device, change.fields);
+    plasma->run->device->release(plasma->run->device, change.level.fields);
 }
 
 void rp_add_field_energy(const rp_plasma *plasma, rp_box cells, double scale, rp_exact_sum *sum)
@@ -139,7 +139,7 @@ double rp_unit_of_work(const rp_plasma *plasma, int species)
 void rp_add_unfelt_work(const rp_plasma *plasma, int species, double time, double scale, rp_exact_sum *sum)
 {
     rp_exact_sum terms[RP_POWER_TERMS] = {0};
-    rp_add_particle_terms(plasma, species, &(rp_kick){rp_felt_fields(plasma), time, 1.0, RP_NO_PUSH},
+    rp_add_particle_terms(plasma, species, &(rp_kick){rp_gather_fields(plasma), time, 1.0, RP_NO_PUSH},
                           RP_PARTICLES_POWER, scale * rp_unit_of_work(plasma, species), terms);
     rp_exact_sum_merge(sum, terms[RP_UNFELT_POWER]);
 }

@@ -130,9 +130,9 @@ static rp_box layer_at(const rp_plasma *plasma, int axis, int side, int64_t dept
 static void book_flux(const rp_plasma *plasma, int axis, int side, double inward)
 {
     const struct rp_accounts *accounts = plasma->accounts;
-    const double area = plasma->units.cell_volume / plasma->mesh->grid.spacing[axis];
+    const double area = plasma->units.cell_volume / plasma->level.mesh->grid.spacing[axis];
     const rp_cell_reduction flux =
-        rp_flux_through(plasma, plasma->fields, accounts->cells, axis,
+        rp_flux_through(plasma, plasma->level.fields, accounts->cells, axis,
                         side ? accounts->cells.hi[axis] : accounts->cells.lo[axis]);
     rp_add_cell_terms(plasma, &flux, inward * plasma->config->dt * area / RP_MU0,
                       &accounts->own[RP_BY_OPEN_FACES]);
@@ -148,7 +148,7 @@ static void book_layer(const rp_plasma *plasma, int axis, int side, int64_t dept
 static void audit_faces(const rp_plasma *plasma, double share)
 {
     const struct rp_accounts *accounts = plasma->accounts;
-    for (int face = 0; face < 2 * plasma->mesh->grid.dims; face++) {
+    for (int face = 0; face < 2 * plasma->level.mesh->grid.dims; face++) {
         const int axis = face / 2, side = face % 2;
         const double inward = (side ? -share : share) * weight_of_step(plasma, &accounts->faces[axis]);
         if (inward != 0.0 && axis == plasma->config->window.axis)
@@ -249,7 +249,7 @@ double rp_wall_potential(const rp_plasma_config *config, int axis, int side, dou
  * that reaches onto the wall, which the supply has not brought. */
 static void add_wall_charge(const rp_plasma *plasma, int axis, int side, double volts, rp_exact_sum *sum)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const rp_cell_reduction normal = {
         RP_CELLS_INTEGRAL, layer_at(plasma, axis, side, 1),
         .components = {rp_field_component(plasma, rp_component_along(grid->dims, axis))},
@@ -265,7 +265,7 @@ static void add_wall_charge(const rp_plasma *plasma, int axis, int side, double 
 
 void rp_add_energy_of_walls(const rp_plasma *plasma, rp_exact_sum *sum)
 {
-    for (int face = 0; face < 2 * plasma->mesh->grid.dims && rp_walls_do_work(plasma->config); face++)
+    for (int face = 0; face < 2 * plasma->level.mesh->grid.dims && rp_walls_do_work(plasma->config); face++)
         add_wall_charge(plasma, face / 2, face % 2,
                         rp_wall_potential(plasma->config, face / 2, face % 2, plasma->run->time), sum);
 }
@@ -309,7 +309,8 @@ static double weight_of_shift(const rp_plasma *plasma, int shift)
     const int axis = config->window.axis;
     const double speed =
         fabs(config->window.velocity - config->grid_velocity[axis]) * config->dt / config->grid.spacing[axis];
-    const double moved = fabs((double)plasma->mesh->window_offset - plasma->accounts->carried.window_offset);
+    const double moved =
+        fabs((double)plasma->level.mesh->window_offset - plasma->accounts->carried.window_offset);
     const rp_schedule *schedule = &plasma->accounts->faces[axis];
     if (shift == 0 || !rp_is_electromagnetic(config) ||
         speed * (double)steps_since_audit(plasma, schedule) >= 1.0 ||
@@ -325,7 +326,7 @@ void rp_audit_before_shift(const rp_plasma *plasma, int shift)
     accounts->shift_weight = weight_of_shift(plasma, shift);
     if (accounts->shift_weight == 0.0)
         return;
-    accounts->carried.window_offset = (double)plasma->mesh->window_offset;
+    accounts->carried.window_offset = (double)plasma->level.mesh->window_offset;
     book_layer(plasma, plasma->config->window.axis, shift < 0, rp_max(shift, -shift),
                -accounts->shift_weight);
 }

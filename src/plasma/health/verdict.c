@@ -91,7 +91,7 @@ bool rp_has_balance(const rp_plasma_config *config)
 static bool is_driven(const rp_plasma_config *config)
 {
     bool any = rp_has_applied_e(config) || rp_walls_do_work(config) ||
-               (has_fields_outside(config) && (config->window.moves || rp_has_open_face(config)));
+               (has_fields_outside(config) && (config->window.moves || rp_has_absorbing_face(config)));
     for (int species = 0; species < config->species_count; species++)
         any = any || rp_is_prescribed(config, species);
     for (int laser = 0; laser < config->laser_count; laser++)

@@ -29,7 +29,7 @@ bool rp_has_applied_e(const rp_plasma_config *config)
 
 static rp_kick kick_by(const rp_plasma *plasma, double steps)
 {
-    return (rp_kick){rp_felt_fields(plasma), plasma->run->time, steps, RP_WHOLE_PUSH};
+    return (rp_kick){rp_gather_fields(plasma), plasma->run->time, steps, RP_WHOLE_PUSH};
 }
 
 /* Brings a copy of the momenta to the time of the fields. */
@@ -56,7 +56,8 @@ static void add_radiation(rp_plasma *plasma, int species, rp_exact_sum *sum)
  * samples of it would do more harm than good. */
 static bool measures_outer_work(const rp_plasma *plasma)
 {
-    return plasma->config->balance_period == 1 && !rp_is_domain(&plasma->mesh->grid, plasma->accounts->cells);
+    return plasma->config->balance_period == 1 &&
+           !rp_is_domain(&plasma->level.mesh->grid, plasma->accounts->cells);
 }
 
 static void add_powers(rp_plasma *plasma, int species, rp_exact_sum sums[RP_WAYS])
@@ -132,25 +133,26 @@ static double largest_density(const rp_plasma *plasma, const double *scales)
     struct rp_accounts *accounts = plasma->accounts;
     const rp_halo halo = rp_deposit_halo(plasma->config, 1);
     rp_device *device = plasma->run->device;
-    if (!plasma->density_exchange && !accounts->density_exchange)
-        accounts->density_exchange = rp_exchange_create(plasma->run->comm, device, plasma->mesh, &halo);
-    double *room = plasma->spare_current ? plasma->spare_current : rp_field_allocate(plasma, 2);
+    if (!plasma->level.density_exchange && !accounts->density_exchange)
+        accounts->density_exchange = rp_exchange_create(plasma->run->comm, device, plasma->level.mesh, &halo);
+    double *room = plasma->level.current_buffer ? plasma->level.current_buffer : rp_field_allocate(plasma, 2);
     double *sums = rp_component_of(plasma, room, 1);
     rp_clear_components(plasma, room, 1);
-    plasma->kernels->deposit_charge(plasma->pic, scales, false, room);
-    rp_exchange_run(plasma->density_exchange ? plasma->density_exchange : accounts->density_exchange, sums,
-                    room);
+    plasma->kernels->deposit_charge(plasma->level.pic, scales, false, room);
+    rp_exchange_run(plasma->level.density_exchange ? plasma->level.density_exchange
+                                                   : accounts->density_exchange,
+                    sums, room);
 
     const rp_cell_reduction range = {RP_CELLS_RANGE, accounts->cells, .components = {{sums, 0}},
                                      .units = {1.0}};
     const int64_t count = rp_cell_terms(range.kind).count;
-    double *terms = rp_allocate(count * plasma->mesh->patch_count, sizeof *terms), largest = 0.0;
-    plasma->kernels->reduce_cells(plasma->pic, &range, terms);
-    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+    double *terms = rp_allocate(count * plasma->level.mesh->patch_count, sizeof *terms), largest = 0.0;
+    plasma->kernels->reduce_cells(plasma->level.pic, &range, terms);
+    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
         largest = fmax(largest, terms[count * patch]);
     rp_comm_max_reals(plasma->run->comm, &largest, 1);
     free(terms);
-    if (!plasma->spare_current)
+    if (!plasma->level.current_buffer)
         device->release(device, room);
     return largest;
 }
@@ -197,7 +199,7 @@ static int64_t first_total(int species)
 static bool sums_all_fields(const rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    return config->solver != RP_SOLVER_NONE && !config->window.moves && !rp_has_open_face(config) &&
+    return config->solver != RP_SOLVER_NONE && !config->window.moves && !rp_has_absorbing_face(config) &&
            !plasma->model.lacks_b && !rp_has_external_e(config) && config->balance_period > 1;
 }
 

@@ -45,7 +45,7 @@ static void start(const rp_plasma *plasma, const rp_look *look)
                             .initial = look->fields + look->particles,
                             .start_time = plasma->run->time,
                             .initial_walls = look->walls,
-                            .window_offset = (double)plasma->mesh->window_offset,
+                            .window_offset = (double)plasma->level.mesh->window_offset,
                             .power_step = (double)plasma->run->step};
     for (int way = 0; way < RP_WAYS; way++)
         carried->power[way] = look->power[way];

@@ -63,7 +63,7 @@ static double volume_of(rp_box box)
 void rp_audit_window_end(const rp_plasma *plasma, int side, rp_box layer, double steps)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     const struct rp_accounts *accounts = plasma->accounts;
     if (!rp_is_electromagnetic(config) || !rp_waves_can_overtake(&config->window) ||
         !rp_window_is_active(plasma) || returned_share(config, side) == 0.0 || !has_source_of_waves(config))
@@ -74,7 +74,7 @@ void rp_audit_window_end(const rp_plasma *plasma, int side, rp_box layer, double
     const rp_cell_reduction squares =
         squares_of_waves(plasma, layer, config->faces[config->window.axis][side]);
     double *terms = rp_allocate(mesh->patch_count, sizeof *terms);
-    plasma->kernels->reduce_cells(plasma->pic, &squares, terms);
+    plasma->kernels->reduce_cells(plasma->level.pic, &squares, terms);
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         const rp_box cells = rp_box_intersection(layer, rp_patch_box(&mesh->grid, mesh->patches[patch]));
         if (unit * terms[patch] > noise * volume_of(cells))

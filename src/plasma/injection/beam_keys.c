@@ -94,7 +94,7 @@ static double read_physical_count(const rp_source_reader *reader)
 
 static void read_weight(const rp_source_reader *reader)
 {
-    rp_source_config *source = reader->source;
+    rp_source_spec *source = reader->source;
     rp_beam_config *beam = &source->beam;
     const int dims = reader->config->grid.dims;
     const int64_t count = rp_deck_integer(RP_SOURCE_KEY(reader, &keys[COUNT]));
@@ -122,7 +122,7 @@ static void read_weight(const rp_source_reader *reader)
 
 static void read_focus(const rp_source_reader *reader)
 {
-    rp_source_config *source = reader->source;
+    rp_source_spec *source = reader->source;
     source->beam.focal_distance = rp_deck_real(RP_SOURCE_KEY(reader, &keys[FOCUS]));
     source->beam.focus_key = rp_deck_where(RP_SOURCE_KEY(reader, &keys[FOCUS]));
     for (int which = RP_MEAN; which < RP_MEAN + 3; which++)

@@ -26,7 +26,7 @@ static void find_origin(const rp_filling *filling, const int64_t cell[3], const 
 }
 
 /* Where the deck sets no bound, the high face of a periodic axis is one. */
-static bool is_on_default_bound(const rp_grid *grid, const rp_source_config *config, const int64_t cell[3],
+static bool is_on_default_bound(const rp_grid *grid, const rp_source_spec *config, const int64_t cell[3],
                                 const double offset[3])
 {
     for (int axis = 0; axis < grid->dims; axis++)
@@ -155,7 +155,7 @@ static void cover_cells(const rp_source *source, const rp_box *cells, int window
 
 void rp_prepare_filling(const rp_filling *filling)
 {
-    const rp_mesh *mesh = filling->source->plasma->mesh;
+    const rp_mesh *mesh = filling->source->plasma->level.mesh;
     if (!rp_reads_profiles(filling->source))
         return;
     rp_box all = {0};
@@ -170,7 +170,7 @@ void rp_prepare_filling(const rp_filling *filling)
 
 double rp_squeeze(const rp_source *source, const int64_t cell[3], double offset[3])
 {
-    const rp_source_config *config = source->config;
+    const rp_source_spec *config = source->config;
     const rp_grid *grid = &source->plasma->config->grid;
     double share = 1.0;
     for (int axis = 0; axis < 3; axis++) {
@@ -201,7 +201,7 @@ static void find_lab_corner(const rp_grid *grid, int64_t corner[3])
         corner[axis] = to_cell(floor(grid->lo[axis] / grid->spacing[axis] + 1.0 / RP_PI));
 }
 
-static rp_box sites_of(const rp_source_config *config)
+static rp_box sites_of(const rp_source_spec *config)
 {
     return (rp_box){.hi = {config->per_cell[0], config->per_cell[1], config->per_cell[2]}};
 }
@@ -210,7 +210,7 @@ static rp_box sites_of(const rp_source_config *config)
 static inline void place_site(const rp_filling *filling, const int64_t cell[3], const int64_t index[3],
                               cell_site *site)
 {
-    const rp_source_config *config = filling->source->config;
+    const rp_source_spec *config = filling->source->config;
     const bool is_random = config->loading == RP_LOAD_RANDOM;
     const rp_draws draws = is_random || filling->influx
                                ? rp_source_draw(filling->source, &site->subject, RP_DRAW_POSITION)
@@ -236,10 +236,10 @@ static inline bool site_has_plasma(const rp_filling *filling, const int64_t cell
 }
 
 static void make_particle(const rp_filling *filling, const int64_t cell[3], const cell_site *site,
-                          const rp_place *place, int64_t id, rp_records *records)
+                          const rp_bin_position *place, int64_t id, rp_records *records)
 {
     const rp_source *source = filling->source;
-    const rp_source_config *config = source->config;
+    const rp_source_spec *config = source->config;
     const double weight = site->share *
                           (site->density > config->density_max ? config->density_max : site->density) *
                           source->plasma->units.cell_volume / (double)rp_particles_per_cell(config);
@@ -253,13 +253,13 @@ static void make_particle(const rp_filling *filling, const int64_t cell[3], cons
     if (filling->influx &&
         !rp_has_come_in(filling, (double)cell[filling->axis] + site->offset[filling->axis], u))
         return;
-    rp_set_particle(source, &source->plasma->mesh->grid, filling->time, place, u, weight * compression, id,
-                    rp_records_extend(records, 1));
+    rp_set_particle(source, &source->plasma->level.mesh->grid, filling->time, place, u, weight * compression,
+                    id, rp_records_extend(records, 1));
 }
 
 /* Returns whether the point at `offset` in a cell from cells_near is due, and in `bins`. */
 static bool find_place(const rp_filling *filling, const int64_t cell[3], const double offset[3],
-                       const rp_box *bins, rp_place *place)
+                       const rp_box *bins, rp_bin_position *place)
 {
     const rp_plasma_config *config = filling->source->plasma->config;
     for (int axis = 0; axis < config->grid.dims; axis++) {
@@ -279,7 +279,7 @@ static bool find_place(const rp_filling *filling, const int64_t cell[3], const d
 static void fill_cell(const rp_filling *filling, const int64_t near_cell[3], const int64_t lab_corner[3],
                       const rp_box *bins, rp_records *records)
 {
-    const rp_source_config *config = filling->source->config;
+    const rp_source_spec *config = filling->source->config;
     const rp_grid *grid = &filling->source->plasma->config->grid;
     int64_t cell[3], number = 0;
     cell_site site = {0};
@@ -295,7 +295,7 @@ static void fill_cell(const rp_filling *filling, const int64_t near_cell[3], con
     const int64_t first_id = filling->first_id + number * rp_particles_per_cell(config);
     const rp_box sites = sites_of(config);
     RP_EACH_POINT(index, sites) {
-        rp_place place = {{0}, {0}};
+        rp_bin_position place = {{0}, {0}};
         place_site(filling, cell, index, &site);
         if (find_place(filling, near_cell, site.offset, bins, &place) &&
             site_has_plasma(filling, cell, &site))

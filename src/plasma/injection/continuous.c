@@ -58,7 +58,7 @@ static void drift_front(rp_source *source)
  * for rounding, so that it takes WarpX's arithmetic to make each layer on the same step. */
 void rp_add_layers(const rp_plasma *plasma, rp_front *front)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const int axis = plasma->config->window.axis;
     const double direction = direction_of(plasma->config);
     const double spacing = (grid->hi[axis] - grid->lo[axis]) / (double)grid->cells[axis];
@@ -77,7 +77,7 @@ static double rearmost(double direction, double a, double b)
 /* The low or high one. */
 static double wall_on_lattice(const rp_source *source, int side)
 {
-    const rp_mesh *mesh = source->plasma->mesh;
+    const rp_mesh *mesh = source->plasma->level.mesh;
     const int axis = source->plasma->config->window.axis;
     return (double)(mesh->window_offset + side * mesh->grid.cells[axis]) - source->front.drift[axis];
 }
@@ -110,7 +110,7 @@ static bool advance_front(rp_source *source, int shift, double *old_filled)
 static rp_filling filling_of(const rp_source *source, double one_end, double other_end)
 {
     const rp_plasma *plasma = source->plasma;
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const int along = plasma->config->window.axis;
     rp_filling filling = {source,
                           {.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}},
@@ -122,8 +122,8 @@ static rp_filling filling_of(const rp_source *source, double one_end, double oth
                           .traces = rp_drift_varies(source)};
     for (int axis = 0; axis < grid->dims; axis++) {
         filling.part[axis] = source->front.drift[axis];
-        filling.whole[axis] =
-            rp_normalise_fraction(&filling.part[axis]) - (axis == along ? plasma->mesh->window_offset : 0);
+        filling.whole[axis] = rp_normalise_fraction(&filling.part[axis]) -
+                              (axis == along ? plasma->level.mesh->window_offset : 0);
         if (!grid->periodic[axis]) {
             filling.cells.lo[axis] -= filling.whole[axis] + (filling.part[axis] > 0.0);
             filling.cells.hi[axis] -= filling.whole[axis];
@@ -139,7 +139,7 @@ static rp_filling filling_of(const rp_source *source, double one_end, double oth
 /* The particles come in any order. */
 static void fill_own_patches(const rp_filling *filling, int64_t sites, rp_records *arrivals)
 {
-    const rp_mesh *mesh = filling->source->plasma->mesh;
+    const rp_mesh *mesh = filling->source->plasma->level.mesh;
     const rp_grid *grid = &mesh->grid;
     const int axis = filling->axis;
     const int64_t first = rp_column_of(grid, axis, filling->cells.lo[axis] + filling->whole[axis]);
@@ -181,8 +181,8 @@ static void let_in(const rp_source *source, int side, int shift, rp_records *arr
 {
     const rp_plasma *plasma = source->plasma;
     const rp_influx influx = {side ? -1.0 : 1.0, wall_on_lattice(source, side), shift};
-    const double reach =
-        fmin(rp_influx_reach(source, &influx), (double)plasma->mesh->grid.cells[plasma->config->window.axis]);
+    const double reach = fmin(rp_influx_reach(source, &influx),
+                              (double)plasma->level.mesh->grid.cells[plasma->config->window.axis]);
     if (!(reach > 0.0) || !rp_is_open_to(plasma->config, source->species, side))
         return;
     rp_source renewed = *source;

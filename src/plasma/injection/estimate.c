@@ -258,7 +258,7 @@ static double count_injected(const rp_source *source, double samples)
     return count_particles(source, &ahead, plan_sampling(source, &ahead, samples));
 }
 
-void rp_survey_points(const rp_source *source, rp_point_visitor *visit, void *context)
+void rp_sample_source(const rp_source *source, rp_point_visitor *visit, void *context)
 {
     const site_block all = sites_in(source, rp_unbounded_box(), 0.0, travel_through(source));
     visit_sites(source, &all, (sampling){VISITED_POINTS, 0.0, cover_block(source, &all)}, visit, context);
@@ -287,47 +287,48 @@ static void count_source(const rp_source *source, double way, double samples, do
 }
 
 /* What a window does not inject is taken to stay in it, as a beam does. */
-static rp_source_count add_source(const rp_survey *survey, const rp_source *source, double samples)
+static rp_source_count add_source(const rp_particle_estimate *estimate, const rp_source *source,
+                                  double samples)
 {
     rp_source_count count = {.injected = source->config->continuous ? count_injected(source, samples) : 0.0};
-    double *counts = rp_allocate(survey->patch_count, sizeof *counts);
-    for (int place = 0; place < survey->place_count; place++) {
+    double *counts = rp_allocate(estimate->patch_count, sizeof *counts);
+    for (int place = 0; place < estimate->place_count; place++) {
         if (place == 0 || source->config->continuous)
-            count_source(source, place / fmax(survey->place_count - 1.0, 1.0), samples, counts);
+            count_source(source, place / fmax(estimate->place_count - 1.0, 1.0), samples, counts);
         double total = 0.0;
-        for (int64_t patch = 0; patch < survey->patch_count; patch++) {
-            survey->particles[place * survey->patch_count + patch] += counts[patch];
-            survey->listed[patch] += place == 0 && !rp_fills_cells(source->config) ? counts[patch] : 0.0;
+        for (int64_t patch = 0; patch < estimate->patch_count; patch++) {
+            estimate->particles[place * estimate->patch_count + patch] += counts[patch];
+            estimate->listed[patch] += place == 0 && !rp_fills_cells(source->config) ? counts[patch] : 0.0;
             count.most_in_patch = fmax(count.most_in_patch, counts[patch]);
             total += counts[patch];
         }
         count.initial = place == 0 ? total : count.initial;
         count.most = fmax(count.most, total);
-        count.mean += total / survey->place_count;
+        count.mean += total / estimate->place_count;
     }
     free(counts);
     return count;
 }
 
-rp_survey rp_survey_take(const rp_loader *loader)
+rp_particle_estimate rp_estimate_particles(const rp_loader *loader)
 {
-    rp_survey survey = {count_places(loader), rp_patch_count(&loader->plasma->config->grid), NULL, NULL,
-                        NULL};
-    survey.particles = rp_allocate(survey.place_count * survey.patch_count, sizeof *survey.particles);
-    survey.listed = rp_allocate(survey.patch_count, sizeof *survey.listed);
-    survey.sources = rp_allocate(loader->source_count, sizeof *survey.sources);
+    rp_particle_estimate estimate = {count_places(loader), rp_patch_count(&loader->plasma->config->grid),
+                                     NULL, NULL, NULL};
+    estimate.particles = rp_allocate(estimate.place_count * estimate.patch_count, sizeof *estimate.particles);
+    estimate.listed = rp_allocate(estimate.patch_count, sizeof *estimate.listed);
+    estimate.sources = rp_allocate(loader->source_count, sizeof *estimate.sources);
     double passes = 1.0;
     for (const rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++)
         if (rp_profile_varies(source, RP_DENSITY))
-            passes += source->config->continuous ? survey.place_count + 1 : 1;
+            passes += source->config->continuous ? estimate.place_count + 1 : 1;
     for (int i = 0; i < loader->source_count; i++)
-        survey.sources[i] = add_source(&survey, &loader->sources[i], SAMPLES / passes);
-    return survey;
+        estimate.sources[i] = add_source(&estimate, &loader->sources[i], SAMPLES / passes);
+    return estimate;
 }
 
-void rp_survey_release(const rp_survey *survey)
+void rp_release_estimate(const rp_particle_estimate *estimate)
 {
-    free(survey->particles);
-    free(survey->listed);
-    free(survey->sources);
+    free(estimate->particles);
+    free(estimate->listed);
+    free(estimate->sources);
 }

@@ -25,16 +25,16 @@ typedef struct {
     rp_records records;
     struct rp_list_entry *entries; /* by patch, bin and id */
     int64_t *patch_end;            /* [local patch] among the entries */
-} rp_held_list;
+} rp_local_list;
 
 typedef struct {
     const rp_plasma *plasma;
-    const rp_source_config *config;
+    const rp_source_spec *config;
     int species;
     philox4x64_key_t random_key;
     rp_sampled_profile *sampled[RP_SOURCE_PROFILES]; /* NULL where there is no file */
     rp_beam_file *file;
-    rp_held_list list;
+    rp_local_list list;
     rp_front front;
 } rp_source;
 
@@ -51,7 +51,7 @@ struct rp_loader {
 typedef struct {
     int64_t bin[3];
     double fraction[3];
-} rp_place;
+} rp_bin_position;
 
 /* Whose random numbers: those of a site in a cell of the lab, or of a place in a list. */
 typedef struct {
@@ -79,7 +79,7 @@ static inline double rp_rest_energy_of(const rp_source *source)
     return rp_rest_energy(source->plasma->config->species[source->species].massless);
 }
 
-static inline bool rp_is_within_bounds(const rp_source_config *config, const double position[3])
+static inline bool rp_is_within_bounds(const rp_source_spec *config, const double position[3])
 {
     for (int c = 0; c < 3; c++)
         if (!(position[c] >= config->lo[c] && position[c] < config->hi[c]))
@@ -94,7 +94,7 @@ void rp_refuse_value(const rp_source *source, const char *key, double value, con
 void rp_check_momentum(const rp_source *source, const char *key, double u, const double position[3]);
 
 /* Fills in a record, user attributes included. `grid` is the mesh's at `time`. */
-void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_place *place,
+void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_bin_position *place,
                      const double u[3], double weight, int64_t id, rp_record *record);
 
 /* Sets those of a record that has all else. */
@@ -162,18 +162,18 @@ typedef struct {
     const rp_influx *influx; /* or NULL */
 } rp_filling;
 
-static inline bool rp_fills_cells(const rp_source_config *config)
+static inline bool rp_fills_cells(const rp_source_spec *config)
 {
     return config->loading == RP_LOAD_LATTICE || config->loading == RP_LOAD_RANDOM;
 }
 
-static inline int64_t rp_particles_per_cell(const rp_source_config *config)
+static inline int64_t rp_particles_per_cell(const rp_source_spec *config)
 {
     return config->per_cell[0] * config->per_cell[1] * config->per_cell[2];
 }
 
 /* A position along a grid axis, such as a bound, in cells of the source's lattice. */
-static inline double rp_on_lattice(const rp_grid *grid, const rp_source_config *config, int axis,
+static inline double rp_on_lattice(const rp_grid *grid, const rp_source_spec *config, int axis,
                                    double position)
 {
     const double to_frame = rp_component_along(grid->dims, axis) == 2 ? 1.0 / config->stretch : 1.0;
@@ -204,7 +204,7 @@ typedef struct {
 
 /* Visits this rank's share of a sample of the particles in the domain. Each stands for so many of the list.
  */
-typedef void rp_list_visitor(const rp_source *source, const rp_listed *particle, const rp_place *place,
+typedef void rp_list_visitor(const rp_source *source, const rp_listed *particle, const rp_bin_position *place,
                              double stands_for, void *context);
 void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *context);
 /* Adds this rank's share of `counts` [patch id]. */
@@ -213,7 +213,7 @@ void rp_estimate_list(const rp_source *source, double *counts);
 void rp_distribute_list(rp_source *source, int64_t first_id);
 /* As rp_fill_bins, for a box within one patch. */
 void rp_take_listed(const rp_source *source, const rp_box *bins, rp_records *records);
-void rp_release_list(rp_held_list *list);
+void rp_release_list(rp_local_list *list);
 
 /* ---- beam.c ---- */
 
@@ -233,7 +233,7 @@ typedef struct {
 } rp_thin_features;
 
 /* The part of the lattice along a grid axis that is within the bounds, and that the run can reach. */
-void rp_find_extent(const rp_plasma_config *config, const rp_source_config *source, int axis, double *lo,
+void rp_find_extent(const rp_plasma_config *config, const rp_source_spec *source, int axis, double *lo,
                     double *hi);
 /* In a source whose density is no file. */
 rp_thin_features rp_find_thin_features(const rp_plasma_config *config, int species, int index);

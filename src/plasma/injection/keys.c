@@ -116,7 +116,7 @@ static void read_lattice(const rp_source_reader *reader)
 static void read_bounds(const rp_source_reader *reader, bool is_beam)
 {
     const rp_grid *grid = &reader->config->grid;
-    rp_source_config *source = reader->source;
+    rp_source_spec *source = reader->source;
     for (int axis = 0; axis < 3; axis++) {
         const int along = rp_component_along(grid->dims, axis);
         const bool is_cut = is_beam && axis < grid->dims && grid->periodic[axis];
@@ -157,7 +157,7 @@ void rp_read_profile_file(const rp_source_reader *reader, int which, const rp_ke
 
 static void read_randomness(const rp_source_reader *reader)
 {
-    rp_source_config *source = reader->source;
+    rp_source_spec *source = reader->source;
     rp_read_momenta(reader);
     source->is_quiet = (source->loading != RP_LOAD_LATTICE || source->distribution != RP_COLD) &&
                        rp_deck_switch(RP_SOURCE_KEY(reader, &keys[QUIET]));
@@ -165,7 +165,7 @@ static void read_randomness(const rp_source_reader *reader)
 
 static void read_plasma(const rp_source_reader *reader)
 {
-    rp_source_config *source = reader->source;
+    rp_source_spec *source = reader->source;
     const int profile = rp_read_choice(RP_SOURCE_KEY(reader, &keys[PROFILE]));
     if (profile == PROFILE_CONSTANT)
         source->profiles[RP_DENSITY] = rp_read_constant(RP_SOURCE_KEY(reader, &keys[DENSITY]));
@@ -205,7 +205,7 @@ static void note_lost(const rp_source_reader *reader)
 
 static void read_single(const rp_source_reader *reader)
 {
-    rp_source_config *source = reader->source;
+    rp_source_spec *source = reader->source;
     double *values = rp_deck_keep(reader->deck, rp_allocate(7, sizeof *values));
     rp_deck_reals(RP_SOURCE_KEY(reader, &keys[SINGLE_POSITION]), 3, values);
     rp_deck_reals(RP_SOURCE_KEY(reader, &keys[SINGLE_MOMENTUM]), 3, values + 3);
@@ -222,7 +222,7 @@ static void read_single(const rp_source_reader *reader)
 static void read_multiple(const rp_source_reader *reader)
 {
     enum { LISTS = WEIGHTS + 1 - POSITIONS };
-    rp_source_config *source = reader->source;
+    rp_source_spec *source = reader->source;
     double *lists[LISTS];
     int counts[LISTS];
     bool sound = true;
@@ -291,13 +291,13 @@ void rp_read_source_style(const rp_source_reader *reader, rp_beam_info *known)
         [STYLE_FILE] = {RP_LOAD_FILE, BEAM_FILE}};
     const int style = rp_deck_choice(RP_SOURCE_KEY(reader, &keys[STYLE]));
     *reader->source =
-        (rp_source_config){.loading = styles[style].loading,
-                           .prefix = rp_prefix_of(reader, &keys[styles[style].count_key]),
-                           .count_key = rp_deck_where(RP_SOURCE_KEY(reader, &keys[styles[style].count_key])),
-                           .stretch = 1.0,
-                           .per_cell = {1, 1, 1},
-                           .lo = {-INFINITY, -INFINITY, -INFINITY},
-                           .hi = {INFINITY, INFINITY, INFINITY}};
+        (rp_source_spec){.loading = styles[style].loading,
+                         .prefix = rp_prefix_of(reader, &keys[styles[style].count_key]),
+                         .count_key = rp_deck_where(RP_SOURCE_KEY(reader, &keys[styles[style].count_key])),
+                         .stretch = 1.0,
+                         .per_cell = {1, 1, 1},
+                         .lo = {-INFINITY, -INFINITY, -INFINITY},
+                         .hi = {INFINITY, INFINITY, INFINITY}};
     if (style == STYLE_FILE)
         inspect_beam_file(reader, known);
 }

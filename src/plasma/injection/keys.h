@@ -13,7 +13,7 @@ typedef struct {
     const rp_plasma_config *config;
     rp_species_config *species;
     const char *name; /* SPECIES.SOURCE, or the species' for the source that has no name of its own */
-    rp_source_config *source;
+    rp_source_spec *source;
 } rp_source_reader;
 
 /* Whose key counts: a source takes from its species what it does not set itself. */

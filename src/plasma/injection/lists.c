@@ -21,7 +21,7 @@ typedef struct rp_list_entry entry;
 
 static rp_listed deck_particle(const rp_source *source, int64_t index)
 {
-    const rp_source_config *config = source->config;
+    const rp_source_spec *config = source->config;
     rp_listed particle = {.weight = config->weight[index], .exists = true};
     for (int c = 0; c < 3; c++) {
         particle.position[c] = config->position[c][index];
@@ -34,7 +34,7 @@ static rp_listed deck_particle(const rp_source *source, int64_t index)
 static rp_listed file_particle(const rp_source *source, int64_t index, const double *columns, int64_t stride)
 {
     static const char *const names[] = {"x", "y", "z", "momentum", "momentum", "momentum", "weighting"};
-    const rp_source_config *config = source->config;
+    const rp_source_spec *config = source->config;
     const double mass = source->plasma->config->species[source->species].mass;
     rp_listed particle = {.weight = columns[RP_COLUMN_WEIGHT * stride]};
     for (int column = 0; column < RP_COLUMN_COUNT; column++) {
@@ -106,10 +106,10 @@ static double wrapped(double position, double lo, double hi)
 }
 
 /* Returns false for a particle beyond a wall, or one that does not exist. */
-static bool locate(const rp_plasma_config *config, const rp_listed *particle, rp_place *place)
+static bool locate(const rp_plasma_config *config, const rp_listed *particle, rp_bin_position *place)
 {
     const rp_grid *grid = &config->grid;
-    *place = (rp_place){{0}, {0}};
+    *place = (rp_bin_position){{0}, {0}};
     for (int axis = 0; particle->exists && axis < grid->dims; axis++) {
         double position = particle->position[rp_component_along(grid->dims, axis)];
         if (grid->periodic[axis])
@@ -139,7 +139,7 @@ void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *conte
         const int64_t count = rp_min(SAMPLE, total - first);
         make_particles(source, first, count, particles);
         for (int64_t i = 0; i < count; i++) {
-            rp_place place;
+            rp_bin_position place;
             if (locate(source->plasma->config, &particles[i], &place))
                 visit(source, &particles[i], &place, (double)rp_min(stretch, total - first) / (double)count,
                       context);
@@ -148,7 +148,7 @@ void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *conte
     free(particles);
 }
 
-static void count_in_patch(const rp_source *source, const rp_listed *particle, const rp_place *place,
+static void count_in_patch(const rp_source *source, const rp_listed *particle, const rp_bin_position *place,
                            double stands_for, void *counts)
 {
     (void)particle;
@@ -185,7 +185,7 @@ static void sort_patch(const rp_box *patch, entry *entries, int64_t count)
 }
 
 /* The order does not depend on who sent what. */
-static void index_list(const rp_mesh *mesh, rp_held_list *list)
+static void index_list(const rp_mesh *mesh, rp_local_list *list)
 {
     list->entries = rp_allocate(list->records.count, sizeof *list->entries);
     int64_t *next = list->patch_end = rp_allocate(mesh->patch_count + 1, sizeof *next);
@@ -208,9 +208,9 @@ static void index_list(const rp_mesh *mesh, rp_held_list *list)
 static void sort_out(rp_source *source, const rp_listed *particles, int64_t count, int64_t first_id,
                      rp_records *departures)
 {
-    const rp_mesh *mesh = source->plasma->mesh;
+    const rp_mesh *mesh = source->plasma->level.mesh;
     for (int64_t i = 0; i < count; i++) {
-        rp_place place;
+        rp_bin_position place;
         if (!locate(source->plasma->config, &particles[i], &place))
             continue;
         rp_record head;
@@ -227,20 +227,20 @@ void rp_distribute_list(rp_source *source, int64_t first_id)
     const rp_comm *comm = plasma->run->comm;
     const int64_t total = source->config->listed, batch = rp_min(BATCH, rp_divide_up(total, comm->size));
     rp_listed *particles = rp_allocate(batch, sizeof *particles);
-    rp_records departures = source->list.records = (rp_records){.size = plasma->departures.size};
+    rp_records departures = source->list.records = (rp_records){.size = plasma->level.departures.size};
     bool failed = false;
     for (int64_t done = 0; done < total && !failed; done += batch * comm->size) {
         const int64_t first = done + comm->rank * batch, count = rp_max(0, rp_min(batch, total - first));
         make_particles(source, first, count, particles);
         departures.count = 0;
         sort_out(source, particles, count, first_id + first, &departures);
-        rp_migration_start(plasma->migration, &departures);
+        rp_migration_start(plasma->level.migration, &departures);
         failed = plasma->run->error.status != RP_OK;
-        rp_records_append(&source->list.records, rp_migration_finish(plasma->migration, &failed));
+        rp_records_append(&source->list.records, rp_migration_finish(plasma->level.migration, &failed));
     }
     free(particles);
     free(departures.data);
-    index_list(plasma->mesh, &source->list);
+    index_list(plasma->level.mesh, &source->list);
 }
 
 static const entry *first_from(const entry *low, const entry *high, int64_t bin)
@@ -257,8 +257,8 @@ static const entry *first_from(const entry *low, const entry *high, int64_t bin)
 
 void rp_take_listed(const rp_source *source, const rp_box *bins, rp_records *records)
 {
-    const rp_mesh *mesh = source->plasma->mesh;
-    const rp_held_list *list = &source->list;
+    const rp_mesh *mesh = source->plasma->level.mesh;
+    const rp_local_list *list = &source->list;
     rp_record corner;
     rp_record_place(&corner, &mesh->grid, bins->lo);
     if (mesh->owner[corner.patch] != mesh->rank) /* the box is empty */
@@ -279,10 +279,10 @@ void rp_take_listed(const rp_source *source, const rp_box *bins, rp_records *rec
     }
 }
 
-void rp_release_list(rp_held_list *list)
+void rp_release_list(rp_local_list *list)
 {
     free(list->records.data);
     free(list->entries);
     free(list->patch_end);
-    *list = (rp_held_list){0};
+    *list = (rp_local_list){0};
 }

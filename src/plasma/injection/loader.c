@@ -119,7 +119,7 @@ rp_status rp_load_particles(rp_plasma *plasma)
             rp_distribute_list(source, load.fillings[i].first_id);
     }
     if (plasma->run->error.status == RP_OK)
-        plasma->kernels->load(plasma->pic, make_particles, &load);
+        plasma->kernels->load(plasma->level.pic, make_particles, &load);
     for (int i = 0; i < loader->source_count; i++)
         rp_release_list(&loader->sources[i].list);
     free(load.fillings);

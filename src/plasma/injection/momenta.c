@@ -112,7 +112,7 @@ static double spread_at(const rp_source *source, int c, const double position[3]
 void rp_draw_momentum(const rp_source *source, const rp_subject *subject, const double position[3],
                       double u[3])
 {
-    const rp_source_config *config = source->config;
+    const rp_source_spec *config = source->config;
     rp_mean_momentum(source, position, u);
     if (config->distribution == RP_COLD)
         return;

@@ -108,7 +108,7 @@ static void read_juttner(const rp_source_reader *reader)
         read_profiles(reader, RP_SPREAD, 1, &keys[form == FORM_PARSED ? THETA_FUNCTION : THETA]);
 }
 
-static bool has_spread(const rp_source_config *source)
+static bool has_spread(const rp_source_spec *source)
 {
     for (int which = RP_SPREAD; which < RP_SPREAD + 3; which++)
         if (source->profiles[which].constant != 0.0 || source->profiles[which].function.length ||

@@ -67,7 +67,7 @@ void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double 
                         &attributes[RP_FRACTION + grid->dims]);
 }
 
-void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_place *place,
+void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_bin_position *place,
                      const double u[3], double weight, int64_t id, rp_record *record)
 {
     const rp_plasma *plasma = source->plasma;

@@ -22,7 +22,7 @@ typedef struct {
     bool while_moving, at_rest;
 } flux_need;
 
-static flux_need need_at(const rp_plasma_config *config, int species, const rp_source_config *source,
+static flux_need need_at(const rp_plasma_config *config, int species, const rp_source_spec *source,
                          const double position[3])
 {
     const rp_window_config *window = &config->window;
@@ -45,7 +45,7 @@ static flux_need need_at(const rp_plasma_config *config, int species, const rp_s
 
 /* In the domain, and at ever greater distances ahead of it. A restart may change the length of the run, so
  * that must not matter. */
-static flux_need find_need(const rp_plasma_config *config, int species, const rp_source_config *source)
+static flux_need find_need(const rp_plasma_config *config, int species, const rp_source_spec *source)
 {
     const rp_grid *grid = &config->grid;
     flux_need need = {false, false};
@@ -67,7 +67,7 @@ static flux_need find_need(const rp_plasma_config *config, int species, const rp
 
 /* The plasma ahead is made all the same, so what the wall sends back is there twice. */
 static void check_leading_wall(rp_deck *deck, const rp_plasma_config *config, int species,
-                               const rp_source_config *source)
+                               const rp_source_spec *source)
 {
     const int axis = config->window.axis, side = config->window.velocity >= 0.0;
     double profiles[RP_SOURCE_PROFILES] = {0}, range[2];
@@ -84,7 +84,7 @@ static void check_leading_wall(rp_deck *deck, const rp_plasma_config *config, in
                        config->species[species].name);
 }
 
-static void read_source(rp_deck *deck, const rp_plasma_config *config, int species, rp_source_config *source)
+static void read_source(rp_deck *deck, const rp_plasma_config *config, int species, rp_source_spec *source)
 {
     check_leading_wall(deck, config, species, source);
     if (source->distribution == RP_COLD || !rp_is_open_to(config, species, config->window.velocity >= 0.0))
@@ -101,7 +101,7 @@ void rp_read_influx(rp_deck *deck, rp_plasma_config *config)
 {
     for (int index = 0; index < config->species_count && rp_deck_error_count(deck) == 0; index++) {
         const rp_species_config *species = &config->species[index];
-        for (rp_source_config *source = species->sources; source < species->sources + species->source_count;
+        for (rp_source_spec *source = species->sources; source < species->sources + species->source_count;
              source++)
             if (source->continuous && species->pushed)
                 read_source(deck, config, index, source);

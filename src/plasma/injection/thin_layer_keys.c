@@ -22,7 +22,7 @@ static bool loads_thin_layers(rp_deck *deck)
 }
 
 /* A drift that varies bends the bounds on the lattice, along the window's axis and the boost's. */
-static bool has_straight_bounds(const rp_plasma_config *config, const rp_source_config *source, int axis)
+static bool has_straight_bounds(const rp_plasma_config *config, const rp_source_spec *source, int axis)
 {
     for (int which = RP_MEAN; which < RP_SPREAD; which++)
         if (source->profiles[which].function.length || source->files[which].path)
@@ -33,7 +33,7 @@ static bool has_straight_bounds(const rp_plasma_config *config, const rp_source_
 
 /* Squeezes the source along the axes where its sites would miss the layer's charge. Returns whether its
  * bounds are less than a cell apart along any. */
-static bool squeeze(rp_deck *deck, const rp_plasma_config *config, rp_source_config *source)
+static bool squeeze(rp_deck *deck, const rp_plasma_config *config, rp_source_spec *source)
 {
     bool is_thin = false;
     for (int axis = 0; axis < config->grid.dims; axis++) {
@@ -71,7 +71,7 @@ static void report_layer(rp_deck *deck, const rp_plasma_config *config, const ch
 
 static void read_source(rp_deck *deck, const rp_plasma_config *config, int species, int index)
 {
-    rp_source_config *source = &config->species[species].sources[index];
+    rp_source_spec *source = &config->species[species].sources[index];
     const bool is_thin = squeeze(deck, config, source);
     if (source->files[RP_DENSITY].path || !(is_thin || source->profiles[RP_DENSITY].function.length))
         return;

@@ -264,7 +264,7 @@ static void examine_around(search *state, double place[3], int axis, double posi
 
 static void examine_numbers(search *state, double place[3], int axis)
 {
-    const rp_source_config *config = state->source->config;
+    const rp_source_spec *config = state->source->config;
     const rp_expression formula = config->profiles[RP_DENSITY].function;
     examine_around(state, place, axis,
                    config->lo[rp_component_along(state->source->plasma->config->grid.dims, axis)]);
@@ -294,7 +294,7 @@ static void scan_line(search *state, double place[3], int axis, double lo, doubl
 /* Lines along each axis find layers, and points find wires and drops. */
 static void search_region(search *state, const double lo[3], const double hi[3])
 {
-    const rp_source_config *config = state->source->config;
+    const rp_source_spec *config = state->source->config;
     const int dims = state->source->plasma->config->grid.dims;
     if (!(lo[0] < hi[0] && lo[1] < hi[1] && lo[2] < hi[2]))
         return;
@@ -341,7 +341,7 @@ rp_thin_features rp_find_thin_features(const rp_plasma_config *config, int speci
     return state.found;
 }
 
-void rp_find_extent(const rp_plasma_config *config, const rp_source_config *source, int axis, double *lo,
+void rp_find_extent(const rp_plasma_config *config, const rp_source_spec *source, int axis, double *lo,
                     double *hi)
 {
     const rp_grid *grid = &config->grid;

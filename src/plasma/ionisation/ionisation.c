@@ -77,7 +77,7 @@ static void turn_into_electron(const rp_plasma *plasma, int product, rp_record *
     id |= (uint64_t)attributes[plasma->species[record->species].level] << ID_BITS;
     memcpy(&attributes[RP_ID], &id, sizeof id);
     record->species = product;
-    rp_set_own_attributes(plasma, &plasma->mesh->grid, plasma->run->time, record);
+    rp_set_own_attributes(plasma, &plasma->level.mesh->grid, plasma->run->time, record);
 }
 
 void rp_ionise(rp_plasma *plasma)
@@ -90,10 +90,10 @@ void rp_ionise(rp_plasma *plasma)
         rp_fail(&plasma->run->error, RP_FAILED,
                 "ionisation needs particle ids below 2^%d, and there are more particles", ID_BITS);
     const uint64_t apart_from_others = (uint64_t)0x1041 << 48;
-    const rp_kick fields = {rp_felt_fields(plasma), plasma->run->time, 1.0, RP_NO_PUSH};
+    const rp_kick fields = {rp_gather_fields(plasma), plasma->run->time, 1.0, RP_NO_PUSH};
     rp_ionisation ionisation = {plasma->tunnelling, .seed = config->seed,
                                 .draw = apart_from_others + (uint64_t)plasma->run->step};
-    rp_records *born = &plasma->arrivals;
+    rp_records *born = &plasma->level.arrivals;
     born->count = 0;
     for (int species = 0; species < config->species_count; species++) {
         const rp_ionisation_config *own = &config->species[species].ionisation;
@@ -101,7 +101,7 @@ void rp_ionise(rp_plasma *plasma)
         if (!own->element)
             continue;
         ionisation.level_count = own->element + 1;
-        plasma->kernels->ionise(plasma->pic, species, &fields, &ionisation, born);
+        plasma->kernels->ionise(plasma->level.pic, species, &fields, &ionisation, born);
         ionisation.levels += ionisation.level_count;
         for (int64_t i = first; i < born->count; i++)
             turn_into_electron(plasma, own->product, rp_record_at(born, i));
@@ -109,5 +109,5 @@ void rp_ionise(rp_plasma *plasma)
     plasma->injected += born->count;
     rp_book_arrivals(plasma, RP_BY_IONISATION, born);
     if (born->count > 0)
-        plasma->kernels->settle(plasma->pic, born);
+        plasma->kernels->settle(plasma->level.pic, born);
 }

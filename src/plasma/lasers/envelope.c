@@ -73,7 +73,7 @@ static rp_complex *read_chunk(const rp_plasma *plasma, const rp_envelope_config 
 double rp_envelope_peak(const rp_plasma *plasma, const rp_envelope_config *config)
 {
     const rp_comm *comm = plasma->run->comm;
-    const int dims = plasma->mesh->grid.dims;
+    const int dims = plasma->level.mesh->grid.dims;
     const int64_t length = chunk_length(config, dims), times = config->file.shape[time_axis(&config->file)];
     const double bytes = rp_envelope_bytes(config, dims);
     double peak_squared = 0.0;
@@ -106,7 +106,7 @@ static void load(const rp_plasma *plasma, const rp_envelope_config *config, int6
 {
     rp_device *device = plasma->run->device;
     rp_envelope_release(plasma, envelope);
-    const rp_box box = chunk_from(config, plasma->mesh->grid.dims, first);
+    const rp_box box = chunk_from(config, plasma->level.mesh->grid.dims, first);
     rp_complex *values = read_chunk(plasma, config, &box, RP_FAILED);
     if (!values)
         return;
@@ -118,9 +118,9 @@ static void load(const rp_plasma *plasma, const rp_envelope_config *config, int6
 
 static bool rank_holds(const rp_plasma *plasma, int species)
 {
-    int64_t *counts = rp_allocate(plasma->mesh->patch_count, sizeof *counts), total = 0;
-    plasma->kernels->count(plasma->pic, species, counts);
-    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts), total = 0;
+    plasma->kernels->count(plasma->level.pic, species, counts);
+    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
         total += counts[patch];
     free(counts);
     return total > 0;

@@ -75,7 +75,7 @@ static double active_time(const rp_plasma_config *config, const rp_laser_config 
 /* Samples the pulse, so that a wrong e_max is refused at once. The step itself catches what this misses. */
 static void check_speed(const rp_plasma *plasma, const rp_laser_config *laser)
 {
-    const rp_sheet sheet = rp_sheet_of(laser, &plasma->mesh->grid);
+    const rp_sheet sheet = rp_sheet_of(laser, &plasma->level.mesh->grid);
     const double steps = ceil(active_time(plasma->config, laser) / plasma->config->dt),
                  stride = ceil(steps / CHECKED_TIMES);
     rp_box samples = {.hi = {1, 1, 1}};
@@ -145,7 +145,7 @@ rp_status rp_lasers_create(rp_plasma *plasma)
     const rp_plasma_config *config = plasma->config;
     rp_run *run = plasma->run;
     rp_lasers_create_empty(plasma);
-    rp_records records = {.size = plasma->departures.size};
+    rp_records records = {.size = plasma->level.departures.size};
     for (int laser = 0; laser < config->laser_count; laser++) {
         if (config->lasers[laser].kind == RP_PULSE_TABLE)
             check_envelope(plasma, &config->lasers[laser]);
@@ -155,7 +155,7 @@ rp_status rp_lasers_create(rp_plasma *plasma)
             rp_sheet_particles(plasma, &config->lasers[laser], laser, &records);
     }
     if (records.count)
-        plasma->kernels->settle(plasma->pic, &records);
+        plasma->kernels->settle(plasma->level.pic, &records);
     free(records.data);
     return rp_comm_agree(run->comm, &run->error);
 }
@@ -173,7 +173,7 @@ void rp_lasers_destroy(rp_plasma *plasma)
 /* The front gives WarpX's step. The margin keeps rounding from putting the antenna beyond the wall. */
 static bool is_reached(const rp_plasma *plasma, const rp_laser_config *laser, const rp_front *front)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const int axis = plasma->config->window.axis;
     const double margin = 1e-6 * grid->spacing[axis];
     const double position = laser->position[rp_component_along(grid->dims, axis)];
@@ -216,6 +216,6 @@ void rp_drive_antennas(rp_plasma *plasma)
         antenna.function = plasma->lasers[laser].function;
         if (antenna.kind == RP_PULSE_TABLE)
             antenna.table = rp_envelope_pulse(plasma, laser, &plasma->lasers[laser].envelope);
-        plasma->kernels->drive_antenna(plasma->pic, config->species_count + laser, &antenna);
+        plasma->kernels->drive_antenna(plasma->level.pic, config->species_count + laser, &antenna);
     }
 }

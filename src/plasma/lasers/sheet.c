@@ -92,7 +92,7 @@ void rp_sheet_particles(const rp_plasma *plasma, const rp_laser_config *placed, 
                         rp_records *records)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     const rp_sheet sheet = rp_sheet_of(placed, &mesh->grid);
     const double weight =
         RP_EPSILON0 * sheet.laser->peak_field / RP_ANTENNA_SPEED * sheet.spacing[0] * sheet.spacing[1];

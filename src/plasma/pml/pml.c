@@ -95,7 +95,7 @@ static int direction_of(int component, int part)
 
 static rp_piece_rule in_layer(const rp_plasma_config *config, int component, rp_place out, rp_place in)
 {
-    return (rp_piece_rule){.within = rp_zone_points(&config->grid, rp_solved_zone(config), component),
+    return (rp_piece_rule){.within = rp_region_points(&config->grid, rp_solved_region(config), component),
                            .hole = rp_undamped_points(config, component),
                            .out = out,
                            .in = in};
@@ -107,7 +107,7 @@ static rp_face_task plan_damping(const rp_plasma *plasma)
     for (int c = 0; c < 6; c++) {
         rules[c] = in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_SPLIT, c, 0});
         for (int part = 0; part < 2; part++)
-            set_factor(&plasma->mesh->grid, &rules[c], part, DAMPING, 1U << direction_of(c, part));
+            set_factor(&plasma->level.mesh->grid, &rules[c], part, DAMPING, 1U << direction_of(c, part));
     }
     rp_face_task task = rp_face_task_create(plasma, RP_PIECE_DAMP, rules, 6, 0, 0);
     task.op.waits = true;
@@ -133,7 +133,7 @@ static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
             (rp_piece){.step = {magnetic ? stage.step[c] : -stage.step[c], stage.step[a], stage.step[b]}};
         for (int term = 0; term < 4; term++)
             rule->pattern.weight[term] = stage.coefficient[c] * (is_wide ? stage.ckc[c][term] : 1.0);
-        if (plasma->mesh->grid.is_collocated) {
+        if (plasma->level.mesh->grid.is_collocated) {
             rule->in.offset = -rule->pattern.step[0];
             rule->pattern.step[0] *= 2;
             rule->pattern.weight[0] *= 0.5;
@@ -148,14 +148,15 @@ static rp_face_task plan_current_removal(const rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_halo halo = rp_deposit_halo(config, 3);
-    rp_zone reached = rp_zone_around(config, (int)rp_max(halo.reach_below, halo.reach_above) + halo.above);
+    rp_grid_region reached =
+        rp_region_around(config, (int)rp_max(halo.reach_below, halo.reach_above) + halo.above);
     /* An image of the current fills the layer, and that of absorbed charge goes deep into it. */
     if (rp_any_wall_keeps_particles(config) || rp_any_wall_carries_charge(config))
-        reached = rp_whole_zone();
+        reached = rp_unbounded_region();
     rp_piece_rule rules[3];
     for (int c = 0; c < 3; c++) {
         rules[c] = in_layer(config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_CURRENT, c, 0});
-        rules[c].within = rp_box_intersection(rules[c].within, rp_zone_points(&config->grid, reached, c));
+        rules[c].within = rp_box_intersection(rules[c].within, rp_region_points(&config->grid, reached, c));
         rules[c].hole = rp_driven_points(config, c);
         rules[c].pattern = (rp_piece){.weight = {1.0, 1.0}};
     }
@@ -166,7 +167,7 @@ static rp_face_task plan_current_removal(const rp_plasma *plasma)
  * equally among those whose axis exists. */
 static rp_face_task plan_driving(const rp_plasma *plasma)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const rp_field_op ampere = rp_ampere_op(plasma);
     rp_piece_rule rules[3];
     for (int c = 0; c < 3; c++) {
@@ -180,18 +181,19 @@ static rp_face_task plan_driving(const rp_plasma *plasma)
     return rp_face_task_create(plasma, RP_PIECE_DRIVE, rules, 3, rp_solver_margin(plasma->config) - 1, 1);
 }
 
-/* Clears what is in one zone and not in the other, in all ghosts too. */
-static rp_face_task plan_clearing(const rp_plasma *plasma, rp_face_field field, rp_zone within, rp_zone hole)
+/* Clears what is in one region and not in the other, in all ghosts too. */
+static rp_face_task plan_clearing(const rp_plasma *plasma, rp_face_field field, rp_grid_region within,
+                                  rp_grid_region hole)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const int count = field == RP_IN_SPLIT ? rp_split_count(plasma->config) : rp_field_count(plasma->config);
     rp_piece_rule rules[2 * RP_MOST_FIELDS];
     for (int c = 0; c < count; c++)
-        rules[c] = (rp_piece_rule){.within = rp_zone_points(grid, within, c),
-                                   .hole = rp_zone_points(grid, hole, c),
+        rules[c] = (rp_piece_rule){.within = rp_region_points(grid, within, c),
+                                   .hole = rp_region_points(grid, hole, c),
                                    .out = {field, c, 0},
                                    .in = {field, c, 0}};
-    const int ghosts = plasma->mesh->layout.ghosts;
+    const int ghosts = plasma->level.mesh->layout.ghosts;
     return rp_face_task_create(plasma, RP_PIECE_CLEAR, rules, count, ghosts, ghosts);
 }
 
@@ -201,10 +203,10 @@ static void plan_emptying(const rp_plasma *plasma, rp_face_task *tasks)
 {
     const rp_plasma_config *config = plasma->config;
     const int axis = config->window.axis, rear = config->window.velocity < 0.0;
-    rp_zone kept = rp_whole_zone();
-    kept.reach[axis][rear] = rp_undamped_zone(config).reach[axis][rear];
-    tasks[RP_CLEAR_BEHIND] = plan_clearing(plasma, RP_IN_FIELDS, rp_whole_zone(), kept);
-    tasks[RP_CLEAR_SPLIT_BEHIND] = plan_clearing(plasma, RP_IN_SPLIT, rp_whole_zone(), kept);
+    rp_grid_region kept = rp_unbounded_region();
+    kept.reach[axis][rear] = rp_undamped_region(config).reach[axis][rear];
+    tasks[RP_CLEAR_BEHIND] = plan_clearing(plasma, RP_IN_FIELDS, rp_unbounded_region(), kept);
+    tasks[RP_CLEAR_SPLIT_BEHIND] = plan_clearing(plasma, RP_IN_SPLIT, rp_unbounded_region(), kept);
 }
 
 /* The better way: a field that a shift takes a cell deeper is damped as if it had travelled there, and what
@@ -212,21 +214,21 @@ static void plan_emptying(const rp_plasma *plasma, rp_face_task *tasks)
 static void plan_receding(const rp_plasma *plasma, rp_face_task *tasks)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const int axis = config->window.axis, rear = config->window.velocity < 0.0;
     const int normal = rp_component_along(grid->dims, axis);
-    rp_zone kept = rp_whole_zone(), entered = rp_undamped_zone(config);
+    rp_grid_region kept = rp_unbounded_region(), entered = rp_undamped_region(config);
     kept.reach[axis][rear] = 0;
     entered.reach[axis][rear] = 2;
     rp_piece_rule damped[6], assigned[2];
     for (int c = 0; c < 6; c++) {
         const rp_place sum = {RP_IN_FIELDS, c, 0}, second = {RP_IN_SPLIT, c, 0};
         damped[c] = in_layer(config, c, sum, second);
-        damped[c].hole = rp_zone_points(grid, kept, c);
+        damped[c].hole = rp_region_points(grid, kept, c);
         for (int part = 0; part < 2; part++)
             set_factor(grid, &damped[c], part, LAST_CELL, 1U << normal);
         if (direction_of(c, 1) == normal)
-            assigned[c / 3] = (rp_piece_rule){.within = rp_zone_points(grid, entered, c),
+            assigned[c / 3] = (rp_piece_rule){.within = rp_region_points(grid, entered, c),
                                               .hole = damped[c].hole,
                                               .out = second,
                                               .in = sum,
@@ -244,9 +246,9 @@ static void plan_cutting(const rp_plasma *plasma, rp_face_task *tasks)
     const bool is_layer_ahead = config->faces[axis][front] == RP_FACE_PML && !config->pml.in_domain;
     const int depth = (int)rp_max(rp_max(EMPTIED_CELLS, config->spectral.layer_guards[axis]),
                                   rp_window_largest_shift(config));
-    const rp_zone emptied =
-        is_layer_ahead && !config->pml.is_emptied ? rp_zone_around(config, depth) : rp_whole_zone();
-    rp_zone behind = rp_whole_zone();
+    const rp_grid_region emptied =
+        is_layer_ahead && !config->pml.is_emptied ? rp_region_around(config, depth) : rp_unbounded_region();
+    rp_grid_region behind = rp_unbounded_region();
     behind.reach[axis][front] = 0;
     tasks[RP_CLEAR_AHEAD] = plan_clearing(plasma, RP_IN_FIELDS, emptied, behind);
     tasks[RP_CLEAR_SPLIT_AHEAD] = plan_clearing(plasma, RP_IN_SPLIT, emptied, behind);
@@ -261,8 +263,8 @@ static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
     if (!has_layer || !config->window.continues_fields)
         plan_cutting(plasma, tasks);
     if (has_layer && (config->pml.in_domain || config->window.continues_fields)) {
-        const rp_zone undamped = rp_undamped_zone(config);
-        rp_zone behind = rp_whole_zone();
+        const rp_grid_region undamped = rp_undamped_region(config);
+        rp_grid_region behind = rp_unbounded_region();
         behind.reach[axis][front] =
             undamped.reach[axis][front] - 2 * (int64_t)rp_window_largest_shift(config);
         tasks[RP_CLEAR_SPLIT_ENTERED] = plan_clearing(plasma, RP_IN_SPLIT, undamped, behind);
@@ -277,7 +279,7 @@ void rp_plan_pml(const rp_plasma *plasma)
 {
     rp_open_faces *faces = plasma->open_faces;
     faces->tasks[RP_CLEAR_LAYER] =
-        plan_clearing(plasma, RP_IN_FIELDS, rp_whole_zone(), rp_undamped_zone(plasma->config));
+        plan_clearing(plasma, RP_IN_FIELDS, rp_unbounded_region(), rp_undamped_region(plasma->config));
     if (plasma->config->window.moves)
         plan_window(plasma, faces->tasks);
     if (plasma->config->solver == RP_SOLVER_PSATD)
@@ -286,7 +288,7 @@ void rp_plan_pml(const rp_plasma *plasma)
     faces->tasks[RP_SPLIT_E] = plan_splitting(plasma, false);
     faces->tasks[RP_SPLIT_B] = plan_splitting(plasma, true);
     faces->tasks[RP_DAMP] = plan_damping(plasma);
-    if (plasma->current)
+    if (plasma->level.current)
         faces->tasks[RP_CORRECT_CURRENT] =
             plasma->config->pml.has_particles ? plan_driving(plasma) : plan_current_removal(plasma);
 }

@@ -12,15 +12,15 @@ void rp_mean_velocity(const rp_plasma *plasma, int species, double beta[3])
 {
     const rp_particle_reduction reduction = {
         .kind = RP_PARTICLES_VELOCITIES, .rest_energy = rp_rest_energy(plasma->species[species].massless)};
-    const int terms = rp_particle_terms(reduction.kind).count, patches = plasma->mesh->patch_count;
+    const int terms = rp_particle_terms(reduction.kind).count, patches = plasma->level.mesh->patch_count;
     double *results = rp_allocate((int64_t)patches * terms, sizeof *results),
            *column = rp_allocate(patches, sizeof *column);
     double sums[RP_MAX_TERMS] = {0.0};
-    plasma->kernels->reduce_particles(plasma->pic, species, &(rp_kick){0}, &reduction, results);
+    plasma->kernels->reduce_particles(plasma->level.pic, species, &(rp_kick){0}, &reduction, results);
     for (int term = 0; term < terms; term++) {
         for (int patch = 0; patch < patches; patch++)
             column[patch] = results[patch * terms + term];
-        sums[term] = rp_sum_over_patches(plasma->run->comm, plasma->mesh, column);
+        sums[term] = rp_sum_over_patches(plasma->run->comm, plasma->level.mesh, column);
     }
     for (int c = 0; c < 3; c++)
         beta[c] = sums[c] / fmax(sums[3], 1.0);
@@ -65,7 +65,7 @@ void rp_start_rigid_beams(rp_plasma *plasma)
         plasma->mean_speeds[species] = beta[2];
         if (rp_is_boosted(config)) {
             const rp_steering remap = steering_of(plasma, species, RP_STEER_REMAP);
-            plasma->kernels->steer(plasma->pic, species, &remap);
+            plasma->kernels->steer(plasma->level.pic, species, &remap);
             any_moved = true;
         }
     }
@@ -77,7 +77,7 @@ void rp_start_rigid_beams(rp_plasma *plasma)
 bool rp_find_steering(const rp_plasma *plasma, int species, rp_steering *steering)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const bool is_antenna = species >= config->species_count, is_pushed = plasma->species[species].pushed;
     *steering = steering_of(plasma, species,
                             is_antenna  ? RP_STEER_ANTENNA

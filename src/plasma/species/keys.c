@@ -151,7 +151,7 @@ static rp_source_reader *list_sources(rp_deck *deck, const rp_plasma_config *con
     const char **names = rp_read_names(deck, &keys[SOURCES], species->name, "<source>", "_", &named);
     const int own = named == 0 || rp_has_own_source(deck, species->name) ? 1 : 0;
     *count = own + named;
-    rp_source_config *sources = rp_deck_keep(deck, rp_allocate(*count, sizeof *sources));
+    rp_source_spec *sources = rp_deck_keep(deck, rp_allocate(*count, sizeof *sources));
     rp_source_reader *readers = rp_allocate(*count, sizeof *readers);
     for (int i = 0; i < *count; i++) {
         const char *name =
@@ -171,7 +171,7 @@ static double read_gaussian_below(rp_deck *deck, const rp_profile *theta)
 
 static void read_source(const rp_source_reader *reader)
 {
-    rp_source_config *source = reader->source;
+    rp_source_spec *source = reader->source;
     const char *species = reader->species->name;
     source->continuous = reader->config->window.moves &&
                          (source->loading == RP_LOAD_LATTICE || source->loading == RP_LOAD_RANDOM) &&
@@ -227,7 +227,7 @@ static bool draws_random_numbers(const rp_plasma_config *config)
 {
     for (int i = 0; i < config->species_count; i++)
         for (int n = 0; n < config->species[i].source_count; n++) {
-            const rp_source_config *source = &config->species[i].sources[n];
+            const rp_source_spec *source = &config->species[i].sources[n];
             if (source->loading == RP_LOAD_RANDOM || source->loading == RP_LOAD_BEAM ||
                 source->distribution != RP_COLD || config->species[i].ionisation.element)
                 return true;

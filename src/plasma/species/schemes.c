@@ -102,14 +102,14 @@ static void read_cherenkov_filter(rp_deck *deck, rp_plasma_config *config)
         return;
     if (rp_risks_cherenkov(config) && !rp_is_galilean(config))
         rp_deck_choose_default(deck, &keys[CHERENKOV], NULL);
-    config->corrects_cherenkov = rp_deck_switch(deck, &keys[CHERENKOV], NULL);
+    config->has_nci_filter = rp_deck_switch(deck, &keys[CHERENKOV], NULL);
     const bool is_tabulated =
         config->solver != RP_SOLVER_PSATD &&
         (config->gather == RP_GATHER_GALERKIN || config->field_centring[config->grid.dims - 1] == 2);
-    if (!config->corrects_cherenkov || is_tabulated)
+    if (!config->has_nci_filter || is_tabulated)
         return;
     rp_deck_choose_default(deck, &keys[MATCHES], NULL);
-    config->matches_cherenkov_filter = rp_deck_switch(deck, &keys[MATCHES], NULL);
+    config->matches_nci_filter = rp_deck_switch(deck, &keys[MATCHES], NULL);
 }
 
 static void read_deposit(rp_deck *deck, rp_plasma_config *config)

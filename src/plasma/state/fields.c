@@ -51,10 +51,10 @@ static rp_box points_of(const rp_mesh *mesh, int patch, int below, int above)
 
 static patch_field field_of(const rp_plasma *plasma, int kind, int patch)
 {
-    double *const fields[FIELD_KINDS] = {plasma->fields, plasma->split, plasma->current,
-                                         plasma->spare_current, plasma->nodal_fields};
-    const rp_mesh *mesh = kind == SPLIT && plasma->split ? plasma->open_faces->mesh : plasma->mesh;
-    const int64_t id = plasma->mesh->patches[patch];
+    double *const fields[FIELD_KINDS] = {plasma->level.fields, plasma->split, plasma->level.current,
+                                         plasma->level.current_buffer, plasma->level.nodal_fields};
+    const rp_mesh *mesh = kind == SPLIT && plasma->split ? plasma->open_faces->mesh : plasma->level.mesh;
+    const int64_t id = plasma->level.mesh->patches[patch];
     const int ghosts = mesh->layout.ghosts;
     patch_field field = {plasma->run->device, &mesh->layout,
                          .components = components_of(plasma->config, kind)};
@@ -63,8 +63,9 @@ static patch_field field_of(const rp_plasma *plasma, int kind, int patch)
     field.storage =
         fields[kind] + rp_field_index(field.layout, mesh->local_index[id], -ghosts, -ghosts, -ghosts);
     /* The ghosts of the current were summed in another order than their originals, and output reads them. */
-    field.saved = kind == CURRENT ? points_of(plasma->mesh, patch, rp_solver_margin(plasma->config) - 1, 1)
-                                  : points_of(plasma->mesh, patch, 0, 0);
+    field.saved = kind == CURRENT
+                      ? points_of(plasma->level.mesh, patch, rp_solver_margin(plasma->config) - 1, 1)
+                      : points_of(plasma->level.mesh, patch, 0, 0);
     return field;
 }
 
@@ -160,7 +161,7 @@ static rp_box valid_points(const rp_plasma *plasma, int patch)
     rp_halo halo = rp_field_halo(plasma->config);
     *(plasma->config->window.velocity < 0.0 ? &halo.below : &halo.above) -=
         rp_window_largest_shift(plasma->config);
-    rp_box points = points_of(plasma->mesh, patch, halo.below, halo.above);
+    rp_box points = points_of(plasma->level.mesh, patch, halo.below, halo.above);
     for (int axis = 0; axis < 3; axis++) {
         points.lo[axis] -= halo.further[axis];
         points.hi[axis] += halo.further[axis];
@@ -171,9 +172,9 @@ static rp_box valid_points(const rp_plasma *plasma, int patch)
 /* A patch's part of the rim at the low or the high end. */
 static rp_box rim_of(const rp_plasma *plasma, int patch, int side)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
-    const int axis = plasma->mesh->window_axis;
-    const int64_t first = rp_patch_box(grid, plasma->mesh->patches[patch]).lo[axis];
+    const rp_grid *grid = &plasma->level.mesh->grid;
+    const int axis = plasma->level.mesh->window_axis;
+    const int64_t first = rp_patch_box(grid, plasma->level.mesh->patches[patch]).lo[axis];
     const int64_t depth = rp_window_largest_shift(plasma->config) + 1;
     rp_box end = rp_unbounded_box();
     if (side == 0)
@@ -241,11 +242,11 @@ static void put_rim(const rp_plasma *plasma, int patch, const double *rows, int6
 void rp_resume_fields(rp_plasma *plasma)
 {
     const rp_restoring *restoring = plasma->restoring;
-    rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields);
-    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+    rp_exchange_run(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
+    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
         if (restoring->rim_counts[patch])
             put_rim(plasma, patch, restoring->rims[patch], restoring->rim_counts[patch]);
-    rp_update_nodal_fields(plasma);
+    rp_update_gather_fields(plasma);
 }
 
 static void list_field(rp_plasma *plasma, int kind, const char *name, const char *columns)
@@ -278,7 +279,7 @@ void rp_list_fields(rp_plasma *plasma)
         list_field(plasma, SPLIT, "fields/split",
                    plasma->config->pml.cleans ? "the second parts of Ex Ey Ez Bx By Bz F G, then the third"
                                               : "the second parts of Ex Ey Ez Bx By Bz");
-    if (plasma->current)
+    if (plasma->level.current)
         list_field(plasma, CURRENT, "fields/current", "jx jy jz");
 }
 
@@ -287,7 +288,7 @@ void rp_release_fields(const rp_plasma *plasma, int patch)
     for (int kind = 0; kind < FIELD_KINDS; kind++) {
         const patch_field field = field_of(plasma, kind, patch);
         for (int c = 0; field.storage && c < field.components; c++)
-            plasma->kernels->storage(plasma->pic)
+            plasma->kernels->storage(plasma->level.pic)
                 ->release_values(field.storage + c * field.layout->component_stride,
                                  field.layout->patch_stride);
     }

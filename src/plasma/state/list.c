@@ -13,7 +13,7 @@
 
 void rp_add_shared(rp_plasma *plasma, rp_shared_item item)
 {
-    rp_state_list *list = plasma->list;
+    rp_plasma_state *list = plasma->list;
     list->state.shared = list->shared =
         rp_reserve(list->shared, &list->shared_capacity, list->state.shared_count + 1, sizeof item);
     list->shared[list->state.shared_count++] = item;
@@ -21,7 +21,7 @@ void rp_add_shared(rp_plasma *plasma, rp_shared_item item)
 
 void rp_add_patch_item(rp_plasma *plasma, rp_patch_item item, int index, int part)
 {
-    rp_state_list *list = plasma->list;
+    rp_plasma_state *list = plasma->list;
     rp_item_context *context = item.context = rp_allocate(1, sizeof *context);
     *context = (rp_item_context){plasma, index, part};
     list->state.patch_items = list->patch_items = rp_reserve(list->patch_items, &list->patch_item_capacity,
@@ -31,7 +31,7 @@ void rp_add_patch_item(rp_plasma *plasma, rp_patch_item item, int index, int par
 
 void rp_forget_list(rp_plasma *plasma)
 {
-    rp_state_list *list = plasma->list;
+    rp_plasma_state *list = plasma->list;
     if (!list)
         return;
     for (int i = 0; i < list->state.shared_count; i++)
@@ -55,16 +55,16 @@ void rp_forget_list(rp_plasma *plasma)
 const rp_state *rp_list_work(rp_plasma *plasma)
 {
     rp_forget_list(plasma);
-    rp_state_list *list = plasma->list = rp_allocate(1, sizeof *list);
+    rp_plasma_state *list = plasma->list = rp_allocate(1, sizeof *list);
     list->particles = rp_allocate(plasma->model.species_count, sizeof *list->particles);
     list->work = rp_count_work(plasma);
-    list->state = (rp_state){.mesh = plasma->mesh, .work = list->work};
+    list->state = (rp_state){.mesh = plasma->level.mesh, .work = list->work};
     return &list->state;
 }
 
 static void list_window(rp_plasma *plasma)
 {
-    rp_mesh *mesh = plasma->mesh;
+    rp_mesh *mesh = plasma->level.mesh;
     const int axis = mesh->window_axis;
     rp_add_shared(plasma,
                   (rp_shared_item){rp_format("window/position"), &plasma->window.position, .count = 1});
@@ -79,7 +79,7 @@ static void list_window(rp_plasma *plasma)
 static void release_patch(void *context, int patch)
 {
     const rp_plasma *plasma = context;
-    plasma->kernels->storage(plasma->pic)->release_particles(plasma->pic, patch);
+    plasma->kernels->storage(plasma->level.pic)->release_particles(plasma->level.pic, patch);
     rp_release_fields(plasma, patch);
 }
 
@@ -89,8 +89,10 @@ const rp_state *rp_list_state(rp_plasma *plasma)
     if (plasma->config->window.moves)
         list_window(plasma);
     if (rp_is_galilean(plasma->config)) {
-        rp_add_shared(plasma, (rp_shared_item){rp_format("grid/lo"), plasma->mesh->grid.lo, .count = 3});
-        rp_add_shared(plasma, (rp_shared_item){rp_format("grid/hi"), plasma->mesh->grid.hi, .count = 3});
+        rp_add_shared(plasma,
+                      (rp_shared_item){rp_format("grid/lo"), plasma->level.mesh->grid.lo, .count = 3});
+        rp_add_shared(plasma,
+                      (rp_shared_item){rp_format("grid/hi"), plasma->level.mesh->grid.hi, .count = 3});
     }
     for (int species = 0; species < plasma->config->species_count; species++)
         if (plasma->config->species[species].rigid.is_rigid)
@@ -112,14 +114,15 @@ const rp_state *rp_list_state(rp_plasma *plasma)
     rp_list_scraped(plasma);
     rp_list_snapshots(plasma);
     rp_state *state = &plasma->list->state;
-    state->release_patch = plasma->kernels->storage(plasma->pic)->release_particles ? release_patch : NULL;
+    state->release_patch =
+        plasma->kernels->storage(plasma->level.pic)->release_particles ? release_patch : NULL;
     state->context = plasma;
     return state;
 }
 
 void rp_start_restoring(rp_plasma *plasma)
 {
-    const int patches = plasma->mesh->patch_count;
+    const int patches = plasma->level.mesh->patch_count;
     plasma->restoring = rp_allocate(1, sizeof *plasma->restoring);
     *plasma->restoring =
         (rp_restoring){rp_allocate(patches, sizeof(bool)), rp_allocate(patches, sizeof(double *)),
@@ -131,7 +134,7 @@ void rp_end_restoring(rp_plasma *plasma)
     rp_restoring *restoring = plasma->restoring;
     if (!restoring)
         return;
-    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
         free(restoring->rims[patch]);
     free(restoring->rims);
     free(restoring->rim_counts);

@@ -15,14 +15,14 @@ typedef struct {
     rp_records records;
 } rp_particle_batch_cache;
 
-typedef struct rp_state_list {
+typedef struct rp_plasma_state {
     rp_state state;
     rp_shared_item *shared;
     rp_patch_item *patch_items;
     int64_t shared_capacity, patch_item_capacity;
     double *work;
     rp_particle_batch_cache *particles; /* [the model's species] */
-} rp_state_list;
+} rp_plasma_state;
 
 /* What is known only between create_empty and resume. */
 typedef struct rp_restoring {

@@ -22,12 +22,12 @@ static void fetch_batch(const rp_plasma *plasma, int species, int patch, rp_part
     const int64_t limit = plasma->run->device->is_host ? 0 : GPU_BATCH;
     batch->first = patch;
     batch->end = patch + 1;
-    while (batch->end < plasma->mesh->patch_count &&
+    while (batch->end < plasma->level.mesh->patch_count &&
            batch->before[batch->end + 1] - batch->before[patch] < limit)
         batch->end++;
     batch->records.size = rp_record_size(plasma->model.attribute_count);
     batch->records.count = 0;
-    plasma->kernels->copy_out(plasma->pic, species, &(rp_kick){0}, NULL, batch->first, batch->end,
+    plasma->kernels->copy_out(plasma->level.pic, species, &(rp_kick){0}, NULL, batch->first, batch->end,
                               &batch->records);
 }
 
@@ -43,7 +43,7 @@ static void save_particles(void *context, int patch, void *rows)
     if (patch < batch->first || patch >= batch->end)
         fetch_batch(plasma, item->index, patch, batch);
     const int64_t first = batch->before[patch] - batch->before[batch->first];
-    const rp_box box = rp_patch_box(&plasma->mesh->grid, plasma->mesh->patches[patch]);
+    const rp_box box = rp_patch_box(&plasma->level.mesh->grid, plasma->level.mesh->patches[patch]);
 #pragma omp parallel for schedule(static) if (count > ROWS_WORTH_THREADS)
     for (int64_t i = 0; i < count; i++) {
         const rp_record *record = rp_record_at(&batch->records, first + i);
@@ -79,7 +79,7 @@ static bool restore_particles(void *context, int patch, const void *rows, int64_
 {
     const rp_item_context *item = context;
     const rp_plasma *plasma = item->plasma;
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     const int64_t attributes = plasma->model.attribute_count;
     const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
     rp_records records = {.size = rp_record_size((int)attributes)};
@@ -93,9 +93,9 @@ static bool restore_particles(void *context, int patch, const void *rows, int64_
         memcpy(rp_record_attributes(record), row + 1, (size_t)attributes * sizeof *row);
         fits = place_record(&mesh->grid, &box, row[0], record) && fits;
     }
-    fits = fits &&
-           plasma->kernels->storage(plasma->pic)
-               ->restore(plasma->pic, item->index, patch, &records, plasma->restoring->is_arranged[patch]);
+    fits = fits && plasma->kernels->storage(plasma->level.pic)
+                       ->restore(plasma->level.pic, item->index, patch, &records,
+                                 plasma->restoring->is_arranged[patch]);
     free(records.data);
     return fits;
 }
@@ -103,29 +103,30 @@ static bool restore_particles(void *context, int patch, const void *rows, int64_
 static int64_t count_arrangement(void *context, int patch)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
-    return plasma->kernels->storage(plasma->pic)->save_arrangement(plasma->pic, patch, NULL);
+    return plasma->kernels->storage(plasma->level.pic)->save_arrangement(plasma->level.pic, patch, NULL);
 }
 
 static void save_arrangement(void *context, int patch, void *rows)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
-    plasma->kernels->storage(plasma->pic)->save_arrangement(plasma->pic, patch, rows);
+    plasma->kernels->storage(plasma->level.pic)->save_arrangement(plasma->level.pic, patch, rows);
 }
 
 static bool restore_arrangement(void *context, int patch, const void *rows, int64_t count)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
     plasma->restoring->is_arranged[patch] = true;
-    return plasma->kernels->storage(plasma->pic)->restore_arrangement(plasma->pic, patch, rows, count);
+    return plasma->kernels->storage(plasma->level.pic)
+        ->restore_arrangement(plasma->level.pic, patch, rows, count);
 }
 
 void rp_list_particles(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_pic_storage *storage = plasma->kernels->storage(plasma->pic);
+    const rp_pic_storage *storage = plasma->kernels->storage(plasma->level.pic);
     if (storage->arrangement && plasma->model.species_count) {
         const rp_patch_item item = {.name = rp_format("arrangement/%s", storage->arrangement),
-                                    .width = storage->arrangement_width(plasma->pic),
+                                    .width = storage->arrangement_width(plasma->level.pic),
                                     .columns = "integers: how the back end had laid out the particles",
                                     .is_optional = true,
                                     .count = count_arrangement,
@@ -135,9 +136,9 @@ void rp_list_particles(rp_plasma *plasma)
     }
     for (int species = 0; species < plasma->model.species_count; species++) {
         int64_t *before = plasma->list->particles[species].before =
-            rp_allocate(plasma->mesh->patch_count + 1, sizeof *before);
-        plasma->kernels->count(plasma->pic, species, before + 1);
-        for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+            rp_allocate(plasma->level.mesh->patch_count + 1, sizeof *before);
+        plasma->kernels->count(plasma->level.pic, species, before + 1);
+        for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
             before[patch + 1] += before[patch];
         const int laser = species - config->species_count;
         const rp_patch_item item = {

@@ -36,7 +36,7 @@ void rp_carrier_create(rp_plasma *plasma)
     if (!rp_any_wall_carries_charge(plasma->config))
         return;
     plasma->carrier = rp_allocate(1, sizeof *plasma->carrier);
-    plasma->carrier->noted.size = plasma->departures.size;
+    plasma->carrier->noted.size = plasma->level.departures.size;
 }
 
 void rp_carrier_destroy(const rp_plasma *plasma)
@@ -102,7 +102,7 @@ static void note(const rp_plasma *plasma, const rp_stray *stray, const int64_t b
     if (value == 0.0)
         return;
     rp_record *record = memcpy(rp_records_extend(noted, 1), stray->record, noted->size);
-    rp_record_place(record, &plasma->mesh->grid, bin);
+    rp_record_place(record, &plasma->level.mesh->grid, bin);
     rp_record_attributes(record)[NORMAL] = axis;
     rp_record_attributes(record)[IS_CHARGE] = is_charge;
     rp_record_attributes(record)[VALUE] = value;
@@ -149,8 +149,8 @@ static int compare_footprints(const void *first, const void *second)
 static footprint footprint_of(const rp_plasma *plasma, const rp_record *record)
 {
     const double *attributes = rp_record_attributes(record);
-    const int dims = plasma->mesh->grid.dims, normal = (int)attributes[NORMAL];
-    footprint mark = {.place = 3 * (int64_t)plasma->mesh->local_index[record->patch] +
+    const int dims = plasma->level.mesh->grid.dims, normal = (int)attributes[NORMAL];
+    footprint mark = {.place = 3 * (int64_t)plasma->level.mesh->local_index[record->patch] +
                                (attributes[IS_CHARGE] != 0.0 ? 1 : rp_component_along(dims, normal)),
                       .value = attributes[VALUE]};
     for (int axis = 0; axis < 3; axis++) {
@@ -166,7 +166,7 @@ static footprint footprint_of(const rp_plasma *plasma, const rp_record *record)
 static const footprint *enclose(const rp_plasma *plasma, const footprint *first, const footprint *end,
                                 rp_piece *piece)
 {
-    const rp_layout *layout = &plasma->mesh->layout;
+    const rp_layout *layout = &plasma->level.mesh->layout;
     const footprint *mark = first;
     rp_box box = first->points;
     for (; mark < end && mark->place == first->place; mark++)
@@ -203,7 +203,7 @@ static rp_piece_op saving_op(const rp_plasma *plasma, double *deposits, rp_piece
     rp_device *device = plasma->run->device;
     const size_t value_bytes = (size_t)list.volume * sizeof(double),
                  piece_bytes = (size_t)list.count * sizeof(rp_piece),
-                 start_bytes = (size_t)(plasma->mesh->patch_count + 1) * sizeof(int);
+                 start_bytes = (size_t)(plasma->level.mesh->patch_count + 1) * sizeof(int);
     if (value_bytes + piece_bytes + start_bytes > self->buffer_bytes) {
         device->release(device, self->buffer);
         self->buffer_bytes = 2 * (value_bytes + piece_bytes + start_bytes);
@@ -213,7 +213,7 @@ static rp_piece_op saving_op(const rp_plasma *plasma, double *deposits, rp_piece
          *starts = self->buffer + value_bytes + piece_bytes;
     device->upload(device, pieces, list.pieces, piece_bytes);
     device->upload(device, starts, list.patch_start, start_bytes);
-    const int *stride = plasma->mesh->layout.stride;
+    const int *stride = plasma->level.mesh->layout.stride;
     return (rp_piece_op){RP_PIECE_SAVE,
                          {pieces, starts, list.count, list.volume},
                          {stride[0], stride[1], stride[2]},
@@ -227,7 +227,7 @@ static void add_to_pieces(const rp_plasma *plasma, double *deposits, rp_piece_li
     rp_device *device = plasma->run->device;
     rp_piece_op op = saving_op(plasma, deposits, list);
     double *values = rp_allocate(list.volume, sizeof *values);
-    plasma->kernels->apply(plasma->pic, &(rp_field_op){.pieces = &op}, 1);
+    plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.pieces = &op}, 1);
     device->download(device, values, op.in, (size_t)list.volume * sizeof *values);
     for (int64_t i = 0, piece = 0; i < count; i++) {
         piece += i > 0 && marks[i].place != marks[i - 1].place;
@@ -235,13 +235,13 @@ static void add_to_pieces(const rp_plasma *plasma, double *deposits, rp_piece_li
     }
     device->upload(device, op.in, values, (size_t)list.volume * sizeof *values);
     op.kind = RP_PIECE_RESTORE;
-    plasma->kernels->apply(plasma->pic, &(rp_field_op){.pieces = &op}, 1);
+    plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.pieces = &op}, 1);
     free(values);
 }
 
 static void add_footprints(const rp_plasma *plasma, double *deposits, const footprint *marks, int64_t count)
 {
-    const int patches = plasma->mesh->patch_count;
+    const int patches = plasma->level.mesh->patch_count;
     rp_piece *pieces = rp_allocate(3 * (int64_t)patches, sizeof *pieces);
     int *starts = rp_allocate(patches + 1, sizeof *starts);
     rp_piece_list list = {.pieces = pieces, .patch_start = starts};
@@ -262,8 +262,8 @@ static void add_footprints(const rp_plasma *plasma, double *deposits, const foot
 
 void rp_deposit_carried(const rp_plasma *plasma)
 {
-    rp_migration_start(plasma->migration, &plasma->carrier->noted);
-    const rp_records *records = rp_migration_finish(plasma->migration, &(bool){false});
+    rp_migration_start(plasma->level.migration, &plasma->carrier->noted);
+    const rp_records *records = rp_migration_finish(plasma->level.migration, &(bool){false});
     plasma->carrier->noted.count = 0;
     footprint *marks = rp_allocate(records->count, sizeof *marks);
     for (int is_charge = 0; is_charge < 2; is_charge++) {
@@ -274,7 +274,8 @@ void rp_deposit_carried(const rp_plasma *plasma)
         if (count == 0)
             continue;
         qsort(marks, (size_t)count, sizeof *marks, compare_footprints);
-        add_footprints(plasma, is_charge ? plasma->spare_charges : plasma->spare_current, marks, count);
+        add_footprints(plasma, is_charge ? plasma->level.charge_buffer : plasma->level.current_buffer, marks,
+                       count);
     }
     free(marks);
 }

@@ -47,14 +47,15 @@ static double *fraction_of(const rp_stray *stray, int axis)
 static double *momentum_along(const rp_plasma *plasma, const rp_stray *stray, int axis)
 {
     return &rp_record_attributes(
-        stray->record)[RP_MOMENTUM + rp_component_along(plasma->mesh->grid.dims, axis)];
+        stray->record)[RP_MOMENTUM + rp_component_along(plasma->level.mesh->grid.dims, axis)];
 }
 
 /* 0 or 1 for the wall beyond which the particle is, or INSIDE. */
 static int side_of(const rp_plasma *plasma, const rp_stray *stray, int axis)
 {
     int64_t bin = stray->bin[axis];
-    if (rp_keep_in_domain(&plasma->mesh->grid, plasma->model.order, axis, &bin, *fraction_of(stray, axis)))
+    if (rp_keep_in_domain(&plasma->level.mesh->grid, plasma->model.order, axis, &bin,
+                          *fraction_of(stray, axis)))
         return INSIDE;
     return bin > 0;
 }
@@ -87,7 +88,7 @@ static bool absorbs(const rp_plasma *plasma, const rp_stray *stray, int axis, in
 /* In proportion to the time since the particle crossed the wall. */
 static double time_beyond(const rp_plasma *plasma, const rp_stray *stray, int axis, int side)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const double cells = (double)(stray->bin[axis] - side * grid->cells[axis]) + *fraction_of(stray, axis) -
                          rp_bin_shift(plasma->model.order);
     const double speed = fabs(*momentum_along(plasma, stray, axis));
@@ -100,7 +101,7 @@ static int absorbing_axis(const rp_plasma *plasma, const rp_stray *stray)
 {
     int first = -1;
     double longest = -INFINITY;
-    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+    for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++) {
         const int side = side_of(plasma, stray, axis);
         if (side == INSIDE || !absorbs(plasma, stray, axis, side))
             continue;
@@ -114,7 +115,7 @@ static int absorbing_axis(const rp_plasma *plasma, const rp_stray *stray)
 
 static void mirror_position(const rp_plasma *plasma, rp_stray *stray, int axis, int side)
 {
-    const int64_t wall = side * plasma->mesh->grid.cells[axis];
+    const int64_t wall = side * plasma->level.mesh->grid.cells[axis];
     const double shift = rp_bin_shift(plasma->model.order);
     double *fraction = fraction_of(stray, axis);
     *fraction = 2.0 * shift - *fraction;
@@ -152,7 +153,7 @@ static void carry_out(const rp_plasma *plasma, const rp_stray *stray)
 {
     int first = -1;
     double longest = -INFINITY;
-    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+    for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++) {
         const int side = side_of(plasma, stray, axis);
         if (side == INSIDE || !crosses_carrying_wall(plasma, stray, axis, side))
             continue;
@@ -170,7 +171,7 @@ static void send_back(const rp_plasma *plasma, rp_stray *stray)
 {
     const rp_walls_config *walls = &plasma->config->walls;
     unsigned reversed = 0;
-    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++)
+    for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++)
         /* More than once only where a window's shift is longer than the domain. */
         for (int side = 0; (side = side_of(plasma, stray, axis)) != INSIDE;) {
             const bool jumps = crosses_carrying_wall(plasma, stray, axis, side);
@@ -187,12 +188,12 @@ static void send_back(const rp_plasma *plasma, rp_stray *stray)
     for (int axis = 0; axis < 3; axis++)
         if (walls->reverses_all_momenta ? reversed != 0 : reversed >> axis & 1U)
             *momentum_along(plasma, stray, axis) *= -1.0;
-    rp_record_place(stray->record, &plasma->mesh->grid, stray->bin);
+    rp_record_place(stray->record, &plasma->level.mesh->grid, stray->bin);
 }
 
 static rp_stray stray_of(const rp_plasma *plasma, rp_record *record, int shift)
 {
-    const rp_box patch = rp_patch_box(&plasma->mesh->grid, record->patch);
+    const rp_box patch = rp_patch_box(&plasma->level.mesh->grid, record->patch);
     rp_stray stray = {record, {0}, shift};
     for (int axis = 0; axis < 3; axis++)
         stray.bin[axis] = patch.lo[axis] + record->bin[axis];
@@ -230,7 +231,7 @@ static bool meet_walls(rp_plasma *plasma, rp_record *record, int shift)
 
 void rp_apply_particle_walls(rp_plasma *plasma, int shift)
 {
-    rp_records *departures = &plasma->departures;
+    rp_records *departures = &plasma->level.departures;
     if (!plasma->model.returns_strays)
         return;
     int64_t kept = 0;

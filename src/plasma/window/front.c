@@ -44,9 +44,9 @@ bool rp_front_passes(const rp_plasma_config *config, int component)
 static rp_box planes(const rp_plasma_config *config, int component, int64_t from, int64_t to)
 {
     const int axis = config->window.axis, front = front_of(config);
-    rp_zone zone = rp_undamped_zone(config);
-    zone.reach[axis][front] = 2 * (int64_t)config->window.lead;
-    rp_box box = rp_zone_points(&config->grid, zone, component);
+    rp_grid_region region = rp_undamped_region(config);
+    region.reach[axis][front] = 2 * (int64_t)config->window.lead;
+    rp_box box = rp_region_points(&config->grid, region, component);
     const int64_t last = front ? box.hi[axis] - 1 : box.lo[axis];
     box.lo[axis] = front ? last + from : last - to + 1;
     box.hi[axis] = box.lo[axis] + to - from;
@@ -56,7 +56,7 @@ static rp_box planes(const rp_plasma_config *config, int component, int64_t from
 /* The same points of the field, or those a cell further back. */
 static rp_place behind(const rp_plasma *plasma, rp_place place)
 {
-    const int stride = plasma->mesh->layout.stride[plasma->config->window.axis];
+    const int stride = plasma->level.mesh->layout.stride[plasma->config->window.axis];
     place.offset = front_of(plasma->config) ? -stride : stride;
     return place;
 }
@@ -74,7 +74,8 @@ static rp_face_task plan_sum(const rp_plasma *plasma, rp_box points, rp_place ou
 static rp_face_task plan_spreading(const rp_plasma *plasma, rp_box points, int across)
 {
     const rp_plasma_config *config = plasma->config;
-    const int axis = config->window.axis, front = front_of(config), *stride = plasma->mesh->layout.stride;
+    const int axis = config->window.axis, front = front_of(config),
+              *stride = plasma->level.mesh->layout.stride;
     const double ratio = plasma->model.courant[across] / plasma->model.courant[axis];
     const rp_piece_rule rule = {
         .within = points,
@@ -146,10 +147,10 @@ void rp_window_front_destroy(const rp_plasma *plasma)
 /* Each is applied alone, since it may read what the one before writes at a neighbour. */
 static void run_task(const rp_plasma *plasma, rp_face_task *task)
 {
-    task->op.out = task->out == RP_IN_SPARE ? plasma->window_front->spare : plasma->fields;
-    task->op.in = task->in == RP_IN_SPARE ? plasma->window_front->spare : plasma->fields;
+    task->op.out = task->out == RP_IN_SPARE ? plasma->window_front->spare : plasma->level.fields;
+    task->op.in = task->in == RP_IN_SPARE ? plasma->window_front->spare : plasma->level.fields;
     if (task->op.list.count)
-        plasma->kernels->apply(plasma->pic, &(rp_field_op){.pieces = &task->op}, 1);
+        plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.pieces = &task->op}, 1);
 }
 
 /* The spectral solver's shifts differ in length, so a part of the planned planes may get nothing. */
@@ -177,5 +178,5 @@ void rp_window_continue_front(const rp_plasma *plasma, int shift)
             sample_aside(plasma, c, shift);
             run_task(plasma, &self->adding[c]);
         }
-    rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields);
+    rp_exchange_run(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
 }

@@ -12,7 +12,7 @@ const rp_key_table rp_window_front_keys = RP_KEY_TABLE("Front of a slow window",
 
 /* Whether it keeps moving charge through the front, which the plasma ahead would screen. The field of that
  * charge would else grow until it disturbed all new plasma. Image charges screen a thermal current. */
-static bool has_current(const rp_plasma_config *config, const rp_source_config *source)
+static bool has_current(const rp_plasma_config *config, const rp_source_spec *source)
 {
     const int axis = config->window.axis, mean = RP_MEAN + rp_component_along(config->grid.dims, axis);
     const bool is_screened = config->faces[axis][config->window.velocity > 0.0] == RP_FACE_PEC;

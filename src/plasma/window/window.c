@@ -25,7 +25,7 @@ int rp_window_largest_shift(const rp_plasma_config *config)
 /* In doubles. */
 static int64_t slack(const rp_plasma *plasma)
 {
-    const rp_layout *layout = &plasma->mesh->layout;
+    const rp_layout *layout = &plasma->level.mesh->layout;
     const int64_t stride = layout->stride[plasma->config->window.axis];
     const int64_t least = stride * LEAST_SLACK_SHIFTS * rp_window_largest_shift(plasma->config);
     return least ? rp_max(least, rp_field_count(plasma->config) * layout->component_stride / SLACK_SHARE) : 0;
@@ -39,9 +39,9 @@ static int64_t start_of_slide(const rp_plasma *plasma)
 void rp_window_start(rp_plasma *plasma)
 {
     const rp_window_config *window = &plasma->config->window;
-    plasma->mesh->window_axis = window->moves ? window->axis : -1;
+    plasma->level.mesh->window_axis = window->moves ? window->axis : -1;
     plasma->window =
-        (rp_window){.position = plasma->mesh->grid.lo[window->axis], .slid = start_of_slide(plasma)};
+        (rp_window){.position = plasma->level.mesh->grid.lo[window->axis], .slid = start_of_slide(plasma)};
 }
 
 double *rp_sliding_allocate(const rp_plasma *plasma, int64_t doubles)
@@ -74,7 +74,7 @@ bool rp_window_is_active(const rp_plasma *plasma)
 int rp_window_advance(rp_plasma *plasma)
 {
     const rp_window_config *window = &plasma->config->window;
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const double drift = plasma->config->grid_velocity[window->axis] * plasma->config->dt;
     if (!rp_window_is_active(plasma)) {
         plasma->window.position += drift;
@@ -87,7 +87,7 @@ int rp_window_advance(rp_plasma *plasma)
 
 void rp_move_mesh(rp_plasma *plasma, int shift)
 {
-    rp_grid *grid = &plasma->mesh->grid;
+    rp_grid *grid = &plasma->level.mesh->grid;
     for (int axis = 0; axis < grid->dims; axis++) {
         const double drift = plasma->config->grid_velocity[axis] * plasma->config->dt;
         grid->lo[axis] += drift;
@@ -97,7 +97,7 @@ void rp_move_mesh(rp_plasma *plasma, int shift)
     const double spacing = rounded_spacing(grid, axis);
     grid->lo[axis] = fma(shift, spacing, grid->lo[axis]);
     grid->hi[axis] = fma(shift, spacing, grid->hi[axis]);
-    plasma->mesh->window_offset += shift;
+    plasma->level.mesh->window_offset += shift;
 }
 
 /* In pieces that do not overlap, starting at the end that moves into free room. */
@@ -125,7 +125,7 @@ static bool primes_layer(const rp_plasma_config *config, int component)
 /* The points of a component that have come in from beyond the domain's front, except those in a PML. */
 static rp_box fresh_points(const rp_plasma *plasma, int component, int shift)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const int axis = plasma->config->window.axis;
     rp_box fresh = rp_unbounded_box();
     if (shift > 0)
@@ -142,10 +142,10 @@ static rp_box fresh_points(const rp_plasma *plasma, int component, int shift)
 /* Walls are not imposed again: as in WarpX, the next step starts from the shifted values at both ends. */
 void rp_window_shift_fields(rp_plasma *plasma, int shift)
 {
-    double **const sliding[] = {&plasma->fields, &plasma->split};
-    const int64_t lengths[] = {rp_field_count(plasma->config) * plasma->mesh->layout.component_stride,
+    double **const sliding[] = {&plasma->level.fields, &plasma->split};
+    const int64_t lengths[] = {rp_field_count(plasma->config) * plasma->level.mesh->layout.component_stride,
                                rp_split_length(plasma)};
-    const int64_t step = (int64_t)shift * plasma->mesh->layout.stride[plasma->config->window.axis];
+    const int64_t step = (int64_t)shift * plasma->level.mesh->layout.stride[plasma->config->window.axis];
     const int64_t wanted = plasma->window.slid + step;
     const int64_t back =
         wanted < 0 || wanted > slack(plasma) ? start_of_slide(plasma) - plasma->window.slid : 0;
@@ -168,16 +168,17 @@ double *rp_shown_current(const rp_plasma *plasma, int component, double *room)
     const rp_plasma_config *config = plasma->config;
     const int largest = rp_window_largest_shift(config);
     const int64_t shift = rp_max(rp_min(plasma->window.last_shift, largest), -largest);
-    double *current = rp_component_of(plasma, plasma->current, component);
+    double *current = rp_component_of(plasma, plasma->level.current, component);
     if (!config->window.shifts_current || shift == 0)
         return current;
     const rp_halo halo = {.component_count = 1,
                           .components = {rp_deposit_symmetry(config, component)},
                           .below = (int)rp_max(-shift, 0),
                           .above = 1 + (int)rp_max(shift, 0)};
-    rp_exchange *exchange = rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
+    rp_exchange *exchange =
+        rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, &halo);
     plasma->run->device->copy(plasma->run->device, room, current, rp_field_bytes(plasma, 1));
     rp_exchange_run(exchange, room, room);
     rp_exchange_destroy(exchange);
-    return room + shift * plasma->mesh->layout.stride[config->window.axis];
+    return room + shift * plasma->level.mesh->layout.stride[config->window.axis];
 }

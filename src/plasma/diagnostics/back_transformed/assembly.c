@@ -35,7 +35,7 @@ static rp_records read_rows(void *context, int64_t first, int64_t count)
 /* It has no walls, and so no points but its cells. */
 static rp_mesh *mesh_of_snapshot(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, int number)
 {
-    const rp_grid *boosted = &plasma->mesh->grid;
+    const rp_grid *boosted = &plasma->level.mesh->grid;
     const rp_box *cells = &diagnostic->region.cells;
     rp_grid grid = {.dims = boosted->dims, .periodic = {true, true, true}};
     for (int axis = 0; axis < 3; axis++) {
@@ -52,7 +52,7 @@ static rp_mesh *mesh_of_snapshot(const rp_plasma *plasma, const rp_diagnostic_co
         work[patch] = rp_patch_points(&grid, patch);
     int *owner = rp_partition(&grid, work, plasma->run->comm->size);
     free(work);
-    return rp_mesh_create(&grid, 0, owner, plasma->mesh->rank);
+    return rp_mesh_create(&grid, 0, owner, plasma->level.mesh->rank);
 }
 
 /* A term travels to the owner of its cell as a record with one attribute, and with the sum that it is for in
@@ -141,7 +141,7 @@ static rp_status write_snapshot(const rp_plasma *plasma, int output, int number)
         free(reader.batch.data);
     }
     const rp_status status = rp_dump_close(dump, &plasma->run->error);
-    if (missing > 0 && status == RP_OK && plasma->mesh->rank == 0)
+    if (missing > 0 && status == RP_OK && plasma->level.mesh->rank == 0)
         fprintf(plasma->run->log,
                 "Note: snapshot %d of %s is incomplete: it lacks the rear %lld of its %lld slices.\n", number,
                 plasma->config->outputs[output].name, (long long)missing, (long long)diagnostic->slice_count);

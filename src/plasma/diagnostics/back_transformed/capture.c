@@ -67,7 +67,7 @@ static int compare_ids(const void *first, const void *second)
 static rp_records copy_near(const sweep *plane, int species, const rp_kick *kick)
 {
     const rp_plasma *plasma = plane->plasma;
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     const int z = mesh->grid.dims - 1;
     const double rear = plane->z_after - RP_LIGHT_SPEED * plasma->config->dt;
     rp_selection near = {.cells = plane->diagnostic->crops_particles ? plane->diagnostic->region.cells
@@ -84,7 +84,7 @@ static rp_records copy_near(const sweep *plane, int species, const rp_kick *kick
         end--;
     rp_records records = {.size = rp_record_size(plasma->model.attribute_count)};
     if (first < end)
-        plasma->kernels->copy_out(plasma->pic, species, kick, &near, first, end, &records);
+        plasma->kernels->copy_out(plasma->level.pic, species, kick, &near, first, end, &records);
     if (records.count)
         qsort(records.data, (size_t)records.count, records.size, compare_ids);
     return records;
@@ -111,7 +111,7 @@ static void add_if_passed(const sweep *plane, const rp_steering *steering, const
                           const rp_record *after, rp_records *rows)
 {
     const rp_plasma *plasma = plane->plasma;
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const rp_box patch = rp_patch_box(grid, before->patch);
     const int64_t bin[3] = {patch.lo[0] + before->bin[0], patch.lo[1] + before->bin[1],
                             patch.lo[2] + before->bin[2]};
@@ -181,7 +181,7 @@ void rp_catch_crossing_particles(const rp_plasma *plasma, const rp_kick *kick)
 static double *probe_layer(const rp_plasma *plasma, const rp_component components[6], int patch, rp_box cells,
                            int64_t count)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     const rp_box own = rp_patch_box(&mesh->grid, mesh->patches[patch]);
     rp_probe_site *sites = rp_allocate(count, sizeof *sites), *site = sites;
     RP_EACH_POINT(cell, cells)
@@ -193,7 +193,7 @@ static double *probe_layer(const rp_plasma *plasma, const rp_component component
     memcpy(probe.stride, mesh->layout.stride, sizeof probe.stride);
     memcpy(probe.components, components, sizeof probe.components);
     double *values = rp_allocate(6 * count, sizeof *values);
-    plasma->kernels->probe(plasma->pic, &probe, values);
+    plasma->kernels->probe(plasma->level.pic, &probe, values);
     free(sites);
     return values;
 }
@@ -209,8 +209,8 @@ typedef struct {
 static bool add_layers(const rp_plasma *plasma, const slice_source *source, int patch, rp_box cells,
                        int64_t count, double *sums)
 {
-    const int z = plasma->mesh->grid.dims - 1;
-    const rp_box own = rp_patch_box(&plasma->mesh->grid, plasma->mesh->patches[patch]);
+    const int z = plasma->level.mesh->grid.dims - 1;
+    const rp_box own = rp_patch_box(&plasma->level.mesh->grid, plasma->level.mesh->patches[patch]);
     bool has_any = false;
     for (int upper = 0; upper < 2 && source->count > 0; upper++) {
         const double layer = floor(source->place) + upper, share = 1.0 - fabs(source->place - layer);
@@ -240,7 +240,7 @@ static void fill_row(const sweep *plane, slice_term term, const int64_t cell[3],
     const rp_plasma *plasma = plane->plasma;
     const rp_box *region = &plane->diagnostic->region.cells;
     *row = (rp_cell_row){plane->number, term.slice};
-    for (int axis = plasma->mesh->grid.dims - 2; axis >= 0; axis--)
+    for (int axis = plasma->level.mesh->grid.dims - 2; axis >= 0; axis--)
         row->cell = row->cell * (region->hi[axis] - region->lo[axis]) + cell[axis] - region->lo[axis];
     values[CHARGE] /= plasma->units.charge;
     rp_boost_fields(rp_back_to_lab(plasma->config->boost), values);
@@ -261,8 +261,8 @@ static void fill_row(const sweep *plane, slice_term term, const int64_t cell[3],
 static void slice_patch(const sweep *plane, slice_term term, const slice_source sources[3], int patch)
 {
     const rp_plasma *plasma = plane->plasma;
-    const int z = plasma->mesh->grid.dims - 1;
-    const rp_box own = rp_patch_box(&plasma->mesh->grid, plasma->mesh->patches[patch]);
+    const int z = plasma->level.mesh->grid.dims - 1;
+    const rp_box own = rp_patch_box(&plasma->level.mesh->grid, plasma->level.mesh->patches[patch]);
     if (fmax(sources[0].place, sources[1].place) + 1.0 < (double)own.lo[z] ||
         fmin(sources[0].place, sources[1].place) >= (double)own.hi[z])
         return;
@@ -316,7 +316,7 @@ static void take_slice(const sweep *plane, int64_t tick, moment *now)
     const rp_plasma *plasma = plane->plasma;
     const rp_diagnostic_config *diagnostic = plane->diagnostic;
     const rp_snapshot *snapshot = &diagnostic->snapshots[plane->number];
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const int z = grid->dims - 1;
     const double lead =
         (double)(tick - now->step * diagnostic->slices_per_step) / (double)diagnostic->slices_per_step;
@@ -334,20 +334,20 @@ static void take_slice(const sweep *plane, int64_t tick, moment *now)
     const double last = (double)(grid->cells[z] - 1), inside = fmin(fmax(place, 0.0), last);
     slice_source sources[3] = {
         {0, 6, .place = inside},
-        {CURRENT, plasma->current ? 3 : 0, .place = fmin(fmax(place + now->shift, 0.0), last)},
+        {CURRENT, plasma->level.current ? 3 : 0, .place = fmin(fmax(place + now->shift, 0.0), last)},
         {CHARGE, now->charge.result ? 1 : 0, .place = inside}};
     for (int c = 0; c < 6; c++) {
-        sources[0].components[c] =
-            (rp_component){rp_component_of(plasma, rp_felt_fields(plasma), c), rp_felt_staggering(plasma, c)};
-        if (plasma->current)
-            sources[1].components[c] = (rp_component){rp_component_of(plasma, plasma->current, c % 3),
+        sources[0].components[c] = (rp_component){rp_component_of(plasma, rp_gather_fields(plasma), c),
+                                                  rp_gather_staggering(plasma, c)};
+        if (plasma->level.current)
+            sources[1].components[c] = (rp_component){rp_component_of(plasma, plasma->level.current, c % 3),
                                                       rp_yee_symmetry(grid, c % 3).staggered};
         sources[2].components[c].values = now->charge.result;
     }
     const slice_term term = {snapshot->last_tick - tick +
                                  now->step % rp_sums_per_cell(diagnostic) * diagnostic->slice_count,
                              1.0 - fabs(lead)};
-    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
         slice_patch(plane, term, sources, patch);
 }
 

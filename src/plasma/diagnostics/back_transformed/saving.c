@@ -6,7 +6,7 @@
 void rp_prepare_snapshots(const rp_plasma *plasma)
 {
     rp_run *run = plasma->run;
-    if (plasma->mesh->patch_count == 0) { /* any rows have left with the last patches */
+    if (plasma->level.mesh->patch_count == 0) { /* any rows have left with the last patches */
         rp_spool_destroy(run->spool);
         run->spool = NULL;
     }
@@ -29,7 +29,7 @@ static int64_t row_bytes(const rp_item_context *item)
 static int64_t copy_rows(const rp_item_context *item, int patch, char *rows)
 {
     const rp_plasma *plasma = item->plasma;
-    const int64_t size = row_bytes(item), patches = plasma->mesh->patch_count;
+    const int64_t size = row_bytes(item), patches = plasma->level.mesh->patch_count;
     int64_t count = 0;
     for (int number = 0; number < diagnostic_of(item)->snapshot_count; number++) {
         const int64_t key = rp_stream_key(item->index, number, item->part),

@@ -55,7 +55,7 @@ rp_dump *rp_open_plasma_dump(const rp_plasma *plasma, const rp_diagnostic_config
                              const char *folder)
 {
     return rp_open_dump_on(
-        plasma, diagnostic, plasma->mesh,
+        plasma, diagnostic, plasma->level.mesh,
         (rp_dump_spec){.folder = folder, .step = plasma->run->step, .time = plasma->run->time});
 }
 

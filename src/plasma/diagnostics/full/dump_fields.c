@@ -22,7 +22,7 @@ typedef struct {
 
 static unsigned all_axes(const rp_plasma *plasma)
 {
-    return (1U << plasma->mesh->grid.dims) - 1;
+    return (1U << plasma->level.mesh->grid.dims) - 1;
 }
 
 static double *zeros(const field_writer *writer)
@@ -40,8 +40,8 @@ static field_values charge_density(field_writer *writer, int only_species)
 static field_values divergence(const field_writer *writer, bool magnetic)
 {
     const rp_plasma *plasma = writer->plasma;
-    const rp_component result = {writer->space.result,
-                                 rp_yee_symmetry(&plasma->mesh->grid, magnetic ? RP_G : RP_F).staggered};
+    const rp_component result = {
+        writer->space.result, rp_yee_symmetry(&plasma->level.mesh->grid, magnetic ? RP_G : RP_F).staggered};
     rp_stencil stencil = {0};
     rp_add_divergence(&stencil, plasma, magnetic, 1.0);
     if (!magnetic && plasma->solver->divergence_of_e)
@@ -54,9 +54,9 @@ static field_values divergence(const field_writer *writer, bool magnetic)
 
 static field_values electromagnetic(const rp_plasma *plasma, int c, bool is_raw)
 {
-    const rp_component felt = {rp_component_of(plasma, rp_felt_fields(plasma), c),
-                               rp_felt_staggering(plasma, c)};
-    return (field_values){is_raw ? rp_whole_component(plasma, c) : felt, plasma->units.field[c]};
+    const rp_component felt = {rp_component_of(plasma, rp_gather_fields(plasma), c),
+                               rp_gather_staggering(plasma, c)};
+    return (field_values){is_raw ? rp_total_component(plasma, c) : felt, plasma->units.field[c]};
 }
 
 static field_values current(field_writer *writer, int c)
@@ -64,10 +64,11 @@ static field_values current(field_writer *writer, int c)
     const rp_plasma *plasma = writer->plasma;
     if (!writer->current && !rp_is_electromagnetic(plasma->config))
         writer->current = rp_present_current(plasma);
-    double *values = plasma->current   ? rp_shown_current(plasma, c, writer->space.result)
-                     : writer->current ? rp_component_of(plasma, writer->current, c)
-                                       : zeros(writer);
-    return (field_values){{values, rp_yee_symmetry(&plasma->mesh->grid, c).staggered}, plasma->units.current};
+    double *values = plasma->level.current ? rp_shown_current(plasma, c, writer->space.result)
+                     : writer->current     ? rp_component_of(plasma, writer->current, c)
+                                           : zeros(writer);
+    return (field_values){{values, rp_yee_symmetry(&plasma->level.mesh->grid, c).staggered},
+                          plasma->units.current};
 }
 
 static field_values in_cells(const field_writer *writer, const rp_plotted_field *field)
@@ -115,7 +116,7 @@ static field_values compute(field_writer *writer, const rp_plotted_field *field)
     case RP_PLOT_SPECIES_CHARGE:
         return charge_density(writer, field->index);
     case RP_PLOT_POTENTIAL:
-        return (field_values){{writer->plasma->potential, 0}, writer->plasma->units.potential};
+        return (field_values){{writer->plasma->level.potential, 0}, writer->plasma->units.potential};
     case RP_PLOT_F:
         return electromagnetic(writer->plasma, RP_F, true);
     case RP_PLOT_G:
@@ -135,16 +136,16 @@ static void centre(const field_writer *writer, field_values values, const rp_reg
     const rp_plasma *plasma = writer->plasma;
     const double *start = values.component.values;
     unsigned averaged = 0;
-    for (int axis = 0; axis < plasma->mesh->grid.dims && !is_raw; axis++) {
+    for (int axis = 0; axis < plasma->level.mesh->grid.dims && !is_raw; axis++) {
         const bool is_staggered = values.component.staggered >> axis & 1U, to_node = region->ratio[axis] > 1;
         if (is_staggered == to_node)
             averaged |= 1U << axis;
         else if (to_node)
-            start += plasma->mesh->layout.stride[axis];
+            start += plasma->level.mesh->layout.stride[axis];
     }
     rp_field_op op = rp_op_mean(plasma, writer->space.spare, start, averaged, 1);
     op.coefficient[0] = values.unit;
-    plasma->kernels->apply(plasma->pic, &op, 1);
+    plasma->kernels->apply(plasma->level.pic, &op, 1);
 }
 
 /* Those that are not listed are pure numbers, or have a unit that only the deck's author knows. */

@@ -14,7 +14,7 @@ enum { BATCH_PARTICLES = 1 << 19, BATCH_OF_LIST = 1 << 14 };
 /* A box that holds the particles of a patch's bins. */
 static void set_patch_bounds(const rp_plasma *plasma, int64_t patch, rp_particle_patch *bounds)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const rp_box box = rp_patch_box(grid, patch);
     const double shift = rp_bin_shift(plasma->model.order);
     double lo[3], hi[3], end[3];
@@ -34,7 +34,7 @@ static void set_patch_bounds(const rp_plasma *plasma, int64_t patch, rp_particle
 static rp_particle_patch *lay_out_patches(const rp_plasma *plasma, const int64_t *local_counts,
                                           int64_t *total)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     const int ranks = plasma->run->comm->size;
     const int64_t patch_count = rp_patch_count(&mesh->grid);
     int64_t *counts = rp_allocate(patch_count, sizeof *counts);
@@ -72,7 +72,8 @@ static int end_of_batch(const rp_mesh *mesh, const int64_t *counts, int first)
 static int count_rounds(const rp_plasma *plasma, const int64_t *counts)
 {
     double rounds = 0.0;
-    for (int first = 0; first < plasma->mesh->patch_count; first = end_of_batch(plasma->mesh, counts, first))
+    for (int first = 0; first < plasma->level.mesh->patch_count;
+         first = end_of_batch(plasma->level.mesh, counts, first))
         rounds += 1.0;
     rp_comm_max_reals(plasma->run->comm, &rounds, 1);
     return (int)rounds;
@@ -99,12 +100,12 @@ static rp_selection selection_of(const rp_plasma *plasma, const rp_plotted_speci
 /* [local patch] how many particles it has in the selection, which is NULL for all. Release it with free. */
 static int64_t *count_particles(const rp_plasma *plasma, int species, const rp_selection *selection)
 {
-    int64_t *counts = rp_allocate(plasma->mesh->patch_count, sizeof *counts);
+    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts);
     if (selection) {
         const rp_kick kick = selection->filter.length > 0 ? rp_output_kick(plasma) : (rp_kick){0};
-        plasma->kernels->count_selected(plasma->pic, species, &kick, selection, counts);
+        plasma->kernels->count_selected(plasma->level.pic, species, &kick, selection, counts);
     } else {
-        plasma->kernels->count(plasma->pic, species, counts);
+        plasma->kernels->count(plasma->level.pic, species, counts);
     }
     return counts;
 }
@@ -114,7 +115,7 @@ void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *p
 {
     /* The C library may still hold the buffers of what was written before, which would add to the peak. */
     malloc_trim(0);
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     const rp_selection tests = selection_of(plasma, plotted, cells, plasma->run->step);
     const rp_selection *selection = cells || is_filtered(plotted) ? &tests : NULL;
     int64_t *counts = count_particles(plasma, plotted->species, NULL);
@@ -132,7 +133,8 @@ void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *p
     for (int round = count_rounds(plasma, counts), first = 0; round > 0; round--) {
         const int end = end_of_batch(mesh, counts, first);
         records.count = 0;
-        plasma->kernels->copy_out(plasma->pic, plotted->species, &kick, selection, first, end, &records);
+        plasma->kernels->copy_out(plasma->level.pic, plotted->species, &kick, selection, first, end,
+                                  &records);
         rp_write_rows(&writer, &records, place, dump);
         place += records.count;
         first = end;
@@ -186,7 +188,7 @@ void rp_filter_particle_list(const rp_plasma *plasma, const rp_plotted_species *
         memcpy(&view.coordinates[RP_VIEW_POSITION], &attributes[format->position], 3 * sizeof(double));
         memcpy(&view.coordinates[RP_VIEW_MOMENTUM], &attributes[RP_MOMENTUM], 3 * sizeof(double));
         memcpy(&view.id, &attributes[RP_ID], sizeof view.id);
-        if (rp_is_selected(&selection, &plasma->mesh->grid, &view))
+        if (rp_is_selected(&selection, &plasma->level.mesh->grid, &view))
             memmove(rp_record_at(records, kept++), record, records->size);
     }
     records->count = kept;

@@ -7,7 +7,7 @@
 static double *work_of_all(const rp_plasma *plasma)
 {
     double *own = rp_count_work(plasma);
-    double *work = rp_of_all_patches(plasma->run->comm, plasma->mesh, own);
+    double *work = rp_of_all_patches(plasma->run->comm, plasma->level.mesh, own);
     free(own);
     return work;
 }
@@ -15,7 +15,7 @@ static double *work_of_all(const rp_plasma *plasma)
 void rp_balance_costs_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
 {
     (void)table;
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     double *work = work_of_all(plasma), *own = rp_count_patch_particles(plasma, false);
     double *particles = rp_of_all_patches(plasma->run->comm, mesh, own);
     for (long long patch = 0; mesh->rank == 0 && patch < rp_patch_count(&mesh->grid); patch++) {
@@ -36,7 +36,7 @@ void rp_balance_costs_row(const rp_plasma *plasma, rp_table_state *table, rp_row
 void rp_balance_efficiency_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
 {
     (void)table;
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     double *work = work_of_all(plasma);
     rp_row_add(row, rp_efficiency(rp_patch_count(&mesh->grid), work, mesh->owner, plasma->run->comm->size),
                "lev0");

@@ -61,7 +61,7 @@ static double per_emittance(const moments *beam, int c, double moment)
 
 void rp_beam_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
 {
-    const int dims = plasma->mesh->grid.dims;
+    const int dims = plasma->level.mesh->grid.dims;
     const rp_species_config *species = &plasma->config->species[table->config->species];
     moments beam = measure(plasma, table->config->species);
     double spread[RP_AT_WEIGHT];

@@ -6,12 +6,13 @@
 
 static rp_component felt_component(const rp_plasma *plasma, int c)
 {
-    return (rp_component){rp_component_of(plasma, rp_felt_fields(plasma), c), rp_felt_staggering(plasma, c)};
+    return (rp_component){rp_component_of(plasma, rp_gather_fields(plasma), c),
+                          rp_gather_staggering(plasma, c)};
 }
 
 static rp_cell_reduction over_domain(const rp_plasma *plasma, rp_cell_terms_kind kind)
 {
-    const int64_t *cells = plasma->mesh->grid.cells;
+    const int64_t *cells = plasma->level.mesh->grid.cells;
     return (rp_cell_reduction){.kind = kind, .cells.hi = {cells[0], cells[1], cells[2]}};
 }
 
@@ -68,9 +69,9 @@ void rp_field_reduction_row(const rp_plasma *plasma, rp_table_state *table, rp_r
     rp_cell_reduction reduction =
         of_fields(plasma, config->reduction == RP_REDUCE_INTEGRAL ? RP_CELLS_INTEGRAL : RP_CELLS_RANGE);
     reduction.function = config->function;
-    for (int c = 0; c < 3 && plasma->current; c++) {
-        reduction.components[6 + c] = (rp_component){rp_component_of(plasma, plasma->current, c),
-                                                     rp_yee_symmetry(&plasma->mesh->grid, c).staggered};
+    for (int c = 0; c < 3 && plasma->level.current; c++) {
+        reduction.components[6 + c] = (rp_component){rp_component_of(plasma, plasma->level.current, c),
+                                                     rp_yee_symmetry(&plasma->level.mesh->grid, c).staggered};
         reduction.units[6 + c] = plasma->units.current;
     }
     for (int c = 0; c < RP_MAX_CENTRED; c++)

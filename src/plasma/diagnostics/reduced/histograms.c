@@ -54,7 +54,8 @@ static void fill_bins(const rp_plasma *plasma, rp_table_state *const *pass, int 
     kick.steps = needs_kick ? kick.steps : 0.0;
     const int64_t total = rp_bins_of_histograms(histograms, count);
     rp_exact_sum *sums = rp_allocate(total, sizeof *sums);
-    plasma->kernels->bin_particles(plasma->pic, pass[0]->config->species, &kick, histograms, count, sums);
+    plasma->kernels->bin_particles(plasma->level.pic, pass[0]->config->species, &kick, histograms, count,
+                                   sums);
     for (int64_t done = 0; done < total && plasma->run->comm->size > 1; done += BINS_PER_MESSAGE)
         rp_comm_sum_exactly(plasma->run->comm, sums + done, rp_min(BINS_PER_MESSAGE, total - done));
 

@@ -67,9 +67,9 @@ void rp_particle_momentum_row(const rp_plasma *plasma, rp_table_state *table, rp
 
 static double macroparticles_of(const rp_plasma *plasma, int species)
 {
-    int64_t *counts = rp_allocate(plasma->mesh->patch_count, sizeof *counts), sum = 0;
-    plasma->kernels->count(plasma->pic, species, counts);
-    for (int patch = 0; patch < plasma->mesh->patch_count; patch++)
+    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts), sum = 0;
+    plasma->kernels->count(plasma->level.pic, species, counts);
+    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
         sum += counts[patch];
     free(counts);
     rp_comm_sum_integers(plasma->run->comm, &sum, 1);
@@ -109,7 +109,7 @@ void rp_extrema_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
     static const char *const names[RP_COORDINATES] = {"x", "y", "z", "px", "py", "pz", "g", "w"};
     static const char *const weight_units[3] = {"1/m^2", "1/m", ""};
     const char *const units[RP_COORDINATES] = {
-        "m", "m", "m", "kg*m/s", "kg*m/s", "kg*m/s", "", weight_units[plasma->mesh->grid.dims - 1]};
+        "m", "m", "m", "kg*m/s", "kg*m/s", "kg*m/s", "", weight_units[plasma->level.mesh->grid.dims - 1]};
     const int species = table->config->species;
     const rp_kick kick = rp_output_kick(plasma);
     double maxima[RP_MAX_TERMS];

@@ -31,9 +31,9 @@ static bool find_point(const rp_plasma *plasma, const rp_probe_config *probe, in
 
     rp_probe_point(probe, number, position);
     bool inside = true;
-    for (int axis = 0; axis < plasma->mesh->grid.dims && axis < 3; axis++) {
+    for (int axis = 0; axis < plasma->level.mesh->grid.dims && axis < 3; axis++) {
         const bool follows = probe->follows_window && axis == plasma->config->window.axis;
-        const rp_grid *grid = follows ? &plasma->config->grid : &plasma->mesh->grid;
+        const rp_grid *grid = follows ? &plasma->config->grid : &plasma->level.mesh->grid;
         double *x = &position[rp_component_along(grid->dims, axis)];
         const double length = grid->hi[axis] - grid->lo[axis];
         if (grid->periodic[axis] && (*x < grid->lo[axis] || *x >= grid->hi[axis]))
@@ -77,7 +77,7 @@ static void list_sites(const rp_plasma *plasma, rp_table_state *table, int64_t s
     local->sites = rp_reallocate(local->sites, point_count(table), sizeof *local->sites);
     local->numbers = rp_reallocate(local->numbers, point_count(table), sizeof *local->numbers);
     local->count = 0;
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     for (int64_t number = 0; number < point_count(table); number++) {
         double position[3];
         if (find_point(plasma, &table->config->probe, number, step, position) &&
@@ -93,8 +93,8 @@ static void list_sites(const rp_plasma *plasma, rp_table_state *table, int64_t s
 static void add_samples(const rp_plasma *plasma, const rp_table_state *table, double scale, double *sums)
 {
     const rp_local_sites *local = &table->sites;
-    double *values = rp_probe_felt_fields(plasma, table->config->probe.order, RP_GATHER_STAGGERED,
-                                          local->count, local->sites);
+    double *values = rp_interpolate_fields(plasma, table->config->probe.order, RP_GATHER_STAGGERED,
+                                           local->count, local->sites);
     for (int64_t site = 0; site < local->count; site++) {
         double *fields = values + 6 * site, *sum = sums + QUANTITIES * local->numbers[site];
         for (int c = 0; c < 6; c++)
@@ -110,7 +110,7 @@ static void add_samples(const rp_plasma *plasma, const rp_table_state *table, do
  * any rank count; those of points outside the domain wait on rank 0. */
 static void hand_over_integrals(const rp_plasma *plasma, rp_table_state *table, int64_t step)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     rp_comm_sum_reals(plasma->run->comm, table->integrals, QUANTITIES * point_count(table));
     for (int64_t number = 0, site = 0; number < point_count(table); number++) {
         double position[3];

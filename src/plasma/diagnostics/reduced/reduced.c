@@ -27,7 +27,7 @@ static void integrate(const rp_plasma *plasma, int64_t step)
 static int64_t integral_count(const rp_plasma *plasma, const rp_table_state *table)
 {
     if (table->config && table->config->type == RP_TABLE_POYNTING_FLUX)
-        return 2 * (int64_t)plasma->mesh->grid.dims;
+        return 2 * (int64_t)plasma->level.mesh->grid.dims;
     return table->config && table->config->probe.integrates ? rp_probe_integral_count(table) : 0;
 }
 

@@ -31,7 +31,7 @@ static rp_records *list_of(rp_plasma *plasma, int output, int face, int plotted)
 
 static void keep(const rp_plasma *plasma, const rp_stray *stray, int axis, int side, rp_records *list)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     rp_record *record = rp_records_extend(list, 1);
     memset(record, 0, list->size);
     memcpy(record, stray->record, rp_record_size(plasma->model.attribute_count));
@@ -72,7 +72,7 @@ static void send_to_owners(rp_plasma *plasma, int output)
         int64_t kept = 0;
         for (int64_t i = 0; i < list->count; i++) {
             const rp_record *record = rp_record_at(list, i);
-            const bool stays = plasma->mesh->owner[record->patch] == comm->rank;
+            const bool stays = plasma->level.mesh->owner[record->patch] == comm->rank;
             rp_record *copy = stays ? rp_record_at(list, kept++) : rp_records_extend(&leaving, 1);
             memmove(copy, record, list->size);
             copy->species = stays ? copy->species : number;
@@ -83,7 +83,7 @@ static void send_to_owners(rp_plasma *plasma, int output)
     int64_t total = leaving.count;
     rp_comm_sum_integers(comm, &total, 1);
     if (total > 0) {
-        rp_migration *migration = rp_migration_create(comm, plasma->mesh, leaving.size);
+        rp_migration *migration = rp_migration_create(comm, plasma->level.mesh, leaving.size);
         rp_migration_start(migration, &leaving);
         const rp_records *arrived = rp_migration_finish(migration, &(bool){false});
         for (int64_t i = 0; i < arrived->count; i++) {
@@ -134,7 +134,7 @@ static rp_status write_face(rp_plasma *plasma, int output, int face)
     if (count == 0)
         return RP_OK;
     char *folder = rp_format("%s/" RP_FACE_SERIES_PREFIX "%c%s", diagnostic->path,
-                             rp_axis_name(plasma->mesh->grid.dims, face / 2), face % 2 ? "hi" : "lo");
+                             rp_axis_name(plasma->level.mesh->grid.dims, face / 2), face % 2 ? "hi" : "lo");
     rp_dump *dump = rp_open_plasma_dump(plasma, diagnostic, folder);
     for (int i = 0; i < diagnostic->species_count; i++)
         if (plasma->config->walls.species[diagnostic->species[i].species].saved[face / 2][face % 2])
@@ -148,7 +148,7 @@ rp_status rp_write_scraped(rp_plasma *plasma, int output)
 {
     rp_status status = RP_OK;
     send_to_owners(plasma, output);
-    for (int face = 0; face < 2 * plasma->mesh->grid.dims && status == RP_OK; face++)
+    for (int face = 0; face < 2 * plasma->level.mesh->grid.dims && status == RP_OK; face++)
         status = write_face(plasma, output, face);
     return status;
 }
@@ -177,7 +177,7 @@ static int64_t first_from(const rp_records *list, int64_t patch)
 static int64_t copy_rows(const rp_item_context *item, int patch, double *rows)
 {
     const int attributes = item->plasma->model.attribute_count + FURTHER_ATTRIBUTES;
-    const int64_t id = item->plasma->mesh->patches[patch];
+    const int64_t id = item->plasma->level.mesh->patches[patch];
     int64_t count = 0;
     for (int face = 0; face < FACES; face++) {
         const rp_records *list = list_of(item->plasma, item->index, face, item->part);
@@ -208,13 +208,13 @@ static bool restore_waiting(void *context, int patch, const void *rows, int64_t 
     const int attributes = plasma->model.attribute_count + FURTHER_ATTRIBUTES;
     const int species = plasma->config->diagnostics[item->index].species[item->part].species;
     for (const double *row = rows; count > 0; count--, row += 1 + attributes) {
-        if (!(row[0] >= 0.0 && row[0] < 2.0 * plasma->mesh->grid.dims))
+        if (!(row[0] >= 0.0 && row[0] < 2.0 * plasma->level.mesh->grid.dims))
             return false;
         const int face = (int)row[0];
         if (!plasma->config->walls.species[species].saved[face / 2][face % 2])
             continue;
         rp_record *record = rp_records_extend(list_of(plasma, item->index, face, item->part), 1);
-        *record = (rp_record){.patch = plasma->mesh->patches[patch], .species = species};
+        *record = (rp_record){.patch = plasma->level.mesh->patches[patch], .species = species};
         memcpy(rp_record_attributes(record), row + 1, attributes * sizeof *row);
     }
     return true;

@@ -39,7 +39,7 @@ static void release(const rp_plasma *plasma, const electrostatics *self)
 void rp_add_field_of_potential(rp_stencil *stencil, const rp_plasma *plasma, double *potential,
                                const double beta[3], int component)
 {
-    const int dims = plasma->mesh->grid.dims, a = component % 3;
+    const int dims = plasma->level.mesh->grid.dims, a = component % 3;
     for (int axis = 0; axis < dims && axis < 3; axis++) {
         const int b = rp_component_along(dims, axis);
         const double magnetic = b == a ? 0.0 : b == (a + 1) % 3 ? beta[(a + 2) % 3] : -beta[(a + 1) % 3];
@@ -98,14 +98,14 @@ static void solve_at_rest(const rp_plasma *plasma, const electrostatics *self, d
     }
     set_walls(plasma, self->walls, time);
     rp_stencil source = {{{charge, 1.0 / plasma->units.charge}}, 1};
-    for (int face = 0; face < 2 * plasma->mesh->grid.dims; face++) {
-        const int64_t stride = plasma->mesh->layout.stride[face / 2];
+    for (int face = 0; face < 2 * plasma->level.mesh->grid.dims; face++) {
+        const int64_t stride = plasma->level.mesh->layout.stride[face / 2];
         rp_add_tap(&source, self->walls + (face % 2 ? stride : -stride),
                    plasma->model.courant[face / 2] * plasma->model.courant[face / 2]);
     }
     rp_apply_stencil(plasma, &source, charge, (rp_margin){0});
     rp_poisson_solve(self->poisson, at_rest, 1.0, charge, self->potential);
-    const int ghosts = plasma->mesh->layout.ghosts;
+    const int ghosts = plasma->level.mesh->layout.ghosts;
     rp_apply_stencil(plasma, &(rp_stencil){{{self->potential, 1.0}, {self->walls, 1.0}}, 2}, self->potential,
                      rp_even_margin(plasma, ghosts, ghosts));
 }
@@ -156,7 +156,7 @@ static bool is_divergent(const rp_plasma *plasma, rp_component divergence)
 
 void rp_project_b(rp_plasma *plasma)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const rp_component potential = {rp_field_allocate(plasma, 1), rp_yee_symmetry(grid, RP_G).staggered};
     rp_stencil divergence = {0};
     rp_add_divergence(&divergence, plasma, true, 1.0);
@@ -181,7 +181,7 @@ static void create(rp_plasma *plasma)
     if (plasma->config->solver != RP_SOLVER_NONE)
         *self = prepare(plasma);
     if (plasma->config->solver == RP_SOLVER_LAB_FRAME)
-        plasma->potential = self->potential;
+        plasma->level.potential = self->potential;
 }
 
 static void destroy(rp_plasma *plasma)
@@ -198,15 +198,15 @@ static bool has_external_fields(const rp_plasma_config *config)
 static void start_from_external_fields(rp_plasma *plasma, electrostatics *self)
 {
     rp_device *device = plasma->run->device;
-    if (self->external && self->external_offset == plasma->mesh->window_offset) {
-        device->copy(device, plasma->fields, self->external, rp_field_bytes(plasma, 6));
+    if (self->external && self->external_offset == plasma->level.mesh->window_offset) {
+        device->copy(device, plasma->level.fields, self->external, rp_field_bytes(plasma, 6));
         return;
     }
-    rp_clear_components(plasma, plasma->fields, 6);
+    rp_clear_components(plasma, plasma->level.fields, 6);
     rp_sample_initial_fields(plasma);
     self->external = self->external ? self->external : rp_field_allocate(plasma, 6);
-    self->external_offset = plasma->mesh->window_offset;
-    device->copy(device, self->external, plasma->fields, rp_field_bytes(plasma, 6));
+    self->external_offset = plasma->level.mesh->window_offset;
+    device->copy(device, self->external, plasma->level.fields, rp_field_bytes(plasma, 6));
 }
 
 static void solve(rp_plasma *plasma, double time)
@@ -224,7 +224,7 @@ static void solve(rp_plasma *plasma, double time)
     if (has_external_fields(config))
         start_from_external_fields(plasma, self);
     else if (config->solver == RP_SOLVER_RELATIVISTIC)
-        rp_clear_components(plasma, plasma->fields, 6);
+        rp_clear_components(plasma, plasma->level.fields, 6);
     if (config->solver == RP_SOLVER_RELATIVISTIC) {
         add_fields_of_each(plasma, self, true, time);
     } else if (config->solver == RP_SOLVER_LAB_FRAME) {

@@ -96,7 +96,7 @@ static const char *read_self_fields(rp_deck *deck, const rp_plasma_config *confi
         if (!rp_deck_switch(deck, &keys[SELF_FIELDS], species->name))
             continue;
         species->has_fitted_fields =
-            !is_given || (rp_has_open_face(config) && has_room_for_potential(config) &&
+            !is_given || (rp_has_absorbing_face(config) && has_room_for_potential(config) &&
                           rp_read_choice(deck, &keys[METHOD], NULL) == MULTIGRID);
         species->has_self_fields = !species->has_fitted_fields;
         name = species->has_self_fields ? species->name : name;

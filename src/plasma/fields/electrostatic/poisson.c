@@ -46,7 +46,7 @@ static rp_symmetry symmetry_of(const rp_plasma_config *config, int component)
 /* Also sets the points of the unknowns along the axis. */
 static rp_basis basis_along(const rp_poisson *poisson, int axis, rp_box *points)
 {
-    const rp_grid *grid = &poisson->plasma->mesh->grid;
+    const rp_grid *grid = &poisson->plasma->level.mesh->grid;
     const int *parity = poisson->symmetry.parity[axis];
     rp_basis basis = {.is_periodic = true, .cells = (poisson->is_free ? 2 : 1) * grid->cells[axis]};
     if (poisson->is_free) {
@@ -85,7 +85,7 @@ static void describe_modes(rp_poisson *poisson)
     const rp_slabs *slabs = poisson->slabs;
     rp_block_op *op = &poisson->op;
     *op = (rp_block_op){.kind = poisson->is_free ? RP_BLOCK_MULTIPLY : RP_BLOCK_INVERT,
-                        .dims = poisson->plasma->mesh->grid.dims,
+                        .dims = poisson->plasma->level.mesh->grid.dims,
                         .count = 1,
                         .fields = slabs->modes,
                         .factors = slabs->modes + slabs->component_stride,
@@ -103,9 +103,10 @@ static void describe_modes(rp_poisson *poisson)
 static rp_exchange *route_green_function(const rp_poisson *poisson, rp_box points)
 {
     const rp_plasma *plasma = poisson->plasma;
-    const rp_route route = {
-        plasma->mesh, {.parity = {{1, 1}, {1, 1}, {1, 1}}}, .in_blocks = poisson->slabs->component_stride};
-    rp_moves moves = {.rank = plasma->mesh->rank};
+    const rp_route route = {plasma->level.mesh,
+                            {.parity = {{1, 1}, {1, 1}, {1, 1}}},
+                            .in_blocks = poisson->slabs->component_stride};
+    rp_moves moves = {.rank = plasma->level.mesh->rank};
     for (int holder = 0; holder < poisson->slabs->holders; holder++) {
         rp_block block = poisson->slabs->blocks[holder];
         for (int axis = 0; axis < 3; axis++) {
@@ -121,10 +122,10 @@ static void plan_routes(rp_poisson *poisson, rp_box points)
 {
     const rp_plasma *plasma = poisson->plasma;
     const rp_run *run = plasma->run;
-    const rp_route route = {plasma->mesh, .symmetry.staggered = poisson->symmetry.staggered};
+    const rp_route route = {plasma->level.mesh, .symmetry.staggered = poisson->symmetry.staggered};
     rp_box solved = points;
-    for (int axis = 0; poisson->is_free && axis < plasma->mesh->grid.dims; axis++)
-        solved.hi[axis] = plasma->mesh->grid.cells[axis] + 1 - points.lo[axis];
+    for (int axis = 0; poisson->is_free && axis < plasma->level.mesh->grid.dims; axis++)
+        solved.hi[axis] = plasma->level.mesh->grid.cells[axis] + 1 - points.lo[axis];
     rp_moves there = {.rank = run->comm->rank}, back = there;
     for (int holder = 0; holder < poisson->slabs->holders; holder++) {
         rp_route_to_block(&there, &route, solved, &poisson->slabs->blocks[holder]);
@@ -137,7 +138,7 @@ static void plan_routes(rp_poisson *poisson, rp_box points)
     for (int face = 0; face < 6; face++)
         if (poisson->beyond[face / 2][face % 2])
             halo.components[0].parity[face / 2][face % 2] = 0;
-    poisson->ghosts = rp_exchange_create(run->comm, run->device, plasma->mesh, &halo);
+    poisson->ghosts = rp_exchange_create(run->comm, run->device, plasma->level.mesh, &halo);
     if (poisson->is_free)
         poisson->green_to_slabs = route_green_function(poisson, points);
 }
@@ -190,7 +191,7 @@ void rp_poisson_destroy(rp_poisson *poisson)
 /* At the low corner of the cell around each point and a ghost above. */
 static void sample_primitive(const rp_plasma *plasma, const double sides[3], double *primitive)
 {
-    const rp_mesh *mesh = plasma->mesh;
+    const rp_mesh *mesh = plasma->level.mesh;
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
         rp_block_op op = {.kind = RP_BLOCK_GREEN, .dims = mesh->grid.dims, .count = 1};
@@ -209,7 +210,7 @@ static void sample_primitive(const rp_plasma *plasma, const double sides[3], dou
 static void update_green_function(rp_poisson *poisson, const double diagonal[3])
 {
     const rp_plasma *plasma = poisson->plasma;
-    const int dims = plasma->mesh->grid.dims, *stride = plasma->mesh->layout.stride;
+    const int dims = plasma->level.mesh->grid.dims, *stride = plasma->level.mesh->layout.stride;
     bool is_known = true;
     for (int axis = 0; axis < dims; axis++) {
         const double side = 1.0 / sqrt(diagonal[axis]);
@@ -264,12 +265,12 @@ static double mixed_share(int dims, const double speeds[3])
 static void add_mixed_derivatives(rp_stencil *stencil, const rp_plasma *plasma, const double speeds[3],
                                   double *potential)
 {
-    for (int a = 0; a < plasma->mesh->grid.dims; a++)
+    for (int a = 0; a < plasma->level.mesh->grid.dims; a++)
         for (int b = 0; b < a; b++)
             for (int64_t side = -1; side <= 1; side += 2)
                 rp_add_derivative(stencil, plasma,
-                                  (rp_component){potential + side * plasma->mesh->layout.stride[b], 0}, 0, a,
-                                  -(double)side * speeds[a] * speeds[b] * plasma->model.courant[b]);
+                                  (rp_component){potential + side * plasma->level.mesh->layout.stride[b], 0},
+                                  0, a, -(double)side * speeds[a] * speeds[b] * plasma->model.courant[b]);
 }
 
 /* Moves the mixed derivatives to the source, in Chebyshev's iteration (Golub and Varga, Numer. Math. 3, 147,
@@ -278,7 +279,7 @@ static void iterate(const rp_poisson *poisson, const double speeds[3], const dou
                     const double *source, double *potential)
 {
     const rp_plasma *plasma = poisson->plasma;
-    const double share = mixed_share(plasma->mesh->grid.dims, speeds);
+    const double share = mixed_share(plasma->level.mesh->grid.dims, speeds);
     if (share <= tolerance)
         return;
     const double rate = share / (1.0 + sqrt(1.0 - share * share));
@@ -308,8 +309,9 @@ void rp_poisson_solve(rp_poisson *poisson, const double beta[3], double scale, c
     const rp_plasma *plasma = poisson->plasma;
     const double fastest = nextafter(1.0, 0.0);
     double speeds[3] = {0.0, 0.0, 0.0}, diagonal[3] = {0.0, 0.0, 0.0};
-    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
-        speeds[axis] = fmax(fmin(beta[rp_component_along(plasma->mesh->grid.dims, axis)], fastest), -fastest);
+    for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++) {
+        speeds[axis] =
+            fmax(fmin(beta[rp_component_along(plasma->level.mesh->grid.dims, axis)], fastest), -fastest);
         diagonal[axis] = (1.0 - speeds[axis]) * (1.0 + speeds[axis]) * plasma->model.courant[axis] *
                          plasma->model.courant[axis];
     }

@@ -77,7 +77,7 @@ static rp_poisson *poisson_for(const rp_plasma *plasma, unsigned swapped, bool i
 /* Returns whether the velocity is oblique to the grid's axes. */
 static bool find_velocity(const rp_plasma *plasma, int species, double beta[3])
 {
-    const int dims = plasma->mesh->grid.dims;
+    const int dims = plasma->level.mesh->grid.dims;
     if (plasma->species[species].pushed)
         rp_mean_velocity(plasma, species, beta);
     int moving = 0;
@@ -101,7 +101,7 @@ static void add_scaled(const rp_plasma *plasma, double *sum, const double *term,
 
 static void clear_outside(const rp_plasma *plasma, double *values, rp_box kept)
 {
-    for (int axis = 0; axis < plasma->mesh->grid.dims; axis++) {
+    for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++) {
         rp_box below = rp_unbounded_box(), above = below;
         below.hi[axis] = kept.lo[axis];
         above.lo[axis] = kept.hi[axis];
@@ -114,28 +114,28 @@ static void clear_outside(const rp_plasma *plasma, double *values, rp_box kept)
  * one of its parts would last for ever. */
 static rp_box filled_points(const rp_plasma_config *config, int component)
 {
-    rp_zone zone = rp_solved_zone(config);
+    rp_grid_region region = rp_solved_region(config);
     for (int face = 0; face < 2 * config->grid.dims; face++) {
         const int axis = face / 2, side = face % 2;
         const rp_face kind = config->faces[axis][side];
         if (kind == RP_FACE_PML && component != rp_component_along(config->grid.dims, axis))
-            zone.reach[axis][side] = rp_undamped_zone(config).reach[axis][side];
+            region.reach[axis][side] = rp_undamped_region(config).reach[axis][side];
         else if (kind == RP_FACE_PML || kind == RP_FACE_DAMPED)
-            zone.reach[axis][side] -= 1;
+            region.reach[axis][side] -= 1;
     }
-    return rp_zone_points(&config->grid, zone, component);
+    return rp_region_points(&config->grid, region, component);
 }
 
 /* The nodes that have filled points on every side. */
 static rp_box inner_nodes(const rp_plasma_config *config)
 {
-    rp_zone zone = rp_undamped_zone(config);
+    rp_grid_region region = rp_undamped_region(config);
     for (int face = 0; face < 2 * config->grid.dims; face++) {
         const rp_face kind = config->faces[face / 2][face % 2];
         if (kind != RP_FACE_PERIODIC && kind != RP_FACE_PMC && kind != RP_FACE_PML)
-            zone.reach[face / 2][face % 2] = -1;
+            region.reach[face / 2][face % 2] = -1;
     }
-    return rp_zone_points(&config->grid, zone, RP_F);
+    return rp_region_points(&config->grid, region, RP_F);
 }
 
 static void add_field_of_potential(const fitting *self, const double beta[3])
@@ -150,7 +150,7 @@ static void add_field_of_potential(const fitting *self, const double beta[3])
         clear_outside(plasma, self->charge.spare, filled_points(plasma->config, c));
         add_scaled(plasma, rp_field_component(plasma, c).values, self->charge.spare, 1.0, 0);
     }
-    rp_exchange_run(plasma->field_exchange, plasma->fields, plasma->fields);
+    rp_exchange_run(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
 }
 
 static void add_field_of_species(fitting *self, int species)
@@ -190,7 +190,7 @@ static void find_divergence(const rp_plasma *plasma, double *out)
 static void correct_divergence(const fitting *self)
 {
     const rp_plasma *plasma = self->plasma;
-    const bool is_collocated = plasma->mesh->grid.is_collocated;
+    const bool is_collocated = plasma->level.mesh->grid.is_collocated;
     const bool is_spectral = plasma->config->solver == RP_SOLVER_PSATD;
     const double weight = is_spectral && !is_collocated ? 2.0 / (1.0 + 0.5 * RP_PI) : 1.0;
     double *excess = self->charge.result, last_size = INFINITY;

@@ -37,9 +37,9 @@ static void set_ckc_weights(const rp_grid *grid, double weights[3][4])
 
 static rp_field_op curl_op(const rp_plasma *plasma, rp_field_op_kind kind, int first, double steps)
 {
-    const rp_grid *grid = &plasma->mesh->grid;
-    rp_field_op op = rp_op_on(plasma, kind, rp_component_of(plasma, plasma->fields, first),
-                              rp_component_of(plasma, plasma->fields, 3 - first));
+    const rp_grid *grid = &plasma->level.mesh->grid;
+    rp_field_op op = rp_op_on(plasma, kind, rp_component_of(plasma, plasma->level.fields, first),
+                              rp_component_of(plasma, plasma->level.fields, 3 - first));
     for (int axis = 0; axis < grid->dims; axis++)
         op.coefficient[rp_component_along(grid->dims, axis)] = steps * plasma->model.courant[axis];
     return op;
@@ -48,22 +48,22 @@ static rp_field_op curl_op(const rp_plasma *plasma, rp_field_op_kind kind, int f
 rp_field_op rp_faraday_op(const rp_plasma *plasma)
 {
     rp_field_op op = curl_op(plasma,
-                             plasma->mesh->grid.is_collocated          ? RP_OP_FARADAY_CENTRED
+                             plasma->level.mesh->grid.is_collocated    ? RP_OP_FARADAY_CENTRED
                              : plasma->config->solver == RP_SOLVER_CKC ? RP_OP_FARADAY_CKC
                                                                        : RP_OP_FARADAY,
                              3, 0.5);
-    set_ckc_weights(&plasma->mesh->grid, op.ckc);
+    set_ckc_weights(&plasma->level.mesh->grid, op.ckc);
     return op;
 }
 
 rp_field_op rp_ampere_op(const rp_plasma *plasma)
 {
     rp_field_op op = curl_op(plasma,
-                             plasma->mesh->grid.is_collocated ? RP_OP_AMPERE_CENTRED
-                             : plasma->current                ? RP_OP_AMPERE
-                                                              : RP_OP_AMPERE_VACUUM,
+                             plasma->level.mesh->grid.is_collocated ? RP_OP_AMPERE_CENTRED
+                             : plasma->level.current                ? RP_OP_AMPERE
+                                                                    : RP_OP_AMPERE_VACUUM,
                              0, 1.0);
-    op.current = plasma->current;
+    op.current = plasma->level.current;
     return op;
 }
 
@@ -73,7 +73,7 @@ static rp_exchange *exchange_between_stages(const rp_plasma *plasma, int first, 
     rp_halo halo = {.component_count = first == RP_F ? 2 : 3, .below = below, .above = 1};
     for (int c = 0; c < halo.component_count; c++)
         halo.components[c] = rp_field_symmetry(plasma->config, first + c);
-    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
+    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, &halo);
 }
 
 /* Centred differences and cleaning read further than a stage covers. Else walls must be imposed between the
@@ -107,7 +107,7 @@ static void add_upward(rp_stencil *stencil, const rp_plasma *plasma, rp_componen
                        double weight)
 {
     const rp_field_op faraday = rp_faraday_op(plasma);
-    const int a = rp_component_along(plasma->mesh->grid.dims, axis);
+    const int a = rp_component_along(plasma->level.mesh->grid.dims, axis);
     const int64_t next = faraday.step[(a + 1) % 3], last = faraday.step[(a + 2) % 3];
     const int64_t reach = faraday.kind == RP_OP_FARADAY_CKC ? 1 : 0;
     const rp_box across = {{-reach, -reach, 0}, {reach + 1, reach + 1, 1}};
@@ -127,7 +127,7 @@ static void forget_rear_divergence(const rp_plasma *plasma, double *g)
     if (!rp_window_is_active(plasma) || plasma->config->faces[axis][rear] != RP_FACE_PEC)
         return;
     rp_box layer = rp_unbounded_box();
-    layer.lo[axis] = rear ? plasma->mesh->grid.cells[axis] - 1 : 0;
+    layer.lo[axis] = rear ? plasma->level.mesh->grid.cells[axis] - 1 : 0;
     layer.hi[axis] = layer.lo[axis] + 1;
     rp_fill(plasma, g, 0.0, layer);
 }
@@ -143,7 +143,7 @@ static void advance_cleaners(rp_plasma *plasma, int which_charge)
     rp_stencil of_f = {{{f.values, 1.0}}, 1}, of_g = {{{g.values, 1.0}}, 1};
     if (config->cleans_e) {
         rp_add_divergence(&of_f, plasma, false, 0.5);
-        rp_add_tap(&of_f, rp_component_of(plasma, plasma->charges, which_charge), -0.5);
+        rp_add_tap(&of_f, rp_component_of(plasma, plasma->level.charges, which_charge), -0.5);
         rp_apply_stencil(plasma, &of_f, f.values, (rp_margin){0});
     }
     if (config->cleans_b) {
@@ -160,7 +160,7 @@ static void advance_cleaners(rp_plasma *plasma, int which_charge)
 /* A whole step of grad F to E, or half a step of grad G to B. */
 static void add_gradient(const rp_plasma *plasma, bool magnetic)
 {
-    const int dims = plasma->mesh->grid.dims;
+    const int dims = plasma->level.mesh->grid.dims;
     const rp_component cleaner = rp_field_component(plasma, magnetic ? RP_G : RP_F);
     for (int axis = 0; (magnetic ? plasma->config->cleans_b : plasma->config->cleans_e) && axis < dims;
          axis++) {
@@ -180,8 +180,8 @@ static int end_stage(const rp_plasma *plasma, bool magnetic, const rp_field_op *
     rp_exchange *exchange = magnetic ? self->magnetic : self->electric;
     if (!exchange)
         return count;
-    double *field = rp_component_of(plasma, plasma->fields, magnetic ? 3 : 0);
-    plasma->kernels->apply(plasma->pic, ops, count);
+    double *field = rp_component_of(plasma, plasma->level.fields, magnetic ? 3 : 0);
+    plasma->kernels->apply(plasma->level.pic, ops, count);
     add_gradient(plasma, magnetic);
     rp_exchange_run(exchange, field, field);
     return 0;
@@ -191,15 +191,17 @@ static void advance(rp_plasma *plasma)
 {
     const bool cleans = plasma->config->cleans_e || plasma->config->cleans_b;
     const int margin = rp_solver_margin(plasma->config);
-    if (plasma->current)
+    if (plasma->level.current)
         rp_sum_current(plasma);
-    if (plasma->charges)
+    if (plasma->level.charges)
         rp_sum_charges(plasma);
     rp_run_stage(plasma->run, "field solve");
     if (cleans)
         advance_cleaners(plasma, 0);
     rp_field_op ops[RP_MAX_FILTER_OPS + SOLVER_STAGES + RP_MAX_OPEN_FACE_OPS];
-    int count = plasma->current ? rp_filter_ops(plasma, 3, &plasma->current, &plasma->spare_current, ops) : 0;
+    int count = plasma->level.current
+                    ? rp_filter_ops(plasma, 3, &plasma->level.current, &plasma->level.current_buffer, ops)
+                    : 0;
     const rp_field_op faraday = rp_faraday_op(plasma);
 
     count += rp_open_face_ops(plasma, RP_BEFORE_SOLVER, ops + count);
@@ -219,7 +221,7 @@ static void advance(rp_plasma *plasma)
     }
     ops[count++] = faraday;
     count += rp_open_face_ops(plasma, RP_AFTER_SECOND_B, ops + count);
-    plasma->kernels->apply(plasma->pic, ops, count);
+    plasma->kernels->apply(plasma->level.pic, ops, count);
 }
 
 static double doubles(const rp_plasma_config *config, int ranks, double points)

@@ -105,7 +105,7 @@ rp_box rp_points_of_box(const rp_plasma_config *config, const rp_spectral_box *b
 {
     const rp_grid *grid = &config->grid;
     const rp_box undamped = rp_undamped_points(config, component);
-    rp_box points = rp_zone_points(grid, rp_solved_zone(config), component);
+    rp_box points = rp_region_points(grid, rp_solved_region(config), component);
     for (int axis = 0; axis < 3; axis++) {
         const int64_t column = box->column[axis],
                       nodal = !(rp_yee_symmetry(grid, component).staggered >> axis & 1U);

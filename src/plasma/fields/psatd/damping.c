@@ -42,9 +42,9 @@ static bool reaches_damped_face(const rp_plasma_config *config, const rp_block *
 void rp_plan_spectral_damping(const rp_spectra *spectra, double *parts, rp_block_op_list *list)
 {
     const rp_plasma *plasma = spectra->plasma;
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     for (const rp_block *block = spectra->blocks; block < spectra->blocks + spectra->count; block++) {
-        if (block->rank != plasma->mesh->rank || !(parts || reaches_damped_face(plasma->config, block)))
+        if (block->rank != plasma->level.mesh->rank || !(parts || reaches_damped_face(plasma->config, block)))
             continue;
         rp_block_op op = {.kind = RP_BLOCK_DAMP,
                           .dims = grid->dims,

@@ -27,7 +27,7 @@ static axis_mode mode_along(const rp_plasma *plasma, int axis, int64_t points, i
     axis_mode mode = {.phase = 2.0 * RP_PI * (double)turns / (double)points};
     mode.centred =
         order && 2 * index == points ? 0.0 : courant * rp_stencil_symbol(order, false, false, mode.phase);
-    mode.wave = plasma->mesh->grid.is_collocated
+    mode.wave = plasma->level.mesh->grid.is_collocated
                     ? mode.centred
                     : courant * rp_stencil_symbol(order, true, false, mode.phase);
     return mode;
@@ -111,7 +111,7 @@ void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box 
                        rp_block_op *op)
 {
     axis_mode *modes[3];
-    op->dims = plasma->mesh->grid.dims;
+    op->dims = plasma->level.mesh->grid.dims;
     op->scale = 1.0 / ((double)points[0] * (double)points[1] * (double)points[2]);
     for (int axis = 0; axis < 3; axis++) {
         op->size[axis] = (int)(entries.hi[axis] - entries.lo[axis]);

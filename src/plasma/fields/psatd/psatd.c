@@ -43,17 +43,17 @@ static void create(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_spectral_config *spectral = &config->spectral;
-    const int fields = solved_fields(config), currents = plasma->current ? 3 : 0,
-              charges = plasma->charges ? 2 : 0;
+    const int fields = solved_fields(config), currents = plasma->level.current ? 3 : 0,
+              charges = plasma->level.charges ? 2 : 0;
     psatd *self = plasma->solver_state = rp_allocate(1, sizeof *self);
     self->domain = rp_spectra_create(plasma, false, fields + currents + charges, factor_count(config));
     self->fields = rp_plan_traffic(self->domain, RP_SPECTRAL_FIELDS, 0, fields);
     self->current = rp_plan_traffic(self->domain, RP_SPECTRAL_CURRENT, fields, currents);
     self->charges = rp_plan_traffic(self->domain, RP_SPECTRAL_CHARGES, fields + currents, charges);
-    if (plasma->current && (spectral->corrects_current || spectral->has_vay_deposit))
+    if (plasma->level.current && (spectral->corrects_current || spectral->has_vay_deposit))
         self->current.to_patches =
             rp_route_to_patches(self->domain, RP_SPECTRAL_CURRENT, &(rp_spectral_traffic){.count = 3});
-    if (plasma->current && spectral->corrects_own_deposits) {
+    if (plasma->level.current && spectral->corrects_own_deposits) {
         self->own_current = rp_route_own_deposits(self->domain, RP_SPECTRAL_CURRENT, &self->current);
         self->own_charges = spectral->corrects_current
                                 ? rp_route_own_deposits(self->domain, RP_SPECTRAL_CHARGES, &self->charges)
@@ -109,9 +109,9 @@ static void correct_current(rp_plasma *plasma, const psatd *self)
                                     .current = modes_if_any(self->domain, &self->current),
                                     .charge = corrects ? modes_if_any(self->domain, &self->charges) : NULL});
     rp_spectra_transform(self->domain, false, 0, 3);
-    rp_clear_components(plasma, plasma->spare_current, 3);
-    rp_exchange_run(self->current.to_patches, plasma->spare_current, self->domain->points);
-    rp_exchange_run(plasma->current_exchange, plasma->current, plasma->spare_current);
+    rp_clear_components(plasma, plasma->level.current_buffer, 3);
+    rp_exchange_run(self->current.to_patches, plasma->level.current_buffer, self->domain->points);
+    rp_exchange_run(plasma->level.current_exchange, plasma->level.current, plasma->level.current_buffer);
 }
 
 static void correct_own_deposits(rp_plasma *plasma, const psatd *self)
@@ -121,29 +121,29 @@ static void correct_own_deposits(rp_plasma *plasma, const psatd *self)
     plasma->run->device->zero(
         plasma->run->device, rp_modes_of(domain, self->current.first),
         (size_t)((self->current.count + self->charges.count) * domain->component_stride) * sizeof(double));
-    find_modes(domain, &self->current, self->own_current, plasma->spare_current);
+    find_modes(domain, &self->current, self->own_current, plasma->level.current_buffer);
     if (self->own_charges)
-        find_modes(domain, &self->charges, self->own_charges, plasma->spare_charges);
+        find_modes(domain, &self->charges, self->own_charges, plasma->level.charge_buffer);
     correct_current(plasma, self);
 }
 
 static void find_modes_of_sources(rp_plasma *plasma, const psatd *self)
 {
     const bool needs_sums =
-        plasma->charges && (plasma->config->spectral.updates_with_charge || !self->own_charges);
+        plasma->level.charges && (plasma->config->spectral.updates_with_charge || !self->own_charges);
     if (self->own_current) {
         correct_own_deposits(plasma, self);
-    } else if (plasma->current) {
+    } else if (plasma->level.current) {
         rp_sum_current(plasma);
-        rp_filter(plasma, 3, &plasma->current, &plasma->spare_current);
+        rp_filter(plasma, 3, &plasma->level.current, &plasma->level.current_buffer);
     }
     if (needs_sums)
         rp_sum_charges(plasma);
     rp_run_stage(plasma->run, "field solve");
-    if (plasma->current)
-        find_modes(self->domain, &self->current, self->current.to_arrays, plasma->current);
+    if (plasma->level.current)
+        find_modes(self->domain, &self->current, self->current.to_arrays, plasma->level.current);
     if (needs_sums)
-        find_modes(self->domain, &self->charges, self->charges.to_arrays, plasma->charges);
+        find_modes(self->domain, &self->charges, self->charges.to_arrays, plasma->level.charges);
     if (self->current.to_patches && !self->own_current)
         correct_current(plasma, self);
 }
@@ -164,10 +164,10 @@ static void overlook_absorbed_charge(const psatd *self)
 static void advance_layers(const rp_plasma *plasma, const psatd *self)
 {
     const rp_spectra *layers = self->layers;
-    find_modes(layers, &self->layer_fields, self->layer_fields.to_arrays, plasma->fields);
+    find_modes(layers, &self->layer_fields, self->layer_fields.to_arrays, plasma->level.fields);
     find_modes(layers, &self->layer_parts, self->layer_parts.to_arrays, plasma->split);
     if (self->layer_current.count)
-        find_modes(layers, &self->layer_current, self->layer_current.to_arrays, plasma->current);
+        find_modes(layers, &self->layer_current, self->layer_current.to_arrays, plasma->level.current);
     rp_spectra_apply(layers, &(rp_block_op){.kind = RP_BLOCK_LAYER,
                                             .fields = layers->modes,
                                             .parts = rp_modes_of(layers, self->layer_parts.first),
@@ -181,12 +181,12 @@ static void advance(rp_plasma *plasma)
     const rp_plasma_config *config = plasma->config;
     psatd *self = plasma->solver_state;
     find_modes_of_sources(plasma, self);
-    find_modes(self->domain, &self->fields, self->fields.to_arrays, plasma->fields);
+    find_modes(self->domain, &self->fields, self->fields.to_arrays, plasma->level.fields);
     if (self->absorbed_charge)
         overlook_absorbed_charge(self);
     const rp_block_op update = {
         .kind = needs_general_update(config) ? RP_BLOCK_GENERAL
-                : plasma->current            ? RP_BLOCK_CURRENT
+                : plasma->level.current      ? RP_BLOCK_CURRENT
                                              : RP_BLOCK_VACUUM,
         .fields = self->domain->modes,
         .current = modes_if_any(self->domain, &self->current),
@@ -201,9 +201,9 @@ static void advance(rp_plasma *plasma)
         advance_layers(plasma, self);
     for (int i = 0; i < self->damping.count; i++)
         plasma->run->device->spectral->apply(&self->damping.ops[i]);
-    rp_exchange_run(self->fields.to_patches, plasma->fields, self->domain->points);
+    rp_exchange_run(self->fields.to_patches, plasma->level.fields, self->domain->points);
     if (self->layers) {
-        rp_exchange_run(self->layer_fields.to_patches, plasma->fields, self->layers->points);
+        rp_exchange_run(self->layer_fields.to_patches, plasma->level.fields, self->layers->points);
         rp_exchange_run(self->layer_parts.to_patches, plasma->split, self->layers->points);
     }
 }
@@ -213,12 +213,13 @@ static void divergence_of_e(const rp_plasma *plasma, double *out)
 {
     const psatd *self = plasma->solver_state;
     const rp_spectra *domain = self->domain;
-    find_modes(domain, &(rp_spectral_traffic){.count = 3}, self->fields.to_arrays, plasma->fields);
+    find_modes(domain, &(rp_spectral_traffic){.count = 3}, self->fields.to_arrays, plasma->level.fields);
     rp_spectra_apply(domain, &(rp_block_op){.kind = RP_BLOCK_DIVERGENCE, .fields = domain->modes});
     rp_spectra_transform(domain, false, 0, 1);
     const rp_halo halo = {1, .above = 1};
     rp_exchange *back = rp_route_to_patches(domain, RP_SPECTRAL_CHARGES, &(rp_spectral_traffic){.count = 1});
-    rp_exchange *ghosts = rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->mesh, &halo);
+    rp_exchange *ghosts =
+        rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, &halo);
     rp_clear_components(plasma, out, 1);
     rp_exchange_run(back, out, domain->points);
     rp_exchange_run(ghosts, out, out);

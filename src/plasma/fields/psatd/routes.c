@@ -10,7 +10,7 @@ static rp_route route_of(const rp_spectra *spectra, rp_spectral_quantity what,
                          const rp_spectral_traffic *values, int index)
 {
     const rp_plasma *plasma = spectra->plasma;
-    const rp_mesh *mesh = what == RP_SPECTRAL_PARTS ? plasma->open_faces->mesh : plasma->mesh;
+    const rp_mesh *mesh = what == RP_SPECTRAL_PARTS ? plasma->open_faces->mesh : plasma->level.mesh;
     return (rp_route){mesh,
                       (what < RP_SPECTRAL_CURRENT ? rp_field_symmetry : rp_deposit_symmetry)(
                           plasma->config, component_of(what, index)),
@@ -28,11 +28,11 @@ static rp_exchange *exchange_of(const rp_plasma *plasma, rp_moves *moves, bool a
 /* Guards beyond a PML are zero. Those beyond a face without a condition see the values that it holds. */
 static rp_box valid_points(const rp_plasma_config *config, rp_spectral_quantity what, int component)
 {
-    rp_zone zone = rp_solved_zone(config);
+    rp_grid_region region = rp_solved_region(config);
     for (int face = 0; face < 6; face++)
         if (what >= RP_SPECTRAL_CURRENT || config->faces[face / 2][face % 2] != RP_FACE_PML)
-            zone.reach[face / 2][face % 2] = rp_whole_zone().reach[0][0];
-    return rp_zone_points(&config->grid, zone, component);
+            region.reach[face / 2][face % 2] = rp_unbounded_region().reach[0][0];
+    return rp_region_points(&config->grid, region, component);
 }
 
 /* The domain's boxes and the layers' must agree on the current in a layer that takes charge. Beyond other
@@ -53,7 +53,7 @@ static rp_box acting_current(const rp_spectra *spectra, int component)
 static rp_exchange *route_to_arrays(const rp_spectra *spectra, rp_spectral_quantity what,
                                     const rp_spectral_traffic *values)
 {
-    rp_moves moves = {.rank = spectra->plasma->mesh->rank};
+    rp_moves moves = {.rank = spectra->plasma->level.mesh->rank};
     for (int index = 0; index < values->count; index++) {
         const rp_route route = route_of(spectra, what, values, index);
         const rp_box valid = what == RP_SPECTRAL_CURRENT
@@ -98,7 +98,7 @@ static rp_box returned_points(const rp_spectra *spectra, int64_t block, rp_spect
 rp_exchange *rp_route_to_patches(const rp_spectra *spectra, rp_spectral_quantity what,
                                  const rp_spectral_traffic *values)
 {
-    rp_moves moves = {.rank = spectra->plasma->mesh->rank};
+    rp_moves moves = {.rank = spectra->plasma->level.mesh->rank};
     for (int index = 0; index < values->count; index++) {
         const rp_route route = route_of(spectra, what, values, index);
         for (int64_t block = 0; block < spectra->count; block++)
@@ -112,9 +112,9 @@ rp_exchange *rp_route_own_deposits(const rp_spectra *spectra, rp_spectral_quanti
                                    const rp_spectral_traffic *values)
 {
     const rp_plasma *plasma = spectra->plasma;
-    const rp_grid *grid = &plasma->mesh->grid;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     const rp_halo halo = rp_deposit_halo(plasma->config, values->count);
-    rp_moves moves = {.rank = plasma->mesh->rank};
+    rp_moves moves = {.rank = plasma->level.mesh->rank};
     for (int64_t patch = 0; patch < rp_patch_count(grid); patch++) {
         rp_box reached = rp_patch_box(grid, patch);
         for (int axis = 0; axis < grid->dims; axis++) {
@@ -146,7 +146,7 @@ rp_exchange *rp_route_absorbed_charge(const rp_spectra *spectra, const rp_spectr
 {
     const rp_plasma_config *config = spectra->plasma->config;
     const rp_route route = route_of(spectra, RP_SPECTRAL_CHARGES, charges, 0);
-    rp_moves moves = {.rank = spectra->plasma->mesh->rank};
+    rp_moves moves = {.rank = spectra->plasma->level.mesh->rank};
     rp_box rest = rp_unbounded_box();
     for (int face = 0; face < 2 * config->grid.dims; face++) {
         const int axis = face / 2, reach = absorbed_reach(config, axis, face % 2);

@@ -16,9 +16,9 @@ static rp_array_group *add_group(rp_spectra *spectra)
 static void lay_out_slabs(rp_spectra *spectra, int components, int factor_count)
 {
     const rp_plasma *plasma = spectra->plasma;
-    const int64_t *cells = plasma->mesh->grid.cells;
+    const int64_t *cells = plasma->level.mesh->grid.cells;
     rp_slabs *slabs = spectra->slabs =
-        rp_slabs_create(plasma->run->comm, plasma->run->device, plasma->mesh->grid.dims,
+        rp_slabs_create(plasma->run->comm, plasma->run->device, plasma->level.mesh->grid.dims,
                         (rp_box){.hi = {cells[0], cells[1], cells[2]}}, NULL, components);
     spectra->count = slabs->holders;
     spectra->blocks = slabs->blocks;
@@ -45,8 +45,8 @@ static rp_transform_spec spec_of(const rp_block *block, int dims)
 static void lay_out_shape(rp_spectra *spectra, int64_t first, int factor_count, int64_t *used)
 {
     const rp_plasma *plasma = spectra->plasma;
-    const int rank = plasma->mesh->rank;
-    rp_transform_spec spec = spec_of(&spectra->blocks[first], plasma->mesh->grid.dims);
+    const int rank = plasma->level.mesh->rank;
+    rp_transform_spec spec = spec_of(&spectra->blocks[first], plasma->level.mesh->grid.dims);
     const int64_t offset = used[rank], spacing = rp_transform_stride(&spec, 3);
     for (rp_block *block = &spectra->blocks[first]; block < spectra->blocks + spectra->count; block++) {
         if (memcmp(spec_of(block, 0).size, spec.size, sizeof spec.size) != 0)
