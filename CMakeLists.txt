@@ -98,7 +98,7 @@ target_compile_options(rapidity_flags INTERFACE
 
 # Everything but the driver and the CUDA back end.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
-  src/base/*.c src/deck/*.c src/mesh/*.c src/plasma/*.c src/relativity/*.c src/transport/*.c parallel/*.c io/*.c)
+  src/base/*.c src/deck/*.c src/mesh/*.c src/particles/*.c src/plasma/*.c src/relativity/*.c src/transport/*.c parallel/*.c io/*.c)
 list(FILTER core_sources EXCLUDE REGEX "petsc[.]c$")
 add_library(rapidity_core STATIC ${core_sources})
 target_include_directories(rapidity_core PRIVATE src)

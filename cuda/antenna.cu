@@ -6,11 +6,11 @@
 static __global__ void drive_antenna(const __grid_constant__ rp_tiling tiling, rp_store store,
                                      const __grid_constant__ rp_antenna antenna)
 {
-    const rp_particle particle = store.visit(rp_thread_number());
+    const rp_particle_ref particle = store.visit(rp_thread_number());
     if (!particle.exists)
         return;
     double fractions[3], position[3];
-    rp_locate(tiling, rp_site_of(tiling, particle.cell), particle, fractions, position);
+    rp_find_position(tiling, rp_site_of(tiling, particle.cell), particle, fractions, position);
     double u[3];
     rp_antenna_momentum(&antenna, position, particle[RP_WEIGHT], u);
     for (int c = 0; c < 3; c++)

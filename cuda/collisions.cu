@@ -10,7 +10,7 @@ namespace
 {
 
 /* Where a collider came from. */
-struct home {
+struct origin {
     int64_t group;
     uint32_t place; /* in its species' columns, or among the guests */
     int species;    /* -1 for a guest */
@@ -20,7 +20,7 @@ struct home {
 struct cell_lists {
     rp_collisions collisions;
     rp_collider *colliders;
-    home *homes;
+    origin *origins;
     double (*before)[3];
     int *members;
     rp_cell_group *groups; /* [cell][species] */
@@ -28,44 +28,44 @@ struct cell_lists {
 };
 
 /* The address of the particle's cell. */
-RP_DEVICE rp_record cell_of(const rp_tiling &tiling, const rp_site &site, rp_particle particle)
+RP_DEVICE rp_packed_particle cell_of(const rp_tiling &tiling, const rp_site &site, rp_particle_ref particle)
 {
     int64_t cell[3] = {0, 0, 0};
     RP_UNROLLED(axis, 3)
         if (axis < tiling.grid.dims)
             cell[axis] = rp_wrapped_cell(&tiling.grid, tiling.order, axis, rp_global_bin(tiling, site, axis),
                                          particle[RP_FRACTION + axis]);
-    rp_record address = {};
-    rp_record_place(&address, &tiling.grid, cell);
+    rp_packed_particle address = {};
+    rp_place_particle(&address, &tiling.grid, cell);
     return address;
 }
 
 /* Without data in the records, it only counts. */
-__global__ void lend(rp_tiling tiling, rp_store store, int species, rp_records guests)
+__global__ void export_ghosts(rp_tiling tiling, rp_store store, int species, rp_particle_buffer ghosts)
 {
-    const rp_particle particle = store.visit(rp_thread_number());
+    const rp_particle_ref particle = store.visit(rp_thread_number());
     if (!particle.exists)
         return;
     const rp_site site = rp_site_of(tiling, particle.cell);
-    rp_record address = cell_of(tiling, site, particle);
+    rp_packed_particle address = cell_of(tiling, site, particle);
     if (tiling.local_index[address.patch] >= 0)
         return;
-    const int64_t place = rp_take_ticket(guests.data ? &store.tally->packed : &store.tally->departing);
-    if (!guests.data)
+    const int64_t place = rp_take_ticket(ghosts.data ? &store.counters->packed : &store.counters->departing);
+    if (!ghosts.data)
         return;
-    rp_record *guest = rp_record_at(&guests, place);
-    rp_write_record(tiling, site, species, particle, store.attribute_count, guest);
+    rp_packed_particle *ghost = rp_particle_at(&ghosts, place);
+    rp_pack_particle(tiling, site, species, particle, store.attribute_count, ghost);
     address.species = species;
-    *guest = address;
-    rp_record_attributes(guest)[RP_TICKET] = particle.place;
+    *ghost = address;
+    rp_attributes_of(ghost)[RP_ORIGIN] = particle.place;
 }
 
-__global__ void take_back(rp_records guests, rp_store store, int species)
+__global__ void import_ghosts(rp_particle_buffer ghosts, rp_store store, int species)
 {
-    if (rp_thread_number() >= guests.count || rp_record_at(&guests, rp_thread_number())->species != species)
+    if (rp_thread_number() >= ghosts.count || rp_particle_at(&ghosts, rp_thread_number())->species != species)
         return;
-    const double *attributes = rp_record_attributes(rp_record_at(&guests, rp_thread_number()));
-    store.at((int64_t)attributes[RP_TICKET]).set_momentum(rp_vector_of(attributes + RP_MOMENTUM));
+    const double *attributes = rp_attributes_of(rp_particle_at(&ghosts, rp_thread_number()));
+    store.at((int64_t)attributes[RP_ORIGIN]).set_momentum(rp_vector_of(attributes + RP_MOMENTUM));
 }
 
 /* Cells are numbered densely here, since each has a thread: as the bins of the largest patch. */
@@ -77,25 +77,26 @@ RP_HD int64_t dense_cell(const rp_grid &grid, int patch, const int32_t bin[3])
     return number;
 }
 
-RP_DEVICE void add_collider(const rp_tiling &tiling, const cell_lists &lists, const rp_record &address,
-                            const rp_collider &collider, uint32_t place, bool is_guest)
+RP_DEVICE void add_collider(const rp_tiling &tiling, const cell_lists &lists,
+                            const rp_packed_particle &address, const rp_collider &collider, uint32_t place,
+                            bool is_ghost)
 {
     const int64_t number = rp_take_ticket(lists.listed);
     const int64_t group = dense_cell(tiling.grid, tiling.local_index[address.patch], address.bin) *
                               lists.collisions.species_count +
                           address.species;
     lists.colliders[number] = collider;
-    lists.homes[number] = {group, place, is_guest ? -1 : address.species};
+    lists.origins[number] = {group, place, is_ghost ? -1 : address.species};
     atomicAdd(&lists.groups[group].count, 1);
 }
 
 __global__ void list_particles(rp_tiling tiling, rp_store store, int species, int level, cell_lists lists)
 {
-    const rp_particle particle = store.visit(rp_thread_number());
+    const rp_particle_ref particle = store.visit(rp_thread_number());
     if (!particle.exists)
         return;
     const rp_site site = rp_site_of(tiling, particle.cell);
-    rp_record address = cell_of(tiling, site, particle);
+    rp_packed_particle address = cell_of(tiling, site, particle);
     address.species = species;
     if (tiling.local_index[address.patch] < 0)
         return;
@@ -107,14 +108,15 @@ __global__ void list_particles(rp_tiling tiling, rp_store store, int species, in
                  particle.place, false);
 }
 
-__global__ void list_guests(rp_tiling tiling, rp_records guests, int species, int level, cell_lists lists)
+__global__ void list_ghosts(rp_tiling tiling, rp_particle_buffer ghosts, int species, int level,
+                            cell_lists lists)
 {
-    if (rp_thread_number() >= guests.count)
+    if (rp_thread_number() >= ghosts.count)
         return;
-    const rp_record *guest = rp_record_at(&guests, rp_thread_number());
-    if (guest->species == species)
-        add_collider(tiling, lists, *guest,
-                     rp_collider_of(&lists.collisions, species, level, rp_record_attributes(guest), 1),
+    const rp_packed_particle *ghost = rp_particle_at(&ghosts, rp_thread_number());
+    if (ghost->species == species)
+        add_collider(tiling, lists, *ghost,
+                     rp_collider_of(&lists.collisions, species, level, rp_attributes_of(ghost), 1),
                      (uint32_t)rp_thread_number(), true);
 }
 
@@ -134,7 +136,7 @@ __global__ void fill_groups(cell_lists lists)
     const int64_t number = rp_thread_number();
     if (number >= (int64_t)*lists.listed)
         return;
-    rp_cell_group &group = lists.groups[lists.homes[number].group];
+    rp_cell_group &group = lists.groups[lists.origins[number].group];
     group.members[atomicAdd(&group.count, 1)] = (int)number;
 }
 
@@ -144,10 +146,10 @@ RP_DEVICE void collide_pair(const rp_collision &collision, const rp_pairing &pai
     const rp_coulomb_pair pair = {{rp_vector_of(chosen.both[0]->u), rp_vector_of(chosen.both[1]->u)},
                                   chosen.charges,
                                   chosen.density,
-                                  pairing.widest,
+                                  pairing.b_max,
                                   pairing.largest_cross_section,
-                                  chosen.turn_die,
-                                  chosen.azimuth_die};
+                                  chosen.polar_variate,
+                                  chosen.azimuth_variate};
     rp_encounter encounter;
 #define TAKE_STAGE(stage) stage(&collision, &pair, &encounter);
     RP_ENCOUNTER_STAGES(TAKE_STAGE)
@@ -180,7 +182,7 @@ __global__ void collide_cells(const __grid_constant__ cell_lists lists, int64_t 
     rp_cell_group *cell = lists.groups + rp_thread_number() * collisions.species_count;
     for (int species = 0; species < collisions.species_count; species++) {
         rp_sort_group(lists.colliders, &cell[species], false);
-        rp_survey_group(&collisions, species, lists.colliders, &cell[species]);
+        rp_find_cell_moments(&collisions, species, lists.colliders, &cell[species]);
     }
     for (const rp_collision *collision = collisions.items; collision < collisions.items + collisions.count;
          collision++)
@@ -193,15 +195,15 @@ __global__ void collide_cells(const __grid_constant__ cell_lists lists, int64_t 
 __global__ void return_momenta(cell_lists lists, rp_store store, int species)
 {
     const int64_t number = rp_thread_number();
-    if (number < (int64_t)*lists.listed && lists.homes[number].species == species)
-        store.at(lists.homes[number].place).set_momentum(rp_vector_of(lists.colliders[number].u));
+    if (number < (int64_t)*lists.listed && lists.origins[number].species == species)
+        store.at(lists.origins[number].place).set_momentum(rp_vector_of(lists.colliders[number].u));
 }
 
-__global__ void return_to_guests(cell_lists lists, rp_records guests)
+__global__ void return_to_ghosts(cell_lists lists, rp_particle_buffer ghosts)
 {
     const int64_t number = rp_thread_number();
-    if (number < (int64_t)*lists.listed && lists.homes[number].species < 0)
-        rp_set_vector(rp_record_attributes(rp_record_at(&guests, lists.homes[number].place)) + RP_MOMENTUM,
+    if (number < (int64_t)*lists.listed && lists.origins[number].species < 0)
+        rp_set_vector(rp_attributes_of(rp_particle_at(&ghosts, lists.origins[number].place)) + RP_MOMENTUM,
                       rp_vector_of(lists.colliders[number].u));
 }
 
@@ -219,7 +221,7 @@ struct carver {
 };
 
 cell_lists carve(carver *memory, const rp_collisions &collisions, int64_t particles, int64_t groups,
-                 rp_records *guests)
+                 rp_particle_buffer *ghosts)
 {
     cell_lists lists = {};
     lists.collisions = collisions;
@@ -227,72 +229,74 @@ cell_lists carve(carver *memory, const rp_collisions &collisions, int64_t partic
     lists.listed = memory->take<rp_counter>(1);
     lists.placed = memory->take<rp_counter>(1);
     lists.colliders = memory->take<rp_collider>(particles);
-    lists.homes = memory->take<home>(particles);
+    lists.origins = memory->take<origin>(particles);
     lists.before = memory->take<double[3]>(collisions.corrects ? particles : 0);
     lists.members = memory->take<int>(particles);
     lists.collisions.items = memory->take<rp_collision>(collisions.count);
     lists.collisions.species = memory->take<rp_colliding_species>(collisions.species_count);
-    guests->data = memory->take<char>(guests->count * (int64_t)guests->size);
+    ghosts->data = memory->take<char>(ghosts->count * (int64_t)ghosts->size);
     return lists;
 }
 
 cell_lists prepare_lists(rp_pic *pic, const rp_collisions &collisions, int64_t particles, int64_t groups,
-                         rp_records *guests)
+                         rp_particle_buffer *ghosts)
 {
     if (particles > INT32_MAX)
         rp_die("more than 2^31 particles collide on one GPU. Use more ranks.");
-    const char *on_host = guests->data;
+    const char *on_host = ghosts->data;
     carver memory = {};
-    carve(&memory, collisions, particles, groups, guests);
+    carve(&memory, collisions, particles, groups, ghosts);
     memory = {static_cast<char *>(rp_cuda_scratch(pic, memory.used)), 0};
-    const cell_lists lists = carve(&memory, collisions, particles, groups, guests);
+    const cell_lists lists = carve(&memory, collisions, particles, groups, ghosts);
     rp_cuda_zero(lists.groups, (size_t)groups * sizeof(rp_cell_group) + 2 * sizeof(rp_counter));
     rp_cuda_upload(const_cast<rp_collision *>(lists.collisions.items), collisions.items, collisions.count);
     rp_cuda_upload(const_cast<rp_colliding_species *>(lists.collisions.species), collisions.species,
                    collisions.species_count);
-    rp_cuda_upload(guests->data, on_host, guests->count * (int64_t)guests->size);
+    rp_cuda_upload(ghosts->data, on_host, ghosts->count * (int64_t)ghosts->size);
     return lists;
 }
 
 } // namespace
 
-void rp_cuda_lend(rp_pic *pic, const rp_collisions *collisions, rp_records *guests)
+void rp_cuda_export_ghosts(rp_pic *pic, const rp_collisions *collisions, rp_particle_buffer *ghosts)
 {
     if (pic->mesh->patch_count == rp_patch_count(&pic->mesh->grid))
         return;
-    rp_cuda_clear_tallies(pic);
+    rp_cuda_clear_counters(pic);
     for (int species = 0; species < collisions->species_count; species++)
         if (collisions->species[species].takes_part)
-            rp_launch(lend, pic->species[species].store.visits, pic->tiling, pic->species[species].store,
-                      species, rp_records{});
-    rp_cuda_read_tallies(pic);
+            rp_launch(export_ghosts, pic->species[species].store.visits, pic->tiling,
+                      pic->species[species].store, species, rp_particle_buffer{});
+    rp_cuda_read_counters(pic);
     for (int species = 0; species < collisions->species_count; species++) {
-        if (pic->tallies[species].departing == 0)
+        if (pic->counters[species].departing == 0)
             continue;
-        const rp_records lent = rp_cuda_scratch_records(pic, (int64_t)pic->tallies[species].departing);
-        rp_launch(lend, pic->species[species].store.visits, pic->tiling, pic->species[species].store, species,
-                  lent);
-        rp_cuda_fetch_records(&lent, guests);
+        const rp_particle_buffer lent =
+            rp_cuda_scratch_buffer(pic, (int64_t)pic->counters[species].departing);
+        rp_launch(export_ghosts, pic->species[species].store.visits, pic->tiling, pic->species[species].store,
+                  species, lent);
+        rp_cuda_fetch_particles(&lent, ghosts);
     }
 }
 
-void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_records *guests)
+void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_particle_buffer *ghosts)
 {
     const int32_t first_bin[3] = {0, 0, 0};
     const int64_t cells = dense_cell(pic->tiling.grid, pic->tiling.patch_count, first_bin),
                   groups = cells * collisions->species_count;
-    int64_t particles = guests->count;
+    int64_t particles = ghosts->count;
     for (int species = 0; species < collisions->species_count; species++)
         particles += collisions->species[species].takes_part ? pic->species[species].count : 0;
-    rp_records copies = *guests;
+    rp_particle_buffer copies = *ghosts;
     const cell_lists lists = prepare_lists(pic, *collisions, particles, groups, &copies);
     for (int species = 0; species < collisions->species_count; species++) {
         const rp_cuda_species &own = pic->species[species];
         if (!collisions->species[species].takes_part)
             continue;
         const rp_store &store = rp_cuda_sorted(pic, species);
-        rp_launch(list_particles, store.visits, pic->tiling, store, species, own.kind->level, lists);
-        rp_launch(list_guests, copies.count, pic->tiling, copies, species, own.kind->level, lists);
+        rp_launch(list_particles, store.visits, pic->tiling, store, species, own.kind->charge_attribute,
+                  lists);
+        rp_launch(list_ghosts, copies.count, pic->tiling, copies, species, own.kind->charge_attribute, lists);
     }
     rp_launch(place_groups, groups, lists, groups);
     rp_launch(fill_groups, particles, lists);
@@ -300,13 +304,13 @@ void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_records *g
     for (int species = 0; species < collisions->species_count; species++)
         if (collisions->species[species].takes_part)
             rp_launch(return_momenta, particles, lists, pic->species[species].store, species);
-    rp_launch(return_to_guests, copies.count > 0 ? particles : 0, lists, copies);
-    rp_cuda_download(guests->data, copies.data, guests->count * (int64_t)guests->size);
+    rp_launch(return_to_ghosts, copies.count > 0 ? particles : 0, lists, copies);
+    rp_cuda_download(ghosts->data, copies.data, ghosts->count * (int64_t)ghosts->size);
 }
 
-void rp_cuda_take_back(rp_pic *pic, const rp_records *guests)
+void rp_cuda_import_ghosts(rp_pic *pic, const rp_particle_buffer *ghosts)
 {
-    const rp_records copies = rp_cuda_send_records(pic, guests);
+    const rp_particle_buffer copies = rp_cuda_send_particles(pic, ghosts);
     for (int species = 0; species < pic->model->species_count; species++)
-        rp_launch(take_back, copies.count, copies, pic->species[species].store, species);
+        rp_launch(import_ghosts, copies.count, copies, pic->species[species].store, species);
 }

@@ -149,7 +149,8 @@ template <int dims, int order, rp_source source> class group_sums
                     continue;
                 flush(sums[along][0], along == 0, setup.components[along] + origin, strides.axis[1]);
                 RP_UNROLLED(plane, planes)
-                    sums[along][plane] = plane + 1 < planes ? sums[along][(plane + 1) % planes] : rp_sums{};
+                    sums[along][plane] =
+                        plane + 1 < planes ? sums[along][(plane + 1) % planes] : rp_product_sums{};
             }
             origin += strides.axis[2];
         }
@@ -159,7 +160,7 @@ template <int dims, int order, rp_source source> class group_sums
     static constexpr int64_t nowhere = INT64_MIN;
 
   private:
-    rp_sums sums[3][planes] = {};
+    rp_product_sums sums[3][planes] = {};
     int64_t origin = nowhere;
 
     static RP_DEVICE double blend(const point_factors &a, const point_factors &b)
@@ -169,7 +170,7 @@ template <int dims, int order, rp_source source> class group_sums
 
     RP_DEVICE void add_pair(int along, int pair, double first_down, double second_down, double across)
     {
-        rp_sums &first = sums[along][plane_at(2 * pair)];
+        rp_product_sums &first = sums[along][plane_at(2 * pair)];
         if (2 * pair + 1 < planes)
             rp_add_products(first, sums[along][plane_at(2 * pair + 1)], first_down, second_down, across);
         else
@@ -178,7 +179,7 @@ template <int dims, int order, rp_source source> class group_sums
 
     /* An atomic operation costs by the sector, so each must cover whole lines along axis 0. Points beyond the
      * patch's ghosts have sums of 0, and are not touched. */
-    static RP_DEVICE void flush(rp_sums plane, bool is_transposed, double *first, int stride)
+    static RP_DEVICE void flush(rp_product_sums plane, bool is_transposed, double *first, int stride)
     {
         const int row = rp_lane() / 4, column = rp_lane() % 4 * 2;
         int at = row + column * stride, between = stride;
@@ -206,7 +207,7 @@ struct placement {
 
 template <int dims, int order, rp_source source>
 RP_DEVICE placement enter_particle(const rp_tiling &tiling, const rp_deposit_setup &setup,
-                                   const rp_state &particle,
+                                   const rp_particle_state &particle,
                                    const footprint_table<dims, order, source> &table)
 {
     const rp_strides strides = rp_strides_of(tiling.layout);
@@ -267,7 +268,7 @@ template <int dims, int order, rp_source source>
 RP_DEVICE void scatter(const rp_tiling &tiling, const rp_store &store, const rp_deposit_setup &setup,
                        int64_t visit, bool only_if_far)
 {
-    const rp_particle particle = store.visit(visit);
+    const rp_particle_ref particle = store.visit(visit);
     if (!particle.exists)
         return;
     const rp_footprint<dims, order, source> own(setup, store.state_at<dims>(particle.place));
@@ -287,7 +288,7 @@ __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, source)
     group_sums<dims, order, source> sums;
     bool met_far = false;
     /* A particle is fetched while the pass before it is summed, and its place a pass before that. */
-    rp_state particle = store.state_at<dims>(store.sorted_place(first));
+    rp_particle_state particle = store.state_at<dims>(store.sorted_place(first));
     uint32_t next_place = store.sorted_place(first + RP_WARP);
     RP_ROLLED
     for (int done = 0; done < stretch; done += RP_WARP) {
@@ -344,7 +345,7 @@ void deposit(rp_pic *pic, int species, rp_source source, rp_deposit_setup setup)
 {
     const rp_pic_model *model = pic->model;
     setup.style = model->style;
-    setup.levels = rp_cuda_levels(pic, species);
+    setup.charge_states = rp_cuda_charge_states(pic, species);
     for (int axis = 0; axis < 3; axis++) {
         setup.courant[axis] = model->courant[axis];
         setup.drift[axis] = model->drift[axis];

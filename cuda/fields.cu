@@ -136,8 +136,8 @@ void rp_cuda_apply(rp_pic *pic, const rp_field_op *ops, int count)
     void (*const kernels[])(point_range, rp_field_op) = {RP_FIELD_OPS(KERNEL_OF)};
 #undef KERNEL_OF
     for (const rp_field_op *op = ops; op < ops + count; op++)
-        if (op->pieces)
-            rp_cuda_apply_to_pieces(op->pieces);
+        if (op->boxes)
+            rp_cuda_apply_to_boxes(op->boxes);
         else
             launch_over(pic, range_of(pic, op->below, op->above, depth_of(op->kind)), kernels[op->kind], *op);
 }

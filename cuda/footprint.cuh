@@ -18,7 +18,7 @@ struct rp_deposit_setup {
     /* Per unit of weight and per axis: Esirkepov's `charge`, or else the current at the speed of light, or
      * the charge. */
     double scale[3];
-    const double *levels; /* by place, or NULL */
+    const double *charge_states; /* by place, or NULL */
     bool moves; /* the current is that of the step just made, and the charge is where the next one ends */
 };
 
@@ -35,14 +35,15 @@ template <int dims, int order, rp_source source> struct rp_footprint {
     }
 
     /* Nobody, and a particle whose motion is not finite, leave nothing. The step reports the second. */
-    RP_DEVICE rp_footprint(const rp_deposit_setup &setup, const rp_state &particle) : factors(), start()
+    RP_DEVICE rp_footprint(const rp_deposit_setup &setup, const rp_particle_state &particle)
+        : factors(), start()
     {
         double velocity[3] = {}, weight = particle.weight;
         if (source != RP_CHARGE || setup.moves)
             rp_grid_velocity<dims>(rp_rest_energy(false), particle.momentum, velocity);
         const bool counts = particle.place != RP_NOBODY && isfinite(velocity[0]);
-        if (setup.levels && counts)
-            weight *= setup.levels[particle.place];
+        if (setup.charge_states && counts)
+            weight *= setup.charge_states[particle.place];
         RP_UNROLLED(axis, 3)
             set_axis(setup, axis, counts ? particle.fractions[axis] : 0.0, counts ? velocity[axis] : 0.0,
                      counts ? setup.scale[axis] * weight : 0.0);

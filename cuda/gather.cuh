@@ -17,20 +17,21 @@ template <int dims, int order, rp_gather gather> class rp_interpolator
 
     /* Adds to `felt`. `start` is Ex at the node from which stencils are counted. */
     RP_DEVICE void add_fields(const double *start, const rp_strides &strides, bool lacks_b,
-                              double felt[6]) const
+                              double gathered[6]) const
     {
-        add_components<0, 1, 2>(start, strides, felt);
+        add_components<0, 1, 2>(start, strides, gathered);
         if (!lacks_b)
-            add_components<3, 4, 5>(start, strides, felt);
+            add_components<3, 4, 5>(start, strides, gathered);
     }
 
   private:
     double weights[dims][2][RP_MAX_STENCIL]; /* [axis][staggered][point] */
 
     template <int... component>
-    RP_DEVICE void add_components(const double *start, const rp_strides &strides, double felt[6]) const
+    RP_DEVICE void add_components(const double *start, const rp_strides &strides, double gathered[6]) const
     {
-        ((felt[component] += sum_along<component, dims - 1>(start + component * strides.component, strides)),
+        ((gathered[component] +=
+          sum_along<component, dims - 1>(start + component * strides.component, strides)),
          ...);
     }
 

@@ -12,7 +12,7 @@ namespace
 /* __grid_constant__ lets a kernel pass on the address of a parameter without copying it first. */
 __global__ void RP_KICKING_BOUNDS kick_particles(const __grid_constant__ kick_setup setup, rp_store store)
 {
-    const rp_particle particle = store.visit(rp_thread_number());
+    const rp_particle_ref particle = store.visit(rp_thread_number());
     if (!particle.exists)
         return;
     const rp_site site = rp_site_of(setup.tiling, particle.cell);
@@ -20,7 +20,7 @@ __global__ void RP_KICKING_BOUNDS kick_particles(const __grid_constant__ kick_se
 }
 
 __device__ __noinline__ rp_particle_view view_of(const kick_setup &setup, const rp_site &site,
-                                                 rp_particle particle)
+                                                 rp_particle_ref particle)
 {
     const rp_tiling &tiling = setup.tiling;
     const rp_vec3 u = momentum_after(setup, site, particle);
@@ -37,19 +37,19 @@ __device__ __noinline__ rp_particle_view view_of(const kick_setup &setup, const 
     return view;
 }
 
-struct record_writer {
+struct particle_writer {
     rp_selection selection;
     int species;
-    int first, end;      /* local patches */
-    rp_counter *cursors; /* [patch - first] where its next record goes */
-    rp_records records;  /* if they have no data, only the cursors move */
+    int first, end;            /* local patches */
+    rp_counter *cursors;       /* [patch - first] where its next record goes */
+    rp_particle_buffer buffer; /* if they have no data, only the cursors move */
 };
 
 /* It serves counting too, so that no rounding can make the two disagree. */
-__global__ void RP_KICKING_BOUNDS write_records(const __grid_constant__ kick_setup setup, rp_store store,
-                                                const __grid_constant__ record_writer writer)
+__global__ void RP_KICKING_BOUNDS write_particles(const __grid_constant__ kick_setup setup, rp_store store,
+                                                  const __grid_constant__ particle_writer writer)
 {
-    const rp_particle particle = store.visit(rp_thread_number());
+    const rp_particle_ref particle = store.visit(rp_thread_number());
     if (!particle.exists)
         return;
     const rp_site site = rp_site_of(setup.tiling, particle.cell);
@@ -64,25 +64,26 @@ __global__ void RP_KICKING_BOUNDS write_records(const __grid_constant__ kick_set
     if (!rp_is_selected(&writer.selection, &setup.tiling.grid, &view))
         return;
     const int64_t place = rp_take_ticket(&writer.cursors[site.patch - writer.first]);
-    if (!writer.records.data)
+    if (!writer.buffer.data)
         return;
-    rp_record *record = rp_record_at(&writer.records, place);
-    rp_write_record(setup.tiling, site, writer.species, particle, store.attribute_count, record);
-    double *attributes = rp_record_attributes(record);
+    rp_packed_particle *packed = rp_particle_at(&writer.buffer, place);
+    rp_pack_particle(setup.tiling, site, writer.species, particle, store.attribute_count, packed);
+    double *attributes = rp_attributes_of(packed);
     for (int c = 0; c < 3; c++)
         attributes[RP_MOMENTUM + c] = view.coordinates[RP_VIEW_MOMENTUM + c];
 }
 
 /* `cursors` is a host array, which this moves on. */
-void run_writer(rp_pic *pic, const rp_kick *kick, record_writer writer, int64_t *cursors)
+void run_writer(rp_pic *pic, const rp_kick *kick, particle_writer writer, int64_t *cursors)
 {
     const rp_store &store = rp_cuda_sorted(pic, writer.species);
     const int patches = writer.end - writer.first;
-    rp_instruction *code = rp_cuda_mirror(writer.selection.filter.code, writer.selection.filter.length);
+    rp_instruction *code =
+        rp_cuda_copy_to_device(writer.selection.filter.code, writer.selection.filter.length);
     writer.selection.filter.code = code;
     writer.cursors = pic->patch_counters;
     rp_cuda_upload(writer.cursors, reinterpret_cast<rp_counter *>(cursors), patches);
-    rp_launch(write_records, store.visits, setup_of(pic, writer.species, kick), store, writer);
+    rp_launch(write_particles, store.visits, setup_of(pic, writer.species, kick), store, writer);
     rp_cuda_download(reinterpret_cast<rp_counter *>(cursors), writer.cursors, patches);
     rp_cuda_release(code);
 }
@@ -90,7 +91,7 @@ void run_writer(rp_pic *pic, const rp_kick *kick, record_writer writer, int64_t 
 __global__ void RP_KICKING_BOUNDS deposit_moment(const __grid_constant__ kick_setup setup, rp_store store,
                                                  const __grid_constant__ rp_moment moment, double *sums)
 {
-    const rp_particle particle = store.visit(rp_thread_number());
+    const rp_particle_ref particle = store.visit(rp_thread_number());
     if (!particle.exists)
         return;
     const rp_site site = rp_site_of(setup.tiling, particle.cell);
@@ -122,7 +123,7 @@ void rp_cuda_count_selected(rp_pic *pic, int species, const rp_kick *kick, const
 
 /* Goes through device memory in batches of whole patches, so that output needs little of it. */
 void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
-                      int end, rp_records *records)
+                      int end, rp_particle_buffer *buffer)
 {
     const int64_t batch_size = 1 << 22;
     const rp_selection all = {rp_unbounded_box(), 1, 1.0, 0, 0, {}};
@@ -137,13 +138,13 @@ void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_se
         }
         if (total == 0)
             continue;
-        const rp_records batch = rp_cuda_scratch_records(pic, total);
+        const rp_particle_buffer batch = rp_cuda_scratch_buffer(pic, total);
         run_writer(pic, kick, {selection ? *selection : all, species, first, next, nullptr, batch}, cursors);
         for (int64_t patch = first, start = 0; patch < next; start += counts[patch++]) {
             const int64_t count = cursors[patch - first] - start;
-            const rp_records written = {batch.size, count, count, batch.data + start * batch.size};
+            const rp_particle_buffer written = {batch.size, count, count, batch.data + start * batch.size};
             if (count > 0)
-                rp_cuda_fetch_records(&written, records);
+                rp_cuda_fetch_particles(&written, buffer);
         }
     }
     rp_cuda_drop_large_scratch(pic);
@@ -155,8 +156,8 @@ void rp_cuda_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const
                             double *sums)
 {
     const rp_store &store = rp_cuda_sorted(pic, species);
-    rp_instruction *function = rp_cuda_mirror(moment->function.code, moment->function.length);
-    rp_instruction *filter = rp_cuda_mirror(moment->filter.code, moment->filter.length);
+    rp_instruction *function = rp_cuda_copy_to_device(moment->function.code, moment->function.length);
+    rp_instruction *filter = rp_cuda_copy_to_device(moment->filter.code, moment->filter.length);
     rp_moment on_device = *moment;
     on_device.function.code = function;
     on_device.filter.code = filter;

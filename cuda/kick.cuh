@@ -15,10 +15,10 @@ struct kick_setup {
     rp_tiling tiling;
     const double *fields; /* NULL if the species does not gather */
     rp_applied_fields applied;
-    rp_gate gate;
+    rp_injection_plane injection_plane;
     double time, steps;
     double kick, radiation;
-    int level;
+    int charge_attribute;
     rp_push_part part;
     rp_gather gather;
     rp_pusher pusher;
@@ -34,13 +34,13 @@ inline kick_setup setup_of(const rp_pic *pic, int species, const rp_kick *kick)
     setup.applied = pic->model->applied;
     for (int component = 0; component < 6; component++)
         setup.applied.function[component] = pic->applied[component];
-    setup.gate = kind.gate;
+    setup.injection_plane = kind.injection_plane;
     setup.time = kick->time;
     setup.steps = kick->steps;
     setup.kick = kind.kick * kick->steps;
     setup.radiation = kick->steps != 0.0 ? kind.radiation / kick->steps : 0.0;
     setup.limits_radiation = pic->model->limits_radiation;
-    setup.level = kind.level;
+    setup.charge_attribute = kind.charge_attribute;
     setup.part = kick->part;
     setup.gather = pic->model->gather;
     setup.pusher = pic->model->pusher;
@@ -48,8 +48,8 @@ inline kick_setup setup_of(const rp_pic *pic, int species, const rp_kick *kick)
     return setup;
 }
 
-RP_DEVICE void rp_locate(const rp_tiling &tiling, const rp_site &site, rp_particle particle,
-                         double fractions[3], double position[3])
+RP_DEVICE void rp_find_position(const rp_tiling &tiling, const rp_site &site, rp_particle_ref particle,
+                                double fractions[3], double position[3])
 {
     int64_t bin[3];
     RP_UNROLLED(axis, 3)
@@ -113,16 +113,16 @@ __device__ __noinline__ double gather_component(int dims, rp_gather gather, int 
     return sum;
 }
 
-RP_DEVICE void find_felt_fields(const kick_setup &setup, const rp_site &site, rp_particle particle,
-                                double position[3], double felt[6])
+RP_DEVICE void gather_fields(const kick_setup &setup, const rp_site &site, rp_particle_ref particle,
+                             double position[3], double gathered[6])
 {
     const rp_tiling &tiling = setup.tiling;
     double fractions[3];
-    rp_locate(tiling, site, particle, fractions, position);
-    rp_applied_at(&setup.applied, position, setup.time, felt);
+    rp_find_position(tiling, site, particle, fractions, position);
+    rp_applied_at(&setup.applied, position, setup.time, gathered);
     RP_ROLLED
     for (int c = 0; c < 6; c++) {
-        felt[c] += setup.applied.constant[c];
+        gathered[c] += setup.applied.constant[c];
         if (!setup.fields)
             continue;
         const double *start =
@@ -130,25 +130,28 @@ RP_DEVICE void find_felt_fields(const kick_setup &setup, const rp_site &site, rp
 #define GATHER_AT(order)                                                                                     \
     gather_component<order>(tiling.grid.dims, setup.gather, c, start, tiling.layout.stride[1],               \
                             tiling.layout.stride[2], {fractions[0], fractions[1], fractions[2]})
-        felt[c] += tiling.order == 1   ? GATHER_AT(1)
-                   : tiling.order == 2 ? GATHER_AT(2)
-                   : tiling.order == 3 ? GATHER_AT(3)
-                                       : GATHER_AT(4);
+        gathered[c] += tiling.order == 1   ? GATHER_AT(1)
+                       : tiling.order == 2 ? GATHER_AT(2)
+                       : tiling.order == 3 ? GATHER_AT(3)
+                                           : GATHER_AT(4);
 #undef GATHER_AT
     }
 }
 
 inline __device__ __noinline__ rp_vec3 momentum_after(const kick_setup &setup, const rp_site &site,
-                                                      rp_particle particle)
+                                                      rp_particle_ref particle)
 {
     if (!setup.acts)
         return particle.momentum();
-    double position[3], felt[6];
-    find_felt_fields(setup, site, particle, position, felt);
+    double position[3], gathered[6];
+    gather_fields(setup, site, particle, position, gathered);
     const double share =
-        setup.gate.exists ? rp_gate_share(&setup.gate, setup.time, setup.steps, position[2]) : 1.0;
-    const double kick = share * setup.kick * (setup.level ? particle[setup.level] : 1.0);
+        setup.injection_plane.exists
+            ? rp_share_past_plane(&setup.injection_plane, setup.time, setup.steps, position[2])
+            : 1.0;
+    const double kick =
+        share * setup.kick * (setup.charge_attribute ? particle[setup.charge_attribute] : 1.0);
     return rp_push_and_radiate(setup.pusher, setup.part, setup.radiation, setup.limits_radiation,
-                               particle.momentum(), rp_scale(kick, {felt[0], felt[1], felt[2]}),
-                               rp_scale(kick, {felt[3], felt[4], felt[5]}));
+                               particle.momentum(), rp_scale(kick, {gathered[0], gathered[1], gathered[2]}),
+                               rp_scale(kick, {gathered[3], gathered[4], gathered[5]}));
 }

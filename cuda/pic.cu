@@ -40,13 +40,13 @@ static rp_site *list_corners(const rp_tiling &tiling, const rp_local_patch *patc
     return corners;
 }
 
-static int *mirror_local_indices(const rp_mesh *mesh)
+static int *upload_local_indices(const rp_mesh *mesh)
 {
     const int64_t total = rp_patch_count(&mesh->grid);
     int *indices = static_cast<int *>(rp_allocate(total, sizeof(int)));
     for (int64_t patch = 0; patch < total; patch++)
         indices[patch] = mesh->owner[patch] == mesh->rank ? mesh->local_index[patch] : -1;
-    int *mirror = rp_cuda_mirror(indices, total);
+    int *mirror = rp_cuda_copy_to_device(indices, total);
     free(indices);
     return mirror;
 }
@@ -62,9 +62,9 @@ static void cut_into_tiles(rp_pic *pic)
     tiling.patch_count = mesh->patch_count;
     tiling.tile_count = pic->patches[mesh->patch_count].first_tile;
     pic->corners = list_corners(tiling, pic->patches);
-    tiling.patches = rp_cuda_mirror(pic->patches, tiling.patch_count);
-    tiling.corners = rp_cuda_mirror(pic->corners, tiling.tile_count);
-    tiling.local_index = mirror_local_indices(mesh);
+    tiling.patches = rp_cuda_copy_to_device(pic->patches, tiling.patch_count);
+    tiling.corners = rp_cuda_copy_to_device(pic->corners, tiling.tile_count);
+    tiling.local_index = upload_local_indices(mesh);
     for (const rp_local_patch *patch = pic->patches; patch < pic->patches + mesh->patch_count; patch++)
         pic->bin_count += (int64_t)patch->points[0] * patch->points[1] * patch->points[2];
     pic->patch_counters = rp_cuda_array<rp_counter>(tiling.patch_count);
@@ -80,11 +80,12 @@ static rp_pic *create(rp_device * /*device*/, const rp_mesh *mesh, const rp_pic_
     cut_into_tiles(pic);
     for (int component = 0; component < 6; component++) {
         const rp_expression function = model->applied.function[component];
-        pic->applied[component] = {rp_cuda_mirror(function.code, function.length), function.length};
+        pic->applied[component] = {rp_cuda_copy_to_device(function.code, function.length), function.length};
         pic->has_applied_functions = pic->has_applied_functions || function.length > 0;
     }
-    pic->tallies = static_cast<rp_tally *>(rp_allocate(model->species_count, sizeof(rp_tally)));
-    pic->device_tallies = rp_cuda_mirror(pic->tallies, model->species_count);
+    pic->counters =
+        static_cast<rp_step_counters *>(rp_allocate(model->species_count, sizeof(rp_step_counters)));
+    pic->device_counters = rp_cuda_copy_to_device(pic->counters, model->species_count);
     pic->species = static_cast<rp_cuda_species *>(rp_allocate(model->species_count, sizeof(rp_cuda_species)));
     for (int species = 0; species < model->species_count; species++) {
         pic->species[species].kind = &model->species[species];
@@ -106,23 +107,23 @@ static void destroy(rp_pic *pic)
     rp_cuda_release(const_cast<rp_local_patch *>(pic->tiling.patches));
     rp_cuda_release(const_cast<rp_site *>(pic->tiling.corners));
     rp_cuda_release(const_cast<int *>(pic->tiling.local_index));
-    rp_cuda_release(pic->device_tallies);
+    rp_cuda_release(pic->device_counters);
     rp_cuda_drop_scratch(pic);
     free(pic->species);
-    free(pic->tallies);
+    free(pic->counters);
     free(pic->corners);
     free(pic->patches);
     free(pic);
 }
 
-void rp_cuda_clear_tallies(rp_pic *pic)
+void rp_cuda_clear_counters(rp_pic *pic)
 {
-    rp_cuda_zero(pic->device_tallies, (size_t)pic->model->species_count * sizeof(rp_tally));
+    rp_cuda_zero(pic->device_counters, (size_t)pic->model->species_count * sizeof(rp_step_counters));
 }
 
-void rp_cuda_read_tallies(rp_pic *pic)
+void rp_cuda_read_counters(rp_pic *pic)
 {
-    rp_cuda_download(pic->tallies, pic->device_tallies, pic->model->species_count);
+    rp_cuda_download(pic->counters, pic->device_counters, pic->model->species_count);
 }
 
 void rp_cuda_drop_scratch(rp_pic *pic)
@@ -153,7 +154,7 @@ void *rp_cuda_scratch(rp_pic *pic, size_t bytes)
 static void kick_species(rp_pic *pic, int species, const rp_kick *kick)
 {
     const rp_pic_species &kind = pic->model->species[species];
-    if (pic->has_applied_functions || kind.gate.exists || kind.radiation != 0.0)
+    if (pic->has_applied_functions || kind.injection_plane.exists || kind.radiation != 0.0)
         rp_cuda_kick_species(pic, species, kick);
     else if (kind.pushed && kick->steps != 0.0 && pic->species[species].count > 0)
         rp_cuda_push(pic, species, kick, false);
@@ -163,9 +164,9 @@ static rp_fault first_fault(const rp_pic *pic)
 {
     rp_fault fault = {};
     for (int species = 0; species < pic->model->species_count && !fault.happened; species++) {
-        if (pic->tallies[species].fault == 0)
+        if (pic->counters[species].fault == 0)
             continue;
-        const auto cell = (uint32_t)~pic->tallies[species].fault;
+        const auto cell = (uint32_t)~pic->counters[species].fault;
         const rp_site site = rp_site_in_tile(pic->tiling.grid.dims, pic->tiling.order,
                                              pic->corners[cell / RP_TILE_CELLS], cell);
         fault.happened = true;
@@ -180,7 +181,8 @@ static rp_fault first_fault(const rp_pic *pic)
 template <class Stage> static void for_moving_species(const rp_pic *pic, int shift, Stage stage)
 {
     for (int species = 0; species < pic->model->species_count; species++)
-        if ((pic->species[species].kind->pushed || pic->species[species].kind->is_steered || shift) &&
+        if ((pic->species[species].kind->pushed || pic->species[species].kind->has_prescribed_motion ||
+             shift) &&
             pic->species[species].count > 0)
             stage(species);
 }
@@ -188,7 +190,7 @@ template <class Stage> static void for_moving_species(const rp_pic *pic, int shi
 static void move_species(rp_pic *pic, const rp_pic_step *step, int species)
 {
     const rp_pic_species *kind = pic->species[species].kind;
-    rp_kick kick = {step->fields, step->time, step->coasts || kind->is_kicked ? 0.0 : 1.0, RP_WHOLE_PUSH};
+    rp_kick kick = {step->fields, step->time, step->skips_push || kind->is_kicked ? 0.0 : 1.0, RP_WHOLE_PUSH};
     if (pic->has_applied_functions) {
         rp_cuda_kick_species(pic, species, &kick);
         kick.steps = 0.0;
@@ -199,28 +201,28 @@ static void move_species(rp_pic *pic, const rp_pic_step *step, int species)
 }
 
 /* The host waits once, to learn what it must send. */
-static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
+static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_particle_buffer *departures)
 {
-    rp_cuda_clear_tallies(pic);
+    rp_cuda_clear_counters(pic);
     for_moving_species(pic, step->shift, [&](int species) {
         if (rp_moves_freely(pic->species[species].kind))
             move_species(pic, step, species);
         rp_cuda_sample_disorder(pic->species[species].store);
         rp_cuda_relocate(pic, species, step->shift);
     });
-    rp_cuda_read_tallies(pic);
+    rp_cuda_read_counters(pic);
     for_moving_species(pic, step->shift, [&](int species) {
-        const rp_tally &tally = pic->tallies[species];
-        step->absorbed[species] += (int64_t)tally.removed;
+        const rp_step_counters &counters = pic->counters[species];
+        step->absorbed[species] += (int64_t)counters.removed;
         if (step->absorbed_energy)
-            rp_exact_sum_add(&step->absorbed_energy[species], tally.removed_energy);
+            rp_exact_sum_add(&step->absorbed_energy[species], counters.removed_energy);
         rp_cuda_pack_departures(pic, species, step->shift, departures);
-        rp_cuda_book_step(&pic->species[species], tally);
+        rp_cuda_book_step(&pic->species[species], counters);
     });
     return first_fault(pic);
 }
 
-static void settle(rp_pic *pic, const rp_records *arrivals)
+static void insert(rp_pic *pic, const rp_particle_buffer *arrivals)
 {
     pic->tiling.grid = pic->mesh->grid;
     rp_cuda_receive(pic, arrivals);
@@ -228,10 +230,10 @@ static void settle(rp_pic *pic, const rp_records *arrivals)
         rp_cuda_tidy(pic, species, false);
 }
 
-static bool restore(rp_pic *pic, int /*species*/, int /*patch*/, const rp_records *records,
+static bool restore(rp_pic *pic, int /*species*/, int /*patch*/, const rp_particle_buffer *buffer,
                     bool /*is_arranged*/)
 {
-    rp_cuda_receive(pic, records);
+    rp_cuda_receive(pic, buffer);
     return true;
 }
 
@@ -260,15 +262,15 @@ void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
     kernels->sum_squares = rp_cuda_sum_squares;
     kernels->load = rp_cuda_load;
     kernels->kick = kick_species;
-    kernels->steer = rp_cuda_steer;
-    kernels->deposit_traced = rp_cuda_deposit_traced;
+    kernels->move_as_prescribed = rp_cuda_move_as_prescribed;
+    kernels->deposit_generic = rp_cuda_deposit_generic;
     kernels->drive_antenna = rp_cuda_drive_antenna;
     kernels->advance = advance;
-    kernels->settle = settle;
+    kernels->insert = insert;
     kernels->ionise = rp_cuda_ionise;
-    kernels->lend = rp_cuda_lend;
+    kernels->export_ghosts = rp_cuda_export_ghosts;
     kernels->collide = rp_cuda_collide;
-    kernels->take_back = rp_cuda_take_back;
+    kernels->import_ghosts = rp_cuda_import_ghosts;
     kernels->count = rp_cuda_count;
     kernels->reduce_cells = rp_cuda_reduce_cells;
     kernels->probe = rp_cuda_probe;

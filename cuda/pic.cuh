@@ -30,16 +30,16 @@ struct rp_pic {
     bool has_applied_functions;
 
     rp_cuda_species *species;
-    rp_tally *device_tallies; /* [species] */
-    rp_tally *tallies;        /* as last read */
+    rp_step_counters *device_counters; /* [species] */
+    rp_step_counters *counters;        /* as last read */
 
     void *scratch;
     size_t scratch_bytes;
 };
 
 /* pic.cu */
-void rp_cuda_clear_tallies(rp_pic *pic);
-void rp_cuda_read_tallies(rp_pic *pic); /* waits for the GPU */
+void rp_cuda_clear_counters(rp_pic *pic);
+void rp_cuda_read_counters(rp_pic *pic); /* waits for the GPU */
 /* Device memory, not zeroed, that lasts until the next call. */
 void *rp_cuda_scratch(rp_pic *pic, size_t bytes);
 void rp_cuda_drop_scratch(rp_pic *pic);
@@ -60,7 +60,7 @@ void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, doubl
 
 /* relocation.cu. Read the tallies between the two. */
 void rp_cuda_relocate(rp_pic *pic, int species, int shift);
-void rp_cuda_pack_departures(rp_pic *pic, int species, int shift, rp_records *departures);
+void rp_cuda_pack_departures(rp_pic *pic, int species, int shift, rp_particle_buffer *departures);
 
 /* sort.cu. With `in_pairs`, each cell is padded to an even count. */
 void rp_cuda_sort(rp_pic *pic, int species, bool in_pairs);
@@ -69,41 +69,45 @@ const rp_store &rp_cuda_sorted(rp_pic *pic, int species); /* sorts it, unless it
 /* storage.cu */
 void rp_cuda_create_store(rp_pic *pic, int species);
 void rp_cuda_destroy_store(rp_cuda_species *species);
-const double *rp_cuda_levels(const rp_pic *pic, int species); /* the column of rp_pic_species, or NULL */
-void rp_cuda_forget_order(rp_store *store); /* once a particle's cell has changed, or their number */
+const double *rp_cuda_charge_states(const rp_pic *pic,
+                                    int species); /* the column of rp_pic_species, or NULL */
+void rp_cuda_forget_order(rp_store *store);       /* once a particle's cell has changed, or their number */
 void rp_cuda_reserve(rp_pic *pic, int species, int64_t more);
 void rp_cuda_sample_disorder(const rp_store &store);
-void rp_cuda_book_step(rp_cuda_species *species, const rp_tally &tally);
+void rp_cuda_book_step(rp_cuda_species *species, const rp_step_counters &counters);
 void rp_cuda_tidy(rp_pic *pic, int species, bool in_any_case); /* rearranges the columns, if that pays */
 
-/* records.cu */
-rp_records rp_cuda_scratch_records(rp_pic *pic, int64_t count);          /* their data is rp_cuda_scratch */
-rp_records rp_cuda_send_records(rp_pic *pic, const rp_records *records); /* copies them there */
-void rp_cuda_fetch_records(const rp_records *from, rp_records *to); /* appends, from the device to the host */
-void rp_cuda_receive(rp_pic *pic, const rp_records *records);       /* clears the tallies */
+/* packed.cu */
+rp_particle_buffer rp_cuda_scratch_buffer(rp_pic *pic, int64_t count); /* their data is rp_cuda_scratch */
+rp_particle_buffer rp_cuda_send_particles(rp_pic *pic,
+                                          const rp_particle_buffer *buffer); /* copies them there */
+void rp_cuda_fetch_particles(const rp_particle_buffer *from,
+                             rp_particle_buffer *to); /* appends, from the device to the host */
+void rp_cuda_receive(rp_pic *pic, const rp_particle_buffer *buffer); /* clears the tallies */
 void rp_cuda_load(rp_pic *pic, rp_particle_source *source, void *context);
 
 /* kick.cu */
 void rp_cuda_kick_species(rp_pic *pic, int species, const rp_kick *kick);
 void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
-                      int end, rp_records *records);
+                      int end, rp_particle_buffer *buffer);
 void rp_cuda_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,
                             int64_t *counts);
 void rp_cuda_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const rp_moment *moment,
                             double *sums);
 
 /* steering.cu */
-void rp_cuda_steer(rp_pic *pic, int species, const rp_steering *steering);
-void rp_cuda_deposit_traced(rp_pic *pic, int species, const rp_kick *kick, const rp_trace *trace);
+void rp_cuda_move_as_prescribed(rp_pic *pic, int species, const rp_prescribed_motion *motion);
+void rp_cuda_deposit_generic(rp_pic *pic, int species, const rp_kick *kick,
+                             const rp_generic_deposit *generic);
 
 /* ionisation.cu */
 void rp_cuda_ionise(rp_pic *pic, int species, const rp_kick *fields, const rp_ionisation *ionisation,
-                    rp_records *ionised);
+                    rp_particle_buffer *ionised);
 
 /* collisions.cu */
-void rp_cuda_lend(rp_pic *pic, const rp_collisions *collisions, rp_records *guests);
-void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_records *guests);
-void rp_cuda_take_back(rp_pic *pic, const rp_records *guests);
+void rp_cuda_export_ghosts(rp_pic *pic, const rp_collisions *collisions, rp_particle_buffer *ghosts);
+void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_particle_buffer *ghosts);
+void rp_cuda_import_ghosts(rp_pic *pic, const rp_particle_buffer *ghosts);
 
 /* antenna.cu */
 void rp_cuda_drive_antenna(rp_pic *pic, int species, const rp_antenna *antenna);

@@ -5,12 +5,12 @@
 #pragma once
 #include "runtime.cuh"
 
-struct rp_sums {
+struct rp_product_sums {
     double values[2];
 };
 
 /* sums[row][column] += down[row] * across[column]. All of the warp's threads must call it. */
-RP_DEVICE void rp_add_products(rp_sums &sums, double down, double across)
+RP_DEVICE void rp_add_products(rp_product_sums &sums, double down, double across)
 {
 #if __CUDA_ARCH__ >= 800
     asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
@@ -26,8 +26,8 @@ RP_DEVICE void rp_add_products(rp_sums &sums, double down, double across)
 }
 
 /* The same for two matrices. From the H100 on, that takes no longer than one. */
-RP_DEVICE void rp_add_products(rp_sums &first, rp_sums &second, double first_down, double second_down,
-                               double across)
+RP_DEVICE void rp_add_products(rp_product_sums &first, rp_product_sums &second, double first_down,
+                               double second_down, double across)
 {
 #if __CUDA_ARCH__ >= 900
     asm volatile(

@@ -12,28 +12,29 @@ struct push_setup {
     double courant[3], drift[3];
     rp_pusher pusher;
     rp_push_part part;
-    const double *levels; /* by place, or NULL */
+    const double *charge_states; /* by place, or NULL */
     bool gathers, kicks, moves, lacks_b;
 };
 
 template <int dims, int order, rp_gather gather>
-RP_DEVICE void push_particle(const push_setup &push, const rp_store &store, const rp_state &particle,
+RP_DEVICE void push_particle(const push_setup &push, const rp_store &store, const rp_particle_state &particle,
                              const double *stencil_start, const rp_strides &strides)
 {
     const auto put = [&](int attribute, double value) {
         store.first_columns[attribute][particle.place] = value;
     };
     rp_vec3 u = particle.momentum;
-    const double kick = push.levels ? push.kick * push.levels[particle.place] : push.kick;
-    double felt[6];
+    const double kick = push.charge_states ? push.kick * push.charge_states[particle.place] : push.kick;
+    double gathered[6];
     RP_UNROLLED(component, 6)
-        felt[component] = push.applied[component];
+        gathered[component] = push.applied[component];
     if (push.gathers)
         rp_interpolator<dims, order, gather>(particle.fractions)
-            .add_fields(stencil_start, strides, push.lacks_b, felt);
+            .add_fields(stencil_start, strides, push.lacks_b, gathered);
     if (push.kicks) {
-        u = rp_push_in_part(push.pusher, push.part, u, rp_scale(kick, {felt[0], felt[1], felt[2]}),
-                            rp_scale(kick, {felt[3], felt[4], felt[5]}));
+        u = rp_push_in_part(push.pusher, push.part, u,
+                            rp_scale(kick, {gathered[0], gathered[1], gathered[2]}),
+                            rp_scale(kick, {gathered[3], gathered[4], gathered[5]}));
         put(RP_MOMENTUM, u.x);
         put(RP_MOMENTUM + 1, u.y);
         put(RP_MOMENTUM + 2, u.z);
@@ -97,11 +98,11 @@ __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, gather)
     const uint32_t first = own.first + threadIdx.x, first_place = place_of(first);
     uint32_t later_place = place_of(first + RP_BLOCK);
     fields::start_loading(tiling, own.corner, own.groups, push.fields, push.lacks_b);
-    rp_state next = store.state_at<dims>(first_place);
+    rp_particle_state next = store.state_at<dims>(first_place);
     fields::finish_loading();
     RP_ROLLED
     for (uint32_t visit = first; visit < own.end; visit += RP_BLOCK) {
-        const rp_state particle = next;
+        const rp_particle_state particle = next;
         next = store.state_at<dims>(later_place);
         later_place = place_of(visit + 2 * RP_BLOCK);
         if (particle.place != RP_NOBODY)
@@ -115,7 +116,7 @@ __global__ void push_plain(rp_tiling tiling, rp_store store, push_setup push)
 {
     if (rp_thread_number() >= store.places)
         return;
-    const rp_state particle = store.state_at<dims>((uint32_t)rp_thread_number());
+    const rp_particle_state particle = store.state_at<dims>((uint32_t)rp_thread_number());
     if (particle.cell != RP_NOBODY)
         push_particle<dims, order, gather>(
             push, store, particle, push.fields + rp_stencil_start(tiling, rp_site_of(tiling, particle.cell)),
@@ -153,7 +154,7 @@ void rp_cuda_push(rp_pic *pic, int species, const rp_kick *kick, bool moves)
     }
     push.pusher = model->pusher;
     push.part = kick->part;
-    push.levels = rp_cuda_levels(pic, species);
+    push.charge_states = rp_cuda_charge_states(pic, species);
     push.kicks = kick->steps != 0.0;
     push.moves = moves;
     push.gathers = push.kicks && kind.gathers;

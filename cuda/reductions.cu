@@ -129,7 +129,7 @@ RP_DEVICE void reduce_stretch(const rp_tiling &tiling, const rp_store &store, rp
     clear_terms(terms, own);
     RP_ROLLED
     for (int pass = 0; pass < passes; pass++) {
-        const rp_particle particle = store.visit(first + (int64_t)pass * RP_WARP);
+        const rp_particle_ref particle = store.visit(first + (int64_t)pass * RP_WARP);
         const rp_site site = rp_site_of(tiling, particle.exists ? particle.cell : 0);
         if (__any_sync(RP_ALL_LANES, particle.exists && patch >= 0 && site.patch != patch)) {
             share_terms(terms, own, patch, results);
@@ -147,7 +147,7 @@ RP_DEVICE void reduce_stretch(const rp_tiling &tiling, const rp_store &store, rp
 
 __global__ void count_per_patch(rp_tiling tiling, rp_store store, rp_counter *counts)
 {
-    const rp_particle particle = store.at(rp_thread_number());
+    const rp_particle_ref particle = store.at(rp_thread_number());
     const int patch = particle.exists ? tiling.corners[particle.cell / RP_TILE_CELLS].patch : -1;
     const unsigned heads = rp_run_heads((uint32_t)patch);
     if (patch >= 0 && heads >> rp_lane() & 1U)
@@ -159,9 +159,9 @@ __global__ void RP_KICKING_BOUNDS reduce_particles(const __grid_constant__ kick_
                                                    double *results)
 {
     reduce_stretch(setup.tiling, store, rp_particle_terms(reduction.kind), results,
-                   [&](const rp_site &site, rp_particle particle, double *terms) {
+                   [&](const rp_site &site, rp_particle_ref particle, double *terms) {
                        double fractions[3], position[3];
-                       rp_locate(setup.tiling, site, particle, fractions, position);
+                       rp_find_position(setup.tiling, site, particle, fractions, position);
                        rp_terms_of_particle(reduction.kind, &reduction, position,
                                             momentum_after(setup, site, particle), particle[RP_WEIGHT],
                                             terms);
@@ -169,9 +169,9 @@ __global__ void RP_KICKING_BOUNDS reduce_particles(const __grid_constant__ kick_
 }
 
 RP_DEVICE void find_power(const kick_setup &setup, const rp_particle_reduction &reduction, bool gathers,
-                          const rp_site &site, rp_particle particle, double *terms)
+                          const rp_site &site, rp_particle_ref particle, double *terms)
 {
-    const rp_exposure exposure = {&setup.applied, &setup.gate, gathers, setup.time, setup.kick};
+    const rp_exposure exposure = {&setup.applied, &setup.injection_plane, gathers, setup.time, setup.kick};
     const bool looks = setup.part == RP_NO_PUSH;
     const rp_vec3 u = particle.momentum(), after = looks ? u : momentum_after(setup, site, particle);
     double fractions[3], seen[6] = {};
@@ -179,12 +179,12 @@ RP_DEVICE void find_power(const kick_setup &setup, const rp_particle_reduction &
                                  {u.x, u.y, u.z},
                                  {after.x, after.y, after.z},
                                  particle[RP_WEIGHT],
-                                 setup.level ? particle[setup.level] : 1.0,
+                                 setup.charge_attribute ? particle[setup.charge_attribute] : 1.0,
                                  looks ? seen : nullptr};
     if (looks)
-        find_felt_fields(setup, site, particle, pushed.position, seen);
+        gather_fields(setup, site, particle, pushed.position, seen);
     else
-        rp_locate(setup.tiling, site, particle, fractions, pushed.position);
+        rp_find_position(setup.tiling, site, particle, fractions, pushed.position);
     rp_power_of_particle(&reduction, &exposure, &pushed, terms);
 }
 
@@ -193,7 +193,7 @@ __global__ void RP_KICKING_BOUNDS reduce_power(const __grid_constant__ kick_setu
                                                bool gathers, double *results)
 {
     reduce_stretch(setup.tiling, store, rp_particle_terms(RP_PARTICLES_POWER), results,
-                   [&](const rp_site &site, rp_particle particle, double *terms) {
+                   [&](const rp_site &site, rp_particle_ref particle, double *terms) {
                        find_power(setup, reduction, gathers, site, particle, terms);
                    });
 }
@@ -201,13 +201,13 @@ __global__ void RP_KICKING_BOUNDS reduce_power(const __grid_constant__ kick_setu
 __global__ void RP_KICKING_BOUNDS bin_particles(const __grid_constant__ kick_setup setup, rp_store store,
                                                 const rp_histogram *histograms, int count, double *all_bins)
 {
-    const rp_particle particle = store.visit(rp_thread_number());
+    const rp_particle_ref particle = store.visit(rp_thread_number());
     if (!particle.exists)
         return;
     const rp_site site = rp_site_of(setup.tiling, particle.cell);
     const rp_vec3 u = momentum_after(setup, site, particle);
     double fractions[3], arguments[8] = {setup.time, 0.0, 0.0, 0.0, u.x, u.y, u.z, particle[RP_WEIGHT]};
-    rp_locate(setup.tiling, site, particle, fractions, arguments + 1);
+    rp_find_position(setup.tiling, site, particle, fractions, arguments + 1);
     double *bins = all_bins;
     for (int index = 0; index < count; index++) {
         double value = 0.0;
@@ -232,9 +232,9 @@ void fetch_terms(const rp_pic *pic, rp_terms terms, const double *on_device, dou
         turn_rank_to_real(&results[index]);
 }
 
-void mirror_code(rp_expression *function)
+void copy_code_to_device(rp_expression *function)
 {
-    function->code = rp_cuda_mirror(function->code, function->length);
+    function->code = rp_cuda_copy_to_device(function->code, function->length);
 }
 
 void release_code(rp_expression *function)
@@ -275,15 +275,15 @@ void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, doubl
             rp_min(tiling.grid.patch_size[axis], reduction->cells.hi[axis] - reduction->cells.lo[axis]);
     const int blocks_per_patch = (int)rp_divide_up(most_cells, (int64_t)RP_BLOCK * ITEMS_PER_THREAD);
     double *on_device = rp_cuda_zeroed_scratch<double>(pic, (int64_t)tiling.patch_count * terms.count);
-    rp_cell_reduction mirrored = *reduction;
-    mirror_code(&mirrored.function);
+    rp_cell_reduction device_copy = *reduction;
+    copy_code_to_device(&device_copy.function);
     rp_as_constant<0, RP_CELLS_SQUARES>(reduction->kind, [&](auto kind) {
         rp_launch_blocks(reduce_cells<(rp_cell_terms_kind) decltype(kind)::value>,
-                         (int64_t)blocks_per_patch * tiling.patch_count, 0, tiling, mirrored,
+                         (int64_t)blocks_per_patch * tiling.patch_count, 0, tiling, device_copy,
                          blocks_per_patch, on_device);
     });
     fetch_terms(pic, terms, on_device, results);
-    release_code(&mirrored.function);
+    release_code(&device_copy.function);
 }
 
 void rp_cuda_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
@@ -308,17 +308,18 @@ void rp_cuda_bin_particles(rp_pic *pic, int species, const rp_kick *kick, const 
     const int64_t bin_count = rp_bins_of_histograms(histograms, count);
     auto *copies = static_cast<rp_histogram *>(rp_allocate(count, sizeof(rp_histogram)));
     memcpy(copies, histograms, count * sizeof(rp_histogram));
-    for_each_function(copies, count, mirror_code);
-    rp_histogram *mirrored = rp_cuda_mirror(copies, count);
+    for_each_function(copies, count, copy_code_to_device);
+    rp_histogram *device_copy = rp_cuda_copy_to_device(copies, count);
     double *on_device = rp_cuda_zeroed_scratch<double>(pic, bin_count);
-    rp_launch(bin_particles, store.visits, setup_of(pic, species, kick), store, mirrored, count, on_device);
+    rp_launch(bin_particles, store.visits, setup_of(pic, species, kick), store, device_copy, count,
+              on_device);
 
     auto *sums = static_cast<double *>(rp_allocate(bin_count, sizeof(double)));
     rp_cuda_download(sums, on_device, bin_count);
     for (int64_t bin = 0; bin < bin_count; bin++)
         rp_exact_sum_add(&bins[bin], sums[bin]);
     free(sums);
-    rp_cuda_release(mirrored);
+    rp_cuda_release(device_copy);
     for_each_function(copies, count, release_code);
     free(copies);
 }
@@ -330,8 +331,8 @@ void rp_cuda_probe(rp_pic *pic, const rp_probe *probe, double *values)
         rp_cuda_scratch(pic, count * sizeof(double) + probe->count * sizeof(rp_probe_site)));
     auto *sites = reinterpret_cast<rp_probe_site *>(on_device + count);
     rp_cuda_upload(sites, probe->sites, probe->count);
-    rp_probe mirrored = *probe;
-    mirrored.sites = sites;
-    rp_launch(probe_fields, count, mirrored, on_device);
+    rp_probe device_copy = *probe;
+    device_copy.sites = sites;
+    rp_launch(probe_fields, count, device_copy, on_device);
     rp_cuda_download(values, on_device, count);
 }

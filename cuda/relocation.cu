@@ -6,7 +6,7 @@ namespace
 
 struct relocation {
     int shift[3]; /* of the window */
-    bool returns_strays, massless;
+    bool returns_escaped, massless;
     bool stays_by_fractions; /* so that a particle whose fractions are in [0, 1) keeps its cell */
 };
 
@@ -14,7 +14,7 @@ struct relocation {
 struct destination {
     bool in_domain;
     int local_patch; /* -1 for another rank's */
-    rp_record address;
+    rp_packed_particle address;
 };
 
 /* Normalises the fractions, which must be finite, and may be any distance from the cell. */
@@ -38,7 +38,7 @@ RP_DEVICE destination destination_of(const rp_tiling &tiling, const relocation &
         to.address.bin[axis] = (int32_t)in_patch;
     }
     if (!same_patch) {
-        rp_record_place(&to.address, &tiling.grid, bin);
+        rp_place_particle(&to.address, &tiling.grid, bin);
         to.local_patch = tiling.local_index[to.address.patch];
     }
     return to;
@@ -46,38 +46,38 @@ RP_DEVICE destination destination_of(const rp_tiling &tiling, const relocation &
 
 /* Returns the particle's new cell. One that departs is marked, and keeps its old cell and fractions, from
  * which pack_departures finds its destination again. */
-RP_DEVICE uint32_t relocated(const rp_tiling &tiling, const relocation &setup, rp_particle particle,
-                             const double (&moved)[3], rp_tally *tally)
+RP_DEVICE uint32_t relocated(const rp_tiling &tiling, const relocation &setup, rp_particle_ref particle,
+                             const double (&moved)[3], rp_step_counters *counters)
 {
     if (!isfinite(moved[0])) {
-        atomicMax(&tally->fault, ~(rp_counter)particle.cell);
-        rp_take_ticket(&tally->removed);
+        atomicMax(&counters->fault, ~(rp_counter)particle.cell);
+        rp_take_ticket(&counters->removed);
         return RP_NOBODY;
     }
     double fractions[3] = {moved[0], moved[1], moved[2]};
     const destination to = destination_of(tiling, setup, particle.cell, fractions);
-    if (!to.in_domain && !setup.returns_strays) {
+    if (!to.in_domain && !setup.returns_escaped) {
         const rp_vec3 u = particle.momentum();
         const double attributes[RP_WEIGHT + 1] = {u.x, u.y, u.z, particle[RP_WEIGHT]};
-        atomicAdd(&tally->removed_energy, rp_weighted_energy(setup.massless, attributes));
-        rp_take_ticket(&tally->removed);
+        atomicAdd(&counters->removed_energy, rp_weighted_energy(setup.massless, attributes));
+        rp_take_ticket(&counters->removed);
         return RP_NOBODY;
     }
     if (!to.in_domain || to.local_patch < 0) {
-        rp_take_ticket(&tally->departing);
+        rp_take_ticket(&counters->departing);
         return particle.cell | RP_MARKED;
     }
     RP_UNROLLED(axis, 3)
         if (fractions[axis] != moved[axis])
             particle[RP_FRACTION + axis] = fractions[axis];
-    return rp_cell_at(tiling, to.local_patch, to.address.bin);
+    return rp_cell_number(tiling, to.local_patch, to.address.bin);
 }
 
 __global__ void relocate(rp_tiling tiling, rp_store store, relocation setup)
 {
     if (rp_thread_number() >= store.places)
         return;
-    const rp_particle particle = store.at(rp_thread_number());
+    const rp_particle_ref particle = store.at(rp_thread_number());
     double fractions[3];
     rp_read_fractions(tiling.grid.dims, particle, fractions);
     bool stays = setup.stays_by_fractions;
@@ -85,33 +85,33 @@ __global__ void relocate(rp_tiling tiling, rp_store store, relocation setup)
         stays = stays && fractions[axis] >= 0.0 && fractions[axis] < 1.0;
     if (stays || !particle.exists)
         return;
-    const uint32_t cell = relocated(tiling, setup, particle, fractions, store.tally);
+    const uint32_t cell = relocated(tiling, setup, particle, fractions, store.counters);
     if (cell != particle.cell)
         store.cells[particle.place] = cell;
 }
 
 __global__ void pack_departures(rp_tiling tiling, rp_store store, relocation setup, int species,
-                                rp_records records)
+                                rp_particle_buffer buffer)
 {
-    const rp_particle particle = store.at(rp_thread_number());
+    const rp_particle_ref particle = store.at(rp_thread_number());
     if (!particle.exists || !(particle.cell & RP_MARKED))
         return;
     double fractions[3];
     rp_read_fractions(tiling.grid.dims, particle, fractions);
-    rp_record *record = rp_record_at(&records, rp_take_ticket(&store.tally->packed));
-    *record = destination_of(tiling, setup, particle.cell - RP_MARKED, fractions).address;
-    record->species = species;
-    rp_copy_attributes(particle, store.attribute_count, record);
+    rp_packed_particle *packed = rp_particle_at(&buffer, rp_take_ticket(&store.counters->packed));
+    *packed = destination_of(tiling, setup, particle.cell - RP_MARKED, fractions).address;
+    packed->species = species;
+    rp_copy_attributes(particle, store.attribute_count, packed);
     RP_UNROLLED(axis, 3)
         if (axis < tiling.grid.dims)
-            rp_record_attributes(record)[RP_FRACTION + axis] = fractions[axis];
+            rp_attributes_of(packed)[RP_FRACTION + axis] = fractions[axis];
     store.cells[particle.place] = RP_NOBODY;
 }
 
 relocation relocation_of(const rp_pic *pic, int species, int shift)
 {
     const rp_grid &grid = pic->tiling.grid;
-    relocation setup = {{}, pic->model->returns_strays, pic->model->species[species].massless, shift == 0};
+    relocation setup = {{}, pic->model->returns_escaped, pic->model->species[species].massless, shift == 0};
     if (shift)
         setup.shift[pic->mesh->window_axis] = shift;
     /* With an even order, walls cut their bins in half. */
@@ -129,14 +129,14 @@ void rp_cuda_relocate(rp_pic *pic, int species, int shift)
     rp_cuda_forget_order(&store);
 }
 
-void rp_cuda_pack_departures(rp_pic *pic, int species, int shift, rp_records *departures)
+void rp_cuda_pack_departures(rp_pic *pic, int species, int shift, rp_particle_buffer *departures)
 {
     const rp_store &store = pic->species[species].store;
-    const int64_t count = (int64_t)pic->tallies[species].departing;
+    const int64_t count = (int64_t)pic->counters[species].departing;
     if (count == 0)
         return;
-    const rp_records packed = rp_cuda_scratch_records(pic, count);
+    const rp_particle_buffer packed = rp_cuda_scratch_buffer(pic, count);
     rp_launch(pack_departures, store.places, pic->tiling, store, relocation_of(pic, species, shift), species,
               packed);
-    rp_cuda_fetch_records(&packed, departures);
+    rp_cuda_fetch_particles(&packed, departures);
 }

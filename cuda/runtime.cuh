@@ -50,8 +50,8 @@ void rp_cuda_zero(void *memory, size_t bytes);
 void rp_cuda_copy(void *to, const void *from, size_t bytes, cudaMemcpyKind direction);
 
 void rp_cuda_transfer(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
-                      const double *mail, bool add);
-void rp_cuda_apply_to_pieces(const rp_piece_op *op);
+                      const double *received, bool add);
+void rp_cuda_apply_to_boxes(const rp_box_op *op);
 
 extern const struct rp_spectral_kernels rp_cuda_spectral_kernels;
 extern const struct rp_z4c_kernels rp_cuda_z4c_kernels;
@@ -76,7 +76,7 @@ template <class Item> void rp_cuda_download(Item *to, const Item *from, int64_t 
 }
 
 /* A new copy, in device memory, of an array of the host's. It is NULL if that is empty. */
-template <class Item> Item *rp_cuda_mirror(const Item *from, int64_t count)
+template <class Item> Item *rp_cuda_copy_to_device(const Item *from, int64_t count)
 {
     Item *copy = count > 0 ? rp_cuda_array<Item>(count) : nullptr;
     rp_cuda_upload(copy, from, count);

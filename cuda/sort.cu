@@ -90,7 +90,7 @@ __global__ void __launch_bounds__(SCAN_BLOCK) scan_tiles(int tiles, uint32_t *st
 
 __global__ void list_places(rp_store store, uint32_t *offsets, const uint32_t *tile_starts, uint32_t *sorted)
 {
-    const rp_particle particle = store.at(rp_thread_number());
+    const rp_particle_ref particle = store.at(rp_thread_number());
     const run own(particle.cell);
     uint32_t start = 0;
     if (particle.exists && own.first == rp_lane())

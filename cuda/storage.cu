@@ -39,9 +39,9 @@ static void publish_ring(rp_cuda_species *species)
     turn_ring(species, 0);
 }
 
-const double *rp_cuda_levels(const rp_pic *pic, int species)
+const double *rp_cuda_charge_states(const rp_pic *pic, int species)
 {
-    const int level = pic->model->species[species].level;
+    const int level = pic->model->species[species].charge_attribute;
     return level ? column_of(pic->species[species], level) : nullptr;
 }
 
@@ -53,7 +53,7 @@ void rp_cuda_create_store(rp_pic *pic, int species)
     own.device_ring = rp_cuda_array<double *>(2 * ((int64_t)attributes + 1));
     own.tile_table = rp_cuda_array<uint32_t>(2 * (int64_t)pic->tiling.tile_count + 1);
     own.store.attribute_count = attributes;
-    own.store.tally = pic->device_tallies + species;
+    own.store.counters = pic->device_counters + species;
     turn_ring(&own, 0);
 }
 
@@ -152,8 +152,8 @@ static __global__ void sample_lines(rp_store store)
     const unsigned peers = __match_any_sync(RP_ALL_LANES, place / LINE);
     const int lines = __popc(__ballot_sync(RP_ALL_LANES, place != RP_NOBODY && peers >> rp_lane() == 1));
     if (rp_lane() == 0 && lines > 0) {
-        atomicAdd(&store.tally->warps, 1ULL);
-        atomicAdd(&store.tally->lines, (rp_counter)lines);
+        atomicAdd(&store.counters->warps, 1ULL);
+        atomicAdd(&store.counters->lines, (rp_counter)lines);
     }
 }
 
@@ -164,11 +164,11 @@ void rp_cuda_sample_disorder(const rp_store &store)
                   store);
 }
 
-void rp_cuda_book_step(rp_cuda_species *species, const rp_tally &tally)
+void rp_cuda_book_step(rp_cuda_species *species, const rp_step_counters &counters)
 {
-    species->count -= (int64_t)(tally.departing + tally.removed);
-    if (tally.warps > 0)
-        species->lost_lines += fmax((double)tally.lines / (double)tally.warps - tidy_lines, 0.0);
+    species->count -= (int64_t)(counters.departing + counters.removed);
+    if (counters.warps > 0)
+        species->lost_lines += fmax((double)counters.lines / (double)counters.warps - tidy_lines, 0.0);
 }
 
 void rp_cuda_tidy(rp_pic *pic, int species, bool in_any_case)

@@ -6,15 +6,13 @@
 #pragma once
 #include "tiles.cuh"
 
-#include <string.h>
-
 /* In place of a cell's number, this is a gap. In the sorted list it is padding. */
 constexpr uint32_t RP_NOBODY = UINT32_MAX;
 /* A kernel adds this to the number of a particle's cell, for the next kernel to find. */
 constexpr uint32_t RP_MARKED = 1U << 31;
 
 /* Indexed by attribute. */
-struct rp_particle {
+struct rp_particle_ref {
     double *const *columns;
     uint32_t place, cell;
     bool exists;
@@ -38,9 +36,7 @@ struct rp_particle {
 
     RP_DEVICE uint64_t id() const
     {
-        uint64_t bits = 0;
-        memcpy(&bits, &(*this)[RP_ID], sizeof bits);
-        return bits;
+        return rp_id_at(&(*this)[RP_ID]);
     }
 
     RP_DEVICE void set_momentum(rp_vec3 u) const
@@ -52,7 +48,7 @@ struct rp_particle {
 };
 
 /* What the step reads of a particle, in registers. */
-struct rp_state {
+struct rp_particle_state {
     rp_vec3 momentum;
     double fractions[3]; /* 0 past dims */
     double weight;
@@ -60,7 +56,7 @@ struct rp_state {
 };
 
 /* Counted by the kernels of a step, from zero. */
-struct rp_tally {
+struct rp_step_counters {
     rp_counter departing;        /* for another rank */
     rp_counter removed;          /* at a wall, or by a fault */
     rp_counter fault;            /* the complement of the lowest cell with a fault, or 0 */
@@ -82,9 +78,9 @@ struct rp_store {
     const uint32_t *tile_groups; /* [tile] bits 2 g and 2 g + 1 are clear if group g is empty */
     uint32_t visits;
 
-    rp_tally *tally;
+    rp_step_counters *counters;
 
-    RP_DEVICE rp_particle at(int64_t place) const
+    RP_DEVICE rp_particle_ref at(int64_t place) const
     {
         const uint32_t cell = place < places ? cells[place] : RP_NOBODY;
         return {columns, (uint32_t)place, cell, cell != RP_NOBODY};
@@ -96,9 +92,9 @@ struct rp_store {
     }
 
     /* No load waits for another. */
-    template <int dims> RP_DEVICE rp_state state_at(uint32_t place) const
+    template <int dims> RP_DEVICE rp_particle_state state_at(uint32_t place) const
     {
-        rp_state state = {{}, {}, 0.0, place, RP_NOBODY};
+        rp_particle_state state = {{}, {}, 0.0, place, RP_NOBODY};
         if (place == RP_NOBODY)
             return state;
         double *const *u = first_columns + RP_MOMENTUM;
@@ -111,28 +107,28 @@ struct rp_store {
     }
 
     /* The numbers below `visits` give every particle once. Some of them, and all later ones, give none. */
-    RP_DEVICE rp_particle visit(int64_t number) const
+    RP_DEVICE rp_particle_ref visit(int64_t number) const
     {
         return at(sorted ? sorted_place(number) : number);
     }
 };
 
 /* Those past dims are 0. */
-RP_DEVICE void rp_read_fractions(int dims, rp_particle particle, double fractions[3])
+RP_DEVICE void rp_read_fractions(int dims, rp_particle_ref particle, double fractions[3])
 {
     RP_UNROLLED(axis, 3)
         fractions[axis] = axis < dims ? particle[RP_FRACTION + axis] : 0.0;
 }
 
-RP_DEVICE void rp_copy_attributes(rp_particle particle, int attribute_count, rp_record *record)
+RP_DEVICE void rp_copy_attributes(rp_particle_ref particle, int attribute_count, rp_packed_particle *packed)
 {
     for (int attribute = 0; attribute < attribute_count; attribute++)
-        rp_record_attributes(record)[attribute] = particle[attribute];
+        rp_attributes_of(packed)[attribute] = particle[attribute];
 }
 
-RP_DEVICE void rp_write_record(const rp_tiling &tiling, const rp_site &site, int species,
-                               rp_particle particle, int attribute_count, rp_record *record)
+RP_DEVICE void rp_pack_particle(const rp_tiling &tiling, const rp_site &site, int species,
+                                rp_particle_ref particle, int attribute_count, rp_packed_particle *packed)
 {
-    *record = {tiling.patches[site.patch].id, {site.bin[0], site.bin[1], site.bin[2]}, species};
-    rp_copy_attributes(particle, attribute_count, record);
+    *packed = {tiling.patches[site.patch].id, {site.bin[0], site.bin[1], site.bin[2]}, species};
+    rp_copy_attributes(particle, attribute_count, packed);
 }

@@ -76,7 +76,7 @@ RP_DEVICE rp_site rp_site_of(const rp_tiling &tiling, uint32_t cell)
     return rp_site_in_tile(tiling.grid.dims, tiling.order, tiling.corners[cell / RP_TILE_CELLS], cell);
 }
 
-RP_DEVICE uint32_t rp_cell_at(const rp_tiling &tiling, int patch, const int bin[3])
+RP_DEVICE uint32_t rp_cell_number(const rp_tiling &tiling, int patch, const int bin[3])
 {
     const rp_local_patch &local = tiling.patches[patch];
     const uint32_t side = rp_group_side(tiling.order);

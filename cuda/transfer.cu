@@ -4,13 +4,13 @@
 /* Each box is dealt out to `shares` warps, so that small ones waste little and large ones are not slow. */
 template <bool add>
 static __global__ void transfer_boxes(rp_transfer_list list, int shares, double *to, const double *from,
-                                      const double *mail)
+                                      const double *received)
 {
     const int64_t warp = rp_thread_number() / RP_WARP;
     if (warp >= (int64_t)list.transfer_count * shares)
         return;
     const rp_transfer box = list.transfers[warp / shares];
-    const double *source = box.mail ? mail : from;
+    const double *source = box.is_received ? received : from;
     const int points = box.size[0] * box.size[1] * box.size[2];
     const int first = (int)(warp % shares) * RP_WARP + (int)(threadIdx.x % RP_WARP);
     for (int point = first; point < points; point += shares * RP_WARP) {
@@ -28,7 +28,7 @@ static __global__ void transfer_boxes(rp_transfer_list list, int shares, double 
 }
 
 void rp_cuda_transfer(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
-                      const double *mail, bool add)
+                      const double *received, bool add)
 {
     /* A thread for each value, or enough warps to fill the GPU several times over. */
     const int64_t warps_per_multiprocessor = 512;
@@ -38,5 +38,5 @@ void rp_cuda_transfer(rp_device *device, const rp_transfer_list *list, double *t
     const int64_t warps = rp_min(multiprocessors * warps_per_multiprocessor, list->volume / RP_WARP + 1);
     const int64_t shares = rp_divide_up(warps, list->transfer_count);
     rp_launch(add ? transfer_boxes<true> : transfer_boxes<false>, list->transfer_count * shares * RP_WARP,
-              *list, (int)shares, to, from, mail);
+              *list, (int)shares, to, from, received);
 }

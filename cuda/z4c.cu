@@ -268,7 +268,7 @@ static void add_norms(rp_cell_blocks blocks, const rp_z4c_sweep *sweep, double l
                       rp_z4c_norms *norms)
 {
     norm_totals totals[TOTALS] = {};
-    norm_totals *on_device = rp_cuda_mirror(totals, TOTALS);
+    norm_totals *on_device = rp_cuda_copy_to_device(totals, TOTALS);
     rp_launch_blocks(sum_norms, blocks.count * rp_divide_up(blocks.largest, RP_BLOCK), 0, blocks, *sweep,
                      least_chi, on_device);
     rp_cuda_download(totals, on_device, TOTALS);
@@ -297,7 +297,7 @@ static __global__ void count_faults(rp_cell_blocks blocks, rp_z4c_sweep sweep, r
 static bool is_finite(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
 {
     rp_counter faults = 0;
-    rp_counter *on_device = rp_cuda_mirror(&faults, 1);
+    rp_counter *on_device = rp_cuda_copy_to_device(&faults, 1);
     rp_launch_blocks(count_faults, blocks.count * rp_divide_up(blocks.largest, RP_BLOCK), 0, blocks, *sweep,
                      on_device);
     rp_cuda_download(&faults, on_device, 1);
@@ -316,7 +316,7 @@ static __global__ void interpolate_jets(const rp_jet_stencil *stencils, int64_t 
 static void interpolate(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets)
 {
     const int64_t total = count * RP_Z4C_VARIABLES;
-    rp_jet_stencil *mirror = rp_cuda_mirror(stencils, count);
+    rp_jet_stencil *mirror = rp_cuda_copy_to_device(stencils, count);
     rp_jet *found = rp_cuda_array<rp_jet>(total);
     rp_launch(interpolate_jets, total, mirror, total, found);
     rp_cuda_download(jets, found, total);

@@ -77,7 +77,7 @@ static void send(planner *state, int receiver, rp_transfer transfer)
     end_group(&state->plan->phases[RP_PHASE_PACK]);
 }
 
-static void read_from_mail(planner *state, int sender, rp_transfer *transfer)
+static void read_from_message(planner *state, int sender, rp_transfer *transfer)
 {
     transfer->from = state->received[sender];
     transfer->sign = 1;
@@ -115,12 +115,12 @@ static void plan_receiving(planner *state, int64_t patch, int component, const r
         const int64_t source = source_of(&overlaps->items[i], patch);
         rp_transfer transfer = overlaps->items[i].transfer;
         transfer.to += storage;
-        transfer.mail = mesh->owner[source] != mesh->rank;
-        if (transfer.mail)
-            read_from_mail(state, mesh->owner[source], &transfer);
+        transfer.is_received = mesh->owner[source] != mesh->rank;
+        if (transfer.is_received)
+            read_from_message(state, mesh->owner[source], &transfer);
         else
             transfer.from += storage_of(mesh, source, component);
-        waiting = transfer.mail || (waiting && state->halo->sums);
+        waiting = transfer.is_received || (waiting && state->halo->sums);
         add_transfer(&phases[waiting ? RP_PHASE_FAR : RP_PHASE_NEAR], transfer);
     }
     for (int phase = RP_PHASE_OWN; phase < RP_PHASE_COUNT; phase++)
@@ -188,10 +188,10 @@ static void plan_moves(planner *state, const rp_moves *moves, bool adds)
         if (move->receiver != moves->rank) {
             send(state, move->receiver, transfer);
         } else {
-            transfer.mail = move->sender != moves->rank;
-            if (transfer.mail)
-                read_from_mail(state, move->sender, &transfer);
-            waiting = waiting || transfer.mail;
+            transfer.is_received = move->sender != moves->rank;
+            if (transfer.is_received)
+                read_from_message(state, move->sender, &transfer);
+            waiting = waiting || transfer.is_received;
             add_transfer(&phases[waiting ? RP_PHASE_FAR : RP_PHASE_NEAR], transfer);
         }
         if (!adds || move + 1 == moves->items + moves->count || move[1].group != move->group) {

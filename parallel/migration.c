@@ -14,23 +14,23 @@ struct rp_migration {
     int ranks;
     MPI_Datatype record_type;
     int tag; /* alternates, since a rank may start the next round while another still listens to this one */
-    rp_records outgoing, incoming;
+    rp_particle_buffer outgoing, incoming;
     int64_t *end; /* [rank] of its stretch of the outgoing records */
     MPI_Request *sends;
     int send_count;
 };
 
-rp_migration *rp_migration_create(const rp_comm *comm, const rp_mesh *mesh, size_t record_size)
+rp_migration *rp_migration_create(const rp_comm *comm, const rp_mesh *mesh, size_t packed_size)
 {
     rp_migration *migration = rp_allocate(1, sizeof *migration);
     *migration = (rp_migration){.mesh = mesh,
                                 .comm = comm->mpi->all,
                                 .ranks = comm->size,
-                                .outgoing.size = record_size,
-                                .incoming.size = record_size,
+                                .outgoing.size = packed_size,
+                                .incoming.size = packed_size,
                                 .end = rp_allocate(comm->size, sizeof(int64_t)),
                                 .sends = rp_allocate(comm->size, sizeof(MPI_Request))};
-    MPI_Type_contiguous((int)record_size, MPI_BYTE, &migration->record_type);
+    MPI_Type_contiguous((int)packed_size, MPI_BYTE, &migration->record_type);
     MPI_Type_commit(&migration->record_type);
     return migration;
 }
@@ -47,27 +47,28 @@ void rp_migration_destroy(rp_migration *migration)
     free(migration);
 }
 
-static void sort_by_rank(rp_migration *migration, const rp_records *departures)
+static void sort_by_rank(rp_migration *migration, const rp_particle_buffer *departures)
 {
     const int *owner = migration->mesh->owner;
     int64_t *next = migration->end;
     memset(next, 0, (size_t)migration->ranks * sizeof *next);
     for (int64_t i = 0; i < departures->count; i++)
-        next[owner[rp_record_at(departures, i)->patch]]++;
+        next[owner[rp_particle_at(departures, i)->patch]]++;
     for (int64_t rank = 0, start = 0; rank < migration->ranks; rank++) {
         const int64_t count = next[rank];
         next[rank] = start;
         start += count;
     }
     migration->outgoing.count = 0;
-    rp_records_extend(&migration->outgoing, departures->count);
+    rp_buffer_extend(&migration->outgoing, departures->count);
     for (int64_t i = 0; i < departures->count; i++) {
-        const rp_record *record = rp_record_at(departures, i);
-        memcpy(rp_record_at(&migration->outgoing, next[owner[record->patch]]++), record, departures->size);
+        const rp_packed_particle *particle = rp_particle_at(departures, i);
+        memcpy(rp_particle_at(&migration->outgoing, next[owner[particle->patch]]++), particle,
+               departures->size);
     }
 }
 
-void rp_migration_start(rp_migration *migration, const rp_records *departures)
+void rp_migration_start(rp_migration *migration, const rp_particle_buffer *departures)
 {
     sort_by_rank(migration, departures);
     migration->tag = migration->tag == RP_TAG_PARTICLES_EVEN ? RP_TAG_PARTICLES_ODD : RP_TAG_PARTICLES_EVEN;
@@ -77,9 +78,9 @@ void rp_migration_start(rp_migration *migration, const rp_records *departures)
         const int64_t start = rank ? migration->end[rank - 1] : 0, count = migration->end[rank] - start;
         if (count == 0)
             continue;
-        rp_record *first = rp_record_at(&migration->outgoing, start);
+        rp_packed_particle *first = rp_particle_at(&migration->outgoing, start);
         if (rank == migration->mesh->rank) /* a wall has sent them back */
-            memcpy(rp_records_extend(&migration->incoming, count), first, (size_t)count * departures->size);
+            memcpy(rp_buffer_extend(&migration->incoming, count), first, (size_t)count * departures->size);
         else
             MPI_Issend(first, rp_message_length(count), migration->record_type, rank, migration->tag,
                        migration->comm, &migration->sends[migration->send_count++]);
@@ -95,7 +96,7 @@ static void receive_if_waiting(rp_migration *migration)
     if (!waiting)
         return;
     MPI_Get_count(&status, migration->record_type, &count);
-    MPI_Mrecv(rp_records_extend(&migration->incoming, count), count, migration->record_type, &message,
+    MPI_Mrecv(rp_buffer_extend(&migration->incoming, count), count, migration->record_type, &message,
               MPI_STATUS_IGNORE);
 }
 
@@ -105,7 +106,7 @@ static void receive_until_done(rp_migration *migration, int count, MPI_Request *
         receive_if_waiting(migration);
 }
 
-const rp_records *rp_migration_finish(rp_migration *migration, bool *failed)
+const rp_particle_buffer *rp_migration_finish(rp_migration *migration, bool *failed)
 {
     if (migration->ranks > 1) {
         MPI_Request consensus = MPI_REQUEST_NULL;

@@ -13,8 +13,8 @@ typedef struct {
     int from_stride[3]; /* negative in a mirror image */
     int to_stride[3];   /* to_stride[0] is 1 */
     int size[3];
-    int sign;  /* 1, -1, or 0 to write zeros */
-    bool mail; /* read from the mail buffer, not from the source field */
+    int sign;         /* 1, -1, or 0 to write zeros */
+    bool is_received; /* read from the mail buffer, not from the source field */
 } rp_transfer;
 
 /* Transfers in groups. Different groups write different places. Those of one group may overlap when they
@@ -51,7 +51,7 @@ struct rp_device {
     void (*download)(rp_device *device, void *to, const void *from, size_t bytes);
     void (*copy)(rp_device *device, void *to, const void *from, size_t bytes); /* within its memory */
     void (*transfer)(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
-                     const double *mail, bool add);
+                     const double *received, bool add);
     void (*resample)(const struct rp_resampling *op);
     void (*wait)(rp_device *device); /* until all work is done */
     /* As rp_timers_switch, for when the device gets here. A GPU books the time later, and waits for that only
@@ -60,7 +60,7 @@ struct rp_device {
 };
 
 /* A copy of a host array in the device's memory. */
-static inline void *rp_mirror(rp_device *device, const void *array, int64_t count, size_t size)
+static inline void *rp_copy_to_device(rp_device *device, const void *array, int64_t count, size_t size)
 {
     void *copy = device->allocate(device, (size_t)count * size);
     if (count > 0)

@@ -1,8 +1,9 @@
 /* parallel.h: sharing patches out among ranks, and moving their edges and particles between them. */
 #pragma once
 #include "rapidity/comm.h"
+#include "rapidity/device.h"
 #include "rapidity/halo.h"
-#include "rapidity/pic.h"
+#include "rapidity/particles.h"
 
 /* [patch id] rank: equal stretches of work along a space-filling curve. Release it with free. */
 int *rp_partition(const rp_grid *grid, const double *work, int ranks);
@@ -39,12 +40,12 @@ static inline void rp_exchange_run(rp_exchange *exchange, double *to, const doub
 typedef struct rp_migration rp_migration;
 
 /* Borrows the mesh. */
-rp_migration *rp_migration_create(const rp_comm *comm, const rp_mesh *mesh, size_t record_size);
+rp_migration *rp_migration_create(const rp_comm *comm, const rp_mesh *mesh, size_t packed_size);
 void rp_migration_destroy(rp_migration *migration); /* accepts NULL */
 
 /* Collective. Copies the departures and sends them. */
-void rp_migration_start(rp_migration *migration, const rp_records *departures);
+void rp_migration_start(rp_migration *migration, const rp_particle_buffer *departures);
 
 /* Collective. The result lasts until the next call. The round ends with a reduction in any case, so that
  * also tells every rank whether `*failed` was true on any. */
-const rp_records *rp_migration_finish(rp_migration *migration, bool *failed);
+const rp_particle_buffer *rp_migration_finish(rp_migration *migration, bool *failed);

@@ -6,37 +6,18 @@
 #pragma once
 #include "rapidity/device.h"
 #include "rapidity/mesh.h"
+#include "rapidity/particles.h"
 #include "rapidity/physics/pic/bins.h"
 #include "rapidity/physics/pic/current.h"
 #include "rapidity/physics/pic/field_ops.h"
 #include "rapidity/physics/pic/frames.h"
+#include "rapidity/physics/pic/prescribed_motion.h"
 #include "rapidity/physics/pic/push.h"
-#include "rapidity/physics/pic/steering.h"
 
 RP_BEGIN_C
 
-/* A particle's attributes, 8 bytes each. Any after the `dims` fractions are only carried along. */
-enum {
-    RP_MOMENTUM = 0,         /* u = gamma v / c: x, y, z */
-    RP_WEIGHT = 3,           /* physical particles; may be 0 */
-    RP_ID = 4,               /* the bits of a uint64_t: copy it, never compute with it */
-    RP_FRACTION = 5,         /* of the bin, per grid axis below dims */
-    RP_TICKET = RP_FRACTION, /* in its place, by which a back end finds a particle that it has lent */
-};
-
-/* The head of a particle outside a back end. The model's attribute_count doubles follow it. */
-typedef struct {
-    int64_t patch;  /* id */
-    int32_t bin[3]; /* from the patch's first point; 0 past dims */
-    int32_t species;
-} rp_record;
-
-/* Records in host memory. Starts zeroed but for `size`; release `data` with free. */
-typedef struct {
-    size_t size; /* bytes per record */
-    int64_t count, capacity;
-    char *data;
-} rp_records;
+/* In a ghost particle, the first fraction gives way to what tells its back end where the original is. */
+enum { RP_ORIGIN = RP_FRACTION };
 
 typedef struct {
     double kick;    /* times a field gives the pushers' half-step kick: (q / m) / (2 q_e / m_e) */
@@ -46,13 +27,13 @@ typedef struct {
     bool pushed;   /* if not, it never changes; `kick` is then 0 and `deposits` false */
     bool massless; /* moves at c; `kick` is then 0 and `deposits` false */
     bool sparse;   /* it is known to fill few cells, so a back end need not keep it sorted */
-    rp_gate gate;
-    int level; /* the attribute by which a particle's charge is multiplied; 0 if there is none */
+    rp_injection_plane injection_plane;
+    int charge_attribute; /* the attribute by which a particle's charge is multiplied; 0 if there is none */
     double
         radiation; /* the factor of physics/pic/radiation.h for a whole step, or 0. Only `kick` applies it. */
     /* These may change from step to step. With the first, `kick` has pushed the particles, and `advance` only
      * moves them. With the second too, it only sorts them, since `steer` has moved them. */
-    bool is_kicked, is_steered;
+    bool is_kicked, has_prescribed_motion;
 } rp_pic_species;
 
 typedef struct {
@@ -68,7 +49,7 @@ typedef struct {
     int attribute_count;
     int species_count; /* may be 0 */
     const rp_pic_species *species;
-    bool returns_strays;  /* particles that cross a wall are departures, with their bins outside the domain */
+    bool returns_escaped; /* particles that cross a wall are departures, with their bins outside the domain */
     bool plain_kernels;   /* keep no particle sorted: the baseline for tests and benchmarks */
     bool is_single;       /* momenta and fractions may be floats, and so may the arithmetic of a step */
     double rounding_gain; /* for those floats, new in each step, or 0 for the nearest; see
@@ -100,26 +81,15 @@ typedef struct {
      * grid as it is, and places particles, departures too, on the grid as it will be. */
     int shift;
     int64_t *absorbed; /* [species] in host memory; counts the particles that are dropped at a wall */
-    bool coasts;       /* the momenta have been pushed already */
+    bool skips_push;   /* the momenta have been pushed already */
     /* [species] in host memory, or NULL: adds up the rp_weighted_energy of those that are dropped. */
     struct rp_exact_sum *absorbed_energy;
 } rp_pic_step;
 
-/* The deposits of a step that has ended where the particles are; see physics/pic/trace.h. */
-typedef struct {
-    int dims, order;
-    rp_layout layout;
-    rp_deposit deposit;
-    rp_deposit_style style;
-    double courant[3], drift[3];
-    double steps;                       /* 1, or 0 for the current at the particles' own places */
-    double *current, *charge;           /* to add to; either may be NULL */
-    double current_scale, charge_scale; /* per unit of weight */
-} rp_trace;
-
 /* Appends the initial particles of a species whose bins lie in `bins`, a box of global points inside one
  * patch. Any thread may call it, and the particles do not depend on how a patch is cut into boxes. */
-typedef void rp_particle_source(void *context, int species, const rp_box *bins, rp_records *records);
+typedef void rp_particle_source(void *context, int species, const rp_box *bins,
+                                rp_particle_buffer *particles);
 
 struct rp_antenna; /* physics/pic/antenna.h */
 /* Of physics/pic/tunnelling.h and pairing.h. Kernels take them, and their arrays, in host memory. */
@@ -161,26 +131,27 @@ typedef struct rp_pic_kernels {
     void (*load)(rp_pic *pic, rp_particle_source *source, void *context);
     void (*kick)(rp_pic *pic, int species, const rp_kick *kick);
     /* Moves the particles and leaves them in their old bins, for `advance` to sort. In between, only
-     * deposit_traced may see them. */
-    void (*steer)(rp_pic *pic, int species, const rp_steering *steering);
+     * deposit_generic may see them. */
+    void (*move_as_prescribed)(rp_pic *pic, int species, const rp_prescribed_motion *motion);
     /* Sets the momentum of each particle of a species from rp_antenna_momentum. */
     void (*drive_antenna)(rp_pic *pic, int species, const struct rp_antenna *antenna);
     /* One step of all species: gather, push, move, deposit, drop those that left through a wall, and re-sort.
      * Those bound for another rank are appended to `departures`. Call `settle` before any other particle
      * kernel. */
-    rp_fault (*advance)(rp_pic *pic, const rp_pic_step *step, rp_records *departures);
+    rp_fault (*advance)(rp_pic *pic, const rp_pic_step *step, rp_particle_buffer *departures);
     /* Ends the step, with the particles that came from other ranks, in any order. It may be called again. */
-    void (*settle)(rp_pic *pic, const rp_records *arrivals);
+    void (*insert)(rp_pic *pic, const rp_particle_buffer *arrivals);
 
     /* Raises the level of the ions that tunnel, and appends copies of them in any order. */
     void (*ionise)(rp_pic *pic, int species, const rp_kick *fields, const struct rp_ionisation *ionisation,
-                   rp_records *ionised);
+                   rp_particle_buffer *ionised);
     /* With an even order a bin covers parts of several cells. `lend` appends guests: copies of at least those
      * particles whose cells are another rank's, with the cell in place of the bin. `collide` takes the guests
-     * of this rank's cells and changes their momenta too, and `take_back` those that this rank has lent. */
-    void (*lend)(rp_pic *pic, const struct rp_collisions *collisions, rp_records *guests);
-    void (*collide)(rp_pic *pic, const struct rp_collisions *collisions, rp_records *guests);
-    void (*take_back)(rp_pic *pic, const rp_records *guests);
+     * of this rank's cells and changes their momenta too, and `import_ghosts` those that this rank has lent.
+     */
+    void (*export_ghosts)(rp_pic *pic, const struct rp_collisions *collisions, rp_particle_buffer *ghosts);
+    void (*collide)(rp_pic *pic, const struct rp_collisions *collisions, rp_particle_buffer *ghosts);
+    void (*import_ghosts)(rp_pic *pic, const rp_particle_buffer *ghosts);
 
     /* The rest leave the particles as they are, and see a copy of the momenta after `kick`. */
     void (*count)(rp_pic *pic, int species, int64_t *counts); /* per patch */
@@ -193,13 +164,13 @@ typedef struct rp_pic_kernels {
     /* Appends the particles of the local patches first <= p < end, patch after patch: those of the selection,
      * or all if that is NULL. It may take the room of all. */
     void (*copy_out)(rp_pic *pic, int species, const rp_kick *kick, const struct rp_selection *selection,
-                     int first, int end, rp_records *records);
+                     int first, int end, rp_particle_buffer *particles);
     void (*count_selected)(rp_pic *pic, int species, const rp_kick *kick,
                            const struct rp_selection *selection, int64_t *counts); /* per patch */
     /* Adds scales[species] * weight * shape to the nodes of `density`, ghosts included. If it looks `ahead`,
      * each particle counts where a step without a push will take it. */
     void (*deposit_charge)(rp_pic *pic, const double *scales, bool ahead, double *density);
-    void (*deposit_traced)(rp_pic *pic, int species, const rp_kick *kick, const rp_trace *trace);
+    void (*deposit_generic)(rp_pic *pic, int species, const rp_kick *kick, const rp_generic_deposit *generic);
     /* Adds each particle's moment to its rp_cell_of_bin in `sums`; that may be a ghost. */
     void (*deposit_moment)(rp_pic *pic, int species, const rp_kick *kick, const struct rp_moment *moment,
                            double *sums);
@@ -207,52 +178,15 @@ typedef struct rp_pic_kernels {
     const struct rp_pic_storage *(*storage)(const rp_pic *pic); /* pic_storage.h */
 } rp_pic_kernels;
 
-/* Makes room for `count` more records, and returns the first. They are not initialised. */
-rp_record *rp_records_extend(rp_records *records, int64_t count);
-void rp_records_append(rp_records *records, const rp_records *more);
-
 RP_END_C
 
 /* Whether `advance` moves it by its momentum. */
 RP_HD bool rp_moves_freely(const rp_pic_species *species)
 {
-    return species->pushed && !species->is_steered;
+    return species->pushed && !species->has_prescribed_motion;
 }
 
 RP_HD bool rp_deposits_in_step(const rp_pic_species *species)
 {
-    return species->deposits && !species->is_steered;
-}
-
-/* The weight times gamma - 1, or times a photon's |u|, of one particle. */
-RP_HD double rp_weighted_energy(bool massless, const double *attributes)
-{
-    const double *u = attributes + RP_MOMENTUM, squared = u[0] * u[0] + u[1] * u[1] + u[2] * u[2];
-    return attributes[RP_WEIGHT] * (massless ? sqrt(squared) : squared / (1.0 + sqrt(1.0 + squared)));
-}
-
-RP_HD size_t rp_record_size(int attribute_count)
-{
-    return sizeof(rp_record) + (size_t)attribute_count * sizeof(double);
-}
-
-RP_HD double *rp_record_attributes(const rp_record *record)
-{
-    return (double *)(record + 1);
-}
-
-RP_HD rp_record *rp_record_at(const rp_records *records, int64_t index)
-{
-    return (rp_record *)(records->data + (size_t)index * records->size);
-}
-
-/* Sets the patch and bin of a record from a global bin. One beyond a wall goes with the nearest patch. */
-RP_HD void rp_record_place(rp_record *record, const rp_grid *grid, const int64_t bin[3])
-{
-    int64_t column[3];
-    RP_UNROLLED(axis, 3) {
-        column[axis] = rp_column_of(grid, axis, bin[axis]);
-        record->bin[axis] = (int32_t)(bin[axis] - rp_column_start(grid, axis, column[axis]));
-    }
-    record->patch = rp_patch_id(grid, column);
+    return species->deposits && !species->has_prescribed_motion;
 }

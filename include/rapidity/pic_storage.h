@@ -15,7 +15,8 @@ typedef struct rp_pic_storage {
 
     /* Once per patch and species of an empty back end, when the mesh is where the window has left it. The
      * records lie in the patch. If its arrangement was restored, they are in the order of copy_out. */
-    bool (*restore)(rp_pic *pic, int species, int patch, const rp_records *records, bool is_arranged);
+    bool (*restore)(rp_pic *pic, int species, int patch, const rp_particle_buffer *particles,
+                    bool is_arranged);
     void (*resume)(rp_pic *pic); /* after the last of those */
 
     /* For a back end that is about to be destroyed, if it lives in the host's memory; else they are NULL.

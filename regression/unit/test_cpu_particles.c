@@ -38,7 +38,7 @@ static void make_particles(trial *state)
 }
 
 /* The last attribute is a passenger, which must stay with its particle. */
-static void supply_particles(void *context, int species, const rp_box *bins, rp_records *records)
+static void supply_particles(void *context, int species, const rp_box *bins, rp_particle_buffer *buffer)
 {
     const trial *state = context;
     const rp_grid *grid = &state->mesh->grid;
@@ -54,14 +54,14 @@ static void supply_particles(void *context, int species, const rp_box *bins, rp_
         }
         if (!inside)
             continue;
-        rp_record *record = rp_records_extend(records, 1);
-        rp_record_place(record, grid, bin);
-        record->species = species;
-        double *attributes = rp_record_attributes(record);
+        rp_packed_particle *packed = rp_buffer_extend(buffer, 1);
+        rp_place_particle(packed, grid, bin);
+        packed->species = species;
+        double *attributes = rp_attributes_of(packed);
         attributes[state->model.attribute_count - 1] = (double)id;
         memcpy(&attributes[RP_MOMENTUM], particle->u, sizeof particle->u);
         attributes[RP_WEIGHT] = particle->weight;
-        memcpy(&attributes[RP_ID], &id, sizeof id);
+        rp_set_id(packed, (uint64_t)id);
         memcpy(&attributes[RP_FRACTION], fraction, (size_t)grid->dims * sizeof(double));
     }
 }
@@ -115,16 +115,16 @@ static double current_error(trial *state)
     return error;
 }
 
-static double particle_error(const trial *state, const rp_records *records)
+static double particle_error(const trial *state, const rp_particle_buffer *buffer)
 {
     const rp_grid *grid = &state->mesh->grid;
     bool seen[PARTICLES] = {false};
-    double error = records->count == PARTICLES ? 0.0 : INFINITY;
-    for (int64_t i = 0; i < records->count; i++) {
-        const rp_record *record = rp_record_at(records, i);
-        const double *attributes = rp_record_attributes(record);
+    double error = buffer->count == PARTICLES ? 0.0 : INFINITY;
+    for (int64_t i = 0; i < buffer->count; i++) {
+        const rp_packed_particle *packed = rp_particle_at(buffer, i);
+        const double *attributes = rp_attributes_of(packed);
         int64_t id = 0;
-        memcpy(&id, &attributes[RP_ID], sizeof id);
+        id = rp_id_at(&attributes[RP_ID]);
         error = worse(error, seen[id] + fabs(attributes[RP_WEIGHT] - state->particles[id].weight));
         seen[id] = true;
         if (state->model.attribute_count > RP_FRACTION + grid->dims)
@@ -132,7 +132,7 @@ static double particle_error(const trial *state, const rp_records *records)
         for (int c = 0; c < 3; c++)
             error = worse(error, attributes[RP_MOMENTUM + c] - state->particles[id].u[c]);
         for (int axis = 0; axis < grid->dims; axis++) {
-            const double x = (double)(rp_patch_box(grid, record->patch).lo[axis] + record->bin[axis]) +
+            const double x = (double)(rp_patch_box(grid, packed->patch).lo[axis] + packed->bin[axis]) +
                              attributes[RP_FRACTION + axis] - rp_bin_shift(state->model.order);
             error = worse(error, remainder(x - state->particles[id].x[axis], (double)grid->cells[axis]));
         }
@@ -145,23 +145,23 @@ static void compare_with_textbook(trial *state)
     rp_device *device = rp_cpu_open();
     const rp_pic_kernels *kernels = device->pic;
     rp_pic *pic = kernels->create(device, state->mesh, &state->model);
-    rp_records records = {.size = rp_record_size(state->model.attribute_count)};
+    rp_particle_buffer buffer = {.size = rp_packed_size(state->model.attribute_count)};
     kernels->load(pic, supply_particles, state);
     for (int step = 0; step < STEPS; step++) {
         int64_t absorbed[2] = {0};
         const rp_pic_step input = {state->patch_fields, 0.0, state->patch_current, 0, absorbed, false, NULL};
-        CU_ASSERT_FALSE(kernels->advance(pic, &input, &records).happened);
-        kernels->settle(pic, &records);
+        CU_ASSERT_FALSE(kernels->advance(pic, &input, &buffer).happened);
+        kernels->insert(pic, &buffer);
         for (int id = 0; id < PARTICLES; id++)
             textbook_step(&state->mesh->grid, &state->model, state->fields, &state->particles[id],
                           state->current);
     }
     for (int species = 0; species < 2; species++)
-        kernels->copy_out(pic, species, &(rp_kick){0}, NULL, 0, state->mesh->patch_count, &records);
+        kernels->copy_out(pic, species, &(rp_kick){0}, NULL, 0, state->mesh->patch_count, &buffer);
     /* A point sums up to a thousand terms of order 1, and the twin's positions lose six bits. */
     CU_ASSERT(current_error(state) < 1e-11);
-    CU_ASSERT(particle_error(state, &records) < 1e-12);
-    free(records.data);
+    CU_ASSERT(particle_error(state, &buffer) < 1e-12);
+    free(buffer.data);
     kernels->destroy(pic);
     device->destroy(device);
 }

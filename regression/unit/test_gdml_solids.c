@@ -181,7 +181,7 @@ static bool is_inside(const solid *self, rp_triple point)
     if (self->kind < UNION)
         return (self->kind == BOX || self->kind == TRD || self->kind == TRAP ? is_in_flat
                                                                              : is_in_round)(self, point.at);
-    rp_triple local = rp_plus(point, -1.0, self->shift);
+    rp_triple local = rp_offset_point(point, -1.0, self->shift);
     for (int i = 2; i >= 0; i--) {
         const double a = local.at[(i + 1) % 3], b = local.at[(i + 2) % 3];
         local.at[(i + 1) % 3] = a * cos(self->turns[i]) + b * sin(self->turns[i]);
@@ -209,7 +209,8 @@ static rp_triple draw_direction(void)
     const int flat = (int)uniform(0, 18);
     for (int i = 0; i < 3; i++)
         normal.value[i] *= !(flat == i || (flat >= 3 && flat < 6 && flat - 3 != i));
-    return rp_plus((rp_triple){{0, 0, 0}}, 1.0 / sqrt(rp_inner(normal.value, normal.value)), normal.value);
+    return rp_offset_point((rp_triple){{0, 0, 0}}, 1.0 / sqrt(rp_dot3(normal.value, normal.value)),
+                           normal.value);
 }
 
 static rp_triple draw_point(double reach)
@@ -227,17 +228,18 @@ static int check_ray(const solid *given, const rp_model *model, rp_ray ray, int 
     for (int i = 0; i < 3; i++)
         wrong += side && (ray.point.at[i] < body->bounds.lo[i] || ray.point.at[i] > body->bounds.hi[i]);
     for (int i = 0; i < 8; i++)
-        wrong += is_inside(given, rp_plus(ray.point, 0.999999 * fabs(outside), draw_direction().at)) != side;
+        wrong += is_inside(given,
+                           rp_offset_point(ray.point, 0.999999 * fabs(outside), draw_direction().at)) != side;
     for (int n = 0; n < 100; n++, side = !side, ++*crossings) {
         const double distance = rp_distance_to_cross(&model->hierarchy, body, &ray, !side, RP_FAR),
                      length = fmin(distance, 6.0), near = fmin(0.5 * length, 1e-10);
         wrong += n == 0 && distance < fabs(outside) - 1e-12;
         for (int i = 0; i <= 30; i++) /* from just behind one surface to just before the next */
-            wrong += is_inside(given, rp_plus(ray.point, rp_between(near, length - near, i / 30.0),
-                                              ray.direction.at)) != side;
+            wrong += is_inside(given, rp_offset_point(ray.point, rp_between(near, length - near, i / 30.0),
+                                                      ray.direction.at)) != side;
         if (distance >= RP_FAR)
             return wrong + side;
-        ray.point = rp_plus(ray.point, distance, ray.direction.at);
+        ray.point = rp_offset_point(ray.point, distance, ray.direction.at);
     }
     return wrong + 1;
 }
@@ -338,7 +340,7 @@ static void test_paths_through_all_kinds_of_placement_are_geant4s(void)
         for (int place = rp_descend(&model->hierarchy, 0, &ray, -1); place != 0;) {
             const rp_entry next = rp_find_surface(&model->hierarchy, place, ray, RP_FAR);
             paths[model->bodies[model->placements[place].body].volume] += next.distance / COUNT;
-            ray.point = rp_plus(ray.point, next.distance, ray.direction.at);
+            ray.point = rp_offset_point(ray.point, next.distance, ray.direction.at);
             place = rp_cross_surface(&model->hierarchy, unwatched, place, next.placement, ray).placement;
         }
     }

@@ -173,12 +173,12 @@ static void test_indices_pass_32_bits(void)
 {
     const int64_t side = 3000000000;
     const rp_grid grid = test_grid(2, (int64_t[]){side, side, 1}, 1, 8);
-    rp_record record;
-    rp_record_place(&record, &grid, (int64_t[]){side, side - 3, 0});
-    const rp_box box = rp_patch_box(&grid, record.patch);
-    CU_ASSERT_EQUAL(record.patch, side / 8 * (side / 8) - 1);
-    CU_ASSERT_EQUAL(box.lo[0] + record.bin[0], side);
-    CU_ASSERT_EQUAL(box.lo[1] + record.bin[1], side - 3);
+    rp_packed_particle particle;
+    rp_place_particle(&particle, &grid, (int64_t[]){side, side - 3, 0});
+    const rp_box box = rp_patch_box(&grid, particle.patch);
+    CU_ASSERT_EQUAL(particle.patch, side / 8 * (side / 8) - 1);
+    CU_ASSERT_EQUAL(box.lo[0] + particle.bin[0], side);
+    CU_ASSERT_EQUAL(box.lo[1] + particle.bin[1], side - 3);
     CU_ASSERT_EQUAL(box.hi[0], side + 1);
 }
 

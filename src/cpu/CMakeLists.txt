@@ -11,7 +11,7 @@ function(add_cpu_variant name)
   target_sources(rapidity_cpu PRIVATE $<TARGET_OBJECTS:${name}>)
 endfunction()
 
-add_cpu_variant(rapidity_cpu_single SOURCES population.c storage.c DEFINITIONS RP_SINGLE)
+add_cpu_variant(rapidity_cpu_single SOURCES particle_tile.c storage.c DEFINITIONS RP_SINGLE)
 
 # The particle kernels, once for each precision, dimension and shape order. They are vectorised by hand, so the
 # loop vectoriser would only add to their size and to the time of the build.

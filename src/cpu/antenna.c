@@ -34,6 +34,6 @@ void rp_cpu_drive_antenna(rp_pic *pic, int species, const rp_antenna *antenna)
     drive_job job = {pic, antenna};
 #pragma omp parallel for schedule(static, 1) if (pic->mesh->grid.dims > 1)
     for (int64_t tile = 0; tile < pic->tile_count; tile++)
-        if (rp_population_count(&pic->tiles[tile].populations[species]))
+        if (rp_particle_count(&pic->tiles[tile].particles[species]))
             pic->kernels->visit(pic, &pic->tiles[tile], species, &no_kick, drive_block, &job);
 }

@@ -27,64 +27,64 @@ RP_HD rp_mask find_cells(const rp_pic *pic, const rp_block_view *block, rp_mask 
 typedef struct {
     rp_pic *pic;
     int species;
-    rp_records *guests;
-} lender;
+    rp_particle_buffer *ghosts;
+} exporter;
 
 /* A guest's ticket is the address of its particle. */
-static void lend_block(const rp_block_view *block, void *context)
+static void export_block(const rp_block_view *block, void *context)
 {
-    lender *self = context;
+    exporter *self = context;
     const rp_grid *grid = &self->pic->mesh->grid;
     rp_mask cells;
     for (unsigned lanes = rp_mask_bits(block->live & ~find_cells(self->pic, block, &cells)); lanes;
          lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
-        rp_record *guest = rp_records_extend(self->guests, 1);
-        rp_cpu_write_record(self->pic, block, lane, self->species, guest);
+        rp_packed_particle *ghost = rp_buffer_extend(self->ghosts, 1);
+        rp_cpu_pack_particle(self->pic, block, lane, self->species, ghost);
         int64_t cell[3];
         rp_tile_bin(self->pic, block->tile, block->bins[lane], cell);
         for (int axis = 0; axis < grid->dims && axis < 3; axis++)
             cell[axis] = rp_wrapped_cell(grid, self->pic->model->order, axis, cell[axis],
                                          block->attributes[RP_FRACTION + axis][lane]);
-        rp_record_place(guest, grid, cell);
-        const void *home = rp_home_of(self->pic, block, lane);
-        memcpy(&rp_record_attributes(guest)[RP_TICKET], &home, sizeof home);
+        rp_place_particle(ghost, grid, cell);
+        const void *origin = rp_origin_of(self->pic, block, lane);
+        memcpy(&rp_attributes_of(ghost)[RP_ORIGIN], &origin, sizeof origin);
     }
 }
 
-void rp_cpu_lend(rp_pic *pic, const rp_collisions *collisions, rp_records *guests)
+void rp_cpu_export_ghosts(rp_pic *pic, const rp_collisions *collisions, rp_particle_buffer *ghosts)
 {
 #pragma omp parallel
     {
-        lender self = {pic, .guests = &pic->workers[omp_get_thread_num()].leaving_tile};
+        exporter self = {pic, .ghosts = &pic->workers[omp_get_thread_num()].leaving_tile};
 #pragma omp for schedule(dynamic, 4) nowait
         for (int64_t tile = 0; tile < pic->tile_count; tile++)
             for (self.species = 0; self.species < collisions->species_count; self.species++)
                 if (collisions->species[self.species].takes_part &&
-                    rp_population_count(&pic->tiles[tile].populations[self.species]))
-                    pic->kernels->visit(pic, &pic->tiles[tile], self.species, &(rp_kick){0}, lend_block,
+                    rp_particle_count(&pic->tiles[tile].particles[self.species]))
+                    pic->kernels->visit(pic, &pic->tiles[tile], self.species, &(rp_kick){0}, export_block,
                                         &self);
 #pragma omp critical
-        rp_records_append(guests, self.guests);
-        self.guests->count = 0;
+        rp_buffer_append(ghosts, self.ghosts);
+        self.ghosts->count = 0;
     }
 }
 
-void rp_cpu_take_back(rp_pic *pic, const rp_records *guests)
+void rp_cpu_import_ghosts(rp_pic *pic, const rp_particle_buffer *ghosts)
 {
-#pragma omp parallel for schedule(static) if (guests->count > RP_ARRIVALS_WORTH_THREADS)
-    for (int64_t i = 0; i < guests->count; i++) {
-        const double *attributes = rp_record_attributes(rp_record_at(guests, i));
-        void *home = NULL;
-        memcpy(&home, &attributes[RP_TICKET], sizeof home);
-        rp_store_momentum(pic, home, &attributes[RP_MOMENTUM]);
+#pragma omp parallel for schedule(static) if (ghosts->count > RP_ARRIVALS_WORTH_THREADS)
+    for (int64_t i = 0; i < ghosts->count; i++) {
+        const double *attributes = rp_attributes_of(rp_particle_at(ghosts, i));
+        void *origin = NULL;
+        memcpy(&origin, &attributes[RP_ORIGIN], sizeof origin);
+        rp_store_momentum(pic, origin, &attributes[RP_MOMENTUM]);
     }
 }
 
 static void release_arrays(const rp_cell_lists *lists)
 {
-    void *const arrays[] = {lists->colliders, lists->homes, lists->before,     lists->members,
-                            lists->bucketed,  lists->keys,  lists->bucket_ends};
+    void *const arrays[] = {lists->colliders, lists->origins, lists->before,     lists->members,
+                            lists->bucketed,  lists->keys,    lists->bucket_ends};
     for (int i = 0; i < RP_LENGTH(arrays); i++)
         free(arrays[i]);
 }
@@ -109,7 +109,7 @@ static void make_room(rp_cell_lists *lists, int64_t groups, int64_t count, bool 
     release_arrays(lists);
     const int64_t room = lists->capacity = count + count / 4;
     lists->colliders = rp_allocate_aligned(room, sizeof *lists->colliders);
-    lists->homes = rp_allocate_aligned(room, sizeof *lists->homes);
+    lists->origins = rp_allocate_aligned(room, sizeof *lists->origins);
     lists->before = rp_allocate_aligned(corrects ? room : 0, sizeof *lists->before);
     lists->members = rp_allocate_aligned(room, sizeof(int));
     lists->bucketed = rp_allocate_aligned(room, sizeof(int));
@@ -125,13 +125,14 @@ typedef struct {
 } lister;
 
 /* The particle's attribute a is at [a * stride]. */
-RP_HD void add_collider(const lister *self, const double *particle, int64_t stride, void *home, int64_t cell)
+RP_HD void add_collider(const lister *self, const double *particle, int64_t stride, void *origin,
+                        int64_t cell)
 {
     rp_cell_lists *lists = self->lists;
-    const int level = self->pic->model->species[self->species].level,
+    const int level = self->pic->model->species[self->species].charge_attribute,
               group = (int)cell * self->collisions->species_count + self->species;
     lists->colliders[lists->count] = rp_collider_of(self->collisions, self->species, level, particle, stride);
-    lists->homes[lists->count++] = (struct rp_home){home, group, .is_guest = stride == 1};
+    lists->origins[lists->count++] = (struct rp_origin){origin, group, .is_ghost = stride == 1};
     lists->groups[group].count++;
 }
 
@@ -141,7 +142,7 @@ static void list_block(const rp_block_view *block, void *context)
     rp_mask cells;
     for (unsigned lanes = rp_mask_bits(find_cells(self->pic, block, &cells)); lanes; lanes &= lanes - 1)
         add_collider(self, (double *)block->attributes + __builtin_ctz(lanes), RP_LANES,
-                     rp_home_of(self->pic, block, __builtin_ctz(lanes)), cells[__builtin_ctz(lanes)]);
+                     rp_origin_of(self->pic, block, __builtin_ctz(lanes)), cells[__builtin_ctz(lanes)]);
 }
 
 /* Counting the lesser keys takes no branches. Ids differ, so keys do; those after the list are all greater.
@@ -192,12 +193,11 @@ static void sort_by_key(const rp_cell_lists *lists, const rp_cell_group *group)
 }
 
 void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *collisions,
-                   rp_record *const *guests, int64_t guest_count, rp_cell_lists *lists)
+                   rp_packed_particle *const *ghosts, int64_t ghost_count, rp_cell_lists *lists)
 {
-    int64_t count = guest_count;
+    int64_t count = ghost_count;
     for (int species = 0; species < collisions->species_count; species++)
-        count +=
-            collisions->species[species].takes_part ? rp_population_count(&tile->populations[species]) : 0;
+        count += collisions->species[species].takes_part ? rp_particle_count(&tile->particles[species]) : 0;
     lists->count = 0;
     if (count < 2)
         return;
@@ -207,17 +207,17 @@ void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *
     for (; self.species < collisions->species_count; self.species++)
         if (collisions->species[self.species].takes_part)
             pic->kernels->visit(pic, tile, self.species, &(rp_kick){0}, list_block, &self);
-    for (rp_record *const *guest = guests; guest < guests + guest_count; guest++) {
-        self.species = (*guest)->species;
-        add_collider(&self, rp_record_attributes(*guest), 1, rp_record_attributes(*guest),
-                     rp_cpu_bin_of(pic, *guest));
+    for (rp_packed_particle *const *ghost = ghosts; ghost < ghosts + ghost_count; ghost++) {
+        self.species = (*ghost)->species;
+        add_collider(&self, rp_attributes_of(*ghost), 1, rp_attributes_of(*ghost),
+                     rp_cpu_bin_of(pic, *ghost));
     }
     rp_cell_group *end = lists->groups + lists->group_count;
     int *next = lists->members;
     for (rp_cell_group *group = lists->groups; group < end; group++)
         group->members = next += group->count;
     for (int n = 0; n < lists->count; n++)
-        *--lists->groups[lists->homes[n].group].members = n;
+        *--lists->groups[lists->origins[n].group].members = n;
     for (rp_cell_group *group = lists->groups; group < end; group++)
         if (group->count > 1)
             sort_by_key(lists, group);
@@ -226,9 +226,9 @@ void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *
 void rp_return_momenta(const rp_pic *pic, const rp_cell_lists *lists)
 {
     for (int n = 0; n < lists->count; n++)
-        if (lists->homes[n].is_guest)
-            memcpy((double *)lists->homes[n].particle + RP_MOMENTUM, lists->colliders[n].u,
+        if (lists->origins[n].is_ghost)
+            memcpy((double *)lists->origins[n].particle + RP_MOMENTUM, lists->colliders[n].u,
                    3 * sizeof(double));
         else
-            rp_store_momentum(pic, lists->homes[n].particle, lists->colliders[n].u);
+            rp_store_momentum(pic, lists->origins[n].particle, lists->colliders[n].u);
 }

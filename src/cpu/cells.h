@@ -11,11 +11,11 @@ typedef struct {
     int count;
     int64_t capacity;
     rp_collider *colliders;
-    struct rp_home {
-        void *particle; /* a guest's attributes, or from rp_home_of */
+    struct rp_origin {
+        void *particle; /* a guest's attributes, or from rp_origin_of */
         int group;
-        bool is_guest;
-    } * homes;
+        bool is_ghost;
+    } * origins;
     double (*before)[3];
     int *members, *bucketed;
     int64_t *keys;
@@ -26,6 +26,6 @@ typedef struct {
 
 /* `guests` are the tile's. */
 void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *collisions,
-                   rp_record *const *guests, int64_t guest_count, rp_cell_lists *lists);
+                   rp_packed_particle *const *ghosts, int64_t ghost_count, rp_cell_lists *lists);
 void rp_return_momenta(const rp_pic *pic, const rp_cell_lists *lists);
 void rp_release_cell_lists(const rp_cell_lists *lists);

@@ -52,9 +52,9 @@ RP_HD void add_pair(pair_batch *batch, const rp_pairing *pairing, rp_chosen_pair
     }
     block->charges[lane] = pair.charges;
     block->density[lane] = pair.density;
-    block->turn_die[lane] = pair.turn_die;
-    block->azimuth_die[lane] = pair.azimuth_die;
-    block->widest[lane] = pairing->widest;
+    block->polar_variate[lane] = pair.polar_variate;
+    block->azimuth_variate[lane] = pair.azimuth_variate;
+    block->b_max[lane] = pairing->b_max;
     block->largest_cross_section[lane] = pairing->largest_cross_section;
     if (batch->count == BLOCKS * RP_LANES)
         collide_batch(batch);
@@ -110,7 +110,7 @@ static void collide_tile(const rp_collisions *collisions, const rp_cell_lists *l
         while (cells.end < end && cells.end->members - cells.groups->members < CHUNK)
             for (int species = 0; species < collisions->species_count; species++, cells.end++)
                 if (cells.end->count > 0)
-                    rp_survey_group(collisions, species, lists->colliders, cells.end);
+                    rp_find_cell_moments(collisions, species, lists->colliders, cells.end);
         for (batch->collision = collisions->items; batch->collision < collisions->items + collisions->count;
              batch->collision++)
             for (int pass = 0; pass < batch->collision->passes; pass++)
@@ -119,26 +119,26 @@ static void collide_tile(const rp_collisions *collisions, const rp_cell_lists *l
 }
 
 /* Returns the guests in the order of their tiles. Those of tile t end at ends[t]. */
-static rp_record **sort_guests(const rp_pic *pic, const rp_records *guests, int64_t *ends)
+static rp_packed_particle **sort_ghosts(const rp_pic *pic, const rp_particle_buffer *ghosts, int64_t *ends)
 {
-    rp_record **sorted = rp_allocate_aligned(guests->count, sizeof(rp_record *));
-    int64_t *tiles = rp_allocate_aligned(guests->count, sizeof *tiles);
-    for (int64_t i = 0; i < guests->count; i++) {
-        tiles[i] = rp_cpu_tile_of(pic, rp_record_at(guests, i));
+    rp_packed_particle **sorted = rp_allocate_aligned(ghosts->count, sizeof(rp_packed_particle *));
+    int64_t *tiles = rp_allocate_aligned(ghosts->count, sizeof *tiles);
+    for (int64_t i = 0; i < ghosts->count; i++) {
+        tiles[i] = rp_cpu_tile_of(pic, rp_particle_at(ghosts, i));
         ends[tiles[i] + 1]++;
     }
     for (int64_t tile = 1; tile < pic->tile_count; tile++)
         ends[tile] += ends[tile - 1];
-    for (int64_t i = 0; i < guests->count; i++)
-        sorted[ends[tiles[i]]++] = rp_record_at(guests, i);
+    for (int64_t i = 0; i < ghosts->count; i++)
+        sorted[ends[tiles[i]]++] = rp_particle_at(ghosts, i);
     free(tiles);
     return sorted;
 }
 
-void rp_cpu_collide(rp_pic *pic, const rp_collisions *collisions, rp_records *guests)
+void rp_cpu_collide(rp_pic *pic, const rp_collisions *collisions, rp_particle_buffer *ghosts)
 {
     int64_t *ends = rp_allocate(pic->tile_count + 1, sizeof *ends);
-    rp_record **sorted = sort_guests(pic, guests, ends);
+    rp_packed_particle **sorted = sort_ghosts(pic, ghosts, ends);
 #pragma omp parallel
     {
         rp_cell_lists lists = {0};

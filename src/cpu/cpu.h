@@ -1,6 +1,6 @@
 /* cpu.h: the state of the CPU back end, and what its files share. */
 #pragma once
-#include "population.h"
+#include "particle_tile.h"
 
 #include "rapidity/pic_storage.h"
 
@@ -17,11 +17,11 @@
 /* Along a moving window's axis tiles stay fixed in space, so they overhang their patch at both ends, and the
  * last may be empty. One that falls behind is used again at the front. */
 typedef struct {
-    int patch;                  /* local */
-    int64_t corner[3];          /* the global bin of its bin number 0 */
-    rp_box bins;                /* those of them that are in the patch */
-    int64_t first;              /* where a field component keeps the corner's point */
-    rp_population *populations; /* [species] */
+    int patch;                   /* local */
+    int64_t corner[3];           /* the global bin of its bin number 0 */
+    rp_box bins;                 /* those of them that are in the patch */
+    int64_t first;               /* where a field component keeps the corner's point */
+    rp_particle_tile *particles; /* [species] */
 } rp_tile;
 
 /* Consecutive tiles, which one thread takes in order. */
@@ -41,9 +41,9 @@ typedef struct {
     _Alignas(64) void *scratch; /* rp_tile_kernels.scratch_bytes, zeroed at first */
     rp_particle_list *movers;   /* [species] */
     rp_particle_list spare;
-    rp_records leaving_tile, leaving_rank; /* the first is empty between kernels, and serves any */
-    int64_t *absorbed;                     /* [species] */
-    struct rp_exact_sum *absorbed_energy;  /* [species] */
+    rp_particle_buffer leaving_tile, leaving_rank; /* the first is empty between kernels, and serves any */
+    int64_t *absorbed;                             /* [species] */
+    struct rp_exact_sum *absorbed_energy;          /* [species] */
     rp_fault fault;
     _Alignas(64) int64_t next_pencil; /* of its share; others take from it too */
 } rp_worker;
@@ -77,9 +77,9 @@ typedef struct {
 typedef struct {
     rp_pic_storage storage;
     /* As a loose particle. */
-    void (*add_record)(const rp_pic *pic, rp_tile *tile, const rp_record *record);
+    void (*add_particle)(const rp_pic *pic, rp_tile *tile, const rp_packed_particle *packed);
     /* All are of one species, and its first in the tile. */
-    void (*load)(const rp_pic *pic, rp_tile *tile, const rp_records *records);
+    void (*load)(const rp_pic *pic, rp_tile *tile, const rp_particle_buffer *buffer);
 } rp_tile_storage;
 
 extern const rp_tile_storage rp_tile_storage_double, rp_tile_storage_single;
@@ -120,10 +120,11 @@ extern const rp_pic_kernels rp_cpu_pic_kernels;
 void rp_cpu_create_tiles(rp_pic *pic);
 void rp_cpu_free_tiles(rp_pic *pic);
 void rp_cpu_follow_window(rp_pic *pic);
-int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_record *record); /* of one of this rank's patches */
+int64_t rp_cpu_tile_of(const rp_pic *pic,
+                       const rp_packed_particle *packed); /* of one of this rank's patches */
 /* On all threads, in an order that makes deposits reproducible. */
 void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context);
-unsigned rp_cpu_bin_of(const rp_pic *pic, const rp_record *record); /* in its tile */
+unsigned rp_cpu_bin_of(const rp_pic *pic, const rp_packed_particle *packed); /* in its tile */
 
 /* singles.c. `fields` may be NULL. */
 void rp_cpu_show_singles(const rp_tile_visit *visit, float *block, const int32_t *bins, unsigned live,
@@ -145,22 +146,22 @@ void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums);
 /* antenna.c, */
 void rp_cpu_drive_antenna(rp_pic *pic, int species, const struct rp_antenna *antenna);
 /* steering.c, */
-void rp_cpu_steer(rp_pic *pic, int species, const rp_steering *steering);
-void rp_cpu_deposit_traced(rp_pic *pic, int species, const rp_kick *kick, const rp_trace *trace);
+void rp_cpu_move_as_prescribed(rp_pic *pic, int species, const rp_prescribed_motion *motion);
+void rp_cpu_deposit_generic(rp_pic *pic, int species, const rp_kick *kick, const rp_generic_deposit *generic);
 /* ionisation.c, */
 void rp_cpu_ionise(rp_pic *pic, int species, const rp_kick *fields, const struct rp_ionisation *ionisation,
-                   rp_records *ionised);
+                   rp_particle_buffer *ionised);
 /* cells.c and collisions.c, */
-void rp_cpu_lend(rp_pic *pic, const struct rp_collisions *collisions, rp_records *guests);
-void rp_cpu_take_back(rp_pic *pic, const rp_records *guests);
-void rp_cpu_collide(rp_pic *pic, const struct rp_collisions *collisions, rp_records *guests);
+void rp_cpu_export_ghosts(rp_pic *pic, const struct rp_collisions *collisions, rp_particle_buffer *ghosts);
+void rp_cpu_import_ghosts(rp_pic *pic, const rp_particle_buffer *ghosts);
+void rp_cpu_collide(rp_pic *pic, const struct rp_collisions *collisions, rp_particle_buffer *ghosts);
 /* arrivals.c, */
-void rp_cpu_settle(rp_pic *pic, const rp_records *arrivals);
+void rp_cpu_insert(rp_pic *pic, const rp_particle_buffer *arrivals);
 /* and readers.c. */
 void rp_cpu_kick(rp_pic *pic, int species, const rp_kick *kick);
 void rp_cpu_count(rp_pic *pic, int species, int64_t *counts);
 void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const struct rp_selection *selection,
-                     int first, int end, rp_records *records);
+                     int first, int end, rp_particle_buffer *buffer);
 void rp_cpu_count_selected(rp_pic *pic, int species, const rp_kick *kick,
                            const struct rp_selection *selection, int64_t *counts);
 

@@ -91,14 +91,14 @@ static void zero_box(const rp_transfer *transfer, double *to)
 }
 
 static void transfer_boxes(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
-                           const double *mail, bool add)
+                           const double *received, bool add)
 {
     (void)device;
 #pragma omp parallel for schedule(static) if (list->volume > RP_POINTS_WORTH_THREADS)
     for (int group = 0; group < list->group_count; group++)
         for (int i = list->group_start[group]; i < list->group_start[group + 1]; i++) {
             const rp_transfer *box = &list->transfers[i];
-            const double *source = (box->mail ? mail : from) + box->from;
+            const double *source = (box->is_received ? received : from) + box->from;
             if (add)
                 move_box(box, to + box->to, source, true);
             else if (box->sign)

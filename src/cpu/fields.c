@@ -2,7 +2,7 @@
 #include "cpu.h"
 #include "loops.h"
 
-#include "rapidity/physics/pic/piece_ops.h"
+#include "rapidity/physics/pic/box_ops.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -23,27 +23,27 @@ RP_FIELD_OPS(DEFINE_SWEEP)
 static void (*const sweeps[])(const rp_field_op *, int64_t, int64_t) = {RP_FIELD_OPS(LIST_SWEEP)};
 
 /* Over the points lo <= (i, j, k) < hi of a piece. Rows across a thin one are too short for a vector loop. */
-#define DEFINE_PIECE_SWEEP(kind, function)                                                                   \
-    static void sweep_##function(const rp_piece_op *shared, const rp_piece *listed, const int lo[3],         \
+#define DEFINE_BOX_SWEEP(kind, function)                                                                     \
+    static void sweep_##function(const rp_box_op *shared, const rp_op_box *listed, const int lo[3],          \
                                  const int hi[3])                                                            \
     {                                                                                                        \
-        const rp_piece_op op = *shared;                                                                      \
-        const rp_piece piece = *listed;                                                                      \
-        if (piece.size[0] <= 4) {                                                                            \
+        const rp_box_op op = *shared;                                                                        \
+        const rp_op_box box = *listed;                                                                       \
+        if (box.size[0] <= 4) {                                                                              \
             for (int k = lo[2]; k < hi[2]; k++)                                                              \
                 for (int i = lo[0]; i < hi[0]; i++)                                                          \
                     for (int j = lo[1]; j < hi[1]; j++)                                                      \
-                        function(&op, &piece, i, j, k);                                                      \
+                        function(&op, &box, i, j, k);                                                        \
             return;                                                                                          \
         }                                                                                                    \
         for (int k = lo[2]; k < hi[2]; k++)                                                                  \
             for (int j = lo[1]; j < hi[1]; j++)                                                              \
-                RP_INDEPENDENT for (int i = lo[0]; i < hi[0]; i++) function(&op, &piece, i, j, k);           \
+                RP_INDEPENDENT for (int i = lo[0]; i < hi[0]; i++) function(&op, &box, i, j, k);             \
     }
-RP_PIECE_OPS(DEFINE_PIECE_SWEEP)
+RP_BOX_OPS(DEFINE_BOX_SWEEP)
 
-static void (*const piece_sweeps[])(const rp_piece_op *, const rp_piece *, const int[3],
-                                    const int[3]) = {RP_PIECE_OPS(LIST_SWEEP)};
+static void (*const box_sweeps[])(const rp_box_op *, const rp_op_box *, const int[3],
+                                  const int[3]) = {RP_BOX_OPS(LIST_SWEEP)};
 
 static int slab_thickness(const rp_mesh *mesh)
 {
@@ -56,25 +56,25 @@ static int slab_count(const rp_mesh *mesh)
     return (int)rp_divide_up(layers, slab_thickness(mesh));
 }
 
-static void apply_pieces_to_slab(const rp_mesh *mesh, const rp_piece_op *op, int patch, int slab)
+static void apply_box_op_to_slab(const rp_mesh *mesh, const rp_box_op *op, int patch, int slab)
 {
     const int last = mesh->grid.dims - 1, thickness = slab_thickness(mesh);
     const int slab_start = slab * thickness - mesh->layout.ghosts;
     for (int index = op->list.patch_start[patch]; index < op->list.patch_start[patch + 1]; index++) {
-        const rp_piece *piece = &op->list.pieces[index];
-        int lo[3] = {0, 0, 0}, hi[3] = {piece->size[0], piece->size[1], piece->size[2]};
-        lo[last] = (int)rp_max(0, slab_start - piece->lo[last]);
-        hi[last] = (int)rp_min(hi[last], slab_start + thickness - piece->lo[last]);
+        const rp_op_box *box = &op->list.boxes[index];
+        int lo[3] = {0, 0, 0}, hi[3] = {box->size[0], box->size[1], box->size[2]};
+        lo[last] = (int)rp_max(0, slab_start - box->lo[last]);
+        hi[last] = (int)rp_min(hi[last], slab_start + thickness - box->lo[last]);
         if (lo[last] < hi[last])
-            piece_sweeps[op->kind](op, piece, lo, hi);
+            box_sweeps[op->kind](op, box, lo, hi);
     }
 }
 
 /* Runs through the rows of each plane as one stretch, which spares the vector loops their remainders. */
 static void apply_to_slab(const rp_mesh *mesh, const rp_field_op *op, int patch, int slab)
 {
-    if (op->pieces) {
-        apply_pieces_to_slab(mesh, op->pieces, patch, slab);
+    if (op->boxes) {
+        apply_box_op_to_slab(mesh, op->boxes, patch, slab);
         return;
     }
     const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
@@ -100,7 +100,7 @@ static void apply_to_slab(const rp_mesh *mesh, const rp_field_op *op, int patch,
 /* The slabs by which an op follows the one before. */
 static int lag_of(const rp_field_op *op)
 {
-    return !op->pieces || op->pieces->waits ? 1 : 0;
+    return !op->boxes || op->boxes->waits ? 1 : 0;
 }
 
 /* Each op follows close behind the one before, so the patch passes through the cache once for all. */

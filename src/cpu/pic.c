@@ -18,13 +18,13 @@ static const rp_tile_kernels *const variants[2][3 * RP_MAX_ORDER] = {{EACH_VARIA
 
 static rp_worker create_worker(const rp_pic *pic)
 {
-    const size_t record_size = rp_record_size(pic->model->attribute_count);
+    const size_t packed_size = rp_packed_size(pic->model->attribute_count);
     const rp_worker worker = {.scratch = rp_allocate_aligned(1, pic->kernels->scratch_bytes),
                               .movers = rp_allocate(pic->model->species_count, sizeof(rp_particle_list)),
                               .absorbed = rp_allocate(pic->model->species_count, sizeof(int64_t)),
                               .absorbed_energy = rp_allocate(pic->model->species_count, sizeof(rp_exact_sum)),
-                              .leaving_tile.size = record_size,
-                              .leaving_rank.size = record_size};
+                              .leaving_tile.size = packed_size,
+                              .leaving_rank.size = packed_size};
     memset(worker.scratch, 0, pic->kernels->scratch_bytes);
     return worker;
 }
@@ -47,8 +47,9 @@ static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model
         pic->feels_only_the_grid &= model->applied.constant[c] == 0.0 && !pic->has_applied_functions;
     }
     for (int species = 0; species < model->species_count; species++)
-        pic->feels_only_the_grid &= (model->species[species].gathers && !model->species[species].level) ||
-                                    model->species[species].kick == 0.0;
+        pic->feels_only_the_grid &=
+            (model->species[species].gathers && !model->species[species].charge_attribute) ||
+            model->species[species].kick == 0.0;
     rp_cpu_create_tiles(pic);
     pic->worker_count = omp_get_max_threads();
     pic->workers = rp_allocate_aligned(pic->worker_count, sizeof *pic->workers);
@@ -83,16 +84,16 @@ static void load(rp_pic *pic, rp_particle_source *source, void *context)
     const int attributes = pic->model->attribute_count;
 #pragma omp parallel
     {
-        rp_records records = {.size = rp_record_size(attributes)};
+        rp_particle_buffer buffer = {.size = rp_packed_size(attributes)};
 #pragma omp for schedule(static) nowait
         for (int64_t index = 0; index < pic->tile_count; index++)
             for (int species = 0; species < pic->model->species_count; species++) {
                 rp_tile *tile = &pic->tiles[index];
-                records.count = 0;
-                source(context, species, &tile->bins, &records);
-                pic->store->load(pic, tile, &records);
+                buffer.count = 0;
+                source(context, species, &tile->bins, &buffer);
+                pic->store->load(pic, tile, &buffer);
             }
-        free(records.data);
+        free(buffer.data);
     }
 }
 
@@ -104,14 +105,14 @@ void rp_cpu_absorb(const rp_pic *pic, rp_worker *worker, int species, const doub
         rp_exact_sum_add(&worker->absorbed_energy[species], energy);
 }
 
-static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_records *departures)
+static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_particle_buffer *departures)
 {
     for (rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++)
         worker->leaving_rank.count = 0;
     rp_cpu_each_pencil(pic, pic->kernels->advance, step);
     rp_fault fault = {0};
     for (const rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {
-        rp_records_append(departures, &worker->leaving_rank);
+        rp_buffer_append(departures, &worker->leaving_rank);
         for (int species = 0; species < pic->model->species_count; species++) {
             step->absorbed[species] += worker->absorbed[species];
             if (step->absorbed_energy && worker->absorbed[species])
@@ -144,21 +145,21 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .probe = rp_cpu_probe,
     .load = load,
     .kick = rp_cpu_kick,
-    .steer = rp_cpu_steer,
+    .move_as_prescribed = rp_cpu_move_as_prescribed,
     .drive_antenna = rp_cpu_drive_antenna,
     .advance = advance,
-    .settle = rp_cpu_settle,
+    .insert = rp_cpu_insert,
     .ionise = rp_cpu_ionise,
-    .lend = rp_cpu_lend,
+    .export_ghosts = rp_cpu_export_ghosts,
     .collide = rp_cpu_collide,
-    .take_back = rp_cpu_take_back,
+    .import_ghosts = rp_cpu_import_ghosts,
     .count = rp_cpu_count,
     .reduce_particles = rp_cpu_reduce_particles,
     .bin_particles = rp_cpu_bin_particles,
     .copy_out = rp_cpu_copy_out,
     .count_selected = rp_cpu_count_selected,
     .deposit_charge = deposit_charge,
-    .deposit_traced = rp_cpu_deposit_traced,
+    .deposit_generic = rp_cpu_deposit_generic,
     .deposit_moment = rp_cpu_deposit_moment,
     .storage = storage,
 };

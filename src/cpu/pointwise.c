@@ -2,7 +2,7 @@
 #include "pointwise.h"
 
 #include "rapidity/physics/pic/conservation.h"
-#include "rapidity/physics/pic/trace.h"
+#include "rapidity/physics/pic/generic_deposit.h"
 
 enum { SITES_WORTH_THREADS = 256 };
 
@@ -14,10 +14,10 @@ void rp_cpu_probe(rp_pic *pic, const rp_probe *probe, double *values)
         values[number] = rp_probe_value(probe, number);
 }
 
-void rp_cpu_trace_particle(const rp_trace *trace, int64_t start, const double fractions[3], const double u[3],
-                           double weight)
+void rp_cpu_deposit_particle(const rp_generic_deposit *generic, int64_t start, const double fractions[3],
+                             const double u[3], double weight)
 {
-    rp_trace_particle(trace, start, fractions, u, weight);
+    rp_deposit_particle(generic, start, fractions, u, weight);
 }
 
 void rp_cpu_conserve(const rp_collision *collision, rp_collider *all, const double (*before)[3],

@@ -30,7 +30,7 @@ void rp_cpu_kick(rp_pic *pic, int species, const rp_kick *kick)
 {
 #pragma omp parallel for schedule(dynamic)
     for (int64_t tile = 0; tile < pic->tile_count; tile++)
-        if (rp_population_count(&pic->tiles[tile].populations[species]))
+        if (rp_particle_count(&pic->tiles[tile].particles[species]))
             pic->kernels->visit(pic, &pic->tiles[tile], species, kick, store_momentum, NULL);
 }
 
@@ -39,7 +39,7 @@ void rp_cpu_count(rp_pic *pic, int species, int64_t *counts)
     for (int patch = 0; patch < pic->mesh->patch_count; patch++) {
         counts[patch] = 0;
         for (int64_t tile = pic->first_tile[patch]; tile < pic->first_tile[patch + 1]; tile++)
-            counts[patch] += rp_population_count(&pic->tiles[tile].populations[species]);
+            counts[patch] += rp_particle_count(&pic->tiles[tile].particles[species]);
     }
 }
 
@@ -66,12 +66,12 @@ typedef struct {
     int species;
     const rp_selection *selection;
     double time;
-    const rp_records *records;
+    const rp_particle_buffer *buffer;
     int64_t next;
-} record_writer;
+} particle_writer;
 
 /* One copy serves counting and writing, so that no rounding can make them disagree. */
-static __attribute__((noinline)) unsigned selected_lanes(const record_writer *writer,
+static __attribute__((noinline)) unsigned selected_lanes(const particle_writer *writer,
                                                          const rp_block_view *block)
 {
     unsigned selected = rp_mask_bits(block->live);
@@ -84,9 +84,9 @@ static __attribute__((noinline)) unsigned selected_lanes(const record_writer *wr
     return selected;
 }
 
-static void count_records(const rp_block_view *block, void *context)
+static void count_block(const rp_block_view *block, void *context)
 {
-    record_writer *writer = context;
+    particle_writer *writer = context;
     writer->next += __builtin_popcount(selected_lanes(writer, block));
 }
 
@@ -96,23 +96,23 @@ void rp_cpu_count_selected(rp_pic *pic, int species, const rp_kick *kick, const 
     memset(counts, 0, (size_t)pic->mesh->patch_count * sizeof *counts);
 #pragma omp parallel for schedule(dynamic)
     for (int64_t tile = 0; tile < pic->tile_count; tile++) {
-        record_writer counter = {pic, species, selection, kick->time, NULL, 0};
-        pic->kernels->visit(pic, &pic->tiles[tile], species, kick, count_records, &counter);
+        particle_writer counter = {pic, species, selection, kick->time, NULL, 0};
+        pic->kernels->visit(pic, &pic->tiles[tile], species, kick, count_block, &counter);
 #pragma omp atomic
         counts[pic->tiles[tile].patch] += counter.next;
     }
 }
 
-void rp_cpu_write_record(const rp_pic *pic, const rp_block_view *block, int lane, int species,
-                         rp_record *record)
+void rp_cpu_pack_particle(const rp_pic *pic, const rp_block_view *block, int lane, int species,
+                          rp_packed_particle *packed)
 {
     const rp_box *patch_start = &pic->tiles[pic->first_tile[block->tile->patch]].bins;
     int64_t bin[3];
     rp_tile_bin(pic, block->tile, block->bins[lane], bin);
-    *record = (rp_record){.patch = pic->mesh->patches[block->tile->patch], .species = species};
+    *packed = (rp_packed_particle){.patch = pic->mesh->patches[block->tile->patch], .species = species};
     for (int axis = 0; axis < 3; axis++)
-        record->bin[axis] = (int32_t)(bin[axis] - patch_start->lo[axis]);
-    double *attributes = rp_record_attributes(record);
+        packed->bin[axis] = (int32_t)(bin[axis] - patch_start->lo[axis]);
+    double *attributes = rp_attributes_of(packed);
     for (int a = 0; a < pic->model->attribute_count; a++)
         attributes[a] = block->attributes[a][lane];
     attributes[RP_MOMENTUM] = block->momentum.x[lane];
@@ -120,12 +120,12 @@ void rp_cpu_write_record(const rp_pic *pic, const rp_block_view *block, int lane
     attributes[RP_MOMENTUM + 2] = block->momentum.z[lane];
 }
 
-static void write_records(const rp_block_view *block, void *context)
+static void write_particles(const rp_block_view *block, void *context)
 {
-    record_writer *writer = context;
+    particle_writer *writer = context;
     for (unsigned lanes = selected_lanes(writer, block); lanes; lanes &= lanes - 1)
-        rp_cpu_write_record(writer->pic, block, __builtin_ctz(lanes), writer->species,
-                            rp_record_at(writer->records, writer->next++));
+        rp_cpu_pack_particle(writer->pic, block, __builtin_ctz(lanes), writer->species,
+                             rp_particle_at(writer->buffer, writer->next++));
 }
 
 /* All of a tile's particles, unless its bins miss the selection's cells. */
@@ -135,33 +135,33 @@ static int64_t most_selected(const rp_pic *pic, const rp_tile *tile, int species
     for (int axis = 0; selection && axis < pic->mesh->grid.dims; axis++)
         if (!rp_may_be_selected(selection, &pic->mesh->grid, axis, tile->bins.lo[axis], tile->bins.hi[axis]))
             return 0;
-    return rp_population_count(&tile->populations[species]);
+    return rp_particle_count(&tile->particles[species]);
 }
 
 /* Each tile gets room for all of its particles, and the gaps are closed afterwards. */
 void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
-                     int end, rp_records *records)
+                     int end, rp_particle_buffer *buffer)
 {
     const rp_tile *tiles = pic->tiles + pic->first_tile[first];
     const int64_t count = pic->first_tile[end] - pic->first_tile[first];
     int64_t *start = rp_allocate(count + 1, sizeof *start);
     int64_t *written = rp_allocate(count, sizeof *written);
-    start[0] = records->count;
+    start[0] = buffer->count;
     for (int64_t tile = 0; tile < count; tile++)
         start[tile + 1] = start[tile] + most_selected(pic, &tiles[tile], species, selection);
-    rp_records_extend(records, start[count] - start[0]);
+    rp_buffer_extend(buffer, start[count] - start[0]);
 #pragma omp parallel for schedule(dynamic)
     for (int64_t tile = 0; tile < count; tile++) {
-        record_writer writer = {pic, species, selection, kick->time, records, start[tile]};
+        particle_writer writer = {pic, species, selection, kick->time, buffer, start[tile]};
         if (start[tile + 1] > start[tile])
-            pic->kernels->visit(pic, &tiles[tile], species, kick, write_records, &writer);
+            pic->kernels->visit(pic, &tiles[tile], species, kick, write_particles, &writer);
         written[tile] = writer.next - start[tile];
     }
-    records->count = start[0];
-    for (int64_t tile = 0; tile < count; records->count += written[tile++])
-        if (records->count < start[tile])
-            memmove(rp_record_at(records, records->count), rp_record_at(records, start[tile]),
-                    (size_t)written[tile] * records->size);
+    buffer->count = start[0];
+    for (int64_t tile = 0; tile < count; buffer->count += written[tile++])
+        if (buffer->count < start[tile])
+            memmove(rp_particle_at(buffer, buffer->count), rp_particle_at(buffer, start[tile]),
+                    (size_t)written[tile] * buffer->size);
     free(written);
     free(start);
 }

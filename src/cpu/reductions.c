@@ -165,7 +165,7 @@ static void add_power(const rp_block_view *block, void *context)
 {
     tile_reduction *tile = context;
     const rp_pic_species *species = tile->species;
-    const rp_exposure exposure = {&tile->pic->model->applied, &species->gate, species->gathers,
+    const rp_exposure exposure = {&tile->pic->model->applied, &species->injection_plane, species->gathers,
                                   tile->kick->time, tile->kick->steps * species->kick};
     const rp_real *u = block->attributes + RP_MOMENTUM;
     const bool looks = tile->kick->part == RP_NO_PUSH;
@@ -178,7 +178,7 @@ static void add_power(const rp_block_view *block, void *context)
             .before = {u[0][lane], u[1][lane], u[2][lane]},
             .after = {block->momentum.x[lane], block->momentum.y[lane], block->momentum.z[lane]},
             .weight = block->attributes[RP_WEIGHT][lane],
-            .level = species->level ? block->attributes[species->level][lane] : 1.0,
+            .level = species->charge_attribute ? block->attributes[species->charge_attribute][lane] : 1.0,
             .seen = looks ? seen : NULL};
         locate(tile->pic, block, lane, particle.position);
         rp_power_of_particle(tile->reduction, &exposure, &particle, terms);
@@ -196,7 +196,7 @@ static void reduce_tile(const rp_pic *pic, const rp_tile *tile, int species, con
                                                  [RP_PARTICLES_MOMENTS] = add_moments,
                                                  [RP_PARTICLES_POWER] = add_power};
     const rp_terms terms = rp_particle_terms(reduction->kind);
-    if (rp_population_count(&tile->populations[species]) == 0) {
+    if (rp_particle_count(&tile->particles[species]) == 0) {
         clear_terms(terms, results);
         return;
     }

@@ -35,7 +35,8 @@ RP_HD half_block narrow_momentum(rp_real u, double gain)
 /* What a reader may change: the momentum, the fractions and the level. */
 static void store_changes(const rp_tile_visit *visit, const rp_real *attributes, float *half)
 {
-    const int dims = visit->pic->mesh->grid.dims, level = visit->pic->model->species[visit->species].level;
+    const int dims = visit->pic->mesh->grid.dims,
+              level = visit->pic->model->species[visit->species].charge_attribute;
     RP_UNROLLED(c, 3)
         ((half_block *)half)[(int64_t)2 * (RP_MOMENTUM + c)] =
             narrow_momentum(attributes[RP_MOMENTUM + c], visit->pic->model->rounding_gain);
@@ -52,15 +53,15 @@ void rp_cpu_show_singles(const rp_tile_visit *visit, float *block, const int32_t
                          const float *fields)
 {
     const rp_pic_model *model = visit->pic->model;
-    rp_real attributes[model->attribute_count], felt[6];
+    rp_real attributes[model->attribute_count], gathered[6];
     for (int first = 0; live >> first; first += RP_LANES) {
         for (int attribute = 0; attribute < model->attribute_count; attribute++)
             attributes[attribute] = widen_attribute(block + first, visit->pic->mesh->grid.dims, attribute);
         for (int c = 0; fields && c < 6; c++)
-            felt[c] = widen(fields + first, c);
+            gathered[c] = widen(fields + first, c);
         const rp_mask is_live = -((int64_t)(live >> first) >> rp_lane_numbers() & 1);
         rp_show_block(visit, &(rp_block_view){visit->tile, attributes, block + first,
-                                              widen_bits(bins + first, 0), is_live, .fields = felt});
+                                              widen_bits(bins + first, 0), is_live, .fields = gathered});
         store_changes(visit, attributes, block + first);
     }
 }

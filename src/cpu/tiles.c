@@ -32,7 +32,7 @@ static void cut_patch(rp_pic *pic, int patch)
 
 /* Each tile takes the particles of the next in `direction` along the window, and the last those of the first,
  * which has been emptied. */
-static void rotate_populations(rp_pic *pic, int patch, int direction)
+static void rotate_particle_tiles(rp_pic *pic, int patch, int direction)
 {
     const rp_box box = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[patch]);
     const int64_t ring = tiles_along(pic, &box, pic->mesh->window_axis);
@@ -45,9 +45,9 @@ static void rotate_populations(rp_pic *pic, int patch, int direction)
         const int64_t index = direction > 0 ? turn : count - 1 - turn;
         if (turn / stride % ring == ring - 1)
             continue;
-        rp_population *held = tiles[index].populations;
-        tiles[index].populations = tiles[index + direction * stride].populations;
-        tiles[index + direction * stride].populations = held;
+        rp_particle_tile *held = tiles[index].particles;
+        tiles[index].particles = tiles[index + direction * stride].particles;
+        tiles[index + direction * stride].particles = held;
     }
 }
 
@@ -65,7 +65,7 @@ void rp_cpu_follow_window(rp_pic *pic)
 #pragma omp parallel for schedule(static) if (pic->tile_count > RP_ARRIVALS_WORTH_THREADS)
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         for (int64_t turn = 0; turn < llabs(turns); turn++)
-            rotate_populations(pic, patch, turns > 0 ? 1 : -1);
+            rotate_particle_tiles(pic, patch, turns > 0 ? 1 : -1);
         cut_patch(pic, patch);
     }
 }
@@ -100,7 +100,7 @@ void rp_cpu_create_tiles(rp_pic *pic)
     for (int patch = 0; pic->tile_count && patch < mesh->patch_count; patch++)
         cut_patch(pic, patch);
     for (int64_t tile = 0; tile < pic->tile_count; tile++)
-        pic->tiles[tile].populations = rp_allocate(pic->model->species_count, sizeof(rp_population));
+        pic->tiles[tile].particles = rp_allocate(pic->model->species_count, sizeof(rp_particle_tile));
 
     pic->pencils = rp_allocate(pic->tile_count + 1, sizeof *pic->pencils);
     int64_t count = 0;
@@ -116,7 +116,7 @@ void rp_cpu_free_tiles(rp_pic *pic)
     for (int patch = 0; patch < pic->mesh->patch_count; patch++)
         pic->store->storage.release_particles(pic, patch);
     for (int64_t index = 0; index < pic->tile_count; index++)
-        free(pic->tiles[index].populations);
+        free(pic->tiles[index].particles);
     free(pic->tiles);
     free(pic->first_tile);
     free(pic->pencils);
@@ -160,24 +160,24 @@ static unsigned tile_shift(const rp_pic *pic, int axis)
     return (unsigned)__builtin_ctz((unsigned)pic->tile_side[axis]);
 }
 
-int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_record *record)
+int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_packed_particle *packed)
 {
-    const int patch = pic->mesh->local_index[record->patch];
+    const int patch = pic->mesh->local_index[packed->patch];
     const int64_t *first = pic->tiles[pic->first_tile[patch]].corner;
     const int64_t *last = pic->tiles[pic->first_tile[patch + 1] - 1].corner;
     int64_t index = 0;
     for (int axis = 2; axis >= 0; axis--) {
         const int64_t tiles = ((last[axis] - first[axis]) >> tile_shift(pic, axis)) + 1;
-        index = index * tiles + ((record->bin[axis] + pic->overhang[axis]) >> tile_shift(pic, axis));
+        index = index * tiles + ((packed->bin[axis] + pic->overhang[axis]) >> tile_shift(pic, axis));
     }
     return pic->first_tile[patch] + index;
 }
 
-unsigned rp_cpu_bin_of(const rp_pic *pic, const rp_record *record)
+unsigned rp_cpu_bin_of(const rp_pic *pic, const rp_packed_particle *packed)
 {
     unsigned bin = 0;
     for (int axis = 2; axis >= 0; axis--)
         bin = bin << tile_shift(pic, axis) |
-              (unsigned)((record->bin[axis] + pic->overhang[axis]) & (pic->tile_side[axis] - 1));
+              (unsigned)((packed->bin[axis] + pic->overhang[axis]) & (pic->tile_side[axis] - 1));
     return bin;
 }

@@ -15,8 +15,8 @@ struct rp_block_view {
 /* readers.c. `fields` are Ex .. Bz, times the particles' levels. */
 void rp_cpu_kick_block(const rp_pic_model *model, int species, const rp_kick *kick, const rp_real *fields,
                        rp_vec3 *momentum);
-void rp_cpu_write_record(const rp_pic *pic, const rp_block_view *block, int lane, int species,
-                         rp_record *record);
+void rp_cpu_pack_particle(const rp_pic *pic, const rp_block_view *block, int lane, int species,
+                          rp_packed_particle *packed);
 
 /* Fills in the momentum, and calls the reader. */
 RP_HD void rp_show_block(const rp_tile_visit *visit, rp_block_view *view)
@@ -31,7 +31,8 @@ RP_HD void rp_show_block(const rp_tile_visit *visit, rp_block_view *view)
 /* The weights of a block, times its levels if the species has any. */
 RP_HD rp_real rp_charged_weight(const rp_pic_species *species, const rp_real *attributes)
 {
-    return species->level ? attributes[RP_WEIGHT] * attributes[species->level] : attributes[RP_WEIGHT];
+    return species->charge_attribute ? attributes[RP_WEIGHT] * attributes[species->charge_attribute]
+                                     : attributes[RP_WEIGHT];
 }
 
 RP_HD uint64_t rp_id_in_lane(const rp_real *attributes, int lane)
@@ -40,16 +41,16 @@ RP_HD uint64_t rp_id_in_lane(const rp_real *attributes, int lane)
 }
 
 /* The address of a particle, for rp_store_momentum. It lasts until the particles move. */
-RP_HD void *rp_home_of(const rp_pic *pic, const rp_block_view *block, int lane)
+RP_HD void *rp_origin_of(const rp_pic *pic, const rp_block_view *block, int lane)
 {
     return (char *)block->stored + lane * (pic->model->is_single ? sizeof(float) : sizeof(double));
 }
 
-RP_HD void rp_store_momentum(const rp_pic *pic, void *home, const double u[3])
+RP_HD void rp_store_momentum(const rp_pic *pic, void *origin, const double u[3])
 {
     RP_UNROLLED(c, 3)
         if (pic->model->is_single)
-            ((float *)home)[(int64_t)(RP_MOMENTUM + c) * RP_SINGLE_LANES] = (float)u[c];
+            ((float *)origin)[(int64_t)(RP_MOMENTUM + c) * RP_SINGLE_LANES] = (float)u[c];
         else
-            ((double *)home)[(int64_t)(RP_MOMENTUM + c) * RP_LANES] = u[c];
+            ((double *)origin)[(int64_t)(RP_MOMENTUM + c) * RP_LANES] = u[c];
 }

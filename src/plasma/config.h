@@ -65,7 +65,7 @@ typedef struct {
 typedef struct {
     bool is_rigid;
     double plane; /* m, in the lab */
-    rp_steering_kind motion;
+    rp_motion_kind motion;
 } rp_rigid_config;
 
 /* A value that is either constant or, if the function's length is not 0, a function of the position. */

@@ -52,7 +52,7 @@ static rp_pic_species *normalise_species(const rp_plasma_config *config, const r
             .deposits = species->deposits && species->pushed && rp_is_electromagnetic(config),
             .massless = species->massless,
             .pushed = species->pushed,
-            .level = species->ionisation.element ? RP_FRACTION + config->grid.dims : 0,
+            .charge_attribute = species->ionisation.element ? RP_FRACTION + config->grid.dims : 0,
             .radiation = species->radiates ? radiation_factor(config, species) : 0.0};
     }
     for (int laser = 0; laser < config->laser_count; laser++)
@@ -75,7 +75,7 @@ static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *uni
         .attribute_count = rp_attribute_count(config),
         .species_count = rp_model_species_count(config),
         .species = species,
-        .returns_strays = rp_walls_need_strays(config),
+        .returns_escaped = rp_walls_need_escaped(config),
         .plain_kernels = config->plain_kernels,
         .is_single = config->is_single,
         .limits_radiation = config->limits_radiation};
@@ -152,7 +152,7 @@ static void allocate_state(rp_plasma *plasma)
     plasma->tunnelling = rp_tabulate_tunnelling(plasma);
     plasma->level.pic = plasma->kernels->create(run->device, plasma->level.mesh, &plasma->model);
     plasma->level.departures.size = plasma->level.arrivals.size =
-        rp_record_size(plasma->model.attribute_count);
+        rp_packed_size(plasma->model.attribute_count);
     plasma->absorbed = rp_allocate(plasma->model.species_count, sizeof *plasma->absorbed);
     plasma->level.migration =
         rp_migration_create(run->comm, plasma->level.mesh, plasma->level.departures.size);
@@ -222,7 +222,7 @@ static rp_status resume(void *simulation)
 {
     rp_plasma *plasma = simulation;
     plasma->kernels->storage(plasma->level.pic)->resume(plasma->level.pic);
-    rp_set_gates(plasma);
+    rp_set_injection_planes(plasma);
     if (!plasma->solver->solve)
         rp_resume_fields(plasma);
     else if (rp_set_initial_fields(plasma) != RP_OK)

@@ -40,7 +40,7 @@ typedef struct {
 
     rp_pic *pic;
     rp_migration *migration;
-    rp_records departures, arrivals;
+    rp_particle_buffer departures, arrivals;
 } rp_pic_level;
 
 /* Fields are in device memory, in the mesh's layout. Between steps, E, B and the positions are at the run's
@@ -69,7 +69,7 @@ typedef struct {
     struct rp_carrier *carrier;       /* walls/carrying.c; NULL unless absorbed charge is carried out */
     int64_t injected;                 /* particles, on this rank */
     int64_t *absorbed;                /* [the model's species] particles, on this rank */
-    rp_records **scraped;             /* [output] see walls/scraping.c; NULL until needed */
+    rp_particle_buffer **scraped;     /* [output] see walls/scraping.c; NULL until needed */
     bool has_stepped;                 /* since it was created or restored */
     struct rp_tables *tables;         /* tables/tables.h */
     struct rp_accounts *accounts;     /* health/shared.h */
@@ -164,7 +164,7 @@ void rp_filter(const rp_plasma *plasma, int components, double **field, double *
 void rp_sum_current(rp_plasma *plasma);
 void rp_sum_charges(rp_plasma *plasma); /* and filters them */
 /* With nothing to add to, and no scales. */
-rp_trace rp_trace_of(const rp_plasma *plasma);
+rp_generic_deposit rp_generic_deposit_of(const rp_plasma *plasma);
 /* Of one of the model's species in the kernels' units; 0 if it deposits nothing. */
 double rp_charge_scale(const rp_plasma *plasma, int species);
 
@@ -184,9 +184,9 @@ const double *rp_nci_filtered_fields(const rp_plasma *plasma);
 void rp_mean_velocity(const rp_plasma *plasma, int species, double beta[3]);
 /* Collective, once the particles are loaded. */
 void rp_start_rigid_beams(rp_plasma *plasma);
-void rp_set_gates(rp_plasma *plasma); /* from the mean speeds */
+void rp_set_injection_planes(rp_plasma *plasma); /* from the mean speeds */
 /* Returns false if one of the model's species moves freely in the coming step. */
-bool rp_find_steering(const rp_plasma *plasma, int species, rp_steering *steering);
+bool rp_find_prescribed_motion(const rp_plasma *plasma, int species, rp_prescribed_motion *motion);
 
 /* ---- open_faces.c and zones.c: PML and the other boundaries that are no mirrors. ---- */
 
@@ -261,9 +261,9 @@ void rp_loader_destroy(rp_loader *loader);                    /* accepts NULL */
 RP_MUST_CHECK rp_status rp_load_particles(rp_plasma *plasma); /* collective */
 /* For every step of a run with a window, once the mesh has moved by `shift`. Appends this rank's new
  * particles, in any order. A failure is left in the run's error. */
-void rp_continue_injection(rp_plasma *plasma, int shift, rp_records *arrivals);
+void rp_continue_injection(rp_plasma *plasma, int shift, rp_particle_buffer *arrivals);
 /* The same for the warm plasmas that it leaves out. They bring a current, so this comes before the walls. */
-void rp_inject_thermal_flux(rp_plasma *plasma, int shift, rp_records *arrivals);
+void rp_inject_thermal_flux(rp_plasma *plasma, int shift, rp_particle_buffer *arrivals);
 
 /* ---- budget.c ---- */
 
@@ -290,6 +290,6 @@ double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double 
 
 RP_MUST_CHECK rp_status rp_plasma_step(rp_plasma *plasma);
 /* Collective. Takes particles that have been steered between steps to their bins. */
-void rp_sort_steered(rp_plasma *plasma);
+void rp_sort_moved_particles(rp_plasma *plasma);
 /* What brings a copy of the momenta to the time of the positions, if the deck wants that. */
 rp_kick rp_output_kick(const rp_plasma *plasma);

@@ -44,21 +44,21 @@ static void deposit_charges(const rp_plasma *plasma, bool ahead)
     double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
     for (int species = 0; species < plasma->model.species_count; species++)
         scales[species] =
-            ahead && plasma->species[species].is_steered ? 0.0 : rp_charge_scale(plasma, species);
+            ahead && plasma->species[species].has_prescribed_motion ? 0.0 : rp_charge_scale(plasma, species);
     plasma->kernels->deposit_charge(plasma->level.pic, scales, ahead,
                                     rp_component_of(plasma, plasma->level.charge_buffer, ahead));
     free(scales);
 }
 
-static void steer(const rp_plasma *plasma, int species, const rp_steering *steering)
+static void move_as_prescribed(const rp_plasma *plasma, int species, const rp_prescribed_motion *motion)
 {
-    rp_trace trace = rp_trace_of(plasma);
-    trace.current_scale = trace.charge_scale = rp_charge_scale(plasma, species);
-    trace.current = plasma->species[species].deposits ? plasma->level.current_buffer : NULL;
-    trace.charge = plasma->level.charges ? rp_component_of(plasma, plasma->level.charge_buffer, 1) : NULL;
-    plasma->kernels->steer(plasma->level.pic, species, steering);
-    if (trace.charge_scale != 0.0 && (trace.current || trace.charge))
-        plasma->kernels->deposit_traced(plasma->level.pic, species, &(rp_kick){0}, &trace);
+    rp_generic_deposit generic = rp_generic_deposit_of(plasma);
+    generic.current_scale = generic.charge_scale = rp_charge_scale(plasma, species);
+    generic.current = plasma->species[species].deposits ? plasma->level.current_buffer : NULL;
+    generic.charge = plasma->level.charges ? rp_component_of(plasma, plasma->level.charge_buffer, 1) : NULL;
+    plasma->kernels->move_as_prescribed(plasma->level.pic, species, motion);
+    if (generic.charge_scale != 0.0 && (generic.current || generic.charge))
+        plasma->kernels->deposit_generic(plasma->level.pic, species, &(rp_kick){0}, &generic);
 }
 
 static void kick_by(const rp_plasma *plasma, int species, rp_kick kick, rp_push_part part)
@@ -92,20 +92,20 @@ static void collide(rp_plasma *plasma, const rp_kick *kick)
  * whether that leaves the kernel nothing to push. */
 static bool push_apart(rp_plasma *plasma, const rp_kick *kick, bool pushes_all)
 {
-    bool coasts = true;
+    bool skips_push = true;
     for (int index = 0; index < plasma->model.species_count; index++) {
         rp_pic_species *species = &plasma->species[index];
-        rp_steering steering;
-        species->is_steered = rp_find_steering(plasma, index, &steering);
-        species->is_kicked =
-            pushes_all || species->is_steered || species->radiation != 0.0 || splits_push(plasma, index);
+        rp_prescribed_motion motion;
+        species->has_prescribed_motion = rp_find_prescribed_motion(plasma, index, &motion);
+        species->is_kicked = pushes_all || species->has_prescribed_motion || species->radiation != 0.0 ||
+                             splits_push(plasma, index);
         if (species->is_kicked)
             kick_by(plasma, index, *kick, splits_push(plasma, index) ? RP_SECOND_HALF : RP_WHOLE_PUSH);
-        if (species->is_steered)
-            steer(plasma, index, &steering);
-        coasts = coasts && (species->is_kicked || species->kick == 0.0);
+        if (species->has_prescribed_motion)
+            move_as_prescribed(plasma, index, &motion);
+        skips_push = skips_push && (species->is_kicked || species->kick == 0.0);
     }
-    return coasts;
+    return skips_push;
 }
 
 static void move_particles(rp_plasma *plasma, const rp_pic_step *step)
@@ -136,31 +136,31 @@ static void advance_particles(rp_plasma *plasma, int shift)
         rp_clear_components(plasma, plasma->level.charge_buffer, 2);
         deposit_charges(plasma, false);
     }
-    const bool coasts = push_apart(plasma, &kick, needs_charges || !rp_has_fields(plasma->config));
+    const bool skips_push = push_apart(plasma, &kick, needs_charges || !rp_has_fields(plasma->config));
     if (needs_charges)
         deposit_charges(plasma, true);
     move_particles(plasma, &(rp_pic_step){kick.fields, run->time, plasma->level.current_buffer, shift,
-                                          plasma->absorbed, coasts, rp_absorbed_energies(plasma)});
+                                          plasma->absorbed, skips_push, rp_absorbed_energies(plasma)});
 }
 
 /* Those that it takes out of the domain were never in it. */
-void rp_sort_steered(rp_plasma *plasma)
+void rp_sort_moved_particles(rp_plasma *plasma)
 {
-    const bool returns_strays = plasma->model.returns_strays;
+    const bool returns_escaped = plasma->model.returns_escaped;
     for (int species = 0; species < plasma->model.species_count; species++)
-        plasma->species[species].is_steered = true;
+        plasma->species[species].has_prescribed_motion = true;
     int64_t *lost = rp_allocate(plasma->model.species_count, sizeof *lost);
-    plasma->model.returns_strays = false;
+    plasma->model.returns_escaped = false;
     move_particles(plasma,
-                   &(rp_pic_step){.fields = rp_gather_fields(plasma), .absorbed = lost, .coasts = true});
-    plasma->model.returns_strays = returns_strays;
+                   &(rp_pic_step){.fields = rp_gather_fields(plasma), .absorbed = lost, .skips_push = true});
+    plasma->model.returns_escaped = returns_escaped;
     rp_migration_start(plasma->level.migration, &plasma->level.departures);
-    plasma->kernels->settle(plasma->level.pic, rp_migration_finish(plasma->level.migration, &(bool){false}));
+    plasma->kernels->insert(plasma->level.pic, rp_migration_finish(plasma->level.migration, &(bool){false}));
     free(lost);
 }
 
 /* Returns whether any rank has failed. */
-static bool settle_particles(rp_plasma *plasma, int shift)
+static bool insert_particles(rp_plasma *plasma, int shift)
 {
     rp_run *run = plasma->run;
     if (plasma->config->window.moves) {
@@ -171,8 +171,8 @@ static bool settle_particles(rp_plasma *plasma, int shift)
     }
     bool failed = run->error.status != RP_OK;
     rp_run_stage(run, "migration");
-    rp_records_append(&plasma->level.arrivals, rp_migration_finish(plasma->level.migration, &failed));
-    plasma->kernels->settle(plasma->level.pic, &plasma->level.arrivals);
+    rp_buffer_append(&plasma->level.arrivals, rp_migration_finish(plasma->level.migration, &failed));
+    plasma->kernels->insert(plasma->level.pic, &plasma->level.arrivals);
     return failed;
 }
 
@@ -205,7 +205,7 @@ rp_status rp_plasma_step(rp_plasma *plasma)
         rp_run_stage(run, "ghost exchange");
         rp_exchange_start(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
     }
-    const bool failed = has_particles && settle_particles(plasma, shift);
+    const bool failed = has_particles && insert_particles(plasma, shift);
     if (solver->solve)
         solver->solve(plasma, run->time + plasma->config->dt);
     rp_run_stage(run, "ghost exchange");

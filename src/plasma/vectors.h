@@ -1,6 +1,7 @@
 /* vectors.h: vectors of (x, y, z) on the host, and the names of axes. */
 #pragma once
 #include "rapidity/grid.h"
+#include "rapidity/math/vec3.h"
 
 #include <math.h>
 
@@ -8,11 +9,6 @@
 static inline char rp_axis_name(int dims, int axis)
 {
     return "xyz"[rp_component_along(dims, axis)];
-}
-
-static inline double rp_dot_of(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
 static inline void rp_cross_of(const double a[3], const double b[3], double product[3])

@@ -1,6 +1,7 @@
 /* config.h: what a relativity deck asks for. Lengths, times and masses have one unit, since G = c = 1. */
 #pragma once
 #include "rapidity/levels.h"
+#include "rapidity/math/vec3.h"
 #include "rapidity/mode.h"
 #include "rapidity/relativity.h"
 
@@ -102,11 +103,6 @@ extern const rp_key_table *const rp_relativity_keys[];
 
 void *rp_relativity_configure(rp_deck *deck, rp_plan *plan);
 void rp_relativity_config_destroy(void *config);
-
-static inline double rp_dot3(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
 
 static inline void rp_cross3(const double a[3], const double b[3], double product[3])
 {

@@ -22,7 +22,7 @@ static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models mode
         rp_tabulate_atoms(&geometry->media[i], models, &media[i]);
     }
     rp_join_media(geometry->media, geometry->medium_count, media);
-    rp_medium *copy = rp_mirror(device, media, geometry->medium_count, sizeof *media);
+    rp_medium *copy = rp_copy_to_device(device, media, geometry->medium_count, sizeof *media);
     free(media);
     return copy;
 }
@@ -37,7 +37,7 @@ static rp_heavy_tables *build_heavy_tables(const rp_transport_config *config, rp
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < geometry->medium_count; i++)
         rp_tabulate_heavy(&geometry->media[i], kind, &tables[i]);
-    rp_heavy_tables *copy = rp_mirror(device, tables, geometry->medium_count, sizeof *tables);
+    rp_heavy_tables *copy = rp_copy_to_device(device, tables, geometry->medium_count, sizeof *tables);
     free(tables);
     return copy;
 }
@@ -49,9 +49,10 @@ static rp_volume *upload_volumes(const rp_geometry *geometry, rp_device *device)
         volumes[index] = geometry->volumes[index];
         for (rp_expression *function = volumes[index].field_functions;
              function < volumes[index].field_functions + 3; function++)
-            function->code = rp_mirror(device, function->code, function->length, sizeof *function->code);
+            function->code =
+                rp_copy_to_device(device, function->code, function->length, sizeof *function->code);
     }
-    rp_volume *copy = rp_mirror(device, volumes, geometry->count, sizeof *volumes);
+    rp_volume *copy = rp_copy_to_device(device, volumes, geometry->count, sizeof *volumes);
     free(volumes);
     return copy;
 }
@@ -60,7 +61,7 @@ static rp_plain_box *upload_boxes(const rp_transport_config *config, rp_device *
 {
     rp_plain_box *boxes = rp_allocate(config->bin_count, sizeof *boxes);
     rp_find_plain_boxes(&config->geometry, boxes);
-    rp_plain_box *copy = rp_mirror(device, boxes, config->bin_count, sizeof *boxes);
+    rp_plain_box *copy = rp_copy_to_device(device, boxes, config->bin_count, sizeof *boxes);
     free(boxes);
     return copy;
 }
@@ -71,9 +72,9 @@ static rp_field_map *upload_field_maps(const rp_geometry *geometry, rp_device *d
     rp_field_map *maps = rp_allocate(count, sizeof *maps);
     for (int i = 0; i < count; i++) {
         maps[i] = geometry->field_maps[i];
-        maps[i].values = rp_mirror(device, maps[i].values, rp_points_of(&maps[i]), sizeof(float));
+        maps[i].values = rp_copy_to_device(device, maps[i].values, rp_points_of(&maps[i]), sizeof(float));
     }
-    rp_field_map *copy = rp_mirror(device, maps, count, sizeof *maps);
+    rp_field_map *copy = rp_copy_to_device(device, maps, count, sizeof *maps);
     free(maps);
     return copy;
 }
@@ -83,25 +84,26 @@ static void add_fluence_and_biasing(const rp_transport_config *config, rp_device
     float log_kermas[RP_ENERGY_ROWS] = {0.0F};
     if (config->fluence_count > 0)
         rp_tabulate_kerma(&config->air, log_kermas);
-    world->log_kermas = rp_mirror(device, log_kermas, RP_ENERGY_ROWS, sizeof *log_kermas);
+    world->log_kermas = rp_copy_to_device(device, log_kermas, RP_ENERGY_ROWS, sizeof *log_kermas);
     world->fluence_count = config->fluence_count;
     world->fluence_meshes =
-        rp_mirror(device, config->fluence_meshes, config->fluence_count, sizeof(rp_dose_mesh));
+        rp_copy_to_device(device, config->fluence_meshes, config->fluence_count, sizeof(rp_dose_mesh));
     world->biasing = config->biasing;
     rp_expression *importance = &world->biasing.importance;
-    importance->code = rp_mirror(device, importance->code, importance->length, sizeof *importance->code);
+    importance->code =
+        rp_copy_to_device(device, importance->code, importance->length, sizeof *importance->code);
 }
 
 static rp_hierarchy *upload_hierarchy(const rp_model *model, rp_device *device)
 {
     const rp_hierarchy hierarchy = {
-        rp_mirror(device, model->terms, model->term_count, sizeof(rp_term)),
-        rp_mirror(device, model->bodies, model->body_count, sizeof(rp_body)),
-        rp_mirror(device, model->polyhedra, model->polyhedron_count, sizeof(rp_polyhedron)),
-        rp_mirror(device, model->branches, model->branch_count, sizeof(rp_branch)),
-        rp_mirror(device, model->rotations, model->rotation_count, sizeof(rp_rotation)),
-        rp_mirror(device, model->placements, model->placement_count, sizeof(rp_placement))};
-    return rp_mirror(device, &hierarchy, 1, sizeof hierarchy);
+        rp_copy_to_device(device, model->terms, model->term_count, sizeof(rp_term)),
+        rp_copy_to_device(device, model->bodies, model->body_count, sizeof(rp_body)),
+        rp_copy_to_device(device, model->polyhedra, model->polyhedron_count, sizeof(rp_polyhedron)),
+        rp_copy_to_device(device, model->branches, model->branch_count, sizeof(rp_branch)),
+        rp_copy_to_device(device, model->rotations, model->rotation_count, sizeof(rp_rotation)),
+        rp_copy_to_device(device, model->placements, model->placement_count, sizeof(rp_placement))};
+    return rp_copy_to_device(device, &hierarchy, 1, sizeof hierarchy);
 }
 
 static void release_hierarchy(const rp_hierarchy *on_device, rp_device *device)
@@ -153,15 +155,15 @@ void rp_build_world(rp_transport *self)
         .media = build_media(geometry, config->atomic_models, device),
         .heavy = {build_heavy_tables(config, RP_PROTON, device), build_heavy_tables(config, RP_MUON, device)},
         .kind_count = rp_kind_count(config),
-        .children = rp_mirror(device, geometry->children, geometry->count - 1, sizeof(int)),
-        .cell_media = rp_mirror(device, geometry->cell_media, geometry->cell_count, sizeof(int16_t)),
-        .edges = rp_mirror(device, geometry->edges, geometry->edge_count, sizeof(double)),
+        .children = rp_copy_to_device(device, geometry->children, geometry->count - 1, sizeof(int)),
+        .cell_media = rp_copy_to_device(device, geometry->cell_media, geometry->cell_count, sizeof(int16_t)),
+        .edges = rp_copy_to_device(device, geometry->edges, geometry->edge_count, sizeof(double)),
         .boxes = upload_boxes(config, device),
         .hierarchy = geometry->model ? upload_hierarchy(geometry->model, device) : NULL,
-        .scores = rp_mirror(device, config->scores, config->score_count, sizeof(rp_exit_score)),
-        .meshes = rp_mirror(device, config->meshes, config->mesh_count, sizeof(rp_dose_mesh)),
-        .companions =
-            rp_mirror(device, config->source.companions, config->source.companion_count, sizeof(rp_primary)),
+        .scores = rp_copy_to_device(device, config->scores, config->score_count, sizeof(rp_exit_score)),
+        .meshes = rp_copy_to_device(device, config->meshes, config->mesh_count, sizeof(rp_dose_mesh)),
+        .companions = rp_copy_to_device(device, config->source.companions, config->source.companion_count,
+                                        sizeof(rp_primary)),
         .field_maps = upload_field_maps(geometry, device),
         .score_count = config->score_count,
         .mesh_count = config->mesh_count,
@@ -173,7 +175,7 @@ void rp_build_world(rp_transport *self)
         .dose_marks = device->allocate(device, (size_t)(self->slots * words) * sizeof(uint32_t)),
         .quanta = rp_quanta_at(config, 0),
         .bad_field = device->allocate(device, sizeof(rp_bad_field)),
-        .channel_of_bin = rp_mirror(device, config->channel_of_bin, config->bin_count, sizeof(int)),
+        .channel_of_bin = rp_copy_to_device(device, config->channel_of_bin, config->bin_count, sizeof(int)),
         .channel_count = config->channel_count,
         .hit_quanta = ldexp(1.0, 60 - ilogb(config->source.most_energy + rp_most_latent_energy(config)))};
     add_fluence_and_biasing(config, device, &self->world);

@@ -1,13 +1,13 @@
 /* deflection.h: turning a direction by a given angle, towards a random side. */
 #pragma once
 #include "rapidity/constants.h"
-#include "rapidity/physics/pic/push.h"
+#include "rapidity/math/vec3.h"
 
 /* The change of a unit vector that turns by 1 - cos theta. The azimuth comes from a series for half of it,
  * good to 1e-4 and then normalised. The frame is that of Duff et al. (J. Comput. Graph. Tech. 6, 1, 2017). */
-RP_HD rp_vec3 rp_turn_of_unit(rp_vec3 unit, rp_real turn, rp_real azimuth_die)
+RP_HD rp_vec3 rp_turn_of_unit(rp_vec3 unit, rp_real turn, rp_real azimuth_variate)
 {
-    const rp_real x = RP_PI * (azimuth_die - 0.5), xx = x * x;
+    const rp_real x = RP_PI * (azimuth_variate - 0.5), xx = x * x;
     const rp_real s = x * (1.0 + xx * (-1.0 / 6.0 + xx * (1.0 / 120.0 - xx * (1.0 / 5040.0))));
     const rp_real c = 1.0 + xx * (-0.5 + xx * (1.0 / 24.0 + xx * (-1.0 / 720.0 + xx * (1.0 / 40320.0))));
     const rp_real sign = rp_sign(unit.z), norm = s * s + c * c;

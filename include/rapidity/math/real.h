@@ -97,7 +97,19 @@ RP_HD rp_real rp_exp(rp_real value)
 }
 #endif
 
-/* A NaN in `value` stays. */
+/* The minimum and maximum of plain doubles, also where rp_real is a vector. They return b if either is NaN.
+ * fmin and fmax treat NaN otherwise, which makes them calls on the CPU. */
+RP_HD double rp_lesser(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+RP_HD double rp_greater(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+/* The maximum and minimum in each lane. A NaN in `value` stays. */
 RP_HD rp_real rp_larger(rp_real value, rp_real least)
 {
 #ifdef RP_PACKED

@@ -16,7 +16,7 @@ typedef struct {
     deposit_rule rule;
     field_window window;
     block_batch batches[2];
-    felt_fields felt[BATCH];
+    gathered_fields gathered[BATCH];
     track paths[BATCH];
     tile_current current;
     tile_charge charge;
@@ -26,10 +26,10 @@ typedef struct {
 static void gather_and_push(tile_step *step, const block_batch *batch, const block_batch *next)
 {
     const rp_pic *pic = step->job.pic;
-    if (step->input->coasts)
+    if (step->input->skips_push)
         return;
-    find_felt_fields(pic, step->job.tile, &step->window, step->input->time, true, batch, next, step->felt);
-    push_momenta(pic, batch, next, step->felt);
+    gather_fields(pic, step->job.tile, &step->window, step->input->time, true, batch, next, step->gathered);
+    push_momenta(pic, batch, next, step->gathered);
 }
 
 /* Lanes that leave their bins get no current here: they deposit later, as movers. */
@@ -77,32 +77,32 @@ static void advance_rows(tile_step *step, const rp_tile *next_tile)
     }
 }
 
-static void deposit_loose(tile_step *step, const block_batch *batch)
+static void deposit_overflow(tile_step *step, const block_batch *batch)
 {
-    loose_batch prepared;
-    prepare_loose(&step->current, &step->rule, step->paths, batch, &prepared);
-    if (batch->is_crowd)
+    overflow_batch prepared;
+    prepare_overflow(&step->current, &step->rule, step->paths, batch, &prepared);
+    if (batch->shares_bins)
         deposit_groups(&step->current, step->rule.deposit, &prepared);
     deposit_singly(&step->current, step->rule.deposit, &prepared);
 }
 
 /* Returns whether they are mostly a crowd. */
-static bool advance_loose(tile_step *step, int species)
+static bool advance_overflow(tile_step *step, int species)
 {
     const tile_job *job = &step->job;
     const rp_pic_model *model = job->pic->model;
-    rp_particle_list *loose = &job->tile->populations[species].loose;
+    rp_particle_list *overflow = &job->tile->particles[species].overflow;
     const bool is_sorted =
-        !model->plain_kernels && rp_sort_if_crowded(loose, job->attributes, &job->worker->spare);
+        !model->plain_kernels && rp_sort_if_dense(overflow, job->attributes, &job->worker->spare);
     block_batch *batch = &step->batches[0];
-    for (int64_t first = 0; first < loose->count; first += LOOSE_BATCH) {
-        take_from_list(loose, species, job->attributes, job->attributes + 1, first, batch);
-        batch->is_crowd = is_sorted && is_crowd(batch);
+    for (int64_t first = 0; first < overflow->count; first += OVERFLOW_BATCH) {
+        take_from_list(overflow, species, job->attributes, job->attributes + 1, first, batch);
+        batch->shares_bins = is_sorted && shares_bins(batch);
         gather_and_push(step, batch, batch);
         for (int b = 0; b < batch->count; b++)
             move_block(model, batch, b, &step->paths[b]);
         if (rp_deposits_in_step(&model->species[species]))
-            deposit_loose(step, batch);
+            deposit_overflow(step, batch);
     }
     return is_sorted;
 }
@@ -112,7 +112,7 @@ static void deposit_movers(tile_step *step, int species)
     const int attributes = step->job.attributes;
     const rp_particle_list *movers = &step->job.worker->movers[species];
     block_batch *batch = &step->batches[0];
-    for (int64_t first = 0; first < movers->count; first += LOOSE_BATCH) {
+    for (int64_t first = 0; first < movers->count; first += OVERFLOW_BATCH) {
         take_from_list(movers, species, attributes, mover_width(attributes), first, batch);
         for (int b = 0; b < batch->count; b++) {
             const rp_real *block = batch->block[b];
@@ -125,7 +125,7 @@ static void deposit_movers(tile_step *step, int species)
                 find_velocity(rp_rest_energy(false), block, batch->live[b], path->velocity);
             path->current = current_of(&step->job.pic->model->species[species], block);
         }
-        deposit_loose(step, batch);
+        deposit_overflow(step, batch);
     }
 }
 
@@ -134,20 +134,21 @@ static void advance_tile(tile_step *step, const rp_tile *next_tile)
     const rp_pic_model *model = step->job.pic->model;
     int64_t count = 0, binned = 0;
     for (int species = 0; species < model->species_count; species++) {
-        count += rp_population_count(&step->job.tile->populations[species]);
-        binned += step->job.tile->populations[species].binned;
+        count += rp_particle_count(&step->job.tile->particles[species]);
+        binned += step->job.tile->particles[species].binned;
     }
-    if (count > 0 && !step->input->coasts)
+    if (count > 0 && !step->input->skips_push)
         step->window =
             window_on(step->job.pic, step->job.tile, step->input->fields, count, binned > 0, &step->fields);
     advance_rows(step, next_tile);
     for (int species = 0; species < model->species_count; species++) {
-        if (!model->species[species].pushed && !model->species[species].is_steered && !step->input->shift)
+        if (!model->species[species].pushed && !model->species[species].has_prescribed_motion &&
+            !step->input->shift)
             continue;
-        const bool is_crowded = advance_loose(step, species);
+        const bool is_sorted = advance_overflow(step, species);
         if (rp_deposits_in_step(&model->species[species]))
             deposit_movers(step, species);
-        place_particles(&step->job, species, is_crowded);
+        place_particles(&step->job, species, is_sorted);
     }
 }
 
@@ -187,22 +188,23 @@ static void visit_batch(const rp_tile_visit *visit, const field_window *window, 
                         const block_batch *next)
 {
     const rp_kick *kick = visit->kick;
-    felt_fields felt[BATCH];
+    gathered_fields gathered[BATCH];
     if (window)
-        find_felt_fields(visit->pic, visit->tile, window, kick->time, visit->kicks, batch, next, felt);
+        gather_fields(visit->pic, visit->tile, window, kick->time, visit->kicks, batch, next, gathered);
     for (int b = 0; b < batch->count; b++) {
         if (!window)
             prefetch_block(next, b, 0);
         prefetch_block(next, b, 1);
         prefetch_block(next, b, 2);
-        if (visit->kicks && visit->pic->model->species[visit->species].gate.exists)
-            weaken_before_gate(visit->pic, visit->tile, kick, batch, b, &felt[b]);
+        if (visit->kicks && visit->pic->model->species[visit->species].injection_plane.exists)
+            weaken_before_plane(visit->pic, visit->tile, kick, batch, b, &gathered[b]);
 #ifdef RP_SINGLE
         rp_cpu_show_singles(visit, (float *)batch->block[b], (const int32_t *)&batch->bins[b],
-                            rp_mask_bits(batch->live[b]), window ? (const float *)felt[b].component : NULL);
+                            rp_mask_bits(batch->live[b]),
+                            window ? (const float *)gathered[b].component : NULL);
 #else
         rp_show_block(visit, &(rp_block_view){visit->tile, batch->block[b], batch->block[b], batch->bins[b],
-                                              batch->live[b], .fields = felt[b].component});
+                                              batch->live[b], .fields = gathered[b].component});
 #endif
     }
 }
@@ -210,19 +212,18 @@ static void visit_batch(const rp_tile_visit *visit, const field_window *window, 
 static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                        rp_block_visitor *visitor, void *context)
 {
-    const int64_t count = rp_population_count(&tile->populations[species]);
+    const int64_t count = rp_particle_count(&tile->particles[species]);
     if (count == 0)
         return;
     const bool only_looks = kick->part == RP_NO_PUSH,
                kicks = pic->model->species[species].pushed && kick->steps != 0.0 && !only_looks;
     const rp_tile_visit visit = {pic, tile, species, kick, kicks, visitor, context};
     field_buffers buffers;
-    const field_window fields =
-        kicks || only_looks
-            ? window_on(pic, tile, kick->fields, count, tile->populations[species].binned > 0, &buffers)
-            : (field_window){0};
+    const field_window fields = kicks || only_looks ? window_on(pic, tile, kick->fields, count,
+                                                                tile->particles[species].binned > 0, &buffers)
+                                                    : (field_window){0};
     const field_window *window = fields.corner ? &fields : NULL;
-    const rp_particle_list *loose = &tile->populations[species].loose;
+    const rp_particle_list *overflow = &tile->particles[species].overflow;
     block_batch batches[2] = {{0}};
     row_cursor cursor = start_of_rows(pic, tile, species);
     take_from_rows(&cursor, &batches[0]);
@@ -230,8 +231,8 @@ static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, cons
         take_from_rows(&cursor, &batches[1 - turn]);
         visit_batch(&visit, window, &batches[turn], &batches[1 - turn]);
     }
-    for (int64_t first = 0; first < loose->count; first += LOOSE_BATCH) {
-        take_from_list(loose, species, pic->stored_attributes, pic->stored_attributes + 1, first,
+    for (int64_t first = 0; first < overflow->count; first += OVERFLOW_BATCH) {
+        take_from_list(overflow, species, pic->stored_attributes, pic->stored_attributes + 1, first,
                        &batches[0]);
         visit_batch(&visit, window, &batches[0], &batches[0]);
     }

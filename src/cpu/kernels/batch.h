@@ -6,9 +6,9 @@
 #include "precision.h"
 
 typedef struct {
-    int count;           /* blocks */
-    int loose_particles; /* 0 if the blocks are from rows */
-    bool is_crowd;       /* of loose particles; see crowd.h */
+    int count;          /* blocks */
+    int overflow_count; /* 0 if the blocks are from rows */
+    bool shares_bins;   /* of loose particles; see sorted_overflow.h */
     rp_real *block[BATCH];
     int species[BATCH];
     int first_bin[BATCH], slot[BATCH]; /* in rows */
@@ -32,7 +32,8 @@ typedef int row_counts __attribute__((vector_size(RP_LANES * sizeof(int)), align
 RP_HD bool is_wanted(const row_cursor *cursor, int species)
 {
     if (cursor->only_species == PUSHED_SPECIES)
-        return cursor->model->species[species].pushed || cursor->model->species[species].is_steered;
+        return cursor->model->species[species].pushed ||
+               cursor->model->species[species].has_prescribed_motion;
     return cursor->only_species == ALL_SPECIES || species == cursor->only_species;
 }
 
@@ -41,7 +42,7 @@ RP_HD row_cursor start_of_rows(const rp_pic *pic, const rp_tile *tile, int only_
     const rp_pic_model *model = pic->model;
     row_cursor cursor = {model, tile, pic->stored_attributes, only_species, TILE_BINS, -1, 0};
     for (int species = 0; species < model->species_count; species++)
-        if (is_wanted(&cursor, species) && tile->populations[species].binned)
+        if (is_wanted(&cursor, species) && tile->particles[species].binned)
             cursor.first_bin = 0;
     return cursor;
 }
@@ -62,8 +63,7 @@ RP_HD void step_to_next_stack(row_cursor *cursor)
         cursor->first_bin += RP_LANES;
     }
     if (cursor->first_bin < TILE_BINS && is_wanted(cursor, cursor->species))
-        cursor->slots_left =
-            row_height(&cursor->tile->populations[cursor->species].counts[cursor->first_bin]);
+        cursor->slots_left = row_height(&cursor->tile->particles[cursor->species].counts[cursor->first_bin]);
 }
 
 /* Leaves the batch empty after the last row. */
@@ -77,10 +77,10 @@ STAGE void take_from_rows(row_cursor *position, block_batch *batch)
             step_to_next_stack(&cursor);
             continue;
         }
-        const rp_population *population = &cursor.tile->populations[cursor.species];
+        const rp_particle_tile *particle_tile = &cursor.tile->particles[cursor.species];
         const rp_mask counts =
-            __builtin_convertvector(*(const row_counts *)&population->counts[cursor.first_bin], rp_mask);
-        rp_real *bottom = (rp_real *)rp_binned_particle(population, attributes, cursor.first_bin, 0);
+            __builtin_convertvector(*(const row_counts *)&particle_tile->counts[cursor.first_bin], rp_mask);
+        rp_real *bottom = (rp_real *)rp_binned_particle(particle_tile, attributes, cursor.first_bin, 0);
         for (const int end = (int)rp_min(BATCH, count + cursor.slots_left); count < end; count++) {
             const int slot = --cursor.slots_left;
             batch->block[count] = bottom + (int64_t)slot * attributes;
@@ -92,7 +92,7 @@ STAGE void take_from_rows(row_cursor *position, block_batch *batch)
         }
     }
     batch->count = count;
-    batch->loose_particles = 0;
+    batch->overflow_count = 0;
     *position = cursor;
 }
 
@@ -100,14 +100,14 @@ STAGE void take_from_rows(row_cursor *position, block_batch *batch)
 RP_HD void take_from_list(const rp_particle_list *list, int species, int attributes, int width, int64_t first,
                           block_batch *batch)
 {
-    batch->loose_particles = (int)rp_min(LOOSE_BATCH, list->count - first);
-    batch->count = (int)rp_divide_up(batch->loose_particles, RP_LANES);
-    batch->is_crowd = false;
+    batch->overflow_count = (int)rp_min(OVERFLOW_BATCH, list->count - first);
+    batch->count = (int)rp_divide_up(batch->overflow_count, RP_LANES);
+    batch->shares_bins = false;
     for (int b = 0; b < batch->count; b++) {
         batch->block[b] = (rp_real *)rp_list_particle(list, width, first) + (int64_t)b * width;
         batch->species[b] = species;
         batch->bins[b] = (rp_mask)batch->block[b][attributes];
-        batch->live[b] = rp_lane_numbers() < batch->loose_particles - b * RP_LANES;
+        batch->live[b] = rp_lane_numbers() < batch->overflow_count - b * RP_LANES;
     }
 }
 

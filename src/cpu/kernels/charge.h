@@ -101,15 +101,15 @@ RP_HD void prefetch_for_charge(const rp_real *block)
             __builtin_prefetch(block + attribute);
 }
 
-RP_HD void add_row_charge(const charge_target *target, const rp_population *population, int attributes,
+RP_HD void add_row_charge(const charge_target *target, const rp_particle_tile *particle_tile, int attributes,
                           int first_bin)
 {
-    const int height = row_height(&population->counts[first_bin]);
+    const int height = row_height(&particle_tile->counts[first_bin]);
     if (height == 0)
         return;
     const rp_mask counts =
-        __builtin_convertvector(*(const row_counts *)&population->counts[first_bin], rp_mask);
-    const rp_real *block = (const rp_real *)rp_binned_particle(population, attributes, first_bin, 0);
+        __builtin_convertvector(*(const row_counts *)&particle_tile->counts[first_bin], rp_mask);
+    const rp_real *block = (const rp_real *)rp_binned_particle(particle_tile, attributes, first_bin, 0);
     rp_real sum[ORDER + 1][NODES_Z][NODES_Y] = {0};
     for (int slot = 0; slot < height; slot++, block += attributes) {
         prefetch_for_charge(block + (int64_t)BLOCKS_AHEAD * attributes);
@@ -136,16 +136,17 @@ RP_HD void add_row_charge(const charge_target *target, const rp_population *popu
                 *(rp_unaligned *)(corner + i + j * target->stride[1] + k * target->stride[2]) += sum[i][k][j];
 }
 
-STAGE void add_population_charge(charge_target target, const rp_population *population, int attributes)
+STAGE void add_species_charge(charge_target target, const rp_particle_tile *particle_tile, int attributes)
 {
-    for (int first_bin = 0; population->binned && first_bin < TILE_BINS; first_bin += RP_LANES)
-        add_row_charge(&target, population, attributes, first_bin);
-    for (int64_t first = 0; first < population->loose.count; first += RP_LANES) {
-        const rp_real *block = (const rp_real *)rp_list_particle(&population->loose, attributes + 1, first);
+    for (int first_bin = 0; particle_tile->binned && first_bin < TILE_BINS; first_bin += RP_LANES)
+        add_row_charge(&target, particle_tile, attributes, first_bin);
+    for (int64_t first = 0; first < particle_tile->overflow.count; first += RP_LANES) {
+        const rp_real *block =
+            (const rp_real *)rp_list_particle(&particle_tile->overflow, attributes + 1, first);
         block_charge charge;
-        find_block_charge(&target, block,
-                          rp_lane_numbers() < (rp_integer)rp_min(RP_LANES, population->loose.count - first),
-                          &charge);
+        find_block_charge(
+            &target, block,
+            rp_lane_numbers() < (rp_integer)rp_min(RP_LANES, particle_tile->overflow.count - first), &charge);
         add_charge_singly(&target, &charge, (rp_mask)block[attributes], rp_mask_bits(charge.counts));
     }
 }
@@ -187,13 +188,13 @@ RP_HD void deposit_tile_charge(const rp_pic *pic, const rp_tile *tile, const rp_
     }
     bool has_any = false;
     for (int species = 0; species < model->species_count; species++) {
-        if (job->scales[species] == 0.0 || rp_population_count(&tile->populations[species]) == 0)
+        if (job->scales[species] == 0.0 || rp_particle_count(&tile->particles[species]) == 0)
             continue;
         charge_target target = is_plain ? patch : buffer;
         target.scale = job->scales[species];
         target.species = &model->species[species];
         target.ahead = job->ahead && model->species[species].pushed ? model : NULL;
-        add_population_charge(target, &tile->populations[species], pic->stored_attributes);
+        add_species_charge(target, &tile->particles[species], pic->stored_attributes);
         has_any = true;
     }
     if (has_any && !is_plain)

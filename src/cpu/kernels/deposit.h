@@ -233,15 +233,15 @@ RP_HD void deposit_particle_across_x(rp_scalar *corner, rp_deposit deposit, unsi
     }
 }
 
-/* Up to LOOSE_BATCH particles that are ready to be deposited. */
+/* Up to OVERFLOW_BATCH particles that are ready to be deposited. */
 typedef struct {
-    rp_integer corner[LOOSE_BATCH]; /* in tile_current.points */
-    uint64_t crossing[DIMS];        /* bit p is set if particle p changes bin along the axis */
-    uint64_t waiting;               /* and likewise if it is still to be deposited */
-} loose_batch;
+    rp_integer corner[OVERFLOW_BATCH]; /* in tile_current.points */
+    uint64_t crossing[DIMS];           /* bit p is set if particle p changes bin along the axis */
+    uint64_t waiting;                  /* and likewise if it is still to be deposited */
+} overflow_batch;
 
-RP_HD void prepare_loose_block(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
-                               const track *path, rp_mask bins, int block, loose_batch *batch)
+RP_HD void prepare_overflow_block(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
+                                  const track *path, rp_mask bins, int block, overflow_batch *batch)
 {
     rp_mask corner = {0};
     RP_UNROLLED(axis, DIMS) {
@@ -265,28 +265,28 @@ RP_HD void prepare_loose_block(tile_current *current, const deposit_rule *rule, 
     memcpy(&batch->corner[(int64_t)block * RP_LANES], &corner, sizeof corner);
 }
 
-RP_HD void prepare_loose_by(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
-                            const track *paths, const block_batch *blocks, loose_batch *batch)
+RP_HD void prepare_overflow_by(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
+                               const track *paths, const block_batch *blocks, overflow_batch *batch)
 {
     for (int block = 0; block < blocks->count; block++)
-        prepare_loose_block(current, rule, deposit, &paths[block], blocks->bins[block], block, batch);
+        prepare_overflow_block(current, rule, deposit, &paths[block], blocks->bins[block], block, batch);
 }
 
-/* For 1 to LOOSE_BATCH particles, which may end the step in a neighbouring bin. */
-STAGE void prepare_loose(tile_current *current, const deposit_rule *rule, const track *paths,
-                         const block_batch *blocks, loose_batch *restrict batch)
+/* For 1 to OVERFLOW_BATCH particles, which may end the step in a neighbouring bin. */
+STAGE void prepare_overflow(tile_current *current, const deposit_rule *rule, const track *paths,
+                            const block_batch *blocks, overflow_batch *restrict batch)
 {
     current->has_points = true;
     memset(batch->crossing, 0, sizeof batch->crossing);
-    batch->waiting = blocks->loose_particles < 64 ? ((uint64_t)1 << blocks->loose_particles) - 1 : UINT64_MAX;
+    batch->waiting = blocks->overflow_count < 64 ? ((uint64_t)1 << blocks->overflow_count) - 1 : UINT64_MAX;
     if (rule->deposit == RP_DEPOSIT_DIRECT)
-        prepare_loose_by(current, rule, RP_DEPOSIT_DIRECT, paths, blocks, batch);
+        prepare_overflow_by(current, rule, RP_DEPOSIT_DIRECT, paths, blocks, batch);
     else
-        prepare_loose_by(current, rule, RP_DEPOSIT_ESIRKEPOV, paths, blocks, batch);
+        prepare_overflow_by(current, rule, RP_DEPOSIT_ESIRKEPOV, paths, blocks, batch);
 }
 
 /* Particles that cross along the same axes go together, so that each loop has a fixed stencil. */
-RP_HD void deposit_singly_by(tile_current *current, rp_deposit deposit, const loose_batch *batch)
+RP_HD void deposit_singly_by(tile_current *current, rp_deposit deposit, const overflow_batch *batch)
 {
     RP_UNROLLED(crossing, deposit == RP_DEPOSIT_DIRECT ? 1 : 1 << DIMS) {
         uint64_t chosen = batch->waiting;
@@ -301,7 +301,7 @@ RP_HD void deposit_singly_by(tile_current *current, rp_deposit deposit, const lo
     }
 }
 
-STAGE void deposit_singly(tile_current *current, rp_deposit deposit, const loose_batch *restrict batch)
+STAGE void deposit_singly(tile_current *current, rp_deposit deposit, const overflow_batch *restrict batch)
 {
     if (deposit == RP_DEPOSIT_DIRECT)
         deposit_singly_by(current, RP_DEPOSIT_DIRECT, batch);

@@ -27,7 +27,7 @@ RP_HD rp_real add_term(rp_real sum, rp_real value, gather_weights weights, rp_ga
 /* The lanes are neighbouring bins, so a stencil point is one vector load for all of them. Those loads
  * straddle cache lines, so each serves `together` blocks of the row. */
 RP_HD void gather_component(const field_window *window, rp_gather gather, int component, int first_bin,
-                            int together, gather_weights *weights, felt_fields *felt)
+                            int together, gather_weights *weights, gathered_fields *gathered)
 {
     const rp_scalar *start = stencil_start(window, gather, component, first_bin);
     rp_real volume[2] = {0}, plane[2] = {0}, line[2] = {0};
@@ -47,11 +47,11 @@ RP_HD void gather_component(const field_window *window, rp_gather gather, int co
             volume[b] = add_term(volume[b], plane[b], weights[b], gather, component, 2, k, false);
     }
     RP_UNROLLED(b, together)
-        felt[b].component[component] = volume[b];
+        gathered[b].component[component] = volume[b];
 }
 
 RP_HD void gather_blocks(const field_window *window, rp_gather gather, const block_batch *batch,
-                         const block_batch *next, int first, int together, felt_fields *felt)
+                         const block_batch *next, int first, int together, gathered_fields *gathered)
 {
     gather_weights weights[2];
     RP_UNROLLED(b, together) {
@@ -59,42 +59,44 @@ RP_HD void gather_blocks(const field_window *window, rp_gather gather, const blo
         find_weights(gather, batch->block[first + b], weights[b]);
     }
     RP_UNROLLED(component, 3)
-        gather_component(window, gather, component, batch->first_bin[first], together, weights, felt + first);
+        gather_component(window, gather, component, batch->first_bin[first], together, weights,
+                         gathered + first);
     if (window->lacks_b)
         RP_UNROLLED(b, together)
             RP_UNROLLED(c, 3)
-                felt[first + b].component[3 + c] = rp_splat(0.0);
+                gathered[first + b].component[3 + c] = rp_splat(0.0);
     else
         RP_UNROLLED(c, 3)
-            gather_component(window, gather, 3 + c, batch->first_bin[first], together, weights, felt + first);
+            gather_component(window, gather, 3 + c, batch->first_bin[first], together, weights,
+                             gathered + first);
 }
 
 RP_HD void gather_rows_by(const field_window *window, rp_gather gather, const block_batch *batch,
-                          const block_batch *next, felt_fields *felt)
+                          const block_batch *next, gathered_fields *gathered)
 {
     if (HAS_SLICES && gather != RP_GATHER_STAGGERED && window->is_deep) {
-        gather_by_slices(window, gather, batch, next, felt);
+        gather_by_slices(window, gather, batch, next, gathered);
         return;
     }
     const bool pairs_pay = HAS_SLICES && gather == RP_GATHER_STAGGERED; /* the other deep rows have slices */
     for (int b = 0; b < batch->count; b++) {
         if (pairs_pay && b + 1 < batch->count && batch->first_bin[b + 1] == batch->first_bin[b])
-            gather_blocks(window, gather, batch, next, b++, 2, felt);
+            gather_blocks(window, gather, batch, next, b++, 2, gathered);
         else
-            gather_blocks(window, gather, batch, next, b, 1, felt);
+            gather_blocks(window, gather, batch, next, b, 1, gathered);
     }
 }
 
 STAGE void gather_rows(field_window window, const block_batch *batch, const block_batch *next,
-                       felt_fields *felt)
+                       gathered_fields *gathered)
 {
     window = with_strides_of_copy(window);
     if (window.gather == RP_GATHER_GALERKIN)
-        gather_rows_by(&window, RP_GATHER_GALERKIN, batch, next, felt);
+        gather_rows_by(&window, RP_GATHER_GALERKIN, batch, next, gathered);
     else if (window.gather == RP_GATHER_STAGGERED)
-        gather_rows_by(&window, RP_GATHER_STAGGERED, batch, next, felt);
+        gather_rows_by(&window, RP_GATHER_STAGGERED, batch, next, gathered);
     else
-        gather_rows_by(&window, RP_GATHER_NODAL, batch, next, felt);
+        gather_rows_by(&window, RP_GATHER_NODAL, batch, next, gathered);
 }
 
 /* Points past the stencil may hold anything, so they are left out, not weighted by zero. */
@@ -135,32 +137,32 @@ RP_HD rp_scalar gather_at_particle(const field_window *window, rp_gather gather,
     return total;
 }
 
-RP_HD void gather_loose_by(const field_window *window, rp_gather gather, const block_batch *batch,
-                           felt_fields *felt)
+RP_HD void gather_overflow_by(const field_window *window, rp_gather gather, const block_batch *batch,
+                              gathered_fields *gathered)
 {
     for (int b = 0; b < batch->count; b++) {
         gather_weights weights;
         find_weights(gather, batch->block[b], weights);
-        felt[b] = (felt_fields){0};
-        const int lanes = (int)rp_min(RP_LANES, batch->loose_particles - b * RP_LANES);
+        gathered[b] = (gathered_fields){0};
+        const int lanes = (int)rp_min(RP_LANES, batch->overflow_count - b * RP_LANES);
         for (int lane = 0; lane < lanes; lane++) {
             const int64_t bin = batch->bins[b][lane];
             RP_UNROLLED(c, 3)
-                felt[b].component[c][lane] = gather_at_particle(window, gather, c, bin, weights, lane);
+                gathered[b].component[c][lane] = gather_at_particle(window, gather, c, bin, weights, lane);
             if (!window->lacks_b)
                 RP_UNROLLED(c, 3)
-                    felt[b].component[3 + c][lane] =
+                    gathered[b].component[3 + c][lane] =
                         gather_at_particle(window, gather, 3 + c, bin, weights, lane);
         }
     }
 }
 
-STAGE void gather_loose(field_window window, const block_batch *batch, felt_fields *felt)
+STAGE void gather_overflow(field_window window, const block_batch *batch, gathered_fields *gathered)
 {
     if (window.gather == RP_GATHER_GALERKIN)
-        gather_loose_by(&window, RP_GATHER_GALERKIN, batch, felt);
+        gather_overflow_by(&window, RP_GATHER_GALERKIN, batch, gathered);
     else if (window.gather == RP_GATHER_STAGGERED)
-        gather_loose_by(&window, RP_GATHER_STAGGERED, batch, felt);
+        gather_overflow_by(&window, RP_GATHER_STAGGERED, batch, gathered);
     else
-        gather_loose_by(&window, RP_GATHER_NODAL, batch, felt);
+        gather_overflow_by(&window, RP_GATHER_NODAL, batch, gathered);
 }

@@ -92,7 +92,7 @@ RP_HD rp_real evaluate_component(rp_gather gather, int component, const rp_real 
 }
 
 RP_HD void gather_by_slices(const field_window *window, rp_gather gather, const block_batch *batch,
-                            const block_batch *next, felt_fields *restrict felt)
+                            const block_batch *next, gathered_fields *restrict gathered)
 {
     const rp_real *slices[NODES] = {NULL};
     for (int b = 0; b < batch->count; b++) {
@@ -105,7 +105,7 @@ RP_HD void gather_by_slices(const field_window *window, rp_gather gather, const 
         rp_shape(ORDER, fractions[1], weights[0]);
         rp_staggered_shape(ORDER, gather, fractions[1], weights[1]);
         RP_UNROLLED(c, 6)
-            felt[b].component[c] =
+            gathered[b].component[c] =
                 c < 3 || !window->lacks_b
                     ? evaluate_component(gather, c, slices, fractions, weights[is_staggered(c, 1)])
                     : rp_splat(0.0);

@@ -54,5 +54,6 @@ RP_HD void add_to_grid(double *restrict to, const double *restrict from, int cou
 RP_HD rp_real charge_of(const rp_pic_species *species, double scale, const rp_real *block)
 {
     const rp_real charge = scaled_attribute(scale / deposit_unit, block, RP_WEIGHT);
-    return species->level ? charge * scaled_attribute(1.0, block, species->level) : charge;
+    return species->charge_attribute ? charge * scaled_attribute(1.0, block, species->charge_attribute)
+                                     : charge;
 }

@@ -33,12 +33,12 @@ RP_HD void prefetch_for_rows(const rp_pic *pic, const rp_pic_step *step, const r
                              const rp_tile *next, int first_row, int end_row)
 {
     const rp_layout *layout = &pic->mesh->layout;
-    const int64_t loose_bytes = (pic->stored_attributes + 1) * (int64_t)sizeof(rp_scalar);
+    const int64_t overflow_bytes = (pic->stored_attributes + 1) * (int64_t)sizeof(rp_scalar);
     for (int species = 0; species < pic->model->species_count; species++) {
-        const rp_particle_list *loose = &tile->populations[species].loose;
-        prefetch_share(loose->blocks, loose->count * loose_bytes, first_row, end_row);
-        prefetch_share(&next->populations[species], offsetof(rp_population, counts) + TILE_BINS * sizeof(int),
-                       first_row, end_row);
+        const rp_particle_list *overflow = &tile->particles[species].overflow;
+        prefetch_share(overflow->blocks, overflow->count * overflow_bytes, first_row, end_row);
+        prefetch_share(&next->particles[species],
+                       offsetof(rp_particle_tile, counts) + TILE_BINS * sizeof(int), first_row, end_row);
     }
     if (DIMS == 3)
         prefetch_field_rows(layout, step->fields + next->first, 3, ORDER / 2, (ORDER + 1) / 2,

@@ -1,6 +1,6 @@
 /* push.h: applied fields, and the push of a batch of blocks. */
 #pragma once
-#include "crowd.h"
+#include "sorted_overflow.h"
 
 #include "rapidity/physics/pic/rounding.h"
 
@@ -16,7 +16,7 @@ RP_HD void locate_lane(const rp_pic *pic, const rp_tile *tile, const block_batch
 }
 
 STAGE void add_applied_functions(const rp_pic *pic, const rp_tile *tile, double time,
-                                 const block_batch *batch, int b, felt_fields *felt)
+                                 const block_batch *batch, int b, gathered_fields *gathered)
 {
     for (unsigned lanes = rp_mask_bits(batch->live[b]); lanes; lanes &= lanes - 1) {
         const int lane = __builtin_ctz(lanes);
@@ -24,46 +24,47 @@ STAGE void add_applied_functions(const rp_pic *pic, const rp_tile *tile, double 
         locate_lane(pic, tile, batch, b, lane, position);
         rp_applied_at(&pic->model->applied, position, time, applied);
         RP_UNROLLED(c, 6)
-            felt->component[c][lane] += (rp_scalar)applied[c];
+            gathered->component[c][lane] += (rp_scalar)applied[c];
     }
 }
 
-STAGE void weaken_before_gate(const rp_pic *pic, const rp_tile *tile, const rp_kick *kick,
-                              const block_batch *batch, int b, felt_fields *felt)
+STAGE void weaken_before_plane(const rp_pic *pic, const rp_tile *tile, const rp_kick *kick,
+                               const block_batch *batch, int b, gathered_fields *gathered)
 {
-    const rp_gate *gate = &pic->model->species[batch->species[b]].gate;
+    const rp_injection_plane *injection_plane = &pic->model->species[batch->species[b]].injection_plane;
     rp_real share = rp_splat(0.0);
     for (unsigned lanes = rp_mask_bits(batch->live[b]); lanes; lanes &= lanes - 1) {
         double position[3];
         locate_lane(pic, tile, batch, b, __builtin_ctz(lanes), position);
-        share[__builtin_ctz(lanes)] = (rp_scalar)rp_gate_share(gate, kick->time, kick->steps, position[2]);
+        share[__builtin_ctz(lanes)] =
+            (rp_scalar)rp_share_past_plane(injection_plane, kick->time, kick->steps, position[2]);
     }
     RP_UNROLLED(c, 6)
-        felt->component[c] *= share;
+        gathered->component[c] *= share;
 }
 
 /* If they are wanted `for_a_push`, they follow the species' switch and are multiplied by its levels. */
-RP_HD void find_felt_fields(const rp_pic *pic, const rp_tile *tile, const field_window *window, double time,
-                            bool for_a_push, const block_batch *batch, const block_batch *next,
-                            felt_fields *felt)
+RP_HD void gather_fields(const rp_pic *pic, const rp_tile *tile, const field_window *window, double time,
+                         bool for_a_push, const block_batch *batch, const block_batch *next,
+                         gathered_fields *gathered)
 {
-    if (batch->loose_particles && batch->is_crowd)
-        gather_crowd(*window, batch, felt);
-    else if (batch->loose_particles)
-        gather_loose(*window, batch, felt);
+    if (batch->overflow_count && batch->shares_bins)
+        gather_sorted(*window, batch, gathered);
+    else if (batch->overflow_count)
+        gather_overflow(*window, batch, gathered);
     else
-        gather_rows(*window, batch, next, felt);
+        gather_rows(*window, batch, next, gathered);
     for (int b = 0; !pic->feels_only_the_grid && b < batch->count; b++) {
         const rp_pic_species *species = &pic->model->species[batch->species[b]];
         if (for_a_push && !species->gathers)
-            felt[b] = (felt_fields){0};
+            gathered[b] = (gathered_fields){0};
         RP_UNROLLED(c, 6)
-            felt[b].component[c] += (rp_scalar)pic->model->applied.constant[c];
+            gathered[b].component[c] += (rp_scalar)pic->model->applied.constant[c];
         if (pic->has_applied_functions)
-            add_applied_functions(pic, tile, time, batch, b, &felt[b]);
-        if (for_a_push && species->level)
+            add_applied_functions(pic, tile, time, batch, b, &gathered[b]);
+        if (for_a_push && species->charge_attribute)
             RP_UNROLLED(c, 6)
-                felt[b].component[c] *= scaled_attribute(1.0, batch->block[b], species->level);
+                gathered[b].component[c] *= scaled_attribute(1.0, batch->block[b], species->charge_attribute);
     }
 }
 
@@ -72,30 +73,32 @@ RP_HD rp_vec3 vector_at(const rp_real *components)
     return (rp_vec3){components[0], components[1], components[2]};
 }
 
-RP_HD rp_vec3 pushed_momentum(rp_pusher pusher, double kick, const rp_real *block, const felt_fields *felt)
+RP_HD rp_vec3 pushed_momentum(rp_pusher pusher, double kick, const rp_real *block,
+                              const gathered_fields *gathered)
 {
     return rp_push(pusher, vector_at(block + RP_MOMENTUM),
-                   rp_scale(rp_splat(kick), vector_at(felt->component)),
-                   rp_scale(rp_splat(kick), vector_at(felt->component + 3)));
+                   rp_scale(rp_splat(kick), vector_at(gathered->component)),
+                   rp_scale(rp_splat(kick), vector_at(gathered->component + 3)));
 }
 
 /* Without B every pusher only adds the two half kicks. */
 enum { ELECTRIC_PUSH = -1 };
 
-RP_HD void push_singles(int pusher, double kick, double gain, rp_real *block, const felt_fields *felt)
+RP_HD void push_singles(int pusher, double kick, double gain, rp_real *block, const gathered_fields *gathered)
 {
-    const rp_vec3 e = rp_scale(rp_splat(kick), vector_at(felt->component));
-    const rp_vec3 change = pusher == ELECTRIC_PUSH
-                               ? rp_add(e, e)
-                               : rp_change_by_push((rp_pusher)pusher, vector_at(block + RP_MOMENTUM), e,
-                                                   rp_scale(rp_splat(kick), vector_at(felt->component + 3)));
+    const rp_vec3 e = rp_scale(rp_splat(kick), vector_at(gathered->component));
+    const rp_vec3 change =
+        pusher == ELECTRIC_PUSH
+            ? rp_add(e, e)
+            : rp_change_by_push((rp_pusher)pusher, vector_at(block + RP_MOMENTUM), e,
+                                rp_scale(rp_splat(kick), vector_at(gathered->component + 3)));
     block[RP_MOMENTUM] = rp_add_without_bias(block[RP_MOMENTUM], change.x, gain);
     block[RP_MOMENTUM + 1] = rp_add_without_bias(block[RP_MOMENTUM + 1], change.y, gain);
     block[RP_MOMENTUM + 2] = rp_add_without_bias(block[RP_MOMENTUM + 2], change.z, gain);
 }
 
 RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *batch, const block_batch *next,
-                   const felt_fields *felt)
+                   const gathered_fields *gathered)
 {
     const rp_pic_species *species = model->species;
     const double gain = model->rounding_gain;
@@ -104,13 +107,13 @@ RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *bat
         rp_real *block = batch->block[b];
         const double kick = species[batch->species[b]].is_kicked ? 0.0 : species[batch->species[b]].kick;
         if (RP_IS_SINGLE && gain != 0.0) {
-            push_singles(pusher, kick, gain, block, &felt[b]);
+            push_singles(pusher, kick, gain, block, &gathered[b]);
             continue;
         }
         const rp_vec3 u = pusher == ELECTRIC_PUSH
                               ? rp_add(vector_at(block + RP_MOMENTUM),
-                                       rp_scale(rp_splat(2.0 * kick), vector_at(felt[b].component)))
-                              : pushed_momentum((rp_pusher)pusher, kick, block, &felt[b]);
+                                       rp_scale(rp_splat(2.0 * kick), vector_at(gathered[b].component)))
+                              : pushed_momentum((rp_pusher)pusher, kick, block, &gathered[b]);
         block[RP_MOMENTUM] = u.x;
         block[RP_MOMENTUM + 1] = u.y;
         block[RP_MOMENTUM + 2] = u.z;
@@ -118,17 +121,17 @@ RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *bat
 }
 
 STAGE void push_momenta(const rp_pic *pic, const block_batch *batch, const block_batch *next,
-                        const felt_fields *felt)
+                        const gathered_fields *gathered)
 {
     const rp_pic_model *model = pic->model;
     if (!pic->feels_b)
-        push_by(ELECTRIC_PUSH, model, batch, next, felt);
+        push_by(ELECTRIC_PUSH, model, batch, next, gathered);
     else if (model->pusher == RP_PUSH_BORIS)
-        push_by(RP_PUSH_BORIS, model, batch, next, felt);
+        push_by(RP_PUSH_BORIS, model, batch, next, gathered);
     else if (model->pusher == RP_PUSH_VAY)
-        push_by(RP_PUSH_VAY, model, batch, next, felt);
+        push_by(RP_PUSH_VAY, model, batch, next, gathered);
     else
-        push_by(RP_PUSH_HIGUERA_CARY, model, batch, next, felt);
+        push_by(RP_PUSH_HIGUERA_CARY, model, batch, next, gathered);
 }
 
 /* v / c along the grid axes; 0 in an empty lane. */

@@ -76,19 +76,19 @@ RP_HD void take_movers_of(const tile_job *job, int attributes, const block_batch
             const unsigned place = 64U * word + __builtin_ctzll(bits), b = place / RP_LANES,
                            lane = place % RP_LANES;
             const unsigned bin = batch->first_bin[b] + lane;
-            rp_population *population = &job->tile->populations[batch->species[b]];
+            rp_particle_tile *particle_tile = &job->tile->particles[batch->species[b]];
             rp_particle_list *movers = &job->worker->movers[batch->species[b]];
             rp_list_reserve(movers, mover_width(attributes), 1);
             rp_scalar *mover = rp_list_particle(movers, mover_width(attributes), movers->count++);
             rp_scalar *hole = (rp_scalar *)batch->block[b] + lane;
-            const int64_t above = --population->counts[bin] - batch->slot[b];
+            const int64_t above = --particle_tile->counts[bin] - batch->slot[b];
             RP_UNROLLED(axis, DIMS)
                 mover[(int64_t)(attributes + 1 + axis) * RP_LANES] = paths[b].from[axis][lane];
             for (int64_t a = 0; a < attributes; a++) {
                 mover[a * RP_LANES] = hole[a * RP_LANES];
                 hole[a * RP_LANES] = hole[(above * attributes + a) * RP_LANES];
             }
-            rp_set_loose_bin(mover, attributes, bin);
+            rp_set_overflow_bin(mover, attributes, bin);
         }
 }
 
@@ -105,7 +105,7 @@ STAGE void take_movers(const tile_job *job, const block_batch *batch, const trac
 STAGE void send_away(const tile_job *job, int species, const rp_scalar *particle)
 {
     const rp_mesh *mesh = job->pic->mesh;
-    const unsigned number = rp_loose_bin(particle, job->attributes);
+    const unsigned number = rp_overflow_bin(particle, job->attributes);
     int64_t bin[3];
     double fraction[DIMS], sum = 0.0;
     RP_UNROLLED(axis, 3)
@@ -123,20 +123,20 @@ STAGE void send_away(const tile_job *job, int species, const rp_scalar *particle
         bin[axis] += rp_normalise_fraction(&fraction[axis]) - job->shift[axis];
         in_domain &= rp_keep_in_domain(&mesh->grid, ORDER, axis, &bin[axis], fraction[axis]);
     }
-    if (!in_domain && !job->pic->model->returns_strays) {
+    if (!in_domain && !job->pic->model->returns_escaped) {
         double attributes[job->pic->model->attribute_count];
         rp_fetch_particle(attributes, particle, DIMS, job->pic->model->attribute_count);
         rp_cpu_absorb(job->pic, job->worker, species, attributes);
         return;
     }
-    rp_record head = {.species = species};
-    rp_record_place(&head, &mesh->grid, bin);
+    rp_packed_particle head = {.species = species};
+    rp_place_particle(&head, &mesh->grid, bin);
     const bool is_local = in_domain && mesh->owner[head.patch] == mesh->rank;
-    rp_record *record =
-        rp_records_extend(is_local ? &job->worker->leaving_tile : &job->worker->leaving_rank, 1);
-    *record = head;
-    rp_fetch_particle(rp_record_attributes(record), particle, DIMS, job->pic->model->attribute_count);
-    memcpy(&rp_record_attributes(record)[RP_FRACTION], fraction, sizeof fraction);
+    rp_packed_particle *packed =
+        rp_buffer_extend(is_local ? &job->worker->leaving_tile : &job->worker->leaving_rank, 1);
+    *packed = head;
+    rp_fetch_particle(rp_attributes_of(packed), particle, DIMS, job->pic->model->attribute_count);
+    memcpy(&rp_attributes_of(packed)[RP_FRACTION], fraction, sizeof fraction);
 }
 
 /* Gives the particles of a loose block their new bins and fractions. Returns the lanes for which that works
@@ -161,19 +161,19 @@ RP_HD unsigned step_to_next_bins(const tile_bounds *bounds, rp_real *block, int 
 }
 
 /* From the end, so that a hole is filled by a particle that has been dealt with. */
-RP_HD void place_loose_of(const tile_job *job, int species, int attributes)
+RP_HD void place_overflow_of(const tile_job *job, int species, int attributes)
 {
-    rp_population *population = &job->tile->populations[species];
-    rp_particle_list *loose = &population->loose;
-    for (int64_t block = rp_divide_up(loose->count, RP_LANES) - 1; block >= 0; block--) {
-        rp_real *vectors = loose->blocks + block * (attributes + 1);
-        const unsigned live = (1U << rp_min(RP_LANES, loose->count - block * RP_LANES)) - 1;
+    rp_particle_tile *particle_tile = &job->tile->particles[species];
+    rp_particle_list *overflow = &particle_tile->overflow;
+    for (int64_t block = rp_divide_up(overflow->count, RP_LANES) - 1; block >= 0; block--) {
+        rp_real *vectors = overflow->blocks + block * (attributes + 1);
+        const unsigned live = (1U << rp_min(RP_LANES, overflow->count - block * RP_LANES)) - 1;
         const unsigned inside = step_to_next_bins(&job->bounds, vectors, attributes);
         unsigned lanes = live & ~inside;
-        if (population->row_start[RP_TILE_ROWS])
+        if (particle_tile->row_start[RP_TILE_ROWS])
             RP_UNROLLED(lane, RP_LANES)
-                lanes |= (unsigned)rp_population_has_room(
-                             population, rp_loose_bin((rp_scalar *)vectors + lane, attributes))
+                lanes |= (unsigned)rp_bin_has_room(particle_tile,
+                                                   rp_overflow_bin((rp_scalar *)vectors + lane, attributes))
                          << lane;
         for (lanes &= live; lanes;) {
             const int lane = 31 - __builtin_clz(lanes);
@@ -181,16 +181,17 @@ RP_HD void place_loose_of(const tile_job *job, int species, int attributes)
             lanes ^= 1U << lane;
             if (!(inside >> lane & 1U))
                 send_away(job, species, particle);
-            else if (!rp_population_bin(population, attributes, rp_loose_bin(particle, attributes), particle))
+            else if (!rp_add_to_bin(particle_tile, attributes, rp_overflow_bin(particle, attributes),
+                                    particle))
                 continue;
-            rp_list_remove(loose, attributes + 1, block * RP_LANES + lane);
+            rp_list_remove(overflow, attributes + 1, block * RP_LANES + lane);
         }
     }
 }
 
 RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
 {
-    rp_population *population = &job->tile->populations[species];
+    rp_particle_tile *particle_tile = &job->tile->particles[species];
     rp_particle_list *movers = &job->worker->movers[species];
     for (int64_t block = 0; block * RP_LANES < movers->count; block++) {
         rp_real *vectors = movers->blocks + block * mover_width(attributes);
@@ -198,9 +199,9 @@ RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
         const unsigned inside = step_to_next_bins(&job->bounds, vectors, attributes);
         for (unsigned lanes = live & inside; lanes; lanes &= lanes - 1) {
             const rp_scalar *particle = (rp_scalar *)vectors + __builtin_ctz(lanes);
-            const unsigned bin = rp_loose_bin(particle, attributes);
-            if (!rp_population_bin(population, attributes, bin, particle))
-                rp_copy_particle(rp_population_add_loose(population, attributes, bin), particle, attributes);
+            const unsigned bin = rp_overflow_bin(particle, attributes);
+            if (!rp_add_to_bin(particle_tile, attributes, bin, particle))
+                rp_copy_particle(rp_add_to_overflow(particle_tile, attributes, bin), particle, attributes);
         }
         for (unsigned lanes = live & ~inside; lanes; lanes &= lanes - 1)
             send_away(job, species, (rp_scalar *)vectors + __builtin_ctz(lanes));
@@ -209,19 +210,20 @@ RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
 }
 
 /* After the push: puts a species' movers and loose particles where they now belong. */
-STAGE void place_particles(const tile_job *job, int species, bool is_crowded)
+STAGE void place_particles(const tile_job *job, int species, bool is_sorted)
 {
-    rp_population *population = &job->tile->populations[species];
-    population->binned -= job->worker->movers[species].count;
-    population->strain += job->worker->movers[species].count + population->loose.count / (is_crowded ? 8 : 1);
+    rp_particle_tile *particle_tile = &job->tile->particles[species];
+    particle_tile->binned -= job->worker->movers[species].count;
+    particle_tile->resort_cost +=
+        job->worker->movers[species].count + particle_tile->overflow.count / (is_sorted ? 8 : 1);
     if (job->attributes == BASIC_ATTRIBUTES) {
-        place_loose_of(job, species, BASIC_ATTRIBUTES);
+        place_overflow_of(job, species, BASIC_ATTRIBUTES);
         place_movers_of(job, species, BASIC_ATTRIBUTES);
     } else {
-        place_loose_of(job, species, job->attributes);
+        place_overflow_of(job, species, job->attributes);
         place_movers_of(job, species, job->attributes);
     }
     /* Choosing the depths again costs a pass over the tile, so it waits until as much has been spent. */
-    if (population->strain > rp_population_count(population) && !job->pic->model->plain_kernels)
-        rp_population_arrange(population, job->attributes, DIMS, job->pic->model->courant);
+    if (particle_tile->resort_cost > rp_particle_count(particle_tile) && !job->pic->model->plain_kernels)
+        rp_arrange_rows(particle_tile, job->attributes, DIMS, job->pic->model->courant);
 }

@@ -18,7 +18,7 @@ enum {
     BASIC_ATTRIBUTES = RP_FRACTION + DIMS + (RP_IS_SINGLE ? 2 : 0), /* as stored */
     NODES = ORDER + 1,                                              /* of a shape, along an axis */
     BATCH = 12, /* blocks that pass through a stage together; their buffers stay in the L1 cache */
-    LOOSE_BATCH = BATCH * RP_LANES < 64 ? BATCH * RP_LANES : 64, /* particles */
+    OVERFLOW_BATCH = BATCH * RP_LANES < 64 ? BATCH * RP_LANES : 64, /* particles */
 };
 
 /* Stages are separate short loops: one long loop would spill, and hide less latency. */
@@ -32,7 +32,7 @@ typedef double field_quad __attribute__((vector_size(QUAD * sizeof(double)), ali
 /* Ex .. Bz at the particles of a block. */
 typedef struct {
     rp_real component[6];
-} felt_fields;
+} gathered_fields;
 
 /* One step of the particles of a block. */
 typedef struct {

@@ -89,7 +89,7 @@ static void read_rigid_species(rp_deck *deck, const rp_plasma_config *config, bo
         if (species < end && species->pushed)
             species->rigid =
                 (rp_rigid_config){true, rp_deck_real(deck, &keys[PLANE], names[i]),
-                                  (rp_steering_kind)rp_deck_choice(deck, &keys[RIGID_MOTION], names[i])};
+                                  (rp_motion_kind)rp_deck_choice(deck, &keys[RIGID_MOTION], names[i])};
         else if (species == end && species_known)
             rp_deck_refuse_word(deck, &keys[RIGID_SPECIES], NULL, names[i], "among particles.species_names",
                                 config->species_count, known);

@@ -97,7 +97,7 @@ static int list_tasks(const rp_plasma *plasma, unsigned chosen, rp_field_op *ops
         task->op.in = fields[task->in];
         task->op.current = plasma->level.current;
         task->op.factors = faces->factors;
-        ops[count++] = (rp_field_op){.pieces = &task->op};
+        ops[count++] = (rp_field_op){.boxes = &task->op};
     }
     return count;
 }

@@ -3,7 +3,7 @@
 #pragma once
 #include "plasma/plasma.h"
 
-#include "rapidity/physics/pic/piece_ops.h"
+#include "rapidity/physics/pic/box_ops.h"
 
 /* ---- zones.c: the parts of the grid. ---- */
 
@@ -57,21 +57,20 @@ typedef struct {
 typedef struct {
     rp_box within, hole;
     rp_place out, in;
-    rp_piece pattern;      /* the steps and weights, and the factors of the first patch's first point */
+    rp_op_box pattern;     /* the steps and weights, and the factors of the first patch's first point */
     int64_t factor_stride; /* from one patch of the split field to the next */
-} rp_piece_rule;
+} rp_box_rule;
 
 /* An op, and the fields whose addresses it needs. A zeroed one does nothing. */
 typedef struct {
-    rp_piece_op op;
+    rp_box_op op;
     rp_face_field out, in;
 } rp_face_task;
 
 /* The rules have the same fields. They cover each patch that holds those, with `below` and `above` ghosts. */
-rp_face_task rp_face_task_create(const rp_plasma *plasma, rp_piece_op_kind kind, const rp_piece_rule *rules,
+rp_face_task rp_face_task_create(const rp_plasma *plasma, rp_box_op_kind kind, const rp_box_rule *rules,
                                  int count, int below, int above);
 void rp_face_task_destroy(const rp_plasma *plasma, const rp_face_task *task);
-void *rp_copy_to_device(const rp_plasma *plasma, const void *data, size_t bytes);
 
 /* ---- pml.c and outer_points.c plan the tasks, and open_faces.c runs them. ---- */
 

@@ -5,7 +5,7 @@
 
 typedef struct {
     const rp_mesh *out, *in; /* of the two fields */
-    rp_piece *pieces;
+    rp_op_box *boxes;
     int64_t count, capacity, volume;
 } draft;
 
@@ -15,10 +15,10 @@ static int64_t index_in(const rp_mesh *mesh, rp_place place, int64_t patch, cons
            rp_field_index(&mesh->layout, mesh->local_index[patch], lo[0], lo[1], lo[2]);
 }
 
-static void add_piece(draft *list, const rp_piece_rule *rule, int64_t patch, rp_box box)
+static void add_piece(draft *list, const rp_box_rule *rule, int64_t patch, rp_box box)
 {
     const rp_box owned = rp_patch_box(&list->out->grid, patch);
-    rp_piece piece = rule->pattern;
+    rp_op_box piece = rule->pattern;
     int64_t volume = 1;
     for (int axis = 0; axis < 3; axis++) {
         piece.lo[axis] = (int)(box.lo[axis] - owned.lo[axis]);
@@ -33,13 +33,13 @@ static void add_piece(draft *list, const rp_piece_rule *rule, int64_t patch, rp_
     piece.out = index_in(list->out, rule->out, patch, piece.lo);
     const bool is_saved = rule->in.field == RP_IN_SAVED_E || rule->in.field == RP_IN_SAVED_B;
     piece.in = is_saved ? list->volume : index_in(list->in, rule->in, patch, piece.lo);
-    list->pieces = rp_reserve(list->pieces, &list->capacity, list->count + 1, sizeof piece);
-    list->pieces[list->count++] = piece;
+    list->boxes = rp_reserve(list->boxes, &list->capacity, list->count + 1, sizeof piece);
+    list->boxes[list->count++] = piece;
     list->volume += volume;
 }
 
 /* Takes slices off across the last axis first, which leaves the fewest short rows. */
-static void cut_around_hole(draft *list, const rp_piece_rule *rule, int64_t patch, rp_box rest)
+static void cut_around_hole(draft *list, const rp_box_rule *rule, int64_t patch, rp_box rest)
 {
     for (int axis = 2; axis >= 0; axis--) {
         rp_box low = rest, high = rest;
@@ -52,7 +52,7 @@ static void cut_around_hole(draft *list, const rp_piece_rule *rule, int64_t patc
     }
 }
 
-static void add_patch(draft *list, const rp_piece_rule *rule, int64_t patch, int below, int above)
+static void add_patch(draft *list, const rp_box_rule *rule, int64_t patch, int below, int above)
 {
     if (list->out->owner[patch] == RP_NO_RANK || list->in->owner[patch] == RP_NO_RANK)
         return;
@@ -71,15 +71,7 @@ static const rp_mesh *mesh_of(const rp_plasma *plasma, rp_face_field field)
     return field == RP_IN_SPLIT ? plasma->open_faces->mesh : plasma->level.mesh;
 }
 
-void *rp_copy_to_device(const rp_plasma *plasma, const void *data, size_t bytes)
-{
-    rp_device *device = plasma->run->device;
-    void *copy = device->allocate(device, bytes);
-    device->upload(device, copy, data, bytes);
-    return copy;
-}
-
-rp_face_task rp_face_task_create(const rp_plasma *plasma, rp_piece_op_kind kind, const rp_piece_rule *rules,
+rp_face_task rp_face_task_create(const rp_plasma *plasma, rp_box_op_kind kind, const rp_box_rule *rules,
                                  int count, int below, int above)
 {
     if (count == 0)
@@ -97,19 +89,19 @@ rp_face_task rp_face_task_create(const rp_plasma *plasma, rp_piece_op_kind kind,
         patch_start[patch + 1] = (int)list.count;
     }
     if (list.count)
-        task.op.list = (rp_piece_list){
-            .pieces = rp_copy_to_device(plasma, list.pieces, (size_t)list.count * sizeof(rp_piece)),
+        task.op.list = (rp_op_box_list){
+            .boxes = rp_copy_to_device(plasma->run->device, list.boxes, list.count, sizeof(rp_op_box)),
             .patch_start =
-                rp_copy_to_device(plasma, patch_start, (size_t)(mesh->patch_count + 1) * sizeof(int)),
+                rp_copy_to_device(plasma->run->device, patch_start, mesh->patch_count + 1, sizeof(int)),
             .count = (int)list.count,
             .volume = list.volume};
     free(patch_start);
-    free(list.pieces);
+    free(list.boxes);
     return task;
 }
 
 void rp_face_task_destroy(const rp_plasma *plasma, const rp_face_task *task)
 {
-    plasma->run->device->release(plasma->run->device, (void *)task->op.list.pieces);
+    plasma->run->device->release(plasma->run->device, (void *)task->op.list.boxes);
     plasma->run->device->release(plasma->run->device, (void *)task->op.list.patch_start);
 }

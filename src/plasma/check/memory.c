@@ -211,7 +211,7 @@ double rp_local_particles(const rp_memory_inputs *run, int source)
 }
 
 /* The room for a particle, in particles. Rows are as deep as the fuller bins, the rest is loose, and the heap
- * gets gaps as tiles change: see src/cpu/population.c. The factors are fitted to measurements. */
+ * gets gaps as tiles change: see src/cpu/particle_tile.c. The factors are fitted to measurements. */
 static double cpu_places(int dims, double per_cell, double disorder, double streaming)
 {
     return 1.1 + disorder * (0.05 + (dims == 3 ? 1.45 : 1.0) / sqrt(per_cell)) + 1.3 * streaming;
@@ -262,7 +262,7 @@ static rp_memory_need of_particles(const rp_memory_inputs *run, rp_memory_need *
                         (fills_cells ? overhanging_places(run->config) : 0.0));
         /* A thread holds a tile up to three times while it loads it, moves it or arranges it anew. */
         need.on_cpu += fmin(held, run->threads * fullest_tile(run, i)) * 3.0 * run->record;
-        /* A window leaves gaps. A batch of cuda/records.cu ends with the tile that fills it. */
+        /* A window leaves gaps. A batch of cuda/packed.cu ends with the tile that fills it. */
         need.on_gpu += held * on_gpu * (run->config->window.moves ? 1.0 + 1.0 / 16 : 1.0);
         const double batch = fmin(held, 32768.0 + (fills_cells ? 256.0 * per_cell : fullest_tile(run, i)));
         const double batches = fmin(held, 2.0 * run->threads * batch);
@@ -377,7 +377,7 @@ rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loa
                                   threads,
                                   .component = share->patches * (double)layout.patch_stride * sizeof(double),
                                   .particle = (double)attributes * sizeof(double),
-                                  .record = (double)rp_record_size(attributes)};
+                                  .record = (double)rp_packed_size(attributes)};
     /* Beams are loaded as records, with an index of three words; the CPU then has not yet touched the
      * current, nor the room that they stream through. The projection of B takes two components. */
     const double loaded = share->listed * (run.record + 24.0);

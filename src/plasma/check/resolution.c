@@ -22,7 +22,7 @@ typedef struct {
 static double frequency_squared(const rp_source *source, double density, const double mean[3])
 {
     const rp_species_config *species = &source->plasma->config->species[source->species];
-    const double gamma = sqrt(1.0 + rp_dot_of(mean, mean));
+    const double gamma = sqrt(1.0 + rp_dot3(mean, mean));
     return density * species->charge * species->charge / (RP_EPSILON0 * gamma * species->mass);
 }
 

@@ -22,8 +22,8 @@ bool rp_collides_now(const rp_plasma *plasma, int species)
 
 static uint64_t salt_of(const rp_plasma *plasma, int64_t use)
 {
-    const uint64_t apart_from_others = (uint64_t)0xC011 << 48;
-    const philox4x64_ctr_t counter = {{(uint64_t)use, apart_from_others + (uint64_t)plasma->run->step}};
+    const philox4x64_ctr_t counter = {
+        {(uint64_t)use, rp_stream_counter(RP_STREAM_COLLISIONS, plasma->run->step)}};
     return philox4x64(counter, (philox4x64_key_t){{plasma->config->seed}}).v[0];
 }
 
@@ -71,54 +71,54 @@ static rp_collisions plan_collisions(const rp_plasma *plasma, rp_collision *item
     return plan;
 }
 
-static void move_record(const rp_records *from, int64_t index, rp_record *to)
+static void move_record(const rp_particle_buffer *from, int64_t index, rp_packed_particle *to)
 {
-    memmove(to, rp_record_at(from, index), from->size);
+    memmove(to, rp_particle_at(from, index), from->size);
 }
 
 /* Moves the guests of other ranks' patches to `abroad`. */
-static void set_apart(const rp_mesh *mesh, rp_records *guests, rp_records *abroad)
+static void set_apart(const rp_mesh *mesh, rp_particle_buffer *ghosts, rp_particle_buffer *abroad)
 {
     int64_t kept = 0;
     abroad->count = 0;
-    for (int64_t i = 0; i < guests->count; i++) {
-        const bool stays = mesh->owner[rp_record_at(guests, i)->patch] == mesh->rank;
-        move_record(guests, i, stays ? rp_record_at(guests, kept++) : rp_records_extend(abroad, 1));
+    for (int64_t i = 0; i < ghosts->count; i++) {
+        const bool stays = mesh->owner[rp_particle_at(ghosts, i)->patch] == mesh->rank;
+        move_record(ghosts, i, stays ? rp_particle_at(ghosts, kept++) : rp_buffer_extend(abroad, 1));
     }
-    guests->count = kept;
+    ghosts->count = kept;
 }
 
-static void send_guests(rp_plasma *plasma, rp_records *guests)
+static void send_ghosts(rp_plasma *plasma, rp_particle_buffer *ghosts)
 {
-    set_apart(plasma->level.mesh, guests, &plasma->level.departures);
+    set_apart(plasma->level.mesh, ghosts, &plasma->level.departures);
     rp_migration_start(plasma->level.migration, &plasma->level.departures);
-    rp_records_append(guests, rp_migration_finish(plasma->level.migration, &(bool){false}));
+    rp_buffer_append(ghosts, rp_migration_finish(plasma->level.migration, &(bool){false}));
 }
 
 /* A guest's address is one of its lender's patches on the way back. On the way out, that travels in the upper
  * bits of its species, above those that a deck can need. */
-static void collide_across_ranks(rp_plasma *plasma, const rp_collisions *plan, rp_records *guests)
+static void collide_across_ranks(rp_plasma *plasma, const rp_collisions *plan, rp_particle_buffer *ghosts)
 {
     const rp_mesh *mesh = plasma->level.mesh;
     enum { SPECIES_BITS = 10 };
     _Static_assert(RP_MAX_NAMES <= 1 << SPECIES_BITS, "a species fits below its lender");
-    for (int64_t i = 0; i < guests->count; i++)
-        rp_record_at(guests, i)->species |= mesh->rank << SPECIES_BITS;
-    send_guests(plasma, guests);
-    int *lenders = rp_allocate(guests->count, sizeof *lenders);
-    for (int64_t i = 0; i < guests->count; i++) {
-        lenders[i] = rp_record_at(guests, i)->species >> SPECIES_BITS;
-        rp_record_at(guests, i)->species &= (1 << SPECIES_BITS) - 1;
+    for (int64_t i = 0; i < ghosts->count; i++)
+        rp_particle_at(ghosts, i)->species |= mesh->rank << SPECIES_BITS;
+    send_ghosts(plasma, ghosts);
+    int *exporters = rp_allocate(ghosts->count, sizeof *exporters);
+    for (int64_t i = 0; i < ghosts->count; i++) {
+        exporters[i] = rp_particle_at(ghosts, i)->species >> SPECIES_BITS;
+        rp_particle_at(ghosts, i)->species &= (1 << SPECIES_BITS) - 1;
     }
-    plasma->kernels->collide(plasma->level.pic, plan, guests);
+    plasma->kernels->collide(plasma->level.pic, plan, ghosts);
     int64_t *patch_of_rank = rp_allocate(plasma->run->comm->size, sizeof *patch_of_rank);
     for (int64_t patch = rp_patch_count(&mesh->grid) - 1; patch >= 0; patch--)
         patch_of_rank[mesh->owner[patch]] = patch;
-    for (int64_t i = 0; i < guests->count; i++)
-        rp_record_at(guests, i)->patch = patch_of_rank[lenders[i]];
-    send_guests(plasma, guests);
+    for (int64_t i = 0; i < ghosts->count; i++)
+        rp_particle_at(ghosts, i)->patch = patch_of_rank[exporters[i]];
+    send_ghosts(plasma, ghosts);
     free(patch_of_rank);
-    free(lenders);
+    free(exporters);
 }
 
 void rp_collide(rp_plasma *plasma)
@@ -127,17 +127,17 @@ void rp_collide(rp_plasma *plasma)
     rp_collision *items = rp_allocate(config->collisions.count, sizeof *items);
     rp_colliding_species *species = rp_allocate(config->species_count, sizeof *species);
     const rp_collisions plan = plan_collisions(plasma, items, species);
-    const bool lends = rp_bin_shift(config->order) > 0.0;
-    rp_records *guests = &plasma->level.arrivals;
-    guests->count = 0;
-    if (lends)
-        plasma->kernels->lend(plasma->level.pic, &plan, guests);
-    if (lends && plasma->run->comm->size > 1)
-        collide_across_ranks(plasma, &plan, guests);
+    const bool has_ghosts = rp_bin_shift(config->order) > 0.0;
+    rp_particle_buffer *ghosts = &plasma->level.arrivals;
+    ghosts->count = 0;
+    if (has_ghosts)
+        plasma->kernels->export_ghosts(plasma->level.pic, &plan, ghosts);
+    if (has_ghosts && plasma->run->comm->size > 1)
+        collide_across_ranks(plasma, &plan, ghosts);
     else
-        plasma->kernels->collide(plasma->level.pic, &plan, guests);
-    if (guests->count > 0)
-        plasma->kernels->take_back(plasma->level.pic, guests);
+        plasma->kernels->collide(plasma->level.pic, &plan, ghosts);
+    if (ghosts->count > 0)
+        plasma->kernels->import_ghosts(plasma->level.pic, ghosts);
     free(items);
     free(species);
 }

@@ -36,7 +36,7 @@ static double travel_at(const rp_plasma_config *config, int axis, double time)
 static coaster *add_coaster(sample *all, const rp_source *source, const double position[3], const double u[3],
                             const double drift[3])
 {
-    const double rest = rp_rest_energy_of(source), energy = sqrt(rest * rest + rp_dot_of(u, u));
+    const double rest = rp_rest_energy_of(source), energy = sqrt(rest * rest + rp_dot3(u, u));
     const double light = all->config->species[source->species].pushed ? RP_LIGHT_SPEED : 0.0;
     all->items = rp_reserve(all->items, &all->capacity, all->count + 1, sizeof(coaster));
     coaster *one = &all->items[all->count++];

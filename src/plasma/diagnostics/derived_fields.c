@@ -54,18 +54,18 @@ double *rp_present_current(const rp_plasma *plasma)
     if (plasma->model.species_count == 0)
         return current;
     const rp_kick kick = rp_output_kick(plasma);
-    rp_trace trace = rp_trace_of(plasma);
-    trace.steps = 0.0;
-    trace.current = rp_field_allocate(plasma, 3);
+    rp_generic_deposit generic = rp_generic_deposit_of(plasma);
+    generic.steps = 0.0;
+    generic.current = rp_field_allocate(plasma, 3);
     for (int species = 0; species < plasma->model.species_count; species++) {
-        trace.current_scale = rp_charge_scale(plasma, species);
-        if (trace.current_scale != 0.0 && plasma->species[species].pushed)
-            plasma->kernels->deposit_traced(plasma->level.pic, species, &kick, &trace);
+        generic.current_scale = rp_charge_scale(plasma, species);
+        if (generic.current_scale != 0.0 && plasma->species[species].pushed)
+            plasma->kernels->deposit_generic(plasma->level.pic, species, &kick, &generic);
     }
     const rp_halo halo = rp_deposit_halo(plasma->config, 3);
-    sum_deposits(plasma, &halo, current, trace.current);
-    rp_filter(plasma, 3, &current, &trace.current);
-    plasma->run->device->release(plasma->run->device, trace.current);
+    sum_deposits(plasma, &halo, current, generic.current);
+    rp_filter(plasma, 3, &current, &generic.current);
+    plasma->run->device->release(plasma->run->device, generic.current);
     return current;
 }
 

@@ -41,13 +41,14 @@ typedef struct {
 
 /* Drops those that the deck's filters leave out, at a time in s. A random sample is that of step `draw`. */
 void rp_filter_particle_list(const rp_plasma *plasma, const rp_plotted_species *plotted,
-                             const rp_record_format *format, double time, int64_t draw, rp_records *records);
+                             const rp_record_format *format, double time, int64_t draw,
+                             rp_particle_buffer *particles);
 
 /* A rank's records, which may be too many to hold at once. */
 typedef struct {
     int64_t count;
     /* Returns `count` of them from `first` on, which last until the next call. */
-    rp_records (*read)(void *context, int64_t first, int64_t count);
+    rp_particle_buffer (*read)(void *context, int64_t first, int64_t count);
     void *context;
 } rp_record_source;
 

@@ -89,36 +89,36 @@ typedef struct {
     rp_box box;
 } last_patch;
 
-static void find_position(const rp_row_writer *writer, const rp_record *record, last_patch *last,
+static void find_position(const rp_row_writer *writer, const rp_packed_particle *particle, last_patch *last,
                           double position[3])
 {
     const rp_grid *grid = &writer->plasma->level.mesh->grid;
-    const double *attributes = rp_record_attributes(record);
+    const double *attributes = rp_attributes_of(particle);
     if (writer->position >= 0) {
         memcpy(position, &attributes[writer->position], 3 * sizeof *position);
         return;
     }
-    if (record->patch != last->patch)
-        *last = (last_patch){record->patch, rp_patch_box(grid, record->patch)};
+    if (particle->patch != last->patch)
+        *last = (last_patch){particle->patch, rp_patch_box(grid, particle->patch)};
     const int64_t *corner = last->box.lo;
-    const int64_t bin[3] = {corner[0] + record->bin[0], corner[1] + record->bin[1],
-                            corner[2] + record->bin[2]};
+    const int64_t bin[3] = {corner[0] + particle->bin[0], corner[1] + particle->bin[1],
+                            corner[2] + particle->bin[2]};
     rp_particle_position(grid, writer->plasma->model.order, bin, &attributes[RP_FRACTION], position);
 }
 
-void rp_row_position(const rp_row_writer *writer, const rp_record *record, double position[3])
+void rp_row_position(const rp_row_writer *writer, const rp_packed_particle *particle, double position[3])
 {
-    find_position(writer, record, &(last_patch){.patch = -1}, position);
+    find_position(writer, particle, &(last_patch){.patch = -1}, position);
 }
 
-static rp_probe_site site_of(const rp_plasma *plasma, const rp_record *record)
+static rp_probe_site site_of(const rp_plasma *plasma, const rp_packed_particle *particle)
 {
     const rp_mesh *mesh = plasma->level.mesh;
-    const int32_t *bin = record->bin;
+    const int32_t *bin = particle->bin;
     const int back = plasma->model.order / 2;
-    rp_probe_site site = {.start = rp_field_index(&mesh->layout, mesh->local_index[record->patch],
+    rp_probe_site site = {.start = rp_field_index(&mesh->layout, mesh->local_index[particle->patch],
                                                   bin[0] - back, bin[1] - back, bin[2] - back)};
-    memcpy(site.fractions, &rp_record_attributes(record)[RP_FRACTION],
+    memcpy(site.fractions, &rp_attributes_of(particle)[RP_FRACTION],
            (size_t)mesh->grid.dims * sizeof(double));
     return site;
 }
@@ -139,13 +139,13 @@ static void gather_potential(const rp_plasma *plasma, int64_t count, const rp_pr
 }
 
 /* As a step gathers them, on the device, but without the prescribed particle fields. */
-static void gather_fields(const rp_row_writer *writer, const rp_records *records, double *extras)
+static void gather_fields(const rp_row_writer *writer, const rp_particle_buffer *particles, double *extras)
 {
     const rp_plasma *plasma = writer->plasma;
-    const int64_t count = records->count;
+    const int64_t count = particles->count;
     rp_probe_site *sites = rp_allocate_aligned(count, sizeof *sites);
     for (int64_t i = 0; i < count; i++)
-        sites[i] = site_of(plasma, rp_record_at(records, i));
+        sites[i] = site_of(plasma, rp_particle_at(particles, i));
     double *values = rp_interpolate_fields(plasma, plasma->model.order, plasma->model.gather, count, sites);
     for (int extra = writer->stored_count; extra < writer->spec.extra_count; extra++)
         if (writer->attributes[extra] == POTENTIAL)
@@ -157,9 +157,9 @@ static void gather_fields(const rp_row_writer *writer, const rp_records *records
     free(sites);
 }
 
-void rp_write_rows(rp_row_writer *writer, const rp_records *records, int64_t first, rp_dump *dump)
+void rp_write_rows(rp_row_writer *writer, const rp_particle_buffer *particles, int64_t first, rp_dump *dump)
 {
-    const int64_t count = records->count;
+    const int64_t count = particles->count;
     const int extra_count = writer->spec.extra_count;
     if (count >= writer->room) {
         free(writer->columns);
@@ -172,10 +172,10 @@ void rp_write_rows(rp_row_writer *writer, const rp_records *records, int64_t fir
     last_patch last = {.patch = -1};
 #pragma omp parallel for schedule(static) firstprivate(last)
     for (int64_t i = 0; i < count; i++) {
-        const rp_record *record = rp_record_at(records, i);
-        const double *attributes = rp_record_attributes(record);
+        const rp_packed_particle *particle = rp_particle_at(particles, i);
+        const double *attributes = rp_attributes_of(particle);
         double position[3];
-        find_position(writer, record, &last, position);
+        find_position(writer, particle, &last, position);
         for (int c = 0; c < 3; c++) {
             columns[(RP_COLUMN_POSITION + c) * count + i] = position[c];
             columns[(RP_COLUMN_MOMENTUM + c) * count + i] =
@@ -183,12 +183,12 @@ void rp_write_rows(rp_row_writer *writer, const rp_records *records, int64_t fir
                 attributes[RP_MOMENTUM + c];
         }
         columns[RP_COLUMN_WEIGHT * count + i] = attributes[RP_WEIGHT];
-        memcpy(&ids[i], &attributes[RP_ID], sizeof *ids);
+        ids[i] = rp_id_at(&attributes[RP_ID]);
         for (int extra = 0; extra < writer->stored_count; extra++)
             extras[extra * count + i] = attributes[writer->attributes[extra]];
     }
     if (extra_count > writer->stored_count)
-        gather_fields(writer, records, extras);
+        gather_fields(writer, particles, extras);
     rp_particle_batch batch = {.first = first, .count = count, .ids = ids, .extras = extras};
     for (int column = 0; column < RP_COLUMN_COUNT; column++)
         batch.columns[column] = columns + column * count;

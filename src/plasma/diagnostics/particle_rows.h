@@ -20,7 +20,7 @@ rp_row_writer rp_row_writer_create(const rp_plasma *plasma, const rp_plotted_spe
 void rp_row_writer_destroy(const rp_row_writer *writer);
 
 /* (x, y, z) in m. */
-void rp_row_position(const rp_row_writer *writer, const rp_record *record, double position[3]);
+void rp_row_position(const rp_row_writer *writer, const rp_packed_particle *particle, double position[3]);
 
 /* Collective. Writes the records from place `first` on. */
-void rp_write_rows(rp_row_writer *writer, const rp_records *records, int64_t first, rp_dump *dump);
+void rp_write_rows(rp_row_writer *writer, const rp_particle_buffer *particles, int64_t first, rp_dump *dump);

@@ -86,20 +86,20 @@ void rp_sum_charges(rp_plasma *plasma)
     rp_filter(plasma, 2, &plasma->level.charges, &plasma->level.charge_buffer);
 }
 
-rp_trace rp_trace_of(const rp_plasma *plasma)
+rp_generic_deposit rp_generic_deposit_of(const rp_plasma *plasma)
 {
     const rp_pic_model *model = &plasma->model;
-    rp_trace trace = {plasma->level.mesh->grid.dims,
-                      model->order,
-                      plasma->level.mesh->layout,
-                      model->deposit,
-                      model->style,
-                      .steps = 1.0};
+    rp_generic_deposit generic = {plasma->level.mesh->grid.dims,
+                                  model->order,
+                                  plasma->level.mesh->layout,
+                                  model->deposit,
+                                  model->style,
+                                  .steps = 1.0};
     for (int axis = 0; axis < 3; axis++) {
-        trace.courant[axis] = model->courant[axis];
-        trace.drift[axis] = model->drift[axis];
+        generic.courant[axis] = model->courant[axis];
+        generic.drift[axis] = model->drift[axis];
     }
-    return trace;
+    return generic;
 }
 
 double rp_charge_scale(const rp_plasma *plasma, int species)

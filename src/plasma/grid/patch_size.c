@@ -95,8 +95,8 @@ static void add_particles(const rp_plasma_config *config, const rp_grid *grids, 
                 sample_source(&config->grid, &species->sources[i], &list);
             for (int trial = 0; trial < grid_count; trial++)
                 for (const sample *item = list.items; item < list.items + list.count; item++) {
-                    rp_record place;
-                    rp_record_place(&place, &grids[trial], item->cell);
+                    rp_packed_particle place;
+                    rp_place_particle(&place, &grids[trial], item->cell);
                     particles[trial][place.patch] += item->particles;
                 }
         }

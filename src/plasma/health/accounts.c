@@ -84,35 +84,35 @@ rp_exact_sum *rp_absorbed_energies(const rp_plasma *plasma)
     return plasma->accounts->own + RP_FIRST_ABSORBED;
 }
 
-void rp_book_particle(const rp_plasma *plasma, rp_way way, const rp_record *record, double sign)
+void rp_book_particle(const rp_plasma *plasma, rp_way way, const rp_packed_particle *particle, double sign)
 {
     const rp_plasma_config *config = plasma->config;
-    if (!rp_is_in_balance(config, record->species))
+    if (!rp_is_in_balance(config, particle->species))
         return;
     const double energy =
-        rp_weighted_energy(config->species[record->species].massless, rp_record_attributes(record));
+        rp_weighted_energy(config->species[particle->species].massless, rp_attributes_of(particle));
     if (energy != 0.0)
         rp_exact_sum_add(&plasma->accounts->own[way],
-                         sign * rp_rest_energy_in_joules(config, record->species) * energy);
+                         sign * rp_rest_energy_in_joules(config, particle->species) * energy);
 }
 
-void rp_book_arrivals(const rp_plasma *plasma, rp_way way, const rp_records *records)
+void rp_book_arrivals(const rp_plasma *plasma, rp_way way, const rp_particle_buffer *particles)
 {
-    for (int64_t i = 0; i < records->count; i++)
-        rp_book_particle(plasma, way, rp_record_at(records, i), 1.0);
+    for (int64_t i = 0; i < particles->count; i++)
+        rp_book_particle(plasma, way, rp_particle_at(particles, i), 1.0);
 }
 
 /* The charge that arrives on a wall is charge that its supply need not bring. */
-void rp_book_absorption(const rp_plasma *plasma, const rp_record *record, int axis, int side)
+void rp_book_absorption(const rp_plasma *plasma, const rp_packed_particle *particle, int axis, int side)
 {
     const rp_plasma_config *config = plasma->config;
-    rp_book_particle(plasma, RP_BY_WALLS, record, -1.0);
-    if (!rp_walls_do_work(config) || !config->species[record->species].deposits)
+    rp_book_particle(plasma, RP_BY_WALLS, particle, -1.0);
+    if (!rp_walls_do_work(config) || !config->species[particle->species].deposits)
         return;
-    const double *attributes = rp_record_attributes(record);
-    const int level = plasma->species[record->species].level;
+    const double *attributes = rp_attributes_of(particle);
+    const int level = plasma->species[particle->species].charge_attribute;
     const double charge =
-        config->species[record->species].charge * attributes[RP_WEIGHT] * (level ? attributes[level] : 1.0);
+        config->species[particle->species].charge * attributes[RP_WEIGHT] * (level ? attributes[level] : 1.0);
     rp_exact_sum_add(&plasma->accounts->own[RP_BY_POTENTIALS],
                      -charge * rp_wall_potential(config, axis, side, plasma->run->time + config->dt));
 }

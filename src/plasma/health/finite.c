@@ -79,17 +79,17 @@ static void find_particle(const rp_plasma *plasma, int species, const rp_kick *k
 {
     static const char *const names[] = {"ux", "uy", "uz", "weight"};
     const rp_grid *grid = &plasma->level.mesh->grid;
-    rp_records records = {.size = rp_record_size(plasma->model.attribute_count)};
-    plasma->kernels->copy_out(plasma->level.pic, species, kick, NULL, patch, patch + 1, &records);
+    rp_particle_buffer particles = {.size = rp_packed_size(plasma->model.attribute_count)};
+    plasma->kernels->copy_out(plasma->level.pic, species, kick, NULL, patch, patch + 1, &particles);
     const rp_box box = rp_patch_box(grid, plasma->level.mesh->patches[patch]);
-    for (int64_t i = 0; i < records.count && plasma->run->error.status == RP_OK; i++) {
-        const rp_record *record = rp_record_at(&records, i);
-        const double *attributes = rp_record_attributes(record);
+    for (int64_t i = 0; i < particles.count && plasma->run->error.status == RP_OK; i++) {
+        const rp_packed_particle *particle = rp_particle_at(&particles, i);
+        const double *attributes = rp_attributes_of(particle);
         for (int a = RP_MOMENTUM; a <= RP_WEIGHT; a++) {
             if (is_sound(attributes[a]))
                 continue;
-            const int64_t bin[3] = {box.lo[0] + record->bin[0], box.lo[1] + record->bin[1],
-                                    box.lo[2] + record->bin[2]};
+            const int64_t bin[3] = {box.lo[0] + particle->bin[0], box.lo[1] + particle->bin[1],
+                                    box.lo[2] + particle->bin[2]};
             double position[3];
             rp_particle_position(grid, plasma->model.order, bin, &attributes[RP_FRACTION], position);
             char *quantity =
@@ -98,7 +98,7 @@ static void find_particle(const rp_plasma *plasma, int species, const rp_kick *k
             free(quantity);
         }
     }
-    free(records.data);
+    free(particles.data);
 }
 
 /* Positions need no search: a step stops the run at the first that is not finite. */

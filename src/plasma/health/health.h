@@ -28,10 +28,10 @@ void rp_list_accounts(rp_plasma *plasma); /* collective */
 /* For rp_pic_step. */
 rp_exact_sum *rp_absorbed_energies(const rp_plasma *plasma);
 /* For a particle that joins (1) or leaves (-1) the plasma on this rank, and for many that join it. */
-void rp_book_particle(const rp_plasma *plasma, rp_way way, const rp_record *record, double sign);
-void rp_book_arrivals(const rp_plasma *plasma, rp_way way, const rp_records *records);
+void rp_book_particle(const rp_plasma *plasma, rp_way way, const rp_packed_particle *particle, double sign);
+void rp_book_arrivals(const rp_plasma *plasma, rp_way way, const rp_particle_buffer *particles);
 /* For a particle that a face absorbs. */
-void rp_book_absorption(const rp_plasma *plasma, const rp_record *record, int axis, int side);
+void rp_book_absorption(const rp_plasma *plasma, const rp_packed_particle *particle, int axis, int side);
 
 /* ---- surfaces.c: the moments of a step at which what crosses a surface is sampled. They need other ranks
  * only if every step is audited. */

@@ -70,7 +70,7 @@ static double inertia(const rp_source *source, const double position[3], const d
 {
     const rp_plasma_config *config = source->plasma->config;
     const rp_distribution kind = source->config->distribution;
-    const double drift = 1.0 + rp_dot_of(mean, mean);
+    const double drift = 1.0 + rp_dot3(mean, mean);
     double heat = 1.0, across = rp_is_electromagnetic(config);
     if (kind == RP_JUTTNER)
         heat = pow(1.0 + 3.0 * rp_profile_at(source, RP_SPREAD, position), 2.0);

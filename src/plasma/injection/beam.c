@@ -13,13 +13,13 @@ static void focus(const rp_source *source, rp_listed *particle)
     const rp_beam_config *beam = &source->config->beam;
     double normal[3], to_centre[3];
     rp_mean_momentum(source, particle->position, normal);
-    const double size = sqrt(rp_dot_of(normal, normal));
+    const double size = sqrt(rp_dot3(normal, normal));
     for (int c = 0; c < 3; c++) {
         normal[c] /= size;
         to_centre[c] = beam->centre[c] - particle->position[c];
     }
-    const double distance = beam->focal_distance + rp_dot_of(to_centre, normal);
-    const double forward = rp_dot_of(particle->u, normal);
+    const double distance = beam->focal_distance + rp_dot3(to_centre, normal);
+    const double forward = rp_dot3(particle->u, normal);
     if (!isfinite(distance / forward))
         rp_refuse_value(source, beam->focus_key, distance / forward, particle->position);
     for (int c = 0; c < 3; c++)
@@ -34,7 +34,7 @@ static void rotate(const rp_beam_config *beam, const double centre[3], double ve
     for (int c = 0; c < 3; c++) {
         const int next = (c + 1) % 3, last = (c + 2) % 3;
         vector[c] = centre[c] + cosine * arm[c] + sine * (axis[next] * arm[last] - axis[last] * arm[next]) +
-                    (1.0 - cosine) * rp_dot_of(axis, arm) * axis[c];
+                    (1.0 - cosine) * rp_dot3(axis, arm) * axis[c];
     }
 }
 

@@ -236,7 +236,7 @@ static inline bool site_has_plasma(const rp_filling *filling, const int64_t cell
 }
 
 static void make_particle(const rp_filling *filling, const int64_t cell[3], const cell_site *site,
-                          const rp_bin_position *place, int64_t id, rp_records *records)
+                          const rp_bin_position *place, int64_t id, rp_particle_buffer *particles)
 {
     const rp_source *source = filling->source;
     const rp_source_spec *config = source->config;
@@ -254,7 +254,7 @@ static void make_particle(const rp_filling *filling, const int64_t cell[3], cons
         !rp_has_come_in(filling, (double)cell[filling->axis] + site->offset[filling->axis], u))
         return;
     rp_set_particle(source, &source->plasma->level.mesh->grid, filling->time, place, u, weight * compression,
-                    id, rp_records_extend(records, 1));
+                    id, rp_buffer_extend(particles, 1));
 }
 
 /* Returns whether the point at `offset` in a cell from cells_near is due, and in `bins`. */
@@ -277,7 +277,7 @@ static bool find_place(const rp_filling *filling, const int64_t cell[3], const d
 
 /* A cell may lie across several bins along each axis: only particles in `bins` are made. */
 static void fill_cell(const rp_filling *filling, const int64_t near_cell[3], const int64_t lab_corner[3],
-                      const rp_box *bins, rp_records *records)
+                      const rp_box *bins, rp_particle_buffer *particles)
 {
     const rp_source_spec *config = filling->source->config;
     const rp_grid *grid = &filling->source->plasma->config->grid;
@@ -299,18 +299,18 @@ static void fill_cell(const rp_filling *filling, const int64_t near_cell[3], con
         place_site(filling, cell, index, &site);
         if (find_place(filling, near_cell, site.offset, bins, &place) &&
             site_has_plasma(filling, cell, &site))
-            make_particle(filling, cell, &site, &place, first_id + site.subject.site, records);
+            make_particle(filling, cell, &site, &place, first_id + site.subject.site, particles);
         site.subject.site++;
     }
 }
 
-void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_records *records)
+void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_particle_buffer *particles)
 {
     int64_t lab_corner[3];
     find_lab_corner(&filling->source->plasma->config->grid, lab_corner);
     const rp_box cells = cells_near(filling, *bins);
     RP_EACH_POINT(cell, cells)
-        fill_cell(filling, cell, lab_corner, bins, records);
+        fill_cell(filling, cell, lab_corner, bins, particles);
 }
 
 int64_t rp_count_in_cells(const rp_source *source, rp_box cells)

@@ -137,7 +137,7 @@ static rp_filling filling_of(const rp_source *source, double one_end, double oth
 }
 
 /* The particles come in any order. */
-static void fill_own_patches(const rp_filling *filling, int64_t sites, rp_records *arrivals)
+static void fill_own_patches(const rp_filling *filling, int64_t sites, rp_particle_buffer *arrivals)
 {
     const rp_mesh *mesh = filling->source->plasma->level.mesh;
     const rp_grid *grid = &mesh->grid;
@@ -149,7 +149,7 @@ static void fill_own_patches(const rp_filling *filling, int64_t sites, rp_record
     const int64_t count = columns[0] * columns[1] * columns[2];
 #pragma omp parallel if (count > 1 && sites > PARTICLES_WORTH_THREADS)
     {
-        rp_records made = {.size = arrivals->size};
+        rp_particle_buffer made = {.size = arrivals->size};
 #pragma omp for schedule(dynamic) nowait
         for (int64_t i = 0; i < count; i++) {
             int64_t column[3] = {i % columns[0], i / columns[0] % columns[1], i / columns[0] / columns[1]};
@@ -161,12 +161,12 @@ static void fill_own_patches(const rp_filling *filling, int64_t sites, rp_record
             }
         }
 #pragma omp critical(rp_injection)
-        rp_records_append(arrivals, &made);
+        rp_buffer_append(arrivals, &made);
         free(made.data);
     }
 }
 
-static void inject(const rp_filling *filling, rp_records *arrivals)
+static void inject(const rp_filling *filling, rp_particle_buffer *arrivals)
 {
     int64_t sites = rp_particles_per_cell(filling->source->config);
     for (int axis = 0; axis < 3; axis++)
@@ -177,7 +177,7 @@ static void inject(const rp_filling *filling, rp_records *arrivals)
 }
 
 /* A cell is filled many times, so each filling has random numbers of its own. */
-static void let_in(const rp_source *source, int side, int shift, rp_records *arrivals)
+static void let_in(const rp_source *source, int side, int shift, rp_particle_buffer *arrivals)
 {
     const rp_plasma *plasma = source->plasma;
     const rp_influx influx = {side ? -1.0 : 1.0, wall_on_lattice(source, side), shift};
@@ -192,11 +192,11 @@ static void let_in(const rp_source *source, int side, int shift, rp_records *arr
     const int64_t first = arrivals->count;
     inject(&filling, arrivals);
     for (int64_t i = first; i < arrivals->count; i++)
-        rp_carry_in(plasma, rp_record_at(arrivals, i), side, shift);
+        rp_carry_in(plasma, rp_particle_at(arrivals, i), side, shift);
 }
 
 /* It keeps the window full up to both walls. A window that has just stopped may still lack its last layer. */
-static void inject_warm(rp_source *source, int shift, rp_records *arrivals)
+static void inject_warm(rp_source *source, int shift, rp_particle_buffer *arrivals)
 {
     const double direction = direction_of(source->plasma->config);
     const int leading = direction > 0.0;
@@ -227,7 +227,7 @@ static void end_injection(rp_plasma *plasma, int64_t count)
         plasma->run->error.status = RP_FAILED;
 }
 
-void rp_inject_thermal_flux(rp_plasma *plasma, int shift, rp_records *arrivals)
+void rp_inject_thermal_flux(rp_plasma *plasma, int shift, rp_particle_buffer *arrivals)
 {
     const rp_loader *loader = plasma->loader;
     const int64_t before = arrivals->count;
@@ -239,7 +239,7 @@ void rp_inject_thermal_flux(rp_plasma *plasma, int shift, rp_records *arrivals)
     end_injection(plasma, arrivals->count - before);
 }
 
-void rp_continue_injection(rp_plasma *plasma, int shift, rp_records *arrivals)
+void rp_continue_injection(rp_plasma *plasma, int shift, rp_particle_buffer *arrivals)
 {
     const rp_loader *loader = plasma->loader;
     const int64_t before = arrivals->count;

@@ -22,7 +22,7 @@ typedef struct {
 
 /* A rank's share of a list of particles, until the back end has taken it. */
 typedef struct {
-    rp_records records;
+    rp_particle_buffer buffer;
     struct rp_list_entry *entries; /* by patch, bin and id */
     int64_t *patch_end;            /* [local patch] among the entries */
 } rp_local_list;
@@ -95,10 +95,11 @@ void rp_check_momentum(const rp_source *source, const char *key, double u, const
 
 /* Fills in a record, user attributes included. `grid` is the mesh's at `time`. */
 void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_bin_position *place,
-                     const double u[3], double weight, int64_t id, rp_record *record);
+                     const double u[3], double weight, int64_t id, rp_packed_particle *packed);
 
 /* Sets those of a record that has all else. */
-void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time, rp_record *record);
+void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time,
+                           rp_packed_particle *packed);
 
 /* ---- profiles.c ---- */
 
@@ -193,7 +194,7 @@ int64_t rp_count_in_cells(const rp_source *source, rp_box cells);
 /* Brings into memory what the source's files hold for this rank's part of the filling. */
 void rp_prepare_filling(const rp_filling *filling);
 /* Appends the particles whose bins lie in a box of the mesh's points. Any thread may call it. */
-void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_records *records);
+void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_particle_buffer *buffer);
 
 /* ---- lists.c: the sources that do not go by cells. ---- */
 
@@ -212,7 +213,7 @@ void rp_estimate_list(const rp_source *source, double *counts);
 /* Collective. Each rank makes a share of the list, and ends up holding the particles of its patches. */
 void rp_distribute_list(rp_source *source, int64_t first_id);
 /* As rp_fill_bins, for a box within one patch. */
-void rp_take_listed(const rp_source *source, const rp_box *bins, rp_records *records);
+void rp_take_listed(const rp_source *source, const rp_box *bins, rp_particle_buffer *buffer);
 void rp_release_list(rp_local_list *list);
 
 /* ---- beam.c ---- */

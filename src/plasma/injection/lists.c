@@ -15,7 +15,7 @@ enum {
 struct rp_list_entry {
     int64_t bin; /* its number in the patch */
     int64_t id;
-    const rp_record *record;
+    const rp_packed_particle *packed;
 };
 typedef struct rp_list_entry entry;
 
@@ -76,7 +76,7 @@ static void boost_particle(const rp_source *source, rp_listed *particle)
     double light_time = 0.0;
     rp_boost_pair(boost, &light_time, &particle->position[2]);
     rp_boost_momentum(boost, rest, particle->u);
-    const double energy = sqrt(rest * rest + rp_dot_of(particle->u, particle->u));
+    const double energy = sqrt(rest * rest + rp_dot3(particle->u, particle->u));
     for (int c = species->adjusts_across ? 0 : 2; c < 3; c++)
         particle->position[c] -= light_time * (particle->u[c] / energy);
     particle->u[2] *= species->propagates_backward ? -1.0 : 1.0;
@@ -152,9 +152,9 @@ static void count_in_patch(const rp_source *source, const rp_listed *particle, c
                            double stands_for, void *counts)
 {
     (void)particle;
-    rp_record record;
-    rp_record_place(&record, &source->plasma->config->grid, place->bin);
-    ((double *)counts)[record.patch] += stands_for;
+    rp_packed_particle packed;
+    rp_place_particle(&packed, &source->plasma->config->grid, place->bin);
+    ((double *)counts)[packed.patch] += stands_for;
 }
 
 void rp_estimate_list(const rp_source *source, double *counts)
@@ -177,9 +177,9 @@ static int compare_entries(const void *left, const void *right)
 static void sort_patch(const rp_box *patch, entry *entries, int64_t count)
 {
     for (entry *item = entries; item < entries + count; item++) {
-        const int32_t *bin = item->record->bin;
+        const int32_t *bin = item->packed->bin;
         item->bin = number_in_patch(patch, bin[0], bin[1], bin[2]);
-        memcpy(&item->id, &rp_record_attributes(item->record)[RP_ID], sizeof item->id);
+        item->id = rp_id_of(item->packed);
     }
     qsort(entries, (size_t)count, sizeof *entries, compare_entries);
 }
@@ -187,15 +187,15 @@ static void sort_patch(const rp_box *patch, entry *entries, int64_t count)
 /* The order does not depend on who sent what. */
 static void index_list(const rp_mesh *mesh, rp_local_list *list)
 {
-    list->entries = rp_allocate(list->records.count, sizeof *list->entries);
+    list->entries = rp_allocate(list->buffer.count, sizeof *list->entries);
     int64_t *next = list->patch_end = rp_allocate(mesh->patch_count + 1, sizeof *next);
-    for (int64_t i = 0; i < list->records.count; i++)
-        next[mesh->local_index[rp_record_at(&list->records, i)->patch] + 1]++;
+    for (int64_t i = 0; i < list->buffer.count; i++)
+        next[mesh->local_index[rp_particle_at(&list->buffer, i)->patch] + 1]++;
     for (int patch = 0; patch < mesh->patch_count; patch++)
         next[patch + 1] += next[patch];
-    for (int64_t i = 0; i < list->records.count; i++) {
-        const rp_record *record = rp_record_at(&list->records, i);
-        list->entries[next[mesh->local_index[record->patch]]++].record = record;
+    for (int64_t i = 0; i < list->buffer.count; i++) {
+        const rp_packed_particle *packed = rp_particle_at(&list->buffer, i);
+        list->entries[next[mesh->local_index[packed->patch]]++].packed = packed;
     }
 #pragma omp parallel for schedule(dynamic)
     for (int patch = 0; patch < mesh->patch_count; patch++) {
@@ -206,18 +206,19 @@ static void index_list(const rp_mesh *mesh, rp_local_list *list)
 }
 
 static void sort_out(rp_source *source, const rp_listed *particles, int64_t count, int64_t first_id,
-                     rp_records *departures)
+                     rp_particle_buffer *departures)
 {
     const rp_mesh *mesh = source->plasma->level.mesh;
     for (int64_t i = 0; i < count; i++) {
         rp_bin_position place;
         if (!locate(source->plasma->config, &particles[i], &place))
             continue;
-        rp_record head;
-        rp_record_place(&head, &mesh->grid, place.bin);
-        rp_records *records = mesh->owner[head.patch] == mesh->rank ? &source->list.records : departures;
+        rp_packed_particle head;
+        rp_place_particle(&head, &mesh->grid, place.bin);
+        rp_particle_buffer *buffer =
+            mesh->owner[head.patch] == mesh->rank ? &source->list.buffer : departures;
         rp_set_particle(source, &mesh->grid, 0.0, &place, particles[i].u, particles[i].weight, first_id + i,
-                        rp_records_extend(records, 1));
+                        rp_buffer_extend(buffer, 1));
     }
 }
 
@@ -227,7 +228,8 @@ void rp_distribute_list(rp_source *source, int64_t first_id)
     const rp_comm *comm = plasma->run->comm;
     const int64_t total = source->config->listed, batch = rp_min(BATCH, rp_divide_up(total, comm->size));
     rp_listed *particles = rp_allocate(batch, sizeof *particles);
-    rp_records departures = source->list.records = (rp_records){.size = plasma->level.departures.size};
+    rp_particle_buffer departures = source->list.buffer =
+        (rp_particle_buffer){.size = plasma->level.departures.size};
     bool failed = false;
     for (int64_t done = 0; done < total && !failed; done += batch * comm->size) {
         const int64_t first = done + comm->rank * batch, count = rp_max(0, rp_min(batch, total - first));
@@ -236,7 +238,7 @@ void rp_distribute_list(rp_source *source, int64_t first_id)
         sort_out(source, particles, count, first_id + first, &departures);
         rp_migration_start(plasma->level.migration, &departures);
         failed = plasma->run->error.status != RP_OK;
-        rp_records_append(&source->list.records, rp_migration_finish(plasma->level.migration, &failed));
+        rp_buffer_append(&source->list.buffer, rp_migration_finish(plasma->level.migration, &failed));
     }
     free(particles);
     free(departures.data);
@@ -255,12 +257,12 @@ static const entry *first_from(const entry *low, const entry *high, int64_t bin)
     return low;
 }
 
-void rp_take_listed(const rp_source *source, const rp_box *bins, rp_records *records)
+void rp_take_listed(const rp_source *source, const rp_box *bins, rp_particle_buffer *buffer)
 {
     const rp_mesh *mesh = source->plasma->level.mesh;
     const rp_local_list *list = &source->list;
-    rp_record corner;
-    rp_record_place(&corner, &mesh->grid, bins->lo);
+    rp_packed_particle corner;
+    rp_place_particle(&corner, &mesh->grid, bins->lo);
     if (mesh->owner[corner.patch] != mesh->rank) /* the box is empty */
         return;
     const int local = mesh->local_index[corner.patch];
@@ -275,13 +277,13 @@ void rp_take_listed(const rp_source *source, const rp_box *bins, rp_records *rec
             number_in_patch(&patch, start[0] - patch.lo[0], start[1] - patch.lo[1], start[2] - patch.lo[2]);
         for (item = first_from(item, end, first);
              item < end && item->bin < first + inside.hi[0] - inside.lo[0]; item++)
-            memcpy(rp_records_extend(records, 1), item->record, records->size);
+            memcpy(rp_buffer_extend(buffer, 1), item->packed, buffer->size);
     }
 }
 
 void rp_release_list(rp_local_list *list)
 {
-    free(list->records.data);
+    free(list->buffer.data);
     free(list->entries);
     free(list->patch_end);
     *list = (rp_local_list){0};

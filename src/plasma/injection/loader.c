@@ -80,15 +80,15 @@ typedef struct {
     rp_filling *fillings; /* [source] */
 } first_load;
 
-static void make_particles(void *context, int species, const rp_box *bins, rp_records *records)
+static void make_particles(void *context, int species, const rp_box *bins, rp_particle_buffer *particles)
 {
     const first_load *load = context;
     for (int i = 0; i < load->loader->source_count; i++) {
         const rp_source *source = &load->loader->sources[i];
         if (source->species == species && rp_fills_cells(source->config))
-            rp_fill_bins(&load->fillings[i], bins, records);
+            rp_fill_bins(&load->fillings[i], bins, particles);
         else if (source->species == species)
-            rp_take_listed(source, bins, records);
+            rp_take_listed(source, bins, particles);
     }
 }
 

@@ -25,7 +25,7 @@ void rp_drift_velocity(const rp_source *source, double time, const double positi
     mean_in_lab(source, time, position, u);
     const double rest = rp_rest_energy_of(source);
     rp_boost_momentum(source->plasma->config->boost, rest, u);
-    const double gamma = sqrt(rest * rest + rp_dot_of(u, u));
+    const double gamma = sqrt(rest * rest + rp_dot3(u, u));
     const bool drifts = source->plasma->config->species[source->species].pushed && isfinite(gamma);
     for (int c = 0; c < 3; c++)
         beta[c] = drifts ? u[c] / gamma : 0.0;
@@ -92,10 +92,10 @@ static void draw_juttner(const rp_source *source, const rp_subject *subject, dou
     const rp_draws draws = rp_source_draw(source, subject, RP_DRAW_MOMENTUM);
     double own[3];
     draw_at_rest(source, subject, theta, &draws, own);
-    const double gamma = sqrt(1.0 + rp_dot_of(own, own));
-    const double mean_gamma = sqrt(1.0 + rp_dot_of(u, u));
-    const double sign = -rp_dot_of(u, own) > draws.value[2] * mean_gamma * gamma ? -1.0 : 1.0;
-    const double boost = gamma + sign * rp_dot_of(u, own) / (1.0 + mean_gamma);
+    const double gamma = sqrt(1.0 + rp_dot3(own, own));
+    const double mean_gamma = sqrt(1.0 + rp_dot3(u, u));
+    const double sign = -rp_dot3(u, own) > draws.value[2] * mean_gamma * gamma ? -1.0 : 1.0;
+    const double boost = gamma + sign * rp_dot3(u, own) / (1.0 + mean_gamma);
     for (int c = 0; c < 3; c++)
         u[c] = sign * own[c] + boost * u[c];
 }

@@ -50,35 +50,36 @@ static void set_user_attributes(const rp_source *source, const double arguments[
     }
 }
 
-void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time, rp_record *record)
+void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time,
+                           rp_packed_particle *particle)
 {
-    double *attributes = rp_record_attributes(record);
+    double *attributes = rp_attributes_of(particle);
     for (int i = RP_FRACTION + grid->dims; i < plasma->model.attribute_count; i++)
         attributes[i] = 0.0;
-    if (plasma->config->species[record->species].attribute_count == 0)
+    if (plasma->config->species[particle->species].attribute_count == 0)
         return;
     const double *u = &attributes[RP_MOMENTUM];
     double arguments[7] = {[3] = u[0], u[1], u[2], time};
-    rp_box bin = rp_patch_box(grid, record->patch);
+    rp_box bin = rp_patch_box(grid, particle->patch);
     for (int axis = 0; axis < 3; axis++)
-        bin.lo[axis] += record->bin[axis];
+        bin.lo[axis] += particle->bin[axis];
     rp_particle_position(grid, plasma->config->order, bin.lo, &attributes[RP_FRACTION], arguments);
-    set_user_attributes(&(rp_source){plasma, .species = record->species}, arguments,
+    set_user_attributes(&(rp_source){plasma, .species = particle->species}, arguments,
                         &attributes[RP_FRACTION + grid->dims]);
 }
 
 void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_bin_position *place,
-                     const double u[3], double weight, int64_t id, rp_record *record)
+                     const double u[3], double weight, int64_t id, rp_packed_particle *particle)
 {
     const rp_plasma *plasma = source->plasma;
-    record->species = source->species;
-    rp_record_place(record, grid, place->bin);
-    double *attributes = rp_record_attributes(record);
+    particle->species = source->species;
+    rp_place_particle(particle, grid, place->bin);
+    double *attributes = rp_attributes_of(particle);
     memcpy(&attributes[RP_MOMENTUM], u, 3 * sizeof *u);
     attributes[RP_WEIGHT] = weight;
-    memcpy(&attributes[RP_ID], &id, sizeof id);
+    rp_set_id(particle, (uint64_t)id);
     for (int axis = 0; axis < grid->dims; axis++)
         attributes[RP_FRACTION + axis] = place->fraction[axis];
     if (plasma->model.attribute_count > RP_FRACTION + grid->dims)
-        rp_set_own_attributes(plasma, grid, time, record);
+        rp_set_own_attributes(plasma, grid, time, particle);
 }

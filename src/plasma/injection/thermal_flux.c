@@ -76,6 +76,6 @@ bool rp_has_come_in(const rp_filling *filling, double place, const double u[3])
     const rp_influx *influx = filling->influx;
     const double rest = rp_rest_energy_of(filling->source);
     const double beta =
-        u[rp_component_along(config->grid.dims, filling->axis)] / sqrt(rest * rest + rp_dot_of(u, u));
+        u[rp_component_along(config->grid.dims, filling->axis)] / sqrt(rest * rest + rp_dot3(u, u));
     return influx->inward * (place - influx->wall) < depth_of_move(config, influx, beta);
 }

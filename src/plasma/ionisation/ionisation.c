@@ -69,15 +69,14 @@ rp_tunnelling *rp_tabulate_tunnelling(const rp_plasma *plasma)
 }
 
 /* It keeps its ion's place, weight and velocity, so the charge on the grid does not change. */
-static void turn_into_electron(const rp_plasma *plasma, int product, rp_record *record)
+static void turn_into_electron(const rp_plasma *plasma, int product, rp_packed_particle *particle)
 {
-    double *attributes = rp_record_attributes(record);
-    uint64_t id = 0;
-    memcpy(&id, &attributes[RP_ID], sizeof id);
-    id |= (uint64_t)attributes[plasma->species[record->species].level] << ID_BITS;
-    memcpy(&attributes[RP_ID], &id, sizeof id);
-    record->species = product;
-    rp_set_own_attributes(plasma, &plasma->level.mesh->grid, plasma->run->time, record);
+    double *attributes = rp_attributes_of(particle);
+    uint64_t id = rp_id_at(&attributes[RP_ID]);
+    id |= (uint64_t)attributes[plasma->species[particle->species].charge_attribute] << ID_BITS;
+    rp_set_id(particle, id);
+    particle->species = product;
+    rp_set_own_attributes(plasma, &plasma->level.mesh->grid, plasma->run->time, particle);
 }
 
 void rp_ionise(rp_plasma *plasma)
@@ -89,11 +88,10 @@ void rp_ionise(rp_plasma *plasma)
     if (plasma->loader->next_id >> ID_BITS)
         rp_fail(&plasma->run->error, RP_FAILED,
                 "ionisation needs particle ids below 2^%d, and there are more particles", ID_BITS);
-    const uint64_t apart_from_others = (uint64_t)0x1041 << 48;
     const rp_kick fields = {rp_gather_fields(plasma), plasma->run->time, 1.0, RP_NO_PUSH};
     rp_ionisation ionisation = {plasma->tunnelling, .seed = config->seed,
-                                .draw = apart_from_others + (uint64_t)plasma->run->step};
-    rp_records *born = &plasma->level.arrivals;
+                                .draw = rp_stream_counter(RP_STREAM_IONISATION, plasma->run->step)};
+    rp_particle_buffer *born = &plasma->level.arrivals;
     born->count = 0;
     for (int species = 0; species < config->species_count; species++) {
         const rp_ionisation_config *own = &config->species[species].ionisation;
@@ -104,10 +102,10 @@ void rp_ionise(rp_plasma *plasma)
         plasma->kernels->ionise(plasma->level.pic, species, &fields, &ionisation, born);
         ionisation.levels += ionisation.level_count;
         for (int64_t i = first; i < born->count; i++)
-            turn_into_electron(plasma, own->product, rp_record_at(born, i));
+            turn_into_electron(plasma, own->product, rp_particle_at(born, i));
     }
     plasma->injected += born->count;
     rp_book_arrivals(plasma, RP_BY_IONISATION, born);
     if (born->count > 0)
-        plasma->kernels->settle(plasma->level.pic, born);
+        plasma->kernels->insert(plasma->level.pic, born);
 }

@@ -96,7 +96,7 @@ static bool read_unit_vector(rp_deck *deck, const rp_key *key, const char *name,
 {
     if (!rp_deck_reals(deck, key, name, 3, unit))
         return false;
-    const double scale = 1.0 / sqrt(rp_dot_of(unit, unit));
+    const double scale = 1.0 / sqrt(rp_dot3(unit, unit));
     if (!isnormal(scale)) {
         rp_deck_refuse(deck, key, name, "gives no direction, since its length is zero or out of range");
         return false;
@@ -111,7 +111,7 @@ static void read_vector_in_plane(rp_deck *deck, const rp_key *key, const rp_lase
 {
     if (read_unit_vector(deck, key, laser->name, unit) &&
         rp_deck_is_valid(deck, &keys[DIRECTION], laser->name) &&
-        fabs(rp_dot_of(unit, laser->direction)) > angle_tolerance)
+        fabs(rp_dot3(unit, laser->direction)) > angle_tolerance)
         rp_deck_refuse(deck, key, laser->name, "must be perpendicular to %s.direction", laser->name);
 }
 
@@ -171,8 +171,8 @@ static void read_chirp_axis(rp_deck *deck, rp_laser_config *laser)
 {
     double unit[3] = {0.0, 0.0, 0.0};
     read_vector_in_plane(deck, &keys[CHIRP_DIRECTION], laser, unit);
-    const double along_y = rp_dot_of(unit, laser->across[1]);
-    laser->gaussian.chirp_axis[0] = rp_dot_of(unit, laser->across[0]);
+    const double along_y = rp_dot3(unit, laser->across[1]);
+    laser->gaussian.chirp_axis[0] = rp_dot3(unit, laser->across[0]);
     laser->gaussian.chirp_axis[1] = fabs(along_y);
     if (along_y < -angle_tolerance)
         rp_deck_note(deck, "%s.stc_direction is mirrored in the polarization's axis, as in WarpX",

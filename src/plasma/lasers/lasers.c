@@ -111,7 +111,7 @@ static void check_envelope(const rp_plasma *plasma, const rp_laser_config *laser
 
 static rp_expression upload_function(rp_device *device, rp_expression function)
 {
-    return (rp_expression){rp_mirror(device, function.code, function.length, sizeof *function.code),
+    return (rp_expression){rp_copy_to_device(device, function.code, function.length, sizeof *function.code),
                            function.length};
 }
 
@@ -145,18 +145,18 @@ rp_status rp_lasers_create(rp_plasma *plasma)
     const rp_plasma_config *config = plasma->config;
     rp_run *run = plasma->run;
     rp_lasers_create_empty(plasma);
-    rp_records records = {.size = plasma->level.departures.size};
+    rp_particle_buffer particles = {.size = plasma->level.departures.size};
     for (int laser = 0; laser < config->laser_count; laser++) {
         if (config->lasers[laser].kind == RP_PULSE_TABLE)
             check_envelope(plasma, &config->lasers[laser]);
         else
             check_speed(plasma, &config->lasers[laser]);
         if (!plasma->lasers[laser].waits)
-            rp_sheet_particles(plasma, &config->lasers[laser], laser, &records);
+            rp_sheet_particles(plasma, &config->lasers[laser], laser, &particles);
     }
-    if (records.count)
-        plasma->kernels->settle(plasma->level.pic, &records);
-    free(records.data);
+    if (particles.count)
+        plasma->kernels->insert(plasma->level.pic, &particles);
+    free(particles.data);
     return rp_comm_agree(run->comm, &run->error);
 }
 
@@ -193,7 +193,7 @@ static rp_laser_config after_step(const rp_plasma *plasma, int index)
     return laser;
 }
 
-void rp_inject_antennas(rp_plasma *plasma, int shift, rp_records *arrivals)
+void rp_inject_antennas(rp_plasma *plasma, int shift, rp_particle_buffer *arrivals)
 {
     for (int index = 0; index < plasma->config->laser_count; index++) {
         struct rp_laser *state = &plasma->lasers[index];

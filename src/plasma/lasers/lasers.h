@@ -18,7 +18,7 @@ void rp_lasers_destroy(rp_plasma *plasma);
 /* Sets their momenta for the step from the run's time. */
 void rp_drive_antennas(rp_plasma *plasma);
 /* Appends the particles of the antennas that the window has just reached. */
-void rp_inject_antennas(rp_plasma *plasma, int shift, rp_records *arrivals);
+void rp_inject_antennas(rp_plasma *plasma, int shift, rp_particle_buffer *arrivals);
 /* For a fault of the model's species number `species`, which is an antenna. */
 void rp_report_antenna_fault(const rp_plasma *plasma, int species, const double position[3]);
 
@@ -37,7 +37,7 @@ rp_sheet rp_sheet_of(const rp_laser_config *laser, const rp_grid *grid);
 bool rp_sheet_position(const rp_sheet *sheet, const int64_t site[3], double position[3]);
 /* Appends the particles in this rank's patches. */
 void rp_sheet_particles(const rp_plasma *plasma, const rp_laser_config *placed, int laser,
-                        rp_records *records);
+                        rp_particle_buffer *particles);
 
 /* ---- gaussian.c ---- */
 

@@ -76,27 +76,27 @@ static bool find_bin(const rp_grid *grid, int order, const double position[3], i
     return inside;
 }
 
-static void append_particle(rp_records *records, const rp_record *head, int dims, const double fraction[3],
-                            uint64_t id, double weight)
+static void append_particle(rp_particle_buffer *particles, const rp_packed_particle *head, int dims,
+                            const double fraction[3], uint64_t id, double weight)
 {
-    rp_record *record = rp_records_extend(records, 1);
-    memset(record, 0, records->size);
-    *record = *head;
-    double *attributes = rp_record_attributes(record);
+    rp_packed_particle *particle = rp_buffer_extend(particles, 1);
+    memset(particle, 0, particles->size);
+    *particle = *head;
+    double *attributes = rp_attributes_of(particle);
     attributes[RP_WEIGHT] = weight;
-    memcpy(&attributes[RP_ID], &id, sizeof id);
+    rp_set_id(particle, id);
     memcpy(&attributes[RP_FRACTION], fraction, (size_t)dims * sizeof *fraction);
 }
 
 void rp_sheet_particles(const rp_plasma *plasma, const rp_laser_config *placed, int laser,
-                        rp_records *records)
+                        rp_particle_buffer *particles)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_mesh *mesh = plasma->level.mesh;
     const rp_sheet sheet = rp_sheet_of(placed, &mesh->grid);
     const double weight =
         RP_EPSILON0 * sheet.laser->peak_field / RP_ANTENNA_SPEED * sheet.spacing[0] * sheet.spacing[1];
-    rp_record head = {.species = config->species_count + laser};
+    rp_packed_particle head = {.species = config->species_count + laser};
     /* The ids of the deck's species lack the top bit. */
     uint64_t id = UINT64_C(1) << 63 | (uint64_t)laser << 48;
     RP_EACH_POINT(site, sheet.sites) {
@@ -106,10 +106,10 @@ void rp_sheet_particles(const rp_plasma *plasma, const rp_laser_config *placed, 
         if (!rp_sheet_position(&sheet, site, position) ||
             !find_bin(&mesh->grid, config->order, position, bin, fraction))
             continue;
-        rp_record_place(&head, &mesh->grid, bin);
+        rp_place_particle(&head, &mesh->grid, bin);
         if (mesh->owner[head.patch] == mesh->rank) {
-            append_particle(records, &head, mesh->grid.dims, fraction, id, weight);
-            append_particle(records, &head, mesh->grid.dims, fraction, id + 1, -weight);
+            append_particle(particles, &head, mesh->grid.dims, fraction, id, weight);
+            append_particle(particles, &head, mesh->grid.dims, fraction, id + 1, -weight);
         }
     }
 }

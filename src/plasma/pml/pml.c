@@ -68,15 +68,14 @@ static double *tabulate_profiles(const rp_plasma *plasma, const rp_mesh *mesh)
                 *entry++ = row == ROW_OF_ONES ? 1.0 : profile_at(plasma, kind, axis, first + i);
         }
     }
-    double *on_device = rp_copy_to_device(plasma, table, (size_t)count * sizeof *table);
+    double *on_device = rp_copy_to_device(plasma->run->device, table, count, sizeof *table);
     free(table);
     return on_device;
 }
 
 /* Makes a factor of a rule the product of a profile along those of (x, y, z) whose bits are in `directions`.
  */
-static void set_factor(const rp_grid *grid, rp_piece_rule *rule, int factor, profile kind,
-                       unsigned directions)
+static void set_factor(const rp_grid *grid, rp_box_rule *rule, int factor, profile kind, unsigned directions)
 {
     const unsigned staggered = rp_yee_symmetry(grid, rule->out.component).staggered;
     rule->factor_stride = TABLE_ROWS * row_length(grid);
@@ -93,23 +92,23 @@ static int direction_of(int component, int part)
     return (component + 1 + part) % 3;
 }
 
-static rp_piece_rule in_layer(const rp_plasma_config *config, int component, rp_place out, rp_place in)
+static rp_box_rule in_layer(const rp_plasma_config *config, int component, rp_place out, rp_place in)
 {
-    return (rp_piece_rule){.within = rp_region_points(&config->grid, rp_solved_region(config), component),
-                           .hole = rp_undamped_points(config, component),
-                           .out = out,
-                           .in = in};
+    return (rp_box_rule){.within = rp_region_points(&config->grid, rp_solved_region(config), component),
+                         .hole = rp_undamped_points(config, component),
+                         .out = out,
+                         .in = in};
 }
 
 static rp_face_task plan_damping(const rp_plasma *plasma)
 {
-    rp_piece_rule rules[6];
+    rp_box_rule rules[6];
     for (int c = 0; c < 6; c++) {
         rules[c] = in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_SPLIT, c, 0});
         for (int part = 0; part < 2; part++)
             set_factor(&plasma->level.mesh->grid, &rules[c], part, DAMPING, 1U << direction_of(c, part));
     }
-    rp_face_task task = rp_face_task_create(plasma, RP_PIECE_DAMP, rules, 6, 0, 0);
+    rp_face_task task = rp_face_task_create(plasma, RP_BOX_DAMP, rules, 6, 0, 0);
     task.op.waits = true;
     return task;
 }
@@ -120,17 +119,17 @@ static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
     const rp_field_op stage = magnetic ? rp_faraday_op(plasma) : rp_ampere_op(plasma);
     const bool is_wide = stage.kind == RP_OP_FARADAY_CKC;
     const int first = magnetic ? 3 : 0, first_source = 3 - first;
-    rp_piece_rule rules[3];
+    rp_box_rule rules[3];
     int count = 0;
     for (int a = 0; a < 3; a++) {
         const int b = direction_of(a, 0), c = direction_of(a, 1);
         if (stage.step[c] == 0)
             continue;
-        rp_piece_rule *rule = &rules[count++];
+        rp_box_rule *rule = &rules[count++];
         *rule = in_layer(plasma->config, first + a, (rp_place){RP_IN_SPLIT, first + a, 0},
                          (rp_place){RP_IN_FIELDS, first_source + b, 0});
         rule->pattern =
-            (rp_piece){.step = {magnetic ? stage.step[c] : -stage.step[c], stage.step[a], stage.step[b]}};
+            (rp_op_box){.step = {magnetic ? stage.step[c] : -stage.step[c], stage.step[a], stage.step[b]}};
         for (int term = 0; term < 4; term++)
             rule->pattern.weight[term] = stage.coefficient[c] * (is_wide ? stage.ckc[c][term] : 1.0);
         if (plasma->level.mesh->grid.is_collocated) {
@@ -139,8 +138,8 @@ static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
             rule->pattern.weight[0] *= 0.5;
         }
     }
-    return rp_face_task_create(plasma, is_wide ? RP_PIECE_DIFFERENCE_CKC : RP_PIECE_DIFFERENCE, rules, count,
-                               0, 0);
+    return rp_face_task_create(plasma, is_wide ? RP_BOX_DIFFERENCE_CKC : RP_BOX_DIFFERENCE, rules, count, 0,
+                               0);
 }
 
 /* Finite differences subtract the current everywhere, but it acts only at the driven points. */
@@ -153,14 +152,14 @@ static rp_face_task plan_current_removal(const rp_plasma *plasma)
     /* An image of the current fills the layer, and that of absorbed charge goes deep into it. */
     if (rp_any_wall_keeps_particles(config) || rp_any_wall_carries_charge(config))
         reached = rp_unbounded_region();
-    rp_piece_rule rules[3];
+    rp_box_rule rules[3];
     for (int c = 0; c < 3; c++) {
         rules[c] = in_layer(config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_CURRENT, c, 0});
         rules[c].within = rp_box_intersection(rules[c].within, rp_region_points(&config->grid, reached, c));
         rules[c].hole = rp_driven_points(config, c);
-        rules[c].pattern = (rp_piece){.weight = {1.0, 1.0}};
+        rules[c].pattern = (rp_op_box){.weight = {1.0, 1.0}};
     }
-    return rp_face_task_create(plasma, RP_PIECE_COMBINE, rules, 3, rp_solver_margin(config) - 1, 1);
+    return rp_face_task_create(plasma, RP_BOX_COMBINE, rules, 3, rp_solver_margin(config) - 1, 1);
 }
 
 /* With pml_has_particles it does. As in WarpX, the parts share it by their damping rates in 3D, and otherwise
@@ -169,7 +168,7 @@ static rp_face_task plan_driving(const rp_plasma *plasma)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
     const rp_field_op ampere = rp_ampere_op(plasma);
-    rp_piece_rule rules[3];
+    rp_box_rule rules[3];
     for (int c = 0; c < 3; c++) {
         rules[c] = in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_SPLIT, c, 0});
         for (int part = 0; part < 2; part++) {
@@ -178,7 +177,7 @@ static rp_face_task plan_driving(const rp_plasma *plasma)
         }
         set_factor(grid, &rules[c], 2, CURRENT_SHARE, ~0U);
     }
-    return rp_face_task_create(plasma, RP_PIECE_DRIVE, rules, 3, rp_solver_margin(plasma->config) - 1, 1);
+    return rp_face_task_create(plasma, RP_BOX_DRIVE, rules, 3, rp_solver_margin(plasma->config) - 1, 1);
 }
 
 /* Clears what is in one region and not in the other, in all ghosts too. */
@@ -187,14 +186,14 @@ static rp_face_task plan_clearing(const rp_plasma *plasma, rp_face_field field, 
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
     const int count = field == RP_IN_SPLIT ? rp_split_count(plasma->config) : rp_field_count(plasma->config);
-    rp_piece_rule rules[2 * RP_MOST_FIELDS];
+    rp_box_rule rules[2 * RP_MOST_FIELDS];
     for (int c = 0; c < count; c++)
-        rules[c] = (rp_piece_rule){.within = rp_region_points(grid, within, c),
-                                   .hole = rp_region_points(grid, hole, c),
-                                   .out = {field, c, 0},
-                                   .in = {field, c, 0}};
+        rules[c] = (rp_box_rule){.within = rp_region_points(grid, within, c),
+                                 .hole = rp_region_points(grid, hole, c),
+                                 .out = {field, c, 0},
+                                 .in = {field, c, 0}};
     const int ghosts = plasma->level.mesh->layout.ghosts;
-    return rp_face_task_create(plasma, RP_PIECE_CLEAR, rules, count, ghosts, ghosts);
+    return rp_face_task_create(plasma, RP_BOX_CLEAR, rules, count, ghosts, ghosts);
 }
 
 /* A layer that starts empty returns no more energy than it has taken. One whose fields are shifted does:
@@ -220,7 +219,7 @@ static void plan_receding(const rp_plasma *plasma, rp_face_task *tasks)
     rp_grid_region kept = rp_unbounded_region(), entered = rp_undamped_region(config);
     kept.reach[axis][rear] = 0;
     entered.reach[axis][rear] = 2;
-    rp_piece_rule damped[6], assigned[2];
+    rp_box_rule damped[6], assigned[2];
     for (int c = 0; c < 6; c++) {
         const rp_place sum = {RP_IN_FIELDS, c, 0}, second = {RP_IN_SPLIT, c, 0};
         damped[c] = in_layer(config, c, sum, second);
@@ -228,14 +227,14 @@ static void plan_receding(const rp_plasma *plasma, rp_face_task *tasks)
         for (int part = 0; part < 2; part++)
             set_factor(grid, &damped[c], part, LAST_CELL, 1U << normal);
         if (direction_of(c, 1) == normal)
-            assigned[c / 3] = (rp_piece_rule){.within = rp_region_points(grid, entered, c),
-                                              .hole = damped[c].hole,
-                                              .out = second,
-                                              .in = sum,
-                                              .pattern = {.weight = {0.0, 1.0}}};
+            assigned[c / 3] = (rp_box_rule){.within = rp_region_points(grid, entered, c),
+                                            .hole = damped[c].hole,
+                                            .out = second,
+                                            .in = sum,
+                                            .pattern = {.weight = {0.0, 1.0}}};
     }
-    tasks[RP_ASSIGN_BEHIND] = rp_face_task_create(plasma, RP_PIECE_COMBINE, assigned, 2, 0, 0);
-    tasks[RP_DAMP_BEHIND] = rp_face_task_create(plasma, RP_PIECE_DAMP, damped, 6, 0, 0);
+    tasks[RP_ASSIGN_BEHIND] = rp_face_task_create(plasma, RP_BOX_COMBINE, assigned, 2, 0, 0);
+    tasks[RP_DAMP_BEHIND] = rp_face_task_create(plasma, RP_BOX_DAMP, damped, 6, 0, 0);
 }
 
 /* Nothing enters the domain from ahead of the window. */

@@ -28,28 +28,28 @@ void rp_mean_velocity(const rp_plasma *plasma, int species, double beta[3])
     free(results);
 }
 
-void rp_set_gates(rp_plasma *plasma)
+void rp_set_injection_planes(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     const double contraction = rp_is_boosted(config) ? config->boost.gamma : 1.0;
     for (int species = 0; species < config->species_count; species++) {
         const rp_rigid_config *rigid = &config->species[species].rigid;
-        plasma->species[species].gate =
-            (rp_gate){rigid->is_rigid, rigid->plane / contraction, -config->boost.beta * RP_LIGHT_SPEED,
-                      (plasma->mean_speeds[species] + config->boost.beta) * RP_LIGHT_SPEED * config->dt};
+        plasma->species[species].injection_plane = (rp_injection_plane){
+            rigid->is_rigid, rigid->plane / contraction, -config->boost.beta * RP_LIGHT_SPEED,
+            (plasma->mean_speeds[species] + config->boost.beta) * RP_LIGHT_SPEED * config->dt};
     }
 }
 
-static rp_steering steering_of(const rp_plasma *plasma, int species, rp_steering_kind kind)
+static rp_prescribed_motion motion_of(const rp_plasma *plasma, int species, rp_motion_kind kind)
 {
     const rp_plasma_config *config = plasma->config;
-    return (rp_steering){.kind = kind,
-                         .plane =
-                             rp_gate_position(&plasma->species[species].gate, plasma->run->time + config->dt),
-                         .mean_speed = plasma->mean_speeds[species],
-                         .beta = config->boost.beta,
-                         .rest_energy = rp_rest_energy(plasma->species[species].massless),
-                         .light_step = RP_LIGHT_SPEED * config->dt};
+    return (rp_prescribed_motion){.kind = kind,
+                                  .plane = rp_injection_plane_z(&plasma->species[species].injection_plane,
+                                                                plasma->run->time + config->dt),
+                                  .mean_speed = plasma->mean_speeds[species],
+                                  .beta = config->boost.beta,
+                                  .rest_energy = rp_rest_energy(plasma->species[species].massless),
+                                  .light_step = RP_LIGHT_SPEED * config->dt};
 }
 
 void rp_start_rigid_beams(rp_plasma *plasma)
@@ -58,36 +58,36 @@ void rp_start_rigid_beams(rp_plasma *plasma)
     bool any_moved = false;
     for (int species = 0; species < config->species_count; species++) {
         const rp_rigid_config *rigid = &config->species[species].rigid;
-        if (!rigid->is_rigid || rigid->motion != RP_STEER_TOGETHER)
+        if (!rigid->is_rigid || rigid->motion != RP_MOTION_RIGID)
             continue;
         double beta[3];
         rp_mean_velocity(plasma, species, beta);
         plasma->mean_speeds[species] = beta[2];
         if (rp_is_boosted(config)) {
-            const rp_steering remap = steering_of(plasma, species, RP_STEER_REMAP);
-            plasma->kernels->steer(plasma->level.pic, species, &remap);
+            const rp_prescribed_motion remap = motion_of(plasma, species, RP_MOTION_REMAP);
+            plasma->kernels->move_as_prescribed(plasma->level.pic, species, &remap);
             any_moved = true;
         }
     }
-    rp_set_gates(plasma);
+    rp_set_injection_planes(plasma);
     if (any_moved)
-        rp_sort_steered(plasma);
+        rp_sort_moved_particles(plasma);
 }
 
-bool rp_find_steering(const rp_plasma *plasma, int species, rp_steering *steering)
+bool rp_find_prescribed_motion(const rp_plasma *plasma, int species, rp_prescribed_motion *motion)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_grid *grid = &plasma->level.mesh->grid;
     const bool is_antenna = species >= config->species_count, is_pushed = plasma->species[species].pushed;
-    *steering = steering_of(plasma, species,
-                            is_antenna  ? RP_STEER_ANTENNA
-                            : is_pushed ? config->species[species].rigid.motion
-                                        : RP_STEER_NOWHERE);
+    *motion = motion_of(plasma, species,
+                        is_antenna  ? RP_MOTION_ANTENNA
+                        : is_pushed ? config->species[species].rigid.motion
+                                    : RP_MOTION_NONE);
     for (int axis = 0; axis < grid->dims; axis++)
-        steering->drift[axis] = plasma->model.drift[axis];
+        motion->drift[axis] = plasma->model.drift[axis];
     if (is_antenna)
         return rp_is_boosted(config);
     if (!is_pushed)
         return rp_is_galilean(config);
-    return plasma->species[species].gate.exists && steering->plane >= grid->lo[grid->dims - 1];
+    return plasma->species[species].injection_plane.exists && motion->plane >= grid->lo[grid->dims - 1];
 }

@@ -42,7 +42,7 @@ void rp_forget_list(rp_plasma *plasma)
     }
     for (int species = 0; species < plasma->model.species_count; species++) {
         free(list->particles[species].before);
-        free(list->particles[species].records.data);
+        free(list->particles[species].buffer.data);
     }
     free(list->particles);
     free(list->shared);

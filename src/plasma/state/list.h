@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     int64_t *before; /* [local patch + 1] the particles in earlier patches */
     int first, end;  /* local patches */
-    rp_records records;
+    rp_particle_buffer buffer;
 } rp_particle_batch_cache;
 
 typedef struct rp_plasma_state {

@@ -25,10 +25,10 @@ static void fetch_batch(const rp_plasma *plasma, int species, int patch, rp_part
     while (batch->end < plasma->level.mesh->patch_count &&
            batch->before[batch->end + 1] - batch->before[patch] < limit)
         batch->end++;
-    batch->records.size = rp_record_size(plasma->model.attribute_count);
-    batch->records.count = 0;
+    batch->buffer.size = rp_packed_size(plasma->model.attribute_count);
+    batch->buffer.count = 0;
     plasma->kernels->copy_out(plasma->level.pic, species, &(rp_kick){0}, NULL, batch->first, batch->end,
-                              &batch->records);
+                              &batch->buffer);
 }
 
 /* A row is the number of the particle's bin in the patch, and its attributes. */
@@ -46,30 +46,31 @@ static void save_particles(void *context, int patch, void *rows)
     const rp_box box = rp_patch_box(&plasma->level.mesh->grid, plasma->level.mesh->patches[patch]);
 #pragma omp parallel for schedule(static) if (count > ROWS_WORTH_THREADS)
     for (int64_t i = 0; i < count; i++) {
-        const rp_record *record = rp_record_at(&batch->records, first + i);
-        const int32_t *bin = record->bin;
+        const rp_packed_particle *particle = rp_particle_at(&batch->buffer, first + i);
+        const int32_t *bin = particle->bin;
         int64_t *row = (int64_t *)rows + i * (1 + attributes);
         row[0] = bin[0] + (box.hi[0] - box.lo[0]) * (bin[1] + (box.hi[1] - box.lo[1]) * bin[2]);
-        memcpy(row + 1, rp_record_attributes(record), (size_t)attributes * sizeof *row);
+        memcpy(row + 1, rp_attributes_of(particle), (size_t)attributes * sizeof *row);
     }
-    if (first + count == batch->records.count) {
-        free(batch->records.data);
+    if (first + count == batch->buffer.count) {
+        free(batch->buffer.data);
         *batch = (rp_particle_batch_cache){.before = batch->before};
     }
 }
 
 /* Returns false for a place outside the patch or the domain. */
-static bool place_record(const rp_grid *grid, const rp_box *patch, int64_t number, rp_record *record)
+static bool place_record(const rp_grid *grid, const rp_box *patch, int64_t number,
+                         rp_packed_particle *particle)
 {
     bool inside = number >= 0;
     for (int axis = 0; axis < 3; axis++) {
         const int64_t side = rp_max(patch->hi[axis] - patch->lo[axis], 1);
-        record->bin[axis] = (int32_t)(number % side);
+        particle->bin[axis] = (int32_t)(number % side);
         number /= side;
         if (axis >= grid->dims)
             continue;
-        const int64_t bin = patch->lo[axis] + record->bin[axis];
-        const double fraction = rp_record_attributes(record)[RP_FRACTION + axis];
+        const int64_t bin = patch->lo[axis] + particle->bin[axis];
+        const double fraction = rp_attributes_of(particle)[RP_FRACTION + axis];
         inside = inside && bin >= 0 && bin <= grid->cells[axis] && fraction >= 0.0 && fraction <= 1.0;
     }
     return inside && number == 0;
@@ -82,21 +83,21 @@ static bool restore_particles(void *context, int patch, const void *rows, int64_
     const rp_mesh *mesh = plasma->level.mesh;
     const int64_t attributes = plasma->model.attribute_count;
     const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
-    rp_records records = {.size = rp_record_size((int)attributes)};
-    rp_records_extend(&records, count);
+    rp_particle_buffer buffer = {.size = rp_packed_size((int)attributes)};
+    rp_buffer_extend(&buffer, count);
     bool fits = true;
 #pragma omp parallel for schedule(static) reduction(&& : fits) if (count > ROWS_WORTH_THREADS)
     for (int64_t i = 0; i < count; i++) {
         const int64_t *row = (const int64_t *)rows + i * (1 + attributes);
-        rp_record *record = rp_record_at(&records, i);
-        *record = (rp_record){.patch = mesh->patches[patch], .species = item->index};
-        memcpy(rp_record_attributes(record), row + 1, (size_t)attributes * sizeof *row);
-        fits = place_record(&mesh->grid, &box, row[0], record) && fits;
+        rp_packed_particle *particle = rp_particle_at(&buffer, i);
+        *particle = (rp_packed_particle){.patch = mesh->patches[patch], .species = item->index};
+        memcpy(rp_attributes_of(particle), row + 1, (size_t)attributes * sizeof *row);
+        fits = place_record(&mesh->grid, &box, row[0], particle) && fits;
     }
     fits = fits && plasma->kernels->storage(plasma->level.pic)
-                       ->restore(plasma->level.pic, item->index, patch, &records,
+                       ->restore(plasma->level.pic, item->index, patch, &buffer,
                                  plasma->restoring->is_arranged[patch]);
-    free(records.data);
+    free(buffer.data);
     return fits;
 }
 

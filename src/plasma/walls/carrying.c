@@ -18,7 +18,7 @@
 enum { NORMAL = RP_MOMENTUM, IS_CHARGE, VALUE = RP_WEIGHT };
 
 struct rp_carrier {
-    rp_records noted;
+    rp_particle_buffer noted;
     char *buffer; /* in device memory: the values of the pieces, the pieces, and each patch's first piece */
     size_t buffer_bytes;
 };
@@ -95,32 +95,33 @@ static double deposit_at(const rp_plasma *plasma, const path *way, int axis, int
     return (is_on_nodes ? 0.5 * (from_below + upwards) : upwards) / plasma->model.courant[axis];
 }
 
-static void note(const rp_plasma *plasma, const rp_stray *stray, const int64_t bin[3], int axis,
+static void note(const rp_plasma *plasma, const rp_escaped_particle *escaped, const int64_t bin[3], int axis,
                  bool is_charge, double value)
 {
-    rp_records *noted = &plasma->carrier->noted;
+    rp_particle_buffer *noted = &plasma->carrier->noted;
     if (value == 0.0)
         return;
-    rp_record *record = memcpy(rp_records_extend(noted, 1), stray->record, noted->size);
-    rp_record_place(record, &plasma->level.mesh->grid, bin);
-    rp_record_attributes(record)[NORMAL] = axis;
-    rp_record_attributes(record)[IS_CHARGE] = is_charge;
-    rp_record_attributes(record)[VALUE] = value;
+    rp_packed_particle *particle = memcpy(rp_buffer_extend(noted, 1), escaped->particle, noted->size);
+    rp_place_particle(particle, &plasma->level.mesh->grid, bin);
+    rp_attributes_of(particle)[NORMAL] = axis;
+    rp_attributes_of(particle)[IS_CHARGE] = is_charge;
+    rp_attributes_of(particle)[VALUE] = value;
 }
 
 /* The spectral solver's correction would undo the current, unless the charge after the move agreed with it.
  */
-void rp_carry_out(const rp_plasma *plasma, const rp_stray *stray, int axis, int side, double share)
+void rp_carry_out(const rp_plasma *plasma, const rp_escaped_particle *escaped, int axis, int side,
+                  double share)
 {
     const rp_plasma_config *config = plasma->config;
-    const double *attributes = rp_record_attributes(stray->record);
-    const int species = stray->record->species, level = plasma->species[species].level;
+    const double *attributes = rp_attributes_of(escaped->particle);
+    const int species = escaped->particle->species, level = plasma->species[species].charge_attribute;
     if (species >= config->species_count || !plasma->species[species].deposits)
         return;
     const double charge =
         share * rp_charge_scale(plasma, species) * attributes[RP_WEIGHT] * (level ? attributes[level] : 1.0);
-    int64_t bin[3] = {stray->bin[0], stray->bin[1], stray->bin[2]};
-    bin[config->window.axis] += stray->shift;
+    int64_t bin[3] = {escaped->bin[0], escaped->bin[1], escaped->bin[2]};
+    bin[config->window.axis] += escaped->shift;
     const int depth = resting_depth(config, axis, side);
     path way = {.first = bin[axis] - config->order / 2,
                 .rest = side ? config->grid.cells[axis] + depth : -depth};
@@ -128,7 +129,7 @@ void rp_carry_out(const rp_plasma *plasma, const rp_stray *stray, int axis, int 
     rp_shape(config->order, attributes[RP_FRACTION + axis], way.shape);
     for (bin[axis] = rp_min(way.first, way.rest); bin[axis] <= rp_max(way.last, way.rest); bin[axis]++)
         for (int is_charge = 0; is_charge <= rp_steps_need_charge(config); is_charge++)
-            note(plasma, stray, bin, axis, is_charge,
+            note(plasma, escaped, bin, axis, is_charge,
                  charge * deposit_at(plasma, &way, axis, bin[axis], is_charge));
 }
 
@@ -146,16 +147,16 @@ static int compare_footprints(const void *first, const void *second)
                                 : memcmp(first, second, sizeof *a);
 }
 
-static footprint footprint_of(const rp_plasma *plasma, const rp_record *record)
+static footprint footprint_of(const rp_plasma *plasma, const rp_packed_particle *particle)
 {
-    const double *attributes = rp_record_attributes(record);
+    const double *attributes = rp_attributes_of(particle);
     const int dims = plasma->level.mesh->grid.dims, normal = (int)attributes[NORMAL];
-    footprint mark = {.place = 3 * (int64_t)plasma->level.mesh->local_index[record->patch] +
+    footprint mark = {.place = 3 * (int64_t)plasma->level.mesh->local_index[particle->patch] +
                                (attributes[IS_CHARGE] != 0.0 ? 1 : rp_component_along(dims, normal)),
                       .value = attributes[VALUE]};
     for (int axis = 0; axis < 3; axis++) {
         const int order = axis < dims && axis != normal ? plasma->model.order : 0;
-        mark.points.lo[axis] = record->bin[axis] - order / 2;
+        mark.points.lo[axis] = particle->bin[axis] - order / 2;
         mark.points.hi[axis] = mark.points.lo[axis] + order + 1;
         rp_shape(order, order ? attributes[RP_FRACTION + axis] : 0.0, mark.weights[axis]);
     }
@@ -164,7 +165,7 @@ static footprint footprint_of(const rp_plasma *plasma, const rp_record *record)
 
 /* The box around the footprints from `first` on that share its place. Returns the first that does not. */
 static const footprint *enclose(const rp_plasma *plasma, const footprint *first, const footprint *end,
-                                rp_piece *piece)
+                                rp_op_box *piece)
 {
     const rp_layout *layout = &plasma->level.mesh->layout;
     const footprint *mark = first;
@@ -183,7 +184,7 @@ static const footprint *enclose(const rp_plasma *plasma, const footprint *first,
     return mark;
 }
 
-static void add_footprint(const footprint *mark, const rp_piece *piece, double *values)
+static void add_footprint(const footprint *mark, const rp_op_box *piece, double *values)
 {
     RP_EACH_POINT(point, mark->points) {
         double value = mark->value;
@@ -197,58 +198,58 @@ static void add_footprint(const footprint *mark, const rp_piece *piece, double *
 }
 
 /* The op that copies the pieces of a list in host memory from the deposits to the carrier's buffer. */
-static rp_piece_op saving_op(const rp_plasma *plasma, double *deposits, rp_piece_list list)
+static rp_box_op saving_op(const rp_plasma *plasma, double *deposits, rp_op_box_list list)
 {
     struct rp_carrier *self = plasma->carrier;
     rp_device *device = plasma->run->device;
     const size_t value_bytes = (size_t)list.volume * sizeof(double),
-                 piece_bytes = (size_t)list.count * sizeof(rp_piece),
+                 piece_bytes = (size_t)list.count * sizeof(rp_op_box),
                  start_bytes = (size_t)(plasma->level.mesh->patch_count + 1) * sizeof(int);
     if (value_bytes + piece_bytes + start_bytes > self->buffer_bytes) {
         device->release(device, self->buffer);
         self->buffer_bytes = 2 * (value_bytes + piece_bytes + start_bytes);
         self->buffer = device->allocate(device, self->buffer_bytes);
     }
-    void *values = self->buffer, *pieces = self->buffer + value_bytes,
+    void *values = self->buffer, *boxes = self->buffer + value_bytes,
          *starts = self->buffer + value_bytes + piece_bytes;
-    device->upload(device, pieces, list.pieces, piece_bytes);
+    device->upload(device, boxes, list.boxes, piece_bytes);
     device->upload(device, starts, list.patch_start, start_bytes);
     const int *stride = plasma->level.mesh->layout.stride;
-    return (rp_piece_op){RP_PIECE_SAVE,
-                         {pieces, starts, list.count, list.volume},
-                         {stride[0], stride[1], stride[2]},
-                         .out = deposits,
-                         .in = values};
+    return (rp_box_op){RP_BOX_SAVE,
+                       {boxes, starts, list.count, list.volume},
+                       {stride[0], stride[1], stride[2]},
+                       .out = deposits,
+                       .in = values};
 }
 
-static void add_to_pieces(const rp_plasma *plasma, double *deposits, rp_piece_list list,
+static void add_to_pieces(const rp_plasma *plasma, double *deposits, rp_op_box_list list,
                           const footprint *marks, int64_t count)
 {
     rp_device *device = plasma->run->device;
-    rp_piece_op op = saving_op(plasma, deposits, list);
+    rp_box_op op = saving_op(plasma, deposits, list);
     double *values = rp_allocate(list.volume, sizeof *values);
-    plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.pieces = &op}, 1);
+    plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.boxes = &op}, 1);
     device->download(device, values, op.in, (size_t)list.volume * sizeof *values);
     for (int64_t i = 0, piece = 0; i < count; i++) {
         piece += i > 0 && marks[i].place != marks[i - 1].place;
-        add_footprint(&marks[i], &list.pieces[piece], values);
+        add_footprint(&marks[i], &list.boxes[piece], values);
     }
     device->upload(device, op.in, values, (size_t)list.volume * sizeof *values);
-    op.kind = RP_PIECE_RESTORE;
-    plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.pieces = &op}, 1);
+    op.kind = RP_BOX_RESTORE;
+    plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.boxes = &op}, 1);
     free(values);
 }
 
 static void add_footprints(const rp_plasma *plasma, double *deposits, const footprint *marks, int64_t count)
 {
     const int patches = plasma->level.mesh->patch_count;
-    rp_piece *pieces = rp_allocate(3 * (int64_t)patches, sizeof *pieces);
+    rp_op_box *boxes = rp_allocate(3 * (int64_t)patches, sizeof *boxes);
     int *starts = rp_allocate(patches + 1, sizeof *starts);
-    rp_piece_list list = {.pieces = pieces, .patch_start = starts};
+    rp_op_box_list list = {.boxes = boxes, .patch_start = starts};
     const footprint *mark = marks, *end = marks + count;
     for (int patch = 0; patch < patches; patch++) {
         while (mark < end && mark->place / 3 == patch) {
-            rp_piece *piece = &pieces[list.count++];
+            rp_op_box *piece = &boxes[list.count++];
             mark = enclose(plasma, mark, end, piece);
             piece->in = list.volume;
             list.volume += (int64_t)piece->size[0] * piece->size[1] * piece->size[2];
@@ -256,21 +257,21 @@ static void add_footprints(const rp_plasma *plasma, double *deposits, const foot
         starts[patch + 1] = list.count;
     }
     add_to_pieces(plasma, deposits, list, marks, count);
-    free(pieces);
+    free(boxes);
     free(starts);
 }
 
 void rp_deposit_carried(const rp_plasma *plasma)
 {
     rp_migration_start(plasma->level.migration, &plasma->carrier->noted);
-    const rp_records *records = rp_migration_finish(plasma->level.migration, &(bool){false});
+    const rp_particle_buffer *particles = rp_migration_finish(plasma->level.migration, &(bool){false});
     plasma->carrier->noted.count = 0;
-    footprint *marks = rp_allocate(records->count, sizeof *marks);
+    footprint *marks = rp_allocate(particles->count, sizeof *marks);
     for (int is_charge = 0; is_charge < 2; is_charge++) {
         int64_t count = 0;
-        for (int64_t i = 0; i < records->count; i++)
-            if (rp_record_attributes(rp_record_at(records, i))[IS_CHARGE] == is_charge)
-                marks[count++] = footprint_of(plasma, rp_record_at(records, i));
+        for (int64_t i = 0; i < particles->count; i++)
+            if (rp_attributes_of(rp_particle_at(particles, i))[IS_CHARGE] == is_charge)
+                marks[count++] = footprint_of(plasma, rp_particle_at(particles, i));
         if (count == 0)
             continue;
         qsort(marks, (size_t)count, sizeof *marks, compare_footprints);

@@ -65,9 +65,8 @@ static rp_place behind(const rp_plasma *plasma, rp_place place)
 static rp_face_task plan_sum(const rp_plasma *plasma, rp_box points, rp_place out, double kept, rp_place in,
                              double weight)
 {
-    const rp_piece_rule rule = {
-        .within = points, .out = out, .in = in, .pattern = {.weight = {kept, weight}}};
-    return rp_face_task_create(plasma, RP_PIECE_COMBINE, &rule, 1, 0, 0);
+    const rp_box_rule rule = {.within = points, .out = out, .in = in, .pattern = {.weight = {kept, weight}}};
+    return rp_face_task_create(plasma, RP_BOX_COMBINE, &rule, 1, 0, 0);
 }
 
 /* Takes the flux that leaves along another axis, at the node behind each point, from the normal E. */
@@ -77,12 +76,12 @@ static rp_face_task plan_spreading(const rp_plasma *plasma, rp_box points, int a
     const int axis = config->window.axis, front = front_of(config),
               *stride = plasma->level.mesh->layout.stride;
     const double ratio = plasma->model.courant[across] / plasma->model.courant[axis];
-    const rp_piece_rule rule = {
+    const rp_box_rule rule = {
         .within = points,
         .out = {RP_IN_FIELDS, normal_of(config), 0},
         .in = {RP_IN_FIELDS, rp_component_along(config->grid.dims, across), front ? 0 : stride[axis]},
         .pattern = {.step = {-stride[across]}, .weight = {front ? ratio : -ratio}}};
-    return rp_face_task_create(plasma, RP_PIECE_DIFFERENCE, &rule, 1, 0, 0);
+    return rp_face_task_create(plasma, RP_BOX_DIFFERENCE, &rule, 1, 0, 0);
 }
 
 /* Each point takes the flux of the one behind it, less what leaves sideways. That frees the first node of
@@ -150,7 +149,7 @@ static void run_task(const rp_plasma *plasma, rp_face_task *task)
     task->op.out = task->out == RP_IN_SPARE ? plasma->window_front->spare : plasma->level.fields;
     task->op.in = task->in == RP_IN_SPARE ? plasma->window_front->spare : plasma->level.fields;
     if (task->op.list.count)
-        plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.pieces = &task->op}, 1);
+        plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.boxes = &task->op}, 1);
 }
 
 /* The spectral solver's shifts differ in length, so a part of the planned planes may get nothing. */

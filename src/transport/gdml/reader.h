@@ -34,7 +34,7 @@ typedef struct {
     double value;
     const char *problem; /* of a value that could not be worked out */
     const rp_material *material;
-    rp_shape shape;
+    rp_csg_shape shape;
     int first_term, volume, body; /* 0 until they are known; the first counts from 1 */
 } rp_gdml_entry;
 
@@ -94,11 +94,11 @@ rp_frame rp_gdml_frame(rp_gdml *self, const rp_xml_element *element, const char 
 const rp_material *rp_gdml_material(rp_gdml *self, const rp_xml_element *reference);
 rp_gdml_entry *rp_gdml_solid(rp_gdml *self, const rp_xml_element *reference);
 /* Counts a new solid against the limits. */
-void rp_gdml_count_terms(rp_gdml *self, const rp_xml_element *element, const rp_shape *shape);
+void rp_gdml_count_terms(rp_gdml *self, const rp_xml_element *element, const rp_csg_shape *shape);
 
 /* slices.c: a replicavol or divisionvol. */
 typedef struct {
-    const rp_shape *mother;
+    const rp_csg_shape *mother;
     enum { RP_ALONG_X, RP_ALONG_Y, RP_ALONG_Z, RP_ALONG_RHO, RP_ALONG_PHI } axis;
     int count;
     double start, width;
@@ -106,6 +106,6 @@ typedef struct {
     bool are_alike;
 } rp_slicing;
 
-rp_slicing rp_gdml_slicing(rp_gdml *self, const rp_xml_element *element, const rp_shape *mother);
+rp_slicing rp_gdml_slicing(rp_gdml *self, const rp_xml_element *element, const rp_csg_shape *mother);
 rp_frame rp_frame_of_slice(const rp_slicing *slicing, int index);
-rp_shape rp_shape_of_slice(const rp_slicing *slicing, int index);
+rp_csg_shape rp_shape_of_slice(const rp_slicing *slicing, int index);

@@ -7,7 +7,7 @@ static const double slack = 1e-4;
 /* Where the mother starts along the axis, and how far it goes. */
 static rp_arc extent_of(const rp_slicing *slicing)
 {
-    const rp_shape *mother = slicing->mother;
+    const rp_csg_shape *mother = slicing->mother;
     if (slicing->axis == RP_ALONG_PHI)
         return mother->arc;
     if (slicing->axis == RP_ALONG_RHO)
@@ -83,7 +83,7 @@ static void read_division(rp_gdml *self, const rp_xml_element *element, rp_slici
 
 static bool can_cut(const rp_slicing *slicing)
 {
-    const rp_shape *mother = slicing->mother;
+    const rp_csg_shape *mother = slicing->mother;
     if (slicing->axis == RP_ALONG_PHI)
         return mother->arc.sweep > 0.0;
     if (slicing->axis == RP_ALONG_RHO)
@@ -104,7 +104,7 @@ static bool fits(const rp_slicing *slicing)
            offset + slicing->count * slicing->width < extent.sweep + margin;
 }
 
-rp_slicing rp_gdml_slicing(rp_gdml *self, const rp_xml_element *element, const rp_shape *mother)
+rp_slicing rp_gdml_slicing(rp_gdml *self, const rp_xml_element *element, const rp_csg_shape *mother)
 {
     rp_slicing slicing = {.mother = mother};
     (rp_has_tag(element, "replicavol") ? read_replica : read_division)(self, element, &slicing);
@@ -136,9 +136,9 @@ rp_frame rp_frame_of_slice(const rp_slicing *slicing, int index)
     return frame;
 }
 
-rp_shape rp_shape_of_slice(const rp_slicing *slicing, int index)
+rp_csg_shape rp_shape_of_slice(const rp_slicing *slicing, int index)
 {
-    const rp_shape *mother = slicing->mother;
+    const rp_csg_shape *mother = slicing->mother;
     const double start = slicing->start + index * slicing->width, end = start + slicing->width;
     if (slicing->axis == RP_ALONG_PHI)
         return rp_sector_shape(mother, angle_of(slicing, index),

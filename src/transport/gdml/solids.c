@@ -59,14 +59,14 @@ static rp_section read_section(const solid *self, const rp_xml_element *element,
     return section;
 }
 
-static rp_shape read_box(const solid *self)
+static rp_csg_shape read_box(const solid *self)
 {
     const double x = read_half(self, "x", least_size), y = read_half(self, "y", least_size),
                  z = read_half(self, "z", least_size);
     return rp_box_shape((rp_bounds){{-x, -y, -z}, {x, y, z}});
 }
 
-static rp_shape join_sections(const solid *self, const rp_section *sections, int count, int sides)
+static rp_csg_shape join_sections(const solid *self, const rp_section *sections, int count, int sides)
 {
     const rp_arc arc = read_arc(self);
     bool rises = true, has_bulk = false;
@@ -80,10 +80,10 @@ static rp_shape join_sections(const solid *self, const rp_section *sections, int
     require(self, rises, "its planes in the order of z");
     require(self, has_bulk, "a thickness and a length of at least 1 nm");
     require(self, sides == 0 || arc.sweep / sides < 0.999 * RP_PI, "sides that span less than 180 degrees");
-    return rp_gdml_is_sound(self->file) ? rp_polycone_shape(sections, count, arc, sides) : (rp_shape){0};
+    return rp_gdml_is_sound(self->file) ? rp_polycone_shape(sections, count, arc, sides) : (rp_csg_shape){0};
 }
 
-static rp_shape read_tube(const solid *self)
+static rp_csg_shape read_tube(const solid *self)
 {
     const double z = read_half(self, "z", least_size);
     const rp_section ends[2] = {read_section(self, self->element, -z, "rmin", "rmax"),
@@ -91,7 +91,7 @@ static rp_shape read_tube(const solid *self)
     return join_sections(self, ends, 2, 0);
 }
 
-static rp_shape read_cone(const solid *self)
+static rp_csg_shape read_cone(const solid *self)
 {
     const double z = read_half(self, "z", least_size);
     const rp_section ends[2] = {read_section(self, self->element, -z, "rmin1", "rmax1"),
@@ -99,7 +99,7 @@ static rp_shape read_cone(const solid *self)
     return join_sections(self, ends, 2, 0);
 }
 
-static rp_shape read_planes(const solid *self, int sides)
+static rp_csg_shape read_planes(const solid *self, int sides)
 {
     rp_section *sections = rp_allocate(MOST_SECTIONS, sizeof *sections);
     int count = 0;
@@ -114,24 +114,24 @@ static rp_shape read_planes(const solid *self, int sides)
         sections[i] = sections[count - 1 - i];
         sections[count - 1 - i] = swapped;
     }
-    const rp_shape shape = join_sections(self, sections, count, sides);
+    const rp_csg_shape shape = join_sections(self, sections, count, sides);
     free(sections);
     return shape;
 }
 
-static rp_shape read_polycone(const solid *self)
+static rp_csg_shape read_polycone(const solid *self)
 {
     return read_planes(self, 0);
 }
 
-static rp_shape read_polyhedra(const solid *self)
+static rp_csg_shape read_polyhedra(const solid *self)
 {
     const int sides = rp_gdml_integer(self->file, self->element, "numsides", NAN);
     require(self, sides >= 1 && sides <= MOST_SIDES, "from 1 to 1000 sides");
     return read_planes(self, sides);
 }
 
-static rp_shape read_sphere(const solid *self)
+static rp_csg_shape read_sphere(const solid *self)
 {
     const rp_section shell = read_section(self, self->element, 0.0, "rmin", "rmax");
     const rp_arc arc = read_arc(self),
@@ -140,10 +140,10 @@ static rp_shape read_sphere(const solid *self)
     return require(self, polar.start >= 0.0 && polar.start < RP_PI - 1e-9 && polar.sweep > 1e-9,
                    "a starttheta from 0 to 180 degrees, and a positive deltatheta")
                ? rp_sphere_shape(shell.radii, arc, polar)
-               : (rp_shape){0};
+               : (rp_csg_shape){0};
 }
 
-static rp_shape read_orb(const solid *self)
+static rp_csg_shape read_orb(const solid *self)
 {
     const double radii[2] = {0.0, read_length(self, self->element, "r", NAN, least_size)};
     return rp_sphere_shape(radii, (rp_arc){0.0, 2.0 * RP_PI}, (rp_arc){0.0, RP_PI});
@@ -151,8 +151,8 @@ static rp_shape read_orb(const solid *self)
 
 /* The ends are trapezia, whose centres lie at `slant` times their z. `names` are those of the lower end's
  * length in y and its two in x, and then the upper end's. */
-static rp_shape read_hexahedron(const solid *self, const char *const names[2][3], const double slant[2],
-                                const double shear[2])
+static rp_csg_shape read_hexahedron(const solid *self, const char *const names[2][3], const double slant[2],
+                                    const double shear[2])
 {
     const double half_z = read_half(self, "z", least_size);
     rp_triple corners[8];
@@ -166,31 +166,31 @@ static rp_shape read_hexahedron(const solid *self, const char *const names[2][3]
         widths[0] = fmax(widths[0], 2.0 * x);
         widths[1] = fmax(widths[1], 2.0 * y);
     }
-    rp_shape shape = {0};
+    rp_csg_shape shape = {0};
     const bool is_made = require(self, fmin(widths[0], widths[1]) >= least_size, "widths of at least 1 nm") &&
                          rp_hexahedron_shape(corners, &shape);
-    return require(self, is_made, "flat faces") ? shape : (rp_shape){0};
+    return require(self, is_made, "flat faces") ? shape : (rp_csg_shape){0};
 }
 
-static rp_shape read_trd(const solid *self)
+static rp_csg_shape read_trd(const solid *self)
 {
     static const char *const names[2][3] = {{"y1", "x1", "x1"}, {"y2", "x2", "x2"}};
     const double none[2] = {0.0, 0.0};
     return read_hexahedron(self, names, none, none);
 }
 
-static rp_shape read_trap(const solid *self)
+static rp_csg_shape read_trap(const solid *self)
 {
     static const char *const names[2][3] = {{"y1", "x1", "x2"}, {"y2", "x3", "x4"}};
     const double lean = tan(read_angle(self, "theta", 0.0)), azimuth = read_angle(self, "phi", 0.0);
     const double slant[2] = {lean * cos(azimuth), lean * sin(azimuth)},
                  shear[2] = {tan(read_angle(self, "alpha1", 0.0)), tan(read_angle(self, "alpha2", 0.0))};
-    rp_shape shape = read_hexahedron(self, names, slant, shear);
+    rp_csg_shape shape = read_hexahedron(self, names, slant, shear);
     shape.has_flat_ends = false;
     return shape;
 }
 
-static rp_shape read_boolean(const solid *self)
+static rp_csg_shape read_boolean(const solid *self)
 {
     rp_gdml *file = self->file;
     const rp_gdml_entry *first = rp_gdml_solid(file, rp_gdml_child(file, self->element, "first")),
@@ -198,7 +198,7 @@ static rp_shape read_boolean(const solid *self)
     const rp_frame frames[2] = {rp_gdml_frame(file, self->element, "first"),
                                 rp_gdml_frame(file, self->element, "")};
     if (!first || !second)
-        return (rp_shape){0};
+        return (rp_csg_shape){0};
     return (rp_has_tag(self->element, "union") ? rp_unite_shapes
             : rp_has_tag(self->element, "subtraction")
                 ? rp_subtract_shapes
@@ -206,11 +206,11 @@ static rp_shape read_boolean(const solid *self)
                                        rp_move_shape(rp_copy_shape(&second->shape), &frames[1]));
 }
 
-static rp_shape read_solid(rp_gdml *file, const rp_xml_element *element)
+static rp_csg_shape read_solid(rp_gdml *file, const rp_xml_element *element)
 {
     static const struct {
         const char *tag;
-        rp_shape (*read)(const solid *self);
+        rp_csg_shape (*read)(const solid *self);
     } kinds[] = {{"box", read_box},
                  {"tube", read_tube},
                  {"cone", read_cone},
@@ -231,10 +231,10 @@ static rp_shape read_solid(rp_gdml *file, const rp_xml_element *element)
     rp_gdml_refuse(file, element,
                    "is a kind of solid that is not implemented. There are box, tube, cone, sphere, orb, trd, "
                    "trap, polycone, polyhedra, union, subtraction and intersection");
-    return (rp_shape){0};
+    return (rp_csg_shape){0};
 }
 
-void rp_gdml_count_terms(rp_gdml *self, const rp_xml_element *element, const rp_shape *shape)
+void rp_gdml_count_terms(rp_gdml *self, const rp_xml_element *element, const rp_csg_shape *shape)
 {
     self->term_count += shape->count;
     if (shape->count > RP_MOST_SOLID_TERMS)

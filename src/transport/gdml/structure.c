@@ -28,7 +28,7 @@ typedef struct {
     int64_t count, room;
 } family;
 
-static int read_body(builder *self, rp_gdml_entry *entry, int mother, const rp_shape *slice);
+static int read_body(builder *self, rp_gdml_entry *entry, int mother, const rp_csg_shape *slice);
 
 static bool count_visit(builder *self, const rp_xml_element *element)
 {
@@ -44,7 +44,7 @@ static void add_daughter(family *own, rp_daughter daughter)
     own->daughters[own->count++] = daughter;
 }
 
-static void read_children(builder *self, const rp_xml_element *element, const rp_shape *shape,
+static void read_children(builder *self, const rp_xml_element *element, const rp_csg_shape *shape,
                           const rp_frame *frame, family *own);
 
 /* The parts of an assembly become daughters of the volume in which it is placed. */
@@ -72,14 +72,14 @@ static void read_physvol(builder *self, const rp_xml_element *element, const rp_
                                     rp_gdml_integer(file, element, "copynumber", (double)own->count)});
 }
 
-static void read_slices(builder *self, const rp_xml_element *element, const rp_shape *mother, family *own)
+static void read_slices(builder *self, const rp_xml_element *element, const rp_csg_shape *mother, family *own)
 {
     rp_gdml *file = &self->file;
     rp_gdml_entry *entry = rp_gdml_follow(file, rp_gdml_child(file, element, "volumeref"), RP_GDML_VOLUME);
     const rp_slicing slicing = rp_gdml_slicing(file, element, mother);
     for (int index = 0, body = 0; entry && index < slicing.count && count_visit(self, element); index++) {
         if (index == 0 || !slicing.are_alike) {
-            const rp_shape slice = rp_shape_of_slice(&slicing, index);
+            const rp_csg_shape slice = rp_shape_of_slice(&slicing, index);
             rp_gdml_count_terms(file, element, &slice);
             body = read_body(self, entry, own->volume, &slice);
             free(slice.terms);
@@ -90,7 +90,7 @@ static void read_slices(builder *self, const rp_xml_element *element, const rp_s
 }
 
 /* An assembly has no `shape`. */
-static void read_children(builder *self, const rp_xml_element *element, const rp_shape *shape,
+static void read_children(builder *self, const rp_xml_element *element, const rp_csg_shape *shape,
                           const rp_frame *frame, family *own)
 {
     RP_EACH_CHILD(child, element)
@@ -126,7 +126,7 @@ static int read_volume(builder *self, const rp_xml_element *element, int mother)
     return add_volume(self, (rp_logical_volume){name, material, .mother = mother});
 }
 
-static int add_terms(builder *self, const rp_shape *shape)
+static int add_terms(builder *self, const rp_csg_shape *shape)
 {
     rp_model *model = self->model;
     model->terms =
@@ -171,7 +171,7 @@ static void adopt(builder *self, int body, const rp_xml_element *element, const 
 }
 
 /* A `slice` stands for the volume's own solid. Returns 0 on failure. */
-static int read_body(builder *self, rp_gdml_entry *entry, int mother, const rp_shape *slice)
+static int read_body(builder *self, rp_gdml_entry *entry, int mother, const rp_csg_shape *slice)
 {
     rp_gdml *file = &self->file;
     if (!rp_gdml_open(file, entry))
@@ -179,7 +179,7 @@ static int read_body(builder *self, rp_gdml_entry *entry, int mother, const rp_s
     entry->volume = entry->volume ? entry->volume : read_volume(self, entry->element, mother);
     rp_gdml_entry *solid =
         slice ? NULL : rp_gdml_solid(file, rp_gdml_child(file, entry->element, "solidref"));
-    const rp_shape *shape = solid ? &solid->shape : slice;
+    const rp_csg_shape *shape = solid ? &solid->shape : slice;
     int body = 0;
     if (shape && rp_gdml_is_sound(file)) {
         const int first = solid && solid->first_term ? solid->first_term - 1 : add_terms(self, shape);

@@ -111,7 +111,8 @@ static bool is_snug(const rp_model *model, const rp_body *mother, const rp_daugh
         for (int i = 0; i < 3; i++)
             point.at[i] = rp_between(box.lo[i], box.hi[i], corner >> i & 1 ? 0.925 : 0.075);
         for (int i = 0; i < 3; i++)
-            local.at[i] = rp_inner(daughter->frame.axes[i], rp_plus(point, -1.0, daughter->frame.origin).at);
+            local.at[i] =
+                rp_dot3(daughter->frame.axes[i], rp_offset_point(point, -1.0, daughter->frame.origin).at);
         holds = holds_point(model, body, local) ||
                 (mother->polyhedron >= 0 && !holds_point(model, mother, point));
     }
@@ -162,8 +163,8 @@ static int add_polyhedron(rp_model *model, int64_t *capacity, const rp_body *bod
             return -1;
         for (int i = 0; i < 3; i++)
             polyhedron.axes[i][n] = term->axis[i];
-        polyhedron.lo[n] = term->lo + rp_inner(term->axis, term->origin);
-        polyhedron.hi[n] = term->hi + rp_inner(term->axis, term->origin);
+        polyhedron.lo[n] = term->lo + rp_dot3(term->axis, term->origin);
+        polyhedron.hi[n] = term->hi + rp_dot3(term->axis, term->origin);
     }
     model->polyhedra = rp_reserve(model->polyhedra, capacity, model->polyhedron_count + 1, sizeof polyhedron);
     model->polyhedra[model->polyhedron_count] = polyhedron;

@@ -34,28 +34,28 @@ typedef struct {
     bool is_round;      /* about z, within `arc` */
     rp_arc arc;         /* with no sweep if it has no axis */
     double radii[2];    /* the least and the greatest about z */
-} rp_shape;
+} rp_csg_shape;
 
 /* Where a polycone or polyhedra changes. The radii of a polyhedra are the distances of its sides. */
 typedef struct {
     double z, radii[2];
 } rp_section;
 
-rp_shape rp_box_shape(rp_bounds bounds);
+rp_csg_shape rp_box_shape(rp_bounds bounds);
 /* Corner i is on the upper side in x, y and z if bit 0, 1 and 2 of i is set. Returns false, and no solid, if
  * a face is not flat. */
-bool rp_hexahedron_shape(const rp_triple corners[8], rp_shape *shape);
+bool rp_hexahedron_shape(const rp_triple corners[8], rp_csg_shape *shape);
 /* Sections rise in z, and at least one step between them has a bulk. With no sides it is round. */
-rp_shape rp_polycone_shape(const rp_section *sections, int count, rp_arc arc, int sides);
-rp_shape rp_sphere_shape(const double radii[2], rp_arc arc, rp_arc polar);
+rp_csg_shape rp_polycone_shape(const rp_section *sections, int count, rp_arc arc, int sides);
+rp_csg_shape rp_sphere_shape(const double radii[2], rp_arc arc, rp_arc polar);
 
-rp_shape rp_copy_shape(const rp_shape *shape);
-rp_shape rp_move_shape(rp_shape shape, const rp_frame *frame);
-rp_shape rp_unite_shapes(rp_shape first, rp_shape second);
-rp_shape rp_intersect_shapes(rp_shape first, rp_shape second);
-rp_shape rp_subtract_shapes(rp_shape first, rp_shape second);
+rp_csg_shape rp_copy_shape(const rp_csg_shape *shape);
+rp_csg_shape rp_move_shape(rp_csg_shape shape, const rp_frame *frame);
+rp_csg_shape rp_unite_shapes(rp_csg_shape first, rp_csg_shape second);
+rp_csg_shape rp_intersect_shapes(rp_csg_shape first, rp_csg_shape second);
+rp_csg_shape rp_subtract_shapes(rp_csg_shape first, rp_csg_shape second);
 
 /* The part of a solid around `centre` along an axis, in a frame with its origin there. */
-rp_shape rp_slice_shape(const rp_shape *shape, int axis, double centre, double width);
+rp_csg_shape rp_slice_shape(const rp_csg_shape *shape, int axis, double centre, double width);
 /* The part of a solid within an arc, in a frame that is turned about z by `angle`, as the arc is. */
-rp_shape rp_sector_shape(const rp_shape *shape, double angle, rp_arc arc);
+rp_csg_shape rp_sector_shape(const rp_csg_shape *shape, double angle, rp_arc arc);

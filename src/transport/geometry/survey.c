@@ -42,7 +42,7 @@ static rp_ray ray_into(const rp_model *model, int placement, int number, bool is
 
 static void advance(rp_ray *ray, double distance)
 {
-    ray->point = rp_plus(ray->point, distance, ray->direction.at);
+    ray->point = rp_offset_point(ray->point, distance, ray->direction.at);
 }
 
 /* Takes a ray to where it is inside a placement, or outside. Returns false if it never is. */

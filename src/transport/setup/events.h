@@ -26,7 +26,7 @@ bool rp_next_event(rp_event_list *list);
 void rp_add_particle(rp_event_list *list, rp_primary particle);
 /* One that the mode cannot follow is a failure, unless the list skips those. */
 void rp_add_other_particle(rp_event_list *list, const char *what, long code);
-double rp_kinetic_energy(rp_particle_kind kind, double momentum);
+double rp_energy_of_momentum(rp_particle_kind kind, double momentum);
 
 void rp_read_hepmc(FILE *stream, rp_event_list *list);
 void rp_read_phase_space(FILE *header, FILE *records, rp_event_list *list);

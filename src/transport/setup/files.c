@@ -104,7 +104,7 @@ static rp_primary particle_in(const double *columns, int64_t stride, rp_particle
 {
     const double *momenta = columns + RP_COLUMN_MOMENTUM * stride,
                  size = hypot(hypot(momenta[0], momenta[stride]), momenta[2 * stride]);
-    rp_primary primary = {.energy = rp_kinetic_energy(kind, size * RP_LIGHT_SPEED / RP_MEV),
+    rp_primary primary = {.energy = rp_energy_of_momentum(kind, size * RP_LIGHT_SPEED / RP_MEV),
                           .weight = columns[RP_COLUMN_WEIGHT * stride],
                           .kind = kind};
     for (int i = 0; i < 3; i++) {

@@ -148,7 +148,7 @@ static void add_final_particle(reader *self, const particle *own, double start)
     while (kind < RP_PARTICLE_KINDS && codes[kind] != own->code)
         kind++;
     const double size = hypot(hypot(own->momentum[0], own->momentum[1]), own->momentum[2]),
-                 energy = rp_kinetic_energy(kind, size * self->momentum_unit);
+                 energy = rp_energy_of_momentum(kind, size * self->momentum_unit);
     if (kind == RP_PARTICLE_KINDS || (kind == RP_PROTON && energy > RP_MOST_PROTON_ENERGY)) {
         rp_add_other_particle(self->list, "PDG code", (long)own->code);
         return;

@@ -3,6 +3,7 @@
  * 109450, 2020). Masses are in m_e, momenta in m_e c, charges in e, and lengths in m. */
 #pragma once
 #include "rapidity/math/deflection.h"
+#include "rapidity/physics/pic/push.h"
 
 /* One entry of collisions.collision_names, in a step in which it is due. */
 typedef struct {
@@ -19,10 +20,10 @@ typedef struct {
 
 typedef struct {
     rp_vec3 u[2];
-    rp_real charges;                       /* the product's magnitude */
-    rp_real density;                       /* 1/m^3 of the partners that each stands for */
-    rp_real widest, largest_cross_section; /* the first is an impact parameter */
-    rp_real turn_die, azimuth_die;
+    rp_real charges;                      /* the product's magnitude */
+    rp_real density;                      /* 1/m^3 of the partners that each stands for */
+    rp_real b_max, largest_cross_section; /* the first is an impact parameter */
+    rp_real polar_variate, azimuth_variate;
 } rp_coulomb_pair;
 
 /* Two particles as their centre of mass sees them. */
@@ -73,8 +74,8 @@ RP_HD rp_real rp_scattering_depth(const rp_collision *collision, const rp_coulom
                                 inverse_momentum; /* the impact parameter of one */
     rp_real coulomb_log = rp_splat(collision->coulomb_log);
     if (collision->coulomb_log <= 0.0) {
-        const rp_real ratio = pair->widest / rp_larger(right_angle, 0.5 * RP_ELECTRON_RADIUS /
-                                                                        RP_FINE_STRUCTURE * inverse_momentum);
+        const rp_real ratio = pair->b_max / rp_larger(right_angle, 0.5 * RP_ELECTRON_RADIUS /
+                                                                       RP_FINE_STRUCTURE * inverse_momentum);
         coulomb_log = rp_larger(0.5 * rp_log(1.0 + ratio * ratio), rp_splat(2.0));
     }
     const rp_real cross_section =
@@ -85,13 +86,13 @@ RP_HD rp_real rp_scattering_depth(const rp_collision *collision, const rp_coulom
 
 /* 1 - cos theta, from a distribution exp(A cos theta) (Nanbu, Phys. Rev. E 55, 4642, 1997), with Perez's fit.
  */
-RP_HD rp_real rp_nanbu_turn(rp_real s, rp_real die)
+RP_HD rp_real rp_nanbu_turn(rp_real s, rp_real variate)
 {
     const rp_real fit =
         0.0056958 + s * (0.9560202 + s * (-0.508139 + s * (0.47913906 + s * (-0.12788975 + s * 0.02389567))));
     const rp_real width =
         rp_select(s <= 0.1, s, rp_select(s <= 3.0, fit, rp_exp(rp_smaller(s, rp_splat(12.0))) * (1.0 / 3.0)));
-    return -width * rp_log(die + (1.0 - die) * rp_exp(-2.0 / rp_larger(width, rp_splat(0.01))));
+    return -width * rp_log(variate + (1.0 - variate) * rp_exp(-2.0 / rp_larger(width, rp_splat(0.01))));
 }
 
 /* A collision is worked out in stages. A CPU takes each for several pairs in turn, so that their roots and
@@ -121,15 +122,16 @@ RP_HD void rp_find_pair_turn(const rp_collision *collision, const rp_coulomb_pai
 {
     const rp_real s =
         rp_scattering_depth(collision, pair, &self->frame, self->momentum, self->inverse_momentum);
-    self->turn = rp_smaller(
-        rp_larger(collision->is_nanbu ? rp_nanbu_turn(s, pair->turn_die) : s, rp_splat(0.0)), rp_splat(2.0));
+    self->turn =
+        rp_smaller(rp_larger(collision->is_nanbu ? rp_nanbu_turn(s, pair->polar_variate) : s, rp_splat(0.0)),
+                   rp_splat(2.0));
 }
 
 RP_HD void rp_find_pair_gain(const rp_collision *collision, const rp_coulomb_pair *pair, rp_encounter *self)
 {
     (void)collision;
     const rp_vec3 change = rp_turn_of_unit(rp_scale(self->inverse_momentum, self->frame.momentum), self->turn,
-                                           pair->azimuth_die);
+                                           pair->azimuth_variate);
     self->gain = rp_change_in_lab(&self->frame, rp_scale(self->momentum, change));
 }
 

@@ -51,7 +51,7 @@ typedef struct {
     double ckc[3][4];      /* per axis of the difference: the weights of the centre, of the neighbours along
                             * the next axis and the one after, and of the diagonals */
     rp_tap taps[RP_MANY_TAPS];
-    const struct rp_piece_op *pieces; /* in host memory; if not NULL it is the op, and the rest is unused */
+    const struct rp_box_op *boxes; /* in host memory; if not NULL it is the op, and the rest is unused */
 } rp_field_op;
 
 /* The forward difference along `axis` of component `of`. */

@@ -1,11 +1,8 @@
 /* pairing.h: which particles of a cell collide. They start in the order of keys that follow from their ids,
  * so the pairs do not depend on how or where a back end stores them. Units are those of coulomb.h. */
 #pragma once
+#include "rapidity/particles.h"
 #include "rapidity/physics/pic/coulomb.h"
-#include "rapidity/pic.h"
-#include "rapidity/random.h"
-
-#include <string.h>
 
 typedef struct {
     double mass, charge; /* the second is per level, if it has levels */
@@ -39,8 +36,7 @@ typedef struct {
 RP_HD rp_collider rp_collider_of(const rp_collisions *collisions, int species, int level,
                                  const double *particle, int64_t stride)
 {
-    uint64_t id = 0;
-    memcpy(&id, &particle[RP_ID * stride], sizeof id);
+    const uint64_t id = rp_id_at(&particle[RP_ID * stride]);
     const double *u = &particle[RP_MOMENTUM * stride];
     const rp_collider collider = {{u[0], u[stride], u[2 * stride]},
                                   particle[RP_WEIGHT * stride],
@@ -73,8 +69,8 @@ RP_HD double rp_group_variance(const rp_collider *all, const rp_cell_group *grou
 }
 
 /* The screening by all species has a Fermi energy, and a length no shorter than the particles' spacing. */
-RP_HD void rp_survey_group(const rp_collisions *collisions, int species, const rp_collider *all,
-                           rp_cell_group *group)
+RP_HD void rp_find_cell_moments(const rp_collisions *collisions, int species, const rp_collider *all,
+                                rp_cell_group *group)
 {
     double weights = 0.0, charges = 0.0;
     for (int n = 0; n < group->count; n++) {
@@ -105,8 +101,8 @@ RP_HD void rp_shuffle(const rp_collider *all, const rp_cell_group *group, uint64
 {
     const uint64_t start = rp_scramble(all[group->members[0]].key ^ salt);
     for (int n = 1; n < group->count; n++) {
-        const uint64_t die = rp_scramble(start + (uint64_t)n * RP_GOLDEN_STEP) >> 32;
-        const int other = (int)(die * (uint64_t)(n + 1) >> 32), held = group->members[n];
+        const uint64_t variate = rp_scramble(start + (uint64_t)n * RP_GOLDEN_STEP) >> 32;
+        const int other = (int)(variate * (uint64_t)(n + 1) >> 32), held = group->members[n];
         group->members[n] = group->members[other];
         group->members[other] = held;
     }
@@ -117,7 +113,7 @@ RP_HD void rp_shuffle(const rp_collider *all, const rp_cell_group *group, uint64
 typedef struct {
     const int *lists[2];
     int longer, fewest, most; /* which list that is, and the two lengths */
-    double density_per_weight, widest, largest_cross_section;
+    double density_per_weight, b_max, largest_cross_section;
     uint64_t salt;
 } rp_pairing;
 
@@ -154,14 +150,14 @@ RP_HD rp_pairing rp_pair_up(const rp_collisions *collisions, const rp_collision 
     double screening = collision->is_screened_by_all ? 0.0 : first->screening + second->screening;
     for (int species = 0; collision->is_screened_by_all && species < collisions->species_count; species++)
         screening += groups[species].screening_of_all;
-    pairing.widest = screening > 0.0 && screening * spacing * spacing < 1.0 ? 1.0 / sqrt(screening) : spacing;
+    pairing.b_max = screening > 0.0 && screening * spacing * spacing < 1.0 ? 1.0 / sqrt(screening) : spacing;
     return pairing;
 }
 
 /* What rp_coulomb_pair takes of two colliders, and the share of the exchange that each gets. */
 typedef struct {
     rp_collider *both[2];
-    double charges, density, turn_die, azimuth_die, shares[2];
+    double charges, density, polar_variate, azimuth_variate, shares[2];
 } rp_chosen_pair;
 
 /* Of unequal weights, the heavier is deflected only with a chance of their ratio. */
@@ -177,8 +173,8 @@ RP_HD rp_chosen_pair rp_choose_pair(const rp_pairing *pairing, rp_collider *all,
     const double least = heavier * ((double)(int)(bits & 0xfffffffU) + 0.5) * 0x1p-28;
     pair.shares[0] = weights[1] > least;
     pair.shares[1] = weights[0] > least;
-    pair.azimuth_die = ((double)(int)(bits >> 28 & 0xfffU) + 0.5) * 0x1p-12;
-    pair.turn_die = ((double)(int)(bits >> 40) + 0.5) * 0x1p-24;
+    pair.azimuth_variate = ((double)(int)(bits >> 28 & 0xfffU) + 0.5) * 0x1p-12;
+    pair.polar_variate = ((double)(int)(bits >> 40) + 0.5) * 0x1p-24;
     pair.charges = fabs(pair.both[0]->charge * pair.both[1]->charge);
     pair.density = heavier * pairing->density_per_weight;
     return pair;

@@ -3,36 +3,9 @@
  * Each advances u = gamma v / c over a step dt, given the fields at the middle of the step as the half-step
  * kicks e = q E dt / (2 m c) and b = q B dt / (2 m). All are second order. */
 #pragma once
-#include "rapidity/math/real.h"
+#include "rapidity/math/vec3.h"
 
 typedef enum { RP_PUSH_BORIS, RP_PUSH_VAY, RP_PUSH_HIGUERA_CARY } rp_pusher;
-
-typedef struct {
-    rp_real x, y, z;
-} rp_vec3;
-
-RP_HD rp_real rp_dot(rp_vec3 a, rp_vec3 b)
-{
-    return a.x * b.x + a.y * b.y + a.z * b.z;
-}
-
-RP_HD rp_vec3 rp_cross(rp_vec3 a, rp_vec3 b)
-{
-    const rp_vec3 product = {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
-    return product;
-}
-
-RP_HD rp_vec3 rp_add(rp_vec3 a, rp_vec3 b)
-{
-    const rp_vec3 sum = {a.x + b.x, a.y + b.y, a.z + b.z};
-    return sum;
-}
-
-RP_HD rp_vec3 rp_scale(rp_real factor, rp_vec3 a)
-{
-    const rp_vec3 scaled = {factor * a.x, factor * a.y, factor * a.z};
-    return scaled;
-}
 
 RP_HD rp_real rp_gamma(rp_vec3 u)
 {

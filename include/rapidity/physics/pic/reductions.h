@@ -5,8 +5,8 @@
 #pragma once
 #include "rapidity/physics/pic/field_ops.h"
 #include "rapidity/physics/pic/frames.h"
+#include "rapidity/physics/pic/prescribed_motion.h"
 #include "rapidity/physics/pic/push.h"
-#include "rapidity/physics/pic/steering.h"
 
 enum { RP_MAX_TERMS = 18 };
 
@@ -225,7 +225,7 @@ RP_HD void rp_terms_of_particle(rp_particle_terms_kind kind, const rp_particle_r
 /* What decides the fields that a species feels. */
 typedef struct {
     const rp_applied_fields *applied;
-    const rp_gate *gate;
+    const rp_injection_plane *injection_plane;
     bool gathers;
     double time;
     double kick; /* the species' */
@@ -245,7 +245,9 @@ RP_HD void rp_power_of_particle(const rp_particle_reduction *reduction, const rp
 {
     const double *position = particle->position, *before = particle->before, *after = particle->after;
     const double share =
-        exposure->gate->exists ? rp_gate_share(exposure->gate, exposure->time, 1.0, position[2]) : 1.0;
+        exposure->injection_plane->exists
+            ? rp_share_past_plane(exposure->injection_plane, exposure->time, 1.0, position[2])
+            : 1.0;
     double applied[6], squares[2], power[3] = {0.0, 0.0, 0.0};
     bool is_inside = true;
     if (exposure->applied->boost.beta == 0.0)

@@ -35,6 +35,6 @@ RP_HD bool rp_tunnels(const rp_ionisation *ionisation, const rp_tunnelling *leve
                       double gamma, uint64_t id)
 {
     const double expected = exp(rp_log_of_tunnelling(level, sqrt(squared_field))) / gamma;
-    const double die = rp_uniform(ionisation->seed, id, ionisation->draw).value[0];
-    return die < expected && die < -expm1(-expected);
+    const double variate = rp_uniform(ionisation->seed, id, ionisation->draw).value[0];
+    return variate < expected && variate < -expm1(-expected);
 }

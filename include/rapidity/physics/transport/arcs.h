@@ -99,13 +99,13 @@ RP_HD rp_field_sample rp_sample_field(const rp_world *world, const rp_track *tra
     const rp_volume *volume = &world->volumes[track->volume];
     for (;;) {
         const double path = rp_lesser(left, reach);
-        const rp_triple place = rp_plus(ray.point, 0.5 * path, ray.direction.at);
+        const rp_triple place = rp_offset_point(ray.point, 0.5 * path, ray.direction.at);
         double field[3];
         for (int i = 0; i < 3; i++)
             field[i] = volume->field_map
                            ? rp_mapped_field(&world->field_maps[3 * (volume->field_map - 1) + i], place.at)
                            : rp_evaluate(volume->field_functions[i], place.at);
-        const double curvature = fabs(per_tesla) * sqrt(rp_inner(field, field));
+        const double curvature = fabs(per_tesla) * sqrt(rp_dot3(field, field));
         const bool is_bad = !(curvature < RP_FAR);
         if (is_bad && path < RP_SHORTEST_PARSED_ARC) {
             rp_report_bad_field(world, track, place);

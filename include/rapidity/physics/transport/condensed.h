@@ -67,7 +67,7 @@ RP_HD const rp_medium *rp_choose_skin_or_core(const rp_world *world, rp_track *t
 
 typedef struct {
     rp_move move;
-    rp_real event_die, turn_die, loss_die, hinge_die;
+    rp_real event_die, polar_variate, loss_die, hinge_die;
     rp_real free_paths, stopping, limit, delay, length, mean, variance, event, next, paths[2];
     rp_table_place place; /* for the next stage */
     rp_mask is_deep, is_trapped, is_straight;
@@ -88,7 +88,7 @@ RP_HD void rp_start_plan(const rp_world *world, rp_tracks tracks, rp_step_plan *
     const rp_random_bits bits = rp_bits_ahead(world, tracks, 0);
     plan->free_paths = rp_free_paths(rp_die_of(bits.at[0], 32));
     plan->event_die = rp_die_of(bits.at[1] >> 8, 24);
-    plan->turn_die = rp_die_of(bits.at[2] >> 8, 24);
+    plan->polar_variate = rp_die_of(bits.at[2] >> 8, 24);
     plan->loss_die = rp_die_of((bits.at[1] & 0xffU) << 8 | (bits.at[2] & 0xffU), 16);
     plan->hinge_die = rp_die_of(bits.at[3] >> 16, 16);
     plan->move.step.azimuth = rp_die_of(bits.at[3] & 0xffffU, 16);
@@ -169,7 +169,7 @@ RP_HD void rp_draw_soft_loss(const rp_world *world, rp_tracks tracks, rp_step_pl
 RP_HD void rp_draw_soft_turn(const rp_world *world, rp_tracks tracks, rp_step_plan *plan)
 {
     RP_FROM_TRACKS(mover, tracks, world->volumes[track->volume].mover)
-    plan->move.step.turn = rp_soft_turn(plan->paths[0], plan->paths[1], plan->turn_die);
+    plan->move.step.turn = rp_soft_turn(plan->paths[0], plan->paths[1], plan->polar_variate);
     plan->is_straight = (mover == (double)RP_MOVE) & rp_not(plan->is_trapped);
     plan->next = rp_select(plan->is_trapped, rp_splat(RP_SLOW_DOWN), mover);
     rp_set_out(world, tracks, &plan->move, plan->is_straight & rp_real_lanes(tracks));

@@ -20,12 +20,7 @@ typedef struct {
     rp_triple point, direction;
 } rp_ray;
 
-RP_HD double rp_inner(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-RP_HD rp_triple rp_plus(rp_triple point, double factor, const double vector[3])
+RP_HD rp_triple rp_offset_point(rp_triple point, double factor, const double vector[3])
 {
     RP_UNROLLED(i, 3)
         point.at[i] += factor * vector[i];
@@ -109,10 +104,11 @@ RP_HD double rp_outside_polyhedron_by(const rp_polyhedron *polyhedron, int count
  * the two nappes, only that with a positive radius counts. */
 RP_HD rp_chord rp_cone_chord(const rp_term *cone, rp_triple offset, rp_triple direction)
 {
-    const double z = rp_inner(offset.at, cone->axis), rise = rp_inner(direction.at, cone->axis);
-    const rp_triple p = rp_plus(offset, -z, cone->axis), d = rp_plus(direction, -rise, cone->axis);
+    const double z = rp_dot3(offset.at, cone->axis), rise = rp_dot3(direction.at, cone->axis);
+    const rp_triple p = rp_offset_point(offset, -z, cone->axis),
+                    d = rp_offset_point(direction, -rise, cone->axis);
     const double radius = cone->radius + cone->slope * z, growth = cone->slope * rise;
-    const double across = rp_inner(d.at, d.at), away = rp_inner(p.at, p.at);
+    const double across = rp_dot3(d.at, d.at), away = rp_dot3(p.at, p.at);
     if (across + growth * growth < RP_PARALLEL * RP_PARALLEL)
         return rp_all_or_nothing(sqrt(away) < radius + RP_SKIN);
     double discriminant = 0.0;
@@ -121,7 +117,7 @@ RP_HD rp_chord rp_cone_chord(const rp_term *cone, rp_triple offset, rp_triple di
                      miss = p.at[(i + 1) % 3] * d.at[(i + 2) % 3] - p.at[(i + 2) % 3] * d.at[(i + 1) % 3];
         discriminant += reach * reach - miss * miss;
     }
-    const double a = across - growth * growth, b = rp_inner(p.at, d.at) - radius * growth;
+    const double a = across - growth * growth, b = rp_dot3(p.at, d.at) - radius * growth;
     if (a >= 0.0 && discriminant <= 0.0)
         return rp_all_or_nothing(false);
     const double q = -(b + copysign(sqrt(rp_greater(discriminant, 0.0)), b));
@@ -135,9 +131,9 @@ RP_HD rp_chord rp_cone_chord(const rp_term *cone, rp_triple offset, rp_triple di
 
 RP_HD rp_chord rp_ball_chord(double radius, rp_triple offset, rp_triple direction)
 {
-    const double middle = -rp_inner(offset.at, direction.at);
-    const rp_triple nearest = rp_plus(offset, middle, direction.at);
-    const double room = radius * radius - rp_inner(nearest.at, nearest.at);
+    const double middle = -rp_dot3(offset.at, direction.at);
+    const rp_triple nearest = rp_offset_point(offset, middle, direction.at);
+    const double room = radius * radius - rp_dot3(nearest.at, nearest.at);
     if (room <= 0.0)
         return rp_all_or_nothing(false);
     const rp_chord chord = {middle - sqrt(room), middle + sqrt(room)};
@@ -149,10 +145,10 @@ RP_HD rp_chord rp_region_chord(const rp_term *region, const rp_ray *ray, double 
 {
     rp_chord chord = rp_all_or_nothing(true);
     for (const rp_term *term = region; term < region + region->run; term++) {
-        const rp_triple offset = rp_plus(ray->point, -1.0, term->origin);
+        const rp_triple offset = rp_offset_point(ray->point, -1.0, term->origin);
         if (term->kind == RP_SLAB)
-            chord = rp_common_chord(chord, rp_slab_chord(term->lo, term->hi, rp_inner(offset.at, term->axis),
-                                                         rp_inner(ray->direction.at, term->axis)));
+            chord = rp_common_chord(chord, rp_slab_chord(term->lo, term->hi, rp_dot3(offset.at, term->axis),
+                                                         rp_dot3(ray->direction.at, term->axis)));
         else
             chord = rp_common_chord(chord, term->kind == RP_CONE
                                                ? rp_cone_chord(term, offset, ray->direction)
@@ -167,14 +163,14 @@ RP_HD double rp_outside_region_by(const rp_term *region, rp_triple point)
 {
     double most = -RP_FAR;
     for (const rp_term *term = region; term < region + region->run; term++) {
-        const rp_triple offset = rp_plus(point, -1.0, term->origin);
-        const double z = rp_inner(offset.at, term->axis);
+        const rp_triple offset = rp_offset_point(point, -1.0, term->origin);
+        const double z = rp_dot3(offset.at, term->axis);
         if (term->kind == RP_SLAB) {
             most = rp_greater(most, rp_greater(term->lo - z, z - term->hi));
             continue;
         }
-        const rp_triple across = rp_plus(offset, -z, term->axis); /* a ball's axis is zero */
-        const double gap = sqrt(rp_inner(across.at, across.at)) - term->radius - term->slope * z;
+        const rp_triple across = rp_offset_point(offset, -z, term->axis); /* a ball's axis is zero */
+        const double gap = sqrt(rp_dot3(across.at, across.at)) - term->radius - term->slope * z;
         most = rp_greater(most, term->slope == 0.0 ? gap : gap / sqrt(1.0 + term->slope * term->slope));
     }
     return most;

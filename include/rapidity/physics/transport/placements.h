@@ -16,13 +16,13 @@ RP_HD rp_triple rp_turn_into(const rp_hierarchy *hierarchy, const rp_placement *
     rp_triple local = vector;
     if (placement->rotation != 0)
         RP_UNROLLED(i, 3)
-            local.at[i] = rp_inner(hierarchy->rotations[placement->rotation].axes[i], vector.at);
+            local.at[i] = rp_dot3(hierarchy->rotations[placement->rotation].axes[i], vector.at);
     return local;
 }
 
 RP_HD rp_triple rp_point_in(const rp_hierarchy *hierarchy, const rp_placement *placement, rp_triple point)
 {
-    return rp_turn_into(hierarchy, placement, rp_plus(point, -1.0, placement->origin));
+    return rp_turn_into(hierarchy, placement, rp_offset_point(point, -1.0, placement->origin));
 }
 
 RP_HD rp_ray rp_ray_in(const rp_hierarchy *hierarchy, const rp_placement *placement, const rp_ray *ray)

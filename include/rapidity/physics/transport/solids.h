@@ -1,5 +1,6 @@
 /* solids.h: distances to a convex solid, in the frame of its volume. */
 #pragma once
+#include "rapidity/math/vec3.h"
 #include "rapidity/transport.h"
 
 typedef struct {
@@ -10,17 +11,6 @@ RP_HD rp_triple rp_triple_of(const double vector[3])
 {
     const rp_triple triple = {{vector[0], vector[1], vector[2]}};
     return triple;
-}
-
-/* fmin and fmax are calls on the CPU, for the sake of NaN. */
-RP_HD double rp_lesser(double a, double b)
-{
-    return a < b ? a : b;
-}
-
-RP_HD double rp_greater(double a, double b)
-{
-    return a > b ? a : b;
 }
 
 RP_HD double rp_between(double low, double high, double share)

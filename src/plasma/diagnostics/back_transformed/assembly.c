@@ -10,7 +10,7 @@ enum { BATCH_ROWS = 1 << 14 };
 typedef struct {
     const rp_spool *spool;
     int64_t key, count;
-    rp_records batch;
+    rp_particle_buffer batch;
 } stream_reader;
 
 static stream_reader open_stream(const rp_plasma *plasma, int output, int number, int stream)
@@ -21,13 +21,13 @@ static stream_reader open_stream(const rp_plasma *plasma, int output, int number
     return reader;
 }
 
-static rp_records read_rows(void *context, int64_t first, int64_t count)
+static rp_particle_buffer read_rows(void *context, int64_t first, int64_t count)
 {
     stream_reader *reader = context;
     const int64_t size = (int64_t)reader->batch.size;
     reader->batch.count = 0;
     if (count > 0)
-        rp_spool_read(reader->spool, reader->key, first * size, rp_records_extend(&reader->batch, count),
+        rp_spool_read(reader->spool, reader->key, first * size, rp_buffer_extend(&reader->batch, count),
                       count * size);
     return reader->batch;
 }
@@ -57,21 +57,21 @@ static rp_mesh *mesh_of_snapshot(const rp_plasma *plasma, const rp_diagnostic_co
 
 /* A term travels to the owner of its cell as a record with one attribute, and with the sum that it is for in
  * place of the species. A missing slice may have one of its two terms, which is dropped. */
-static void address_terms(const rp_grid *grid, const rp_records *rows, int field, int64_t missing,
-                          rp_records *terms)
+static void address_terms(const rp_grid *grid, const rp_particle_buffer *rows, int field, int64_t missing,
+                          rp_particle_buffer *terms)
 {
     const int64_t cells = grid->cells[0] * grid->cells[1] * grid->cells[2];
     terms->count = 0;
     for (int64_t i = 0; i < rows->count; i++) {
-        const rp_cell_row *row = (const rp_cell_row *)rp_record_at(rows, i);
+        const rp_cell_row *row = (const rp_cell_row *)rp_particle_at(rows, i);
         const int64_t cell = row->cell % cells, line = cell / grid->cells[0];
         if (cell < missing * (cells / grid->cells[grid->dims - 1]))
             continue;
-        rp_record *term = rp_records_extend(terms, 1);
-        *term = (rp_record){.species = (int32_t)(row->cell / cells)};
-        rp_record_place(term, grid,
-                        (int64_t[]){cell % grid->cells[0], line % grid->cells[1], line / grid->cells[1]});
-        rp_record_attributes(term)[0] = ((const double *)(row + 1))[field];
+        rp_packed_particle *term = rp_buffer_extend(terms, 1);
+        *term = (rp_packed_particle){.species = (int32_t)(row->cell / cells)};
+        rp_place_particle(term, grid,
+                          (int64_t[]){cell % grid->cells[0], line % grid->cells[1], line / grid->cells[1]});
+        rp_attributes_of(term)[0] = ((const double *)(row + 1))[field];
     }
 }
 
@@ -81,18 +81,18 @@ static void gather_component(const rp_comm *comm, const rp_mesh *mesh, stream_re
     double longest = (double)reader->count;
     rp_comm_max_reals(comm, &longest,
                       1); /* this also keeps the rounds apart from those of another migration */
-    rp_records terms = {.size = rp_record_size(1)};
+    rp_particle_buffer terms = {.size = rp_packed_size(1)};
     rp_migration *migration = rp_migration_create(comm, mesh, terms.size);
     for (int64_t first = 0; first < (int64_t)longest; first += BATCH_ROWS) {
-        const rp_records rows = read_rows(reader, first, rp_min(BATCH_ROWS, reader->count - first));
+        const rp_particle_buffer rows = read_rows(reader, first, rp_min(BATCH_ROWS, reader->count - first));
         address_terms(&mesh->grid, &rows, field, missing, &terms);
         rp_migration_start(migration, &terms);
-        const rp_records *arrived = rp_migration_finish(migration, &(bool){false});
+        const rp_particle_buffer *arrived = rp_migration_finish(migration, &(bool){false});
         for (int64_t i = 0; i < arrived->count; i++) {
-            const rp_record *term = rp_record_at(arrived, i);
+            const rp_packed_particle *term = rp_particle_at(arrived, i);
             values[term->species * mesh->layout.component_stride +
                    rp_field_index(&mesh->layout, mesh->local_index[term->patch], term->bin[0], term->bin[1],
-                                  term->bin[2])] += rp_record_attributes(term)[0];
+                                  term->bin[2])] += rp_attributes_of(term)[0];
         }
     }
     rp_migration_destroy(migration);

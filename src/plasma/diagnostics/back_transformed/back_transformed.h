@@ -20,7 +20,7 @@ typedef struct {
 static inline size_t rp_row_size(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, int stream)
 {
     return stream == RP_FIELD_STREAM ? sizeof(rp_cell_row) + (size_t)diagnostic->field_count * sizeof(double)
-                                     : rp_record_size(plasma->model.attribute_count + 3);
+                                     : rp_packed_size(plasma->model.attribute_count + 3);
 }
 
 static inline int64_t rp_stream_key(int output, int64_t snapshot, int stream)

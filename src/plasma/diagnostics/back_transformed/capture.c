@@ -57,14 +57,12 @@ static bool is_under_way(const sweep *plane)
 
 static int compare_ids(const void *first, const void *second)
 {
-    uint64_t a = 0, b = 0;
-    memcpy(&a, &rp_record_attributes(first)[RP_ID], sizeof a);
-    memcpy(&b, &rp_record_attributes(second)[RP_ID], sizeof b);
+    const uint64_t a = rp_id_of(first), b = rp_id_of(second);
     return (a > b) - (a < b);
 }
 
 /* Those that the plane may pass, by id. */
-static rp_records copy_near(const sweep *plane, int species, const rp_kick *kick)
+static rp_particle_buffer copy_near(const sweep *plane, int species, const rp_kick *kick)
 {
     const rp_plasma *plasma = plane->plasma;
     const rp_mesh *mesh = plasma->level.mesh;
@@ -82,12 +80,12 @@ static rp_records copy_near(const sweep *plane, int species, const rp_kick *kick
         first++;
     while (first < end && rp_patch_box(&mesh->grid, mesh->patches[end - 1]).lo[z] > near.cells.hi[z])
         end--;
-    rp_records records = {.size = rp_record_size(plasma->model.attribute_count)};
+    rp_particle_buffer particles = {.size = rp_packed_size(plasma->model.attribute_count)};
     if (first < end)
-        plasma->kernels->copy_out(plasma->level.pic, species, kick, &near, first, end, &records);
-    if (records.count)
-        qsort(records.data, (size_t)records.count, records.size, compare_ids);
-    return records;
+        plasma->kernels->copy_out(plasma->level.pic, species, kick, &near, first, end, &particles);
+    if (particles.count)
+        qsort(particles.data, (size_t)particles.count, particles.size, compare_ids);
+    return particles;
 }
 
 /* An end of a particle's step, in the lab. */
@@ -96,9 +94,9 @@ typedef struct {
 } event;
 
 static event in_lab(const rp_plasma *plasma, int species, double time, const double position[3],
-                    const rp_record *record)
+                    const rp_packed_particle *particle)
 {
-    const double *u = &rp_record_attributes(record)[RP_MOMENTUM];
+    const double *u = &rp_attributes_of(particle)[RP_MOMENTUM];
     event seen = {RP_LIGHT_SPEED * time, {position[0], position[1], position[2]}, {u[0], u[1], u[2]}};
     rp_boost_pair(rp_back_to_lab(plasma->config->boost), &seen.light_time, &seen.position[2]);
     rp_boost_momentum(rp_back_to_lab(plasma->config->boost),
@@ -107,8 +105,9 @@ static event in_lab(const rp_plasma *plasma, int species, double time, const dou
 }
 
 /* Interpolates between the two ends of the step, each of which has the momentum of half a step earlier. */
-static void add_if_passed(const sweep *plane, const rp_steering *steering, const rp_record *before,
-                          const rp_record *after, rp_records *rows)
+static void add_if_passed(const sweep *plane, const rp_prescribed_motion *motion,
+                          const rp_packed_particle *before, const rp_packed_particle *after,
+                          rp_particle_buffer *rows)
 {
     const rp_plasma *plasma = plane->plasma;
     const rp_grid *grid = &plasma->level.mesh->grid;
@@ -116,8 +115,8 @@ static void add_if_passed(const sweep *plane, const rp_steering *steering, const
     const int64_t bin[3] = {patch.lo[0] + before->bin[0], patch.lo[1] + before->bin[1],
                             patch.lo[2] + before->bin[2]};
     double start[3], end[3];
-    rp_particle_position(grid, plasma->model.order, bin, &rp_record_attributes(before)[RP_FRACTION], start);
-    rp_steered_move(steering, start, &rp_record_attributes(after)[RP_MOMENTUM], end);
+    rp_particle_position(grid, plasma->model.order, bin, &rp_attributes_of(before)[RP_FRACTION], start);
+    rp_prescribed_move(motion, start, &rp_attributes_of(after)[RP_MOMENTUM], end);
     for (int c = 0; c < 3; c++)
         end[c] += start[c];
     if (!(start[2] <= plane->z_before && end[2] > plane->z_after))
@@ -128,10 +127,10 @@ static void add_if_passed(const sweep *plane, const rp_steering *steering, const
         (RP_LIGHT_SPEED * plane->diagnostic->snapshots[plane->number].time - old.light_time) /
         (next.light_time - old.light_time);
     const double share_of_push = share + (plane->diagnostic->synchronises_momenta ? 0.5 : 0.0);
-    rp_record *row =
-        memcpy(rp_records_extend(rows, 1), before, rp_record_size(plasma->model.attribute_count));
-    double *attributes = rp_record_attributes(row);
-    *row = (rp_record){.patch = plane->number};
+    rp_packed_particle *row =
+        memcpy(rp_buffer_extend(rows, 1), before, rp_packed_size(plasma->model.attribute_count));
+    double *attributes = rp_attributes_of(row);
+    *row = (rp_packed_particle){.patch = plane->number};
     for (int axis = 0; axis < 3; axis++) {
         const int c = rp_component_along(grid->dims, axis);
         attributes[RP_MOMENTUM + c] = old.u[c] + share_of_push * (next.u[c] - old.u[c]);
@@ -145,14 +144,15 @@ static void catch_species(const sweep *plane, int plotted, const rp_kick *kick)
     const rp_plasma *plasma = plane->plasma;
     const rp_plotted_species *wanted = &plane->diagnostic->species[plotted];
     const int stream = RP_FIRST_SPECIES_STREAM + plotted;
-    rp_steering steering;
-    if (!rp_find_steering(plasma, wanted->species, &steering) && plasma->species[wanted->species].pushed)
-        steering.kind = RP_STEER_FREELY;
-    const rp_records before = copy_near(plane, wanted->species, &(rp_kick){0}),
-                     after = copy_near(plane, wanted->species, kick);
-    rp_records rows = {.size = rp_row_size(plasma, plane->diagnostic, stream)};
+    rp_prescribed_motion motion;
+    if (!rp_find_prescribed_motion(plasma, wanted->species, &motion) &&
+        plasma->species[wanted->species].pushed)
+        motion.kind = RP_MOTION_BALLISTIC;
+    const rp_particle_buffer before = copy_near(plane, wanted->species, &(rp_kick){0}),
+                             after = copy_near(plane, wanted->species, kick);
+    rp_particle_buffer rows = {.size = rp_row_size(plasma, plane->diagnostic, stream)};
     for (int64_t i = 0; i < before.count; i++)
-        add_if_passed(plane, &steering, rp_record_at(&before, i), rp_record_at(&after, i), &rows);
+        add_if_passed(plane, &motion, rp_particle_at(&before, i), rp_particle_at(&after, i), &rows);
     rp_filter_particle_list(plasma, wanted, &(rp_record_format){.position = plasma->model.attribute_count},
                             plane->diagnostic->snapshots[plane->number].time, plane->number, &rows);
     rp_spool_append(plasma->run->spool, rp_stream_key(plane->output, plane->number, stream), rows.data,
@@ -275,10 +275,10 @@ static void slice_patch(const sweep *plane, slice_term term, const slice_source 
     bool has_any = false;
     for (int source = 0; source < 3; source++)
         has_any = add_layers(plasma, &sources[source], patch, cells, count, sums) || has_any;
-    rp_records rows = {.size = rp_row_size(plasma, plane->diagnostic, RP_FIELD_STREAM)};
+    rp_particle_buffer rows = {.size = rp_row_size(plasma, plane->diagnostic, RP_FIELD_STREAM)};
     if (has_any)
         RP_EACH_POINT(cell, cells) {
-            fill_row(plane, term, cell, next, (rp_cell_row *)rp_records_extend(&rows, 1));
+            fill_row(plane, term, cell, next, (rp_cell_row *)rp_buffer_extend(&rows, 1));
             next += QUANTITIES;
         }
     rp_spool_append(plasma->run->spool, rp_stream_key(plane->output, plane->number, RP_FIELD_STREAM),

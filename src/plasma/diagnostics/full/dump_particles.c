@@ -88,12 +88,11 @@ static bool is_filtered(const rp_plotted_species *plotted)
 static rp_selection selection_of(const rp_plasma *plasma, const rp_plotted_species *plotted,
                                  const rp_box *cells, int64_t step)
 {
-    const uint64_t apart_from_physics = (uint64_t)0xD1A6 << 48;
     return (rp_selection){.cells = cells ? *cells : rp_unbounded_box(),
                           .stride = (uint64_t)plotted->stride,
                           .fraction = plotted->fraction,
                           .seed = plasma->config->seed,
-                          .draw = apart_from_physics + (uint64_t)step,
+                          .draw = rp_stream_counter(RP_STREAM_OUTPUT_SAMPLE, step),
                           .filter = plotted->filter};
 }
 
@@ -128,25 +127,25 @@ void rp_dump_plasma_species(const rp_plasma *plasma, const rp_plotted_species *p
     rp_dump_species(dump, &spec);
 
     const rp_kick kick = rp_output_kick(plasma);
-    rp_records records = {.size = rp_record_size(plasma->model.attribute_count)};
+    rp_particle_buffer particles = {.size = rp_packed_size(plasma->model.attribute_count)};
     int64_t place = mesh->patch_count ? patches[mesh->patches[0]].first : 0;
     for (int round = count_rounds(plasma, counts), first = 0; round > 0; round--) {
         const int end = end_of_batch(mesh, counts, first);
-        records.count = 0;
+        particles.count = 0;
         plasma->kernels->copy_out(plasma->level.pic, plotted->species, &kick, selection, first, end,
-                                  &records);
-        rp_write_rows(&writer, &records, place, dump);
-        place += records.count;
+                                  &particles);
+        rp_write_rows(&writer, &particles, place, dump);
+        place += particles.count;
         first = end;
     }
     rp_row_writer_destroy(&writer);
-    free(records.data);
+    free(particles.data);
     free(patches);
     free(selected);
     free(counts);
 }
 
-static rp_records batch_of(const rp_record_source *source, int64_t first)
+static rp_particle_buffer batch_of(const rp_record_source *source, int64_t first)
 {
     first = rp_min(first, source->count);
     return source->read(source->context, first, rp_min(BATCH_OF_LIST, source->count - first));
@@ -157,10 +156,10 @@ static void bound_list(const rp_row_writer *writer, const rp_record_source *sour
 {
     double most[6] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY, -INFINITY};
     for (int64_t first = 0; first < source->count; first += BATCH_OF_LIST) {
-        const rp_records records = batch_of(source, first);
-        for (int64_t i = 0; i < records.count; i++) {
+        const rp_particle_buffer particles = batch_of(source, first);
+        for (int64_t i = 0; i < particles.count; i++) {
             double position[3];
-            rp_row_position(writer, rp_record_at(&records, i), position);
+            rp_row_position(writer, rp_particle_at(&particles, i), position);
             for (int c = 0; c < 3; c++) {
                 most[c] = fmax(most[c], -position[c]);
                 most[3 + c] = fmax(most[3 + c], position[c]);
@@ -175,23 +174,24 @@ static void bound_list(const rp_row_writer *writer, const rp_record_source *sour
 }
 
 void rp_filter_particle_list(const rp_plasma *plasma, const rp_plotted_species *plotted,
-                             const rp_record_format *format, double time, int64_t draw, rp_records *records)
+                             const rp_record_format *format, double time, int64_t draw,
+                             rp_particle_buffer *particles)
 {
     if (!is_filtered(plotted))
         return;
     const rp_selection selection = selection_of(plasma, plotted, NULL, draw);
     int64_t kept = 0;
-    for (int64_t i = 0; i < records->count; i++) {
-        const rp_record *record = rp_record_at(records, i);
-        const double *attributes = rp_record_attributes(record);
+    for (int64_t i = 0; i < particles->count; i++) {
+        const rp_packed_particle *particle = rp_particle_at(particles, i);
+        const double *attributes = rp_attributes_of(particle);
         rp_particle_view view = {.coordinates = {time}};
         memcpy(&view.coordinates[RP_VIEW_POSITION], &attributes[format->position], 3 * sizeof(double));
         memcpy(&view.coordinates[RP_VIEW_MOMENTUM], &attributes[RP_MOMENTUM], 3 * sizeof(double));
-        memcpy(&view.id, &attributes[RP_ID], sizeof view.id);
+        view.id = rp_id_at(&attributes[RP_ID]);
         if (rp_is_selected(&selection, &plasma->level.mesh->grid, &view))
-            memmove(rp_record_at(records, kept++), record, records->size);
+            memmove(rp_particle_at(particles, kept++), particle, particles->size);
     }
-    records->count = kept;
+    particles->count = kept;
 }
 
 void rp_dump_particle_list(const rp_plasma *plasma, const rp_plotted_species *plotted,
@@ -217,8 +217,8 @@ void rp_dump_particle_list(const rp_plasma *plasma, const rp_plotted_species *pl
     spec.patches = &patch;
     rp_dump_species(dump, &spec);
     for (int64_t first = 0; first < longest; first += BATCH_OF_LIST) {
-        const rp_records records = batch_of(source, first);
-        rp_write_rows(&writer, &records, place + rp_min(first, source->count), dump);
+        const rp_particle_buffer particles = batch_of(source, first);
+        rp_write_rows(&writer, &particles, place + rp_min(first, source->count), dump);
     }
     rp_row_writer_destroy(&writer);
     free(counts);

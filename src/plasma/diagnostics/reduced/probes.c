@@ -61,8 +61,8 @@ static int64_t find_site(const rp_mesh *mesh, int order, const double position[3
         if (grid->periodic[axis])
             bin[axis] = rp_wrap(bin[axis], grid->cells[axis]);
     }
-    rp_record place;
-    rp_record_place(&place, grid, bin);
+    rp_packed_particle place;
+    rp_place_particle(&place, grid, bin);
     const int back = order / 2;
     site->start = rp_field_index(&mesh->layout, mesh->local_index[place.patch], place.bin[0] - back,
                                  place.bin[1] - back, place.bin[2] - back);

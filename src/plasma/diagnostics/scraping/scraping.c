@@ -12,51 +12,51 @@ enum { POSITION = 0, STEP = 3, TIME_IN_STEP, TIME, NORMAL, FURTHER_ATTRIBUTES = 
 
 static size_t kept_size(const rp_plasma *plasma)
 {
-    return rp_record_size(plasma->model.attribute_count + FURTHER_ATTRIBUTES);
+    return rp_packed_size(plasma->model.attribute_count + FURTHER_ATTRIBUTES);
 }
 
 /* Of one output, face and species that it writes. */
-static rp_records *list_of(rp_plasma *plasma, int output, int face, int plotted)
+static rp_particle_buffer *list_of(rp_plasma *plasma, int output, int face, int plotted)
 {
     const rp_plasma_config *config = plasma->config;
     if (!plasma->scraped)
-        plasma->scraped = rp_allocate(config->diagnostic_count, sizeof(rp_records *));
+        plasma->scraped = rp_allocate(config->diagnostic_count, sizeof(rp_particle_buffer *));
     if (!plasma->scraped[output])
-        plasma->scraped[output] =
-            rp_allocate((int64_t)FACES * config->diagnostics[output].species_count, sizeof(rp_records));
-    rp_records *list = &plasma->scraped[output][plotted * FACES + face];
+        plasma->scraped[output] = rp_allocate((int64_t)FACES * config->diagnostics[output].species_count,
+                                              sizeof(rp_particle_buffer));
+    rp_particle_buffer *list = &plasma->scraped[output][plotted * FACES + face];
     list->size = kept_size(plasma);
     return list;
 }
 
-static void keep(const rp_plasma *plasma, const rp_stray *stray, int axis, int side, rp_records *list)
+static void keep(const rp_plasma *plasma, const rp_escaped_particle *escaped, int axis, int side,
+                 rp_particle_buffer *list)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
-    rp_record *record = rp_records_extend(list, 1);
-    memset(record, 0, list->size);
-    memcpy(record, stray->record, rp_record_size(plasma->model.attribute_count));
-    double *attributes = rp_record_attributes(record), *further = attributes + plasma->model.attribute_count;
-    rp_particle_position(grid, plasma->model.order, stray->bin, &attributes[RP_FRACTION], &further[POSITION]);
+    rp_packed_particle *particle = rp_buffer_extend(list, 1);
+    memset(particle, 0, list->size);
+    memcpy(particle, escaped->particle, rp_packed_size(plasma->model.attribute_count));
+    double *attributes = rp_attributes_of(particle), *further = attributes + plasma->model.attribute_count;
+    rp_particle_position(grid, plasma->model.order, escaped->bin, &attributes[RP_FRACTION],
+                         &further[POSITION]);
     further[STEP] = (double)(plasma->run->step + 1);
     further[TIME] = plasma->run->time + plasma->config->dt;
     further[NORMAL + rp_component_along(grid->dims, axis)] = side ? -1.0 : 1.0;
 }
 
-void rp_scrape(rp_plasma *plasma, const rp_stray *stray, int axis, int side)
+void rp_scrape(rp_plasma *plasma, const rp_escaped_particle *escaped, int axis, int side)
 {
     for (int output = 0; output < plasma->config->diagnostic_count; output++) {
         const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
         for (int i = 0; diagnostic->kind == RP_DIAGNOSTIC_SCRAPING && i < diagnostic->species_count; i++)
-            if (diagnostic->species[i].species == stray->record->species)
-                keep(plasma, stray, axis, side, list_of(plasma, output, 2 * axis + side, i));
+            if (diagnostic->species[i].species == escaped->particle->species)
+                keep(plasma, escaped, axis, side, list_of(plasma, output, 2 * axis + side, i));
     }
 }
 
 static int compare_ids(const void *first, const void *second)
 {
-    uint64_t a = 0, b = 0;
-    memcpy(&a, &rp_record_attributes(first)[RP_ID], sizeof a);
-    memcpy(&b, &rp_record_attributes(second)[RP_ID], sizeof b);
+    const uint64_t a = rp_id_of(first), b = rp_id_of(second);
     return (a > b) - (a < b);
 }
 
@@ -66,15 +66,15 @@ static void send_to_owners(rp_plasma *plasma, int output)
 {
     const rp_comm *comm = plasma->run->comm;
     const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
-    rp_records leaving = {.size = kept_size(plasma)};
+    rp_particle_buffer leaving = {.size = kept_size(plasma)};
     for (int number = 0; number < FACES * diagnostic->species_count; number++) {
-        rp_records *list = list_of(plasma, output, number % FACES, number / FACES);
+        rp_particle_buffer *list = list_of(plasma, output, number % FACES, number / FACES);
         int64_t kept = 0;
         for (int64_t i = 0; i < list->count; i++) {
-            const rp_record *record = rp_record_at(list, i);
-            const bool stays = plasma->level.mesh->owner[record->patch] == comm->rank;
-            rp_record *copy = stays ? rp_record_at(list, kept++) : rp_records_extend(&leaving, 1);
-            memmove(copy, record, list->size);
+            const rp_packed_particle *particle = rp_particle_at(list, i);
+            const bool stays = plasma->level.mesh->owner[particle->patch] == comm->rank;
+            rp_packed_particle *copy = stays ? rp_particle_at(list, kept++) : rp_buffer_extend(&leaving, 1);
+            memmove(copy, particle, list->size);
             copy->species = stays ? copy->species : number;
         }
         list->count = kept;
@@ -85,11 +85,12 @@ static void send_to_owners(rp_plasma *plasma, int output)
     if (total > 0) {
         rp_migration *migration = rp_migration_create(comm, plasma->level.mesh, leaving.size);
         rp_migration_start(migration, &leaving);
-        const rp_records *arrived = rp_migration_finish(migration, &(bool){false});
+        const rp_particle_buffer *arrived = rp_migration_finish(migration, &(bool){false});
         for (int64_t i = 0; i < arrived->count; i++) {
-            const int number = rp_record_at(arrived, i)->species;
-            rp_record *copy = rp_records_extend(list_of(plasma, output, number % FACES, number / FACES), 1);
-            memcpy(copy, rp_record_at(arrived, i), arrived->size);
+            const int number = rp_particle_at(arrived, i)->species;
+            rp_packed_particle *copy =
+                rp_buffer_extend(list_of(plasma, output, number % FACES, number / FACES), 1);
+            memcpy(copy, rp_particle_at(arrived, i), arrived->size);
             copy->species = diagnostic->species[number / FACES].species;
         }
         rp_migration_destroy(migration);
@@ -98,13 +99,13 @@ static void send_to_owners(rp_plasma *plasma, int output)
     free(leaving.data);
 }
 
-static rp_records part_of_list(void *context, int64_t first, int64_t count)
+static rp_particle_buffer part_of_list(void *context, int64_t first, int64_t count)
 {
-    const rp_records *list = context;
-    return (rp_records){list->size, count, count, count ? (char *)rp_record_at(list, first) : NULL};
+    const rp_particle_buffer *list = context;
+    return (rp_particle_buffer){list->size, count, count, count ? (char *)rp_particle_at(list, first) : NULL};
 }
 
-static void dump_list(const rp_plasma *plasma, const rp_plotted_species *plotted, rp_records *list,
+static void dump_list(const rp_plasma *plasma, const rp_plotted_species *plotted, rp_particle_buffer *list,
                       rp_dump *dump)
 {
     const int further = plasma->model.attribute_count;
@@ -155,17 +156,18 @@ rp_status rp_write_scraped(rp_plasma *plasma, int output)
 
 static int compare_patches(const void *first, const void *second)
 {
-    const int64_t a = ((const rp_record *)first)->patch, b = ((const rp_record *)second)->patch;
+    const int64_t a = ((const rp_packed_particle *)first)->patch,
+                  b = ((const rp_packed_particle *)second)->patch;
     return a == b ? compare_ids(first, second) : (a > b) - (a < b);
 }
 
 /* In a list that is sorted by patch. */
-static int64_t first_from(const rp_records *list, int64_t patch)
+static int64_t first_from(const rp_particle_buffer *list, int64_t patch)
 {
     int64_t low = 0, high = list->count;
     while (low < high) {
         const int64_t middle = low + (high - low) / 2;
-        if (rp_record_at(list, middle)->patch < patch)
+        if (rp_particle_at(list, middle)->patch < patch)
             low = middle + 1;
         else
             high = middle;
@@ -180,11 +182,11 @@ static int64_t copy_rows(const rp_item_context *item, int patch, double *rows)
     const int64_t id = item->plasma->level.mesh->patches[patch];
     int64_t count = 0;
     for (int face = 0; face < FACES; face++) {
-        const rp_records *list = list_of(item->plasma, item->index, face, item->part);
+        const rp_particle_buffer *list = list_of(item->plasma, item->index, face, item->part);
         const int64_t first = first_from(list, id), end = first_from(list, id + 1);
         for (int64_t i = first; rows && i < end; i++, rows += 1 + attributes) {
             rows[0] = face;
-            memcpy(rows + 1, rp_record_attributes(rp_record_at(list, i)), attributes * sizeof *rows);
+            memcpy(rows + 1, rp_attributes_of(rp_particle_at(list, i)), attributes * sizeof *rows);
         }
         count += end - first;
     }
@@ -213,9 +215,9 @@ static bool restore_waiting(void *context, int patch, const void *rows, int64_t 
         const int face = (int)row[0];
         if (!plasma->config->walls.species[species].saved[face / 2][face % 2])
             continue;
-        rp_record *record = rp_records_extend(list_of(plasma, item->index, face, item->part), 1);
-        *record = (rp_record){.patch = plasma->level.mesh->patches[patch], .species = species};
-        memcpy(rp_record_attributes(record), row + 1, attributes * sizeof *row);
+        rp_packed_particle *particle = rp_buffer_extend(list_of(plasma, item->index, face, item->part), 1);
+        *particle = (rp_packed_particle){.patch = plasma->level.mesh->patches[patch], .species = species};
+        memcpy(rp_attributes_of(particle), row + 1, attributes * sizeof *row);
     }
     return true;
 }
@@ -224,7 +226,7 @@ static void list_species(rp_plasma *plasma, int output, int plotted)
 {
     const rp_plasma_config *config = plasma->config;
     for (int face = 0; face < FACES; face++) {
-        const rp_records *list = list_of(plasma, output, face, plotted);
+        const rp_particle_buffer *list = list_of(plasma, output, face, plotted);
         if (list->count)
             qsort(list->data, (size_t)list->count, list->size, compare_patches);
     }
@@ -254,7 +256,7 @@ void rp_list_scraped(rp_plasma *plasma)
 void rp_scraped_destroy(rp_plasma *plasma)
 {
     for (int output = 0; plasma->scraped && output < plasma->config->diagnostic_count; output++) {
-        rp_records *lists = plasma->scraped[output];
+        rp_particle_buffer *lists = plasma->scraped[output];
         for (int i = 0; lists && i < FACES * plasma->config->diagnostics[output].species_count; i++)
             free(lists[i].data);
         free(lists);

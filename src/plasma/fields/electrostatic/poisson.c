@@ -75,7 +75,7 @@ static double *tabulate_axis(const rp_poisson *poisson, int axis)
                                 (basis->is_periodic ? 1.0 : 2.0));
         table[i] = 4.0 * sine * sine;
     }
-    double *on_device = rp_copy_to_device(poisson->plasma, table, (size_t)count * sizeof *table);
+    double *on_device = rp_copy_to_device(poisson->plasma->run->device, table, count, sizeof *table);
     free(table);
     return on_device;
 }

@@ -25,7 +25,7 @@ static const double *tabulate_damping(const rp_plasma *plasma, const rp_block *b
         table[i] = is_layer ? rp_pml_damping(plasma, axis, (double)point + (i < count ? 0.0 : 0.5))
                             : fading(plasma->config, axis, point, i >= count);
     }
-    const double *on_device = rp_copy_to_device(plasma, table, (size_t)(2 * count) * sizeof *table);
+    const double *on_device = rp_copy_to_device(plasma->run->device, table, 2 * count, sizeof *table);
     free(table);
     return on_device;
 }

@@ -71,7 +71,7 @@ static double *tabulate_axis(const rp_plasma *plasma, int axis, int64_t points, 
         put_complex(table + i, RP_AXIS_TO_CURRENT, count, to_current(plasma, axis, points, modes[i]));
         table[RP_AXIS_FILTER * count + i] = rp_whole_power(cos(0.5 * modes[i].phase), 2 * passes);
     }
-    double *on_device = rp_copy_to_device(plasma, table, (size_t)(RP_AXIS_ROWS * count) * sizeof *table);
+    double *on_device = rp_copy_to_device(plasma->run->device, table, RP_AXIS_ROWS * count, sizeof *table);
     free(table);
     return on_device;
 }
@@ -133,7 +133,7 @@ void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box 
         }
         set_factors(sqrt(squared), drift, factor_count, length, factors + entry);
     }
-    op->factors = rp_copy_to_device(plasma, factors, (size_t)(factor_count * length) * sizeof *factors);
+    op->factors = rp_copy_to_device(plasma->run->device, factors, factor_count * length, sizeof *factors);
     free(factors);
     for (int axis = 0; axis < 3; axis++)
         free(modes[axis]);

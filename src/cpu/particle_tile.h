@@ -1,4 +1,4 @@
-/* population.h: the particles of one species in one tile.
+/* particle_tile.h: the particles of one species in one tile.
  *
  * A tile's bins are taken RP_LANES at a time along axis 0, as rows. A block is one particle from each bin of
  * a row, as one vector per attribute, and a row is a stack of blocks as deep as its counts make worthwhile.
@@ -11,15 +11,15 @@
 #define RP_VECTORISED
 #include "singles.h"
 
-/* population.c, storage.c and the kernels are compiled once for each precision. */
+/* particle_tile.c, storage.c and the kernels are compiled once for each precision. */
 #ifdef RP_SINGLE
 #define RP_OF_PRECISION(name) name##_single
 #else
 #define RP_OF_PRECISION(name) name##_double
 #endif
 #define rp_list_resize RP_OF_PRECISION(rp_list_resize)
-#define rp_population_arrange RP_OF_PRECISION(rp_population_arrange)
-#define rp_sort_if_crowded RP_OF_PRECISION(rp_sort_if_crowded)
+#define rp_arrange_rows RP_OF_PRECISION(rp_arrange_rows)
+#define rp_sort_if_dense RP_OF_PRECISION(rp_sort_if_dense)
 
 enum {
     RP_TILE_BINS = RP_BINS_FOR(RP_LANES),
@@ -37,12 +37,12 @@ typedef struct {
 typedef struct {
     rp_real *blocks;
     int64_t binned;
-    rp_particle_list loose;
-    int64_t strain; /* moves and loose steps since the depths were chosen */
-    int capacity;   /* blocks */
+    rp_particle_list overflow;
+    int64_t resort_cost; /* moves and loose steps since the depths were chosen */
+    int capacity;        /* blocks */
     int row_start[RP_BINS_FOR(RP_DOUBLE_LANES) / RP_DOUBLE_LANES + 1]; /* blocks */
     int counts[RP_BINS_FOR(RP_SINGLE_LANES)];
-} rp_population;
+} rp_particle_tile;
 
 /* Particle `index` of a list whose blocks have `width` vectors. Its attribute a is at [a * RP_LANES]. */
 RP_HD rp_scalar *rp_list_particle(const rp_particle_list *list, int width, int64_t index)
@@ -50,10 +50,11 @@ RP_HD rp_scalar *rp_list_particle(const rp_particle_list *list, int width, int64
     return (rp_scalar *)(list->blocks + (uint64_t)index / RP_LANES * width) + (uint64_t)index % RP_LANES;
 }
 
-RP_HD rp_scalar *rp_binned_particle(const rp_population *population, int attributes, unsigned bin, int slot)
+RP_HD rp_scalar *rp_binned_particle(const rp_particle_tile *particle_tile, int attributes, unsigned bin,
+                                    int slot)
 {
-    const int64_t block = population->row_start[bin / RP_LANES] + slot;
-    return (rp_scalar *)(population->blocks + block * attributes) + bin % RP_LANES;
+    const int64_t block = particle_tile->row_start[bin / RP_LANES] + slot;
+    return (rp_scalar *)(particle_tile->blocks + block * attributes) + bin % RP_LANES;
 }
 
 /* From the attributes of a record to those that are stored, and back. */
@@ -79,14 +80,14 @@ RP_HD void rp_copy_particle(rp_scalar *restrict to, const rp_scalar *restrict fr
 }
 
 /* The bin of a loose particle is kept as an integer, after its attributes. */
-RP_HD unsigned rp_loose_bin(const rp_scalar *particle, int attributes)
+RP_HD unsigned rp_overflow_bin(const rp_scalar *particle, int attributes)
 {
     rp_integer bin = 0;
     memcpy(&bin, particle + (int64_t)attributes * RP_LANES, sizeof bin);
     return (unsigned)bin;
 }
 
-RP_HD void rp_set_loose_bin(rp_scalar *particle, int attributes, unsigned bin)
+RP_HD void rp_set_overflow_bin(rp_scalar *particle, int attributes, unsigned bin)
 {
     const rp_integer stored = (rp_integer)bin;
     memcpy(particle + (int64_t)attributes * RP_LANES, &stored, sizeof stored);
@@ -108,41 +109,42 @@ RP_HD void rp_list_remove(rp_particle_list *list, int width, int64_t index)
                          width);
 }
 
-RP_HD bool rp_population_has_room(const rp_population *population, unsigned bin)
+RP_HD bool rp_bin_has_room(const rp_particle_tile *particle_tile, unsigned bin)
 {
-    const int *row = &population->row_start[bin / RP_LANES];
-    return population->counts[bin] < row[1] - row[0];
+    const int *row = &particle_tile->row_start[bin / RP_LANES];
+    return particle_tile->counts[bin] < row[1] - row[0];
 }
 
 /* Copies a particle into its bin, unless the bin is full. */
-RP_HD bool rp_population_bin(rp_population *population, int attributes, unsigned bin,
-                             const rp_scalar *particle)
+RP_HD bool rp_add_to_bin(rp_particle_tile *particle_tile, int attributes, unsigned bin,
+                         const rp_scalar *particle)
 {
-    if (!rp_population_has_room(population, bin))
+    if (!rp_bin_has_room(particle_tile, bin))
         return false;
-    rp_copy_particle(rp_binned_particle(population, attributes, bin, population->counts[bin]++), particle,
-                     attributes);
-    population->binned++;
+    rp_copy_particle(rp_binned_particle(particle_tile, attributes, bin, particle_tile->counts[bin]++),
+                     particle, attributes);
+    particle_tile->binned++;
     return true;
 }
 
 /* Adds a loose particle, and returns it for the caller to fill in its attributes. */
-RP_HD rp_scalar *rp_population_add_loose(rp_population *population, int attributes, unsigned bin)
+RP_HD rp_scalar *rp_add_to_overflow(rp_particle_tile *particle_tile, int attributes, unsigned bin)
 {
-    rp_list_reserve(&population->loose, attributes + 1, 1);
-    rp_scalar *particle = rp_list_particle(&population->loose, attributes + 1, population->loose.count++);
-    rp_set_loose_bin(particle, attributes, bin);
+    rp_list_reserve(&particle_tile->overflow, attributes + 1, 1);
+    rp_scalar *particle =
+        rp_list_particle(&particle_tile->overflow, attributes + 1, particle_tile->overflow.count++);
+    rp_set_overflow_bin(particle, attributes, bin);
     return particle;
 }
 
-RP_HD int64_t rp_population_count(const rp_population *population)
+RP_HD int64_t rp_particle_count(const rp_particle_tile *particle_tile)
 {
-    return population->binned + population->loose.count;
+    return particle_tile->binned + particle_tile->overflow.count;
 }
 
 /* Chooses each row's depth from its present counts, bins what now fits, and returns spare memory. `courant`
  * is c dt / spacing per grid axis. */
-void rp_population_arrange(rp_population *population, int attributes, int dims, const double *courant);
+void rp_arrange_rows(rp_particle_tile *particle_tile, int attributes, int dims, const double *courant);
 
 /* Sorts a loose list by bin, if that brings many of its particles together. `spare` is empty work space. */
-bool rp_sort_if_crowded(rp_particle_list *loose, int attributes, rp_particle_list *spare);
+bool rp_sort_if_dense(rp_particle_list *overflow, int attributes, rp_particle_list *spare);

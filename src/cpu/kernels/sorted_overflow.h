@@ -1,5 +1,6 @@
-/* crowd.h: loose particles that share a bin. A lane then holds a particle, as in a row, and all lanes have
- * the same stencil. That serves bunches too narrow for rows, and beams that change bin in most steps. */
+/* sorted_overflow.h: loose particles that share a bin. A lane then holds a particle, as in a row, and all
+ * lanes have the same stencil. That serves bunches too narrow for rows, and beams that change bin in most
+ * steps. */
 #pragma once
 #include "deposit.h"
 #include "gather.h"
@@ -9,12 +10,13 @@ enum { DEPOSIT_GROUP = 8 };
 
 /* Whether a batch that is sorted by bin has few enough bins: most particles share that of their block's
  * first. */
-RP_HD bool is_crowd(const block_batch *batch)
+RP_HD bool shares_bins(const block_batch *batch)
 {
-    int strangers = 0;
+    int in_other_bins = 0;
     for (int b = 0; b < batch->count; b++)
-        strangers += __builtin_popcount(rp_mask_bits((batch->bins[b] != batch->bins[b][0]) & batch->live[b]));
-    return 3 * strangers <= batch->loose_particles;
+        in_other_bins +=
+            __builtin_popcount(rp_mask_bits((batch->bins[b] != batch->bins[b][0]) & batch->live[b]));
+    return 3 * in_other_bins <= batch->overflow_count;
 }
 
 RP_HD rp_real gather_in_bin(const field_window *window, rp_gather gather, int component, int64_t bin,
@@ -34,37 +36,37 @@ RP_HD rp_real gather_in_bin(const field_window *window, rp_gather gather, int co
     return volume;
 }
 
-RP_HD void gather_crowd_by(const field_window *window, rp_gather gather, const block_batch *batch,
-                           felt_fields *felt)
+RP_HD void gather_sorted_by(const field_window *window, rp_gather gather, const block_batch *batch,
+                            gathered_fields *gathered)
 {
     for (int b = 0; b < batch->count; b++) {
         gather_weights weights;
         /* A long list is not in the cache, and its next batch follows in memory. */
         RP_UNROLLED(vector, BASIC_ATTRIBUTES + 1)
-            __builtin_prefetch(batch->block[b] + (LOOSE_BATCH / RP_LANES * (BASIC_ATTRIBUTES + 1) + vector),
-                               0, 2);
+            __builtin_prefetch(
+                batch->block[b] + (OVERFLOW_BATCH / RP_LANES * (BASIC_ATTRIBUTES + 1) + vector), 0, 2);
         find_weights(gather, batch->block[b], weights);
-        felt[b] = (felt_fields){0};
+        gathered[b] = (gathered_fields){0};
         for (unsigned lanes = rp_mask_bits(batch->live[b]); lanes;) {
             const rp_integer bin = batch->bins[b][__builtin_ctz(lanes)];
             const rp_mask same = batch->bins[b] == bin;
             RP_UNROLLED(c, 6)
                 if (c < 3 || !window->lacks_b)
-                    felt[b].component[c] =
-                        rp_select(same, gather_in_bin(window, gather, c, bin, weights), felt[b].component[c]);
+                    gathered[b].component[c] = rp_select(same, gather_in_bin(window, gather, c, bin, weights),
+                                                         gathered[b].component[c]);
             lanes &= ~rp_mask_bits(same);
         }
     }
 }
 
-STAGE void gather_crowd(field_window window, const block_batch *batch, felt_fields *felt)
+STAGE void gather_sorted(field_window window, const block_batch *batch, gathered_fields *gathered)
 {
     if (window.gather == RP_GATHER_GALERKIN)
-        gather_crowd_by(&window, RP_GATHER_GALERKIN, batch, felt);
+        gather_sorted_by(&window, RP_GATHER_GALERKIN, batch, gathered);
     else if (window.gather == RP_GATHER_STAGGERED)
-        gather_crowd_by(&window, RP_GATHER_STAGGERED, batch, felt);
+        gather_sorted_by(&window, RP_GATHER_STAGGERED, batch, gathered);
     else
-        gather_crowd_by(&window, RP_GATHER_NODAL, batch, felt);
+        gather_sorted_by(&window, RP_GATHER_NODAL, batch, gathered);
 }
 
 /* The particles of a batch whose stencils start at one corner. */
@@ -128,7 +130,7 @@ RP_HD void deposit_group_by(block_factors *factors, rp_deposit deposit, const de
 }
 
 /* Deposits the groups that are large enough, and takes them out of the batch. */
-STAGE void deposit_groups(tile_current *current, rp_deposit deposit, loose_batch *batch)
+STAGE void deposit_groups(tile_current *current, rp_deposit deposit, overflow_batch *batch)
 {
     const int blocks = (int)rp_divide_up(64 - __builtin_clzll(batch->waiting), RP_LANES);
     for (uint64_t unseen = batch->waiting; unseen;) {

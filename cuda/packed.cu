@@ -1,70 +1,70 @@
-/* records.cu: particles on their way in from the host, and back. */
+/* packed.cu: particles on their way in from the host, and back. */
 #include "pic.cuh"
 
 #include <omp.h>
 #include <stdlib.h>
 #include <utility>
 
-rp_records rp_cuda_scratch_records(rp_pic *pic, int64_t count)
+rp_particle_buffer rp_cuda_scratch_buffer(rp_pic *pic, int64_t count)
 {
-    const size_t size = rp_record_size(pic->model->attribute_count);
+    const size_t size = rp_packed_size(pic->model->attribute_count);
     return {size, count, count, static_cast<char *>(rp_cuda_scratch(pic, (size_t)count * size))};
 }
 
-void rp_cuda_fetch_records(const rp_records *from, rp_records *to)
+void rp_cuda_fetch_particles(const rp_particle_buffer *from, rp_particle_buffer *to)
 {
-    rp_cuda_copy(rp_records_extend(to, from->count), from->data, (size_t)from->count * from->size,
+    rp_cuda_copy(rp_buffer_extend(to, from->count), from->data, (size_t)from->count * from->size,
                  cudaMemcpyDeviceToHost);
 }
 
 /* Takes those of one species. If all are, they keep their order. */
-static __global__ void unpack_records(rp_tiling tiling, rp_store store, int species, rp_records records,
-                                      bool takes_all)
+static __global__ void unpack_particles(rp_tiling tiling, rp_store store, int species,
+                                        rp_particle_buffer buffer, bool takes_all)
 {
-    if (rp_thread_number() >= records.count)
+    if (rp_thread_number() >= buffer.count)
         return;
-    const rp_record *record = rp_record_at(&records, rp_thread_number());
-    if (record->species != species)
+    const rp_packed_particle *packed = rp_particle_at(&buffer, rp_thread_number());
+    if (packed->species != species)
         return;
     const int64_t place =
-        store.places + (takes_all ? rp_thread_number() : rp_take_ticket(&store.tally->appended));
-    const rp_particle particle = {store.columns, (uint32_t)place,
-                                  rp_cell_at(tiling, tiling.local_index[record->patch], record->bin), true};
+        store.places + (takes_all ? rp_thread_number() : rp_take_ticket(&store.counters->appended));
+    const rp_particle_ref particle = {store.columns, (uint32_t)place,
+                                      rp_cell_number(tiling, tiling.local_index[packed->patch], packed->bin),
+                                      true};
     store.cells[place] = particle.cell;
     for (int attribute = 0; attribute < store.attribute_count; attribute++)
-        particle[attribute] = rp_record_attributes(record)[attribute];
+        particle[attribute] = rp_attributes_of(packed)[attribute];
 }
 
-rp_records rp_cuda_send_records(rp_pic *pic, const rp_records *records)
+rp_particle_buffer rp_cuda_send_particles(rp_pic *pic, const rp_particle_buffer *buffer)
 {
-    const rp_records copy = rp_cuda_scratch_records(pic, records->count);
-    rp_cuda_copy(copy.data, records->data, (size_t)copy.count * copy.size, cudaMemcpyHostToDevice);
+    const rp_particle_buffer copy = rp_cuda_scratch_buffer(pic, buffer->count);
+    rp_cuda_copy(copy.data, buffer->data, (size_t)copy.count * copy.size, cudaMemcpyHostToDevice);
     return copy;
 }
 
 /* `count` of the records, which are on the device, are of this species. */
-static void append(rp_pic *pic, int species, const rp_records &records, int64_t count)
+static void append(rp_pic *pic, int species, const rp_particle_buffer &buffer, int64_t count)
 {
     if (count == 0)
         return;
     rp_cuda_species &own = pic->species[species];
     rp_cuda_reserve(pic, species, count);
-    rp_launch(unpack_records, records.count, pic->tiling, own.store, species, records,
-              count == records.count);
+    rp_launch(unpack_particles, buffer.count, pic->tiling, own.store, species, buffer, count == buffer.count);
     own.store.places += (uint32_t)count;
     own.count += count;
     rp_cuda_forget_order(&own.store);
 }
 
-void rp_cuda_receive(rp_pic *pic, const rp_records *records)
+void rp_cuda_receive(rp_pic *pic, const rp_particle_buffer *buffer)
 {
-    if (records->count == 0)
+    if (buffer->count == 0)
         return;
     auto *counts = static_cast<int64_t *>(rp_allocate(pic->model->species_count, sizeof(int64_t)));
-    for (int64_t index = 0; index < records->count; index++)
-        counts[rp_record_at(records, index)->species]++;
-    const rp_records copy = rp_cuda_send_records(pic, records);
-    rp_cuda_clear_tallies(pic);
+    for (int64_t index = 0; index < buffer->count; index++)
+        counts[rp_particle_at(buffer, index)->species]++;
+    const rp_particle_buffer copy = rp_cuda_send_particles(pic, buffer);
+    rp_cuda_clear_counters(pic);
     for (int species = 0; species < pic->model->species_count; species++)
         append(pic, species, copy, counts[species]);
     free(counts);
@@ -85,8 +85,8 @@ static rp_box bins_of_tile(const rp_pic *pic, int64_t tile)
 
 /* Makes the particles of further tiles, until the batch is full or no tile is left. It takes the batch by
  * copy, since those of other threads share its cache line. */
-static rp_records filled_batch(const rp_pic *pic, int species, rp_particle_source *source, void *context,
-                               int *next_tile, rp_records batch)
+static rp_particle_buffer filled_batch(const rp_pic *pic, int species, rp_particle_source *source,
+                                       void *context, int *next_tile, rp_particle_buffer batch)
 {
     const int64_t full = 1 << 15;
     while (batch.count < full) {
@@ -104,17 +104,17 @@ static rp_records filled_batch(const rp_pic *pic, int species, rp_particle_sourc
 /* The threads fill one set of batches while the calling one, which alone talks to the GPU, sends the other.
  * The batches last, since the first touch of a page takes longer than filling it. */
 static void load_species(rp_pic *pic, int species, rp_particle_source *source, void *context,
-                         rp_records *batches, int per_set)
+                         rp_particle_buffer *batches, int per_set)
 {
-    rp_records *filled = batches, *sent = batches + per_set;
+    rp_particle_buffer *filled = batches, *sent = batches + per_set;
     int next_tile = 0;
     for (bool is_last = false; !is_last; std::swap(filled, sent)) {
         is_last = next_tile >= pic->tiling.tile_count;
 #pragma omp parallel
         {
 #pragma omp master
-            for (rp_records *batch = sent; batch < sent + per_set; batch++->count = 0)
-                append(pic, species, rp_cuda_send_records(pic, batch), batch->count);
+            for (rp_particle_buffer *batch = sent; batch < sent + per_set; batch++->count = 0)
+                append(pic, species, rp_cuda_send_particles(pic, batch), batch->count);
 #pragma omp for schedule(dynamic)
             for (int batch = 0; batch < per_set; batch++)
                 filled[batch] = filled_batch(pic, species, source, context, &next_tile, filled[batch]);
@@ -125,9 +125,10 @@ static void load_species(rp_pic *pic, int species, rp_particle_source *source, v
 void rp_cuda_load(rp_pic *pic, rp_particle_source *source, void *context)
 {
     const int per_set = (int)rp_max(omp_get_max_threads() - 1, 1);
-    auto *batches = static_cast<rp_records *>(rp_allocate(2 * (int64_t)per_set, sizeof(rp_records)));
+    auto *batches =
+        static_cast<rp_particle_buffer *>(rp_allocate(2 * (int64_t)per_set, sizeof(rp_particle_buffer)));
     for (int batch = 0; batch < 2 * per_set; batch++)
-        batches[batch].size = rp_record_size(pic->model->attribute_count);
+        batches[batch].size = rp_packed_size(pic->model->attribute_count);
     for (int species = 0; species < pic->model->species_count; species++) {
         load_species(pic, species, source, context, batches, per_set);
         rp_cuda_tidy(pic, species, true);

@@ -1,0 +1,120 @@
+/* generic_deposit.h: the deposits of one particle whose step is traced back from where it is, with a stencil
+ * that is chosen at run time. Not for files that define RP_VECTORISED. */
+#pragma once
+#include "rapidity/physics/pic/bins.h"
+#include "rapidity/physics/pic/current.h"
+#include "rapidity/physics/pic/probe.h"
+
+/* Only the CUDA back end is C++. */
+#ifdef __cplusplus
+#define RP_ADD_TO(place, term) atomicAdd((place), (term))
+#define RP_TRACING __device__ static inline
+#else
+#define RP_ADD_TO(place, term) (*(place) += (term))
+#define RP_TRACING RP_HD
+#endif
+
+/* A product of factors, on the points from `first` on. */
+typedef struct {
+    rp_current_factors factors[3];
+    int first[3], nodes[3];
+} rp_footprint_of_step;
+
+RP_TRACING void rp_find_axis_factors(const rp_generic_deposit *generic, int axis, double to, double velocity,
+                                     double current, rp_footprint_of_step *footprint)
+{
+    const double move = generic->steps * (generic->courant[axis] * velocity - generic->drift[axis]);
+    const bool is_direct = generic->deposit == RP_DEPOSIT_DIRECT;
+    double start = to - (is_direct ? 0.5 : 1.0) * move;
+    footprint->first[axis] = (int)rp_normalise_fraction(&start);
+    footprint->nodes[axis] = generic->order + (is_direct ? 1 : 2);
+    if (is_direct) {
+        rp_direct_factors(generic->order, generic->style, start, current * velocity,
+                          &footprint->factors[axis]);
+        return;
+    }
+    rp_esirkepov_across_bins(generic->order, generic->style, start, start + move,
+                             current / generic->courant[axis], &footprint->factors[axis]);
+    footprint->first[axis] -= start + move < 0.0 ? 1 : 0;
+}
+
+/* `along` is a grid axis, or -1 for a density. */
+RP_TRACING void rp_add_footprint(const rp_generic_deposit *generic, const rp_footprint_of_step *footprint,
+                                 int along, double *start)
+{
+    const rp_current_factors *factors = footprint->factors;
+    int points[3];
+    for (int axis = 0; axis < 3; axis++) {
+        const int more = axis != along || axis >= generic->dims  ? 0
+                         : generic->deposit == RP_DEPOSIT_DIRECT ? 1
+                                                                 : -1;
+        points[axis] = footprint->nodes[axis] + more;
+        start += (ptrdiff_t)(footprint->first[axis] - (more > 0 ? 1 : 0)) * generic->layout.stride[axis];
+    }
+    RP_STENCIL_LOOP for (int number = 0; number < points[0] * points[1] * points[2]; number++)
+    {
+        const int at[3] = {number % points[0], number / points[0] % points[1],
+                           number / points[0] / points[1]};
+        const int a = along < 0 ? 0 : along, b = (a + 1) % 3, c = (a + 2) % 3;
+        const double across = factors[b].mean[at[b]] * factors[c].mean[at[c]] +
+                              factors[b].spread[at[b]] * factors[c].spread[at[c]];
+        RP_ADD_TO(&start[at[0] + at[1] * generic->layout.stride[1] + at[2] * generic->layout.stride[2]],
+                  factors[a].flux[at[a]] * across);
+    }
+}
+
+RP_TRACING void rp_clear_footprint(rp_footprint_of_step *footprint)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        footprint->first[axis] = 0;
+        footprint->nodes[axis] = 1;
+        for (int i = 0; i < RP_MAX_STENCIL; i++) {
+            footprint->factors[axis].flux[i] = footprint->factors[axis].spread[i] = 0.0;
+            footprint->factors[axis].mean[i] = 1.0;
+        }
+    }
+}
+
+RP_TRACING void rp_deposit_particle_charge(const rp_generic_deposit *generic, int64_t start,
+                                           const double fractions[3], double weight)
+{
+    rp_footprint_of_step footprint;
+    rp_clear_footprint(&footprint);
+    for (int axis = 0; axis < generic->dims && axis < 3; axis++) {
+        double fraction = fractions[axis];
+        footprint.first[axis] = (int)rp_normalise_fraction(&fraction);
+        footprint.nodes[axis] = generic->order + 1;
+        rp_shape(generic->order, fraction, footprint.factors[axis].mean);
+    }
+    for (int i = 0; i < RP_MAX_STENCIL; i++)
+        footprint.factors[0].flux[i] = generic->charge_scale * weight * footprint.factors[0].mean[i];
+    rp_add_footprint(generic, &footprint, -1, generic->charge + start);
+}
+
+/* `start` is the index of the node from which the stencils of the particle's bin are counted. Motion that is
+ * not finite deposits nothing; the step reports it. */
+RP_TRACING void rp_deposit_particle(const rp_generic_deposit *generic, int64_t start,
+                                    const double fractions[3], const double u[3], double weight)
+{
+    const double gamma = sqrt(1.0 + u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
+    if (!isfinite(gamma + fractions[0] + fractions[1] + fractions[2]))
+        return;
+    if (generic->charge)
+        rp_deposit_particle_charge(generic, start, fractions, weight);
+    if (!generic->current)
+        return;
+    rp_footprint_of_step footprint;
+    rp_clear_footprint(&footprint);
+    for (int axis = 0; axis < 3; axis++) {
+        const double velocity = u[rp_component_along(generic->dims, axis)] / gamma;
+        if (axis < generic->dims)
+            rp_find_axis_factors(generic, axis, fractions[axis], velocity, generic->current_scale * weight,
+                                 &footprint);
+        else
+            footprint.factors[axis].flux[0] = generic->current_scale * weight * velocity;
+    }
+    RP_STENCIL_LOOP for (int along = 0; along < 3; along++) rp_add_footprint(
+        generic, &footprint, along,
+        generic->current + rp_component_along(generic->dims, along) * generic->layout.component_stride +
+            start);
+}
