@@ -15,7 +15,7 @@ add_subdirectory(gpu)
 add_subdirectory(driver)
 
 # SUBJECT/test_NAME.py is the test SUBJECT.NAME.
-foreach(subject plasma relativity transport driver tools)
+foreach(subject plasma relativity transport driver tools docs)
   file(GLOB files CONFIGURE_DEPENDS ${subject}/test_*.py)
   foreach(file ${files})
     get_filename_component(stem ${file} NAME_WE)
