@@ -96,7 +96,7 @@ target_compile_options(rapidity_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${tunin
 target_compile_options(rapidity_flags INTERFACE
   $<$<COMPILE_LANGUAGE:C>:-fvisibility=hidden> $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fvisibility=hidden>)
 
-# Everything but the driver and the CUDA back end.
+# The modes and all below them, but for the back ends.
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
   src/base/*.c src/deck/*.c src/mesh/*.c src/particles/*.c src/plasma/*.c src/relativity/*.c src/transport/*.c parallel/*.c io/*.c)
 list(FILTER core_sources EXCLUDE REGEX "petsc[.]c$")
@@ -120,6 +120,7 @@ endif()
 
 add_subdirectory(src/cpu)
 add_subdirectory(cuda)
+add_subdirectory(src/simulation)
 add_subdirectory(src/driver)
 add_executable(peak tools/peak.c)
 target_link_libraries(peak PRIVATE rapidity_core)

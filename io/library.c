@@ -1,18 +1,10 @@
-/* library.c: which HDF5 this is, and how it and MPI-IO are set up. */
+/* library.c: which HDF5 this is, and how the program starts it. */
 #include "rapidity/base.h"
 #include "rapidity/libraries.h"
 
 #include <hdf5.h>
-#include <stdlib.h>
 
-/* The user's own value stays. */
-static void set_default(const char *variable, const char *value)
-{
-    if (setenv(variable, value, 0) != 0)
-        rp_out_of_memory(BUFSIZ);
-}
-
-void rp_prepare_file_libraries(void)
+void rp_hdf5_start_for_good(void)
 {
     /* At exit HDF5 would close the open files. That is collective, so a rank that ends alone would wait for
      * ever. */
@@ -21,13 +13,6 @@ void rp_prepare_file_libraries(void)
      * which does no harm where the file was only read. */
     if (H5open() < 0)
         rp_die("HDF5 cannot start.");
-    /* Open MPI has two kinds of MPI-IO, and this prefers ROMIO, the kind that MPICH has. The other, OMPIO,
-     * hangs when only some ranks can open a file, reports success for collective writes that have failed, and
-     * creates a lock file for every rank at every opening. */
-    set_default("OMPI_MCA_io_ompio_priority", "1");
-    /* OMPIO keeps a shared file pointer, though HDF5 uses none. The kind in shared memory needs a semaphore
-     * and a temporary folder that other jobs on the node may hold or remove. */
-    set_default("OMPI_MCA_sharedfp", "^sm");
 }
 
 char *rp_hdf5_version(void)

@@ -98,10 +98,10 @@ typedef struct {
     double *values;
     int64_t row_count, capacity;
     int64_t bytes; /* that the file had after the last write */
-} held_table;
+} buffered_table;
 
-struct rp_held_rows {
-    held_table *tables;
+struct rp_row_buffer {
+    buffered_table *tables;
     int64_t count, capacity;
     double due; /* by rp_now */
 };
@@ -109,31 +109,31 @@ struct rp_held_rows {
 /* A kill loses the rows of the last pause, which a restart makes again. */
 static const double least_pause = 10.0 /* s */, pause_over_cost = 100.0;
 
-void rp_hold_row(rp_held_rows **held, int slot, const rp_table *table, const double *values)
+void rp_row_buffer_add(rp_row_buffer **buffer, int slot, const rp_table *table, const double *values)
 {
-    rp_held_rows *all = *held = *held ? *held : rp_allocate(1, sizeof *all);
+    rp_row_buffer *all = *buffer = *buffer ? *buffer : rp_allocate(1, sizeof *all);
     all->tables = rp_reserve(all->tables, &all->capacity, slot + 1, sizeof *all->tables);
     while (all->count <= slot)
-        all->tables[all->count++] = (held_table){0};
-    held_table *own = &all->tables[slot];
+        all->tables[all->count++] = (buffered_table){0};
+    buffered_table *own = &all->tables[slot];
     const int64_t width = table->column_count;
     own->table = *table;
     own->values = rp_reserve(own->values, &own->capacity, (own->row_count + 1) * width, sizeof *values);
     memcpy(own->values + own->row_count++ * width, values, (size_t)width * sizeof *values);
 }
 
-bool rp_held_rows_are_due(const rp_held_rows *held)
+bool rp_row_buffer_is_due(const rp_row_buffer *buffer)
 {
-    return held && rp_now() >= held->due;
+    return buffer && rp_now() >= buffer->due;
 }
 
-rp_status rp_write_held_rows(rp_held_rows *held, FILE *log, rp_error *error)
+rp_status rp_row_buffer_flush(rp_row_buffer *buffer, FILE *log, rp_error *error)
 {
-    if (!held)
+    if (!buffer)
         return RP_OK;
     const double started = rp_now();
     bool has_noted = false;
-    for (held_table *own = held->tables; own < held->tables + held->count; own++) {
+    for (buffered_table *own = buffer->tables; own < buffer->tables + buffer->count; own++) {
         if (own->row_count == 0)
             continue;
         int64_t size[2] = {0, 0};
@@ -147,18 +147,18 @@ rp_status rp_write_held_rows(rp_held_rows *held, FILE *log, rp_error *error)
         own->bytes = size[1];
         own->row_count = 0;
     }
-    held->due = rp_now() + fmax(least_pause, pause_over_cost * (rp_now() - started));
+    buffer->due = rp_now() + fmax(least_pause, pause_over_cost * (rp_now() - started));
     return RP_OK;
 }
 
-void rp_held_rows_destroy(rp_held_rows *held)
+void rp_row_buffer_destroy(rp_row_buffer *buffer)
 {
-    if (!held)
+    if (!buffer)
         return;
-    for (int64_t i = 0; i < held->count; i++)
-        free(held->tables[i].values);
-    free(held->tables);
-    free(held);
+    for (int64_t i = 0; i < buffer->count; i++)
+        free(buffer->tables[i].values);
+    free(buffer->tables);
+    free(buffer);
 }
 
 rp_status rp_report_replace(const rp_comm *comm, const char *path, const char *text, rp_error *error)

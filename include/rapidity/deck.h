@@ -114,7 +114,10 @@ double rp_intervals_count(const rp_intervals *intervals, bool at_end, int64_t st
 
 /* Reads the file, then the key=value overrides of the variable RAPIDITY_OPTIONS, then the given ones. Never
  * NULL: a file that cannot be read is a deck error. */
-rp_deck *rp_deck_read(const char *path, int override_count, char *const overrides[]);
+rp_deck *rp_deck_read(const char *path, int override_count, const char *const overrides[]);
+/* Reads `text` in place of the file. `path` still names the deck in messages, and locates its includes. */
+rp_deck *rp_deck_read_text(const char *path, const char *text, int override_count,
+                           const char *const overrides[]);
 void rp_deck_destroy(rp_deck *deck); /* accepts NULL */
 
 /* `prefix` stands for the <...> of the key's name, and is NULL if the name has none. A key that is neither
@@ -200,6 +203,7 @@ RP_PRINTF(2) void rp_deck_note(rp_deck *deck, const char *format, ...);
 void rp_deck_check_unread(rp_deck *deck, const rp_key_table *const tables[]);
 
 int rp_deck_error_count(const rp_deck *deck);
+char *rp_deck_errors(const rp_deck *deck); /* a line for each; release the text with free */
 void rp_deck_print_errors(const rp_deck *deck, FILE *stream);
 /* For the log: the overrides from the environment, the defaults that are not WarpX's, the notes, and the keys
  * that were accepted but have no effect. */

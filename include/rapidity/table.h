@@ -34,16 +34,16 @@ RP_MUST_CHECK rp_status rp_report_replace(const rp_comm *comm, const char *path,
 
 /* Rows that wait in memory, because their tables are too many to be opened at every step. Only rank 0 has
  * any, and nothing here is collective. */
-typedef struct rp_held_rows rp_held_rows;
+typedef struct rp_row_buffer rp_row_buffer;
 
 /* Holds a row of a table with a header of its own. `slot` is a small number that stands for the table, whose
  * path and header are borrowed. *held starts as NULL. */
-void rp_hold_row(rp_held_rows **held, int slot, const rp_table *table, const double *values);
+void rp_row_buffer_add(rp_row_buffer **buffer, int slot, const rp_table *table, const double *values);
 /* Whether the rows have waited so long that writing them is a small part of the run's time. */
-bool rp_held_rows_are_due(const rp_held_rows *held);
+bool rp_row_buffer_is_due(const rp_row_buffer *buffer);
 /* Appends them to their files. Those that cannot be written stay. All three accept NULL. */
-rp_status rp_write_held_rows(rp_held_rows *held, FILE *log, rp_error *error);
-void rp_held_rows_destroy(rp_held_rows *held);
+rp_status rp_row_buffer_flush(rp_row_buffer *buffer, FILE *log, rp_error *error);
+void rp_row_buffer_destroy(rp_row_buffer *buffer);
 
 /* For one rank. Returns the whole rows of `width` numbers, up to the first line that is none. Free them. A
  * table that is absent has none. */

@@ -275,7 +275,7 @@ int fcntl(int fd, int command, ...)
     va_start(rest, command);
     void *argument = va_arg(rest, void *);
     va_end(rest);
-    const bool locks = command == F_SETLK || command == F_SETLKW;
+    const bool locks = command == F_OFD_SETLK || command == F_OFD_SETLKW;
     return locks && FAILS_ON(fcntl, fd) ? -1 : REAL(fcntl)(fd, command, argument);
 }
 

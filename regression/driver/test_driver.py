@@ -128,7 +128,7 @@ def test_quiet_log_drops_only_the_progress():
 
 
 @pytest.mark.parametrize("launcher", [[], ["mpirun", "--oversubscribe", "-n", "2"]], ids=["alone", "mpirun"])
-def test_terminal_gets_a_bar(tmp_path, launcher):
+def test_terminal_gets_a_bar_unless_mpirun_provides_it(tmp_path, launcher):
     (tmp_path / "deck").write_text(DECK)
     screen, terminal = pty.openpty()
     environment = harness.MPI_ENVIRONMENT | os.environ | {"TERM": "xterm"}
@@ -140,7 +140,9 @@ def test_terminal_gets_a_bar(tmp_path, launcher):
             while part := os.read(screen, 4096):
                 shown += part
     os.close(screen)
-    assert re.search(rb"\r\[#{16}\] 100%  step 20 of 20, 0:00:00 left\x1b\[K\r+\nFinished", shown), shown
+    bar = rb"\r\[#{16}\] 100%  step 20 of 20, 0:00:00 left\x1b\[K\r+\nFinished"
+    line = rb"\n100%  step 20 of 20, time .* elapsed, 0:00:00 left\r+\nFinished"
+    assert re.search(line if launcher else bar, shown), shown
 
 
 LACKING = r"built for a CPU with \w+, which this one lacks.*RAPIDITY_ARCH"

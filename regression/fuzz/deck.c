@@ -1,5 +1,5 @@
 /* deck.c: any bytes as a deck, read as --check reads it. */
-#include "../../src/driver/job.h"
+#include "../../src/simulation/job.h"
 #include "fuzzer.h"
 
 #include <ctype.h>
@@ -19,8 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (may_name_a_file(data, size))
         return 0;
     memory_file file = memory_file_with(data, size);
-    char *const words[] = {file.path};
-    rp_job job = rp_job_read(1, words, false);
+    rp_job job = rp_job_read(&(rp_options){.deck_path = file.path});
     print_messages(job.deck);
     if (rp_deck_error_count(job.deck) == 0 && (!(job.plan.dt > 0.0) || rp_plan_steps(&job.plan) < 0))
         abort();

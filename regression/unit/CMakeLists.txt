@@ -18,14 +18,13 @@ foreach(source ${unit_sources})
   add_test(NAME ${test} COMMAND ${program})
 endforeach()
 
-# This one reads the example decks as the driver does.
+# This one reads the example decks as the library does.
 target_sources(test_examples PRIVATE ${PROJECT_SOURCE_DIR}/cuda/absent.c)
-target_link_libraries(test_examples PRIVATE rapidity_driver rapidity_version)
+target_link_libraries(test_examples PRIVATE rapidity_simulation)
 target_compile_definitions(test_examples PRIVATE RP_EXAMPLES="${PROJECT_SOURCE_DIR}/inputs")
 
 target_compile_definitions(test_gdml_solids PRIVATE RP_ZOO="${PROJECT_SOURCE_DIR}/regression/support/data/zoo.gdml")
 
 if(RAPIDITY_PETSC)
-  target_sources(test_petsc_session PRIVATE ${PROJECT_SOURCE_DIR}/src/driver/arithmetic.c)
   target_link_libraries(test_petsc_session PRIVATE PETSc::PETSc)
 endif()

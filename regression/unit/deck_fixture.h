@@ -24,7 +24,7 @@ static inline void remove_file(char *path)
     free(path);
 }
 
-static inline rp_deck *deck_with_overrides(const char *text, int count, char *const overrides[])
+static inline rp_deck *deck_with_overrides(const char *text, int count, const char *const overrides[])
 {
     char *path = file_with(text, strlen(text));
     rp_deck *deck = rp_deck_read(path, count, overrides);

@@ -54,10 +54,10 @@ static void test_files_as_people_save_them(void)
 
 static void test_overrides_come_last(void)
 {
-    check_deck(deck_with_overrides("[a]\ncount = 1", 2, (char *[]){"a.count=2 + 2", "a.list=1 2 3"}));
-    check_deck(deck_with_overrides("", 6, (char *[]){"a.list=1", "2", "3", "a.count", "=", "4"}));
+    check_deck(deck_with_overrides("[a]\ncount = 1", 2, (const char *[]){"a.count=2 + 2", "a.list=1 2 3"}));
+    check_deck(deck_with_overrides("", 6, (const char *[]){"a.list=1", "2", "3", "a.count", "=", "4"}));
 
-    rp_deck *deck = deck_with_overrides("a.count = 1", 1, (char *[]){"a.count=x1"});
+    rp_deck *deck = deck_with_overrides("a.count = 1", 1, (const char *[]){"a.count=x1"});
     CU_ASSERT_EQUAL(rp_deck_integer(deck, &keys[COUNT], NULL), 7);
     CU_ASSERT(has_only_error(deck, "command line: a.count: unknown name x1"));
     rp_deck_destroy(deck);

@@ -1,7 +1,7 @@
 /* test_examples.c: each deck in inputs/, with a slip in each of its words, and as other editors save it. */
 #include "deck_fixture.h"
-#include "driver/job.h"
 #include "rapidity/files.h"
+#include "simulation/job.h"
 
 #include <ctype.h>
 #include <glob.h>
@@ -18,7 +18,7 @@ typedef struct {
 static verdict judge(const char *text)
 {
     char *path = file_with(text, strlen(text));
-    rp_job job = rp_job_read(1, &path, false);
+    rp_job job = rp_job_read(&(rp_options){.deck_path = path});
     verdict result = {.error_count = rp_deck_error_count(job.deck)};
     result.fingerprint = result.error_count ? 0 : rp_job_fingerprint(&job);
     size_t size = 0;

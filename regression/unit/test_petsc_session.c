@@ -1,5 +1,5 @@
 /* test_petsc_session.c: PETSc can be started for one solver after another, and for two at once. */
-#include "driver/arithmetic.h"
+#include "rapidity/floating_point.h"
 #include "rapidity/mpi_comm.h"
 #include "rapidity/petsc_session.h"
 #include "unit.h"

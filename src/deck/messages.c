@@ -1,5 +1,6 @@
 /* messages.c: collecting and printing a deck's errors and notes. */
 #include "entries.h"
+#include "rapidity/text.h"
 #include "spelling.h"
 
 #include <stdlib.h>
@@ -184,13 +185,23 @@ int rp_deck_error_count(const rp_deck *deck)
     return count;
 }
 
-void rp_deck_print_errors(const rp_deck *deck, FILE *stream)
+char *rp_deck_errors(const rp_deck *deck)
 {
+    rp_text text = {0};
+    rp_text_add(&text, "%s", "");
     for (int i = 0; i < deck->listed_errors; i++)
         if (stands(&deck->errors[i]))
-            fprintf(stream, "%s\n", deck->errors[i].text);
+            rp_text_add(&text, "%s\n", deck->errors[i].text);
     if (deck->unlisted_errors > 0)
-        fprintf(stream, "%s: and %d more\n", deck->path, deck->unlisted_errors);
+        rp_text_add(&text, "%s: and %d more\n", deck->path, deck->unlisted_errors);
+    return text.characters;
+}
+
+void rp_deck_print_errors(const rp_deck *deck, FILE *stream)
+{
+    char *text = rp_deck_errors(deck);
+    fputs(text, stream);
+    free(text);
 }
 
 static void print_idle_keys(const rp_deck *deck, FILE *stream)

@@ -11,6 +11,7 @@
 
 typedef struct {
     rp_deck *deck;
+    const char *text; /* that stands for the deck's own file, or NULL */
     size_t bytes;
     int includes;
     int64_t order;
@@ -251,10 +252,13 @@ static bool is_being_read(const source *s, const char *real_path)
 
 static void read_file(reader *r, const source *includer, rp_deck_location location, const char *path)
 {
-    char *real_path = realpath(path, NULL);
+    const char *text = includer ? NULL : r->text;
+    char *real_path = text ? NULL : realpath(path, NULL);
     rp_text_file file = {0};
     if (is_being_read(includer, real_path))
         file.problem = rp_format("it includes itself");
+    else if (text)
+        file = rp_text_file_of(text, RP_MAX_DECK_BYTES);
     else
         file = rp_text_file_load(path, RP_MAX_DECK_BYTES - r->bytes);
     r->bytes += file.bytes;
@@ -279,7 +283,7 @@ static void read_file(reader *r, const source *includer, rp_deck_location locati
 }
 
 /* The shell splits `key=1 2 3` into three arguments, so only one with a key of its own starts a line. */
-static void read_overrides(reader *r, const char *variable, int count, char *const overrides[])
+static void read_overrides(reader *r, const char *variable, int count, const char *const overrides[])
 {
     rp_items text = {0};
     for (int i = 0; i < count; i++) {
@@ -318,13 +322,19 @@ static void read_environment(reader *r)
         r->deck->incomplete = true;
         return;
     }
-    read_overrides(r, RP_OPTIONS_VARIABLE, (int)words.we_wordc, words.we_wordv);
+    read_overrides(r, RP_OPTIONS_VARIABLE, (int)words.we_wordc, (const char *const *)words.we_wordv);
     wordfree(&words);
 }
 
-rp_deck *rp_deck_read(const char *path, int override_count, char *const overrides[])
+rp_deck *rp_deck_read(const char *path, int override_count, const char *const overrides[])
 {
-    reader r = {.deck = rp_deck_create(path)};
+    return rp_deck_read_text(path, NULL, override_count, overrides);
+}
+
+rp_deck *rp_deck_read_text(const char *path, const char *text, int override_count,
+                           const char *const overrides[])
+{
+    reader r = {.deck = rp_deck_create(path), .text = text};
     read_file(&r, NULL, (rp_deck_location){0}, r.deck->path);
     if (!r.stopped)
         read_environment(&r);

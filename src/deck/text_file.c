@@ -74,13 +74,9 @@ static void clean(char *text)
     *out = '\0';
 }
 
-rp_text_file rp_text_file_load(const char *path, size_t limit)
+/* Cleans the text, or drops it if it is too long or is no text. */
+static rp_text_file accept_text(rp_text_file file, size_t limit)
 {
-    const char *unfit = why_unfit(path);
-    if (unfit)
-        return (rp_text_file){.problem = rp_format("%s", unfit)};
-    rp_text_file file = {0};
-    read_bytes(path, limit, &file);
     if (file.text && !file.problem)
         file.problem = why_not_text(file.text, file.bytes);
     if (file.text && !file.problem && file.bytes <= limit) {
@@ -90,4 +86,20 @@ rp_text_file rp_text_file_load(const char *path, size_t limit)
         file.text = NULL;
     }
     return file;
+}
+
+rp_text_file rp_text_file_load(const char *path, size_t limit)
+{
+    const char *unfit = why_unfit(path);
+    if (unfit)
+        return (rp_text_file){.problem = rp_format("%s", unfit)};
+    rp_text_file file = {0};
+    read_bytes(path, limit, &file);
+    return accept_text(file, limit);
+}
+
+rp_text_file rp_text_file_of(const char *text, size_t limit)
+{
+    char *copy = rp_format("%.*s", (int)limit + 1, text);
+    return accept_text((rp_text_file){.text = copy, .bytes = strlen(copy)}, limit);
 }

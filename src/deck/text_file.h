@@ -9,3 +9,5 @@ typedef struct {
 } rp_text_file;
 
 rp_text_file rp_text_file_load(const char *path, size_t limit);
+/* Treats a string as if it were a file's contents. */
+rp_text_file rp_text_file_of(const char *text, size_t limit);

@@ -5,28 +5,11 @@
 #include "rapidity/math/real.h"
 
 #include <fenv.h>
-#ifdef __x86_64__
-#include <pmmintrin.h>
-#endif
 
 _Static_assert(_Generic(0.1, double
                         : true, default
                         : false),
                "-fsingle-precision-constant would give wrong results.");
-
-/* Linking with -ffast-math would do the same under some compilers, but it would also reach the code that is
- * optimised at link time. */
-void rp_flush_subnormals(void)
-{
-#if defined(__x86_64__)
-    _mm_setcsr(_mm_getcsr() | _MM_FLUSH_ZERO_ON | _MM_DENORMALS_ZERO_ON);
-#elif defined(__aarch64__)
-    const uint64_t flush_to_zero = UINT64_C(1) << 24;
-    uint64_t control = 0;
-    __asm__ volatile("mrs %0, fpcr" : "=r"(control));
-    __asm__ volatile("msr fpcr, %0" : : "r"(control | flush_to_zero));
-#endif
-}
 
 /* Hides a value from the compiler, which would otherwise work the tests out exactly. */
 static double at_run_time(double value)

@@ -23,5 +23,6 @@
     X("avx512bitalg", __AVX512BITALG__)                                                                      \
     X("avx512vpopcntdq", __AVX512VPOPCNTDQ__)
 
-/* What each of those macros expands to in the tuned code. It is data, since no tuned code may run yet. */
+/* What each of those macros expands to in the tuned code. It is data, since main reads it before any tuned
+ * code may run. */
 extern const char *const rp_built_for[];

@@ -1,18 +1,18 @@
 /* command.c: the command line. Only a run starts MPI, so the other commands work on a login node. */
 #include "command.h"
 
-#include "check.h"
-#include "job.h"
-#include "launcher.h"
-#include "log.h"
-#include "postprocess.h"
+#include "ranks.h"
+#include "rapidity/base.h"
 #include "rapidity/libraries.h"
 #include "run.h"
 #include "version.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static const char help[] =
     "Usage: [mpirun -n N | srun] rapidity DECK [key=value ...]\n"
@@ -73,8 +73,8 @@ static int read_ranks(const char *text, rp_error *error)
     return 0;
 }
 
-/* Gathers the words at the start of argv, since a rank that failed to allocate now could not end the others.
- */
+/* Gathers the deck and the overrides at the start of argv. It allocates nothing, since a rank that ran out of
+ * memory before MPI starts could not end the others. */
 static command parse(int argc, char **argv, rp_error *error)
 {
     command parsed = {.action = RUN, .words = argv + 1};
@@ -97,40 +97,85 @@ static command parse(int argc, char **argv, rp_error *error)
     return parsed;
 }
 
-static rp_status answer(const command *parsed, rp_error *error)
+static rp_options options_of(const command *parsed)
 {
-    rp_status status = RP_OK;
-    if (parsed->action == POSTPROCESS)
-        status =
-            rp_launcher_rank() > 0 ? RP_OK : rp_postprocess_deck(parsed->word_count, parsed->words, error);
-    else if (parsed->action == CHECK)
-        status = rp_check_deck(parsed->word_count, parsed->words, parsed->resumes,
-                               (int)rp_max(parsed->ranks, 1), error);
-    else if (parsed->action == KEYS)
-        rp_job_print_keys(stdout);
+    return (rp_options){.deck_path = parsed->words[0],
+                        .override_count = parsed->word_count - 1,
+                        .overrides = (const char *const *)parsed->words + 1,
+                        .resumes = parsed->resumes,
+                        .log = stdout,
+                        .errors = stderr};
+}
+
+static rp_result check_or_postprocess(const command *parsed)
+{
+    const rp_options options = options_of(parsed);
+    const int ranks = (int)rp_max(parsed->ranks, 1), cores = omp_get_max_threads();
+    const int threads = getenv("OMP_NUM_THREADS") ? cores : (int)rp_max(cores / ranks, 1);
+    rp_simulation *simulation = rp_simulation_open(&options);
+    const rp_result result = parsed->action == CHECK ? rp_simulation_check(simulation, ranks, threads)
+                                                     : rp_simulation_postprocess(simulation);
+    rp_simulation_destroy(simulation);
+    return result;
+}
+
+/* Does any command but a run. Returns the exit code. */
+static int answer(const command *parsed, rp_error *error)
+{
+    rp_result result = RP_SUCCESS;
+    if (parsed->action == KEYS)
+        rp_print_keys(stdout);
     else if (parsed->action == VERSION)
         rp_version_print(stdout);
-    else
+    else if (parsed->action == HELP)
         fputs(help, stdout);
-    if (status == RP_OK && (fflush(stdout) != 0 || ferror(stdout)))
-        return rp_fail(error, RP_FAILED, "cannot print: %s.", strerror(errno));
-    return status;
+    else if (parsed->action == CHECK || rp_launcher_rank() <= 0)
+        result = check_or_postprocess(parsed);
+    if (result == RP_SUCCESS && (fflush(stdout) != 0 || ferror(stdout)))
+        return (int)rp_fail(error, RP_FAILED, "cannot print: %s.", strerror(errno));
+    return (int)result;
+}
+
+/* Drops all that this process prints from now on. */
+static void silence(void)
+{
+    const int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    dup2(nowhere, STDOUT_FILENO);
+    dup2(nowhere, STDERR_FILENO);
+    close(nowhere);
+}
+
+/* The user's own value stays. */
+static void set_default(const char *variable, const char *value)
+{
+    if (setenv(variable, value, 0) != 0)
+        rp_out_of_memory(BUFSIZ);
+}
+
+static void prepare_mpi_io(void)
+{
+    /* Open MPI has two kinds of MPI-IO, and this prefers ROMIO, the kind that MPICH has. The other, OMPIO,
+     * hangs when only some ranks can open a file, reports success for collective writes that have failed, and
+     * creates a lock file for every rank at every opening. */
+    set_default("OMPI_MCA_io_ompio_priority", "1");
+    /* OMPIO keeps a shared file pointer, though HDF5 uses none. The kind in shared memory needs a semaphore
+     * and a temporary folder that other jobs on the node may hold or remove. */
+    set_default("OMPI_MCA_sharedfp", "^sm");
 }
 
 int rp_command(int argc, char **argv)
 {
     rp_error error = {0};
     const command parsed = parse(argc, argv, &error);
-    rp_status status = error.status;
-    rp_prepare_file_libraries();
-    if (status == RP_OK && parsed.action == RUN) {
-        status = rp_run_deck(parsed.word_count, parsed.words, parsed.resumes);
-    } else {
-        if (rp_launcher_rank() > 0)
-            rp_log_silence();
-        if (status == RP_OK)
-            status = answer(&parsed, &error);
-        rp_log_error(&error);
-    }
-    return (int)status;
+    rp_hdf5_start_for_good();
+    prepare_mpi_io();
+    if (error.status == RP_OK && parsed.action == RUN)
+        return (int)rp_run_deck(options_of(&parsed));
+    if (rp_launcher_rank() > 0)
+        silence();
+    const int code = error.status == RP_OK ? answer(&parsed, &error) : (int)error.status;
+    fflush(stdout);
+    if (error.status != RP_OK)
+        fprintf(stderr, "rapidity: error: %s\n", error.message);
+    return code;
 }

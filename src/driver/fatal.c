@@ -3,7 +3,7 @@
 #include "fatal.h"
 
 #include "ranks.h"
-#include "rapidity/dying.h"
+#include "rapidity/base.h"
 
 #include <execinfo.h>
 #include <signal.h>
@@ -18,9 +18,8 @@ static const int crash_signals[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT};
 
 /* Handlers of signals and of exit can reach nothing but a global. */
 static struct {
-    rp_last_words speak;
-    void *context;
-    void *spare_memory; /* lets a rank that has run out of memory say so */
+    rp_simulation *const *simulation; /* NULL once a report has been tried */
+    void *spare_memory;               /* lets a rank that has run out of memory say so */
 } ending;
 
 static void abort_now(int number)
@@ -33,16 +32,16 @@ static void abort_now(int number)
 
 static void end_job(const char *reason)
 {
-    const rp_last_words speak = ending.speak;
-    ending.speak = NULL;
+    rp_simulation *simulation = ending.simulation ? *ending.simulation : NULL;
+    ending.simulation = NULL;
     /* After a crash the heap may be locked, and the disk may be what has failed. */
     const struct sigaction give_up = {.sa_handler = abort_now, .sa_flags = SA_NODEFER};
     sigaction(SIGALRM, &give_up, NULL);
     alarm(LONGEST_ENDING);
-    if (speak) {
+    if (simulation) {
         free(ending.spare_memory);
-        speak(ending.context, reason);
-    } else { /* the last words have failed too */
+        rp_simulation_report_fatal(simulation, reason);
+    } else { /* there is no simulation yet, or its report has failed too */
         fprintf(stderr, "rapidity: error: %s\n", reason);
     }
     abort_now(0);
@@ -57,7 +56,7 @@ static void on_crash(int number)
 
 static void on_early_exit(void)
 {
-    if (ending.speak)
+    if (ending.simulation)
         rp_die("a library has ended a rank. The standard error may say why.");
 }
 
@@ -68,11 +67,10 @@ static void handle_crashes(void (*handler)(int))
         sigaction(crash_signals[i], &action, NULL);
 }
 
-void rp_fatal_catch(rp_last_words speak, void *context)
+void rp_fatal_catch(rp_simulation *const *simulation)
 {
-    ending.speak = speak;
-    ending.context = context;
-    rp_on_die(end_job);
+    ending.simulation = simulation;
+    rp_set_fatal_handler(end_job);
     handle_crashes(on_crash);
     if (atexit(on_early_exit) != 0)
         rp_out_of_memory(BUFSIZ);
@@ -83,8 +81,8 @@ void rp_fatal_catch(rp_last_words speak, void *context)
 
 void rp_fatal_release(void)
 {
-    rp_on_die(NULL);
+    rp_set_fatal_handler(NULL);
     handle_crashes(SIG_DFL);
-    ending.speak = NULL;
+    ending.simulation = NULL;
     free(ending.spare_memory);
 }

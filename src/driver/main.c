@@ -4,11 +4,12 @@
 #include "built_for.h"
 #include "command.h"
 #include "rapidity/base.h"
+#include "rapidity/floating_point.h"
 
 #include <stdio.h>
 #include <string.h>
 
-/* NULL if there is none. */
+/* Returns an extension of x86 that the build uses and this CPU lacks, or NULL. */
 static const char *missing_extension(void)
 {
 #ifdef __x86_64__

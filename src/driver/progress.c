@@ -1,22 +1,34 @@
 /* progress.c: how far the run is and how long it will take. */
 #include "progress.h"
 
+#include "ranks.h"
+#include "rapidity/base.h"
+
 #include <math.h>
-#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
 enum { BAR_WIDTH = 16, LINES_PER_RUN = 10, DURATION_SIZE = 24 };
 
 static const double bar_pause = 0.1, shortest_line_pause = 10.0, longest_line_pause = 600.0; /* s */
 
-rp_progress rp_progress_start(int64_t first_step, int64_t steps, bool as_bar)
+/* mpirun gives each rank a pseudo-terminal even in a batch job, so a terminal counts only without a launcher.
+ */
+bool rp_meter_has_terminal(void)
+{
+    const char *kind = getenv("TERM");
+    return isatty(STDOUT_FILENO) && !(kind && strcmp(kind, "dumb") == 0) && rp_launcher_rank() < 0;
+}
+
+rp_meter rp_meter_start(int64_t first_step, bool as_bar)
 {
     const double now = rp_now();
-    return (rp_progress){.as_bar = as_bar,
-                         .steps = rp_max(steps, 1),
-                         .first_step = first_step,
-                         .started = now,
-                         .shown_at = now,
-                         .shown_step = first_step};
+    return (rp_meter){.as_bar = as_bar,
+                      .first_step = first_step,
+                      .started = now,
+                      .shown_at = now,
+                      .shown_step = first_step};
 }
 
 static const char *duration(double seconds, char text[DURATION_SIZE])
@@ -30,35 +42,36 @@ static const char *duration(double seconds, char text[DURATION_SIZE])
     return text;
 }
 
-static double fraction(const rp_progress *progress, int64_t step)
+static double fraction(const rp_meter *meter, int64_t step)
 {
-    return fmin(1.0, (double)step / (double)progress->steps);
+    return fmin(1.0, (double)step / (double)meter->steps);
 }
 
-static int part_of_run(const rp_progress *progress, int64_t step)
+static int part_of_run(const rp_meter *meter, int64_t step)
 {
-    return (int)(LINES_PER_RUN * fraction(progress, step));
+    return (int)(LINES_PER_RUN * fraction(meter, step));
 }
 
 /* A file gets a line for each tenth of the run, and further ones at growing pauses if a tenth takes long. */
-static bool is_due(const rp_progress *progress, int64_t step, double now)
+static bool is_due(const rp_meter *meter, int64_t step, double now)
 {
-    const double waited = now - progress->shown_at;
-    if (progress->as_bar)
-        return waited >= bar_pause || step >= progress->steps;
+    const double waited = now - meter->shown_at;
+    if (meter->as_bar)
+        return waited >= bar_pause || step >= meter->steps;
     const double pause =
-        fmin(fmax(now - progress->started, 2.0 * shortest_line_pause) / 2.0, longest_line_pause);
-    return waited >= pause || part_of_run(progress, step) > part_of_run(progress, progress->shown_step);
+        fmin(fmax(now - meter->started, 2.0 * shortest_line_pause) / 2.0, longest_line_pause);
+    return waited >= pause || part_of_run(meter, step) > part_of_run(meter, meter->shown_step);
 }
 
-/* The mean reaches back over about a quarter of the steps so far, which evens out the dumps. */
-static void update_pace(rp_progress *progress, int64_t step, double now)
+/* Updates the mean time of a step. It reaches back over about a quarter of the steps so far, which evens out
+ * the dumps. */
+static void update_pace(rp_meter *meter, int64_t step, double now)
 {
-    const double steps = (double)(step - progress->shown_step);
-    const double weight = fmin(1.0, 4.0 * steps / (double)(step - progress->first_step));
-    progress->step_seconds += weight * ((now - progress->shown_at) / steps - progress->step_seconds);
-    progress->shown_at = now;
-    progress->shown_step = step;
+    const double steps = (double)(step - meter->shown_step);
+    const double weight = fmin(1.0, 4.0 * steps / (double)(step - meter->first_step));
+    meter->step_seconds += weight * ((now - meter->shown_at) / steps - meter->step_seconds);
+    meter->shown_at = now;
+    meter->shown_step = step;
 }
 
 static void draw_bar(double done)
@@ -69,29 +82,31 @@ static void draw_bar(double done)
     fputs("] ", stdout);
 }
 
-void rp_progress_show(rp_progress *progress, int64_t step, double time, const char *unit)
+void rp_meter_show(rp_meter *meter, const rp_progress *progress)
 {
+    const int64_t step = progress->step;
+    meter->steps = rp_max(progress->last_step, 1);
     const double now = rp_now();
-    if (!is_due(progress, step, now))
+    if (!is_due(meter, step, now))
         return;
-    update_pace(progress, step, now);
-    const double done = fraction(progress, step);
-    const double left = progress->step_seconds * (double)rp_max(0, progress->steps - step);
+    update_pace(meter, step, now);
+    const double done = fraction(meter, step);
+    const double left = meter->step_seconds * (double)rp_max(0, meter->steps - step);
     char text[DURATION_SIZE];
-    if (progress->as_bar)
+    if (meter->as_bar)
         draw_bar(done);
-    printf("%3d%%  step %lld of %lld", (int)(100.0 * done + 1e-9), (long long)step,
-           (long long)progress->steps);
-    if (!progress->as_bar)
-        printf(", time %.4e %s, %s elapsed", time, unit, duration(now - progress->started, text));
-    printf(", %s left%s", duration(left, text), progress->as_bar ? "\033[K" : "\n");
+    printf("%3d%%  step %lld of %lld", (int)(100.0 * done + 1e-9), (long long)step, (long long)meter->steps);
+    if (!meter->as_bar)
+        printf(", time %.4e %s, %s elapsed", progress->time, progress->time_unit,
+               duration(now - meter->started, text));
+    printf(", %s left%s", duration(left, text), meter->as_bar ? "\033[K" : "\n");
     fflush(stdout);
-    progress->bar_is_open = progress->as_bar;
+    meter->bar_is_open = meter->as_bar;
 }
 
-void rp_progress_end(rp_progress *progress)
+void rp_meter_end(rp_meter *meter)
 {
-    if (progress->bar_is_open)
+    if (meter->bar_is_open)
         putchar('\n');
-    progress->bar_is_open = false;
+    meter->bar_is_open = false;
 }

@@ -48,6 +48,21 @@ void rp_ranks_stop(void)
     MPI_Finalize();
 }
 
+bool rp_ranks_is_root(void)
+{
+    int rank = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return rank == 0;
+}
+
+int rp_launcher_rank(void)
+{
+    const char *rank = getenv("PMIX_RANK");
+    if (!rank)
+        rank = getenv("PMI_RANK");
+    return rank ? (int)strtol(rank, NULL, 10) : -1;
+}
+
 void rp_ranks_abort(void)
 {
     int has_started = 0, size = 1;

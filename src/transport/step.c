@@ -108,7 +108,7 @@ rp_status rp_transport_step(void *simulation)
     while (self->count.done < end) {
         if (take_pass(self, size_of_pass(self, end)) != RP_OK)
             return run->error.status;
-        if (self->count.done < end && run->is_interrupted(run->driver))
+        if (self->count.done < end && run->is_interrupted(run->client))
             break;
     }
     if (self->count.done == config->primaries)

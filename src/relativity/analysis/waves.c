@@ -68,8 +68,8 @@ static void hold_multipoles(const rp_spacetime *self, const rp_output *outputs, 
             sum += psi4[file / multipoles * nodes + node] *
                    conj(spheres->harmonics[file % multipoles * nodes + node]);
         table.path = outputs[file].path;
-        rp_hold_row(&self->run->held_rows, (int)file, &table,
-                    (const double[]){self->run->time, creal(sum), cimag(sum)});
+        rp_row_buffer_add(&self->run->row_buffer, (int)file, &table,
+                          (const double[]){self->run->time, creal(sum), cimag(sum)});
     }
 }
 

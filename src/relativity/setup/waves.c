@@ -122,7 +122,7 @@ static void add_multipoles(rp_deck *deck, rp_relativity_config *config, rp_inter
                 rp_add_output(config,
                               (rp_output){"waves", path, true, intervals,
                                           .is_companion = config->output_count > waves->first_output,
-                                          .holds_rows = true, .is_defined_by_path = true},
+                                          .buffers_rows = true, .is_defined_by_path = true},
                               (rp_relativity_output){.kind = RP_OUT_PSI4});
             }
 }
