@@ -32,9 +32,9 @@ class Case:
 
 _HOLES = "'punctures.resolution=24 24 12' relativity.order=4 relativity.outer_radius=8 horizons.intervals=2"
 _ONE_HOLE = f"{_HOLES} relativity.finest_spacing=0.25"
-_TWO_HOLES = f"{_HOLES} relativity.finest_spacing=0.2 waves.radii=5"
+_TWO_HOLES = f"{_HOLES} relativity.finest_spacing=0.11 waves.radii=5"
 _BINARY = (
-    f"{_TWO_HOLES} relativity.finest_spacing=0.25 relativity.outer_radius=20 relativity.wave_spacing=2 "
+    f"{_TWO_HOLES} relativity.outer_radius=20 relativity.wave_spacing=2 "
     "relativity.wave_radius=10 waves.radii=10"
 )
 _SMALL_CUBE = "'amr.n_cell=10 8 12'"

@@ -1,6 +1,7 @@
 """Everything that a run wrote, as named arrays, and how two such sets differ."""
 
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,8 @@ def _hdf5(node: Any) -> Iterator[tuple[str, Any]]:
             yield from _hdf5(child)
     elif node.name == "/settings":
         yield node.name, _lines(node[()].tobytes().decode())
+    elif node.name == "/outputs":  # the length and checksum of a JSON file depend on the times in it
+        yield node.name, _lines(re.sub(r"\d+ \w+ (?=\S+\.json)", "", node[()].tobytes().decode()))
     else:
         yield node.name, node[()]
 
