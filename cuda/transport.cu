@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-RP_HD int64_t rp_tally(int64_t *bin, int64_t quanta)
+RP_HD int64_t rp_atomic_tally(int64_t *bin, int64_t quanta)
 {
 #if defined(__CUDACC__) && !defined(__CUDA_ARCH__)
     return (*bin += quanta) - quanta;
@@ -16,9 +16,9 @@ RP_HD int64_t rp_tally(int64_t *bin, int64_t quanta)
 }
 
 /* nvcc merges a warp's claims into one atomic operation. */
-RP_HD int64_t rp_claim(int64_t *counter)
+RP_HD int64_t rp_claim_slot(int64_t *counter)
 {
-    return rp_tally(counter, 1);
+    return rp_atomic_tally(counter, 1);
 }
 
 #include "rapidity/physics/transport/actions.h"
@@ -53,7 +53,7 @@ static RP_DEVICE void enqueue(const round_view &view, rp_action next, int lane)
     const int leader = __ffs((int)peers) - 1;
     int64_t first = 0;
     if (rp_lane() == leader && lane >= 0)
-        first = rp_tally(&view.counts->queued[next], __popc(peers));
+        first = rp_atomic_tally(&view.counts->queued[next], __popc(peers));
     first = __shfl_sync(RP_ALL_LANES, first, leader);
     if (lane >= 0)
         view.next_queues[next * view.lanes + first + __popc(peers & ((1U << rp_lane()) - 1))] = lane;
@@ -116,7 +116,7 @@ static RP_DEVICE rp_action start_track(const rp_world &world, const round_view &
 {
     if (place < plan.from_stack) {
         *track = view.outlets.waiting[plan.stack_bottom + place];
-        return rp_go_on(&world, track);
+        return rp_next_action(&world, track);
     }
     rp_start_primary(&batch, (int)(plan.first_primary + place - plan.from_stack), track);
     return RP_LOCATE;

@@ -23,12 +23,12 @@ SOURCES, HEADERS = (".c", ".cu"), (".h", ".cuh", ".inc")
 # and one without a folder before it is a header of include/rapidity/.
 LAYERS = {
     "base and math": """src/base/ include/rapidity/math/ base.h constants.h dying.h forecast.h
-        health.h random.h strict_math.h text.h timers.h""",
+        random.h strict_math.h text.h timers.h""",
     "particles, mesh and deck": """src/particles/ src/mesh/ src/deck/ boxes.h deck.h device.h grid.h halo.h
-        level_transfer.h mesh.h settings.h spectral.h state.h""",
+        level_transfer.h mesh.h particles.h settings.h spectral.h state.h""",
     "io, parallel and the back ends": """io/ parallel/ src/cpu/ cuda/ include/rapidity/physics/ checkpoint.h
-        checksum.h comm.h fftw.h files.h hierarchy.h lasy.h levels.h libraries.h lookup.h mode.h mpi_comm.h
-        openpmd.h openpmd_histogram.h openpmd_input.h parallel.h petsc_session.h pic.h pic_storage.h
+        checksum.h comm.h fftw.h files.h health.h hierarchy.h lasy.h levels.h libraries.h lookup.h mode.h mpi_comm.h
+        openpmd.h openpmd_histogram.h openpmd_input.h parallel.h petsc_session.h pic.h pic_sizes.h pic_storage.h
         relativity.h relocation.h routes.h series_keys.h slabs.h spool.h table.h transport.h xml.h""",
     "the modes": "src/plasma/ src/relativity/ src/transport/",
     "the library": "src/simulation/ include/rapidity.h",
@@ -37,7 +37,7 @@ LAYERS = {
 
 # Only a mode itself and the files that serve all modes may include its headers.
 MODES = {
-    "plasma": "src/plasma/ include/rapidity/physics/pic/ pic.h pic_storage.h",
+    "plasma": "src/plasma/ include/rapidity/physics/pic/ pic.h pic_sizes.h pic_storage.h",
     "relativity": "src/relativity/ include/rapidity/physics/relativity/ relativity.h",
     "transport": "src/transport/ include/rapidity/physics/transport/ hierarchy.h transport.h",
 }
@@ -121,6 +121,8 @@ def is_shared(tag: dict[str, str]) -> bool:
     if kind == "typedef" and tag.get("typeref", "").partition(":")[2] == name:  # typedef struct NAME NAME;
         return False
     is_external = kind in ("function", "variable") and not tag.get("file")
+    if name == "RP_VECTORISED":  # a switch that a source sets before it includes real.h
+        return False
     if kind == "function" and name.isupper():  # a list macro that stands outside a function
         return False
     return tag["path"].endswith(HEADERS) or is_external or name.lower().startswith("rp_")

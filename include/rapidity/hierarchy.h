@@ -37,7 +37,7 @@ typedef struct {
     int daughter_count, root; /* the second is a place in `branches` */
     int polyhedron;           /* a place in `polyhedra`, which then stands for the terms; or -1 */
     /* If the daughters are few and nearly fill their boxes, these branches hold them all. Else both are 0. */
-    int first_snug, end_of_snug;
+    int first_tight, end_of_tight;
 } rp_body;
 
 /* A node of a bounding volume hierarchy, in the mother's frame. The boxes that it does not need lie far away.

@@ -31,7 +31,7 @@ typedef enum {
 } rp_particle_kind;
 enum { RP_LIGHT_KINDS = RP_PROTON };
 
-RP_HD double rp_rest_energy_of(int kind)
+RP_HD double rp_rest_energy_MeV(int kind)
 {
     return kind == RP_PHOTON   ? 0.0
            : kind < RP_PROTON  ? RP_REST_ENERGY
@@ -46,13 +46,13 @@ RP_HD double rp_charge_of(int kind)
 
 RP_HD double rp_momentum_of(int kind, double energy)
 {
-    return sqrt(energy * (energy + 2.0 * rp_rest_energy_of(kind)));
+    return sqrt(energy * (energy + 2.0 * rp_rest_energy_MeV(kind)));
 }
 
 /* What a proton or a muon gives an electron in a head-on collision. */
 RP_HD double rp_largest_knock_on(int kind, double energy)
 {
-    const double mass = rp_rest_energy_of(kind), sum = mass + RP_REST_ENERGY;
+    const double mass = rp_rest_energy_MeV(kind), sum = mass + RP_REST_ENERGY;
     return 2.0 * RP_REST_ENERGY * energy * (energy + 2.0 * mass) /
            (sum * sum + 2.0 * RP_REST_ENERGY * energy);
 }
@@ -61,7 +61,7 @@ RP_HD double rp_largest_knock_on(int kind, double energy)
 RP_HD double rp_latent_energy(int kind)
 {
     return kind == RP_POSITRON || kind >= RP_MUON
-               ? rp_rest_energy_of(kind) + rp_charge_of(kind) * RP_REST_ENERGY
+               ? rp_rest_energy_MeV(kind) + rp_charge_of(kind) * RP_REST_ENERGY
                : 0.0;
 }
 

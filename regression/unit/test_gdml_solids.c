@@ -338,7 +338,7 @@ static void test_paths_through_all_kinds_of_placement_are_geant4s(void)
                      azimuth = 2.0 * RP_PI * fmod(n * 0.5698402909980532, 1.0);
         rp_ray ray = {{{0.001, 0.002, 0.003}}, {{across * cos(azimuth), across * sin(azimuth), z}}};
         for (int place = rp_descend(&model->hierarchy, 0, &ray, -1); place != 0;) {
-            const rp_entry next = rp_find_surface(&model->hierarchy, place, ray, RP_FAR);
+            const rp_surface_hit next = rp_next_surface(&model->hierarchy, place, ray, RP_FAR);
             paths[model->bodies[model->placements[place].body].volume] += next.distance / COUNT;
             ray.point = rp_offset_point(ray.point, next.distance, ray.direction.at);
             place = rp_cross_surface(&model->hierarchy, unwatched, place, next.placement, ray).placement;

@@ -303,8 +303,8 @@ static void test_hard_collisions_follow_rutherford(void)
 static void test_free_paths_are_exponential(void)
 {
     for (int n = 0; n < SAMPLES; n++) {
-        const double die = exp(-23.0 * pow((n + 0.5) / SAMPLES, 1.7));
-        CU_ASSERT_FATAL(fabs(rp_free_paths(die) / -log(die) - 1.0) < 1e-7);
+        const double xi = exp(-23.0 * pow((n + 0.5) / SAMPLES, 1.7));
+        CU_ASSERT_FATAL(fabs(rp_free_paths(xi) / -log(xi) - 1.0) < 1e-7);
     }
 }
 
@@ -318,7 +318,7 @@ static void test_a_hinge_has_lewiss_moments(void)
             first += 2.0 * turn / SAMPLES;
             second += 6.0 * turn * (1.0 - turn) / SAMPLES;
         }
-        const double tolerance = i == 0 ? 0.11 : 1e-3; /* the rarest part then lies between the dice */
+        const double tolerance = i == 0 ? 0.11 : 1e-3; /* the rarest part then lies between the xi */
         CU_ASSERT_DOUBLE_EQUAL(first / -expm1(-paths[i][0]), 1.0, tolerance);
         CU_ASSERT_DOUBLE_EQUAL(second / -expm1(-paths[i][1]), 1.0, tolerance);
     }

@@ -54,14 +54,11 @@ static rp_world stack_of(rp_volume volumes[2], double field)
 
 static rp_track draw_track(const rp_world *world, int number)
 {
-    const rp_draws dice = rp_uniform(world->seed, (uint64_t)number, 0);
-    rp_track track = {{0.0, 0.0, 4e-3 * (dice.value[0] - 0.5)},
-                      {0.0, 0.0, 1.0},
-                      0.03 * pow(1e4, dice.value[1]),
-                      1.0,
-                      .id = (uint64_t)number << 30,
-                      .kind = (uint8_t)(number % 3)};
-    rp_deflect(track.direction, dice.value[2], dice.value[3]);
+    const rp_draws xi = rp_uniform(world->seed, (uint64_t)number, 0);
+    rp_track track = {{0.0, 0.0, 4e-3 * (xi.value[0] - 0.5)}, {0.0, 0.0, 1.0},
+                      0.03 * pow(1e4, xi.value[1]),           1.0,
+                      .id = (uint64_t)number << 30,           .kind = (uint8_t)(number % 3)};
+    rp_deflect(track.direction, xi.value[2], xi.value[3]);
     rp_locate(world, &track);
     return track;
 }

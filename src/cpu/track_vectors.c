@@ -20,7 +20,7 @@ static int open_queue(rp_track_queues *self, rp_action action)
 
 #define TAKE_STAGE(stage, state)                                                                             \
     for (int vector = 0; vector * RP_LANES < count; vector++)                                                \
-        stage(&world, (rp_tracks){tracks + (ptrdiff_t)vector * RP_LANES, count - vector * RP_LANES},         \
+        stage(&world, (rp_track_lanes){tracks + (ptrdiff_t)vector * RP_LANES, count - vector * RP_LANES},    \
               &(state));
 
 #define DEFINE_PASS(action, function, type, stages, end)                                                     \

@@ -31,7 +31,10 @@ typedef struct {
     }
 RP_ACTIONS(DEFINE_PASS)
 
-#define PASS_OF(action, function, label) pass_##function,
+/* The staged actions always run on vectors, so their scalar passes are left out and never compiled. */
+#define BIT_OF(action, function, type, stages, end) | 1 << (action)
+enum { STAGED_ACTIONS = 0 RP_STAGED_ACTIONS(BIT_OF) };
+#define PASS_OF(action, function, label) STAGED_ACTIONS >> (action)&1 ? NULL : pass_##function,
 static const rp_track_pass scalar_passes[] = {RP_ACTIONS(PASS_OF)};
 
 /* Waiting tracks come first, the latest and so the weakest before the others. Returns the busy lanes. */
@@ -41,7 +44,7 @@ static int fill_lanes(const rp_world *world, const rp_batch *batch, worker *self
     while (lanes->counts[RP_START] > 0 && self->waiting_count > 0) {
         rp_track *track = lanes->queues[RP_START][--lanes->counts[RP_START]];
         *track = lanes->outlets.waiting[--self->waiting_count];
-        rp_enqueue(lanes, rp_go_on(world, track), track);
+        rp_enqueue(lanes, rp_next_action(world, track), track);
     }
     /* Showers need time to grow, and each that is begun lengthens the stack. */
     const int wanted = (int)ceil(lanes->counts[RP_START] * fmin(1.0, 200.0 / batch->typical_energy));

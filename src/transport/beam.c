@@ -5,9 +5,9 @@
 enum { PLACE_DRAWS, CONE_DRAWS, ENERGY_DRAWS };
 static const uint64_t first_field_draws = UINT64_C(1) << 32;
 
-static double draw_from_spectrum(const rp_source_config *source, double die)
+static double draw_from_spectrum(const rp_source_config *source, double xi)
 {
-    const double *sums = source->spectrum, wanted = die * sums[RP_SPECTRUM_STEPS];
+    const double *sums = source->spectrum, wanted = xi * sums[RP_SPECTRUM_STEPS];
     int low = 0;
     for (int step = RP_SPECTRUM_STEPS / 2; step > 0; step /= 2)
         low += sums[low + step] < wanted ? step : 0;
@@ -16,28 +16,28 @@ static double draw_from_spectrum(const rp_source_config *source, double die)
                (low + (wanted - sums[low]) / (sums[low + 1] - sums[low])) / RP_SPECTRUM_STEPS);
 }
 
-static double draw_from_table(const rp_source_config *source, rp_draws dice)
+static double draw_from_table(const rp_source_config *source, rp_draws xi)
 {
     const rp_spectrum_piece *piece = source->pieces;
-    const double wanted = dice.value[0] * piece[source->piece_count - 1].sum;
+    const double wanted = xi.value[0] * piece[source->piece_count - 1].sum;
     for (int count = source->piece_count; count > 1; count -= count / 2)
         piece += piece[count / 2 - 1].sum < wanted ? count / 2 : 0;
     /* A linear density is the sum of a falling and a rising triangle. */
-    const double along = sqrt(dice.value[1]);
-    return rp_between(piece->lo, piece->hi, dice.value[2] < piece->lower_share ? 1.0 - along : along);
+    const double along = sqrt(xi.value[1]);
+    return rp_between(piece->lo, piece->hi, xi.value[2] < piece->lower_share ? 1.0 - along : along);
 }
 
 /* A point in the field. One that diverges from an isotropic source gets a fluence that goes as cos^3. */
 static void draw_in_field(const rp_source_config *source, uint64_t seed, uint64_t number, double point[2])
 {
     for (uint64_t use = first_field_draws;; use++) {
-        const rp_draws dice = rp_uniform(seed, number, use);
+        const rp_draws xi = rp_uniform(seed, number, use);
         for (int i = 0; i < 2; i++)
-            point[i] = (dice.value[i] - 0.5) * source->field_size[i];
+            point[i] = (xi.value[i] - 0.5) * source->field_size[i];
         const double slope =
             source->field_distance > 0.0 ? hypot(point[0], point[1]) / source->field_distance : 0.0;
-        if ((!source->is_round || hypot(dice.value[0] - 0.5, dice.value[1] - 0.5) <= 0.5) &&
-            dice.value[2] * pow(1.0 + slope * slope, 1.5) <= 1.0)
+        if ((!source->is_round || hypot(xi.value[0] - 0.5, xi.value[1] - 0.5) <= 0.5) &&
+            xi.value[2] * pow(1.0 + slope * slope, 1.5) <= 1.0)
             return;
     }
 }
@@ -69,11 +69,11 @@ rp_primary rp_make_primary(const rp_transport_config *config, int64_t number)
     double heading[3] = {source->divergence[0] * normal.value[2], source->divergence[1] * normal.value[3],
                          1.0};
     if (source->cone > 0.0) {
-        const rp_draws dice = rp_uniform(config->seed, (uint64_t)number, CONE_DRAWS);
-        const double turn = dice.value[0] * pow(sin(0.5 * source->cone), 2.0),
+        const rp_draws xi = rp_uniform(config->seed, (uint64_t)number, CONE_DRAWS);
+        const double turn = xi.value[0] * pow(sin(0.5 * source->cone), 2.0),
                      sine = 2.0 * sqrt(turn * (1.0 - turn));
-        heading[0] = sine * cos(2.0 * RP_PI * dice.value[1]);
-        heading[1] = sine * sin(2.0 * RP_PI * dice.value[1]);
+        heading[0] = sine * cos(2.0 * RP_PI * xi.value[1]);
+        heading[1] = sine * sin(2.0 * RP_PI * xi.value[1]);
         heading[2] = 1.0 - 2.0 * turn;
     }
     double offset[2] = {0.0, 0.0};

@@ -7,7 +7,7 @@
 /* Boxes are wider than their daughters by more than any rounding or skin. */
 static const double padding = 1e-9;
 
-enum { MOST_SNUG_DAUGHTERS = 4 * RP_WIDTH };
+enum { MOST_TIGHT_DAUGHTERS = 4 * RP_WIDTH };
 
 static const rp_daughter *daughters_of(const rp_model *model, int body)
 {
@@ -101,7 +101,7 @@ static bool holds_point(const rp_model *model, const rp_body *body, rp_triple po
 }
 
 /* Whether it is convex, and holds those corners of the middle 85% of its box that lie in the mother. */
-static bool is_snug(const rp_model *model, const rp_body *mother, const rp_daughter *daughter)
+static bool is_tight(const rp_model *model, const rp_body *mother, const rp_daughter *daughter)
 {
     const rp_body *body = &model->bodies[daughter->body];
     const rp_bounds box = rp_outer_bounds(&daughter->frame, &body->bounds);
@@ -120,16 +120,16 @@ static bool is_snug(const rp_model *model, const rp_body *mother, const rp_daugh
 }
 
 /* The lowest branches come just before the root, or are the root. */
-static void mark_snug_daughters(rp_model *model, int index)
+static void mark_tight_daughters(rp_model *model, int index)
 {
     rp_body *body = &model->bodies[index];
-    if (body->daughter_count > MOST_SNUG_DAUGHTERS)
+    if (body->daughter_count > MOST_TIGHT_DAUGHTERS)
         return;
     for (int n = 0; n < body->daughter_count; n++)
-        if (!is_snug(model, body, &daughters_of(model, index)[n]))
+        if (!is_tight(model, body, &daughters_of(model, index)[n]))
             return;
-    body->end_of_snug = body->root + (body->daughter_count <= RP_WIDTH);
-    body->first_snug = body->end_of_snug - (int)rp_divide_up(body->daughter_count, RP_WIDTH);
+    body->end_of_tight = body->root + (body->daughter_count <= RP_WIDTH);
+    body->first_tight = body->end_of_tight - (int)rp_divide_up(body->daughter_count, RP_WIDTH);
 }
 
 static void grow_tree(rp_model *model, int64_t *capacity, int index)
@@ -179,7 +179,7 @@ static void prepare_bodies(rp_model *model)
     for (int body = 0; body < model->body_count; body++)
         if (model->bodies[body].daughter_count > 0) {
             grow_tree(model, &branch_capacity, body);
-            mark_snug_daughters(model, body);
+            mark_tight_daughters(model, body);
         }
 }
 

@@ -74,7 +74,7 @@ double rp_measure_thickness(const rp_model *model, int volume)
     for (int number = 0; number < THICKNESS_RAYS; number++) {
         rp_ray ray = ray_into(model, placement, number, false);
         for (int chord = 0; chord < CHORDS_PER_RAY && go_to(model, placement, true, &ray); chord++) {
-            const rp_entry end = rp_find_surface(&model->hierarchy, placement, ray, RP_FAR);
+            const rp_surface_hit end = rp_next_surface(&model->hierarchy, placement, ray, RP_FAR);
             if (end.distance > least_gap)
                 chords[count++] = end.distance;
             advance(&ray, end.distance);
@@ -118,7 +118,7 @@ static overlap deepest_overlap(const rp_model *model, int daughter, int rays)
         for (int chord = 0; chord < CHORDS_PER_RAY && go_to(model, daughter, true, &ray); chord++) {
             const double length = rp_distance_to_placement(hierarchy, daughter, &ray, false, RP_FAR),
                          exit = rp_distance_to_placement(hierarchy, mother, &ray, false, length);
-            const rp_entry sibling = rp_find_daughter(hierarchy, mother, &ray, length, daughter);
+            const rp_surface_hit sibling = rp_find_daughter(hierarchy, mother, &ray, length, daughter);
             if (exit < length)
                 measure(model, daughter, mother, ray, exit, length, &deepest);
             if (sibling.placement >= 0)

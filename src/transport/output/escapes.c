@@ -317,7 +317,7 @@ rp_status rp_write_escapes(const rp_transport *self, int output)
     for (int kind = 0; kind < rp_kind_count(config); kind++) {
         const rp_species_spec species = {rp_particle_names[kind],
                                          rp_charge_of(kind) * RP_ELEMENTARY_CHARGE,
-                                         rp_rest_energy_of(kind) / RP_REST_ENERGY * RP_ELECTRON_MASS,
+                                         rp_rest_energy_MeV(kind) / RP_REST_ENERGY * RP_ELECTRON_MASS,
                                          .wanted = {true, true, true, true, true, true, true},
                                          .extra_count = 1,
                                          .sampled_share = 1.0};

@@ -122,7 +122,7 @@ static void follow_event(recorder *self, const rp_transport_config *config, int 
     follow_track(self, RP_LOCATE, own);
     while (self->waiting_count > 0 && !self->is_full) {
         own = self->waiting[--self->waiting_count];
-        const rp_action first = rp_go_on(&self->world, &own.track);
+        const rp_action first = rp_next_action(&self->world, &own.track);
         follow_track(self, first, own);
     }
 }

@@ -17,7 +17,7 @@ bool rp_next_event(rp_event_list *list)
 
 double rp_energy_of_momentum(rp_particle_kind kind, double momentum)
 {
-    const double mass = rp_rest_energy_of(kind);
+    const double mass = rp_rest_energy_MeV(kind);
     return momentum == 0.0 ? 0.0 : momentum * momentum / (hypot(momentum, mass) + mass);
 }
 

@@ -56,7 +56,7 @@ static rp_particle_kind kind_in_file(rp_deck *deck, const rp_beam_info *info)
     /* A hydrogen atom's mass passes for a proton's, and so does the atomic mass unit. */
     for (kind = RP_ELECTRON; kind < RP_PARTICLE_KINDS; kind++)
         if (fabs(charge - rp_charge_of(kind)) < 1e-3 &&
-            !(fabs(mass * RP_REST_ENERGY / rp_rest_energy_of(kind) - 1.0) >
+            !(fabs(mass * RP_REST_ENERGY / rp_rest_energy_MeV(kind) - 1.0) >
               (kind == RP_PROTON ? 0.01 : 1e-3)))
             return kind;
     rp_deck_refuse(deck, &keys[FILE_NAME], NULL,

@@ -4,7 +4,7 @@
 #pragma once
 #include "../atoms.h"
 #include "rapidity/constants.h"
-#include "rapidity/physics/transport/collisions.h"
+#include "rapidity/physics/transport/moller_bhabha.h"
 
 #define RP_HBAR_C 1.973269804e-13 /* MeV m */
 
@@ -74,7 +74,7 @@ static inline double rp_squared_speed(double energy)
 
 static inline double rp_squared_speed_of(rp_particle_kind kind, double energy)
 {
-    return pow(rp_momentum_of(kind, energy) / (energy + rp_rest_energy_of(kind)), 2.0);
+    return pow(rp_momentum_of(kind, energy) / (energy + rp_rest_energy_MeV(kind)), 2.0);
 }
 
 /* A row may be fractional. */

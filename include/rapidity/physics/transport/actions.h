@@ -45,12 +45,12 @@ RP_HD rp_action rp_locate_primary(const rp_world *world, rp_track *track, const 
     const int companion = track->cell;
     track->cell = 0;
     rp_locate(world, track);
-    rp_add_to_bin(world, track, RP_BIN_INCIDENT, rp_available_energy(track));
+    rp_tally_in_bin(world, track, RP_BIN_INCIDENT, rp_available_energy(track));
     if (companion == 0) {
-        rp_add_to_bin(world, track, RP_BIN_WEIGHT, 1.0);
-        return rp_go_on(world, track);
+        rp_tally_in_bin(world, track, RP_BIN_WEIGHT, 1.0);
+        return rp_next_action(world, track);
     }
-    rp_track *last = &outlets->waiting[rp_claim(outlets->waiting_count)];
+    rp_track *last = &outlets->waiting[rp_claim_slot(outlets->waiting_count)];
     *last = *track;
     rp_load_particle(&world->companions[companion - 1], track);
     track->weight = last->weight;
@@ -63,7 +63,7 @@ RP_HD rp_action rp_locate_primary(const rp_world *world, rp_track *track, const 
 
 RP_HD void rp_keep_escape(const rp_track *track, int stream, const rp_outlets *outlets)
 {
-    rp_escape *escape = &outlets->escapes[rp_claim(outlets->escape_count)];
+    rp_escape *escape = &outlets->escapes[rp_claim_slot(outlets->escape_count)];
     RP_UNROLLED(i, 3) {
         escape->position[i] = track->position[i];
         escape->direction[i] = track->direction[i];
@@ -95,10 +95,10 @@ RP_HD rp_action rp_score_exit(const rp_world *world, rp_track *track, const rp_o
         const double place =
             ((score->is_logarithmic ? log(value) : value) - score->lowest) * score->bins_per_unit;
         if (place >= 0.0 && place < score->bin_count)
-            rp_add_to_bin(world, track, score->first_bin + track->kind * score->bin_count + (int)place,
-                          RP_COUNT_SCALE);
+            rp_tally_in_bin(world, track, score->first_bin + track->kind * score->bin_count + (int)place,
+                            RP_COUNT_SCALE);
     }
-    return rp_go_on_beyond(world, track);
+    return rp_action_after_crossing(world, track);
 }
 
 /* Takes any action on one track. */

@@ -131,7 +131,7 @@ RP_HD rp_real rp_strength_of(const rp_real field[3])
     return rp_sqrt(field[0] * field[0] + field[1] * field[1] + field[2] * field[2]);
 }
 
-RP_HD rp_bending rp_bending_of(const rp_world *world, rp_tracks tracks)
+RP_HD rp_bending rp_bending_of(const rp_world *world, rp_track_lanes tracks)
 {
     rp_bending bending;
     RP_UNROLLED(i, 3) {
@@ -140,7 +140,7 @@ RP_HD rp_bending rp_bending_of(const rp_world *world, rp_tracks tracks)
     }
     RP_FROM_TRACKS(reach, tracks, world->volumes[track->volume].field_step)
     RP_FROM_TRACKS(charge, tracks, rp_charge_of(track->kind))
-    RP_FROM_TRACKS(mass, tracks, rp_rest_energy_of(track->kind))
+    RP_FROM_TRACKS(mass, tracks, rp_rest_energy_MeV(track->kind))
     RP_FROM_TRACKS(density, tracks, world->media[track->medium].density)
     bending.strength = rp_strength_of(bending.field);
     bending.reach = reach;
@@ -150,8 +150,8 @@ RP_HD rp_bending rp_bending_of(const rp_world *world, rp_tracks tracks)
     return bending;
 }
 
-RP_HD void rp_sample_fields(const rp_world *world, rp_tracks tracks, const rp_move *move, rp_real per_tesla,
-                            rp_bending *bending)
+RP_HD void rp_sample_fields(const rp_world *world, rp_track_lanes tracks, const rp_step_move *move,
+                            rp_real per_tesla, rp_bending *bending)
 {
     RP_EACH_LANE_OF(lane, move->is_going) {
         const rp_ray ray = {rp_triple_in(move->motion.position, lane),
@@ -167,7 +167,7 @@ RP_HD void rp_sample_fields(const rp_world *world, rp_tracks tracks, const rp_mo
 }
 
 /* At the hinge the second leg becomes the first, and -1 takes its place. */
-RP_HD void rp_pass_hinge(rp_move *move, rp_mask is_at_end)
+RP_HD void rp_pass_hinge(rp_step_move *move, rp_mask is_at_end)
 {
     rp_step *step = &move->step;
     const rp_mask turns = is_at_end & (step->legs[1] >= 0.0);
@@ -179,7 +179,7 @@ RP_HD void rp_pass_hinge(rp_move *move, rp_mask is_at_end)
 
 /* Arcs are exact, and their chords are tested against the boundaries. In a gas or a vacuum, an arc that would
  * cross is halved until it is its chord. */
-RP_HD void rp_take_arc(const rp_world *world, rp_tracks tracks, rp_move *move, rp_bending *bending,
+RP_HD void rp_take_arc(const rp_world *world, rp_track_lanes tracks, rp_step_move *move, rp_bending *bending,
                        bool is_parsed)
 {
     const rp_real per_tesla = rp_curvature_per_tesla(bending->charge, bending->mass, move->motion.energy);
@@ -198,8 +198,8 @@ RP_HD void rp_take_arc(const rp_world *world, rp_tracks tracks, rp_move *move, r
     if (rp_any(crosses))
         path = rp_select(crosses & (chord > 0.0), path * (move->distance / chord), path);
     path = rp_select(moves, path, rp_splat(0.0));
-    rp_slide(world, tracks, move, direction,
-             rp_select(moves, rp_smaller(chord, move->distance), rp_splat(0.0)), path);
+    rp_move_along_chord(world, tracks, move, direction,
+                        rp_select(moves, rp_smaller(chord, move->distance), rp_splat(0.0)), path);
     rp_turn_along_arc(move->motion.direction, &helix, path);
     move->step.legs[0] = left - path;
     move->arcs += rp_select(moves, rp_splat(1.0), rp_splat(0.0));
@@ -209,7 +209,7 @@ RP_HD void rp_take_arc(const rp_world *world, rp_tracks tracks, rp_move *move, r
         move->is_going & rp_not(crosses | move->is_finished) & (move->arcs < (double)RP_ARCS_PER_ACTION);
 }
 
-RP_HD void rp_take_arcs(const rp_world *world, rp_tracks tracks, rp_move *move, bool is_parsed)
+RP_HD void rp_take_arcs(const rp_world *world, rp_track_lanes tracks, rp_step_move *move, bool is_parsed)
 {
     rp_bending bending = rp_bending_of(world, tracks);
     move->is_finished = move->has_crossed;
@@ -218,12 +218,12 @@ RP_HD void rp_take_arcs(const rp_world *world, rp_tracks tracks, rp_move *move, 
     move->is_stuck = bending.reach == 0.0;
 }
 
-RP_HD void rp_take_uniform_arcs(const rp_world *world, rp_tracks tracks, rp_move *move)
+RP_HD void rp_take_uniform_arcs(const rp_world *world, rp_track_lanes tracks, rp_step_move *move)
 {
     rp_take_arcs(world, tracks, move, false);
 }
 
-RP_HD void rp_take_parsed_arcs(const rp_world *world, rp_tracks tracks, rp_move *move)
+RP_HD void rp_take_parsed_arcs(const rp_world *world, rp_track_lanes tracks, rp_step_move *move)
 {
     rp_take_arcs(world, tracks, move, true);
 }
@@ -234,7 +234,7 @@ RP_HD void rp_take_parsed_arcs(const rp_world *world, rp_tracks tracks, rp_move 
     X(rp_start_move, state) X(rp_take_parsed_arcs, state) X(rp_store_move, state)
 
 RP_HD rp_action rp_end_parsed_move(const rp_world *world, rp_track *track, const rp_outlets *outlets,
-                                   const rp_move *move, int lane)
+                                   const rp_step_move *move, int lane)
 {
     return RP_LANE(move->is_stuck, lane) ? rp_end_in_bin(world, track, RP_BIN_LOOPING)
                                          : rp_end_move(world, track, outlets, move, lane);

@@ -12,7 +12,7 @@ RP_HD rp_action rp_weigh_photon(const rp_world *world, rp_track *track, const rp
     const double worth = importance * track->weight;
     if (worth >= 2.0) {
         track->weight *= 0.5;
-        rp_track *twin = &outlets->waiting[rp_claim(outlets->waiting_count)];
+        rp_track *twin = &outlets->waiting[rp_claim_slot(outlets->waiting_count)];
         *twin = *track;
         rp_make_secondary(twin);
         twin->is_primary = track->is_primary;
@@ -21,7 +21,7 @@ RP_HD rp_action rp_weigh_photon(const rp_world *world, rp_track *track, const rp
     if (worth >= 0.5)
         return RP_FLY;
     rp_discard(world, track, track->energy);
-    if (rp_roll(world, track).at[0] > worth)
+    if (rp_next_variates(world, track).at[0] > worth)
         return RP_START;
     track->weight = 1.0 / importance;
     rp_discard(world, track, -track->energy);

@@ -8,34 +8,34 @@
 #define RP_MOST_TRAPPED_ENERGY 4.0
 
 /* exp(x) - 1, to 1e-3 for the x below 1.5 that steps have, and as x -> 0 to rounding. */
-RP_HD rp_real rp_growth(rp_real x)
+RP_HD rp_real rp_expm1_series(rp_real x)
 {
     return x * (1.0 + x * (0.5 + x * (1.0 / 6.0 + x * (1.0 / 24.0 + x * (1.0 / 120.0)))));
 }
 
 /* A turn with the first two moments after so many transport paths. Many small collisions give nearly
- * 1 - turn = die^p, whose Legendre moments are (1 - p) / (1 + p), and that times (1 - 2 p) / (1 + 2 p). An
+ * 1 - turn = xi^p, whose Legendre moments are (1 - p) / (1 + p), and that times (1 - 2 p) / (1 + 2 p). An
  * isotropic part stands for the wide ones. With a uniform core in place of that one, too many would turn
  * right back. */
-RP_HD rp_real rp_soft_turn(rp_real first_paths, rp_real second_paths, rp_real die)
+RP_HD rp_real rp_soft_turn(rp_real first_paths, rp_real second_paths, rp_real xi)
 {
-    const rp_real first = rp_growth(first_paths),
-                  second = rp_growth(rp_larger(second_paths - first_paths, rp_splat(0.0)));
+    const rp_real first = rp_expm1_series(first_paths),
+                  second = rp_expm1_series(rp_larger(second_paths - first_paths, rp_splat(0.0)));
     const rp_real p = 0.5 * second / (2.0 + second), all = (1.0 + first) * (1.0 - p),
                   wide = first - p * (2.0 + first);
-    const rp_real choice = die * all;
+    const rp_real choice = xi * all;
     const rp_mask is_wide = choice < wide;
-    const rp_real spare_die = rp_select(is_wide, choice, all - choice) / rp_select(is_wide, wide, all - wide);
-    const rp_real odds = rp_growth(p * rp_free_paths(spare_die));
-    return rp_select(is_wide, spare_die, odds / (1.0 + odds));
+    const rp_real spare_xi = rp_select(is_wide, choice, all - choice) / rp_select(is_wide, wide, all - wide);
+    const rp_real odds = rp_expm1_series(p * rp_free_paths(spare_xi));
+    return rp_select(is_wide, spare_xi, odds / (1.0 + odds));
 }
 
 /* A loss with this mean and variance, over its mean. */
-RP_HD rp_real rp_loss_factor(rp_real mean, rp_real variance, rp_real die)
+RP_HD rp_real rp_loss_factor(rp_real mean, rp_real variance, rp_real xi)
 {
     const rp_real spread = 3.0 * variance / (mean * mean), top = 0.5 * (spread + 3.0);
-    return rp_select(spread <= 1.0, 1.0 + rp_sqrt(spread) * (2.0 * die - 1.0),
-                     top * rp_larger(1.0 - 0.5 * top * die, rp_splat(0.0)));
+    return rp_select(spread <= 1.0, 1.0 + rp_sqrt(spread) * (2.0 * xi - 1.0),
+                     top * rp_larger(1.0 - 0.5 * top * xi, rp_splat(0.0)));
 }
 
 /* The rate of all hard events but the elastic collisions. */
@@ -66,8 +66,8 @@ RP_HD const rp_medium *rp_choose_skin_or_core(const rp_world *world, rp_track *t
 }
 
 typedef struct {
-    rp_move move;
-    rp_real event_die, polar_variate, loss_die, hinge_die;
+    rp_step_move move;
+    rp_real event_xi, turn_xi, loss_xi, hinge_xi;
     rp_real free_paths, stopping, limit, delay, length, mean, variance, event, next, paths[2];
     rp_table_place place; /* for the next stage */
     rp_mask is_deep, is_trapped, is_straight;
@@ -77,7 +77,7 @@ typedef struct {
 
 /* One block of random bits serves: 32 for the path, 24 each for the event and the turn, and 16 for the rest.
  */
-RP_HD void rp_start_plan(const rp_world *world, rp_tracks tracks, rp_step_plan *plan)
+RP_HD void rp_start_plan(const rp_world *world, rp_track_lanes tracks, rp_step_plan *plan)
 {
     RP_FROM_TRACKS(safety, tracks, track->safety)
     RP_FROM_TRACKS(light_path, tracks, track->light_path)
@@ -86,12 +86,12 @@ RP_HD void rp_start_plan(const rp_world *world, rp_tracks tracks, rp_step_plan *
     plan->move.step.light_path = light_path;
     plan->place = rp_place_in_tables(plan->move.motion.energy);
     const rp_random_bits bits = rp_bits_ahead(world, tracks, 0);
-    plan->free_paths = rp_free_paths(rp_die_of(bits.at[0], 32));
-    plan->event_die = rp_die_of(bits.at[1] >> 8, 24);
-    plan->polar_variate = rp_die_of(bits.at[2] >> 8, 24);
-    plan->loss_die = rp_die_of((bits.at[1] & 0xffU) << 8 | (bits.at[2] & 0xffU), 16);
-    plan->hinge_die = rp_die_of(bits.at[3] >> 16, 16);
-    plan->move.step.azimuth = rp_die_of(bits.at[3] & 0xffffU, 16);
+    plan->free_paths = rp_free_paths(rp_variate_of(bits.at[0], 32));
+    plan->event_xi = rp_variate_of(bits.at[1] >> 8, 24);
+    plan->turn_xi = rp_variate_of(bits.at[2] >> 8, 24);
+    plan->loss_xi = rp_variate_of((bits.at[1] & 0xffU) << 8 | (bits.at[2] & 0xffU), 16);
+    plan->hinge_xi = rp_variate_of(bits.at[3] >> 16, 16);
+    plan->move.step.azimuth = rp_variate_of(bits.at[3] & 0xffffU, 16);
     RP_EACH_LANE(lane) {
         rp_track *track = rp_track_in(tracks, lane);
         const rp_medium *medium = rp_choose_skin_or_core(world, track);
@@ -103,7 +103,7 @@ RP_HD void rp_start_plan(const rp_world *world, rp_tracks tracks, rp_step_plan *
 
 /* Far from all boundaries the hinge stands for the hard elastic collisions too. A step in a core stays out
  * of the skin. */
-RP_HD void rp_guess_step(const rp_world *world, rp_tracks tracks, rp_step_plan *plan)
+RP_HD void rp_guess_step(const rp_world *world, rp_track_lanes tracks, rp_step_plan *plan)
 {
     (void)world;
     RP_FROM_TRACKS(capped_energy, tracks, plan->media[lane]->capped_energy)
@@ -132,7 +132,7 @@ RP_HD void rp_guess_step(const rp_world *world, rp_tracks tracks, rp_step_plan *
  * Steps of x transport paths diffuse too fast by x^2 / 6. If the hinge lies at 1/2 + s x of the step on
  * average, tracks also drift towards longer steps, and the fluence goes as 1 + (s - 1/12) x^2. So with s =
  * 1/12, they do not gather at boundaries, where steps are short. */
-RP_HD void rp_choose_step(const rp_world *world, rp_tracks tracks, rp_step_plan *plan)
+RP_HD void rp_choose_step(const rp_world *world, rp_track_lanes tracks, rp_step_plan *plan)
 {
     (void)world, (void)tracks;
     rp_real rates[RP_RATE_COLUMNS];
@@ -141,17 +141,17 @@ RP_HD void rp_choose_step(const rp_world *world, rp_tracks tracks, rp_step_plan 
         rp_inelastic_rate(rates) + rp_select(plan->is_deep, rp_splat(0.0), rates[RP_ELASTIC_RATE]);
     const rp_real length = plan->length = rp_smaller(plan->free_paths / rate, plan->limit);
     plan->event =
-        rp_select(length < plan->limit, rp_choose_event(rates, plan->event_die * rate), rp_splat(RP_SCATTER));
+        rp_select(length < plan->limit, rp_choose_event(rates, plan->event_xi * rate), rp_splat(RP_SCATTER));
     plan->mean = rates[RP_SOFT_LOSS];
     plan->variance = rates[RP_STRAGGLING];
-    const rp_real die = plan->hinge_die,
-                  first_leg = die * length * (1.0 + 6.0 * plan->delay * length * (1.0 - die));
+    const rp_real xi = plan->hinge_xi,
+                  first_leg = xi * length * (1.0 + 6.0 * plan->delay * length * (1.0 - xi));
     plan->move.step.legs[0] = first_leg;
     plan->move.step.legs[1] = length - first_leg;
     plan->place = rp_place_within_step(plan->move.motion.energy - plan->stopping * first_leg);
 }
 
-RP_HD void rp_draw_soft_loss(const rp_world *world, rp_tracks tracks, rp_step_plan *plan)
+RP_HD void rp_draw_soft_loss(const rp_world *world, rp_track_lanes tracks, rp_step_plan *plan)
 {
     (void)world, (void)tracks;
     rp_real rates[RP_RATE_COLUMNS];
@@ -160,19 +160,19 @@ RP_HD void rp_draw_soft_loss(const rp_world *world, rp_tracks tracks, rp_step_pl
         plan->paths[i] =
             plan->length * rp_select(plan->is_deep, rates[RP_TRANSPORT + i], rates[RP_SOFT_TRANSPORT + i]);
     const rp_real factor =
-        rp_loss_factor(plan->mean * plan->length, plan->variance * plan->length, plan->loss_die);
+        rp_loss_factor(plan->mean * plan->length, plan->variance * plan->length, plan->loss_xi);
     plan->move.step.loss = factor * plan->stopping;
     plan->move.step.loss_growth = 2.0 * factor * (plan->mean - plan->stopping) / plan->length;
 }
 
 /* Without a field, the track goes on to take its step. */
-RP_HD void rp_draw_soft_turn(const rp_world *world, rp_tracks tracks, rp_step_plan *plan)
+RP_HD void rp_draw_soft_turn(const rp_world *world, rp_track_lanes tracks, rp_step_plan *plan)
 {
     RP_FROM_TRACKS(mover, tracks, world->volumes[track->volume].mover)
-    plan->move.step.turn = rp_soft_turn(plan->paths[0], plan->paths[1], plan->polar_variate);
+    plan->move.step.turn = rp_soft_turn(plan->paths[0], plan->paths[1], plan->turn_xi);
     plan->is_straight = (mover == (double)RP_MOVE) & rp_not(plan->is_trapped);
     plan->next = rp_select(plan->is_trapped, rp_splat(RP_SLOW_DOWN), mover);
-    rp_set_out(world, tracks, &plan->move, plan->is_straight & rp_real_lanes(tracks));
+    rp_prepare_move(world, tracks, &plan->move, plan->is_straight & rp_real_lanes(tracks));
 }
 
 #define RP_STEP_STAGES(X, state)                                                                             \

@@ -12,48 +12,48 @@ typedef struct {
 typedef struct {
     rp_triple point, inverse; /* the second of the ray's direction */
     bool is_ray;
-} rp_seeker;
+} rp_box_query;
 
 /* No more than the true ones, and at most 0 from within a box. */
-RP_HD rp_real rp_distances_to_boxes(const rp_branch *branch, int first, const rp_seeker *seeker)
+RP_HD rp_real rp_distances_to_boxes(const rp_branch *branch, int first, const rp_box_query *query)
 {
     rp_real in = rp_splat(0.0), out = rp_splat(RP_FAR);
     RP_UNROLLED(i, 3) {
-        const rp_real a = rp_load_floats(branch->lo[i] + first) - seeker->point.at[i],
-                      b = rp_load_floats(branch->hi[i] + first) - seeker->point.at[i];
-        const double inverse = seeker->inverse.at[i];
-        in = rp_larger(in, seeker->is_ray ? rp_smaller(a * inverse, b * inverse) : rp_larger(a, -b));
+        const rp_real a = rp_load_floats(branch->lo[i] + first) - query->point.at[i],
+                      b = rp_load_floats(branch->hi[i] + first) - query->point.at[i];
+        const double inverse = query->inverse.at[i];
+        in = rp_larger(in, query->is_ray ? rp_smaller(a * inverse, b * inverse) : rp_larger(a, -b));
         out = rp_smaller(out, rp_larger(a * inverse, b * inverse));
     }
-    return seeker->is_ray ? rp_select(in <= out, in, rp_splat(RP_FAR)) : in;
+    return query->is_ray ? rp_select(in <= out, in, rp_splat(RP_FAR)) : in;
 }
 
-RP_HD void rp_open_branch(const rp_hierarchy *hierarchy, int branch, const rp_seeker *seeker,
+RP_HD void rp_open_branch(const rp_hierarchy *hierarchy, int branch, const rp_box_query *query,
                           rp_search *search)
 {
     search->branches[++search->depth] = branch;
     RP_EACH_VECTOR(first, RP_WIDTH)
         search->distances[search->depth][first / RP_LANES] =
-            rp_distances_to_boxes(&hierarchy->branches[branch], first, seeker);
+            rp_distances_to_boxes(&hierarchy->branches[branch], first, query);
 }
 
 /* The distance to the boxes of a body's snug daughters. */
-RP_HD double rp_distance_to_snug_boxes(const rp_hierarchy *hierarchy, const rp_body *body,
-                                       const rp_seeker *seeker)
+RP_HD double rp_distance_to_tight_boxes(const rp_hierarchy *hierarchy, const rp_body *body,
+                                        const rp_box_query *query)
 {
     rp_real least = rp_splat(RP_FAR);
-    for (int branch = body->first_snug; branch < body->end_of_snug; branch++)
+    for (int branch = body->first_tight; branch < body->end_of_tight; branch++)
         RP_EACH_VECTOR(first, RP_WIDTH)
-            least = rp_smaller(least, rp_distances_to_boxes(&hierarchy->branches[branch], first, seeker));
+            least = rp_smaller(least, rp_distances_to_boxes(&hierarchy->branches[branch], first, query));
     return rp_least_lane(least);
 }
 
 /* For a body that has daughters. */
-RP_HD void rp_start_search(const rp_hierarchy *hierarchy, const rp_body *body, const rp_seeker *seeker,
+RP_HD void rp_start_search(const rp_hierarchy *hierarchy, const rp_body *body, const rp_box_query *query,
                            rp_search *search)
 {
     search->depth = -1;
-    rp_open_branch(hierarchy, body->root, seeker, search);
+    rp_open_branch(hierarchy, body->root, query, search);
 }
 
 RP_HD int rp_lowest_bit(unsigned bits)
@@ -85,7 +85,7 @@ typedef struct {
 } rp_candidate;
 
 /* A further daughter whose box is nearer than `limit`, which is at most RP_FAR. */
-RP_HD rp_candidate rp_next_candidate(const rp_hierarchy *hierarchy, const rp_seeker *seeker, double limit,
+RP_HD rp_candidate rp_next_candidate(const rp_hierarchy *hierarchy, const rp_box_query *query, double limit,
                                      rp_search *search)
 {
     rp_candidate candidate = {RP_FAR, -1};
@@ -104,7 +104,7 @@ RP_HD rp_candidate rp_next_candidate(const rp_hierarchy *hierarchy, const rp_see
             candidate.daughter = -1 - content;
             break;
         }
-        rp_open_branch(hierarchy, content, seeker, search);
+        rp_open_branch(hierarchy, content, query, search);
     }
     return candidate;
 }

@@ -9,23 +9,23 @@ typedef struct {
     rp_table_place place;
 } rp_hard_collision;
 
-RP_HD void rp_find_light_tables(const rp_world *world, rp_tracks tracks, rp_hard_collision *collision)
+RP_HD void rp_find_light_tables(const rp_world *world, rp_track_lanes tracks, rp_hard_collision *collision)
 {
     RP_EACH_LANE(lane)
         collision->tables[lane] = rp_tables_of(world, rp_track_in(tracks, lane));
 }
 
-RP_HD void rp_draw_hard_turn(const rp_world *world, rp_tracks tracks, rp_hard_collision *collision)
+RP_HD void rp_draw_hard_turn(const rp_world *world, rp_track_lanes tracks, rp_hard_collision *collision)
 {
     collision->motion = rp_load_motion(tracks);
     collision->place = rp_place_in_tables(collision->motion.energy);
-    const rp_dice dice = rp_roll(world, tracks);
-    collision->square = dice.at[0] * ((RP_SHAPE_NODES - 1) * (RP_SHAPE_NODES - 1));
+    const rp_variates xi = rp_next_variates(world, tracks);
+    collision->square = xi.at[0] * ((RP_SHAPE_NODES - 1) * (RP_SHAPE_NODES - 1));
     collision->root = rp_sqrt(collision->square);
-    collision->azimuth = dice.at[1];
+    collision->azimuth = xi.at[1];
 }
 
-RP_HD void rp_look_up_hard_turn(const rp_world *world, rp_tracks tracks, rp_hard_collision *collision)
+RP_HD void rp_look_up_hard_turn(const rp_world *world, rp_track_lanes tracks, rp_hard_collision *collision)
 {
     (void)world, (void)tracks;
     RP_EACH_LANE(lane) {
@@ -38,7 +38,7 @@ RP_HD void rp_look_up_hard_turn(const rp_world *world, rp_tracks tracks, rp_hard
     }
 }
 
-RP_HD void rp_take_hard_turn(const rp_world *world, rp_tracks tracks, rp_hard_collision *collision)
+RP_HD void rp_take_hard_turn(const rp_world *world, rp_track_lanes tracks, rp_hard_collision *collision)
 {
     (void)world;
     rp_deflect(collision->motion.direction, 1.0 / collision->inverse - collision->screening,

@@ -13,8 +13,8 @@ enum { RP_FIRST_PHOTON_RATE = offsetof(rp_photon_node, rates) / sizeof(float), R
 
 typedef struct {
     rp_motion motion;
-    rp_boxes boxes;
-    rp_real free_paths, event_die, rate, distance, event;
+    rp_box_lanes boxes;
+    rp_real free_paths, event_xi, rate, distance, event;
     rp_real sums[RP_PHOTON_PROCESSES]; /* running sums of the rates, from RP_RAYLEIGH on */
     rp_real share;                     /* of the interval after a node */
     rp_mask is_near, passes_over, collides, has_landed;
@@ -35,17 +35,17 @@ RP_HD void rp_sum_photon_rates(rp_flight *flight)
     RP_EACH_LANE(lane)
         low[lane] = (const float *)flight->nodes[lane];
     rp_real row[RP_ROW];
-    rp_blend_rows(low, RP_ROW, &flight->share, row);
+    rp_lerp_rows(low, RP_ROW, &flight->share, row);
     RP_UNROLLED(i, RP_PHOTON_PROCESSES)
         flight->sums[i] = i ? flight->sums[i - 1] + row[RP_FIRST_PHOTON_RATE + i] : row[RP_FIRST_PHOTON_RATE];
 }
 
-RP_HD void rp_start_flight(const rp_world *world, rp_tracks tracks, rp_flight *flight)
+RP_HD void rp_start_flight(const rp_world *world, rp_track_lanes tracks, rp_flight *flight)
 {
     flight->motion = rp_load_motion(tracks);
-    const rp_dice dice = rp_roll(world, tracks);
-    flight->free_paths = rp_free_paths(dice.at[0]);
-    flight->event_die = dice.at[1];
+    const rp_variates xi = rp_next_variates(world, tracks);
+    flight->free_paths = rp_free_paths(xi.at[0]);
+    flight->event_xi = xi.at[1];
     RP_EACH_LANE(lane)
         rp_find_node(world, rp_track_in(tracks, lane), flight, lane);
     rp_load_boxes(world, tracks, &flight->boxes);
@@ -53,10 +53,10 @@ RP_HD void rp_start_flight(const rp_world *world, rp_tracks tracks, rp_flight *f
 }
 
 /* A photon that is weighed pauses after a mean free path, by a collision that comes to nothing. */
-RP_HD void rp_plan_flight(const rp_world *world, rp_tracks tracks, rp_flight *flight)
+RP_HD void rp_plan_flight(const rp_world *world, rp_track_lanes tracks, rp_flight *flight)
 {
     if (world->biasing.importance.length > 0) {
-        flight->event_die = rp_select(flight->free_paths > 1.0, rp_splat(2.0), flight->event_die);
+        flight->event_xi = rp_select(flight->free_paths > 1.0, rp_splat(2.0), flight->event_xi);
         flight->free_paths = rp_smaller(flight->free_paths, rp_splat(1.0));
     }
     RP_FROM_TRACKS(safety, tracks, track->safety)
@@ -76,7 +76,7 @@ RP_HD void rp_plan_flight(const rp_world *world, rp_tracks tracks, rp_flight *fl
     flight->is_near = may_cross & rp_real_lanes(tracks);
 }
 
-RP_HD void rp_seek_along_flight(const rp_world *world, rp_tracks tracks, rp_flight *flight)
+RP_HD void rp_seek_along_flight(const rp_world *world, rp_track_lanes tracks, rp_flight *flight)
 {
     RP_EACH_LANE_OF(lane, flight->is_near & rp_not(flight->passes_over)) {
         const rp_track *track = rp_track_in(tracks, lane);
@@ -88,7 +88,7 @@ RP_HD void rp_seek_along_flight(const rp_world *world, rp_tracks tracks, rp_flig
 }
 
 /* A photon that has left the world for good stays where it is. */
-RP_HD void rp_take_flight(const rp_world *world, rp_tracks tracks, rp_flight *flight)
+RP_HD void rp_take_flight(const rp_world *world, rp_track_lanes tracks, rp_flight *flight)
 {
     RP_FROM_TRACKS(boundary, tracks, flight->boundaries[lane].distance)
     flight->collides = rp_not(flight->is_near) | (flight->distance < boundary);
@@ -107,17 +107,17 @@ RP_HD void rp_take_flight(const rp_world *world, rp_tracks tracks, rp_flight *fl
             rp_track_in(tracks, lane)->light_path += (float)RP_LANE(distance, lane);
 }
 
-RP_HD void rp_land_photons(const rp_world *world, rp_tracks tracks, rp_flight *flight)
+RP_HD void rp_land_photons(const rp_world *world, rp_track_lanes tracks, rp_flight *flight)
 {
     flight->has_landed = flight->is_near & flight->passes_over & flight->collides;
     RP_EACH_LANE_OF(lane, flight->has_landed) {
-        rp_land(world, rp_track_in(tracks, lane));
+        rp_relocate_track(world, rp_track_in(tracks, lane));
         rp_find_node(world, rp_track_in(tracks, lane), flight, lane);
     }
 }
 
 /* Lanes that have not landed keep their first sums, which the compiler may have rounded otherwise. */
-RP_HD void rp_choose_collision(const rp_world *world, rp_tracks tracks, rp_flight *flight)
+RP_HD void rp_choose_collision(const rp_world *world, rp_track_lanes tracks, rp_flight *flight)
 {
     rp_real before[RP_PHOTON_PROCESSES];
     memcpy(before, flight->sums, sizeof before);
@@ -125,7 +125,7 @@ RP_HD void rp_choose_collision(const rp_world *world, rp_tracks tracks, rp_fligh
         rp_sum_photon_rates(flight);
         rp_load_boxes(world, tracks, &flight->boxes);
     }
-    const rp_real choice = flight->event_die * flight->rate;
+    const rp_real choice = flight->event_xi * flight->rate;
     rp_real event = rp_splat(rp_next_flight(world));
     rp_mask is_real = flight->collides;
     RP_UNROLLED(n, RP_PHOTON_PROCESSES) {

@@ -30,8 +30,8 @@ RP_HD void rp_cross_mesh(const rp_world *world, const rp_track *track, const rp_
         const double end = rp_lesser(rp_lesser(exits[0], exits[1]), rp_lesser(exits[2], to));
         const double share = rp_greater(end - from, 0.0) * per_length;
         const int bin = mesh->first_bin + cell[0] + mesh->cells[0] * (cell[1] + mesh->cells[1] * cell[2]);
-        rp_add_to_mesh(world, track, bin, share * RP_COUNT_SCALE);
-        rp_add_to_mesh(world, track, bin + (int)rp_cells_of(mesh), share * kerma);
+        rp_tally_in_mesh(world, track, bin, share * RP_COUNT_SCALE);
+        rp_tally_in_mesh(world, track, bin + (int)rp_cells_of(mesh), share * kerma);
         RP_UNROLLED(i, 3) {
             cell[i] += exits[i] > end ? 0 : pace[i] > 0.0 ? 1 : -1;
             is_inside = is_inside && cell[i] >= 0 && cell[i] < mesh->cells[i];
@@ -40,12 +40,12 @@ RP_HD void rp_cross_mesh(const rp_world *world, const rp_track *track, const rp_
     }
 }
 
-RP_HD rp_real rp_kerma_at(const rp_world *world, rp_tracks tracks, rp_real energy)
+RP_HD rp_real rp_kerma_at(const rp_world *world, rp_track_lanes tracks, rp_real energy)
 {
     const rp_table_place place = rp_place_in_tables(energy);
     RP_FROM_TRACKS(low, tracks, world->log_kermas[RP_LANE(place.row, lane)])
     RP_FROM_TRACKS(high, tracks, world->log_kermas[RP_LANE(place.row, lane) + 1])
-    return rp_exp(rp_blend(low, high, place.share));
+    return rp_exp(rp_lerp(low, high, place.share));
 }
 
 /* For the flight that lies ahead. */

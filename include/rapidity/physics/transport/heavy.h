@@ -36,23 +36,23 @@ RP_HD rp_heavy_rates rp_heavy_rates_at(const rp_charged_tables *tables, int kind
 RP_HD rp_action rp_decay(const rp_world *world, rp_track *track)
 {
     const double mass = RP_MUON_REST_ENERGY, available = rp_available_energy(track);
-    rp_dice dice = rp_roll(world, track);
-    while (dice.at[1] > dice.at[0] * dice.at[0] * (3.0 - 2.0 * dice.at[0]))
-        dice = rp_roll(world, track);
-    const double kinetic = dice.at[0] * (0.5 * mass - RP_REST_ENERGY), own = kinetic + RP_REST_ENERGY,
+    rp_variates xi = rp_next_variates(world, track);
+    while (xi.at[1] > xi.at[0] * xi.at[0] * (3.0 - 2.0 * xi.at[0]))
+        xi = rp_next_variates(world, track);
+    const double kinetic = xi.at[0] * (0.5 * mass - RP_REST_ENERGY), own = kinetic + RP_REST_ENERGY,
                  momentum = rp_momentum(kinetic);
     const double gamma = 1.0 + track->energy / mass,
                  beta_gamma = rp_momentum_of(track->kind, track->energy) / mass;
-    const double cosine = 1.0 - 2.0 * dice.at[2], along = gamma * momentum * cosine + beta_gamma * own,
+    const double cosine = 1.0 - 2.0 * xi.at[2], along = gamma * momentum * cosine + beta_gamma * own,
                  across = momentum * momentum * (1.0 - cosine * cosine);
     const rp_product electron = {
         track->kind == RP_MUON ? RP_ELECTRON : RP_POSITRON,
         rp_greater(gamma * own + beta_gamma * momentum * cosine - RP_REST_ENERGY, 0.0),
-        0.5 * (1.0 - along / sqrt(along * along + across)), dice.at[3]};
+        0.5 * (1.0 - along / sqrt(along * along + across)), xi.at[3]};
     rp_become(track, electron);
     track->is_primary = false;
-    rp_add_to_bin(world, track, RP_BIN_ESCAPED, available - rp_available_energy(track));
-    return rp_go_on(world, track);
+    rp_tally_in_bin(world, track, RP_BIN_ESCAPED, available - rp_available_energy(track));
+    return rp_next_action(world, track);
 }
 
 /* A nucleus that absorbs a negative muon gives nearly all its energy to a neutrino and to neutrons. */
@@ -64,11 +64,11 @@ RP_HD rp_action rp_come_to_rest(const rp_world *world, rp_track *track)
         return RP_START;
     const rp_heavy_tables *tables = rp_heavy_tables_of(world, track);
     const bool is_bound = track->kind == RP_MUON && world->media[track->medium].density > 0.0;
-    const rp_dice dice = rp_roll(world, track);
-    if (is_bound && dice.at[0] > tables->decay_share)
+    const rp_variates xi = rp_next_variates(world, track);
+    if (is_bound && xi.at[0] > tables->decay_share)
         return rp_end_in_bin(world, track, RP_BIN_ESCAPED);
     track->light_path +=
-        (float)(rp_free_paths(dice.at[1]) * (is_bound ? tables->lifetime : RP_MUON_DECAY_LENGTH));
+        (float)(rp_free_paths(xi.at[1]) * (is_bound ? tables->lifetime : RP_MUON_DECAY_LENGTH));
     return rp_decay(world, track);
 }
 
@@ -88,9 +88,9 @@ RP_HD void rp_plan_in_matter(const rp_world *world, rp_track *track)
     const double reach = track->safety - rp_choose_skin_or_core(world, track)->skin_depth,
                  energy = track->energy;
     const rp_charged_tables *tables = &rp_heavy_tables_of(world, track)->common;
-    const rp_dice dice = rp_roll(world, track), more = rp_roll(world, track);
+    const rp_variates xi = rp_next_variates(world, track), more = rp_next_variates(world, track);
     const double stopping = rp_rate(tables, rp_place_in_tables(energy), RP_SOFT_LOSS),
-                 free_paths = rp_free_paths(dice.at[0]);
+                 free_paths = rp_free_paths(xi.at[0]);
     const double rate = rp_heavy_rates_at(tables, track->kind, energy).all;
     const double limit = rp_within_reach(
         world, track, rp_lesser(rp_lesser(RP_MOST_HEAVY_LOSS * energy / stopping, reach), 10.0 / rate));
@@ -103,11 +103,11 @@ RP_HD void rp_plan_in_matter(const rp_world *world, rp_track *track)
     const double factor =
         0.5 * (rp_loss_factor(half, variance, more.at[0]) + rp_loss_factor(half, variance, more.at[1]));
     track->after = (uint8_t)(length < limit ? RP_HEAVY_EVENT : RP_HEAVY_STEP);
-    track->legs[0] = (float)(dice.at[1] * length);
-    track->legs[1] = (float)((1.0 - dice.at[1]) * length);
+    track->legs[0] = (float)(xi.at[1] * length);
+    track->legs[1] = (float)((1.0 - xi.at[1]) * length);
     track->turn = (float)rp_soft_turn(length * rp_rate(tables, middle, RP_SOFT_TRANSPORT),
-                                      length * rp_rate(tables, middle, RP_SOFT_TRANSPORT + 1), dice.at[2]);
-    track->azimuth = (float)dice.at[3];
+                                      length * rp_rate(tables, middle, RP_SOFT_TRANSPORT + 1), xi.at[2]);
+    track->azimuth = (float)xi.at[3];
     track->loss = (float)(factor * stopping);
     track->loss_growth = (float)(2.0 * factor * (mean - stopping) / length);
 }
@@ -118,7 +118,8 @@ RP_HD void rp_plan_in_vacuum(const rp_world *world, rp_track *track)
     const double rate =
         rp_heavy_rates_at(&rp_heavy_tables_of(world, track)->common, track->kind, track->energy).all;
     track->after = RP_HEAVY_EVENT;
-    track->legs[0] = (float)(rate > 0.0 ? rp_free_paths(rp_roll(world, track).at[0]) / rate : 2.0 * RP_FAR);
+    track->legs[0] =
+        (float)(rate > 0.0 ? rp_free_paths(rp_next_variates(world, track).at[0]) / rate : 2.0 * RP_FAR);
     track->legs[1] = track->turn = track->loss = track->loss_growth = 0.0F;
 }
 
@@ -153,7 +154,7 @@ RP_HD rp_action rp_strike(const rp_world *world, rp_track *track, const rp_outle
                           rp_particle_kind target, double gain, double azimuth)
 {
     const double energy = track->energy, momentum = rp_momentum_of(target, gain);
-    const double cosine = gain * (energy + rp_rest_energy_of(track->kind) + rp_rest_energy_of(target)) /
+    const double cosine = gain * (energy + rp_rest_energy_MeV(track->kind) + rp_rest_energy_MeV(target)) /
                           (momentum * rp_momentum_of(track->kind, energy));
     const rp_product same = {(rp_particle_kind)track->kind, energy - gain,
                              rp_turn_of_transfer(track->kind, energy, energy - gain, momentum * momentum),
@@ -171,13 +172,13 @@ RP_HD rp_action rp_knock_on_heavy(const rp_world *world, rp_track *track, const 
 {
     const double least = world->media[track->medium].knock_on_cut,
                  most = rp_largest_knock_on(track->kind, track->energy);
-    const double mass = rp_rest_energy_of(track->kind), total = track->energy + mass;
+    const double mass = rp_rest_energy_MeV(track->kind), total = track->energy + mass;
     while (least < most) {
-        const rp_dice dice = rp_roll(world, track);
-        const double gain = 1.0 / rp_between(1.0 / most, 1.0 / least, dice.at[0]);
-        if (dice.at[1] <
+        const rp_variates xi = rp_next_variates(world, track);
+        const double gain = 1.0 / rp_between(1.0 / most, 1.0 / least, xi.at[0]);
+        if (xi.at[1] <
             1.0 - (1.0 - mass * mass / (total * total)) * gain / most + 0.5 * gain * gain / (total * total))
-            return rp_strike(world, track, outlets, RP_ELECTRON, gain, dice.at[2]);
+            return rp_strike(world, track, outlets, RP_ELECTRON, gain, xi.at[2]);
     }
     return RP_HEAVY_STEP;
 }
@@ -187,29 +188,29 @@ RP_HD rp_action rp_radiate_from_muon(const rp_world *world, rp_track *track, con
 {
     const rp_heavy_tables *tables = rp_heavy_tables_of(world, track);
     const rp_table_place place = rp_place_in_tables(track->energy);
-    const rp_dice dice = rp_roll(world, track);
+    const rp_variates xi = rp_next_variates(world, track);
     const double photons = rp_shape_between(tables->common.spectra, place, 0, 0, 0.0),
                  pairs = rp_shape_between(tables->pairs, place, 0, 0, 0.0);
     if (track->energy <= RP_LEAST_MUON_RADIATION)
         return RP_HEAVY_STEP;
-    const bool is_pair = dice.at[0] * (photons + pairs) < pairs;
+    const bool is_pair = xi.at[0] * (photons + pairs) < pairs;
     const rp_shapes rates = is_pair ? tables->pairs : tables->common.spectra;
-    const double wanted = dice.at[1] * (is_pair ? pairs : photons);
+    const double wanted = xi.at[1] * (is_pair ? pairs : photons);
     int node = 0;
     for (int step = RP_SHAPE_NODES / 2; step > 0; step /= 2)
         node +=
             node + step < RP_SHAPE_NODES - 1 && rp_shape_between(rates, place, 0, node + step, 0.0) > wanted
                 ? step
                 : 0;
-    const double along = (node + dice.at[2]) / (RP_SHAPE_NODES - 1),
+    const double along = (node + xi.at[2]) / (RP_SHAPE_NODES - 1),
                  loss = RP_LEAST_MUON_RADIATION * exp(along * log(track->energy / RP_LEAST_MUON_RADIATION));
     const rp_product same = {(rp_particle_kind)track->kind, track->energy - loss, 0.0, 0.0};
     const rp_product photon = {
-        RP_PHOTON, loss, rp_aberrated(dice.coarse[0], track->energy * (RP_REST_ENERGY / RP_MUON_REST_ENERGY)),
-        dice.coarse[1]};
+        RP_PHOTON, loss, rp_aberrated(xi.coarse[0], track->energy * (RP_REST_ENERGY / RP_MUON_REST_ENERGY)),
+        xi.coarse[1]};
     if (!is_pair)
         return rp_split(world, track, outlets, same, photon);
-    rp_track *waiting = &outlets->waiting[rp_claim(outlets->waiting_count)];
+    rp_track *waiting = &outlets->waiting[rp_claim_slot(outlets->waiting_count)];
     *waiting = *track;
     rp_become(waiting, same);
     rp_become(track, photon);
@@ -223,18 +224,18 @@ RP_HD rp_action rp_scatter_on_nucleus(const rp_world *world, rp_track *track, co
 {
     const rp_heavy_tables *tables = rp_heavy_tables_of(world, track);
     const rp_table_place place = rp_place_in_tables(track->energy);
-    const rp_dice dice = rp_roll(world, track);
+    const rp_variates xi = rp_next_variates(world, track);
     const float *hydrogen = tables->hydrogen_rates + place.row;
     const double energy = track->energy, nucleons = tables->nucleons;
-    if (dice.at[0] * rp_rate(&tables->common, place, RP_ANNIHILATION_RATE) <=
+    if (xi.at[0] * rp_rate(&tables->common, place, RP_ANNIHILATION_RATE) <=
         rp_between(hydrogen[0], hydrogen[1], place.share))
-        return rp_strike(world, track, outlets, RP_PROTON, 0.5 * dice.at[1] * energy, dice.at[2]);
+        return rp_strike(world, track, outlets, RP_PROTON, 0.5 * xi.at[1] * energy, xi.at[2]);
     const double momentum = rp_momentum_of(RP_PROTON, energy),
-                 transfer = rp_lesser(rp_free_paths(dice.at[1]) * 260.0 * 260.0 / cbrt(nucleons * nucleons),
+                 transfer = rp_lesser(rp_free_paths(xi.at[1]) * 260.0 * 260.0 / cbrt(nucleons * nucleons),
                                       momentum * momentum),
                  recoil = transfer / (2.0 * nucleons * RP_PROTON_REST_ENERGY);
     const rp_product same = {RP_PROTON, energy - recoil,
-                             rp_turn_of_transfer(RP_PROTON, energy, energy - recoil, transfer), dice.at[2]};
+                             rp_turn_of_transfer(RP_PROTON, energy, energy - recoil, transfer), xi.at[2]};
     rp_deposit_here(world, track, recoil);
     rp_become(track, same);
     return RP_HEAVY_STEP;
@@ -250,16 +251,16 @@ RP_HD rp_action rp_react(const rp_world *world, rp_track *track, const rp_outlet
     double left = rp_greater(energy - binding, 0.0);
     rp_product protons[2];
     RP_UNROLLED(i, 2) {
-        const rp_dice dice = rp_roll(world, track);
-        const double taken = dice.at[0] * left;
-        const rp_product proton = {RP_PROTON, dice.at[1] < share_of_protons ? taken : 0.0,
-                                   0.5 * (1.0 - sqrt(taken / energy)), dice.at[2]};
+        const rp_variates xi = rp_next_variates(world, track);
+        const double taken = xi.at[0] * left;
+        const rp_product proton = {RP_PROTON, xi.at[1] < share_of_protons ? taken : 0.0,
+                                   0.5 * (1.0 - sqrt(taken / energy)), xi.at[2]};
         protons[i] = proton;
         left -= taken;
     }
     rp_deposit_here(world, track, share_of_fragments * left);
-    rp_add_to_bin(world, track, RP_BIN_ESCAPED,
-                  energy - protons[0].energy - protons[1].energy - share_of_fragments * left);
+    rp_tally_in_bin(world, track, RP_BIN_ESCAPED,
+                    energy - protons[0].energy - protons[1].energy - share_of_fragments * left);
     track->is_primary = false;
     return rp_split(world, track, outlets, protons[0], protons[1]);
 }
@@ -270,7 +271,7 @@ RP_HD rp_action rp_interact_heavy(const rp_world *world, rp_track *track, const 
     if (track->energy < RP_LEAST_ENERGY)
         return RP_HEAVY_STEP;
     const rp_heavy_rates rates = rp_heavy_rates_at(tables, track->kind, track->energy);
-    const double choice = rp_roll(world, track).at[0] * rates.all;
+    const double choice = rp_next_variates(world, track).at[0] * rates.all;
     if (choice < rates.elastic) {
         rp_hard_collision collision;
         collision.tables[0] = tables;

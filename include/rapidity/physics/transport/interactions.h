@@ -11,11 +11,11 @@ RP_HD rp_action rp_annihilate(const rp_world *world, rp_track *track, const rp_o
     const double momentum = rp_momentum(track->energy) / RP_REST_ENERGY,
                  least = 1.0 / (gamma + 1.0 + momentum);
     for (;;) {
-        const rp_dice dice = rp_roll(world, track);
-        double share = 0.5, turns[2] = {dice.at[0], 1.0 - dice.at[0]};
+        const rp_variates xi = rp_next_variates(world, track);
+        double share = 0.5, turns[2] = {xi.at[0], 1.0 - xi.at[0]};
         if (track->energy > 0.0) {
-            share = least * exp(dice.at[0] * log((1.0 - least) / least));
-            if (dice.at[1] * (gamma * (gamma + 2.0) - 1.0) >
+            share = least * exp(xi.at[0] * log((1.0 - least) / least));
+            if (xi.at[1] * (gamma * (gamma + 2.0) - 1.0) >
                 gamma * (gamma + 4.0) + 1.0 - (gamma + 1.0) * (gamma + 1.0) * share - 1.0 / share)
                 continue;
             RP_UNROLLED(i, 2)
@@ -25,8 +25,8 @@ RP_HD rp_action rp_annihilate(const rp_world *world, rp_track *track, const rp_o
                                0.0),
                     1.0);
         }
-        const rp_product first = {RP_PHOTON, share * total, turns[0], dice.at[2]};
-        const rp_product second = {RP_PHOTON, total - share * total, turns[1], rp_opposite(dice.at[2])};
+        const rp_product first = {RP_PHOTON, share * total, turns[0], xi.at[2]};
+        const rp_product second = {RP_PHOTON, total - share * total, turns[1], rp_opposite(xi.at[2])};
         return rp_split(world, track, outlets, first, second);
     }
 }
@@ -49,12 +49,12 @@ RP_HD rp_action rp_scatter_coherently(const rp_world *world, rp_track *track, co
     const double backward = 4.0 * track->energy * track->energy,
                  whole = rp_look_up(medium->transfers, medium->coherent_sums, backward);
     for (;;) {
-        const rp_dice dice = rp_roll(world, track);
-        const double turn = rp_lesser(
-            rp_look_up(medium->coherent_sums, medium->transfers, dice.at[0] * whole) / backward, 1.0);
-        if (dice.at[1] > 1.0 - 2.0 * turn * (1.0 - turn))
+        const rp_variates xi = rp_next_variates(world, track);
+        const double turn =
+            rp_lesser(rp_look_up(medium->coherent_sums, medium->transfers, xi.at[0] * whole) / backward, 1.0);
+        if (xi.at[1] > 1.0 - 2.0 * turn * (1.0 - turn))
             continue;
-        rp_deflect(track->direction, turn, dice.at[2]);
+        rp_deflect(track->direction, turn, xi.at[2]);
         return rp_next_flight(world);
     }
 }
@@ -69,7 +69,7 @@ RP_HD rp_action rp_absorb_photon(const rp_world *world, rp_track *track, const r
     int vacancy = RP_NO_VACANCY;
     if (medium->atoms.shell_count > 0 &&
         (track->energy >= medium->electron_cut || rp_may_fluoresce(world, track))) {
-        vacancy = rp_absorbing_shell(medium, track->energy, rp_roll(world, track).at[0]);
+        vacancy = rp_absorbing_shell(medium, track->energy, rp_next_variates(world, track).at[0]);
         binding = vacancy == RP_NO_VACANCY ? rp_lesser(binding, medium->atoms.outer_binding)
                                            : medium->atoms.shells[vacancy].binding;
     }
@@ -82,10 +82,10 @@ RP_HD rp_action rp_absorb_photon(const rp_world *world, rp_track *track, const r
         rp_deposit_here(world, track, track->energy);
         return RP_START;
     }
-    const rp_dice dice = rp_roll(world, track);
-    const double median = rp_greater(rp_lesser(dice.at[0], dice.at[1]),
-                                     rp_lesser(rp_greater(dice.at[0], dice.at[1]), dice.at[2]));
-    const rp_product electron = {RP_ELECTRON, energy, rp_aberrated(median, energy), dice.at[3]};
+    const rp_variates xi = rp_next_variates(world, track);
+    const double median =
+        rp_greater(rp_lesser(xi.at[0], xi.at[1]), rp_lesser(rp_greater(xi.at[0], xi.at[1]), xi.at[2]));
+    const rp_product electron = {RP_ELECTRON, energy, rp_aberrated(median, energy), xi.at[3]};
     if (relaxes) {
         rp_emit(track, outlets, rp_aim(track, electron));
         return rp_become_ion(track, track->energy - energy, vacancy);
@@ -103,13 +103,13 @@ RP_HD rp_action rp_make_pair(const rp_world *world, rp_track *track, const rp_ou
     if (kinetic <= 0.0)
         return RP_FLY;
     const rp_table_place place = rp_place_in_tables(track->energy);
-    rp_dice dice = rp_roll(world, track);
-    while (dice.at[1] >
-           rp_shape_at(world->media[track->medium].sharings, place, 0, 1.0 - fabs(2.0 * dice.at[0] - 1.0)))
-        dice = rp_roll(world, track);
-    const double first = dice.at[0] * kinetic, second = kinetic - first,
-                 azimuth = rp_roll(world, track).at[0];
-    const rp_product positron = {RP_POSITRON, first, rp_aberrated(dice.at[2], first), azimuth};
-    const rp_product electron = {RP_ELECTRON, second, rp_aberrated(dice.at[3], second), rp_opposite(azimuth)};
+    rp_variates xi = rp_next_variates(world, track);
+    while (xi.at[1] >
+           rp_shape_at(world->media[track->medium].sharings, place, 0, 1.0 - fabs(2.0 * xi.at[0] - 1.0)))
+        xi = rp_next_variates(world, track);
+    const double first = xi.at[0] * kinetic, second = kinetic - first,
+                 azimuth = rp_next_variates(world, track).at[0];
+    const rp_product positron = {RP_POSITRON, first, rp_aberrated(xi.at[2], first), azimuth};
+    const rp_product electron = {RP_ELECTRON, second, rp_aberrated(xi.at[3], second), rp_opposite(azimuth)};
     return rp_split(world, track, outlets, positron, electron);
 }

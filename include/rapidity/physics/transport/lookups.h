@@ -4,7 +4,7 @@
 
 /* An energy's place in the tables, read off its bits. */
 typedef struct {
-    rp_index row;
+    rp_lane_index row;
     rp_real share;
 } rp_table_place;
 
@@ -14,7 +14,7 @@ enum { RP_ROW_FRACTION_BITS = 49, RP_FIRST_ROW_BITS = (1023 + RP_LEAST_EXPONENT)
 RP_HD rp_table_place rp_place_in_tables(rp_real energy)
 {
     const rp_words bits = rp_words_of(energy), fraction = bits << (64 - RP_ROW_FRACTION_BITS) >> 12;
-    const rp_table_place place = {(rp_index)(bits >> (int)RP_ROW_FRACTION_BITS) - (int)RP_FIRST_ROW_BITS,
+    const rp_table_place place = {(rp_lane_index)(bits >> (int)RP_ROW_FRACTION_BITS) - (int)RP_FIRST_ROW_BITS,
                                   rp_real_of(fraction | rp_words_of(rp_splat(1.0))) - 1.0};
     return place;
 }
@@ -25,7 +25,7 @@ RP_HD rp_table_place rp_place_within_step(rp_real energy)
     return rp_place_in_tables(rp_larger(energy, rp_splat(1.0 / (1 << -RP_LEAST_EXPONENT))));
 }
 
-RP_HD rp_real rp_blend(rp_real low, rp_real high, rp_real share)
+RP_HD rp_real rp_lerp(rp_real low, rp_real high, rp_real share)
 {
     return low + share * (high - low);
 }
@@ -36,13 +36,13 @@ RP_HD const rp_charged_tables *rp_tables_of(const rp_world *world, const rp_trac
 }
 
 /* Fills RP_ROW values, each a lane's `share` of the way from its `low` row to that `stride` floats on. */
-RP_HD void rp_blend_rows(const float *const low[RP_LANES], int stride, const rp_real *share, rp_real *values)
+RP_HD void rp_lerp_rows(const float *const low[RP_LANES], int stride, const rp_real *share, rp_real *values)
 {
     RP_EACH_SQUARE(first) {
         RP_EACH_LANE(lane)
             values[first + lane] =
-                rp_blend(rp_load_floats(low[lane] + first), rp_load_floats(low[lane] + stride + first),
-                         rp_splat(RP_LANE(*share, lane)));
+                rp_lerp(rp_load_floats(low[lane] + first), rp_load_floats(low[lane] + stride + first),
+                        rp_splat(RP_LANE(*share, lane)));
         rp_transpose(values + first);
     }
 }
@@ -54,7 +54,7 @@ RP_HD void rp_look_up_rates(const rp_charged_tables *const tables[RP_LANES], con
     const float *low[RP_LANES];
     RP_EACH_LANE(lane)
         low[lane] = tables[lane]->rates[RP_LANE(place->row, lane)] + column;
-    rp_blend_rows(low, RP_RATE_COLUMNS, &place->share, rates + column);
+    rp_lerp_rows(low, RP_RATE_COLUMNS, &place->share, rates + column);
 }
 
 /* One column of one track's tables. */

@@ -5,15 +5,15 @@
 typedef struct {
     rp_motion motion;
     rp_step step;
-    rp_boxes boxes;
+    rp_box_lanes boxes;
     rp_real loss, arcs;
     rp_real distance; /* to the boundary that was last sought, or beyond any leg */
     rp_mask has_started, is_going, has_crossed, is_finished,
         is_stuck; /* the last in a field that is not finite */
     rp_boundary boundaries[RP_LANES];
-} rp_move;
+} rp_step_move;
 
-RP_HD void rp_set_out(const rp_world *world, rp_tracks tracks, rp_move *move, rp_mask is_going)
+RP_HD void rp_prepare_move(const rp_world *world, rp_track_lanes tracks, rp_step_move *move, rp_mask is_going)
 {
     rp_load_boxes(world, tracks, &move->boxes);
     move->loss = move->arcs = rp_splat(0.0);
@@ -22,14 +22,14 @@ RP_HD void rp_set_out(const rp_world *world, rp_tracks tracks, rp_move *move, rp
     memset(move->boundaries, 0, sizeof move->boundaries);
 }
 
-RP_HD void rp_start_move(const rp_world *world, rp_tracks tracks, rp_move *move)
+RP_HD void rp_start_move(const rp_world *world, rp_track_lanes tracks, rp_step_move *move)
 {
     move->motion = rp_load_motion(tracks);
     move->step = rp_load_step(tracks);
-    rp_set_out(world, tracks, move, rp_real_lanes(tracks));
+    rp_prepare_move(world, tracks, move, rp_real_lanes(tracks));
 }
 
-RP_HD void rp_seek_boundaries(const rp_world *world, rp_tracks tracks, rp_move *move,
+RP_HD void rp_seek_boundaries(const rp_world *world, rp_track_lanes tracks, rp_step_move *move,
                               const rp_real direction[3], const rp_real *chord)
 {
     move->distance = rp_splat(4.0 * RP_FAR);
@@ -43,10 +43,10 @@ RP_HD void rp_seek_boundaries(const rp_world *world, rp_tracks tracks, rp_move *
 }
 
 /* A mesh gets the loss along a chord at a random point of it. */
-RP_HD void rp_spread_loss(const rp_world *world, rp_tracks tracks, const rp_move *move,
+RP_HD void rp_spread_loss(const rp_world *world, rp_track_lanes tracks, const rp_step_move *move,
                           const rp_real direction[3], rp_real distance, rp_real loss)
 {
-    const rp_real along = rp_dice_of(rp_bits_ahead(world, tracks, 0)).at[0] * distance;
+    const rp_real along = rp_variates_of(rp_bits_ahead(world, tracks, 0)).at[0] * distance;
     rp_real place[3];
     RP_UNROLLED(i, 3)
         place[i] = move->motion.position[i] + along * direction[i];
@@ -58,8 +58,8 @@ RP_HD void rp_spread_loss(const rp_world *world, rp_tracks tracks, const rp_move
 }
 
 /* A detector gets the loss at the chord's middle. */
-RP_HD void rp_detect_loss(const rp_world *world, rp_tracks tracks, rp_move *move, const rp_real direction[3],
-                          rp_real distance, rp_real path, rp_real loss)
+RP_HD void rp_detect_loss(const rp_world *world, rp_track_lanes tracks, rp_step_move *move,
+                          const rp_real direction[3], rp_real distance, rp_real path, rp_real loss)
 {
     rp_real middle[3];
     RP_UNROLLED(i, 3)
@@ -67,14 +67,14 @@ RP_HD void rp_detect_loss(const rp_world *world, rp_tracks tracks, rp_move *move
     RP_EACH_LANE_OF(lane, loss > 0.0)
         rp_add_hit(world, rp_track_in(tracks, lane), RP_LANE(loss, lane), rp_triple_in(middle, lane).at,
                    (float)RP_LANE(move->step.light_path, lane));
-    RP_FROM_TRACKS(mass, tracks, rp_rest_energy_of(track->kind))
+    RP_FROM_TRACKS(mass, tracks, rp_rest_energy_MeV(track->kind))
     const rp_real midway = rp_larger(move->motion.energy + 0.5 * loss, rp_splat(1e-9));
     move->step.light_path += path * (midway + mass) / rp_sqrt(midway * (midway + 2.0 * mass));
 }
 
 /* Moves along a chord, for which the track takes the loss of `path`. Both are 0 in a lane that stays. */
-RP_HD void rp_slide(const rp_world *world, rp_tracks tracks, rp_move *move, const rp_real direction[3],
-                    rp_real distance, rp_real path)
+RP_HD void rp_move_along_chord(const rp_world *world, rp_track_lanes tracks, rp_step_move *move,
+                               const rp_real direction[3], rp_real distance, rp_real path)
 {
     rp_step *step = &move->step;
     const rp_real loss = rp_smaller(
@@ -92,7 +92,7 @@ RP_HD void rp_slide(const rp_world *world, rp_tracks tracks, rp_move *move, cons
 }
 
 /* A track that has left the world for good counts as having crossed, and stays where it is. */
-RP_HD void rp_take_leg(const rp_world *world, rp_tracks tracks, rp_move *move, int leg)
+RP_HD void rp_take_leg(const rp_world *world, rp_track_lanes tracks, rp_step_move *move, int leg)
 {
     if (!rp_any(move->is_going))
         return;
@@ -100,33 +100,33 @@ RP_HD void rp_take_leg(const rp_world *world, rp_tracks tracks, rp_move *move, i
                   crosses = has_left | (move->distance <= move->step.legs[leg]);
     const rp_real distance = rp_select(move->is_going & rp_not(has_left),
                                        rp_smaller(move->step.legs[leg], move->distance), rp_splat(0.0));
-    rp_slide(world, tracks, move, move->motion.direction, distance, distance);
+    rp_move_along_chord(world, tracks, move, move->motion.direction, distance, distance);
     move->has_crossed = move->has_crossed | crosses;
     move->is_going = move->is_going & rp_not(crosses);
 }
 
-RP_HD void rp_seek_along_first_leg(const rp_world *world, rp_tracks tracks, rp_move *move)
+RP_HD void rp_seek_along_first_leg(const rp_world *world, rp_track_lanes tracks, rp_step_move *move)
 {
     rp_seek_boundaries(world, tracks, move, move->motion.direction, &move->step.legs[0]);
 }
 
-RP_HD void rp_take_first_leg(const rp_world *world, rp_tracks tracks, rp_move *move)
+RP_HD void rp_take_first_leg(const rp_world *world, rp_track_lanes tracks, rp_step_move *move)
 {
     rp_take_leg(world, tracks, move, 0);
     rp_deflect_if(move->is_going, move->motion.direction, move->step.turn, move->step.azimuth);
 }
 
-RP_HD void rp_seek_along_second_leg(const rp_world *world, rp_tracks tracks, rp_move *move)
+RP_HD void rp_seek_along_second_leg(const rp_world *world, rp_track_lanes tracks, rp_step_move *move)
 {
     rp_seek_boundaries(world, tracks, move, move->motion.direction, &move->step.legs[1]);
 }
 
-RP_HD void rp_take_second_leg(const rp_world *world, rp_tracks tracks, rp_move *move)
+RP_HD void rp_take_second_leg(const rp_world *world, rp_track_lanes tracks, rp_step_move *move)
 {
     rp_take_leg(world, tracks, move, 1);
 }
 
-RP_HD void rp_store_move(const rp_world *world, rp_tracks tracks, rp_move *move)
+RP_HD void rp_store_move(const rp_world *world, rp_track_lanes tracks, rp_step_move *move)
 {
     rp_renew_safety(world, tracks, &move->boxes, move->motion.position,
                     move->has_started & rp_not(move->has_crossed), &move->step.safety);
@@ -150,21 +150,22 @@ RP_HD bool rp_is_below_cut(const rp_world *world, const rp_track *track)
 /* A crossing counts as a move of a track that may be circling, and so does a step whose legs took more than
  * an arc each. */
 RP_HD rp_action rp_end_move(const rp_world *world, rp_track *track, const rp_outlets *outlets,
-                            const rp_move *move, int lane)
+                            const rp_step_move *move, int lane)
 {
     (void)outlets;
     const double loss = RP_LANE(move->loss, lane);
     if (loss > 0.0)
-        rp_add_to_volume(world, track, loss);
+        rp_tally_in_volume(world, track, loss);
     const bool crosses = RP_LANE(move->has_crossed, lane) && track->energy >= RP_LEAST_ENERGY;
     if (crosses && move->boundaries[lane].distance >= RP_FAR)
         return rp_end_in_bin(world, track, RP_BIN_ESCAPED);
     if ((crosses || RP_LANE(move->arcs, lane) > 2.0) && rp_is_looping(track, loss))
         return rp_end_in_bin(world, track, RP_BIN_LOOPING);
     if (crosses)
-        return rp_cross_boundary(world, track, move->boundaries[lane]) ? RP_SCORE
-                                                                       : rp_go_on_beyond(world, track);
+        return rp_cross_boundary(world, track, move->boundaries[lane])
+                   ? RP_SCORE
+                   : rp_action_after_crossing(world, track);
     if (rp_is_below_cut(world, track))
-        return rp_go_on(world, track);
+        return rp_next_action(world, track);
     return RP_LANE(move->is_finished, lane) ? (rp_action)track->after : world->volumes[track->volume].mover;
 }

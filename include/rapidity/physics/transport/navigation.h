@@ -134,7 +134,7 @@ RP_HD rp_boundary rp_leave_cell(const rp_world *world, const rp_volume *volume, 
 RP_HD rp_boundary rp_find_boundary(const rp_world *world, const rp_track *track, rp_ray ray, double reach)
 {
     if (world->hierarchy) {
-        const rp_entry entry = rp_find_surface(world->hierarchy, track->cell, ray, reach);
+        const rp_surface_hit entry = rp_next_surface(world->hierarchy, track->cell, ray, reach);
         const rp_boundary boundary = {entry.distance, entry.placement, 0};
         return boundary;
     }
@@ -176,7 +176,7 @@ RP_HD rp_boundary rp_find_end_of_cells(const rp_world *world, const rp_track *tr
 }
 
 /* Finds the cell or the placement in which such a track has landed. */
-RP_HD void rp_land(const rp_world *world, rp_track *track)
+RP_HD void rp_relocate_track(const rp_world *world, rp_track *track)
 {
     if (world->hierarchy)
         rp_enter_placement(

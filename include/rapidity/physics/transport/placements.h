@@ -50,25 +50,25 @@ RP_HD double rp_outside_placement_by(const rp_hierarchy *hierarchy, int index, r
 typedef struct {
     double distance;
     int placement; /* that the ray enters there, or -1 */
-} rp_entry;
+} rp_surface_hit;
 
 /* The first daughter, other than the placement `ignored`, that a ray enters before `reach`. */
-RP_HD_OUTLINED rp_entry rp_find_daughter(const rp_hierarchy *hierarchy, int mother, const rp_ray *ray,
-                                         double reach, int ignored)
+RP_HD_OUTLINED rp_surface_hit rp_find_daughter(const rp_hierarchy *hierarchy, int mother, const rp_ray *ray,
+                                               double reach, int ignored)
 {
     const rp_placement *placement = &hierarchy->placements[mother];
     const rp_body *body = &hierarchy->bodies[placement->body];
-    rp_entry nearest = {reach, -1};
+    rp_surface_hit nearest = {reach, -1};
     if (body->daughter_count == 0)
         return nearest;
     const rp_ray local = rp_ray_in(hierarchy, placement, ray);
-    rp_seeker seeker = {local.point, local.direction, true};
+    rp_box_query query = {local.point, local.direction, true};
     RP_UNROLLED(i, 3)
-        seeker.inverse.at[i] = 1.0 / (fabs(local.direction.at[i]) > 1e-100 ? local.direction.at[i] : 1e-100);
+        query.inverse.at[i] = 1.0 / (fabs(local.direction.at[i]) > 1e-100 ? local.direction.at[i] : 1e-100);
     rp_search search;
-    rp_start_search(hierarchy, body, &seeker, &search);
+    rp_start_search(hierarchy, body, &query, &search);
     for (;;) {
-        const int number = rp_next_candidate(hierarchy, &seeker, nearest.distance, &search).daughter,
+        const int number = rp_next_candidate(hierarchy, &query, nearest.distance, &search).daughter,
                   daughter = placement->first_daughter + number;
         if (number < 0)
             return nearest;
@@ -84,31 +84,31 @@ RP_HD_OUTLINED rp_entry rp_find_daughter(const rp_hierarchy *hierarchy, int moth
 
 /* Where a ray leaves a placement or enters a daughter. If it does neither within `reach`, the distance is
  * merely some greater one, which is RP_FAR only if the ray has left the world for good. */
-RP_HD_OUTLINED rp_entry rp_find_surface(const rp_hierarchy *hierarchy, int placement, rp_ray ray,
-                                        double reach)
+RP_HD_OUTLINED rp_surface_hit rp_next_surface(const rp_hierarchy *hierarchy, int placement, rp_ray ray,
+                                              double reach)
 {
     reach = rp_lesser(1.001 * reach + RP_LOOK_AHEAD, RP_LONGEST_RAY);
     if (placement == 0)
         return rp_find_daughter(hierarchy, 0, &ray, RP_FAR, -1);
     const double exit = rp_distance_to_placement(hierarchy, placement, &ray, false, reach);
-    const rp_entry leaving = {rp_lesser(exit, reach), -1};
+    const rp_surface_hit leaving = {rp_lesser(exit, reach), -1};
     return hierarchy->bodies[hierarchy->placements[placement].body].daughter_count == 0
                ? leaving
                : rp_find_daughter(hierarchy, placement, &ray, leaving.distance, -1);
 }
 
 /* The daughter, other than the placement `ignored`, in which a ray starts; or -1. */
-RP_HD int rp_find_holder(const rp_hierarchy *hierarchy, const rp_placement *mother, const rp_ray *ray,
+RP_HD int rp_daughter_at(const rp_hierarchy *hierarchy, const rp_placement *mother, const rp_ray *ray,
                          int ignored)
 {
     const rp_body *body = &hierarchy->bodies[mother->body];
     if (body->daughter_count == 0)
         return -1;
-    const rp_seeker seeker = {rp_point_in(hierarchy, mother, ray->point), {{0.0, 0.0, 0.0}}, false};
+    const rp_box_query query = {rp_point_in(hierarchy, mother, ray->point), {{0.0, 0.0, 0.0}}, false};
     rp_search search;
-    rp_start_search(hierarchy, body, &seeker, &search);
+    rp_start_search(hierarchy, body, &query, &search);
     for (;;) {
-        const int number = rp_next_candidate(hierarchy, &seeker, RP_LOOK_AHEAD, &search).daughter,
+        const int number = rp_next_candidate(hierarchy, &query, RP_LOOK_AHEAD, &search).daughter,
                   daughter = mother->first_daughter + number;
         if (number < 0)
             return -1;
@@ -122,7 +122,7 @@ RP_HD_OUTLINED int rp_descend(const rp_hierarchy *hierarchy, int placement, cons
 {
     for (int inner = placement; inner >= 0;) {
         placement = inner;
-        inner = rp_find_holder(hierarchy, &hierarchy->placements[placement], ray, ignored);
+        inner = rp_daughter_at(hierarchy, &hierarchy->placements[placement], ray, ignored);
     }
     return placement;
 }
@@ -166,19 +166,19 @@ RP_HD_OUTLINED double rp_placement_safety(const rp_hierarchy *hierarchy, int mot
 {
     const rp_placement *placement = &hierarchy->placements[mother];
     const rp_body *body = &hierarchy->bodies[placement->body];
-    const rp_seeker seeker = {rp_point_in(hierarchy, placement, point), {{0.0, 0.0, 0.0}}, false};
-    double safety = mother == 0 ? RP_FAR : -rp_outside_body_by(hierarchy, body, seeker.point);
+    const rp_box_query query = {rp_point_in(hierarchy, placement, point), {{0.0, 0.0, 0.0}}, false};
+    double safety = mother == 0 ? RP_FAR : -rp_outside_body_by(hierarchy, body, query.point);
     if (body->daughter_count == 0)
         return rp_greater(safety, 0.0);
-    if (body->end_of_snug > 0) {
-        const double gap = rp_distance_to_snug_boxes(hierarchy, body, &seeker);
+    if (body->end_of_tight > 0) {
+        const double gap = rp_distance_to_tight_boxes(hierarchy, body, &query);
         if (gap > 0.0)
             return rp_greater(rp_lesser(safety, gap), 0.0);
     }
     rp_search search;
-    rp_start_search(hierarchy, body, &seeker, &search);
+    rp_start_search(hierarchy, body, &query, &search);
     for (;;) {
-        const rp_candidate near = rp_next_candidate(hierarchy, &seeker, safety, &search);
+        const rp_candidate near = rp_next_candidate(hierarchy, &query, safety, &search);
         if (near.daughter < 0)
             return rp_greater(safety, 0.0);
         safety = rp_lesser(

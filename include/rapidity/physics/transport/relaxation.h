@@ -2,7 +2,7 @@
  *
  * An ionised atom is a track whose energy is what the atom holds. It never moves or waits. */
 #pragma once
-#include "rapidity/physics/transport/products.h"
+#include "rapidity/physics/transport/secondaries.h"
 #include "rapidity/physics/transport/shells.h"
 
 /* Marks a vacancy that is known to decay by an X-ray. */
@@ -32,8 +32,8 @@ RP_HD rp_action rp_relax(const rp_world *world, rp_track *track, const rp_outlet
     track->idle_moves = 0; /* it shares their bytes, and an Auger electron would inherit them as its count */
     while (vacancy != RP_NO_VACANCY) {
         const rp_inner_shell *shell = &medium->atoms.shells[vacancy & ~RP_RADIATIVE_VACANCY];
-        const rp_dice dice = rp_roll(world, track);
-        const double choice = dice.at[0] * (vacancy & RP_RADIATIVE_VACANCY ? shell->yield : 1.0);
+        const rp_variates xi = rp_next_variates(world, track);
+        const double choice = xi.at[0] * (vacancy & RP_RADIATIVE_VACANCY ? shell->yield : 1.0);
         const rp_transition *transition = shell->transitions;
         while (transition->sum < choice)
             transition++;
@@ -51,13 +51,13 @@ RP_HD rp_action rp_relax(const rp_world *world, rp_track *track, const rp_outlet
             other = RP_NO_VACANCY;
         }
         const rp_product product = {(rp_particle_kind)transition->kind,
-                                    rp_lesser(transition->energy, track->energy), dice.at[1], dice.at[2]};
+                                    rp_lesser(transition->energy, track->energy), xi.at[1], xi.at[2]};
         if (product.energy < (product.kind == RP_PHOTON ? medium->photon_cut : medium->electron_cut))
             continue;
         if (vacancy == RP_NO_VACANCY) {
             rp_deposit_here(world, track, track->energy - product.energy);
             rp_become(track, product);
-            return rp_go_on(world, track);
+            return rp_next_action(world, track);
         }
         rp_emit(track, outlets, rp_aim(track, product));
         track->energy -= product.energy;
@@ -78,12 +78,12 @@ RP_HD bool rp_may_fluoresce(const rp_world *world, const rp_track *track)
 }
 
 /* The inner shell that absorbs a photon, or RP_NO_VACANCY. */
-RP_HD int rp_absorbing_shell(const rp_medium *medium, double photon_energy, double die)
+RP_HD int rp_absorbing_shell(const rp_medium *medium, double photon_energy, double xi)
 {
     const double energy = rp_lesser(photon_energy, RP_FIXED_SHARES_ENERGY);
     const rp_table_place place = rp_place_in_tables(energy);
     double left =
-        die * energy * energy * energy * rp_photon_rate(rp_place_among_nodes(medium, energy), RP_ABSORB);
+        xi * energy * energy * energy * rp_photon_rate(rp_place_among_nodes(medium, energy), RP_ABSORB);
     for (int index = 0; index < medium->atoms.shell_count; index++) {
         const rp_inner_shell *shell = &medium->atoms.shells[index];
         left -= (energy > shell->binding) *
@@ -99,27 +99,27 @@ RP_HD rp_action rp_ionise_inner_shell(const rp_world *world, rp_track *track, co
 {
     const rp_medium *medium = &world->media[track->medium];
     int chosen = RP_NO_VACANCY;
-    double sum = 0.0, die = rp_roll(world, track).at[0];
+    double sum = 0.0, xi = rp_next_variates(world, track).at[0];
     /* Each shell takes the place of those before it with its share of the sum so far. */
     for (int index = 0; index < medium->atoms.shell_count; index++) {
         const double rate =
             rp_impact_rate(&medium->atoms.shells[index], medium->plasma_energy, track->energy);
         if (rate == 0.0)
             continue;
-        const double scaled = die * (sum + rate);
+        const double scaled = xi * (sum + rate);
         chosen = scaled <= rate || sum == 0.0 ? index : chosen;
-        die = chosen == index ? scaled / rate : (scaled - rate) / sum;
+        xi = chosen == index ? scaled / rate : (scaled - rate) / sum;
         sum += rate;
     }
     if (chosen == RP_NO_VACANCY)
-        return rp_go_on(world, track);
+        return rp_next_action(world, track);
     const rp_inner_shell *shell = &medium->atoms.shells[chosen];
     track->energy -= shell->binding;
     if (!rp_can_get_out(world, track, shell)) {
         rp_deposit_here(world, track, shell->binding);
-        return rp_go_on(world, track);
+        return rp_next_action(world, track);
     }
-    outlets->waiting[rp_claim(outlets->waiting_count)] = *track;
+    outlets->waiting[rp_claim_slot(outlets->waiting_count)] = *track;
     rp_make_secondary(track);
     return rp_become_ion(track, shell->binding,
                          chosen | (shell->is_radiative_only ? RP_RADIATIVE_VACANCY : 0));

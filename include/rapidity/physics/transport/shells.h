@@ -2,7 +2,7 @@
  * numbers. */
 #pragma once
 #include "rapidity/constants.h"
-#include "rapidity/physics/transport/collisions.h"
+#include "rapidity/physics/transport/moller_bhabha.h"
 
 #define RP_LPM_ONSET 1.5 /* of Migdal's s; above it the suppression is below 0.3% */
 

@@ -5,27 +5,27 @@
 
 typedef struct {
     rp_motion motion;
-    rp_dice dice;
+    rp_variates xi;
     rp_real range, left, energy, event; /* the second counts the emissions that lie beyond the next */
     rp_table_place place;
     const rp_charged_tables *tables[RP_LANES];
 } rp_slowing;
 
-RP_HD void rp_start_slowing(const rp_world *world, rp_tracks tracks, rp_slowing *slowing)
+RP_HD void rp_start_slowing(const rp_world *world, rp_track_lanes tracks, rp_slowing *slowing)
 {
     slowing->motion = rp_load_motion(tracks);
-    slowing->dice = rp_roll(world, tracks);
+    slowing->xi = rp_next_variates(world, tracks);
     slowing->place = rp_place_in_tables(slowing->motion.energy);
     RP_EACH_LANE(lane)
         slowing->tables[lane] = rp_tables_of(world, rp_track_in(tracks, lane));
     rp_real rates[RP_RATE_COLUMNS];
     rp_look_up_rates(slowing->tables, &slowing->place, RP_RANGE, rates);
     slowing->range = rates[RP_RANGE];
-    slowing->left = rates[RP_EMISSIONS] - rp_free_paths(slowing->dice.at[0]);
+    slowing->left = rates[RP_EMISSIONS] - rp_free_paths(slowing->xi.at[0]);
     slowing->energy = rp_splat(0.0);
 }
 
-RP_HD void rp_find_emission(const rp_world *world, rp_tracks tracks, rp_slowing *slowing)
+RP_HD void rp_find_emission(const rp_world *world, rp_track_lanes tracks, rp_slowing *slowing)
 {
     (void)world, (void)tracks;
     RP_EACH_LANE_OF(lane, slowing->left > 0.0) {
@@ -43,7 +43,7 @@ RP_HD void rp_find_emission(const rp_world *world, rp_tracks tracks, rp_slowing 
     }
 }
 
-RP_HD void rp_turn_while_slowing(const rp_world *world, rp_tracks tracks, rp_slowing *slowing)
+RP_HD void rp_turn_while_slowing(const rp_world *world, rp_track_lanes tracks, rp_slowing *slowing)
 {
     (void)world;
     slowing->event = rp_splat(RP_START);
@@ -57,10 +57,10 @@ RP_HD void rp_turn_while_slowing(const rp_world *world, rp_tracks tracks, rp_slo
     const rp_real path = rp_larger(slowing->range - end[RP_RANGE], rp_splat(0.0));
     rp_deflect_if(
         slowing->left > 0.0, slowing->motion.direction,
-        rp_soft_turn(path * middle[RP_TRANSPORT], path * middle[RP_TRANSPORT + 1], slowing->dice.at[1]),
-        slowing->dice.at[2]);
+        rp_soft_turn(path * middle[RP_TRANSPORT], path * middle[RP_TRANSPORT + 1], slowing->xi.at[1]),
+        slowing->xi.at[2]);
     slowing->event = rp_choose_event(
-        end, slowing->dice.at[3] * (end[RP_PHOTON_RATE] + end[RP_IMPACT_RATE] + end[RP_ANNIHILATION_RATE]));
+        end, slowing->xi.at[3] * (end[RP_PHOTON_RATE] + end[RP_IMPACT_RATE] + end[RP_ANNIHILATION_RATE]));
     rp_store_motion(tracks, &slowing->motion);
 }
 

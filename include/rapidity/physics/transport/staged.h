@@ -16,9 +16,9 @@
 #define RP_STAGED_ACTIONS(X)                                                                                 \
     X(RP_SCATTER, rp_take_step, rp_step_plan, RP_STEP_STAGES, rp_end_step)                                   \
     X(RP_SLOW_DOWN, rp_slow_down_in_place, rp_slowing, RP_SLOWING_STAGES, rp_end_slowing)                    \
-    X(RP_MOVE, rp_move_straight, rp_move, RP_STRAIGHT_STAGES, rp_end_move)                                   \
-    X(RP_CURVE, rp_move_in_uniform_field, rp_move, RP_UNIFORM_STAGES, rp_end_move)                           \
-    X(RP_CURVE_PARSED, rp_move_in_parsed_field, rp_move, RP_PARSED_STAGES, rp_end_parsed_move)               \
+    X(RP_MOVE, rp_move_straight, rp_step_move, RP_STRAIGHT_STAGES, rp_end_move)                              \
+    X(RP_CURVE, rp_move_in_uniform_field, rp_step_move, RP_UNIFORM_STAGES, rp_end_move)                      \
+    X(RP_CURVE_PARSED, rp_move_in_parsed_field, rp_step_move, RP_PARSED_STAGES, rp_end_parsed_move)          \
     X(RP_COLLIDE, rp_scatter_hard, rp_hard_collision, RP_COLLISION_STAGES, rp_end_collision)                 \
     X(RP_RADIATE, rp_radiate, rp_emission, RP_EMISSION_STAGES, rp_end_emission)                              \
     X(RP_RADIATE_MANY, rp_radiate_many, rp_emission, RP_EMISSION_STAGES, rp_end_split_emission)              \

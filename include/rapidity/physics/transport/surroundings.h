@@ -7,9 +7,9 @@
 
 typedef struct {
     rp_real lo[3], hi[3];
-} rp_boxes;
+} rp_box_lanes;
 
-RP_HD void rp_load_boxes(const rp_world *world, rp_tracks tracks, rp_boxes *boxes)
+RP_HD void rp_load_boxes(const rp_world *world, rp_track_lanes tracks, rp_box_lanes *boxes)
 {
     const void *rows[RP_LANES];
     RP_EACH_LANE(lane)
@@ -23,7 +23,7 @@ RP_HD void rp_load_boxes(const rp_world *world, rp_tracks tracks, rp_boxes *boxe
 }
 
 /* It is never positive in a lane without a box. */
-RP_HD rp_real rp_depth_in(const rp_boxes *boxes, const rp_real point[3])
+RP_HD rp_real rp_depth_in(const rp_box_lanes *boxes, const rp_real point[3])
 {
     rp_real depth = rp_splat(RP_FAR);
     RP_UNROLLED(i, 3)
@@ -32,7 +32,7 @@ RP_HD rp_real rp_depth_in(const rp_boxes *boxes, const rp_real point[3])
 }
 
 /* Whether a straight way of this length may meet a boundary. */
-RP_HD rp_mask rp_may_cross(const rp_boxes *boxes, const rp_real start[3], const rp_real direction[3],
+RP_HD rp_mask rp_may_cross(const rp_box_lanes *boxes, const rp_real start[3], const rp_real direction[3],
                            rp_real length, rp_real safety)
 {
     rp_real end[3];
@@ -54,7 +54,7 @@ RP_HD rp_real rp_limit_by_meshes(const rp_world *world, const rp_real position[3
 }
 
 /* Changes the safety in the lanes that want it. */
-RP_HD void rp_renew_safety(const rp_world *world, rp_tracks tracks, const rp_boxes *boxes,
+RP_HD void rp_renew_safety(const rp_world *world, rp_track_lanes tracks, const rp_box_lanes *boxes,
                            const rp_real position[3], rp_mask is_wanted, rp_real *safety)
 {
     rp_real found = rp_depth_in(boxes, position);

@@ -15,25 +15,25 @@ enum { RP_ROW = 8 };
 #ifdef RP_VECTORISED
 
 typedef uint64_t rp_words __attribute__((vector_size(sizeof(rp_real))));
-typedef rp_words rp_index;
+typedef rp_words rp_lane_index;
 
 /* The lanes from `count` on hold a spare copy of a track, which may be changed but must leave no trace. */
 typedef struct {
     rp_track *const *at;
     int count;
-} rp_tracks;
+} rp_track_lanes;
 
 #define RP_EACH_LANE_OF(lane, mask)                                                                          \
     for (int lane##_bits = (int)rp_mask_bits(mask), (lane) = 0;                                              \
          lane##_bits != 0 && ((lane) = __builtin_ctz((unsigned)lane##_bits), true);                          \
          lane##_bits &= lane##_bits - 1)
 
-RP_HD rp_track *rp_track_in(rp_tracks tracks, int lane)
+RP_HD rp_track *rp_track_in(rp_track_lanes tracks, int lane)
 {
     return tracks.at[lane];
 }
 
-RP_HD rp_mask rp_real_lanes(rp_tracks tracks)
+RP_HD rp_mask rp_real_lanes(rp_track_lanes tracks)
 {
     return rp_lane_numbers() < tracks.count;
 }
@@ -47,18 +47,18 @@ RP_HD rp_real rp_value_of(rp_words words)
 #else
 
 typedef uint64_t rp_words;
-typedef int rp_index;
-typedef rp_track *rp_tracks;
+typedef int rp_lane_index;
+typedef rp_track *rp_track_lanes;
 
 #define RP_EACH_LANE_OF(lane, mask) for (int(lane) = 0; (lane) < 1 && (mask); (lane)++)
 
-RP_HD rp_track *rp_track_in(rp_tracks tracks, int lane)
+RP_HD rp_track *rp_track_in(rp_track_lanes tracks, int lane)
 {
     (void)lane;
     return tracks;
 }
 
-RP_HD rp_mask rp_real_lanes(rp_tracks tracks)
+RP_HD rp_mask rp_real_lanes(rp_track_lanes tracks)
 {
     (void)tracks;
     return true;
@@ -133,7 +133,7 @@ RP_HD void rp_load_rows(const void *const rows[RP_LANES], rp_real row[RP_ROW])
     }
 }
 
-RP_HD rp_motion rp_load_motion(rp_tracks tracks)
+RP_HD rp_motion rp_load_motion(rp_track_lanes tracks)
 {
     const void *rows[RP_LANES];
     RP_EACH_LANE(lane)
@@ -144,7 +144,7 @@ RP_HD rp_motion rp_load_motion(rp_tracks tracks)
     return motion;
 }
 
-RP_HD void rp_store_motion(rp_tracks tracks, const rp_motion *motion)
+RP_HD void rp_store_motion(rp_track_lanes tracks, const rp_motion *motion)
 {
     const rp_real *position = motion->position, *direction = motion->direction;
     rp_real row[RP_ROW] = {position[0],  position[1],  position[2],    direction[0],
@@ -162,7 +162,7 @@ RP_HD float *rp_floats_of(rp_track *track)
     return (float *)((char *)track + offsetof(rp_track, safety));
 }
 
-RP_HD rp_step rp_load_step(rp_tracks tracks)
+RP_HD rp_step rp_load_step(rp_track_lanes tracks)
 {
     rp_real row[RP_ROW];
     RP_EACH_SQUARE(first) {
@@ -174,7 +174,7 @@ RP_HD rp_step rp_load_step(rp_tracks tracks)
     return step;
 }
 
-RP_HD void rp_store_step(rp_tracks tracks, const rp_step *step)
+RP_HD void rp_store_step(rp_track_lanes tracks, const rp_step *step)
 {
     rp_real row[RP_ROW] = {step->safety, step->light_path, step->legs[0], step->legs[1],
                            step->turn,   step->azimuth,    step->loss,    step->loss_growth};

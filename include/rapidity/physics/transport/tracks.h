@@ -1,22 +1,22 @@
 /* tracks.h: what all actions on tracks use: deflections, tallies and secondaries.
  *
- * A CUDA file defines atomic forms of rp_tally and rp_claim before it includes this. */
+ * A CUDA file defines atomic forms of rp_atomic_tally and rp_claim_slot before it includes this. */
 #pragma once
 #include "rapidity/math/deflection.h"
-#include "rapidity/physics/transport/collisions.h"
-#include "rapidity/physics/transport/dice.h"
 #include "rapidity/physics/transport/lookups.h"
+#include "rapidity/physics/transport/moller_bhabha.h"
 #include "rapidity/physics/transport/navigation.h"
+#include "rapidity/physics/transport/variates.h"
 
 #ifndef __cplusplus /* only the CUDA back end is C++ */
 /* A bin belongs to a group of primaries, so threads seldom meet in one. */
-RP_HD void rp_tally(int64_t *bin, int64_t quanta) /* NOLINT(readability-non-const-parameter) */
+RP_HD void rp_atomic_tally(int64_t *bin, int64_t quanta) /* NOLINT(readability-non-const-parameter) */
 {
     __atomic_fetch_add(bin, quanta, __ATOMIC_RELAXED);
 }
 
 /* Each thread has outlets of its own. */
-RP_HD int64_t rp_claim(int64_t *counter)
+RP_HD int64_t rp_claim_slot(int64_t *counter)
 {
     return (*counter)++;
 }
@@ -72,7 +72,7 @@ RP_HD void rp_add_quanta(const rp_world *world, int64_t *bin, int64_t quanta)
         return;
     }
 #endif
-    rp_tally(bin, quanta);
+    rp_atomic_tally(bin, quanta);
 }
 
 RP_HD int64_t rp_quanta_of(const rp_world *world, const rp_track *track, double amount)
@@ -80,7 +80,7 @@ RP_HD int64_t rp_quanta_of(const rp_world *world, const rp_track *track, double 
     return llrint(amount * track->weight * world->quanta);
 }
 
-RP_HD void rp_add_to_bin(const rp_world *world, const rp_track *track, int bin, double amount)
+RP_HD void rp_tally_in_bin(const rp_world *world, const rp_track *track, int bin, double amount)
 {
     rp_add_quanta(
         world, &world->bins[((int64_t)track->batch * RP_MOST_GROUPS + track->group) * world->bin_count + bin],
@@ -88,14 +88,14 @@ RP_HD void rp_add_to_bin(const rp_world *world, const rp_track *track, int bin, 
 }
 
 /* `bin` counts through all meshes. The mark tells the host which blocks it must read. */
-RP_HD void rp_add_to_mesh(const rp_world *world, const rp_track *track, int bin, double amount)
+RP_HD void rp_tally_in_mesh(const rp_world *world, const rp_track *track, int bin, double amount)
 {
     const uint64_t place = (uint64_t)track->batch * (uint64_t)world->dose_count + (uint64_t)bin;
     const int64_t quanta = rp_quanta_of(world, track, amount * RP_MESH_SCALE);
     uint32_t *marks = &world->dose_marks[place / RP_BLOCK_CELLS / RP_MARKS_PER_WORD];
     const uint32_t mark = 1U << place / RP_BLOCK_CELLS % RP_MARKS_PER_WORD;
 #ifdef __CUDA_ARCH__
-    if (rp_tally(&world->doses[place], quanta) == 0)
+    if (rp_atomic_tally(&world->doses[place], quanta) == 0)
         atomicOr(marks, mark);
 #else
     rp_add_quanta(world, &world->doses[place], quanta);
@@ -114,10 +114,10 @@ RP_HD void rp_add_doses(const rp_world *world, const rp_track *track, const doub
             inside = inside && place[i] >= 0.0 && place[i] < mesh->cells[i];
         }
         if (inside)
-            rp_add_to_mesh(world, track,
-                           mesh->first_bin + (int)place[0] +
-                               mesh->cells[0] * ((int)place[1] + mesh->cells[1] * (int)place[2]),
-                           energy);
+            rp_tally_in_mesh(world, track,
+                             mesh->first_bin + (int)place[0] +
+                                 mesh->cells[0] * ((int)place[1] + mesh->cells[1] * (int)place[2]),
+                             energy);
     }
 }
 
@@ -129,9 +129,9 @@ RP_HD int rp_bin_of_track(const rp_world *world, const rp_track *track)
     return volume->first_bin + (volume->solid == RP_LAYERS ? track->cell : 0);
 }
 
-RP_HD void rp_add_to_volume(const rp_world *world, const rp_track *track, double energy)
+RP_HD void rp_tally_in_volume(const rp_world *world, const rp_track *track, double energy)
 {
-    rp_add_to_bin(world, track, rp_bin_of_track(world, track), energy);
+    rp_tally_in_bin(world, track, rp_bin_of_track(world, track), energy);
 }
 
 /* A deposit that starts when light would have gone `light_path`. On the CPU all tracks of an event belong to
@@ -157,7 +157,7 @@ RP_HD void rp_add_hit(const rp_world *world, const rp_track *track, double energ
 
 RP_HD void rp_deposit_here(const rp_world *world, const rp_track *track, double energy)
 {
-    rp_add_to_volume(world, track, energy);
+    rp_tally_in_volume(world, track, energy);
     rp_add_doses(world, track, track->position, energy);
     if (world->hits)
         rp_add_hit(world, track, energy, track->position, track->light_path);
@@ -166,7 +166,7 @@ RP_HD void rp_deposit_here(const rp_world *world, const rp_track *track, double 
 /* With splitting and roulette the energy is conserved only on average, so a bin keeps what is missing. */
 RP_HD void rp_discard(const rp_world *world, const rp_track *track, double energy)
 {
-    rp_add_to_bin(world, track, world->biasing.discarded_bin, energy);
+    rp_tally_in_bin(world, track, world->biasing.discarded_bin, energy);
 }
 
 RP_HD double rp_available_energy(const rp_track *track)
@@ -176,7 +176,7 @@ RP_HD double rp_available_energy(const rp_track *track)
 
 RP_HD rp_action rp_end_in_bin(const rp_world *world, const rp_track *track, int bin)
 {
-    rp_add_to_bin(world, track, bin, rp_available_energy(track));
+    rp_tally_in_bin(world, track, bin, rp_available_energy(track));
     return RP_START;
 }
 
@@ -198,7 +198,7 @@ RP_HD rp_action rp_next_flight(const rp_world *world)
 }
 
 /* What a track does next if nothing is pending. Below its medium's cut it stops. */
-RP_HD rp_action rp_go_on(const rp_world *world, rp_track *track)
+RP_HD rp_action rp_next_action(const rp_world *world, rp_track *track)
 {
     const rp_medium *medium = &world->media[track->medium];
     if (track->kind >= RP_PROTON)
@@ -219,20 +219,20 @@ RP_HD rp_action rp_go_on(const rp_world *world, rp_track *track)
 
 /* After a boundary. A track that has left the world's only volume, which is convex, will not meet it again.
  */
-RP_HD rp_action rp_go_on_beyond(const rp_world *world, rp_track *track)
+RP_HD rp_action rp_action_after_crossing(const rp_world *world, rp_track *track)
 {
     const bool is_gone = track->volume == 0 && world->volumes[0].end_of_children == 1 && !world->hierarchy;
     return is_gone && world->fluence_count == 0 ? rp_end_in_bin(world, track, RP_BIN_ESCAPED)
-                                                : rp_go_on(world, track);
+                                                : rp_next_action(world, track);
 }
 
 typedef struct {
     rp_particle_kind kind;
     double energy;
     rp_triple direction;
-} rp_particle;
+} rp_outgoing;
 
-RP_HD void rp_turn_into_particle(rp_track *track, rp_particle particle)
+RP_HD void rp_turn_into_outgoing(rp_track *track, rp_outgoing particle)
 {
     /* A weak collision does not save a track that circles from being given up. */
     const bool is_weak = (particle.kind == track->kind) & (particle.energy > 0.9 * track->energy);
@@ -252,33 +252,33 @@ RP_HD void rp_make_secondary(rp_track *child)
 }
 
 /* Sends a particle to the waiting stack, with random numbers of its own. */
-RP_HD rp_track *rp_emit(const rp_track *track, const rp_outlets *outlets, rp_particle particle)
+RP_HD rp_track *rp_emit(const rp_track *track, const rp_outlets *outlets, rp_outgoing particle)
 {
-    rp_track *child = &outlets->waiting[rp_claim(outlets->waiting_count)];
+    rp_track *child = &outlets->waiting[rp_claim_slot(outlets->waiting_count)];
     *child = *track;
-    rp_turn_into_particle(child, particle);
+    rp_turn_into_outgoing(child, particle);
     rp_make_secondary(child);
     return child;
 }
 
 /* Turns a track into two. The weaker goes on and the other waits, which keeps the queue as short as the
  * logarithm of a shower's energy. `same` is the old particle, if that survives. */
-RP_HD rp_action rp_fork(const rp_world *world, rp_track *track, const rp_outlets *outlets, rp_particle same,
-                        rp_particle other)
+RP_HD rp_action rp_fork(const rp_world *world, rp_track *track, const rp_outlets *outlets, rp_outgoing same,
+                        rp_outgoing other)
 {
-    rp_track *waiting = &outlets->waiting[rp_claim(outlets->waiting_count)];
+    rp_track *waiting = &outlets->waiting[rp_claim_slot(outlets->waiting_count)];
     *waiting = *track;
     const bool stays_primary = track->is_primary & (same.kind == track->kind);
     if (other.energy > same.energy) {
-        rp_turn_into_particle(waiting, other);
+        rp_turn_into_outgoing(waiting, other);
         rp_make_secondary(waiting);
-        rp_turn_into_particle(track, same);
+        rp_turn_into_outgoing(track, same);
         track->is_primary = stays_primary;
     } else {
-        rp_turn_into_particle(waiting, same);
+        rp_turn_into_outgoing(waiting, same);
         waiting->is_primary = stays_primary;
-        rp_turn_into_particle(track, other);
+        rp_turn_into_outgoing(track, other);
         rp_make_secondary(track);
     }
-    return rp_go_on(world, track);
+    return rp_next_action(world, track);
 }

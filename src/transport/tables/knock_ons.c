@@ -1,4 +1,4 @@
-/* ionisation.c: collisions with the atoms' electrons, after ICRU Report 37. */
+/* knock_ons.c: collisions with the atoms' electrons, after ICRU Report 37. */
 #include "tables.h"
 
 enum { BISECTIONS = 60, INTEGRATION_STEPS = 96 };
@@ -113,7 +113,7 @@ static double shell_correction(const rp_material *material, double beta_gamma)
 rp_losses rp_heavy_collision_losses(const rp_material *material, const rp_oscillators *model,
                                     rp_particle_kind kind, double energy, double threshold)
 {
-    const double mass = rp_rest_energy_of(kind), total = energy + mass,
+    const double mass = rp_rest_energy_MeV(kind), total = energy + mass,
                  squared_speed = rp_squared_speed_of(kind, energy),
                  beta_gamma = rp_momentum_of(kind, energy) / mass;
     const double scale = rp_landau_scale(model->electrons) / squared_speed,

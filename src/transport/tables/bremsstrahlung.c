@@ -1,4 +1,4 @@
-/* radiation.c: bremsstrahlung, from Seltzer and Berger's tables. Their last row serves above 10 GeV. */
+/* bremsstrahlung.c: bremsstrahlung, from Seltzer and Berger's tables. Their last row serves above 10 GeV. */
 #include "tables.h"
 
 enum { INTEGRATION_STEPS = 192 };

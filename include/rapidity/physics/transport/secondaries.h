@@ -1,4 +1,4 @@
-/* products.h: what an interaction makes, given by its angles to the track. Not for files that define
+/* secondaries.h: what an interaction makes, given by its angles to the track. Not for files that define
  * RP_VECTORISED. */
 #pragma once
 #include "rapidity/physics/transport/tracks.h"
@@ -13,9 +13,9 @@ RP_HD double rp_rate(const rp_charged_tables *tables, rp_table_place place, int 
     return rp_rate_in(tables, place, 0, column);
 }
 
-RP_HD rp_particle rp_aim(const rp_track *track, rp_product product)
+RP_HD rp_outgoing rp_aim(const rp_track *track, rp_product product)
 {
-    rp_particle particle = {
+    rp_outgoing particle = {
         product.kind, product.energy, {{track->direction[0], track->direction[1], track->direction[2]}}};
     if (product.turn != 0.0)
         rp_deflect(particle.direction.at, product.turn, product.azimuth);
@@ -24,7 +24,7 @@ RP_HD rp_particle rp_aim(const rp_track *track, rp_product product)
 
 RP_HD void rp_become(rp_track *track, rp_product product)
 {
-    rp_turn_into_particle(track, rp_aim(track, product));
+    rp_turn_into_outgoing(track, rp_aim(track, product));
 }
 
 /* `same` is the old particle, if that survives. */
@@ -35,7 +35,7 @@ RP_HD rp_action rp_split(const rp_world *world, rp_track *track, const rp_outlet
         rp_deposit_here(world, track, other.energy);
         track->is_primary = track->is_primary && same.kind == track->kind;
         rp_become(track, same);
-        return rp_go_on(world, track);
+        return rp_next_action(world, track);
     }
     return rp_fork(world, track, outlets, rp_aim(track, same), rp_aim(track, other));
 }

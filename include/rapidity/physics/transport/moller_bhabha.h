@@ -1,4 +1,5 @@
-/* collisions.h: the cross sections of an electron or positron on a free electron, for tables and samplers. */
+/* moller_bhabha.h: the cross sections of an electron or positron on a free electron, for tables and samplers.
+ */
 #pragma once
 #include "rapidity/math/real.h"
 #include "rapidity/physics/transport/solids.h"

@@ -1,4 +1,5 @@
-/* dice.h: a track's random numbers. They follow from the seed, the track's id and the count of its draws. */
+/* variates.h: a track's random numbers. They follow from the seed, the track's id and the count of its draws.
+ */
 #pragma once
 #include "rapidity/physics/transport/track_lanes.h"
 #include "rapidity/random.h"
@@ -55,7 +56,7 @@ RP_HD rp_random_bits rp_philox(uint64_t seed, rp_words id, rp_words draws)
 #endif
 
 /* The bits of the draw that comes `later` after the next, which stays the next. */
-RP_HD rp_random_bits rp_bits_ahead(const rp_world *world, rp_tracks tracks, int later)
+RP_HD rp_random_bits rp_bits_ahead(const rp_world *world, rp_track_lanes tracks, int later)
 {
     rp_words ids = rp_words_of(rp_splat(0.0)), draws = ids;
     RP_EACH_LANE(lane) {
@@ -65,13 +66,13 @@ RP_HD rp_random_bits rp_bits_ahead(const rp_world *world, rp_tracks tracks, int 
     return rp_philox(world->seed, ids, draws + (uint64_t)later);
 }
 
-RP_HD void rp_count_draws(rp_tracks tracks, int count)
+RP_HD void rp_count_draws(rp_track_lanes tracks, int count)
 {
     RP_EACH_LANE(lane)
         rp_track_in(tracks, lane)->draws += (uint32_t)count;
 }
 
-RP_HD rp_real rp_die_of(rp_words bits, int count)
+RP_HD rp_real rp_variate_of(rp_words bits, int count)
 {
     return (rp_value_of(bits) + 0.5) * (1.0 / (double)(INT64_C(1) << count));
 }
@@ -79,38 +80,38 @@ RP_HD rp_real rp_die_of(rp_words bits, int count)
 /* Numbers in (0, 1). The halves of the last give two more, of 16 bits each. */
 typedef struct {
     rp_real at[4], coarse[2];
-} rp_dice;
+} rp_variates;
 
-RP_HD rp_dice rp_dice_of(rp_random_bits bits)
+RP_HD rp_variates rp_variates_of(rp_random_bits bits)
 {
-    rp_dice dice;
+    rp_variates xi;
     RP_UNROLLED(i, 4)
-        dice.at[i] = rp_die_of(bits.at[i], 32);
-    dice.coarse[0] = rp_die_of(bits.at[3] >> 16, 16);
-    dice.coarse[1] = rp_die_of(bits.at[3] & 0xffffU, 16);
-    return dice;
+        xi.at[i] = rp_variate_of(bits.at[i], 32);
+    xi.coarse[0] = rp_variate_of(bits.at[3] >> 16, 16);
+    xi.coarse[1] = rp_variate_of(bits.at[3] & 0xffffU, 16);
+    return xi;
 }
 
-RP_HD rp_dice rp_roll(const rp_world *world, rp_tracks tracks)
+RP_HD rp_variates rp_next_variates(const rp_world *world, rp_track_lanes tracks)
 {
-    const rp_dice dice = rp_dice_of(rp_bits_ahead(world, tracks, 0));
+    const rp_variates xi = rp_variates_of(rp_bits_ahead(world, tracks, 0));
     rp_count_draws(tracks, 1);
-    return dice;
+    return xi;
 }
 
-RP_HD void rp_roll_twice(const rp_world *world, rp_tracks tracks, rp_dice dice[2])
+RP_HD void rp_next_two_variates(const rp_world *world, rp_track_lanes tracks, rp_variates xi[2])
 {
     const rp_random_bits first = rp_bits_ahead(world, tracks, 0), second = rp_bits_ahead(world, tracks, 1);
     rp_count_draws(tracks, 2);
-    dice[0] = rp_dice_of(first);
-    dice[1] = rp_dice_of(second);
+    xi[0] = rp_variates_of(first);
+    xi[1] = rp_variates_of(second);
 }
 
-/* -log(die) to 1e-7 of itself, as 2 atanh(s) of a mantissa within a factor sqrt(2) of 1. */
-RP_HD rp_real rp_free_paths(rp_real die)
+/* -log(xi) to 1e-7 of itself, as 2 atanh(s) of a mantissa within a factor sqrt(2) of 1. */
+RP_HD rp_real rp_free_paths(rp_real xi)
 {
-    const rp_words halvings = (UINT64_C(0x3ff6a09e667f3bcd) - rp_words_of(die)) >> 52;
-    const rp_real mantissa = rp_real_of(rp_words_of(die) + (halvings << 52));
+    const rp_words halvings = (UINT64_C(0x3ff6a09e667f3bcd) - rp_words_of(xi)) >> 52;
+    const rp_real mantissa = rp_real_of(rp_words_of(xi) + (halvings << 52));
     const rp_real s = (1.0 - mantissa) / (1.0 + mantissa), ss = s * s;
     return 0.6931471805599453 * rp_value_of(halvings) +
            s * (2.0 + ss * (2.0 / 3.0 + ss * (0.4 + ss * (2.0 / 7.0))));
