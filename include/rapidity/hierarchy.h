@@ -5,17 +5,16 @@
 #pragma once
 #include "rapidity/base.h"
 
-/* A solid is a program in postfix order. The first three kinds are convex regions, which push a value. */
+/* A solid is a CSG expression in postfix order. The first three kinds are convex primitives. */
 typedef enum { RP_SLAB, RP_CONE, RP_BALL, RP_UNITE, RP_INTERSECT, RP_INVERT } rp_term_kind;
 enum { RP_SOLID_STACK = 16 };
-/* A CPU tests so many slabs or boxes at once. The depth is that of a tree over the most daughters. */
+/* The search tree has RP_WIDTH children per node, which a CPU tests at once, and this depth at most. */
 enum { RP_WIDTH = 8, RP_TREE_DEPTH = 7 };
 
-/* With z = axis . (point - origin), a slab has lo <= z <= hi, and a cone has the radius `radius + slope z`.
- */
+/* With z = axis . (point - origin), a slab is lo <= z <= hi, and a cone's radius is radius + slope z. */
 typedef struct {
     rp_term_kind kind;
-    int run; /* of a region: how many terms, from this one on, are intersected to make it */
+    int run; /* this many terms, from here on, intersect to form a convex region */
     double origin[3], axis[3];
     double lo, hi, radius, slope;
 } rp_term;
@@ -24,39 +23,38 @@ typedef struct {
     double lo[3], hi[3];
 } rp_bounds;
 
-/* A convex polyhedron, as the slabs lo <= axis . point <= hi. Those that it does not need hold all space. */
+/* A convex polyhedron, as the slabs lo <= axis . point <= hi. Unused slabs contain all of space. */
 typedef struct {
     double axes[3][RP_WIDTH], lo[RP_WIDTH], hi[RP_WIDTH];
 } rp_polyhedron;
 
 typedef struct {
     rp_bounds bounds;
-    bool is_box; /* it fills its bounds */
+    bool is_box; /* the solid fills its bounds */
     int first_term, term_count;
     int volume;
-    int daughter_count, root; /* the second is a place in `branches` */
-    int polyhedron;           /* a place in `polyhedra`, which then stands for the terms; or -1 */
-    /* If the daughters are few and nearly fill their boxes, these branches hold them all. Else both are 0. */
+    int daughter_count, root; /* `root` is an index into `branches` */
+    int polyhedron;           /* an index into `polyhedra`, used in place of the terms; or -1 */
+    /* The leaf branches, if the daughters are few and nearly fill their boxes. Otherwise both are 0. */
     int first_tight, end_of_tight;
 } rp_body;
 
-/* A node of a bounding volume hierarchy, in the mother's frame. The boxes that it does not need lie far away.
- */
+/* A node of a bounding volume hierarchy, in the mother's frame. Unused boxes lie far away. */
 typedef struct {
     float lo[3][RP_WIDTH], hi[3][RP_WIDTH];
-    int contents[RP_WIDTH]; /* a further branch, or -1 - a daughter's number */
+    int contents[RP_WIDTH]; /* a branch's index, or -1 - a daughter's number */
 } rp_branch;
 
 typedef struct {
     double axes[3][3]; /* the local x, y and z, in the outer frame */
 } rp_rotation;
 
-/* Placement 0 is the vacuum around the world, and rotation 0 is none. */
+/* Placement 0 is the vacuum around the world, and rotation 0 is the identity. */
 typedef struct {
     double origin[3];
     int rotation, body;
     int mother, first_daughter;
-    int bin; /* among those of its logical volume */
+    int bin; /* among the tally bins of its logical volume */
 } rp_placement;
 
 typedef struct rp_hierarchy {

@@ -4,7 +4,7 @@
 
 #include "rapidity/physics/transport/staged.h"
 
-/* So many vectors go through the stages together. Their states stay in the first-level cache. */
+/* This many vectors go through the stages together, so that their states stay in the L1 cache. */
 enum { VECTORS = 32 / RP_LANES };
 
 /* Empties the queue, fills its last vector, and returns how many tracks it held. */

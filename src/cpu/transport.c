@@ -1,5 +1,4 @@
-/* transport.c: the CPU's stepping loop. Each thread has lanes of its own, and a queue of them for each
- * action.
+/* transport.c: the CPU's stepping loop. Each thread has its own lanes, and a queue of lanes for each action.
  *
  * A pass over one action keeps its code and tables in the cache and its branches predictable. The frequent
  * actions take their tracks in vectors. */
@@ -37,7 +36,7 @@ enum { STAGED_ACTIONS = 0 RP_STAGED_ACTIONS(BIT_OF) };
 #define PASS_OF(action, function, label) STAGED_ACTIONS >> (action)&1 ? NULL : pass_##function,
 static const rp_track_pass scalar_passes[] = {RP_ACTIONS(PASS_OF)};
 
-/* Waiting tracks come first, the latest and so the weakest before the others. Returns the busy lanes. */
+/* Fills empty lanes, first from the stack, whose latest tracks are the weakest. Returns the busy lanes. */
 static int fill_lanes(const rp_world *world, const rp_batch *batch, worker *self)
 {
     rp_track_queues *lanes = &self->lanes;
@@ -46,7 +45,7 @@ static int fill_lanes(const rp_world *world, const rp_batch *batch, worker *self
         *track = lanes->outlets.waiting[--self->waiting_count];
         rp_enqueue(lanes, rp_next_action(world, track), track);
     }
-    /* Showers need time to grow, and each that is begun lengthens the stack. */
+    /* Energetic primaries are started few at a time, since each shower lengthens the stack as it grows. */
     const int wanted = (int)ceil(lanes->counts[RP_START] * fmin(1.0, 200.0 / batch->typical_energy));
     const int end = (int)rp_min(self->next_primary + wanted, self->end_of_primaries);
     while (lanes->counts[RP_START] > 0 && self->next_primary < end) {

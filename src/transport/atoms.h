@@ -13,7 +13,7 @@ typedef struct {
         float energy, per_mass[4]; /* cm^2/g, from RP_RAYLEIGH on. An edge has two rows. */
     } photons[RP_ATOM_PHOTON_ROWS];
     struct {
-        float electrons, binding; /* the first is negative for conduction electrons */
+        float electrons, binding; /* the count is negative for conduction electrons */
     } shells[RP_SHELLS];
     float form_factor[RP_SHAPE_NODES]; /* where sin(theta / 2) / wavelength = 10^(n / 12 - 2) per angstrom */
     float bremsstrahlung[RP_SPECTRUM_ENERGIES][RP_SPECTRUM_SHARES]; /* (beta / Z)^2 k dsigma/dk, in mb */
@@ -31,14 +31,14 @@ typedef struct {
 } rp_compound;
 
 typedef struct {
-    float energies[RP_SPECTRUM_ENERGIES], shares[RP_SPECTRUM_SHARES]; /* of the bremsstrahlung tables */
+    float energies[RP_SPECTRUM_ENERGIES], shares[RP_SPECTRUM_SHARES]; /* the grid of `bremsstrahlung` */
     rp_element elements[RP_ELEMENTS];
     rp_compound compounds[RP_COMPOUNDS];
 } rp_atomic_data;
 
 enum { RP_INNER_SHELLS = 4, RP_ORBITAL_GROUPS = 8, RP_ABSORPTION_NODES = 18 };
 
-/* All zeros below 1 keV. Vacancies are places in the element's inner shells. */
+/* A shell that binds less than 1 keV is all zeros. Vacancies are indices into the element's inner shells. */
 typedef struct {
     float binding, electrons;
     float absorption[RP_ABSORPTION_NODES]; /* the logarithm of cm^2/g, at 2^(n / 2) binding energies */

@@ -1,4 +1,4 @@
-/* beam.c: the primaries, each from its number alone. */
+/* beam.c: sampling the primaries. Each depends only on the seed and its number. */
 #include "rapidity/random.h"
 #include "simulation.h"
 
@@ -27,7 +27,7 @@ static double draw_from_table(const rp_source_config *source, rp_draws xi)
     return rp_between(piece->lo, piece->hi, xi.value[2] < piece->lower_share ? 1.0 - along : along);
 }
 
-/* A point in the field. One that diverges from an isotropic source gets a fluence that goes as cos^3. */
+/* Samples a point in the beam's field. From an isotropic point source, the fluence there goes as cos^3. */
 static void draw_in_field(const rp_source_config *source, uint64_t seed, uint64_t number, double point[2])
 {
     for (uint64_t use = first_field_draws;; use++) {

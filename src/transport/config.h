@@ -1,4 +1,4 @@
-/* config.h: what a transport deck asks for. The deck owns all that it points to. */
+/* config.h: the configuration of a transport run. The deck owns all memory that it points to. */
 #pragma once
 #include "rapidity/mode.h"
 #include "tables/tables.h"
@@ -13,22 +13,22 @@ extern const char *const rp_particle_names[RP_PARTICLE_KINDS];
 
 typedef struct {
     const char *name;
-    const rp_material *material; /* NULL if it has cells */
-    int material_count;          /* of the cells: in a stack, the layers that repeat */
+    const rp_material *material; /* NULL for layers and voxels */
+    int material_count;          /* of the voxels, or of the layers that repeat in a stack */
     const rp_material **materials;
     const double *thicknesses;
     double electron_cut, photon_cut, step_cap; /* 0 where the deck sets none */
-    double thickness, depth; /* of a logical volume's own material: in one copy, and in all together */
+    double thickness, depth; /* a logical volume's, without daughters: in one copy, and in all */
 } rp_volume_config;
 
-/* Lists run over the volumes, and the first is the world. */
+/* The arrays run over the volumes, and the first volume is the world. */
 typedef struct {
     int count;
     rp_volume *volumes;
     rp_volume_config *configs;
     int *children;
     int64_t cell_count, edge_count;
-    int16_t *cell_media; /* while the deck is read, places in their volume's materials */
+    int16_t *cell_media; /* while the deck is read, indices into the volume's materials */
     double *edges;
     int medium_count;
     rp_medium_spec *media;
@@ -36,29 +36,30 @@ typedef struct {
     rp_field_map *field_maps;     /* [map][component] */
     const struct rp_model *model; /* NULL unless the volumes come from a GDML file */
     double overlap_tolerance;
+    bool has_overlaps; /* by the quick search that every run makes */
 } rp_geometry;
 
-/* Of a tabulated spectrum. dN/dE is linear between its ends, and for a line they coincide. */
+/* One interval of a tabulated spectrum. dN/dE is linear from `lo` to `hi`, which are equal for a line. */
 typedef struct {
-    double lo, hi, lower_share; /* the last is dN/dE at `lo` over its sum at both ends */
-    double sum;                 /* of the particles up to `hi` */
+    double lo, hi, lower_share; /* lower_share = n(lo) / (n(lo) + n(hi)), with n = dN/dE */
+    double sum;                 /* the cumulative number of particles up to `hi` */
 } rp_spectrum_piece;
 
 typedef struct {
     rp_particle_kind kind;
     bool has_kind[RP_PARTICLE_KINDS];
     bool is_mixed;                     /* a file has several kinds, or several particles in an event */
-    double energy, energy_spread;      /* the second over the first */
-    double *spectrum, lowest, highest; /* [RP_SPECTRUM_STEPS + 1] running sum, at geometric steps; or NULL */
+    double energy, energy_spread;      /* the spread is relative */
+    double *spectrum, lowest, highest; /* [RP_SPECTRUM_STEPS + 1] CDF on a logarithmic grid, or NULL */
     rp_spectrum_piece *pieces;
     int piece_count;
     double position[3], axes[3][3]; /* the last axis is the direction */
     double sigma[2], divergence[2], cone;
-    double field_size[2], field_distance; /* the second is 0 for a parallel beam */
+    double field_size[2], field_distance; /* the distance is 0 for a parallel beam */
     bool is_round;
     rp_primary *listed, *companions; /* from a file, with weights of at most 1; or NULL */
     int64_t listed_count, companion_count, stride;
-    double mean_energy, event_energy, most_energy; /* the first of a particle, and the others of an event */
+    double mean_energy, event_energy, most_energy; /* the mean is per particle; the others per event */
     double shot_weight; /* the physical particles that all primaries stand for; 0 for one each */
 } rp_source_config;
 
@@ -80,21 +81,21 @@ typedef enum {
 
 typedef struct {
     rp_score_kind kind;
-    int index; /* of its volume, exit score, mesh or detector */
+    int index; /* of the output's volume, exit score, mesh or detector */
     int min_digits;
     const rp_material *material;
     int energy_count;
     const double *energies;
-    rp_dose_mesh mesh;       /* on which the geometry is sampled */
-    int events, most_points; /* of the tracks that are recorded, down to the least energy */
+    rp_dose_mesh mesh;       /* for sampling the geometry */
+    int events, most_points; /* limits on the tracks that are recorded */
     double least_energy;
 } rp_score_output;
 
-/* Volumes whose deposits are told apart by event. A stack has a channel for each layer, and others one. */
+/* A set of volumes that is scored event by event. Each layer of a stack, or other volume, is a channel. */
 typedef struct {
     int channel_count;
     int *bins;               /* [channel] */
-    rp_exit_score histogram; /* only its bins and least energy. Without bins the hits are kept. */
+    rp_exit_score histogram; /* only its bins and least energy count; without bins, hits are stored */
 } rp_detector;
 
 typedef struct {
@@ -116,7 +117,7 @@ typedef struct {
     rp_dose_mesh *meshes, *fluence_meshes;
     rp_biasing biasing;
     rp_material air;                   /* for the kerma */
-    int detector_count, channel_count; /* the second of all detectors, which may share them */
+    int detector_count, channel_count; /* detectors may share channels */
     rp_detector *detectors;
     int *channel_of_bin; /* -1 for none */
     rp_output *outputs;
@@ -129,7 +130,7 @@ static inline bool rp_has_muons(const rp_transport_config *config)
     return config->source.has_kind[RP_MUON] || config->source.has_kind[RP_ANTIMUON];
 }
 
-/* The kinds that the scores tell apart. */
+/* The number of particle kinds that the scores tell apart. */
 static inline int rp_kind_count(const rp_transport_config *config)
 {
     return rp_has_muons(config) ? RP_PARTICLE_KINDS : RP_LIGHT_KINDS + config->source.has_kind[RP_PROTON];
@@ -140,11 +141,11 @@ static inline double rp_most_latent_energy(const rp_transport_config *config)
     return rp_latent_energy(rp_has_muons(config) ? RP_ANTIMUON : RP_POSITRON);
 }
 
-/* The lowest corner and the highest of a box around a volume, along the world's axes. */
+/* The corners of a volume's axis-aligned bounding box. */
 void rp_bound_volume(const rp_volume *volume, double lo[3], double hi[3]);
-/* `boxes` has a place for each bin, and starts zeroed. */
+/* `boxes` has an element for each bin, and starts zeroed. */
 void rp_find_plain_boxes(const rp_geometry *geometry, rp_plain_box *boxes);
-/* A stack has a bin for each layer, a logical volume for each of its rows, and any other volume one. */
+/* A stack has a bin for each layer, a logical volume one for each row of its table, and any other one. */
 static inline int rp_bins_of(const rp_volume *volume)
 {
     return volume->solid == RP_LAYERS || volume->solid == RP_LOGICAL ? volume->cells[2] : 1;

@@ -10,7 +10,7 @@ enum {
     CHECKPOINT_HEADER_BYTES = 28000
 };
 
-/* A guess: a particle for each 10 MeV, and a few more. One that circles in a field may escape many times. */
+/* A guess: one particle for each 10 MeV, and a few more. A looper in a field may escape many times. */
 static double escapes_per_primary(const rp_transport_config *config)
 {
     return 3.0 + 0.1 * config->source.event_energy;
@@ -48,7 +48,7 @@ static double memory_of_paths(const rp_transport_config *config, double tallies)
     return most;
 }
 
-/* HDF5's own memory and MPI-IO's buffer, and a run of escaping particles as rows and as columns. */
+/* HDF5's own memory, MPI-IO's buffer, and one chunk of escaping particles as rows and as columns. */
 static double output_buffers(const rp_transport_config *config)
 {
     const double libraries = 12e6, collective_buffer = 0x1p25, run_of_escapes = 0x1p16 * 3.0 * ESCAPE_BYTES;
@@ -86,8 +86,7 @@ static double bytes_of_meshes(const rp_transport_config *config, int ranks)
         const rp_dose_mesh *mesh =
             is_dose ? &config->meshes[i] : &config->fluence_meshes[i - config->mesh_count];
         const double cells = (double)rp_cells_of(mesh);
-        /* A rank's masses are spread over the whole mesh, but take memory only in the pages that hold some.
-         */
+        /* A rank's array of masses spans the whole mesh, but only the pages that it touches take memory. */
         const double masses = 2.0 * cells + fmin(8.0 * cells, 4096.0 * cells / RP_BLOCK_CELLS / ranks);
         const double slab = 8.0 * cells * ceil((double)mesh->cells[2] / ranks) / mesh->cells[2];
         output = fmax(output, slab + (is_dose ? masses : 0.0));
@@ -137,7 +136,7 @@ rp_memory_need rp_transport_memory(const rp_transport_config *config, int ranks,
     const double lanes =
         config->lanes ? config->lanes : fmin(on_gpu * fmax(1.0, config->source.event_energy), 0x1p19);
     const double per_lane = 2.0 * sizeof(rp_track) + (2.0 * RP_ACTION_COUNT + 1.0) * sizeof(int);
-    /* The many rounds of a tail need room for their escapes. */
+    /* On a GPU, the many rounds at the end of a batch need room for their escapes. */
     const double escapes = fmax(lanes, fmin(32.0 * lanes, 0x1p19)) * config->score_count * sizeof(rp_escape);
     const double queue = (config->queue_room ? config->queue_room : 8.0 * lanes) * sizeof(rp_track);
     return (rp_memory_need){host + world + rp_slot_count(config, false) * tallies +
@@ -178,8 +177,7 @@ static double bytes_of(const rp_transport_config *config, const rp_score_output 
     }
 }
 
-/* It holds the sums, but of a mesh only the blocks that tracks have reached; and the particles that have
- * escaped so far. */
+/* A checkpoint holds the sums, the meshes' blocks that tracks have reached, and the escaped particles. */
 static rp_output_size size_of_checkpoint(const rp_transport_config *config)
 {
     const int64_t words = rp_words_of_sums(config->bin_count + config->geometry.count) +
@@ -200,13 +198,15 @@ rp_status rp_transport_forecast(const void *config, rp_forecast *forecast, rp_er
     const rp_transport_config *own = config;
     forecast->memory = rp_transport_memory(own, forecast->ranks, forecast->threads);
     for (int i = 0; i < own->output_count; i++)
-        forecast->outputs[i] = (rp_output_size){bytes_of(own, &own->details[i]), .is_total = true,
+        forecast->outputs[i] = (rp_output_size){.bytes = bytes_of(own, &own->details[i]),
+                                                .is_total = true,
                                                 .is_guess = rows_per_primary(own, &own->details[i]) > 0.0 ||
                                                             own->details[i].kind == RP_OUT_PATHS};
     forecast->checkpoint = size_of_checkpoint(own);
     const rp_model *model = own->geometry.model;
+    const rp_overlap_rays rays = own->geometry.has_overlaps ? RP_ALL_RAYS : RP_REMAINING_RAYS;
     if (model && forecast->is_check &&
-        rp_find_overlaps(model, own->geometry.overlap_tolerance, false, error) == RP_OK)
+        rp_find_overlaps(model, own->geometry.overlap_tolerance, rays, error) == RP_OK)
         fprintf(forecast->facts,
                 "%-10s %d logical volumes in %d placements, scored in %d rows; no overlap was found\n",
                 "Geometry:", model->volume_count - 1, model->placement_count - 1, model->row_count);

@@ -1,5 +1,5 @@
-/* mesh_sums.c: the sums of the meshes' bins. They are kept in blocks, each by one rank, and only for those
- * blocks that a track has reached. */
+/* mesh_sums.c: the sums of the meshes' bins. They are stored in blocks of cells, each on one rank, and only
+ * for the blocks that a track has reached. */
 #include "rapidity/random.h"
 #include "simulation.h"
 
@@ -11,7 +11,7 @@ enum { STRETCH_WORDS = 256, STRETCH_BLOCKS = STRETCH_WORDS * RP_MARKS_PER_WORD }
 enum { TALLIES_PER_ROUND = 1 << 14, SUMS_PER_ROUND = 1 << 13, BLOCKS_PER_PATCH = 1 << 13 };
 
 typedef struct {
-    int64_t number, is_open; /* the second if the open sample has reached it */
+    int64_t number, is_open; /* is_open: the open sample has reached the block */
     struct rp_moments whole[RP_BLOCK_CELLS];
     rp_wide_tally open[RP_BLOCK_CELLS];
 } block;
@@ -65,7 +65,7 @@ double rp_bytes_of_mesh_sums(const rp_transport_config *config, int ranks)
     return (double)rp_divide_up(blocks_of(config), ranks) * sizeof(block);
 }
 
-/* Each round of the deal starts at a random rank, or a narrow beam might reach only a few ranks' blocks. */
+/* Blocks go to the ranks in cycles with a random start, so that a narrow beam still loads all ranks. */
 static int holder_of(const rp_comm *comm, int64_t number)
 {
     return (int)(((uint64_t)number + (rp_scramble((uint64_t)(number / comm->size)) >> 1)) %
@@ -115,8 +115,8 @@ static void add_tallies(rp_mesh_sums *self, const tallied_block *sent, int64_t c
     free(arrived);
 }
 
-/* Moves the marked blocks of the words first <= word < end out of a slot's tallies, and returns their number.
- */
+/* Moves the blocks marked in the words first <= word < end out of a slot's tallies, and returns their
+ * count. */
 static int take_stretch(rp_device *device, int64_t *tallies, const uint32_t *marks, int64_t first,
                         int64_t end, tallied_block *taken)
 {
@@ -217,7 +217,7 @@ int rp_list_scored_bins(const rp_transport *self, int64_t first, int64_t end, in
     return count;
 }
 
-/* Copies the patch's blocks if there is a place for them, and returns their number. */
+/* Copies the patch's blocks unless `rows` is NULL, and returns their number. */
 static int64_t list_patch(const rp_mesh_sums *self, int patch, block *rows)
 {
     const int64_t first = (int64_t)patch * BLOCKS_PER_PATCH;

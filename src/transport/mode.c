@@ -5,7 +5,8 @@
 
 static rp_status create(const void *config, rp_run *run, void **simulation)
 {
-    rp_transport *self = *simulation = rp_allocate(1, sizeof *self);
+    rp_transport *self = rp_allocate(1, sizeof *self);
+    *simulation = self;
     self->config = config;
     self->run = run;
     self->slots = rp_slot_count(config, !run->device->is_host);

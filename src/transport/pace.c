@@ -3,7 +3,7 @@
 
 enum { USUAL_BATCHES = 16, MOST_PRIMARIES = 1 << 20, LEAST_PER_THREAD = 64 };
 
-/* The tallies of the hits that a rank follows at once may take so many bytes. */
+/* The limit on the hit tallies of the primaries that a rank follows at once. */
 enum { MOST_HIT_BYTES = 1 << 26 };
 
 static int64_t primaries_of_energy(const rp_transport_config *config, double energy, int64_t least,
@@ -12,13 +12,13 @@ static int64_t primaries_of_energy(const rp_transport_config *config, double ene
     return (int64_t)fmin(fmax(energy / config->source.event_energy, (double)least), (double)most);
 }
 
-/* It takes a GPU a few seconds. */
+/* This much energy takes a GPU a few seconds. */
 int64_t rp_tally_capacity(const rp_transport_config *config)
 {
     return primaries_of_energy(config, 2e8, 1, MOST_PRIMARIES);
 }
 
-/* A CPU gains nothing from more, and the rows that are kept wait in memory meanwhile. */
+/* A CPU gains nothing from larger passes, during which the stored rows would pile up in memory. */
 int64_t rp_primaries_at_once(const rp_transport_config *config, rp_machine machine)
 {
     const int64_t per_thread =
@@ -42,8 +42,8 @@ int rp_slot_count(const rp_transport_config *config, bool has_gpus)
     return (int)fmax(fmin(fitting, (double)useful), 1.0);
 }
 
-/* A batch takes a few minutes at most, since automatic checkpoints come between two. It ends with its slowest
- * track, which a single thread does not have to wait for. */
+/* A batch takes a few minutes at most, since automatic checkpoints come between batches. With several threads
+ * it must be long enough to hide the wait for its slowest track. */
 int64_t rp_batch_size(const rp_transport_config *config, rp_machine machine)
 {
     if (config->asked_batch_size > 0)
@@ -56,8 +56,8 @@ int64_t rp_batch_size(const rp_transport_config *config, rp_machine machine)
     return rp_min(rp_max(rp_divide_up(config->primaries, USUAL_BATCHES), filling), most);
 }
 
-/* Batches end at the multiples of their size. One that was cut short counts as a step, and so does its rest.
- */
+/* Batches end at multiples of their size. An interrupted batch counts as one step, and its rest as
+ * another. */
 void rp_transport_pace(void *config, rp_machine machine, int64_t step, double time, rp_plan *plan)
 {
     rp_transport_config *own = config;
@@ -65,8 +65,7 @@ void rp_transport_pace(void *config, rp_machine machine, int64_t step, double ti
     own->machine = machine;
     own->batch_size = rp_batch_size(own, machine);
     const int64_t left = rp_divide_up(own->primaries, own->batch_size) - done / own->batch_size;
-    own->steps = plan->max_step = done < own->primaries    ? step + left
-                                  : done == own->primaries ? step
-                                                           : step - 1;
+    own->steps = done < own->primaries ? step + left : done == own->primaries ? step : step - 1;
+    plan->max_step = own->steps;
     plan->dt = (double)own->primaries / (double)rp_max(rp_max(own->steps, step), 1);
 }

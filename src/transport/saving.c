@@ -16,7 +16,7 @@ static void share(rp_transport *self, rp_shared_item item)
     self->shared[self->state.shared_count++] = item;
 }
 
-/* Collective. The patches mean nothing but runs of rows, so each rank has as many as it needs. */
+/* Collective. A checkpoint's patches are here only ranges of rows, so each rank makes as many as it needs. */
 static void create_patches(rp_transport *self, int64_t own)
 {
     const rp_comm *comm = self->run->comm;
@@ -27,7 +27,7 @@ static void create_patches(rp_transport *self, int64_t own)
         total += counts[rank];
     int *owner = rp_allocate(total, sizeof *owner), *next = owner;
     for (int rank = 0; rank < comm->size; rank++)
-        while (counts[rank]-- > 0)
+        for (int64_t patch = 0; patch < counts[rank]; patch++)
             *next++ = rank;
     free(counts);
     rp_mesh_destroy(self->patches);

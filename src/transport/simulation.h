@@ -2,21 +2,21 @@
 #pragma once
 #include "config.h"
 
-/* Sums over samples of primaries, for the errors of ratios to their weight (Cochran, Sampling Techniques,
- * 1977, chapter 6). They are the same on every rank. */
+/* Sums over samples of primaries, for the error of the ratio estimator tally / weight (Cochran, Sampling
+ * Techniques, 1977, chapter 6). They are the same on every rank. */
 typedef struct {
     double samples, weight, squared_weight;
     struct rp_moments {
-        double sum, squares, products; /* the last with the weight */
+        double sum, squares, products; /* of tally, tally^2 and tally * weight */
     } at[];
 } rp_sums;
 
-/* Per unit of weight. The error is NaN until there are two samples. */
+/* A mean per unit of weight, and its standard error, which is NaN until there are two samples. */
 typedef struct {
     double mean, error;
 } rp_estimate;
 
-/* A sum of tallies, 2^32 high + low. Those of all ranks can be added word by word. */
+/* A sum of tallies, 2^32 high + low. The sums of several ranks can be added word by word. */
 typedef struct {
     int64_t high, low;
 } rp_wide_tally;
@@ -28,7 +28,7 @@ static inline void rp_add_to_wide(rp_wide_tally *sum, int64_t tally)
     sum->low = low & UINT32_MAX;
 }
 
-/* It does not depend on how the sum is shared between the words. */
+/* The result does not depend on how the sum is split between the two words. */
 static inline double rp_value_of_wide(rp_wide_tally sum)
 {
     return 0x1p32 * (double)(sum.high + (sum.low >> 32)) + (double)(sum.low & UINT32_MAX);
@@ -51,7 +51,7 @@ static inline void rp_count_sample(rp_sums *sums, double weight)
 typedef struct rp_escapes rp_escapes;
 typedef struct rp_mesh_sums rp_mesh_sums;
 
-/* The sample that the next primary belongs to is open, and those before it are whole. */
+/* The sample of the next primary is called open, and the finished samples are called whole. */
 typedef struct {
     const rp_transport_config *config;
     rp_run *run;
@@ -59,20 +59,20 @@ typedef struct {
     int slots;
     struct {
         int64_t done;
-        int64_t old_batch_size; /* 0, but while a checkpoint of version 0.1.0 is restored */
+        int64_t old_batch_size; /* 0 except while a checkpoint of version 0.1.0 is restored */
     } count;
-    int64_t pass_size; /* the primaries, over all ranks, that may be followed before the clock is looked at */
-    int64_t uncollected; /* no rank has more primaries in its tallies of the meshes */
-    /* The bins by groups, and then the totals below. */
-    rp_sums *whole_groups, *groups; /* the second with the open sample too */
+    int64_t pass_size;   /* the primaries, over all ranks, between two looks at the clock */
+    int64_t uncollected; /* a bound on the primaries in any rank's mesh tallies */
+    /* The sums over groups of each bin, followed by those of the totals below. */
+    rp_sums *whole_groups, *groups; /* `groups` includes the open sample */
     rp_wide_tally *open_bins;       /* [group][bin] this rank's terms */
-    double open_weight;             /* over all ranks, as of `groups` */
+    double open_weight;             /* over all ranks, at the last update of `groups` */
     int total_count;
-    int *first_total;       /* [volume]: its own, and for a stack those of the layers that repeat */
-    rp_sums *whole_samples; /* without moments, which the next has */
+    int *first_total;       /* [volume] its total, which in a stack precedes one for each material */
+    rp_sums *whole_samples; /* only the counts and weights; `mesh_sums` has the moments */
     rp_mesh_sums *mesh_sums;
     rp_escapes *escapes;
-    int64_t *pulses;      /* [slot][group][bin] what the host adds to the tallies, or NULL */
+    int64_t *pulses;      /* [slot][group][bin] pulse heights, which the host tallies; or NULL */
     int64_t hit_capacity; /* of the world's tallies of hits */
     rp_batch_results results;
     /* For checkpoints. */
@@ -88,9 +88,9 @@ typedef struct {
 
 /* world.c */
 void rp_build_world(rp_transport *self);
-/* A group of the first primaries is a single stretch, so its tallies can resolve more. */
+/* Among these first primaries a group is a single stretch, so its tallies can have a finer quantum. */
 enum { RP_FINE_PRIMARIES = 2 * RP_SAMPLES_PER_OCTAVE * RP_MOST_GROUPS * RP_LONGEST_STRETCH };
-/* The world's quanta for that primary. */
+/* The tallies' quanta per MeV while that primary is followed. */
 double rp_quanta_at(const rp_transport_config *config, int64_t primary);
 /* Collective. Fails if a track has met a field that is not finite. */
 rp_status rp_check_field(const rp_transport *self);
@@ -109,7 +109,7 @@ rp_primary rp_make_primary(const rp_transport_config *config, int64_t number);
 void rp_create_sums(rp_transport *self);
 /* Moves this rank's tallies of the bins into the open sample. */
 void rp_take_bins(rp_transport *self, int sample);
-/* Collective. Makes the open sample's groups whole, and returns their weight. */
+/* Collective. Adds the open sample's groups to the whole ones, and returns their weight. */
 double rp_close_groups(rp_transport *self, int sample);
 /* Collective. Brings `groups` up to date. */
 void rp_update_groups(rp_transport *self);
@@ -135,10 +135,10 @@ rp_mesh_sums *rp_mesh_sums_create(const rp_transport_config *config, const rp_co
 void rp_mesh_sums_destroy(rp_mesh_sums *self); /* accepts NULL */
 /* Collective. Moves all ranks' tallies of the meshes into the open sample. */
 void rp_collect_meshes(rp_transport *self, int sample);
-/* Makes the open sample whole, once it has been collected. */
+/* Adds the open sample to the whole ones, after rp_collect_meshes. */
 void rp_close_meshes(rp_transport *self, double weight);
-/* The next of this rank's bins first <= bin < end that are not 0. `*cursor` starts at 0. Returns their
- * number, which is 0 at the end. `room` is at least RP_BLOCK_CELLS. */
+/* Lists the next non-zero bins of this rank with first <= bin < end, and returns their number, which is 0 at
+ * the end. `*cursor` starts at 0, and `room` is at least RP_BLOCK_CELLS. */
 int rp_list_scored_bins(const rp_transport *self, int64_t first, int64_t end, int64_t *cursor,
                         rp_scored_bin *bins, int room);
 /* The most bytes that a rank's share takes. */
@@ -151,10 +151,9 @@ void rp_mesh_sums_resume(rp_mesh_sums *self);
 void rp_mesh_sums_adopt(rp_mesh_sums *self, const struct rp_moments *moments, int64_t count);
 
 /* pace.c */
-/* The most primaries that a rank's tallies can hold. It follows from the source alone, as their quantum must.
- */
+/* The most primaries that a rank's tallies can hold. Like their quantum, it depends only on the source. */
 int64_t rp_tally_capacity(const rp_transport_config *config);
-/* The most that a rank gives its back end at once. */
+/* The most primaries that a rank gives its back end at once. */
 int64_t rp_primaries_at_once(const rp_transport_config *config, rp_machine machine);
 int64_t rp_batch_size(const rp_transport_config *config, rp_machine machine);
 /* A slot holds the tallies of one sample. */
@@ -180,7 +179,7 @@ typedef struct {
     double weight, primary;
 } rp_kept_row;
 
-/* Those of the escaping particles come first, by score and kind. */
+/* The streams of escaping particles come first, by score and kind, and those of the hits follow. */
 static inline int rp_stream_of_hits(const rp_transport_config *config, int detector)
 {
     return rp_kind_count(config) * config->score_count + detector;
@@ -190,7 +189,7 @@ rp_escapes *rp_escapes_create(const rp_transport_config *config, rp_run *run);
 void rp_escapes_destroy(rp_escapes *self);
 /* Where the rows wait until they are written, or NULL if no output keeps any. */
 const char *rp_spool_folder(const rp_transport_config *config);
-/* These two take the rows of this rank's share of a pass. */
+/* These two functions add the rows from this rank's share of a pass. */
 void rp_escapes_add(rp_escapes *self, rp_escape *escapes, int64_t count, int64_t first_id);
 void rp_escapes_keep(rp_escapes *self, int stream, rp_kept_row row);
 /* Collective. */
@@ -219,9 +218,9 @@ rp_status rp_write_pulses(const rp_transport *self, int output);
 rp_status rp_write_properties(const rp_transport *self, int output);
 rp_status rp_write_report(const rp_transport *self, int output);
 rp_status rp_write_profile(const rp_transport *self, int output);
-/* Notes a score whose best-known value is too uncertain to be used. */
+/* Prints a note if even a score's largest value is too uncertain to be used. */
 void rp_note_few_events(const rp_transport *self, int output, rp_estimate largest);
-/* What is unaccounted for, over the incident energy. */
+/* The fraction of the incident energy that is unaccounted for. */
 double rp_imbalance(const rp_transport *self);
 
 /* forecast.c */

@@ -1,9 +1,9 @@
-/* step.c: one batch. It is followed in passes, of which each rank takes a run of consecutive primaries. */
+/* step.c: one batch. It is run in passes, and in each pass a rank takes a range of consecutive primaries. */
 #include "simulation.h"
 
 #include <stdlib.h>
 
-/* A pass should take a CPU this long: a run can stop only between two, and all ranks meet there. */
+/* A pass should take a CPU this long, since the ranks meet, and a run can stop, only between passes. */
 static const double pass_seconds = 0.5;
 enum { FIRST_PER_THREAD = 4, LEAST_PER_THREAD = 16 };
 
@@ -18,8 +18,8 @@ static int64_t threads_of(const rp_transport *self)
     return (int64_t)self->config->machine.ranks * self->config->machine.threads;
 }
 
-/* Each sample in a pass needs a slot of its own, and all need the same quanta. A GPU takes all that it can,
- * or its lanes would be idle. */
+/* Each sample in a pass needs a slot of its own, and all need the same quantum. A GPU takes as many primaries
+ * as it can, so that its lanes stay busy. */
 static int64_t size_of_pass(const rp_transport *self, int64_t end)
 {
     const rp_machine machine = self->config->machine;
@@ -31,7 +31,7 @@ static int64_t size_of_pass(const rp_transport *self, int64_t end)
     return rp_min(rp_min(end, start_of(last + 1)) - done, rp_min(timely, most));
 }
 
-/* Collective. Passes start small, since nothing tells what a primary costs. */
+/* Collective. Passes start small and grow, since the cost of a primary is not known in advance. */
 static void time_pass(rp_transport *self, int64_t size, double seconds)
 {
     rp_comm_max_reals(self->run->comm, &seconds, 1);
@@ -69,7 +69,7 @@ static void follow(rp_transport *self, int64_t size)
     free(primaries);
 }
 
-/* Collective. The meshes' tallies of the open sample stay where they are, for as long as they can. */
+/* Collective. The open sample's mesh tallies stay on the device until they could overflow. */
 static void score(rp_transport *self, int64_t size)
 {
     const int64_t end = self->count.done + size;

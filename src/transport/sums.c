@@ -29,7 +29,7 @@ void rp_create_sums(rp_transport *self)
         self->pulses = rp_allocate(self->slots * bins, sizeof *self->pulses);
 }
 
-/* The bins of those groups that the sample has. */
+/* The number of bins in all groups of a sample. Short samples have fewer groups. */
 static int64_t bins_of(const rp_transport *self, int sample)
 {
     int64_t groups = 1;
@@ -125,7 +125,7 @@ void rp_update_groups(rp_transport *self)
     free(terms);
 }
 
-/* The squares about the samples' own mean are too small, by the share 1 / n if there are n of one size. */
+/* Dividing by W^2 - sum w^2 is Bessel's correction, for samples of unequal weights w with the sum W. */
 rp_estimate rp_estimate_from(const rp_sums *sums, const struct rp_moments *own)
 {
     const double mean = own->sum / sums->weight,

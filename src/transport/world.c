@@ -116,7 +116,7 @@ static void release_hierarchy(const rp_hierarchy *on_device, rp_device *device)
         device->release(device, (void *)arrays[i]);
 }
 
-/* The back end asks for huge pages, which a narrow beam would touch all of. */
+/* On the host this avoids the back end's huge pages, all of which even a narrow beam would touch. */
 static int64_t *allocate_tallies(rp_device *device, int64_t count)
 {
     return device->is_host ? rp_allocate(count, sizeof(int64_t))
@@ -131,8 +131,8 @@ static void release_tallies(rp_device *device, int64_t *tallies)
         device->release(device, tallies);
 }
 
-/* The energy that a group gets in one pass fits in 62 bits, as does that of a mesh until it is collected.
- * Weights are at most 1. */
+/* The quantum is such that a group's energy in one pass fits in 62 bits, as does a mesh's until it is
+ * collected. Weights are at most 1. */
 double rp_quanta_at(const rp_transport_config *config, int64_t primary)
 {
     const double share =
@@ -142,7 +142,7 @@ double rp_quanta_at(const rp_transport_config *config, int64_t primary)
     return ldexp(1.0, 61 - ilogb(most));
 }
 
-/* Each slot of the meshes starts with a word of marks of its own. */
+/* Each slot of the mesh tallies is padded to whole words of marks. */
 void rp_build_world(rp_transport *self)
 {
     const rp_transport_config *config = self->config;
@@ -181,7 +181,7 @@ void rp_build_world(rp_transport *self)
     add_fluence_and_biasing(config, device, &self->world);
 }
 
-/* A volume without functions of its own has its parent's. */
+/* The message names the volume that gave the field, since a volume without one inherits its parent's. */
 static void name_bad_field(const rp_geometry *geometry, rp_bad_field bad, rp_error *error)
 {
     const rp_volume *volumes = geometry->volumes;

@@ -3,6 +3,6 @@
 #include "../geometry/model.h"
 #include "rapidity/deck.h"
 
-/* The deck owns the model, whose bodies are placed. Returns NULL, and refuses the key, if the file is faulty.
- */
+/* Returns a model with placed bodies, which the deck owns. For a faulty file: refuses the key, returns
+ * NULL. */
 rp_model *rp_read_gdml(rp_deck *deck, const rp_key *key, const char *path);

@@ -72,14 +72,14 @@ static atom read_element(rp_gdml *self, const rp_xml_element *element)
     return (atom){mean.charge, mean.weight / sum};
 }
 
-/* Returns false if a reference names no element, of the file's or by its symbol. */
+/* Returns false if a reference names neither an element of the file nor a chemical symbol. */
 static bool find_element(rp_gdml *self, const rp_xml_element *reference, atom *found)
 {
     const rp_gdml_entry *entry = rp_gdml_find(self, reference, RP_GDML_ELEMENT);
     if (entry)
         *found = read_element(self, entry->element);
-    if (entry || rp_gdml_find(self, reference, RP_GDML_MATERIAL) || !rp_gdml_is_sound(self))
-        return entry && rp_gdml_is_sound(self);
+    if (entry || rp_gdml_find(self, reference, RP_GDML_MATERIAL) || !rp_gdml_is_valid(self))
+        return entry && rp_gdml_is_valid(self);
     const char *name = rp_xml_attribute(reference, "ref");
     for (int i = 0; i < RP_ELEMENTS; i++)
         if (strcmp(name + (strncmp(name, "G4_", 3) ? 0 : 3), rp_atoms.elements[i].symbol) == 0) {
@@ -150,7 +150,7 @@ static void read_composition(rp_gdml *self, const rp_xml_element *element, rp_ma
         rp_gdml_refuse(self, element, "has both <fraction> and <composite>");
     if (!has_fractions && !has_counts) {
         const atom own = read_atom(self, element);
-        const rp_material component = rp_gdml_is_sound(self) ? pure(own) : rp_vacuum;
+        const rp_material component = rp_gdml_is_valid(self) ? pure(own) : rp_vacuum;
         mix_in(self, element, &mix, &component, 1.0);
     }
     RP_EACH_CHILD(part, element)
@@ -185,7 +185,7 @@ static const rp_material *read_material(rp_gdml *self, const rp_xml_element *ele
     return material;
 }
 
-/* It joins the file's materials, so that it is made only once. */
+/* A Geant4 material joins the file's materials, so that it is made only once. */
 static const rp_material *add_geant4_material(rp_gdml *self, const rp_xml_element *reference)
 {
     const char *name = rp_xml_attribute(reference, "ref");
@@ -208,10 +208,10 @@ const rp_material *rp_gdml_material(rp_gdml *self, const rp_xml_element *referen
 {
     rp_gdml_entry *entry = rp_gdml_find(self, reference, RP_GDML_MATERIAL);
     if (!entry)
-        return rp_gdml_is_sound(self) ? add_geant4_material(self, reference) : NULL;
+        return rp_gdml_is_valid(self) ? add_geant4_material(self, reference) : NULL;
     if (!entry->material && rp_gdml_open(self, entry)) {
         entry->material = read_material(self, entry->element);
         rp_gdml_close(self, entry);
     }
-    return rp_gdml_is_sound(self) ? entry->material : NULL;
+    return rp_gdml_is_valid(self) ? entry->material : NULL;
 }

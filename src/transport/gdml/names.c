@@ -24,7 +24,7 @@ static const struct {
 
 void rp_gdml_refuse(rp_gdml *self, const rp_xml_element *element, const char *format, ...)
 {
-    if (!rp_gdml_is_sound(self))
+    if (!rp_gdml_is_valid(self))
         return;
     char problem[1024], line[32] = "";
     va_list arguments;
@@ -98,7 +98,7 @@ void rp_gdml_release(rp_gdml *self)
 
 const rp_xml_element *rp_gdml_child(rp_gdml *self, const rp_xml_element *element, const char *tag)
 {
-    const rp_xml_element *child = rp_gdml_is_sound(self) ? rp_xml_child(element, tag) : NULL;
+    const rp_xml_element *child = rp_gdml_is_valid(self) ? rp_xml_child(element, tag) : NULL;
     if (!child)
         rp_gdml_refuse(self, element, "has no <%s>", tag);
     return child;
@@ -107,7 +107,7 @@ const rp_xml_element *rp_gdml_child(rp_gdml *self, const rp_xml_element *element
 static void check_entry(rp_gdml *self, rp_gdml_entry *entry)
 {
     const rp_xml_element *element = entry->element;
-    char *problem = rp_gdml_find_stranger(self, &element);
+    char *problem = rp_gdml_find_schema_fault(self, &element);
     if (problem)
         rp_gdml_refuse(self, element, "%s", problem);
     free(problem);
@@ -127,13 +127,13 @@ rp_gdml_entry *rp_gdml_find(rp_gdml *self, const rp_xml_element *reference, rp_g
                        name);
     else if (entry && !entry->is_checked)
         check_entry(self, entry);
-    return rp_gdml_is_sound(self) ? entry : NULL;
+    return rp_gdml_is_valid(self) ? entry : NULL;
 }
 
 rp_gdml_entry *rp_gdml_follow(rp_gdml *self, const rp_xml_element *reference, rp_gdml_kind kind)
 {
     rp_gdml_entry *entry = rp_gdml_find(self, reference, kind);
-    if (!entry && rp_gdml_is_sound(self))
+    if (!entry && rp_gdml_is_valid(self))
         rp_gdml_refuse(self, reference, "names the %s %.100s, which is not defined", kinds[kind].noun,
                        rp_xml_attribute(reference, "ref"));
     return entry;
@@ -145,7 +145,7 @@ bool rp_gdml_open(rp_gdml *self, rp_gdml_entry *entry)
         rp_gdml_refuse(self, entry->element, "contains itself");
     else if (self->nesting == RP_MOST_GDML_NESTING)
         rp_gdml_refuse(self, entry->element, "is nested deeper than the limit of %d", RP_MOST_GDML_NESTING);
-    if (!rp_gdml_is_sound(self))
+    if (!rp_gdml_is_valid(self))
         return false;
     entry->is_open = true;
     self->nesting++;

@@ -9,10 +9,10 @@
 
 #include <string.h>
 
-/* Of Boolean solids in each other, or of materials. */
+/* The limit on Boolean solids within Boolean solids, and on mixtures of mixtures. */
 enum { RP_MOST_GDML_NESTING = 1000 };
 
-/* Each has names of its own. */
+/* Each kind has its own namespace. */
 typedef enum {
     RP_GDML_VALUE,
     RP_GDML_POSITION,
@@ -26,28 +26,28 @@ typedef enum {
     RP_GDML_KINDS
 } rp_gdml_kind;
 
-/* Something that has a name. */
+/* A named definition in the file. */
 typedef struct {
     const rp_xml_element *element;
-    bool is_ambiguous, is_open; /* the second while it is being read */
+    bool is_ambiguous, is_open; /* an entry is open while it is being read */
     bool is_checked;            /* against the schema */
     double value;
     const char *problem; /* of a value that could not be worked out */
     const rp_material *material;
     rp_csg_shape shape;
-    int first_term, volume, body; /* 0 until they are known; the first counts from 1 */
+    int first_term, volume, body; /* 0 until they are known; first_term counts from 1 */
 } rp_gdml_entry;
 
 typedef struct {
     rp_deck *deck;
     rp_error error;
     rp_index names[RP_GDML_KINDS];
-    rp_index given_names; /* those that volumes and materials have been given */
+    rp_index given_names; /* the names that volumes and materials have been given */
     int nesting;
     int64_t term_count, spelling_budget;
 } rp_gdml;
 
-static inline bool rp_gdml_is_sound(const rp_gdml *self)
+static inline bool rp_gdml_is_valid(const rp_gdml *self)
 {
     return self->error.status == RP_OK;
 }
@@ -58,36 +58,36 @@ static inline bool rp_has_tag(const rp_xml_element *element, const char *tag)
 }
 
 /* names.c */
-/* The message goes on from the element's tag and name. */
+/* The message continues a sentence that starts with the element's tag and name. */
 RP_PRINTF(3) void rp_gdml_refuse(rp_gdml *self, const rp_xml_element *element, const char *format, ...);
 void rp_gdml_list_names(rp_gdml *self, const rp_xml_element *root);
 void rp_gdml_release(rp_gdml *self);
-/* Refuses the element if it lacks this. */
+/* Refuses the element if it has no child with this tag. */
 const rp_xml_element *rp_gdml_child(rp_gdml *self, const rp_xml_element *element, const char *tag);
-/* What the `ref` of an element names, which may be NULL. The first merely returns NULL if there is none. */
+/* The entry that an element's `ref` names. If there is none, both return NULL, and `follow` also refuses. */
 rp_gdml_entry *rp_gdml_find(rp_gdml *self, const rp_xml_element *reference, rp_gdml_kind kind);
 rp_gdml_entry *rp_gdml_follow(rp_gdml *self, const rp_xml_element *reference, rp_gdml_kind kind);
-/* These go around the reading of an entry. The first returns false if it holds itself or lies too deep. */
+/* These enclose the reading of an entry. Opening fails if the entry holds itself or is nested too deeply. */
 bool rp_gdml_open(rp_gdml *self, rp_gdml_entry *entry);
 void rp_gdml_close(rp_gdml *self, rp_gdml_entry *entry);
-/* A name without the address that Geant4 appends, and with _ for all but letters, digits and -. With a
- * `kind`, -2, -3 and so on tell apart those of that kind that would be the same. The deck owns it. */
+/* Strips the address that Geant4 appends to a name, and puts _ for all but letters, digits and -. With a
+ * `kind`, equal names of that kind get the suffixes -2, -3 and so on. The deck owns the result. */
 const char *rp_gdml_plain_name(rp_gdml *self, const char *name, const char *kind);
 
-/* schema.c. Looks for an attribute or child that the schema does not allow, in an element and all that it
- * holds. Returns NULL, or what is wrong with the element that it then points to; free that. */
-char *rp_gdml_find_stranger(rp_gdml *self, const rp_xml_element **element);
+/* schema.c. Searches an element's subtree for an attribute or child that the schema forbids. Returns NULL, or
+ * a message to free; `*element` is then the faulty element. */
+char *rp_gdml_find_schema_fault(rp_gdml *self, const rp_xml_element **element);
 
 /* values.c. Values are in Geant4's units, such as mm, rad and MeV. */
 void rp_gdml_define(rp_gdml *self, rp_gdml_entry *entry);
-/* Of an attribute. It must be there if `otherwise` is NaN. */
+/* An attribute's value, or `otherwise` if it is absent. With a NaN for `otherwise`, it is required. */
 double rp_gdml_number(rp_gdml *self, const rp_xml_element *element, const char *name, double otherwise);
 int rp_gdml_integer(rp_gdml *self, const rp_xml_element *element, const char *name, double otherwise);
 /* The unit that an attribute names, or else `usual`, over the unit `wanted`, whose dimension it must have. */
 double rp_gdml_unit(rp_gdml *self, const rp_xml_element *element, const char *name, const char *usual,
                     const char *wanted);
 double rp_gdml_constant(rp_gdml *self, const rp_xml_element *reference, const char *wanted);
-/* From the position, rotation and scale among an element's children, whose tags start with `prefix`. In m. */
+/* The frame, in m, from an element's position, rotation and scale, whose tags start with `prefix`. */
 rp_frame rp_gdml_frame(rp_gdml *self, const rp_xml_element *element, const char *prefix);
 
 /* materials.c and solids.c */

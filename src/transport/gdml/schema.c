@@ -10,7 +10,7 @@
 #define ARC " startphi deltaphi"
 #define FRAME " position positionref rotation rotationref"
 
-/* An element without `children` has any, since its reader judges them. */
+/* An element with NULL for `children` may have any, since its reader checks them. */
 static const struct {
     const char *tags, *attributes, *children;
 } rules[] = {
@@ -67,7 +67,7 @@ static char *describe_stranger(rp_gdml *self, const char *noun, const char *word
     return problem;
 }
 
-char *rp_gdml_find_stranger(rp_gdml *self, const rp_xml_element **element)
+char *rp_gdml_find_schema_fault(rp_gdml *self, const rp_xml_element **element)
 {
     const rp_xml_element *own = *element;
     int rule = 0;
@@ -85,7 +85,7 @@ char *rp_gdml_find_stranger(rp_gdml *self, const rp_xml_element **element)
         const bool is_known =
             !children || is_among(rp_xml_tag(child), children) || rp_has_tag(child, "auxiliary");
         *element = is_known ? child : own;
-        problem = is_known ? rp_gdml_find_stranger(self, element)
+        problem = is_known ? rp_gdml_find_schema_fault(self, element)
                            : describe_stranger(self, "child", rp_xml_tag(child), children);
     }
     return problem;

@@ -56,8 +56,7 @@ static void read_replica(rp_gdml *self, const rp_xml_element *element, rp_slicin
     slicing->first_angle = -0.5 * slicing->width;
 }
 
-/* Either the number or the width may be left to follow from the other. A sector starts where its mother does.
- */
+/* Either the number or the width may be left out. A sector starts where its mother does. */
 static void read_division(rp_gdml *self, const rp_xml_element *element, rp_slicing *slicing)
 {
     static const char *const axes[] = {"kXAxis", "kYAxis", "kZAxis", "kRho", "kPhi"};

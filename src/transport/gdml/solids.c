@@ -1,4 +1,4 @@
-/* solids.c: the solids of a GDML file. Their lengths along an axis are whole ones, not halves. */
+/* solids.c: the solids of a GDML file. GDML gives full lengths along an axis, not half-lengths. */
 #include "reader.h"
 
 #include <stdlib.h>
@@ -17,7 +17,7 @@ static bool require(const solid *self, bool condition, const char *what)
 {
     if (!condition)
         rp_gdml_refuse(self->file, self->element, "needs %s", what);
-    return rp_gdml_is_sound(self->file);
+    return rp_gdml_is_valid(self->file);
 }
 
 static double read_length(const solid *self, const rp_xml_element *element, const char *name,
@@ -80,7 +80,7 @@ static rp_csg_shape join_sections(const solid *self, const rp_section *sections,
     require(self, rises, "its planes in the order of z");
     require(self, has_bulk, "a thickness and a length of at least 1 nm");
     require(self, sides == 0 || arc.sweep / sides < 0.999 * RP_PI, "sides that span less than 180 degrees");
-    return rp_gdml_is_sound(self->file) ? rp_polycone_shape(sections, count, arc, sides) : (rp_csg_shape){0};
+    return rp_gdml_is_valid(self->file) ? rp_polycone_shape(sections, count, arc, sides) : (rp_csg_shape){0};
 }
 
 static rp_csg_shape read_tube(const solid *self)
@@ -253,5 +253,5 @@ rp_gdml_entry *rp_gdml_solid(rp_gdml *self, const rp_xml_element *reference)
         rp_gdml_count_terms(self, entry->element, &entry->shape);
         rp_gdml_close(self, entry);
     }
-    return rp_gdml_is_sound(self) ? entry : NULL;
+    return rp_gdml_is_valid(self) ? entry : NULL;
 }

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* What a body holds, with itself. */
+/* The size of a body's subtree, including the body itself. */
 typedef struct {
     int64_t placements;
     int levels;
@@ -15,7 +15,7 @@ typedef struct {
     rp_gdml file;
     rp_model *model;
     extent *extents; /* [body] */
-    int64_t visits;  /* of the children of volumes, of which assemblies and slices make many */
+    int64_t visits;  /* children read so far; assemblies and slices can multiply them */
     struct {
         int64_t volumes, terms, bodies, first_daughters, extents, daughters;
     } room;
@@ -35,7 +35,7 @@ static bool count_visit(builder *self, const rp_xml_element *element)
     if (++self->visits > RP_MOST_DAUGHTERS)
         rp_gdml_refuse(&self->file, element, "passes the limit of %d daughters in all logical volumes",
                        RP_MOST_DAUGHTERS);
-    return rp_gdml_is_sound(&self->file);
+    return rp_gdml_is_valid(&self->file);
 }
 
 static void add_daughter(family *own, rp_daughter daughter)
@@ -95,7 +95,7 @@ static void read_children(builder *self, const rp_xml_element *element, const rp
 {
     RP_EACH_CHILD(child, element)
     {
-        if (!rp_gdml_is_sound(&self->file))
+        if (!rp_gdml_is_valid(&self->file))
             return;
         if (rp_has_tag(child, "physvol"))
             read_physvol(self, child, frame, own);
@@ -156,7 +156,7 @@ static void adopt(builder *self, int body, const rp_xml_element *element, const 
     model->bodies[body].daughter_count = (int)own->count;
     model->daughters = rp_reserve(model->daughters, &self->room.daughters,
                                   model->daughter_count + own->count + 1, sizeof(rp_daughter));
-    for (int64_t n = 0; n < own->count && rp_gdml_is_sound(&self->file); n++) {
+    for (int64_t n = 0; n < own->count && rp_gdml_is_valid(&self->file); n++) {
         const extent *inner = &self->extents[own->daughters[n].body];
         all = (extent){all.placements + inner->placements, (int)rp_max(all.levels, inner->levels + 1)};
         model->daughters[model->daughter_count++] = own->daughters[n];
@@ -181,7 +181,7 @@ static int read_body(builder *self, rp_gdml_entry *entry, int mother, const rp_c
         slice ? NULL : rp_gdml_solid(file, rp_gdml_child(file, entry->element, "solidref"));
     const rp_csg_shape *shape = solid ? &solid->shape : slice;
     int body = 0;
-    if (shape && rp_gdml_is_sound(file)) {
+    if (shape && rp_gdml_is_valid(file)) {
         const int first = solid && solid->first_term ? solid->first_term - 1 : add_terms(self, shape);
         body = add_body(self);
         self->model->bodies[body] =
@@ -241,7 +241,7 @@ rp_model *rp_read_gdml(rp_deck *deck, const rp_key *key, const char *path)
         rp_deck_name_input(deck, key, NULL, rp_xml_file(document, i));
     if (document)
         read_world(&self, rp_xml_root(document));
-    if (rp_gdml_is_sound(&self.file))
+    if (rp_gdml_is_valid(&self.file))
         rp_place_bodies(model);
     else
         rp_deck_refuse(deck, key, NULL, "%s%s%s", document ? path : "", document ? ": " : "",
@@ -254,5 +254,5 @@ rp_model *rp_read_gdml(rp_deck *deck, const rp_key *key, const char *path)
     rp_gdml_release(&self.file);
     rp_xml_destroy(document);
     free(self.extents);
-    return rp_gdml_is_sound(&self.file) ? model : NULL;
+    return rp_gdml_is_valid(&self.file) ? model : NULL;
 }

@@ -6,8 +6,8 @@
 
 #define KILOGRAM (1e6 / RP_ELEMENTARY_CHARGE) /* in MeV ns^2 / mm^2 */
 
-/* A dimension is a product of powers of primes, one for each base unit. So the dimension of a unit such as
- * g/cm3 is the factor by which it grows when each unit in it is multiplied by its own. */
+/* A dimension is coded as a product of powers of primes, one for each base unit. To find the dimension of an
+ * expression such as g/cm3, it is evaluated again with each unit multiplied by its code. */
 enum { NUMBER = 1, LENGTH = 2, AREA = 4, VOLUME = 8, ANGLE = 3, MASS = 5, AMOUNT = 7, ENERGY = 11 };
 
 /* Geant4's system, since an expression such as 2*cm+1 depends on it. */
@@ -72,7 +72,7 @@ static double look_up(void *context, const char *name)
     return 1.0;
 }
 
-/* Returns NULL, or what is wrong with the text; free that. */
+/* Returns NULL, or a message about the fault in the text, which the caller frees. */
 static char *evaluate(rp_gdml *self, const char *text, reading kind, double *value)
 {
     scope own = {kind, kind == AS_NUMBER ? &self->names[RP_GDML_VALUE] : NULL, NULL};
@@ -91,18 +91,18 @@ static char *evaluate(rp_gdml *self, const char *text, reading kind, double *val
     return problem || isfinite(*value) ? problem : rp_format("the value is not finite");
 }
 
-/* A faulty constant is no fault until it is used. */
+/* A faulty constant is reported only if it is used. */
 void rp_gdml_define(rp_gdml *self, rp_gdml_entry *entry)
 {
     const char *text = rp_xml_attribute(entry->element, "value"),
                *unit = rp_xml_attribute(entry->element, "unit");
     double factor = 1.0;
     const rp_xml_element *element = entry->element;
-    char *stranger = rp_gdml_find_stranger(self, &element);
+    char *fault = rp_gdml_find_schema_fault(self, &element);
     entry->problem =
-        stranger ? rp_format("line %ld %s", rp_xml_line(element), stranger)
-                 : evaluate(self, text ? text : rp_xml_text(entry->element), AS_NUMBER, &entry->value);
-    free(stranger);
+        fault ? rp_format("line %ld %s", rp_xml_line(element), fault)
+              : evaluate(self, text ? text : rp_xml_text(entry->element), AS_NUMBER, &entry->value);
+    free(fault);
     if (!entry->problem && unit)
         entry->problem = evaluate(self, unit, AS_UNIT, &factor);
     entry->value *= factor;
@@ -112,16 +112,16 @@ static double value_of(rp_gdml *self, const rp_xml_element *element, const char 
                        reading kind)
 {
     double value = 0.0;
-    char *problem = rp_gdml_is_sound(self) ? evaluate(self, text, kind, &value) : NULL;
+    char *problem = rp_gdml_is_valid(self) ? evaluate(self, text, kind, &value) : NULL;
     if (problem)
         rp_gdml_refuse(self, element, "has %s=\"%.100s\": %s", name, text, problem);
     free(problem);
-    return rp_gdml_is_sound(self) ? value : 0.0;
+    return rp_gdml_is_valid(self) ? value : 0.0;
 }
 
 double rp_gdml_number(rp_gdml *self, const rp_xml_element *element, const char *name, double otherwise)
 {
-    if (!rp_gdml_is_sound(self))
+    if (!rp_gdml_is_valid(self))
         return 0.0;
     const char *text = rp_xml_attribute(element, name);
     if (!text && !isnan(otherwise))
@@ -144,7 +144,7 @@ int rp_gdml_integer(rp_gdml *self, const rp_xml_element *element, const char *na
 static void check_dimension(rp_gdml *self, const rp_xml_element *element, const char *name,
                             const char *wanted)
 {
-    const char *text = rp_gdml_is_sound(self) ? rp_xml_attribute(element, name) : NULL;
+    const char *text = rp_gdml_is_valid(self) ? rp_xml_attribute(element, name) : NULL;
     if (!text)
         return;
     const double given = value_of(self, element, name, text, AS_UNIT_TIMES_DIMENSION) /
@@ -160,10 +160,10 @@ double rp_gdml_unit(rp_gdml *self, const rp_xml_element *element, const char *na
                     const char *wanted)
 {
     check_dimension(self, element, name, wanted);
-    const char *text = rp_gdml_is_sound(self) ? rp_xml_attribute(element, name) : NULL;
+    const char *text = rp_gdml_is_valid(self) ? rp_xml_attribute(element, name) : NULL;
     const double unit = value_of(self, element, name, text ? text : usual, AS_UNIT),
                  ours = value_of(self, element, name, wanted, AS_UNIT);
-    return rp_gdml_is_sound(self) ? unit / ours : 0.0;
+    return rp_gdml_is_valid(self) ? unit / ours : 0.0;
 }
 
 double rp_gdml_constant(rp_gdml *self, const rp_xml_element *reference, const char *wanted)
@@ -174,7 +174,7 @@ double rp_gdml_constant(rp_gdml *self, const rp_xml_element *reference, const ch
     if (entry->problem)
         rp_gdml_refuse(self, entry->element, "has no value: %s", entry->problem);
     check_dimension(self, entry->element, "unit", wanted);
-    return rp_gdml_is_sound(self) ? entry->value / value_of(self, reference, "ref", wanted, AS_UNIT) : 0.0;
+    return rp_gdml_is_valid(self) ? entry->value / value_of(self, reference, "ref", wanted, AS_UNIT) : 0.0;
 }
 
 /* The vector of a child, or of what a child refers to. */
@@ -215,7 +215,7 @@ rp_frame rp_gdml_frame(rp_gdml *self, const rp_xml_element *element, const char 
                     angles = read_vector(self, element, prefix, RP_GDML_ROTATION),
                     scale = read_vector(self, element, prefix, RP_GDML_SCALE);
     rp_frame frame = rp_same_frame;
-    if (!rp_gdml_is_sound(self))
+    if (!rp_gdml_is_valid(self))
         return frame;
     for (int i = 0; i < 3; i++)
         frame.axes[i][i] = copysign(1.0, scale.at[i]);

@@ -1,8 +1,8 @@
 /* masses.c: the mass in the cells of a dose mesh.
  *
- * Each volume is weighed on its own and in its own frame, so that no foil or wire can slip between the
- * samples. Rays along its thinnest axis are exact. Across them, Simpson's rule is applied between the places
- * where the material changes, and refined where it is least sure. */
+ * Each volume is integrated separately and in its own frame, so that no foil or wire can slip between the
+ * samples. Rays along its thinnest axis are exact. Across them, adaptive Simpson quadrature is applied
+ * between the places where the material changes. */
 #include "../simulation.h"
 #include "model.h"
 #include "rapidity/physics/transport/navigation.h"
@@ -21,8 +21,8 @@ typedef struct {
 typedef struct {
     const rp_geometry *geometry;
     rp_world world;
-    rp_volume box;         /* around it */
-    int volume, placement; /* the second is 0 for a volume of the deck */
+    rp_volume box;         /* the piece's bounding box */
+    int volume, placement; /* the placement is 0 for a volume of the deck */
     int order[3];          /* the axes of the outer integral, the inner one and the rays */
 } piece;
 
@@ -31,11 +31,11 @@ typedef struct {
     double at[MOST_CUTS];
 } cuts;
 
-/* What a cell holds of a piece. */
+/* The part of a piece that lies in one cell. */
 typedef struct {
     const piece *piece;
-    span cell, common; /* the second in the piece's frame, around what the two boxes share */
-    cuts corners;      /* of that, along the outer axis */
+    span cell, common; /* `common` bounds the two boxes' intersection, in the piece's frame */
+    cuts corners;      /* of that intersection, along the outer axis */
     double point[3];
 } share;
 
@@ -114,7 +114,7 @@ static int compare_reals(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* Just inside the two ends, and as near to the piece's centre as the cell allows. */
+/* Probes 0 and 1 lie just inside the two ends, and probe 2 as near to the piece's centre as possible. */
 static double probe_place(const share *self, int axis, int index)
 {
     const double lo = self->common.lo[axis], hi = self->common.hi[axis], inset = 1e-6 * (hi - lo);
@@ -123,7 +123,7 @@ static double probe_place(const share *self, int axis, int index)
     return index == 0 ? lo + inset : hi - inset;
 }
 
-/* Where the integrand of a level may jump or bend, in order. */
+/* The sorted places at which a level's integrand may have a jump or a kink. */
 static cuts find_cuts(share *self, int level)
 {
     const int *order = self->piece->order, axis = order[level];
@@ -150,7 +150,7 @@ typedef struct {
     double lo, hi, values[5], integral, error;
 } interval;
 
-/* Simpson's rule on both halves, against that on the whole, whose three values are given. */
+/* Applies Simpson's rule to both halves, and estimates the error from the whole, whose values are `known`. */
 static interval halve(share *self, int level, double lo, double hi, const double known[3])
 {
     const double left = integrand(self, level, rp_between(lo, hi, 0.25)),
@@ -213,7 +213,7 @@ static rp_triple start_of_edge(const span *box, int edge)
     return start;
 }
 
-/* The corners of what two boxes share are the ends of each one's edges, cut off by the other. */
+/* The corners of two boxes' intersection are the ends of each box's edges, clipped by the other box. */
 static void find_corners(share *self)
 {
     const rp_volume *box = &self->piece->box;

@@ -1,5 +1,4 @@
-/* model.h: a geometry of logical volumes on the host: what the back ends need, and the names that go with it.
- */
+/* model.h: a geometry of logical volumes on the host: the back ends' arrays, and the names for output. */
 #pragma once
 #include "../tables/tables.h"
 #include "shapes.h"
@@ -14,8 +13,8 @@ enum {
 typedef struct {
     const char *name;
     const rp_material *material;
-    int mother; /* the first in which it is placed, which comes before it */
-    /* Of all its placements. */
+    int mother; /* the first volume in which this one is placed; it has a lower index */
+    /* These describe all placements of the volume. */
     int copies, first_placement, bin_count;
     rp_bounds bounds;
 } rp_logical_volume;
@@ -27,7 +26,7 @@ typedef struct {
     int copy_number;
 } rp_daughter;
 
-/* The energy in all copies of a volume within a placement. */
+/* A row of the table of deposits: all copies of a volume within one placement. */
 typedef struct {
     int placement, volume, bin;
 } rp_model_row;
@@ -38,7 +37,7 @@ typedef struct rp_model {
     rp_logical_volume *volumes;
     rp_term *terms;
     rp_body *bodies;
-    int *first_daughters; /* [body]: a place in `daughters` */
+    int *first_daughters; /* [body] an index into `daughters` */
     rp_daughter *daughters;
     rp_polyhedron *polyhedra;
     rp_branch *branches;
@@ -50,18 +49,19 @@ typedef struct rp_model {
     int row_depth; /* deeper placements share their rows */
 } rp_model;
 
-/* placing.c. The arrays that these add are the caller's to free. */
+/* placing.c. The caller frees the arrays that these functions add to the model. */
 /* Builds the search trees, and all `placement_count` placements. */
 void rp_place_bodies(rp_model *model);
-/* Gives each placement its bin, and tells apart as many levels as fit in so many rows. */
+/* Gives each placement its bin, resolving as many levels of the tree as fit in `most_rows`. */
 void rp_choose_rows(rp_model *model, int most_rows);
 rp_frame rp_frame_of(const rp_model *model, int placement);
-/* As "/mother:copy/daughter:copy". The world is "/". Release it with free. */
+/* A placement's path, as "/mother:copy/daughter:copy". The world is "/". Release it with free. */
 char *rp_path_of(const rp_model *model, int placement);
 
 /* survey.c */
 /* The typical thickness in m of a volume's own material, without its daughters. */
 double rp_measure_thickness(const rp_model *model, int volume);
-/* Fails, with the first few of them, if daughters overlap or reach out of their mothers by more than the
- * tolerance in m. */
-rp_status rp_find_overlaps(const rp_model *model, double tolerance, bool is_quick, rp_error *error);
+/* A quick search traces the first sixteenth of the rays. If that finds nothing, the rest complete it. */
+typedef enum { RP_QUICK_RAYS, RP_REMAINING_RAYS, RP_ALL_RAYS } rp_overlap_rays;
+/* Fails, and lists the first few, if daughters overlap or leave their mothers by more than `tolerance` m. */
+rp_status rp_find_overlaps(const rp_model *model, double tolerance, rp_overlap_rays which, rp_error *error);

@@ -26,7 +26,7 @@ static int compare_leaves(const void *first, const void *second)
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : a->daughter - b->daughter;
 }
 
-/* Sorts along the axis on which the fewest boxes overlap: where the centres spread most, for their size. */
+/* Sorts along the axis with the least overlap: that on which the centres spread most for the boxes' size. */
 static void sort_leaves(leaf *leaves, int count)
 {
     int axis = 0;
@@ -49,7 +49,7 @@ static void sort_leaves(leaf *leaves, int count)
 _Static_assert(RP_WIDTH == 8 && RP_MOST_DAUGHTERS <= 1 << 3 * RP_TREE_DEPTH,
                "a search holds the deepest tree");
 
-/* Rounds outwards. */
+/* The box is rounded outwards to floats. */
 static void set_box(rp_branch *branch, int place, const leaf *leaves, int count)
 {
     rp_bounds bounds = leaves->bounds;
@@ -63,7 +63,7 @@ static void set_box(rp_branch *branch, int place, const leaf *leaves, int count)
 
 static int grow_branch(rp_model *model, int64_t *capacity, leaf *leaves, int count);
 
-/* Shares the leaves evenly among so many of a branch's boxes, from `place` on. */
+/* Divides the leaves evenly among `boxes` of a branch's boxes, from `place` on. */
 static void fill_boxes(rp_model *model, int64_t *capacity, rp_branch *branch, int place, int boxes,
                        leaf *leaves, int count)
 {
@@ -80,7 +80,7 @@ static void fill_boxes(rp_model *model, int64_t *capacity, rp_branch *branch, in
                count - lower);
 }
 
-/* A branch has as few boxes as the least depth allows, so that those below it are full. Returns its index. */
+/* Adds a branch and returns its index. It has as few boxes as the least depth allows, to fill those below. */
 static int grow_branch(rp_model *model, int64_t *capacity, leaf *leaves, int count)
 {
     rp_branch branch = {0};
@@ -100,7 +100,7 @@ static bool holds_point(const rp_model *model, const rp_body *body, rp_triple po
     return rp_outside_polyhedron_by(&model->polyhedra[body->polyhedron], body->term_count, point) < 0.0;
 }
 
-/* Whether it is convex, and holds those corners of the middle 85% of its box that lie in the mother. */
+/* Whether a daughter is convex, and holds the corners of the middle 85% of its box that lie in the mother. */
 static bool is_tight(const rp_model *model, const rp_body *mother, const rp_daughter *daughter)
 {
     const rp_body *body = &model->bodies[daughter->body];
@@ -149,7 +149,7 @@ static void grow_tree(rp_model *model, int64_t *capacity, int index)
     free(leaves);
 }
 
-/* Returns its index, or -1 if the body is no convex polyhedron of few slabs. */
+/* Returns the polyhedron's index, or -1 if the body is not a convex polyhedron of few slabs. */
 static int add_polyhedron(rp_model *model, int64_t *capacity, const rp_body *body)
 {
     if (body->term_count == 0 || body->term_count > RP_WIDTH ||
@@ -241,7 +241,7 @@ void rp_place_bodies(rp_model *model)
                                       model->branches, model->rotations, model->placements};
 }
 
-/* `owner` is the placement whose rows this one shares. `last_owners` has that of each volume's latest bin. */
+/* `owner` is the placement whose rows this one shares. `last_owners` is that of each volume's last bin. */
 static void assign_bins(rp_model *model, int index, int depth, int owner, int *last_owners)
 {
     rp_placement *placement = &model->placements[index];

@@ -1,4 +1,4 @@
-/* shapes.c: solids as programs of slabs, cones and balls. */
+/* shapes.c: solids as CSG expressions of slabs, cones and balls. */
 #include "shapes.h"
 
 #include <stdlib.h>
@@ -271,7 +271,7 @@ static rp_csg_shape cut_to_arc(rp_csg_shape shape, rp_arc arc, const double radi
     return shape;
 }
 
-/* What lies within the inner or the outer wall between two sections, if that wall went on for ever. */
+/* The region inside the inner or outer wall between two sections, with that wall extended without end. */
 static rp_csg_shape wall(const rp_section *low, int which, rp_arc arc, int sides)
 {
     const double radius = low->radii[which], slope = (low[1].radii[which] - radius) / (low[1].z - low->z);
@@ -341,7 +341,7 @@ rp_csg_shape rp_sphere_shape(const double radii[2], rp_arc arc, rp_arc polar)
     return shape;
 }
 
-/* A part can be divided as the whole could. */
+/* A part inherits the whole's symmetries, so that it can be divided again. */
 static rp_csg_shape inherit(rp_csg_shape part, const rp_csg_shape *whole)
 {
     rp_csg_shape heir = *whole;

@@ -1,4 +1,4 @@
-/* shapes.h: building the programs of solids on the host. Lengths are in m and angles in rad. */
+/* shapes.h: building the CSG expressions of solids on the host. Lengths are in m and angles in rad. */
 #pragma once
 #include "rapidity/physics/transport/csg.h"
 
@@ -22,21 +22,21 @@ typedef struct {
     double start, sweep;
 } rp_arc;
 
-/* A solid owns its terms, and the functions that take one by value use it up. A solid of more than
+/* A solid owns its terms, and a function that takes a solid by value consumes it. A solid with more than
  * RP_MOST_SOLID_TERMS keeps its count but loses its terms. */
 typedef struct {
     rp_term *terms;
-    int count, depth; /* the second of the stack that it needs */
+    int count, depth; /* `depth` is that of the stack that evaluates the terms */
     rp_bounds bounds;
-    /* How it can be divided. */
+    /* The symmetries that decide how a replica or division can cut the solid. */
     bool is_prism[3];   /* along each axis */
-    bool has_flat_ends; /* it is one section along z, centred on the origin */
+    bool has_flat_ends; /* one section along z, centred on the origin */
     bool is_round;      /* about z, within `arc` */
     rp_arc arc;         /* with no sweep if it has no axis */
     double radii[2];    /* the least and the greatest about z */
 } rp_csg_shape;
 
-/* Where a polycone or polyhedra changes. The radii of a polyhedra are the distances of its sides. */
+/* A z plane of a polycone or polyhedra. The radii of a polyhedra are the distances to its sides. */
 typedef struct {
     double z, radii[2];
 } rp_section;
@@ -45,7 +45,7 @@ rp_csg_shape rp_box_shape(rp_bounds bounds);
 /* Corner i is on the upper side in x, y and z if bit 0, 1 and 2 of i is set. Returns false, and no solid, if
  * a face is not flat. */
 bool rp_hexahedron_shape(const rp_triple corners[8], rp_csg_shape *shape);
-/* Sections rise in z, and at least one step between them has a bulk. With no sides it is round. */
+/* The sections ascend in z, and enclose some volume. With no sides the solid is round. */
 rp_csg_shape rp_polycone_shape(const rp_section *sections, int count, rp_arc arc, int sides);
 rp_csg_shape rp_sphere_shape(const double radii[2], rp_arc arc, rp_arc polar);
 

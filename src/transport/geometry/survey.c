@@ -1,4 +1,4 @@
-/* survey.c: what rays through a model tell: how thick its volumes are, and whether they overlap. */
+/* survey.c: random rays through a model, which measure its volumes' thicknesses and find overlaps. */
 #include "model.h"
 #include "rapidity/physics/transport/placements.h"
 #include "rapidity/random.h"
@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { THICKNESS_RAYS = 256, CHORDS_PER_RAY = 8, LISTED_OVERLAPS = 8 };
-/* A daughter gets its share of all rays, between these numbers. A quick search has a sixteenth of each. */
+/* Each daughter gets its share of OVERLAP_RAYS, within these limits. */
 enum { OVERLAP_RAYS = 1 << 21, LEAST_RAYS = 32, MOST_RAYS = 4096, THOROUGH_OVER_QUICK = 16 };
 
 /* Thinner gaps come from the rounding of a file's numbers. */
@@ -19,8 +19,8 @@ static const rp_body *body_of(const rp_model *model, int placement)
     return &model->bodies[model->placements[placement].body];
 }
 
-/* The lines that enter a placement's bounds have the distribution of an isotropic flux. `is_even` gives each
- * face as many, however small it is. The numbers depend on nothing but `number`. */
+/* Samples a ray of an isotropic flux into a placement's bounding box. `is_even` gives every face equally many
+ * rays, however small it is. The ray depends only on `number`. */
 static rp_ray ray_into(const rp_model *model, int placement, int number, bool is_even)
 {
     const rp_bounds *bounds = &body_of(model, placement)->bounds;
@@ -45,7 +45,7 @@ static void advance(rp_ray *ray, double distance)
     ray->point = rp_offset_point(ray->point, distance, ray->direction.at);
 }
 
-/* Takes a ray to where it is inside a placement, or outside. Returns false if it never is. */
+/* Advances a ray until it is inside a placement, or outside it. Returns false if that never happens. */
 static bool go_to(const rp_model *model, int placement, bool is_entering, rp_ray *ray)
 {
     const double distance = rp_distance_to_placement(&model->hierarchy, placement, ray, is_entering, RP_FAR);
@@ -60,7 +60,7 @@ static int compare_reals(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* The median chord of a plate is its thickness times the root of 2. */
+/* The median chord through a plate is sqrt(2) times its thickness. */
 double rp_measure_thickness(const rp_model *model, int volume)
 {
     const int placement = model->volumes[volume].first_placement;
@@ -87,7 +87,7 @@ double rp_measure_thickness(const rp_model *model, int volume)
 }
 
 typedef struct {
-    double depth; /* of the point, within the daughter and within the other or outside the mother */
+    double depth; /* twice the depth of `point` in the overlapping region */
     rp_triple point;
     int other; /* a sibling or the mother */
 } overlap;
@@ -108,12 +108,12 @@ static void measure(const rp_model *model, int daughter, int other, rp_ray ray, 
         *deepest = (overlap){2.0 * depth, ray.point, other};
 }
 
-static overlap deepest_overlap(const rp_model *model, int daughter, int rays)
+static overlap deepest_overlap(const rp_model *model, int daughter, int first_ray, int end_ray)
 {
     const rp_hierarchy *hierarchy = &model->hierarchy;
     const int mother = model->placements[daughter].mother;
     overlap deepest = {0};
-    for (int number = 0; number < rays; number++) {
+    for (int number = first_ray; number < end_ray; number++) {
         rp_ray ray = ray_into(model, daughter, number, number % 2);
         for (int chord = 0; chord < CHORDS_PER_RAY && go_to(model, daughter, true, &ray); chord++) {
             const double length = rp_distance_to_placement(hierarchy, daughter, &ray, false, RP_FAR),
@@ -158,15 +158,16 @@ static int *list_daughters(const rp_model *model, int *count)
     return daughters;
 }
 
-rp_status rp_find_overlaps(const rp_model *model, double tolerance, bool is_quick, rp_error *error)
+rp_status rp_find_overlaps(const rp_model *model, double tolerance, rp_overlap_rays which, rp_error *error)
 {
     int count = 0, faults = 0, *daughters = list_daughters(model, &count);
-    const int rays = (int)rp_max(rp_min(OVERLAP_RAYS / rp_max(count, 1), MOST_RAYS), LEAST_RAYS) /
-                     (is_quick ? THOROUGH_OVER_QUICK : 1);
+    const int rays = (int)rp_max(rp_min(OVERLAP_RAYS / rp_max(count, 1), MOST_RAYS), LEAST_RAYS);
+    const int first = which == RP_REMAINING_RAYS ? rays / THOROUGH_OVER_QUICK : 0;
+    const int end = which == RP_QUICK_RAYS ? rays / THOROUGH_OVER_QUICK : rays;
     overlap *found = rp_allocate(count, sizeof *found);
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < count; i++)
-        found[i] = deepest_overlap(model, daughters[i], rays);
+        found[i] = deepest_overlap(model, daughters[i], first, end);
     rp_text text = {0};
     for (int i = 0; i < count; i++) {
         const int other = i + found[i].other - daughters[i]; /* siblings follow each other in both lists */

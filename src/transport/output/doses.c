@@ -12,10 +12,10 @@
 
 enum { BINS_PER_ROUND = 1 << 16 };
 
-/* A mesh gets a note if such a share of it has a relative error above the usable one. */
+/* A mesh gets a note if this fraction of its cells has a relative error above the usable one. */
 static const double usable_error = 0.2, noted_share = 0.05;
 
-/* Goes through this rank's scored bins of one mesh, some at a time. */
+/* An iterator over this rank's scored bins of one mesh, a chunk at a time. */
 typedef struct {
     const rp_transport *transport;
     int64_t first, end, cursor;
@@ -69,22 +69,22 @@ static rp_mesh *create_mesh(const rp_dose_mesh *scored, const rp_comm *comm)
     return rp_mesh_create(&grid, 0, owner, comm->rank);
 }
 
-/* A rank without a slab has no cells. */
+/* This rank's slab of a mesh, which may have no cells. */
 typedef struct {
     rp_mesh *mesh;
     rp_box cells;
     double *values; /* [record][the layout's stride] */
-} canvas;
+} output_slab;
 
-static canvas create_canvas(const rp_transport *self, const rp_dose_mesh *scored, int records)
+static output_slab create_slab(const rp_transport *self, const rp_dose_mesh *scored, int records)
 {
     rp_mesh *mesh = create_mesh(scored, self->run->comm);
-    return (canvas){mesh,
-                    mesh->patch_count ? rp_patch_box(&mesh->grid, mesh->patches[0]) : (rp_box){{0}, {0}},
-                    rp_allocate(records * mesh->layout.component_stride, sizeof(double))};
+    return (output_slab){mesh,
+                         mesh->patch_count ? rp_patch_box(&mesh->grid, mesh->patches[0]) : (rp_box){{0}, {0}},
+                         rp_allocate(records * mesh->layout.component_stride, sizeof(double))};
 }
 
-static double *value_at(const canvas *own, int record, const int64_t point[3])
+static double *value_at(const output_slab *own, int record, const int64_t point[3])
 {
     const rp_layout *layout = &own->mesh->layout;
     return &own->values[record * layout->component_stride +
@@ -92,7 +92,7 @@ static double *value_at(const canvas *own, int record, const int64_t point[3])
                                        (int)(point[2] - own->cells.lo[2]))];
 }
 
-static rp_dump *open_dump(const rp_transport *self, int output, const canvas *own)
+static rp_dump *open_dump(const rp_transport *self, int output, const output_slab *own)
 {
     const rp_transport_config *config = self->config;
     const rp_dump_spec spec = {config->outputs[output].path, config->details[output].min_digits,
@@ -100,8 +100,8 @@ static rp_dump *open_dump(const rp_transport *self, int output, const canvas *ow
     return rp_dump_open(self->run->comm, own->mesh, &spec);
 }
 
-/* Destroys the canvas too. */
-static rp_status close_dump(const rp_transport *self, rp_dump *dump, canvas *own)
+/* Destroys the output_slab too. */
+static rp_status close_dump(const rp_transport *self, rp_dump *dump, output_slab *own)
 {
     const rp_status status = rp_dump_close(dump, &self->run->error);
     free(own->values);
@@ -125,7 +125,7 @@ static double centre_of(const rp_dose_mesh *scored, const int64_t cell[3], int a
     return scored->lo[axis] + ((double)cell[axis] + 0.5) / scored->inverse_spacing[axis];
 }
 
-/* The direction decides on a surface, so it lies along none of the usual ones. */
+/* On a surface the direction decides the volume, so it is chosen parallel to no likely face. */
 static rp_track track_in_cell(const rp_world *world, const rp_dose_mesh *mesh, const int64_t cell[3])
 {
     rp_track track = {.direction = {2.0 / 7.0, 3.0 / 7.0, 6.0 / 7.0}};
@@ -135,7 +135,7 @@ static rp_track track_in_cell(const rp_world *world, const rp_dose_mesh *mesh, c
     return track;
 }
 
-/* Collective. Of equal tallies it takes the largest error, and the first cell. */
+/* Collective. Among equal tallies, the peak is that with the largest error, and then the first cell. */
 static peak find_peak(const rp_transport *self, const rp_dose_mesh *scored)
 {
     double own = 0.0, ties[2] = {0.0, 0.0}; /* the error, and the cells from this one to the end */
@@ -161,9 +161,9 @@ static peak find_peak(const rp_transport *self, const rp_dose_mesh *scored)
     return top;
 }
 
-/* Collective. `errors` holds the relative ones. */
+/* Collective. `errors` holds relative errors. */
 static void note_poor_cells(const rp_transport *self, int output, const rp_dose_mesh *scored, const peak *top,
-                            const canvas *errors)
+                            const output_slab *errors)
 {
     const rp_comm *comm = self->run->comm;
     int64_t count = 0;
@@ -199,7 +199,7 @@ static void note_poor_cells(const rp_transport *self, int output, const rp_dose_
         centre_of(scored, cell, 2));
 }
 
-/* Collective. Is 1 for each plane across the axis that has a usable cell. Release it with free. */
+/* Collective. Returns 1 for each plane across the axis that has a usable cell. Release it with free. */
 static double *find_usable_planes(const rp_transport *self, const rp_dose_mesh *scored, int axis)
 {
     double *is_usable = rp_allocate(scored->cells[axis], sizeof *is_usable);
@@ -249,8 +249,8 @@ static void note_poor_planes(const rp_transport *self, int output, const rp_dose
             100.0 * usable_error);
 }
 
-/* A record is a tally times a scale, and over the cell's mass if there are masses. Without a scale it is the
- * tally's relative error. */
+/* A record is a tally times `scale`, divided by the cell's mass if there are masses. With a scale of 0 it is
+ * the tally's relative error. */
 typedef struct {
     rp_field_spec spec;
     int first_bin;
@@ -267,13 +267,13 @@ static double value_of(const scored_record *own, int64_t cell, rp_estimate tally
     return mass > 0.0 ? own->scale * tally.mean / mass : 0.0;
 }
 
-/* Collective. Sends the record's values to the ranks that write them. Cells without a tally are left alone.
- */
-static void paint(const rp_transport *self, const rp_dose_mesh *scored, const scored_record *own,
-                  canvas *sheet)
+/* Collective. Sends a record's values to the ranks that write them. Cells without a tally are left alone. */
+static void fill_slab(const rp_transport *self, const rp_dose_mesh *scored, const scored_record *own,
+                      output_slab *own_slab)
 {
-    const int64_t slab_cells = (int64_t)scored->cells[0] * scored->cells[1] * sheet->mesh->grid.patch_size[2];
-    double *slab = value_at(sheet, 0, sheet->cells.lo);
+    const int64_t slab_cells =
+        (int64_t)scored->cells[0] * scored->cells[1] * own_slab->mesh->grid.patch_size[2];
+    double *slab = value_at(own_slab, 0, own_slab->cells.lo);
     struct cell_value {
         int64_t cell; /* in its slab */
         double value;
@@ -301,27 +301,27 @@ static void paint(const rp_transport *self, const rp_dose_mesh *scored, const sc
 static rp_status write_records(const rp_transport *self, int output, const rp_dose_mesh *scored,
                                const scored_record *records, int count)
 {
-    canvas sheet = create_canvas(self, scored, 1);
-    rp_dump *dump = open_dump(self, output, &sheet);
+    output_slab own_slab = create_slab(self, scored, 1);
+    rp_dump *dump = open_dump(self, output, &own_slab);
     for (const scored_record *own = records; own < records + count; own++) {
-        if (own > records && own->first_bin != own[-1].first_bin) { /* or the same cells are painted over */
-            free(sheet.values);
-            sheet.values = rp_allocate(sheet.mesh->layout.component_stride, sizeof(double));
+        if (own > records && own->first_bin != own[-1].first_bin) { /* else the same cells are rewritten */
+            free(own_slab.values);
+            own_slab.values = rp_allocate(own_slab.mesh->layout.component_stride, sizeof(double));
         }
         if (own->if_empty != 0.0)
-            RP_EACH_POINT(point, sheet.cells)
-                *value_at(&sheet, 0, point) = own->if_empty;
-        paint(self, scored, own, &sheet);
-        rp_dump_field(dump, &own->spec, sheet.values);
+            RP_EACH_POINT(point, own_slab.cells)
+                *value_at(&own_slab, 0, point) = own->if_empty;
+        fill_slab(self, scored, own, &own_slab);
+        rp_dump_field(dump, &own->spec, own_slab.values);
     }
     const peak top = find_peak(self, scored);
     if (top.tally.mean == 0.0 || top.tally.error > usable_error * top.tally.mean)
         rp_note_few_events(self, output, top.tally);
     else if (self->config->details[output].kind == RP_OUT_FLUENCE)
-        note_poor_cells(self, output, scored, &top, &sheet);
+        note_poor_cells(self, output, scored, &top, &own_slab);
     else if (self->config->source.has_kind[RP_PHOTON])
         note_poor_planes(self, output, scored, &top);
-    return close_dump(self, dump, &sheet);
+    return close_dump(self, dump, &own_slab);
 }
 
 rp_status rp_write_doses(const rp_transport *self, int output)
@@ -368,14 +368,15 @@ rp_status rp_write_geometry(const rp_transport *self, int output)
     const rp_transport_config *config = self->config;
     const rp_score_output *details = &config->details[output];
     const rp_world world = rp_host_world(&config->geometry);
-    canvas sheet = create_canvas(self, &details->mesh, RP_LENGTH(records));
-    RP_EACH_POINT(point, sheet.cells) {
+    output_slab own_slab = create_slab(self, &details->mesh, RP_LENGTH(records));
+    RP_EACH_POINT(point, own_slab.cells) {
         const rp_track track = track_in_cell(&world, &details->mesh, point);
-        *value_at(&sheet, 0, point) = config->geometry.media[track.medium].material->density;
-        *value_at(&sheet, 1, point) = track.volume;
+        *value_at(&own_slab, 0, point) = config->geometry.media[track.medium].material->density;
+        *value_at(&own_slab, 1, point) = track.volume;
     }
-    rp_dump *dump = open_dump(self, output, &sheet);
+    rp_dump *dump = open_dump(self, output, &own_slab);
     for (int record = 0; record < RP_LENGTH(records); record++)
-        rp_dump_field(dump, &records[record], sheet.values + record * sheet.mesh->layout.component_stride);
-    return close_dump(self, dump, &sheet);
+        rp_dump_field(dump, &records[record],
+                      own_slab.values + record * own_slab.mesh->layout.component_stride);
+    return close_dump(self, dump, &own_slab);
 }

@@ -1,6 +1,6 @@
-/* escapes.c: escaping particles, and hits. A stream of them has its rows in the order of the primaries,
- * whichever rank followed those. It is cut into runs, which are dealt out to the ranks and wait in their
- * spools. So a row's place in the file tells where it is, and nothing has to be remembered of it. */
+/* escapes.c: the lists of escaping particles and of hits. Each list, or stream, is in the order of the
+ * primaries, whichever rank followed them. It is cut into runs of rows, which go to the ranks in turn and
+ * wait in their spools. So a row's index in the file tells which rank has it. */
 #include "../simulation.h"
 #include "rapidity/openpmd.h"
 
@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum { RUN_ROWS = 1 << 16, ROWS_PER_ROUND = 1 << 14 };
-enum { RESTORED_STREAM = -1 }; /* of the spool: the rows that this rank has read from a checkpoint */
+enum { RESTORED_STREAM = -1 }; /* the spool's stream of rows read from a checkpoint */
 
 typedef struct {
     int64_t stream, place, spooled_before, count;
@@ -24,7 +24,7 @@ struct rp_escapes {
     int kind_count, stream_count;
     int64_t *totals;  /* [stream] of all ranks */
     int64_t *added;   /* [stream] by this rank in this pass */
-    placed_row *rows; /* those, with places that count from the first of them */
+    placed_row *rows; /* the rows added in this pass, with places counted from the first */
     int64_t row_count, row_capacity;
 };
 
@@ -93,7 +93,7 @@ void rp_escapes_add(rp_escapes *self, rp_escape *escapes, int64_t count, int64_t
                         convert(&escapes[i], escapes[i].stream % self->kind_count, first_id));
 }
 
-/* This rank's run in one round of the deal. It has no rows if the stream ends before it. */
+/* This rank's run in one cycle over the ranks. The run is empty if the stream ends before it. */
 static particle_run run_of(const rp_escapes *self, int64_t stream, int64_t round)
 {
     const rp_comm *comm = self->run->comm;
@@ -108,7 +108,7 @@ static int64_t rounds_of(const rp_escapes *self, int64_t stream)
 }
 
 /* Collective. Sends rows to the spools of the ranks whose runs they belong to. */
-static void deal_out(rp_escapes *self, const placed_row *rows, int64_t count)
+static void send_to_spools(rp_escapes *self, const placed_row *rows, int64_t count)
 {
     const rp_comm *comm = self->run->comm;
     int *ranks = rp_allocate(count, sizeof *ranks);
@@ -147,13 +147,13 @@ void rp_escapes_end_pass(rp_escapes *self)
     }
     for (int64_t sent = 0, count = 0; rp_comm_any(comm, sent < self->row_count); sent += count) {
         count = rp_min(self->row_count - sent, ROWS_PER_ROUND);
-        deal_out(self, count > 0 ? self->rows + sent : NULL, count);
+        send_to_spools(self, count > 0 ? self->rows + sent : NULL, count);
     }
     self->row_count = 0;
     free(before);
 }
 
-/* Release them with free. */
+/* Release the rows with free. */
 static rp_kept_row *read_run(const rp_escapes *self, const particle_run *run)
 {
     rp_kept_row *rows = rp_allocate_aligned(run->count, sizeof *rows);
@@ -163,7 +163,7 @@ static rp_kept_row *read_run(const rp_escapes *self, const particle_run *run)
     return rows;
 }
 
-/* To a checkpoint each run is a patch. */
+/* In a checkpoint each run is a patch. */
 static particle_run run_of_patch(const rp_escapes *self, int64_t patch)
 {
     for (int stream = 0; stream < self->stream_count; patch -= rounds_of(self, stream++))
@@ -229,13 +229,13 @@ void rp_escapes_resume(rp_escapes *self)
     for (int64_t sent = 0, count = 0; rp_comm_any(self->run->comm, sent < total); sent += count) {
         count = rp_min(total - sent, ROWS_PER_ROUND);
         rp_spool_read(spool, RESTORED_STREAM, sent * size, rows, count * size);
-        deal_out(self, rows, count);
+        send_to_spools(self, rows, count);
     }
     rp_spool_drop(spool, RESTORED_STREAM);
     free(rows);
 }
 
-/* A row's id is its place, counted from 1. Its values are both the momentum and the extra columns after the
+/* A row's id is its index plus 1. Its `values` serve both as the momentum and as the extra columns after the
  * primary, and the species says which are written. */
 static void dump_run(const rp_escapes *self, const particle_run *run, double weight, rp_dump *dump)
 {
@@ -301,7 +301,7 @@ static rp_particle_patch patch_around(const rp_volume *volume)
 {
     rp_particle_patch patch = {0};
     rp_bound_volume(volume, patch.offset, patch.extent);
-    for (int i = 0; i < 3; i++) { /* they lie on the surface */
+    for (int i = 0; i < 3; i++) { /* the particles lie on the box's surface */
         const double size = patch.extent[i] - patch.offset[i];
         patch.offset[i] -= 1e-3 * size;
         patch.extent[i] = 1.002 * size;

@@ -14,7 +14,7 @@ static const rp_hit_tally *tally_of(const rp_transport *self, const rp_hit_tally
     return &event[self->config->channel_of_bin[detector->bins[channel]]];
 }
 
-/* `group` counts through all slots. */
+/* `group` indexes the groups of all slots together. */
 static void add_pulse(rp_transport *self, const rp_detector *detector, const rp_hit_tally *event,
                       int64_t group, double weight)
 {

@@ -1,22 +1,21 @@
-/* paths.c: the tracks of the first events, as points along them.
+/* paths.c: the trajectories of the first events, as lists of points.
  *
- * A track's random numbers depend on its primary alone. So rank 0 follows those events once more when the
- * output is written, one track at a time on the host, and neither the kernels nor the checkpoints know of it.
- */
+ * A track's random numbers depend only on its primary. So at output rank 0 replays those events on the host,
+ * one track at a time, and neither the kernels nor the checkpoints are involved. */
 #include "../simulation.h"
 #include "rapidity/openpmd.h"
 #include "rapidity/physics/transport/actions.h"
 
 #include <stdlib.h>
 
-enum { MOST_PRODUCTS = 8, ROWS_AT_ONCE = 1 << 14 }; /* the first of one action */
+enum { MOST_PRODUCTS = 8, ROWS_AT_ONCE = 1 << 14 }; /* one action makes at most MOST_PRODUCTS tracks */
 
 typedef struct {
     double position[3], direction[3], energy;
     int32_t primary, kind, track, order;
 } path_point;
 
-/* A track and the place of its latest point, which is -1 until it has moved. */
+/* A track and the index of its latest point, which is -1 until the track has moved. */
 typedef struct {
     rp_track track;
     int64_t latest;
@@ -39,7 +38,7 @@ static bool are_equal(const double a[3], const double b[3])
     return a[0] == b[0] && a[1] == b[1] && a[2] == b[2];
 }
 
-/* Adds a state of the track to its path, unless that ends with it already. */
+/* Adds a state of the track to its path, unless the path already ends with that state. */
 static void add_point(recorder *self, const rp_track *state, int64_t *latest)
 {
     const path_point *last = *latest < 0 ? NULL : &self->points[*latest];
@@ -103,7 +102,7 @@ static rp_action take_action(recorder *self, rp_action action, followed_track *o
     return next;
 }
 
-/* A track is left once it has too little energy to make anything that would be recorded. */
+/* A track is dropped once it has too little energy to make anything that would be recorded. */
 static void follow_track(recorder *self, rp_action action, followed_track own)
 {
     while (action != RP_START && !self->is_full &&
@@ -188,7 +187,7 @@ static void copy(rp_device *device, void *to, const void *from, size_t bytes)
     memcpy(to, from, bytes);
 }
 
-/* A GPU's world is out of reach, so a second one is built in host memory. */
+/* The host cannot read a GPU's world, so a second one is built in host memory. */
 static void record(const rp_transport *transport, int output, recorder *self)
 {
     if (transport->run->device->is_host) {
@@ -216,7 +215,7 @@ static const rp_extra_column extras[] = {
     {"primary", .is_integer = true}, {"kind", .is_integer = true},
     {"track", .is_integer = true}};
 
-/* A row's id is its place, counted from 1. */
+/* A row's id is its index plus 1. */
 static void dump_points(const path_point *points, int64_t first, int64_t count, rp_dump *dump)
 {
     enum { EXTRAS = 4, COLUMNS = EXTRAS + RP_LENGTH(extras) };

@@ -25,7 +25,7 @@ double rp_imbalance(const rp_transport *self)
                      mean_of(self, RP_BIN_INCIDENT);
 }
 
-/* Leaves its object open. */
+/* The JSON object is left open, for the caller to add to. */
 static void add_energy(const rp_transport *self, int bin, rp_text *text)
 {
     const rp_estimate energy = rp_estimate_of(self->groups, bin);
@@ -37,7 +37,7 @@ static void add_energy(const rp_transport *self, int bin, rp_text *text)
                     energy.error * sqrt((double)self->count.done));
 }
 
-/* Names hold only letters, digits, _ and -. */
+/* Names hold only letters, digits, _ and -, so they need no escaping. */
 static void add_volumes(const rp_transport *self, rp_text *text)
 {
     const rp_geometry *geometry = &self->config->geometry;
@@ -70,7 +70,7 @@ static void log_balance(const rp_transport *self)
     for (int index = 1, logged = 0; index < geometry->count && logged < LOGGED_VOLUMES; index++) {
         const rp_estimate energy = rp_estimate_of(self->groups, self->first_total[index]);
         if (geometry->model &&
-            energy.mean <= 0.01 * rp_all_deposits(self).mean) /* a file may have thousands */
+            energy.mean <= 0.01 * rp_all_deposits(self).mean) /* a GDML file may have thousands of volumes */
             continue;
         logged++;
         fprintf(self->run->log, "           %s: %.7g +- %.2g MeV\n", geometry->configs[index].name,

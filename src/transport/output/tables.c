@@ -106,7 +106,7 @@ rp_status rp_write_spectrum(const rp_transport *self, int output)
     return status;
 }
 
-/* By collisions and by radiation, in MeV/m. */
+/* The collision and radiative stopping powers, in MeV/m. */
 static void find_stopping(const rp_material *material, const rp_oscillators *model, rp_particle_kind kind,
                           double energy, double stopping[2])
 {
@@ -125,7 +125,7 @@ static void find_stopping(const rp_material *material, const rp_oscillators *mod
         stopping[i] = parts[i].soft_loss + parts[i].hard_loss;
 }
 
-/* Below the least energy, the path per energy falls linearly to zero. */
+/* The CSDA range. Below RP_LEAST_ENERGY, the inverse stopping power is taken to fall linearly to zero. */
 static double find_range(const rp_material *material, const rp_oscillators *model, rp_particle_kind kind,
                          double energy)
 {

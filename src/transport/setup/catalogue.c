@@ -10,8 +10,7 @@ const rp_material rp_vacuum = {.name = "vacuum"};
 
 static const double gas_density = 50.0; /* kg/m^3 */
 
-/* Zeros stand for the values of what it is made of. Excitation energies are those of ICRU Reports 37 and 90.
- */
+/* A zero keeps the value of `full_name`. Excitation energies are those of ICRU Reports 37 and 90. */
 static const struct short_name {
     const char *name, *full_name;
     double density, excitation_ev;
@@ -28,7 +27,7 @@ static const struct short_name {
     {"bone", "bone_cortical_icrp", 0, 106.4},
 };
 
-/* Of an atom in a compound: ICRU Report 37, table 5.1. */
+/* The mean excitation energy of an atom in a compound: ICRU Report 37, table 5.1. */
 static double bound_excitation(const struct rp_constituent *part, bool is_gas)
 {
     static const double in_gas[] = {[1] = 19.2, [6] = 70, [7] = 82, [8] = 97},
@@ -95,8 +94,8 @@ static bool read_formula(const char *text, bool by_mass, rp_material *material)
     return mass > 0.0;
 }
 
-/* Geant4's names that are not NIST's, or that stand for other numbers than ours. Each has a name of ours or a
- * formula, and zeros stand for the values of that. Tissues are those of ICRU Report 44, by mass. */
+/* Geant4's names that are not NIST's, or whose data differ from ours. `meaning` is one of our names or a
+ * formula, and a zero keeps its value. Tissues are those of ICRU Report 44, by mass. */
 static const struct geant4_name {
     const char *name, *meaning;
     double density, excitation_ev;

@@ -21,7 +21,7 @@ enum {
 };
 enum { MOST_CELLS = 1 << 28 };                   /* of all volumes */
 static const double least_solid_density = 100.0; /* kg/m^3 */
-static const double most_grams = 25.0;           /* that a cm^3 of anything has */
+static const double most_grams = 25.0;           /* g/cm^3; no material is denser */
 
 static const rp_key keys[] = {
     [MATERIALS] = {"<volume>.materials", RP_KEY_NAMES,
@@ -52,7 +52,7 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_cell_keys = RP_KEY_TABLE("Transport: stacks and voxel grids", keys);
 
-/* Returns NULL if there are too many. */
+/* Returns NULL if there are too many cells. */
 static int16_t *add_cells(rp_deck *deck, const rp_key *key, rp_geometry *geometry, int index)
 {
     rp_volume *volume = &geometry->volumes[index];
@@ -105,8 +105,7 @@ static void read_layers(rp_deck *deck, rp_geometry *geometry, int index)
     edges[volume->cells[2]] = volume->half[2];
 }
 
-/* A number for each voxel, from a function or a file. Its keys follow each other as those of the material do.
- */
+/* A number for each voxel, from a function or a file. Its keys are in the same order as the material's. */
 typedef struct {
     const rp_key *key; /* NULL if the deck gives none */
     rp_mesh_file *file;
@@ -114,7 +113,7 @@ typedef struct {
     rp_error error;
 } voxel_map;
 
-/* A file sets the voxels along each axis, which are 0 until then. */
+/* A file sets the numbers of voxels in `cells`, which are 0 until then. */
 static voxel_map open_map(rp_deck *deck, const char *name, int function_key, int cells[3])
 {
     const rp_key *file_key = &keys[function_key + 1];
@@ -180,7 +179,7 @@ static void read_plane(voxel_map *map, const rp_volume *volume, int plane, doubl
     free(stored);
 }
 
-/* Whether a density that is given for a material is about what its own would be in g/cm^3. */
+/* Whether a material's density seems to have been given in g/cm^3 by mistake. */
 static bool seems_in_grams(double given, double own)
 {
     return given < 1e-2 * own && given > 1e-5 * own;
@@ -218,7 +217,7 @@ static void judge_edges(rp_deck *deck, const rp_volume_config *own, const double
     }
 }
 
-/* One fewer than the materials, or NULL. */
+/* Returns the densities that separate the materials, one fewer than those; or NULL. */
 static const double *read_edges(rp_deck *deck, const rp_volume_config *own)
 {
     const rp_key *key = &keys[DENSITY_EDGES];
@@ -234,7 +233,7 @@ static const double *read_edges(rp_deck *deck, const rp_volume_config *own)
     return fits && rp_deck_is_valid(deck, key, own->name) ? edges : NULL;
 }
 
-/* Gives each voxel the place of its material in the list, or with densities that of its class. */
+/* Gives each voxel the index of its material or, with densities, that of its density class. */
 static void fill_voxels(rp_deck *deck, rp_geometry *geometry, int index, voxel_map *materials,
                         voxel_map *densities, const double *edges)
 {

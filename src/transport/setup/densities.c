@@ -5,8 +5,7 @@
 
 #include <stdlib.h>
 
-/* In kg/m^3. Classes are even in log(density + offset), so that the noise in a scan's air makes few of them.
- */
+/* In kg/m^3. Classes are uniform in log(density + offset), so that noise in a scan's air makes only a few. */
 static const double offset = 100.0, least_density = 1e-15;
 
 struct rp_density_classes {
@@ -54,7 +53,7 @@ int rp_class_of(rp_density_classes *self, int slot, double density)
     return *number - 1;
 }
 
-/* Media tell their materials apart by name, so the density is part of it. */
+/* Media tell their materials apart by name, so each class's name includes its density. */
 bool rp_finish_classes(rp_deck *deck, rp_density_classes *self, rp_volume_config *grid)
 {
     grid->material_count = self->count;

@@ -9,7 +9,7 @@
 enum { COLUMNS = 6, MOST_POINTS = 1 << 26 };
 
 static const double strongest_field = 1e6; /* T */
-/* In spacings. Tables are printed with few digits. */
+/* In grid spacings. It is this loose because tables are printed with few digits. */
 static const double grid_tolerance = 0.01;
 
 static float checked_value(double value, rp_error *error)

@@ -71,7 +71,7 @@ static int is_dump(const struct dirent *entry)
     return fnmatch("openpmd_*[0-9].h5", entry->d_name, 0) == 0;
 }
 
-/* The path itself, unless it is a folder. Free it. */
+/* Returns the path itself or, for a folder, its last dump. Release the result with free. */
 static char *last_dump_of(const char *path, rp_error *error)
 {
     struct dirent **entries = NULL;
@@ -85,7 +85,7 @@ static char *last_dump_of(const char *path, rp_error *error)
     return last;
 }
 
-/* Returns 0 if the dump needs none, or the deck gives none. */
+/* The depth of a 1D or 2D dump along its missing axes; 0 if it needs none or the deck gives none. */
 static double read_depth(rp_deck *deck, int missing_axes, bool has_shot)
 {
     if (missing_axes > 0 && rp_deck_has(deck, &keys[DEPTH], NULL))
@@ -114,7 +114,7 @@ static rp_primary particle_in(const double *columns, int64_t stride, rp_particle
     return primary;
 }
 
-/* Along y, and then x. Steps of irrational lengths fill the depth evenly. */
+/* Spreads particles along y, and in 1D also along x. Steps of irrational length fill the depth evenly. */
 static void spread_over_depth(rp_primary *primary, int64_t number, int missing_axes, double depth)
 {
     for (int i = 0; i < missing_axes && depth > 0.0; i++) {
@@ -175,7 +175,7 @@ static bool is_phase_space(const char *path)
     return fnmatch("*.IAEAheader", path, 0) == 0 || fnmatch("*.IAEAphsp", path, 0) == 0;
 }
 
-/* The path is that of either file, or their common stem. */
+/* The path is that of the header, that of the records, or their common stem. */
 static void read_phase_space(rp_deck *deck, const char *path, rp_event_list *list)
 {
     const int stem = (int)(is_phase_space(path) ? strrchr(path, '.') - path : (ptrdiff_t)strlen(path));
@@ -200,9 +200,9 @@ static int64_t common_divisor(int64_t a, int64_t b)
     return a;
 }
 
-/* Weights become shares of the largest. Files are sorted by place, and a stride near the golden section makes
- * every batch a fair sample of them. */
-static void survey(rp_source_config *source)
+/* Normalises the weights to the largest. Files are sorted by position, so they are read with a stride near
+ * the golden section, which makes every batch a fair sample. */
+static void normalise_source(rp_source_config *source)
 {
     double heaviest = 0.0, energy_sum = 0.0, weight_sum = 0.0;
     source->kind = (rp_particle_kind)source->listed[0].kind;
@@ -296,7 +296,7 @@ bool rp_read_source_file(rp_deck *deck, bool has_shot, rp_source_config *source)
     if (list.error.status != RP_OK) {
         rp_deck_refuse(deck, &keys[FILE_NAME], NULL, "%s", list.error.message);
     } else {
-        survey(source);
+        normalise_source(source);
         note_omissions(deck, &list, format);
     }
     return true;

@@ -7,9 +7,7 @@
 
 enum { MOST_IN_EVENT = 1000000, MOST_ANCESTORS = 10000, FINAL_STATUS = 1 };
 
-/* An origin is a vertex if it is negative, and the end of a particle if it is positive; 0 is the event's
- * place.
- */
+/* A negative origin is a vertex, a positive one the end of a particle, and 0 the event's position. */
 typedef struct {
     int64_t origin, code;
     double momentum[3];
@@ -17,7 +15,7 @@ typedef struct {
     double place[4];
 } particle;
 
-/* One that lies at zero has no place of its own, and takes that of its first incoming particle's origin. */
+/* A vertex at zero has no position of its own, and takes that of its first incoming particle's origin. */
 typedef struct {
     int64_t id, first_incoming;
     double place[4];

@@ -76,7 +76,7 @@ static bool mix_in(rp_material *mixture, struct rp_constituent part, double shar
     return true;
 }
 
-/* Returns NULL if they are faulty. */
+/* Returns NULL if the amounts are faulty. */
 static const double *read_amounts(rp_deck *deck, const rp_key *key, const char *name, int count)
 {
     static const double whole = 1.0;

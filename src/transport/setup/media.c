@@ -1,4 +1,4 @@
-/* media.c: the cuts and the step cap of each volume, from its thinness, the source and the scores. */
+/* media.c: the cuts and the step cap of each volume, from its thickness, the source and the scores. */
 #include "../geometry/model.h"
 #include "setup.h"
 
@@ -33,8 +33,8 @@ static double lowest_wanted(const rp_transport_config *config)
     return lowest;
 }
 
-/* In m. Energy must be placed within the first, scattering must be right over the second, and the
- * distribution of the loss over the third. */
+/* The lengths, in m, that must be resolved: `detail` by the position of deposits, `depth` by multiple
+ * scattering, and `sensor` by the straggling of the loss. */
 typedef struct {
     double detail, depth, sensor;
 } thinness;
@@ -53,7 +53,7 @@ static double straggling_cut(const rp_material *material, double thickness)
     return xi < thickest_sensor ? fmax(exp2(floor(log2(0.5 * xi))), material->excitation) : INFINITY;
 }
 
-/* Cuts come in powers of two and caps in their roots, so that volumes share their media. */
+/* Cuts are powers of 2 and step caps powers of sqrt(2), so that volumes share their media. */
 static rp_medium_spec choose(const rp_transport_config *config, int index, const rp_material *material,
                              thinness thin)
 {
@@ -91,7 +91,7 @@ static bool are_alike(const rp_medium_spec *a, const rp_medium_spec *b)
            strcmp(a->material->name, b->material->name) == 0;
 }
 
-/* Returns -1 if there is no room for it. */
+/* Returns the index of a medium, which is added if it is new; or -1 if there is no room. */
 static int medium_of(rp_geometry *geometry, rp_medium_spec spec)
 {
     for (int i = 0; i < geometry->medium_count; i++)
@@ -103,8 +103,7 @@ static int medium_of(rp_geometry *geometry, rp_medium_spec spec)
     return geometry->medium_count++;
 }
 
-/* A volume that its children nearly fill is a shell or a wall, as thick as its own bulk over their surface.
- */
+/* A volume that its children nearly fill is a shell, whose thickness is its own volume over their area. */
 static thinness thinness_of_solid(const rp_geometry *geometry, const rp_volume *volume)
 {
     static const double bulks[] = {
@@ -140,21 +139,23 @@ static thinness thinness_of_cells(const rp_volume *volume, const rp_volume_confi
     return (thinness){2.0 * voxel, fmin(whole, 20.0 * voxel), whole};
 }
 
-static bool notes_overlaps(rp_deck *deck, const rp_geometry *geometry)
+static void note_overlaps(rp_deck *deck, rp_geometry *geometry)
 {
     rp_error found = {0};
-    if (rp_find_overlaps(geometry->model, geometry->overlap_tolerance, true, &found) == RP_OK)
-        return false;
-    rp_deck_note(deck, "some volumes overlap, and a track there stays in the one that it entered first. "
-                       "--check lists them.");
-    return true;
+    geometry->has_overlaps =
+        rp_find_overlaps(geometry->model, geometry->overlap_tolerance, RP_QUICK_RAYS, &found) != RP_OK;
+    if (geometry->has_overlaps)
+        rp_deck_note(deck, "some volumes overlap, and a track there stays in the one that it entered first. "
+                           "--check lists them.");
 }
 
-/* A photon may pass over the cells of a volume. So it may over logical volumes, unless a score watches one or
- * they overlap, since its way there then matters. */
+/* Photons may use delta tracking across the cells of a volume. They may across logical volumes too, unless a
+ * score watches one or some overlap, since the exact path then matters. */
 static void allow_delta_tracking(rp_deck *deck, rp_geometry *geometry)
 {
-    if (geometry->model && notes_overlaps(deck, geometry))
+    if (geometry->model)
+        note_overlaps(deck, geometry);
+    if (geometry->has_overlaps)
         return;
     for (const rp_volume *volume = geometry->volumes; volume < geometry->volumes + geometry->count; volume++)
         if (volume->solid == RP_LOGICAL && volume->is_watched)

@@ -34,8 +34,8 @@ typedef struct {
     double lo[3], hi[3], point[3];
 } search;
 
-/* The greater of two convex functions is convex, and so is its least value over some axes. Golden sections
- * therefore find the point that lies deepest in both solids. */
+/* The maximum of two convex functions is convex, and so is its minimum over some axes. Nested golden-section
+ * searches therefore find the point that lies deepest in both solids. */
 static double deepest_from(search *self, int axis) /* NOLINT(misc-no-recursion): three deep */
 {
     if (axis == 3)
@@ -45,8 +45,9 @@ static double deepest_from(search *self, int axis) /* NOLINT(misc-no-recursion):
     self->point[axis] = inner;
     double best = deepest_from(self, axis + 1);
     for (int step = 0; step < SEARCH_STEPS; step++) {
-        const double tried = self->point[axis] = rp_between(inner, far, golden),
-                     value = deepest_from(self, axis + 1);
+        const double tried = rp_between(inner, far, golden);
+        self->point[axis] = tried;
+        const double value = deepest_from(self, axis + 1);
         if (value < best) {
             near = inner;
             inner = tried;

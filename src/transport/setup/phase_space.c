@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The first seven may be stored or constant. Of a stored W there is only the sign, as that of the type. */
+/* The first seven quantities may be stored or constant. Of W only the sign is stored, in the type's sign. */
 enum { X, Y, Z, U, V, W, WEIGHT, EXTRA_FLOATS, EXTRA_LONGS, CONTENTS };
 enum { MOST_EXTRAS = 100, PHOTON_TYPE = 1, ELECTRON_TYPE, POSITRON_TYPE, PROTON_TYPE = 5 };
 
@@ -43,8 +43,7 @@ typedef struct {
     size_t length;
 } record_layout;
 
-/* A value has a line of its own, on which a comment may follow it. Returns whether a comment is still open.
- */
+/* Blanks the comments in a line of the header. Returns whether a comment is still open at its end. */
 static bool blank_comments(char *text, bool is_open)
 {
     for (; *text; text++) {

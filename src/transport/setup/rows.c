@@ -9,7 +9,7 @@
 enum { MOST_HEADING_BYTES = 1 << 20 };
 static const char separators[] = ",; \t";
 
-/* Text that ends as a row does is a row with a mistyped first number, which must not be left out. */
+/* A line that ends like a row is a row with a mistyped first number, and must not pass as a heading. */
 static bool is_heading(const char *text, int columns)
 {
     int fields = 0, last_numbers = 0;
@@ -41,7 +41,7 @@ static bool take_row(rp_lines *lines, int columns, double *values)
     return lines->error->status == RP_OK;
 }
 
-/* A spreadsheet's marks for a failed formula start as a comment does. */
+/* A spreadsheet's marks for a failed formula start with #, and must not pass as comments. */
 static void refuse_spreadsheet_errors(const rp_lines *lines)
 {
     static const char *const marks[] = {"#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
@@ -83,7 +83,7 @@ void rp_release_rows(rp_rows *rows)
     free(rows->headings.characters);
 }
 
-/* Returns NULL unless it stands there between other signs than letters, in any case. */
+/* Finds a whole word in the text, ignoring case. Returns NULL if it is not there. */
 static const char *find_word(const char *text, const char *word)
 {
     for (const char *found = text; found && (found = strcasestr(found, word)); found++)

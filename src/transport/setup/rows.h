@@ -1,5 +1,4 @@
-/* rows.h: a text file with as many numbers on each line, as people, spreadsheets and field solvers write it.
- */
+/* rows.h: a text file with the same count of numbers on each line, as spreadsheets and solvers write it. */
 #pragma once
 #include "rapidity/text.h"
 
@@ -8,7 +7,7 @@ typedef struct {
     double *values; /* [row][column] */
     int64_t count;
     rp_text headings;
-    int64_t last_heading; /* where it starts among them */
+    int64_t last_heading; /* the offset of the last line in `headings` */
 } rp_rows;
 
 /* Release the result, also after a failure. */

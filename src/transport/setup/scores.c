@@ -32,7 +32,7 @@ enum {
 enum { FULL, ESCAPING, SPECTRUM, DOSE, PROPERTIES, HITS, PULSE_HEIGHT, GEOMETRY, FLUENCE, TRACKS };
 enum { MOST_BINS = 1 << 17, MOST_DOSE_CELLS = 1 << 28, MOST_GEOMETRY_CELLS = 1 << 22 };
 
-/* Scores gather from the first primary on, so a restart may not change these. */
+/* Scores accumulate from the first primary on, so a restart may not change these keys. */
 static const rp_key keys[] = {
     [TYPE] = {"<diag>.diag_type", RP_KEY_CHOICE,
               .choices = "Full Escaping Spectrum Dose Material Hits PulseHeight Geometry Fluence Tracks",
@@ -96,7 +96,7 @@ static const char *table_path(rp_deck *deck, const char *name, const char *endin
     return rp_deck_keep(deck, rp_format(TABLES "%s%s.txt", name, ending));
 }
 
-/* Its one file gathers the whole run. */
+/* A score's series has one file, for the whole run. */
 static void add_series(rp_deck *deck, rp_transport_config *config, const char *name, rp_score_output details)
 {
     rp_output *output = &config->outputs[config->output_count];
@@ -141,7 +141,7 @@ static rp_exit_score *read_exit(rp_deck *deck, rp_transport_config *config, cons
     return score;
 }
 
-/* Takes the bins of so many histograms. */
+/* Reads the axis, and reserves tally bins for this many histograms. */
 static void read_bins(rp_deck *deck, rp_transport_config *config, const char *name, rp_exit_score *score,
                       int histograms)
 {
@@ -200,7 +200,8 @@ static rp_detector *read_detector(rp_deck *deck, rp_transport_config *config, co
 
 static void number_channels(rp_deck *deck, rp_transport_config *config)
 {
-    int *channels = config->channel_of_bin = rp_deck_array(deck, config->bin_count, sizeof(int));
+    int *channels = rp_deck_array(deck, config->bin_count, sizeof(int));
+    config->channel_of_bin = channels;
     for (int bin = 0; bin < config->bin_count; bin++)
         channels[bin] = -1;
     int *users = rp_allocate(config->bin_count, sizeof *users);
@@ -324,7 +325,7 @@ static void read_diagnostic(rp_deck *deck, rp_transport_config *config, const ch
     default:
         break;
     }
-    if (rp_deck_has(deck, &keys[TYPE], name)) /* or else it may be among them, misspelt */
+    if (rp_deck_has(deck, &keys[TYPE], name)) /* otherwise an unread key may be the misspelt type */
         rp_deck_ignore_prefix(deck, name);
 }
 

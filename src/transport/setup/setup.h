@@ -3,7 +3,7 @@
 #include "../config.h"
 #include "rapidity/physics/transport/solids.h"
 
-/* Of positions and sizes, in m. Beyond it, rounding would reach the shortest chord. */
+/* The limit on positions and sizes, in m. Beyond it, round-off would reach RP_SHORTEST_CHORD. */
 #define RP_WORLD_SIZE 1e4
 
 extern const rp_key_table rp_material_keys, rp_volume_keys, rp_cell_keys, rp_primary_keys, rp_score_keys;
@@ -15,9 +15,9 @@ static inline void *rp_deck_array(rp_deck *deck, int64_t count, size_t size)
 }
 
 extern const rp_key_table rp_model_keys, rp_biasing_keys;
-/* After the scores. */
+/* The scores must have been read. */
 void rp_read_biasing(rp_deck *deck, rp_transport_config *config);
-/* After the source and the scores. */
+/* The source and the scores must have been read. */
 rp_atomic_models rp_read_atomic_models(rp_deck *deck, const rp_transport_config *config);
 
 void rp_read_materials(rp_deck *deck, rp_transport_config *config);
@@ -32,13 +32,13 @@ void rp_read_volumes(rp_deck *deck, rp_transport_config *config);
 /* If there is none of this name, it refuses the key and returns 0, which is the world. */
 int rp_find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *prefix,
                    const char *name);
-/* Of a stack or a voxel grid whose box is known, before it is turned. */
+/* Reads the cells of a stack or a voxel grid, whose box is known and not yet rotated. */
 void rp_read_cells(rp_deck *deck, rp_transport_config *config, int index);
 /* Any file that is not openPMD's is a table, whose lengths are in `unit` metres. */
 bool rp_is_field_table(const char *path);
 /* The maps start zeroed. Release their values with free, also after a failure. */
 rp_status rp_read_field_map(const char *path, double unit, rp_field_map maps[3], rp_error *error);
-/* Lets it keep its outer values on each side where it covers the volume. */
+/* Extends the map's outer values on each side where the map covers the volume. */
 void rp_extend_field_map(const rp_volume *volume, rp_field_map *map);
 
 /* densities.c: the classes of a voxel grid's densities, numbered as they are met. */
@@ -62,12 +62,12 @@ bool rp_read_spectrum_table(rp_deck *deck, rp_source_config *source);
 bool rp_read_source_file(rp_deck *deck, bool has_shot, rp_source_config *source);
 /* `axes` starts zeroed, and its last is the source's direction. */
 void rp_read_source_axes(rp_deck *deck, double axes[3][3]);
-/* Of a file's particles. */
+/* How often each particle of a source's file is used. */
 int64_t rp_read_reuse(rp_deck *deck);
 void rp_read_scores(rp_deck *deck, rp_transport_config *config, rp_plan *plan);
 /* Gives each volume and cell its medium. Returns false if there are too many. */
 bool rp_choose_media(rp_deck *deck, rp_transport_config *config);
-/* Lowers the media's cuts to the lowest among them. It may double their number. */
+/* Lowers the media's cuts to the lowest among them. The cores that it adds may double their number. */
 void rp_match_cuts(rp_geometry *geometry);
 
 /* Returns false, and refuses the key, if its vector is zero. */

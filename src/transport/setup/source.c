@@ -73,8 +73,8 @@ static void read_spectrum(rp_deck *deck, rp_source_config *source)
     }
     source->lowest = range[0];
     source->most_energy = source->highest = range[1];
-    double *sums = source->spectrum = rp_deck_array(deck, RP_SPECTRUM_STEPS + 1, sizeof(double)),
-           energy_sum = 0.0;
+    source->spectrum = rp_deck_array(deck, RP_SPECTRUM_STEPS + 1, sizeof(double));
+    double *sums = source->spectrum, energy_sum = 0.0;
     for (int step = 0; step < RP_SPECTRUM_STEPS; step++) {
         const double energy = range[0] * pow(range[1] / range[0], (step + 0.5) / RP_SPECTRUM_STEPS),
                      value = rp_evaluate(function, &energy);
@@ -128,7 +128,7 @@ static void read_field(rp_deck *deck, rp_source_config *source)
                        "cannot go with source.field_distance, which sets the directions too");
 }
 
-/* A Gaussian's tail may reach a fifth beyond the limit, which is about the threshold of pions. */
+/* A Gaussian's tail may reach 20% beyond the limit, which is about the pion threshold. */
 static void limit_protons(rp_deck *deck, rp_source_config *source)
 {
     const double energy = source->energy > 0.0 ? source->energy : source->most_energy;

@@ -53,7 +53,7 @@ static void add_piece(table *self, double lo, double hi, double at_lo, double at
     self->pieces[self->count++] = piece;
 }
 
-/* Only a bin has two energies. */
+/* `lo` and `hi` differ only for a bin. */
 static void add_row(table *self, double lo, double hi, double value)
 {
     self->rows++;
@@ -105,7 +105,7 @@ static void read_file(rp_deck *deck, table *self)
     rp_release_rows(&rows);
 }
 
-/* Returns false if the deck has refused one of them. */
+/* Returns false if the deck has refused either list. */
 static bool read_lists(rp_deck *deck, table *self)
 {
     int count = 0, given = 0;

@@ -170,7 +170,7 @@ static void place(rp_deck *deck, const char *name, const rp_volume *parent, cons
         volume->centre[i] = parent->centre[i] + offset[i];
 }
 
-/* Returns half its finest spacing. */
+/* Reads a volume's field map, and returns half of its finest spacing. */
 static double read_map(rp_deck *deck, const char *name, rp_geometry *geometry, rp_volume *volume)
 {
     static const double units[] = {1.0, 1e-2, 1e-3};
@@ -270,7 +270,7 @@ static void read_volume(rp_deck *deck, rp_transport_config *config, const char *
     *volume = (rp_volume){shape < 0 ? RP_BOX : (rp_solid)shape,
                           .parent = read_parent(deck, geometry, names, index), .cells = {1, 1, 1}};
     if (shape < 0) {
-        if (rp_deck_has(deck, &keys[SHAPE], name)) /* or else it may be among them, misspelt */
+        if (rp_deck_has(deck, &keys[SHAPE], name)) /* otherwise an unread key may be the misspelt shape */
             rp_deck_ignore_prefix(deck, name);
         return;
     }
@@ -285,7 +285,7 @@ static void read_volume(rp_deck *deck, rp_transport_config *config, const char *
     read_field(deck, name, geometry, volume);
 }
 
-/* Each is refused for the first fault in its place. */
+/* Refuses volumes that leave their parent or overlap, each for its first fault only. */
 static void check_places(rp_deck *deck, const rp_geometry *geometry)
 {
     for (int index = 1; index < geometry->count; index++) {
@@ -337,7 +337,7 @@ static void add_logical_volume(rp_geometry *geometry, int index)
         (rp_volume_config){logical->name, logical->material, .thickness = thickness, .depth = depth};
 }
 
-/* `sources` has the volume that gives each its field. All copies of a volume must get the same. */
+/* `sources` has the volume from which each volume gets its field. All copies of a volume must agree. */
 static void check_fields(rp_deck *deck, const rp_model *model, const int *sources)
 {
     for (int body = 0; body < model->body_count; body++)

@@ -1,4 +1,4 @@
-/* bremsstrahlung.c: bremsstrahlung, from Seltzer and Berger's tables. Their last row serves above 10 GeV. */
+/* bremsstrahlung.c: losses and spectra from the Seltzer-Berger tables, whose last row serves above 10 GeV. */
 #include "tables.h"
 
 enum { INTEGRATION_STEPS = 192 };
@@ -12,8 +12,8 @@ static int interval_of(const float *list, int count, double value)
     return low;
 }
 
-/* k dsigma/dk per m, at the nodes of a spectrum. The nucleus repels a positron, which
- * Elwert's factor describes. */
+/* k dsigma/dk per m, at a spectrum's nodes. Elwert's factor describes the nucleus's repulsion of a
+ * positron. */
 static void tabulate_spectrum(const rp_material *material, bool is_positron, double energy,
                               double values[RP_SHAPE_NODES])
 {
@@ -49,7 +49,7 @@ static inline double value_at(const double values[RP_SHAPE_NODES], double share)
     return rp_between(values[node], values[node + 1], nodes - node);
 }
 
-/* The rate is integrated in the variable that the sampler draws, and the losses in the share. */
+/* The rate is integrated in the variable that the sampler draws, and the losses in k / E. */
 rp_losses rp_radiation_losses(const rp_material *material, double plasma_energy, bool is_positron,
                               double energy, double threshold, float spectrum[RP_SHAPE_NODES])
 {

@@ -9,7 +9,7 @@ enum { INTERVALS = 384 };
 /* Intervals are geometric in u = turn + screening. Within each, collisions are uniform in 1 / u. */
 typedef struct {
     double screening, edges[INTERVALS + 1], rates[INTERVALS];
-    double turns[INTERVALS], sines[INTERVALS]; /* at each middle, and its root */
+    double turns[INTERVALS], sines[INTERVALS]; /* the turn at each interval's middle, and its square root */
     double tails[INTERVALS + 1];               /* the rate beyond each edge */
 } distribution;
 
@@ -98,7 +98,7 @@ static void distribute(const rp_material *material, const projectile *particle, 
         all->tails[i] = all->tails[i + 1] + all->rates[i];
 }
 
-/* The u beyond which the collisions have this rate. */
+/* The u beyond which the collisions have this total rate. */
 static double edge_of_tail(const distribution *all, double rate)
 {
     if (rate >= all->tails[0])
@@ -110,7 +110,7 @@ static double edge_of_tail(const distribution *all, double rate)
                             (rate - all->tails[i + 1]) / all->rates[i]);
 }
 
-/* The inverse transport paths of the collisions between two values of u. */
+/* The first two transport cross sections, per m, of the collisions between two values of u. */
 static void integrate(const distribution *all, double from, double to, double moments[2])
 {
     double first = 0.0, second = 0.0;
@@ -128,15 +128,18 @@ static void integrate(const distribution *all, double from, double to, double mo
     moments[1] = second;
 }
 
-/* The form factor makes the widest collisions rarer than 1 / u^2. Their interval of the table is cut short,
- * so that it has the right mean. */
+/* The form factor makes the widest collisions rarer than 1 / u^2. So the table's last interval is cut short,
+ * to give it the right mean. */
 static double widest_edge(const distribution *all, double rate, double start)
 {
     double moments[2], low = start, high = all->edges[INTERVALS];
     integrate(all, start, high, moments);
     for (int i = 0; i < 20 && high > 1.001 * low; i++) {
         const double middle = sqrt(low * high), mean = log(middle / start) / (1.0 / start - 1.0 / middle);
-        *(mean < 0.5 * moments[0] / rate + all->screening ? &low : &high) = middle;
+        if (mean < 0.5 * moments[0] / rate + all->screening)
+            low = middle;
+        else
+            high = middle;
     }
     return high;
 }
@@ -149,7 +152,7 @@ bool rp_tabulate_elastic(const rp_medium_spec *spec, rp_particle_kind kind, int 
     distribute(spec->material, &particle, &all);
     double whole[2], soft[2];
     integrate(&all, 0.0, INFINITY, whole);
-    const double longest_hard_path = spec->has_short_steps ? 0.05 : 0.2; /* transport paths */
+    const double longest_hard_path = spec->has_short_steps ? 0.05 : 0.2; /* transport mean free paths */
     const double hard = fmin(all.tails[0], fmax(whole[0] / longest_hard_path, 1.0 / spec->step_cap));
     const double rarest = hard / ((RP_SHAPE_NODES - 1) * (RP_SHAPE_NODES - 1));
     integrate(&all, 0.0, edge_of_tail(&all, hard), soft);

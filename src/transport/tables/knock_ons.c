@@ -3,8 +3,7 @@
 
 enum { BISECTIONS = 60, INTEGRATION_STEPS = 96 };
 
-/* Sets the shifted frequencies for a common factor on the binding energies, and returns their mean logarithm.
- */
+/* Sets the shifted frequencies for a common factor on the binding energies. Returns their mean logarithm. */
 static double shift_frequencies(rp_oscillators *model, double factor)
 {
     double mean = 0.0;
@@ -15,8 +14,7 @@ static double shift_frequencies(rp_oscillators *model, double factor)
     return mean;
 }
 
-/* Sternheimer, Berger and Seltzer, At. Data Nucl. Data Tables 30, 261 (1984). Only a pure element conducts.
- */
+/* Sternheimer, Berger and Seltzer, At. Data Nucl. Data Tables 30, 261 (1984). Only pure elements conduct. */
 void rp_fit_oscillators(const rp_material *material, rp_oscillators *model)
 {
     model->electrons = rp_electron_density(material);
@@ -52,7 +50,10 @@ static double density_effect(const rp_oscillators *model, double gamma)
         double sum = 0.0;
         for (const struct rp_oscillator *each = model->at; each < model->at + model->count; each++)
             sum += each->strength / (each->frequency + middle);
-        *(sum * (gamma * gamma - 1.0) > 1.0 ? &low : &high) = middle;
+        if (sum * (gamma * gamma - 1.0) > 1.0)
+            low = middle;
+        else
+            high = middle;
     }
     double effect = -low / (gamma * gamma);
     for (const struct rp_oscillator *each = model->at; each < model->at + model->count; each++)
@@ -95,8 +96,8 @@ rp_losses rp_collision_losses(const rp_oscillators *model, bool is_positron, dou
     return losses;
 }
 
-/* C / Z, less the terms of Barkas and Bloch. It peaks where the particle is about as fast as the atom's
- * electrons. This is a fit to NIST's PSTAR for 20 elements from beryllium to uranium, at 1 to 200 MeV. */
+/* The shell correction C / Z, less the Barkas and Bloch terms. It peaks where the particle is about as fast
+ * as the atom's electrons. It is fitted to NIST's PSTAR for 20 elements from Be to U, at 1 to 200 MeV. */
 static double shell_correction(const rp_material *material, double beta_gamma)
 {
     double sum = 0.0;

@@ -64,15 +64,15 @@ void rp_tabulate_medium(const rp_medium_spec *spec, rp_medium *medium)
     rp_tabulate_photons(spec->material, medium);
     tabulate_charged(spec, &model, false, medium);
     tabulate_charged(spec, &model, true, medium);
-    /* The skin is as deep as the knock-ons reach that the core leaves out. */
+    /* The skin is as deep as the reach of the knock-on electrons that the core leaves out. */
     if (spec->is_core) {
         const int row = (int)ceil(RP_ROWS_PER_OCTAVE * (log2(spec->knock_on_cut) - RP_LEAST_EXPONENT));
         medium->skin_depth = reach_over_range * medium->charged[0].rates[row][RP_RANGE];
     }
 }
 
-/* Chords lie above the convex stopping power, which would shorten a proton's range by 0.1%. So each row is
- * lowered by the mean gap on its two sides. */
+/* Linear interpolation overestimates the convex stopping power, which would shorten a proton's range by 0.1%.
+ * So each row is lowered by the mean excess on its two sides. */
 static void centre_chords(rp_charged_tables *tables)
 {
     double before = tables->rates[0][RP_SOFT_LOSS];

@@ -69,8 +69,8 @@ static double pair_production(const struct rp_constituent *part, double total, d
            pow(RP_FINE_STRUCTURE * RP_ELECTRON_RADIUS, 2.0) * (1.0 - loss / total) * sum;
 }
 
-/* Gives the rates above each node, and returns the loss as the sampler has it, which is uniform in the
- * logarithm between nodes. */
+/* Fills in the rate above each node, and returns the mean loss that the sampler will give, which draws log(W)
+ * uniformly between nodes. */
 static double tabulate_spectrum(double (*cross_section)(const struct rp_constituent *, double, double),
                                 const rp_material *material, double energy, float rates[RP_SHAPE_NODES])
 {
@@ -89,8 +89,7 @@ static double tabulate_spectrum(double (*cross_section)(const struct rp_constitu
     return loss;
 }
 
-/* Photonuclear reactions are a continuous loss, of about 4e-8 of the energy in each kg/m^2 of any material.
- */
+/* Photonuclear reactions are a continuous loss, of about 4e-8 of the energy per kg/m^2 of any material. */
 rp_losses rp_muon_radiation(const rp_material *material, double energy, float photons[RP_SHAPE_NODES],
                             float pairs[RP_SHAPE_NODES])
 {

@@ -5,7 +5,7 @@
 
 enum { PHOTOELECTRIC = RP_ABSORB - RP_RAYLEIGH, PAIR = RP_CONVERT - RP_RAYLEIGH };
 
-/* What a pair's cross section has of its rise from the threshold. The rest is nearly a power law. */
+/* The threshold factor of the pair cross section. The remaining factor is nearly a power law. */
 static double onset(int process, double energy)
 {
     return process == PAIR ? pow(fmax(1.0 - 2.0 * RP_REST_ENERGY / energy, 0.0), 3.0) : 1.0;
@@ -43,7 +43,7 @@ rp_photon_node rp_photon_rates(const rp_material *material, double energy, bool 
                             .binding = (float)(binding / (rates[PHOTOELECTRIC] + 1e-300))};
 }
 
-/* The electron's mean share of the energy by Klein and Nishina, from the midpoint rule in log(kept). */
+/* The electron's mean fraction of the energy in Klein-Nishina scattering, by the midpoint rule. */
 static double compton_transfer(double energy)
 {
     enum { STEPS = 256 };
@@ -109,7 +109,7 @@ static void place_nodes(const rp_material *material, rp_medium *medium)
     }
 }
 
-/* The nodes of a half of a row, with the one at its upper end. */
+/* Loops over the nodes in half a row, including the node at its upper end. */
 #define EACH_NODE(node, medium, half_row)                                                                    \
     for (rp_photon_node * (node) = &(medium)->photons[(medium)->first_node[half_row]];                       \
          (node) <= &(medium)->photons[(medium)->first_node[(half_row) + 1]]; (node)++)
@@ -129,8 +129,7 @@ void rp_tabulate_majorants(const rp_medium_spec *specs, int count, rp_medium *me
     }
 }
 
-/* Tsai, Rev. Mod. Phys. 46, 815 (1974), equations 3.9, 3.38 and 3.39. The Coulomb term holds only above 50
- * MeV. */
+/* Tsai, Rev. Mod. Phys. 46, 815 (1974), eqs. 3.9, 3.38 and 3.39. The Coulomb term holds only above 50 MeV. */
 static double pair_spectrum(const rp_material *material, double energy, double share)
 {
     const double x = (RP_REST_ENERGY + share * (energy - 2.0 * RP_REST_ENERGY)) / energy,
@@ -150,7 +149,7 @@ static double pair_spectrum(const rp_material *material, double energy, double s
     return sum;
 }
 
-/* The formula fails near the threshold, where the sharing is nearly uniform. */
+/* Tsai's formula fails near the threshold, where the energy is shared nearly uniformly. */
 static void tabulate_sharing(const rp_material *material, double energy, float sharing[RP_SHAPE_NODES])
 {
     double values[RP_SHAPE_NODES], peak = 0.0;

@@ -1,11 +1,10 @@
-/* protons.c: the rates of a proton's nuclear interactions, from fits that hold below the threshold of pions.
- */
+/* protons.c: the rates of a proton's nuclear interactions, from fits that hold below the pion threshold. */
 #include "tables.h"
 
 static const double millibarn = 1e-31;
 
-/* Letaw, Silberberg and Tsao, Astrophys. J. Suppl. 51, 271 (1983). It sets in above the Coulomb barrier and a
- * typical threshold. */
+/* Letaw, Silberberg and Tsao, Astrophys. J. Suppl. 51, 271 (1983). The cross section starts above the Coulomb
+ * barrier plus a typical threshold. */
 static double reaction_cross_section(const struct rp_constituent *part, double energy)
 {
     const double nucleons = rp_element_of(part)->weight,
@@ -24,7 +23,7 @@ static double hydrogen_cross_section(double energy)
     return energy < 2.0 ? 0.0 : 1e-4 * (0.315 * pow(above, -1.126) + 3.78e-6 * above) / protons_per_gram;
 }
 
-/* Follows their fit for oxygen, and is taken for all nuclei. */
+/* The ratio follows the fit of Fippel and Soukup for oxygen, and is used for all nuclei. */
 static double elastic_over_reactions(double energy)
 {
     return fmin(fmax(pow(80.0 / energy, 1.3), 0.3), 1.6);

@@ -8,7 +8,7 @@ _Static_assert(RP_MOST_INNER_SHELLS == RP_INNER_SHELLS * RP_MOST_CONSTITUENTS &&
                    RP_MOST_ORBITALS >= RP_ORBITAL_GROUPS * RP_MOST_CONSTITUENTS,
                "the shells of any material fit");
 
-/* Fewer than 1e-3 of a vacancy's X-rays get further than so many free paths. */
+/* Fewer than 1e-3 of a vacancy's X-rays get further than this many mean free paths. */
 static const double reach_in_free_paths = 7.0;
 
 static bool is_followed(const rp_medium *medium, const rp_transition *transition)
@@ -44,7 +44,7 @@ static void describe_impacts(const rp_shell_data *data, double atoms, const rp_m
                                   data->electrons * RP_REST_ENERGY / data->binding);
 }
 
-/* In cm^2/g. */
+/* A shell's photoelectric cross section, in cm^2/g. */
 static double absorption_at(const rp_shell_data *data, double energy)
 {
     const double nodes = 2.0 * log2(energy / data->binding);
@@ -52,7 +52,7 @@ static double absorption_at(const rp_shell_data *data, double energy)
     return exp(rp_between(data->absorption[low], data->absorption[low + 1], nodes - low));
 }
 
-/* Adds the element's shells from which anything is followed. They are its deepest. */
+/* Adds the element's deepest shells, as far as any of their emissions are followed. */
 static void add_inner_shells(const rp_material *material, const struct rp_constituent *part,
                              double least_binding, rp_medium *medium)
 {
@@ -89,8 +89,8 @@ static void add_inner_shells(const rp_material *material, const struct rp_consti
     }
 }
 
-/* A core does without the impacts whose X-rays stay in the wall. For that its skin may grow to twice its
- * depth, and to five of their free paths. Of those that get out, 0.2% come from further in. */
+/* A core omits the impact ionisations whose X-rays stay in the wall. For that the skin may grow to five mean
+ * free paths of the X-rays, if it at most doubles. Of the X-rays that escape, 0.2% start deeper. */
 static void leave_impacts_to_skin(rp_medium *medium)
 {
     const double most_depth = 2.0 * medium->skin_depth;
@@ -104,8 +104,8 @@ static void leave_impacts_to_skin(rp_medium *medium)
     }
 }
 
-/* The binding energies of impacts leave the soft loss. A track
- * that slows down in place loses those on top of its stopping power, so its rates rise to make up for it. */
+/* Takes the binding energies of impact ionisations out of the soft loss. A track that slows down in place
+ * loses them on top of its stopping power, so its rates are raised to make up for the shorter range. */
 static void add_impacts(rp_medium *medium, int charge_index)
 {
     rp_charged_tables *tables = &medium->charged[charge_index];

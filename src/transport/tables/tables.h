@@ -20,19 +20,19 @@ typedef struct {
     } parts[RP_MOST_CONSTITUENTS];
 } rp_material;
 
-/* A material as one volume needs it. */
+/* A medium: a material with the cuts and step limits that one volume needs. */
 typedef struct {
     const rp_material *material;
     double electron_cut, photon_cut;
     double step_cap;                           /* m: the longest mean path between hard elastic collisions */
     double knock_on_cut;                       /* collisions that transfer more are drawn one by one */
-    bool keeps_electron_cut, keeps_photon_cut; /* since the deck sets them */
-    bool is_void;                              /* it holds less than a layer of atoms */
-    bool is_cavity; /* it is so thin that its dose comes from the electrons of other volumes */
+    bool keeps_electron_cut, keeps_photon_cut; /* true where the deck sets the cut */
+    bool is_void;                              /* the volume holds less than one layer of atoms */
+    bool is_cavity;                     /* so thin that its dose comes from the electrons of other volumes */
     bool has_short_steps, delays_hinge; /* as a cavity and its walls need */
-    bool is_passed_over;                /* by photons, in delta tracking */
+    bool is_passed_over;                /* photons cross it by delta tracking */
     bool is_core;
-    int skin, core; /* both 0 if it has no second medium */
+    int skin, core; /* the two media's indices; both 0 if there is no core */
 } rp_medium_spec;
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
@@ -77,17 +77,16 @@ static inline double rp_squared_speed_of(rp_particle_kind kind, double energy)
     return pow(rp_momentum_of(kind, energy) / (energy + rp_rest_energy_MeV(kind)), 2.0);
 }
 
-/* A row may be fractional. */
+/* The energy of a row of the tables, which may be fractional. */
 static inline double rp_row_energy(double row)
 {
     const double octaves = floor(row / RP_ROWS_PER_OCTAVE);
     return ldexp(1.0 + row / RP_ROWS_PER_OCTAVE - octaves, (int)octaves + RP_LEAST_EXPONENT);
 }
 
-/* ionisation.c */
+/* knock_ons.c */
 
-/* The material as Sternheimer's oscillators. Frequencies are squared, and over the plasma frequency's square.
- */
+/* The material as Sternheimer's oscillators. A `frequency` is (omega / omega_p)^2. */
 typedef struct {
     double electrons, plasma_energy, excitation; /* per m^3, and MeV */
     int count;
@@ -98,7 +97,7 @@ typedef struct {
 
 void rp_fit_oscillators(const rp_material *material, rp_oscillators *model);
 
-/* Of the events above a threshold, and of those below it. */
+/* The rate and loss of the hard events, above a threshold, and the loss and variance of the soft ones. */
 typedef struct {
     double hard_rate, hard_loss, soft_loss, soft_variance;
 } rp_losses;
@@ -109,16 +108,15 @@ rp_losses rp_heavy_collision_losses(const rp_material *material, const rp_oscill
                                     rp_particle_kind kind, double energy, double threshold);
 double rp_annihilation_rate(const rp_oscillators *model, double energy);
 
-/* radiation.c */
+/* bremsstrahlung.c */
 
-/* Also gives the spectrum as a row of rp_charged_tables.spectra. */
+/* Returns the radiative losses, and fills `spectrum` as a row of rp_charged_tables.spectra. */
 rp_losses rp_radiation_losses(const rp_material *material, double plasma_energy, bool is_positron,
                               double energy, double threshold, float spectrum[RP_SHAPE_NODES]);
 
 /* elastic.c */
 
-/* Fills the elastic columns and the turns of a row. Returns whether the cap sets the rate of hard collisions.
- */
+/* Fills a row's elastic columns and turns. Returns whether the step cap sets the rate of hard collisions. */
 bool rp_tabulate_elastic(const rp_medium_spec *spec, rp_particle_kind kind, int row,
                          rp_charged_tables *tables);
 
@@ -136,7 +134,7 @@ void rp_tabulate_nuclei(const rp_material *material, rp_heavy_tables *tables);
 
 /* photons.c */
 
-/* At an edge it gives the values above it, or those below. */
+/* The photon rates at an energy. At an absorption edge, `is_above` chooses the side. */
 rp_photon_node rp_photon_rates(const rp_material *material, double energy, bool is_above);
 /* The logarithm of the kerma per fluence, in MeV m^2/kg, of a material too light to fluoresce. */
 void rp_tabulate_kerma(const rp_material *material, float logarithms[RP_ENERGY_ROWS]);
@@ -148,11 +146,11 @@ void rp_tabulate_majorants(const rp_medium_spec *specs, int count, rp_medium *me
 
 typedef struct {
     bool has_relaxation, has_bound_compton, has_lpm_effect;
-    bool needs_all_x_rays; /* even those that cannot leave their volume */
+    bool needs_all_x_rays; /* even the X-rays that cannot leave their volume */
     double relaxation_cut; /* shells that bind less than both this and the electron cut do not relax */
 } rp_atomic_models;
 
-/* Adds to a medium whose other tables are made. */
+/* Adds the atomic shells to a medium whose other tables are complete. */
 void rp_tabulate_atoms(const rp_medium_spec *spec, rp_atomic_models models, rp_medium *medium);
 
 /* medium.c */
@@ -161,5 +159,5 @@ void rp_tabulate_atoms(const rp_medium_spec *spec, rp_atomic_models models, rp_m
 void rp_tabulate_medium(const rp_medium_spec *spec, rp_medium *medium);
 /* For protons, or for muons of either charge. `tables` starts zeroed. */
 void rp_tabulate_heavy(const rp_medium_spec *spec, rp_particle_kind kind, rp_heavy_tables *tables);
-/* Once all are tabulated, tells each medium its skin and its core. */
+/* Once all media are tabulated, links each to its skin and its core. */
 void rp_join_media(const rp_medium_spec *specs, int count, rp_medium *media);

@@ -1,4 +1,4 @@
-/* actions.h: every function of RP_ACTIONS. Each does one thing to one track, and returns what comes next. */
+/* actions.h: the functions of RP_ACTIONS. Each acts on one track, and returns the track's next action. */
 #pragma once
 #include "rapidity/physics/transport/biasing.h"
 #include "rapidity/physics/transport/heavy.h"
@@ -14,7 +14,7 @@
     }
 RP_STAGED_ACTIONS(RP_DEFINE_FOR_ONE_TRACK)
 
-/* Until the track is located, its cell holds its companion. */
+/* Until the track is located, its `cell` holds the link to the event's next particle. */
 RP_HD void rp_load_particle(const rp_primary *primary, rp_track *track)
 {
     memset(track, 0, sizeof *track);
@@ -39,7 +39,7 @@ RP_HD void rp_start_primary(const rp_batch *batch, int index, rp_track *track)
     track->group = (uint8_t)rp_group_of(batch->first_id + index);
 }
 
-/* Each particle of an event but the last waits, and hands its lane to the next. */
+/* Every particle of an event but the last goes on the waiting stack, and hands its lane to the next. */
 RP_HD rp_action rp_locate_primary(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const int companion = track->cell;

@@ -7,11 +7,11 @@ enum { RP_ARCS_PER_ACTION = 10 };
 
 #define RP_WIDEST_ARC 0.1 /* rad */
 #define RP_WIDEST_PARSED_ARC 0.02
-#define RP_FINEST_ARC 3e-4          /* whose chord is within 1e-8 radii of it */
+#define RP_FINEST_ARC 3e-4          /* this arc is within 1e-8 radii of its chord */
 #define RP_SHORTEST_PARSED_ARC 1e-9 /* m */
-#define RP_GAS_DENSITY 50.0         /* kg/m^3; in anything denser, scattering hides the difference */
+#define RP_GAS_DENSITY 50.0         /* kg/m^3; in denser matter, scattering hides the error of a chord */
 
-/* A helix, as the rates at which the direction turns and that turn does. */
+/* A helix. For the direction d and the path s, `turning` is dd/ds and `bending` is d^2d/ds^2. */
 typedef struct {
     rp_real turning[3], bending[3];
     rp_real curvature; /* rad/m */
@@ -37,7 +37,7 @@ RP_HD rp_helix rp_helix_in(const rp_real d[3], const rp_real field[3], rp_real s
     return helix;
 }
 
-/* (1 - cos x) / x^2 and (x - sin x) / x^3, to rounding for the widest arc. */
+/* (1 - cos x) / x^2 if `first` is 2, and (x - sin x) / x^3 if it is 3; exact up to the widest arc. */
 RP_HD rp_real rp_arc_series(rp_real squared_angle, int first)
 {
     rp_real sum = rp_splat(1.0);
@@ -71,7 +71,7 @@ RP_HD void rp_turn_along_arc(rp_real direction[3], const rp_helix *helix, rp_rea
             path > 0.0, direction[i] + first * helix->turning[i] + second * helix->bending[i], direction[i]);
 }
 
-/* The first such track leaves the place at which the field was taken, and the host then ends the run. */
+/* The first track to meet a field that is not finite records the place. The host then ends the run. */
 RP_HD void rp_report_bad_field(const rp_world *world, const rp_track *track, rp_triple place)
 {
     rp_bad_field *bad = world->bad_field;
@@ -85,14 +85,14 @@ RP_HD void rp_report_bad_field(const rp_world *world, const rp_track *track, rp_
             bad->place[i] = place.at[i];
 }
 
-/* A parsed field, and how far it is taken as uniform. */
+/* A value of a parsed or mapped field, and the path over which it counts as uniform. */
 typedef struct {
     rp_triple field;
     double reach;
 } rp_field_sample;
 
-/* The field is taken half-way along the straight line ahead. A bad value may lie beyond the volume, where the
- * track will not go. One that lies in its way is reported, and leaves a reach of 0. */
+/* Samples the field half-way along the straight line ahead. A value that is not finite may lie outside the
+ * volume, so the path is halved; if the value persists, it is reported and the reach is 0. */
 RP_HD rp_field_sample rp_sample_field(const rp_world *world, const rp_track *track, rp_ray ray,
                                       double per_tesla, double left, double reach)
 {
@@ -120,7 +120,7 @@ RP_HD rp_field_sample rp_sample_field(const rp_world *world, const rp_track *tra
     }
 }
 
-/* What stays the same from arc to arc, or nearly so. */
+/* The quantities that carry over from one arc to the next. */
 typedef struct {
     rp_real field[3], strength, reach, charge, mass;
     rp_mask is_thin;

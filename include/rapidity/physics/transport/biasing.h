@@ -3,7 +3,7 @@
 #pragma once
 #include "rapidity/physics/transport/tracks.h"
 
-/* A weight window. A photon that has been split is weighed again. */
+/* A weight window. A photon that has been split passes through the window again. */
 RP_HD rp_action rp_weigh_photon(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const double given = rp_evaluate(world->biasing.importance, track->position);

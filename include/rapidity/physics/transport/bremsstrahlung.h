@@ -8,8 +8,8 @@ typedef struct {
     rp_table_place place;
 } rp_emission;
 
-/* The angle is that of a dipole in the particle's frame. 1 + cos^2 is a uniform part and the largest of three
- * uniform numbers. */
+/* The angle follows a dipole, 1 + cos^2, in the particle's rest frame. That is sampled as a mixture of a
+ * uniform part and the largest of three uniform variates. */
 RP_HD void rp_start_emission(const rp_world *world, rp_track_lanes tracks, rp_emission *emission)
 {
     RP_FROM_TRACKS(plasma_energy, tracks, world->media[track->medium].plasma_energy)
@@ -33,8 +33,8 @@ RP_HD void rp_start_emission(const rp_world *world, rp_track_lanes tracks, rp_em
                                            emission->least);
 }
 
-/* The medium's polarisation suppresses photons below the knee, which is gamma times its plasma energy
- * (Ter-Mikaelian). So they are proposed as k dk / (k^2 + knee^2). */
+/* Dielectric suppression (Ter-Mikaelian) removes photons below the knee, gamma times the plasma energy. So
+ * photon energies k are proposed as k dk / (k^2 + knee^2). */
 RP_HD void rp_propose_photon(const rp_world *world, rp_track_lanes tracks, rp_emission *emission)
 {
     (void)world, (void)tracks;
@@ -61,8 +61,8 @@ RP_HD bool rp_is_rejected(const rp_emission *emission, int lane)
     return RP_LANE(emission->height_xi, lane) > RP_LANE(emission->height, lane);
 }
 
-/* Multiple scattering suppresses photons below energy^2 / E_LPM (Landau, Pomeranchuk and Migdal). The tables
- * lack that, so such a photon may be given no energy. */
+/* The LPM effect suppresses photons below E^2 / E_LPM. The tables lack it, so it is applied by rejection, and
+ * a rejected photon gets no energy. */
 RP_HD rp_outgoing rp_photon_of(const rp_world *world, const rp_track *track, const rp_emission *emission,
                                int lane)
 {
@@ -97,8 +97,8 @@ RP_HD rp_action rp_end_emission(const rp_world *world, rp_track *track, const rp
     return rp_fork(world, track, outlets, same, photon);
 }
 
-/* Emits one of the photons that share the weight. The particle loses the last one's energy, so that it
- * straggles as ever. */
+/* Emits one of the split photons, which share the weight. The particle loses only the last one's energy, so
+ * that its straggling is unbiased. */
 RP_HD rp_action rp_end_split_emission(const rp_world *world, rp_track *track, const rp_outlets *outlets,
                                       const rp_emission *emission, int lane)
 {

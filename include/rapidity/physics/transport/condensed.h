@@ -1,22 +1,22 @@
-/* condensed.h: the physics of a charged step, by the random hinge of Fernandez-Varea et al. (Nucl. Instrum.
- * Methods B 73, 447, 1993). Soft collisions make one deflection at a random point, and a continuous loss.
- * Hard ones end the step. The plan knows no boundary, but for the track's safety. */
+/* condensed.h: a condensed-history step, by the random hinge of Fernandez-Varea et al. (Nucl. Instrum.
+ * Methods B 73, 447, 1993). Soft collisions give one deflection at a random point and a continuous loss, and
+ * a hard collision ends the step. Of the geometry, the plan uses only the track's safety. */
 #pragma once
 #include "rapidity/physics/transport/moves.h"
 
-#define RP_LONGEST_HINGE 0.5 /* transport paths */
+#define RP_LONGEST_HINGE 0.5 /* transport mean free paths */
 #define RP_MOST_TRAPPED_ENERGY 4.0
 
-/* exp(x) - 1, to 1e-3 for the x below 1.5 that steps have, and as x -> 0 to rounding. */
+/* exp(x) - 1, to 1e-3 for the x below 1.5 that steps have, and to round-off as x -> 0. */
 RP_HD rp_real rp_expm1_series(rp_real x)
 {
     return x * (1.0 + x * (0.5 + x * (1.0 / 6.0 + x * (1.0 / 24.0 + x * (1.0 / 120.0)))));
 }
 
-/* A turn with the first two moments after so many transport paths. Many small collisions give nearly
- * 1 - turn = xi^p, whose Legendre moments are (1 - p) / (1 + p), and that times (1 - 2 p) / (1 + 2 p). An
- * isotropic part stands for the wide ones. With a uniform core in place of that one, too many would turn
- * right back. */
+/* Samples a turn with the right first two Legendre moments after these numbers of transport mean free paths.
+ * Many small collisions give nearly 1 - turn = xi^p, whose moments are g = (1 - p) / (1 + p) and g (1 - 2 p)
+ * / (1 + 2 p). An isotropic part stands for the wide collisions. A uniform core in place of the power law
+ * would turn too many tracks right back. */
 RP_HD rp_real rp_soft_turn(rp_real first_paths, rp_real second_paths, rp_real xi)
 {
     const rp_real first = rp_expm1_series(first_paths),
@@ -30,7 +30,7 @@ RP_HD rp_real rp_soft_turn(rp_real first_paths, rp_real second_paths, rp_real xi
     return rp_select(is_wide, spare_xi, odds / (1.0 + odds));
 }
 
-/* A loss with this mean and variance, over its mean. */
+/* Samples a loss with this mean and variance, and returns it as a multiple of the mean. */
 RP_HD rp_real rp_loss_factor(rp_real mean, rp_real variance, rp_real xi)
 {
     const rp_real spread = 3.0 * variance / (mean * mean), top = 0.5 * (spread + 3.0);
@@ -57,7 +57,7 @@ RP_HD rp_real rp_choose_event(const rp_real rates[RP_RATE_COLUMNS], rp_real choi
     return rp_select(choice <= photons, rp_splat(RP_RADIATE), event);
 }
 
-/* Gives the track its medium's skin or core. */
+/* Switches the track to its medium's skin or core, according to its depth. */
 RP_HD const rp_medium *rp_choose_skin_or_core(const rp_world *world, rp_track *track)
 {
     const rp_medium *medium = &world->media[track->medium];
@@ -75,8 +75,7 @@ typedef struct {
     const rp_charged_tables *tables[RP_LANES];
 } rp_step_plan;
 
-/* One block of random bits serves: 32 for the path, 24 each for the event and the turn, and 16 for the rest.
- */
+/* One block of random bits serves: 32 for the path, 24 each for the event and turn, 16 each for the rest. */
 RP_HD void rp_start_plan(const rp_world *world, rp_track_lanes tracks, rp_step_plan *plan)
 {
     RP_FROM_TRACKS(safety, tracks, track->safety)
@@ -101,8 +100,8 @@ RP_HD void rp_start_plan(const rp_world *world, rp_track_lanes tracks, rp_step_p
     }
 }
 
-/* Far from all boundaries the hinge stands for the hard elastic collisions too. A step in a core stays out
- * of the skin. */
+/* Estimates the step from the rates at its start. Far from all boundaries the hinge includes the hard elastic
+ * collisions. A step in a core must stay out of the skin. */
 RP_HD void rp_guess_step(const rp_world *world, rp_track_lanes tracks, rp_step_plan *plan)
 {
     (void)world;
@@ -139,7 +138,8 @@ RP_HD void rp_choose_step(const rp_world *world, rp_track_lanes tracks, rp_step_
     rp_look_up_rates(plan->tables, &plan->place, RP_STRAGGLING, rates);
     const rp_real rate =
         rp_inelastic_rate(rates) + rp_select(plan->is_deep, rp_splat(0.0), rates[RP_ELASTIC_RATE]);
-    const rp_real length = plan->length = rp_smaller(plan->free_paths / rate, plan->limit);
+    const rp_real length = rp_smaller(plan->free_paths / rate, plan->limit);
+    plan->length = length;
     plan->event =
         rp_select(length < plan->limit, rp_choose_event(rates, plan->event_xi * rate), rp_splat(RP_SCATTER));
     plan->mean = rates[RP_SOFT_LOSS];
@@ -165,7 +165,7 @@ RP_HD void rp_draw_soft_loss(const rp_world *world, rp_track_lanes tracks, rp_st
     plan->move.step.loss_growth = 2.0 * factor * (plan->mean - plan->stopping) / plan->length;
 }
 
-/* Without a field, the track goes on to take its step. */
+/* Without a field, the track takes its step in this same action. */
 RP_HD void rp_draw_soft_turn(const rp_world *world, rp_track_lanes tracks, rp_step_plan *plan)
 {
     RP_FROM_TRACKS(mover, tracks, world->volumes[track->volume].mover)

@@ -1,17 +1,16 @@
 /* csg.h: distances to a solid that is made of convex regions by union, intersection and complement.
  *
  * Every value here is negative inside and positive outside, so that a union is a minimum, an intersection a
- * maximum and a complement a change of sign. Its size is either a distance within which no surface lies, or
- * the place on a ray up to which the ray stays on its side. */
+ * maximum and a complement a change of sign. A value's magnitude is either a safety distance, or the distance
+ * along a ray up to which the ray stays on the same side. */
 #pragma once
 #include "rapidity/hierarchy.h"
 #include "rapidity/math/real.h"
 #include "rapidity/physics/transport/solids.h"
 
-/* A ray is judged so far ahead, so that surfaces which coincide but for rounding count as one. */
+/* A ray is classified this far ahead, so that surfaces which differ by round-off count as one. */
 #define RP_LOOK_AHEAD 1e-10
-/* A ray at a smaller angle to a surface runs along it, and is inside if it is no further out than the skin.
- */
+/* A ray at a smaller angle to a surface runs along it, and is inside if it is within RP_SKIN of it. */
 #define RP_PARALLEL 1e-12
 #define RP_SKIN 1e-11
 #define RP_LONGEST_RAY 1e5
@@ -71,7 +70,7 @@ RP_HD rp_real rp_along_slabs(const rp_polyhedron *polyhedron, int first, rp_trip
            rp_load_lanes(polyhedron->axes[2] + first) * vector.at[2];
 }
 
-/* Takes the first `count` of RP_WIDTH slabs or boxes, a vector at a time. */
+/* Loops over the first `count` of RP_WIDTH slabs or boxes, a vector at a time. */
 #define RP_EACH_VECTOR(first, count)                                                                         \
     for (int(first) = 0; (first) < (RP_LANES < RP_WIDTH ? (count) : 1); (first) += RP_LANES)
 
@@ -140,7 +139,7 @@ RP_HD rp_chord rp_ball_chord(double radius, rp_triple offset, rp_triple directio
     return chord;
 }
 
-/* It gives up once nothing of the chord lies beyond `from`. */
+/* A ray's chord through a convex region. It is returned as empty once nothing of it lies beyond `from`. */
 RP_HD rp_chord rp_region_chord(const rp_term *region, const rp_ray *ray, double from)
 {
     rp_chord chord = rp_all_or_nothing(true);
@@ -176,8 +175,8 @@ RP_HD double rp_outside_region_by(const rp_term *region, rp_triple point)
     return most;
 }
 
-/* Runs a solid's program: at the place `along` on the ray if that is positive, and otherwise for the distance
- * from the ray's point. */
+/* Evaluates a solid's expression: at the distance `along` on the ray if that is positive, and otherwise as
+ * the signed safety of the ray's starting point. */
 RP_HD_OUTLINED double rp_run_solid(const rp_term *terms, int count, const rp_ray *ray, double along)
 {
     double stack[RP_SOLID_STACK], top = RP_FAR;
@@ -201,7 +200,7 @@ RP_HD_OUTLINED double rp_run_solid(const rp_term *terms, int count, const rp_ray
     return top;
 }
 
-/* Negative inside. No surface is nearer than its size. */
+/* The signed safety of a point: negative inside the body, and no surface is nearer than its magnitude. */
 RP_HD double rp_outside_body_by(const rp_hierarchy *hierarchy, const rp_body *body, rp_triple point)
 {
     if (body->polyhedron >= 0)
@@ -241,7 +240,7 @@ RP_HD double rp_distance_to_cross(const rp_hierarchy *hierarchy, const rp_body *
     if (body->polyhedron >= 0)
         return rp_distance_on_chord(
             rp_polyhedron_chord(&hierarchy->polyhedra[body->polyhedron], body->term_count, ray), is_entering);
-    const rp_ray own = *ray; /* lets the caller's stay in registers */
+    const rp_ray own = *ray; /* a copy lets the caller's ray stay in registers */
     return rp_distance_by_terms(hierarchy->terms + body->first_term, body->term_count, &own, is_entering,
                                 reach);
 }

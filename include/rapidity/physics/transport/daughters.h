@@ -2,19 +2,19 @@
 #pragma once
 #include "rapidity/physics/transport/csg.h"
 
-/* The branches from the root down, with the distances to those of their boxes that are still to be taken. */
+/* The traversal's stack: the branches from the root down, with the distances to their unvisited boxes. */
 typedef struct {
     rp_real distances[RP_TREE_DEPTH][RP_WIDTH / RP_LANES];
     int branches[RP_TREE_DEPTH], depth;
 } rp_search;
 
-/* In the body's frame. Distances are taken along a ray, or else in any direction. */
+/* A query in the body's frame. Distances are taken along a ray if `is_ray`, and else in any direction. */
 typedef struct {
-    rp_triple point, inverse; /* the second of the ray's direction */
+    rp_triple point, inverse; /* `inverse` is 1 / direction, by component */
     bool is_ray;
 } rp_box_query;
 
-/* No more than the true ones, and at most 0 from within a box. */
+/* Lower bounds on the distances to a branch's boxes. They are at most 0 from within a box. */
 RP_HD rp_real rp_distances_to_boxes(const rp_branch *branch, int first, const rp_box_query *query)
 {
     rp_real in = rp_splat(0.0), out = rp_splat(RP_FAR);
@@ -37,7 +37,7 @@ RP_HD void rp_open_branch(const rp_hierarchy *hierarchy, int branch, const rp_bo
             rp_distances_to_boxes(&hierarchy->branches[branch], first, query);
 }
 
-/* The distance to the boxes of a body's snug daughters. */
+/* The distance to the nearest box of a body whose daughters nearly fill their boxes. */
 RP_HD double rp_distance_to_tight_boxes(const rp_hierarchy *hierarchy, const rp_body *body,
                                         const rp_box_query *query)
 {
@@ -48,7 +48,7 @@ RP_HD double rp_distance_to_tight_boxes(const rp_hierarchy *hierarchy, const rp_
     return rp_least_lane(least);
 }
 
-/* For a body that has daughters. */
+/* The body must have daughters. */
 RP_HD void rp_start_search(const rp_hierarchy *hierarchy, const rp_body *body, const rp_box_query *query,
                            rp_search *search)
 {
@@ -65,7 +65,7 @@ RP_HD int rp_lowest_bit(unsigned bits)
 #endif
 }
 
-/* Strikes out the first box at the least distance, and returns its place. */
+/* Marks the first box at the distance `least` as visited, and returns its index. */
 RP_HD int rp_take_box(rp_real distances[RP_WIDTH / RP_LANES], double least)
 {
     const double places[RP_WIDTH] = {0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0};
@@ -84,7 +84,7 @@ typedef struct {
     int daughter;    /* -1 for none */
 } rp_candidate;
 
-/* A further daughter whose box is nearer than `limit`, which is at most RP_FAR. */
+/* Returns the next daughter whose box is nearer than `limit`, which is at most RP_FAR. */
 RP_HD rp_candidate rp_next_candidate(const rp_hierarchy *hierarchy, const rp_box_query *query, double limit,
                                      rp_search *search)
 {

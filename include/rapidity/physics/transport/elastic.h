@@ -5,7 +5,7 @@
 typedef struct {
     const rp_charged_tables *tables[RP_LANES];
     rp_motion motion;
-    rp_real square, root, azimuth, inverse, screening; /* the first two are a place among the nodes */
+    rp_real square, root, azimuth, inverse, screening; /* `root` = sqrt(`square`) counts the table's nodes */
     rp_table_place place;
 } rp_hard_collision;
 

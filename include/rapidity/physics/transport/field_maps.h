@@ -2,7 +2,7 @@
 #pragma once
 #include "rapidity/physics/transport/tracks.h"
 
-/* Trilinear, and 0 outside the map. */
+/* Interpolates trilinearly. The field is 0 outside the map. */
 RP_HD double rp_mapped_field(const rp_field_map *map, const double position[3])
 {
     double shares[3];

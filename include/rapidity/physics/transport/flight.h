@@ -1,9 +1,9 @@
-/* flight.h: a photon's flight to its next collision or boundary. A flight has no memory, so it may end
- * anywhere and begin anew.
+/* flight.h: a photon's flight to its next collision or boundary. Free paths are memoryless, so a flight may
+ * end anywhere and be sampled anew.
  *
- * Among thin volumes or cells, a photon beyond its safety flies as through the most opaque of their media,
- * and passes over the boundaries. Where it lands in a clearer one, the collision may come to nothing
- * (Woodcock et al., ANL-7050, 1965). This delta tracking pays where such collisions are rarer than the
+ * Among thin volumes or cells, a photon beyond its safety uses delta tracking (Woodcock et al., ANL-7050,
+ * 1965): it ignores the boundaries and flies with the majorant, the rate of the most opaque medium. In a
+ * clearer medium the collision may then be a null one. This pays where null collisions are rarer than
  * boundaries. */
 #pragma once
 #include "rapidity/physics/transport/fluence.h"
@@ -16,7 +16,7 @@ typedef struct {
     rp_box_lanes boxes;
     rp_real free_paths, event_xi, rate, distance, event;
     rp_real sums[RP_PHOTON_PROCESSES]; /* running sums of the rates, from RP_RAYLEIGH on */
-    rp_real share;                     /* of the interval after a node */
+    rp_real share;                     /* the energy's fraction of the way to the next node */
     rp_mask is_near, passes_over, collides, has_landed;
     const rp_photon_node *nodes[RP_LANES];
     rp_boundary boundaries[RP_LANES];
@@ -52,7 +52,7 @@ RP_HD void rp_start_flight(const rp_world *world, rp_track_lanes tracks, rp_flig
     memset(flight->boundaries, 0, sizeof flight->boundaries);
 }
 
-/* A photon that is weighed pauses after a mean free path, by a collision that comes to nothing. */
+/* With a weight window, a null collision stops a photon after one mean free path to check its weight. */
 RP_HD void rp_plan_flight(const rp_world *world, rp_track_lanes tracks, rp_flight *flight)
 {
     if (world->biasing.importance.length > 0) {
@@ -116,7 +116,7 @@ RP_HD void rp_land_photons(const rp_world *world, rp_track_lanes tracks, rp_flig
     }
 }
 
-/* Lanes that have not landed keep their first sums, which the compiler may have rounded otherwise. */
+/* Lanes that were not relocated keep their first sums, since a second evaluation may round differently. */
 RP_HD void rp_choose_collision(const rp_world *world, rp_track_lanes tracks, rp_flight *flight)
 {
     rp_real before[RP_PHOTON_PROCESSES];

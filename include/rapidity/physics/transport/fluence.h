@@ -2,7 +2,7 @@
 #pragma once
 #include "rapidity/physics/transport/tracks.h"
 
-/* Walks from cell to cell (Amanatides and Woo, Eurographics 1987). Lengths count in a cell's diagonal. */
+/* Walks from cell to cell (Amanatides and Woo, Eurographics 1987). Lengths are in cell diagonals. */
 RP_HD void rp_cross_mesh(const rp_world *world, const rp_track *track, const rp_dose_mesh *mesh,
                          double distance, double kerma)
 {
@@ -48,7 +48,7 @@ RP_HD rp_real rp_kerma_at(const rp_world *world, rp_track_lanes tracks, rp_real 
     return rp_exp(rp_lerp(low, high, place.share));
 }
 
-/* For the flight that lies ahead. */
+/* Scores the flight of this length that starts at the track's position. */
 RP_HD void rp_add_fluence(const rp_world *world, const rp_track *track, double distance, double kerma)
 {
     for (int index = 0; index < world->fluence_count; index++)

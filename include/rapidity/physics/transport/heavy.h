@@ -1,12 +1,11 @@
-/* heavy.h: the steps and the interactions of protons and muons. They move as electrons do, by the random
- * hinge. */
+/* heavy.h: the steps and interactions of protons and muons. Like electrons, they move by the random hinge. */
 #pragma once
 #include "rapidity/physics/transport/condensed.h"
 #include "rapidity/physics/transport/elastic.h"
 #include "rapidity/physics/transport/interactions.h"
 
-#define RP_MOST_HEAVY_LOSS 0.05    /* of the energy, in a step */
-#define RP_MOST_RESTING_ENERGY 0.5 /* a slower one stops at once if it can reach no boundary */
+#define RP_MOST_HEAVY_LOSS 0.05    /* the fraction of the energy that a step may lose */
+#define RP_MOST_RESTING_ENERGY 0.5 /* a slower particle stops at once if no boundary is in range */
 
 RP_HD const rp_heavy_tables *rp_heavy_tables_of(const rp_world *world, const rp_track *track)
 {
@@ -32,7 +31,7 @@ RP_HD rp_heavy_rates rp_heavy_rates_at(const rp_charged_tables *tables, int kind
     return sums;
 }
 
-/* Michel's spectrum, x^2 (3 - 2 x), without polarisation. The neutrinos escape. */
+/* A muon's decay, with Michel's spectrum x^2 (3 - 2 x) and no polarisation. The neutrinos escape. */
 RP_HD rp_action rp_decay(const rp_world *world, rp_track *track)
 {
     const double mass = RP_MUON_REST_ENERGY, available = rp_available_energy(track);
@@ -97,7 +96,7 @@ RP_HD void rp_plan_in_matter(const rp_world *world, rp_track *track)
     const double midway = energy - 0.5 * stopping * rp_lesser(free_paths / rate, limit);
     const double length = rp_lesser(free_paths / rp_heavy_rates_at(tables, track->kind, midway).all, limit);
     const rp_table_place middle = rp_place_within_step(midway);
-    /* Two halves of the loss make its distribution rounder. */
+    /* The sum of two independent halves makes the loss's distribution closer to a Gaussian. */
     const double mean = rp_rate(tables, middle, RP_SOFT_LOSS), half = 0.5 * length * mean,
                  variance = 0.5 * length * rp_rate(tables, middle, RP_STRAGGLING);
     const double factor =
@@ -112,7 +111,7 @@ RP_HD void rp_plan_in_matter(const rp_world *world, rp_track *track)
     track->loss_growth = (float)(2.0 * factor * (mean - stopping) / length);
 }
 
-/* Only a muon's decay can end it. */
+/* In a vacuum, only a muon's decay can end a step before the boundary. */
 RP_HD void rp_plan_in_vacuum(const rp_world *world, rp_track *track)
 {
     const double rate =
@@ -139,8 +138,7 @@ RP_HD rp_action rp_plan_heavy_step(const rp_world *world, rp_track *track, const
     return world->volumes[track->volume].mover;
 }
 
-/* Of a particle that has kept `kept` of its energy, after it gave a particle at rest this momentum transfer
- * squared. */
+/* The turn of a particle that keeps the energy `kept` in a collision with the squared momentum `transfer`. */
 RP_HD double rp_turn_of_transfer(int kind, double energy, double kept, double transfer)
 {
     const double before = rp_momentum_of(kind, energy), after = rp_momentum_of(kind, kept);
@@ -149,7 +147,7 @@ RP_HD double rp_turn_of_transfer(int kind, double energy, double kept, double tr
                : 0.0;
 }
 
-/* A particle at rest gains `gain` in an elastic collision. */
+/* An elastic collision in which a particle at rest gains the energy `gain`. */
 RP_HD rp_action rp_strike(const rp_world *world, rp_track *track, const rp_outlets *outlets,
                           rp_particle_kind target, double gain, double azimuth)
 {
@@ -167,7 +165,7 @@ RP_HD rp_action rp_strike(const rp_world *world, rp_track *track, const rp_outle
     return RP_HEAVY_STEP;
 }
 
-/* Rutherford's 1 / W^2, with the factor of a particle of spin 1/2. */
+/* A knock-on electron, from Rutherford's 1 / W^2 with the factor for a projectile of spin 1/2. */
 RP_HD rp_action rp_knock_on_heavy(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const double least = world->media[track->medium].knock_on_cut,
@@ -218,8 +216,8 @@ RP_HD rp_action rp_radiate_from_muon(const rp_world *world, rp_track *track, con
     return RP_CONVERT;
 }
 
-/* On hydrogen it is isotropic in the centre of mass, and the faster proton counts as the old one. On a
- * nucleus of A nucleons it is diffraction, with a mean squared momentum transfer of (260 MeV)^2 / A^(2/3). */
+/* Nuclear elastic scattering. On hydrogen it is isotropic in the centre of mass, and the faster proton counts
+ * as the projectile. On a nucleus of mass number A it is diffractive, with <q^2> = (260 MeV)^2 / A^(2/3). */
 RP_HD rp_action rp_scatter_on_nucleus(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const rp_heavy_tables *tables = rp_heavy_tables_of(world, track);
@@ -241,9 +239,9 @@ RP_HD rp_action rp_scatter_on_nucleus(const rp_world *world, rp_track *track, co
     return RP_HEAVY_STEP;
 }
 
-/* A sketch of a cascade, whose shares suit the dose in tissue. Binding takes some energy. Two nucleons each
- * take a uniform share of what is left, and leave as from a free collision. Of the rest, heavier fragments
- * deposit a part on the spot. What goes to binding, neutrons and photons counts as escaped. */
+/* A simple nuclear cascade, tuned to the dose in tissue. Binding takes some energy. Two nucleons each take a
+ * uniform fraction of the rest, and leave as from a free collision. Heavier fragments deposit a part of what
+ * remains on the spot. The energy of binding, neutrons and photons counts as escaped. */
 RP_HD rp_action rp_react(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const double binding = 7.0, share_of_protons = 0.62, share_of_fragments = 0.6;

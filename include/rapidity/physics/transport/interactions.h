@@ -1,10 +1,9 @@
-/* interactions.h: the final states of the rarer hard interactions, for one track at a time. Tables give their
- * rates. */
+/* interactions.h: the final states of the rarer hard interactions, sampled for one track at a time. */
 #pragma once
 
 #include "rapidity/physics/transport/relaxation.h"
 
-/* Heitler's two photons, or two opposite ones at rest. */
+/* Two-photon annihilation: Heitler's cross section in flight, and back-to-back photons at rest. */
 RP_HD rp_action rp_annihilate(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const double total = rp_available_energy(track), gamma = 1.0 + track->energy / RP_REST_ENERGY;
@@ -31,7 +30,7 @@ RP_HD rp_action rp_annihilate(const rp_world *world, rp_track *track, const rp_o
     }
 }
 
-/* `from` ascends. */
+/* Interpolates the table `to` linearly at `value` of the ascending table `from`. */
 RP_HD double rp_look_up(const float *from, const float *to, double value)
 {
     int low = 0;
@@ -59,9 +58,9 @@ RP_HD rp_action rp_scatter_coherently(const rp_world *world, rp_track *track, co
     }
 }
 
-/* The flight has left the nearest edge's energy as the track's loss, which serves where no inner shell is
- * followed. The angle is the leading term of Sauter's: sin^2 in the electron's frame, which is the median of
- * three uniform numbers. */
+/* The photoelectric effect. The flight has put the nearest edge's energy in the track's `loss`, which is the
+ * binding energy if no inner shell is followed. The angle follows the leading term of Sauter's formula, sin^2
+ * in the electron's rest frame, which is sampled as the median of three uniform variates. */
 RP_HD rp_action rp_absorb_photon(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const rp_medium *medium = &world->media[track->medium];
@@ -96,7 +95,7 @@ RP_HD rp_action rp_absorb_photon(const rp_world *world, rp_track *track, const r
     return RP_SCATTER;
 }
 
-/* Each leaves isotropically in a frame that moves with its speed. */
+/* Each lepton of the pair leaves isotropically in a frame that moves with its speed. */
 RP_HD rp_action rp_make_pair(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const double kinetic = track->energy - 2.0 * RP_REST_ENERGY;

@@ -2,13 +2,13 @@
 #pragma once
 #include "rapidity/physics/transport/track_lanes.h"
 
-/* An energy's place in the tables, read off its bits. */
+/* An energy's row in the tables and its fraction of the way to the next, read off the double's bits. */
 typedef struct {
     rp_lane_index row;
     rp_real share;
 } rp_table_place;
 
-/* A double's lowest bits give the share. The others count rows, and have this value in the first. */
+/* A double's lowest 49 bits give the fraction. The higher ones count rows, from RP_FIRST_ROW_BITS on. */
 enum { RP_ROW_FRACTION_BITS = 49, RP_FIRST_ROW_BITS = (1023 + RP_LEAST_EXPONENT) * RP_ROWS_PER_OCTAVE };
 
 RP_HD rp_table_place rp_place_in_tables(rp_real energy)
@@ -35,7 +35,7 @@ RP_HD const rp_charged_tables *rp_tables_of(const rp_world *world, const rp_trac
     return &world->media[track->medium].charged[track->kind - RP_ELECTRON];
 }
 
-/* Fills RP_ROW values, each a lane's `share` of the way from its `low` row to that `stride` floats on. */
+/* Interpolates RP_ROW values per lane, between the lane's row `low` and the row `stride` floats after it. */
 RP_HD void rp_lerp_rows(const float *const low[RP_LANES], int stride, const rp_real *share, rp_real *values)
 {
     RP_EACH_SQUARE(first) {
@@ -90,7 +90,7 @@ RP_HD double rp_photon_rate(rp_photon_place place, rp_action process)
 
 typedef const float (*rp_shapes)[RP_SHAPE_NODES];
 
-/* A lane's value at a `share` of the way from `node` to the next. */
+/* Interpolates a lane's table in the energy, and at a fraction `share` of the way from `node` to the next. */
 RP_HD double rp_shape_between(rp_shapes table, rp_table_place place, int lane, int node, double share)
 {
     const float *low = table[RP_LANE(place.row, lane)] + node, *high = low + RP_SHAPE_NODES;
@@ -98,7 +98,7 @@ RP_HD double rp_shape_between(rp_shapes table, rp_table_place place, int lane, i
                       RP_LANE(place.share, lane));
 }
 
-/* For 0 <= along <= 1. */
+/* Interpolates a lane's table at 0 <= along <= 1, which spans all nodes. */
 RP_HD double rp_shape_at(rp_shapes table, rp_table_place place, int lane, double along)
 {
     const double nodes = along * (RP_SHAPE_NODES - 1);

@@ -1,5 +1,4 @@
-/* moller_bhabha.h: the cross sections of an electron or positron on a free electron, for tables and samplers.
- */
+/* moller_bhabha.h: electrons and positrons scattering on a free electron, for the tables and samplers. */
 #pragma once
 #include "rapidity/math/real.h"
 #include "rapidity/physics/transport/solids.h"
@@ -9,7 +8,7 @@ RP_HD double rp_momentum(double energy)
     return sqrt(energy * (energy + 2.0 * RP_REST_ENERGY));
 }
 
-/* Of one that has `part` of an energy after a collision with an electron at rest. */
+/* The turn of a particle that has `part` of the energy after a collision with an electron at rest. */
 RP_HD rp_real rp_elastic_turn(rp_real energy, rp_real part)
 {
     const rp_real squared_sine =
@@ -28,7 +27,7 @@ RP_HD rp_real rp_knock_on_factor(rp_mask is_positron, rp_real gamma, rp_real sha
                      1.0 + ratio * (ratio - 1.0) + speed * (share * share + ratio));
 }
 
-/* Of the lesser of two electrons, or of any after a positron. */
+/* The largest fraction that the target can gain. Of two electrons, the slower counts as the target. */
 RP_HD rp_real rp_largest_share(rp_mask is_positron)
 {
     return rp_select(is_positron, rp_splat(1.0), rp_splat(0.5));

@@ -7,9 +7,8 @@ typedef struct {
     rp_step step;
     rp_box_lanes boxes;
     rp_real loss, arcs;
-    rp_real distance; /* to the boundary that was last sought, or beyond any leg */
-    rp_mask has_started, is_going, has_crossed, is_finished,
-        is_stuck; /* the last in a field that is not finite */
+    rp_real distance; /* to the boundary found last, or longer than any leg */
+    rp_mask has_started, is_going, has_crossed, is_finished, is_stuck; /* stuck: the field is not finite */
     rp_boundary boundaries[RP_LANES];
 } rp_step_move;
 
@@ -18,7 +17,7 @@ RP_HD void rp_prepare_move(const rp_world *world, rp_track_lanes tracks, rp_step
     rp_load_boxes(world, tracks, &move->boxes);
     move->loss = move->arcs = rp_splat(0.0);
     move->has_started = move->is_going = move->is_finished = is_going;
-    move->has_crossed = move->loss > 0.0;
+    move->has_crossed = move->loss > 0.0; /* false in every lane */
     memset(move->boundaries, 0, sizeof move->boundaries);
 }
 
@@ -72,7 +71,7 @@ RP_HD void rp_detect_loss(const rp_world *world, rp_track_lanes tracks, rp_step_
     move->step.light_path += path * (midway + mass) / rp_sqrt(midway * (midway + 2.0 * mass));
 }
 
-/* Moves along a chord, for which the track takes the loss of `path`. Both are 0 in a lane that stays. */
+/* Moves `distance` along a chord, and takes the energy loss of `path`. Both are 0 in a lane that stays. */
 RP_HD void rp_move_along_chord(const rp_world *world, rp_track_lanes tracks, rp_step_move *move,
                                const rp_real direction[3], rp_real distance, rp_real path)
 {
@@ -147,8 +146,7 @@ RP_HD bool rp_is_below_cut(const rp_world *world, const rp_track *track)
            (track->kind < RP_PROTON || track->energy < RP_LEAST_ENERGY);
 }
 
-/* A crossing counts as a move of a track that may be circling, and so does a step whose legs took more than
- * an arc each. */
+/* A crossing counts towards the limit on loopers, and so does a step of more than two arcs. */
 RP_HD rp_action rp_end_move(const rp_world *world, rp_track *track, const rp_outlets *outlets,
                             const rp_step_move *move, int lane)
 {

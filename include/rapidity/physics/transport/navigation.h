@@ -1,10 +1,10 @@
-/* navigation.h: a track's volume and cell, and its way across their boundaries.
+/* navigation.h: a track's volume and cell, and its path across their boundaries.
  *
- * The volume changes only by crossing a boundary, so rounding at shared faces cannot lose a track. */
+ * The volume changes only by crossing a boundary, so round-off at shared faces cannot lose a track. */
 #pragma once
 #include "rapidity/physics/transport/placements.h"
 
-/* Shorter chords are passed over, which keeps a track from re-entering the solid that it has left. */
+/* Shorter chords are ignored, which keeps a track from re-entering the solid that it has just left. */
 #define RP_SHORTEST_CHORD 1e-11
 
 enum { RP_INTO_PARENT = -1, RP_NEXT_CELL = -2 };
@@ -63,8 +63,8 @@ RP_HD void rp_enter_placement(const rp_world *world, rp_track *track, int placem
     track->medium = (int16_t)world->volumes[track->volume].medium;
 }
 
-/* A point on a surface counts as outside, and enters by a crossing. Among logical volumes its direction
- * decides. */
+/* Finds a track's volume. A point on a surface counts as outside, and enters by a crossing. Among logical
+ * volumes the track's direction decides. */
 RP_HD void rp_locate(const rp_world *world, rp_track *track)
 {
     if (world->hierarchy) {
@@ -111,7 +111,7 @@ RP_HD bool rp_has_flat_faces(const rp_volume *volume)
     return volume->solid == RP_BOX || volume->solid == RP_LAYERS || volume->solid == RP_VOXELS;
 }
 
-/* It is written without jumps, which a CPU could not foresee. */
+/* The exit from a box-shaped cell. The code has no branches, since a CPU could not predict them. */
 RP_HD rp_boundary rp_leave_cell(const rp_world *world, const rp_volume *volume, int cell, rp_triple point,
                                 rp_triple heading)
 {
@@ -129,8 +129,8 @@ RP_HD rp_boundary rp_leave_cell(const rp_world *world, const rp_volume *volume, 
     return nearest;
 }
 
-/* Along a ray that starts in the track's cell. The distance is RP_FAR if the track leaves the world. One that
- * is greater than `reach` may be too short, since the search need not go further. */
+/* The next boundary along a ray that starts in the track's cell. Its distance is RP_FAR if the track leaves
+ * the world. A distance above `reach` is only a lower bound, since the search stops there. */
 RP_HD rp_boundary rp_find_boundary(const rp_world *world, const rp_track *track, rp_ray ray, double reach)
 {
     if (world->hierarchy) {
@@ -159,7 +159,7 @@ RP_HD rp_boundary rp_find_boundary(const rp_world *world, const rp_track *track,
     return nearest;
 }
 
-/* Where a track that passes over cells or logical volumes must stop doing so. */
+/* The boundary at which delta tracking over cells or logical volumes must end. */
 RP_HD rp_boundary rp_find_end_of_cells(const rp_world *world, const rp_track *track)
 {
     const rp_volume *volume = &world->volumes[track->volume];
@@ -175,7 +175,7 @@ RP_HD rp_boundary rp_find_end_of_cells(const rp_world *world, const rp_track *tr
     return end;
 }
 
-/* Finds the cell or the placement in which such a track has landed. */
+/* Finds a track's cell or placement after a flight by delta tracking. */
 RP_HD void rp_relocate_track(const rp_world *world, rp_track *track)
 {
     if (world->hierarchy)
@@ -205,14 +205,14 @@ RP_HD double rp_safety_in_volume(const rp_world *world, const rp_track *track, r
     return safety;
 }
 
-/* No boundary is nearer to a point in the track's cell. */
+/* The safety: a lower bound on the distance from a point in the track's cell to any boundary. */
 RP_HD double rp_find_safety(const rp_world *world, const rp_track *track, rp_triple point)
 {
     return world->hierarchy ? rp_placement_safety(world->hierarchy, track->cell, point)
                             : rp_safety_in_volume(world, track, point);
 }
 
-/* The track is at the boundary. Returns whether it has left a volume that a score watches. */
+/* Takes a track across the boundary at which it stands. Returns whether an exit score must see it. */
 RP_HD bool rp_cross_boundary(const rp_world *world, rp_track *track, rp_boundary boundary)
 {
     const rp_volume *volume = &world->volumes[track->volume];

@@ -1,7 +1,6 @@
 /* placements.h: navigation in a geometry of logical volumes. Rays and points are in the world's frame.
  *
- * The functions that the
- * actions call are not inlined and take no track, so that other geometries do not pay for them. */
+ * The functions that the actions call are not inlined, so that other geometries do not pay for them. */
 #pragma once
 #include "rapidity/physics/transport/daughters.h"
 
@@ -49,7 +48,7 @@ RP_HD double rp_outside_placement_by(const rp_hierarchy *hierarchy, int index, r
 
 typedef struct {
     double distance;
-    int placement; /* that the ray enters there, or -1 */
+    int placement; /* the placement that the ray enters there, or -1 */
 } rp_surface_hit;
 
 /* The first daughter, other than the placement `ignored`, that a ray enters before `reach`. */
@@ -83,7 +82,7 @@ RP_HD_OUTLINED rp_surface_hit rp_find_daughter(const rp_hierarchy *hierarchy, in
 }
 
 /* Where a ray leaves a placement or enters a daughter. If it does neither within `reach`, the distance is
- * merely some greater one, which is RP_FAR only if the ray has left the world for good. */
+ * some larger value, and RP_FAR only if the ray has left the world for good. */
 RP_HD_OUTLINED rp_surface_hit rp_next_surface(const rp_hierarchy *hierarchy, int placement, rp_ray ray,
                                               double reach)
 {
@@ -127,7 +126,7 @@ RP_HD_OUTLINED int rp_descend(const rp_hierarchy *hierarchy, int placement, cons
     return placement;
 }
 
-/* The innermost placement in which a ray starts, which is likely to be near `placement`. */
+/* The innermost placement in which a ray starts. The search begins at `placement`, which should be near. */
 RP_HD_OUTLINED int rp_find_placement(const rp_hierarchy *hierarchy, int placement, rp_ray ray)
 {
     int left = -1;
@@ -153,7 +152,8 @@ RP_HD_OUTLINED rp_crossing rp_cross_surface(const rp_hierarchy *hierarchy, const
     for (bool is_leaving = entered < 0; is_leaving;) {
         ignored = placement;
         crossing.left = hierarchy->bodies[hierarchy->placements[placement].body].volume;
-        crossing.placement = placement = hierarchy->placements[placement].mother;
+        placement = hierarchy->placements[placement].mother;
+        crossing.placement = placement;
         is_leaving = placement != 0 && !volumes[crossing.left].is_watched &&
                      rp_distance_to_placement(hierarchy, placement, &ray, false, 0.0) == 0.0;
     }
@@ -161,7 +161,7 @@ RP_HD_OUTLINED rp_crossing rp_cross_surface(const rp_hierarchy *hierarchy, const
     return crossing;
 }
 
-/* No surface of a placement or of its daughters is nearer to a point in it. */
+/* The safety of a point in a placement, to the placement's own surface and to those of its daughters. */
 RP_HD_OUTLINED double rp_placement_safety(const rp_hierarchy *hierarchy, int mother, rp_triple point)
 {
     const rp_placement *placement = &hierarchy->placements[mother];

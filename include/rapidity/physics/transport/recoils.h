@@ -1,6 +1,6 @@
-/* recoils.h: the collisions that set an electron free: Moller's, Bhabha's and Compton's.
+/* recoils.h: Moller, Bhabha and Compton scattering, which set an electron free.
  *
- * Each is drawn once in an action, which comes again if the draw is rejected. */
+ * An action makes one attempt of rejection sampling, and is repeated if the attempt fails. */
 #pragma once
 #include "rapidity/physics/transport/shells.h"
 #include "rapidity/physics/transport/tracks.h"
@@ -8,11 +8,11 @@
 #define RP_MOST_OUTER_BINDING 1e-3
 #define RP_MOST_BOUND_ENERGY 2.0 /* above it a photon scatters as on a free electron */
 
-/* The projectile loses `gain`. Lists have the projectile first, and then the electron. */
+/* The projectile loses the energy `gain`. In the arrays the projectile is first, and the electron second. */
 typedef struct {
     rp_real energy, gain, azimuth, turns[2], directions[2][3];
     rp_mask is_rejected;
-    /* Of a photon: the share that it would keep on a free electron, and the electron's orbital. */
+    /* For a photon: E' / E on a free electron at rest, and the properties of the struck orbital. */
     rp_real kept, binding, peak, orbital_xi, momentum_xi, sign_xi;
 } rp_recoil;
 
@@ -32,7 +32,7 @@ RP_HD void rp_aim_recoil(const rp_world *world, rp_track_lanes tracks, rp_recoil
     rp_deflect(recoil->directions[1], recoil->turns[1], rp_opposite(recoil->azimuth));
 }
 
-/* The electron leaves `binding` behind, and is followed if it has at least `least`. */
+/* `binding` is deposited, and the freed electron is followed if its energy is at least `least`. */
 RP_HD rp_action rp_free_electron(const rp_world *world, rp_track *track, const rp_outlets *outlets,
                                  const rp_recoil *recoil, int lane, double binding, double least)
 {
@@ -50,7 +50,7 @@ RP_HD rp_action rp_free_electron(const rp_world *world, rp_track *track, const r
     return rp_fork(world, track, outlets, same, electron);
 }
 
-/* Moller's factor is below 1 + 5 share^2, of which the second term is a uniform distribution. A track that
+/* Moller's factor is bounded by 1 + 5 share^2, whose second term gives a uniform distribution. A track that
  * has fallen below the threshold loses nothing. */
 RP_HD void rp_draw_knock_on(const rp_world *world, rp_track_lanes tracks, rp_recoil *recoil)
 {
@@ -85,7 +85,7 @@ RP_HD rp_action rp_end_knock_on(const rp_world *world, rp_track *track, const rp
                             RP_KNOCK_ON_OVER_CUT * world->media[track->medium].electron_cut);
 }
 
-/* Klein and Nishina's formula, as 1 / kept + kept, times a factor below 1. */
+/* The Klein-Nishina formula: kept = E' / E is drawn from 1 / kept + kept, and the rest by rejection. */
 RP_HD void rp_draw_compton_angle(const rp_world *world, rp_track_lanes tracks, rp_recoil *recoil)
 {
     rp_variates xi[2];
@@ -93,9 +93,10 @@ RP_HD void rp_draw_compton_angle(const rp_world *world, rp_track_lanes tracks, r
     const rp_real kappa = recoil->energy * (1.0 / RP_REST_ENERGY), least = 1.0 / (1.0 + 2.0 * kappa);
     const rp_real steep = rp_log(1.0 + 2.0 * kappa),
                   choice = xi[0].at[0] * (steep + 0.5 * (1.0 - least * least));
-    const rp_real kept = recoil->kept =
-        rp_select(choice < steep, rp_exp(-choice), rp_sqrt(1.0 - 2.0 * (choice - steep)));
-    const rp_real turn = recoil->turns[0] = rp_smaller(0.5 * (1.0 - kept) / (kappa * kept), rp_splat(1.0));
+    const rp_real kept = rp_select(choice < steep, rp_exp(-choice), rp_sqrt(1.0 - 2.0 * (choice - steep)));
+    const rp_real turn = rp_smaller(0.5 * (1.0 - kept) / (kappa * kept), rp_splat(1.0));
+    recoil->kept = kept;
+    recoil->turns[0] = turn;
     recoil->is_rejected = xi[0].at[1] * (1.0 + kept * kept) < 4.0 * kept * turn * (1.0 - turn);
     recoil->azimuth = xi[0].at[2];
     recoil->orbital_xi = xi[1].at[0];
@@ -120,9 +121,9 @@ RP_HD void rp_choose_orbitals(const rp_world *world, rp_track_lanes tracks, rp_r
     }
 }
 
-/* The impulse approximation, with the analytic Compton profile of Brusa et al. (Nucl. Instrum. Methods A 379,
- * 167, 1996). The profile is even, so the cross section's term in the momentum only weights its sign. A free
- * electron's is a spike. Drawing again where the electron stays bound gives the incoherent scattering
+/* Doppler broadening in the impulse approximation, with the analytic Compton profile of Brusa et al. (Nucl.
+ * Instrum. Methods A 379, 167, 1996). The profile is even, so the cross section's linear term only weights
+ * the momentum's sign. Rejecting collisions that leave the electron bound gives the incoherent scattering
  * function. The electron leaves along the momentum transfer. */
 RP_HD void rp_draw_doppler_shift(const rp_world *world, rp_track_lanes tracks, rp_recoil *recoil)
 {

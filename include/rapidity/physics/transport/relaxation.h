@@ -1,6 +1,6 @@
 /* relaxation.h: vacancies in the K and L shells, and the X-rays and Auger electrons that fill them.
  *
- * An ionised atom is a track whose energy is what the atom holds. It never moves or waits. */
+ * An ionised atom is a track whose energy is its excitation. It never moves or goes on the waiting stack. */
 #pragma once
 #include "rapidity/physics/transport/secondaries.h"
 #include "rapidity/physics/transport/shells.h"
@@ -8,7 +8,7 @@
 /* Marks a vacancy that is known to decay by an X-ray. */
 enum { RP_RADIATIVE_VACANCY = 0x80 };
 
-/* Whether what the vacancy emits must be followed. */
+/* Whether the vacancy's emissions must be followed: they may leave the volume, or a mesh scores them. */
 RP_HD bool rp_can_get_out(const rp_world *world, const rp_track *track, const rp_inner_shell *shell)
 {
     return track->safety < shell->reach || world->mesh_count + world->fluence_count > 0;
@@ -23,13 +23,13 @@ RP_HD rp_action rp_become_ion(rp_track *track, double energy, int vacancy)
     return RP_RELAX;
 }
 
-/* Goes down the cascade until it has emitted one particle above its cut. Only a K shell's Auger transition
- * leaves two inner vacancies. What the outer shells hold stays on the spot. */
+/* Follows the cascade until one particle above its cut is emitted. Only a K shell's Auger transition leaves
+ * two inner vacancies. The energy of outer vacancies is deposited on the spot. */
 RP_HD rp_action rp_relax(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const rp_medium *medium = &world->media[track->medium];
     int vacancy = track->vacancies[0], other = track->vacancies[1];
-    track->idle_moves = 0; /* it shares their bytes, and an Auger electron would inherit them as its count */
+    track->idle_moves = 0; /* it overlays `vacancies`, which an Auger electron must not inherit */
     while (vacancy != RP_NO_VACANCY) {
         const rp_inner_shell *shell = &medium->atoms.shells[vacancy & ~RP_RADIATIVE_VACANCY];
         const rp_variates xi = rp_next_variates(world, track);
@@ -94,13 +94,13 @@ RP_HD int rp_absorbing_shell(const rp_medium *medium, double photon_energy, doub
     return RP_NO_VACANCY;
 }
 
-/* The particle loses the binding energy alone, since the knock-ons and the soft loss hold the rest. */
+/* The particle loses only the binding energy, since the knock-ons and the soft loss include the rest. */
 RP_HD rp_action rp_ionise_inner_shell(const rp_world *world, rp_track *track, const rp_outlets *outlets)
 {
     const rp_medium *medium = &world->media[track->medium];
     int chosen = RP_NO_VACANCY;
     double sum = 0.0, xi = rp_next_variates(world, track).at[0];
-    /* Each shell takes the place of those before it with its share of the sum so far. */
+    /* Reservoir sampling: each shell replaces the choice with probability rate / (sum + rate). */
     for (int index = 0; index < medium->atoms.shell_count; index++) {
         const double rate =
             rp_impact_rate(&medium->atoms.shells[index], medium->plasma_energy, track->energy);

@@ -1,5 +1,4 @@
-/* secondaries.h: what an interaction makes, given by its angles to the track. Not for files that define
- * RP_VECTORISED. */
+/* secondaries.h: the products of an interaction, given by their angles to the track. For scalar code only. */
 #pragma once
 #include "rapidity/physics/transport/tracks.h"
 
@@ -27,7 +26,7 @@ RP_HD void rp_become(rp_track *track, rp_product product)
     rp_turn_into_outgoing(track, rp_aim(track, product));
 }
 
-/* `same` is the old particle, if that survives. */
+/* Like rp_fork, but an electron below the cut is deposited at once. */
 RP_HD rp_action rp_split(const rp_world *world, rp_track *track, const rp_outlets *outlets, rp_product same,
                          rp_product other)
 {

@@ -1,12 +1,12 @@
-/* slowing.h: an electron or a positron that cannot reach a boundary goes straight to its next emission, or to
- * its end, without moving. */
+/* slowing.h: range rejection. An electron or positron that cannot reach a boundary slows down without moving,
+ * to its next emission or to rest. */
 #pragma once
 #include "rapidity/physics/transport/condensed.h"
 
 typedef struct {
     rp_motion motion;
     rp_variates xi;
-    rp_real range, left, energy, event; /* the second counts the emissions that lie beyond the next */
+    rp_real range, left, energy, event; /* `left` is RP_EMISSIONS at the next emission */
     rp_table_place place;
     const rp_charged_tables *tables[RP_LANES];
 } rp_slowing;

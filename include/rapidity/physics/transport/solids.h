@@ -35,8 +35,7 @@ RP_HD rp_triple rp_local_point(const rp_volume *volume, const double position[3]
     return rp_local_direction(volume, offset);
 }
 
-/* Minus the distance to the surface inside, and outside no more than that distance. It is a convex function.
- */
+/* The signed distance to the surface: negative and exact inside, a lower bound outside. It is convex. */
 RP_HD double rp_outside_by(const rp_volume *volume, rp_triple point)
 {
     const double *p = point.at, *half = volume->half, along = fabs(p[2]) - half[2];
@@ -52,7 +51,7 @@ typedef struct {
     double in, out;
 } rp_chord;
 
-/* To the one of two planes that lies ahead. */
+/* The distance to whichever of two parallel planes lies ahead. */
 RP_HD double rp_distance_ahead(double lo, double hi, double position, double direction)
 {
     if (fabs(direction) <= 1e-100)

@@ -1,8 +1,8 @@
-/* staged.h: the actions that work on the lanes of a vector.
+/* staged.h: the actions that are vectorised over tracks.
  *
- * Each is a list of stages, which hand on a state and may change the tracks, and an end, which takes one
- * track and returns its next action. A CPU takes each stage for many vectors in turn, so that their long
- * chains of divisions and roots overlap. */
+ * Each is a list of stages, which share a state and may change the tracks, and an end, which takes one track
+ * and returns its next action. A CPU runs each stage on many vectors in turn, so that their long chains of
+ * divisions and square roots overlap. */
 #pragma once
 #include "rapidity/physics/transport/arcs.h"
 #include "rapidity/physics/transport/bremsstrahlung.h"

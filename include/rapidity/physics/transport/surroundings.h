@@ -1,7 +1,6 @@
 /* surroundings.h: the distances from tracks to their boundaries.
  *
- * Most tracks are in plain boxes, which all lanes test at once. The others take their turns at the geometry.
- */
+ * Most tracks are in plain boxes, which all lanes test at once. The others navigate one at a time. */
 #pragma once
 #include "rapidity/physics/transport/tracks.h"
 
@@ -22,7 +21,7 @@ RP_HD void rp_load_boxes(const rp_world *world, rp_track_lanes tracks, rp_box_la
     }
 }
 
-/* It is never positive in a lane without a box. */
+/* The distance to the nearest face of each lane's box. It is never positive in a lane without a box. */
 RP_HD rp_real rp_depth_in(const rp_box_lanes *boxes, const rp_real point[3])
 {
     rp_real depth = rp_splat(RP_FAR);
@@ -31,7 +30,7 @@ RP_HD rp_real rp_depth_in(const rp_box_lanes *boxes, const rp_real point[3])
     return depth;
 }
 
-/* Whether a straight way of this length may meet a boundary. */
+/* Whether a straight path of this length may meet a boundary. */
 RP_HD rp_mask rp_may_cross(const rp_box_lanes *boxes, const rp_real start[3], const rp_real direction[3],
                            rp_real length, rp_real safety)
 {
@@ -41,7 +40,7 @@ RP_HD rp_mask rp_may_cross(const rp_box_lanes *boxes, const rp_real start[3], co
     return (length >= safety) & rp_not(rp_depth_in(boxes, end) > 0.0);
 }
 
-/* Within a mesh, energy may be left no further than half a cell from where it belongs. */
+/* Limits the safety so that, in a dose mesh, energy is deposited within half a cell of where it belongs. */
 RP_HD rp_real rp_limit_by_meshes(const rp_world *world, const rp_real position[3], rp_real safety)
 {
     for (const rp_dose_mesh *mesh = world->meshes; mesh < world->meshes + world->mesh_count; mesh++) {
@@ -53,7 +52,7 @@ RP_HD rp_real rp_limit_by_meshes(const rp_world *world, const rp_real position[3
     return safety;
 }
 
-/* Changes the safety in the lanes that want it. */
+/* Recomputes the safety in the lanes that `is_wanted` marks. */
 RP_HD void rp_renew_safety(const rp_world *world, rp_track_lanes tracks, const rp_box_lanes *boxes,
                            const rp_real position[3], rp_mask is_wanted, rp_real *safety)
 {

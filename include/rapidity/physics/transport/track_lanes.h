@@ -1,7 +1,7 @@
-/* track_lanes.h: the tracks on which a function works at once. They fill a vector in a CPU file that defines
- * RP_VECTORISED, and otherwise there is one.
+/* track_lanes.h: the tracks on which a function works at once: one per SIMD lane in a CPU file that defines
+ * RP_VECTORISED, and otherwise a single one.
  *
- * What a lane computes must not depend on the other lanes, so that results keep their bits. */
+ * A lane's result must not depend on the other lanes, or results would depend on the order of tracks. */
 #pragma once
 #include "rapidity/math/real.h"
 #include "rapidity/physics/transport/solids.h"
@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <string.h>
 
-/* Tracks and tables are read in rows of so many numbers. */
+/* Tracks and tables are loaded in rows of this many numbers. */
 enum { RP_ROW = 8 };
 
 #ifdef RP_VECTORISED
@@ -38,7 +38,7 @@ RP_HD rp_mask rp_real_lanes(rp_track_lanes tracks)
     return rp_lane_numbers() < tracks.count;
 }
 
-/* For words below 2^32. */
+/* Converts words below 2^32 to reals. */
 RP_HD rp_real rp_value_of(rp_words words)
 {
     return (rp_real)(words | (rp_words)rp_splat(0x1p52)) - 0x1p52;
@@ -73,7 +73,7 @@ RP_HD rp_real rp_value_of(rp_words words)
 
 #define RP_EACH_LANE(lane) RP_UNROLLED(lane, RP_LANES)
 
-/* Declares `name`, which in each lane holds `value`. That may refer to `lane`, and to its `track`. */
+/* Declares the vector `name`, with `value` in each lane. `value` may refer to `lane` and to its `track`. */
 #define RP_FROM_TRACKS(name, tracks, value)                                                                  \
     rp_real name = rp_splat(0.0);                                                                            \
     RP_EACH_LANE(lane) {                                                                                     \
@@ -101,12 +101,12 @@ RP_HD rp_real rp_clamp(rp_real value, double least, double most)
     return rp_smaller(rp_larger(value, rp_splat(least)), rp_splat(most));
 }
 
-/* A track's first row, which is of doubles. */
+/* The first eight doubles of an rp_track. */
 typedef struct {
     rp_real position[3], direction[3], energy, weight;
 } rp_motion;
 
-/* Its last row, which is of floats. */
+/* The last eight floats of an rp_track. */
 typedef struct {
     rp_real safety, light_path, legs[2], turn, azimuth, loss, loss_growth;
 } rp_step;
@@ -118,7 +118,7 @@ _Static_assert(offsetof(rp_track, weight) == (RP_ROW - 1) * sizeof(double) &&
                "a track has these rows");
 #endif
 
-/* Takes each square of a row's numbers and the lanes, from the number `first` on. */
+/* Loops over the RP_LANES x RP_LANES blocks in which rows are transposed. `first` is a block's column. */
 #define RP_EACH_SQUARE(first)                                                                                \
     RP_UNROLLED(square, RP_ROW / RP_LANES)                                                                   \
         for (int(first) = square * RP_LANES, once = 1; once; once = 0)

@@ -1,6 +1,6 @@
-/* tracks.h: what all actions on tracks use: deflections, tallies and secondaries.
+/* tracks.h: the tools that all actions share: deflections, tallies and secondaries.
  *
- * A CUDA file defines atomic forms of rp_atomic_tally and rp_claim_slot before it includes this. */
+ * A CUDA file defines atomic forms of rp_atomic_tally and rp_claim_slot before it includes this header. */
 #pragma once
 #include "rapidity/math/deflection.h"
 #include "rapidity/physics/transport/lookups.h"
@@ -15,21 +15,21 @@ RP_HD void rp_atomic_tally(int64_t *bin, int64_t quanta) /* NOLINT(readability-n
     __atomic_fetch_add(bin, quanta, __ATOMIC_RELAXED);
 }
 
-/* Each thread has outlets of its own. */
+/* A CPU thread has outlets of its own, so the counter needs no atomic. */
 RP_HD int64_t rp_claim_slot(int64_t *counter)
 {
     return (*counter)++;
 }
 #endif
 
-/* Where actions leave what they make. The back end sees to it that there is room. */
+/* The stacks on which actions put secondaries and escaping particles. The back end ensures there is room. */
 typedef struct {
     rp_track *waiting;
     rp_escape *escapes;
     int64_t *waiting_count, *escape_count;
 } rp_outlets;
 
-/* `turn` is (1 - cos theta) / 2. A step of Newton's method keeps the length at 1. */
+/* Rotates a unit vector by `turn` = (1 - cos theta) / 2. One Newton step renormalises it. */
 RP_HD void rp_deflect(rp_real direction[3], rp_real turn, rp_real azimuth)
 {
     const rp_vec3 before = {direction[0], direction[1], direction[2]};
@@ -55,7 +55,7 @@ RP_HD rp_real rp_opposite(rp_real azimuth)
     return rp_select(azimuth < 0.5, azimuth + 0.5, azimuth - 0.5);
 }
 
-/* The turn, in the lab, of one that is `turn` in the frame of an electron with this energy. */
+/* Relativistic aberration: transforms a turn from the rest frame of an electron of this energy to the lab. */
 RP_HD rp_real rp_aberrated(rp_real turn, rp_real energy)
 {
     const double squared_mass = RP_REST_ENERGY * RP_REST_ENERGY;
@@ -87,7 +87,7 @@ RP_HD void rp_tally_in_bin(const rp_world *world, const rp_track *track, int bin
         rp_quanta_of(world, track, amount));
 }
 
-/* `bin` counts through all meshes. The mark tells the host which blocks it must read. */
+/* `bin` indexes the cells of all meshes together. The mark tells the host which blocks it must read. */
 RP_HD void rp_tally_in_mesh(const rp_world *world, const rp_track *track, int bin, double amount)
 {
     const uint64_t place = (uint64_t)track->batch * (uint64_t)world->dose_count + (uint64_t)bin;
@@ -134,8 +134,8 @@ RP_HD void rp_tally_in_volume(const rp_world *world, const rp_track *track, doub
     rp_tally_in_bin(world, track, rp_bin_of_track(world, track), energy);
 }
 
-/* A deposit that starts when light would have gone `light_path`. On the CPU all tracks of an event belong to
- * one thread. */
+/* Adds a deposit that starts at c t = `light_path`. On the CPU one thread has all tracks of an event, so the
+ * maximum needs no atomic. */
 RP_HD void rp_add_hit(const rp_world *world, const rp_track *track, double energy, const double middle[3],
                       float light_path)
 {
@@ -163,7 +163,7 @@ RP_HD void rp_deposit_here(const rp_world *world, const rp_track *track, double 
         rp_add_hit(world, track, energy, track->position, track->light_path);
 }
 
-/* With splitting and roulette the energy is conserved only on average, so a bin keeps what is missing. */
+/* Splitting and roulette conserve energy only on average, so a bin of the balance holds the difference. */
 RP_HD void rp_discard(const rp_world *world, const rp_track *track, double energy)
 {
     rp_tally_in_bin(world, track, world->biasing.discarded_bin, energy);
@@ -182,9 +182,9 @@ RP_HD rp_action rp_end_in_bin(const rp_world *world, const rp_track *track, int 
 
 enum { RP_MOST_IDLE_MOVES = 60000 }; /* about 10,000 turns in a uniform field */
 
-/* Counts a move, and returns whether the track is to be given up. A loss earns it moves, RP_MOST_IDLE_MOVES
- * of them for its whole energy. So a track that circles is followed if it is about to stop, and in a thin gas
- * no longer than in a vacuum. */
+/* Counts a move, and returns whether to abandon the track as a looper. Losing a fraction f of its energy
+ * earns a track f RP_MOST_IDLE_MOVES further moves. So a track that circles is followed if it is about to
+ * stop, but in a thin gas no longer than in a vacuum. */
 RP_HD bool rp_is_looping(rp_track *track, double loss)
 {
     const double earned = RP_MOST_IDLE_MOVES * loss, owed = track->idle_moves + 1.0;
@@ -197,7 +197,7 @@ RP_HD rp_action rp_next_flight(const rp_world *world)
     return world->biasing.importance.length > 0 ? RP_WEIGH : RP_FLY;
 }
 
-/* What a track does next if nothing is pending. Below its medium's cut it stops. */
+/* The action of a track that has no interaction pending. A track below its medium's cut stops here. */
 RP_HD rp_action rp_next_action(const rp_world *world, rp_track *track)
 {
     const rp_medium *medium = &world->media[track->medium];
@@ -217,8 +217,7 @@ RP_HD rp_action rp_next_action(const rp_world *world, rp_track *track)
     return world->volumes[track->volume].mover;
 }
 
-/* After a boundary. A track that has left the world's only volume, which is convex, will not meet it again.
- */
+/* A track that has left the world's only volume, which is convex, cannot meet it again and escapes. */
 RP_HD rp_action rp_action_after_crossing(const rp_world *world, rp_track *track)
 {
     const bool is_gone = track->volume == 0 && world->volumes[0].end_of_children == 1 && !world->hierarchy;
@@ -261,8 +260,8 @@ RP_HD rp_track *rp_emit(const rp_track *track, const rp_outlets *outlets, rp_out
     return child;
 }
 
-/* Turns a track into two. The weaker goes on and the other waits, which keeps the queue as short as the
- * logarithm of a shower's energy. `same` is the old particle, if that survives. */
+/* Turns a track into two. The weaker particle goes on and the other waits, so that the stack grows only as
+ * the logarithm of a shower's energy. `same` is the incoming particle, if that survives. */
 RP_HD rp_action rp_fork(const rp_world *world, rp_track *track, const rp_outlets *outlets, rp_outgoing same,
                         rp_outgoing other)
 {

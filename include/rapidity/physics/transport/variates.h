@@ -1,5 +1,4 @@
-/* variates.h: a track's random numbers. They follow from the seed, the track's id and the count of its draws.
- */
+/* variates.h: a track's random numbers, which depend only on the seed, its id and its count of draws. */
 #pragma once
 #include "rapidity/physics/transport/track_lanes.h"
 #include "rapidity/random.h"
@@ -14,7 +13,7 @@ typedef struct {
 
 #ifdef RP_VECTORISED
 
-/* The product of the low halves. */
+/* The 64-bit product of the low 32 bits of each operand. */
 RP_HD rp_words rp_wide_product(rp_words words, uint64_t factor)
 {
 #if RP_LANES == 8
@@ -26,7 +25,7 @@ RP_HD rp_words rp_wide_product(rp_words words, uint64_t factor)
 #endif
 }
 
-/* Random123's philox4x32, which has no form for vectors. High halves hold rubbish until the end. */
+/* Random123's philox4x32, rewritten for vectors. The high halves of the words are masked only at the end. */
 RP_HD rp_random_bits rp_philox(uint64_t seed, rp_words id, rp_words draws)
 {
     rp_random_bits bits = {{id, id >> 32, draws, {0}}};
@@ -55,7 +54,7 @@ RP_HD rp_random_bits rp_philox(uint64_t seed, rp_words id, rp_words draws)
 
 #endif
 
-/* The bits of the draw that comes `later` after the next, which stays the next. */
+/* The bits of the draw that comes `later` after the next one. The count of draws does not advance. */
 RP_HD rp_random_bits rp_bits_ahead(const rp_world *world, rp_track_lanes tracks, int later)
 {
     rp_words ids = rp_words_of(rp_splat(0.0)), draws = ids;
@@ -77,7 +76,7 @@ RP_HD rp_real rp_variate_of(rp_words bits, int count)
     return (rp_value_of(bits) + 0.5) * (1.0 / (double)(INT64_C(1) << count));
 }
 
-/* Numbers in (0, 1). The halves of the last give two more, of 16 bits each. */
+/* Uniform variates xi in (0, 1). `coarse` has two of 16 bits, made from the same bits as at[3]. */
 typedef struct {
     rp_real at[4], coarse[2];
 } rp_variates;
@@ -107,7 +106,7 @@ RP_HD void rp_next_two_variates(const rp_world *world, rp_track_lanes tracks, rp
     xi[1] = rp_variates_of(second);
 }
 
-/* -log(xi) to 1e-7 of itself, as 2 atanh(s) of a mantissa within a factor sqrt(2) of 1. */
+/* A path in mean free paths: -log(xi) to 1e-7, as 2 atanh(s) of a mantissa within a factor sqrt(2) of 1. */
 RP_HD rp_real rp_free_paths(rp_real xi)
 {
     const rp_words halvings = (UINT64_C(0x3ff6a09e667f3bcd) - rp_words_of(xi)) >> 52;
