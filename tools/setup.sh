@@ -10,7 +10,7 @@ venv=$build/venv
 
 build_packages=(build-essential cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-openmpi-dev
     librandom123-dev libfftw3-dev libjansson-dev libxml2-dev liblapack-dev libpetsc-real-dev)
-test_packages=(libcunit1-dev python3-venv valgrind)
+test_packages=(libcunit1-dev python3-venv universal-ctags valgrind)
 
 fail() {
     printf '%s\n' "$@" >&2
