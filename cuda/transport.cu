@@ -1,7 +1,7 @@
 /* transport.cu: the GPU's stepping loop. Tracks live in fixed lanes, and each action has a queue of lanes. In
- * a round, one kernel takes all queues side by side, each in warps of its own, and deals their lanes out to
- * the next round's queues. The host reads the queues' lengths once in a round, but for the tail: there
- * the few tracks that are left take many rounds, which the GPU plans by itself. */
+ * a round, one kernel runs all queues side by side, each in warps of its own, and sorts their lanes into the
+ * next round's queues. The host reads the queues' lengths after every round, except in the tail of a batch:
+ * the last few tracks take many rounds, which the GPU plans by itself. */
 #include "runtime.cuh"
 
 #include <stdlib.h>
@@ -27,8 +27,8 @@ enum {
     USUAL_LANES = 1 << 19,
     WAITING_PER_LANE = 8,
     BLOCKS_PER_MULTIPROCESSOR = 3, /* so at most 168 registers */
-    TAIL_LANES = 1 << 14,          /* a round of the tail has threads for so many */
-    TAIL_ROUNDS = 32,              /* between two reads by the host */
+    TAIL_LANES = 1 << 14,          /* the most lanes in a round of the tail */
+    TAIL_ROUNDS = 32,              /* the rounds of the tail between two reads by the host */
 };
 
 struct counters {
@@ -45,8 +45,8 @@ struct round_view {
     int64_t lanes;
 };
 
-/* The lanes of a warp that go to one queue claim their places together, and all queues at once. All of
- * the warp's threads must call it; those without a track give a lane of -1. */
+/* Appends each thread's lane to the queue of its next action, with one atomic per queue and warp. All threads
+ * of the warp must call this function; those without a track pass a lane of -1. */
 static RP_DEVICE void enqueue(const round_view &view, rp_action next, int lane)
 {
     const unsigned peers = __match_any_sync(RP_ALL_LANES, (unsigned)(lane < 0 ? RP_ACTION_COUNT : next));
@@ -63,15 +63,15 @@ struct queue_lengths {
     int of[RP_START];
 };
 
-/* An action works on a copy of its track, which is read and written once, in wide pieces. */
+/* An action works on a copy of its track. The alignment lets the copy use 16-byte loads and stores. */
 struct __align__(16) aligned_track
 {
     rp_track track;
 };
 static_assert(sizeof(aligned_track) == sizeof(rp_track));
 
-/* The search among logical volumes needs more registers, so it has a kernel of its own, with fewer blocks.
- * The lengths are those in device memory, if there are any. */
+/* Navigation among logical volumes needs more registers, so it has its own kernel with fewer blocks. If
+ * `planned` is not NULL, the queues' lengths are read from there, in device memory. */
 template <bool has_hierarchy>
 static __global__ void __launch_bounds__(RP_BLOCK, BLOCKS_PER_MULTIPROCESSOR - has_hierarchy)
     take_actions(rp_world world, round_view view, queue_lengths lengths, const queue_lengths *planned)
@@ -100,8 +100,8 @@ static __global__ void __launch_bounds__(RP_BLOCK, BLOCKS_PER_MULTIPROCESSOR - h
     enqueue(view, chosen, lane);
 }
 
-/* The lanes that the last round freed, and then idle ones, take the top of the stack and then primaries.
- * Freed lanes that are left over become idle. */
+/* The plan for filling empty lanes. The lanes that the last round freed, and then idle ones, take tracks from
+ * the top of the stack and then primaries. Freed lanes that are left over become idle. */
 struct refill {
     int64_t freed, idle, from_stack, stack_bottom, primaries, first_primary;
 
@@ -145,14 +145,14 @@ static __global__ void free_all_lanes(round_view view)
         view.idle[rp_thread_number()] = (int)(view.lanes - 1 - rp_thread_number());
 }
 
-/* What the GPU keeps in place of the host during the tail. */
+/* The bookkeeping that the GPU does in place of the host during the tail. */
 struct tail_state {
     refill plan;
     queue_lengths lengths;
     int64_t idle, rounds, tracks[RP_START], passes[RP_START];
 };
 
-/* For one warp, of which a thread takes each queue. Waiting tracks fill up to `lanes` lanes. */
+/* Plans a round in one warp, with a thread for each queue. Waiting tracks fill at most `lanes` lanes. */
 static __global__ void plan_tail_round(counters *counts, tail_state *tail, int64_t lanes)
 {
     static_assert((int)RP_ACTION_COUNT <= RP_WARP);
@@ -192,7 +192,7 @@ static int64_t busy_lanes(const stepper *self)
     return self->view.lanes - self->idle - self->now.queued[RP_START];
 }
 
-/* A round adds at most one track for each lane. */
+/* Spills the stack to the host, or refills it, so that a round can add one track for each lane. */
 static void balance_stack(stepper *self)
 {
     int64_t &waiting = self->now.waiting;
@@ -222,7 +222,7 @@ static void collect_escapes(stepper *self)
     self->now.escapes = 0;
 }
 
-/* Primaries come in so slowly that their showers fill the lanes, and no more. */
+/* Primaries are started just fast enough for their showers to fill the lanes. */
 static refill plan_refill(stepper *self)
 {
     refill plan = {};
@@ -306,8 +306,8 @@ static int64_t tail_lanes(const stepper *self)
     return rp_min(self->view.lanes, TAIL_LANES);
 }
 
-/* The rounds that may run without the host: none unless the tracks that are left have room to multiply, and
- * no more than can overflow the stack. */
+/* How many rounds may run without the host: none until the remaining tracks have room to multiply, and never
+ * so many that the stack could overflow. */
 static int64_t rounds_of_tail(const stepper *self)
 {
     const int64_t left = self->view.lanes - self->idle + self->now.waiting;

@@ -22,15 +22,15 @@ SOURCES, HEADERS = (".c", ".cu"), (".h", ".cuh", ".inc")
 # A file may include those of its own layer and of the layers before it. A name that ends in / is a folder,
 # and one without a folder before it is a header of include/rapidity/.
 LAYERS = {
-    "base and math": """src/base/ include/rapidity/math/ base.h constants.h dying.h forecast.h random.h
-        strict_math.h text.h timers.h""",
+    "base and math": """src/base/ include/rapidity/math/ base.h constants.h dying.h floating_point.h
+        forecast.h random.h strict_math.h text.h timers.h""",
     "particles, mesh and deck": """src/particles/ src/mesh/ src/deck/ boxes.h deck.h device.h grid.h halo.h
         level_transfer.h mesh.h particles.h settings.h spectral.h state.h""",
-    "io, parallel and the back ends": """io/ parallel/ src/cpu/ cuda/ include/rapidity/physics/ checkpoint.h
-        checksum.h comm.h fftw.h files.h health.h hierarchy.h lasy.h levels.h libraries.h lookup.h mode.h
-        mpi_comm.h openpmd.h openpmd_histogram.h openpmd_input.h parallel.h petsc_session.h pic.h pic_sizes.h
-        pic_storage.h relativity.h relocation.h routes.h series_keys.h slabs.h spool.h table.h transport.h
-        xml.h""",
+    "io, parallel and the back ends": """io/ parallel/ src/cpu/ cuda/ include/rapidity/physics/ access.h
+        checkpoint.h checksum.h comm.h fftw.h files.h health.h hierarchy.h lasy.h levels.h libraries.h
+        lookup.h mode.h mpi_comm.h openpmd.h openpmd_histogram.h openpmd_input.h parallel.h petsc_session.h
+        pic.h pic_sizes.h pic_storage.h relativity.h relocation.h routes.h series_keys.h slabs.h spool.h
+        table.h transport.h xml.h""",
     "the modes": "src/plasma/ src/relativity/ src/transport/",
     "the library": "src/simulation/ include/rapidity.h",
     "the clients": "src/driver/ src/python/",

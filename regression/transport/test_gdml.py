@@ -171,6 +171,7 @@ def test_entities_are_files_beside_the_document_and_a_restart_notices_their_chan
         ([placed("it", x=995)], None),
         ([placed("it"), placed("it", x=9.999)], "1 overlap of more than"),
         ([placed("it"), placed("it", x=9.8, y=9.8)], "/it:0 overlaps it:1"),
+        ([placed("it"), placed("it", x=9.8, y=9.8, z=9.8)], "overlaps"),  # a run's quick search misses it
         ([placed("ring"), placed("it", tag("rotation", y=0.7), y=1)], "overlaps"),
         ([placed("ring"), placed("grain", x=9)], "overlaps"),
         ([placed("it", x=995.001)], "/it:0 reaches out of hall by 1e-06 m"),

@@ -189,7 +189,7 @@ rp_escapes *rp_escapes_create(const rp_transport_config *config, rp_run *run);
 void rp_escapes_destroy(rp_escapes *self);
 /* Where the rows wait until they are written, or NULL if no output keeps any. */
 const char *rp_spool_folder(const rp_transport_config *config);
-/* These two functions add the rows from this rank's share of a pass. */
+/* The next two functions add the rows from this rank's share of a pass. */
 void rp_escapes_add(rp_escapes *self, rp_escape *escapes, int64_t count, int64_t first_id);
 void rp_escapes_keep(rp_escapes *self, int stream, rp_kept_row row);
 /* Collective. */

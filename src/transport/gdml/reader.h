@@ -67,7 +67,7 @@ const rp_xml_element *rp_gdml_child(rp_gdml *self, const rp_xml_element *element
 /* The entry that an element's `ref` names. If there is none, both return NULL, and `follow` also refuses. */
 rp_gdml_entry *rp_gdml_find(rp_gdml *self, const rp_xml_element *reference, rp_gdml_kind kind);
 rp_gdml_entry *rp_gdml_follow(rp_gdml *self, const rp_xml_element *reference, rp_gdml_kind kind);
-/* These enclose the reading of an entry. Opening fails if the entry holds itself or is nested too deeply. */
+/* Open and close enclose the reading of an entry. Opening fails for a cycle or too deep a nesting. */
 bool rp_gdml_open(rp_gdml *self, rp_gdml_entry *entry);
 void rp_gdml_close(rp_gdml *self, rp_gdml_entry *entry);
 /* Strips the address that Geant4 appends to a name, and puts _ for all but letters, digits and -. With a

@@ -14,7 +14,7 @@ typedef struct {
     const char *name;
     const rp_material *material;
     int mother; /* the first volume in which this one is placed; it has a lower index */
-    /* These describe all placements of the volume. */
+    /* The remaining members describe all placements of the volume. */
     int copies, first_placement, bin_count;
     rp_bounds bounds;
 } rp_logical_volume;

@@ -56,7 +56,7 @@ bool rp_volume_contains(const rp_volume *parent, const rp_volume *child);
 
 void rp_read_primaries(rp_deck *deck, rp_source_config *source);
 extern const rp_key_table rp_spectrum_keys, rp_source_file_keys;
-/* These three return false if the deck gives none. */
+/* The next three functions return false if the deck does not give their keys. */
 bool rp_read_source_kind(rp_deck *deck, rp_particle_kind *kind);
 bool rp_read_spectrum_table(rp_deck *deck, rp_source_config *source);
 bool rp_read_source_file(rp_deck *deck, bool has_shot, rp_source_config *source);
