@@ -6,7 +6,7 @@ endif()
 
 add_library(rapidity_cuda STATIC
   z4c.cu push.cu deposit.cu device.cu fields.cu kick.cu pic.cu packed.cu relocation.cu sort.cu storage.cu
-  stages.cu transfer.cu antenna.cu box_ops.cu reductions.cu steering.cu spectral.cu resampling.cu transport.cu
+  stages.cu transfer.cu antenna.cu box_ops.cu reductions.cu steering.cu spectral.cu level_transfer.cu transport.cu
   ionisation.cu collisions.cu)
 target_link_libraries(rapidity_cuda PUBLIC rapidity_core ${CMAKE_DL_LIBS})
 target_compile_options(rapidity_cuda PRIVATE

@@ -140,7 +140,7 @@ static rp_device *create_device(int number, const cudaDeviceProp &properties)
     device->spectral = &rp_cuda_spectral_kernels;
     device->z4c = &rp_cuda_z4c_kernels;
     device->transport = &rp_cuda_transport_kernels;
-    device->resample = rp_cuda_resample;
+    device->transfer_level = rp_cuda_transfer_level;
     device->destroy = destroy;
     device->free_bytes = free_bytes;
     device->allocate = allocate;

@@ -56,7 +56,7 @@ void rp_cuda_apply_to_boxes(const rp_box_op *op);
 extern const struct rp_spectral_kernels rp_cuda_spectral_kernels;
 extern const struct rp_z4c_kernels rp_cuda_z4c_kernels;
 extern const struct rp_transport_kernels rp_cuda_transport_kernels;
-void rp_cuda_resample(const struct rp_resampling *op);
+void rp_cuda_transfer_level(const struct rp_level_transfer *op);
 void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels);
 
 template <class Item> Item *rp_cuda_array(int64_t count)

@@ -112,15 +112,15 @@ static RP_DEVICE rp_point point_at(int order, const rp_z4c_sweep &sweep, const c
             rp_shared_memory + threadIdx.x};
 }
 
-template <int order> static __global__ void take_transport(rp_cell_blocks blocks, rp_z4c_sweep sweep)
+template <int order> static __global__ void take_advection(rp_cell_blocks blocks, rp_z4c_sweep sweep)
 {
     cell_site site;
     if (!find_cell(blocks, &site))
         return;
     const rp_point p = point_at(order, sweep, site);
-    rp_transport_weights weights[3];
+    rp_advection_weights weights[3];
     RP_EACH(axis)
-        weights[axis] = rp_transport_along(order, rp_value(&p, RP_SHIFT + axis), sweep.model.dissipation,
+        weights[axis] = rp_advection_along(order, rp_value(&p, RP_SHIFT + axis), sweep.model.dissipation,
                                            sweep.inverse_spacing[axis]);
     RP_ROLLED
     for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++) {
@@ -128,7 +128,7 @@ template <int order> static __global__ void take_transport(rp_cell_blocks blocks
         double rate = 0.0;
         RP_EACH(axis) {
             const rp_differences along = rp_differences_at(order, p.values + offset, p.stride[axis]);
-            rate += rp_transport(order, &along, weights[axis]);
+            rate += rp_advection(order, &along, weights[axis]);
         }
         rp_take_stage(&sweep, sweep.stage, site.index + offset, rate, 1);
     }
@@ -147,7 +147,7 @@ template <int order> static __global__ void add_curvature_rates(rp_cell_blocks b
     if (!find_cell(blocks, &site))
         return;
     const rp_point p = point_at(order, sweep, site);
-    rp_geometry geometry;
+    rp_conformal_geometry geometry;
     double rate[RP_Z4C_VARIABLES];
     rp_describe_kernel<CURVATURE_SLOTS * SLOT_BYTES>();
     store_seconds(&p, RP_CHI, CURVATURE_SLOTS);
@@ -162,7 +162,7 @@ template <int order> static __global__ void add_other_rates(rp_cell_blocks block
     if (!find_cell(blocks, &site))
         return;
     const rp_point p = point_at(order, sweep, site);
-    rp_geometry geometry;
+    rp_conformal_geometry geometry;
     double rate[RP_Z4C_VARIABLES], position[3];
     rp_describe_kernel<SHIFT_SLOTS * SLOT_BYTES>();
     store_seconds(&p, RP_SHIFT, SHIFT_SLOTS);
@@ -175,18 +175,19 @@ template <int order> static __global__ void add_other_rates(rp_cell_blocks block
     add_rates<RP_GAMMA, RP_Z4C_VARIABLES>(sweep, site, rate);
 }
 
-static __global__ void impose_algebra(rp_cell_blocks blocks, rp_z4c_sweep sweep)
+static __global__ void enforce_algebraic_constraints(rp_cell_blocks blocks, rp_z4c_sweep sweep)
 {
     cell_site site;
     if (find_cell(blocks, &site))
-        rp_impose_algebra(sweep.first + site.index, sweep.component_stride, sweep.model.floor, 1);
+        rp_enforce_algebraic_constraints(sweep.first + site.index, sweep.component_stride, sweep.model.floor,
+                                         1);
 }
 
-static __global__ void radiate_cells(rp_cell_blocks blocks, rp_z4c_sweep sweep)
+static __global__ void apply_sommerfeld(rp_cell_blocks blocks, rp_z4c_sweep sweep)
 {
     cell_site site;
     if (find_cell(blocks, &site))
-        rp_radiate_cell(&sweep, site.block, site.cell);
+        rp_sommerfeld_cell(&sweep, site.block, site.cell);
 }
 
 template <int order, int first, int end>
@@ -196,7 +197,7 @@ static __global__ void constrain_cells(rp_cell_blocks blocks, rp_z4c_sweep sweep
     if (!find_cell(blocks, &site))
         return;
     const rp_point p = point_at(order, sweep, site);
-    rp_geometry geometry;
+    rp_conformal_geometry geometry;
     double constraint[RP_CONSTRAINTS];
     rp_describe_kernel<RP_K_HAT * SLOT_BYTES>();
     store_seconds(&p, RP_CHI, first == RP_HAMILTONIAN ? RP_K_HAT : 0);
@@ -216,16 +217,16 @@ static void launch(void (*kernel)(rp_cell_blocks, rp_z4c_sweep), rp_cell_blocks 
 static void advance(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
 {
     const bool is_fourth = sweep->model.order == 4;
-    launch(is_fourth ? take_transport<4> : take_transport<6>, blocks, sweep);
+    launch(is_fourth ? take_advection<4> : take_advection<6>, blocks, sweep);
     launch(is_fourth ? add_curvature_rates<4> : add_curvature_rates<6>, blocks, sweep, CURVATURE_SLOTS);
     launch(is_fourth ? add_other_rates<4> : add_other_rates<6>, blocks, sweep, SHIFT_SLOTS);
     if (sweep->stage == RP_STAGES - 1)
-        launch(impose_algebra, blocks, sweep);
+        launch(enforce_algebraic_constraints, blocks, sweep);
 }
 
-static void radiate(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
+static void sommerfeld(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
 {
-    launch(radiate_cells, blocks, sweep);
+    launch(apply_sommerfeld, blocks, sweep);
 }
 
 static void find_constraints(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
@@ -336,5 +337,5 @@ static void blend(const rp_blend *op)
     rp_launch(blend_arrays, op->count, *op);
 }
 
-const rp_z4c_kernels rp_cuda_z4c_kernels = {advance,     radiate, find_constraints, add_norms, is_finite,
+const rp_z4c_kernels rp_cuda_z4c_kernels = {advance,     sommerfeld, find_constraints, add_norms, is_finite,
                                             interpolate, blend};

@@ -261,7 +261,7 @@ rp_exchange *rp_level_ghost_exchange(const rp_level_fields *fields, const rp_lev
     return rp_exchange_of_moves(fields->comm, fields->device, &moves, false);
 }
 
-rp_exchange *rp_level_handover(const rp_level_fields *fields, const rp_level *from, const rp_level *to)
+rp_exchange *rp_level_regrid_copy(const rp_level_fields *fields, const rp_level *from, const rp_level *to)
 {
     rp_moves moves = {.rank = to->rank};
     for (int patch = 0; patch < to->patch_count; patch++)

@@ -6,16 +6,20 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LINE = 8 }; /* doubles */
+
 typedef struct {
     bool refines;
-    int width;
+    int width, components;
+    int64_t room;   /* see level_transfer.h */
     rp_box sources; /* the cells that stencils may read */
     int axes[3];
-    rp_resampling_job *jobs;
+    rp_transfer_job *jobs;
     int64_t job_count, job_capacity;
     rp_block *blocks; /* of the buffers of all ranks */
     int64_t block_count, block_capacity;
-    int64_t points; /* of this rank's buffer */
+    int64_t points; /* of one component of this rank's buffer */
+    int64_t stored; /* doubles of one of this rank's time levels */
 } planner;
 
 void rp_lagrange_weights(int width, double x, double weights[3][RP_WIDEST_STENCIL])
@@ -49,19 +53,19 @@ static rp_box source_of(const planner *plan, rp_box result)
     return source;
 }
 
-static bool fits(const rp_resampling_job *job)
+static bool fits(const rp_transfer_job *job, int64_t room)
 {
     int64_t points = (int64_t)job->from_size[0] * job->from_size[1] * job->from_size[2];
-    for (int pass = 0; pass < 2 && points <= RP_RESAMPLING_ROOM; pass++)
+    for (int pass = 0; pass < 2 && points <= room; pass++)
         points = points / job->from_size[job->axes[pass]] * job->to_size[job->axes[pass]];
-    return points <= RP_RESAMPLING_ROOM;
+    return points <= room && job->to_size[0] <= RP_LONGEST_TRANSFER_ROW;
 }
 
 /* Halves the result until it fits. */
 static void add_jobs(planner *plan, const rp_block *from, const rp_block *to, rp_box result)
 {
     const rp_box source = source_of(plan, result);
-    rp_resampling_job job = {.from = rp_block_index(from, source.lo), .to = rp_block_index(to, result.lo)};
+    rp_transfer_job job = {.from = rp_block_index(from, source.lo), .to = rp_block_index(to, result.lo)};
     int longest = 2;
     for (int axis = 2; axis >= 0; axis--) {
         job.from_stride[axis] = from->stride[axis];
@@ -73,7 +77,11 @@ static void add_jobs(planner *plan, const rp_block *from, const rp_block *to, rp
         job.axes[axis] = plan->axes[axis];
         longest = job.to_size[axis] > job.to_size[longest] ? axis : longest;
     }
-    if (fits(&job)) {
+    if (fits(&job, plan->room)) {
+        const int64_t stored = rp_box_volume(source) / job.from_size[job.axes[0]] * job.to_size[job.axes[0]];
+        job.stored = plan->stored;
+        job.stored_stride = rp_divide_up(stored, LINE) * LINE;
+        plan->stored += plan->components * job.stored_stride;
         plan->jobs = rp_reserve(plan->jobs, &plan->job_capacity, plan->job_count + 1, sizeof job);
         plan->jobs[plan->job_count++] = job;
         return;
@@ -93,35 +101,40 @@ static const rp_block *add_block(planner *plan, rp_box cells, int owner, int ran
     return &plan->blocks[plan->block_count++];
 }
 
-/* Frees the plan. */
+static int64_t room_of(const rp_device *device)
+{
+    return device->is_host ? RP_CPU_TRANSFER_ROOM : RP_GPU_TRANSFER_ROOM;
+}
+
+/* Turns the plan into a coupling, and frees it. The time levels follow the buffer, in one allocation. */
 static rp_coupling coupling_of(const rp_level_fields *fields, planner *plan, const rp_level *coarse,
-                               const rp_level *fine, int moments)
+                               const rp_level *fine, int time_levels)
 {
     rp_device *device = fields->device;
-    const int64_t stride = rp_divide_up(plan->points, 8) * 8 | 8, size = stride * fields->count;
+    /* Odd numbers of lines put the arrays in different sets of the cache. */
+    const int64_t stride = (rp_divide_up(plan->points, LINE) | 1) * LINE, time_stride = plan->stored | LINE;
+    const int64_t buffer_size = stride * fields->count + RP_FIELD_MARGIN;
     rp_moves moves = {.rank = fine->rank};
     for (int64_t i = 0; i < plan->block_count; i++)
         (plan->refines ? rp_route_level : rp_route_into_level)(&moves, fields, coarse, &plan->blocks[i],
                                                                stride);
-    const int64_t scratch = plan->refines && device->is_host ? stride * RP_MOST_RESAMPLED : 0;
     double *buffer =
-        device->allocate(device, (size_t)(scratch + moments * size + RP_FIELD_MARGIN) * sizeof(double));
-    const size_t job_bytes = (size_t)plan->job_count * sizeof *plan->jobs;
-    rp_resampling_job *jobs = device->allocate(device, job_bytes);
-    if (plan->jobs)
-        device->upload(device, jobs, plan->jobs, job_bytes);
+        device->allocate(device, (size_t)(buffer_size + time_levels * time_stride) * sizeof(double));
     rp_coupling coupling = {device,
                             rp_exchange_of_moves(fields->comm, device, &moves, false),
                             buffer,
-                            {jobs, (int)plan->job_count, fields->count, plan->refines, plan->width,
+                            {.jobs = rp_mirror(device, plan->jobs, plan->job_count, sizeof *plan->jobs),
+                             .job_count = (int)plan->job_count,
+                             .components = fields->count,
+                             .width = plan->width,
+                             .stored = buffer + buffer_size,
                              .from_component_stride = plan->refines ? stride : fine->component_stride,
                              .to_component_stride = plan->refines ? fine->component_stride : stride,
-                             .moment_stride = size, .moments = moments,
-                             .mixed = scratch ? buffer + moments * size : NULL}};
-    for (int row = 0; row < RP_LENGTH(coupling.resampling.weights); row++) {
+                             .time_stride = time_stride}};
+    for (int row = 0; row < RP_LENGTH(coupling.transfer.weights); row++) {
         double weights[3][RP_WIDEST_STENCIL] = {{0.0}};
         rp_lagrange_weights(plan->width, plan->refines ? 0.5 * row - 0.25 : row + 0.5, weights);
-        memcpy(coupling.resampling.weights[row], weights[0], sizeof weights[0]);
+        memcpy(coupling.transfer.weights[row], weights[0], sizeof weights[0]);
     }
     free(plan->jobs);
     free(plan->blocks);
@@ -158,11 +171,11 @@ static void order_passes(rp_box region, int axes[3])
 }
 
 rp_coupling rp_prolongation(const rp_level_fields *fields, const rp_level *coarse, const rp_level *fine,
-                            const rp_level *known, int margin, int moments)
+                            const rp_level *known, int margin, int time_levels)
 {
     /* With 5 points, the boundaries would undo most of what differences of order 6 gain. */
-    planner plan = {
-        .refines = true, .width = fine->ghosts > 3 ? 6 : 5, .sources = rp_existing_cells(&coarse->space)};
+    planner plan = {true, fine->ghosts > 3 ? 6 : 5, fields->count, room_of(fields->device),
+                    .sources = rp_existing_cells(&coarse->space)};
     for (const rp_level_box *box = fine->boxes; box < fine->boxes + fine->plan.box_count; box++) {
         const rp_boxes regions = unknown_cells(fine, box, known, margin);
         for (int64_t region = 0; region < regions.count; region++) {
@@ -179,24 +192,30 @@ rp_coupling rp_prolongation(const rp_level_fields *fields, const rp_level *coars
         }
         free(regions.items);
     }
-    return coupling_of(fields, &plan, coarse, fine, moments);
+    return coupling_of(fields, &plan, coarse, fine, time_levels);
 }
 
-void rp_remember_coarse(const rp_coupling *prolongation, int moment, const double *coarse)
+void rp_store_coarse_stage(const rp_coupling *prolongation, int time_level, const double *coarse)
 {
-    rp_exchange_run(prolongation->exchange,
-                    prolongation->buffer + moment * prolongation->resampling.moment_stride, coarse);
+    rp_exchange_run(prolongation->exchange, prolongation->buffer, coarse);
+    rp_level_transfer op = prolongation->transfer;
+    op.kind = RP_STORE_COARSE;
+    op.from = prolongation->buffer;
+    op.stored += time_level * op.time_stride;
+    prolongation->device->transfer_level(&op);
 }
 
 void rp_prolong(const rp_coupling *prolongation, const double *mix, double *fine)
 {
-    rp_resampling op = prolongation->resampling;
-    op.from = prolongation->buffer;
+    rp_level_transfer op = prolongation->transfer;
+    op.kind = RP_PROLONG;
     op.to = fine;
-    op.moments = mix ? op.moments : 1;
-    for (int n = 1; n < op.moments; n++)
+    op.time_levels = 1;
+    for (int n = 1; mix && n < RP_TIME_LEVELS; n++) {
         op.mix[n - 1] = mix[n - 1];
-    prolongation->device->resample(&op);
+        op.time_levels = mix[n - 1] != 0.0 ? n + 1 : op.time_levels;
+    }
+    prolongation->device->transfer_level(&op);
 }
 
 /* Without the outermost coarse cell at each face that borders on the coarser level. */
@@ -213,8 +232,12 @@ static rp_box restricted_cells(const rp_space *space, rp_box extent)
 
 rp_coupling rp_restriction(const rp_level_fields *fields, const rp_level *coarse, const rp_level *fine)
 {
-    planner plan = {
-        .width = RP_WIDEST_STENCIL, .sources = rp_existing_cells(&fine->space), .axes = {2, 1, 0}};
+    planner plan = {false,
+                    RP_WIDEST_STENCIL,
+                    fields->count,
+                    room_of(fields->device),
+                    .sources = rp_existing_cells(&fine->space),
+                    .axes = {2, 1, 0}};
     for (int box = 0; box < fine->plan.box_count; box++) {
         const rp_box inner = restricted_cells(&fine->space, fine->plan.boxes[box].extent);
         for (int64_t id = 0; id < rp_patch_count(&fine->boxes[box].mesh->grid); id++) {
@@ -227,15 +250,16 @@ rp_coupling rp_restriction(const rp_level_fields *fields, const rp_level *coarse
                 add_jobs(&plan, patch, buffer, result);
         }
     }
-    return coupling_of(fields, &plan, coarse, fine, 1);
+    return coupling_of(fields, &plan, coarse, fine, 0);
 }
 
 void rp_restrict(const rp_coupling *restriction, double *coarse, const double *fine)
 {
-    rp_resampling op = restriction->resampling;
+    rp_level_transfer op = restriction->transfer;
+    op.kind = RP_RESTRICT;
     op.from = fine;
     op.to = restriction->buffer;
-    restriction->device->resample(&op);
+    restriction->device->transfer_level(&op);
     rp_exchange_run(restriction->exchange, coarse, restriction->buffer);
 }
 
@@ -245,6 +269,6 @@ void rp_coupling_release(rp_coupling *coupling)
         return;
     rp_exchange_destroy(coupling->exchange);
     coupling->device->release(coupling->device, coupling->buffer);
-    coupling->device->release(coupling->device, (void *)coupling->resampling.jobs);
+    coupling->device->release(coupling->device, (void *)coupling->transfer.jobs);
     *coupling = (rp_coupling){0};
 }

@@ -18,7 +18,7 @@ THROUGHPUTS = {
     "memory": "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed",
     "DRAM": "dram__throughput.avg.pct_of_peak_sustained_elapsed",
 }
-KERNELS = "regex:push_|deposit_|relocate|list_places|apply_|transfer_|_rates|take_|resample_"
+KERNELS = "regex:push_|deposit_|relocate|list_places|apply_|transfer_|_rates|take_"
 Launch = dict[str, float]
 
 

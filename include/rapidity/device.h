@@ -27,7 +27,7 @@ typedef struct {
     int64_t volume; /* doubles, of all transfers */
 } rp_transfer_list;
 
-struct rp_resampling;
+struct rp_level_transfer;
 typedef struct rp_device rp_device;
 struct rp_device {
     char description[160]; /* for the log: "cpu, 8 lanes", or the GPU's number, name and PCI address */
@@ -52,7 +52,7 @@ struct rp_device {
     void (*copy)(rp_device *device, void *to, const void *from, size_t bytes); /* within its memory */
     void (*transfer)(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
                      const double *received, bool add);
-    void (*resample)(const struct rp_resampling *op);
+    void (*transfer_level)(const struct rp_level_transfer *op);
     void (*wait)(rp_device *device); /* until all work is done */
     /* As rp_timers_switch, for when the device gets here. A GPU books the time later, and waits for that only
      * if `name` is NULL. */

@@ -59,7 +59,7 @@ rp_block rp_block_grown(rp_block block, int64_t margin);
 /* Fills the ghosts that are cells of the level, or images of them. */
 rp_exchange *rp_level_ghost_exchange(const rp_level_fields *fields, const rp_level *level);
 /* Copies the cells that two versions of a level share. */
-rp_exchange *rp_level_handover(const rp_level_fields *fields, const rp_level *from, const rp_level *to);
+rp_exchange *rp_level_regrid_copy(const rp_level_fields *fields, const rp_level *from, const rp_level *to);
 /* Takes a level's cells and their images to a block, whose components are `stride` apart. */
 void rp_route_level(rp_moves *moves, const rp_level_fields *fields, const rp_level *level,
                     const rp_block *block, int64_t stride);
@@ -74,16 +74,17 @@ typedef struct {
     rp_device *device;
     rp_exchange *exchange;
     double *buffer;
-    rp_resampling resampling;
+    rp_level_transfer transfer;
 } rp_coupling;
 
 /* For the cells within `margin` of the patches of `fine` that are not in `known`, which may be NULL. It keeps
- * the coarse cells at so many `moments`. The coarse level must reach 5 of its cells beyond the fine one. */
+ * the coarse cells at so many `time_levels`. The coarse level must reach 5 of its cells beyond the fine one.
+ */
 rp_coupling rp_prolongation(const rp_level_fields *fields, const rp_level *coarse, const rp_level *fine,
-                            const rp_level *known, int margin, int moments);
-/* Collective. */
-void rp_remember_coarse(const rp_coupling *prolongation, int moment, const double *coarse);
-/* Interpolates moment 0 plus the sum of mix[n - 1] * (moment n - moment 0). `mix` may be NULL. */
+                            const rp_level *known, int margin, int time_levels);
+/* Collective. Stores the coarse level's values as one of the time levels. */
+void rp_store_coarse_stage(const rp_coupling *prolongation, int time_level, const double *coarse);
+/* Interpolates time level 0 plus the sum of mix[n - 1] * (level n - level 0). `mix` may be NULL. */
 void rp_prolong(const rp_coupling *prolongation, const double *mix, double *fine);
 
 /* For the coarse cells whose stencils the fine level covers. */

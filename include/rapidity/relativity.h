@@ -123,7 +123,7 @@ RP_HD double rp_blended(const rp_blend *blend, int64_t i)
 typedef struct rp_z4c_kernels {
     void (*advance)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep);
     /* The same for the layers at the outer boundary, which obey the outgoing-wave condition. */
-    void (*radiate)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep);
+    void (*sommerfeld)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep);
     /* Writes the constraints of `start` into the first components of `second`. */
     void (*find_constraints)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep);
     /* After that, adds each cell whose chi is at least `least_chi` to the host's `norms`, times `volume`. */

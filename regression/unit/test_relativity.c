@@ -33,7 +33,7 @@ static void test_matter_gives_friedmanns_equations(void)
     rp_matter matter = {3.0 * hubble * hubble / (8.0 * RP_PI), .momentum = {0.0, 0.01, 0.0}};
     for (int i = 0; i < 3; i++)
         matter.stress.at[i][i] = scale * scale * (pressure + (i - 1) * stress);
-    rp_geometry geometry;
+    rp_conformal_geometry geometry;
     double rate[RP_Z4C_VARIABLES];
     rp_find_geometry(&p, &model, &geometry);
     rp_curvature_rates(&p, &geometry, &model, &matter, rate);
@@ -47,7 +47,7 @@ static void test_matter_gives_friedmanns_equations(void)
 }
 
 /* The inputs of the four stages of dy/dt = y^2, and the result. */
-static void run_stages(double start, double dt, double moments[RP_MOST_MOMENTS])
+static void run_stages(double start, double dt, double moments[RP_TIME_LEVELS])
 {
     double arrays[3] = {start};
     for (rp_z4c_sweep sweep = {.dt = dt, .start = arrays, .first = arrays + 1, .second = arrays + 2};
@@ -60,12 +60,12 @@ static void run_stages(double start, double dt, double moments[RP_MOST_MOMENTS])
 
 static double error_of_stage(double dt, double start, double ratio, int stage)
 {
-    double coarse[RP_MOST_MOMENTS], fine[RP_MOST_MOMENTS];
+    double coarse[RP_TIME_LEVELS], fine[RP_TIME_LEVELS];
     run_stages(1.0, dt, coarse);
     run_stages(1.0 / (1.0 - start * dt), ratio * dt, fine);
-    rp_resampling op = {.moment_stride = 1};
+    rp_level_transfer op = {.time_stride = 1};
     rp_stage_mix(start, ratio, stage, op.mix);
-    return fabs(rp_mixed_moments(&op, RP_MOST_MOMENTS, coarse) - fine[stage]);
+    return fabs(rp_interpolate_in_time(&op, RP_TIME_LEVELS, coarse) - fine[stage]);
 }
 
 static void test_fine_stages_follow_from_the_coarse_step_at_fourth_order(void)

@@ -138,7 +138,7 @@ rp_device *rp_cpu_open(void)
                           .spectral = &rp_cpu_spectral_kernels,
                           .z4c = &rp_cpu_z4c_kernels,
                           .transport = &rp_cpu_transport_kernels,
-                          .resample = rp_cpu_resample,
+                          .transfer_level = rp_cpu_transfer_level,
                           .destroy = destroy,
                           .free_bytes = free_bytes,
                           .allocate = allocate,

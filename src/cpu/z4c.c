@@ -4,14 +4,16 @@
  * update. Each reads a few long streams, where a single pass would read hundreds of short ones. */
 #define RP_VECTORISED
 #include "z4c.h"
+#include "z4c_stencils.h"
 
-#include "rapidity/physics/relativity/differences.h"
 #include "rapidity/physics/relativity/runge_kutta.h"
 
 typedef struct {
-    struct {
-        rp_real value, first[3], second[6];
-    } jets[RP_Z4C_VARIABLES];
+    rp_real value, first[3], second[6];
+} jet;
+
+typedef struct {
+    jet jets[RP_Z4C_VARIABLES];
 } rp_point;
 
 RP_HD rp_real rp_value(const rp_point *p, int variable)
@@ -33,13 +35,14 @@ RP_HD rp_real rp_second(const rp_point *p, int variable, int i, int j)
 
 enum {
     WIDEST_TILE = 64,
-    TILE_CELLS = 192,
+    TILE_CELLS = 320,
     MOST_ROWS = 12,
     TILE_VECTORS = TILE_CELLS / RP_LANES,
-    PLANES_PER_TASK = 8,
+    PLANES_PER_TASK = 32,
     MARGIN = 8, /* of the rows of stored differences; it keeps them aligned */
     STORED_ROW = WIDEST_TILE + 2 * MARGIN,
     LONGEST_REACH = 3,
+    STORED_ROWS = MOST_ROWS + 2 * LONGEST_REACH,
 };
 
 typedef struct {
@@ -48,12 +51,24 @@ typedef struct {
     double cell[3];
 } tile;
 
+/* A vector's offset from the tile's start in a variable, and its place in the stored differences. */
 typedef struct {
-    rp_point points[TILE_VECTORS];
+    int source, stored;
+} site;
+
+/* One flat loop over a list costs less than two nested ones over a few short rows. */
+typedef struct {
+    int count;
+    site items[STORED_ROWS * STORED_ROW / RP_LANES];
+} site_list;
+
+typedef struct {
+    rp_point points[TILE_VECTORS + 2]; /* the last two are only prefetched */
     rp_real rates[RP_Z4C_VARIABLES][TILE_VECTORS + 1];
-    rp_transport_weights transport[TILE_VECTORS][3];
+    rp_advection_weights advection[TILE_VECTORS][3];
     /* First differences, of which mixed derivatives are differences again. */
-    _Alignas(64) double along_y[MOST_ROWS][STORED_ROW], along_z[MOST_ROWS + 2 * LONGEST_REACH][STORED_ROW];
+    _Alignas(64) double along_y[STORED_ROWS * STORED_ROW], along_z[STORED_ROWS * STORED_ROW];
+    site_list inner, x_halo, y_halo;
 } workspace;
 
 /* A loop of `row`, `i` and the vector's `number` over a tile. Not every loop needs the number. */
@@ -61,73 +76,125 @@ typedef struct {
     for (int row = 0, number __attribute__((unused)) = 0; row < (area).rows; row++)                          \
         for (int i = 0; i < (area).width; i += RP_LANES, number++)
 
-RP_HD void store_differences(int order, const double *from, int64_t stride, int width, double *to)
+static void list_sites(int reach, tile area, workspace *work)
 {
-    for (int i = -order / 2; i < width + order / 2; i += RP_LANES)
-        rp_store_lanes(to + MARGIN + i, rp_first_difference_at(order, from + i, (int)stride), RP_LANES);
+    const int margin = (reach + RP_LANES - 1) / RP_LANES * RP_LANES;
+    work->inner.count = work->x_halo.count = work->y_halo.count = 0;
+    for (int row = -reach; row < area.rows + reach; row++)
+        for (int i = -margin; i < area.width + margin; i += RP_LANES) {
+            const bool is_in_rows = row >= 0 && row < area.rows, is_in_columns = i >= 0 && i < area.width;
+            site_list *list = !is_in_rows ? &work->y_halo : is_in_columns ? &work->inner : &work->x_halo;
+            if (is_in_rows || is_in_columns)
+                list->items[list->count++] =
+                    (site){row * (int)area.row_stride + i, (row + LONGEST_REACH) * STORED_ROW + MARGIN + i};
+        }
 }
 
-RP_HD void find_mixed_derivatives(int order, const rp_z4c_sweep *sweep, tile area, const double *values,
-                                  int variable, workspace *restrict work)
+/* Completes the stored differences around the tile, and fetches what the next plane's tile will add to them.
+ */
+RP_HD void store_halo_differences(int order, tile area, const double *values, workspace *restrict work)
 {
-    const int reach = order / 2;
-    for (int row = -reach; row < area.rows + reach; row++)
-        store_differences(order, values + row * area.row_stride, area.plane_stride, area.width,
-                          work->along_z[row + reach]);
-    for (int row = 0; row < area.rows; row++)
-        store_differences(order, values + row * area.row_stride, area.row_stride, area.width,
-                          work->along_y[row]);
-    const double *inverse = sweep->inverse_spacing, scale = rp_first_scale(order) * rp_first_scale(order);
-    const double xy = scale * inverse[0] * inverse[1], xz = scale * inverse[0] * inverse[2],
-                 yz = scale * inverse[1] * inverse[2];
-    EACH_VECTOR(area) {
-        rp_real *second = work->points[number].jets[variable].second;
-        const double *along_z = &work->along_z[row + reach][MARGIN + i];
-        second[rp_pair(0, 1)] = xy * rp_first_difference_at(order, &work->along_y[row][MARGIN + i], 1);
-        second[rp_pair(0, 2)] = xz * rp_first_difference_at(order, along_z, 1);
-        second[rp_pair(1, 2)] = yz * rp_first_difference_at(order, along_z, STORED_ROW);
+    const int64_t ahead = (order / 2 + 1) * area.plane_stride;
+    for (int n = 0; n < work->y_halo.count; n++) {
+        const site place = work->y_halo.items[n];
+        const double *at = values + place.source;
+        __builtin_prefetch(at + ahead, 0, 2);
+        rp_store_lanes(work->along_z + place.stored, rp_first_difference_across(order, at, area.plane_stride),
+                       RP_LANES);
+    }
+    for (int n = 0; n < work->x_halo.count; n++) {
+        const site place = work->x_halo.items[n];
+        const double *at = values + place.source;
+        __builtin_prefetch(at + ahead, 0, 2);
+        rp_store_lanes(work->along_y + place.stored, rp_first_difference_across(order, at, area.row_stride),
+                       RP_LANES);
+        rp_store_lanes(work->along_z + place.stored, rp_first_difference_across(order, at, area.plane_stride),
+                       RP_LANES);
     }
 }
 
-/* Up to the given number of derivatives, and with the advection and dissipation as the start of the rate. */
+RP_HD void find_mixed_derivatives(int order, const rp_z4c_sweep *sweep, int variable,
+                                  workspace *restrict work)
+{
+    const double *inverse = sweep->inverse_spacing, scale = rp_first_scale(order) * rp_first_scale(order);
+    const double xy = scale * inverse[0] * inverse[1], xz = scale * inverse[0] * inverse[2],
+                 yz = scale * inverse[1] * inverse[2];
+    for (int number = 0; number < work->inner.count; number++) {
+        rp_real *second = work->points[number].jets[variable].second;
+        const int stored = work->inner.items[number].stored;
+        second[rp_pair(0, 1)] = xy * rp_first_difference_along_x(order, work->along_y + stored);
+        second[rp_pair(0, 2)] = xz * rp_first_difference_along_x(order, work->along_z + stored);
+        second[rp_pair(1, 2)] = yz * rp_first_difference_at(order, work->along_z + stored, STORED_ROW);
+    }
+}
+
+/* The rows of a tile are too short and too many for the hardware to fetch ahead. This fetches what the next
+ * plane's tile will add to the stencils, and the two arrays that the update will touch. */
+RP_HD void fetch_ahead(int reach, tile area, const double *at, const int64_t to_updated[2])
+{
+    __builtin_prefetch(at + (reach + 1) * area.plane_stride, 0, 2);
+    __builtin_prefetch(at + area.plane_stride + reach * area.row_stride, 0, 2);
+    __builtin_prefetch(at + area.plane_stride - reach * area.row_stride, 0, 2);
+    __builtin_prefetch(at + to_updated[0], 0, 2);
+    __builtin_prefetch(at + to_updated[1], 0, 2);
+}
+
+/* Finds up to the given number of derivatives of a variable, and starts its rate with advection and
+ * dissipation. */
 RP_HD void differentiate(int order, int derivatives, const rp_z4c_sweep *sweep, tile area, int variable,
                          workspace *restrict work)
 {
-    const double *values = rp_stage_input(sweep) + variable * sweep->component_stride + area.start;
-    const int64_t stride[3] = {1, area.row_stride, area.plane_stride};
+    const double *input = rp_stage_input(sweep),
+                 *values = input + variable * sweep->component_stride + area.start;
+    const int64_t to_updated[2] = {rp_stage_output(sweep) - input,
+                                   (sweep->stage < 2 ? sweep->start : sweep->first) - input};
+    const int reach = rp_z4c_ghosts(order);
     double first_scale[3], second_scale[3];
     RP_EACH(axis) {
         first_scale[axis] = rp_first_scale(order) * sweep->inverse_spacing[axis];
         second_scale[axis] =
             rp_second_scale(order) * sweep->inverse_spacing[axis] * sweep->inverse_spacing[axis];
     }
-    EACH_VECTOR(area) {
-        const double *at = values + row * area.row_stride + i;
-        rp_real transport[3];
-        work->points[number].jets[variable].value = rp_load_lanes(at);
+    for (int number = 0; number < work->inner.count; number++) {
+        const site place = work->inner.items[number];
+        const double *at = values + place.source;
+        const rp_real centre = rp_load_lanes(at), twice = rp_in_register(centre + centre);
+        jet *found = &work->points[number].jets[variable];
+        rp_real advection[3];
+        fetch_ahead(reach, area, at, to_updated);
+        __builtin_prefetch(&work->points[number + 2].jets[variable], 1);
+        found->value = centre;
         RP_EACH(axis) {
-            const rp_differences along = rp_differences_at(order, at, (int)stride[axis]);
-            transport[axis] = rp_transport(order, &along, work->transport[number][axis]);
+            const rp_differences along =
+                axis == 0 ? rp_differences_along_x(reach, at, twice)
+                          : rp_differences_across(reach, at, axis == 1 ? area.row_stride : area.plane_stride,
+                                                  twice);
+            const rp_real first = rp_first_difference(order, along.odd);
+            advection[axis] = rp_advection(order, &along, work->advection[number][axis]);
             if (derivatives > 0)
-                work->points[number].jets[variable].first[axis] =
-                    first_scale[axis] * rp_first_difference(order, along.odd);
+                found->first[axis] = first_scale[axis] * first;
             if (derivatives > 1)
-                work->points[number].jets[variable].second[rp_pair(axis, axis)] =
+                found->second[rp_pair(axis, axis)] =
                     second_scale[axis] * rp_second_difference(order, along.even);
+            if (derivatives > 1 && axis > 0)
+                rp_store_lanes((axis == 1 ? work->along_y : work->along_z) + place.stored, first, RP_LANES);
         }
-        work->rates[variable][number] = transport[0] + transport[1] + transport[2];
+        work->rates[variable][number] = advection[0] + advection[1] + advection[2];
     }
-    if (derivatives > 1)
-        find_mixed_derivatives(order, sweep, area, values, variable, work);
+    if (derivatives > 1) {
+        store_halo_differences(order, area, values, work);
+        find_mixed_derivatives(order, sweep, variable, work);
+    }
 }
 
 RP_HD void differentiate_all(int order, const rp_z4c_sweep *sweep, tile area, bool for_constraints,
                              workspace *restrict work)
 {
+    list_sites(order / 2, area, work);
     const double *shift = rp_stage_input(sweep) + RP_SHIFT * sweep->component_stride + area.start;
     EACH_VECTOR(area)
         RP_EACH(axis)
-            work->transport[number][axis] = rp_transport_along(
+            work->advection[number][axis] = rp_advection_along(
                 order, rp_load_lanes(shift + axis * sweep->component_stride + row * area.row_stride + i),
                 sweep->model.dissipation, sweep->inverse_spacing[axis]);
     for (int variable = 0; variable < (for_constraints ? RP_LAPSE : RP_Z4C_VARIABLES); variable++) {
@@ -158,7 +225,7 @@ __attribute__((noinline)) static void add_algebra(const rp_z4c_sweep *sweep, til
         const rp_real x = (area.cell[0] + i + lanes) * sweep->spacing[0];
         const double y = (area.cell[1] + row) * sweep->spacing[1], z = area.cell[2] * sweep->spacing[2];
         const rp_point *p = &work->points[number];
-        rp_geometry geometry;
+        rp_conformal_geometry geometry;
         rp_real rate[RP_Z4C_VARIABLES];
         rp_find_geometry(p, &model, &geometry);
         rp_curvature_rates(p, &geometry, &model, NULL, rate);
@@ -189,15 +256,15 @@ static void advance_tile(const rp_z4c_sweep *sweep, tile area, workspace *work)
             update_stage(sweep, stage, area, work);
     if (sweep->stage == RP_STAGES - 1)
         EACH_VECTOR(area)
-            rp_impose_algebra(sweep->first + area.start + row * area.row_stride + i, sweep->component_stride,
-                              sweep->model.floor, area.width - i);
+            rp_enforce_algebraic_constraints(sweep->first + area.start + row * area.row_stride + i,
+                                             sweep->component_stride, sweep->model.floor, area.width - i);
 }
 
 static void constrain_tile(const rp_z4c_sweep *sweep, tile area, workspace *work)
 {
     find_derivatives(sweep, area, true, work);
     EACH_VECTOR(area) {
-        rp_geometry geometry;
+        rp_conformal_geometry geometry;
         rp_real constraint[RP_CONSTRAINTS];
         rp_find_geometry(&work->points[number], &sweep->model, &geometry);
         rp_find_constraints(&work->points[number], &geometry, constraint);

@@ -2,7 +2,7 @@
 #include "rapidity/physics/relativity/z4c_cells.h"
 #include "z4c.h"
 
-static void radiate(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
+static void sommerfeld(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
 {
 #pragma omp parallel if (blocks.count > 0)
     for (const rp_cell_block *block = blocks.items; block < blocks.items + blocks.count; block++) {
@@ -10,7 +10,7 @@ static void radiate(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
         for (int k = 0; k < block->size[2]; k++)
             for (int j = 0; j < block->size[1]; j++)
                 for (int i = 0; i < block->size[0]; i++)
-                    rp_radiate_cell(sweep, block, (const int[]){i, j, k});
+                    rp_sommerfeld_cell(sweep, block, (const int[]){i, j, k});
     }
 }
 
@@ -67,4 +67,4 @@ static void blend(const rp_blend *given)
 }
 
 const rp_z4c_kernels rp_cpu_z4c_kernels = {
-    rp_cpu_advance_z4c, radiate, rp_cpu_find_constraints, add_norms, is_finite, interpolate, blend};
+    rp_cpu_advance_z4c, sommerfeld, rp_cpu_find_constraints, add_norms, is_finite, interpolate, blend};

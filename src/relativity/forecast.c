@@ -66,7 +66,7 @@ static level_words words_of(const rp_relativity_config *config, const rp_level_p
         words.values += share * stored;
         words.buffers += ranks > 1 ? 1.5 * (share * stored - own) : 0.0;
         words.buffers +=
-            level > 0 ? (0.125 * own + 4.0 * (RP_MOST_MOMENTS + 1) * faces / pow(ranks, 2.0 / 3.0)) : 0.0;
+            level > 0 ? (0.125 * own + (4.0 + 2.0 * RP_TIME_LEVELS) * faces / pow(ranks, 2.0 / 3.0)) : 0.0;
     }
     return words;
 }

@@ -70,7 +70,7 @@ static void couple(rp_spacetime *self, int index)
     rp_level_state *state = &self->levels[index];
     const rp_level *coarse = &state[-1].level, *fine = &state->level;
     uncouple(state);
-    state->prolongation = rp_prolongation(&self->fields, coarse, fine, fine, fine->ghosts, RP_MOST_MOMENTS);
+    state->prolongation = rp_prolongation(&self->fields, coarse, fine, fine, fine->ghosts, RP_TIME_LEVELS);
     state->restriction = rp_restriction(&self->fields, coarse, fine);
 }
 
@@ -130,12 +130,12 @@ static void move_level(rp_spacetime *self, int index)
     device->release(device, old->second);
     old->first = old->second = NULL;
     rp_level_state moved = new_level(self, index);
-    rp_exchange *handover = rp_level_handover(&self->fields, &old->level, &moved.level);
-    rp_exchange_run(handover, moved.values, old->values);
-    rp_exchange_destroy(handover);
+    rp_exchange *copy = rp_level_regrid_copy(&self->fields, &old->level, &moved.level);
+    rp_exchange_run(copy, moved.values, old->values);
+    rp_exchange_destroy(copy);
     if (index > 0) {
         rp_coupling gain = rp_prolongation(&self->fields, &old[-1].level, &moved.level, &old->level, 0, 1);
-        rp_remember_coarse(&gain, 0, old[-1].values);
+        rp_store_coarse_stage(&gain, 0, old[-1].values);
         rp_prolong(&gain, NULL, moved.values);
         rp_coupling_release(&gain);
     }
@@ -175,11 +175,11 @@ void rp_complete_ghosts(rp_spacetime *self)
     for (int index = 1; index < self->level_count && !self->has_all_ghosts; index++) {
         rp_level_state *state = &self->levels[index];
         const double done = rp_step_done(self, index - 1);
-        double mix[RP_MOST_MOMENTS - 1];
+        double mix[RP_TIME_LEVELS - 1];
         rp_stage_mix(done, 1.0, 0, mix);
         if (done == 0.0)
-            rp_remember_coarse(&state->prolongation, 0, state[-1].values);
-        rp_prolong(&state->prolongation, done == 0.0 ? NULL : mix, state->values);
+            rp_store_coarse_stage(&state->prolongation, 0, state[-1].values);
+        rp_prolong(&state->prolongation, mix, state->values);
     }
     self->has_all_ghosts = true;
 }

@@ -44,7 +44,7 @@ typedef struct {
     char *data_report; /* the text of initial_data.json, in a run from step 0 */
     struct rp_horizons *horizons;
     struct rp_wave_spheres *spheres;
-    struct rp_state_list *list;
+    struct rp_spacetime_list *list;
 } rp_spacetime;
 
 /* levels.c. All are collective. */
@@ -77,7 +77,7 @@ void rp_resume_steps(rp_spacetime *self);
 rp_status rp_spacetime_check_finite(void *simulation);
 /* Weights for rp_prolong that give the input of a fine stage. The fine step starts at `start` and is `ratio`
  * long, both in units of the coarse one. */
-void rp_stage_mix(double start, double ratio, int stage, double mix[RP_MOST_MOMENTS - 1]);
+void rp_stage_mix(double start, double ratio, int stage, double mix[RP_TIME_LEVELS - 1]);
 
 /* sampling.c */
 typedef struct {

@@ -11,7 +11,7 @@ typedef struct {
 } listed_patch;
 
 /* To the driver, the patches of all levels are one row of a lattice. */
-struct rp_state_list {
+struct rp_spacetime_list {
     const rp_spacetime *spacetime;
     rp_state state;
     rp_shared_item shared[8];
@@ -23,12 +23,12 @@ struct rp_state_list {
 
 static int64_t count_rows(void *context, int patch)
 {
-    const struct rp_state_list *list = context;
+    const struct rp_spacetime_list *list = context;
     return RP_Z4C_VARIABLES * rp_box_volume(list->patches[patch].patch->box);
 }
 
 /* Goes through a copy of one component's part of the array, from the patch's first cell to its last. */
-static void copy_patch(const struct rp_state_list *list, listed_patch listed, double *saved,
+static void copy_patch(const struct rp_spacetime_list *list, listed_patch listed, double *saved,
                        const double *restored)
 {
     rp_device *device = list->spacetime->run->device;
@@ -58,20 +58,20 @@ static void copy_patch(const struct rp_state_list *list, listed_patch listed, do
 
 static void save_rows(void *context, int patch, void *rows)
 {
-    const struct rp_state_list *list = context;
+    const struct rp_spacetime_list *list = context;
     copy_patch(list, list->patches[patch], rows, NULL);
 }
 
 static bool restore_rows(void *context, int patch, const void *rows, int64_t count)
 {
-    const struct rp_state_list *list = context;
+    const struct rp_spacetime_list *list = context;
     if (count != count_rows(context, patch))
         return false;
     copy_patch(list, list->patches[patch], NULL, rows);
     return true;
 }
 
-static void list_patches(const rp_spacetime *self, struct rp_state_list *list)
+static void list_patches(const rp_spacetime *self, struct rp_spacetime_list *list)
 {
     int total = 0, own = 0;
     for (int index = 0; index < self->level_count; index++)
@@ -109,7 +109,7 @@ const rp_state *rp_spacetime_state(void *simulation)
 {
     rp_spacetime *self = simulation;
     rp_forget_state_list(self);
-    struct rp_state_list *list = self->list = rp_allocate(1, sizeof *list);
+    struct rp_spacetime_list *list = self->list = rp_allocate(1, sizeof *list);
     list->spacetime = self;
     list->shared[0] = (rp_shared_item){
         "boxes", self->plans, RP_MAX_LEVELS * (sizeof *self->plans / sizeof(int64_t)), .is_integer = true};

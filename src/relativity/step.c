@@ -34,7 +34,7 @@ rp_z4c_sweep rp_sweep_of(const rp_spacetime *self, int level)
 
 /* From the dense output of the coarse step (Mongwane, arXiv:1504.07609). The fine stages are not values of
  * the solution: the last two differ from its Taylor series by a term that k3 - k2 measures. */
-void rp_stage_mix(double start, double ratio, int stage, double mix[RP_MOST_MOMENTS - 1])
+void rp_stage_mix(double start, double ratio, int stage, double mix[RP_TIME_LEVELS - 1])
 {
     const double t = start, r = ratio;
     /* The weights of k1, of k2 and k3, and of k4 in the solution, and their three derivatives. */
@@ -51,7 +51,7 @@ void rp_stage_mix(double start, double ratio, int stage, double mix[RP_MOST_MOME
     for (int k = 0; k < 3; k++)
         for (int n = 0; n < 4; n++)
             slope[k] += taylor[stage][n] * dense[k][n];
-    /* The moments less the first are k1 / 2, k2 / 2, k3 and (k1 + 2 k2 + 2 k3 + k4) / 6. */
+    /* The time levels less the first are k1 / 2, k2 / 2, k3 and (k1 + 2 k2 + 2 k3 + k4) / 6. */
     mix[0] = 2.0 * (slope[0] - slope[2]);
     mix[1] = 2.0 * (slope[1] - correction - 2.0 * slope[2]);
     mix[2] = slope[1] + correction - 2.0 * slope[2];
@@ -89,17 +89,17 @@ static void take_stages(rp_spacetime *self, int index, double time, double start
     rp_level_state *state = &self->levels[index];
     const rp_z4c_kernels *kernels = self->run->device->z4c;
     for (rp_z4c_sweep sweep = rp_sweep_of(self, index); sweep.stage < RP_STAGES; sweep.stage++) {
-        double *input = rp_stage_input(&sweep), mix[RP_MOST_MOMENTS - 1];
+        double *input = rp_stage_input(&sweep), mix[RP_TIME_LEVELS - 1];
         rp_run_stage(self->run, "ghost exchange");
         if (sweep.stage > 0)
             rp_exchange_run(state->ghosts, input, input);
         if (self->level_count > 1)
             rp_run_stage(self->run, "refinement");
         if (index + 1 < self->level_count)
-            rp_remember_coarse(&state[1].prolongation, sweep.stage, input);
+            rp_store_coarse_stage(&state[1].prolongation, sweep.stage, input);
         rp_stage_mix(start, ratio, sweep.stage, mix);
         if (index > 0)
-            rp_prolong(&state->prolongation, start == 0.0 && sweep.stage == 0 ? NULL : mix, input);
+            rp_prolong(&state->prolongation, mix, input);
         rp_run_stage(self->run, "right-hand side");
         const double now = time + sweep.dt * (const double[]){0.0, 0.5, 0.5, 1.0}[sweep.stage];
         sweep.model.lapse_damping = fmin(lapse_damping(self->config, now), 2.0 / sweep.dt);
@@ -107,12 +107,12 @@ static void take_stages(rp_spacetime *self, int index, double time, double start
             keep(self, state, sweep.stage == 3 ? RP_KEPT_SUM : sweep.stage,
                  sweep.stage == 0 ? sweep.start : sweep.first);
         kernels->advance(state->interior, &sweep);
-        kernels->radiate(state->boundary, &sweep);
+        kernels->sommerfeld(state->boundary, &sweep);
     }
     swap_result(state);
     if (index + 1 < self->level_count) {
         rp_run_stage(self->run, "refinement");
-        rp_remember_coarse(&state[1].prolongation, RP_STAGES, state->values);
+        rp_store_coarse_stage(&state[1].prolongation, RP_STAGES, state->values);
     }
 }
 

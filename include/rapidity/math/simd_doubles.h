@@ -28,9 +28,13 @@ RP_HD void rp_store_lanes(double *to, rp_real value, int lanes)
     if (__builtin_expect(lanes >= RP_LANES, true))
         *(rp_unaligned *)to = value;
     else
+#if RP_LANES == 8
+        _mm512_mask_storeu_pd(to, (__mmask8)((1U << (lanes > 0 ? lanes : 0)) - 1), value);
+#else
         RP_UNROLLED(lane, RP_LANES - 1)
             if (lane < lanes)
                 to[lane] = value[lane];
+#endif
 }
 
 typedef float rp_floats __attribute__((vector_size(RP_LANES * sizeof(float)), aligned(sizeof(float))));

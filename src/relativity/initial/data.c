@@ -89,7 +89,7 @@ static void set_cell(const rp_spacetime *self, const rp_puncture_data *punctures
         set_linear_wave(config, position, values);
     else
         set_noise(self, level, cell, values);
-    rp_impose_algebra(values, 1, self->config->model.floor, 1);
+    rp_enforce_algebraic_constraints(values, 1, self->config->model.floor, 1);
 }
 
 static void fill_patch(const rp_spacetime *self, const rp_puncture_data *punctures, int level,

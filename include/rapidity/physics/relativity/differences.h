@@ -8,17 +8,22 @@ typedef struct {
     rp_real odd[4], even[4];
 } rp_differences;
 
+RP_HD void rp_set_differences(rp_differences *along, int n, rp_real above, rp_real below,
+                              rp_real twice_centre)
+{
+    along->odd[n] = above - below;
+    along->even[n] = above + below - twice_centre;
+}
+
 RP_HD rp_differences rp_differences_at(int order, const double *at, int stride)
 {
     rp_differences found = {{rp_splat(0.0)}, {rp_splat(0.0)}};
     const rp_real centre = rp_load_lanes(at);
     RP_UNROLLED(n, 4) {
-        if (n >= rp_z4c_ghosts(order))
-            continue;
         const int offset = (n + 1) * stride;
-        const rp_real above = rp_load_lanes(at + offset), below = rp_load_lanes(at - offset);
-        found.odd[n] = above - below;
-        found.even[n] = above + below - 2.0 * centre;
+        if (n < rp_z4c_ghosts(order))
+            rp_set_differences(&found, n, rp_load_lanes(at + offset), rp_load_lanes(at - offset),
+                               2.0 * centre);
     }
     return found;
 }
@@ -54,21 +59,21 @@ RP_HD rp_real rp_first_difference_at(int order, const double *at, int stride)
  * its size. The even part is the stencil of Kreiss and Oliger's dissipation. */
 typedef struct {
     rp_real odd, even;
-} rp_transport_weights;
+} rp_advection_weights;
 
-RP_HD rp_transport_weights rp_transport_along(int order, rp_real shift, double dissipation,
+RP_HD rp_advection_weights rp_advection_along(int order, rp_real shift, double dissipation,
                                               double inverse_spacing)
 {
     const double odd = order == 4 ? 21.0 / 24.0 : 104.0 / 120.0,
                  even = order == 4 ? 15.0 / 24.0 : 56.0 / 120.0;
     const double damping = dissipation * (order == 4 ? 15.0 / 64.0 : 56.0 / 256.0);
-    const rp_transport_weights weights = {odd * inverse_spacing * shift,
+    const rp_advection_weights weights = {odd * inverse_spacing * shift,
                                           even * inverse_spacing * rp_magnitude(shift) +
                                               damping * inverse_spacing};
     return weights;
 }
 
-RP_HD rp_real rp_transport(int order, const rp_differences *along, rp_transport_weights weights)
+RP_HD rp_real rp_advection(int order, const rp_differences *along, rp_advection_weights weights)
 {
     const rp_real *odd = along->odd, *even = along->even;
     if (order == 4)

@@ -60,7 +60,7 @@ RP_HD void rp_amend_stage(const rp_z4c_sweep *sweep, int64_t index, rp_real rate
 }
 
 /* Sets det g = 1 and tr A = 0 (equation 10 of z4c.h's paper), and the floors. A NaN stays. */
-RP_HD void rp_impose_algebra(double *cell, int64_t stride, double floor, int lanes)
+RP_HD void rp_enforce_algebraic_constraints(double *cell, int64_t stride, double floor, int lanes)
 {
     rp_tensor metric, cofactors, curvature;
     RP_EACH_PAIR(i, j) {

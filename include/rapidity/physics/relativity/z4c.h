@@ -20,7 +20,7 @@ typedef struct {
     rp_tensor lowered[3], raised[3]; /* Christoffel's symbols, by their first index */
     rp_real contracted[3];           /* what the variable Gamma should be */
     rp_real chi, inverse_chi;
-} rp_geometry;
+} rp_conformal_geometry;
 
 RP_HD void rp_read_tensor(const rp_point *p, int variable, rp_tensor *tensor)
 {
@@ -34,7 +34,7 @@ RP_HD rp_real rp_metric_slope(const rp_point *p, int i, int j, int k)
     return rp_first(p, RP_METRIC + rp_pair(i, j), k);
 }
 
-RP_HD void rp_find_geometry(const rp_point *p, const rp_z4c_model *model, rp_geometry *g)
+RP_HD void rp_find_geometry(const rp_point *p, const rp_z4c_model *model, rp_conformal_geometry *g)
 {
     rp_read_tensor(p, RP_METRIC, &g->metric);
     rp_invert(&g->metric, &g->inverse);
@@ -55,13 +55,14 @@ RP_HD void rp_find_geometry(const rp_point *p, const rp_z4c_model *model, rp_geo
     g->inverse_chi = 1.0 / rp_larger(g->chi, rp_splat(model->floor));
 }
 
-RP_HD rp_real rp_flat_laplacian(const rp_point *p, const rp_geometry *g, int variable)
+RP_HD rp_real rp_flat_laplacian(const rp_point *p, const rp_conformal_geometry *g, int variable)
 {
     return RP_SYMMETRIC_SUM(k, l, g->inverse.at[k][l] * rp_second(p, variable, k, l));
 }
 
 /* The conformal covariant Hessian of a scalar. */
-RP_HD void rp_find_hessian(const rp_point *p, const rp_geometry *g, int variable, rp_tensor *hessian)
+RP_HD void rp_find_hessian(const rp_point *p, const rp_conformal_geometry *g, int variable,
+                           rp_tensor *hessian)
 {
     RP_EACH_PAIR(i, j)
         hessian->at[i][j] = hessian->at[j][i] =
@@ -69,13 +70,13 @@ RP_HD void rp_find_hessian(const rp_point *p, const rp_geometry *g, int variable
 }
 
 /* The conformal scalar product of the gradients of chi and a variable. */
-RP_HD rp_real rp_along_chi(const rp_point *p, const rp_geometry *g, int variable)
+RP_HD rp_real rp_along_chi(const rp_point *p, const rp_conformal_geometry *g, int variable)
 {
     return RP_SUM(k, rp_first(p, variable, k) * RP_SUM(l, g->inverse.at[k][l] * rp_first(p, RP_CHI, l)));
 }
 
 /* Equation 9. */
-RP_HD void rp_find_conformal_ricci(const rp_point *p, const rp_geometry *g, rp_tensor *ricci)
+RP_HD void rp_find_conformal_ricci(const rp_point *p, const rp_conformal_geometry *g, rp_tensor *ricci)
 {
     RP_EACH_PAIR(i, j)
         ricci->at[i][j] =
@@ -96,7 +97,7 @@ RP_HD void rp_find_conformal_ricci(const rp_point *p, const rp_geometry *g, rp_t
 }
 
 /* chi R_ij, from equations 7 and 8. Its conformal trace is the Ricci scalar. */
-RP_HD void rp_find_ricci(const rp_point *p, const rp_geometry *g, rp_tensor *ricci)
+RP_HD void rp_find_ricci(const rp_point *p, const rp_conformal_geometry *g, rp_tensor *ricci)
 {
     rp_find_conformal_ricci(p, g, ricci);
     rp_tensor hessian;
@@ -110,7 +111,7 @@ RP_HD void rp_find_ricci(const rp_point *p, const rp_geometry *g, rp_tensor *ric
 }
 
 /* chi D_i D_j alpha, with the physical metric's derivative. */
-RP_HD void rp_find_lapse_hessian(const rp_point *p, const rp_geometry *g, rp_tensor *hessian)
+RP_HD void rp_find_lapse_hessian(const rp_point *p, const rp_conformal_geometry *g, rp_tensor *hessian)
 {
     rp_find_hessian(p, g, RP_LAPSE, hessian);
     const rp_real isotropic = rp_along_chi(p, g, RP_LAPSE);
@@ -126,7 +127,7 @@ typedef struct {
     rp_real square, trace;         /* A_ij A^ij, and K */
 } rp_curvature;
 
-RP_HD void rp_find_curvature(const rp_point *p, const rp_geometry *g, rp_curvature *a)
+RP_HD void rp_find_curvature(const rp_point *p, const rp_conformal_geometry *g, rp_curvature *a)
 {
     rp_read_tensor(p, RP_TRACE_FREE, &a->lower);
     RP_EACH(i)
@@ -145,14 +146,14 @@ RP_HD rp_real rp_expansion(const rp_point *p)
 }
 
 /* What the Lie derivative of a tensor density of weight -2/3 has beside the advection. */
-RP_HD rp_real rp_dragged(const rp_point *p, const rp_tensor *tensor, int i, int j)
+RP_HD rp_real rp_lie_terms(const rp_point *p, const rp_tensor *tensor, int i, int j)
 {
     return RP_SUM(k, tensor->at[k][i] * rp_first(p, RP_SHIFT + k, j)) +
            RP_SUM(k, tensor->at[k][j] * rp_first(p, RP_SHIFT + k, i)) - rp_expansion(p) * tensor->at[i][j];
 }
 
 /* Equations 3, 4 and 6: the variables from RP_K_HAT to RP_THETA. */
-RP_HD void rp_curvature_rates(const rp_point *p, const rp_geometry *g, const rp_z4c_model *model,
+RP_HD void rp_curvature_rates(const rp_point *p, const rp_conformal_geometry *g, const rp_z4c_model *model,
                               const rp_matter *matter, rp_real rate[RP_Z4C_VARIABLES])
 {
     rp_tensor ricci, force;
@@ -172,7 +173,7 @@ RP_HD void rp_curvature_rates(const rp_point *p, const rp_geometry *g, const rp_
     rate[RP_K_HAT] = lapse * (a.square + third + (1.0 - model->kappa2) * damping) - laplacian;
     RP_EACH_PAIR(i, j)
         rate[RP_TRACE_FREE + rp_pair(i, j)] =
-            force.at[i][j] - mean_force * g->metric.at[i][j] + rp_dragged(p, &a.lower, i, j) +
+            force.at[i][j] - mean_force * g->metric.at[i][j] + rp_lie_terms(p, &a.lower, i, j) +
             lapse * (a.trace * a.lower.at[i][j] - 2.0 * RP_SUM(k, a.lower.at[i][k] * a.mixed.at[k][j]));
     rate[RP_THETA] = lapse * (0.5 * (scalar - a.square) + third - (2.0 + model->kappa2) * damping);
     if (matter) {
@@ -183,7 +184,7 @@ RP_HD void rp_curvature_rates(const rp_point *p, const rp_geometry *g, const rp_
 }
 
 /* Equation 5. */
-RP_HD void rp_connection_rates(const rp_point *p, const rp_geometry *g, const rp_z4c_model *model,
+RP_HD void rp_connection_rates(const rp_point *p, const rp_conformal_geometry *g, const rp_z4c_model *model,
                                const rp_matter *matter, rp_real rate[RP_Z4C_VARIABLES])
 {
     rp_curvature a;
@@ -220,7 +221,7 @@ RP_HD void rp_metric_rates(const rp_point *p, const rp_z4c_model *model, rp_real
         rp_value(p, RP_CHI) * ((2.0 / 3.0) * lapse * (k_hat + 2.0 * rp_value(p, RP_THETA)) - rp_expansion(p));
     RP_EACH_PAIR(i, j)
         rate[RP_METRIC + rp_pair(i, j)] =
-            rp_dragged(p, &metric, i, j) - 2.0 * lapse * rp_value(p, RP_TRACE_FREE + rp_pair(i, j));
+            rp_lie_terms(p, &metric, i, j) - 2.0 * lapse * rp_value(p, RP_TRACE_FREE + rp_pair(i, j));
     const double driver = model->is_harmonic ? 0.0 : 1.0;
     const rp_real eta =
         rp_smaller(model->eta / (1.0 + model->eta_falloff * squared_radius), rp_splat(model->largest_eta));
@@ -234,7 +235,8 @@ RP_HD void rp_metric_rates(const rp_point *p, const rp_z4c_model *model, rp_real
 }
 
 /* Equations 13 to 15, in a vacuum. The momentum constraint has its index below. */
-RP_HD void rp_find_constraints(const rp_point *p, const rp_geometry *g, rp_real constraint[RP_CONSTRAINTS])
+RP_HD void rp_find_constraints(const rp_point *p, const rp_conformal_geometry *g,
+                               rp_real constraint[RP_CONSTRAINTS])
 {
     rp_tensor ricci;
     rp_find_ricci(p, g, &ricci);

@@ -4,7 +4,7 @@
 
 /* A stage of df/dt = -v (df/dr + n (f - f_flat) / r), with differences of second order from the inside. A
  * wave spreads along the open axes alone, which sets r and n. */
-RP_HD void rp_radiate_cell(const rp_z4c_sweep *sweep, const rp_cell_block *block, const int cell[3])
+RP_HD void rp_sommerfeld_cell(const rp_z4c_sweep *sweep, const rp_cell_block *block, const int cell[3])
 {
     double position[3], slope[3];
     int64_t inward[3], index = block->start;
@@ -29,7 +29,8 @@ RP_HD void rp_radiate_cell(const rp_z4c_sweep *sweep, const rp_cell_block *block
                       -speed * (radial + falloff * (f[0] - rp_flat_value(variable))), 1);
     }
     if (sweep->stage == RP_STAGES - 1)
-        rp_impose_algebra(sweep->first + index, sweep->component_stride, sweep->model.floor, 1);
+        rp_enforce_algebraic_constraints(sweep->first + index, sweep->component_stride, sweep->model.floor,
+                                         1);
 }
 
 RP_HD rp_jet rp_interpolate_jet(const rp_jet_stencil *stencil, int variable)
