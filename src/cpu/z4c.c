@@ -35,7 +35,7 @@ RP_HD rp_real rp_second(const rp_point *p, int variable, int i, int j)
 
 enum {
     WIDEST_TILE = 64,
-    TILE_CELLS = 320,
+    TILE_CELLS = RP_LANES == 8 ? 320 : 192, /* CPUs with narrower vectors have less L2 cache */
     MOST_ROWS = 12,
     TILE_VECTORS = TILE_CELLS / RP_LANES,
     PLANES_PER_TASK = 32,
