@@ -120,17 +120,18 @@ static rp_coupling coupling_of(const rp_level_fields *fields, planner *plan, con
                                                                stride);
     double *buffer =
         device->allocate(device, (size_t)(buffer_size + time_levels * time_stride) * sizeof(double));
-    rp_coupling coupling = {device,
-                            rp_exchange_of_moves(fields->comm, device, &moves, false),
-                            buffer,
-                            {.jobs = rp_mirror(device, plan->jobs, plan->job_count, sizeof *plan->jobs),
-                             .job_count = (int)plan->job_count,
-                             .components = fields->count,
-                             .width = plan->width,
-                             .stored = buffer + buffer_size,
-                             .from_component_stride = plan->refines ? stride : fine->component_stride,
-                             .to_component_stride = plan->refines ? fine->component_stride : stride,
-                             .time_stride = time_stride}};
+    rp_coupling coupling = {
+        device,
+        rp_exchange_of_moves(fields->comm, device, &moves, false),
+        buffer,
+        {.jobs = rp_copy_to_device(device, plan->jobs, plan->job_count, sizeof *plan->jobs),
+         .job_count = (int)plan->job_count,
+         .components = fields->count,
+         .width = plan->width,
+         .stored = buffer + buffer_size,
+         .from_component_stride = plan->refines ? stride : fine->component_stride,
+         .to_component_stride = plan->refines ? fine->component_stride : stride,
+         .time_stride = time_stride}};
     for (int row = 0; row < RP_LENGTH(coupling.transfer.weights); row++) {
         double weights[3][RP_WIDEST_STENCIL] = {{0.0}};
         rp_lagrange_weights(plan->width, plan->refines ? 0.5 * row - 0.25 : row + 0.5, weights);
