@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 from scipy.interpolate import CubicSpline  # type: ignore[import-untyped]
-from scipy.optimize import brentq  # type: ignore[import-untyped]
 
 import spacetimes
 from decks import deck
 from harness import ROOT
-from nightly.common.mergers import check_merger, measure_merger
+from nightly.common.mergers import check_merger, convergence_order, measure_merger
 from nightly.results import Plot
 from nightly.trial import Trial
 
@@ -64,7 +63,7 @@ def test_head_on(trial: Trial) -> None:
         waves.append(CubicSpline(time, wave.real)(times))
     coarse, fine = np.diff(waves, axis=0)
     ratio = np.linalg.norm(coarse) / np.linalg.norm(fine)
-    order = brentq(lambda p: np.divide(*np.diff(spacings**p)) - ratio, -5, 20)
+    order = convergence_order(spacings, float(ratio))
     plot = (
         Plot("t / M", "difference of Psi4")
         .add("1/24 less 1/16", times, coarse)

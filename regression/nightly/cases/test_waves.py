@@ -1,21 +1,13 @@
 """The default strain has no false multipoles, balances the horizons' losses, and suits other tools."""
 
-import json
-import os
-import shutil
-import subprocess
-import sys
-from pathlib import Path
-
 import pytest
 
 import spacetimes
 from decks import deck
-from harness import ROOT
+from nightly.common.mergers import check_balance, check_files, python_with_readers
 from nightly.results import Plot
 from nightly.trial import Run, Trial
 
-REQUIREMENTS = ROOT / "tools/requirements-waveforms.txt"
 NEAR_SPHERES = {
     "binary.separation": 4,
     "binary.mass_ratio": 2,
@@ -57,49 +49,6 @@ def check_multipoles(trial: Trial, run: Run) -> None:
     plot = Plot("t / M", "radiated energy").add("run", totals["time"], totals["energy"])
     early = totals["energy"][totals["time"] < -15][-1]
     trial.between("Share of the energy before the first wave", early / totals["energy"][-1], 0, 0.1, plot)
-
-
-def check_balance(trial: Trial, run: Run) -> None:
-    totals, remnant, start = spacetimes.radiated(run), spacetimes.horizon(run, 3), spacetimes.report(run)
-    for name, lost in (
-        ("energy", start["adm_energy"] - remnant["mass"][-1]),
-        ("Jz", start["adm_angular_momentum"][2] - remnant["spin_z"][-1]),
-    ):
-        plot = Plot("t / M", name).add("radiated", totals["time"], totals[name])
-        trial.between(
-            f"Radiated {name} over what the remnant lacks", totals[name][-1] / lost, 0.95, 1.05, plot
-        )
-
-
-def python_with_readers() -> Path | None:
-    """None if they cannot be installed."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "rapidity", "waveform-readers")
-    python, installed = home / "bin/python", home / REQUIREMENTS.name
-    if not installed.exists() or installed.read_text() != REQUIREMENTS.read_text():
-        commands = (
-            [sys.executable, "-m", "venv", str(home)],
-            [str(python), "-m", "pip", "install", "-qr", str(REQUIREMENTS)],
-        )
-        if any(subprocess.run(command, check=False).returncode for command in commands):
-            return None
-        shutil.copyfile(REQUIREMENTS, installed)
-    return python
-
-
-def check_files(trial: Trial, run: Run, python: Path) -> None:
-    folder = run.folder / "waveform"
-    environment = os.environ | {"PYTHON": sys.executable}
-    subprocess.run([ROOT / "tools/waveform", run.folder, "-o", folder], env=environment, check=True)
-    command: list[str | Path] = [python, "-I", ROOT / "regression/nightly/common/waveform_readers.py", folder]
-    found = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout.splitlines()[-1])
-    time, modes = spacetimes.strain(run)
-    plot = Plot("t / M", "r h, (2, 2)").add("run", time, modes[2, 2].real)
-    trial.between("LALSuite's strain less that of sxs, over the peak", found["difference"], 0, 1e-3, plot)
-    trial.between("Mismatch with IMRPhenomTHM", found["mismatch"], 0, 0.01, plot)
-    trial.between(
-        "Largest spin at a later reference frequency", max(map(abs, found["later_spins"])), 0, 0.01, plot
-    )
-    assert found["horizon_mass"] == found["metadata_mass"] == spacetimes.horizon(run, 3)["mass"][-1]
 
 
 @pytest.mark.case("waves.first_burst", "large", minutes=40)
