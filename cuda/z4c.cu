@@ -1,7 +1,7 @@
-/* z4c.cu: the kernels of the relativity mode, with a thread per cell.
+/* z4c.cu: the kernels of the relativity mode, with one thread per cell.
  *
- * The right-hand side is split so that no kernel spills: the first takes the stage with the advection and the
- * dissipation, and each of the others adds the rates of some variables. */
+ * The right-hand side is split so that no kernel spills registers. The first kernel takes the RK4 stage with
+ * advection and dissipation alone, and each of the others adds the remaining terms of some variables. */
 #include "rapidity/physics/relativity/differences.h"
 #include "rapidity/physics/relativity/z4c_cells.h"
 #include "runtime.cuh"
@@ -14,7 +14,7 @@ struct rp_point {
     int64_t component_stride;
     int stride[3];
     double inverse_spacing[3];
-    double *seconds; /* in shared memory, as [slot][pair][thread] */
+    double *seconds; /* second derivatives in shared memory, as [slot][pair][thread] */
 };
 
 RP_HD double rp_value(const rp_point *p, int variable)
@@ -28,8 +28,7 @@ RP_HD double rp_first(const rp_point *p, int variable, int i)
            rp_first_difference_at(p->order, p->values + variable * p->component_stride, p->stride[i]);
 }
 
-/* The curvature's kernel needs those of chi, the metric and the lapse; the other kernel those of the shift.
- */
+/* Slots hold the second derivatives of chi, the metric and the lapse, or else those of the shift. */
 enum { CURVATURE_SLOTS = RP_K_HAT + 1, SHIFT_SLOTS = 3, SLOT_BYTES = sizeof(double) * 6 * RP_BLOCK };
 
 RP_HD double *second_of(const rp_point *p, int variable, int i, int j)
@@ -61,7 +60,7 @@ static RP_DEVICE double find_second(const rp_point *p, int variable, int i, int 
     return rp_first_scale(order) * rp_first_scale(order) * scale * rp_first_difference(order, odds);
 }
 
-/* Unrolled into the algebra, the second derivatives' hundreds of loads would spill. */
+/* Stores second derivatives in shared memory. Inlined into the algebra, their many loads would spill. */
 static RP_DEVICE void store_seconds(const rp_point *p, int first, int count)
 {
     RP_ROLLED
@@ -82,9 +81,9 @@ struct cell_site {
 
 enum { STRIP_ROWS = 32 };
 
-/* Every list of cells gets the CUDA blocks that the largest needs. They take a strip of rows through all
- * planes before the next, so that the L2 cache still holds the planes that a stencil reads again. Returns
- * false if this thread has no cell. */
+/* Finds this thread's cell, or returns false if it has none. Each block of cells gets as many CUDA blocks as
+ * the largest needs. Threads sweep a strip of rows through all planes before the next strip, so that the L2
+ * cache still holds the planes that a stencil reads again. */
 static RP_DEVICE bool find_cell(const rp_cell_blocks &blocks, cell_site *site)
 {
     const unsigned shares = gridDim.x / (unsigned)blocks.count;
@@ -237,13 +236,13 @@ static void find_constraints(rp_cell_blocks blocks, const rp_z4c_sweep *sweep)
            sweep, RP_K_HAT);
 }
 
-/* The sums of rp_z4c_norms, and the bits of the largest |H|, which keep its order. */
+/* The sums of rp_z4c_norms, and the largest |H| as a bit pattern, which orders as the number does. */
 struct norm_totals {
     double sums[RP_NORMS];
     rp_counter largest;
 };
 
-/* Each block adds to one of several totals, so that few atomics meet. */
+/* Each CUDA block adds to one of several totals, so that atomic operations seldom collide. */
 enum { TOTALS = 64 };
 
 static __global__ void sum_norms(rp_cell_blocks blocks, rp_z4c_sweep sweep, double least_chi,
@@ -288,7 +287,7 @@ static __global__ void count_faults(rp_cell_blocks blocks, rp_z4c_sweep sweep, r
     cell_site site;
     if (!find_cell(blocks, &site))
         return;
-    double zero = 0.0; /* unless a value is not finite */
+    double zero = 0.0; /* becomes NaN if any value is not finite */
     RP_UNROLLED(variable, RP_Z4C_VARIABLES)
         zero += 0.0 * sweep.start[variable * sweep.component_stride + site.index];
     if (zero != 0.0)

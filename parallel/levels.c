@@ -8,7 +8,7 @@ enum {
     LINE = 8, /* doubles; rows start on a cache line */
     LEAST_CUT_SIDE = 8,
     LONGEST_SIDE = 256,
-    FEW_RANKS = 8, /* below this each box goes to all ranks, which balances them whatever its size */
+    FEW_RANKS = 8, /* with fewer ranks, all of them share each box, which balances any sizes */
 };
 
 static rp_box cells_of(const rp_level_plan *plan, const rp_space *space, int box)
@@ -20,6 +20,7 @@ typedef struct {
     int first, count;
 } rank_range;
 
+/* Gives each box a range of ranks in proportion to its cells. */
 static rank_range ranks_of_box(const rp_level_plan *plan, const rp_space *space, int box, int ranks)
 {
     if (ranks < FEW_RANKS)
@@ -32,7 +33,7 @@ static rank_range ranks_of_box(const rp_level_plan *plan, const rp_space *space,
     return (rank_range){first, (int)rp_max(1, llround(before[box + 1] * per_cell) - first)};
 }
 
-/* Whole coarse cells, and a last patch that is wide enough for one-sided stencils. */
+/* Rounds a patch's side to whole coarse cells, leaving the last patch room for one-sided stencils. */
 static int64_t fit_side(int64_t cells, int64_t side)
 {
     side = rp_min(side + side % 2, LONGEST_SIDE);
@@ -41,7 +42,7 @@ static int64_t fit_side(int64_t cells, int64_t side)
     return rp_min(side, cells);
 }
 
-/* The largest patch sets the pace. Ghosts along x cost the most, and rows are made of whole vectors. */
+/* Chooses the cut whose largest patch costs least. Ghosts along x cost most, and rows are whole vectors. */
 static void cut_for_ranks(const int64_t cells[3], int ranks, int64_t size[3])
 {
     double least = INFINITY;
@@ -87,7 +88,7 @@ rp_grid rp_grid_of_box(const rp_level_plan *plan, const rp_space *space, int box
     return grid;
 }
 
-/* The low ghosts of a row lie at the end of the row before. The caller sets the components' stride. */
+/* A row's low ghosts lie at the end of the previous row. The caller sets the components' stride. */
 rp_layout rp_level_layout(const rp_grid *grid, int ghosts)
 {
     const int row = (int)rp_divide_up(grid->patch_size[0] + 2 * ghosts, LINE) * LINE;
@@ -137,7 +138,7 @@ rp_level rp_level_create(const rp_space *space, const rp_level_plan *plan, int g
         doubles += mesh->patch_count * mesh->layout.patch_stride;
         level.patch_count += (int)rp_patch_count(&mesh->grid);
     }
-    /* An odd number of lines puts a cell's components in different sets of the cache. */
+    /* An odd number of cache lines puts a cell's components in different cache sets. */
     level.component_stride = ((doubles + RP_FIELD_MARGIN) / LINE | 1) * LINE;
     level.patches = rp_allocate(level.patch_count, sizeof *level.patches);
     for (int box = 0; box < plan->box_count; box++) {
@@ -155,7 +156,7 @@ void rp_level_release(rp_level *level)
     *level = (rp_level){0};
 }
 
-/* Those of a box's patches that a region touches. */
+/* Returns the range of a box's patches that a region touches, as patch indices along each axis. */
 static rp_box columns_in(const rp_level_box *box, rp_box region)
 {
     region = rp_box_intersection(region, box->cells);
@@ -189,13 +190,13 @@ rp_block rp_block_grown(rp_block block, int64_t margin)
     return block;
 }
 
-/* From an image of a patch to a block, or the other way round. */
+/* A copy from a level's patches and their images to a block, or the reverse. */
 typedef struct {
     const rp_level_fields *fields;
     const rp_level *level;
     const rp_block *block;
-    int64_t stride;          /* of the block's components */
-    const rp_block *skipped; /* is the block itself */
+    int64_t stride;          /* between the block's components */
+    const rp_block *skipped; /* the patch that the block extends, which needs no copy to itself */
     bool is_reversed;
 } level_route;
 

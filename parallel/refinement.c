@@ -1,6 +1,6 @@
-/* refinement.c: prolongation and restriction, as moves of coarse cells and jobs of interpolation.
+/* refinement.c: plans prolongation and restriction as copies of coarse cells and interpolation jobs.
  *
- * A cell's stencil and the order of its passes follow from the boxes, never from the patches or jobs. */
+ * Stencils and the order of the passes depend only on the boxes, so patches and jobs change no result. */
 #include "rapidity/levels.h"
 
 #include <stdlib.h>
@@ -16,10 +16,10 @@ typedef struct {
     int axes[3];
     rp_transfer_job *jobs;
     int64_t job_count, job_capacity;
-    rp_block *blocks; /* of the buffers of all ranks */
+    rp_block *blocks; /* the buffers' blocks on all ranks */
     int64_t block_count, block_capacity;
-    int64_t points; /* of one component of this rank's buffer */
-    int64_t stored; /* doubles of one of this rank's time levels */
+    int64_t points; /* in one component of this rank's buffer */
+    int64_t stored; /* doubles in one of this rank's time levels */
 } planner;
 
 void rp_lagrange_weights(int width, double x, double weights[3][RP_WIDEST_STENCIL])
@@ -40,6 +40,7 @@ void rp_lagrange_weights(int width, double x, double weights[3][RP_WIDEST_STENCI
     }
 }
 
+/* Returns the cells that the stencils of `result` read. Stencils shift inwards at the outer boundary. */
 static rp_box source_of(const planner *plan, rp_box result)
 {
     const int width = plan->width;
@@ -61,7 +62,7 @@ static bool fits(const rp_transfer_job *job, int64_t room)
     return points <= room && job->to_size[0] <= RP_LONGEST_TRANSFER_ROW;
 }
 
-/* Halves the result until it fits. */
+/* Adds jobs that cover `result`, bisecting it until each part fits the back end's scratch space. */
 static void add_jobs(planner *plan, const rp_block *from, const rp_block *to, rp_box result)
 {
     const rp_box source = source_of(plan, result);
@@ -106,18 +107,20 @@ static int64_t room_of(const rp_device *device)
     return device->is_host ? RP_CPU_TRANSFER_ROOM : RP_GPU_TRANSFER_ROOM;
 }
 
-/* Turns the plan into a coupling, and frees it. The time levels follow the buffer, in one allocation. */
+/* Turns the plan into a coupling, and frees the plan. One allocation holds the buffer and time levels. */
 static rp_coupling coupling_of(const rp_level_fields *fields, planner *plan, const rp_level *coarse,
                                const rp_level *fine, int time_levels)
 {
     rp_device *device = fields->device;
-    /* Odd numbers of lines put the arrays in different sets of the cache. */
+    /* Odd numbers of cache lines put the arrays in different cache sets. */
     const int64_t stride = (rp_divide_up(plan->points, LINE) | 1) * LINE, time_stride = plan->stored | LINE;
     const int64_t buffer_size = stride * fields->count + RP_FIELD_MARGIN;
     rp_moves moves = {.rank = fine->rank};
     for (int64_t i = 0; i < plan->block_count; i++)
-        (plan->refines ? rp_route_level : rp_route_into_level)(&moves, fields, coarse, &plan->blocks[i],
-                                                               stride);
+        if (plan->refines)
+            rp_route_level(&moves, fields, coarse, &plan->blocks[i], stride);
+        else
+            rp_route_into_level(&moves, fields, coarse, &plan->blocks[i], stride);
     double *buffer =
         device->allocate(device, (size_t)(buffer_size + time_levels * time_stride) * sizeof(double));
     rp_coupling coupling = {
@@ -142,11 +145,12 @@ static rp_coupling coupling_of(const rp_level_fields *fields, planner *plan, con
     return coupling;
 }
 
+/* Returns the cells within `margin` of a box that neither `known` nor its images cover. */
 static rp_boxes unknown_cells(const rp_level *fine, const rp_level_box *box, const rp_level *known,
                               int margin)
 {
     const rp_box wanted =
-        rp_box_intersection(rp_box_grown(box->cells, margin), rp_existing_cells(&fine->space));
+        rp_box_intersection(rp_box_grown(box->cells, margin), rp_domain_cells(&fine->space));
     rp_boxes regions = {0};
     rp_boxes_add(&regions, wanted);
     rp_images images = {0};
@@ -155,11 +159,11 @@ static rp_boxes unknown_cells(const rp_level *fine, const rp_level_box *box, con
         for (int other = 0; other < known->plan.box_count; other++)
             rp_boxes_subtract(&regions, rp_box_image(known->boxes[other].cells, images.items[image]));
     free(images.items);
-    rp_boxes_join(&regions); /* each has a margin of coarse cells to read */
+    rp_boxes_join(&regions); /* fewer regions read fewer margins of coarse cells */
     return regions;
 }
 
-/* The pass across a slab comes first, since it leaves less for the others. */
+/* The pass along a region's thinnest axis comes first, which leaves the least work for the others. */
 static void order_passes(rp_box region, int axes[3])
 {
     int thinnest = 0;
@@ -174,9 +178,12 @@ static void order_passes(rp_box region, int axes[3])
 rp_coupling rp_prolongation(const rp_level_fields *fields, const rp_level *coarse, const rp_level *fine,
                             const rp_level *known, int margin, int time_levels)
 {
-    /* With 5 points, the boundaries would undo most of what differences of order 6 gain. */
-    planner plan = {true, fine->ghosts > 3 ? 6 : 5, fields->count, room_of(fields->device),
-                    .sources = rp_existing_cells(&coarse->space)};
+    /* Sixth-order differences need 6-point prolongation, or refinement boundaries dominate the error. */
+    planner plan = {.refines = true,
+                    .width = fine->ghosts > 3 ? 6 : 5,
+                    .components = fields->count,
+                    .room = room_of(fields->device),
+                    .sources = rp_domain_cells(&coarse->space)};
     for (const rp_level_box *box = fine->boxes; box < fine->boxes + fine->plan.box_count; box++) {
         const rp_boxes regions = unknown_cells(fine, box, known, margin);
         for (int64_t region = 0; region < regions.count; region++) {
@@ -219,7 +226,7 @@ void rp_prolong(const rp_coupling *prolongation, const double *mix, double *fine
     prolongation->device->transfer_level(&op);
 }
 
-/* Without the outermost coarse cell at each face that borders on the coarser level. */
+/* Shrinks a box by one coarse cell at each refinement boundary, where the stencil would leave the level. */
 static rp_box restricted_cells(const rp_space *space, rp_box extent)
 {
     for (int axis = 0; axis < 3; axis++) {
@@ -233,11 +240,10 @@ static rp_box restricted_cells(const rp_space *space, rp_box extent)
 
 rp_coupling rp_restriction(const rp_level_fields *fields, const rp_level *coarse, const rp_level *fine)
 {
-    planner plan = {false,
-                    RP_WIDEST_STENCIL,
-                    fields->count,
-                    room_of(fields->device),
-                    .sources = rp_existing_cells(&fine->space),
+    planner plan = {.width = RP_WIDEST_STENCIL,
+                    .components = fields->count,
+                    .room = room_of(fields->device),
+                    .sources = rp_domain_cells(&fine->space),
                     .axes = {2, 1, 0}};
     for (int box = 0; box < fine->plan.box_count; box++) {
         const rp_box inner = restricted_cells(&fine->space, fine->plan.boxes[box].extent);

@@ -6,12 +6,12 @@
 
 RP_BEGIN_C
 
-/* Symmetric tensors take six places, in the order of rp_pair. */
+/* The evolved variables. A symmetric tensor takes six entries, in the order of rp_pair. */
 enum {
     RP_CHI,
-    RP_METRIC, /* the conformal one */
+    RP_METRIC, /* the conformal metric */
     RP_K_HAT = RP_METRIC + 6,
-    RP_TRACE_FREE, /* the conformal trace-free curvature A */
+    RP_TRACE_FREE, /* the conformal trace-free extrinsic curvature A_ij */
     RP_THETA = RP_TRACE_FREE + 6,
     RP_GAMMA,
     RP_LAPSE = RP_GAMMA + 3,
@@ -26,7 +26,7 @@ enum {
     RP_CONSTRAINTS = RP_Z_VECTOR + 3
 };
 
-/* xx, xy, xz, yy, yz, zz */
+/* Returns the index of a symmetric tensor's component (i, j) in the order xx, xy, xz, yy, yz, zz. */
 RP_HD int rp_pair(int i, int j)
 {
     return i + j + (i > 0 && j > 0);
@@ -46,24 +46,24 @@ RP_HD int rp_z4c_ghosts(int order)
 typedef struct {
     int order;
     double kappa1, kappa2, dissipation;
-    double floor;            /* of chi and the lapse */
-    bool is_harmonic;        /* else the gauge is that of moving punctures */
-    double eta, eta_falloff; /* the shift is damped by eta / (1 + eta_falloff r^2) */
-    double largest_eta;      /* or by this, if it is less */
-    double lapse_damping;    /* at present, towards sqrt(chi) */
+    double floor;            /* the least value of chi and of the lapse */
+    bool is_harmonic;        /* harmonic slicing with zero shift; otherwise the moving-puncture gauge */
+    double eta, eta_falloff; /* the Gamma-driver's damping is eta / (1 + eta_falloff r^2) */
+    double largest_eta;      /* a cap on that damping, for stability */
+    double lapse_damping;    /* the slow-start lapse's present rate of damping towards sqrt(chi) */
 } rp_z4c_model;
 
-/* Cells of one patch. */
+/* A rectangular block of cells within one patch. */
 typedef struct {
     int64_t start;
     int stride[3], size[3];
-    double cell[3]; /* the first one's centre, in cells from the domain's */
+    double cell[3]; /* the first cell's centre, in cells from the domain's centre */
 } rp_cell_block;
 
 typedef struct {
     const rp_cell_block *items; /* in device memory */
     int count;
-    int64_t largest; /* volume */
+    int64_t largest; /* the number of cells in the largest block */
 } rp_cell_blocks;
 
 RP_HD int64_t rp_index_in_block(const rp_cell_block *block, const int cell[3])
@@ -75,8 +75,8 @@ RP_HD int64_t rp_index_in_block(const rp_cell_block *block, const int cell[3])
 typedef struct {
     rp_z4c_model model;
     double spacing[3], inverse_spacing[3];
-    double open[3];     /* 1 along axes with outgoing waves, else 0 */
-    double speed_limit; /* of those waves, for stability */
+    double open[3];     /* 1 along axes with a Sommerfeld boundary, 0 along periodic ones */
+    double speed_limit; /* a cap on the Sommerfeld condition's wave speed, for stability */
     double dt;
     int stage;
     int64_t component_stride;
@@ -88,7 +88,7 @@ typedef struct {
     double value, first[3], second[6];
 } rp_jet;
 
-/* Where and how to interpolate the jets of all variables. */
+/* The stencil that interpolates all variables and their derivatives to one point. */
 typedef struct {
     const double *values; /* at the stencil's first cell */
     int64_t component_stride;
@@ -96,12 +96,12 @@ typedef struct {
     double weights[3][3][RP_WIDEST_STENCIL]; /* [axis][derivative] */
 } rp_jet_stencil;
 
-/* Sums over cells: of the squares of each constraint's components, of Theta's, and of 1. */
+/* The volume integrals of H^2, |M|^2, |Z|^2, Theta^2 and 1. */
 enum { RP_NORM_H, RP_NORM_M, RP_NORM_Z, RP_NORM_THETA, RP_NORM_VOLUME, RP_NORMS };
 
 typedef struct {
     rp_exact_sum sums[RP_NORMS];
-    double largest; /* of |H| */
+    double largest; /* the maximum of |H| */
 } rp_z4c_norms;
 
 /* to = base + the sum of weights[n] * (others[n] - base), over whole arrays in device memory. */
@@ -122,15 +122,15 @@ RP_HD double rp_blended(const rp_blend *blend, int64_t i)
 
 typedef struct rp_z4c_kernels {
     void (*advance)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep);
-    /* The same for the layers at the outer boundary, which obey the outgoing-wave condition. */
+    /* Takes the same stage in the outer boundary's layers, with the Sommerfeld condition. */
     void (*sommerfeld)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep);
     /* Writes the constraints of `start` into the first components of `second`. */
     void (*find_constraints)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep);
-    /* After that, adds each cell whose chi is at least `least_chi` to the host's `norms`, times `volume`. */
+    /* Follows find_constraints. Adds each cell with chi >= least_chi, times `volume`, to the host's norms. */
     void (*add_norms)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep, double least_chi, double volume,
                       rp_z4c_norms *norms);
-    bool (*is_finite)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep); /* all variables of `start` */
-    /* Both arrays are the host's; the jets are [point][variable]. */
+    bool (*is_finite)(rp_cell_blocks blocks, const rp_z4c_sweep *sweep); /* checks all variables of `start` */
+    /* Both arrays are in host memory. The jets are indexed [point][variable]. */
     void (*interpolate)(const rp_jet_stencil *stencils, int64_t count, rp_jet *jets);
     void (*blend)(const rp_blend *blend);
 } rp_z4c_kernels;

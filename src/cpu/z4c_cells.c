@@ -60,7 +60,7 @@ static void interpolate(const rp_jet_stencil *stencils, int64_t count, rp_jet *j
 
 static void blend(const rp_blend *given)
 {
-    const rp_blend op = *given; /* which no store can change */
+    const rp_blend op = *given; /* a local copy, which the stores cannot alias */
 #pragma omp parallel for simd
     for (int64_t i = 0; i < op.count; i++)
         op.to[i] = rp_blended(&op, i);

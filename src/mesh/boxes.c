@@ -1,4 +1,4 @@
-/* boxes.c: images, sums and differences of boxes. */
+/* boxes.c: symmetry images, unions and differences of boxes. */
 #include "rapidity/boxes.h"
 
 #include <stdlib.h>
@@ -8,9 +8,11 @@ enum { FLIPS = 8, HALF_TURN = 3 };
 unsigned rp_symmetry_group(unsigned generators)
 {
     unsigned group = 1;
-    for (unsigned flips = 1; flips < FLIPS; flips++)
-        for (unsigned member = 0, before = group; (generators >> flips & 1U) && member < FLIPS; member++)
+    for (unsigned flips = 1; flips < FLIPS; flips++) {
+        const unsigned before = generators >> flips & 1U ? group : 0;
+        for (unsigned member = 0; member < FLIPS; member++)
             group |= (before >> member & 1U) << (member ^ flips);
+    }
     return group;
 }
 
@@ -35,20 +37,20 @@ rp_space rp_refined_space(rp_space space, int levels)
     return space;
 }
 
-/* A half-turn alone spares y, which keeps the rows along x long. */
+/* A half-turn about z alone halves y and not x, which keeps the rows along x long. */
 rp_box rp_stored_cells(const rp_space *space)
 {
     rp_box stored;
     for (int axis = 0; axis < 3; axis++) {
-        const bool is_spared =
+        const bool is_halved =
             (space->symmetries >> (1U << axis) & 1U) || (axis == 1 && (space->symmetries >> HALF_TURN & 1U));
-        stored.lo[axis] = is_spared ? space->cells[axis] / 2 : 0;
+        stored.lo[axis] = is_halved ? space->cells[axis] / 2 : 0;
         stored.hi[axis] = space->cells[axis];
     }
     return stored;
 }
 
-rp_box rp_existing_cells(const rp_space *space)
+rp_box rp_domain_cells(const rp_space *space)
 {
     rp_box cells = rp_unbounded_box();
     for (int axis = 0; axis < 3; axis++)
@@ -114,7 +116,7 @@ rp_image rp_inverse_image(rp_image image)
     return image;
 }
 
-rp_image rp_flipped(const rp_space *space, unsigned flips)
+rp_image rp_reflection(const rp_space *space, unsigned flips)
 {
     rp_image image = {.flips = flips};
     for (int axis = 0; axis < 3; axis++)
@@ -135,7 +137,7 @@ void rp_find_images(const rp_space *space, rp_box region, rp_images *images)
         if (!(space->symmetries >> flips & 1U))
             continue;
         RP_EACH_POINT(period, periods) {
-            rp_image image = rp_flipped(space, flips);
+            rp_image image = rp_reflection(space, flips);
             for (int axis = 0; axis < 3; axis++)
                 image.shift[axis] += period[axis] * space->cells[axis];
             if (rp_box_volume(rp_box_intersection(region, rp_box_image(rp_stored_cells(space), image))) == 0)
@@ -159,7 +161,7 @@ void rp_boxes_add(rp_boxes *boxes, rp_box box)
     boxes->items[boxes->count++] = box;
 }
 
-/* Slabs come off along z first, so that most rows along x stay whole. */
+/* Adds the parts of `box` outside `hole`. Slabs are cut along z first, so most rows along x stay whole. */
 static void add_difference(rp_boxes *boxes, rp_box box, rp_box hole)
 {
     hole = rp_box_intersection(box, hole);
@@ -185,7 +187,7 @@ void rp_boxes_subtract(rp_boxes *boxes, rp_box hole)
     *boxes = left;
 }
 
-/* Replaces any two that `belong` together by their hull, until no more do. */
+/* Replaces any two boxes for which `belong` holds by their bounding box, until no such pair is left. */
 static void unite(rp_boxes *boxes, bool (*belong)(rp_box, rp_box, int64_t), int64_t gap)
 {
     for (int64_t i = 0; i < boxes->count; i++)

@@ -2,31 +2,31 @@
 #include "boxes.h"
 #include "merger.h"
 
-/* The limits come from lone holes at rest, at either order; one that moves does worse. What counts is the
- * bare mass, which is the horizon's first diameter. */
-static void judge_resolution(const rp_relativity_config *config, const rp_puncture *hole, double duration,
+/* Warns of an under-resolved horizon. The limits were measured on single holes at rest, at both orders; a
+ * moving hole does worse. They count cells across the initial horizon, whose diameter is the bare mass. */
+static void check_resolution(const rp_relativity_config *config, const rp_puncture *hole, double duration,
                              rp_deck *deck)
 {
     const rp_mesh_config *mesh = &config->mesh;
-    const double spacing = rp_spacing_at_hole(config, hole), cells = hole->size / spacing;
-    const double certain = rp_spin_of(hole) > 0.5 ? 7.5 : 4.5,
+    const double spacing = rp_spacing_at_hole(config, hole), cells = hole->diameter / spacing;
+    const double certain = rp_dimensionless_spin(hole) > 0.5 ? 7.5 : 4.5,
                  doubtful = config->model.order == 4 ? 14.0 : 11.0;
-    const double cure = rp_default_spacing(&config->data);
-    if (cells < certain && duration > 20.0 * hole->weight)
+    const double default_spacing = rp_default_spacing(&config->data);
+    if (cells < certain && duration > 20.0 * hole->horizon_mass)
         rp_deck_hazard(
-            deck, &(rp_key){.name = mesh->is_made ? "relativity.finest_spacing" : "amr.n_cell"}, NULL,
+            deck, &(rp_key){.name = mesh->is_automatic ? "relativity.finest_spacing" : "amr.n_cell"}, NULL,
             "the horizon of %s starts only %.3g cells wide, so its spin or area will be wrong by more than a "
             "percent. Use a finest spacing of about %.3g M.",
-            hole->name, cells, cure);
+            hole->name, cells, default_spacing);
     else if (cells < doubtful)
         rp_deck_note(
             deck,
             "the horizon of %s starts %.3g cells wide. Below %g at order %d, its spin and area may drift "
             "by a percent or more, and such a loss stops the run. The default finest spacing is %.3g M.",
-            hole->name, cells, doubtful, config->model.order, cure);
+            hole->name, cells, doubtful, config->model.order, default_spacing);
 }
 
-static void judge_first_sphere(const rp_relativity_config *config, rp_deck *deck)
+static void check_first_sphere(const rp_relativity_config *config, rp_deck *deck)
 {
     const rp_data_config *data = &config->data;
     for (const rp_puncture *hole = data->punctures; hole < data->punctures + data->puncture_count; hole++) {
@@ -63,12 +63,12 @@ static void note_timing(const rp_relativity_config *config, double duration, rp_
 {
     const rp_space *space = &config->mesh.space;
     const double radius = rp_last_radius(&config->waves), merger = rp_merger_time(&config->data);
-    const double clean = rp_room_around(space, space->centre) - radius,
+    const double clean = rp_boundary_distance(space, space->centre) - radius,
                  end = rp_ringdown_end(&config->data, merger, radius);
     if (duration > clean)
         rp_deck_note(deck, "errors from the outer boundary reach the last sphere at t = %.4g M.", clean);
     /* The first half of the ringdown holds nearly all of its energy. */
-    if (isfinite(merger) && duration > 0.0 && duration < end - 40.0 * rp_total_weight(&config->data))
+    if (isfinite(merger) && duration > 0.0 && duration < end - 40.0 * rp_total_mass(&config->data))
         rp_deck_note(
             deck,
             "the run ends at t = %.4g M, before the waves of the merger have arrived. The holes merge at "
@@ -84,13 +84,14 @@ void rp_relativity_advise(const void *configuration, const rp_plan *plan, rp_dec
     const double duration = fmin((double)plan->max_step * plan->dt, plan->stop_time);
     if (config->mesh.level_count == 0)
         return;
-    /* Of two holes that are alike, one stands for both. */
-    const bool are_alike = data->puncture_count == 2 && data->punctures[0].size == data->punctures[1].size;
+    /* Two holes of the same diameter share one message. */
+    const bool are_alike =
+        data->puncture_count == 2 && data->punctures[0].diameter == data->punctures[1].diameter;
     for (int i = 0; i < data->puncture_count - are_alike; i++)
-        judge_resolution(config, &data->punctures[i], duration, deck);
+        check_resolution(config, &data->punctures[i], duration, deck);
     if (config->waves.degree == 0)
         return;
-    judge_first_sphere(config, deck);
+    check_first_sphere(config, deck);
     note_coarse_spheres(config, deck);
     note_timing(config, duration, deck);
 }

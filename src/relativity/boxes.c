@@ -1,4 +1,4 @@
-/* boxes.c: nested boxes around the punctures. They are a function of the tracks alone. */
+/* boxes.c: moving boxes, nested around the punctures. The planned boxes depend only on the tracks. */
 #include "boxes.h"
 
 #include "rapidity/constants.h"
@@ -25,12 +25,12 @@ rp_tracks rp_initial_tracks(const rp_data_config *data)
 void rp_centre_of_mass(const rp_data_config *data, const rp_tracks *tracks, double centre[3])
 {
     for (int axis = 0; axis < 3; axis++)
-        centre[axis] = data->punctures[0].weight / rp_total_weight(data) *
+        centre[axis] = data->punctures[0].horizon_mass / rp_total_mass(data) *
                            (tracks->positions[0][axis] - tracks->positions[1][axis]) +
                        tracks->positions[1][axis];
 }
 
-double rp_room_around(const rp_space *space, const double position[3])
+double rp_boundary_distance(const rp_space *space, const double position[3])
 {
     double room = INFINITY;
     for (int axis = 0; axis < 3; axis++)
@@ -45,35 +45,35 @@ int64_t rp_box_half_cells(double radius, double spacing)
     return 2 * (int64_t)fmin(fmax(ceil(0.5 * radius / spacing - 1e-9), 0.5 * LEAST_HALF_CELLS), 1e12);
 }
 
-/* A hole of twice the lighter one's mass needs one level less. */
-static int spared_levels(const rp_data_config *data, double weight)
+/* Returns how many of the finest levels a hole skips: one for each doubling of the lighter hole's mass. */
+static int skipped_levels(const rp_data_config *data, double mass)
 {
-    return (int)floor(log2(weight / rp_least_weight(data)) + 0.1);
+    return (int)floor(log2(mass / rp_least_mass(data)) + 0.1);
 }
 
-/* The radius of a hole's finest box, which sets the cells of the others, or 0 on a level that it does not
- * need.
+/* Returns the radius of a hole's finest box, which sets the cell count of its coarser boxes too, or 0 if the
+ * hole does not need this level.
  *
- * In a graded grid the spacing at a distance from a hole is the same over its mass for all holes, or less. A
- * heavier hole's finest box is then smaller over its mass, and dwindles once it lies within the horizon, so
- * that no mass ratio makes the work jump. */
+ * In a graded grid, the spacing over the mass at a given r / mass is no larger for a heavier hole. That
+ * hole's finest box is then smaller relative to its mass, and shrinks further once it lies inside the
+ * horizon, so that the cost has no jumps as the mass ratio varies. */
 static double box_radius_on(const rp_relativity_config *config, int level, int hole, int *finest)
 {
     const rp_data_config *data = &config->data;
     const rp_mesh_config *mesh = &config->mesh;
-    const double least = rp_least_weight(data),
-                 weight = hole == RP_MAX_PUNCTURES ? rp_total_weight(data) : data->punctures[hole].weight;
-    const int spared = spared_levels(data, weight);
-    *finest = mesh->level_count - 1 - spared;
+    const double least = rp_least_mass(data),
+                 mass = hole == RP_MAX_PUNCTURES ? rp_total_mass(data) : data->punctures[hole].horizon_mass;
+    const int skipped = skipped_levels(data, mass);
+    *finest = mesh->level_count - 1 - skipped;
     if (level > *finest)
         return 0.0;
     if (!mesh->is_graded)
-        return mesh->box_radii[hole] * weight;
-    const double excess = ldexp(weight / least, -spared), dwindling = fmin(1.0, 2.5 - excess);
-    return mesh->box_radii[hole] * ldexp(least, spared) * (level == *finest ? dwindling : 1.0);
+        return mesh->box_radii[hole] * mass;
+    const double excess = ldexp(mass / least, -skipped), shrinkage = fmin(1.0, 2.5 - excess);
+    return mesh->box_radii[hole] * ldexp(least, skipped) * (level == *finest ? shrinkage : 1.0);
 }
 
-/* `hole` is RP_MAX_PUNCTURES for the merged one. */
+/* Adds a hole's box on one level. `hole` is RP_MAX_PUNCTURES for the remnant. */
 static void add_hole(const rp_relativity_config *config, int level, int hole, const double centre[3],
                      rp_boxes *boxes)
 {
@@ -122,7 +122,7 @@ static rp_box fixed_box(const rp_space *space, const double low[3], const double
     return box;
 }
 
-/* A box that crosses a periodic face takes the whole axis. */
+/* Clips a box to the domain. A box that crosses a periodic face is extended over the whole axis. */
 static rp_box fit_in_domain(const rp_space *space, rp_box box)
 {
     for (int axis = 0; axis < 3; axis++) {
@@ -133,6 +133,7 @@ static rp_box fit_in_domain(const rp_space *space, rp_box box)
     return box;
 }
 
+/* Returns the box, of whole cells of the next coarser level, that nests a finer box with a margin. */
 static rp_box around_finer(rp_box finer, int margin)
 {
     rp_box box = rp_box_coarsened(rp_box_grown(rp_box_coarsened(finer), margin));
@@ -143,20 +144,20 @@ static rp_box around_finer(rp_box finer, int margin)
     return box;
 }
 
-/* Turns the boxes of the next finer level, with their images, into this one's. */
+/* Replaces the next finer level's boxes by this level's. Both lists include the symmetry images. */
 static void find_boxes(const rp_relativity_config *config, const rp_tracks *tracks, int level,
                        rp_boxes *boxes)
 {
     const rp_space space = rp_refined_space(config->mesh.space, level);
     const rp_mesh_config *mesh = &config->mesh;
-    /* A level that must stay for several steps leaves the finer one room to move. */
+    /* A level that can regrid only every few base steps leaves the finer level room to move. */
     const int margin = NESTING + (rp_period(mesh, level - 1) > 1);
     for (int64_t i = 0; i < boxes->count; i++)
         boxes->items[i] = around_finer(boxes->items[i], margin);
     add_holes(config, tracks, level, boxes);
     if (level == mesh->fixed_level)
         rp_boxes_add(boxes, fixed_box(&space, mesh->fixed_lo, mesh->fixed_hi));
-    const double reach = mesh->wave_reaches[level];
+    const double reach = mesh->wave_extents[level];
     if (reach > 0.0)
         rp_boxes_add(boxes, fixed_box(&space, (const double[]){-reach, -reach, -reach},
                                       (const double[]){reach, reach, reach}));
@@ -164,12 +165,13 @@ static void find_boxes(const rp_relativity_config *config, const rp_tracks *trac
         boxes->items[i] = fit_in_domain(&space, boxes->items[i]);
         for (unsigned flips = 1; space.symmetries >> flips; flips++)
             if (space.symmetries >> flips & 1U)
-                rp_boxes_add(boxes, rp_box_image(boxes->items[i], rp_flipped(&space, flips)));
+                rp_boxes_add(boxes, rp_box_image(boxes->items[i], rp_reflection(&space, flips)));
     }
     rp_boxes_merge(boxes, LEAST_GAP);
 }
 
-/* A half-turn can leave two parts of the fixed region, beside the boxes of two holes. */
+/* Keeps the boxes that have stored cells. There are at most four: two holes, and two parts of the fixed
+ * region under a half-turn. */
 static void keep_stored(const rp_space *space, const rp_boxes *boxes, rp_level_plan *plan)
 {
     for (int64_t i = 0; i < boxes->count; i++) {
@@ -199,6 +201,7 @@ void rp_plan_levels(const rp_relativity_config *config, const rp_tracks *tracks,
     free(boxes.items);
 }
 
+/* Returns whether the coarse level covers every cell that prolongation to the fine level reads. */
 static bool is_nested(const rp_space *coarse_space, const rp_level_plan *coarse, const rp_level_plan *fine)
 {
     int held = 0;
@@ -231,19 +234,19 @@ void rp_replan_levels(const rp_relativity_config *config, const rp_tracks *track
 double rp_spacing_at_hole(const rp_relativity_config *config, const rp_puncture *hole)
 {
     const rp_mesh_config *mesh = &config->mesh;
-    const int finest = mesh->level_count - 1 - spared_levels(&config->data, hole->weight);
+    const int finest = mesh->level_count - 1 - skipped_levels(&config->data, hole->horizon_mass);
     return rp_level_spacing(mesh, (int)rp_max(finest, mesh->fixed_level));
 }
 
 double rp_ringdown_loss(const rp_relativity_config *config, double radius)
 {
     const rp_mesh_config *mesh = &config->mesh;
-    const double frequency =
-        0.55 / rp_total_weight(&config->data); /* of the mode (2, 2) of a usual remnant */
+    /* This is the angular frequency of a typical remnant's (2, 2) quasinormal mode. */
+    const double frequency = 0.55 / rp_total_mass(&config->data);
     double from = 0.0, exponent = 0.0;
-    for (int level = mesh->level_count - 1; level >= 0 && mesh->is_made; level--) {
+    for (int level = mesh->level_count - 1; level >= 0 && mesh->is_automatic; level--) {
         const double spacing = rp_level_spacing(mesh, level),
-                     to = fmax(from, level == 0 ? radius : fmin(radius, mesh->wave_reaches[level]));
+                     to = fmax(from, level == 0 ? radius : fmin(radius, mesh->wave_extents[level]));
         const double sine = sin(0.5 * fmin(frequency * spacing, RP_PI));
         exponent += config->model.dissipation / spacing * pow(sine, config->model.order + 2) * (to - from);
         from = to;

@@ -14,15 +14,15 @@ typedef struct {
     double mass;
     bool mass_is_bare;
     double position[3], momentum[3], spin[3];
-    double weight; /* an estimate of its horizon's mass, from the deck alone */
-    double size;   /* and of that horizon's first diameter, which a spin makes smaller */
+    double horizon_mass; /* estimated from the deck alone */
+    double diameter;     /* the horizon's estimated initial coordinate diameter; a spin reduces it */
 } rp_puncture;
 
 typedef struct {
     rp_data_kind kind;
     int puncture_count;
     rp_puncture punctures[RP_MAX_PUNCTURES];
-    int64_t resolution[3]; /* of the spectral solve */
+    int64_t resolution[3]; /* the spectral solver's collocation points along A, B and phi */
     const char *petsc_options, *petsc_key;
     int probe_count;
     const double *probes; /* [probe][axis] */
@@ -32,16 +32,16 @@ typedef struct {
 
 typedef struct {
     int level_count;     /* 0 if there are only initial data */
-    rp_space space;      /* of level 0 */
-    int subcycled;       /* the finest levels, each of which takes two steps to one of the next */
-    bool has_long_steps; /* the coarser ones take a step for several of the driver's, and not one each */
-    bool is_made;        /* for the holes, and not given as in WarpX */
-    bool is_graded;      /* the boxes of all holes have as many cells as the lighter one's */
-    double box_radii[RP_MAX_PUNCTURES + 1]; /* over the mass, of each hole and of the merged one */
-    /* A region that one level always covers. Level 0 stands for none. */
+    rp_space space;      /* the index space of level 0 */
+    int subcycled;       /* how many of the finest levels take Berger-Oliger substeps of the base step */
+    bool has_long_steps; /* the coarser levels take one step for several base steps; see rp_period */
+    bool is_automatic;   /* the grid is derived from the holes, and not given by amr.n_cell */
+    bool is_graded;      /* all holes' boxes have as many cells as the lighter hole's */
+    double box_radii[RP_MAX_PUNCTURES + 1]; /* in units of the mass, for each hole and the remnant */
+    /* A region that the level fixed_level always covers. A fixed_level of 0 means that there is none. */
     int fixed_level;
     double fixed_lo[3], fixed_hi[3];
-    double wave_reaches[RP_MAX_LEVELS]; /* half the side of a central cube that a level covers, or 0 */
+    double wave_extents[RP_MAX_LEVELS]; /* the half-width of the wave zone's cube on each level, or 0 */
     int64_t patch_size[3];
     const char *size_key;
 } rp_mesh_config;
@@ -49,9 +49,9 @@ typedef struct {
 typedef struct {
     int sphere_count, degree;
     double radii[RP_MAX_SPHERES]; /* ascending */
-    double cutoff;                /* an angular frequency, for m = 2 */
+    double cutoff;                /* the fixed-frequency integration's angular frequency for m = 2 */
     double axial_cutoff;          /* the same for l = 2 and m = 0 */
-    int first_output;             /* of those for each sphere and mode */
+    int first_output;             /* the index of the output for the first sphere and multipole */
 } rp_wave_config;
 
 /* Consecutive variables or constraints that make one record of a dump. */
@@ -71,10 +71,10 @@ typedef struct {
         RP_OUT_PSI4,
         RP_OUT_STRAIN
     } kind;
-    /* For a dump. */
+    /* The remaining members apply to dumps. */
     unsigned records; /* bits of rp_relativity_records */
     int min_digits;
-    int normal; /* the axis across a slice, or -1 */
+    int normal; /* the axis normal to a slice, or -1 for a 3D dump */
     double slice_position;
 } rp_relativity_output;
 
@@ -83,12 +83,12 @@ typedef struct {
     rp_mesh_config mesh;
     rp_z4c_model model;
     double slow_start;
-    double dt; /* of the driver's step */
+    double dt; /* the base step: one step of the run loop, after which boxes move and output is taken */
     bool ends_by_itself;
     rp_wave_config waves;
-    int horizon_degree; /* 0 if none is sought */
+    int horizon_degree; /* the horizon finder's l_max, or 0 if it is off */
     double excised_chi;
-    double norm_reach; /* of the constraints' norms beyond the punctures, or INFINITY */
+    double norm_reach; /* how far beyond the punctures the constraints' norms reach, or INFINITY */
     const char *author;
     int output_count;
     rp_output *outputs;
@@ -97,7 +97,7 @@ typedef struct {
 
 enum { RP_RELATIVITY_RECORDS = 11 };
 extern const rp_relativity_record rp_relativity_records[RP_RELATIVITY_RECORDS];
-/* [variable] see rp_parity */
+/* The axes along which each variable is odd; see rp_parity. */
 extern const unsigned rp_z4c_odd_axes[RP_Z4C_VARIABLES];
 extern const rp_key_table *const rp_relativity_keys[];
 
@@ -116,42 +116,43 @@ static inline double rp_distance(const double a[3], const double b[3])
     return sqrt(rp_dot3(difference, difference));
 }
 
-/* The scale of the defaults: the holes' masses, or 1 without any. */
-static inline double rp_total_weight(const rp_data_config *data)
+/* Returns the sum of the holes' masses, or 1 if there are none. The defaults scale with it. */
+static inline double rp_total_mass(const rp_data_config *data)
 {
-    return data->puncture_count ? data->punctures[0].weight + data->punctures[1].weight : 1.0;
+    return data->puncture_count ? data->punctures[0].horizon_mass + data->punctures[1].horizon_mass : 1.0;
 }
 
-static inline double rp_least_weight(const rp_data_config *data)
+static inline double rp_least_mass(const rp_data_config *data)
 {
-    return data->puncture_count == 2 ? fmin(data->punctures[0].weight, data->punctures[1].weight)
-                                     : rp_total_weight(data);
+    return data->puncture_count == 2 ? fmin(data->punctures[0].horizon_mass, data->punctures[1].horizon_mass)
+                                     : rp_total_mass(data);
 }
 
-/* Bowen and York's data reach this spin over the squared ADM mass as the bare mass vanishes. */
+/* Bowen-York data approach this value of S / M_ADM^2 as the bare mass vanishes. */
 static const double rp_limiting_spin = 0.9282;
 
-/* Over the squared mass. */
-static inline double rp_spin_of(const rp_puncture *hole)
+/* Returns S / M^2. */
+static inline double rp_dimensionless_spin(const rp_puncture *hole)
 {
-    return sqrt(rp_dot3(hole->spin, hole->spin)) / (hole->weight * hole->weight);
+    return sqrt(rp_dot3(hole->spin, hole->spin)) / (hole->horizon_mass * hole->horizon_mass);
 }
 
-/* Of a hole at rest and alone. It is a fit to our solves, good to a few percent at high spins. */
-static inline double rp_lone_bare_mass(const rp_puncture *hole)
+/* Returns the bare mass of an isolated hole at rest: a fit to our solver, good to a few % at high spin. */
+static inline double rp_isolated_bare_mass(const rp_puncture *hole)
 {
-    return hole->mass_is_bare ? hole->mass
-                              : hole->mass * pow(1.0 - pow(rp_spin_of(hole) / rp_limiting_spin, 2.0), 0.36);
+    return hole->mass_is_bare
+               ? hole->mass
+               : hole->mass * pow(1.0 - pow(rp_dimensionless_spin(hole) / rp_limiting_spin, 2.0), 0.36);
 }
 
-/* Sixteen cells across each horizon at the start keep the masses and spins to about 0.1%. A heavier hole has
- * no fewer cells over its mass than the lighter one. */
+/* Sixteen cells across each initial horizon keep masses and spins to about 0.1%. A heavier hole has at least
+ * as many cells per unit of its mass as the lighter one. */
 static inline double rp_default_spacing(const rp_data_config *data)
 {
     double share = 1.0;
     for (const rp_puncture *hole = data->punctures; hole < data->punctures + data->puncture_count; hole++)
-        share = fmin(share, hole->size / hole->weight);
-    return rp_least_weight(data) / round(16.0 / share);
+        share = fmin(share, hole->diameter / hole->horizon_mass);
+    return rp_least_mass(data) / round(16.0 / share);
 }
 
 static inline double rp_last_radius(const rp_wave_config *waves)
@@ -159,7 +160,7 @@ static inline double rp_last_radius(const rp_wave_config *waves)
     return waves->sphere_count ? waves->radii[waves->sphere_count - 1] : 0.0;
 }
 
-/* Punctures at rest and without spin have exact data. */
+/* Punctures without momentum or spin have exact (Brill-Lindquist) data, which need no solve. */
 static inline bool rp_needs_solve(const rp_data_config *data)
 {
     for (const rp_puncture *hole = data->punctures; hole < data->punctures + data->puncture_count; hole++)
@@ -168,30 +169,30 @@ static inline bool rp_needs_solve(const rp_data_config *data)
     return false;
 }
 
-/* Why this build cannot solve for punctures, or NULL if it can. */
+/* The reason why this build cannot solve for puncture data, or NULL if it can. */
 extern const char *const rp_missing_solver;
 
-/* Of the multipoles with 2 <= l <= degree; in their order, (l, m) has the place l^2 + l + m - 4. */
+/* Returns the number of multipoles with 2 <= l <= degree. (l, m) has the index l^2 + l + m - 4. */
 static inline int rp_multipole_count(int degree)
 {
     return (degree + 1) * (degree + 1) - 4;
 }
 
-/* The steps that a level takes in one of the driver's. */
+/* Returns the number of Berger-Oliger substeps that a level takes in one base step. */
 static inline int64_t rp_substeps(const rp_mesh_config *mesh, int level)
 {
     return INT64_C(1) << rp_max(0, level - (mesh->level_count - 1 - mesh->subcycled));
 }
 
-/* The driver's steps in one of a level's. Level 0 shares the step of level 1, since the outer boundary's
- * condition needs a shorter one than the interior. */
+/* Returns the number of base steps in one step of a level; above 1 it is a "long step". Level 0 shares the
+ * step of level 1, since the Sommerfeld boundary needs a shorter step than the interior. */
 static inline int64_t rp_period(const rp_mesh_config *mesh, int level)
 {
     const int doublings = mesh->level_count - 1 - mesh->subcycled - (int)rp_max(level, 1);
     return INT64_C(1) << (mesh->has_long_steps ? rp_min(rp_max(doublings, 0), RP_MAX_LEVELS) : 0);
 }
 
-/* The steps that a level takes in one of the driver's, on average. */
+/* Returns the mean number of steps that a level takes per base step. */
 static inline double rp_step_rate(const rp_mesh_config *mesh, int level)
 {
     return (double)rp_substeps(mesh, level) / (double)rp_period(mesh, level);

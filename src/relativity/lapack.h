@@ -1,5 +1,5 @@
-/* lapack.h: the routines of LAPACK that are used. Matrices run by columns; the last arguments of dgeev are
- * the lengths of its strings. */
+/* lapack.h: the LAPACK routines in use. Matrices are column-major, and the last two arguments of dgeev are
+ * Fortran's hidden string lengths. */
 #pragma once
 #include <stddef.h>
 

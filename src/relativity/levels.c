@@ -1,4 +1,4 @@
-/* levels.c: the arrays and exchanges of each level, and moving them with the boxes. */
+/* levels.c: the arrays and ghost exchanges of each level, and regridding. */
 #include "spacetime.h"
 
 #include <stdlib.h>
@@ -43,11 +43,11 @@ rp_cell_blocks rp_own_cells(rp_device *device, const rp_level *level, const rp_b
     return list;
 }
 
-/* As many layers at the outer boundary as there are ghosts obey its condition, so none is needed beyond. */
-static void equip(const rp_spacetime *self, rp_level_state *state)
+/* The Sommerfeld boundary is as many cells thick as the ghost zone, so no stencil leaves the domain. */
+static void prepare_level(const rp_spacetime *self, rp_level_state *state)
 {
     const rp_level *level = &state->level;
-    const rp_box interior = rp_box_grown(rp_existing_cells(&level->space), -level->ghosts);
+    const rp_box interior = rp_box_grown(rp_domain_cells(&level->space), -level->ghosts);
     rp_boxes layers = {0};
     rp_boxes_add(&layers, rp_stored_cells(&level->space));
     rp_boxes_subtract(&layers, interior);
@@ -65,6 +65,7 @@ static void uncouple(rp_level_state *state)
     rp_coupling_release(&state->restriction);
 }
 
+/* Plans the prolongation and restriction between a level and the next coarser one. */
 static void couple(rp_spacetime *self, int index)
 {
     rp_level_state *state = &self->levels[index];
@@ -108,7 +109,7 @@ rp_status rp_build_levels(rp_spacetime *self)
         return self->run->error.status;
     for (int index = 0; index < RP_MAX_LEVELS && self->plans[index].box_count; index++) {
         self->levels[self->level_count++] = new_level(self, index);
-        equip(self, &self->levels[index]);
+        prepare_level(self, &self->levels[index]);
         if (index > 0)
             couple(self, index);
     }
@@ -121,7 +122,7 @@ void rp_release_levels(rp_spacetime *self)
         release_level(self->run->device, &self->levels[--self->level_count]);
 }
 
-/* Cells that the level gains come from the coarser one, which has moved already. */
+/* Regrids one level. Its new cells are prolonged from the coarser level, which has already moved. */
 static void move_level(rp_spacetime *self, int index)
 {
     rp_level_state *old = &self->levels[index];
@@ -140,7 +141,7 @@ static void move_level(rp_spacetime *self, int index)
         rp_coupling_release(&gain);
     }
     release_level(device, old);
-    equip(self, &moved);
+    prepare_level(self, &moved);
     rp_exchange_run(moved.ghosts, moved.values, moved.values);
     *old = moved;
 }
@@ -174,7 +175,7 @@ void rp_complete_ghosts(rp_spacetime *self)
 {
     for (int index = 1; index < self->level_count && !self->has_all_ghosts; index++) {
         rp_level_state *state = &self->levels[index];
-        const double done = rp_step_done(self, index - 1);
+        const double done = rp_step_fraction(self, index - 1);
         double mix[RP_TIME_LEVELS - 1];
         rp_stage_mix(done, 1.0, 0, mix);
         if (done == 0.0)

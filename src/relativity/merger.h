@@ -2,11 +2,11 @@
 #pragma once
 #include "config.h"
 
-/* Of the common horizon's birth. INFINITY unless there are two holes on a bound orbit. */
+/* Returns when the common horizon should form, or INFINITY unless two holes are on a bound orbit. */
 double rp_merger_time(const rp_data_config *data);
-/* A run that ends by itself waits no longer than this for the merger. */
+/* Returns the time up to which a run without stop_time or max_step waits for the merger. */
 double rp_latest_merger(const rp_data_config *data);
-/* When the ringdown of a merger at that time has passed the sphere of that radius, which may be 0. */
+/* Returns the time by which the ringdown has passed the sphere of the given radius, which may be 0. */
 double rp_ringdown_end(const rp_data_config *data, double merger_time, double radius);
-/* The orbital angular momentum about the centre of mass. */
+/* Finds the orbital angular momentum about the centre of mass. */
 void rp_orbital_momentum(const rp_data_config *data, double momentum[3]);

@@ -1,4 +1,4 @@
-/* mode.c: the relativity mode as the driver sees it. */
+/* mode.c: the relativity mode's implementation of rp_mode. */
 #include "analysis/analysis.h"
 #include "rapidity/table.h"
 
@@ -58,7 +58,7 @@ static void destroy(void *simulation)
     rp_spacetime *self = simulation;
     if (!self)
         return;
-    rp_forget_state_list(self);
+    rp_free_spacetime_list(self);
     rp_release_levels(self);
     rp_horizons_destroy(self->horizons);
     rp_wave_spheres_destroy(self->spheres);
@@ -113,7 +113,7 @@ const rp_mode rp_relativity_mode = {.name = "relativity",
                                     .end_time = rp_spacetime_end_time,
                                     .write = write_output,
                                     .check_postprocessing = rp_check_wave_files,
-                                    .postprocess = rp_rework_strain,
+                                    .postprocess = rp_recompute_strain,
                                     .state = rp_spacetime_state,
                                     .create_empty = create_empty,
                                     .lay_out = lay_out,

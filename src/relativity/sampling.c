@@ -1,9 +1,9 @@
-/* sampling.c: the variables and their derivatives at any points, from polynomials through 6^3 cells. */
+/* sampling.c: Lagrange interpolation of the variables and their derivatives, on 6^3 cells, to any point. */
 #include "spacetime.h"
 
 #include <stdlib.h>
 
-/* The image of a point among the stored cells, in cells of level 0. */
+/* A point mapped by the symmetries into the stored part of the domain, in cells of level 0. */
 typedef struct {
     double cells[3];
     unsigned flips;
@@ -30,7 +30,7 @@ static bool fold(const rp_space *space, const double position[3], folded_point *
     return false;
 }
 
-/* Returns false if the point is another rank's. */
+/* Finds the stencil on the finest level that covers a point. Returns false if another rank owns it. */
 static bool find_stencil(const rp_spacetime *self, const folded_point *point, rp_jet_stencil *stencil)
 {
     int index = self->level_count;
@@ -46,7 +46,7 @@ static bool find_stencil(const rp_spacetime *self, const folded_point *point, rp
     const rp_level *level = &self->levels[index].level;
     if (patch->rank != level->rank)
         return false;
-    const rp_box existing = rp_existing_cells(&level->space);
+    const rp_box existing = rp_domain_cells(&level->space);
     int64_t first[3];
     for (int axis = 0; axis < 3; axis++) {
         first[axis] = rp_max(existing.lo[axis], rp_min((int64_t)floor(cells[axis] - 0.5) - 2,
@@ -65,6 +65,7 @@ static bool find_stencil(const rp_spacetime *self, const folded_point *point, rp
     return true;
 }
 
+/* Applies the parities that turn the values at a point's image into those at the point. */
 static void unfold(unsigned flips, rp_jet jets[RP_Z4C_VARIABLES])
 {
     for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++) {
@@ -110,7 +111,7 @@ bool rp_sample_points(const rp_spacetime *self, const rp_samples *samples, doubl
             values[i] = 0.0;
         evaluate_own(self, samples, folded, values);
         rp_comm_sum_reals(self->run->comm, values, total);
-        /* A sum over several ranks turns -0 into 0. */
+        /* A sum over several ranks turns -0 into 0. Adding 0 gives the same bits on one rank. */
         for (int64_t i = 0; i < total; i++)
             values[i] += 0.0;
     }

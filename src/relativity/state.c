@@ -7,17 +7,17 @@
 typedef struct {
     const rp_level_state *state;
     const rp_block *patch;
-    double *values; /* the start of a long step that is under way, or else the present ones */
+    double *values; /* the initial values of a long step under way, or else the present values */
 } listed_patch;
 
-/* To the driver, the patches of all levels are one row of a lattice. */
+/* The checkpoint code sees the patches of all levels as one row of a lattice. */
 struct rp_spacetime_list {
     const rp_spacetime *spacetime;
     rp_state state;
     rp_shared_item shared[8];
     rp_patch_item cells;
     rp_mesh *mesh;
-    listed_patch *patches; /* this rank's */
+    listed_patch *patches; /* the patches of this rank */
     double *work;
 };
 
@@ -27,7 +27,7 @@ static int64_t count_rows(void *context, int patch)
     return RP_Z4C_VARIABLES * rp_box_volume(list->patches[patch].patch->box);
 }
 
-/* Goes through a copy of one component's part of the array, from the patch's first cell to its last. */
+/* Packs a patch into `saved`, or unpacks it from `restored`, through a host copy of each component. */
 static void copy_patch(const struct rp_spacetime_list *list, listed_patch listed, double *saved,
                        const double *restored)
 {
@@ -47,7 +47,10 @@ static void copy_patch(const struct rp_spacetime_list *list, listed_patch listed
             device->download(device, copy, values, (size_t)span * sizeof *copy);
         RP_EACH_POINT(start, rows) {
             double *row = copy + rp_block_index(patch, start) - patch->offset;
-            memcpy(saved ? saved + done : row, saved ? row : restored + done, (size_t)width * sizeof *copy);
+            if (saved)
+                memcpy(saved + done, row, (size_t)width * sizeof *copy);
+            else
+                memcpy(row, restored + done, (size_t)width * sizeof *copy);
             done += width;
         }
         if (!saved)
@@ -87,7 +90,7 @@ static void list_patches(const rp_spacetime *self, struct rp_spacetime_list *lis
                 continue;
             list->work[own] = (double)rp_box_volume(patch->box);
             const bool is_ahead =
-                state->kept[RP_KEPT_START] && rp_step_done(self, (int)(state - self->levels)) > 0.0;
+                state->kept[RP_KEPT_START] && rp_step_fraction(self, (int)(state - self->levels)) > 0.0;
             list->patches[own++] =
                 (listed_patch){state, patch, is_ahead ? state->kept[RP_KEPT_START] : state->values};
         }
@@ -108,7 +111,7 @@ static void list_patches(const rp_spacetime *self, struct rp_spacetime_list *lis
 const rp_state *rp_spacetime_state(void *simulation)
 {
     rp_spacetime *self = simulation;
-    rp_forget_state_list(self);
+    rp_free_spacetime_list(self);
     struct rp_spacetime_list *list = self->list = rp_allocate(1, sizeof *list);
     list->spacetime = self;
     list->shared[0] = (rp_shared_item){
@@ -130,7 +133,7 @@ const rp_state *rp_spacetime_state(void *simulation)
     return &list->state;
 }
 
-void rp_forget_state_list(rp_spacetime *self)
+void rp_free_spacetime_list(rp_spacetime *self)
 {
     if (!self->list)
         return;

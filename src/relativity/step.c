@@ -1,11 +1,11 @@
-/* step.c: a step of all levels, of the punctures' tracks, and of the boxes that follow them. */
+/* step.c: one base step: Berger-Oliger subcycling of the levels, puncture tracking and regridding. */
 #include "merger.h"
 #include "rapidity/physics/relativity/runge_kutta.h"
 #include "spacetime.h"
 
 #include <string.h>
 
-/* The holes count as one below this separation over their mass, well inside their common horizon. */
+/* Below this separation, in total masses, the holes count as one. It is well inside the common horizon. */
 static const double merged_separation = 0.15;
 
 rp_z4c_sweep rp_sweep_of(const rp_spacetime *self, int level)
@@ -23,21 +23,20 @@ rp_z4c_sweep rp_sweep_of(const rp_spacetime *self, int level)
         sweep.inverse_spacing[axis] = 1.0 / space->spacing[axis];
         sweep.open[axis] = !space->periodic[axis];
     }
-    /* In a corner the one-sided differences reach 4 sqrt(3) / spacing, and RK4 is stable up to 2.78. */
+    /* In a corner the Sommerfeld stencil's eigenvalue reaches 4 sqrt(3) v / dx, and RK4's limit is 2.78. */
     sweep.speed_limit = 0.39 * rp_least_spacing(space) / sweep.dt;
-    /* No damping may outrun a long step. That of the shift does so only near the holes, under finer levels.
-     */
+    /* RK4 needs damping rates below about 2 / dt. The cap on eta acts only under finer levels. */
     sweep.model.largest_eta = 2.0 / sweep.dt;
     sweep.model.kappa1 = fmin(sweep.model.kappa1, 2.0 / sweep.dt / (2.0 + fabs(sweep.model.kappa2)));
     return sweep;
 }
 
-/* From the dense output of the coarse step (Mongwane, arXiv:1504.07609). The fine stages are not values of
- * the solution: the last two differ from its Taylor series by a term that k3 - k2 measures. */
+/* The weights come from the dense output of the coarse RK4 step (Mongwane, arXiv:1504.07609). Fine stages are
+ * not values of the solution: the last two differ from its Taylor series by a term in k3 - k2. */
 void rp_stage_mix(double start, double ratio, int stage, double mix[RP_TIME_LEVELS - 1])
 {
     const double t = start, r = ratio;
-    /* The weights of k1, of k2 and k3, and of k4 in the solution, and their three derivatives. */
+    /* The rows are the dense output's weights of k1, of k2 and k3, and of k4, each with three derivatives. */
     const double dense[3][4] = {
         {t - 1.5 * t * t + t * t * t / 1.5, 1.0 - 3.0 * t + 2.0 * t * t, 4.0 * t - 3.0, 4.0},
         {t * t - t * t * t / 1.5, 2.0 * t - 2.0 * t * t, 2.0 - 4.0 * t, -4.0},
@@ -51,23 +50,23 @@ void rp_stage_mix(double start, double ratio, int stage, double mix[RP_TIME_LEVE
     for (int k = 0; k < 3; k++)
         for (int n = 0; n < 4; n++)
             slope[k] += taylor[stage][n] * dense[k][n];
-    /* The time levels less the first are k1 / 2, k2 / 2, k3 and (k1 + 2 k2 + 2 k3 + k4) / 6. */
+    /* Time levels 1 to 4, less level 0, are k1 / 2, k2 / 2, k3 and (k1 + 2 k2 + 2 k3 + k4) / 6. */
     mix[0] = 2.0 * (slope[0] - slope[2]);
     mix[1] = 2.0 * (slope[1] - correction - 2.0 * slope[2]);
     mix[2] = slope[1] + correction - 2.0 * slope[2];
     mix[3] = 6.0 * slope[2];
 }
 
-/* The lapse's first collapse sends out a sharp pulse, which the coarser levels would reflect into the waves.
- * A damping that fades spreads it out (Etienne, arXiv:2404.01137). */
+/* The slow-start lapse (Etienne, arXiv:2404.01137). The lapse's initial collapse emits a sharp gauge pulse,
+ * which refinement boundaries would reflect into the waves. A fading damping spreads it out. */
 static double lapse_damping(const rp_relativity_config *config, double time)
 {
     if (config->slow_start == 0.0)
         return 0.0;
-    return 0.6 / rp_total_weight(&config->data) * exp(-0.5 * pow(time / config->slow_start, 2.0));
+    return 0.6 / rp_total_mass(&config->data) * exp(-0.5 * pow(time / config->slow_start, 2.0));
 }
 
-static void keep(const rp_spacetime *self, rp_level_state *state, int which, const double *array)
+static void keep_stage(const rp_spacetime *self, rp_level_state *state, int which, const double *array)
 {
     rp_device *device = self->run->device;
     if (!state->kept[which])
@@ -83,7 +82,7 @@ static void swap_result(rp_level_state *state)
     state->values = other;
 }
 
-/* The level's step starts at `start` and is `ratio` long, both in units of the coarser level's. */
+/* Takes an RK4 step, which starts at `start` and has the length `ratio`, in units of the coarser step. */
 static void take_stages(rp_spacetime *self, int index, double time, double start, double ratio)
 {
     rp_level_state *state = &self->levels[index];
@@ -101,11 +100,12 @@ static void take_stages(rp_spacetime *self, int index, double time, double start
         if (index > 0)
             rp_prolong(&state->prolongation, mix, input);
         rp_run_stage(self->run, "right-hand side");
-        const double now = time + sweep.dt * (const double[]){0.0, 0.5, 0.5, 1.0}[sweep.stage];
+        static const double stage_times[RP_STAGES] = {0.0, 0.5, 0.5, 1.0};
+        const double now = time + sweep.dt * stage_times[sweep.stage];
         sweep.model.lapse_damping = fmin(lapse_damping(self->config, now), 2.0 / sweep.dt);
         if (rp_period(&self->config->mesh, index) > 1 && sweep.stage != 2)
-            keep(self, state, sweep.stage == 3 ? RP_KEPT_SUM : sweep.stage,
-                 sweep.stage == 0 ? sweep.start : sweep.first);
+            keep_stage(self, state, sweep.stage == 3 ? RP_KEPT_SUM : sweep.stage,
+                       sweep.stage == 0 ? sweep.start : sweep.first);
         kernels->advance(state->interior, &sweep);
         kernels->sommerfeld(state->boundary, &sweep);
     }
@@ -123,7 +123,7 @@ static void exchange_values(rp_spacetime *self, int index)
     rp_exchange_run(state->ghosts, state->values, state->values);
 }
 
-/* Once the finer level has caught up. */
+/* Restricts the finer level, which must have caught up, onto this one, and exchanges ghost cells. */
 static void end_step(rp_spacetime *self, int index)
 {
     const rp_level_state *state = &self->levels[index];
@@ -134,6 +134,7 @@ static void end_step(rp_spacetime *self, int index)
     exchange_values(self, index);
 }
 
+/* The Berger-Oliger recursion: steps a level, then subcycles the finer ones, and then restricts them. */
 static void step_level(rp_spacetime *self, int index, double time, double start, double ratio)
 {
     const rp_mesh_config *mesh = &self->config->mesh;
@@ -146,35 +147,35 @@ static void step_level(rp_spacetime *self, int index, double time, double start,
     end_step(self, index);
 }
 
-static double share_done(const rp_mesh_config *mesh, int level, int64_t phase)
+static double step_fraction(const rp_mesh_config *mesh, int level, int64_t phase)
 {
     const int64_t period = rp_period(mesh, level);
     return (double)(phase % period) / (double)period;
 }
 
-double rp_step_done(const rp_spacetime *self, int level)
+double rp_step_fraction(const rp_spacetime *self, int level)
 {
     rp_mesh_config mesh = self->config->mesh;
     mesh.subcycled = (int)self->clock.subcycled;
-    return share_done(&mesh, level, (int64_t)self->clock.phase);
+    return step_fraction(&mesh, level, (int64_t)self->clock.phase);
 }
 
-/* Takes the step of a level that holds the driver's next one, and leaves its result in `first`. */
+/* Takes the long step that contains the next base step, and leaves its result in `first`. */
 static void begin_long_step(rp_spacetime *self, int index)
 {
     const rp_mesh_config *mesh = &self->config->mesh;
     const int64_t period = rp_period(mesh, index), phase = (int64_t)self->clock.phase;
     take_stages(self, index, self->clock.start_times[index],
-                share_done(mesh, index - 1, phase - phase % period),
+                step_fraction(mesh, index - 1, phase - phase % period),
                 (double)period / (double)rp_period(mesh, index - 1));
     swap_result(&self->levels[index]);
 }
 
-/* Gives a level that is ahead the values of the present, for output: the dense output of its step. */
+/* Sets a level that has run ahead to its dense output at the present time, for the diagnostics. */
 static void interpolate_in_time(rp_spacetime *self, int index)
 {
     const rp_level_state *state = &self->levels[index];
-    const double t = rp_step_done(self, index), cubic = t * t * t / 1.5;
+    const double t = rp_step_fraction(self, index), cubic = t * t * t / 1.5;
     const double first = t - 1.5 * t * t + cubic, middle = t * t - cubic, last = cubic - 0.5 * t * t;
     const rp_blend blend = {state->values,
                             state->kept[RP_KEPT_START],
@@ -186,23 +187,23 @@ static void interpolate_in_time(rp_spacetime *self, int index)
     exchange_values(self, index);
 }
 
-/* The levels with long steps run ahead, and the finer ones catch up over several calls. */
+/* Takes one base step. Levels with long steps run ahead, and finer ones catch up over several calls. */
 static void step_all_levels(rp_spacetime *self)
 {
     const rp_mesh_config *mesh = &self->config->mesh;
     rp_clock *clock = &self->clock;
     int index = 0;
     for (; index < self->level_count && rp_period(mesh, index) > 1; index++)
-        if (rp_step_done(self, index) == 0.0) {
+        if (rp_step_fraction(self, index) == 0.0) {
             clock->start_times[index] = self->run->time;
             begin_long_step(self, index);
         }
     if (index < self->level_count)
-        step_level(self, index, self->run->time, rp_step_done(self, index - 1),
+        step_level(self, index, self->run->time, rp_step_fraction(self, index - 1),
                    1.0 / (double)rp_period(mesh, index - 1));
     clock->phase = fmod(clock->phase + 1.0, (double)rp_period(mesh, 0));
     while (index-- > 0) {
-        if (rp_step_done(self, index) > 0.0) {
+        if (rp_step_fraction(self, index) > 0.0) {
             interpolate_in_time(self, index);
         } else {
             swap_result(&self->levels[index]);
@@ -211,7 +212,7 @@ static void step_all_levels(rp_spacetime *self)
     }
 }
 
-/* If the restart has changed the step, the levels go on together from their interpolated values. */
+/* If the restart has changed the time step, all levels start afresh from their dense output. */
 void rp_resume_steps(rp_spacetime *self)
 {
     const rp_relativity_config *config = self->config;
@@ -220,9 +221,9 @@ void rp_resume_steps(rp_spacetime *self)
     before.mesh.subcycled = (int)self->clock.subcycled;
     self->config = &before;
     rp_exchange_all_levels(self);
-    rp_regrid(self); /* the patches were cut for the ranks that wrote them */
+    rp_regrid(self); /* the patches were cut for the ranks that wrote the checkpoint */
     int ahead = 0;
-    for (; ahead < self->level_count && rp_step_done(self, ahead) > 0.0; ahead++) {
+    for (; ahead < self->level_count && rp_step_fraction(self, ahead) > 0.0; ahead++) {
         begin_long_step(self, ahead);
         interpolate_in_time(self, ahead);
     }
@@ -251,15 +252,16 @@ static bool is_pinned(const rp_relativity_config *config, int hole, int axis)
     const rp_puncture *puncture = &config->data.punctures[hole];
     unsigned central = 0;
     for (int each = 0; each < 3; each++)
-        central |=
-            fabs(puncture->position[each] - space->centre[each]) < 1e-9 * puncture->weight ? 1U << each : 0;
+        central |= fabs(puncture->position[each] - space->centre[each]) < 1e-9 * puncture->horizon_mass
+                       ? 1U << each
+                       : 0;
     bool pinned = false;
     for (unsigned flips = 1; space->symmetries >> flips; flips++)
         pinned = pinned || ((space->symmetries >> flips & 1U) && (flips >> axis & 1U) && !(flips & ~central));
     return pinned;
 }
 
-/* Moves from the old positions at the mean of the old and the latest velocities, and takes them anew. */
+/* Sets x = x_old + dt (v_old + v) / 2 and then v = -beta(x). Returns false if a puncture is lost. */
 static bool move_punctures(rp_spacetime *self, const rp_tracks *old)
 {
     const rp_relativity_config *config = self->config;
@@ -272,7 +274,7 @@ static bool move_punctures(rp_spacetime *self, const rp_tracks *old)
                 old->positions[i][axis] +
                 0.5 * config->dt * (old->velocities[i][axis] + tracks->velocities[i][axis]);
         inside = inside && isfinite(rp_dot3(tracks->positions[i], tracks->positions[i])) &&
-                 rp_room_around(&config->mesh.space, tracks->positions[i]) > 0.0;
+                 rp_boundary_distance(&config->mesh.space, tracks->positions[i]) > 0.0;
     }
     const rp_samples samples = {count, (const double(*)[3])tracks->positions, 3, .evaluate = take_velocity};
     if (!inside || !rp_sample_points(self, &samples, tracks->velocities[0]))
@@ -284,13 +286,13 @@ static bool move_punctures(rp_spacetime *self, const rp_tracks *old)
                     rp_dot3(tracks->velocities[1], tracks->velocities[1]));
 }
 
-/* Heun's method for dx/dt = -shift. The shift points away from a puncture, so an error of a track decays. */
+/* Integrates dx/dt = -beta by Heun's method. The shift points away from a puncture, so errors decay. */
 static rp_status follow_punctures(rp_spacetime *self)
 {
     const rp_data_config *data = &self->config->data;
     const rp_tracks old = self->tracks;
     rp_run_stage(self->run, "regridding");
-    for (int turn = 0; turn < 2; turn++)
+    for (int iteration = 0; iteration < 2; iteration++)
         if (!move_punctures(self, &old))
             return rp_spacetime_check_finite(self) != RP_OK
                        ? self->run->error.status
@@ -299,7 +301,7 @@ static rp_status follow_punctures(rp_spacetime *self)
                              "a puncture has reached the outer boundary at t = %g M. Use a larger domain.",
                              self->run->time);
     if (data->puncture_count == 2 && rp_distance(self->tracks.positions[0], self->tracks.positions[1]) <
-                                         merged_separation * rp_total_weight(data))
+                                         merged_separation * rp_total_mass(data))
         self->tracks.have_merged = 1.0;
     if (self->tracks.have_merged != 0.0 && self->clock.merged_at == 0.0)
         self->clock.merged_at = self->run->time + self->config->dt;
@@ -354,7 +356,7 @@ static void check_patch(const rp_spacetime *self, int index, const rp_block *pat
         }
 }
 
-/* Only a level that has a fault comes to the host, to find the place. */
+/* A level is copied to the host only if it has a non-finite value, to find where that lies. */
 static void check_level(const rp_spacetime *self, int index)
 {
     const rp_level_state *state = &self->levels[index];

@@ -1,1 +1,1 @@
-"""What is worked out from the files of a binary black hole run: eccentricity and waveform files."""
+"""Post-processing of a binary black hole run: its eccentricity, and waveform files for catalogues."""

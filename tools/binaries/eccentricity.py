@@ -12,22 +12,22 @@ import numpy as np
 
 from .run import Array, Binary, InputError
 
-SETTLED = 100.0  # total masses; until then the punctures' speed is that of the gauge as it settles
-FASTEST = 0.045  # orbital frequency times total mass, beyond which the orbit soon plunges
-LEAST_PERIODS, MOST_PERIODS = 1.1, 3.0  # radial ones
-POWER = -8 / 3  # of the frequency, which then falls evenly in time to leading order
+SETTLED = 100.0  # total masses; before this time the gauge's settling dominates the punctures' motion
+FASTEST = 0.045  # the M Omega above which the orbit soon plunges
+LEAST_PERIODS, MOST_PERIODS = 1.1, 3.0  # radial periods that the fit may cover
+POWER = -8 / 3  # Omega^POWER falls linearly in time, to leading order
 
 
 @dataclass(frozen=True)
 class Fit:
-    """At time 0, in units of the total mass. The frequency oscillates by the share
+    """The fitted orbit at t = 0, in units of the total mass. The relative oscillation of the frequency is
     cosine cos(phase) + sine sin(phase), where the radial phase starts from 0."""
 
     cosine: float
     sine: float
     frequency: float
     radial_frequency: float
-    time: Array  # the rows that were fitted
+    time: Array  # the times of the rows that were fitted
     phase: Array
     residual: float
 
@@ -36,13 +36,13 @@ class Fit:
         return 0.5 * float(np.hypot(self.cosine, self.sine))
 
     def mean_anomaly(self, time: float) -> float:
-        """The frequency is highest at the periastron."""
+        """Returns the mean anomaly, which is 0 at periastron, where the frequency is highest."""
         phase = np.interp(time, [0, *self.time], [0, *self.phase])
         return float((phase - np.arctan2(self.sine, self.cosine)) % (2 * np.pi))
 
 
 def _radial_frequency(frequency: Array, precession: float) -> Array:
-    """A `precession` of 1 is that of Schwarzschild's geodesics, and 0 is Kepler's."""
+    """Returns the radial frequency. `precession` is 1 for a Schwarzschild geodesic, and 0 for Kepler."""
     return np.asarray(frequency * np.sqrt(np.maximum(1 - 6 * precession * frequency ** (2 / 3), 0.05)))
 
 
@@ -52,7 +52,7 @@ def _radial_phase(times: Array, frequency: Array, precession: float) -> Array:
 
 
 def _fit_with(time: Array, frequency: Array, precession: float, degree: int) -> Fit:
-    """Linear least squares, repeated so that the radial phase follows the smooth part."""
+    """Fits by linear least squares, iterated so that the radial phase follows the smooth inspiral."""
     since_start = np.concatenate([np.linspace(0, time[0], 32, endpoint=False), time])
     powers = np.vander(since_start / time[-1], degree + 1)
     fitted, values = slice(32, None), frequency**POWER
@@ -61,7 +61,7 @@ def _fit_with(time: Array, frequency: Array, precession: float, degree: int) -> 
         smooth = np.maximum(smooth, 0.1 * values.min())
         mean = smooth ** (1 / POWER)
         phase = _radial_phase(since_start, mean, precession)
-        size = POWER * smooth * (mean / mean[0]) ** (-19 / 18)  # the waves make the orbit rounder
+        size = POWER * smooth * (mean / mean[0]) ** (-19 / 18)  # radiation circularises the orbit
         basis = np.column_stack([powers, size * np.cos(phase), size * np.sin(phase)])[fitted]
         basis /= values[:, None]
         weights = np.linalg.lstsq(basis, np.ones(len(time)))[0]
@@ -72,7 +72,7 @@ def _fit_with(time: Array, frequency: Array, precession: float, degree: int) -> 
 
 
 def _expected_precession(binary: Binary, frequency: float) -> float:
-    """The periastron's advance of 3PN order, with the leading term in the spins."""
+    """Returns the `precession` of the 3PN periastron advance, with the leading spin-orbit term."""
     masses, spins = binary.initial("adm_mass"), binary.initial("spin")
     orbital = np.cross(binary.initial("position"), binary.initial("momentum")).sum(axis=0)
     along = spins @ orbital / max(float(np.linalg.norm(orbital)), 1e-300) / masses**2
@@ -83,8 +83,8 @@ def _expected_precession(binary: Binary, frequency: float) -> float:
 
 
 def _best_fit(time: Array, frequency: Array, expected: float, degree: int) -> Fit:
-    """The gauge's noise can mislead a fit of the periastron's advance, and with it the anomaly at time 0. So
-    the fitted advance replaces the expected one only if it leaves far less of a residual."""
+    """Fits the periastron advance too. Gauge noise can mislead that fit, and with it the anomaly at t = 0, so
+    the fitted advance replaces the expected one only if it leaves a far smaller residual."""
     lo, hi = 0.0, 1.3
     for _ in range(3):
         tried = np.linspace(lo, hi, 14)
@@ -96,7 +96,7 @@ def _best_fit(time: Array, frequency: Array, expected: float, degree: int) -> Fi
 
 
 def measure(binary: Binary, start: float = SETTLED) -> tuple[Fit, float]:
-    """With the eccentricity's uncertainty: how far a further term in the smooth part moves the fit."""
+    """Returns the fit, and the eccentricity's uncertainty: the change from one more polynomial term."""
     orbit, mass = binary.orbit(), float(binary.initial("adm_mass").sum())
     time, frequency = orbit.time / mass, mass * np.linalg.norm(orbit.angular_velocity(), axis=1)
     phase = _radial_phase(time, frequency, 0.85)
@@ -116,8 +116,8 @@ def measure(binary: Binary, start: float = SETTLED) -> tuple[Fit, float]:
 
 
 def corrected_momentum(binary: Binary, fit: Fit) -> tuple[float, float]:
-    """The first hole's, along its motion and outwards. The response to each is that of a nearly circular
-    geodesic of Schwarzschild's metric, with the fitted frequencies."""
+    """Returns the first hole's tangential and radial momenta for a less eccentric orbit. The response to each
+    is that of a nearly circular Schwarzschild geodesic with the fitted frequencies."""
     masses, (first, second), momentum = (binary.initial(q) for q in ("adm_mass", "position", "momentum"))
     outwards = (first - second) / np.linalg.norm(first - second)
     radial = float(momentum[0] @ outwards)

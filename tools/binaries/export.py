@@ -16,7 +16,7 @@ BURST = 70.0  # total masses
 
 
 def _default_start(binary: Binary, strain: Strain) -> float:
-    """Once the initial data's burst has passed, but no later than a third of the way to the peak."""
+    """Returns a time after the junk radiation, but no later than a third of the way to the peak."""
     return max(0.0, min(BURST * float(binary.initial("adm_mass").sum()), strain.peak_time() / 3))
 
 

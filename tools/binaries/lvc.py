@@ -10,17 +10,17 @@ from .run import Array, Binary, Mode, Strain, Wave, sample
 from .state import State, masses_and_spins
 
 SOLAR_MASS = 4.925490947641267e-6  # s
-LEAST_SPIN = 1e-3  # below it, a part of a spin is the horizon finder's error
+LEAST_SPIN = 1e-3  # a smaller spin component is taken as the horizon finder's error
 
 
 def _amplitude_and_phase(mode: Mode, wave: Wave) -> tuple[Array, Array]:
-    """A multipole with m = 0 passes through zero, where only an amplitude with a sign stays smooth."""
+    """A multipole with m = 0 passes through zero, so it gets a signed amplitude, which stays smooth."""
     phase = np.unwrap(np.angle(wave), period=np.pi if mode[1] == 0 else 2 * np.pi)
     return (wave * np.exp(-1j * phase)).real, phase
 
 
 def _write_spline(file: h5py.File, name: str, time: Array, values: Array) -> None:
-    """Every row is a knot, so nothing is lost to compression."""
+    """Writes a spline with every sample as a knot, so that nothing is lost to compression."""
     group = file.create_group(name)
     group["deg"], group["tol"] = 5, 0.0
     for part, data in ("X", time), ("Y", values), ("errors", np.zeros(1)):
@@ -34,15 +34,15 @@ def _kind(state: State, axis: Array) -> str:
 
 
 def _first_frequency(strain: Strain, orbital: float) -> float:
-    """Of the quadrupole, in cycles, from its first 10 M. LALSuite gives the whole waveform only for a
-    frequency below twice the orbit's, so it is held to that."""
+    """Returns the (2, 2) mode's frequency over its first 10 M, in cycles. It is capped just below twice the
+    orbital frequency, since only then does LALSuite give the whole waveform."""
     early = strain.time <= max(strain.time[0] + 10, strain.time[2])
     phase = np.unwrap(np.angle(strain.modes[2, 2][early]))
     return float(min(abs(np.polyfit(strain.time[early], phase, 1)[0]), 1.999 * orbital) / (2 * np.pi))
 
 
 def _rising_rows(frequency: Array) -> list[int]:
-    """LALSuite inverts the frequency by a spline, so it must rise well from each knot to the next."""
+    """Selects rows in which the frequency rises clearly, since LALSuite inverts it by a spline."""
     factor = min(1.02, (frequency.max() / frequency[0]) ** (1 / 8))
     rows = [0]
     for row, value in enumerate(frequency):
@@ -52,7 +52,8 @@ def _rising_rows(frequency: Array) -> list[int]:
 
 
 def _write_dynamics(file: h5py.File, binary: Binary, state: State, peak: float) -> int:
-    """Up to the merger. Returns the format: without these, LALSuite needs a data file of its own."""
+    """Writes the orbit, masses and spins up to the merger, and returns the format's number. Format 1 lacks
+    them, and LALSuite then needs a data file of its own."""
     orbit = binary.orbit()
     has_merged = np.maximum.accumulate(np.linalg.norm(orbit.separation, axis=1) < state.mass)
     times = np.concatenate(
@@ -77,7 +78,7 @@ def _write_dynamics(file: h5py.File, binary: Binary, state: State, peak: float) 
 
 
 def write(path: Path, name: str, binary: Binary, strain: Strain, state: State) -> None:
-    """`strain` is in units of the total mass, and begins at the state's time."""
+    """Writes the LVC file. `strain` is in units of the total mass, and begins at the state's time."""
     time = strain.time - strain.peak_time()
     frequency = float(np.linalg.norm(state.angular_velocity))
     axis = state.angular_velocity / frequency
@@ -133,7 +134,7 @@ def write(path: Path, name: str, binary: Binary, strain: Strain, state: State) -
 
 
 def read_mode(file: h5py.File, mode: Mode) -> tuple[Array, Wave] | None:
-    """Other groups' files keep few knots, so the amplitude and the phase are interpolated apart."""
+    """Reads a multipole. Files may have few knots, so amplitude and phase are interpolated separately."""
     amplitude, phase = (file.get("{}_l{}_m{}".format(part, *mode)) for part in ("amp", "phase"))
     if amplitude is None or phase is None:
         return None
@@ -144,7 +145,7 @@ def read_mode(file: h5py.File, mode: Mode) -> tuple[Array, Wave] | None:
 
 
 def _interpolate(knots: Array, values: Array, time: Array) -> Array:
-    """By the cubic through the four nearest knots."""
+    """Interpolates by the cubic through the four nearest knots."""
     near = np.clip(np.searchsorted(knots, time) - 2, 0, len(knots) - 4) + np.arange(4)[:, None]
     result = np.zeros_like(time)
     for own in range(4):

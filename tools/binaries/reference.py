@@ -1,4 +1,4 @@
-"""A multipole of another waveform, laid over a run's own."""
+"""Reads a multipole of a reference waveform, and aligns it with a run's own."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,7 +25,7 @@ def _read_text(path: Path, mode: Mode) -> tuple[Array, Wave] | None:
 
 
 def read_reference(path: Path, mode: Mode, mass: float) -> tuple[Array, Wave]:
-    """The catalogues' files are in units of the total mass, which is `mass` in the run's unit."""
+    """Reads a multipole. Catalogue files use the total mass as their unit, which is `mass` in the run's."""
     for inner in "diags", "reducedfiles", "strain.txt":
         path = path / inner if (path / inner).exists() else path
     if not path.is_file():
@@ -60,7 +60,7 @@ def _align_at(time: Array, wave: Wave, reference: tuple[Array, Wave], shift: flo
 
 
 def align(time: Array, wave: Wave, reference: tuple[Array, Wave], mass: float) -> Alignment:
-    """Shifts the reference in time and phase to the best overlap, near that of the peaks."""
+    """Shifts the reference in time and phase for the best overlap, within 10 M of aligning the peaks."""
     peaks = time[abs(wave).argmax()] - reference[0][abs(reference[1]).argmax()]
     tried = (_align_at(time, wave, reference, peaks + mass * shift) for shift in np.linspace(-10, 10, 401))
     return min((each for each in tried if len(each.time)), key=lambda each: each.mismatch)

@@ -15,11 +15,11 @@ Mode = tuple[int, int]
 
 
 class InputError(Exception):
-    """Its message is for the user."""
+    """A fault in the input, with a message for the user."""
 
 
 def read_columns(path: Path) -> dict[str, Array]:
-    """By their headings, in either style. A run may be writing the last line."""
+    """Reads a table's columns by heading. An unfinished last line, which a run may be writing, is skipped."""
     if not path.is_file():
         raise InputError(f"There is no {path}.")
     lines = path.read_text(errors="replace").split("\n")[:-1]
@@ -58,7 +58,7 @@ class Strain:
         return Strain(self.time / mass, {mode: wave / mass for mode, wave in self.modes.items()})
 
     def peak_time(self) -> float:
-        """Of the sum over the squared magnitudes, by a parabola through the highest row."""
+        """Returns when the sum of |h_lm|^2 peaks, from a parabola through the three rows at its maximum."""
         power = np.sum([abs(wave) ** 2 for wave in self.modes.values()], axis=0)
         top = int(power.argmax())
         if top in (0, len(power) - 1):
@@ -73,7 +73,7 @@ class Strain:
 class Orbit:
     time: Array
     positions: Array  # [hole, time, axis]
-    velocity: Array  # [time, axis] the first hole's less the second's
+    velocity: Array  # [time, axis] the first hole's relative to the second
 
     @property
     def separation(self) -> Array:
@@ -90,18 +90,18 @@ class Horizon:
     irreducible_mass: Array
     mass: Array
     centre: Array  # [time, axis]
-    spin: Array  # the same; not divided by the squared mass
+    spin: Array  # [time, axis] not divided by the squared mass
 
 
 @dataclass(frozen=True)
 class Binary:
     tables: Path
     report: dict[str, Any]  # initial_data.json
-    names: list[str]  # of the holes, the heavier first
+    names: list[str]  # the holes' names, the heavier first
 
     @staticmethod
     def find(folder: Path) -> "Binary":
-        """`folder` is a run's, or its diags/."""
+        """Opens the run in `folder`, which is the run's folder or its diags/."""
         diags = folder / "diags" if (folder / "diags").is_dir() else folder
         path = diags / "initial_data.json"
         if not path.is_file():
@@ -118,7 +118,7 @@ class Binary:
         return Binary(diags / "reducedfiles", report, names)
 
     def initial(self, quantity: str) -> Array:
-        """Indexed by the hole first."""
+        """Returns a quantity of the initial data, indexed by the hole first."""
         return np.array([self.report["punctures"][name][quantity] for name in self.names], dtype=float)
 
     def strain(self) -> Strain:
@@ -133,7 +133,7 @@ class Binary:
         return Orbit(columns["time"], positions, velocities[0] - velocities[1])
 
     def horizon(self, hole: int) -> Horizon | None:
-        """Of the heavier hole, the lighter one or, for 2, the remnant. None if it was never found."""
+        """Returns the horizon of the heavier hole (0), the lighter (1) or the remnant (2), or None."""
         number = 3 if hole == 2 else 1 + list(self.report["punctures"]).index(self.names[hole])
         path = self.tables / f"BH_diagnostics.ah{number}.gp"
         if not path.is_file():

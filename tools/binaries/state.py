@@ -1,4 +1,4 @@
-"""A binary at the time from which its waveform can be trusted. The catalogues' formats label it by that."""
+"""A binary's parameters at the reference time, from which its waveform can be trusted."""
 
 from dataclasses import dataclass
 
@@ -10,11 +10,11 @@ from .run import Array, Binary, InputError, sample
 
 @dataclass(frozen=True)
 class State:
-    """In the deck's units. Arrays are indexed by the hole first, and the heavier comes first."""
+    """The parameters in the deck's units. Arrays are indexed by the hole first; hole 0 is the heavier."""
 
     time: float
     masses: Array
-    spins: Array  # over the squared masses
+    spins: Array  # dimensionless, S / m^2
     direction: Array  # from the second hole to the first
     angular_velocity: Array
     eccentricity: float  # NaN if the tracks are too short
@@ -36,7 +36,7 @@ def _eccentricity(binary: Binary, time: float, frequency: float) -> tuple[float,
 
 
 def masses_and_spins(binary: Binary, times: Array) -> tuple[Array, Array]:
-    """Indexed [hole, time]. They are the horizons' or, if those were not sought, the initial data's."""
+    """Returns [hole, time] arrays from the horizons or, if none were found, from the initial data."""
     masses, spins = (
         np.repeat(binary.initial(name)[:, None], len(times), axis=1) for name in ("adm_mass", "spin")
     )

@@ -17,7 +17,7 @@ GROUP = "Extrapolated_N2.dir"
 def _write_strain(path: Path, strain: Strain) -> None:
     with h5py.File(path, "w") as file:
         group = file.create_group(GROUP)
-        # The numbers stand for the inertial frame and for the strain.
+        # These codes stand for the inertial frame and for the strain.
         group.attrs.update(FrameType=1, DataType=1, RIsScaledOut=1, MIsScaledOut=1)
         for mode, wave in strain.modes.items():
             group["Y_l{}_m{}.dat".format(*mode)] = np.column_stack([strain.time, wave.real, wave.imag])

@@ -1,4 +1,4 @@
-/* adm.c: the geometry of a slice in terms of its physical metric, for points between the cells. */
+/* adm.c: the ADM variables, their curvature and Psi4 at a point, from the interpolated Z4c variables. */
 #include "analysis.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names to declare. */
@@ -31,6 +31,7 @@ static rp_jet reciprocal(const rp_jet *a)
     return result;
 }
 
+/* The physical tensors are gamma_ij = g_ij / chi and K_ij = A_ij / chi + gamma_ij K / 3. */
 rp_adm rp_adm_of(const rp_jet jets[RP_Z4C_VARIABLES])
 {
     const rp_jet scale = reciprocal(&jets[RP_CHI]);
@@ -45,9 +46,9 @@ rp_adm rp_adm_of(const rp_jet jets[RP_Z4C_VARIABLES])
         adm.metric.at[i][j] = metric.value;
         adm.curvature.at[i][j] = trace_free.value + trace.value;
         EACH_PAIR(k, l) {
-            adm.metric_slopes[k].at[i][j] = metric.first[k];
-            adm.curvature_slopes[k].at[i][j] = trace_free.first[k] + trace.first[k];
-            adm.metric_bends[k][l].at[i][j] = metric.second[rp_pair(k, l)];
+            adm.d_metric[k].at[i][j] = metric.first[k];
+            adm.d_curvature[k].at[i][j] = trace_free.first[k] + trace.first[k];
+            adm.dd_metric[k][l].at[i][j] = metric.second[rp_pair(k, l)];
         }
     }
     return adm;
@@ -55,38 +56,38 @@ rp_adm rp_adm_of(const rp_jet jets[RP_Z4C_VARIABLES])
 
 rp_connection rp_connection_of(const rp_adm *adm)
 {
-    const rp_tensor *slopes = adm->metric_slopes;
+    const rp_tensor *d = adm->d_metric;
     rp_connection connection;
     connection.determinant = rp_invert(&adm->metric, &connection.inverse);
     for (int k = 0; k < 3; k++)
         EACH_PAIR(i, j)
-            connection.symbols[k].at[i][j] =
-                0.5 * RP_SUM(l, connection.inverse.at[k][l] *
-                                    (slopes[i].at[l][j] + slopes[j].at[l][i] - slopes[l].at[i][j]));
+            connection.christoffel[k].at[i][j] =
+                0.5 *
+                RP_SUM(l, connection.inverse.at[k][l] * (d[i].at[l][j] + d[j].at[l][i] - d[l].at[i][j]));
     return connection;
 }
 
 static double ricci(const rp_adm *adm, const rp_connection *connection, int i, int j)
 {
-    const rp_tensor(*bends)[3] = adm->metric_bends, *symbols = connection->symbols;
+    const rp_tensor(*dd)[3] = adm->dd_metric, *christoffel = connection->christoffel;
     double sum = 0.0;
     EACH_PAIR(k, l) {
         double riemann =
-            0.5 * (bends[i][l].at[k][j] + bends[k][j].at[i][l] - bends[k][l].at[i][j] - bends[i][j].at[k][l]);
+            0.5 * (dd[i][l].at[k][j] + dd[k][j].at[i][l] - dd[k][l].at[i][j] - dd[i][j].at[k][l]);
         EACH_PAIR(m, n)
-            riemann += adm->metric.at[m][n] * (symbols[m].at[i][l] * symbols[n].at[k][j] -
-                                               symbols[m].at[i][j] * symbols[n].at[k][l]);
+            riemann += adm->metric.at[m][n] * (christoffel[m].at[i][l] * christoffel[n].at[k][j] -
+                                               christoffel[m].at[i][j] * christoffel[n].at[k][l]);
         sum += connection->inverse.at[k][l] * riemann;
     }
     return sum;
 }
 
-/* D_k K_ij */
+/* Returns D_k K_ij. */
 static double curvature_gradient(const rp_adm *adm, const rp_connection *connection, int k, int i, int j)
 {
-    const rp_tensor *symbols = connection->symbols, *curvature = &adm->curvature;
-    return adm->curvature_slopes[k].at[i][j] -
-           RP_SUM(l, symbols[l].at[k][i] * curvature->at[l][j] + symbols[l].at[k][j] * curvature->at[i][l]);
+    const rp_tensor *christoffel = connection->christoffel, *curvature = &adm->curvature;
+    return adm->d_curvature[k].at[i][j] - RP_SUM(l, christoffel[l].at[k][i] * curvature->at[l][j] +
+                                                        christoffel[l].at[k][j] * curvature->at[i][l]);
 }
 
 static void orthonormalise(const rp_tensor *metric, const double frame[3][3], double triad[3][3])
@@ -102,8 +103,8 @@ static void orthonormalise(const rp_tensor *metric, const double frame[3][3], do
     }
 }
 
-/* Gauss's and Codazzi's equations give the electric and the magnetic part of the Weyl tensor in a vacuum. The
- * sign makes it the second time derivative of h+ - i hx. */
+/* The Gauss-Codazzi equations give the electric and magnetic parts of the Weyl tensor in vacuum. The sign
+ * convention is Psi4 = d^2 (h+ - i hx) / dt^2. */
 double complex rp_psi4(const rp_adm *adm, const double frame[3][3])
 {
     const rp_connection connection = rp_connection_of(adm);

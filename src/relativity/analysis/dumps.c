@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* Returns false if a slice misses the box. */
+/* Finds the part of a box that a dump holds. Returns false if the dump's slice misses the box. */
 static bool find_region(const rp_level *level, const rp_level_box *box, const rp_relativity_output *output,
                         rp_region *region)
 {
@@ -51,7 +51,7 @@ static void write_level(rp_spacetime *self, rp_dump *dump, int index, const rp_r
         if (!(output->records >> place & 1U))
             continue;
         if (record->is_constraint && !has_constraints)
-            rp_constrain_level(self, index);
+            rp_compute_constraints(self, index);
         has_constraints = record->is_constraint;
         for (int component = 0; component < record->count; component++) {
             const double *array = record->is_constraint ? state->second : state->values;

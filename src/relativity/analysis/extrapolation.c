@@ -1,8 +1,8 @@
-/* extrapolation.c: the strain at infinity, from Psi4 on one or more spheres.
+/* extrapolation.c: the strain at infinity, from Psi4 on one or more extraction spheres.
  *
- * At each frequency, Psi4 on a sphere is divided by the radial profile of an outgoing wave. What is left
- * differs from its value at infinity by terms in M / r^2, which a fit over the spheres removes. That is
- * integrated at fixed frequencies (Reisswig and Pollney, arXiv:1006.1632). */
+ * At each frequency, Psi4 on a sphere is divided by the radial profile of an outgoing wave. The quotient
+ * differs from its value at infinity by terms in M / r^2, which a fit over the spheres removes.
+ * Fixed-frequency integration (Reisswig and Pollney, arXiv:1006.1632) then gives the news and the strain. */
 #include "waveform.h" /* first, so that FFTW takes C's complex type */
 
 #include "rapidity/constants.h"
@@ -11,18 +11,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Nearer spheres, in ADM energies, are left out of a fit. */
+/* Spheres inside this radius, in units of the ADM energy, are left out of the fit. */
 static const double least_radius = 10.0;
-/* A fit over radii that are closer than this would magnify the noise more than fivefold. */
+/* A fit over a smaller ratio of radii would magnify the noise more than fivefold. */
 static const double least_ratio = 1.19;
-/* The cutoff's error is the change that raising it by this factor makes. */
+/* The error due to the cutoff frequency is estimated by raising the cutoff by this factor. */
 static const double other_cutoff = 1.5;
-/* Of the history that predicts its continuation, in ADM energies. */
+/* Linear prediction continues a history from its last stretch of this length, in ADM energies. */
 static const double predictor_memory = 100.0;
 
 typedef struct {
-    double radius; /* the areal one */
-    double lead;   /* the time that a wave takes from here to the outermost sphere */
+    double radius;      /* the areal radius */
+    double travel_time; /* the time that a wave takes from here to the outermost sphere */
     /* [sphere] the weights of a fit over this sphere and those beyond it */
     double fit[RP_MAX_SPHERES];
 } sphere;
@@ -31,15 +31,15 @@ typedef struct {
     const rp_relativity_config *config;
     rp_waveform *wave;
     sphere spheres[RP_MAX_SPHERES];
-    int fit_count;         /* the spheres with which a fit can begin */
-    int64_t length;        /* of the transforms */
-    double complex *work;  /* what they act on */
-    double complex *limit; /* the spectrum of r Psi4 at infinity */
-    double complex *doubt; /* and of its error */
-    /* For one l, over [sphere][frequency]. */
-    double complex *factors; /* from Psi4 there to its value at infinity */
-    double *weights;         /* of that value in the fit */
-    double *unfitted;        /* [frequency] the share that the outermost sphere gives alone */
+    int fit_count;               /* the number of spheres at which a fit can begin */
+    int64_t length;              /* the length of the FFTs */
+    double complex *work;        /* the array that they transform in place */
+    double complex *limit;       /* the spectrum of r Psi4 at infinity */
+    double complex *limit_error; /* the spectrum of its estimated error */
+    /* These arrays hold one l at a time. The first two are indexed [sphere][frequency]. */
+    double complex *factors; /* turn Psi4 on a sphere into r Psi4 at infinity */
+    double *weights;         /* the weight of each sphere in the fit */
+    double *unfitted;        /* [frequency] the share taken from the outermost sphere without a fit */
     fftw_plan forward, backward;
 } extrapolation;
 
@@ -48,8 +48,7 @@ static double tortoise(double radius, double mass)
     return radius + (mass > 0.0 && radius > 2.0 * mass ? 2.0 * mass * log(0.5 * radius / mass - 1.0) : 0.0);
 }
 
-/* The wave zone coarsens outwards, so far spheres may have lost the merger's waves. They would spoil the fit.
- */
+/* Drops the outer spheres at which the coarsening wave zone has damped the merger's waves too much. */
 static void drop_coarse_spheres(const rp_relativity_config *config, rp_waveform *wave)
 {
     const double *radii = config->waves.radii, tolerated = 0.1;
@@ -61,8 +60,8 @@ static void drop_coarse_spheres(const rp_relativity_config *config, rp_waveform 
         wave->sphere_count--;
 }
 
-/* In a run so short that no wave has crossed from one sphere to the last, the two have nothing to compare. */
-static void narrow_spheres(const double *radii, rp_waveform *wave)
+/* Drops inner spheres that are too near the source, or whose waves have not yet reached the last one. */
+static void drop_inner_spheres(const double *radii, rp_waveform *wave)
 {
     const int last = wave->sphere_count - 1;
     int first = 0;
@@ -76,7 +75,7 @@ static void narrow_spheres(const double *radii, rp_waveform *wave)
     memmove(wave->spheres, wave->spheres + first, (size_t)wave->sphere_count * sizeof *wave->spheres);
 }
 
-/* The weights give the value at infinity of the least-squares line in 1 / r^2. */
+/* Finds the weights that give the value at infinity of the least-squares line in 1 / r^2. */
 static void find_fit(const sphere *spheres, int count, double *weights)
 {
     double mean = 0.0, spread = 0.0;
@@ -100,7 +99,7 @@ static void place_spheres(extrapolation *self)
     wave->delay = tortoise(self->spheres[last].radius, wave->mass);
     for (int i = 0; i <= last; i++) {
         sphere *own = &self->spheres[i];
-        own->lead = wave->delay - tortoise(own->radius, wave->mass);
+        own->travel_time = wave->delay - tortoise(own->radius, wave->mass);
         if (radii[wave->spheres[last]] >= least_ratio * radii[wave->spheres[i]])
             find_fit(own, last + 1 - i, own->fit + self->fit_count++);
     }
@@ -112,9 +111,9 @@ static double frequency_at(const extrapolation *self, int64_t i)
            ((double)self->length * self->wave->times.step);
 }
 
-/* r Psi4 of an outgoing wave over its value at infinity, with s = 1 / (i omega r). In flat space the sum is
- * exact, and holds in the near zone too, where the inverse series in 1 / r diverges. The last term is the
- * first that Teukolsky's equation adds for a mass. */
+/* Returns r Psi4 of an outgoing wave over its value at infinity, with s = 1 / (i omega r). The sum is exact
+ * in flat space, even in the near zone, where the inverse series in 1 / r diverges. The last term is the
+ * leading mass correction from the Teukolsky equation. */
 static double complex outgoing_profile(int l, double complex s, double mass_over_radius)
 {
     double complex sum = 1.0;
@@ -123,7 +122,7 @@ static double complex outgoing_profile(int l, double complex s, double mass_over
     return sum + 1.5 * mass_over_radius * s;
 }
 
-/* The factor r - 2 M also turns the tetrad of a static observer into Kinnersley's. */
+/* Using r - 2 M in place of r also converts from a static observer's tetrad to the Kinnersley tetrad. */
 static void find_factors(extrapolation *self, int l)
 {
     const double mass = self->wave->mass;
@@ -132,14 +131,15 @@ static void find_factors(extrapolation *self, int l)
         *factor++ = 0.0;
         for (int64_t i = 1; i < self->length; i++) {
             const double omega = frequency_at(self, i);
-            *factor++ = (own->radius - 2.0 * mass) / (double)self->length * cexp(-I * omega * own->lead) /
+            *factor++ = (own->radius - 2.0 * mass) / (double)self->length *
+                        cexp(-I * omega * own->travel_time) /
                         outgoing_profile(l, -I / (omega * own->radius), mass / own->radius);
         }
     }
 }
 
-/* In the near zone, where omega r is below about l, what is not an outgoing wave would swamp the terms that a
- * fit is for. So a sphere joins the fit only at higher frequencies, and smoothly. */
+/* In the near zone, omega r < l, fields that are not outgoing waves would swamp the fitted terms. Each sphere
+ * therefore joins the fit smoothly, and only above that frequency. */
 static void find_weights(extrapolation *self, int l)
 {
     const int count = self->wave->sphere_count;
@@ -158,11 +158,10 @@ static void find_weights(extrapolation *self, int l)
     }
 }
 
-/* The initial data's static field is no wave. Taking it away lets the history start from zero, with no taper.
- */
+/* Transforms a history of Psi4. Subtracting its initial, static value lets it start at 0 with no taper. */
 static bool transform_history(extrapolation *self, const char *path, double cutoff, rp_error *error)
 {
-    const rp_even_times times = self->wave->times;
+    const rp_uniform_times times = self->wave->times;
     memset(self->work, 0, (size_t)self->length * sizeof *self->work);
     if (!rp_read_history(path, times, self->work, error))
         return false;
@@ -176,8 +175,8 @@ static bool transform_history(extrapolation *self, const char *path, double cuto
     return true;
 }
 
-/* The error of a fit is taken as its distance from the outermost sphere. That of a lone sphere is the size of
- * the terms that a fit would remove. */
+/* Fits one multipole over the spheres. The error estimate is the fit's difference from the outermost sphere
+ * or, where that sphere stands alone, the size of the terms that a fit would remove. */
 static bool fit_spheres(extrapolation *self, int l, int m, double cutoff, rp_error *error)
 {
     const rp_waveform *wave = self->wave;
@@ -194,13 +193,13 @@ static bool fit_spheres(extrapolation *self, int l, int m, double cutoff, rp_err
     for (int64_t i = 0; i < self->length; i++) {
         const double next_terms =
             compactness * (4.0 * compactness + 1.5 / (radius * fmax(fabs(frequency_at(self, i)), cutoff)));
-        self->doubt[i] = self->work[i] - self->limit[i] + self->unfitted[i] * next_terms * self->limit[i];
+        self->limit_error[i] =
+            self->work[i] - self->limit[i] + self->unfitted[i] * next_terms * self->limit[i];
     }
     return true;
 }
 
-/* Leaves the first or second integral over time in `work`. Frequencies below the cutoff count as the cutoff.
- */
+/* Integrates once or twice in time into `work`, with |omega| raised to at least the cutoff. */
 static void integrate(extrapolation *self, const double complex *spectrum, int times, double cutoff)
 {
     for (int64_t i = 0; i < self->length; i++) {
@@ -211,7 +210,7 @@ static void integrate(extrapolation *self, const double complex *spectrum, int t
     fftw_execute(self->backward);
 }
 
-/* The norm over time of `work`, less a multipole of the waveform if there is one. */
+/* Returns the L2 norm over time of `work`, less the multipole `subtracted` unless that is NULL. */
 static double norm_of_work(const extrapolation *self, const double complex *subtracted)
 {
     const int multipoles = rp_multipole_count(self->wave->degree);
@@ -233,7 +232,7 @@ static bool find_multipole(extrapolation *self, int l, int m, rp_error *error)
     const double cutoff = 0.5 * (m == 0 ? l * config->axial_cutoff : abs(m) * config->cutoff);
     if (!fit_spheres(self, l, m, cutoff, error))
         return false;
-    const int place = rp_multipole_place(l, m);
+    const int place = rp_multipole_index(l, m);
     rp_waveform *wave = self->wave;
     rp_multipole_quality *quality = &wave->quality[place];
     integrate(self, self->limit, 1, cutoff);
@@ -245,7 +244,7 @@ static bool find_multipole(extrapolation *self, int l, int m, rp_error *error)
     const double norm = norm_of_work(self, NULL);
     if (norm == 0.0)
         return true;
-    integrate(self, self->doubt, 2, cutoff);
+    integrate(self, self->limit_error, 2, cutoff);
     quality->radius_error = norm_of_work(self, NULL) / norm;
     integrate(self, self->limit, 2, other_cutoff * cutoff);
     quality->cutoff_error = norm_of_work(self, wave->strain + place) / norm;
@@ -258,21 +257,21 @@ static fftw_plan plan_transform(const extrapolation *self, int direction)
         fftw_plan_dft_1d((int)self->length, self->work, self->work, direction, FFTW_ESTIMATE), self->length);
 }
 
-/* The transform holds the history, its continuation and an inner sphere's delay, and then has room to spare,
- * so that the end does not wrap round to the start. */
+/* The FFT's length holds the history, its continuation and the innermost sphere's delay, with zero padding so
+ * that the end does not wrap round to the start. */
 static void start_extrapolation(extrapolation *self)
 {
     drop_coarse_spheres(self->config, self->wave);
-    narrow_spheres(self->config->waves.radii, self->wave);
+    drop_inner_spheres(self->config->waves.radii, self->wave);
     place_spheres(self);
-    const rp_even_times times = self->wave->times;
-    const double delay = self->spheres[0].lead / times.step;
+    const rp_uniform_times times = self->wave->times;
+    const double delay = self->spheres[0].travel_time / times.step;
     for (self->length = 1; (double)self->length < 3.0 * (double)times.count + delay;)
         self->length *= 2;
     self->work = rp_allocate_aligned(self->length, sizeof *self->work);
     self->limit = rp_allocate((2 + self->wave->sphere_count) * self->length, sizeof *self->limit);
-    self->doubt = self->limit + self->length;
-    self->factors = self->doubt + self->length;
+    self->limit_error = self->limit + self->length;
+    self->factors = self->limit_error + self->length;
     self->unfitted = rp_allocate((1 + self->wave->sphere_count) * self->length, sizeof *self->unfitted);
     self->weights = self->unfitted + self->length;
     self->forward = plan_transform(self, FFTW_FORWARD);

@@ -1,16 +1,16 @@
-/* health.c: the watch on the constraints and the horizons. */
+/* health.c: checks during a run on the constraints, the horizons and the time of merger. */
 #include "../merger.h"
 #include "rapidity/constants.h"
 #include "surface.h"
 
 enum { PERIOD = 64 }; /* steps */
 
-/* H is a sum of second derivatives, so H dx^2 is about 1 where the fields change by their own size from one
- * cell to the next. A resolved run stays orders of magnitude below this root mean square over a level. */
+/* The limit on a level's root mean square of H dx^2. H is a sum of second derivatives, so H dx^2 is about 1
+ * if the fields change by their own size from cell to cell. A resolved run stays far below the limit. */
 static const double largest_violation = 0.1;
-/* Of a horizon's area, which can only grow (Hawking, Phys. Rev. Lett. 26, 1344, 1971), and of its spin. */
+/* The tolerated loss of spin, and of area, which can only grow (Hawking, PRL 26, 1344, 1971). */
 static const double largest_loss = 0.01;
-/* Of the area of a horizon that is distorted, and so is measured less well. */
+/* The tolerated loss of area of a distorted horizon, which is measured less accurately. */
 static const double gross_loss = 0.4;
 
 static void await_merger(const rp_spacetime *self)
@@ -66,28 +66,30 @@ static void report_loss(const rp_spacetime *self, const char *name, double loss,
         name, 100.0 * loss, what, self->config->model.order == 4 ? ", or set relativity.order = 6" : "");
 }
 
-/* Tides change a spin by far less than this limit until the last orbit. The flat rotations are no symmetry of
- * a hole that moves, which the limit allows for. A slow spin is measured against a moderate one. */
-static void judge_spin(const rp_spacetime *self, const rp_puncture *hole, const rp_horizon *found)
+/* Checks for a loss of spin. Tides change a spin by far less than the limit until the last orbit. The limit
+ * grows with the momentum, since flat-space rotations are not Killing vectors of a moving horizon. Small
+ * spins are compared with S = M^2 / 2. */
+static void check_spin(const rp_spacetime *self, const rp_puncture *hole, const rp_horizon *found)
 {
-    const double first = sqrt(rp_dot3(hole->spin, hole->spin)), squared_mass = hole->weight * hole->weight;
+    const double first = sqrt(rp_dot3(hole->spin, hole->spin)),
+                 squared_mass = hole->horizon_mass * hole->horizon_mass;
     const double lost = first - sqrt(rp_dot3(found->spin, found->spin));
     const double allowed = largest_loss + 0.1 * rp_dot3(hole->momentum, hole->momentum) / squared_mass;
     if (lost > allowed * fmax(first, 0.5 * squared_mass))
         report_loss(self, hole->name, lost / first, "spin");
 }
 
-void rp_judge_horizon(const rp_spacetime *self, const rp_puncture *hole, const rp_horizon *found,
+void rp_check_horizon(const rp_spacetime *self, const rp_puncture *hole, const rp_horizon *found,
                       double *largest_mass)
 {
     const rp_data_config *data = &self->config->data;
     const bool is_alone =
         !hole || data->puncture_count == 1 ||
-        rp_distance(self->tracks.positions[0], self->tracks.positions[1]) > 4.0 * rp_total_weight(data);
+        rp_distance(self->tracks.positions[0], self->tracks.positions[1]) > 4.0 * rp_total_mass(data);
     const bool is_round = found->largest_radius < 1.25 * found->least_radius, is_calm = is_alone && is_round;
     const double mass = sqrt(found->area / (16.0 * RP_PI));
-    /* A horizon starts small in these coordinates, so its first figures are the least accurate. */
-    if (self->run->time < 10.0 * (hole ? hole->weight : rp_total_weight(data)))
+    /* A horizon starts small in these coordinates, so its early measurements are the least accurate. */
+    if (self->run->time < 10.0 * (hole ? hole->horizon_mass : rp_total_mass(data)))
         return;
     if (is_round)
         *largest_mass = fmax(*largest_mass, mass);
@@ -95,5 +97,5 @@ void rp_judge_horizon(const rp_spacetime *self, const rp_puncture *hole, const r
     if (loss > (is_calm ? largest_loss : gross_loss))
         report_loss(self, hole ? hole->name : "the merged hole", loss, "area, which can only grow");
     if (hole && is_calm)
-        judge_spin(self, hole, found);
+        check_spin(self, hole, found);
 }

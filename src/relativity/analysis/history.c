@@ -1,4 +1,4 @@
-/* history.c: a multipole of Psi4 over time, from its file. */
+/* history.c: reads the time series of a Psi4 multipole, resamples it, and continues it past its end. */
 #include "rapidity/constants.h"
 #include "rapidity/table.h"
 #include "waveform.h"
@@ -12,11 +12,11 @@ const char *rp_multipole_path(const rp_relativity_config *config, int sphere, in
 {
     const rp_wave_config *waves = &config->waves;
     return config
-        ->outputs[waves->first_output + sphere * rp_multipole_count(waves->degree) + rp_multipole_place(l, m)]
+        ->outputs[waves->first_output + sphere * rp_multipole_count(waves->degree) + rp_multipole_index(l, m)]
         .path;
 }
 
-/* A file's times must rise, or no interpolation could be trusted. */
+/* Reads a file's rows, and refuses times that do not increase, which would break the interpolation. */
 static double *read_rows(const char *path, int64_t *count, rp_error *error)
 {
     double *rows = rp_table_read(path, WIDTH, count, error);
@@ -29,25 +29,25 @@ static double *read_rows(const char *path, int64_t *count, rp_error *error)
     return rows;
 }
 
-/* The step is the mean one, since the intervals may be uneven and a restart may change the time step. */
-static rp_even_times times_of(const char *path, rp_error *error)
+/* Returns uniform times with the file's mean step. Intervals may be uneven, and a restart may change dt. */
+static rp_uniform_times times_of(const char *path, rp_error *error)
 {
     int64_t count = 0;
     double *rows = read_rows(path, &count, error);
-    const rp_even_times times =
+    const rp_uniform_times times =
         count < LEAST_ROWS
-            ? (rp_even_times){0, INFINITY, 0.0}
-            : (rp_even_times){count, rows[0], (rows[WIDTH * (count - 1)] - rows[0]) / (double)(count - 1)};
+            ? (rp_uniform_times){0, INFINITY, 0.0}
+            : (rp_uniform_times){count, rows[0], (rows[WIDTH * (count - 1)] - rows[0]) / (double)(count - 1)};
     free(rows);
     return times;
 }
 
 void rp_find_histories(const rp_relativity_config *config, rp_waveform *wave, rp_error *error)
 {
-    wave->times = (rp_even_times){0, INFINITY, 0.0};
+    wave->times = (rp_uniform_times){0, INFINITY, 0.0};
     wave->sphere_count = 0;
     for (int sphere = 0; sphere < config->waves.sphere_count; sphere++) {
-        const rp_even_times own = times_of(rp_multipole_path(config, sphere, 2, 2), error);
+        const rp_uniform_times own = times_of(rp_multipole_path(config, sphere, 2, 2), error);
         if (own.count == 0 || own.start > wave->times.start)
             continue;
         if (own.start < wave->times.start)
@@ -58,7 +58,7 @@ void rp_find_histories(const rp_relativity_config *config, rp_waveform *wave, rp
     }
 }
 
-/* By the cubic through four rows. */
+/* Interpolates by the cubic through four consecutive rows. */
 static double complex interpolate(const double *rows, double time)
 {
     double complex sum = 0.0;
@@ -71,7 +71,7 @@ static double complex interpolate(const double *rows, double time)
     return sum;
 }
 
-bool rp_read_history(const char *path, rp_even_times times, double complex *samples, rp_error *error)
+bool rp_read_history(const char *path, rp_uniform_times times, double complex *samples, rp_error *error)
 {
     int64_t count = 0;
     double *rows = read_rows(path, &count, error);
@@ -87,8 +87,8 @@ bool rp_read_history(const char *path, rp_even_times times, double complex *samp
     return covers;
 }
 
-/* Burg's method, whose predictions never grow: the sum of filter[k] samples[n - k] is least. It stops at the
- * order at which round-off would take over, and returns that order. */
+/* Fits a stable linear predictor by Burg's method, which minimises |sum_k filter[k] samples[n - k]|^2.
+ * Returns the order, which stops growing where round-off would dominate. */
 static int fit_predictor(const double complex *samples, int64_t count,
                          double complex filter[PREDICTOR_ORDER + 1])
 {
@@ -124,8 +124,7 @@ static int fit_predictor(const double complex *samples, int64_t count,
     return order;
 }
 
-/* A wave that broke off, or was tapered, would have false low frequencies, which the integration magnifies.
- */
+/* A truncated or tapered wave would have spurious low frequencies, which integration magnifies. */
 void rp_continue_history(double complex *samples, int64_t count, int64_t memory, int64_t added)
 {
     double complex filter[PREDICTOR_ORDER + 1], *next = samples + count;
@@ -138,7 +137,7 @@ void rp_continue_history(double complex *samples, int64_t count, int64_t memory,
         for (int k = 1; k <= order; k++)
             next[i] -= filter[k] * next[i - k];
     }
-    /* On its way to zero, the prediction of a signal that was rising steeply can overshoot by any amount. */
+    /* The prediction fades out, and is clipped, since it can overshoot after a steeply rising signal. */
     for (int64_t i = 0; i < added; i++)
         next[i] *= pow(cos(0.5 * RP_PI * (double)(i + 1) / (double)added), 2.0) *
                    (cabs(next[i]) > 2.0 * largest ? 2.0 * largest / cabs(next[i]) : 1.0);

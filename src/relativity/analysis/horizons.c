@@ -1,4 +1,4 @@
-/* horizons.c: which apparent horizons are sought, and their files. A failed search only leaves out a row. */
+/* horizons.c: which apparent horizons are sought, and their files. A failed search only omits a row. */
 #include "rapidity/constants.h"
 #include "rapidity/table.h"
 #include "surface.h"
@@ -8,11 +8,11 @@
 
 enum { COMMON = RP_MAX_PUNCTURES, HORIZONS };
 
-/* Over the total mass. Holes at rest have a common horizon below 0.77, but the gauge of an evolution widens
- * it. */
+/* The common horizon is sought below this separation, in total masses. Holes at rest have one below 0.77, but
+ * in the gauge of an evolution it appears at a wider separation. */
 static const double widest_common = 2.5;
 
-/* kuibit finds the columns by these names, which are AHFinderDirect's. */
+/* These are AHFinderDirect's column names, by which kuibit finds the columns. */
 static const char header[] =
     RP_OWN_HEADER ": an apparent horizon\n"
                   "# column  1 = cctk_iteration\n# column  2 = cctk_time\n"
@@ -24,7 +24,7 @@ static const char header[] =
 
 struct rp_horizons {
     rp_surface_grid grid;
-    double *shapes; /* [horizon][mode] the last that was found, or zeros */
+    double *shapes; /* [horizon][mode] the last shape found, or zeros */
     double largest_masses[HORIZONS];
 };
 
@@ -56,7 +56,7 @@ rp_shared_item rp_horizon_masses(struct rp_horizons *horizons)
     return (rp_shared_item){"health/horizons", horizons->largest_masses, HORIZONS, .is_optional = true};
 }
 
-/* From the last shape, and if that fails from a sphere around the horizon. */
+/* Searches from the last shape found and, if that fails, from a sphere that encloses the horizon. */
 static bool search_for(const rp_spacetime *self, int horizon, rp_surface_search search, double radius,
                        rp_horizon *found)
 {
@@ -76,7 +76,7 @@ static rp_status write_row(const rp_spacetime *self, const rp_output *outputs, i
 {
     const double irreducible = sqrt(found->area / (16.0 * RP_PI)),
                  spin = sqrt(rp_dot3(found->spin, found->spin));
-    const double mass = hypot(irreducible, 0.5 * spin / irreducible); /* Christodoulou's */
+    const double mass = hypot(irreducible, 0.5 * spin / irreducible); /* the Christodoulou mass */
     const double row[] = {(double)self->run->step,
                           self->run->time,
                           found->centroid[0],
@@ -93,7 +93,7 @@ static rp_status write_row(const rp_spacetime *self, const rp_output *outputs, i
                           found->spin[2],
                           mass,
                           spin / (mass * mass)};
-    rp_judge_horizon(self, horizon == COMMON ? NULL : &self->config->data.punctures[horizon], found,
+    rp_check_horizon(self, horizon == COMMON ? NULL : &self->config->data.punctures[horizon], found,
                      &self->horizons->largest_masses[horizon]);
     const rp_table table = {outputs[horizon].path, " ", 16, RP_LENGTH(row), .own_header = header};
     return rp_table_append(self->run->comm, &table, 0, 0.0, 1, row, &self->run->error);
@@ -104,7 +104,7 @@ rp_status rp_write_horizons(rp_spacetime *self, const rp_output *outputs)
     const rp_data_config *data = &self->config->data;
     const double *const places[] = {self->tracks.positions[0], self->tracks.positions[1]};
     const double separation = data->puncture_count == 2 ? rp_distance(places[0], places[1]) : INFINITY,
-                 total = rp_total_weight(data);
+                 total = rp_total_mass(data);
     rp_horizon found;
     rp_complete_ghosts(self);
     rp_surface_search common = {.inside = {places[0], places[1]}};
@@ -117,7 +117,7 @@ rp_status rp_write_horizons(rp_spacetime *self, const rp_output *outputs)
          i++) {
         rp_surface_search own = {.outside = data->puncture_count == 2 ? self->tracks.positions[1 - i] : NULL};
         memcpy(own.centre, self->tracks.positions[i], sizeof own.centre);
-        if (search_for(self, i, own, fmin(data->punctures[i].weight, 0.45 * separation), &found))
+        if (search_for(self, i, own, fmin(data->punctures[i].horizon_mass, 0.45 * separation), &found))
             write_row(self, outputs, i, &found);
     }
     return self->run->error.status;

@@ -1,4 +1,4 @@
-/* radiation.c: what the waves carry away, as sums over multipoles (Ruiz et al., arXiv:0707.4654). */
+/* radiation.c: the radiated energy, momentum and angular momentum (Ruiz et al., arXiv:0707.4654). */
 #include "rapidity/constants.h"
 #include "waveform.h"
 
@@ -8,10 +8,10 @@ enum { ENERGY, MOMENTUM, ANGULAR_MOMENTUM = MOMENTUM + 3 };
 
 static double complex multipole(const rp_waveform *wave, const double complex *all, int l, int m)
 {
-    return l >= 2 && l <= wave->degree && abs(m) <= l ? all[rp_multipole_place(l, m)] : 0.0;
+    return l >= 2 && l <= wave->degree && abs(m) <= l ? all[rp_multipole_index(l, m)] : 0.0;
 }
 
-/* The direction n couples l to l - 1 by this, times a factor that depends on m. */
+/* Returns the factor, independent of m, in the matrix element of the unit vector n between l and l - 1. */
 static double coupling(int l)
 {
     return sqrt((l - 2.0) * (l + 2.0) / ((2.0 * l - 1.0) * (2.0 * l + 1.0))) / l;
@@ -31,11 +31,11 @@ static void add_momentum(const rp_waveform *wave, const double complex *news, in
                                                        multipole(wave, news, l - 1, m)));
 }
 
-/* It is the operator L between the news and the strain. */
+/* The flux is a matrix element of the angular momentum operator between the news and the strain. */
 static void add_angular_momentum(const rp_waveform *wave, const double complex *news,
                                  const double complex *strain, int l, int m, double *flux)
 {
-    const int place = rp_multipole_place(l, m);
+    const int place = rp_multipole_index(l, m);
     const double ladder = sqrt((l - m) * (l + m + 1));
     const double complex raised = ladder * conj(multipole(wave, news, l, m + 1)) * strain[place],
                          lowered = ladder * conj(news[place]) * multipole(wave, strain, l, m + 1);
@@ -52,7 +52,7 @@ void rp_find_fluxes(const rp_waveform *wave, int64_t time, double fluxes[RP_FLUX
         fluxes[n] = 0.0;
     for (int l = 2; l <= wave->degree; l++)
         for (int m = -l; m <= l; m++) {
-            fluxes[ENERGY] += rp_squared_magnitude(news[rp_multipole_place(l, m)]);
+            fluxes[ENERGY] += rp_squared_magnitude(news[rp_multipole_index(l, m)]);
             add_momentum(wave, news, l, m, fluxes + MOMENTUM);
             add_angular_momentum(wave, news, strain, l, m, fluxes + ANGULAR_MOMENTUM);
         }

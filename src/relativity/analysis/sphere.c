@@ -1,12 +1,12 @@
-/* sphere.c: integration over a sphere, and its harmonics. */
+/* sphere.c: quadrature on a sphere, and spin-weighted spherical harmonics. */
 #include "analysis.h"
 #include "rapidity/constants.h"
 
-/* Newton's method on the Legendre polynomial. */
+/* Returns a Gauss-Legendre node and finds its weight, by Newton's method on the Legendre polynomial. */
 static double gauss_node(int count, int index, double *weight)
 {
     double x = cos(RP_PI * (index + 0.75) / (count + 0.5)), slope = 1.0;
-    for (int turn = 0; turn < 8; turn++) {
+    for (int iteration = 0; iteration < 8; iteration++) {
         double before = 1.0, value = x;
         for (int degree = 2; degree <= count; degree++) {
             const double next = ((2 * degree - 1) * x * value - (degree - 1) * before) / degree;
@@ -42,7 +42,7 @@ static double factorial(int n)
     return tgamma(n + 1.0);
 }
 
-/* From the sum for Wigner's d^l_{m,-spin}. */
+/* The harmonic is evaluated from the explicit sum for Wigner's d^l_{m,-spin}. */
 double rp_harmonic(int spin, int l, int m, double theta)
 {
     const int s = -spin;

@@ -1,4 +1,4 @@
-/* strain.c: the files of the strain at infinity, of what it carries away and of its errors. */
+/* strain.c: writes the strain at infinity, the radiated quantities and the strain's error estimates. */
 #include "rapidity/constants.h"
 #include "rapidity/lookup.h"
 #include "rapidity/table.h"
@@ -17,7 +17,7 @@ static double retarded_time(const rp_waveform *wave, int64_t i)
     return wave->times.start + (double)i * wave->times.step - wave->delay;
 }
 
-/* Releases the rows. Nothing is written after a failure. */
+/* Writes a table unless an earlier step has failed, and frees the rows. */
 static void write_table(const char *path, const char *header, int width, int64_t count, double *rows,
                         rp_error *error)
 {
@@ -35,7 +35,7 @@ static char *strain_header(const rp_wave_config *config, const rp_waveform *wave
                 RP_OWN_HEADER
                 ": the multipoles of r (h+ - i hx) at infinity, with the cutoffs %.6g and %.6g, from r =",
                 config->cutoff, config->axial_cutoff);
-    const bool has_rows = wave->sphere_count > 0; /* until then, no sphere has been left out */
+    const bool has_rows = wave->sphere_count > 0; /* without rows, the header lists all spheres */
     for (int i = 0; i < (has_rows ? wave->sphere_count : config->sphere_count); i++)
         rp_text_add(&header, " %g", config->radii[has_rows ? wave->spheres[i] : i]);
     rp_text_add(&header, "\n#[0]time(M)");
@@ -130,9 +130,9 @@ static void note_short_histories(const rp_wave_config *config, const rp_waveform
                 config->radii[sphere]);
 }
 
-/* Unless *has_noted, the log says what the files lack. */
-static void work_out_strain(const rp_relativity_config *config, double mass, bool *has_noted, FILE *log,
-                            rp_error *error)
+/* Computes the strain and writes its files. Unless *has_noted, logs what the Psi4 files lack. */
+static void compute_strain(const rp_relativity_config *config, double mass, bool *has_noted, FILE *log,
+                           rp_error *error)
 {
     const rp_wave_config *waves = &config->waves;
     const rp_output *outputs = config->outputs + waves->first_output +
@@ -160,12 +160,12 @@ static void work_out_strain(const rp_relativity_config *config, double mass, boo
 rp_status rp_write_strain(rp_spacetime *self)
 {
     if (self->run->comm->rank == 0)
-        work_out_strain(self->config, self->masses.energy, &self->spheres->has_noted_gaps, self->run->log,
-                        &self->run->error);
+        compute_strain(self->config, self->masses.energy, &self->spheres->has_noted_gaps, self->run->log,
+                       &self->run->error);
     return rp_comm_agree(self->run->comm, &self->run->error);
 }
 
-/* A test problem has none. */
+/* Returns the ADM energy from initial_data.json, or 0 for a test problem. */
 static double reported_energy(const rp_relativity_config *config, rp_error *error)
 {
     if (config->data.kind != RP_DATA_PUNCTURES)
@@ -196,8 +196,9 @@ rp_status rp_check_wave_files(const void *config, rp_error *error)
     return error->status;
 }
 
-rp_status rp_rework_strain(const void *config, FILE *log, rp_error *error)
+rp_status rp_recompute_strain(const void *config, FILE *log, rp_error *error)
 {
-    work_out_strain(config, reported_energy(config, error), &(bool){false}, log, error);
+    bool has_noted = false;
+    compute_strain(config, reported_energy(config, error), &has_noted, log, error);
     return error->status;
 }

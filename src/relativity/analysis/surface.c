@@ -1,7 +1,7 @@
-/* surface.c: Newton's method on the harmonics of the outgoing light rays' expansion.
+/* surface.c: the apparent-horizon finder: Newton's method on the harmonics of the null expansion.
  *
- * Far from a solution the steps are damped in proportion to the residual. They then follow the flow that
- * shrinks an untrapped surface, and so come to the outermost one from a large guess. */
+ * Far from a solution the steps are damped in proportion to the residual. They then follow a flow that
+ * shrinks an untrapped surface, and so reach the outermost horizon from a large guess. */
 #include "surface.h"
 
 #include "../lapack.h"
@@ -10,15 +10,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { SPARE_RINGS = 4, MOST_STEPS = 30 };
-/* What a node gives. Its slopes are those of the residual with the shape's jet. */
-enum { RESIDUAL, SLOPES, AREA = SLOPES + RP_SHAPE_JET, TRACTION, NODE_VALUES = TRACTION + 3 };
+enum { EXTRA_RINGS = 4, MOST_STEPS = 30 };
+/* A node's values: the residual, its derivatives with respect to h's jet, dA, and K_ij n^j dA. */
+enum { RESIDUAL, SLOPES, AREA = SLOPES + RP_SHAPE_JET, K_NORMAL, NODE_VALUES = K_NORMAL + 3 };
 
-static const double tolerance = 1e-7; /* of the radius */
-/* Of the residual's root mean square over the radius. Beyond it the harmonics do not resolve the surface. */
-static const double roughest = 0.05;
+static const double tolerance = 1e-7; /* on the last step, relative to the radius */
+/* The limit on the residual's root mean square over the radius. Above it the surface is unresolved. */
+static const double max_residual = 0.05;
 
-/* The factor in theta of a real harmonic, and its first two derivatives. */
+/* Finds the theta-dependent factor of a real spherical harmonic, and its first two derivatives. */
 static void polar_factor(int l, int m, double theta, double factor[3])
 {
     const double norm = m ? sqrt(2.0) : 1.0, sine = sin(theta);
@@ -29,23 +29,23 @@ static void polar_factor(int l, int m, double theta, double factor[3])
     factor[2] = (m * m / (sine * sine) - l * (l + 1)) * factor[0] - cos(theta) / sine * factor[1];
 }
 
-/* Negative m stands for the sine of |m| phi. */
+/* Finds a real harmonic and its derivatives. Negative m stands for sin(|m| phi). */
 static void harmonic_jet(const double factor[3], int m, double theta, double phi, double jet[RP_SHAPE_JET])
 {
     const double wave = m < 0 ? sin(-m * phi) : cos(m * phi),
-                 turned = m < 0 ? -m * cos(m * phi) : -m * sin(m * phi);
+                 d_wave = m < 0 ? -m * cos(m * phi) : -m * sin(m * phi);
     const double sine = sin(theta), cotangent = cos(theta) / sine;
     jet[RP_H] = factor[0] * wave;
     jet[RP_H_THETA] = factor[1] * wave;
-    jet[RP_H_PHI] = factor[0] * turned / sine;
+    jet[RP_H_PHI] = factor[0] * d_wave / sine;
     jet[RP_H_THETA_THETA] = factor[2] * wave;
-    jet[RP_H_THETA_PHI] = (factor[1] - cotangent * factor[0]) * turned / sine;
+    jet[RP_H_THETA_PHI] = (factor[1] - cotangent * factor[0]) * d_wave / sine;
     jet[RP_H_PHI_PHI] = (cotangent * factor[1] - m * m * factor[0] / (sine * sine)) * wave;
 }
 
 rp_surface_grid rp_surface_grid_create(int degree)
 {
-    const int rings = degree + SPARE_RINGS, modes = (degree + 1) * (degree + 1), nodes = 2 * rings * rings;
+    const int rings = degree + EXTRA_RINGS, modes = (degree + 1) * (degree + 1), nodes = 2 * rings * rings;
     const rp_surface_grid grid = {degree, modes, nodes, rp_sphere_nodes(rings),
                                   rp_allocate((int64_t)nodes * RP_SHAPE_JET * modes, sizeof(double))};
     for (int l = 0; l <= degree; l++)
@@ -87,23 +87,23 @@ static bool encloses(const rp_surface_grid *grid, const rp_surface_search *searc
     return radius > rp_distance(point, search->centre);
 }
 
-/* The flat gradient and Hessian of r - h. */
+/* Finds the flat-space gradient and Hessian of the level-set function r - h(theta, phi). */
 static void differentiate_level_set(const rp_sphere_node *node, const double h[RP_SHAPE_JET],
                                     double gradient[3], rp_tensor *hessian)
 {
     const double r = h[RP_H], along[3] = {1.0, -h[RP_H_THETA] / r, -h[RP_H_PHI] / r};
-    const double bends[3][3] = {{0.0, h[RP_H_THETA], h[RP_H_PHI]},
-                                {h[RP_H_THETA], r - h[RP_H_THETA_THETA], -h[RP_H_THETA_PHI]},
-                                {h[RP_H_PHI], -h[RP_H_THETA_PHI], r - h[RP_H_PHI_PHI]}};
+    const double second[3][3] = {{0.0, h[RP_H_THETA], h[RP_H_PHI]},
+                                 {h[RP_H_THETA], r - h[RP_H_THETA_THETA], -h[RP_H_THETA_PHI]},
+                                 {h[RP_H_PHI], -h[RP_H_THETA_PHI], r - h[RP_H_PHI_PHI]}};
     RP_EACH(i)
         gradient[i] = RP_SUM(a, along[a] * node->frame[a][i]);
     RP_EACH_PAIR(i, j)
         hessian->at[i][j] = hessian->at[j][i] =
-            RP_SUM(a, RP_SUM(b, bends[a][b] * node->frame[a][i] * node->frame[b][j])) / (r * r);
+            RP_SUM(a, RP_SUM(b, second[a][b] * node->frame[a][i] * node->frame[b][j])) / (r * r);
 }
 
-/* Returns the expansion, weighted so that its principal part is minus the Laplacian of h. `values` may be
- * NULL. */
+/* Returns the outgoing null expansion, scaled so that its principal part is minus the Laplacian of h. Also
+ * sets the node's dA and K_ij n^j dA, unless `values` is NULL. */
 static double weighted_expansion(const rp_adm *adm, const rp_sphere_node *node, const double h[RP_SHAPE_JET],
                                  double *values)
 {
@@ -119,25 +119,25 @@ static double weighted_expansion(const rp_adm *adm, const rp_sphere_node *node, 
     const double expansion = RP_SYMMETRIC_SUM(
         i, j,
         (connection.inverse.at[i][j] - normal[i] * normal[j]) *
-            ((hessian.at[i][j] - RP_SUM(k, connection.symbols[k].at[i][j] * gradient[k])) / length -
+            ((hessian.at[i][j] - RP_SUM(k, connection.christoffel[k].at[i][j] * gradient[k])) / length -
              adm->curvature.at[i][j]));
     if (values) {
         values[AREA] = node->weight * sqrt(connection.determinant) * length * r * r;
         RP_EACH(i)
-            values[TRACTION + i] = values[AREA] * rp_dot3(adm->curvature.at[i], normal);
+            values[K_NORMAL + i] = values[AREA] * rp_dot3(adm->curvature.at[i], normal);
     }
     return expansion * r * r * sqrt(cbrt(connection.determinant));
 }
 
+/* Extrapolates the geometry linearly along `direction`, for the Jacobian's derivative with respect to h. */
 static rp_adm moved_outwards(rp_adm adm, const double direction[3], double distance)
 {
     RP_EACH(i)
         RP_EACH(j) {
-            adm.metric.at[i][j] += distance * RP_SUM(k, direction[k] * adm.metric_slopes[k].at[i][j]);
-            adm.curvature.at[i][j] += distance * RP_SUM(k, direction[k] * adm.curvature_slopes[k].at[i][j]);
+            adm.metric.at[i][j] += distance * RP_SUM(k, direction[k] * adm.d_metric[k].at[i][j]);
+            adm.curvature.at[i][j] += distance * RP_SUM(k, direction[k] * adm.d_curvature[k].at[i][j]);
             RP_EACH(l)
-                adm.metric_slopes[l].at[i][j] +=
-                    distance * RP_SUM(k, direction[k] * adm.metric_bends[k][l].at[i][j]);
+                adm.d_metric[l].at[i][j] += distance * RP_SUM(k, direction[k] * adm.dd_metric[k][l].at[i][j]);
         }
     return adm;
 }
@@ -164,6 +164,7 @@ static void evaluate_node(const void *context, int64_t point, const rp_jet jets[
     }
 }
 
+/* Sums the harmonics for one entry of h's jet at a node. */
 static double synthesise(const rp_surface_grid *grid, int node, int place, const double *shape)
 {
     const double *basis = grid->basis + (int64_t)(node * RP_SHAPE_JET + place) * grid->mode_count;
@@ -173,26 +174,27 @@ static double synthesise(const rp_surface_grid *grid, int node, int place, const
     return sum;
 }
 
+/* Returns false if the trial surface encloses the wrong punctures, has h <= 0 or leaves the domain. */
 static bool evaluate_surface(const rp_spacetime *self, const rp_surface_search *search, const trial *surface)
 {
     const rp_surface_grid *grid = surface->grid;
-    bool is_sound = !search->outside || !encloses(grid, search, search->outside);
+    bool is_valid = !search->outside || !encloses(grid, search, search->outside);
     for (int i = 0; i < RP_MAX_PUNCTURES; i++)
-        is_sound = is_sound && (!search->inside[i] || encloses(grid, search, search->inside[i]));
+        is_valid = is_valid && (!search->inside[i] || encloses(grid, search, search->inside[i]));
     for (int node = 0; node < grid->node_count; node++) {
         for (int place = 0; place < RP_SHAPE_JET; place++)
             surface->jets[node][place] = synthesise(grid, node, place, search->shape);
         RP_EACH(axis)
             surface->positions[node][axis] =
                 search->centre[axis] + surface->jets[node][RP_H] * grid->nodes[node].frame[0][axis];
-        is_sound = is_sound && surface->jets[node][RP_H] > 0.0;
+        is_valid = is_valid && surface->jets[node][RP_H] > 0.0;
     }
     const rp_samples samples = {grid->node_count, (const double(*)[3])surface->positions, NODE_VALUES,
                                 evaluate_node, surface};
-    return is_sound && rp_sample_points(self, &samples, surface->values[0]);
+    return is_valid && rp_sample_points(self, &samples, surface->values[0]);
 }
 
-/* Leaves NaN if the Jacobian is singular. */
+/* Solves for the damped Newton step. Sets change[0] to NaN if the Jacobian is singular. */
 static void find_newton_step(const trial *surface, double radius, double *change)
 {
     const rp_surface_grid *grid = surface->grid;
@@ -223,8 +225,8 @@ static void find_newton_step(const trial *surface, double radius, double *change
     free(jacobian);
 }
 
-/* The spin is the integral of K_ij over the normal and the flat rotations about the centroid. Returns whether
- * the surface is smooth. */
+/* Measures the area, radii and spin. S = (1 / 8 pi) integral of K_ij phi^i n^j dA, with the flat-space
+ * rotations phi about the centroid. Returns whether the harmonics resolve the surface. */
 static bool measure(const trial *surface, rp_horizon *found)
 {
     const rp_surface_grid *grid = surface->grid;
@@ -244,14 +246,14 @@ static bool measure(const trial *surface, rp_horizon *found)
         double arm[3], torque[3];
         RP_EACH(axis)
             arm[axis] = position[axis] - found->centroid[axis];
-        rp_cross3(arm, &surface->values[node][TRACTION], torque);
+        rp_cross3(arm, &surface->values[node][K_NORMAL], torque);
         RP_EACH(axis)
             found->spin[axis] += torque[axis] / (8.0 * RP_PI);
         found->least_radius = fmin(found->least_radius, radius);
         found->largest_radius = fmax(found->largest_radius, radius);
         found->mean_radius += grid->nodes[node].weight * radius / (4.0 * RP_PI);
     }
-    return sqrt(squares / (4.0 * RP_PI)) < roughest * found->mean_radius;
+    return sqrt(squares / (4.0 * RP_PI)) < max_residual * found->mean_radius;
 }
 
 bool rp_find_surface(const rp_spacetime *self, const rp_surface_grid *grid, const rp_surface_search *search,
@@ -263,7 +265,7 @@ bool rp_find_surface(const rp_spacetime *self, const rp_surface_grid *grid, cons
     double *change = rp_allocate(grid->mode_count, sizeof *change), largest = 1.0;
     for (int step = 0; step < MOST_STEPS && largest > tolerance && evaluate_surface(self, search, &surface);
          step++) {
-        /* LAPACK's bits may depend on the threads. */
+        /* One rank solves, since LAPACK's rounding may depend on the number of threads. */
         if (self->run->comm->rank == 0)
             find_newton_step(&surface, search->shape[0] / sqrt(4.0 * RP_PI), change);
         rp_comm_broadcast(self->run->comm, change, (size_t)grid->mode_count * sizeof *change);

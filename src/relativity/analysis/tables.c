@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-void rp_constrain_level(rp_spacetime *self, int level)
+void rp_compute_constraints(rp_spacetime *self, int level)
 {
     rp_device *device = self->run->device;
     const rp_z4c_sweep sweep = rp_sweep_of(self, level);
@@ -13,7 +13,7 @@ void rp_constrain_level(rp_spacetime *self, int level)
     device->z4c->find_constraints(self->levels[level].interior, &sweep);
 }
 
-/* The cells whose centres lie within `reach` of the punctures' first and present places, or between them. */
+/* Returns the bounding box of the punctures' initial and present positions, extended by `reach`. */
 static rp_box near_punctures(const rp_spacetime *self, const rp_space *space, double reach)
 {
     const rp_data_config *data = &self->config->data;
@@ -30,22 +30,21 @@ static rp_box near_punctures(const rp_spacetime *self, const rp_space *space, do
     return box;
 }
 
-/* Over the cells that no finer level covers. */
+/* Adds to the norms those cells of a level that no finer level covers. */
 static void add_level(rp_spacetime *self, int index, double reach, rp_z4c_norms *total)
 {
     const rp_level_state *state = &self->levels[index];
     const rp_level *level = &state->level;
     rp_boxes regions = {0};
-    rp_boxes_add(&regions,
-                 rp_box_intersection(near_punctures(self, &level->space, reach),
-                                     rp_box_grown(rp_existing_cells(&level->space), -level->ghosts)));
+    rp_boxes_add(&regions, rp_box_intersection(near_punctures(self, &level->space, reach),
+                                               rp_box_grown(rp_domain_cells(&level->space), -level->ghosts)));
     for (int box = 0; index + 1 < self->level_count && box < state[1].level.plan.box_count; box++)
         rp_boxes_subtract(&regions, rp_box_coarsened(state[1].level.boxes[box].cells));
     if (regions.count == 0) {
         free(regions.items);
         return;
     }
-    rp_constrain_level(self, index);
+    rp_compute_constraints(self, index);
     rp_device *device = self->run->device;
     const rp_z4c_sweep sweep = rp_sweep_of(self, index);
     const rp_cell_blocks cells = rp_own_cells(device, level, regions.items, regions.count);

@@ -1,16 +1,16 @@
-/* waves.c: the multipoles of Psi4 on spheres about the domain's centre, a file for each. */
+/* waves.c: extracts the multipoles of Psi4 on spheres about the domain's centre, with a file for each. */
 #include "analysis.h"
 #include "rapidity/table.h"
 
 #include <stdlib.h>
 
-/* The grid's own pattern, and the m = 2 modes, would otherwise alias into the highest multipoles. */
-enum { SPARE_RINGS = 8 };
+/* Extra rings keep the Cartesian grid's pattern and the m = 2 modes from aliasing into high multipoles. */
+enum { EXTRA_RINGS = 8 };
 
 struct rp_wave_spheres *rp_wave_spheres_create(const rp_relativity_config *config)
 {
     const rp_wave_config *waves = &config->waves;
-    const int rings = waves->degree + SPARE_RINGS, count = 2 * rings * rings;
+    const int rings = waves->degree + EXTRA_RINGS, count = 2 * rings * rings;
     struct rp_wave_spheres *spheres = rp_allocate(1, sizeof *spheres);
     *spheres = (struct rp_wave_spheres){
         count, rp_sphere_nodes(rings),
@@ -43,7 +43,8 @@ void rp_wave_spheres_destroy(struct rp_wave_spheres *spheres)
     free(spheres);
 }
 
-static void weigh_psi4(const void *context, int64_t point, const rp_jet jets[RP_Z4C_VARIABLES], double *parts)
+static void weighted_psi4(const void *context, int64_t point, const rp_jet jets[RP_Z4C_VARIABLES],
+                          double *parts)
 {
     const struct rp_wave_spheres *spheres = context;
     const rp_sphere_node *node = &spheres->nodes[point % spheres->node_count];
@@ -53,7 +54,7 @@ static void weigh_psi4(const void *context, int64_t point, const rp_jet jets[RP_
     parts[1] = cimag(term);
 }
 
-static void hold_multipoles(const rp_spacetime *self, const rp_output *outputs, const double complex *psi4)
+static void buffer_multipoles(const rp_spacetime *self, const rp_output *outputs, const double complex *psi4)
 {
     const struct rp_wave_spheres *spheres = self->spheres;
     const int64_t multipoles = rp_multipole_count(self->config->waves.degree), nodes = spheres->node_count;
@@ -77,11 +78,11 @@ rp_status rp_write_psi4(rp_spacetime *self, const rp_output *outputs)
 {
     const struct rp_wave_spheres *spheres = self->spheres;
     const rp_samples samples = {(int64_t)spheres->node_count * self->config->waves.sphere_count,
-                                (const double(*)[3])spheres->positions, 2, weigh_psi4, spheres};
+                                (const double(*)[3])spheres->positions, 2, weighted_psi4, spheres};
     double complex *psi4 = rp_allocate(samples.count, sizeof *psi4);
     rp_complete_ghosts(self);
     if (rp_sample_points(self, &samples, (double *)psi4) && self->run->comm->rank == 0)
-        hold_multipoles(self, outputs, psi4);
+        buffer_multipoles(self, outputs, psi4);
     free(psi4);
     return rp_comm_agree(self->run->comm, &self->run->error);
 }

@@ -1,4 +1,4 @@
-/* data.c: the variables at time 0, and the report of the punctures' solve. */
+/* data.c: the variables at t = 0, and the report on the puncture solve in initial_data.json. */
 #include "punctures.h"
 #include "rapidity/physics/relativity/runge_kutta.h"
 #include "rapidity/random.h"
@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-/* So many nodes give u on the grid to within the series' own error, 25 times sooner than all of them. */
+/* Interpolating on this many nodes per axis is as accurate as the full series, and 25 times faster. */
 enum { LOCAL_NODES = 14 };
 
 static void set_punctures(const rp_puncture_data *data, const double position[3], double *values)
@@ -18,20 +18,23 @@ static void set_punctures(const rp_puncture_data *data, const double position[3]
     const double *masses = data->masses.bare_masses;
     const double psi = 1.0 + masses[0] * poles[0] + masses[1] * poles[1] +
                        rp_puncture_correction(data, position, LOCAL_NODES);
-    const double lapse = values[RP_LAPSE] = 1.0 / (psi * psi);
+    const double lapse = 1.0 / (psi * psi); /* pre-collapsed */
+    values[RP_LAPSE] = lapse;
     values[RP_CHI] = lapse * lapse;
     RP_EACH_PAIR(i, j)
         values[RP_TRACE_FREE + rp_pair(i, j)] = lapse * lapse * lapse * curvature.at[i][j];
 }
 
-/* Flat space, whose metric along k and squared lapse are H = 1 - amplitude sin(k x - |k| t). */
+/* The gauge wave is flat space with g_kk = alpha^2 = 1 - amplitude sin(k.x - |k| t), along k. */
 static void set_gauge_wave(const rp_data_config *config, const double position[3], double *values)
 {
     const double *k = config->wave_vector, frequency = sqrt(rp_dot3(k, k)), phase = rp_dot3(k, position);
     const double h = 1.0 - config->amplitude * sin(phase),
                  slope = -config->amplitude * frequency * cos(phase);
-    const double chi = values[RP_CHI] = 1.0 / cbrt(h), lapse = values[RP_LAPSE] = sqrt(h);
-    const double trace = values[RP_K_HAT] = 0.5 * slope / (lapse * h);
+    const double chi = 1.0 / cbrt(h), lapse = sqrt(h), trace = 0.5 * slope / (lapse * h);
+    values[RP_CHI] = chi;
+    values[RP_LAPSE] = lapse;
+    values[RP_K_HAT] = trace;
     RP_EACH_PAIR(i, j) {
         const double along = k[i] * k[j] / (frequency * frequency),
                      metric = chi * ((i == j) + (h - 1.0) * along);
@@ -42,7 +45,7 @@ static void set_gauge_wave(const rp_data_config *config, const double position[3
         values[RP_GAMMA + i] = (2.0 / 3.0) * slope * chi * chi / h * k[i] / frequency;
 }
 
-/* It stretches the direction z x k, or x if k is along z, by amplitude sin(k x - |k| t). */
+/* The linear wave has h+ = amplitude sin(k.x - |k| t). It stretches z x k, or x if k is along z. */
 static void set_linear_wave(const rp_data_config *config, const double position[3], double *values)
 {
     const double *k = config->wave_vector, frequency = sqrt(rp_dot3(k, k)), phase = rp_dot3(k, position),
@@ -161,7 +164,7 @@ static void report_punctures(const rp_data_config *config, const rp_puncture_dat
         data->newton_steps, data->krylov_steps, data->residual, seconds);
 }
 
-/* One rank solves, so that all have the same bits. */
+/* One rank solves and broadcasts the result, so that all ranks have identical data. */
 static void start_punctures(rp_spacetime *self, rp_text *report)
 {
     const rp_comm *comm = self->run->comm;

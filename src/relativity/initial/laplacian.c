@@ -1,5 +1,5 @@
-/* laplacian.c: for each harmonic of phi, the Laplacian is an operator along A plus one along B. In their
- * eigenvectors its inverse is a division. */
+/* laplacian.c: inverts the flat Laplacian by fast diagonalisation. For each Fourier mode in phi it is the sum
+ * of an operator along A and one along B, so in their eigenbases the inverse is a division. */
 #include "../lapack.h"
 #include "punctures.h"
 #include "rapidity/constants.h"
@@ -8,9 +8,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A pair of complex eigenvalues has the real and the imaginary part of its first vector, as in LAPACK. */
+/* As in LAPACK, a complex conjugate pair stores the real and imaginary parts of its first eigenvector. */
 typedef struct {
-    double *vectors, *inverse; /* by rows; along B both are transposed */
+    double *vectors, *inverse; /* row-major; along B both are transposed */
     double *real, *imaginary;
 } eigensystem;
 
@@ -22,7 +22,7 @@ struct rp_inverse_laplacian {
     double complex *paired;
 };
 
-/* Debian's default BLAS is not vectorised, and takes four times as long. */
+/* Multiplies row-major matrices. Debian's default BLAS is not vectorised, and takes four times as long. */
 static void multiply(int rows, int inner, int64_t columns, const double *left, const double *right,
                      double *restrict product)
 {
@@ -45,6 +45,7 @@ static double *new_square(int n)
     return rp_allocate((int64_t)n * n, sizeof(double));
 }
 
+/* Returns the differentiation matrix on the Chebyshev-Gauss points. */
 static double *differentiation_matrix(int n, const double *nodes)
 {
     double *matrix = new_square(n);
@@ -59,8 +60,8 @@ static double *differentiation_matrix(int n, const double *nodes)
     return matrix;
 }
 
-/* The factors of v'', v' and v in d^2/dX^2 + coth X d/dX - m^2 / sinh^2 X on (A - 1) v, over A - 1. Or in the
- * same with R, cot and sin on v itself. */
+/* Finds the coefficients of v'', v' and v. Along A the operator is (d^2/dX^2 + coth X d/dX - m^2 / sinh^2 X)
+ * (A - 1) v / (A - 1). Along B it is (d^2/dR^2 + cot R d/dR - m^2 / sin^2 R) v. */
 static void coefficients(int axis, double node, int m, double factors[3])
 {
     const double a = 0.5 * (node + 1.0), angle = axis == 0 ? 2.0 * atanh(a) : 0.5 * RP_PI + 2.0 * atan(node);
@@ -73,7 +74,7 @@ static void coefficients(int axis, double node, int m, double factors[3])
     factors[2] = factor * first - m * m / (sine * sine);
 }
 
-/* Takes over the matrix, which runs by columns. */
+/* Diagonalises a column-major matrix, and frees it. */
 static eigensystem diagonalise(int n, double *matrix, bool transposed)
 {
     eigensystem system = {new_square(n), new_square(n), rp_allocate(n, sizeof(double)),
@@ -133,7 +134,7 @@ rp_inverse_laplacian *rp_inverse_laplacian_create(const rp_puncture_data *data)
                                    rp_allocate(plane * n, sizeof(double)),
                                    rp_allocate(plane, sizeof(double)),
                                    rp_allocate(plane, sizeof(double complex))};
-    /* Harmonic h has m = (h + 1) / 2. Even ones above 0 are sines. */
+    /* Fourier mode h has m = (h + 1) / 2. It is a sine for even h > 0, and otherwise a cosine. */
     for (int h = 0; h < n; h++)
         for (int phi = 0; phi < n; phi++) {
             const int m = (h + 1) / 2;
@@ -163,7 +164,7 @@ void rp_inverse_laplacian_destroy(rp_inverse_laplacian *inverse)
         free(arrays[i]);
 }
 
-/* Between the amounts of a pair's real vectors and those of its complex ones. */
+/* Converts the coefficients of conjugate pairs between LAPACK's real basis and the complex eigenbasis. */
 static void convert_pairs(const rp_inverse_laplacian *self, const eigensystem systems[2], bool to_complex)
 {
     const int64_t stride[2] = {self->size[1], 1};

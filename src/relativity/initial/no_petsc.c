@@ -1,4 +1,4 @@
-/* no_petsc.c: the solve of a build without PETSc. */
+/* no_petsc.c: in a build without PETSc, the puncture solve reports that it is unavailable. */
 #include "punctures.h"
 
 const char *const rp_missing_solver =

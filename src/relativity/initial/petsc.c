@@ -1,7 +1,7 @@
 /* petsc.c: Newton's method for the Hamiltonian constraint, Laplacian(u) + A_ij A^ij / (8 psi^7) = 0.
  *
- * The equation is multiplied by the inverse Laplacian. That preconditions GMRES, and makes the residual an
- * error of v, whatever the resolution. */
+ * The equation is multiplied by the inverse Laplacian. That preconditions GMRES, and makes the residual
+ * measure the error of v at any resolution. */
 #include "punctures.h"
 
 #include "rapidity/petsc_session.h"
@@ -9,10 +9,10 @@
 #include <petscsnes.h>
 
 typedef struct {
-    double source; /* A_ij A^ij / 8, scaled as the inverse Laplacian expects */
-    double poles[RP_MAX_PUNCTURES];
-    double factor; /* u / v */
-    double slope;  /* of the source term with psi, at the last residual */
+    double source;                  /* A_ij A^ij / 8, scaled as the inverse Laplacian expects */
+    double poles[RP_MAX_PUNCTURES]; /* 1 / (2 r) for each hole */
+    double factor;                  /* u / v */
+    double slope;                   /* d(source term) / d(psi), at the last residual evaluation */
 } node;
 
 typedef struct {
@@ -63,8 +63,8 @@ static PetscErrorCode find_residual(SNES solver, Vec guess, Vec residual, void *
     return VecAXPY(residual, 1.0, guess);
 }
 
-/* Where the deck gives ADM masses, the bare ones follow v. At high spins that cancels most of a change of
- * psi, so a Jacobian without it would take steps that are far too short. */
+/* Where the deck gives ADM masses, the bare masses depend on v. At high spin this cancels most of a change in
+ * psi, so a Jacobian without that term would take far too short steps. */
 static PetscErrorCode apply_jacobian(Mat jacobian, Vec change, Vec result)
 {
     problem *self = NULL;
@@ -85,14 +85,14 @@ static PetscErrorCode apply_jacobian(Mat jacobian, Vec change, Vec result)
     return VecAXPY(result, 1.0, change);
 }
 
-/* The residual has left the slopes. */
+/* The Jacobian needs no assembly, since find_residual has already stored each node's slope. */
 static PetscErrorCode keep_jacobian(SNES solver, Vec guess, Mat jacobian, Mat preconditioner, void *context)
 {
     (void)solver, (void)guess, (void)jacobian, (void)preconditioner, (void)context;
     return 0;
 }
 
-/* From v = 0, full steps come to the solution from one side, so they need no line search. */
+/* From v = 0, full Newton steps approach the solution from one side, so no line search is needed. */
 static PetscErrorCode set_defaults(SNES solver)
 {
     KSP krylov = NULL;
@@ -135,7 +135,7 @@ static PetscErrorCode solve(problem *self, SNESConvergedReason *reason)
     return VecDestroy(&solution);
 }
 
-/* Those of the environment may be meant for another program. */
+/* Refuses unused options from the deck. Options from the environment may be meant for another program. */
 static PetscErrorCode refuse_unused_options(const rp_data_config *config, rp_error *error)
 {
     PetscInt count = 0;
@@ -148,16 +148,17 @@ static PetscErrorCode refuse_unused_options(const rp_data_config *config, rp_err
     return PetscOptionsLeftRestore(NULL, &count, &names, &values);
 }
 
-/* Near the limiting spin the ADM mass hardly depends on the bare one, so a small error of the series can
- * leave no bare mass that gives it exactly. The bare mass of a lone hole then serves. Returns whether any
- * hole took it. */
+/* Near the limiting spin the ADM mass hardly depends on the bare mass, so a small truncation error can leave
+ * no bare mass that gives it exactly. Such a hole takes the bare mass of an isolated hole instead. Returns
+ * whether any hole did. */
 static bool fix_bare_masses(rp_puncture_data *data)
 {
     bool any = false;
     for (rp_puncture *hole = data->holes; hole < data->holes + RP_MAX_PUNCTURES; hole++)
-        if (!hole->mass_is_bare && rp_spin_of(hole) > 0.91) {
-            hole->mass = rp_lone_bare_mass(hole);
-            any = hole->mass_is_bare = true;
+        if (!hole->mass_is_bare && rp_dimensionless_spin(hole) > 0.91) {
+            hole->mass = rp_isolated_bare_mass(hole);
+            hole->mass_is_bare = true;
+            any = true;
         }
     return any;
 }

@@ -1,4 +1,4 @@
-/* series.c: the coordinates of the punctures' series, its values, and the data that need no solve. */
+/* series.c: the spectral series' coordinates and evaluation, the masses, and the Bowen-York curvature. */
 #include "punctures.h"
 #include "rapidity/constants.h"
 
@@ -24,7 +24,7 @@ static void set_frame(rp_puncture_data *data)
     rp_cross3(data->axes[0], data->axes[1], data->axes[2]);
 }
 
-/* On the axis of the spin or else of the momentum, where it breaks the fewest symmetries. */
+/* Puts the companion on the axis of the spin, or else of the momentum, to break the fewest symmetries. */
 static void add_companion(rp_puncture_data *data)
 {
     const rp_puncture *hole = &data->holes[0];
@@ -33,7 +33,7 @@ static void add_companion(rp_puncture_data *data)
     data->holes[1] = (rp_puncture){.mass_is_bare = true};
     for (int i = 0; i < 3; i++)
         data->holes[1].position[i] =
-            hole->position[i] - 2.0 * hole->weight * (length > 0.0 ? axis[i] / length : i == 0);
+            hole->position[i] - 2.0 * hole->horizon_mass * (length > 0.0 ? axis[i] / length : i == 0);
 }
 
 rp_puncture_data rp_puncture_data_start(const rp_data_config *config)
@@ -61,7 +61,7 @@ void rp_puncture_data_release(rp_puncture_data *data)
     free(data->values);
 }
 
-/* x + i rho = b cosh(X + i R), with A = 2 tanh(X / 2) - 1 and B = tan(R / 2 - pi / 4). */
+/* The coordinates are x + i rho = b cosh(X + i R), A = 2 tanh(X / 2) - 1 and B = tan(R / 2 - pi / 4). */
 double rp_collocation_point(const rp_puncture_data *data, int a, int b, int phi, double position[3])
 {
     const double x = 2.0 * atanh(0.5 * (data->nodes[0][a] + 1.0)),
@@ -104,7 +104,7 @@ static double evaluate(const rp_puncture_data *data, const double *values, const
             for (int phi = 0; phi < size[2]; phi++)
                 ring[phi] += weights[0][a] * weights[1][b] * row[phi];
         }
-    /* The barycentric form of trigonometric interpolation. */
+    /* Trigonometric interpolation in phi uses the barycentric formula. */
     double above = 0.0, below = 0.0;
     for (int phi = 0; phi < size[2]; phi++) {
         const double tangent = tan(0.5 * at[2] - RP_PI * phi / size[2]);
@@ -136,7 +136,7 @@ static double correction_at_puncture(const rp_puncture_data *data, const double 
                   : 0.0;
 }
 
-/* M = m (1 + u + m' / 4b) at each puncture. The other's bare mass is iterated where the deck gives M. */
+/* A puncture's ADM mass is M = m (1 + u + m' / (4 b)). Where the deck gives M, m is found by iteration. */
 void rp_update_masses(rp_puncture_data *data, const double *values)
 {
     rp_masses *masses = &data->masses;
@@ -145,8 +145,8 @@ void rp_update_masses(rp_puncture_data *data, const double *values)
         own[i] = 1.0 + correction_at_puncture(data, values, i);
         masses->bare_masses[i] = data->holes[i].mass;
     }
-    for (int turn = 0; turn < 2000; turn++) {
-        const int i = turn % 2;
+    for (int iteration = 0; iteration < 2000; iteration++) {
+        const int i = iteration % 2;
         const double factor = own[i] + masses->bare_masses[1 - i] / (4.0 * data->half_separation);
         if (!data->holes[i].mass_is_bare)
             masses->bare_masses[i] = data->holes[i].mass / factor;
@@ -157,7 +157,7 @@ void rp_update_masses(rp_puncture_data *data, const double *values)
                          (values ? evaluate(data, values, (const double[]){1.0, 0.0, 0.0}, MOST_NODES) : 0.0);
 }
 
-/* The differential of that relation, which is a linear system of two rows. */
+/* The differentials of M = m (1 + u + m' / (4 b)) at fixed M form a 2 x 2 linear system. */
 void rp_vary_masses(const rp_puncture_data *data, const double *change, double mass_changes[RP_MAX_PUNCTURES])
 {
     const rp_masses *masses = &data->masses;
@@ -181,15 +181,15 @@ void rp_bowen_york(const rp_puncture_data *data, const double position[3], rp_te
         const rp_puncture *hole = &data->holes[index];
         const double r = fmax(rp_distance(position, hole->position), 1e-12 * data->half_separation),
                      *p = hole->momentum;
-        double n[3], swirl[3];
+        double n[3], s_cross_n[3];
         for (int i = 0; i < 3; i++)
             n[i] = (position[i] - hole->position[i]) / r;
-        rp_cross3(hole->spin, n, swirl);
+        rp_cross3(hole->spin, n, s_cross_n);
         for (int i = 0; i < 3; i++)
             for (int j = 0; j < 3; j++)
                 curvature->at[i][j] +=
                     1.5 / (r * r) * (p[i] * n[j] + p[j] * n[i] + (n[i] * n[j] - (i == j)) * rp_dot3(p, n)) +
-                    3.0 / (r * r * r) * (swirl[i] * n[j] + swirl[j] * n[i]);
+                    3.0 / (r * r * r) * (s_cross_n[i] * n[j] + s_cross_n[j] * n[i]);
         poles[index] = 0.5 / r;
     }
 }

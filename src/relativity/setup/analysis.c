@@ -74,7 +74,7 @@ bool rp_is_ever_due(const rp_intervals *intervals)
     return due;
 }
 
-/* Returns false if its intervals switch it off. */
+/* Adds a table to the outputs. Returns false, and adds none, if its intervals switch it off. */
 static bool add_table(rp_deck *deck, rp_relativity_config *config, const char *name, const char *path,
                       int key, rp_relativity_output details)
 {
@@ -149,9 +149,8 @@ static void read_dumps(rp_deck *deck, rp_relativity_config *config, rp_plan *pla
                                          (int)rp_deck_integer(deck, &series[RP_SERIES_DIGITS], name)};
         read_plane(deck, &config->mesh.space, name, &dump, grid_known);
         rp_add_output(config, output, dump);
-        is_replaced =
-            (rp_deck_has(deck, &series[RP_SERIES_FORMAT], name) && rp_asks_for_other_format(deck, name)) ||
-            is_replaced;
+        if (rp_deck_has(deck, &series[RP_SERIES_FORMAT], name) && rp_asks_for_other_format(deck, name))
+            is_replaced = true;
     }
     if (is_replaced)
         rp_note_other_format(deck);
@@ -169,7 +168,7 @@ static void read_constraints(rp_deck *deck, rp_relativity_config *config)
         return;
     rp_deck_choose_default(deck, &keys[NORM_REACH], NULL);
     if (rp_deck_has(deck, &keys[NORM_REACH], NULL))
-        config->norm_reach = rp_deck_real(deck, &keys[NORM_REACH], NULL) * rp_total_weight(&config->data);
+        config->norm_reach = rp_deck_real(deck, &keys[NORM_REACH], NULL) * rp_total_mass(&config->data);
 }
 
 void rp_read_analysis(rp_deck *deck, rp_relativity_config *config, rp_plan *plan, bool grid_known)

@@ -82,25 +82,25 @@ static void estimate_end(rp_deck *deck, rp_relativity_config *config, rp_plan *p
                        "set this or max_step, since only two holes on a bound orbit end by themselves");
 }
 
-/* The driver's step is that of the coarsest level whose own is at most the lighter hole's mass. Boxes move
- * and output is taken after such steps. */
+/* The base step is the step of the coarsest level whose step is at most the lighter hole's mass. Boxes move
+ * and output is taken after each base step. */
 static void read_step(rp_deck *deck, rp_relativity_config *config, bool grid_known)
 {
     rp_mesh_config *mesh = &config->mesh;
-    if (mesh->is_made)
+    if (mesh->is_automatic)
         rp_deck_choose_default(deck, &keys[CFL], NULL);
     const double cfl = rp_deck_real(deck, &keys[CFL], NULL);
     mesh->has_long_steps =
         config->data.kind == RP_DATA_PUNCTURES && rp_read_chosen_switch(deck, &keys[LONG_STEPS]);
     if (!grid_known)
         return;
-    const double longest = config->data.puncture_count ? rp_least_weight(&config->data) : INFINITY;
+    const double longest = config->data.puncture_count ? rp_least_mass(&config->data) : INFINITY;
     config->dt = cfl * ldexp(rp_least_spacing(&mesh->space), 1 - mesh->level_count);
     for (; mesh->subcycled < mesh->level_count - 1 && 2.0 * config->dt <= longest; mesh->subcycled++)
         config->dt *= 2.0;
 }
 
-/* A given rate must not outrun the step, and a default one is capped. */
+/* Reads a damping rate. A given rate above the stability limit `most` is refused; a default is capped. */
 static double read_rate(rp_deck *deck, const rp_key *key, double otherwise, double most)
 {
     const double rate = rp_deck_has(deck, key, NULL) ? rp_deck_real(deck, key, NULL) : fmin(otherwise, most);
@@ -111,7 +111,7 @@ static double read_rate(rp_deck *deck, const rp_key *key, double otherwise, doub
 
 static void read_model(rp_deck *deck, rp_relativity_config *config, bool grid_known)
 {
-    const double mass = rp_total_weight(&config->data), most = grid_known ? 2.0 / config->dt : INFINITY;
+    const double mass = rp_total_mass(&config->data), most = grid_known ? 2.0 / config->dt : INFINITY;
     rp_z4c_model *model = &config->model;
     if (config->data.kind == RP_DATA_PUNCTURES)
         rp_deck_choose_default(deck, &keys[ORDER], NULL);
@@ -154,8 +154,8 @@ static void refuse_unread(rp_deck *deck, const rp_key_table *table, const char *
             rp_deck_refuse(deck, key, prefix, "would have no effect %s. Remove it", reason);
 }
 
-/* Keys of the output may stay idle, as in the other modes, and so may the evolution's in a run of the data
- * alone. */
+/* Refuses keys that would have no effect. As in the other modes, output keys are exempt, and so are the
+ * evolution's keys in a run that only solves for initial data. */
 static void refuse_idle_keys(rp_deck *deck, const rp_relativity_config *config)
 {
     const rp_data_config *data = &config->data;
@@ -167,7 +167,7 @@ static void refuse_idle_keys(rp_deck *deck, const rp_relativity_config *config)
     if (mesh->level_count == 0)
         return;
     refuse_unread(deck, &rp_relativity_grid_keys, NULL,
-                  !mesh->is_made               ? "on this grid of amr.n_cell"
+                  !mesh->is_automatic          ? "on this grid of amr.n_cell"
                   : config->waves.sphere_count ? "without amr.n_cell"
                                                : "without amr.n_cell or waves.radii");
     refuse_unread(deck, &rp_evolution_keys, NULL, "with these data and this gauge");

@@ -1,4 +1,4 @@
-/* grid.c: the domain, its symmetries and its levels: made for the black holes, or given as in WarpX. */
+/* grid.c: the domain, its symmetries and its levels, derived from the holes or given by WarpX's keys. */
 #include "../boxes.h"
 #include "../merger.h"
 #include "setup.h"
@@ -77,10 +77,10 @@ bool rp_deck_has_grid(rp_deck *deck)
     return rp_deck_has(deck, &keys[CELLS], NULL) || rp_deck_has(deck, &keys[SPACING], NULL);
 }
 
-/* Whether reversing the axes in `flips` takes one hole to the other. A spin is an axial vector. */
+/* Returns whether reflecting the axes in `flips` maps one hole onto the other. Spin is an axial vector. */
 static bool is_image(const rp_puncture *from, const rp_puncture *to, const double centre[3], unsigned flips)
 {
-    const double scale = from->weight, tolerance = 1e-13;
+    const double scale = from->horizon_mass, tolerance = 1e-13;
     bool alike = from->mass_is_bare == to->mass_is_bare && fabs(from->mass - to->mass) <= tolerance * scale;
     for (int axis = 0; axis < 3; axis++) {
         const int polar = rp_parity(1U << axis, flips), axial = rp_parity(7U ^ 1U << axis, flips);
@@ -93,7 +93,7 @@ static bool is_image(const rp_puncture *from, const rp_puncture *to, const doubl
     return alike;
 }
 
-/* NULL if it does. */
+/* Returns the reason why the reflection `flips` is not a symmetry, or NULL if it is one. */
 static const char *why_no_symmetry(const rp_relativity_config *config, unsigned flips)
 {
     const rp_data_config *data = &config->data;
@@ -133,14 +133,14 @@ static void read_symmetries(rp_deck *deck, rp_relativity_config *config, bool ca
     config->mesh.space.symmetries = rp_symmetry_group(generators);
 }
 
-/* Each level reaches out to where the next coarser one is fine enough, so all have about as many cells. */
+/* Each level extends to where the next coarser one is fine enough, so all have similar cell counts. */
 static void add_wave_zone(rp_deck *deck, rp_relativity_config *config, double finest, double last_sphere)
 {
     rp_mesh_config *mesh = &config->mesh;
-    const double mass = rp_total_weight(&config->data);
+    const double mass = rp_total_mass(&config->data);
     const bool has_spacing = rp_deck_has(deck, &keys[WAVE_SPACING], NULL);
     const double spacing = has_spacing ? rp_deck_real(deck, &keys[WAVE_SPACING], NULL)
-                                       : 16.0 * finest * mass / rp_least_weight(&config->data);
+                                       : 16.0 * finest * mass / rp_least_mass(&config->data);
     const bool has_radius = rp_deck_has(deck, &keys[WAVE_RADIUS], NULL),
                is_free = mesh->is_graded && !has_spacing && !has_radius;
     const double uniform = has_radius ? rp_deck_real(deck, &keys[WAVE_RADIUS], NULL)
@@ -148,14 +148,14 @@ static void add_wave_zone(rp_deck *deck, rp_relativity_config *config, double fi
                                       : INFINITY;
     for (int level = 1; level < mesh->level_count && spacing > 0.0; level++) {
         const double excess = rp_level_spacing(mesh, level - 1) / spacing;
-        /* A level whose coarser one would nearly do is small, so that no mass ratio makes the work jump. */
+        /* A level shrinks if the coarser one is nearly fine enough, so that the cost has no jumps. */
         const double share = is_free ? fmin(1.0, 2.5 * (excess - 1.0)) : 1.0;
         if (excess > 1.0 + 1e-9)
-            mesh->wave_reaches[level] = fmin(1.25 * last_sphere, share * uniform * excess);
+            mesh->wave_extents[level] = fmin(1.25 * last_sphere, share * uniform * excess);
     }
 }
 
-/* A horizon that spins stays smaller, in these coordinates, by about as much as it starts. */
+/* A spinning horizon keeps about its initially smaller coordinate size, so its default box shrinks too. */
 static void read_box_radii(rp_deck *deck, rp_relativity_config *config)
 {
     rp_mesh_config *mesh = &config->mesh;
@@ -163,11 +163,11 @@ static void read_box_radii(rp_deck *deck, rp_relativity_config *config)
     for (int i = 0; i <= RP_MAX_PUNCTURES; i++) {
         mesh->box_radii[i] = rp_deck_real(deck, &keys[BOX_RADIUS], NULL);
         if (follows_spins && i < config->data.puncture_count)
-            mesh->box_radii[i] *= config->data.punctures[i].size / config->data.punctures[i].weight;
+            mesh->box_radii[i] *= config->data.punctures[i].diameter / config->data.punctures[i].horizon_mass;
     }
 }
 
-/* The default rests on the data and the spheres alone, since a restart may change the run's length. */
+/* The default depends only on the data and the spheres, since a restart may change the run's length. */
 static double read_outer_radius(rp_deck *deck, const rp_data_config *data, double last_sphere,
                                 bool data_known)
 {
@@ -176,19 +176,19 @@ static double read_outer_radius(rp_deck *deck, const rp_data_config *data, doubl
     if (!data_known)
         return 0.0;
     const double merger = rp_merger_time(data);
-    if (isfinite(merger)) /* with room for a late merger, and for the boundary's own cells */
+    if (isfinite(merger)) /* leaves room for a late merger, and for the boundary's layers */
         return 1.25 * (rp_ringdown_end(data, 1.1 * merger, last_sphere) + last_sphere);
     rp_deck_refuse(deck, &keys[OUTER_RADIUS], NULL,
                    "is required, since it has a default only for two holes on a bound orbit");
     return 0.0;
 }
 
-/* Level 0 is the coarsest whose domain is as many cells wide as a hole's box. */
+/* Level 0 is the coarsest level on which the domain is at least as many cells wide as a hole's box. */
 static void add_levels(rp_deck *deck, rp_relativity_config *config, double finest, double radius)
 {
     rp_mesh_config *mesh = &config->mesh;
     const double box_radius = fmax(mesh->box_radii[0], mesh->box_radii[config->data.puncture_count - 1]);
-    const double half_cells = (double)rp_box_half_cells(box_radius * rp_least_weight(&config->data), finest);
+    const double half_cells = (double)rp_box_half_cells(box_radius * rp_least_mass(&config->data), finest);
     const double doublings = fmax(0.0, floor(log2(radius / (finest * half_cells))));
     if (doublings >= RP_MAX_LEVELS) {
         rp_deck_refuse(deck, &keys[OUTER_RADIUS], NULL, "needs more than %d levels", RP_MAX_LEVELS);
@@ -206,20 +206,20 @@ static void make_grid(rp_deck *deck, rp_relativity_config *config, bool data_kno
 {
     rp_mesh_config *mesh = &config->mesh;
     const rp_data_config *data = &config->data;
-    const double weight = rp_least_weight(data), last_sphere = rp_last_radius(&config->waves);
+    const double mass = rp_least_mass(data), last_sphere = rp_last_radius(&config->waves);
     const double finest = rp_deck_has(deck, &keys[SPACING], NULL) ? rp_deck_real(deck, &keys[SPACING], NULL)
                                                                   : rp_default_spacing(data);
     const double radius = read_outer_radius(deck, data, last_sphere, data_known);
     mesh->size_key = rp_deck_where(deck, &keys[SPACING], NULL);
-    mesh->is_made = true;
+    mesh->is_automatic = true;
     mesh->is_graded = rp_read_chosen_switch(deck, &keys[GRADED]);
     read_box_radii(deck, config);
     if (data_known && data->puncture_count == 0)
         rp_deck_refuse(deck, &keys[SPACING], NULL,
                        "makes a grid for punctures; a test problem needs amr.n_cell");
-    else if (data_known && finest > 0.0 && (finest > 0.25 * weight || finest < 1e-4 * weight))
+    else if (data_known && finest > 0.0 && (finest > 0.25 * mass || finest < 1e-4 * mass))
         rp_deck_refuse(deck, &keys[SPACING], NULL,
-                       "must be from 1e-4 to 0.25 times the lighter hole's mass of %.3g", weight);
+                       "must be from 1e-4 to 0.25 times the lighter hole's mass of %.3g", mass);
     else if (data_known && finest > 0.0 && radius > 0.0)
         add_levels(deck, config, finest, radius);
     if (last_sphere > 0.0)
@@ -290,7 +290,7 @@ static void check_punctures_inside(rp_deck *deck, const rp_relativity_config *co
 {
     for (const rp_puncture *hole = config->data.punctures;
          hole < config->data.punctures + config->data.puncture_count; hole++)
-        if (rp_room_around(&config->mesh.space, hole->position) < hole->weight)
+        if (rp_boundary_distance(&config->mesh.space, hole->position) < hole->horizon_mass)
             rp_deck_refuse(deck, key, NULL, "the domain does not hold the horizon of %s", hole->name);
 }
 

@@ -74,7 +74,7 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_initial_data_keys = RP_KEY_TABLE("Relativity: initial data", keys);
 
-/* Bowen and York's data reach no more than this spin over the squared ADM mass. */
+/* Bowen-York data cannot exceed this value of S / M_ADM^2. */
 static const double most_spin = 0.928;
 
 static void check_spin(rp_deck *deck, const rp_key *key, const char *prefix, const rp_puncture *hole)
@@ -145,8 +145,8 @@ static void read_binary(rp_deck *deck, rp_data_config *data)
     }
 }
 
-/* A bare mass lacks the binding energy, and most of the mass of a hole that spins fast. */
-static void estimate_weights(rp_data_config *data)
+/* A bare mass omits the interaction with the other hole, and most of a rapidly spinning hole's mass. */
+static void estimate_horizons(rp_data_config *data)
 {
     for (int i = 0; i < data->puncture_count; i++) {
         rp_puncture *hole = &data->punctures[i];
@@ -155,24 +155,24 @@ static void estimate_weights(rp_data_config *data)
                                    ? 0.5 * other->mass / rp_distance(hole->position, other->position)
                                    : 0.0;
         const double spin = sqrt(rp_dot3(hole->spin, hole->spin));
-        hole->weight =
+        hole->horizon_mass =
             hole->mass_is_bare ? fmax(hole->mass * (1.0 + binding), sqrt(spin / most_spin)) : hole->mass;
         /* Near the limiting spin the bare mass vanishes, but the horizon soon grows to this size. */
-        hole->size = fmax(hole->mass_is_bare ? hole->mass * (1.0 + binding) : rp_lone_bare_mass(hole),
-                          0.3 * hole->weight);
+        hole->diameter = fmax(hole->mass_is_bare ? hole->mass * (1.0 + binding) : rp_isolated_bare_mass(hole),
+                              0.3 * hole->horizon_mass);
     }
 }
 
-/* A fast spin has a small bare mass, around which the series needs more points. */
+/* A rapidly spinning hole has a small bare mass, so the series needs more points to resolve it. */
 static int64_t default_points(const rp_data_config *data)
 {
     double points = 72.0;
     for (const rp_puncture *hole = data->punctures; hole < data->punctures + data->puncture_count; hole++) {
         const double separation = data->puncture_count == 2
                                       ? rp_distance(data->punctures[0].position, data->punctures[1].position)
-                                      : 2.0 * hole->weight;
-        if (rp_spin_of(hole) > 0.85)
-            points = fmax(points, 18.0 * cbrt(separation / rp_lone_bare_mass(hole)));
+                                      : 2.0 * hole->horizon_mass;
+        if (rp_dimensionless_spin(hole) > 0.85)
+            points = fmax(points, 18.0 * cbrt(separation / rp_isolated_bare_mass(hole)));
     }
     return 8 * llround(fmin(points, 160.0) / 8.0);
 }
@@ -203,14 +203,14 @@ bool rp_read_initial_data(rp_deck *deck, rp_data_config *data)
             read_binary(deck, data);
         else
             read_listed(deck, data);
-        estimate_weights(data);
+        estimate_horizons(data);
         read_solver(deck, data);
     } else if (kind > 0) {
         data->amplitude = rp_deck_real(deck, &keys[AMPLITUDE], NULL);
         data->seed = kind == RP_DATA_NOISE ? (uint64_t)rp_deck_integer(deck, &keys[SEED], NULL) : 0;
     }
-    return rp_deck_error_count(deck) == errors && rp_total_weight(data) > 0.0 &&
-           isfinite(rp_total_weight(data)) && rp_least_weight(data) > 0.0;
+    return rp_deck_error_count(deck) == errors && rp_total_mass(data) > 0.0 &&
+           isfinite(rp_total_mass(data)) && rp_least_mass(data) > 0.0;
 }
 
 void rp_read_wave_vector(rp_deck *deck, rp_relativity_config *config)

@@ -2,8 +2,8 @@
 #include "rapidity/constants.h"
 #include "setup.h"
 
-/* The series of Ramos-Buades, Husa and Pratten (arXiv:1810.00036, equation A2), to 3PN order without spins
- * and to 2.5PN order in them. */
+/* Returns the tangential momentum of Ramos-Buades, Husa and Pratten (arXiv:1810.00036, equation A2), to 3PN
+ * order without spins and to 2.5PN order in the spins. */
 static double tangential(const rp_puncture *const holes[2], double separation)
 {
     const double nu = holes[0]->mass * holes[1]->mass, v = 1.0 / sqrt(separation);
@@ -31,7 +31,7 @@ static double tangential(const rp_puncture *const holes[2], double separation)
     return nu * v * sum;
 }
 
-/* The rate at which the orbit shrinks (Kidder, gr-qc/9506022) over dH/dp_r, to 1.5PN order. */
+/* Returns the radial momentum for the inspiral rate dr/dt of Kidder (gr-qc/9506022), to 1.5PN order. */
 static double radial(const rp_puncture *const holes[2], double separation)
 {
     const double nu = holes[0]->mass * holes[1]->mass, x = 1.0 / separation;

@@ -1,4 +1,4 @@
-/* waves.c: the keys of the spheres on which Psi4 is taken, and of the strain. */
+/* waves.c: the keys of Psi4's extraction spheres, and of the strain. */
 #include "../boxes.h"
 #include "rapidity/settings.h"
 #include "setup.h"
@@ -70,24 +70,23 @@ static void replace_spheres(rp_deck *deck, rp_wave_config *waves)
                      radii[count - 1]);
 }
 
-/* Kepler's law, with the separation in Schwarzschild's coordinates. */
+/* Estimates the orbital frequency from Kepler's law, with the separation plus M as the areal radius. */
 static double orbital_frequency(const rp_data_config *data)
 {
-    const double mass = rp_total_weight(data);
+    const double mass = rp_total_mass(data);
     const double radius = mass + (data->puncture_count == 2
                                       ? rp_distance(data->punctures[0].position, data->punctures[1].position)
                                       : 3.0 * mass);
     return sqrt(mass / (radius * radius * radius));
 }
 
-/* Without a tilt, a precession or a head-on fall, the multipoles with m = 0 take no part in the slow waves.
- */
+/* Returns whether the holes orbit about z without precession, so that m = 0 has no inspiral signal. */
 static bool orbits_about_z(const rp_data_config *data)
 {
     bool orbits = data->puncture_count == 2;
     for (int i = 0; i < 2 && orbits; i++) {
         const rp_puncture *hole = &data->punctures[i];
-        const double negligible = 1e-3 * hole->weight * hole->weight;
+        const double negligible = 1e-3 * hole->horizon_mass * hole->horizon_mass;
         double arm[3], orbital[3];
         for (int axis = 0; axis < 3; axis++)
             arm[axis] = hole->position[axis] - data->punctures[1 - i].position[axis];
@@ -98,7 +97,7 @@ static bool orbits_about_z(const rp_data_config *data)
     return orbits;
 }
 
-/* They then have only the first burst and the ringdown, at 0.37 / M and above, so what is slower is noise. */
+/* For an orbit about z, m = 0 has only junk radiation and ringdown (omega >= 0.37 / M), hence its cutoff. */
 static void read_cutoffs(rp_deck *deck, rp_relativity_config *config)
 {
     const rp_data_config *data = &config->data;
@@ -107,7 +106,7 @@ static void read_cutoffs(rp_deck *deck, rp_relativity_config *config)
                                                            : orbital_frequency(data);
     waves->axial_cutoff = rp_deck_has(deck, &keys[AXIAL_CUTOFF], NULL)
                               ? rp_deck_real(deck, &keys[AXIAL_CUTOFF], NULL)
-                              : fmax(waves->cutoff, orbits_about_z(data) ? 0.1 / rp_total_weight(data) : 0.0);
+                              : fmax(waves->cutoff, orbits_about_z(data) ? 0.1 / rp_total_mass(data) : 0.0);
 }
 
 static void add_multipoles(rp_deck *deck, rp_relativity_config *config, rp_intervals intervals)
@@ -134,10 +133,10 @@ void rp_read_waves(rp_deck *deck, rp_relativity_config *config, bool grid_known)
     replace_spheres(deck, waves);
     if (waves->sphere_count == 0)
         return;
-    if (grid_known && waves->radii[waves->sphere_count - 1] > rp_room_around(space, space->centre))
+    if (grid_known && waves->radii[waves->sphere_count - 1] > rp_boundary_distance(space, space->centre))
         rp_deck_refuse(deck, &keys[RADII], NULL,
                        "must not exceed %.6g, where the outer boundary's cells begin",
-                       rp_room_around(space, space->centre));
+                       rp_boundary_distance(space, space->centre));
     const rp_intervals intervals = rp_deck_intervals(deck, &keys[WAVE_STEPS], NULL);
     if (!rp_is_ever_due(&intervals))
         return;

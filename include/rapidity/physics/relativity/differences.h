@@ -3,7 +3,7 @@
 #include "rapidity/math/real.h"
 #include "rapidity/relativity.h"
 
-/* f(n) - f(-n) and f(n) + f(-n) - 2 f(0), from n = 1 on. Those that no formula uses cost nothing. */
+/* odd[n - 1] = f(n) - f(-n) and even[n - 1] = f(n) + f(-n) - 2 f(0). The compiler drops unused entries. */
 typedef struct {
     rp_real odd[4], even[4];
 } rp_differences;
@@ -28,7 +28,7 @@ RP_HD rp_differences rp_differences_at(int order, const double *at, int stride)
     return found;
 }
 
-/* Each formula is divided by its first weight, which the caller merges with the spacing. */
+/* The centred stencils below are divided by their first weight, which callers merge with 1 / spacing. */
 RP_HD double rp_first_scale(int order)
 {
     return order == 4 ? 2.0 / 3.0 : 0.75;
@@ -55,8 +55,8 @@ RP_HD rp_real rp_first_difference_at(int order, const double *at, int stride)
     return rp_first_difference(order, along.odd);
 }
 
-/* A derivative that is shifted upwind by one point has an odd part, times the shift, and an even part, times
- * its size. The even part is the stencil of Kreiss and Oliger's dissipation. */
+/* Upwind advection, lopsided by one point, is beta times an odd stencil plus |beta| times an even one. The
+ * even stencil is that of Kreiss-Oliger dissipation, so one weight serves both terms. */
 typedef struct {
     rp_real odd, even;
 } rp_advection_weights;

@@ -1,8 +1,8 @@
-/* runge_kutta.h: a step of classical Runge-Kutta in three arrays, and what ends it.
+/* runge_kutta.h: classical RK4 in three arrays, and the algebraic constraints that end a step.
  *
- * The stages read `start`, `first`, `second` and `start` again, and the result is in `first`. The values of
- * the second and third stage stand in for the usual sum of slopes, so the algebraic constraints are imposed
- * only at the end. Each function touches the first `lanes` cells from its index on. */
+ * The four stages read `start`, `first`, `second` and `start` again, and the result is in `first`. The inputs
+ * of the second and third stages replace the usual sum of slopes, so the algebraic constraints may be
+ * enforced only at the end. Each function acts on `lanes` consecutive cells from its index on. */
 #pragma once
 #include "rapidity/math/tensors.h"
 #include "rapidity/relativity.h"
@@ -19,6 +19,7 @@ RP_HD double *rp_stage_output(const rp_z4c_sweep *sweep)
     return sweep->stage == 1 ? sweep->second : sweep->stage == 2 ? sweep->start : sweep->first;
 }
 
+/* Takes one RK4 stage of one variable, given its right-hand side. */
 RP_HD void rp_take_stage(const rp_z4c_sweep *sweep, int stage, int64_t index, rp_real rate, int lanes)
 {
     double *const start = sweep->start + index, *const first = sweep->first + index,
@@ -38,8 +39,8 @@ RP_HD void rp_take_stage(const rp_z4c_sweep *sweep, int stage, int64_t index, rp
     }
 }
 
-/* On a GPU an atomic addition does not wait for memory. One thread writes each place, so no bit depends on
- * it. */
+/* On a GPU an atomic addition avoids waiting for a load. Only one thread writes each address, so the result
+ * is still deterministic. */
 RP_HD void rp_add_to_lanes(double *to, rp_real term, int lanes)
 {
 #ifdef __CUDA_ARCH__
@@ -49,7 +50,7 @@ RP_HD void rp_add_to_lanes(double *to, rp_real term, int lanes)
 #endif
 }
 
-/* Adds a further term of the rate to a stage that has been taken. */
+/* Adds a further term of the right-hand side to a stage that rp_take_stage has already taken. */
 RP_HD void rp_amend_stage(const rp_z4c_sweep *sweep, int64_t index, rp_real rate, int lanes)
 {
     const double share = sweep->stage < 2 ? 0.5 : sweep->stage == 2 ? 1.0 : 1.0 / 6.0;
@@ -59,7 +60,7 @@ RP_HD void rp_amend_stage(const rp_z4c_sweep *sweep, int64_t index, rp_real rate
         rp_add_to_lanes(first, (1.0 / 3.0) * sweep->dt * rate, lanes);
 }
 
-/* Sets det g = 1 and tr A = 0 (equation 10 of z4c.h's paper), and the floors. A NaN stays. */
+/* Enforces det g = 1 and tr A = 0 (Hilditch et al., equation 10) and the floors. NaNs are preserved. */
 RP_HD void rp_enforce_algebraic_constraints(double *cell, int64_t stride, double floor, int lanes)
 {
     rp_tensor metric, cofactors, curvature;
@@ -69,9 +70,9 @@ RP_HD void rp_enforce_algebraic_constraints(double *cell, int64_t stride, double
             rp_load_lanes(cell + (RP_TRACE_FREE + rp_pair(i, j)) * stride);
     }
     const rp_real determinant = rp_cofactors(&metric, &cofactors);
-    /* Newton's steps towards its power -1/3. It is close to 1. */
+    /* Three Newton iterations give det^(-1/3), since the determinant is close to 1. */
     rp_real scale = rp_splat(1.0);
-    RP_UNROLLED(turn, 3)
+    RP_UNROLLED(iteration, 3)
         scale += (1.0 / 3.0) * scale * (1.0 - determinant * scale * scale * scale);
     const rp_real mean = (1.0 / 3.0) * scale * scale * scale * rp_contract(&cofactors, &curvature);
     RP_EACH_PAIR(i, j) {

@@ -1,8 +1,8 @@
-/* z4c.h: Einstein's equations in the Z4c form. Numbers are those of the equations in Hilditch et al.,
- * Phys. Rev. D 88, 084057 (2013). The rates leave out the advection along the shift.
+/* z4c.h: Einstein's equations in the Z4c formulation. Equation numbers refer to Hilditch et al., Phys. Rev. D
+ * 88, 084057 (2013). The rates (right-hand sides) omit the advection terms beta^k d_k.
  *
- * Before including this, define rp_point and its rp_value, rp_first and rp_second: a variable and its partial
- * derivatives. A GPU takes differences as they are needed, and the CPU has them ready. */
+ * Before including this, define rp_point with rp_value, rp_first and rp_second, which give a variable and its
+ * partial derivatives. A GPU takes differences on demand, while the CPU computes them in advance. */
 #pragma once
 #include "rapidity/constants.h"
 #include "rapidity/math/tensors.h"
@@ -14,11 +14,11 @@ typedef struct {
     rp_tensor stress;
 } rp_matter;
 
-/* Of the conformal metric. */
+/* The conformal metric, its inverse and its Christoffel symbols at one point. */
 typedef struct {
     rp_tensor metric, inverse;
-    rp_tensor lowered[3], raised[3]; /* Christoffel's symbols, by their first index */
-    rp_real contracted[3];           /* what the variable Gamma should be */
+    rp_tensor lowered[3], raised[3]; /* Christoffel symbols Gamma_kij and Gamma^k_ij, as [k].at[i][j] */
+    rp_real contracted[3];           /* g^ij Gamma^k_ij, which the evolved Gamma^k should equal */
     rp_real chi, inverse_chi;
 } rp_conformal_geometry;
 
@@ -28,8 +28,8 @@ RP_HD void rp_read_tensor(const rp_point *p, int variable, rp_tensor *tensor)
         tensor->at[i][j] = tensor->at[j][i] = rp_value(p, variable + rp_pair(i, j));
 }
 
-/* Of the metric's component (i, j) along k. */
-RP_HD rp_real rp_metric_slope(const rp_point *p, int i, int j, int k)
+/* Returns d_k g_ij of the conformal metric. */
+RP_HD rp_real rp_d_metric(const rp_point *p, int i, int j, int k)
 {
     return rp_first(p, RP_METRIC + rp_pair(i, j), k);
 }
@@ -41,10 +41,10 @@ RP_HD void rp_find_geometry(const rp_point *p, const rp_z4c_model *model, rp_con
     RP_EACH(k)
         RP_EACH_PAIR(i, j)
             g->lowered[k].at[i][j] = g->lowered[k].at[j][i] =
-                0.5 * (k == i   ? rp_metric_slope(p, k, k, j)
-                       : k == j ? rp_metric_slope(p, k, k, i)
-                                : rp_metric_slope(p, j, k, i) + rp_metric_slope(p, i, k, j) -
-                                      rp_metric_slope(p, i, j, k));
+                0.5 * (k == i ? rp_d_metric(p, k, k, j)
+                       : k == j
+                           ? rp_d_metric(p, k, k, i)
+                           : rp_d_metric(p, j, k, i) + rp_d_metric(p, i, k, j) - rp_d_metric(p, i, j, k));
     RP_EACH(k) {
         RP_EACH_PAIR(i, j)
             g->raised[k].at[i][j] = g->raised[k].at[j][i] =
@@ -55,12 +55,13 @@ RP_HD void rp_find_geometry(const rp_point *p, const rp_z4c_model *model, rp_con
     g->inverse_chi = 1.0 / rp_larger(g->chi, rp_splat(model->floor));
 }
 
+/* Returns g^kl d_k d_l f for the variable f, with partial derivatives. */
 RP_HD rp_real rp_flat_laplacian(const rp_point *p, const rp_conformal_geometry *g, int variable)
 {
     return RP_SYMMETRIC_SUM(k, l, g->inverse.at[k][l] * rp_second(p, variable, k, l));
 }
 
-/* The conformal covariant Hessian of a scalar. */
+/* Finds D_i D_j f for a scalar f, with the conformal metric's covariant derivative. */
 RP_HD void rp_find_hessian(const rp_point *p, const rp_conformal_geometry *g, int variable,
                            rp_tensor *hessian)
 {
@@ -69,13 +70,13 @@ RP_HD void rp_find_hessian(const rp_point *p, const rp_conformal_geometry *g, in
             rp_second(p, variable, i, j) - RP_SUM(k, g->raised[k].at[i][j] * rp_first(p, variable, k));
 }
 
-/* The conformal scalar product of the gradients of chi and a variable. */
-RP_HD rp_real rp_along_chi(const rp_point *p, const rp_conformal_geometry *g, int variable)
+/* Returns g^kl d_k f d_l chi for the variable f, with the conformal metric g. */
+RP_HD rp_real rp_dot_grad_chi(const rp_point *p, const rp_conformal_geometry *g, int variable)
 {
     return RP_SUM(k, rp_first(p, variable, k) * RP_SUM(l, g->inverse.at[k][l] * rp_first(p, RP_CHI, l)));
 }
 
-/* Equation 9. */
+/* Finds the Ricci tensor of the conformal metric (equation 9). */
 RP_HD void rp_find_conformal_ricci(const rp_point *p, const rp_conformal_geometry *g, rp_tensor *ricci)
 {
     RP_EACH_PAIR(i, j)
@@ -96,25 +97,25 @@ RP_HD void rp_find_conformal_ricci(const rp_point *p, const rp_conformal_geometr
         }
 }
 
-/* chi R_ij, from equations 7 and 8. Its conformal trace is the Ricci scalar. */
+/* Finds chi R_ij of the physical metric (equations 7 and 8). Its conformal trace is the Ricci scalar. */
 RP_HD void rp_find_ricci(const rp_point *p, const rp_conformal_geometry *g, rp_tensor *ricci)
 {
     rp_find_conformal_ricci(p, g, ricci);
     rp_tensor hessian;
     rp_find_hessian(p, g, RP_CHI, &hessian);
     const rp_real isotropic =
-        0.5 * rp_contract(&g->inverse, &hessian) - 0.75 * g->inverse_chi * rp_along_chi(p, g, RP_CHI);
+        0.5 * rp_contract(&g->inverse, &hessian) - 0.75 * g->inverse_chi * rp_dot_grad_chi(p, g, RP_CHI);
     RP_EACH_PAIR(i, j)
         ricci->at[i][j] = ricci->at[j][i] =
             g->chi * ricci->at[i][j] + 0.5 * hessian.at[i][j] + isotropic * g->metric.at[i][j] -
             0.25 * g->inverse_chi * rp_first(p, RP_CHI, i) * rp_first(p, RP_CHI, j);
 }
 
-/* chi D_i D_j alpha, with the physical metric's derivative. */
+/* Finds chi D_i D_j alpha, with the physical metric's covariant derivative. */
 RP_HD void rp_find_lapse_hessian(const rp_point *p, const rp_conformal_geometry *g, rp_tensor *hessian)
 {
     rp_find_hessian(p, g, RP_LAPSE, hessian);
-    const rp_real isotropic = rp_along_chi(p, g, RP_LAPSE);
+    const rp_real isotropic = rp_dot_grad_chi(p, g, RP_LAPSE);
     RP_EACH_PAIR(i, j)
         hessian->at[i][j] = hessian->at[j][i] =
             g->chi * hessian->at[i][j] +
@@ -139,24 +140,24 @@ RP_HD void rp_find_curvature(const rp_point *p, const rp_conformal_geometry *g, 
     a->trace = rp_value(p, RP_K_HAT) + 2.0 * rp_value(p, RP_THETA);
 }
 
-/* Two thirds of the shift's divergence. */
-RP_HD rp_real rp_expansion(const rp_point *p)
+/* Returns (2/3) d_k beta^k. */
+RP_HD rp_real rp_dilation(const rp_point *p)
 {
     return (2.0 / 3.0) * RP_SUM(k, rp_first(p, RP_SHIFT + k, k));
 }
 
-/* What the Lie derivative of a tensor density of weight -2/3 has beside the advection. */
+/* Returns the Lie derivative along the shift of a tensor density of weight -2/3, less the advection. */
 RP_HD rp_real rp_lie_terms(const rp_point *p, const rp_tensor *tensor, int i, int j)
 {
     return RP_SUM(k, tensor->at[k][i] * rp_first(p, RP_SHIFT + k, j)) +
-           RP_SUM(k, tensor->at[k][j] * rp_first(p, RP_SHIFT + k, i)) - rp_expansion(p) * tensor->at[i][j];
+           RP_SUM(k, tensor->at[k][j] * rp_first(p, RP_SHIFT + k, i)) - rp_dilation(p) * tensor->at[i][j];
 }
 
-/* Equations 3, 4 and 6: the variables from RP_K_HAT to RP_THETA. */
+/* Finds the rates of K_hat, A_ij and Theta (equations 3, 4 and 6). */
 RP_HD void rp_curvature_rates(const rp_point *p, const rp_conformal_geometry *g, const rp_z4c_model *model,
                               const rp_matter *matter, rp_real rate[RP_Z4C_VARIABLES])
 {
-    rp_tensor ricci, force;
+    rp_tensor ricci, force; /* force is chi D_i D_j alpha, and then chi (alpha R_ij - D_i D_j alpha) */
     rp_find_ricci(p, g, &ricci);
     rp_find_lapse_hessian(p, g, &force);
     const rp_real lapse = rp_value(p, RP_LAPSE), damping = model->kappa1 * rp_value(p, RP_THETA);
@@ -183,7 +184,7 @@ RP_HD void rp_curvature_rates(const rp_point *p, const rp_conformal_geometry *g,
     }
 }
 
-/* Equation 5. */
+/* Finds the rates of the conformal connection functions Gamma^i (equation 5). */
 RP_HD void rp_connection_rates(const rp_point *p, const rp_conformal_geometry *g, const rp_z4c_model *model,
                                const rp_matter *matter, rp_real rate[RP_Z4C_VARIABLES])
 {
@@ -204,13 +205,14 @@ RP_HD void rp_connection_rates(const rp_point *p, const rp_conformal_geometry *g
         rate[RP_GAMMA + i] =
             rp_flat_laplacian(p, g, RP_SHIFT + i) + RP_SUM(j, g->inverse.at[i][j] * with_metric[j]) -
             RP_SUM(j, a.upper.at[i][j] * with_curvature[j]) -
-            RP_SUM(j, g->contracted[j] * rp_first(p, RP_SHIFT + i, j)) + rp_expansion(p) * g->contracted[i] +
+            RP_SUM(j, g->contracted[j] * rp_first(p, RP_SHIFT + i, j)) + rp_dilation(p) * g->contracted[i] +
             2.0 * lapse *
                 (rp_contract(&a.upper, &g->raised[i]) -
                  model->kappa1 * (rp_value(p, RP_GAMMA + i) - g->contracted[i]));
 }
 
-/* Equations 1 and 2, and the gauge of equations 11 and 12. The radius counts from the domain's centre. */
+/* Finds the rates of chi and the conformal metric (equations 1 and 2), and of the lapse and the shift
+ * (equations 11 and 12). The radius is measured from the domain's centre. */
 RP_HD void rp_metric_rates(const rp_point *p, const rp_z4c_model *model, rp_real squared_radius,
                            rp_real rate[RP_Z4C_VARIABLES])
 {
@@ -218,7 +220,7 @@ RP_HD void rp_metric_rates(const rp_point *p, const rp_z4c_model *model, rp_real
     rp_tensor metric;
     rp_read_tensor(p, RP_METRIC, &metric);
     rate[RP_CHI] =
-        rp_value(p, RP_CHI) * ((2.0 / 3.0) * lapse * (k_hat + 2.0 * rp_value(p, RP_THETA)) - rp_expansion(p));
+        rp_value(p, RP_CHI) * ((2.0 / 3.0) * lapse * (k_hat + 2.0 * rp_value(p, RP_THETA)) - rp_dilation(p));
     RP_EACH_PAIR(i, j)
         rate[RP_METRIC + rp_pair(i, j)] =
             rp_lie_terms(p, &metric, i, j) - 2.0 * lapse * rp_value(p, RP_TRACE_FREE + rp_pair(i, j));
@@ -234,7 +236,7 @@ RP_HD void rp_metric_rates(const rp_point *p, const rp_z4c_model *model, rp_real
         rate[RP_SHIFT + i] = driver * rp_value(p, RP_GAMMA + i) - eta * rp_value(p, RP_SHIFT + i);
 }
 
-/* Equations 13 to 15, in a vacuum. The momentum constraint has its index below. */
+/* Finds the vacuum constraints H, M_i and Z^i (equations 13 to 15). */
 RP_HD void rp_find_constraints(const rp_point *p, const rp_conformal_geometry *g,
                                rp_real constraint[RP_CONSTRAINTS])
 {

@@ -1,9 +1,9 @@
-/* z4c_cells.h: what both back ends do one cell at a time: the outer boundary, and interpolation. */
+/* z4c_cells.h: per-cell work that both back ends share: the Sommerfeld boundary, interpolation, norms. */
 #pragma once
 #include "rapidity/physics/relativity/runge_kutta.h"
 
-/* A stage of df/dt = -v (df/dr + n (f - f_flat) / r), with differences of second order from the inside. A
- * wave spreads along the open axes alone, which sets r and n. */
+/* Takes a stage of the Sommerfeld condition df/dt = -v (df/dr + n (f - f_flat) / r), with one-sided
+ * differences of second order. Only the d non-periodic axes enter r, and n = (d - 1) / 2. */
 RP_HD void rp_sommerfeld_cell(const rp_z4c_sweep *sweep, const rp_cell_block *block, const int cell[3])
 {
     double position[3], slope[3];
@@ -36,7 +36,7 @@ RP_HD void rp_sommerfeld_cell(const rp_z4c_sweep *sweep, const rp_cell_block *bl
 RP_HD rp_jet rp_interpolate_jet(const rp_jet_stencil *stencil, int variable)
 {
     const double *values = stencil->values + variable * stencil->component_stride;
-    double sums[3][3][3] = {{{0.0}}}; /* by the derivatives along z, y and x */
+    double sums[3][3][3] = {{{0.0}}}; /* indexed by the order of the derivative along z, y and x */
     for (int k = 0; k < RP_WIDEST_STENCIL; k++) {
         double plane[3][3] = {{0.0}};
         for (int j = 0; j < RP_WIDEST_STENCIL; j++) {
@@ -61,7 +61,7 @@ RP_HD rp_jet rp_interpolate_jet(const rp_jet_stencil *stencil, int variable)
     return jet;
 }
 
-/* What a cell adds to rp_z4c_norms, once its constraints are in `second`. Returns |H|. */
+/* Finds a cell's terms of rp_z4c_norms from the constraints in `second`, and returns |H|. */
 RP_HD double rp_norm_terms(const rp_z4c_sweep *sweep, int64_t index, double terms[RP_NORMS])
 {
     const double *constraints = sweep->second + index;
