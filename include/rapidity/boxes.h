@@ -61,7 +61,6 @@ rp_box rp_stored_cells(const rp_space *space);
 /* Returns the cells of the whole domain, unbounded along periodic axes. */
 rp_box rp_domain_cells(const rp_space *space);
 
-int64_t rp_box_volume(rp_box box);
 rp_box rp_box_grown(rp_box box, int64_t cells);
 rp_box rp_box_coarsened(rp_box box); /* the cells of the next coarser level that the box touches */
 rp_box rp_box_hull(rp_box a, rp_box b);

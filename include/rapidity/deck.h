@@ -84,7 +84,7 @@ typedef struct {
 } rp_feature;
 
 typedef struct {
-    const char *title; /* a heading of the reference page */
+    const char *title; /* a heading of the reference page; NULL to continue the table before */
     const rp_key *keys;
     int count;
     const rp_feature *features;

@@ -136,3 +136,8 @@ RP_HD void rp_grid_position(const rp_grid *grid, const double cells[3], double p
                 position[component] = grid->lo[axis] + cells[axis] * grid->spacing[axis];
     }
 }
+
+RP_HD int64_t rp_box_volume(rp_box box)
+{
+    return (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
+}

@@ -109,7 +109,7 @@ typedef struct {
  * status, and run->error says why. */
 typedef struct {
     const char *name;
-    const rp_key_table *const *keys; /* ends with NULL */
+    const rp_key_table *(*key_table)(int index); /* returns NULL for the index after the last */
     /* Reads and checks the deck, which collects the errors. Allocates nothing that grows with the grid. */
     void *(*configure)(rp_deck *deck, rp_plan *plan);
     void (*free_config)(void *config);

@@ -38,7 +38,11 @@ static const rp_key keys[] = {
 };
 
 static const rp_key_table key_table = {.title = "Probe", .keys = keys, .count = RP_LENGTH(keys)};
-static const rp_key_table *const key_tables[] = {&key_table, NULL};
+
+static const rp_key_table *table_at(int index)
+{
+    return index == 0 ? &key_table : NULL;
+}
 static const struct rp_slice every_step = {0, INT64_MAX, 1};
 static const double dt = 0.25;
 
@@ -280,7 +284,7 @@ static rp_status foretell(const void *unused, rp_forecast *forecast, rp_error *e
 }
 
 const rp_mode rp_plasma_mode = {.name = "plasma",
-                                .keys = key_tables,
+                                .key_table = table_at,
                                 .configure = configure,
                                 .free_config = free,
                                 .forecast = foretell,

@@ -1,6 +1,6 @@
 /* test_setup.c: from a plasma deck to its configuration, and the verdicts on its keys. */
 #include "deck_fixture.h"
-#include "plasma/config.h"
+#include "plasma/injection/injection.h"
 #include "rapidity/series_keys.h"
 
 /* 20 lines, with cells of 3 m by 4 m. */
@@ -37,8 +37,8 @@ static setup read_text(const char *start, const char *more)
     setup s = {.deck = deck_of(text)};
     s.config = rp_plasma_configure(s.deck, &s.plan);
     const rp_key_table *tables[64] = {&rp_series_keys};
-    for (int i = 0; rp_plasma_keys[i]; i++)
-        tables[i + 1] = rp_plasma_keys[i];
+    for (int i = 0; rp_plasma_mode.key_table(i); i++)
+        tables[i + 1] = rp_plasma_mode.key_table(i);
     rp_deck_check_unread(s.deck, tables);
     free(text);
     return s;
@@ -86,7 +86,8 @@ static void test_defaults(void)
 
     const rp_source_spec *source = c->species[0].sources;
     CU_ASSERT(c->species[0].charge == -RP_ELEMENTARY_CHARGE && c->species[0].mass == RP_ELECTRON_MASS);
-    CU_ASSERT(source->loading == RP_LOAD_LATTICE && source->per_cell[1] == 3 && source->per_cell[2] == 1);
+    CU_ASSERT(rp_fills_cells(source) && !source->type->is_random && source->per_cell[1] == 3 &&
+              source->per_cell[2] == 1);
     CU_ASSERT(source->profiles[RP_DENSITY].constant == 1e20 && source->density_min == 0x1p-52);
     CU_ASSERT(strstr(source->profiles[RP_DENSITY].key, ":14: electrons.density") != NULL);
 
@@ -157,7 +158,8 @@ static void test_species(void)
     const rp_source_spec *source = species->sources;
     CU_ASSERT_DOUBLE_EQUAL(species->mass / 6.6446573e-27, 1.0, 1e-7);
     CU_ASSERT(species->charge == RP_ELEMENTARY_CHARGE && !species->pushed && species->gathers);
-    CU_ASSERT(source->loading == RP_LOAD_RANDOM && source->per_cell[0] == 5 && source->per_cell[1] == 1);
+    CU_ASSERT(rp_fills_cells(source) && source->type->is_random && source->per_cell[0] == 5 &&
+              source->per_cell[1] == 1);
     CU_ASSERT(source->hi[2] == 9.0 && isinf(source->hi[1]) && s.config->seed == 1ULL << 40);
     CU_ASSERT(source->profiles[RP_MEAN + 2].constant == 3.0 && source->distribution == RP_GAUSSIAN);
     CU_ASSERT(source->profiles[RP_SPREAD + 1].constant == 0.1 &&

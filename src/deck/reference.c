@@ -91,10 +91,11 @@ void rp_keys_print(const rp_key_table *const tables[], FILE *stream)
           "(x, y, z) in 3D, (x, z) in 2D and (z) in 1D.\n",
           stream);
     for (const rp_key_table *const *table = tables; *table; table++) {
-        fprintf(stream, "\n## %s\n\n", (*table)->title);
+        if ((*table)->title)
+            fprintf(stream, "\n## %s\n\n", (*table)->title);
         if ((*table)->other_prefix)
             fprintf(stream, "Each of these may also start with `%s`.\n\n", (*table)->other_prefix);
-        if ((*table)->count > 0)
+        if ((*table)->title && (*table)->count > 0)
             fputs("| Key | Type | Unit | Default | Meaning |\n|---|---|---|---|---|\n", stream);
         for (int i = 0; i < (*table)->count; i++)
             print_key(&(*table)->keys[i], stream);

@@ -61,11 +61,6 @@ rp_box rp_domain_cells(const rp_space *space)
     return cells;
 }
 
-int64_t rp_box_volume(rp_box box)
-{
-    return (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
-}
-
 rp_box rp_box_grown(rp_box box, int64_t cells)
 {
     for (int axis = 0; axis < 3; axis++) {

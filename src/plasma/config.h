@@ -1,25 +1,17 @@
-/* config.h: a plasma deck once it is read and checked, in SI units. Strings and expressions belong to the
- * deck. The files of setup/ declare the keys and fill these structures. */
+/* config.h: what all parts of the plasma mode know of a deck once it is read and checked, in SI units.
+ * Strings and expressions belong to the deck. Each module keeps the rest in its private configuration. */
 #pragma once
-#include "collisions/config.h"
+
 #include "rapidity/mode.h"
 #include "rapidity/openpmd.h"
 #include "rapidity/pic.h"
 #include "rapidity/table.h"
 #include "vectors.h"
-#include "walls/config.h"
 
 enum { RP_MAX_FILTER_PASSES = 32 };
 
-typedef enum {
-    RP_SOLVER_YEE,
-    RP_SOLVER_CKC,
-    RP_SOLVER_PSATD,
-    /* With the rest the fields follow from the particles and the deck alone. */
-    RP_SOLVER_NONE,
-    RP_SOLVER_LAB_FRAME,
-    RP_SOLVER_RELATIVISTIC,
-} rp_solver;
+typedef struct rp_plasma rp_plasma;
+typedef struct rp_source_spec rp_source_spec; /* injection/injection.h */
 
 /* After Ex .. Bz, the fields that carry errors of div E and div B away. The charge sits as the first does. */
 enum { RP_F = 6, RP_G = 7, RP_MOST_FIELDS = 8 };
@@ -36,16 +28,29 @@ typedef enum {
     RP_FACE_OPEN,   /* to free space, for an electrostatic solver */
 } rp_face;
 
+/* An absorbing layer at a face, in cells. It starts zeroed, and the feature that damps it fills it in. */
 typedef struct {
     int cells;
-    double delta; /* cells; the depth at which the damping rate is 4 c / spacing */
-    bool in_domain;
-    bool cleans;           /* it has F and G, and a third part of each field */
-    bool is_emptied;       /* the layers at the two ends of a window are emptied at each shift */
-    bool damps_shifts;     /* or the one behind it is damped as if its fields had travelled the shift */
-    bool has_particles;    /* their current acts in a layer in the domain */
-    double particle_speed; /* over c, for which that current is damped; 0 if it is not */
-} rp_pml_config;
+    bool in_domain; /* it takes the domain's outermost cells, instead of lying beyond the face */
+    int gap;        /* vacuum between the face and a layer beyond it */
+} rp_face_layer;
+
+typedef enum { RP_WALL_PERIODIC, RP_WALL_ABSORBING, RP_WALL_REFLECTING, RP_WALL_THERMAL } rp_wall_kind;
+
+/* What the particles meet at the domain's faces. Arrays run over [grid axis][low, high]. */
+typedef struct {
+    rp_wall_kind kind[3][2];
+    bool carries_charge[3][2]; /* a current takes the charge of an absorbed particle out of the domain */
+    bool reverses_all_momenta; /* on reflection */
+} rp_walls_config;
+
+/* How the grid may move by whole cells at the end of a step. It is all zero if it never does. */
+typedef struct {
+    bool shifts;
+    int axis;          /* of the grid; not periodic */
+    int rear;          /* the side that trails: 0 for the low one, 1 for the high one */
+    int largest_shift; /* cells in one step; 0 if the solver finds its fields anew instead of moving them */
+} rp_grid_motion;
 
 /* Arrays run over the grid axes. */
 typedef struct {
@@ -62,85 +67,12 @@ typedef struct {
     int spill[3]; /* the guards from which a box's own current is added to its neighbours' */
 } rp_spectral_config;
 
-typedef struct {
-    bool is_rigid;
-    double plane; /* m, in the lab */
-    rp_motion_kind motion;
-} rp_rigid_config;
-
 /* A value that is either constant or, if the function's length is not 0, a function of the position. */
 typedef struct {
     double constant;
     rp_expression function;
     const char *key; /* where it was set, as "FILE:LINE: KEY", for errors that show only on evaluation */
 } rp_profile;
-
-typedef enum {
-    RP_LOAD_NOTHING,
-    RP_LOAD_LATTICE, /* NUniformPerCell */
-    RP_LOAD_RANDOM,  /* NRandomPerCell */
-    RP_LOAD_LIST,    /* SingleParticle and MultipleParticles */
-    RP_LOAD_BEAM,    /* gaussian_beam */
-    RP_LOAD_FILE,    /* external_file */
-} rp_loading;
-
-/* How u = gamma v / c is scattered about its mean, and what a source's spreads then stand for. */
-typedef enum {
-    RP_COLD,
-    RP_GAUSSIAN, /* standard deviations */
-    RP_UNIFORM,  /* widths */
-    RP_JUTTNER,  /* the first is k T / (m c^2), in the frame that moves with the mean */
-} rp_distribution;
-
-/* A source's functions of position: the density in 1/m^3, and three means and three spreads of u. */
-enum { RP_DENSITY, RP_MEAN, RP_SPREAD = RP_MEAN + 3, RP_SOURCE_PROFILES = RP_SPREAD + 3 };
-
-/* An openPMD mesh that takes the place of a profile, unless the path is NULL. */
-typedef struct {
-    const char *path, *record;
-    const char *component; /* NULL for a scalar */
-    uint64_t version;      /* when the deck was read */
-} rp_profile_file;
-
-typedef struct {
-    double centre[3], rms[3]; /* m, in (x, y, z) */
-    double cut[3];            /* in units of rms */
-    double weight;
-    int images; /* of each particle that is drawn, itself included: 1, 4 or 8 */
-    bool focuses, rotates, rotates_momenta;
-    double focal_distance; /* m */
-    double axis[3], angle; /* of the rotation: a unit vector, and radians */
-    const char *focus_key;
-} rp_beam_config;
-
-typedef struct {
-    rp_loading loading;
-    const char *prefix;    /* of the next key: SPECIES or SPECIES.SOURCE */
-    const char *count_key; /* "FILE:LINE: KEY" of the key that sets how many there are */
-    double lo[3], hi[3];   /* m, in (x, y, z): lo <= position < hi; may be infinite */
-    double stretch; /* z in the lab over z in a boosted frame, at t = 0, for a drift that is constant */
-    bool is_quiet;  /* its numbers are evenly spread, not random */
-    rp_distribution distribution;
-    double gaussian_below; /* the theta below which a Gaussian stands in for RP_JUTTNER */
-    rp_profile profiles[RP_SOURCE_PROFILES];
-    rp_profile_file files[RP_SOURCE_PROFILES];
-
-    /* Lattice and random. */
-    int64_t per_cell[3]; /* per grid axis, 1 past dims; random loading uses their product */
-    double density_min, density_max;
-    bool continuous; /* it also fills the cells that a moving window enters */
-    /* It also makes what thermal motion brings in through the ends of a window that moves, or that rests. */
-    bool has_influx, has_influx_at_rest;
-    bool tries_every_site;  /* and not only those of cells in which WarpX's few probes find plasma */
-    unsigned squeezed_axes; /* bit a: the bounds along grid axis a are so close that sites move into them */
-
-    /* The others. Positions are wrapped around periodic axes; those beyond a wall are left out. */
-    int64_t listed; /* particles, before any is left out */
-    const double *position[3], *u[3], *weight;
-    rp_beam_config beam;
-    const char *path;
-    double z_shift; /* m */
-} rp_source_spec;
 
 /* A value of the user's, set when a particle is made. A species' attribute i is at RP_FRACTION + dims + i. */
 typedef struct {
@@ -154,18 +86,22 @@ typedef struct {
     const char *name;
     double charge, mass; /* C and kg; the mass is positive, and m_e for photons, whose u is p / (m_e c) */
     bool massless, pushed, gathers, deposits;
-    bool has_self_fields;                     /* at the start of an electromagnetic run, as in WarpX */
-    bool has_fitted_fields;                   /* the same for any faces and solver; see self_fields.c */
-    bool propagates_backward, adjusts_across; /* when its lists are boosted */
-    bool radiates;
-    rp_ionisation_config ionisation;
-    rp_rigid_config rigid;
+    bool has_self_fields;   /* an electromagnetic run starts with its space-charge field, as in WarpX */
+    bool has_fitted_fields; /* the same for any faces and solver; see fields/electrostatic/self_fields.c */
+    bool propagates_backward, adjusts_across; /* how its listed particles enter a boosted frame */
+    /* Unless the first is 0, a particle's charge is `charge` times the attribute at that index. */
+    int charge_state_attribute, initial_charge_state, max_charge_state;
+    int product; /* the species to which it emits particles of its own weight, or -1 */
     int source_count, attribute_count;
     rp_source_spec *sources;
-    const rp_user_attribute *attributes;
-} rp_species_config;
+    rp_user_attribute *attributes;
+    void **module_configs; /* see rp_module_species_config */
 
-typedef struct rp_laser_config rp_laser_config; /* laser/config.h */
+    /* These are only for a species that a module adds; see rp_add_species. */
+    const char *group; /* in place of "particles", in the names of a checkpoint's items */
+    /* Reports that one of its particles got a momentum that is not finite. */
+    void (*report_fault)(const rp_plasma *plasma, int species, const double position[3]);
+} rp_species_config;
 
 /* What fields_to_plot can name, and the moments of particle_fields_to_plot. */
 typedef enum {
@@ -248,40 +184,23 @@ typedef struct {
     const struct rp_reduced_config *reduced; /* tables/config.h */
 } rp_diagnostic_config;
 
-/* It is active at the end of each step n, counted from 1, with first_step <= n < end_step. */
 typedef struct {
-    bool moves;
-    int axis;        /* of the grid; not periodic */
-    double velocity; /* m/s, of either sign */
-    double lab_velocity;
-    int64_t first_step, end_step;
-    bool continues_fields; /* new cells continue the field at the front; see window_front.c */
-    bool continues_flux;   /* and the normal E by Gauss's law */
-    bool shifts_current;   /* in output */
-    int lead;              /* cells of vacuum between the front and its PML */
-} rp_window_config;
-
-static inline bool rp_waves_can_overtake(const rp_window_config *window)
-{
-    return window->velocity != 0.0 && fabs(window->velocity) < 0.999 * RP_LIGHT_SPEED;
-}
-
-typedef struct {
-    /* Cut into patches. An axis that is not periodic has conducting walls that absorb particles. */
-    rp_grid grid;
+    rp_grid grid;        /* at step 0, cut into patches */
     rp_face faces[3][2]; /* [grid axis][low, high] */
-    rp_pml_config pml;
+    rp_face_layer layers[3][2];
+    rp_grid_motion motion;
     const char *cells_key; /* "FILE:LINE: amr.n_cell" */
     double dt;             /* s, within the solver's stability limit */
     double duration;       /* s, until max_step or stop_time */
     int64_t max_step;      /* as in rp_plan, like the next */
     double stop_time;
-    rp_boost boost; /* all else here is in the boosted frame, but for sources, lasers and applied fields */
-    rp_solver solver;
+    rp_boost boost; /* all else here is in the boosted frame, except the sources and the applied fields */
+    const struct rp_field_solver *solver; /* fields/fields.h */
     rp_spectral_config spectral;
     double grid_velocity[3]; /* m/s per grid axis, in the Galilean scheme */
     bool cleans_e, cleans_b;
-    bool is_in_free_space; /* for Poisson's equation */
+    bool has_cleaning_fields; /* F and G exist, at least for the absorbing layers */
+    bool is_in_free_space;    /* for Poisson's equation */
     bool has_potentials;
     bool mirrors_static_fields;  /* an electrostatic field has its image beyond a wall */
     rp_profile potentials[3][2]; /* V on conducting walls, as functions of t */
@@ -293,25 +212,26 @@ typedef struct {
     rp_profile initial[6];   /* Ex .. Bz on the grid: V/m and T */
     double background[6];    /* uniform fields that the solver and the faces do not see, in the same units */
     bool projects_b;
-    rp_window_config window;
 
     int order;
     rp_gather gather;
     rp_deposit deposit;
     rp_pusher pusher;
     bool is_single; /* rapidity.precision */
-    bool rounds_without_bias, limits_radiation;
+    bool rounds_without_bias;
+    bool has_long_moves;   /* a particle may end a step two cells from where it began */
     bool plain_kernels;    /* rapidity.particle_kernels = plain */
     rp_profile applied[6]; /* Ex .. Bz on the particles, as functions of (x, y, z, t) */
     uint64_t seed;
-    bool may_restart; /* as in rp_plan; the loader then finds out whether it lacks a file */
-    bool saves;       /* the deck asks for checkpoints */
-    int species_count;
-    int laser_count; /* of those that emit */
+    bool may_restart;  /* as in rp_plan; the loader then finds out whether it lacks a file */
+    bool saves;        /* the deck asks for checkpoints */
+    int species_count; /* of the deck */
+    int added_species; /* those of the modules, which follow the deck's */
     rp_species_config *species;
-    rp_laser_config *lasers;
     rp_walls_config walls;
-    rp_collisions_config collisions;
+    bool sums_density_each_step; /* so the level keeps the exchange for that */
+    bool saves_spooled_rows;     /* a checkpoint's bytes include rows that a run keeps on disk */
+    void **module_configs;       /* see rp_module_config */
 
     bool synchronise_momenta; /* warpx.synchronize_velocity_for_diagnostics */
     const char *author;       /* or NULL */
@@ -325,10 +245,10 @@ typedef struct {
     double program_bytes; /* resident before the run allocates anything */
 } rp_plasma_config;
 
-/* The species of the kernels' model: the deck's, and then one for each laser's antenna. */
+/* The species that the kernels know: the deck's, and then those that modules have added. */
 static inline int rp_model_species_count(const rp_plasma_config *config)
 {
-    return config->species_count + config->laser_count;
+    return config->species_count + config->added_species;
 }
 
 /* Of every particle: those that the kernels need, and room for the species with the most of the user's. */
@@ -340,15 +260,16 @@ static inline int rp_attribute_count(const rp_plasma_config *config)
     return RP_FRACTION + config->grid.dims + most;
 }
 
-/* Whether div E at a node is that of the six points around it. */
-static inline bool rp_has_local_divergence(const rp_plasma_config *config)
+/* Whether a function reads any of its arguments first <= index < end. */
+static inline bool rp_reads_arguments(rp_expression function, int first, int end)
 {
-    return config->solver != RP_SOLVER_PSATD && !config->grid.is_collocated;
-}
-
-static inline bool rp_is_electromagnetic(const rp_plasma_config *config)
-{
-    return config->solver < RP_SOLVER_NONE;
+    for (int at = 0; at < function.length; at++) {
+        const rp_instruction *instruction = &function.code[at];
+        if (instruction->source == RP_FROM_ARGUMENT && instruction->operand >= first &&
+            instruction->operand < end)
+            return true;
+    }
+    return false;
 }
 
 static inline bool rp_is_boosted(const rp_plasma_config *config)
@@ -363,18 +284,13 @@ static inline bool rp_is_galilean(const rp_plasma_config *config)
 
 static inline bool rp_grid_moves(const rp_plasma_config *config)
 {
-    return config->window.moves || rp_is_galilean(config);
+    return config->motion.shifts || rp_is_galilean(config);
 }
 
-/* The components of the fields, and those of a PML's further parts. */
+/* The components of level.fields. */
 static inline int rp_field_count(const rp_plasma_config *config)
 {
-    return config->cleans_e || config->cleans_b || config->pml.cleans ? RP_MOST_FIELDS : 6;
-}
-
-static inline int rp_split_count(const rp_plasma_config *config)
-{
-    return config->pml.cleans ? 2 * RP_MOST_FIELDS : 6;
+    return config->cleans_e || config->cleans_b || config->has_cleaning_fields ? RP_MOST_FIELDS : 6;
 }
 
 /* Whether a step deposits the charge before and after the move. */
@@ -397,45 +313,29 @@ static inline bool rp_has_background(const rp_plasma_config *config)
     return rp_length_of(config->background) > 0.0 || rp_length_of(config->background + 3) > 0.0;
 }
 
-/* On the grid, or applied to the particles. */
-static inline bool rp_has_fields(const rp_plasma_config *config)
-{
-    for (int c = 0; c < 6; c++)
-        if (config->applied[c].function.length || config->applied[c].constant != 0.0)
-            return true;
-    return config->solver != RP_SOLVER_NONE || rp_has_initial_field(config, 0) ||
-           rp_has_initial_field(config, 3);
-}
+/* A deck while it is read. Reading goes on after an error, so a check that rests on a faulty key is skipped:
+ * its error would only be repeated. Keys are read only where they act, so that the log can list the others
+ * as idle. */
+typedef struct {
+    rp_deck *deck;
+    rp_plasma_config *config;
+    rp_plan *plan;
+    bool grid_known, solver_known, periodicity_known, species_known; /* their keys had no errors */
+    const char *const *species_names;                                /* of the deck's species */
+    int species; /* the one being read, in the stages that run for each */
 
-static inline bool rp_lacks_b(const rp_plasma_config *config)
-{
-    return (config->solver == RP_SOLVER_NONE || config->solver == RP_SOLVER_LAB_FRAME) &&
-           !rp_has_initial_field(config, 3);
-}
-
-extern const rp_key_table *const rp_plasma_keys[];
+    /* What modules tell the core, and each other. */
+    bool draws_random_numbers;
+    bool dumps_current;
+    int64_t output_steps;             /* after which all output that is gathered over time is whole, or -1 */
+    int64_t fixed_steps, least_steps; /* in place of max_step, and a lower bound for it; or -1 */
+    char features[24];                /* for the log's summary, such as "2 lasers, " */
+} rp_config_reader;
 
 /* See rp_mode. The result is meaningful only if the deck has no errors afterwards. */
 rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan);
 void rp_plasma_config_destroy(rp_plasma_config *config); /* accepts NULL */
 
-/* The length of the domain along z in the lab, over that in the run's frame. */
-double rp_domain_stretch(const rp_plasma_config *config);
-
-bool rp_has_face(const rp_plasma_config *config, rp_face kind);
-bool rp_has_absorbing_face(const rp_plasma_config *config); /* see faces.h */
-
-/* Whether the charge of absorbed particles is carried into a PML at a face. */
-static inline bool rp_layer_takes_charge(const rp_plasma_config *config, int axis, int side)
-{
-    return config->faces[axis][side] == RP_FACE_PML && config->walls.carries_charge[axis][side];
-}
-bool rp_any_layer_takes_charge(const rp_plasma_config *config);
-
-/* The first cell of a column of the spectral solver's boxes; the column after the last gives the end. */
-int64_t rp_box_start(const rp_plasma_config *config, int axis, int64_t column);
-/* The largest number of cells that divides all of them along an axis. */
-int64_t rp_common_box_side(const rp_plasma_config *config, int axis);
-
-/* Sets the grid's padding and its patches; see rp_grid_cut. The spectral solver may need smaller ones. */
-void rp_cut_patches(rp_plasma_config *config, const int64_t requested[3]);
+rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *prefix);
+/* A function that uses none of its arguments becomes a constant. */
+rp_profile rp_read_function(rp_deck *deck, const rp_key *key, const char *prefix);

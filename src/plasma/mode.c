@@ -1,137 +1,14 @@
 /* mode.c: the plasma mode as the driver sees it: building the state from a configuration, and freeing it. */
-#include "check/forecast.h"
-#include "collisions/processes.h"
-#include "diagnostics/back_transformed/back_transformed.h"
 #include "diagnostics/diagnostics.h"
-#include "diagnostics/reduced/reduced.h"
-#include "fields/solver.h"
 #include "health/advice.h"
 #include "health/finite.h"
 #include "health/health.h"
-#include "lasers/lasers.h"
-#include "state/list.h"
-#include "walls/walls.h"
+#include "injection/injection.h"
 
-#include "rapidity/constants.h"
 #include "rapidity/pic_storage.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-rp_units rp_units_of(const rp_plasma_config *config)
-{
-    const double magnetic = RP_ELECTRON_MASS / (RP_ELEMENTARY_CHARGE * config->dt);
-    const double electric = magnetic * RP_LIGHT_SPEED;
-    const double *spacing = config->grid.spacing;
-    return (rp_units){
-        .field = {electric, electric, electric, magnetic, magnetic, magnetic, magnetic, electric},
-        .current = RP_EPSILON0 * electric / config->dt,
-        .charge = RP_EPSILON0 * magnetic / config->dt,
-        .potential = electric * RP_LIGHT_SPEED * config->dt,
-        .cell_volume = spacing[0] * spacing[1] * spacing[2]};
-}
-
-static double radiation_factor(const rp_plasma_config *config, const rp_species_config *species)
-{
-    const double radius = RP_ELECTRON_RADIUS * pow(species->charge / RP_ELEMENTARY_CHARGE, 2.0) *
-                          RP_ELECTRON_MASS / species->mass;
-    return 8.0 / 3.0 * radius / (RP_LIGHT_SPEED * config->dt);
-}
-
-static rp_pic_species *normalise_species(const rp_plasma_config *config, const rp_units *units)
-{
-    rp_pic_species *all = rp_allocate(rp_model_species_count(config), sizeof *all);
-    for (int index = 0; index < config->species_count; index++) {
-        const rp_species_config *species = &config->species[index];
-        all[index] = (rp_pic_species){
-            .kick = species->pushed
-                        ? 0.5 * (species->charge / RP_ELEMENTARY_CHARGE) * (RP_ELECTRON_MASS / species->mass)
-                        : 0.0,
-            .current = species->charge * RP_LIGHT_SPEED / (units->cell_volume * units->current),
-            .gathers = species->gathers,
-            .deposits = species->deposits && species->pushed && rp_is_electromagnetic(config),
-            .massless = species->massless,
-            .pushed = species->pushed,
-            .charge_attribute = species->ionisation.element ? RP_FRACTION + config->grid.dims : 0,
-            .radiation = species->radiates ? radiation_factor(config, species) : 0.0};
-    }
-    for (int laser = 0; laser < config->laser_count; laser++)
-        all[config->species_count + laser] = rp_antenna_species(units);
-    return all;
-}
-
-static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *units,
-                             const rp_pic_species *species)
-{
-    rp_pic_model model = {
-        .order = config->order,
-        .gather = config->gather,
-        .deposit = config->deposit,
-        .style = {config->spectral.has_vay_deposit && config->grid.dims < 3 ? 0.0 : RP_ESIRKEPOV_SPREAD,
-                  config->grid.is_collocated || config->current_centring[0]},
-        .pusher = config->pusher,
-        .lacks_b = rp_lacks_b(config),
-        .applied.boost = config->boost,
-        .attribute_count = rp_attribute_count(config),
-        .species_count = rp_model_species_count(config),
-        .species = species,
-        .returns_escaped = rp_walls_need_escaped(config),
-        .plain_kernels = config->plain_kernels,
-        .is_single = config->is_single,
-        .limits_radiation = config->limits_radiation};
-    for (int axis = 0; axis < config->grid.dims; axis++) {
-        model.courant[axis] = RP_LIGHT_SPEED * config->dt / config->grid.spacing[axis];
-        model.drift[axis] = config->grid_velocity[axis] * config->dt / config->grid.spacing[axis];
-    }
-    for (int c = 0; c < 6; c++) {
-        model.applied.function[c] = config->applied[c].function;
-        model.applied.unit[c] = 1.0 / units->field[c];
-        if (!config->applied[c].function.length)
-            model.applied.constant[c] = config->applied[c].constant / units->field[c];
-    }
-    rp_boost_fields(config->boost, model.applied.constant);
-    return model;
-}
-
-static rp_exchange *exchange_of(const rp_plasma *plasma, rp_halo halo)
-{
-    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, &halo);
-}
-
-static void allocate_fields(rp_plasma *plasma)
-{
-    const rp_plasma_config *config = plasma->config;
-    plasma->level.fields =
-        rp_sliding_allocate(plasma, rp_field_count(config) * plasma->level.mesh->layout.component_stride);
-    plasma->level.field_exchange = exchange_of(plasma, rp_field_halo(config));
-    rp_create_total_fields(plasma);
-    if (config->field_centring[0])
-        plasma->level.nodal_fields = rp_field_allocate(plasma, 6);
-    if (config->field_centring[0] > 2 || config->field_centring[1] > 2 || config->field_centring[2] > 2)
-        plasma->level.centring_buffer = rp_field_allocate(plasma, 1);
-    if (config->has_nci_filter)
-        plasma->level.nci_fields = rp_field_allocate(plasma, 6);
-}
-
-static void allocate_deposits(rp_plasma *plasma)
-{
-    const rp_plasma_config *config = plasma->config;
-    bool has_current = false;
-    for (int species = 0; species < plasma->model.species_count; species++)
-        has_current = has_current || plasma->model.species[species].deposits;
-    if (has_current) {
-        plasma->level.current = rp_field_allocate(plasma, 3);
-        plasma->level.current_buffer = rp_field_allocate(plasma, 3);
-        plasma->level.current_exchange = exchange_of(plasma, rp_deposit_halo(config, 3));
-    }
-    if (rp_steps_need_charge(config)) {
-        plasma->level.charges = rp_field_allocate(plasma, 2);
-        plasma->level.charge_buffer = rp_field_allocate(plasma, 2);
-        plasma->level.charge_exchange = exchange_of(plasma, rp_deposit_halo(config, 2));
-    }
-    if (plasma->model.species_count && (config->solver > RP_SOLVER_NONE || rp_has_snapshots(config)))
-        plasma->level.density_exchange = exchange_of(plasma, rp_deposit_halo(config, 1));
-}
 
 static rp_plasma *new_plasma(const rp_plasma_config *config, rp_run *run)
 {
@@ -141,47 +18,40 @@ static rp_plasma *new_plasma(const rp_plasma_config *config, rp_run *run)
     return plasma;
 }
 
-/* Once there is a mesh. */
+/* Creates all that a run has, without values, once the level has its mesh. */
 static void allocate_state(rp_plasma *plasma)
 {
-    const rp_run *run = plasma->run;
-    rp_window_start(plasma);
-    plasma->species = normalise_species(plasma->config, &plasma->units);
-    plasma->model = model_of(plasma->config, &plasma->units, plasma->species);
-    plasma->mean_speeds = rp_allocate(plasma->model.species_count, sizeof *plasma->mean_speeds);
-    plasma->tunnelling = rp_tabulate_tunnelling(plasma);
-    plasma->level.pic = plasma->kernels->create(run->device, plasma->level.mesh, &plasma->model);
-    plasma->level.departures.size = plasma->level.arrivals.size =
-        rp_packed_size(plasma->model.attribute_count);
-    plasma->absorbed = rp_allocate(plasma->model.species_count, sizeof *plasma->absorbed);
-    plasma->level.migration =
-        rp_migration_create(run->comm, plasma->level.mesh, plasma->level.departures.size);
-    allocate_fields(plasma);
-    allocate_deposits(plasma);
-    rp_open_faces_create(plasma);
-    rp_window_front_create(plasma);
-    rp_carrier_create(plasma);
-    plasma->solver = rp_solver_of(plasma->config);
-    plasma->solver->create(plasma);
-    rp_prepare_snapshots(plasma);
-    rp_accounts_create(plasma);
+    const rp_plasma_config *config = plasma->config;
+    plasma->level.mesh->window_axis = config->motion.shifts ? config->motion.axis : -1;
+    plasma->module_states = rp_allocate_for_modules(offsetof(rp_plasma_module, state_size));
+    rp_create_particles(plasma);
+    rp_register_fields(config, &plasma->level);
+    rp_allocate_fields(config, plasma->run->device, &plasma->level);
+    RP_CALL_MODULES(create, plasma);
+}
+
+static rp_status open_sources(rp_plasma *plasma, bool is_restored)
+{
+    rp_run *run = plasma->run;
+    plasma->loader = rp_loader_create(plasma->config, run->comm, &run->error, is_restored);
+    return rp_comm_agree(run->comm, &run->error);
 }
 
 static rp_status create(const void *config, rp_run *run, void **simulation)
 {
     rp_plasma *plasma = *simulation = new_plasma(config, run);
-    if (rp_loader_create(plasma, false) == RP_OK)
-        plasma->level.mesh = rp_plan_mesh(config, plasma->loader, run);
+    if (open_sources(plasma, false) == RP_OK)
+        plasma->level.mesh = rp_plan_mesh(plasma->loader, run);
     if (!plasma->level.mesh)
         return run->error.status;
     allocate_state(plasma);
     if (rp_load_particles(plasma) != RP_OK)
         return run->error.status;
-    rp_start_rigid_beams(plasma);
+    RP_CALL_MODULES(after_load, plasma);
     if (rp_set_initial_fields(plasma) != RP_OK)
         return run->error.status;
-    rp_tables_create(plasma);
-    return rp_lasers_create(plasma);
+    RP_CALL_MODULES(start, plasma);
+    return rp_comm_agree(run->comm, &run->error);
 }
 
 /* Another release may have cut the same deck's grid differently. */
@@ -207,14 +77,12 @@ static rp_status create_empty(const void *config, rp_run *run, const rp_saved_la
                               void **simulation)
 {
     rp_plasma *plasma = *simulation = new_plasma(config, run);
-    if (take_saved_patches(plasma, saved) == RP_OK && rp_loader_create(plasma, true) == RP_OK)
-        plasma->level.mesh = rp_plan_saved_mesh(plasma->config, plasma->loader, saved, run);
+    if (take_saved_patches(plasma, saved) == RP_OK && open_sources(plasma, true) == RP_OK)
+        plasma->level.mesh = rp_plan_saved_mesh(plasma->loader, saved, run);
     if (!plasma->level.mesh)
         return run->error.status;
-    allocate_state(plasma);
-    rp_tables_create_empty(plasma);
-    rp_lasers_create_empty(plasma);
     rp_start_restoring(plasma);
+    allocate_state(plasma);
     return RP_OK;
 }
 
@@ -222,12 +90,11 @@ static rp_status resume(void *simulation)
 {
     rp_plasma *plasma = simulation;
     plasma->kernels->storage(plasma->level.pic)->resume(plasma->level.pic);
-    rp_set_injection_planes(plasma);
-    if (!plasma->solver->solve)
+    if (rp_is_electromagnetic(plasma->config))
         rp_resume_fields(plasma);
     else if (rp_set_initial_fields(plasma) != RP_OK)
         return plasma->run->error.status;
-    rp_tables_resume(plasma);
+    RP_CALL_MODULES(resume, plasma);
     rp_end_restoring(plasma);
     return RP_OK;
 }
@@ -247,39 +114,16 @@ static void destroy(void *simulation)
     rp_plasma *plasma = simulation;
     if (!plasma)
         return;
-    rp_device *device = plasma->run->device;
     rp_forget_list(plasma);
     rp_end_restoring(plasma);
-    rp_lasers_destroy(plasma);
-    rp_accounts_destroy(plasma);
-    rp_migration_destroy(plasma->level.migration);
-    rp_exchange_destroy(plasma->level.field_exchange);
-    rp_exchange_destroy(plasma->level.current_exchange);
-    rp_exchange_destroy(plasma->level.charge_exchange);
-    rp_exchange_destroy(plasma->level.density_exchange);
-    if (plasma->solver)
-        plasma->solver->destroy(plasma);
-    rp_sliding_release(plasma, plasma->level.fields);
-    rp_open_faces_destroy(plasma);
-    rp_window_front_destroy(plasma);
-    rp_carrier_destroy(plasma);
-    double *const fields[] = {plasma->level.nodal_fields,    plasma->level.nci_fields,
-                              plasma->level.centring_buffer, plasma->level.current,
-                              plasma->level.current_buffer,  plasma->level.charges,
-                              plasma->level.charge_buffer,   plasma->level.total_fields};
-    for (int field = 0; field < RP_LENGTH(fields); field++)
-        device->release(device, fields[field]);
-    plasma->kernels->destroy(plasma->level.pic);
+    if (plasma->module_states) {
+        RP_CALL_MODULES(destroy, plasma);
+        rp_release_fields(plasma->run->device, &plasma->level);
+        rp_destroy_particles(plasma);
+    }
     rp_loader_destroy(plasma->loader);
-    rp_tables_destroy(plasma);
     rp_mesh_destroy(plasma->level.mesh);
-    free(plasma->species);
-    free(plasma->mean_speeds);
-    free(plasma->tunnelling);
-    free(plasma->level.departures.data);
-    free(plasma->level.arrivals.data);
-    free(plasma->absorbed);
-    rp_scraped_destroy(plasma);
+    free(plasma->module_states);
     free(plasma->recut_config);
     free(plasma);
 }
@@ -305,6 +149,15 @@ static rp_census census(void *simulation)
                        .absorbed = sums[2]};
 }
 
+static const rp_key_table *key_table(int index)
+{
+    for (const rp_plasma_module *const *module = rp_plasma_modules; *module; module++)
+        for (const rp_key_table *const *table = (*module)->keys; table && *table; table++)
+            if (index-- == 0)
+                return *table;
+    return NULL;
+}
+
 static void *configure(rp_deck *deck, rp_plan *plan)
 {
     return rp_plasma_configure(deck, plan);
@@ -317,23 +170,12 @@ static void free_config(void *config)
 
 static rp_status step(void *simulation)
 {
-    const rp_status status = rp_plasma_step(simulation);
-    if (status == RP_OK)
-        rp_tables_integrate_step(simulation);
-    return status;
+    return rp_plasma_step(simulation);
 }
 
 static rp_status write_output(void *simulation, int output)
 {
-    rp_plasma *plasma = simulation;
-    const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
-    if (diagnostic->kind == RP_DIAGNOSTIC_SCRAPING)
-        return rp_write_scraped(plasma, output);
-    if (diagnostic->kind == RP_DIAGNOSTIC_SNAPSHOTS)
-        return rp_write_snapshots(plasma, output);
-    if (diagnostic->kind == RP_DIAGNOSTIC_FULL)
-        return rp_write_dump(plasma, diagnostic);
-    return rp_write_table(plasma, output);
+    return rp_write_output(simulation, output);
 }
 
 static rp_status check_finite(void *simulation)
@@ -342,7 +184,7 @@ static rp_status check_finite(void *simulation)
 }
 
 const rp_mode rp_plasma_mode = {.name = "plasma",
-                                .keys = rp_plasma_keys,
+                                .key_table = key_table,
                                 .configure = configure,
                                 .free_config = free_config,
                                 .forecast = rp_plasma_forecast,

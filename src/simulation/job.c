@@ -38,15 +38,15 @@ static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_co
 {
     int count = RP_LENGTH(common_tables);
     for (int mode = 0; mode < mode_count; mode++)
-        for (const rp_key_table *const *table = chosen[mode]->keys; *table; table++)
+        for (int i = 0; chosen[mode]->key_table(i); i++)
             count++;
     const rp_key_table **tables = rp_allocate(count + 1, sizeof(const rp_key_table *));
     const rp_key_table **next = tables;
     for (int i = 0; i < RP_LENGTH(common_tables); i++)
         *next++ = common_tables[i];
     for (int mode = 0; mode < mode_count; mode++)
-        for (const rp_key_table *const *table = chosen[mode]->keys; *table; table++)
-            *next++ = *table;
+        for (int i = 0; chosen[mode]->key_table(i); i++)
+            *next++ = chosen[mode]->key_table(i);
     return tables;
 }
 

@@ -112,8 +112,13 @@ static rp_status check_finite(void *simulation)
     return RP_OK;
 }
 
+static const rp_key_table *key_table(int index)
+{
+    return rp_transport_keys[index];
+}
+
 const rp_mode rp_transport_mode = {.name = "transport",
-                                   .keys = rp_transport_keys,
+                                   .key_table = key_table,
                                    .configure = rp_transport_configure,
                                    .free_config = free,
                                    .pace = rp_transport_pace,

@@ -1,10 +1,9 @@
 /* boost.c: a run in a frame that moves along z, of which the deck gives the lab's view. */
-#include "plasma/configure.h"
-#include "plasma/injection/estimate.h"
+#include "boost.h"
+#include "plasma/injection/injection.h"
+#include "plasma/window/window.h"
 
-#include <stdlib.h>
-
-enum { GAMMA, DIRECTION, PLASMA_END, FILLS_SNAPSHOTS, BACKWARD, ADJUSTS, RIGID_SPECIES, PLANE, RIGID_MOTION };
+enum { GAMMA, DIRECTION, PLASMA_END, FILLS_SNAPSHOTS, BACKWARD, ADJUSTS };
 
 static const rp_key keys[] = {
     [GAMMA] = {"warpx.gamma_boost", RP_KEY_REAL, .range = RP_BETWEEN(1, 1e6),
@@ -23,33 +22,29 @@ static const rp_key keys[] = {
                       "Reverses uz of a beam or of listed particles, once they are in the boosted frame."},
     [ADJUSTS] = {"<species>.boost_adjust_transverse_positions", RP_KEY_SWITCH, .default_value = "0",
                  .help = "Such particles coast to the frame's time 0 along x and y too."},
-    [RIGID_SPECIES] = {"particles.rigid_injected_species", RP_KEY_NAMES,
-                       .help = "Species that feel no field until they reach a plane, in any frame."},
-    [PLANE] = {"<species>.zinject_plane", RP_KEY_REAL, "m", .help = "The z of that plane in the lab."},
-    [RIGID_MOTION] =
-        {"<species>.rigid_advance", RP_KEY_CHOICE, .default_value = "vzbar",
-         .choices = "vzbar|true|1 vz|false|0 v",
-         .help =
-             "Until then they move along z with the species' mean velocity or with their own, or freely."},
+
 };
 
-const rp_key_table rp_boost_keys = RP_KEY_TABLE("Boosted frames and rigid beams", keys);
+static const rp_key_table table = RP_KEY_TABLE("Boosted frames and rigid beams", keys);
 
 static bool window_moves_along_z(const rp_plasma_config *config)
 {
-    return config->window.moves && config->window.axis == config->grid.dims - 1;
+    return config->motion.shifts && config->motion.axis == config->grid.dims - 1;
 }
 
 double rp_domain_stretch(const rp_plasma_config *config)
 {
     const rp_boost boost = config->boost;
     const double speed =
-        window_moves_along_z(config) ? config->window.lab_velocity / RP_LIGHT_SPEED : boost.beta;
+        window_moves_along_z(config) ? rp_window_of(config)->lab_velocity / RP_LIGHT_SPEED : boost.beta;
     return rp_is_boosted(config) ? boost.gamma * (1.0 - boost.beta * speed) : 1.0;
 }
 
-void rp_read_boost(rp_deck *deck, rp_plasma_config *config)
+static void read_frame(rp_config_reader *reader)
 {
+    rp_deck *deck = reader->deck;
+    rp_plasma_config *config = reader->config;
+
     if (!rp_deck_has(deck, &keys[GAMMA], NULL))
         return;
     const double gamma = fmax(rp_deck_real(deck, &keys[GAMMA], NULL), 1.0),
@@ -58,48 +53,24 @@ void rp_read_boost(rp_deck *deck, rp_plasma_config *config)
     if (!rp_is_boosted(config))
         return;
     rp_deck_choice(deck, &keys[DIRECTION], NULL);
-    rp_window_config *window = &config->window;
-    if (window->moves && config->grid.dims > 0 &&
+    if (config->motion.shifts && config->grid.dims > 0 &&
         (!window_moves_along_z(config) || rp_domain_stretch(config) <= 0.0)) {
         rp_deck_refuse(deck, &keys[GAMMA], NULL,
                        "a moving window must move along z, and more slowly than c / beta = %.15g c",
                        1.0 / beta);
         config->boost.beta = 0.0;
-    } else if (window->moves) {
-        window->velocity =
-            (window->velocity - beta * RP_LIGHT_SPEED) / (1.0 - window->velocity * beta / RP_LIGHT_SPEED);
-        if (fabs(window->velocity) > RP_FASTEST_WINDOW * RP_LIGHT_SPEED)
-            rp_deck_refuse(deck, &keys[GAMMA], NULL,
-                           "the window would move at %.3g c in this frame, and may reach %d c",
-                           window->velocity / RP_LIGHT_SPEED, RP_FASTEST_WINDOW);
+        return;
     }
+    if (config->motion.shifts)
+        rp_boost_window(deck, config, &keys[GAMMA]);
+    if (reader->grid_known && config->grid.dims > 0)
+        reader->grid_known = rp_stretch_grid(deck, &config->grid, 1.0 / rp_domain_stretch(config));
 }
 
-static void read_rigid_species(rp_deck *deck, const rp_plasma_config *config, bool species_known)
+static void read_species(rp_config_reader *reader)
 {
-    int count = 0;
-    const char **names = rp_read_names(deck, &keys[RIGID_SPECIES], NULL, NULL, "_", &count);
-    const char **known = rp_allocate(config->species_count, sizeof *known);
-    for (int i = 0; i < config->species_count; i++)
-        known[i] = config->species[i].name;
-    for (int i = 0; i < count; i++) {
-        rp_species_config *species = config->species, *end = species + config->species_count;
-        while (species < end && rp_index_of_name(species->name, 1, &names[i]) < 0)
-            species++;
-        if (species < end && species->pushed)
-            species->rigid =
-                (rp_rigid_config){true, rp_deck_real(deck, &keys[PLANE], names[i]),
-                                  (rp_motion_kind)rp_deck_choice(deck, &keys[RIGID_MOTION], names[i])};
-        else if (species == end && species_known)
-            rp_deck_refuse_word(deck, &keys[RIGID_SPECIES], NULL, names[i], "among particles.species_names",
-                                config->species_count, known);
-    }
-    free((void *)known);
-}
-
-void rp_read_boosted_species(rp_deck *deck, const rp_plasma_config *config, bool species_known)
-{
-    read_rigid_species(deck, config, species_known);
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
     for (int i = 0; rp_is_boosted(config) && i < config->species_count; i++) {
         rp_species_config *species = &config->species[i];
         species->propagates_backward = rp_deck_switch(deck, &keys[BACKWARD], species->name);
@@ -118,12 +89,11 @@ static void raise_to_density(const rp_source *source, const double position[3], 
 static double peak_density(const rp_plasma_config *config, int index, bool is_periodic)
 {
     const rp_species_config *species = &config->species[index];
-    rp_run run = {0};
-    const rp_plasma plasma = {.config = config, .run = &run};
+    rp_error unused = {0};
     double peak = 0.0;
     for (const rp_source_spec *own = species->sources; own < species->sources + species->source_count; own++)
         if ((own->continuous || (is_periodic && rp_fills_cells(own))) && !own->files[RP_DENSITY].path)
-            rp_sample_source(&(rp_source){&plasma, own, .species = index}, raise_to_density, &peak);
+            rp_sample_source(&(rp_source){config, own, index, .error = &unused}, raise_to_density, &peak);
     return peak;
 }
 
@@ -138,8 +108,9 @@ static double plasma_frequency(const rp_plasma_config *config, int index, bool i
 static double time_in_domain(const rp_plasma_config *config)
 {
     const int z = config->grid.dims - 1;
-    return fmin(config->duration, (config->grid.hi[z] - config->grid.lo[z]) /
-                                      fabs(config->window.velocity + config->boost.beta * RP_LIGHT_SPEED));
+    return fmin(config->duration,
+                (config->grid.hi[z] - config->grid.lo[z]) /
+                    fabs(rp_window_of(config)->velocity + config->boost.beta * RP_LIGHT_SPEED));
 }
 
 static bool has_counter_charge(const rp_plasma_config *config, double charge)
@@ -159,7 +130,7 @@ static void check_neutrality(rp_deck *deck, const rp_plasma_config *config)
     const double largest_phase = 0.5;
     for (int index = 0; index < config->species_count; index++) {
         const rp_species_config *species = &config->species[index];
-        if (!species->deposits || !species->pushed || species->ionisation.element ||
+        if (!species->deposits || !species->pushed || species->max_charge_state ||
             has_counter_charge(config, species->charge))
             continue;
         if (plasma_frequency(config, index, false) * time_in_domain(config) > largest_phase)
@@ -189,7 +160,7 @@ static double streaming_phase(const rp_plasma_config *config)
     double frequency = 0.0;
     for (int index = 0; index < config->species_count; index++) {
         const rp_species_config *species = &config->species[index];
-        if (species->deposits && species->pushed && species->gathers && !species->ionisation.element &&
+        if (species->deposits && species->pushed && species->gathers && !species->max_charge_state &&
             rests_in_lab(species))
             frequency = fmax(frequency, plasma_frequency(config, index, is_periodic));
     }
@@ -205,7 +176,7 @@ static void check_stability(rp_deck *deck, const rp_plasma_config *config)
         "Use yee or ckc with Esirkepov's deposition on a staggered or hybrid grid, or "
         "psatd with psatd.use_default_v_galilean = 1 and direct deposition.";
     const double least_gamma = 5.0, fatal_phase = config->grid.is_collocated ? 40.0 : 60.0;
-    const bool is_spectral = config->solver == RP_SOLVER_PSATD;
+    const bool is_spectral = config->solver->is_spectral;
     if (!rp_risks_cherenkov(config) || rp_is_galilean(config) ||
         (!is_spectral && config->deposit != RP_DEPOSIT_DIRECT))
         return;
@@ -258,9 +229,12 @@ static void check_streams_in_lab(rp_deck *deck, const rp_plasma_config *config)
     }
 }
 
-void rp_check_streaming_plasma(rp_deck *deck, const rp_plasma_config *config)
+static void check_streaming_plasma(rp_config_reader *reader)
 {
-    if (!rp_is_electromagnetic(config) || rp_deck_error_count(deck) > 0)
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+
+    if (!rp_is_electromagnetic(config))
         return;
     if (rp_is_boosted(config)) {
         check_neutrality(deck, config);
@@ -270,26 +244,31 @@ void rp_check_streaming_plasma(rp_deck *deck, const rp_plasma_config *config)
     }
 }
 
-int64_t rp_read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *config)
+/* Returns -1 unless the deck asks for that many. */
+static int64_t read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *config)
 {
     const rp_key *key = &keys[PLASMA_END];
     if (!rp_deck_has(deck, key, NULL))
         return -1;
     const double end = rp_deck_real(deck, key, NULL) / fmax(config->boost.gamma, 1.0);
-    const double closing = config->window.lab_velocity + config->boost.beta * RP_LIGHT_SPEED;
+    const double closing = rp_window_of(config)->lab_velocity + config->boost.beta * RP_LIGHT_SPEED;
     if (!window_moves_along_z(config) || closing <= 0.0) {
         rp_deck_refuse(deck, key, NULL, "needs a window that moves up along z");
         return 0;
     }
-    return (int64_t)fmin(fmax((end - config->grid.lo[config->window.axis]) / closing / config->dt, 0.0),
+    return (int64_t)fmin(fmax((end - config->grid.lo[config->motion.axis]) / closing / config->dt, 0.0),
                          0x1p62);
 }
 
-int64_t rp_read_steps_for_snapshots(rp_deck *deck, const rp_plasma_config *config)
+static void read_steps(rp_config_reader *reader)
 {
-    int64_t steps = -1;
-    for (int i = 0; i < config->diagnostic_count; i++)
-        if (config->diagnostics[i].kind == RP_DIAGNOSTIC_SNAPSHOTS)
-            steps = rp_max(steps, config->diagnostics[i].filling_steps);
-    return steps >= 0 && rp_deck_switch(deck, &keys[FILLS_SNAPSHOTS], NULL) ? steps : -1;
+    reader->fixed_steps = read_steps_through_plasma(reader->deck, reader->config);
+    if (reader->output_steps >= 0 && rp_deck_switch(reader->deck, &keys[FILLS_SNAPSHOTS], NULL))
+        reader->least_steps = reader->output_steps;
 }
+
+const rp_plasma_module rp_boost_module = {.keys = RP_KEY_TABLES(&table),
+                                          .configure = {[RP_AFTER_GRID] = read_frame,
+                                                        [RP_AFTER_SPECIES] = read_species,
+                                                        [RP_BEFORE_DURATION] = read_steps,
+                                                        [RP_AFTER_ALL] = check_streaming_plasma}};

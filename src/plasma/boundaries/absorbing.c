@@ -1,138 +1,130 @@
-/* absorbing.c: the open boundaries' storage, and the order of their work within a step. */
-#include "boundaries.h"
+/* absorbing.c: the points beyond the solved region, and the Silver-Mueller condition on them.
+ *
+ * A finite-difference stage runs over whole patches, so what it writes out there is undone after it. Ghosts
+ * beyond a layer go back to zero. Frozen padding is saved before the first stage, and restored after each. */
+#include "plasma/module.h"
 
-#include <stdlib.h>
+extern const rp_plasma_module rp_boundaries_module;
 
-#define TASK(name) (1U << (name))
-#define RADIATION (TASK(RP_RADIATE_0) | TASK(RP_RADIATE_1) | TASK(RP_RADIATE_2))
-
-/* Tasks run in the order of their names. */
-static const unsigned tasks_at[] = {
-    [RP_BEFORE_SOLVER] = RADIATION | TASK(RP_SAVE_E) | TASK(RP_SAVE_B),
-    [RP_AFTER_FIRST_B] = TASK(RP_CLEAR_B) | TASK(RP_RESTORE_B) | TASK(RP_SPLIT_B) | TASK(RP_SPLIT_E),
-    [RP_AFTER_E] = TASK(RP_CORRECT_CURRENT) | TASK(RP_CLEAR_E) | TASK(RP_RESTORE_E),
-    [RP_AFTER_SECOND_B] = TASK(RP_RESTORE_B) | TASK(RP_SPLIT_B) | TASK(RP_DAMP),
+/* The ops, in the order in which a stage runs them. Those of the grid axes overlap at the edges. */
+enum {
+    SILVER_MUELLER,
+    SAVE_E = SILVER_MUELLER + 3,
+    SAVE_B,
+    CLEAR_E,
+    RESTORE_E,
+    CLEAR_B,
+    RESTORE_B,
+    OP_COUNT
 };
 
-static rp_mesh *mesh_of_layers(const rp_plasma *plasma)
+typedef struct {
+    rp_boundary_op ops[OP_COUNT];
+} boundary_state;
+
+/* The solved region, without its bounds at the faces that have held cells, or at those that have none. */
+static rp_grid_region bounded_where(const rp_plasma_config *config, bool is_frozen)
 {
-    const rp_mesh *mesh = plasma->level.mesh;
-    int *owner = rp_allocate(rp_patch_count(&mesh->grid), sizeof *owner);
-    for (int64_t patch = 0; patch < rp_patch_count(&mesh->grid); patch++)
-        owner[patch] = rp_layer_points(plasma->config, patch) > 0 ? mesh->owner[patch] : RP_NO_RANK;
-    return rp_mesh_create(&mesh->grid, mesh->layout.ghosts, owner, mesh->rank);
+    rp_grid_region region = rp_solved_region(config);
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        for (int side = 0; side < 2; side++)
+            if ((rp_frozen_cells(config, axis, side) > 0) != is_frozen)
+                region.reach[axis][side] = rp_unbounded_region().reach[axis][side];
+    return region;
 }
 
-/* Only a shift reads ghosts of the split field. */
-static rp_exchange *exchange_for_window(const rp_plasma *plasma, const rp_mesh *mesh)
+/* Clears, saves or restores E or B. */
+static rp_boundary_op plan_outside(const rp_plasma *plasma, rp_box_op_kind kind, bool magnetic)
 {
-    const rp_window_config *window = &plasma->config->window;
-    rp_halo halo = rp_field_halo(plasma->config);
-    halo.below = halo.above = 0;
-    *(window->velocity < 0.0 ? &halo.below : &halo.above) = rp_window_largest_shift(plasma->config);
-    halo.further[window->axis] = 0;
-    halo.component_count = rp_split_count(plasma->config);
-    for (int c = RP_MOST_FIELDS; c < halo.component_count; c++)
-        halo.components[c] = halo.components[c - RP_MOST_FIELDS];
-    halo.idle_axes = ~(1U << window->axis);
-    return rp_exchange_create(plasma->run->comm, plasma->run->device, mesh, &halo);
-}
+    const bool is_frozen = kind != RP_BOX_CLEAR;
+    const rp_grid_region region = bounded_where(plasma->config, is_frozen);
 
-void rp_open_faces_create(rp_plasma *plasma)
-{
-    if (!rp_has_absorbing_face(plasma->config))
-        return;
-    rp_open_faces *faces = plasma->open_faces = rp_allocate(1, sizeof *faces);
-    if (plasma->config->solver != RP_SOLVER_PSATD)
-        rp_plan_outer_points(plasma);
-    if (!rp_has_face(plasma->config, RP_FACE_PML))
-        return;
-    faces->mesh = mesh_of_layers(plasma);
-    plasma->split = rp_sliding_allocate(plasma, rp_split_length(plasma));
-    rp_plan_pml(plasma);
-    if (plasma->config->window.moves)
-        faces->split_exchange = exchange_for_window(plasma, faces->mesh);
-}
-
-void rp_open_faces_destroy(const rp_plasma *plasma)
-{
-    rp_open_faces *faces = plasma->open_faces;
-    if (!faces)
-        return;
-    for (int task = 0; task < RP_FACE_TASKS; task++)
-        rp_face_task_destroy(plasma, &faces->tasks[task]);
-    rp_exchange_destroy(faces->split_exchange);
-    rp_device *device = plasma->run->device;
-    device->release(device, faces->factors);
-    device->release(device, faces->saved_e);
-    device->release(device, faces->saved_b);
-    rp_sliding_release(plasma, plasma->split);
-    rp_mesh_destroy(faces->mesh);
-    free(faces);
-}
-
-int64_t rp_split_length(const rp_plasma *plasma)
-{
-    const rp_mesh *mesh = plasma->open_faces ? plasma->open_faces->mesh : NULL;
-    return mesh ? rp_split_count(plasma->config) * mesh->layout.component_stride : 0;
-}
-
-/* Fields slide and the filter swaps the current, so the ops take their addresses anew. */
-static int list_tasks(const rp_plasma *plasma, unsigned chosen, rp_field_op *ops)
-{
-    rp_open_faces *faces = plasma->open_faces;
-    if (!faces)
-        return 0;
-    double *const fields[] = {[RP_IN_FIELDS] = plasma->level.fields,
-                              [RP_IN_SPLIT] = plasma->split,
-                              [RP_IN_CURRENT] = plasma->level.current,
-                              [RP_IN_SAVED_E] = faces->saved_e,
-                              [RP_IN_SAVED_B] = faces->saved_b};
-    int count = 0;
-    for (int name = 0; name < RP_FACE_TASKS; name++) {
-        rp_face_task *task = &faces->tasks[name];
-        if (!(chosen & TASK(name)) || task->op.list.count == 0)
-            continue;
-        task->op.out = fields[task->out];
-        task->op.in = fields[task->in];
-        task->op.current = plasma->level.current;
-        task->op.factors = faces->factors;
-        ops[count++] = (rp_field_op){.boxes = &task->op};
+    rp_boundary_rule rules[3];
+    for (int along = 0; along < 3; along++) {
+        const int c = along + (magnetic ? 3 : 0);
+        rules[along] = (rp_boundary_rule){.within = rp_unbounded_box(),
+                                          .hole = rp_region_points(&plasma->level.mesh->grid, region, c),
+                                          .out = {RP_YEE_FIELD, c, 0},
+                                          .in = {is_frozen ? NULL : RP_YEE_FIELD, c, 0}};
     }
-    return count;
+    return rp_boundary_op_create(plasma, kind, rules, 3, plasma->config->solver->margin, 1);
 }
 
-static void run_tasks(const rp_plasma *plasma, unsigned chosen)
+/* Advances tangential B half a cell beyond a face by a whole step, so that on the face, at the time of E, the
+ * fields are those of a wave that leaves along the normal. `turn` is 1 or 2, from the normal to B. */
+static rp_boundary_rule silver_mueller_rule(const rp_plasma *plasma, int axis, int side, int turn)
 {
-    rp_field_op ops[RP_FACE_TASKS];
-    const int count = list_tasks(plasma, chosen, ops);
-    if (count)
-        plasma->kernels->apply(plasma->level.pic, ops, count);
+    const rp_grid *grid = &plasma->level.mesh->grid;
+    const int normal = rp_component_along(grid->dims, axis);
+    const int magnetic = 3 + (normal + turn) % 3, electric = (normal + 3 - turn) % 3;
+    const double courant = plasma->model.courant[axis], sign = (turn == 1) == (side == 0) ? 1.0 : -1.0;
+    rp_boundary_rule rule = {
+        .within = rp_region_points(grid, rp_region_around(plasma->config, 1), magnetic),
+        .out = {RP_YEE_FIELD, magnetic, 0},
+        .in = {RP_YEE_FIELD, electric, side ? 0 : plasma->level.mesh->layout.stride[axis]},
+        .pattern = {.weight = {(1.0 - courant) / (1.0 + courant), sign * 2.0 * courant / (1.0 + courant)}}};
+    rule.within.lo[axis] = side ? grid->cells[axis] : -1;
+    rule.within.hi[axis] = rule.within.lo[axis] + 1;
+    return rule;
 }
 
-int rp_open_face_ops(const rp_plasma *plasma, rp_solver_moment moment, rp_field_op *ops)
+static rp_boundary_op plan_silver_mueller(const rp_plasma *plasma, int axis)
 {
-    return list_tasks(plasma, tasks_at[moment], ops);
+    rp_boundary_rule rules[4];
+    int count = 0;
+    for (int side = 0; side < 2; side++)
+        for (int turn = 1; turn <= 2 && plasma->config->faces[axis][side] == RP_FACE_SILVER_MUELLER; turn++)
+            rules[count++] = silver_mueller_rule(plasma, axis, side, turn);
+    return rp_boundary_op_create(plasma, RP_BOX_COMBINE, rules, count, plasma->config->solver->margin, 1);
 }
 
-/* Like WarpX, it starts a PML empty, and imposes Silver-Mueller's condition once on an initial B. */
-void rp_open_faces_start(const rp_plasma *plasma, bool has_initial_b)
+static void plan_freezing(const rp_plasma *plasma, bool magnetic, rp_boundary_op *save,
+                          rp_boundary_op *restore)
 {
-    if (!plasma->open_faces)
+    rp_device *device = plasma->run->device;
+    *save = plan_outside(plasma, RP_BOX_SAVE, magnetic);
+    *restore = plan_outside(plasma, RP_BOX_RESTORE, magnetic);
+    save->op.in = restore->op.in = device->allocate(device, (size_t)save->op.list.volume * sizeof(double));
+}
+
+static void create(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    boundary_state *self = rp_module_state(plasma, &rp_boundaries_module);
+    if (!rp_has_absorbing_face(config) || !config->solver->is_finite_difference)
         return;
-    run_tasks(plasma, TASK(RP_CLEAR_LAYER) | (has_initial_b ? RADIATION : 0));
-    rp_exchange_run(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
+    self->ops[CLEAR_B] = plan_outside(plasma, RP_BOX_CLEAR, true);
+    if (config->solver->has_wide_stencil || config->grid.is_collocated) /* Yee's B reads no E out there */
+        self->ops[CLEAR_E] = plan_outside(plasma, RP_BOX_CLEAR, false);
+    plan_freezing(plasma, false, &self->ops[SAVE_E], &self->ops[RESTORE_E]);
+    plan_freezing(plasma, true, &self->ops[SAVE_B], &self->ops[RESTORE_B]);
+    for (int axis = 0; axis < config->grid.dims; axis++)
+        self->ops[SILVER_MUELLER + axis] = plan_silver_mueller(plasma, axis);
 }
 
-void rp_open_faces_before_shift(const rp_plasma *plasma)
+static void destroy(rp_plasma *plasma)
 {
-    if (plasma->open_faces && plasma->open_faces->split_exchange)
-        rp_exchange_run(plasma->open_faces->split_exchange, plasma->split, plasma->split);
-    run_tasks(plasma, TASK(RP_CLEAR_AHEAD) | TASK(RP_CLEAR_SPLIT_AHEAD));
+    const boundary_state *self = rp_module_state(plasma, &rp_boundaries_module);
+    plasma->run->device->release(plasma->run->device, self->ops[SAVE_E].op.in);
+    plasma->run->device->release(plasma->run->device, self->ops[SAVE_B].op.in);
+    rp_boundary_ops_destroy(plasma, self->ops, OP_COUNT);
 }
 
-void rp_open_faces_after_shift(const rp_plasma *plasma)
+/* As in WarpX, the Silver-Mueller condition is also imposed once on an initial B. */
+static int solver_ops(const rp_plasma *plasma, rp_solver_stage stage, rp_field_op *ops)
 {
-    run_tasks(plasma, TASK(RP_CLEAR_SPLIT_ENTERED) | TASK(RP_CLEAR_BEHIND) | TASK(RP_CLEAR_SPLIT_BEHIND) |
-                          TASK(RP_ASSIGN_BEHIND) | TASK(RP_DAMP_BEHIND));
+    boundary_state *self = rp_module_state(plasma, &rp_boundaries_module);
+    const unsigned each_axis = 7U << SILVER_MUELLER;
+    const unsigned chosen[] = {[RP_AT_START] = rp_has_initial_field(plasma->config, 3) ? each_axis : 0,
+                               [RP_BEFORE_SOLVER] = each_axis | RP_BIT(SAVE_E) | RP_BIT(SAVE_B),
+                               [RP_AFTER_FIRST_B] = RP_BIT(CLEAR_B) | RP_BIT(RESTORE_B),
+                               [RP_AFTER_E] = RP_BIT(CLEAR_E) | RP_BIT(RESTORE_E),
+                               [RP_AFTER_SECOND_B] = RP_BIT(RESTORE_B)};
+    return rp_list_boundary_ops(plasma, self->ops, chosen[stage], ops);
 }
+
+const rp_plasma_module rp_boundaries_module = {.keys = RP_KEY_TABLES(&rp_boundary_keys),
+                                               .state_size = sizeof(boundary_state),
+                                               .create = create,
+                                               .destroy = destroy,
+                                               .solver_ops = solver_ops};

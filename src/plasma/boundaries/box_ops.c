@@ -1,5 +1,5 @@
 /* box_ops.c: cutting the region between two boxes into each patch's pieces. */
-#include "boundaries.h"
+#include "plasma/module.h"
 
 #include <stdlib.h>
 
@@ -9,13 +9,13 @@ typedef struct {
     int64_t count, capacity, volume;
 } draft;
 
-static int64_t index_in(const rp_mesh *mesh, rp_place place, int64_t patch, const int lo[3])
+static int64_t index_in(const rp_mesh *mesh, rp_operand operand, int64_t patch, const int lo[3])
 {
-    return place.component * mesh->layout.component_stride + place.offset +
+    return operand.component * mesh->layout.component_stride + operand.offset +
            rp_field_index(&mesh->layout, mesh->local_index[patch], lo[0], lo[1], lo[2]);
 }
 
-static void add_piece(draft *list, const rp_box_rule *rule, int64_t patch, rp_box box)
+static void add_piece(draft *list, const rp_boundary_rule *rule, int64_t patch, rp_box box)
 {
     const rp_box owned = rp_patch_box(&list->out->grid, patch);
     rp_op_box piece = rule->pattern;
@@ -31,15 +31,14 @@ static void add_piece(draft *list, const rp_box_rule *rule, int64_t patch, rp_bo
     if (volume == 0)
         return;
     piece.out = index_in(list->out, rule->out, patch, piece.lo);
-    const bool is_saved = rule->in.field == RP_IN_SAVED_E || rule->in.field == RP_IN_SAVED_B;
-    piece.in = is_saved ? list->volume : index_in(list->in, rule->in, patch, piece.lo);
+    piece.in = !rule->in.field ? list->volume : index_in(list->in, rule->in, patch, piece.lo);
     list->boxes = rp_reserve(list->boxes, &list->capacity, list->count + 1, sizeof piece);
     list->boxes[list->count++] = piece;
     list->volume += volume;
 }
 
 /* Takes slices off across the last axis first, which leaves the fewest short rows. */
-static void cut_around_hole(draft *list, const rp_box_rule *rule, int64_t patch, rp_box rest)
+static void cut_around_hole(draft *list, const rp_boundary_rule *rule, int64_t patch, rp_box rest)
 {
     for (int axis = 2; axis >= 0; axis--) {
         rp_box low = rest, high = rest;
@@ -52,7 +51,7 @@ static void cut_around_hole(draft *list, const rp_box_rule *rule, int64_t patch,
     }
 }
 
-static void add_patch(draft *list, const rp_box_rule *rule, int64_t patch, int below, int above)
+static void add_patch(draft *list, const rp_boundary_rule *rule, int64_t patch, int below, int above)
 {
     if (list->out->owner[patch] == RP_NO_RANK || list->in->owner[patch] == RP_NO_RANK)
         return;
@@ -66,22 +65,17 @@ static void add_patch(draft *list, const rp_box_rule *rule, int64_t patch, int b
         rp_die("one rank has more patches at open boundaries than it can number. Use larger patches.");
 }
 
-static const rp_mesh *mesh_of(const rp_plasma *plasma, rp_face_field field)
-{
-    return field == RP_IN_SPLIT ? plasma->open_faces->mesh : plasma->level.mesh;
-}
-
-rp_face_task rp_face_task_create(const rp_plasma *plasma, rp_box_op_kind kind, const rp_box_rule *rules,
-                                 int count, int below, int above)
+rp_boundary_op rp_boundary_op_create(const rp_plasma *plasma, rp_box_op_kind kind,
+                                     const rp_boundary_rule *rules, int count, int below, int above)
 {
     if (count == 0)
-        return (rp_face_task){0};
+        return (rp_boundary_op){0};
     const rp_mesh *mesh = plasma->level.mesh;
     const int *stride = mesh->layout.stride;
-    rp_face_task task = {.op = {.kind = kind, .stride = {stride[0], stride[1], stride[2]}},
-                         .out = rules->out.field,
-                         .in = rules->in.field};
-    draft list = {.out = mesh_of(plasma, task.out), .in = mesh_of(plasma, task.in)};
+    rp_boundary_op result = {.op = {.kind = kind, .stride = {stride[0], stride[1], stride[2]}},
+                             .out = rp_field_named(&plasma->level, rules->out.field),
+                             .in = rules->in.field ? rp_field_named(&plasma->level, rules->in.field) : NULL};
+    draft list = {.out = result.out->mesh, .in = result.in ? result.in->mesh : mesh};
     int *patch_start = rp_allocate(mesh->patch_count + 1, sizeof *patch_start);
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         for (int rule = 0; rule < count; rule++)
@@ -89,7 +83,7 @@ rp_face_task rp_face_task_create(const rp_plasma *plasma, rp_box_op_kind kind, c
         patch_start[patch + 1] = (int)list.count;
     }
     if (list.count)
-        task.op.list = (rp_op_box_list){
+        result.op.list = (rp_op_box_list){
             .boxes = rp_copy_to_device(plasma->run->device, list.boxes, list.count, sizeof(rp_op_box)),
             .patch_start =
                 rp_copy_to_device(plasma->run->device, patch_start, mesh->patch_count + 1, sizeof(int)),
@@ -97,11 +91,44 @@ rp_face_task rp_face_task_create(const rp_plasma *plasma, rp_box_op_kind kind, c
             .volume = list.volume};
     free(patch_start);
     free(list.boxes);
-    return task;
+    return result;
 }
 
-void rp_face_task_destroy(const rp_plasma *plasma, const rp_face_task *task)
+void rp_boundary_ops_destroy(const rp_plasma *plasma, const rp_boundary_op *all, int count)
 {
-    plasma->run->device->release(plasma->run->device, (void *)task->op.list.boxes);
-    plasma->run->device->release(plasma->run->device, (void *)task->op.list.patch_start);
+    for (int i = 0; i < count; i++) {
+        plasma->run->device->release(plasma->run->device, (void *)all[i].op.list.boxes);
+        plasma->run->device->release(plasma->run->device, (void *)all[i].op.list.patch_start);
+    }
+}
+
+/* Fields slide and the filter swaps the current, so each op takes its addresses anew. */
+int rp_list_boundary_ops(const rp_plasma *plasma, rp_boundary_op *all, unsigned chosen, rp_field_op *ops)
+{
+    int count = 0;
+    for (rp_boundary_op *each = all; chosen; each++, chosen >>= 1) {
+        if (!(chosen & 1U) || each->op.list.count == 0)
+            continue;
+        each->op.out = *each->out->values;
+        each->op.in = each->in ? *each->in->values : each->op.in;
+        each->op.current = plasma->level.current;
+        ops[count++] = (rp_field_op){.boxes = &each->op};
+    }
+    return count;
+}
+
+void rp_run_boundary_ops(const rp_plasma *plasma, rp_boundary_op *all, unsigned chosen)
+{
+    rp_field_op ops[RP_MAX_BOUNDARY_OPS];
+    const int count = rp_list_boundary_ops(plasma, all, chosen, ops);
+    if (count > 0)
+        plasma->kernels->apply(plasma->level.pic, ops, count);
+}
+
+int rp_solver_stage_ops(const rp_plasma *plasma, rp_solver_stage stage, rp_field_op *ops)
+{
+    int count = 0;
+    for (const rp_plasma_module *const *module = rp_plasma_modules; *module; module++)
+        count += (*module)->solver_ops ? (*module)->solver_ops(plasma, stage, ops + count) : 0;
+    return count;
 }

@@ -41,12 +41,12 @@ static void refuse_half_periodic(rp_deck *deck, char axis)
 /* Returns what is wrong with a face of that kind, or NULL. */
 static const char *fault_of(const rp_plasma_config *config, rp_face kind)
 {
-    if (kind == RP_FACE_SILVER_MUELLER && (config->solver != RP_SOLVER_YEE || config->grid.is_collocated))
+    if (kind == RP_FACE_SILVER_MUELLER && (!rp_is_yee(config) || config->grid.is_collocated))
         return "absorbing_silver_mueller needs algo.maxwell_solver = yee and a staggered grid; else use pml";
     if (kind == RP_FACE_SILVER_MUELLER && rp_has_face(config, RP_FACE_PML))
         return "absorbing_silver_mueller cannot be mixed with pml, which is also the default of "
                "boundary.field_lo and boundary.field_hi; use one of the two";
-    if (kind == RP_FACE_DAMPED && config->solver != RP_SOLVER_PSATD)
+    if (kind == RP_FACE_DAMPED && !config->solver->is_spectral)
         return "damped needs algo.maxwell_solver = psatd";
     return kind == RP_FACE_OPEN ? "open needs warpx.do_electrostatic; for waves use pml" : NULL;
 }
@@ -65,7 +65,7 @@ static void check_faces(rp_deck *deck, const rp_plasma_config *config)
 /* Without a solver there is nothing to absorb. */
 static rp_face face_of(const rp_plasma_config *config, int choice)
 {
-    return config->solver == RP_SOLVER_NONE && choice > RP_FACE_PMC ? RP_FACE_OPEN : (rp_face)choice;
+    return !rp_has_solver(config) && choice > RP_FACE_PMC ? RP_FACE_OPEN : (rp_face)choice;
 }
 
 bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config)
@@ -90,36 +90,7 @@ bool rp_read_field_boundaries(rp_deck *deck, rp_plasma_config *config)
     return true;
 }
 
-/* From a layer whose field a window takes in, the charge would come back, unless Gauss's law moves it on. */
-static bool suits_window(const rp_plasma_config *config, int side)
+const rp_key *rp_key_of_carried_charge(void)
 {
-    const rp_window_config *window = &config->window;
-    if (window->continues_fields && side == (window->velocity > 0.0) &&
-        config->faces[window->axis][side] == RP_FACE_PML)
-        return window->lead > 0;
-    return !rp_window_outruns_fields(config);
-}
-
-/* With finite differences, a layer in the domain has the particles' own current instead. A conductor that a
- * Galilean grid moves along its normal does not keep the charge on it. */
-static bool can_carry_charge(const rp_plasma_config *config, int axis, int side)
-{
-    const rp_face face = config->faces[axis][side];
-    return config->walls.kind[axis][side] == RP_WALL_ABSORBING &&
-           !(face == RP_FACE_PML && config->pml.in_domain && config->solver != RP_SOLVER_PSATD) &&
-           !((face == RP_FACE_PEC || face == RP_FACE_PMC) && config->grid_velocity[axis] != 0.0) &&
-           (axis != config->window.axis || suits_window(config, side));
-}
-
-/* Finite differences clean only between conductors, into which the error of an absorbed particle leaves. */
-void rp_read_carried_charge(rp_deck *deck, rp_plasma_config *config)
-{
-    if (!rp_has_moving_charge(config) || (config->cleans_e && config->solver != RP_SOLVER_PSATD))
-        return;
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        if (can_carry_charge(config, face / 2, face % 2)) {
-            rp_deck_choose_default(deck, &keys[CARRIES_CHARGE], NULL);
-            config->walls.carries_charge[face / 2][face % 2] =
-                rp_deck_switch(deck, &keys[CARRIES_CHARGE], NULL);
-        }
+    return &keys[CARRIES_CHARGE];
 }

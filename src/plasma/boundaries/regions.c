@@ -1,6 +1,6 @@
 /* regions.c: which points of the grid belong to an absorbing layer, and which lie beyond the solver's reach.
  */
-#include "boundaries.h"
+#include "plasma/module.h"
 
 /* In half cells: past any padding and ghost. */
 static const int64_t endless = INT64_C(1) << 40;
@@ -15,7 +15,7 @@ bool rp_has_face(const rp_plasma_config *config, rp_face kind)
     return false;
 }
 
-static bool is_open(rp_face face)
+static bool is_absorbing(rp_face face)
 {
     return face == RP_FACE_PML || face == RP_FACE_SILVER_MUELLER || face == RP_FACE_NONE ||
            face == RP_FACE_DAMPED;
@@ -24,34 +24,25 @@ static bool is_open(rp_face face)
 bool rp_has_absorbing_face(const rp_plasma_config *config)
 {
     for (int axis = 0; axis < config->grid.dims; axis++)
-        if (is_open(config->faces[axis][0]) || is_open(config->faces[axis][1]))
+        if (is_absorbing(config->faces[axis][0]) || is_absorbing(config->faces[axis][1]))
             return true;
     return false;
 }
 
-int rp_lead_cells(const rp_plasma_config *config, int axis, int side)
-{
-    const rp_window_config *window = &config->window;
-    return axis == window->axis && side == (window->velocity > 0.0) ? window->lead : 0;
-}
-
-/* The cells of a layer that lie beyond a face, and those before it. */
+/* The cells of a layer that lie beyond a face, with the gap before them. */
 static int outer_layer(const rp_plasma_config *config, int axis, int side)
 {
-    if (config->faces[axis][side] == RP_FACE_DAMPED)
-        return config->spectral.guards[axis];
-    return config->faces[axis][side] == RP_FACE_PML && !config->pml.in_domain
-               ? config->pml.cells + rp_lead_cells(config, axis, side)
-               : 0;
+    const rp_face_layer *layer = &config->layers[axis][side];
+    return layer->in_domain ? 0 : layer->cells + layer->gap;
 }
 
 /* Beyond a PML the fields are zero, which needs no storage, until a window moves others there. */
 int rp_frozen_cells(const rp_plasma_config *config, int axis, int side)
 {
-    const rp_window_config *window = &config->window;
-    const bool is_rear = window->moves && axis == window->axis && side == (window->velocity < 0.0);
+    const rp_grid_motion *motion = &config->motion;
+    const bool is_rear = motion->shifts && axis == motion->axis && side == motion->rear;
     const rp_face face = config->faces[axis][side];
-    if (!is_open(face) || face == RP_FACE_DAMPED || (face == RP_FACE_PML && !is_rear))
+    if (!is_absorbing(face) || face == RP_FACE_DAMPED || (face == RP_FACE_PML && !is_rear))
         return 0;
     return outer_layer(config, axis, side) ? 1 : GATHERED_CELLS;
 }
@@ -59,36 +50,6 @@ int rp_frozen_cells(const rp_plasma_config *config, int axis, int side)
 int rp_padding(const rp_plasma_config *config, int axis, int side)
 {
     return outer_layer(config, axis, side) + rp_frozen_cells(config, axis, side);
-}
-
-/* The largest side up to `wanted` that divides every box of the spectral solver along an axis. */
-static int64_t nested_side(const rp_plasma_config *config, int axis, int64_t wanted)
-{
-    const int64_t common = rp_common_box_side(config, axis);
-    int64_t side = rp_min(wanted, common);
-    while (common % side != 0)
-        side--;
-    return side;
-}
-
-void rp_cut_patches(rp_plasma_config *config, const int64_t requested[3])
-{
-    rp_grid *grid = &config->grid;
-    for (int axis = 0; axis < grid->dims; axis++)
-        for (int side = 0; side < 2; side++)
-            grid->pad[axis][side] = config->faces[axis][side] == RP_FACE_OPEN
-                                        ? RP_FREE_SPACE_CELLS
-                                        : rp_padding(config, axis, side);
-    rp_grid_cut(grid, requested);
-    if (!config->spectral.corrects_own_deposits)
-        return;
-    int64_t sides[3] = {grid->patch_size[0], grid->patch_size[1], grid->patch_size[2]};
-    for (int axis = 0; axis < grid->dims && axis < 3; axis++)
-        if (config->spectral.box_count[axis] > 1) {
-            sides[axis] = nested_side(config, axis, sides[axis]);
-            grid->pad[axis][0] = (int)(rp_divide_up(grid->pad[axis][0], sides[axis]) * sides[axis]);
-        }
-    rp_grid_cut(grid, sides);
 }
 
 rp_grid_region rp_unbounded_region(void)
@@ -100,10 +61,11 @@ rp_grid_region rp_undamped_region(const rp_plasma_config *config)
 {
     rp_grid_region region = rp_unbounded_region();
     for (int axis = 0; axis < config->grid.dims; axis++)
-        for (int side = 0; side < 2; side++)
+        for (int side = 0; side < 2; side++) {
+            const rp_face_layer *layer = &config->layers[axis][side];
             if (config->faces[axis][side] == RP_FACE_PML)
-                region.reach[axis][side] = config->pml.in_domain ? -2 * config->pml.cells - 1
-                                                                 : 2 * rp_lead_cells(config, axis, side);
+                region.reach[axis][side] = layer->in_domain ? -2 * layer->cells - 1 : 2 * layer->gap;
+        }
     return region;
 }
 
@@ -112,7 +74,7 @@ rp_grid_region rp_region_around(const rp_plasma_config *config, int cells)
     rp_grid_region region = rp_unbounded_region();
     for (int axis = 0; axis < config->grid.dims; axis++)
         for (int side = 0; side < 2; side++)
-            if (is_open(config->faces[axis][side]))
+            if (is_absorbing(config->faces[axis][side]))
                 region.reach[axis][side] = 2 * (int64_t)cells;
     return region;
 }
@@ -165,20 +127,41 @@ rp_box rp_driven_points(const rp_plasma_config *config, int component)
     return rp_region_points(&config->grid, region, component);
 }
 
-static int64_t volume(rp_box box)
-{
-    return (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
-}
-
 int64_t rp_layer_points(const rp_plasma_config *config, int64_t patch)
 {
     rp_box box = rp_patch_box(&config->grid, patch);
     for (int axis = 0; axis < config->grid.dims; axis++) {
-        box.lo[axis] -= rp_solver_margin(config);
+        box.lo[axis] -= config->solver->margin;
         box.hi[axis] += 1;
     }
     rp_box undamped = box;
     for (int c = 0; c < rp_field_count(config); c++)
         undamped = rp_box_intersection(undamped, rp_undamped_points(config, c));
-    return volume(box) - volume(undamped);
+    return rp_box_volume(box) - rp_box_volume(undamped);
+}
+
+bool rp_faces_meet(const rp_plasma_config *config, rp_face one, rp_face other)
+{
+    for (int first = 0; first < 2 * config->grid.dims; first++)
+        for (int second = 0; second < 2 * config->grid.dims; second++)
+            if (first / 2 != second / 2 && config->faces[first / 2][first % 2] == one &&
+                config->faces[second / 2][second % 2] == other)
+                return true;
+    return false;
+}
+
+bool rp_any_wall_keeps_particles(const rp_plasma_config *config)
+{
+    bool any = false;
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        any = any || rp_wall_keeps_particles(config->walls.kind[face / 2][face % 2]);
+    return any;
+}
+
+bool rp_any_wall_carries_charge(const rp_plasma_config *config)
+{
+    bool any = false;
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        any = any || config->walls.carries_charge[face / 2][face % 2];
+    return any;
 }

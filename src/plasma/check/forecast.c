@@ -1,5 +1,7 @@
 /* forecast.c: the particles, the memory and the output of a run, found by one process without a device. */
-#include "forecast.h"
+#include "plasma/boost/boost.h"
+#include "plasma/diagnostics/coasting.h"
+#include "plasma/walls/walls.h"
 
 #include "plasma/diagnostics/back_transformed/back_transformed.h"
 #include "plasma/diagnostics/reduced/config.h"
@@ -42,7 +44,7 @@ static rp_source_count count_species(const rp_loader *loader, const rp_particle_
 
 void rp_note_empty_species(const rp_loader *loader, const rp_particle_estimate *estimate, FILE *stream)
 {
-    const rp_plasma_config *config = loader->plasma->config;
+    const rp_plasma_config *config = loader->config;
     for (int species = 0; species < config->species_count; species++) {
         const rp_source_count count = count_species(loader, estimate, species);
         if (count.most + count.injected == 0.0 && config->species[species].source_count > 0)
@@ -54,7 +56,7 @@ void rp_note_empty_species(const rp_loader *loader, const rp_particle_estimate *
 static void describe_particles(const rp_loader *loader, const rp_particle_estimate *estimate,
                                rp_forecast *forecast)
 {
-    const rp_plasma_config *config = loader->plasma->config;
+    const rp_plasma_config *config = loader->config;
     for (int species = 0; species < config->species_count; species++) {
         const rp_source_count count = count_species(loader, estimate, species);
         forecast->particles += count.initial;
@@ -72,7 +74,7 @@ static void describe_particles(const rp_loader *loader, const rp_particle_estima
 static void share_out(const rp_plasma_config *config, const rp_loader *loader,
                       const rp_particle_estimate *estimate, rp_forecast *forecast)
 {
-    int *owner = rp_first_owners(loader->plasma->config, estimate, forecast->ranks);
+    int *owner = rp_first_owners(loader->config, estimate, forecast->ranks);
     rp_share *shares = rp_shares_of(loader, estimate, owner, &config->grid, forecast->ranks);
     for (int rank = 0; rank < forecast->ranks; rank++) {
         if (rank > 0 && shares[rank].patches == 0.0)
@@ -137,7 +139,7 @@ static double thinning_of(const rp_plotted_species *plotted)
 static void add_dumped_species(const rp_loader *loader, const rp_particle_estimate *estimate, int output,
                                const rp_plotted_species *plotted, rp_output_size *size)
 {
-    const rp_plasma_config *config = loader->plasma->config;
+    const rp_plasma_config *config = loader->config;
     const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
     const bool selects = plotted->filter.length || diagnostic->crops_particles;
     size->is_guess = size->is_guess || selects;
@@ -195,7 +197,7 @@ static double scraped_file_bytes(const rp_plasma_config *config, const rp_diagno
 {
     double bytes = 0.0;
     for (int i = 0; i < diagnostic->species_count; i++)
-        if (config->walls.species[diagnostic->species[i].species].saved[face / 2][face % 2])
+        if (rp_walls_of(config, diagnostic->species[i].species)->saved[face / 2][face % 2])
             bytes += species_bytes(config, columns_of(config, &diagnostic->species[i]) + SCRAPED_COLUMNS);
     return bytes > 0.0 ? file_bytes + bytes : 0.0;
 }
@@ -279,34 +281,18 @@ static void size_outputs(const rp_plasma_config *config, const rp_loader *loader
     }
 }
 
-/* Of the grid's cells, those of patches that touch a PML, and so hold the split field. */
-static double share_in_layers(const rp_plasma_config *config)
-{
-    double touching = 0.0, all = 0.0;
-    for (int64_t patch = 0; patch < rp_patch_count(&config->grid); patch++) {
-        const rp_box box = rp_patch_box(&config->grid, patch);
-        const double cells = cells_of(&(rp_region){.cells = box, .ratio = {1, 1, 1}});
-        all += cells;
-        touching += rp_layer_points(config, patch) > 0 ? cells : 0.0;
-    }
-    return touching / all;
-}
-
-/* The current is saved with the ghosts that the solver reads. */
+/* The loader's patches may be blocks of the run's, which have fewer ghosts. */
 static double saved_field_words(const rp_plasma_config *config, const rp_plasma_config *in_blocks)
 {
-    const rp_grid *grid = &config->grid;
-    const rp_box first = rp_patch_box(grid, 0), last = rp_patch_box(grid, rp_patch_count(grid) - 1);
-    double cells = 1.0, with_ghosts = 1.0;
-    for (int axis = 0; axis < grid->dims; axis++) {
-        const int64_t points = last.hi[axis] - first.lo[axis];
-        cells *= (double)points;
-        with_ghosts *= (double)(points + rp_solver_margin(config) * grid->patches[axis]);
-    }
-    const bool has_current = config->species_count + config->laser_count > 0;
-    const double split =
-        rp_has_face(config, RP_FACE_PML) ? rp_split_count(config) * share_in_layers(in_blocks) : 0.0;
-    return cells * (rp_field_count(config) + split) + (has_current ? 3.0 * with_ghosts : 0.0);
+    const bool is_small = rp_patch_count(&config->grid) <= 8 * (int64_t)MOST_BLOCKS;
+    const rp_plasma_config *counted = is_small ? config : in_blocks;
+    rp_pic_level level = {0};
+    rp_register_fields(counted, &level);
+    double words = 0.0;
+    for (int64_t patch = 0; patch < rp_patch_count(&counted->grid); patch++)
+        words += rp_saved_field_words(counted, &level, patch);
+    free(level.registry);
+    return words;
 }
 
 /* The mean over the run of what has been gathered of unfinished snapshots. Beside its fields, a cell's row
@@ -331,7 +317,7 @@ static rp_output_size size_of_checkpoint(const rp_plasma_config *config, const r
                                          const rp_particle_estimate *estimate)
 {
     enum { OTHER_DATASETS = 11 };
-    double words = rp_is_electromagnetic(config) ? saved_field_words(config, loader->plasma->config) : 0.0;
+    double words = saved_field_words(config, loader->config);
     for (int species = 0; species < config->species_count; species++)
         words += count_species(loader, estimate, species).mean * (1 + rp_attribute_count(config));
     return (rp_output_size){.bytes = file_bytes + dataset_bytes * (OTHER_DATASETS + config->species_count) +
@@ -347,27 +333,28 @@ rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error
     merge_patches(&in_blocks.grid, forecast->ranks);
 
     const rp_comm alone = {.size = 1, .node_size = 1, .threads = 1};
-    rp_run run = {.comm = &alone};
-    rp_plasma plasma = {.config = &in_blocks, .run = &run};
-    if (rp_loader_create(&plasma, false) == RP_OK) {
-        const rp_particle_estimate estimate = rp_estimate_particles(plasma.loader);
-        for (int i = 0; i < plasma.loader->source_count; i++)
+    rp_loader *loader = rp_loader_create(&in_blocks, &alone, error, false);
+    if (error->status == RP_OK) {
+        const rp_particle_estimate estimate = rp_estimate_particles(loader);
+        for (int i = 0; i < loader->source_count; i++)
             estimate.sources[i].most_in_patch *= (double)estimate.patch_count / (double)forecast->patches;
-        describe_particles(plasma.loader, &estimate, forecast);
-        rp_describe_resolution(plasma.loader, forecast);
+        describe_particles(loader, &estimate, forecast);
+        rp_describe_resolution(loader, forecast);
         rp_plasma_config saving = *(const rp_plasma_config *)config;
         rp_forecast while_saving = *forecast;
         saving.saves = true;
-        find_memory(&saving, plasma.loader, &estimate, &while_saving);
+        find_memory(&saving, loader, &estimate, &while_saving);
         forecast->saving_memory = while_saving.memory;
-        find_memory(config, plasma.loader, &estimate, forecast);
-        size_outputs(config, plasma.loader, &estimate, forecast);
-        forecast->checkpoint = size_of_checkpoint(config, plasma.loader, &estimate);
+        find_memory(config, loader, &estimate, forecast);
+        size_outputs(config, loader, &estimate, forecast);
+        forecast->checkpoint = size_of_checkpoint(config, loader, &estimate);
+        const rp_memory_inputs inputs = {config, loader, .estimate = &estimate};
+        RP_CALL_MODULES(forecast, &inputs, forecast);
         for (int i = 0; i < in_blocks.diagnostic_count; i++)
             forecast->checkpoint.bytes +=
                 unfinished_snapshot_bytes(config, &in_blocks.diagnostics[i], forecast->outputs[i].bytes);
         rp_release_estimate(&estimate);
     }
-    rp_loader_destroy(plasma.loader);
-    return run.error.status == RP_OK ? RP_OK : rp_fail(error, run.error.status, "%s", run.error.message);
+    rp_loader_destroy(loader);
+    return error->status;
 }

@@ -1,9 +1,5 @@
 /* memory.c: adding up what lasts through a run, and the largest of the things that come and go. */
-#include "estimate.h"
-
-#include "plasma/diagnostics/reduced/config.h"
-#include "plasma/fields/solver.h"
-#include "plasma/lasers/lasers.h"
+#include "plasma/injection/injection.h"
 
 #include "rapidity/constants.h"
 #include "rapidity/math/lanes.h"
@@ -16,8 +12,6 @@ static const double running_bytes = 11.0 * RP_MIB, messaging_bytes = 3.0 * RP_MI
 static const double margin = 1.04;
 /* Every rank keeps a few numbers for each patch of the whole grid, and some more during output. */
 static const double table_bytes_per_patch = 32.0, output_bytes_per_patch = 150.0;
-/* A patch in a PML lists some 50 boxes of it, and its profiles. */
-static const double pieces_bytes_per_patch = 20000.0;
 
 /* See src/cpu/cpu.h. The sides are [dims - 1][axis], and the bytes are for each species. */
 static const int cpu_tile_sides[3][3] = {{64, 1, 1}, {32, 16, 1}, {8, 8, 8}};
@@ -27,6 +21,21 @@ rp_memory_need rp_larger_need(rp_memory_need a, rp_memory_need b)
 {
     return (rp_memory_need){fmax(a.on_cpu, b.on_cpu), fmax(a.on_gpu, b.on_gpu),
                             fmax(a.beside_it, b.beside_it)};
+}
+
+rp_memory_need rp_add_needs(rp_memory_need a, rp_memory_need b)
+{
+    return (rp_memory_need){a.on_cpu + b.on_cpu, a.on_gpu + b.on_gpu, a.beside_it + b.beside_it};
+}
+
+void rp_add_lasting(rp_memory_tally *tally, rp_memory_need need)
+{
+    tally->lasting = rp_add_needs(tally->lasting, need);
+}
+
+void rp_add_passing(rp_memory_tally *tally, rp_memory_need need)
+{
+    tally->passing = rp_larger_need(tally->passing, need);
 }
 
 /* ---- Who holds what. ---- */
@@ -64,18 +73,24 @@ static double patches_within(const rp_grid *coarse, int64_t patch, const rp_grid
 rp_share *rp_shares_of(const rp_loader *loader, const rp_particle_estimate *estimate, const int *owner,
                        const rp_grid *grid, int ranks)
 {
-    const rp_plasma_config *config = loader->plasma->config;
+    const rp_plasma_config *config = loader->config;
     const int ghosts = rp_plasma_ghosts(config);
-    const bool has_layers = rp_has_face(config, RP_FACE_PML);
+    const bool has_layers = rp_has_absorbing_face(config);
+    const int64_t patch_stride = rp_layout_of(grid, ghosts, 1).patch_stride;
+    rp_pic_level level = {0};
+    rp_register_fields(config, &level);
     rp_share *shares = rp_allocate(ranks, sizeof *shares);
     for (int64_t patch = 0; patch < estimate->patch_count; patch++) {
         rp_share *share = &shares[owner[patch]];
         const double patches = patches_within(&config->grid, patch, grid);
         share->patches += patches;
         share->layer_patches += has_layers && rp_layer_points(config, patch) > 0 ? patches : 0.0;
+        share->field_bytes +=
+            patches * rp_field_doubles_of_patch(config, &level, patch_stride, patch) * sizeof(double);
         share->border_points += border_points(&config->grid, owner, patch, ghosts);
         share->listed += estimate->listed[patch];
     }
+    free(level.registry);
     for (int place = 0; place < estimate->place_count; place++) {
         double *held = rp_allocate(ranks, sizeof *held);
         for (int64_t patch = 0; patch < estimate->patch_count; patch++)
@@ -89,29 +104,6 @@ rp_share *rp_shares_of(const rp_loader *loader, const rp_particle_estimate *esti
 
 /* ---- What lasts. ---- */
 
-static rp_memory_need of_fields(const rp_memory_inputs *run)
-{
-    const rp_plasma_config *config = run->config;
-    const bool is_electromagnetic = rp_is_electromagnetic(config);
-    const double slack = config->window.moves && is_electromagnetic ? 6.0 / 16.0 : 0.0; /* see window.c */
-    const int felt = rp_lacks_b(config) ? 3 : 6, unused = 6 - felt;
-    const int others = (config->field_centring[0] ? felt + (config->field_centring[0] > 2) : 0) +
-                       (config->has_nci_filter ? 6 : 0) + (rp_has_background(config) ? 7 : 0) +
-                       (rp_model_species_count(config) && is_electromagnetic ? 6 : 0) +
-                       (rp_steps_need_charge(config) ? 4 : 0) + config->window.continues_fields;
-    const double split = run->share->layer_patches / fmax(run->share->patches, 1.0);
-    const double solver =
-        rp_solver_of(config)->doubles(config, run->ranks, run->component / sizeof(double)) * sizeof(double);
-    const double bytes = run->component * (rp_field_count(config) - unused + slack + others +
-                                           split * (rp_split_count(config) + slack)) +
-                         run->share->layer_patches * pieces_bytes_per_patch + solver;
-    /* The CPU never touches the pages of a B that is zero. cuFFT's work space is about one component. */
-    return rp_add_needs(
-        rp_on_device(bytes),
-        (rp_memory_need){
-            0.0, run->component * (unused * (config->field_centring[0] ? 2 : 1) + (solver > 0.0)), 0.0});
-}
-
 rp_memory_need rp_exchange_need(const rp_memory_inputs *run, rp_halo halo)
 {
     const rp_grid *grid = &run->config->grid;
@@ -120,9 +112,8 @@ rp_memory_need rp_exchange_need(const rp_memory_inputs *run, rp_halo halo)
     for (int axis = 0; axis < grid->dims; axis++)
         boxes *= 1.0 + 2.0 * (double)rp_divide_up(rp_plasma_ghosts(run->config), grid->patch_size[axis]);
     const double list = boxes * sizeof(rp_transfer) * (run->ranks > 1 ? 1.5 : 1.0);
-    return rp_add_needs(
-        rp_add_needs(rp_on_device(list), rp_on_host(0.5 * list)),
-        rp_staged(run->share->border_points * layers * halo.component_count * sizeof(double)));
+    const double messages = run->share->border_points * layers * halo.component_count * sizeof(double);
+    return (rp_memory_need){1.5 * list + messages, list + messages, 0.5 * list + messages};
 }
 
 rp_halo rp_estimated_deposit_halo(const rp_memory_inputs *run, int components)
@@ -138,7 +129,7 @@ static double tile_count(const rp_memory_inputs *run, const int sides[3], bool o
     for (int axis = 0; axis < grid->dims; axis++) {
         const int side = sides[axis];
         const int overhang =
-            overhangs_window && config->window.moves && axis == config->window.axis ? side - 1 : 0;
+            overhangs_window && config->motion.shifts && axis == config->motion.axis ? side - 1 : 0;
         /* The last patch also holds the nodes on a wall. */
         tiles *= (double)rp_divide_up(grid->patch_size[axis] + overhang, side) +
                  (grid->periodic[axis] ? 0.0 : 1.0 / (double)grid->patches[axis]);
@@ -152,12 +143,12 @@ static double disorder(const rp_memory_inputs *run, const rp_source *source)
 {
     const rp_plasma_config *config = run->config;
     const rp_source_spec *loading = source->config;
-    if (loading->loading != RP_LOAD_LATTICE)
+    if (!rp_fills_cells(loading) || loading->type->is_random)
         return 1.0;
     if (!config->species[source->species].pushed)
         return 0.0;
     const double steps = config->duration / config->dt;
-    double stirred = fmin(0.5, steps * (config->laser_count ? 0.01 : 0.002));
+    double stirred = fmin(0.5, steps * (config->added_species ? 0.01 : 0.002));
     for (int c = 0; c < 3; c++) {
         const double spread = loading->profiles[RP_SPREAD + c].constant;
         const bool varies =
@@ -187,7 +178,7 @@ static double fullest_tile(const rp_memory_inputs *run, int source)
     const rp_source_spec *config = run->loader->sources[source].config;
     const rp_source_count *count = &run->estimate->sources[source];
     const rp_grid *grid = &run->config->grid;
-    if (!rp_fills_cells(config) && config->loading != RP_LOAD_BEAM)
+    if (!rp_fills_cells(config) && !config->type->is_gaussian_beam)
         return count->most_in_patch / 4.0;
     double particles = rp_fills_cells(config) ? (double)rp_particles_per_cell(config) : count->most;
     for (int axis = 0; axis < grid->dims; axis++) {
@@ -220,7 +211,7 @@ static double cpu_places(int dims, double per_cell, double disorder, double stre
 /* Tiles overhang their patch along a window, and keep their room while they fill and empty. */
 static double overhanging_places(const rp_plasma_config *config)
 {
-    const int axis = config->window.axis;
+    const int axis = config->motion.axis;
     const double side = cpu_tile_sides[config->grid.dims - 1][axis];
     const double turned = fmin(1.0, fabs(rp_window_travel(config)) / (4.0 * side));
     return turned * (0.05 + fmin(1.0, side / config->grid.patch_size[axis]));
@@ -262,8 +253,8 @@ static rp_memory_need of_particles(const rp_memory_inputs *run, rp_memory_need *
                         (fills_cells ? overhanging_places(run->config) : 0.0));
         /* A thread holds a tile up to three times while it loads it, moves it or arranges it anew. */
         need.on_cpu += fmin(held, run->threads * fullest_tile(run, i)) * 3.0 * run->record;
-        /* A window leaves gaps. A batch of cuda/packed.cu ends with the tile that fills it. */
-        need.on_gpu += held * on_gpu * (run->config->window.moves ? 1.0 + 1.0 / 16 : 1.0);
+        /* A window leaves gaps. A batch of cuda/records.cu ends with the tile that fills it. */
+        need.on_gpu += held * on_gpu * (run->config->motion.shifts ? 1.0 + 1.0 / 16 : 1.0);
         const double batch = fmin(held, 32768.0 + (fills_cells ? 256.0 * per_cell : fullest_tile(run, i)));
         const double batches = fmin(held, 2.0 * run->threads * batch);
         *passing = rp_larger_need(
@@ -280,87 +271,31 @@ static rp_memory_need of_migration(const rp_memory_inputs *run)
         run->share->patches * grid->patch_size[0] * (double)grid->patch_size[1] * grid->patch_size[2];
     const double layer = fmin(1.0, run->share->border_points / fmax(points, 1.0));
     const double bytes =
-        (run->config->window.moves ? 0.5 : 0.1) * layer * run->share->particles * run->record;
+        (run->config->motion.shifts ? 0.5 : 0.1) * layer * run->share->particles * run->record;
     return (rp_memory_need){3.0 * bytes, 1.5 * bytes, 3.0 * bytes};
 }
 
-/* An antenna's sheet crosses few ranks. A part of a lasy file is held twice while it is read. */
-static rp_memory_need of_lasers(const rp_memory_inputs *run)
-{
-    const rp_plasma_config *config = run->config;
-    const double crossed = pow(run->ranks, 1.0 - 1.0 / config->grid.dims);
-    rp_memory_need need = {0};
-    for (const rp_laser_config *laser = config->lasers; laser < config->lasers + config->laser_count;
-         laser++) {
-        const rp_box sites = rp_sheet_of(laser, &config->grid).sites;
-        const double particles =
-            2.0 * (double)(sites.hi[0] - sites.lo[0]) * (double)(sites.hi[1] - sites.lo[1]);
-        const double chunk =
-            laser->kind == RP_PULSE_TABLE ? rp_envelope_bytes(&laser->envelope, config->grid.dims) : 0.0;
-        const double bytes = chunk + particles * fmin(1.0, 2.0 / crossed) * 1.5 * run->record;
-        need = rp_add_needs(need, rp_add_needs(rp_on_device(bytes), rp_on_host(bytes)));
-    }
-    return need;
-}
-
-/* A rank reads one box around all of its patches. */
-static rp_memory_need of_profiles(const rp_memory_inputs *run)
-{
-    const rp_grid *grid = &run->config->grid;
-    double lo[3], hi[3], points = 0.0;
-    rp_grid_position(grid, (double[]){0.0, 0.0, 0.0}, lo);
-    rp_grid_position(grid, (double[]){(double)grid->cells[0], (double)grid->cells[1], (double)grid->cells[2]},
-                     hi);
-    for (int i = 0; i < run->loader->source_count; i++)
-        points += rp_profile_points(&run->loader->sources[i], lo, hi);
-    return rp_on_host(points * sizeof(double) *
-                      fmin(1.0, 3.0 * run->share->patches / (double)rp_patch_count(grid)));
-}
-
-/* The CPU lists a tile at a time, and lends those in the lower half of its first bins; a GPU lists all. */
-static rp_memory_need of_collisions(const rp_memory_inputs *run)
-{
-    const rp_plasma_config *config = run->config;
-    double particles = 0.0, per_cell = 0.0;
-    for (int i = 0; run->estimate && config->collisions.count && i < run->loader->source_count; i++) {
-        const rp_source_spec *source = run->loader->sources[i].config;
-        particles += rp_local_particles(run, i);
-        per_cell += rp_fills_cells(source) ? (double)rp_particles_per_cell(source) : 0.0;
-    }
-    const double lent =
-        config->order % 2 ? 0.0 : (const double[]){0.01, 0.05, 0.18}[config->grid.dims - 1] * particles;
-    const double listed = 130.0, groups = config->collisions.count
-                                              ? 48.0 * config->species_count * run->component / sizeof(double)
-                                              : 0.0;
-    return (rp_memory_need){listed * fmin(512.0 * per_cell * run->threads, particles) +
-                                lent * (2.0 * run->record + 16.0),
-                            listed * particles + groups, 0.0};
-}
-
-static bool uses_hdf5(const rp_memory_inputs *run)
-{
-    bool uses = run->config->saves;
-    for (int i = 0; i < run->config->diagnostic_count; i++) {
-        const rp_reduced_config *table = run->config->diagnostics[i].reduced;
-        uses = uses || !table || table->type == RP_TABLE_HISTOGRAM_2D;
-    }
-    for (int i = 0; i < run->loader->source_count; i++)
-        uses = uses || run->loader->sources[i].file || rp_reads_profiles(&run->loader->sources[i]);
-    for (int i = 0; i < run->config->laser_count; i++)
-        uses = uses || run->config->lasers[i].kind == RP_PULSE_TABLE;
-    return uses;
-}
-
-static rp_memory_need of_program(const rp_memory_inputs *run)
+static rp_memory_need of_program(const rp_memory_inputs *run, bool uses_hdf5)
 {
     const double per_patch = table_bytes_per_patch +
                              (run->estimate ? 8.0 * run->estimate->place_count : 0.0) +
                              (run->config->diagnostic_count ? output_bytes_per_patch : 0.0);
     const double patches = (double)rp_patch_count(&run->config->grid);
     return rp_add_needs(rp_on_host(run->config->program_bytes + running_bytes +
-                                   (run->ranks > 1 ? messaging_bytes : 0.0) +
-                                   (uses_hdf5(run) ? hdf5_bytes : 0.0) + per_patch * patches),
+                                   (run->ranks > 1 ? messaging_bytes : 0.0) + (uses_hdf5 ? hdf5_bytes : 0.0) +
+                                   per_patch * patches),
                         (rp_memory_need){0.0, sizeof(int) * patches, 0.0});
+}
+
+/* A patch's particles of one species are copied out, and then turned into rows; see state/particles.c. */
+static rp_memory_need of_checkpoint(const rp_memory_inputs *run)
+{
+    double most = 0.0;
+    for (int i = 0; run->estimate && i < run->loader->source_count; i++)
+        most = fmax(most, fmin(rp_local_particles(run, i), run->estimate->sources[i].most_in_patch));
+    const double fields = run->component / fmax(run->share->patches, 1.0) * rp_field_count(run->config);
+    return rp_on_host(
+        fmax(most * (run->record + run->particle + sizeof(int64_t)), fmax(fields, 4.0 * RP_MIB)));
 }
 
 rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loader,
@@ -378,34 +313,13 @@ rp_memory_need rp_memory_of(const rp_plasma_config *config, const rp_loader *loa
                                   .component = share->patches * (double)layout.patch_stride * sizeof(double),
                                   .particle = (double)attributes * sizeof(double),
                                   .record = (double)rp_packed_size(attributes)};
-    /* Beams are loaded as records, with an index of three words; the CPU then has not yet touched the
-     * current, nor the room that they stream through. The projection of B takes two components. */
-    const double loaded = share->listed * (run.record + 24.0);
-    rp_memory_need passing = {fmax(loaded - share->listed * run.particle - 6.0 * run.component, 0.0), 0.0,
-                              loaded};
-    if (config->projects_b)
-        passing = rp_larger_need(passing, rp_on_device(2.0 * run.component));
-    if (rp_starts_with_self_fields(config) || rp_starts_with_fitted_fields(config))
-        passing = rp_larger_need(
-            passing, rp_on_device(rp_self_field_doubles(config, ranks, run.component / sizeof(double)) *
-                                  sizeof(double)));
+    rp_memory_tally tally = {rp_on_device(share->field_bytes), .uses_hdf5 = config->saves};
+    rp_add_lasting(&tally, of_particles(&run, &tally.passing));
+    rp_add_lasting(&tally, of_migration(&run));
     if (config->saves)
-        passing = rp_larger_need(passing, rp_checkpoint_need(&run));
-    const rp_memory_need parts[] = {
-        of_program(&run),
-        of_fields(&run),
-        rp_exchange_need(&run, rp_field_halo(config)),
-        rp_exchange_need(&run, rp_estimated_deposit_halo(&run, rp_is_electromagnetic(config) ? 3 : 1)),
-        of_particles(&run, &passing),
-        of_migration(&run),
-        of_collisions(&run),
-        of_lasers(&run),
-        of_profiles(&run)};
-    rp_memory_need lasting = {0};
-    for (int part = 0; part < RP_LENGTH(parts); part++)
-        lasting = rp_add_needs(lasting, parts[part]);
-    for (int output = 0; output < config->diagnostic_count; output++)
-        passing = rp_larger_need(passing, rp_output_need(&run, output, &lasting));
-    const rp_memory_need need = rp_add_needs(lasting, passing);
+        rp_add_passing(&tally, of_checkpoint(&run));
+    RP_CALL_MODULES(memory, &run, &tally);
+    rp_add_lasting(&tally, of_program(&run, tally.uses_hdf5));
+    const rp_memory_need need = rp_add_needs(tally.lasting, tally.passing);
     return (rp_memory_need){margin * need.on_cpu, margin * need.on_gpu, margin * need.beside_it};
 }

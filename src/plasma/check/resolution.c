@@ -1,16 +1,14 @@
-/* resolution.c: how well the grid and the step resolve the plasma and the lasers as the deck starts them. */
-#include "forecast.h"
-#include "plasma/lasers/config.h"
+/* resolution.c: how well the grid and the step resolve the plasma as the deck starts it. */
+#include "plasma/injection/injection.h"
 
 #include "rapidity/constants.h"
 
 #include <stdlib.h>
 
 /* The leapfrog's frequency is 1% too high at omega dt = 0.5. A cell of more than
- * pi Debye lengths heats a plasma (Birdsall and Langdon, Plasma Physics via Computer Simulation, 1985).
- * At ten cells to a wavelength, Yee's scheme slows a pulse by up to 5%. */
+ * pi Debye lengths heats a plasma (Birdsall and Langdon, Plasma Physics via Computer Simulation, 1985). */
 static const double poor_phase = 0.5;
-static const double fewest_per_debye_length = 1.0 / RP_PI, fewest_per_wavelength = 10.0;
+static const double fewest_per_debye_length = 1.0 / RP_PI;
 
 /* At a species' densest or coldest point. */
 typedef struct {
@@ -21,7 +19,7 @@ typedef struct {
 
 static double frequency_squared(const rp_source *source, double density, const double mean[3])
 {
-    const rp_species_config *species = &source->plasma->config->species[source->species];
+    const rp_species_config *species = &source->run_config->species[source->species];
     const double gamma = sqrt(1.0 + rp_dot3(mean, mean));
     return density * species->charge * species->charge / (RP_EPSILON0 * gamma * species->mass);
 }
@@ -40,7 +38,7 @@ static double thermal_speed(const rp_source *source, int c, const double positio
 static void look_at_point(const rp_source *source, const double position[3], void *context)
 {
     scales *found = context;
-    const rp_grid *grid = &source->plasma->config->grid;
+    const rp_grid *grid = &source->run_config->grid;
     const double density = rp_profile_at(source, RP_DENSITY, position);
     if (!(density >= source->config->density_min) || !rp_is_within_bounds(source->config, position))
         return;
@@ -61,7 +59,7 @@ static void look_at_point(const rp_source *source, const double position[3], voi
 
 double rp_peak_density(const rp_source *source)
 {
-    const rp_grid *grid = &source->plasma->config->grid;
+    const rp_grid *grid = &source->run_config->grid;
     const rp_beam_config *beam = &source->config->beam;
     double density = beam->weight * (double)source->config->listed;
     for (int axis = 0; axis < grid->dims; axis++)
@@ -81,7 +79,7 @@ static double frequency_squared_of_beam(const rp_source *source)
 /* [species] Those that take no part in the plasma's oscillation have a frequency of 0. */
 static scales *find_scales(const rp_loader *loader)
 {
-    const rp_plasma_config *config = loader->plasma->config;
+    const rp_plasma_config *config = loader->config;
     scales *all = rp_allocate(config->species_count, sizeof *all);
     for (int species = 0; species < config->species_count; species++)
         all[species].debye_cells = INFINITY;
@@ -92,7 +90,7 @@ static scales *find_scales(const rp_loader *loader)
         scales *found = &all[source->species];
         if (rp_fills_cells(source->config))
             rp_sample_source(source, look_at_point, found);
-        else if (source->config->loading == RP_LOAD_BEAM)
+        else if (source->config->type->is_gaussian_beam)
             found->frequency_squared = fmax(found->frequency_squared, frequency_squared_of_beam(source));
     }
     return all;
@@ -128,19 +126,9 @@ static void describe_oscillation(const rp_plasma_config *config, double frequenc
             steps * config->dt, steps, depth, depth / (widest > 0.0 ? widest : grid->spacing[0]));
 }
 
-/* Along the pulse's way. */
-static double cells_per_wavelength(const rp_plasma_config *config, const rp_laser_config *laser)
-{
-    const rp_grid *grid = &config->grid;
-    double cell = 0.0;
-    for (int axis = 0; axis < grid->dims; axis++)
-        cell = fmax(cell, grid->spacing[axis] * fabs(laser->direction[rp_component_along(grid->dims, axis)]));
-    return rp_wavelength_in_frame(config, laser) / cell;
-}
-
 void rp_describe_resolution(const rp_loader *loader, const rp_forecast *forecast)
 {
-    const rp_plasma_config *config = loader->plasma->config;
+    const rp_plasma_config *config = loader->config;
     scales *all = find_scales(loader);
     if (rp_is_boosted(config))
         fputs("Frame:     periods, wavelengths, steps and cells are those of the boosted frame\n",
@@ -152,21 +140,14 @@ void rp_describe_resolution(const rp_loader *loader, const rp_forecast *forecast
             fprintf(forecast->facts, "           %s: Debye length %.3g m, %.3g cells\n",
                     config->species[species].name, all[species].debye_length, all[species].debye_cells);
     free(all);
-    for (const rp_laser_config *laser = config->lasers; laser < config->lasers + config->laser_count;
-         laser++) {
-        const double wavelength = rp_wavelength_in_frame(config, laser);
-        fprintf(forecast->facts, "%-10s %s: wavelength %.3g m, %.3g cells; period %.3g steps\n",
-                laser == config->lasers ? "Lasers:" : "", laser->name, wavelength,
-                cells_per_wavelength(config, laser), wavelength / (RP_LIGHT_SPEED * config->dt));
-    }
 }
 
 void rp_note_resolution(const rp_loader *loader, bool is_reported, rp_deck *deck)
 {
-    const rp_plasma_config *config = loader->plasma->config;
+    const rp_plasma_config *config = loader->config;
     scales *all = find_scales(loader);
     const double frequency = total_frequency(config, all), phase = phase_of(config, frequency);
-    const bool has_solver = config->solver != RP_SOLVER_NONE;
+    const bool has_solver = rp_has_solver(config);
     if (phase > poor_phase && has_solver && !is_reported)
         rp_deck_note(deck,
                      "the plasma period is poorly resolved: omega_p dt is %.3g, and should be below 0.5. Use "
@@ -182,11 +163,4 @@ void rp_note_resolution(const rp_loader *loader, bool is_reported, rp_deck *deck
                 "most %.3g m, or a higher algo.particle_shape, and watch the total energy.",
                 config->species[species].name, all[species].debye_length / fewest_per_debye_length);
     free(all);
-    for (const rp_laser_config *laser = config->lasers; laser < config->lasers + config->laser_count; laser++)
-        if (cells_per_wavelength(config, laser) < fewest_per_wavelength - 0.005)
-            rp_deck_note(
-                deck,
-                "the wavelength of %s is poorly resolved, so its speed and its force on particles will "
-                "be wrong. Use cells of at most %.3g m along its way.",
-                laser->name, rp_wavelength_in_frame(config, laser) / fewest_per_wavelength);
 }

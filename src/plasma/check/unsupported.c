@@ -1,6 +1,7 @@
 /* unsupported.c: WarpX's features that are not implemented, with their keys.
  *
- * A feature without switches is chosen by the value of a declared key, which lists that value as lacking. */
+ * A feature without switches is chosen by the value of a declared key, which lists that value as unsupported.
+ */
 #include "plasma/configure.h"
 
 static const rp_feature features[] = {
@@ -87,5 +88,41 @@ static const rp_feature features[] = {
      .words = "<reduced>.weighting_function(x,y,z)"},
 };
 
-const rp_key_table rp_unsupported_keys = {"WarpX features that are not implemented", .features = features,
-                                          .feature_count = RP_LENGTH(features)};
+/* WarpX's keys for its own layout and log change no result, and are accepted. */
+static const rp_feature hints[] = {
+    {"boxes and tiles",
+     .numbers = "amr.{blocking_factor|refine_grid_layout}{|_x|_y|_z} "
+                "particles.{do_tiling|tile_size} fabarray.mfiter_tile_size warpx.do_dynamic_scheduling "
+                "warpx.{roundrobin_sfc|do_similar_dm_pml} "
+                "warpx.split_high_density_boxes{|_threshold|_min_box_size}"},
+    {"methods of load balance",
+     .numbers = "algo.load_balance_{with_sfc|knapsack_factor} "
+                "algo.costs_heuristic_{particles|cells}_wt",
+     .words = "algo.load_balance_costs_update=timers,heuristic"},
+    {"iterations, where Rapidity solves directly",
+     .numbers = "{warpx|<species>}.self_fields_{required_precision|absolute_tolerance|max_iters|verbosity} "
+                "warpx.projection_div_cleaner.{rtol|atol}"},
+    {"sorting and GPU kernels",
+     .numbers = "warpx.sort_{intervals|particles_for_deposition|idx_type|bin_size} "
+                "warpx.do_shared_mem_{charge|current}_deposition warpx.shared_{tilesize|mem_current_tpb} "
+                "warpx.do_device_synchronize particles.max_grid_crossings"},
+    {"communication", .numbers = "warpx.{do_single_precision_comms|safe_guard_cells|override_sync_intervals} "
+                                 "warpx.serialize_initial_conditions ablastr.fillboundary_always_sync"},
+    {"file layout",
+     .numbers = "warpx.{field_io_nfiles|particle_io_nfiles|mffile_nstreams|usesingleread|usesinglewrite} "
+                "<species>.read_density_distributed <diag>.buffer_flush_limit_btd",
+     .words = "<diag>.adios2_{operator|engine}.{type|parameters.*}"},
+    {"logging",
+     .numbers = "warpx.{limit_verbose_step|always_warn_immediately} amr.{v|verbose} <diag>.verbose",
+     .words = "warpx.abort_on_warning_threshold=low,medium,high warpx.used_inputs_file"},
+    {"AMReX", .words = "amrex.* tiny_profiler.* vismf.*"},
+};
+
+static const rp_key_table hint_table = {"WarpX's layout and logging hints", .features = hints,
+                                        .feature_count = RP_LENGTH(hints)};
+
+static const rp_key_table feature_table = {"WarpX features that are not implemented", .features = features,
+                                           .feature_count = RP_LENGTH(features)};
+
+const rp_plasma_module rp_check_module = {.keys = RP_KEY_TABLES(&hint_table, &feature_table),
+                                          .configure[RP_AFTER_ALL] = rp_note_solver_differences};

@@ -1,5 +1,6 @@
 /* collisions.c: which collisions are due, and the loan of particles whose cells belong to another rank. */
-#include "processes.h"
+#include "config.h"
+#include "plasma/injection/injection.h"
 
 #include "rapidity/physics/pic/pairing.h"
 
@@ -11,9 +12,19 @@ static bool is_due(const rp_plasma *plasma, const rp_collision_config *config)
     return plasma->run->step % config->period == 0;
 }
 
-bool rp_collides_now(const rp_plasma *plasma, int species)
+bool rp_collide_together(const rp_plasma_config *config, int one, int other)
 {
-    const rp_collisions_config *all = &plasma->config->collisions;
+    const rp_collisions_config *all = rp_collisions_of(config);
+    for (const rp_collision_config *each = all->items; each < all->items + all->count; each++)
+        if ((each->species[0] == one && each->species[1] == other) ||
+            (each->species[0] == other && each->species[1] == one))
+            return true;
+    return false;
+}
+
+static bool collides_now(const rp_plasma *plasma, int species)
+{
+    const rp_collisions_config *all = rp_collisions_of(plasma->config);
     for (const rp_collision_config *each = all->items; each < all->items + all->count; each++)
         if (is_due(plasma, each) && (each->species[0] == species || each->species[1] == species))
             return true;
@@ -30,7 +41,7 @@ static uint64_t salt_of(const rp_plasma *plasma, int64_t use)
 static rp_collision collision_of(const rp_plasma *plasma, int index)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_collision_config *own = &config->collisions.items[index];
+    const rp_collision_config *own = &rp_collisions_of(config)->items[index];
     return (rp_collision){.species = {own->species[0], own->species[1]},
                           .mass = {config->species[own->species[0]].mass / RP_ELECTRON_MASS,
                                    config->species[own->species[1]].mass / RP_ELECTRON_MASS},
@@ -53,9 +64,9 @@ static rp_collisions plan_collisions(const rp_plasma *plasma, rp_collision *item
     const rp_plasma_config *config = plasma->config;
     rp_collisions plan = {0,       config->species_count,           items,
                           species, 1.0 / plasma->units.cell_volume, .salt = salt_of(plasma, -1)};
-    plan.ignores_levels = config->collisions.ignore_levels;
-    for (int index = 0; index < config->collisions.count; index++) {
-        if (!is_due(plasma, &config->collisions.items[index]))
+    plan.ignores_levels = rp_collisions_of(config)->ignore_levels;
+    for (int index = 0; index < rp_collisions_of(config)->count; index++) {
+        if (!is_due(plasma, &rp_collisions_of(config)->items[index]))
             continue;
         const rp_collision collision = items[plan.count++] = collision_of(plasma, index);
         plan.needs_screening |= collision.coulomb_log <= 0.0 && !collision.is_screened_by_all;
@@ -66,7 +77,7 @@ static rp_collisions plan_collisions(const rp_plasma *plasma, rp_collision *item
         const rp_species_config *kind = &config->species[index];
         species[index] = (rp_colliding_species){
             kind->mass / RP_ELECTRON_MASS, kind->charge / RP_ELEMENTARY_CHARGE,
-            rp_collides_now(plasma, index) || (plan.needs_screening_by_all && kind->charge != 0.0)};
+            collides_now(plasma, index) || (plan.needs_screening_by_all && kind->charge != 0.0)};
     }
     return plan;
 }
@@ -121,10 +132,10 @@ static void collide_across_ranks(rp_plasma *plasma, const rp_collisions *plan, r
     free(exporters);
 }
 
-void rp_collide(rp_plasma *plasma)
+static void collide(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    rp_collision *items = rp_allocate(config->collisions.count, sizeof *items);
+    rp_collision *items = rp_allocate(rp_collisions_of(config)->count, sizeof *items);
     rp_colliding_species *species = rp_allocate(config->species_count, sizeof *species);
     const rp_collisions plan = plan_collisions(plasma, items, species);
     const bool has_ghosts = rp_bin_shift(config->order) > 0.0;
@@ -141,3 +152,52 @@ void rp_collide(rp_plasma *plasma)
     free(items);
     free(species);
 }
+
+/* Colliding between the halves of the push keeps the plasma from heating. */
+static void prepare_push(rp_plasma *plasma)
+{
+    const rp_collisions_config *all = rp_collisions_of(plasma->config);
+    bool any = false;
+    for (int species = 0; all->count > 0 && species < plasma->config->species_count; species++) {
+        if (!collides_now(plasma, species))
+            continue;
+        any = true;
+        if (all->split_the_push) {
+            rp_push_momenta(plasma, species, RP_FIRST_HALF);
+            plasma->pushes[species].is_separate = true;
+            plasma->pushes[species].part = RP_SECOND_HALF;
+        }
+    }
+    if (!any)
+        return;
+    rp_run_stage(plasma->run, "collisions");
+    collide(plasma);
+    rp_run_stage(plasma->run, "particles");
+}
+
+/* The CPU lists a tile at a time, and lends those in the lower half of its first bins; a GPU lists all. */
+static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
+{
+    const rp_plasma_config *config = run->config;
+    if (rp_collisions_of(config)->count == 0)
+        return;
+    double particles = 0.0, per_cell = 0.0;
+    for (int i = 0; run->estimate && i < run->loader->source_count; i++) {
+        const rp_source_spec *source = run->loader->sources[i].config;
+        particles += rp_local_particles(run, i);
+        per_cell += rp_fills_cells(source) ? (double)rp_particles_per_cell(source) : 0.0;
+    }
+    const double lent =
+        config->order % 2 ? 0.0 : (const double[]){0.01, 0.05, 0.18}[config->grid.dims - 1] * particles;
+    const double listed = 130.0, groups = 48.0 * config->species_count * run->component / sizeof(double);
+    rp_add_lasting(tally, (rp_memory_need){listed * fmin(512.0 * per_cell * run->threads, particles) +
+                                               lent * (2.0 * run->particle + 16.0),
+                                           listed * particles + groups, 0.0});
+}
+
+const rp_plasma_module rp_collisions_module = {
+    .keys = RP_KEY_TABLES(&rp_collision_keys),
+    .config_size = sizeof(rp_collisions_config),
+    .configure = {[RP_BEFORE_SCHEMES] = rp_read_collisions, [RP_AFTER_ALL] = rp_note_collision_differences},
+    .memory = memory,
+    .prepare_push = prepare_push};

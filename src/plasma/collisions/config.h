@@ -1,15 +1,6 @@
-/* config.h: ionisation and collisions, as a deck asks for them. */
+/* config.h: the collisions that a deck asks for. */
 #pragma once
-#include "rapidity/base.h"
-
-enum { RP_HEAVIEST_ELEMENT = 100 };
-
-typedef struct {
-    int element;       /* the atomic number; 0 if the species is not ionised */
-    int initial_level; /* the level is the first of the species' own attributes */
-    int product;       /* a species */
-    bool corrects_rate;
-} rp_ionisation_config;
+#include "collisions.h"
 
 typedef struct {
     int species[2];
@@ -26,3 +17,14 @@ typedef struct {
     bool split_the_push;
     bool ignore_levels; /* an ionised particle collides with the charge q_e */
 } rp_collisions_config;
+
+extern const rp_plasma_module rp_collisions_module;
+
+static inline rp_collisions_config *rp_collisions_of(const rp_plasma_config *config)
+{
+    return rp_module_config(config, &rp_collisions_module);
+}
+
+extern const rp_key_table rp_collision_keys;
+void rp_read_collisions(rp_config_reader *reader);
+void rp_note_collision_differences(rp_config_reader *reader);

@@ -1,5 +1,6 @@
 /* keys.c: the keys of Coulomb collisions. */
-#include "plasma/configure.h"
+#include "config.h"
+#include "plasma/injection/injection.h"
 
 /* Each of the last four has the key that sets its default right after it. */
 enum {
@@ -82,21 +83,18 @@ static double own_or_common_real(rp_deck *deck, int key, const char *name)
                                                : rp_deck_real(deck, &keys[key + 1], NULL);
 }
 
-static void read_partners(rp_deck *deck, const rp_plasma_config *config, const char *const *known,
-                          const char *name, int species[2])
+static void read_partners(const rp_config_reader *reader, const char *name, int species[2])
 {
+    rp_deck *deck = reader->deck;
     int count = 0;
     const char *const *wanted = rp_deck_names(deck, &keys[SPECIES], name, &count);
-    if (!rp_deck_is_valid(deck, &keys[SPECIES], name) || !known)
+    if (!rp_deck_is_valid(deck, &keys[SPECIES], name) || !reader->species_known)
         return;
     if (count < 1 || count > 2)
         rp_deck_refuse(deck, &keys[SPECIES], name, "needs one or two species, but has %d", count);
     for (int i = 0; i < count && i < 2; i++) {
-        species[1] = species[i] = rp_index_of_name(wanted[i], config->species_count, known);
-        if (species[i] < 0)
-            rp_deck_refuse_word(deck, &keys[SPECIES], name, wanted[i], "a species", config->species_count,
-                                known);
-        else if (config->species[species[i]].charge == 0.0 && rp_deck_error_count(deck) == 0)
+        species[1] = species[i] = rp_find_species(reader, &keys[SPECIES], name, wanted[i]);
+        if (rp_deck_error_count(deck) == 0 && reader->config->species[species[i]].charge == 0.0)
             rp_deck_refuse(deck, &keys[SPECIES], name, "%s has no charge", wanted[i]);
     }
 }
@@ -112,7 +110,7 @@ static void include_weight(weight_range *range, double weight)
 
 static bool has_even_weights(const rp_plasma_config *config, const rp_source_spec *source)
 {
-    if (source->loading == RP_LOAD_FILE || source->squeezed_axes)
+    if (source->path || source->squeezed_axes)
         return false;
     /* In a boosted frame a plasma particle's weight also follows its momentum. */
     for (int which = 0; which < (rp_is_boosted(config) ? RP_SOURCE_PROFILES : RP_MEAN); which++)
@@ -125,10 +123,10 @@ static bool has_even_weights(const rp_plasma_config *config, const rp_source_spe
 static void include_source(weight_range *range, const rp_plasma_config *config, const rp_source_spec *source)
 {
     const double *spacing = config->grid.spacing;
-    if (source->loading == RP_LOAD_LIST) {
+    if (source->weight) {
         for (int64_t i = 0; i < source->listed; i++)
             include_weight(range, source->weight[i]);
-    } else if (source->loading == RP_LOAD_BEAM) {
+    } else if (source->type->is_gaussian_beam) {
         include_weight(range, source->beam.weight);
     } else if (has_even_weights(config, source)) {
         include_weight(range, fmin(source->profiles[RP_DENSITY].constant, source->density_max) *
@@ -139,13 +137,13 @@ static void include_source(weight_range *range, const rp_plasma_config *config, 
     }
 }
 
-/* An electron from ionisation has the weight of its ion. */
+/* A particle that another species emits has the weight of its parent. */
 static bool may_have_unequal_weights(const rp_plasma_config *config, const int partners[2])
 {
     weight_range range = {INFINITY, 0.0};
     for (int index = 0; index < config->species_count; index++) {
         const rp_species_config *species = &config->species[index];
-        const int product = species->ionisation.element ? species->ionisation.product : index;
+        const int product = species->product;
         if (index == partners[0] || index == partners[1] || product == partners[0] || product == partners[1])
             for (int i = 0; i < species->source_count; i++)
                 include_source(&range, config, &species->sources[i]);
@@ -154,12 +152,12 @@ static bool may_have_unequal_weights(const rp_plasma_config *config, const int p
 }
 
 /* Ions also act through the screening by all species. */
-static void read_levels(rp_deck *deck, rp_plasma_config *config)
+static void read_levels(rp_deck *deck, const rp_plasma_config *config)
 {
-    rp_collisions_config *all = &config->collisions;
+    rp_collisions_config *all = rp_collisions_of(config);
     for (const rp_collision_config *each = all->items; each < all->items + all->count; each++)
         for (int index = 0; index < config->species_count; index++)
-            if (config->species[index].ionisation.element &&
+            if (config->species[index].max_charge_state &&
                 (each->species[0] == index || each->species[1] == index || each->is_screened_by_all)) {
                 rp_deck_choose_default(deck, &keys[LEVELS], NULL);
                 all->ignore_levels = !rp_deck_switch(deck, &keys[LEVELS], NULL);
@@ -189,14 +187,15 @@ static void read_collision(rp_deck *deck, const rp_plasma_config *config, const 
     own->sorts_by_weight = own_or_common_switch(deck, SORTS, name);
 }
 
-void rp_read_collisions(rp_deck *deck, rp_plasma_config *config, bool species_known)
+void rp_read_collisions(rp_config_reader *reader)
 {
-    rp_collisions_config *all = &config->collisions;
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+
+    rp_collisions_config *all = rp_collisions_of(config);
     const char **names = rp_read_prefixes(deck, &keys[NAMES], "<collision>", "_-", &all->count);
     rp_collision_config *items = rp_deck_keep(deck, rp_allocate(all->count, sizeof *items));
-    const char **known = rp_deck_keep(deck, rp_allocate(config->species_count + 1, sizeof *known));
-    for (int species = 0; species < config->species_count; species++)
-        known[species] = config->species[species].name;
+    reader->draws_random_numbers |= all->count > 0;
     all->items = items;
     all->split_the_push = all->count > 0 && rp_deck_switch(deck, &keys[SPLITS], NULL);
     for (int i = 0; i < all->count; i++) {
@@ -204,8 +203,27 @@ void rp_read_collisions(rp_deck *deck, rp_plasma_config *config, bool species_kn
             rp_deck_ignore_prefix(deck, names[i]);
             continue;
         }
-        read_partners(deck, config, species_known ? known : NULL, names[i], items[i].species);
+        read_partners(reader, names[i], items[i].species);
         read_collision(deck, config, names[i], &items[i]);
     }
     read_levels(deck, config);
+}
+
+void rp_note_collision_differences(rp_config_reader *reader)
+{
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+    const rp_collisions_config *all = rp_collisions_of(config);
+    bool is_within_species = false, reuses_temperatures = false;
+    for (const rp_collision_config *each = all->items; each < all->items + all->count; each++) {
+        is_within_species |= each->species[0] == each->species[1];
+        reuses_temperatures |= each->coulomb_log <= 0.0 && (each > all->items || each->passes > 1);
+    }
+    rp_note_difference(deck, is_within_species,
+                       "an odd number N of like particles in a cell collides at the true rate, and not (N + "
+                       "1) / N times that");
+    rp_note_difference(deck, reuses_temperatures,
+                       "the Coulomb logarithm takes its temperatures once in a step");
+    rp_note_difference(deck, all->split_the_push && config->pusher == RP_PUSH_HIGUERA_CARY,
+                       "the Higuera-Cary push is split around the collisions");
 }

@@ -1,6 +1,7 @@
 /* coasting.c: which particles an output will hold, guessed from a sample of each source that feels no field.
  */
-#include "plasma/check/forecast.h"
+#include "coasting.h"
+#include "plasma/walls/walls.h"
 
 #include "rapidity/physics/pic/selection.h"
 
@@ -27,7 +28,7 @@ typedef struct {
 /* How far the domain has moved along a grid axis, in m. */
 static double travel_at(const rp_plasma_config *config, int axis, double time)
 {
-    if (config->window.moves && axis == config->window.axis)
+    if (config->motion.shifts && axis == config->motion.axis)
         return rp_window_travel(config) * config->grid.spacing[axis] * time /
                fmax(config->duration, config->dt);
     return config->grid_velocity[axis] * time;
@@ -60,7 +61,7 @@ static void add_listed(const rp_source *source, const rp_listed *particle, const
 
 static double entry_of(const rp_plasma_config *config, const coaster *one)
 {
-    const int axis = config->window.axis, c = rp_component_along(config->grid.dims, axis);
+    const int axis = config->motion.axis, c = rp_component_along(config->grid.dims, axis);
     const double ahead =
         one->position[c] - fmin(fmax(one->position[c], config->grid.lo[axis]), config->grid.hi[axis]);
     return ahead == 0.0 ? 0.0 : fabs(ahead / (travel_at(config, axis, 1.0) - one->drift[c]));
@@ -81,7 +82,7 @@ static void add_site(const rp_source *source, const double in_lab[3], void *cont
     rp_drift_velocity(source, 0.0, position, drift);
     coaster *one = add_coaster(all, source, position, u, drift);
     one->entry = entry_of(config, one);
-    if (rp_oscillates(species) && config->solver != RP_SOLVER_NONE)
+    if (rp_oscillates(species) && rp_has_solver(config))
         one->frequency = fabs(species->charge) * sqrt(density / (RP_EPSILON0 * species->mass));
 }
 
@@ -99,14 +100,14 @@ static double leak_of(const rp_plasma_config *config, const rp_species_config *s
 /* A function that fails at one of these points is for the run to report, at its own. */
 static sample sample_source(const rp_source *source)
 {
-    const rp_plasma_config *config = source->plasma->config;
-    const rp_error before = source->plasma->run->error;
+    const rp_plasma_config *config = source->run_config;
+    const rp_error before = *source->error;
     sample all = {config, .leak = leak_of(config, &config->species[source->species])};
     if (rp_fills_cells(source->config))
         rp_sample_source(source, add_site, &all);
     else
         rp_sample_list(source, add_listed, &all);
-    source->plasma->run->error = before;
+    *source->error = before;
     return all;
 }
 
@@ -160,7 +161,7 @@ static bool passes(const rp_plotted_species *plotted, const rp_particle_view *vi
 
 static void view_from_lab(const rp_source *source, rp_particle_view *view)
 {
-    const rp_boost back = rp_back_to_lab(source->plasma->config->boost);
+    const rp_boost back = rp_back_to_lab(source->run_config->boost);
     double light_time = RP_LIGHT_SPEED * view->coordinates[RP_VIEW_TIME];
     rp_boost_pair(back, &light_time, &view->coordinates[RP_VIEW_POSITION + 2]);
     rp_boost_momentum(back, rp_rest_energy_of(source), &view->coordinates[RP_VIEW_MOMENTUM]);
@@ -187,7 +188,7 @@ static double time_of_dump(const rp_plasma_config *config, int index, double sha
 
 double rp_guess_dumped_share(const rp_source *source, int output, const rp_plotted_species *plotted)
 {
-    const rp_plasma_config *config = source->plasma->config;
+    const rp_plasma_config *config = source->run_config;
     const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
     const rp_box cells = diagnostic->crops_particles ? diagnostic->region.cells : rp_unbounded_box();
     const sample all = sample_source(source);
@@ -226,7 +227,7 @@ static int find_exit(const sample *all, const coaster *one, rp_particle_view *vi
 double rp_guess_scraped(const rp_source *source, const rp_plotted_species *plotted, double particles,
                         rp_scraped_guess faces[6])
 {
-    const rp_species_walls *walls = &source->plasma->config->walls.species[source->species];
+    const rp_species_walls *walls = rp_walls_of(source->run_config, source->species);
     const sample all = sample_source(source);
     double sampled = 0.0, saved = 0.0;
     for (const coaster *one = all.items; one < all.items + all.count; one++)

@@ -5,47 +5,12 @@
 
 #include <stdlib.h>
 
-rp_work_space rp_work_space_create(const rp_plasma *plasma)
-{
-    return (rp_work_space){rp_field_allocate(plasma, 1), rp_field_allocate(plasma, 1)};
-}
-
-void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space)
-{
-    plasma->run->device->release(plasma->run->device, space->result);
-    plasma->run->device->release(plasma->run->device, space->spare);
-}
-
 static void sum_deposits(const rp_plasma *plasma, const rp_halo *halo, double *sums, const double *deposits)
 {
     rp_exchange *exchange =
         rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, halo);
     rp_exchange_run(exchange, sums, deposits);
     rp_exchange_destroy(exchange);
-}
-
-/* Image charges make it odd at a conducting wall. */
-void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space)
-{
-    const rp_plasma_config *config = plasma->config;
-    if (plasma->model.species_count == 0) {
-        rp_clear_components(plasma, space->result, 1);
-        return;
-    }
-    double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
-    for (int species = 0; species < plasma->model.species_count; species++)
-        if (only_species < 0 ? rp_charge_scale(plasma, species) != 0.0 : species == only_species)
-            scales[species] = (species < config->species_count ? config->species[species].charge : 1.0) /
-                              plasma->units.cell_volume;
-    rp_clear_components(plasma, space->spare, 1);
-    plasma->kernels->deposit_charge(plasma->level.pic, scales, false, space->spare);
-    free(scales);
-    const rp_halo halo = rp_deposit_halo(config, 1);
-    if (plasma->level.density_exchange)
-        rp_exchange_run(plasma->level.density_exchange, space->result, space->spare);
-    else
-        sum_deposits(plasma, &halo, space->result, space->spare);
-    rp_filter(plasma, 1, &space->result, &space->spare);
 }
 
 double *rp_present_current(const rp_plasma *plasma)

@@ -1,19 +1,8 @@
 /* derived_fields.h: fields that output computes from the particles, on the device. */
 #pragma once
-#include "plasma/plasma.h"
+#include "plasma/module.h"
 
-/* One component each, in device memory. The functions below may swap the two. */
-typedef struct {
-    double *result, *spare;
-} rp_work_space;
-
-rp_work_space rp_work_space_create(const rp_plasma *plasma);
-void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space);
-
-/* The rest are collective. They set the result's owned points, and one ghost above them. */
-
-/* Filtered, on the nodes, in C/m^3: of one species, or if that is -1 of all that deposit. */
-void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space);
+/* These are collective. They set the result's owned points, and one ghost above them. */
 
 /* The three components of the current that the particles carry where they are, for a solver that keeps none.
  * Release them through the device. */

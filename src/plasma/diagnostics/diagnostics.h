@@ -1,6 +1,6 @@
 /* diagnostics.h: the plasma mode's output. All of it is collective, and none of it changes the state. */
 #pragma once
-#include "plasma/plasma.h"
+#include "plasma/module.h"
 
 #include "rapidity/openpmd.h"
 
@@ -55,3 +55,5 @@ typedef struct {
 /* Writes each rank's records as a species. */
 void rp_dump_particle_list(const rp_plasma *plasma, const rp_plotted_species *plotted,
                            const rp_record_format *format, const rp_record_source *source, rp_dump *dump);
+
+RP_MUST_CHECK rp_status rp_write_output(rp_plasma *plasma, int output);

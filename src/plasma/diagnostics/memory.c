@@ -1,6 +1,7 @@
 /* memory.c: the buffers of dumps, tables, snapshots and checkpoints, for the memory estimate. */
-#include "plasma/check/estimate.h"
+#include "coasting.h"
 #include "plasma/diagnostics/reduced/config.h"
+#include "plasma/walls/walls.h"
 
 #include "rapidity/math/exact_sum.h"
 #include "rapidity/physics/pic/probe.h"
@@ -61,13 +62,13 @@ static rp_memory_need of_scraped(const rp_memory_inputs *run, int output)
     for (int i = 0; i < intervals->count; i++)
         if (intervals->slices[i].period > 0 && (double)intervals->slices[i].stop >= steps)
             waited = fmin(waited, (double)rp_max(intervals->slices[i].period, intervals->slices[i].start));
-    const double lengths = fabs(rp_window_travel(config)) / (double)config->grid.cells[config->window.axis];
+    const double lengths = fabs(rp_window_travel(config)) / (double)config->grid.cells[config->motion.axis];
     for (int i = 0; run->estimate && i < run->loader->source_count; i++)
         for (int plotted = 0; plotted < diagnostic->species_count; plotted++) {
             const int species = diagnostic->species[plotted].species;
             if (run->loader->sources[i].species == species &&
                 rp_fills_cells(run->loader->sources[i].config) &&
-                config->walls.species[species].saved[config->window.axis][config->window.velocity < 0.0])
+                rp_walls_of(config, species)->saved[config->motion.axis][config->motion.rear])
                 particles += fmin(run->estimate->sources[i].most * lengths * waited / steps,
                                   run->estimate->sources[i].initial + run->estimate->sources[i].injected);
         }
@@ -132,17 +133,6 @@ static rp_memory_need of_snapshots(const rp_memory_inputs *run, const rp_diagnos
         cells *= (double)(diagnostic->region.cells.hi[axis] - diagnostic->region.cells.lo[axis]);
     return rp_add_needs(rp_on_host((cells + fmin(cells, batch_cells)) * sizeof(double) + 4.0 * RP_MIB),
                         rp_on_device(2.0 * run->component));
-}
-
-/* A patch's particles of one species are copied out, and then turned into rows; see state/particles.c. */
-rp_memory_need rp_checkpoint_need(const rp_memory_inputs *run)
-{
-    double most = 0.0;
-    for (int i = 0; run->estimate && i < run->loader->source_count; i++)
-        most = fmax(most, fmin(rp_local_particles(run, i), run->estimate->sources[i].most_in_patch));
-    const double fields = run->component / fmax(run->share->patches, 1.0) * rp_field_count(run->config);
-    return rp_on_host(
-        fmax(most * (run->record + run->particle + sizeof(int64_t)), fmax(fields, 4.0 * RP_MIB)));
 }
 
 rp_memory_need rp_output_need(const rp_memory_inputs *run, int output, rp_memory_need *lasting)

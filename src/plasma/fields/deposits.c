@@ -1,5 +1,7 @@
 /* deposits.c: summing, centring and filtering what the particles have left on the grid. */
-#include "plasma/grid/stencils.h"
+#include "plasma/module.h"
+
+#include <stdlib.h>
 
 /* Takes one of the remaining passes: along one axis on the CPU, whose cache holds a patch between the ops,
  * and along all at once on a GPU. Returns false if there is none. */
@@ -17,7 +19,7 @@ static bool take_filter_pass(const rp_plasma *plasma, int remaining[3], rp_field
         op->step[axis] = steps[axis];
         op->below[axis] = op->above[axis] = remaining[axis];
     }
-    rp_op_grow(plasma, op, rp_solver_margin(plasma->config) - 1, 1);
+    rp_op_grow(plasma, op, plasma->config->solver->margin - 1, 1);
     return axes > 0;
 }
 
@@ -51,7 +53,7 @@ void rp_filter(const rp_plasma *plasma, int components, double **field, double *
 static void centre_current(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    rp_margin margin = rp_even_margin(plasma, rp_solver_margin(config) - 1, 1);
+    rp_margin margin = rp_even_margin(plasma, config->solver->margin - 1, 1);
     for (int axis = 0; axis < config->grid.dims; axis++) {
         margin.below[axis] += config->filter_passes[axis];
         margin.above[axis] += config->filter_passes[axis];
@@ -104,6 +106,38 @@ rp_generic_deposit rp_generic_deposit_of(const rp_plasma *plasma)
 
 double rp_charge_scale(const rp_plasma *plasma, int species)
 {
-    const bool is_antenna = species >= plasma->config->species_count;
-    return is_antenna || plasma->config->species[species].deposits ? plasma->species[species].current : 0.0;
+    return plasma->config->species[species].deposits ? plasma->species[species].current : 0.0;
+}
+
+rp_work_space rp_work_space_create(const rp_plasma *plasma)
+{
+    return (rp_work_space){rp_field_allocate(plasma, 1), rp_field_allocate(plasma, 1)};
+}
+
+void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space)
+{
+    plasma->run->device->release(plasma->run->device, space->result);
+    plasma->run->device->release(plasma->run->device, space->spare);
+}
+
+/* Image charges make it odd at a conducting wall. */
+void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space)
+{
+    const rp_plasma_config *config = plasma->config;
+    if (plasma->model.species_count == 0) {
+        rp_clear_components(plasma, space->result, 1);
+        return;
+    }
+    double *scales = rp_allocate(plasma->model.species_count, sizeof *scales);
+    for (int species = 0; species < plasma->model.species_count; species++)
+        if (only_species < 0 ? rp_charge_scale(plasma, species) != 0.0 : species == only_species)
+            scales[species] = config->species[species].charge / plasma->units.cell_volume;
+    rp_clear_components(plasma, space->spare, 1);
+    plasma->kernels->deposit_charge(plasma->level.pic, scales, false, space->spare);
+    free(scales);
+    rp_exchange *passing =
+        plasma->level.density_exchange ? NULL : rp_exchange_of(plasma, rp_deposit_halo(config, 1));
+    rp_exchange_run(passing ? passing : plasma->level.density_exchange, space->result, space->spare);
+    rp_exchange_destroy(passing);
+    rp_filter(plasma, 1, &space->result, &space->spare);
 }

@@ -60,7 +60,8 @@ static const rp_key keys[] = {
          .help =
              "In a boosted frame, the constant E and B on the particles are the lab's, and not the frame's."},
 };
-const rp_key_table rp_external_field_keys = RP_KEY_TABLE("Initial and prescribed fields", keys);
+static const rp_key_table table = RP_KEY_TABLE("Initial and prescribed fields", keys);
+const rp_plasma_module rp_external_fields_module = {.keys = RP_KEY_TABLES(&table)};
 
 static void read_vector(rp_deck *deck, const rp_key *key, rp_profile components[3])
 {
@@ -123,9 +124,9 @@ void rp_read_initial_fields(rp_deck *deck, rp_plasma_config *config)
     read_background(deck, config);
     if (style_of_b != STYLE_PARSED)
         return;
-    const bool is_between_walls = config->solver == RP_SOLVER_LAB_FRAME && !rp_has_face(config, RP_FACE_OPEN);
-    config->projects_b = rp_read_switch_or(
-        deck, &keys[CLEANING], (config->solver == RP_SOLVER_YEE || is_between_walls) && !config->cleans_b);
+    const bool is_between_walls = config->solver->has_potential && !rp_has_face(config, RP_FACE_OPEN);
+    config->projects_b = rp_read_switch_or(deck, &keys[CLEANING],
+                                           (rp_is_yee(config) || is_between_walls) && !config->cleans_b);
 }
 
 static rp_profile with_offset(rp_deck *deck, rp_profile profile, double offset)
@@ -176,4 +177,12 @@ void rp_read_applied_fields(rp_deck *deck, rp_plasma_config *config)
     take_constants_to_lab(deck, config);
     add_functions(deck, &keys[PARTICLE_E], config->applied);
     add_functions(deck, &keys[PARTICLE_B], config->applied + 3);
+}
+
+bool rp_has_fields(const rp_plasma_config *config)
+{
+    for (int c = 0; c < 6; c++)
+        if (config->applied[c].function.length || config->applied[c].constant != 0.0)
+            return true;
+    return rp_has_solver(config) || rp_has_initial_field(config, 0) || rp_has_initial_field(config, 3);
 }

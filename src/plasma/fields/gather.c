@@ -1,10 +1,12 @@
-/* gather.c: the fields that particles gather: with the uniform background, moved onto the nodes, and
- * filtered against the numerical Cherenkov instability. */
-#include "plasma/grid/stencils.h"
+/* gather.c: the fields that particles gather: with the uniform background, and moved onto the nodes. */
+#include "plasma/module.h"
 
+#include "rapidity/physics/pic/probe.h"
+
+#include <stdlib.h>
 #include <string.h>
 
-static rp_margin gathered_margin(const rp_plasma *plasma, int order)
+rp_margin rp_gather_margin(const rp_plasma *plasma, int order)
 {
     return rp_even_margin(plasma, order / 2 + (plasma->config->gather == RP_GATHER_STAGGERED ? 1 : 0),
                           (order + 1) / 2);
@@ -33,12 +35,10 @@ static void centre_component(const rp_plasma *plasma, int component, rp_margin m
     }
 }
 
-void rp_create_total_fields(rp_plasma *plasma)
+void rp_start_total_fields(const rp_plasma *plasma)
 {
-    if (!rp_has_background(plasma->config))
-        return;
-    plasma->level.total_fields = rp_field_allocate(plasma, 7);
-    rp_fill(plasma, rp_component_of(plasma, plasma->level.total_fields, 6), 1.0, rp_unbounded_box());
+    if (plasma->level.total_fields)
+        rp_fill(plasma, rp_component_of(plasma, plasma->level.total_fields, 6), 1.0, rp_unbounded_box());
 }
 
 /* A uniform field solves Maxwell's equations by itself, so the solver advances only the rest. An absorbing
@@ -62,7 +62,7 @@ void rp_update_gather_fields(const rp_plasma *plasma)
         add_background(plasma);
     if (!plasma->level.nodal_fields)
         return;
-    rp_margin margin = gathered_margin(plasma, (int)rp_max(config->order, config->probe_order));
+    rp_margin margin = rp_gather_margin(plasma, (int)rp_max(config->order, config->probe_order));
     if (config->has_nci_filter) {
         margin.below[config->grid.dims - 1] += RP_NCI_FILTER_REACH;
         margin.above[config->grid.dims - 1] += RP_NCI_FILTER_REACH;
@@ -83,133 +83,30 @@ void rp_update_gather_fields(const rp_plasma *plasma)
     plasma->kernels->apply(plasma->level.pic, ops, count);
 }
 
-/* Godfrey and Vay (J. Comput. Phys. 267, 1, 2014) remove the instability's lowest alias by scaling the
- * gathered Ex, Ey and Bz against the other three by this, at half the phase per cell along z. */
-static double wanted_ratio(bool is_galerkin, double courant, double angle)
+rp_component rp_total_component(const rp_plasma *plasma, int component)
 {
-    const double common = sin(2.0 * courant * angle) / (2.0 * courant);
-    return is_galerkin ? common * angle / (sin(angle) * sin(angle)) : common / tan(angle);
+    return (rp_component){rp_component_of(plasma, rp_total_fields(plasma), component),
+                          rp_yee_symmetry(&plasma->level.mesh->grid, component).staggered};
 }
 
-enum { DEGREE = RP_NCI_FILTER_REACH, UNKNOWNS = 2 * DEGREE, SAMPLES = 22 };
-
-/* Least squares by Gram and Schmidt's method. Column `count` is the right-hand side. */
-static void fit(int count, double (*columns)[SAMPLES], double *solution)
+unsigned rp_gather_staggering(const rp_plasma *plasma, int component)
 {
-    double shares[UNKNOWNS][UNKNOWNS + 1] = {{0.0}};
-    for (int i = 0; i < count; i++)
-        for (int j = i; j <= count; j++) {
-            double product = 0.0;
-            for (int n = 0; n < SAMPLES; n++)
-                product += columns[i][n] * columns[j][n];
-            shares[i][j] = j == i ? product : product / shares[i][i];
-            for (int n = 0; j > i && n < SAMPLES; n++)
-                columns[j][n] -= shares[i][j] * columns[i][n];
-        }
-    for (int i = count - 1; i >= 0; i--) {
-        solution[i] = shares[i][count];
-        for (int j = i + 1; j < count; j++)
-            solution[i] -= shares[i][j] * solution[j];
-    }
+    return plasma->level.nodal_fields ? 0 : rp_yee_symmetry(&plasma->level.mesh->grid, component).staggered;
 }
 
-/* WarpX looks the filter up in steps of 0.01, so that it is made for a Courant number up to 0.01 off. What is
- * left of the instability is sensitive to that. */
-static double tabulated_courant(double courant)
+double *rp_interpolate_fields(const rp_plasma *plasma, int order, rp_gather gather, int64_t count,
+                              const rp_probe_site *sites)
 {
-    const double row = fmin(floor(101.0 * courant), 99.0);
-    return fmin(fmax(0.01 * (row + courant - row / 101.0), 0.01), 0.99);
-}
-
-/* The ratio as a quotient of two polynomials in sin^2 of the angle: their coefficients after the first, 1. */
-static void fit_quotient(const rp_plasma *plasma, double coefficients[UNKNOWNS])
-{
-    const double courant = tabulated_courant(plasma->model.courant[plasma->level.mesh->grid.dims - 1]);
-    double columns[UNKNOWNS + 1][SAMPLES];
-    for (int n = 0; n < SAMPLES; n++) {
-        const double x = (n + 1.0) / SAMPLES;
-        const double ratio =
-            wanted_ratio(plasma->config->gather == RP_GATHER_GALERKIN, courant, asin(sqrt(x)));
-        for (int i = 0; i < DEGREE; i++) {
-            columns[i][n] = rp_whole_power(x, i + 1);
-            columns[DEGREE + i][n] = -ratio * columns[i][n];
-        }
-        columns[UNKNOWNS][n] = ratio - 1.0;
-    }
-    fit(UNKNOWNS, columns, coefficients);
-}
-
-/* The same ratio for any scheme. It makes the gathered Ex and By of a wave that moves with the plasma cancel:
- * it is By over Ex by the solver's Faraday's law, times what the gather gives By more than Ex. */
-static double matched_ratio(const rp_plasma *plasma, double angle)
-{
-    const rp_plasma_config *config = plasma->config;
-    const int z = config->grid.dims - 1;
-    const double courant = plasma->model.courant[z], phase = 2.0 * angle;
-    const double gathered = config->gather == RP_GATHER_GALERKIN ? angle / sin(angle)
-                            : config->field_centring[z]
-                                ? rp_stencil_symbol(config->field_centring[z], true, true, phase)
-                                : 1.0;
-    if (config->solver == RP_SOLVER_PSATD)
-        return gathered;
-    return gathered * sin(courant * phase) /
-           (courant * rp_stencil_symbol(2, !config->grid.is_collocated, false, phase));
-}
-
-/* The second polynomial is (1 - x)^3 (1 + 3 x). It removes the shortest waves, at which the higher aliases
- * resonate, and takes 0.2% from a wave of 24 cells. The first is fitted to the ratio times that. */
-static void fit_matched_quotient(const rp_plasma *plasma, double coefficients[UNKNOWNS])
-{
-    static const double low_pass[DEGREE] = {0.0, -6.0, 8.0, -3.0};
-    double columns[DEGREE + 1][SAMPLES];
-    for (int n = 0; n < SAMPLES; n++) {
-        const double x = (n + 0.5) / SAMPLES;
-        double passed = 1.0;
-        for (int i = 0; i < DEGREE; i++) {
-            columns[i][n] = rp_whole_power(x, i + 1);
-            passed += low_pass[i] * columns[i][n];
-        }
-        columns[DEGREE][n] = matched_ratio(plasma, asin(sqrt(x))) * passed - 1.0;
-    }
-    fit(DEGREE, columns, coefficients);
-    memcpy(coefficients + DEGREE, low_pass, sizeof low_pass);
-}
-
-/* By Horner's rule; sin^2 is the stencil (-1, 2, -1) / 4. */
-static void add_polynomial(rp_stencil *stencil, const double *values, int64_t stride,
-                           const double coefficients[DEGREE])
-{
-    enum { MIDDLE = DEGREE + 1, WIDTH = 2 * MIDDLE + 1 };
-    double weights[WIDTH] = {0.0};
-    for (int power = DEGREE; power >= 0; power--) {
-        double next[WIDTH] = {0.0};
-        for (int i = 1; i < WIDTH - 1; i++)
-            next[i] = 0.5 * weights[i] - 0.25 * (weights[i - 1] + weights[i + 1]);
-        next[MIDDLE] += power ? coefficients[power - 1] : 1.0;
-        memcpy(weights, next, sizeof next);
-    }
-    for (int offset = -DEGREE; offset <= DEGREE; offset++)
-        rp_add_tap(stencil, values + offset * stride, weights[MIDDLE + offset]);
-}
-
-/* In 2D the instability is that of Ex, Ez and By alone. */
-const double *rp_nci_filtered_fields(const rp_plasma *plasma)
-{
-    if (!plasma->level.nci_fields)
-        return rp_gather_fields(plasma);
-    const int dims = plasma->level.mesh->grid.dims;
-    double coefficients[UNKNOWNS];
-    (plasma->config->matches_nci_filter ? fit_matched_quotient : fit_quotient)(plasma, coefficients);
-    for (int c = 0; c < 6; c++) {
-        const double *values = rp_component_of(plasma, rp_gather_fields(plasma), c);
-        rp_stencil stencil = {0};
-        if (dims == 3 || c % 2 == 0)
-            add_polynomial(&stencil, values, plasma->level.mesh->layout.stride[dims - 1],
-                           coefficients + (c < 2 || c == 5 ? 0 : DEGREE));
-        else
-            rp_add_tap(&stencil, values, 1.0);
-        rp_apply_stencil(plasma, &stencil, rp_component_of(plasma, plasma->level.nci_fields, c),
-                         gathered_margin(plasma, plasma->config->order));
-    }
-    return plasma->level.nci_fields;
+    const rp_mesh *mesh = plasma->level.mesh;
+    rp_probe probe = {
+        .dims = mesh->grid.dims, .order = order, .gather = gather, .count = count, .sites = sites};
+    memcpy(probe.stride, mesh->layout.stride, sizeof probe.stride);
+    for (int c = 0; c < 6; c++)
+        probe.components[c] = (rp_component){rp_component_of(plasma, rp_gather_fields(plasma), c),
+                                             rp_gather_staggering(plasma, c)};
+    double *values = rp_allocate(6 * count, sizeof *values);
+    plasma->kernels->probe(plasma->level.pic, &probe, values);
+    for (int64_t i = 0; i < 6 * count; i++)
+        values[i] *= plasma->units.field[i % 6];
+    return values;
 }

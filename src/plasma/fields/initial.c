@@ -1,12 +1,5 @@
 /* initial.c: E and B on the grid at time 0. */
-#include "solver.h"
-
-void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box region)
-{
-    const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = value};
-    plasma->kernels->sample(plasma->level.pic, (rp_component){values, 0}, (rp_expression){&constant, 1}, 1.0,
-                            region);
-}
+#include "plasma/module.h"
 
 void rp_sample_initial_into(const rp_plasma *plasma, int component, rp_box region, double *values)
 {
@@ -43,15 +36,21 @@ void rp_sample_initial_fields(rp_plasma *plasma)
 
 rp_status rp_set_initial_fields(rp_plasma *plasma)
 {
-    if (plasma->solver->solve)
-        plasma->solver->solve(plasma, plasma->run->time);
+    if (plasma->config->solver->solve)
+        plasma->config->solver->solve(plasma, plasma->run->time);
     else
         rp_sample_initial_fields(plasma);
     if (rp_starts_with_self_fields(plasma->config))
         rp_add_self_fields(plasma);
     rp_exchange_run(plasma->level.field_exchange, plasma->level.fields,
                     plasma->level.fields); /* imposes the walls */
-    rp_open_faces_start(plasma, rp_has_initial_field(plasma->config, 3));
+    if (rp_has_absorbing_face(plasma->config)) {
+        rp_field_op ops[RP_MAX_BOUNDARY_OPS];
+        const int count = rp_solver_stage_ops(plasma, RP_AT_START, ops);
+        if (count > 0)
+            plasma->kernels->apply(plasma->level.pic, ops, count);
+        rp_exchange_run(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
+    }
     if (rp_starts_with_fitted_fields(plasma->config))
         rp_add_fitted_fields(plasma);
     rp_update_gather_fields(plasma);

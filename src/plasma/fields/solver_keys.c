@@ -1,6 +1,5 @@
 /* solver_keys.c: the choice of the field solver and of its grid. */
 #include "plasma/configure.h"
-#include "plasma/grid/stencils.h"
 
 /* clang-format off */
 #define CENTRING_KEY(of, axis, text) \
@@ -63,10 +62,7 @@ enum { HYBRID_ORDER = 8 };
 
 const char *rp_solver_name(const rp_plasma_config *config)
 {
-    static const char *const names[] = {"Yee",      "CKC",           "PSATD",
-                                        "no field", "electrostatic", "relativistic electrostatic"};
-    return config->solver == RP_SOLVER_YEE && config->grid.is_collocated ? "collocated FDTD"
-                                                                         : names[config->solver];
+    return rp_is_yee(config) && config->grid.is_collocated ? "collocated FDTD" : config->solver->name;
 }
 
 static void read_centring(rp_deck *deck, int dims, int first_key, int otherwise, int orders[3])
@@ -92,8 +88,8 @@ static void read_grid_type(rp_deck *deck, rp_plasma_config *config)
         rp_deck_refuse(deck, &keys[GATHERING], NULL, "must be momentum-conserving on a hybrid grid");
     if (is_nodal && type != COLLOCATED)
         read_centring(deck, dims, FIELD_CENTRING, type == HYBRID ? HYBRID_ORDER : 2, config->field_centring);
-    if (type == COLLOCATED && config->solver == RP_SOLVER_CKC) /* as in WarpX */
-        config->solver = RP_SOLVER_YEE;
+    if (type == COLLOCATED && config->solver->has_wide_stencil) /* as in WarpX */
+        config->solver = &rp_yee_solver;
 }
 
 static bool asks_for_direct_current(rp_deck *deck)
@@ -109,7 +105,7 @@ void rp_read_current_centring(rp_deck *deck, rp_plasma_config *config)
     if (!rp_is_electromagnetic(config))
         return;
     const bool is_hybrid = rp_deck_choice(deck, &keys[GRID_TYPE], NULL) == HYBRID;
-    if (is_hybrid && config->solver != RP_SOLVER_PSATD && rp_risks_cherenkov(config) &&
+    if (is_hybrid && !config->solver->is_spectral && rp_risks_cherenkov(config) &&
         !asks_for_direct_current(deck))
         rp_deck_choose_default(deck, &keys[CENTRES_CURRENT], NULL);
     if (!rp_read_switch_or(deck, &keys[CENTRES_CURRENT], is_hybrid))
@@ -122,17 +118,20 @@ void rp_read_current_centring(rp_deck *deck, rp_plasma_config *config)
 
 bool rp_read_solver(rp_deck *deck, rp_plasma_config *config)
 {
+    /* In the order of the choices of the two keys. */
+    static const rp_field_solver *const of_maxwell[] = {&rp_yee_solver, &rp_ckc_solver, &rp_psatd_solver,
+                                                        &rp_no_solver};
+    static const rp_field_solver *const of_poisson[] = {NULL, &rp_lab_frame_solver, &rp_relativistic_solver};
     const int electrostatic = rp_read_choice(deck, &keys[ELECTROSTATIC], NULL);
-    const int solver =
-        electrostatic > 0 ? RP_SOLVER_NONE + electrostatic : rp_read_choice(deck, &keys[SOLVER], NULL);
+    const int maxwell = electrostatic > 0 ? 0 : rp_read_choice(deck, &keys[SOLVER], NULL);
     const bool is_explicit = rp_read_choice(deck, &keys[EVOLUTION], NULL) >= 0;
-    config->solver = solver < 0 ? RP_SOLVER_YEE : (rp_solver)solver;
+    config->solver = electrostatic > 0 ? of_poisson[electrostatic] : of_maxwell[rp_max(maxwell, 0)];
     read_grid_type(deck, config);
     if (rp_is_electromagnetic(config)) {
         config->cleans_e = rp_deck_switch(deck, &keys[CLEANS_E], NULL);
         config->cleans_b = rp_deck_switch(deck, &keys[CLEANS_B], NULL);
     }
-    return solver >= 0 && is_explicit && electrostatic >= 0;
+    return maxwell >= 0 && is_explicit && electrostatic >= 0;
 }
 
 void rp_check_cleaning(rp_deck *deck, const rp_plasma_config *config)
@@ -142,6 +141,6 @@ void rp_check_cleaning(rp_deck *deck, const rp_plasma_config *config)
         return;
     if (rp_is_galilean(config))
         rp_deck_refuse(deck, key, NULL, "is not implemented for a Galilean grid");
-    else if (config->solver != RP_SOLVER_PSATD && rp_has_absorbing_face(config))
+    else if (!config->solver->is_spectral && rp_has_absorbing_face(config))
         rp_deck_refuse(deck, key, NULL, "needs the psatd solver, unless every face is periodic, pec or pmc");
 }

@@ -1,6 +1,5 @@
 /* geometry_keys.c: the domain, its cells and its patches. */
 #include "plasma/configure.h"
-#include "plasma/plasma.h"
 
 enum { DIMS, CELLS, LOW_CORNER, HIGH_CORNER, PATCH_SIZE };
 static const rp_key keys[] = {
@@ -15,7 +14,8 @@ static const rp_key keys[] = {
                     .help = "Cells per side of the patches that ranks share out: one value, or one per axis. "
                             "By default the grid's size and the plasma's extent decide."},
 };
-const rp_key_table rp_grid_keys = RP_KEY_TABLE("Grid", keys);
+static const rp_key_table table = RP_KEY_TABLE("Grid", keys);
+const rp_plasma_module rp_grid_module = {.keys = RP_KEY_TABLES(&rp_time_keys, &table)};
 
 static bool read_cells(rp_deck *deck, rp_grid *grid)
 {
@@ -75,12 +75,8 @@ bool rp_read_grid(rp_deck *deck, rp_plasma_config *config)
     return read_corners(deck, grid) && has_cells && set_spacing(deck, grid);
 }
 
-bool rp_boost_grid(rp_deck *deck, rp_plasma_config *config)
+bool rp_stretch_grid(rp_deck *deck, rp_grid *grid, double factor)
 {
-    rp_grid *grid = &config->grid;
-    if (!rp_is_boosted(config) || grid->dims == 0)
-        return true;
-    const double factor = 1.0 / rp_domain_stretch(config);
     grid->lo[grid->dims - 1] *= factor;
     grid->hi[grid->dims - 1] *= factor;
     return set_spacing(deck, grid);
@@ -115,7 +111,7 @@ void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known)
         requested[axis] = (int64_t)fmin(sides[count == 1 ? 0 : axis], RP_MAX_PATCH_POINTS);
     rp_cut_patches(config, requested);
     if (!given && rp_deck_error_count(deck) == 0)
-        rp_refine_patches(config);
+        rp_adapt_patch_size(config);
     if (points_per_patch(config) > RP_MAX_PATCH_POINTS)
         rp_deck_refuse(deck, key, NULL,
                        "a patch and its ghosts may have at most %d points; use smaller patches",

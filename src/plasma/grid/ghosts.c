@@ -1,14 +1,9 @@
 /* ghosts.c: how far the gather, the deposits, the filter and the solvers reach beyond a patch. */
-#include "plasma/plasma.h"
+#include "plasma/module.h"
 
 static int largest(const int values[3])
 {
     return (int)rp_max(values[0], rp_max(values[1], values[2]));
-}
-
-int rp_solver_margin(const rp_plasma_config *config)
-{
-    return config->solver == RP_SOLVER_CKC ? 2 : 1;
 }
 
 /* In WarpX an electrostatic field is zero beyond a wall, unless the deck adds one of its own. */
@@ -23,10 +18,11 @@ rp_halo rp_field_halo(const rp_plasma_config *config)
 {
     const int gather_below = config->order / 2 + (config->gather == RP_GATHER_GALERKIN ? 0 : 1);
     rp_halo halo = {.component_count = rp_lacks_b(config) ? 3 : rp_field_count(config),
-                    .below = (int)rp_max(2 * rp_solver_margin(config) - 1,
+                    .below = (int)rp_max(2 * config->solver->margin - 1,
                                          rp_max(gather_below, config->probe_order / 2 + 1)),
                     .above = (int)rp_max(2, (config->order + 1) / 2)};
-    *(config->window.velocity < 0.0 ? &halo.below : &halo.above) += rp_window_largest_shift(config);
+    halo.below += config->motion.rear ? config->motion.largest_shift : 0;
+    halo.above += config->motion.rear ? 0 : config->motion.largest_shift;
     for (int axis = 0; axis < config->grid.dims; axis++)
         halo.further[axis] =
             (int)rp_max(config->field_centring[axis] / 2 - 1, 0) +
@@ -36,22 +32,13 @@ rp_halo rp_field_halo(const rp_plasma_config *config)
     return halo;
 }
 
-/* Whether a step may end, or be traced back to, two cells from where it began. */
-static bool has_long_steps(const rp_plasma_config *config)
-{
-    for (int species = 0; species < config->species_count; species++)
-        if (config->species[species].rigid.is_rigid)
-            return true;
-    return rp_is_galilean(config);
-}
-
 rp_halo rp_deposit_halo(const rp_plasma_config *config, int count)
 {
     const int widening =
         largest(config->filter_passes) + (count == 3 ? largest(config->current_centring) / 2 : 0);
-    const int further = has_long_steps(config) ? 1 : 0;
+    const int further = config->has_long_moves || rp_is_galilean(config) ? 1 : 0;
     rp_halo halo = {.component_count = count,
-                    .below = rp_solver_margin(config) - 1 + widening,
+                    .below = config->solver->margin - 1 + widening,
                     .above = 1 + widening,
                     .sums = true,
                     .reach_below = rp_current_reach_below(config->order, config->deposit) + further,
@@ -74,4 +61,9 @@ int rp_plasma_ghosts(const rp_plasma_config *config)
 {
     const bool has_deposits = rp_model_species_count(config) > 0 || rp_steps_need_charge(config);
     return (int)rp_max(widest(rp_field_halo(config)), has_deposits ? widest(rp_deposit_halo(config, 3)) : 0);
+}
+
+rp_exchange *rp_exchange_of(const rp_plasma *plasma, rp_halo halo)
+{
+    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, &halo);
 }

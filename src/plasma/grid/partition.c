@@ -1,5 +1,5 @@
 /* partition.c: sharing out the work, and refusing a run that cannot fit before any of it is allocated. */
-#include "plasma/check/forecast.h"
+#include "plasma/injection/injection.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,11 +22,11 @@ static double least_bytes(const rp_plasma_config *config, const rp_particle_esti
 }
 
 /* Collective. `estimate` and `owner` are NULL for the grid alone. */
-static rp_status check_fit(const rp_loader *loader, const rp_particle_estimate *estimate, const int *owner,
-                           const rp_share *share, const char *key)
+static rp_status check_fit(const rp_loader *loader, rp_run *run, const rp_particle_estimate *estimate,
+                           const int *owner, const rp_share *share, const char *key)
 {
-    const rp_plasma_config *config = loader->plasma->config;
-    rp_run *run = loader->plasma->run;
+    const rp_plasma_config *config = loader->config;
+
     const rp_memory_need need =
         rp_memory_of(config, loader, estimate, share, run->comm->size, run->comm->threads);
     return rp_check_memory(run, need, least_bytes(config, estimate, owner, share, run->comm->rank), key,
@@ -51,7 +51,7 @@ int *rp_first_owners(const rp_plasma_config *config, const rp_particle_estimate 
 
 static const char *key_of_largest_source(const rp_loader *loader, const rp_particle_estimate *estimate)
 {
-    const char *key = loader->plasma->config->cells_key;
+    const char *key = loader->config->cells_key;
     double most = 0.0;
     for (int i = 0; i < loader->source_count; i++) {
         key = estimate->sources[i].most > most ? loader->sources[i].config->count_key : key;
@@ -60,12 +60,28 @@ static const char *key_of_largest_source(const rp_loader *loader, const rp_parti
     return key;
 }
 
-rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run *run)
+/* Of the grid alone. It takes no time or memory that grows with the grid, which may be far too large. */
+static rp_share even_share(const rp_plasma_config *config, int ranks)
 {
     const rp_grid *grid = &config->grid;
+    const double patches = floor((double)rp_patch_count(grid) / ranks);
+    const int64_t middle =
+        rp_patch_id(grid, (int64_t[]){grid->patches[0] / 2, grid->patches[1] / 2, grid->patches[2] / 2});
+    rp_pic_level level = {0};
+    rp_register_fields(config, &level);
+    const double doubles = rp_field_doubles_of_patch(
+        config, &level, rp_layout_of(grid, rp_plasma_ghosts(config), 1).patch_stride, middle);
+    free(level.registry);
+    return (rp_share){patches, .field_bytes = patches * doubles * sizeof(double)};
+}
+
+rp_mesh *rp_plan_mesh(const rp_loader *loader, rp_run *run)
+{
+    const rp_plasma_config *config = loader->config;
+    const rp_grid *grid = &config->grid;
     const rp_comm *comm = run->comm;
-    const rp_share even = {.patches = floor((double)rp_patch_count(grid) / comm->size)};
-    if (check_fit(loader, NULL, NULL, &even, config->cells_key) != RP_OK)
+    const rp_share even = even_share(config, comm->size);
+    if (check_fit(loader, run, NULL, NULL, &even, config->cells_key) != RP_OK)
         return NULL;
 
     const rp_particle_estimate estimate = rp_estimate_particles(loader);
@@ -73,8 +89,8 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
         rp_note_empty_species(loader, &estimate, run->log);
     int *owner = rp_first_owners(config, &estimate, comm->size);
     rp_share *shares = rp_shares_of(loader, &estimate, owner, grid, comm->size);
-    const rp_status status =
-        check_fit(loader, &estimate, owner, &shares[comm->rank], key_of_largest_source(loader, &estimate));
+    const rp_status status = check_fit(loader, run, &estimate, owner, &shares[comm->rank],
+                                       key_of_largest_source(loader, &estimate));
     free(shares);
     rp_release_estimate(&estimate);
     if (status == RP_OK)
@@ -83,15 +99,28 @@ rp_mesh *rp_plan_mesh(const rp_plasma_config *config, rp_loader *loader, rp_run 
     return NULL;
 }
 
-/* A checkpoint does not tell the sources apart, so each gets a share by its size in the deck. */
-static rp_status check_saved_fit(const rp_loader *loader, const rp_saved_layout *saved, const int *owner)
+/* About how many particles a checkpoint has for a patch. */
+static double saved_particles(const rp_plasma_config *config, const rp_pic_level *level,
+                              const rp_saved_layout *saved, int64_t patch)
 {
-    const rp_plasma_config *config = loader->plasma->config;
-    const rp_comm *comm = loader->plasma->run->comm;
+    if (config->saves_spooled_rows)
+        return rp_particles_from_work(config, patch, saved->work[patch]);
+    const double words = saved->bytes[patch] / sizeof(double) - rp_saved_field_words(config, level, patch);
+    return fmax(words, 0.0) / (1 + rp_attribute_count(config));
+}
+
+/* A checkpoint does not tell the sources apart, so each gets a share by its size in the deck. */
+static rp_status check_saved_fit(const rp_loader *loader, rp_run *run, const rp_saved_layout *saved,
+                                 const int *owner)
+{
+    const rp_plasma_config *config = loader->config;
+    const rp_comm *comm = run->comm;
     const int64_t *cells = config->grid.cells, patches = rp_patch_count(&config->grid);
     const rp_particle_estimate estimate = {1, patches, rp_allocate(patches, sizeof(double)),
                                            rp_allocate(patches, sizeof(double)),
                                            rp_allocate(loader->source_count, sizeof(rp_source_count))};
+    rp_pic_level level = {0};
+    rp_register_fields(config, &level);
     double all = 1.0, listed = 0.0, most_in_patch = 0.0;
     for (int i = 0; i < loader->source_count; i++) {
         const rp_source_spec *source = loader->sources[i].config;
@@ -102,27 +131,27 @@ static rp_status check_saved_fit(const rp_loader *loader, const rp_saved_layout 
         listed += rp_fills_cells(source) ? 0.0 : estimate.sources[i].most;
     }
     for (int64_t patch = 0; patch < patches; patch++) {
-        estimate.particles[patch] =
-            rp_saved_particles(config, patch, saved->bytes[patch], saved->work[patch]);
+        estimate.particles[patch] = saved_particles(config, &level, saved, patch);
         estimate.listed[patch] = estimate.particles[patch] * listed / all;
         most_in_patch = fmax(most_in_patch, estimate.particles[patch]);
     }
     for (int i = 0; i < loader->source_count; i++)
         estimate.sources[i].most_in_patch = most_in_patch * estimate.sources[i].most / all;
     rp_share *shares = rp_shares_of(loader, &estimate, owner, &config->grid, comm->size);
-    const rp_status status = check_fit(loader, &estimate, owner, &shares[comm->rank], config->cells_key);
+    const rp_status status = check_fit(loader, run, &estimate, owner, &shares[comm->rank], config->cells_key);
     free(shares);
+    free(level.registry);
     rp_release_estimate(&estimate);
     return status;
 }
 
-rp_mesh *rp_plan_saved_mesh(const rp_plasma_config *config, const rp_loader *loader,
-                            const rp_saved_layout *saved, rp_run *run)
+rp_mesh *rp_plan_saved_mesh(const rp_loader *loader, const rp_saved_layout *saved, rp_run *run)
 {
+    const rp_plasma_config *config = loader->config;
     const size_t owner_bytes = (size_t)saved->patch_count * sizeof(int);
     int *owner = saved->owner ? memcpy(rp_allocate(1, owner_bytes), saved->owner, owner_bytes)
                               : rp_partition(&config->grid, saved->work, run->comm->size);
-    if (saved->owner || check_saved_fit(loader, saved, owner) == RP_OK)
+    if (saved->owner || check_saved_fit(loader, run, saved, owner) == RP_OK)
         return rp_mesh_create(&config->grid, rp_plasma_ghosts(config), owner, run->comm->rank);
     free(owner);
     return NULL;

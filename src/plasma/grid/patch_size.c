@@ -1,7 +1,7 @@
 /* patch_size.c: finer default patches for a plasma that is confined, and would else lie in too few of them
  * for ranks to share, and coarser ones for a vacuum. The result depends on the deck alone. */
 #include "plasma/configure.h"
-#include "plasma/plasma.h"
+#include "plasma/injection/injection.h"
 
 #include <stdlib.h>
 
@@ -30,7 +30,7 @@ static void find_extent(const rp_grid *grid, const rp_source_spec *source, int a
     const int c = rp_component_along(grid->dims, axis);
     extent[0] = fmax(grid->lo[axis], source->lo[c]);
     extent[1] = fmin(grid->hi[axis], source->hi[c]);
-    if (source->loading != RP_LOAD_BEAM)
+    if (!source->type->is_gaussian_beam)
         return;
     const double reach = fmax(beam_reach * source->beam.rms[c], grid->spacing[axis]);
     extent[0] = fmax(extent[0], source->beam.centre[c] - reach);
@@ -40,7 +40,7 @@ static void find_extent(const rp_grid *grid, const rp_source_spec *source, int a
 /* Macroparticles per cell. A density in a file counts as filling the source's bounds. */
 static double particles_at(const rp_grid *grid, const rp_source_spec *source, const double position[3])
 {
-    if (source->loading == RP_LOAD_BEAM) {
+    if (source->type->is_gaussian_beam) {
         double per_cell = (double)source->listed;
         for (int axis = 0; axis < grid->dims; axis++) {
             const int c = rp_component_along(grid->dims, axis);
@@ -89,9 +89,9 @@ static void add_particles(const rp_plasma_config *config, const rp_grid *grids, 
     for (const rp_species_config *species = config->species;
          species < config->species + config->species_count; species++)
         for (int i = 0; species->pushed && i < species->source_count; i++) {
-            const rp_loading loading = species->sources[i].loading;
+            const rp_source_type *type = species->sources[i].type;
             list.count = 0;
-            if (loading == RP_LOAD_LATTICE || loading == RP_LOAD_RANDOM || loading == RP_LOAD_BEAM)
+            if (type->fills_cells || type->is_gaussian_beam)
                 sample_source(&config->grid, &species->sources[i], &list);
             for (int trial = 0; trial < grid_count; trial++)
                 for (const sample *item = list.items; item < list.items + list.count; item++) {
@@ -126,12 +126,11 @@ static bool is_refilled(const rp_plasma_config *config)
     return false;
 }
 
-void rp_refine_patches(rp_plasma_config *config)
+void rp_adapt_patch_size(rp_plasma_config *config)
 {
     /* Without particles, the ghosts of the usual patches would take a third of a step. */
     for (int axis = 0;
-         config->species_count == 0 && config->solver != RP_SOLVER_PSATD && axis < config->grid.dims - 1;
-         axis++)
+         config->species_count == 0 && !config->solver->is_spectral && axis < config->grid.dims - 1; axis++)
         rp_grid_double_patches(&config->grid, axis);
     enum { MOST_TRIALS = 10 };
     rp_grid grids[MOST_TRIALS];
@@ -161,4 +160,34 @@ void rp_refine_patches(rp_plasma_config *config)
     }
     for (int trial = 0; trial < count; trial++)
         free(particles[trial]);
+}
+
+/* The largest side up to `wanted` that divides every box of the spectral solver along an axis. */
+static int64_t nested_side(const rp_plasma_config *config, int axis, int64_t wanted)
+{
+    const int64_t common = rp_common_box_side(config, axis);
+    int64_t side = rp_min(wanted, common);
+    while (common % side != 0)
+        side--;
+    return side;
+}
+
+void rp_cut_patches(rp_plasma_config *config, const int64_t requested[3])
+{
+    rp_grid *grid = &config->grid;
+    for (int axis = 0; axis < grid->dims; axis++)
+        for (int side = 0; side < 2; side++)
+            grid->pad[axis][side] = config->faces[axis][side] == RP_FACE_OPEN
+                                        ? RP_FREE_SPACE_CELLS
+                                        : rp_padding(config, axis, side);
+    rp_grid_cut(grid, requested);
+    if (!config->spectral.corrects_own_deposits)
+        return;
+    int64_t sides[3] = {grid->patch_size[0], grid->patch_size[1], grid->patch_size[2]};
+    for (int axis = 0; axis < grid->dims && axis < 3; axis++)
+        if (config->spectral.box_count[axis] > 1) {
+            sides[axis] = nested_side(config, axis, sides[axis]);
+            grid->pad[axis][0] = (int)(rp_divide_up(grid->pad[axis][0], sides[axis]) * sides[axis]);
+        }
+    rp_grid_cut(grid, sides);
 }

@@ -1,5 +1,5 @@
 /* stencils.c: listing taps, and running them as field ops. */
-#include "stencils.h"
+#include "plasma/module.h"
 
 #include <string.h>
 

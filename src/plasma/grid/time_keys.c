@@ -22,14 +22,15 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_time_keys = RP_KEY_TABLE("Time", keys);
 
-void rp_read_duration(rp_deck *deck, rp_plasma_config *config)
+void rp_read_duration(rp_config_reader *reader)
 {
-    const int64_t through_plasma = rp_read_steps_through_plasma(deck, config);
-    const int64_t least = rp_read_steps_for_snapshots(deck, config);
+    rp_deck *deck = reader->deck;
+    rp_plasma_config *config = reader->config;
+    const int64_t least = reader->least_steps;
     const bool timed = rp_deck_has(deck, &keys[STOP_TIME], NULL);
     config->stop_time = timed ? rp_deck_real(deck, &keys[STOP_TIME], NULL) : INFINITY;
-    if (through_plasma >= 0)
-        config->max_step = through_plasma;
+    if (reader->fixed_steps >= 0)
+        config->max_step = reader->fixed_steps;
     else if (rp_deck_has(deck, &keys[MAX_STEP], NULL) || (!timed && least < 0))
         config->max_step = rp_deck_integer(deck, &keys[MAX_STEP], NULL);
     else
@@ -40,8 +41,7 @@ void rp_read_duration(rp_deck *deck, rp_plasma_config *config)
     config->duration = fmin((double)config->max_step * config->dt, config->stop_time);
 }
 
-/* The step at warpx.cfl = 1. */
-static double unit_step(const rp_plasma_config *config)
+double rp_unit_time_step(const rp_plasma_config *config)
 {
     const rp_grid *grid = &config->grid;
     double finest = INFINITY, inverse_squares = 0.0;
@@ -49,68 +49,52 @@ static double unit_step(const rp_plasma_config *config)
         finest = fmin(finest, grid->spacing[axis]);
         inverse_squares += 1.0 / (grid->spacing[axis] * grid->spacing[axis]);
     }
-    return config->solver == RP_SOLVER_YEE ? 1.0 / (sqrt(inverse_squares) * RP_LIGHT_SPEED)
-                                           : finest / RP_LIGHT_SPEED;
+    return rp_is_yee(config) ? 1.0 / (sqrt(inverse_squares) * RP_LIGHT_SPEED) : finest / RP_LIGHT_SPEED;
 }
 
-/* In units of that step. Where no current is deposited, the limit only keeps a move countable in cells. */
+/* In units of rp_unit_time_step. Where no current is deposited, the limit only keeps a move countable in
+ * cells. */
 static double longest_step(const rp_plasma_config *config)
 {
     if (!rp_is_electromagnetic(config))
         return 1e9;
-    return config->solver == RP_SOLVER_PSATD && rp_model_species_count(config) == 0 ? 100.0 : 1.0;
+    return config->solver->is_spectral && rp_model_species_count(config) == 0 ? 100.0 : 1.0;
 }
 
-/* At its limit CKC barely holds the shortest wave along the finest axis. If that axis lies across a slow
- * window and has no layer, the wave stays, and each shift that cuts it off feeds it. Returns the axis's
- * Courant number for a step. */
-static double trapped_courant(const rp_plasma_config *config, double dt)
+const rp_key *rp_key_of_time_step(rp_deck *deck, const rp_plasma_config *config)
 {
-    const rp_face *ends = config->faces[config->window.axis];
-    const bool is_absorbed = ends[0] == ends[1] && config->pml.damps_shifts && !config->pml.is_emptied;
-    double largest = 0.0;
-    if (config->solver != RP_SOLVER_CKC || !rp_window_is_slow(config) || is_absorbed ||
-        (ends[0] != RP_FACE_PML && ends[1] != RP_FACE_PML))
-        return 0.0;
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        if (axis != config->window.axis && config->faces[axis][0] != RP_FACE_PML &&
-            config->faces[axis][1] != RP_FACE_PML)
-            largest = fmax(largest, RP_LIGHT_SPEED * dt / config->grid.spacing[axis]);
-    return largest;
+    return &keys[rp_deck_has(deck, &keys[CONST_DT], NULL) || config->solver->is_electrostatic ? CONST_DT
+                                                                                              : CFL];
+}
+
+static const char *describe_limit(const rp_plasma_config *config)
+{
+    if (config->solver->is_finite_difference)
+        return "stability limit";
+    return longest_step(config) == 1.0 ? "limit, which keeps a particle from crossing more than a cell"
+                                       : "limit";
 }
 
 void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known)
 {
     /* A deck that computes the limit for itself may round it otherwise. */
     const double rounding = 1e-14;
-    /* Fields are scaled by the step, and squared. */
+    /* The fields are scaled by the step and squared, which must not underflow. */
     const double shortest = 1e-100;
-    const double greatest_trapped_courant = 0.99 + rounding;
 
-    const bool fixed = rp_deck_has(deck, &keys[CONST_DT], NULL) || config->solver > RP_SOLVER_NONE;
-    const rp_key *key = &keys[fixed ? CONST_DT : CFL];
-    if (!fixed && limit_known && trapped_courant(config, unit_step(config)) > greatest_trapped_courant)
-        rp_deck_choose_default(deck, key, NULL);
+    const rp_key *key = rp_key_of_time_step(deck, config);
+    const bool fixed = key == &keys[CONST_DT];
     const double value = rp_deck_real(deck, key, NULL);
     if (!limit_known || !rp_deck_is_valid(deck, key, NULL))
         return;
-    const double unit = unit_step(config), limit = unit * longest_step(config);
+    const double unit = rp_unit_time_step(config), limit = unit * longest_step(config);
     config->dt = fixed ? value : value * unit;
     if (config->dt > limit * (1.0 + rounding))
         rp_deck_refuse(
             deck, key, NULL, "the time step of %.6g s is %.15g times the %s solver's %s; use at most %.15g",
-            config->dt, config->dt / limit,
-            config->solver == RP_SOLVER_NONE ? "particle" : rp_solver_name(config),
-            config->solver < RP_SOLVER_PSATD ? "stability limit"
-            : longest_step(config) == 1.0    ? "limit, which keeps a particle from crossing more than a cell"
-                                             : "limit",
-            fixed ? limit : longest_step(config));
+            config->dt, config->dt / limit, rp_has_solver(config) ? rp_solver_name(config) : "particle",
+            describe_limit(config), fixed ? limit : longest_step(config));
     else if (config->dt < shortest)
         rp_deck_refuse(deck, key, NULL, "the time step of %g s is below the least of %g s", config->dt,
                        shortest);
-    else if (trapped_courant(config, config->dt) > greatest_trapped_courant)
-        rp_deck_hazard(deck, key, NULL,
-                       "so near to its limit, CKC with a PML and a window slower than 0.3 c makes the fields "
-                       "grow exponentially. Use at most %.6g, or the Yee solver.",
-                       0.98 * (fixed ? unit : 1.0));
 }

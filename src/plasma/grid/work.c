@@ -1,5 +1,5 @@
 /* work.c: what a patch's step costs, counted in the steps of one point of the fields. */
-#include "plasma/diagnostics/back_transformed/back_transformed.h"
+#include "plasma/module.h"
 
 #include <stdlib.h>
 
@@ -12,19 +12,13 @@ static const double usual_ghosts = 3.0;
 
 double rp_patch_points(const rp_grid *grid, int64_t patch)
 {
-    const rp_box box = rp_patch_box(grid, patch);
-    return (double)((box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]));
+    return (double)rp_box_volume(rp_patch_box(grid, patch));
 }
 
-double rp_saved_particles(const rp_plasma_config *config, int64_t patch, double bytes, double work)
+double rp_particles_from_work(const rp_plasma_config *config, int64_t patch, double work)
 {
-    const int components = (rp_is_electromagnetic(config) ? rp_field_count(config) + 3 : 0) +
-                           (rp_layer_points(config, patch) > 0 ? rp_split_count(config) : 0);
-    const double words = bytes / sizeof(double) - components * rp_patch_points(&config->grid, patch);
-    if (rp_has_snapshots(config)) /* whose rows are among the bytes, but stay on disk */
-        return fmax(work - rp_patch_work(config, patch, 0.0), 0.0) /
-               points_per_particle[config->grid.dims == 3][config->order - 1];
-    return fmax(words, 0.0) / (1 + rp_attribute_count(config));
+    return fmax(work - rp_patch_work(config, patch, 0.0), 0.0) /
+           points_per_particle[config->grid.dims == 3][config->order - 1];
 }
 
 double rp_plain_work(const rp_grid *grid, int order, int64_t patch, double particles)
@@ -48,7 +42,7 @@ double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped)
     double *totals = rp_allocate(patches, sizeof *totals);
     int64_t *counts = rp_allocate(patches, sizeof *counts);
     for (int species = 0; species < plasma->model.species_count; species++) {
-        if (only_stepped && !plasma->model.species[species].pushed && !plasma->config->window.moves)
+        if (only_stepped && !plasma->model.species[species].pushed && !plasma->config->motion.shifts)
             continue;
         plasma->kernels->count(plasma->level.pic, species, counts);
         for (int patch = 0; patch < patches; patch++)

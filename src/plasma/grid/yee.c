@@ -1,10 +1,7 @@
 /* yee.c: where things sit on the Yee grid, and the ops that follow from it. */
-#include "plasma/plasma.h"
-
-#include "rapidity/physics/pic/probe.h"
+#include "plasma/module.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static unsigned yee_staggering(int dims, int component)
 {
@@ -53,34 +50,6 @@ rp_component rp_field_component(const rp_plasma *plasma, int component)
                           rp_yee_symmetry(&plasma->level.mesh->grid, component).staggered};
 }
 
-rp_component rp_total_component(const rp_plasma *plasma, int component)
-{
-    return (rp_component){rp_component_of(plasma, rp_total_fields(plasma), component),
-                          rp_yee_symmetry(&plasma->level.mesh->grid, component).staggered};
-}
-
-unsigned rp_gather_staggering(const rp_plasma *plasma, int component)
-{
-    return plasma->level.nodal_fields ? 0 : rp_yee_symmetry(&plasma->level.mesh->grid, component).staggered;
-}
-
-double *rp_interpolate_fields(const rp_plasma *plasma, int order, rp_gather gather, int64_t count,
-                              const rp_probe_site *sites)
-{
-    const rp_mesh *mesh = plasma->level.mesh;
-    rp_probe probe = {
-        .dims = mesh->grid.dims, .order = order, .gather = gather, .count = count, .sites = sites};
-    memcpy(probe.stride, mesh->layout.stride, sizeof probe.stride);
-    for (int c = 0; c < 6; c++)
-        probe.components[c] = (rp_component){rp_component_of(plasma, rp_gather_fields(plasma), c),
-                                             rp_gather_staggering(plasma, c)};
-    double *values = rp_allocate(6 * count, sizeof *values);
-    plasma->kernels->probe(plasma->level.pic, &probe, values);
-    for (int64_t i = 0; i < 6 * count; i++)
-        values[i] *= plasma->units.field[i % 6];
-    return values;
-}
-
 rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out, const double *in)
 {
     const rp_mesh *mesh = plasma->level.mesh;
@@ -115,4 +84,27 @@ double rp_sum_of_squares(const rp_plasma *plasma, rp_component component)
     const double total = rp_sum_over_patches(plasma->run->comm, plasma->level.mesh, sums);
     free(sums);
     return total;
+}
+
+void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box region)
+{
+    const rp_instruction constant = {.opcode = RP_DO_PUSH, .value = value};
+    plasma->kernels->sample(plasma->level.pic, (rp_component){values, 0}, (rp_expression){&constant, 1}, 1.0,
+                            region);
+}
+
+void rp_move_grid(rp_plasma *plasma)
+{
+    const int shift = plasma->shift;
+    rp_grid *grid = &plasma->level.mesh->grid;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        const double drift = plasma->config->grid_velocity[axis] * plasma->config->dt;
+        grid->lo[axis] += drift;
+        grid->hi[axis] += drift;
+    }
+    const int axis = plasma->config->motion.axis;
+    const double spacing = rp_present_spacing(grid, axis);
+    grid->lo[axis] = fma(shift, spacing, grid->lo[axis]);
+    grid->hi[axis] = fma(shift, spacing, grid->hi[axis]);
+    plasma->level.mesh->window_offset += shift;
 }

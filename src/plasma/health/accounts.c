@@ -1,5 +1,4 @@
 /* accounts.c: the sums of the energy that has come and gone, and the entries for single particles. */
-#include "plasma/state/list.h"
 #include "shared.h"
 
 #include <stdlib.h>
@@ -15,6 +14,7 @@ void rp_accounts_create(rp_plasma *plasma)
     struct rp_accounts *accounts = plasma->accounts = rp_allocate(1, sizeof *accounts);
     accounts->own = rp_allocate(sum_count(plasma), sizeof(rp_exact_sum));
     accounts->gathered = rp_allocate(sum_count(plasma), sizeof(rp_exact_sum));
+    plasma->absorbed_energies = accounts->own + RP_FIRST_ABSORBED;
     rp_plan_surfaces(plasma);
 }
 
@@ -59,7 +59,7 @@ bool rp_is_in_balance(const rp_plasma_config *config, int species)
     if (species >= config->species_count)
         return false;
     const rp_species_config *kind = &config->species[species];
-    return kind->pushed && (kind->deposits || config->solver == RP_SOLVER_NONE);
+    return kind->pushed && (kind->deposits || !rp_has_solver(config));
 }
 
 double rp_rest_energy_in_joules(const rp_plasma_config *config, int species)
@@ -77,11 +77,6 @@ void rp_sum_accounts(const rp_plasma *plasma, double energies[RP_WAYS])
         if (rp_is_in_balance(plasma->config, species))
             energies[RP_BY_WALLS] -= rp_rest_energy_in_joules(plasma->config, species) *
                                      rp_exact_sum_value(&sums[RP_FIRST_ABSORBED + species]);
-}
-
-rp_exact_sum *rp_absorbed_energies(const rp_plasma *plasma)
-{
-    return plasma->accounts->own + RP_FIRST_ABSORBED;
 }
 
 void rp_book_particle(const rp_plasma *plasma, rp_way way, const rp_packed_particle *particle, double sign)
@@ -116,3 +111,28 @@ void rp_book_absorption(const rp_plasma *plasma, const rp_packed_particle *parti
     rp_exact_sum_add(&plasma->accounts->own[RP_BY_POTENTIALS],
                      -charge * rp_wall_potential(config, axis, side, plasma->run->time + config->dt));
 }
+
+static void absorbed(rp_plasma *plasma, const rp_packed_particle *particle, const int64_t bin[3], int axis,
+                     int side)
+{
+    (void)bin;
+    rp_book_absorption(plasma, particle, axis, side);
+}
+
+static void after_solve(rp_plasma *plasma)
+{
+    rp_audit_before_shift(plasma, plasma->shift);
+}
+
+static void end_step(rp_plasma *plasma)
+{
+    rp_audit_after_step(plasma, plasma->shift);
+}
+
+const rp_plasma_module rp_health_module = {.create = rp_accounts_create,
+                                           .list_state = rp_list_accounts,
+                                           .destroy = rp_accounts_destroy,
+                                           .begin_step = rp_audit_before_step,
+                                           .particle_absorbed = absorbed,
+                                           .after_solve = after_solve,
+                                           .end_step = end_step};

@@ -1,7 +1,7 @@
 /* finite.h: stopping a run whose state is no longer finite. The functions are collective, and name the
  * quantity, the place and the step in the run's error. */
 #pragma once
-#include "plasma/plasma.h"
+#include "plasma/module.h"
 
 /* The currents, the fields and the particles, as they are stored. */
 RP_MUST_CHECK rp_status rp_check_finite(const rp_plasma *plasma);

@@ -1,7 +1,7 @@
 /* health.h: the energy balance of a plasma, and the watch for a runaway. None of it changes the simulation.
  * docs/health.md says what is exact, what is sampled and what is only bounded. */
 #pragma once
-#include "plasma/plasma.h"
+#include "plasma/module.h"
 
 /* The ways by which energy enters the fields and the particles; what leaves counts as negative. */
 typedef enum {
@@ -25,8 +25,7 @@ typedef enum {
 void rp_accounts_create(rp_plasma *plasma);
 void rp_accounts_destroy(rp_plasma *plasma);
 void rp_list_accounts(rp_plasma *plasma); /* collective */
-/* For rp_pic_step. */
-rp_exact_sum *rp_absorbed_energies(const rp_plasma *plasma);
+
 /* For a particle that joins (1) or leaves (-1) the plasma on this rank, and for many that join it. */
 void rp_book_particle(const rp_plasma *plasma, rp_way way, const rp_packed_particle *particle, double sign);
 void rp_book_arrivals(const rp_plasma *plasma, rp_way way, const rp_particle_buffer *particles);
@@ -56,5 +55,5 @@ void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last);
 /* Whether the charge that the walls absorb must be known, since they are held at potentials. */
 static inline bool rp_walls_do_work(const rp_plasma_config *config)
 {
-    return config->has_potentials && config->solver > RP_SOLVER_NONE;
+    return config->has_potentials && config->solver->is_electrostatic;
 }

@@ -1,25 +1,18 @@
 /* instability.c: a plasma that the deck makes, or is certain to ionise, and whose oscillation is too fast for
  * the step. It ends in a refusal, so every estimate errs towards a lower frequency. */
 #include "advice.h"
-#include "plasma/check/forecast.h"
-#include "plasma/collisions/processes.h"
+#include "plasma/ionisation/ionisation.h"
 #include "plasma/lasers/lasers.h"
-
-#include "rapidity/physics/pic/tunnelling.h"
-
-#include <stdlib.h>
 
 enum { MOST_CELLS_ALONG_RAY = 1 << 14 };
 
-/* A level is certain to be freed if it expects this many ionisations in a step. */
-static const double certain_rate = 0.5;
 /* What is left of a laser's peak at the surface of a target that reflects it. */
 static const double surface_share = 0.25;
 
 typedef struct {
     const rp_loader *loader;
-    const rp_tunnelling *levels; /* see rp_tabulate_tunnelling */
-    double phase;                /* the largest omega_p dt so far */
+
+    double phase; /* the largest omega_p dt so far */
     double position[3];
     bool is_by_ionisation;
 } search;
@@ -43,24 +36,9 @@ static double initial_field_at(const rp_plasma_config *config, const double posi
     return rp_is_boosted(config) ? 0.0 : rp_length_of(field);
 }
 
-static int electrons_freed(const search *self, int species, double field)
-{
-    const rp_plasma *plasma = self->loader->plasma;
-    const rp_tunnelling *levels = self->levels;
-    for (const rp_species_config *before = plasma->config->species;
-         before < plasma->config->species + species; before++)
-        levels += before->ionisation.element ? before->ionisation.element + 1 : 0;
-    const rp_ionisation_config *ions = &plasma->config->species[species].ionisation;
-    int level = ions->initial_level;
-    while (field > 0.0 && level < ions->element &&
-           rp_log_of_tunnelling(&levels[level], field / plasma->units.field[0]) > log(certain_rate))
-        level++;
-    return level - ions->initial_level;
-}
-
 static double squared_charge_over_mass(const rp_species_config *species, int level)
 {
-    const double charge = species->charge * (species->ionisation.element ? level : 1);
+    const double charge = species->charge * (species->max_charge_state ? level : 1);
     return rp_oscillates(species) ? charge * charge / species->mass : 0.0;
 }
 
@@ -68,7 +46,7 @@ static double squared_charge_over_mass(const rp_species_config *species, int lev
  * along an axis of the grid counts, and along the drift that is slower by another gamma. */
 static double inertia(const rp_source *source, const double position[3], const double mean[3])
 {
-    const rp_plasma_config *config = source->plasma->config;
+    const rp_plasma_config *config = source->run_config;
     const rp_distribution kind = source->config->distribution;
     const double drift = 1.0 + rp_dot3(mean, mean);
     double heat = 1.0, across = rp_is_electromagnetic(config);
@@ -83,18 +61,18 @@ static double inertia(const rp_source *source, const double position[3], const d
 }
 
 /* omega_p^2 of a source at a density, in 1/s^2. */
-static double frequency_squared(const search *self, const rp_source *source, double density,
-                                const double position[3], const conditions *given)
+static double frequency_squared(const rp_source *source, double density, const double position[3],
+                                const conditions *given)
 {
-    const rp_plasma_config *config = source->plasma->config;
+    const rp_plasma_config *config = source->run_config;
     const rp_species_config *species = &config->species[source->species];
-    double mean[3], strength = squared_charge_over_mass(species, species->ionisation.initial_level);
+    double mean[3], strength = squared_charge_over_mass(species, species->initial_charge_state);
     for (int c = 0; c < 3; c++)
         mean[c] = rp_profile_at(source, RP_MEAN + c, position);
-    if (given->ionises && species->ionisation.element && species->gathers && rp_length_of(mean) < 0.01)
-        strength += squared_charge_over_mass(&config->species[species->ionisation.product], 0) *
-                    electrons_freed(self, source->species,
-                                    fmax(initial_field_at(config, position), given->laser_field));
+    if (given->ionises && species->max_charge_state && species->gathers && rp_length_of(mean) < 0.01)
+        strength += squared_charge_over_mass(&config->species[species->product], 0) *
+                    rp_electrons_freed(config, source->species,
+                                       fmax(initial_field_at(config, position), given->laser_field));
     return density * strength / (RP_EPSILON0 * inertia(source, position, mean));
 }
 
@@ -102,7 +80,7 @@ static double frequency_squared(const search *self, const rp_source *source, dou
 static double phase_at(const search *self, const double position[3], const conditions *given)
 {
     const rp_loader *loader = self->loader;
-    const rp_plasma_config *config = loader->plasma->config;
+    const rp_plasma_config *config = loader->config;
     double sum = 0.0;
     for (const rp_source *source = loader->sources; source < loader->sources + loader->source_count;
          source++) {
@@ -111,8 +89,7 @@ static double phase_at(const search *self, const double position[3], const condi
             continue;
         const double density = rp_profile_at(source, RP_DENSITY, position);
         if (isfinite(density) && density >= source->config->density_min)
-            sum +=
-                frequency_squared(self, source, fmin(density, source->config->density_max), position, given);
+            sum += frequency_squared(source, fmin(density, source->config->density_max), position, given);
     }
     return sqrt(sum) * config->dt / fmax(config->boost.gamma, 1.0);
 }
@@ -120,14 +97,13 @@ static double phase_at(const search *self, const double position[3], const condi
 static void keep(search *self, double phase, const double position[3], bool is_by_ionisation)
 {
     if (isfinite(phase) && phase > self->phase)
-        *self = (search){
-            self->loader, self->levels, phase, {position[0], position[1], position[2]}, is_by_ionisation};
+        *self = (search){self->loader, phase, {position[0], position[1], position[2]}, is_by_ionisation};
 }
 
 /* The grid spreads a thinner layer out, so the plasma must reach half a cell to each side. */
 static void look_at(search *self, const double position[3], conditions given)
 {
-    const rp_grid *grid = &self->loader->plasma->config->grid;
+    const rp_grid *grid = &self->loader->config->grid;
     const double least = fmax(self->phase, RP_UNSTABLE_PHASE);
     double phase = phase_at(self, position, &given);
     for (int face = 0; face < 2 * grid->dims && phase >= least; face++) {
@@ -158,19 +134,19 @@ static bool is_in_domain(const rp_grid *grid, const double position[3])
 
 static void look_at_beam(search *self, const rp_source *source)
 {
-    const rp_plasma_config *config = source->plasma->config;
+    const rp_plasma_config *config = source->run_config;
     const double *centre = source->config->beam.centre;
     if (rp_is_boosted(config) || !is_in_domain(&config->grid, centre) ||
         !rp_is_within_bounds(source->config, centre))
         return;
-    const double squared = frequency_squared(self, source, rp_peak_density(source), centre, &(conditions){0});
+    const double squared = frequency_squared(source, rp_peak_density(source), centre, &(conditions){0});
     keep(self, sqrt(squared) * config->dt, centre, false);
 }
 
 /* Follows the peak of a Gaussian pulse along its axis, until the run ends or a plasma has turned it back. */
 static void follow_pulse(search *self, const rp_laser_config *laser)
 {
-    const rp_plasma_config *config = self->loader->plasma->config;
+    const rp_plasma_config *config = self->loader->config;
     const rp_grid *grid = &config->grid;
     const rp_gaussian_config *pulse = &laser->gaussian;
     const double cell = RP_LIGHT_SPEED * config->dt, critical = 2.0 * RP_PI * cell / laser->wavelength;
@@ -195,12 +171,16 @@ static bool can_follow_pulses(const search *self)
     for (int i = 0; i < self->loader->source_count; i++)
         if (rp_reads_profiles(&self->loader->sources[i]))
             return false;
-    return self->levels && !rp_is_boosted(self->loader->plasma->config);
+    const rp_plasma_config *config = self->loader->config;
+    bool ionises = false;
+    for (int species = 0; species < config->species_count; species++)
+        ionises |= config->species[species].max_charge_state > 0;
+    return ionises && !rp_is_boosted(config);
 }
 
 static void report(const search *self, rp_deck *deck)
 {
-    const rp_plasma_config *config = self->loader->plasma->config;
+    const rp_plasma_config *config = self->loader->config;
     const rp_key fixed = {.name = "warpx.const_dt"},
                  *key = rp_deck_has(deck, &fixed, NULL) ? &fixed : &(rp_key){.name = "warpx.cfl"};
     rp_deck_hazard(
@@ -214,21 +194,21 @@ static void report(const search *self, rp_deck *deck)
 
 bool rp_foresee_instability(const rp_loader *loader, rp_deck *deck)
 {
-    const rp_plasma_config *config = loader->plasma->config;
-    if (config->solver == RP_SOLVER_NONE || config->duration == 0.0)
+    const rp_plasma_config *config = loader->config;
+    if (!rp_has_solver(config) || config->duration == 0.0)
         return false;
-    rp_tunnelling *levels = rp_tabulate_tunnelling(loader->plasma);
-    search self = {.loader = loader, .levels = levels};
+
+    search self = {.loader = loader};
     for (const rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++)
         if (rp_fills_cells(source->config))
             rp_sample_source(source, look_at_source, &self);
-        else if (source->config->loading == RP_LOAD_BEAM)
+        else if (source->config->type->is_gaussian_beam)
             look_at_beam(&self, source);
-    for (int laser = 0; laser < config->laser_count && can_follow_pulses(&self); laser++)
-        if (config->lasers[laser].kind == RP_PULSE_GAUSSIAN && !config->lasers[laser].lies_ahead)
-            follow_pulse(&self, &config->lasers[laser]);
+    for (int laser = 0; laser < rp_laser_count(config) && can_follow_pulses(&self); laser++)
+        if (rp_lasers_of(config)[laser].kind == RP_PULSE_GAUSSIAN && !rp_lasers_of(config)[laser].lies_ahead)
+            follow_pulse(&self, &rp_lasers_of(config)[laser]);
     if (self.phase >= RP_UNSTABLE_PHASE)
         report(&self, deck);
-    free(levels);
+
     return self.phase >= RP_UNSTABLE_PHASE;
 }

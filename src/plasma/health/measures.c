@@ -1,5 +1,5 @@
 /* measures.c: from the kernels' terms per patch to sums whose bits are the same on any rank count. */
-#include "plasma/fields/solver.h"
+#include "plasma/window/window.h"
 #include "shared.h"
 
 #include <stdlib.h>
@@ -26,8 +26,8 @@ void rp_add_cell_terms(const rp_plasma *plasma, const rp_cell_reduction *reducti
 static double lag_of_cells(const rp_plasma *plasma, int axis)
 {
     const rp_plasma_config *config = plasma->config;
-    const bool moves = axis == config->window.axis && rp_window_is_active(plasma);
-    return moves ? 0.5 * (config->window.velocity - config->grid_velocity[axis]) * config->dt : 0.0;
+    const bool moves = axis == config->motion.axis && rp_window_is_active(plasma);
+    return moves ? 0.5 * (rp_window_of(config)->velocity - config->grid_velocity[axis]) * config->dt : 0.0;
 }
 
 void rp_add_particle_terms(const rp_plasma *plasma, int species, const rp_kick *kick,
@@ -92,7 +92,7 @@ static void add_plain_energy(const rp_plasma *plasma, rp_box cells, double scale
 {
     const double unit = plasma->units.field[0];
     scale *= 0.5 * RP_EPSILON0 * unit * unit * plasma->units.cell_volume;
-    if (rp_is_domain(&plasma->level.mesh->grid, cells) && rp_window_largest_shift(plasma->config) == 0) {
+    if (rp_is_domain(&plasma->level.mesh->grid, cells) && plasma->config->motion.largest_shift == 0) {
         for (int c = 0; c < (plasma->model.lacks_b ? 3 : 6); c++) {
             double *terms = rp_allocate(plasma->level.mesh->patch_count, sizeof *terms);
             plasma->kernels->sum_squares(plasma->level.pic, rp_field_component(plasma, c), terms);
@@ -102,8 +102,7 @@ static void add_plain_energy(const rp_plasma *plasma, rp_box cells, double scale
     }
     add_squares(plasma, cells, 0, scale, sum);
     for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++) {
-        const bool shifts =
-            axis == plasma->config->window.axis && rp_window_largest_shift(plasma->config) > 0;
+        const bool shifts = axis == plasma->config->motion.axis && plasma->config->motion.largest_shift > 0;
         if (shifts || (plasma->config->balance_period == 1 && !plasma->level.mesh->grid.periodic[axis]))
             halve_ends(plasma, cells, axis, scale, sum);
     }
@@ -125,7 +124,7 @@ static void add_leapfrog_term(const rp_plasma *plasma, rp_box cells, double scal
 void rp_add_field_energy(const rp_plasma *plasma, rp_box cells, double scale, rp_exact_sum *sum)
 {
     add_plain_energy(plasma, cells, scale, sum);
-    if (plasma->config->balance_period == 1 && plasma->config->solver < RP_SOLVER_PSATD)
+    if (plasma->config->balance_period == 1 && plasma->config->solver->is_finite_difference)
         add_leapfrog_term(plasma, cells, scale, sum);
 }
 

@@ -13,12 +13,12 @@ static const double certain_share_of_file = 0.6;
  */
 static double time_of_passing(const rp_plasma_config *config, const rp_laser_config *laser)
 {
-    const rp_window_config *window = &config->window;
-    const int c = rp_component_along(config->grid.dims, window->axis);
+    const rp_window_config *window = rp_window_of(config);
+    const int c = rp_component_along(config->grid.dims, config->motion.axis);
     const double closing = window->velocity + config->boost.beta * RP_LIGHT_SPEED;
-    if (!window->moves || closing == 0.0 || fabs(laser->direction[c]) < 0.99)
+    if (!config->motion.shifts || closing == 0.0 || fabs(laser->direction[c]) < 0.99)
         return INFINITY;
-    const double rear = (closing > 0.0 ? config->grid.lo : config->grid.hi)[window->axis];
+    const double rear = (closing > 0.0 ? config->grid.lo : config->grid.hi)[config->motion.axis];
     const double time =
         (double)rp_max(window->first_step - 1, 0) * config->dt + (laser->position[c] - rear) / closing;
     return time < fmin(config->duration, ((double)window->end_step - 1.0) * config->dt) ? time : INFINITY;
@@ -87,8 +87,8 @@ static void foresee_late_start(const rp_plasma_config *config, rp_deck *deck, co
 
 void rp_foresee_overruns(const rp_plasma_config *config, rp_deck *deck)
 {
-    for (const rp_laser_config *laser = config->lasers; laser < config->lasers + config->laser_count;
-         laser++) {
+    for (const rp_laser_config *laser = rp_lasers_of(config);
+         laser < rp_lasers_of(config) + rp_laser_count(config); laser++) {
         foresee_late_start(config, deck, laser);
         const double passing = time_of_passing(config, laser), time = rp_antenna_time(config, laser, passing);
         bool is_certain = false;

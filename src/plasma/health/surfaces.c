@@ -5,6 +5,8 @@
  * they fall in step with its carrier. */
 #include "plasma/diagnostics/reduced/reduced.h"
 #include "plasma/lasers/lasers.h"
+#include "plasma/pml/pml.h"
+#include "plasma/window/window.h"
 #include "shared.h"
 
 #include <stdlib.h>
@@ -22,9 +24,9 @@ static double frequency_ratio(const rp_plasma_config *config, int axis)
     const double gamma = fmax(config->boost.gamma, 1.0);
     if (axis < 0)
         return 1.0 / gamma;
-    const bool moves = config->window.moves && axis == config->window.axis;
+    const bool moves = config->motion.shifts && axis == config->motion.axis;
     return gamma * (1.0 + config->boost.beta) *
-           (1.0 + (moves ? fabs(config->window.velocity) / RP_LIGHT_SPEED : 0.0));
+           (1.0 + (moves ? fabs(rp_window_of(config)->velocity) / RP_LIGHT_SPEED : 0.0));
 }
 
 /* A laser's power goes as cos^2(omega t), which is seen best if it changes sign from one sample to the next.
@@ -36,9 +38,10 @@ static int64_t choose_period(const rp_plasma_config *config, int axis, int64_t l
     double best = 0.0;
     for (int64_t tried = longest; 2 * tried > longest && longest - tried < 64; tried--) {
         double worst = 1.0;
-        for (int laser = 0; laser < config->laser_count; laser++)
+        for (int laser = 0; laser < rp_laser_count(config); laser++)
             worst =
-                fmin(worst, fabs(sin(2.0 * RP_PI * path * (double)tried / config->lasers[laser].wavelength)));
+                fmin(worst,
+                     fabs(sin(2.0 * RP_PI * path * (double)tried / rp_lasers_of(config)[laser].wavelength)));
         if (worst > 1.1 * best) {
             best = worst;
             period = tried;
@@ -53,11 +56,11 @@ static rp_schedule plan_schedule(const rp_plasma_config *config, int axis)
 {
     const rp_grid *grid = &config->grid;
     const int64_t coarse = rp_max(config->balance_period / SURFACE_AUDITS, 1);
-    const bool meets_window = config->window.moves && axis == config->window.axis;
+    const bool meets_window = config->motion.shifts && axis == config->motion.axis;
     const double crossing = axis < 0 ? 0.0 : grid->spacing[axis] * (double)grid->cells[axis] / RP_LIGHT_SPEED;
     double fine = (double)coarse, end = 0.0;
-    for (const rp_laser_config *laser = config->lasers; laser < config->lasers + config->laser_count;
-         laser++) {
+    for (const rp_laser_config *laser = rp_lasers_of(config);
+         laser < rp_lasers_of(config) + rp_laser_count(config); laser++) {
         if (laser->kind != RP_PULSE_GAUSSIAN ||
             (axis >= 0 && fabs(laser->direction[rp_component_along(grid->dims, axis)]) < 0.1))
             continue;
@@ -87,8 +90,9 @@ void rp_plan_surfaces(rp_plasma *plasma)
         for (int side = 0; side < 2 && !grid->periodic[axis]; side++) {
             const rp_face face = config->faces[axis][side];
             const bool is_mirror = face == RP_FACE_PEC || face == RP_FACE_PMC;
-            int64_t margin = face == RP_FACE_PML && config->pml.in_domain ? config->pml.cells : 0;
-            if (config->window.moves && axis == config->window.axis &&
+            int64_t margin =
+                face == RP_FACE_PML && rp_pml_of(config)->in_domain ? rp_pml_of(config)->cells : 0;
+            if (config->motion.shifts && axis == config->motion.axis &&
                 grid->cells[axis] > 4 * (int64_t)WINDOW_MARGIN)
                 margin = rp_max(margin, WINDOW_MARGIN);
             accounts->is_open[axis][side] = !is_mirror || margin > 0;
@@ -151,7 +155,7 @@ static void audit_faces(const rp_plasma *plasma, double share)
     for (int face = 0; face < 2 * plasma->level.mesh->grid.dims; face++) {
         const int axis = face / 2, side = face % 2;
         const double inward = (side ? -share : share) * weight_of_step(plasma, &accounts->faces[axis]);
-        if (inward != 0.0 && axis == plasma->config->window.axis)
+        if (inward != 0.0 && axis == plasma->config->motion.axis)
             rp_audit_window_end(plasma, side, layer_at(plasma, axis, side, 1), fabs(inward));
         if (!accounts->is_open[axis][side] || inward == 0.0)
             continue;
@@ -225,14 +229,14 @@ static void audit_antennas(const rp_plasma *plasma, double time)
 {
     const rp_plasma_config *config = plasma->config;
     const double weight = 0.5 * weight_of_step(plasma, &plasma->accounts->antennas);
-    for (int laser = 0; laser < config->laser_count && weight > 0.0; laser++) {
-        if (!emits(plasma, &config->lasers[laser]))
+    for (int laser = 0; laser < rp_laser_count(config) && weight > 0.0; laser++) {
+        if (!emits(plasma, &rp_lasers_of(config)[laser]))
             continue;
         if (rp_measures_filter(config))
             audit_filtered_antenna(plasma, config->species_count + laser, time);
         else
             rp_add_unfelt_work(plasma, config->species_count + laser, time,
-                               -weight * filter_gain(config, &config->lasers[laser]),
+                               -weight * filter_gain(config, &rp_lasers_of(config)[laser]),
                                &plasma->accounts->own[RP_BY_LASERS]);
     }
 }
@@ -287,7 +291,7 @@ static void audit_potentials(const rp_plasma *plasma)
  * If all steps are audited, that would count half a step of the flux too much. */
 static bool audits_both_ends(const rp_plasma_config *config)
 {
-    return config->window.moves || config->balance_period == 1;
+    return config->motion.shifts || config->balance_period == 1;
 }
 
 /* The current of a step meets the mean of the fields before and after it. The step drives the antennas again,
@@ -306,9 +310,9 @@ void rp_audit_before_step(rp_plasma *plasma)
 static double weight_of_shift(const rp_plasma *plasma, int shift)
 {
     const rp_plasma_config *config = plasma->config;
-    const int axis = config->window.axis;
-    const double speed =
-        fabs(config->window.velocity - config->grid_velocity[axis]) * config->dt / config->grid.spacing[axis];
+    const int axis = config->motion.axis;
+    const double speed = fabs(rp_window_of(config)->velocity - config->grid_velocity[axis]) * config->dt /
+                         config->grid.spacing[axis];
     const double moved =
         fabs((double)plasma->level.mesh->window_offset - plasma->accounts->carried.window_offset);
     const rp_schedule *schedule = &plasma->accounts->faces[axis];
@@ -327,7 +331,7 @@ void rp_audit_before_shift(const rp_plasma *plasma, int shift)
     if (accounts->shift_weight == 0.0)
         return;
     accounts->carried.window_offset = (double)plasma->level.mesh->window_offset;
-    book_layer(plasma, plasma->config->window.axis, shift < 0, rp_max(shift, -shift),
+    book_layer(plasma, plasma->config->motion.axis, shift < 0, rp_max(shift, -shift),
                -accounts->shift_weight);
 }
 
@@ -335,7 +339,7 @@ void rp_audit_after_step(const rp_plasma *plasma, int shift)
 {
     const struct rp_accounts *accounts = plasma->accounts;
     if (accounts->shift_weight > 0.0)
-        book_layer(plasma, plasma->config->window.axis, shift > 0, rp_max(shift, -shift),
+        book_layer(plasma, plasma->config->motion.axis, shift > 0, rp_max(shift, -shift),
                    accounts->shift_weight);
     audit_antennas(plasma, plasma->run->time + plasma->config->dt);
     audit_potentials(plasma);

@@ -4,6 +4,7 @@
  * may have come in is granted. A physical instability only moves energy about, and never comes near the
  * limits. */
 #include "advice.h"
+#include "plasma/collisions/collisions.h"
 #include "plasma/lasers/lasers.h"
 #include "shared.h"
 
@@ -42,7 +43,7 @@ static bool has_fields_outside(const rp_plasma_config *config)
 
 static bool moves_potentials(const rp_plasma_config *config)
 {
-    return rp_walls_do_work(config) && config->window.moves;
+    return rp_walls_do_work(config) && config->motion.shifts;
 }
 
 /* The work of a window that takes its potentials along is not measured. It is granted that each particle has
@@ -66,19 +67,19 @@ double rp_allowed_energy(const rp_plasma *plasma, const rp_look *look, const dou
             ((way != RP_BY_OPEN_FACES && way != RP_BY_WINDOW) || has_fields_outside(config)))
             allowed += fmax(energies[way], 0.0);
     allowed += steps * (fabs(look->power[RP_BY_APPLIED_FIELDS]) + fabs(look->power[RP_BY_PRESCRIBED_MOTION]));
-    for (int laser = 0; laser < config->laser_count; laser++)
-        allowed += most_laser_energy(plasma, &config->lasers[laser]);
+    for (int laser = 0; laser < rp_laser_count(config); laser++)
+        allowed += most_laser_energy(plasma, &rp_lasers_of(config)[laser]);
     return allowed;
 }
 
 /* Whether all that comes in is measured, or at least bounded. */
 static bool has_verdict(const rp_plasma_config *config)
 {
-    for (int i = 0; i < config->collisions.count; i++) {
-        const int *pair = config->collisions.items[i].species;
-        if (rp_is_in_balance(config, pair[0]) != rp_is_in_balance(config, pair[1]))
-            return false;
-    }
+    for (int one = 0; one < config->species_count; one++)
+        for (int other = 0; other < one; other++)
+            if (rp_is_in_balance(config, one) != rp_is_in_balance(config, other) &&
+                rp_collide_together(config, one, other))
+                return false;
     return true;
 }
 
@@ -91,11 +92,11 @@ bool rp_has_balance(const rp_plasma_config *config)
 static bool is_driven(const rp_plasma_config *config)
 {
     bool any = rp_has_applied_e(config) || rp_walls_do_work(config) ||
-               (has_fields_outside(config) && (config->window.moves || rp_has_absorbing_face(config)));
+               (has_fields_outside(config) && (config->motion.shifts || rp_has_absorbing_face(config)));
     for (int species = 0; species < config->species_count; species++)
         any = any || rp_is_prescribed(config, species);
-    for (int laser = 0; laser < config->laser_count; laser++)
-        any = any || config->lasers[laser].kind != RP_PULSE_GAUSSIAN;
+    for (int laser = 0; laser < rp_laser_count(config); laser++)
+        any = any || rp_lasers_of(config)[laser].kind != RP_PULSE_GAUSSIAN;
     return any;
 }
 
@@ -106,8 +107,8 @@ static bool makes_fields_of_charges(const rp_plasma_config *config)
 {
     if (rp_is_electromagnetic(config))
         return config->cleans_e || config->spectral.updates_with_charge;
-    return config->window.moves || config->solver == RP_SOLVER_RELATIVISTIC ||
-           rp_has_face(config, RP_FACE_PMC) || config->is_in_free_space;
+    return config->motion.shifts || config->solver->is_relativistic || rp_has_face(config, RP_FACE_PMC) ||
+           config->is_in_free_space;
 }
 
 /* What a plasma may gain from nothing. The grid heats it until its Debye length is about a cell, which is k T
@@ -139,7 +140,7 @@ static const char *likely_cause(const rp_plasma *plasma, const rp_look *look)
         return "The likely cause is the field solver, which a plasma makes unstable near its limit, or faces "
                "that "
                "are unstable with it. Lower warpx.cfl, keep warpx.use_filter on, or try other faces";
-    return config->window.moves
+    return config->motion.shifts
                ? "The likely cause is the field solver with this window and these faces. Lower warpx.cfl, or "
                  "use "
                  "another solver or other faces"
@@ -168,7 +169,7 @@ void rp_judge_energy(rp_plasma *plasma, const rp_look *look, double allowed, boo
             "omega_p dt has reached %.3g where the plasma is densest, and its oscillation is unstable from "
             "2. Use smaller cells or a shorter step.",
             look->phase);
-    if (!has_verdict(config) || config->solver == RP_SOLVER_NONE || !(energy > RP_SUSPICIOUS_GAIN * allowed))
+    if (!has_verdict(config) || !rp_has_solver(config) || !(energy > RP_SUSPICIOUS_GAIN * allowed))
         return;
     /* A step that is too long heats the plasma within a few steps, and then no further. */
     const bool is_closed = !is_driven(config) && !makes_fields_of_charges(config);

@@ -1,14 +1,12 @@
 /* views.c: the terms of the balance that need fields which the run does not keep. Each works on a shallow
  * copy of the plasma. */
 #include "plasma/diagnostics/derived_fields.h"
-#include "plasma/grid/stencils.h"
 #include "shared.h"
 
 bool rp_measures_filter(const rp_plasma_config *config)
 {
     const int *passes = config->filter_passes;
-    return config->balance_period == 1 && config->solver != RP_SOLVER_NONE &&
-           passes[0] + passes[1] + passes[2] > 0;
+    return config->balance_period == 1 && rp_has_solver(config) && passes[0] + passes[1] + passes[2] > 0;
 }
 
 static void smooth_e(const rp_plasma *view, rp_exchange *exchange, int axis, double *spare)
@@ -31,7 +29,8 @@ static rp_plasma copy_of(const rp_plasma *plasma)
     rp_plasma view = *plasma;
     view.level.fields = rp_field_allocate(plasma, count);
     view.level.nodal_fields = plasma->level.nodal_fields ? rp_field_allocate(plasma, 6) : NULL;
-    rp_create_total_fields(&view);
+    view.level.total_fields = plasma->level.total_fields ? rp_field_allocate(plasma, 7) : NULL;
+    rp_start_total_fields(&view);
     plasma->run->device->copy(plasma->run->device, view.level.fields, plasma->level.fields,
                               rp_field_bytes(plasma, count));
     return view;

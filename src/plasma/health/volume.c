@@ -1,5 +1,5 @@
 /* volume.c: the measures that take a pass over all cells or particles. */
-#include "plasma/check/forecast.h"
+#include "plasma/rigid_injection/rigid_injection.h"
 #include "shared.h"
 
 #include <stdlib.h>
@@ -10,8 +10,8 @@ enum { FIELDS = RP_WAYS, WALLS, SHARED_SUMS, SPECIES_SUMS = RP_TOTAL_WEIGHT + 1 
 bool rp_is_prescribed(const rp_plasma_config *config, int species)
 {
     const rp_species_config *kind = &config->species[species];
-    return rp_is_in_balance(config, species) && config->solver != RP_SOLVER_NONE && kind->charge != 0.0 &&
-           (!kind->gathers || kind->rigid.is_rigid);
+    return rp_is_in_balance(config, species) && rp_has_solver(config) && kind->charge != 0.0 &&
+           (!kind->gathers || rp_is_rigid(config, species));
 }
 
 bool rp_has_external_e(const rp_plasma_config *config)
@@ -117,7 +117,7 @@ static void add_filter_power(const rp_plasma *plasma, rp_exact_sum *sum)
 static void add_electrostatic_terms(const rp_plasma *plasma, bool is_thorough, rp_exact_sum *sums)
 {
     const rp_plasma own = rp_own_field_view(plasma);
-    if (plasma->config->solver != RP_SOLVER_NONE)
+    if (rp_has_solver(plasma->config))
         rp_add_field_energy(&own, plasma->accounts->cells, 1.0, &sums[FIELDS]);
     if (is_thorough && rp_measures_filter(plasma->config))
         add_filter_power(&own, &sums[RP_BY_FILTER]);
@@ -178,7 +178,7 @@ static void find_phase(const rp_plasma *plasma, const rp_exact_sum *totals, rp_l
         weight += sums[RP_TOTAL_WEIGHT];
     }
     look->phase = 0.0;
-    if (weight > 0.0 && config->solver != RP_SOLVER_NONE) {
+    if (weight > 0.0 && rp_has_solver(config)) {
         look->phase = sqrt(largest_density(plasma, scales));
         look->light_mass = weight * lightest;
     }
@@ -199,7 +199,7 @@ static int64_t first_total(int species)
 static bool sums_all_fields(const rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    return config->solver != RP_SOLVER_NONE && !config->window.moves && !rp_has_absorbing_face(config) &&
+    return rp_has_solver(config) && !config->motion.shifts && !rp_has_absorbing_face(config) &&
            !plasma->model.lacks_b && !rp_has_external_e(config) && config->balance_period > 1;
 }
 
@@ -245,7 +245,7 @@ rp_look rp_take_look(rp_plasma *plasma, bool is_thorough)
         memcpy(sums, accounts->kept, (size_t)count * sizeof *sums);
     if (rp_has_external_e(config))
         add_electrostatic_terms(plasma, is_thorough, sums);
-    else if (config->solver != RP_SOLVER_NONE && !(is_kept && sums_all_fields(plasma)))
+    else if (rp_has_solver(config) && !(is_kept && sums_all_fields(plasma)))
         rp_add_field_energy(plasma, accounts->cells, 1.0, &sums[FIELDS]);
     rp_add_energy_of_walls(plasma, &sums[WALLS]);
     for (int species = 0; species < config->species_count; species++) {
@@ -269,7 +269,7 @@ rp_look rp_take_look(rp_plasma *plasma, bool is_thorough)
         const rp_exact_sum *own = sums + first_total(species);
         look.particles +=
             rp_rest_energy_in_joules(config, species) * rp_exact_sum_value(&own[RP_TOTAL_ENERGY]);
-        look.charge += fabs(kind->charge) * fmax(kind->ionisation.element, 1.0) *
+        look.charge += fabs(kind->charge) * fmax(kind->max_charge_state, 1.0) *
                        rp_exact_sum_value(&own[RP_TOTAL_WEIGHT]);
     }
     for (int way = 0; way < RP_WAYS; way++)

@@ -1,4 +1,5 @@
 /* watch.c: when the plasma is looked at, and the row of the balance that a look gives. */
+#include "plasma/radiation_reaction/radiation_reaction.h"
 #include "shared.h"
 
 enum { LOOKS_PER_PERIOD = 4 };
@@ -121,7 +122,7 @@ static bool has_powers(const rp_plasma_config *config)
 {
     bool any = rp_has_applied_e(config);
     for (int species = 0; species < config->species_count; species++)
-        any = any || config->species[species].radiates || rp_is_prescribed(config, species);
+        any = any || rp_radiates(config, species) || rp_is_prescribed(config, species);
     return any;
 }
 

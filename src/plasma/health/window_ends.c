@@ -2,6 +2,10 @@
  *
  * A wall that jumps by whole cells is no moving mirror: it sends a wave back as noise, which can also grow.
  * So does an open front whose fields a shift cuts off, for a share of the wave that rises with its speed. */
+#include "plasma/injection/injection.h"
+#include "plasma/lasers/lasers.h"
+#include "plasma/pml/pml.h"
+#include "plasma/window/window.h"
 #include "shared.h"
 
 #include <stdlib.h>
@@ -13,13 +17,13 @@ static const double noise_share = 0.1;
 
 static bool has_source_of_waves(const rp_plasma_config *config)
 {
-    bool any = config->laser_count > 0 || rp_has_applied_e(config);
+    bool any = rp_laser_count(config) > 0 || rp_has_applied_e(config);
     for (int c = 0; c < 6; c++)
         any = any || config->initial[c].function.length;
     for (const rp_species_config *species = config->species;
          species < config->species + config->species_count; species++)
         for (int i = 0; species->deposits && i < species->source_count; i++)
-            any = any || species->sources[i].loading >= RP_LOAD_LIST;
+            any = any || !rp_fills_cells(&species->sources[i]);
     return any;
 }
 
@@ -32,11 +36,11 @@ static bool is_wall(rp_face face)
  * half of that is the returning wave's. */
 static double returned_share(const rp_plasma_config *config, int side)
 {
-    const rp_window_config *window = &config->window;
-    const rp_face face = config->faces[window->axis][side];
+    const rp_window_config *window = rp_window_of(config);
+    const rp_face face = config->faces[config->motion.axis][side];
     const double speed = fabs(window->velocity) / RP_LIGHT_SPEED;
     const bool is_cut = side == (window->velocity > 0.0) &&
-                        !(face == RP_FACE_PML && (window->continues_fields || config->pml.in_domain));
+                        !(face == RP_FACE_PML && (window->continues_fields || rp_pml_of(config)->in_domain));
     return (1.0 - speed) * (is_wall(face) ? 0.5 : is_cut ? speed : 0.0);
 }
 
@@ -44,7 +48,7 @@ static double returned_share(const rp_plasma_config *config, int side)
 static rp_cell_reduction squares_of_waves(const rp_plasma *plasma, rp_box cells, rp_face face)
 {
     const rp_plasma_config *config = plasma->config;
-    const int normal = rp_component_along(config->grid.dims, config->window.axis);
+    const int normal = rp_component_along(config->grid.dims, config->motion.axis);
     rp_cell_reduction squares = {.kind = RP_CELLS_SQUARES, .cells = cells};
     for (int c = 0; c < 6; c++) {
         const bool is_shorted = face == (c < 3 ? RP_FACE_PEC : RP_FACE_PMC);
@@ -65,14 +69,14 @@ void rp_audit_window_end(const rp_plasma *plasma, int side, rp_box layer, double
     const rp_plasma_config *config = plasma->config;
     const rp_mesh *mesh = plasma->level.mesh;
     const struct rp_accounts *accounts = plasma->accounts;
-    if (!rp_is_electromagnetic(config) || !rp_waves_can_overtake(&config->window) ||
+    if (!rp_is_electromagnetic(config) || !rp_waves_can_overtake(rp_window_of(config)) ||
         !rp_window_is_active(plasma) || returned_share(config, side) == 0.0 || !has_source_of_waves(config))
         return;
     const double unit = 0.5 * RP_EPSILON0 * pow(plasma->units.field[0], 2.0) * plasma->units.cell_volume;
     const double noise = noise_share * accounts->carried.particles / volume_of(accounts->cells);
-    const double weight = steps * plasma->model.courant[config->window.axis] * returned_share(config, side);
+    const double weight = steps * plasma->model.courant[config->motion.axis] * returned_share(config, side);
     const rp_cell_reduction squares =
-        squares_of_waves(plasma, layer, config->faces[config->window.axis][side]);
+        squares_of_waves(plasma, layer, config->faces[config->motion.axis][side]);
     double *terms = rp_allocate(mesh->patch_count, sizeof *terms);
     plasma->kernels->reduce_cells(plasma->level.pic, &squares, terms);
     for (int patch = 0; patch < mesh->patch_count; patch++) {
@@ -89,7 +93,7 @@ void rp_judge_window_ends(const rp_plasma *plasma, double supplied)
     const rp_exact_sum *sums = plasma->accounts->gathered + RP_RETURNED;
     const double low = rp_exact_sum_value(&sums[0]), high = rp_exact_sum_value(&sums[1]);
     const int side = high > low;
-    const bool is_layer = config->faces[config->window.axis][side] == RP_FACE_PML;
+    const bool is_layer = config->faces[config->motion.axis][side] == RP_FACE_PML;
     rp_health *health = &plasma->run->health;
     if (!(supplied > 0.0 && low + high > noted_share * supplied))
         return;
@@ -97,7 +101,7 @@ void rp_judge_window_ends(const rp_plasma *plasma, double supplied)
         low + high > stopping_share * supplied ? health->runaway : health->doubt,
         "waves have reached the %s of the slow window, which has sent about %.0f%% of the run's energy "
         "back as noise. %s.",
-        side == (config->window.velocity > 0.0) ? "front" : "rear", 100.0 * (low + high) / supplied,
+        side == (rp_window_of(config)->velocity > 0.0) ? "front" : "rear", 100.0 * (low + high) / supplied,
         !is_layer                ? "Use pml faces along the window's axis, or a faster window"
         : rp_is_galilean(config) ? "Use a faster or a longer window"
                                  : "Set rapidity.continue_window_fields = 1, or use a faster window");

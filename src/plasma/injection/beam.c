@@ -1,5 +1,5 @@
 /* beam.c: the particles of a Gaussian beam. */
-#include "injection.h"
+#include "sources.h"
 
 static void clear_missing_axes(int dims, double position[3])
 {
@@ -49,7 +49,7 @@ static void mirror(int64_t image, double vector[3])
 rp_listed rp_beam_particle(const rp_source *source, int64_t index)
 {
     const rp_beam_config *beam = &source->config->beam;
-    const int dims = source->plasma->config->grid.dims;
+    const int dims = source->run_config->grid.dims;
     const rp_subject subject = {{index / beam->images}, 0};
     const rp_draws normal = rp_source_normal(source, &subject, RP_DRAW_POSITION);
     rp_listed particle = {.weight = beam->weight};

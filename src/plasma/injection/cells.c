@@ -1,5 +1,5 @@
 /* cells.c: plasma that is loaded cell by cell, on a lattice or at random. */
-#include "injection.h"
+#include "sources.h"
 
 /* A file is read this many cells ahead of a window. */
 static const double cells_read_ahead = 32.0;
@@ -10,7 +10,7 @@ static const double far = 0x1p61;
 static void find_origin(const rp_filling *filling, const int64_t cell[3], const double offset[3],
                         double origin[3])
 {
-    const rp_grid *grid = &filling->source->plasma->config->grid;
+    const rp_grid *grid = &filling->source->run_config->grid;
     const double cells[3] = {(double)cell[0] + offset[0], (double)cell[1] + offset[1],
                              (double)cell[2] + offset[2]};
     rp_grid_position(grid, cells, origin);
@@ -18,7 +18,7 @@ static void find_origin(const rp_filling *filling, const int64_t cell[3], const 
         const int c = rp_component_along(grid->dims, filling->axis);
         double beta[3];
         origin[c] += filling->source->front.drift[filling->axis] * grid->spacing[filling->axis] +
-                     filling->source->plasma->config->grid_velocity[filling->axis] * filling->time;
+                     filling->source->run_config->grid_velocity[filling->axis] * filling->time;
         rp_drift_velocity(filling->source, filling->time, origin, beta);
         origin[c] -= RP_LIGHT_SPEED * filling->time * beta[c];
     }
@@ -43,7 +43,7 @@ static bool cell_has_plasma(const rp_filling *filling, const int64_t cell[3])
     static const double steps[3] = {0.5, 0.0, 1.0};
     static const int probes[3] = {3, 9, 27};
     const rp_source *source = filling->source;
-    const rp_grid *grid = &source->plasma->config->grid;
+    const rp_grid *grid = &source->run_config->grid;
     for (int probe = 0; probe < probes[grid->dims - 1]; probe++) {
         const double offset[3] = {steps[probe % 3], steps[probe / 3 % 3], steps[probe / 9]};
         double origin[3];
@@ -74,13 +74,13 @@ static int64_t to_cell(double whole)
 /* The cells of the lattice that do not lie wholly outside the source's bounds. */
 static rp_box bounded_cells(const rp_source *source)
 {
-    const rp_grid *grid = &source->plasma->config->grid;
+    const rp_grid *grid = &source->run_config->grid;
     rp_box cells = {.hi = {1, 1, 1}};
     for (int axis = 0; axis < grid->dims; axis++) {
         const int c = rp_component_along(grid->dims, axis);
         const double stretch = c == 2 ? source->config->stretch : 1.0;
         const double doubt =
-            c == 2 && rp_is_boosted(source->plasma->config) && rp_drift_varies(source) ? far : 1e-6;
+            c == 2 && rp_is_boosted(source->run_config) && rp_drift_varies(source) ? far : 1e-6;
         cells.lo[axis] =
             to_cell(floor((source->config->lo[c] / stretch - grid->lo[axis]) / grid->spacing[axis] - doubt));
         cells.hi[axis] =
@@ -92,7 +92,7 @@ static rp_box bounded_cells(const rp_source *source)
 /* The cells of the lattice that can have particles in `bins`. Along a periodic axis they are not wrapped. */
 static rp_box cells_near(const rp_filling *filling, rp_box bins)
 {
-    const rp_plasma_config *config = filling->source->plasma->config;
+    const rp_plasma_config *config = filling->source->run_config;
     const rp_grid *grid = &config->grid;
     const rp_box bounded = bounded_cells(filling->source);
     rp_box limits = filling->cells;
@@ -129,7 +129,7 @@ static void enclose(rp_box *all, const rp_box *box)
 /* `reach` widens the cells along the window's axis. */
 static void cover_cells(const rp_source *source, const rp_box *cells, int window_axis, double reach)
 {
-    const rp_plasma_config *config = source->plasma->config;
+    const rp_plasma_config *config = source->run_config;
     const rp_grid *grid = &config->grid;
     double corners[2][3], lo[3], hi[3], ahead[3] = {0.0, 0.0, 0.0};
     for (int axis = 0; axis < 3; axis++) {
@@ -144,7 +144,7 @@ static void cover_cells(const rp_source *source, const rp_box *cells, int window
         const int c = rp_component_along(grid->dims, window_axis);
         lo[c] -= reach;
         hi[c] += reach;
-        ahead[c] = copysign(cells_read_ahead * grid->spacing[window_axis], config->window.velocity);
+        ahead[c] = copysign(cells_read_ahead * grid->spacing[window_axis], rp_window_of(config)->velocity);
     }
     const double spread = rp_drift_varies(source) ? config->boost.beta : 0.0;
     lo[2] = source->config->stretch * (lo[2] - spread * fabs(lo[2]));
@@ -171,7 +171,7 @@ void rp_prepare_filling(const rp_filling *filling)
 double rp_squeeze(const rp_source *source, const int64_t cell[3], double offset[3])
 {
     const rp_source_spec *config = source->config;
-    const rp_grid *grid = &source->plasma->config->grid;
+    const rp_grid *grid = &source->run_config->grid;
     double share = 1.0;
     for (int axis = 0; axis < 3; axis++) {
         if (!(config->squeezed_axes >> axis & 1U))
@@ -211,11 +211,11 @@ static inline void place_site(const rp_filling *filling, const int64_t cell[3], 
                               cell_site *site)
 {
     const rp_source_spec *config = filling->source->config;
-    const bool is_random = config->loading == RP_LOAD_RANDOM;
+    const bool is_random = config->type->is_random;
     const rp_draws draws = is_random || filling->influx
                                ? rp_source_draw(filling->source, &site->subject, RP_DRAW_POSITION)
                                : (rp_draws){{0}};
-    for (int axis = 0; axis < 3 && axis < filling->source->plasma->config->grid.dims; axis++) {
+    for (int axis = 0; axis < 3 && axis < filling->source->run_config->grid.dims; axis++) {
         /* A flux needs every depth, so there a site lies anywhere in its part of the cell. */
         const double within = filling->influx && axis == filling->axis ? draws.value[axis] : 0.5;
         site->offset[axis] =
@@ -247,7 +247,7 @@ static void make_particle(const rp_filling *filling, const int64_t cell[3], cons
         rp_refuse_value(source, config->profiles[RP_DENSITY].key, weight, site->origin);
     double u[3];
     rp_draw_momentum(source, &site->subject, site->origin, u);
-    const rp_boost boost = source->plasma->config->boost;
+    const rp_boost boost = source->run_config->boost;
     const double compression = rp_stretch_of(boost, rp_rest_energy_of(source), u);
     rp_boost_momentum(boost, rp_rest_energy_of(source), u);
     if (filling->influx &&
@@ -261,7 +261,7 @@ static void make_particle(const rp_filling *filling, const int64_t cell[3], cons
 static bool find_place(const rp_filling *filling, const int64_t cell[3], const double offset[3],
                        const rp_box *bins, rp_bin_position *place)
 {
-    const rp_plasma_config *config = filling->source->plasma->config;
+    const rp_plasma_config *config = filling->source->run_config;
     for (int axis = 0; axis < config->grid.dims; axis++) {
         place->fraction[axis] = offset[axis] + filling->part[axis] + rp_bin_shift(config->order);
         int64_t bin = cell[axis] + filling->whole[axis] + rp_normalise_fraction(&place->fraction[axis]);
@@ -280,7 +280,7 @@ static void fill_cell(const rp_filling *filling, const int64_t near_cell[3], con
                       const rp_box *bins, rp_particle_buffer *particles)
 {
     const rp_source_spec *config = filling->source->config;
-    const rp_grid *grid = &filling->source->plasma->config->grid;
+    const rp_grid *grid = &filling->source->run_config->grid;
     int64_t cell[3], number = 0;
     cell_site site = {0};
     for (int axis = 2; axis >= 0; axis--) {
@@ -307,7 +307,7 @@ static void fill_cell(const rp_filling *filling, const int64_t near_cell[3], con
 void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_particle_buffer *particles)
 {
     int64_t lab_corner[3];
-    find_lab_corner(&filling->source->plasma->config->grid, lab_corner);
+    find_lab_corner(&filling->source->run_config->grid, lab_corner);
     const rp_box cells = cells_near(filling, *bins);
     RP_EACH_POINT(cell, cells)
         fill_cell(filling, cell, lab_corner, bins, particles);
@@ -318,7 +318,7 @@ int64_t rp_count_in_cells(const rp_source *source, rp_box cells)
     const rp_filling filling = {source, .axis = -1};
     const rp_box sites = sites_of(source->config);
     int64_t lab_corner[3], count = 0;
-    find_lab_corner(&source->plasma->config->grid, lab_corner);
+    find_lab_corner(&source->run_config->grid, lab_corner);
     cells = rp_box_intersection(cells, bounded_cells(source));
     RP_EACH_POINT(cell, cells) {
         if (!tries_cell(&filling, cell))

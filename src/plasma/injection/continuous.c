@@ -2,8 +2,9 @@
  *
  * The deck describes it at t = 0. Ahead of the window it coasts at its mean velocity, and it is made in whole
  * layers of its drifting lattice, on the steps on which WarpX makes them. */
-#include "injection.h"
+#include "plasma/health/health.h"
 #include "plasma/walls/walls.h"
+#include "sources.h"
 
 #include <stdlib.h>
 
@@ -14,16 +15,7 @@ static const double doubt = 1e-9;
 
 static double direction_of(const rp_plasma_config *config)
 {
-    return config->window.velocity < 0.0 ? -1.0 : 1.0;
-}
-
-rp_front rp_first_front(const rp_plasma_config *config)
-{
-    const rp_grid *grid = &config->grid;
-    const int axis = config->window.axis;
-    const bool rises = direction_of(config) > 0.0;
-    const double face = rises ? (double)grid->cells[axis] : 0.0;
-    return (rp_front){.face = face, .position = rises ? grid->hi[axis] : grid->lo[axis], .filled = face};
+    return config->motion.rear ? -1.0 : 1.0;
 }
 
 bool rp_drift_varies(const rp_source *source)
@@ -36,37 +28,22 @@ bool rp_drift_varies(const rp_source *source)
  * axis, while the window does, with the velocity where the front meets that axis. */
 static void drift_front(rp_source *source)
 {
-    const rp_plasma_config *config = source->plasma->config;
+    const rp_plasma_config *config = source->run_config;
     const rp_grid *grid = &config->grid;
     const bool varies = rp_drift_varies(source);
     rp_front *front = &source->front;
     double position[3] = {0.0, 0.0, 0.0}, beta[3] = {0.0, 0.0, 0.0};
-    position[rp_component_along(grid->dims, config->window.axis)] = front->position;
+    position[rp_component_along(grid->dims, config->motion.axis)] = front->position;
     if (!varies || rp_window_is_active(source->plasma))
         rp_drift_velocity(source, source->plasma->run->time, position, beta);
     for (int axis = 0; axis < grid->dims; axis++) {
-        const bool is_along = axis == config->window.axis;
+        const bool is_along = axis == config->motion.axis;
         const double distance = is_along || !varies
                                     ? RP_LIGHT_SPEED * beta[rp_component_along(grid->dims, axis)] * config->dt
                                     : 0.0;
         front->position += is_along ? distance : 0.0;
         front->drift[axis] += (distance - config->grid_velocity[axis] * config->dt) / grid->spacing[axis];
     }
-}
-
-/* Moves the face over the whole layers that fit into the window. For plasma at rest their number is whole but
- * for rounding, so that it takes WarpX's arithmetic to make each layer on the same step. */
-void rp_add_layers(const rp_plasma *plasma, rp_front *front)
-{
-    const rp_grid *grid = &plasma->level.mesh->grid;
-    const int axis = plasma->config->window.axis;
-    const double direction = direction_of(plasma->config);
-    const double spacing = (grid->hi[axis] - grid->lo[axis]) / (double)grid->cells[axis];
-    const double room = direction > 0.0 ? grid->hi[axis] - front->position : front->position - grid->lo[axis];
-    const double layers = direction * fmax(floor(room / spacing), 0.0);
-    const volatile double distance = layers * spacing; /* rounded before it is added */
-    front->position += distance;
-    front->face += layers;
 }
 
 static double rearmost(double direction, double a, double b)
@@ -78,7 +55,7 @@ static double rearmost(double direction, double a, double b)
 static double wall_on_lattice(const rp_source *source, int side)
 {
     const rp_mesh *mesh = source->plasma->level.mesh;
-    const int axis = source->plasma->config->window.axis;
+    const int axis = source->run_config->motion.axis;
     return (double)(mesh->window_offset + side * mesh->grid.cells[axis]) - source->front.drift[axis];
 }
 
@@ -88,7 +65,7 @@ static bool advance_front(rp_source *source, int shift, double *old_filled)
 {
     const rp_plasma *plasma = source->plasma;
     rp_front *front = &source->front;
-    const int axis = plasma->config->window.axis;
+    const int axis = plasma->config->motion.axis;
     const double direction = direction_of(plasma->config);
     drift_front(source);
     const bool escapes = direction * front->drift[axis] > 0.0 && !rp_drift_varies(source);
@@ -97,7 +74,7 @@ static bool advance_front(rp_source *source, int shift, double *old_filled)
         front->filled = rearmost(direction, front->filled, wall + direction * doubt);
     if (shift == 0)
         return false;
-    rp_add_layers(plasma, front);
+    rp_advance_front(plasma, front);
     const double end = escapes ? rearmost(direction, front->face, wall - direction * doubt) : front->face;
     if (direction * (end - front->filled) <= 0.0)
         return false;
@@ -111,7 +88,7 @@ static rp_filling filling_of(const rp_source *source, double one_end, double oth
 {
     const rp_plasma *plasma = source->plasma;
     const rp_grid *grid = &plasma->level.mesh->grid;
-    const int along = plasma->config->window.axis;
+    const int along = plasma->config->motion.axis;
     rp_filling filling = {source,
                           {.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}},
                           plasma->loader->next_id,
@@ -182,7 +159,7 @@ static void let_in(const rp_source *source, int side, int shift, rp_particle_buf
     const rp_plasma *plasma = source->plasma;
     const rp_influx influx = {side ? -1.0 : 1.0, wall_on_lattice(source, side), shift};
     const double reach = fmin(rp_influx_reach(source, &influx),
-                              (double)plasma->level.mesh->grid.cells[plasma->config->window.axis]);
+                              (double)plasma->level.mesh->grid.cells[plasma->config->motion.axis]);
     if (!(reach > 0.0) || !rp_is_open_to(plasma->config, source->species, side))
         return;
     rp_source renewed = *source;
@@ -192,18 +169,18 @@ static void let_in(const rp_source *source, int side, int shift, rp_particle_buf
     const int64_t first = arrivals->count;
     inject(&filling, arrivals);
     for (int64_t i = first; i < arrivals->count; i++)
-        rp_carry_in(plasma, rp_particle_at(arrivals, i), side, shift);
+        rp_carry_in(plasma, rp_particle_at(arrivals, i), side);
 }
 
 /* It keeps the window full up to both walls. A window that has just stopped may still lack its last layer. */
 static void inject_warm(rp_source *source, int shift, rp_particle_buffer *arrivals)
 {
-    const double direction = direction_of(source->plasma->config);
+    const double direction = direction_of(source->run_config);
     const int leading = direction > 0.0;
     rp_front *front = &source->front;
     const double old_wall = wall_on_lattice(source, leading) - shift;
     drift_front(source);
-    rp_add_layers(source->plasma, front);
+    rp_advance_front(source->plasma, front);
     const double end = rearmost(direction, old_wall, wall_on_lattice(source, leading));
     if (direction * (end - front->filled) > doubt) {
         const rp_filling filling = filling_of(source, front->filled, end);
@@ -227,29 +204,35 @@ static void end_injection(rp_plasma *plasma, int64_t count)
         plasma->run->error.status = RP_FAILED;
 }
 
-void rp_inject_thermal_flux(rp_plasma *plasma, int shift, rp_particle_buffer *arrivals)
+void rp_inject_thermal_flux(rp_plasma *plasma)
 {
+    rp_particle_buffer *arrivals = &plasma->level.arrivals;
     const rp_loader *loader = plasma->loader;
     const int64_t before = arrivals->count;
     for (rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++)
         if (has_influx_now(source)) {
             rp_run_stage(plasma->run, "injection");
-            inject_warm(source, shift, arrivals);
+            inject_warm(source, plasma->shift, arrivals);
         }
     end_injection(plasma, arrivals->count - before);
 }
 
-void rp_continue_injection(rp_plasma *plasma, int shift, rp_particle_buffer *arrivals)
+void rp_continue_injection(rp_plasma *plasma)
 {
+    if (!plasma->config->motion.shifts)
+        return;
+    rp_run_stage(plasma->run, "injection");
+    rp_particle_buffer *arrivals = &plasma->level.arrivals;
     const rp_loader *loader = plasma->loader;
     const int64_t before = arrivals->count;
     for (rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++) {
         double old_filled = 0.0;
         if (!source->config->continuous || has_influx_now(source) ||
-            !advance_front(source, shift, &old_filled))
+            !advance_front(source, plasma->shift, &old_filled))
             continue;
         const rp_filling filling = filling_of(source, old_filled, source->front.filled);
         inject(&filling, arrivals);
     }
     end_injection(plasma, arrivals->count - before);
+    rp_book_arrivals(plasma, RP_BY_INJECTION, arrivals);
 }

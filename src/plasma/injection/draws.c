@@ -1,5 +1,5 @@
 /* draws.c: a source's random numbers, or the evenly spread ones of a quiet start. */
-#include "injection.h"
+#include "sources.h"
 
 /* Kronecker's sequences: each index adds the fractional part of the root of its own prime, in units of 2^-64.
  * So any row of cells, and any layer, samples all eight numbers evenly. The seed shifts them. */

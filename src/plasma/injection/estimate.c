@@ -1,5 +1,5 @@
 /* estimate.c: counting a source's sites within its bounds, and sampling the share that its density fills. */
-#include "estimate.h"
+#include "sources.h"
 
 #include "rapidity/constants.h"
 
@@ -22,9 +22,9 @@ typedef struct {
 
 static double sites_per_side(const rp_source *source, int axis)
 {
-    if (source->config->loading == RP_LOAD_LATTICE)
+    if (!source->config->type->is_random)
         return (double)source->config->per_cell[axis];
-    return axis < source->plasma->config->grid.dims ? RANDOM_SITES : 1.0;
+    return axis < source->run_config->grid.dims ? RANDOM_SITES : 1.0;
 }
 
 static double site_count(const site_block *block)
@@ -36,12 +36,12 @@ static double site_count(const site_block *block)
  * or negative `stretch` adds so many cells at their high or low end. */
 static site_block sites_in(const rp_source *source, rp_box cells, double shift, double stretch)
 {
-    const rp_plasma_config *config = source->plasma->config;
+    const rp_plasma_config *config = source->run_config;
     const rp_grid *grid = &config->grid;
     site_block block = {.count = {1.0, 1.0, 1.0}};
     for (int axis = 0; axis < grid->dims; axis++) {
         const int c = rp_component_along(grid->dims, axis);
-        const bool moves = axis == config->window.axis;
+        const bool moves = axis == config->motion.axis;
         double bounds[2] = {rp_on_lattice(grid, source->config, axis, source->config->lo[c]),
                             rp_on_lattice(grid, source->config, axis, source->config->hi[c])};
         if (source->config->squeezed_axes >> axis & 1U) {
@@ -78,7 +78,7 @@ static void locate_site(const rp_source *source, const double site[3], double po
         cells[axis] = (site[axis] + 0.5) / sites_per_side(source, axis);
     if (source->config->squeezed_axes)
         squeeze_place(source, cells);
-    rp_grid_position(&source->plasma->config->grid, cells, position);
+    rp_grid_position(&source->run_config->grid, cells, position);
     position[2] *= source->config->stretch;
 }
 
@@ -134,7 +134,7 @@ static double visit_sites(const rp_source *source, const site_block *block, samp
 
 static bool is_tried(const rp_source *source, const double position[3])
 {
-    const rp_grid *grid = &source->plasma->config->grid;
+    const rp_grid *grid = &source->run_config->grid;
     int64_t cell[3] = {0, 0, 0};
     for (int axis = 0; axis < grid->dims; axis++)
         cell[axis] = (int64_t)floor(
@@ -179,11 +179,11 @@ static bool is_partial(const rp_source *source)
 /* Whether so many samples pay for trying each site of step 0, as the run will. */
 static bool can_count_exactly(const rp_source *source, double samples)
 {
-    const rp_grid *grid = &source->plasma->config->grid;
+    const rp_grid *grid = &source->run_config->grid;
     double sites = (double)rp_particles_per_cell(source->config);
     for (int axis = 0; axis < grid->dims; axis++) {
         double lo = 0.0, hi = 0.0;
-        rp_find_extent(source->plasma->config, source->config, axis, &lo, &hi);
+        rp_find_extent(source->run_config, source->config, axis, &lo, &hi);
         sites *= fmin(fmax(hi - lo, 0.0) + 2.0, (double)grid->cells[axis]);
     }
     return is_partial(source) && !rp_reads_profiles(source) && sites <= 4.0 * samples;
@@ -192,8 +192,8 @@ static bool can_count_exactly(const rp_source *source, double samples)
 /* Sets this rank's share of `counts` [patch id]. */
 static void count_in_patches(const rp_source *source, double shift, double samples, double *counts)
 {
-    const rp_comm *comm = source->plasma->run->comm;
-    const rp_grid *grid = &source->plasma->config->grid;
+    const rp_comm *comm = source->comm;
+    const rp_grid *grid = &source->run_config->grid;
     const int64_t share = rp_divide_up(rp_patch_count(grid), comm->size);
     const int64_t first = comm->rank * share, end = rp_min(first + share, rp_patch_count(grid));
     if (first >= end)
@@ -222,21 +222,11 @@ static void count_in_patches(const rp_source *source, double shift, double sampl
     }
 }
 
-double rp_window_travel(const rp_plasma_config *config)
-{
-    const rp_window_config *window = &config->window;
-    if (!window->moves)
-        return 0.0;
-    const double time = fmin(config->duration, (double)(window->end_step - 1) * config->dt) -
-                        (double)rp_max(window->first_step - 1, 0) * config->dt;
-    return trunc(window->velocity * fmax(time, 0.0) / config->grid.spacing[window->axis]);
-}
-
 /* The cells of its own lattice that the window crosses. A drift that varies is taken as none in the lab. */
 static double travel_through(const rp_source *source)
 {
-    const rp_plasma_config *config = source->plasma->config;
-    const int axis = config->window.axis;
+    const rp_plasma_config *config = source->run_config;
+    const int axis = config->motion.axis;
     const double travel = source->config->continuous ? rp_window_travel(config) : 0.0;
     double beta[3] = {0.0, 0.0, -config->boost.beta};
     if (travel != 0.0 && !rp_drift_varies(source))
@@ -249,8 +239,8 @@ static double travel_through(const rp_source *source)
 
 static double count_injected(const rp_source *source, double samples)
 {
-    const rp_plasma_config *config = source->plasma->config;
-    const int axis = config->window.axis;
+    const rp_plasma_config *config = source->run_config;
+    const int axis = config->motion.axis;
     const double travel = travel_through(source);
     rp_box face = rp_unbounded_box();
     face.lo[axis] = face.hi[axis] = travel > 0.0 ? config->grid.cells[axis] : 0;
@@ -266,8 +256,8 @@ void rp_sample_source(const rp_source *source, rp_point_visitor *visit, void *co
 
 static int count_places(const rp_loader *loader)
 {
-    const rp_plasma_config *config = loader->plasma->config;
-    const double lengths = fabs(rp_window_travel(config)) / (double)config->grid.cells[config->window.axis];
+    const rp_plasma_config *config = loader->config;
+    const double lengths = fabs(rp_window_travel(config)) / (double)config->grid.cells[config->motion.axis];
     for (int i = 0; i < loader->source_count; i++)
         if (loader->sources[i].config->continuous)
             return 1 + (int)fmin(ceil(4.0 * lengths), MOST_PLACES - 1);
@@ -277,13 +267,13 @@ static int count_places(const rp_loader *loader)
 /* Leaves the source's particles at one place of the window in `counts`, on every rank. */
 static void count_source(const rp_source *source, double way, double samples, double *counts)
 {
-    const int64_t patches = rp_patch_count(&source->plasma->config->grid);
+    const int64_t patches = rp_patch_count(&source->run_config->grid);
     memset(counts, 0, (size_t)patches * sizeof *counts);
     if (rp_fills_cells(source->config))
         count_in_patches(source, round(way * travel_through(source)), samples, counts);
     else
         rp_estimate_list(source, counts);
-    rp_comm_sum_reals(source->plasma->run->comm, counts, patches);
+    rp_comm_sum_reals(source->comm, counts, patches);
 }
 
 /* What a window does not inject is taken to stay in it, as a beam does. */
@@ -312,8 +302,8 @@ static rp_source_count add_source(const rp_particle_estimate *estimate, const rp
 
 rp_particle_estimate rp_estimate_particles(const rp_loader *loader)
 {
-    rp_particle_estimate estimate = {count_places(loader), rp_patch_count(&loader->plasma->config->grid),
-                                     NULL, NULL, NULL};
+    rp_particle_estimate estimate = {count_places(loader), rp_patch_count(&loader->config->grid), NULL, NULL,
+                                     NULL};
     estimate.particles = rp_allocate(estimate.place_count * estimate.patch_count, sizeof *estimate.particles);
     estimate.listed = rp_allocate(estimate.patch_count, sizeof *estimate.listed);
     estimate.sources = rp_allocate(loader->source_count, sizeof *estimate.sources);

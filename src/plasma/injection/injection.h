@@ -1,24 +1,121 @@
-/* injection.h: what the files that make particles share.
+/* injection.h: the sources of particles: plasmas that fill cells, beams, lists and files.
  *
  * A particle is a function of its source and of its cell in the lab, or of its place in a list. So any rank
  * or thread can make it, at any step, with the same bits. */
 #pragma once
-#include "plasma/plasma.h"
+#include "plasma/window/window.h"
 
 #include "rapidity/openpmd_input.h"
 #include "rapidity/random.h"
 
+/* ---- A source as the deck gives it. ---- */
+
+/* How u = gamma v / c is scattered about its mean, and what a source's spreads then stand for. */
+typedef enum {
+    RP_COLD,
+    RP_GAUSSIAN, /* standard deviations */
+    RP_UNIFORM,  /* widths */
+    RP_JUTTNER,  /* the first is k T / (m c^2), in the frame that moves with the mean */
+} rp_distribution;
+
+/* A source's functions of position: the density in 1/m^3, and three means and three spreads of u. */
+enum { RP_DENSITY, RP_MEAN, RP_SPREAD = RP_MEAN + 3, RP_SOURCE_PROFILES = RP_SPREAD + 3 };
+
+/* An openPMD mesh that takes the place of a profile, unless the path is NULL. */
+typedef struct {
+    const char *path, *record;
+    const char *component; /* NULL for a scalar */
+    uint64_t version;      /* when the deck was read */
+} rp_profile_file;
+
+typedef struct {
+    double centre[3], rms[3]; /* m, in (x, y, z) */
+    double cut[3];            /* in units of rms */
+    double weight;
+    int images; /* of each particle that is drawn, itself included: 1, 4 or 8 */
+    bool focuses, rotates, rotates_momenta;
+    double focal_distance; /* m */
+    double axis[3], angle; /* of the rotation: a unit vector, and radians */
+    const char *focus_key;
+} rp_beam_config;
+
+typedef struct rp_source rp_source;
+
+typedef struct {
+    rp_deck *deck;
+    const rp_plasma_config *config;
+    rp_species_config *species;
+    const char *name; /* SPECIES.SOURCE, or the species' for the source that has no name of its own */
+    rp_source_spec *source;
+} rp_source_reader;
+
+/* One particle of a source that does not go by cells. */
+typedef struct {
+    double position[3], u[3], weight;
+    bool exists; /* it is within the source's bounds and cuts */
+} rp_listed;
+
+/* One value of injection_style; keys.c has the table. */
+typedef struct {
+    void (*read)(const rp_source_reader *reader);
+    int count_key;    /* the key that sets how many particles there are */
+    bool fills_cells; /* it has a density, and so many sites in each cell; else it is a list of particles */
+    bool is_random;   /* its positions are drawn at random */
+    bool is_gaussian_beam;
+    /* Makes one particle of the list. NULL if they come from a file, which is read in batches. */
+    rp_listed (*particle)(const rp_source *source, int64_t index);
+} rp_source_type;
+
+struct rp_source_spec {
+    const rp_source_type *type;
+    const char *prefix;    /* of the next key: SPECIES or SPECIES.SOURCE */
+    const char *count_key; /* "FILE:LINE: KEY" of the key that sets how many there are */
+    double lo[3], hi[3];   /* m, in (x, y, z): lo <= position < hi; may be infinite */
+    double stretch; /* z in the lab over z in a boosted frame, at t = 0, for a drift that is constant */
+    bool is_quiet;  /* its numbers are evenly spread, not random */
+    rp_distribution distribution;
+    double gaussian_below; /* the theta below which a Gaussian stands in for RP_JUTTNER */
+    rp_profile profiles[RP_SOURCE_PROFILES];
+    rp_profile_file files[RP_SOURCE_PROFILES];
+
+    /* Lattice and random. */
+    int64_t per_cell[3]; /* per grid axis, 1 past dims; random loading uses their product */
+    double density_min, density_max;
+    bool continuous; /* it also fills the cells that a moving window enters */
+    /* It also makes what thermal motion brings in through the ends of a window that moves, or that rests. */
+    bool has_influx, has_influx_at_rest;
+    bool tries_every_site;  /* and not only those of cells in which WarpX's few probes find plasma */
+    unsigned squeezed_axes; /* bit a: the bounds along grid axis a are so close that sites move into them */
+
+    /* The others. Positions are wrapped around periodic axes; those beyond a wall are left out. */
+    int64_t listed; /* particles, before any is left out */
+    const double *position[3], *u[3], *weight;
+    rp_beam_config beam;
+    const char *path;
+    double z_shift; /* m */
+};
+
+static inline bool rp_fills_cells(const rp_source_spec *config)
+{
+    return config->type->fills_cells;
+}
+
+static inline int64_t rp_particles_per_cell(const rp_source_spec *config)
+{
+    return config->per_cell[0] * config->per_cell[1] * config->per_cell[2];
+}
+
+/* Whether the species' own keys make a source. */
+bool rp_has_own_source(rp_deck *deck, const char *species);
+/* Sets the source's type, and its path and length if it is a file. A file's charge and mass replace those in
+ * `known`. The rest is left to the type's `read`, which needs the species' charge, and which sets the type to
+ * NULL if the source has no particles. */
+void rp_read_source_style(const rp_source_reader *reader, rp_beam_info *known);
+
+/* ---- loader.c: the sources of a run. ---- */
+
 /* The part of a profile's file that is in memory. */
 typedef struct rp_sampled_profile rp_sampled_profile;
-
-/* How far a source has filled a moving window. Its plasma keeps the lattice of the cells at t = 0, continued
- * without end, which drifts with it. Coordinates on that lattice are in cells from the first low corner. */
-typedef struct {
-    double drift[3]; /* cells so far, per grid axis; beyond those that a Galilean grid has moved */
-    double face;     /* on the lattice: a whole number, where the last layer ends */
-    double position; /* m: where that face is now, rounded as in WarpX */
-    double filled; /* on the lattice: short of the face, if particles have drifted out ahead of the window */
-} rp_front;
 
 /* A rank's share of a list of particles, until the back end has taken it. */
 typedef struct {
@@ -27,24 +124,35 @@ typedef struct {
     int64_t *patch_end;            /* [local patch] among the entries */
 } rp_local_list;
 
-typedef struct {
-    const rp_plasma *plasma;
+/* One that only evaluates formulas needs just the first four members. */
+struct rp_source {
+    const rp_plasma_config *run_config;
     const rp_source_spec *config;
     int species;
+    rp_error *error; /* takes the values that no particle may have */
+    const rp_comm *comm;
+    const rp_plasma *plasma; /* NULL until there is a level: counting particles needs none */
     philox4x64_key_t random_key;
     rp_sampled_profile *sampled[RP_SOURCE_PROFILES]; /* NULL where there is no file */
     rp_beam_file *file;
     rp_local_list list;
     rp_front front;
-} rp_source;
+};
 
 /* The fronts and next_id are all that changes after step 0. They are the same on every rank. */
-struct rp_loader {
-    const rp_plasma *plasma;
+typedef struct rp_loader {
+    const rp_plasma_config *config;
     int source_count;
     rp_source *sources; /* species after species */
     int64_t next_id;
-};
+} rp_loader;
+
+/* Opens the files that the sources will read, and leaves a failure of this rank in `error`. Borrows all
+ * three. A run that `is_restored` needs only the sources that go on injecting. */
+rp_loader *rp_loader_create(const rp_plasma_config *config, const rp_comm *comm, rp_error *error,
+                            bool is_restored);
+void rp_loader_destroy(rp_loader *loader);                    /* accepts NULL */
+RP_MUST_CHECK rp_status rp_load_particles(rp_plasma *plasma); /* collective; those of step 0 */
 
 /* ---- particle.c ---- */
 
@@ -76,7 +184,7 @@ static inline double rp_spread_evenly(int axis, double number)
 
 static inline double rp_rest_energy_of(const rp_source *source)
 {
-    return rp_rest_energy(source->plasma->config->species[source->species].massless);
+    return rp_rest_energy(source->run_config->species[source->species].massless);
 }
 
 static inline bool rp_is_within_bounds(const rp_source_spec *config, const double position[3])
@@ -96,10 +204,6 @@ void rp_check_momentum(const rp_source *source, const char *key, double u, const
 /* Fills in a record, user attributes included. `grid` is the mesh's at `time`. */
 void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_bin_position *place,
                      const double u[3], double weight, int64_t id, rp_packed_particle *packed);
-
-/* Sets those of a record that has all else. */
-void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time,
-                           rp_packed_particle *packed);
 
 /* ---- profiles.c ---- */
 
@@ -140,127 +244,38 @@ double rp_stretch_at(const rp_source *source, const double position[3]);
 void rp_draw_momentum(const rp_source *source, const rp_subject *subject, const double position[3],
                       double u[3]);
 
-/* ---- cells.c ---- */
+bool rp_drift_varies(const rp_source *source);
 
-/* An end of the window in one step, for a warm plasma; see influx.c. */
-typedef struct {
-    double inward; /* 1 or -1 */
-    double wall;   /* on the lattice, after the step */
-    int shift;
-} rp_influx;
-
-/* Some cells of a source's lattice, to be filled at one time. */
-typedef struct {
-    const rp_source *source;
-    rp_box cells; /* they number the ids; along a periodic axis they are the domain's */
-    int64_t first_id;
-    double time;      /* s */
-    int64_t whole[3]; /* the lattice's cell 0 starts at whole + part on the mesh, with 0 <= part < 1 */
-    double part[3];
-    int axis;        /* of the window, or -1 */
-    double from, to; /* along that axis, on the lattice: from <= particles < to */
-    bool traces;     /* the drift varies, so each particle is traced back along that axis with its own */
-    const rp_influx *influx; /* or NULL */
-} rp_filling;
-
-static inline bool rp_fills_cells(const rp_source_spec *config)
-{
-    return config->loading == RP_LOAD_LATTICE || config->loading == RP_LOAD_RANDOM;
-}
-
-static inline int64_t rp_particles_per_cell(const rp_source_spec *config)
-{
-    return config->per_cell[0] * config->per_cell[1] * config->per_cell[2];
-}
-
-/* A position along a grid axis, such as a bound, in cells of the source's lattice. */
-static inline double rp_on_lattice(const rp_grid *grid, const rp_source_spec *config, int axis,
-                                   double position)
-{
-    const double to_frame = rp_component_along(grid->dims, axis) == 2 ? 1.0 / config->stretch : 1.0;
-    return (position * to_frame - grid->lo[axis]) / grid->spacing[axis];
-}
-
-/* Cells. A squeezed layer that reaches less far into a cell does so only by rounding. */
-#define RP_THINNEST_SLIVER 1e-9
-
-/* Moves an offset in a cell to within the bounds, along the squeezed axes. Returns the share of the cell that
- * the sites then stand for. */
-double rp_squeeze(const rp_source *source, const int64_t cell[3], double offset[3]);
-/* Whether the source tries the sites of a cell of its lattice, at t = 0. */
-bool rp_tries_cell(const rp_source *source, const int64_t cell[3]);
-/* The particles that step 0 has in some cells. It needs no mesh, but takes as long as making them. */
-int64_t rp_count_in_cells(const rp_source *source, rp_box cells);
-/* Brings into memory what the source's files hold for this rank's part of the filling. */
-void rp_prepare_filling(const rp_filling *filling);
-/* Appends the particles whose bins lie in a box of the mesh's points. Any thread may call it. */
-void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_particle_buffer *buffer);
-
-/* ---- lists.c: the sources that do not go by cells. ---- */
-
-typedef struct {
-    double position[3], u[3], weight;
-    bool exists; /* it is within the source's bounds and cuts */
-} rp_listed;
+/* ---- lists.c ---- */
 
 /* Visits this rank's share of a sample of the particles in the domain. Each stands for so many of the list.
  */
 typedef void rp_list_visitor(const rp_source *source, const rp_listed *particle, const rp_bin_position *place,
                              double stands_for, void *context);
 void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *context);
-/* Adds this rank's share of `counts` [patch id]. */
-void rp_estimate_list(const rp_source *source, double *counts);
-/* Collective. Each rank makes a share of the list, and ends up holding the particles of its patches. */
-void rp_distribute_list(rp_source *source, int64_t first_id);
-/* As rp_fill_bins, for a box within one patch. */
-void rp_take_listed(const rp_source *source, const rp_box *bins, rp_particle_buffer *buffer);
-void rp_release_list(rp_local_list *list);
 
-/* ---- beam.c ---- */
+/* ---- estimate.c: about how many particles a run will have, and where, without making them. ---- */
 
-rp_listed rp_beam_particle(const rp_source *source, int64_t index);
-
-/* ---- layers.c ---- */
-
-/* What a search of a density finds of features that are thinner than a cell. */
+/* Over all ranks. */
 typedef struct {
-    bool escapes_probes; /* some plasma is in a cell that only `tries_every_site` fills */
-    /* A plane layer that the sites cannot load, as a line along this axis meets it, if the thickness is not
-     * 0. */
-    bool is_tilted;
-    int axis;
-    double position, thickness; /* m, in the lab, and cells */
-    double loaded; /* the share of its charge on a lattice, or the mean count of random particles */
-} rp_thin_features;
+    double initial, injected;
+    double mean, most;    /* in the domain, over the run; absorption by walls is not foreseen */
+    double most_in_patch; /* at any time */
+} rp_source_count;
 
-/* The part of the lattice along a grid axis that is within the bounds, and that the run can reach. */
-void rp_find_extent(const rp_plasma_config *config, const rp_source_spec *source, int axis, double *lo,
-                    double *hi);
-/* In a source whose density is no file. */
-rp_thin_features rp_find_thin_features(const rp_plasma_config *config, int species, int index);
+/* A moving window that injects plasma is looked at in several places along its way. */
+typedef struct rp_particle_estimate {
+    int place_count;
+    int64_t patch_count;
+    double *particles;        /* [place][patch id] */
+    double *listed;           /* [patch id] those of them that come from beams and lists */
+    rp_source_count *sources; /* [the loader's source] */
+} rp_particle_estimate;
 
-/* ---- influx.c ---- */
+/* Collective. A failure is left in the run's error. */
+rp_particle_estimate rp_estimate_particles(const rp_loader *loader);
+void rp_release_estimate(const rp_particle_estimate *estimate);
 
-/* Whether the window's low or high end absorbs all of a species' particles. */
-static inline bool rp_is_open_to(const rp_plasma_config *config, int species, int side)
-{
-    const int axis = config->window.axis;
-    return config->walls.kind[axis][side] == RP_WALL_ABSORBING &&
-           !config->walls.species[species].reflection[axis][side].length;
-}
-
-/* The least and greatest v / c along the window's axis, in the run's frame, within so many spreads of the
- * mean. `profiles` has the values of the source's at some place. */
-void rp_velocity_range(const rp_plasma_config *config, int species, rp_distribution distribution,
-                       const double profiles[RP_SOURCE_PROFILES], double spreads, double range[2]);
-/* The depth that the source's particles can reach from outside in this step; 0 if the window outruns them. */
-double rp_influx_reach(const rp_source *source, const rp_influx *influx);
-/* Whether to make a particle with the momentum u in the run's frame, at that place on the lattice. */
-bool rp_has_come_in(const rp_filling *filling, double place, const double u[3]);
-
-/* ---- injection.c ---- */
-
-bool rp_drift_varies(const rp_source *source);
-rp_front rp_first_front(const rp_plasma_config *config);
-/* After a shift: moves a front over the whole layers that have come into the window. */
-void rp_add_layers(const rp_plasma *plasma, rp_front *front);
+/* Calls `visit` at a few thousand points, spread evenly over all the plasma that a source will make. */
+typedef void rp_point_visitor(const rp_source *source, const double position[3], void *context);
+void rp_sample_source(const rp_source *source, rp_point_visitor *visit, void *context);

@@ -88,10 +88,9 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_loading_keys = RP_SOURCE_KEY_TABLE("Loading particles", keys);
 
-enum { STYLE_NONE, STYLE_LATTICE, STYLE_RANDOM, STYLE_SINGLE, STYLE_MULTIPLE, STYLE_BEAM, STYLE_FILE };
 enum { PROFILE_CONSTANT, PROFILE_PARSED, PROFILE_FILE };
 
-static void read_lattice(const rp_source_reader *reader)
+static void read_sites_per_axis(const rp_source_reader *reader)
 {
     const rp_key *key = &keys[LATTICE];
     const int dims = reader->config->grid.dims;
@@ -130,7 +129,7 @@ static void read_bounds(const rp_source_reader *reader, bool is_beam)
         const bool empty = axis >= grid->dims ? lo > 0.0 || hi <= 0.0
                            : is_in_lab        ? fmax(lo, grid->lo[axis]) >= fmin(hi, grid->hi[axis])
                                               : lo >= hi;
-        if (empty && !(source->continuous && axis == reader->config->window.axis && lo < hi))
+        if (empty && !(source->continuous && axis == reader->config->motion.axis && lo < hi))
             rp_deck_note(reader->deck, "%s has no particles: its bounds along %c leave out %s.", reader->name,
                          "xyz"[along],
                          (axis < grid->dims) ? "the whole domain" : "0, where a missing axis is");
@@ -159,7 +158,7 @@ static void read_randomness(const rp_source_reader *reader)
 {
     rp_source_spec *source = reader->source;
     rp_read_momenta(reader);
-    source->is_quiet = (source->loading != RP_LOAD_LATTICE || source->distribution != RP_COLD) &&
+    source->is_quiet = (source->type->is_random || source->distribution != RP_COLD) &&
                        rp_deck_switch(RP_SOURCE_KEY(reader, &keys[QUIET]));
 }
 
@@ -182,7 +181,7 @@ static void read_plasma(const rp_source_reader *reader)
     source->stretch = rp_stretch_of(reader->config->boost, rp_rest_energy(reader->species->massless),
                                     (double[]){mean[0].constant, mean[1].constant, mean[2].constant});
     if (source->per_cell[0] == 0 || source->per_cell[1] == 0 || source->per_cell[2] == 0)
-        source->loading = RP_LOAD_NOTHING;
+        source->type = NULL;
 }
 
 /* As in WarpX: a missing axis is ignored, a periodic one wraps, and the species' bounds do not apply. */
@@ -279,58 +278,61 @@ bool rp_has_own_source(rp_deck *deck, const char *species)
     return rp_deck_has(deck, &keys[STYLE], species);
 }
 
+static void read_nothing(const rp_source_reader *reader)
+{
+    if (!rp_deck_has(RP_SOURCE_KEY(reader, &keys[STYLE])))
+        rp_deck_note(reader->deck, "%s has no particles: %s.injection_style is not set.", reader->name,
+                     reader->name);
+    reader->source->type = NULL;
+}
+
+static void read_lattice(const rp_source_reader *reader)
+{
+    read_sites_per_axis(reader);
+    read_plasma(reader);
+}
+
+static void read_random(const rp_source_reader *reader)
+{
+    reader->source->per_cell[0] = rp_deck_integer(RP_SOURCE_KEY(reader, &keys[RANDOM]));
+    read_plasma(reader);
+}
+
+static void read_beam(const rp_source_reader *reader)
+{
+    read_bounds(reader, true);
+    read_randomness(reader);
+    rp_read_beam(reader);
+}
+
+static void read_file(const rp_source_reader *reader)
+{
+    read_bounds(reader, true);
+    reader->source->z_shift = rp_deck_real(RP_SOURCE_KEY(reader, &keys[Z_SHIFT]));
+}
+
+/* In the order of the choices of injection_style. */
+static const rp_source_type types[] = {
+    {read_nothing, .count_key = STYLE},
+    {read_lattice, LATTICE, .fills_cells = true},
+    {read_random, RANDOM, .fills_cells = true, .is_random = true},
+    {read_single, SINGLE_POSITION, .particle = rp_deck_particle},
+    {read_multiple, POSITIONS, .particle = rp_deck_particle},
+    {read_beam, STYLE, .is_random = true, .is_gaussian_beam = true, .particle = rp_beam_particle},
+    {read_file, .count_key = BEAM_FILE},
+};
+
 void rp_read_source_style(const rp_source_reader *reader, rp_beam_info *known)
 {
-    static const struct {
-        rp_loading loading;
-        int count_key;
-    } styles[] = {
-        [STYLE_NONE] = {RP_LOAD_NOTHING, STYLE},      [STYLE_LATTICE] = {RP_LOAD_LATTICE, LATTICE},
-        [STYLE_RANDOM] = {RP_LOAD_RANDOM, RANDOM},    [STYLE_SINGLE] = {RP_LOAD_LIST, SINGLE_POSITION},
-        [STYLE_MULTIPLE] = {RP_LOAD_LIST, POSITIONS}, [STYLE_BEAM] = {RP_LOAD_BEAM, STYLE},
-        [STYLE_FILE] = {RP_LOAD_FILE, BEAM_FILE}};
-    const int style = rp_deck_choice(RP_SOURCE_KEY(reader, &keys[STYLE]));
+    const rp_source_type *type = &types[rp_deck_choice(RP_SOURCE_KEY(reader, &keys[STYLE]))];
     *reader->source =
-        (rp_source_spec){.loading = styles[style].loading,
-                         .prefix = rp_prefix_of(reader, &keys[styles[style].count_key]),
-                         .count_key = rp_deck_where(RP_SOURCE_KEY(reader, &keys[styles[style].count_key])),
+        (rp_source_spec){.type = type,
+                         .prefix = rp_prefix_of(reader, &keys[type->count_key]),
+                         .count_key = rp_deck_where(RP_SOURCE_KEY(reader, &keys[type->count_key])),
                          .stretch = 1.0,
                          .per_cell = {1, 1, 1},
                          .lo = {-INFINITY, -INFINITY, -INFINITY},
                          .hi = {INFINITY, INFINITY, INFINITY}};
-    if (style == STYLE_FILE)
+    if (type->count_key == BEAM_FILE)
         inspect_beam_file(reader, known);
-}
-
-void rp_read_source(const rp_source_reader *reader)
-{
-    switch (rp_deck_choice(RP_SOURCE_KEY(reader, &keys[STYLE]))) {
-    case STYLE_LATTICE:
-        read_lattice(reader);
-        read_plasma(reader);
-        break;
-    case STYLE_RANDOM:
-        reader->source->per_cell[0] = rp_deck_integer(RP_SOURCE_KEY(reader, &keys[RANDOM]));
-        read_plasma(reader);
-        break;
-    case STYLE_SINGLE:
-        read_single(reader);
-        break;
-    case STYLE_MULTIPLE:
-        read_multiple(reader);
-        break;
-    case STYLE_BEAM:
-        read_bounds(reader, true);
-        read_randomness(reader);
-        rp_read_beam(reader);
-        break;
-    case STYLE_FILE:
-        read_bounds(reader, true);
-        reader->source->z_shift = rp_deck_real(RP_SOURCE_KEY(reader, &keys[Z_SHIFT]));
-        break;
-    default:
-        if (!rp_deck_has(RP_SOURCE_KEY(reader, &keys[STYLE])))
-            rp_deck_note(reader->deck, "%s has no particles: %s.injection_style is not set.", reader->name,
-                         reader->name);
-    }
 }

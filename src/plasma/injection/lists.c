@@ -1,6 +1,6 @@
 /* lists.c: particles that are known by their place in a list: the deck's, a beam's or a file's. Where one
  * lies shows only once it is made, so each rank makes a share and sends it to the owners. */
-#include "injection.h"
+#include "sources.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ struct rp_list_entry {
 };
 typedef struct rp_list_entry entry;
 
-static rp_listed deck_particle(const rp_source *source, int64_t index)
+rp_listed rp_deck_particle(const rp_source *source, int64_t index)
 {
     const rp_source_spec *config = source->config;
     rp_listed particle = {.weight = config->weight[index], .exists = true};
@@ -35,7 +35,7 @@ static rp_listed file_particle(const rp_source *source, int64_t index, const dou
 {
     static const char *const names[] = {"x", "y", "z", "momentum", "momentum", "momentum", "weighting"};
     const rp_source_spec *config = source->config;
-    const double mass = source->plasma->config->species[source->species].mass;
+    const double mass = source->run_config->species[source->species].mass;
     rp_listed particle = {.weight = columns[RP_COLUMN_WEIGHT * stride]};
     for (int column = 0; column < RP_COLUMN_COUNT; column++) {
         const double value = columns[column * stride];
@@ -70,8 +70,8 @@ static void read_particles(const rp_source *source, int64_t first, int64_t count
 /* It coasts from the lab's time 0 to the frame's. */
 static void boost_particle(const rp_source *source, rp_listed *particle)
 {
-    const rp_boost boost = source->plasma->config->boost;
-    const rp_species_config *species = &source->plasma->config->species[source->species];
+    const rp_boost boost = source->run_config->boost;
+    const rp_species_config *species = &source->run_config->species[source->species];
     const double rest = rp_rest_energy_of(source);
     double light_time = 0.0;
     rp_boost_pair(boost, &light_time, &particle->position[2]);
@@ -86,12 +86,12 @@ static void make_particles(const rp_source *source, int64_t first, int64_t count
 {
     if (source->file)
         read_particles(source, first, count, particles);
-    const bool is_beam = source->config->loading == RP_LOAD_BEAM;
+
 #pragma omp parallel for schedule(static) if (count > SAMPLE)
     for (int64_t i = 0; i < count; i++) {
         if (!source->file)
-            particles[i] = is_beam ? rp_beam_particle(source, first + i) : deck_particle(source, first + i);
-        if (rp_is_boosted(source->plasma->config))
+            particles[i] = source->config->type->particle(source, first + i);
+        if (rp_is_boosted(source->run_config))
             boost_particle(source, &particles[i]);
     }
 }
@@ -130,7 +130,7 @@ static bool locate(const rp_plasma_config *config, const rp_listed *particle, rp
 
 void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *context)
 {
-    const rp_comm *comm = source->plasma->run->comm;
+    const rp_comm *comm = source->comm;
     const int64_t total = source->config->listed;
     const int64_t stretch =
         rp_max(SAMPLE, rp_divide_up(total, rp_max(LEAST_SAMPLES, 4 * (int64_t)comm->size)));
@@ -140,7 +140,7 @@ void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *conte
         make_particles(source, first, count, particles);
         for (int64_t i = 0; i < count; i++) {
             rp_bin_position place;
-            if (locate(source->plasma->config, &particles[i], &place))
+            if (locate(source->run_config, &particles[i], &place))
                 visit(source, &particles[i], &place, (double)rp_min(stretch, total - first) / (double)count,
                       context);
         }
@@ -153,7 +153,7 @@ static void count_in_patch(const rp_source *source, const rp_listed *particle, c
 {
     (void)particle;
     rp_packed_particle packed;
-    rp_place_particle(&packed, &source->plasma->config->grid, place->bin);
+    rp_place_particle(&packed, &source->run_config->grid, place->bin);
     ((double *)counts)[packed.patch] += stands_for;
 }
 
@@ -211,7 +211,7 @@ static void sort_out(rp_source *source, const rp_listed *particles, int64_t coun
     const rp_mesh *mesh = source->plasma->level.mesh;
     for (int64_t i = 0; i < count; i++) {
         rp_bin_position place;
-        if (!locate(source->plasma->config, &particles[i], &place))
+        if (!locate(source->run_config, &particles[i], &place))
             continue;
         rp_packed_particle head;
         rp_place_particle(&head, &mesh->grid, place.bin);

@@ -1,13 +1,12 @@
 /* loader.c: the sources of a run, and its particles at step 0. */
-#include "injection.h"
-#include "plasma/state/list.h"
+#include "keys.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static void open_beam_file(rp_source *source)
 {
-    const rp_plasma_config *config = source->plasma->config;
+    const rp_plasma_config *config = source->run_config;
     rp_beam_info info;
     rp_error error = {0};
     source->file = rp_beam_file_open(source->config->path, config->species[source->species].name,
@@ -16,40 +15,40 @@ static void open_beam_file(rp_source *source)
         rp_source_fail(source, source->config->count_key, "%s", error.message);
 }
 
-static rp_source open_source(const rp_plasma *plasma, int species, int index, bool is_restored)
+static void open_files(rp_source *source)
 {
-    const rp_plasma_config *config = plasma->config;
-    rp_source source = {.plasma = plasma,
-                        .config = &config->species[species].sources[index],
-                        .species = species,
-                        .random_key = {{config->seed, (uint64_t)(species + 1) << 32 | (uint64_t)index}},
-                        .front = rp_first_front(config)};
-    if (is_restored && !(source.config->continuous && rp_fills_cells(source.config)))
-        return source;
-    rp_open_profiles(&source);
-    if (source.config->loading == RP_LOAD_FILE)
-        open_beam_file(&source);
-    if (source.config->loading == RP_LOAD_BEAM && plasma->run->error.status == RP_OK)
-        rp_cover_profiles(&source, source.config->lo, source.config->hi, (double[]){0.0, 0.0, 0.0});
-    return source;
+    rp_open_profiles(source);
+    if (source->config->path)
+        open_beam_file(source);
+    if (source->config->type->is_gaussian_beam && source->error->status == RP_OK)
+        rp_cover_profiles(source, source->config->lo, source->config->hi, (double[]){0.0, 0.0, 0.0});
 }
 
-rp_status rp_loader_create(rp_plasma *plasma, bool is_restored)
+rp_loader *rp_loader_create(const rp_plasma_config *config, const rp_comm *comm, rp_error *error,
+                            bool is_restored)
 {
-    const rp_plasma_config *config = plasma->config;
-    rp_loader *loader = plasma->loader = rp_allocate(1, sizeof *loader);
-    *loader = (rp_loader){.plasma = plasma, .next_id = 1};
+    rp_loader *loader = rp_allocate(1, sizeof *loader);
+    *loader = (rp_loader){config, .next_id = 1};
     int64_t capacity = 0;
     for (int species = 0; species < config->species_count; species++)
         for (int index = 0; index < config->species[species].source_count; index++) {
-            loader->sources =
-                rp_reserve(loader->sources, &capacity, loader->source_count + 1, sizeof(rp_source));
-            loader->sources[loader->source_count++] = open_source(plasma, species, index, is_restored);
+            rp_source source = {
+                config,
+                &config->species[species].sources[index],
+                species,
+                error,
+                comm,
+                .random_key = {{config->seed, (uint64_t)(species + 1) << 32 | (uint64_t)index}},
+                .front = rp_first_front(config)};
+            if (!is_restored || source.config->continuous)
+                open_files(&source);
+            loader->sources = rp_reserve(loader->sources, &capacity, loader->source_count + 1, sizeof source);
+            loader->sources[loader->source_count++] = source;
         }
-    return rp_comm_agree(plasma->run->comm, &plasma->run->error);
+    return loader;
 }
 
-void rp_list_loader(rp_plasma *plasma)
+static void list_state(rp_plasma *plasma)
 {
     rp_loader *loader = plasma->loader;
     rp_add_shared(plasma, (rp_shared_item){rp_format("next_id"), &loader->next_id, 1, .is_integer = true});
@@ -95,7 +94,7 @@ static void make_particles(void *context, int species, const rp_box *bins, rp_pa
 /* Ids number the sites of all cells, or the places of a list. */
 static rp_filling claim_ids(rp_loader *loader, const rp_source *source)
 {
-    const int64_t *cells = loader->plasma->config->grid.cells;
+    const int64_t *cells = loader->config->grid.cells;
     const rp_filling filling = {source, {.hi = {cells[0], cells[1], cells[2]}}, loader->next_id, .axis = -1};
     int64_t ids = source->config->listed;
     if ((rp_fills_cells(source->config) &&
@@ -125,3 +124,42 @@ rp_status rp_load_particles(rp_plasma *plasma)
     free(load.fillings);
     return rp_comm_agree(plasma->run->comm, &plasma->run->error);
 }
+
+static void create(rp_plasma *plasma)
+{
+    for (int i = 0; i < plasma->loader->source_count; i++)
+        plasma->loader->sources[i].plasma = plasma;
+}
+
+/* A rank keeps one box of each profile's file, around all of its patches. Listed particles wait, with an
+ * index of three words, until they are loaded. The CPU has by then touched neither the current nor the store.
+ */
+static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
+{
+    const rp_grid *grid = &run->config->grid;
+    double lo[3], hi[3], points = 0.0;
+    rp_grid_position(grid, (double[]){0.0, 0.0, 0.0}, lo);
+    rp_grid_position(grid, (double[]){(double)grid->cells[0], (double)grid->cells[1], (double)grid->cells[2]},
+                     hi);
+    for (int i = 0; i < run->loader->source_count; i++)
+        points += rp_profile_points(&run->loader->sources[i], lo, hi);
+    const double share = fmin(1.0, 3.0 * run->share->patches / (double)rp_patch_count(grid));
+    rp_add_lasting(tally, rp_on_host(points * share * sizeof(double)));
+    const double waiting = run->share->listed * (run->record + 3 * sizeof(int64_t));
+    const double untouched = run->share->listed * run->particle + 6.0 * run->component;
+    rp_add_passing(tally, (rp_memory_need){fmax(waiting - untouched, 0.0), 0.0, waiting});
+    for (int i = 0; i < run->loader->source_count; i++)
+        tally->uses_hdf5 |= run->loader->sources[i].file || rp_reads_profiles(&run->loader->sources[i]);
+}
+
+const rp_plasma_module rp_injection_module = {.keys = RP_KEY_TABLES(&rp_loading_keys, &rp_thin_layer_keys,
+                                                                    &rp_thermal_flux_keys, &rp_beam_keys,
+                                                                    &rp_momentum_keys),
+                                              .configure = {[RP_BEFORE_SCHEMES] = rp_read_thin_layers,
+                                                            [RP_AFTER_TIME_STEP] = rp_read_thermal_flux,
+                                                            [RP_AFTER_ALL] = rp_note_source_differences},
+                                              .memory = memory,
+                                              .create = create,
+                                              .list_state = list_state,
+                                              .after_push = rp_inject_thermal_flux,
+                                              .inject = rp_continue_injection};

@@ -1,5 +1,5 @@
 /* momenta.c: drawing u = gamma v / c from a source's distribution. */
-#include "injection.h"
+#include "sources.h"
 
 /* Keeps the weights of draw_kinetic_energy finite. */
 static const double hottest = 1e70;
@@ -15,7 +15,7 @@ void rp_mean_momentum(const rp_source *source, const double position[3], double 
 static void mean_in_lab(const rp_source *source, double time, const double position[3], double u[3])
 {
     double light_time = RP_LIGHT_SPEED * time, in_lab[3] = {position[0], position[1], position[2]};
-    rp_boost_pair(rp_back_to_lab(source->plasma->config->boost), &light_time, &in_lab[2]);
+    rp_boost_pair(rp_back_to_lab(source->run_config->boost), &light_time, &in_lab[2]);
     rp_mean_momentum(source, in_lab, u);
 }
 
@@ -24,20 +24,20 @@ void rp_drift_velocity(const rp_source *source, double time, const double positi
     double u[3];
     mean_in_lab(source, time, position, u);
     const double rest = rp_rest_energy_of(source);
-    rp_boost_momentum(source->plasma->config->boost, rest, u);
+    rp_boost_momentum(source->run_config->boost, rest, u);
     const double gamma = sqrt(rest * rest + rp_dot3(u, u));
-    const bool drifts = source->plasma->config->species[source->species].pushed && isfinite(gamma);
+    const bool drifts = source->run_config->species[source->species].pushed && isfinite(gamma);
     for (int c = 0; c < 3; c++)
         beta[c] = drifts ? u[c] / gamma : 0.0;
 }
 
 double rp_stretch_at(const rp_source *source, const double position[3])
 {
-    if (!rp_is_boosted(source->plasma->config) || !rp_drift_varies(source))
+    if (!rp_is_boosted(source->run_config) || !rp_drift_varies(source))
         return source->config->stretch;
     double u[3];
     mean_in_lab(source, 0.0, position, u);
-    return rp_stretch_of(source->plasma->config->boost, rp_rest_energy_of(source), u);
+    return rp_stretch_of(source->run_config->boost, rp_rest_energy_of(source), u);
 }
 
 /* gamma - 1 in a Maxwell-Juttner gas at rest. For x = (gamma - 1) / theta the density is proportional to

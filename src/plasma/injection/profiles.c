@@ -1,5 +1,5 @@
 /* profiles.c: densities and momenta that are read from files. A rank holds only the box that it needs. */
-#include "injection.h"
+#include "sources.h"
 
 #include <stdlib.h>
 
@@ -19,7 +19,7 @@ static bool is_charge_density(rp_dimension unit)
 
 void rp_open_profiles(rp_source *source)
 {
-    const rp_plasma_config *config = source->plasma->config;
+    const rp_plasma_config *config = source->run_config;
     for (int which = 0; which < RP_SOURCE_PROFILES; which++) {
         const rp_profile_file *name = &source->config->files[which];
         if (!name->path)
@@ -84,8 +84,7 @@ static void read_box(const rp_source *source, int which, const rp_box *box)
     free(profile->values);
     profile->values = NULL;
     profile->held = (rp_box){0};
-    const double available =
-        fmin(rp_node_memory() / source->plasma->run->comm->node_size, rp_process_memory());
+    const double available = fmin(rp_node_memory() / source->comm->node_size, rp_process_memory());
     if (count * sizeof(double) > available) {
         rp_source_fail(source, key,
                        "too large for memory: a rank needs %.3g GB of this mesh, and has %.3g GB",

@@ -3,7 +3,7 @@
  * The plasma outside is taken as undisturbed. After each step, candidates are drawn up to the depth that any
  * particle can have reached. One is kept if its own move against the mesh was longer than its depth, since it
  * then came from outside. */
-#include "injection.h"
+#include "sources.h"
 
 /* A particle is further from the mean with a chance below 1e-6. */
 static const double most_spreads = 6.0;
@@ -23,7 +23,7 @@ static double tail_of(rp_distribution distribution, const double profiles[RP_SOU
 void rp_velocity_range(const rp_plasma_config *config, int species, rp_distribution distribution,
                        const double profiles[RP_SOURCE_PROFILES], double spreads, double range[2])
 {
-    const int along = rp_component_along(config->grid.dims, config->window.axis);
+    const int along = rp_component_along(config->grid.dims, config->motion.axis);
     const double rest = rp_rest_energy(config->species[species].massless), boost = config->boost.beta;
     for (int end = 0; end < 2; end++) {
         const double sign = end ? 1.0 : -1.0;
@@ -41,7 +41,7 @@ void rp_velocity_range(const rp_plasma_config *config, int species, rp_distribut
 
 static double depth_of_move(const rp_plasma_config *config, const rp_influx *influx, double beta)
 {
-    const int axis = config->window.axis;
+    const int axis = config->motion.axis;
     const double distance = (RP_LIGHT_SPEED * beta - config->grid_velocity[axis]) * config->dt;
     return influx->inward * (distance / config->grid.spacing[axis] - influx->shift);
 }
@@ -55,24 +55,24 @@ static double fastest_inward(const rp_source *source, double inward)
             return inward;
         profiles[which] = source->config->profiles[which].constant;
     }
-    rp_velocity_range(source->plasma->config, source->species, source->config->distribution, profiles,
+    rp_velocity_range(source->run_config, source->species, source->config->distribution, profiles,
                       most_spreads, range);
     return range[inward > 0.0];
 }
 
 double rp_influx_reach(const rp_source *source, const rp_influx *influx)
 {
-    const rp_plasma_config *config = source->plasma->config;
+    const rp_plasma_config *config = source->run_config;
     const double beta = fastest_inward(source, influx->inward);
     const bool is_outrun = rp_window_is_active(source->plasma) &&
-                           influx->inward * config->window.velocity > 0.0 &&
-                           influx->inward * (config->window.velocity - RP_LIGHT_SPEED * beta) >= 0.0;
+                           influx->inward * rp_window_of(config)->velocity > 0.0 &&
+                           influx->inward * (rp_window_of(config)->velocity - RP_LIGHT_SPEED * beta) >= 0.0;
     return is_outrun ? 0.0 : depth_of_move(config, influx, beta);
 }
 
 bool rp_has_come_in(const rp_filling *filling, double place, const double u[3])
 {
-    const rp_plasma_config *config = filling->source->plasma->config;
+    const rp_plasma_config *config = filling->source->run_config;
     const rp_influx *influx = filling->influx;
     const double rest = rp_rest_energy_of(filling->source);
     const double beta =

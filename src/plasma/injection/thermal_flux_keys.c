@@ -1,6 +1,5 @@
 /* thermal_flux_keys.c: what an injected plasma needs at the ends of a window. */
-#include "injection.h"
-#include "plasma/configure.h"
+#include "keys.h"
 
 static const rp_key keys[] = {
     {"rapidity.inject_thermal_flux", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
@@ -8,7 +7,7 @@ static const rp_key keys[] = {
      .help = "Continuous injection also makes the particles that thermal motion brings in through the "
              "window's ends."},
 };
-const rp_key_table rp_influx_keys = RP_KEY_TABLE("Warm plasma in a window", keys);
+const rp_key_table rp_thermal_flux_keys = RP_KEY_TABLE("Warm plasma in a window", keys);
 
 enum { POINTS = 256, DOUBLINGS = 16 };
 
@@ -25,7 +24,7 @@ typedef struct {
 static flux_need need_at(const rp_plasma_config *config, int species, const rp_source_spec *source,
                          const double position[3])
 {
-    const rp_window_config *window = &config->window;
+    const rp_window_config *window = rp_window_of(config);
     double profiles[RP_SOURCE_PROFILES] = {0}, range[2];
     for (int which = RP_MEAN; which < RP_SOURCE_PROFILES; which++) {
         const rp_profile *profile = &source->profiles[which];
@@ -40,7 +39,7 @@ static flux_need need_at(const rp_plasma_config *config, int species, const rp_s
     const double wait = config->dt * (double)(window->first_step - 1);
     return (flux_need){spread > harmless_ratio * fabs(window->velocity - mean),
                        (spread > 0.0 && window->end_step < INT64_MAX) ||
-                           spread * wait > harmless_way * config->grid.spacing[window->axis]};
+                           spread * wait > harmless_way * config->grid.spacing[config->motion.axis]};
 }
 
 /* In the domain, and at ever greater distances ahead of it. A restart may change the length of the run, so
@@ -53,9 +52,9 @@ static flux_need find_need(const rp_plasma_config *config, int species, const rp
         double cells[3], position[3];
         for (int axis = 0; axis < 3; axis++) {
             const double share = rp_spread_evenly(axis, number);
-            const double ahead = copysign(ldexp(1.0, number / POINTS) - 1.0, config->window.velocity);
+            const double ahead = copysign(ldexp(1.0, number / POINTS) - 1.0, rp_window_of(config)->velocity);
             cells[axis] =
-                (double)grid->cells[axis] * share * (1.0 + (axis == config->window.axis ? ahead : 0.0));
+                (double)grid->cells[axis] * share * (1.0 + (axis == config->motion.axis ? ahead : 0.0));
         }
         rp_grid_position(grid, cells, position);
         position[2] *= source->stretch;
@@ -69,14 +68,14 @@ static flux_need find_need(const rp_plasma_config *config, int species, const rp
 static void check_leading_wall(rp_deck *deck, const rp_plasma_config *config, int species,
                                const rp_source_spec *source)
 {
-    const int axis = config->window.axis, side = config->window.velocity >= 0.0;
+    const int axis = config->motion.axis, side = !config->motion.rear;
     double profiles[RP_SOURCE_PROFILES] = {0}, range[2];
     for (int which = RP_MEAN; which < RP_SPREAD; which++)
         profiles[which] = source->profiles[which].constant;
     rp_velocity_range(config, species, RP_GAUSSIAN, profiles, 0.0, range);
     const double towards_wall = (side ? RP_LIGHT_SPEED : -RP_LIGHT_SPEED) * range[0];
     if (rp_wall_keeps_particles(config->walls.kind[axis][side]) &&
-        towards_wall > harmless_ratio * fabs(config->window.velocity))
+        towards_wall > harmless_ratio * fabs(rp_window_of(config)->velocity))
         rp_deck_hazard(deck, rp_key_of_particle_walls(side), NULL,
                        "%s drifts into the window's leading wall, which would send it back into the plasma "
                        "that is injected. "
@@ -87,7 +86,7 @@ static void check_leading_wall(rp_deck *deck, const rp_plasma_config *config, in
 static void read_source(rp_deck *deck, const rp_plasma_config *config, int species, rp_source_spec *source)
 {
     check_leading_wall(deck, config, species, source);
-    if (source->distribution == RP_COLD || !rp_is_open_to(config, species, config->window.velocity >= 0.0))
+    if (source->distribution == RP_COLD || !rp_is_open_to(config, species, !config->motion.rear))
         return;
     const flux_need need = find_need(config, species, source);
     if (!need.while_moving && !need.at_rest)
@@ -97,8 +96,11 @@ static void read_source(rp_deck *deck, const rp_plasma_config *config, int speci
     source->has_influx = need.while_moving && source->has_influx_at_rest;
 }
 
-void rp_read_influx(rp_deck *deck, rp_plasma_config *config)
+void rp_read_thermal_flux(rp_config_reader *reader)
 {
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+
     for (int index = 0; index < config->species_count && rp_deck_error_count(deck) == 0; index++) {
         const rp_species_config *species = &config->species[index];
         for (rp_source_spec *source = species->sources; source < species->sources + species->source_count;

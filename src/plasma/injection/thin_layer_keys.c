@@ -1,6 +1,5 @@
 /* thin_layer_keys.c: plasma that is thinner than a cell is loaded with its charge, or refused. */
-#include "injection.h"
-#include "plasma/configure.h"
+#include "keys.h"
 
 #include <stdio.h>
 
@@ -10,7 +9,7 @@ static const rp_key keys[] = {
      .help =
          "Try every site of a cell, and move the sites in between bounds that are less than a cell apart."},
 };
-const rp_key_table rp_layer_keys = RP_KEY_TABLE("Thin layers", keys);
+const rp_key_table rp_thin_layer_keys = RP_KEY_TABLE("Thin layers", keys);
 
 /* Cells. Bounds that are closer are taken to coincide. */
 static const double thinnest_layer = 1e-6;
@@ -26,7 +25,7 @@ static bool has_straight_bounds(const rp_plasma_config *config, const rp_source_
 {
     for (int which = RP_MEAN; which < RP_SPREAD; which++)
         if (source->profiles[which].function.length || source->files[which].path)
-            return !(source->continuous && axis == config->window.axis) &&
+            return !(source->continuous && axis == config->motion.axis) &&
                    !(rp_is_boosted(config) && axis == config->grid.dims - 1);
     return true;
 }
@@ -44,7 +43,7 @@ static bool squeeze(rp_deck *deck, const rp_plasma_config *config, rp_source_spe
         is_thin = true;
         const double sites = (double)source->per_cell[axis];
         const double loaded = (ceil(hi * sites - 0.5) - ceil(lo * sites - 0.5)) / sites;
-        const bool is_right = source->loading == RP_LOAD_LATTICE && fabs(loaded - (hi - lo)) < 1e-9;
+        const bool is_right = !source->type->is_random && fabs(loaded - (hi - lo)) < 1e-9;
         if (!is_right && has_straight_bounds(config, source, axis) && loads_thin_layers(deck))
             source->squeezed_axes |= 1U << axis;
     }
@@ -79,11 +78,14 @@ static void read_source(rp_deck *deck, const rp_plasma_config *config, int speci
     if (found.escapes_probes)
         source->tries_every_site = loads_thin_layers(deck);
     if (found.thickness > 0.0 && (!rp_deck_guards_health(deck) || loads_thin_layers(deck)))
-        report_layer(deck, config, source->prefix, source->loading == RP_LOAD_RANDOM, &found);
+        report_layer(deck, config, source->prefix, source->type->is_random, &found);
 }
 
-void rp_read_layers(rp_deck *deck, rp_plasma_config *config)
+void rp_read_thin_layers(rp_config_reader *reader)
 {
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+
     for (int species = 0; species < config->species_count && rp_deck_error_count(deck) == 0; species++)
         for (int index = 0; index < config->species[species].source_count; index++)
             if (rp_fills_cells(&config->species[species].sources[index]))

@@ -2,7 +2,7 @@
  *
  * No sampling finds every one. So the search also looks at the bounds and at each number in the density's
  * formula, since that is where a deck puts a foil. Places are in cells of the source's lattice. */
-#include "injection.h"
+#include "sources.h"
 
 enum {
     POINTS = 1 << 14,       /* spread over a region */
@@ -36,7 +36,7 @@ typedef struct {
 
 static void locate(const rp_source *source, const double place[3], double position[3])
 {
-    rp_grid_position(&source->plasma->config->grid, place, position);
+    rp_grid_position(&source->run_config->grid, place, position);
     position[2] *= source->config->stretch;
 }
 
@@ -79,7 +79,7 @@ static double find_centre(const rp_source *source, const double place[3], int ax
 /* Whether the layer goes on at right angles to its axis, which a tilted or a curved one does not. */
 static bool extends_across(const rp_source *source, const crossing *layer)
 {
-    const rp_grid *grid = &source->plasma->config->grid;
+    const rp_grid *grid = &source->run_config->grid;
     const int axis = layer->axis;
     for (int other = 0; other < 3; other++)
         for (int side = -1; side <= 1 && other != axis && grid->cells[other] > 2; side += 2) {
@@ -153,7 +153,7 @@ static double find_slope(const rp_source *source, const crossing *layer, int oth
 /* Whether both of the layer's edges are where a plane foil would have them. */
 static bool is_on_foil(const search *state, const crossing *layer)
 {
-    for (int axis = 0; axis < state->source->plasma->config->grid.dims; axis++)
+    for (int axis = 0; axis < state->source->run_config->grid.dims; axis++)
         if (layer->centre[axis] < state->lo[axis] || layer->centre[axis] >= state->hi[axis])
             return false;
     for (int side = -1; side <= 1; side += 2)
@@ -168,15 +168,14 @@ static bool is_on_foil(const search *state, const crossing *layer)
 static bool follow_tilted_foil(const search *state, const crossing *layer, double *share)
 {
     const rp_source *source = state->source;
-    const rp_grid *grid = &source->plasma->config->grid;
+    const rp_grid *grid = &source->run_config->grid;
     const int others[2] = {(layer->axis + 1) % 3, (layer->axis + 2) % 3};
     double slope[2] = {0.0, 0.0}, sites[2] = {1.0, 1.0}, fewest_lines = 1.0, lines = 0.0, loaded = 0.0;
     int reach[2] = {0, 0};
     for (int k = 0; k < 2; k++)
         if (others[k] < grid->dims) {
             slope[k] = find_slope(source, layer, others[k]);
-            sites[k] =
-                source->config->loading == RP_LOAD_RANDOM ? 1.0 : (double)source->config->per_cell[others[k]];
+            sites[k] = source->config->type->is_random ? 1.0 : (double)source->config->per_cell[others[k]];
             reach[k] = FOIL_REACH;
             fewest_lines *= sites[k] * fmin(NARROWEST_FOIL, (double)grid->cells[others[k]]);
         }
@@ -200,7 +199,7 @@ static bool follow_tilted_foil(const search *state, const crossing *layer, doubl
 
 static double random_particles(const search *state, int axis, double thickness)
 {
-    const rp_grid *grid = &state->source->plasma->config->grid;
+    const rp_grid *grid = &state->source->run_config->grid;
     double count = thickness * (double)rp_particles_per_cell(state->source->config);
     for (int other = 0; other < grid->dims; other++)
         count *=
@@ -217,7 +216,7 @@ static void judge(search *state, const crossing *layer)
     if (is_tilted && (source->config->squeezed_axes != 0 || state->tilted_foils++ >= MOST_TILTED_FOILS ||
                       !follow_tilted_foil(state, layer, &loaded)))
         return;
-    const bool is_random = source->config->loading == RP_LOAD_RANDOM;
+    const bool is_random = source->config->type->is_random;
     if (is_random)
         loaded = random_particles(state, layer->axis, layer->thickness);
     else if (!is_tilted)
@@ -227,7 +226,7 @@ static void judge(search *state, const crossing *layer)
         return;
     double position[3];
     locate(source, layer->centre, position);
-    const int component = rp_component_along(source->plasma->config->grid.dims, layer->axis);
+    const int component = rp_component_along(source->run_config->grid.dims, layer->axis);
     state->found = (rp_thin_features){state->found.escapes_probes, is_tilted,        layer->axis,
                                       position[component],         layer->thickness, loaded};
 }
@@ -254,7 +253,7 @@ static void examine(search *state, const double place[3], int axis)
 static void examine_around(search *state, double place[3], int axis, double position)
 {
     const double centre =
-        rp_on_lattice(&state->source->plasma->config->grid, state->source->config, axis, position);
+        rp_on_lattice(&state->source->run_config->grid, state->source->config, axis, position);
     for (int side = -1; side <= 1; side++) {
         place[axis] = centre + 1e-7 * side;
         if (place[axis] > state->lo[axis] && place[axis] < state->hi[axis] && fabs(centre) < 0x1p30)
@@ -267,7 +266,7 @@ static void examine_numbers(search *state, double place[3], int axis)
     const rp_source_spec *config = state->source->config;
     const rp_expression formula = config->profiles[RP_DENSITY].function;
     examine_around(state, place, axis,
-                   config->lo[rp_component_along(state->source->plasma->config->grid.dims, axis)]);
+                   config->lo[rp_component_along(state->source->run_config->grid.dims, axis)]);
     for (int i = 0, taken = 0; i < formula.length && taken < MOST_NUMBERS; i++)
         if (formula.code[i].source == RP_FROM_VALUE) {
             examine_around(state, place, axis, formula.code[i].value);
@@ -295,7 +294,7 @@ static void scan_line(search *state, double place[3], int axis, double lo, doubl
 static void search_region(search *state, const double lo[3], const double hi[3])
 {
     const rp_source_spec *config = state->source->config;
-    const int dims = state->source->plasma->config->grid.dims;
+    const int dims = state->source->run_config->grid.dims;
     if (!(lo[0] < hi[0] && lo[1] < hi[1] && lo[2] < hi[2]))
         return;
     for (int number = 0; number < POINTS; number++) {
@@ -317,9 +316,8 @@ static void search_region(search *state, const double lo[3], const double hi[3])
 rp_thin_features rp_find_thin_features(const rp_plasma_config *config, int species, int index)
 {
     const rp_grid *grid = &config->grid;
-    rp_run run = {0};
-    const rp_plasma plasma = {.config = config, .run = &run};
-    const rp_source source = {&plasma, &config->species[species].sources[index], .species = species};
+    rp_error unused = {0};
+    const rp_source source = {config, &config->species[species].sources[index], species, .error = &unused};
     search state = {&source, .hi = {1.0, 1.0, 1.0}};
     double lo[3] = {0.0, 0.0, 0.0}, hi[3] = {1.0, 1.0, 1.0};
     for (int axis = 0; axis < grid->dims; axis++) {
@@ -328,9 +326,9 @@ rp_thin_features rp_find_thin_features(const rp_plasma_config *config, int speci
         hi[axis] = fmin(state.hi[axis], (double)grid->cells[axis]);
     }
     search_region(&state, lo, hi);
-    const int axis = config->window.axis;
+    const int axis = config->motion.axis;
     if (source.config->continuous) {
-        const bool rises = config->window.velocity >= 0.0;
+        const bool rises = rp_window_of(config)->velocity >= 0.0;
         const double start =
             rises ? fmax(state.lo[axis], (double)grid->cells[axis]) : fmin(state.hi[axis], 0.0);
         lo[axis] = rises ? start : fmax(state.lo[axis], start - CELLS_AHEAD);
@@ -346,8 +344,8 @@ void rp_find_extent(const rp_plasma_config *config, const rp_source_spec *source
 {
     const rp_grid *grid = &config->grid;
     const int c = rp_component_along(grid->dims, axis);
-    const bool goes_on = source->continuous && axis == config->window.axis,
-               rises = config->window.velocity >= 0.0;
+    const bool goes_on = source->continuous && axis == config->motion.axis,
+               rises = rp_window_of(config)->velocity >= 0.0;
     *lo = fmax(rp_on_lattice(grid, source, axis, source->lo[c]), goes_on && !rises ? -INFINITY : 0.0);
     *hi = fmin(rp_on_lattice(grid, source, axis, source->hi[c]),
                goes_on && rises ? INFINITY : (double)grid->cells[axis]);

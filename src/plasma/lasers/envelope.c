@@ -1,6 +1,6 @@
 /* envelope.c: a pulse from a lasy file. A rank that holds part of the antenna keeps a few consecutive times
  * of the envelope on its device, and reads the next when the run passes them. */
-#include "lasers.h"
+#include "antennas.h"
 
 #include <stdlib.h>
 
@@ -10,11 +10,6 @@ static const double chunk_bytes = 64.0 * 1024 * 1024;
 static int time_axis(const rp_lasy_file *file)
 {
     return file->cylindrical ? 1 : 0;
-}
-
-static int64_t volume_of(const rp_box *box)
-{
-    return (box->hi[0] - box->lo[0]) * (box->hi[1] - box->lo[1]) * (box->hi[2] - box->lo[2]);
 }
 
 /* One time of the file. Where the grid lacks X or Y, only the two points around 0 are of use. */
@@ -33,7 +28,7 @@ static rp_box useful_slice(const rp_lasy_file *file, int dims)
 static double slice_bytes(const rp_lasy_file *file, int dims)
 {
     const rp_box slice = useful_slice(file, dims);
-    return (double)volume_of(&slice) * sizeof(rp_complex);
+    return (double)rp_box_volume(slice) * sizeof(rp_complex);
 }
 
 static int64_t chunk_length(const rp_envelope_config *config, int dims)
@@ -61,7 +56,7 @@ static rp_box chunk_from(const rp_envelope_config *config, int dims, int64_t fir
 static rp_complex *read_chunk(const rp_plasma *plasma, const rp_envelope_config *config, const rp_box *box,
                               rp_status status)
 {
-    rp_complex *values = rp_allocate(volume_of(box), sizeof *values);
+    rp_complex *values = rp_allocate(rp_box_volume(*box), sizeof *values);
     rp_error error = {0};
     if (rp_lasy_read(&config->file, box, (double *)values, &error) == RP_OK)
         return values;
@@ -87,7 +82,7 @@ double rp_envelope_peak(const rp_plasma *plasma, const rp_envelope_config *confi
          first += comm->size * length) {
         const rp_box box = chunk_from(config, dims, first);
         rp_complex *values = read_chunk(plasma, config, &box, RP_BAD_INPUT);
-        for (int64_t i = 0; values && i < volume_of(&box); i++)
+        for (int64_t i = 0; values && i < rp_box_volume(box); i++)
             peak_squared = fmax(peak_squared, values[i].re * values[i].re + values[i].im * values[i].im);
         free(values);
     }
@@ -110,7 +105,7 @@ static void load(const rp_plasma *plasma, const rp_envelope_config *config, int6
     rp_complex *values = read_chunk(plasma, config, &box, RP_FAILED);
     if (!values)
         return;
-    const size_t bytes = (size_t)volume_of(&box) * sizeof *values;
+    const size_t bytes = (size_t)rp_box_volume(box) * sizeof *values;
     *envelope = (rp_envelope){box, device->allocate(device, bytes)};
     device->upload(device, envelope->values, values, bytes);
     free(values);
@@ -149,24 +144,26 @@ static rp_tabulated_pulse table_of(const rp_lasy_file *file, const rp_envelope *
 /* The file's first time is emitted at the run's time `delay`, and the carrier follows the file's clock. */
 rp_tabulated_pulse rp_envelope_pulse(const rp_plasma *plasma, int laser, rp_envelope *envelope)
 {
-    const rp_envelope_config *config = &plasma->config->lasers[laser].envelope;
+    const rp_envelope_config *config = &rp_lasers_of(plasma->config)[laser].envelope;
     const int axis = time_axis(&config->file);
     const int64_t last = config->file.shape[axis] - 1;
     const double elapsed =
-        rp_antenna_time(plasma->config, &plasma->config->lasers[laser], plasma->run->time) - config->delay;
+        rp_antenna_time(plasma->config, &rp_lasers_of(plasma->config)[laser], plasma->run->time) -
+        config->delay;
     const double place = elapsed / config->file.spacing[axis];
     if (place < 0.0 || place > (double)last) {
         rp_envelope_release(plasma, envelope);
         return (rp_tabulated_pulse){0};
     }
     const int64_t before = rp_min((int64_t)place, last - 1);
-    if (before + 1 >= envelope->box.hi[axis] && rank_holds(plasma, plasma->config->species_count + laser))
+    if (before + 1 >= envelope->box.hi[axis] &&
+        rank_holds(plasma, rp_lasers_of(plasma->config)[laser].species))
         load(plasma, config, before, envelope);
     if (before + 1 >= envelope->box.hi[axis])
         return (rp_tabulated_pulse){0};
 
     rp_tabulated_pulse pulse = table_of(&config->file, envelope, before);
-    const double omega = 2.0 * RP_PI * RP_LIGHT_SPEED / plasma->config->lasers[laser].wavelength;
+    const double omega = 2.0 * RP_PI * RP_LIGHT_SPEED / rp_lasers_of(plasma->config)[laser].wavelength;
     const double phase = -omega * (config->file.first[axis] + elapsed), share = place - (double)before;
     pulse.factor[0] = (rp_complex){(1.0 - share) * cos(phase), (1.0 - share) * sin(phase)};
     pulse.factor[1] = (rp_complex){share * cos(phase), share * sin(phase)};

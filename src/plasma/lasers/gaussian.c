@@ -1,6 +1,6 @@
 /* gaussian.c: a paraxial Gaussian pulse in the antenna's plane, with chirps in WarpX's convention.
  * docs/lasers.md has the formula. */
-#include "lasers.h"
+#include "antennas.h"
 
 #include <complex.h>
 

@@ -1,6 +1,6 @@
 /* keys.c: the antennas, and the pulses that they emit. */
-#include "config.h"
-#include "plasma/configure.h"
+#include "antennas.h"
+#include "plasma/window/window.h"
 #include "rapidity/settings.h"
 
 #include <float.h>
@@ -250,10 +250,10 @@ static bool crosses_domain(const rp_laser_config *laser, const rp_grid *grid)
 /* Whether the window will reach a plane that the domain does not hold at first. */
 static bool lies_ahead(rp_deck *deck, const rp_laser_config *laser, const rp_plasma_config *config)
 {
-    const rp_window_config *window = &config->window;
-    if (!window->moves || !rp_deck_switch(deck, &keys[INJECTED], laser->name))
+    const rp_window_config *window = rp_window_of(config);
+    if (!config->motion.shifts || !rp_deck_switch(deck, &keys[INJECTED], laser->name))
         return false;
-    const int c = rp_component_along(config->grid.dims, window->axis);
+    const int c = rp_component_along(config->grid.dims, config->motion.axis);
     if (fabs(laser->direction[c]) < 1.0 - angle_tolerance) {
         rp_deck_refuse(deck, &keys[INJECTED], laser->name, "needs %s.direction along the window's axis",
                        laser->name);
@@ -261,9 +261,9 @@ static bool lies_ahead(rp_deck *deck, const rp_laser_config *laser, const rp_pla
     }
     rp_grid swept = config->grid;
     if (window->velocity > 0.0)
-        swept.hi[window->axis] = DBL_MAX;
+        swept.hi[config->motion.axis] = DBL_MAX;
     else if (window->velocity < 0.0)
-        swept.lo[window->axis] = -DBL_MAX;
+        swept.lo[config->motion.axis] = -DBL_MAX;
     return crosses_domain(laser, &swept);
 }
 
@@ -312,28 +312,71 @@ static bool read_laser(rp_deck *deck, const rp_plasma_config *config, bool grid_
     return emits;
 }
 
-void rp_read_lasers(rp_deck *deck, rp_plasma_config *config, bool grid_known)
+/* An infinite mass keeps the fields from acting on the particles. */
+static int add_antenna(rp_config_reader *reader, const char *name)
 {
+    return rp_add_species(reader, (rp_species_config){name, .charge = 1.0, .mass = INFINITY, .pushed = true,
+                                                      .deposits = true, .group = "antennas",
+                                                      .report_fault = rp_report_antenna_fault});
+}
+
+void rp_read_lasers(rp_config_reader *reader)
+{
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+    rp_lasers_config *all = rp_module_config(config, &rp_lasers_module);
     int count = 0;
     const char **names = rp_read_prefixes(deck, &keys[NAMES], "<laser>", "_", &count);
     if (count > 0 && !rp_is_electromagnetic(config))
         rp_deck_refuse(deck, &keys[NAMES], NULL, "an antenna needs a solver of Maxwell's equations");
-    config->lasers = rp_deck_keep(deck, rp_allocate(count, sizeof *config->lasers));
+    all->lasers = rp_deck_keep(deck, rp_allocate(count, sizeof *all->lasers));
     for (int i = 0; i < count; i++) {
         rp_laser_config laser = {.name = names[i]};
-        if (read_laser(deck, config, grid_known, &laser))
-            config->lasers[config->laser_count++] = laser;
+        if (!read_laser(deck, config, reader->grid_known, &laser))
+            continue;
+        laser.species = add_antenna(reader, names[i]);
+        all->lasers[all->count++] = laser;
     }
+    if (all->count > 0)
+        snprintf(reader->features, sizeof reader->features, "%d laser%s, ", all->count,
+                 all->count > 1 ? "s" : "");
 }
 
 /* Its particles have a net charge only where they oscillate along an axis of the grid. */
-void rp_read_boosted_antennas(rp_deck *deck, rp_plasma_config *config)
+void rp_read_boosted_antennas(rp_config_reader *reader)
 {
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+    const rp_lasers_config *all = rp_module_config(config, &rp_lasers_module);
     if (!rp_is_boosted(config) || config->deposit != RP_DEPOSIT_ESIRKEPOV || config->grid.dims < 2)
         return;
-    for (rp_laser_config *laser = config->lasers; laser < config->lasers + config->laser_count; laser++)
+    for (rp_laser_config *laser = all->lasers; laser < all->lasers + all->count; laser++)
         if (config->grid.dims == 3 || laser->polarisation[0] != 0.0) {
             rp_deck_choose_default(deck, &keys[IS_EXACT], NULL);
             laser->is_exact = rp_deck_switch(deck, &keys[IS_EXACT], NULL);
         }
+}
+
+static void note_differences(rp_deck *deck, const rp_plasma_config *config, const rp_laser_config *laser)
+{
+    const rp_grid *grid = &config->grid;
+    bool passes_periodic_face = false;
+    for (int axis = 0; axis < grid->dims; axis++)
+        passes_periodic_face =
+            passes_periodic_face ||
+            (grid->periodic[axis] && ((isfinite(laser->lo[axis]) && laser->lo[axis] < grid->lo[axis]) ||
+                                      (isfinite(laser->hi[axis]) && laser->hi[axis] > grid->hi[axis])));
+    rp_note_difference(deck, passes_periodic_face, "an antenna ends at a periodic face");
+    rp_note_difference(deck, laser->lies_ahead,
+                       "an antenna that the window reaches keeps its prob_lo and prob_hi");
+    rp_note_difference(deck, laser->kind == RP_PULSE_TABLE,
+                       laser->envelope.file.cylindrical
+                           ? "a laser file's units are applied, and it emits on its axis too"
+                           : "a laser file's units are applied");
+}
+
+void rp_note_laser_differences(rp_config_reader *reader)
+{
+    for (int laser = 0; laser < rp_laser_count(reader->config); laser++)
+        note_differences(reader->deck, reader->config, &rp_lasers_of(reader->config)[laser]);
 }

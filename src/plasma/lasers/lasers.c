@@ -1,7 +1,6 @@
 /* lasers.c: the antennas of a run, their placing, their checks and their drive. */
-#include "lasers.h"
-#include "plasma/injection/injection.h"
-#include "plasma/state/list.h"
+#include "antennas.h"
+#include "plasma/window/window.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,19 +8,33 @@
 /* The samples of a pulse that are checked before the run: sites along a side, and times. */
 enum { CHECKED_SITES = 9, CHECKED_TIMES = 1000 };
 
-struct rp_laser {
+typedef struct {
     rp_expression function; /* in device memory */
     rp_envelope envelope;
-    int64_t waits;  /* for the window: 1 or 0 */
-    rp_front front; /* of the window, while it does */
-};
+    int64_t waits;  /* 1 until a moving window reaches the antenna; else 0 */
+    rp_front front; /* of the window, while the antenna waits */
+} antenna_state;
 
-rp_pic_species rp_antenna_species(const rp_units *units)
+typedef struct {
+    antenna_state *antennas;
+} lasers_state;
+
+int rp_laser_count(const rp_plasma_config *config)
 {
-    return (rp_pic_species){.current = RP_LIGHT_SPEED / (units->cell_volume * units->current),
-                            .deposits = true,
-                            .pushed = true,
-                            .sparse = true};
+    const rp_lasers_config *all = rp_module_config(config, &rp_lasers_module);
+    return all->count;
+}
+
+const rp_laser_config *rp_lasers_of(const rp_plasma_config *config)
+{
+    const rp_lasers_config *all = rp_module_config(config, &rp_lasers_module);
+    return all->lasers;
+}
+
+static antenna_state *antennas_of(const rp_plasma *plasma)
+{
+    const lasers_state *self = rp_module_state(plasma, &rp_lasers_module);
+    return self->antennas;
 }
 
 /* Its function is in host memory. */
@@ -56,19 +69,20 @@ static void fail_past_light(rp_error *error, rp_status status, const rp_laser_co
 void rp_report_antenna_fault(const rp_plasma *plasma, int species, const double position[3])
 {
     const rp_plasma_config *config = plasma->config;
-    fail_past_light(&plasma->run->error, RP_FAILED, &config->lasers[species - config->species_count],
-                    plasma->run->time, position);
+    fail_past_light(&plasma->run->error, RP_FAILED,
+                    &rp_lasers_of(config)[species - rp_lasers_of(config)[0].species], plasma->run->time,
+                    position);
 }
 
 /* Until the run ends, or at the earliest a window leaves the antenna behind. */
 static double active_time(const rp_plasma_config *config, const rp_laser_config *laser)
 {
-    const rp_window_config *window = &config->window;
+    const rp_window_config *window = rp_window_of(config);
     const double closing = window->velocity + config->boost.beta * RP_LIGHT_SPEED;
-    if (!window->moves || closing == 0.0)
+    if (!config->motion.shifts || closing == 0.0)
         return config->duration;
-    const double rear = (closing > 0.0 ? config->grid.lo : config->grid.hi)[window->axis];
-    const double position = laser->position[rp_component_along(config->grid.dims, window->axis)];
+    const double rear = (closing > 0.0 ? config->grid.lo : config->grid.hi)[config->motion.axis];
+    const double position = laser->position[rp_component_along(config->grid.dims, config->motion.axis)];
     return fmin(config->duration, (position - rear) / closing);
 }
 
@@ -115,22 +129,23 @@ static rp_expression upload_function(rp_device *device, rp_expression function)
                            function.length};
 }
 
-void rp_lasers_create_empty(rp_plasma *plasma)
+static void create(rp_plasma *plasma)
 {
+    lasers_state *self = rp_module_state(plasma, &rp_lasers_module);
     const rp_plasma_config *config = plasma->config;
-    plasma->lasers = rp_allocate(config->laser_count, sizeof *plasma->lasers);
-    for (int laser = 0; laser < config->laser_count; laser++)
-        plasma->lasers[laser] = (struct rp_laser){
-            .function = upload_function(plasma->run->device, config->lasers[laser].function),
-            .waits = config->lasers[laser].lies_ahead,
+    self->antennas = rp_allocate(rp_laser_count(config), sizeof *self->antennas);
+    for (int laser = 0; laser < rp_laser_count(config); laser++)
+        antennas_of(plasma)[laser] = (antenna_state){
+            .function = upload_function(plasma->run->device, rp_lasers_of(config)[laser].function),
+            .waits = rp_lasers_of(config)[laser].lies_ahead,
             .front = rp_first_front(config)};
 }
 
-void rp_list_lasers(rp_plasma *plasma)
+static void list_state(rp_plasma *plasma)
 {
-    for (int laser = 0; laser < plasma->config->laser_count; laser++) {
-        const rp_laser_config *config = &plasma->config->lasers[laser];
-        struct rp_laser *state = &plasma->lasers[laser];
+    for (int laser = 0; laser < rp_laser_count(plasma->config); laser++) {
+        const rp_laser_config *config = &rp_lasers_of(plasma->config)[laser];
+        antenna_state *state = &antennas_of(plasma)[laser];
         if (!config->lies_ahead)
             continue;
         rp_add_shared(plasma, (rp_shared_item){rp_format("lasers/%s/waits", config->name), &state->waits, 1,
@@ -140,45 +155,45 @@ void rp_list_lasers(rp_plasma *plasma)
     }
 }
 
-rp_status rp_lasers_create(rp_plasma *plasma)
+/* Checks the pulses, and puts the antennas in place. A restart gets their particles back instead. */
+static void start(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    rp_run *run = plasma->run;
-    rp_lasers_create_empty(plasma);
-    rp_particle_buffer particles = {.size = plasma->level.departures.size};
-    for (int laser = 0; laser < config->laser_count; laser++) {
-        if (config->lasers[laser].kind == RP_PULSE_TABLE)
-            check_envelope(plasma, &config->lasers[laser]);
+
+    rp_particle_buffer buffer = {.size = plasma->level.departures.size};
+    for (int laser = 0; laser < rp_laser_count(config); laser++) {
+        if (rp_lasers_of(config)[laser].kind == RP_PULSE_TABLE)
+            check_envelope(plasma, &rp_lasers_of(config)[laser]);
         else
-            check_speed(plasma, &config->lasers[laser]);
-        if (!plasma->lasers[laser].waits)
-            rp_sheet_particles(plasma, &config->lasers[laser], laser, &particles);
+            check_speed(plasma, &rp_lasers_of(config)[laser]);
+        if (!antennas_of(plasma)[laser].waits)
+            rp_sheet_particles(plasma, &rp_lasers_of(config)[laser], laser, &buffer);
     }
-    if (particles.count)
-        plasma->kernels->insert(plasma->level.pic, &particles);
-    free(particles.data);
-    return rp_comm_agree(run->comm, &run->error);
+    if (buffer.count)
+        plasma->kernels->insert(plasma->level.pic, &buffer);
+    free(buffer.data);
 }
 
-void rp_lasers_destroy(rp_plasma *plasma)
+static void destroy(rp_plasma *plasma)
 {
     rp_device *device = plasma->run->device;
-    for (int laser = 0; plasma->lasers && laser < plasma->config->laser_count; laser++) {
-        device->release(device, (void *)plasma->lasers[laser].function.code);
-        rp_envelope_release(plasma, &plasma->lasers[laser].envelope);
+    for (int laser = 0; laser < rp_laser_count(plasma->config); laser++) {
+        device->release(device, (void *)antennas_of(plasma)[laser].function.code);
+        rp_envelope_release(plasma, &antennas_of(plasma)[laser].envelope);
     }
-    free(plasma->lasers);
+    free(antennas_of(plasma));
 }
 
 /* The front gives WarpX's step. The margin keeps rounding from putting the antenna beyond the wall. */
 static bool is_reached(const rp_plasma *plasma, const rp_laser_config *laser, const rp_front *front)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
-    const int axis = plasma->config->window.axis;
+    const int axis = plasma->config->motion.axis;
     const double margin = 1e-6 * grid->spacing[axis];
     const double position = laser->position[rp_component_along(grid->dims, axis)];
-    return plasma->config->window.velocity > 0.0 ? position < fmin(front->position, grid->hi[axis] - margin)
-                                                 : position > fmax(front->position, grid->lo[axis] + margin);
+    return rp_window_of(plasma->config)->velocity > 0.0
+               ? position < fmin(front->position, grid->hi[axis] - margin)
+               : position > fmax(front->position, grid->lo[axis] + margin);
 }
 
 /* Where a boosted frame has it when the step ends. */
@@ -186,36 +201,89 @@ static rp_laser_config after_step(const rp_plasma *plasma, int index)
 {
     const rp_plasma_config *config = plasma->config;
     const double way = config->boost.beta * RP_LIGHT_SPEED * (plasma->run->time + config->dt);
-    rp_laser_config laser = config->lasers[index];
+    rp_laser_config laser = rp_lasers_of(config)[index];
     laser.position[2] -= way;
     laser.lo[config->grid.dims - 1] -= way;
     laser.hi[config->grid.dims - 1] -= way;
     return laser;
 }
 
-void rp_inject_antennas(rp_plasma *plasma, int shift, rp_particle_buffer *arrivals)
+/* Places the antennas that the window has just reached. */
+static void inject(rp_plasma *plasma)
 {
-    for (int index = 0; index < plasma->config->laser_count; index++) {
-        struct rp_laser *state = &plasma->lasers[index];
+    for (int index = 0; plasma->config->motion.shifts && index < rp_laser_count(plasma->config); index++) {
+        antenna_state *state = &antennas_of(plasma)[index];
         state->front.position -= plasma->config->boost.beta * RP_LIGHT_SPEED * plasma->config->dt;
-        if (!state->waits || shift == 0)
+        if (!state->waits || plasma->shift == 0)
             continue;
         const rp_laser_config laser = after_step(plasma, index);
-        rp_add_layers(plasma, &state->front);
+        rp_advance_front(plasma, &state->front);
         state->waits = !is_reached(plasma, &laser, &state->front);
         if (!state->waits)
-            rp_sheet_particles(plasma, &laser, index, arrivals);
+            rp_sheet_particles(plasma, &laser, index, &plasma->level.arrivals);
+    }
+}
+
+/* In a boosted frame an antenna moves with the lab, whatever its particles' momenta are. */
+static void prescribe_motion(rp_plasma *plasma)
+{
+    for (int laser = 0; rp_is_boosted(plasma->config) && laser < rp_laser_count(plasma->config); laser++) {
+        rp_species_push *push = &plasma->pushes[rp_lasers_of(plasma->config)[laser].species];
+        push->has_motion = true;
+        push->motion.kind = RP_MOTION_ANTENNA;
     }
 }
 
 void rp_drive_antennas(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    for (int laser = 0; laser < config->laser_count; laser++) {
-        rp_antenna antenna = antenna_at(config, &config->lasers[laser], plasma->run->time);
-        antenna.function = plasma->lasers[laser].function;
+    for (int laser = 0; laser < rp_laser_count(config); laser++) {
+        rp_antenna antenna = antenna_at(config, &rp_lasers_of(config)[laser], plasma->run->time);
+        antenna.function = antennas_of(plasma)[laser].function;
         if (antenna.kind == RP_PULSE_TABLE)
-            antenna.table = rp_envelope_pulse(plasma, laser, &plasma->lasers[laser].envelope);
-        plasma->kernels->drive_antenna(plasma->level.pic, config->species_count + laser, &antenna);
+            antenna.table = rp_envelope_pulse(plasma, laser, &antennas_of(plasma)[laser].envelope);
+        const int species = rp_lasers_of(config)[laser].species;
+        plasma->kernels->drive_antenna(plasma->level.pic, species, &antenna);
     }
 }
+
+/* An antenna's sheet crosses few ranks. A part of a lasy file is held twice while it is read. */
+static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
+{
+    const rp_plasma_config *config = run->config;
+    const double crossed = pow(run->ranks, 1.0 - 1.0 / config->grid.dims);
+
+    for (const rp_laser_config *laser = rp_lasers_of(config);
+         laser < rp_lasers_of(config) + rp_laser_count(config); laser++) {
+        const rp_box sites = rp_sheet_of(laser, &config->grid).sites;
+        const double particles =
+            2.0 * (double)(sites.hi[0] - sites.lo[0]) * (double)(sites.hi[1] - sites.lo[1]);
+        const double chunk =
+            laser->kind == RP_PULSE_TABLE ? rp_envelope_bytes(&laser->envelope, config->grid.dims) : 0.0;
+        const double bytes = chunk + particles * fmin(1.0, 2.0 / crossed) * 1.5 * run->particle;
+        rp_add_lasting(tally, rp_add_needs(rp_on_device(bytes), rp_on_host(bytes)));
+        tally->uses_hdf5 |= laser->kind == RP_PULSE_TABLE;
+    }
+}
+
+static void advise(const rp_plasma_config *config, rp_deck *deck)
+{
+    rp_note_laser_resolution(config, deck);
+}
+
+const rp_plasma_module rp_lasers_module = {.keys = RP_KEY_TABLES(&rp_laser_keys),
+                                           .config_size = sizeof(rp_lasers_config),
+                                           .configure = {[RP_BEFORE_SCHEMES] = rp_read_lasers,
+                                                         [RP_AFTER_SCHEMES] = rp_read_boosted_antennas,
+                                                         [RP_AFTER_ALL] = rp_note_laser_differences},
+                                           .advise = advise,
+                                           .memory = memory,
+                                           .forecast = rp_describe_lasers,
+                                           .state_size = sizeof(lasers_state),
+                                           .create = create,
+                                           .start = start,
+                                           .list_state = list_state,
+                                           .destroy = destroy,
+                                           .before_push = prescribe_motion,
+                                           .prepare_push = rp_drive_antennas,
+                                           .inject = inject};

@@ -1,62 +1,62 @@
-/* lasers.h: laser antennas. Each is one more species of the model, after the deck's, whose particles have a
- * charge of 1 C and weights of either sign. They feel no field: the pulse sets their momenta before each
- * step.
- */
+/* lasers.h: laser antennas. Each is one more species, after the deck's, whose particles have a charge of 1 C
+ * and weights of either sign. They feel no field: the pulse sets their momenta before each step. */
 #pragma once
-#include "config.h"
-#include "plasma/plasma.h"
+#include "plasma/module.h"
 
-/* ---- antennas.c ---- */
+#include "rapidity/lasy.h"
+#include "rapidity/physics/pic/antenna.h"
 
-rp_pic_species rp_antenna_species(const rp_units *units);
-/* Collective. Puts the antennas' particles in place. */
-RP_MUST_CHECK rp_status rp_lasers_create(rp_plasma *plasma);
-/* For a run that is to be restored: it has passed the checks, and gets its particles back. */
-void rp_lasers_create_empty(rp_plasma *plasma);
-void rp_list_lasers(rp_plasma *plasma);
-void rp_lasers_destroy(rp_plasma *plasma);
-/* Sets their momenta for the step from the run's time. */
-void rp_drive_antennas(rp_plasma *plasma);
-/* Appends the particles of the antennas that the window has just reached. */
-void rp_inject_antennas(rp_plasma *plasma, int shift, rp_particle_buffer *arrivals);
-/* For a fault of the model's species number `species`, which is an antenna. */
-void rp_report_antenna_fault(const rp_plasma *plasma, int species, const double position[3]);
-
-/* ---- sheet.c ---- */
-
-/* The lattice of an antenna's pairs: site (i, j) is at (X, Y) = (i + 1/2, j + 1/2) spacing. */
 typedef struct {
-    const rp_laser_config *laser;
-    const rp_grid *grid;
-    double spacing[2]; /* m; 1 along an axis that the grid lacks */
-    rp_box sites;
-} rp_sheet;
+    double waist, duration, peak_time, focal_distance, phase;
+    double spatial_chirp, angular_dispersion, temporal_chirp; /* zeta, beta and phi2 */
+    double chirp_axis[2];                                     /* a unit vector in (X, Y) */
+} rp_gaussian_config;
 
-rp_sheet rp_sheet_of(const rp_laser_config *laser, const rp_grid *grid);
-/* Returns false for a site outside the antenna's bounds or the domain. */
-bool rp_sheet_position(const rp_sheet *sheet, const int64_t site[3], double position[3]);
-/* Appends the particles in this rank's patches. */
-void rp_sheet_particles(const rp_plasma *plasma, const rp_laser_config *placed, int laser,
-                        rp_particle_buffer *particles);
+typedef struct {
+    rp_lasy_file file;
+    const char *key;      /* "FILE:LINE: KEY" of its name */
+    double delay;         /* s */
+    int64_t chunk_length; /* of the times held at once; 0 to choose it by their size */
+} rp_envelope_config;
 
-/* ---- gaussian.c ---- */
+/* A laser as the deck gives it, in SI units, but with the antenna where the run's frame has it at t = 0.
+ * Vectors are in (x, y, z). */
+typedef struct {
+    const char *name;
+    int species;                                       /* of its antenna */
+    double position[3], direction[3], polarisation[3]; /* the last two are unit vectors */
+    double across[2][3];                               /* as in rp_antenna */
+    double lo[3], hi[3]; /* the antenna's bounds per grid axis; infinite where not given */
+    bool lies_ahead;     /* of the moving window, which places it when it gets there */
+    bool is_exact;       /* see rp_antenna */
+    double wavelength, peak_field;
+    const char *peak_key; /* "FILE:LINE: KEY" of e_max or a0 */
+    rp_pulse_kind kind;
+    rp_gaussian_config gaussian;
+    rp_expression function;
+    rp_envelope_config envelope;
+} rp_laser_config;
 
-rp_gaussian_pulse rp_gaussian_pulse_at(const rp_laser_config *laser, int dims, double time);
-/* The time in which its field falls from the peak to 1/e, once the chirps have stretched it. */
+static inline double rp_wavelength_in_frame(const rp_plasma_config *config, const rp_laser_config *laser)
+{
+    return laser->wavelength *
+           (rp_is_boosted(config) ? config->boost.gamma * (1.0 + config->boost.beta) : 1.0);
+}
+
+/* The lab's time at the antenna, from the run's. */
+static inline double rp_antenna_time(const rp_plasma_config *config, const rp_laser_config *laser,
+                                     double time)
+{
+    const rp_boost boost = config->boost;
+    return rp_is_boosted(config)
+               ? time / boost.gamma + boost.beta * boost.gamma * laser->position[2] / RP_LIGHT_SPEED
+               : time;
+}
+
+int rp_laser_count(const rp_plasma_config *config); /* of those that emit */
+const rp_laser_config *rp_lasers_of(const rp_plasma_config *config);
+/* The time in which a Gaussian's field falls from its peak to 1/e, once the chirps have stretched it. */
 double rp_gaussian_duration(const rp_laser_config *laser);
 
-/* ---- envelope.c ---- */
-
-/* The part of a file that a rank holds: a cache, which starts zeroed. */
-typedef struct {
-    rp_box box;
-    rp_complex *values; /* in device memory */
-} rp_envelope;
-
-double rp_envelope_bytes(const rp_envelope_config *config, int dims); /* of the cache */
-/* Collective. Checks the whole file, and returns the largest modulus in it. Ranks must then agree on errors.
- */
-double rp_envelope_peak(const rp_plasma *plasma, const rp_envelope_config *config);
-/* At the run's time. A file that can no longer be read sets the run's error. */
-rp_tabulated_pulse rp_envelope_pulse(const rp_plasma *plasma, int laser, rp_envelope *envelope);
-void rp_envelope_release(const rp_plasma *plasma, rp_envelope *envelope);
+/* Sets the antennas' momenta for the step that starts at the run's time. */
+void rp_drive_antennas(rp_plasma *plasma);

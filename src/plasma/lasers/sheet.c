@@ -1,5 +1,5 @@
 /* sheet.c: where an antenna's particles start. The lattice is WarpX's, down to the rounding of its extent. */
-#include "lasers.h"
+#include "antennas.h"
 
 #include <string.h>
 
@@ -96,7 +96,7 @@ void rp_sheet_particles(const rp_plasma *plasma, const rp_laser_config *placed, 
     const rp_sheet sheet = rp_sheet_of(placed, &mesh->grid);
     const double weight =
         RP_EPSILON0 * sheet.laser->peak_field / RP_ANTENNA_SPEED * sheet.spacing[0] * sheet.spacing[1];
-    rp_packed_particle head = {.species = config->species_count + laser};
+    rp_packed_particle head = {.species = placed->species};
     /* The ids of the deck's species lack the top bit. */
     uint64_t id = UINT64_C(1) << 63 | (uint64_t)laser << 48;
     RP_EACH_POINT(site, sheet.sites) {

@@ -1,5 +1,6 @@
 /* keys.c: the keys of the absorbing layers. */
-#include "plasma/configure.h"
+#include "keys.h"
+#include "plasma/window/window.h"
 
 /* Keeps the padded grid's counts far from overflow. */
 enum { THICKEST = 10000 };
@@ -49,7 +50,7 @@ static void check_room(rp_deck *deck, const rp_plasma_config *config)
     const rp_grid *grid = &config->grid;
     for (int axis = 0; axis < grid->dims; axis++) {
         const int layers = (config->faces[axis][0] == RP_FACE_PML) + (config->faces[axis][1] == RP_FACE_PML);
-        const int taken = layers * config->pml.cells;
+        const int taken = layers * rp_pml_of(config)->cells;
         if (taken >= grid->cells[axis]) {
             rp_deck_refuse(deck, &keys[IN_DOMAIN], NULL,
                            "along %c, the layers take %d cells and the domain has only %lld. Lower "
@@ -60,9 +61,8 @@ static void check_room(rp_deck *deck, const rp_plasma_config *config)
     }
 }
 
-static void read_currents(rp_deck *deck, rp_plasma_config *config)
+static void read_currents(rp_deck *deck, const rp_plasma_config *config, rp_pml_config *pml)
 {
-    rp_pml_config *pml = &config->pml;
     const bool is_chosen = rp_has_moving_charge(config) && !rp_deck_has(deck, &keys[HAS_PARTICLES], NULL);
     if (is_chosen)
         rp_deck_choose_default(deck, &keys[HAS_PARTICLES], NULL);
@@ -76,11 +76,15 @@ static void read_currents(rp_deck *deck, rp_plasma_config *config)
         rp_deck_refuse(deck, &keys[PARTICLE_SPEED], NULL, "is in units of c, and may be at most 1");
 }
 
-void rp_read_layer_cleaning(rp_deck *deck, rp_plasma_config *config)
+void rp_read_pml_cleaning(rp_config_reader *reader)
 {
+    rp_deck *deck = reader->deck;
+    rp_plasma_config *config = reader->config;
+    rp_pml_config *pml = rp_module_config(config, &rp_pml_module);
+
     if (!rp_has_face(config, RP_FACE_PML) || !rp_is_electromagnetic(config))
         return;
-    const bool is_spectral = config->solver == RP_SOLVER_PSATD;
+    const bool is_spectral = config->solver->is_spectral;
     const bool is_chosen = is_spectral && rp_any_layer_takes_charge(config) && !config->cleans_e &&
                            !config->cleans_b && !rp_deck_has(deck, &keys[CLEANS_E], NULL) &&
                            !rp_deck_has(deck, &keys[CLEANS_B], NULL);
@@ -88,7 +92,7 @@ void rp_read_layer_cleaning(rp_deck *deck, rp_plasma_config *config)
         rp_deck_choose_default(deck, &keys[CLEANS_E], NULL);
     const bool of_e = rp_read_switch_or(deck, &keys[CLEANS_E], is_spectral),
                of_b = rp_read_switch_or(deck, &keys[CLEANS_B], is_chosen ? of_e : is_spectral);
-    config->pml.cleans = is_spectral && of_e;
+    pml->cleans = config->has_cleaning_fields = is_spectral && of_e;
     if (!is_spectral && (of_e || of_b))
         rp_deck_refuse(deck, &keys[of_e ? CLEANS_E : CLEANS_B], NULL,
                        "is implemented only for algo.maxwell_solver = psatd");
@@ -101,32 +105,62 @@ void rp_read_layer_cleaning(rp_deck *deck, rp_plasma_config *config)
 
 bool rp_can_damp_shifts(const rp_plasma_config *config)
 {
-    return config->faces[config->window.axis][config->window.velocity < 0.0] == RP_FACE_PML &&
-           !config->pml.in_domain && config->solver != RP_SOLVER_PSATD;
+    return config->faces[config->motion.axis][config->motion.rear] == RP_FACE_PML &&
+           !rp_pml_of(config)->in_domain && !config->solver->is_spectral;
 }
 
-void rp_read_rear_layer(rp_deck *deck, rp_plasma_config *config)
+void rp_read_rear_layer(rp_deck *deck, const rp_plasma_config *config)
 {
-    const rp_window_config *window = &config->window;
-    if (!rp_is_electromagnetic(config) || config->faces[window->axis][window->velocity < 0.0] != RP_FACE_PML)
+    rp_pml_config *pml = rp_module_config(config, &rp_pml_module);
+
+    const rp_window_config *window = rp_window_of(config);
+    if (!rp_is_electromagnetic(config) ||
+        config->faces[config->motion.axis][window->velocity < 0.0] != RP_FACE_PML)
         return;
-    config->pml.damps_shifts = window->continues_fields && rp_can_damp_shifts(config);
+    pml->damps_shifts = window->continues_fields && rp_can_damp_shifts(config);
     if (!rp_window_is_slow(config))
         return;
-    if (!config->pml.damps_shifts)
+    if (!pml->damps_shifts)
         rp_deck_choose_default(deck, &keys[IS_EMPTIED], NULL);
-    config->pml.is_emptied = rp_deck_switch(deck, &keys[IS_EMPTIED], NULL);
+    pml->is_emptied = rp_deck_switch(deck, &keys[IS_EMPTIED], NULL);
 }
 
-void rp_read_pml(rp_deck *deck, rp_plasma_config *config, bool grid_known)
+void rp_read_pml(rp_config_reader *reader)
 {
+    rp_deck *deck = reader->deck;
+    rp_plasma_config *config = reader->config;
+    rp_pml_config *pml = rp_module_config(config, &rp_pml_module);
     if (!rp_has_face(config, RP_FACE_PML) || !rp_is_electromagnetic(config))
         return;
-    config->pml = (rp_pml_config){.cells = (int)rp_deck_integer(deck, &keys[CELLS], NULL),
-                                  .delta = (double)rp_deck_integer(deck, &keys[DELTA], NULL),
-                                  .in_domain = rp_deck_switch(deck, &keys[IN_DOMAIN], NULL)};
-    if (config->pml.in_domain && grid_known && rp_deck_is_valid(deck, &keys[CELLS], NULL))
+    pml->cells = (int)rp_deck_integer(deck, &keys[CELLS], NULL);
+    pml->delta = (double)rp_deck_integer(deck, &keys[DELTA], NULL);
+    pml->in_domain = rp_deck_switch(deck, &keys[IN_DOMAIN], NULL);
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        if (config->faces[face / 2][face % 2] == RP_FACE_PML)
+            config->layers[face / 2][face % 2] =
+                (rp_face_layer){.cells = pml->cells, .in_domain = pml->in_domain};
+    if (pml->in_domain && reader->grid_known && rp_deck_is_valid(deck, &keys[CELLS], NULL))
         check_room(deck, config);
-    if (config->pml.in_domain && config->solver != RP_SOLVER_PSATD)
-        read_currents(deck, config);
+    if (pml->in_domain && !config->solver->is_spectral)
+        read_currents(deck, config, pml);
+}
+
+void rp_note_pml_differences(rp_config_reader *reader)
+{
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+    if (!rp_is_electromagnetic(config))
+        return;
+    const bool has_particles = config->species_count > 0;
+    const bool pec_meets_layer = rp_faces_meet(config, RP_FACE_PEC, RP_FACE_PML),
+               pmc_meets_layer = rp_faces_meet(config, RP_FACE_PMC, RP_FACE_PML);
+
+    rp_note_difference(deck, config->grid.dims == 1 && rp_has_face(config, RP_FACE_PML), "a PML runs in 1D");
+    rp_note_difference(deck, pmc_meets_layer, "a pmc wall goes on through the PML");
+    rp_note_difference(deck, pec_meets_layer && (has_particles || config->solver->has_wide_stencil),
+                       "the fields behind a pec wall are its mirror image within the PML too");
+    rp_note_difference(deck,
+                       rp_pml_of(config)->in_domain && has_particles &&
+                           (rp_has_initial_field(config, 0) || rp_has_initial_field(config, 3)),
+                       "particles gather no initial field from beyond a PML");
 }

@@ -7,9 +7,8 @@
  *
  * The spectral solver advances and damps the parts itself. With cleaning it has a third one, for the gradient
  * of F or G along the component's own axis, and F and G have a part for each axis. */
-#include "plasma/boundaries/boundaries.h"
-#include "plasma/fields/solver.h"
-#include "plasma/walls/walls.h"
+#include "keys.h"
+#include "plasma/window/window.h"
 
 #include <stdlib.h>
 
@@ -22,6 +21,30 @@ enum { ROW_OF_ONES = 6 * PROFILES, TABLE_ROWS };
  * with the spectral solver as many as the layer has guards. */
 enum { EMPTIED_CELLS = 2 };
 
+/* The ops, in the order in which a stage or a shift runs them. */
+enum {
+    CLEAR_LAYER,
+    CORRECT_CURRENT,
+    SPLIT_E,
+    SPLIT_B,
+    DAMP,
+    CLEAR_AHEAD,
+    CLEAR_SPLIT_AHEAD,
+    CLEAR_SPLIT_ENTERED,
+    CLEAR_BEHIND,
+    CLEAR_SPLIT_BEHIND,
+    ASSIGN_BEHIND,
+    DAMP_BEHIND,
+    OP_COUNT
+};
+
+typedef struct {
+    const rp_field *split;       /* NULL in a run without a PML */
+    rp_exchange *split_exchange; /* NULL unless the grid shifts */
+    double *factors;             /* the profiles, in device memory */
+    rp_boundary_op ops[OP_COUNT];
+} pml_state;
+
 static int64_t row_length(const rp_grid *grid)
 {
     return 3 + rp_max(grid->patch_size[0], rp_max(grid->patch_size[1], grid->patch_size[2]));
@@ -32,13 +55,13 @@ static int64_t row_length(const rp_grid *grid)
 static double profile_at(const rp_plasma *plasma, profile kind, int axis, double position)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_pml_config *pml = &config->pml;
+    const rp_pml_config *pml = rp_pml_of(config);
     const double beyond[2] = {-position, position - (double)config->grid.cells[axis]};
     double depth = 0.0;
     for (int side = 0; side < 2; side++)
         if (config->faces[axis][side] == RP_FACE_PML)
-            depth = fmax(depth,
-                         beyond[side] + (pml->in_domain ? pml->cells : -rp_lead_cells(config, axis, side)));
+            depth =
+                fmax(depth, beyond[side] + (pml->in_domain ? pml->cells : -config->layers[axis][side].gap));
     depth = kind == LAST_CELL ? fmax(depth - 0.5, 0.0) : depth;
     const double per_cell = 4.0 * (depth / pml->delta) * (depth / pml->delta);
     if (kind == LAST_CELL)
@@ -75,7 +98,8 @@ static double *tabulate_profiles(const rp_plasma *plasma, const rp_mesh *mesh)
 
 /* Makes a factor of a rule the product of a profile along those of (x, y, z) whose bits are in `directions`.
  */
-static void set_factor(const rp_grid *grid, rp_box_rule *rule, int factor, profile kind, unsigned directions)
+static void set_factor(const rp_grid *grid, rp_boundary_rule *rule, int factor, profile kind,
+                       unsigned directions)
 {
     const unsigned staggered = rp_yee_symmetry(grid, rule->out.component).staggered;
     rule->factor_stride = TABLE_ROWS * row_length(grid);
@@ -92,42 +116,43 @@ static int direction_of(int component, int part)
     return (component + 1 + part) % 3;
 }
 
-static rp_box_rule in_layer(const rp_plasma_config *config, int component, rp_place out, rp_place in)
+static rp_boundary_rule in_layer(const rp_plasma_config *config, int component, rp_operand out, rp_operand in)
 {
-    return (rp_box_rule){.within = rp_region_points(&config->grid, rp_solved_region(config), component),
-                         .hole = rp_undamped_points(config, component),
-                         .out = out,
-                         .in = in};
+    return (rp_boundary_rule){.within = rp_region_points(&config->grid, rp_solved_region(config), component),
+                              .hole = rp_undamped_points(config, component),
+                              .out = out,
+                              .in = in};
 }
 
-static rp_face_task plan_damping(const rp_plasma *plasma)
+static rp_boundary_op plan_damping(const rp_plasma *plasma)
 {
-    rp_box_rule rules[6];
+    rp_boundary_rule rules[6];
     for (int c = 0; c < 6; c++) {
-        rules[c] = in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_SPLIT, c, 0});
+        rules[c] =
+            in_layer(plasma->config, c, (rp_operand){RP_YEE_FIELD, c, 0}, (rp_operand){RP_SPLIT_FIELD, c, 0});
         for (int part = 0; part < 2; part++)
             set_factor(&plasma->level.mesh->grid, &rules[c], part, DAMPING, 1U << direction_of(c, part));
     }
-    rp_face_task task = rp_face_task_create(plasma, RP_BOX_DAMP, rules, 6, 0, 0);
-    task.op.waits = true;
-    return task;
+    rp_boundary_op result = rp_boundary_op_create(plasma, RP_BOX_DAMP, rules, 6, 0, 0);
+    result.op.waits = true;
+    return result;
 }
 
 /* What a stage of the solver adds to the second parts of E or of B. */
-static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
+static rp_boundary_op plan_splitting(const rp_plasma *plasma, bool magnetic)
 {
     const rp_field_op stage = magnetic ? rp_faraday_op(plasma) : rp_ampere_op(plasma);
     const bool is_wide = stage.kind == RP_OP_FARADAY_CKC;
     const int first = magnetic ? 3 : 0, first_source = 3 - first;
-    rp_box_rule rules[3];
+    rp_boundary_rule rules[3];
     int count = 0;
     for (int a = 0; a < 3; a++) {
         const int b = direction_of(a, 0), c = direction_of(a, 1);
         if (stage.step[c] == 0)
             continue;
-        rp_box_rule *rule = &rules[count++];
-        *rule = in_layer(plasma->config, first + a, (rp_place){RP_IN_SPLIT, first + a, 0},
-                         (rp_place){RP_IN_FIELDS, first_source + b, 0});
+        rp_boundary_rule *rule = &rules[count++];
+        *rule = in_layer(plasma->config, first + a, (rp_operand){RP_SPLIT_FIELD, first + a, 0},
+                         (rp_operand){RP_YEE_FIELD, first_source + b, 0});
         rule->pattern =
             (rp_op_box){.step = {magnetic ? stage.step[c] : -stage.step[c], stage.step[a], stage.step[b]}};
         for (int term = 0; term < 4; term++)
@@ -138,12 +163,12 @@ static rp_face_task plan_splitting(const rp_plasma *plasma, bool magnetic)
             rule->pattern.weight[0] *= 0.5;
         }
     }
-    return rp_face_task_create(plasma, is_wide ? RP_BOX_DIFFERENCE_CKC : RP_BOX_DIFFERENCE, rules, count, 0,
-                               0);
+    return rp_boundary_op_create(plasma, is_wide ? RP_BOX_DIFFERENCE_CKC : RP_BOX_DIFFERENCE, rules, count, 0,
+                                 0);
 }
 
 /* Finite differences subtract the current everywhere, but it acts only at the driven points. */
-static rp_face_task plan_current_removal(const rp_plasma *plasma)
+static rp_boundary_op plan_current_removal(const rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_halo halo = rp_deposit_halo(config, 3);
@@ -152,142 +177,244 @@ static rp_face_task plan_current_removal(const rp_plasma *plasma)
     /* An image of the current fills the layer, and that of absorbed charge goes deep into it. */
     if (rp_any_wall_keeps_particles(config) || rp_any_wall_carries_charge(config))
         reached = rp_unbounded_region();
-    rp_box_rule rules[3];
+    rp_boundary_rule rules[3];
     for (int c = 0; c < 3; c++) {
-        rules[c] = in_layer(config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_CURRENT, c, 0});
+        rules[c] =
+            in_layer(config, c, (rp_operand){RP_YEE_FIELD, c, 0}, (rp_operand){RP_CURRENT_FIELD, c, 0});
         rules[c].within = rp_box_intersection(rules[c].within, rp_region_points(&config->grid, reached, c));
         rules[c].hole = rp_driven_points(config, c);
         rules[c].pattern = (rp_op_box){.weight = {1.0, 1.0}};
     }
-    return rp_face_task_create(plasma, RP_BOX_COMBINE, rules, 3, rp_solver_margin(config) - 1, 1);
+    return rp_boundary_op_create(plasma, RP_BOX_COMBINE, rules, 3, config->solver->margin - 1, 1);
 }
 
 /* With pml_has_particles it does. As in WarpX, the parts share it by their damping rates in 3D, and otherwise
  * equally among those whose axis exists. */
-static rp_face_task plan_driving(const rp_plasma *plasma)
+static rp_boundary_op plan_driving(const rp_plasma *plasma)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
     const rp_field_op ampere = rp_ampere_op(plasma);
-    rp_box_rule rules[3];
+    rp_boundary_rule rules[3];
     for (int c = 0; c < 3; c++) {
-        rules[c] = in_layer(plasma->config, c, (rp_place){RP_IN_FIELDS, c, 0}, (rp_place){RP_IN_SPLIT, c, 0});
+        rules[c] =
+            in_layer(plasma->config, c, (rp_operand){RP_YEE_FIELD, c, 0}, (rp_operand){RP_SPLIT_FIELD, c, 0});
         for (int part = 0; part < 2; part++) {
             set_factor(grid, &rules[c], part, RATE, grid->dims == 3 ? 1U << direction_of(c, part) : 0);
             rules[c].pattern.weight[part] = ampere.step[direction_of(c, part)] ? 1.0 : 0.0;
         }
         set_factor(grid, &rules[c], 2, CURRENT_SHARE, ~0U);
     }
-    return rp_face_task_create(plasma, RP_BOX_DRIVE, rules, 3, rp_solver_margin(plasma->config) - 1, 1);
+    return rp_boundary_op_create(plasma, RP_BOX_DRIVE, rules, 3, plasma->config->solver->margin - 1, 1);
 }
 
 /* Clears what is in one region and not in the other, in all ghosts too. */
-static rp_face_task plan_clearing(const rp_plasma *plasma, rp_face_field field, rp_grid_region within,
-                                  rp_grid_region hole)
+static rp_boundary_op plan_clearing(const rp_plasma *plasma, const char *field, rp_grid_region within,
+                                    rp_grid_region hole)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
-    const int count = field == RP_IN_SPLIT ? rp_split_count(plasma->config) : rp_field_count(plasma->config);
-    rp_box_rule rules[2 * RP_MOST_FIELDS];
+    const int count = rp_field_named(&plasma->level, field)->spec.components;
+    rp_boundary_rule rules[2 * RP_MOST_FIELDS];
     for (int c = 0; c < count; c++)
-        rules[c] = (rp_box_rule){.within = rp_region_points(grid, within, c),
-                                 .hole = rp_region_points(grid, hole, c),
-                                 .out = {field, c, 0},
-                                 .in = {field, c, 0}};
+        rules[c] = (rp_boundary_rule){.within = rp_region_points(grid, within, c),
+                                      .hole = rp_region_points(grid, hole, c),
+                                      .out = {field, c, 0},
+                                      .in = {field, c, 0}};
     const int ghosts = plasma->level.mesh->layout.ghosts;
-    return rp_face_task_create(plasma, RP_BOX_CLEAR, rules, count, ghosts, ghosts);
+    return rp_boundary_op_create(plasma, RP_BOX_CLEAR, rules, count, ghosts, ghosts);
 }
 
 /* A layer that starts empty returns no more energy than it has taken. One whose fields are shifted does:
  * their parts no longer fit their depth, and a slow window feeds the echo back in with each shift. */
-static void plan_emptying(const rp_plasma *plasma, rp_face_task *tasks)
+static void plan_emptying(const rp_plasma *plasma, rp_boundary_op *ops)
 {
     const rp_plasma_config *config = plasma->config;
-    const int axis = config->window.axis, rear = config->window.velocity < 0.0;
+    const int axis = config->motion.axis, rear = config->motion.rear;
     rp_grid_region kept = rp_unbounded_region();
     kept.reach[axis][rear] = rp_undamped_region(config).reach[axis][rear];
-    tasks[RP_CLEAR_BEHIND] = plan_clearing(plasma, RP_IN_FIELDS, rp_unbounded_region(), kept);
-    tasks[RP_CLEAR_SPLIT_BEHIND] = plan_clearing(plasma, RP_IN_SPLIT, rp_unbounded_region(), kept);
+    ops[CLEAR_BEHIND] = plan_clearing(plasma, RP_YEE_FIELD, rp_unbounded_region(), kept);
+    ops[CLEAR_SPLIT_BEHIND] = plan_clearing(plasma, RP_SPLIT_FIELD, rp_unbounded_region(), kept);
 }
 
 /* The better way: a field that a shift takes a cell deeper is damped as if it had travelled there, and what
  * comes from the domain goes to the part that the layer damps. */
-static void plan_receding(const rp_plasma *plasma, rp_face_task *tasks)
+static void plan_receding(const rp_plasma *plasma, rp_boundary_op *ops)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_grid *grid = &plasma->level.mesh->grid;
-    const int axis = config->window.axis, rear = config->window.velocity < 0.0;
+    const int axis = config->motion.axis, rear = config->motion.rear;
     const int normal = rp_component_along(grid->dims, axis);
     rp_grid_region kept = rp_unbounded_region(), entered = rp_undamped_region(config);
     kept.reach[axis][rear] = 0;
     entered.reach[axis][rear] = 2;
-    rp_box_rule damped[6], assigned[2];
+    rp_boundary_rule damped[6], assigned[2];
     for (int c = 0; c < 6; c++) {
-        const rp_place sum = {RP_IN_FIELDS, c, 0}, second = {RP_IN_SPLIT, c, 0};
+        const rp_operand sum = {RP_YEE_FIELD, c, 0}, second = {RP_SPLIT_FIELD, c, 0};
         damped[c] = in_layer(config, c, sum, second);
         damped[c].hole = rp_region_points(grid, kept, c);
         for (int part = 0; part < 2; part++)
             set_factor(grid, &damped[c], part, LAST_CELL, 1U << normal);
         if (direction_of(c, 1) == normal)
-            assigned[c / 3] = (rp_box_rule){.within = rp_region_points(grid, entered, c),
-                                            .hole = damped[c].hole,
-                                            .out = second,
-                                            .in = sum,
-                                            .pattern = {.weight = {0.0, 1.0}}};
+            assigned[c / 3] = (rp_boundary_rule){.within = rp_region_points(grid, entered, c),
+                                                 .hole = damped[c].hole,
+                                                 .out = second,
+                                                 .in = sum,
+                                                 .pattern = {.weight = {0.0, 1.0}}};
     }
-    tasks[RP_ASSIGN_BEHIND] = rp_face_task_create(plasma, RP_BOX_COMBINE, assigned, 2, 0, 0);
-    tasks[RP_DAMP_BEHIND] = rp_face_task_create(plasma, RP_BOX_DAMP, damped, 6, 0, 0);
+    ops[ASSIGN_BEHIND] = rp_boundary_op_create(plasma, RP_BOX_COMBINE, assigned, 2, 0, 0);
+    ops[DAMP_BEHIND] = rp_boundary_op_create(plasma, RP_BOX_DAMP, damped, 6, 0, 0);
 }
 
 /* Nothing enters the domain from ahead of the window. */
-static void plan_cutting(const rp_plasma *plasma, rp_face_task *tasks)
+static void plan_cutting(const rp_plasma *plasma, rp_boundary_op *ops)
 {
     const rp_plasma_config *config = plasma->config;
-    const int axis = config->window.axis, front = config->window.velocity >= 0.0;
-    const bool is_layer_ahead = config->faces[axis][front] == RP_FACE_PML && !config->pml.in_domain;
-    const int depth = (int)rp_max(rp_max(EMPTIED_CELLS, config->spectral.layer_guards[axis]),
-                                  rp_window_largest_shift(config));
-    const rp_grid_region emptied =
-        is_layer_ahead && !config->pml.is_emptied ? rp_region_around(config, depth) : rp_unbounded_region();
+    const int axis = config->motion.axis, front = !config->motion.rear;
+    const bool is_layer_ahead = config->faces[axis][front] == RP_FACE_PML && !rp_pml_of(config)->in_domain;
+    const int depth =
+        (int)rp_max(rp_max(EMPTIED_CELLS, config->spectral.layer_guards[axis]), config->motion.largest_shift);
+    const rp_grid_region emptied = is_layer_ahead && !rp_pml_of(config)->is_emptied
+                                       ? rp_region_around(config, depth)
+                                       : rp_unbounded_region();
     rp_grid_region behind = rp_unbounded_region();
     behind.reach[axis][front] = 0;
-    tasks[RP_CLEAR_AHEAD] = plan_clearing(plasma, RP_IN_FIELDS, emptied, behind);
-    tasks[RP_CLEAR_SPLIT_AHEAD] = plan_clearing(plasma, RP_IN_SPLIT, emptied, behind);
+    ops[CLEAR_AHEAD] = plan_clearing(plasma, RP_YEE_FIELD, emptied, behind);
+    ops[CLEAR_SPLIT_AHEAD] = plan_clearing(plasma, RP_SPLIT_FIELD, emptied, behind);
 }
 
 /* No second part leaves the layer. */
-static void plan_window(const rp_plasma *plasma, rp_face_task *tasks)
+static void plan_window(const rp_plasma *plasma, rp_boundary_op *ops)
 {
     const rp_plasma_config *config = plasma->config;
-    const int axis = config->window.axis, front = config->window.velocity >= 0.0;
+    const int axis = config->motion.axis, front = !config->motion.rear;
     const bool has_layer = config->faces[axis][front] == RP_FACE_PML;
-    if (!has_layer || !config->window.continues_fields)
-        plan_cutting(plasma, tasks);
-    if (has_layer && (config->pml.in_domain || config->window.continues_fields)) {
+    if (!has_layer || !rp_window_of(config)->continues_fields)
+        plan_cutting(plasma, ops);
+    if (has_layer && (rp_pml_of(config)->in_domain || rp_window_of(config)->continues_fields)) {
         const rp_grid_region undamped = rp_undamped_region(config);
         rp_grid_region behind = rp_unbounded_region();
-        behind.reach[axis][front] =
-            undamped.reach[axis][front] - 2 * (int64_t)rp_window_largest_shift(config);
-        tasks[RP_CLEAR_SPLIT_ENTERED] = plan_clearing(plasma, RP_IN_SPLIT, undamped, behind);
+        behind.reach[axis][front] = undamped.reach[axis][front] - 2 * (int64_t)config->motion.largest_shift;
+        ops[CLEAR_SPLIT_ENTERED] = plan_clearing(plasma, RP_SPLIT_FIELD, undamped, behind);
     }
-    if (config->pml.is_emptied)
-        plan_emptying(plasma, tasks);
-    else if (config->pml.damps_shifts)
-        plan_receding(plasma, tasks);
+    if (rp_pml_of(config)->is_emptied)
+        plan_emptying(plasma, ops);
+    else if (rp_pml_of(config)->damps_shifts)
+        plan_receding(plasma, ops);
 }
 
-void rp_plan_pml(const rp_plasma *plasma)
+/* Only a shift reads ghosts of the split field. */
+static rp_exchange *exchange_for_shifts(const rp_plasma *plasma, const rp_mesh *mesh)
 {
-    rp_open_faces *faces = plasma->open_faces;
-    faces->tasks[RP_CLEAR_LAYER] =
-        plan_clearing(plasma, RP_IN_FIELDS, rp_unbounded_region(), rp_undamped_region(plasma->config));
-    if (plasma->config->window.moves)
-        plan_window(plasma, faces->tasks);
-    if (plasma->config->solver == RP_SOLVER_PSATD)
-        return;
-    faces->factors = tabulate_profiles(plasma, faces->mesh);
-    faces->tasks[RP_SPLIT_E] = plan_splitting(plasma, false);
-    faces->tasks[RP_SPLIT_B] = plan_splitting(plasma, true);
-    faces->tasks[RP_DAMP] = plan_damping(plasma);
-    if (plasma->level.current)
-        faces->tasks[RP_CORRECT_CURRENT] =
-            plasma->config->pml.has_particles ? plan_driving(plasma) : plan_current_removal(plasma);
+    const rp_grid_motion *motion = &plasma->config->motion;
+    rp_halo halo = rp_field_halo(plasma->config);
+    halo.below = motion->rear ? motion->largest_shift : 0;
+    halo.above = motion->rear ? 0 : motion->largest_shift;
+    halo.further[motion->axis] = 0;
+    halo.component_count = rp_split_count(plasma->config);
+    for (int c = RP_MOST_FIELDS; c < halo.component_count; c++)
+        halo.components[c] = halo.components[c - RP_MOST_FIELDS];
+    halo.idle_axes = ~(1U << motion->axis);
+    return rp_exchange_create(plasma->run->comm, plasma->run->device, mesh, &halo);
 }
+
+static bool touches_layer(const rp_plasma_config *config, int64_t patch)
+{
+    return rp_layer_points(config, patch) > 0;
+}
+
+static void add_fields(const rp_plasma_config *config, rp_pic_level *level)
+{
+    const char *columns = rp_pml_of(config)->cleans
+                              ? "the second parts of Ex Ey Ez Bx By Bz F G, then the third"
+                              : "the second parts of Ex Ey Ez Bx By Bz";
+    if (rp_has_face(config, RP_FACE_PML))
+        rp_add_field(level, NULL,
+                     (rp_field_info){RP_SPLIT_FIELD, rp_split_count(config), columns, .moves_with_grid = true,
+                                     .is_saved = true, .is_in_patch = touches_layer});
+}
+
+static void plan_finite_differences(const rp_plasma *plasma, pml_state *self)
+{
+    self->factors = tabulate_profiles(plasma, self->split->mesh);
+    self->ops[SPLIT_E] = plan_splitting(plasma, false);
+    self->ops[SPLIT_B] = plan_splitting(plasma, true);
+    self->ops[DAMP] = plan_damping(plasma);
+    if (plasma->level.current)
+        self->ops[CORRECT_CURRENT] =
+            rp_pml_of(plasma->config)->has_particles ? plan_driving(plasma) : plan_current_removal(plasma);
+    for (int i = 0; i < OP_COUNT; i++)
+        self->ops[i].op.factors = self->factors;
+}
+
+static void create(rp_plasma *plasma)
+{
+    pml_state *self = rp_module_state(plasma, &rp_pml_module);
+    self->split = rp_field_named(&plasma->level, RP_SPLIT_FIELD);
+    if (!self->split)
+        return;
+    self->ops[CLEAR_LAYER] =
+        plan_clearing(plasma, RP_YEE_FIELD, rp_unbounded_region(), rp_undamped_region(plasma->config));
+    if (plasma->config->motion.shifts) {
+        plan_window(plasma, self->ops);
+        self->split_exchange = exchange_for_shifts(plasma, self->split->mesh);
+    }
+    if (plasma->config->solver->is_finite_difference)
+        plan_finite_differences(plasma, self);
+}
+
+static void destroy(rp_plasma *plasma)
+{
+    const pml_state *self = rp_module_state(plasma, &rp_pml_module);
+    rp_boundary_ops_destroy(plasma, self->ops, OP_COUNT);
+    rp_exchange_destroy(self->split_exchange);
+    plasma->run->device->release(plasma->run->device, self->factors);
+}
+
+/* As in WarpX, a layer starts empty. */
+static int solver_ops(const rp_plasma *plasma, rp_solver_stage stage, rp_field_op *ops)
+{
+    static const unsigned chosen[] = {[RP_AT_START] = RP_BIT(CLEAR_LAYER),
+                                      [RP_AFTER_FIRST_B] = RP_BIT(SPLIT_E) | RP_BIT(SPLIT_B),
+                                      [RP_AFTER_E] = RP_BIT(CORRECT_CURRENT),
+                                      [RP_AFTER_SECOND_B] = RP_BIT(SPLIT_B) | RP_BIT(DAMP)};
+    pml_state *self = rp_module_state(plasma, &rp_pml_module);
+    return rp_list_boundary_ops(plasma, self->ops, chosen[stage], ops);
+}
+
+static void before_shift(rp_plasma *plasma)
+{
+    pml_state *self = rp_module_state(plasma, &rp_pml_module);
+    if (self->split_exchange)
+        rp_exchange_run(self->split_exchange, *self->split->values, *self->split->values);
+    rp_run_boundary_ops(plasma, self->ops, RP_BIT(CLEAR_AHEAD) | RP_BIT(CLEAR_SPLIT_AHEAD));
+}
+
+static void after_shift(rp_plasma *plasma)
+{
+    pml_state *self = rp_module_state(plasma, &rp_pml_module);
+    rp_run_boundary_ops(plasma, self->ops,
+                        RP_BIT(CLEAR_SPLIT_ENTERED) | RP_BIT(CLEAR_BEHIND) | RP_BIT(CLEAR_SPLIT_BEHIND) |
+                            RP_BIT(ASSIGN_BEHIND) | RP_BIT(DAMP_BEHIND));
+}
+
+/* A patch that touches a layer has its table of profiles, and up to one box per face for each component. */
+static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
+{
+    const rp_grid *grid = &run->config->grid;
+    const double table = (double)(TABLE_ROWS * row_length(grid)) * sizeof(double);
+    const double boxes = 2.0 * grid->dims * rp_field_count(run->config) * sizeof(rp_op_box);
+    rp_add_lasting(tally, rp_on_device(run->share->layer_patches * (table + boxes)));
+}
+
+const rp_plasma_module rp_pml_module = {.keys = RP_KEY_TABLES(&rp_pml_keys),
+                                        .config_size = sizeof(rp_pml_config),
+                                        .configure = {[RP_AFTER_SCHEMES] = rp_read_pml,
+                                                      [RP_AFTER_SOLVER] = rp_read_pml_cleaning,
+                                                      [RP_AFTER_ALL] = rp_note_pml_differences},
+                                        .add_fields = add_fields,
+                                        .memory = memory,
+                                        .state_size = sizeof(pml_state),
+                                        .create = create,
+                                        .destroy = destroy,
+                                        .solver_ops = solver_ops,
+                                        .before_shift = before_shift,
+                                        .after_shift = after_shift};

@@ -1,93 +1,160 @@
-/* rigid_injection.c: which particles do not move as their momenta say, and how they do.
+/* rigid_injection.c: rigid beams (Vay et al., Phys. Plasmas 18, 123103, 2011).
  *
- * A rigid beam (Vay et al., Phys. Plasmas 18, 123103, 2011) keeps its shape until it reaches a plane of the
- * lab, so that a deck can give it as it is there. */
-#include "plasma/plasma.h"
-
-#include "rapidity/physics/pic/reductions.h"
+ * On its way through the lab a beam's own field would spread it. A rigid beam feels no field and keeps its
+ * shape until it reaches an injection plane, so that a deck can give the beam as it is at that plane. */
+#include "rigid_injection.h"
 
 #include <stdlib.h>
 
-void rp_mean_velocity(const rp_plasma *plasma, int species, double beta[3])
+extern const rp_plasma_module rp_rigid_injection_module;
+
+enum { RIGID_SPECIES, PLANE, RIGID_MOTION };
+static const rp_key keys[] = {
+    [RIGID_SPECIES] = {"particles.rigid_injected_species", RP_KEY_NAMES,
+                       .help = "Species that feel no field until they reach a plane, in any frame."},
+    [PLANE] = {"<species>.zinject_plane", RP_KEY_REAL, "m", .help = "The z of that plane in the lab."},
+    [RIGID_MOTION] =
+        {"<species>.rigid_advance", RP_KEY_CHOICE, .default_value = "vzbar",
+         .choices = "vzbar|true|1 vz|false|0 v",
+         .help =
+             "Until then they move along z with the species' mean velocity or with their own, or freely."},
+};
+static const rp_key_table table = RP_KEY_TABLE(NULL, keys); /* it continues the table of boosted frames */
+
+typedef struct {
+    bool is_rigid;
+    double plane; /* m, in the lab */
+    rp_motion_kind motion;
+} rigid_species;
+
+typedef struct {
+    double *mean_speeds; /* [species] along z at the start, over c */
+} rigid_state;
+
+static rigid_species *rigid_of(const rp_plasma_config *config, int species)
 {
-    const rp_particle_reduction reduction = {
-        .kind = RP_PARTICLES_VELOCITIES, .rest_energy = rp_rest_energy(plasma->species[species].massless)};
-    const int terms = rp_particle_terms(reduction.kind).count, patches = plasma->level.mesh->patch_count;
-    double *results = rp_allocate((int64_t)patches * terms, sizeof *results),
-           *column = rp_allocate(patches, sizeof *column);
-    double sums[RP_MAX_TERMS] = {0.0};
-    plasma->kernels->reduce_particles(plasma->level.pic, species, &(rp_kick){0}, &reduction, results);
-    for (int term = 0; term < terms; term++) {
-        for (int patch = 0; patch < patches; patch++)
-            column[patch] = results[patch * terms + term];
-        sums[term] = rp_sum_over_patches(plasma->run->comm, plasma->level.mesh, column);
-    }
-    for (int c = 0; c < 3; c++)
-        beta[c] = sums[c] / fmax(sums[3], 1.0);
-    free(column);
-    free(results);
+    return rp_module_species_config(config, &rp_rigid_injection_module, species);
 }
 
-void rp_set_injection_planes(rp_plasma *plasma)
+static double *mean_speed_of(const rp_plasma *plasma, int species)
+{
+    const rigid_state *self = rp_module_state(plasma, &rp_rigid_injection_module);
+    return &self->mean_speeds[species];
+}
+
+bool rp_is_rigid(const rp_plasma_config *config, int species)
+{
+    return rigid_of(config, species)->is_rigid;
+}
+
+static void read_keys(rp_config_reader *reader)
+{
+    rp_deck *deck = reader->deck;
+    rp_plasma_config *config = reader->config;
+    int count = 0;
+    const char **names = rp_read_names(deck, &keys[RIGID_SPECIES], NULL, NULL, "_", &count);
+    for (int i = 0; i < count; i++) {
+        const int species = rp_index_of_name(names[i], config->species_count, reader->species_names);
+        if (species >= 0 && config->species[species].pushed) {
+            rigid_species *rigid = rigid_of(config, species);
+            rigid->is_rigid = config->has_long_moves = true;
+            rigid->plane = rp_deck_real(deck, &keys[PLANE], names[i]);
+            rigid->motion = (rp_motion_kind)rp_deck_choice(deck, &keys[RIGID_MOTION], names[i]);
+        } else if (species < 0 && reader->species_known) {
+            rp_deck_refuse_word(deck, &keys[RIGID_SPECIES], NULL, names[i], "among particles.species_names",
+                                config->species_count, reader->species_names);
+        }
+    }
+}
+
+/* Tells the push kernels where each beam starts to feel the fields. */
+static void set_planes(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     const double contraction = rp_is_boosted(config) ? config->boost.gamma : 1.0;
     for (int species = 0; species < config->species_count; species++) {
-        const rp_rigid_config *rigid = &config->species[species].rigid;
+        const rigid_species *rigid = rigid_of(config, species);
         plasma->species[species].injection_plane = (rp_injection_plane){
             rigid->is_rigid, rigid->plane / contraction, -config->boost.beta * RP_LIGHT_SPEED,
-            (plasma->mean_speeds[species] + config->boost.beta) * RP_LIGHT_SPEED * config->dt};
+            (*mean_speed_of(plasma, species) + config->boost.beta) * RP_LIGHT_SPEED * config->dt};
     }
 }
 
-static rp_prescribed_motion motion_of(const rp_plasma *plasma, int species, rp_motion_kind kind)
+/* In a boosted frame each particle was loaded where its own velocity had taken it. This moves it to where the
+ * beam's mean velocity would have. */
+static void remap(const rp_plasma *plasma, int species)
 {
-    const rp_plasma_config *config = plasma->config;
-    return (rp_prescribed_motion){.kind = kind,
-                                  .plane = rp_injection_plane_z(&plasma->species[species].injection_plane,
-                                                                plasma->run->time + config->dt),
-                                  .mean_speed = plasma->mean_speeds[species],
-                                  .beta = config->boost.beta,
-                                  .rest_energy = rp_rest_energy(plasma->species[species].massless),
-                                  .light_step = RP_LIGHT_SPEED * config->dt};
+    rp_prescribed_motion motion = rp_motion_of(plasma, species, RP_MOTION_REMAP);
+    motion.mean_speed = *mean_speed_of(plasma, species);
+    motion.drift[0] = motion.drift[1] = motion.drift[2] = 0.0;
+    plasma->kernels->move_as_prescribed(plasma->level.pic, species, &motion);
 }
 
-void rp_start_rigid_beams(rp_plasma *plasma)
+static void after_load(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     bool any_moved = false;
     for (int species = 0; species < config->species_count; species++) {
-        const rp_rigid_config *rigid = &config->species[species].rigid;
-        if (!rigid->is_rigid || rigid->motion != RP_MOTION_RIGID)
+        if (!rp_is_rigid(config, species) || rigid_of(config, species)->motion != RP_MOTION_RIGID)
             continue;
         double beta[3];
         rp_mean_velocity(plasma, species, beta);
-        plasma->mean_speeds[species] = beta[2];
+        *mean_speed_of(plasma, species) = beta[2];
         if (rp_is_boosted(config)) {
-            const rp_prescribed_motion remap = motion_of(plasma, species, RP_MOTION_REMAP);
-            plasma->kernels->move_as_prescribed(plasma->level.pic, species, &remap);
+            remap(plasma, species);
             any_moved = true;
         }
     }
-    rp_set_injection_planes(plasma);
+    set_planes(plasma);
     if (any_moved)
         rp_sort_moved_particles(plasma);
 }
 
-bool rp_find_prescribed_motion(const rp_plasma *plasma, int species, rp_prescribed_motion *motion)
+/* Once its plane has left the domain at the low end, all of a beam moves freely. */
+static void prescribe_motion(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_grid *grid = &plasma->level.mesh->grid;
-    const bool is_antenna = species >= config->species_count, is_pushed = plasma->species[species].pushed;
-    *motion = motion_of(plasma, species,
-                        is_antenna  ? RP_MOTION_ANTENNA
-                        : is_pushed ? config->species[species].rigid.motion
-                                    : RP_MOTION_NONE);
-    for (int axis = 0; axis < grid->dims; axis++)
-        motion->drift[axis] = plasma->model.drift[axis];
-    if (is_antenna)
-        return rp_is_boosted(config);
-    if (!is_pushed)
-        return rp_is_galilean(config);
-    return plasma->species[species].injection_plane.exists && motion->plane >= grid->lo[grid->dims - 1];
+    for (int species = 0; species < config->species_count; species++) {
+        if (!plasma->species[species].injection_plane.exists)
+            continue;
+        rp_species_push *push = &plasma->pushes[species];
+        push->motion.kind = rigid_of(config, species)->motion;
+        push->motion.plane =
+            rp_injection_plane_z(&plasma->species[species].injection_plane, plasma->run->time + config->dt);
+        push->motion.mean_speed = *mean_speed_of(plasma, species);
+        push->has_motion = push->motion.plane >= grid->lo[grid->dims - 1];
+    }
 }
+
+static void create(rp_plasma *plasma)
+{
+    rigid_state *self = rp_module_state(plasma, &rp_rigid_injection_module);
+    self->mean_speeds = rp_allocate(plasma->config->species_count, sizeof *self->mean_speeds);
+}
+
+static void destroy(rp_plasma *plasma)
+{
+    const rigid_state *self = rp_module_state(plasma, &rp_rigid_injection_module);
+    free(self->mean_speeds);
+}
+
+static void list_state(rp_plasma *plasma)
+{
+    for (int species = 0; species < plasma->config->species_count; species++)
+        if (rp_is_rigid(plasma->config, species))
+            rp_add_shared(plasma,
+                          (rp_shared_item){rp_format("rigid/%s", plasma->config->species[species].name),
+                                           mean_speed_of(plasma, species), .count = 1});
+}
+
+const rp_plasma_module rp_rigid_injection_module = {.keys = RP_KEY_TABLES(&table),
+                                                    .species_config_size = sizeof(rigid_species),
+                                                    .configure[RP_AFTER_SPECIES] = read_keys,
+                                                    .state_size = sizeof(rigid_state),
+                                                    .create = create,
+                                                    .after_load = after_load,
+                                                    .list_state = list_state,
+                                                    .resume = set_planes,
+                                                    .destroy = destroy,
+                                                    .before_push = prescribe_motion};

@@ -1,12 +1,9 @@
 /* attributes.c: the values that the user attaches to a species' particles. */
-#include "plasma/injection/keys.h"
+#include "plasma/injection/injection.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Every particle of every species carries as many as the species with the most. */
-enum { MOST_ATTRIBUTES = 64 };
 
 enum { REALS, INTEGERS, FUNCTION };
 static const rp_key keys[] = {
@@ -16,7 +13,8 @@ static const rp_key keys[] = {
     [FUNCTION] = {"<species>.attribute.<name>(x,y,z,ux,uy,uz,t)", RP_KEY_FUNCTION,
                   .help = "The value of one of them; u is gamma v / c."},
 };
-const rp_key_table rp_attribute_keys = RP_KEY_TABLE("Particle attributes", keys);
+static const rp_key_table table = RP_KEY_TABLE("Particle attributes", keys);
+const rp_plasma_module rp_attributes_module = {.keys = RP_KEY_TABLES(&table)};
 
 /* In camel case, as WarpX writes it: openPMD tools take an underscore for the start of a component. */
 static char *record_name(const char *name)
@@ -31,39 +29,28 @@ static char *record_name(const char *name)
 
 static bool is_taken(const char *record, const rp_user_attribute *earlier, int count)
 {
-    static const char *const ours[] = {"",
-                                       "x",
-                                       "y",
-                                       "z",
-                                       "ux",
-                                       "uy",
-                                       "uz",
-                                       "w",
-                                       "none",
-                                       "E",
-                                       "B",
-                                       "id",
-                                       "position",
-                                       "positionOffset",
-                                       "momentum",
-                                       "weighting",
-                                       "charge",
-                                       "mass",
-                                       "particlePatches",
-                                       "stepScraped",
-                                       "deltaTimeScraped",
-                                       "timeScraped",
-                                       "nx",
-                                       "ny",
-                                       "nz"};
+    /* clang-format off */
+    static const char *const ours[] = {"", "x", "y", "z", "ux", "uy", "uz", "w", "none", "E", "B", "id", "position",
+        "positionOffset", "momentum", "weighting", "charge", "mass", "particlePatches", "stepScraped",
+        "deltaTimeScraped", "timeScraped", "nx", "ny", "nz"};
+    /* clang-format on */
     for (int i = 0; i < RP_LENGTH(ours) + count; i++)
         if (strcmp(record, i < count ? earlier[i].record : ours[i - count]) == 0)
             return true;
     return false;
 }
 
-static void read_list(rp_deck *deck, int list, rp_species_config *species, rp_user_attribute *attributes)
+int rp_add_attribute(rp_config_reader *reader, rp_user_attribute attribute)
 {
+    rp_species_config *species = &reader->config->species[reader->species];
+    species->attributes[species->attribute_count] = attribute;
+    return RP_FRACTION + reader->config->grid.dims + species->attribute_count++;
+}
+
+static void read_list(rp_config_reader *reader, int list)
+{
+    rp_deck *deck = reader->deck;
+    const rp_species_config *species = &reader->config->species[reader->species];
     int count = 0;
     const char **names = rp_read_names(deck, &keys[list], species->name, NULL, "_", &count);
     for (int i = 0; i < count; i++) {
@@ -72,27 +59,22 @@ static void read_list(rp_deck *deck, int list, rp_species_config *species, rp_us
                                              list == INTEGERS,
                                              rp_read_function(deck, &keys[FUNCTION], prefix)};
         free(prefix);
-        if (species->attribute_count == MOST_ATTRIBUTES)
+        if (species->attribute_count == RP_MOST_ATTRIBUTES)
             rp_deck_refuse(deck, &keys[list], species->name, "a species may have at most %d attributes",
-                           MOST_ATTRIBUTES);
-        else if (is_taken(attribute.record, attributes, species->attribute_count))
+                           RP_MOST_ATTRIBUTES);
+        else if (is_taken(attribute.record, species->attributes, species->attribute_count))
             rp_deck_refuse(deck, &keys[list], species->name,
                            "%s would be written as '%s', which names something else; choose another name",
                            attribute.name, attribute.record);
         else
-            attributes[species->attribute_count++] = attribute;
+            rp_add_attribute(reader, attribute);
     }
 }
 
-void rp_read_attributes(rp_deck *deck, rp_species_config *species)
+void rp_read_attributes(rp_config_reader *reader)
 {
-    rp_user_attribute *attributes = rp_deck_keep(deck, rp_allocate(MOST_ATTRIBUTES, sizeof *attributes));
-    if (species->ionisation.element)
-        attributes[species->attribute_count++] = (rp_user_attribute){
-            "ionizationLevel", "ionizationLevel", true, {.constant = species->ionisation.initial_level}};
-    read_list(deck, REALS, species, attributes);
-    read_list(deck, INTEGERS, species, attributes);
-    species->attributes = attributes;
+    read_list(reader, REALS);
+    read_list(reader, INTEGERS);
 }
 
 int rp_find_attribute(const rp_species_config *species, const char *name)
@@ -101,4 +83,42 @@ int rp_find_attribute(const rp_species_config *species, const char *name)
         if (strcmp(species->attributes[i].name, name) == 0)
             return i;
     return -1;
+}
+
+static void set_user_attributes(const rp_source *source, const double arguments[7], double *values)
+{
+    const rp_species_config *species = &source->run_config->species[source->species];
+    for (int i = 0; i < species->attribute_count; i++) {
+        const rp_user_attribute *attribute = &species->attributes[i];
+        const rp_profile *profile = &attribute->value;
+        const double value =
+            profile->function.length ? rp_evaluate(profile->function, arguments) : profile->constant;
+        values[i] = attribute->is_integer ? trunc(value) : value;
+        if (attribute->is_integer && !(fabs(value) <= 0x1p53))
+            rp_source_fail(
+                source, profile->key,
+                "its value %g for the particle at (x, y, z) = (%g, %g, %g) m is no integer up to 2^53", value,
+                arguments[0], arguments[1], arguments[2]);
+        else if (!isfinite(value))
+            rp_refuse_value(source, profile->key, value, arguments);
+    }
+}
+
+void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time,
+                           rp_packed_particle *particle)
+{
+    double *attributes = rp_attributes_of(particle);
+    for (int i = RP_FRACTION + grid->dims; i < plasma->model.attribute_count; i++)
+        attributes[i] = 0.0;
+    if (plasma->config->species[particle->species].attribute_count == 0)
+        return;
+    const double *u = &attributes[RP_MOMENTUM];
+    double arguments[7] = {[3] = u[0], u[1], u[2], time};
+    rp_box bin = rp_patch_box(grid, particle->patch);
+    for (int axis = 0; axis < 3; axis++)
+        bin.lo[axis] += particle->bin[axis];
+    rp_particle_position(grid, plasma->config->order, bin.lo, &attributes[RP_FRACTION], arguments);
+    set_user_attributes(
+        &(rp_source){plasma->config, .species = particle->species, .error = &plasma->run->error}, arguments,
+        &attributes[RP_FRACTION + grid->dims]);
 }

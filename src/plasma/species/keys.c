@@ -1,5 +1,5 @@
 /* keys.c: the kinds of particle in a run. */
-#include "plasma/injection/keys.h"
+#include "plasma/injection/injection.h"
 #include "rapidity/constants.h"
 
 #include <stdlib.h>
@@ -95,7 +95,7 @@ static const rp_key keys[] = {
                         .reason = "a Gaussian in place of maxwell_juttner lacks up to 19% of the energy",
                         .help = "Below this theta, a Gaussian stands in for maxwell_juttner."},
 };
-const rp_key_table rp_species_keys = RP_KEY_TABLE("Species", keys);
+static const rp_key_table table = RP_KEY_TABLE("Species", keys);
 
 bool rp_has_charge_and_mass(rp_deck *deck, const char *species)
 {
@@ -107,11 +107,11 @@ bool rp_has_charge_and_mass(rp_deck *deck, const char *species)
 static void read_charge_and_mass(rp_deck *deck, rp_beam_info known, rp_species_config *species)
 {
     const char *name = species->name;
-    known.charge = species->ionisation.element ? RP_ELEMENTARY_CHARGE : known.charge;
+    known.charge = species->charge_state_attribute ? RP_ELEMENTARY_CHARGE : known.charge;
     const bool has_charge = rp_deck_has(deck, &keys[CHARGE], name);
     const bool has_mass = rp_deck_has(deck, &keys[MASS], name);
-    const bool has_neither =
-        !has_charge && !has_mass && (isnan(known.charge) || species->ionisation.element) && isnan(known.mass);
+    const bool has_neither = !has_charge && !has_mass &&
+                             (isnan(known.charge) || species->charge_state_attribute) && isnan(known.mass);
     const bool is_defined = has_charge && has_mass && rp_deck_real(deck, &keys[MASS], name) != 0.0;
     if ((has_neither || rp_deck_has(deck, &keys[TYPE], name)) && !is_defined) {
         const int type = rp_deck_choice(deck, &keys[TYPE], name);
@@ -133,13 +133,13 @@ static void read_charge_and_mass(rp_deck *deck, rp_beam_info known, rp_species_c
                        "the ratio of charge to mass is infinite");
 }
 
-static void set_charge_per_level(rp_deck *deck, rp_species_config *species)
+/* Such a species' `charge` is that of one charge state. */
+static void set_unit_charge(rp_deck *deck, const rp_plasma_config *config, rp_species_config *species)
 {
-    if (species->massless)
-        rp_deck_refuse(deck, &keys[TYPE], species->name, "photons cannot be ionised");
+    const int attribute = species->charge_state_attribute - RP_FRACTION - config->grid.dims;
     if (rp_deck_has(deck, &keys[CHARGE], species->name) && species->charge != RP_ELEMENTARY_CHARGE)
-        rp_deck_note(deck, "%s.charge is passed over: a particle's charge is its ionizationLevel times q_e.",
-                     species->name);
+        rp_deck_note(deck, "%s.charge is passed over: a particle's charge is its %s times q_e.",
+                     species->name, species->attributes[attribute].name);
     species->charge = RP_ELEMENTARY_CHARGE;
 }
 
@@ -173,10 +173,9 @@ static void read_source(const rp_source_reader *reader)
 {
     rp_source_spec *source = reader->source;
     const char *species = reader->species->name;
-    source->continuous = reader->config->window.moves &&
-                         (source->loading == RP_LOAD_LATTICE || source->loading == RP_LOAD_RANDOM) &&
+    source->continuous = reader->config->motion.shifts && rp_fills_cells(source) &&
                          rp_deck_switch(reader->deck, &keys[CONTINUOUS], species);
-    rp_read_source(reader);
+    source->type->read(reader);
     if (source->distribution == RP_JUTTNER)
         source->gaussian_below = read_gaussian_below(reader->deck, &source->profiles[RP_SPREAD]);
     if (source->continuous && source->files[RP_MEAN].path)
@@ -184,59 +183,92 @@ static void read_source(const rp_source_reader *reader)
                        "is not implemented for a mean momentum that is read from a file");
 }
 
-static void read_one_species(rp_deck *deck, const rp_plasma_config *config, rp_species_config *species)
+static void read_one_species(rp_config_reader *reader)
 {
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+    rp_species_config *species = &config->species[reader->species];
     int count = 0;
     rp_source_reader *readers = list_sources(deck, config, species, &count);
     rp_beam_info from_files = {.charge = NAN, .mass = NAN};
     for (int i = 0; i < count; i++)
         rp_read_source_style(&readers[i], &from_files);
-    rp_read_ionisation(deck, species);
+    RP_CALL_MODULES(configure[RP_BEFORE_CHARGE], reader);
     read_charge_and_mass(deck, from_files, species);
-    if (species->ionisation.element)
-        set_charge_per_level(deck, species);
+    if (species->charge_state_attribute)
+        set_unit_charge(deck, config, species);
     const bool charged = species->charge != 0.0;
     species->pushed = !rp_deck_switch(deck, &keys[NO_PUSH], species->name);
     species->gathers = !rp_deck_switch(deck, &keys[NO_GATHER], species->name) && charged;
     species->deposits = !rp_deck_switch(deck, &keys[NO_DEPOSIT], species->name) && charged;
-    rp_read_radiation_reaction(deck, species);
+    RP_CALL_MODULES(configure[RP_AFTER_CHARGE], reader);
     species->sources = readers[0].source;
     for (int i = 0; i < count; i++) {
         read_source(&readers[i]);
-        if (readers[i].source->loading != RP_LOAD_NOTHING)
-            *readers[species->source_count++].source = *readers[i].source;
+        if (readers[i].source->type)
+            species->sources[species->source_count++] = *readers[i].source;
     }
     free(readers);
-    rp_read_attributes(deck, species);
+    rp_read_attributes(reader);
 }
 
-bool rp_read_species(rp_deck *deck, rp_plasma_config *config)
+static rp_species_config completed(rp_deck *deck, rp_species_config species)
 {
-    const char **names = rp_read_prefixes(deck, &keys[NAMES], "<species>", "_", &config->species_count);
-    config->species = rp_allocate(config->species_count, sizeof *config->species);
-    for (int i = 0; i < config->species_count; i++) {
-        config->species[i].name = names[i];
-        read_one_species(deck, config, &config->species[i]);
-    }
-    rp_read_ionisation_products(deck, config, names);
-    rp_read_radiation_limit(deck, config);
-    return rp_deck_is_valid(deck, &keys[NAMES], NULL);
+    species.product = -1;
+    species.attributes = rp_deck_keep(deck, rp_allocate(RP_MOST_ATTRIBUTES, sizeof *species.attributes));
+    species.module_configs =
+        rp_deck_keep(deck, rp_allocate_for_modules(offsetof(rp_plasma_module, species_config_size)));
+    return species;
 }
 
-static bool draws_random_numbers(const rp_plasma_config *config)
+void rp_read_species(rp_config_reader *reader)
+{
+    rp_deck *deck = reader->deck;
+    rp_plasma_config *config = reader->config;
+    reader->species_names = rp_read_prefixes(deck, &keys[NAMES], "<species>", "_", &config->species_count);
+    config->species = rp_allocate(config->species_count, sizeof *config->species);
+    for (int i = 0; i < config->species_count; i++)
+        config->species[i] = completed(deck, (rp_species_config){.name = reader->species_names[i]});
+    for (reader->species = 0; reader->species < config->species_count; reader->species++)
+        read_one_species(reader);
+    reader->species_known = rp_deck_is_valid(deck, &keys[NAMES], NULL);
+}
+
+int rp_add_species(rp_config_reader *reader, rp_species_config species)
+{
+    rp_plasma_config *config = reader->config;
+    const int index = rp_model_species_count(config);
+    config->species = rp_reallocate(config->species, index + 1, sizeof species);
+    config->species[index] = completed(reader->deck, species);
+    config->added_species++;
+    return index;
+}
+
+int rp_find_species(const rp_config_reader *reader, const rp_key *key, const char *prefix, const char *word)
+{
+    const int count = reader->config->species_count,
+              index = rp_index_of_name(word, count, reader->species_names);
+    if (index < 0)
+        rp_deck_refuse_word(reader->deck, key, prefix, word, "a species", count, reader->species_names);
+    return index;
+}
+
+static bool has_random_source(const rp_plasma_config *config)
 {
     for (int i = 0; i < config->species_count; i++)
         for (int n = 0; n < config->species[i].source_count; n++) {
             const rp_source_spec *source = &config->species[i].sources[n];
-            if (source->loading == RP_LOAD_RANDOM || source->loading == RP_LOAD_BEAM ||
-                source->distribution != RP_COLD || config->species[i].ionisation.element)
+            if (source->type->is_random || source->distribution != RP_COLD)
                 return true;
         }
-    return config->collisions.count > 0;
+    return false;
 }
 
-void rp_read_seed(rp_deck *deck, rp_plasma_config *config)
+void rp_read_seed(rp_config_reader *reader)
 {
+    rp_deck *deck = reader->deck;
+    rp_plasma_config *config = reader->config;
+
     /* Larger seeds would be rounded on their way through a double. */
     const rp_key number = {keys[SEED].name, RP_KEY_INTEGER, .range = RP_BETWEEN(0, 9e15)};
     const char *text = rp_deck_text(deck, &keys[SEED], NULL);
@@ -244,9 +276,22 @@ void rp_read_seed(rp_deck *deck, rp_plasma_config *config)
     config->seed = 1;
     if (!is_random && strcasecmp(text, "default") != 0)
         config->seed = (uint64_t)rp_deck_integer(deck, &number, NULL);
-    else if (is_random && draws_random_numbers(config))
+    else if (is_random && (reader->draws_random_numbers || has_random_source(config)))
         rp_deck_refuse(
             deck, &keys[SEED], NULL,
             "random is not implemented, since the same deck must give the same result on every rank "
             "and in every run. Pass warpx.random_seed=$RANDOM on the command line instead.");
 }
+
+static void list_state(rp_plasma *plasma)
+{
+    rp_add_shared(plasma, (rp_shared_item){rp_format("injected"), &plasma->injected, 1, .is_integer = true,
+                                           .adds_up = true});
+    if (plasma->model.species_count)
+        rp_add_shared(plasma,
+                      (rp_shared_item){rp_format("absorbed"), plasma->absorbed, plasma->model.species_count,
+                                       .is_integer = true, .adds_up = true});
+    rp_list_particles(plasma);
+}
+
+const rp_plasma_module rp_species_module = {.keys = RP_KEY_TABLES(&table), .list_state = list_state};

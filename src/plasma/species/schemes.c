@@ -1,5 +1,6 @@
 /* schemes.c: the numerical methods for particles. */
 #include "plasma/configure.h"
+#include "plasma/injection/injection.h"
 
 enum {
     GALERKIN,
@@ -61,7 +62,8 @@ static const rp_key keys[] = {
                   .help = "In single precision, round momenta so that kicks below their spacing add up."},
 };
 
-const rp_key_table rp_scheme_keys = RP_KEY_TABLE("Particle schemes", keys);
+static const rp_key_table table = RP_KEY_TABLE("Particle schemes", keys);
+const rp_plasma_module rp_schemes_module = {.keys = RP_KEY_TABLES(&table)};
 
 enum { ESIRKEPOV, DIRECT, VAY };
 enum { TUNED, PLAIN };
@@ -83,7 +85,7 @@ bool rp_risks_cherenkov(const rp_plasma_config *config)
     for (const rp_species_config *species = config->species;
          species < config->species + config->species_count; species++)
         for (int i = 0; species->deposits && species->pushed && i < species->source_count; i++)
-            if (species->sources[i].loading < RP_LOAD_LIST)
+            if (rp_fills_cells(&species->sources[i]))
                 return true;
     return false;
 }
@@ -104,7 +106,7 @@ static void read_cherenkov_filter(rp_deck *deck, rp_plasma_config *config)
         rp_deck_choose_default(deck, &keys[CHERENKOV], NULL);
     config->has_nci_filter = rp_deck_switch(deck, &keys[CHERENKOV], NULL);
     const bool is_tabulated =
-        config->solver != RP_SOLVER_PSATD &&
+        !config->solver->is_spectral &&
         (config->gather == RP_GATHER_GALERKIN || config->field_centring[config->grid.dims - 1] == 2);
     if (!config->has_nci_filter || is_tabulated)
         return;
@@ -115,7 +117,7 @@ static void read_cherenkov_filter(rp_deck *deck, rp_plasma_config *config)
 static void read_deposit(rp_deck *deck, rp_plasma_config *config)
 {
     const rp_key *key = &keys[CURRENT];
-    const bool is_spectral = config->solver == RP_SOLVER_PSATD, is_centred = config->current_centring[0] > 0;
+    const bool is_spectral = config->solver->is_spectral, is_centred = config->current_centring[0] > 0;
     const bool is_on_nodes = config->grid.is_collocated || is_centred;
     int choice = is_spectral || is_on_nodes || !rp_is_electromagnetic(config) ? DIRECT : ESIRKEPOV;
     if (rp_is_electromagnetic(config) && rp_deck_has(deck, key, NULL))
@@ -135,7 +137,7 @@ static void read_deposit(rp_deck *deck, rp_plasma_config *config)
 static void read_gather_order(rp_deck *deck, rp_plasma_config *config)
 {
     const bool nodal = config->gather == RP_GATHER_NODAL;
-    if (!nodal && config->deposit != RP_DEPOSIT_DIRECT && config->solver == RP_SOLVER_PSATD &&
+    if (!nodal && config->deposit != RP_DEPOSIT_DIRECT && config->solver->is_spectral &&
         rp_risks_cherenkov(config))
         rp_deck_choose_default(deck, &keys[GALERKIN], NULL);
     const bool galerkin =

@@ -1,27 +1,18 @@
-/* fields.c: the fields as items of the state, with a row for each point.
+/* fields.c: the registered fields as items of the state, with a row for each point.
  *
- * An exchange gives E and B their ghosts again, except at the two ends of a moving window: what a shift
- * leaves there is no mirror image, and obeys no wall. Those points, the rim, are an item of their own. They
- * carry their places, so that the rows do not depend on how many ghosts the deck's diagnostics ask for. */
+ * An exchange gives E and B their ghosts again, except at the two ends of a grid that shifts: what a shift
+ * leaves there is no mirror image, and obeys no wall. Those edge points are an item of their own. Each row
+ * has its point's place, so that the rows do not depend on how many ghosts the deck's diagnostics ask for. */
 #include "list.h"
-#include "plasma/boundaries/boundaries.h"
 
 #include "rapidity/pic_storage.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIELDS, SPLIT, CURRENT, SPARE_CURRENT, NODAL_FIELDS, FIELD_KINDS };
-enum { POINTS_WORTH_THREADS = 8192 };
+enum { YEE_FIELD = 0 /* in the registry */, POINTS_WORTH_THREADS = 8192 };
 
-static int components_of(const rp_plasma_config *config, int kind)
-{
-    if (kind == FIELDS || kind == SPLIT)
-        return kind == FIELDS ? rp_field_count(config) : rp_split_count(config);
-    return kind == NODAL_FIELDS ? 6 : 3;
-}
-
-static int rim_width(const rp_plasma *plasma)
+static int edge_width(const rp_plasma *plasma)
 {
     return 3 + rp_field_count(plasma->config);
 }
@@ -49,23 +40,18 @@ static rp_box points_of(const rp_mesh *mesh, int patch, int below, int above)
     return points;
 }
 
-static patch_field field_of(const rp_plasma *plasma, int kind, int patch)
+static patch_field field_of(const rp_plasma *plasma, int index, int patch)
 {
-    double *const fields[FIELD_KINDS] = {plasma->level.fields, plasma->split, plasma->level.current,
-                                         plasma->level.current_buffer, plasma->level.nodal_fields};
-    const rp_mesh *mesh = kind == SPLIT && plasma->split ? plasma->open_faces->mesh : plasma->level.mesh;
+    const rp_field *entry = &plasma->level.registry[index];
+    const rp_mesh *mesh = entry->mesh;
     const int64_t id = plasma->level.mesh->patches[patch];
     const int ghosts = mesh->layout.ghosts;
-    patch_field field = {plasma->run->device, &mesh->layout,
-                         .components = components_of(plasma->config, kind)};
-    if (!fields[kind] || mesh->owner[id] == RP_NO_RANK)
+    patch_field field = {plasma->run->device, &mesh->layout, .components = entry->spec.components};
+    if (mesh->owner[id] == RP_NO_RANK)
         return field;
     field.storage =
-        fields[kind] + rp_field_index(field.layout, mesh->local_index[id], -ghosts, -ghosts, -ghosts);
-    /* The ghosts of the current were summed in another order than their originals, and output reads them. */
-    field.saved = kind == CURRENT
-                      ? points_of(plasma->level.mesh, patch, rp_solver_margin(plasma->config) - 1, 1)
-                      : points_of(plasma->level.mesh, patch, 0, 0);
+        *entry->values + rp_field_index(field.layout, mesh->local_index[id], -ghosts, -ghosts, -ghosts);
+    field.saved = points_of(plasma->level.mesh, patch, entry->spec.saved_below, entry->spec.saved_above);
     return field;
 }
 
@@ -107,11 +93,6 @@ static double *value_at(const patch_field *field, int component, const int64_t p
     return value;
 }
 
-static int64_t volume_of(rp_box box)
-{
-    return (box.hi[0] - box.lo[0]) * (box.hi[1] - box.lo[1]) * (box.hi[2] - box.lo[2]);
-}
-
 static void copy_rows(patch_field field, double *rows, bool saves)
 {
     const rp_box box = field.saved;
@@ -119,8 +100,8 @@ static void copy_rows(patch_field field, double *rows, bool saves)
     if (!field.storage)
         return;
     open_field(&field, saves);
-#pragma omp parallel for schedule(static) if (volume_of(box) > POINTS_WORTH_THREADS)
-    for (int64_t line = 0; line < volume_of(box) / length; line++)
+#pragma omp parallel for schedule(static) if (rp_box_volume(box) > POINTS_WORTH_THREADS)
+    for (int64_t line = 0; line < rp_box_volume(box) / length; line++)
         for (int c = 0; c < field.components; c++) {
             const int64_t start[3] = {box.lo[0], box.lo[1] + line % across, box.lo[2] + line / across};
             double *values = value_at(&field, c, start),
@@ -137,7 +118,7 @@ static void copy_rows(patch_field field, double *rows, bool saves)
 static int64_t count_points(void *context, int patch)
 {
     const rp_item_context *item = context;
-    return volume_of(field_of(item->plasma, item->index, patch).saved);
+    return rp_box_volume(field_of(item->plasma, item->index, patch).saved);
 }
 
 static void save_points(void *context, int patch, void *rows)
@@ -159,8 +140,9 @@ static bool restore_points(void *context, int patch, const void *rows, int64_t c
 static rp_box valid_points(const rp_plasma *plasma, int patch)
 {
     rp_halo halo = rp_field_halo(plasma->config);
-    *(plasma->config->window.velocity < 0.0 ? &halo.below : &halo.above) -=
-        rp_window_largest_shift(plasma->config);
+    const rp_grid_motion *motion = &plasma->config->motion;
+    halo.below -= motion->rear ? motion->largest_shift : 0;
+    halo.above -= motion->rear ? 0 : motion->largest_shift;
     rp_box points = points_of(plasma->level.mesh, patch, halo.below, halo.above);
     for (int axis = 0; axis < 3; axis++) {
         points.lo[axis] -= halo.further[axis];
@@ -169,13 +151,13 @@ static rp_box valid_points(const rp_plasma *plasma, int patch)
     return points;
 }
 
-/* A patch's part of the rim at the low or the high end. */
-static rp_box rim_of(const rp_plasma *plasma, int patch, int side)
+/* A patch's part of the edge at the low or the high end. */
+static rp_box edge_of(const rp_plasma *plasma, int patch, int side)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
     const int axis = plasma->level.mesh->window_axis;
     const int64_t first = rp_patch_box(grid, plasma->level.mesh->patches[patch]).lo[axis];
-    const int64_t depth = rp_window_largest_shift(plasma->config) + 1;
+    const int64_t depth = plasma->config->motion.largest_shift + 1;
     rp_box end = rp_unbounded_box();
     if (side == 0)
         end.hi[axis] = depth - first;
@@ -184,23 +166,23 @@ static rp_box rim_of(const rp_plasma *plasma, int patch, int side)
     return rp_box_intersection(end, valid_points(plasma, patch));
 }
 
-static int64_t count_rim(void *context, int patch)
+static int64_t count_edge(void *context, int patch)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
-    return volume_of(rim_of(plasma, patch, 0)) + volume_of(rim_of(plasma, patch, 1));
+    return rp_box_volume(edge_of(plasma, patch, 0)) + rp_box_volume(edge_of(plasma, patch, 1));
 }
 
-static void save_rim(void *context, int patch, void *rows)
+static void save_edge(void *context, int patch, void *rows)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
-    if (count_rim(context, patch) == 0)
+    if (count_edge(context, patch) == 0)
         return;
-    patch_field field = field_of(plasma, FIELDS, patch);
+    patch_field field = field_of(plasma, YEE_FIELD, patch);
     open_field(&field, true);
     double *word = rows;
     for (int side = 0; side < 2; side++) {
-        const rp_box rim = rim_of(plasma, patch, side);
-        RP_EACH_POINT(point, rim) {
+        const rp_box edge = edge_of(plasma, patch, side);
+        RP_EACH_POINT(point, edge) {
             for (int axis = 0; axis < 3; axis++)
                 *word++ = (double)point[axis];
             for (int c = 0; c < field.components; c++)
@@ -211,27 +193,27 @@ static void save_rim(void *context, int patch, void *rows)
 }
 
 /* It waits for the exchange in rp_resume_fields. */
-static bool restore_rim(void *context, int patch, const void *rows, int64_t count)
+static bool restore_edge(void *context, int patch, const void *rows, int64_t count)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
     rp_restoring *restoring = plasma->restoring;
     const double *words = rows;
     for (int64_t i = 0; i < 3 * count; i++)
-        if (!(fabs(words[i / 3 * rim_width(plasma) + i % 3]) <= RP_MAX_PATCH_POINTS))
+        if (!(fabs(words[i / 3 * edge_width(plasma) + i % 3]) <= RP_MAX_PATCH_POINTS))
             return false;
     if (count > 0)
-        restoring->rims[patch] = memcpy(rp_allocate(count * rim_width(plasma), sizeof(double)), rows,
-                                        (size_t)count * rim_width(plasma) * sizeof(double));
-    restoring->rim_counts[patch] = count;
+        restoring->edges[patch] = memcpy(rp_allocate(count * edge_width(plasma), sizeof(double)), rows,
+                                         (size_t)count * edge_width(plasma) * sizeof(double));
+    restoring->edge_counts[patch] = count;
     return true;
 }
 
-static void put_rim(const rp_plasma *plasma, int patch, const double *rows, int64_t count)
+static void put_edge(const rp_plasma *plasma, int patch, const double *rows, int64_t count)
 {
     const rp_box valid = valid_points(plasma, patch);
-    patch_field field = field_of(plasma, FIELDS, patch);
+    patch_field field = field_of(plasma, YEE_FIELD, patch);
     open_field(&field, true);
-    for (const double *row = rows; row < rows + count * rim_width(plasma); row += rim_width(plasma)) {
+    for (const double *row = rows; row < rows + count * edge_width(plasma); row += edge_width(plasma)) {
         const int64_t point[3] = {(int64_t)row[0], (int64_t)row[1], (int64_t)row[2]};
         for (int c = 0; c < field.components && rp_box_holds(&valid, point); c++)
             *value_at(&field, c, point) = row[3 + c];
@@ -244,49 +226,42 @@ void rp_resume_fields(rp_plasma *plasma)
     const rp_restoring *restoring = plasma->restoring;
     rp_exchange_run(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
     for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
-        if (restoring->rim_counts[patch])
-            put_rim(plasma, patch, restoring->rims[patch], restoring->rim_counts[patch]);
+        if (restoring->edge_counts[patch])
+            put_edge(plasma, patch, restoring->edges[patch], restoring->edge_counts[patch]);
     rp_update_gather_fields(plasma);
 }
 
-static void list_field(rp_plasma *plasma, int kind, const char *name, const char *columns)
+static void list_edges(rp_plasma *plasma)
 {
-    const rp_patch_item item = {rp_format("%s", name),
-                                components_of(plasma->config, kind),
-                                columns,
-                                .count = count_points,
-                                .save = save_points,
-                                .restore = restore_points};
-    rp_add_patch_item(plasma, item, kind, 0);
+    const char *columns =
+        rp_field_count(plasma->config) > 6 ? "i j k Ex Ey Ez Bx By Bz F G" : "i j k Ex Ey Ez Bx By Bz";
+    const rp_patch_item item = {rp_format("fields/rim"), edge_width(plasma), columns,
+                                .count = count_edge,     .save = save_edge,  .restore = restore_edge};
+    rp_add_patch_item(plasma, item, 0, 0);
 }
 
 void rp_list_fields(rp_plasma *plasma)
 {
-    const bool cleans = rp_field_count(plasma->config) > 6;
-    if (!rp_is_electromagnetic(plasma->config)) /* they follow from the particles */
-        return;
-    list_field(plasma, FIELDS, "fields/yee", cleans ? "Ex Ey Ez Bx By Bz F G" : "Ex Ey Ez Bx By Bz");
-    if (plasma->config->window.moves) {
-        const rp_patch_item rim = {rp_format("fields/rim"),
-                                   rim_width(plasma),
-                                   cleans ? "i j k Ex Ey Ez Bx By Bz F G" : "i j k Ex Ey Ez Bx By Bz",
-                                   .count = count_rim,
-                                   .save = save_rim,
-                                   .restore = restore_rim};
-        rp_add_patch_item(plasma, rim, 0, 0);
+    for (int index = 0; index < plasma->level.field_count; index++) {
+        const rp_field_info *spec = &plasma->level.registry[index].spec;
+        if (!spec->is_saved)
+            continue;
+        const rp_patch_item item = {rp_format("fields/%s", spec->name),
+                                    spec->components,
+                                    spec->columns,
+                                    .count = count_points,
+                                    .save = save_points,
+                                    .restore = restore_points};
+        rp_add_patch_item(plasma, item, index, 0);
+        if (index == YEE_FIELD && plasma->config->motion.shifts)
+            list_edges(plasma);
     }
-    if (plasma->split)
-        list_field(plasma, SPLIT, "fields/split",
-                   plasma->config->pml.cleans ? "the second parts of Ex Ey Ez Bx By Bz F G, then the third"
-                                              : "the second parts of Ex Ey Ez Bx By Bz");
-    if (plasma->level.current)
-        list_field(plasma, CURRENT, "fields/current", "jx jy jz");
 }
 
-void rp_release_fields(const rp_plasma *plasma, int patch)
+void rp_release_patch_fields(const rp_plasma *plasma, int patch)
 {
-    for (int kind = 0; kind < FIELD_KINDS; kind++) {
-        const patch_field field = field_of(plasma, kind, patch);
+    for (int index = 0; index < plasma->level.field_count; index++) {
+        const patch_field field = field_of(plasma, index, patch);
         for (int c = 0; field.storage && c < field.components; c++)
             plasma->kernels->storage(plasma->level.pic)
                 ->release_values(field.storage + c * field.layout->component_stride,

@@ -1,11 +1,5 @@
-/* list.c: making the list of state, and the items that belong to no part of the mode. */
+/* list.c: making and releasing the list of state. */
 #include "list.h"
-
-#include "plasma/diagnostics/back_transformed/back_transformed.h"
-#include "plasma/diagnostics/reduced/reduced.h"
-#include "plasma/health/health.h"
-#include "plasma/lasers/lasers.h"
-#include "plasma/walls/walls.h"
 
 #include "rapidity/pic_storage.h"
 
@@ -62,57 +56,17 @@ const rp_state *rp_list_work(rp_plasma *plasma)
     return &list->state;
 }
 
-static void list_window(rp_plasma *plasma)
-{
-    rp_mesh *mesh = plasma->level.mesh;
-    const int axis = mesh->window_axis;
-    rp_add_shared(plasma,
-                  (rp_shared_item){rp_format("window/position"), &plasma->window.position, .count = 1});
-    rp_add_shared(plasma, (rp_shared_item){rp_format("window/lo"), &mesh->grid.lo[axis], .count = 1});
-    rp_add_shared(plasma, (rp_shared_item){rp_format("window/hi"), &mesh->grid.hi[axis], .count = 1});
-    rp_add_shared(plasma,
-                  (rp_shared_item){rp_format("window/offset"), &mesh->window_offset, 1, .is_integer = true});
-    rp_add_shared(plasma, (rp_shared_item){rp_format("window/last_shift"), &plasma->window.last_shift, 1,
-                                           .is_integer = true, .is_optional = true});
-}
-
 static void release_patch(void *context, int patch)
 {
     const rp_plasma *plasma = context;
     plasma->kernels->storage(plasma->level.pic)->release_particles(plasma->level.pic, patch);
-    rp_release_fields(plasma, patch);
+    rp_release_patch_fields(plasma, patch);
 }
 
 const rp_state *rp_list_state(rp_plasma *plasma)
 {
     rp_list_work(plasma);
-    if (plasma->config->window.moves)
-        list_window(plasma);
-    if (rp_is_galilean(plasma->config)) {
-        rp_add_shared(plasma,
-                      (rp_shared_item){rp_format("grid/lo"), plasma->level.mesh->grid.lo, .count = 3});
-        rp_add_shared(plasma,
-                      (rp_shared_item){rp_format("grid/hi"), plasma->level.mesh->grid.hi, .count = 3});
-    }
-    for (int species = 0; species < plasma->config->species_count; species++)
-        if (plasma->config->species[species].rigid.is_rigid)
-            rp_add_shared(plasma,
-                          (rp_shared_item){rp_format("rigid/%s", plasma->config->species[species].name),
-                                           &plasma->mean_speeds[species], .count = 1});
-    rp_add_shared(plasma, (rp_shared_item){rp_format("injected"), &plasma->injected, 1, .is_integer = true,
-                                           .adds_up = true});
-    if (plasma->model.species_count)
-        rp_add_shared(plasma,
-                      (rp_shared_item){rp_format("absorbed"), plasma->absorbed, plasma->model.species_count,
-                                       .is_integer = true, .adds_up = true});
-    rp_list_loader(plasma);
-    rp_list_lasers(plasma);
-    rp_list_tables(plasma);
-    rp_list_accounts(plasma);
-    rp_list_fields(plasma);
-    rp_list_particles(plasma);
-    rp_list_scraped(plasma);
-    rp_list_snapshots(plasma);
+    RP_CALL_MODULES(list_state, plasma);
     rp_state *state = &plasma->list->state;
     state->release_patch =
         plasma->kernels->storage(plasma->level.pic)->release_particles ? release_patch : NULL;
@@ -135,9 +89,9 @@ void rp_end_restoring(rp_plasma *plasma)
     if (!restoring)
         return;
     for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
-        free(restoring->rims[patch]);
-    free(restoring->rims);
-    free(restoring->rim_counts);
+        free(restoring->edges[patch]);
+    free(restoring->edges);
+    free(restoring->edge_counts);
     free(restoring->is_arranged);
     free(restoring);
     plasma->restoring = NULL;

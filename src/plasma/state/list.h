@@ -1,12 +1,6 @@
-/* list.h: the plasma mode's list of state. Each part of the mode adds its own items. */
+/* list.h: the storage of the list of state. */
 #pragma once
-#include "plasma/plasma.h"
-
-/* The context of a patch item. */
-typedef struct {
-    rp_plasma *plasma;
-    int index, part; /* whatever tells it from the other items with the same functions */
-} rp_item_context;
+#include "plasma/module.h"
 
 /* Consecutive patches of one species, as the back end has handed them over. */
 typedef struct {
@@ -27,28 +21,9 @@ typedef struct rp_plasma_state {
 /* What is known only between create_empty and resume. */
 typedef struct rp_restoring {
     bool *is_arranged; /* [local patch] */
-    double **rims;     /* [local patch] see fields.c */
-    int64_t *rim_counts;
+    double **edges;    /* [local patch] the rows of the edge points; see fields.c */
+    int64_t *edge_counts;
 } rp_restoring;
 
-/* ---- list.c ---- */
-
-/* Collective. See rp_mode. */
-const rp_state *rp_list_state(rp_plasma *plasma);
-/* The mesh and the work alone. */
-const rp_state *rp_list_work(rp_plasma *plasma);
-void rp_forget_list(rp_plasma *plasma);
-void rp_start_restoring(rp_plasma *plasma);
-void rp_end_restoring(rp_plasma *plasma);
-
-/* Both take over the item's name, which is from rp_format. */
-void rp_add_shared(rp_plasma *plasma, rp_shared_item item);
-void rp_add_patch_item(rp_plasma *plasma, rp_patch_item item, int index, int part);
-
-/* ---- fields.c and particles.c ---- */
-
-void rp_list_fields(rp_plasma *plasma);
-void rp_release_fields(const rp_plasma *plasma, int patch);
-/* Collective. Gives the restored fields their ghosts. */
-void rp_resume_fields(rp_plasma *plasma);
-void rp_list_particles(rp_plasma *plasma);
+/* Gives back the host memory of one patch's fields. */
+void rp_release_patch_fields(const rp_plasma *plasma, int patch);

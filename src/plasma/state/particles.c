@@ -1,6 +1,5 @@
 /* particles.c: the particles as items of the state, with a row for each that any back end can read. */
 #include "list.h"
-#include "plasma/lasers/lasers.h"
 
 #include "rapidity/pic_storage.h"
 
@@ -141,10 +140,9 @@ void rp_list_particles(rp_plasma *plasma)
         plasma->kernels->count(plasma->level.pic, species, before + 1);
         for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
             before[patch + 1] += before[patch];
-        const int laser = species - config->species_count;
+        const rp_species_config *own = &config->species[species];
         const rp_patch_item item = {
-            .name = laser < 0 ? rp_format("particles/%s", config->species[species].name)
-                              : rp_format("antennas/%s", config->lasers[laser].name),
+            .name = rp_format("%s/%s", own->group ? own->group : "particles", own->name),
             .width = 1 + plasma->model.attribute_count,
             .columns =
                 "bin (integer), ux uy uz, weight, id (integer), a fraction per axis, further attributes",

@@ -7,8 +7,8 @@
  *
  * Each point of that current along the normal is a record with the particle's shape across it, and travels to
  * the rank that holds the point. They are few, so the host adds them up, in an order that no rank decides. */
-#include "plasma/boundaries/boundaries.h"
-#include "walls.h"
+#include "carrying.h"
+#include "plasma/pml/pml.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -17,35 +17,9 @@
  */
 enum { NORMAL = RP_MOMENTUM, IS_CHARGE, VALUE = RP_WEIGHT };
 
-struct rp_carrier {
-    rp_particle_buffer noted;
-    char *buffer; /* in device memory: the values of the pieces, the pieces, and each patch's first piece */
-    size_t buffer_bytes;
-};
-
-bool rp_any_wall_carries_charge(const rp_plasma_config *config)
+static rp_carrier *carrier_of(const rp_plasma *plasma)
 {
-    bool any = false;
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        any = any || config->walls.carries_charge[face / 2][face % 2];
-    return any;
-}
-
-void rp_carrier_create(rp_plasma *plasma)
-{
-    if (!rp_any_wall_carries_charge(plasma->config))
-        return;
-    plasma->carrier = rp_allocate(1, sizeof *plasma->carrier);
-    plasma->carrier->noted.size = plasma->level.departures.size;
-}
-
-void rp_carrier_destroy(const rp_plasma *plasma)
-{
-    if (!plasma->carrier)
-        return;
-    plasma->run->device->release(plasma->run->device, plasma->carrier->buffer);
-    free(plasma->carrier->noted.data);
-    free(plasma->carrier);
+    return rp_module_state(plasma, &rp_walls_module);
 }
 
 /* In cells beyond the face. The filter must not spread the charge back into the domain. A charge at the depth
@@ -57,14 +31,15 @@ static int resting_depth(const rp_plasma_config *config, int axis, int side)
     const int passes = config->filter_passes[axis];
     if (face == RP_FACE_PEC || face == RP_FACE_PMC)
         return 0;
-    const double receding = face == RP_FACE_PML ? cbrt(0.75 * config->pml.delta * config->pml.delta) : 0.0;
-    const int lead = rp_lead_cells(config, axis, side);
+    const double receding =
+        face == RP_FACE_PML ? cbrt(0.75 * rp_pml_of(config)->delta * rp_pml_of(config)->delta) : 0.0;
+    const int lead = config->layers[axis][side].gap;
     double depth = fmin(fmax(round(receding), passes + 1), rp_padding(config, axis, side) - lead + 1);
     if (face == RP_FACE_PML)
-        depth = fmin(depth, config->pml.cells);
+        depth = fmin(depth, config->layers[axis][side].cells);
     if (face == RP_FACE_DAMPED)
         depth = fmax(depth, 0.75 * config->spectral.guards[axis]);
-    if (config->solver == RP_SOLVER_PSATD)
+    if (config->solver->is_spectral)
         depth = fmin(depth, config->spectral.guards[axis] - passes - 1);
     return lead + (int)depth;
 }
@@ -95,33 +70,33 @@ static double deposit_at(const rp_plasma *plasma, const path *way, int axis, int
     return (is_on_nodes ? 0.5 * (from_below + upwards) : upwards) / plasma->model.courant[axis];
 }
 
-static void note(const rp_plasma *plasma, const rp_escaped_particle *escaped, const int64_t bin[3], int axis,
+static void note(const rp_plasma *plasma, const rp_escaped_particle *particle, const int64_t bin[3], int axis,
                  bool is_charge, double value)
 {
-    rp_particle_buffer *noted = &plasma->carrier->noted;
+    rp_particle_buffer *noted = &carrier_of(plasma)->noted;
     if (value == 0.0)
         return;
-    rp_packed_particle *particle = memcpy(rp_buffer_extend(noted, 1), escaped->particle, noted->size);
-    rp_place_particle(particle, &plasma->level.mesh->grid, bin);
-    rp_attributes_of(particle)[NORMAL] = axis;
-    rp_attributes_of(particle)[IS_CHARGE] = is_charge;
-    rp_attributes_of(particle)[VALUE] = value;
+    rp_packed_particle *packed = memcpy(rp_buffer_extend(noted, 1), particle->packed, noted->size);
+    rp_place_particle(packed, &plasma->level.mesh->grid, bin);
+    rp_attributes_of(packed)[NORMAL] = axis;
+    rp_attributes_of(packed)[IS_CHARGE] = is_charge;
+    rp_attributes_of(packed)[VALUE] = value;
 }
 
 /* The spectral solver's correction would undo the current, unless the charge after the move agreed with it.
  */
-void rp_carry_out(const rp_plasma *plasma, const rp_escaped_particle *escaped, int axis, int side,
+void rp_carry_out(const rp_plasma *plasma, const rp_escaped_particle *particle, int axis, int side,
                   double share)
 {
     const rp_plasma_config *config = plasma->config;
-    const double *attributes = rp_attributes_of(escaped->particle);
-    const int species = escaped->particle->species, level = plasma->species[species].charge_attribute;
+    const double *attributes = rp_attributes_of(particle->packed);
+    const int species = particle->packed->species, level = plasma->species[species].charge_attribute;
     if (species >= config->species_count || !plasma->species[species].deposits)
         return;
     const double charge =
         share * rp_charge_scale(plasma, species) * attributes[RP_WEIGHT] * (level ? attributes[level] : 1.0);
-    int64_t bin[3] = {escaped->bin[0], escaped->bin[1], escaped->bin[2]};
-    bin[config->window.axis] += escaped->shift;
+    int64_t bin[3] = {particle->bin[0], particle->bin[1], particle->bin[2]};
+    bin[config->motion.axis] += plasma->shift;
     const int depth = resting_depth(config, axis, side);
     path way = {.first = bin[axis] - config->order / 2,
                 .rest = side ? config->grid.cells[axis] + depth : -depth};
@@ -129,7 +104,7 @@ void rp_carry_out(const rp_plasma *plasma, const rp_escaped_particle *escaped, i
     rp_shape(config->order, attributes[RP_FRACTION + axis], way.shape);
     for (bin[axis] = rp_min(way.first, way.rest); bin[axis] <= rp_max(way.last, way.rest); bin[axis]++)
         for (int is_charge = 0; is_charge <= rp_steps_need_charge(config); is_charge++)
-            note(plasma, escaped, bin, axis, is_charge,
+            note(plasma, particle, bin, axis, is_charge,
                  charge * deposit_at(plasma, &way, axis, bin[axis], is_charge));
 }
 
@@ -147,16 +122,16 @@ static int compare_footprints(const void *first, const void *second)
                                 : memcmp(first, second, sizeof *a);
 }
 
-static footprint footprint_of(const rp_plasma *plasma, const rp_packed_particle *particle)
+static footprint footprint_of(const rp_plasma *plasma, const rp_packed_particle *packed)
 {
-    const double *attributes = rp_attributes_of(particle);
+    const double *attributes = rp_attributes_of(packed);
     const int dims = plasma->level.mesh->grid.dims, normal = (int)attributes[NORMAL];
-    footprint mark = {.place = 3 * (int64_t)plasma->level.mesh->local_index[particle->patch] +
+    footprint mark = {.place = 3 * (int64_t)plasma->level.mesh->local_index[packed->patch] +
                                (attributes[IS_CHARGE] != 0.0 ? 1 : rp_component_along(dims, normal)),
                       .value = attributes[VALUE]};
     for (int axis = 0; axis < 3; axis++) {
         const int order = axis < dims && axis != normal ? plasma->model.order : 0;
-        mark.points.lo[axis] = particle->bin[axis] - order / 2;
+        mark.points.lo[axis] = packed->bin[axis] - order / 2;
         mark.points.hi[axis] = mark.points.lo[axis] + order + 1;
         rp_shape(order, order ? attributes[RP_FRACTION + axis] : 0.0, mark.weights[axis]);
     }
@@ -200,7 +175,7 @@ static void add_footprint(const footprint *mark, const rp_op_box *piece, double 
 /* The op that copies the pieces of a list in host memory from the deposits to the carrier's buffer. */
 static rp_box_op saving_op(const rp_plasma *plasma, double *deposits, rp_op_box_list list)
 {
-    struct rp_carrier *self = plasma->carrier;
+    rp_carrier *self = carrier_of(plasma);
     rp_device *device = plasma->run->device;
     const size_t value_bytes = (size_t)list.volume * sizeof(double),
                  piece_bytes = (size_t)list.count * sizeof(rp_op_box),
@@ -263,9 +238,9 @@ static void add_footprints(const rp_plasma *plasma, double *deposits, const foot
 
 void rp_deposit_carried(const rp_plasma *plasma)
 {
-    rp_migration_start(plasma->level.migration, &plasma->carrier->noted);
+    rp_migration_start(plasma->level.migration, &carrier_of(plasma)->noted);
     const rp_particle_buffer *particles = rp_migration_finish(plasma->level.migration, &(bool){false});
-    plasma->carrier->noted.count = 0;
+    carrier_of(plasma)->noted.count = 0;
     footprint *marks = rp_allocate(particles->count, sizeof *marks);
     for (int is_charge = 0; is_charge < 2; is_charge++) {
         int64_t count = 0;

@@ -1,5 +1,6 @@
 /* keys.c: what particles meet at the domain's faces, and which of those absorbed are kept. */
-#include "plasma/configure.h"
+#include "plasma/window/window.h"
+#include "walls.h"
 
 #define KINDS .choices = "periodic absorbing|open reflecting thermal", .unsupported = "none"
 #define EACH_FACE(X) X("xlo"), X("xhi"), X("ylo"), X("yhi"), X("zlo"), X("zhi")
@@ -60,7 +61,7 @@ static const rp_key *key_of_face(const rp_plasma_config *config, int first, int 
 static bool read_species_walls(rp_deck *deck, rp_plasma_config *config, int index)
 {
     const char *name = config->species[index].name;
-    rp_species_walls *species = &config->walls.species[index];
+    rp_species_walls *species = rp_module_species_config(config, &rp_walls_module, index);
     bool is_reflected = false, is_thermalised = false;
     for (int face = 0; face < 2 * config->grid.dims; face++) {
         const rp_wall_kind kind = config->walls.kind[face / 2][face % 2];
@@ -76,8 +77,11 @@ static bool read_species_walls(rp_deck *deck, rp_plasma_config *config, int inde
     return is_reflected;
 }
 
-void rp_read_particle_walls(rp_deck *deck, rp_plasma_config *config, bool periodicity_known)
+void rp_read_particle_walls(rp_config_reader *reader)
 {
+    rp_deck *deck = reader->deck;
+    rp_plasma_config *config = reader->config;
+
     rp_walls_config *walls = &config->walls;
     for (int face = 0; face < 2 * config->grid.dims; face++)
         walls->kind[face / 2][face % 2] =
@@ -86,8 +90,7 @@ void rp_read_particle_walls(rp_deck *deck, rp_plasma_config *config, bool period
         return;
     const bool is_given = rp_deck_has(deck, &keys[LOW], NULL) || rp_deck_has(deck, &keys[HIGH], NULL);
     for (int side = 0; is_given && side < 2; side++)
-        read_side(deck, config, side, periodicity_known);
-    walls->species = rp_deck_keep(deck, rp_allocate(config->species_count, sizeof *walls->species));
+        read_side(deck, config, side, reader->periodicity_known);
     bool reflects = false;
     for (int species = 0; species < config->species_count; species++)
         reflects = read_species_walls(deck, config, species) || reflects;
@@ -96,9 +99,10 @@ void rp_read_particle_walls(rp_deck *deck, rp_plasma_config *config, bool period
 
 bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species)
 {
+    rp_species_walls *own = rp_module_species_config(config, &rp_walls_module, species);
     bool any = false;
     for (int face = 0; face < 2 * config->grid.dims; face++) {
-        bool *saved = &config->walls.species[species].saved[face / 2][face % 2];
+        bool *saved = &own->saved[face / 2][face % 2];
         *saved = config->walls.kind[face / 2][face % 2] == RP_WALL_ABSORBING &&
                  rp_deck_switch(deck, key_of_face(config, SAVE, face), config->species[species].name);
         any = any || *saved;
@@ -109,4 +113,38 @@ bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species)
 const rp_key *rp_key_of_particle_walls(int side)
 {
     return &keys[LOW + side];
+}
+
+/* From a layer whose field a window takes in, the charge would come back, unless Gauss's law moves it on. */
+static bool suits_window(const rp_plasma_config *config, int side)
+{
+    const rp_window_config *window = rp_window_of(config);
+    if (window->continues_fields && side == (window->velocity > 0.0) &&
+        config->faces[config->motion.axis][side] == RP_FACE_PML)
+        return config->layers[config->motion.axis][side].gap > 0;
+    return !rp_window_outruns_fields(config);
+}
+
+/* With finite differences, a layer in the domain has the particles' own current instead. A conductor that a
+ * Galilean grid moves along its normal does not keep the charge on it. */
+static bool can_carry_charge(const rp_plasma_config *config, int axis, int side)
+{
+    const rp_face face = config->faces[axis][side];
+    return config->walls.kind[axis][side] == RP_WALL_ABSORBING &&
+           !(config->layers[axis][side].in_domain && !config->solver->is_spectral) &&
+           !((face == RP_FACE_PEC || face == RP_FACE_PMC) && config->grid_velocity[axis] != 0.0) &&
+           (axis != config->motion.axis || suits_window(config, side));
+}
+
+/* Finite differences clean only between conductors, into which the error of an absorbed particle leaves. */
+void rp_read_carried_charge(rp_deck *deck, rp_plasma_config *config)
+{
+    if (!rp_has_moving_charge(config) || (config->cleans_e && !config->solver->is_spectral))
+        return;
+    for (int face = 0; face < 2 * config->grid.dims; face++)
+        if (can_carry_charge(config, face / 2, face % 2)) {
+            rp_deck_choose_default(deck, rp_key_of_carried_charge(), NULL);
+            config->walls.carries_charge[face / 2][face % 2] =
+                rp_deck_switch(deck, rp_key_of_carried_charge(), NULL);
+        }
 }

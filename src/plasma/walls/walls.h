@@ -1,40 +1,40 @@
 /* walls.h: particles that have crossed a wall. They are few, so the back ends hand them to the host with the
  * departures, unless all walls simply absorb. */
 #pragma once
-#include "plasma/plasma.h"
+#include "plasma/module.h"
 
-/* A particle beyond one or more walls. */
+/* What the walls do to one species. Arrays run over [grid axis][low, high]. */
 typedef struct {
-    rp_packed_particle *particle;
-    int64_t bin[3]; /* global; the record's own is not kept up to date */
-    int shift;      /* cells that the window has moved since the particle deposited */
-} rp_escaped_particle;
+    double thermal_spread; /* of u = gamma v / c, behind a thermal wall */
+    /* The chance that an absorbing wall reflects, from the outward gamma v in m/s; of length 0 for none. */
+    rp_expression reflection[3][2];
+    bool saved[3][2]; /* for BoundaryScraping output */
+} rp_species_walls;
 
-/* ---- walls.c ---- */
+extern const rp_plasma_module rp_walls_module;
 
-bool rp_any_wall_keeps_particles(const rp_plasma_config *config);
-bool rp_walls_need_escaped(const rp_plasma_config *config);
-/* Sends the strays among the departures back into the domain, or removes them. Call it once the mesh is
- * where the step leaves it, `shift` cells on, and before the deposits are summed. Collective. */
-void rp_apply_particle_walls(rp_plasma *plasma, int shift);
-/* Notes the current of a new particle that has come in through an end of the window. Call it before that. */
-void rp_carry_in(const rp_plasma *plasma, rp_packed_particle *particle, int side, int shift);
+static inline const rp_species_walls *rp_walls_of(const rp_plasma_config *config, int species)
+{
+    return rp_module_species_config(config, &rp_walls_module, species);
+}
 
-/* ---- carrying.c ---- */
+extern const rp_key_table rp_particle_wall_keys;
+void rp_read_particle_walls(rp_config_reader *reader);
+/* Once the solver's schemes and the absorbing layers are known. */
+void rp_read_carried_charge(rp_deck *deck, rp_plasma_config *config);
+/* For an output that wants a species' absorbed particles. Returns false if no face saves them. */
+bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species);
+const rp_key *rp_key_of_particle_walls(int side);
 
-bool rp_any_wall_carries_charge(const rp_plasma_config *config);
-void rp_carrier_create(rp_plasma *plasma);
-void rp_carrier_destroy(const rp_plasma *plasma);
-/* Notes the current that takes `share` of a particle's charge from its place out through a face. */
-void rp_carry_out(const rp_plasma *plasma, const rp_escaped_particle *escaped, int axis, int side,
-                  double share);
-/* Collective. Adds what has been noted to the step's deposits. */
-void rp_deposit_carried(const rp_plasma *plasma);
-
-/* ---- scraping.c ---- */
+/* Collective. Sends the departures that are beyond a wall back into the domain, or removes them. The grid
+ * must have moved, and the deposits not yet been summed. */
+void rp_apply_particle_walls(rp_plasma *plasma);
+/* Before that, for a new particle that has come in through an end of a moving grid: notes its current. */
+void rp_carry_in(const rp_plasma *plasma, rp_packed_particle *particle, int side);
 
 /* Keeps a particle that a face has absorbed for each output that wants it. */
-void rp_scrape(rp_plasma *plasma, const rp_escaped_particle *escaped, int axis, int side);
+void rp_scrape(rp_plasma *plasma, const rp_packed_particle *particle, const int64_t bin[3], int axis,
+               int side);
 /* Collective. Writes what that output has kept, and forgets it. */
 RP_MUST_CHECK rp_status rp_write_scraped(rp_plasma *plasma, int output);
 /* Collective. Adds the particles that wait to the list of state. */

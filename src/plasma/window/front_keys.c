@@ -1,5 +1,7 @@
 /* front_keys.c: how far the front of a slow window continues the fields that reach it. */
-#include "plasma/configure.h"
+#include "front.h"
+#include "plasma/injection/injection.h"
+#include "plasma/pml/pml.h"
 
 static const rp_key keys[] = {
     {"rapidity.continue_window_fields", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
@@ -14,8 +16,8 @@ const rp_key_table rp_window_front_keys = RP_KEY_TABLE("Front of a slow window",
  * charge would else grow until it disturbed all new plasma. Image charges screen a thermal current. */
 static bool has_current(const rp_plasma_config *config, const rp_source_spec *source)
 {
-    const int axis = config->window.axis, mean = RP_MEAN + rp_component_along(config->grid.dims, axis);
-    const bool is_screened = config->faces[axis][config->window.velocity > 0.0] == RP_FACE_PEC;
+    const int axis = config->motion.axis, mean = RP_MEAN + rp_component_along(config->grid.dims, axis);
+    const bool is_screened = config->faces[axis][rp_front_side(config)] == RP_FACE_PEC;
     return source->profiles[mean].constant != 0.0 || source->profiles[mean].function.length ||
            source->files[mean].path || (source->distribution != RP_COLD && !is_screened);
 }
@@ -31,16 +33,11 @@ static const char *find_current(const rp_plasma_config *config)
     return NULL;
 }
 
-static bool has_layer_ahead(const rp_plasma_config *config)
-{
-    return config->faces[config->window.axis][config->window.velocity > 0.0] == RP_FACE_PML;
-}
-
 /* A layer in the domain lets its fields in as it is. */
 static bool can_continue(const rp_plasma_config *config)
 {
-    return rp_is_electromagnetic(config) && rp_waves_can_overtake(&config->window) &&
-           !rp_is_galilean(config) && !(has_layer_ahead(config) && config->pml.in_domain);
+    return rp_is_electromagnetic(config) && rp_waves_can_overtake(rp_window_of(config)) &&
+           !rp_is_galilean(config) && !(rp_has_layer_ahead(config) && rp_pml_of(config)->in_domain);
 }
 
 static void read_key(rp_deck *deck, rp_window_config *window)
@@ -49,19 +46,23 @@ static void read_key(rp_deck *deck, rp_window_config *window)
     window->continues_fields = rp_deck_switch(deck, keys, NULL);
 }
 
-void rp_read_window_layers(rp_deck *deck, rp_plasma_config *config)
+void rp_read_window_layers(rp_config_reader *reader)
 {
-    if (can_continue(config) && (has_layer_ahead(config) || rp_can_damp_shifts(config)))
-        read_key(deck, &config->window);
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+    if (can_continue(config) && (rp_has_layer_ahead(config) || rp_can_damp_shifts(config)))
+        read_key(deck, rp_module_config(config, &rp_window_module));
     rp_read_rear_layer(deck, config);
+    rp_choose_window_cfl(reader);
 }
 
 /* A layer that is to keep Gauss's law takes the particles' whole current, and else none of it. */
 void rp_read_window_flux(rp_deck *deck, rp_plasma_config *config)
 {
-    rp_window_config *window = &config->window;
+    rp_window_config *window = rp_module_config(config, &rp_window_module);
+
     if (!can_continue(config) || !rp_has_local_divergence(config) ||
-        (!has_layer_ahead(config) && config->grid.dims > 1))
+        (!rp_has_layer_ahead(config) && config->grid.dims > 1))
         return;
     const char *species = find_current(config);
     if (species)
@@ -69,10 +70,12 @@ void rp_read_window_flux(rp_deck *deck, rp_plasma_config *config)
                      "%s drifts or diffuses through the window's front. Charge that crosses it counts as "
                      "neutralised there, as if the plasma ahead had screened it.",
                      species);
-    if (species && !has_layer_ahead(config))
+    if (species && !rp_has_layer_ahead(config))
         return;
     read_key(deck, window);
     window->continues_flux = window->continues_fields;
-    if (window->continues_flux && has_layer_ahead(config) && rp_model_species_count(config) > 0 && !species)
-        window->lead = config->order / 2 + 1 + config->filter_passes[window->axis];
+    if (window->continues_flux && rp_has_layer_ahead(config) && rp_model_species_count(config) > 0 &&
+        !species)
+        config->layers[config->motion.axis][rp_front_side(config)].gap =
+            config->order / 2 + 1 + config->filter_passes[config->motion.axis];
 }

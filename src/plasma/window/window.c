@@ -1,114 +1,76 @@
-/* window.c: the moving window. A shift costs one layer of each patch, not a copy of it.
- *
- * All patches of a field lie in one allocation, so sliding its pointer by one stride shifts every patch at
- * once: a patch's new last ghosts take the memory of the next one's old first ghosts. The exchange just
- * before has filled enough ghosts ahead for that. The back ends do the like for their tiles. */
-#include "plasma/plasma.h"
+/* window.c: the moving window. It decides when the grid shifts, and what the new cells hold. */
+#include "front.h"
+#include "plasma/pml/pml.h"
 
 #include <stdlib.h>
 
-/* Room to slide in: this share of a field, or this many shifts. When it is used up the field moves back. */
-enum { SLACK_SHARE = 16, LEAST_SLACK_SHIFTS = 4 };
+/* How far the deck's field is continued into the layer ahead. */
 enum { PRIMED_CELLS = 4 };
 
-int rp_window_largest_shift(const rp_plasma_config *config)
+static rp_window_state *state_of(const rp_plasma *plasma)
 {
-    const rp_window_config *window = &config->window;
-    if (!window->moves || !rp_is_electromagnetic(config))
-        return 0;
-    /* Rounding can hold a shift back for a step, even where a step is a whole number of cells. */
-    return 1 + (int)(fabs(window->velocity - config->grid_velocity[window->axis]) * config->dt /
-                         config->grid.spacing[window->axis] +
-                     1e-6);
-}
-
-/* In doubles. */
-static int64_t slack(const rp_plasma *plasma)
-{
-    const rp_layout *layout = &plasma->level.mesh->layout;
-    const int64_t stride = layout->stride[plasma->config->window.axis];
-    const int64_t least = stride * LEAST_SLACK_SHIFTS * rp_window_largest_shift(plasma->config);
-    return least ? rp_max(least, rp_field_count(plasma->config) * layout->component_stride / SLACK_SHARE) : 0;
-}
-
-static int64_t start_of_slide(const rp_plasma *plasma)
-{
-    return plasma->config->window.velocity < 0.0 ? slack(plasma) : 0;
-}
-
-void rp_window_start(rp_plasma *plasma)
-{
-    const rp_window_config *window = &plasma->config->window;
-    plasma->level.mesh->window_axis = window->moves ? window->axis : -1;
-    plasma->window =
-        (rp_window){.position = plasma->level.mesh->grid.lo[window->axis], .slid = start_of_slide(plasma)};
-}
-
-double *rp_sliding_allocate(const rp_plasma *plasma, int64_t doubles)
-{
-    rp_device *device = plasma->run->device;
-    double *storage = device->allocate(device, (size_t)(doubles + slack(plasma)) * sizeof(double));
-    return storage + plasma->window.slid;
-}
-
-void rp_sliding_release(const rp_plasma *plasma, double *field)
-{
-    plasma->run->device->release(plasma->run->device, field ? field - plasma->window.slid : NULL);
-}
-
-/* Rounding decides on which step a shift falls, so the window rounds as a WarpX that is built with fused
- * multiply-adds does, and takes the spacing from the bounds as they are now. */
-static double rounded_spacing(const rp_grid *grid, int axis)
-{
-    return (grid->hi[axis] - grid->lo[axis]) / (double)grid->cells[axis];
+    return rp_module_state(plasma, &rp_window_module);
 }
 
 bool rp_window_is_active(const rp_plasma *plasma)
 {
-    const rp_window_config *window = &plasma->config->window;
+    const rp_window_config *window = rp_window_of(plasma->config);
     const int64_t step = plasma->run->step + 1;
-    return window->moves && step >= window->first_step && step < window->end_step;
+    return plasma->config->motion.shifts && step >= window->first_step && step < window->end_step;
 }
 
-/* A window that waits stays with a Galilean grid. */
-int rp_window_advance(rp_plasma *plasma)
+double rp_window_travel(const rp_plasma_config *config)
 {
-    const rp_window_config *window = &plasma->config->window;
+    const rp_window_config *window = rp_window_of(config);
+    if (!config->motion.shifts)
+        return 0.0;
+    const double time = fmin(config->duration, (double)(window->end_step - 1) * config->dt) -
+                        (double)rp_max(window->first_step - 1, 0) * config->dt;
+    return trunc(window->velocity * fmax(time, 0.0) / config->grid.spacing[config->motion.axis]);
+}
+
+rp_front rp_first_front(const rp_plasma_config *config)
+{
+    const rp_grid *grid = &config->grid;
+    const int axis = config->motion.axis;
+    const bool rises = !config->motion.rear;
+    const double face = rises ? (double)grid->cells[axis] : 0.0;
+    return (rp_front){.face = face, .position = rises ? grid->hi[axis] : grid->lo[axis], .filled = face};
+}
+
+/* Moves the face over the whole layers that fit into the window. For plasma at rest their number is whole but
+ * for rounding, so that it takes WarpX's arithmetic to make each layer on the same step. */
+void rp_advance_front(const rp_plasma *plasma, rp_front *front)
+{
     const rp_grid *grid = &plasma->level.mesh->grid;
-    const double drift = plasma->config->grid_velocity[window->axis] * plasma->config->dt;
-    if (!rp_window_is_active(plasma)) {
-        plasma->window.position += drift;
-        return 0;
-    }
-    plasma->window.position = fma(window->velocity, plasma->config->dt, plasma->window.position);
-    return (int)((plasma->window.position - (grid->lo[window->axis] + drift)) /
-                 rounded_spacing(grid, window->axis));
+    const int axis = plasma->config->motion.axis;
+    const double direction = plasma->config->motion.rear ? -1.0 : 1.0;
+    const double spacing = rp_present_spacing(grid, axis);
+    const double room = direction > 0.0 ? grid->hi[axis] - front->position : front->position - grid->lo[axis];
+    const double layers = direction * fmax(floor(room / spacing), 0.0);
+    const volatile double distance = layers * spacing; /* rounded before it is added */
+    front->position += distance;
+    front->face += layers;
 }
 
-void rp_move_mesh(rp_plasma *plasma, int shift)
+/* Rounding decides on which step a shift falls, so this rounds as a WarpX that is built with fused
+ * multiply-adds does. A window that waits stays with a Galilean grid. */
+static void begin_step(rp_plasma *plasma)
 {
-    rp_grid *grid = &plasma->level.mesh->grid;
-    for (int axis = 0; axis < grid->dims; axis++) {
-        const double drift = plasma->config->grid_velocity[axis] * plasma->config->dt;
-        grid->lo[axis] += drift;
-        grid->hi[axis] += drift;
-    }
-    const int axis = plasma->config->window.axis;
-    const double spacing = rounded_spacing(grid, axis);
-    grid->lo[axis] = fma(shift, spacing, grid->lo[axis]);
-    grid->hi[axis] = fma(shift, spacing, grid->hi[axis]);
-    plasma->level.mesh->window_offset += shift;
-}
-
-/* In pieces that do not overlap, starting at the end that moves into free room. */
-static void move_field(const rp_plasma *plasma, double *field, int64_t length, int64_t distance)
-{
-    rp_device *device = plasma->run->device;
-    const int64_t piece = llabs(distance);
-    for (int64_t done = 0; distance && done < length; done += piece) {
-        const int64_t count = rp_min(piece, length - done);
-        double *start = field + (distance < 0 ? done : length - done - count);
-        device->copy(device, start + distance, start, (size_t)count * sizeof(double));
+    const rp_plasma_config *config = plasma->config;
+    if (!config->motion.shifts)
+        return;
+    rp_window_state *self = state_of(plasma);
+    const rp_grid *grid = &plasma->level.mesh->grid;
+    const int axis = config->motion.axis;
+    const double drift = config->grid_velocity[axis] * config->dt;
+    plasma->may_shift = rp_window_is_active(plasma);
+    if (plasma->may_shift) {
+        self->position = fma(rp_window_of(config)->velocity, config->dt, self->position);
+        plasma->shift = (int)((self->position - (grid->lo[axis] + drift)) / rp_present_spacing(grid, axis));
+    } else {
+        self->position += drift;
+        plasma->shift = 0;
     }
 }
 
@@ -116,17 +78,17 @@ static void move_field(const rp_plasma *plasma, double *field, int64_t length, i
  * cells into the layer there, further than the noise of that end can come before the next shift. */
 static bool primes_layer(const rp_plasma_config *config, int component)
 {
-    const rp_window_config *window = &config->window;
+    const rp_window_config *window = rp_window_of(config);
     return component < 6 && config->initial[component].function.length && !rp_waves_can_overtake(window) &&
-           config->faces[window->axis][window->velocity > 0.0] == RP_FACE_PML && !config->pml.in_domain &&
-           config->pml.cells > PRIMED_CELLS;
+           rp_has_layer_ahead(config) && !rp_pml_of(config)->in_domain &&
+           rp_pml_of(config)->cells > PRIMED_CELLS;
 }
 
 /* The points of a component that have come in from beyond the domain's front, except those in a PML. */
 static rp_box fresh_points(const rp_plasma *plasma, int component, int shift)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
-    const int axis = plasma->config->window.axis;
+    const int axis = plasma->config->motion.axis;
     rp_box fresh = rp_unbounded_box();
     if (shift > 0)
         fresh.lo[axis] =
@@ -134,51 +96,89 @@ static rp_box fresh_points(const rp_plasma *plasma, int component, int shift)
     else
         fresh.hi[axis] = -shift;
     rp_box reached = rp_undamped_points(plasma->config, component);
-    if (primes_layer(plasma->config, component))
-        *(shift > 0 ? &reached.hi[axis] : &reached.lo[axis]) += shift > 0 ? PRIMED_CELLS : -PRIMED_CELLS;
+    if (primes_layer(plasma->config, component)) {
+        reached.hi[axis] += shift > 0 ? PRIMED_CELLS : 0;
+        reached.lo[axis] -= shift > 0 ? 0 : PRIMED_CELLS;
+    }
     return rp_box_intersection(fresh, reached);
 }
 
-/* Walls are not imposed again: as in WarpX, the next step starts from the shifted values at both ends. */
-void rp_window_shift_fields(rp_plasma *plasma, int shift)
+/* The walls are not imposed again: as in WarpX, the next step starts from the shifted values at both ends. */
+static void after_shift(rp_plasma *plasma)
 {
-    double **const sliding[] = {&plasma->level.fields, &plasma->split};
-    const int64_t lengths[] = {rp_field_count(plasma->config) * plasma->level.mesh->layout.component_stride,
-                               rp_split_length(plasma)};
-    const int64_t step = (int64_t)shift * plasma->level.mesh->layout.stride[plasma->config->window.axis];
-    const int64_t wanted = plasma->window.slid + step;
-    const int64_t back =
-        wanted < 0 || wanted > slack(plasma) ? start_of_slide(plasma) - plasma->window.slid : 0;
-    rp_open_faces_before_shift(plasma);
-    for (int field = 0; field < RP_LENGTH(sliding); field++)
-        if (*sliding[field]) {
-            move_field(plasma, *sliding[field], lengths[field], back);
-            *sliding[field] += back + step;
-        }
-    plasma->window.slid += back + step;
-    rp_open_faces_after_shift(plasma);
-    for (int c = 0; c < rp_field_count(plasma->config); c++)
-        if (!rp_front_passes(plasma->config, c))
-            rp_sample_initial_field(plasma, c, fresh_points(plasma, c, shift));
-    rp_window_continue_front(plasma, shift);
+    const rp_plasma_config *config = plasma->config;
+    const bool continues = rp_window_of(config)->continues_fields;
+    /* A front that continues E and B keeps what the shift has brought in from the layer ahead. */
+    for (int c = continues && rp_has_layer_ahead(config) ? 6 : 0; c < rp_field_count(config); c++)
+        rp_sample_initial_field(plasma, c, fresh_points(plasma, c, plasma->shift));
+    if (continues)
+        rp_continue_front(plasma, state_of(plasma)->front);
+}
+
+static void end_step(rp_plasma *plasma)
+{
+    state_of(plasma)->last_shift = plasma->shift;
 }
 
 double *rp_shown_current(const rp_plasma *plasma, int component, double *room)
 {
     const rp_plasma_config *config = plasma->config;
-    const int largest = rp_window_largest_shift(config);
-    const int64_t shift = rp_max(rp_min(plasma->window.last_shift, largest), -largest);
+    const int largest = config->motion.largest_shift;
+    const int64_t shift = rp_max(rp_min(state_of(plasma)->last_shift, largest), -largest);
     double *current = rp_component_of(plasma, plasma->level.current, component);
-    if (!config->window.shifts_current || shift == 0)
+    if (!rp_window_of(config)->shifts_current || shift == 0)
         return current;
     const rp_halo halo = {.component_count = 1,
                           .components = {rp_deposit_symmetry(config, component)},
                           .below = (int)rp_max(-shift, 0),
                           .above = 1 + (int)rp_max(shift, 0)};
-    rp_exchange *exchange =
-        rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, &halo);
+    rp_exchange *exchange = rp_exchange_of(plasma, halo);
     plasma->run->device->copy(plasma->run->device, room, current, rp_field_bytes(plasma, 1));
     rp_exchange_run(exchange, room, room);
     rp_exchange_destroy(exchange);
-    return room + shift * plasma->level.mesh->layout.stride[config->window.axis];
+    return room + shift * plasma->level.mesh->layout.stride[config->motion.axis];
 }
+
+static void create(rp_plasma *plasma)
+{
+    state_of(plasma)->position = plasma->level.mesh->grid.lo[plasma->config->motion.axis];
+    if (rp_window_of(plasma->config)->continues_fields)
+        rp_plan_front(plasma, state_of(plasma)->front);
+}
+
+static void destroy(rp_plasma *plasma)
+{
+    rp_boundary_ops_destroy(plasma, state_of(plasma)->front, RP_FRONT_OPS);
+}
+
+static void list_state(rp_plasma *plasma)
+{
+    rp_window_state *self = state_of(plasma);
+    rp_mesh *mesh = plasma->level.mesh;
+    const int axis = plasma->config->motion.axis;
+    if (!plasma->config->motion.shifts)
+        return;
+    rp_add_shared(plasma, (rp_shared_item){rp_format("window/position"), &self->position, .count = 1});
+    rp_add_shared(plasma, (rp_shared_item){rp_format("window/lo"), &mesh->grid.lo[axis], .count = 1});
+    rp_add_shared(plasma, (rp_shared_item){rp_format("window/hi"), &mesh->grid.hi[axis], .count = 1});
+    rp_add_shared(plasma,
+                  (rp_shared_item){rp_format("window/offset"), &mesh->window_offset, 1, .is_integer = true});
+    rp_add_shared(plasma, (rp_shared_item){rp_format("window/last_shift"), &self->last_shift, 1,
+                                           .is_integer = true, .is_optional = true});
+}
+
+const rp_plasma_module rp_window_module = {.keys = RP_KEY_TABLES(&rp_window_keys, &rp_window_front_keys),
+                                           .config_size = sizeof(rp_window_config),
+                                           .configure = {[RP_AFTER_GRID] = rp_read_window,
+                                                         [RP_AFTER_SCHEMES] = rp_read_window_layers,
+                                                         [RP_AFTER_TIME_STEP] = rp_read_window_shifts,
+                                                         [RP_BEFORE_DURATION] = rp_read_dumped_current,
+                                                         [RP_AFTER_ALL] = rp_note_window},
+                                           .add_fields = rp_add_front_field,
+                                           .state_size = sizeof(rp_window_state),
+                                           .create = create,
+                                           .list_state = list_state,
+                                           .destroy = destroy,
+                                           .begin_step = begin_step,
+                                           .after_shift = after_shift,
+                                           .end_step = end_step};

@@ -4,7 +4,7 @@
  * adds the fields on it, and the particles that it has passed, to the rank's spool. The file is put together
  * from the spools when the plane is through. */
 #pragma once
-#include "plasma/plasma.h"
+#include "plasma/module.h"
 
 /* A snapshot has a stream for its fields, then one for each of its species. */
 enum { RP_FIELD_STREAM, RP_FIRST_SPECIES_STREAM };

@@ -144,9 +144,8 @@ static void catch_species(const sweep *plane, int plotted, const rp_kick *kick)
     const rp_plasma *plasma = plane->plasma;
     const rp_plotted_species *wanted = &plane->diagnostic->species[plotted];
     const int stream = RP_FIRST_SPECIES_STREAM + plotted;
-    rp_prescribed_motion motion;
-    if (!rp_find_prescribed_motion(plasma, wanted->species, &motion) &&
-        plasma->species[wanted->species].pushed)
+    rp_prescribed_motion motion = plasma->pushes[wanted->species].motion;
+    if (!plasma->pushes[wanted->species].has_motion && plasma->species[wanted->species].pushed)
         motion.kind = RP_MOTION_BALLISTIC;
     const rp_particle_buffer before = copy_near(plane, wanted->species, &(rp_kick){0}),
                              after = copy_near(plane, wanted->species, kick);

@@ -1,6 +1,8 @@
 /* keys.c: the times and the grid of a back-transformed diagnostic, by WarpX's rules. */
 #include "back_transformed.h"
+#include "plasma/boost/boost.h"
 #include "plasma/configure.h"
+#include "plasma/window/window.h"
 
 #include <stdlib.h>
 
@@ -99,16 +101,16 @@ static double read_period(rp_deck *deck, const rp_plasma_config *config, const c
 {
     if (!rp_deck_has(deck, &keys[DISTANCE], diag))
         return rp_deck_real(deck, &keys[PERIOD], diag);
-    if (config->window.moves && config->window.lab_velocity <= 0.0)
+    if (config->motion.shifts && rp_window_of(config)->lab_velocity <= 0.0)
         rp_deck_refuse(deck, &keys[DISTANCE], diag,
                        "needs a window that moves up in the lab; use dt_snapshots_lab");
-    return rp_deck_real(deck, &keys[DISTANCE], diag) / config->window.lab_velocity;
+    return rp_deck_real(deck, &keys[DISTANCE], diag) / rp_window_of(config)->lab_velocity;
 }
 
 bool rp_can_take_snapshots(const rp_plasma_config *config)
 {
-    const rp_window_config *window = &config->window;
-    return rp_is_boosted(config) && rp_is_electromagnetic(config) && window->moves &&
+    const rp_window_config *window = rp_window_of(config);
+    return rp_is_boosted(config) && rp_is_electromagnetic(config) && config->motion.shifts &&
            window->first_step <= 1 && window->end_step == INT64_MAX;
 }
 
@@ -141,7 +143,7 @@ static double tick_of_passing(const rp_plasma_config *config, const rp_diagnosti
                               double time, double z)
 {
     const double speed = RP_LIGHT_SPEED / config->boost.beta;
-    return (speed * time / config->boost.gamma - z) / (speed + config->window.velocity) / config->dt *
+    return (speed * time / config->boost.gamma - z) / (speed + rp_window_of(config)->velocity) / config->dt *
            (double)diagnostic->slices_per_step;
 }
 
@@ -167,7 +169,7 @@ static bool place_snapshots(const rp_plasma_config *config, const int64_t *multi
     diagnostic->filling_steps = (int64_t)filled;
     for (int i = 0; i < diagnostic->snapshot_count; i++) {
         const double time = (double)multiples[i] * period + gamma * beta * grid->hi[z] / RP_LIGHT_SPEED;
-        const double z_lo = front + config->window.lab_velocity * time + (0.5 - slices) * spacing;
+        const double z_lo = front + rp_window_of(config)->lab_velocity * time + (0.5 - slices) * spacing;
         const double at_step_0 = RP_LIGHT_SPEED * time / beta,
                      last_tick = floor((at_step_0 - z_lo) / spacing);
         /* Each slice is centred where it is taken, which is up to half a cell from where WarpX says. */

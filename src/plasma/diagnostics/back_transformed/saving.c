@@ -1,7 +1,6 @@
 /* saving.c: the snapshots that are under way, as items of the state. A row says where it belongs, so each
  * rank deals its rows out evenly among its patches. */
 #include "back_transformed.h"
-#include "plasma/state/list.h"
 
 void rp_prepare_snapshots(const rp_plasma *plasma)
 {

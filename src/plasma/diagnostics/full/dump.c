@@ -23,22 +23,25 @@ rp_method rp_describe_filter(const rp_plasma_config *config, char text[RP_FILTER
     return (rp_method){"Binomial", text};
 }
 
+static rp_method describe_solver(const rp_plasma_config *config)
+{
+    const rp_field_solver *solver = config->solver;
+    if (!rp_is_electromagnetic(config))
+        return solver->is_electrostatic ? (rp_method){"other", solver->name} : (rp_method){"none", NULL};
+    return (rp_method){solver->has_wide_stencil ? "CK" : solver->name, NULL};
+}
+
 rp_dump *rp_open_dump_on(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, const rp_mesh *mesh,
                          rp_dump_spec spec)
 {
-    static const rp_method solvers[] = {[RP_SOLVER_YEE] = {"Yee", NULL},
-                                        [RP_SOLVER_CKC] = {"CK", NULL},
-                                        [RP_SOLVER_PSATD] = {"PSATD", NULL},
-                                        [RP_SOLVER_NONE] = {"none", NULL},
-                                        [RP_SOLVER_LAB_FRAME] = {"other", "electrostatic"},
-                                        [RP_SOLVER_RELATIVISTIC] = {"other", "relativistic electrostatic"}};
+
     static const char *const walls[] = {"periodic", "absorbing", "reflecting", "reinjecting"};
     const rp_plasma_config *config = plasma->config;
     char filter_text[RP_FILTER_TEXT];
     spec.min_digits = diagnostic->min_digits;
     spec.author = config->author;
     spec.dt = config->dt;
-    spec.field_solver = solvers[config->solver];
+    spec.field_solver = describe_solver(config);
     spec.charge_correction = config->spectral.corrects_current ? (rp_method){"spectral", "period=1"}
                              : config->cleans_e                ? (rp_method){"hyperbolic", "period=1"}
                                                                : (rp_method){"none", NULL};

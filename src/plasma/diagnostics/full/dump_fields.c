@@ -2,7 +2,7 @@
  * averaged to the centres of the output's cells. */
 #include "plasma/diagnostics/derived_fields.h"
 #include "plasma/diagnostics/diagnostics.h"
-#include "plasma/fields/solver.h"
+#include "plasma/window/window.h"
 
 #include "rapidity/constants.h"
 
@@ -44,8 +44,8 @@ static field_values divergence(const field_writer *writer, bool magnetic)
         writer->space.result, rp_yee_symmetry(&plasma->level.mesh->grid, magnetic ? RP_G : RP_F).staggered};
     rp_stencil stencil = {0};
     rp_add_divergence(&stencil, plasma, magnetic, 1.0);
-    if (!magnetic && plasma->solver->divergence_of_e)
-        plasma->solver->divergence_of_e(plasma, result.values);
+    if (!magnetic && plasma->config->solver->divergence_of_e)
+        plasma->config->solver->divergence_of_e(plasma, result.values);
     else
         rp_apply_stencil(plasma, &stencil, result.values, rp_even_margin(plasma, 0, 1));
     return (field_values){result,

@@ -167,7 +167,7 @@ static const char *absence_of(const field_list *list, const rp_plotted_field *fi
         return "cannot be back-transformed; only E, B, j and rho can";
     if (field->kind == RP_PLOT_TEMPERATURE && config->species[field->index].massless)
         return "is not defined for a massless species";
-    if (field->kind == RP_PLOT_POTENTIAL && config->solver != RP_SOLVER_LAB_FRAME)
+    if (field->kind == RP_PLOT_POTENTIAL && !config->solver->has_potential)
         return "needs warpx.do_electrostatic = labframe";
     if (field->kind == RP_PLOT_F && !config->cleans_e)
         return "needs warpx.do_dive_cleaning";

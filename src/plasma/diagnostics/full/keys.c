@@ -1,5 +1,6 @@
 /* keys.c: an openPMD series of fields and particles. */
 #include "plasma/configure.h"
+#include "plasma/walls/walls.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,7 +78,7 @@ static void read_variables(const rp_output_reader *reader, const rp_key *key, co
         const int place = rp_index_of_name(names[i], RP_LENGTH(variable_names), variable_names);
         if (rp_find_attribute(species, names[i]) >= 0 || (none && place >= 0))
             continue; /* attributes are written in any case */
-        if (place == POTENTIAL && reader->config->solver != RP_SOLVER_LAB_FRAME)
+        if (place == POTENTIAL && !reader->config->solver->has_potential)
             rp_deck_refuse(deck, key, prefix, "phi needs warpx.do_electrostatic = labframe");
         else if (place < 0)
             rp_deck_refuse_word(deck, key, prefix, names[i], "a particle's variable",

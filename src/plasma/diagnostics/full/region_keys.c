@@ -1,4 +1,5 @@
 /* region_keys.c: the cells that a Full diagnostic shows, and their coarsening. */
+#include "plasma/boost/boost.h"
 #include "plasma/configure.h"
 
 enum { LO, HI, RATIO };
@@ -78,7 +79,7 @@ bool rp_read_plotted_region(rp_deck *deck, const rp_plasma_config *config, const
         if (rp_deck_has(deck, &keys[corner], diag)) {
             given = true;
             sound = rp_deck_reals(deck, &keys[corner], diag, grid->dims, corners[corner]) && sound;
-            if (config->window.moves && grid->dims > 0)
+            if (config->motion.shifts && grid->dims > 0)
                 corners[corner][grid->dims - 1] *= 1.0 / rp_domain_stretch(config);
         }
     if (given && sound && check_corners(deck, grid, diag, corners[LO], corners[HI]))

@@ -60,15 +60,3 @@ static inline void rp_probe_point(const rp_probe_config *probe, int64_t number, 
         position[c] = probe->first[c] + along + up;
     }
 }
-
-/* Whether a function reads any of its arguments first <= index < end. */
-static inline bool rp_reads_arguments(rp_expression function, int first, int end)
-{
-    for (int at = 0; at < function.length; at++) {
-        const rp_instruction *instruction = &function.code[at];
-        if (instruction->source == RP_FROM_ARGUMENT && instruction->operand >= first &&
-            instruction->operand < end)
-            return true;
-    }
-    return false;
-}

@@ -97,7 +97,7 @@ static void read_plane(rp_deck *deck, const char *table, int dims, rp_probe_conf
 static bool has_point_in_domain(const rp_probe_config *probe, const rp_plasma_config *config)
 {
     const rp_grid *grid = &config->grid;
-    const int passing_axis = config->window.moves && !probe->follows_window ? config->window.axis : -1;
+    const int passing_axis = config->motion.shifts && !probe->follows_window ? config->motion.axis : -1;
     bool inside = false;
     for (int64_t number = 0; number < probe->counts[0] * probe->counts[1] && !inside; number++) {
         double position[3];
@@ -118,7 +118,7 @@ void rp_read_probe(rp_deck *deck, const char *table, rp_plasma_config *config, r
     probe->counts[0] = probe->counts[1] = 1;
     probe->order = (int)rp_deck_integer(deck, &keys[ORDER], table);
     probe->integrates = rp_deck_switch(deck, &keys[INTEGRATE], table);
-    probe->follows_window = config->window.moves && rp_deck_switch(deck, &keys[FOLLOW], table);
+    probe->follows_window = config->motion.shifts && rp_deck_switch(deck, &keys[FOLLOW], table);
     config->probe_order = (int)rp_max(config->probe_order, probe->order);
     if (dims == 0 || geometry < 0)
         return;

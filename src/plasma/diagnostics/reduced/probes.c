@@ -1,4 +1,5 @@
 /* probes.c: FieldProbe, the fields and the Poynting flux at a set of points. */
+#include "plasma/window/window.h"
 #include "shared.h"
 
 #include "rapidity/constants.h"
@@ -18,7 +19,7 @@ static int64_t point_count(const rp_table_state *table)
 /* In m, and without the rounding to whole cells. */
 static double window_travel(const rp_plasma_config *config, int64_t step)
 {
-    const rp_window_config *window = &config->window;
+    const rp_window_config *window = rp_window_of(config);
     const int64_t steps = rp_min(step + 1, window->end_step) - rp_max(window->first_step, 1);
     return window->velocity * config->dt * (double)rp_max(steps, 0);
 }
@@ -32,7 +33,7 @@ static bool find_point(const rp_plasma *plasma, const rp_probe_config *probe, in
     rp_probe_point(probe, number, position);
     bool inside = true;
     for (int axis = 0; axis < plasma->level.mesh->grid.dims && axis < 3; axis++) {
-        const bool follows = probe->follows_window && axis == plasma->config->window.axis;
+        const bool follows = probe->follows_window && axis == plasma->config->motion.axis;
         const rp_grid *grid = follows ? &plasma->config->grid : &plasma->level.mesh->grid;
         double *x = &position[rp_component_along(grid->dims, axis)];
         const double length = grid->hi[axis] - grid->lo[axis];

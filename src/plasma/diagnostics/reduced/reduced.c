@@ -1,6 +1,5 @@
 /* reduced.c: the tables' state, and the way from a type to its file. */
 #include "plasma/health/finite.h"
-#include "plasma/state/list.h"
 #include "shared.h"
 
 #include "rapidity/table.h"

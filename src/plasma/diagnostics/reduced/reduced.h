@@ -1,6 +1,6 @@
 /* reduced.h: the reduced diagnostics. All functions are collective, and none changes the simulation. */
 #pragma once
-#include "plasma/plasma.h"
+#include "plasma/module.h"
 
 /* Once the initial fields are set. */
 void rp_tables_create(rp_plasma *plasma);

@@ -1,6 +1,5 @@
 /* scraping.c: BoundaryScraping output. Absorbed particles wait in host memory until their output is due. */
 #include "plasma/diagnostics/diagnostics.h"
-#include "plasma/state/list.h"
 #include "plasma/walls/walls.h"
 
 #include <stdlib.h>
@@ -29,28 +28,30 @@ static rp_particle_buffer *list_of(rp_plasma *plasma, int output, int face, int 
     return list;
 }
 
-static void keep(const rp_plasma *plasma, const rp_escaped_particle *escaped, int axis, int side,
-                 rp_particle_buffer *list)
+static void keep(const rp_plasma *plasma, const rp_packed_particle *absorbed, const int64_t bin[3], int axis,
+                 int side, rp_particle_buffer *list)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
     rp_packed_particle *particle = rp_buffer_extend(list, 1);
     memset(particle, 0, list->size);
-    memcpy(particle, escaped->particle, rp_packed_size(plasma->model.attribute_count));
+    memcpy(particle, absorbed, rp_packed_size(plasma->model.attribute_count));
     double *attributes = rp_attributes_of(particle), *further = attributes + plasma->model.attribute_count;
-    rp_particle_position(grid, plasma->model.order, escaped->bin, &attributes[RP_FRACTION],
-                         &further[POSITION]);
+    rp_particle_position(grid, plasma->model.order, bin, &attributes[RP_FRACTION], &further[POSITION]);
     further[STEP] = (double)(plasma->run->step + 1);
     further[TIME] = plasma->run->time + plasma->config->dt;
     further[NORMAL + rp_component_along(grid->dims, axis)] = side ? -1.0 : 1.0;
 }
 
-void rp_scrape(rp_plasma *plasma, const rp_escaped_particle *escaped, int axis, int side)
+void rp_scrape(rp_plasma *plasma, const rp_packed_particle *absorbed, const int64_t bin[3], int axis,
+               int side)
 {
+    if (!rp_walls_of(plasma->config, absorbed->species)->saved[axis][side])
+        return;
     for (int output = 0; output < plasma->config->diagnostic_count; output++) {
         const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
         for (int i = 0; diagnostic->kind == RP_DIAGNOSTIC_SCRAPING && i < diagnostic->species_count; i++)
-            if (diagnostic->species[i].species == escaped->particle->species)
-                keep(plasma, escaped, axis, side, list_of(plasma, output, 2 * axis + side, i));
+            if (diagnostic->species[i].species == absorbed->species)
+                keep(plasma, absorbed, bin, axis, side, list_of(plasma, output, 2 * axis + side, i));
     }
 }
 
@@ -138,7 +139,7 @@ static rp_status write_face(rp_plasma *plasma, int output, int face)
                              rp_axis_name(plasma->level.mesh->grid.dims, face / 2), face % 2 ? "hi" : "lo");
     rp_dump *dump = rp_open_plasma_dump(plasma, diagnostic, folder);
     for (int i = 0; i < diagnostic->species_count; i++)
-        if (plasma->config->walls.species[diagnostic->species[i].species].saved[face / 2][face % 2])
+        if (rp_walls_of(plasma->config, diagnostic->species[i].species)->saved[face / 2][face % 2])
             dump_list(plasma, &diagnostic->species[i], list_of(plasma, output, face, i), dump);
     const rp_status status = rp_dump_close(dump, &plasma->run->error);
     free(folder);
@@ -213,7 +214,7 @@ static bool restore_waiting(void *context, int patch, const void *rows, int64_t 
         if (!(row[0] >= 0.0 && row[0] < 2.0 * plasma->level.mesh->grid.dims))
             return false;
         const int face = (int)row[0];
-        if (!plasma->config->walls.species[species].saved[face / 2][face % 2])
+        if (!rp_walls_of(plasma->config, species)->saved[face / 2][face % 2])
             continue;
         rp_packed_particle *particle = rp_buffer_extend(list_of(plasma, item->index, face, item->part), 1);
         *particle = (rp_packed_particle){.patch = plasma->level.mesh->patches[patch], .species = species};

@@ -1,7 +1,6 @@
 /* electrostatic.c: fields from potentials. In the lab frame all charge shares one. Else each species has its
  * own, found in the frame of its mean velocity (Vay, Phys. Plasmas 15, 056701, 2008). */
-#include "plasma/diagnostics/derived_fields.h"
-#include "plasma/fields/solver.h"
+#include "poisson.h"
 
 #include <stdlib.h>
 
@@ -22,7 +21,7 @@ typedef struct {
 static electrostatics prepare(const rp_plasma *plasma)
 {
     return (electrostatics){rp_poisson_create(plasma, RP_F), rp_work_space_create(plasma),
-                            rp_field_allocate(plasma, 1),
+                            plasma->level.potential ? plasma->level.potential : rp_field_allocate(plasma, 1),
                             .walls = plasma->config->has_potentials ? rp_field_allocate(plasma, 1) : NULL};
 }
 
@@ -31,7 +30,8 @@ static void release(const rp_plasma *plasma, const electrostatics *self)
     rp_device *device = plasma->run->device;
     rp_poisson_destroy(self->poisson);
     rp_work_space_destroy(plasma, &self->charge);
-    device->release(device, self->potential);
+    if (self->potential != plasma->level.potential)
+        device->release(device, self->potential);
     device->release(device, self->walls);
     device->release(device, self->external);
 }
@@ -178,10 +178,8 @@ void rp_project_b(rp_plasma *plasma)
 static void create(rp_plasma *plasma)
 {
     electrostatics *self = plasma->solver_state = rp_allocate(1, sizeof *self);
-    if (plasma->config->solver != RP_SOLVER_NONE)
+    if (rp_has_solver(plasma->config))
         *self = prepare(plasma);
-    if (plasma->config->solver == RP_SOLVER_LAB_FRAME)
-        plasma->level.potential = self->potential;
 }
 
 static void destroy(rp_plasma *plasma)
@@ -214,7 +212,7 @@ static void solve(rp_plasma *plasma, double time)
     const rp_plasma_config *config = plasma->config;
     electrostatics *self = plasma->solver_state;
     const bool is_in_step = time > plasma->run->time;
-    if (config->solver == RP_SOLVER_LAB_FRAME) {
+    if (config->solver->has_potential) {
         if (is_in_step)
             rp_run_stage(plasma->run, "charge deposit");
         rp_charge_density(plasma, -1, &self->charge);
@@ -223,11 +221,11 @@ static void solve(rp_plasma *plasma, double time)
         rp_run_stage(plasma->run, "field solve");
     if (has_external_fields(config))
         start_from_external_fields(plasma, self);
-    else if (config->solver == RP_SOLVER_RELATIVISTIC)
+    else if (config->solver->is_relativistic)
         rp_clear_components(plasma, plasma->level.fields, 6);
-    if (config->solver == RP_SOLVER_RELATIVISTIC) {
+    if (config->solver->is_relativistic) {
         add_fields_of_each(plasma, self, true, time);
-    } else if (config->solver == RP_SOLVER_LAB_FRAME) {
+    } else if (config->solver->has_potential) {
         solve_at_rest(plasma, self, time);
         apply_potential(plasma, self->potential, at_rest, has_external_fields(config));
     }
@@ -243,15 +241,19 @@ double rp_self_field_doubles(const rp_plasma_config *config, int ranks, double p
         slabs *= widening * (double)grid->cells[axis];
         holders = axis >= grid->dims - 2 ? fmin(holders, widening * (double)grid->cells[axis]) : holders;
     }
-    const int more = config->is_in_free_space || config->solver != RP_SOLVER_LAB_FRAME ? 2 : 0;
-    return (3 + config->has_potentials + more) * points + slabs / holders;
+    const int more = config->is_in_free_space || !config->solver->has_potential ? 2 : 0;
+    return (2 + !config->solver->has_potential + config->has_potentials + more) * points + slabs / holders;
 }
 
 static double doubles(const rp_plasma_config *config, int ranks, double points)
 {
-    return (config->solver == RP_SOLVER_NONE ? 0.0 : rp_self_field_doubles(config, ranks, points)) +
+    return (!rp_has_solver(config) ? 0.0 : rp_self_field_doubles(config, ranks, points)) +
            (has_external_fields(config) ? 6.0 * points : 0.0);
 }
 
-const rp_field_solver rp_electrostatic_solver = {
-    .create = create, .destroy = destroy, .solve = solve, .doubles = doubles};
+#define STATIC_FIELDS .margin = 1, .create = create, .destroy = destroy, .solve = solve, .doubles = doubles
+const rp_field_solver rp_no_solver = {"no field", STATIC_FIELDS};
+const rp_field_solver rp_lab_frame_solver = {"electrostatic", .is_electrostatic = true, .has_potential = true,
+                                             STATIC_FIELDS};
+const rp_field_solver rp_relativistic_solver = {"relativistic electrostatic", .is_electrostatic = true,
+                                                .is_relativistic = true, STATIC_FIELDS};

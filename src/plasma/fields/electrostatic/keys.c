@@ -1,7 +1,7 @@
 /* keys.c: the keys of Poisson's equation, for an electrostatic run or for the fields with which another
  * starts. */
 #include "plasma/configure.h"
-#include "plasma/fields/solver.h"
+#include "plasma/injection/injection.h"
 
 /* clang-format off */
 #define POTENTIAL_KEY(side, axis, text) {"boundary.potential_" side "_" axis, RP_KEY_FUNCTION, "V", "0", \
@@ -55,7 +55,7 @@ static int count_beam_sources(const rp_species_config *species)
 {
     int count = 0;
     for (int i = 0; i < species->source_count; i++)
-        count += species->sources[i].loading >= RP_LOAD_LIST;
+        count += !rp_fills_cells(&species->sources[i]);
     return count;
 }
 
@@ -133,7 +133,7 @@ static void check_faces(rp_deck *deck, const rp_plasma_config *config)
 static void read_mirrors(rp_deck *deck, rp_plasma_config *config)
 {
     const bool reaches_beyond = config->order > 1 || config->gather != RP_GATHER_GALERKIN;
-    if (config->solver <= RP_SOLVER_NONE || config->species_count == 0 || !reaches_beyond ||
+    if (!config->solver->is_electrostatic || config->species_count == 0 || !reaches_beyond ||
         !(rp_has_face(config, RP_FACE_PEC) || rp_has_face(config, RP_FACE_PMC)))
         return;
     rp_deck_choose_default(deck, &keys[MIRRORS], NULL);
@@ -143,13 +143,13 @@ static void read_mirrors(rp_deck *deck, rp_plasma_config *config)
 void rp_read_poisson(rp_deck *deck, rp_plasma_config *config, bool faces_known)
 {
     const rp_key *potential = read_potentials(deck, config);
-    const char *species = config->solver <= RP_SOLVER_NONE ? read_self_fields(deck, config) : NULL;
+    const char *species = !config->solver->is_electrostatic ? read_self_fields(deck, config) : NULL;
     config->has_potentials = potential != NULL;
     read_mirrors(deck, config);
-    if (config->solver == RP_SOLVER_NONE && (potential || species))
+    if (!rp_has_solver(config) && (potential || species))
         rp_deck_refuse(deck, potential ? potential : &keys[SELF_FIELDS], potential ? NULL : species,
                        "needs a field solver, and algo.maxwell_solver is none");
-    if (config->solver <= RP_SOLVER_NONE && !rp_starts_with_self_fields(config))
+    if (!config->solver->is_electrostatic && !rp_starts_with_self_fields(config))
         return;
     const int method = rp_read_choice(deck, &keys[METHOD], NULL);
     config->is_in_free_space = method == GREEN;

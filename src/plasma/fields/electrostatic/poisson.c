@@ -3,8 +3,7 @@
  * Between walls and along periodic axes, sines, cosines and Hartley's modes make the second differences
  * diagonal. In free space the potential is a convolution with the Green function, on a periodic grid of twice
  * the size (Hockney and Eastwood, Computer Simulation Using Particles, 1988). */
-#include "plasma/boundaries/boundaries.h"
-#include "plasma/fields/solver.h"
+#include "poisson.h"
 
 #include "rapidity/physics/pic/block_ops.h"
 #include "rapidity/slabs.h"
@@ -138,7 +137,7 @@ static void plan_routes(rp_poisson *poisson, rp_box points)
     for (int face = 0; face < 6; face++)
         if (poisson->beyond[face / 2][face % 2])
             halo.components[0].parity[face / 2][face % 2] = 0;
-    poisson->ghosts = rp_exchange_create(run->comm, run->device, plasma->level.mesh, &halo);
+    poisson->ghosts = rp_exchange_of(plasma, halo);
     if (poisson->is_free)
         poisson->green_to_slabs = route_green_function(poisson, points);
 }
@@ -257,7 +256,10 @@ static double mixed_share(int dims, const double speeds[3])
         for (int axis = 0; axis < dims && axis < 3; axis++)
             sum += speeds[axis] * speeds[axis] /
                    (share * (1.0 - speeds[axis] * speeds[axis]) + speeds[axis] * speeds[axis]);
-        *(sum > 1.0 + 1e-15 ? &low : &high) = share;
+        if (sum > 1.0 + 1e-15)
+            low = share;
+        else
+            high = share;
     }
     return low;
 }

@@ -4,9 +4,8 @@
  * mean of two solutions: one with a conductor below and a mirror above, and one the other way round. Their
  * nearest images cancel (Smith, J. Comput. Phys. 15, 492, 1974), which is exact in one dimension. A last
  * correction makes Gauss's law hold with the solver's own derivative. */
-#include "plasma/boundaries/boundaries.h"
-#include "plasma/diagnostics/derived_fields.h"
-#include "plasma/fields/solver.h"
+#include "plasma/window/window.h"
+#include "poisson.h"
 
 static const double at_rest[3] = {0.0, 0.0, 0.0};
 
@@ -27,8 +26,8 @@ typedef struct {
 
 static bool is_window_front(const rp_plasma_config *config, int axis, int side)
 {
-    const rp_window_config *window = &config->window;
-    return window->moves && window->velocity != 0.0 && axis == window->axis &&
+    const rp_window_config *window = rp_window_of(config);
+    return config->motion.shifts && window->velocity != 0.0 && axis == config->motion.axis &&
            side == (window->velocity > 0.0);
 }
 
@@ -176,8 +175,8 @@ static void add_field_of_species(fitting *self, int species)
 
 static void find_divergence(const rp_plasma *plasma, double *out)
 {
-    if (plasma->solver->divergence_of_e) {
-        plasma->solver->divergence_of_e(plasma, out);
+    if (plasma->config->solver->divergence_of_e) {
+        plasma->config->solver->divergence_of_e(plasma, out);
         return;
     }
     rp_stencil stencil = {0};
@@ -191,7 +190,7 @@ static void correct_divergence(const fitting *self)
 {
     const rp_plasma *plasma = self->plasma;
     const bool is_collocated = plasma->level.mesh->grid.is_collocated;
-    const bool is_spectral = plasma->config->solver == RP_SOLVER_PSATD;
+    const bool is_spectral = plasma->config->solver->is_spectral;
     const double weight = is_spectral && !is_collocated ? 2.0 / (1.0 + 0.5 * RP_PI) : 1.0;
     double *excess = self->charge.result, last_size = INFINITY;
     rp_poisson *poisson = poisson_for(plasma, 0, false);

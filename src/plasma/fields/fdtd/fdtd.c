@@ -3,8 +3,7 @@
  * A step is B by a half, E by a whole, and B by a half. The first two also cover the ghosts that the next one
  * reads, so a step needs one exchange, not three. Ghosts beyond a wall are mirror images, and the update
  * keeps them so, which is the conducting boundary condition. Open faces add ops between the stages. */
-#include "plasma/fields/solver.h"
-#include "plasma/walls/walls.h"
+#include "plasma/module.h"
 
 #include <stdlib.h>
 
@@ -48,9 +47,9 @@ static rp_field_op curl_op(const rp_plasma *plasma, rp_field_op_kind kind, int f
 rp_field_op rp_faraday_op(const rp_plasma *plasma)
 {
     rp_field_op op = curl_op(plasma,
-                             plasma->level.mesh->grid.is_collocated    ? RP_OP_FARADAY_CENTRED
-                             : plasma->config->solver == RP_SOLVER_CKC ? RP_OP_FARADAY_CKC
-                                                                       : RP_OP_FARADAY,
+                             plasma->level.mesh->grid.is_collocated     ? RP_OP_FARADAY_CENTRED
+                             : plasma->config->solver->has_wide_stencil ? RP_OP_FARADAY_CKC
+                                                                        : RP_OP_FARADAY,
                              3, 0.5);
     set_ckc_weights(&plasma->level.mesh->grid, op.ckc);
     return op;
@@ -73,7 +72,7 @@ static rp_exchange *exchange_between_stages(const rp_plasma *plasma, int first, 
     rp_halo halo = {.component_count = first == RP_F ? 2 : 3, .below = below, .above = 1};
     for (int c = 0; c < halo.component_count; c++)
         halo.components[c] = rp_field_symmetry(plasma->config, first + c);
-    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, &halo);
+    return rp_exchange_of(plasma, halo);
 }
 
 /* Centred differences and cleaning read further than a stage covers. Else walls must be imposed between the
@@ -83,12 +82,12 @@ static void create(rp_plasma *plasma)
     const rp_plasma_config *config = plasma->config;
     fdtd *self = plasma->solver_state = rp_allocate(1, sizeof *self);
     const bool reads_further = config->grid.is_collocated || config->cleans_e || config->cleans_b;
-    const bool moves = config->window.moves, has_pmc = rp_has_face(config, RP_FACE_PMC);
+    const bool moves = config->motion.shifts, has_pmc = rp_has_face(config, RP_FACE_PMC);
     if (reads_further ||
         ((moves || rp_any_wall_keeps_particles(config)) && (has_pmc || rp_has_face(config, RP_FACE_PEC))))
         self->electric = exchange_between_stages(plasma, 0, 1);
     if (reads_further || (moves && has_pmc))
-        self->magnetic = exchange_between_stages(plasma, 3, rp_solver_margin(config));
+        self->magnetic = exchange_between_stages(plasma, 3, config->solver->margin);
     if (config->cleans_e || config->cleans_b)
         self->cleaners = exchange_between_stages(plasma, RP_F, 1);
 }
@@ -122,9 +121,8 @@ static void add_upward(rp_stencil *stencil, const rp_plasma *plasma, rp_componen
  * is about to be left behind, and is no error of the solver's. */
 static void forget_rear_divergence(const rp_plasma *plasma, double *g)
 {
-    const rp_window_config *window = &plasma->config->window;
-    const int axis = window->axis, rear = window->velocity < 0.0;
-    if (!rp_window_is_active(plasma) || plasma->config->faces[axis][rear] != RP_FACE_PEC)
+    const int axis = plasma->config->motion.axis, rear = plasma->config->motion.rear;
+    if (!plasma->may_shift || plasma->config->faces[axis][rear] != RP_FACE_PEC)
         return;
     rp_box layer = rp_unbounded_box();
     layer.lo[axis] = rear ? plasma->level.mesh->grid.cells[axis] - 1 : 0;
@@ -167,8 +165,10 @@ static void add_gradient(const rp_plasma *plasma, bool magnetic)
         const rp_component field =
             rp_field_component(plasma, (magnetic ? 3 : 0) + rp_component_along(dims, axis));
         rp_stencil stencil = {{{field.values, 1.0}}, 1};
-        (magnetic ? rp_add_derivative : add_upward)(&stencil, plasma, cleaner, field.staggered, axis,
-                                                    magnetic ? 0.5 : 1.0);
+        if (magnetic)
+            rp_add_derivative(&stencil, plasma, cleaner, field.staggered, axis, 0.5);
+        else
+            add_upward(&stencil, plasma, cleaner, field.staggered, axis, 1.0);
         rp_apply_stencil(plasma, &stencil, field.values, (rp_margin){0});
     }
 }
@@ -187,32 +187,38 @@ static int end_stage(const rp_plasma *plasma, bool magnetic, const rp_field_op *
     return 0;
 }
 
-static void advance(rp_plasma *plasma)
+/* The filter of the current is left to `advance`, which fuses it with the update. */
+static void sum_deposits(rp_plasma *plasma)
 {
-    const bool cleans = plasma->config->cleans_e || plasma->config->cleans_b;
-    const int margin = rp_solver_margin(plasma->config);
     if (plasma->level.current)
         rp_sum_current(plasma);
     if (plasma->level.charges)
         rp_sum_charges(plasma);
+}
+
+static void advance(rp_plasma *plasma)
+{
+    const bool cleans = plasma->config->cleans_e || plasma->config->cleans_b;
+    const int margin = plasma->config->solver->margin;
+
     rp_run_stage(plasma->run, "field solve");
     if (cleans)
         advance_cleaners(plasma, 0);
-    rp_field_op ops[RP_MAX_FILTER_OPS + SOLVER_STAGES + RP_MAX_OPEN_FACE_OPS];
+    rp_field_op ops[RP_MAX_FILTER_OPS + SOLVER_STAGES + RP_MAX_BOUNDARY_OPS];
     int count = plasma->level.current
                     ? rp_filter_ops(plasma, 3, &plasma->level.current, &plasma->level.current_buffer, ops)
                     : 0;
     const rp_field_op faraday = rp_faraday_op(plasma);
 
-    count += rp_open_face_ops(plasma, RP_BEFORE_SOLVER, ops + count);
+    count += rp_solver_stage_ops(plasma, RP_BEFORE_SOLVER, ops + count);
     ops[count] = faraday;
     rp_op_grow(plasma, &ops[count++], margin, 1);
     count = end_stage(plasma, true, ops, count);
-    count += rp_open_face_ops(plasma, RP_AFTER_FIRST_B, ops + count);
+    count += rp_solver_stage_ops(plasma, RP_AFTER_FIRST_B, ops + count);
 
     ops[count] = rp_ampere_op(plasma);
     rp_op_grow(plasma, &ops[count++], margin - 1, 1);
-    count += rp_open_face_ops(plasma, RP_AFTER_E, ops + count);
+    count += rp_solver_stage_ops(plasma, RP_AFTER_E, ops + count);
     count = end_stage(plasma, false, ops, count);
 
     if (cleans) {
@@ -220,15 +226,12 @@ static void advance(rp_plasma *plasma)
         add_gradient(plasma, true);
     }
     ops[count++] = faraday;
-    count += rp_open_face_ops(plasma, RP_AFTER_SECOND_B, ops + count);
+    count += rp_solver_stage_ops(plasma, RP_AFTER_SECOND_B, ops + count);
     plasma->kernels->apply(plasma->level.pic, ops, count);
 }
 
-static double doubles(const rp_plasma_config *config, int ranks, double points)
-{
-    (void)config, (void)ranks, (void)points;
-    return 0.0;
-}
-
-const rp_field_solver rp_fdtd_solver = {
-    .create = create, .destroy = destroy, .advance = advance, .doubles = doubles};
+#define FDTD                                                                                                 \
+    .is_finite_difference = true, .create = create, .destroy = destroy, .sum_deposits = sum_deposits,        \
+    .advance = advance
+const rp_field_solver rp_yee_solver = {"Yee", .margin = 1, FDTD};
+const rp_field_solver rp_ckc_solver = {"CKC", .has_wide_stencil = true, .margin = 2, FDTD};

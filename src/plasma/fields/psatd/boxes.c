@@ -1,4 +1,5 @@
 /* boxes.c: the boxes of local transforms. They depend on the deck alone, and not on the patches. */
+#include "plasma/pml/pml.h"
 #include "spectra.h"
 
 #include <stdlib.h>
@@ -49,8 +50,8 @@ static void grow_at_layers(const rp_plasma_config *config, rp_spectral_box *box,
 /* The layers across the later axes take the edges and corners. */
 static rp_spectral_box layer_beside(const rp_plasma_config *config, rp_spectral_box box, int axis, int side)
 {
-    const int thickness = config->pml.cells;
-    if (config->pml.in_domain)
+    const int thickness = rp_pml_of(config)->cells;
+    if (rp_pml_of(config)->in_domain)
         grow_at_layers(config, &box, config->grid.dims, -thickness);
     grow_at_layers(config, &box, axis, thickness);
     box.cells.lo[axis] = side ? box.cells.hi[axis] : box.cells.lo[axis] - thickness;
@@ -118,9 +119,10 @@ rp_box rp_points_of_box(const rp_plasma_config *config, const rp_spectral_box *b
         if (axis > box->axis) {
             points.lo[axis] = rp_max(points.lo[axis], undamped.lo[axis]);
             points.hi[axis] = rp_min(points.hi[axis], undamped.hi[axis]);
+        } else if (axis == box->axis && box->side) {
+            points.lo[axis] = undamped.hi[axis];
         } else if (axis == box->axis) {
-            *(box->side ? &points.lo[axis] : &points.hi[axis]) =
-                box->side ? undamped.hi[axis] : undamped.lo[axis];
+            points.hi[axis] = undamped.lo[axis];
         }
     }
     return points;

@@ -1,5 +1,6 @@
 /* damping.c: the damping of the spectral solver's fields, in a PML and beyond damped faces. */
 #include "plans.h"
+#include "plasma/pml/pml.h"
 
 #include <stdlib.h>
 
@@ -51,7 +52,7 @@ void rp_plan_spectral_damping(const rp_spectra *spectra, double *parts, rp_block
                           .count = 1,
                           .component_stride = spectra->component_stride,
                           .fields = spectra->points + block->offset,
-                          .cleans_e = parts && plasma->config->pml.cleans};
+                          .cleans_e = parts && rp_pml_of(plasma->config)->cleans};
         op.parts = parts ? parts + block->offset : NULL;
         for (int axis = 0; axis < 3; axis++) {
             op.size[axis] = (int)(block->box.hi[axis] - block->box.lo[axis]);

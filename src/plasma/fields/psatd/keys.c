@@ -1,5 +1,7 @@
 /* keys.c: the spectral solver's keys, and WarpX's rules for the boxes and guards of local transforms. */
-#include "plasma/configure.h"
+#include "plasma/pml/pml.h"
+#include "plasma/window/window.h"
+#include "spectra.h"
 
 #include <strings.h>
 
@@ -71,17 +73,17 @@ const rp_key_table rp_spectral_keys = RP_KEY_TABLE("The spectral solver (PSATD)"
 /* The domain must stay where the deck puts it: along z it is periodic, or a window always moves it. */
 static bool can_follow_lab(rp_deck *deck, const rp_plasma_config *config)
 {
-    const rp_window_config *window = &config->window;
-    const bool is_placed =
-        window->moves ? window->velocity >= 0.0 && window->first_step <= 1 && window->end_step == INT64_MAX
-                      : config->grid.periodic[config->grid.dims - 1];
+    const rp_window_config *window = rp_window_of(config);
+    const bool is_placed = config->motion.shifts ? window->velocity >= 0.0 && window->first_step <= 1 &&
+                                                       window->end_step == INT64_MAX
+                                                 : config->grid.periodic[config->grid.dims - 1];
     return is_placed && !config->cleans_e && !config->cleans_b && rp_deposits_directly(deck, true) &&
            !rp_deck_has(deck, &keys[VELOCITY], NULL);
 }
 
 void rp_read_grid_velocity(rp_deck *deck, rp_plasma_config *config)
 {
-    if (config->solver != RP_SOLVER_PSATD)
+    if (!config->solver->is_spectral)
         return;
     if (rp_risks_cherenkov(config) && can_follow_lab(deck, config))
         rp_deck_choose_default(deck, &keys[FOLLOWS_LAB], NULL);
@@ -93,11 +95,11 @@ void rp_read_grid_velocity(rp_deck *deck, rp_plasma_config *config)
         rp_deck_refuse(deck, key, NULL, "needs warpx.gamma_boost");
     for (int axis = 0; axis < config->grid.dims && axis < 3; axis++)
         config->grid_velocity[axis] = RP_LIGHT_SPEED * beta[rp_component_along(config->grid.dims, axis)];
-    const rp_window_config *window = &config->window;
+    const rp_window_config *window = rp_window_of(config);
     if (rp_length_of(beta) >= 1.0)
         rp_deck_refuse(deck, key, NULL, "is in units of c, and must be less than 1 in size");
-    else if (window->moves &&
-             (window->velocity < 0.0) != (window->velocity < config->grid_velocity[window->axis]))
+    else if (config->motion.shifts &&
+             (window->velocity < 0.0) != (window->velocity < config->grid_velocity[config->motion.axis]))
         rp_deck_refuse(deck, key, NULL, "a grid that overtakes the moving window is not implemented");
 }
 
@@ -145,7 +147,7 @@ static void read_guards(rp_deck *deck, rp_plasma_config *config, int axis)
     rp_spectral_config *spectral = &config->spectral;
     const int c = rp_component_along(config->grid.dims, axis), order = spectral->order[axis];
     const int shape = (rp_model_species_count(config) ? config->order : 0) + rp_is_galilean(config);
-    const int deposited = (int)rp_max(shape, config->window.moves ? 2 : 0) + config->filter_passes[axis];
+    const int deposited = (int)rp_max(shape, config->motion.shifts ? 2 : 0) + config->filter_passes[axis];
     const double courant = RP_LIGHT_SPEED * config->dt / config->grid.spacing[axis];
     const bool is_given = rp_deck_has(deck, &keys[GUARDS + c], NULL);
     const int reach = is_given                     ? (int)rp_deck_integer(deck, &keys[GUARDS + c], NULL)
@@ -155,6 +157,9 @@ static void read_guards(rp_deck *deck, rp_plasma_config *config, int axis)
     spectral->guards[axis] =
         (int)rp_max(drifting_reach, deposited + 1 + (int)ceil(fmin(courant, MOST_GUARDS)));
     spectral->layer_guards[axis] = (int)rp_max(reach, 2);
+    for (int side = 0; side < 2; side++)
+        if (config->faces[axis][side] == RP_FACE_DAMPED)
+            config->layers[axis][side].cells = spectral->guards[axis];
     spectral->spill[axis] =
         (int)rp_min(spectral->guards[axis], deposited + (int)ceil(fmin(0.5 * courant, MOST_GUARDS)) +
                                                 config->current_centring[axis] / 2);
@@ -171,7 +176,8 @@ void rp_widen_layer_guards(rp_plasma_config *config)
 /* AMReX cuts in pairs of cells, and in whatever further power of two the domain and the limit share. */
 static void cut_by_size(int64_t cells, int64_t most, int64_t *count, int64_t *unit)
 {
-    for (*unit = 1; cells % (2 * *unit) == 0 && (most % (2 * *unit) == 0 || (*unit == 1 && most > 1));)
+    *unit = 1;
+    while (cells % (2 * *unit) == 0 && (most % (2 * *unit) == 0 || (*unit == 1 && most > 1)))
         *unit *= 2;
     *count = rp_divide_up(cells / *unit, most / *unit);
 }
@@ -200,8 +206,8 @@ static void read_boxes(rp_deck *deck, rp_plasma_config *config)
                 &spectral->box_count[axis], &spectral->box_unit[axis]);
         spectral->box_count[axis] = rp_min(spectral->box_count[axis], grid->cells[axis]);
         boxes *= (double)spectral->box_count[axis];
-        points *=
-            (double)rp_box_start(config, axis, 1) + 2.0 * (spectral->guards[axis] + config->pml.cells + 1);
+        points *= (double)rp_box_start(config, axis, 1) +
+                  2.0 * (spectral->guards[axis] + rp_pml_of(config)->cells + 1);
     }
     if (boxes > MOST_BOXES)
         rp_deck_refuse(deck, key, NULL, "makes %.3g boxes, and the spectral solver takes at most %d", boxes,
@@ -245,7 +251,7 @@ void rp_read_spectral_solver(rp_deck *deck, rp_plasma_config *config, bool grid_
 {
     rp_spectral_config *spectral = &config->spectral;
     const rp_grid *grid = &config->grid;
-    if (config->solver != RP_SOLVER_PSATD)
+    if (!config->solver->is_spectral)
         return;
     const bool is_periodic = grid->periodic[0] && grid->periodic[1] && grid->periodic[2];
     if (is_periodic && rp_has_moving_charge(config) && !asks_for_boxes(deck))

@@ -1,5 +1,4 @@
 /* mode_tables.c: the derivative along each axis, and the factors of the update; see physics/pic/psatd.h. */
-#include "plasma/grid/stencils.h"
 #include "spectra.h"
 
 #include <complex.h>

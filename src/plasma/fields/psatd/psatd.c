@@ -1,5 +1,6 @@
 /* psatd.c: the spectral solver's step. */
 #include "plans.h"
+#include "plasma/pml/pml.h"
 
 #include <stdlib.h>
 
@@ -30,7 +31,8 @@ static int solved_fields(const rp_plasma_config *config)
 
 static void plan_layers(const rp_plasma *plasma, psatd *self)
 {
-    const int sums = plasma->config->pml.cleans ? RP_MOST_FIELDS : 6, parts = rp_split_count(plasma->config);
+    const int sums = rp_pml_of(plasma->config)->cleans ? RP_MOST_FIELDS : 6,
+              parts = rp_split_count(plasma->config);
     const int currents = rp_any_layer_takes_charge(plasma->config) ? 3 : 0;
     self->layers = rp_spectra_create(plasma, true, sums + parts + currents, RP_ALL_FACTORS);
     self->layer_fields = rp_plan_traffic(self->layers, RP_SPECTRAL_FIELDS, 0, sums);
@@ -127,22 +129,30 @@ static void correct_own_deposits(rp_plasma *plasma, const psatd *self)
     correct_current(plasma, self);
 }
 
-static void find_modes_of_sources(rp_plasma *plasma, const psatd *self)
+static bool needs_summed_charges(const rp_plasma *plasma, const psatd *self)
 {
-    const bool needs_sums =
-        plasma->level.charges && (plasma->config->spectral.updates_with_charge || !self->own_charges);
+    return plasma->level.charges && (plasma->config->spectral.updates_with_charge || !self->own_charges);
+}
+
+static void sum_deposits(rp_plasma *plasma)
+{
+    const psatd *self = plasma->solver_state;
     if (self->own_current) {
         correct_own_deposits(plasma, self);
     } else if (plasma->level.current) {
         rp_sum_current(plasma);
         rp_filter(plasma, 3, &plasma->level.current, &plasma->level.current_buffer);
     }
-    if (needs_sums)
+    if (needs_summed_charges(plasma, self))
         rp_sum_charges(plasma);
+}
+
+static void find_modes_of_sources(rp_plasma *plasma, const psatd *self)
+{
     rp_run_stage(plasma->run, "field solve");
     if (plasma->level.current)
         find_modes(self->domain, &self->current, self->current.to_arrays, plasma->level.current);
-    if (needs_sums)
+    if (needs_summed_charges(plasma, self))
         find_modes(self->domain, &self->charges, self->charges.to_arrays, plasma->level.charges);
     if (self->current.to_patches && !self->own_current)
         correct_current(plasma, self);
@@ -165,14 +175,15 @@ static void advance_layers(const rp_plasma *plasma, const psatd *self)
 {
     const rp_spectra *layers = self->layers;
     find_modes(layers, &self->layer_fields, self->layer_fields.to_arrays, plasma->level.fields);
-    find_modes(layers, &self->layer_parts, self->layer_parts.to_arrays, plasma->split);
+    find_modes(layers, &self->layer_parts, self->layer_parts.to_arrays,
+               *rp_field_named(&plasma->level, RP_SPLIT_FIELD)->values);
     if (self->layer_current.count)
         find_modes(layers, &self->layer_current, self->layer_current.to_arrays, plasma->level.current);
     rp_spectra_apply(layers, &(rp_block_op){.kind = RP_BLOCK_LAYER,
                                             .fields = layers->modes,
                                             .parts = rp_modes_of(layers, self->layer_parts.first),
                                             .current = modes_if_any(layers, &self->layer_current),
-                                            .cleans_e = plasma->config->pml.cleans});
+                                            .cleans_e = rp_pml_of(plasma->config)->cleans});
     rp_spectra_transform(layers, false, 0, self->layer_fields.count + self->layer_parts.count);
 }
 
@@ -204,7 +215,8 @@ static void advance(rp_plasma *plasma)
     rp_exchange_run(self->fields.to_patches, plasma->level.fields, self->domain->points);
     if (self->layers) {
         rp_exchange_run(self->layer_fields.to_patches, plasma->level.fields, self->layers->points);
-        rp_exchange_run(self->layer_parts.to_patches, plasma->split, self->layers->points);
+        rp_exchange_run(self->layer_parts.to_patches, *rp_field_named(&plasma->level, RP_SPLIT_FIELD)->values,
+                        self->layers->points);
     }
 }
 
@@ -218,8 +230,7 @@ static void divergence_of_e(const rp_plasma *plasma, double *out)
     rp_spectra_transform(domain, false, 0, 1);
     const rp_halo halo = {1, .above = 1};
     rp_exchange *back = rp_route_to_patches(domain, RP_SPECTRAL_CHARGES, &(rp_spectral_traffic){.count = 1});
-    rp_exchange *ghosts =
-        rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, &halo);
+    rp_exchange *ghosts = rp_exchange_of(plasma, halo);
     rp_clear_components(plasma, out, 1);
     rp_exchange_run(back, out, domain->points);
     rp_exchange_run(ghosts, out, out);
@@ -239,8 +250,8 @@ static void measure_boxes(const rp_plasma_config *config, bool of_layers, int ra
         const double side = (double)rp_box_start(config, axis, 1) + 2.0 * guards + (axis ? 0.0 : 2.0);
         const int faces = (config->faces[axis][0] == RP_FACE_PML) + (config->faces[axis][1] == RP_FACE_PML);
         const double count = (double)spectral->box_count[axis];
-        layers = layers * (count * side + faces * config->pml.cells) / (count * side) +
-                 faces * (config->pml.cells + 2.0 * guards) / (count * side);
+        layers = layers * (count * side + faces * rp_pml_of(config)->cells) / (count * side) +
+                 faces * (rp_pml_of(config)->cells + 2.0 * guards) / (count * side);
         *largest *= side;
         boxes *= count;
     }
@@ -273,8 +284,12 @@ static double doubles(const rp_plasma_config *config, int ranks, double points)
     return in_domain + held * (copies * in_layers + 0.25 * RP_ALL_FACTORS);
 }
 
-const rp_field_solver rp_psatd_solver = {.create = create,
+const rp_field_solver rp_psatd_solver = {"PSATD",
+                                         .is_spectral = true,
+                                         .margin = 1,
+                                         .create = create,
                                          .destroy = destroy,
+                                         .sum_deposits = sum_deposits,
                                          .advance = advance,
                                          .divergence_of_e = divergence_of_e,
                                          .doubles = doubles};

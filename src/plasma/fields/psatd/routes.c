@@ -1,5 +1,6 @@
 /* routes.c: which values go from the patches to the transforms, and which come back. */
 #include "plans.h"
+#include "plasma/pml/pml.h"
 
 static int component_of(rp_spectral_quantity what, int index)
 {
@@ -10,10 +11,13 @@ static rp_route route_of(const rp_spectra *spectra, rp_spectral_quantity what,
                          const rp_spectral_traffic *values, int index)
 {
     const rp_plasma *plasma = spectra->plasma;
-    const rp_mesh *mesh = what == RP_SPECTRAL_PARTS ? plasma->open_faces->mesh : plasma->level.mesh;
+    const rp_mesh *mesh =
+        what == RP_SPECTRAL_PARTS ? rp_field_named(&plasma->level, RP_SPLIT_FIELD)->mesh : plasma->level.mesh;
+    const int component = component_of(what, index);
+    const rp_symmetry symmetry = what < RP_SPECTRAL_CURRENT ? rp_field_symmetry(plasma->config, component)
+                                                            : rp_deposit_symmetry(plasma->config, component);
     return (rp_route){mesh,
-                      (what < RP_SPECTRAL_CURRENT ? rp_field_symmetry : rp_deposit_symmetry)(
-                          plasma->config, component_of(what, index)),
+                      symmetry,
                       index * mesh->layout.component_stride,
                       (values->first + index) * spectra->component_stride,
                       index,
@@ -137,8 +141,8 @@ static int absorbed_reach(const rp_plasma_config *config, int axis, int side)
     const rp_face face = config->faces[axis][side];
     if (!config->walls.carries_charge[axis][side] || face == RP_FACE_PEC)
         return -1;
-    if (face == RP_FACE_PML && config->pml.in_domain)
-        return config->pml.cells;
+    if (config->layers[axis][side].in_domain)
+        return config->layers[axis][side].cells;
     return face == RP_FACE_PMC ? config->filter_passes[axis] : 0;
 }
 

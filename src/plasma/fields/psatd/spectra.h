@@ -1,8 +1,7 @@
 /* spectra.h: the arrays that the spectral solver transforms: one for the whole domain, or boxes with guard
  * cells. */
 #pragma once
-#include "plasma/boundaries/boundaries.h"
-#include "plasma/fields/solver.h"
+#include "plasma/module.h"
 
 #include "rapidity/physics/pic/block_ops.h"
 #include "rapidity/slabs.h"
@@ -16,6 +15,8 @@ typedef struct {
     int rank;
 } rp_spectral_box;
 
+/* The first cell of a column of boxes; the column after the last gives the end. */
+int64_t rp_box_start(const rp_plasma_config *config, int axis, int64_t column);
 /* Those of the domain, with axis 0 running fastest, or those of the PML. Release the result with free. */
 rp_spectral_box *rp_list_boxes(const rp_plasma_config *config, bool of_layers, int ranks, int64_t *count);
 /* The points of a component that take their values from a box. */

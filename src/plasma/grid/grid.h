@@ -1,0 +1,119 @@
+/* grid.h: the grid of a plasma run: its keys, where fields sit on it, its ghosts, and who holds its patches.
+ */
+#pragma once
+#include "plasma/plasma.h"
+
+/* ---- geometry_keys.c, patch_size.c and time_keys.c ---- */
+
+extern const rp_key_table rp_time_keys;
+/* Returns false if the extent or the cell counts are faulty, and leaves dims at 0 if geometry.dims is. */
+bool rp_read_grid(rp_deck *deck, rp_plasma_config *config);
+/* Multiplies the domain's bounds along z. Returns false if its cells are then too small or too large. */
+bool rp_stretch_grid(rp_deck *deck, rp_grid *grid, double factor);
+void rp_read_patches(rp_deck *deck, rp_plasma_config *config, bool grid_known);
+/* Sets the grid's padding and its patches; see rp_grid_cut. The spectral solver may need smaller patches. */
+void rp_cut_patches(rp_plasma_config *config, const int64_t requested[3]);
+void rp_adapt_patch_size(rp_plasma_config *config);
+/* warpx.const_dt or warpx.cfl, whichever sets the time step, and the step in s at warpx.cfl = 1. */
+const rp_key *rp_key_of_time_step(rp_deck *deck, const rp_plasma_config *config);
+double rp_unit_time_step(const rp_plasma_config *config);
+void rp_read_time_step(rp_deck *deck, rp_plasma_config *config, bool limit_known);
+void rp_read_duration(rp_config_reader *reader);
+
+/* ---- yee.c: where things sit on the Yee grid, and the ops that follow from it. ---- */
+
+/* The staggering of one of Ex .. Bz, F or G, without mirror images. The current sits as E does. */
+rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component);
+/* The same, with the field's parities at the domain's faces. */
+rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component);
+/* The same for a deposit that sits as that component does: a conductor adds an image of the opposite charge.
+ */
+rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, int component);
+rp_component rp_field_component(const rp_plasma *plasma, int component); /* of level.fields */
+/* An op over the owned points, with forward steps. */
+rp_field_op rp_op_on(const rp_plasma *plasma, rp_field_op_kind kind, double *out, const double *in);
+/* Extends an op over so many layers of ghosts. */
+void rp_op_grow(const rp_plasma *plasma, rp_field_op *op, int below, int above);
+/* The mean over each point and its neighbours in `direction` (1 or -1) along the grid axes in `axes`. */
+rp_field_op rp_op_mean(const rp_plasma *plasma, double *out, const double *in, unsigned axes, int direction);
+/* Sets the points and ghosts of one component that lie in a box of global points. */
+void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box region);
+/* Collective. The sum of a component's squares over the domain, in cell volumes. */
+double rp_sum_of_squares(const rp_plasma *plasma, rp_component component);
+
+/* The spacing that follows from the bounds as they are now. It differs from grid->spacing by rounding, which
+ * decides on which step a shift falls, so a grid that moves uses this one as WarpX does. */
+static inline double rp_present_spacing(const rp_grid *grid, int axis)
+{
+    return (grid->hi[axis] - grid->lo[axis]) / (double)grid->cells[axis];
+}
+
+/* Moves the mesh's bounds by a Galilean grid's drift in one step, and by plasma->shift cells. */
+void rp_move_grid(rp_plasma *plasma);
+
+/* ---- ghosts.c ---- */
+
+int rp_plasma_ghosts(const rp_plasma_config *config); /* layers, that the fields' layout needs */
+rp_halo rp_field_halo(const rp_plasma_config *config);
+/* How to sum the three components of the current, or else `count` charge densities, so that the filter leaves
+ * the ghosts that the solver and the output read. */
+rp_halo rp_deposit_halo(const rp_plasma_config *config, int count);
+rp_exchange *rp_exchange_of(const rp_plasma *plasma, rp_halo halo); /* on the level's mesh */
+
+/* ---- stencils.c: linear combinations of neighbouring points, for work that has no kernel of its own. ----
+ */
+
+enum { RP_MOST_TAPS = 64, RP_HIGHEST_CENTRING = 32 };
+
+/* Starts zeroed. Only its first tap may read the output. */
+typedef struct {
+    rp_tap taps[RP_MOST_TAPS];
+    int count;
+} rp_stencil;
+
+/* Ghosts to cover, per grid axis. */
+typedef struct {
+    int below[3], above[3];
+} rp_margin;
+
+rp_margin rp_even_margin(const rp_plasma *plasma, int below, int above);
+
+/* These leave out terms of weight 0. */
+void rp_add_tap(rp_stencil *stencil, const double *values, double weight);
+/* The second-order derivative along a grid axis, per c dt, at points that are staggered as `to`. */
+void rp_add_derivative(rp_stencil *stencil, const rp_plasma *plasma, rp_component from, unsigned to, int axis,
+                       double weight);
+/* Of E where F sits, or of B where G does. */
+void rp_add_divergence(rp_stencil *stencil, const rp_plasma *plasma, bool magnetic, double weight);
+/* The interpolation of an even order to the point half-way between `values` and the next along an axis. */
+void rp_add_centring(rp_stencil *stencil, const rp_plasma *plasma, const double *values, int axis, int order);
+
+/* Other points of the output's rows may then hold any value. An empty stencil does nothing. */
+void rp_apply_stencil(const rp_plasma *plasma, const rp_stencil *stencil, double *out, rp_margin margin);
+
+/* Fornberg's (SIAM J. Numer. Anal. 27, 904, 1990) weight of the n-th pair of points in a derivative of an
+ * even order, from that of the pair before. The pair's difference is to be divided by its distance. */
+double rp_next_fornberg_weight(int order, bool is_staggered, int n, double before);
+/* What a difference of that order makes of a phase per cell. With `is_centring`, it is what an interpolation
+ * to the points between the nodes makes of the amplitude. */
+double rp_stencil_symbol(int order, bool is_staggered, bool is_centring, double phase);
+
+/* ---- work.c: what a patch's step costs, in the steps of one point of the fields. ---- */
+
+double rp_patch_points(const rp_grid *grid, int64_t patch);
+double rp_plain_work(const rp_grid *grid, int order, int64_t patch, double particles);
+double rp_patch_work(const rp_plasma_config *config, int64_t patch, double particles); /* with its layers */
+/* Both return an array over the local patches, to be released with free. */
+double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped);
+double *rp_count_work(const rp_plasma *plasma);
+/* The particles that a patch has, if its step takes so much work. */
+double rp_particles_from_work(const rp_plasma_config *config, int64_t patch, double work);
+
+/* ---- partition.c ---- */
+
+struct rp_particle_estimate; /* injection/injection.h */
+/* [patch id] the rank that starts with each. Release the result with free. */
+int *rp_first_owners(const rp_plasma_config *config, const struct rp_particle_estimate *estimate, int ranks);
+/* Collective. Both share out the patches, or refuse a run that cannot fit in memory and return NULL. */
+rp_mesh *rp_plan_mesh(const struct rp_loader *loader, rp_run *run);
+rp_mesh *rp_plan_saved_mesh(const struct rp_loader *loader, const rp_saved_layout *saved, rp_run *run);

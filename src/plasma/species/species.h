@@ -1,0 +1,64 @@
+/* species.h: the kinds of particle, their attributes, their schemes and their push. */
+#pragma once
+#include "plasma/plasma.h"
+
+/* ---- keys.c ---- */
+
+void rp_read_species(rp_config_reader *reader);
+void rp_read_seed(rp_config_reader *reader);
+/* Returns the index of the deck's species that a `word` of a key names. Refuses the key, and returns -1, if
+ * there is none. */
+int rp_find_species(const rp_config_reader *reader, const rp_key *key, const char *prefix, const char *word);
+/* Adds a species that is not the deck's, and returns its index. It is pushed and sorted like any other, but
+ * no output shows it, and it is taken to fill few cells. */
+int rp_add_species(rp_config_reader *reader, rp_species_config species);
+/* Whether the deck gives both, so that no file is asked for them. */
+bool rp_has_charge_and_mass(rp_deck *deck, const char *species);
+
+/* ---- attributes.c ---- */
+
+enum { RP_MOST_ATTRIBUTES = 64 }; /* of one species, beside those that the kernels need */
+/* Gives the particles of reader->species one more value, which output and checkpoints then have. Returns its
+ * index among a particle's attributes. Call it at RP_BEFORE_CHARGE or RP_AFTER_CHARGE. */
+int rp_add_attribute(rp_config_reader *reader, rp_user_attribute attribute);
+void rp_read_attributes(rp_config_reader *reader);
+/* Returns its place among species->attributes, or -1. */
+int rp_find_attribute(const rp_species_config *species, const char *name);
+/* Gives a new particle that has all else the initial values of its species' attributes. `grid` is the mesh's
+ * at `time`. Any thread may call it; a value that is not finite sets the run's error. */
+void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time,
+                           rp_packed_particle *particle);
+
+/* ---- schemes.c ---- */
+
+void rp_read_particle_schemes(rp_deck *deck, rp_plasma_config *config);
+bool rp_deposits_directly(rp_deck *deck, bool by_default);
+/* Whether one of the deck's species deposits a current. */
+bool rp_has_moving_charge(const rp_plasma_config *config);
+/* Whether a boosted frame makes a plasma stream fast enough for the numerical Cherenkov instability. */
+bool rp_risks_cherenkov(const rp_plasma_config *config);
+
+/* ---- model.c ---- */
+
+/* The kernels' model, and the level's empty store of particles. */
+void rp_create_particles(rp_plasma *plasma);
+void rp_destroy_particles(rp_plasma *plasma);
+
+/* ---- push.c ---- */
+
+/* Sets plasma->kick, and resets plasma->pushes. In the first step it also takes the momenta back by dt / 2.
+ */
+void rp_begin_push(rp_plasma *plasma);
+/* Does at once a part of this step's push for one species; plasma->pushes must then name the rest. */
+void rp_push_momenta(const rp_plasma *plasma, int species, rp_push_part part);
+/* Gathers, pushes, moves and deposits all species, and fills level.departures. */
+void rp_push_and_deposit(rp_plasma *plasma);
+/* A prescribed motion of that kind, with what follows from the run filled in. */
+rp_prescribed_motion rp_motion_of(const rp_plasma *plasma, int species, rp_motion_kind kind);
+/* Collective. Sorts particles that have been moved between steps into their bins. Those that the move has put
+ * outside the domain are dropped, and do not count as absorbed. */
+void rp_sort_moved_particles(rp_plasma *plasma);
+/* What brings a copy of the momenta to the time of the positions, if the deck wants that. */
+rp_kick rp_output_kick(const rp_plasma *plasma);
+/* Collective. The mean of v / c over a species' macroparticles, whatever their weights. */
+void rp_mean_velocity(const rp_plasma *plasma, int species, double beta[3]);
