@@ -16,7 +16,7 @@ struct rp_checkpoint {
     hid_t file;
     rp_checkpoint_header header;
     rp_saved_layout layout;
-    rp_error problem; /* a clause */
+    rp_error problem; /* its message is a clause, such as "its manifest is damaged" */
     double *buffer;
     int64_t buffer_words;
 };
@@ -47,7 +47,7 @@ static bool find_shape(rp_checkpoint *self, const char *name, hsize_t shape[H5S_
 {
     shape[0] = shape[1] = 1;
     const htri_t exists = H5Lexists(self->file, name, H5P_DEFAULT);
-    check(self, exists >= 0, name); /* or an optional item would pass for absent */
+    check(self, exists >= 0, name); /* a failure must not pass for an absent item */
     if (exists <= 0)
         return false;
     const hid_t dataset = H5Dopen2(self->file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
@@ -201,7 +201,7 @@ static void restore_shared(rp_checkpoint *self, const rp_shared_item *item)
     free(name);
 }
 
-/* The first row of each patch id, and then the total. */
+/* Returns the first row of each patch id, and then the total. */
 static int64_t *read_starts(rp_checkpoint *self, const rp_patch_item *item)
 {
     const int64_t patch_count = self->layout.patch_count;

@@ -14,7 +14,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum { WORD = 8, GROUPS = 4, LARGEST_TRANSFER = 1 << 27 }; /* words; MPI-IO counts bytes in an int */
+/* a transfer is in words; MPI-IO counts its bytes in an int */
+enum { WORD = 8, GROUPS = 4, LARGEST_TRANSFER = 1 << 27 };
 
 typedef struct {
     rp_hdf file;
@@ -205,7 +206,7 @@ static void check_errno(const char *path, int failure, rp_error *error)
         rp_fail(error, RP_FAILED, "cannot write %s: %s.", path, strerror(failure));
 }
 
-/* Each node holds its own unwritten pages. Returns the file's size. */
+/* Syncs the file from every node, since each holds its own unwritten pages. Returns the file's size. */
 static int64_t sync_file(const rp_comm *comm, const char *file, const char *path, rp_error *error)
 {
     struct stat entry = {0};
@@ -218,7 +219,8 @@ static int64_t sync_file(const rp_comm *comm, const char *file, const char *path
     return size;
 }
 
-/* The rows must read back as they were in memory. That pass also gives the checksums of the metadata. */
+/* Checks that the rows read back as they were in memory. The same pass gives the checksums of the
+ * metadata. */
 static void read_back(const rp_comm *comm, rp_manifest *manifest, const char *draft, const char *path,
                       rp_error *error)
 {

@@ -1,3 +1,4 @@
+/* checksum.c: the checksum of data in memory, and of a stretch of a file. */
 #include "rapidity/checksum.h"
 
 #include "rapidity/random.h"

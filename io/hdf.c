@@ -16,7 +16,7 @@ enum {
     ROOT_BYTES = 96 << 10,    /* more than the file's header and the longest attribute */
     OBJECT_BYTES = 4 << 10,   /* more than a group or a dataset's header, with attributes */
     LEAST_ALIGNED = 64 << 10, /* smaller objects are packed, whatever the alignment */
-    RANGE_ITEMS = 1 << 24,    /* per write: MPI-IO counts bytes in an int */
+    RANGE_ITEMS = 1 << 24,    /* the most of one write, since MPI-IO counts bytes in an int */
 };
 
 static void fail(rp_hdf *file, const char *reason)
@@ -41,7 +41,7 @@ static void give_up(rp_hdf *file)
 {
     unlink(file->draft);
     char *folder = rp_folder_of(file->draft);
-    if (fnmatch("*" RP_UNFINISHED, folder, 0) == 0) /* a checkpoint's, which is a draft too */
+    if (fnmatch("*" RP_UNFINISHED, folder, 0) == 0) /* a checkpoint's folder is a draft too */
         rmdir(folder);
     rp_die("%s", file->error.message);
 }
@@ -52,17 +52,18 @@ hid_t rp_hdf_check(rp_hdf *file, hid_t result)
         return result;
     if (rp_is_disk_error(errno))
         check_errno(file, errno);
-    else if (file->comm->size > 1)
-        sleep(
-            1); /* MPI-IO passes on a failure without its cause, so the rank that met it should speak first */
-    /* The first failure is the one kept, and upwards that is the cause. */
+    else if (file->comm->size >
+             1) /* only the rank that met the failure knows its cause, and should speak first */
+        sleep(1);
+    /* The error keeps the first failure that it is given, and an upward walk starts with the cause. */
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, fail_with_entry, file);
     fail(file, "HDF5 gives no reason");
     give_up(file);
     return result;
 }
 
-/* Follows rp_watchdog_enter and one collective call. OMPIO reports success after a failed write. */
+/* Ends what rp_watchdog_enter began, and checks the collective call's result. It also checks errno, since
+ * OMPIO reports success after a failed write. */
 static hid_t check_collective(rp_hdf *file, hid_t result)
 {
     const bool has_lost_data = rp_is_disk_error(errno);
@@ -99,9 +100,8 @@ static void try_draft(rp_hdf *file)
         check_errno(file, errno);
 }
 
-/* ROMIO takes all before a colon for the name of a file system. Such a folder is reached through a
- * descriptor.
- */
+/* ROMIO takes all that precedes a colon for the name of a file system. So a folder with a colon is reached
+ * through a descriptor. */
 static char *name_for_mpi(rp_hdf *file)
 {
     if (!strchr(file->draft, ':'))
@@ -167,7 +167,7 @@ rp_status rp_hdf_close(rp_hdf *file, rp_error *error)
 {
     if (file->id >= 0) {
         rp_watchdog_enter(file->watchdog);
-        check_collective(file, H5Fclose(file->id)); /* which gives back the space that was not needed */
+        check_collective(file, H5Fclose(file->id)); /* this gives back the disk space that was not needed */
     }
     rp_watchdog_stop(file->watchdog);
     if (file->folder >= 0)

@@ -13,7 +13,7 @@
 typedef struct {
     const rp_comm *comm;
     char *path, *draft;
-    const char *label; /* what errors call it */
+    const char *label; /* the file's name in errors */
     hid_t id, collective;
     int folder; /* a descriptor, if MPI-IO needs one to reach the file; or -1 */
     rp_watchdog *watchdog;
@@ -23,8 +23,7 @@ typedef struct {
 
 /* The folder is created if need be. Close the file even after a failure. */
 void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path);
-void rp_hdf_create_as(rp_hdf *file, const rp_comm *comm, const char *path,
-                      const char *label); /* borrows it */
+void rp_hdf_create_as(rp_hdf *file, const rp_comm *comm, const char *path, const char *label); /* borrowed */
 RP_MUST_CHECK rp_status rp_hdf_close(rp_hdf *file, rp_error *error);
 
 /* Whether no rank has failed so far. */
@@ -47,7 +46,7 @@ void rp_hdf_release(rp_hdf *file, hid_t object); /* accepts an invalid handle */
 void rp_hdf_write(rp_hdf *file, hid_t dataset, hid_t type, hid_t selection, int64_t count,
                   const void *values);
 
-/* The largest `count` of any rank: a collective write must be called equally often by all. */
+/* Returns the largest `count` of any rank, since all ranks must call a collective write equally often. */
 int64_t rp_hdf_most(const rp_hdf *file, int64_t count);
 
 /* Writes this rank's part of a one-dimensional dataset, of any length. */
@@ -58,7 +57,7 @@ void rp_hdf_write_range(rp_hdf *file, hid_t dataset, hid_t type, int64_t first, 
 void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const rp_region *region,
                         const double *values);
 
-/* A string type of `size` bytes. Release it with H5Tclose. */
+/* Returns a string type of `size` bytes. Release it with H5Tclose. */
 hid_t rp_hdf_string_type(rp_hdf *file, size_t size);
 
 /* Attributes. Strings have a fixed length, which openPMD demands; a NULL text writes nothing. */

@@ -16,7 +16,7 @@ typedef struct {
     int64_t cells;
 } write_round;
 
-/* It lists the local patches that have a share in the dataset, and counts cells as the dataset does. */
+/* The plan lists the local patches that have a share in the dataset, and counts cells as the dataset does. */
 typedef struct {
     const rp_mesh *mesh;
     int patch_count;
@@ -58,7 +58,7 @@ static void add_slices(write_plan *plan, int patch)
     }
 }
 
-/* As many whole patches as fit, which may be none. */
+/* Returns a round of as many whole patches as fit, which may be none. */
 static write_round round_from(const write_plan *plan, int first)
 {
     write_round round = {.first = first, .end = first, .window = rp_unbounded_box()};
@@ -133,8 +133,8 @@ static void select_round(rp_hdf *file, hid_t selection, const write_plan *plan, 
     }
 }
 
-/* The end of the patches from `first` on that have the same place along `axis`. */
-static int level_end(const write_plan *plan, int first, int end, int axis)
+/* Returns the end of the patches from `first` on that start at the same cell along `axis`. */
+static int layer_end(const write_plan *plan, int first, int end, int axis)
 {
     int patch = first + 1;
     while (patch < end && plan->boxes[patch].lo[axis] == plan->boxes[first].lo[axis])
@@ -148,7 +148,7 @@ static double *pack_plane(const write_plan *plan, const write_round *layer, int6
 {
     const rp_box *window = &layer->window;
     for (int first = layer->first, end = 0; first < layer->end; first = end) {
-        end = level_end(plan, first, layer->end, 1);
+        end = layer_end(plan, first, layer->end, 1);
         const rp_box row = rp_box_intersection(plan->boxes[first], *window);
         for (int64_t j = row.lo[1]; j < row.hi[1]; j++)
             for (int patch = first; patch < end; patch++) {
@@ -167,7 +167,7 @@ static double *pack_plane(const write_plan *plan, const write_round *layer, int6
 static void pack_round(const write_plan *plan, const write_round *round, const double *values, double *packed)
 {
     for (write_round layer = *round; layer.first < round->end; layer.first = layer.end) {
-        layer.end = level_end(plan, layer.first, round->end, 2);
+        layer.end = layer_end(plan, layer.first, round->end, 2);
         const rp_box box = rp_box_intersection(plan->boxes[layer.first], round->window);
         for (int64_t k = box.lo[2]; k < box.hi[2]; k++)
             packed = pack_plane(plan, &layer, k, values, packed);

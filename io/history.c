@@ -4,7 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-/* Of the rows that are kept, once so many have been offered. */
+/* Returns the spacing of the rows that are kept, once so many have been offered. */
 static int64_t spacing_for(int64_t offered)
 {
     int64_t spacing = 1;
@@ -34,7 +34,10 @@ void rp_health_record(rp_health *health, const rp_health_row *row, bool is_regul
 
 rp_shared_item rp_history_item(rp_history *history)
 {
-    return (rp_shared_item){"health/history", history, sizeof *history / sizeof(double), .is_optional = true};
+    return (rp_shared_item){.name = "health/history",
+                            .words = history,
+                            .count = sizeof *history / sizeof(double),
+                            .is_optional = true};
 }
 
 void rp_health_find(char finding[RP_FINDING_SIZE], const char *format, ...)

@@ -98,8 +98,8 @@ char *rp_input_file_of(const char *path)
     return input.path;
 }
 
-/* Changes with the size or the time of the last write. The file may have lost its name since it was opened.
- */
+/* Returns a number that changes with the file's size or its time of writing. The file may have lost its name
+ * since it was opened. */
 static uint64_t version_of(rp_input *input)
 {
     int *descriptor = NULL;
@@ -127,8 +127,8 @@ static void refuse_format(rp_input *input)
     rp_input_fail(input, "it is not an HDF5 file, the only form of openPMD that is read");
 }
 
-/* HDF5 gives the same code when it cannot read the signature, but then as a consequence of another failure.
- */
+/* Refuses a file that lacks HDF5's signature. HDF5 gives the same code when it cannot read the signature, but
+ * then as the consequence of another failure. */
 static herr_t refuse_if_unsigned(unsigned depth, const H5E_error2_t *entry, void *input)
 {
     if (depth == 0 && entry->min_num == H5E_NOTHDF5)
@@ -268,7 +268,7 @@ int64_t rp_input_members(rp_input *input, const char *group, char names[RP_INPUT
     return list.count;
 }
 
-/* Invalid if there is none. */
+/* Returns an invalid handle if there is no such attribute. */
 static hid_t open_attribute(rp_input *input, const char *object, const char *name, int most, int *count)
 {
     *count = 0;
@@ -311,7 +311,7 @@ double rp_input_number(rp_input *input, const char *object, const char *name, do
     return rp_input_numbers(input, object, name, 1, &value) ? value : otherwise;
 }
 
-/* Of variable length, which HDF5 does not convert to a fixed one. */
+/* Reads strings of variable length, which HDF5 does not convert to a fixed length. */
 static herr_t read_long_texts(hid_t attribute, hid_t type, int count, char (*texts)[RP_INPUT_TEXT])
 {
     char **held = rp_allocate(count, sizeof *held);

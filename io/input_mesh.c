@@ -10,7 +10,7 @@ struct rp_mesh_file {
     int along[3]; /* [axis of the array] 0, 1 or 2 for x, y or z */
 };
 
-/* The place, in a mesh's attributes, of what belongs to an axis of its array. */
+/* Returns the index, in a mesh's attributes, that belongs to an axis of its array. */
 static int listed_at(bool is_fortran, int dims, int axis)
 {
     return is_fortran ? dims - 1 - axis : axis;

@@ -7,7 +7,7 @@
 /* A component of a record, as the value for one physical particle. */
 typedef struct {
     rp_input_array array;
-    double power; /* of the weight, by which the stored value is to be divided */
+    double power; /* the stored value is divided by the weight to this power */
 } column;
 
 enum { OFFSET = RP_COLUMN_COUNT, CHARGE = OFFSET + 3, MASS, COLUMNS };
@@ -104,8 +104,8 @@ static double first_value(rp_beam_file *file, int which, int64_t count)
     return value;
 }
 
-/* WarpX says so in the dimension of the weights. ED-PIC forbids that, so in a dump that follows it the sign
- * is a coordinate that is a constant record. */
+/* Counts the axes that the writing run lacked. WarpX shows them in the dimension of the weights. ED-PIC
+ * forbids that, so in a dump that follows ED-PIC each shows as a coordinate that is a constant record. */
 static int count_missing_axes(rp_beam_file *file, const char *group)
 {
     const column *columns = file->columns;

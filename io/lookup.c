@@ -35,7 +35,7 @@ DIR *rp_open_folder(const char *path, rp_error *error)
 
 const char *rp_next_name(DIR *entries, const char *path, rp_error *error)
 {
-    errno = 0; /* which is all that tells the end from a failure */
+    errno = 0; /* only errno tells a failure from the end of the folder */
     const struct dirent *entry = readdir(entries);
     rp_check_lookup(path, entry ? 0 : errno, error);
     return entry ? entry->d_name : NULL;

@@ -174,7 +174,7 @@ uint64_t *rp_manifest_measure(const rp_comm *comm, const rp_manifest *manifest, 
     return sums;
 }
 
-/* Hidden, so that a script that lists diags/chk* finds whole checkpoints only. */
+/* A draft is hidden, so that a script that lists diags/chk* finds whole checkpoints only. */
 char *rp_checkpoint_draft(const char *path)
 {
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
@@ -208,7 +208,8 @@ int64_t rp_checkpoint_step(const char *path)
     return step;
 }
 
-/* MPI-IO's lock files start with the name of the file. A link is removed, not what it leads to. */
+/* Removes the checkpoint's files, and MPI-IO's lock files, whose names start with theirs. If the folder is a
+ * link, only the link is removed. */
 static void remove_own_files(const char *folder)
 {
     DIR *entries = unlink(folder) == 0 ? NULL : opendir(folder);

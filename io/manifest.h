@@ -1,10 +1,10 @@
-/* manifest.h: the small text file that vouches for every byte of a checkpoint's HDF5 file. */
+/* manifest.h: the small text file that holds the checksums of every byte of a checkpoint's HDF5 file. */
 #pragma once
 #include "rapidity/comm.h"
 
 #define RP_MANIFEST_NAME "manifest"
 #define RP_STATE_FILE_NAME "state.h5"
-/* The name of all that lies between the datasets of rows. */
+/* The name of the parts that lie between the datasets of rows. */
 #define RP_METADATA "metadata"
 
 enum { RP_CHECKPOINT_FORMAT = 1 };
@@ -28,7 +28,7 @@ void rp_manifest_add(rp_manifest *manifest, const char *name, int64_t bytes, uin
 int64_t rp_manifest_file_size(const rp_manifest *manifest);
 void rp_manifest_release(rp_manifest *manifest);
 
-/* Writes it into a folder, and syncs it. Returns 0 or an errno. */
+/* Writes the manifest into a folder, and syncs it. Returns 0 or an errno. */
 RP_MUST_CHECK int rp_manifest_write(const rp_manifest *manifest, const char *folder);
 
 /* On failure, the message is a clause such as "its manifest is damaged". */
@@ -39,14 +39,15 @@ rp_status rp_manifest_read(rp_manifest *manifest, const char *folder, rp_error *
 uint64_t *rp_manifest_measure(const rp_comm *comm, const rp_manifest *manifest, const char *folder,
                               bool skips_rows, rp_error *problem);
 
-/* The draft of a checkpoint's folder, and the HDF5 path of an item in a group. Release them with free. */
+/* These return the draft of a checkpoint's folder, and the HDF5 path of an item in a group. Release them with
+ * free. */
 char *rp_checkpoint_draft(const char *path);
 char *rp_checkpoint_dataset(const char *group, const char *item);
 
 /* Rows move to and from the file through a buffer of this size, unless one patch has more. */
 enum { RP_ROW_BUFFER_WORDS = 1 << 19 };
 
-/* The end of the run of local patches from `first` on whose rows lie side by side and fit that buffer.
- * `starts` holds the first row of each patch id, and then the total. */
+/* Returns the end of the run of local patches from `first` on whose rows lie side by side and fit that
+ * buffer. `starts` holds the first row of each patch id, and then the total. */
 int rp_checkpoint_run_end(const int64_t *patches, int patch_count, int first, const int64_t *starts,
                           int width);

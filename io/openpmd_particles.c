@@ -238,7 +238,7 @@ static void write_extra(rp_dump *dump, const rp_particle_batch *batch, int extra
         rp_hdf_write_range(&dump->file, dataset, H5T_NATIVE_DOUBLE, batch->first, batch->count, values);
         return;
     }
-    /* HDF5 could convert them, but would then give up collective writing. */
+    /* HDF5 could convert the doubles to integers, but would then give up collective writing. */
     int64_t *integers = rp_allocate(batch->count, sizeof *integers);
     for (int64_t i = 0; i < batch->count; i++)
         integers[i] = values[i] > -0x1p63 && values[i] < 0x1p63 ? (int64_t)values[i] : INT64_MIN;

@@ -60,7 +60,7 @@ static int append_text(const char *path, const char *text)
     return close(descriptor) != 0 && !failure ? errno : failure;
 }
 
-/* `size` gets the length of the file before and after. */
+/* `size` gets the length of the file before the write, and after it. */
 static int append_rows(const rp_table *table, int64_t step, double time, int64_t row_count,
                        const double *values, int64_t size[2])
 {
@@ -97,7 +97,7 @@ typedef struct {
     rp_table table;
     double *values;
     int64_t row_count, capacity;
-    int64_t bytes; /* that the file had after the last write */
+    int64_t bytes; /* the file's length after the last write */
 } buffered_table;
 
 struct rp_row_buffer {
@@ -111,7 +111,9 @@ static const double least_pause = 10.0 /* s */, pause_over_cost = 100.0;
 
 void rp_row_buffer_add(rp_row_buffer **buffer, int slot, const rp_table *table, const double *values)
 {
-    rp_row_buffer *all = *buffer = *buffer ? *buffer : rp_allocate(1, sizeof *all);
+    if (!*buffer)
+        *buffer = rp_allocate(1, sizeof **buffer);
+    rp_row_buffer *all = *buffer;
     all->tables = rp_reserve(all->tables, &all->capacity, slot + 1, sizeof *all->tables);
     while (all->count <= slot)
         all->tables[all->count++] = (buffered_table){0};

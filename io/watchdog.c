@@ -1,5 +1,5 @@
-/* watchdog.c: a thread that looks at the writing thread once a second. It counts its looks and not the time,
- * so that a job may be suspended. */
+/* watchdog.c: a thread that polls the writing thread once a second. It counts its polls and not the time, so
+ * that a job may be suspended. */
 #include "watchdog.h"
 
 #include <errno.h>
@@ -8,7 +8,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { LOOKS_AFTER_ERROR = 3, STACK_BYTES = 1 << 20 };
+enum { POLLS_AFTER_ERROR = 3, STACK_BYTES = 1 << 20 };
 
 struct rp_watchdog {
     const char *label;
@@ -18,7 +18,7 @@ struct rp_watchdog {
     pthread_mutex_t mutex; /* guards what follows */
     pthread_cond_t stopping;
     bool is_stopped, is_in_call;
-    int64_t looks, looks_after_error; /* during this call */
+    int64_t polls, polls_after_error; /* during this call */
 };
 
 bool rp_is_disk_error(int failure)
@@ -27,12 +27,12 @@ bool rp_is_disk_error(int failure)
            failure == ESTALE || failure == EROFS;
 }
 
-static void look(rp_watchdog *self)
+static void poll_writer(rp_watchdog *self)
 {
     const int failure = *self->writers_errno;
-    if (rp_is_disk_error(failure) && ++self->looks_after_error >= LOOKS_AFTER_ERROR)
+    if (rp_is_disk_error(failure) && ++self->polls_after_error >= POLLS_AFTER_ERROR)
         rp_die("cannot write %s: %s.", self->label, strerror(failure));
-    if (self->timeout > 0 && ++self->looks > self->timeout)
+    if (self->timeout > 0 && ++self->polls > self->timeout)
         rp_die("cannot write %s: MPI-IO has not answered for %lld s. If the file system is only slow, raise "
                "rapidity.file_timeout.",
                self->label, (long long)self->timeout);
@@ -47,7 +47,7 @@ static void *watch(void *context)
         clock_gettime(CLOCK_REALTIME, &next);
         next.tv_sec++;
         if (pthread_cond_timedwait(&self->stopping, &self->mutex, &next) == ETIMEDOUT && self->is_in_call)
-            look(self);
+            poll_writer(self);
     }
     pthread_mutex_unlock(&self->mutex);
     return NULL;
@@ -84,7 +84,7 @@ static void mark(rp_watchdog *self, bool is_in_call)
 {
     pthread_mutex_lock(&self->mutex);
     self->is_in_call = is_in_call;
-    self->looks = self->looks_after_error = 0;
+    self->polls = self->polls_after_error = 0;
     pthread_mutex_unlock(&self->mutex);
 }
 

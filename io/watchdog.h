@@ -7,7 +7,8 @@
 
 typedef struct rp_watchdog rp_watchdog;
 
-/* Watches the calling thread. Borrows `label`, the file's name in errors. A `timeout` of 0 s means none. */
+/* Starts to watch the calling thread. Borrows `label`, the file's name in errors. A `timeout` of 0 s means
+ * none. */
 rp_watchdog *rp_watchdog_start(const char *label, int64_t timeout);
 void rp_watchdog_stop(rp_watchdog *watchdog);
 

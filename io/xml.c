@@ -38,7 +38,8 @@ static char *load(rp_xml *self, const char *path, int *size)
         rp_fail(self->error, RP_BAD_INPUT, "%s passes the limit of %d files", path, RP_MOST_XML_FILES);
     if (self->error->status != RP_OK)
         return NULL;
-    self->bytes += *size = (int)facts.st_size;
+    *size = (int)facts.st_size;
+    self->bytes += *size;
     self->files[self->file_count++] = rp_format("%s", path);
     char *bytes = rp_allocate(*size + 1, 1);
     FILE *stream = fopen(path, "rb");

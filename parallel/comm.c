@@ -102,7 +102,7 @@ void rp_comm_sum_before(const rp_comm *comm, int64_t *values, int64_t count)
 {
     if (comm->size > 1)
         MPI_Exscan(MPI_IN_PLACE, values, rp_message_length(count), MPI_INT64_T, MPI_SUM, comm->mpi->all);
-    if (comm->rank == 0) /* where MPI leaves them undefined */
+    if (comm->rank == 0) /* MPI leaves rank 0's values undefined */
         memset(values, 0, (size_t)count * sizeof *values);
 }
 
@@ -113,12 +113,14 @@ bool rp_comm_any(const rp_comm *comm, bool holds)
     return any;
 }
 
-/* Returns the total. */
+/* Sets each rank's start from the counts, and returns the total. */
 static int find_starts(const int *counts, int ranks, int *starts)
 {
     int64_t total = 0;
-    for (int rank = 0; rank < ranks; total += counts[rank++])
+    for (int rank = 0; rank < ranks; rank++) {
         starts[rank] = rp_message_length(total);
+        total += counts[rank];
+    }
     return rp_message_length(total);
 }
 
@@ -177,7 +179,7 @@ double rp_comm_sum_by_key_on_node(const rp_comm *comm, const void *key, size_t b
     return sum;
 }
 
-/* Once all ranks have brought a sum to one level, its digits add as integers. */
+/* Once all ranks have raised a sum to the same level, its digits add as integers. */
 void rp_comm_sum_exactly(const rp_comm *comm, rp_exact_sum *sums, int64_t count)
 {
     double *levels = rp_allocate(count, sizeof *levels);

@@ -17,65 +17,57 @@ typedef struct {
     int count;
     size_t bytes;
     double *on_device;
-    double *for_mpi; /* the same, or a pinned copy where MPI cannot read the device's memory */
-} mailbox;
+    double *for_mpi; /* on_device, or a pinned copy if MPI cannot read the device's memory */
+} message_buffer;
 
 struct rp_exchange {
     MPI_Comm ranks;
     rp_device *device;
     bool sums, staged;
     rp_transfer_list phases[RP_PHASE_COUNT];
-    mailbox outgoing, incoming;
+    message_buffer outgoing, incoming;
     MPI_Request *requests;
     double *to; /* of the exchange under way */
     const double *from;
 };
 
-static void *copy_to_device(rp_device *device, const void *data, size_t bytes)
+static rp_transfer_list upload_phase(rp_device *device, const rp_host_transfers *list)
 {
-    void *copy = device->allocate(device, bytes);
-    device->upload(device, copy, data, bytes);
-    return copy;
-}
-
-static rp_transfer_list upload_phase(rp_device *device, const rp_transfer_draft *draft)
-{
-    if (draft->count == 0)
+    if (list->count == 0)
         return (rp_transfer_list){0};
     return (rp_transfer_list){
-        .transfers = copy_to_device(device, draft->transfers, (size_t)draft->count * sizeof(rp_transfer)),
-        .group_start =
-            copy_to_device(device, draft->group_start, (size_t)(draft->group_count + 1) * sizeof(int)),
-        .group_count = (int)draft->group_count,
-        .transfer_count = (int)draft->count,
-        .volume = draft->volume};
+        .transfers = rp_copy_to_device(device, list->transfers, list->count, sizeof(rp_transfer)),
+        .group_start = rp_copy_to_device(device, list->group_start, list->group_count + 1, sizeof(int)),
+        .group_count = (int)list->group_count,
+        .transfer_count = (int)list->count,
+        .volume = list->volume};
 }
 
-static mailbox open_mailbox(const rp_exchange *exchange, const int64_t *start, int ranks)
+static message_buffer create_buffer(const rp_exchange *exchange, const int64_t *start, int ranks)
 {
     rp_device *device = exchange->device;
-    mailbox box = {.messages = rp_allocate(ranks, sizeof(message)),
-                   .bytes = (size_t)start[ranks] * sizeof(double)};
+    message_buffer buffer = {.messages = rp_allocate(ranks, sizeof(message)),
+                             .bytes = (size_t)start[ranks] * sizeof(double)};
     for (int rank = 0; rank < ranks; rank++)
         if (start[rank + 1] > start[rank])
-            box.messages[box.count++] =
+            buffer.messages[buffer.count++] =
                 (message){rank, rp_message_length(start[rank + 1] - start[rank]), start[rank]};
-    if (box.count) {
-        box.on_device = device->allocate(device, box.bytes);
-        box.for_mpi = exchange->staged ? device->allocate_pinned(device, box.bytes) : box.on_device;
+    if (buffer.count) {
+        buffer.on_device = device->allocate(device, buffer.bytes);
+        buffer.for_mpi = exchange->staged ? device->allocate_pinned(device, buffer.bytes) : buffer.on_device;
     }
-    return box;
+    return buffer;
 }
 
-static void close_mailbox(const rp_exchange *exchange, mailbox *box)
+static void release_buffer(const rp_exchange *exchange, message_buffer *buffer)
 {
-    if (exchange->staged && box->count)
-        exchange->device->release_pinned(exchange->device, box->for_mpi);
-    exchange->device->release(exchange->device, box->on_device);
-    free(box->messages);
+    if (exchange->staged && buffer->count)
+        exchange->device->release_pinned(exchange->device, buffer->for_mpi);
+    exchange->device->release(exchange->device, buffer->on_device);
+    free(buffer->messages);
 }
 
-/* Frees the plan. */
+/* Uploads the plan, and frees it. */
 static rp_exchange *exchange_of(const rp_comm *comm, rp_device *device, rp_exchange_plan plan, bool sums)
 {
     rp_exchange *exchange = rp_allocate(1, sizeof *exchange);
@@ -85,8 +77,8 @@ static rp_exchange *exchange_of(const rp_comm *comm, rp_device *device, rp_excha
     exchange->staged = !device->is_host && !comm->reads_gpu_memory;
     for (int phase = 0; phase < RP_PHASE_COUNT; phase++)
         exchange->phases[phase] = upload_phase(device, &plan.phases[phase]);
-    exchange->outgoing = open_mailbox(exchange, plan.send_start, comm->size);
-    exchange->incoming = open_mailbox(exchange, plan.receive_start, comm->size);
+    exchange->outgoing = create_buffer(exchange, plan.send_start, comm->size);
+    exchange->incoming = create_buffer(exchange, plan.receive_start, comm->size);
     exchange->requests =
         rp_allocate(exchange->outgoing.count + exchange->incoming.count, sizeof(MPI_Request));
     rp_exchange_plan_free(&plan);
@@ -116,8 +108,8 @@ void rp_exchange_destroy(rp_exchange *exchange)
         exchange->device->release(exchange->device, (void *)exchange->phases[phase].transfers);
         exchange->device->release(exchange->device, (void *)exchange->phases[phase].group_start);
     }
-    close_mailbox(exchange, &exchange->outgoing);
-    close_mailbox(exchange, &exchange->incoming);
+    release_buffer(exchange, &exchange->outgoing);
+    release_buffer(exchange, &exchange->incoming);
     free(exchange->requests);
     free(exchange);
 }
@@ -132,11 +124,11 @@ static void run_phase(const rp_exchange *exchange, rp_exchange_phase phase, doub
 static void post_messages(rp_exchange *exchange)
 {
     rp_device *device = exchange->device;
-    const mailbox *in = &exchange->incoming, *out = &exchange->outgoing;
+    const message_buffer *in = &exchange->incoming, *out = &exchange->outgoing;
     run_phase(exchange, RP_PHASE_PACK, out->on_device, false);
     if (exchange->staged && out->count)
         device->download(device, out->for_mpi, out->on_device, out->bytes);
-    device->wait(device); /* also for the last exchange's reads of the incoming buffer */
+    device->wait(device); /* this also ends the last exchange's reads of the incoming buffer */
     MPI_Request *request = exchange->requests;
     for (const message *part = in->messages; part < in->messages + in->count; part++)
         MPI_Irecv(in->for_mpi + part->start, part->length, MPI_DOUBLE, part->rank, RP_TAG_GHOSTS,
@@ -153,15 +145,15 @@ void rp_exchange_start(rp_exchange *exchange, double *to, const double *from)
     if (exchange->incoming.count + exchange->outgoing.count)
         post_messages(exchange);
     run_phase(exchange, RP_PHASE_OWN, to, false);
-    run_phase(exchange, RP_PHASE_NEAR, to, exchange->sums);
+    run_phase(exchange, RP_PHASE_LOCAL, to, exchange->sums);
 }
 
 void rp_exchange_finish(rp_exchange *exchange)
 {
-    const mailbox *in = &exchange->incoming;
+    const message_buffer *in = &exchange->incoming;
     if (in->count + exchange->outgoing.count)
         MPI_Waitall(in->count + exchange->outgoing.count, exchange->requests, MPI_STATUSES_IGNORE);
     if (exchange->staged && in->count)
         exchange->device->upload(exchange->device, in->on_device, in->for_mpi, in->bytes);
-    run_phase(exchange, RP_PHASE_FAR, exchange->to, exchange->sums);
+    run_phase(exchange, RP_PHASE_UNPACK, exchange->to, exchange->sums);
 }

@@ -9,7 +9,7 @@ typedef struct {
     const rp_mesh *mesh;
     const rp_halo *halo;
     rp_exchange_plan *plan;
-    int64_t *sent, *received; /* [rank] the next free place of each message */
+    int64_t *sent, *received; /* [rank] the next free offset in each message */
 } planner;
 
 typedef void overlap_handler(planner *state, int64_t patch, int component, const rp_overlaps *overlaps);
@@ -37,21 +37,21 @@ static int64_t source_of(const rp_overlap *overlap, int64_t patch)
     return overlap->transfer.sign ? overlap->source : patch;
 }
 
-static void add_transfer(rp_transfer_draft *draft, rp_transfer transfer)
+static void add_transfer(rp_host_transfers *list, rp_transfer transfer)
 {
-    draft->transfers = rp_reserve(draft->transfers, &draft->capacity, draft->count + 1, sizeof transfer);
-    draft->transfers[draft->count++] = transfer;
-    draft->volume += volume(&transfer);
+    list->transfers = rp_reserve(list->transfers, &list->capacity, list->count + 1, sizeof transfer);
+    list->transfers[list->count++] = transfer;
+    list->volume += volume(&transfer);
 }
 
-static void end_group(rp_transfer_draft *draft)
+static void end_group(rp_host_transfers *list)
 {
-    if (draft->count == (draft->group_count ? draft->group_start[draft->group_count] : 0))
+    if (list->count == (list->group_count ? list->group_start[list->group_count] : 0))
         return;
-    draft->group_start =
-        rp_reserve(draft->group_start, &draft->group_capacity, draft->group_count + 2, sizeof(int));
-    draft->group_start[0] = 0;
-    draft->group_start[++draft->group_count] = (int)draft->count;
+    list->group_start =
+        rp_reserve(list->group_start, &list->group_capacity, list->group_count + 2, sizeof(int));
+    list->group_start[0] = 0;
+    list->group_start[++list->group_count] = (int)list->count;
 }
 
 static void measure_messages(planner *state, int64_t patch, int component, const rp_overlaps *overlaps)
@@ -101,7 +101,7 @@ static void plan_sending(planner *state, int64_t patch, int component, const rp_
 static void plan_receiving(planner *state, int64_t patch, int component, const rp_overlaps *overlaps)
 {
     const rp_mesh *mesh = state->mesh;
-    rp_transfer_draft *phases = state->plan->phases;
+    rp_host_transfers *phases = state->plan->phases;
     const int64_t storage = storage_of(mesh, patch, component);
     if (state->halo->sums) {
         rp_transfer own = rp_halo_own_part(mesh, state->halo, patch);
@@ -109,7 +109,8 @@ static void plan_receiving(planner *state, int64_t patch, int component, const r
         own.to += storage;
         add_transfer(&phases[RP_PHASE_OWN], own);
     }
-    /* Terms are added in one order on any rank count, so those after a term from a message wait with it. */
+    /* Terms are added in the same order on any number of ranks. So once a term must wait for a message, all
+     * later terms of this patch wait too. */
     bool waiting = false;
     for (int64_t i = 0; i < overlaps->count; i++) {
         const int64_t source = source_of(&overlaps->items[i], patch);
@@ -121,7 +122,7 @@ static void plan_receiving(planner *state, int64_t patch, int component, const r
         else
             transfer.from += storage_of(mesh, source, component);
         waiting = transfer.is_received || (waiting && state->halo->sums);
-        add_transfer(&phases[waiting ? RP_PHASE_FAR : RP_PHASE_NEAR], transfer);
+        add_transfer(&phases[waiting ? RP_PHASE_UNPACK : RP_PHASE_LOCAL], transfer);
     }
     for (int phase = RP_PHASE_OWN; phase < RP_PHASE_COUNT; phase++)
         end_group(&phases[phase]);
@@ -181,7 +182,7 @@ static int compare_moves(const void *first, const void *second)
 
 static void plan_moves(planner *state, const rp_moves *moves, bool adds)
 {
-    rp_transfer_draft *phases = state->plan->phases;
+    rp_host_transfers *phases = state->plan->phases;
     bool waiting = false;
     for (const rp_move *move = moves->items; move < moves->items + moves->count; move++) {
         rp_transfer transfer = move->transfer;
@@ -192,11 +193,11 @@ static void plan_moves(planner *state, const rp_moves *moves, bool adds)
             if (transfer.is_received)
                 read_from_message(state, move->sender, &transfer);
             waiting = waiting || transfer.is_received;
-            add_transfer(&phases[waiting ? RP_PHASE_FAR : RP_PHASE_NEAR], transfer);
+            add_transfer(&phases[waiting ? RP_PHASE_UNPACK : RP_PHASE_LOCAL], transfer);
         }
         if (!adds || move + 1 == moves->items + moves->count || move[1].group != move->group) {
-            end_group(&phases[RP_PHASE_NEAR]);
-            end_group(&phases[RP_PHASE_FAR]);
+            end_group(&phases[RP_PHASE_LOCAL]);
+            end_group(&phases[RP_PHASE_UNPACK]);
             waiting = false;
         }
     }

@@ -8,7 +8,7 @@ MPI_Info rp_mpi_hints_create(const rp_comm *comm)
 {
     MPI_Info hints = MPI_INFO_NULL;
     MPI_Info_create(&hints);
-    /* Always gather the pieces. ROMIO would otherwise lock the file around some writes, and not every
+    /* Always use collective buffering. ROMIO would otherwise lock the file around some writes, and not every
      * parallel file system has locks. */
     MPI_Info_set(hints, "romio_cb_write", "enable");
     for (int i = 0; i < comm->files.hint_count; i++) {

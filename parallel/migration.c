@@ -13,9 +13,10 @@ struct rp_migration {
     MPI_Comm comm;
     int ranks;
     MPI_Datatype record_type;
-    int tag; /* alternates, since a rank may start the next round while another still listens to this one */
+    /* The tag alternates, since a rank may start the next round while another still receives in this one. */
+    int tag;
     rp_particle_buffer outgoing, incoming;
-    int64_t *end; /* [rank] of its stretch of the outgoing records */
+    int64_t *end; /* [rank] where its particles end in `outgoing` */
     MPI_Request *sends;
     int send_count;
 };

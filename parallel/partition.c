@@ -1,18 +1,20 @@
-/* partition.c: giving patches to ranks, and sums that do not depend on who got which. */
+/* partition.c: giving patches to ranks, and sums that do not depend on which rank has which patch. */
 #include "rapidity/parallel.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Halvings of the range in which the least possible load of the busiest rank lies. */
+/* The steps of the bisection that finds the least possible load of the busiest rank. */
 enum { BISECTIONS = 20 };
-/* A partition that fills ranks to that limit must be better by this factor than one with even stretches. */
+/* A partition that fills the ranks up to that load is taken only if it beats equal stretches by this
+ * factor. */
 static const double least_gain = 1.01;
-/* Until the efficiency is this good, so many starts of the curve are tried. */
+/* Up to STARTS starting points on the curve are tried, until the efficiency is this good. */
 static const double good_efficiency = 0.97;
 enum { STARTS = 32 };
 
-/* The axis along which a block of columns is longest in cells, or -1 if the block is a single patch. */
+/* Returns the axis along which a block of columns is longest in cells, or -1 if the block is a single
+ * patch. */
 static int longest_axis(const rp_grid *grid, const rp_box *columns)
 {
     int longest = -1;
@@ -27,7 +29,8 @@ static int longest_axis(const rp_grid *grid, const rp_box *columns)
     return longest;
 }
 
-/* Halving the longest side gives a Morton curve on a cube, and stays compact on any other lattice. */
+/* Lists the block's patches along the curve, and returns the end of the list. Halving the longest side gives
+ * a Morton curve on a cube, and stays compact on any other lattice. */
 /* NOLINTNEXTLINE(misc-no-recursion): 64 deep at most */
 static int64_t *walk_curve(const rp_grid *grid, rp_box columns, int64_t *next)
 {
@@ -52,8 +55,10 @@ static double sum_in_order(const double *values, int64_t count)
 double rp_efficiency(int64_t patch_count, const double *work, const int *owner, int ranks)
 {
     double *loads = rp_allocate(ranks, sizeof *loads), most = 0.0;
-    for (int64_t patch = 0; patch < patch_count; patch++)
-        most = fmax(most, loads[owner[patch]] += work[patch]);
+    for (int64_t patch = 0; patch < patch_count; patch++) {
+        loads[owner[patch]] += work[patch];
+        most = fmax(most, loads[owner[patch]]);
+    }
     free(loads);
     return sum_in_order(work, patch_count) / ranks / most;
 }
@@ -87,7 +92,10 @@ static void lighten_busiest(const int64_t *curve, int64_t count, const double *w
         return;
     for (int turn = 0; turn < BISECTIONS; turn++) {
         const double middle = 0.5 * (low + high);
-        *(fill_ranks(curve, count, work, middle, NULL) > ranks ? &low : &high) = middle;
+        if (fill_ranks(curve, count, work, middle, NULL) > ranks)
+            low = middle;
+        else
+            high = middle;
     }
     fill_ranks(curve, count, work, high, owner);
 }
@@ -100,8 +108,10 @@ int *rp_partition(const rp_grid *grid, const double *work, int ranks)
     int *owner = rp_allocate(count, sizeof *owner);
     const double per_rank = sum_in_order(work, count) / ranks;
     double passed = 0.0;
-    for (const int64_t *patch = curve; patch < curve + count; passed += work[*patch++])
+    for (const int64_t *patch = curve; patch < curve + count; patch++) {
         owner[*patch] = (int)rp_min((int64_t)((passed + 0.5 * work[*patch]) / per_rank), ranks - 1);
+        passed += work[*patch];
+    }
     /* As a ring, the curve can start anywhere. That lets light patches top up a share of heavy ones. */
     memcpy(curve + count, curve, (size_t)count * sizeof *curve);
     for (int64_t start = 0; start < count; start += rp_divide_up(count, STARTS)) {

@@ -46,7 +46,8 @@ void rp_route_zeros(rp_moves *moves, const rp_route *route, const rp_block *bloc
     add_move(moves, move);
 }
 
-/* The same points in the opposite direction. A transfer may read backwards, but always writes forwards. */
+/* Returns the transfer of the same points in the opposite direction. A transfer may read backwards, but
+ * always writes forwards. */
 static rp_transfer reversed(rp_transfer transfer)
 {
     rp_transfer back = transfer;

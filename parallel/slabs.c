@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-/* Keeps the components from falling into the same sets of a cache. */
+/* Components lie an odd number of cache lines apart, so that they fall into different sets of the cache. */
 enum { DOUBLES_PER_LINE = 8 };
 
 static rp_box slab_of(rp_box box, int axis, int holder, int holders, int64_t unit)
@@ -32,18 +32,18 @@ static int64_t length_of(const rp_block *block)
 typedef struct {
     rp_box doubles;
     int last;
-    int64_t width; /* of an entry */
+    int64_t width; /* doubles in an entry: 2 for complex modes */
     int holders;
-} half_way;
+} partial_transform;
 
-/* Doubles stay in the same pairs on any number of ranks: as complex numbers, or as two real lines that a back
- * end transforms together. */
-static int64_t unit_across(const half_way *array)
+/* Returns the multiple in which the array is cut. Doubles must stay in the same pairs on any number of ranks:
+ * as complex numbers, or as two real lines that a back end transforms together. */
+static int64_t unit_across(const partial_transform *array)
 {
     return array->last == 1 || (array->last == 2 && array->doubles.hi[0] % 2) ? 2 : 1;
 }
 
-static rp_block half_way_block(const half_way *array, bool is_transposed, int holder)
+static rp_block slab_block(const partial_transform *array, bool is_transposed, int holder)
 {
     const int axis = is_transposed ? (int)rp_max(array->last - 1, 0) : array->last;
     const rp_box box =
@@ -51,14 +51,14 @@ static rp_block half_way_block(const half_way *array, bool is_transposed, int ho
     return dense_block(box, holder, box.hi[0] - box.lo[0]);
 }
 
-static rp_exchange *plan_transposition(const rp_comm *comm, rp_device *device, const half_way *array,
+static rp_exchange *plan_transposition(const rp_comm *comm, rp_device *device, const partial_transform *array,
                                        bool forward)
 {
     rp_moves moves = {.rank = comm->rank};
     for (int other = 0; comm->rank < array->holders && other < array->holders; other++)
         for (int sends = 0; sends < (other == comm->rank ? 1 : 2); sends++) {
-            const rp_block from = half_way_block(array, !forward, sends ? comm->rank : other);
-            const rp_block to = half_way_block(array, forward, sends ? other : comm->rank);
+            const rp_block from = slab_block(array, !forward, sends ? comm->rank : other);
+            const rp_block to = slab_block(array, forward, sends ? other : comm->rank);
             rp_route_between(&moves, &from, &to);
         }
     return rp_exchange_of_moves(comm, device, &moves, false);
@@ -76,9 +76,9 @@ static rp_transform *plan_axes(const rp_device *device, rp_box box, const rp_bas
     return device->spectral->plan(&spec);
 }
 
-static void hold_slab(rp_slabs *slabs, const half_way *array, const rp_basis *bases, int rank)
+static void hold_slab(rp_slabs *slabs, const partial_transform *array, const rp_basis *bases, int rank)
 {
-    const rp_block modes = half_way_block(array, true, rank);
+    const rp_block modes = slab_block(array, true, rank);
     const int64_t lines =
         rp_divide_up(rp_max(length_of(&modes), length_of(&slabs->blocks[rank])), DOUBLES_PER_LINE);
     slabs->component_stride = (lines | 1) * DOUBLES_PER_LINE;
@@ -95,8 +95,10 @@ rp_slabs *rp_slabs_create(const rp_comm *comm, rp_device *device, int dims, rp_b
                           int components)
 {
     const int64_t row = bases ? box.hi[0] - box.lo[0] : rp_padded_row(box.hi[0] - box.lo[0]);
-    half_way array = {
-        {.hi = {row, box.hi[1] - box.lo[1], box.hi[2] - box.lo[2]}}, dims - 1, bases ? 1 : 2, 1};
+    partial_transform array = {.doubles.hi = {row, box.hi[1] - box.lo[1], box.hi[2] - box.lo[2]},
+                               .last = dims - 1,
+                               .width = bases ? 1 : 2,
+                               .holders = 1};
     if (dims > 1)
         array.holders =
             (int)rp_min(comm->size, rp_min(array.doubles.hi[dims - 1],

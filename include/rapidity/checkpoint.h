@@ -4,7 +4,7 @@
 #include "rapidity/comm.h"
 #include "rapidity/state.h"
 
-/* What the driver keeps beside the state. */
+/* What the library keeps beside the state. */
 typedef struct {
     int64_t step, planned_steps, initial_particles;
     double time;
@@ -20,12 +20,13 @@ RP_MUST_CHECK rp_status rp_checkpoint_write(const rp_comm *comm, const char *pat
 
 typedef struct rp_checkpoint rp_checkpoint;
 
-/* Collective. Checks every byte before HDF5 sees any, or all but the patches' rows if `skips_rows`. Returns
- * NULL on every rank if the checkpoint is unusable; the error, which is RP_BAD_INPUT, then names it. */
+/* Collective. Verifies the checksum of every byte before HDF5 reads any, or with `skips_rows`, of all but the
+ * patches' rows. Returns NULL on every rank if the checkpoint is unusable; the error, which is RP_BAD_INPUT,
+ * then names it. */
 rp_checkpoint *rp_checkpoint_open(const rp_comm *comm, const char *path, bool skips_rows, rp_error *error);
 void rp_checkpoint_close(rp_checkpoint *checkpoint); /* accepts NULL */
 
-/* Both belong to the checkpoint. */
+/* The checkpoint owns both results. */
 const rp_checkpoint_header *rp_checkpoint_header_of(const rp_checkpoint *checkpoint);
 const rp_saved_layout *rp_checkpoint_layout_of(const rp_checkpoint *checkpoint);
 
@@ -33,14 +34,15 @@ const rp_saved_layout *rp_checkpoint_layout_of(const rp_checkpoint *checkpoint);
 RP_MUST_CHECK rp_status rp_checkpoint_restore(rp_checkpoint *checkpoint, const rp_state *state,
                                               rp_error *error);
 
-/* The rest is for one rank. */
+/* The remaining functions are not collective. */
 
-/* The step that the checkpoint's manifest gives, or -1 if that is missing or damaged. */
+/* Returns the step that the checkpoint's manifest gives, or -1 if the manifest is missing or damaged. */
 int64_t rp_checkpoint_step(const char *path);
 
-/* Removes what an interrupted write or removal has left of `path`. That is named as a dot, the checkpoint's
- * own name and RP_UNFINISHED. */
+/* Removes the draft that an interrupted write or removal has left of `path`. A draft's name is a dot, the
+ * checkpoint's own name, and RP_UNFINISHED. */
 void rp_checkpoint_remove_draft(const char *path);
 
-/* The name vanishes first, so that no part of a checkpoint is ever found under it. Returns 0 or an errno. */
+/* Renames the checkpoint and then removes it, so that no part of one is ever found under its name. Returns 0
+ * or an errno. */
 RP_MUST_CHECK int rp_checkpoint_remove(const char *path);

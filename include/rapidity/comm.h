@@ -16,8 +16,8 @@ typedef struct {
     int node_rank, node_size; /* among the ranks that share this one's memory */
     int threads;              /* OpenMP threads of this rank */
     bool allows_threads;      /* MPI may be called while other threads exist */
-    bool is_gpu_aware;        /* the MPI library of every rank says that it takes CUDA addresses */
-    bool reads_gpu_memory;    /* it is given them; at first, the same as is_gpu_aware */
+    bool is_gpu_aware;        /* on every rank, MPI says that it takes CUDA addresses */
+    bool reads_gpu_memory;    /* MPI is given CUDA addresses; by default, if is_gpu_aware */
     rp_file_tuning files;
 } rp_comm;
 
@@ -27,14 +27,15 @@ void rp_comm_release(rp_comm *comm);
 /* Gives every rank the error of the lowest rank that has one, and returns its status. */
 RP_MUST_CHECK rp_status rp_comm_agree(const rp_comm *comm, rp_error *error);
 
-/* From rank 0. */
+/* Copies the data from rank 0 to all ranks. */
 void rp_comm_broadcast(const rp_comm *comm, void *data, size_t bytes);
 
 /* `all` gets the `bytes` of every rank, in rank order, on rank 0; elsewhere it may be NULL. */
 void rp_comm_gather(const rp_comm *comm, const void *mine, size_t bytes, void *all);
 
-/* Element by element, in place, on every rank. A sum of reals has the same bits on any rank count only
- * if one rank alone contributes to each element: keep one element per patch, and add those up in order. */
+/* These reduce element by element, in place, on every rank. A sum of reals has the same bits on any number of
+ * ranks only if one rank alone contributes to each element: keep one element for each patch, and add those up
+ * in order. */
 void rp_comm_sum_reals(const rp_comm *comm, double *values, int64_t count);
 void rp_comm_sum_integers(const rp_comm *comm, int64_t *values, int64_t count);
 void rp_comm_sum_words(const rp_comm *comm, uint64_t *values, int64_t count); /* modulo 2^64 */
@@ -44,7 +45,7 @@ void rp_comm_max_reals(const rp_comm *comm, double *values, int64_t count);
 /* Replaces each element by its sum over the lower ranks. */
 void rp_comm_sum_before(const rp_comm *comm, int64_t *values, int64_t count);
 
-/* Whether it holds on any rank. */
+/* Whether `holds` is true on any rank. */
 bool rp_comm_any(const rp_comm *comm, bool holds);
 
 /* Sends each of `*count` records of `size` bytes to its rank. Returns those that arrive, in the order of

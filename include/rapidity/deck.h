@@ -34,7 +34,7 @@ typedef enum {
     RP_KEY_INTEGERS,
     RP_KEY_CHOICES,
     RP_KEY_NAMES,
-    RP_KEY_FUNCTION, /* its arguments are those in the key's name */
+    RP_KEY_FUNCTION, /* a function of the arguments that the key's name lists */
     RP_KEY_INTERVALS,
 } rp_key_type;
 
@@ -59,23 +59,26 @@ typedef struct {
     const char *choices;       /* for choices: the values in the order of their enum, as "a b|synonym c" */
     const char *unsupported;   /* for choices: WarpX's other values, which are refused as not implemented */
     rp_range range;
-    bool defines_prefix;   /* an unlisted prefix that has this key is left out on purpose, not misspelt */
+    /* A prefix that no list names, but that has this key, is left out on purpose and is no misspelling. */
+    bool defines_prefix;
     bool at_time_zero;     /* for a function: it may also name t, which is 0 */
-    const char *arguments; /* for a function whose name has others than it takes */
-    bool may_change;       /* at a restart; any other key must keep the checkpoint's value */
-    bool is_procedural;    /* it says how the work is done or how long it goes on, and not what comes of it */
-    bool may_be_retuned;   /* it is fixed, but a restart may change it to rescue the run */
-    bool is_postprocessing; /* it acts only on derived outputs, so that a change needs no step */
-    /* For a key of numbers or choices whose default is not always WarpX's; see rp_deck_choose_default. NULL
-     * stands for `default_value`, which must be the behaviour from before the key or its safe default
-     * existed. */
+    const char *arguments; /* for a function: its arguments, if they are not those in its name */
+    bool may_change;       /* A restart may change the key. Any other key must keep the checkpoint's value. */
+    /* The key says how the work is done or how long it goes on, and changes no result. */
+    bool is_procedural;
+    bool may_be_retuned; /* The key is fixed, but a restart may change it to rescue the run. */
+    /* The key acts only on derived outputs, so that a change needs no further step. */
+    bool is_postprocessing;
+    /* The defaults under rapidity.defaults = safe and warpx, for a key of numbers or choices; see
+     * rp_deck_choose_default. NULL stands for `default_value`, which must give the behaviour from before the
+     * key or its safe default existed. */
     const char *safe_default, *warpx_default;
     const char *reason; /* completes "the default is not WarpX's, because ..." */
 } rp_key;
 
-/* WarpX keys that no module reads: those of a feature that is not implemented, or hints. Each string lists
- * patterns, separated by spaces, or is NULL. In a pattern, {a|b} stands for each alternative and a final *
- * for any ending. KEY=a,b names values. */
+/* Keys of WarpX that no module reads: those of a feature that is not implemented, or hints to AMReX. Each
+ * string lists patterns, separated by spaces, or is NULL. In a pattern, {a|b} stands for each alternative,
+ * and a final * for any ending. KEY=a,b names the values that are accepted. */
 typedef struct {
     const char *name;
     const char *switches; /* refused, unless they have one of the named values or an empty one */
@@ -89,7 +92,7 @@ typedef struct {
     int count;
     const rp_feature *features;
     int feature_count;
-    const char *other_prefix;       /* that may stand for the first part of each key, or NULL */
+    const char *other_prefix;       /* a synonym of each key's first part, or NULL */
     bool may_change, is_procedural; /* as if each of its keys said so */
 } rp_key_table;
 
@@ -109,7 +112,8 @@ typedef struct {
 } rp_intervals;
 
 bool rp_intervals_contain(const rp_intervals *intervals, int64_t step);
-/* How many of the steps 0 to `steps` they contain, with the last one added if `at_end`. */
+/* Returns how many of the steps 0 to `steps` the intervals contain. If `at_end`, the last step counts in any
+ * case. */
 double rp_intervals_count(const rp_intervals *intervals, bool at_end, int64_t steps);
 
 /* Reads the file, then the key=value overrides of the variable RAPIDITY_OPTIONS, then the given ones. Never
@@ -120,8 +124,9 @@ rp_deck *rp_deck_read_text(const char *path, const char *text, int override_coun
                            const char *const overrides[]);
 void rp_deck_destroy(rp_deck *deck); /* accepts NULL */
 
-/* `prefix` stands for the <...> of the key's name, and is NULL if the name has none. A key that is neither
- * given nor has a default is an error: ask rp_deck_has first where it is optional. */
+/* `prefix` is the name of a species, laser, diagnostic or the like. It replaces the <...> in the key's name,
+ * and is NULL if the name has none. A key that is not given and has no default is an error, so ask
+ * rp_deck_has first if the key is optional. */
 bool rp_deck_has(rp_deck *deck, const rp_key *key, const char *prefix);
 double rp_deck_real(rp_deck *deck, const rp_key *key, const char *prefix);
 int64_t rp_deck_integer(rp_deck *deck, const rp_key *key, const char *prefix);
@@ -135,24 +140,25 @@ rp_intervals rp_deck_intervals(rp_deck *deck, const rp_key *key, const char *pre
 double *rp_deck_list(rp_deck *deck, const rp_key *key, const char *prefix, int *count);
 const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *prefix, int *count);
 
-/* Lists of `count` values; a default serves for each. As in WarpX, further values are ignored, here with a
- * note. On failure they return false and leave `values` alone. A count of 0 only checks the list's form. */
+/* These read lists of `count` values; a default of one value serves for all. As in WarpX, further values are
+ * ignored, here with a note. On failure they return false and leave `values` alone. A count of 0 only checks
+ * the list's form. */
 bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *prefix, int count, double *values);
 bool rp_deck_integers(rp_deck *deck, const rp_key *key, const char *prefix, int count, int64_t *values);
 bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *prefix, int count, int *values);
 
-/* The first place of a name in a list, or -1. */
+/* Returns the first index of a name in a list, or -1. */
 int rp_index_of_name(const char *name, int count, const char *const *names);
-/* A choice, or -1 if the key is faulty. */
+/* Returns a choice, or -1 if the key has an error. */
 int rp_read_choice(rp_deck *deck, const rp_key *key, const char *prefix);
-/* For a switch whose default depends on other keys. */
+/* Reads a switch whose default, `otherwise`, depends on other keys. */
 bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise);
-/* An optional list of prefixes of a `kind`, without repeats. Their names may have letters, digits and
- * `marks`.
- */
+/* Reads an optional list of names without repeats, and registers each as a prefix of `kind`. The names may
+ * have letters, digits and the characters in `marks`. */
 const char **rp_read_prefixes(rp_deck *deck, const rp_key *key, const char *kind, const char *marks,
                               int *count);
-/* The same for a list that has a `prefix` itself. `kind` is NULL if the names own no keys. */
+/* Like rp_read_prefixes, for a key that has a `prefix` itself. `kind` is NULL if the names have no keys of
+ * their own. */
 const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *prefix, const char *kind,
                            const char *marks, int *count);
 
@@ -161,8 +167,9 @@ extern const rp_key_table rp_defaults_keys;
 
 /* Call this before reading a key that has a safe_default or a warpx_default, and only where the difference
  * acts on the run; otherwise the key keeps its `default_value`. Unless the deck sets the key, its default
- * becomes the one that rapidity.defaults names or, at a restart, the checkpoint's. The log lists it if it is
- * not WarpX's. For a key without a default_value, rp_deck_has is then true if a default was chosen. */
+ * becomes the one that rapidity.defaults selects or, at a restart, the checkpoint's. The log lists that
+ * default if it is not WarpX's. For a key without a default_value, rp_deck_has is then true if a default was
+ * chosen. */
 void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *prefix);
 
 /* Whether rapidity.health is `stop`, so that a run that is sure to be wrong is refused or stopped. */
@@ -179,21 +186,23 @@ void rp_deck_judge_hazards(rp_deck *deck);
 bool rp_deck_is_unread(rp_deck *deck, const rp_key *key, const char *prefix);
 /* False if the key has an error. Checks that rest on its value should then be skipped. */
 bool rp_deck_is_valid(rp_deck *deck, const rp_key *key, const char *prefix);
-/* "FILE:LINE: KEY", for errors that show only later. */
+/* Returns "FILE:LINE: KEY", for errors that show only after the deck has been read. */
 const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *prefix);
 /* Hands an allocation to the deck, which frees it when it is destroyed. Returns it. */
 void *rp_deck_keep(rp_deck *deck, void *memory);
 
-/* Says that a list names `prefix` as a `kind`, such as "<species>". The keys of other prefixes are idle. */
+/* Records that a list names `prefix` as a `kind`, such as "<species>". The keys of unlisted prefixes are
+ * idle. */
 void rp_deck_register_prefix(rp_deck *deck, const char *kind, const char *prefix);
-/* Spares the unread keys of a prefix that was refused as a whole from being judged. */
+/* Suppresses errors about the unread keys of a prefix that has been refused as a whole. */
 void rp_deck_ignore_prefix(rp_deck *deck, const char *prefix);
 
 /* Adds an error, which names the key and the place where it was set. */
 RP_PRINTF(4)
 void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...);
 
-/* Adds an error for a `word` of the key's value that is no `noun`, with the nearest of the `valid` ones. */
+/* Adds the error that a `word` of the key's value is not a `noun`, and suggests the nearest of the `valid`
+ * words. */
 void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *prefix, const char *word,
                          const char *noun, int count, const char *const *valid);
 /* Adds a remark for the log. */
@@ -205,9 +214,9 @@ void rp_deck_check_unread(rp_deck *deck, const rp_key_table *const tables[]);
 int rp_deck_error_count(const rp_deck *deck);
 char *rp_deck_errors(const rp_deck *deck); /* a line for each; release the text with free */
 void rp_deck_print_errors(const rp_deck *deck, FILE *stream);
-/* For the log: the overrides from the environment, the defaults that are not WarpX's, the notes, and the keys
- * that were accepted but have no effect. */
+/* Prints the overrides from the environment, the defaults that are not WarpX's, the notes, and the keys that
+ * were accepted but have no effect. */
 void rp_deck_print_notes(const rp_deck *deck, FILE *stream);
 
-/* The key reference, in Markdown. `tables` ends with NULL. */
+/* Prints the key reference, in Markdown. `tables` ends with NULL. */
 void rp_keys_print(const rp_key_table *const tables[], FILE *stream);

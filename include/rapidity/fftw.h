@@ -5,8 +5,8 @@
 #include <dlfcn.h>
 #include <fftw3.h>
 
-/* Of the library that answers to FFTW's names. The text is looked up, since the linker would copy it into the
- * program at the length that it had in the build. */
+/* Returns the version of the library that supplies FFTW's functions. The text is looked up at run time, since
+ * the linker would copy it into the program at the length that it had in the build. */
 static inline const char *rp_fftw_version(void)
 {
     const char *version = dlsym(RTLD_DEFAULT, "fftw_version");

@@ -16,13 +16,13 @@ typedef enum { RP_FIT_BOUND, RP_FIT_ESTIMATE, RP_FIT_NOTHING } rp_memory_check;
 typedef struct {
     double bytes;    /* of one write, on average */
     bool is_total;   /* of all writes together */
-    bool is_counted; /* the intervals do not tell how many files there are, but the next does */
+    bool is_counted; /* `files` gives the number of files, since the intervals do not */
     int64_t files;
-    bool is_guess;     /* it may be far more or far less */
+    bool is_guess;     /* the true size may be far more or far less */
     double most_bytes; /* for a guess that has a bound; or 0 */
 } rp_output_size;
 
-/* The driver fills in the first three members, and supplies `outputs` and the streams. */
+/* The library fills in the first three members, and supplies `outputs` and the streams. */
 typedef struct {
     int ranks, threads;
     int64_t steps;
@@ -30,10 +30,10 @@ typedef struct {
     int levels;
     double particles;             /* at step 0 */
     rp_memory_need memory;        /* of the fullest rank */
-    rp_memory_need saving_memory; /* the same if it writes a checkpoint; zero if `memory` covers that */
+    rp_memory_need saving_memory; /* the same while a checkpoint is written; zero if `memory` covers that */
     rp_output_size *outputs;      /* [the plan's output], with its companions */
-    rp_output_size checkpoint;    /* of one */
+    rp_output_size checkpoint;    /* of one checkpoint */
     FILE *facts;                  /* for the mode's own lines, as the log has them: "Particles: ..." */
     FILE *notes;                  /* for lines of advice: "Note: ..." */
-    bool is_check;                /* for --check, which has time for more than the sizes */
+    bool is_check;                /* --check asks, and has time for more than the sizes */
 } rp_forecast;

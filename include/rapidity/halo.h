@@ -44,13 +44,14 @@ typedef struct {
 void rp_halo_overlaps(const rp_mesh *mesh, const rp_halo *halo, int64_t patch, int component,
                       rp_overlaps *overlaps);
 
-/* The same for a dense array of the points in `box`, which may reach anywhere. Its offsets count from the
- * array's start. Points whose originals are not in `valid` get zeros. */
+/* Like rp_halo_overlaps, for a dense array of the points in `box`, which may reach anywhere. The offsets
+ * count from the array's start. Points whose originals are not in `valid` get zeros. */
 void rp_halo_originals(const rp_mesh *mesh, rp_symmetry symmetry, rp_box valid, rp_box box,
                        const int stride[3], rp_overlaps *overlaps);
 
-/* The part that rp_halo_overlaps leaves out of a sum. */
+/* Returns the term that rp_halo_overlaps leaves out of a sum: the patch's own deposits. */
 rp_transfer rp_halo_own_part(const rp_mesh *mesh, const rp_halo *halo, int64_t patch);
 
-/* [patch id] true for at least those that are this rank's or overlap one of them. Release it with free. */
+/* Returns a flag for each patch id. It is true at least for this rank's patches and for those that overlap
+ * them. Release the flags with free. */
 bool *rp_halo_neighbourhood(const rp_mesh *mesh, const rp_halo *halo);

@@ -1,4 +1,4 @@
-/* health.h: what a mode has found of its own run, for the driver to show and to act on. */
+/* health.h: what a mode has found out about the health of its run, for the library to show and to act on. */
 #pragma once
 #include "rapidity/state.h"
 
@@ -8,7 +8,7 @@ typedef struct {
     double step, time, figures[RP_MOST_FIGURES]; /* NaN for one that was not measured */
 } rp_health_row;
 
-/* Rows at even distances over the whole run. When it is full, every other one goes. */
+/* Rows at even distances over the whole run. When the history is full, every other row is dropped. */
 typedef struct {
     double offered; /* rows so far, kept or not */
     rp_health_row rows[RP_HISTORY_ROWS];
@@ -24,11 +24,11 @@ typedef struct {
     char runaway[RP_FINDING_SIZE], doubt[RP_FINDING_SIZE];
 } rp_health;
 
-/* Sets the latest row. One that `is_regular` falls on a step that any run of the deck looks at, whenever it
- * ends, and is offered to the history. */
+/* Sets the latest row. `is_regular` says that every run of the deck measures this step, whenever it ends.
+ * Only such a row may enter the history. */
 void rp_health_record(rp_health *health, const rp_health_row *row, bool is_regular);
 int rp_history_count(const rp_history *history);
-/* For a mode's list of state. */
+/* Returns the history as an item for a mode's list of state. */
 rp_shared_item rp_history_item(rp_history *history);
 
 /* Sets `runaway` or `doubt`, unless that has a finding already. */

@@ -6,7 +6,7 @@
 /* The axes are the file's: (t, y, x), or if it is cylindrical (mode, t, r). */
 typedef struct {
     const char *path; /* borrowed */
-    uint64_t version; /* reading fails once the file is another */
+    uint64_t version; /* reading fails if the file has changed since it had this version */
     bool cylindrical;
     int64_t shape[3];
     double first[3], spacing[3]; /* s or m; 0 and 1 for the modes */

@@ -15,16 +15,16 @@ void rp_check_lookup(const char *path, int failure, rp_error *error);
 /* Whether the name is taken, even by a link to nothing. */
 bool rp_exists(const char *path, rp_error *error);
 
-/* Follows links. Returns whether it has filled in `entry`. */
+/* Like stat, which follows links. Returns whether it has filled in `entry`. */
 bool rp_find_file(const char *path, struct stat *entry, rp_error *error);
 
-/* NULL if there is none. End with closedir. */
+/* Returns NULL if there is no such folder. End with closedir. */
 DIR *rp_open_folder(const char *path, rp_error *error);
 
-/* NULL after the last name. */
+/* Returns NULL after the last name. */
 const char *rp_next_name(DIR *entries, const char *path, rp_error *error);
 
-/* NULL if there is none. End with fclose. */
+/* Returns NULL if there is no such file. End with fclose. */
 FILE *rp_open_to_read(const char *path, rp_error *error);
 
 /* Like getline. Returns false after the last line. */

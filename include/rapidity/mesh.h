@@ -25,16 +25,16 @@ typedef struct {
 /* Sets patch_size and patches from the rest of the grid. `requested` is in cells per side along each axis,
  * or 0 to let the grid's size decide. */
 void rp_grid_cut(rp_grid *grid, const int64_t requested[3]);
-/* Along their longest side. Returns false, and changes nothing, if ghosts would then outweigh the work. */
+/* Halves the patches' longest side, or returns false if ghosts would then outweigh the work. */
 bool rp_grid_halve_patches(rp_grid *grid);
-/* Unless too few would be left for ranks to share. */
+/* Doubles the patches' side along an axis, unless too few would be left for ranks to share. */
 void rp_grid_double_patches(rp_grid *grid, int axis);
 
 /* The layout of the fields of `patch_count` patches. Allocate component_stride doubles per component: that
  * leaves a few spare ones before and after each, which vector loads may read. */
 rp_layout rp_layout_of(const rp_grid *grid, int ghosts, int64_t patch_count);
 
-/* Takes over `owner`. */
+/* The mesh takes over the array `owner`, and frees it. */
 rp_mesh *rp_mesh_create(const rp_grid *grid, int ghosts, int *owner, int rank);
 /* For a mode whose state is a list of `count` items, and no one grid. */
 rp_mesh *rp_mesh_of_items(int64_t count, int *owner, int rank);

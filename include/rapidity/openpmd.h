@@ -31,7 +31,8 @@ static inline rp_region rp_whole_domain(const rp_grid *grid)
     return (rp_region){{.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}}, {1, 1, 1}};
 }
 
-/* The value stored there belongs to that cell's centre if the ratio is 1, and else to its high corner. */
+/* The value at that point belongs to the point's own cell centre if the ratio is 1, and else to the high
+ * corner of that cell. */
 static inline int64_t rp_sampled_point(int64_t ratio)
 {
     return ratio > 1 ? ratio / 2 - 1 : 0;
@@ -43,8 +44,9 @@ typedef struct {
     const char *author, *comment; /* or NULL */
     int64_t step;
     double time, dt; /* s */
-    /* For a file that is gathered slice by slice along z, and else 0: how many it has, and how many of them,
-     * at the low end, the run did not reach. The file records these if any are missing. */
+    /* For a file that is gathered slice by slice along z: its number of slices, and how many of them, at the
+     * low end, the run did not reach. The file records both if any are missing. They are 0 for other
+     * files. */
     int64_t slices, missing_slices;
     /* ED-PIC's attributes. Without a solver's name the file does not use that extension. */
     rp_method field_solver, current_smoothing, charge_correction;
@@ -76,7 +78,7 @@ typedef struct {
     const char *record;
     const char *component; /* NULL for a scalar record */
     rp_dimension dimension;
-    bool is_integer; /* handed over as doubles all the same */
+    bool is_integer; /* the file gets integers, though the caller passes doubles */
 } rp_extra_column;
 
 /* A run of particles in the file, and a box in (x, y, z) that holds them. */
@@ -97,12 +99,12 @@ typedef struct {
     const rp_particle_patch *patches;
     int extra_count;
     const rp_extra_column *extras;
-    double sampled_share; /* of the particles, that a stride or chance has kept; 0 stands for 1 */
-    bool is_filtered;     /* by a function */
+    double sampled_share; /* the share of particles that a stride or chance has kept; 0 stands for 1 */
+    bool is_filtered;     /* a function has selected the particles */
 } rp_species_spec;
 
 typedef struct {
-    int64_t first, count; /* the place in the file; count may be 0 */
+    int64_t first, count; /* the particles' indices in the file; count may be 0 */
     const double *columns[RP_COLUMN_COUNT];
     const uint64_t *ids;
     const double *extras; /* [extra column][count] */
@@ -111,7 +113,7 @@ typedef struct {
 /* Borrows comm and mesh. Never NULL. */
 rp_dump *rp_dump_open(const rp_comm *comm, const rp_mesh *mesh, const rp_dump_spec *spec);
 
-/* Takes the fields from now on from another mesh, which it borrows. */
+/* Makes the following fields belong to another mesh, which it borrows. */
 void rp_dump_mesh(rp_dump *dump, const rp_mesh *mesh);
 /* `values` is one component in the mesh's layout, in host memory and SI units. */
 void rp_dump_field(rp_dump *dump, const rp_field_spec *spec, const double *values);

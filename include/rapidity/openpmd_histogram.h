@@ -9,7 +9,7 @@ typedef struct {
     double least[2], width[2];
 } rp_histogram_spec;
 
-/* Collective; rank 0's `bins` are written, with the abscissa running fastest. Of `series` it reads up to dt.
- */
+/* Collective; rank 0's `bins` are written, with the abscissa running fastest. Of `series`, only the members
+ * up to dt are read. */
 RP_MUST_CHECK rp_status rp_dump_histogram(const rp_comm *comm, const rp_dump_spec *series,
                                           const rp_histogram_spec *spec, const double *bins, rp_error *error);

@@ -6,16 +6,17 @@
 #pragma once
 #include "rapidity/openpmd.h"
 
-/* The file that `path` stands for, or `path` itself if there is none. Release it with free. */
+/* Returns the file that `path` stands for, or `path` itself if there is none. Release it with free. */
 char *rp_input_file_of(const char *path);
 
 typedef struct rp_beam_file rp_beam_file;
 
 typedef struct {
     int64_t count;
-    double charge, mass; /* C and kg, of the first particle's physical ones; NAN if the file has none */
-    int missing_axes; /* of a run in 2D or 1D, whose weights are per m or per m^2; found only if `dims` is 3
-                       */
+    double charge, mass; /* C and kg, of one physical particle of the first row; NAN if absent */
+    /* The axes that the writing run lacked, so that its weights are per m or per m^2. It is found only if
+     * `dims` is 3. */
+    int missing_axes;
 } rp_beam_info;
 
 /* The file must hold one iteration. It is read for its only species, or else for the one named `species`. */
@@ -37,7 +38,8 @@ typedef struct {
     uint64_t version; /* changes when the file is written */
 } rp_mesh_info;
 
-/* A mesh of the first iteration, with the run's axes in any order. `component` is NULL for a scalar. */
+/* Opens a mesh of the first iteration, which has the run's axes in any order. `component` is NULL for a
+ * scalar. */
 rp_mesh_file *rp_mesh_file_open(const char *path, const char *record, const char *component, int dims,
                                 rp_mesh_info *info, rp_error *error);
 /* Reads a box of points, given along (x, y, z), and says how they lie in `values`. */

@@ -19,7 +19,9 @@ static inline int64_t rp_block_index(const rp_block *block, const int64_t point[
 
 typedef struct {
     int sender, receiver;
-    int64_t group; /* moves that add to the same points share one, and are then added in the order listed */
+    /* Moves that add to the same points have the same group, and are added in the order in which they are
+     * listed. */
+    int64_t group;
     int64_t number;
     rp_transfer transfer;
 } rp_move;
@@ -32,13 +34,15 @@ typedef struct {
     int64_t count, capacity, listed;
 } rp_moves;
 
-/* One component on its way. Its offsets say where each side keeps it. */
+/* One component of a field that moves between patches and blocks. `in_patches` and `in_blocks` are its
+ * offsets in the two arrays. */
 typedef struct {
     const rp_mesh *mesh;
     rp_symmetry symmetry;
     int64_t in_patches, in_blocks;
-    int64_t group; /* for sums: tells it from the other components */
-    bool folds;    /* for sums: what a block has behind a mirror goes to the point of which it is the image */
+    int64_t group; /* for sums: a number that differs between components */
+    /* For sums: a block's values behind a mirror are added to the points of which they are images. */
+    bool folds;
 } rp_route;
 
 /* Fills a block with copies and images of the owned points in `valid`, and the rest of it with zeros. */
@@ -50,8 +54,9 @@ void rp_route_from_block(rp_moves *moves, const rp_route *route, const rp_block 
 /* Takes the points and ghosts of one patch that lie in `part` to their own places in a block. */
 void rp_route_patch(rp_moves *moves, const rp_route *route, int64_t patch, rp_box part,
                     const rp_block *block);
-/* Between two blocks, where they overlap. */
+/* Copies from one block to another, where they overlap. */
 void rp_route_between(rp_moves *moves, const rp_block *from, const rp_block *to);
 
-/* Frees the list. Run the exchange from one array to another; it `adds` to that, or overwrites. */
+/* Makes an exchange of the moves, and frees their list. The exchange runs from one array to another, to which
+ * it adds if `adds`, and which it overwrites otherwise. */
 rp_exchange *rp_exchange_of_moves(const rp_comm *comm, rp_device *device, rp_moves *moves, bool adds);

@@ -22,7 +22,8 @@ extern const rp_key_table rp_series_keys;
 const char **rp_read_series_names(rp_deck *deck, const rp_key *type, rp_plan *plan, int *count);
 const char *rp_read_prefix(rp_deck *deck, const char *diag);
 const char *rp_read_author(rp_deck *deck); /* NULL if there is none */
-/* Whether the diagnostic asks for something else than one HDF5 file per step, which it gets all the same. */
+/* Whether the diagnostic asks for another format than one HDF5 file for each step. It gets that format all
+ * the same. */
 bool rp_asks_for_other_format(rp_deck *deck, const char *diag);
 void rp_note_other_format(rp_deck *deck);
 /* Refuses the key, and returns false, unless its path can be written into a checkpoint's list of outputs. */

@@ -1,23 +1,25 @@
-/* settings.h: what a deck amounts to, so that a restart can tell how its deck differs from the checkpoint's.
- */
+/* settings.h: the evaluated values of a deck, by which a restart tells how its deck differs from the
+ * checkpoint's. */
 #pragma once
 #include "rapidity/deck.h"
 
-/* Both are for a deck without errors, after all modules have read it. Release the results with free. */
+/* The next two need a deck without errors, which all modules have read. Release their results with free. */
 
-/* The deck with its includes and overrides, as one file. */
+/* Returns the deck with its includes and overrides, as one file. */
 char *rp_deck_flatten(const rp_deck *deck);
 
-/* A line for each key that was read: "fixed" or "free", "set" or "default", the key, and its evaluated value.
- * A key is fixed unless it or its table says `may_change`. `tables` ends with NULL. */
+/* Returns the settings, which have a line for each key that was read: "fixed" or "free", "set" or "default",
+ * the key, and its evaluated value. A key is fixed unless it or its table says `may_change`. `tables` ends
+ * with NULL. */
 char *rp_deck_settings(const rp_deck *deck, const rp_key_table *const tables[]);
 
 /* Makes a deck choose its defaults as the run did that had these settings. Returns whether that changes one,
  * in which case the deck has forgotten what was read, and all modules must read it again. */
 bool rp_deck_keep_defaults(rp_deck *deck, const char *settings);
 
-/* The numbers that an optional list, which a restart may change, had in the run from step 0. `now` and *count
- * are those that it has in this deck. For what must stay as it was made from them. */
+/* Returns the numbers that an optional list had at step 0, before any restart changed it. A mode needs them
+ * to rebuild what it once made from them. `now` and *count give the list in this deck, and *count is
+ * updated. */
 const double *rp_deck_first_list(rp_deck *deck, const rp_key *key, const double *now, int *count);
 
 /* A file that a key makes the run read. */
@@ -25,16 +27,17 @@ typedef struct {
     const char *key, *path;
 } rp_input_name;
 
-/* The text of a key as a path, which is looked for as that of an include is. */
+/* Returns the text of a key as a path. If no such file exists, it is also looked for beside the deck. */
 const char *rp_deck_path(rp_deck *deck, const rp_key *key, const char *prefix);
 
-/* For the module that reads the file. `path` may have %T, as in openpmd_input.h, and is copied. */
+/* Records that the key makes the run read a file. `path` may have %T, as in openpmd_input.h, and is
+ * copied. */
 void rp_deck_name_input(rp_deck *deck, const rp_key *key, const char *prefix, const char *path);
 
-/* All that were named. The deck owns them. */
+/* Returns all files that rp_deck_name_input has recorded. The deck owns the list. */
 const rp_input_name *rp_deck_inputs(const rp_deck *deck, int *count);
 
-/* Of the fixed keys alone. */
+/* Returns a checksum of the fixed keys alone. */
 uint64_t rp_settings_checksum(const char *settings);
 
 typedef struct {
@@ -43,6 +46,7 @@ typedef struct {
     const char *before, *now; /* NULL where the key was not read */
 } rp_change;
 
-/* Numbers may differ in their last bits. A key that only one side read counts only if that side set it, since
- * either another key differs too or the program has gained or lost one. The deck owns the result. */
+/* Lists the keys that differ between two settings, where numbers may differ in their last bits. A key that
+ * only one side has read counts only if that side has set it: otherwise another key differs too, or the
+ * program has gained or lost a key. The deck owns the result. */
 const rp_change *rp_settings_changes(rp_deck *deck, const char *before, const char *now, int *count);

@@ -9,19 +9,20 @@
 
 typedef struct {
     rp_device *device;
-    int holders;            /* the first ranks */
-    rp_block *blocks;       /* [holder] its points */
-    rp_box entries;         /* this rank's modes, which lie without gaps; empty if it holds none */
+    int holders;            /* the number of ranks that hold a slab; they are the first */
+    rp_block *blocks;       /* [holder] the points of its slab */
+    rp_box entries;         /* the box of this rank's modes, which lie without gaps; may be empty */
     double *points, *modes; /* in device memory; the same if there is one holder */
     int64_t component_stride;
     rp_transform *across, *along;
     rp_exchange *to_modes, *to_points;
 } rp_slabs;
 
-/* Of the points in `box`. `bases` is NULL for Fourier modes. */
+/* Plans the transform of the points in `box`. `bases` is NULL for Fourier modes. */
 rp_slabs *rp_slabs_create(const rp_comm *comm, rp_device *device, int dims, rp_box box, const rp_basis *bases,
                           int components);
 void rp_slabs_destroy(rp_slabs *slabs); /* accepts NULL */
 
-/* From the points to the modes, or back. Neither is normalised, and each overwrites what it starts from. */
+/* Transforms from the points to the modes, or back. Neither direction is normalised, and each overwrites its
+ * input. */
 void rp_slabs_transform(const rp_slabs *slabs, bool forward, int first_component, int count);

@@ -1,5 +1,5 @@
 /* state.h: all that a mode must keep from one step to the next, listed once. Checkpoints, restarts and the
- * moving of patches between ranks walk this list, and know nothing else of the mode.
+ * load balance walk this list, and know nothing else of the mode.
  *
  * Everything is made of 8-byte words, doubles or integers, in host memory. No value depends on the number of
  * ranks or threads, nor on which rank holds a patch. */
@@ -12,19 +12,21 @@ typedef struct {
     void *words;
     int64_t count;
     bool is_integer;
-    /* Each rank holds a term of them. The sum is saved, and goes back to rank 0; the others get zeros. */
+    /* Each rank holds a partial sum. A checkpoint saves the total, which a restart gives to rank 0; the other
+     * ranks get zeros. */
     bool adds_up;
-    bool is_optional; /* left as it is if a checkpoint lacks it, as one for a new diagnostic may be */
+    /* A restart leaves the words alone if the checkpoint lacks them, as it may for a new diagnostic. */
+    bool is_optional;
 } rp_shared_item;
 
 /* Any number of rows for each patch. `patch` is local, and the functions are called by one thread. */
 typedef struct {
     const char *name;
     int width;           /* words in a row */
-    const char *columns; /* what they are, in words, for a person who reads the file */
+    const char *columns; /* a description of a row, for a person who reads the file */
     bool is_optional;    /* not restored if a checkpoint lacks it or has another width */
-    /* The rows are the rank's, on disk, and only dealt out among its patches. They stay when patches move,
-     * unless the rank is left with none. */
+    /* The rows belong to the rank, which keeps them on disk and only reports them as those of its patches.
+     * They stay with the rank when patches move, unless it is left without a patch. */
     bool stays;
     void *context;
     int64_t (*count)(void *context, int patch);
@@ -34,7 +36,7 @@ typedef struct {
     bool (*restore)(void *context, int patch, const void *rows, int64_t count);
 } rp_patch_item;
 
-/* It belongs to the simulation, and lasts until that next changes. */
+/* The list belongs to the simulation, and lasts until the simulation next changes. */
 typedef struct {
     const rp_mesh *mesh;
     const double *work; /* [local patch] in any one unit, for sharing the patches out again */

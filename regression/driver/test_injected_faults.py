@@ -39,7 +39,7 @@ def test_sample(request, start, rank):
         pytest.param(1, ALLOCATORS, "rp_hdf_write_cells", id="no memory while a dump is open"),
         pytest.param(1, OPENS, "rp_openpmd_begin", id="one rank cannot open a dump"),
         pytest.param(0, WRITES, "rp_hdf_write_cells", id="a collective write fails"),
-        pytest.param(0, {"opendir"}, "rp_earlier_move_aside", id="earlier results cannot be listed"),
+        pytest.param(0, {"opendir"}, "rp_back_up_results", id="earlier results cannot be listed"),
         pytest.param(0, {"stat"}, "rp_table_append", id="a table's length is unknown"),
     ],
 )

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* An allocator has no object through which to reach it. */
+/* The handler is global, since an allocator has no object through which to reach it. */
 static void (*die_handler)(const char *message);
 
 rp_status rp_fail(rp_error *error, rp_status status, const char *format, ...)

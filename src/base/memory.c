@@ -20,7 +20,7 @@ static void *checked(void *memory, double bytes)
     return memory;
 }
 
-/* At least 1, since an allocation of nothing may be NULL. */
+/* Returns at least 1, since an allocation of no bytes may be NULL. */
 static size_t bytes_of(int64_t count, size_t size)
 {
     size_t bytes = 0;

@@ -1,3 +1,4 @@
+/* text.c: appending to a string that grows. */
 #include "rapidity/text.h"
 
 #include <limits.h>

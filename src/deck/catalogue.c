@@ -1,9 +1,10 @@
+/* catalogue.c: expanding the tables' keys and features into patterns, and matching names against those. */
 #include "catalogue.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Takes over the pattern, and splits its named values off. */
+/* Adds one key, and takes over its pattern. The values after an = are split off the pattern. */
 static void add(rp_catalogue *catalogue, rp_known_key known)
 {
     char *equals = strchr(known.pattern, '=');
@@ -23,7 +24,7 @@ static void add(rp_catalogue *catalogue, rp_known_key known)
     }
 }
 
-/* The first of the `stops` that lies in no further braces. */
+/* Returns the first of the characters in `stops` that lies outside any inner braces. */
 static const char *find_outside_braces(const char *text, const char *stops)
 {
     for (int depth = 0; *text && (depth > 0 || !strchr(stops, *text)); text++)
@@ -31,7 +32,7 @@ static const char *find_outside_braces(const char *text, const char *stops)
     return text;
 }
 
-/* Takes over the pattern. */
+/* Adds a key for each alternative in the pattern's braces. It takes over the pattern. */
 static void expand(rp_catalogue *catalogue, rp_known_key known)
 {
     char *pattern = known.pattern;

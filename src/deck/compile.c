@@ -70,7 +70,7 @@ static void fail(parser *p, char *problem)
     p->at = "";
 }
 
-/* Advice for the habits of other languages. */
+/* Returns advice for a user who follows the habits of another language. */
 static const char *advice_for(const char *text)
 {
     if ((unsigned char)*text >= 0x80)
@@ -279,7 +279,7 @@ static void parse_sum(parser *p)
     }
 }
 
-/* The outcomes for which the next comparison holds, or 0 if none follows. */
+/* Skips a comparison's operator, and returns the outcomes for which it holds; or 0 if none follows. */
 static unsigned accept_comparison(parser *p)
 {
     static const struct {
@@ -339,7 +339,7 @@ static void define_local(parser *p, local_variable local, int start)
     p->locals[p->local_count++] = local;
 }
 
-/* NAME = EXPRESSION; if that comes next. */
+/* Parses "NAME = EXPRESSION;" if that comes next. */
 static bool parse_assignment(parser *p)
 {
     const local_variable local = {.name = p->at, .length = rp_name_length(p->at)};

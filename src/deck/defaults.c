@@ -40,7 +40,8 @@ bool rp_deck_guards_health(rp_deck *deck)
     return rp_deck_choice(deck, &keys[HEALTH], NULL) == STOP;
 }
 
-/* If the checkpoint's run did not read the key, its program did not have the choice yet. */
+/* A restart keeps the default of the checkpoint's run. If that run did not read the key, its program was
+ * older than the key, and behaved as default_value does. */
 const char *rp_default_to_choose(rp_deck *deck, const rp_key *key, const char *name)
 {
     const rp_setting *saved = rp_index_find(&deck->saved_settings, name, strlen(name));
@@ -66,9 +67,9 @@ static bool is_warpx_default(rp_deck *deck, const rp_key *key, const rp_entry *e
 void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *prefix)
 {
     rp_entry *entry = rp_deck_entry_of(deck, key, prefix);
-    if (entry->given || entry->chooser)
+    if (entry->given || entry->choosing_key)
         return;
-    entry->chooser = key;
+    entry->choosing_key = key;
     entry->chosen_default = rp_default_to_choose(deck, key, entry->name);
     if (!entry->chosen_default)
         return;

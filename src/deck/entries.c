@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* About half a second of comparing letters. */
+/* The steps that all of a deck's spelling hints may take: about half a second. */
 enum { SPELLING_BUDGET = 100 * 1000 * 1000 };
 
 rp_deck *rp_deck_create(const char *path)
@@ -121,7 +121,7 @@ void rp_deck_forget_readings(rp_deck *deck)
         rp_entry *entry = deck->entries.items[i].object;
         entry->read = entry->idle = false;
         entry->reading = NULL;
-        entry->chooser = NULL;
+        entry->choosing_key = NULL;
         entry->chosen_default = NULL;
     }
     rp_index_release(&deck->prefixes);
@@ -158,5 +158,5 @@ void rp_deck_register_prefix(rp_deck *deck, const char *kind, const char *prefix
 
 void rp_deck_ignore_prefix(rp_deck *deck, const char *prefix)
 {
-    prefix_named(deck, prefix)->dismissed = true;
+    prefix_named(deck, prefix)->is_ignored = true;
 }

@@ -8,13 +8,13 @@
 #define RP_CONSTANT_PREFIX "my_constants."
 #define RP_OPTIONS_VARIABLE "RAPIDITY_OPTIONS"
 
-/* Errors after these are counted, but not kept. */
+/* Errors beyond this number are counted, but not kept. */
 enum { RP_MAX_LISTED_ERRORS = 100 };
 
 typedef struct {
     const char *file; /* NULL on the command line */
     int line;         /* 0 where the text has no lines */
-    int64_t order;    /* among all assignments; 0 for the deck as a whole */
+    int64_t order;    /* its rank among all assignments; 0 for the deck as a whole */
 } rp_deck_location;
 
 /* The values of an assignment, one after another, each with its terminator. Release `text` with free. */
@@ -30,27 +30,27 @@ typedef struct {
     rp_deck_location location;
     rp_items items;
     bool given;
-    bool read;       /* by a module */
-    bool named;      /* in an expression */
+    bool read;       /* a module has read it */
+    bool named;      /* an expression names it */
     bool faulty;     /* it has an error */
-    bool unreadable; /* and no value, so that further errors would only follow from that one */
-    bool misspelt;   /* left out, but another key's error already points to it */
+    bool unreadable; /* the error leaves it without a value, so it gets no further errors */
+    bool misspelt;   /* it is left out, and a misspelt key's error already points to it */
     bool idle;
     struct rp_reading *reading; /* what a module got for it, or NULL */
-    /* Of a key that the deck leaves out, once rp_deck_choose_default has seen it. */
-    const rp_key *chooser;
+    /* These are set by rp_deck_choose_default, if the deck leaves the key out. */
+    const rp_key *choosing_key;
     const char *chosen_default; /* may be NULL */
-    /* As a name in expressions. */
+    /* The entry's value where an expression names it. */
     enum { RP_UNEVALUATED, RP_EVALUATING, RP_EVALUATED } evaluation;
     double number;
-    int chain; /* the length of the longest chain of names that it rests on */
+    int chain; /* the length of the longest chain of names on which the value rests */
 } rp_entry;
 
 /* The first part of a key, if a list names it. */
 typedef struct {
     char *name;
     char kinds[64]; /* such as "<species><diag>" */
-    bool dismissed;
+    bool is_ignored;
 } rp_prefix;
 
 typedef struct {
@@ -86,7 +86,7 @@ struct rp_deck {
 
     rp_message errors[RP_MAX_LISTED_ERRORS]; /* in the deck's order */
     int listed_errors, unlisted_errors;
-    rp_remarks notes, departures; /* the second are the defaults that are not WarpX's */
+    rp_remarks notes, departures; /* departures are the defaults that are not WarpX's */
     rp_hazard *hazards;           /* not yet judged */
     rp_input_name *inputs;
     int input_count;
@@ -99,25 +99,25 @@ struct rp_deck {
 
 rp_deck *rp_deck_create(const char *path);
 
-void rp_items_append(rp_items *items, const char *text, size_t length); /* to the unfinished item */
-void rp_items_finish(rp_items *items);                                  /* the item */
+void rp_items_append(rp_items *items, const char *text, size_t length); /* appends to the last item */
+void rp_items_finish(rp_items *items);                                  /* ends the last item */
 const char *rp_item_after(const char *item);
 char *rp_items_join(const rp_items *items); /* with spaces; free it */
 
-/* The entry of a key that the deck sets, or NULL. */
+/* Returns the entry of a key that the deck sets, or NULL. */
 rp_entry *rp_deck_find(const rp_deck *deck, const char *name);
-/* The entry of any key, which is created if need be. */
+/* These return the entry of any key, and create it if need be. */
 rp_entry *rp_deck_entry(rp_deck *deck, const char *name);
 rp_entry *rp_deck_entry_of(rp_deck *deck, const rp_key *key, const char *prefix);
 
 /* Lets the modules read the deck again, as if for the first time. What they have got from it stays valid. */
 void rp_deck_forget_readings(rp_deck *deck);
 bool rp_deck_follows_warpx(rp_deck *deck);
-/* What rp_deck_choose_default takes for a key, which may be NULL. */
+/* Returns the default that rp_deck_choose_default takes for a key; it may be NULL. */
 const char *rp_default_to_choose(rp_deck *deck, const rp_key *key, const char *name);
 
 RP_PRINTF(3) void rp_remarks_add(rp_deck *deck, rp_remarks *remarks, const char *format, ...);
 char *rp_location_text(const rp_deck *deck, rp_deck_location location); /* free it */
 RP_PRINTF(3) void rp_deck_fail_at(rp_deck *deck, rp_deck_location location, const char *format, ...);
-/* Adds an error that leaves the entry without a value, unless it is so already. Returns false. */
+/* Adds an error that leaves the entry without a value, unless it has such an error already. Returns false. */
 RP_PRINTF(3) bool rp_entry_fail(rp_deck *deck, rp_entry *entry, const char *format, ...);

@@ -32,7 +32,7 @@ void *rp_index_find(const rp_index *index, const char *name, size_t length)
     return slot > 0 ? index->items[slot - 1].object : NULL;
 }
 
-static void place(rp_index *index, int64_t item)
+static void insert(rp_index *index, int64_t item)
 {
     const char *name = index->items[item].name;
     *slot_of(index, name, strlen(name)) = (int)item + 1;
@@ -45,11 +45,11 @@ void rp_index_add(rp_index *index, const char *name, void *object)
         index->slot_count = index->slot_count > 0 ? 2 * index->slot_count : 64;
         index->slots = rp_allocate((int64_t)index->slot_count, sizeof *index->slots);
         for (int64_t item = 0; item < index->count; item++)
-            place(index, item);
+            insert(index, item);
     }
     index->items = rp_reserve(index->items, &index->capacity, index->count + 1, sizeof *index->items);
     index->items[index->count] = (struct rp_index_item){name, object};
-    place(index, index->count++);
+    insert(index, index->count++);
 }
 
 void rp_index_release(rp_index *index)

@@ -9,7 +9,7 @@ typedef struct {
         void *object;
     } * items;
     int64_t count, capacity;
-    int *slots; /* 1 + the place in items, or 0 */
+    int *slots; /* 1 + an index into items, or 0 for an empty slot */
     size_t slot_count;
 } rp_index;
 

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Every step is tested against every slice. */
+/* The number of slices is limited, since every step is tested against every slice. */
 enum { MAX_SLICES = 10000 };
 
 bool rp_intervals_contain(const rp_intervals *intervals, int64_t step)
@@ -28,7 +28,7 @@ static double count_in(const struct rp_slice *slice, int64_t steps)
     return last < first ? 0.0 : 1.0 + (double)later;
 }
 
-/* Where there are too many steps to try each, one that is in several slices counts for each. */
+/* If there are too many steps to try each, a step that lies in several slices is counted once for each. */
 double rp_intervals_count(const rp_intervals *intervals, bool at_end, int64_t steps)
 {
     double count = at_end && !rp_intervals_contain(intervals, steps);

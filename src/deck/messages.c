@@ -26,7 +26,7 @@ const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *prefix)
     return rp_deck_keep(deck, where);
 }
 
-/* The bytes of the UTF-8 character with which the text starts, or 0 if it is none. */
+/* Returns the bytes of the UTF-8 character with which the text starts, or 0 if that is malformed. */
 static int character_length(const char *text)
 {
     const unsigned char lead = (unsigned char)*text;
@@ -172,7 +172,7 @@ void rp_deck_judge_hazards(rp_deck *deck)
     }
 }
 
-static bool stands(const rp_message *error)
+static bool is_reported(const rp_message *error)
 {
     return !error->entry || !error->entry->misspelt;
 }
@@ -181,7 +181,7 @@ int rp_deck_error_count(const rp_deck *deck)
 {
     int count = deck->unlisted_errors;
     for (int i = 0; i < deck->listed_errors; i++)
-        count += stands(&deck->errors[i]);
+        count += is_reported(&deck->errors[i]);
     return count;
 }
 
@@ -190,7 +190,7 @@ char *rp_deck_errors(const rp_deck *deck)
     rp_text text = {0};
     rp_text_add(&text, "%s", "");
     for (int i = 0; i < deck->listed_errors; i++)
-        if (stands(&deck->errors[i]))
+        if (is_reported(&deck->errors[i]))
             rp_text_add(&text, "%s\n", deck->errors[i].text);
     if (deck->unlisted_errors > 0)
         rp_text_add(&text, "%s: and %d more\n", deck->path, deck->unlisted_errors);

@@ -4,7 +4,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* Leaves room for the rest of a key, and of a file name. */
+/* This limit leaves room for the rest of a key, and of a file name. */
 enum { LONGEST_PREFIX = 64 };
 
 int rp_read_choice(rp_deck *deck, const rp_key *key, const char *prefix)
@@ -18,7 +18,7 @@ bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise)
     return rp_deck_has(deck, key, NULL) ? rp_deck_switch(deck, key, NULL) : otherwise;
 }
 
-static bool is_fit_name(const char *name, const char *marks)
+static bool is_valid_name(const char *name, const char *marks)
 {
     for (const char *at = name; *at; at++)
         if (at - name == LONGEST_PREFIX || (!isalnum((unsigned char)*at) && !strchr(marks, *at)))
@@ -43,7 +43,7 @@ const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *prefix,
     const char **prefixes = rp_deck_keep(deck, rp_allocate(listed, sizeof(char *)));
     *count = 0;
     for (int i = 0; names && i < listed; i++) {
-        if (!is_fit_name(names[i], marks)) {
+        if (!is_valid_name(names[i], marks)) {
             rp_deck_refuse(deck, key, prefix,
                            "'%.60s' cannot name an output: use at most %d letters, digits and '%s', and put "
                            "only spaces between names",

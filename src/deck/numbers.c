@@ -1,7 +1,8 @@
-/* numbers.c: names are evaluated when first used, and once.
+/* numbers.c: evaluating expressions and the names in them. A name is evaluated once, when it is first used.
  *
  * The parser never calls itself through a name. A first pass collects the names that are not evaluated yet,
- * and a second uses their values, so the depth of a chain of constants and that of brackets only add. */
+ * and a second uses their values. So the depth of a chain of constants and the depth of brackets add on the
+ * stack, and do not multiply. */
 #include "numbers.h"
 
 #include "compile.h"
@@ -32,9 +33,9 @@ typedef struct {
     rp_deck *deck;
     rp_entry *entry;
     const char *arguments;
-    bool sees_neighbours; /* the keys with the same prefix as the entry's */
+    bool sees_neighbours; /* a bare name may stand for a key with the entry's prefix */
     bool at_time_zero;
-    int depth; /* of the names that wait for this one */
+    int depth; /* how many names wait for this one's value */
 
     rp_entry **pending;
     int64_t pending_count, pending_capacity;
@@ -42,7 +43,7 @@ typedef struct {
     bool failed;
     char *problem; /* NULL if the failure is that of a name, which has its own error */
     rp_program program;
-} job;
+} compilation;
 
 static void evaluate(rp_deck *deck, rp_entry *entry, int depth);
 
@@ -56,129 +57,130 @@ void rp_offer_constants(rp_deck *deck, const rp_entry *asking, rp_speller *spell
     }
 }
 
-static char *unknown_name(const job *j, const char *name)
+static char *unknown_name(const compilation *c, const char *name)
 {
-    rp_speller speller = rp_speller_start(name, rp_usual_reach(name), &j->deck->spelling_budget);
-    rp_offer_constants(j->deck, j->entry, &speller);
+    rp_speller speller = rp_speller_start(name, rp_usual_reach(name), &c->deck->spelling_budget);
+    rp_offer_constants(c->deck, c->entry, &speller);
     for (int i = 0; i < RP_LENGTH(predefined); i++)
         rp_speller_offer_all(&speller, predefined[i].name);
-    for (const char *argument = j->arguments; argument && *argument;) {
+    for (const char *argument = c->arguments; argument && *argument;) {
         const size_t length = strcspn(argument, ",)");
         rp_speller_offer(&speller, argument, length);
         argument += length + (argument[length] != '\0');
     }
-    if (j->arguments && speller.length == 1)
-        return rp_format("unknown name %s; the function's arguments are (%s", name, j->arguments);
+    if (c->arguments && speller.length == 1)
+        return rp_format("unknown name %s; the function's arguments are (%s", name, c->arguments);
     if (speller.nearest[0] && speller.distance < (int)speller.length)
         return rp_format("unknown name %s; did you mean %s?", name, speller.nearest);
     return rp_format("unknown name %s; define it as " RP_CONSTANT_PREFIX "%s", name, name);
 }
 
-/* WarpX's order: the key itself, the constant, the key beside the entry's. One that is being evaluated is
- * passed over, so that `max_step = max_step` finds the constant. */
-static rp_entry *find_named(const job *j, const char *name, bool *circular)
+/* Finds the entry that a name stands for, in WarpX's order: the key of that name, the constant, and the key
+ * with the entry's prefix. An entry that is being evaluated is passed over, so that `max_step = max_step`
+ * finds the constant. */
+static rp_entry *find_named(const compilation *c, const char *name, bool *circular)
 {
-    const char *dot = j->sees_neighbours ? strrchr(j->entry->name, '.') : NULL;
-    const char *prefixes[3] = {"", RP_CONSTANT_PREFIX, j->entry->name};
-    const size_t lengths[3] = {0, strlen(RP_CONSTANT_PREFIX), dot ? (size_t)(dot + 1 - j->entry->name) : 0};
+    const char *dot = c->sees_neighbours ? strrchr(c->entry->name, '.') : NULL;
+    const char *prefixes[3] = {"", RP_CONSTANT_PREFIX, c->entry->name};
+    const size_t lengths[3] = {0, strlen(RP_CONSTANT_PREFIX), dot ? (size_t)(dot + 1 - c->entry->name) : 0};
     for (int i = 0; i < 3; i++) {
         char key[2 * RP_MAX_NAME_LENGTH + 2];
         snprintf(key, sizeof key, "%.*s%s", (int)lengths[i], prefixes[i], name);
-        rp_entry *entry = rp_index_find(&j->deck->entries, key, strlen(key));
+        rp_entry *entry = rp_index_find(&c->deck->entries, key, strlen(key));
         if (!entry || (!entry->given && !entry->unreadable))
             continue;
-        if (entry != j->entry && entry->evaluation != RP_EVALUATING)
+        if (entry != c->entry && entry->evaluation != RP_EVALUATING)
             return entry;
         *circular = *circular || i < 2;
     }
     return NULL;
 }
 
-static double value_of_entry(job *j, rp_entry *entry)
+static double value_of_entry(compilation *c, rp_entry *entry)
 {
     entry->named = true;
     if (entry->unreadable) {
-        j->failed = true;
+        c->failed = true;
     } else if (entry->evaluation == RP_UNEVALUATED) {
-        j->pending = rp_reserve(j->pending, &j->pending_capacity, j->pending_count + 1, sizeof(rp_entry *));
-        j->pending[j->pending_count++] = entry;
+        c->pending = rp_reserve(c->pending, &c->pending_capacity, c->pending_count + 1, sizeof(rp_entry *));
+        c->pending[c->pending_count++] = entry;
     }
-    j->chain = (int)rp_max(j->chain, entry->chain);
+    c->chain = (int)rp_max(c->chain, entry->chain);
     return entry->number;
 }
 
 static double look_up(void *context, const char *name)
 {
-    job *j = context;
-    if (j->at_time_zero && strcmp(name, "t") == 0)
+    compilation *c = context;
+    if (c->at_time_zero && strcmp(name, "t") == 0)
         return 0.0;
     bool circular = false;
-    rp_entry *entry = find_named(j, name, &circular);
+    rp_entry *entry = find_named(c, name, &circular);
     if (entry)
-        return value_of_entry(j, entry);
+        return value_of_entry(c, entry);
     for (int i = 0; i < RP_LENGTH(predefined) && !circular; i++)
         if (strcmp(predefined[i].name, name) == 0)
             return predefined[i].value;
-    j->failed = true;
-    if (!j->problem && circular)
-        j->problem = rp_format("circular definition: %s depends on itself", name);
-    else if (!j->problem && !j->deck->incomplete)
-        j->problem = unknown_name(j, name);
+    c->failed = true;
+    if (!c->problem && circular)
+        c->problem = rp_format("circular definition: %s depends on itself", name);
+    else if (!c->problem && !c->deck->incomplete)
+        c->problem = unknown_name(c, name);
     return 0.0;
 }
 
-static void compile_once(job *j, const char *text)
+static void compile_once(compilation *c, const char *text)
 {
-    const rp_scope scope = {j->arguments, look_up, j, &j->deck->spelling_budget};
-    char *problem = rp_compile(text, &scope, &j->program);
+    const rp_scope scope = {c->arguments, look_up, c, &c->deck->spelling_budget};
+    char *problem = rp_compile(text, &scope, &c->program);
     if (problem) {
-        free(j->problem);
-        j->problem = problem;
-        j->failed = true;
+        free(c->problem);
+        c->problem = problem;
+        c->failed = true;
     }
 }
 
-static void compile(job *j, const char *text)
+static void compile(compilation *c, const char *text)
 {
-    compile_once(j, text);
-    if (j->pending_count > 0 && !j->failed) {
-        for (int64_t i = 0; i < j->pending_count; i++)
-            evaluate(j->deck, j->pending[i], j->depth + 1);
-        compile_once(j, text);
+    compile_once(c, text);
+    if (c->pending_count > 0 && !c->failed) {
+        for (int64_t i = 0; i < c->pending_count; i++)
+            evaluate(c->deck, c->pending[i], c->depth + 1);
+        compile_once(c, text);
     }
-    free(j->pending);
+    free(c->pending);
 }
 
-static void require_finite(job *j, double value, const char *text)
+static void require_finite(compilation *c, double value, const char *text)
 {
     if (isfinite(value))
         return;
-    j->failed = true;
-    j->problem = rp_format("'%.60s' is %s", text, isnan(value) ? "not a number" : "infinite");
+    c->failed = true;
+    c->problem = rp_format("'%.60s' is %s", text, isnan(value) ? "not a number" : "infinite");
 }
 
-static double compute(job *j, const char *text)
+static double compute(compilation *c, const char *text)
 {
-    compile(j, text);
+    compile(c, text);
     const double no_arguments = 0.0;
-    const rp_expression expression = {j->program.code, j->failed ? 0 : j->program.length};
+    const rp_expression expression = {c->program.code, c->failed ? 0 : c->program.length};
     const double value = rp_evaluate(expression, &no_arguments);
-    free(j->program.code);
-    require_finite(j, value, text);
+    free(c->program.code);
+    require_finite(c, value, text);
     return value;
 }
 
-static bool conclude(job *j)
+static bool report(compilation *c)
 {
-    if (j->problem)
-        rp_entry_fail(j->deck, j->entry, "%s", j->problem);
-    if (j->failed)
-        j->entry->faulty = j->entry->unreadable = true;
-    free(j->problem);
-    return !j->failed;
+    if (c->problem)
+        rp_entry_fail(c->deck, c->entry, "%s", c->problem);
+    if (c->failed)
+        c->entry->faulty = c->entry->unreadable = true;
+    free(c->problem);
+    return !c->failed;
 }
 
-/* A long chain has many links past the limit, but one cause. */
+/* Reports a chain that is too long only once, though many of its links may lie past the limit. */
 static void refuse_chain(rp_deck *deck, rp_entry *entry)
 {
     if (!deck->chain_refused)
@@ -195,14 +197,14 @@ static void evaluate(rp_deck *deck, rp_entry *entry, int depth)
         refuse_chain(deck, entry);
         return;
     }
-    job j = {deck, entry, .sees_neighbours = true, .depth = depth};
+    compilation c = {deck, entry, .sees_neighbours = true, .depth = depth};
     char *text = rp_items_join(&entry->items);
     entry->evaluation = RP_EVALUATING;
-    entry->number = compute(&j, text);
+    entry->number = compute(&c, text);
     entry->evaluation = RP_EVALUATED;
-    entry->chain = j.chain + 1;
+    entry->chain = c.chain + 1;
     free(text);
-    if (conclude(&j) && entry->chain > RP_MAX_CONSTANT_CHAIN)
+    if (report(&c) && entry->chain > RP_MAX_CONSTANT_CHAIN)
         refuse_chain(deck, entry);
 }
 
@@ -213,24 +215,24 @@ void rp_entry_evaluate(rp_deck *deck, rp_entry *entry)
 
 bool rp_entry_number(rp_deck *deck, rp_entry *entry, const char *text, double *number)
 {
-    job j = {deck, entry, .sees_neighbours = true};
-    *number = compute(&j, text);
-    return conclude(&j);
+    compilation c = {deck, entry, .sees_neighbours = true};
+    *number = compute(&c, text);
+    return report(&c);
 }
 
 bool rp_entry_try_number(rp_deck *deck, rp_entry *entry, const char *text, double *number)
 {
-    job j = {deck, entry, .sees_neighbours = true};
-    *number = compute(&j, text);
-    if (!j.problem)
-        return conclude(&j);
-    free(j.problem);
+    compilation c = {deck, entry, .sees_neighbours = true};
+    *number = compute(&c, text);
+    if (!c.problem)
+        return report(&c);
+    free(c.problem);
     return false;
 }
 
 bool rp_entry_round(rp_deck *deck, rp_entry *entry, double number, int64_t *whole)
 {
-    /* This leaves room to add or subtract two of them. */
+    /* This limit leaves room to add or subtract two whole numbers. */
     const double largest = 4e18;
     if (fabs(number) > largest)
         return rp_entry_fail(deck, entry, "%g is too large for a whole number", number);
@@ -240,21 +242,21 @@ bool rp_entry_round(rp_deck *deck, rp_entry *entry, double number, int64_t *whol
 
 bool rp_entry_step(rp_deck *deck, rp_entry *entry, const char *text, int64_t *step)
 {
-    job j = {.deck = deck, .entry = entry};
-    const double number = compute(&j, text);
-    return conclude(&j) && rp_entry_round(deck, entry, number, step);
+    compilation c = {.deck = deck, .entry = entry};
+    const double number = compute(&c, text);
+    return report(&c) && rp_entry_round(deck, entry, number, step);
 }
 
 bool rp_entry_function(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_expression *function)
 {
     const char *open = strchr(entry->name, '(');
     const char *named = open ? open + 1 : NULL;
-    job j = {deck, entry, key->arguments ? key->arguments : named, .at_time_zero = key->at_time_zero};
+    compilation c = {deck, entry, key->arguments ? key->arguments : named, .at_time_zero = key->at_time_zero};
     char *text = rp_items_join(&entry->items);
-    compile(&j, text);
-    if (!j.failed && j.program.length == 1)
-        require_finite(&j, j.program.code[0].value, text);
+    compile(&c, text);
+    if (!c.failed && c.program.length == 1)
+        require_finite(&c, c.program.code[0].value, text);
     free(text);
-    *function = (rp_expression){rp_deck_keep(deck, j.program.code), j.failed ? 0 : j.program.length};
-    return conclude(&j);
+    *function = (rp_expression){rp_deck_keep(deck, c.program.code), c.failed ? 0 : c.program.length};
+    return report(&c);
 }

@@ -1,8 +1,9 @@
+/* program.c: appending operations to an expression's code, and folding those of constants. */
 #include "program.h"
 
 #include <string.h>
 
-/* Past this, repeated multiplication loses more digits than pow. */
+/* Above this power, repeated multiplication loses more digits than pow. */
 enum { LARGEST_WHOLE_POWER = 16 };
 
 void rp_program_add(rp_program *program, rp_instruction instruction)

@@ -11,11 +11,11 @@
 
 typedef struct {
     rp_deck *deck;
-    const char *text; /* that stands for the deck's own file, or NULL */
+    const char *text; /* the text that replaces the deck's own file, or NULL */
     size_t bytes;
     int includes;
     int64_t order;
-    bool stopped; /* by a limit */
+    bool stopped; /* a limit has ended the reading */
 } reader;
 
 /* A text that is being read. */
@@ -23,7 +23,7 @@ typedef struct source {
     const struct source *includer; /* or NULL */
     const char *file;              /* NULL for the command line */
     const char *real_path;
-    const char *variable; /* of the environment, if the text is its value */
+    const char *variable; /* the variable of the environment whose value the text is, or NULL */
     int depth;
     rp_scanner scanner;
     char prefix[RP_MAX_NAME_LENGTH + 2]; /* with its dot */
@@ -45,7 +45,7 @@ static void stop(reader *r)
     r->deck->incomplete = true;
 }
 
-static void spoil(rp_entry *entry)
+static void mark_unreadable(rp_entry *entry)
 {
     entry->faulty = entry->unreadable = true;
 }
@@ -98,7 +98,7 @@ static void unset(reader *r, const rp_items *items)
     }
 }
 
-/* The entry for a key as it is written, or NULL if that passes a limit. */
+/* Returns the entry for a key as it is written, or NULL if the key passes a limit. */
 static rp_entry *entry_for(reader *r, const source *s, rp_deck_location location, const char *key)
 {
     char name[RP_MAX_NAME_LENGTH + 2];
@@ -163,7 +163,8 @@ static const char *scan_values(rp_scanner *scanner, rp_items *items)
     return NULL;
 }
 
-/* The text may be a key without its =, or belong to the line before. Neither gets a second error. */
+/* Refuses text that is no assignment. It may be a key without its =, or belong to the assignment before. That
+ * key or assignment gets no second error. */
 static void refuse_stray(reader *r, source *s, rp_deck_location location, const char *start, const char *word)
 {
     const int shown = (int)rp_min((int64_t)strcspn(start, "\n"), 40);
@@ -174,9 +175,9 @@ static void refuse_stray(reader *r, source *s, rp_deck_location location, const 
     if (isalpha((unsigned char)*start) && strlen(s->prefix) + strlen(word) <= RP_MAX_NAME_LENGTH) {
         rp_entry *entry = entry_for(r, s, location, word);
         if (entry)
-            spoil(entry);
+            mark_unreadable(entry);
     } else if (s->latest) {
-        spoil(s->latest);
+        mark_unreadable(s->latest);
     }
     s->scanner.at = strchrnul(s->scanner.at, '\n');
 }
@@ -205,7 +206,7 @@ static void read_assignment(reader *r, source *s)
     free(key.text);
 }
 
-/* [prefix] on a line of its own, if that comes next. */
+/* Reads "[prefix]" if that comes next. */
 static bool read_prefix(source *s)
 {
     if (*s->scanner.at != '[')
@@ -264,8 +265,11 @@ static void read_file(reader *r, const source *includer, rp_deck_location locati
     r->bytes += file.bytes;
 
     if (file.text) {
-        source s = {
-            includer, path, real_path, NULL, includer ? includer->depth + 1 : 0, .scanner = {file.text, 1}};
+        source s = {.includer = includer,
+                    .file = path,
+                    .real_path = real_path,
+                    .depth = includer ? includer->depth + 1 : 0,
+                    .scanner = {file.text, 1}};
         read_source(r, &s);
     } else if (!file.problem) {
         refuse_size(r, location);

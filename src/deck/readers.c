@@ -6,16 +6,16 @@
 
 rp_value rp_default_value(rp_deck *deck, const rp_key *key, const char *name, const char *text)
 {
-    /* Being idle, a default that is not implemented adds no error. */
-    rp_entry *standard = rp_deck_keep(deck, rp_allocate(1, sizeof *standard));
-    *standard = (rp_entry){.name = (char *)name, .idle = true};
+    /* The entry is idle, so that a default that is not implemented adds no error. */
+    rp_entry *entry = rp_deck_keep(deck, rp_allocate(1, sizeof *entry));
+    *entry = (rp_entry){.name = (char *)name, .idle = true};
     rp_scanner scanner = {text, 1};
     do
-        rp_scan_value(&scanner, &standard->items);
+        rp_scan_value(&scanner, &entry->items);
     while (rp_scan_blanks(&scanner) != '\0');
-    rp_deck_keep(deck, standard->items.text);
+    rp_deck_keep(deck, entry->items.text);
     rp_value value;
-    return rp_entry_parse(deck, standard, key, &value) ? value : (rp_value){0};
+    return rp_entry_parse(deck, entry, key, &value) ? value : (rp_value){0};
 }
 
 static rp_value evaluate(rp_deck *deck, const rp_key *key, rp_entry *entry)
@@ -24,14 +24,15 @@ static rp_value evaluate(rp_deck *deck, const rp_key *key, rp_entry *entry)
     entry->read = true;
     if (entry->given && rp_entry_parse(deck, entry, key, &value))
         return value;
-    const char *standard = entry->chosen_default ? entry->chosen_default : key->default_value;
-    if (standard)
-        return rp_default_value(deck, key, entry->name, standard);
+    const char *default_text = entry->chosen_default ? entry->chosen_default : key->default_value;
+    if (default_text)
+        return rp_default_value(deck, key, entry->name, default_text);
     rp_entry_fail(deck, entry, "is required but not set. %s", key->help ? key->help : "");
     return (rp_value){0};
 }
 
-/* Of a key that is read both as text and as a number or function, the latter is kept. */
+/* Evaluates a key, and keeps the result for the settings. If a key is read both as text and as a number or
+ * function, the number or function is kept. */
 static rp_value value_of(rp_deck *deck, const rp_key *key, rp_entry *entry)
 {
     const rp_value value = evaluate(deck, key, entry);
@@ -129,10 +130,10 @@ bool rp_deck_integers(rp_deck *deck, const rp_key *key, const char *prefix, int 
 
 bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *prefix, int count, int *values)
 {
-    int64_t *places = rp_allocate(count, sizeof *places);
-    const bool parsed = rp_deck_integers(deck, key, prefix, count, places);
+    int64_t *indices = rp_allocate(count, sizeof *indices);
+    const bool parsed = rp_deck_integers(deck, key, prefix, count, indices);
     for (int i = 0; parsed && i < count; i++)
-        values[i] = (int)places[i];
-    free(places);
+        values[i] = (int)indices[i];
+    free(indices);
     return parsed;
 }

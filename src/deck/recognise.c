@@ -1,3 +1,5 @@
+/* recognise.c: matching an unread key against the catalogue, and finding the key that a misspelt one
+ * means. */
 #include "recognise.h"
 
 #include "spelling.h"
@@ -27,7 +29,8 @@ static bool is_of_kind(const rp_prefix *prefix, part p)
     return prefix && memmem(prefix->kinds, strlen(prefix->kinds), p.pattern, p.pattern_length);
 }
 
-/* The first part of the key that stands for a prefix whom no list names; its pattern is empty if none. */
+/* Returns the first part of the key that stands for a prefix which no list names. Its pattern is empty if
+ * there is none. */
 static part unlisted_prefix(const rp_deck *deck, const char *pattern, const char *name)
 {
     part p = part_at(pattern, name);
@@ -37,8 +40,10 @@ static part unlisted_prefix(const rp_deck *deck, const char *pattern, const char
     return p;
 }
 
-/* A key cannot start with a group, or with a prefix of another kind, where the pattern has a prefix. */
-static bool may_own(const rp_deck *deck, const rp_catalogue *catalogue, const char *pattern, const char *name)
+/* Where the pattern starts with a <kind>, the key cannot start with a group such as "warpx", nor with a
+ * prefix of another kind. */
+static bool may_start_with(const rp_deck *deck, const rp_catalogue *catalogue, const char *pattern,
+                           const char *name)
 {
     if (*pattern != '<')
         return true;
@@ -47,8 +52,8 @@ static bool may_own(const rp_deck *deck, const rp_catalogue *catalogue, const ch
     return prefix ? is_of_kind(prefix, first) : !rp_index_find(&catalogue->groups, name, first.name_length);
 }
 
-/* Whether prefixes of the pattern's kind have a key with that ending which does not define them. So `species`
- * defines a collision, but not a diagnostic. */
+/* Whether the pattern's kind has a key with that ending which does not define a prefix. For example,
+ * `species` defines a collision, but is an ordinary key of a diagnostic. */
 static bool is_ordinary(const rp_catalogue *catalogue, const char *pattern, const char *ending)
 {
     const size_t length = strcspn(pattern, ".");
@@ -59,7 +64,8 @@ static bool is_ordinary(const rp_catalogue *catalogue, const char *pattern, cons
     return false;
 }
 
-/* `pattern` starts with the kind that the prefix is taken for. */
+/* Whether the deck sets a key that defines the prefix. `pattern` starts with the kind that the prefix is
+ * taken for. */
 static bool is_defined(const rp_deck *deck, const rp_catalogue *catalogue, const char *pattern,
                        const char *prefix)
 {
@@ -76,8 +82,9 @@ static bool is_defined(const rp_deck *deck, const rp_catalogue *catalogue, const
     return false;
 }
 
-/* The key with a listed prefix in place of the unlisted one, if that looks like a slip for it; or NULL.
- * A prefix that is defined is no slip, unless the listed one is not: then its defining key says so. */
+/* If the unlisted prefix looks like a misspelling of a listed one, returns the key with the listed one; or
+ * else NULL. A prefix that the deck defines is no misspelling, except that its defining key is one if the
+ * listed prefix lacks a definition. */
 static char *with_meant_prefix(rp_deck *deck, const rp_catalogue *catalogue, const rp_known_key *known,
                                const char *name, part unlisted)
 {
@@ -98,8 +105,8 @@ static char *with_meant_prefix(rp_deck *deck, const rp_catalogue *catalogue, con
                      unlisted.name + unlisted.name_length);
 }
 
-/* The key of a group such as "geometry", if the first part looks like a slip for that; or NULL. It would
- * otherwise pass for the idle key of a prefix that is left out, such as a laser's prob_lo. */
+/* If the key's first part looks like a misspelt group, such as "geometry", returns the group's key; or else
+ * NULL. The key would otherwise pass for an idle one of an unlisted prefix, such as a laser's prob_lo. */
 static char *with_meant_group(rp_deck *deck, const rp_catalogue *catalogue, const char *name)
 {
     char prefix[RP_MAX_NAME_LENGTH + 1];
@@ -116,7 +123,8 @@ static char *with_meant_group(rp_deck *deck, const rp_catalogue *catalogue, cons
                : NULL;
 }
 
-/* The key as a constant, if its first part looks like a slip for their prefix; or NULL. */
+/* If the key's first part looks like a misspelling of my_constants, returns the constant's key; or else
+ * NULL. */
 static char *as_meant_constant(rp_deck *deck, const char *name)
 {
     const size_t length = strcspn(name, ".");
@@ -132,7 +140,8 @@ rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const 
     rp_recognition found = {.meant = as_meant_constant(deck, name)};
     for (int64_t i = 0; i < catalogue->count && !found.meant; i++) {
         const rp_known_key *known = &catalogue->keys[i];
-        if (!rp_pattern_matches(known->pattern, name) || !may_own(deck, catalogue, known->pattern, name))
+        if (!rp_pattern_matches(known->pattern, name) ||
+            !may_start_with(deck, catalogue, known->pattern, name))
             continue;
         const part unlisted = unlisted_prefix(deck, known->pattern, name);
         if (!*unlisted.pattern)
@@ -152,7 +161,7 @@ rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const 
     return found;
 }
 
-/* The pattern, with the key's own parts for its prefixes and its ending. */
+/* Writes the pattern with the key's own parts in place of each <kind> and of a final *. */
 static void fill_pattern(const char *pattern, const char *name, rp_items *filled)
 {
     filled->size = 0;
@@ -175,7 +184,7 @@ static const char *last_part(const char *name)
     return dot ? dot + 1 : name;
 }
 
-/* The same key under another prefix, or with another list of arguments. */
+/* Whether two names are the same key under another prefix, or with another list of arguments. */
 static bool has_same_stem(const char *candidate, const char *name)
 {
     const char *stem = last_part(name), *other = last_part(candidate);
@@ -183,8 +192,8 @@ static bool has_same_stem(const char *candidate, const char *name)
     return strcspn(other, "(") == length && strncmp(stem, other, length) == 0;
 }
 
-/* The parts that a key shares with a candidate, such as the prefix that was copied into it, are no likeness.
- */
+/* Whether the nearest candidate is near enough. Leading parts that it shares with the key, such as a prefix
+ * that was copied into it, do not count towards the likeness. */
 static bool is_plausible(const rp_speller *speller)
 {
     const char *rest = speller->word;
@@ -195,13 +204,13 @@ static bool is_plausible(const rp_speller *speller)
 
 char *rp_nearest_key(rp_deck *deck, const rp_catalogue *catalogue, const char *name)
 {
-    enum { SLIP = 2 }; /* edits that are likelier than a wrong prefix */
+    enum { SLIP = 2 }; /* up to so many edits are likelier than a wrong prefix */
     rp_speller speller = rp_speller_start(name, rp_usual_reach(name) + 1, &deck->spelling_budget);
     rp_items candidate = {0};
     char *same_stem = NULL;
     for (int64_t i = 0; i < catalogue->count && deck->spelling_budget > 0; i++) {
         const char *pattern = catalogue->keys[i].pattern;
-        if (!may_own(deck, catalogue, pattern, name))
+        if (!may_start_with(deck, catalogue, pattern, name))
             continue;
         fill_pattern(pattern, name, &candidate);
         rp_speller_offer(&speller, candidate.text, (size_t)candidate.size - 1);

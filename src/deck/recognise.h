@@ -12,5 +12,5 @@ typedef struct {
 
 rp_recognition rp_recognise(rp_deck *deck, const rp_catalogue *catalogue, const char *name);
 
-/* The known key that is spelt most like an unknown one, or NULL. Free it. */
+/* Returns the known key that is spelt most like an unknown one, or NULL. Release it with free. */
 char *rp_nearest_key(rp_deck *deck, const rp_catalogue *catalogue, const char *name);

@@ -1,3 +1,4 @@
+/* scanner.c: splitting a deck's text into words, quoted texts and arrays. */
 #include "scanner.h"
 
 #include <ctype.h>

@@ -13,5 +13,6 @@ void rp_scan_past_line(rp_scanner *scanner);
 /* True at the = of an assignment, which is not that of a comparison. */
 bool rp_scanner_at_equals(const rp_scanner *scanner);
 
-/* Adds the next word, quoted text or [array] to `items`. Returns NULL, or what is left open. */
+/* Adds the next word, quoted text or [array] to `items`. Returns NULL, or the name of a quote or bracket that
+ * is never closed. */
 const char *rp_scan_value(rp_scanner *scanner, rp_items *items);

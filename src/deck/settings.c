@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Names, unlike opcodes, stay the same when a later version gains a function. */
+/* The settings name each operation, since its opcode may change when a later version gains a function. */
 #define FUNCTION_NAME(opcode, name, value) [opcode] = (name),
 static const char *const operation_names[] = {[RP_DO_PUSH] = "push",
                                               [RP_DO_KEEP] = "keep",
@@ -127,7 +127,7 @@ const rp_input_name *rp_deck_inputs(const rp_deck *deck, int *count)
     return deck->inputs;
 }
 
-/* Takes a line off the text, which it cuts up. Returns false at the end. */
+/* Takes the first line off the text, which it overwrites. Returns false at the end. */
 static bool next_setting(char **text, rp_setting *found)
 {
     char *line = strsep(text, "\n");
@@ -137,7 +137,7 @@ static bool next_setting(char **text, rp_setting *found)
     return key != NULL;
 }
 
-/* FNV-1a. */
+/* Continues an FNV-1a hash over the text. */
 static uint64_t hash_on(uint64_t hash, const char *text)
 {
     do
@@ -149,15 +149,15 @@ static uint64_t hash_on(uint64_t hash, const char *text)
 uint64_t rp_settings_checksum(const char *settings)
 {
     char *copy = rp_format("%s", settings), *rest = copy;
-    uint64_t sum = 0; /* so that the deck's order does not matter */
+    uint64_t sum = 0; /* a sum does not depend on the deck's order */
     for (rp_setting each; next_setting(&rest, &each);)
         sum += each.is_fixed ? hash_on(hash_on(0xcbf29ce484222325U, each.key), each.value) : 0;
     free(copy);
     return sum;
 }
 
-/* Another compiler, or 20*1e-6 in place of 20e-6, may round otherwise. Small whole numbers never pass for
- * equal. */
+/* Numbers may differ by 4 epsilon, since another compiler, or 20*1e-6 in place of 20e-6, may round otherwise.
+ * Two integers must be equal. */
 static bool are_same_number(const char *a, size_t a_length, const char *b, size_t b_length)
 {
     char *a_end = NULL, *b_end = NULL;
@@ -200,10 +200,10 @@ bool rp_deck_keep_defaults(rp_deck *deck, const char *settings)
     deck->is_restarted = true;
     for (int64_t i = 0; i < deck->entries.count; i++) {
         const rp_entry *entry = deck->entries.items[i].object;
-        if (!entry->chooser)
+        if (!entry->choosing_key)
             continue;
         const char *before = entry->chosen_default,
-                   *now = rp_default_to_choose(deck, entry->chooser, entry->name);
+                   *now = rp_default_to_choose(deck, entry->choosing_key, entry->name);
         if (before && now ? !are_same_value(before, now) : before != now) {
             rp_deck_forget_readings(deck);
             return true;
@@ -227,8 +227,13 @@ const double *rp_deck_first_list(rp_deck *deck, const rp_key *key, const double 
     const char *text = saved ? saved->value : "";
     double *first = rp_deck_keep(deck, rp_allocate((int64_t)strlen(text) + 1, sizeof *first));
     int length = 0;
-    for (char *end = (char *)text, *start = NULL; start != end; length += start != end)
-        first[length] = strtod(start = end, &end);
+    for (const char *at = text;; length++) {
+        char *end = NULL;
+        first[length] = strtod(at, &end);
+        if (end == at)
+            break;
+        at = end;
+    }
     if (length != *count || (length > 0 && memcmp(first, now, (size_t)length * sizeof *first) != 0))
         deck->first_lists =
             rp_deck_keep(deck, rp_format("%sfree default %s %s\n", deck->first_lists, name, text));

@@ -1,3 +1,4 @@
+/* spelling.c: the edit distance between words, and searches for the nearest one. */
 #include "spelling.h"
 
 #include <ctype.h>
@@ -9,7 +10,7 @@ static bool same_letter(char a, char b)
     return tolower((unsigned char)a) == tolower((unsigned char)b);
 }
 
-/* Insertions, deletions, substitutions and swaps of neighbours; case is free. */
+/* Counts insertions, deletions, substitutions and swaps of neighbours. Upper and lower case are alike. */
 static int edit_distance(const char *a, int a_length, const char *b, int b_length)
 {
     int rows[3][RP_MAX_NAME_LENGTH + 1] = {{0}};

@@ -1,3 +1,4 @@
+/* text_file.c: reading a deck's file within a limit, and cleaning its text. */
 #include "text_file.h"
 
 #include "rapidity/base.h"
@@ -10,7 +11,7 @@
 #include <sys/stat.h>
 
 /* Pipes and devices may never end, and would not give every rank the same text. */
-static const char *why_unfit(const char *path)
+static const char *why_unreadable(const char *path)
 {
     struct stat status;
     if (stat(path, &status) != 0)
@@ -90,9 +91,9 @@ static rp_text_file accept_text(rp_text_file file, size_t limit)
 
 rp_text_file rp_text_file_load(const char *path, size_t limit)
 {
-    const char *unfit = why_unfit(path);
-    if (unfit)
-        return (rp_text_file){.problem = rp_format("%s", unfit)};
+    const char *problem = why_unreadable(path);
+    if (problem)
+        return (rp_text_file){.problem = rp_format("%s", problem)};
     rp_text_file file = {0};
     read_bytes(path, limit, &file);
     return accept_text(file, limit);

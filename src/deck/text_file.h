@@ -4,8 +4,8 @@
 
 typedef struct {
     char *text;    /* with \n alone between lines; NULL on failure; free it */
-    size_t bytes;  /* that were read: more than the limit if the file is too long */
-    char *problem; /* on failure, unless the file is too long; free it */
+    size_t bytes;  /* the bytes read; more than the limit if the file is too long */
+    char *problem; /* the cause of a failure, but NULL for a file that is too long; free it */
 } rp_text_file;
 
 rp_text_file rp_text_file_load(const char *path, size_t limit);

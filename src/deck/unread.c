@@ -1,4 +1,4 @@
-/* unread.c: the verdict on each key that no module read: idle, not implemented, or unknown. */
+/* unread.c: judging each key that no module has read: it is idle, not implemented, or unknown. */
 #include "compile.h"
 #include "numbers.h"
 #include "recognise.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LACKING "this WarpX feature is not implemented: "
+#define UNSUPPORTED "this WarpX feature is not implemented: "
 
 static bool is_named_value(rp_deck *deck, rp_entry *entry, const char *values, const char *text)
 {
@@ -26,7 +26,7 @@ static bool is_named_value(rp_deck *deck, rp_entry *entry, const char *values, c
     return false;
 }
 
-/* As one expression, or as a list. */
+/* Whether the entry has one of the accepted values, either as one expression or in each item of a list. */
 static bool is_switched_off(rp_deck *deck, rp_entry *entry, const char *values)
 {
     char *text = rp_items_join(&entry->items);
@@ -46,10 +46,10 @@ static void judge_switch(rp_deck *deck, rp_entry *entry, const rp_known_key *kno
         return;
     const char *values = known->values;
     if (values)
-        rp_entry_fail(deck, entry, LACKING "%s. Only the value %.*s is accepted.", known->feature->name,
+        rp_entry_fail(deck, entry, UNSUPPORTED "%s. Only the value %.*s is accepted.", known->feature->name,
                       (int)strcspn(values, " "), values);
     else
-        rp_entry_fail(deck, entry, LACKING "%s.", known->feature->name);
+        rp_entry_fail(deck, entry, UNSUPPORTED "%s.", known->feature->name);
 }
 
 static void check_numbers(rp_deck *deck, rp_entry *entry)
@@ -81,7 +81,7 @@ static void check_form(rp_deck *deck, rp_entry *entry, const rp_known_key *known
 }
 
 /* If the key that was meant is missing too, this error stands for both. */
-static void excuse(rp_deck *deck, const char *meant)
+static void mark_misspelt(rp_deck *deck, const char *meant)
 {
     rp_entry *missing = rp_index_find(&deck->entries, meant, strlen(meant));
     if (missing && !missing->given)
@@ -100,7 +100,7 @@ static void report_unknown(rp_deck *deck, rp_entry *entry, const char *part, cha
     } else {
         rp_entry_fail(deck, entry, "%s", problem);
         if (meant)
-            excuse(deck, meant);
+            mark_misspelt(deck, meant);
     }
     free(problem);
     free(meant);
@@ -141,15 +141,16 @@ static bool judge(rp_deck *deck, const rp_catalogue *catalogue, rp_entry *entry)
     return found.known || entry->unreadable || entry->idle;
 }
 
-static bool awaits_verdict(const rp_deck *deck, const rp_entry *entry)
+static bool awaits_judgement(const rp_deck *deck, const rp_entry *entry)
 {
     const rp_prefix *prefix = rp_index_find(&deck->prefixes, entry->name, strcspn(entry->name, "."));
     return entry->given && !entry->read && !entry->idle && !entry->unreadable &&
-           !(prefix && prefix->dismissed);
+           !(prefix && prefix->is_ignored);
 }
 
-/* A refused list, such as that of the collisions, stands for all the keys of those that it names. */
-static void dismiss_refused_lists(rp_deck *deck, const rp_catalogue *catalogue)
+/* A list that is refused, since its feature is not implemented, gives one error for all the prefixes that it
+ * names. */
+static void ignore_refused_lists(rp_deck *deck, const rp_catalogue *catalogue)
 {
     for (int64_t i = 0; i < catalogue->count; i++) {
         const rp_known_key *known = &catalogue->keys[i];
@@ -169,14 +170,15 @@ void rp_deck_check_unread(rp_deck *deck, const rp_key_table *const tables[])
     rp_deck_follows_warpx(deck); /* this may add an entry, which must not happen below */
     rp_catalogue catalogue = {0};
     rp_catalogue_add_tables(&catalogue, tables);
-    dismiss_refused_lists(deck, &catalogue);
+    ignore_refused_lists(deck, &catalogue);
 
     bool *unknown = rp_allocate(deck->entries.count, sizeof *unknown);
     for (int64_t i = 0; i < deck->entries.count; i++) {
         rp_entry *entry = deck->entries.items[i].object;
-        unknown[i] = awaits_verdict(deck, entry) && !judge(deck, &catalogue, entry);
+        unknown[i] = awaits_judgement(deck, entry) && !judge(deck, &catalogue, entry);
     }
-    /* Last, since any key may serve as a constant, if only for an idle one. */
+    /* Unknown keys are refused last, since any key may serve as a constant, even if only an idle key names
+     * it. */
     for (int64_t i = 0; i < deck->entries.count; i++) {
         rp_entry *entry = deck->entries.items[i].object;
         if (unknown[i] && !entry->named)

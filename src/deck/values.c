@@ -1,3 +1,4 @@
+/* values.c: parsing an entry as numbers, switches, choices, names or text, and checking its range. */
 #include "values.h"
 
 #include "numbers.h"

@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-/* `length` points from `to` on take those from `from` on, in `direction`, of the patches in `column`. */
+/* The `length` points from `to` on take their values from the patches in `column`. The sources start at
+ * `from`, and run in `direction`. */
 typedef struct {
     int64_t to, from; /* global points */
     int64_t column;
@@ -52,7 +53,7 @@ static void reflect(const axis_overlaps *line, segment *part)
         part->sign = 0;
 }
 
-/* The owned point of which `point` is an image. */
+/* Returns the segment from the owned point of which `point` is an image. */
 static segment original_of(const axis_overlaps *line, int64_t point)
 {
     const rp_grid *grid = line->grid;
@@ -88,7 +89,7 @@ static void find_originals(axis_overlaps *line)
     }
 }
 
-/* The deposits that land on the line in the image where point = shift + direction * source. */
+/* Lists the deposits that land on the line in one image, where point = shift + direction * source. */
 static void find_deposits_in_image(axis_overlaps *line, const rp_halo *halo, int64_t shift, int direction,
                                    int sign)
 {
@@ -112,7 +113,7 @@ static void find_deposits_in_image(axis_overlaps *line, const rp_halo *halo, int
     }
 }
 
-/* The sign after so many reflections in the low and in the high wall. */
+/* Returns the sign after so many reflections in the low and in the high wall. */
 static int sign_after(const axis_overlaps *line, int64_t low, int64_t high)
 {
     int sign = 1;
@@ -194,7 +195,7 @@ static void append_product(const rp_mesh *mesh, const axis_overlaps lines[3], co
     overlaps->items[overlaps->count++] = (rp_overlap){source, transfer};
 }
 
-/* Frees the lines. */
+/* Lists each product of one segment of each axis, and frees the segments. */
 static void list_products(const rp_mesh *mesh, axis_overlaps lines[3], rp_overlaps *overlaps)
 {
     overlaps->count = 0;
@@ -253,7 +254,8 @@ static void mark_around(const rp_grid *grid, int64_t patch, int distance, bool *
     const rp_box box = rp_patch_box(grid, patch);
     int64_t first[3], count[3], column[3];
     for (int axis = 0; axis < 3; axis++) {
-        /* One more, since the last column may be narrow. A mirror image is never nearer than its original. */
+        /* One column is added, since the last may be narrow. A mirror image is never nearer than its
+         * original. */
         const int64_t radius = rp_divide_up(distance, grid->patch_size[axis]) + 1;
         first[axis] = rp_column_of(grid, axis, box.lo[axis]) - radius;
         count[axis] = rp_min(2 * radius + 1, grid->patches[axis]);
@@ -266,7 +268,7 @@ static void mark_around(const rp_grid *grid, int64_t patch, int distance, bool *
     }
 }
 
-/* The deepest padding behind a mirror, whose originals are twice as far away. */
+/* Returns the depth of the deepest padding behind a mirror. Its originals lie up to twice that far away. */
 static int mirrored_padding(const rp_grid *grid, const rp_halo *halo)
 {
     int64_t deepest = 0;

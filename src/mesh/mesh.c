@@ -20,7 +20,7 @@ static void cut_axis(rp_grid *grid, int axis, int64_t side)
     grid->patches[axis] = rp_divide_up(padded_cells(grid, axis), grid->patch_size[axis]);
 }
 
-/* Into patches of nearly equal size, of whole tiles, and no longer than `limit`. */
+/* Cuts an axis into patches of nearly equal size, which hold whole tiles and are no longer than `limit`. */
 static void cut_axis_evenly(rp_grid *grid, int axis, int64_t limit)
 {
     const int64_t side =
