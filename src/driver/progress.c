@@ -60,7 +60,7 @@ static bool is_due(const rp_meter *meter, int64_t step, double now)
         return waited >= bar_pause || step >= meter->steps;
     const double pause =
         fmin(fmax(now - meter->started, 2.0 * shortest_line_pause) / 2.0, longest_line_pause);
-    return waited >= pause || part_of_run(meter, step) > part_of_run(meter, meter->shown_step);
+    return waited >= pause || part_of_run(meter, step) > meter->shown_part;
 }
 
 /* Updates the mean time of a step. It reaches back over about a quarter of the steps so far, which evens out
@@ -86,10 +86,13 @@ void rp_meter_show(rp_meter *meter, const rp_progress *progress)
 {
     const int64_t step = progress->step;
     meter->steps = rp_max(progress->last_step, 1);
+    if (meter->shown_step == meter->first_step)
+        meter->shown_part = part_of_run(meter, meter->first_step);
     const double now = rp_now();
     if (!is_due(meter, step, now))
         return;
     update_pace(meter, step, now);
+    meter->shown_part = (int)rp_max(meter->shown_part, part_of_run(meter, step));
     const double done = fraction(meter, step);
     const double left = meter->step_seconds * (double)rp_max(0, meter->steps - step);
     char text[DURATION_SIZE];

@@ -11,6 +11,7 @@ typedef struct {
     double started;
     double shown_at; /* when the last report was printed, and its step */
     int64_t shown_step;
+    int shown_part;      /* the highest tenth that has had its line; the end of the run may move either way */
     double step_seconds; /* a running mean, since a step's cost changes as a plasma evolves */
 } rp_meter;
 

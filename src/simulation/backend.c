@@ -90,7 +90,7 @@ void rp_backend_check_ranks(const rp_comm *comm, rp_backend_config config, rp_er
  * has only started the daemons of another launcher, and its numbers mean nothing. */
 static int local_rank(const rp_comm *comm, rp_backend_config config)
 {
-    const rp_launch launch = config.launch;
+    const rp_launcher_info launch = config.launch;
     const bool counts_ranks =
         !config.uses_all_tasks || !launch.variable || launch.size == comm->size || comm->size == 1;
     return launch.local_rank >= 0 && counts_ranks ? launch.local_rank : comm->node_rank;

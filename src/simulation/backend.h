@@ -13,7 +13,7 @@ typedef struct {
     rp_gpu_tuning tuning;
     bool independent_tasks;
     bool uses_all_tasks; /* see rp_options */
-    rp_launch launch;
+    rp_launcher_info launch;
 } rp_backend_config;
 
 extern const rp_key_table rp_backend_keys;

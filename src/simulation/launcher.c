@@ -40,7 +40,7 @@ static int local_rank(void)
     return getenv("SLURM_STEP_NUM_TASKS") ? count_in("SLURM_LOCALID") : -1;
 }
 
-rp_launch rp_launcher_read(void)
+rp_launcher_info rp_launcher_read(void)
 {
     static const struct {
         const char *variable;
@@ -51,13 +51,13 @@ rp_launch rp_launcher_read(void)
                  {"PMIX_RANK", true},
                  {"PMI_RANK", true}};
     if (is_in_slurm_shell())
-        return (rp_launch){.size = 1, .local_rank = -1};
+        return (rp_launcher_info){.size = 1, .local_rank = -1};
     for (int i = 0; i < RP_LENGTH(sizes); i++) {
         const int value = count_in(sizes[i].variable);
         if (value >= 0)
-            return (rp_launch){value + sizes[i].is_rank, local_rank(), sizes[i].variable, value};
+            return (rp_launcher_info){value + sizes[i].is_rank, local_rank(), sizes[i].variable, value};
     }
-    return (rp_launch){.size = 1, .local_rank = local_rank()};
+    return (rp_launcher_info){.size = 1, .local_rank = local_rank()};
 }
 
 const char *rp_launcher_gpu_binding(void)

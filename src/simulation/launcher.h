@@ -8,9 +8,9 @@ typedef struct {
     int local_rank;       /* among the tasks on this node; -1 if it is not known */
     const char *variable; /* that gave the size; NULL without a launcher */
     int value;            /* the value of that variable */
-} rp_launch;
+} rp_launcher_info;
 
-rp_launch rp_launcher_read(void);
+rp_launcher_info rp_launcher_read(void);
 
 /* Returns the variable by which Slurm hides the GPUs of a node's other tasks from this one, or NULL. */
 const char *rp_launcher_gpu_binding(void);
