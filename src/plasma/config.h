@@ -13,7 +13,7 @@ enum { RP_MAX_FILTER_PASSES = 32 };
 typedef struct rp_plasma rp_plasma;
 typedef struct rp_source_spec rp_source_spec; /* injection/injection.h */
 
-/* After Ex .. Bz, the fields that carry errors of div E and div B away. The charge sits as the first does. */
+/* F and G follow Ex .. Bz, and carry the errors of div E and div B away. The charge sits where F does. */
 enum { RP_F = 6, RP_G = 7, RP_MOST_FIELDS = 8 };
 
 /* What the fields meet at a face of the domain. */
@@ -57,11 +57,11 @@ typedef struct {
     bool is_global;
     bool corrects_current, has_vay_deposit;
     bool updates_with_charge;
-    /* Each box turns the deposits of its own particles into a current. Its patches then lie within it. */
+    /* Each box makes the corrected current from its own particles' deposits, so patches lie within boxes. */
     bool corrects_own_deposits;
     int order[3]; /* 0 for infinite */
-    /* Local transforms. Boxes are whole units of cells; the first ones may have one unit more, and the last
-     * ends with the domain. */
+    /* The boxes of local transforms. A box is a whole number of units long. The first boxes may have one unit
+     * more, and the last ends with the domain. */
     int64_t box_count[3], box_unit[3];
     int guards[3], layer_guards[3];
     int spill[3]; /* the guards from which a box's own current is added to its neighbours' */
@@ -207,7 +207,7 @@ typedef struct {
     /* The orders of interpolation between the nodes and the Yee grid, per grid axis; 0 for none. */
     int field_centring[3], current_centring[3];
     bool has_nci_filter;
-    bool matches_nci_filter; /* to schemes for which WarpX has none */
+    bool matches_nci_filter; /* it is derived for schemes for which WarpX has none */
     int filter_passes[3];    /* per grid axis; 0 past dims, and everywhere if the filter is off */
     rp_profile initial[6];   /* Ex .. Bz on the grid: V/m and T */
     double background[6];    /* uniform fields that the solver and the faces do not see, in the same units */
@@ -299,7 +299,7 @@ static inline bool rp_steps_need_charge(const rp_plasma_config *config)
     return config->cleans_e || config->spectral.corrects_current || config->spectral.updates_with_charge;
 }
 
-/* Of E, or from `first` = 3 of B. */
+/* Whether the deck gives an initial E (`first` = 0) or B (`first` = 3). */
 static inline bool rp_has_initial_field(const rp_plasma_config *config, int first)
 {
     for (int c = first; c < first + 3; c++)

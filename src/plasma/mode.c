@@ -54,7 +54,7 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     return rp_comm_agree(run->comm, &run->error);
 }
 
-/* Another release may have cut the same deck's grid differently. */
+/* Takes over a checkpoint's patches, since another release may have cut the same grid differently. */
 static rp_status take_saved_patches(rp_plasma *plasma, const rp_saved_layout *saved)
 {
     const int *size = saved->patch_size;

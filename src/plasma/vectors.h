@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-/* Of a grid axis. */
+/* The letter of a grid axis. */
 static inline char rp_axis_name(int dims, int axis)
 {
     return "xyz"[rp_component_along(dims, axis)];

@@ -1,4 +1,5 @@
-/* boost.c: a run in a frame that moves along z, of which the deck gives the lab's view. */
+/* boost.c: a run in a frame that moves along z, while the deck describes the lab. It reads the frame, and
+ * checks that a plasma which streams through the grid is neutral and stable. */
 #include "boost.h"
 #include "plasma/injection/injection.h"
 #include "plasma/window/window.h"
@@ -85,7 +86,8 @@ static void raise_to_density(const rp_source *source, const double position[3], 
             *(double *)peak, fmin(rp_profile_at(source, RP_DENSITY, position), source->config->density_max));
 }
 
-/* Of the sources that stream for the whole run: those that a window injects, or all if z is periodic. */
+/* The peak density of the sources that stream for the whole run: those that a window injects, or all of them
+ * if z is periodic. */
 static double peak_density(const rp_plasma_config *config, int index, bool is_periodic)
 {
     const rp_species_config *species = &config->species[index];
@@ -97,7 +99,7 @@ static double peak_density(const rp_plasma_config *config, int index, bool is_pe
     return peak;
 }
 
-/* In 1/s. It is the same in every frame. */
+/* The plasma frequency in 1/s, which is the same in every frame. */
 static double plasma_frequency(const rp_plasma_config *config, int index, bool is_periodic)
 {
     const rp_species_config *species = &config->species[index];
@@ -196,7 +198,7 @@ static void check_stability(rp_deck *deck, const rp_plasma_config *config)
             cure);
 }
 
-/* The largest of the constant drifts along z with which the species fills cells. */
+/* The largest Lorentz factor among the constant drifts along z with which the species fills cells. */
 static double gamma_of_stream(const rp_species_config *species)
 {
     double gamma = 1.0;
@@ -244,7 +246,7 @@ static void check_streaming_plasma(rp_config_reader *reader)
     }
 }
 
-/* Returns -1 unless the deck asks for that many. */
+/* The steps until the window's rear reaches the end of the plasma, or -1 unless the deck gives that end. */
 static int64_t read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *config)
 {
     const rp_key *key = &keys[PLASMA_END];

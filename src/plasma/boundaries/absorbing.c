@@ -22,7 +22,7 @@ typedef struct {
     rp_boundary_op ops[OP_COUNT];
 } boundary_state;
 
-/* The solved region, without its bounds at the faces that have held cells, or at those that have none. */
+/* The solved region, bounded only at the faces that have frozen cells, or only at those that have none. */
 static rp_grid_region bounded_where(const rp_plasma_config *config, bool is_frozen)
 {
     rp_grid_region region = rp_solved_region(config);
@@ -33,7 +33,7 @@ static rp_grid_region bounded_where(const rp_plasma_config *config, bool is_froz
     return region;
 }
 
-/* Clears, saves or restores E or B. */
+/* Plans the op that clears, saves or restores E or B outside the solved region. */
 static rp_boundary_op plan_outside(const rp_plasma *plasma, rp_box_op_kind kind, bool magnetic)
 {
     const bool is_frozen = kind != RP_BOX_CLEAR;

@@ -1,4 +1,5 @@
-/* box_ops.c: cutting the region between two boxes into each patch's pieces. */
+/* box_ops.c: cutting the region between two boxes into small boxes for each patch, and running ops on
+ * them. */
 #include "plasma/module.h"
 
 #include <stdlib.h>
@@ -18,26 +19,26 @@ static int64_t index_in(const rp_mesh *mesh, rp_operand operand, int64_t patch, 
 static void add_piece(draft *list, const rp_boundary_rule *rule, int64_t patch, rp_box box)
 {
     const rp_box owned = rp_patch_box(&list->out->grid, patch);
-    rp_op_box piece = rule->pattern;
+    rp_op_box op_box = rule->pattern;
     int64_t volume = 1;
     for (int axis = 0; axis < 3; axis++) {
-        piece.lo[axis] = (int)(box.lo[axis] - owned.lo[axis]);
-        piece.size[axis] = (int)(box.hi[axis] - box.lo[axis]);
-        volume *= piece.size[axis];
-        for (int factor = 0; factor < RP_LENGTH(piece.factors); factor++)
-            piece.factors[factor][axis] +=
-                list->in->local_index[patch] * rule->factor_stride + piece.lo[axis];
+        op_box.lo[axis] = (int)(box.lo[axis] - owned.lo[axis]);
+        op_box.size[axis] = (int)(box.hi[axis] - box.lo[axis]);
+        volume *= op_box.size[axis];
+        for (int factor = 0; factor < RP_LENGTH(op_box.factors); factor++)
+            op_box.factors[factor][axis] +=
+                list->in->local_index[patch] * rule->factor_stride + op_box.lo[axis];
     }
     if (volume == 0)
         return;
-    piece.out = index_in(list->out, rule->out, patch, piece.lo);
-    piece.in = !rule->in.field ? list->volume : index_in(list->in, rule->in, patch, piece.lo);
-    list->boxes = rp_reserve(list->boxes, &list->capacity, list->count + 1, sizeof piece);
-    list->boxes[list->count++] = piece;
+    op_box.out = index_in(list->out, rule->out, patch, op_box.lo);
+    op_box.in = !rule->in.field ? list->volume : index_in(list->in, rule->in, patch, op_box.lo);
+    list->boxes = rp_reserve(list->boxes, &list->capacity, list->count + 1, sizeof op_box);
+    list->boxes[list->count++] = op_box;
     list->volume += volume;
 }
 
-/* Takes slices off across the last axis first, which leaves the fewest short rows. */
+/* Cuts slices off across the last axis first, which leaves the fewest short rows. */
 static void cut_around_hole(draft *list, const rp_boundary_rule *rule, int64_t patch, rp_box rest)
 {
     for (int axis = 2; axis >= 0; axis--) {
@@ -62,7 +63,7 @@ static void add_patch(draft *list, const rp_boundary_rule *rule, int64_t patch, 
     }
     cut_around_hole(list, rule, patch, rp_box_intersection(box, rule->within));
     if (list->count > INT32_MAX)
-        rp_die("one rank has more patches at open boundaries than it can number. Use larger patches.");
+        rp_die("one rank has more patches at absorbing boundaries than it can number. Use larger patches.");
 }
 
 rp_boundary_op rp_boundary_op_create(const rp_plasma *plasma, rp_box_op_kind kind,

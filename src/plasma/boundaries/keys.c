@@ -28,7 +28,7 @@ const rp_key *rp_key_of_faces(int side)
     return &keys[side ? FIELDS_HIGH : FIELDS_LOW];
 }
 
-/* A key that is not set takes the blame, since it may only be misspelt. */
+/* The error names the key that is not set, since that may only be misspelt. */
 static void refuse_half_periodic(rp_deck *deck, char axis)
 {
     const bool blames_high = rp_deck_has(deck, &keys[FIELDS_LOW], NULL);

@@ -2,7 +2,7 @@
  */
 #include "plasma/module.h"
 
-/* In half cells: past any padding and ghost. */
+/* A reach in half cells that lies beyond any padding and ghost. */
 static const int64_t endless = INT64_C(1) << 40;
 /* The gather reads this far beyond a face, at order 3 and 4. */
 enum { GATHERED_CELLS = 2 };
@@ -36,7 +36,7 @@ static int outer_layer(const rp_plasma_config *config, int axis, int side)
     return layer->in_domain ? 0 : layer->cells + layer->gap;
 }
 
-/* Beyond a PML the fields are zero, which needs no storage, until a window moves others there. */
+/* Beyond a layer the fields are zero and need no storage, except at the rear, where a shift moves fields. */
 int rp_frozen_cells(const rp_plasma_config *config, int axis, int side)
 {
     const rp_grid_motion *motion = &config->motion;

@@ -95,7 +95,7 @@ static void note_poisson(rp_deck *deck, const rp_plasma_config *config)
         "a divergence of the initial B is removed with the grid's own differences, between any faces");
 }
 
-/* The deck has asked for these, so they have no cure but another scheme. */
+/* The deck has asked for this scheme, so its error gets a note and no refusal. */
 static void note_known_errors(rp_deck *deck, const rp_plasma_config *config)
 {
     const rp_spectral_config *spectral = &config->spectral;

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A larger grid is surveyed in blocks of patches, so that the time stays short. */
+/* The particles of a larger grid are counted in blocks of patches, so that the time stays short. */
 enum { MOST_BLOCKS = 1 << 15, BLOCKS_PER_RANK = 32 };
 
 /* What HDF5 adds to a file, and to each dataset in it. */
@@ -87,7 +87,8 @@ static void share_out(const rp_plasma_config *config, const rp_loader *loader,
     free(owner);
 }
 
-/* With the patches where they start, and where the load balance may put them as the window moves on. */
+/* Tries the patches on the ranks that start with them, and on those to which the load balance may move them
+ * as the grid moves on. */
 static void find_memory(const rp_plasma_config *config, const rp_loader *loader,
                         const rp_particle_estimate *estimate, rp_forecast *forecast)
 {

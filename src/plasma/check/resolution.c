@@ -10,7 +10,7 @@
 static const double poor_phase = 0.5;
 static const double fewest_per_debye_length = 1.0 / RP_PI;
 
-/* At a species' densest or coldest point. */
+/* A species' scales at its densest or coldest point. */
 typedef struct {
     double frequency_squared; /* of the plasma oscillation, in 1/s^2 */
     double debye_cells;       /* along the worst axis; infinite if it is cold */
@@ -76,7 +76,8 @@ static double frequency_squared_of_beam(const rp_source *source)
     return frequency_squared(source, rp_peak_density(source), mean);
 }
 
-/* [species] Those that take no part in the plasma's oscillation have a frequency of 0. */
+/* Returns the scales of each species. One that takes no part in the plasma's oscillation has a frequency of
+ * 0. */
 static scales *find_scales(const rp_loader *loader)
 {
     const rp_plasma_config *config = loader->config;

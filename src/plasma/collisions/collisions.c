@@ -1,8 +1,10 @@
-/* collisions.c: which collisions are due, and the loan of particles whose cells belong to another rank. */
+/* collisions.c: Coulomb collisions. It decides which are due, and exchanges ghost particles: at an even shape
+ * order a bin covers several cells, so a particle may collide in a cell of another rank. */
 #include "config.h"
 #include "plasma/injection/injection.h"
 
 #include "rapidity/physics/pic/pairing.h"
+#include "rapidity/pic_sizes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -87,7 +89,7 @@ static void move_record(const rp_particle_buffer *from, int64_t index, rp_packed
     memmove(to, rp_particle_at(from, index), from->size);
 }
 
-/* Moves the guests of other ranks' patches to `abroad`. */
+/* Moves the ghosts of other ranks' patches to `abroad`. */
 static void set_apart(const rp_mesh *mesh, rp_particle_buffer *ghosts, rp_particle_buffer *abroad)
 {
     int64_t kept = 0;
@@ -106,13 +108,13 @@ static void send_ghosts(rp_plasma *plasma, rp_particle_buffer *ghosts)
     rp_buffer_append(ghosts, rp_migration_finish(plasma->level.migration, &(bool){false}));
 }
 
-/* A guest's address is one of its lender's patches on the way back. On the way out, that travels in the upper
- * bits of its species, above those that a deck can need. */
+/* A ghost must find its way back. On the way out, its home rank travels in the upper bits of its species,
+ * above those that a deck can need. On the way back, it is addressed to one of that rank's patches. */
 static void collide_across_ranks(rp_plasma *plasma, const rp_collisions *plan, rp_particle_buffer *ghosts)
 {
     const rp_mesh *mesh = plasma->level.mesh;
     enum { SPECIES_BITS = 10 };
-    _Static_assert(RP_MAX_NAMES <= 1 << SPECIES_BITS, "a species fits below its lender");
+    _Static_assert(RP_MAX_NAMES <= 1 << SPECIES_BITS, "a species fits below its home rank");
     for (int64_t i = 0; i < ghosts->count; i++)
         rp_particle_at(ghosts, i)->species |= mesh->rank << SPECIES_BITS;
     send_ghosts(plasma, ghosts);
@@ -175,24 +177,30 @@ static void prepare_push(rp_plasma *plasma)
     rp_run_stage(plasma->run, "particles");
 }
 
-/* The CPU lists a tile at a time, and lends those in the lower half of its first bins; a GPU lists all. */
+/* The CPU lists one tile at a time. At an even order it also copies the particles in the lower half of a
+ * tile's first bins. A GPU lists all particles at once, with the moments of each species in each cell. */
 static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
 {
+    const double bytes_per_listed = 130.0, bytes_per_cell = 48.0;
     const rp_plasma_config *config = run->config;
     if (rp_collisions_of(config)->count == 0)
         return;
-    double particles = 0.0, per_cell = 0.0;
+    double particles = 0.0, in_tile = 0.0, kept_share = 1.0;
     for (int i = 0; run->estimate && i < run->loader->source_count; i++) {
         const rp_source_spec *source = run->loader->sources[i].config;
         particles += rp_local_particles(run, i);
-        per_cell += rp_fills_cells(source) ? (double)rp_particles_per_cell(source) : 0.0;
+        in_tile += rp_fills_cells(source) ? (double)rp_particles_per_cell(source) : 0.0;
     }
-    const double lent =
-        config->order % 2 ? 0.0 : (const double[]){0.01, 0.05, 0.18}[config->grid.dims - 1] * particles;
-    const double listed = 130.0, groups = 48.0 * config->species_count * run->component / sizeof(double);
-    rp_add_lasting(tally, (rp_memory_need){listed * fmin(512.0 * per_cell * run->threads, particles) +
-                                               lent * (2.0 * run->particle + 16.0),
-                                           listed * particles + groups, 0.0});
+    for (int axis = 0; axis < config->grid.dims; axis++) {
+        const double side = rp_cpu_tile_side(config->is_single, config->grid.dims, axis);
+        in_tile *= side;
+        kept_share *= 1.0 - rp_bin_shift(config->order) / side;
+    }
+    const double copied = (1.0 - kept_share) * particles * (2.0 * run->record + 16.0);
+    const double cells = config->species_count * run->component / sizeof(double);
+    rp_add_lasting(tally,
+                   (rp_memory_need){bytes_per_listed * fmin(in_tile * run->threads, particles) + copied,
+                                    bytes_per_listed * particles + bytes_per_cell * cells, 0.0});
 }
 
 const rp_plasma_module rp_collisions_module = {

@@ -2,7 +2,7 @@
 #include "config.h"
 #include "plasma/injection/injection.h"
 
-/* Each of the last four has the key that sets its default right after it. */
+/* CORRECTS, FRACTION, EXPONENT and SORTS are each followed by the key that sets their default. */
 enum {
     NAMES,
     SPLITS,
@@ -151,7 +151,7 @@ static bool may_have_unequal_weights(const rp_plasma_config *config, const int p
     return range.most > range.least * (1.0 + 1e-14);
 }
 
-/* Ions also act through the screening by all species. */
+/* The charge of an ion matters if it collides, or if all species screen. */
 static void read_levels(rp_deck *deck, const rp_plasma_config *config)
 {
     rp_collisions_config *all = rp_collisions_of(config);

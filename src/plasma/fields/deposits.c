@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-/* Takes one of the remaining passes: along one axis on the CPU, whose cache holds a patch between the ops,
- * and along all at once on a GPU. Returns false if there is none. */
+/* Makes the op for the next pass of the filter, or returns false if none is left. A pass is along one axis on
+ * the CPU, whose cache holds a patch between the ops, and along all axes at once on a GPU. */
 static bool take_filter_pass(const rp_plasma *plasma, int remaining[3], rp_field_op *op)
 {
     const int most_axes = plasma->run->device->is_host ? 1 : 3;
@@ -49,7 +49,7 @@ void rp_filter(const rp_plasma *plasma, int components, double **field, double *
         plasma->kernels->apply(plasma->level.pic, ops, count);
 }
 
-/* From the nodes to the Yee grid, with the ghosts that the filter reads. */
+/* Interpolates the current from the nodes to the Yee grid, with the ghosts that the filter reads. */
 static void centre_current(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
@@ -120,7 +120,7 @@ void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space)
     plasma->run->device->release(plasma->run->device, space->spare);
 }
 
-/* Image charges make it odd at a conducting wall. */
+/* Image charges make the density odd at a conducting wall. */
 void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space)
 {
     const rp_plasma_config *config = plasma->config;

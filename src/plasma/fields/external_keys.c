@@ -143,7 +143,7 @@ static rp_profile with_offset(rp_deck *deck, rp_profile profile, double offset)
     return profile;
 }
 
-/* A boost leaves the components along z as they are. */
+/* Only the transverse components matter, since a boost leaves those along z as they are. */
 static void take_constants_to_lab(rp_deck *deck, rp_plasma_config *config)
 {
     double fields[6];

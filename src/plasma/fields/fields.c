@@ -91,6 +91,9 @@ static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
     rp_add_lasting(tally, rp_exchange_need(run, rp_field_halo(config)));
     rp_add_lasting(
         tally, rp_exchange_need(run, rp_estimated_deposit_halo(run, rp_is_electromagnetic(config) ? 3 : 1)));
+    const double in_patch = run->component / fmax(run->share->patches, 1.0) * rp_field_count(config);
+    if (config->saves) /* a checkpoint's rows of one patch, or its least batch */
+        rp_add_passing(tally, rp_on_host(fmax(in_patch, 4.0 * RP_MIB)));
     if (config->projects_b)
         rp_add_passing(tally, rp_on_device(2.0 * run->component));
     if (rp_starts_with_self_fields(config) || rp_starts_with_fitted_fields(config))

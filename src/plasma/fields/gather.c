@@ -12,7 +12,8 @@ rp_margin rp_gather_margin(const rp_plasma *plasma, int order)
                           (order + 1) / 2);
 }
 
-/* Axis by axis; the first of two also covers what the second reads. */
+/* Interpolates a component to the nodes, one axis at a time. The first of two passes also covers the ghosts
+ * that the second reads. */
 static void centre_component(const rp_plasma *plasma, int component, rp_margin margin)
 {
     const int *orders = plasma->config->field_centring;

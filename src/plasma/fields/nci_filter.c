@@ -9,7 +9,8 @@ extern const rp_plasma_module rp_nci_filter_module;
 #define FILTERED_FIELDS "nci_filtered"
 
 /* Godfrey and Vay (J. Comput. Phys. 267, 1, 2014) remove the instability's lowest alias by scaling the
- * gathered Ex, Ey and Bz against the other three by this, at half the phase per cell along z. */
+ * gathered Ex, Ey and Bz against the other three components. This is their factor, where `angle` is k_z dz /
+ * 2. */
 static double wanted_ratio(bool is_galerkin, double courant, double angle)
 {
     const double common = sin(2.0 * courant * angle) / (2.0 * courant);
@@ -38,15 +39,16 @@ static void fit(int count, double (*columns)[SAMPLES], double *solution)
     }
 }
 
-/* WarpX looks the filter up in steps of 0.01, so that it is made for a Courant number up to 0.01 off. What is
- * left of the instability is sensitive to that. */
+/* WarpX looks the filter up in a table with steps of 0.01, so its filter is made for a Courant number that is
+ * up to 0.01 off. What is left of the instability is sensitive to that, so this returns the same number. */
 static double tabulated_courant(double courant)
 {
     const double row = fmin(floor(101.0 * courant), 99.0);
     return fmin(fmax(0.01 * (row + courant - row / 101.0), 0.01), 0.99);
 }
 
-/* The ratio as a quotient of two polynomials in sin^2 of the angle: their coefficients after the first, 1. */
+/* Fits the ratio as P(x) / Q(x) with x = sin^2(angle) and P(0) = Q(0) = 1. Sets the other coefficients of P,
+ * and then those of Q. */
 static void fit_quotient(const rp_plasma *plasma, double coefficients[UNKNOWNS])
 {
     const double courant = tabulated_courant(plasma->model.courant[plasma->level.mesh->grid.dims - 1]);
@@ -64,8 +66,9 @@ static void fit_quotient(const rp_plasma *plasma, double coefficients[UNKNOWNS])
     fit(UNKNOWNS, columns, coefficients);
 }
 
-/* The same ratio for any scheme. It makes the gathered Ex and By of a wave that moves with the plasma cancel:
- * it is By over Ex by the solver's Faraday's law, times what the gather gives By more than Ex. */
+/* The ratio for any solver and gather. It makes the gathered Ex and By cancel for a wave that moves with the
+ * plasma: it is By / Ex by the solver's Faraday's law, times the gather's gain for By over its gain for
+ * Ex. */
 static double matched_ratio(const rp_plasma *plasma, double angle)
 {
     const rp_plasma_config *config = plasma->config;
@@ -81,8 +84,8 @@ static double matched_ratio(const rp_plasma *plasma, double angle)
            (courant * rp_stencil_symbol(2, !config->grid.is_collocated, false, phase));
 }
 
-/* The second polynomial is (1 - x)^3 (1 + 3 x). It removes the shortest waves, at which the higher aliases
- * resonate, and takes 0.2% from a wave of 24 cells. The first is fitted to the ratio times that. */
+/* Here Q(x) = (1 - x)^3 (1 + 3 x). It removes the shortest waves, at which the higher aliases resonate, and
+ * takes 0.2% from a wave of 24 cells. P is fitted to the ratio times Q. */
 static void fit_matched_quotient(const rp_plasma *plasma, double coefficients[UNKNOWNS])
 {
     static const double low_pass[DEGREE] = {0.0, -6.0, 8.0, -3.0};
@@ -100,7 +103,7 @@ static void fit_matched_quotient(const rp_plasma *plasma, double coefficients[UN
     memcpy(coefficients + DEGREE, low_pass, sizeof low_pass);
 }
 
-/* By Horner's rule; sin^2 is the stencil (-1, 2, -1) / 4. */
+/* Turns a polynomial in sin^2(angle) into taps by Horner's rule; sin^2 is the stencil (-1, 2, -1) / 4. */
 static void add_polynomial(rp_stencil *stencil, const double *values, int64_t stride,
                            const double coefficients[DEGREE])
 {

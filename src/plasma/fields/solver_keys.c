@@ -75,7 +75,7 @@ static void read_centring(rp_deck *deck, int dims, int first_key, int otherwise,
     }
 }
 
-/* This acts without particles too: the output shows the fields that they would gather. */
+/* The gather's keys act without particles too, since output shows the fields that they would gather. */
 static void read_grid_type(rp_deck *deck, rp_plasma_config *config)
 {
     const int type = rp_deck_choice(deck, &keys[GRID_TYPE], NULL), dims = config->grid.dims;

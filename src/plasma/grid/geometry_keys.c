@@ -82,7 +82,7 @@ bool rp_stretch_grid(rp_deck *deck, rp_grid *grid, double factor)
     return set_spacing(deck, grid);
 }
 
-/* With as many ghosts as any shape, the filter and the centring can need. */
+/* The points of a patch, with as many ghosts as any shape, the filter and the centring can need. */
 static double points_per_patch(const rp_plasma_config *config)
 {
     const int *passes = config->filter_passes;

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* E on the rank's patches, B too if it is advanced, and the particles that the run starts with. Those are
- * sampled, hence the allowance. */
+/* A hard lower bound of a rank's bytes: E on its patches, B too if that is advanced, and the particles that
+ * the run starts with. Those are counted by sampling, hence the allowance. */
 static double least_bytes(const rp_plasma_config *config, const rp_particle_estimate *estimate,
                           const int *owner, const rp_share *share, int rank)
 {
@@ -33,7 +33,7 @@ static rp_status check_fit(const rp_loader *loader, rp_run *run, const rp_partic
                            estimate ? "particles or cells" : "cells");
 }
 
-/* A window that starts empty will not stay so: each patch counts with the most that it will hold. */
+/* Each patch counts with the most particles that it will hold, since a moving grid may start empty. */
 int *rp_first_owners(const rp_plasma_config *config, const rp_particle_estimate *estimate, int ranks)
 {
     const rp_grid *grid = &config->grid;
@@ -60,7 +60,8 @@ static const char *key_of_largest_source(const rp_loader *loader, const rp_parti
     return key;
 }
 
-/* Of the grid alone. It takes no time or memory that grows with the grid, which may be far too large. */
+/* A rank's share of the grid alone. This takes no time that grows with the grid, which may be far too
+ * large. */
 static rp_share even_share(const rp_plasma_config *config, int ranks)
 {
     const rp_grid *grid = &config->grid;

@@ -1,5 +1,6 @@
-/* patch_size.c: finer default patches for a plasma that is confined, and would else lie in too few of them
- * for ranks to share, and coarser ones for a vacuum. The result depends on the deck alone. */
+/* patch_size.c: the size of the patches. The default is made finer for a confined plasma, which would
+ * otherwise lie in too few patches for the ranks to share, and coarser for a vacuum. It depends on the deck
+ * alone. */
 #include "plasma/configure.h"
 #include "plasma/injection/injection.h"
 
@@ -7,7 +8,8 @@
 
 /* Points at which a source is looked at, per axis, in 1D, 2D and 3D. */
 static const int64_t sample_sides[3] = {1024, 64, 24};
-/* Of all work, for the heaviest patch; a uniform plasma on a small grid has more in each, and keeps them. */
+/* Patches are halved while the heaviest has more than this share of all work, and this much more than the
+ * mean. */
 static const double wanted_share = 1.0 / 8, most_over_mean = 1.5;
 /* Ghosts cost more on a finer lattice, so it must lighten the heaviest patch by this factor. */
 static const double least_gain = 1.3;

@@ -52,8 +52,8 @@ double rp_unit_time_step(const rp_plasma_config *config)
     return rp_is_yee(config) ? 1.0 / (sqrt(inverse_squares) * RP_LIGHT_SPEED) : finest / RP_LIGHT_SPEED;
 }
 
-/* In units of rp_unit_time_step. Where no current is deposited, the limit only keeps a move countable in
- * cells. */
+/* The longest allowed step, in units of rp_unit_time_step. Where no current is deposited, the limit only
+ * keeps a move countable in cells. */
 static double longest_step(const rp_plasma_config *config)
 {
     if (!rp_is_electromagnetic(config))

@@ -3,9 +3,10 @@
 
 #include <stdlib.h>
 
-/* For a point of a PML, beside its own cost. */
+/* The extra work of a point in an absorbing layer. */
 static const double points_per_layer_point = 2.0;
-/* Below 3D and in 3D, by shape order. Rounded from the CPU's stage times on the decks of inputs/bench. */
+/* The work of a particle, below 3D and in 3D, by shape order. It is rounded from the CPU's stage times on the
+ * decks of inputs/bench. */
 static const double points_per_particle[2][RP_MAX_ORDER] = {{0.7, 1.0, 1.5, 2.0}, {1.0, 1.5, 2.5, 4.0}};
 /* Ghosts cost about as much as owned points. Their true number depends on the diagnostics. */
 static const double usual_ghosts = 3.0;

@@ -18,8 +18,8 @@ rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component)
     return (rp_symmetry){.staggered = grid->is_collocated ? 0 : yee_staggering(grid->dims, component)};
 }
 
-/* At an electric conductor tangential E and normal B are odd, and those are the components that the Yee grid
- * puts on the wall. At a magnetic one the others are. */
+/* At an electric conductor tangential E and normal B are odd; they are the components that the Yee grid puts
+ * on the wall. At a magnetic conductor the other components are odd. */
 rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component)
 {
     const unsigned staggered = yee_staggering(config->grid.dims, component);

@@ -7,7 +7,8 @@ static void clear_missing_axes(int dims, double position[3])
         position[rp_component_along(dims, axis)] = 0.0;
 }
 
-/* The position that was drawn becomes the one at which the particle, coasting, crosses the focal plane. */
+/* Focuses the beam: moves a particle back along its path, so that it crosses the focal plane at the position
+ * that was drawn. */
 static void focus(const rp_source *source, rp_listed *particle)
 {
     const rp_beam_config *beam = &source->config->beam;
@@ -26,7 +27,7 @@ static void focus(const rp_source *source, rp_listed *particle)
         particle->position[c] -= (particle->u[c] - forward * normal[c]) * (distance / forward);
 }
 
-/* About the line through `centre`, by Rodrigues' formula. */
+/* Rotates a vector about the line through `centre`, by Rodrigues' formula. */
 static void rotate(const rp_beam_config *beam, const double centre[3], double vector[3])
 {
     const double *axis = beam->axis, cosine = cos(beam->angle), sine = sin(beam->angle);

@@ -69,7 +69,7 @@ static int read_images(const rp_source_reader *reader)
     return images == 8 ? 8 : 4;
 }
 
-/* A source's own choice between the two keys comes before its species'. */
+/* If a source sets q_tot or npart_real itself, neither of its species' counts. */
 static double read_physical_count(const rp_source_reader *reader)
 {
     rp_deck *deck = reader->deck;

@@ -126,7 +126,7 @@ static void enclose(rp_box *all, const rp_box *box)
     }
 }
 
-/* `reach` widens the cells along the window's axis. */
+/* Reads the files' values for those cells, which `reach` widens by so many metres along the window's axis. */
 static void cover_cells(const rp_source *source, const rp_box *cells, int window_axis, double reach)
 {
     const rp_plasma_config *config = source->run_config;
@@ -189,12 +189,12 @@ double rp_squeeze(const rp_source *source, const int64_t cell[3], double offset[
 typedef struct {
     rp_subject subject;
     double offset[3];
-    double share; /* of the cell, that all its sites stand for */
+    double share; /* of the cell's volume, for which all its sites together stand */
     double origin[3], density;
 } cell_site;
 
-/* Random numbers count cells from the origin, so that they do not depend on where the box ends. The odd
- * offset keeps a deck's corner from being a tie. */
+/* Random numbers are keyed by cells counted from the origin, so that they do not depend on where the domain
+ * ends. The irrational offset keeps a deck's corner from being a tie. */
 static void find_lab_corner(const rp_grid *grid, int64_t corner[3])
 {
     for (int axis = 0; axis < 3; axis++)

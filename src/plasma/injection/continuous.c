@@ -1,7 +1,7 @@
-/* continuous.c: the plasma that a moving window runs into.
+/* continuous.c: continuous injection of the plasma that a moving window runs into.
  *
- * The deck describes it at t = 0. Ahead of the window it coasts at its mean velocity, and it is made in whole
- * layers of its drifting lattice, on the steps on which WarpX makes them. */
+ * The deck describes that plasma at t = 0. Ahead of the window it coasts at its mean velocity. It is made in
+ * whole layers of its drifting lattice, on the steps on which WarpX makes them. */
 #include "plasma/health/health.h"
 #include "plasma/walls/walls.h"
 #include "sources.h"
@@ -10,7 +10,8 @@
 
 enum { PARTICLES_WORTH_THREADS = 1000 };
 
-/* Cells. Whether a particle this close to a wall is inside depends on how its steps were rounded. */
+/* Whether a particle that is within this many cells of a wall is inside depends on how its steps were
+ * rounded. */
 static const double doubt = 1e-9;
 
 static double direction_of(const rp_plasma_config *config)
@@ -51,7 +52,7 @@ static double rearmost(double direction, double a, double b)
     return direction > 0.0 ? fmin(a, b) : fmax(a, b);
 }
 
-/* The low or high one. */
+/* Where the low or the high wall is on the source's lattice. */
 static double wall_on_lattice(const rp_source *source, int side)
 {
     const rp_mesh *mesh = source->plasma->level.mesh;
@@ -83,7 +84,7 @@ static bool advance_front(rp_source *source, int shift, double *old_filled)
     return true;
 }
 
-/* Between two places of the lattice, in either order. */
+/* The filling of the lattice between two places, which may come in either order. */
 static rp_filling filling_of(const rp_source *source, double one_end, double other_end)
 {
     const rp_plasma *plasma = source->plasma;
@@ -153,7 +154,8 @@ static void inject(const rp_filling *filling, rp_particle_buffer *arrivals)
     fill_own_patches(filling, sites, arrivals);
 }
 
-/* A cell is filled many times, so each filling has random numbers of its own. */
+/* Lets in the thermal flux through one end. A cell there is filled in every step, so each filling gets random
+ * numbers of its own. */
 static void let_in(const rp_source *source, int side, int shift, rp_particle_buffer *arrivals)
 {
     const rp_plasma *plasma = source->plasma;
@@ -172,7 +174,8 @@ static void let_in(const rp_source *source, int side, int shift, rp_particle_buf
         rp_carry_in(plasma, rp_particle_at(arrivals, i), side);
 }
 
-/* It keeps the window full up to both walls. A window that has just stopped may still lack its last layer. */
+/* Keeps the window full of a warm plasma up to both walls. A window that has just stopped may still lack its
+ * last layer. */
 static void inject_warm(rp_source *source, int shift, rp_particle_buffer *arrivals)
 {
     const double direction = direction_of(source->run_config);

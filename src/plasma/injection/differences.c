@@ -8,7 +8,8 @@ static bool has_mean(const rp_source_spec *source, int c)
     return source->profiles[RP_MEAN + c].constant != 0.0 || source->profiles[RP_MEAN + c].function.length;
 }
 
-/* WarpX is right for a plasma that drifts along z against a window that starts at once. */
+/* Whether WarpX would inject the source elsewhere. It agrees only for a plasma that drifts along z, against a
+ * window that starts at once. */
 static bool drifts_otherwise(const rp_plasma_config *config, const rp_source_spec *source)
 {
     const rp_window_config *window = rp_window_of(config);

@@ -25,7 +25,8 @@ static rp_draws spread_evenly(const rp_source *source, const rp_subject *subject
     return draws;
 }
 
-/* Abramowitz and Stegun's 26.2.22, then Halley's method. Unlike Box and Muller's, it keeps an even spread. */
+/* The inverse of the normal distribution, by Abramowitz and Stegun's 26.2.22 and then Halley's method. Unlike
+ * the Box-Muller transform, it keeps evenly spread numbers evenly spread. */
 static double normal_quantile(double share)
 {
     const double tail = fmin(share, 1.0 - share), t = sqrt(-2.0 * log(tail));

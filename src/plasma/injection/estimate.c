@@ -32,8 +32,8 @@ static double site_count(const site_block *block)
     return block->count[0] * block->count[1] * block->count[2];
 }
 
-/* Those within the source's bounds, in cells that have moved by `shift` along the window's axis. A positive
- * or negative `stretch` adds so many cells at their high or low end. */
+/* The sites within the source's bounds, in cells that have moved by `shift` along the window's axis. A
+ * positive or negative `stretch` adds so many cells at their high or low end. */
 static site_block sites_in(const rp_source *source, rp_box cells, double shift, double stretch)
 {
     const rp_plasma_config *config = source->run_config;
@@ -176,7 +176,7 @@ static bool is_partial(const rp_source *source)
     return rp_profile_varies(source, RP_DENSITY);
 }
 
-/* Whether so many samples pay for trying each site of step 0, as the run will. */
+/* Whether so many samples are about enough to try each site of step 0, as the run will. */
 static bool can_count_exactly(const rp_source *source, double samples)
 {
     const rp_grid *grid = &source->run_config->grid;
@@ -222,7 +222,8 @@ static void count_in_patches(const rp_source *source, double shift, double sampl
     }
 }
 
-/* The cells of its own lattice that the window crosses. A drift that varies is taken as none in the lab. */
+/* How many cells of a source's lattice the window crosses. A drift that varies is taken as none in the
+ * lab. */
 static double travel_through(const rp_source *source)
 {
     const rp_plasma_config *config = source->run_config;

@@ -78,16 +78,16 @@ struct rp_source_spec {
     rp_profile profiles[RP_SOURCE_PROFILES];
     rp_profile_file files[RP_SOURCE_PROFILES];
 
-    /* Lattice and random. */
+    /* For a source that fills cells. */
     int64_t per_cell[3]; /* per grid axis, 1 past dims; random loading uses their product */
     double density_min, density_max;
     bool continuous; /* it also fills the cells that a moving window enters */
-    /* It also makes what thermal motion brings in through the ends of a window that moves, or that rests. */
+    /* It also makes the thermal flux through the ends of the window, while that moves, or while it rests. */
     bool has_influx, has_influx_at_rest;
     bool tries_every_site;  /* and not only those of cells in which WarpX's few probes find plasma */
     unsigned squeezed_axes; /* bit a: the bounds along grid axis a are so close that sites move into them */
 
-    /* The others. Positions are wrapped around periodic axes; those beyond a wall are left out. */
+    /* For a list. Positions are wrapped around periodic axes; those beyond a wall are left out. */
     int64_t listed; /* particles, before any is left out */
     const double *position[3], *u[3], *weight;
     rp_beam_config beam;
@@ -161,7 +161,7 @@ typedef struct {
     double fraction[3];
 } rp_bin_position;
 
-/* Whose random numbers: those of a site in a cell of the lab, or of a place in a list. */
+/* What random numbers are keyed by: a site in a cell of the lab, or a place in a list. */
 typedef struct {
     int64_t cell[3];
     uint32_t site;
@@ -169,12 +169,12 @@ typedef struct {
 
 enum { RP_DRAW_POSITION, RP_DRAW_MOMENTUM /* and all after it */ };
 
-/* draws.c. Four numbers in (0, 1), and three standard normal ones. */
+/* The first draws four uniform numbers in (0, 1), and the second three standard normal ones. */
 rp_draws rp_source_draw(const rp_source *source, const rp_subject *subject, uint64_t use);
 rp_draws rp_source_normal(const rp_source *source, const rp_subject *subject, uint64_t use);
 
-/* In [0, 1) along each axis: point `number` of a sequence that spreads evenly, and that no layer or grating
- * of a target can hide from. The steps are the inverse powers of the root of x^4 = x + 1. */
+/* A coordinate in [0, 1) of point `number` of a low-discrepancy sequence, from which no layer or grating of a
+ * target can hide. The steps are the inverse powers of the root of x^4 = x + 1. */
 static inline double rp_spread_evenly(int axis, double number)
 {
     static const double steps[3] = {0.8191725133961645, 0.6710436067037893, 0.5497004779019703};
@@ -195,13 +195,13 @@ static inline bool rp_is_within_bounds(const rp_source_spec *config, const doubl
     return true;
 }
 
-/* Any thread may call these two. They leave bad input in the run's error. */
+/* These two report bad input in the source's error. Any thread may call them. */
 RP_PRINTF(3) void rp_source_fail(const rp_source *source, const char *key, const char *format, ...);
 void rp_refuse_value(const rp_source *source, const char *key, double value, const double position[3]);
 /* Refuses a component of u that the pushers cannot take. */
 void rp_check_momentum(const rp_source *source, const char *key, double u, const double position[3]);
 
-/* Fills in a record, user attributes included. `grid` is the mesh's at `time`. */
+/* Fills in a packed particle, user attributes included. `grid` is the mesh's at `time`. */
 void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_bin_position *place,
                      const double u[3], double weight, int64_t id, rp_packed_particle *packed);
 
@@ -214,10 +214,10 @@ void rp_close_profiles(const rp_source *source);
  * what lies `ahead` of that, in m. */
 void rp_cover_profiles(const rp_source *source, const double lo[3], const double hi[3],
                        const double ahead[3]);
-/* How many values that would be. */
+/* How many values rp_cover_profiles would read. */
 double rp_profile_points(const rp_source *source, const double lo[3], const double hi[3]);
 bool rp_reads_profiles(const rp_source *source);
-/* 0 outside the file's mesh. */
+/* Interpolates a file's values, and returns 0 outside its mesh. */
 double rp_interpolate_profile(const rp_sampled_profile *profile, const double position[3]);
 
 static inline double rp_profile_at(const rp_source *source, int which, const double position[3])
@@ -236,10 +236,10 @@ static inline bool rp_profile_varies(const rp_source *source, int which)
 /* ---- momenta.c ---- */
 
 void rp_mean_momentum(const rp_source *source, const double position[3], double u[3]);
-/* These two take a place in the run's frame, and look up the mean momentum where the lab then is.
- * v / c in that frame, or 0 for a species that is not pushed. */
+/* These two take a place in the run's frame, and look up the mean momentum where the lab then is. The first
+ * gives v / c in that frame, or 0 for a species that is not pushed. */
 void rp_drift_velocity(const rp_source *source, double time, const double position[3], double beta[3]);
-/* At t = 0: z in the lab over z in the frame. */
+/* The z of a place in the lab over its z in the frame, at t = 0. */
 double rp_stretch_at(const rp_source *source, const double position[3]);
 void rp_draw_momentum(const rp_source *source, const rp_subject *subject, const double position[3],
                       double u[3]);
@@ -256,14 +256,15 @@ void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *conte
 
 /* ---- estimate.c: about how many particles a run will have, and where, without making them. ---- */
 
-/* Over all ranks. */
+/* A source's particles, over all ranks. */
 typedef struct {
     double initial, injected;
     double mean, most;    /* in the domain, over the run; absorption by walls is not foreseen */
     double most_in_patch; /* at any time */
 } rp_source_count;
 
-/* A moving window that injects plasma is looked at in several places along its way. */
+/* The particles of a run. A moving window that injects plasma is looked at in several places along its
+ * way. */
 typedef struct rp_particle_estimate {
     int place_count;
     int64_t patch_count;

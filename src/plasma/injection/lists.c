@@ -67,7 +67,7 @@ static void read_particles(const rp_source *source, int64_t first, int64_t count
     free(columns);
 }
 
-/* It coasts from the lab's time 0 to the frame's. */
+/* Takes a particle into the boosted frame, where it coasts from the lab's time 0 to the frame's. */
 static void boost_particle(const rp_source *source, rp_listed *particle)
 {
     const rp_boost boost = source->run_config->boost;
@@ -184,7 +184,7 @@ static void sort_patch(const rp_box *patch, entry *entries, int64_t count)
     qsort(entries, (size_t)count, sizeof *entries, compare_entries);
 }
 
-/* The order does not depend on who sent what. */
+/* Sorts a rank's particles by patch, bin and id, so that their order does not depend on who sent what. */
 static void index_list(const rp_mesh *mesh, rp_local_list *list)
 {
     list->entries = rp_allocate(list->buffer.count, sizeof *list->entries);

@@ -91,7 +91,7 @@ static void make_particles(void *context, int species, const rp_box *bins, rp_pa
     }
 }
 
-/* Ids number the sites of all cells, or the places of a list. */
+/* Reserves an id for each site of all cells, or for each place of a list. */
 static rp_filling claim_ids(rp_loader *loader, const rp_source *source)
 {
     const int64_t *cells = loader->config->grid.cells;

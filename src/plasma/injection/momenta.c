@@ -68,7 +68,7 @@ static double draw_kinetic_energy(const rp_source *source, const rp_subject *sub
     }
 }
 
-/* u in the gas's own frame. */
+/* Draws u in the gas's own frame. */
 static void draw_at_rest(const rp_source *source, const rp_subject *subject, double theta,
                          const rp_draws *draws, double own[3])
 {

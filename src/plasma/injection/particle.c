@@ -1,10 +1,10 @@
-/* particle.c: the record of a new particle, and the values that none may have. */
+/* particle.c: packing a new particle, and the values that none may have. */
 #include "sources.h"
 
 #include <stdarg.h>
 #include <string.h>
 
-/* Beyond it the pushers' fourth powers overflow. */
+/* Above this momentum the pushers' fourth powers overflow. */
 static const double largest_momentum = 1e75;
 
 void rp_source_fail(const rp_source *source, const char *key, const char *format, ...)

@@ -7,7 +7,7 @@ struct rp_sampled_profile {
     rp_mesh_file *file;
     rp_mesh_info mesh;
     double scale;
-    rp_box held; /* points of the file, along (x, y, z) */
+    rp_box cached; /* points of the file, along (x, y, z) */
     int64_t stride[3];
     double *values;
 };
@@ -50,13 +50,13 @@ void rp_close_profiles(const rp_source *source)
     }
 }
 
-/* In points of the file, from its first. */
+/* A position in points of the file, counted from its first. */
 static double coordinate(const rp_mesh_info *mesh, int c, double position)
 {
     return (position - mesh->first[c]) / mesh->spacing[c];
 }
 
-/* With a point to spare on each side, against rounding. */
+/* The file's points that cover a box, with one to spare on each side against rounding. */
 static rp_box points_around(const rp_mesh_info *mesh, const double lo[3], const double hi[3])
 {
     rp_box box;
@@ -83,7 +83,7 @@ static void read_box(const rp_source *source, int which, const rp_box *box)
         count *= (double)(box->hi[c] - box->lo[c]);
     free(profile->values);
     profile->values = NULL;
-    profile->held = (rp_box){0};
+    profile->cached = (rp_box){0};
     const double available = fmin(rp_node_memory() / source->comm->node_size, rp_process_memory());
     if (count * sizeof(double) > available) {
         rp_source_fail(source, key,
@@ -94,7 +94,7 @@ static void read_box(const rp_source *source, int which, const rp_box *box)
     profile->values = rp_allocate((int64_t)count, sizeof *profile->values);
     rp_error error = {0};
     if (rp_mesh_file_read(profile->file, box, profile->values, profile->stride, &error) == RP_OK)
-        profile->held = *box;
+        profile->cached = *box;
     else
         rp_source_fail(source, key, "%s", error.message);
 }
@@ -112,7 +112,7 @@ void rp_cover_profiles(const rp_source *source, const double lo[3], const double
             continue;
         const rp_box needed = points_around(&profile->mesh, lo, hi);
         const rp_box wanted = points_around(&profile->mesh, wide_lo, wide_hi);
-        if (!holds(&profile->held, &needed))
+        if (!holds(&profile->cached, &needed))
             read_box(source, which, &wanted);
     }
 }
@@ -137,7 +137,7 @@ bool rp_reads_profiles(const rp_source *source)
     return false;
 }
 
-/* Linear along each axis. Values at cell centres also hold for the outer halves of the outer cells. */
+/* The interpolation is linear. Values at cell centres also hold for the outer halves of the outer cells. */
 double rp_interpolate_profile(const rp_sampled_profile *profile, const double position[3])
 {
     const rp_mesh_info *mesh = &profile->mesh;
@@ -151,9 +151,9 @@ double rp_interpolate_profile(const rp_sampled_profile *profile, const double po
         const int64_t point = (int64_t)inside;
         fraction[c] = inside - (double)point;
         step[c] = fraction[c] > 0.0 ? profile->stride[c] : 0;
-        if (point < profile->held.lo[c] || point + (step[c] != 0) >= profile->held.hi[c])
+        if (point < profile->cached.lo[c] || point + (step[c] != 0) >= profile->cached.hi[c])
             return NAN; /* reading has failed */
-        start += (point - profile->held.lo[c]) * profile->stride[c];
+        start += (point - profile->cached.lo[c]) * profile->stride[c];
     }
     double corners[8];
     for (int i = 0; i < 8; i++)

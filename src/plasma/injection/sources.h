@@ -34,7 +34,7 @@ static inline double rp_on_lattice(const rp_grid *grid, const rp_source_spec *co
     return (position * to_frame - grid->lo[axis]) / grid->spacing[axis];
 }
 
-/* Cells. A squeezed layer that reaches less far into a cell does so only by rounding. */
+/* A squeezed layer that reaches less than this share into a cell does so only by rounding. */
 #define RP_THINNEST_SLIVER 1e-9
 
 /* Moves an offset in a cell to within the bounds, along the squeezed axes. Returns the share of the cell that
@@ -57,7 +57,7 @@ rp_listed rp_beam_particle(const rp_source *source, int64_t index);
 void rp_estimate_list(const rp_source *source, double *counts);
 /* Collective. Each rank makes a share of the list, and ends up holding the particles of its patches. */
 void rp_distribute_list(rp_source *source, int64_t first_id);
-/* As rp_fill_bins, for a box within one patch. */
+/* Appends the listed particles whose bins lie in a box within one patch. */
 void rp_take_listed(const rp_source *source, const rp_box *bins, rp_particle_buffer *particles);
 void rp_release_list(rp_local_list *list);
 
@@ -77,7 +77,7 @@ typedef struct {
 /* The part of the lattice along a grid axis that is within the bounds, and that the run can reach. */
 void rp_find_extent(const rp_plasma_config *config, const rp_source_spec *source, int axis, double *lo,
                     double *hi);
-/* In a source whose density is no file. */
+/* Searches a source whose density is a formula or a constant. */
 rp_thin_features rp_find_thin_features(const rp_plasma_config *config, int species, int index);
 
 /* ---- thermal_flux.c ---- */

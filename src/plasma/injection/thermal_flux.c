@@ -5,7 +5,7 @@
  * then came from outside. */
 #include "sources.h"
 
-/* A particle is further from the mean with a chance below 1e-6. */
+/* The chance that a particle is more standard deviations than this from the mean is below 1e-6. */
 static const double most_spreads = 6.0;
 
 static double tail_of(rp_distribution distribution, const double profiles[RP_SOURCE_PROFILES], int c,
@@ -46,7 +46,7 @@ static double depth_of_move(const rp_plasma_config *config, const rp_influx *inf
     return influx->inward * (distance / config->grid.spacing[axis] - influx->shift);
 }
 
-/* In v / c. Light's is the only bound that holds everywhere for a distribution that varies. */
+/* The greatest inward v / c. For a distribution that varies, only the speed of light is a safe bound. */
 static double fastest_inward(const rp_source *source, double inward)
 {
     double profiles[RP_SOURCE_PROFILES] = {0}, range[2];

@@ -42,8 +42,8 @@ static flux_need need_at(const rp_plasma_config *config, int species, const rp_s
                            spread * wait > harmless_way * config->grid.spacing[config->motion.axis]};
 }
 
-/* In the domain, and at ever greater distances ahead of it. A restart may change the length of the run, so
- * that must not matter. */
+/* Samples the need for a flux in the domain, and at ever greater distances ahead of it. A restart may change
+ * the length of the run, so the result must not depend on that. */
 static flux_need find_need(const rp_plasma_config *config, int species, const rp_source_spec *source)
 {
     const rp_grid *grid = &config->grid;
@@ -64,7 +64,8 @@ static flux_need find_need(const rp_plasma_config *config, int species, const rp
     return need;
 }
 
-/* The plasma ahead is made all the same, so what the wall sends back is there twice. */
+/* The plasma ahead is injected in any case, so particles that the leading wall sends back would be there
+ * twice. */
 static void check_leading_wall(rp_deck *deck, const rp_plasma_config *config, int species,
                                const rp_source_spec *source)
 {

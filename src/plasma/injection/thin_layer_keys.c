@@ -11,7 +11,7 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_thin_layer_keys = RP_KEY_TABLE("Thin layers", keys);
 
-/* Cells. Bounds that are closer are taken to coincide. */
+/* Bounds that are closer than this many cells are taken to coincide. */
 static const double thinnest_layer = 1e-6;
 
 static bool loads_thin_layers(rp_deck *deck)

@@ -18,7 +18,7 @@ enum {
 
 /* A layer is refused if a lattice misses its charge by more, or if its random particles are fewer. */
 static const double largest_error = 0.02, fewest_particles = 100.0;
-/* A tilted foil meets the sites by turns, so a part of it may be further off than the whole. */
+/* A tilted foil hits and misses the sites by turns, so a part of it may be further off than the whole. */
 static const double largest_tilted_error = 0.1;
 
 typedef struct {
@@ -40,7 +40,7 @@ static void locate(const rp_source *source, const double place[3], double positi
     position[2] *= source->config->stretch;
 }
 
-/* At `along` on the line through `place` along an axis. */
+/* The density at the coordinate `along`, on the line through `place` along an axis. */
 static double density_on(const rp_source *source, const double place[3], int axis, double along)
 {
     double moved[3] = {place[0], place[1], place[2]}, position[3];
@@ -70,7 +70,7 @@ static double find_edge(const rp_source *source, const double place[3], int axis
     return inside;
 }
 
-/* Of the layer that the line through the place crosses there. */
+/* The centre of the layer that the line through the place crosses there. */
 static double find_centre(const rp_source *source, const double place[3], int axis, double level)
 {
     return 0.5 * (find_edge(source, place, axis, -1.0, level) + find_edge(source, place, axis, 1.0, level));
@@ -120,7 +120,7 @@ static double true_content(const rp_source *source, const crossing *layer)
     return sum * layer->thickness;
 }
 
-/* The same as the lattice loads it. */
+/* The same integral, as the sites of the lattice load it. */
 static double loaded_content(const rp_source *source, const crossing *layer)
 {
     const int axis = layer->axis;
@@ -140,8 +140,8 @@ static double loaded_share(const rp_source *source, const crossing *layer)
     return content > 0.0 ? loaded_content(source, layer) / content : 1.0;
 }
 
-/* The layer's centre moves by so many cells for each along the other axis. Steep slopes come out wrong, but
- * such a foil is then met along that axis. */
+/* How many cells the layer's centre moves for each cell along the other axis. Steep slopes come out wrong,
+ * but the search meets such a foil along that other axis. */
 static double find_slope(const rp_source *source, const crossing *layer, int other)
 {
     const double step = 0.25 * layer->thickness;

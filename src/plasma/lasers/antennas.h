@@ -9,7 +9,7 @@ typedef struct {
 
 extern const rp_plasma_module rp_lasers_module;
 
-/* For rp_species_config. */
+/* Reports a field that would drive an antenna past the speed of light. */
 void rp_report_antenna_fault(const rp_plasma *plasma, int species, const double position[3]);
 
 /* ---- keys.c and resolution.c ---- */
@@ -54,6 +54,6 @@ double rp_envelope_bytes(const rp_envelope_config *config, int dims); /* of the 
 /* Collective. Checks the whole file, and returns the largest modulus in it. Ranks must then agree on errors.
  */
 double rp_envelope_peak(const rp_plasma *plasma, const rp_envelope_config *config);
-/* At the run's time. A file that can no longer be read sets the run's error. */
+/* The pulse at the run's time. A file that can no longer be read sets the run's error. */
 rp_tabulated_pulse rp_envelope_pulse(const rp_plasma *plasma, int laser, rp_envelope *envelope);
 void rp_envelope_release(const rp_plasma *plasma, rp_envelope *envelope);

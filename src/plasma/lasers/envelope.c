@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-/* The memory for those times, unless the deck gives their number. */
+/* The memory for the times that a rank holds, unless the deck gives their number. */
 static const double chunk_bytes = 64.0 * 1024 * 1024;
 
 static int time_axis(const rp_lasy_file *file)
@@ -12,7 +12,8 @@ static int time_axis(const rp_lasy_file *file)
     return file->cylindrical ? 1 : 0;
 }
 
-/* One time of the file. Where the grid lacks X or Y, only the two points around 0 are of use. */
+/* The points of one time of the file. Where the grid lacks X or Y, only the two points around 0 are of
+ * use. */
 static rp_box useful_slice(const rp_lasy_file *file, int dims)
 {
     rp_box box = {.hi = {file->shape[0], file->shape[1], file->shape[2]}};
@@ -128,7 +129,7 @@ static rp_table_axis axis_of(const rp_lasy_file *file, const rp_box *box, int ax
                            file->spacing[axis]};
 }
 
-/* Between the file's times number `before` and `before` + 1. */
+/* The table for interpolating between the file's times number `before` and `before` + 1. */
 static rp_tabulated_pulse table_of(const rp_lasy_file *file, const rp_envelope *envelope, int64_t before)
 {
     const rp_box *box = &envelope->box;

@@ -84,9 +84,9 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_laser_keys = RP_KEY_TABLE("Lasers", keys);
 
-/* Of the cosine between unit vectors that count as perpendicular. */
+/* Unit vectors count as perpendicular if their cosine is below this. */
 static const double angle_tolerance = 1e-12;
-/* Relative, between a file's wavelength and the deck's. */
+/* The relative difference between a file's wavelength and the deck's above which there is a note. */
 static const double wavelength_tolerance = 1e-4;
 /* With fewer cells to a wavelength, the default filter alone takes 15% off the field. */
 static const double least_resolution = 8.0;
@@ -342,7 +342,7 @@ void rp_read_lasers(rp_config_reader *reader)
                  all->count > 1 ? "s" : "");
 }
 
-/* Its particles have a net charge only where they oscillate along an axis of the grid. */
+/* An antenna's particles have a net charge only where they oscillate along an axis of the grid. */
 void rp_read_boosted_antennas(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;

@@ -37,7 +37,7 @@ static antenna_state *antennas_of(const rp_plasma *plasma)
     return self->antennas;
 }
 
-/* Its function is in host memory. */
+/* The antenna at a time of the run, with its function still in host memory. */
 static rp_antenna antenna_at(const rp_plasma_config *config, const rp_laser_config *laser, double time)
 {
     rp_antenna antenna = {.mobility = RP_ANTENNA_SPEED / laser->peak_field,
@@ -74,7 +74,7 @@ void rp_report_antenna_fault(const rp_plasma *plasma, int species, const double 
                     position);
 }
 
-/* Until the run ends, or at the earliest a window leaves the antenna behind. */
+/* How long an antenna emits: until the run ends, or the earliest time at which a window leaves it behind. */
 static double active_time(const rp_plasma_config *config, const rp_laser_config *laser)
 {
     const rp_window_config *window = rp_window_of(config);
@@ -184,7 +184,8 @@ static void destroy(rp_plasma *plasma)
     free(antennas_of(plasma));
 }
 
-/* The front gives WarpX's step. The margin keeps rounding from putting the antenna beyond the wall. */
+/* Whether the window has reached an antenna. Testing the front gives the same step as WarpX, and the margin
+ * keeps rounding from putting the antenna beyond the wall. */
 static bool is_reached(const rp_plasma *plasma, const rp_laser_config *laser, const rp_front *front)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
@@ -196,7 +197,7 @@ static bool is_reached(const rp_plasma *plasma, const rp_laser_config *laser, co
                : position > fmax(front->position, grid->lo[axis] + margin);
 }
 
-/* Where a boosted frame has it when the step ends. */
+/* The laser with its antenna where a boosted frame has it when the step ends. */
 static rp_laser_config after_step(const rp_plasma *plasma, int index)
 {
     const rp_plasma_config *config = plasma->config;
@@ -247,7 +248,7 @@ void rp_drive_antennas(rp_plasma *plasma)
     }
 }
 
-/* An antenna's sheet crosses few ranks. A part of a lasy file is held twice while it is read. */
+/* An antenna's plane crosses few ranks. A part of a lasy file is held twice while it is read. */
 static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
 {
     const rp_plasma_config *config = run->config;
@@ -260,7 +261,7 @@ static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
             2.0 * (double)(sites.hi[0] - sites.lo[0]) * (double)(sites.hi[1] - sites.lo[1]);
         const double chunk =
             laser->kind == RP_PULSE_TABLE ? rp_envelope_bytes(&laser->envelope, config->grid.dims) : 0.0;
-        const double bytes = chunk + particles * fmin(1.0, 2.0 / crossed) * 1.5 * run->particle;
+        const double bytes = chunk + particles * fmin(1.0, 2.0 / crossed) * 1.5 * run->record;
         rp_add_lasting(tally, rp_add_needs(rp_on_device(bytes), rp_on_host(bytes)));
         tally->uses_hdf5 |= laser->kind == RP_PULSE_TABLE;
     }

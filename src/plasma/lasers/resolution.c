@@ -4,7 +4,7 @@
 /* At ten cells to a wavelength, Yee's scheme slows a pulse by up to 5%. */
 static const double fewest_per_wavelength = 10.0;
 
-/* Along the pulse's way. */
+/* The cells are measured along the pulse's direction. */
 static double cells_per_wavelength(const rp_plasma_config *config, const rp_laser_config *laser)
 {
     const rp_grid *grid = &config->grid;

@@ -50,8 +50,8 @@ static int64_t row_length(const rp_grid *grid)
     return 3 + rp_max(grid->patch_size[0], rp_max(grid->patch_size[1], grid->patch_size[2]));
 }
 
-/* sigma = (4 c / spacing) (depth / delta)^2. A damped current falls as exp(-integral of sigma / speed).
- * LAST_CELL is what light keeps over the cell before the position, which is in cells. */
+/* A profile at a position in cells, with sigma = (4 c / spacing) (depth / delta)^2. A damped current falls as
+ * exp(-integral of sigma / speed). LAST_CELL is the share of its amplitude that light keeps over one cell. */
 static double profile_at(const rp_plasma *plasma, profile kind, int axis, double position)
 {
     const rp_plasma_config *config = plasma->config;
@@ -138,7 +138,7 @@ static rp_boundary_op plan_damping(const rp_plasma *plasma)
     return result;
 }
 
-/* What a stage of the solver adds to the second parts of E or of B. */
+/* Plans the op that adds a stage's second curl term to the second parts of E or of B. */
 static rp_boundary_op plan_splitting(const rp_plasma *plasma, bool magnetic)
 {
     const rp_field_op stage = magnetic ? rp_faraday_op(plasma) : rp_ampere_op(plasma);
@@ -167,7 +167,7 @@ static rp_boundary_op plan_splitting(const rp_plasma *plasma, bool magnetic)
                                  0);
 }
 
-/* Finite differences subtract the current everywhere, but it acts only at the driven points. */
+/* The solver subtracts the current everywhere, so this op adds it back where it must not act. */
 static rp_boundary_op plan_current_removal(const rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
@@ -188,8 +188,8 @@ static rp_boundary_op plan_current_removal(const rp_plasma *plasma)
     return rp_boundary_op_create(plasma, RP_BOX_COMBINE, rules, 3, config->solver->margin - 1, 1);
 }
 
-/* With pml_has_particles it does. As in WarpX, the parts share it by their damping rates in 3D, and otherwise
- * equally among those whose axis exists. */
+/* With pml_has_particles the current acts in the layer. As in WarpX, the two parts share it by their damping
+ * rates in 3D, and otherwise equally among those whose axis exists. */
 static rp_boundary_op plan_driving(const rp_plasma *plasma)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
@@ -207,7 +207,7 @@ static rp_boundary_op plan_driving(const rp_plasma *plasma)
     return rp_boundary_op_create(plasma, RP_BOX_DRIVE, rules, 3, plasma->config->solver->margin - 1, 1);
 }
 
-/* Clears what is in one region and not in the other, in all ghosts too. */
+/* Plans the op that clears the points and ghosts in `within` but not in `hole`. */
 static rp_boundary_op plan_clearing(const rp_plasma *plasma, const char *field, rp_grid_region within,
                                     rp_grid_region hole)
 {
@@ -223,8 +223,9 @@ static rp_boundary_op plan_clearing(const rp_plasma *plasma, const char *field, 
     return rp_boundary_op_create(plasma, RP_BOX_CLEAR, rules, count, ghosts, ghosts);
 }
 
-/* A layer that starts empty returns no more energy than it has taken. One whose fields are shifted does:
- * their parts no longer fit their depth, and a slow window feeds the echo back in with each shift. */
+/* Empties the rear layer at each shift. A layer that starts empty returns no more energy than it has taken.
+ * One whose fields are shifted may: their parts no longer fit their depth, and a slow window feeds the echo
+ * back in. */
 static void plan_emptying(const rp_plasma *plasma, rp_boundary_op *ops)
 {
     const rp_plasma_config *config = plasma->config;
@@ -235,8 +236,8 @@ static void plan_emptying(const rp_plasma *plasma, rp_boundary_op *ops)
     ops[CLEAR_SPLIT_BEHIND] = plan_clearing(plasma, RP_SPLIT_FIELD, rp_unbounded_region(), kept);
 }
 
-/* The better way: a field that a shift takes a cell deeper is damped as if it had travelled there, and what
- * comes from the domain goes to the part that the layer damps. */
+/* In place of emptying the rear layer, this damps a field that a shift takes one cell deeper as if it had
+ * travelled there. What comes from the domain goes to the part that the layer damps. */
 static void plan_receding(const rp_plasma *plasma, rp_boundary_op *ops)
 {
     const rp_plasma_config *config = plasma->config;
@@ -264,7 +265,7 @@ static void plan_receding(const rp_plasma *plasma, rp_boundary_op *ops)
     ops[DAMP_BEHIND] = rp_boundary_op_create(plasma, RP_BOX_DAMP, damped, 6, 0, 0);
 }
 
-/* Nothing enters the domain from ahead of the window. */
+/* Clears the fields ahead of the window, so that a shift brings none into the domain. */
 static void plan_cutting(const rp_plasma *plasma, rp_boundary_op *ops)
 {
     const rp_plasma_config *config = plasma->config;
@@ -281,7 +282,7 @@ static void plan_cutting(const rp_plasma *plasma, rp_boundary_op *ops)
     ops[CLEAR_SPLIT_AHEAD] = plan_clearing(plasma, RP_SPLIT_FIELD, emptied, behind);
 }
 
-/* No second part leaves the layer. */
+/* Plans the ops around a shift. Split parts that a shift takes out of the layer are cleared. */
 static void plan_window(const rp_plasma *plasma, rp_boundary_op *ops)
 {
     const rp_plasma_config *config = plasma->config;

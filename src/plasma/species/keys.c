@@ -143,7 +143,7 @@ static void set_unit_charge(rp_deck *deck, const rp_plasma_config *config, rp_sp
     species->charge = RP_ELEMENTARY_CHARGE;
 }
 
-/* One for each source; free them. */
+/* Returns a reader for each source of a species, to be released with free. */
 static rp_source_reader *list_sources(rp_deck *deck, const rp_plasma_config *config,
                                       rp_species_config *species, int *count)
 {
@@ -294,4 +294,5 @@ static void list_state(rp_plasma *plasma)
     rp_list_particles(plasma);
 }
 
-const rp_plasma_module rp_species_module = {.keys = RP_KEY_TABLES(&table), .list_state = list_state};
+const rp_plasma_module rp_species_module = {
+    .keys = RP_KEY_TABLES(&table), .memory = rp_particle_memory, .list_state = list_state};

@@ -97,7 +97,8 @@ bool rp_deposits_directly(rp_deck *deck, bool by_default)
     return rp_read_choice(deck, &keys[CURRENT], NULL) == DIRECT;
 }
 
-/* WarpX has a filter for finite differences with Galerkin's gather, and with the mean on the nodes. */
+/* WarpX has an NCI filter only for finite differences, with the Galerkin gather or with the mean on the
+ * nodes. */
 static void read_cherenkov_filter(rp_deck *deck, rp_plasma_config *config)
 {
     if (config->grid.dims < 2 || config->species_count == 0 || !rp_is_electromagnetic(config))
@@ -161,7 +162,7 @@ static void read_filters(rp_deck *deck, rp_plasma_config *config)
     read_cherenkov_filter(deck, config);
 }
 
-/* A restart from double precision has no choice of the rounding to keep, so it needs the note. */
+/* A restart from double precision keeps the old default of the rounding, and so needs the note. */
 static void read_precision(rp_deck *deck, rp_plasma_config *config)
 {
     config->is_single = rp_deck_choice(deck, &keys[PRECISION], NULL) == SINGLE;

@@ -1,6 +1,6 @@
 /* species.h: the kinds of particle, their attributes, their schemes and their push. */
 #pragma once
-#include "plasma/plasma.h"
+#include "plasma/check/check.h"
 
 /* ---- keys.c ---- */
 
@@ -38,11 +38,12 @@ bool rp_has_moving_charge(const rp_plasma_config *config);
 /* Whether a boosted frame makes a plasma stream fast enough for the numerical Cherenkov instability. */
 bool rp_risks_cherenkov(const rp_plasma_config *config);
 
-/* ---- model.c ---- */
+/* ---- model.c and memory.c ---- */
 
 /* The kernels' model, and the level's empty store of particles. */
 void rp_create_particles(rp_plasma *plasma);
 void rp_destroy_particles(rp_plasma *plasma);
+void rp_particle_memory(const rp_memory_inputs *run, rp_memory_tally *tally);
 
 /* ---- push.c ---- */
 

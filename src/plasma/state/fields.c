@@ -24,7 +24,7 @@ typedef struct {
     int components;
     double *storage; /* of the first component, in device memory; NULL if the patch lacks the field */
     rp_box saved;    /* from the patch's first point */
-    /* Once it is opened: */
+    /* open_field sets these two. */
     double *values; /* `storage`, or a copy in host memory */
     int64_t component_stride;
 } patch_field;
@@ -151,7 +151,7 @@ static rp_box valid_points(const rp_plasma *plasma, int patch)
     return points;
 }
 
-/* A patch's part of the edge at the low or the high end. */
+/* A patch's edge points at the low or the high end of the grid. */
 static rp_box edge_of(const rp_plasma *plasma, int patch, int side)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
@@ -192,7 +192,7 @@ static void save_edge(void *context, int patch, void *rows)
     close_field(&field, false);
 }
 
-/* It waits for the exchange in rp_resume_fields. */
+/* Keeps the rows until rp_resume_fields has run the exchange, which would overwrite them. */
 static bool restore_edge(void *context, int patch, const void *rows, int64_t count)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;

@@ -18,7 +18,7 @@ typedef struct rp_plasma_state {
     rp_particle_batch_cache *particles; /* [the model's species] */
 } rp_plasma_state;
 
-/* What is known only between create_empty and resume. */
+/* What a restart keeps between create_empty and resume. */
 typedef struct rp_restoring {
     bool *is_arranged; /* [local patch] */
     double **edges;    /* [local patch] the rows of the edge points; see fields.c */

@@ -5,16 +5,17 @@
  * nodes: on a conductor, or some way into a PML. A layer stretches distances in proportion to time, so a
  * charge that rests in it recedes, and its field fades from the domain.
  *
- * Each point of that current along the normal is a record with the particle's shape across it, and travels to
- * the rank that holds the point. They are few, so the host adds them up, in an order that no rank decides. */
+ * Each point of that current along the normal is a packed particle with the particle's shape across it, and
+ * travels to the rank that holds the point. They are few, so the host adds them up, in an order that no rank
+ * decides. */
 #include "carrying.h"
 #include "plasma/pml/pml.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* In such a record, these attributes hold the normal's grid axis, whether it is of the charge, and the value.
- */
+/* In such a packed particle, these attributes hold the normal's grid axis, whether the value is a charge and
+ * not a current, and the value. */
 enum { NORMAL = RP_MOMENTUM, IS_CHARGE, VALUE = RP_WEIGHT };
 
 static rp_carrier *carrier_of(const rp_plasma *plasma)
@@ -22,9 +23,9 @@ static rp_carrier *carrier_of(const rp_plasma *plasma)
     return rp_module_state(plasma, &rp_walls_module);
 }
 
-/* In cells beyond the face. The filter must not spread the charge back into the domain. A charge at the depth
- * d of a PML recedes at 4 d^3 / (3 delta^2) times c, which is made about c. The outer half of damped guards
- * conducts. */
+/* How many cells beyond the face the charge comes to rest. The filter must not spread it back into the
+ * domain. A charge at the depth d of a PML recedes at 4 d^3 / (3 delta^2) times c, which is made about c. The
+ * outer half of damped guards conducts. */
 static int resting_depth(const rp_plasma_config *config, int axis, int side)
 {
     const rp_face face = config->faces[axis][side];
@@ -83,8 +84,8 @@ static void note(const rp_plasma *plasma, const rp_escaped_particle *particle, c
     rp_attributes_of(packed)[VALUE] = value;
 }
 
-/* The spectral solver's correction would undo the current, unless the charge after the move agreed with it.
- */
+/* The charge after the move is carried too, since the spectral solver's correction would otherwise undo the
+ * current. */
 void rp_carry_out(const rp_plasma *plasma, const rp_escaped_particle *particle, int axis, int side,
                   double share)
 {
@@ -108,7 +109,7 @@ void rp_carry_out(const rp_plasma *plasma, const rp_escaped_particle *particle, 
                  charge * deposit_at(plasma, &way, axis, bin[axis], is_charge));
 }
 
-/* One record as the host adds it. It has no padding, so its bytes give an order. */
+/* One point of that current as the host adds it. It has no padding, so its bytes give an order. */
 typedef struct {
     int64_t place; /* three times the local patch, plus the component */
     rp_box points; /* from the patch's first one */
@@ -138,9 +139,10 @@ static footprint footprint_of(const rp_plasma *plasma, const rp_packed_particle 
     return mark;
 }
 
-/* The box around the footprints from `first` on that share its place. Returns the first that does not. */
+/* Finds the box around the footprints from `first` on that share its patch and component. Returns the first
+ * footprint that does not. */
 static const footprint *enclose(const rp_plasma *plasma, const footprint *first, const footprint *end,
-                                rp_op_box *piece)
+                                rp_op_box *op_box)
 {
     const rp_layout *layout = &plasma->level.mesh->layout;
     const footprint *mark = first;
@@ -151,28 +153,29 @@ static const footprint *enclose(const rp_plasma *plasma, const footprint *first,
             box.hi[axis] = rp_max(box.hi[axis], mark->points.hi[axis]);
         }
     for (int axis = 0; axis < 3; axis++) {
-        piece->lo[axis] = (int)box.lo[axis];
-        piece->size[axis] = (int)(box.hi[axis] - box.lo[axis]);
+        op_box->lo[axis] = (int)box.lo[axis];
+        op_box->size[axis] = (int)(box.hi[axis] - box.lo[axis]);
     }
-    piece->out = first->place % 3 * layout->component_stride +
-                 rp_field_index(layout, (int)(first->place / 3), piece->lo[0], piece->lo[1], piece->lo[2]);
+    op_box->out =
+        first->place % 3 * layout->component_stride +
+        rp_field_index(layout, (int)(first->place / 3), op_box->lo[0], op_box->lo[1], op_box->lo[2]);
     return mark;
 }
 
-static void add_footprint(const footprint *mark, const rp_op_box *piece, double *values)
+static void add_footprint(const footprint *mark, const rp_op_box *op_box, double *values)
 {
     RP_EACH_POINT(point, mark->points) {
         double value = mark->value;
         int64_t index = 0;
         for (int axis = 2; axis >= 0; axis--) {
             value *= mark->weights[axis][point[axis] - mark->points.lo[axis]];
-            index = index * piece->size[axis] + point[axis] - piece->lo[axis];
+            index = index * op_box->size[axis] + point[axis] - op_box->lo[axis];
         }
-        values[piece->in + index] += value;
+        values[op_box->in + index] += value;
     }
 }
 
-/* The op that copies the pieces of a list in host memory from the deposits to the carrier's buffer. */
+/* The op that copies the boxes of a list in host memory from the deposits to the carrier's buffer. */
 static rp_box_op saving_op(const rp_plasma *plasma, double *deposits, rp_op_box_list list)
 {
     rp_carrier *self = carrier_of(plasma);
@@ -205,9 +208,9 @@ static void add_to_pieces(const rp_plasma *plasma, double *deposits, rp_op_box_l
     double *values = rp_allocate(list.volume, sizeof *values);
     plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.boxes = &op}, 1);
     device->download(device, values, op.in, (size_t)list.volume * sizeof *values);
-    for (int64_t i = 0, piece = 0; i < count; i++) {
-        piece += i > 0 && marks[i].place != marks[i - 1].place;
-        add_footprint(&marks[i], &list.boxes[piece], values);
+    for (int64_t i = 0, op_box = 0; i < count; i++) {
+        op_box += i > 0 && marks[i].place != marks[i - 1].place;
+        add_footprint(&marks[i], &list.boxes[op_box], values);
     }
     device->upload(device, op.in, values, (size_t)list.volume * sizeof *values);
     op.kind = RP_BOX_RESTORE;
@@ -224,10 +227,10 @@ static void add_footprints(const rp_plasma *plasma, double *deposits, const foot
     const footprint *mark = marks, *end = marks + count;
     for (int patch = 0; patch < patches; patch++) {
         while (mark < end && mark->place / 3 == patch) {
-            rp_op_box *piece = &boxes[list.count++];
-            mark = enclose(plasma, mark, end, piece);
-            piece->in = list.volume;
-            list.volume += (int64_t)piece->size[0] * piece->size[1] * piece->size[2];
+            rp_op_box *op_box = &boxes[list.count++];
+            mark = enclose(plasma, mark, end, op_box);
+            op_box->in = list.volume;
+            list.volume += (int64_t)op_box->size[0] * op_box->size[1] * op_box->size[2];
         }
         starts[patch + 1] = list.count;
     }

@@ -5,7 +5,7 @@
 /* A particle beyond one or more walls. */
 typedef struct {
     rp_packed_particle *packed;
-    int64_t bin[3]; /* global; the record's own is not kept up to date */
+    int64_t bin[3]; /* global; the packed particle's own is not kept up to date */
 } rp_escaped_particle;
 
 /* The module's state. */

@@ -57,7 +57,7 @@ static const rp_key *key_of_face(const rp_plasma_config *config, int first, int 
     return &keys[first + 2 * rp_component_along(config->grid.dims, face / 2) + face % 2];
 }
 
-/* Returns whether some wall reflects it. */
+/* Returns whether some wall reflects the species. */
 static bool read_species_walls(rp_deck *deck, rp_plasma_config *config, int index)
 {
     const char *name = config->species[index].name;
@@ -115,7 +115,8 @@ const rp_key *rp_key_of_particle_walls(int side)
     return &keys[LOW + side];
 }
 
-/* From a layer whose field a window takes in, the charge would come back, unless Gauss's law moves it on. */
+/* Whether charge may be carried through an end of a window. It would come back from a layer whose field the
+ * window takes in, unless Gauss's law moves it on. */
 static bool suits_window(const rp_plasma_config *config, int side)
 {
     const rp_window_config *window = rp_window_of(config);
@@ -136,7 +137,8 @@ static bool can_carry_charge(const rp_plasma_config *config, int axis, int side)
            (axis != config->motion.axis || suits_window(config, side));
 }
 
-/* Finite differences clean only between conductors, into which the error of an absorbed particle leaves. */
+/* With finite differences, div E is cleaned only between conductors, into which the error of an absorbed
+ * particle leaves. So no charge need be carried then. */
 void rp_read_carried_charge(rp_deck *deck, rp_plasma_config *config)
 {
     if (!rp_has_moving_charge(config) || (config->cleans_e && !config->solver->is_spectral))

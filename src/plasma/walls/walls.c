@@ -23,7 +23,7 @@ static double *momentum_along(const rp_plasma *plasma, const rp_escaped_particle
         particle->packed)[RP_MOMENTUM + rp_component_along(plasma->level.mesh->grid.dims, axis)];
 }
 
-/* 0 or 1 for the wall beyond which the particle is, or INSIDE. */
+/* Returns the side of the wall beyond which the particle is, or INSIDE. */
 static int side_of(const rp_plasma *plasma, const rp_escaped_particle *particle, int axis)
 {
     int64_t bin = particle->bin[axis];
@@ -53,7 +53,7 @@ static bool absorbs(const rp_plasma *plasma, const rp_escaped_particle *particle
     return !(draws.value[0] <= rp_evaluate(chance, &outward));
 }
 
-/* In proportion to the time since the particle crossed the wall. */
+/* A number in proportion to the time since the particle crossed the wall. */
 static double time_beyond(const rp_plasma *plasma, const rp_escaped_particle *particle, int axis, int side)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;
@@ -96,7 +96,8 @@ static void mirror_position(const rp_plasma *plasma, rp_escaped_particle *partic
     }
 }
 
-/* The flux of a Gaussian gas into the domain: Gaussian along the wall, and Rayleigh across it. */
+/* Draws a momentum from the flux of a Gaussian gas into the domain: Gaussian along the wall, and Rayleigh
+ * across it. */
 static void thermalise(const rp_plasma *plasma, const rp_escaped_particle *particle, int axis, int side)
 {
     const double spread = rp_walls_of(plasma->config, particle->packed->species)->thermal_spread;
@@ -110,7 +111,7 @@ static void thermalise(const rp_plasma *plasma, const rp_escaped_particle *parti
     rp_book_particle(plasma, RP_BY_WALLS, particle->packed, 1.0);
 }
 
-/* What a window merely leaves behind is still there, and keeps its field. */
+/* A particle that a shift of the grid merely leaves behind has not crossed the wall, and keeps its field. */
 static bool crosses_carrying_wall(const rp_plasma *plasma, const rp_escaped_particle *particle, int axis,
                                   int side)
 {
@@ -119,7 +120,7 @@ static bool crosses_carrying_wall(const rp_plasma *plasma, const rp_escaped_part
     return plasma->config->walls.carries_charge[axis][side] && side_of(plasma, &unshifted, axis) == side;
 }
 
-/* At an edge, through the face that it crossed first. */
+/* Carries an absorbed particle's charge out; at an edge, through the face that it crossed first. */
 static void carry_out(const rp_plasma *plasma, const rp_escaped_particle *particle)
 {
     int first = -1;
@@ -136,14 +137,14 @@ static void carry_out(const rp_plasma *plasma, const rp_escaped_particle *partic
         rp_carry_out(plasma, particle, first, side_of(plasma, particle, first), 1.0);
 }
 
-/* An absorbing wall has not folded the deposits of a particle that it reflects by chance, so the charge is
- * carried out from one place and back in to the other. */
+/* Reflects or thermalises a particle. An absorbing wall has not folded back the deposits of a particle that
+ * it reflects by chance, so that charge is carried out from the old place and back in to the new. */
 static void send_back(const rp_plasma *plasma, rp_escaped_particle *particle)
 {
     const rp_walls_config *walls = &plasma->config->walls;
     unsigned reversed = 0;
     for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++)
-        /* More than once only where a window's shift is longer than the domain. */
+        /* This repeats only where a shift of the grid is longer than the domain. */
         for (int side = side_of(plasma, particle, axis); side != INSIDE;
              side = side_of(plasma, particle, axis)) {
             const bool jumps = crosses_carrying_wall(plasma, particle, axis, side);
@@ -172,7 +173,7 @@ static rp_escaped_particle with_global_bin(const rp_plasma *plasma, rp_packed_pa
     return particle;
 }
 
-/* One that the window has merely reached has not crossed the wall, and counts as neutralised. */
+/* A particle that the moving grid has merely reached has not crossed the wall, and counts as neutralised. */
 void rp_carry_in(const rp_plasma *plasma, rp_packed_particle *packed, int side)
 {
     const int axis = plasma->config->motion.axis;

@@ -6,8 +6,8 @@
 static const double greatest_trapped_courant = 0.99 + 1e-14;
 
 /* At its limit CKC barely holds the shortest wave along the finest axis. If that axis lies across a slow
- * window and has no layer, the wave stays, and each shift that cuts it off feeds it. Returns the axis's
- * Courant number for a step. */
+ * window and has no layer, the wave stays, and each shift that cuts it off feeds it. Returns the largest
+ * Courant number of such an axis for a time step, or 0. */
 static double trapped_courant(const rp_plasma_config *config, double dt)
 {
     const rp_face *ends = config->faces[config->motion.axis];

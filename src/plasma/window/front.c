@@ -18,7 +18,8 @@ static int normal_of(const rp_plasma_config *config)
     return rp_component_along(config->grid.dims, config->motion.axis);
 }
 
-/* Of a component, from `from` cells ahead of its last undamped plane until `to`, and in no other layer. */
+/* The planes of a component from `from` until `to` cells ahead of its last undamped one, outside other
+ * layers. */
 static rp_box planes(const rp_plasma_config *config, int component, int64_t from, int64_t to)
 {
     const int axis = config->motion.axis, front = rp_front_side(config);
@@ -31,7 +32,7 @@ static rp_box planes(const rp_plasma_config *config, int component, int64_t from
     return box;
 }
 
-/* The same points of the field, or those a cell further back. */
+/* The same operand, one cell further back. */
 static rp_operand behind(const rp_plasma *plasma, rp_operand place)
 {
     const int stride = plasma->level.mesh->layout.stride[plasma->config->motion.axis];
@@ -39,7 +40,7 @@ static rp_operand behind(const rp_plasma *plasma, rp_operand place)
     return place;
 }
 
-/* out = kept * out + weight * in. */
+/* Plans the op out = kept * out + weight * in. */
 static rp_boundary_op plan_sum(const rp_plasma *plasma, rp_box points, rp_operand out, double kept,
                                rp_operand in, double weight)
 {
@@ -48,7 +49,8 @@ static rp_boundary_op plan_sum(const rp_plasma *plasma, rp_box points, rp_operan
     return rp_boundary_op_create(plasma, RP_BOX_COMBINE, &rule, 1, 0, 0);
 }
 
-/* Takes the flux that leaves along another axis, at the node behind each point, from the normal E. */
+/* Plans the op that subtracts from the normal E the flux that leaves along another axis, at the node
+ * behind. */
 static rp_boundary_op plan_spreading(const rp_plasma *plasma, rp_box points, int across)
 {
     const rp_plasma_config *config = plasma->config;
@@ -84,7 +86,8 @@ static void plan_gauss_law(const rp_plasma *plasma, rp_boundary_op *ops)
             ops[RP_SPREAD_FLUX + count++] = plan_spreading(plasma, points, axis);
 }
 
-/* A layer lacks the deck's field. A flux that was copied from the domain has that of its old cell too. */
+/* Plans the op that adds the deck's initial field, which a layer lacks. Without a layer, the flux that was
+ * copied from the domain has the deck's field of its old cell, which the op subtracts. */
 static rp_boundary_op plan_adding(const rp_plasma *plasma, int c)
 {
     const rp_plasma_config *config = plasma->config;
@@ -113,7 +116,8 @@ void rp_plan_front(const rp_plasma *plasma, rp_boundary_op *ops)
         ops[RP_ADD_INITIAL + c] = plan_adding(plasma, c);
 }
 
-/* The spectral solver's shifts differ in length, so a part of the planned planes may get nothing. */
+/* Samples the deck's field into the spare array. The spectral solver's shifts differ in length, so some of
+ * the planned planes may get zeros. */
 static void sample_aside(const rp_plasma *plasma, int c, int shift)
 {
     const rp_plasma_config *config = plasma->config;

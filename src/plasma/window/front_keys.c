@@ -12,8 +12,9 @@ static const rp_key keys[] = {
 };
 const rp_key_table rp_window_front_keys = RP_KEY_TABLE("Front of a slow window", keys);
 
-/* Whether it keeps moving charge through the front, which the plasma ahead would screen. The field of that
- * charge would else grow until it disturbed all new plasma. Image charges screen a thermal current. */
+/* Whether a source keeps moving charge through the front, where the plasma ahead would screen it. Unscreened,
+ * the field of that charge would grow until it disturbed all new plasma. Image charges screen a thermal
+ * current. */
 static bool has_current(const rp_plasma_config *config, const rp_source_spec *source)
 {
     const int axis = config->motion.axis, mean = RP_MEAN + rp_component_along(config->grid.dims, axis);
@@ -22,7 +23,7 @@ static bool has_current(const rp_plasma_config *config, const rp_source_spec *so
            source->files[mean].path || (source->distribution != RP_COLD && !is_screened);
 }
 
-/* Returns the name of such an injected species, or NULL. */
+/* Returns the name of an injected species with such a current, or NULL. */
 static const char *find_current(const rp_plasma_config *config)
 {
     for (const rp_species_config *species = config->species;
@@ -56,7 +57,8 @@ void rp_read_window_layers(rp_config_reader *reader)
     rp_choose_window_cfl(reader);
 }
 
-/* A layer that is to keep Gauss's law takes the particles' whole current, and else none of it. */
+/* A layer that is to keep Gauss's law must take all of the particles' current or none of it. A gap of vacuum
+ * before the layer keeps their shapes out of it. */
 void rp_read_window_flux(rp_deck *deck, rp_plasma_config *config)
 {
     rp_window_config *window = rp_module_config(config, &rp_window_module);

@@ -38,8 +38,8 @@ rp_front rp_first_front(const rp_plasma_config *config)
     return (rp_front){.face = face, .position = rises ? grid->hi[axis] : grid->lo[axis], .filled = face};
 }
 
-/* Moves the face over the whole layers that fit into the window. For plasma at rest their number is whole but
- * for rounding, so that it takes WarpX's arithmetic to make each layer on the same step. */
+/* For plasma at rest the number of layers is whole but for rounding, so it takes WarpX's arithmetic to make
+ * each layer on the same step. */
 void rp_advance_front(const rp_plasma *plasma, rp_front *front)
 {
     const rp_grid *grid = &plasma->level.mesh->grid;

@@ -6,7 +6,8 @@
 
 static const double at_rest[3] = {0.0, 0.0, 0.0};
 
-/* Of B per cell. Round-off stays far below it, and the error of sampling an oblique wave far above. */
+/* The div B, in units of B per cell, above which B is projected. Round-off stays far below it, and the error
+ * of sampling an oblique wave far above. */
 static const double divergence_tolerance = 1e-10;
 
 typedef struct {
@@ -49,7 +50,7 @@ void rp_add_field_of_potential(rp_stencil *stencil, const rp_plasma *plasma, dou
     }
 }
 
-/* In place of the fields, or added to them. */
+/* Sets the fields to those of a potential, or `adds` those to them. */
 static void apply_potential(const rp_plasma *plasma, double *potential, const double beta[3], bool adds)
 {
     for (int c = 0; c < 6; c++) {
@@ -61,8 +62,8 @@ static void apply_potential(const rp_plasma *plasma, double *potential, const do
     }
 }
 
-/* Beyond a wall it is twice the wall's, which makes the whole potential odd about that. At an edge the later
- * axis counts. */
+/* Fills in the walls' potentials. Beyond a wall the value is twice the wall's, which makes the whole
+ * potential odd about the wall's value. At an edge the later axis counts. */
 static void set_walls(const rp_plasma *plasma, double *walls, double time)
 {
     const rp_plasma_config *config = plasma->config;
@@ -88,7 +89,8 @@ static void set_walls(const rp_plasma *plasma, double *walls, double time)
     }
 }
 
-/* The potential of the charge in the work space, between the walls. They act as a charge next to them. */
+/* Solves for the potential of the charge in the work space. A wall at a potential acts as a charge next to
+ * it. */
 static void solve_at_rest(const rp_plasma *plasma, const electrostatics *self, double time)
 {
     double *charge = self->charge.result;
@@ -231,7 +233,8 @@ static void solve(rp_plasma *plasma, double time)
     }
 }
 
-/* The charge twice and the potential, and the slabs: on several ranks twice, with their messages. */
+/* It counts the charge twice, the potential, and the slabs. Several ranks hold those twice, and their
+ * messages. */
 double rp_self_field_doubles(const rp_plasma_config *config, int ranks, double points)
 {
     const rp_grid *grid = &config->grid;

@@ -36,7 +36,7 @@ const rp_key_table rp_poisson_keys = RP_KEY_TABLE("Electrostatics", keys);
 
 enum { MULTIGRID, GREEN };
 
-/* Returns the key of one that is not 0, or NULL. */
+/* Returns the key of a potential that is not 0, or NULL. */
 static const rp_key *read_potentials(rp_deck *deck, rp_plasma_config *config)
 {
     const rp_key *acting = NULL;
@@ -81,8 +81,8 @@ static void choose_self_fields(rp_deck *deck, const rp_plasma_config *config,
                      species->name);
 }
 
-/* WarpX's solution is taken where the deck asks for it and WarpX has one. Returns the name of such a species,
- * or NULL. */
+/* A species gets WarpX's self-fields where the deck asks for them and WarpX has them, and else the fitted
+ * ones. Returns the name of a species with WarpX's, or NULL. */
 static const char *read_self_fields(rp_deck *deck, const rp_plasma_config *config)
 {
     const char *name = NULL;

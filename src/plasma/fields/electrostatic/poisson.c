@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the iteration for mixed derivatives: the error that it leaves, and a bound for beams at the speed of
+/* The error that the iteration for mixed derivatives leaves, and its limit for beams at the speed of
  * light. */
 static const double tolerance = 1e-12, most_iterations = 1e4;
 
@@ -42,7 +42,7 @@ static rp_symmetry symmetry_of(const rp_plasma_config *config, int component)
     return symmetry;
 }
 
-/* Also sets the points of the unknowns along the axis. */
+/* Chooses the transform along an axis, and sets the points of the unknowns along it. */
 static rp_basis basis_along(const rp_poisson *poisson, int axis, rp_box *points)
 {
     const rp_grid *grid = &poisson->plasma->level.mesh->grid;
@@ -187,7 +187,8 @@ void rp_poisson_destroy(rp_poisson *poisson)
     free(poisson);
 }
 
-/* At the low corner of the cell around each point and a ghost above. */
+/* Samples the Green function's antiderivative at the low corner of the cell around each point and one ghost
+ * above. */
 static void sample_primitive(const rp_plasma *plasma, const double sides[3], double *primitive)
 {
     const rp_mesh *mesh = plasma->level.mesh;
@@ -205,7 +206,8 @@ static void sample_primitive(const rp_plasma *plasma, const double sides[3], dou
     }
 }
 
-/* The potential of a cell that is evenly charged. A moving one is longer in its own frame. */
+/* The integrated Green function is the potential of an evenly charged cell. A moving cell is longer in its
+ * own frame, so the function changes with the velocity. */
 static void update_green_function(rp_poisson *poisson, const double diagonal[3])
 {
     const rp_plasma *plasma = poisson->plasma;
@@ -245,8 +247,8 @@ static void solve_directly(const rp_poisson *poisson, const double diagonal[3], 
     rp_exchange_run(poisson->ghosts, potential, potential);
 }
 
-/* How large the mixed derivatives can be beside the others: the root of sum b^2 / (share + b^2) = 1, with
- * b = gamma beta along each axis. It is below 1. */
+/* The size of the mixed derivatives relative to the others, which is below 1. It is the root s of sum b^2 /
+ * (s + b^2) = 1, with b = gamma beta along each axis. */
 static double mixed_share(int dims, const double speeds[3])
 {
     double low = 0.0, high = 1.0;

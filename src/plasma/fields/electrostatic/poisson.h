@@ -8,14 +8,14 @@ void rp_add_field_of_potential(rp_stencil *stencil, const rp_plasma *plasma, dou
 
 typedef struct rp_poisson rp_poisson;
 
-/* For the electric potential, which sits as F does, or for the one whose gradient corrects B, as G. */
+/* A solver for the electric potential (RP_F), or for the potential whose gradient corrects B (RP_G). */
 rp_poisson *rp_poisson_create(const rp_plasma *plasma, int component);
-/* Where the potential is 0, with the parity -1, or has no gradient, with 1: so many cells beyond each face.
- */
+/* Walls so many cells beyond each face. The potential is 0 on one of parity -1, and flat on one of parity
+ * 1. */
 typedef struct {
     int parity[3][2], beyond[3][2];
 } rp_poisson_walls;
-/* For the electric potential between such walls, whatever the faces are. */
+/* A solver for the electric potential between such walls, whatever the faces are. */
 rp_poisson *rp_poisson_create_between(const rp_plasma *plasma, const rp_poisson_walls *walls);
 void rp_poisson_destroy(rp_poisson *poisson); /* accepts NULL */
 /* Solves (beta . grad)^2 potential - div grad potential = scale * source, with lengths in c dt, and sets the

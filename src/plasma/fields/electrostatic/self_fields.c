@@ -1,9 +1,9 @@
 /* self_fields.c: the fields with which a coasting beam starts, for any faces and any solver.
  *
- * An open face has a wall at the end of its padding. Along an axis with two open faces the potential is the
- * mean of two solutions: one with a conductor below and a mirror above, and one the other way round. Their
- * nearest images cancel (Smith, J. Comput. Phys. 15, 492, 1974), which is exact in one dimension. A last
- * correction makes Gauss's law hold with the solver's own derivative. */
+ * An absorbing face has a wall at the end of its padding. Along an axis with two such faces the potential is
+ * the mean of two solutions: one with a conductor below and a mirror above, and one the other way round.
+ * Their nearest images cancel (Smith, J. Comput. Phys. 15, 492, 1974), which is exact in one dimension. A
+ * last correction makes Gauss's law hold with the solver's own derivative. */
 #include "plasma/window/window.h"
 #include "poisson.h"
 
@@ -31,8 +31,8 @@ static bool is_window_front(const rp_plasma_config *config, int axis, int side)
            side == (window->velocity > 0.0);
 }
 
-/* 0 where any wall will do. New cells have no field, so no flux may leave through a window's front: the
- * shifts would bring its charge into the domain. */
+/* The kind of wall that a face must have, or 0 if either will do. New cells have no field, so no flux may
+ * leave through the front of a moving grid: the shifts would bring its charge into the domain. */
 static int fixed_parity(const rp_plasma_config *config, int axis, int side)
 {
     const rp_face face = config->faces[axis][side];
@@ -41,7 +41,7 @@ static int fixed_parity(const rp_plasma_config *config, int axis, int side)
     return face == RP_FACE_PEC ? CONDUCTOR : 0;
 }
 
-/* Bit a is set if both ends of the grid axis a are open. */
+/* Bit a is set if both ends of the grid axis a are absorbing. */
 static unsigned free_axes(const rp_plasma_config *config)
 {
     unsigned axes = 0;
@@ -52,7 +52,7 @@ static unsigned free_axes(const rp_plasma_config *config)
 }
 
 /* The bits of `swapped` choose between the two solutions of the free axes. The iteration for an oblique beam
- * needs a potential of 0 at every open face. */
+ * needs a potential of 0 at every absorbing face. */
 static rp_poisson *poisson_for(const rp_plasma *plasma, unsigned swapped, bool is_oblique)
 {
     const rp_plasma_config *config = plasma->config;
@@ -61,14 +61,14 @@ static rp_poisson *poisson_for(const rp_plasma *plasma, unsigned swapped, bool i
         const int axis = face / 2, side = face % 2;
         const int own = fixed_parity(config, axis, side), opposite = fixed_parity(config, axis, !side);
         const int chosen = side == (int)(swapped >> axis & 1U) ? CONDUCTOR : MIRROR;
-        const bool is_open = config->faces[axis][side] > RP_FACE_PMC;
+        const bool absorbs = config->faces[axis][side] > RP_FACE_PMC;
         if (config->grid.periodic[axis])
             continue;
-        walls.parity[axis][side] = is_open && is_oblique ? CONDUCTOR
+        walls.parity[axis][side] = absorbs && is_oblique ? CONDUCTOR
                                    : own                 ? own
                                    : opposite            ? -opposite
                                                          : chosen;
-        walls.beyond[axis][side] = is_open ? (int)rp_max(rp_padding(config, axis, side), 1) : 0;
+        walls.beyond[axis][side] = absorbs ? (int)rp_max(rp_padding(config, axis, side), 1) : 0;
     }
     return rp_poisson_create_between(plasma, &walls);
 }
@@ -109,8 +109,8 @@ static void clear_outside(const rp_plasma *plasma, double *values, rp_box kept)
     }
 }
 
-/* A layer takes only the normal E, so that no charge is left on its surface. Any other field in the wrong
- * one of its parts would last for ever. */
+/* The points that get the field. In a layer only the normal E does, so that no charge is left on its surface.
+ * Any other component would lie in the wrong one of its split parts, and last for ever. */
 static rp_box filled_points(const rp_plasma_config *config, int component)
 {
     rp_grid_region region = rp_solved_region(config);

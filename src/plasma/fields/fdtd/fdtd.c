@@ -1,8 +1,8 @@
-/* fdtd.c: the finite-difference field solvers.
+/* fdtd.c: the finite-difference (FDTD) field solvers, Yee and CKC.
  *
- * A step is B by a half, E by a whole, and B by a half. The first two also cover the ghosts that the next one
- * reads, so a step needs one exchange, not three. Ghosts beyond a wall are mirror images, and the update
- * keeps them so, which is the conducting boundary condition. Open faces add ops between the stages. */
+ * A step advances B by a half, E by a whole, and B by a half. The first two stages also cover the ghosts that
+ * the next one reads, so a step needs one exchange, not three. Ghosts beyond a conductor are mirror images,
+ * and the update keeps them so, which is the boundary condition. Modules add ops between the stages. */
 #include "plasma/module.h"
 
 #include <stdlib.h>
@@ -66,7 +66,7 @@ rp_field_op rp_ampere_op(const rp_plasma *plasma)
     return op;
 }
 
-/* Of E, of B, or of F and G. */
+/* The exchange of E (`first` = 0), of B (3), or of F and G (RP_F). */
 static rp_exchange *exchange_between_stages(const rp_plasma *plasma, int first, int below)
 {
     rp_halo halo = {.component_count = first == RP_F ? 2 : 3, .below = below, .above = 1};
@@ -75,8 +75,8 @@ static rp_exchange *exchange_between_stages(const rp_plasma *plasma, int first, 
     return rp_exchange_of(plasma, halo);
 }
 
-/* Centred differences and cleaning read further than a stage covers. Else walls must be imposed between the
- * stages only if the ghosts are no mirror images, as after a window's shift. */
+/* The stages need exchanges between them in two cases. Centred differences and cleaning read further than a
+ * stage covers. And walls must be imposed again where the ghosts are no mirror images, as after a shift. */
 static void create(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
@@ -101,7 +101,8 @@ static void destroy(rp_plasma *plasma)
     free(self);
 }
 
-/* A derivative from the nodes to the points between them, which CKC widens. */
+/* Adds a derivative from the nodes to the points between them, with CKC's wider stencil if the run has
+ * that. */
 static void add_upward(rp_stencil *stencil, const rp_plasma *plasma, rp_component from, unsigned to, int axis,
                        double weight)
 {
@@ -117,8 +118,8 @@ static void add_upward(rp_stencil *stencil, const rp_plasma *plasma, rp_componen
     }
 }
 
-/* A shift brings a normal B onto the conductor at the window's rear, which then removes it. That divergence
- * is about to be left behind, and is no error of the solver's. */
+/* A shift brings a normal B onto the conductor at the grid's rear, which then removes it. The divergence that
+ * this makes is about to be left behind, so G must not try to clean it. */
 static void forget_rear_divergence(const rp_plasma *plasma, double *g)
 {
     const int axis = plasma->config->motion.axis, rear = plasma->config->motion.rear;
@@ -130,9 +131,9 @@ static void forget_rear_divergence(const rp_plasma *plasma, double *g)
     rp_fill(plasma, g, 0.0, layer);
 }
 
-/* Half a step of dF/dt = div E - charge and dG/dt = div B (Vay and Deutsch, Phys. Plasmas 5, 1190, 1998).
- * Only F and G are exchanged: a wall must not be imposed on the E and B that a window's shift has left at it.
- */
+/* Advances dF/dt = div E - charge and dG/dt = div B by half a step (Vay and Deutsch, Phys. Plasmas 5, 1190,
+ * 1998). Only F and G are exchanged: a wall must not be imposed on the E and B that a shift has left at
+ * it. */
 static void advance_cleaners(rp_plasma *plasma, int which_charge)
 {
     const rp_plasma_config *config = plasma->config;
@@ -155,7 +156,7 @@ static void advance_cleaners(rp_plasma *plasma, int which_charge)
     rp_exchange_run(self->cleaners, f.values, f.values);
 }
 
-/* A whole step of grad F to E, or half a step of grad G to B. */
+/* Adds a whole step of grad F to E, or half a step of grad G to B. */
 static void add_gradient(const rp_plasma *plasma, bool magnetic)
 {
     const int dims = plasma->level.mesh->grid.dims;
@@ -173,7 +174,8 @@ static void add_gradient(const rp_plasma *plasma, bool magnetic)
     }
 }
 
-/* If there is an exchange, this runs the ops so far and then it. Returns the number of ops left. */
+/* If the stage ends with an exchange, this runs the ops so far and then the exchange. Returns the number of
+ * ops that are still to run. */
 static int end_stage(const rp_plasma *plasma, bool magnetic, const rp_field_op *ops, int count)
 {
     const fdtd *self = plasma->solver_state;

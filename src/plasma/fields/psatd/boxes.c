@@ -47,7 +47,7 @@ static void grow_at_layers(const rp_plasma_config *config, rp_spectral_box *box,
     }
 }
 
-/* The layers across the later axes take the edges and corners. */
+/* The box of the PML beside one face of a box. Edges and corners go to the layer across the later axis. */
 static rp_spectral_box layer_beside(const rp_plasma_config *config, rp_spectral_box box, int axis, int side)
 {
     const int thickness = rp_pml_of(config)->cells;
@@ -101,7 +101,7 @@ rp_spectral_box *rp_list_boxes(const rp_plasma_config *config, bool of_layers, i
     return boxes;
 }
 
-/* Of two boxes that share a node, the lower one has it. */
+/* A node that two boxes share takes its value from the lower one. */
 rp_box rp_points_of_box(const rp_plasma_config *config, const rp_spectral_box *box, int component)
 {
     const rp_grid *grid = &config->grid;

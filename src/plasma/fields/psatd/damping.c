@@ -4,7 +4,8 @@
 
 #include <stdlib.h>
 
-/* WarpX's profile, which counts a cell as its low node: sin^2 over the outer half of the guards. */
+/* WarpX's damping beyond a damped face: sin^2 over the outer half of the guards, with a cell at its low
+ * node. */
 static double fading(const rp_plasma_config *config, int axis, int64_t point, bool is_staggered)
 {
     const int64_t guards = config->spectral.guards[axis], high_guards = guards + !is_staggered;

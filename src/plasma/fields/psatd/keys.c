@@ -70,7 +70,8 @@ static const rp_key keys[] = {
 
 const rp_key_table rp_spectral_keys = RP_KEY_TABLE("The spectral solver (PSATD)", keys);
 
-/* The domain must stay where the deck puts it: along z it is periodic, or a window always moves it. */
+/* A Galilean grid must leave the domain where the deck puts it. So z must be periodic, or a window must move
+ * the domain in every step. */
 static bool can_follow_lab(rp_deck *deck, const rp_plasma_config *config)
 {
     const rp_window_config *window = rp_window_of(config);
@@ -165,7 +166,7 @@ static void read_guards(rp_deck *deck, rp_plasma_config *config, int axis)
                                                 config->current_centring[axis] / 2);
 }
 
-/* Layers that take a current must answer it as the domain's boxes do, also at a low order. */
+/* A layer that takes a current must respond to it as the domain's boxes do, so it needs as many guards. */
 void rp_widen_layer_guards(rp_plasma_config *config)
 {
     rp_spectral_config *spectral = &config->spectral;
@@ -182,7 +183,7 @@ static void cut_by_size(int64_t cells, int64_t most, int64_t *count, int64_t *un
     *count = rp_divide_up(cells / *unit, most / *unit);
 }
 
-/* Of a list over the levels of refinement. */
+/* The first value of a list that runs over the levels of refinement. */
 static int64_t first_or(rp_deck *deck, const rp_key *key, int64_t otherwise)
 {
     int count = 0;

@@ -32,8 +32,9 @@ static axis_mode mode_along(const rp_plasma *plasma, int axis, int64_t points, i
     return mode;
 }
 
-/* Vay's deposition (J. Comput. Phys. 243, 260, 2013) has the divergence of Esirkepov's, under the solver's
- * own derivative. WarpX takes the mean of a box's nodal current over one point too many, and so does this. */
+/* The factor from a mode of the deposit to that of the current. Vay's deposition (J. Comput. Phys. 243, 260,
+ * 2013) has the divergence of Esirkepov's, under the solver's own derivative. WarpX takes the mean of a box's
+ * nodal current over one point too many, and so does this. */
 static double complex to_current(const rp_plasma *plasma, int axis, int64_t points, axis_mode mode)
 {
     const rp_plasma_config *config = plasma->config;

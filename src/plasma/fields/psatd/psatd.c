@@ -1,4 +1,4 @@
-/* psatd.c: the spectral solver's step. */
+/* psatd.c: one step of the pseudo-spectral analytical time-domain (PSATD) solver. */
 #include "plans.h"
 #include "plasma/pml/pml.h"
 
@@ -101,7 +101,8 @@ static double *modes_if_any(const rp_spectra *spectra, const rp_spectral_traffic
     return values->count ? rp_modes_of(spectra, values->first) : NULL;
 }
 
-/* From the modes of the deposits to those of the current, which also goes back to the patches. */
+/* Turns the modes of the deposits into those of the corrected current, and returns that to the patches
+ * too. */
 static void correct_current(rp_plasma *plasma, const psatd *self)
 {
     const bool corrects = plasma->config->spectral.corrects_current;
@@ -159,7 +160,8 @@ static void find_modes_of_sources(rp_plasma *plasma, const psatd *self)
 }
 
 /* Absorbed charge is no longer deposited, so its field counts as an error of Gauss's law. An update with the
- * charge, or cleaning, would spread that over the domain. Where it rests, div E therefore stands for it. */
+ * charge, or cleaning, would spread that error over the domain. Where such charge rests, div E therefore
+ * takes the place of the charge density. */
 static void overlook_absorbed_charge(const psatd *self)
 {
     const rp_spectra *domain = self->domain;
@@ -220,7 +222,7 @@ static void advance(rp_plasma *plasma)
     }
 }
 
-/* The arrays are free between steps. */
+/* It uses the transforms' arrays, which hold nothing between steps. */
 static void divergence_of_e(const rp_plasma *plasma, double *out)
 {
     const psatd *self = plasma->solver_state;
@@ -238,9 +240,9 @@ static void divergence_of_e(const rp_plasma *plasma, double *out)
     rp_exchange_destroy(ghosts);
 }
 
-/* The points of the largest array, and of all on the fullest rank. */
+/* Finds the points of the largest array, and those of all arrays on the fullest rank. */
 static void measure_boxes(const rp_plasma_config *config, bool of_layers, int ranks, double *largest,
-                          double *held)
+                          double *on_rank)
 {
     const rp_spectral_config *spectral = &config->spectral;
     double boxes = 1.0, layers = 0.0;
@@ -255,7 +257,7 @@ static void measure_boxes(const rp_plasma_config *config, bool of_layers, int ra
         *largest *= side;
         boxes *= count;
     }
-    *held = *largest * ceil(boxes / ranks) * (of_layers ? layers : 1.0);
+    *on_rank = *largest * ceil(boxes / ranks) * (of_layers ? layers : 1.0);
 }
 
 /* On several ranks, messages carry about half of the boxes' values, and all of the slabs'. */
@@ -266,22 +268,22 @@ static double doubles(const rp_plasma_config *config, int ranks, double points)
     const int fields = solved_fields(config);
     const int components =
         fields + (rp_model_species_count(config) ? 3 : 0) + (rp_steps_need_charge(config) ? 2 : 0);
-    double largest = 0.0, held = 0.0;
+    double largest = 0.0, on_rank = 0.0;
     if (config->spectral.is_global) {
         const int64_t holders =
             grid->dims == 1 ? 1
                             : rp_min(ranks, rp_min(grid->cells[grid->dims - 1], grid->cells[grid->dims - 2]));
-        held = (double)rp_padded_row(grid->cells[0]) * (double)grid->cells[1] * (double)grid->cells[2] /
-               (double)holders;
-        return held * ((ranks > 1 ? 3.0 * components + 4.0 : components) + 0.5 * factor_count(config));
+        on_rank = (double)rp_padded_row(grid->cells[0]) * (double)grid->cells[1] * (double)grid->cells[2] /
+                  (double)holders;
+        return on_rank * ((ranks > 1 ? 3.0 * components + 4.0 : components) + 0.5 * factor_count(config));
     }
     const double copies = ranks > 1 ? 1.5 : 1.0;
-    measure_boxes(config, false, ranks, &largest, &held);
-    const double in_domain = copies * components * held + 0.5 * factor_count(config) * largest;
-    measure_boxes(config, true, ranks, &largest, &held);
+    measure_boxes(config, false, ranks, &largest, &on_rank);
+    const double in_domain = copies * components * on_rank + 0.5 * factor_count(config) * largest;
+    measure_boxes(config, true, ranks, &largest, &on_rank);
     const int in_layers =
         rp_field_count(config) + rp_split_count(config) + (rp_any_layer_takes_charge(config) ? 3 : 0);
-    return in_domain + held * (copies * in_layers + 0.25 * RP_ALL_FACTORS);
+    return in_domain + on_rank * (copies * in_layers + 0.25 * RP_ALL_FACTORS);
 }
 
 const rp_field_solver rp_psatd_solver = {"PSATD",

@@ -69,8 +69,8 @@ static rp_exchange *route_to_arrays(const rp_spectra *spectra, rp_spectral_quant
     return exchange_of(spectra->plasma, &moves, false);
 }
 
-/* The cells beyond a side of a box whose current comes from that box, or -1 if it has only its own points. A
- * box's own current spills over into its guards, and that of absorbed charge goes far beyond an open face. */
+/* How many cells beyond one side of a box get current from that box, or -1 if only its own points do. A box's
+ * own current spills into its guards, and that of absorbed charge goes far beyond an absorbing face. */
 static int spill_of(const rp_plasma_config *config, const rp_spectral_box *box, int axis, int side)
 {
     const rp_spectral_config *spectral = &config->spectral;
@@ -134,8 +134,8 @@ rp_exchange *rp_route_own_deposits(const rp_spectra *spectra, rp_spectral_quanti
     return exchange_of(plasma, &moves, true);
 }
 
-/* How far inside a face the charge of absorbed particles is seen, in nodes; -1 if it is not. The image
- * cancels it on an electric conductor, and the filter spreads it from a magnetic one. */
+/* How many nodes inside a face the charge of absorbed particles reaches, or -1 for none. On an electric
+ * conductor its image cancels it, and from a magnetic one the filter spreads it. */
 static int absorbed_reach(const rp_plasma_config *config, int axis, int side)
 {
     const rp_face face = config->faces[axis][side];

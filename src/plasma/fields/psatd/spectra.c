@@ -41,7 +41,7 @@ static rp_transform_spec spec_of(const rp_block *block, int dims)
         .is_fourier = true};
 }
 
-/* Gives all blocks with the shape of the `first` their places. `used` [rank] counts the doubles so far. */
+/* Lays out all blocks that have the shape of block `first`. `used` counts each rank's doubles so far. */
 static void lay_out_shape(rp_spectra *spectra, int64_t first, int factor_count, int64_t *used)
 {
     const rp_plasma *plasma = spectra->plasma;

@@ -10,14 +10,14 @@
 
 typedef struct {
     rp_box cells;      /* without the guards */
-    int64_t column[3]; /* of the domain's box that it is, or that it adjoins */
+    int64_t column[3]; /* of this box in the domain, or of the one that it adjoins */
     int axis, side;    /* of the face, if it is part of a PML; else the axis is -1 */
     int rank;
 } rp_spectral_box;
 
 /* The first cell of a column of boxes; the column after the last gives the end. */
 int64_t rp_box_start(const rp_plasma_config *config, int axis, int64_t column);
-/* Those of the domain, with axis 0 running fastest, or those of the PML. Release the result with free. */
+/* Lists the domain's boxes, with axis 0 running fastest, or the PML's. Release the result with free. */
 rp_spectral_box *rp_list_boxes(const rp_plasma_config *config, bool of_layers, int ranks, int64_t *count);
 /* The points of a component that take their values from a box. */
 rp_box rp_points_of_box(const rp_plasma_config *config, const rp_spectral_box *box, int component);
@@ -57,7 +57,8 @@ typedef struct {
 rp_spectra *rp_spectra_create(const rp_plasma *plasma, bool of_layers, int components, int factor_count);
 void rp_spectra_destroy(rp_spectra *spectra); /* accepts NULL */
 void rp_spectra_transform(const rp_spectra *spectra, bool forward, int first_component, int count);
-/* Of `op` it takes the kind, the switches and the pointers to components, and the rest from each group. */
+/* Runs an op on all arrays. `op` gives the kind, the switches and the components; each group gives the
+ * rest. */
 void rp_spectra_apply(const rp_spectra *spectra, const rp_block_op *op);
 
 static inline double *rp_modes_of(const rp_spectra *spectra, int component)
