@@ -397,12 +397,13 @@ static void after_shift(rp_plasma *plasma)
                             RP_BIT(ASSIGN_BEHIND) | RP_BIT(DAMP_BEHIND));
 }
 
-/* A patch that touches a layer has its table of profiles, and up to one box per face for each component. */
+/* A patch that touches a layer has its table of profiles. Its ops have about four rules for each component,
+ * and each rule has about one box per axis. */
 static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
 {
     const rp_grid *grid = &run->config->grid;
     const double table = (double)(TABLE_ROWS * row_length(grid)) * sizeof(double);
-    const double boxes = 2.0 * grid->dims * rp_field_count(run->config) * sizeof(rp_op_box);
+    const double boxes = 4.0 * grid->dims * rp_field_count(run->config) * sizeof(rp_op_box);
     rp_add_lasting(tally, rp_on_device(run->share->layer_patches * (table + boxes)));
 }
 
