@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { ROUND_CELLS = 1 << 20, ROUND_STRIPS = 128 };
+enum { ROUND_STRIPS = 128 };
 
 /* The cells of the plan's patches first <= patch < end that lie within `window`. */
 typedef struct {
@@ -49,7 +49,8 @@ static void add_slices(write_plan *plan, int patch)
 {
     const rp_box *box = &plan->boxes[patch];
     const int axis = plan->mesh->grid.dims - 1;
-    const int64_t thickness = rp_max(1, ROUND_CELLS / (volume(box) / (box->hi[axis] - box->lo[axis])));
+    const int64_t thickness =
+        rp_max(1, RP_DUMP_ROUND_CELLS / (volume(box) / (box->hi[axis] - box->lo[axis])));
     for (int64_t start = box->lo[axis]; start < box->hi[axis]; start += thickness) {
         rp_box slice = *box;
         slice.lo[axis] = start;
@@ -65,7 +66,7 @@ static write_round round_from(const write_plan *plan, int first)
     for (int strips = 1; round.end < plan->patch_count; round.end++) {
         const int64_t cells = volume(&plan->boxes[round.end]);
         strips += round.end > first && !continues_strip(plan->boxes, round.end);
-        if (strips > ROUND_STRIPS || round.cells + cells > ROUND_CELLS)
+        if (strips > ROUND_STRIPS || round.cells + cells > RP_DUMP_ROUND_CELLS)
             break;
         round.cells += cells;
     }

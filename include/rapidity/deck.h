@@ -136,6 +136,11 @@ const char *rp_deck_text(rp_deck *deck, const rp_key *key, const char *prefix);
 rp_expression rp_deck_function(rp_deck *deck, const rp_key *key, const char *prefix);
 rp_intervals rp_deck_intervals(rp_deck *deck, const rp_key *key, const char *prefix);
 
+/* Compiles a formula of the program's own, in a deck's syntax. `arguments` are such as "x,y,z". It may name
+ * the predefined constants, but none of the deck's. Print numbers into it with %.17g. A faulty one ends the
+ * run. */
+RP_PRINTF(3) rp_expression rp_deck_formula(rp_deck *deck, const char *arguments, const char *format, ...);
+
 /* Lists of any length. */
 double *rp_deck_list(rp_deck *deck, const rp_key *key, const char *prefix, int *count);
 const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *prefix, int *count);

@@ -54,6 +54,9 @@ typedef struct {
     const char *particle_boundary[3][2];
 } rp_dump_spec;
 
+/* A field is packed and written in rounds of at most this many cells. */
+enum { RP_DUMP_ROUND_CELLS = 1 << 20 };
+
 /* Powers of length, mass, time and current. */
 typedef struct {
     double length, mass, time, current;

@@ -1,5 +1,7 @@
 /* test_setup.c: from a plasma deck to its configuration, and the verdicts on its keys. */
 #include "deck_fixture.h"
+#include "plasma/diagnostics/full/full.h"
+#include "plasma/diagnostics/reduced/reduced.h"
 #include "plasma/injection/injection.h"
 #include "rapidity/series_keys.h"
 
@@ -82,7 +84,8 @@ static void test_defaults(void)
     CU_ASSERT(s.plan.max_step == 10 && isinf(s.plan.stop_time));
     CU_ASSERT(c->filter_passes[0] == 1 && c->filter_passes[1] == 1 && c->filter_passes[2] == 0);
     CU_ASSERT(c->order == 3 && c->pusher == RP_PUSH_BORIS && c->deposit == RP_DEPOSIT_ESIRKEPOV);
-    CU_ASSERT(c->seed == 1 && c->synchronise_momenta && !c->plain_kernels && !c->author);
+    CU_ASSERT(c->seed == 1 && !c->plain_kernels);
+    CU_ASSERT(rp_diagnostics_of(c)->synchronises_momenta && !rp_diagnostics_of(c)->author);
 
     const rp_source_spec *source = c->species[0].sources;
     CU_ASSERT(c->species[0].charge == -RP_ELEMENTARY_CHARGE && c->species[0].mass == RP_ELECTRON_MASS);
@@ -95,8 +98,10 @@ static void test_defaults(void)
     CU_ASSERT_STRING_EQUAL(s.plan.outputs[0].path, "diags/diag");
     CU_ASSERT_STRING_EQUAL(s.plan.outputs[1].path, "diags/reducedfiles/energy.txt");
     CU_ASSERT(s.plan.outputs[0].at_end && !s.plan.outputs[1].at_end && s.plan.outputs[1].is_table);
-    CU_ASSERT(c->diagnostics[0].field_count == 9 && c->diagnostics[0].species[0].wanted[6]);
-    CU_ASSERT(c->diagnostics[1].precision == 14 && strcmp(c->diagnostics[1].separator, " ") == 0);
+    const rp_series *series = rp_next_diagnostic(c, &rp_full_kind, NULL);
+    const rp_reduced *table = rp_next_diagnostic(c, &rp_reduced_kind, NULL);
+    CU_ASSERT(series->field_count == 9 && series->species[0].wanted[6]);
+    CU_ASSERT(table->precision == 14 && strcmp(table->separator, " ") == 0);
     release(s);
 }
 
@@ -217,12 +222,14 @@ static void test_diagnostics(void)
         accepted("diag.fields_to_plot = By rho_electrons By divB diag.electrons.variables = z w\n"
                  "reduced_diags.path = out/ reduced_diags.separator = \",\" energy.extension = csv\n"
                  "reduced_diags.precision = 3 energy.precision = 5 reduced_diags.intervals = 4");
-    const rp_diagnostic_config *series = &s.config->diagnostics[0], *table = &s.config->diagnostics[1];
+    const rp_series *series = rp_next_diagnostic(s.config, &rp_full_kind, NULL);
+    const rp_reduced *table = rp_next_diagnostic(s.config, &rp_reduced_kind, NULL);
     CU_ASSERT_EQUAL_FATAL(series->field_count, 3);
-    CU_ASSERT(series->fields[0].kind == RP_PLOT_B && series->fields[0].index == 1);
-    CU_ASSERT(series->fields[1].kind == RP_PLOT_SPECIES_CHARGE && series->fields[2].kind == RP_PLOT_DIV_B);
+    CU_ASSERT(strcmp(series->fields[0].record, "B") == 0 && strcmp(series->fields[0].component, "y") == 0);
+    CU_ASSERT(strcmp(series->fields[1].record, "rho_electrons") == 0 && series->fields[1].species == 0);
+    CU_ASSERT(strcmp(series->fields[2].record, "divB") == 0 && !series->fields[2].component);
     CU_ASSERT(series->species[0].wanted[2] && series->species[0].wanted[6] && !series->species[0].wanted[3]);
-    CU_ASSERT(strcmp(table->path, "out/energy.csv") == 0 && table->separator[0] == ',' &&
+    CU_ASSERT(strcmp(s.plan.outputs[1].path, "out/energy.csv") == 0 && table->separator[0] == ',' &&
               table->precision == 5);
     CU_ASSERT_EQUAL(s.plan.outputs[1].intervals.slices[0].period, 4);
     release(s);

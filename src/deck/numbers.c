@@ -9,6 +9,7 @@
 #include "rapidity/constants.h"
 #include "spelling.h"
 
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -259,4 +260,29 @@ bool rp_entry_function(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_exp
     free(text);
     *function = (rp_expression){rp_deck_keep(deck, c.program.code), c.failed ? 0 : c.program.length};
     return report(&c);
+}
+
+static double look_up_predefined(void *text, const char *name)
+{
+    for (int i = 0; i < RP_LENGTH(predefined); i++)
+        if (strcmp(predefined[i].name, name) == 0)
+            return predefined[i].value;
+    rp_die("the program's formula '%s' has the unknown name %s", (const char *)text, name);
+}
+
+rp_expression rp_deck_formula(rp_deck *deck, const char *arguments, const char *format, ...)
+{
+    char *text = NULL;
+    va_list values;
+    va_start(values, format);
+    if (vasprintf(&text, format, values) < 0)
+        rp_die("out of memory for a formula");
+    va_end(values);
+    rp_program program = {0};
+    const char *problem =
+        rp_compile(text, &(rp_scope){arguments, look_up_predefined, text, &deck->spelling_budget}, &program);
+    if (problem)
+        rp_die("the program's formula '%s' is faulty: %s", text, problem);
+    free(text);
+    return (rp_expression){rp_deck_keep(deck, program.code), program.length};
 }

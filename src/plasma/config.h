@@ -103,87 +103,6 @@ typedef struct {
     void (*report_fault)(const rp_plasma *plasma, int species, const double position[3]);
 } rp_species_config;
 
-/* What fields_to_plot can name, and the moments of particle_fields_to_plot. */
-typedef enum {
-    RP_PLOT_E,
-    RP_PLOT_B,
-    RP_PLOT_CURRENT,
-    RP_PLOT_CHARGE,
-    RP_PLOT_SPECIES_CHARGE,
-    RP_PLOT_POTENTIAL,
-    RP_PLOT_F,
-    RP_PLOT_G,
-    RP_PLOT_DIV_E,
-    RP_PLOT_DIV_B,
-    RP_PLOT_PARTICLE_COUNT,
-    RP_PLOT_SPECIES_COUNT,
-    RP_PLOT_PATCH_COUNT,
-    RP_PLOT_RANK,
-    RP_PLOT_COVERED,
-    RP_PLOT_TEMPERATURE,
-    RP_PLOT_MOMENT,
-} rp_plot_kind;
-
-typedef struct {
-    rp_plot_kind kind;
-    int index;                      /* the component of E, B or the current, or the species */
-    const char *record, *component; /* in the file; a scalar has no component */
-    bool is_raw;                    /* left where the Yee grid has it */
-    /* A moment; see physics/pic/selection.h. */
-    rp_expression function, filter;
-    bool averages;
-} rp_plotted_field;
-
-typedef struct {
-    int species;
-    bool wanted[7]; /* x, y, z, ux, uy, uz, w */
-    bool fields[7]; /* Ex .. Bz and the potential at the particles */
-    /* See physics/pic/selection.h. */
-    int64_t stride;
-    double fraction;
-    rp_expression filter;
-} rp_plotted_species;
-
-typedef enum {
-    RP_DIAGNOSTIC_FULL,
-    RP_DIAGNOSTIC_SCRAPING,
-    RP_DIAGNOSTIC_SNAPSHOTS,
-    RP_DIAGNOSTIC_REDUCED
-} rp_diagnostic;
-
-/* The lab at one time. A step of the boosted frame gives one slice of it, from the front to the rear. */
-typedef struct {
-    double time, z_lo; /* s and m, in the lab */
-    int64_t last_step; /* that of slice 0 */
-    /* A tick is a step over slices_per_step. That of slice 0, and those at which the plane is within half a
-     * slice of the window. */
-    int64_t last_tick, entry_tick, exit_tick;
-} rp_snapshot;
-
-typedef struct {
-    rp_diagnostic kind;
-    const char *path; /* as in rp_output */
-    /* Full. No field or species is listed twice. */
-    int min_digits;
-    int field_count, species_count;
-    rp_plotted_field *fields;
-    rp_plotted_species *species;
-    rp_region region, raw_region; /* they move with the window */
-    bool crops_particles;         /* to the region */
-    /* Snapshots, which also have the above. */
-    int snapshot_count;
-    const rp_snapshot *snapshots;
-    int64_t slice_count, slices_per_step;
-    bool fills_end_slices, synchronises_momenta;
-    double slice_spacing;  /* m */
-    int64_t filling_steps; /* that WarpX allows for all of them */
-
-    /* Tables. */
-    const char *separator;
-    int precision;
-    const struct rp_reduced_config *reduced; /* tables/config.h */
-} rp_diagnostic_config;
-
 typedef struct {
     rp_grid grid;        /* at step 0, cut into patches */
     rp_face faces[3][2]; /* [grid axis][low, high] */
@@ -233,14 +152,7 @@ typedef struct {
     bool saves_spooled_rows;     /* a checkpoint's bytes include rows that a run keeps on disk */
     void **module_configs;       /* see rp_module_config */
 
-    bool synchronise_momenta; /* warpx.synchronize_velocity_for_diagnostics */
-    const char *author;       /* or NULL */
-    int diagnostic_count;     /* in the order of the plan's outputs */
-    rp_diagnostic_config *diagnostics;
-    rp_output *outputs;
-    int probe_order; /* the highest with which a table interpolates the fields */
-
-    int64_t balance_period; /* steps; see health/watch.c */
+    int output_order; /* the highest order at which output interpolates the fields */
 
     double program_bytes; /* resident before the run allocates anything */
 } rp_plasma_config;

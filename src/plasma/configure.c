@@ -118,12 +118,6 @@ void rp_plasma_config_destroy(rp_plasma_config *config)
 {
     if (!config)
         return;
-    for (int i = 0; i < config->diagnostic_count; i++) {
-        free(config->diagnostics[i].fields);
-        free(config->diagnostics[i].species);
-    }
-    free(config->diagnostics);
-    free(config->outputs);
     free(config->species);
     free(config);
 }

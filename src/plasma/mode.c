@@ -1,7 +1,5 @@
 /* mode.c: the plasma mode as the driver sees it: building the state from a configuration, and freeing it. */
 #include "diagnostics/diagnostics.h"
-#include "health/advice.h"
-#include "health/finite.h"
 #include "health/health.h"
 #include "injection/injection.h"
 
@@ -178,11 +176,6 @@ static rp_status write_output(void *simulation, int output)
     return rp_write_output(simulation, output);
 }
 
-static rp_status check_finite(void *simulation)
-{
-    return rp_check_finite_for_look(simulation);
-}
-
 const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .key_table = key_table,
                                 .configure = configure,
@@ -195,7 +188,7 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .step = step,
                                 .watch = rp_plasma_watch,
                                 .write = write_output,
-                                .check_finite = check_finite,
+                                .check_finite = rp_plasma_check_finite,
                                 .state = list_state,
                                 .work = list_work,
                                 .create_empty = create_empty,

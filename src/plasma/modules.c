@@ -25,6 +25,10 @@
     X(lasers) \
     X(external_fields) \
     X(diagnostics) \
+    X(full) \
+    X(scraping) \
+    X(back_transformed) \
+    X(reduced) \
     X(health) \
     X(check)
 /* clang-format on */

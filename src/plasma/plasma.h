@@ -49,12 +49,6 @@ struct rp_plasma {
     struct rp_plasma_state *list;   /* state/list.h; NULL unless the state is listed */
     struct rp_restoring *restoring; /* NULL except between create_empty and resume */
     rp_plasma_config *recut_config; /* `config`, if a checkpoint's patches differ from the deck's */
-
-    rp_particle_buffer **scraped; /* [output] see walls/scraping.c; NULL until needed */
-
-    struct rp_tables *tables; /* tables/tables.h */
-
-    struct rp_accounts *accounts; /* health/shared.h */
 };
 
 /* Collective. Advances the state from run->step to the next. */

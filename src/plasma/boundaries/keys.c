@@ -1,5 +1,5 @@
 /* keys.c: what fields meet at the domain's faces. */
-#include "plasma/configure.h"
+#include "plasma/module.h"
 
 #define FIELD_CHOICES                                                                                        \
     .default_value = "pml",                                                                                  \

@@ -67,6 +67,9 @@ rp_memory_need rp_memory_of(const rp_plasma_config *config, const struct rp_load
 
 /* ---- forecast.c ---- */
 
+/* What HDF5 adds to a file, and to each dataset in it. */
+enum { RP_HDF5_FILE_BYTES = 8000, RP_HDF5_DATASET_BYTES = 1500 };
+
 RP_MUST_CHECK rp_status rp_plasma_forecast(const void *config, rp_forecast *forecast, rp_error *error);
 /* Prints a note for each species of which the estimate has found no particle. */
 void rp_note_empty_species(const struct rp_loader *loader, const struct rp_particle_estimate *estimate,

@@ -1,6 +1,6 @@
 /* differences.c: the log's lines on where a run's field solver deliberately differs from WarpX's, and on what
  * it is known to get wrong. docs/from-warpx.md lists all differences; each module notes its own. */
-#include "plasma/module.h"
+#include "plasma/diagnostics/diagnostics.h"
 
 #include <stdarg.h>
 
@@ -14,15 +14,6 @@ void rp_note_difference(rp_deck *deck, bool applies, const char *format, ...)
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     rp_deck_note(deck, "unlike in WarpX, %s.", text);
-}
-
-static bool is_plotted(const rp_plasma_config *config, rp_plot_kind kind)
-{
-    for (int i = 0; i < config->diagnostic_count; i++)
-        for (int field = 0; field < config->diagnostics[i].field_count; field++)
-            if (config->diagnostics[i].fields[field].kind == kind)
-                return true;
-    return false;
 }
 
 static bool has_wall(const rp_plasma_config *config)
@@ -62,8 +53,7 @@ static void note_differences_of_grid(rp_deck *deck, const rp_plasma_config *conf
         is_wide = is_wide || config->field_centring[axis] > 2 || config->current_centring[axis] > 2;
     rp_note_difference(deck, is_finite && is_wide, "centring has its full stencil everywhere");
     rp_note_difference(deck, is_finite && config->cleans_b, "the second half step of B reads the present G");
-    rp_note_difference(deck,
-                       is_centred && (is_plotted(config, RP_PLOT_DIV_E) || is_plotted(config, RP_PLOT_DIV_B)),
+    rp_note_difference(deck, is_centred && rp_dumps_field(config, "div"),
                        "divE and divB are those of the Yee grid, not of the centred fields");
     rp_note_difference(deck, is_finite && is_centred && has_particles && has_wall(config),
                        "the gather at a wall is as with warpx.safe_guard_cells = 1");
@@ -80,7 +70,7 @@ static void note_poisson(rp_deck *deck, const rp_plasma_config *config)
     const bool has_conductor = rp_has_face(config, RP_FACE_PEC);
     rp_note_difference(deck, config->is_in_free_space && config->grid.dims < 3,
                        "free space is solved in 1D and 2D");
-    rp_note_difference(deck, is_electrostatic && is_plotted(config, RP_PLOT_CURRENT),
+    rp_note_difference(deck, is_electrostatic && rp_dumps_field(config, "j"),
                        "the j of a dump is summed over boxes and filtered");
     rp_note_difference(deck,
                        is_electrostatic && has_conductor &&

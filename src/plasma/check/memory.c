@@ -9,7 +9,7 @@ static const double running_bytes = 11.0 * RP_MIB, messaging_bytes = 3.0 * RP_MI
 /* The margin, for all that is too small to count. */
 static const double margin = 1.04;
 /* Every rank keeps a few numbers for each patch of the whole grid, and some more during output. */
-static const double table_bytes_per_patch = 32.0, output_bytes_per_patch = 150.0;
+static const double table_bytes_per_patch = 32.0;
 
 rp_memory_need rp_larger_need(rp_memory_need a, rp_memory_need b)
 {
@@ -131,9 +131,7 @@ double rp_local_particles(const rp_memory_inputs *run, int source)
 
 static rp_memory_need of_program(const rp_memory_inputs *run, bool uses_hdf5)
 {
-    const double per_patch = table_bytes_per_patch +
-                             (run->estimate ? 8.0 * run->estimate->place_count : 0.0) +
-                             (run->config->diagnostic_count ? output_bytes_per_patch : 0.0);
+    const double per_patch = table_bytes_per_patch + (run->estimate ? 8.0 * run->estimate->place_count : 0.0);
     const double patches = (double)rp_patch_count(&run->config->grid);
     return rp_add_needs(rp_on_host(run->config->program_bytes + running_bytes +
                                    (run->ranks > 1 ? messaging_bytes : 0.0) + (uses_hdf5 ? hdf5_bytes : 0.0) +

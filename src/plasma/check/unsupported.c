@@ -2,7 +2,7 @@
  *
  * A feature without switches is chosen by the value of a declared key, which lists that value as unsupported.
  */
-#include "plasma/configure.h"
+#include "plasma/module.h"
 
 static const rp_feature features[] = {
     /* Geometry and frames. */

@@ -1,5 +1,5 @@
 /* external_keys.c: the fields with which the grid starts, and those prescribed for the particles. */
-#include "plasma/configure.h"
+#include "plasma/module.h"
 
 #include <string.h>
 

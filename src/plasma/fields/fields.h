@@ -91,6 +91,7 @@ double rp_charge_scale(const rp_plasma *plasma, int species);
 typedef struct {
     double *result, *spare;
 } rp_work_space;
+enum { RP_WORK_SPACE_ARRAYS = sizeof(rp_work_space) / sizeof(double *) };
 
 rp_work_space rp_work_space_create(const rp_plasma *plasma);
 void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space);

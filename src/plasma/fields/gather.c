@@ -63,7 +63,7 @@ void rp_update_gather_fields(const rp_plasma *plasma)
         add_background(plasma);
     if (!plasma->level.nodal_fields)
         return;
-    rp_margin margin = rp_gather_margin(plasma, (int)rp_max(config->order, config->probe_order));
+    rp_margin margin = rp_gather_margin(plasma, (int)rp_max(config->order, config->output_order));
     if (config->has_nci_filter) {
         margin.below[config->grid.dims - 1] += RP_NCI_FILTER_REACH;
         margin.above[config->grid.dims - 1] += RP_NCI_FILTER_REACH;

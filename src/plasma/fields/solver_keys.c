@@ -1,5 +1,5 @@
 /* solver_keys.c: the choice of the field solver and of its grid. */
-#include "plasma/configure.h"
+#include "plasma/module.h"
 
 /* clang-format off */
 #define CENTRING_KEY(of, axis, text) \

@@ -1,5 +1,5 @@
 /* geometry_keys.c: the domain, its cells and its patches. */
-#include "plasma/configure.h"
+#include "plasma/health/health.h"
 
 enum { DIMS, CELLS, LOW_CORNER, HIGH_CORNER, PATCH_SIZE };
 static const rp_key keys[] = {
@@ -15,7 +15,7 @@ static const rp_key keys[] = {
                             "By default the grid's size and the plasma's extent decide."},
 };
 static const rp_key_table table = RP_KEY_TABLE("Grid", keys);
-const rp_plasma_module rp_grid_module = {.keys = RP_KEY_TABLES(&rp_time_keys, &table)};
+const rp_plasma_module rp_grid_module = {.keys = RP_KEY_TABLES(&rp_time_keys, &rp_health_keys, &table)};
 
 static bool read_cells(rp_deck *deck, rp_grid *grid)
 {

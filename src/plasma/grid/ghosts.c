@@ -19,7 +19,7 @@ rp_halo rp_field_halo(const rp_plasma_config *config)
     const int gather_below = config->order / 2 + (config->gather == RP_GATHER_GALERKIN ? 0 : 1);
     rp_halo halo = {.component_count = rp_lacks_b(config) ? 3 : rp_field_count(config),
                     .below = (int)rp_max(2 * config->solver->margin - 1,
-                                         rp_max(gather_below, config->probe_order / 2 + 1)),
+                                         rp_max(gather_below, config->output_order / 2 + 1)),
                     .above = (int)rp_max(2, (config->order + 1) / 2)};
     halo.below += config->motion.rear ? config->motion.largest_shift : 0;
     halo.above += config->motion.rear ? 0 : config->motion.largest_shift;

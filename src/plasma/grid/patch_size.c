@@ -1,7 +1,7 @@
 /* patch_size.c: the size of the patches. The default is made finer for a confined plasma, which would
  * otherwise lie in too few patches for the ranks to share, and coarser for a vacuum. It depends on the deck
  * alone. */
-#include "plasma/configure.h"
+#include "plasma/module.h"
 #include "plasma/injection/injection.h"
 
 #include <stdlib.h>

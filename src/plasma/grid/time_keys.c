@@ -1,8 +1,8 @@
 /* time_keys.c: the length of the run and of its step. */
-#include "plasma/configure.h"
+#include "plasma/module.h"
 #include "rapidity/constants.h"
 
-enum { MAX_STEP, STOP_TIME, CFL, CONST_DT, BALANCE_PERIOD };
+enum { MAX_STEP, STOP_TIME, CFL, CONST_DT };
 static const rp_key keys[] = {
     [MAX_STEP] = {"max_step", RP_KEY_INTEGER, .range = RP_AT_LEAST(0), .may_change = true,
                   .is_procedural = true, .help = "The number of steps. Set this, stop_time or both."},
@@ -15,10 +15,6 @@ static const rp_key keys[] = {
                      "cell with psatd; at most 1."},
     [CONST_DT] = {"warpx.const_dt", RP_KEY_REAL, "s", .range = RP_POSITIVE,
                   .help = "The time step, in place of warpx.cfl. An electrostatic run needs it."},
-    [BALANCE_PERIOD] = {"rapidity.energy_balance_period", RP_KEY_INTEGER, .default_value = "512",
-                        .range = RP_AT_LEAST(1), .may_change = true,
-                        .help = "The steps between thorough looks at the energy balance and at omega_p dt. 1 "
-                                "measures every term in every step, at a few times the cost of the run."},
 };
 const rp_key_table rp_time_keys = RP_KEY_TABLE("Time", keys);
 
@@ -37,7 +33,6 @@ void rp_read_duration(rp_config_reader *reader)
         config->max_step = timed ? INT64_MAX : least;
     config->max_step = rp_max(config->max_step, least);
     config->stop_time = fmax(config->stop_time, (double)least * config->dt);
-    config->balance_period = rp_max(rp_deck_integer(deck, &keys[BALANCE_PERIOD], NULL), 1);
     config->duration = fmin((double)config->max_step * config->dt, config->stop_time);
 }
 

@@ -1,16 +1,13 @@
 /* finite.c: the search for values that are infinite or not a number. The device reduces each patch, and only
  * a patch that fails comes to the host, to find the place. */
-#include "finite.h"
-
-#include "health.h"
-#include "rapidity/physics/pic/reductions.h"
+#include "balance.h"
 
 #include <stdlib.h>
 
-/* In SI units. Not far beyond it the squares in energies and fluxes overflow, or their sums do. */
+/* Not far beyond this value in SI units, the sums of squares in energies and fluxes overflow. */
 static const double largest_value = 1e140;
 
-static bool is_sound(double value)
+static bool is_valid(double value)
 {
     return fabs(value) <= largest_value;
 }
@@ -41,7 +38,7 @@ static void find_point(const rp_plasma *plasma, const char *name, rp_component c
         const double value =
             unit * values[rp_field_index(&mesh->layout, 0, (int)(point[0] - box.lo[0]),
                                          (int)(point[1] - box.lo[1]), (int)(point[2] - box.lo[2]))];
-        if (is_sound(value) || plasma->run->error.status != RP_OK)
+        if (is_valid(value) || plasma->run->error.status != RP_OK)
             continue;
         double cells[3], position[3];
         for (int axis = 0; axis < 3; axis++)
@@ -52,14 +49,15 @@ static void find_point(const rp_plasma *plasma, const char *name, rp_component c
     free(values);
 }
 
-/* Up to six components, which sit as Ex .. Bz do. Absorbing layers are included. */
+/* Searches up to six components, which are staggered as Ex .. Bz are, also beyond the domain. */
 static void search_field(const rp_plasma *plasma, double *field, int count, const char *const *names,
                          const double *units)
 {
     const rp_mesh *mesh = plasma->level.mesh;
     rp_cell_reduction peaks = {.kind = RP_CELLS_PEAKS, .cells = rp_unbounded_box()};
     for (int c = 0; c < count; c++) {
-        peaks.components[c] = (rp_component){rp_component_of(plasma, field, c), 7}; /* so, not averaged */
+        peaks.components[c] =
+            (rp_component){rp_component_of(plasma, field, c), 7}; /* so it is not averaged */
         peaks.units[c] = units[c];
     }
     const int64_t terms = rp_cell_terms(peaks.kind).count;
@@ -67,7 +65,7 @@ static void search_field(const rp_plasma *plasma, double *field, int count, cons
     plasma->kernels->reduce_cells(plasma->level.pic, &peaks, results);
     for (int c = 0; c < count; c++)
         for (int patch = 0; patch < mesh->patch_count && plasma->run->error.status == RP_OK; patch++)
-            if (!is_sound(results[patch * terms + c + c / 3]))
+            if (!is_valid(results[patch * terms + c + c / 3]))
                 find_point(
                     plasma, names[c],
                     (rp_component){peaks.components[c].values, rp_yee_symmetry(&mesh->grid, c).staggered},
@@ -86,7 +84,7 @@ static void find_particle(const rp_plasma *plasma, int species, const rp_kick *k
         const rp_packed_particle *particle = rp_particle_at(&particles, i);
         const double *attributes = rp_attributes_of(particle);
         for (int a = RP_MOMENTUM; a <= RP_WEIGHT; a++) {
-            if (is_sound(attributes[a]))
+            if (is_valid(attributes[a]))
                 continue;
             const int64_t bin[3] = {box.lo[0] + particle->bin[0], box.lo[1] + particle->bin[1],
                                     box.lo[2] + particle->bin[2]};
@@ -115,42 +113,35 @@ static void search_particles(const rp_plasma *plasma, int species, const rp_kick
     free(results);
 }
 
-/* Causes come before their effects. */
-static rp_status search(const rp_plasma *plasma, const rp_kick *kick, bool has_sums)
+/* The current comes first and the particles last, so that a cause is reported before its effects. */
+static rp_status search(const rp_plasma *plasma, const rp_kick *kick, bool has_cached_sums)
 {
     static const char *const currents[] = {"jx", "jy", "jz"};
     static const char *const fields[] = {"Ex", "Ey", "Ez", "Bx", "By", "Bz"};
     const double unit = plasma->units.current;
     if (plasma->level.current)
         search_field(plasma, plasma->level.current, 3, currents, (double[]){unit, unit, unit});
-    if (!has_sums || !rp_kept_fields_are_below(plasma, largest_value))
+    if (!has_cached_sums || !rp_cached_fields_are_below(plasma, largest_value))
         search_field(plasma, plasma->level.fields, 6, fields, plasma->units.field);
     for (int species = 0; species < plasma->config->species_count; species++)
-        if (!has_sums || !rp_kept_species_is_finite(plasma, species))
+        if (!has_cached_sums || !rp_cached_species_is_finite(plasma, species))
             search_particles(plasma, species, kick);
     return rp_comm_agree(plasma->run->comm, &plasma->run->error);
 }
 
-rp_status rp_check_finite(const rp_plasma *plasma)
+rp_status rp_check_finite(const rp_plasma *plasma, rp_kick kick)
 {
-    return search(plasma, &(rp_kick){0}, false);
-}
-
-rp_status rp_check_finite_for_look(const rp_plasma *plasma)
-{
-    rp_keep_sums(plasma);
-    return search(plasma, &(rp_kick){0}, true);
-}
-
-rp_status rp_check_finite_as_shown(const rp_plasma *plasma)
-{
-    const rp_kick kick = rp_output_kick(plasma);
     return search(plasma, &kick, false);
 }
 
-rp_status rp_check_species_finite(const rp_plasma *plasma, int species)
+rp_status rp_plasma_check_finite(void *simulation)
 {
-    const rp_kick kick = rp_output_kick(plasma);
+    rp_cache_energy_sums(simulation);
+    return search(simulation, &(rp_kick){0}, true);
+}
+
+rp_status rp_check_species_finite(const rp_plasma *plasma, int species, rp_kick kick)
+{
     search_particles(plasma, species, &kick);
     return rp_comm_agree(plasma->run->comm, &plasma->run->error);
 }

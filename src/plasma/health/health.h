@@ -1,59 +1,48 @@
-/* health.h: the energy balance of a plasma, and the watch for a runaway. None of it changes the simulation.
- * docs/health.md says what is exact, what is sampled and what is only bounded. */
+/* health.h: the checks that stop a run which has gone wrong: the energy balance, and the search for values
+ * that are not finite. They never change the simulation. docs/health.md says which terms are exact. */
 #pragma once
 #include "plasma/module.h"
 
-/* The ways by which energy enters the fields and the particles; what leaves counts as negative. */
+/* The terms of the energy balance, in the order of status.json. Energy that leaves is negative. */
 typedef enum {
-    RP_BY_LASERS,
-    RP_BY_OPEN_FACES,
-    RP_BY_WINDOW,
-    RP_BY_INJECTION,
-    RP_BY_IONISATION,
-    RP_BY_WALLS,
-    RP_BY_POTENTIALS,
-    RP_BY_APPLIED_FIELDS,
-    RP_BY_PRESCRIBED_MOTION,
-    RP_BY_RADIATION,
-    RP_BY_FILTER,
-    RP_WAYS
-} rp_way;
+    RP_ENERGY_LASERS,
+    RP_ENERGY_OPEN_FACES,
+    RP_ENERGY_WINDOW,
+    RP_ENERGY_INJECTION,
+    RP_ENERGY_IONISATION,
+    RP_ENERGY_WALLS,
+    RP_ENERGY_POTENTIALS,
+    RP_ENERGY_APPLIED_FIELDS,
+    RP_ENERGY_PRESCRIBED_MOTION,
+    RP_ENERGY_RADIATION,
+    RP_ENERGY_FILTER,
+    RP_ENERGY_TERMS
+} rp_energy_term;
 
-/* ---- accounts.c ---- */
+/* Adds to a term the kinetic energy of a particle that is made (sign 1) or removed (-1) on this rank. */
+void rp_tally_particle(const rp_plasma *plasma, rp_energy_term term, const rp_packed_particle *particle,
+                       double sign);
+void rp_tally_new_particles(const rp_plasma *plasma, rp_energy_term term,
+                            const rp_particle_buffer *particles);
 
-/* Once there is a mesh. */
-void rp_accounts_create(rp_plasma *plasma);
-void rp_accounts_destroy(rp_plasma *plasma);
-void rp_list_accounts(rp_plasma *plasma); /* collective */
-
-/* For a particle that joins (1) or leaves (-1) the plasma on this rank, and for many that join it. */
-void rp_book_particle(const rp_plasma *plasma, rp_way way, const rp_packed_particle *particle, double sign);
-void rp_book_arrivals(const rp_plasma *plasma, rp_way way, const rp_particle_buffer *particles);
-/* For a particle that a face absorbs. */
-void rp_book_absorption(const rp_plasma *plasma, const rp_packed_particle *particle, int axis, int side);
-
-/* ---- surfaces.c: the moments of a step at which what crosses a surface is sampled. They need other ranks
- * only if every step is audited. */
-
-void rp_audit_before_step(rp_plasma *plasma);
-void rp_audit_before_shift(const rp_plasma *plasma, int shift); /* in every step, once the ghosts are set */
-void rp_audit_after_step(const rp_plasma *plasma, int shift);
-
-/* ---- volume.c ---- */
-
-/* Between steps. Takes this rank's sums for a look at the present step, which then needs no pass of its own.
- * They also show that most values are sound; where the next two return false, that is not known. */
-void rp_keep_sums(const rp_plasma *plasma);
-bool rp_kept_fields_are_below(const rp_plasma *plasma, double largest); /* in SI units */
-bool rp_kept_species_is_finite(const rp_plasma *plasma, int species);
-
-/* ---- watch.c ---- */
-
-/* See rp_mode. */
-void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last);
-
-/* Whether the charge that the walls absorb must be known, since they are held at potentials. */
+/* Whether conductors at given potentials do work, so that each absorbed particle must be tallied. */
 static inline bool rp_walls_do_work(const rp_plasma_config *config)
 {
     return config->has_potentials && config->solver->is_electrostatic;
 }
+
+/* The reduction that sums E x B along `axis` over the plane of nodes number `node`, within `cells`. */
+struct rp_cell_reduction rp_poynting_flux(const rp_plasma *plasma, double *fields, rp_box cells, int axis,
+                                          int64_t node);
+
+/* Collective. These fail if a value is infinite or not a number, and name the quantity and the place. They
+ * see the momenta after `kick`. The first searches the current, the fields and all species. */
+RP_MUST_CHECK rp_status rp_check_finite(const rp_plasma *plasma, rp_kick kick);
+RP_MUST_CHECK rp_status rp_check_species_finite(const rp_plasma *plasma, int species, rp_kick kick);
+
+/* The entries `advise`, `watch` and `check_finite` of rp_mode. */
+void rp_plasma_advise(const void *config, const rp_plan *plan, rp_deck *deck);
+void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last);
+RP_MUST_CHECK rp_status rp_plasma_check_finite(void *simulation);
+
+extern const rp_key_table rp_health_keys; /* continues the table of the time step */

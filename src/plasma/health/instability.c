@@ -1,18 +1,20 @@
-/* instability.c: a plasma that the deck makes, or is certain to ionise, and whose oscillation is too fast for
- * the step. It ends in a refusal, so every estimate errs towards a lower frequency. */
-#include "advice.h"
+/* instability.c: the check of a deck for a plasma whose oscillation is too fast for the time step. The deck
+ * is refused, so every estimate errs towards a lower frequency. */
+#include "balance.h"
+#include "plasma/injection/injection.h"
 #include "plasma/ionisation/ionisation.h"
 #include "plasma/lasers/lasers.h"
 
+#include <string.h>
+
 enum { MOST_CELLS_ALONG_RAY = 1 << 14 };
 
-/* What is left of a laser's peak at the surface of a target that reflects it. */
+/* The share of a laser's peak field that is left at the surface of a target which reflects it. */
 static const double surface_share = 0.25;
 
 typedef struct {
     const rp_loader *loader;
-
-    double phase; /* the largest omega_p dt so far */
+    double omega_dt; /* the largest omega_p dt so far */
     double position[3];
     bool is_by_ionisation;
 } search;
@@ -23,7 +25,7 @@ typedef struct {
     bool ionises;
 } conditions;
 
-/* V/m. A boost would mix the magnetic field in. */
+/* The initial |E| in V/m. It is taken as 0 in a boosted frame, where B would mix in. */
 static double initial_field_at(const rp_plasma_config *config, const double position[3])
 {
     double field[3];
@@ -42,8 +44,8 @@ static double squared_charge_over_mass(const rp_species_config *species, int lev
     return rp_oscillates(species) ? charge * charge / species->mass : 0.0;
 }
 
-/* The factor by which drift and heat make a particle heavier. Without magnetic forces only the oscillation
- * along an axis of the grid counts, and along the drift that is slower by another gamma. */
+/* The factor by which drift and heat make a particle heavier. An electrostatic plasma oscillates only along
+ * the grid's axes, and along its drift it is heavier by another gamma^2. */
 static double inertia(const rp_source *source, const double position[3], const double mean[3])
 {
     const rp_plasma_config *config = source->run_config;
@@ -77,7 +79,7 @@ static double frequency_squared(const rp_source *source, double density, const d
 }
 
 /* omega_p dt of all sources that fill cells. In a boosted frame the plasma's own clock runs slow. */
-static double phase_at(const search *self, const double position[3], const conditions *given)
+static double omega_dt_at(const search *self, const double position[3], const conditions *given)
 {
     const rp_loader *loader = self->loader;
     const rp_plasma_config *config = loader->config;
@@ -94,32 +96,35 @@ static double phase_at(const search *self, const double position[3], const condi
     return sqrt(sum) * config->dt / fmax(config->boost.gamma, 1.0);
 }
 
-static void keep(search *self, double phase, const double position[3], bool is_by_ionisation)
+static void keep_if_largest(search *self, double omega_dt, const double position[3], bool is_by_ionisation)
 {
-    if (isfinite(phase) && phase > self->phase)
-        *self = (search){self->loader, phase, {position[0], position[1], position[2]}, is_by_ionisation};
+    if (isfinite(omega_dt) && omega_dt > self->omega_dt) {
+        self->omega_dt = omega_dt;
+        memcpy(self->position, position, sizeof self->position);
+        self->is_by_ionisation = is_by_ionisation;
+    }
 }
 
 /* The grid spreads a thinner layer out, so the plasma must reach half a cell to each side. */
-static void look_at(search *self, const double position[3], conditions given)
+static void test_point(search *self, const double position[3], conditions given)
 {
     const rp_grid *grid = &self->loader->config->grid;
-    const double least = fmax(self->phase, RP_UNSTABLE_PHASE);
-    double phase = phase_at(self, position, &given);
-    for (int face = 0; face < 2 * grid->dims && phase >= least; face++) {
+    const double least = fmax(self->omega_dt, RP_UNSTABLE_OMEGA_DT);
+    double omega_dt = omega_dt_at(self, position, &given);
+    for (int face = 0; face < 2 * grid->dims && omega_dt >= least; face++) {
         double beside[3] = {position[0], position[1], position[2]};
         if (grid->cells[face / 2] > 1)
             beside[rp_component_along(grid->dims, face / 2)] += (face % 2 - 0.5) * grid->spacing[face / 2];
-        phase = fmin(phase, phase_at(self, beside, &given));
+        omega_dt = fmin(omega_dt, omega_dt_at(self, beside, &given));
     }
     given.ionises = false;
-    if (phase >= least)
-        keep(self, phase, position, phase_at(self, position, &given) < RP_UNSTABLE_PHASE);
+    if (omega_dt >= least)
+        keep_if_largest(self, omega_dt, position, omega_dt_at(self, position, &given) < RP_UNSTABLE_OMEGA_DT);
 }
 
-static void look_at_source(const rp_source *source, const double position[3], void *context)
+static void test_source_point(const rp_source *source, const double position[3], void *context)
 {
-    look_at(context, position, (conditions){source, 0.0, true});
+    test_point(context, position, (conditions){source, 0.0, true});
 }
 
 static bool is_in_domain(const rp_grid *grid, const double position[3])
@@ -132,7 +137,7 @@ static bool is_in_domain(const rp_grid *grid, const double position[3])
     return true;
 }
 
-static void look_at_beam(search *self, const rp_source *source)
+static void test_beam(search *self, const rp_source *source)
 {
     const rp_plasma_config *config = source->run_config;
     const double *centre = source->config->beam.centre;
@@ -140,29 +145,21 @@ static void look_at_beam(search *self, const rp_source *source)
         !rp_is_within_bounds(source->config, centre))
         return;
     const double squared = frequency_squared(source, rp_peak_density(source), centre, &(conditions){0});
-    keep(self, sqrt(squared) * config->dt, centre, false);
+    keep_if_largest(self, sqrt(squared) * config->dt, centre, false);
 }
 
 /* Follows the peak of a Gaussian pulse along its axis, until the run ends or a plasma has turned it back. */
-static void follow_pulse(search *self, const rp_laser_config *laser)
+static void follow_pulse(search *self, int antenna)
 {
     const rp_plasma_config *config = self->loader->config;
-    const rp_grid *grid = &config->grid;
-    const rp_gaussian_config *pulse = &laser->gaussian;
-    const double cell = RP_LIGHT_SPEED * config->dt, critical = 2.0 * RP_PI * cell / laser->wavelength;
-    const double rayleigh = RP_PI * pulse->waist * pulse->waist / laser->wavelength;
-    int opaque = 0;
-    for (int step = 0; step < MOST_CELLS_ALONG_RAY && opaque < 3; step++) {
-        double position[3];
-        for (int c = 0; c < 3; c++)
-            position[c] = laser->position[c] + step * cell * laser->direction[c];
-        if (pulse->peak_time < 0.0 || pulse->peak_time + step * config->dt > config->duration ||
-            !is_in_domain(grid, position))
+    int opaque_points = 0;
+    for (int step = 0; step < MOST_CELLS_ALONG_RAY && opaque_points < 3; step++) {
+        rp_pulse_peak peak;
+        if (!rp_find_pulse_peak(config, antenna, step, &peak) || !is_in_domain(&config->grid, peak.position))
             return;
-        const double widening = hypot(1.0, (step * cell - pulse->focal_distance) / rayleigh);
-        const double peak = laser->peak_field / pow(widening, 0.5 * (grid->dims - 1));
-        look_at(self, position, (conditions){NULL, surface_share * peak, true});
-        opaque += phase_at(self, position, &(conditions){NULL, 2.0 * peak, true}) > critical;
+        test_point(self, peak.position, (conditions){NULL, surface_share * peak.field, true});
+        if (omega_dt_at(self, peak.position, &(conditions){NULL, 2.0 * peak.field, true}) > peak.omega_dt)
+            opaque_points++;
     }
 }
 
@@ -174,25 +171,25 @@ static bool can_follow_pulses(const search *self)
     const rp_plasma_config *config = self->loader->config;
     bool ionises = false;
     for (int species = 0; species < config->species_count; species++)
-        ionises |= config->species[species].max_charge_state > 0;
+        ionises = ionises || config->species[species].max_charge_state > 0;
     return ionises && !rp_is_boosted(config);
 }
 
 static void report(const search *self, rp_deck *deck)
 {
     const rp_plasma_config *config = self->loader->config;
-    const rp_key fixed = {.name = "warpx.const_dt"},
-                 *key = rp_deck_has(deck, &fixed, NULL) ? &fixed : &(rp_key){.name = "warpx.cfl"};
+    const rp_key fixed = {.name = "warpx.const_dt"}, cfl = {.name = "warpx.cfl"};
     rp_deck_hazard(
-        deck, key, NULL,
+        deck, rp_deck_has(deck, &fixed, NULL) ? &fixed : &cfl, NULL,
         "omega_p dt is %.3g near (x, y, z) = (%.3g, %.3g, %.3g) m%s, and the run is unstable from 2. Use "
         "smaller cells or a lower density, or a step of at most %.3g s, which brings it to 0.5.",
-        self->phase, self->position[0], self->position[1], self->position[2],
+        self->omega_dt, self->position[0], self->position[1], self->position[2],
         self->is_by_ionisation ? ", with the electrons that ionisation will free there" : "",
-        0.5 * config->dt / self->phase);
+        0.5 * config->dt / self->omega_dt);
 }
 
-bool rp_foresee_instability(const rp_loader *loader, rp_deck *deck)
+/* Returns whether it has reported a hazard. */
+static bool report_unstable_plasma(const rp_loader *loader, rp_deck *deck)
 {
     const rp_plasma_config *config = loader->config;
     if (!rp_has_solver(config) || config->duration == 0.0)
@@ -201,14 +198,27 @@ bool rp_foresee_instability(const rp_loader *loader, rp_deck *deck)
     search self = {.loader = loader};
     for (const rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++)
         if (rp_fills_cells(source->config))
-            rp_sample_source(source, look_at_source, &self);
+            rp_sample_source(source, test_source_point, &self);
         else if (source->config->type->is_gaussian_beam)
-            look_at_beam(&self, source);
-    for (int laser = 0; laser < rp_laser_count(config) && can_follow_pulses(&self); laser++)
-        if (rp_lasers_of(config)[laser].kind == RP_PULSE_GAUSSIAN && !rp_lasers_of(config)[laser].lies_ahead)
-            follow_pulse(&self, &rp_lasers_of(config)[laser]);
-    if (self.phase >= RP_UNSTABLE_PHASE)
+            test_beam(&self, source);
+    for (int antenna = config->species_count; antenna < rp_model_species_count(config); antenna++)
+        if (can_follow_pulses(&self))
+            follow_pulse(&self, antenna);
+    if (self.omega_dt >= RP_UNSTABLE_OMEGA_DT)
         report(&self, deck);
 
-    return self.phase >= RP_UNSTABLE_PHASE;
+    return self.omega_dt >= RP_UNSTABLE_OMEGA_DT;
+}
+
+/* A file that cannot be read is left for the loading to report, since a restart may not need it. */
+void rp_plasma_advise(const void *config, const rp_plan *plan, rp_deck *deck)
+{
+    (void)plan;
+    const rp_comm alone = {.size = 1, .node_size = 1, .threads = 1};
+    rp_error error = {0};
+    rp_loader *loader = rp_loader_create(config, &alone, &error, false);
+    if (error.status == RP_OK)
+        rp_note_resolution(loader, report_unstable_plasma(loader, deck), deck);
+    rp_loader_destroy(loader);
+    RP_CALL_MODULES(advise, config, deck);
 }

@@ -237,5 +237,5 @@ void rp_continue_injection(rp_plasma *plasma)
         inject(&filling, arrivals);
     }
     end_injection(plasma, arrivals->count - before);
-    rp_book_arrivals(plasma, RP_BY_INJECTION, arrivals);
+    rp_tally_new_particles(plasma, RP_ENERGY_INJECTION, arrivals);
 }

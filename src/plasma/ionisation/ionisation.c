@@ -170,7 +170,7 @@ static void ionise(rp_plasma *plasma)
     if (born->count == 0)
         return;
     plasma->injected += born->count;
-    rp_book_arrivals(plasma, RP_BY_IONISATION, born);
+    rp_tally_new_particles(plasma, RP_ENERGY_IONISATION, born);
     plasma->kernels->insert(plasma->level.pic, born);
 }
 

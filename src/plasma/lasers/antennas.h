@@ -19,6 +19,7 @@ void rp_read_lasers(rp_config_reader *reader);
 void rp_read_boosted_antennas(rp_config_reader *reader);
 void rp_note_laser_differences(rp_config_reader *reader);
 void rp_note_laser_resolution(const rp_plasma_config *config, rp_deck *deck);
+void rp_report_cut_pulses(const rp_plasma_config *config, rp_deck *deck); /* cut_off.c */
 void rp_describe_lasers(const rp_memory_inputs *inputs, rp_forecast *forecast);
 
 /* ---- sheet.c ---- */

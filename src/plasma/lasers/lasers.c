@@ -270,6 +270,7 @@ static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
 static void advise(const rp_plasma_config *config, rp_deck *deck)
 {
     rp_note_laser_resolution(config, deck);
+    rp_report_cut_pulses(config, deck);
 }
 
 const rp_plasma_module rp_lasers_module = {.keys = RP_KEY_TABLES(&rp_laser_keys),

@@ -14,11 +14,6 @@ static rp_kick half_kick(const rp_plasma *plasma, int direction)
     return (rp_kick){rp_gather_fields(plasma), plasma->run->time, 0.5 * direction, RP_WHOLE_PUSH};
 }
 
-rp_kick rp_output_kick(const rp_plasma *plasma)
-{
-    return half_kick(plasma, plasma->run->step > 0 && plasma->config->synchronise_momenta ? 1 : 0);
-}
-
 static void report_fault(const rp_plasma *plasma, const rp_fault *fault)
 {
     const double cells[3] = {(double)fault->bin[0], (double)fault->bin[1], (double)fault->bin[2]};

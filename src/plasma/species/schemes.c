@@ -1,6 +1,6 @@
 /* schemes.c: the numerical methods for particles. */
-#include "plasma/configure.h"
 #include "plasma/injection/injection.h"
+#include "plasma/module.h"
 
 enum {
     GALERKIN,

@@ -59,7 +59,5 @@ rp_prescribed_motion rp_motion_of(const rp_plasma *plasma, int species, rp_motio
 /* Collective. Sorts particles that have been moved between steps into their bins. Those that the move has put
  * outside the domain are dropped, and do not count as absorbed. */
 void rp_sort_moved_particles(rp_plasma *plasma);
-/* What brings a copy of the momenta to the time of the positions, if the deck wants that. */
-rp_kick rp_output_kick(const rp_plasma *plasma);
 /* Collective. The mean of v / c over a species' macroparticles, whatever their weights. */
 void rp_mean_velocity(const rp_plasma *plasma, int species, double beta[3]);

@@ -103,12 +103,12 @@ static void thermalise(const rp_plasma *plasma, const rp_escaped_particle *parti
     const double spread = rp_walls_of(plasma->config, particle->packed->species)->thermal_spread;
     const rp_draws draws =
         rp_normal(plasma->config->seed, rp_id_of(particle->packed), use_of(plasma, axis, THERMAL_MOMENTUM));
-    rp_book_particle(plasma, RP_BY_WALLS, particle->packed, -1.0);
+    rp_tally_particle(plasma, RP_ENERGY_WALLS, particle->packed, -1.0);
     *momentum_along(plasma, particle, axis) =
         (side ? -spread : spread) * hypot(draws.value[0], draws.value[1]);
     *momentum_along(plasma, particle, (axis + 1) % 3) = spread * draws.value[2];
     *momentum_along(plasma, particle, (axis + 2) % 3) = spread * draws.value[3];
-    rp_book_particle(plasma, RP_BY_WALLS, particle->packed, 1.0);
+    rp_tally_particle(plasma, RP_ENERGY_WALLS, particle->packed, 1.0);
 }
 
 /* A particle that a shift of the grid merely leaves behind has not crossed the wall, and keeps its field. */

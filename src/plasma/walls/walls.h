@@ -31,12 +31,3 @@ const rp_key *rp_key_of_particle_walls(int side);
 void rp_apply_particle_walls(rp_plasma *plasma);
 /* Before that, for a new particle that has come in through an end of a moving grid: notes its current. */
 void rp_carry_in(const rp_plasma *plasma, rp_packed_particle *particle, int side);
-
-/* Keeps a particle that a face has absorbed for each output that wants it. */
-void rp_scrape(rp_plasma *plasma, const rp_packed_particle *particle, const int64_t bin[3], int axis,
-               int side);
-/* Collective. Writes what that output has kept, and forgets it. */
-RP_MUST_CHECK rp_status rp_write_scraped(rp_plasma *plasma, int output);
-/* Collective. Adds the particles that wait to the list of state. */
-void rp_list_scraped(rp_plasma *plasma);
-void rp_scraped_destroy(rp_plasma *plasma);

@@ -47,3 +47,7 @@ void rp_add_front_field(const rp_plasma_config *config, rp_pic_level *level);
 void rp_plan_front(const rp_plasma *plasma, rp_boundary_op *ops);
 /* Collective, once the fields are shifted and the other new points are set. */
 void rp_continue_front(const rp_plasma *plasma, rp_boundary_op *ops);
+
+/* ---- field_ahead.c ---- */
+
+void rp_report_field_ahead(const rp_plasma_config *config, rp_deck *deck);

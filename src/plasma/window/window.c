@@ -174,6 +174,7 @@ const rp_plasma_module rp_window_module = {.keys = RP_KEY_TABLES(&rp_window_keys
                                                          [RP_AFTER_TIME_STEP] = rp_read_window_shifts,
                                                          [RP_BEFORE_DURATION] = rp_read_dumped_current,
                                                          [RP_AFTER_ALL] = rp_note_window},
+                                           .advise = rp_report_field_ahead,
                                            .add_fields = rp_add_front_field,
                                            .state_size = sizeof(rp_window_state),
                                            .create = create,

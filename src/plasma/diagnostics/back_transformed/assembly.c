@@ -1,11 +1,8 @@
 /* assembly.c: from the ranks' spools to a snapshot's file, one component at a time. */
-#include "back_transformed.h"
-#include "plasma/diagnostics/diagnostics.h"
-#include "plasma/health/finite.h"
+#include "btd.h"
+#include "plasma/health/health.h"
 
 #include <stdlib.h>
-
-enum { BATCH_ROWS = 1 << 14 };
 
 typedef struct {
     const rp_spool *spool;
@@ -13,10 +10,10 @@ typedef struct {
     rp_particle_buffer batch;
 } stream_reader;
 
-static stream_reader open_stream(const rp_plasma *plasma, int output, int number, int stream)
+static stream_reader open_stream(const rp_plasma *plasma, const rp_btd *btd, int number, int stream)
 {
-    stream_reader reader = {plasma->run->spool, rp_stream_key(output, number, stream),
-                            .batch.size = rp_row_size(plasma, &plasma->config->diagnostics[output], stream)};
+    stream_reader reader = {plasma->run->spool, rp_stream_key(btd, number, stream),
+                            .batch.size = rp_row_size(plasma, btd, stream)};
     reader.count = rp_spool_length(reader.spool, reader.key) / (int64_t)reader.batch.size;
     return reader;
 }
@@ -32,17 +29,17 @@ static rp_particle_buffer read_rows(void *context, int64_t first, int64_t count)
     return reader->batch;
 }
 
-/* It has no walls, and so no points but its cells. */
-static rp_mesh *mesh_of_snapshot(const rp_plasma *plasma, const rp_diagnostic_config *diagnostic, int number)
+/* The snapshot's grid is declared periodic, so that it has no points beyond its cells. */
+static rp_mesh *mesh_of_snapshot(const rp_plasma *plasma, const rp_btd *btd, int number)
 {
     const rp_grid *boosted = &plasma->level.mesh->grid;
-    const rp_box *cells = &diagnostic->region.cells;
+    const rp_box *cells = &btd->series.region.cells;
     rp_grid grid = {.dims = boosted->dims, .periodic = {true, true, true}};
     for (int axis = 0; axis < 3; axis++) {
         const bool is_z = axis == grid.dims - 1;
-        grid.cells[axis] = is_z ? diagnostic->slice_count : cells->hi[axis] - cells->lo[axis];
-        grid.spacing[axis] = is_z ? diagnostic->slice_spacing : boosted->spacing[axis];
-        grid.lo[axis] = is_z ? diagnostic->snapshots[number].z_lo
+        grid.cells[axis] = is_z ? btd->slice_count : cells->hi[axis] - cells->lo[axis];
+        grid.spacing[axis] = is_z ? btd->slice_spacing : boosted->spacing[axis];
+        grid.lo[axis] = is_z ? btd->snapshots[number].z_lo
                              : boosted->lo[axis] + (double)cells->lo[axis] * grid.spacing[axis];
         grid.hi[axis] = grid.lo[axis] + (double)grid.cells[axis] * grid.spacing[axis];
     }
@@ -55,8 +52,9 @@ static rp_mesh *mesh_of_snapshot(const rp_plasma *plasma, const rp_diagnostic_co
     return rp_mesh_create(&grid, 0, owner, plasma->level.mesh->rank);
 }
 
-/* A term travels to the owner of its cell as a record with one attribute, and with the sum that it is for in
- * place of the species. A missing slice may have one of its two terms, which is dropped. */
+/* Packs one field's terms as particles with one attribute, so that a migration takes them to the owners of
+ * their cells. `species` says to which of the cell's sums a term belongs. Terms of missing slices are
+ * dropped. */
 static void address_terms(const rp_grid *grid, const rp_particle_buffer *rows, int field, int64_t missing,
                           rp_particle_buffer *terms)
 {
@@ -79,12 +77,13 @@ static void gather_component(const rp_comm *comm, const rp_mesh *mesh, stream_re
                              int64_t missing, double *values)
 {
     double longest = (double)reader->count;
-    rp_comm_max_reals(comm, &longest,
-                      1); /* this also keeps the rounds apart from those of another migration */
+    /* This reduction also keeps the rounds apart from those of another migration. */
+    rp_comm_max_reals(comm, &longest, 1);
     rp_particle_buffer terms = {.size = rp_packed_size(1)};
     rp_migration *migration = rp_migration_create(comm, mesh, terms.size);
-    for (int64_t first = 0; first < (int64_t)longest; first += BATCH_ROWS) {
-        const rp_particle_buffer rows = read_rows(reader, first, rp_min(BATCH_ROWS, reader->count - first));
+    for (int64_t first = 0; first < (int64_t)longest; first += RP_ASSEMBLY_ROWS) {
+        const rp_particle_buffer rows =
+            read_rows(reader, first, rp_min(RP_ASSEMBLY_ROWS, reader->count - first));
         address_terms(&mesh->grid, &rows, field, missing, &terms);
         rp_migration_start(migration, &terms);
         const rp_particle_buffer *arrived = rp_migration_finish(migration, &(bool){false});
@@ -99,20 +98,21 @@ static void gather_component(const rp_comm *comm, const rp_mesh *mesh, stream_re
     free(terms.data);
 }
 
-static void dump_fields(const rp_plasma *plasma, int output, int number, const rp_mesh *mesh, rp_dump *dump)
+static void dump_fields(const rp_plasma *plasma, const rp_btd *btd, int number, const rp_mesh *mesh,
+                        rp_dump *dump)
 {
-    const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
     char filter_text[RP_FILTER_TEXT];
     const rp_method filter = rp_describe_filter(plasma->config, filter_text);
-    stream_reader reader = open_stream(plasma, output, number, RP_FIELD_STREAM);
-    for (int field = 0; field < diagnostic->field_count; field++) {
+    stream_reader reader = open_stream(plasma, btd, number, RP_FIELD_STREAM);
+    for (int field = 0; field < btd->series.field_count; field++) {
         const int64_t length = mesh->layout.component_stride;
-        double *values = rp_allocate(rp_sums_per_cell(diagnostic) * length, sizeof *values);
+        double *values = rp_allocate(rp_sums_per_cell(btd) * length, sizeof *values);
         gather_component(plasma->run->comm, mesh, &reader, field,
-                         rp_missing_slices(diagnostic, number, plasma->run->step), values);
-        for (int64_t i = 0; rp_sums_per_cell(diagnostic) > 1 && i < length; i++)
+                         rp_missing_slices(btd, number, plasma->run->step), values);
+        for (int64_t i = 0; rp_sums_per_cell(btd) > 1 && i < length; i++)
             values[i] += values[length + i];
-        rp_field_spec spec = rp_describe_field(plasma, diagnostic, &diagnostic->fields[field], filter);
+        rp_field_spec spec =
+            rp_describe_field(plasma->config, &btd->series, &btd->series.fields[field], filter);
         spec.time_offset = 0.0;
         spec.region = NULL;
         rp_dump_field(dump, &spec, values);
@@ -121,50 +121,49 @@ static void dump_fields(const rp_plasma *plasma, int output, int number, const r
     free(reader.batch.data);
 }
 
-static rp_status write_snapshot(const rp_plasma *plasma, int output, int number)
+static rp_status write_snapshot(const rp_plasma *plasma, const rp_btd *btd, int number)
 {
-    const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
-    rp_mesh *mesh = mesh_of_snapshot(plasma, diagnostic, number);
-    const int64_t missing = rp_missing_slices(diagnostic, number, plasma->run->step);
-    rp_dump *dump = rp_open_dump_on(plasma, diagnostic, mesh,
-                                    (rp_dump_spec){.folder = diagnostic->path,
-                                                   .step = number,
-                                                   .time = diagnostic->snapshots[number].time,
-                                                   .slices = diagnostic->slice_count,
-                                                   .missing_slices = missing});
-    dump_fields(plasma, output, number, mesh, dump);
-    for (int plotted = 0; plotted < diagnostic->species_count; plotted++) {
-        stream_reader reader = open_stream(plasma, output, number, RP_FIRST_SPECIES_STREAM + plotted);
-        rp_dump_particle_list(plasma, &diagnostic->species[plotted],
-                              &(rp_record_format){.position = plasma->model.attribute_count},
-                              &(rp_record_source){reader.count, read_rows, &reader}, dump);
+    rp_mesh *mesh = mesh_of_snapshot(plasma, btd, number);
+    const int64_t missing = rp_missing_slices(btd, number, plasma->run->step);
+    rp_dump *dump = rp_open_series_file(plasma, &btd->series, mesh,
+                                        (rp_dump_spec){.folder = btd->series.diagnostic.output->path,
+                                                       .step = number,
+                                                       .time = btd->snapshots[number].time,
+                                                       .slices = btd->slice_count,
+                                                       .missing_slices = missing});
+    dump_fields(plasma, btd, number, mesh, dump);
+    for (int plotted = 0; plotted < btd->series.species_count; plotted++) {
+        stream_reader reader = open_stream(plasma, btd, number, RP_FIRST_SPECIES_STREAM + plotted);
+        rp_dump_particle_list(plasma, &btd->series.species[plotted],
+                              &(rp_list_format){.position = plasma->model.attribute_count},
+                              &(rp_list_reader){reader.count, read_rows, &reader}, dump);
         free(reader.batch.data);
     }
     const rp_status status = rp_dump_close(dump, &plasma->run->error);
     if (missing > 0 && status == RP_OK && plasma->level.mesh->rank == 0)
         fprintf(plasma->run->log,
                 "Note: snapshot %d of %s is incomplete: it lacks the rear %lld of its %lld slices.\n", number,
-                plasma->config->outputs[output].name, (long long)missing, (long long)diagnostic->slice_count);
+                btd->series.diagnostic.output->name, (long long)missing, (long long)btd->slice_count);
     rp_mesh_destroy(mesh);
     return status;
 }
 
-/* A checkpoint comes after the output of its step, so a snapshot that it finishes is never written again. */
-rp_status rp_write_snapshots(const rp_plasma *plasma, int output)
+/* Writes the snapshots that this step finishes, and at the end of the run also the unfinished ones. A
+ * checkpoint comes after its step's output, so a restart must not write that step's snapshots again. */
+rp_status rp_write_snapshots(const void *self, rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
+    const rp_btd *btd = self;
     const rp_run *run = plasma->run;
     const bool ends = run->step >= config->max_step || run->time >= config->stop_time - 1e-3 * config->dt;
-    rp_status status = rp_check_finite(plasma);
-    for (int number = 0; number < diagnostic->snapshot_count && status == RP_OK; number++) {
-        const int64_t missing = diagnostic->snapshots[number].last_step - run->step;
-        if (missing == 0 ? plasma->has_stepped
-                         : ends && missing > 0 && rp_is_snapshot_written(config, output, number, run->step))
-            status = write_snapshot(plasma, output, number);
-        for (int stream = 0; missing == 0 && stream < RP_FIRST_SPECIES_STREAM + diagnostic->species_count;
-             stream++)
-            rp_spool_drop(run->spool, rp_stream_key(output, number, stream));
+    rp_status status = rp_check_finite(plasma, (rp_kick){0});
+    for (int number = 0; number < btd->snapshot_count && status == RP_OK; number++) {
+        const int64_t steps_left = btd->snapshots[number].last_step - run->step;
+        const bool is_cut_short = ends && steps_left > 0 && rp_is_snapshot_written(btd, number, run->step);
+        if ((steps_left == 0 && plasma->has_stepped) || is_cut_short)
+            status = write_snapshot(plasma, btd, number);
+        for (int stream = 0; steps_left == 0 && stream < rp_stream_count(btd); stream++)
+            rp_spool_drop(run->spool, rp_stream_key(btd, number, stream));
     }
     return status;
 }

@@ -1,7 +1,5 @@
 /* capture.c: what each step adds to the snapshots. */
-#include "back_transformed.h"
-#include "plasma/diagnostics/derived_fields.h"
-#include "plasma/diagnostics/diagnostics.h"
+#include "btd.h"
 
 #include "rapidity/physics/pic/probe.h"
 #include "rapidity/physics/pic/selection.h"
@@ -9,66 +7,50 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Ex .. Bz, the current and the charge. */
-enum { CURRENT = 6, CHARGE = 9, QUANTITIES };
-
-bool rp_has_snapshots(const rp_plasma_config *config)
-{
-    for (int output = 0; output < config->diagnostic_count; output++)
-        if (config->diagnostics[output].kind == RP_DIAGNOSTIC_SNAPSHOTS)
-            return true;
-    return false;
-}
+enum { QUANTITIES = RP_PLOT_RHO + 1 }; /* Ex .. Bz, jx .. jz and rho */
 
 /* One snapshot's plane. */
 typedef struct {
     const rp_plasma *plasma;
-    const rp_diagnostic_config *diagnostic;
-    int output, number;
+    const rp_btd *btd;
+    int number;
     double z_before, z_after; /* m, at the ends of the step that starts at the run's time */
-} sweep;
+} snapshot_plane;
 
-/* In m, at a time of the run. */
-static double plane_at(const sweep *plane, double time)
+/* The plane's z in m, at a time of the boosted frame. */
+static double plane_at(const snapshot_plane *plane, double time)
 {
     const rp_boost boost = plane->plasma->config->boost;
-    return RP_LIGHT_SPEED / boost.beta *
-           (plane->diagnostic->snapshots[plane->number].time / boost.gamma - time);
+    return RP_LIGHT_SPEED / boost.beta * (plane->btd->snapshots[plane->number].time / boost.gamma - time);
 }
 
-static sweep sweep_of(const rp_plasma *plasma, int output, int number)
+static snapshot_plane plane_of(const rp_plasma *plasma, const rp_btd *btd, int number)
 {
-    sweep plane = {plasma, &plasma->config->diagnostics[output], .output = output, .number = number};
+    snapshot_plane plane = {plasma, btd, .number = number};
     plane.z_before = plane_at(&plane, plasma->run->time);
     plane.z_after = plane_at(&plane, plasma->run->time + plasma->config->dt);
     return plane;
 }
 
-/* Whether the step that starts at the run's time passes any of its slices. */
-static bool is_under_way(const sweep *plane)
+/* Whether the plane passes any of the snapshot's slices in the step that starts at the run's time. */
+static bool is_under_way(const snapshot_plane *plane)
 {
-    const rp_snapshot *snapshot = &plane->diagnostic->snapshots[plane->number];
+    const rp_snapshot *snapshot = &plane->btd->snapshots[plane->number];
     const int64_t step = plane->plasma->run->step + 1;
     return step <= snapshot->last_step &&
-           snapshot->last_tick - step * plane->diagnostic->slices_per_step < plane->diagnostic->slice_count;
+           snapshot->last_tick - step * plane->btd->slices_per_step < plane->btd->slice_count;
 }
 
 /* ---- Particles. ---- */
 
-static int compare_ids(const void *first, const void *second)
-{
-    const uint64_t a = rp_id_of(first), b = rp_id_of(second);
-    return (a > b) - (a < b);
-}
-
-/* Those that the plane may pass, by id. */
-static rp_particle_buffer copy_near(const sweep *plane, int species, const rp_kick *kick)
+/* Copies the particles that the plane may pass in this step, sorted by id. */
+static rp_particle_buffer copy_near(const snapshot_plane *plane, int species, const rp_kick *kick)
 {
     const rp_plasma *plasma = plane->plasma;
     const rp_mesh *mesh = plasma->level.mesh;
     const int z = mesh->grid.dims - 1;
     const double rear = plane->z_after - RP_LIGHT_SPEED * plasma->config->dt;
-    rp_selection near = {.cells = plane->diagnostic->crops_particles ? plane->diagnostic->region.cells
+    rp_selection near = {.cells = plane->btd->series.crops_particles ? plane->btd->series.region.cells
                                                                      : rp_unbounded_box(),
                          .stride = 1,
                          .fraction = 1.0};
@@ -84,7 +66,7 @@ static rp_particle_buffer copy_near(const sweep *plane, int species, const rp_ki
     if (first < end)
         plasma->kernels->copy_out(plasma->level.pic, species, kick, &near, first, end, &particles);
     if (particles.count)
-        qsort(particles.data, (size_t)particles.count, particles.size, compare_ids);
+        qsort(particles.data, (size_t)particles.count, particles.size, rp_compare_ids);
     return particles;
 }
 
@@ -104,8 +86,9 @@ static event in_lab(const rp_plasma *plasma, int species, double time, const dou
     return seen;
 }
 
-/* Interpolates between the two ends of the step, each of which has the momentum of half a step earlier. */
-static void add_if_passed(const sweep *plane, const rp_prescribed_motion *motion,
+/* Adds a particle that the plane passes, interpolated between the two ends of its step. At each end, the
+ * momentum is that of half a step earlier. */
+static void add_if_passed(const snapshot_plane *plane, const rp_prescribed_motion *motion,
                           const rp_packed_particle *before, const rp_packed_particle *after,
                           rp_particle_buffer *rows)
 {
@@ -123,10 +106,9 @@ static void add_if_passed(const sweep *plane, const rp_prescribed_motion *motion
         return;
     const event old = in_lab(plasma, before->species, plasma->run->time, start, before);
     const event next = in_lab(plasma, before->species, plasma->run->time + plasma->config->dt, end, after);
-    const double share =
-        (RP_LIGHT_SPEED * plane->diagnostic->snapshots[plane->number].time - old.light_time) /
-        (next.light_time - old.light_time);
-    const double share_of_push = share + (plane->diagnostic->synchronises_momenta ? 0.5 : 0.0);
+    const double share = (RP_LIGHT_SPEED * plane->btd->snapshots[plane->number].time - old.light_time) /
+                         (next.light_time - old.light_time);
+    const double share_of_push = share + (plane->btd->synchronises_momenta ? 0.5 : 0.0);
     rp_packed_particle *row =
         memcpy(rp_buffer_extend(rows, 1), before, rp_packed_size(plasma->model.attribute_count));
     double *attributes = rp_attributes_of(row);
@@ -139,38 +121,38 @@ static void add_if_passed(const sweep *plane, const rp_prescribed_motion *motion
     }
 }
 
-static void catch_species(const sweep *plane, int plotted, const rp_kick *kick)
+static void capture_species(const snapshot_plane *plane, int plotted)
 {
     const rp_plasma *plasma = plane->plasma;
-    const rp_plotted_species *wanted = &plane->diagnostic->species[plotted];
+    const rp_plotted_species *wanted = &plane->btd->series.species[plotted];
     const int stream = RP_FIRST_SPECIES_STREAM + plotted;
     rp_prescribed_motion motion = plasma->pushes[wanted->species].motion;
     if (!plasma->pushes[wanted->species].has_motion && plasma->species[wanted->species].pushed)
         motion.kind = RP_MOTION_BALLISTIC;
-    const rp_particle_buffer before = copy_near(plane, wanted->species, &(rp_kick){0}),
-                             after = copy_near(plane, wanted->species, kick);
-    rp_particle_buffer rows = {.size = rp_row_size(plasma, plane->diagnostic, stream)};
+    const rp_particle_buffer before = copy_near(plane, wanted->species, &(rp_kick){0});
+    const rp_particle_buffer after = copy_near(plane, wanted->species, &plasma->kick);
+    rp_particle_buffer rows = {.size = rp_row_size(plasma, plane->btd, stream)};
     for (int64_t i = 0; i < before.count; i++)
         add_if_passed(plane, &motion, rp_particle_at(&before, i), rp_particle_at(&after, i), &rows);
-    rp_filter_particle_list(plasma, wanted, &(rp_record_format){.position = plasma->model.attribute_count},
-                            plane->diagnostic->snapshots[plane->number].time, plane->number, &rows);
-    rp_spool_append(plasma->run->spool, rp_stream_key(plane->output, plane->number, stream), rows.data,
+    rp_filter_particle_list(plasma, wanted, &(rp_list_format){.position = plasma->model.attribute_count},
+                            plane->btd->snapshots[plane->number].time, plane->number, &rows);
+    rp_spool_append(plasma->run->spool, rp_stream_key(plane->btd, plane->number, stream), rows.data,
                     rows.count * (int64_t)rows.size);
     free(rows.data);
     free(after.data);
     free(before.data);
 }
 
-void rp_catch_crossing_particles(const rp_plasma *plasma, const rp_kick *kick)
+void rp_capture_particles(rp_plasma *plasma)
 {
-    for (int output = 0; output < plasma->config->diagnostic_count; output++)
-        for (int number = 0; number < plasma->config->diagnostics[output].snapshot_count; number++) {
-            const sweep plane = sweep_of(plasma, output, number);
+    RP_EACH_DIAGNOSTIC(rp_btd, btd, plasma->config, &rp_back_transformed_kind)
+        for (int number = 0; number < btd->snapshot_count; number++) {
+            const snapshot_plane plane = plane_of(plasma, btd, number);
             if (!is_under_way(&plane))
                 continue;
             rp_run_stage(plasma->run, "snapshots");
-            for (int plotted = 0; plotted < plane.diagnostic->species_count; plotted++)
-                catch_species(&plane, plotted, kick);
+            for (int plotted = 0; plotted < btd->series.species_count; plotted++)
+                capture_species(&plane, plotted);
         }
 }
 
@@ -182,7 +164,8 @@ static double *probe_layer(const rp_plasma *plasma, const rp_component component
 {
     const rp_mesh *mesh = plasma->level.mesh;
     const rp_box own = rp_patch_box(&mesh->grid, mesh->patches[patch]);
-    rp_probe_site *sites = rp_allocate(count, sizeof *sites), *site = sites;
+    rp_probe_site *sites = rp_allocate(count, sizeof *sites);
+    rp_probe_site *site = sites;
     RP_EACH_POINT(cell, cells)
         *site++ = (rp_probe_site){rp_field_index(&mesh->layout, patch, (int)(cell[0] - own.lo[0]),
                                                  (int)(cell[1] - own.lo[1]), (int)(cell[2] - own.lo[2])),
@@ -233,31 +216,28 @@ typedef struct {
     double share;
 } slice_term;
 
-static void fill_row(const sweep *plane, slice_term term, const int64_t cell[3], double values[QUANTITIES],
-                     rp_cell_row *row)
+static void fill_row(const snapshot_plane *plane, slice_term term, const int64_t cell[3],
+                     double values[QUANTITIES], rp_cell_row *row)
 {
     const rp_plasma *plasma = plane->plasma;
-    const rp_box *region = &plane->diagnostic->region.cells;
+    const rp_box *region = &plane->btd->series.region.cells;
     *row = (rp_cell_row){plane->number, term.slice};
     for (int axis = plasma->level.mesh->grid.dims - 2; axis >= 0; axis--)
         row->cell = row->cell * (region->hi[axis] - region->lo[axis]) + cell[axis] - region->lo[axis];
-    values[CHARGE] /= plasma->units.charge;
+    values[RP_PLOT_RHO] /= plasma->units.charge;
     rp_boost_fields(rp_back_to_lab(plasma->config->boost), values);
-    rp_boost_pair(rp_back_to_lab(plasma->config->boost), &values[CHARGE], &values[CURRENT + 2]);
-    for (int i = 0; i < plane->diagnostic->field_count; i++) {
-        const rp_plotted_field *field = &plane->diagnostic->fields[i];
-        const int q = field->kind == RP_PLOT_CHARGE ? CHARGE
-                                                    : field->index + (field->kind == RP_PLOT_E   ? 0
-                                                                      : field->kind == RP_PLOT_B ? 3
-                                                                                                 : CURRENT);
-        ((double *)(row + 1))[i] = term.share * values[q] *
-                                   (q < CURRENT  ? plasma->units.field[q]
-                                    : q < CHARGE ? plasma->units.current
-                                                 : plasma->units.charge);
+    rp_boost_pair(rp_back_to_lab(plasma->config->boost), &values[RP_PLOT_RHO], &values[RP_PLOT_CURRENT + 2]);
+    for (int i = 0; i < plane->btd->series.field_count; i++) {
+        const int quantity = plane->btd->series.fields[i].quantity;
+        double unit = quantity < RP_PLOT_RHO ? plasma->units.current : plasma->units.charge;
+        if (quantity < RP_PLOT_CURRENT)
+            unit = plasma->units.field[quantity];
+        ((double *)(row + 1))[i] = term.share * values[quantity] * unit;
     }
 }
 
-static void slice_patch(const sweep *plane, slice_term term, const slice_source sources[3], int patch)
+static void slice_patch(const snapshot_plane *plane, slice_term term, const slice_source sources[3],
+                        int patch)
 {
     const rp_plasma *plasma = plane->plasma;
     const int z = plasma->level.mesh->grid.dims - 1;
@@ -265,115 +245,113 @@ static void slice_patch(const sweep *plane, slice_term term, const slice_source 
     if (fmax(sources[0].place, sources[1].place) + 1.0 < (double)own.lo[z] ||
         fmin(sources[0].place, sources[1].place) >= (double)own.hi[z])
         return;
-    rp_box cells = rp_box_intersection(own, plane->diagnostic->region.cells);
+    rp_box cells = rp_box_intersection(own, plane->btd->series.region.cells);
     cells.lo[z] = 0;
     cells.hi[z] = 1;
     const int64_t count =
         (cells.hi[0] - cells.lo[0]) * (cells.hi[1] - cells.lo[1]) * (cells.hi[2] - cells.lo[2]);
-    double *sums = rp_allocate(count * QUANTITIES, sizeof *sums), *next = sums;
+    double *sums = rp_allocate(count * QUANTITIES, sizeof *sums);
+    double *next = sums;
     bool has_any = false;
     for (int source = 0; source < 3; source++)
         has_any = add_layers(plasma, &sources[source], patch, cells, count, sums) || has_any;
-    rp_particle_buffer rows = {.size = rp_row_size(plasma, plane->diagnostic, RP_FIELD_STREAM)};
+    rp_particle_buffer rows = {.size = rp_row_size(plasma, plane->btd, RP_FIELD_STREAM)};
     if (has_any)
         RP_EACH_POINT(cell, cells) {
             fill_row(plane, term, cell, next, (rp_cell_row *)rp_buffer_extend(&rows, 1));
             next += QUANTITIES;
         }
-    rp_spool_append(plasma->run->spool, rp_stream_key(plane->output, plane->number, RP_FIELD_STREAM),
-                    rows.data, rows.count * (int64_t)rows.size);
+    rp_spool_append(plasma->run->spool, rp_stream_key(plane->btd, plane->number, RP_FIELD_STREAM), rows.data,
+                    rows.count * (int64_t)rows.size);
     free(rows.data);
     free(sums);
 }
 
-static bool needs_charge(const rp_diagnostic_config *diagnostic)
+/* The boost mixes jz with rho. */
+static bool needs_charge(const rp_series *series)
 {
-    for (const rp_plotted_field *field = diagnostic->fields;
-         field < diagnostic->fields + diagnostic->field_count; field++)
-        if (field->kind == RP_PLOT_CHARGE || (field->kind == RP_PLOT_CURRENT && field->index == 2))
+    for (int i = 0; i < series->field_count; i++)
+        if (series->fields[i].quantity == RP_PLOT_RHO || series->fields[i].quantity == RP_PLOT_CURRENT + 2)
             return true;
     return false;
 }
 
-/* The slices that take a part of the fields as they are at the end of a step. */
+/* The end of a step, whose fields add to the slices around it. */
 typedef struct {
     int64_t step;
     double time; /* s */
-    int shift;   /* which has left the current behind */
+    int shift;   /* cells; the current has stayed where it was before this shift */
     rp_work_space charge;
-} moment;
+} field_time;
 
-/* As in WarpX, between the centres of cells, before and after the shift. */
+/* WarpX takes a slice only between the centres of the first and last cell, both before and after the shift.
+ */
 static bool is_between_centres(const rp_grid *grid, double place, int shift)
 {
     return fmin(place, place + shift) > 0.0 &&
            fmax(place, place + shift) < (double)(grid->cells[grid->dims - 1] - 1);
 }
 
-static void take_slice(const sweep *plane, int64_t tick, moment *now)
+static void take_slice(const snapshot_plane *plane, int64_t tick, field_time *now)
 {
     const rp_plasma *plasma = plane->plasma;
-    const rp_diagnostic_config *diagnostic = plane->diagnostic;
-    const rp_snapshot *snapshot = &diagnostic->snapshots[plane->number];
+    const rp_btd *btd = plane->btd;
+    const rp_snapshot *snapshot = &btd->snapshots[plane->number];
     const rp_grid *grid = &plasma->level.mesh->grid;
     const int z = grid->dims - 1;
-    const double lead =
-        (double)(tick - now->step * diagnostic->slices_per_step) / (double)diagnostic->slices_per_step;
+    const double lead = (double)(tick - now->step * btd->slices_per_step) / (double)btd->slices_per_step;
     const double place =
         (plane_at(plane, now->time + lead * plasma->config->dt) - grid->lo[z]) / grid->spacing[z] - 0.5;
-    if (diagnostic->fills_end_slices || diagnostic->slices_per_step > 1
-            ? tick < snapshot->entry_tick || tick > snapshot->exit_tick
-            : now->step == 0 || !is_between_centres(grid, place, now->shift))
+    const bool takes_end_slices = btd->fills_end_slices || btd->slices_per_step > 1;
+    if (takes_end_slices && (tick < snapshot->entry_tick || tick > snapshot->exit_tick))
+        return;
+    if (!takes_end_slices && (now->step == 0 || !is_between_centres(grid, place, now->shift)))
         return;
     rp_run_stage(plasma->run, "snapshots");
-    if (!now->charge.result && needs_charge(diagnostic)) {
+    if (!now->charge.result && needs_charge(&btd->series)) {
         now->charge = rp_work_space_create(plasma);
         rp_charge_density(plasma, -1, &now->charge);
     }
     const double last = (double)(grid->cells[z] - 1), inside = fmin(fmax(place, 0.0), last);
     slice_source sources[3] = {
         {0, 6, .place = inside},
-        {CURRENT, plasma->level.current ? 3 : 0, .place = fmin(fmax(place + now->shift, 0.0), last)},
-        {CHARGE, now->charge.result ? 1 : 0, .place = inside}};
+        {RP_PLOT_CURRENT, plasma->level.current ? 3 : 0, .place = fmin(fmax(place + now->shift, 0.0), last)},
+        {RP_PLOT_RHO, now->charge.result ? 1 : 0, .place = inside}};
     for (int c = 0; c < 6; c++) {
-        sources[0].components[c] = (rp_component){rp_component_of(plasma, rp_gather_fields(plasma), c),
-                                                  rp_gather_staggering(plasma, c)};
+        sources[0].components[c] = rp_shown_component(plasma, c);
         if (plasma->level.current)
             sources[1].components[c] = (rp_component){rp_component_of(plasma, plasma->level.current, c % 3),
                                                       rp_yee_symmetry(grid, c % 3).staggered};
         sources[2].components[c].values = now->charge.result;
     }
-    const slice_term term = {snapshot->last_tick - tick +
-                                 now->step % rp_sums_per_cell(diagnostic) * diagnostic->slice_count,
-                             1.0 - fabs(lead)};
+    const slice_term term = {
+        snapshot->last_tick - tick + now->step % rp_sums_per_cell(btd) * btd->slice_count, 1.0 - fabs(lead)};
     for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
         slice_patch(plane, term, sources, patch);
 }
 
 /* A slice between two steps is interpolated linearly, so each of the two adds a term to it. */
-static void take_slices(const rp_plasma *plasma, moment now)
+static void take_slices(const rp_plasma *plasma, field_time now)
 {
-    for (int output = 0; output < plasma->config->diagnostic_count; output++) {
-        const rp_diagnostic_config *diagnostic = &plasma->config->diagnostics[output];
-        for (int number = 0; diagnostic->field_count > 0 && number < diagnostic->snapshot_count; number++) {
-            const sweep plane = sweep_of(plasma, output, number);
-            const int64_t per_step = diagnostic->slices_per_step,
-                          last = diagnostic->snapshots[number].last_tick;
-            for (int64_t tick = rp_max((now.step - 1) * per_step, last - diagnostic->slice_count) + 1;
+    RP_EACH_DIAGNOSTIC(rp_btd, btd, plasma->config, &rp_back_transformed_kind)
+        for (int number = 0; btd->series.field_count > 0 && number < btd->snapshot_count; number++) {
+            const snapshot_plane plane = plane_of(plasma, btd, number);
+            const int64_t per_step = btd->slices_per_step, last = btd->snapshots[number].last_tick;
+            for (int64_t tick = rp_max((now.step - 1) * per_step, last - btd->slice_count) + 1;
                  tick <= last && tick < (now.step + 1) * per_step; tick++)
                 take_slice(&plane, tick, &now);
         }
-    }
     rp_work_space_destroy(plasma, &now.charge);
 }
 
-void rp_take_slices(const rp_plasma *plasma, int shift)
+void rp_capture_fields(rp_plasma *plasma)
 {
-    take_slices(plasma,
-                (moment){plasma->run->step + 1, plasma->run->time + plasma->config->dt, .shift = shift});
+    const rp_run *run = plasma->run;
+    take_slices(plasma, (field_time){run->step + 1, run->time + plasma->config->dt, .shift = plasma->shift});
 }
 
-void rp_take_first_slices(const rp_plasma *plasma)
+void rp_capture_initial_fields(rp_plasma *plasma)
 {
-    take_slices(plasma, (moment){0});
+    if (plasma->run->step == 0)
+        take_slices(plasma, (field_time){0});
 }

@@ -1,14 +1,16 @@
-/* keys.c: the times and the grid of a back-transformed diagnostic, by WarpX's rules. */
-#include "back_transformed.h"
+/* keys.c: the times and the grid of a back-transformed btd, by WarpX's rules. */
+#include "btd.h"
 #include "plasma/boost/boost.h"
-#include "plasma/configure.h"
 #include "plasma/window/window.h"
+
+#include "rapidity/series_keys.h"
 
 #include <stdlib.h>
 
 enum { MOST_SNAPSHOTS = 10000, MOST_SLICES_PER_STEP = 1 << 20 };
 
-/* The lab's cells to a slice beyond which a step gets several. With a large boost there are up to two. */
+/* A step gets several slices if one would be thicker than this many of the lab's cells. A large boost gives
+ * slices of up to two. */
 static const double thickest_slice = 3.0;
 
 enum { COUNT, PERIOD, DISTANCE, BUFFER, HAS_FIELDS, HAS_PARTICLES, SLICES, FILLS_ENDS, SYNCHRONISES };
@@ -47,12 +49,7 @@ static const rp_key keys[] = {
              "Rapidity's own: the momenta are those of the snapshot's time, and not of half a step earlier."},
 };
 
-const rp_key_table rp_snapshot_keys = RP_OUTPUT_KEY_TABLE("Back-transformed snapshots", keys);
-
-bool rp_snapshots_have(rp_deck *deck, const char *diag, bool particles)
-{
-    return rp_deck_switch(deck, &keys[particles ? HAS_PARTICLES : HAS_FIELDS], diag);
-}
+const rp_key_table rp_btd_keys = RP_OUTPUT_KEY_TABLE("Back-transformed snapshots", keys);
 
 static int compare_integers(const void *first, const void *second)
 {
@@ -60,7 +57,8 @@ static int compare_integers(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* Sorted, and without repeats. Returns their number, or 0 if there are too many. */
+/* Lists the multiples of the period that get a snapshot, sorted and without repeats. Returns their number,
+ * or 0 if there are too many. */
 static int list_multiples(rp_intervals intervals, int64_t multiples[MOST_SNAPSHOTS])
 {
     int count = 0, kept = 0;
@@ -81,9 +79,9 @@ static int list_multiples(rp_intervals intervals, int64_t multiples[MOST_SNAPSHO
     return kept;
 }
 
-static int read_multiples(rp_deck *deck, const rp_key *intervals_key, const char *diag,
-                          int64_t multiples[MOST_SNAPSHOTS])
+static int read_multiples(rp_deck *deck, const char *diag, int64_t multiples[MOST_SNAPSHOTS])
 {
+    const rp_key *intervals_key = &rp_series_key[RP_SERIES_INTERVALS];
     if (!rp_deck_has(deck, intervals_key, diag)) {
         const struct rp_slice all = {0, rp_deck_integer(deck, &keys[COUNT], diag) - 1, 1};
         return list_multiples((rp_intervals){1, &all}, multiples);
@@ -107,7 +105,7 @@ static double read_period(rp_deck *deck, const rp_plasma_config *config, const c
     return rp_deck_real(deck, &keys[DISTANCE], diag) / rp_window_of(config)->lab_velocity;
 }
 
-bool rp_can_take_snapshots(const rp_plasma_config *config)
+static bool can_back_transform(const rp_plasma_config *config)
 {
     const rp_window_config *window = rp_window_of(config);
     return rp_is_boosted(config) && rp_is_electromagnetic(config) && config->motion.shifts &&
@@ -126,72 +124,69 @@ static double sweep_of_step(const rp_plasma_config *config)
     return RP_LIGHT_SPEED * config->dt / (config->boost.beta * config->boost.gamma);
 }
 
-static void read_slicing(rp_deck *deck, const rp_plasma_config *config, const char *diag,
-                         rp_diagnostic_config *diagnostic)
+static void read_slicing(rp_deck *deck, const rp_plasma_config *config, const char *diag, rp_btd *btd)
 {
     const double cells =
         sweep_of_step(config) / (rp_domain_stretch(config) * config->grid.spacing[config->grid.dims - 1]);
     if (cells > thickest_slice)
         rp_deck_choose_default(deck, &keys[SLICES], diag);
     const int64_t asked = rp_deck_integer(deck, &keys[SLICES], diag);
-    diagnostic->slices_per_step = asked > 0 ? asked : (int64_t)fmin(ceil(cells), 0x1p31);
-    diagnostic->fills_end_slices = read_safe_switch(deck, FILLS_ENDS, diag);
+    btd->slices_per_step = asked > 0 ? asked : (int64_t)fmin(ceil(cells), 0x1p31);
+    btd->fills_end_slices = read_safe_switch(deck, FILLS_ENDS, diag);
 }
 
 /* The tick at which the plane of a time of the lab passes a place that moves with the window. */
-static double tick_of_passing(const rp_plasma_config *config, const rp_diagnostic_config *diagnostic,
-                              double time, double z)
+static double tick_of_passing(const rp_plasma_config *config, const rp_btd *btd, double time, double z)
 {
     const double speed = RP_LIGHT_SPEED / config->boost.beta;
     return (speed * time / config->boost.gamma - z) / (speed + rp_window_of(config)->velocity) / config->dt *
-           (double)diagnostic->slices_per_step;
+           (double)btd->slices_per_step;
 }
 
-/* The first is at the lab's time at which the run starts at the front of the domain. Returns false if a step
- * or a count would be past all bounds. */
+/* Multiple 0 is the lab's time at which the run starts at the front of the domain. Returns false if a step
+ * or a count would be too large. */
 static bool place_snapshots(const rp_plasma_config *config, const int64_t *multiples, double period,
-                            double buffer, rp_diagnostic_config *diagnostic, rp_snapshot *snapshots)
+                            double buffer, rp_btd *btd, rp_snapshot *snapshots)
 {
     const rp_grid *grid = &config->grid;
     const int z = grid->dims - 1;
     const double gamma = config->boost.gamma, beta = config->boost.beta, stretch = rp_domain_stretch(config);
-    const double per_step = (double)diagnostic->slices_per_step;
-    const double spacing = diagnostic->slice_spacing = sweep_of_step(config) / per_step;
-    const double rear = stretch * (grid->lo[z] + (double)diagnostic->region.cells.lo[z] * grid->spacing[z]);
-    const double front = stretch * (grid->lo[z] + (double)diagnostic->region.cells.hi[z] * grid->spacing[z]);
+    const double per_step = (double)btd->slices_per_step;
+    const double spacing = sweep_of_step(config) / per_step;
+    const double rear = stretch * (grid->lo[z] + (double)btd->series.region.cells.lo[z] * grid->spacing[z]);
+    const double front = stretch * (grid->lo[z] + (double)btd->series.region.cells.hi[z] * grid->spacing[z]);
     const double slices = buffer * ceil(fmax(floor((front - rear) / spacing), 1.0) / buffer);
-    const double filled =
-        ceil((double)multiples[diagnostic->snapshot_count - 1] * stretch * period / config->dt) +
-        ceil((slices - 1.0) / per_step);
+    const double filled = ceil((double)multiples[btd->snapshot_count - 1] * stretch * period / config->dt) +
+                          ceil((slices - 1.0) / per_step);
     if (!(slices < 0x1p31 && filled * per_step < 0x1p52))
         return false;
-    diagnostic->slice_count = (int64_t)slices;
-    diagnostic->filling_steps = (int64_t)filled;
-    for (int i = 0; i < diagnostic->snapshot_count; i++) {
+    btd->slice_spacing = spacing;
+    btd->slice_count = (int64_t)slices;
+    btd->filling_steps = (int64_t)filled;
+    for (int i = 0; i < btd->snapshot_count; i++) {
         const double time = (double)multiples[i] * period + gamma * beta * grid->hi[z] / RP_LIGHT_SPEED;
         const double z_lo = front + rp_window_of(config)->lab_velocity * time + (0.5 - slices) * spacing;
-        const double at_step_0 = RP_LIGHT_SPEED * time / beta,
-                     last_tick = floor((at_step_0 - z_lo) / spacing);
+        const double at_step_0 = RP_LIGHT_SPEED * time / beta;
+        const double last_tick = floor((at_step_0 - z_lo) / spacing);
         /* Each slice is centred where it is taken, which is up to half a cell from where WarpX says. */
-        snapshots[i] =
-            (rp_snapshot){time,
-                          at_step_0 - (last_tick + 0.5) * spacing,
-                          (int64_t)ceil(last_tick / per_step),
-                          (int64_t)last_tick,
-                          (int64_t)ceil(tick_of_passing(config, diagnostic, time, grid->hi[z]) - 0.5),
-                          (int64_t)floor(tick_of_passing(config, diagnostic, time, grid->lo[z]) + 0.5)};
-        diagnostic->filling_steps = rp_max(diagnostic->filling_steps, snapshots[i].last_step);
+        snapshots[i] = (rp_snapshot){time,
+                                     at_step_0 - (last_tick + 0.5) * spacing,
+                                     (int64_t)ceil(last_tick / per_step),
+                                     (int64_t)last_tick,
+                                     (int64_t)ceil(tick_of_passing(config, btd, time, grid->hi[z]) - 0.5),
+                                     (int64_t)floor(tick_of_passing(config, btd, time, grid->lo[z]) + 0.5)};
+        btd->filling_steps = rp_max(btd->filling_steps, snapshots[i].last_step);
     }
     return true;
 }
 
-static void schedule(rp_deck *deck, const rp_diagnostic_config *diagnostic, rp_output *output)
+static void schedule(rp_deck *deck, const rp_btd *btd, rp_output *output)
 {
-    const int count = diagnostic->snapshot_count;
+    const int count = btd->snapshot_count;
     struct rp_slice *slices = rp_deck_keep(deck, rp_allocate(count, sizeof *slices));
     int64_t *steps = rp_deck_keep(deck, rp_allocate(count, sizeof *steps));
     for (int i = 0; i < count; i++) {
-        steps[i] = diagnostic->snapshots[i].last_step;
+        steps[i] = btd->snapshots[i].last_step;
         slices[i] = (struct rp_slice){steps[i], steps[i], 1};
     }
     output->intervals = (rp_intervals){count, slices};
@@ -199,52 +194,52 @@ static void schedule(rp_deck *deck, const rp_diagnostic_config *diagnostic, rp_o
     output->finishing_steps = steps;
 }
 
-void rp_read_snapshots(const rp_output_reader *reader, const rp_key *intervals_key, int index)
+static void read_snapshots(const rp_config_reader *reader, rp_btd *btd)
 {
     rp_deck *deck = reader->deck;
-    rp_diagnostic_config *diagnostic = &reader->config->diagnostics[index];
-    rp_output *output = &reader->config->outputs[index];
+    const char *name = btd->series.diagnostic.output->name;
     int64_t *multiples = rp_deck_keep(deck, rp_allocate(MOST_SNAPSHOTS, sizeof *multiples));
-    const int count = read_multiples(deck, intervals_key, output->name, multiples);
-    const double period = read_period(deck, reader->config, output->name);
-    const double buffer = (double)rp_deck_integer(deck, &keys[BUFFER], output->name);
-    diagnostic->slices_per_step = 1;
-    if (rp_deck_error_count(deck) == 0 && rp_snapshots_have(deck, output->name, false))
-        read_slicing(deck, reader->config, output->name, diagnostic);
-    if (reader->config->species_count > 0 && rp_snapshots_have(deck, output->name, true))
-        diagnostic->synchronises_momenta = read_safe_switch(deck, SYNCHRONISES, output->name);
+    const int count = read_multiples(deck, name, multiples);
+    const double period = read_period(deck, reader->config, name);
+    const double buffer = (double)rp_deck_integer(deck, &keys[BUFFER], name);
+    btd->slices_per_step = 1;
+    if (rp_deck_error_count(deck) == 0 && rp_deck_switch(deck, &keys[HAS_FIELDS], name))
+        read_slicing(deck, reader->config, name, btd);
+    if (reader->config->species_count > 0 && rp_deck_switch(deck, &keys[HAS_PARTICLES], name))
+        btd->synchronises_momenta = read_safe_switch(deck, SYNCHRONISES, name);
     if (rp_deck_error_count(deck) > 0)
         return;
     rp_snapshot *snapshots = rp_deck_keep(deck, rp_allocate(count, sizeof *snapshots));
-    diagnostic->snapshots = snapshots;
-    diagnostic->snapshot_count = count;
-    if (place_snapshots(reader->config, multiples, period, buffer, diagnostic, snapshots))
-        schedule(deck, diagnostic, output);
+    btd->snapshots = snapshots;
+    btd->snapshot_count = count;
+    if (place_snapshots(reader->config, multiples, period, buffer, btd, snapshots))
+        schedule(deck, btd, btd->series.diagnostic.output);
     else
-        rp_deck_refuse(deck, &keys[rp_deck_has(deck, &keys[DISTANCE], output->name) ? DISTANCE : PERIOD],
-                       output->name, "the snapshots would take more steps than can be counted");
+        rp_deck_refuse(deck, &keys[rp_deck_has(deck, &keys[DISTANCE], name) ? DISTANCE : PERIOD], name,
+                       "the snapshots would take more steps than can be counted");
 }
 
-static void note_unfinished(rp_deck *deck, const rp_plasma_config *config, int output)
+void rp_configure_btd(void *self, rp_config_reader *reader)
 {
-    const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
-    const int64_t steps = rp_final_step(config);
-    int whole = 0, partial = 0;
-    for (int number = 0; number < diagnostic->snapshot_count; number++)
-        if (rp_is_snapshot_written(config, output, number, steps))
-            ++*(rp_missing_slices(diagnostic, number, steps) > 0 ? &partial : &whole);
-    if (whole == diagnostic->snapshot_count)
-        return;
-    rp_deck_note(
-        deck,
-        "the snapshots of %s need %lld steps, but the run has %lld: of %d, %d will be incomplete and %d "
-        "missing. Set warpx.compute_max_step_from_btd = 1 to fill them all.",
-        config->outputs[output].name, (long long)diagnostic->filling_steps, (long long)steps,
-        diagnostic->snapshot_count, partial, diagnostic->snapshot_count - whole - partial);
-}
-
-void rp_note_unfinished_snapshots(rp_deck *deck, const rp_plasma_config *config)
-{
-    for (int output = 0; output < config->diagnostic_count && rp_deck_error_count(deck) == 0; output++)
-        note_unfinished(deck, config, output);
+    rp_deck *deck = reader->deck;
+    rp_btd *btd = self;
+    rp_series *series = &btd->series;
+    const char *name = series->diagnostic.output->name;
+    rp_read_series(reader, series, false);
+    rp_read_plotted_region(reader, series);
+    const int64_t *ratio = series->region.ratio;
+    if (!can_back_transform(reader->config))
+        rp_deck_refuse(deck, &rp_diagnostic_type_key, name,
+                       "BackTransformed needs warpx.gamma_boost above 1, a solver of Maxwell's equations, "
+                       "and a window that moves from the first step on and never stops");
+    else if (ratio[0] > 1 || ratio[1] > 1 || ratio[2] > 1)
+        rp_deck_refuse(deck, &rp_diagnostic_type_key, name, "BackTransformed output cannot be coarsened");
+    read_snapshots(reader, btd);
+    if (rp_deck_switch(deck, &keys[HAS_FIELDS], name))
+        rp_read_plotted_fields(reader, series, true);
+    if (rp_deck_switch(deck, &keys[HAS_PARTICLES], name) && rp_writes_particles(reader, series, false))
+        rp_read_plotted_species(reader, series, false);
+    reader->config->sums_density_each_step = true;
+    reader->config->saves_spooled_rows = true;
+    reader->output_steps = rp_max(reader->output_steps, btd->filling_steps);
 }

@@ -1,27 +1,15 @@
-/* saving.c: the snapshots that are under way, as items of the state. A row says where it belongs, so each
+/* saving.c: the unfinished snapshots as items of a checkpoint. A row says itself where it belongs, so each
  * rank deals its rows out evenly among its patches. */
-#include "back_transformed.h"
+#include "btd.h"
 
-void rp_prepare_snapshots(const rp_plasma *plasma)
+static const rp_btd *btd_of(const rp_item_context *item)
 {
-    rp_run *run = plasma->run;
-    if (plasma->level.mesh->patch_count == 0) { /* any rows have left with the last patches */
-        rp_spool_destroy(run->spool);
-        run->spool = NULL;
-    }
-    for (int output = 0; !run->spool && output < plasma->config->diagnostic_count; output++)
-        if (plasma->config->diagnostics[output].kind == RP_DIAGNOSTIC_SNAPSHOTS)
-            run->spool = rp_spool_create(plasma->config->diagnostics[output].path);
-}
-
-static const rp_diagnostic_config *diagnostic_of(const rp_item_context *item)
-{
-    return &item->plasma->config->diagnostics[item->index];
+    return (const rp_btd *)rp_diagnostics_of(item->plasma->config)->items[item->index];
 }
 
 static int64_t row_bytes(const rp_item_context *item)
 {
-    return (int64_t)rp_row_size(item->plasma, diagnostic_of(item), item->part);
+    return (int64_t)rp_row_size(item->plasma, btd_of(item), item->part);
 }
 
 /* Returns the number of a patch's rows. With NULL it only counts them. */
@@ -30,9 +18,9 @@ static int64_t copy_rows(const rp_item_context *item, int patch, char *rows)
     const rp_plasma *plasma = item->plasma;
     const int64_t size = row_bytes(item), patches = plasma->level.mesh->patch_count;
     int64_t count = 0;
-    for (int number = 0; number < diagnostic_of(item)->snapshot_count; number++) {
-        const int64_t key = rp_stream_key(item->index, number, item->part),
-                      held = rp_spool_length(plasma->run->spool, key) / size;
+    for (int number = 0; number < btd_of(item)->snapshot_count; number++) {
+        const int64_t key = rp_stream_key(btd_of(item), number, item->part);
+        const int64_t held = rp_spool_length(plasma->run->spool, key) / size;
         const int64_t first = held * patch / patches, own = held * (patch + 1) / patches - first;
         if (rows)
             rp_spool_read(plasma->run->spool, key, first * size, rows + count * size, own * size);
@@ -53,9 +41,9 @@ static void save_rows(void *context, int patch, void *rows)
 
 static bool is_in_snapshot(const rp_item_context *item, int64_t cell)
 {
-    const rp_diagnostic_config *diagnostic = diagnostic_of(item);
-    return cell >= 0 && cell < rp_sums_per_cell(diagnostic) * diagnostic->slice_count *
-                                   rp_cells_per_slice(item->plasma->config, diagnostic);
+    const rp_btd *btd = btd_of(item);
+    return cell >= 0 &&
+           cell < rp_sums_per_cell(btd) * btd->slice_count * rp_cells_per_slice(item->plasma->config, btd);
 }
 
 /* Drops the rows of snapshots that the deck no longer asks for. */
@@ -69,41 +57,38 @@ static bool restore_rows(void *context, int patch, const void *rows, int64_t cou
         for (; end < count && words[end * width] == number; end++)
             if (item->part == RP_FIELD_STREAM && !is_in_snapshot(item, words[end * width + 1]))
                 return false;
-        if (number >= 0 && number < diagnostic_of(item)->snapshot_count)
-            rp_spool_append(item->plasma->run->spool, rp_stream_key(item->index, number, item->part),
+        if (number >= 0 && number < btd_of(item)->snapshot_count)
+            rp_spool_append(item->plasma->run->spool, rp_stream_key(btd_of(item), number, item->part),
                             words + first * width, (end - first) * row_bytes(item));
     }
     return true;
 }
 
+static void list_stream(rp_plasma *plasma, const rp_btd *btd, int stream)
+{
+    const rp_series *series = &btd->series;
+    rp_patch_item item = {.width = (int)(rp_row_size(plasma, btd, stream) / sizeof(double)),
+                          .is_optional = true,
+                          .stays = true,
+                          .count = count_rows,
+                          .save = save_rows,
+                          .restore = restore_rows};
+    if (stream == RP_FIELD_STREAM) {
+        item.name = rp_format("snapshots/%s/fields", series->diagnostic.output->name);
+        item.columns = "snapshot and cell (integers), a term of each field in SI units";
+    } else {
+        const int species = series->species[stream - RP_FIRST_SPECIES_STREAM].species;
+        item.name = rp_format("snapshots/%s/particles/%s", series->diagnostic.output->name,
+                              plasma->config->species[species].name);
+        item.columns =
+            "snapshot (integer), two zeros, the attributes of a live particle, x y z; all in the lab";
+    }
+    rp_add_patch_item(plasma, item, series->diagnostic.index, stream);
+}
+
 void rp_list_snapshots(rp_plasma *plasma)
 {
-    const rp_plasma_config *config = plasma->config;
-    for (int output = 0; output < config->diagnostic_count; output++) {
-        const rp_diagnostic_config *diagnostic = &config->diagnostics[output];
-        for (int stream = 0;
-             diagnostic->snapshots && stream < RP_FIRST_SPECIES_STREAM + diagnostic->species_count;
-             stream++) {
-            const char *name = config->outputs[output].name;
-            const bool has_fields = stream == RP_FIELD_STREAM;
-            const rp_patch_item item = {
-                .name =
-                    has_fields
-                        ? rp_format("snapshots/%s/fields", name)
-                        : rp_format(
-                              "snapshots/%s/particles/%s", name,
-                              config->species[diagnostic->species[stream - RP_FIRST_SPECIES_STREAM].species]
-                                  .name),
-                .width = (int)(rp_row_size(plasma, diagnostic, stream) / sizeof(double)),
-                .columns = has_fields ? "snapshot and cell (integers), a term of each field in SI units"
-                                      : "snapshot (integer), two zeros, the attributes of a live particle, x "
-                                        "y z; all in the lab",
-                .is_optional = true,
-                .stays = true,
-                .count = count_rows,
-                .save = save_rows,
-                .restore = restore_rows};
-            rp_add_patch_item(plasma, item, output, stream);
-        }
-    }
+    RP_EACH_DIAGNOSTIC(rp_btd, btd, plasma->config, &rp_back_transformed_kind)
+        for (int stream = 0; stream < rp_stream_count(btd); stream++)
+            list_stream(plasma, btd, stream);
 }

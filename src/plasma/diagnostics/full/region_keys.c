@@ -1,6 +1,6 @@
 /* region_keys.c: the cells that a Full diagnostic shows, and their coarsening. */
+#include "full.h"
 #include "plasma/boost/boost.h"
-#include "plasma/configure.h"
 
 enum { LO, HI, RATIO };
 static const rp_key keys[] = {
@@ -46,8 +46,8 @@ static bool check_corners(rp_deck *deck, const rp_grid *grid, const char *diag, 
     return true;
 }
 
-/* WarpX's rules: the cells that the corners touch, at least two along each axis, widened to whole coarse
- * cells; but the whole domain if the corners are within a cell of its own. */
+/* Follows WarpX's rules. The region has the cells that its corners touch, at least two along each axis,
+ * widened to whole coarse cells. It is the whole domain if its corners are within a cell of the domain's. */
 static void find_cells(const rp_grid *grid, const double lo[3], const double hi[3], rp_region *region)
 {
     rp_box cells = region->cells;
@@ -66,23 +66,25 @@ static void find_cells(const rp_grid *grid, const double lo[3], const double hi[
         region->cells = cells;
 }
 
-bool rp_read_plotted_region(rp_deck *deck, const rp_plasma_config *config, const char *diag,
-                            rp_region *region)
+void rp_read_plotted_region(const rp_config_reader *reader, rp_series *series)
 {
-    /* Of a faulty grid, which is not cut into patches, no axis is checked. */
+    rp_deck *deck = reader->deck;
+    const rp_plasma_config *config = reader->config;
+    const char *diag = series->diagnostic.output->name;
+    rp_region *region = &series->region;
+    /* A faulty grid has no patches. It is replaced by one without axes, so that no error is repeated. */
     const rp_grid unknown = {0};
     const rp_grid *grid = config->grid.patches[0] > 0 ? &config->grid : &unknown;
     *region = rp_whole_domain(grid);
     double corners[2][3] = {{grid->lo[0], grid->lo[1], grid->lo[2]}, {grid->hi[0], grid->hi[1], grid->hi[2]}};
-    bool given = false, sound = read_ratios(deck, grid, diag, region->ratio);
+    bool is_valid = read_ratios(deck, grid, diag, region->ratio);
     for (int corner = LO; corner <= HI; corner++)
         if (rp_deck_has(deck, &keys[corner], diag)) {
-            given = true;
-            sound = rp_deck_reals(deck, &keys[corner], diag, grid->dims, corners[corner]) && sound;
+            series->crops_particles = true;
+            is_valid = rp_deck_reals(deck, &keys[corner], diag, grid->dims, corners[corner]) && is_valid;
             if (config->motion.shifts && grid->dims > 0)
                 corners[corner][grid->dims - 1] *= 1.0 / rp_domain_stretch(config);
         }
-    if (given && sound && check_corners(deck, grid, diag, corners[LO], corners[HI]))
+    if (series->crops_particles && is_valid && check_corners(deck, grid, diag, corners[LO], corners[HI]))
         find_cells(grid, corners[LO], corners[HI], region);
-    return given;
 }

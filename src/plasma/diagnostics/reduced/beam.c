@@ -1,9 +1,7 @@
 /* beam.c: BeamRelevant, the moments and Twiss parameters of one species. */
-#include "shared.h"
+#include "reduced.h"
 
-#include "rapidity/constants.h"
-
-/* Weighted, and over the coordinates of physics/pic/reductions.h. All 0 for an empty species. */
+/* The weighted moments of the coordinates of physics/pic/reductions.h. All are 0 for an empty species. */
 typedef struct {
     double weight;
     double mean[RP_AT_WEIGHT], variance[RP_AT_WEIGHT];
@@ -24,7 +22,8 @@ static moments measure(const rp_plasma *plasma, int species)
             break;
         for (int c = 0; c < RP_AT_WEIGHT; c++) {
             offset[c] = sums[RP_FIRST_MOMENTS + c] / beam.weight;
-            beam.mean[c] = reduction.centre[c] += offset[c];
+            reduction.centre[c] += offset[c];
+            beam.mean[c] = reduction.centre[c];
             beam.variance[c] = fmax(0.0, sums[RP_SECOND_MOMENTS + c] / beam.weight - offset[c] * offset[c]);
         }
         for (int c = 0; c < 3; c++)
@@ -34,18 +33,42 @@ static moments measure(const rp_plasma *plasma, int species)
     return beam;
 }
 
-static void add_coordinates(int dims, double mass, const double *values, const char *what, rp_row *row)
+static void add_coordinate_columns(rp_reduced *self, const char *what)
 {
-    for (int axis = 0; axis < dims; axis++) {
-        const int c = rp_component_along(dims, axis);
-        rp_row_add(row, values[c], "%c_%s(m)", "xyz"[c], what);
-    }
+    const int dims = self->config->grid.dims;
+    for (int axis = 0; axis < dims; axis++)
+        rp_add_column(self, "%c_%s(m)", rp_axis_name(dims, axis), what);
     for (int c = 0; c < 3; c++)
-        rp_row_add(row, mass * RP_LIGHT_SPEED * values[RP_AT_MOMENTUM + c], "p%c_%s(kg*m/s)", "xyz"[c], what);
-    rp_row_add(row, values[RP_AT_ENERGY], "gamma_%s()", what);
+        rp_add_column(self, "p%c_%s(kg*m/s)", "xyz"[c], what);
+    rp_add_column(self, "gamma_%s()", what);
 }
 
-/* Normalised. */
+static void columns(rp_reduced *self)
+{
+    const int dims = self->config->grid.dims;
+    add_coordinate_columns(self, "mean");
+    add_coordinate_columns(self, "rms");
+    for (int axis = 0; axis < dims; axis++)
+        rp_add_column(self, "emittance_%c(m)", rp_axis_name(dims, axis));
+    for (int c = 0; c < dims - 1; c++)
+        rp_add_column(self, "alpha_%c()", "xyz"[c]);
+    for (int c = 0; c < dims - 1; c++)
+        rp_add_column(self, "beta_%c(m)", "xyz"[c]);
+    rp_add_column(self, "charge(C)");
+}
+
+/* Returns the place of the next value. */
+static double *set_coordinates(int dims, double mass, const double *coordinates, double *values)
+{
+    for (int axis = 0; axis < dims; axis++)
+        *values++ = coordinates[rp_component_along(dims, axis)];
+    for (int c = 0; c < 3; c++)
+        *values++ = mass * RP_LIGHT_SPEED * coordinates[RP_AT_MOMENTUM + c];
+    *values++ = coordinates[RP_AT_ENERGY];
+    return values;
+}
+
+/* The normalised emittance, sqrt(var(x) var(u) - cov(x, u)^2). */
 static double emittance(const moments *beam, int c)
 {
     const double covariance = beam->covariance[c];
@@ -59,25 +82,32 @@ static double per_emittance(const moments *beam, int c, double moment)
     return emittance(beam, c) > 0.0 ? moment / emittance(beam, c) : (double)NAN;
 }
 
-void rp_beam_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
+static void row(rp_reduced *self, double *values)
 {
-    const int dims = plasma->level.mesh->grid.dims;
-    const rp_species_config *species = &plasma->config->species[table->config->species];
-    moments beam = measure(plasma, table->config->species);
+    const int dims = self->config->grid.dims;
+    const rp_species_config *species = &self->config->species[self->species];
+    moments beam = measure(self->plasma, self->species);
     double spread[RP_AT_WEIGHT];
     for (int c = 0; c < RP_AT_WEIGHT; c++)
         spread[c] = sqrt(beam.variance[c]);
     if (beam.weight != 0.0 && !species->massless)
         beam.mean[RP_AT_ENERGY] += 1.0;
-    add_coordinates(dims, species->mass, beam.mean, "mean", row);
-    add_coordinates(dims, species->mass, spread, "rms", row);
-    for (int axis = 0; axis < dims; axis++) {
-        const int c = rp_component_along(dims, axis);
-        rp_row_add(row, emittance(&beam, c), "emittance_%c(m)", "xyz"[c]);
-    }
+    values = set_coordinates(dims, species->mass, beam.mean, values);
+    values = set_coordinates(dims, species->mass, spread, values);
+    for (int axis = 0; axis < dims; axis++)
+        *values++ = emittance(&beam, rp_component_along(dims, axis));
     for (int c = 0; c < dims - 1; c++)
-        rp_row_add(row, per_emittance(&beam, c, -beam.covariance[c]), "alpha_%c()", "xyz"[c]);
+        *values++ = per_emittance(&beam, c, -beam.covariance[c]);
     for (int c = 0; c < dims - 1; c++)
-        rp_row_add(row, per_emittance(&beam, c, beam.variance[c]), "beta_%c(m)", "xyz"[c]);
-    rp_row_add(row, species->charge * beam.weight, "charge(C)");
+        *values++ = per_emittance(&beam, c, beam.variance[c]);
+    *values = species->charge * beam.weight;
 }
+
+static void note(const rp_reduced *self, rp_deck *deck)
+{
+    rp_note_output_difference(deck, &self->diagnostic, true, "has the Twiss alpha, and not c times that");
+    rp_note_output_difference(deck, &self->diagnostic, self->config->species[self->species].massless,
+                              "has the photons' momenta");
+}
+
+const rp_reduced_type rp_beam_type = {.has_species = true, .columns = columns, .row = row, .note = note};

@@ -1,116 +1,149 @@
-/* fields.c: the tables that reduce fields over the domain. */
-#include "plasma/diagnostics/derived_fields.h"
-#include "shared.h"
+/* fields.c: the reduced diagnostics that sum the fields over the domain, or find their extrema. */
+#include "reduced.h"
 
-#include "rapidity/constants.h"
-
-static rp_component felt_component(const rp_plasma *plasma, int c)
+static void energy_columns(rp_reduced *self)
 {
-    return (rp_component){rp_component_of(plasma, rp_gather_fields(plasma), c),
-                          rp_gather_staggering(plasma, c)};
+    rp_add_column(self, "total_lev0(J)");
+    rp_add_column(self, "E_lev0(J)");
+    rp_add_column(self, "B_lev0(J)");
 }
 
-static rp_cell_reduction over_domain(const rp_plasma *plasma, rp_cell_terms_kind kind)
+static void energy_row(rp_reduced *self, double *values)
 {
-    const int64_t *cells = plasma->level.mesh->grid.cells;
-    return (rp_cell_reduction){.kind = kind, .cells.hi = {cells[0], cells[1], cells[2]}};
-}
-
-static rp_cell_reduction of_fields(const rp_plasma *plasma, rp_cell_terms_kind kind)
-{
-    rp_cell_reduction reduction = over_domain(plasma, kind);
-    for (int c = 0; c < 6; c++) {
-        reduction.components[c] = felt_component(plasma, c);
-        reduction.units[c] = plasma->units.field[c];
-    }
-    return reduction;
-}
-
-void rp_field_energy_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
-{
-    (void)table;
-    double energy[2] = {0.0, 0.0};
+    const rp_plasma *plasma = self->plasma;
     for (int c = 0; c < 6; c++) {
         const double unit = plasma->units.field[c];
-        energy[c / 3] += 0.5 * (c < 3 ? RP_EPSILON0 : 1.0 / RP_MU0) * unit * unit *
-                         plasma->units.cell_volume * rp_sum_of_squares(plasma, felt_component(plasma, c));
+        values[1 + c / 3] += 0.5 * (c < 3 ? RP_EPSILON0 : 1.0 / RP_MU0) * unit * unit *
+                             plasma->units.cell_volume *
+                             rp_sum_of_squares(plasma, rp_shown_component(plasma, c));
     }
-    rp_row_add(row, energy[0] + energy[1], "total_lev0(J)");
-    rp_row_add(row, energy[0], "E_lev0(J)");
-    rp_row_add(row, energy[1], "B_lev0(J)");
+    values[0] = values[1] + values[2];
 }
 
-void rp_field_momentum_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
+const rp_reduced_type rp_field_energy_type = {.columns = energy_columns, .row = energy_row};
+
+static void momentum_columns(rp_reduced *self)
 {
-    (void)table;
-    const rp_cell_reduction reduction = of_fields(plasma, RP_CELLS_CROSS);
-    double sums[RP_MAX_TERMS];
-    rp_reduce_cells(plasma, &reduction, sums);
     for (int c = 0; c < 3; c++)
-        rp_row_add(row, RP_EPSILON0 * plasma->units.cell_volume * sums[c], "momentum_%c_lev0(kg*m/s)",
-                   "xyz"[c]);
+        rp_add_column(self, "momentum_%c_lev0(kg*m/s)", "xyz"[c]);
 }
 
-void rp_field_maximum_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
+static void momentum_row(rp_reduced *self, double *values)
 {
-    static const char *const names[8] = {"Ex", "Ey", "Ez", "|E|", "Bx", "By", "Bz", "|B|"};
-    (void)table;
-    const rp_cell_reduction reduction = of_fields(plasma, RP_CELLS_PEAKS);
-    double peaks[RP_MAX_TERMS];
-    rp_reduce_cells(plasma, &reduction, peaks);
-    for (int term = 0; term < 8; term++)
-        rp_row_add(row, term % 4 == 3 ? sqrt(peaks[term]) : peaks[term], "max_%s_lev0(%s)", names[term],
-                   term < 4 ? "V/m" : "T");
+    const rp_cell_reduction reduction = rp_reduction_of_fields(self->plasma, RP_CELLS_CROSS);
+    rp_reduce_cells(self->plasma, &reduction, values);
+    for (int c = 0; c < 3; c++)
+        values[c] *= RP_EPSILON0 * self->plasma->units.cell_volume;
 }
 
-void rp_field_reduction_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
+const rp_reduced_type rp_field_momentum_type = {
+    .columns = momentum_columns, .row = momentum_row, .note = rp_note_present_fields};
+
+static void maximum_columns(rp_reduced *self)
 {
-    const rp_reduced_config *config = table->config;
-    rp_cell_reduction reduction =
-        of_fields(plasma, config->reduction == RP_REDUCE_INTEGRAL ? RP_CELLS_INTEGRAL : RP_CELLS_RANGE);
-    reduction.function = config->function;
-    for (int c = 0; c < 3 && plasma->level.current; c++) {
-        reduction.components[6 + c] = (rp_component){rp_component_of(plasma, plasma->level.current, c),
-                                                     rp_yee_symmetry(&plasma->level.mesh->grid, c).staggered};
-        reduction.units[6 + c] = plasma->units.current;
+    static const char *const names[] = {"Ex", "Ey", "Ez", "|E|", "Bx", "By", "Bz", "|B|"};
+    for (int column = 0; column < RP_LENGTH(names); column++)
+        rp_add_column(self, "max_%s_lev0(%s)", names[column], column < 4 ? "V/m" : "T");
+}
+
+static void maximum_row(rp_reduced *self, double *values)
+{
+    const rp_cell_reduction reduction = rp_reduction_of_fields(self->plasma, RP_CELLS_PEAKS);
+    rp_reduce_cells(self->plasma, &reduction, values);
+    values[3] = sqrt(values[3]);
+    values[7] = sqrt(values[7]);
+}
+
+const rp_reduced_type rp_field_maximum_type = {
+    .columns = maximum_columns, .row = maximum_row, .note = rp_note_present_fields};
+
+typedef struct {
+    rp_expression function;
+    const char *label;
+    enum { MAXIMUM, MINIMUM, INTEGRAL } reduction; /* in the order of the key's choices */
+} reduction_settings;
+
+static void configure_reduction(rp_reduced *self, rp_config_reader *reader)
+{
+    reduction_settings *settings = self->settings;
+    settings->function = rp_deck_function(reader->deck, rp_reduced_function_key, self->name);
+    settings->label = rp_function_label(reader->deck, rp_reduced_function_key, self->name);
+    settings->reduction = rp_deck_choice(reader->deck, rp_reduction_type_key, self->name);
+}
+
+static void note_reduction(const rp_reduced *self, rp_deck *deck)
+{
+    const reduction_settings *settings = self->settings;
+    const bool reads_z = rp_reads_arguments(settings->function, 2, 3);
+    rp_note_output_difference(deck, &self->diagnostic, self->config->grid.dims == 1 && reads_z,
+                              "has each cell's own z");
+    rp_note_present_fields(self, deck);
+}
+
+static void reduction_columns(rp_reduced *self)
+{
+    static const char *const names[] = {[MAXIMUM] = "Maximum", [MINIMUM] = "Minimum", [INTEGRAL] = "Sum"};
+    const reduction_settings *settings = self->settings;
+    rp_add_column(self, "%s of %s (SI units)", names[settings->reduction], settings->label);
+}
+
+static void reduction_row(rp_reduced *self, double *values)
+{
+    const reduction_settings *settings = self->settings;
+    if (settings->reduction == INTEGRAL) {
+        values[0] = rp_integrate_over_cells(self->plasma, settings->function);
+        return;
     }
-    for (int c = 0; c < RP_MAX_CENTRED; c++)
-        if (!rp_reads_arguments(config->function, 3 + c, 4 + c))
-            reduction.components[c].values = NULL;
-    double terms[RP_MAX_TERMS];
-    rp_reduce_cells(plasma, &reduction, terms);
-    if (config->reduction == RP_REDUCE_INTEGRAL)
-        rp_row_add(row, plasma->units.cell_volume * terms[0], "Sum of %s (SI units)", config->labels[0]);
-    else if (config->reduction == RP_REDUCE_MAXIMUM)
-        rp_row_add(row, terms[0], "Maximum of %s (SI units)", config->labels[0]);
-    else
-        rp_row_add(row, -terms[1], "Minimum of %s (SI units)", config->labels[0]);
+    const rp_cell_reduction range = rp_reduction_of_formula(self->plasma, RP_CELLS_RANGE, settings->function);
+    double maxima[RP_MAX_TERMS];
+    rp_reduce_cells(self->plasma, &range, maxima);
+    values[0] = settings->reduction == MAXIMUM ? maxima[0] : -maxima[1];
 }
 
-/* The largest charge density, and the largest of its negative. */
-static void find_charge_range(const rp_plasma *plasma, int only_species, rp_work_space *space, double *range)
+const rp_reduced_type rp_field_reduction_type = {.settings_size = sizeof(reduction_settings),
+                                                 .configure = configure_reduction,
+                                                 .columns = reduction_columns,
+                                                 .row = reduction_row,
+                                                 .note = note_reduction};
+
+static void rho_columns(rp_reduced *self)
+{
+    rp_add_column(self, "max_rho_lev0(C/m^3)");
+    rp_add_column(self, "min_rho_lev0(C/m^3)");
+    for (int species = 0; species < self->config->species_count; species++)
+        if (self->config->species[species].charge != 0.0)
+            rp_add_column(self, "max_%s_|rho|_lev0(C/m^3)", self->config->species[species].name);
+}
+
+/* Finds the maxima of rho and of -rho, for one species or with -1 for all. */
+static void find_rho_maxima(const rp_plasma *plasma, int only_species, rp_work_space *space, double *maxima)
 {
     rp_charge_density(plasma, only_species, space);
-    rp_cell_reduction reduction = over_domain(plasma, RP_CELLS_RANGE);
-    reduction.components[0].values = space->result;
-    reduction.units[0] = 1.0;
-    rp_reduce_cells(plasma, &reduction, range);
+    const rp_cell_reduction range = {RP_CELLS_RANGE, rp_whole_domain(&plasma->level.mesh->grid).cells,
+                                     .components = {{space->result, 0}}, .units = {1.0}};
+    rp_reduce_cells(plasma, &range, maxima);
 }
 
-void rp_rho_maximum_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
+static void rho_row(rp_reduced *self, double *values)
 {
-    (void)table;
-    rp_work_space space = rp_work_space_create(plasma);
-    double range[RP_MAX_TERMS];
-    find_charge_range(plasma, -1, &space, range);
-    rp_row_add(row, range[0], "max_rho_lev0(C/m^3)");
-    rp_row_add(row, -range[1], "min_rho_lev0(C/m^3)");
-    for (int species = 0; species < plasma->config->species_count; species++) {
-        const rp_species_config *kind = &plasma->config->species[species];
-        if (kind->charge == 0.0)
-            continue;
-        find_charge_range(plasma, species, &space, range);
-        rp_row_add(row, fmax(range[0], range[1]), "max_%s_|rho|_lev0(C/m^3)", kind->name);
-    }
-    rp_work_space_destroy(plasma, &space);
+    rp_work_space space = rp_work_space_create(self->plasma);
+    double maxima[RP_MAX_TERMS];
+    find_rho_maxima(self->plasma, -1, &space, maxima);
+    *values++ = maxima[0];
+    *values++ = -maxima[1];
+    for (int species = 0; species < self->config->species_count; species++)
+        if (self->config->species[species].charge != 0.0) {
+            find_rho_maxima(self->plasma, species, &space, maxima);
+            *values++ = fmax(maxima[0], maxima[1]);
+        }
+    rp_work_space_destroy(self->plasma, &space);
 }
+
+static rp_memory_need rho_memory(const rp_reduced *self, const rp_memory_inputs *run, rp_memory_tally *tally)
+{
+    (void)self, (void)tally;
+    return rp_add_needs(rp_on_device(RP_WORK_SPACE_ARRAYS * run->component),
+                        rp_exchange_need(run, rp_estimated_deposit_halo(run, 1)));
+}
+
+const rp_reduced_type rp_rho_maximum_type = {.columns = rho_columns, .row = rho_row, .memory = rho_memory};

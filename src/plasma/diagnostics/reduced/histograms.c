@@ -1,123 +1,267 @@
-/* histograms.c: ParticleHistogram and ParticleHistogram2D. */
-#include "shared.h"
+/* histograms.c: ParticleHistogram, which is a table, and ParticleHistogram2D, which is an openPMD series. */
+
+#include "plasma/health/health.h"
+#include "types.h"
 
 #include "rapidity/math/exact_sum.h"
 #include "rapidity/openpmd_histogram.h"
+#include "rapidity/pic_sizes.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-/* Further histograms join a pass until it has this many bins; ranks add up bins in pieces of the other size.
- */
-enum { BINS_PER_PASS = 1 << 22, BINS_PER_MESSAGE = 1 << 16 };
+/* The histograms of one species and step share a pass over the particles, up to this many bins. */
+enum { BINS_PER_PASS = 1 << 22 };
+enum { MOST_COLUMNS = 1 << 20, MOST_BINS = 1 << 24 };
+enum { FUNCTION, COUNT, LEAST, MOST, AXIS_KEYS };
 
-static bool reads_momentum(const rp_histogram *histogram)
+/* clang-format off */
+#define KEYS_OF_AXIS(ending, arguments, most_bins, start) \
+    {"<reduced>.histogram_function" ending arguments, RP_KEY_FUNCTION, \
+     .help = start "the quantity that is binned, with u = gamma v / c."}, \
+    {"<reduced>.bin_number" ending, RP_KEY_INTEGER, .range = RP_BETWEEN(1, most_bins), \
+     .help = start "the number of bins."}, \
+    {"<reduced>.bin_min" ending, RP_KEY_REAL, .help = start "the first bin's low edge."}, \
+    {"<reduced>.bin_max" ending, RP_KEY_REAL, .help = start "the last bin's high edge."}
+/* clang-format on */
+
+enum { ONLY_AXIS, FILTER = AXIS_KEYS, NORMALISATION, ABSCISSA, ORDINATE = ABSCISSA + AXIS_KEYS };
+enum { FILTER_2D = ORDINATE + AXIS_KEYS, VALUE, BACKEND, DIGITS };
+static const rp_key keys[] = {
+    [ONLY_AXIS] = KEYS_OF_AXIS("", "(t,x,y,z,ux,uy,uz)", MOST_COLUMNS, "1D: "),
+    [FILTER] = {"<reduced>.filter_function(t,x,y,z,ux,uy,uz)", RP_KEY_FUNCTION,
+                .help = "1D: particles for which it is 0 are left out."},
+    [NORMALISATION] =
+        {"<reduced>.normalization", RP_KEY_CHOICE, .default_value = "default",
+         .choices = "default unity_particle_weight max_to_unity area_to_unity",
+         .help = "1D: sum the weights, count macroparticles, or scale the sums to a peak or an area of 1."},
+    [ABSCISSA] = KEYS_OF_AXIS("_abs", "(t,x,y,z,ux,uy,uz,w)", MOST_BINS, "2D, abscissa: "),
+    [ORDINATE] = KEYS_OF_AXIS("_ord", "(t,x,y,z,ux,uy,uz,w)", MOST_BINS, "2D, ordinate: "),
+    [FILTER_2D] = {"<reduced>.filter_function(t,x,y,z,ux,uy,uz,w)", RP_KEY_FUNCTION,
+                   .help = "2D: particles for which it is 0 are left out."},
+    [VALUE] = {"<reduced>.value_function(t,x,y,z,ux,uy,uz,w)", RP_KEY_FUNCTION,
+               .help = "2D: what a particle adds to its bin; by default its weight."},
+    [BACKEND] = {"<reduced>.openpmd_backend", RP_KEY_CHOICE, .default_value = "h5",
+                 .choices = "h5|default bp bp4 bp5 json toml", .help = "2D: each gives HDF5."},
+    [DIGITS] = {"<reduced>.file_min_digits", RP_KEY_INTEGER, .default_value = "6", .range = RP_BETWEEN(0, 32),
+                .help = "2D: the digits to which the step is padded in a file's name."},
+};
+
+typedef struct {
+    rp_histogram histogram;
+    const char *labels[2], *filter_label;                            /* the deck's text of the functions */
+    enum { AS_SUMMED, COUNTED, UNIT_PEAK, UNIT_AREA } normalisation; /* in the order of the key's choices */
+    int min_digits;
+} histogram_settings;
+
+/* Returns the function's text. */
+static const char *read_axis(rp_deck *deck, const char *prefix, const rp_key *of_axis,
+                             rp_histogram_axis *axis)
 {
-    const rp_expression functions[] = {histogram->axes[0].function, histogram->axes[1].function,
-                                       histogram->filter, histogram->value};
-    bool reads = false;
-    for (int index = 0; index < RP_LENGTH(functions); index++)
-        reads = reads || rp_reads_arguments(functions[index], 4, 7);
-    return reads;
+    axis->function = rp_deck_function(deck, &of_axis[FUNCTION], prefix);
+    axis->count = (int)rp_max(1, rp_deck_integer(deck, &of_axis[COUNT], prefix));
+    axis->least = rp_deck_real(deck, &of_axis[LEAST], prefix);
+    axis->width = (rp_deck_real(deck, &of_axis[MOST], prefix) - axis->least) / axis->count;
+    if (!(axis->width > 0.0 && isfinite(axis->width)) && rp_deck_is_valid(deck, &of_axis[LEAST], prefix) &&
+        rp_deck_is_valid(deck, &of_axis[MOST], prefix))
+        rp_deck_refuse(deck, &of_axis[MOST], prefix,
+                       "must be above the first bin's low edge, %g, by a finite amount", axis->least);
+    return rp_function_label(deck, &of_axis[FUNCTION], prefix);
 }
 
-/* Lists `first`, and later histograms of its species that are due at this step. Returns their number. */
-static int list_pass(const rp_plasma *plasma, rp_table_state *first, rp_table_state **pass)
+static void read_filter(rp_deck *deck, const rp_key *key, const char *prefix, histogram_settings *settings)
 {
-    int count = 1;
-    pass[0] = first;
-    int64_t bins = rp_histogram_size(&first->config->histogram);
-    for (int64_t output = first - plasma->tables->states + 1; output < plasma->config->diagnostic_count;
-         output++) {
-        rp_table_state *table = &plasma->tables->states[output];
-        const rp_reduced_config *config = table->config;
-        if (config && rp_is_histogram(config->type) && config->species == first->config->species &&
-            !table->bins &&
-            rp_intervals_contain(&plasma->config->outputs[output].intervals, plasma->run->step) &&
-            bins + rp_histogram_size(&config->histogram) <= BINS_PER_PASS) {
-            pass[count++] = table;
-            bins += rp_histogram_size(&config->histogram);
+    settings->filter_label = "";
+    if (rp_deck_has(deck, key, prefix)) {
+        settings->histogram.filter = rp_deck_function(deck, key, prefix);
+        settings->filter_label = rp_function_label(deck, key, prefix);
+    }
+}
+
+static void configure_1d(rp_reduced *self, rp_config_reader *reader)
+{
+    histogram_settings *settings = self->settings;
+    settings->histogram.dims = 1;
+    read_filter(reader->deck, &keys[FILTER], self->name, settings);
+    settings->labels[0] = read_axis(reader->deck, self->name, &keys[ONLY_AXIS], &settings->histogram.axes[0]);
+    settings->normalisation = rp_deck_choice(reader->deck, &keys[NORMALISATION], self->name);
+    settings->histogram.counts_particles = settings->normalisation == COUNTED;
+}
+
+static void configure_2d(rp_reduced *self, rp_config_reader *reader)
+{
+    rp_deck *deck = reader->deck;
+    histogram_settings *settings = self->settings;
+    rp_histogram *histogram = &settings->histogram;
+    histogram->dims = 2;
+    read_filter(deck, &keys[FILTER_2D], self->name, settings);
+    settings->labels[0] = read_axis(deck, self->name, &keys[ABSCISSA], &histogram->axes[0]);
+    settings->labels[1] = read_axis(deck, self->name, &keys[ORDINATE], &histogram->axes[1]);
+    if ((int64_t)histogram->axes[0].count * histogram->axes[1].count > MOST_BINS)
+        rp_deck_refuse(deck, &keys[ORDINATE + COUNT], self->name,
+                       "makes %d x %d bins, and a histogram may have %d", histogram->axes[0].count,
+                       histogram->axes[1].count, MOST_BINS);
+    if (rp_deck_has(deck, &keys[VALUE], self->name))
+        histogram->value = rp_deck_function(deck, &keys[VALUE], self->name);
+    settings->min_digits = (int)rp_deck_integer(deck, &keys[DIGITS], self->name);
+    self->diagnostic.wants_other_format = rp_deck_choice(deck, &keys[BACKEND], self->name) != 0;
+}
+
+static const rp_histogram *histogram_of(const rp_reduced *self)
+{
+    return &((const histogram_settings *)self->settings)->histogram;
+}
+
+/* The state points to the bins from when they are filled until they are written. */
+static double **pending_bins(const rp_reduced *self)
+{
+    return self->state;
+}
+
+static bool is_histogram_of(const rp_reduced *other, int species)
+{
+    return (other->type == &rp_histogram_type || other->type == &rp_histogram_2d_type) &&
+           other->species == species;
+}
+
+/* Fills this histogram, and as many later ones of its species and step as fit in the pass. */
+static void fill_pass(const rp_reduced *self)
+{
+    const rp_reduced_state *all = rp_reduced_state_of(self->plasma);
+    const rp_reduced **members = rp_allocate(all->count, sizeof(rp_reduced *));
+    rp_histogram *histograms = rp_allocate(all->count, sizeof *histograms);
+    int count = 0;
+    int64_t size = 0;
+    for (const rp_reduced *other = self; other < all->items + all->count; other++) {
+        const bool joins =
+            is_histogram_of(other, self->species) && !*pending_bins(other) &&
+            rp_intervals_contain(&other->diagnostic.output->intervals, self->plasma->run->step) &&
+            size + rp_histogram_size(histogram_of(other)) <= BINS_PER_PASS;
+        if (other == self || joins) {
+            members[count] = other;
+            histograms[count++] = *histogram_of(other);
+            size += rp_histogram_size(histogram_of(other));
         }
     }
-    return count;
-}
-
-static void fill_bins(const rp_plasma *plasma, rp_table_state *const *pass, int count)
-{
-    rp_histogram *histograms = rp_allocate(count, sizeof *histograms);
-    rp_kick kick = rp_output_kick(plasma);
-    bool needs_kick = false;
-    for (int index = 0; index < count; index++) {
-        histograms[index] = pass[index]->config->histogram;
-        needs_kick = needs_kick || reads_momentum(&histograms[index]);
-    }
-    kick.steps = needs_kick ? kick.steps : 0.0;
-    const int64_t total = rp_bins_of_histograms(histograms, count);
-    rp_exact_sum *sums = rp_allocate(total, sizeof *sums);
-    plasma->kernels->bin_particles(plasma->level.pic, pass[0]->config->species, &kick, histograms, count,
-                                   sums);
-    for (int64_t done = 0; done < total && plasma->run->comm->size > 1; done += BINS_PER_MESSAGE)
-        rp_comm_sum_exactly(plasma->run->comm, sums + done, rp_min(BINS_PER_MESSAGE, total - done));
-
-    const rp_exact_sum *next = sums;
-    for (int index = 0; index < count; index++) {
-        const int size = rp_histogram_size(&histograms[index]);
-        pass[index]->bins = rp_allocate(size, sizeof(double));
-        for (int bin = 0; bin < size; bin++)
-            pass[index]->bins[bin] = rp_exact_sum_value(next++);
-    }
-    free(sums);
+    double **bins = rp_allocate(count, sizeof *bins);
+    rp_fill_histograms(self->plasma, self->species, histograms, count, bins);
+    for (int member = 0; member < count; member++)
+        *pending_bins(members[member]) = bins[member];
+    free(bins);
     free(histograms);
+    free(members);
 }
 
-/* Release the result with free. */
-static double *take_bins(const rp_plasma *plasma, rp_table_state *table)
+/* Returns the bins, which the caller frees. A particle that is not finite would fall in no bin, so it is
+ * reported first, and the result is then NULL. */
+static double *take_bins(const rp_reduced *self)
 {
-    if (!table->bins) {
-        rp_table_state **pass = rp_allocate(plasma->config->diagnostic_count, sizeof(rp_table_state *));
-        fill_bins(plasma, pass, list_pass(plasma, table, pass));
-        free(pass);
-    }
-    double *bins = table->bins;
-    table->bins = NULL;
+    if (!*pending_bins(self) &&
+        rp_check_species_finite(self->plasma, self->species, rp_output_kick(self->plasma)) == RP_OK)
+        fill_pass(self);
+    double *bins = *pending_bins(self);
+    *pending_bins(self) = NULL;
     return bins;
 }
 
-void rp_histogram_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
+static void destroy(rp_reduced *self)
 {
-    const rp_histogram_axis *axis = &table->config->histogram.axes[0];
-    double *bins = take_bins(plasma, table), norm = 0.0;
+    free(*pending_bins(self));
+}
+
+/* On the CPU each thread fills bins of its own. */
+static rp_memory_need memory(const rp_reduced *self, const rp_memory_inputs *run, rp_memory_tally *tally)
+{
+    (void)tally;
+    double bins = 0.0;
+    RP_EACH_DIAGNOSTIC(rp_reduced, other, run->config, &rp_reduced_kind)
+        bins += is_histogram_of(other, self->species) ? rp_histogram_size(histogram_of(other)) : 0;
+    bins = fmin(bins, fmax(rp_histogram_size(histogram_of(self)), BINS_PER_PASS));
+    const double copies = fmin(run->threads, ceil(RP_CPU_THREAD_SUMS / bins));
+    return (rp_memory_need){.on_cpu = bins * (copies * sizeof(rp_exact_sum) + sizeof(double)),
+                            .on_gpu = 1.5 * bins * sizeof(double),
+                            .beside_it = bins * (sizeof(rp_exact_sum) + 2 * sizeof(double))};
+}
+
+static void columns_1d(rp_reduced *self)
+{
+    const rp_histogram_axis *axis = &histogram_of(self)->axes[0];
+    for (int bin = 0; bin < axis->count; bin++)
+        rp_add_column(self, "bin%d=%f()", bin + 1, axis->least + axis->width * (bin + 0.5));
+}
+
+static void row_1d(rp_reduced *self, double *values)
+{
+    const histogram_settings *settings = self->settings;
+    const rp_histogram_axis *axis = &settings->histogram.axes[0];
+    double *bins = take_bins(self);
+    if (!bins)
+        return;
+    double norm = 0.0;
     for (int bin = 0; bin < axis->count; bin++) {
-        if (table->config->normalisation == RP_BINS_OF_UNIT_PEAK)
+        if (settings->normalisation == UNIT_PEAK)
             norm = fmax(norm, bins[bin]);
-        else if (table->config->normalisation == RP_BINS_OF_UNIT_AREA)
+        else if (settings->normalisation == UNIT_AREA)
             norm += bins[bin] * axis->width;
     }
     for (int bin = 0; bin < axis->count; bin++)
-        rp_row_add(row, norm > 0.0 ? bins[bin] / norm : bins[bin], "bin%d=%f()", bin + 1,
-                   axis->least + axis->width * (bin + 0.5));
+        values[bin] = norm > 0.0 ? bins[bin] / norm : bins[bin];
     free(bins);
 }
 
-rp_status rp_write_histogram_2d(const rp_plasma *plasma, rp_table_state *table)
+const rp_reduced_type rp_histogram_type = {.keys = RP_OUTPUT_KEY_TABLE("Histograms", keys),
+                                           .has_species = true,
+                                           .settings_size = sizeof(histogram_settings),
+                                           .configure = configure_1d,
+                                           .columns = columns_1d,
+                                           .row = row_1d,
+                                           .state_size = sizeof(double *),
+                                           .destroy = destroy,
+                                           .memory = memory};
+
+static rp_status write_2d(rp_reduced *self)
 {
-    rp_run *run = plasma->run;
-    const rp_dump_spec series = {.folder = table->diagnostic->path,
-                                 .min_digits = table->diagnostic->min_digits,
-                                 .author = plasma->config->author,
+    const histogram_settings *settings = self->settings;
+    rp_run *run = self->plasma->run;
+    const rp_dump_spec series = {.folder = self->diagnostic.output->path,
+                                 .min_digits = settings->min_digits,
+                                 .author = rp_diagnostics_of(self->config)->author,
                                  .step = run->step,
                                  .time = run->time,
-                                 .dt = plasma->config->dt};
-    rp_histogram_spec spec = {.filter = table->config->filter_label};
+                                 .dt = self->config->dt};
+    rp_histogram_spec spec = {.filter = settings->filter_label};
     for (int index = 0; index < 2; index++) {
-        const rp_histogram_axis *axis = &table->config->histogram.axes[index];
-        spec.functions[index] = table->config->labels[index];
+        const rp_histogram_axis *axis = &settings->histogram.axes[index];
+        spec.functions[index] = settings->labels[index];
         spec.bin_count[index] = axis->count;
         spec.least[index] = axis->least;
         spec.width[index] = axis->width;
     }
-    double *bins = take_bins(plasma, table);
+    double *bins = take_bins(self);
+    if (!bins)
+        return run->error.status;
     const rp_status status = rp_dump_histogram(run->comm, &series, &spec, bins, &run->error);
     free(bins);
     return status;
 }
+
+static double bytes_2d(const rp_reduced *self, double bytes_per_row)
+{
+    (void)bytes_per_row;
+    return RP_HDF5_FILE_BYTES + RP_HDF5_DATASET_BYTES +
+           sizeof(double) * (double)rp_histogram_size(histogram_of(self));
+}
+
+static void note_2d(const rp_reduced *self, rp_deck *deck)
+{
+    rp_note_output_difference(deck, &self->diagnostic, !histogram_of(self)->value.length, "sums the weights");
+}
+
+const rp_reduced_type rp_histogram_2d_type = {.has_species = true,
+                                              .settings_size = sizeof(histogram_settings),
+                                              .configure = configure_2d,
+                                              .note = note_2d,
+                                              .state_size = sizeof(double *),
+                                              .destroy = destroy,
+                                              .memory = memory,
+                                              .write = write_2d,
+                                              .bytes_per_write = bytes_2d};

@@ -1,9 +1,10 @@
-/* keys.c: the types of tables, and the keys that they share. */
-#include "keys.h"
+/* keys.c: the keys that the types of reduced diagnostic share. */
+#include "types.h"
 
 #include <string.h>
 
-enum { INTERVALS, PATH, EXTENSION, SEPARATOR, PRECISION, SETTINGS };
+enum { INTERVALS, PATH, EXTENSION, SEPARATOR, PRECISION };
+_Static_assert(PRECISION + 1 == RP_SHARED_SETTINGS, "each setting has a place in the module's configuration");
 
 /* clang-format off */
 #define SETTING_KEYS(prefix, start, otherwise) \
@@ -17,79 +18,71 @@ enum { INTERVALS, PATH, EXTENSION, SEPARATOR, PRECISION, SETTINGS };
 /* clang-format on */
 #define WITH_DEFAULT(text) (text)
 #define WITHOUT_DEFAULT(text) NULL
+#define NAME_OF_TYPE(name, type) name " "
+#define ADDRESS_OF_TYPE(name, type) &(type),
 
-enum { TYPE, SPECIES, FUNCTION, REDUCTION, SHARED, OWN = SHARED + SETTINGS };
+static const rp_reduced_type *const types[] = {RP_REDUCED_TYPES(ADDRESS_OF_TYPE)};
+
+enum { TYPE, SPECIES, FUNCTION, REDUCTION, SHARED, OWN = SHARED + RP_SHARED_SETTINGS };
 static const rp_key keys[] = {
     [TYPE] = {"<reduced>.type", RP_KEY_CHOICE, .defines_prefix = true,
-              .choices =
-                  "FieldEnergy FieldMomentum FieldMaximum FieldReduction FieldPoyntingFlux FieldProbe "
-                  "RhoMaximum ParticleEnergy ParticleMomentum ParticleNumber ParticleExtrema BeamRelevant "
-                  "ParticleHistogram ParticleHistogram2D Timestep LoadBalanceCosts LoadBalanceEfficiency",
+              .choices = RP_REDUCED_TYPES(NAME_OF_TYPE),
               .unsupported = "ChargeOnEB ColliderRelevant DifferentialLuminosity DifferentialLuminosity2D",
               .help = "What the table holds."},
     [SPECIES] = {"<reduced>.species", RP_KEY_TEXT,
                  .help = "The species of extrema, beam moments or a histogram."},
     [FUNCTION] =
-        {"<reduced>.reduced_function(x,y,z,Ex,Ey,Ez,Bx,By,Bz,jx,jy,jz)", RP_KEY_FUNCTION,
+        {"<reduced>.reduced_function(" RP_CELL_ARGUMENTS ")", RP_KEY_FUNCTION,
          .help = "FieldReduction: a function of the position and the fields at cell centres, in SI units."},
     [REDUCTION] = {"<reduced>.reduction_type", RP_KEY_CHOICE, .choices = "Maximum Minimum Integral|Sum",
                    .help = "FieldReduction: what is taken of it over the domain."},
     [SHARED] = SETTING_KEYS("reduced_diags", "For tables that do not set their own: ", WITH_DEFAULT),
     [OWN] = SETTING_KEYS("<reduced>", "For this table: ", WITHOUT_DEFAULT),
 };
-const rp_key_table rp_reduced_diagnostic_keys = RP_OUTPUT_KEY_TABLE("Tables", keys);
+const rp_key_table rp_reduced_keys = RP_OUTPUT_KEY_TABLE("Tables", keys);
+const rp_key *const rp_reduced_function_key = &keys[FUNCTION], *const rp_reduction_type_key =
+                                                                   &keys[REDUCTION];
 
 enum { LONGEST_MARK = 32, LONGEST_LABEL = 10000 };
 
-typedef union {
-    rp_intervals intervals;
-    const char *text;
-    int precision;
-} setting;
-
-/* The settings under reduced_diags, each read when the first table falls back on it. */
-typedef struct {
-    bool known[SETTINGS];
-    setting values[SETTINGS];
-} shared_settings;
-
-static const char *read_text(rp_deck *deck, const rp_key *key, const char *table, int which)
+static const char *read_text(rp_deck *deck, const rp_key *key, const char *prefix, int which)
 {
-    const char *text = rp_deck_text(deck, key, table);
+    const char *text = rp_deck_text(deck, key, prefix);
     const bool too_long = strlen(text) > LONGEST_MARK;
     if (which == EXTENSION && (too_long || strpbrk(text, "/\n")))
-        rp_deck_refuse(deck, key, table, "must have at most %d characters, and no slash", LONGEST_MARK);
+        rp_deck_refuse(deck, key, prefix, "must have at most %d characters, and no slash", LONGEST_MARK);
     else if (which == SEPARATOR && (too_long || !*text || strpbrk(text, "0123456789.+-\n")))
-        rp_deck_refuse(deck, key, table,
+        rp_deck_refuse(deck, key, prefix,
                        "must have 1 to %d characters, and no digit, point, sign or line end", LONGEST_MARK);
-    return rp_deck_is_valid(deck, key, table) ? text : "";
+    return rp_deck_is_valid(deck, key, prefix) ? text : "";
 }
 
-static setting read_setting(rp_deck *deck, const rp_key *key, const char *table, int which)
+static rp_reduced_setting read_setting(rp_deck *deck, const rp_key *key, const char *prefix, int which)
 {
     if (which == INTERVALS)
-        return (setting){.intervals = rp_deck_intervals(deck, key, table)};
+        return (rp_reduced_setting){true, .intervals = rp_deck_intervals(deck, key, prefix)};
     if (which == PRECISION)
-        return (setting){.precision = (int)rp_deck_integer(deck, key, table)};
-    return (setting){.text = read_text(deck, key, table, which)};
+        return (rp_reduced_setting){true, .precision = (int)rp_deck_integer(deck, key, prefix)};
+    return (rp_reduced_setting){true, .text = read_text(deck, key, prefix, which)};
 }
 
-static setting setting_of(rp_deck *deck, shared_settings *shared, const char *table, int which)
+/* The diagnostic's own value if it has one, and else that under reduced_diags. */
+static rp_reduced_setting setting_of(const rp_config_reader *reader, const char *name, int which)
 {
-    if (rp_deck_has(deck, &keys[OWN + which], table))
-        return read_setting(deck, &keys[OWN + which], table, which);
-    if (!shared->known[which])
-        shared->values[which] = read_setting(deck, &keys[SHARED + which], NULL, which);
-    shared->known[which] = true;
-    return shared->values[which];
+    rp_reduced_setting *shared = rp_module_config(reader->config, &rp_reduced_module);
+    if (rp_deck_has(reader->deck, &keys[OWN + which], name))
+        return read_setting(reader->deck, &keys[OWN + which], name, which);
+    if (!shared[which].is_read)
+        shared[which] = read_setting(reader->deck, &keys[SHARED + which], NULL, which);
+    return shared[which];
 }
 
-const char *rp_function_label(rp_deck *deck, const rp_key *key, const char *table)
+const char *rp_function_label(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    if (!rp_deck_is_valid(deck, key, table))
+    if (!rp_deck_is_valid(deck, key, prefix))
         return "";
     const rp_key as_text = {key->name, RP_KEY_TEXT, .help = key->help};
-    char *label = rp_deck_keep(deck, rp_format("%.*s", LONGEST_LABEL, rp_deck_text(deck, &as_text, table)));
+    char *label = rp_deck_keep(deck, rp_format("%.*s", LONGEST_LABEL, rp_deck_text(deck, &as_text, prefix)));
     char *end = label;
     for (const char *at = label; *at;) {
         const size_t gap = *at == '\n' || *at == '\r' ? strspn(at, " \t\r\n") : 0;
@@ -100,78 +93,43 @@ const char *rp_function_label(rp_deck *deck, const rp_key *key, const char *tabl
     return label;
 }
 
-static int read_species(const rp_output_reader *reader, const char *table)
+static void read_file_settings(rp_reduced *self, const rp_config_reader *reader)
 {
-    const char *name = rp_deck_text(reader->deck, &keys[SPECIES], table);
-    const int count = reader->config->species_count;
-    for (int species = 0; species < count; species++)
-        if (strcmp(name, reader->species_names[species]) == 0)
-            return species;
-    if (reader->species_known && rp_deck_is_valid(reader->deck, &keys[SPECIES], table))
-        rp_deck_refuse_word(reader->deck, &keys[SPECIES], table, name, "among particles.species_names", count,
-                            reader->species_names);
-    return -1;
-}
-
-static const rp_reduced_config *read_contents(const rp_output_reader *reader, const char *name,
-                                              rp_table_type type)
-{
-    rp_deck *deck = reader->deck;
-    rp_reduced_config *reduced = rp_deck_keep(deck, rp_allocate(1, sizeof *reduced));
-    reduced->type = type;
-    if (type == RP_TABLE_EXTREMA || type == RP_TABLE_BEAM || rp_is_histogram(type))
-        reduced->species = read_species(reader, name);
-    if (rp_is_histogram(type)) {
-        rp_read_histogram(deck, name, reduced);
-    } else if (type == RP_TABLE_PROBE) {
-        rp_read_probe(deck, name, reader->config, &reduced->probe);
-    } else if (type == RP_TABLE_FIELD_REDUCTION) {
-        reduced->function = rp_deck_function(deck, &keys[FUNCTION], name);
-        reduced->labels[0] = rp_function_label(deck, &keys[FUNCTION], name);
-        reduced->reduction = rp_deck_choice(deck, &keys[REDUCTION], name);
-    }
-    return reduced;
-}
-
-static void read_table(rp_output_reader *reader, shared_settings *shared, int index, rp_table_type type)
-{
-    rp_deck *deck = reader->deck;
-    rp_output *output = &reader->config->outputs[index];
-    rp_diagnostic_config *diagnostic = &reader->config->diagnostics[index];
-    const char *name = output->name;
-    diagnostic->kind = RP_DIAGNOSTIC_REDUCED;
-    diagnostic->reduced = read_contents(reader, name, type);
+    rp_output *output = self->diagnostic.output;
     /* As in WarpX, the last step gets a row only if the intervals hold it. */
-    output->intervals = setting_of(deck, shared, name, INTERVALS).intervals;
-    output->is_table = type != RP_TABLE_HISTOGRAM_2D;
-
-    const char *start = setting_of(deck, shared, name, PATH).text, *extension = "";
+    output->intervals = setting_of(reader, self->name, INTERVALS).intervals;
+    output->is_table = self->type->columns != NULL;
+    const char *start = setting_of(reader, self->name, PATH).text, *extension = "";
+    self->separator = "";
     if (output->is_table) {
-        diagnostic->separator = setting_of(deck, shared, name, SEPARATOR).text;
-        diagnostic->precision = setting_of(deck, shared, name, PRECISION).precision;
-        extension = setting_of(deck, shared, name, EXTENSION).text;
-    } else {
-        rp_read_histogram_series(reader, name, diagnostic);
+        self->separator = setting_of(reader, self->name, SEPARATOR).text;
+        self->precision = setting_of(reader, self->name, PRECISION).precision;
+        extension = setting_of(reader, self->name, EXTENSION).text;
     }
-    /* A start that is cut here is still too long to be accepted. */
-    const char *path =
-        rp_deck_keep(deck, rp_format("%.4096s%s%s%s", start, name, output->is_table ? "." : "", extension));
-    rp_claim_path(reader, index, path,
-                  &keys[(rp_deck_has(deck, &keys[OWN + PATH], name) ? OWN : SHARED) + PATH]);
+    /* A start that is cut short here is still too long to be accepted. */
+    char *path = rp_format("%.4096s%s%s%s", start, self->name, output->is_table ? "." : "", extension);
+    const bool has_own_path = rp_deck_has(reader->deck, &keys[OWN + PATH], self->name);
+    rp_set_output_path(reader, &self->diagnostic, rp_deck_keep(reader->deck, path),
+                       &keys[(has_own_path ? OWN : SHARED) + PATH]);
 }
 
-void rp_read_reduced_diagnostics(rp_output_reader *reader, int first)
+void rp_configure_reduced(void *diagnostic, rp_config_reader *reader)
 {
-    rp_plasma_config *config = reader->config;
-    shared_settings shared = {0};
-    int kept = first;
-    for (int index = first; index < config->diagnostic_count; index++) {
-        const char *name = config->outputs[index].name;
-        const int type = rp_read_choice(reader->deck, &keys[TYPE], name);
-        if (type >= 0) {
-            config->outputs[kept].name = name;
-            read_table(reader, &shared, kept++, type);
-        }
+    rp_deck *deck = reader->deck;
+    rp_reduced *self = diagnostic;
+    self->name = self->diagnostic.output->name;
+    self->config = reader->config;
+    const int type = rp_read_choice(deck, &keys[TYPE], self->name);
+    if (type < 0)
+        return;
+    self->type = types[type];
+    self->settings = rp_deck_keep(deck, rp_allocate(1, self->type->settings_size));
+    if (self->type->has_species) {
+        const char *species = rp_deck_text(deck, &keys[SPECIES], self->name);
+        if (rp_deck_is_valid(deck, &keys[SPECIES], self->name))
+            self->species = rp_find_output_species(reader, &keys[SPECIES], self->name, species);
     }
-    config->diagnostic_count = kept;
+    if (self->type->configure)
+        self->type->configure(self, reader);
+    read_file_settings(self, reader);
 }

@@ -1,73 +1,92 @@
-/* particles.c: the tables of sums over each species, and of one species' extrema. */
-#include "shared.h"
-
-#include "rapidity/constants.h"
+/* particles.c: the reduced diagnostics that sum over each species, and the extrema of one species. Where a
+ * species is -1, it stands for all together. */
+#include "reduced.h"
 
 #include <stdlib.h>
 
 static const rp_particle_reduction totals = {.kind = RP_PARTICLES_TOTALS};
 
-/* The kick gathers the fields, so the tables of one step share a pass over the particles. */
+/* The half push of the momenta gathers the fields, so all diagnostics of a step share one pass. */
 static const double *totals_of(const rp_plasma *plasma, int species)
 {
-    rp_species_totals *kept = &plasma->tables->totals[species];
-    if (kept->step != plasma->run->step) {
+    rp_species_totals *cached = &rp_reduced_state_of(plasma)->totals[species];
+    if (cached->step != plasma->run->step) {
         const rp_kick kick = rp_output_kick(plasma);
-        rp_reduce_particles(plasma, species, &kick, &totals, kept->terms);
-        kept->step = plasma->run->step;
+        rp_reduce_particles(plasma, species, &kick, &totals, cached->terms);
+        cached->step = plasma->run->step;
     }
-    return kept->terms;
+    return cached->terms;
 }
 
-/* In SI units, of one species or, if that is -1, of all. */
+/* One of the totals, in SI units. */
 static double total(const rp_plasma *plasma, int only_species, int term)
 {
     double sum = 0.0;
     const int end = only_species < 0 ? plasma->config->species_count : only_species + 1;
     for (int species = (int)rp_max(only_species, 0); species < end; species++) {
-        const double momentum = plasma->config->species[species].mass * RP_LIGHT_SPEED;
-        const double unit = term == RP_TOTAL_WEIGHT   ? 1.0
-                            : term == RP_TOTAL_ENERGY ? momentum * RP_LIGHT_SPEED
-                                                      : momentum;
+        double unit = term == RP_TOTAL_WEIGHT ? 1.0 : plasma->config->species[species].mass * RP_LIGHT_SPEED;
+        if (term == RP_TOTAL_ENERGY)
+            unit *= RP_LIGHT_SPEED;
         sum += unit * totals_of(plasma, species)[term];
     }
     return sum;
 }
 
-static const char *name_of(const rp_plasma *plasma, int only_species)
+/* For all species together and then for each, adds a column for each ending. */
+static void add_species_columns(rp_reduced *self, const char *what, int count, const char *const *endings)
 {
-    return only_species < 0 ? "total" : plasma->config->species[only_species].name;
+    for (int species = -1; species < self->config->species_count; species++)
+        for (int i = 0; i < count; i++)
+            rp_add_column(self, "%s%s%s", species < 0 ? "total" : self->config->species[species].name, what,
+                          endings[i]);
 }
 
-/* The totals of `count` terms, for all species together and for each; then the same per physical particle. */
-static void add_sums_and_means(const rp_plasma *plasma, int first_term, int count, const char *const *endings,
-                               rp_row *row)
+/* Sets the totals of `count` terms in the order of those columns, and then their means per particle. */
+static void set_sums_and_means(const rp_plasma *plasma, int first_term, int count, double *values)
 {
-    for (int are_means = 0; are_means < 2; are_means++)
-        for (int species = -1; species < plasma->config->species_count; species++) {
-            const double divisor = are_means ? total(plasma, species, RP_TOTAL_WEIGHT) : 1.0;
-            for (int term = 0; term < count; term++)
-                rp_row_add(row, divisor > 0.0 ? total(plasma, species, first_term + term) / divisor : 0.0,
-                           "%s%s%s", name_of(plasma, species), are_means ? "_mean" : "", endings[term]);
+    double *means = values + (int64_t)count * (1 + plasma->config->species_count);
+    for (int species = -1; species < plasma->config->species_count; species++) {
+        const double weight = total(plasma, species, RP_TOTAL_WEIGHT);
+        for (int term = first_term; term < first_term + count; term++) {
+            const double sum = total(plasma, species, term);
+            *values++ = sum;
+            *means++ = weight > 0.0 ? sum / weight : 0.0;
         }
+    }
 }
 
-void rp_particle_energy_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
+static void energy_columns(rp_reduced *self)
 {
-    (void)table;
-    add_sums_and_means(plasma, RP_TOTAL_ENERGY, 1, (const char *const[]){"(J)"}, row);
+    static const char *const unit = "(J)";
+    add_species_columns(self, "", 1, &unit);
+    add_species_columns(self, "_mean", 1, &unit);
 }
 
-void rp_particle_momentum_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
+static void energy_row(rp_reduced *self, double *values)
+{
+    set_sums_and_means(self->plasma, RP_TOTAL_ENERGY, 1, values);
+}
+
+const rp_reduced_type rp_particle_energy_type = {.columns = energy_columns, .row = energy_row};
+
+static void momentum_columns(rp_reduced *self)
 {
     static const char *const endings[3] = {"_x(kg*m/s)", "_y(kg*m/s)", "_z(kg*m/s)"};
-    (void)table;
-    add_sums_and_means(plasma, RP_TOTAL_MOMENTUM, 3, endings, row);
+    add_species_columns(self, "", 3, endings);
+    add_species_columns(self, "_mean", 3, endings);
 }
+
+static void momentum_row(rp_reduced *self, double *values)
+{
+    set_sums_and_means(self->plasma, RP_TOTAL_MOMENTUM, 3, values);
+}
+
+const rp_reduced_type rp_particle_momentum_type = {.columns = momentum_columns, .row = momentum_row};
 
 static double macroparticles_of(const rp_plasma *plasma, int species)
 {
-    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts), sum = 0;
+    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts);
+    int64_t sum = 0;
     plasma->kernels->count(plasma->level.pic, species, counts);
     for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
         sum += counts[patch];
@@ -76,52 +95,61 @@ static double macroparticles_of(const rp_plasma *plasma, int species)
     return (double)sum;
 }
 
-/* It needs no kick, so it starts no pass with one. */
+/* The weight needs no half push, so without cached totals it takes a cheaper pass of its own. */
 static double weight_of(const rp_plasma *plasma, int species)
 {
-    rp_species_totals known = plasma->tables->totals[species];
+    rp_species_totals known = rp_reduced_state_of(plasma)->totals[species];
     if (known.step != plasma->run->step)
         rp_reduce_particles(plasma, species, &(rp_kick){0}, &totals, known.terms);
     return known.terms[RP_TOTAL_WEIGHT];
 }
 
-static void add_numbers(const rp_plasma *plasma, double (*number_of)(const rp_plasma *, int),
-                        const char *what, rp_row *row)
+static void number_columns(rp_reduced *self)
 {
-    const int64_t first = row->count;
-    rp_row_add(row, 0.0, "total_%s()", what);
-    for (int species = 0; species < plasma->config->species_count; species++) {
-        const double number = number_of(plasma, species);
-        rp_row_add(row, number, "%s_%s()", name_of(plasma, species), what);
-        row->values[first] += number;
+    static const char *const unit = "()";
+    add_species_columns(self, "_macroparticles", 1, &unit);
+    add_species_columns(self, "_weight", 1, &unit);
+}
+
+static void number_row(rp_reduced *self, double *values)
+{
+    double *weights = values + 1 + self->config->species_count;
+    for (int species = 0; species < self->config->species_count; species++) {
+        values[1 + species] = macroparticles_of(self->plasma, species);
+        values[0] += values[1 + species];
+        weights[1 + species] = weight_of(self->plasma, species);
+        weights[0] += weights[1 + species];
     }
 }
 
-void rp_particle_number_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
-{
-    (void)table;
-    add_numbers(plasma, macroparticles_of, "macroparticles", row);
-    add_numbers(plasma, weight_of, "weight", row);
-}
+const rp_reduced_type rp_particle_number_type = {.columns = number_columns, .row = number_row};
 
-void rp_extrema_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
+static void extrema_columns(rp_reduced *self)
 {
     static const char *const names[RP_COORDINATES] = {"x", "y", "z", "px", "py", "pz", "g", "w"};
     static const char *const weight_units[3] = {"1/m^2", "1/m", ""};
     const char *const units[RP_COORDINATES] = {
-        "m", "m", "m", "kg*m/s", "kg*m/s", "kg*m/s", "", weight_units[plasma->level.mesh->grid.dims - 1]};
-    const int species = table->config->species;
-    const rp_kick kick = rp_output_kick(plasma);
-    double maxima[RP_MAX_TERMS];
-    rp_reduce_particles(plasma, species, &kick, &(rp_particle_reduction){.kind = RP_PARTICLES_EXTREMA},
-                        maxima);
-    for (int term = 0; term < 2 * RP_COORDINATES; term++) {
-        const int c = term / 2;
-        double value = term % 2 ? maxima[term] : -maxima[term];
+        "m", "m", "m", "kg*m/s", "kg*m/s", "kg*m/s", "", weight_units[self->config->grid.dims - 1]};
+    for (int column = 0; column < 2 * RP_COORDINATES; column++)
+        rp_add_column(self, "%s%s(%s)", names[column / 2], column % 2 ? "max" : "min", units[column / 2]);
+}
+
+static void extrema_row(rp_reduced *self, double *values)
+{
+    const rp_species_config *species = &self->config->species[self->species];
+    const rp_kick kick = rp_output_kick(self->plasma);
+    rp_reduce_particles(self->plasma, self->species, &kick,
+                        &(rp_particle_reduction){.kind = RP_PARTICLES_EXTREMA}, values);
+    for (int column = 0; column < 2 * RP_COORDINATES; column++) {
+        const int c = column / 2;
+        if (column % 2 == 0) /* a minimum is found as the maximum of the negatives */
+            values[column] = -values[column];
         if (c == RP_AT_ENERGY)
-            value += plasma->config->species[species].massless ? 0.0 : 1.0;
+            values[column] += species->massless ? 0.0 : 1.0;
         else if (c >= RP_AT_MOMENTUM && c < RP_AT_ENERGY)
-            value *= plasma->config->species[species].mass * RP_LIGHT_SPEED;
-        rp_row_add(row, value, "%s%s(%s)", names[c], term % 2 ? "max" : "min", units[c]);
+            values[column] *= species->mass * RP_LIGHT_SPEED;
     }
 }
+
+const rp_reduced_type rp_particle_extrema_type = {
+    .has_species = true, .columns = extrema_columns, .row = extrema_row};

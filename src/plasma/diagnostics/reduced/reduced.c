@@ -1,174 +1,223 @@
-/* reduced.c: the tables' state, and the way from a type to its file. */
-#include "plasma/health/finite.h"
-#include "shared.h"
-
-#include "rapidity/table.h"
+/* reduced.c: the module of the reduced diagnostics: their state, their text files and their forecast. */
+#include "plasma/health/health.h"
+#include "types.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-static void integrate(const rp_plasma *plasma, int64_t step)
+rp_reduced_state *rp_reduced_state_of(const rp_plasma *plasma)
 {
-    for (int output = 0; output < plasma->config->diagnostic_count; output++) {
-        rp_table_state *table = &plasma->tables->states[output];
-        if (!table->integrals)
-            continue;
-        if (step > 0)
-            rp_run_stage(plasma->run, RP_STAGE_OUTPUT);
-        if (table->config->type == RP_TABLE_PROBE)
-            rp_probe_integrate(plasma, table, step);
-        else
-            rp_flux_integrate(plasma, table);
-    }
+    return rp_module_state(plasma, &rp_reduced_module);
 }
 
-static int64_t integral_count(const rp_plasma *plasma, const rp_table_state *table)
+void rp_add_column(rp_reduced *self, const char *format, ...)
 {
-    if (table->config && table->config->type == RP_TABLE_POYNTING_FLUX)
-        return 2 * (int64_t)plasma->level.mesh->grid.dims;
-    return table->config && table->config->probe.integrates ? rp_probe_integral_count(table) : 0;
-}
-
-void rp_tables_create_empty(rp_plasma *plasma)
-{
-    const rp_plasma_config *config = plasma->config;
-    struct rp_tables *tables = plasma->tables = rp_allocate(1, sizeof *tables);
-    tables->states = rp_allocate(config->diagnostic_count, sizeof *tables->states);
-    tables->totals = rp_allocate(config->species_count, sizeof *tables->totals);
-    for (int output = 0; output < config->diagnostic_count; output++) {
-        tables->states[output].diagnostic = &config->diagnostics[output];
-        tables->states[output].config = config->diagnostics[output].reduced;
-        const int64_t count = integral_count(plasma, &tables->states[output]);
-        tables->states[output].integrals = count ? rp_allocate(count, sizeof(double)) : NULL;
-    }
-    for (int species = 0; species < config->species_count; species++)
-        tables->totals[species].step = -1;
-}
-
-void rp_tables_create(rp_plasma *plasma)
-{
-    rp_tables_create_empty(plasma);
-    integrate(plasma, 0); /* as in WarpX, the initial fields count for a whole step */
-}
-
-void rp_list_tables(rp_plasma *plasma)
-{
-    for (int output = 0; output < plasma->config->diagnostic_count; output++) {
-        const rp_table_state *table = &plasma->tables->states[output];
-        if (!table->integrals)
-            continue;
-        const bool is_probe = table->config->type == RP_TABLE_PROBE;
-        rp_add_shared(plasma, (rp_shared_item){rp_format("%s/%s", is_probe ? "probes" : "fluxes",
-                                                         plasma->config->outputs[output].name),
-                                               table->integrals, integral_count(plasma, table),
-                                               .adds_up = is_probe, .is_optional = true});
-    }
-}
-
-void rp_tables_resume(const rp_plasma *plasma)
-{
-    for (int output = 0; output < plasma->config->diagnostic_count; output++) {
-        rp_table_state *table = &plasma->tables->states[output];
-        if (table->integrals && table->config->type == RP_TABLE_PROBE)
-            rp_probe_resume(plasma, table);
-        else if (table->integrals)
-            rp_flux_measure(plasma, table);
-    }
-}
-
-void rp_tables_destroy(rp_plasma *plasma)
-{
-    if (!plasma->tables)
-        return;
-    for (int output = 0; output < plasma->config->diagnostic_count; output++) {
-        const rp_table_state *table = &plasma->tables->states[output];
-        free(table->integrals);
-        free(table->sites.sites);
-        free(table->sites.numbers);
-        free(table->bins);
-    }
-    free(plasma->tables->states);
-    free(plasma->tables->totals);
-    free(plasma->tables);
-}
-
-void rp_tables_integrate_step(const rp_plasma *plasma)
-{
-    integrate(plasma, plasma->run->step + 1);
-}
-
-void rp_row_add(rp_row *row, double value, const char *format, ...)
-{
-    row->names = rp_reserve(row->names, &row->name_capacity, row->count + 1, sizeof *row->names);
-    row->values = rp_reserve(row->values, &row->value_capacity, row->count + 1, sizeof *row->values);
     va_list arguments;
     va_start(arguments, format);
-    if (vasprintf(&row->names[row->count], format, arguments) < 0)
+    if (self->column_names && vasprintf(&self->column_names[self->column_count], format, arguments) < 0)
         rp_die("out of memory for the header of a table");
     va_end(arguments);
-    row->values[row->count++] = value + 0.0; /* no -0, whose sign would depend on the ranks */
+    self->column_count++;
 }
 
-static void timestep_row(const rp_plasma *plasma, rp_table_state *table, rp_row *row)
+static void count_columns(rp_reduced *self)
 {
-    (void)table;
-    rp_row_add(row, plasma->config->dt, "timestep[0](s)");
+    self->column_count = 0;
+    if (self->type->count_columns)
+        self->column_count = self->type->count_columns(self);
+    else if (self->type->columns)
+        self->type->columns(self);
 }
 
-static rp_row_filler *const fillers[] = {
-    [RP_TABLE_FIELD_ENERGY] = rp_field_energy_row,
-    [RP_TABLE_FIELD_MOMENTUM] = rp_field_momentum_row,
-    [RP_TABLE_FIELD_MAXIMUM] = rp_field_maximum_row,
-    [RP_TABLE_FIELD_REDUCTION] = rp_field_reduction_row,
-    [RP_TABLE_POYNTING_FLUX] = rp_flux_row,
-    [RP_TABLE_RHO_MAXIMUM] = rp_rho_maximum_row,
-    [RP_TABLE_PARTICLE_ENERGY] = rp_particle_energy_row,
-    [RP_TABLE_PARTICLE_MOMENTUM] = rp_particle_momentum_row,
-    [RP_TABLE_PARTICLE_NUMBER] = rp_particle_number_row,
-    [RP_TABLE_EXTREMA] = rp_extrema_row,
-    [RP_TABLE_BEAM] = rp_beam_row,
-    [RP_TABLE_HISTOGRAM] = rp_histogram_row,
-    [RP_TABLE_TIMESTEP] = timestep_row,
-    [RP_TABLE_BALANCE_COSTS] = rp_balance_costs_row,
-    [RP_TABLE_BALANCE_EFFICIENCY] = rp_balance_efficiency_row,
-};
-
-rp_status rp_vet_values(const rp_plasma *plasma, const rp_reduced_config *table, const double *values,
-                        int64_t count)
+static int64_t integral_count(const rp_reduced *self)
 {
-    const bool of_one_species = table->type == RP_TABLE_EXTREMA || table->type == RP_TABLE_BEAM;
+    return self->type->integral_count ? self->type->integral_count(self) : 0;
+}
+
+static void create(rp_plasma *plasma)
+{
+    rp_reduced_state *all = rp_reduced_state_of(plasma);
+    all->items = rp_allocate(rp_diagnostics_of(plasma->config)->count, sizeof *all->items);
+    RP_EACH_DIAGNOSTIC(rp_reduced, configured, plasma->config, &rp_reduced_kind) {
+        rp_reduced *self = &all->items[all->count++];
+        *self = *configured;
+        self->config = plasma->config; /* a checkpoint may have brought other patches */
+        self->plasma = plasma;
+        self->state = rp_allocate(1, self->type->state_size);
+        self->integrals = integral_count(self) ? rp_allocate(integral_count(self), sizeof(double)) : NULL;
+        count_columns(self);
+    }
+    all->totals = rp_allocate(plasma->config->species_count, sizeof *all->totals);
+    for (int species = 0; species < plasma->config->species_count; species++)
+        all->totals[species].step = -1;
+}
+
+static void destroy(rp_plasma *plasma)
+{
+    const rp_reduced_state *all = rp_reduced_state_of(plasma);
+    for (rp_reduced *self = all->items; self < all->items + all->count; self++) {
+        if (self->type->destroy)
+            self->type->destroy(self);
+        free(self->state);
+        free(self->integrals);
+    }
+    free(all->items);
+    free(all->totals);
+}
+
+static void start(rp_plasma *plasma)
+{
+    const rp_reduced_state *all = rp_reduced_state_of(plasma);
+    for (rp_reduced *self = all->items; self < all->items + all->count; self++)
+        if (self->integrals)
+            self->type->integrate(self, 0);
+}
+
+static void end_step(rp_plasma *plasma)
+{
+    const rp_reduced_state *all = rp_reduced_state_of(plasma);
+    for (rp_reduced *self = all->items; self < all->items + all->count; self++)
+        if (self->integrals) {
+            rp_run_stage(plasma->run, RP_STAGE_OUTPUT);
+            self->type->integrate(self, plasma->run->step + 1);
+        }
+}
+
+static void list_state(rp_plasma *plasma)
+{
+    const rp_reduced_state *all = rp_reduced_state_of(plasma);
+    for (const rp_reduced *self = all->items; self < all->items + all->count; self++)
+        if (self->integrals)
+            rp_add_shared(plasma,
+                          (rp_shared_item){rp_format("%s/%s", self->type->checkpoint_group, self->name),
+                                           self->integrals, integral_count(self),
+                                           .adds_up = self->type->integrals_add_up, .is_optional = true});
+}
+
+static void resume(rp_plasma *plasma)
+{
+    const rp_reduced_state *all = rp_reduced_state_of(plasma);
+    for (rp_reduced *self = all->items; self < all->items + all->count; self++)
+        if (self->integrals && self->type->resume)
+            self->type->resume(self);
+}
+
+rp_status rp_check_results(const rp_reduced *self, const double *values, int64_t count)
+{
+    const rp_kick kick = rp_output_kick(self->plasma);
     for (int64_t i = 0; i < count; i++)
         if (!isfinite(values[i]))
-            return of_one_species ? rp_check_species_finite(plasma, table->species)
-                                  : rp_check_finite_as_shown(plasma);
+            return self->type->has_species ? rp_check_species_finite(self->plasma, self->species, kick)
+                                           : rp_check_finite(self->plasma, kick);
     return RP_OK;
 }
 
-rp_status rp_write_table(const rp_plasma *plasma, int output)
+rp_status rp_append_rows(rp_reduced *self, int64_t row_count, const double *values, bool has_bare_header)
 {
-    rp_table_state *table = &plasma->tables->states[output];
-    /* A histogram would leave out a particle that is not finite. One search serves a pass of several. */
-    if (rp_is_histogram(table->config->type) && !table->bins &&
-        rp_check_species_finite(plasma, table->config->species) != RP_OK)
-        return plasma->run->error.status;
-    if (table->config->type == RP_TABLE_PROBE)
-        return rp_write_probe(plasma, table);
-    if (table->config->type == RP_TABLE_HISTOGRAM_2D)
-        return rp_write_histogram_2d(plasma, table);
-
-    rp_row row = {0};
-    fillers[table->config->type](plasma, table, &row);
-    rp_run *run = plasma->run;
-    const rp_diagnostic_config *diagnostic = table->diagnostic;
-    const rp_table file = {diagnostic->path, diagnostic->separator, diagnostic->precision, (int)row.count,
-                           .columns = (const char *const *)row.names};
-    rp_status status = rp_vet_values(plasma, table->config, row.values, row.count);
-    if (status == RP_OK)
-        status = rp_table_append(run->comm, &file, run->step, run->time, 1, row.values, &run->error);
-    for (int64_t column = 0; column < row.count; column++)
-        free(row.names[column]);
-    free(row.names);
-    free(row.values);
+    rp_run *run = self->plasma->run;
+    rp_reduced named = *self;
+    named.column_count = 0;
+    if (run->comm->rank == 0) {
+        named.column_names = rp_allocate(self->column_count, sizeof(char *));
+        self->type->columns(&named);
+    }
+    const rp_table table = {self->diagnostic.output->path,
+                            self->separator,
+                            self->precision,
+                            (int)named.column_count,
+                            (const char *const *)named.column_names,
+                            .has_bare_header = has_bare_header};
+    const rp_status status =
+        rp_table_append(run->comm, &table, run->step, run->time, row_count, values, &run->error);
+    for (int64_t column = 0; column < named.column_count; column++)
+        free(named.column_names[column]);
+    free(named.column_names);
     return status;
 }
+
+static rp_status write_reduced(const void *configured, rp_plasma *plasma)
+{
+    rp_reduced *self = rp_reduced_state_of(plasma)->items;
+    self += ((const rp_diagnostic *)configured)->index - self->diagnostic.index;
+    if (self->type->write)
+        return self->type->write(self);
+
+    double *values = rp_allocate(self->column_count, sizeof *values);
+    self->type->row(self, values);
+    for (int64_t column = 0; column < self->column_count; column++)
+        values[column] += 0.0; /* turns -0 into 0, since the sign would depend on the ranks */
+    rp_status status = plasma->run->error.status;
+    if (status == RP_OK)
+        status = rp_check_results(self, values, self->column_count);
+    if (status == RP_OK)
+        status = rp_append_rows(self, 1, values, false);
+    free(values);
+    return status;
+}
+
+static void configure(void *diagnostic, rp_config_reader *reader)
+{
+    rp_configure_reduced(diagnostic, reader);
+    if (rp_deck_error_count(reader->deck) == 0)
+        count_columns(diagnostic);
+}
+
+static void note(const void *diagnostic, const rp_config_reader *reader)
+{
+    const rp_reduced *self = diagnostic;
+    if (self->type->note)
+        self->type->note(self, reader->deck);
+}
+
+void rp_note_present_fields(const rp_reduced *self, rp_deck *deck)
+{
+    const rp_plasma_config *config = self->config;
+    const bool would_be_stale = rp_has_initial_field(config, 0) || rp_has_initial_field(config, 3) ||
+                                !rp_diagnostics_of(config)->synchronises_momenta;
+    rp_note_output_difference(deck, &self->diagnostic, config->field_centring[0] && would_be_stale,
+                              "has the present fields, also at step 0");
+}
+
+/* The text is copied as it grows, so it counts twice. */
+rp_memory_need rp_row_need(const rp_reduced *self, double values)
+{
+    return rp_on_host(values * (sizeof(double) + 2.0 * (self->precision + 8.0)));
+}
+
+/* A column's name takes about as much as two values. */
+static void memory(const void *diagnostic, const rp_memory_inputs *run, rp_memory_tally *tally)
+{
+    const rp_reduced *self = diagnostic;
+    const rp_memory_need own = self->type->memory ? self->type->memory(self, run, tally) : rp_on_host(0.0);
+    rp_add_passing(tally, rp_add_needs(own, rp_row_need(self, 3.0 * (double)self->column_count)));
+    rp_add_lasting(tally, rp_on_host((double)integral_count(self) * sizeof(double)));
+}
+
+/* A row has the step, the time and the columns. A number has "1." before its digits, a sign every other
+ * time, and "e+00" after them. */
+static rp_output_size file_size(const void *diagnostic, const rp_memory_inputs *run)
+{
+    const rp_reduced *self = diagnostic;
+    const double number = self->precision + 6.5 + (double)strlen(self->separator);
+    const double step = log10(run->config->duration / run->config->dt + 1.0) + 2.0;
+    const double row = step + number * (double)(1 + self->column_count);
+    return (rp_output_size){.bytes =
+                                self->type->bytes_per_write ? self->type->bytes_per_write(self, row) : row};
+}
+
+const rp_diagnostic_kind rp_reduced_kind = {sizeof(rp_reduced), configure,    note, memory,
+                                            file_size,          write_reduced};
+
+#define KEYS_OF_TYPE(name, type) &(type).keys,
+static const rp_key_table *const key_tables[] = {&rp_reduced_keys, RP_REDUCED_TYPES(KEYS_OF_TYPE) NULL};
+
+const rp_plasma_module rp_reduced_module = {.keys = key_tables,
+                                            .config_size = RP_SHARED_SETTINGS * sizeof(rp_reduced_setting),
+                                            .state_size = sizeof(rp_reduced_state),
+                                            .create = create,
+                                            .start = start,
+                                            .list_state = list_state,
+                                            .resume = resume,
+                                            .destroy = destroy,
+                                            .end_step = end_step};

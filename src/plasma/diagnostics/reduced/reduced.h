@@ -1,19 +1,133 @@
-/* reduced.h: the reduced diagnostics. All functions are collective, and none changes the simulation. */
+/* reduced.h: all that a type of reduced diagnostic needs. A type defines an rp_reduced_type, and has a line
+ * in types.h. The schedule, the file, restarts and the forecast are then taken care of. */
 #pragma once
-#include "plasma/module.h"
+#include "plasma/diagnostics/diagnostic.h"
 
-/* Once the initial fields are set. */
-void rp_tables_create(rp_plasma *plasma);
-/* For a run that is to be restored: before that, and after it. */
-void rp_tables_create_empty(rp_plasma *plasma);
-void rp_tables_resume(const rp_plasma *plasma);
-void rp_list_tables(rp_plasma *plasma);
-void rp_tables_destroy(rp_plasma *plasma);
-/* Adds the step that has just been taken to the tables that integrate over time. */
-void rp_tables_integrate_step(const rp_plasma *plasma);
-RP_MUST_CHECK rp_status rp_write_table(const rp_plasma *plasma, int output);
+#include "rapidity/constants.h"
+#include "rapidity/physics/pic/histogram.h"
+#include "rapidity/physics/pic/reductions.h"
 
-/* Not collective. E x B in the direction of an axis, through the cells' plane of nodes number `node` along
- * it. */
-struct rp_cell_reduction rp_flux_through(const rp_plasma *plasma, double *fields, rp_box cells, int axis,
-                                         int64_t node);
+typedef struct rp_reduced_type rp_reduced_type;
+
+/* One reduced diagnostic of a deck. */
+typedef struct {
+    rp_diagnostic diagnostic;
+    const rp_reduced_type *type;
+    const char *name; /* the prefix of its keys */
+    const rp_plasma_config *config;
+    int species;    /* if the type has_species */
+    void *settings; /* the type's own configuration */
+    const char *separator;
+    int precision;
+    int64_t column_count;
+
+    /* These are NULL until the run is created. */
+    rp_plasma *plasma;
+    double *integrals;   /* the sums over time, which checkpoints hold */
+    void *state;         /* the type's own; a restart loses it, so it must follow from the rest */
+    char **column_names; /* while a row is written */
+} rp_reduced;
+
+/* Most types need only `columns` and `row`. In a run, all ranks call each function together. */
+struct rp_reduced_type {
+    rp_key_table keys;    /* its own keys, whose names start with "<reduced>." */
+    bool has_species;     /* it reads <reduced>.species */
+    size_t settings_size; /* self->settings starts zeroed */
+    void (*configure)(rp_reduced *self, rp_config_reader *reader);
+    /* Calls rp_add_column for each column after the step and the time. It has no plasma. */
+    void (*columns)(rp_reduced *self);
+    /* Sets the value of each column, in SI units and the same on all ranks. `values` starts zeroed. */
+    void (*row)(rp_reduced *self, double *values);
+    void (*note)(const rp_reduced *self, rp_deck *deck); /* how it differs from WarpX's */
+
+    /* For sums over time. `integrate` adds a step to self->integrals. As in WarpX, that includes step 0. */
+    int64_t (*integral_count)(const rp_reduced *self);
+    void (*integrate)(rp_reduced *self, int64_t step);
+    const char *checkpoint_group;     /* a checkpoint has them as GROUP/NAME */
+    bool integrals_add_up;            /* over the ranks; otherwise all ranks hold the same values */
+    size_t state_size;                /* self->state starts zeroed */
+    void (*resume)(rp_reduced *self); /* called once the integrals are restored */
+    void (*destroy)(rp_reduced *self);
+
+    /* Returns what writing allocates beside the row, and adds to the tally what lasts beside the integrals.
+     */
+    rp_memory_need (*memory)(const rp_reduced *self, const rp_memory_inputs *run, rp_memory_tally *tally);
+    /* Counts the columns without naming them, if they grow with the grid. */
+    int64_t (*count_columns)(const rp_reduced *self);
+    /* In place of `row`, for a type that writes many rows in a step, or without `columns` an openPMD file. */
+    rp_status (*write)(rp_reduced *self);
+    double (*bytes_per_write)(const rp_reduced *self, double bytes_per_row);
+};
+
+/* Names the next column, with its unit, such as "total(J)". */
+RP_PRINTF(2) void rp_add_column(rp_reduced *self, const char *format, ...);
+
+/* ---- sums.c: collective results over the domain. On the CPU their bits do not depend on the ranks. ---- */
+
+/* The arguments of the two kinds of formula; see rp_deck_formula. All are in SI units, but u = gamma v / c.
+ */
+#define RP_PARTICLE_ARGUMENTS "t,x,y,z,ux,uy,uz,w"
+#define RP_CELL_ARGUMENTS "x,y,z,Ex,Ey,Ez,Bx,By,Bz,jx,jy,jz"
+
+/* The sum of a formula over a species' macroparticles. It is weighted only if it has the factor w. */
+double rp_sum_over_particles(const rp_plasma *plasma, int species, rp_expression formula);
+/* The sum of a formula over the centres of the cells, times their volume. A missing axis counts as 1 m. */
+double rp_integrate_over_cells(const rp_plasma *plasma, rp_expression formula);
+
+/* The reductions of physics/pic/reductions.h. The first prepares one of E and B over the domain, and the
+ * second one of a formula. */
+rp_cell_reduction rp_reduction_of_fields(const rp_plasma *plasma, rp_cell_terms_kind kind);
+rp_cell_reduction rp_reduction_of_formula(const rp_plasma *plasma, rp_cell_terms_kind kind,
+                                          rp_expression formula);
+void rp_reduce_cells(const rp_plasma *plasma, const rp_cell_reduction *reduction, double *results);
+void rp_reduce_particles(const rp_plasma *plasma, int species, const rp_kick *kick,
+                         const rp_particle_reduction *reduction, double *results);
+/* Fills several histograms in one pass. Sets [histogram] to its bins, which the caller frees. */
+void rp_fill_histograms(const rp_plasma *plasma, int species, const rp_histogram *histograms, int count,
+                        double **bins);
+
+/* ---- reduced.c and keys.c ---- */
+
+typedef struct {
+    int64_t step; /* at which the terms were found, or -1 */
+    double terms[RP_TOTAL_WEIGHT + 1];
+} rp_species_totals;
+
+/* The module's state, through which the diagnostics of one step share their passes over the particles. */
+typedef struct {
+    int count;
+    rp_reduced *items;
+    rp_species_totals *totals; /* [species] */
+} rp_reduced_state;
+
+rp_reduced_state *rp_reduced_state_of(const rp_plasma *plasma);
+
+/* For a type with a `write`. The first takes values that all ranks share. If one is not finite, it fails
+ * unless the simulation's own values are: a formula may be undefined, and an empty species has no extrema. */
+RP_MUST_CHECK rp_status rp_check_results(const rp_reduced *self, const double *values, int64_t count);
+RP_MUST_CHECK rp_status rp_append_rows(rp_reduced *self, int64_t row_count, const double *values,
+                                       bool has_bare_header);
+/* The host memory for so many values of a table, and for their text. */
+rp_memory_need rp_row_need(const rp_reduced *self, double values);
+
+/* Notes that a diagnostic of the gathered fields is up to date where WarpX's is not. */
+void rp_note_present_fields(const rp_reduced *self, rp_deck *deck);
+
+/* Keys that several types may read: a formula of the cells, and how it is reduced. */
+extern const rp_key *const rp_reduced_function_key, *const rp_reduction_type_key;
+/* The text of a function that has been read, on one line. */
+const char *rp_function_label(rp_deck *deck, const rp_key *key, const char *prefix);
+
+/* For the module. */
+extern const rp_plasma_module rp_reduced_module;
+extern const rp_key_table rp_reduced_keys;
+void rp_configure_reduced(void *diagnostic, rp_config_reader *reader);
+
+/* The module's configuration: the keys under reduced_diags, each read when a diagnostic first needs it. */
+enum { RP_SHARED_SETTINGS = 5 };
+typedef struct {
+    bool is_read;
+    rp_intervals intervals;
+    const char *text;
+    int precision;
+} rp_reduced_setting;

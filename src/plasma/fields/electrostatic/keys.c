@@ -1,7 +1,7 @@
 /* keys.c: the keys of Poisson's equation, for an electrostatic run or for the fields with which another
  * starts. */
-#include "plasma/configure.h"
 #include "plasma/injection/injection.h"
+#include "plasma/module.h"
 
 /* clang-format off */
 #define POTENTIAL_KEY(side, axis, text) {"boundary.potential_" side "_" axis, RP_KEY_FUNCTION, "V", "0", \

@@ -1,0 +1,197 @@
+/* health.c: the module, when the energy is checked, and the row of status.json that a check gives. */
+#include "balance.h"
+#include "plasma/radiation_reaction/radiation_reaction.h"
+
+static const rp_key keys[] = {
+    {"rapidity.energy_balance_period", RP_KEY_INTEGER, .default_value = "512", .range = RP_AT_LEAST(1),
+     .may_change = true,
+     .help = "The steps between thorough looks at the energy balance and at omega_p dt. 1 measures every "
+             "term in every step, at a few times the cost of the run."}};
+const rp_key_table rp_health_keys = RP_KEY_TABLE(NULL, keys);
+
+enum { CHECKS_PER_PERIOD = 4 };
+
+/* With up to this many cells and particles, a thorough check costs less than starting the program. */
+static const int64_t small_run = 1 << 15;
+/* If the uncertainty exceeds this share of the energy, the error of the balance is unknown. */
+static const double largest_uncertainty = 0.1;
+
+enum {
+    FIELDS,
+    PARTICLES,
+    INITIAL,
+    FIRST_TERM,
+    UNEXPLAINED = FIRST_TERM + RP_ENERGY_TERMS,
+    UNCERTAINTY,
+    ERROR,
+    OMEGA_DT,
+    FIGURES
+};
+static const char *const names[FIGURES] = {[FIELDS] = "fields",
+                                           [PARTICLES] = "particles",
+                                           [INITIAL] = "initial",
+                                           [FIRST_TERM + RP_ENERGY_LASERS] = "lasers",
+                                           [FIRST_TERM + RP_ENERGY_OPEN_FACES] = "open_faces",
+                                           [FIRST_TERM + RP_ENERGY_WINDOW] = "window",
+                                           [FIRST_TERM + RP_ENERGY_INJECTION] = "injection",
+                                           [FIRST_TERM + RP_ENERGY_IONISATION] = "ionisation",
+                                           [FIRST_TERM + RP_ENERGY_WALLS] = "walls",
+                                           [FIRST_TERM + RP_ENERGY_POTENTIALS] = "potentials",
+                                           [FIRST_TERM + RP_ENERGY_APPLIED_FIELDS] = "applied_fields",
+                                           [FIRST_TERM + RP_ENERGY_PRESCRIBED_MOTION] = "prescribed_motion",
+                                           [FIRST_TERM + RP_ENERGY_RADIATION] = "radiation",
+                                           [FIRST_TERM + RP_ENERGY_FILTER] = "filter",
+                                           [UNEXPLAINED] = "unexplained",
+                                           [UNCERTAINTY] = "uncertainty",
+                                           [ERROR] = "error",
+                                           [OMEGA_DT] = "omega_p_dt"};
+
+static void start(const rp_plasma *plasma, const rp_energy_check *check)
+{
+    rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
+    *memory = (rp_balance_memory){.has_started = 1.0,
+                                  .initial_energy = check->fields + check->particles,
+                                  .start_time = plasma->run->time,
+                                  .initial_walls = check->walls,
+                                  .window_offset = (double)plasma->level.mesh->window_offset,
+                                  .power_step = (double)plasma->run->step};
+    for (int term = 0; term < RP_ENERGY_TERMS; term++)
+        memory->power[term] = check->power[term];
+}
+
+/* The time integral of a volume term's power, by the trapezoidal rule. */
+static double work_until_now(const rp_plasma *plasma, const rp_energy_check *check, int term)
+{
+    const rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
+    return memory->work[term] + 0.5 * (memory->power[term] + check->power[term]) *
+                                    ((double)plasma->run->step - memory->power_step);
+}
+
+/* The uncertainty of those integrals, if the power may have had either sample's value between the two. */
+static double uncertainty_until_now(const rp_plasma *plasma, const rp_energy_check *check)
+{
+    const rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
+    const double unseen = fmax((double)plasma->run->step - memory->power_step - 1.0, 0.0);
+    double uncertainty = memory->uncertainty;
+    for (int term = 0; term < RP_ENERGY_TERMS; term++)
+        uncertainty +=
+            0.5 * unseen *
+            (!check->is_thorough ? fabs(check->power[term]) : fabs(check->power[term] - memory->power[term]));
+    return uncertainty;
+}
+
+static void remember_work(const rp_plasma *plasma, const rp_energy_check *check)
+{
+    rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
+    memory->uncertainty = uncertainty_until_now(plasma, check);
+    for (int term = 0; term < RP_ENERGY_TERMS; term++) {
+        memory->work[term] = work_until_now(plasma, check, term);
+        memory->power[term] = check->power[term];
+    }
+    memory->power_step = (double)plasma->run->step;
+}
+
+static double supplied_energy(const rp_health_row *row)
+{
+    double supplied = row->figures[INITIAL];
+    for (int term = 0; term < RP_ENERGY_TERMS; term++)
+        supplied += fmax(row->figures[FIRST_TERM + term], 0.0);
+    return supplied;
+}
+
+static rp_health_row row_of(const rp_plasma *plasma, const rp_energy_check *check)
+{
+    const rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
+    rp_health_row row = {(double)plasma->run->step,
+                         plasma->run->time,
+                         {[FIELDS] = check->fields,
+                          [PARTICLES] = check->particles,
+                          [INITIAL] = memory->initial_energy,
+                          [UNCERTAINTY] = uncertainty_until_now(plasma, check),
+                          [OMEGA_DT] = check->omega_dt}};
+    double *energies = row.figures + FIRST_TERM;
+    double expected = memory->initial_energy;
+    rp_sum_tallies(plasma, energies);
+    energies[RP_ENERGY_POTENTIALS] += check->walls - memory->initial_walls;
+    for (int term = 0; term < RP_ENERGY_TERMS; term++) {
+        energies[term] += work_until_now(plasma, check, term);
+        expected += energies[term];
+    }
+    const double energy = check->fields + check->particles;
+    const double unexplained = rp_balance_is_complete(plasma->config) ? energy - expected : NAN;
+    const double scale = fmax(supplied_energy(&row), energy);
+    const bool is_known = row.figures[UNCERTAINTY] <= largest_uncertainty * scale;
+    row.figures[UNEXPLAINED] = unexplained;
+    if (unexplained != 0.0)
+        row.figures[ERROR] = is_known ? unexplained / scale : NAN;
+    return row;
+}
+
+static bool has_volume_terms(const rp_plasma_config *config)
+{
+    bool any = rp_has_applied_e(config);
+    for (int species = 0; species < config->species_count; species++)
+        any = any || rp_radiates(config, species) || rp_has_prescribed_motion(config, species);
+    return any;
+}
+
+/* A check is regular if every run of the deck makes it, wherever the run ends or restarts. Only regular
+ * checks change the balance's memory, so a restarted run has the same balance. */
+void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last)
+{
+    rp_plasma *plasma = simulation;
+    rp_run *run = plasma->run;
+    const int64_t period = rp_balance_period(plasma->config);
+    const bool starts = rp_balance_of(plasma)->memory.has_started == 0.0;
+    const bool is_new = run->health.figure_count == 0; /* this process has made no check yet */
+    const bool is_due = run->step % rp_max(period / CHECKS_PER_PERIOD, 1) == 0 || run->step % period == 0;
+    if (!starts && !is_new && !is_due && !is_last)
+        return;
+    const bool is_regular = starts || (is_due && !is_new);
+    const bool is_small = census->cells + census->particles <= small_run;
+    const bool is_period_end = !starts && run->step % period == 0;
+    const bool is_thorough = is_period_end ||
+                             (starts && (run->step > 0 || is_small || has_volume_terms(plasma->config))) ||
+                             (is_last && !is_regular && (is_small || run->step > period));
+    if (!is_new)
+        rp_run_stage(run, "health");
+    run->health.figure_count = FIGURES;
+    run->health.names = names;
+
+    rp_energy_check check = rp_check_energy(plasma, is_thorough);
+    if (starts)
+        start(plasma, &check);
+    rp_health_row row = row_of(plasma, &check);
+    double allowed = rp_allowed_energy(plasma, &check, row.figures + FIRST_TERM);
+    if (!is_thorough && check.fields + check.particles > RP_SUSPICIOUS_GAIN * allowed) {
+        check = rp_check_energy(plasma, true);
+        row = row_of(plasma, &check);
+        allowed = rp_allowed_energy(plasma, &check, row.figures + FIRST_TERM);
+    }
+    if (is_period_end)
+        remember_work(plasma, &check);
+    rp_health_record(&run->health, &row, is_regular);
+    if (is_regular)
+        rp_balance_of(plasma)->memory.particle_energy = check.particles;
+    if (check.is_thorough && (starts || !is_new))
+        rp_judge_energy(plasma, &check, allowed, is_regular);
+    if (!is_new)
+        rp_judge_reflections(plasma, supplied_energy(&row));
+}
+
+static void configure(rp_config_reader *reader)
+{
+    int64_t *period = rp_module_config(reader->config, &rp_health_module);
+    *period = rp_max(rp_deck_integer(reader->deck, &keys[0], NULL), 1);
+}
+
+const rp_plasma_module rp_health_module = {.config_size = sizeof(int64_t),
+                                           .configure[RP_BEFORE_DURATION] = configure,
+                                           .state_size = sizeof(rp_energy_balance),
+                                           .create = rp_balance_create,
+                                           .list_state = rp_list_balance,
+                                           .destroy = rp_balance_destroy,
+                                           .begin_step = rp_sample_before_step,
+                                           .particle_absorbed = rp_tally_absorption,
+                                           .after_solve = rp_sample_before_shift,
+                                           .end_step = rp_sample_after_step};

@@ -1,0 +1,108 @@
+/* reflections.c: waves that reach an end of a slow moving window which cannot let them out.
+ *
+ * A wall that jumps by whole cells is no moving mirror: it reflects a wave as noise, which can grow. An open
+ * front whose fields are cut off at each shift does the same to a share of the wave that rises with its
+ * speed. */
+#include "balance.h"
+#include "plasma/injection/injection.h"
+#include "plasma/window/window.h"
+
+#include "rapidity/boxes.h"
+
+#include <stdlib.h>
+
+/* The reflected shares of all supplied energy that get a note, and that stop the run. */
+static const double noted_share = 0.02, stopping_share = 0.05;
+/* Fields with less than this share of the particles' energy density count as thermal noise, not as waves. */
+static const double noise_share = 0.1;
+
+static bool has_source_of_waves(const rp_plasma_config *config)
+{
+    bool any = config->added_species > 0 || rp_has_applied_e(config);
+    for (int c = 0; c < 6; c++)
+        any = any || config->initial[c].function.length;
+    for (const rp_species_config *species = config->species;
+         species < config->species + config->species_count; species++)
+        for (int i = 0; species->deposits && i < species->source_count; i++)
+            any = any || !rp_fills_cells(&species->sources[i]);
+    return any;
+}
+
+static bool is_wall(rp_face face)
+{
+    return face == RP_FACE_PEC || face == RP_FACE_PMC || face == RP_FACE_NONE;
+}
+
+/* The reflected energy flux, over c times the energy density in front of the end. At a wall, half of that
+ * density belongs to the reflected wave. */
+static double reflected_share(const rp_plasma_config *config, int side)
+{
+    const rp_window_config *window = rp_window_of(config);
+    const rp_face face = config->faces[config->motion.axis][side];
+    const bool is_in_domain = config->layers[config->motion.axis][side].in_domain;
+    const double speed = fabs(window->velocity) / RP_LIGHT_SPEED;
+    const bool is_cut = side == (window->velocity > 0.0) &&
+                        !(face == RP_FACE_PML && (window->continues_fields || is_in_domain));
+    if (is_wall(face))
+        return (1.0 - speed) * 0.5;
+    return is_cut ? (1.0 - speed) * speed : 0.0;
+}
+
+/* Sums the squares of the tangential components, except where the deck may have put a static field. */
+static rp_cell_reduction squares_of_waves(const rp_plasma *plasma, rp_box cells, rp_face face)
+{
+    const rp_plasma_config *config = plasma->config;
+    const int normal = rp_component_along(config->grid.dims, config->motion.axis);
+    rp_cell_reduction squares = {.kind = RP_CELLS_SQUARES, .cells = cells};
+    for (int c = 0; c < 6; c++) {
+        const bool is_shorted = face == (c < 3 ? RP_FACE_PEC : RP_FACE_PMC);
+        const bool is_given = config->initial[c].function.length || config->initial[c].constant != 0.0;
+        squares.components[c] = rp_field_component(plasma, c);
+        squares.units[c] = c % 3 != normal && (!is_given || is_shorted || !is_wall(face));
+    }
+    return squares;
+}
+
+void rp_sample_reflection(const rp_plasma *plasma, int side, rp_box layer, double steps)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_mesh *mesh = plasma->level.mesh;
+    const rp_energy_balance *balance = rp_balance_of(plasma);
+    if (!rp_is_electromagnetic(config) || !rp_waves_can_overtake(rp_window_of(config)) ||
+        !rp_window_is_active(plasma) || reflected_share(config, side) == 0.0 || !has_source_of_waves(config))
+        return;
+    const double unit = 0.5 * RP_EPSILON0 * pow(plasma->units.field[0], 2.0) * plasma->units.cell_volume;
+    const double noise =
+        noise_share * balance->memory.particle_energy / (double)rp_box_volume(balance->cells);
+    const double weight = steps * plasma->model.courant[config->motion.axis] * reflected_share(config, side);
+    const rp_cell_reduction squares =
+        squares_of_waves(plasma, layer, config->faces[config->motion.axis][side]);
+    double *terms = rp_allocate(mesh->patch_count, sizeof *terms);
+    plasma->kernels->reduce_cells(plasma->level.pic, &squares, terms);
+    for (int patch = 0; patch < mesh->patch_count; patch++) {
+        const rp_box cells = rp_box_intersection(layer, rp_patch_box(&mesh->grid, mesh->patches[patch]));
+        if (unit * terms[patch] > noise * (double)rp_box_volume(cells))
+            rp_exact_sum_add(&balance->local[RP_TALLY_REFLECTED + side], weight * unit * terms[patch]);
+    }
+    free(terms);
+}
+
+void rp_judge_reflections(const rp_plasma *plasma, double supplied)
+{
+    const rp_plasma_config *config = plasma->config;
+    const rp_exact_sum *sums = rp_balance_of(plasma)->global + RP_TALLY_REFLECTED;
+    const double low = rp_exact_sum_value(&sums[0]), high = rp_exact_sum_value(&sums[1]);
+    const int side = high > low;
+    const bool is_layer = config->faces[config->motion.axis][side] == RP_FACE_PML;
+    rp_health *health = &plasma->run->health;
+    if (!(supplied > 0.0 && low + high > noted_share * supplied))
+        return;
+    rp_health_find(
+        low + high > stopping_share * supplied ? health->runaway : health->doubt,
+        "waves have reached the %s of the slow window, which has sent about %.0f%% of the run's energy "
+        "back as noise. %s.",
+        side == (rp_window_of(config)->velocity > 0.0) ? "front" : "rear", 100.0 * (low + high) / supplied,
+        !is_layer                ? "Use pml faces along the window's axis, or a faster window"
+        : rp_is_galilean(config) ? "Use a faster or a longer window"
+                                 : "Set rapidity.continue_window_fields = 1, or use a faster window");
+}
