@@ -62,6 +62,14 @@ endif()
 # link line, before the libraries that may bring MKL in.
 target_link_libraries(FFTW::FFTW INTERFACE LAPACK::LAPACK $<TARGET_NAME_IF_EXISTS:PETSc::PETSc>)
 
+# A static archive is seldom position-independent, and then cannot go into a shared library.
+set(dependencies ${MPI_C_LIBRARIES} ${HDF5_C_LIBRARIES} ${FFTW_LIBRARY} ${JANSSON_LIBRARY} ${LIBXML2_LIBRARIES}
+  ${LAPACK_LIBRARIES} ${PETSC_LINK_LIBRARIES})
+list(FILTER dependencies INCLUDE REGEX "[.]a$")
+list(FILTER dependencies EXCLUDE REGEX "/lib(dl|pthread|rt)[.]a$") # these are empty since glibc 2.34
+string(COMPARE EQUAL "${dependencies}" "" all_are_shared)
+option(RAPIDITY_LIBRARY "Build librapidity.so beside the program" ${all_are_shared})
+
 include(cuda/compiler.cmake)
 
 # IEEE arithmetic, whatever the compiler's default or the site's CFLAGS; include/rapidity/strict_math.h says why.

@@ -90,8 +90,8 @@ rp_progress rp_simulation_progress(const rp_simulation *simulation);
 /* In the order in which they come in a step. */
 typedef enum {
     RP_BEFORE_STEP,  /* the patches have been balanced between the ranks */
-    RP_BEFORE_PUSH,  /* plasma only: ions have been ionised, and no particle has moved yet */
-    RP_AFTER_FIELDS, /* plasma only: the particles have moved, and the fields have been advanced */
+    RP_BEFORE_PUSH,  /* only in a plasma with species: no particle has moved yet */
+    RP_BEFORE_SOLVE, /* only in a plasma: the particles have moved and deposited, and cannot be read */
     RP_AFTER_STEP,   /* the step and the time have been counted up */
     RP_AFTER_OUTPUT, /* the output that is due has been written */
     RP_HOOK_COUNT
@@ -128,15 +128,16 @@ typedef struct {
     /* Along an axis, the point i lies at origin + (i + staggering) * spacing, in m. Staggering is 0 or 0.5.
      */
     double origin[3], spacing[3], staggering[3];
-    double unit;           /* a value times this is in SI units */
-    const char *unit_name; /* such as "V/m" */
-    int64_t stride[3];     /* in doubles */
-    int patch_count;       /* on this rank; may be 0 */
+    /* A stored value stands for value * unit + background in V/m, T, A/m^2 or V. The background is a uniform
+     * field of the deck's that the solver does not store. */
+    double unit, background;
+    int64_t stride[3]; /* in doubles */
+    int patch_count;   /* on this rank; may be 0 */
     const rp_patch_view *patches;
 } rp_field_view;
 
 /* Gives this rank's part of a field, such as "Ex". On the CPU the view points into the simulation's own
- * memory, and with a GPU into a copy on the host. It lasts until the simulation steps on, or its callback
+ * memory, and with a GPU into a copy on the host. It lasts until the next step begins, or until its callback
  * returns. */
 rp_result rp_simulation_view_field(rp_simulation *simulation, const char *name, rp_field_view *view);
 
@@ -154,8 +155,8 @@ typedef struct {
     const uint64_t *ids;          /* [particle] */
 } rp_particle_columns;
 
-/* Copies this rank's particles of a species, with momenta as the deck's output has them. The copy lasts as
- * long as a view does, or until this species is read again. */
+/* Copies this rank's particles of a species, with momenta that are pushed to the time of the positions. The
+ * copy lasts as long as a view does, or until this species is read again. */
 rp_result rp_simulation_read_particles(rp_simulation *simulation, const char *species,
                                        rp_particle_columns *particles);
 
@@ -163,8 +164,9 @@ rp_result rp_simulation_read_particles(rp_simulation *simulation, const char *sp
 const double *rp_particle_column(const rp_particle_columns *particles, const char *name);
 
 /* Collective. Adds the particles that each rank gives, wherever in the domain they lie. They need w and a
- * position along each axis of the grid; other attributes are 0 unless given. The library chooses their ids.
- * After step 0, the pusher takes the momenta to be half a step older than the positions. */
+ * position along each axis of the grid. Momenta that are not given are 0, and the species' own attributes
+ * start as the deck says. The library chooses the ids. After step 0, the pusher takes the momenta to be half
+ * a step older than the positions. */
 rp_result rp_simulation_add_particles(rp_simulation *simulation, const char *species,
                                       const rp_particle_columns *particles);
 

@@ -2,27 +2,9 @@
 include(GNUInstallDirs)
 set(home ${CMAKE_INSTALL_DATADIR}/rapidity)
 
-# The program and the library find the MPI and HDF5 of their build without their modules loaded.
-set_target_properties(rapidity rapidity_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# The program finds the MPI and HDF5 of its build without their modules loaded.
+set_target_properties(rapidity PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS rapidity)
-
-# The library, with find_package(Rapidity) and rapidity.pc. `--component library` installs these alone.
-include(CMakePackageConfigHelpers)
-set(package ${PROJECT_BINARY_DIR}/package)
-set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Rapidity)
-install(TARGETS rapidity_shared EXPORT Rapidity LIBRARY COMPONENT library INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES include/rapidity.h TYPE INCLUDE COMPONENT library)
-install(EXPORT Rapidity FILE RapidityTargets.cmake NAMESPACE Rapidity:: DESTINATION ${package_folder} COMPONENT library)
-configure_file(src/simulation/RapidityConfig.cmake.in ${package}/RapidityConfig.cmake @ONLY)
-write_basic_package_version_file(${package}/RapidityConfigVersion.cmake COMPATIBILITY SameMinorVersion)
-install(FILES ${package}/RapidityConfig.cmake ${package}/RapidityConfigVersion.cmake
-  DESTINATION ${package_folder} COMPONENT library)
-file(RELATIVE_PATH pc_to_include ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-list(TRANSFORM MPI_C_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
-list(JOIN mpi_includes " " mpi_includes)
-list(JOIN MPI_C_LIBRARIES " " mpi_libraries)
-configure_file(src/simulation/rapidity.pc.in ${package}/rapidity.pc @ONLY)
-install(FILES ${package}/rapidity.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT library)
 
 # share/rapidity is laid out like a checkout, so that the tools and the manual's links work in both.
 install(FILES README.md LICENSE DESTINATION ${home})

@@ -1,5 +1,5 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET cunit)
+pkg_check_modules(CUNIT REQUIRED IMPORTED_TARGET GLOBAL cunit)
 
 add_library(unit_main OBJECT unit.c)
 target_link_libraries(unit_main PUBLIC rapidity_cpu PkgConfig::CUNIT)

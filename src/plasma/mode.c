@@ -1,4 +1,5 @@
 /* mode.c: the plasma mode as the driver sees it: building the state from a configuration, and freeing it. */
+#include "client/client.h"
 #include "diagnostics/diagnostics.h"
 #include "health/health.h"
 #include "injection/injection.h"
@@ -192,4 +193,5 @@ const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .state = list_state,
                                 .work = list_work,
                                 .create_empty = create_empty,
-                                .resume = resume};
+                                .resume = resume,
+                                .access = &rp_plasma_access};

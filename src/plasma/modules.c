@@ -30,7 +30,8 @@
     X(back_transformed) \
     X(reduced) \
     X(health) \
-    X(check)
+    X(check) \
+    X(client)
 /* clang-format on */
 
 #define DECLARE(name) extern const rp_plasma_module rp_##name##_module;

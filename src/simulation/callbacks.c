@@ -2,7 +2,7 @@
  * mode's state, so they outlive a load balance. */
 #include "simulation.h"
 
-static const char *const hook_names[RP_HOOK_COUNT] = {"RP_BEFORE_STEP", "RP_BEFORE_PUSH", "RP_AFTER_FIELDS",
+static const char *const hook_names[RP_HOOK_COUNT] = {"RP_BEFORE_STEP", "RP_BEFORE_PUSH", "RP_BEFORE_SOLVE",
                                                       "RP_AFTER_STEP", "RP_AFTER_OUTPUT"};
 
 rp_result rp_simulation_add_callback(rp_simulation *self, rp_hook hook, rp_callback *callback, void *context)
@@ -12,7 +12,7 @@ rp_result rp_simulation_add_callback(rp_simulation *self, rp_hook hook, rp_callb
         return result;
     if (!callback || (unsigned)hook >= RP_HOOK_COUNT)
         return rp_refuse_call(self, "a callback needs a function and one of the hooks of rp_hook.");
-    if ((hook == RP_BEFORE_PUSH || hook == RP_AFTER_FIELDS) && !self->job.mode->access)
+    if ((hook == RP_BEFORE_PUSH || hook == RP_BEFORE_SOLVE) && !self->job.mode->access)
         return rp_refuse_call(self, "a step of the %s mode has no %s.", self->job.mode->name,
                               hook_names[hook]);
     self->callbacks = rp_reallocate(self->callbacks, self->callback_count + 1, sizeof *self->callbacks);
@@ -36,7 +36,7 @@ static void call(rp_simulation *self, rp_hooked_callback callback)
 /* The ranks agree around each callback. A callback may be collective, so all ranks call it or none does. */
 rp_status rp_run_callbacks(rp_simulation *self, rp_hook hook)
 {
-    const bool is_within_step = hook == RP_BEFORE_PUSH || hook == RP_AFTER_FIELDS;
+    const bool is_within_step = hook == RP_BEFORE_PUSH || hook == RP_BEFORE_SOLVE;
     for (int i = 0; i < self->callback_count; i++) {
         if (self->callbacks[i].hook != hook)
             continue;

@@ -129,7 +129,7 @@ static bool is_interrupted(void *client)
 
 static void call_client(void *client, int point)
 {
-    rp_run_callbacks(client, point == RP_POINT_BEFORE_PUSH ? RP_BEFORE_PUSH : RP_AFTER_FIELDS);
+    rp_run_callbacks(client, point == RP_POINT_BEFORE_PUSH ? RP_BEFORE_PUSH : RP_BEFORE_SOLVE);
 }
 
 rp_status rp_start_run(rp_simulation *self)

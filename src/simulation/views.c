@@ -112,16 +112,21 @@ static rp_box points_of(const rp_exposed_field *field)
     return box;
 }
 
-static void list_patches(rp_device *device, const rp_exposed_field *field, rp_view *view)
+/* The copy of a writable field may hold the caller's changes. Any other may be out of date, since adding
+ * particles changes an electrostatic field. */
+static void copy_to_host(rp_device *device, const rp_exposed_field *field, rp_view *view)
+{
+    if (view->host_copy && field->is_writable)
+        return;
+    if (!view->host_copy)
+        view->host_copy = rp_allocate_aligned(1, bytes_of(field));
+    device->download(device, view->host_copy, field->values, bytes_of(field));
+}
+
+static void list_patches(const rp_exposed_field *field, rp_view *view)
 {
     const rp_mesh *mesh = field->mesh;
-    double *values = field->values;
-    if (device->is_host) {
-        device->wait(device);
-    } else {
-        values = view->host_copy = rp_allocate_aligned(1, bytes_of(field));
-        device->download(device, values, field->values, bytes_of(field));
-    }
+    double *values = view->host_copy ? view->host_copy : field->values;
     view->patches = rp_allocate(mesh->patch_count, sizeof *view->patches);
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         const rp_box box =
@@ -141,19 +146,21 @@ rp_result rp_simulation_view_field(rp_simulation *self, const char *name, rp_fie
         return result;
     const rp_exposed_field field = self->job.mode->access->field(self->state, index);
     rp_view *view = view_of(self, FIELD, index);
+    if (!self->run.device->is_host)
+        copy_to_host(self->run.device, &field, view);
     if (!view->patches)
-        list_patches(self->run.device, &field, view);
+        list_patches(&field, view);
     const rp_grid *grid = &field.mesh->grid;
     const rp_box points = points_of(&field);
     *out = (rp_field_view){.dims = grid->dims,
                            .unit = field.unit,
-                           .unit_name = field.unit_name,
+                           .background = field.background,
                            .patch_count = field.mesh->patch_count,
                            .patches = view->patches};
     for (int axis = 0; axis < 3; axis++) {
         out->lo[axis] = points.lo[axis];
         out->hi[axis] = points.hi[axis];
-        out->origin[axis] = grid->lo[axis];
+        out->origin[axis] = field.origin[axis];
         out->spacing[axis] = grid->spacing[axis];
         out->staggering[axis] = axis < grid->dims && (field.staggering >> axis & 1) ? 0.5 : 0.0;
         out->stride[axis] = field.mesh->layout.stride[axis];
@@ -186,11 +193,15 @@ rp_result rp_simulation_read_particles(rp_simulation *self, const char *species,
         out ? find(self, SPECIES, species, false, &index) : rp_refuse_call(self, "the particles are NULL.");
     if (result != RP_SUCCESS)
         return result;
+    if (self->running_hook == RP_BEFORE_SOLVE)
+        return rp_refuse_call(self,
+                              "particles cannot be read at RP_BEFORE_SOLVE, since some are between ranks.");
     rp_enter_library(&self->caller);
     rp_view *view = view_of(self, SPECIES, index);
     rp_exposed_particles *copy = &view->particles;
     clear(view);
-    self->job.mode->access->read_particles(self->state, index, true, copy);
+    self->job.mode->access->name_attributes(self->state, index, copy);
+    self->job.mode->access->read_particles(self->state, index, copy);
     *out = (rp_particle_columns){.count = copy->count,
                                  .attribute_count = copy->attribute_count,
                                  .names = copy->names,
@@ -238,12 +249,13 @@ rp_result rp_simulation_add_particles(rp_simulation *self, const char *species,
     rp_enter_library(&self->caller);
     const rp_mode_access *access = self->job.mode->access;
     rp_exposed_particles known = {0};
-    access->read_particles(self->state, index, false, &known);
+    access->name_attributes(self->state, index, &known);
     const double *columns[RP_MAX_EXPOSED_ATTRIBUTES] = {NULL};
     rp_error refusal = {0};
     match_columns(given, &known, columns, &refusal);
-    if (rp_comm_agree(&self->comm, &refusal) == RP_OK)
-        access->add_particles(self->state, index, given->count, columns, &refusal);
+    if (rp_comm_agree(&self->comm, &refusal) == RP_OK &&
+        access->add_particles(self->state, index, given->count, columns, &refusal) != RP_OK)
+        return rp_end_call(self, RP_FAILED);
     rp_leave_library(&self->caller);
     return refusal.status == RP_OK ? RP_SUCCESS
                                    : rp_refuse_call(self, "cannot add to %s: %s", species, refusal.message);

@@ -13,7 +13,7 @@
 
 /* What one check hands on to the next. It is the same on every rank, and checkpoints hold it as doubles. */
 typedef struct {
-    double has_started;     /* 0 until the first check */
+    double has_started;     /* 0 until the first check, and -1 after rp_restart_balance */
     double initial_energy;  /* of the fields and the particles, at the first check */
     double particle_energy; /* at the last regular check */
     double start_time;      /* s */
@@ -82,6 +82,7 @@ double rp_rest_energy_in_joules(const rp_plasma_config *config, int species);
 void rp_balance_create(rp_plasma *plasma);
 void rp_balance_destroy(rp_plasma *plasma);
 void rp_list_balance(rp_plasma *plasma);
+void rp_clear_tallies(const rp_plasma *plasma);
 void rp_tally_absorption(rp_plasma *plasma, const rp_packed_particle *particle, const int64_t bin[3],
                          int axis, int side);
 void rp_sum_tallies(const rp_plasma *plasma, double energies[RP_ENERGY_TERMS]); /* collective */

@@ -46,9 +46,17 @@ static const char *const names[FIGURES] = {[FIELDS] = "fields",
                                            [ERROR] = "error",
                                            [OMEGA_DT] = "omega_p_dt"};
 
+void rp_restart_balance(const rp_plasma *plasma)
+{
+    rp_balance_of(plasma)->memory.has_started = -1.0;
+    rp_balance_of(plasma)->cached_step = -1;
+}
+
 static void start(const rp_plasma *plasma, const rp_energy_check *check)
 {
     rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
+    if (memory->has_started < 0.0)
+        rp_clear_tallies(plasma);
     *memory = (rp_balance_memory){.has_started = 1.0,
                                   .initial_energy = check->fields + check->particles,
                                   .start_time = plasma->run->time,
@@ -142,10 +150,11 @@ void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last)
     rp_plasma *plasma = simulation;
     rp_run *run = plasma->run;
     const int64_t period = rp_balance_period(plasma->config);
-    const bool starts = rp_balance_of(plasma)->memory.has_started == 0.0;
+    const double has_started = rp_balance_of(plasma)->memory.has_started;
+    const bool starts = has_started <= 0.0;
     const bool is_new = run->health.figure_count == 0; /* this process has made no check yet */
     const bool is_due = run->step % rp_max(period / CHECKS_PER_PERIOD, 1) == 0 || run->step % period == 0;
-    if (!starts && !is_new && !is_due && !is_last)
+    if (has_started != 0.0 && !is_new && !is_due && !is_last)
         return;
     const bool is_regular = starts || (is_due && !is_new);
     const bool is_small = census->cells + census->particles <= small_run;

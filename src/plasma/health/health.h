@@ -25,6 +25,9 @@ void rp_tally_particle(const rp_plasma *plasma, rp_energy_term term, const rp_pa
 void rp_tally_new_particles(const rp_plasma *plasma, rp_energy_term term,
                             const rp_particle_buffer *particles);
 
+/* For a change of the state whose energy is not known. The next check that is due starts the balance anew. */
+void rp_restart_balance(const rp_plasma *plasma);
+
 /* Whether conductors at given potentials do work, so that each absorbed particle must be tallied. */
 static inline bool rp_walls_do_work(const rp_plasma_config *config)
 {

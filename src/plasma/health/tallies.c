@@ -28,6 +28,13 @@ void rp_balance_destroy(rp_plasma *plasma)
     free(balance->global);
 }
 
+void rp_clear_tallies(const rp_plasma *plasma)
+{
+    const rp_energy_balance *balance = rp_balance_of(plasma);
+    for (int64_t i = 0; i < tally_count(plasma); i++)
+        balance->local[i] = balance->global[i] = (rp_exact_sum){0};
+}
+
 static void sum_over_ranks(const rp_plasma *plasma)
 {
     const rp_energy_balance *balance = rp_balance_of(plasma);

@@ -105,13 +105,11 @@ static double wrapped(double position, double lo, double hi)
     return image < hi ? image : lo;
 }
 
-/* Returns false for a particle beyond a wall, or one that does not exist. */
-static bool locate(const rp_plasma_config *config, const rp_listed *particle, rp_bin_position *place)
+bool rp_locate_position(const rp_grid *grid, int order, const double xyz[3], rp_bin_position *place)
 {
-    const rp_grid *grid = &config->grid;
     *place = (rp_bin_position){{0}, {0}};
-    for (int axis = 0; particle->exists && axis < grid->dims; axis++) {
-        double position = particle->position[rp_component_along(grid->dims, axis)];
+    for (int axis = 0; axis < grid->dims; axis++) {
+        double position = xyz[rp_component_along(grid->dims, axis)];
         if (grid->periodic[axis])
             position = wrapped(position, grid->lo[axis], grid->hi[axis]);
         if (!(position >= grid->lo[axis] && position < grid->hi[axis]))
@@ -119,13 +117,19 @@ static bool locate(const rp_plasma_config *config, const rp_listed *particle, rp
         /* Rounding must not carry a particle that is just inside onto the high face. */
         const double cells = fmin((position - grid->lo[axis]) / grid->spacing[axis],
                                   nextafter((double)grid->cells[axis], 0.0));
-        place->fraction[axis] = cells - floor(cells) + rp_bin_shift(config->order);
-        if (place->fraction[axis] >= 1.0 + rp_bin_shift(config->order))
+        place->fraction[axis] = cells - floor(cells) + rp_bin_shift(order);
+        if (place->fraction[axis] >= 1.0 + rp_bin_shift(order))
             place->fraction[axis] = nextafter(place->fraction[axis], 0.0);
         place->bin[axis] = (int64_t)cells + rp_normalise_fraction(&place->fraction[axis]);
-        rp_keep_in_domain(grid, config->order, axis, &place->bin[axis], place->fraction[axis]);
+        rp_keep_in_domain(grid, order, axis, &place->bin[axis], place->fraction[axis]);
     }
-    return particle->exists;
+    return true;
+}
+
+/* Returns false for a particle beyond a wall, or one that does not exist. */
+static bool locate(const rp_plasma_config *config, const rp_listed *particle, rp_bin_position *place)
+{
+    return particle->exists && rp_locate_position(&config->grid, config->order, particle->position, place);
 }
 
 void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *context)

@@ -120,6 +120,11 @@ static void end_step(rp_plasma *plasma)
     state_of(plasma)->last_shift = plasma->shift;
 }
 
+int64_t rp_last_shift(const rp_plasma *plasma)
+{
+    return state_of(plasma)->last_shift;
+}
+
 double *rp_shown_current(const rp_plasma *plasma, int component, double *room)
 {
     const rp_plasma_config *config = plasma->config;

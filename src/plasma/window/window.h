@@ -52,6 +52,8 @@ rp_front rp_first_front(const rp_plasma_config *config);
 /* After a shift, moves a front over the whole layers of cells that have come into the window. */
 void rp_advance_front(const rp_plasma *plasma, rp_front *front);
 
+/* The cells by which the last step ended shifted. Its current stays where it was before that shift. */
+int64_t rp_last_shift(const rp_plasma *plasma);
 /* Collective. A component of the last step's current in the present cells, with one ghost above. It may be
  * put in `room`, which is one component. */
 double *rp_shown_current(const rp_plasma *plasma, int component, double *room);
