@@ -126,6 +126,7 @@ else()
   target_sources(rapidity_core PRIVATE src/relativity/initial/no_petsc.c)
 endif()
 
+add_subdirectory(src/particles)
 add_subdirectory(src/cpu)
 add_subdirectory(cuda)
 add_subdirectory(src/simulation)

@@ -6,9 +6,9 @@ endif()
 
 add_library(rapidity_cuda STATIC
   z4c.cu push.cu deposit.cu device.cu fields.cu kick.cu pic.cu packed.cu relocation.cu sort.cu storage.cu
-  stages.cu transfer.cu antenna.cu box_ops.cu reductions.cu steering.cu spectral.cu level_transfer.cu transport.cu
-  ionisation.cu collisions.cu)
+  stages.cu transfer.cu ops.cu box_ops.cu reductions.cu spectral.cu level_transfer.cu transport.cu collisions.cu)
 target_link_libraries(rapidity_cuda PUBLIC rapidity_core ${CMAKE_DL_LIBS})
+set_source_files_properties(ops.cu PROPERTIES INCLUDE_DIRECTORIES "${op_include_directories}")
 target_compile_options(rapidity_cuda PRIVATE
   "-Xcompiler=-Wall,-Wextra,-fopenmp" $<$<BOOL:${RAPIDITY_WERROR}>:-Werror=all-warnings>)
 

@@ -1,9 +1,9 @@
-/* box_ops.cu: ops on lists of small boxes, for the open boundaries. */
+/* box_ops.cu: ops on lists of small boxes, for the absorbing boundaries. */
 #include "runtime.cuh"
 
 #include "rapidity/physics/pic/box_ops.h"
 
-/* Each piece is dealt out to `shares` warps. */
+/* Each box is dealt out to `shares` warps. */
 template <rp_box_op_kind chosen> static __global__ void apply_to_boxes(rp_box_op op, int shares)
 {
     const int64_t warp = rp_thread_number() / RP_WARP;
@@ -24,8 +24,8 @@ template <rp_box_op_kind chosen> static __global__ void apply_to_boxes(rp_box_op
 
 void rp_cuda_apply_to_boxes(const rp_box_op *op)
 {
-    /* In a piece of average size, each thread takes this many points, over which it shares the piece's cost.
-     */
+    /* In a box of average size each thread takes this many points, which spreads the cost of reading the
+     * box. */
     const int64_t points_per_thread = 4;
 #define KERNEL_OF(kind, function) apply_to_boxes<kind>,
     void (*const kernels[])(rp_box_op, int) = {RP_BOX_OPS(KERNEL_OF)};

@@ -1,7 +1,5 @@
-/* collisions.cu: Coulomb collisions. The particles are copied out and listed by cell, and a thread takes a
- * cell.
- *
- * Only those whose cells belong to another rank are lent. */
+/* collisions.cu: binary collisions. The particles are copied out and listed by cell, and one thread takes
+ * each cell. Only particles whose cells belong to another rank become ghost particles. */
 #include "pic.cuh"
 
 #include "rapidity/physics/pic/conservation.h"
@@ -12,11 +10,11 @@ namespace
 /* Where a collider came from. */
 struct origin {
     int64_t group;
-    uint32_t place; /* in its species' columns, or among the guests */
-    int species;    /* -1 for a guest */
+    uint32_t place; /* in its species' columns, or among the ghost particles */
+    int species;    /* -1 for a ghost particle */
 };
 
-/* All in device memory. */
+/* All of these arrays are in device memory. */
 struct cell_lists {
     rp_collisions collisions;
     rp_collider *colliders;
@@ -27,7 +25,7 @@ struct cell_lists {
     rp_counter *listed, *placed;
 };
 
-/* The address of the particle's cell. */
+/* The head of a packed particle, with the particle's cell in place of its bin. */
 RP_DEVICE rp_packed_particle cell_of(const rp_tiling &tiling, const rp_site &site, rp_particle_ref particle)
 {
     int64_t cell[3] = {0, 0, 0};
@@ -40,7 +38,7 @@ RP_DEVICE rp_packed_particle cell_of(const rp_tiling &tiling, const rp_site &sit
     return address;
 }
 
-/* Without data in the records, it only counts. */
+/* If the buffer has no data, the kernel only counts the ghost particles. */
 __global__ void export_ghosts(rp_tiling tiling, rp_store store, int species, rp_particle_buffer ghosts)
 {
     const rp_particle_ref particle = store.visit(rp_thread_number());
@@ -54,7 +52,7 @@ __global__ void export_ghosts(rp_tiling tiling, rp_store store, int species, rp_
     if (!ghosts.data)
         return;
     rp_packed_particle *ghost = rp_particle_at(&ghosts, place);
-    rp_pack_particle(tiling, site, species, particle, store.attribute_count, ghost);
+    rp_pack_particle(tiling, site, species, store, particle, ghost);
     address.species = species;
     *ghost = address;
     rp_attributes_of(ghost)[RP_ORIGIN] = particle.place;
@@ -68,7 +66,8 @@ __global__ void import_ghosts(rp_particle_buffer ghosts, rp_store store, int spe
     store.at((int64_t)attributes[RP_ORIGIN]).set_momentum(rp_vector_of(attributes + RP_MOMENTUM));
 }
 
-/* Cells are numbered densely here, since each has a thread: as the bins of the largest patch. */
+/* Each cell has a thread, so cells are numbered without gaps, as if every patch were as large as the largest.
+ */
 RP_HD int64_t dense_cell(const rp_grid &grid, int patch, const int32_t bin[3])
 {
     int64_t number = patch;
@@ -90,7 +89,8 @@ RP_DEVICE void add_collider(const rp_tiling &tiling, const cell_lists &lists,
     atomicAdd(&lists.groups[group].count, 1);
 }
 
-__global__ void list_particles(rp_tiling tiling, rp_store store, int species, int level, cell_lists lists)
+__global__ void list_particles(rp_tiling tiling, rp_store store, int species, int charge_attribute,
+                               cell_lists lists)
 {
     const rp_particle_ref particle = store.visit(rp_thread_number());
     if (!particle.exists)
@@ -100,15 +100,15 @@ __global__ void list_particles(rp_tiling tiling, rp_store store, int species, in
     address.species = species;
     if (tiling.local_index[address.patch] < 0)
         return;
-    double attributes[RP_ID + 2]; /* with the level last */
+    double attributes[RP_ID + 2]; /* with the charge state last */
     RP_UNROLLED(attribute, RP_ID + 2)
-        attributes[attribute] = particle[attribute > RP_ID ? level : attribute];
+        attributes[attribute] = particle[attribute > RP_ID ? charge_attribute : attribute];
     add_collider(tiling, lists, address,
-                 rp_collider_of(&lists.collisions, species, level ? RP_ID + 1 : 0, attributes, 1),
+                 rp_collider_of(&lists.collisions, species, charge_attribute ? RP_ID + 1 : 0, attributes, 1),
                  particle.place, false);
 }
 
-__global__ void list_ghosts(rp_tiling tiling, rp_particle_buffer ghosts, int species, int level,
+__global__ void list_ghosts(rp_tiling tiling, rp_particle_buffer ghosts, int species, int charge_attribute,
                             cell_lists lists)
 {
     if (rp_thread_number() >= ghosts.count)
@@ -116,11 +116,12 @@ __global__ void list_ghosts(rp_tiling tiling, rp_particle_buffer ghosts, int spe
     const rp_packed_particle *ghost = rp_particle_at(&ghosts, rp_thread_number());
     if (ghost->species == species)
         add_collider(tiling, lists, *ghost,
-                     rp_collider_of(&lists.collisions, species, level, rp_attributes_of(ghost), 1),
+                     rp_collider_of(&lists.collisions, species, charge_attribute, rp_attributes_of(ghost), 1),
                      (uint32_t)rp_thread_number(), true);
 }
 
-/* The order of the groups does not matter, so they need no scan. */
+/* Gives each group its stretch of the members. Their order does not matter, so an atomic does in place of a
+ * scan. */
 __global__ void place_groups(cell_lists lists, int64_t count)
 {
     if (rp_thread_number() >= count)
@@ -140,36 +141,20 @@ __global__ void fill_groups(cell_lists lists)
     group.members[atomicAdd(&group.count, 1)] = (int)number;
 }
 
-RP_DEVICE void collide_pair(const rp_collision &collision, const rp_pairing &pairing,
-                            const rp_chosen_pair &chosen)
-{
-    const rp_coulomb_pair pair = {{rp_vector_of(chosen.both[0]->u), rp_vector_of(chosen.both[1]->u)},
-                                  chosen.charges,
-                                  chosen.density,
-                                  pairing.b_max,
-                                  pairing.largest_cross_section,
-                                  chosen.polar_variate,
-                                  chosen.azimuth_variate};
-    rp_encounter encounter;
-#define TAKE_STAGE(stage) stage(&collision, &pair, &encounter);
-    RP_ENCOUNTER_STAGES(TAKE_STAGE)
-    RP_UNROLLED(i, 2)
-        rp_set_vector(chosen.both[i]->u,
-                      rp_add(pair.u[i], rp_scale((i ? -1.0 : 1.0) * chosen.shares[i] / collision.mass[i],
-                                                 encounter.gain)));
-}
-
 RP_DEVICE void take_pass(const cell_lists &lists, const rp_collision &collision, int pass,
                          const rp_cell_group *cell)
 {
     const rp_pairing pairing = rp_pair_up(&lists.collisions, &collision, pass, lists.colliders, cell);
-    for (int i = 0; i < 2 && collision.corrects; i++) {
-        const rp_cell_group &group = cell[collision.species[i]];
-        for (const int *member = group.members; member < group.members + group.count; member++)
-            rp_set_vector(lists.before[*member], rp_vector_of(lists.colliders[*member].u));
+    const double inverse_masses[2] = {1.0 / collision.mass[0], 1.0 / collision.mass[1]};
+    rp_save_momenta(&collision, lists.colliders, cell, lists.before);
+    for (int n = 0; n < pairing.most; n++) {
+        rp_particle_pair pair;
+        rp_vec3 transfer;
+        const rp_partners partners =
+            rp_choose_pair(&pairing, lists.colliders, n, n % pairing.fewest, &pair, 0);
+        rp_run_pair_op(&collision.op, collision.mass, &pair, 1, &transfer);
+        rp_transfer_momentum(&partners, inverse_masses, &transfer, 0);
     }
-    for (int n = 0; n < pairing.most; n++)
-        collide_pair(collision, pairing, rp_choose_pair(&pairing, lists.colliders, n, n % pairing.fewest));
     if (collision.corrects)
         rp_conserve_in_cell(&collision, lists.colliders, lists.before, cell);
 }
@@ -207,8 +192,8 @@ __global__ void return_to_ghosts(cell_lists lists, rp_particle_buffer ghosts)
                       rp_vector_of(lists.colliders[number].u));
 }
 
-/* Deals out one allocation, or without one measures it. */
-struct carver {
+/* Cuts one allocation into arrays. If `start` is NULL, it only adds up their sizes. */
+struct arena {
     char *start;
     size_t used;
 
@@ -220,8 +205,8 @@ struct carver {
     }
 };
 
-cell_lists carve(carver *memory, const rp_collisions &collisions, int64_t particles, int64_t groups,
-                 rp_particle_buffer *ghosts)
+cell_lists lay_out_lists(arena *memory, const rp_collisions &collisions, int64_t particles, int64_t groups,
+                         rp_particle_buffer *ghosts)
 {
     cell_lists lists = {};
     lists.collisions = collisions;
@@ -244,10 +229,10 @@ cell_lists prepare_lists(rp_pic *pic, const rp_collisions &collisions, int64_t p
     if (particles > INT32_MAX)
         rp_die("more than 2^31 particles collide on one GPU. Use more ranks.");
     const char *on_host = ghosts->data;
-    carver memory = {};
-    carve(&memory, collisions, particles, groups, ghosts);
+    arena memory = {};
+    lay_out_lists(&memory, collisions, particles, groups, ghosts);
     memory = {static_cast<char *>(rp_cuda_scratch(pic, memory.used)), 0};
-    const cell_lists lists = carve(&memory, collisions, particles, groups, ghosts);
+    const cell_lists lists = lay_out_lists(&memory, collisions, particles, groups, ghosts);
     rp_cuda_zero(lists.groups, (size_t)groups * sizeof(rp_cell_group) + 2 * sizeof(rp_counter));
     rp_cuda_upload(const_cast<rp_collision *>(lists.collisions.items), collisions.items, collisions.count);
     rp_cuda_upload(const_cast<rp_colliding_species *>(lists.collisions.species), collisions.species,
@@ -271,11 +256,11 @@ void rp_cuda_export_ghosts(rp_pic *pic, const rp_collisions *collisions, rp_part
     for (int species = 0; species < collisions->species_count; species++) {
         if (pic->counters[species].departing == 0)
             continue;
-        const rp_particle_buffer lent =
+        const rp_particle_buffer exported =
             rp_cuda_scratch_buffer(pic, (int64_t)pic->counters[species].departing);
         rp_launch(export_ghosts, pic->species[species].store.visits, pic->tiling, pic->species[species].store,
-                  species, lent);
-        rp_cuda_fetch_particles(&lent, ghosts);
+                  species, exported);
+        rp_cuda_fetch_particles(&exported, ghosts);
     }
 }
 

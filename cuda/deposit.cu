@@ -19,7 +19,7 @@ struct point_factors {
 
 /* The footprints of a warp's 32 particles in shared memory, where each lane can fetch what the products need.
  * Along the last axis they are kept by plane, from the one below a bin's stencil to the one above. */
-template <int dims, int order, rp_source source> class footprint_table
+template <int dims, int order, rp_deposit_source source> class footprint_table
 {
     using footprint = rp_footprint<dims, order, source>;
     /* With this pitch, four points of four particles lie in different banks. */
@@ -42,7 +42,7 @@ template <int dims, int order, rp_source source> class footprint_table
     static constexpr int planes = dims == 3 ? order + 3 : 1;
     static constexpr int size = across_size + planes * kinds * RP_WARP;
 
-    /* The shuffle keeps ptxas from working the address out anew, slowly, at each use. */
+    /* The shuffle keeps ptxas from recomputing the address at each use, which is slow. */
     RP_DEVICE footprint_table()
     {
         const auto own =
@@ -95,13 +95,14 @@ template <int dims, int order, rp_source source> class footprint_table
 
 /* A warp's sums on the 8 x 8 points of a group, in each plane of a footprint_table. Their rows run along
  * axis 0, except in the component along that axis. */
-template <int dims, int order, rp_source source> class group_sums
+template <int dims, int order, rp_deposit_source source> class group_sums
 {
     using footprint = rp_footprint<dims, order, source>;
     using table = footprint_table<dims, order, source>;
     static constexpr int planes = table::planes, pairs = (planes + 1) / 2;
 
-    /* Planes are paired from a bin's first one on, so that those which only a crossing reaches come last. */
+    /* The planes are paired starting from a bin's first, so that those which only a crossing particle reaches
+     * come last. */
     RP_HD constexpr int plane_at(int turn)
     {
         return (turn + 1) % planes;
@@ -139,7 +140,8 @@ template <int dims, int order, rp_source source> class group_sums
         }
     }
 
-    /* Moves the first point to index `target`, and adds to the grid the planes that it cannot take along. */
+    /* Moves the sums' first point to index `target`, and adds to the grid the planes that this leaves
+     * behind. */
     RP_DEVICE void move(const rp_deposit_setup &setup, const rp_strides &strides, int64_t target)
     {
         RP_ROLLED
@@ -205,7 +207,7 @@ struct placement {
     bool needs_all_planes;
 };
 
-template <int dims, int order, rp_source source>
+template <int dims, int order, rp_deposit_source source>
 RP_DEVICE placement enter_particle(const rp_tiling &tiling, const rp_deposit_setup &setup,
                                    const rp_particle_state &particle,
                                    const footprint_table<dims, order, source> &table)
@@ -228,7 +230,7 @@ RP_DEVICE placement enter_particle(const rp_tiling &tiling, const rp_deposit_set
 }
 
 /* The blocks that must fit on a multiprocessor. Left to choose, ptxas may spill to fit one more. */
-RP_HD constexpr int resident_blocks(int dims, int order, rp_source source)
+RP_HD constexpr int resident_blocks(int dims, int order, rp_deposit_source source)
 {
     if (dims < 3 || source == RP_CHARGE)
         return order < 3 ? 5 : 4;
@@ -236,12 +238,12 @@ RP_HD constexpr int resident_blocks(int dims, int order, rp_source source)
 }
 
 /* Adds the first `count` particles of the table, a group at a time and four at a time. */
-template <int dims, int order, rp_source source>
+template <int dims, int order, rp_deposit_source source>
 RP_DEVICE void add_table(const rp_deposit_setup &setup, const rp_strides &strides,
                          const footprint_table<dims, order, source> &table, int count, uint32_t cell,
                          const placement &own, group_sums<dims, order, source> &sums)
 {
-    /* Padding belongs to the cell before it. */
+    /* Padding counts as part of the cell before it. */
     const uint32_t before = __shfl_up_sync(RP_ALL_LANES, cell, 1);
     const unsigned heads = rp_run_heads((cell != RP_NOBODY ? cell : before) / 16);
     const unsigned reaching = __ballot_sync(RP_ALL_LANES, own.needs_all_planes);
@@ -264,7 +266,7 @@ RP_DEVICE void add_table(const rp_deposit_setup &setup, const rp_strides &stride
     }
 }
 
-template <int dims, int order, rp_source source>
+template <int dims, int order, rp_deposit_source source>
 RP_DEVICE void scatter(const rp_tiling &tiling, const rp_store &store, const rp_deposit_setup &setup,
                        int64_t visit, bool only_if_far)
 {
@@ -277,7 +279,7 @@ RP_DEVICE void scatter(const rp_tiling &tiling, const rp_store &store, const rp_
                     rp_strides_of(tiling.layout));
 }
 
-template <int dims, int order, rp_source source>
+template <int dims, int order, rp_deposit_source source>
 __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, source))
     deposit_sorted(rp_tiling tiling, rp_store store, rp_deposit_setup setup, int stretch)
 {
@@ -312,13 +314,14 @@ __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, source)
     }
 }
 
-template <int dims, int order, rp_source source>
+template <int dims, int order, rp_deposit_source source>
 __global__ void deposit_plain(rp_tiling tiling, rp_store store, rp_deposit_setup setup)
 {
     scatter<dims, order, source>(tiling, store, setup, rp_thread_number(), false);
 }
 
-/* Each stretch ends by adding all its planes to the grid, so it is as long as leaves the GPU enough warps. */
+/* The particles that each warp takes. A stretch ends by adding all its planes to the grid, so it is made as
+ * long as still leaves the GPU enough warps. */
 int stretch_of(const rp_store &store)
 {
     const int64_t enough_warps = 1 << 13, most_passes = 16;
@@ -328,7 +331,7 @@ int stretch_of(const rp_store &store)
 template <int dims, int order, int scheme> struct deposit_variant {
     static void launch(const rp_tiling &tiling, const rp_store &store, const rp_deposit_setup &setup)
     {
-        constexpr rp_source source = (rp_source)scheme;
+        constexpr rp_deposit_source source = (rp_deposit_source)scheme;
         constexpr int warps = RP_BLOCK / RP_WARP;
         const int stretch = stretch_of(store);
         if (store.sorted)
@@ -341,7 +344,7 @@ template <int dims, int order, int scheme> struct deposit_variant {
     }
 };
 
-void deposit(rp_pic *pic, int species, rp_source source, rp_deposit_setup setup)
+void deposit(rp_pic *pic, int species, rp_deposit_source source, rp_deposit_setup setup)
 {
     const rp_pic_model *model = pic->model;
     setup.style = model->style;
@@ -366,7 +369,7 @@ void rp_cuda_deposit(rp_pic *pic, int species, double *current)
             current + rp_component_along(dims, axis) * pic->tiling.layout.component_stride;
         setup.scale[axis] = model->species[species].current / (from_shapes ? model->courant[axis] : 1.0);
     }
-    deposit(pic, species, (rp_source)model->deposit, setup);
+    deposit(pic, species, (rp_deposit_source)model->deposit, setup);
 }
 
 void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, double *density)

@@ -113,7 +113,7 @@ static __global__ void do_nothing()
 {
 }
 
-/* A GPU that is taken, or for which this build has no code, shows it no sooner than at a launch. */
+/* Launches a kernel, since only a launch shows that a GPU is taken, or that this build has no code for it. */
 static cudaError_t try_gpu(int number)
 {
     cudaLaunchConfig_t config = {};
@@ -164,7 +164,8 @@ static int driver_version()
     return cudaDriverGetVersion(&version) == cudaSuccess ? version : 0;
 }
 
-/* Such as "this build has CUDA 12.2, and the driver supports CUDA 12.4". Release it with free. */
+/* Returns a text such as "this build has CUDA 12.2, and the driver supports CUDA 12.4". Release it with
+ * free. */
 static char *describe_versions()
 {
     const int major = CUDART_VERSION / 1000, minor = CUDART_VERSION % 1000 / 10, driver = driver_version();

@@ -13,8 +13,8 @@ struct point_range {
     unsigned blocks_per_patch;
 };
 
-/* No side is longer than that of `most`. A thread takes `depth` points that follow one another along axis 2.
- */
+/* Chooses the blocks' shape, with no side longer than that of `most`. Each thread takes `depth` consecutive
+ * points along axis 2. */
 point_range range_of(const rp_pic *pic, const int below[3], const int above[3], int depth,
                      const int64_t *most = nullptr)
 {
@@ -66,7 +66,8 @@ RP_DEVICE int64_t index_of(const point_range &range, const rp_site &point)
     return rp_field_index(&range.layout, point.patch, point.bin[0], point.bin[1], point.bin[2]);
 }
 
-/* A wide stencil gains if its thread finds the last point's neighbours in the cache. The others lose. */
+/* The points that each thread takes. A wide stencil gains from several, since it finds most of their
+ * neighbours in the cache. Other ops would lose. */
 RP_HD constexpr int depth_of(rp_field_op_kind kind)
 {
     return kind == RP_OP_SMOOTH_BOX ? 4 : 1;
@@ -87,11 +88,11 @@ template <rp_field_op_kind chosen> __global__ void apply_op(point_range range, r
 
 /* A short function travels among a kernel's parameters, so that a window's shift copies nothing. */
 struct carried_function {
-    rp_expression function; /* without code if that is here */
+    rp_expression function; /* its code is NULL if this struct carries the code */
     rp_instruction code[32];
 };
 
-/* The threads of a patch start where the region does, so a window's new layer takes few. */
+/* A patch's threads start where the region does, so the new layer of a window takes only a few. */
 __global__ void sample_function(point_range range, rp_grid grid, rp_component component,
                                 const __grid_constant__ carried_function carried, double unit, rp_box region)
 {

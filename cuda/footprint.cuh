@@ -5,7 +5,7 @@
 #pragma once
 #include "motion.cuh"
 
-enum rp_source {
+enum rp_deposit_source {
     RP_ESIRKEPOV_CURRENT = RP_DEPOSIT_ESIRKEPOV,
     RP_DIRECT_CURRENT = RP_DEPOSIT_DIRECT,
     RP_CHARGE,
@@ -15,14 +15,14 @@ struct rp_deposit_setup {
     double *components[3]; /* by axis */
     double courant[3], drift[3];
     rp_deposit_style style;
-    /* Per unit of weight and per axis: Esirkepov's `charge`, or else the current at the speed of light, or
-     * the charge. */
+    /* The deposit of a unit weight along each axis: Esirkepov's `charge` of current.h, the current at the
+     * speed of light for direct deposition, or the charge. */
     double scale[3];
     const double *charge_states; /* by place, or NULL */
     bool moves; /* the current is that of the step just made, and the charge is where the next one ends */
 };
 
-template <int dims, int order, rp_source source> struct rp_footprint {
+template <int dims, int order, rp_deposit_source source> struct rp_footprint {
     static constexpr int first_component = source == RP_CHARGE ? 2 : 0;
     static constexpr bool has_spread = source == RP_ESIRKEPOV_CURRENT && dims > 1;
 
@@ -34,7 +34,8 @@ template <int dims, int order, rp_source source> struct rp_footprint {
         return axis < dims ? order + 2 : 1;
     }
 
-    /* Nobody, and a particle whose motion is not finite, leave nothing. The step reports the second. */
+    /* A gap in the store deposits nothing. Nor does a particle whose motion is not finite, which the step
+     * reports. */
     RP_DEVICE rp_footprint(const rp_deposit_setup &setup, const rp_particle_state &particle)
         : factors(), start()
     {
@@ -49,7 +50,8 @@ template <int dims, int order, rp_source source> struct rp_footprint {
                      counts ? setup.scale[axis] * weight : 0.0);
     }
 
-    /* Whether it reaches at most one point beyond the stencil of its bin, as in any step of under a cell. */
+    /* Whether the footprint reaches at most one point beyond its bin's stencil, as it does in any step of
+     * under a cell. */
     RP_DEVICE bool is_near() const
     {
         bool holds = true;
@@ -62,7 +64,8 @@ template <int dims, int order, rp_source source> struct rp_footprint {
         return holds;
     }
 
-    /* Adds it atomically. `node` is the index of the one at which the bin's stencils start. */
+    /* Adds the footprint to the grid atomically. `node` is the index of the node at which the bin's stencils
+     * start. */
     RP_DEVICE void scatter(const rp_deposit_setup &setup, int64_t node, const rp_strides &strides) const
     {
         RP_UNROLLED(axis, dims)
@@ -118,8 +121,8 @@ template <int dims, int order, rp_source source> struct rp_footprint {
         return factors[along].flux[point[along]] * across;
     }
 
-    /* The planes and lines pass through the first of their places, so that the loops can stay rolled without
-     * indexing registers at run time. */
+    /* The factors are rotated through their first element, so that the loops can stay rolled without indexing
+     * registers at run time. */
     template <int along> RP_DEVICE void scatter_component(double *first, const rp_strides &strides) const
     {
         rp_footprint turned = *this;

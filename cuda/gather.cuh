@@ -15,7 +15,7 @@ template <int dims, int order, rp_gather gather> class rp_interpolator
         }
     }
 
-    /* Adds to `felt`. `start` is Ex at the node from which stencils are counted. */
+    /* Adds the fields to `gathered`. `start` is Ex at the node from which stencils are counted. */
     RP_DEVICE void add_fields(const double *start, const rp_strides &strides, bool lacks_b,
                               double gathered[6]) const
     {
@@ -67,10 +67,10 @@ template <int dims, int order, rp_gather gather> class rp_field_tile
 
     RP_HD constexpr int side(int axis)
     {
-        return axis < dims ? rp_tile_side(dims, order, axis) + below + above : 1;
+        return axis < dims ? rp_cuda_tile_side(dims, order, axis) + below + above : 1;
     }
 
-    /* The padding puts cells that follow one another in banks that do. */
+    /* The padding puts consecutive cells in consecutive banks of shared memory. */
     RP_HD constexpr int padded(int axis, int least)
     {
         const int wanted = axis == 1 ? group : group * group;

@@ -41,11 +41,12 @@ struct particle_writer {
     rp_selection selection;
     int species;
     int first, end;            /* local patches */
-    rp_counter *cursors;       /* [patch - first] where its next record goes */
-    rp_particle_buffer buffer; /* if they have no data, only the cursors move */
+    rp_counter *cursors;       /* [patch - first] where the patch's next particle goes */
+    rp_particle_buffer buffer; /* if it has no data, only the cursors move */
 };
 
-/* It serves counting too, so that no rounding can make the two disagree. */
+/* Packs the selected particles. Counting runs the same kernel, so that no rounding can make the two
+ * disagree. */
 __global__ void RP_KICKING_BOUNDS write_particles(const __grid_constant__ kick_setup setup, rp_store store,
                                                   const __grid_constant__ particle_writer writer)
 {
@@ -67,13 +68,13 @@ __global__ void RP_KICKING_BOUNDS write_particles(const __grid_constant__ kick_s
     if (!writer.buffer.data)
         return;
     rp_packed_particle *packed = rp_particle_at(&writer.buffer, place);
-    rp_pack_particle(setup.tiling, site, writer.species, particle, store.attribute_count, packed);
+    rp_pack_particle(setup.tiling, site, writer.species, store, particle, packed);
     double *attributes = rp_attributes_of(packed);
     for (int c = 0; c < 3; c++)
         attributes[RP_MOMENTUM + c] = view.coordinates[RP_VIEW_MOMENTUM + c];
 }
 
-/* `cursors` is a host array, which this moves on. */
+/* `cursors` is a host array. Each is advanced by the number of its patch's selected particles. */
 void run_writer(rp_pic *pic, const rp_kick *kick, particle_writer writer, int64_t *cursors)
 {
     const rp_store &store = rp_cuda_sorted(pic, writer.species);
@@ -86,20 +87,6 @@ void run_writer(rp_pic *pic, const rp_kick *kick, particle_writer writer, int64_
     rp_launch(write_particles, store.visits, setup_of(pic, writer.species, kick), store, writer);
     rp_cuda_download(reinterpret_cast<rp_counter *>(cursors), writer.cursors, patches);
     rp_cuda_release(code);
-}
-
-__global__ void RP_KICKING_BOUNDS deposit_moment(const __grid_constant__ kick_setup setup, rp_store store,
-                                                 const __grid_constant__ rp_moment moment, double *sums)
-{
-    const rp_particle_ref particle = store.visit(rp_thread_number());
-    if (!particle.exists)
-        return;
-    const rp_site site = rp_site_of(setup.tiling, particle.cell);
-    const rp_particle_view view = view_of(setup, site, particle);
-    const int64_t *corner = setup.tiling.patches[site.patch].first_point;
-    const int64_t at = rp_field_index(&setup.tiling.layout, site.patch, (int)(view.cell[0] - corner[0]),
-                                      (int)(view.cell[1] - corner[1]), (int)(view.cell[2] - corner[2]));
-    atomicAdd(&sums[at], rp_moment_of(&moment, &view, at));
 }
 
 } // namespace
@@ -125,14 +112,13 @@ void rp_cuda_count_selected(rp_pic *pic, int species, const rp_kick *kick, const
 void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
                       int end, rp_particle_buffer *buffer)
 {
-    const int64_t batch_size = 1 << 22;
     const rp_selection all = {rp_unbounded_box(), 1, 1.0, 0, 0, {}};
     auto *counts = static_cast<int64_t *>(rp_allocate(pic->tiling.patch_count, sizeof(int64_t)));
     auto *cursors = static_cast<int64_t *>(rp_allocate(end - first, sizeof(int64_t)));
     rp_cuda_count(pic, species, counts);
     for (int next = first; first < end; first = next) {
         int64_t total = 0;
-        for (; next < end && total < batch_size; next++) {
+        for (; next < end && total < RP_CUDA_OUTPUT_BATCH; next++) {
             cursors[next - first] = total;
             total += counts[next];
         }
@@ -140,28 +126,15 @@ void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_se
             continue;
         const rp_particle_buffer batch = rp_cuda_scratch_buffer(pic, total);
         run_writer(pic, kick, {selection ? *selection : all, species, first, next, nullptr, batch}, cursors);
-        for (int64_t patch = first, start = 0; patch < next; start += counts[patch++]) {
+        for (int64_t patch = first, start = 0; patch < next; patch++) {
             const int64_t count = cursors[patch - first] - start;
             const rp_particle_buffer written = {batch.size, count, count, batch.data + start * batch.size};
             if (count > 0)
                 rp_cuda_fetch_particles(&written, buffer);
+            start += counts[patch];
         }
     }
     rp_cuda_drop_large_scratch(pic);
     free(cursors);
     free(counts);
-}
-
-void rp_cuda_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const rp_moment *moment,
-                            double *sums)
-{
-    const rp_store &store = rp_cuda_sorted(pic, species);
-    rp_instruction *function = rp_cuda_copy_to_device(moment->function.code, moment->function.length);
-    rp_instruction *filter = rp_cuda_copy_to_device(moment->filter.code, moment->filter.length);
-    rp_moment on_device = *moment;
-    on_device.function.code = function;
-    on_device.filter.code = filter;
-    rp_launch(deposit_moment, store.visits, setup_of(pic, species, kick), store, on_device, sums);
-    rp_cuda_release(function);
-    rp_cuda_release(filter);
 }

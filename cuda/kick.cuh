@@ -1,7 +1,7 @@
-/* kick.cuh: a push of one particle's momentum alone.
+/* kick.cuh: the generic gather, and a push of one particle's momentum alone.
  *
  * The stencil is a run-time choice here, and applied functions are evaluated, so kernels that use this have a
- * stack frame. They run outside the step, unless there are such functions. */
+ * stack frame. The step's own push uses it only if there are applied functions. */
 #pragma once
 #include "motion.cuh"
 #include "pic.cuh"
@@ -58,7 +58,8 @@ RP_DEVICE void rp_find_position(const rp_tiling &tiling, const rp_site &site, rp
     rp_particle_position(&tiling.grid, tiling.order, bin, fractions, position);
 }
 
-/* The weights along one axis. All loops over them are unrolled or turn them, so they stay in registers. */
+/* The weights along one axis. They stay in registers, since every loop over them is unrolled or calls
+ * turn(). */
 template <int order> struct axis_stencil {
     double weights[order + 2] = {1.0};
     int first = 0, points = 1;
@@ -85,7 +86,7 @@ template <int order> struct axis_stencil {
     }
 };
 
-/* Inlined, it would have the weights of all components worked out first, and those would spill. */
+/* If this were inlined, the compiler would find the weights of all components first, and they would spill. */
 template <int order>
 __device__ __noinline__ double gather_component(int dims, rp_gather gather, int component,
                                                 const double *start, int line_stride, int plane_stride,
@@ -100,7 +101,7 @@ __device__ __noinline__ double gather_component(int dims, rp_gather gather, int 
     for (int k = 0; k < z.points; k++, z.turn(), start += plane_stride) {
         double of_plane = 0.0;
         RP_UNROLLED(j, order + 2) {
-            /* A line that is not in the stencil has no weight, and the first stands in for it. */
+            /* A line beyond the stencil has a weight of 0, so it may read the first line instead. */
             const double *line = start + (j < y.points ? j * line_stride : 0);
             double of_line = 0.0;
             RP_UNROLLED(i, order + 2)

@@ -2,7 +2,8 @@
 #pragma once
 #include "store.cuh"
 
-/* v / c along the grid axes, and past them along the remaining ones. All NaN if gamma is not finite. */
+/* v / c along the grid axes, followed by the axes that the grid lacks. All three are NaN if gamma is not
+ * finite. */
 template <int dims> RP_DEVICE void rp_grid_velocity(double rest_energy, rp_vec3 u, double velocity[3])
 {
     const double gamma_squared = rest_energy * rest_energy + rp_dot(u, u);

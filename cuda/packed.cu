@@ -1,4 +1,4 @@
-/* packed.cu: particles on their way in from the host, and back. */
+/* packed.cu: moving packed particles between the host, buffers on the device, and the columns. */
 #include "pic.cuh"
 
 #include <omp.h>
@@ -17,7 +17,8 @@ void rp_cuda_fetch_particles(const rp_particle_buffer *from, rp_particle_buffer 
                  cudaMemcpyDeviceToHost);
 }
 
-/* Takes those of one species. If all are, they keep their order. */
+/* Appends a buffer's particles of one species to its columns. If the buffer holds no others, they keep their
+ * order. */
 static __global__ void unpack_particles(rp_tiling tiling, rp_store store, int species,
                                         rp_particle_buffer buffer, bool takes_all)
 {
@@ -43,8 +44,7 @@ rp_particle_buffer rp_cuda_send_particles(rp_pic *pic, const rp_particle_buffer 
     return copy;
 }
 
-/* `count` of the records, which are on the device, are of this species. */
-static void append(rp_pic *pic, int species, const rp_particle_buffer &buffer, int64_t count)
+void rp_cuda_append(rp_pic *pic, int species, const rp_particle_buffer &buffer, int64_t count)
 {
     if (count == 0)
         return;
@@ -66,7 +66,7 @@ void rp_cuda_receive(rp_pic *pic, const rp_particle_buffer *buffer)
     const rp_particle_buffer copy = rp_cuda_send_particles(pic, buffer);
     rp_cuda_clear_counters(pic);
     for (int species = 0; species < pic->model->species_count; species++)
-        append(pic, species, copy, counts[species]);
+        rp_cuda_append(pic, species, copy, counts[species]);
     free(counts);
 }
 
@@ -76,20 +76,19 @@ static rp_box bins_of_tile(const rp_pic *pic, int64_t tile)
     const rp_local_patch &patch = pic->patches[corner.patch];
     rp_box bins;
     for (int axis = 0; axis < 3; axis++) {
-        const int end = corner.bin[axis] + rp_tile_side(pic->tiling.grid.dims, pic->tiling.order, axis);
+        const int end = corner.bin[axis] + rp_cuda_tile_side(pic->tiling.grid.dims, pic->tiling.order, axis);
         bins.lo[axis] = patch.first_point[axis] + corner.bin[axis];
         bins.hi[axis] = patch.first_point[axis] + rp_min(end, patch.points[axis]);
     }
     return bins;
 }
 
-/* Makes the particles of further tiles, until the batch is full or no tile is left. It takes the batch by
- * copy, since those of other threads share its cache line. */
+/* Makes the particles of further tiles, until the batch is full or no tile is left. The batch is passed by
+ * value, since the batches of other threads share its cache line. */
 static rp_particle_buffer filled_batch(const rp_pic *pic, int species, rp_particle_source *source,
                                        void *context, int *next_tile, rp_particle_buffer batch)
 {
-    const int64_t full = 1 << 15;
-    while (batch.count < full) {
+    while (batch.count < RP_CUDA_LOAD_BATCH) {
         int tile = 0;
 #pragma omp atomic capture
         tile = (*next_tile)++;
@@ -101,8 +100,8 @@ static rp_particle_buffer filled_batch(const rp_pic *pic, int species, rp_partic
     return batch;
 }
 
-/* The threads fill one set of batches while the calling one, which alone talks to the GPU, sends the other.
- * The batches last, since the first touch of a page takes longer than filling it. */
+/* The threads fill one set of batches while the calling thread, which alone talks to the GPU, sends the other
+ * set. The batches are reused, since the first touch of a page takes longer than filling it. */
 static void load_species(rp_pic *pic, int species, rp_particle_source *source, void *context,
                          rp_particle_buffer *batches, int per_set)
 {
@@ -113,8 +112,10 @@ static void load_species(rp_pic *pic, int species, rp_particle_source *source, v
 #pragma omp parallel
         {
 #pragma omp master
-            for (rp_particle_buffer *batch = sent; batch < sent + per_set; batch++->count = 0)
-                append(pic, species, rp_cuda_send_particles(pic, batch), batch->count);
+            for (rp_particle_buffer *batch = sent; batch < sent + per_set; batch++) {
+                rp_cuda_append(pic, species, rp_cuda_send_particles(pic, batch), batch->count);
+                batch->count = 0;
+            }
 #pragma omp for schedule(dynamic)
             for (int batch = 0; batch < per_set; batch++)
                 filled[batch] = filled_batch(pic, species, source, context, &next_tile, filled[batch]);

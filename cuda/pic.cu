@@ -1,9 +1,9 @@
 /* pic.cu: the table of plasma kernels, and the particle step. */
 #include "pic.cuh"
 
-#include "rapidity/math/exact_sum.h"
 #include "rapidity/pic_storage.h"
 
+#include <algorithm>
 #include <stdlib.h>
 
 static rp_local_patch *list_patches(const rp_mesh *mesh, int order)
@@ -17,7 +17,7 @@ static rp_local_patch *list_patches(const rp_mesh *mesh, int order)
             patch.first_point[axis] = box.lo[axis];
             patch.points[axis] = (int)(box.hi[axis] - box.lo[axis]);
             patch.tiles[axis] =
-                (int)rp_divide_up(patch.points[axis], rp_tile_side(mesh->grid.dims, order, axis));
+                (int)rp_divide_up(patch.points[axis], rp_cuda_tile_side(mesh->grid.dims, order, axis));
         }
         const int64_t end = patch.first_tile + (int64_t)patch.tiles[0] * patch.tiles[1] * patch.tiles[2];
         if (end >= RP_MARKED / RP_TILE_CELLS)
@@ -30,7 +30,7 @@ static rp_local_patch *list_patches(const rp_mesh *mesh, int order)
 static rp_site *list_corners(const rp_tiling &tiling, const rp_local_patch *patches)
 {
     auto *corners = static_cast<rp_site *>(rp_allocate(tiling.tile_count, sizeof(rp_site)));
-    const auto side = [&](int axis) { return rp_tile_side(tiling.grid.dims, tiling.order, axis); };
+    const auto side = [&](int axis) { return rp_cuda_tile_side(tiling.grid.dims, tiling.order, axis); };
     rp_site *corner = corners;
     for (int patch = 0; patch < tiling.patch_count; patch++)
         for (int j = 0; j < patches[patch].tiles[1]; j++)
@@ -72,15 +72,42 @@ static void cut_into_tiles(rp_pic *pic)
         pic->cell_counts = rp_cuda_array<uint32_t>((int64_t)tiling.tile_count * RP_TILE_CELLS);
 }
 
-static rp_pic *create(rp_device * /*device*/, const rp_mesh *mesh, const rp_pic_model *model)
+template <class Item> static Item *host_copy(const Item *items, int count)
+{
+    auto *copy = static_cast<Item *>(rp_allocate(count, sizeof(Item)));
+    std::copy_n(items, count, copy);
+    return copy;
+}
+
+/* Copies the species to the device, each with the functions that give its attributes their initial values. */
+static void upload_species(rp_pic *pic)
+{
+    const int count = pic->model->species_count;
+    rp_pic_species *all = host_copy(pic->model->species, count);
+    for (rp_pic_species *species = all; species < all + count; species++) {
+        rp_attribute *attributes = host_copy(species->own_attributes, species->own_attribute_count);
+        for (int own = 0; own < species->own_attribute_count; own++)
+            attributes[own].function = rp_expression_on_device(&pic->copies, attributes[own].function);
+        species->own_attributes = static_cast<const rp_attribute *>(
+            rp_array_on_device(&pic->copies, attributes, species->own_attribute_count, sizeof *attributes));
+        free(attributes);
+    }
+    pic->device_species =
+        static_cast<const rp_pic_species *>(rp_array_on_device(&pic->copies, all, count, sizeof *all));
+    free(all);
+}
+
+static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model *model)
 {
     rp_pic *pic = static_cast<rp_pic *>(rp_allocate(1, sizeof(rp_pic)));
     pic->mesh = mesh;
     pic->model = model;
+    pic->copies.device = device;
     cut_into_tiles(pic);
+    upload_species(pic);
     for (int component = 0; component < 6; component++) {
         const rp_expression function = model->applied.function[component];
-        pic->applied[component] = {rp_cuda_copy_to_device(function.code, function.length), function.length};
+        pic->applied[component] = rp_expression_on_device(&pic->copies, function);
         pic->has_applied_functions = pic->has_applied_functions || function.length > 0;
     }
     pic->counters =
@@ -102,8 +129,7 @@ static void destroy(rp_pic *pic)
         rp_cuda_destroy_store(&pic->species[species]);
     rp_cuda_release(pic->cell_counts);
     rp_cuda_release(pic->patch_counters);
-    for (const rp_expression &function : pic->applied)
-        rp_cuda_release(const_cast<rp_instruction *>(function.code));
+    rp_release_device_copies(&pic->copies);
     rp_cuda_release(const_cast<rp_local_patch *>(pic->tiling.patches));
     rp_cuda_release(const_cast<rp_site *>(pic->tiling.corners));
     rp_cuda_release(const_cast<int *>(pic->tiling.local_index));
@@ -150,7 +176,8 @@ void *rp_cuda_scratch(rp_pic *pic, size_t bytes)
     return pic->scratch;
 }
 
-/* Evaluating an expression needs a stack frame, which would slow the tuned push down for everyone. */
+/* Evaluating an expression needs a stack frame, which would slow the tuned push in every run. So the generic
+ * kernel takes applied functions, and the other rare cases. */
 static void kick_species(rp_pic *pic, int species, const rp_kick *kick)
 {
     const rp_pic_species &kind = pic->model->species[species];
@@ -177,7 +204,7 @@ static rp_fault first_fault(const rp_pic *pic)
     return fault;
 }
 
-/* A shift of the window takes in those that are not pushed too. */
+/* Calls a stage for each species that moves. If the window shifts, all species move relative to the grid. */
 template <class Stage> static void for_moving_species(const rp_pic *pic, int shift, Stage stage)
 {
     for (int species = 0; species < pic->model->species_count; species++)
@@ -215,7 +242,7 @@ static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_particle_buffer
         const rp_step_counters &counters = pic->counters[species];
         step->absorbed[species] += (int64_t)counters.removed;
         if (step->absorbed_energy)
-            rp_exact_sum_add(&step->absorbed_energy[species], counters.removed_energy);
+            rp_exact_sum_add(&step->absorbed_energy[species], counters.energy);
         rp_cuda_pack_departures(pic, species, step->shift, departures);
         rp_cuda_book_step(&pic->species[species], counters);
     });
@@ -262,12 +289,9 @@ void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
     kernels->sum_squares = rp_cuda_sum_squares;
     kernels->load = rp_cuda_load;
     kernels->kick = kick_species;
-    kernels->move_as_prescribed = rp_cuda_move_as_prescribed;
-    kernels->deposit_generic = rp_cuda_deposit_generic;
-    kernels->drive_antenna = rp_cuda_drive_antenna;
     kernels->advance = advance;
     kernels->insert = insert;
-    kernels->ionise = rp_cuda_ionise;
+    kernels->run_ops = rp_cuda_run_ops;
     kernels->export_ghosts = rp_cuda_export_ghosts;
     kernels->collide = rp_cuda_collide;
     kernels->import_ghosts = rp_cuda_import_ghosts;
@@ -275,9 +299,7 @@ void rp_cuda_fill_pic_kernels(rp_pic_kernels *kernels)
     kernels->reduce_cells = rp_cuda_reduce_cells;
     kernels->probe = rp_cuda_probe;
     kernels->reduce_particles = rp_cuda_reduce_particles;
-    kernels->bin_particles = rp_cuda_bin_particles;
     kernels->copy_out = rp_cuda_copy_out;
     kernels->count_selected = rp_cuda_count_selected;
     kernels->deposit_charge = rp_cuda_deposit_charge;
-    kernels->deposit_moment = rp_cuda_deposit_moment;
 }

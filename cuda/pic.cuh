@@ -2,15 +2,17 @@
 #pragma once
 #include "store.cuh"
 
+#include "rapidity/device_copies.h"
+
 #include <type_traits>
 
 struct rp_cuda_species {
     const rp_pic_species *kind;
     rp_store store;
     int64_t count, capacity;
-    double lost_lines; /* per warp, since the columns were last rearranged; see storage.cu */
+    double lost_lines; /* cache lines wasted per warp since the last rearrangement; see storage.cu */
 
-    /* These own what the store points to. */
+    /* These own the arrays that `store` points to. */
     double **ring, **device_ring;
     int turn;
     uint32_t *list, *tile_table;
@@ -26,7 +28,9 @@ struct rp_pic {
     rp_counter *patch_counters; /* [patch] in device memory, for any one kernel */
     rp_local_patch *patches;    /* the host's copy, with one more whose first_tile is the end */
     rp_site *corners;           /* the host's copy */
-    rp_expression applied[6];   /* with their code in device memory */
+    rp_device_copies copies;    /* owns what the next two point to */
+    rp_expression applied[6];
+    const rp_pic_species *device_species; /* as they were at first, for the products of ops */
     bool has_applied_functions;
 
     rp_cuda_species *species;
@@ -50,40 +54,42 @@ void rp_cuda_apply(rp_pic *pic, const rp_field_op *ops, int count);
 void rp_cuda_sample(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
 void rp_cuda_sum_squares(rp_pic *pic, rp_component component, double *sums);
 
-/* push.cu: advances the momenta, and if it `moves` them also the fractions. Motion that is not finite makes
- * all of a particle's fractions NaN. */
+/* push.cu: advances the momenta, and the fractions too if `moves` is set. Motion that is not finite makes all
+ * of a particle's fractions NaN. */
 void rp_cuda_push(rp_pic *pic, int species, const rp_kick *kick, bool moves);
 
 /* deposit.cu. The current is that of the last move, before the particles are relocated. */
 void rp_cuda_deposit(rp_pic *pic, int species, double *current);
 void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, double *density);
 
-/* relocation.cu. Read the tallies between the two. */
+/* relocation.cu. Call rp_cuda_read_counters between these two. */
 void rp_cuda_relocate(rp_pic *pic, int species, int shift);
 void rp_cuda_pack_departures(rp_pic *pic, int species, int shift, rp_particle_buffer *departures);
 
 /* sort.cu. With `in_pairs`, each cell is padded to an even count. */
 void rp_cuda_sort(rp_pic *pic, int species, bool in_pairs);
-const rp_store &rp_cuda_sorted(rp_pic *pic, int species); /* sorts it, unless it is or that does not pay */
+const rp_store &rp_cuda_sorted(rp_pic *pic, int species); /* sorts first, if that is needed and pays */
 
 /* storage.cu */
 void rp_cuda_create_store(rp_pic *pic, int species);
 void rp_cuda_destroy_store(rp_cuda_species *species);
-const double *rp_cuda_charge_states(const rp_pic *pic,
-                                    int species); /* the column of rp_pic_species, or NULL */
-void rp_cuda_forget_order(rp_store *store);       /* once a particle's cell has changed, or their number */
+const double *rp_cuda_charge_states(const rp_pic *pic, int species); /* their column, or NULL */
+void rp_cuda_forget_order(rp_store *store); /* after particles have changed cell, come or gone */
 void rp_cuda_reserve(rp_pic *pic, int species, int64_t more);
 void rp_cuda_sample_disorder(const rp_store &store);
 void rp_cuda_book_step(rp_cuda_species *species, const rp_step_counters &counters);
 void rp_cuda_tidy(rp_pic *pic, int species, bool in_any_case); /* rearranges the columns, if that pays */
 
 /* packed.cu */
-rp_particle_buffer rp_cuda_scratch_buffer(rp_pic *pic, int64_t count); /* their data is rp_cuda_scratch */
-rp_particle_buffer rp_cuda_send_particles(rp_pic *pic,
-                                          const rp_particle_buffer *buffer); /* copies them there */
+rp_particle_buffer rp_cuda_scratch_buffer(rp_pic *pic, int64_t count); /* its data is rp_cuda_scratch */
+rp_particle_buffer
+rp_cuda_send_particles(rp_pic *pic, const rp_particle_buffer *buffer); /* copies it to a scratch buffer */
 void rp_cuda_fetch_particles(const rp_particle_buffer *from,
                              rp_particle_buffer *to); /* appends, from the device to the host */
-void rp_cuda_receive(rp_pic *pic, const rp_particle_buffer *buffer); /* clears the tallies */
+void rp_cuda_receive(rp_pic *pic, const rp_particle_buffer *buffer); /* clears the counters */
+/* Adds the `count` particles of `species` among those of a buffer on the device. The counters must be clear.
+ */
+void rp_cuda_append(rp_pic *pic, int species, const rp_particle_buffer &buffer, int64_t count);
 void rp_cuda_load(rp_pic *pic, rp_particle_source *source, void *context);
 
 /* kick.cu */
@@ -92,25 +98,14 @@ void rp_cuda_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_se
                       int end, rp_particle_buffer *buffer);
 void rp_cuda_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,
                             int64_t *counts);
-void rp_cuda_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const rp_moment *moment,
-                            double *sums);
 
-/* steering.cu */
-void rp_cuda_move_as_prescribed(rp_pic *pic, int species, const rp_prescribed_motion *motion);
-void rp_cuda_deposit_generic(rp_pic *pic, int species, const rp_kick *kick,
-                             const rp_generic_deposit *generic);
-
-/* ionisation.cu */
-void rp_cuda_ionise(rp_pic *pic, int species, const rp_kick *fields, const rp_ionisation *ionisation,
-                    rp_particle_buffer *ionised);
+/* ops.cu */
+void rp_cuda_run_ops(rp_pic *pic, rp_particle_op *ops, int count);
 
 /* collisions.cu */
 void rp_cuda_export_ghosts(rp_pic *pic, const rp_collisions *collisions, rp_particle_buffer *ghosts);
 void rp_cuda_collide(rp_pic *pic, const rp_collisions *collisions, rp_particle_buffer *ghosts);
 void rp_cuda_import_ghosts(rp_pic *pic, const rp_particle_buffer *ghosts);
-
-/* antenna.cu */
-void rp_cuda_drive_antenna(rp_pic *pic, int species, const rp_antenna *antenna);
 
 /* reductions.cu */
 void rp_cuda_count(rp_pic *pic, int species, int64_t *counts);
@@ -118,8 +113,6 @@ void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, doubl
 void rp_cuda_probe(rp_pic *pic, const rp_probe *probe, double *values);
 void rp_cuda_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
                               const rp_particle_reduction *reduction, double *results);
-void rp_cuda_bin_particles(rp_pic *pic, int species, const rp_kick *kick, const rp_histogram *histograms,
-                           int count, rp_exact_sum *bins);
 
 template <class Item> Item *rp_cuda_zeroed_scratch(rp_pic *pic, int64_t count)
 {

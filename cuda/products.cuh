@@ -25,7 +25,7 @@ RP_DEVICE void rp_add_products(rp_product_sums &sums, double down, double across
 #endif
 }
 
-/* The same for two matrices. From the H100 on, that takes no longer than one. */
+/* The same for two matrices at once. From the H100 on, that takes no longer than one. */
 RP_DEVICE void rp_add_products(rp_product_sums &first, rp_product_sums &second, double first_down,
                                double second_down, double across)
 {

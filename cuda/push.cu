@@ -48,8 +48,8 @@ RP_DEVICE void push_particle(const push_setup &push, const rp_store &store, cons
             (particle.fractions[axis] - push.drift[axis]) + push.courant[axis] * velocity[axis]);
 }
 
-/* A tile's own block takes its particles up to a multiple of this many visits, but no fewer. Each later
- * stretch has a block of its own, so that a dense beam fills the GPU. */
+/* A tile's own block takes its particles up to the first multiple of STRETCH visits that gives it at least so
+ * many. Each later stretch has a block of its own, so that a dense beam fills the GPU. */
 enum { STRETCH = 2048 };
 
 struct share {
@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(RP_BLOCK, resident_blocks(dims, order, gather)
     const share own = share_of_block(tiling, store);
     if (own.first >= own.end)
         return;
-    /* A particle is fetched one pass ahead, and its place two. */
+    /* A particle is fetched one pass ahead of its use, and its place two passes ahead. */
     const auto place_of = [&](uint32_t visit) {
         return visit < own.end ? store.sorted_place(visit) : RP_NOBODY;
     };

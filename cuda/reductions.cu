@@ -1,23 +1,21 @@
-/* reductions.cu: sums, maxima, histograms and probes for the tables. */
+/* reductions.cu: sums, maxima and probes for the reduced diagnostics. */
 #include "kick.cuh"
 
-#include "rapidity/math/exact_sum.h"
-#include "rapidity/physics/pic/histogram.h"
 #include "rapidity/physics/pic/probe.h"
 #include "rapidity/physics/pic/reductions.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 namespace
 {
 
-/* Enough for a thread's own sum to outweigh what it then shares with its warp. */
+/* A thread takes enough items for its own sum to outweigh the cost of combining it with its warp's. */
 enum { ITEMS_PER_THREAD = 16 };
 
 constexpr rp_counter sign_bit = 1ULL << 63;
 
-/* atomicMax takes integers. These keep the reals' order, with NaN above all and 0 below. */
+/* Maps a real to an integer for atomicMax. The integers keep the reals' order, with NaN above all of them,
+ * and the integer 0 stands below all of them. */
 RP_DEVICE rp_counter rank_of(double value)
 {
     rp_counter bits = 0;
@@ -110,7 +108,8 @@ __global__ void reduce_cells(const __grid_constant__ rp_tiling tiling,
     share_terms(terms, shared, first < count ? patch : -1, results);
 }
 
-/* Fewer where that would leave the GPU short of threads. */
+/* The particles that each thread takes: ITEMS_PER_THREAD, or fewer where that would leave the GPU short of
+ * threads. */
 RP_HD int passes_for(const rp_store &store)
 {
     return (int)rp_min(store.visits / (1 << 17) + 1, ITEMS_PER_THREAD);
@@ -198,26 +197,6 @@ __global__ void RP_KICKING_BOUNDS reduce_power(const __grid_constant__ kick_setu
                    });
 }
 
-__global__ void RP_KICKING_BOUNDS bin_particles(const __grid_constant__ kick_setup setup, rp_store store,
-                                                const rp_histogram *histograms, int count, double *all_bins)
-{
-    const rp_particle_ref particle = store.visit(rp_thread_number());
-    if (!particle.exists)
-        return;
-    const rp_site site = rp_site_of(setup.tiling, particle.cell);
-    const rp_vec3 u = momentum_after(setup, site, particle);
-    double fractions[3], arguments[8] = {setup.time, 0.0, 0.0, 0.0, u.x, u.y, u.z, particle[RP_WEIGHT]};
-    rp_find_position(setup.tiling, site, particle, fractions, arguments + 1);
-    double *bins = all_bins;
-    for (int index = 0; index < count; index++) {
-        double value = 0.0;
-        const int bin = rp_histogram_bin(&histograms[index], arguments, &value);
-        if (bin >= 0)
-            atomicAdd(&bins[bin], value);
-        bins += rp_histogram_size(&histograms[index]);
-    }
-}
-
 __global__ void probe_fields(const __grid_constant__ rp_probe probe, double *values)
 {
     if (rp_thread_number() < 6 * probe.count)
@@ -230,26 +209,6 @@ void fetch_terms(const rp_pic *pic, rp_terms terms, const double *on_device, dou
     rp_cuda_download(results, on_device, count);
     for (int64_t index = 0; terms.are_maxima && index < count; index++)
         turn_rank_to_real(&results[index]);
-}
-
-void copy_code_to_device(rp_expression *function)
-{
-    function->code = rp_cuda_copy_to_device(function->code, function->length);
-}
-
-void release_code(rp_expression *function)
-{
-    rp_cuda_release(const_cast<rp_instruction *>(function->code));
-}
-
-void for_each_function(rp_histogram *histograms, int count, void (*act)(rp_expression *))
-{
-    for (rp_histogram *one = histograms; one < histograms + count; one++) {
-        act(&one->axes[0].function);
-        act(&one->axes[1].function);
-        act(&one->filter);
-        act(&one->value);
-    }
 }
 
 } // namespace
@@ -267,7 +226,7 @@ void rp_cuda_count(rp_pic *pic, int species, int64_t *counts)
 void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, double *results)
 {
     rp_tiling tiling = pic->tiling;
-    tiling.grid = pic->mesh->grid; /* it may have moved with no particles to settle */
+    tiling.grid = pic->mesh->grid; /* a run without particles never calls `insert` */
     const rp_terms terms = rp_cell_terms(reduction->kind);
     int64_t most_cells = 1;
     for (int axis = 0; axis < 3; axis++)
@@ -276,14 +235,15 @@ void rp_cuda_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, doubl
     const int blocks_per_patch = (int)rp_divide_up(most_cells, (int64_t)RP_BLOCK * ITEMS_PER_THREAD);
     double *on_device = rp_cuda_zeroed_scratch<double>(pic, (int64_t)tiling.patch_count * terms.count);
     rp_cell_reduction device_copy = *reduction;
-    copy_code_to_device(&device_copy.function);
+    rp_device_copies copies = {pic->copies.device, nullptr, 0, 0};
+    device_copy.function = rp_expression_on_device(&copies, reduction->function);
     rp_as_constant<0, RP_CELLS_SQUARES>(reduction->kind, [&](auto kind) {
         rp_launch_blocks(reduce_cells<(rp_cell_terms_kind) decltype(kind)::value>,
                          (int64_t)blocks_per_patch * tiling.patch_count, 0, tiling, device_copy,
                          blocks_per_patch, on_device);
     });
     fetch_terms(pic, terms, on_device, results);
-    release_code(&device_copy.function);
+    rp_release_device_copies(&copies);
 }
 
 void rp_cuda_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
@@ -299,29 +259,6 @@ void rp_cuda_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
     else
         rp_launch(reduce_particles, threads, setup_of(pic, species, kick), store, *reduction, on_device);
     fetch_terms(pic, terms, on_device, results);
-}
-
-void rp_cuda_bin_particles(rp_pic *pic, int species, const rp_kick *kick, const rp_histogram *histograms,
-                           int count, rp_exact_sum *bins)
-{
-    const rp_store &store = rp_cuda_sorted(pic, species);
-    const int64_t bin_count = rp_bins_of_histograms(histograms, count);
-    auto *copies = static_cast<rp_histogram *>(rp_allocate(count, sizeof(rp_histogram)));
-    memcpy(copies, histograms, count * sizeof(rp_histogram));
-    for_each_function(copies, count, copy_code_to_device);
-    rp_histogram *device_copy = rp_cuda_copy_to_device(copies, count);
-    double *on_device = rp_cuda_zeroed_scratch<double>(pic, bin_count);
-    rp_launch(bin_particles, store.visits, setup_of(pic, species, kick), store, device_copy, count,
-              on_device);
-
-    auto *sums = static_cast<double *>(rp_allocate(bin_count, sizeof(double)));
-    rp_cuda_download(sums, on_device, bin_count);
-    for (int64_t bin = 0; bin < bin_count; bin++)
-        rp_exact_sum_add(&bins[bin], sums[bin]);
-    free(sums);
-    rp_cuda_release(device_copy);
-    for_each_function(copies, count, release_code);
-    free(copies);
 }
 
 void rp_cuda_probe(rp_pic *pic, const rp_probe *probe, double *values)

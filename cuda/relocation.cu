@@ -7,7 +7,7 @@ namespace
 struct relocation {
     int shift[3]; /* of the window */
     bool returns_escaped, massless;
-    bool stays_by_fractions; /* so that a particle whose fractions are in [0, 1) keeps its cell */
+    bool stays_by_fractions; /* a particle whose fractions are in [0, 1) is sure to keep its cell */
 };
 
 /* Where a particle's fractions put it. */
@@ -44,8 +44,8 @@ RP_DEVICE destination destination_of(const rp_tiling &tiling, const relocation &
     return to;
 }
 
-/* Returns the particle's new cell. One that departs is marked, and keeps its old cell and fractions, from
- * which pack_departures finds its destination again. */
+/* Returns the particle's new cell. A particle that departs is marked, and keeps its old cell and fractions,
+ * from which pack_departures finds its destination again. */
 RP_DEVICE uint32_t relocated(const rp_tiling &tiling, const relocation &setup, rp_particle_ref particle,
                              const double (&moved)[3], rp_step_counters *counters)
 {
@@ -59,7 +59,7 @@ RP_DEVICE uint32_t relocated(const rp_tiling &tiling, const relocation &setup, r
     if (!to.in_domain && !setup.returns_escaped) {
         const rp_vec3 u = particle.momentum();
         const double attributes[RP_WEIGHT + 1] = {u.x, u.y, u.z, particle[RP_WEIGHT]};
-        atomicAdd(&counters->removed_energy, rp_weighted_energy(setup.massless, attributes));
+        atomicAdd(&counters->energy, rp_weighted_energy(setup.massless, attributes));
         rp_take_ticket(&counters->removed);
         return RP_NOBODY;
     }
@@ -101,7 +101,7 @@ __global__ void pack_departures(rp_tiling tiling, rp_store store, relocation set
     rp_packed_particle *packed = rp_particle_at(&buffer, rp_take_ticket(&store.counters->packed));
     *packed = destination_of(tiling, setup, particle.cell - RP_MARKED, fractions).address;
     packed->species = species;
-    rp_copy_attributes(particle, store.attribute_count, packed);
+    rp_copy_attributes(store, particle, packed);
     RP_UNROLLED(axis, 3)
         if (axis < tiling.grid.dims)
             rp_attributes_of(packed)[RP_FRACTION + axis] = fractions[axis];

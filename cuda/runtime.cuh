@@ -7,18 +7,18 @@
 
 #define RP_DEVICE __device__ __forceinline__
 
-/* Stands before a loop whose body is too large to be repeated. */
+/* Precedes a loop whose body is too large to be unrolled. */
 #ifdef __CUDA_ARCH__
 #define RP_ROLLED _Pragma("unroll 1")
 #else
 #define RP_ROLLED
 #endif
 
-enum { RP_WARP = 32, RP_BLOCK = 128 }; /* threads; the second of a kernel whose block has a fixed size */
+enum { RP_WARP = 32, RP_BLOCK = 128 }; /* threads of a warp, and of a block of fixed size */
 
 constexpr unsigned RP_ALL_LANES = 0xffffffffU;
 
-/* It is the process's, as CUDA's current device is, and is set once with that. */
+/* The tuning belongs to the process, as CUDA's current device does, and is set once with that device. */
 extern rp_gpu_tuning rp_cuda_tuning;
 
 /* The type of CUDA's 64-bit atomics. */
@@ -43,7 +43,7 @@ rp_stage_marks *rp_cuda_create_marks();
 void rp_cuda_destroy_marks(rp_stage_marks *marks);
 void rp_cuda_mark_stage(rp_device *device, rp_timers *timers, const char *name);
 
-/* These accept 0 bytes, and NULL with it. */
+/* These accept a size of 0 bytes, and then also NULL. */
 void *rp_cuda_allocate(size_t bytes); /* not zeroed */
 void rp_cuda_release(void *memory);
 void rp_cuda_zero(void *memory, size_t bytes);
@@ -69,7 +69,7 @@ template <class Item> void rp_cuda_upload(Item *to, const Item *from, int64_t co
     rp_cuda_copy(to, from, (size_t)count * sizeof(Item), cudaMemcpyHostToDevice);
 }
 
-/* Waits for the work before it. */
+/* The host waits for all earlier work. */
 template <class Item> void rp_cuda_download(Item *to, const Item *from, int64_t count)
 {
     rp_cuda_copy(to, from, (size_t)count * sizeof(Item), cudaMemcpyDeviceToHost);
@@ -129,8 +129,8 @@ RP_DEVICE int rp_lane()
     return (int)(threadIdx.x % RP_WARP);
 }
 
-/* A run is a row of lanes with one value. This has a bit for the first lane of each. All of the warp's
- * threads must call it. */
+/* A run is a stretch of neighbouring lanes with the same value. The result has a bit for the first lane of
+ * each run. All of the warp's threads must call it. */
 RP_DEVICE unsigned rp_run_heads(uint32_t value)
 {
     return __ballot_sync(RP_ALL_LANES, value != __shfl_up_sync(RP_ALL_LANES, value, 1)) | 1U;
@@ -158,7 +158,7 @@ RP_DEVICE int64_t rp_take_ticket(rp_counter *counter)
     return (int64_t)atomicAdd(counter, 1ULL);
 }
 
-/* All of the warp's threads must call it, and get the result. */
+/* All of the warp's threads must call it, and all get the sum. */
 RP_DEVICE double rp_sum_over_warp(double value)
 {
     for (int distance = RP_WARP / 2; distance > 0; distance /= 2)
@@ -166,7 +166,8 @@ RP_DEVICE double rp_sum_over_warp(double value)
     return value;
 }
 
-/* Adds atomically to global memory. Written in C, the test becomes a branch, which takes far longer. */
+/* Adds a term atomically to global memory, unless it is 0. It is written in PTX, because in C the test
+ * becomes a branch, which takes far longer. */
 RP_DEVICE void rp_add_unless_zero(double *sum, double term)
 {
 #ifdef __CUDA_ARCH__

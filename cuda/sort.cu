@@ -41,7 +41,7 @@ struct __align__(16) lane_cells
     uint32_t values[CELLS_PER_LANE];
 };
 
-/* One warp per tile. Turns its counts into offsets, each a multiple of 1 + `odd`. */
+/* One warp takes each tile, and turns its cells' counts into offsets, each a multiple of 1 + `odd`. */
 __global__ void scan_cells(int64_t tiles, uint32_t odd, lane_cells *counts, uint32_t *totals,
                            uint32_t *groups)
 {
@@ -66,7 +66,8 @@ __global__ void scan_cells(int64_t tiles, uint32_t odd, lane_cells *counts, uint
     }
 }
 
-/* One block, in which each warp takes a stretch of the tiles. Turns their totals into starts. */
+/* Turns the tiles' totals into their starts. It runs as one block, in which each warp takes a stretch of the
+ * tiles. */
 __global__ void __launch_bounds__(SCAN_BLOCK) scan_tiles(int tiles, uint32_t *starts)
 {
     __shared__ uint32_t stretch_sums[SCAN_BLOCK / RP_WARP];
@@ -114,7 +115,7 @@ bool sorting_pays(const rp_pic *pic, const rp_cuda_species &species)
  * lane in every other cell, where the gather is wide and the cells are well filled. */
 bool pairing_pays(const rp_pic *pic, const rp_cuda_species &species)
 {
-    return pic->tiling.grid.dims == 3 && pic->tiling.order > 1 && species.kind->pushed &&
+    return rp_cuda_pads_cells(pic->tiling.grid.dims, pic->tiling.order) && species.kind->pushed &&
            species.count >= 3 * pic->bin_count;
 }
 

@@ -6,7 +6,7 @@
 
 enum { MARKS = 256 };
 
-/* A ring. Mark n begins a stage, which mark n + 1 ends. */
+/* A ring of events. Mark n begins a stage, which mark n + 1 ends. */
 struct rp_stage_marks {
     cudaEvent_t events[MARKS];
     const char *names[MARKS];

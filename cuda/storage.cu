@@ -1,7 +1,7 @@
-/* storage.cu: the columns of a species: their room, and rearranging them by cell.
+/* storage.cu: growing the columns of a species, and rearranging them by cell.
  *
- * There is one column more than attributes, and they form a ring. Whatever moves the particles takes a column
- * at a time into the one before it, so a species is never in memory twice. */
+ * There is one more column than there are attributes, and the columns form a ring. A rearrangement gathers
+ * each column into the one before it in the ring, so a species is never in memory twice. */
 #include "pic.cuh"
 
 #include <stdlib.h>
@@ -11,11 +11,11 @@ enum {
     LINE = 16,             /* places */
     WARPS_PER_SAMPLE = 64,
 };
-/* A warp that reads particles in order touches this many lines of a column. Rearranging takes as long as the
- * step loses when each warp touches so many more. */
+/* A warp that reads particles in order touches `tidy_lines` cache lines of a column. A rearrangement takes as
+ * long as the steps lose when each warp touches `lines_per_rearrangement` more than that, in all. */
 static const double tidy_lines = 3.0, lines_per_rearrangement = 20.0;
 
-/* The spare one is number -1, and also the one after the last. */
+/* The spare column is number -1, which in the ring is also the one after the last. */
 static double *&column_of(const rp_cuda_species &species, int attribute)
 {
     return species.ring[rp_wrap(species.turn + attribute, species.store.attribute_count + 1)];
@@ -48,11 +48,12 @@ const double *rp_cuda_charge_states(const rp_pic *pic, int species)
 void rp_cuda_create_store(rp_pic *pic, int species)
 {
     rp_cuda_species &own = pic->species[species];
-    const int attributes = pic->model->attribute_count;
+    const int attributes = rp_attributes_in(own.kind, pic->mesh->grid.dims);
     own.ring = static_cast<double **>(rp_allocate(attributes + 1, sizeof(double *)));
     own.device_ring = rp_cuda_array<double *>(2 * ((int64_t)attributes + 1));
     own.tile_table = rp_cuda_array<uint32_t>(2 * (int64_t)pic->tiling.tile_count + 1);
     own.store.attribute_count = attributes;
+    own.store.packed_attribute_count = pic->model->attribute_count;
     own.store.counters = pic->device_counters + species;
     turn_ring(&own, 0);
 }
@@ -129,20 +130,21 @@ static void rearrange(rp_pic *pic, int species)
     own.lost_lines = 0.0;
 }
 
-/* Closing gaps pays if it frees this share of the places, and else the columns grow by `growth` of them. */
+/* Makes room for `more` particles, by closing the gaps if there are enough, or else by growing the columns.
+ */
 void rp_cuda_reserve(rp_pic *pic, int species, int64_t more)
 {
-    const int64_t least_gaps = 16, growth = 5, most_places = INT32_MAX;
+    const int64_t most_places = INT32_MAX;
     rp_cuda_species &own = pic->species[species];
     if (own.store.places + more <= own.capacity)
         return;
-    if ((own.store.places - own.count) * least_gaps > own.store.places)
+    if ((own.store.places - own.count) * RP_CUDA_GAP_DIVISOR > own.store.places)
         rearrange(pic, species);
     const int64_t needed = own.store.places + more;
     if (needed > most_places)
         rp_die("one GPU has more than 2^31 particles of a species. Use more ranks.");
     if (needed > own.capacity)
-        resize(&own, needed + needed / growth);
+        resize(&own, needed + needed / RP_CUDA_GROWTH_DIVISOR);
 }
 
 static __global__ void sample_lines(rp_store store)

@@ -1,17 +1,17 @@
 /* store.cuh: how the particles of one species lie in device memory.
  *
- * Each attribute is a column, and a particle keeps its place in the columns when it changes cell. What is
- * sorted is a list of the places. Arrivals are appended, and those that go leave gaps, until the columns are
- * rearranged in the order of that list. */
+ * Each attribute is a column, and a particle keeps its place in the columns when it changes cell. The sort
+ * orders only a list of those places. New particles are appended, and those that go leave gaps, until the
+ * columns are rearranged in the order of that list. */
 #pragma once
 #include "tiles.cuh"
 
-/* In place of a cell's number, this is a gap. In the sorted list it is padding. */
+/* As a cell's number this marks a gap in the columns, and in the sorted list it marks padding. */
 constexpr uint32_t RP_NOBODY = UINT32_MAX;
 /* A kernel adds this to the number of a particle's cell, for the next kernel to find. */
 constexpr uint32_t RP_MARKED = 1U << 31;
 
-/* Indexed by attribute. */
+/* A stored particle, which is indexed by attribute. */
 struct rp_particle_ref {
     double *const *columns;
     uint32_t place, cell;
@@ -26,12 +26,6 @@ struct rp_particle_ref {
     RP_DEVICE rp_vec3 momentum() const
     {
         return {(*this)[RP_MOMENTUM], (*this)[RP_MOMENTUM + 1], (*this)[RP_MOMENTUM + 2]};
-    }
-
-    /* `level` is that of its rp_pic_species. */
-    RP_DEVICE double charged_weight(int level) const
-    {
-        return level ? (*this)[RP_WEIGHT] * (*this)[level] : (*this)[RP_WEIGHT];
     }
 
     RP_DEVICE uint64_t id() const
@@ -55,23 +49,27 @@ struct rp_particle_state {
     uint32_t place, cell;
 };
 
-/* Counted by the kernels of a step, from zero. */
+/* What the kernels of a step, or of a particle op, count for one species. All start from zero. */
 struct rp_step_counters {
-    rp_counter departing;        /* for another rank */
-    rp_counter removed;          /* at a wall, or by a fault */
-    rp_counter fault;            /* the complement of the lowest cell with a fault, or 0 */
-    rp_counter appended, packed; /* cursors */
-    rp_counter warps, lines;     /* of a sample: how many lines of a column so many warps read */
-    double removed_energy;       /* the sum of rp_weighted_energy at the walls */
+    rp_counter departing; /* particles bound for another rank */
+    rp_counter removed;   /* at a wall, by a fault or by an op */
+    rp_counter emitted;   /* into this species by an op */
+    /* In a step, the complement of the lowest cell with a fault, or 0. In an op, the number of bad values. */
+    rp_counter fault;
+    rp_counter appended, packed; /* the next free places in the columns and in a buffer */
+    rp_counter warps, lines;     /* a sample of so many warps reads so many cache lines of a column */
+    double energy;        /* in a step, the rp_weighted_energy lost at the walls; in an op, the J gained */
+    rp_bad_attribute bad; /* the first of an op's bad values */
 };
 
-/* Kernels take it by copy. All pointers are to device memory. */
+/* Kernels take the store by value. All its pointers are to device memory. */
 struct rp_store {
     double *const *columns;                 /* [attribute][place] */
-    double *first_columns[RP_FRACTION + 3]; /* the same, where the step need not load them */
+    double *first_columns[RP_FRACTION + 3]; /* the first of them, which the step then need not look up */
     uint32_t *cells;                        /* [place] */
-    int attribute_count;
-    uint32_t places; /* in use, with the gaps */
+    int attribute_count;                    /* of this species */
+    int packed_attribute_count;             /* of the model */
+    uint32_t places;                        /* in use, with the gaps */
 
     const uint32_t *sorted; /* [visit] places by cell, or NULL if the particles are visited as they lie */
     const uint32_t *tile_starts; /* [tile + 1] visits */
@@ -91,7 +89,7 @@ struct rp_store {
         return number < visits ? sorted[number] : RP_NOBODY;
     }
 
-    /* No load waits for another. */
+    /* Loads a particle, in such a way that no load waits for another. */
     template <int dims> RP_DEVICE rp_particle_state state_at(uint32_t place) const
     {
         rp_particle_state state = {{}, {}, 0.0, place, RP_NOBODY};
@@ -106,29 +104,31 @@ struct rp_store {
         return state;
     }
 
-    /* The numbers below `visits` give every particle once. Some of them, and all later ones, give none. */
+    /* The numbers below `visits` give every particle once. Some of those numbers, and all larger ones, give
+     * no particle. */
     RP_DEVICE rp_particle_ref visit(int64_t number) const
     {
         return at(sorted ? sorted_place(number) : number);
     }
 };
 
-/* Those past dims are 0. */
+/* Fractions past dims are set to 0. */
 RP_DEVICE void rp_read_fractions(int dims, rp_particle_ref particle, double fractions[3])
 {
     RP_UNROLLED(axis, 3)
         fractions[axis] = axis < dims ? particle[RP_FRACTION + axis] : 0.0;
 }
 
-RP_DEVICE void rp_copy_attributes(rp_particle_ref particle, int attribute_count, rp_packed_particle *packed)
+RP_DEVICE void rp_copy_attributes(const rp_store &store, rp_particle_ref particle, rp_packed_particle *packed)
 {
-    for (int attribute = 0; attribute < attribute_count; attribute++)
+    for (int attribute = 0; attribute < store.attribute_count; attribute++)
         rp_attributes_of(packed)[attribute] = particle[attribute];
+    rp_pad_attributes(packed, store.attribute_count, store.packed_attribute_count);
 }
 
 RP_DEVICE void rp_pack_particle(const rp_tiling &tiling, const rp_site &site, int species,
-                                rp_particle_ref particle, int attribute_count, rp_packed_particle *packed)
+                                const rp_store &store, rp_particle_ref particle, rp_packed_particle *packed)
 {
     *packed = {tiling.patches[site.patch].id, {site.bin[0], site.bin[1], site.bin[2]}, species};
-    rp_copy_attributes(particle, attribute_count, packed);
+    rp_copy_attributes(store, particle, packed);
 }

@@ -7,22 +7,7 @@
 #pragma once
 #include "runtime.cuh"
 
-enum { RP_GROUP_POINTS = 8, RP_TILE_GROUPS = 16, RP_TILE_CELLS = 16 * RP_TILE_GROUPS };
-
-/* A particle that leaves its cell reaches order + 3 points. */
-RP_HD constexpr int rp_group_side(int order)
-{
-    return order < 2 ? 4 : RP_GROUP_POINTS + 1 - (order + 3);
-}
-
-RP_HD constexpr int rp_tile_side(int dims, int order, int axis)
-{
-    if (axis >= dims)
-        return 1;
-    if (axis == 2)
-        return RP_TILE_GROUPS;
-    return rp_group_side(order) * (dims == 1 ? RP_TILE_GROUPS : dims == 2 ? 4 : 1);
-}
+#include "rapidity/pic_sizes.h"
 
 RP_HD constexpr int rp_offset_in_group(int axis, uint32_t cell)
 {

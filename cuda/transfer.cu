@@ -30,7 +30,7 @@ static __global__ void transfer_boxes(rp_transfer_list list, int shares, double 
 void rp_cuda_transfer(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
                       const double *received, bool add)
 {
-    /* A thread for each value, or enough warps to fill the GPU several times over. */
+    /* Launch a thread for each value, but no more warps than fill the GPU several times over. */
     const int64_t warps_per_multiprocessor = 512;
     const int64_t multiprocessors = reinterpret_cast<rp_cuda_device *>(device)->multiprocessors;
     if (list->transfer_count == 0)

@@ -25,12 +25,12 @@ LAYERS = {
     "base and math": """src/base/ include/rapidity/math/ base.h constants.h dying.h floating_point.h
         forecast.h random.h strict_math.h text.h timers.h""",
     "particles, mesh and deck": """src/particles/ src/mesh/ src/deck/ boxes.h deck.h device.h grid.h halo.h
-        level_transfer.h mesh.h particles.h settings.h spectral.h state.h""",
+        device_copies.h level_transfer.h mesh.h particles.h settings.h spectral.h state.h""",
     "io, parallel and the back ends": """io/ parallel/ src/cpu/ cuda/ include/rapidity/physics/ access.h
         checkpoint.h checksum.h comm.h fftw.h files.h health.h hierarchy.h lasy.h levels.h libraries.h
-        lookup.h mode.h mpi_comm.h openpmd.h openpmd_histogram.h openpmd_input.h parallel.h petsc_session.h
-        pic.h pic_sizes.h pic_storage.h relativity.h relocation.h routes.h series_keys.h slabs.h spool.h
-        table.h transport.h xml.h""",
+        lookup.h mode.h mpi_comm.h op_launch.h openpmd.h openpmd_histogram.h openpmd_input.h parallel.h
+        petsc_session.h pic.h pic_sizes.h pic_storage.h relativity.h relocation.h routes.h series_keys.h
+        slabs.h spool.h table.h transport.h xml.h""",
     "the modes": "src/plasma/ src/relativity/ src/transport/",
     "the library": "src/simulation/ include/rapidity.h",
     "the clients": "src/driver/ src/python/",
@@ -38,7 +38,7 @@ LAYERS = {
 
 # Only a mode itself and the files that serve all modes may include its headers.
 MODES = {
-    "plasma": "src/plasma/ include/rapidity/physics/pic/ pic.h pic_sizes.h pic_storage.h",
+    "plasma": "src/plasma/ include/rapidity/physics/pic/ op_launch.h pic.h pic_sizes.h pic_storage.h",
     "relativity": "src/relativity/ include/rapidity/physics/relativity/ relativity.h",
     "transport": "src/transport/ include/rapidity/physics/transport/ hierarchy.h transport.h",
 }

@@ -14,7 +14,7 @@ typedef struct {
     int to_stride[3];   /* to_stride[0] is 1 */
     int size[3];
     int sign;         /* 1, -1, or 0 to write zeros */
-    bool is_received; /* read from the mail buffer, not from the source field */
+    bool is_received; /* it reads from the receive buffer, and not from the source field */
 } rp_transfer;
 
 /* Transfers in groups. Different groups write different places. Those of one group may overlap when they
@@ -43,7 +43,7 @@ struct rp_device {
     int64_t (*free_bytes)(rp_device *device);
     void *(*allocate)(rp_device *device, size_t bytes); /* zeroed; 0 bytes is allowed */
     void (*release)(rp_device *device, void *memory);   /* accepts NULL */
-    /* Host memory that copies quickly to and from the device. Not needed, and NULL, if is_host. */
+    /* Host memory that copies quickly to and from the device. These two are NULL if is_host. */
     void *(*allocate_pinned)(rp_device *device, size_t bytes);
     void (*release_pinned)(rp_device *device, void *memory);
     void (*zero)(rp_device *device, void *memory, size_t bytes);
@@ -54,8 +54,8 @@ struct rp_device {
                      const double *received, bool add);
     void (*transfer_level)(const struct rp_level_transfer *op);
     void (*wait)(rp_device *device); /* until all work is done */
-    /* As rp_timers_switch, for when the device gets here. A GPU books the time later, and waits for that only
-     * if `name` is NULL. */
+    /* Calls rp_timers_switch for the moment at which the device reaches this point of its work. A GPU adds
+     * the time later, and the host waits for that only if `name` is NULL. */
     void (*mark_stage)(rp_device *device, rp_timers *timers, const char *name);
 };
 
@@ -75,8 +75,8 @@ typedef struct {
     int block_size; /* threads, of the kernels whose blocks may have any size */
 } rp_gpu_tuning;
 
-/* Makes GPU number `local_rank` modulo the number visible the current one, so that what MPI sets up at its
- * start belongs to that GPU. A failure is left for rp_cuda_open to report. */
+/* Makes a GPU the current one: number `local_rank`, modulo the number of visible GPUs. Call it before MPI
+ * starts, so that what MPI sets up belongs to that GPU. A failure is left for rp_cuda_open to report. */
 void rp_cuda_select(int local_rank);
 
 /* Opens that GPU, or returns NULL and says why in `reason`. A build without CUDA has both functions too. */

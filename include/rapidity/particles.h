@@ -4,6 +4,7 @@
  * and a cell shifted down by a half for even ones; see physics/pic/shape.h. */
 #pragma once
 #include "rapidity/grid.h"
+#include "rapidity/math/expression.h"
 #include "rapidity/random.h"
 
 #include <string.h>
@@ -16,7 +17,29 @@ enum {
     RP_FRACTION = 5, /* the position within the bin, for each grid axis below dims */
 };
 
-/* The head of a packed particle. Its attributes follow it in memory. */
+enum { RP_MAX_OWN_ATTRIBUTES = 64 };
+
+/* A number that each particle of one species carries, beside those above. */
+typedef struct {
+    const char *name;   /* in the deck */
+    const char *record; /* in openPMD; by default the name */
+    bool is_integer;    /* it is held as a double all the same */
+    /* The value of a new particle: the function of (x, y, z, ux, uy, uz, t) if there is one, else the
+     * constant. */
+    double constant;
+    rp_expression function;
+    const char *key; /* the deck's key for that value, for messages */
+} rp_attribute;
+
+/* An initial value that is not finite, or that is too large for an integer attribute. */
+typedef struct {
+    const char *key; /* NULL if there is no such value */
+    bool is_integer;
+    double value, position[3];
+} rp_bad_attribute;
+
+/* The head of a packed particle. Its attributes follow it in memory. In a buffer that may hold any species,
+ * they are padded with zeros to the most that a species has. */
 typedef struct {
     int64_t patch;  /* the patch's id */
     int32_t bin[3]; /* counted from the patch's first point; 0 past dims */
@@ -35,7 +58,8 @@ typedef struct {
  * instead. A changed value changes results. */
 typedef enum {
     RP_STREAM_IONISATION = 0x1041,
-    RP_STREAM_WALLS = 0x8000, /* reflection and thermal re-emission */
+    RP_STREAM_PARTICLE_OPS = 0x2000, /* plus its kind, for each particle op that is not named here */
+    RP_STREAM_WALLS = 0x8000,        /* reflection and thermal re-emission */
     RP_STREAM_COLLISIONS = 0xC011,
     RP_STREAM_OUTPUT_SAMPLE = 0xD1A6, /* the random fraction of a species that a dump holds */
 } rp_random_stream;
@@ -67,6 +91,34 @@ RP_HD double *rp_attributes_of(const rp_packed_particle *particle)
 RP_HD rp_packed_particle *rp_particle_at(const rp_particle_buffer *buffer, int64_t index)
 {
     return (rp_packed_particle *)(buffer->data + (size_t)index * buffer->size);
+}
+
+RP_HD void rp_pad_attributes(rp_packed_particle *particle, int first, int end)
+{
+    for (int attribute = first; attribute < end; attribute++)
+        rp_attributes_of(particle)[attribute] = 0.0;
+}
+
+/* Fills in the initial values of a species' own attributes, and returns the first that is not valid. */
+RP_HD rp_bad_attribute rp_initialise_attributes(const rp_attribute *attributes, int count,
+                                                const double position[3], const double u[3], double time,
+                                                double *values)
+{
+    const double arguments[7] = {position[0], position[1], position[2], u[0], u[1], u[2], time};
+    rp_bad_attribute bad = {NULL, false, 0.0, {position[0], position[1], position[2]}};
+    for (int i = 0; i < count; i++) {
+        const rp_attribute *attribute = &attributes[i];
+        const double value =
+            attribute->function.length ? rp_evaluate(attribute->function, arguments) : attribute->constant;
+        values[i] = attribute->is_integer ? trunc(value) : value;
+        const bool is_valid = attribute->is_integer ? fabs(value) <= 0x1p53 : isfinite(value);
+        if (!is_valid && !bad.key) {
+            bad.key = attribute->key;
+            bad.is_integer = attribute->is_integer;
+            bad.value = value;
+        }
+    }
+    return bad;
 }
 
 /* Reads the id that is stored in the place of a double. */

@@ -4,23 +4,27 @@
 #include "rapidity/pic.h"
 
 typedef struct rp_pic_storage {
-    /* The name of what, beside its particles, decides a back end's rounding. It is NULL, and so are the next
-     * three, if results differ from run to run anyway. Change it whenever the meaning of the rows changes. */
+    /* On the CPU, the arrangement of the particles in memory decides the order of sums, so a restart must
+     * restore it to get the same bits. This is the name of its format, which must change whenever the meaning
+     * of its rows does. It is NULL, and so are the next three, for a back end whose results differ from run
+     * to run anyway. */
     const char *arrangement;
     int (*arrangement_width)(const rp_pic *pic);
-    /* Returns the number of rows. With NULL it only counts them. */
+    /* Writes a patch's arrangement as rows of integers, and returns their number. If `rows` is NULL it only
+     * counts. */
     int64_t (*save_arrangement)(const rp_pic *pic, int patch, int64_t *rows);
-    /* Before the patch's particles. This and the next return false for what cannot be the patch's. */
+    /* Call it before `restore`. Both return false if their data cannot belong to the patch. */
     bool (*restore_arrangement)(rp_pic *pic, int patch, const int64_t *rows, int64_t count);
 
-    /* Once per patch and species of an empty back end, when the mesh is where the window has left it. The
-     * records lie in the patch. If its arrangement was restored, they are in the order of copy_out. */
+    /* Call it once for each patch and species of an empty back end, when the mesh is at the window's saved
+     * position. If the patch's arrangement was restored, the particles must be in the order that copy_out
+     * gave them. */
     bool (*restore)(rp_pic *pic, int species, int patch, const rp_particle_buffer *particles,
                     bool is_arranged);
-    void (*resume)(rp_pic *pic); /* after the last of those */
+    void (*resume)(rp_pic *pic); /* call it after the last `restore` */
 
-    /* For a back end that is about to be destroyed, if it lives in the host's memory; else they are NULL.
-     * They give back the memory of a patch's particles, and that of part of a field. */
+    /* These free the memory of a patch's particles, and of part of a field, in a back end that is about to be
+     * destroyed. They are NULL unless the back end lives in the host's memory. */
     void (*release_particles)(rp_pic *pic, int patch);
     void (*release_values)(double *values, int64_t count);
 } rp_pic_storage;

@@ -9,8 +9,8 @@
 
 #define RP_GOLDEN_STEP UINT64_C(0x9e3779b97f4a7c15)
 
-/* Scatters integers evenly and one to one: the finaliser of Steele, Lea and Flood's SplitMix64 (OOPSLA 2014),
- * whose state advances by the step above. */
+/* A one-to-one hash of 64 bits: the finaliser of SplitMix64 (Steele, Lea and Flood, OOPSLA 2014), whose state
+ * advances by RP_GOLDEN_STEP. */
 RP_HD uint64_t rp_scramble(uint64_t bits)
 {
     bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9U;
@@ -32,7 +32,7 @@ RP_HD rp_draws rp_draw(philox4x64_key_t key, philox4x64_ctr_t counter)
     return draws;
 }
 
-/* Turns them into standard normal numbers, by Box and Muller's method. */
+/* Turns four uniform numbers into standard normal ones, by the Box-Muller transform. */
 RP_HD rp_draws rp_to_normal(rp_draws draws)
 {
     for (int i = 0; i < 4; i += 2) {
@@ -44,7 +44,8 @@ RP_HD rp_draws rp_to_normal(rp_draws draws)
     return draws;
 }
 
-/* `subject` is a particle's id, say, and `use` tells its draws apart. */
+/* `subject` is what the numbers are for, such as a particle's id, and `use` tells that subject's draws
+ * apart. */
 RP_HD rp_draws rp_uniform(uint64_t seed, uint64_t subject, uint64_t use)
 {
     const philox4x64_ctr_t counter = {{subject, use, 0, 0}};

@@ -8,7 +8,16 @@ add_subdirectory(ptx)
 rapidity_add_program(rapidity-ptx rapidity_cuda)
 add_executable(ptx-probes probes/main.cu probes/faults.cu probes/instructions.cu probes/patterns.cu)
 target_compile_options(ptx-probes PRIVATE --no-compress -lineinfo $<$<BOOL:${RAPIDITY_WERROR}>:-Werror=all-warnings>)
-foreach(program rapidity-ptx ptx-probes)
+
+# The unit test of particle ops, with the CUDA launcher compiled for the test's own op.
+add_executable(ptx-particle-ops ../unit/test_particle_ops.c ${PROJECT_SOURCE_DIR}/cuda/ops.cu)
+target_compile_definitions(ptx-particle-ops PRIVATE ON_GPU)
+target_compile_options(ptx-particle-ops PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:--no-compress -lineinfo>)
+target_include_directories(ptx-particle-ops PRIVATE ../unit/trial_op)
+target_link_libraries(ptx-particle-ops PRIVATE rapidity_cuda unit_main)
+add_test(NAME gpu.particle_ops COMMAND ptx-particle-ops)
+
+foreach(program rapidity-ptx ptx-probes ptx-particle-ops)
   target_link_libraries(${program} PRIVATE ptx_interpreter)
   set_target_properties(${program} PROPERTIES
     LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -28,3 +28,7 @@ target_compile_definitions(test_gdml_solids PRIVATE RP_ZOO="${PROJECT_SOURCE_DIR
 if(RAPIDITY_PETSC)
   target_link_libraries(test_petsc_session PRIVATE PETSc::PETSc)
 endif()
+
+# The launcher is compiled again with a list of ops from trial_op/, and the linker then skips the library's copy.
+target_sources(test_particle_ops PRIVATE ${PROJECT_SOURCE_DIR}/src/cpu/op_lanes.c)
+target_include_directories(test_particle_ops PRIVATE trial_op)

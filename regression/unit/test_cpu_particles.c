@@ -37,7 +37,7 @@ static void make_particles(trial *state)
     }
 }
 
-/* The last attribute is a passenger, which must stay with its particle. */
+/* In some trials the odd species has an attribute of its own, which must stay with its particle. */
 static void supply_particles(void *context, int species, const rp_box *bins, rp_particle_buffer *buffer)
 {
     const trial *state = context;
@@ -58,7 +58,7 @@ static void supply_particles(void *context, int species, const rp_box *bins, rp_
         rp_place_particle(packed, grid, bin);
         packed->species = species;
         double *attributes = rp_attributes_of(packed);
-        attributes[state->model.attribute_count - 1] = (double)id;
+        attributes[state->model.attribute_count - 1] = (double)(id * species);
         memcpy(&attributes[RP_MOMENTUM], particle->u, sizeof particle->u);
         attributes[RP_WEIGHT] = particle->weight;
         rp_set_id(packed, (uint64_t)id);
@@ -123,12 +123,12 @@ static double particle_error(const trial *state, const rp_particle_buffer *buffe
     for (int64_t i = 0; i < buffer->count; i++) {
         const rp_packed_particle *packed = rp_particle_at(buffer, i);
         const double *attributes = rp_attributes_of(packed);
-        int64_t id = 0;
-        id = rp_id_at(&attributes[RP_ID]);
+        const int64_t id = (int64_t)rp_id_of(packed);
         error = worse(error, seen[id] + fabs(attributes[RP_WEIGHT] - state->particles[id].weight));
         seen[id] = true;
         if (state->model.attribute_count > RP_FRACTION + grid->dims)
-            error = worse(error, attributes[state->model.attribute_count - 1] - (double)id);
+            error =
+                worse(error, attributes[state->model.attribute_count - 1] - (double)(id * packed->species));
         for (int c = 0; c < 3; c++)
             error = worse(error, attributes[RP_MOMENTUM + c] - state->particles[id].u[c]);
         for (int axis = 0; axis < grid->dims; axis++) {
@@ -169,8 +169,9 @@ static void compare_with_textbook(trial *state)
 static void run_trial(int dims, int order, int variant)
 {
     static const int64_t cells[3][3] = {{75}, {43, 19}, {19, 9, 11}}; /* whole and partial tiles */
-    static const rp_pic_species species[2] = {{0.5, -1.0, .gathers = true, .deposits = true, .pushed = true},
-                                              {-0.2, 0.7, .gathers = true, .deposits = true, .pushed = true}};
+    const rp_pic_species species[2] = {
+        {0.5, -1.0, .gathers = true, .deposits = true, .pushed = true},
+        {-0.2, 0.7, .gathers = true, .deposits = true, .pushed = true, .own_attribute_count = variant == 2}};
     const rp_grid grid = test_grid(dims, cells[dims - 1], 0, dims == 3 ? 16 : 72 / dims);
     trial *state = rp_allocate(1, sizeof *state);
     state->mesh = test_mesh(&grid, GHOSTS);

@@ -27,3 +27,5 @@ foreach(dims 3 2 1)
     endforeach()
   endforeach()
 endforeach()
+
+set_source_files_properties(op_lanes.c PROPERTIES INCLUDE_DIRECTORIES "${op_include_directories}")

@@ -1,5 +1,5 @@
-/* arrivals.c: delivering the particles that left their tiles. They join their new tile's loose list, and
- * find their bins in its next step, when the tile is in cache. */
+/* arrivals.c: delivering the particles that left their tiles, came from other ranks or are new. They join the
+ * overflow list of their tile, and move to their bins in its next step, when the tile is in the cache. */
 #include "cpu.h"
 
 #include "rapidity/random.h"
@@ -24,7 +24,7 @@ static uint64_t key_of(const rp_packed_particle *packed)
     return rp_scramble(rp_id_of(packed));
 }
 
-/* Call from every thread of a team. */
+/* Links each particle into its tile's list of arrivals. Every thread of the team must call it. */
 static void link_arrivals(const rp_pic *pic, const rp_particle_buffer *buffer, arrival *items,
                           arrival **lists)
 {
@@ -36,8 +36,9 @@ static void link_arrivals(const rp_pic *pic, const rp_particle_buffer *buffer, a
     }
 }
 
-/* Sorting by key makes a tile's order independent of who sent what when. The keys are uniform, so after
- * bucketing by their top bits the insertion sort takes linear time. */
+/* Sorts a tile's arrivals by a hash of their ids, so that their order does not depend on which rank or thread
+ * sent them. The hashes are uniform, so after bucketing by their top bits the insertion sort takes linear
+ * time. */
 static int64_t sort_arrivals(sorter *work, const arrival *first)
 {
     int64_t count = 0;

@@ -1,7 +1,7 @@
-/* cells.c: from a tile's bins to its cells.
+/* cells.c: listing a tile's particles by cell, for collisions.
  *
- * With an even order a bin covers parts of two cells along each axis. Particles in the lower half of a tile's
- * first bins are lent to the tile that has their cell. */
+ * With an even shape order a bin covers parts of two cells along each axis. So particles in the lower half of
+ * a tile's first bins lie in another tile's cells, and go there as ghost particles. */
 #include "cells.h"
 
 #include <omp.h>
@@ -9,17 +9,21 @@
 
 enum { BUCKET = 16 }; /* keys, on average */
 
-/* The cells of a block, numbered as the tile's bins are. Returns the lanes whose cells are the tile's. */
+/* Finds the cells of a block's particles, numbered like the tile's bins. Returns the lanes whose cells are in
+ * the tile. */
 RP_HD rp_mask find_cells(const rp_pic *pic, const rp_block_view *block, rp_mask *cells)
 {
     rp_mask inside = block->live;
     *cells = block->bins;
-    for (int axis = 0, bit = 0; pic->model->order % 2 == 0 && axis < pic->mesh->grid.dims;
-         bit += __builtin_ctz((unsigned)pic->tile_side[axis++])) {
+    if (pic->model->order % 2)
+        return inside;
+    int bit = 0;
+    for (int axis = 0; axis < pic->mesh->grid.dims; axis++) {
         const rp_mask is_low = block->attributes[RP_FRACTION + axis] < 0.5;
         const int64_t first = (block->tile->bins.lo[axis] - block->tile->corner[axis]) << bit;
         inside &= ~is_low | ((block->bins & (pic->tile_side[axis] - 1) << bit) > first);
         *cells -= is_low & (1 << bit);
+        bit += __builtin_ctz((unsigned)pic->tile_side[axis]);
     }
     return inside;
 }
@@ -30,7 +34,8 @@ typedef struct {
     rp_particle_buffer *ghosts;
 } exporter;
 
-/* A guest's ticket is the address of its particle. */
+/* Exports the particles whose cells are in another tile. A ghost's RP_ORIGIN is the address of its
+ * original. */
 static void export_block(const rp_block_view *block, void *context)
 {
     exporter *self = context;
@@ -56,12 +61,12 @@ void rp_cpu_export_ghosts(rp_pic *pic, const rp_collisions *collisions, rp_parti
 {
 #pragma omp parallel
     {
-        exporter self = {pic, .ghosts = &pic->workers[omp_get_thread_num()].leaving_tile};
+        exporter self = {.pic = pic, .ghosts = &pic->workers[omp_get_thread_num()].leaving_tile};
 #pragma omp for schedule(dynamic, 4) nowait
         for (int64_t tile = 0; tile < pic->tile_count; tile++)
             for (self.species = 0; self.species < collisions->species_count; self.species++)
                 if (collisions->species[self.species].takes_part &&
-                    rp_particle_count(&pic->tiles[tile].particles[self.species]))
+                    rp_count_in_tile(&pic->tiles[tile].particles[self.species]))
                     pic->kernels->visit(pic, &pic->tiles[tile], self.species, &(rp_kick){0}, export_block,
                                         &self);
 #pragma omp critical
@@ -107,7 +112,8 @@ static void make_room(rp_cell_lists *lists, int64_t groups, int64_t count, bool 
     if (count > INT32_MAX / 2)
         rp_die("more than 2^30 particles collide in a few cells.");
     release_arrays(lists);
-    const int64_t room = lists->capacity = count + count / 4;
+    const int64_t room = count + count / 4;
+    lists->capacity = room;
     lists->colliders = rp_allocate_aligned(room, sizeof *lists->colliders);
     lists->origins = rp_allocate_aligned(room, sizeof *lists->origins);
     lists->before = rp_allocate_aligned(corrects ? room : 0, sizeof *lists->before);
@@ -129,9 +135,10 @@ RP_HD void add_collider(const lister *self, const double *particle, int64_t stri
                         int64_t cell)
 {
     rp_cell_lists *lists = self->lists;
-    const int level = self->pic->model->species[self->species].charge_attribute,
+    const int charge_attribute = self->pic->model->species[self->species].charge_attribute,
               group = (int)cell * self->collisions->species_count + self->species;
-    lists->colliders[lists->count] = rp_collider_of(self->collisions, self->species, level, particle, stride);
+    lists->colliders[lists->count] =
+        rp_collider_of(self->collisions, self->species, charge_attribute, particle, stride);
     lists->origins[lists->count++] = (struct rp_origin){origin, group, .is_ghost = stride == 1};
     lists->groups[group].count++;
 }
@@ -145,8 +152,8 @@ static void list_block(const rp_block_view *block, void *context)
                      rp_origin_of(self->pic, block, __builtin_ctz(lanes)), cells[__builtin_ctz(lanes)]);
 }
 
-/* Counting the lesser keys takes no branches. Ids differ, so keys do; those after the list are all greater.
- */
+/* Sorts a few members by counting, for each, the keys that are less than its own, which takes no branches. No
+ * two keys are equal, and the keys that follow the list in memory are greater than all of its own. */
 static void sort_few(const int64_t *keys, const int *from, int count, int *to)
 {
     for (int n = 0; n < count; n++) {
@@ -160,14 +167,15 @@ static void sort_few(const int64_t *keys, const int *from, int count, int *to)
     }
 }
 
-/* For signed comparisons, which are all that AVX2 has. */
+/* Flips the key's top bit, because AVX2 compares only signed integers. */
 static void put_key(const rp_cell_lists *lists, int place, int member)
 {
     lists->keys[place] = (int64_t)(lists->colliders[member].key ^ UINT64_C(1) << 63);
     lists->bucketed[place] = member;
 }
 
-/* The keys are uniform, so buckets by their top bits make this take linear time. */
+/* Sorts a group's members. The keys are uniform, so bucketing by their top bits makes this take linear
+ * time. */
 static void sort_by_key(const rp_cell_lists *lists, const rp_cell_group *group)
 {
     const uint64_t buckets = (uint64_t)(group->count + BUCKET - 1) / BUCKET;
@@ -188,8 +196,29 @@ static void sort_by_key(const rp_cell_lists *lists, const rp_cell_group *group)
     for (int n = 0; n < group->count; n++)
         put_key(lists, ends[(lists->colliders[group->members[n]].key >> 32) * buckets >> 32]++,
                 group->members[n]);
-    for (int bucket = 0, start = 0; bucket < (int)buckets; start = ends[bucket++])
+    for (int bucket = 0; bucket < (int)buckets; bucket++) {
+        const int start = bucket > 0 ? ends[bucket - 1] : 0;
         sort_few(lists->keys + start, lists->bucketed + start, ends[bucket] - start, group->members + start);
+    }
+}
+
+/* Gives each group its stretch of the members, fills that from its end, and sorts it. */
+static void fill_groups(const rp_cell_lists *lists)
+{
+    rp_cell_group *end = lists->groups + lists->group_count;
+    int *stretch_end = lists->members;
+    for (rp_cell_group *group = lists->groups; group < end; group++) {
+        stretch_end += group->count;
+        group->members = stretch_end;
+    }
+    for (int n = 0; n < lists->count; n++) {
+        rp_cell_group *group = &lists->groups[lists->origins[n].group];
+        group->members--;
+        group->members[0] = n;
+    }
+    for (rp_cell_group *group = lists->groups; group < end; group++)
+        if (group->count > 1)
+            sort_by_key(lists, group);
 }
 
 void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *collisions,
@@ -197,7 +226,7 @@ void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *
 {
     int64_t count = ghost_count;
     for (int species = 0; species < collisions->species_count; species++)
-        count += collisions->species[species].takes_part ? rp_particle_count(&tile->particles[species]) : 0;
+        count += collisions->species[species].takes_part ? rp_count_in_tile(&tile->particles[species]) : 0;
     lists->count = 0;
     if (count < 2)
         return;
@@ -212,15 +241,7 @@ void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *
         add_collider(&self, rp_attributes_of(*ghost), 1, rp_attributes_of(*ghost),
                      rp_cpu_bin_of(pic, *ghost));
     }
-    rp_cell_group *end = lists->groups + lists->group_count;
-    int *next = lists->members;
-    for (rp_cell_group *group = lists->groups; group < end; group++)
-        group->members = next += group->count;
-    for (int n = 0; n < lists->count; n++)
-        *--lists->groups[lists->origins[n].group].members = n;
-    for (rp_cell_group *group = lists->groups; group < end; group++)
-        if (group->count > 1)
-            sort_by_key(lists, group);
+    fill_groups(lists);
 }
 
 void rp_return_momenta(const rp_pic *pic, const rp_cell_lists *lists)

@@ -1,66 +1,44 @@
-/* collisions.c: Coulomb collisions, tile by tile. Lanes are independent pairs, from any cells. */
+/* collisions.c: binary collisions, tile by tile. The SIMD lanes are independent pairs, from any cells. */
 #include "cells.h"
 #include "pointwise.h"
 
 #include <stdlib.h>
 
-enum {
-    BLOCKS = 16, /* of pairs, that pass through a stage together */
-    CHUNK = 512, /* particles that take all their collisions in a row, while they are in the cache */
-};
+/* About this many particles take all their collisions in a row, while they are in the cache. */
+enum { CHUNK = 512 };
 
+/* Pairs that wait to be collided together. */
 typedef struct {
     const rp_collision *collision;
-    int count;
-    rp_coulomb_pair blocks[BLOCKS];
-    rp_collider *both[BLOCKS * RP_LANES][2];
-    double shares[BLOCKS * RP_LANES][2];
+    unsigned count;
+    rp_particle_pair pairs[RP_PAIR_BATCH];
+    rp_partners partners[RP_PAIR_BATCH * RP_LANES];
 } pair_batch;
 
 static void collide_batch(pair_batch *batch)
 {
     const rp_collision collision = *batch->collision;
-    const double inverse_masses[2] = {1.0 / collision.mass[0], -1.0 / collision.mass[1]};
-    rp_encounter encounters[BLOCKS];
-#define TAKE_STAGE(stage)                                                                                    \
-    for (int b = 0; b * RP_LANES < batch->count; b++)                                                        \
-        stage(&collision, &batch->blocks[b], &encounters[b]);
-    RP_ENCOUNTER_STAGES(TAKE_STAGE)
-    for (unsigned n = 0; n < (unsigned)batch->count; n++) {
-        const rp_vec3 *gain = &encounters[n / RP_LANES].gain;
-        RP_UNROLLED(i, 2) {
-            double *u = batch->both[n][i]->u;
-            const double factor = batch->shares[n][i] * inverse_masses[i];
-            u[0] += factor * gain->x[n % RP_LANES];
-            u[1] += factor * gain->y[n % RP_LANES];
-            u[2] += factor * gain->z[n % RP_LANES];
-        }
-    }
+    const double inverse_masses[2] = {1.0 / collision.mass[0], 1.0 / collision.mass[1]};
+    rp_vec3 transfers[RP_PAIR_BATCH];
+    rp_run_pair_op(&collision.op, collision.mass, batch->pairs, (int)rp_divide_up(batch->count, RP_LANES),
+                   transfers);
+    for (unsigned n = 0; n < batch->count; n++)
+        rp_transfer_momentum(&batch->partners[n], inverse_masses, &transfers[n / RP_LANES], n % RP_LANES);
     batch->count = 0;
 }
 
-RP_HD void add_pair(pair_batch *batch, const rp_pairing *pairing, rp_chosen_pair pair)
+RP_HD void add_pair(pair_batch *batch, const rp_pairing *pairing, rp_collider *all, int in_longer,
+                    int in_shorter)
 {
-    const unsigned n = (unsigned)batch->count++, lane = n % RP_LANES;
-    rp_coulomb_pair *block = &batch->blocks[n / RP_LANES];
-    RP_UNROLLED(i, 2) {
-        block->u[i].x[lane] = pair.both[i]->u[0];
-        block->u[i].y[lane] = pair.both[i]->u[1];
-        block->u[i].z[lane] = pair.both[i]->u[2];
-        batch->both[n][i] = pair.both[i];
-        batch->shares[n][i] = pair.shares[i];
-    }
-    block->charges[lane] = pair.charges;
-    block->density[lane] = pair.density;
-    block->polar_variate[lane] = pair.polar_variate;
-    block->azimuth_variate[lane] = pair.azimuth_variate;
-    block->b_max[lane] = pairing->b_max;
-    block->largest_cross_section[lane] = pairing->largest_cross_section;
-    if (batch->count == BLOCKS * RP_LANES)
+    const unsigned n = batch->count++;
+    batch->partners[n] =
+        rp_choose_pair(pairing, all, in_longer, in_shorter, &batch->pairs[n / RP_LANES], n % RP_LANES);
+    if (batch->count == RP_PAIR_BATCH * RP_LANES)
         collide_batch(batch);
 }
 
-/* Round after round, until the cell with the most unequal lists is done. */
+/* Takes one round of every cell at a time, since only the pairs of a round are independent. Cells drop out as
+ * they finish. */
 static void collide_pairings(rp_pairing *pairings, int count, rp_collider *all, pair_batch *batch)
 {
     for (int round = 0; count > 0; round++) {
@@ -69,7 +47,7 @@ static void collide_pairings(rp_pairing *pairings, int count, rp_collider *all, 
             const rp_pairing pairing = pairings[cell];
             const int first = round * pairing.fewest, end = (int)rp_min(first + pairing.fewest, pairing.most);
             for (int n = first; n < end; n++)
-                add_pair(batch, &pairing, rp_choose_pair(&pairing, all, n, n - first));
+                add_pair(batch, &pairing, all, n, n - first);
             pairings[unfinished] = pairing;
             unfinished += end < pairing.most;
         }
@@ -78,7 +56,7 @@ static void collide_pairings(rp_pairing *pairings, int count, rp_collider *all, 
     }
 }
 
-/* Consecutive cells. Their members are consecutive too. */
+/* The groups of consecutive cells, whose members are consecutive too. */
 typedef struct {
     rp_cell_group *groups, *end;
 } chunk;
@@ -94,31 +72,39 @@ static void take_pass(const rp_collisions *collisions, int pass, const rp_cell_l
         if (rp_has_pairs(&cell[collision->species[0]], &cell[collision->species[1]])) {
             paired[count] = cell;
             pairings[count++] = rp_pair_up(collisions, collision, pass, lists->colliders, cell);
+            rp_save_momenta(collision, lists->colliders, cell, lists->before);
         }
-    for (const int *member = cells.groups->members;
-         collision->corrects && member < cells.end[-1].members + cells.end[-1].count; member++)
-        memcpy(lists->before[*member], lists->colliders[*member].u, sizeof *lists->before);
     collide_pairings(pairings, count, lists->colliders, batch);
     for (int cell = 0; collision->corrects && cell < count; cell++)
         rp_cpu_conserve(collision, lists->colliders, (const double(*)[3])lists->before, paired[cell]);
 }
 
-static void collide_tile(const rp_collisions *collisions, const rp_cell_lists *lists, pair_batch *batch)
+/* Takes whole cells from `first` on until they hold CHUNK particles, and finds their moments. */
+static chunk next_chunk(const rp_collisions *collisions, const rp_cell_lists *lists, rp_cell_group *first)
 {
     const rp_cell_group *end = lists->groups + lists->group_count;
-    for (chunk cells = {lists->groups, lists->groups}; cells.end < end; cells.groups = cells.end) {
-        while (cells.end < end && cells.end->members - cells.groups->members < CHUNK)
-            for (int species = 0; species < collisions->species_count; species++, cells.end++)
-                if (cells.end->count > 0)
-                    rp_find_cell_moments(collisions, species, lists->colliders, cells.end);
-        for (batch->collision = collisions->items; batch->collision < collisions->items + collisions->count;
-             batch->collision++)
+    rp_cell_group *cell = first;
+    for (; cell < end && cell->members - first->members < CHUNK; cell += collisions->species_count)
+        for (int species = 0; species < collisions->species_count; species++)
+            if (cell[species].count > 0)
+                rp_find_cell_moments(collisions, species, lists->colliders, &cell[species]);
+    return (chunk){first, cell};
+}
+
+static void collide_tile(const rp_collisions *collisions, const rp_cell_lists *lists, pair_batch *batch)
+{
+    for (rp_cell_group *first = lists->groups; first < lists->groups + lists->group_count;) {
+        const chunk cells = next_chunk(collisions, lists, first);
+        for (int index = 0; index < collisions->count; index++) {
+            batch->collision = &collisions->items[index];
             for (int pass = 0; pass < batch->collision->passes; pass++)
                 take_pass(collisions, pass, lists, cells, batch);
+        }
+        first = cells.end;
     }
 }
 
-/* Returns the guests in the order of their tiles. Those of tile t end at ends[t]. */
+/* Returns the ghost particles in the order of their tiles. Those of tile t end at ends[t]. */
 static rp_packed_particle **sort_ghosts(const rp_pic *pic, const rp_particle_buffer *ghosts, int64_t *ends)
 {
     rp_packed_particle **sorted = rp_allocate_aligned(ghosts->count, sizeof(rp_packed_particle *));

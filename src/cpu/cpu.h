@@ -4,27 +4,18 @@
 
 #include "rapidity/pic_storage.h"
 
-/* A tile's side in bins along each grid axis: powers of two, with at most RP_TILE_BINS in all. A side is at
- * least as long as the deposit's reach below and above together, so tiles that are not neighbours never
- * write the same point. */
-#define RP_TILE_SIDE(lanes, dims, axis)                                                                      \
-    ((axis) >= (dims) ? 1                                                                                    \
-     : (dims) == 3    ? ((axis) == 0 && (lanes) > 8 ? (lanes) : 8)                                           \
-     : (dims) == 1    ? 64                                                                                   \
-     : (axis) == 0    ? 32                                                                                   \
-                      : 16)
-
-/* Along a moving window's axis tiles stay fixed in space, so they overhang their patch at both ends, and the
- * last may be empty. One that falls behind is used again at the front. */
+/* A box of bins in a patch. Along a moving window's axis, tiles stay fixed in space, so they overhang their
+ * patch at both ends, and the last may be empty. A tile that falls behind the patch is used again at its
+ * front. */
 typedef struct {
     int patch;                   /* local */
     int64_t corner[3];           /* the global bin of its bin number 0 */
-    rp_box bins;                 /* those of them that are in the patch */
+    rp_box bins;                 /* the global bins of the tile that lie in the patch */
     int64_t first;               /* where a field component keeps the corner's point */
     rp_particle_tile *particles; /* [species] */
 } rp_tile;
 
-/* Consecutive tiles, which one thread takes in order. */
+/* A pencil is a row of consecutive tiles, which one thread takes in order. */
 typedef struct {
     int64_t first, end;
 } rp_pencil;
@@ -38,14 +29,14 @@ enum { RP_POINTS_WORTH_THREADS = 8192, RP_ARRIVALS_WORTH_THREADS = 256 };
 
 /* What one thread keeps from tile to tile. */
 typedef struct {
-    _Alignas(64) void *scratch; /* rp_tile_kernels.scratch_bytes, zeroed at first */
-    rp_particle_list *movers;   /* [species] */
-    rp_particle_list spare;
-    rp_particle_buffer leaving_tile, leaving_rank; /* the first is empty between kernels, and serves any */
+    _Alignas(64) void *scratch;                    /* rp_tile_kernels.scratch_bytes, zeroed at first */
+    rp_particle_list *movers;                      /* [species] */
+    rp_particle_list *spares;                      /* [species] work space for sorting an overflow list */
+    rp_particle_buffer leaving_tile, leaving_rank; /* the first also collects ghosts and products */
     int64_t *absorbed;                             /* [species] */
     struct rp_exact_sum *absorbed_energy;          /* [species] */
     rp_fault fault;
-    _Alignas(64) int64_t next_pencil; /* of its share; others take from it too */
+    _Alignas(64) int64_t next_pencil; /* of this thread's share; idle threads take from it too */
 } rp_worker;
 
 /* Counts a particle that is dropped at a wall, and its energy. */
@@ -61,25 +52,27 @@ typedef struct {
     const rp_tile *tile;
     int species;
     const rp_kick *kick;
-    bool kicks; /* the reader sees other momenta than are stored */
+    bool kicks; /* the visitor sees the momenta after the kick */
     rp_block_visitor *visitor;
     void *context;
 } rp_tile_visit;
 
-/* As rp_pic_kernels.deposit_charge takes them. */
+/* The arguments of rp_pic_kernels.deposit_charge. */
 typedef struct {
     const double *scales;
     bool ahead;
     double *density;
 } rp_charge_job;
 
-/* What else depends on the precision; see storage.c. */
+/* The functions that depend on the precision, but not on the dimension or shape order; see storage.c. */
 typedef struct {
     rp_pic_storage storage;
-    /* As a loose particle. */
+    /* Adds a particle to the tile's overflow list. */
     void (*add_particle)(const rp_pic *pic, rp_tile *tile, const rp_packed_particle *packed);
-    /* All are of one species, and its first in the tile. */
+    /* Fills a tile with its first particles of a species. The buffer holds only that species. */
     void (*load)(const rp_pic *pic, rp_tile *tile, const rp_particle_buffer *buffer);
+    /* Removes the particles that an op has given the weight RP_REMOVED_WEIGHT. */
+    void (*remove_marked)(const rp_pic *pic, rp_tile *tile, int species);
 } rp_tile_storage;
 
 extern const rp_tile_storage rp_tile_storage_double, rp_tile_storage_single;
@@ -88,7 +81,7 @@ extern const rp_tile_storage rp_tile_storage_double, rp_tile_storage_single;
 typedef struct {
     size_t scratch_bytes;
     rp_pencil_task *advance;        /* its context is an rp_pic_step */
-    rp_pencil_task *deposit_charge; /* and this one's an rp_charge_job */
+    rp_pencil_task *deposit_charge; /* its context is an rp_charge_job */
     void (*visit)(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                   rp_block_visitor *visitor, void *context);
 } rp_tile_kernels;
@@ -98,13 +91,13 @@ struct rp_pic {
     const rp_pic_model *model;
     const rp_tile_kernels *kernels;
     const rp_tile_storage *store;
-    int stored_attributes;    /* the vectors of a block */
-    bool feels_only_the_grid; /* every species does, and has one charge */
+    int *stored_attributes;   /* [species] the vectors of a block */
+    bool feels_only_the_grid; /* every species gathers, with no applied field and no charge state */
     bool has_applied_functions;
     bool feels_b;
     int tile_side[3];
-    int64_t window_offset; /* for which the tiles are cut */
-    int overhang[3];       /* of each patch's first tile */
+    int64_t window_offset; /* the window's offset for which the tiles are cut */
+    int overhang[3];       /* bins by which each patch's first tile starts before the patch */
     rp_tile *tiles;        /* patch after patch, with axis 0 running fastest; none if there is no species */
     int64_t tile_count;
     int64_t *first_tile; /* [local patch + 1] */
@@ -120,13 +113,12 @@ extern const rp_pic_kernels rp_cpu_pic_kernels;
 void rp_cpu_create_tiles(rp_pic *pic);
 void rp_cpu_free_tiles(rp_pic *pic);
 void rp_cpu_follow_window(rp_pic *pic);
-int64_t rp_cpu_tile_of(const rp_pic *pic,
-                       const rp_packed_particle *packed); /* of one of this rank's patches */
-/* On all threads, in an order that makes deposits reproducible. */
+int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_packed_particle *packed); /* its patch must be local */
+/* Runs a task on every pencil with all threads, in an order that makes deposits reproducible. */
 void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context);
 unsigned rp_cpu_bin_of(const rp_pic *pic, const rp_packed_particle *packed); /* in its tile */
 
-/* singles.c. `fields` may be NULL. */
+/* singles.c: shows a block of floats to a visitor. `fields` may be NULL. */
 void rp_cpu_show_singles(const rp_tile_visit *visit, float *block, const int32_t *bins, unsigned live,
                          const float *fields);
 
@@ -143,14 +135,12 @@ RP_HD void rp_tile_bin(const rp_pic *pic, const rp_tile *tile, int64_t number, i
 void rp_cpu_apply(rp_pic *pic, const rp_field_op *ops, int count);
 void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
 void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums);
-/* antenna.c, */
-void rp_cpu_drive_antenna(rp_pic *pic, int species, const struct rp_antenna *antenna);
-/* steering.c, */
-void rp_cpu_move_as_prescribed(rp_pic *pic, int species, const rp_prescribed_motion *motion);
-void rp_cpu_deposit_generic(rp_pic *pic, int species, const rp_kick *kick, const rp_generic_deposit *generic);
-/* ionisation.c, */
-void rp_cpu_ionise(rp_pic *pic, int species, const rp_kick *fields, const struct rp_ionisation *ionisation,
-                   rp_particle_buffer *ionised);
+/* reductions.c, */
+void rp_cpu_reduce_cells(rp_pic *pic, const struct rp_cell_reduction *reduction, double *results);
+void rp_cpu_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
+                             const struct rp_particle_reduction *reduction, double *results);
+/* ops.c, */
+void rp_cpu_run_ops(rp_pic *pic, rp_particle_op *ops, int count);
 /* cells.c and collisions.c, */
 void rp_cpu_export_ghosts(rp_pic *pic, const struct rp_collisions *collisions, rp_particle_buffer *ghosts);
 void rp_cpu_import_ghosts(rp_pic *pic, const rp_particle_buffer *ghosts);
@@ -164,6 +154,3 @@ void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const struct
                      int first, int end, rp_particle_buffer *buffer);
 void rp_cpu_count_selected(rp_pic *pic, int species, const rp_kick *kick,
                            const struct rp_selection *selection, int64_t *counts);
-
-void rp_cpu_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const struct rp_moment *moment,
-                           double *sums);

@@ -11,7 +11,7 @@
 
 enum { CACHE_LINE = 64, BYTES_PER_TASK = 1 << 18 };
 
-/* Like the other loops over a component, this gives each thread the same stretch of patches every time. */
+/* Like the other loops over a field, this gives each thread the same stretch of patches every time. */
 static void zero(rp_device *device, void *memory, size_t bytes)
 {
     (void)device;
@@ -20,8 +20,8 @@ static void zero(rp_device *device, void *memory, size_t bytes)
         memset((char *)memory + start, 0, bytes - start < BYTES_PER_TASK ? bytes - start : BYTES_PER_TASK);
 }
 
-/* Fresh pages are zero untouched, and land in the memory of the socket whose thread first works on them.
- * The mapping's length is kept in a cache line at its start. */
+/* Fresh pages are zero without being touched, and land in the memory of the socket whose thread first works
+ * on them. The mapping's length is kept in a cache line at its start. */
 static void *allocate(rp_device *device, size_t bytes)
 {
     (void)device;
@@ -49,7 +49,8 @@ static void copy(rp_device *device, void *to, const void *from, size_t bytes)
     memcpy(to, from, bytes);
 }
 
-/* A row of known length and direction. A vector holds it whole if it is a few ghosts wide. */
+/* Moves rows whose length and direction are constants. A row that is only a few ghosts wide fits in one
+ * vector. */
 RP_HD void move_rows(const rp_transfer *transfer, double *to, const double *from, int length, int direction,
                      bool add)
 {

@@ -22,7 +22,8 @@ RP_FIELD_OPS(DEFINE_SWEEP)
 #define LIST_SWEEP(kind, function) [kind] = sweep_##function,
 static void (*const sweeps[])(const rp_field_op *, int64_t, int64_t) = {RP_FIELD_OPS(LIST_SWEEP)};
 
-/* Over the points lo <= (i, j, k) < hi of a piece. Rows across a thin one are too short for a vector loop. */
+/* Runs a box op on the points lo <= (i, j, k) < hi of a box. The rows of a thin box are too short for a
+ * vector loop. */
 #define DEFINE_BOX_SWEEP(kind, function)                                                                     \
     static void sweep_##function(const rp_box_op *shared, const rp_op_box *listed, const int lo[3],          \
                                  const int hi[3])                                                            \
@@ -97,7 +98,7 @@ static void apply_to_slab(const rp_mesh *mesh, const rp_field_op *op, int patch,
     }
 }
 
-/* The slabs by which an op follows the one before. */
+/* The number of slabs by which an op must stay behind the one before it. */
 static int lag_of(const rp_field_op *op)
 {
     return !op->boxes || op->boxes->waits ? 1 : 0;

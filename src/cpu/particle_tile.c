@@ -3,11 +3,14 @@
 
 #include <stdlib.h>
 
-/* A block costs about as much as this many loose particles, so a row gets the blocks that hold as many. */
+/* A block costs about as much as this many particles of the overflow list, so a row gets only the blocks that
+ * hold at least as many. */
 enum { WORTHWHILE_LANES = (3 * RP_LANES + 7) / 8 };
-/* From this many loose particles in a bin on, they are a crowd, and a block needs more lanes to beat it. */
+/* An overflow list with this many particles in a bin is sorted by bin, which makes it faster. A block must
+ * then fill more of its lanes to be worthwhile. */
 enum { DENSE_BIN = 32, LANES_TO_BEAT_SORTED = RP_LANES / 2 + 1 };
-/* Cells per step. Particles faster than this leave a row too often for it to beat a crowd at all. */
+/* Particles that cross more cells per step than this leave their rows too often, and are faster in a sorted
+ * list. */
 static const double fastest_for_rows = 0.3;
 /* Keeps a tile's block count within an int. */
 enum { MAX_DEPTH = 1 << 22 };
@@ -30,7 +33,8 @@ void rp_list_resize(rp_particle_list *list, int width, int64_t capacity)
     list->capacity = blocks * RP_LANES;
 }
 
-/* Adds a loose list's particles to `totals`. Returns about how often the bin changes along the list. */
+/* Adds an overflow list's count in each bin to `totals`. Returns about how often the bin changes along the
+ * list. */
 static int64_t count_by_bin(const rp_particle_list *overflow, int attributes, int64_t *totals)
 {
     int64_t changes = 0;
@@ -47,7 +51,7 @@ static int64_t count_by_bin(const rp_particle_list *overflow, int attributes, in
     return changes;
 }
 
-/* The largest count that `lanes` of a row's bins reach. */
+/* The largest n for which at least `lanes` of a row's bins hold n particles. */
 static int64_t count_reached_by(int lanes, const int64_t *totals)
 {
     rp_mask row = {0}, reaching = {0};
@@ -62,7 +66,8 @@ static int64_t count_reached_by(int lanes, const int64_t *totals)
     return depth;
 }
 
-/* The cells crossed per step, averaged over a sample from the rows and one from the list. */
+/* The cells that particles cross in a step, averaged over a sample from the rows and one from the overflow
+ * list. */
 static double mean_speed(const rp_particle_tile *particle_tile, int attributes, int dims,
                          const double *courant)
 {
@@ -142,8 +147,8 @@ static void move_row(const rp_particle_tile *particle_tile, int64_t attributes, 
                 kept * attributes * sizeof(rp_real));
 }
 
-/* In place where the memory fits: rows that move down go first, from the bottom, then the rest from the top.
- */
+/* Moves the rows to their new starts, in place if the memory fits. In that case the rows that move down go
+ * first, from the bottom, and then the others from the top, so that none overwrites another. */
 static void move_rows(rp_particle_tile *particle_tile, int64_t attributes, const int *row_start)
 {
     const int needed = row_start[RP_TILE_ROWS];
@@ -204,7 +209,7 @@ bool rp_sort_if_dense(rp_particle_list *overflow, int attributes, rp_particle_li
     }
     if (2 * in_dense_bins < overflow->count)
         return false;
-    if (changes * RP_LANES < overflow->count) /* sorted well enough */
+    if (changes * RP_LANES < overflow->count) /* the list is sorted well enough */
         return true;
     rp_list_reserve(spare, width, overflow->count);
     for (int64_t i = 0; i < overflow->count; i++) {

@@ -1,12 +1,13 @@
 /* particle_tile.h: the particles of one species in one tile.
  *
- * A tile's bins are taken RP_LANES at a time along axis 0, as rows. A block is one particle from each bin of
- * a row, as one vector per attribute, and a row is a stack of blocks as deep as its counts make worthwhile.
- * Particles beyond that depth are loose: they sit in blocks of any bins, with one more vector for the bin.
- * So there is always room, and a bunch costs memory only for its own particles.
+ * A row is RP_LANES neighbouring bins along axis 0. A block holds one particle from each bin of a row, as one
+ * SIMD vector for each attribute. Each row has a stack of blocks, whose depth follows from the counts of its
+ * bins. Particles beyond that depth go to the tile's overflow list, whose blocks hold particles of any bins
+ * and have one more vector for the bin. So there is always room, and a narrow bunch costs memory only for its
+ * own particles.
  *
- * Kernels may compute with lanes that hold no particle, and must then mask the result. The fractions
- * there stay finite. */
+ * Kernels may compute with lanes that hold no particle, and must then mask the result. The fractions in those
+ * lanes stay finite. */
 #pragma once
 #define RP_VECTORISED
 #include "singles.h"
@@ -27,22 +28,23 @@ enum {
     RP_IS_SINGLE = sizeof(rp_scalar) == sizeof(float),
 };
 
-/* Particles in order, RP_LANES to a block. Starts zeroed. */
+/* A list of particles, with RP_LANES in each block. It starts zeroed. */
 typedef struct {
     rp_real *blocks;
     int64_t count, capacity;
 } rp_particle_list;
 
-/* Starts zeroed. It has the same size in both precisions. */
+/* It starts zeroed, and has the same size in both precisions. */
 typedef struct {
     rp_real *blocks;
     int64_t binned;
     rp_particle_list overflow;
-    int64_t resort_cost; /* moves and loose steps since the depths were chosen */
-    int capacity;        /* blocks */
-    int row_start[RP_BINS_FOR(RP_DOUBLE_LANES) / RP_DOUBLE_LANES + 1]; /* blocks */
+    int64_t resort_cost; /* particle steps lost to moves and overflow since the rows were arranged */
+    int capacity;        /* in blocks */
+    int row_start[RP_BINS_FOR(RP_DOUBLE_LANES) / RP_DOUBLE_LANES + 1]; /* in blocks */
     int counts[RP_BINS_FOR(RP_SINGLE_LANES)];
 } rp_particle_tile;
+_Static_assert(sizeof(rp_particle_tile) <= RP_CPU_TILE_BYTES, "the forecast must count all of it");
 
 /* Particle `index` of a list whose blocks have `width` vectors. Its attribute a is at [a * RP_LANES]. */
 RP_HD rp_scalar *rp_list_particle(const rp_particle_list *list, int width, int64_t index)
@@ -57,7 +59,7 @@ RP_HD rp_scalar *rp_binned_particle(const rp_particle_tile *particle_tile, int a
     return (rp_scalar *)(particle_tile->blocks + block * attributes) + bin % RP_LANES;
 }
 
-/* From the attributes of a record to those that are stored, and back. */
+/* These two convert between a packed particle's attributes and the stored ones. */
 RP_HD void rp_store_particle(rp_scalar *to, const double *from, int dims, int attribute_count)
 {
     for (int a = 0; a < attribute_count; a++)
@@ -79,7 +81,7 @@ RP_HD void rp_copy_particle(rp_scalar *restrict to, const rp_scalar *restrict fr
         to[a * RP_LANES] = from[a * RP_LANES];
 }
 
-/* The bin of a loose particle is kept as an integer, after its attributes. */
+/* A particle of an overflow list keeps its bin as an integer, after its attributes. */
 RP_HD unsigned rp_overflow_bin(const rp_scalar *particle, int attributes)
 {
     rp_integer bin = 0;
@@ -127,7 +129,7 @@ RP_HD bool rp_add_to_bin(rp_particle_tile *particle_tile, int attributes, unsign
     return true;
 }
 
-/* Adds a loose particle, and returns it for the caller to fill in its attributes. */
+/* Adds a particle to the overflow list, and returns it for the caller to fill in its attributes. */
 RP_HD rp_scalar *rp_add_to_overflow(rp_particle_tile *particle_tile, int attributes, unsigned bin)
 {
     rp_list_reserve(&particle_tile->overflow, attributes + 1, 1);
@@ -137,14 +139,15 @@ RP_HD rp_scalar *rp_add_to_overflow(rp_particle_tile *particle_tile, int attribu
     return particle;
 }
 
-RP_HD int64_t rp_particle_count(const rp_particle_tile *particle_tile)
+RP_HD int64_t rp_count_in_tile(const rp_particle_tile *particle_tile)
 {
     return particle_tile->binned + particle_tile->overflow.count;
 }
 
-/* Chooses each row's depth from its present counts, bins what now fits, and returns spare memory. `courant`
- * is c dt / spacing per grid axis. */
+/* Chooses each row's depth from the present counts, moves the particles that now fit into their bins, and
+ * frees spare memory. `courant` is c dt / spacing per grid axis. */
 void rp_arrange_rows(rp_particle_tile *particle_tile, int attributes, int dims, const double *courant);
 
-/* Sorts a loose list by bin, if that brings many of its particles together. `spare` is empty work space. */
+/* Sorts an overflow list by bin if most of its particles are in dense bins, and returns whether they are.
+ * `spare` is an empty list for work space. */
 bool rp_sort_if_dense(rp_particle_list *overflow, int attributes, rp_particle_list *spare);

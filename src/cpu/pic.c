@@ -1,9 +1,6 @@
-/* pic.c: the CPU's table of plasma kernels, and the loops that hand tiles to threads. */
+/* pic.c: the CPU's table of plasma kernels, their life cycle, and the particle step. */
 #include "cpu.h"
 #include "pointwise.h"
-#include "reductions.h"
-
-#include "rapidity/math/exact_sum.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -21,6 +18,7 @@ static rp_worker create_worker(const rp_pic *pic)
     const size_t packed_size = rp_packed_size(pic->model->attribute_count);
     const rp_worker worker = {.scratch = rp_allocate_aligned(1, pic->kernels->scratch_bytes),
                               .movers = rp_allocate(pic->model->species_count, sizeof(rp_particle_list)),
+                              .spares = rp_allocate(pic->model->species_count, sizeof(rp_particle_list)),
                               .absorbed = rp_allocate(pic->model->species_count, sizeof(int64_t)),
                               .absorbed_energy = rp_allocate(pic->model->species_count, sizeof(rp_exact_sum)),
                               .leaving_tile.size = packed_size,
@@ -33,12 +31,16 @@ static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model
 {
     (void)device;
     rp_pic *pic = rp_allocate(1, sizeof *pic);
-    const int dims = mesh->grid.dims, attributes = model->attribute_count;
+    const int dims = mesh->grid.dims;
     *pic = (rp_pic){.mesh = mesh,
                     .model = model,
                     .kernels = variants[model->is_single][(dims - 1) * RP_MAX_ORDER + model->order - 1],
                     .store = model->is_single ? &rp_tile_storage_single : &rp_tile_storage_double,
-                    .stored_attributes = model->is_single ? rp_single_words(dims, attributes) : attributes};
+                    .stored_attributes = rp_allocate(model->species_count, sizeof(int))};
+    for (int species = 0; species < model->species_count; species++) {
+        const int attributes = rp_attributes_in(&model->species[species], dims);
+        pic->stored_attributes[species] = model->is_single ? rp_single_words(dims, attributes) : attributes;
+    }
     pic->feels_only_the_grid = true;
     for (int c = 0; c < 6; c++) {
         pic->feels_b |= c >= 3 && (!model->lacks_b || model->applied.constant[c] != 0.0 ||
@@ -64,18 +66,21 @@ static void destroy(rp_pic *pic)
     if (!pic)
         return;
     for (rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {
-        for (int species = 0; species < pic->model->species_count; species++)
+        for (int species = 0; species < pic->model->species_count; species++) {
             free(worker->movers[species].blocks);
+            free(worker->spares[species].blocks);
+        }
+        free(worker->spares);
         free(worker->movers);
         free(worker->absorbed);
         free(worker->absorbed_energy);
         free(worker->scratch);
-        free(worker->spare.blocks);
         free(worker->leaving_tile.data);
         free(worker->leaving_rank.data);
     }
     free(pic->workers);
     rp_cpu_free_tiles(pic);
+    free(pic->stored_attributes);
     free(pic);
 }
 
@@ -145,21 +150,16 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .probe = rp_cpu_probe,
     .load = load,
     .kick = rp_cpu_kick,
-    .move_as_prescribed = rp_cpu_move_as_prescribed,
-    .drive_antenna = rp_cpu_drive_antenna,
     .advance = advance,
     .insert = rp_cpu_insert,
-    .ionise = rp_cpu_ionise,
+    .run_ops = rp_cpu_run_ops,
     .export_ghosts = rp_cpu_export_ghosts,
     .collide = rp_cpu_collide,
     .import_ghosts = rp_cpu_import_ghosts,
     .count = rp_cpu_count,
     .reduce_particles = rp_cpu_reduce_particles,
-    .bin_particles = rp_cpu_bin_particles,
     .copy_out = rp_cpu_copy_out,
     .count_selected = rp_cpu_count_selected,
     .deposit_charge = deposit_charge,
-    .deposit_generic = rp_cpu_deposit_generic,
-    .deposit_moment = rp_cpu_deposit_moment,
     .storage = storage,
 };

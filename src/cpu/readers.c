@@ -1,4 +1,4 @@
-/* readers.c: what diagnostics ask of the particles, and pushes of the momenta alone. */
+/* readers.c: pushes of the momenta alone, and counting and copying out particles. */
 #include "view.h"
 
 #include "rapidity/physics/pic/radiation.h"
@@ -30,7 +30,7 @@ void rp_cpu_kick(rp_pic *pic, int species, const rp_kick *kick)
 {
 #pragma omp parallel for schedule(dynamic)
     for (int64_t tile = 0; tile < pic->tile_count; tile++)
-        if (rp_particle_count(&pic->tiles[tile].particles[species]))
+        if (rp_count_in_tile(&pic->tiles[tile].particles[species]))
             pic->kernels->visit(pic, &pic->tiles[tile], species, kick, store_momentum, NULL);
 }
 
@@ -39,7 +39,7 @@ void rp_cpu_count(rp_pic *pic, int species, int64_t *counts)
     for (int patch = 0; patch < pic->mesh->patch_count; patch++) {
         counts[patch] = 0;
         for (int64_t tile = pic->first_tile[patch]; tile < pic->first_tile[patch + 1]; tile++)
-            counts[patch] += rp_particle_count(&pic->tiles[tile].particles[species]);
+            counts[patch] += rp_count_in_tile(&pic->tiles[tile].particles[species]);
     }
 }
 
@@ -70,7 +70,7 @@ typedef struct {
     int64_t next;
 } particle_writer;
 
-/* One copy serves counting and writing, so that no rounding can make them disagree. */
+/* Counting and copying call the same machine code here, so that no rounding can make them disagree. */
 static __attribute__((noinline)) unsigned selected_lanes(const particle_writer *writer,
                                                          const rp_block_view *block)
 {
@@ -113,8 +113,10 @@ void rp_cpu_pack_particle(const rp_pic *pic, const rp_block_view *block, int lan
     for (int axis = 0; axis < 3; axis++)
         packed->bin[axis] = (int32_t)(bin[axis] - patch_start->lo[axis]);
     double *attributes = rp_attributes_of(packed);
-    for (int a = 0; a < pic->model->attribute_count; a++)
+    const int count = rp_attributes_in(&pic->model->species[species], pic->mesh->grid.dims);
+    for (int a = 0; a < count; a++)
         attributes[a] = block->attributes[a][lane];
+    rp_pad_attributes(packed, count, pic->model->attribute_count);
     attributes[RP_MOMENTUM] = block->momentum.x[lane];
     attributes[RP_MOMENTUM + 1] = block->momentum.y[lane];
     attributes[RP_MOMENTUM + 2] = block->momentum.z[lane];
@@ -128,14 +130,15 @@ static void write_particles(const rp_block_view *block, void *context)
                              rp_particle_at(writer->buffer, writer->next++));
 }
 
-/* All of a tile's particles, unless its bins miss the selection's cells. */
+/* An upper bound on the tile's selected particles: all of them, or none if its bins miss the selection's
+ * cells. */
 static int64_t most_selected(const rp_pic *pic, const rp_tile *tile, int species,
                              const rp_selection *selection)
 {
     for (int axis = 0; selection && axis < pic->mesh->grid.dims; axis++)
         if (!rp_may_be_selected(selection, &pic->mesh->grid, axis, tile->bins.lo[axis], tile->bins.hi[axis]))
             return 0;
-    return rp_particle_count(&tile->particles[species]);
+    return rp_count_in_tile(&tile->particles[species]);
 }
 
 /* Each tile gets room for all of its particles, and the gaps are closed afterwards. */
@@ -158,52 +161,12 @@ void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_sel
         written[tile] = writer.next - start[tile];
     }
     buffer->count = start[0];
-    for (int64_t tile = 0; tile < count; buffer->count += written[tile++])
+    for (int64_t tile = 0; tile < count; tile++) {
         if (buffer->count < start[tile])
             memmove(rp_particle_at(buffer, buffer->count), rp_particle_at(buffer, start[tile]),
                     (size_t)written[tile] * buffer->size);
+        buffer->count += written[tile];
+    }
     free(written);
     free(start);
-}
-
-typedef struct {
-    const rp_pic *pic;
-    int species;
-
-    const rp_kick *kick;
-    double *field;
-
-    const rp_moment *moment;
-} deposit_target;
-
-static int64_t field_index_of(const rp_pic *pic, const rp_tile *tile, const int64_t point[3])
-{
-    int64_t index = tile->first;
-    for (int axis = 0; axis < 3; axis++)
-        index += (point[axis] - tile->corner[axis]) * pic->mesh->layout.stride[axis];
-    return index;
-}
-
-static void add_moment(const rp_block_view *block, void *context)
-{
-    const deposit_target *target = context;
-    for (unsigned lanes = rp_mask_bits(block->live); lanes; lanes &= lanes - 1) {
-        const rp_particle_view view = view_of(target->pic, block, __builtin_ctz(lanes), target->kick->time);
-        const int64_t at = field_index_of(target->pic, block->tile, view.cell);
-        target->field[at] += rp_moment_of(target->moment, &view, at);
-    }
-}
-
-static void deposit_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil, const void *context)
-{
-    (void)worker;
-    deposit_target target = *(const deposit_target *)context;
-    for (int64_t tile = pencil->first; tile < pencil->end; tile++)
-        pic->kernels->visit(pic, &pic->tiles[tile], target.species, target.kick, add_moment, &target);
-}
-
-void rp_cpu_deposit_moment(rp_pic *pic, int species, const rp_kick *kick, const rp_moment *moment,
-                           double *sums)
-{
-    rp_cpu_each_pencil(pic, deposit_pencil, &(deposit_target){pic, species, kick, sums, moment});
 }

@@ -1,12 +1,8 @@
-/* reductions.c: sums, maxima and histograms, with the same bits on any number of threads. */
+/* reductions.c: sums and maxima over cells and particles, with the same bits on any number of threads. */
 #include "view.h"
 
-#include "rapidity/math/exact_sum.h"
-#include "rapidity/physics/pic/histogram.h"
 #include "rapidity/physics/pic/reductions.h"
-#include "reductions.h"
 
-#include <omp.h>
 #include <stdlib.h>
 
 static void clear_terms(rp_terms terms, double *results)
@@ -21,7 +17,7 @@ static void combine_terms(rp_terms terms, double *results, const double *more)
         results[term] = rp_combine_terms(terms, results[term], more[term]);
 }
 
-/* Each lane reduces on its own, until combine_lanes. */
+/* Each SIMD lane keeps results of its own, which combine_lanes joins at the end. */
 static void clear_lanes(rp_terms terms, rp_real *lanes)
 {
     for (int term = 0; term < terms.count; term++)
@@ -178,7 +174,8 @@ static void add_power(const rp_block_view *block, void *context)
             .before = {u[0][lane], u[1][lane], u[2][lane]},
             .after = {block->momentum.x[lane], block->momentum.y[lane], block->momentum.z[lane]},
             .weight = block->attributes[RP_WEIGHT][lane],
-            .level = species->charge_attribute ? block->attributes[species->charge_attribute][lane] : 1.0,
+            .charge_state =
+                species->charge_attribute ? block->attributes[species->charge_attribute][lane] : 1.0,
             .seen = looks ? seen : NULL};
         locate(tile->pic, block, lane, particle.position);
         rp_power_of_particle(tile->reduction, &exposure, &particle, terms);
@@ -196,7 +193,7 @@ static void reduce_tile(const rp_pic *pic, const rp_tile *tile, int species, con
                                                  [RP_PARTICLES_MOMENTS] = add_moments,
                                                  [RP_PARTICLES_POWER] = add_power};
     const rp_terms terms = rp_particle_terms(reduction->kind);
-    if (rp_particle_count(&tile->particles[species]) == 0) {
+    if (rp_count_in_tile(&tile->particles[species]) == 0) {
         clear_terms(terms, results);
         return;
     }
@@ -221,60 +218,4 @@ void rp_cpu_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
             combine_terms(terms, results + patch * terms.count, of_tiles + tile * terms.count);
     }
     free(of_tiles);
-}
-
-typedef struct {
-    const rp_pic *pic;
-    const rp_histogram *histograms;
-    int count;
-    double time;
-    rp_exact_sum *bins;
-} bin_filler;
-
-static void fill_bins(const rp_block_view *block, void *context)
-{
-    const bin_filler *filler = context;
-    const rp_vec3 *u = &block->momentum;
-    for (unsigned lanes = rp_mask_bits(block->live); lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctz(lanes);
-        double arguments[8] = {filler->time, [4] = u->x[lane], u->y[lane], u->z[lane],
-                               block->attributes[RP_WEIGHT][lane]};
-        locate(filler->pic, block, lane, arguments + 1);
-        rp_exact_sum *bins = filler->bins;
-        for (int index = 0; index < filler->count; index++) {
-            double value = 0.0;
-            const int bin = rp_histogram_bin(&filler->histograms[index], arguments, &value);
-            if (bin >= 0)
-                rp_exact_sum_add(&bins[bin], value);
-            bins += rp_histogram_size(&filler->histograms[index]);
-        }
-    }
-}
-
-/* Each thread fills bins of its own, so a very large histogram gets fewer threads. */
-static int threads_for(int64_t bin_count)
-{
-    const int64_t most_bins = (int64_t)1 << 23;
-    return (int)rp_min(omp_get_max_threads(), rp_divide_up(most_bins, bin_count));
-}
-
-void rp_cpu_bin_particles(rp_pic *pic, int species, const rp_kick *kick, const rp_histogram *histograms,
-                          int count, rp_exact_sum *bins)
-{
-    const int64_t bin_count = rp_bins_of_histograms(histograms, count);
-#pragma omp parallel num_threads(threads_for(bin_count))
-    {
-        const bool leads = omp_get_thread_num() == 0;
-        bin_filler filler = {pic, histograms, count, kick->time,
-                             leads ? bins : rp_allocate(bin_count, sizeof *bins)};
-#pragma omp for schedule(dynamic)
-        for (int64_t tile = 0; tile < pic->tile_count; tile++)
-            pic->kernels->visit(pic, &pic->tiles[tile], species, kick, fill_bins, &filler);
-        if (!leads) {
-#pragma omp critical
-            for (int64_t bin = 0; bin < bin_count; bin++)
-                rp_exact_sum_merge(&bins[bin], filler.bins[bin]);
-            free(filler.bins);
-        }
-    }
 }

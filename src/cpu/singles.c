@@ -1,4 +1,4 @@
-/* singles.c: showing a block in single precision to a reader, as two blocks of doubles. */
+/* singles.c: showing a block in single precision to a visitor, as two blocks of doubles. */
 #include "view.h"
 
 #include "rapidity/physics/pic/rounding.h"
@@ -32,31 +32,31 @@ RP_HD half_block narrow_momentum(rp_real u, double gain)
     return __builtin_convertvector(rp_round_without_bias(nearest, u - nearest, gain), half_block);
 }
 
-/* What a reader may change: the momentum, the fractions and the level. */
+/* Stores what a visitor may have changed: the momentum and the fractions. */
 static void store_changes(const rp_tile_visit *visit, const rp_real *attributes, float *half)
 {
-    const int dims = visit->pic->mesh->grid.dims,
-              level = visit->pic->model->species[visit->species].charge_attribute;
+    const int dims = visit->pic->mesh->grid.dims;
     RP_UNROLLED(c, 3)
         ((half_block *)half)[(int64_t)2 * (RP_MOMENTUM + c)] =
             narrow_momentum(attributes[RP_MOMENTUM + c], visit->pic->model->rounding_gain);
-    for (int turn = 0; turn < dims + (level != 0); turn++) {
-        const int attribute = turn < dims ? RP_FRACTION + turn : level;
-        for (unsigned lanes = rp_mask_bits(attributes[attribute] != widen_attribute(half, dims, attribute));
-             lanes; lanes &= lanes - 1)
-            rp_put_single(half + __builtin_ctz(lanes), dims, attribute,
-                          attributes[attribute][__builtin_ctz(lanes)]);
+    for (int attribute = RP_FRACTION; attribute < RP_FRACTION + dims; attribute++) {
+        const rp_mask has_changed = attributes[attribute] != widen(half, attribute);
+        for (unsigned lanes = rp_mask_bits(has_changed); lanes; lanes &= lanes - 1) {
+            const int lane = __builtin_ctz(lanes);
+            rp_put_single(half + lane, dims, attribute, attributes[attribute][lane]);
+        }
     }
 }
 
 void rp_cpu_show_singles(const rp_tile_visit *visit, float *block, const int32_t *bins, unsigned live,
                          const float *fields)
 {
-    const rp_pic_model *model = visit->pic->model;
-    rp_real attributes[model->attribute_count], gathered[6];
+    const int dims = visit->pic->mesh->grid.dims;
+    const int count = rp_attributes_in(&visit->pic->model->species[visit->species], dims);
+    rp_real attributes[count], gathered[6];
     for (int first = 0; live >> first; first += RP_LANES) {
-        for (int attribute = 0; attribute < model->attribute_count; attribute++)
-            attributes[attribute] = widen_attribute(block + first, visit->pic->mesh->grid.dims, attribute);
+        for (int attribute = 0; attribute < count; attribute++)
+            attributes[attribute] = widen_attribute(block + first, dims, attribute);
         for (int c = 0; fields && c < 6; c++)
             gathered[c] = widen(fields + first, c);
         const rp_mask is_live = -((int64_t)(live >> first) >> rp_lane_numbers() & 1);

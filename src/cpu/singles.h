@@ -4,20 +4,15 @@
  * words each, since they span any range. Word w of a particle is at [w * RP_SINGLE_LANES]. */
 #pragma once
 #include "rapidity/pic.h"
-
-#include <string.h>
-
-RP_HD int rp_single_words(int dims, int attributes)
-{
-    return 2 * attributes - 3 - dims;
-}
+#include "rapidity/pic_sizes.h"
 
 RP_HD bool rp_is_rounded(int dims, int attribute)
 {
     return attribute < RP_WEIGHT || (attribute >= RP_FRACTION && attribute < RP_FRACTION + dims);
 }
 
-/* The basic attributes keep their numbers, so that kernels find them alike in both precisions. */
+/* The momentum, weight, id and fractions keep their indices, so that kernels find them alike in both
+ * precisions. */
 RP_HD int64_t rp_high_word(int dims, int attribute)
 {
     return attribute < RP_FRACTION + dims ? attribute : rp_single_words(dims, attribute);
@@ -42,7 +37,7 @@ RP_HD double rp_get_single(const float *particle, int dims, int attribute)
     return value;
 }
 
-/* It never rounds up to 1/2 or 1, where the next cell or a wall begins. */
+/* Rounds a fraction to a float, but never up to 1/2 or 1, where the next cell or a wall begins. */
 RP_HD float rp_round_fraction(double fraction)
 {
     const float rounded = (float)fraction;

@@ -66,7 +66,6 @@ static rp_transform *plan(const rp_transform_spec *spec)
         pass *along = &transform->passes[axis];
         *along = (pass){.length = spec->size[axis],
                         .stride = rp_transform_stride(spec, axis),
-
                         .is_paired = !spec->is_fourier && spec->bases[axis].is_periodic};
         for (int forward = 0; forward < 2; forward++)
             along->plans[forward] =
@@ -97,8 +96,8 @@ static void transform_row(const rp_transform *transform, bool forward, double *r
         fftw_execute_dft_c2r(chosen, (fftw_complex *)row, row);
 }
 
-/* The Hartley transforms of two real lines, from modes k and -k of the one as real and the other as imaginary
- * part. */
+/* Separates the Hartley transforms of two real lines, which went through one complex transform as its real
+ * and imaginary part. It takes the modes k and -k. */
 RP_HD void separate_pairs(const double *mode, const double *opposite, double *lines)
 {
     for (int i = 0; i < LINE_DOUBLES; i += 2) {
@@ -133,7 +132,7 @@ RP_HD void transform_lines(const rp_transform *transform, const pass *along, boo
     }
 }
 
-/* Chunk by chunk of a stack of lines side by side. */
+/* Transforms one chunk of a stack's lines, which are copied side by side into a buffer. */
 static void transform_chunk(const rp_transform *transform, int axis, bool forward, double *stack,
                             int64_t chunk, double *buffer)
 {
@@ -147,8 +146,8 @@ static void transform_chunk(const rp_transform *transform, int axis, bool forwar
         transform_lines(transform, along, forward, stack + line, (int)(along->stride - line), buffer);
 }
 
-/* Along the axes up to `axis`. The lower ones are done one layer after another, while that is in the cache.
- */
+/* Transforms along the axes up to `axis`. The lower axes are done layer by layer, while each layer is in the
+ * cache. */
 /* NOLINTNEXTLINE(misc-no-recursion): once for each axis. */
 static void transform_stack(const rp_transform *transform, int axis, bool forward, double *stack,
                             double *buffer)
@@ -164,7 +163,7 @@ static void transform_stack(const rp_transform *transform, int axis, bool forwar
     }
 }
 
-/* The same by a team of threads. */
+/* Does what transform_stack does, with a team of threads. */
 static void share_stack(const rp_transform *transform, int axis, bool forward, double *stack)
 {
     const pass *along = &transform->passes[axis];
@@ -182,7 +181,7 @@ static void share_stack(const rp_transform *transform, int axis, bool forward, d
     }
 }
 
-/* Threads take whole stacks if there are enough of them, and else share each. */
+/* Each thread takes whole stacks if there are enough of them. Otherwise all threads share each stack. */
 static void run(const rp_transform *transform, bool forward, double *data, int components,
                 int64_t component_stride)
 {

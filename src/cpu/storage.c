@@ -1,6 +1,7 @@
-/* storage.c: putting particles into tiles, and saving and restoring how they lie there, which decides the
- * order of sums. */
+/* storage.c: putting particles into tiles and taking them out, and saving and restoring their arrangement
+ * there, which decides the order of sums. */
 #include "cpu.h"
+#include "op_lanes.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -10,32 +11,65 @@
 #define NAME_WITH(lanes)                                                                                     \
     (RP_IS_SINGLE ? "cpu_singles_1_lanes_" TEXT_OF(lanes) : "cpu_tiles_1_lanes_" TEXT_OF(lanes))
 
-/* There is a row for each population that is not as new. */
+/* The columns of a saved arrangement. It has a line for each rp_particle_tile that is not in its zeroed
+ * state. */
 enum { TILE, SPECIES, BINNED, OVERFLOW, RESORT_COST, DEPTHS };
 enum { MOST_BLOCKS = INT32_MAX / 2 };
 
 static void add_particle(const rp_pic *pic, rp_tile *tile, const rp_packed_particle *packed)
 {
-    rp_scalar *particle = rp_add_to_overflow(&tile->particles[packed->species], pic->stored_attributes,
+    const int species = packed->species, dims = pic->mesh->grid.dims;
+    rp_scalar *particle = rp_add_to_overflow(&tile->particles[species], pic->stored_attributes[species],
                                              rp_cpu_bin_of(pic, packed));
-    rp_store_particle(particle, rp_attributes_of(packed), pic->mesh->grid.dims, pic->model->attribute_count);
+    rp_store_particle(particle, rp_attributes_of(packed), dims,
+                      rp_attributes_in(&pic->model->species[species], dims));
 }
 
-static void arrange(const rp_pic *pic, rp_particle_tile *particle_tile)
+static void arrange(const rp_pic *pic, int species, rp_particle_tile *particle_tile)
 {
     if (!pic->model->plain_kernels)
-        rp_arrange_rows(particle_tile, pic->stored_attributes, pic->mesh->grid.dims, pic->model->courant);
+        rp_arrange_rows(particle_tile, pic->stored_attributes[species], pic->mesh->grid.dims,
+                        pic->model->courant);
 }
 
 static void load(const rp_pic *pic, rp_tile *tile, const rp_particle_buffer *buffer)
 {
     if (buffer->count == 0)
         return;
-    rp_particle_tile *particle_tile = &tile->particles[rp_particle_at(buffer, 0)->species];
-    rp_list_reserve(&particle_tile->overflow, pic->stored_attributes + 1, buffer->count);
+    const int species = rp_particle_at(buffer, 0)->species;
+    rp_particle_tile *particle_tile = &tile->particles[species];
+    rp_list_reserve(&particle_tile->overflow, pic->stored_attributes[species] + 1, buffer->count);
     for (int64_t i = 0; i < buffer->count; i++)
         add_particle(pic, tile, rp_particle_at(buffer, i));
-    arrange(pic, particle_tile);
+    arrange(pic, species, particle_tile);
+}
+
+static bool is_marked(const rp_pic *pic, const rp_scalar *particle)
+{
+    double first[RP_WEIGHT + 1];
+    rp_fetch_particle(first, particle, pic->mesh->grid.dims, RP_WEIGHT + 1);
+    return first[RP_WEIGHT] == RP_REMOVED_WEIGHT;
+}
+
+/* Each hole is filled by the last particle of its bin or list. That one stays, since the walk starts at the
+ * end. */
+static void remove_marked(const rp_pic *pic, rp_tile *tile, int species)
+{
+    const int attributes = pic->stored_attributes[species];
+    rp_particle_tile *particles = &tile->particles[species];
+    for (unsigned bin = 0; particles->binned && bin < RP_TILE_BINS; bin++)
+        for (int slot = particles->counts[bin] - 1; slot >= 0; slot--) {
+            rp_scalar *particle = rp_binned_particle(particles, attributes, bin, slot);
+            if (!is_marked(pic, particle))
+                continue;
+            const int last = --particles->counts[bin];
+            particles->binned--;
+            if (slot != last)
+                rp_copy_particle(particle, rp_binned_particle(particles, attributes, bin, last), attributes);
+        }
+    for (int64_t index = particles->overflow.count - 1; index >= 0; index--)
+        if (is_marked(pic, rp_list_particle(&particles->overflow, attributes + 1, index)))
+            rp_list_remove(&particles->overflow, attributes + 1, index);
 }
 
 static int rows_per_tile(const rp_pic *pic)
@@ -80,7 +114,7 @@ static int64_t save_arrangement(const rp_pic *pic, int patch, int64_t *rows)
     return count;
 }
 
-/* The population gets its counts and its rows' depths, but no memory until the particles come. */
+/* Gives a particle tile its saved counts and row depths. It gets no memory until its particles come. */
 static bool outline_particle_tile(const rp_pic *pic, const int64_t *saved, rp_particle_tile *particle_tile)
 {
     for (int row = 0; row < RP_TILE_ROWS; row++) {
@@ -105,7 +139,8 @@ static bool restore_arrangement(rp_pic *pic, int patch, const int64_t *rows, int
     return true;
 }
 
-/* Empty tiles need not be turned through the whole of the window's way. */
+/* Cuts the tiles for the window's present offset. They are still empty, so whole tile lengths can be
+ * skipped. */
 static void catch_up_with_window(rp_pic *pic)
 {
     const rp_mesh *mesh = pic->mesh;
@@ -116,13 +151,14 @@ static void catch_up_with_window(rp_pic *pic)
     rp_cpu_follow_window(pic);
 }
 
-/* copy_out walks each bin from its top slot down, and then the loose list. */
+/* Puts the particles back where they were. copy_out listed each bin from its top slot down, and then the
+ * overflow. */
 static bool fill_particle_tile(const rp_pic *pic, int64_t tile, int species, const rp_particle_buffer *buffer,
                                int64_t first)
 {
-    const int attributes = pic->stored_attributes;
+    const int attributes = pic->stored_attributes[species];
     rp_particle_tile *particle_tile = &pic->tiles[tile].particles[species];
-    const int64_t binned = particle_tile->binned, count = rp_particle_count(particle_tile);
+    const int64_t binned = particle_tile->binned, count = rp_count_in_tile(particle_tile);
     particle_tile->binned = particle_tile->overflow.count = 0;
     particle_tile->capacity = particle_tile->row_start[RP_TILE_ROWS];
     if (particle_tile->capacity) {
@@ -151,7 +187,7 @@ static bool restore_as_arranged(const rp_pic *pic, int species, int patch, const
     const int64_t tiles = tiles_in(pic, patch);
     int64_t *start = rp_allocate(tiles + 1, sizeof *start);
     for (int64_t tile = 0; tile < tiles; tile++)
-        start[tile + 1] = start[tile] + rp_particle_count(particle_tile_of(pic, patch, tile, species));
+        start[tile + 1] = start[tile] + rp_count_in_tile(particle_tile_of(pic, patch, tile, species));
     bool fits = start[tiles] == buffer->count;
     if (fits) {
 #pragma omp parallel for schedule(dynamic) reduction(&& : fits) if (buffer->count > RP_POINTS_WORTH_THREADS)
@@ -176,7 +212,7 @@ static bool restore(rp_pic *pic, int species, int patch, const rp_particle_buffe
         return true;
 #pragma omp parallel for schedule(dynamic) if (buffer->count > RP_POINTS_WORTH_THREADS)
     for (int64_t tile = 0; tile < tiles_in(pic, patch); tile++)
-        arrange(pic, particle_tile_of(pic, patch, tile, species));
+        arrange(pic, species, particle_tile_of(pic, patch, tile, species));
     return true;
 }
 
@@ -191,7 +227,7 @@ static void release_particles(rp_pic *pic, int patch)
         }
 }
 
-/* The whole pages among them. */
+/* Returns to the system the memory pages that lie wholly within the values. */
 static void release_values(double *values, int64_t count)
 {
     const int64_t page = sysconf(_SC_PAGESIZE), skipped = rp_wrap(-(int64_t)(uintptr_t)values, page);
@@ -200,13 +236,16 @@ static void release_values(double *values, int64_t count)
         madvise((char *)values + skipped, (size_t)bytes, MADV_DONTNEED);
 }
 
-const rp_tile_storage RP_OF_PRECISION(rp_tile_storage) = {{.arrangement = NAME_WITH(RP_LANES),
-                                                           .arrangement_width = arrangement_width,
-                                                           .save_arrangement = save_arrangement,
-                                                           .restore_arrangement = restore_arrangement,
-                                                           .restore = restore,
-                                                           .resume = catch_up_with_window,
-                                                           .release_particles = release_particles,
-                                                           .release_values = release_values},
-                                                          add_particle,
-                                                          load};
+const rp_tile_storage RP_OF_PRECISION(rp_tile_storage) = {
+    .storage = {.arrangement = NAME_WITH(RP_LANES),
+                .arrangement_width = arrangement_width,
+                .save_arrangement = save_arrangement,
+                .restore_arrangement = restore_arrangement,
+                .restore = restore,
+                .resume = catch_up_with_window,
+                .release_particles = release_particles,
+                .release_values = release_values},
+    .add_particle = add_particle,
+    .load = load,
+    .remove_marked = remove_marked,
+};

@@ -30,8 +30,8 @@ static void cut_patch(rp_pic *pic, int patch)
     }
 }
 
-/* Each tile takes the particles of the next in `direction` along the window, and the last those of the first,
- * which has been emptied. */
+/* Each tile takes the particles of the next one in `direction` along the window's axis. The last takes the
+ * memory of the first, which has been emptied. */
 static void rotate_particle_tiles(rp_pic *pic, int patch, int direction)
 {
     const rp_box box = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[patch]);
@@ -88,8 +88,7 @@ void rp_cpu_create_tiles(rp_pic *pic)
 {
     const rp_mesh *mesh = pic->mesh;
     for (int axis = 0; axis < 3; axis++)
-        pic->tile_side[axis] =
-            RP_TILE_SIDE(pic->model->is_single ? RP_SINGLE_LANES : RP_DOUBLE_LANES, mesh->grid.dims, axis);
+        pic->tile_side[axis] = rp_cpu_tile_side(pic->model->is_single, mesh->grid.dims, axis);
     pic->first_tile = rp_allocate(mesh->patch_count + 1, sizeof *pic->first_tile);
     for (int patch = 0; pic->model->species_count && patch < mesh->patch_count; patch++) {
         const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
@@ -128,8 +127,8 @@ static int64_t start_of_share(const rp_pic *pic, int colour, int worker)
     return pic->first_pencil[colour] + rp_divide_up(count * worker, pic->worker_count);
 }
 
-/* A thread starts with the same share in every step, whose data are then in its own cache and memory.
- * When that is done it helps with the others. */
+/* A thread starts with the same share of the pencils in every step, so their data are in its own cache and
+ * memory. When it has finished them, it helps with the other shares. */
 static void work_on_colour(const rp_pic *pic, int colour, rp_pencil_task *task, const void *context)
 {
     const int self = omp_get_thread_num();

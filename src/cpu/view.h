@@ -1,24 +1,25 @@
-/* view.h: what readers see of the particles: blocks of doubles, whatever precision they are stored in. */
+/* view.h: what a visitor sees of a tile's particles: blocks of doubles, whatever precision they are stored
+ * in. */
 #pragma once
 #include "cpu.h"
 
 /* Lanes that `live` leaves out hold no particle. */
 struct rp_block_view {
     const rp_tile *tile;
-    rp_real *attributes; /* a reader may change the momentum, the fractions and the level */
-    void *stored;        /* where the first lane's particle stays after the visit */
+    rp_real *attributes; /* a visitor may change the momentum and the fractions */
+    void *stored;        /* the first lane's particle in the tile itself */
     rp_mask bins, live;
     rp_vec3 momentum;      /* after the kick */
     const rp_real *fields; /* Ex .. Bz at the particles, after RP_NO_PUSH */
 };
 
-/* readers.c. `fields` are Ex .. Bz, times the particles' levels. */
+/* readers.c. `fields` are Ex .. Bz, times the particles' charge states. */
 void rp_cpu_kick_block(const rp_pic_model *model, int species, const rp_kick *kick, const rp_real *fields,
                        rp_vec3 *momentum);
 void rp_cpu_pack_particle(const rp_pic *pic, const rp_block_view *block, int lane, int species,
                           rp_packed_particle *packed);
 
-/* Fills in the momentum, and calls the reader. */
+/* Fills in the view's momentum, and calls the visitor. */
 RP_HD void rp_show_block(const rp_tile_visit *visit, rp_block_view *view)
 {
     const rp_real *u = view->attributes + RP_MOMENTUM;
@@ -28,19 +29,13 @@ RP_HD void rp_show_block(const rp_tile_visit *visit, rp_block_view *view)
     visit->visitor(view, visit->context);
 }
 
-/* The weights of a block, times its levels if the species has any. */
-RP_HD rp_real rp_charged_weight(const rp_pic_species *species, const rp_real *attributes)
-{
-    return species->charge_attribute ? attributes[RP_WEIGHT] * attributes[species->charge_attribute]
-                                     : attributes[RP_WEIGHT];
-}
-
 RP_HD uint64_t rp_id_in_lane(const rp_real *attributes, int lane)
 {
     return (uint64_t)((rp_mask)attributes[RP_ID])[lane];
 }
 
-/* The address of a particle, for rp_store_momentum. It lasts until the particles move. */
+/* The address of a particle, for rp_store_momentum. It is valid until particles are moved, added or
+ * removed. */
 RP_HD void *rp_origin_of(const rp_pic *pic, const rp_block_view *block, int lane)
 {
     return (char *)block->stored + lane * (pic->model->is_single ? sizeof(float) : sizeof(double));

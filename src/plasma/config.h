@@ -74,14 +74,6 @@ typedef struct {
     const char *key; /* where it was set, as "FILE:LINE: KEY", for errors that show only on evaluation */
 } rp_profile;
 
-/* A value of the user's, set when a particle is made. A species' attribute i is at RP_FRACTION + dims + i. */
-typedef struct {
-    const char *name;   /* in the deck */
-    const char *record; /* in openPMD */
-    bool is_integer;    /* held as a double all the same */
-    rp_profile value;   /* of (x, y, z, ux, uy, uz, t) */
-} rp_user_attribute;
-
 typedef struct {
     const char *name;
     double charge, mass; /* C and kg; the mass is positive, and m_e for photons, whose u is p / (m_e c) */
@@ -94,8 +86,8 @@ typedef struct {
     int product; /* the species to which it emits particles of its own weight, or -1 */
     int source_count, attribute_count;
     rp_source_spec *sources;
-    rp_user_attribute *attributes;
-    void **module_configs; /* see rp_module_species_config */
+    rp_attribute *attributes; /* its own */
+    void **module_configs;    /* see rp_module_species_config */
 
     /* These are only for a species that a module adds; see rp_add_species. */
     const char *group; /* in place of "particles", in the names of a checkpoint's items */

@@ -3,8 +3,9 @@
 #include "rapidity/constants.h"
 #include "rapidity/math/vec3.h"
 
-/* The change of a unit vector that turns by 1 - cos theta. The azimuth comes from a series for half of it,
- * good to 1e-4 and then normalised. The frame is that of Duff et al. (J. Comput. Graph. Tech. 6, 1, 2017). */
+/* The change of a unit vector that is deflected by an angle theta, where turn = 1 - cos theta. The azimuth
+ * comes from series for the sine and cosine of half of it, which are good to 1e-4 and then normalised. The
+ * orthonormal basis is that of Duff et al. (J. Comput. Graph. Tech. 6, 1, 2017). */
 RP_HD rp_vec3 rp_turn_of_unit(rp_vec3 unit, rp_real turn, rp_real azimuth_variate)
 {
     const rp_real x = RP_PI * (azimuth_variate - 0.5), xx = x * x;

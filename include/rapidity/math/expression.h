@@ -53,7 +53,7 @@ enum { RP_EXPRESSION_STACK = 64 };
     X(RP_DO_BESSEL_J, "jn", fabs(a) <= RP_MAX_BESSEL_ORDER ? rp_bessel(1, (int)a, b) : (double)NAN)          \
     X(RP_DO_BESSEL_Y, "yn", fabs(a) <= RP_MAX_BESSEL_ORDER ? rp_bessel(2, (int)a, b) : (double)NAN)
 
-/* The library's time grows with the order. */
+/* The C library's time for a Bessel function grows with its order, so the order is limited. */
 #define RP_MAX_BESSEL_ORDER 1000.0
 
 #define RP_FUNCTION_OPCODE(opcode, name, value) opcode,
@@ -114,7 +114,8 @@ RP_HD double rp_elliptic_integral(int kind, double modulus)
     return RP_PI / (a + b) * (kind == 1 ? 1.0 : 1.0 - deficit);
 }
 
-/* Of the first or second kind. CUDA's library has no negative orders. */
+/* The Bessel function of the first or second kind. CUDA's library lacks negative orders, so they are
+ * reflected. */
 RP_HD double rp_bessel(int kind, int order, double x)
 {
     const int size = order < 0 ? -order : order;
@@ -183,7 +184,7 @@ RP_HD double rp_operate(const rp_instruction *instruction, double left, double r
     }
 }
 
-/* `arguments` are in the order of the key's name: x, y, z, then t. No expression gives 0. */
+/* `arguments` are in the order of the key's name, such as x, y, z and t. An empty expression gives 0. */
 /* NOLINTBEGIN(clang-analyzer-*): the compiler of expressions keeps the stack balanced and within its size. */
 RP_HD double rp_evaluate(rp_expression expression, const double *arguments)
 {

@@ -22,7 +22,7 @@ RP_HD rp_real rp_load_lanes(const double *from)
     return *(const rp_unaligned *)from;
 }
 
-/* Touches nothing past the first `lanes`, which may be more than there are. */
+/* Stores only the first `lanes` lanes, or all of them if `lanes` is larger than the vector. */
 RP_HD void rp_store_lanes(double *to, rp_real value, int lanes)
 {
     if (__builtin_expect(lanes >= RP_LANES, true))
@@ -85,7 +85,8 @@ RP_HD rp_real rp_sign(rp_real value)
     return (rp_real)(((rp_mask)value & INT64_MIN) | (rp_mask)rp_splat(1.0));
 }
 
-/* To rounding, for a positive normal number: 2 atanh(s) of a mantissa within a factor sqrt(2) of 1. */
+/* The logarithm of a positive normal number, good to rounding. For a mantissa m within a factor sqrt(2) of 1,
+ * it is 2 atanh(s) with s = (m - 1) / (m + 1). */
 RP_HD rp_real rp_log(rp_real value)
 {
     typedef uint64_t words __attribute__((vector_size(sizeof(rp_real))));
@@ -99,8 +100,8 @@ RP_HD rp_real rp_log(rp_real value)
     return exponent * 0.6931471805599453 + s * sum;
 }
 
-/* To 1e-14, for magnitudes below 700. Adding the offset rounds to a whole number, and leaves it in the low
- * bits. */
+/* The exponential, good to 1e-14 for magnitudes below 700. Adding the offset rounds to a whole number, and
+ * leaves that number in the low bits. */
 RP_HD rp_real rp_exp(rp_real value)
 {
     const rp_real offset = rp_splat(0x1.8p52), shifted = value * 1.4426950408889634 + offset;
@@ -111,7 +112,7 @@ RP_HD rp_real rp_exp(rp_real value)
     return (rp_real)((rp_mask)sum + ((rp_mask)shifted - (rp_mask)offset) * (INT64_C(1) << 52));
 }
 
-/* Swaps the off-diagonal blocks of side 1, 2 and 4 in turn. */
+/* Transposes a square matrix by swapping its off-diagonal blocks of side 1, 2 and 4 in turn. */
 RP_HD void rp_transpose(rp_real rows[RP_LANES])
 {
 #if RP_LANES == 8

@@ -34,3 +34,18 @@ RP_HD double rp_dot3(const double a[3], const double b[3])
 {
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
+
+#ifndef RP_VECTORISED
+RP_HD rp_vec3 rp_vector_of(const double u[3])
+{
+    const rp_vec3 vector = {u[0], u[1], u[2]};
+    return vector;
+}
+
+RP_HD void rp_set_vector(double u[3], rp_vec3 vector)
+{
+    u[0] = vector.x;
+    u[1] = vector.y;
+    u[2] = vector.z;
+}
+#endif

@@ -9,7 +9,7 @@
 #include "../view.h"
 #endif
 
-/* A thread's scratch. */
+/* The work space of one thread. */
 typedef struct {
     tile_job job;
     const rp_pic_step *input;
@@ -32,7 +32,8 @@ static void gather_and_push(tile_step *step, const block_batch *batch, const blo
     push_momenta(pic, batch, next, step->gathered);
 }
 
-/* Lanes that leave their bins get no current here: they deposit later, as movers. */
+/* Moves a batch of the rows' particles. Those that leave their bins get no current here, and deposit later as
+ * movers. */
 STAGE leaving_lanes move_rows(tile_step *step, const block_batch *batch, const block_batch *next)
 {
     const rp_pic_model *model = step->job.pic->model;
@@ -86,17 +87,18 @@ static void deposit_overflow(tile_step *step, const block_batch *batch)
     deposit_singly(&step->current, step->rule.deposit, &prepared);
 }
 
-/* Returns whether they are mostly a crowd. */
+/* Pushes, moves and deposits a species' overflow list. Returns whether the list is sorted by bin. */
 static bool advance_overflow(tile_step *step, int species)
 {
     const tile_job *job = &step->job;
     const rp_pic_model *model = job->pic->model;
     rp_particle_list *overflow = &job->tile->particles[species].overflow;
+    const int attributes = job->pic->stored_attributes[species];
     const bool is_sorted =
-        !model->plain_kernels && rp_sort_if_dense(overflow, job->attributes, &job->worker->spare);
+        !model->plain_kernels && rp_sort_if_dense(overflow, attributes, &job->worker->spares[species]);
     block_batch *batch = &step->batches[0];
     for (int64_t first = 0; first < overflow->count; first += OVERFLOW_BATCH) {
-        take_from_list(overflow, species, job->attributes, job->attributes + 1, first, batch);
+        take_from_list(overflow, species, attributes, attributes + 1, first, batch);
         batch->shares_bins = is_sorted && shares_bins(batch);
         gather_and_push(step, batch, batch);
         for (int b = 0; b < batch->count; b++)
@@ -109,7 +111,7 @@ static bool advance_overflow(tile_step *step, int species)
 
 static void deposit_movers(tile_step *step, int species)
 {
-    const int attributes = step->job.attributes;
+    const int attributes = step->job.pic->stored_attributes[species];
     const rp_particle_list *movers = &step->job.worker->movers[species];
     block_batch *batch = &step->batches[0];
     for (int64_t first = 0; first < movers->count; first += OVERFLOW_BATCH) {
@@ -134,7 +136,7 @@ static void advance_tile(tile_step *step, const rp_tile *next_tile)
     const rp_pic_model *model = step->job.pic->model;
     int64_t count = 0, binned = 0;
     for (int species = 0; species < model->species_count; species++) {
-        count += rp_particle_count(&step->job.tile->particles[species]);
+        count += rp_count_in_tile(&step->job.tile->particles[species]);
         binned += step->job.tile->particles[species].binned;
     }
     if (count > 0 && !step->input->skips_push)
@@ -162,7 +164,7 @@ static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil
     RP_UNROLLED(axis, DIMS)
         step->rule.inverse_courant[axis] = (rp_scalar)(1.0 / pic->model->courant[axis]);
     const rp_box patch = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[pic->tiles[pencil->first].patch]);
-    step->job = (tile_job){.pic = pic, .worker = worker, .attributes = pic->stored_attributes};
+    step->job = (tile_job){.pic = pic, .worker = worker};
     if (input->shift)
         step->job.shift[pic->mesh->window_axis] = input->shift;
     bool is_last = false;
@@ -183,7 +185,7 @@ static void deposit_pencil_charge(const rp_pic *pic, rp_worker *worker, const rp
         deposit_tile_charge(pic, &pic->tiles[index], context, &step->charge);
 }
 
-/* `window` is NULL if the reader needs no fields. */
+/* `window` is NULL if the visitor needs no fields. */
 static void visit_batch(const rp_tile_visit *visit, const field_window *window, const block_batch *batch,
                         const block_batch *next)
 {
@@ -212,7 +214,7 @@ static void visit_batch(const rp_tile_visit *visit, const field_window *window, 
 static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                        rp_block_visitor *visitor, void *context)
 {
-    const int64_t count = rp_particle_count(&tile->particles[species]);
+    const int64_t count = rp_count_in_tile(&tile->particles[species]);
     if (count == 0)
         return;
     const bool only_looks = kick->part == RP_NO_PUSH,
@@ -224,6 +226,7 @@ static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, cons
                                                     : (field_window){0};
     const field_window *window = fields.corner ? &fields : NULL;
     const rp_particle_list *overflow = &tile->particles[species].overflow;
+    const int attributes = pic->stored_attributes[species];
     block_batch batches[2] = {{0}};
     row_cursor cursor = start_of_rows(pic, tile, species);
     take_from_rows(&cursor, &batches[0]);
@@ -232,8 +235,7 @@ static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, cons
         visit_batch(&visit, window, &batches[turn], &batches[1 - turn]);
     }
     for (int64_t first = 0; first < overflow->count; first += OVERFLOW_BATCH) {
-        take_from_list(overflow, species, pic->stored_attributes, pic->stored_attributes + 1, first,
-                       &batches[0]);
+        take_from_list(overflow, species, attributes, attributes + 1, first, &batches[0]);
         visit_batch(&visit, window, &batches[0], &batches[0]);
     }
 }

@@ -8,22 +8,24 @@
 typedef struct {
     int count;          /* blocks */
     int overflow_count; /* 0 if the blocks are from rows */
-    bool shares_bins;   /* of loose particles; see sorted_overflow.h */
+    bool shares_bins;   /* of overflow particles; see sorted_overflow.h */
     rp_real *block[BATCH];
     int species[BATCH];
     int first_bin[BATCH], slot[BATCH]; /* in rows */
     rp_mask bins[BATCH], live[BATCH];
 } block_batch;
 
-/* A shift of the window takes in those that are not pushed too. */
+/* A step takes only the species that move, unless the window shifts, which moves all of them relative to the
+ * grid. */
 enum { PUSHED_SPECIES = -1, ALL_SPECIES = -2 };
 
-/* Goes through the rows in order, through the species in each, and through their slots from the top down. */
+/* A cursor goes through the rows in order, through the species in each row, and through their slots from the
+ * top down. */
 typedef struct {
     const rp_pic_model *model;
     const rp_tile *tile;
-    int attributes;
-    int only_species; /* or one of the above */
+    const int *attributes; /* [species] as stored */
+    int only_species;      /* a species, or PUSHED_SPECIES or ALL_SPECIES */
     int first_bin, species, slots_left;
 } row_cursor;
 
@@ -47,7 +49,7 @@ RP_HD row_cursor start_of_rows(const rp_pic *pic, const rp_tile *tile, int only_
     return cursor;
 }
 
-/* The blocks of a row that hold a particle. */
+/* The number of a row's blocks that hold a particle. */
 RP_HD int row_height(const int *counts)
 {
     int height = 0;
@@ -66,17 +68,17 @@ RP_HD void step_to_next_stack(row_cursor *cursor)
         cursor->slots_left = row_height(&cursor->tile->particles[cursor->species].counts[cursor->first_bin]);
 }
 
-/* Leaves the batch empty after the last row. */
+/* Fills a batch with the next blocks of the rows. After the last row it leaves the batch empty. */
 STAGE void take_from_rows(row_cursor *position, block_batch *batch)
 {
     row_cursor cursor = *position;
-    const int attributes = cursor.attributes;
     int count = 0;
     while (count < BATCH && cursor.first_bin < TILE_BINS) {
         if (cursor.slots_left == 0) {
             step_to_next_stack(&cursor);
             continue;
         }
+        const int attributes = cursor.attributes[cursor.species];
         const rp_particle_tile *particle_tile = &cursor.tile->particles[cursor.species];
         const rp_mask counts =
             __builtin_convertvector(*(const row_counts *)&particle_tile->counts[cursor.first_bin], rp_mask);
@@ -96,7 +98,8 @@ STAGE void take_from_rows(row_cursor *position, block_batch *batch)
     *position = cursor;
 }
 
-/* From particle `first`, a multiple of RP_LANES, of a list whose blocks have `width` vectors. */
+/* Fills a batch from a list whose blocks have `width` vectors, starting at particle `first`, a multiple of
+ * RP_LANES. */
 RP_HD void take_from_list(const rp_particle_list *list, int species, int attributes, int width, int64_t first,
                           block_batch *batch)
 {
@@ -111,7 +114,8 @@ RP_HD void take_from_list(const rp_particle_list *list, int species, int attribu
     }
 }
 
-/* Three stages each ask for a third of the next batch: all at once would stall on the memory. */
+/* Each of three stages prefetches a third of the next batch, since asking for all of it at once would
+ * stall. */
 RP_HD void prefetch_block(const block_batch *next, int b, int third)
 {
     RP_UNROLLED(attribute, BASIC_ATTRIBUTES)

@@ -1,4 +1,5 @@
-/* charge.h: a tile's charge. A row's particles are summed bin by bin in registers; the others go singly. */
+/* charge.h: the deposition of a tile's charge. A row's particles are summed bin by bin in registers, and the
+ * overflow particles one at a time. */
 #pragma once
 #include "push.h"
 
@@ -13,7 +14,7 @@ enum {
     NODES_Z = DIMS > 2 ? ORDER + 1 : 1,
 };
 
-/* Zero between tiles. */
+/* The buffer for a tile's charge, which is zero between tiles. */
 typedef struct {
     rp_scalar points[CHARGE_Z * CHARGE_Y * CHARGE_PITCH];
 } tile_charge;
@@ -49,7 +50,7 @@ RP_HD void find_block_charge(const charge_target *target, const rp_real *block, 
             fraction = (fraction - (rp_scalar)target->ahead->drift[axis]) +
                        (rp_scalar)target->ahead->courant[axis] * velocity[axis];
             const rp_mask bins = (fraction < 0) + (fraction < -1) - (fraction >= 1) - (fraction >= 2);
-            charge->counts &= fraction < 2 * MOST_BINS_AHEAD; /* so it is a number */
+            charge->counts &= fraction < 2 * MOST_BINS_AHEAD; /* this is false for NaN */
             charge->offset += bins * (rp_integer)target->stride[axis];
             fraction =
                 rp_select(charge->counts, fraction - __builtin_convertvector(bins, rp_real), rp_splat(0.0));
@@ -93,7 +94,8 @@ RP_HD void add_charge_singly(const charge_target *target, const block_charge *ch
     }
 }
 
-/* The momenta are not always needed, and so the hardware sees no stream. */
+/* The deposit often skips the momenta, so the hardware's prefetcher sees no steady stream and needs this
+ * help. */
 RP_HD void prefetch_for_charge(const rp_real *block)
 {
     RP_UNROLLED(attribute, BASIC_ATTRIBUTES)
@@ -151,7 +153,8 @@ STAGE void add_species_charge(charge_target target, const rp_particle_tile *part
     }
 }
 
-/* `reach` is the bins by which particles may have moved. */
+/* Adds the buffer to the patch, and clears it. `reach` is the number of bins by which particles may have
+ * moved. */
 STAGE void flush_charge(const rp_tile *tile, const charge_target *buffer, double *corner, const int stride[3],
                         const int reach[3])
 {
@@ -188,13 +191,13 @@ RP_HD void deposit_tile_charge(const rp_pic *pic, const rp_tile *tile, const rp_
     }
     bool has_any = false;
     for (int species = 0; species < model->species_count; species++) {
-        if (job->scales[species] == 0.0 || rp_particle_count(&tile->particles[species]) == 0)
+        if (job->scales[species] == 0.0 || rp_count_in_tile(&tile->particles[species]) == 0)
             continue;
         charge_target target = is_plain ? patch : buffer;
         target.scale = job->scales[species];
         target.species = &model->species[species];
         target.ahead = job->ahead && model->species[species].pushed ? model : NULL;
-        add_species_charge(target, &tile->particles[species], pic->stored_attributes);
+        add_species_charge(target, &tile->particles[species], pic->stored_attributes[species]);
         has_any = true;
     }
     if (has_any && !is_plain)

@@ -18,10 +18,11 @@ typedef rp_current_factors block_factors[3];
 
 /* Both arrays start at the lowest point that the tile can reach, and are zero between pencils. */
 typedef struct {
-    /* From rows. Each stencil point i along axis 0 has its own copy, in which lane l stands for the point
-     * l + i. So lanes never collide, and no access straddles a cache line. */
+    /* The current of the rows. Each stencil point i along axis 0 has its own copy, in which lane l stands for
+     * the point l + i. So lanes never collide, and no access straddles a cache line. */
     rp_real shifted[SPAN_Z][SPAN_Y][ROWS_X][3][ORDER + 2];
-    /* From single particles. Their last quad may run over into the next row, where it adds zeros. */
+    /* The current of single particles. Their last quad may run over into the next row, where it adds
+     * zeros. */
     _Alignas(64) rp_scalar points[3][SPAN_Z][SPAN_Y][PITCH];
     rp_scalar overrun[2 * QUAD];
     bool has_shifted, has_points, has_carried;
@@ -34,7 +35,8 @@ typedef struct {
     rp_scalar inverse_courant[DIMS];
 } deposit_rule;
 
-/* The points of the component along `along`, on `axis`. Bit a of `crossing` widens the stencil on axis a. */
+/* The number of points along `axis` in the stencil of the current's component `along`. Bit a of `crossing`
+ * says that the particle changes bin along axis a, which widens the stencil there. */
 RP_HD int deposit_points(rp_deposit deposit, unsigned crossing, int along, int axis)
 {
     if (axis >= DIMS)
@@ -45,7 +47,7 @@ RP_HD int deposit_points(rp_deposit deposit, unsigned crossing, int along, int a
     return deposit == RP_DEPOSIT_DIRECT ? nodes + 1 : nodes - 1;
 }
 
-/* Where they start in a tile_current, for the tile's first bin. */
+/* The first of those points in a tile_current, for the tile's first bin. */
 RP_HD int deposit_first(rp_deposit deposit, int along, int axis)
 {
     if (axis >= DIMS)
@@ -79,7 +81,8 @@ RP_HD rp_real *row_sums(tile_current *current, int first_bin)
                            [bin_coordinate(first_bin, 0) / RP_LANES][0];
 }
 
-/* A constant offset from that, which the compiler does not find by itself. */
+/* The sum of one stencil point. It lies at a constant offset from row_sums, which the compiler does not find
+ * by itself. */
 RP_HD rp_real *shifted_sum(rp_real *sums, rp_deposit deposit, int along, int i, int j, int k)
 {
     int point[3] = {0, 0, 0};
@@ -237,7 +240,7 @@ RP_HD void deposit_particle_across_x(rp_scalar *corner, rp_deposit deposit, unsi
 typedef struct {
     rp_integer corner[OVERFLOW_BATCH]; /* in tile_current.points */
     uint64_t crossing[DIMS];           /* bit p is set if particle p changes bin along the axis */
-    uint64_t waiting;                  /* and likewise if it is still to be deposited */
+    uint64_t waiting;                  /* bit p is set if particle p is still to be deposited */
 } overflow_batch;
 
 RP_HD void prepare_overflow_block(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
@@ -272,7 +275,8 @@ RP_HD void prepare_overflow_by(tile_current *current, const deposit_rule *rule, 
         prepare_overflow_block(current, rule, deposit, &paths[block], blocks->bins[block], block, batch);
 }
 
-/* For 1 to OVERFLOW_BATCH particles, which may end the step in a neighbouring bin. */
+/* Finds the current's factors for 1 to OVERFLOW_BATCH particles, which may end the step in a neighbouring
+ * bin. */
 STAGE void prepare_overflow(tile_current *current, const deposit_rule *rule, const track *paths,
                             const block_batch *blocks, overflow_batch *restrict batch)
 {
@@ -319,7 +323,7 @@ RP_HD void merge_shifted_by(tile_current *current, rp_deposit deposit, const int
             first[axis] = deposit_first(deposit, along, axis);
             end[axis] = first[axis] + size[axis] + deposit_points(deposit, 0, along, axis) - 1;
         }
-        /* Copy by copy, so that a load never waits for an overlapping store just before it. */
+        /* The copies are added one after another, so that a load never waits for an overlapping store. */
         for (int k = first[2]; k < end[2]; k++)
             for (int i = 0; i < deposit_points(deposit, 0, along, 0); i++)
                 for (int j = first[1]; j < end[1]; j++)

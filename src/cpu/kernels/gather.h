@@ -24,14 +24,14 @@ RP_HD rp_real add_term(rp_real sum, rp_real value, gather_weights weights, rp_ga
     return is_first ? term : sum + term;
 }
 
-/* The lanes are neighbouring bins, so a stencil point is one vector load for all of them. Those loads
- * straddle cache lines, so each serves `together` blocks of the row. */
+/* Gathers one component for blocks of a row. The lanes are neighbouring bins, so a stencil point is one
+ * vector load for all of them. Those loads straddle cache lines, so each serves `together` blocks. */
 RP_HD void gather_component(const field_window *window, rp_gather gather, int component, int first_bin,
                             int together, gather_weights *weights, gathered_fields *gathered)
 {
     const rp_scalar *start = stencil_start(window, gather, component, first_bin);
     rp_real volume[2] = {0}, plane[2] = {0}, line[2] = {0};
-    /* Not forced: unrolled, a high order takes minutes to compile. */
+    /* This loop is left to the compiler, since unrolling it at a high order takes minutes. */
     for (int k = 0; k < gather_points(gather, component, 2); k++) {
         RP_UNROLLED(j, gather_points(gather, component, 1)) {
             const rp_scalar *row = start + j * window_stride(window, 1) + k * window_stride(window, 2);
@@ -80,10 +80,12 @@ RP_HD void gather_rows_by(const field_window *window, rp_gather gather, const bl
     }
     const bool pairs_pay = HAS_SLICES && gather == RP_GATHER_STAGGERED; /* the other deep rows have slices */
     for (int b = 0; b < batch->count; b++) {
-        if (pairs_pay && b + 1 < batch->count && batch->first_bin[b + 1] == batch->first_bin[b])
-            gather_blocks(window, gather, batch, next, b++, 2, gathered);
-        else
+        if (pairs_pay && b + 1 < batch->count && batch->first_bin[b + 1] == batch->first_bin[b]) {
+            gather_blocks(window, gather, batch, next, b, 2, gathered);
+            b++;
+        } else {
             gather_blocks(window, gather, batch, next, b, 1, gathered);
+        }
     }
 }
 
@@ -107,7 +109,7 @@ RP_HD rp_scalar sum_of_first(int count, quad terms)
     return (terms[0] + terms[2]) + (count == 3 ? terms[1] : terms[1] + terms[3]);
 }
 
-/* One component at one particle. Here the lanes are the stencil's points along axis 0. */
+/* Gathers one component at one particle. Here the lanes are the stencil's points along axis 0. */
 RP_HD rp_scalar gather_at_particle(const field_window *window, rp_gather gather, int component, int64_t bin,
                                    gather_weights weights, int lane)
 {

@@ -26,7 +26,6 @@ RP_HD void find_component_slice(const field_window *window, rp_gather gather, in
     rp_real plane[NODES][RP_MAX_STENCIL], column[NODES];
     RP_UNROLLED(k, nz) {
         rp_load_shifted(start + k * window_stride(window, 2), nx, plane[k]);
-
         rp_shape_polynomial(nx - 1, plane[k]);
     }
     RP_UNROLLED(i, nx) {

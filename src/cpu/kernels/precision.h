@@ -8,7 +8,7 @@ static const double deposit_unit = 0x1p-50;
 
 typedef double wide_real __attribute__((vector_size(RP_LANES * sizeof(double))));
 
-/* From the two words of singles.h. */
+/* Joins the two words in which singles.h stores an attribute. */
 RP_HD void find_exact(const rp_real *block, int attribute, wide_real *values)
 {
     typedef uint32_t words __attribute__((vector_size(sizeof(rp_real))));
@@ -26,7 +26,7 @@ RP_HD rp_real scaled_attribute(double scale, const rp_real *block, int attribute
     return __builtin_convertvector(scale * values, rp_real);
 }
 
-/* It touches nothing past `count`: another thread may be writing there. */
+/* Adds a row of sums to the grid. It touches nothing past `count`, where another thread may be writing. */
 RP_HD void add_to_grid(double *restrict to, const float *restrict from, int count)
 {
     int i = 0;
@@ -50,7 +50,7 @@ RP_HD void add_to_grid(double *restrict to, const double *restrict from, int cou
 }
 #endif
 
-/* What the particles of a block deposit, if one of unit weight and level deposits `scale`. */
+/* What the particles of a block deposit, if a particle of unit weight and charge state deposits `scale`. */
 RP_HD rp_real charge_of(const rp_pic_species *species, double scale, const rp_real *block)
 {
     const rp_real charge = scaled_attribute(scale / deposit_unit, block, RP_WEIGHT);

@@ -1,5 +1,5 @@
-/* prefetch.h: asking for a tile's scattered data ahead of time, a share for each row that is done. The
- * hardware does not foresee such short runs. */
+/* prefetch.h: prefetching a tile's scattered data, a share of them for each row that is done. The hardware's
+ * prefetcher does not foresee such short runs. */
 #pragma once
 #include "variant.h"
 
@@ -12,7 +12,8 @@ RP_HD void prefetch_share(const void *start, int64_t bytes, int first_row, int e
         __builtin_prefetch((const char *)start + byte, 0, 2);
 }
 
-/* In 3D. A tile that follows its neighbour along axis 0 finds all but one cache line of each row at hand. */
+/* Prefetches a 3D tile's lines of a field. If the tile `follows` its neighbour along axis 0, all but the last
+ * cache line of each are in the cache already. */
 RP_HD void prefetch_field_rows(const rp_layout *layout, const double *field, int components, int below,
                                int above, bool follows, int first_row, int end_row)
 {
@@ -28,13 +29,13 @@ RP_HD void prefetch_field_rows(const rp_layout *layout, const double *field, int
     }
 }
 
-/* This tile's loose particles and current, and the next one's counts and fields. */
+/* Prefetches this tile's overflow lists and current, and the next tile's counts and fields. */
 RP_HD void prefetch_for_rows(const rp_pic *pic, const rp_pic_step *step, const rp_tile *tile,
                              const rp_tile *next, int first_row, int end_row)
 {
     const rp_layout *layout = &pic->mesh->layout;
-    const int64_t overflow_bytes = (pic->stored_attributes + 1) * (int64_t)sizeof(rp_scalar);
     for (int species = 0; species < pic->model->species_count; species++) {
+        const int64_t overflow_bytes = (pic->stored_attributes[species] + 1) * (int64_t)sizeof(rp_scalar);
         const rp_particle_list *overflow = &tile->particles[species].overflow;
         prefetch_share(overflow->blocks, overflow->count * overflow_bytes, first_row, end_row);
         prefetch_share(&next->particles[species],

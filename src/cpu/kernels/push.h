@@ -43,7 +43,9 @@ STAGE void weaken_before_plane(const rp_pic *pic, const rp_tile *tile, const rp_
         gathered->component[c] *= share;
 }
 
-/* If they are wanted `for_a_push`, they follow the species' switch and are multiplied by its levels. */
+/* Finds the fields at a batch's particles, applied ones included. If they are wanted `for_a_push`, a species
+ * that does not gather gets only the applied ones, and they are multiplied by each particle's charge
+ * state. */
 RP_HD void gather_fields(const rp_pic *pic, const rp_tile *tile, const field_window *window, double time,
                          bool for_a_push, const block_batch *batch, const block_batch *next,
                          gathered_fields *gathered)

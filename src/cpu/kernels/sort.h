@@ -1,12 +1,13 @@
-/* sort.h: keeping a tile's particles in their bins. Only those that moved are touched. */
+/* sort.h: keeping a tile's particles in their bins. Only the particles that change bin are touched. */
 #pragma once
 #include "batch.h"
 
-/* The bins that a tile may hold when the step is over, and the fractions at which walls cut the end ones. */
+/* The bins that a tile may hold when the step is over, and the fractions at which walls cut the first and
+ * last. */
 typedef struct {
     int first[DIMS], last[DIMS];
     rp_scalar floor[DIMS], ceiling[DIMS];
-    bool evicts; /* a particle may have to go though it stays in its bin */
+    bool evicts; /* a wall or the window may take a particle that stays in its bin */
 } tile_bounds;
 
 /* What the kernels of one tile share. */
@@ -14,7 +15,6 @@ typedef struct {
     const rp_pic *pic;
     rp_worker *worker;
     rp_tile *tile;
-    int attributes;
     int shift[3]; /* of the window, at the end of the step */
     tile_bounds bounds;
 } tile_job;
@@ -55,7 +55,8 @@ RP_HD rp_mask is_within_bounds(const tile_bounds *bounds, int axis, rp_mask coor
            ((coordinate != bounds->last[axis]) | (fraction < bounds->ceiling[axis]));
 }
 
-/* A mover is a loose particle with, after its bin, the fractions at which its step began. */
+/* A mover is a particle that has left its bin in a row. It is stored like an overflow particle, followed by
+ * the fractions at which its step began. */
 RP_HD int mover_width(int attributes)
 {
     return attributes + 1 + DIMS;
@@ -66,46 +67,50 @@ typedef struct {
     uint64_t bits[(BATCH * RP_LANES + 63) / 64];
 } leaving_lanes;
 
-/* Moves them to the movers, and fills each hole with the last particle of its bin. Rows are walked from the
- * top down, so that particle has been pushed and is staying. */
-RP_HD void take_movers_of(const tile_job *job, int attributes, const block_batch *batch, const track *paths,
-                          const leaving_lanes *leaving)
+/* Moves a particle to the movers, and fills its hole with the last particle of its bin. Rows are walked from
+ * the top down, so that last particle has been pushed and is staying. */
+RP_HD void take_mover(const tile_job *job, int attributes, const block_batch *batch, const track *paths,
+                      unsigned b, unsigned lane)
 {
-    RP_UNROLLED(word, RP_LENGTH(leaving->bits))
-        for (uint64_t bits = leaving->bits[word]; bits; bits &= bits - 1) {
-            const unsigned place = 64U * word + __builtin_ctzll(bits), b = place / RP_LANES,
-                           lane = place % RP_LANES;
-            const unsigned bin = batch->first_bin[b] + lane;
-            rp_particle_tile *particle_tile = &job->tile->particles[batch->species[b]];
-            rp_particle_list *movers = &job->worker->movers[batch->species[b]];
-            rp_list_reserve(movers, mover_width(attributes), 1);
-            rp_scalar *mover = rp_list_particle(movers, mover_width(attributes), movers->count++);
-            rp_scalar *hole = (rp_scalar *)batch->block[b] + lane;
-            const int64_t above = --particle_tile->counts[bin] - batch->slot[b];
-            RP_UNROLLED(axis, DIMS)
-                mover[(int64_t)(attributes + 1 + axis) * RP_LANES] = paths[b].from[axis][lane];
-            for (int64_t a = 0; a < attributes; a++) {
-                mover[a * RP_LANES] = hole[a * RP_LANES];
-                hole[a * RP_LANES] = hole[(above * attributes + a) * RP_LANES];
-            }
-            rp_set_overflow_bin(mover, attributes, bin);
-        }
+    const unsigned bin = batch->first_bin[b] + lane;
+    rp_particle_tile *particle_tile = &job->tile->particles[batch->species[b]];
+    rp_particle_list *movers = &job->worker->movers[batch->species[b]];
+    rp_list_reserve(movers, mover_width(attributes), 1);
+    rp_scalar *mover = rp_list_particle(movers, mover_width(attributes), movers->count++);
+    rp_scalar *hole = (rp_scalar *)batch->block[b] + lane;
+    const int64_t above = --particle_tile->counts[bin] - batch->slot[b];
+    RP_UNROLLED(axis, DIMS)
+        mover[(int64_t)(attributes + 1 + axis) * RP_LANES] = paths[b].from[axis][lane];
+    for (int64_t a = 0; a < attributes; a++) {
+        mover[a * RP_LANES] = hole[a * RP_LANES];
+        hole[a * RP_LANES] = hole[(above * attributes + a) * RP_LANES];
+    }
+    rp_set_overflow_bin(mover, attributes, bin);
 }
 
+/* Most species have no attributes of their own, and get a copy of the code whose loops are unrolled. */
 STAGE void take_movers(const tile_job *job, const block_batch *batch, const track *paths,
                        const leaving_lanes *leaving)
 {
-    if (job->attributes == BASIC_ATTRIBUTES)
-        take_movers_of(job, BASIC_ATTRIBUTES, batch, paths, leaving);
-    else
-        take_movers_of(job, job->attributes, batch, paths, leaving);
+    const int *stored_attributes = job->pic->stored_attributes;
+    RP_UNROLLED(word, RP_LENGTH(leaving->bits))
+        for (uint64_t bits = leaving->bits[word]; bits; bits &= bits - 1) {
+            const unsigned place = 64U * word + __builtin_ctzll(bits);
+            const unsigned b = place / RP_LANES, lane = place % RP_LANES;
+            const int attributes = stored_attributes[batch->species[b]];
+            if (attributes == BASIC_ATTRIBUTES)
+                take_mover(job, BASIC_ATTRIBUTES, batch, paths, b, lane);
+            else
+                take_mover(job, attributes, batch, paths, b, lane);
+        }
 }
 
-/* The general case, for a particle that leaves the tile or moves further than the next bin. */
+/* Handles a particle that leaves the tile or moves further than the next bin: it is packed, absorbed or
+ * reported. */
 STAGE void send_away(const tile_job *job, int species, const rp_scalar *particle)
 {
     const rp_mesh *mesh = job->pic->mesh;
-    const unsigned number = rp_overflow_bin(particle, job->attributes);
+    const unsigned number = rp_overflow_bin(particle, job->pic->stored_attributes[species]);
     int64_t bin[3];
     double fraction[DIMS], sum = 0.0;
     RP_UNROLLED(axis, 3)
@@ -124,8 +129,8 @@ STAGE void send_away(const tile_job *job, int species, const rp_scalar *particle
         in_domain &= rp_keep_in_domain(&mesh->grid, ORDER, axis, &bin[axis], fraction[axis]);
     }
     if (!in_domain && !job->pic->model->returns_escaped) {
-        double attributes[job->pic->model->attribute_count];
-        rp_fetch_particle(attributes, particle, DIMS, job->pic->model->attribute_count);
+        double attributes[RP_WEIGHT + 1];
+        rp_fetch_particle(attributes, particle, DIMS, RP_WEIGHT + 1);
         rp_cpu_absorb(job->pic, job->worker, species, attributes);
         return;
     }
@@ -135,12 +140,14 @@ STAGE void send_away(const tile_job *job, int species, const rp_scalar *particle
     rp_packed_particle *packed =
         rp_buffer_extend(is_local ? &job->worker->leaving_tile : &job->worker->leaving_rank, 1);
     *packed = head;
-    rp_fetch_particle(rp_attributes_of(packed), particle, DIMS, job->pic->model->attribute_count);
+    const int count = rp_attributes_in(&job->pic->model->species[species], DIMS);
+    rp_fetch_particle(rp_attributes_of(packed), particle, DIMS, count);
+    rp_pad_attributes(packed, count, job->pic->model->attribute_count);
     memcpy(&rp_attributes_of(packed)[RP_FRACTION], fraction, sizeof fraction);
 }
 
-/* Gives the particles of a loose block their new bins and fractions. Returns the lanes for which that works
- * within the tile; the others are left as they were. */
+/* Gives the particles of an overflow block their new bins and fractions. Returns the lanes whose new bins are
+ * adjacent and in the tile; the other lanes are left as they were. */
 RP_HD unsigned step_to_next_bins(const tile_bounds *bounds, rp_real *block, int attributes)
 {
     const rp_mask old_bins = (rp_mask)block[attributes];
@@ -160,7 +167,8 @@ RP_HD unsigned step_to_next_bins(const tile_bounds *bounds, rp_real *block, int 
     return rp_mask_bits(inside);
 }
 
-/* From the end, so that a hole is filled by a particle that has been dealt with. */
+/* Walks through the overflow list from its end, so that each hole is filled by a particle that has been dealt
+ * with. */
 RP_HD void place_overflow_of(const tile_job *job, int species, int attributes)
 {
     rp_particle_tile *particle_tile = &job->tile->particles[species];
@@ -209,21 +217,23 @@ RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
     movers->count = 0;
 }
 
-/* After the push: puts a species' movers and loose particles where they now belong. */
+/* Puts a species' movers and overflow particles where they belong after the move. */
 STAGE void place_particles(const tile_job *job, int species, bool is_sorted)
 {
     rp_particle_tile *particle_tile = &job->tile->particles[species];
+    const int attributes = job->pic->stored_attributes[species];
     particle_tile->binned -= job->worker->movers[species].count;
     particle_tile->resort_cost +=
         job->worker->movers[species].count + particle_tile->overflow.count / (is_sorted ? 8 : 1);
-    if (job->attributes == BASIC_ATTRIBUTES) {
+    if (attributes == BASIC_ATTRIBUTES) {
         place_overflow_of(job, species, BASIC_ATTRIBUTES);
         place_movers_of(job, species, BASIC_ATTRIBUTES);
     } else {
-        place_overflow_of(job, species, job->attributes);
-        place_movers_of(job, species, job->attributes);
+        place_overflow_of(job, species, attributes);
+        place_movers_of(job, species, attributes);
     }
-    /* Choosing the depths again costs a pass over the tile, so it waits until as much has been spent. */
-    if (particle_tile->resort_cost > rp_particle_count(particle_tile) && !job->pic->model->plain_kernels)
-        rp_arrange_rows(particle_tile, job->attributes, DIMS, job->pic->model->courant);
+    /* Arranging the rows costs a pass over the tile, so it waits until the present arrangement has cost as
+     * much. */
+    if (particle_tile->resort_cost > rp_count_in_tile(particle_tile) && !job->pic->model->plain_kernels)
+        rp_arrange_rows(particle_tile, attributes, DIMS, job->pic->model->courant);
 }

@@ -1,6 +1,6 @@
-/* sorted_overflow.h: loose particles that share a bin. A lane then holds a particle, as in a row, and all
- * lanes have the same stencil. That serves bunches too narrow for rows, and beams that change bin in most
- * steps. */
+/* sorted_overflow.h: the gather and deposition for an overflow list that is sorted by bin. Each lane then
+ * holds a particle, as in a row, and all lanes have the same stencil. That serves bunches too narrow for
+ * rows, and beams that change bin in most steps. */
 #pragma once
 #include "deposit.h"
 #include "gather.h"
@@ -8,8 +8,7 @@
 /* Fewer particles than this do not repay the sums over lanes. */
 enum { DEPOSIT_GROUP = 8 };
 
-/* Whether a batch that is sorted by bin has few enough bins: most particles share that of their block's
- * first. */
+/* Whether most particles of a sorted batch are in the same bin as the first of their block. */
 RP_HD bool shares_bins(const block_batch *batch)
 {
     int in_other_bins = 0;
@@ -41,7 +40,7 @@ RP_HD void gather_sorted_by(const field_window *window, rp_gather gather, const 
 {
     for (int b = 0; b < batch->count; b++) {
         gather_weights weights;
-        /* A long list is not in the cache, and its next batch follows in memory. */
+        /* A long list is not in the cache, so prefetch its next batch, which follows in memory. */
         RP_UNROLLED(vector, BASIC_ATTRIBUTES + 1)
             __builtin_prefetch(
                 batch->block[b] + (OVERFLOW_BATCH / RP_LANES * (BASIC_ATTRIBUTES + 1) + vector), 0, 2);
@@ -93,7 +92,8 @@ RP_HD quad sum_lanes(const rp_real *vectors, int count)
     return (quad){low[0], low[1], high[0], high[1]} + (quad){low[2], low[3], high[2], high[3]};
 }
 
-/* A plane of the widest stencil: points i along axis 0, and n along the component or else along axis 1. */
+/* Deposits one plane of a group's stencil. Points i run along axis 0, and lines n along the component's axis,
+ * or along axis 1 for the component along axis 0. */
 RP_HD void deposit_group_plane(block_factors *factors, rp_deposit deposit, const deposit_group *group,
                                int along, int plane)
 {

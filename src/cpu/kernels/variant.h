@@ -21,10 +21,11 @@ enum {
     OVERFLOW_BATCH = BATCH * RP_LANES < 64 ? BATCH * RP_LANES : 64, /* particles */
 };
 
-/* Stages are separate short loops: one long loop would spill, and hide less latency. */
+/* A step is cut into stages, each a short loop of its own. One long loop would spill registers and hide less
+ * latency. */
 #define STAGE static __attribute__((noinline))
 
-/* Four neighbouring points along axis 0, for the kernels that take one particle at a time. */
+/* A quad is four neighbouring points along axis 0, for the kernels that take one particle at a time. */
 enum { QUAD = 4, MAX_QUADS = (RP_MAX_STENCIL + QUAD - 1) / QUAD };
 typedef rp_scalar quad __attribute__((vector_size(QUAD * sizeof(rp_scalar)), aligned(sizeof(rp_scalar))));
 typedef double field_quad __attribute__((vector_size(QUAD * sizeof(double)), aligned(sizeof(double))));

@@ -1,14 +1,14 @@
-/* window.h: the fields around a tile. Wide stencils read a compact copy, whose strides are constants, and so
- * do all floats. The others read the patch. */
+/* window.h: the fields around a tile, as the gather reads them. In single precision, and for wide stencils,
+ * the gather reads a compact copy whose strides are constants. Otherwise it reads the patch itself. */
 #pragma once
 #include "variant.h"
 
 enum {
-    /* Slices pay for wide stencils, from this many particles per bin. A staggered shape is no polynomial. */
+    /* The slices of polynomials.h pay for wide stencils, from DEEP particles per bin on. */
     HAS_SLICES = DIMS == 3 && ORDER > 1,
     DEEP = 2,
     COPIES_FIELDS = RP_IS_SINGLE || HAS_SLICES,
-    /* With one more point before the stencils, where a staggered gather starts. */
+    /* The copy has one more point before the stencils, where a staggered gather starts. */
     COPY_X = TILE_X + (ORDER + QUAD) / QUAD * QUAD,
     COPY_Y = DIMS > 1 ? TILE_Y + ORDER + 1 : 1,
     COPY_Z = DIMS > 2 ? TILE_Z + ORDER + 1 : 1,
@@ -21,7 +21,7 @@ typedef struct {
 } field_slice;
 
 typedef struct {
-    /* Its last vector is for loads that run over. */
+    /* The extra vector at the end is for loads that run over. */
     _Alignas(64) rp_scalar copy[COPIES_FIELDS ? COPY_Z * COPY_Y * 6 * COPY_X + RP_LANES : 1];
     field_slice slices[ROWS_X][NODES]; /* a ring along axis 1 */
 } field_buffers;
@@ -64,7 +64,8 @@ RP_HD void copy_lines(const field_window *patch, const int64_t first[3], const i
             }
 }
 
-/* What the tile's bins can reach. Lanes beyond those bins hold no particle, and may read anything. */
+/* Copies the points that the tile's bins can reach. Lanes beyond those bins hold no particle, and may read
+ * anything. */
 STAGE void copy_fields(const field_window *patch, const rp_tile *tile, const double *from, rp_scalar *to)
 {
     int64_t first[3] = {0, 0, 0}, end[3] = {1, 1, 1};
@@ -86,7 +87,8 @@ RP_HD field_window with_strides_of_copy(field_window window)
     return window;
 }
 
-/* `count` particles will gather from it. Doubles need no copy unless some of them are in rows. */
+/* Prepares the fields from which `count` particles will gather. In double precision only rows gain from a
+ * copy. */
 RP_HD field_window window_on(const rp_pic *pic, const rp_tile *tile, const double *fields, int64_t count,
                              bool has_rows, field_buffers *buffers)
 {

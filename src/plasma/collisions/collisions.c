@@ -44,13 +44,14 @@ static rp_collision collision_of(const rp_plasma *plasma, int index)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_collision_config *own = &rp_collisions_of(config)->items[index];
-    return (rp_collision){.species = {own->species[0], own->species[1]},
+    const rp_coulomb coulomb = {.light_step = RP_LIGHT_SPEED * config->dt * own->period / own->passes,
+                                .coulomb_log = own->coulomb_log,
+                                .is_nanbu = own->is_nanbu};
+    return (rp_collision){.op = {.kind = RP_PAIR_COULOMB, .coulomb = coulomb},
+                          .species = {own->species[0], own->species[1]},
                           .mass = {config->species[own->species[0]].mass / RP_ELECTRON_MASS,
                                    config->species[own->species[1]].mass / RP_ELECTRON_MASS},
                           .passes = own->passes,
-                          .light_step = RP_LIGHT_SPEED * config->dt * own->period / own->passes,
-                          .coulomb_log = own->coulomb_log,
-                          .is_nanbu = own->is_nanbu,
                           .is_screened_by_all = own->is_screened_by_all,
                           .corrects = own->corrects,
                           .rescales = own->rescales,
@@ -71,7 +72,7 @@ static rp_collisions plan_collisions(const rp_plasma *plasma, rp_collision *item
         if (!is_due(plasma, &rp_collisions_of(config)->items[index]))
             continue;
         const rp_collision collision = items[plan.count++] = collision_of(plasma, index);
-        plan.needs_screening |= collision.coulomb_log <= 0.0 && !collision.is_screened_by_all;
+        plan.needs_screening |= collision.op.coulomb.coulomb_log <= 0.0 && !collision.is_screened_by_all;
         plan.needs_screening_by_all |= collision.is_screened_by_all;
         plan.corrects |= collision.corrects;
     }

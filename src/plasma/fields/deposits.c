@@ -1,6 +1,8 @@
 /* deposits.c: summing, centring and filtering what the particles have left on the grid. */
 #include "plasma/module.h"
 
+#include "rapidity/physics/pic/deposit_op.h"
+
 #include <stdlib.h>
 
 /* Makes the op for the next pass of the filter, or returns false if none is left. A pass is along one axis on

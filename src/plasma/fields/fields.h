@@ -83,7 +83,7 @@ void rp_filter(const rp_plasma *plasma, int components, double **field, double *
 void rp_sum_current(rp_plasma *plasma); /* collective; leaves the sum to be filtered */
 void rp_sum_charges(rp_plasma *plasma); /* collective; also filters the sums */
 /* A deposit with the run's schemes. The caller sets its arrays and its scales. */
-rp_generic_deposit rp_generic_deposit_of(const rp_plasma *plasma);
+struct rp_generic_deposit rp_generic_deposit_of(const rp_plasma *plasma);
 /* The charge of one of the model's species in the kernels' units; 0 if it deposits nothing. */
 double rp_charge_scale(const rp_plasma *plasma, int species);
 

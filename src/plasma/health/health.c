@@ -194,9 +194,19 @@ static void configure(rp_config_reader *reader)
     *period = rp_max(rp_deck_integer(reader->deck, &keys[0], NULL), 1);
 }
 
+/* Particle ops sum the energy that they bring or take, for the species that the balance counts. */
+static void set_model(rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    for (int species = 0; species < config->species_count; species++)
+        if (rp_is_in_balance(config, species))
+            plasma->species[species].rest_energy_in_balance = rp_rest_energy_in_joules(config, species);
+}
+
 const rp_plasma_module rp_health_module = {.config_size = sizeof(int64_t),
                                            .configure[RP_BEFORE_DURATION] = configure,
                                            .state_size = sizeof(rp_energy_balance),
+                                           .set_model = set_model,
                                            .create = rp_balance_create,
                                            .list_state = rp_list_balance,
                                            .destroy = rp_balance_destroy,

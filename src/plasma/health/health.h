@@ -24,6 +24,8 @@ void rp_tally_particle(const rp_plasma *plasma, rp_energy_term term, const rp_pa
                        double sign);
 void rp_tally_new_particles(const rp_plasma *plasma, rp_energy_term term,
                             const rp_particle_buffer *particles);
+/* Adds to a term an energy in J that has been summed on this rank. */
+void rp_tally_energy(const rp_plasma *plasma, rp_energy_term term, rp_exact_sum energy);
 
 /* For a change of the state whose energy is not known. The next check that is due starts the balance anew. */
 void rp_restart_balance(const rp_plasma *plasma);

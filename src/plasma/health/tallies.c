@@ -104,6 +104,11 @@ void rp_tally_new_particles(const rp_plasma *plasma, rp_energy_term term, const 
         rp_tally_particle(plasma, term, rp_particle_at(particles, i), 1.0);
 }
 
+void rp_tally_energy(const rp_plasma *plasma, rp_energy_term term, rp_exact_sum energy)
+{
+    rp_exact_sum_merge(&rp_balance_of(plasma)->local[term], energy);
+}
+
 /* Charge that arrives on a conductor is charge that its voltage supply need not bring. */
 void rp_tally_absorption(rp_plasma *plasma, const rp_packed_particle *particle, const int64_t bin[3],
                          int axis, int side)

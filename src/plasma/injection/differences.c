@@ -54,7 +54,7 @@ static void note_species(rp_deck *deck, const rp_plasma_config *config, const rp
         }
     }
     for (int i = 0; i < species->attribute_count; i++)
-        reads_u |= rp_reads_arguments(species->attributes[i].value.function, ARGUMENT_U, ARGUMENT_U + 3);
+        reads_u |= rp_reads_arguments(species->attributes[i].function, ARGUMENT_U, ARGUMENT_U + 3);
     const char *name = species->name;
     rp_note_difference(deck, drifts,
                        "%s is injected where its full drift has taken it, without gaps or overlaps", name);

@@ -1,11 +1,12 @@
 /* ionisation.c: field ionisation. Each ion carries its level as an attribute, which multiplies its charge.
  * When it tunnels, the level rises by one and an electron appears in its place. */
 #include "ionisation.h"
-#include "plasma/health/health.h"
 #include "plasma/injection/injection.h"
 #include "rates.h"
 
-#include <string.h>
+#include "rapidity/device_copies.h"
+
+#include <stdlib.h>
 
 extern const rp_plasma_module rp_ionisation_module;
 
@@ -30,16 +31,23 @@ static const rp_key keys[] = {
 };
 static const rp_key_table table = RP_KEY_TABLE("Ionisation and radiation reaction", keys);
 
-/* An electron's id is its ion's, with the level that it leaves behind above this many bits. */
-enum { ID_BITS = 55 };
 /* A level counts as certain to be freed if it expects this many ionisations in a step. */
 static const double certain_rate = 0.5;
 
 typedef struct {
     int element; /* the atomic number; 0 if the species is not ionised */
     bool corrects_rate;
-    const rp_tunnelling *levels;
+    int level_attribute;
+    const rp_adk_table *table;
 } ion_species;
+
+/* A launch for each species that is ionised. */
+typedef struct {
+    int count;
+    rp_particle_op *ops;
+    rp_ionisation *arguments;
+    rp_device_copies tables;
+} launches;
 
 static ion_species *ions_of(const rp_plasma_config *config, int species)
 {
@@ -56,9 +64,11 @@ static void read_element(rp_config_reader *reader)
         return;
     species->max_charge_state = ions->element = 1 + rp_deck_choice(deck, &keys[ELEMENT], name);
     species->initial_charge_state = (int)rp_deck_integer(deck, &keys[LEVEL], name);
-    species->charge_state_attribute = rp_add_attribute(
-        reader, (rp_user_attribute){
-                    "ionizationLevel", "ionizationLevel", true, {.constant = species->initial_charge_state}});
+    ions->level_attribute =
+        rp_add_attribute(reader, (rp_attribute){.name = "ionizationLevel",
+                                                .is_integer = true,
+                                                .constant = species->initial_charge_state});
+    species->charge_state_attribute = RP_FRACTION + reader->config->grid.dims + ions->level_attribute;
     ions->corrects_rate = rp_deck_switch(deck, &keys[CORRECTS], name);
     if (!rp_deck_is_valid(deck, &keys[ELEMENT], name))
         return;
@@ -102,7 +112,7 @@ static void tabulate_rates(rp_config_reader *reader)
     for (int species = 0; species < reader->config->species_count; species++) {
         ion_species *ions = ions_of(reader->config, species);
         if (ions->element)
-            ions->levels = rp_deck_keep(
+            ions->table = rp_deck_keep(
                 reader->deck, rp_tabulate_tunnelling(reader->config, ions->element, ions->corrects_rate));
     }
 }
@@ -125,53 +135,53 @@ int rp_electrons_freed(const rp_plasma_config *config, int species, double field
     const int first = config->species[species].initial_charge_state;
     int level = first;
     while (field > 0.0 && level < ions->element &&
-           rp_log_of_tunnelling(&ions->levels[level], field / rp_units_of(config).field[0]) >
+           rp_log_of_adk_rate(&ions->table->rates[level], field / rp_units_of(config).field[0]) >
                log(certain_rate))
         level++;
     return level - first;
 }
 
-/* The electron keeps its ion's place, weight and velocity, so the charge on the grid does not change. */
-static void turn_into_electron(const rp_plasma *plasma, int product, rp_packed_particle *particle)
-{
-    double *attributes = rp_attributes_of(particle);
-    uint64_t id = 0;
-    memcpy(&id, &attributes[RP_ID], sizeof id);
-    id |= (uint64_t)attributes[plasma->species[particle->species].charge_attribute] << ID_BITS;
-    memcpy(&attributes[RP_ID], &id, sizeof id);
-    particle->species = product;
-    rp_set_own_attributes(plasma, &plasma->level.mesh->grid, plasma->run->time, particle);
-}
-
-static void ionise_species(rp_plasma *plasma, int species, rp_particle_buffer *born)
+static void create(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    const ion_species *ions = ions_of(config, species);
-    rp_run_stage(plasma->run, "ionisation");
-    if (plasma->loader->next_id >> ID_BITS)
-        rp_fail(&plasma->run->error, RP_FAILED,
-                "ionisation needs particle ids below 2^%d, and there are more particles", ID_BITS);
-    const rp_kick fields = {rp_gather_fields(plasma), plasma->run->time, 1.0, RP_NO_PUSH};
-    const rp_ionisation ionisation = {ions->levels, .level_count = ions->element + 1, .seed = config->seed,
-                                      .draw = rp_stream_counter(RP_STREAM_IONISATION, plasma->run->step)};
-    const int64_t first = born->count;
-    plasma->kernels->ionise(plasma->level.pic, species, &fields, &ionisation, born);
-    for (int64_t i = first; i < born->count; i++)
-        turn_into_electron(plasma, config->species[species].product, rp_particle_at(born, i));
+    launches *all = rp_module_state(plasma, &rp_ionisation_module);
+    all->ops = rp_allocate(config->species_count, sizeof *all->ops);
+    all->arguments = rp_allocate(config->species_count, sizeof *all->arguments);
+    all->tables.device = plasma->run->device;
+    for (int species = 0; species < config->species_count; species++) {
+        const ion_species *ions = ions_of(config, species);
+        if (!ions->element)
+            continue;
+        const rp_adk_table *adk = rp_array_on_device(&all->tables, ions->table, 1, sizeof *adk);
+        rp_ionisation *arguments = &all->arguments[all->count];
+        *arguments = (rp_ionisation){adk->rates, ions->level_attribute, config->species[species].product};
+        all->ops[all->count] = rp_particle_op_of(plasma, RP_OP_IONISE, species, arguments);
+        all->ops[all->count++].least_squared_fields = adk->least_squared_fields;
+    }
+}
+
+static void destroy(rp_plasma *plasma)
+{
+    launches *all = rp_module_state(plasma, &rp_ionisation_module);
+    rp_release_device_copies(&all->tables);
+    free(all->arguments);
+    free(all->ops);
 }
 
 static void ionise(rp_plasma *plasma)
 {
-    rp_particle_buffer *born = &plasma->level.arrivals;
-    born->count = 0;
-    for (int species = 0; species < plasma->config->species_count; species++)
-        if (ions_of(plasma->config, species)->element)
-            ionise_species(plasma, species, born);
-    if (born->count == 0)
+    const launches *all = rp_module_state(plasma, &rp_ionisation_module);
+    if (all->count == 0)
         return;
-    plasma->injected += born->count;
-    rp_tally_new_particles(plasma, RP_ENERGY_IONISATION, born);
-    plasma->kernels->insert(plasma->level.pic, born);
+    rp_run_stage(plasma->run, "ionisation");
+    if (plasma->loader->next_id >> RP_ION_ID_BITS)
+        rp_fail(&plasma->run->error, RP_FAILED,
+                "ionisation needs particle ids below 2^%d, and there are more particles", RP_ION_ID_BITS);
+    for (rp_particle_op *op = all->ops; op < all->ops + all->count; op++) {
+        op->kick = rp_gather_only(plasma);
+        op->stream = rp_stream_counter(RP_STREAM_IONISATION, plasma->run->step);
+    }
+    rp_run_processes(plasma, all->ops, all->count);
 }
 
 const rp_plasma_module rp_ionisation_module = {.keys = RP_KEY_TABLES(&table),
@@ -181,4 +191,7 @@ const rp_plasma_module rp_ionisation_module = {.keys = RP_KEY_TABLES(&table),
                                                              [RP_AFTER_SPECIES] = read_products,
                                                              [RP_AFTER_ALL] = tabulate_rates},
                                                .advise = advise,
+                                               .state_size = sizeof(launches),
+                                               .create = create,
+                                               .destroy = destroy,
                                                .before_push = ionise};

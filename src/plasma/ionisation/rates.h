@@ -2,10 +2,16 @@
 #pragma once
 #include "plasma/module.h"
 
-#include "rapidity/physics/pic/tunnelling.h"
+#include "rapidity/physics/pic/ionisation_op.h"
 
 enum { RP_HEAVIEST_ELEMENT = 100 };
 
-/* Returns the rates of the levels 0 to `element`, the atomic number, for the run's time step. The last never
- * ionises. Release the result with free. */
-rp_tunnelling *rp_tabulate_tunnelling(const rp_plasma_config *config, int element, bool is_corrected);
+typedef struct {
+    rp_adk_rate rates[RP_HEAVIEST_ELEMENT];
+    /* Below its level's threshold on E^2 an ion's chance is too small for a random number to tell from 0. The
+     * bare nucleus has an infinite one. */
+    double least_squared_fields[RP_HEAVIEST_ELEMENT + 1];
+} rp_adk_table;
+
+/* Returns the table of an atomic number for the run's time step. Release it with free. */
+rp_adk_table *rp_tabulate_tunnelling(const rp_plasma_config *config, int element, bool is_corrected);

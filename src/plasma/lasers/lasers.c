@@ -244,7 +244,7 @@ void rp_drive_antennas(rp_plasma *plasma)
         if (antenna.kind == RP_PULSE_TABLE)
             antenna.table = rp_envelope_pulse(plasma, laser, &antennas_of(plasma)[laser].envelope);
         const int species = rp_lasers_of(config)[laser].species;
-        plasma->kernels->drive_antenna(plasma->level.pic, species, &antenna);
+        rp_run_particle_op(plasma, RP_OP_DRIVE_ANTENNA, species, &antenna, NULL);
     }
 }
 

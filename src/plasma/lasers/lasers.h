@@ -4,7 +4,7 @@
 #include "plasma/module.h"
 
 #include "rapidity/lasy.h"
-#include "rapidity/physics/pic/antenna.h"
+#include "rapidity/physics/pic/antenna_op.h"
 
 typedef struct {
     double waist, duration, peak_time, focal_distance, phase;

@@ -87,7 +87,7 @@ static void remap(const rp_plasma *plasma, int species)
     rp_prescribed_motion motion = rp_motion_of(plasma, species, RP_MOTION_REMAP);
     motion.mean_speed = *mean_speed_of(plasma, species);
     motion.drift[0] = motion.drift[1] = motion.drift[2] = 0.0;
-    plasma->kernels->move_as_prescribed(plasma->level.pic, species, &motion);
+    rp_run_particle_op(plasma, RP_OP_MOVE, species, &motion, NULL);
 }
 
 static void after_load(rp_plasma *plasma)

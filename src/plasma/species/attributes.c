@@ -1,4 +1,4 @@
-/* attributes.c: the values that the user attaches to a species' particles. */
+/* attributes.c: a species' own attributes, which the deck or a module adds. */
 #include "plasma/injection/injection.h"
 
 #include <ctype.h>
@@ -27,7 +27,7 @@ static char *record_name(const char *name)
     return record;
 }
 
-static bool is_taken(const char *record, const rp_user_attribute *earlier, int count)
+static bool is_taken(const char *record, const rp_attribute *earlier, int count)
 {
     /* clang-format off */
     static const char *const ours[] = {"", "x", "y", "z", "ux", "uy", "uz", "w", "none", "E", "B", "id", "position",
@@ -40,11 +40,13 @@ static bool is_taken(const char *record, const rp_user_attribute *earlier, int c
     return false;
 }
 
-int rp_add_attribute(rp_config_reader *reader, rp_user_attribute attribute)
+int rp_add_attribute(rp_config_reader *reader, rp_attribute attribute)
 {
     rp_species_config *species = &reader->config->species[reader->species];
+    attribute.record = attribute.record ? attribute.record : attribute.name;
+    attribute.key = attribute.key ? attribute.key : attribute.name;
     species->attributes[species->attribute_count] = attribute;
-    return RP_FRACTION + reader->config->grid.dims + species->attribute_count++;
+    return species->attribute_count++;
 }
 
 static void read_list(rp_config_reader *reader, int list)
@@ -55,13 +57,17 @@ static void read_list(rp_config_reader *reader, int list)
     const char **names = rp_read_names(deck, &keys[list], species->name, NULL, "_", &count);
     for (int i = 0; i < count; i++) {
         char *prefix = rp_format("%s.attribute.%s", species->name, names[i]);
-        const rp_user_attribute attribute = {names[i], rp_deck_keep(deck, record_name(names[i])),
-                                             list == INTEGERS,
-                                             rp_read_function(deck, &keys[FUNCTION], prefix)};
+        const rp_profile value = rp_read_function(deck, &keys[FUNCTION], prefix);
+        const rp_attribute attribute = {.name = names[i],
+                                        .record = rp_deck_keep(deck, record_name(names[i])),
+                                        .is_integer = list == INTEGERS,
+                                        .constant = value.constant,
+                                        .function = value.function,
+                                        .key = value.key};
         free(prefix);
-        if (species->attribute_count == RP_MOST_ATTRIBUTES)
+        if (species->attribute_count == RP_MAX_OWN_ATTRIBUTES)
             rp_deck_refuse(deck, &keys[list], species->name, "a species may have at most %d attributes",
-                           RP_MOST_ATTRIBUTES);
+                           RP_MAX_OWN_ATTRIBUTES);
         else if (is_taken(attribute.record, species->attributes, species->attribute_count))
             rp_deck_refuse(deck, &keys[list], species->name,
                            "%s would be written as '%s', which names something else; choose another name",
@@ -85,40 +91,34 @@ int rp_find_attribute(const rp_species_config *species, const char *name)
     return -1;
 }
 
-static void set_user_attributes(const rp_source *source, const double arguments[7], double *values)
+void rp_refuse_attribute(const rp_plasma *plasma, const rp_bad_attribute *bad)
 {
-    const rp_species_config *species = &source->run_config->species[source->species];
-    for (int i = 0; i < species->attribute_count; i++) {
-        const rp_user_attribute *attribute = &species->attributes[i];
-        const rp_profile *profile = &attribute->value;
-        const double value =
-            profile->function.length ? rp_evaluate(profile->function, arguments) : profile->constant;
-        values[i] = attribute->is_integer ? trunc(value) : value;
-        if (attribute->is_integer && !(fabs(value) <= 0x1p53))
-            rp_source_fail(
-                source, profile->key,
-                "its value %g for the particle at (x, y, z) = (%g, %g, %g) m is no integer up to 2^53", value,
-                arguments[0], arguments[1], arguments[2]);
-        else if (!isfinite(value))
-            rp_refuse_value(source, profile->key, value, arguments);
-    }
+    if (!bad->key)
+        return;
+    const rp_source source = {.error = &plasma->run->error};
+    const double *x = bad->position;
+    if (bad->is_integer)
+        rp_source_fail(&source, bad->key,
+                       "its value %g for the particle at (x, y, z) = (%g, %g, %g) m is no integer up to 2^53",
+                       bad->value, x[0], x[1], x[2]);
+    else
+        rp_refuse_value(&source, bad->key, bad->value, x);
 }
 
 void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time,
                            rp_packed_particle *particle)
 {
-    double *attributes = rp_attributes_of(particle);
-    for (int i = RP_FRACTION + grid->dims; i < plasma->model.attribute_count; i++)
-        attributes[i] = 0.0;
-    if (plasma->config->species[particle->species].attribute_count == 0)
+    const rp_species_config *species = &plasma->config->species[particle->species];
+    rp_pad_attributes(particle, RP_FRACTION + grid->dims, plasma->model.attribute_count);
+    if (species->attribute_count == 0)
         return;
-    const double *u = &attributes[RP_MOMENTUM];
-    double arguments[7] = {[3] = u[0], u[1], u[2], time};
+    double *attributes = rp_attributes_of(particle), position[3];
     rp_box bin = rp_patch_box(grid, particle->patch);
     for (int axis = 0; axis < 3; axis++)
         bin.lo[axis] += particle->bin[axis];
-    rp_particle_position(grid, plasma->config->order, bin.lo, &attributes[RP_FRACTION], arguments);
-    set_user_attributes(
-        &(rp_source){plasma->config, .species = particle->species, .error = &plasma->run->error}, arguments,
-        &attributes[RP_FRACTION + grid->dims]);
+    rp_particle_position(grid, plasma->config->order, bin.lo, &attributes[RP_FRACTION], position);
+    const rp_bad_attribute bad =
+        rp_initialise_attributes(species->attributes, species->attribute_count, position,
+                                 &attributes[RP_MOMENTUM], time, &attributes[RP_FRACTION + grid->dims]);
+    rp_refuse_attribute(plasma, &bad);
 }

@@ -215,7 +215,7 @@ static void read_one_species(rp_config_reader *reader)
 static rp_species_config completed(rp_deck *deck, rp_species_config species)
 {
     species.product = -1;
-    species.attributes = rp_deck_keep(deck, rp_allocate(RP_MOST_ATTRIBUTES, sizeof *species.attributes));
+    species.attributes = rp_deck_keep(deck, rp_allocate(RP_MAX_OWN_ATTRIBUTES, sizeof *species.attributes));
     species.module_configs =
         rp_deck_keep(deck, rp_allocate_for_modules(offsetof(rp_plasma_module, species_config_size)));
     return species;

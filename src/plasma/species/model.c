@@ -33,6 +33,8 @@ static rp_pic_species *normalise_species(const rp_plasma_config *config, const r
             .massless = species->massless,
             .pushed = species->pushed,
             .sparse = index >= config->species_count,
+            .own_attributes = species->attributes,
+            .own_attribute_count = species->attribute_count,
             .charge_attribute = species->charge_state_attribute};
     }
     return all;
@@ -53,7 +55,6 @@ static rp_pic_model model_of(const rp_plasma_config *config, const rp_units *uni
         .attribute_count = rp_attribute_count(config),
         .species_count = rp_model_species_count(config),
         .species = species,
-
         .plain_kernels = config->plain_kernels,
         .is_single = config->is_single};
     for (int axis = 0; axis < config->grid.dims; axis++) {

@@ -4,6 +4,7 @@
  * something must happen within its push, or between the push and the move; see rp_species_push. */
 #include "plasma/module.h"
 
+#include "rapidity/physics/pic/deposit_op.h"
 #include "rapidity/physics/pic/reductions.h"
 #include "rapidity/physics/pic/rounding.h"
 
@@ -51,9 +52,9 @@ static void move_as_prescribed(const rp_plasma *plasma, int species, const rp_pr
     generic.current_scale = generic.charge_scale = rp_charge_scale(plasma, species);
     generic.current = plasma->species[species].deposits ? plasma->level.current_buffer : NULL;
     generic.charge = plasma->level.charges ? rp_component_of(plasma, plasma->level.charge_buffer, 1) : NULL;
-    plasma->kernels->move_as_prescribed(plasma->level.pic, species, motion);
+    rp_run_particle_op(plasma, RP_OP_MOVE, species, motion, NULL);
     if (generic.charge_scale != 0.0 && (generic.current || generic.charge))
-        plasma->kernels->deposit_generic(plasma->level.pic, species, &(rp_kick){0}, &generic);
+        rp_run_particle_op(plasma, RP_OP_DEPOSIT, species, &generic, NULL);
 }
 
 void rp_push_momenta(const rp_plasma *plasma, int species, rp_push_part part)

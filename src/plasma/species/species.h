@@ -17,10 +17,10 @@ bool rp_has_charge_and_mass(rp_deck *deck, const char *species);
 
 /* ---- attributes.c ---- */
 
-enum { RP_MOST_ATTRIBUTES = 64 }; /* of one species, beside those that the kernels need */
 /* Gives the particles of reader->species one more value, which output and checkpoints then have. Returns its
- * index among a particle's attributes. Call it at RP_BEFORE_CHARGE or RP_AFTER_CHARGE. */
-int rp_add_attribute(rp_config_reader *reader, rp_user_attribute attribute);
+ * index among the species' own attributes, which is also its index in an op's rp_op_particle.attributes. Call
+ * it at RP_BEFORE_CHARGE or RP_AFTER_CHARGE. */
+int rp_add_attribute(rp_config_reader *reader, rp_attribute attribute);
 void rp_read_attributes(rp_config_reader *reader);
 /* Returns its place among species->attributes, or -1. */
 int rp_find_attribute(const rp_species_config *species, const char *name);
@@ -28,6 +28,25 @@ int rp_find_attribute(const rp_species_config *species, const char *name);
  * at `time`. Any thread may call it; a value that is not finite sets the run's error. */
 void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time,
                            rp_packed_particle *particle);
+/* Fails the run with a message that names the attribute's key, if there is a bad value. */
+void rp_refuse_attribute(const rp_plasma *plasma, const rp_bad_attribute *bad);
+
+/* ---- ops.c: particle ops; see physics/pic/particle_ops.h. None of these is collective. ---- */
+
+/* A launch of an op on one species at the present time, with the op's own random numbers for this step. */
+rp_particle_op rp_particle_op_of(const rp_plasma *plasma, rp_particle_op_kind kind, int species,
+                                 const void *arguments);
+/* As a launch's kick, this gives the op the fields at its particle. */
+rp_kick rp_gather_only(const rp_plasma *plasma);
+/* Runs ops of the role RP_PROCESS. It counts their products as injected, and adds the kinetic energy that
+ * they bring or take to the energy balance, in the term that status.json calls "ionisation". */
+void rp_run_processes(rp_plasma *plasma, rp_particle_op *ops, int count);
+/* Runs an op of any other role that needs no sums. `kick` may be NULL. */
+void rp_run_particle_op(const rp_plasma *plasma, rp_particle_op_kind kind, int species, const void *arguments,
+                        const rp_kick *kick);
+/* Removes this rank's particles of a species, and takes their energy from the balance's term for injection.
+ */
+void rp_remove_species(rp_plasma *plasma, int species);
 
 /* ---- schemes.c ---- */
 

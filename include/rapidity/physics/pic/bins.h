@@ -4,8 +4,8 @@
 #include "rapidity/grid.h"
 #include "rapidity/physics/pic/shape.h"
 
-/* The fractions of a bin that lie in the domain: with an even order, walls cut their bins in half. The
- * ceiling is 0 for a bin that is wholly beyond a wall. */
+/* The floor and ceiling bound the fractions of a bin that lie in the domain: with an even shape order, walls
+ * cut their bins in half. The ceiling is 0 for a bin that is wholly beyond a wall. */
 RP_HD double rp_bin_floor(const rp_grid *grid, int order, int axis, int64_t bin)
 {
     return !grid->periodic[axis] && bin == 0 ? rp_bin_shift(order) : 0.0;
@@ -53,7 +53,8 @@ RP_HD int64_t rp_wrapped_cell(const rp_grid *grid, int order, int axis, int64_t 
     return cell < 0 ? grid->cells[axis] - 1 : cell;
 }
 
-/* (x, y, z) in m, wrapped around periodic axes. Entries of `bin` and `fraction` past dims are not read. */
+/* A particle's (x, y, z) in m, wrapped around periodic axes. Entries of `bin` and `fraction` past dims are
+ * not read. */
 RP_HD void rp_particle_position(const rp_grid *grid, int order, const int64_t *bin, const double *fraction,
                                 double position[3])
 {

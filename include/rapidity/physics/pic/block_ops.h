@@ -39,7 +39,7 @@ typedef struct rp_block_op {
     int64_t stride[3], count, spacing; /* in doubles: between entries, and between the `count` arrays */
     int64_t component_stride;
     double *fields;           /* Ex .. Bz, F, G; or the one component of an op on scalars */
-    double *parts;            /* of those, in a PML */
+    double *parts;            /* the further parts of those fields, in a PML */
     double *current, *charge; /* the old charge, then the new */
     const double *axes[3];    /* per grid axis, rows of size[axis] */
     const double *factors;    /* over the entries of one array; see psatd.h */
@@ -162,8 +162,8 @@ RP_HD void rp_block_general(const rp_block_op *op, int64_t start, int i, int j, 
     }
 }
 
-/* From the deposits to the current, which it corrects if there is a charge. `fields` gets it ready for the
- * backward transform, and may be `current`. */
+/* Turns the deposits into the current, and corrects it if there is a charge. The result goes to `fields`,
+ * ready for the backward transform; that may be the same array as `current`. */
 RP_HD void rp_block_correct(const rp_block_op *op, int64_t start, int i, int j, int k)
 {
     const rp_mode_view mode = rp_view_of_mode(op, i, j, k);
@@ -205,7 +205,7 @@ RP_HD void rp_block_layer(const rp_block_op *op, int64_t start, int i, int j, in
     rp_advance_split_mode(&mode, -1.0, cleans, &of_b, &of_e, fields, parts);
 }
 
-/* Of E, in place of Ex. */
+/* Replaces Ex by div E. */
 RP_HD void rp_block_divergence(const rp_block_op *op, int64_t start, int i, int j, int k)
 {
     const rp_mode_view mode = rp_view_of_mode(op, i, j, k);
@@ -214,8 +214,8 @@ RP_HD void rp_block_divergence(const rp_block_op *op, int64_t start, int i, int 
     rp_put_scaled(&mode, fields, 0, rp_div(&mode.down, &e));
 }
 
-/* Replaces the old charge by div E less that, ready for the backward transform, and the new charge by what
- * the step adds. */
+/* Replaces the old charge by div E minus that charge, ready for the backward transform, and the new charge by
+ * what the step adds to that error. */
 RP_HD void rp_block_gauss_error(const rp_block_op *op, int64_t start, int i, int j, int k)
 {
     const rp_mode_view mode = rp_view_of_mode(op, i, j, k);
@@ -227,8 +227,9 @@ RP_HD void rp_block_gauss_error(const rp_block_op *op, int64_t start, int i, int
     rp_put(&mode, charge, 1, rp_minus(rp_load(&mode, charge, 1), rp_times(rp_factor(&mode, RP_DRIFT), old)));
 }
 
-/* Each axis has a row of factors on the nodes and one between them. With parts, each of those is damped along
- * the axis of its own derivative; without, the field is damped along all. */
+/* Damps the fields in an absorbing layer. Each axis has a row of factors on the nodes and one between them.
+ * If the fields are split, each part is damped along the axis of its own derivative. Otherwise a field is
+ * damped along all axes. */
 RP_HD void rp_block_damp(const rp_block_op *op, int64_t start, int i, int j, int k)
 {
     const int64_t at = rp_point_index(op, start, i, j, k), third = 8 * op->component_stride;

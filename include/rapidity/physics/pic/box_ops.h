@@ -1,9 +1,10 @@
-/* box_ops.h: pointwise operations on a list of small boxes of fields, for boundaries that are no mirrors.
- * They cost in proportion to the boxes, and nothing in a patch that has none. */
+/* box_ops.h: pointwise operations on a list of small boxes of fields, for boundaries that mirror images
+ * cannot impose, such as a PML. They cost in proportion to the boxes, and nothing in a patch that has
+ * none. */
 #pragma once
 #include "rapidity/base.h"
 
-/* X(kind, function). The function updates the point (i, j, k) of a piece, and writes no other. */
+/* X(kind, function). The function updates the point (i, j, k) of a box, and writes no other. */
 #define RP_BOX_OPS(X)                                                                                        \
     X(RP_BOX_CLEAR, rp_box_op_clear)                                                                         \
     X(RP_BOX_SAVE, rp_box_op_save)                                                                           \
@@ -26,12 +27,12 @@ typedef struct {
     int64_t factors[3][3]; /* [factor][grid axis] where the op's table keeps the term of the first point */
 } rp_op_box;
 
-/* One or more pieces that write different places, patch after patch. Both arrays are in device memory. */
+/* One or more boxes that write different places, patch after patch. Both arrays are in device memory. */
 typedef struct {
     const rp_op_box *boxes;
     const int *patch_start; /* [local patches + 1] */
     int count;
-    int64_t volume; /* points, of all pieces */
+    int64_t volume; /* points in all the boxes */
 } rp_op_box_list;
 
 typedef struct rp_box_op {
@@ -41,8 +42,9 @@ typedef struct rp_box_op {
     double *out, *in;      /* in device memory, like the next two; some ops write to both */
     const double *current; /* in the layout of `out` */
     const double *factors;
-    /* The op before it reads, at a neighbour, what this one writes. Otherwise a back end may run the two on
-     * each layer of a patch together, so this one must not read what that one writes in a later layer. */
+    /* Set this if the previous op reads, at a neighbouring point, what this op writes. Otherwise a back end
+     * may run the two together on each layer of a patch, so this op must not read what the previous one
+     * writes in a later layer. */
     bool waits;
 } rp_box_op;
 
@@ -56,7 +58,7 @@ RP_HD void rp_box_op_clear(const rp_box_op *op, const rp_op_box *box, int i, int
     op->out[box->out + rp_box_op_offset(op, i, j, k)] = 0.0;
 }
 
-/* For saving and restoring, `in` holds the pieces' points with no gaps. */
+/* For saving and restoring, `in` holds the boxes' points with no gaps. */
 RP_HD double *rp_box_op_saved(const rp_box_op *op, const rp_op_box *box, int i, int j, int k)
 {
     return op->in + box->in + i + box->size[0] * (j + (int64_t)box->size[1] * k);
@@ -109,7 +111,8 @@ RP_HD double rp_box_op_factor(const rp_box_op *op, const int64_t first[3], int i
     return op->factors[first[0] + i] * (op->factors[first[1] + j] * op->factors[first[2] + k]);
 }
 
-/* `out` is the sum of two parts, and `in` the second of them. Each is multiplied by its own factor. */
+/* Damps a split field of a PML. `out` is the sum of its two parts, and `in` the second; each part has its own
+ * factor. */
 RP_HD void rp_box_op_damp(const rp_box_op *op, const rp_op_box *box, int i, int j, int k)
 {
     const int64_t at = rp_box_op_offset(op, i, j, k);
@@ -120,8 +123,9 @@ RP_HD void rp_box_op_damp(const rp_box_op *op, const rp_op_box *box, int i, int 
     *sum = first + second;
 }
 
-/* The sum has lost the whole current, of which only the share that the third factor gives should act. That
- * goes to the two parts in the ratio of the weighted first two factors, or in halves if both are zero. */
+/* Corrects a PML for a current. The solver has subtracted the whole current from the sum, but only the share
+ * that the third factor gives should act. That share goes to the two parts in the ratio of the weighted first
+ * two factors, or in halves if both are zero. */
 RP_HD void rp_box_op_drive(const rp_box_op *op, const rp_op_box *box, int i, int j, int k)
 {
     const int64_t at = rp_box_op_offset(op, i, j, k);

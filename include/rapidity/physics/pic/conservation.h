@@ -5,20 +5,8 @@
 
 enum { RP_CORRECTION_PASSES = 10, RP_MOST_NEWTON_STEPS = 60 };
 
-RP_HD rp_vec3 rp_vector_of(const double u[3])
-{
-    const rp_vec3 vector = {u[0], u[1], u[2]};
-    return vector;
-}
-
-RP_HD void rp_set_vector(double u[3], rp_vec3 vector)
-{
-    u[0] = vector.x;
-    u[1] = vector.y;
-    u[2] = vector.z;
-}
-
-/* Changes the energy of two by up to `wanted`, and keeps their momentum. Returns the change. */
+/* Changes the total energy of two particles by up to `wanted`, and keeps their total momentum. Returns the
+ * change. */
 RP_HD double rp_change_pair_energy(rp_collider *first, rp_collider *second, double mass, double fraction,
                                    double wanted)
 {
@@ -48,7 +36,7 @@ RP_HD double rp_change_pair_energy(rp_collider *first, rp_collider *second, doub
     return fabs(change) < most ? wanted : change * unit;
 }
 
-/* Returns false if its pairs cannot take so much. */
+/* Changes a group's energy by `wanted`, pair by pair. Returns false if its pairs cannot take so much. */
 RP_HD bool rp_change_group_energy(const rp_collision *collision, double mass, rp_collider *all,
                                   const rp_cell_group *group, double wanted)
 {
@@ -99,7 +87,7 @@ RP_HD void rp_restore_momentum(const rp_collision *collision, rp_collider *all, 
         }
 }
 
-/* The species share the correction as their energies times their mean weights. */
+/* The two species share the correction in proportion to their energies times their mean weights. */
 RP_HD bool rp_restore_energy(const rp_collision *collision, rp_collider *all, const double (*before)[3],
                              const rp_cell_group *const groups[2], int count)
 {
@@ -140,9 +128,9 @@ RP_HD rp_vec3 rp_from_mean(const rp_collider *one, rp_vec3 mean)
     return rp_add(rp_vector_of(one->u), rp_scale(-1.0, mean));
 }
 
-/* For a cell whose pairs cannot take the missing energy, such as one with one particle of each species. It
- * scales all momenta about their mean, which keeps their sum. The energy is convex in that scale, and at 0 it
- * is the least that the sum allows, so Newton's method finds the scale. It fails only if all momenta have
+/* Restores the energy of a cell whose pairs cannot take it, such as a cell with one particle of each species.
+ * It scales all momenta about their mean, which keeps their sum. The energy is convex in that scale, and at 0
+ * it is the least that the sum allows, so Newton's method finds the scale. It fails only if all momenta have
  * become equal, as those of two particles can in a head-on collision. */
 RP_HD bool rp_rescale_cell(const rp_collision *collision, rp_collider *all, const double (*before)[3],
                            const rp_cell_group *const groups[2], int count)
@@ -173,8 +161,8 @@ RP_HD bool rp_rescale_cell(const rp_collision *collision, rp_collider *all, cons
     return true;
 }
 
-/* After a pass. `before` has the colliders' u from its start, to which they return if the correction fails.
- */
+/* Corrects a cell after a pass. `before` has the momenta from the start of the pass, to which the particles
+ * return if the correction fails. */
 RP_HD void rp_conserve_in_cell(const rp_collision *collision, rp_collider *all, const double (*before)[3],
                                const rp_cell_group *cell)
 {

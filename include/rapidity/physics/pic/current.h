@@ -6,7 +6,6 @@
  * a sum of two products. Direct deposition has the same form with no spread. An axis past the run's
  * dimension has one point, with mean 1, no spread, and a flux of charge times velocity. */
 #pragma once
-#include "rapidity/grid.h"
 #include "rapidity/physics/pic/shape.h"
 
 typedef enum { RP_DEPOSIT_ESIRKEPOV, RP_DEPOSIT_DIRECT } rp_deposit;
@@ -27,7 +26,6 @@ typedef struct {
 RP_HD void rp_esirkepov_factors(int points, rp_deposit_style style, const rp_real *before,
                                 const rp_real *after, rp_real charge, rp_current_factors *factors)
 {
-
     RP_UNROLLED(i, points) {
         const rp_real loss = before[i] - after[i];
         factors->mean[i] = before[i] - 0.5 * loss;
@@ -86,15 +84,3 @@ RP_HD int rp_current_reach_above(int order)
 {
     return (order + 1) / 2 + 1;
 }
-
-/* The deposits of a step that has ended where the particles are; see physics/pic/generic_deposit.h. */
-typedef struct {
-    int dims, order;
-    rp_layout layout;
-    rp_deposit deposit;
-    rp_deposit_style style;
-    double courant[3], drift[3];
-    double steps;                       /* 1, or 0 for the current at the particles' own places */
-    double *current, *charge;           /* to add to; either may be NULL */
-    double current_scale, charge_scale; /* per unit of weight */
-} rp_generic_deposit;

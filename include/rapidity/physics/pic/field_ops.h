@@ -54,7 +54,7 @@ typedef struct {
     const struct rp_box_op *boxes; /* in host memory; if not NULL it is the op, and the rest is unused */
 } rp_field_op;
 
-/* The forward difference along `axis` of component `of`. */
+/* The forward difference along `axis` of the component `of`. */
 RP_HD double rp_forward(const rp_field_op *op, int of, int axis, int64_t at)
 {
     const double *value = op->in + of * op->component_stride + at;
@@ -116,7 +116,7 @@ RP_HD void rp_op_ampere_vacuum(const rp_field_op *op, int64_t at)
         op->out[a * op->component_stride + at] += rp_curl_of_b(op, a, at);
 }
 
-/* On a collocated grid. */
+/* A component of the curl on a collocated grid. */
 RP_HD double rp_centred_curl(const rp_field_op *op, int a, int64_t at)
 {
     const int b = (a + 1) % 3, c = (a + 2) % 3;
@@ -180,7 +180,7 @@ RP_HD void rp_op_smooth(const rp_field_op *op, int64_t at)
     op->out[at] = rp_smoothed_line(op, at);
 }
 
-/* The same along each of the three steps in turn. */
+/* One pass of that filter along each of the three steps in turn. */
 RP_HD void rp_op_smooth_box(const rp_field_op *op, int64_t at)
 {
     const double centre = rp_smoothed_plane(op, at);

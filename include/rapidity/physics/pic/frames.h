@@ -1,9 +1,10 @@
-/* frames.h: between the lab and a frame that moves along z. */
+/* frames.h: Lorentz boosts between the lab and a frame that moves along z, and the applied fields in that
+ * frame. */
 #pragma once
 #include "rapidity/constants.h"
 #include "rapidity/math/expression.h"
 
-/* A zeroed one is no boost. With beta negated it leads back to the lab. */
+/* A zeroed rp_boost is the identity. With beta negated, a boost leads back to the lab. */
 typedef struct {
     double gamma, beta;
 } rp_boost;
@@ -14,7 +15,7 @@ RP_HD rp_boost rp_back_to_lab(rp_boost boost)
     return inverse;
 }
 
-/* The two components of a four-vector that a boost changes, in one unit. */
+/* Boosts the time component and the z component of a four-vector, which must be in the same unit. */
 RP_HD void rp_boost_pair(rp_boost boost, double *in_time, double *along_z)
 {
     if (boost.beta == 0.0)
@@ -24,21 +25,22 @@ RP_HD void rp_boost_pair(rp_boost boost, double *in_time, double *along_z)
     *along_z = boost.gamma * (*along_z - boost.beta * before);
 }
 
-/* u = gamma v / c; `rest` is the particle's rp_rest_energy. */
+/* Boosts u = gamma v / c. `rest` is the particle's rp_rest_energy. */
 RP_HD void rp_boost_momentum(rp_boost boost, double rest, double u[3])
 {
     double energy = sqrt(rest * rest + u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
     rp_boost_pair(boost, &energy, &u[2]);
 }
 
-/* Of something that coasts with the momentum u in the lab: a length along z there, over that in the frame. */
+/* For a body that moves with the momentum u in the lab: its length along z in the lab, over its length in the
+ * frame. */
 RP_HD double rp_stretch_of(rp_boost boost, double rest, const double u[3])
 {
     const double energy = sqrt(rest * rest + u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
     return boost.beta == 0.0 ? 1.0 : boost.gamma * (1.0 - boost.beta * u[2] / energy);
 }
 
-/* Ex .. Bz, with E and c B in one unit. */
+/* Boosts Ex .. Bz. E and c B must be in the same unit. */
 RP_HD void rp_boost_fields(rp_boost boost, double fields[6])
 {
     rp_boost_pair(boost, &fields[0], &fields[4]);

@@ -1,48 +1,68 @@
-/* pairing.h: which particles of a cell collide. They start in the order of keys that follow from their ids,
- * so the pairs do not depend on how or where a back end stores them. Units are those of coulomb.h. */
+/* pairing.h: the part of binary collisions that all back ends and pair ops share: which particles of a cell
+ * form pairs, and how they take the momentum that an op transfers. A cell's particles start in the order of a
+ * hash of their ids, so the pairs do not depend on how or where a back end stores them. Units are those of
+ * pair.h. */
 #pragma once
 #include "rapidity/particles.h"
-#include "rapidity/physics/pic/coulomb.h"
+#include "rapidity/physics/pic/pair_ops.h"
+
+/* One entry of collisions.collision_names, in a step in which it is due. */
+typedef struct {
+    rp_pair_op op;
+    int species[2];
+    double mass[2];
+    int passes;              /* over each cell, with new pairs in each */
+    bool is_screened_by_all; /* the Debye length counts all species, and not only these two */
+    /* These restore a cell's momentum and energy; see conservation.h. */
+    bool corrects, rescales, sorts_by_weight;
+    double energy_fraction, weight_exponent;
+    uint64_t salt; /* of its random numbers */
+} rp_collision;
 
 typedef struct {
-    double mass, charge; /* the second is per level, if it has levels */
-    bool takes_part;     /* it collides, or screens others */
+    double mass;
+    double charge;   /* per charge state, if the species has any */
+    bool takes_part; /* it collides, or screens others */
 } rp_colliding_species;
 
-/* Those of one step. */
+/* All the collisions of one step. */
 typedef struct rp_collisions {
     int count, species_count;
     const rp_collision *items;
     const rp_colliding_species *species;
-    double inverse_volume; /* of a cell */
-    bool needs_screening, needs_screening_by_all, corrects, ignores_levels;
-    uint64_t salt;
+    double inverse_volume;                                  /* of a cell */
+    bool needs_screening, needs_screening_by_all, corrects; /* some collision does */
+    bool ignores_levels; /* an ion collides with its species' charge, whatever its charge state */
+    uint64_t salt;       /* of the particles' keys */
 } rp_collisions;
 
+/* The copy of a particle that collisions work on. */
 typedef struct {
     double u[3], weight, charge;
     uint64_t key;
 } rp_collider;
 
-/* One species in one cell. */
+/* The particles of one species in one cell. */
 typedef struct {
-    int *members; /* places in an array of colliders */
+    int *members; /* indices into an array of colliders */
     int count;
     double density;
-    double screening, screening_of_all; /* its 1 / Debye length^2, in the two definitions */
+    /* The group's term of 1 / Debye length^2, where two species screen and where all do. */
+    double screening, screening_of_all;
 } rp_cell_group;
 
-/* The particle's attribute a is at [a * stride]. `level` is that of its rp_pic_species. */
-RP_HD rp_collider rp_collider_of(const rp_collisions *collisions, int species, int level,
+/* The particle's attribute a is at [a * stride]. `charge_attribute` is that of its rp_pic_species. */
+RP_HD rp_collider rp_collider_of(const rp_collisions *collisions, int species, int charge_attribute,
                                  const double *particle, int64_t stride)
 {
     const uint64_t id = rp_id_at(&particle[RP_ID * stride]);
     const double *u = &particle[RP_MOMENTUM * stride];
-    const rp_collider collider = {{u[0], u[stride], u[2 * stride]},
-                                  particle[RP_WEIGHT * stride],
-                                  collisions->species[species].charge *
-                                      (level && !collisions->ignores_levels ? particle[level * stride] : 1.0),
-                                  rp_scramble(id + collisions->salt)};
+    const rp_collider collider = {
+        {u[0], u[stride], u[2 * stride]},
+        particle[RP_WEIGHT * stride],
+        collisions->species[species].charge *
+            (charge_attribute && !collisions->ignores_levels ? particle[charge_attribute * stride] : 1.0),
+        rp_scramble(id + collisions->salt)};
     return collider;
 }
 
@@ -51,7 +71,7 @@ RP_HD double rp_atomic_spacing(double density)
     return 1.0 / cbrt(4.0 * RP_PI / 3.0 * density);
 }
 
-/* The variance along an axis of v / c, or of u. */
+/* A group's variance of v / c or of u, averaged over the three axes. */
 RP_HD double rp_group_variance(const rp_collider *all, const rp_cell_group *group, bool of_velocity)
 {
     double sums[3] = {0.0, 0.0, 0.0}, squares = 0.0, weights = 0.0;
@@ -68,7 +88,8 @@ RP_HD double rp_group_variance(const rp_collider *all, const rp_cell_group *grou
            (3.0 * weights);
 }
 
-/* The screening by all species has a Fermi energy, and a length no shorter than the particles' spacing. */
+/* Finds a group's density and screening. The screening by all species adds the Fermi energy to the
+ * temperature, and its length is at least the particles' spacing. */
 RP_HD void rp_find_cell_moments(const rp_collisions *collisions, int species, const rp_collider *all,
                                 rp_cell_group *group)
 {
@@ -96,7 +117,7 @@ RP_HD void rp_find_cell_moments(const rp_collisions *collisions, int species, co
     }
 }
 
-/* Fisher and Yates's. */
+/* The Fisher-Yates shuffle of a group's members. */
 RP_HD void rp_shuffle(const rp_collider *all, const rp_cell_group *group, uint64_t salt)
 {
     const uint64_t start = rp_scramble(all[group->members[0]].key ^ salt);
@@ -108,8 +129,8 @@ RP_HD void rp_shuffle(const rp_collider *all, const rp_cell_group *group, uint64
     }
 }
 
-/* One pass over one cell. Each of the longer list collides once, with the shorter one's members in turn. So
- * the pairs of one round through the shorter list are independent. */
+/* The pairs of one pass over one cell. Each member of the longer list collides once, with the members of the
+ * shorter list in turn. So the pairs of one round through the shorter list share no particle. */
 typedef struct {
     const int *lists[2];
     int longer, fewest, most; /* which list that is, and the two lengths */
@@ -122,14 +143,14 @@ RP_HD bool rp_has_pairs(const rp_cell_group *first, const rp_cell_group *second)
     return first->density > 0.0 && second->density > 0.0 && (first != second || first->count > 1);
 }
 
-/* `groups` is the cell's, for all species. Each pair stands for its share of all possible ones. */
+/* `groups` has the cell's group of each species. Each pair stands for its share of all the possible pairs. */
 RP_HD rp_pairing rp_pair_up(const rp_collisions *collisions, const rp_collision *collision, int pass,
                             const rp_collider *all, const rp_cell_group *groups)
 {
     const rp_cell_group *first = &groups[collision->species[0]], *second = &groups[collision->species[1]];
     rp_pairing pairing;
     pairing.salt = collision->salt + (uint64_t)pass * RP_GOLDEN_STEP;
-    const bool is_fresh = collision == collisions->items && pass == 0; /* the order of the keys is random */
+    const bool is_fresh = collision == collisions->items && pass == 0; /* the keys' order is random already */
     if (!is_fresh)
         rp_shuffle(all, first, pairing.salt);
     if (!is_fresh && first != second)
@@ -154,30 +175,60 @@ RP_HD rp_pairing rp_pair_up(const rp_collisions *collisions, const rp_collision 
     return pairing;
 }
 
-/* What rp_coulomb_pair takes of two colliders, and the share of the exchange that each gets. */
+/* Saves the momenta of a cell's two groups, if the collision will correct their sums. */
+RP_HD void rp_save_momenta(const rp_collision *collision, const rp_collider *all, const rp_cell_group *groups,
+                           double (*before)[3])
+{
+    for (int i = 0; i < 2 && collision->corrects; i++) {
+        const rp_cell_group *group = &groups[collision->species[i]];
+        for (const int *member = group->members; member < group->members + group->count; member++)
+            memcpy(before[*member], all[*member].u, sizeof *before);
+    }
+}
+
+/* The two colliders of a pair, and the share of the transferred momentum that each takes: 0 or 1. */
 typedef struct {
     rp_collider *both[2];
-    double charges, density, polar_variate, azimuth_variate, shares[2];
-} rp_chosen_pair;
+    double shares[2];
+} rp_partners;
 
-/* Of unequal weights, the heavier is deflected only with a chance of their ratio. */
-RP_HD rp_chosen_pair rp_choose_pair(const rp_pairing *pairing, rp_collider *all, int in_longer,
-                                    int in_shorter)
+/* Fills one lane of `pair` from the given members of the two lists. If their weights differ, the heavier is
+ * deflected only with the probability of the weights' ratio. */
+RP_HD rp_partners rp_choose_pair(const rp_pairing *pairing, rp_collider *all, int in_longer, int in_shorter,
+                                 rp_particle_pair *pair, unsigned lane)
 {
-    rp_chosen_pair pair;
-    pair.both[0] = &all[pairing->lists[0][pairing->longer ? in_shorter : in_longer]];
-    pair.both[1] = &all[pairing->lists[1][pairing->longer ? in_longer : in_shorter]];
-    const uint64_t bits = rp_scramble(pair.both[0]->key + 3 * pair.both[1]->key + pairing->salt);
-    const double weights[2] = {pair.both[0]->weight, pair.both[1]->weight},
-                 heavier = weights[0] > weights[1] ? weights[0] : weights[1];
+    rp_collider *first = &all[pairing->lists[0][pairing->longer ? in_shorter : in_longer]];
+    rp_collider *second = &all[pairing->lists[1][pairing->longer ? in_longer : in_shorter]];
+    const uint64_t bits = rp_scramble(first->key + 3 * second->key + pairing->salt);
+    const double heavier = rp_greater(first->weight, second->weight);
     const double least = heavier * ((double)(int)(bits & 0xfffffffU) + 0.5) * 0x1p-28;
-    pair.shares[0] = weights[1] > least;
-    pair.shares[1] = weights[0] > least;
-    pair.azimuth_variate = ((double)(int)(bits >> 28 & 0xfffU) + 0.5) * 0x1p-12;
-    pair.polar_variate = ((double)(int)(bits >> 40) + 0.5) * 0x1p-24;
-    pair.charges = fabs(pair.both[0]->charge * pair.both[1]->charge);
-    pair.density = heavier * pairing->density_per_weight;
-    return pair;
+    const rp_partners partners = {{first, second},
+                                  {(double)(second->weight > least), (double)(first->weight > least)}};
+    RP_UNROLLED(i, 2) {
+        RP_LANE(pair->u[i].x, lane) = partners.both[i]->u[0];
+        RP_LANE(pair->u[i].y, lane) = partners.both[i]->u[1];
+        RP_LANE(pair->u[i].z, lane) = partners.both[i]->u[2];
+    }
+    RP_LANE(pair->charges, lane) = fabs(first->charge * second->charge);
+    RP_LANE(pair->density, lane) = heavier * pairing->density_per_weight;
+    RP_LANE(pair->b_max, lane) = pairing->b_max;
+    RP_LANE(pair->largest_cross_section, lane) = pairing->largest_cross_section;
+    RP_LANE(pair->polar_variate, lane) = ((double)(int)(bits >> 40) + 0.5) * 0x1p-24;
+    RP_LANE(pair->azimuth_variate, lane) = ((double)(int)(bits >> 28 & 0xfffU) + 0.5) * 0x1p-12;
+    return partners;
+}
+
+/* Gives the first partner one lane's momentum transfer, and the second its negative. */
+RP_HD void rp_transfer_momentum(const rp_partners *partners, const double inverse_masses[2],
+                                const rp_vec3 *transfer, unsigned lane)
+{
+    RP_UNROLLED(i, 2) {
+        double *u = partners->both[i]->u;
+        const double factor = partners->shares[i] * (i == 0 ? inverse_masses[0] : -inverse_masses[1]);
+        u[0] += factor * RP_LANE(transfer->x, lane);
+        u[1] += factor * RP_LANE(transfer->y, lane);
+        u[2] += factor * RP_LANE(transfer->z, lane);
+    }
 }
 
 RP_HD bool rp_comes_before(const rp_collider *a, const rp_collider *b, bool by_weight)
@@ -185,23 +236,32 @@ RP_HD bool rp_comes_before(const rp_collider *a, const rp_collider *b, bool by_w
     return by_weight && a->weight != b->weight ? a->weight > b->weight : a->key < b->key;
 }
 
-/* A heap sort, by key or by descending weight. */
+/* Lets heap[place] sink to its place among the first `end` members. */
+RP_HD void rp_sift_down(const rp_collider *all, int *heap, int place, int end, bool by_weight)
+{
+    const int sinking = heap[place];
+    for (int child = 2 * place + 1; child < end; child = 2 * place + 1) {
+        if (child + 1 < end && rp_comes_before(&all[heap[child]], &all[heap[child + 1]], by_weight))
+            child++;
+        if (!rp_comes_before(&all[sinking], &all[heap[child]], by_weight))
+            break;
+        heap[place] = heap[child];
+        place = child;
+    }
+    heap[place] = sinking;
+}
+
+/* Sorts a group by key, or by descending weight. A heap sort needs no work space, which a GPU's thread lacks.
+ */
 RP_HD void rp_sort_group(const rp_collider *all, const rp_cell_group *group, bool by_weight)
 {
     int *heap = group->members;
-    for (int first = group->count / 2, end = group->count; end > 1;) {
-        int place = first > 0 ? --first : --end;
-        const int sinking = heap[place];
-        if (place == end) {
-            heap[end] = heap[0];
-            place = 0;
-        }
-        for (int child = 2 * place + 1; child < end; place = child, child = 2 * place + 1) {
-            child += child + 1 < end && rp_comes_before(&all[heap[child]], &all[heap[child + 1]], by_weight);
-            if (!rp_comes_before(&all[sinking], &all[heap[child]], by_weight))
-                break;
-            heap[place] = heap[child];
-        }
-        heap[place] = sinking;
+    for (int place = group->count / 2 - 1; place >= 0; place--)
+        rp_sift_down(all, heap, place, group->count, by_weight);
+    for (int end = group->count - 1; end > 0; end--) {
+        const int last = heap[0];
+        heap[0] = heap[end];
+        heap[end] = last;
+        rp_sift_down(all, heap, 0, end, by_weight);
     }
 }

@@ -56,7 +56,7 @@ typedef struct rp_probe {
     const rp_probe_site *sites;
 } rp_probe;
 
-/* Number 6 * site + component. The sites are on the device. */
+/* One component at one site, where number = 6 * site + component. The sites are in device memory. */
 RP_HD double rp_probe_value(const rp_probe *probe, int64_t number)
 {
     const rp_probe_site *site = &probe->sites[number / 6];

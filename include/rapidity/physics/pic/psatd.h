@@ -19,8 +19,8 @@ enum {
     RP_FIRST_INTEGRAL,  /* (1 - C) / k^2 */
     RP_SECOND_INTEGRAL, /* (1 - S) / k^2 */
     RP_REAL_FACTORS,
-    /* The rest are complex, in two tables each. They are Lehe's, and on a grid at rest follow from the above.
-     */
+    /* The other factors are complex, and take two tables each. They are Lehe's, and on a grid at rest they
+     * follow from the real ones. */
     RP_DRIFT = RP_REAL_FACTORS, /* theta^2 */
     RP_CURRENT_TO_B = RP_DRIFT + 2,
     RP_CURRENT_TO_E = RP_CURRENT_TO_B + 2,
@@ -61,7 +61,7 @@ RP_HD void rp_put(const rp_mode_view *mode, double *first, int component, rp_com
     value[1] = number.im;
 }
 
-/* Ready for the backward transform. */
+/* Stores a mode, scaled so that it is ready for the backward transform. */
 RP_HD void rp_put_scaled(const rp_mode_view *mode, double *first, int component, rp_complex number)
 {
     rp_put(mode, first, component, rp_scaled(mode->scale, number));
@@ -87,7 +87,7 @@ RP_HD rp_complex rp_curl(const rp_mode_vector *d, const rp_mode_vector *v, int a
     return rp_minus(rp_times(d->c[b], v->c[c]), rp_times(d->c[c], v->c[b]));
 }
 
-/* On a grid at rest, with the charge that div E and the current imply. */
+/* Advances a mode on a grid at rest, with the charge that div E and the current imply. */
 RP_HD void rp_advance_mode(const rp_mode_view *mode, bool has_current, const double *current,
                            rp_mode_vector *e, rp_mode_vector *b)
 {
@@ -113,7 +113,7 @@ RP_HD void rp_advance_mode(const rp_mode_view *mode, bool has_current, const dou
         b->c[a] = rp_minus(rp_scaled(cosine, b->c[a]), rp_curl(&mode->up, &driving, a));
 }
 
-/* The same on any grid, with the old and the new charge given. */
+/* Advances a mode on a grid that may move, with the old and the new charge given. */
 RP_HD void rp_advance_drifting_mode(const rp_mode_view *mode, const rp_mode_vector *j,
                                     const rp_complex charge[2], rp_mode_vector *e, rp_mode_vector *b)
 {
@@ -134,7 +134,7 @@ RP_HD void rp_advance_drifting_mode(const rp_mode_view *mode, const rp_mode_vect
 }
 
 /* Advances F or G, which carries an error of the divergence away as a wave, and adds its gradient to the new
- * E or B. `error` is that at the start, and `growth` what a step adds to it. */
+ * E or B. `error` is the divergence's error at the start, and `growth` is what a step adds to it. */
 RP_HD rp_complex rp_clean_mode(const rp_mode_view *mode, const rp_mode_vector *gradient, rp_complex cleaner,
                                rp_complex error, rp_complex growth, rp_mode_vector *field)
 {
@@ -166,7 +166,8 @@ typedef struct {
     rp_complex cleaner;
 } rp_mode_pair;
 
-/* `sign` is that of the other's curl in this one's equation. */
+/* Integrates one pair of fields over the step. `sign` is that of the other pair's curl in this pair's
+ * equation. */
 RP_HD rp_mode_pair rp_integrate_mode(const rp_mode_view *mode, double sign, bool cleans,
                                      const rp_mode_pair *own, const rp_mode_pair *other)
 {

@@ -12,8 +12,8 @@ RP_HD rp_real rp_gamma(rp_vec3 u)
     return rp_sqrt(1.0 + rp_dot(u, u));
 }
 
-/* In units of m c^2. A photon's u is p / (m_e c), and a rest energy that is not quite 0 keeps one with u = 0
- * in its place. */
+/* The rest energy in units of m c^2. A photon's u is p / (m_e c). Its rest energy is not quite 0, so that a
+ * photon with u = 0 stays where it is. */
 RP_HD double rp_rest_energy(bool massless)
 {
     return !massless ? 1.0 : sizeof(rp_scalar) == sizeof(float) ? 1e-18 : 1e-150;
@@ -31,7 +31,15 @@ RP_HD rp_real rp_kinetic_energy(double rest, rp_vec3 u)
     return rp_dot(u, u) / ((rp_scalar)rest + rp_energy(rest, u));
 }
 
-/* The change by Boris's rotation, scaled by gamma so that it takes one root and one division. */
+/* (gamma E + u x B)^2 - (u . E)^2, which for a massive particle is the square of E in its rest frame. */
+RP_HD rp_real rp_squared_rest_field(double rest, rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    const rp_vec3 force = rp_add(rp_scale(rp_energy(rest, u), e), rp_cross(u, b));
+    return rp_dot(force, force) - rp_dot(u, e) * rp_dot(u, e);
+}
+
+/* The change of u by the Boris rotation. The terms are scaled by gamma, so that it takes one root and one
+ * division. */
 RP_HD rp_vec3 rp_boris_turn(rp_vec3 kicked, rp_vec3 b)
 {
     const rp_real gamma_squared = 1.0 + rp_dot(kicked, kicked);
@@ -86,11 +94,11 @@ RP_HD rp_vec3 rp_push(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 b)
     return pusher == RP_PUSH_VAY ? rp_push_vay(u, e, b) : rp_push_higuera_cary(u, e, b);
 }
 
-/* Collisions take place between the halves of a push, where they do not heat the plasma (Vay et al., Phys.
- * Rev. E 111, 025306, 2025). The two halves make the whole. The last value only finds the fields. */
+/* Collisions take place between the two halves of a push, where they do not heat the plasma (Vay et al.,
+ * Phys. Rev. E 111, 025306, 2025). RP_NO_PUSH only gathers the fields. */
 typedef enum { RP_WHOLE_PUSH, RP_FIRST_HALF, RP_SECOND_HALF, RP_NO_PUSH } rp_push_part;
 
-/* By half the angle of Boris's rotation. */
+/* Rotates u by half the angle of the Boris rotation. */
 RP_HD rp_vec3 rp_half_rotation(rp_vec3 u, rp_vec3 b)
 {
     const rp_real gamma_squared = 1.0 + rp_dot(u, u);
@@ -99,7 +107,8 @@ RP_HD rp_vec3 rp_half_rotation(rp_vec3 u, rp_vec3 b)
     return rp_add(u, rp_scale(1.0 / (length * (gamma + length)), rp_cross(midway, b)));
 }
 
-/* The halves of Vay's push, which Higuera and Cary's takes in the other order. */
+/* These are the first and second half of the Vay push. The Higuera-Cary push takes them in the other
+ * order. */
 RP_HD rp_vec3 rp_explicit_half(rp_vec3 u, rp_vec3 e, rp_vec3 b)
 {
     return rp_add(rp_add(u, e), rp_scale(1.0 / rp_gamma(u), rp_cross(u, b)));

@@ -1,4 +1,4 @@
-/* radiation.h: classical radiation reaction, and the push of a species that takes it apart from its move. */
+/* radiation.h: classical radiation reaction, and the push that includes it. */
 #pragma once
 #include "rapidity/physics/pic/push.h"
 
@@ -10,9 +10,9 @@ typedef struct {
     rp_real rate; /* in the same units, the fastest relative change of u that the force makes */
 } rp_reaction;
 
-/* Landau and Lifshitz's force without the derivatives of the fields (Tamburini et al., New J. Phys. 12,
- * 123005, 2010). With the half-step kicks e and b of a step dt, u changes by (8/3) r / (c dt) times this,
- * where r is the particle's classical radius. */
+/* The Landau-Lifshitz force without the derivatives of the fields (Tamburini et al., New J. Phys. 12, 123005,
+ * 2010). With the half-step kicks e and b of a step dt, u changes by (8/3) r / (c dt) times this force, where
+ * r is the particle's classical radius. */
 RP_HD rp_reaction rp_reaction_at(rp_vec3 u, rp_vec3 e, rp_vec3 b)
 {
     const rp_real gamma_squared = 1.0 + rp_dot(u, u), inverse_gamma = 1.0 / rp_sqrt(gamma_squared);
@@ -24,8 +24,8 @@ RP_HD rp_reaction rp_reaction_at(rp_vec3 u, rp_vec3 e, rp_vec3 b)
     return reaction;
 }
 
-/* An implicit step, which is exact for a fast particle: its 1 / gamma grows linearly. The half step back with
- * which a run starts at most doubles u. */
+/* An implicit step, which is exact for a fast particle, whose 1 / gamma grows linearly. `radiation` is
+ * negative in the backward half step that starts a run, and u is then at most doubled. */
 RP_HD rp_vec3 rp_radiate_strongly(double radiation, rp_vec3 u, rp_reaction reaction)
 {
     const rp_real loss = fabs(radiation) * reaction.rate;
@@ -40,9 +40,9 @@ RP_HD rp_vec3 rp_without_gain(rp_vec3 u, rp_vec3 changed)
     return rp_scale(rp_select(after > before, rp_sqrt(before / after), rp_splat(1.0)), changed);
 }
 
-/* `radiation` is that factor, or 0. A weak force is taken at the mean of the momenta before and after. Unless
- * it `is_limited`, so is a strong one, which then overshoots and adds energy. A limited force adds none in a
- * step forwards, and so not even by the pressure of radiation on a slow particle. */
+/* `radiation` is (8/3) r / (c dt), or 0 for none. A weak force is taken at the mean of the momenta before and
+ * after the push. Without `is_limited` a strong force is too, and then overshoots and adds energy. With it, a
+ * forward step never adds energy, not even by the radiation pressure on a slow particle. */
 RP_HD rp_vec3 rp_push_and_radiate(rp_pusher pusher, rp_push_part part, double radiation, bool is_limited,
                                   rp_vec3 u, rp_vec3 e, rp_vec3 b)
 {

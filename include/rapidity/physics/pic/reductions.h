@@ -5,7 +5,7 @@
 #pragma once
 #include "rapidity/physics/pic/field_ops.h"
 #include "rapidity/physics/pic/frames.h"
-#include "rapidity/physics/pic/prescribed_motion.h"
+#include "rapidity/physics/pic/injection_plane.h"
 #include "rapidity/physics/pic/push.h"
 
 enum { RP_MAX_TERMS = 18 };
@@ -46,7 +46,8 @@ typedef struct rp_cell_reduction {
     rp_cell_terms_kind kind;
     rp_box cells; /* global */
     int axis;
-    /* Each is averaged to the cell's centre, which reads one ghost above. Those without values are 0. */
+    /* Each component is averaged to the cell's centre, which reads one ghost above. One without values counts
+     * as 0. */
     rp_component components[RP_MAX_CENTRED];
     double units[RP_MAX_CENTRED];
     rp_expression function; /* of x, y, z and the components; if there is none, the first component */
@@ -105,7 +106,8 @@ RP_HD rp_real rp_product_on_face(const rp_cell_reduction *reduction, const rp_la
             rp_pair_sum(e.values + other, 0) * rp_pair_sum(b.values + other, -across));
 }
 
-/* The function at a global cell. Its components follow three free places in `arguments`. */
+/* Evaluates the function at a global cell. `arguments` has three free places for x, y and z, and then the
+ * components. */
 RP_HD double rp_function_of_cell(const rp_cell_reduction *reduction, const rp_grid *grid,
                                  const int64_t cell[3], double *arguments)
 {
@@ -114,7 +116,8 @@ RP_HD double rp_function_of_cell(const rp_cell_reduction *reduction, const rp_gr
     return rp_evaluate(reduction->function, arguments);
 }
 
-/* For a reduction without a function. `kind` is its own, passed apart so that it can be a constant. */
+/* A cell's terms, if the reduction has no function. `kind` is the reduction's, passed apart so that it can be
+ * a constant. */
 RP_HD void rp_terms_of_cell(rp_cell_terms_kind kind, const rp_cell_reduction *reduction,
                             const rp_layout *layout, int64_t at, rp_real *terms)
 {
@@ -169,7 +172,8 @@ typedef enum {
 enum { RP_APPLIED_POWER, RP_UNFELT_POWER, RP_OUTER_POWER, RP_POWER_TERMS };
 
 enum { RP_TOTAL_MOMENTUM = 0, RP_TOTAL_ENERGY = 3, RP_TOTAL_WEIGHT = 4 };
-/* Per coordinate the offset and its square, and per axis the product of those of position and momentum. */
+/* Where the terms of RP_PARTICLES_MOMENTS start: each coordinate's offset from the centre, its square, the
+ * product of the offsets of position and momentum along each axis, and 1. */
 enum { RP_FIRST_MOMENTS = 0, RP_SECOND_MOMENTS = 7, RP_MIXED_MOMENTS = 14, RP_ZEROTH_MOMENT = 17 };
 
 typedef struct rp_particle_reduction {
@@ -177,7 +181,7 @@ typedef struct rp_particle_reduction {
     double centre[RP_AT_WEIGHT];
     double rest_energy;   /* the species' rp_rest_energy */
     double lo[3], hi[3];  /* m, in (x, y, z): the region of RP_PARTICLES_POWER */
-    double background[3]; /* the uniform part of the grid's E, which that counts as applied */
+    double background[3]; /* the uniform part of the grid's E, which counts as applied */
 } rp_particle_reduction;
 
 RP_HD rp_terms rp_particle_terms(rp_particle_terms_kind kind)
@@ -191,7 +195,7 @@ RP_HD rp_terms rp_particle_terms(rp_particle_terms_kind kind)
     return terms;
 }
 
-/* The first two kinds do not read the position. */
+/* A particle's terms. RP_PARTICLES_TOTALS and RP_PARTICLES_VELOCITIES do not read the position. */
 RP_HD void rp_terms_of_particle(rp_particle_terms_kind kind, const rp_particle_reduction *reduction,
                                 const rp_real position[3], rp_vec3 u, rp_real weight, rp_real *terms)
 {
@@ -232,14 +236,14 @@ typedef struct {
 } rp_exposure;
 
 typedef struct {
-    double position[3], before[3], after[3]; /* u around a whole step's push, or twice the same */
-    double weight, level;
+    double position[3], before[3], after[3]; /* u before and after a whole push; equal if there is none */
+    double weight, charge_state;
     const double *seen; /* the E that RP_NO_PUSH finds, or NULL */
 } rp_pushed_particle;
 
-/* The weight and the level times E . v / c, for three fields: the applied one that the particle feels; the
- * grid's that it does not feel, inside the region; and the grid's that it does feel, outside the region. The
- * second needs `seen`, and the third a push. */
+/* The power w Z E . v / c, for weight w and charge state Z, of three fields: the applied field that the
+ * particle feels; the grid's field that it does not feel, inside the region; and the grid's field that it
+ * does feel, outside the region. The second term needs `seen`, and the third needs a push. */
 RP_HD void rp_power_of_particle(const rp_particle_reduction *reduction, const rp_exposure *exposure,
                                 const rp_pushed_particle *particle, double *terms)
 {
@@ -265,9 +269,10 @@ RP_HD void rp_power_of_particle(const rp_particle_reduction *reduction, const rp
         is_inside = is_inside && position[c] >= reduction->lo[c] && position[c] < reduction->hi[c];
     }
     const double factor = particle->weight / (sqrt(squares[0]) + sqrt(squares[1]));
-    terms[RP_APPLIED_POWER] = factor * particle->level * share * power[0];
+    terms[RP_APPLIED_POWER] = factor * particle->charge_state * share * power[0];
     terms[RP_UNFELT_POWER] =
-        is_inside ? factor * particle->level * (exposure->gathers ? 1.0 - share : 1.0) * power[1] : 0.0;
+        is_inside ? factor * particle->charge_state * (exposure->gathers ? 1.0 - share : 1.0) * power[1]
+                  : 0.0;
     terms[RP_OUTER_POWER] = is_inside || power[2] == 0.0
                                 ? 0.0
                                 : factor * power[2] / (2.0 * exposure->kick) - terms[RP_APPLIED_POWER];

@@ -6,7 +6,8 @@
 #pragma once
 #include "rapidity/physics/pic/push.h"
 
-/* 1 / (2 t), where t runs evenly through (0, 1) by the golden ratio. */
+/* Returns 1 / (2 t), where the threshold t runs evenly through (0, 1) from step to step, by the golden
+ * ratio. */
 RP_HD double rp_rounding_gain(int64_t step)
 {
     const uint64_t turns = (uint64_t)(step + 1) * 0x9e3779b97f4a7c15U;
@@ -26,7 +27,7 @@ RP_HD rp_real rp_add_without_bias(rp_real value, rp_real change, double gain)
     return rp_round_without_bias(nearest, change - (nearest - value), gain);
 }
 
-/* rp_push less u, without the cancellation. */
+/* The change of u by rp_push, without the cancellation of subtracting u from the result. */
 RP_HD rp_vec3 rp_change_by_push(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 b)
 {
     const rp_vec3 electric = rp_add(e, e), kicked = rp_add(u, e);

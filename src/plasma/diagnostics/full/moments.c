@@ -1,7 +1,9 @@
 /* moments.c: the deposits of the particles that only output needs. */
 #include "parts.h"
 
-#include "rapidity/physics/pic/selection.h"
+#include "rapidity/device_copies.h"
+#include "rapidity/physics/pic/deposit_op.h"
+#include "rapidity/physics/pic/moment_op.h"
 
 static void sum_deposits(const rp_plasma *plasma, const rp_halo *halo, double *sums, const double *deposits)
 {
@@ -22,7 +24,7 @@ double *rp_present_current(const rp_plasma *plasma)
     for (int species = 0; species < plasma->model.species_count; species++) {
         generic.current_scale = rp_charge_scale(plasma, species);
         if (generic.current_scale != 0.0 && plasma->species[species].pushed)
-            plasma->kernels->deposit_generic(plasma->level.pic, species, &kick, &generic);
+            rp_run_particle_op(plasma, RP_OP_DEPOSIT, species, &generic, &kick);
     }
     const rp_halo halo = rp_deposit_halo(plasma->config, 3);
     sum_deposits(plasma, &halo, current, generic.current);
@@ -47,7 +49,13 @@ static void deposit_moment(const rp_plasma *plasma, int species, const rp_moment
 {
     const bool needs_momenta = moment->kind > RP_MOMENT_WEIGHT || moment->filter.length > 0;
     const rp_kick kick = needs_momenta ? rp_output_kick(plasma) : (rp_kick){0};
-    plasma->kernels->deposit_moment(plasma->level.pic, species, &kick, moment, deposits);
+    rp_device_copies copies = {.device = plasma->run->device};
+    rp_moment on_device = *moment;
+    on_device.function = rp_expression_on_device(&copies, moment->function);
+    on_device.filter = rp_expression_on_device(&copies, moment->filter);
+    on_device.sums = deposits;
+    rp_run_particle_op(plasma, RP_OP_DEPOSIT_MOMENT, species, &on_device, &kick);
+    rp_release_device_copies(&copies);
 }
 
 static void sum_moment(const rp_plasma *plasma, int species, rp_moment moment, double *sums, double *spare)

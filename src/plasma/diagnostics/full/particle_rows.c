@@ -62,7 +62,7 @@ rp_row_writer rp_row_writer_create(const rp_plasma *plasma, const rp_plotted_spe
                             .attributes = rp_allocate(most, sizeof(int))};
     writer.spec.extras = writer.extras;
     for (int i = 0; i < species->attribute_count; i++) {
-        const rp_user_attribute *attribute = &species->attributes[i];
+        const rp_attribute *attribute = &species->attributes[i];
         add_extra(&writer,
                   &(rp_list_column){.column = {attribute->record, .is_integer = attribute->is_integer},
                                     .attribute = RP_FRACTION + plasma->config->grid.dims + i});

@@ -4,7 +4,7 @@
 #include "plasma/diagnostics/diagnostic.h"
 
 #include "rapidity/constants.h"
-#include "rapidity/physics/pic/histogram.h"
+#include "rapidity/physics/pic/histogram_op.h"
 #include "rapidity/physics/pic/reductions.h"
 
 typedef struct rp_reduced_type rp_reduced_type;

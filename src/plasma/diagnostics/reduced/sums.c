@@ -1,7 +1,7 @@
 /* sums.c: sums, extrema and histograms over the whole domain, from the kernels' results on each rank. */
 #include "reduced.h"
 
-#include "rapidity/math/exact_sum.h"
+#include "rapidity/device_copies.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -90,6 +90,30 @@ static bool reads_momentum(const rp_histogram *histogram)
     return reads;
 }
 
+/* Adds this rank's particles to the bins of one histogram after another. */
+static void bin_particles(const rp_plasma *plasma, int species, const rp_kick *kick,
+                          const rp_histogram *histograms, int count, rp_exact_sum *bins)
+{
+    rp_device_copies copies = {.device = plasma->run->device};
+    rp_histogram *items = rp_allocate(count, sizeof *items);
+    for (int index = 0; index < count; index++) {
+        rp_histogram *one = &items[index];
+        *one = histograms[index];
+        rp_expression *const functions[] = {&one->axes[0].function, &one->axes[1].function, &one->filter,
+                                            &one->value};
+        for (int i = 0; i < RP_LENGTH(functions); i++)
+            *functions[i] = rp_expression_on_device(&copies, *functions[i]);
+    }
+    const rp_histograms arguments = {rp_array_on_device(&copies, items, count, sizeof *items), count};
+    rp_particle_op op = rp_particle_op_of(plasma, RP_OP_BIN, species, &arguments);
+    op.kick = *kick;
+    op.sums = bins;
+    op.sum_count = rp_bins_of_histograms(histograms, count);
+    plasma->kernels->run_ops(plasma->level.pic, &op, 1);
+    rp_release_device_copies(&copies);
+    free(items);
+}
+
 void rp_fill_histograms(const rp_plasma *plasma, int species, const rp_histogram *histograms, int count,
                         double **bins)
 {
@@ -99,7 +123,7 @@ void rp_fill_histograms(const rp_plasma *plasma, int species, const rp_histogram
             kick = rp_output_kick(plasma);
     const int64_t total = rp_bins_of_histograms(histograms, count);
     rp_exact_sum *sums = rp_allocate(total, sizeof *sums);
-    plasma->kernels->bin_particles(plasma->level.pic, species, &kick, histograms, count, sums);
+    bin_particles(plasma, species, &kick, histograms, count, sums);
     for (int64_t done = 0; done < total && plasma->run->comm->size > 1; done += BINS_PER_MESSAGE)
         rp_comm_sum_exactly(plasma->run->comm, sums + done, rp_min(BINS_PER_MESSAGE, total - done));
 

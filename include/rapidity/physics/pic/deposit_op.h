@@ -1,27 +1,30 @@
-/* generic_deposit.h: the deposits of one particle whose step is traced back from where it is, with a stencil
- * that is chosen at run time. Not for files that define RP_VECTORISED. */
+/* deposit_op.h: the generic deposition of current and charge, whose shape order is chosen at run time. It
+ * serves particles that the tuned kernels do not move, and output. A particle's step is traced back from its
+ * position. */
 #pragma once
-#include "rapidity/physics/pic/bins.h"
 #include "rapidity/physics/pic/current.h"
+#include "rapidity/physics/pic/particle_ops.h"
 #include "rapidity/physics/pic/probe.h"
 
-/* Only the CUDA back end is C++. */
-#ifdef __cplusplus
-#define RP_ADD_TO(place, term) atomicAdd((place), (term))
-#define RP_TRACING __device__ static inline
-#else
-#define RP_ADD_TO(place, term) (*(place) += (term))
-#define RP_TRACING RP_HD
-#endif
+typedef struct rp_generic_deposit {
+    int dims, order;
+    rp_layout layout;
+    rp_deposit deposit;
+    rp_deposit_style style;
+    double courant[3], drift[3];
+    double steps;                       /* 1, or 0 for the current at the particles' own positions */
+    double *current, *charge;           /* the fields to add to; either may be NULL */
+    double current_scale, charge_scale; /* per unit of weight */
+} rp_generic_deposit;
 
-/* A product of factors, on the points from `first` on. */
+/* The factors of current.h along each axis. They cover `nodes` points from `first` on. */
 typedef struct {
     rp_current_factors factors[3];
     int first[3], nodes[3];
 } rp_footprint_of_step;
 
-RP_TRACING void rp_find_axis_factors(const rp_generic_deposit *generic, int axis, double to, double velocity,
-                                     double current, rp_footprint_of_step *footprint)
+RP_HD void rp_find_axis_factors(const rp_generic_deposit *generic, int axis, double to, double velocity,
+                                double current, rp_footprint_of_step *footprint)
 {
     const double move = generic->steps * (generic->courant[axis] * velocity - generic->drift[axis]);
     const bool is_direct = generic->deposit == RP_DEPOSIT_DIRECT;
@@ -38,9 +41,9 @@ RP_TRACING void rp_find_axis_factors(const rp_generic_deposit *generic, int axis
     footprint->first[axis] -= start + move < 0.0 ? 1 : 0;
 }
 
-/* `along` is a grid axis, or -1 for a density. */
-RP_TRACING void rp_add_footprint(const rp_generic_deposit *generic, const rp_footprint_of_step *footprint,
-                                 int along, double *start)
+/* Adds the current's component along grid axis `along` to the grid, or the charge if `along` is -1. */
+RP_HD void rp_add_footprint(const rp_generic_deposit *generic, const rp_footprint_of_step *footprint,
+                            int along, double *start)
 {
     const rp_current_factors *factors = footprint->factors;
     int points[3];
@@ -51,19 +54,19 @@ RP_TRACING void rp_add_footprint(const rp_generic_deposit *generic, const rp_foo
         points[axis] = footprint->nodes[axis] + more;
         start += (ptrdiff_t)(footprint->first[axis] - (more > 0 ? 1 : 0)) * generic->layout.stride[axis];
     }
-    RP_STENCIL_LOOP for (int number = 0; number < points[0] * points[1] * points[2]; number++)
-    {
+    RP_STENCIL_LOOP
+    for (int number = 0; number < points[0] * points[1] * points[2]; number++) {
         const int at[3] = {number % points[0], number / points[0] % points[1],
                            number / points[0] / points[1]};
         const int a = along < 0 ? 0 : along, b = (a + 1) % 3, c = (a + 2) % 3;
         const double across = factors[b].mean[at[b]] * factors[c].mean[at[c]] +
                               factors[b].spread[at[b]] * factors[c].spread[at[c]];
-        RP_ADD_TO(&start[at[0] + at[1] * generic->layout.stride[1] + at[2] * generic->layout.stride[2]],
-                  factors[a].flux[at[a]] * across);
+        rp_add_to_field(&start[at[0] + at[1] * generic->layout.stride[1] + at[2] * generic->layout.stride[2]],
+                        factors[a].flux[at[a]] * across);
     }
 }
 
-RP_TRACING void rp_clear_footprint(rp_footprint_of_step *footprint)
+RP_HD void rp_clear_footprint(rp_footprint_of_step *footprint)
 {
     for (int axis = 0; axis < 3; axis++) {
         footprint->first[axis] = 0;
@@ -75,8 +78,8 @@ RP_TRACING void rp_clear_footprint(rp_footprint_of_step *footprint)
     }
 }
 
-RP_TRACING void rp_deposit_particle_charge(const rp_generic_deposit *generic, int64_t start,
-                                           const double fractions[3], double weight)
+RP_HD void rp_deposit_particle_charge(const rp_generic_deposit *generic, int64_t start,
+                                      const double fractions[3], double weight)
 {
     rp_footprint_of_step footprint;
     rp_clear_footprint(&footprint);
@@ -91,11 +94,14 @@ RP_TRACING void rp_deposit_particle_charge(const rp_generic_deposit *generic, in
     rp_add_footprint(generic, &footprint, -1, generic->charge + start);
 }
 
-/* `start` is the index of the node from which the stencils of the particle's bin are counted. Motion that is
- * not finite deposits nothing; the step reports it. */
-RP_TRACING void rp_deposit_particle(const rp_generic_deposit *generic, int64_t start,
-                                    const double fractions[3], const double u[3], double weight)
+/* Motion that is not finite deposits nothing; the step reports it. */
+RP_HD void rp_deposit_particle(const rp_generic_deposit *generic, const rp_op_particle *particle)
 {
+    const double *u = particle->u, *fractions = particle->fractions;
+    const double weight = particle->weight * particle->charge_state;
+    const int *stride = generic->layout.stride;
+    const int64_t start =
+        particle->point - (int64_t)(generic->order / 2) * (stride[0] + stride[1] + stride[2]);
     const double gamma = sqrt(1.0 + u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
     if (!isfinite(gamma + fractions[0] + fractions[1] + fractions[2]))
         return;
@@ -113,8 +119,10 @@ RP_TRACING void rp_deposit_particle(const rp_generic_deposit *generic, int64_t s
         else
             footprint.factors[axis].flux[0] = generic->current_scale * weight * velocity;
     }
-    RP_STENCIL_LOOP for (int along = 0; along < 3; along++) rp_add_footprint(
-        generic, &footprint, along,
-        generic->current + rp_component_along(generic->dims, along) * generic->layout.component_stride +
-            start);
+    RP_STENCIL_LOOP
+    for (int along = 0; along < 3; along++) {
+        const int64_t component = rp_component_along(generic->dims, along);
+        rp_add_footprint(generic, &footprint, along,
+                         generic->current + component * generic->layout.component_stride + start);
+    }
 }

@@ -1,6 +1,6 @@
-/* histogram.h: the bin of a histogram into which a particle falls, and what it adds there. */
+/* histogram_op.h: the bin of a histogram into which a particle falls, and what it adds there. */
 #pragma once
-#include "rapidity/math/expression.h"
+#include "rapidity/physics/pic/particle_ops.h"
 
 /* Bin i holds least + i * width <= function < least + (i + 1) * width. */
 typedef struct {
@@ -48,4 +48,24 @@ RP_HD int rp_histogram_bin(const rp_histogram *histogram, const double arguments
     if (histogram->value.length)
         *value = rp_evaluate(histogram->value, arguments);
     return bin;
+}
+
+/* The launch's sums are the bins of one histogram after another. */
+typedef struct {
+    const rp_histogram *items;
+    int count;
+} rp_histograms;
+
+RP_HD void rp_bin_particle(const rp_histograms *histograms, const rp_op_particle *particle)
+{
+    const double *x = particle->position, *u = particle->u;
+    const double arguments[8] = {particle->time, x[0], x[1], x[2], u[0], u[1], u[2], particle->weight};
+    int64_t first = 0;
+    for (int index = 0; index < histograms->count; index++) {
+        double value = 0.0;
+        const int bin = rp_histogram_bin(&histograms->items[index], arguments, &value);
+        if (bin >= 0)
+            rp_add_to_sum(particle, first + bin, value);
+        first += rp_histogram_size(&histograms->items[index]);
+    }
 }

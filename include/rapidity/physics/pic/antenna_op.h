@@ -1,9 +1,9 @@
-/* antenna.h: the motion of a laser antenna's particles. A sheet of opposite charges that move apart along the
- * polarisation carries the surface current -2 epsilon0 c E, and so radiates the field E to both sides. */
+/* antenna_op.h: the motion of a laser antenna's particles. A sheet of opposite charges that move apart along
+ * the polarisation carries the surface current -2 epsilon0 c E, and so radiates the field E to both sides. */
 #pragma once
 #include "rapidity/math/complex.h"
-#include "rapidity/physics/pic/bins.h"
 #include "rapidity/physics/pic/frames.h"
+#include "rapidity/physics/pic/particle_ops.h"
 
 /* The particles' speed, over c, where the field is the laser's e_max. */
 #define RP_ANTENNA_SPEED 0.05
@@ -41,7 +41,7 @@ typedef struct rp_antenna {
     double mobility;        /* speed over c, per V/m */
     double time;            /* s, in the lab */
     rp_boost boost;         /* along the normal */
-    bool is_exact;          /* its momenta have the gamma of its whole velocity, which WarpX's lack */
+    bool is_exact;          /* gamma counts the whole velocity, which it does not in WarpX */
     rp_pulse_kind kind;
     rp_gaussian_pulse gaussian;
     rp_expression function; /* of (X, Y, t) */
@@ -50,7 +50,7 @@ typedef struct rp_antenna {
 
 RP_HD double rp_gaussian_field(const rp_gaussian_pulse *pulse, double x, double y)
 {
-    /* Weaker fields do nothing but lead to subnormal numbers, which are slow. */
+    /* Weaker fields have no effect, and would lead to subnormal numbers, which are slow. */
     const double least_exponent = -200.0;
     const double s = x * pulse->chirp_axis[0] + y * pulse->chirp_axis[1], r2 = x * x + y * y;
     const double exponent =
@@ -129,8 +129,8 @@ RP_HD double rp_antenna_field(const rp_antenna *antenna, const double position[3
                                       : rp_cartesian_table_field(&antenna->table, event[0], event[1]);
 }
 
-/* u = gamma v / c. At or past the speed of light it is not finite, so that the step reports the particle as a
- * fault. */
+/* The momentum u = gamma v / c of a particle, whose weight has the sign of its charge. At or past the speed
+ * of light it is not finite, so that the step reports the particle as a fault. */
 RP_HD void rp_antenna_momentum(const rp_antenna *antenna, const double position[3], double weight,
                                double u[3])
 {
@@ -142,4 +142,9 @@ RP_HD void rp_antenna_momentum(const rp_antenna *antenna, const double position[
     const double gamma = dilation / sqrt(1.0 - counted * counted);
     RP_UNROLLED(c, 3)
         u[c] = gamma * (speed * antenna->polarisation[c] - (c == 2 ? antenna->boost.beta : 0.0));
+}
+
+RP_HD void rp_drive_antenna(const rp_antenna *antenna, rp_op_particle *particle)
+{
+    rp_antenna_momentum(antenna, particle->position, particle->weight, particle->u);
 }
