@@ -1,5 +1,4 @@
-/* configure.c: the order in which a plasma deck is read: the core's topics, with the modules' between them.
- */
+/* configure.c: the order in which a deck is read: the core's topics, with the modules' between them. */
 #include "walls/walls.h"
 
 #include <inttypes.h>
@@ -38,7 +37,6 @@ static void summarise(const rp_config_reader *reader)
     for (int axis = 0, used = 0; axis < grid->dims; axis++)
         used += snprintf(cells + used, sizeof cells - (size_t)used, "%s%" PRId64, axis > 0 ? " x " : "",
                          grid->cells[axis]);
-
     if (rp_model_species_count(config) > 0)
         snprintf(particles, sizeof particles, "%s%d species, shape order %d, %s pusher%s", reader->features,
                  config->species_count, config->order, pushers[config->pusher], describe_deposit(config));

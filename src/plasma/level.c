@@ -139,30 +139,3 @@ void rp_shift_fields(const rp_plasma_config *config, rp_device *device, rp_pic_l
         }
     level->slid += back + step;
 }
-
-/* Returns the place of a word among those of a text, or -1. */
-static int index_of_word(const char *text, const char *word)
-{
-    for (int index = 0; *text; index++) {
-        const size_t length = strcspn(text, " ");
-        if (length == strlen(word) && strncmp(text, word, length) == 0)
-            return index;
-        text += length + (text[length] == ' ');
-    }
-    return -1;
-}
-
-bool rp_find_component(const rp_pic_level *level, const char *name, rp_component *component, double *unit)
-{
-    for (const rp_field *field = level->registry; field < level->registry + level->field_count; field++) {
-        const int c = field->spec.units[0] != 0.0 ? index_of_word(field->spec.columns, name) : -1;
-        if (c < 0)
-            continue;
-        component->values = *field->values + c * field->mesh->layout.component_stride;
-        component->staggered =
-            field->spec.is_staggered ? rp_yee_symmetry(&field->mesh->grid, c).staggered : 0;
-        *unit = field->spec.units[c];
-        return true;
-    }
-    return false;
-}

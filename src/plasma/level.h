@@ -2,8 +2,8 @@
  * run, in plasma.h.
  *
  * An array that lasts is registered once, by rp_add_field. That one entry has it allocated and released,
- * moved with the grid, saved in checkpoints, sent along with its patch, counted by --check, and found by
- * name. */
+ * moved with the grid, saved in checkpoints, sent along with its patch, counted by --check, and shown to
+ * the library's caller. */
 #pragma once
 #include "config.h"
 
@@ -71,6 +71,3 @@ double rp_field_doubles_of_patch(const rp_plasma_config *config, const rp_pic_le
 double rp_saved_field_words(const rp_plasma_config *config, const rp_pic_level *level, int64_t patch);
 /* Moves the fields that follow the grid by `shift` cells. Their ghosts ahead must hold that many layers. */
 void rp_shift_fields(const rp_plasma_config *config, rp_device *device, rp_pic_level *level, int shift);
-
-/* Finds a component by its name, such as "Ex" or "jz", and its SI unit. Returns false if there is none. */
-bool rp_find_component(const rp_pic_level *level, const char *name, rp_component *component, double *unit);

@@ -95,7 +95,7 @@ static rp_status resume(void *simulation)
         return plasma->run->error.status;
     RP_CALL_MODULES(resume, plasma);
     rp_end_restoring(plasma);
-    return RP_OK;
+    return rp_comm_agree(plasma->run->comm, &plasma->run->error);
 }
 
 static const rp_state *list_state(void *simulation)

@@ -23,8 +23,7 @@ typedef struct {
 } rp_species_push;
 
 /* Between steps, E, B and the positions are at the run's time. The current, and after step 0 the momenta, are
- * half a step earlier. A `const rp_plasma *` leaves this struct alone, but not the arrays that it points to.
- */
+ * half a step earlier. A `const rp_plasma *` protects this struct, but not the arrays behind it. */
 struct rp_plasma {
     const rp_plasma_config *config;
     rp_run *run;

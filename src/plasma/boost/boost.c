@@ -45,7 +45,6 @@ static void read_frame(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     rp_plasma_config *config = reader->config;
-
     if (!rp_deck_has(deck, &keys[GAMMA], NULL))
         return;
     const double gamma = fmax(rp_deck_real(deck, &keys[GAMMA], NULL), 1.0),
@@ -235,7 +234,6 @@ static void check_streaming_plasma(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     const rp_plasma_config *config = reader->config;
-
     if (!rp_is_electromagnetic(config))
         return;
     if (rp_is_boosted(config)) {

@@ -38,7 +38,6 @@ static rp_boundary_op plan_outside(const rp_plasma *plasma, rp_box_op_kind kind,
 {
     const bool is_frozen = kind != RP_BOX_CLEAR;
     const rp_grid_region region = bounded_where(plasma->config, is_frozen);
-
     rp_boundary_rule rules[3];
     for (int along = 0; along < 3; along++) {
         const int c = along + (magnetic ? 3 : 0);

@@ -39,8 +39,7 @@ typedef struct {
     int64_t reach[3][2];
 } rp_grid_region;
 
-/* Beyond a face to free space the potential is known this far: for the gather, its average and a difference.
- */
+/* Beyond a face to free space the potential is known this far, for the gather and its differences. */
 enum { RP_FREE_SPACE_CELLS = 3 };
 
 rp_grid_region rp_unbounded_region(void);
@@ -57,8 +56,7 @@ int rp_padding(const rp_plasma_config *config, int axis, int side);
 /* The points of one of the fields, or of their split parts, in a region. */
 rp_box rp_region_points(const rp_grid *grid, rp_grid_region region, int component);
 rp_box rp_undamped_points(const rp_plasma_config *config, int component);
-/* Where a component of the current acts: outside the layers, and along the normal in one that takes charge.
- */
+/* Where a current's component acts: outside the layers, and along the normal in one that takes charge. */
 rp_box rp_driven_points(const rp_plasma_config *config, int component);
 /* How many of the points that the solver covers in a patch lie in a layer. */
 int64_t rp_layer_points(const rp_plasma_config *config, int64_t patch);
@@ -92,8 +90,7 @@ rp_boundary_op rp_boundary_op_create(const rp_plasma *plasma, rp_box_op_kind kin
 void rp_boundary_ops_destroy(const rp_plasma *plasma, const rp_boundary_op *all, int count);
 
 #define RP_BIT(index) (1U << (index))
-/* These take those of `all` whose bits are in `chosen`, in order. The first returns how many it has listed.
- */
+/* These list or run the ops whose bits are in `chosen`, in order. The first returns their number. */
 int rp_list_boundary_ops(const rp_plasma *plasma, rp_boundary_op *all, unsigned chosen, rp_field_op *ops);
 void rp_run_boundary_ops(const rp_plasma *plasma, rp_boundary_op *all, unsigned chosen);
 

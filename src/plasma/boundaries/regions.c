@@ -1,5 +1,4 @@
-/* regions.c: which points of the grid belong to an absorbing layer, and which lie beyond the solver's reach.
- */
+/* regions.c: which points belong to an absorbing layer, and which lie beyond the solver's reach. */
 #include "plasma/module.h"
 
 /* A reach in half cells that lies beyond any padding and ghost. */

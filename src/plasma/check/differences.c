@@ -89,7 +89,6 @@ static void note_poisson(rp_deck *deck, const rp_plasma_config *config)
 static void note_known_errors(rp_deck *deck, const rp_plasma_config *config)
 {
     const rp_spectral_config *spectral = &config->spectral;
-
     if (rp_has_moving_charge(config) && config->deposit == RP_DEPOSIT_DIRECT && !spectral->corrects_current &&
         !spectral->updates_with_charge && !config->cleans_e)
         rp_deck_note(deck, "direct deposition without a correction does not keep Gauss's law.");
@@ -99,7 +98,6 @@ void rp_note_solver_differences(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     const rp_plasma_config *config = reader->config;
-
     if (config->solver->is_spectral)
         note_spectral_solver(deck, config);
     note_differences_of_grid(deck, config);

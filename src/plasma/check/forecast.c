@@ -93,7 +93,7 @@ static void find_memory(const rp_plasma_config *config, const rp_loader *loader,
     }
 }
 
-/* The loader's patches may be blocks of the run's, which have fewer ghosts. */
+/* A grid of very many patches is counted in blocks of them, which lacks a few ghosts of the current. */
 static double saved_field_words(const rp_plasma_config *config, const rp_plasma_config *in_blocks)
 {
     const bool is_small = rp_patch_count(&config->grid) <= 8 * (int64_t)MOST_BLOCKS;

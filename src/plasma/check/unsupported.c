@@ -1,7 +1,5 @@
-/* unsupported.c: WarpX's features that are not implemented, with their keys.
- *
- * A feature without switches is chosen by the value of a declared key, which lists that value as unsupported.
- */
+/* unsupported.c: WarpX's features that are not implemented, with their keys. A feature without switches is
+ * chosen by a value of a declared key, which lists that value as unsupported. */
 #include "plasma/module.h"
 
 static const rp_feature features[] = {

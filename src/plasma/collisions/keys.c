@@ -191,7 +191,6 @@ void rp_read_collisions(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     const rp_plasma_config *config = reader->config;
-
     rp_collisions_config *all = rp_collisions_of(config);
     const char **names = rp_read_prefixes(deck, &keys[NAMES], "<collision>", "_-", &all->count);
     rp_collision_config *items = rp_deck_keep(deck, rp_allocate(all->count, sizeof *items));

@@ -1,5 +1,4 @@
-/* nci_filter.c: Godfrey's filter of the gathered fields, against the numerical Cherenkov instability (NCI).
- */
+/* nci_filter.c: Godfrey's filter against the numerical Cherenkov instability (NCI). */
 #include "plasma/module.h"
 
 #include <string.h>

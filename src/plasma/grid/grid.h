@@ -1,5 +1,4 @@
-/* grid.h: the grid of a plasma run: its keys, where fields sit on it, its ghosts, and who holds its patches.
- */
+/* grid.h: the grid of a plasma run: its keys, its staggering, its ghosts, and who holds its patches. */
 #pragma once
 #include "plasma/plasma.h"
 
@@ -26,8 +25,7 @@ void rp_read_duration(rp_config_reader *reader);
 rp_symmetry rp_yee_symmetry(const rp_grid *grid, int component);
 /* The same, with the field's parities at the domain's faces. */
 rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component);
-/* The same for a deposit that sits as that component does: a conductor adds an image of the opposite charge.
- */
+/* The same for a deposit that sits there: a conductor adds an image of the opposite charge. */
 rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, int component);
 rp_component rp_field_component(const rp_plasma *plasma, int component); /* of level.fields */
 /* An op over the owned points, with forward steps. */
@@ -60,8 +58,7 @@ rp_halo rp_field_halo(const rp_plasma_config *config);
 rp_halo rp_deposit_halo(const rp_plasma_config *config, int count);
 rp_exchange *rp_exchange_of(const rp_plasma *plasma, rp_halo halo); /* on the level's mesh */
 
-/* ---- stencils.c: linear combinations of neighbouring points, for work that has no kernel of its own. ----
- */
+/* ---- stencils.c: weighted sums of neighbouring points, for work without a kernel of its own. ---- */
 
 enum { RP_MOST_TAPS = 64, RP_HIGHEST_CENTRING = 32 };
 
@@ -92,10 +89,7 @@ void rp_add_centring(rp_stencil *stencil, const rp_plasma *plasma, const double 
  * nothing. */
 void rp_apply_stencil(const rp_plasma *plasma, const rp_stencil *stencil, double *out, rp_margin margin);
 
-/* Fornberg's (SIAM J. Numer. Anal. 27, 904, 1990) weight of the n-th pair of points in a derivative of an
- * even order, from that of the pair before. The pair's difference is to be divided by its distance. */
-double rp_next_fornberg_weight(int order, bool is_staggered, int n, double before);
-/* The modified wave number times the spacing, for a difference of that order and a phase per cell. With
+/* The modified wave number times the spacing, for a difference of an even order and a phase per cell. With
  * `is_centring` it is instead the gain of an interpolation to the points between the nodes. */
 double rp_stencil_symbol(int order, bool is_staggered, bool is_centring, double phase);
 

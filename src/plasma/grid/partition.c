@@ -26,7 +26,6 @@ static rp_status check_fit(const rp_loader *loader, rp_run *run, const rp_partic
                            const int *owner, const rp_share *share, const char *key)
 {
     const rp_plasma_config *config = loader->config;
-
     const rp_memory_need need =
         rp_memory_of(config, loader, estimate, share, run->comm->size, run->comm->threads);
     return rp_check_memory(run, need, least_bytes(config, estimate, owner, share, run->comm->rank), key,

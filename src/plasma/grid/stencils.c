@@ -48,7 +48,9 @@ void rp_add_divergence(rp_stencil *stencil, const rp_plasma *plasma, bool magnet
             rp_yee_symmetry(grid, magnetic ? RP_G : RP_F).staggered, axis, weight);
 }
 
-double rp_next_fornberg_weight(int order, bool is_staggered, int n, double before)
+/* Fornberg's (SIAM J. Numer. Anal. 27, 904, 1990) weight of the n-th pair of points in a derivative of an
+ * even order, from that of the pair before. The pair's difference is to be divided by its distance. */
+static double next_fornberg_weight(int order, bool is_staggered, int n, double before)
 {
     const int pairs = order / 2;
     const double m = pairs;
@@ -66,7 +68,7 @@ double rp_stencil_symbol(int order, bool is_staggered, bool is_centring, double 
     double sum = order ? 0.0 : phase, weight = 0.0;
     for (int n = 0; n < order / 2; n++) {
         const double distance = n + (is_staggered ? 0.5 : 1.0);
-        weight = rp_next_fornberg_weight(order, is_staggered, n, weight);
+        weight = next_fornberg_weight(order, is_staggered, n, weight);
         sum += weight * (is_centring ? cos(distance * phase) : sin(distance * phase) / distance);
     }
     return sum;
@@ -77,7 +79,7 @@ void rp_add_centring(rp_stencil *stencil, const rp_plasma *plasma, const double 
     const int64_t stride = plasma->level.mesh->layout.stride[axis];
     double weight = 0.0;
     for (int n = 0; n < order / 2; n++) {
-        weight = rp_next_fornberg_weight(order, true, n, weight);
+        weight = next_fornberg_weight(order, true, n, weight);
         rp_add_tap(stencil, values - n * stride, 0.5 * weight);
         rp_add_tap(stencil, values + (n + 1) * stride, 0.5 * weight);
     }

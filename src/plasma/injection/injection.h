@@ -248,12 +248,10 @@ bool rp_drift_varies(const rp_source *source);
 
 /* ---- lists.c ---- */
 
-/* Finds the bin of (x, y, z) in m, wrapped around periodic axes. Returns false for a position beyond a wall.
- */
+/* Finds the bin of (x, y, z) in m, wrapped around periodic axes. Returns false beyond a wall. */
 bool rp_locate_position(const rp_grid *grid, int order, const double xyz[3], rp_bin_position *place);
 
-/* Visits this rank's share of a sample of the particles in the domain. Each stands for so many of the list.
- */
+/* Visits this rank's share of a sample of the listed particles in the domain. */
 typedef void rp_list_visitor(const rp_source *source, const rp_listed *particle, const rp_bin_position *place,
                              double stands_for, void *context);
 void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *context);

@@ -132,8 +132,7 @@ static void create(rp_plasma *plasma)
 }
 
 /* A rank keeps one box of each profile's file, around all of its patches. Listed particles wait, with an
- * index of three words, until they are loaded. The CPU has by then touched neither the current nor the store.
- */
+ * index of three words, while the CPU has not yet touched the pages of the current or of their store. */
 static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
 {
     const rp_grid *grid = &run->config->grid;

@@ -101,7 +101,6 @@ void rp_read_thermal_flux(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     const rp_plasma_config *config = reader->config;
-
     for (int index = 0; index < config->species_count && rp_deck_error_count(deck) == 0; index++) {
         const rp_species_config *species = &config->species[index];
         for (rp_source_spec *source = species->sources; source < species->sources + species->source_count;

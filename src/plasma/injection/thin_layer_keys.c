@@ -85,7 +85,6 @@ void rp_read_thin_layers(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     const rp_plasma_config *config = reader->config;
-
     for (int species = 0; species < config->species_count && rp_deck_error_count(deck) == 0; species++)
         for (int index = 0; index < config->species[species].source_count; index++)
             if (rp_fills_cells(&config->species[species].sources[index]))

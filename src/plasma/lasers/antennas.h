@@ -2,6 +2,61 @@
 #pragma once
 #include "lasers.h"
 
+#include "rapidity/lasy.h"
+#include "rapidity/physics/pic/antenna_op.h"
+
+typedef struct {
+    double waist, duration, peak_time, focal_distance, phase;
+    double spatial_chirp, angular_dispersion, temporal_chirp; /* zeta, beta and phi2 */
+    double chirp_axis[2];                                     /* a unit vector in (X, Y) */
+} rp_gaussian_config;
+
+typedef struct {
+    rp_lasy_file file;
+    const char *key;      /* "FILE:LINE: KEY" of its name */
+    double delay;         /* s */
+    int64_t chunk_length; /* of the times held at once; 0 to choose it by their size */
+} rp_envelope_config;
+
+/* A laser as the deck gives it, in SI units, but with the antenna where the run's frame has it at t = 0.
+ * Vectors are in (x, y, z). */
+typedef struct {
+    const char *name;
+    int species;                                       /* of its antenna */
+    double position[3], direction[3], polarisation[3]; /* the last two are unit vectors */
+    double across[2][3];                               /* as in rp_antenna */
+    double lo[3], hi[3]; /* the antenna's bounds per grid axis; infinite where not given */
+    bool lies_ahead;     /* of the moving window, which places it when it gets there */
+    bool is_exact;       /* see rp_antenna */
+    double wavelength, peak_field;
+    const char *peak_key; /* "FILE:LINE: KEY" of e_max or a0 */
+    rp_pulse_kind kind;
+    rp_gaussian_config gaussian;
+    rp_expression function;
+    rp_envelope_config envelope;
+} rp_laser_config;
+
+static inline double rp_wavelength_in_frame(const rp_plasma_config *config, const rp_laser_config *laser)
+{
+    return laser->wavelength *
+           (rp_is_boosted(config) ? config->boost.gamma * (1.0 + config->boost.beta) : 1.0);
+}
+
+/* The lab's time at the antenna, from the run's. */
+static inline double rp_antenna_time(const rp_plasma_config *config, const rp_laser_config *laser,
+                                     double time)
+{
+    const rp_boost boost = config->boost;
+    return rp_is_boosted(config)
+               ? time / boost.gamma + boost.beta * boost.gamma * laser->position[2] / RP_LIGHT_SPEED
+               : time;
+}
+
+int rp_laser_count(const rp_plasma_config *config); /* of those that emit */
+const rp_laser_config *rp_lasers_of(const rp_plasma_config *config);
+/* The time in which a Gaussian's field falls from its peak to 1/e, once the chirps have stretched it. */
+double rp_gaussian_duration(const rp_laser_config *laser);
+
 typedef struct {
     int count; /* of those that emit */
     rp_laser_config *lasers;
@@ -52,8 +107,7 @@ typedef struct {
 } rp_envelope;
 
 double rp_envelope_bytes(const rp_envelope_config *config, int dims); /* of the cache */
-/* Collective. Checks the whole file, and returns the largest modulus in it. Ranks must then agree on errors.
- */
+/* Collective. Checks the whole file, and returns its largest modulus. It may set one rank's error. */
 double rp_envelope_peak(const rp_plasma *plasma, const rp_envelope_config *config);
 /* The pulse at the run's time. A file that can no longer be read sets the run's error. */
 rp_tabulated_pulse rp_envelope_pulse(const rp_plasma *plasma, int laser, rp_envelope *envelope);

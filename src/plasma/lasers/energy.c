@@ -1,5 +1,5 @@
 /* energy.c: what the energy balance and the checks of a deck need to know of the lasers. */
-#include "lasers.h"
+#include "antennas.h"
 #include "plasma/window/window.h"
 
 /* A Gaussian pulse has no energy to speak of beyond this many durations from its peak. */

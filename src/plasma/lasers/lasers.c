@@ -159,7 +159,6 @@ static void list_state(rp_plasma *plasma)
 static void start(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-
     rp_particle_buffer buffer = {.size = plasma->level.departures.size};
     for (int laser = 0; laser < rp_laser_count(config); laser++) {
         if (rp_lasers_of(config)[laser].kind == RP_PULSE_TABLE)
@@ -253,7 +252,6 @@ static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
 {
     const rp_plasma_config *config = run->config;
     const double crossed = pow(run->ranks, 1.0 - 1.0 / config->grid.dims);
-
     for (const rp_laser_config *laser = rp_lasers_of(config);
          laser < rp_lasers_of(config) + rp_laser_count(config); laser++) {
         const rp_box sites = rp_sheet_of(laser, &config->grid).sites;

@@ -81,7 +81,6 @@ void rp_read_pml_cleaning(rp_config_reader *reader)
     rp_deck *deck = reader->deck;
     rp_plasma_config *config = reader->config;
     rp_pml_config *pml = rp_module_config(config, &rp_pml_module);
-
     if (!rp_has_face(config, RP_FACE_PML) || !rp_is_electromagnetic(config))
         return;
     const bool is_spectral = config->solver->is_spectral;
@@ -112,7 +111,6 @@ bool rp_can_damp_shifts(const rp_plasma_config *config)
 void rp_read_rear_layer(rp_deck *deck, const rp_plasma_config *config)
 {
     rp_pml_config *pml = rp_module_config(config, &rp_pml_module);
-
     const rp_window_config *window = rp_window_of(config);
     if (!rp_is_electromagnetic(config) ||
         config->faces[config->motion.axis][window->velocity < 0.0] != RP_FACE_PML)
@@ -154,7 +152,6 @@ void rp_note_pml_differences(rp_config_reader *reader)
     const bool has_particles = config->species_count > 0;
     const bool pec_meets_layer = rp_faces_meet(config, RP_FACE_PEC, RP_FACE_PML),
                pmc_meets_layer = rp_faces_meet(config, RP_FACE_PMC, RP_FACE_PML);
-
     rp_note_difference(deck, config->grid.dims == 1 && rp_has_face(config, RP_FACE_PML), "a PML runs in 1D");
     rp_note_difference(deck, pmc_meets_layer, "a pmc wall goes on through the PML");
     rp_note_difference(deck, pec_meets_layer && (has_particles || config->solver->has_wide_stencil),

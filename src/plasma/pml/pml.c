@@ -96,8 +96,7 @@ static double *tabulate_profiles(const rp_plasma *plasma, const rp_mesh *mesh)
     return on_device;
 }
 
-/* Makes a factor of a rule the product of a profile along those of (x, y, z) whose bits are in `directions`.
- */
+/* Makes a rule's factor the product of a profile along those of (x, y, z) that are bits of `directions`. */
 static void set_factor(const rp_grid *grid, rp_boundary_rule *rule, int factor, profile kind,
                        unsigned directions)
 {

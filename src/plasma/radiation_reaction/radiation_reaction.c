@@ -1,5 +1,4 @@
-/* radiation_reaction.c: the Landau-Lifshitz force. The push kernel applies it; see physics/pic/radiation.h.
- */
+/* radiation_reaction.c: the Landau-Lifshitz force, which the push applies; see physics/pic/radiation.h. */
 #include "radiation_reaction.h"
 
 #include "rapidity/constants.h"

@@ -268,7 +268,6 @@ void rp_read_seed(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     rp_plasma_config *config = reader->config;
-
     /* Larger seeds would be rounded on their way through a double. */
     const rp_key number = {keys[SEED].name, RP_KEY_INTEGER, .range = RP_BETWEEN(0, 9e15)};
     const char *text = rp_deck_text(deck, &keys[SEED], NULL);

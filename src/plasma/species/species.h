@@ -66,8 +66,7 @@ void rp_particle_memory(const rp_memory_inputs *run, rp_memory_tally *tally);
 
 /* ---- push.c ---- */
 
-/* Sets plasma->kick, and resets plasma->pushes. In the first step it also takes the momenta back by dt / 2.
- */
+/* Sets plasma->kick and resets plasma->pushes. The first step also takes the momenta back by dt / 2. */
 void rp_begin_push(rp_plasma *plasma);
 /* Does at once a part of this step's push for one species; plasma->pushes must then name the rest. */
 void rp_push_momenta(const rp_plasma *plasma, int species, rp_push_part part);

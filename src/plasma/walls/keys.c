@@ -81,7 +81,6 @@ void rp_read_particle_walls(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     rp_plasma_config *config = reader->config;
-
     rp_walls_config *walls = &config->walls;
     for (int face = 0; face < 2 * config->grid.dims; face++)
         walls->kind[face / 2][face % 2] =

@@ -62,7 +62,6 @@ void rp_read_window_layers(rp_config_reader *reader)
 void rp_read_window_flux(rp_deck *deck, rp_plasma_config *config)
 {
     rp_window_config *window = rp_module_config(config, &rp_window_module);
-
     if (!can_continue(config) || !rp_has_local_divergence(config) ||
         (!rp_has_layer_ahead(config) && config->grid.dims > 1))
         return;

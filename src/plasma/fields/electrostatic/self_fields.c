@@ -24,11 +24,10 @@ typedef struct {
     double *wanted; /* the divergence of E that Gauss's law asks for */
 } fitting;
 
-static bool is_window_front(const rp_plasma_config *config, int axis, int side)
+static bool is_front(const rp_plasma_config *config, int axis, int side)
 {
-    const rp_window_config *window = rp_window_of(config);
-    return config->motion.shifts && window->velocity != 0.0 && axis == config->motion.axis &&
-           side == (window->velocity > 0.0);
+    return rp_window_of(config)->velocity != 0.0 && axis == config->motion.axis &&
+           side != config->motion.rear;
 }
 
 /* The kind of wall that a face must have, or 0 if either will do. New cells have no field, so no flux may
@@ -36,7 +35,7 @@ static bool is_window_front(const rp_plasma_config *config, int axis, int side)
 static int fixed_parity(const rp_plasma_config *config, int axis, int side)
 {
     const rp_face face = config->faces[axis][side];
-    if (face == RP_FACE_PMC || is_window_front(config, axis, side))
+    if (face == RP_FACE_PMC || is_front(config, axis, side))
         return MIRROR;
     return face == RP_FACE_PEC ? CONDUCTOR : 0;
 }

@@ -202,7 +202,6 @@ static void advance(rp_plasma *plasma)
 {
     const bool cleans = plasma->config->cleans_e || plasma->config->cleans_b;
     const int margin = plasma->config->solver->margin;
-
     rp_run_stage(plasma->run, "field solve");
     if (cleans)
         advance_cleaners(plasma, 0);
