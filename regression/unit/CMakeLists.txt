@@ -23,6 +23,15 @@ target_sources(test_examples PRIVATE ${PROJECT_SOURCE_DIR}/cuda/absent.c)
 target_link_libraries(test_examples PRIVATE rapidity_simulation)
 target_compile_definitions(test_examples PRIVATE RP_EXAMPLES="${PROJECT_SOURCE_DIR}/inputs")
 
+# This one also runs the manual's example of a reduced diagnostic.
+set(manual ${PROJECT_SOURCE_DIR}/docs/architecture.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${manual})
+file(READ ${manual} example)
+string(REGEX MATCH "/[*] fast_particles[.]c[^`]*" example "${example}")
+file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/fast_particles.c "${example}\n")
+target_sources(test_reduced_sums PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/fast_particles.c)
+target_include_directories(test_reduced_sums PRIVATE ${PROJECT_SOURCE_DIR}/src/plasma/diagnostics/reduced)
+
 target_compile_definitions(test_gdml_solids PRIVATE RP_ZOO="${PROJECT_SOURCE_DIR}/regression/support/data/zoo.gdml")
 
 if(RAPIDITY_PETSC)

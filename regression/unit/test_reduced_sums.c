@@ -23,7 +23,11 @@ static const char text[] = "max_step = 1\n"
                            "electrons.profile = constant\n"
                            "electrons.density = 5\n"
                            "electrons.momentum_distribution_type = constant\n"
-                           "electrons.uz = 2\n";
+                           "electrons.uz = 2\n"
+                           "below.min_gamma = 2.2\n"
+                           "above.min_gamma = 2.3\n";
+
+extern const rp_reduced_type rp_fast_particles_type; /* from docs/architecture.md */
 
 static void check_particles(rp_deck *deck, const rp_plasma *plasma, const char *formula, double expected)
 {
@@ -35,6 +39,19 @@ static void check_cells(rp_deck *deck, const rp_plasma *plasma, const char *form
 {
     const rp_expression code = rp_deck_formula(deck, RP_CELL_ARGUMENTS, "%s", formula);
     CU_ASSERT_DOUBLE_EQUAL(rp_integrate_over_cells(plasma, code), expected, 1e-13 * fabs(expected));
+}
+
+static double fast_particles(rp_deck *deck, rp_plasma *plasma, const char *name)
+{
+    const rp_reduced_type *type = &rp_fast_particles_type;
+    rp_reduced self = {.name = name, .config = plasma->config, .plasma = plasma};
+    self.settings = rp_deck_keep(deck, rp_allocate(1, type->settings_size));
+    type->configure(&self, &(rp_config_reader){.deck = deck});
+    type->columns(&self);
+    CU_ASSERT_EQUAL(self.column_count, 1);
+    double value = -1.0;
+    type->row(&self, &value);
+    return value;
 }
 
 static void test_sums_of_formulas(void)
@@ -55,6 +72,8 @@ static void test_sums_of_formulas(void)
     check_particles(deck, plasma, "w * q_e", electrons * RP_ELEMENTARY_CHARGE);
     check_cells(deck, plasma, "Ey^2", 9.0 * area);
     check_cells(deck, plasma, "x * Ey + Bz", 3.0 * 3.0 * area);
+    CU_ASSERT_DOUBLE_EQUAL(fast_particles(deck, plasma, "below"), electrons, 1e-11); /* gamma is sqrt(5) */
+    CU_ASSERT_EQUAL(fast_particles(deck, plasma, "above"), 0.0);
 
     rp_plasma_mode.destroy(plasma);
     run.device->destroy(run.device);

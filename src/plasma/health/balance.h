@@ -23,7 +23,7 @@ typedef struct {
     double power_step, power[RP_ENERGY_TERMS], work[RP_ENERGY_TERMS];
     double uncertainty;          /* of that integral, since the power may change between samples */
     double excesses, excess_sum; /* how often too much energy has been tolerated, and how much */
-} rp_balance_memory;
+} rp_saved_balance;
 
 /* One step in `fine` is sampled before the step `until`, and one in `coarse` from then on. */
 typedef struct {
@@ -37,7 +37,7 @@ enum { RP_TALLY_REFLECTED = RP_ENERGY_TERMS, RP_TALLY_ABSORBED = RP_TALLY_REFLEC
 /* The module's state. */
 typedef struct {
     rp_exact_sum *local, *global; /* this rank's new tallies, and the earlier ones summed over the ranks */
-    rp_balance_memory memory;
+    rp_saved_balance saved;
     rp_box cells;       /* the control volume, whose field energy is balanced */
     bool is_open[3][2]; /* [grid axis][low, high] whether energy can cross that face of the control volume */
     rp_sampling antennas, faces[3];
@@ -99,7 +99,7 @@ void rp_add_ungathered_work(const rp_plasma *plasma, int species, double time, d
                             rp_exact_sum *sum);
 double rp_unit_of_work(const rp_plasma *plasma, int species); /* J per step, for RP_PARTICLES_POWER */
 
-/* trial_fields.c. A trial is a shallow copy of the plasma with an E of its own. All are collective. */
+/* trial_fields.c. A trial is a shallow copy of the plasma with an E of its own. Making one is collective. */
 bool rp_measures_filter(const rp_plasma_config *config);
 /* E is filtered as the current is. That field pays for the work on the particles. */
 rp_plasma rp_trial_with_filtered_e(const rp_plasma *plasma);
@@ -108,6 +108,7 @@ rp_plasma rp_trial_without_external_e(const rp_plasma *plasma);
 /* Replaces the trial's field E' by 2 E - E'. */
 void rp_reflect_trial(const rp_plasma *plasma, const rp_plasma *trial);
 void rp_release_trial(const rp_plasma *trial);
+int rp_trial_arrays(const rp_plasma_config *config); /* of one component, that a trial allocates */
 /* The charge, in C, of the parts of live particles' shapes that reach onto a conductor. */
 void rp_add_charge_in_wall(const rp_plasma *plasma, int axis, int side, double scale, rp_exact_sum *sum);
 
@@ -129,6 +130,7 @@ bool rp_cached_species_is_finite(const rp_plasma *plasma, int species);
 /* Whether a species carries a current that its own kinetic energy does not pay for. */
 bool rp_has_prescribed_motion(const rp_plasma_config *config, int species);
 bool rp_has_applied_e(const rp_plasma_config *config);
+void rp_balance_memory(const rp_memory_inputs *run, rp_memory_tally *tally);
 
 /* reflections.c. `layer` is the control volume's last layer on that side, and the sample counts `steps`. */
 void rp_sample_reflection(const rp_plasma *plasma, int side, rp_box layer, double steps);
@@ -138,6 +140,6 @@ void rp_judge_reflections(const rp_plasma *plasma, double supplied);
 /* runaway.c. The most energy that the plasma can rightly hold, given the terms of the balance. */
 double rp_allowed_energy(const rp_plasma *plasma, const rp_energy_check *check,
                          const double energies[RP_ENERGY_TERMS]);
-/* Sets the run's findings from a thorough check. Only a regular check changes the balance's memory. */
+/* Sets the run's findings from a thorough check. Only a regular check changes the saved balance. */
 void rp_judge_energy(rp_plasma *plasma, const rp_energy_check *check, double allowed, bool is_regular);
 bool rp_balance_is_complete(const rp_plasma_config *config); /* whether every source is measured */

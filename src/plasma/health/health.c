@@ -48,55 +48,54 @@ static const char *const names[FIGURES] = {[FIELDS] = "fields",
 
 void rp_restart_balance(const rp_plasma *plasma)
 {
-    rp_balance_of(plasma)->memory.has_started = -1.0;
+    rp_balance_of(plasma)->saved.has_started = -1.0;
     rp_balance_of(plasma)->cached_step = -1;
 }
 
 static void start(const rp_plasma *plasma, const rp_energy_check *check)
 {
-    rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
-    if (memory->has_started < 0.0)
+    rp_saved_balance *saved = &rp_balance_of(plasma)->saved;
+    if (saved->has_started < 0.0)
         rp_clear_tallies(plasma);
-    *memory = (rp_balance_memory){.has_started = 1.0,
-                                  .initial_energy = check->fields + check->particles,
-                                  .start_time = plasma->run->time,
-                                  .initial_walls = check->walls,
-                                  .window_offset = (double)plasma->level.mesh->window_offset,
-                                  .power_step = (double)plasma->run->step};
+    *saved = (rp_saved_balance){.has_started = 1.0,
+                                .initial_energy = check->fields + check->particles,
+                                .start_time = plasma->run->time,
+                                .initial_walls = check->walls,
+                                .window_offset = (double)plasma->level.mesh->window_offset,
+                                .power_step = (double)plasma->run->step};
     for (int term = 0; term < RP_ENERGY_TERMS; term++)
-        memory->power[term] = check->power[term];
+        saved->power[term] = check->power[term];
 }
 
 /* The time integral of a volume term's power, by the trapezoidal rule. */
 static double work_until_now(const rp_plasma *plasma, const rp_energy_check *check, int term)
 {
-    const rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
-    return memory->work[term] + 0.5 * (memory->power[term] + check->power[term]) *
-                                    ((double)plasma->run->step - memory->power_step);
+    const rp_saved_balance *saved = &rp_balance_of(plasma)->saved;
+    return saved->work[term] +
+           0.5 * (saved->power[term] + check->power[term]) * ((double)plasma->run->step - saved->power_step);
 }
 
 /* The uncertainty of those integrals, if the power may have had either sample's value between the two. */
 static double uncertainty_until_now(const rp_plasma *plasma, const rp_energy_check *check)
 {
-    const rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
-    const double unseen = fmax((double)plasma->run->step - memory->power_step - 1.0, 0.0);
-    double uncertainty = memory->uncertainty;
+    const rp_saved_balance *saved = &rp_balance_of(plasma)->saved;
+    const double unseen = fmax((double)plasma->run->step - saved->power_step - 1.0, 0.0);
+    double uncertainty = saved->uncertainty;
     for (int term = 0; term < RP_ENERGY_TERMS; term++)
         uncertainty +=
-            0.5 * unseen *
-            (!check->is_thorough ? fabs(check->power[term]) : fabs(check->power[term] - memory->power[term]));
+            0.5 * unseen * fabs(check->power[term] - (check->is_thorough ? saved->power[term] : 0.0));
     return uncertainty;
 }
 
 static void remember_work(const rp_plasma *plasma, const rp_energy_check *check)
 {
-    rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
-    memory->uncertainty = uncertainty_until_now(plasma, check);
+    rp_saved_balance *saved = &rp_balance_of(plasma)->saved;
+    saved->uncertainty = uncertainty_until_now(plasma, check);
     for (int term = 0; term < RP_ENERGY_TERMS; term++) {
-        memory->work[term] = work_until_now(plasma, check, term);
-        memory->power[term] = check->power[term];
+        saved->work[term] = work_until_now(plasma, check, term);
+        saved->power[term] = check->power[term];
     }
-    memory->power_step = (double)plasma->run->step;
+    saved->power_step = (double)plasma->run->step;
 }
 
 static double supplied_energy(const rp_health_row *row)
@@ -109,18 +108,18 @@ static double supplied_energy(const rp_health_row *row)
 
 static rp_health_row row_of(const rp_plasma *plasma, const rp_energy_check *check)
 {
-    const rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
+    const rp_saved_balance *saved = &rp_balance_of(plasma)->saved;
     rp_health_row row = {(double)plasma->run->step,
                          plasma->run->time,
                          {[FIELDS] = check->fields,
                           [PARTICLES] = check->particles,
-                          [INITIAL] = memory->initial_energy,
+                          [INITIAL] = saved->initial_energy,
                           [UNCERTAINTY] = uncertainty_until_now(plasma, check),
                           [OMEGA_DT] = check->omega_dt}};
     double *energies = row.figures + FIRST_TERM;
-    double expected = memory->initial_energy;
+    double expected = saved->initial_energy;
     rp_sum_tallies(plasma, energies);
-    energies[RP_ENERGY_POTENTIALS] += check->walls - memory->initial_walls;
+    energies[RP_ENERGY_POTENTIALS] += check->walls - saved->initial_walls;
     for (int term = 0; term < RP_ENERGY_TERMS; term++) {
         energies[term] += work_until_now(plasma, check, term);
         expected += energies[term];
@@ -144,13 +143,13 @@ static bool has_volume_terms(const rp_plasma_config *config)
 }
 
 /* A check is regular if every run of the deck makes it, wherever the run ends or restarts. Only regular
- * checks change the balance's memory, so a restarted run has the same balance. */
+ * checks change the saved balance, so a restarted run has the same balance. */
 void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last)
 {
     rp_plasma *plasma = simulation;
     rp_run *run = plasma->run;
     const int64_t period = rp_balance_period(plasma->config);
-    const double has_started = rp_balance_of(plasma)->memory.has_started;
+    const double has_started = rp_balance_of(plasma)->saved.has_started;
     const bool starts = has_started <= 0.0;
     const bool is_new = run->health.figure_count == 0; /* this process has made no check yet */
     const bool is_due = run->step % rp_max(period / CHECKS_PER_PERIOD, 1) == 0 || run->step % period == 0;
@@ -159,6 +158,7 @@ void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last)
     const bool is_regular = starts || (is_due && !is_new);
     const bool is_small = census->cells + census->particles <= small_run;
     const bool is_period_end = !starts && run->step % period == 0;
+    /* The first and the last check are thorough only where that is needed, or adds little to the run. */
     const bool is_thorough = is_period_end ||
                              (starts && (run->step > 0 || is_small || has_volume_terms(plasma->config))) ||
                              (is_last && !is_regular && (is_small || run->step > period));
@@ -181,7 +181,7 @@ void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last)
         remember_work(plasma, &check);
     rp_health_record(&run->health, &row, is_regular);
     if (is_regular)
-        rp_balance_of(plasma)->memory.particle_energy = check.particles;
+        rp_balance_of(plasma)->saved.particle_energy = check.particles;
     if (check.is_thorough && (starts || !is_new))
         rp_judge_energy(plasma, &check, allowed, is_regular);
     if (!is_new)
@@ -205,6 +205,7 @@ static void set_model(rp_plasma *plasma)
 
 const rp_plasma_module rp_health_module = {.config_size = sizeof(int64_t),
                                            .configure[RP_BEFORE_DURATION] = configure,
+                                           .memory = rp_balance_memory,
                                            .state_size = sizeof(rp_energy_balance),
                                            .set_model = set_model,
                                            .create = rp_balance_create,

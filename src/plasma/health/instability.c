@@ -20,7 +20,7 @@ typedef struct {
 } search;
 
 typedef struct {
-    const rp_source *covered; /* whose files are in memory around the point; may be NULL */
+    const rp_source *covered; /* the source whose files are loaded around the point, or NULL */
     double laser_field;       /* V/m */
     bool ionises;
 } conditions;
@@ -38,9 +38,9 @@ static double initial_field_at(const rp_plasma_config *config, const double posi
     return rp_is_boosted(config) ? 0.0 : rp_length_of(field);
 }
 
-static double squared_charge_over_mass(const rp_species_config *species, int level)
+static double squared_charge_over_mass(const rp_species_config *species, int charge_state)
 {
-    const double charge = species->charge * (species->max_charge_state ? level : 1);
+    const double charge = species->charge * (species->max_charge_state ? charge_state : 1);
     return rp_oscillates(species) ? charge * charge / species->mass : 0.0;
 }
 
@@ -178,9 +178,8 @@ static bool can_follow_pulses(const search *self)
 static void report(const search *self, rp_deck *deck)
 {
     const rp_plasma_config *config = self->loader->config;
-    const rp_key fixed = {.name = "warpx.const_dt"}, cfl = {.name = "warpx.cfl"};
     rp_deck_hazard(
-        deck, rp_deck_has(deck, &fixed, NULL) ? &fixed : &cfl, NULL,
+        deck, rp_key_of_time_step(deck, config), NULL,
         "omega_p dt is %.3g near (x, y, z) = (%.3g, %.3g, %.3g) m%s, and the run is unstable from 2. Use "
         "smaller cells or a lower density, or a step of at most %.3g s, which brings it to 0.5.",
         self->omega_dt, self->position[0], self->position[1], self->position[2],
@@ -194,7 +193,6 @@ static bool report_unstable_plasma(const rp_loader *loader, rp_deck *deck)
     const rp_plasma_config *config = loader->config;
     if (!rp_has_solver(config) || config->duration == 0.0)
         return false;
-
     search self = {.loader = loader};
     for (const rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++)
         if (rp_fills_cells(source->config))
@@ -206,7 +204,6 @@ static bool report_unstable_plasma(const rp_loader *loader, rp_deck *deck)
             follow_pulse(&self, antenna);
     if (self.omega_dt >= RP_UNSTABLE_OMEGA_DT)
         report(&self, deck);
-
     return self.omega_dt >= RP_UNSTABLE_OMEGA_DT;
 }
 

@@ -72,8 +72,7 @@ void rp_sample_reflection(const rp_plasma *plasma, int side, rp_box layer, doubl
         !rp_window_is_active(plasma) || reflected_share(config, side) == 0.0 || !has_source_of_waves(config))
         return;
     const double unit = 0.5 * RP_EPSILON0 * pow(plasma->units.field[0], 2.0) * plasma->units.cell_volume;
-    const double noise =
-        noise_share * balance->memory.particle_energy / (double)rp_box_volume(balance->cells);
+    const double noise = noise_share * balance->saved.particle_energy / (double)rp_box_volume(balance->cells);
     const double weight = steps * plasma->model.courant[config->motion.axis] * reflected_share(config, side);
     const rp_cell_reduction squares =
         squares_of_waves(plasma, layer, config->faces[config->motion.axis][side]);

@@ -2,7 +2,6 @@
  *
  * A false stop is worse than a late one. So the allowed energy includes all that may have come in, and
  * deducts nothing that has left. A physical instability only converts energy, and stays within it. */
-
 #include "balance.h"
 #include "plasma/collisions/collisions.h"
 #include "plasma/lasers/lasers.h"
@@ -40,16 +39,16 @@ double rp_allowed_energy(const rp_plasma *plasma, const rp_energy_check *check,
                          const double energies[RP_ENERGY_TERMS])
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
-    const double steps = (plasma->run->time - memory->start_time) / config->dt;
-    double allowed = memory->initial_energy + memory->excess_sum + most_fall(plasma, check);
+    const rp_saved_balance *saved = &rp_balance_of(plasma)->saved;
+    const double steps = (plasma->run->time - saved->start_time) / config->dt;
+    double allowed = saved->initial_energy + saved->excess_sum + most_fall(plasma, check);
     for (int term = 0; term < RP_ENERGY_TERMS; term++)
         if (term != RP_ENERGY_FILTER &&
             ((term != RP_ENERGY_OPEN_FACES && term != RP_ENERGY_WINDOW) || has_fields_outside(config)))
             allowed += fmax(energies[term], 0.0);
     allowed += steps * (fabs(check->power[RP_ENERGY_APPLIED_FIELDS]) +
                         fabs(check->power[RP_ENERGY_PRESCRIBED_MOTION]));
-    return allowed + rp_laser_energy_bound(config, plasma->run->time - memory->start_time);
+    return allowed + rp_laser_energy_bound(config, plasma->run->time - saved->start_time);
 }
 
 /* Whether every source is measured or bounded. Collisions with a species outside the balance are neither. */
@@ -132,7 +131,7 @@ static void report(const rp_plasma *plasma, const rp_energy_check *check, double
 void rp_judge_energy(rp_plasma *plasma, const rp_energy_check *check, double allowed, bool is_regular)
 {
     const rp_plasma_config *config = plasma->config;
-    rp_balance_memory *memory = &rp_balance_of(plasma)->memory;
+    rp_saved_balance *saved = &rp_balance_of(plasma)->saved;
     rp_health *health = &plasma->run->health;
     const double energy = check->fields + check->particles;
     if (check->omega_dt >= RP_UNSTABLE_OMEGA_DT * sqrt(check->thermal_gamma))
@@ -150,10 +149,10 @@ void rp_judge_energy(rp_plasma *plasma, const rp_energy_check *check, double all
     if (!is_unstable && energy <= runaway_gain * allowed + noise_energy(plasma, check)) {
         if (allowed > 0.0 && is_closed)
             report(plasma, check, allowed, "the energy is not conserved", health->doubt);
-    } else if (is_unstable || !is_driven(config) || memory->excesses + 1.0 >= excesses_if_driven) {
+    } else if (is_unstable || !is_driven(config) || saved->excesses + 1.0 >= excesses_if_driven) {
         report(plasma, check, allowed, "the energy has run away", health->runaway);
     } else if (is_regular) {
-        memory->excesses++;
-        memory->excess_sum += energy;
+        saved->excesses++;
+        saved->excess_sum += energy;
     }
 }

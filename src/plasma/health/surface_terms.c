@@ -4,7 +4,6 @@
  * These integrals cost too much for every step, so one step in a few dozen is sampled and stands for them
  * all. Evenly spaced samples of a smooth pulse give its integral almost exactly, unless they keep step with
  * its carrier. Sampling needs no other rank, unless every step is sampled. */
-
 #include "balance.h"
 #include "plasma/lasers/lasers.h"
 #include "plasma/window/window.h"
@@ -207,7 +206,7 @@ static double weight_of_shift(const rp_plasma *plasma, int shift)
     const double speed = fabs(rp_window_of(config)->velocity - config->grid_velocity[axis]) * config->dt /
                          config->grid.spacing[axis];
     const double moved =
-        fabs((double)plasma->level.mesh->window_offset - rp_balance_of(plasma)->memory.window_offset);
+        fabs((double)plasma->level.mesh->window_offset - rp_balance_of(plasma)->saved.window_offset);
     const rp_sampling *sampling = &rp_balance_of(plasma)->faces[axis];
     if (shift == 0 || !rp_is_electromagnetic(config) ||
         speed * (double)steps_since_sample(plasma, sampling) >= 1.0 ||
@@ -224,7 +223,7 @@ void rp_sample_before_shift(rp_plasma *plasma)
     balance->shift_weight = weight_of_shift(plasma, shift);
     if (balance->shift_weight == 0.0)
         return;
-    balance->memory.window_offset = (double)plasma->level.mesh->window_offset;
+    balance->saved.window_offset = (double)plasma->level.mesh->window_offset;
     tally_layer(plasma, plasma->config->motion.axis, shift < 0, rp_max(shift, -shift),
                 -balance->shift_weight);
 }

@@ -21,7 +21,6 @@ void rp_balance_create(rp_plasma *plasma)
 void rp_balance_destroy(rp_plasma *plasma)
 {
     rp_energy_balance *balance = rp_balance_of(plasma);
-
     rp_exchange_destroy(balance->density_exchange);
     free(balance->cached);
     free(balance->local);
@@ -53,8 +52,8 @@ void rp_list_balance(rp_plasma *plasma)
     rp_add_shared(plasma,
                   (rp_shared_item){rp_format("health/sums"), balance->global, words * tally_count(plasma),
                                    .is_integer = true, .is_optional = true});
-    rp_add_shared(plasma, (rp_shared_item){rp_format("health/carried"), &balance->memory,
-                                           sizeof(rp_balance_memory) / sizeof(double), .is_optional = true});
+    rp_add_shared(plasma, (rp_shared_item){rp_format("health/carried"), &balance->saved,
+                                           sizeof(rp_saved_balance) / sizeof(double), .is_optional = true});
     rp_shared_item history = rp_history_item(&plasma->run->health.history);
     history.name = rp_format("%s", history.name);
     rp_add_shared(plasma, history);
@@ -119,9 +118,9 @@ void rp_tally_absorption(rp_plasma *plasma, const rp_packed_particle *particle, 
     if (!rp_walls_do_work(config) || !config->species[particle->species].deposits)
         return;
     const double *attributes = rp_attributes_of(particle);
-    const int level = plasma->species[particle->species].charge_attribute;
+    const int state = plasma->species[particle->species].charge_attribute;
     const double charge =
-        config->species[particle->species].charge * attributes[RP_WEIGHT] * (level ? attributes[level] : 1.0);
+        config->species[particle->species].charge * attributes[RP_WEIGHT] * (state ? attributes[state] : 1.0);
     rp_exact_sum_add(&rp_balance_of(plasma)->local[RP_ENERGY_POTENTIALS],
                      -charge * rp_wall_potential(config, axis, side, plasma->run->time + config->dt));
 }

@@ -1,6 +1,8 @@
 /* trial_fields.c: fields that the run does not keep, but that some terms of the energy balance need. */
 #include "balance.h"
 
+enum { NODAL_ARRAYS = 6, TOTAL_ARRAYS = 7, SPARE_ARRAYS = 3 };
+
 /* The filter's term costs as much as a step and swings about zero, so rare samples of it would mislead. */
 bool rp_measures_filter(const rp_plasma_config *config)
 {
@@ -22,13 +24,19 @@ static void smooth_e(const rp_plasma *trial, rp_exchange *exchange, int axis, do
     trial->kernels->apply(trial->level.pic, ops, 3);
 }
 
+int rp_trial_arrays(const rp_plasma_config *config)
+{
+    return rp_field_count(config) + (config->field_centring[0] ? NODAL_ARRAYS : 0) +
+           (rp_has_background(config) ? TOTAL_ARRAYS : 0) + (rp_measures_filter(config) ? SPARE_ARRAYS : 0);
+}
+
 static rp_plasma copy_of(const rp_plasma *plasma)
 {
     const int count = rp_field_count(plasma->config);
     rp_plasma trial = *plasma;
     trial.level.fields = rp_field_allocate(plasma, count);
-    trial.level.nodal_fields = plasma->level.nodal_fields ? rp_field_allocate(plasma, 6) : NULL;
-    trial.level.total_fields = plasma->level.total_fields ? rp_field_allocate(plasma, 7) : NULL;
+    trial.level.nodal_fields = plasma->level.nodal_fields ? rp_field_allocate(plasma, NODAL_ARRAYS) : NULL;
+    trial.level.total_fields = plasma->level.total_fields ? rp_field_allocate(plasma, TOTAL_ARRAYS) : NULL;
     rp_start_total_fields(&trial);
     plasma->run->device->copy(plasma->run->device, trial.level.fields, plasma->level.fields,
                               rp_field_bytes(plasma, count));
@@ -41,14 +49,14 @@ static rp_exchange *exchange_with_images(const rp_plasma *plasma)
     rp_halo halo = {.component_count = 3, .below = 1, .above = 1};
     for (int c = 0; c < 3; c++)
         halo.components[c] = rp_field_symmetry(plasma->config, c);
-    return rp_exchange_create(plasma->run->comm, plasma->run->device, plasma->level.mesh, &halo);
+    return rp_exchange_of(plasma, halo);
 }
 
 rp_plasma rp_trial_with_filtered_e(const rp_plasma *plasma)
 {
     rp_exchange *exchange = exchange_with_images(plasma);
     const rp_plasma trial = copy_of(plasma);
-    double *spare = rp_field_allocate(plasma, 3);
+    double *spare = rp_field_allocate(plasma, SPARE_ARRAYS);
     for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++)
         for (int pass = 0; pass < plasma->config->filter_passes[axis]; pass++)
             smooth_e(&trial, exchange, axis, spare);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { FIELDS = RP_ENERGY_TERMS, WALLS, SHARED_SUMS, SPECIES_SUMS = RP_TOTAL_WEIGHT + 1 };
+enum { DENSITY_ARRAYS = 2 }; /* the deposits, and their sums */
 
 bool rp_has_prescribed_motion(const rp_plasma_config *config, int species)
 {
@@ -132,16 +133,14 @@ static void add_electrostatic_terms(const rp_plasma *plasma, bool is_thorough, r
 static double largest_density(const rp_plasma *plasma, const double *scales)
 {
     rp_energy_balance *balance = rp_balance_of(plasma);
-    const rp_halo halo = rp_deposit_halo(plasma->config, 1);
-    rp_device *device = plasma->run->device;
     if (!plasma->level.density_exchange && !balance->density_exchange)
-        balance->density_exchange = rp_exchange_create(plasma->run->comm, device, plasma->level.mesh, &halo);
-    double *room = plasma->level.current_buffer ? plasma->level.current_buffer : rp_field_allocate(plasma, 2);
+        balance->density_exchange = rp_exchange_of(plasma, rp_deposit_halo(plasma->config, 1));
+    double *room = plasma->level.current_buffer ? plasma->level.current_buffer
+                                                : rp_field_allocate(plasma, DENSITY_ARRAYS);
     double *sums = rp_component_of(plasma, room, 1);
     rp_clear_components(plasma, room, 1);
     plasma->kernels->deposit_charge(plasma->level.pic, scales, false, room);
-    rp_exchange_run(plasma->level.density_exchange ? plasma->level.density_exchange
-                                                   : balance->density_exchange,
+    rp_exchange_run(balance->density_exchange ? balance->density_exchange : plasma->level.density_exchange,
                     sums, room);
 
     const rp_cell_reduction range = {RP_CELLS_RANGE, balance->cells, .components = {{sums, 0}},
@@ -155,7 +154,7 @@ static double largest_density(const rp_plasma *plasma, const double *scales)
     rp_comm_max_reals(plasma->run->comm, &largest, 1);
     free(terms);
     if (!plasma->level.current_buffer)
-        device->release(device, room);
+        plasma->run->device->release(plasma->run->device, room);
     return largest;
 }
 
@@ -278,9 +277,20 @@ rp_energy_check rp_check_energy(rp_plasma *plasma, bool is_thorough)
     }
     for (int term = 0; term < RP_ENERGY_TERMS; term++)
         check.power[term] =
-            is_thorough ? rp_exact_sum_value(&sums[term]) : rp_balance_of(plasma)->memory.power[term];
+            is_thorough ? rp_exact_sum_value(&sums[term]) : rp_balance_of(plasma)->saved.power[term];
     if (is_thorough)
         find_plasma_frequency(plasma, sums + first_total(0), &check);
     free(sums);
     return check;
+}
+
+/* A check allocates the densities or up to two trials, but not both at once. The term of the leapfrog takes
+ * no more than a trial does. */
+void rp_balance_memory(const rp_memory_inputs *run, rp_memory_tally *tally)
+{
+    const rp_plasma_config *config = run->config;
+    const int trials = has_external_e(config) + rp_samples_every_step(config);
+    const int densities = config->solver->is_electrostatic ? DENSITY_ARRAYS : 0;
+    rp_add_passing(tally, rp_on_device((double)rp_max((int64_t)trials * rp_trial_arrays(config), densities) *
+                                       run->component));
 }

@@ -158,7 +158,7 @@ void rp_capture_particles(rp_plasma *plasma)
 
 /* ---- Fields. ---- */
 
-/* Six components at the centres of a layer of cells of a local patch. Release them with free. */
+/* Interpolates six components to the centres of a layer of cells. Release the result with free. */
 static double *probe_layer(const rp_plasma *plasma, const rp_component components[6], int patch, rp_box cells,
                            int64_t count)
 {
@@ -184,7 +184,7 @@ static double *probe_layer(const rp_plasma *plasma, const rp_component component
 typedef struct {
     int first, count;
     rp_component components[6];
-    double place; /* in cells, from the centre of the first */
+    double place; /* of the plane along z, in cells from the centre of the domain's first */
 } slice_source;
 
 /* Adds a patch's share to `sums` [cell across][quantity]. Returns false if it has none. */

@@ -1,4 +1,4 @@
-/* keys.c: the times and the grid of a back-transformed btd, by WarpX's rules. */
+/* keys.c: the times and the grid of a back-transformed diagnostic, by WarpX's rules. */
 #include "btd.h"
 #include "plasma/boost/boost.h"
 #include "plasma/window/window.h"
@@ -135,7 +135,8 @@ static void read_slicing(rp_deck *deck, const rp_plasma_config *config, const ch
     btd->fills_end_slices = read_safe_switch(deck, FILLS_ENDS, diag);
 }
 
-/* The tick at which the plane of a time of the lab passes a place that moves with the window. */
+/* The tick at which the plane of a snapshot at `time` passes a place that starts at z and moves with the
+ * window. */
 static double tick_of_passing(const rp_plasma_config *config, const rp_btd *btd, double time, double z)
 {
     const double speed = RP_LIGHT_SPEED / config->boost.beta;

@@ -173,7 +173,7 @@ static rp_plotted_field read_moment(rp_deck *deck, const char *diag, const char 
     return field;
 }
 
-/* [species] whether its moments are written. Release it with free. */
+/* Returns for each species whether its particle fields are written. Release the result with free. */
 static bool *read_moment_species(const rp_config_reader *reader, const char *diag)
 {
     const rp_key *key = &keys[MOMENT_SPECIES];

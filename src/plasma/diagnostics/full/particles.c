@@ -97,7 +97,7 @@ static rp_selection selection_of(const rp_plasma *plasma, const rp_plotted_speci
                           .filter = plotted->filter};
 }
 
-/* [local patch] how many particles it has in the selection, which is NULL for all. Release it with free. */
+/* Counts each local patch's particles in a selection, or with NULL all. Release the result with free. */
 static int64_t *count_particles(const rp_plasma *plasma, int species, const rp_selection *selection)
 {
     int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts);

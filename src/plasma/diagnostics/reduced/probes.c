@@ -163,8 +163,7 @@ static void configure(rp_reduced *self, rp_config_reader *reader)
 
 enum { QUANTITIES = 7, COLUMNS = 3 + QUANTITIES }; /* Ex .. Bz and |S|, after the position */
 
-/* The state: the points that lie on this rank. Only this rank holds their integrals; the others have zeros.
- */
+/* The state lists the points that lie on this rank. For their integrals, all other ranks hold zeros. */
 typedef struct {
     rp_probe_site *sites;
     int64_t *numbers; /* of their points */
@@ -237,7 +236,7 @@ static int64_t find_site(const rp_mesh *mesh, int order, const double position[3
 static void list_sites(rp_reduced *self, int64_t step)
 {
     local_points *local = self->state;
-    if (local->sites && !rp_grid_moves(self->plasma->config))
+    if (local->sites && !rp_grid_moves(self->config))
         return;
     local->sites = rp_reallocate(local->sites, point_count(self), sizeof *local->sites);
     local->numbers = rp_reallocate(local->numbers, point_count(self), sizeof *local->numbers);
@@ -301,9 +300,9 @@ static void resume(rp_reduced *self)
 static void integrate(rp_reduced *self, int64_t step)
 {
     list_sites(self, step);
-    if (rp_grid_moves(self->plasma->config))
+    if (rp_grid_moves(self->config))
         hand_over_integrals(self, step);
-    add_samples(self, self->plasma->config->dt, self->integrals);
+    add_samples(self, self->config->dt, self->integrals);
 }
 
 /* The quantities of all points, on every rank. Release the result with free. */
