@@ -30,4 +30,4 @@ const rp_key *rp_key_of_particle_walls(int side);
  * must have moved, and the deposits not yet been summed. */
 void rp_apply_particle_walls(rp_plasma *plasma);
 /* Before that, for a new particle that has come in through an end of a moving grid: notes its current. */
-void rp_carry_in(const rp_plasma *plasma, rp_packed_particle *particle, int side);
+void rp_carry_in(const rp_plasma *plasma, rp_packed_particle *packed, int side);
