@@ -58,22 +58,22 @@ rp_result rp_simulation_create(MPI_Comm comm, const rp_options *options, rp_simu
 
 /* Collective. Takes `count` steps, or fewer if the run ends or is stopped, and writes the output and the
  * checkpoints that are due. The first call also writes the output of step 0. */
-rp_result rp_simulation_step(rp_simulation *simulation, int64_t count);
+rp_result rp_simulation_step(rp_simulation *self, int64_t count);
 #define RP_TO_THE_END INT64_MAX
 
 /* Collective. Writes a checkpoint now, unless this step has one. */
-rp_result rp_simulation_checkpoint(rp_simulation *simulation);
+rp_result rp_simulation_checkpoint(rp_simulation *self);
 
 /* Collective. Writes the last rows of tables, the final status.json and the table of times, and unlocks the
  * folder. A run that has not reached its end counts as stopped. After a failure it reports that failure. */
-rp_result rp_simulation_finish(rp_simulation *simulation);
+rp_result rp_simulation_finish(rp_simulation *self);
 
 /* Collective, and before MPI_Finalize. Finishes the simulation if need be, and frees it. Accepts NULL. */
-void rp_simulation_destroy(rp_simulation *simulation);
+void rp_simulation_destroy(rp_simulation *self);
 
 /* The cause of the latest result other than RP_SUCCESS, in one or more lines; or "". It lasts until the next
  * call with this simulation. */
-const char *rp_simulation_error(const rp_simulation *simulation);
+const char *rp_simulation_error(const rp_simulation *self);
 
 typedef struct {
     int64_t step, last_step; /* the steps done, and those of the whole run as far as they are known */
@@ -83,7 +83,7 @@ typedef struct {
     bool is_verbose;       /* the deck's warpx.verbose asks for progress to be shown */
 } rp_progress;
 
-rp_progress rp_simulation_progress(const rp_simulation *simulation);
+rp_progress rp_simulation_progress(const rp_simulation *self);
 
 /* ---- Callbacks ---- */
 
@@ -104,14 +104,13 @@ typedef int rp_callback(rp_simulation *simulation, void *context);
 
 /* All ranks must add callbacks at the same hooks. Those of one hook are called in the order of adding.
  * `context` is borrowed. */
-rp_result rp_simulation_add_callback(rp_simulation *simulation, rp_hook hook, rp_callback *callback,
-                                     void *context);
+rp_result rp_simulation_add_callback(rp_simulation *self, rp_hook hook, rp_callback *callback, void *context);
 
 /* ---- Fields and particles, in the plasma mode ---- */
 
 /* The name of field or species number `index`, from 0; NULL after the last. It lasts until the next step. */
-const char *rp_simulation_field_name(rp_simulation *simulation, int index);
-const char *rp_simulation_species_name(rp_simulation *simulation, int index);
+const char *rp_simulation_field_name(rp_simulation *self, int index);
+const char *rp_simulation_species_name(rp_simulation *self, int index);
 
 /* The points lo <= (i, j, k) < hi of the global grid that lie in one patch. The point (i, j, k) is
  * values[(i - lo[0]) * stride[0] + (j - lo[1]) * stride[1] + (k - lo[2]) * stride[2]]. */
@@ -139,11 +138,11 @@ typedef struct {
 /* Gives this rank's part of a field, such as "Ex". On the CPU the view points into the simulation's own
  * memory, and with a GPU into a copy on the host. It lasts until the next step begins, or until its callback
  * returns. */
-rp_result rp_simulation_view_field(rp_simulation *simulation, const char *name, rp_field_view *view);
+rp_result rp_simulation_view_field(rp_simulation *self, const char *name, rp_field_view *out);
 
 /* Collective. Makes what has been written through the views of this field take effect: it copies the values
  * to the GPU, and renews the ghost cells. Until then, results are undefined. */
-rp_result rp_simulation_commit_field(rp_simulation *simulation, const char *name);
+rp_result rp_simulation_commit_field(rp_simulation *self, const char *name);
 
 /* Particles as columns, in SI units. The attributes are x, y, z in m; ux, uy, uz = gamma v in m/s; the weight
  * w; and those that the deck gives the species. */
@@ -157,8 +156,7 @@ typedef struct {
 
 /* Copies this rank's particles of a species, with momenta that are pushed to the time of the positions. The
  * copy lasts as long as a view does, or until this species is read again. */
-rp_result rp_simulation_read_particles(rp_simulation *simulation, const char *species,
-                                       rp_particle_columns *particles);
+rp_result rp_simulation_read_particles(rp_simulation *self, const char *species, rp_particle_columns *out);
 
 /* The column of that name, or NULL. */
 const double *rp_particle_column(const rp_particle_columns *particles, const char *name);
@@ -167,26 +165,26 @@ const double *rp_particle_column(const rp_particle_columns *particles, const cha
  * position along each axis of the grid. Momenta that are not given are 0, and the species' own attributes
  * start as the deck says. The library chooses the ids. After step 0, the pusher takes the momenta to be half
  * a step older than the positions. */
-rp_result rp_simulation_add_particles(rp_simulation *simulation, const char *species,
-                                      const rp_particle_columns *particles);
+rp_result rp_simulation_add_particles(rp_simulation *self, const char *species,
+                                      const rp_particle_columns *given);
 
 /* ---- For a client that owns its process, as the program does ---- */
 
 /* The two halves of rp_simulation_create. The first needs no MPI. It reads the deck, but leaves any error for
  * the function that follows it, and never returns NULL. */
 rp_simulation *rp_simulation_open(const rp_options *options);
-rp_result rp_simulation_start(rp_simulation *simulation, MPI_Comm comm);
+rp_result rp_simulation_start(rp_simulation *self, MPI_Comm comm);
 
 /* The signals that the deck wants caught, with bit n set for the signal n. */
-uint64_t rp_simulation_signals(const rp_simulation *simulation);
+uint64_t rp_simulation_signals(const rp_simulation *self);
 
 /* Makes this rank's GPU the current one, if the deck allows a GPU. Call it before a GPU-aware MPI starts. */
-void rp_simulation_select_gpu(const rp_simulation *simulation);
+void rp_simulation_select_gpu(const rp_simulation *self);
 
 /* In place of rp_simulation_start, on one rank and without MPI: what --check and --postprocess do. The check
  * forecasts a run on so many ranks, with so many threads each. */
-rp_result rp_simulation_check(rp_simulation *simulation, int ranks, int threads);
-rp_result rp_simulation_postprocess(rp_simulation *simulation);
+rp_result rp_simulation_check(rp_simulation *self, int ranks, int threads);
+rp_result rp_simulation_postprocess(rp_simulation *self);
 
 /* A few faults strike one rank alone, which cannot tell the others: no memory is left, a GPU is lost, or a
  * collective write fails. The library then prints the message to stderr and exits with 1. If the process has
@@ -195,7 +193,7 @@ rp_result rp_simulation_postprocess(rp_simulation *simulation);
 void rp_set_fatal_handler(void (*handler)(const char *message));
 
 /* For that handler, on one rank: prints the message, and records the failure in status.json. */
-void rp_simulation_report_fatal(rp_simulation *simulation, const char *message);
+void rp_simulation_report_fatal(rp_simulation *self, const char *message);
 
 void rp_print_keys(FILE *stream); /* the reference of all keys, as Markdown */
 const char *rp_version(void);     /* such as "0.1.0" */

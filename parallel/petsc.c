@@ -1,8 +1,6 @@
 /* petsc.c: PETSc on the ranks of a run. MPI is already running, so PETSc neither starts nor ends it. */
 #include "rapidity/petsc_session.h"
 
-#include <petscsys.h>
-
 _Static_assert(_Generic((PetscScalar)0, double
                         : true, default
                         : false),

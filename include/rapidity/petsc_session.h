@@ -7,12 +7,13 @@
 #include "rapidity/mpi_comm.h"
 
 #include <fenv.h>
+#include <petscsys.h>
 
 typedef struct {
-    struct _n_PetscOptions *options; /* the session's own; NULL if it has started PETSc */
-    MPI_Comm petsc_world;            /* PETSC_COMM_WORLD as the session found it */
-    fenv_t arithmetic;               /* as the session found it */
-    char message[256];               /* of PETSc's latest error on this rank */
+    PetscOptions options; /* the session's own; NULL if it has started PETSc */
+    MPI_Comm petsc_world; /* PETSC_COMM_WORLD as the session found it */
+    fenv_t arithmetic;    /* as the session found it */
+    char message[256];    /* of PETSc's latest error on this rank */
 } rp_petsc_session;
 
 /* Collective. The session must stay at its address until it is stopped. One that fails needs no stop. */

@@ -19,7 +19,10 @@ static rp_simulation *create(MPI_Comm comm, const char *deck, const char *folder
 {
     char *text = NULL;
     FILE *file = fopen(deck, "r");
-    CU_ASSERT_FATAL(file && getdelim(&text, &(size_t){0}, '\0', file) > 0);
+    if (!file || getdelim(&text, &(size_t){0}, '\0', file) <= 0) {
+        perror(deck);
+        abort();
+    }
     fclose(file);
     const rp_options options = {.deck_text = text,
                                 .override_count = 2,

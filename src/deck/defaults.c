@@ -56,8 +56,8 @@ static bool is_warpx_default(rp_deck *deck, const rp_key *key, const rp_entry *e
 {
     if (!warpx_default_of(key))
         return false;
-    const rp_value ours = rp_default_value(deck, key, entry->name, entry->chosen_default),
-                   theirs = rp_default_value(deck, key, entry->name, warpx_default_of(key));
+    const rp_deck_value ours = rp_default_value(deck, key, entry->name, entry->chosen_default),
+                        theirs = rp_default_value(deck, key, entry->name, warpx_default_of(key));
     for (int i = 0; i < ours.count && ours.count == theirs.count; i++)
         if (ours.numbers[i] != theirs.numbers[i])
             return false;

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-rp_value rp_default_value(rp_deck *deck, const rp_key *key, const char *name, const char *text)
+rp_deck_value rp_default_value(rp_deck *deck, const rp_key *key, const char *name, const char *text)
 {
     /* The entry is idle, so that a default that is not implemented adds no error. */
     rp_entry *entry = rp_deck_keep(deck, rp_allocate(1, sizeof *entry));
@@ -14,13 +14,13 @@ rp_value rp_default_value(rp_deck *deck, const rp_key *key, const char *name, co
         rp_scan_value(&scanner, &entry->items);
     while (rp_scan_blanks(&scanner) != '\0');
     rp_deck_keep(deck, entry->items.text);
-    rp_value value;
-    return rp_entry_parse(deck, entry, key, &value) ? value : (rp_value){0};
+    rp_deck_value value;
+    return rp_entry_parse(deck, entry, key, &value) ? value : (rp_deck_value){0};
 }
 
-static rp_value evaluate(rp_deck *deck, const rp_key *key, rp_entry *entry)
+static rp_deck_value evaluate(rp_deck *deck, const rp_key *key, rp_entry *entry)
 {
-    rp_value value;
+    rp_deck_value value;
     entry->read = true;
     if (entry->given && rp_entry_parse(deck, entry, key, &value))
         return value;
@@ -28,14 +28,14 @@ static rp_value evaluate(rp_deck *deck, const rp_key *key, rp_entry *entry)
     if (default_text)
         return rp_default_value(deck, key, entry->name, default_text);
     rp_entry_fail(deck, entry, "is required but not set. %s", key->help ? key->help : "");
-    return (rp_value){0};
+    return (rp_deck_value){0};
 }
 
 /* Evaluates a key, and keeps the result for the settings. If a key is read both as text and as a number or
  * function, the number or function is kept. */
-static rp_value value_of(rp_deck *deck, const rp_key *key, rp_entry *entry)
+static rp_deck_value value_of(rp_deck *deck, const rp_key *key, rp_entry *entry)
 {
-    const rp_value value = evaluate(deck, key, entry);
+    const rp_deck_value value = evaluate(deck, key, entry);
     if (!entry->reading) {
         entry->reading = rp_deck_keep(deck, rp_allocate(1, sizeof *entry->reading));
         *entry->reading = (rp_reading){.address = key, .type = RP_KEY_TEXT};
@@ -45,14 +45,14 @@ static rp_value value_of(rp_deck *deck, const rp_key *key, rp_entry *entry)
     return value;
 }
 
-static rp_value read_key(rp_deck *deck, const rp_key *key, const char *prefix)
+static rp_deck_value read_key(rp_deck *deck, const rp_key *key, const char *prefix)
 {
     return value_of(deck, key, rp_deck_entry_of(deck, key, prefix));
 }
 
 double rp_deck_real(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    const rp_value value = read_key(deck, key, prefix);
+    const rp_deck_value value = read_key(deck, key, prefix);
     return value.numbers ? value.numbers[0] : 0.0;
 }
 
@@ -73,7 +73,7 @@ int rp_deck_choice(rp_deck *deck, const rp_key *key, const char *prefix)
 
 const char *rp_deck_text(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    const rp_value value = read_key(deck, key, prefix);
+    const rp_deck_value value = read_key(deck, key, prefix);
     return value.words ? value.words[0] : "";
 }
 
@@ -89,14 +89,14 @@ rp_intervals rp_deck_intervals(rp_deck *deck, const rp_key *key, const char *pre
 
 double *rp_deck_list(rp_deck *deck, const rp_key *key, const char *prefix, int *count)
 {
-    const rp_value value = read_key(deck, key, prefix);
+    const rp_deck_value value = read_key(deck, key, prefix);
     *count = value.count;
     return value.numbers;
 }
 
 const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *prefix, int *count)
 {
-    const rp_value value = read_key(deck, key, prefix);
+    const rp_deck_value value = read_key(deck, key, prefix);
     *count = value.count;
     return value.words;
 }
@@ -104,7 +104,7 @@ const char *const *rp_deck_names(rp_deck *deck, const rp_key *key, const char *p
 bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *prefix, int count, double *values)
 {
     rp_entry *entry = rp_deck_entry_of(deck, key, prefix);
-    const rp_value value = value_of(deck, key, entry);
+    const rp_deck_value value = value_of(deck, key, entry);
     if (entry->unreadable || !value.numbers || count == 0)
         return false;
     if (entry->given && value.count < count)

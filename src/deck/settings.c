@@ -69,7 +69,7 @@ static void add_choice(rp_text *text, const char *choices, int index)
 
 static void add_value(rp_text *text, const rp_reading *reading)
 {
-    const rp_value *value = &reading->value;
+    const rp_deck_value *value = &reading->value;
     for (int i = 0; i < value->count; i++) {
         if (value->words)
             rp_text_add(text, " %s", value->words[i]);

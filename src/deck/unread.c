@@ -58,14 +58,14 @@ static void check_numbers(rp_deck *deck, rp_entry *entry)
     char *text = rp_items_join(&entry->items);
     const bool is_scalar = rp_truth_of(text) >= 0 || rp_entry_try_number(deck, entry, text, &number);
     free(text);
-    rp_value value;
+    rp_deck_value value;
     if (!is_scalar)
         rp_entry_parse(deck, entry, &(rp_key){.type = RP_KEY_REALS}, &value);
 }
 
 static void check_form(rp_deck *deck, rp_entry *entry, const rp_known_key *known)
 {
-    rp_value value;
+    rp_deck_value value;
     if (known->role == RP_DECLARED)
         rp_entry_parse(deck, entry, known->key, &value);
     else if (known->role == RP_IDLE_WORDS && known->values)

@@ -133,7 +133,7 @@ static bool parse_item(rp_deck *deck, rp_entry *entry, const rp_key *key, const 
     }
 }
 
-static bool parse_scalar(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_value *value)
+static bool parse_scalar(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_deck_value *value)
 {
     value->count = 1;
     value->numbers = rp_deck_keep(deck, rp_allocate(1, sizeof(double)));
@@ -143,7 +143,7 @@ static bool parse_scalar(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_v
     return parsed;
 }
 
-static bool parse_list(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_value *value)
+static bool parse_list(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_deck_value *value)
 {
     value->count = entry->items.size == 1 ? 0 : entry->items.count;
     value->numbers = rp_deck_keep(deck, rp_allocate(value->count, sizeof(double)));
@@ -159,7 +159,7 @@ static bool parse_list(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_val
     return true;
 }
 
-static bool parse_names(rp_deck *deck, rp_entry *entry, rp_value *value)
+static bool parse_names(rp_deck *deck, rp_entry *entry, rp_deck_value *value)
 {
     if (entry->items.count > RP_MAX_NAMES)
         return rp_entry_fail(deck, entry, "the list passes the limit of %d names", RP_MAX_NAMES);
@@ -171,7 +171,7 @@ static bool parse_names(rp_deck *deck, rp_entry *entry, rp_value *value)
     return true;
 }
 
-static bool parse_text(rp_deck *deck, const rp_entry *entry, rp_value *value)
+static bool parse_text(rp_deck *deck, const rp_entry *entry, rp_deck_value *value)
 {
     value->count = 1;
     value->words = rp_deck_keep(deck, rp_allocate(1, sizeof(char *)));
@@ -179,9 +179,9 @@ static bool parse_text(rp_deck *deck, const rp_entry *entry, rp_value *value)
     return true;
 }
 
-bool rp_entry_parse(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_value *value)
+bool rp_entry_parse(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_deck_value *value)
 {
-    *value = (rp_value){0};
+    *value = (rp_deck_value){0};
     if (entry->unreadable)
         return false;
     switch (key->type) {

@@ -9,7 +9,7 @@ typedef struct {
     const char **words; /* names, or the one text */
     rp_expression function;
     rp_intervals intervals;
-} rp_value;
+} rp_deck_value;
 
 typedef struct rp_reading {
     /* The address of the rp_key through which the entry was first read. Only compare it: that key may have
@@ -17,16 +17,16 @@ typedef struct rp_reading {
     const void *address;
     rp_key_type type;
     const char *choices;
-    rp_value value;
+    rp_deck_value value;
 } rp_reading;
 
 /* Each returns false if the entry is unreadable, now or from before. An idle entry may choose what is not
  * implemented. */
-bool rp_entry_parse(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_value *value);
+bool rp_entry_parse(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_deck_value *value);
 bool rp_entry_intervals(rp_deck *deck, rp_entry *entry, rp_intervals *intervals);
 
 /* Returns the value of `text` as the default of the key that is called `name`. */
-rp_value rp_default_value(rp_deck *deck, const rp_key *key, const char *name, const char *text);
+rp_deck_value rp_default_value(rp_deck *deck, const rp_key *key, const char *name, const char *text);
 
 /* Returns 1 or 0 for the words that WarpX takes for true and false, or else -1. */
 int rp_truth_of(const char *word);

@@ -72,11 +72,12 @@ const char *rp_simulation_species_name(rp_simulation *self, int index)
  * changed only between two steps, and before their output. */
 static rp_result find(rp_simulation *self, view_kind kind, const char *name, bool changes, int *index)
 {
-    if (!self || changes || !self->is_finished || self->status != RP_OK) {
-        const rp_result result = rp_require_running(self);
-        if (result != RP_SUCCESS)
-            return result;
-    }
+    if (!self)
+        return RP_REFUSED;
+    const bool reads_last_state = !changes && self->is_finished && self->status == RP_OK;
+    const rp_result result = reads_last_state ? RP_SUCCESS : rp_require_running(self);
+    if (result != RP_SUCCESS)
+        return result;
     const rp_hook hook = self->running_hook;
     if (changes && hook != RP_HOOK_COUNT && hook != RP_BEFORE_STEP && hook != RP_AFTER_STEP)
         return rp_refuse_call(self,
@@ -139,9 +140,10 @@ static void list_patches(const rp_exposed_field *field, rp_view *view)
 
 rp_result rp_simulation_view_field(rp_simulation *self, const char *name, rp_field_view *out)
 {
+    if (!out)
+        return rp_refuse_call(self, "the view is NULL.");
     int index = 0;
-    const rp_result result =
-        out ? find(self, FIELD, name, false, &index) : rp_refuse_call(self, "the view is NULL.");
+    const rp_result result = find(self, FIELD, name, false, &index);
     if (result != RP_SUCCESS)
         return result;
     const rp_exposed_field field = self->job.mode->access->field(self->state, index);
@@ -188,9 +190,10 @@ rp_result rp_simulation_commit_field(rp_simulation *self, const char *name)
 
 rp_result rp_simulation_read_particles(rp_simulation *self, const char *species, rp_particle_columns *out)
 {
+    if (!out)
+        return rp_refuse_call(self, "the particles are NULL.");
     int index = 0;
-    const rp_result result =
-        out ? find(self, SPECIES, species, false, &index) : rp_refuse_call(self, "the particles are NULL.");
+    const rp_result result = find(self, SPECIES, species, false, &index);
     if (result != RP_SUCCESS)
         return result;
     if (self->running_hook == RP_BEFORE_SOLVE)
