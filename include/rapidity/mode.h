@@ -132,7 +132,7 @@ typedef struct {
     rp_status (*step)(void *simulation);
     /* May be NULL. The library calls it before the first step and after each, and it updates run->health as
      * often as it sees fit. It changes nothing that a step or an output reads. */
-    void (*watch)(void *simulation, const rp_census *census, bool is_last);
+    void (*check_health)(void *simulation, const rp_census *census, bool is_last);
     /* NULL unless a plan may end by itself. Returns the time of that end, as estimated from the present
      * state. */
     double (*end_time)(void *simulation);

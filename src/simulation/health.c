@@ -5,10 +5,10 @@
 
 #include <math.h>
 
-void rp_health_measure(const rp_job *job, rp_run *run, void *simulation, const rp_census *census)
+void rp_health_check(const rp_job *job, rp_run *run, void *simulation, const rp_census *census)
 {
-    if (job->mode->watch)
-        job->mode->watch(simulation, census, rp_plan_ends(&job->plan, run->step, run->time));
+    if (job->mode->check_health)
+        job->mode->check_health(simulation, census, rp_plan_ends(&job->plan, run->step, run->time));
 }
 
 static void note_once(const rp_run *run, const char *finding, bool *is_noted)

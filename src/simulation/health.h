@@ -4,7 +4,7 @@
 #include "status.h"
 
 /* Collective. Lets the mode look at the state, before the first step and after each. */
-void rp_health_measure(const rp_job *job, rp_run *run, void *simulation, const rp_census *census);
+void rp_health_check(const rp_job *job, rp_run *run, void *simulation, const rp_census *census);
 
 /* What the log has noted already. Starts zeroed. */
 typedef struct {

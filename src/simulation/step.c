@@ -18,7 +18,7 @@ rp_status rp_begin_steps(rp_simulation *self)
     self->has_begun_steps = true;
     self->balancer.last_review = self->run.step;
     rp_measure_tables(self);
-    rp_health_measure(&self->job, &self->run, self->state, &self->report.census);
+    rp_health_check(&self->job, &self->run, self->state, &self->report.census);
     rp_monitor_begin_steps(&self->monitor); /* the first output shows how long later ones take */
     rp_status status = rp_write_due_outputs(self);
     if (status == RP_OK && !rp_is_last_step(self))
@@ -57,7 +57,7 @@ static rp_status check_state(rp_simulation *self)
     if ((self->run.step % FINITE_PERIOD == 0 || rp_is_last_step(self)) &&
         mode->check_finite(self->state) != RP_OK)
         return self->run.error.status;
-    rp_health_measure(&self->job, &self->run, self->state, &self->report.census);
+    rp_health_check(&self->job, &self->run, self->state, &self->report.census);
     return RP_OK;
 }
 

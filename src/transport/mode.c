@@ -80,7 +80,7 @@ static rp_status write_output(void *simulation, int index)
 
 /* The tallies are integers, so only their quantum keeps the balance from being exact. Energies are in MeV per
  * incident particle. */
-static void watch(void *simulation, const rp_census *census, bool is_last)
+static void check_health(void *simulation, const rp_census *census, bool is_last)
 {
     static const char *const names[] = {"incident", "deposited", "escaped", "abandoned", "error"};
     const rp_transport *self = simulation;
@@ -128,7 +128,7 @@ const rp_mode rp_transport_mode = {.name = "transport",
                                    .destroy = destroy,
                                    .census = census,
                                    .step = rp_transport_step,
-                                   .watch = watch,
+                                   .check_health = check_health,
                                    .write = write_output,
                                    .state = rp_transport_state,
                                    .create_empty = create_empty,

@@ -144,7 +144,7 @@ static bool has_volume_terms(const rp_plasma_config *config)
 
 /* A check is regular if every run of the deck makes it, wherever the run ends or restarts. Only regular
  * checks change the saved balance, so a restarted run has the same balance. */
-void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last)
+void rp_plasma_check_health(void *simulation, const rp_census *census, bool is_last)
 {
     rp_plasma *plasma = simulation;
     rp_run *run = plasma->run;

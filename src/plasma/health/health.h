@@ -45,9 +45,9 @@ struct rp_cell_reduction rp_poynting_flux(const rp_plasma *plasma, double *field
 RP_MUST_CHECK rp_status rp_check_finite(const rp_plasma *plasma, rp_kick kick);
 RP_MUST_CHECK rp_status rp_check_species_finite(const rp_plasma *plasma, int species, rp_kick kick);
 
-/* The entries `advise`, `watch` and `check_finite` of rp_mode. */
+/* The entries `advise`, `check_health` and `check_finite` of rp_mode. */
 void rp_plasma_advise(const void *config, const rp_plan *plan, rp_deck *deck);
-void rp_plasma_watch(void *simulation, const rp_census *census, bool is_last);
+void rp_plasma_check_health(void *simulation, const rp_census *census, bool is_last);
 RP_MUST_CHECK rp_status rp_plasma_check_finite(void *simulation);
 
 extern const rp_key_table rp_health_keys; /* continues the table of the time step */

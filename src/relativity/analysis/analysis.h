@@ -67,7 +67,7 @@ rp_status rp_write_constraints(rp_spacetime *self, const rp_output *output);
 rp_status rp_write_tracks(rp_spacetime *self, const rp_output *output);
 
 /* health.c */
-void rp_spacetime_watch(void *simulation, const rp_census *census, bool is_last); /* see rp_mode */
+void rp_spacetime_check_health(void *simulation, const rp_census *census, bool is_last); /* see rp_mode */
 
 /* dumps.c */
 rp_status rp_write_levels(rp_spacetime *self, int output);

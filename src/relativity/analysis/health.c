@@ -25,7 +25,7 @@ static void await_merger(const rp_spacetime *self)
             rp_merger_time(data));
 }
 
-void rp_spacetime_watch(void *simulation, const rp_census *census, bool is_last)
+void rp_spacetime_check_health(void *simulation, const rp_census *census, bool is_last)
 {
     static const char *const names[] = {"violation", "level"};
     rp_spacetime *self = simulation;
