@@ -40,6 +40,12 @@ def test_views_callbacks_and_errors(client, ranks, environment):
     assert not re.search("(?m)^(Rapidity|rapidity:|Note:)", output), "the library was given no stream"
 
 
+@pytest.mark.skipif(not PROGRAM.with_name("client-access-ptx").exists(), reason="needs a build with CUDA")
+def test_views_callbacks_and_errors_with_the_cuda_kernels():
+    cuda = {"RAPIDITY_OPTIONS": "rapidity.backend=cuda"}
+    run(None, program=PROGRAM.with_name("client-access-ptx"), ranks=2, environment=cuda | ROMIO, timeout=300)
+
+
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     """Where simulations.c has run."""
