@@ -17,7 +17,13 @@ target_include_directories(ptx-particle-ops PRIVATE ../unit/trial_op)
 target_link_libraries(ptx-particle-ops PRIVATE rapidity_cuda unit_main)
 add_test(NAME gpu.particle_ops COMMAND ptx-particle-ops)
 
-foreach(program rapidity-ptx ptx-probes ptx-particle-ops)
+set(programs rapidity-ptx ptx-probes ptx-particle-ops)
+if(RAPIDITY_LIBRARY) # for library/test_clients.py
+  add_executable(client-access-ptx $<TARGET_OBJECTS:client_access>)
+  target_link_libraries(client-access-ptx PRIVATE client_main rapidity_cuda rapidity_cpu rapidity_simulation)
+  list(APPEND programs client-access-ptx)
+endif()
+foreach(program ${programs})
   target_link_libraries(${program} PRIVATE ptx_interpreter)
   set_target_properties(${program} PROPERTIES
     LINKER_LANGUAGE CXX CUDA_RUNTIME_LIBRARY None RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
