@@ -33,7 +33,7 @@ LAYERS = {
         slabs.h spool.h table.h transport.h xml.h""",
     "the modes": "src/plasma/ src/relativity/ src/transport/",
     "the library": "src/simulation/ include/rapidity.h",
-    "the clients": "src/driver/ src/python/",
+    "the clients": "src/driver/",
 }
 
 # Only a mode itself and the files that serve all modes may include its headers.
