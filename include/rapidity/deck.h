@@ -156,6 +156,8 @@ bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *prefix, int c
 int rp_index_of_name(const char *name, int count, const char *const *names);
 /* Returns a choice, or -1 if the key has an error. */
 int rp_read_choice(rp_deck *deck, const rp_key *key, const char *prefix);
+/* Reads an optional number, and returns `otherwise` if the deck does not set it. */
+double rp_read_real_or(rp_deck *deck, const rp_key *key, const char *prefix, double otherwise);
 /* Reads a switch whose default, `otherwise`, depends on other keys. */
 bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise);
 /* Reads an optional list of names without repeats, and registers each as a prefix of `kind`. The names may

@@ -13,6 +13,11 @@ int rp_read_choice(rp_deck *deck, const rp_key *key, const char *prefix)
     return rp_deck_is_valid(deck, key, prefix) ? choice : -1;
 }
 
+double rp_read_real_or(rp_deck *deck, const rp_key *key, const char *prefix, double otherwise)
+{
+    return rp_deck_has(deck, key, prefix) ? rp_deck_real(deck, key, prefix) : otherwise;
+}
+
 bool rp_read_switch_or(rp_deck *deck, const rp_key *key, bool otherwise)
 {
     return rp_deck_has(deck, key, NULL) ? rp_deck_switch(deck, key, NULL) : otherwise;
