@@ -2,6 +2,7 @@
  * Strings and expressions belong to the deck. Each module keeps the rest in its private configuration. */
 #pragma once
 
+#include "rapidity/constants.h"
 #include "rapidity/mode.h"
 #include "rapidity/openpmd.h"
 #include "rapidity/pic.h"
@@ -31,8 +32,9 @@ typedef enum {
 /* An absorbing layer at a face, in cells. It starts zeroed, and the feature that damps it fills it in. */
 typedef struct {
     int cells;
-    bool in_domain; /* it takes the domain's outermost cells, instead of lying beyond the face */
-    int gap;        /* vacuum between the face and a layer beyond it */
+    bool in_domain;      /* it takes the domain's outermost cells, instead of lying beyond the face */
+    int gap;             /* vacuum between the face and a layer beyond it */
+    double charge_depth; /* at which the charge of an absorbed particle should come to rest in it */
 } rp_face_layer;
 
 typedef enum { RP_WALL_PERIODIC, RP_WALL_ABSORBING, RP_WALL_REFLECTING, RP_WALL_THERMAL } rp_wall_kind;
@@ -44,12 +46,19 @@ typedef struct {
     bool reverses_all_momenta; /* on reflection */
 } rp_walls_config;
 
+enum { RP_FASTEST_GRID = 4 }; /* over c: each cell of a shift takes one more ghost */
+
 /* How the grid may move by whole cells at the end of a step. It is all zero if it never does. */
 typedef struct {
     bool shifts;
     int axis;          /* of the grid; not periodic */
     int rear;          /* the side that trails: 0 for the low one, 1 for the high one */
     int largest_shift; /* cells in one step; 0 if the solver finds its fields anew instead of moving them */
+    double velocity, lab_velocity; /* m/s, of either sign */
+    int64_t first_step,
+        end_step;          /* it moves in each step n, counted from 1, with first_step <= n < end_step */
+    bool continues_fields; /* the new cells continue the field at the front */
+    bool shifts_current;   /* in output */
 } rp_grid_motion;
 
 /* Arrays run over the grid axes. */
@@ -99,6 +108,9 @@ typedef struct {
     rp_grid grid;        /* at step 0, cut into patches */
     rp_face faces[3][2]; /* [grid axis][low, high] */
     rp_face_layer layers[3][2];
+    /* What the layers leave of a field in one step: exp(-sigma dt) along a grid axis, at a position in cells.
+     */
+    double (*layer_damping)(const rp_plasma *plasma, int axis, double position);
     rp_grid_motion motion;
     const char *cells_key; /* "FILE:LINE: amr.n_cell" */
     double dt;             /* s, within the solver's stability limit */
@@ -110,7 +122,7 @@ typedef struct {
     rp_spectral_config spectral;
     double grid_velocity[3]; /* m/s per grid axis, in the Galilean scheme */
     bool cleans_e, cleans_b;
-    bool has_cleaning_fields; /* F and G exist, at least for the absorbing layers */
+    bool has_cleaning_fields; /* the absorbing layers have F and G, and a third part of each field */
     bool is_in_free_space;    /* for Poisson's equation */
     bool has_potentials;
     bool mirrors_static_fields;  /* an electrostatic field has its image beyond a wall */
@@ -164,6 +176,26 @@ static inline int rp_attribute_count(const rp_plasma_config *config)
     return RP_FRACTION + config->grid.dims + most;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first arguments are names to declare. */
+/* A loop over the domain's faces; `side` is 0 for the low one and 1 for the high one. */
+#define RP_EACH_FACE(axis, side, config)                                                                     \
+    for (int axis = 0, side = 0; axis < (config)->grid.dims; axis += side, side = !side)
+/* A loop of a pointer over the deck's species. */
+#define RP_EACH_SPECIES(each, config)                                                                        \
+    for (rp_species_config *each = (config)->species; each < (config)->species + (config)->species_count;    \
+         each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline bool rp_profile_is_zero(const rp_profile *profile)
+{
+    return !profile->function.length && profile->constant == 0.0;
+}
+
+static inline double rp_profile_value(const rp_profile *profile, const double *arguments)
+{
+    return profile->function.length ? rp_evaluate(profile->function, arguments) : profile->constant;
+}
+
 /* Whether a function reads any of its arguments first <= index < end. */
 static inline bool rp_reads_arguments(rp_expression function, int first, int end)
 {
@@ -195,6 +227,12 @@ static inline bool rp_grid_moves(const rp_plasma_config *config)
 static inline int rp_field_count(const rp_plasma_config *config)
 {
     return config->cleans_e || config->cleans_b || config->has_cleaning_fields ? RP_MOST_FIELDS : 6;
+}
+
+/* The components of the split field. */
+static inline int rp_split_count(const rp_plasma_config *config)
+{
+    return config->has_cleaning_fields ? 2 * RP_MOST_FIELDS : 6;
 }
 
 /* Whether a step deposits the charge before and after the move. */
@@ -240,6 +278,8 @@ typedef struct {
 rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan);
 void rp_plasma_config_destroy(rp_plasma_config *config); /* accepts NULL */
 
+/* Reads a switch after rp_deck_choose_default, so call it only where its safe default acts on the run. */
+bool rp_read_safe_switch(rp_deck *deck, const rp_key *key, const char *prefix);
 rp_profile rp_read_constant(rp_deck *deck, const rp_key *key, const char *prefix);
 /* A function that uses none of its arguments becomes a constant. */
 rp_profile rp_read_function(rp_deck *deck, const rp_key *key, const char *prefix);

@@ -11,6 +11,9 @@
 
 #define RP_YEE_FIELD "yee"
 #define RP_CURRENT_FIELD "current"
+/* The further parts into which an absorbing layer splits the fields. Only the patches that touch one have it.
+ */
+#define RP_SPLIT_FIELD "split"
 
 typedef struct {
     const char *name; /* a checkpoint has it as fields/NAME */

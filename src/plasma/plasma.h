@@ -37,13 +37,13 @@ struct rp_plasma {
     void **module_states; /* see rp_module_state; NULL until the modules are created */
 
     /* Of the step under way. */
-    bool may_shift;          /* the grid is in motion, though it may not have covered a whole cell yet */
     int shift;               /* cells along config->motion.axis, by which the grid moves in this step */
     rp_kick kick;            /* the fields, the time and the length of the push */
     rp_species_push *pushes; /* [the model's species] */
 
-    int64_t injected;                       /* particles since step 0, on this rank */
-    int64_t *absorbed;                      /* [the model's species] likewise */
+    int64_t last_shift; /* cells, of the last step, whose current stays where it was before that shift */
+    int64_t injected;   /* particles since step 0, on this rank */
+    int64_t *absorbed;  /* [the model's species] likewise */
     struct rp_exact_sum *absorbed_energies; /* for a module to provide; see rp_pic_step */
     bool has_stepped;                       /* since it was created or restored */
 

@@ -94,6 +94,7 @@ rp_status rp_plasma_step(rp_plasma *plasma)
     if (is_electromagnetic && plasma->shift)
         shift_fields(plasma);
     rp_update_gather_fields(plasma);
+    plasma->last_shift = plasma->shift;
     RP_CALL_MODULES(end_step, plasma);
 
     plasma->has_stepped = true;

@@ -2,7 +2,6 @@
  * checks that a plasma which streams through the grid is neutral and stable. */
 #include "boost.h"
 #include "plasma/injection/injection.h"
-#include "plasma/window/window.h"
 
 enum { GAMMA, DIRECTION, PLASMA_END, FILLS_SNAPSHOTS, BACKWARD, ADJUSTS };
 
@@ -37,8 +36,19 @@ double rp_domain_stretch(const rp_plasma_config *config)
 {
     const rp_boost boost = config->boost;
     const double speed =
-        window_moves_along_z(config) ? rp_window_of(config)->lab_velocity / RP_LIGHT_SPEED : boost.beta;
+        window_moves_along_z(config) ? config->motion.lab_velocity / RP_LIGHT_SPEED : boost.beta;
     return rp_is_boosted(config) ? boost.gamma * (1.0 - boost.beta * speed) : 1.0;
+}
+
+static void boost_motion(rp_deck *deck, double beta, rp_grid_motion *motion)
+{
+    motion->velocity =
+        (motion->velocity - beta * RP_LIGHT_SPEED) / (1.0 - motion->velocity * beta / RP_LIGHT_SPEED);
+    motion->rear = motion->velocity < 0.0;
+    if (fabs(motion->velocity) > RP_FASTEST_GRID * RP_LIGHT_SPEED)
+        rp_deck_refuse(deck, &keys[GAMMA], NULL,
+                       "the window would move at %.3g c in this frame, and may reach %d c",
+                       motion->velocity / RP_LIGHT_SPEED, RP_FASTEST_GRID);
 }
 
 static void read_frame(rp_config_reader *reader)
@@ -62,7 +72,7 @@ static void read_frame(rp_config_reader *reader)
         return;
     }
     if (config->motion.shifts)
-        rp_boost_window(deck, config, &keys[GAMMA]);
+        boost_motion(deck, beta, &config->motion);
     if (reader->grid_known && config->grid.dims > 0)
         reader->grid_known = rp_stretch_grid(deck, &config->grid, 1.0 / rp_domain_stretch(config));
 }
@@ -109,9 +119,8 @@ static double plasma_frequency(const rp_plasma_config *config, int index, bool i
 static double time_in_domain(const rp_plasma_config *config)
 {
     const int z = config->grid.dims - 1;
-    return fmin(config->duration,
-                (config->grid.hi[z] - config->grid.lo[z]) /
-                    fabs(rp_window_of(config)->velocity + config->boost.beta * RP_LIGHT_SPEED));
+    return fmin(config->duration, (config->grid.hi[z] - config->grid.lo[z]) /
+                                      fabs(config->motion.velocity + config->boost.beta * RP_LIGHT_SPEED));
 }
 
 static bool has_counter_charge(const rp_plasma_config *config, double charge)
@@ -251,7 +260,7 @@ static int64_t read_steps_through_plasma(rp_deck *deck, const rp_plasma_config *
     if (!rp_deck_has(deck, key, NULL))
         return -1;
     const double end = rp_deck_real(deck, key, NULL) / fmax(config->boost.gamma, 1.0);
-    const double closing = rp_window_of(config)->lab_velocity + config->boost.beta * RP_LIGHT_SPEED;
+    const double closing = config->motion.lab_velocity + config->boost.beta * RP_LIGHT_SPEED;
     if (!window_moves_along_z(config) || closing <= 0.0) {
         rp_deck_refuse(deck, key, NULL, "needs a window that moves up along z");
         return 0;

@@ -49,6 +49,7 @@ rp_grid_region rp_undamped_region(const rp_plasma_config *config);
 rp_grid_region rp_solved_region(const rp_plasma_config *config);
 /* The domain, and `cells` more beyond each absorbing face. */
 rp_grid_region rp_region_around(const rp_plasma_config *config, int cells);
+int rp_layer_thickness(const rp_plasma_config *config); /* in cells, of the layers at pml faces; or 0 */
 /* The cells of padding beyond the solved region. Only a shift of the grid changes their values. */
 int rp_frozen_cells(const rp_plasma_config *config, int axis, int side);
 /* All the cells that the fields need beyond an absorbing face. */

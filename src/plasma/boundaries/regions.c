@@ -28,6 +28,14 @@ bool rp_has_absorbing_face(const rp_plasma_config *config)
     return false;
 }
 
+int rp_layer_thickness(const rp_plasma_config *config)
+{
+    RP_EACH_FACE(axis, side, config)
+        if (config->faces[axis][side] == RP_FACE_PML)
+            return config->layers[axis][side].cells;
+    return 0;
+}
+
 /* The cells of a layer that lie beyond a face, with the gap before them. */
 static int outer_layer(const rp_plasma_config *config, int axis, int side)
 {

@@ -1,8 +1,6 @@
 /* resolution.c: how well the grid and the step resolve the plasma as the deck starts it. */
 #include "plasma/injection/injection.h"
 
-#include "rapidity/constants.h"
-
 #include <stdlib.h>
 
 /* The leapfrog's frequency is 1% too high at omega dt = 0.5. A cell of more than

@@ -79,7 +79,7 @@ static int64_t cells_behind_grid(const rp_plasma *plasma, const rp_field *field)
 {
     if (state_of(plasma)->is_solving)
         return plasma->shift;
-    return field->values == &plasma->level.current ? rp_last_shift(plasma) : 0;
+    return field->values == &plasma->level.current ? plasma->last_shift : 0;
 }
 
 static rp_exposed_field expose_field(void *simulation, int index)

@@ -159,8 +159,7 @@ static void read_levels(rp_deck *deck, const rp_plasma_config *config)
         for (int index = 0; index < config->species_count; index++)
             if (config->species[index].max_charge_state &&
                 (each->species[0] == index || each->species[1] == index || each->is_screened_by_all)) {
-                rp_deck_choose_default(deck, &keys[LEVELS], NULL);
-                all->ignore_levels = !rp_deck_switch(deck, &keys[LEVELS], NULL);
+                all->ignore_levels = !rp_read_safe_switch(deck, &keys[LEVELS], NULL);
             }
 }
 
@@ -180,8 +179,7 @@ static void read_collision(rp_deck *deck, const rp_plasma_config *config, const 
     own->corrects = own_or_common_switch(deck, CORRECTS, name);
     if (!own->corrects)
         return;
-    rp_deck_choose_default(deck, &keys[RESCALES], NULL);
-    own->rescales = rp_deck_switch(deck, &keys[RESCALES], NULL);
+    own->rescales = rp_read_safe_switch(deck, &keys[RESCALES], NULL);
     own->energy_fraction = own_or_common_real(deck, FRACTION, name);
     own->weight_exponent = own_or_common_real(deck, EXPONENT, name);
     own->sorts_by_weight = own_or_common_switch(deck, SORTS, name);

@@ -152,8 +152,7 @@ static void take_constants_to_lab(rp_deck *deck, rp_plasma_config *config)
     if (!rp_is_boosted(config) ||
         (fields[0] == 0.0 && fields[1] == 0.0 && fields[3] == 0.0 && fields[4] == 0.0))
         return;
-    rp_deck_choose_default(deck, &keys[IN_LAB], NULL);
-    if (rp_deck_switch(deck, &keys[IN_LAB], NULL))
+    if (rp_read_safe_switch(deck, &keys[IN_LAB], NULL))
         return;
     rp_boost_fields(rp_back_to_lab(config->boost), fields);
     for (int c = 0; c < 6; c++)

@@ -44,12 +44,6 @@ static inline bool rp_is_yee(const rp_plasma_config *config)
     return config->solver->is_finite_difference && !config->solver->has_wide_stencil;
 }
 
-/* Whether div E at a node is that of the six points around it. */
-static inline bool rp_has_local_divergence(const rp_plasma_config *config)
-{
-    return !config->solver->is_spectral && !config->grid.is_collocated;
-}
-
 /* Whether B is zero everywhere on the grid, at all times. */
 static inline bool rp_lacks_b(const rp_plasma_config *config)
 {

@@ -39,6 +39,8 @@ void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box regio
 /* Collective. The sum of a component's squares over the domain, in cell volumes. */
 double rp_sum_of_squares(const rp_plasma *plasma, rp_component component);
 
+/* ---- motion.c; see also config->motion. ---- */
+
 /* The spacing that follows from the bounds as they are now. It differs from grid->spacing by rounding, which
  * decides on which step a shift falls, so a grid that moves uses this one as WarpX does. */
 static inline double rp_present_spacing(const rp_grid *grid, int axis)
@@ -48,6 +50,44 @@ static inline double rp_present_spacing(const rp_grid *grid, int axis)
 
 /* Moves the mesh's bounds by a Galilean grid's drift in one step, and by plasma->shift cells. */
 void rp_move_grid(rp_plasma *plasma);
+/* Whether the grid moves in the step that starts at run->step, if only by a part of a cell. */
+bool rp_motion_is_active(const rp_plasma *plasma);
+/* The cells by which it shifts in the whole run; negative if it moves down. */
+double rp_grid_travel(const rp_plasma_config *config);
+/* Collective. A component of the last step's current in the present cells, with one ghost above. It may be
+ * put in `room`, which is one component. */
+double *rp_shown_current(const rp_plasma *plasma, int component, double *room);
+
+static inline bool rp_waves_can_overtake(const rp_plasma_config *config)
+{
+    return config->motion.velocity != 0.0 && fabs(config->motion.velocity) < 0.999 * RP_LIGHT_SPEED;
+}
+
+/* Whether waves can bounce between the grid's ends, and be fed by its shifts. */
+static inline bool rp_grid_is_slow(const rp_plasma_config *config)
+{
+    const double speed = fabs(config->motion.velocity) / RP_LIGHT_SPEED;
+    return speed > 0.0 && speed < 0.3;
+}
+
+static inline bool rp_shifts_throughout(const rp_plasma_config *config)
+{
+    return config->motion.first_step <= 1 && config->motion.end_step == INT64_MAX;
+}
+
+/* How far a moving grid has been filled with something that lies ahead of it, such as a plasma. That keeps
+ * the lattice of the cells at t = 0, continued without end, which drifts with it. Coordinates on the lattice
+ * are in cells from the first low corner. */
+typedef struct {
+    double drift[3]; /* cells so far, per grid axis; beyond those that a Galilean grid has moved */
+    double face;     /* on the lattice: a whole number, where the last layer of cells ends */
+    double position; /* m: where that face is now, rounded as in WarpX */
+    double filled;   /* on the lattice: short of the face, if particles have drifted out ahead of the grid */
+} rp_front;
+
+rp_front rp_first_front(const rp_plasma_config *config);
+/* After a shift, moves a front over the whole layers of cells that have come into the grid. */
+void rp_advance_front(const rp_plasma *plasma, rp_front *front);
 
 /* ---- ghosts.c ---- */
 

@@ -1,6 +1,5 @@
 /* time_keys.c: the length of the run and of its step. */
 #include "plasma/module.h"
-#include "rapidity/constants.h"
 
 enum { MAX_STEP, STOP_TIME, CFL, CONST_DT };
 static const rp_key keys[] = {

@@ -92,19 +92,3 @@ void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box regio
     plasma->kernels->sample(plasma->level.pic, (rp_component){values, 0}, (rp_expression){&constant, 1}, 1.0,
                             region);
 }
-
-void rp_move_grid(rp_plasma *plasma)
-{
-    const int shift = plasma->shift;
-    rp_grid *grid = &plasma->level.mesh->grid;
-    for (int axis = 0; axis < grid->dims; axis++) {
-        const double drift = plasma->config->grid_velocity[axis] * plasma->config->dt;
-        grid->lo[axis] += drift;
-        grid->hi[axis] += drift;
-    }
-    const int axis = plasma->config->motion.axis;
-    const double spacing = rp_present_spacing(grid, axis);
-    grid->lo[axis] = fma(shift, spacing, grid->lo[axis]);
-    grid->hi[axis] = fma(shift, spacing, grid->hi[axis]);
-    plasma->level.mesh->window_offset += shift;
-}

@@ -1,6 +1,5 @@
 /* integrals.c: sums over cells and particles, with the same bits on any rank count. */
 #include "balance.h"
-#include "plasma/window/window.h"
 
 #include <stdlib.h>
 
@@ -26,8 +25,8 @@ void rp_add_cell_sum(const rp_plasma *plasma, const rp_cell_reduction *reduction
 static double lag_of_cells(const rp_plasma *plasma, int axis)
 {
     const rp_plasma_config *config = plasma->config;
-    const bool moves = axis == config->motion.axis && rp_window_is_active(plasma);
-    return moves ? 0.5 * (rp_window_of(config)->velocity - config->grid_velocity[axis]) * config->dt : 0.0;
+    const bool moves = axis == config->motion.axis && rp_motion_is_active(plasma);
+    return moves ? 0.5 * (config->motion.velocity - config->grid_velocity[axis]) * config->dt : 0.0;
 }
 
 void rp_add_particle_sums(const rp_plasma *plasma, int species, const rp_kick *kick,

@@ -5,7 +5,6 @@
  * speed. */
 #include "balance.h"
 #include "plasma/injection/injection.h"
-#include "plasma/window/window.h"
 
 #include "rapidity/boxes.h"
 
@@ -37,12 +36,12 @@ static bool is_wall(rp_face face)
  * density belongs to the reflected wave. */
 static double reflected_share(const rp_plasma_config *config, int side)
 {
-    const rp_window_config *window = rp_window_of(config);
+    const rp_grid_motion *motion = &config->motion;
     const rp_face face = config->faces[config->motion.axis][side];
     const bool is_in_domain = config->layers[config->motion.axis][side].in_domain;
-    const double speed = fabs(window->velocity) / RP_LIGHT_SPEED;
-    const bool is_cut = side == (window->velocity > 0.0) &&
-                        !(face == RP_FACE_PML && (window->continues_fields || is_in_domain));
+    const double speed = fabs(motion->velocity) / RP_LIGHT_SPEED;
+    const bool is_cut = side == (motion->velocity > 0.0) &&
+                        !(face == RP_FACE_PML && (motion->continues_fields || is_in_domain));
     if (is_wall(face))
         return (1.0 - speed) * 0.5;
     return is_cut ? (1.0 - speed) * speed : 0.0;
@@ -68,8 +67,8 @@ void rp_sample_reflection(const rp_plasma *plasma, int side, rp_box layer, doubl
     const rp_plasma_config *config = plasma->config;
     const rp_mesh *mesh = plasma->level.mesh;
     const rp_energy_balance *balance = rp_balance_of(plasma);
-    if (!rp_is_electromagnetic(config) || !rp_waves_can_overtake(rp_window_of(config)) ||
-        !rp_window_is_active(plasma) || reflected_share(config, side) == 0.0 || !has_source_of_waves(config))
+    if (!rp_is_electromagnetic(config) || !rp_waves_can_overtake(config) || !rp_motion_is_active(plasma) ||
+        reflected_share(config, side) == 0.0 || !has_source_of_waves(config))
         return;
     const double unit = 0.5 * RP_EPSILON0 * pow(plasma->units.field[0], 2.0) * plasma->units.cell_volume;
     const double noise = noise_share * balance->saved.particle_energy / (double)rp_box_volume(balance->cells);
@@ -100,7 +99,7 @@ void rp_judge_reflections(const rp_plasma *plasma, double supplied)
         low + high > stopping_share * supplied ? health->runaway : health->doubt,
         "waves have reached the %s of the slow window, which has sent about %.0f%% of the run's energy "
         "back as noise. %s.",
-        side == (rp_window_of(config)->velocity > 0.0) ? "front" : "rear", 100.0 * (low + high) / supplied,
+        side == (config->motion.velocity > 0.0) ? "front" : "rear", 100.0 * (low + high) / supplied,
         !is_layer                ? "Use pml faces along the window's axis, or a faster window"
         : rp_is_galilean(config) ? "Use a faster or a longer window"
                                  : "Set rapidity.continue_window_fields = 1, or use a faster window");

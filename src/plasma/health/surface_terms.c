@@ -6,7 +6,6 @@
  * its carrier. Sampling needs no other rank, unless every step is sampled. */
 #include "balance.h"
 #include "plasma/lasers/lasers.h"
-#include "plasma/window/window.h"
 
 #include <stdlib.h>
 
@@ -203,8 +202,8 @@ static double weight_of_shift(const rp_plasma *plasma, int shift)
 {
     const rp_plasma_config *config = plasma->config;
     const int axis = config->motion.axis;
-    const double speed = fabs(rp_window_of(config)->velocity - config->grid_velocity[axis]) * config->dt /
-                         config->grid.spacing[axis];
+    const double speed =
+        fabs(config->motion.velocity - config->grid_velocity[axis]) * config->dt / config->grid.spacing[axis];
     const double moved =
         fabs((double)plasma->level.mesh->window_offset - rp_balance_of(plasma)->saved.window_offset);
     const rp_sampling *sampling = &rp_balance_of(plasma)->faces[axis];

@@ -144,7 +144,7 @@ static void cover_cells(const rp_source *source, const rp_box *cells, int window
         const int c = rp_component_along(grid->dims, window_axis);
         lo[c] -= reach;
         hi[c] += reach;
-        ahead[c] = copysign(cells_read_ahead * grid->spacing[window_axis], rp_window_of(config)->velocity);
+        ahead[c] = copysign(cells_read_ahead * grid->spacing[window_axis], config->motion.velocity);
     }
     const double spread = rp_drift_varies(source) ? config->boost.beta : 0.0;
     lo[2] = source->config->stretch * (lo[2] - spread * fabs(lo[2]));

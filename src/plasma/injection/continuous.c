@@ -35,7 +35,7 @@ static void drift_front(rp_source *source)
     rp_front *front = &source->front;
     double position[3] = {0.0, 0.0, 0.0}, beta[3] = {0.0, 0.0, 0.0};
     position[rp_component_along(grid->dims, config->motion.axis)] = front->position;
-    if (!varies || rp_window_is_active(source->plasma))
+    if (!varies || rp_motion_is_active(source->plasma))
         rp_drift_velocity(source, source->plasma->run->time, position, beta);
     for (int axis = 0; axis < grid->dims; axis++) {
         const bool is_along = axis == config->motion.axis;
@@ -196,7 +196,7 @@ static void inject_warm(rp_source *source, int shift, rp_particle_buffer *arriva
 
 static bool has_influx_now(const rp_source *source)
 {
-    return rp_window_is_active(source->plasma) ? source->config->has_influx
+    return rp_motion_is_active(source->plasma) ? source->config->has_influx
                                                : source->config->has_influx_at_rest;
 }
 

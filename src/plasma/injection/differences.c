@@ -12,19 +12,18 @@ static bool has_mean(const rp_source_spec *source, int c)
  * window that starts at once. */
 static bool drifts_otherwise(const rp_plasma_config *config, const rp_source_spec *source)
 {
-    const rp_window_config *window = rp_window_of(config);
     const int dims = config->grid.dims;
     const rp_profile *along_z = &source->profiles[RP_MEAN + 2];
     if (!source->continuous)
         return false;
     if ((dims > 1 && has_mean(source, 0)) || (dims > 2 && has_mean(source, 1)))
         return true;
-    if (config->motion.axis != dims - 1 || window->first_step > 1)
+    if (config->motion.axis != dims - 1 || config->motion.first_step > 1)
         return has_mean(source, 2) || rp_is_boosted(config);
     double u[3] = {source->profiles[RP_MEAN].constant, source->profiles[RP_MEAN + 1].constant,
                    along_z->constant};
     rp_boost_momentum(config->boost, 1.0, u);
-    return u[2] * window->velocity > 0.0;
+    return u[2] * config->motion.velocity > 0.0;
 }
 
 static bool has_other_drift(const rp_source_spec *source, const rp_source_spec *first)

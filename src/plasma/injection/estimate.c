@@ -1,8 +1,6 @@
 /* estimate.c: counting a source's sites within its bounds, and sampling the share that its density fills. */
 #include "sources.h"
 
-#include "rapidity/constants.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -228,7 +226,7 @@ static double travel_through(const rp_source *source)
 {
     const rp_plasma_config *config = source->run_config;
     const int axis = config->motion.axis;
-    const double travel = source->config->continuous ? rp_window_travel(config) : 0.0;
+    const double travel = source->config->continuous ? rp_grid_travel(config) : 0.0;
     double beta[3] = {0.0, 0.0, -config->boost.beta};
     if (travel != 0.0 && !rp_drift_varies(source))
         rp_drift_velocity(source, 0.0, (double[]){0.0, 0.0, 0.0}, beta);
@@ -258,7 +256,7 @@ void rp_sample_source(const rp_source *source, rp_point_visitor *visit, void *co
 static int count_places(const rp_loader *loader)
 {
     const rp_plasma_config *config = loader->config;
-    const double lengths = fabs(rp_window_travel(config)) / (double)config->grid.cells[config->motion.axis];
+    const double lengths = fabs(rp_grid_travel(config)) / (double)config->grid.cells[config->motion.axis];
     for (int i = 0; i < loader->source_count; i++)
         if (loader->sources[i].config->continuous)
             return 1 + (int)fmin(ceil(4.0 * lengths), MOST_PLACES - 1);

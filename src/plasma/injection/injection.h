@@ -3,7 +3,7 @@
  * A particle is a function of its source and of its cell in the lab, or of its place in a list. So any rank
  * or thread can make it, at any step, with the same bits. */
 #pragma once
-#include "plasma/window/window.h"
+#include "plasma/module.h"
 
 #include "rapidity/openpmd_input.h"
 #include "rapidity/random.h"

@@ -64,9 +64,9 @@ double rp_influx_reach(const rp_source *source, const rp_influx *influx)
 {
     const rp_plasma_config *config = source->run_config;
     const double beta = fastest_inward(source, influx->inward);
-    const bool is_outrun = rp_window_is_active(source->plasma) &&
-                           influx->inward * rp_window_of(config)->velocity > 0.0 &&
-                           influx->inward * (rp_window_of(config)->velocity - RP_LIGHT_SPEED * beta) >= 0.0;
+    const bool is_outrun = rp_motion_is_active(source->plasma) &&
+                           influx->inward * config->motion.velocity > 0.0 &&
+                           influx->inward * (config->motion.velocity - RP_LIGHT_SPEED * beta) >= 0.0;
     return is_outrun ? 0.0 : depth_of_move(config, influx, beta);
 }
 

@@ -24,7 +24,7 @@ typedef struct {
 static flux_need need_at(const rp_plasma_config *config, int species, const rp_source_spec *source,
                          const double position[3])
 {
-    const rp_window_config *window = rp_window_of(config);
+    const rp_grid_motion *motion = &config->motion;
     double profiles[RP_SOURCE_PROFILES] = {0}, range[2];
     for (int which = RP_MEAN; which < RP_SOURCE_PROFILES; which++) {
         const rp_profile *profile = &source->profiles[which];
@@ -36,9 +36,9 @@ static flux_need need_at(const rp_plasma_config *config, int species, const rp_s
     rp_velocity_range(config, species, source->distribution, profiles, 1.0, range);
     const double spread = 0.5 * RP_LIGHT_SPEED * (range[1] - range[0]),
                  mean = 0.5 * RP_LIGHT_SPEED * (range[1] + range[0]);
-    const double wait = config->dt * (double)(window->first_step - 1);
-    return (flux_need){spread > harmless_ratio * fabs(window->velocity - mean),
-                       (spread > 0.0 && window->end_step < INT64_MAX) ||
+    const double wait = config->dt * (double)(motion->first_step - 1);
+    return (flux_need){spread > harmless_ratio * fabs(motion->velocity - mean),
+                       (spread > 0.0 && motion->end_step < INT64_MAX) ||
                            spread * wait > harmless_way * config->grid.spacing[config->motion.axis]};
 }
 
@@ -52,7 +52,7 @@ static flux_need find_need(const rp_plasma_config *config, int species, const rp
         double cells[3], position[3];
         for (int axis = 0; axis < 3; axis++) {
             const double share = rp_spread_evenly(axis, number);
-            const double ahead = copysign(ldexp(1.0, number / POINTS) - 1.0, rp_window_of(config)->velocity);
+            const double ahead = copysign(ldexp(1.0, number / POINTS) - 1.0, config->motion.velocity);
             cells[axis] =
                 (double)grid->cells[axis] * share * (1.0 + (axis == config->motion.axis ? ahead : 0.0));
         }
@@ -76,7 +76,7 @@ static void check_leading_wall(rp_deck *deck, const rp_plasma_config *config, in
     rp_velocity_range(config, species, RP_GAUSSIAN, profiles, 0.0, range);
     const double towards_wall = (side ? RP_LIGHT_SPEED : -RP_LIGHT_SPEED) * range[0];
     if (rp_wall_keeps_particles(config->walls.kind[axis][side]) &&
-        towards_wall > harmless_ratio * fabs(rp_window_of(config)->velocity))
+        towards_wall > harmless_ratio * fabs(config->motion.velocity))
         rp_deck_hazard(deck, rp_key_of_particle_walls(side), NULL,
                        "%s drifts into the window's leading wall, which would send it back into the plasma "
                        "that is injected. "
@@ -92,8 +92,7 @@ static void read_source(rp_deck *deck, const rp_plasma_config *config, int speci
     const flux_need need = find_need(config, species, source);
     if (!need.while_moving && !need.at_rest)
         return;
-    rp_deck_choose_default(deck, keys, NULL);
-    source->has_influx_at_rest = rp_deck_switch(deck, keys, NULL);
+    source->has_influx_at_rest = rp_read_safe_switch(deck, keys, NULL);
     source->has_influx = need.while_moving && source->has_influx_at_rest;
 }
 

@@ -16,8 +16,7 @@ static const double thinnest_layer = 1e-6;
 
 static bool loads_thin_layers(rp_deck *deck)
 {
-    rp_deck_choose_default(deck, keys, NULL);
-    return rp_deck_switch(deck, keys, NULL);
+    return rp_read_safe_switch(deck, keys, NULL);
 }
 
 /* A drift that varies bends the bounds on the lattice, along the window's axis and the boost's. */

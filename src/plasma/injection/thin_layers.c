@@ -328,7 +328,7 @@ rp_thin_features rp_find_thin_features(const rp_plasma_config *config, int speci
     search_region(&state, lo, hi);
     const int axis = config->motion.axis;
     if (source.config->continuous) {
-        const bool rises = rp_window_of(config)->velocity >= 0.0;
+        const bool rises = !config->motion.rear;
         const double start =
             rises ? fmax(state.lo[axis], (double)grid->cells[axis]) : fmin(state.hi[axis], 0.0);
         lo[axis] = rises ? start : fmax(state.lo[axis], start - CELLS_AHEAD);
@@ -344,8 +344,7 @@ void rp_find_extent(const rp_plasma_config *config, const rp_source_spec *source
 {
     const rp_grid *grid = &config->grid;
     const int c = rp_component_along(grid->dims, axis);
-    const bool goes_on = source->continuous && axis == config->motion.axis,
-               rises = rp_window_of(config)->velocity >= 0.0;
+    const bool goes_on = source->continuous && axis == config->motion.axis, rises = !config->motion.rear;
     *lo = fmax(rp_on_lattice(grid, source, axis, source->lo[c]), goes_on && !rises ? -INFINITY : 0.0);
     *hi = fmin(rp_on_lattice(grid, source, axis, source->hi[c]),
                goes_on && rises ? INFINITY : (double)grid->cells[axis]);

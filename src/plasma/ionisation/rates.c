@@ -1,8 +1,6 @@
 /* rates.c: the ADK rate of tunnelling (Ammosov, Delone and Krainov, Sov. Phys. JETP 64, 1191, 1986). */
 #include "rates.h"
 
-#include "rapidity/constants.h"
-
 static const double energies[RP_HEAVIEST_ELEMENT * (RP_HEAVIEST_ELEMENT + 1) / 2] = {
 #include "energies.inc"
 };

@@ -1,6 +1,5 @@
 /* cut_off.c: the check for a pulse that is cut off, by a window that overtakes its antenna or by a boost. */
 #include "antennas.h"
-#include "plasma/window/window.h"
 
 enum { SAMPLES = 4000, LAST_SAMPLES = SAMPLES / 20 };
 
@@ -13,15 +12,15 @@ static const double certain_share_of_file = 0.6;
  * for an antenna that is slanted to the axis, which leaves bit by bit. */
 static double time_of_passing(const rp_plasma_config *config, const rp_laser_config *laser)
 {
-    const rp_window_config *window = rp_window_of(config);
+    const rp_grid_motion *motion = &config->motion;
     const int c = rp_component_along(config->grid.dims, config->motion.axis);
-    const double closing = window->velocity + config->boost.beta * RP_LIGHT_SPEED;
+    const double closing = motion->velocity + config->boost.beta * RP_LIGHT_SPEED;
     if (!config->motion.shifts || closing == 0.0 || fabs(laser->direction[c]) < 0.99)
         return INFINITY;
     const double rear = (closing > 0.0 ? config->grid.lo : config->grid.hi)[config->motion.axis];
     const double time =
-        (double)rp_max(window->first_step - 1, 0) * config->dt + (laser->position[c] - rear) / closing;
-    return time < fmin(config->duration, ((double)window->end_step - 1.0) * config->dt) ? time : INFINITY;
+        (double)rp_max(motion->first_step - 1, 0) * config->dt + (laser->position[c] - rear) / closing;
+    return time < fmin(config->duration, ((double)motion->end_step - 1.0) * config->dt) ? time : INFINITY;
 }
 
 /* The share of a function's on-axis energy that is due between `time` and the run's `end`. Sets *ends to

@@ -1,6 +1,5 @@
 /* energy.c: what the energy balance and the checks of a deck need to know of the lasers. */
 #include "antennas.h"
-#include "plasma/window/window.h"
 
 /* A Gaussian pulse has no energy to speak of beyond this many durations from its peak. */
 static const double pulse_reach = 3.0;
@@ -16,7 +15,7 @@ static double frequency_ratio(const rp_plasma_config *config, int axis)
         return 1.0 / gamma;
     const bool moves = config->motion.shifts && axis == config->motion.axis;
     return gamma * (1.0 + config->boost.beta) *
-           (1.0 + (moves ? fabs(rp_window_of(config)->velocity) / RP_LIGHT_SPEED : 0.0));
+           (1.0 + (moves ? fabs(config->motion.velocity) / RP_LIGHT_SPEED : 0.0));
 }
 
 /* The power goes as cos^2(omega t), whose oscillation cancels best if it changes sign between samples. */

@@ -1,6 +1,5 @@
 /* keys.c: the antennas, and the pulses that they emit. */
 #include "antennas.h"
-#include "plasma/window/window.h"
 #include "rapidity/settings.h"
 
 #include <float.h>
@@ -250,7 +249,6 @@ static bool crosses_domain(const rp_laser_config *laser, const rp_grid *grid)
 /* Whether the window will reach a plane that the domain does not hold at first. */
 static bool lies_ahead(rp_deck *deck, const rp_laser_config *laser, const rp_plasma_config *config)
 {
-    const rp_window_config *window = rp_window_of(config);
     if (!config->motion.shifts || !rp_deck_switch(deck, &keys[INJECTED], laser->name))
         return false;
     const int c = rp_component_along(config->grid.dims, config->motion.axis);
@@ -260,9 +258,9 @@ static bool lies_ahead(rp_deck *deck, const rp_laser_config *laser, const rp_pla
         return false;
     }
     rp_grid swept = config->grid;
-    if (window->velocity > 0.0)
+    if (config->motion.velocity > 0.0)
         swept.hi[config->motion.axis] = DBL_MAX;
-    else if (window->velocity < 0.0)
+    else if (config->motion.velocity < 0.0)
         swept.lo[config->motion.axis] = -DBL_MAX;
     return crosses_domain(laser, &swept);
 }
@@ -352,8 +350,7 @@ void rp_read_boosted_antennas(rp_config_reader *reader)
         return;
     for (rp_laser_config *laser = all->lasers; laser < all->lasers + all->count; laser++)
         if (config->grid.dims == 3 || laser->polarisation[0] != 0.0) {
-            rp_deck_choose_default(deck, &keys[IS_EXACT], NULL);
-            laser->is_exact = rp_deck_switch(deck, &keys[IS_EXACT], NULL);
+            laser->is_exact = rp_read_safe_switch(deck, &keys[IS_EXACT], NULL);
         }
 }
 

@@ -1,6 +1,5 @@
 /* lasers.c: the antennas of a run, their placing, their checks and their drive. */
 #include "antennas.h"
-#include "plasma/window/window.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,8 +76,7 @@ void rp_report_antenna_fault(const rp_plasma *plasma, int species, const double 
 /* How long an antenna emits: until the run ends, or the earliest time at which a window leaves it behind. */
 static double active_time(const rp_plasma_config *config, const rp_laser_config *laser)
 {
-    const rp_window_config *window = rp_window_of(config);
-    const double closing = window->velocity + config->boost.beta * RP_LIGHT_SPEED;
+    const double closing = config->motion.velocity + config->boost.beta * RP_LIGHT_SPEED;
     if (!config->motion.shifts || closing == 0.0)
         return config->duration;
     const double rear = (closing > 0.0 ? config->grid.lo : config->grid.hi)[config->motion.axis];
@@ -191,9 +189,8 @@ static bool is_reached(const rp_plasma *plasma, const rp_laser_config *laser, co
     const int axis = plasma->config->motion.axis;
     const double margin = 1e-6 * grid->spacing[axis];
     const double position = laser->position[rp_component_along(grid->dims, axis)];
-    return rp_window_of(plasma->config)->velocity > 0.0
-               ? position < fmin(front->position, grid->hi[axis] - margin)
-               : position > fmax(front->position, grid->lo[axis] + margin);
+    return plasma->config->motion.velocity > 0.0 ? position < fmin(front->position, grid->hi[axis] - margin)
+                                                 : position > fmax(front->position, grid->lo[axis] + margin);
 }
 
 /* The laser with its antenna where a boosted frame has it when the step ends. */

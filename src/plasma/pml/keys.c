@@ -1,6 +1,5 @@
 /* keys.c: the keys of the absorbing layers. */
-#include "keys.h"
-#include "plasma/window/window.h"
+#include "layer.h"
 
 /* Keeps the padded grid's counts far from overflow. */
 enum { THICKEST = 10000 };
@@ -80,7 +79,6 @@ void rp_read_pml_cleaning(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     rp_plasma_config *config = reader->config;
-    rp_pml_config *pml = rp_module_config(config, &rp_pml_module);
     if (!rp_has_face(config, RP_FACE_PML) || !rp_is_electromagnetic(config))
         return;
     const bool is_spectral = config->solver->is_spectral;
@@ -91,7 +89,7 @@ void rp_read_pml_cleaning(rp_config_reader *reader)
         rp_deck_choose_default(deck, &keys[CLEANS_E], NULL);
     const bool of_e = rp_read_switch_or(deck, &keys[CLEANS_E], is_spectral),
                of_b = rp_read_switch_or(deck, &keys[CLEANS_B], is_chosen ? of_e : is_spectral);
-    pml->cleans = config->has_cleaning_fields = is_spectral && of_e;
+    config->has_cleaning_fields = is_spectral && of_e;
     if (!is_spectral && (of_e || of_b))
         rp_deck_refuse(deck, &keys[of_e ? CLEANS_E : CLEANS_B], NULL,
                        "is implemented only for algo.maxwell_solver = psatd");
@@ -108,15 +106,19 @@ bool rp_can_damp_shifts(const rp_plasma_config *config)
            !rp_pml_of(config)->in_domain && !config->solver->is_spectral;
 }
 
+bool rp_rear_layer_damps_shifts(const rp_plasma_config *config)
+{
+    return rp_pml_of(config)->damps_shifts && !rp_pml_of(config)->is_emptied;
+}
+
 void rp_read_rear_layer(rp_deck *deck, const rp_plasma_config *config)
 {
-    rp_pml_config *pml = rp_module_config(config, &rp_pml_module);
-    const rp_window_config *window = rp_window_of(config);
+    rp_pml_config *pml = rp_pml_of(config);
     if (!rp_is_electromagnetic(config) ||
-        config->faces[config->motion.axis][window->velocity < 0.0] != RP_FACE_PML)
+        config->faces[config->motion.axis][config->motion.rear] != RP_FACE_PML)
         return;
-    pml->damps_shifts = window->continues_fields && rp_can_damp_shifts(config);
-    if (!rp_window_is_slow(config))
+    pml->damps_shifts = config->motion.continues_fields && rp_can_damp_shifts(config);
+    if (!rp_grid_is_slow(config))
         return;
     if (!pml->damps_shifts)
         rp_deck_choose_default(deck, &keys[IS_EMPTIED], NULL);
@@ -127,16 +129,19 @@ void rp_read_pml(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     rp_plasma_config *config = reader->config;
-    rp_pml_config *pml = rp_module_config(config, &rp_pml_module);
+    rp_pml_config *pml = rp_pml_of(config);
     if (!rp_has_face(config, RP_FACE_PML) || !rp_is_electromagnetic(config))
         return;
     pml->cells = (int)rp_deck_integer(deck, &keys[CELLS], NULL);
     pml->delta = (double)rp_deck_integer(deck, &keys[DELTA], NULL);
     pml->in_domain = rp_deck_switch(deck, &keys[IN_DOMAIN], NULL);
+    config->layer_damping = rp_pml_damping;
+    /* A charge at the depth d recedes at 4 d^3 / (3 delta^2) times c, which is made about c. */
+    const double charge_depth = cbrt(0.75 * pml->delta * pml->delta);
     for (int face = 0; face < 2 * config->grid.dims; face++)
         if (config->faces[face / 2][face % 2] == RP_FACE_PML)
             config->layers[face / 2][face % 2] =
-                (rp_face_layer){.cells = pml->cells, .in_domain = pml->in_domain};
+                (rp_face_layer){pml->cells, pml->in_domain, .charge_depth = charge_depth};
     if (pml->in_domain && reader->grid_known && rp_deck_is_valid(deck, &keys[CELLS], NULL))
         check_room(deck, config);
     if (pml->in_domain && !config->solver->is_spectral)

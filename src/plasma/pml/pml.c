@@ -7,8 +7,7 @@
  *
  * The spectral solver advances and damps the parts itself. With cleaning it has a third one, for the gradient
  * of F or G along the component's own axis, and F and G have a part for each axis. */
-#include "keys.h"
-#include "plasma/window/window.h"
+#include "layer.h"
 
 #include <stdlib.h>
 
@@ -287,9 +286,9 @@ static void plan_window(const rp_plasma *plasma, rp_boundary_op *ops)
     const rp_plasma_config *config = plasma->config;
     const int axis = config->motion.axis, front = !config->motion.rear;
     const bool has_layer = config->faces[axis][front] == RP_FACE_PML;
-    if (!has_layer || !rp_window_of(config)->continues_fields)
+    if (!has_layer || !config->motion.continues_fields)
         plan_cutting(plasma, ops);
-    if (has_layer && (rp_pml_of(config)->in_domain || rp_window_of(config)->continues_fields)) {
+    if (has_layer && (rp_pml_of(config)->in_domain || config->motion.continues_fields)) {
         const rp_grid_region undamped = rp_undamped_region(config);
         rp_grid_region behind = rp_unbounded_region();
         behind.reach[axis][front] = undamped.reach[axis][front] - 2 * (int64_t)config->motion.largest_shift;
@@ -323,7 +322,7 @@ static bool touches_layer(const rp_plasma_config *config, int64_t patch)
 
 static void add_fields(const rp_plasma_config *config, rp_pic_level *level)
 {
-    const char *columns = rp_pml_of(config)->cleans
+    const char *columns = config->has_cleaning_fields
                               ? "the second parts of Ex Ey Ez Bx By Bz F G, then the third"
                               : "the second parts of Ex Ey Ez Bx By Bz";
     if (rp_has_face(config, RP_FACE_PML))

@@ -1,8 +1,6 @@
 /* radiation_reaction.c: the Landau-Lifshitz force, which the push applies; see physics/pic/radiation.h. */
 #include "radiation_reaction.h"
 
-#include "rapidity/constants.h"
-
 extern const rp_plasma_module rp_radiation_reaction_module;
 
 enum { RADIATES, LIMITS };

@@ -1,6 +1,5 @@
 /* keys.c: the kinds of particle in a run. */
 #include "plasma/injection/injection.h"
-#include "rapidity/constants.h"
 
 #include <stdlib.h>
 #include <strings.h>

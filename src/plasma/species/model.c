@@ -1,8 +1,6 @@
 /* model.c: the species and the schemes in the kernels' units, and the particles' part of a level. */
 #include "plasma/module.h"
 
-#include "rapidity/constants.h"
-
 #include <stdlib.h>
 
 rp_units rp_units_of(const rp_plasma_config *config)

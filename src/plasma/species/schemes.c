@@ -111,8 +111,7 @@ static void read_cherenkov_filter(rp_deck *deck, rp_plasma_config *config)
         (config->gather == RP_GATHER_GALERKIN || config->field_centring[config->grid.dims - 1] == 2);
     if (!config->has_nci_filter || is_tabulated)
         return;
-    rp_deck_choose_default(deck, &keys[MATCHES], NULL);
-    config->matches_nci_filter = rp_deck_switch(deck, &keys[MATCHES], NULL);
+    config->matches_nci_filter = rp_read_safe_switch(deck, &keys[MATCHES], NULL);
 }
 
 static void read_deposit(rp_deck *deck, rp_plasma_config *config)
@@ -168,8 +167,7 @@ static void read_precision(rp_deck *deck, rp_plasma_config *config)
     config->is_single = rp_deck_choice(deck, &keys[PRECISION], NULL) == SINGLE;
     if (!config->is_single)
         return;
-    rp_deck_choose_default(deck, &keys[ROUNDING], NULL);
-    config->rounds_without_bias = rp_deck_switch(deck, &keys[ROUNDING], NULL);
+    config->rounds_without_bias = rp_read_safe_switch(deck, &keys[ROUNDING], NULL);
     if (!config->rounds_without_bias)
         rp_deck_note(deck, "single precision drops a kick below 6e-8 of a momentum, unless %s = 1.",
                      keys[ROUNDING].name);

@@ -9,7 +9,6 @@
  * travels to the rank that holds the point. They are few, so the host adds them up, in an order that no rank
  * decides. */
 #include "carrying.h"
-#include "plasma/pml/pml.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,25 +23,23 @@ static rp_carrier *carrier_of(const rp_plasma *plasma)
 }
 
 /* How many cells beyond the face the charge comes to rest. The filter must not spread it back into the
- * domain. A charge at the depth d of a PML recedes at 4 d^3 / (3 delta^2) times c, which is made about c. The
- * outer half of damped guards conducts. */
+ * domain. The outer half of damped guards conducts. */
 static int resting_depth(const rp_plasma_config *config, int axis, int side)
 {
     const rp_face face = config->faces[axis][side];
     const int passes = config->filter_passes[axis];
     if (face == RP_FACE_PEC || face == RP_FACE_PMC)
         return 0;
-    const double receding =
-        face == RP_FACE_PML ? cbrt(0.75 * rp_pml_of(config)->delta * rp_pml_of(config)->delta) : 0.0;
-    const int lead = config->layers[axis][side].gap;
-    double depth = fmin(fmax(round(receding), passes + 1), rp_padding(config, axis, side) - lead + 1);
+    const rp_face_layer *layer = &config->layers[axis][side];
+    double depth =
+        fmin(fmax(round(layer->charge_depth), passes + 1), rp_padding(config, axis, side) - layer->gap + 1);
     if (face == RP_FACE_PML)
-        depth = fmin(depth, config->layers[axis][side].cells);
+        depth = fmin(depth, layer->cells);
     if (face == RP_FACE_DAMPED)
         depth = fmax(depth, 0.75 * config->spectral.guards[axis]);
     if (config->solver->is_spectral)
         depth = fmin(depth, config->spectral.guards[axis] - passes - 1);
-    return lead + (int)depth;
+    return layer->gap + (int)depth;
 }
 
 /* A particle's nodes along the normal, and the node on which its charge comes to rest. */

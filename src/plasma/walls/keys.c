@@ -1,5 +1,4 @@
 /* keys.c: what particles meet at the domain's faces, and which of those absorbed are kept. */
-#include "plasma/window/window.h"
 #include "walls.h"
 
 #define KINDS .choices = "periodic absorbing|open reflecting thermal", .unsupported = "none"
@@ -114,15 +113,16 @@ const rp_key *rp_key_of_particle_walls(int side)
     return &keys[LOW + side];
 }
 
-/* Whether charge may be carried through an end of a window. It would come back from a layer whose field the
- * window takes in, unless Gauss's law moves it on. */
-static bool suits_window(const rp_plasma_config *config, int side)
+/* Whether charge may be carried through an end of a moving grid. It would come back from a layer whose field
+ * the grid takes in, unless Gauss's law moves it on. Nothing at the ends of a grid that always moves at
+ * nearly c reaches the domain, so that needs no carrying. */
+static bool suits_motion(const rp_plasma_config *config, int side)
 {
-    const rp_window_config *window = rp_window_of(config);
-    if (window->continues_fields && side == (window->velocity > 0.0) &&
-        config->faces[config->motion.axis][side] == RP_FACE_PML)
-        return config->layers[config->motion.axis][side].gap > 0;
-    return !rp_window_outruns_fields(config);
+    const rp_grid_motion *motion = &config->motion;
+    if (motion->continues_fields && side == (motion->velocity > 0.0) &&
+        config->faces[motion->axis][side] == RP_FACE_PML)
+        return config->layers[motion->axis][side].gap > 0;
+    return !rp_shifts_throughout(config) || fabs(motion->velocity) < 0.99 * RP_LIGHT_SPEED;
 }
 
 /* With finite differences, a layer in the domain has the particles' own current instead. A conductor that a
@@ -133,7 +133,7 @@ static bool can_carry_charge(const rp_plasma_config *config, int axis, int side)
     return config->walls.kind[axis][side] == RP_WALL_ABSORBING &&
            !(config->layers[axis][side].in_domain && !config->solver->is_spectral) &&
            !((face == RP_FACE_PEC || face == RP_FACE_PMC) && config->grid_velocity[axis] != 0.0) &&
-           (axis != config->motion.axis || suits_window(config, side));
+           (axis != config->motion.axis || suits_motion(config, side));
 }
 
 /* With finite differences, div E is cleaned only between conductors, into which the error of an absorbed

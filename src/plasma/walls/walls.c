@@ -3,7 +3,6 @@
 #include "carrying.h"
 
 #include "plasma/health/health.h"
-#include "rapidity/constants.h"
 #include "rapidity/random.h"
 
 #include <stdlib.h>

@@ -64,9 +64,9 @@ static bool injects_current(const rp_plasma_config *config)
  * tangential E, and a face without a condition both. */
 static bool is_drained(const rp_plasma_config *config, int c)
 {
-    const rp_window_config *window = rp_window_of(config);
-    const rp_face front = config->faces[config->motion.axis][window->velocity > 0.0];
-    return rp_waves_can_overtake(window) &&
+    const rp_grid_motion *motion = &config->motion;
+    const rp_face front = config->faces[config->motion.axis][motion->velocity > 0.0];
+    return rp_waves_can_overtake(config) &&
            c % 3 != rp_component_along(config->grid.dims, config->motion.axis) && front != RP_FACE_NONE &&
            front != (c < 3 ? RP_FACE_PMC : RP_FACE_PEC);
 }
@@ -75,7 +75,7 @@ static bool is_drained(const rp_plasma_config *config, int c)
 static void add_point(const rp_plasma_config *config, const double position[3], double ahead, double weight,
                       field_sums *found)
 {
-    const double way = ahead * RP_LIGHT_SPEED / fabs(rp_window_of(config)->velocity);
+    const double way = ahead * RP_LIGHT_SPEED / fabs(config->motion.velocity);
     for (int first = 0; first < 6; first += 3) {
         double squares = 0.0;
         for (int c = first; c < first + 3; c++) {
@@ -93,7 +93,7 @@ static void add_point(const rp_plasma_config *config, const double position[3], 
 static void add_stretch(const rp_plasma_config *config, double from, double length, field_sums *found)
 {
     const rp_grid *grid = &config->grid;
-    const int axis = config->motion.axis, front = rp_window_of(config)->velocity > 0.0;
+    const int axis = config->motion.axis, front = config->motion.velocity > 0.0;
     for (int number = 0; number < SAMPLES; number++) {
         double cells[3], position[3];
         for (int each = 0; each < 3; each++)
@@ -115,10 +115,10 @@ static const rp_key *key_of_field(const rp_plasma_config *config)
 
 void rp_report_field_ahead(const rp_plasma_config *config, rp_deck *deck)
 {
-    const rp_window_config *window = rp_window_of(config);
-    const double start = (double)rp_max(window->first_step - 1, 0) * config->dt;
-    const double end = fmin(config->duration, ((double)window->end_step - 1.0) * config->dt);
-    const double way = fabs(window->velocity) * (end - start);
+    const rp_grid_motion *motion = &config->motion;
+    const double start = (double)rp_max(motion->first_step - 1, 0) * config->dt;
+    const double end = fmin(config->duration, ((double)motion->end_step - 1.0) * config->dt);
+    const double way = fabs(motion->velocity) * (end - start);
     const double length = config->grid.hi[config->motion.axis] - config->grid.lo[config->motion.axis];
     if (!rp_is_electromagnetic(config) || !(way > 0.0 && isfinite(way)))
         return;

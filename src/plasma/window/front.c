@@ -104,7 +104,7 @@ static rp_boundary_op plan_adding(const rp_plasma *plasma, int c)
 
 void rp_add_front_field(const rp_plasma_config *config, rp_pic_level *level)
 {
-    if (rp_window_of(config)->continues_fields)
+    if (config->motion.continues_fields)
         rp_add_field(level, NULL, (rp_field_info){SPARE_FIELD, .components = 1});
 }
 

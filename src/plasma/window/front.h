@@ -1,6 +1,18 @@
 /* front.h: what the window's files share. */
 #pragma once
-#include "window.h"
+#include "plasma/module.h"
+
+/* The rest of a window's configuration is config->motion. */
+typedef struct {
+    bool continues_flux; /* the normal E at the front follows from Gauss's law; see front.c */
+} rp_window_config;
+
+extern const rp_plasma_module rp_window_module;
+
+static inline rp_window_config *rp_window_of(const rp_plasma_config *config)
+{
+    return rp_module_config(config, &rp_window_module);
+}
 
 /* The ops of a front that continues the fields, in the order in which they run. */
 enum {
@@ -12,15 +24,14 @@ enum {
 };
 
 typedef struct {
-    double position;    /* m; where the low face would be if it did not move by whole cells */
-    int64_t last_shift; /* cells, at the end of the last step; the current stays where it was before that */
+    double position; /* m; where the low face would be if it did not move by whole cells */
     rp_boundary_op front[RP_FRONT_OPS];
 } rp_window_state;
 
 /* The side towards which the window moves. */
 static inline int rp_front_side(const rp_plasma_config *config)
 {
-    return rp_window_of(config)->velocity > 0.0;
+    return config->motion.velocity > 0.0;
 }
 
 static inline bool rp_has_layer_ahead(const rp_plasma_config *config)
@@ -28,18 +39,15 @@ static inline bool rp_has_layer_ahead(const rp_plasma_config *config)
     return config->faces[config->motion.axis][rp_front_side(config)] == RP_FACE_PML;
 }
 
-/* ---- keys.c and front_keys.c ---- */
+/* ---- keys.c and slow_keys.c ---- */
 
 extern const rp_key_table rp_window_keys, rp_window_front_keys;
 void rp_read_window(rp_config_reader *reader);
 void rp_read_window_layers(rp_config_reader *reader);
 void rp_read_window_shifts(rp_config_reader *reader);
-void rp_read_window_flux(rp_deck *deck, rp_plasma_config *config);
+void rp_read_slow_window(rp_config_reader *reader); /* once the time step is known */
 void rp_read_dumped_current(rp_config_reader *reader);
 void rp_note_window(rp_config_reader *reader);
-/* Before and after the time step is read. They keep CKC away from its limit where the window needs that. */
-void rp_choose_window_cfl(const rp_config_reader *reader);
-void rp_check_window_cfl(const rp_config_reader *reader);
 
 /* ---- front.c ---- */
 

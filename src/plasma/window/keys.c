@@ -1,8 +1,6 @@
 /* keys.c: the moving window's keys. */
 #include "front.h"
 
-enum { FASTEST_WINDOW = 4 }; /* over c: each cell of a shift takes one more ghost */
-
 enum { MOVES, DIRECTION, SPEED, FIRST_STEP, END_STEP, SHIFTS_CURRENT };
 static const rp_key keys[] = {
     [MOVES] = {"warpx.do_moving_window", RP_KEY_SWITCH, .default_value = "0",
@@ -42,49 +40,24 @@ static void read_axis(rp_deck *deck, rp_plasma_config *config, bool periodicity_
         config->motion.axis = axis;
 }
 
-bool rp_window_is_slow(const rp_plasma_config *config)
-{
-    const double speed = fabs(rp_window_of(config)->velocity) / RP_LIGHT_SPEED;
-    return speed > 0.0 && speed < 0.3;
-}
-
-bool rp_window_outruns_fields(const rp_plasma_config *config)
-{
-    const rp_window_config *window = rp_window_of(config);
-    return config->motion.shifts && fabs(window->velocity) >= 0.99 * RP_LIGHT_SPEED &&
-           window->first_step <= 1 && window->end_step == INT64_MAX;
-}
-
 void rp_read_window(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
     rp_plasma_config *config = reader->config;
-    rp_window_config *window = rp_module_config(config, &rp_window_module);
-    config->motion.shifts = rp_deck_switch(deck, &keys[MOVES], NULL);
-    if (!config->motion.shifts)
+    rp_grid_motion *motion = &config->motion;
+    motion->shifts = rp_deck_switch(deck, &keys[MOVES], NULL);
+    if (!motion->shifts)
         return;
     read_axis(deck, config, reader->periodicity_known);
     const double speed = rp_deck_real(deck, &keys[SPEED], NULL);
-    if (fabs(speed) > FASTEST_WINDOW)
+    if (fabs(speed) > RP_FASTEST_GRID)
         rp_deck_refuse(deck, &keys[SPEED], NULL, "is in units of c, and may be at most %d in size",
-                       FASTEST_WINDOW);
-    window->velocity = window->lab_velocity = speed * RP_LIGHT_SPEED;
-    config->motion.rear = window->velocity < 0.0;
-    window->first_step = rp_deck_integer(deck, &keys[FIRST_STEP], NULL);
+                       RP_FASTEST_GRID);
+    motion->velocity = motion->lab_velocity = speed * RP_LIGHT_SPEED;
+    motion->rear = motion->velocity < 0.0;
+    motion->first_step = rp_deck_integer(deck, &keys[FIRST_STEP], NULL);
     const int64_t end = rp_deck_integer(deck, &keys[END_STEP], NULL);
-    window->end_step = end < 0 ? INT64_MAX : end;
-}
-
-void rp_boost_window(rp_deck *deck, rp_plasma_config *config, const rp_key *key)
-{
-    rp_window_config *window = rp_module_config(config, &rp_window_module);
-    const double beta = config->boost.beta;
-    window->velocity =
-        (window->velocity - beta * RP_LIGHT_SPEED) / (1.0 - window->velocity * beta / RP_LIGHT_SPEED);
-    config->motion.rear = window->velocity < 0.0;
-    if (fabs(window->velocity) > FASTEST_WINDOW * RP_LIGHT_SPEED)
-        rp_deck_refuse(deck, key, NULL, "the window would move at %.3g c in this frame, and may reach %d c",
-                       window->velocity / RP_LIGHT_SPEED, FASTEST_WINDOW);
+    motion->end_step = end < 0 ? INT64_MAX : end;
 }
 
 void rp_read_window_shifts(rp_config_reader *reader)
@@ -93,24 +66,19 @@ void rp_read_window_shifts(rp_config_reader *reader)
     const int axis = config->motion.axis;
     if (!config->motion.shifts || !rp_is_electromagnetic(config))
         return;
-    const double cells = fabs(rp_window_of(config)->velocity - config->grid_velocity[axis]) * config->dt /
-                         config->grid.spacing[axis];
+    const double cells =
+        fabs(config->motion.velocity - config->grid_velocity[axis]) * config->dt / config->grid.spacing[axis];
     /* Rounding can hold a shift back for a step, even where a step is a whole number of cells. Only a step
      * that is refused reaches the upper limit. */
     config->motion.largest_shift = 1 + (int)fmin(cells + 1e-6, 1e6);
-    rp_check_window_cfl(reader);
-    rp_read_window_flux(reader->deck, config);
+    rp_read_slow_window(reader);
 }
 
 void rp_read_dumped_current(rp_config_reader *reader)
 {
-    rp_deck *deck = reader->deck;
-    const rp_plasma_config *config = reader->config;
-    rp_window_config *window = rp_module_config(config, &rp_window_module);
-    if (!config->motion.largest_shift || rp_model_species_count(config) == 0 || !reader->dumps_current)
-        return;
-    rp_deck_choose_default(deck, &keys[SHIFTS_CURRENT], NULL);
-    window->shifts_current = rp_deck_switch(deck, &keys[SHIFTS_CURRENT], NULL);
+    rp_plasma_config *config = reader->config;
+    if (config->motion.largest_shift && rp_model_species_count(config) > 0 && reader->dumps_current)
+        config->motion.shifts_current = rp_read_safe_switch(reader->deck, &keys[SHIFTS_CURRENT], NULL);
 }
 
 void rp_note_window(rp_config_reader *reader)
@@ -124,7 +92,7 @@ void rp_note_window(rp_config_reader *reader)
     for (int c = 0; c < 6; c++)
         is_parsed = is_parsed || config->initial[c].function.length;
     rp_note_difference(deck, is_parsed, "a window's new cells take the parsed initial field");
-    if (rp_waves_can_overtake(rp_window_of(config)) && (ends[0] != RP_FACE_PML || ends[1] != RP_FACE_PML))
+    if (rp_waves_can_overtake(config) && (ends[0] != RP_FACE_PML || ends[1] != RP_FACE_PML))
         rp_deck_note(deck, "the window is slower than light, and only pml faces at its ends let fields pass "
                            "unharmed. Waves that reach the others come back as noise, which stops the run.");
 }

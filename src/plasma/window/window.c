@@ -1,8 +1,5 @@
 /* window.c: the moving window. It decides when the grid shifts, and what the new cells hold. */
 #include "front.h"
-#include "plasma/pml/pml.h"
-
-#include <stdlib.h>
 
 /* How far the deck's field is continued into the layer ahead. */
 enum { PRIMED_CELLS = 4 };
@@ -10,47 +7,6 @@ enum { PRIMED_CELLS = 4 };
 static rp_window_state *state_of(const rp_plasma *plasma)
 {
     return rp_module_state(plasma, &rp_window_module);
-}
-
-bool rp_window_is_active(const rp_plasma *plasma)
-{
-    const rp_window_config *window = rp_window_of(plasma->config);
-    const int64_t step = plasma->run->step + 1;
-    return plasma->config->motion.shifts && step >= window->first_step && step < window->end_step;
-}
-
-double rp_window_travel(const rp_plasma_config *config)
-{
-    const rp_window_config *window = rp_window_of(config);
-    if (!config->motion.shifts)
-        return 0.0;
-    const double time = fmin(config->duration, (double)(window->end_step - 1) * config->dt) -
-                        (double)rp_max(window->first_step - 1, 0) * config->dt;
-    return trunc(window->velocity * fmax(time, 0.0) / config->grid.spacing[config->motion.axis]);
-}
-
-rp_front rp_first_front(const rp_plasma_config *config)
-{
-    const rp_grid *grid = &config->grid;
-    const int axis = config->motion.axis;
-    const bool rises = !config->motion.rear;
-    const double face = rises ? (double)grid->cells[axis] : 0.0;
-    return (rp_front){.face = face, .position = rises ? grid->hi[axis] : grid->lo[axis], .filled = face};
-}
-
-/* For plasma at rest the number of layers is whole but for rounding, so it takes WarpX's arithmetic to make
- * each layer on the same step. */
-void rp_advance_front(const rp_plasma *plasma, rp_front *front)
-{
-    const rp_grid *grid = &plasma->level.mesh->grid;
-    const int axis = plasma->config->motion.axis;
-    const double direction = plasma->config->motion.rear ? -1.0 : 1.0;
-    const double spacing = rp_present_spacing(grid, axis);
-    const double room = direction > 0.0 ? grid->hi[axis] - front->position : front->position - grid->lo[axis];
-    const double layers = direction * fmax(floor(room / spacing), 0.0);
-    const volatile double distance = layers * spacing; /* rounded before it is added */
-    front->position += distance;
-    front->face += layers;
 }
 
 /* Rounding decides on which step a shift falls, so this rounds as a WarpX that is built with fused
@@ -64,9 +20,8 @@ static void begin_step(rp_plasma *plasma)
     const rp_grid *grid = &plasma->level.mesh->grid;
     const int axis = config->motion.axis;
     const double drift = config->grid_velocity[axis] * config->dt;
-    plasma->may_shift = rp_window_is_active(plasma);
-    if (plasma->may_shift) {
-        self->position = fma(rp_window_of(config)->velocity, config->dt, self->position);
+    if (rp_motion_is_active(plasma)) {
+        self->position = fma(config->motion.velocity, config->dt, self->position);
         plasma->shift = (int)((self->position - (grid->lo[axis] + drift)) / rp_present_spacing(grid, axis));
     } else {
         self->position += drift;
@@ -78,10 +33,9 @@ static void begin_step(rp_plasma *plasma)
  * cells into the layer there, further than the noise of that end can come before the next shift. */
 static bool primes_layer(const rp_plasma_config *config, int component)
 {
-    const rp_window_config *window = rp_window_of(config);
-    return component < 6 && config->initial[component].function.length && !rp_waves_can_overtake(window) &&
-           rp_has_layer_ahead(config) && !rp_pml_of(config)->in_domain &&
-           rp_pml_of(config)->cells > PRIMED_CELLS;
+    const rp_face_layer *layer = &config->layers[config->motion.axis][rp_front_side(config)];
+    return component < 6 && config->initial[component].function.length && !rp_waves_can_overtake(config) &&
+           rp_has_layer_ahead(config) && !layer->in_domain && layer->cells > PRIMED_CELLS;
 }
 
 /* The points of a component that have come in from beyond the domain's front, except those in a PML. */
@@ -107,7 +61,7 @@ static rp_box fresh_points(const rp_plasma *plasma, int component, int shift)
 static void after_shift(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    const bool continues = rp_window_of(config)->continues_fields;
+    const bool continues = config->motion.continues_fields;
     /* A front that continues E and B keeps what the shift has brought in from the layer ahead. */
     for (int c = continues && rp_has_layer_ahead(config) ? 6 : 0; c < rp_field_count(config); c++)
         rp_sample_initial_field(plasma, c, fresh_points(plasma, c, plasma->shift));
@@ -115,39 +69,10 @@ static void after_shift(rp_plasma *plasma)
         rp_continue_front(plasma, state_of(plasma)->front);
 }
 
-static void end_step(rp_plasma *plasma)
-{
-    state_of(plasma)->last_shift = plasma->shift;
-}
-
-int64_t rp_last_shift(const rp_plasma *plasma)
-{
-    return state_of(plasma)->last_shift;
-}
-
-double *rp_shown_current(const rp_plasma *plasma, int component, double *room)
-{
-    const rp_plasma_config *config = plasma->config;
-    const int largest = config->motion.largest_shift;
-    const int64_t shift = rp_max(rp_min(state_of(plasma)->last_shift, largest), -largest);
-    double *current = rp_component_of(plasma, plasma->level.current, component);
-    if (!rp_window_of(config)->shifts_current || shift == 0)
-        return current;
-    const rp_halo halo = {.component_count = 1,
-                          .components = {rp_deposit_symmetry(config, component)},
-                          .below = (int)rp_max(-shift, 0),
-                          .above = 1 + (int)rp_max(shift, 0)};
-    rp_exchange *exchange = rp_exchange_of(plasma, halo);
-    plasma->run->device->copy(plasma->run->device, room, current, rp_field_bytes(plasma, 1));
-    rp_exchange_run(exchange, room, room);
-    rp_exchange_destroy(exchange);
-    return room + shift * plasma->level.mesh->layout.stride[config->motion.axis];
-}
-
 static void create(rp_plasma *plasma)
 {
     state_of(plasma)->position = plasma->level.mesh->grid.lo[plasma->config->motion.axis];
-    if (rp_window_of(plasma->config)->continues_fields)
+    if (plasma->config->motion.continues_fields)
         rp_plan_front(plasma, state_of(plasma)->front);
 }
 
@@ -168,7 +93,7 @@ static void list_state(rp_plasma *plasma)
     rp_add_shared(plasma, (rp_shared_item){rp_format("window/hi"), &mesh->grid.hi[axis], .count = 1});
     rp_add_shared(plasma,
                   (rp_shared_item){rp_format("window/offset"), &mesh->window_offset, 1, .is_integer = true});
-    rp_add_shared(plasma, (rp_shared_item){rp_format("window/last_shift"), &self->last_shift, 1,
+    rp_add_shared(plasma, (rp_shared_item){rp_format("window/last_shift"), &plasma->last_shift, 1,
                                            .is_integer = true, .is_optional = true});
 }
 
@@ -186,5 +111,4 @@ const rp_plasma_module rp_window_module = {.keys = RP_KEY_TABLES(&rp_window_keys
                                            .list_state = list_state,
                                            .destroy = destroy,
                                            .begin_step = begin_step,
-                                           .after_shift = after_shift,
-                                           .end_step = end_step};
+                                           .after_shift = after_shift};

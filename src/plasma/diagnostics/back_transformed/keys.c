@@ -1,7 +1,6 @@
 /* keys.c: the times and the grid of a back-transformed diagnostic, by WarpX's rules. */
 #include "btd.h"
 #include "plasma/boost/boost.h"
-#include "plasma/window/window.h"
 
 #include "rapidity/series_keys.h"
 
@@ -99,23 +98,15 @@ static double read_period(rp_deck *deck, const rp_plasma_config *config, const c
 {
     if (!rp_deck_has(deck, &keys[DISTANCE], diag))
         return rp_deck_real(deck, &keys[PERIOD], diag);
-    if (config->motion.shifts && rp_window_of(config)->lab_velocity <= 0.0)
+    if (config->motion.shifts && config->motion.lab_velocity <= 0.0)
         rp_deck_refuse(deck, &keys[DISTANCE], diag,
                        "needs a window that moves up in the lab; use dt_snapshots_lab");
-    return rp_deck_real(deck, &keys[DISTANCE], diag) / rp_window_of(config)->lab_velocity;
+    return rp_deck_real(deck, &keys[DISTANCE], diag) / config->motion.lab_velocity;
 }
 
 static bool can_back_transform(const rp_plasma_config *config)
 {
-    const rp_window_config *window = rp_window_of(config);
-    return rp_is_boosted(config) && rp_is_electromagnetic(config) && config->motion.shifts &&
-           window->first_step <= 1 && window->end_step == INT64_MAX;
-}
-
-static bool read_safe_switch(rp_deck *deck, int key, const char *diag)
-{
-    rp_deck_choose_default(deck, &keys[key], diag);
-    return rp_deck_switch(deck, &keys[key], diag);
+    return rp_is_boosted(config) && rp_is_electromagnetic(config) && rp_shifts_throughout(config);
 }
 
 /* The thickness of one step's slice, in the lab. */
@@ -132,7 +123,7 @@ static void read_slicing(rp_deck *deck, const rp_plasma_config *config, const ch
         rp_deck_choose_default(deck, &keys[SLICES], diag);
     const int64_t asked = rp_deck_integer(deck, &keys[SLICES], diag);
     btd->slices_per_step = asked > 0 ? asked : (int64_t)fmin(ceil(cells), 0x1p31);
-    btd->fills_end_slices = read_safe_switch(deck, FILLS_ENDS, diag);
+    btd->fills_end_slices = rp_read_safe_switch(deck, &keys[FILLS_ENDS], diag);
 }
 
 /* The tick at which the plane of a snapshot at `time` passes a place that starts at z and moves with the
@@ -140,7 +131,7 @@ static void read_slicing(rp_deck *deck, const rp_plasma_config *config, const ch
 static double tick_of_passing(const rp_plasma_config *config, const rp_btd *btd, double time, double z)
 {
     const double speed = RP_LIGHT_SPEED / config->boost.beta;
-    return (speed * time / config->boost.gamma - z) / (speed + rp_window_of(config)->velocity) / config->dt *
+    return (speed * time / config->boost.gamma - z) / (speed + config->motion.velocity) / config->dt *
            (double)btd->slices_per_step;
 }
 
@@ -166,7 +157,7 @@ static bool place_snapshots(const rp_plasma_config *config, const int64_t *multi
     btd->filling_steps = (int64_t)filled;
     for (int i = 0; i < btd->snapshot_count; i++) {
         const double time = (double)multiples[i] * period + gamma * beta * grid->hi[z] / RP_LIGHT_SPEED;
-        const double z_lo = front + rp_window_of(config)->lab_velocity * time + (0.5 - slices) * spacing;
+        const double z_lo = front + config->motion.lab_velocity * time + (0.5 - slices) * spacing;
         const double at_step_0 = RP_LIGHT_SPEED * time / beta;
         const double last_tick = floor((at_step_0 - z_lo) / spacing);
         /* Each slice is centred where it is taken, which is up to half a cell from where WarpX says. */
@@ -207,7 +198,7 @@ static void read_snapshots(const rp_config_reader *reader, rp_btd *btd)
     if (rp_deck_error_count(deck) == 0 && rp_deck_switch(deck, &keys[HAS_FIELDS], name))
         read_slicing(deck, reader->config, name, btd);
     if (reader->config->species_count > 0 && rp_deck_switch(deck, &keys[HAS_PARTICLES], name))
-        btd->synchronises_momenta = read_safe_switch(deck, SYNCHRONISES, name);
+        btd->synchronises_momenta = rp_read_safe_switch(deck, &keys[SYNCHRONISES], name);
     if (rp_deck_error_count(deck) > 0)
         return;
     rp_snapshot *snapshots = rp_deck_keep(deck, rp_allocate(count, sizeof *snapshots));

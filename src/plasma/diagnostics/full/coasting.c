@@ -3,7 +3,6 @@
 #include "parts.h"
 #include "plasma/injection/injection.h"
 #include "plasma/walls/walls.h"
-#include "plasma/window/window.h"
 
 #include "rapidity/physics/pic/selection.h"
 
@@ -31,7 +30,7 @@ typedef struct {
 static double travel_at(const rp_plasma_config *config, int axis, double time)
 {
     if (config->motion.shifts && axis == config->motion.axis)
-        return rp_window_travel(config) * config->grid.spacing[axis] * time /
+        return rp_grid_travel(config) * config->grid.spacing[axis] * time /
                fmax(config->duration, config->dt);
     return config->grid_velocity[axis] * time;
 }

@@ -1,7 +1,6 @@
 /* fields.c: the table of the fields that a dump can hold. Each is computed on the device and, unless it is
  * raw, averaged to the centres of the output's cells. */
 #include "parts.h"
-#include "plasma/window/window.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,4 @@
 /* probes.c: FieldProbe, the fields and the Poynting flux at a set of points. */
-#include "plasma/window/window.h"
 #include "reduced.h"
 
 #include "rapidity/physics/pic/probe.h"
@@ -183,9 +182,9 @@ static int64_t point_count(const rp_reduced *self)
 /* The distance in m that the window has moved by the end of a step, not rounded to whole cells. */
 static double window_travel(const rp_plasma_config *config, int64_t step)
 {
-    const rp_window_config *window = rp_window_of(config);
-    const int64_t steps = rp_min(step + 1, window->end_step) - rp_max(window->first_step, 1);
-    return window->velocity * config->dt * (double)rp_max(steps, 0);
+    const rp_grid_motion *motion = &config->motion;
+    const int64_t steps = rp_min(step + 1, motion->end_step) - rp_max(motion->first_step, 1);
+    return motion->velocity * config->dt * (double)rp_max(steps, 0);
 }
 
 /* Finds (x, y, z) in m, and returns whether that is in the domain. A point that follows the window stays

@@ -1,7 +1,6 @@
 /* kind.c: the descriptor of a BoundaryScraping diagnostic: its keys, its memory and its files. */
 #include "lists.h"
 #include "plasma/injection/injection.h"
-#include "plasma/window/window.h"
 
 #include "rapidity/series_keys.h"
 
@@ -40,7 +39,7 @@ static void memory(const void *self, const rp_memory_inputs *run, rp_memory_tall
 {
     const rp_series *series = self;
     const rp_plasma_config *config = run->config;
-    const double lengths = fabs(rp_window_travel(config)) / (double)config->grid.cells[config->motion.axis] *
+    const double lengths = fabs(rp_grid_travel(config)) / (double)config->grid.cells[config->motion.axis] *
                            waiting_share(config, &series->diagnostic.output->intervals);
     double particles = 0.0;
     for (int i = 0; run->estimate && i < run->loader->source_count; i++) {

@@ -136,8 +136,7 @@ static void read_mirrors(rp_deck *deck, rp_plasma_config *config)
     if (!config->solver->is_electrostatic || config->species_count == 0 || !reaches_beyond ||
         !(rp_has_face(config, RP_FACE_PEC) || rp_has_face(config, RP_FACE_PMC)))
         return;
-    rp_deck_choose_default(deck, &keys[MIRRORS], NULL);
-    config->mirrors_static_fields = rp_deck_switch(deck, &keys[MIRRORS], NULL);
+    config->mirrors_static_fields = rp_read_safe_switch(deck, &keys[MIRRORS], NULL);
 }
 
 void rp_read_poisson(rp_deck *deck, rp_plasma_config *config, bool faces_known)

@@ -4,7 +4,6 @@
  * the mean of two solutions: one with a conductor below and a mirror above, and one the other way round.
  * Their nearest images cancel (Smith, J. Comput. Phys. 15, 492, 1974), which is exact in one dimension. A
  * last correction makes Gauss's law hold with the solver's own derivative. */
-#include "plasma/window/window.h"
 #include "poisson.h"
 
 static const double at_rest[3] = {0.0, 0.0, 0.0};
@@ -26,8 +25,7 @@ typedef struct {
 
 static bool is_front(const rp_plasma_config *config, int axis, int side)
 {
-    return rp_window_of(config)->velocity != 0.0 && axis == config->motion.axis &&
-           side != config->motion.rear;
+    return config->motion.velocity != 0.0 && axis == config->motion.axis && side != config->motion.rear;
 }
 
 /* The kind of wall that a face must have, or 0 if either will do. New cells have no field, so no flux may

@@ -123,7 +123,7 @@ static void add_upward(rp_stencil *stencil, const rp_plasma *plasma, rp_componen
 static void forget_rear_divergence(const rp_plasma *plasma, double *g)
 {
     const int axis = plasma->config->motion.axis, rear = plasma->config->motion.rear;
-    if (!plasma->may_shift || plasma->config->faces[axis][rear] != RP_FACE_PEC)
+    if (!rp_motion_is_active(plasma) || plasma->config->faces[axis][rear] != RP_FACE_PEC)
         return;
     rp_box layer = rp_unbounded_box();
     layer.lo[axis] = rear ? plasma->level.mesh->grid.cells[axis] - 1 : 0;

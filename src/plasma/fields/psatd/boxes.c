@@ -1,5 +1,4 @@
 /* boxes.c: the boxes of local transforms. They depend on the deck alone, and not on the patches. */
-#include "plasma/pml/pml.h"
 #include "spectra.h"
 
 #include <stdlib.h>
@@ -50,8 +49,8 @@ static void grow_at_layers(const rp_plasma_config *config, rp_spectral_box *box,
 /* The box of the PML beside one face of a box. Edges and corners go to the layer across the later axis. */
 static rp_spectral_box layer_beside(const rp_plasma_config *config, rp_spectral_box box, int axis, int side)
 {
-    const int thickness = rp_pml_of(config)->cells;
-    if (rp_pml_of(config)->in_domain)
+    const int thickness = config->layers[axis][side].cells;
+    if (config->layers[axis][side].in_domain)
         grow_at_layers(config, &box, config->grid.dims, -thickness);
     grow_at_layers(config, &box, axis, thickness);
     box.cells.lo[axis] = side ? box.cells.hi[axis] : box.cells.lo[axis] - thickness;

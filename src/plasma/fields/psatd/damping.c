@@ -1,6 +1,5 @@
 /* damping.c: the damping of the spectral solver's fields, in a PML and beyond damped faces. */
 #include "plans.h"
-#include "plasma/pml/pml.h"
 
 #include <stdlib.h>
 
@@ -24,8 +23,9 @@ static const double *tabulate_damping(const rp_plasma *plasma, const rp_block *b
     double *table = rp_allocate(2 * count, sizeof *table);
     for (int64_t i = 0; i < 2 * count; i++) {
         const int64_t point = first + i % count;
-        table[i] = is_layer ? rp_pml_damping(plasma, axis, (double)point + (i < count ? 0.0 : 0.5))
-                            : fading(plasma->config, axis, point, i >= count);
+        table[i] = is_layer
+                       ? plasma->config->layer_damping(plasma, axis, (double)point + (i < count ? 0.0 : 0.5))
+                       : fading(plasma->config, axis, point, i >= count);
     }
     const double *on_device = rp_copy_to_device(plasma->run->device, table, 2 * count, sizeof *table);
     free(table);
@@ -53,7 +53,7 @@ void rp_plan_spectral_damping(const rp_spectra *spectra, double *parts, rp_block
                           .count = 1,
                           .component_stride = spectra->component_stride,
                           .fields = spectra->points + block->offset,
-                          .cleans_e = parts && rp_pml_of(plasma->config)->cleans};
+                          .cleans_e = parts && plasma->config->has_cleaning_fields};
         op.parts = parts ? parts + block->offset : NULL;
         for (int axis = 0; axis < 3; axis++) {
             op.size[axis] = (int)(block->box.hi[axis] - block->box.lo[axis]);

@@ -1,6 +1,4 @@
 /* keys.c: the spectral solver's keys, and WarpX's rules for the boxes and guards of local transforms. */
-#include "plasma/pml/pml.h"
-#include "plasma/window/window.h"
 #include "spectra.h"
 
 #include <strings.h>
@@ -74,9 +72,7 @@ const rp_key_table rp_spectral_keys = RP_KEY_TABLE("The spectral solver (PSATD)"
  * the domain in every step. */
 static bool can_follow_lab(rp_deck *deck, const rp_plasma_config *config)
 {
-    const rp_window_config *window = rp_window_of(config);
-    const bool is_placed = config->motion.shifts ? window->velocity >= 0.0 && window->first_step <= 1 &&
-                                                       window->end_step == INT64_MAX
+    const bool is_placed = config->motion.shifts ? !config->motion.rear && rp_shifts_throughout(config)
                                                  : config->grid.periodic[config->grid.dims - 1];
     return is_placed && !config->cleans_e && !config->cleans_b && rp_deposits_directly(deck, true) &&
            !rp_deck_has(deck, &keys[VELOCITY], NULL);
@@ -96,11 +92,10 @@ void rp_read_grid_velocity(rp_deck *deck, rp_plasma_config *config)
         rp_deck_refuse(deck, key, NULL, "needs warpx.gamma_boost");
     for (int axis = 0; axis < config->grid.dims && axis < 3; axis++)
         config->grid_velocity[axis] = RP_LIGHT_SPEED * beta[rp_component_along(config->grid.dims, axis)];
-    const rp_window_config *window = rp_window_of(config);
     if (rp_length_of(beta) >= 1.0)
         rp_deck_refuse(deck, key, NULL, "is in units of c, and must be less than 1 in size");
     else if (config->motion.shifts &&
-             (window->velocity < 0.0) != (window->velocity < config->grid_velocity[config->motion.axis]))
+             config->motion.rear != (config->motion.velocity < config->grid_velocity[config->motion.axis]))
         rp_deck_refuse(deck, key, NULL, "a grid that overtakes the moving window is not implemented");
 }
 
@@ -208,7 +203,7 @@ static void read_boxes(rp_deck *deck, rp_plasma_config *config)
         spectral->box_count[axis] = rp_min(spectral->box_count[axis], grid->cells[axis]);
         boxes *= (double)spectral->box_count[axis];
         points *= (double)rp_box_start(config, axis, 1) +
-                  2.0 * (spectral->guards[axis] + rp_pml_of(config)->cells + 1);
+                  2.0 * (spectral->guards[axis] + rp_layer_thickness(config) + 1);
     }
     if (boxes > MOST_BOXES)
         rp_deck_refuse(deck, key, NULL, "makes %.3g boxes, and the spectral solver takes at most %d", boxes,
@@ -231,8 +226,7 @@ static void nest_patches(rp_deck *deck, rp_plasma_config *config)
     for (int axis = 0; axis < config->grid.dims; axis++) {
         if (!can_nest_along(config, axis) && rp_has_moving_charge(config) &&
             spectral->box_count[axis] <= rp_divide_up(config->grid.cells[axis], LEAST_NESTED_SIDE)) {
-            rp_deck_choose_default(deck, &keys[ALIGNS_BOXES], NULL);
-            if (rp_deck_switch(deck, &keys[ALIGNS_BOXES], NULL))
+            if (rp_read_safe_switch(deck, &keys[ALIGNS_BOXES], NULL))
                 spectral->box_unit[axis] = LEAST_NESTED_SIDE;
         }
         spectral->corrects_own_deposits = spectral->corrects_own_deposits && can_nest_along(config, axis);

@@ -1,6 +1,5 @@
 /* psatd.c: one step of the pseudo-spectral analytical time-domain (PSATD) solver. */
 #include "plans.h"
-#include "plasma/pml/pml.h"
 
 #include <stdlib.h>
 
@@ -31,7 +30,7 @@ static int solved_fields(const rp_plasma_config *config)
 
 static void plan_layers(const rp_plasma *plasma, psatd *self)
 {
-    const int sums = rp_pml_of(plasma->config)->cleans ? RP_MOST_FIELDS : 6,
+    const int sums = plasma->config->has_cleaning_fields ? RP_MOST_FIELDS : 6,
               parts = rp_split_count(plasma->config);
     const int currents = rp_any_layer_takes_charge(plasma->config) ? 3 : 0;
     self->layers = rp_spectra_create(plasma, true, sums + parts + currents, RP_ALL_FACTORS);
@@ -185,7 +184,7 @@ static void advance_layers(const rp_plasma *plasma, const psatd *self)
                                             .fields = layers->modes,
                                             .parts = rp_modes_of(layers, self->layer_parts.first),
                                             .current = modes_if_any(layers, &self->layer_current),
-                                            .cleans_e = rp_pml_of(plasma->config)->cleans});
+                                            .cleans_e = plasma->config->has_cleaning_fields});
     rp_spectra_transform(layers, false, 0, self->layer_fields.count + self->layer_parts.count);
 }
 
@@ -252,8 +251,8 @@ static void measure_boxes(const rp_plasma_config *config, bool of_layers, int ra
         const double side = (double)rp_box_start(config, axis, 1) + 2.0 * guards + (axis ? 0.0 : 2.0);
         const int faces = (config->faces[axis][0] == RP_FACE_PML) + (config->faces[axis][1] == RP_FACE_PML);
         const double count = (double)spectral->box_count[axis];
-        layers = layers * (count * side + faces * rp_pml_of(config)->cells) / (count * side) +
-                 faces * (rp_pml_of(config)->cells + 2.0 * guards) / (count * side);
+        layers = layers * (count * side + faces * rp_layer_thickness(config)) / (count * side) +
+                 faces * (rp_layer_thickness(config) + 2.0 * guards) / (count * side);
         *largest *= side;
         boxes *= count;
     }

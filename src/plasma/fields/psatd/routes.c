@@ -1,6 +1,5 @@
 /* routes.c: which values go from the patches to the transforms, and which come back. */
 #include "plans.h"
-#include "plasma/pml/pml.h"
 
 static int component_of(rp_spectral_quantity what, int index)
 {
