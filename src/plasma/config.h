@@ -84,15 +84,24 @@ typedef struct {
 } rp_profile;
 
 typedef struct {
+    double position[3], field, omega_dt; /* m, V/m, and the carrier's phase advance in a step */
+} rp_pulse_peak;
+
+struct rp_plasma_config;
+
+typedef struct {
     const char *name;
     double charge, mass; /* C and kg; the mass is positive, and m_e for photons, whose u is p / (m_e c) */
     bool massless, pushed, gathers, deposits;
+    bool is_prescribed;     /* for a part of the run it moves as it is told, and feels no field */
     bool has_self_fields;   /* an electromagnetic run starts with its space-charge field, as in WarpX */
     bool has_fitted_fields; /* the same for any faces and solver; see fields/electrostatic/self_fields.c */
     bool propagates_backward, adjusts_across; /* how its listed particles enter a boosted frame */
     /* Unless the first is 0, a particle's charge is `charge` times the attribute at that index. */
     int charge_state_attribute, initial_charge_state, max_charge_state;
     int product; /* the species to which it emits particles of its own weight, or -1 */
+    /* May be NULL. How many of those a new particle is certain to emit in a field of so many V/m. */
+    int (*certain_products)(const struct rp_plasma_config *config, int species, double field);
     int source_count, attribute_count;
     rp_source_spec *sources;
     rp_attribute *attributes; /* its own */
@@ -102,9 +111,12 @@ typedef struct {
     const char *group; /* in place of "particles", in the names of a checkpoint's items */
     /* Reports that one of its particles got a momentum that is not finite. */
     void (*report_fault)(const rp_plasma *plasma, int species, const double position[3]);
+    /* May be NULL. Where the pulse that it emits peaks some steps later. Returns false if that is not known.
+     */
+    bool (*find_peak)(const struct rp_plasma_config *config, int species, int step, rp_pulse_peak *peak);
 } rp_species_config;
 
-typedef struct {
+typedef struct rp_plasma_config {
     rp_grid grid;        /* at step 0, cut into patches */
     rp_face faces[3][2]; /* [grid axis][low, high] */
     rp_face_layer layers[3][2];

@@ -27,6 +27,8 @@ typedef enum {
     RP_READING_STAGES
 } rp_reading_stage;
 
+struct rp_face_sample;
+
 typedef struct {
     /* ---- The deck. None of this has a device, or other ranks. ---- */
 
@@ -78,6 +80,14 @@ typedef struct {
     void (*before_shift)(rp_plasma *plasma); /* these two only if the fields move by plasma->shift cells */
     void (*after_shift)(rp_plasma *plasma);
     void (*end_step)(rp_plasma *plasma); /* all is at the end of the step, but run->step and run->time */
+
+    /* ---- The energy balance; see health/health.h. ---- */
+
+    /* Adds to *energy the most that it can have put in within so many seconds. */
+    void (*bound_energy)(const rp_plasma *plasma, double duration, double *energy);
+    void (*sample_face)(const rp_plasma *plasma, const struct rp_face_sample *sample);
+    /* May set the run's findings. `supplied` is the initial energy and all that has come in. */
+    void (*judge_health)(const rp_plasma *plasma, double supplied);
 } rp_plasma_module;
 
 /* For a module's `keys`: the addresses of its tables, in the order in which --keys prints them. */

@@ -14,16 +14,6 @@ static bool is_due(const rp_plasma *plasma, const rp_collision_config *config)
     return plasma->run->step % config->period == 0;
 }
 
-bool rp_collide_together(const rp_plasma_config *config, int one, int other)
-{
-    const rp_collisions_config *all = rp_collisions_of(config);
-    for (const rp_collision_config *each = all->items; each < all->items + all->count; each++)
-        if ((each->species[0] == one && each->species[1] == other) ||
-            (each->species[0] == other && each->species[1] == one))
-            return true;
-    return false;
-}
-
 static bool collides_now(const rp_plasma *plasma, int species)
 {
     const rp_collisions_config *all = rp_collisions_of(plasma->config);

@@ -1,6 +1,6 @@
 /* config.h: the collisions that a deck asks for. */
 #pragma once
-#include "collisions.h"
+#include "plasma/module.h"
 
 typedef struct {
     int species[2];

@@ -1,5 +1,6 @@
 /* keys.c: the keys of Coulomb collisions. */
 #include "config.h"
+#include "plasma/health/health.h"
 #include "plasma/injection/injection.h"
 
 /* CORRECTS, FRACTION, EXPONENT and SORTS are each followed by the key that sets their default. */
@@ -213,6 +214,9 @@ void rp_note_collision_differences(rp_config_reader *reader)
     const rp_collisions_config *all = rp_collisions_of(config);
     bool is_within_species = false, reuses_temperatures = false;
     for (const rp_collision_config *each = all->items; each < all->items + all->count; each++) {
+        /* The energy that a pair exchanges is not measured, so the balance must count both or neither. */
+        rp_health_config_of(config)->has_unmeasured_source |=
+            rp_is_in_balance(config, each->species[0]) != rp_is_in_balance(config, each->species[1]);
         is_within_species |= each->species[0] == each->species[1];
         reuses_temperatures |= each->coulomb_log <= 0.0 && (each > all->items || each->passes > 1);
     }

@@ -25,44 +25,24 @@ typedef struct {
     double excesses, excess_sum; /* how often too much energy has been tolerated, and how much */
 } rp_saved_balance;
 
-/* One step in `fine` is sampled before the step `until`, and one in `coarse` from then on. */
-typedef struct {
-    int64_t fine, until, coarse;
-} rp_sampling;
-
-/* After the terms, the tallies hold the energy that each end of a slow window has reflected, and then the
- * energy that the kernels have dropped of each species. */
-enum { RP_TALLY_REFLECTED = RP_ENERGY_TERMS, RP_TALLY_ABSORBED = RP_TALLY_REFLECTED + 2 };
+/* After the terms, the tallies hold the energy that the kernels have dropped of each species. */
+enum { RP_TALLY_ABSORBED = RP_ENERGY_REFLECTED + 2 };
 
 /* The module's state. */
 typedef struct {
     rp_exact_sum *local, *global; /* this rank's new tallies, and the earlier ones summed over the ranks */
     rp_saved_balance saved;
-    rp_box cells;       /* the control volume, whose field energy is balanced */
-    bool is_open[3][2]; /* [grid axis][low, high] whether energy can cross that face of the control volume */
-    rp_sampling antennas, faces[3];
-    double shift_weight;  /* the shifts that the present one stands for; 0 if it is not sampled */
+    rp_box cells;        /* the control volume, whose field energy is balanced */
+    bool is_open[3][2];  /* [grid axis][low, high] whether energy can cross that face of the control volume */
+    double shift_weight; /* the shifts that the present one stands for; 0 if it is not sampled */
     rp_exact_sum *cached; /* see rp_cache_energy_sums; NULL until then */
     int64_t cached_step;
     rp_exchange *density_exchange; /* NULL until it is needed */
 } rp_energy_balance;
 
-extern const rp_plasma_module rp_health_module;
-
 static inline rp_energy_balance *rp_balance_of(const rp_plasma *plasma)
 {
     return rp_module_state(plasma, &rp_health_module);
-}
-
-/* The module's configuration is one number: the steps between thorough checks. */
-static inline int64_t rp_balance_period(const rp_plasma_config *config)
-{
-    return *(const int64_t *)rp_module_config(config, &rp_health_module);
-}
-
-static inline bool rp_samples_every_step(const rp_plasma_config *config)
-{
-    return rp_balance_period(config) == 1;
 }
 
 /* The result of a check. A thorough one costs a few steps, and only it measures the last five members. */
@@ -76,8 +56,7 @@ typedef struct {
     double light_mass;             /* kg: of all particles, if each were as light as the lightest */
 } rp_energy_check;
 
-/* tallies.c. A species that does not act on the fields cannot make them run away, and is left out. */
-bool rp_is_in_balance(const rp_plasma_config *config, int species);
+/* tallies.c */
 double rp_rest_energy_in_joules(const rp_plasma_config *config, int species);
 void rp_balance_create(rp_plasma *plasma);
 void rp_balance_destroy(rp_plasma *plasma);
@@ -113,7 +92,7 @@ int rp_trial_arrays(const rp_plasma_config *config); /* of one component, that a
 void rp_add_charge_in_wall(const rp_plasma *plasma, int axis, int side, double scale, rp_exact_sum *sum);
 
 /* surface_terms.c */
-void rp_plan_surface_samples(const rp_plasma *plasma, rp_energy_balance *balance);
+void rp_plan_control_volume(const rp_plasma *plasma, rp_energy_balance *balance);
 void rp_sample_before_step(rp_plasma *plasma);
 void rp_sample_before_shift(rp_plasma *plasma);
 void rp_sample_after_step(rp_plasma *plasma);
@@ -129,13 +108,8 @@ bool rp_cached_fields_are_below(const rp_plasma *plasma, double largest); /* in 
 bool rp_cached_species_is_finite(const rp_plasma *plasma, int species);
 /* Whether a species carries a current that its own kinetic energy does not pay for. */
 bool rp_has_prescribed_motion(const rp_plasma_config *config, int species);
-bool rp_has_applied_e(const rp_plasma_config *config);
-void rp_balance_memory(const rp_memory_inputs *run, rp_memory_tally *tally);
 
-/* reflections.c. `layer` is the control volume's last layer on that side, and the sample counts `steps`. */
-void rp_sample_reflection(const rp_plasma *plasma, int side, rp_box layer, double steps);
-/* Sets the run's findings. `supplied` is the initial energy and all that has come in. */
-void rp_judge_reflections(const rp_plasma *plasma, double supplied);
+void rp_balance_memory(const rp_memory_inputs *run, rp_memory_tally *tally);
 
 /* runaway.c. The most energy that the plasma can rightly hold, given the terms of the balance. */
 double rp_allowed_energy(const rp_plasma *plasma, const rp_energy_check *check,

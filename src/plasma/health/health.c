@@ -1,6 +1,5 @@
 /* health.c: the module, when the energy is checked, and the row of status.json that a check gives. */
 #include "balance.h"
-#include "plasma/radiation_reaction/radiation_reaction.h"
 
 static const rp_key keys[] = {
     {"rapidity.energy_balance_period", RP_KEY_INTEGER, .default_value = "512", .range = RP_AT_LEAST(1),
@@ -9,42 +8,21 @@ static const rp_key keys[] = {
              "term in every step, at a few times the cost of the run."}};
 const rp_key_table rp_health_keys = RP_KEY_TABLE(NULL, keys);
 
-enum { CHECKS_PER_PERIOD = 4 };
+enum { CHECKS_PER_PERIOD = 4, SAMPLES_PER_PERIOD = 16 };
 
 /* With up to this many cells and particles, a thorough check costs less than starting the program. */
 static const int64_t small_run = 1 << 15;
 /* If the uncertainty exceeds this share of the energy, the error of the balance is unknown. */
 static const double largest_uncertainty = 0.1;
 
-enum {
-    FIELDS,
-    PARTICLES,
-    INITIAL,
-    FIRST_TERM,
-    UNEXPLAINED = FIRST_TERM + RP_ENERGY_TERMS,
-    UNCERTAINTY,
-    ERROR,
-    OMEGA_DT,
-    FIGURES
-};
-static const char *const names[FIGURES] = {[FIELDS] = "fields",
-                                           [PARTICLES] = "particles",
-                                           [INITIAL] = "initial",
-                                           [FIRST_TERM + RP_ENERGY_LASERS] = "lasers",
-                                           [FIRST_TERM + RP_ENERGY_OPEN_FACES] = "open_faces",
-                                           [FIRST_TERM + RP_ENERGY_WINDOW] = "window",
-                                           [FIRST_TERM + RP_ENERGY_INJECTION] = "injection",
-                                           [FIRST_TERM + RP_ENERGY_IONISATION] = "ionisation",
-                                           [FIRST_TERM + RP_ENERGY_WALLS] = "walls",
-                                           [FIRST_TERM + RP_ENERGY_POTENTIALS] = "potentials",
-                                           [FIRST_TERM + RP_ENERGY_APPLIED_FIELDS] = "applied_fields",
-                                           [FIRST_TERM + RP_ENERGY_PRESCRIBED_MOTION] = "prescribed_motion",
-                                           [FIRST_TERM + RP_ENERGY_RADIATION] = "radiation",
-                                           [FIRST_TERM + RP_ENERGY_FILTER] = "filter",
-                                           [UNEXPLAINED] = "unexplained",
-                                           [UNCERTAINTY] = "uncertainty",
-                                           [ERROR] = "error",
-                                           [OMEGA_DT] = "omega_p_dt"};
+/* The figures of status.json, with the terms in the middle. */
+enum { FIELDS, PARTICLES, INITIAL, FIRST_TERM };
+enum { UNEXPLAINED = FIRST_TERM + RP_ENERGY_TERMS, UNCERTAINTY, ERROR, OMEGA_DT, FIGURES };
+static const char *const names[] = {
+    "fields",    "particles",  "initial",     "lasers",      "open_faces",     "window",
+    "injection", "ionisation", "walls",       "potentials",  "applied_fields", "prescribed_motion",
+    "radiation", "filter",     "unexplained", "uncertainty", "error",          "omega_p_dt"};
+_Static_assert(RP_LENGTH(names) == FIGURES, "each figure has a name");
 
 void rp_restart_balance(const rp_plasma *plasma)
 {
@@ -134,11 +112,12 @@ static rp_health_row row_of(const rp_plasma *plasma, const rp_energy_check *chec
     return row;
 }
 
-static bool has_volume_terms(const rp_plasma_config *config)
+static bool has_volume_terms(const rp_plasma *plasma)
 {
+    const rp_plasma_config *config = plasma->config;
     bool any = rp_has_applied_e(config);
     for (int species = 0; species < config->species_count; species++)
-        any = any || rp_radiates(config, species) || rp_has_prescribed_motion(config, species);
+        any = any || plasma->species[species].radiation != 0.0 || rp_has_prescribed_motion(config, species);
     return any;
 }
 
@@ -148,7 +127,7 @@ void rp_plasma_check_health(void *simulation, const rp_census *census, bool is_l
 {
     rp_plasma *plasma = simulation;
     rp_run *run = plasma->run;
-    const int64_t period = rp_balance_period(plasma->config);
+    const int64_t period = rp_health_config_of(plasma->config)->period;
     const double has_started = rp_balance_of(plasma)->saved.has_started;
     const bool starts = has_started <= 0.0;
     const bool is_new = run->health.figure_count == 0; /* this process has made no check yet */
@@ -160,7 +139,7 @@ void rp_plasma_check_health(void *simulation, const rp_census *census, bool is_l
     const bool is_period_end = !starts && run->step % period == 0;
     /* The first and the last check are thorough only where that is needed, or adds little to the run. */
     const bool is_thorough = is_period_end ||
-                             (starts && (run->step > 0 || is_small || has_volume_terms(plasma->config))) ||
+                             (starts && (run->step > 0 || is_small || has_volume_terms(plasma))) ||
                              (is_last && !is_regular && (is_small || run->step > period));
     if (!is_new)
         rp_run_stage(run, "health");
@@ -185,13 +164,15 @@ void rp_plasma_check_health(void *simulation, const rp_census *census, bool is_l
     if (check.is_thorough && (starts || !is_new))
         rp_judge_energy(plasma, &check, allowed, is_regular);
     if (!is_new)
-        rp_judge_reflections(plasma, supplied_energy(&row));
+        RP_CALL_MODULES(judge_health, plasma, supplied_energy(&row));
 }
 
 static void configure(rp_config_reader *reader)
 {
-    int64_t *period = rp_module_config(reader->config, &rp_health_module);
-    *period = rp_max(rp_deck_integer(reader->deck, &keys[0], NULL), 1);
+    rp_health_config *balance = rp_health_config_of(reader->config);
+    balance->period = rp_max(rp_deck_integer(reader->deck, &keys[0], NULL), 1);
+    for (int axis = 0; axis < 3; axis++)
+        balance->faces[axis].coarse = rp_max(balance->period / SAMPLES_PER_PERIOD, 1);
 }
 
 /* Particle ops sum the energy that they bring or take, for the species that the balance counts. */
@@ -203,7 +184,7 @@ static void set_model(rp_plasma *plasma)
             plasma->species[species].rest_energy_in_balance = rp_rest_energy_in_joules(config, species);
 }
 
-const rp_plasma_module rp_health_module = {.config_size = sizeof(int64_t),
+const rp_plasma_module rp_health_module = {.config_size = sizeof(rp_health_config),
                                            .configure[RP_BEFORE_DURATION] = configure,
                                            .memory = rp_balance_memory,
                                            .state_size = sizeof(rp_energy_balance),

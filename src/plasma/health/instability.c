@@ -2,27 +2,25 @@
  * is refused, so every estimate errs towards a lower frequency. */
 #include "balance.h"
 #include "plasma/injection/injection.h"
-#include "plasma/ionisation/ionisation.h"
-#include "plasma/lasers/lasers.h"
 
 #include <string.h>
 
 enum { MOST_CELLS_ALONG_RAY = 1 << 14 };
 
-/* The share of a laser's peak field that is left at the surface of a target which reflects it. */
+/* The share of a pulse's peak field that is left at the surface of a target which reflects it. */
 static const double surface_share = 0.25;
 
 typedef struct {
     const rp_loader *loader;
     double omega_dt; /* the largest omega_p dt so far */
     double position[3];
-    bool is_by_ionisation;
+    bool is_by_products;
 } search;
 
 typedef struct {
     const rp_source *covered; /* the source whose files are loaded around the point, or NULL */
-    double laser_field;       /* V/m */
-    bool ionises;
+    double pulse_field;       /* V/m */
+    bool emits;               /* the particles' certain products count too */
 } conditions;
 
 /* The initial |E| in V/m. It is taken as 0 in a boosted frame, where B would mix in. */
@@ -71,10 +69,10 @@ static double frequency_squared(const rp_source *source, double density, const d
     double mean[3], strength = squared_charge_over_mass(species, species->initial_charge_state);
     for (int c = 0; c < 3; c++)
         mean[c] = rp_profile_at(source, RP_MEAN + c, position);
-    if (given->ionises && species->max_charge_state && species->gathers && rp_length_of(mean) < 0.01)
+    if (given->emits && species->certain_products && species->gathers && rp_length_of(mean) < 0.01)
         strength += squared_charge_over_mass(&config->species[species->product], 0) *
-                    rp_electrons_freed(config, source->species,
-                                       fmax(initial_field_at(config, position), given->laser_field));
+                    species->certain_products(config, source->species,
+                                              fmax(initial_field_at(config, position), given->pulse_field));
     return density * strength / (RP_EPSILON0 * inertia(source, position, mean));
 }
 
@@ -96,12 +94,12 @@ static double omega_dt_at(const search *self, const double position[3], const co
     return sqrt(sum) * config->dt / fmax(config->boost.gamma, 1.0);
 }
 
-static void keep_if_largest(search *self, double omega_dt, const double position[3], bool is_by_ionisation)
+static void keep_if_largest(search *self, double omega_dt, const double position[3], bool is_by_products)
 {
     if (isfinite(omega_dt) && omega_dt > self->omega_dt) {
         self->omega_dt = omega_dt;
         memcpy(self->position, position, sizeof self->position);
-        self->is_by_ionisation = is_by_ionisation;
+        self->is_by_products = is_by_products;
     }
 }
 
@@ -117,7 +115,7 @@ static void test_point(search *self, const double position[3], conditions given)
             beside[rp_component_along(grid->dims, face / 2)] += (face % 2 - 0.5) * grid->spacing[face / 2];
         omega_dt = fmin(omega_dt, omega_dt_at(self, beside, &given));
     }
-    given.ionises = false;
+    given.emits = false;
     if (omega_dt >= least)
         keep_if_largest(self, omega_dt, position, omega_dt_at(self, position, &given) < RP_UNSTABLE_OMEGA_DT);
 }
@@ -148,14 +146,15 @@ static void test_beam(search *self, const rp_source *source)
     keep_if_largest(self, sqrt(squared) * config->dt, centre, false);
 }
 
-/* Follows the peak of a Gaussian pulse along its axis, until the run ends or a plasma has turned it back. */
-static void follow_pulse(search *self, int antenna)
+/* Follows the peak of a pulse along its axis, until the run ends or a plasma has turned it back. */
+static void follow_pulse(search *self, int species)
 {
     const rp_plasma_config *config = self->loader->config;
     int opaque_points = 0;
     for (int step = 0; step < MOST_CELLS_ALONG_RAY && opaque_points < 3; step++) {
         rp_pulse_peak peak;
-        if (!rp_find_pulse_peak(config, antenna, step, &peak) || !is_in_domain(&config->grid, peak.position))
+        if (!config->species[species].find_peak(config, species, step, &peak) ||
+            !is_in_domain(&config->grid, peak.position))
             return;
         test_point(self, peak.position, (conditions){NULL, surface_share * peak.field, true});
         if (omega_dt_at(self, peak.position, &(conditions){NULL, 2.0 * peak.field, true}) > peak.omega_dt)
@@ -169,10 +168,10 @@ static bool can_follow_pulses(const search *self)
         if (rp_reads_profiles(&self->loader->sources[i]))
             return false;
     const rp_plasma_config *config = self->loader->config;
-    bool ionises = false;
+    bool any = false;
     for (int species = 0; species < config->species_count; species++)
-        ionises = ionises || config->species[species].max_charge_state > 0;
-    return ionises && !rp_is_boosted(config);
+        any = any || config->species[species].certain_products;
+    return any && !rp_is_boosted(config);
 }
 
 static void report(const search *self, rp_deck *deck)
@@ -183,7 +182,7 @@ static void report(const search *self, rp_deck *deck)
         "omega_p dt is %.3g near (x, y, z) = (%.3g, %.3g, %.3g) m%s, and the run is unstable from 2. Use "
         "smaller cells or a lower density, or a step of at most %.3g s, which brings it to 0.5.",
         self->omega_dt, self->position[0], self->position[1], self->position[2],
-        self->is_by_ionisation ? ", with the electrons that ionisation will free there" : "",
+        self->is_by_products ? ", with the electrons that ionisation will free there" : "",
         0.5 * config->dt / self->omega_dt);
 }
 
@@ -199,9 +198,9 @@ static bool report_unstable_plasma(const rp_loader *loader, rp_deck *deck)
             rp_sample_source(source, test_source_point, &self);
         else if (source->config->type->is_gaussian_beam)
             test_beam(&self, source);
-    for (int antenna = config->species_count; antenna < rp_model_species_count(config); antenna++)
-        if (can_follow_pulses(&self))
-            follow_pulse(&self, antenna);
+    for (int species = config->species_count; species < rp_model_species_count(config); species++)
+        if (config->species[species].find_peak && can_follow_pulses(&self))
+            follow_pulse(&self, species);
     if (self.omega_dt >= RP_UNSTABLE_OMEGA_DT)
         report(&self, deck);
     return self.omega_dt >= RP_UNSTABLE_OMEGA_DT;

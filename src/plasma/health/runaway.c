@@ -3,8 +3,6 @@
  * A false stop is worse than a late one. So the allowed energy includes all that may have come in, and
  * deducts nothing that has left. A physical instability only converts energy, and stays within it. */
 #include "balance.h"
-#include "plasma/collisions/collisions.h"
-#include "plasma/lasers/lasers.h"
 
 /* The multiple of the allowed energy at which a run is stopped. */
 static const double runaway_gain = 10.0;
@@ -48,23 +46,13 @@ double rp_allowed_energy(const rp_plasma *plasma, const rp_energy_check *check,
             allowed += fmax(energies[term], 0.0);
     allowed += steps * (fabs(check->power[RP_ENERGY_APPLIED_FIELDS]) +
                         fabs(check->power[RP_ENERGY_PRESCRIBED_MOTION]));
-    return allowed + rp_laser_energy_bound(config, plasma->run->time - saved->start_time);
-}
-
-/* Whether every source is measured or bounded. Collisions with a species outside the balance are neither. */
-static bool sources_are_bounded(const rp_plasma_config *config)
-{
-    for (int one = 0; one < config->species_count; one++)
-        for (int other = 0; other < one; other++)
-            if (rp_is_in_balance(config, one) != rp_is_in_balance(config, other) &&
-                rp_collide_together(config, one, other))
-                return false;
-    return true;
+    RP_CALL_MODULES(bound_energy, plasma, plasma->run->time - saved->start_time, &allowed);
+    return allowed;
 }
 
 bool rp_balance_is_complete(const rp_plasma_config *config)
 {
-    return sources_are_bounded(config) && !moves_potentials(config);
+    return !rp_health_config_of(config)->has_unmeasured_source && !moves_potentials(config);
 }
 
 /* Whether a source of energy is only sampled, and has no bound. */
@@ -74,7 +62,7 @@ static bool is_driven(const rp_plasma_config *config)
                (has_fields_outside(config) && (config->motion.shifts || rp_has_absorbing_face(config)));
     for (int species = 0; species < config->species_count; species++)
         any = any || rp_has_prescribed_motion(config, species);
-    return any || !rp_all_lasers_are_gaussian(config);
+    return any || rp_health_config_of(config)->has_unbounded_source;
 }
 
 /* Whether the solver creates the field of a charge that appears, or that leaves an insulating wall. */
@@ -140,7 +128,8 @@ void rp_judge_energy(rp_plasma *plasma, const rp_energy_check *check, double all
             "omega_p dt has reached %.3g where the plasma is densest, and its oscillation is unstable from "
             "2. Use smaller cells or a shorter step.",
             check->omega_dt);
-    if (!sources_are_bounded(config) || !rp_has_solver(config) || !(energy > RP_SUSPICIOUS_GAIN * allowed))
+    if (rp_health_config_of(config)->has_unmeasured_source || !rp_has_solver(config) ||
+        !(energy > RP_SUSPICIOUS_GAIN * allowed))
         return;
     /* A step that is too long heats the plasma within a few steps, and then no further. */
     const bool is_closed = !is_driven(config) && !makes_fields_of_charges(config);

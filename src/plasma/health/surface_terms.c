@@ -1,38 +1,21 @@
-/* surface_terms.c: the energy that enters through antennas, open faces, the ends of a moving window, and
- * conductors at given potentials.
+/* surface_terms.c: the energy that enters through imposed currents, open faces, the ends of a moving window,
+ * and conductors at given potentials.
  *
  * These integrals cost too much for every step, so one step in a few dozen is sampled and stands for them
  * all. Evenly spaced samples of a smooth pulse give its integral almost exactly, unless they keep step with
  * its carrier. Sampling needs no other rank, unless every step is sampled. */
 #include "balance.h"
-#include "plasma/lasers/lasers.h"
 
-#include <stdlib.h>
+#include "rapidity/boxes.h"
 
-enum { SAMPLES_PER_PERIOD = 16, FINEST_PERIOD = 6, WINDOW_MARGIN = 3 };
-
-/* The sampling of the faces of an axis, or with -1 of the antennas. It is finer while a short pulse is on
- * its way. */
-static rp_sampling plan_sampling(const rp_plasma_config *config, int axis)
-{
-    const int64_t coarse = rp_max(rp_balance_period(config) / SAMPLES_PER_PERIOD, 1);
-    double end = 0.0;
-    const int64_t wanted = (int64_t)fmin((double)coarse, rp_pulse_sampling_period(config, axis, &end));
-    const int64_t fine = rp_avoid_aliasing(config, axis, rp_max(wanted, rp_min(FINEST_PERIOD, coarse)));
-    return (rp_sampling){.fine = fine,
-                         .until = fine * (int64_t)fmin(ceil(end / config->dt / (double)fine), 1e12),
-                         .coarse = rp_avoid_aliasing(config, axis, coarse)};
-}
+enum { WINDOW_MARGIN = 3 };
 
 /* A shift leaves fields at both ends of the window that do not obey the boundary conditions until the
  * next step. So the control volume ends short of those ends, and of any absorbing layer inside the domain. */
-void rp_plan_surface_samples(const rp_plasma *plasma, rp_energy_balance *balance)
+void rp_plan_control_volume(const rp_plasma *plasma, rp_energy_balance *balance)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_grid *grid = &config->grid;
-    balance->antennas = plan_sampling(config, -1);
-    for (int axis = 0; axis < grid->dims; axis++)
-        balance->faces[axis] = plan_sampling(config, axis);
     balance->cells = (rp_box){.hi = {grid->cells[0], grid->cells[1], grid->cells[2]}};
     for (int axis = 0; axis < grid->dims && rp_is_electromagnetic(config); axis++)
         for (int side = 0; side < 2 && !grid->periodic[axis]; side++) {
@@ -61,10 +44,14 @@ static int64_t steps_since_sample(const rp_plasma *plasma, const rp_sampling *sa
     return rp_wrap(plasma->run->step - sampling->until - period / 2, period);
 }
 
-/* The number of steps that the present one stands for, or 0 if it is not sampled. */
-static double weight_of_step(const rp_plasma *plasma, const rp_sampling *sampling)
+double rp_weight_of_step(const rp_plasma *plasma, const rp_sampling *sampling)
 {
     return steps_since_sample(plasma, sampling) == 0 ? (double)present_period(plasma, sampling) : 0.0;
+}
+
+static double weight_of_faces(const rp_plasma *plasma, int axis)
+{
+    return rp_weight_of_step(plasma, &rp_health_config_of(plasma->config)->faces[axis]);
 }
 
 static rp_box layer_at(const rp_plasma *plasma, int axis, int side, int64_t depth)
@@ -99,10 +86,14 @@ static void sample_faces(const rp_plasma *plasma, double share)
     const rp_energy_balance *balance = rp_balance_of(plasma);
     for (int face = 0; face < 2 * plasma->level.mesh->grid.dims; face++) {
         const int axis = face / 2, side = face % 2;
-        const double inward = (side ? -share : share) * weight_of_step(plasma, &balance->faces[axis]);
-        if (inward != 0.0 && axis == plasma->config->motion.axis)
-            rp_sample_reflection(plasma, side, layer_at(plasma, axis, side, 1), fabs(inward));
-        if (!balance->is_open[axis][side] || inward == 0.0)
+        const double inward = (side ? -share : share) * weight_of_faces(plasma, axis);
+        if (inward == 0.0)
+            continue;
+        const rp_face_sample sample = {axis, side, layer_at(plasma, axis, side, 1), fabs(inward),
+                                       balance->saved.particle_energy /
+                                           (double)rp_box_volume(balance->cells)};
+        RP_CALL_MODULES(sample_face, plasma, &sample);
+        if (!balance->is_open[axis][side])
             continue;
         tally_flux(plasma, axis, side, inward);
         if (plasma->model.drift[axis] != 0.0)
@@ -110,23 +101,16 @@ static void sample_faces(const rp_plasma *plasma, double share)
     }
 }
 
-/* Tallies the antennas' work in half of the step, against the fields at `time`. The field has a kink at an
- * antenna, so a gain for one wavelength only estimates what the current filter takes away. */
-static void sample_antennas(const rp_plasma *plasma, double time)
+void rp_tally_imposed_work(const rp_plasma *plasma, rp_energy_term term, int species, double time,
+                           double steps, double filter_gain)
 {
-    const rp_plasma_config *config = plasma->config;
-    const double weight = 0.5 * weight_of_step(plasma, &rp_balance_of(plasma)->antennas);
-    rp_exact_sum *tally = &rp_balance_of(plasma)->local[RP_ENERGY_LASERS];
-    for (int species = config->species_count; species < plasma->model.species_count && weight > 0.0;
-         species++) {
-        if (rp_measures_filter(config)) {
-            const rp_plasma trial = rp_trial_with_filtered_e(plasma);
-            rp_add_ungathered_work(&trial, species, time, -0.5, tally);
-            rp_release_trial(&trial);
-        } else if (rp_samples_every_step(config) || rp_antenna_emits(config, species, plasma->run->time)) {
-            rp_add_ungathered_work(plasma, species, time, -weight * rp_antenna_filter_gain(config, species),
-                                   tally);
-        }
+    rp_exact_sum *tally = &rp_balance_of(plasma)->local[term];
+    if (rp_measures_filter(plasma->config)) {
+        const rp_plasma trial = rp_trial_with_filtered_e(plasma);
+        rp_add_ungathered_work(&trial, species, time, -steps, tally);
+        rp_release_trial(&trial);
+    } else {
+        rp_add_ungathered_work(plasma, species, time, -steps * filter_gain, tally);
     }
 }
 
@@ -171,7 +155,7 @@ static void sample_potentials(const rp_plasma *plasma)
         const int axis = face / 2, side = face % 2;
         const double rise = rp_wall_potential(config, axis, side, plasma->run->time + config->dt) -
                             rp_wall_potential(config, axis, side, plasma->run->time);
-        const double weight = 0.5 * weight_of_step(plasma, &rp_balance_of(plasma)->faces[axis]);
+        const double weight = 0.5 * weight_of_faces(plasma, axis);
         add_wall_charge(plasma, axis, side, -weight * rise,
                         &rp_balance_of(plasma)->local[RP_ENERGY_POTENTIALS]);
     }
@@ -184,13 +168,8 @@ static bool samples_both_ends(const rp_plasma_config *config)
     return config->motion.shifts || rp_samples_every_step(config);
 }
 
-/* A step's current works against the mean of the fields before and after it. The antennas need their
- * momenta now; the step will set them again, to the same values. */
 void rp_sample_before_step(rp_plasma *plasma)
 {
-    if (weight_of_step(plasma, &rp_balance_of(plasma)->antennas) > 0.0)
-        rp_drive_antennas(plasma);
-    sample_antennas(plasma, plasma->run->time);
     sample_potentials(plasma);
     if (samples_both_ends(plasma->config))
         sample_faces(plasma, 0.5);
@@ -206,7 +185,7 @@ static double weight_of_shift(const rp_plasma *plasma, int shift)
         fabs(config->motion.velocity - config->grid_velocity[axis]) * config->dt / config->grid.spacing[axis];
     const double moved =
         fabs((double)plasma->level.mesh->window_offset - rp_balance_of(plasma)->saved.window_offset);
-    const rp_sampling *sampling = &rp_balance_of(plasma)->faces[axis];
+    const rp_sampling *sampling = &rp_health_config_of(config)->faces[axis];
     if (shift == 0 || !rp_is_electromagnetic(config) ||
         speed * (double)steps_since_sample(plasma, sampling) >= 1.0 ||
         moved < 0.5 * speed * (double)present_period(plasma, sampling))
@@ -234,6 +213,5 @@ void rp_sample_after_step(rp_plasma *plasma)
     if (balance->shift_weight > 0.0)
         tally_layer(plasma, plasma->config->motion.axis, shift > 0, rp_max(shift, -shift),
                     balance->shift_weight);
-    sample_antennas(plasma, plasma->run->time + plasma->config->dt);
     sample_potentials(plasma);
 }

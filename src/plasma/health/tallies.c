@@ -15,7 +15,7 @@ void rp_balance_create(rp_plasma *plasma)
     balance->local = rp_allocate(tally_count(plasma), sizeof(rp_exact_sum));
     balance->global = rp_allocate(tally_count(plasma), sizeof(rp_exact_sum));
     plasma->absorbed_energies = balance->local + RP_TALLY_ABSORBED;
-    rp_plan_surface_samples(plasma, balance);
+    rp_plan_control_volume(plasma, balance);
 }
 
 void rp_balance_destroy(rp_plasma *plasma)
@@ -70,6 +70,11 @@ bool rp_is_in_balance(const rp_plasma_config *config, int species)
 double rp_rest_energy_in_joules(const rp_plasma_config *config, int species)
 {
     return config->species[species].mass * RP_LIGHT_SPEED * RP_LIGHT_SPEED;
+}
+
+double rp_tallied_energy(const rp_plasma *plasma, rp_energy_term term)
+{
+    return rp_exact_sum_value(&rp_balance_of(plasma)->global[term]);
 }
 
 void rp_sum_tallies(const rp_plasma *plasma, double energies[RP_ENERGY_TERMS])

@@ -1,6 +1,5 @@
 /* volume_terms.c: the terms of the energy balance that take a pass over all cells or particles. */
 #include "balance.h"
-#include "plasma/rigid_injection/rigid_injection.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +11,7 @@ bool rp_has_prescribed_motion(const rp_plasma_config *config, int species)
 {
     const rp_species_config *kind = &config->species[species];
     return rp_is_in_balance(config, species) && rp_has_solver(config) && kind->charge != 0.0 &&
-           (!kind->gathers || rp_is_rigid(config, species));
+           (!kind->gathers || kind->is_prescribed);
 }
 
 /* An electrostatic run keeps its initial E on the grid, where it counts as an applied field. */

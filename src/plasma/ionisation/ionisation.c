@@ -1,6 +1,5 @@
 /* ionisation.c: field ionisation. Each ion carries its level as an attribute, which multiplies its charge.
  * When it tunnels, the level rises by one and an electron appears in its place. */
-#include "ionisation.h"
 #include "plasma/injection/injection.h"
 #include "rates.h"
 
@@ -107,13 +106,27 @@ static void read_products(rp_config_reader *reader)
     }
 }
 
+static int electrons_freed(const rp_plasma_config *config, int species, double field)
+{
+    const ion_species *ions = ions_of(config, species);
+    const int first = config->species[species].initial_charge_state;
+    int level = first;
+    while (field > 0.0 && level < ions->element &&
+           rp_log_of_adk_rate(&ions->table->rates[level], field / rp_units_of(config).field[0]) >
+               log(certain_rate))
+        level++;
+    return level - first;
+}
+
 static void tabulate_rates(rp_config_reader *reader)
 {
     for (int species = 0; species < reader->config->species_count; species++) {
         ion_species *ions = ions_of(reader->config, species);
-        if (ions->element)
-            ions->table = rp_deck_keep(
-                reader->deck, rp_tabulate_tunnelling(reader->config, ions->element, ions->corrects_rate));
+        if (!ions->element)
+            continue;
+        ions->table = rp_deck_keep(
+            reader->deck, rp_tabulate_tunnelling(reader->config, ions->element, ions->corrects_rate));
+        reader->config->species[species].certain_products = electrons_freed;
     }
 }
 
@@ -127,18 +140,6 @@ static void advise(const rp_plasma_config *config, rp_deck *deck)
                          "each particle of %s can add %d to %s. The estimate of memory does not count them.",
                          species->name, electrons, config->species[species->product].name);
     }
-}
-
-int rp_electrons_freed(const rp_plasma_config *config, int species, double field)
-{
-    const ion_species *ions = ions_of(config, species);
-    const int first = config->species[species].initial_charge_state;
-    int level = first;
-    while (field > 0.0 && level < ions->element &&
-           rp_log_of_adk_rate(&ions->table->rates[level], field / rp_units_of(config).field[0]) >
-               log(certain_rate))
-        level++;
-    return level - first;
 }
 
 static void create(rp_plasma *plasma)

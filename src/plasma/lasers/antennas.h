@@ -1,6 +1,6 @@
 /* antennas.h: what the files of the lasers share. */
 #pragma once
-#include "lasers.h"
+#include "plasma/health/health.h"
 
 #include "rapidity/lasy.h"
 #include "rapidity/physics/pic/antenna_op.h"
@@ -60,6 +60,7 @@ double rp_gaussian_duration(const rp_laser_config *laser);
 typedef struct {
     int count; /* of those that emit */
     rp_laser_config *lasers;
+    rp_sampling sampling; /* of their work, for the energy balance */
 } rp_lasers_config;
 
 extern const rp_plasma_module rp_lasers_module;
@@ -76,6 +77,16 @@ void rp_note_laser_differences(rp_config_reader *reader);
 void rp_note_laser_resolution(const rp_plasma_config *config, rp_deck *deck);
 void rp_report_cut_pulses(const rp_plasma_config *config, rp_deck *deck); /* cut_off.c */
 void rp_describe_lasers(const rp_memory_inputs *inputs, rp_forecast *forecast);
+
+void rp_drive_antennas(rp_plasma *plasma); /* sets their momenta for the step from the run's time */
+
+/* ---- energy.c: the hooks for the energy balance, and for rp_species_config. ---- */
+
+void rp_plan_laser_samples(const rp_plasma_config *config);
+void rp_sample_antennas_before(rp_plasma *plasma);
+void rp_sample_antennas_after(rp_plasma *plasma);
+void rp_bound_laser_energy(const rp_plasma *plasma, double duration, double *energy);
+bool rp_find_pulse_peak(const rp_plasma_config *config, int species, int step, rp_pulse_peak *peak);
 
 /* ---- sheet.c ---- */
 

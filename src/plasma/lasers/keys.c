@@ -315,7 +315,8 @@ static int add_antenna(rp_config_reader *reader, const char *name)
 {
     return rp_add_species(reader, (rp_species_config){name, .charge = 1.0, .mass = INFINITY, .pushed = true,
                                                       .deposits = true, .group = "antennas",
-                                                      .report_fault = rp_report_antenna_fault});
+                                                      .report_fault = rp_report_antenna_fault,
+                                                      .find_peak = rp_find_pulse_peak});
 }
 
 void rp_read_lasers(rp_config_reader *reader)

@@ -262,6 +262,12 @@ static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
     }
 }
 
+static void finish_reading(rp_config_reader *reader)
+{
+    rp_note_laser_differences(reader);
+    rp_plan_laser_samples(reader->config);
+}
+
 static void advise(const rp_plasma_config *config, rp_deck *deck)
 {
     rp_note_laser_resolution(config, deck);
@@ -272,7 +278,7 @@ const rp_plasma_module rp_lasers_module = {.keys = RP_KEY_TABLES(&rp_laser_keys)
                                            .config_size = sizeof(rp_lasers_config),
                                            .configure = {[RP_BEFORE_SCHEMES] = rp_read_lasers,
                                                          [RP_AFTER_SCHEMES] = rp_read_boosted_antennas,
-                                                         [RP_AFTER_ALL] = rp_note_laser_differences},
+                                                         [RP_AFTER_ALL] = finish_reading},
                                            .advise = advise,
                                            .memory = memory,
                                            .forecast = rp_describe_lasers,
@@ -281,6 +287,9 @@ const rp_plasma_module rp_lasers_module = {.keys = RP_KEY_TABLES(&rp_laser_keys)
                                            .start = start,
                                            .list_state = list_state,
                                            .destroy = destroy,
+                                           .begin_step = rp_sample_antennas_before,
                                            .before_push = prescribe_motion,
                                            .prepare_push = rp_drive_antennas,
-                                           .inject = inject};
+                                           .inject = inject,
+                                           .end_step = rp_sample_antennas_after,
+                                           .bound_energy = rp_bound_laser_energy};

@@ -1,5 +1,5 @@
 /* radiation_reaction.c: the Landau-Lifshitz force, which the push applies; see physics/pic/radiation.h. */
-#include "radiation_reaction.h"
+#include "plasma/module.h"
 
 extern const rp_plasma_module rp_radiation_reaction_module;
 
@@ -24,7 +24,7 @@ static radiating_species *radiation_of(const rp_plasma_config *config, int speci
     return rp_module_species_config(config, &rp_radiation_reaction_module, species);
 }
 
-bool rp_radiates(const rp_plasma_config *config, int species)
+static bool radiates(const rp_plasma_config *config, int species)
 {
     return radiation_of(config, species)->radiates;
 }
@@ -44,7 +44,7 @@ static void read_species(rp_config_reader *reader)
 static void read_limit(rp_config_reader *reader)
 {
     for (int species = 0; species < reader->config->species_count; species++)
-        if (rp_radiates(reader->config, species)) {
+        if (radiates(reader->config, species)) {
             rp_deck_choose_default(reader->deck, &keys[LIMITS], NULL);
             radiation_of(reader->config, species)->is_limited =
                 rp_deck_switch(reader->deck, &keys[LIMITS], NULL);
@@ -62,7 +62,7 @@ static void set_model(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     for (int species = 0; species < config->species_count; species++)
-        if (rp_radiates(config, species)) {
+        if (radiates(config, species)) {
             plasma->species[species].radiation = radiation_factor(config, &config->species[species]);
             plasma->model.limits_radiation = radiation_of(config, species)->is_limited;
         }

@@ -2,7 +2,7 @@
  *
  * On its way through the lab a beam's own field would spread it. A rigid beam feels no field and keeps its
  * shape until it reaches an injection plane, so that a deck can give the beam as it is at that plane. */
-#include "rigid_injection.h"
+#include "plasma/module.h"
 
 #include <stdlib.h>
 
@@ -22,7 +22,6 @@ static const rp_key keys[] = {
 static const rp_key_table table = RP_KEY_TABLE(NULL, keys); /* it continues the table of boosted frames */
 
 typedef struct {
-    bool is_rigid;
     double plane; /* m, in the lab */
     rp_motion_kind motion;
 } rigid_species;
@@ -42,11 +41,6 @@ static double *mean_speed_of(const rp_plasma *plasma, int species)
     return &self->mean_speeds[species];
 }
 
-bool rp_is_rigid(const rp_plasma_config *config, int species)
-{
-    return rigid_of(config, species)->is_rigid;
-}
-
 static void read_keys(rp_config_reader *reader)
 {
     rp_deck *deck = reader->deck;
@@ -57,7 +51,7 @@ static void read_keys(rp_config_reader *reader)
         const int species = rp_index_of_name(names[i], config->species_count, reader->species_names);
         if (species >= 0 && config->species[species].pushed) {
             rigid_species *rigid = rigid_of(config, species);
-            rigid->is_rigid = config->has_long_moves = true;
+            config->species[species].is_prescribed = config->has_long_moves = true;
             rigid->plane = rp_deck_real(deck, &keys[PLANE], names[i]);
             rigid->motion = (rp_motion_kind)rp_deck_choice(deck, &keys[RIGID_MOTION], names[i]);
         } else if (species < 0 && reader->species_known) {
@@ -75,7 +69,8 @@ static void set_planes(rp_plasma *plasma)
     for (int species = 0; species < config->species_count; species++) {
         const rigid_species *rigid = rigid_of(config, species);
         plasma->species[species].injection_plane = (rp_injection_plane){
-            rigid->is_rigid, rigid->plane / contraction, -config->boost.beta * RP_LIGHT_SPEED,
+            config->species[species].is_prescribed, rigid->plane / contraction,
+            -config->boost.beta * RP_LIGHT_SPEED,
             (*mean_speed_of(plasma, species) + config->boost.beta) * RP_LIGHT_SPEED * config->dt};
     }
 }
@@ -95,7 +90,7 @@ static void after_load(rp_plasma *plasma)
     const rp_plasma_config *config = plasma->config;
     bool any_moved = false;
     for (int species = 0; species < config->species_count; species++) {
-        if (!rp_is_rigid(config, species) || rigid_of(config, species)->motion != RP_MOTION_RIGID)
+        if (!config->species[species].is_prescribed || rigid_of(config, species)->motion != RP_MOTION_RIGID)
             continue;
         double beta[3];
         rp_mean_velocity(plasma, species, beta);
@@ -142,7 +137,7 @@ static void destroy(rp_plasma *plasma)
 static void list_state(rp_plasma *plasma)
 {
     for (int species = 0; species < plasma->config->species_count; species++)
-        if (rp_is_rigid(plasma->config, species))
+        if (plasma->config->species[species].is_prescribed)
             rp_add_shared(plasma,
                           (rp_shared_item){rp_format("rigid/%s", plasma->config->species[species].name),
                                            mean_speed_of(plasma, species), .count = 1});

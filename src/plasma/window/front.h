@@ -56,6 +56,8 @@ void rp_plan_front(const rp_plasma *plasma, rp_boundary_op *ops);
 /* Collective, once the fields are shifted and the other new points are set. */
 void rp_continue_front(const rp_plasma *plasma, rp_boundary_op *ops);
 
-/* ---- field_ahead.c ---- */
+/* ---- field_ahead.c and reflections.c ---- */
 
 void rp_report_field_ahead(const rp_plasma_config *config, rp_deck *deck);
+void rp_sample_reflection(const rp_plasma *plasma, const struct rp_face_sample *sample);
+void rp_judge_reflections(const rp_plasma *plasma, double supplied);

@@ -111,4 +111,6 @@ const rp_plasma_module rp_window_module = {.keys = RP_KEY_TABLES(&rp_window_keys
                                            .list_state = list_state,
                                            .destroy = destroy,
                                            .begin_step = begin_step,
-                                           .after_shift = after_shift};
+                                           .after_shift = after_shift,
+                                           .sample_face = rp_sample_reflection,
+                                           .judge_health = rp_judge_reflections};

@@ -30,7 +30,7 @@ static bool read_ratios(rp_deck *deck, const rp_grid *grid, const char *diag, in
 static bool check_corners(rp_deck *deck, const rp_grid *grid, const char *diag, const double lo[3],
                           const double hi[3])
 {
-    for (int axis = 0; axis < grid->dims; axis++) {
+    for (int axis = 0; axis < grid->dims && axis < 3; axis++) {
         const bool is_above = lo[axis] > grid->hi[axis], is_below = hi[axis] < grid->lo[axis];
         if (is_above || is_below)
             rp_deck_refuse(deck, &keys[is_above ? LO : HI], diag,
@@ -52,7 +52,7 @@ static void find_cells(const rp_grid *grid, const double lo[3], const double hi[
 {
     rp_box cells = region->cells;
     bool is_whole = true;
-    for (int axis = 0; axis < grid->dims; axis++) {
+    for (int axis = 0; axis < grid->dims && axis < 3; axis++) {
         const double low = fmax(lo[axis], grid->lo[axis]), high = fmin(hi[axis], grid->hi[axis]);
         const double spacing = grid->spacing[axis];
         const int64_t count = grid->cells[axis], ratio = region->ratio[axis];

@@ -3,10 +3,12 @@
  * A wall that jumps by whole cells is no moving mirror: it reflects a wave as noise, which can grow. An open
  * front whose fields are cut off at each shift does the same to a share of the wave that rises with its
  * speed. */
-#include "balance.h"
+#include "front.h"
+#include "plasma/health/health.h"
 #include "plasma/injection/injection.h"
 
 #include "rapidity/boxes.h"
+#include "rapidity/physics/pic/reductions.h"
 
 #include <stdlib.h>
 
@@ -62,34 +64,39 @@ static rp_cell_reduction squares_of_waves(const rp_plasma *plasma, rp_box cells,
     return squares;
 }
 
-void rp_sample_reflection(const rp_plasma *plasma, int side, rp_box layer, double steps)
+void rp_sample_reflection(const rp_plasma *plasma, const rp_face_sample *sample)
 {
+    const int side = sample->side;
     const rp_plasma_config *config = plasma->config;
     const rp_mesh *mesh = plasma->level.mesh;
-    const rp_energy_balance *balance = rp_balance_of(plasma);
-    if (!rp_is_electromagnetic(config) || !rp_waves_can_overtake(config) || !rp_motion_is_active(plasma) ||
+    if (sample->axis != config->motion.axis || !rp_is_electromagnetic(config) ||
+        !rp_waves_can_overtake(config) || !rp_motion_is_active(plasma) ||
         reflected_share(config, side) == 0.0 || !has_source_of_waves(config))
         return;
     const double unit = 0.5 * RP_EPSILON0 * pow(plasma->units.field[0], 2.0) * plasma->units.cell_volume;
-    const double noise = noise_share * balance->saved.particle_energy / (double)rp_box_volume(balance->cells);
-    const double weight = steps * plasma->model.courant[config->motion.axis] * reflected_share(config, side);
+    const double noise = noise_share * sample->particle_energy;
+    const double weight =
+        sample->steps * plasma->model.courant[config->motion.axis] * reflected_share(config, side);
     const rp_cell_reduction squares =
-        squares_of_waves(plasma, layer, config->faces[config->motion.axis][side]);
+        squares_of_waves(plasma, sample->layer, config->faces[config->motion.axis][side]);
     double *terms = rp_allocate(mesh->patch_count, sizeof *terms);
     plasma->kernels->reduce_cells(plasma->level.pic, &squares, terms);
+    rp_exact_sum reflected = {0};
     for (int patch = 0; patch < mesh->patch_count; patch++) {
-        const rp_box cells = rp_box_intersection(layer, rp_patch_box(&mesh->grid, mesh->patches[patch]));
+        const rp_box cells =
+            rp_box_intersection(sample->layer, rp_patch_box(&mesh->grid, mesh->patches[patch]));
         if (unit * terms[patch] > noise * (double)rp_box_volume(cells))
-            rp_exact_sum_add(&balance->local[RP_TALLY_REFLECTED + side], weight * unit * terms[patch]);
+            rp_exact_sum_add(&reflected, weight * unit * terms[patch]);
     }
+    rp_tally_energy(plasma, RP_ENERGY_REFLECTED + side, reflected);
     free(terms);
 }
 
 void rp_judge_reflections(const rp_plasma *plasma, double supplied)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_exact_sum *sums = rp_balance_of(plasma)->global + RP_TALLY_REFLECTED;
-    const double low = rp_exact_sum_value(&sums[0]), high = rp_exact_sum_value(&sums[1]);
+    const double low = rp_tallied_energy(plasma, RP_ENERGY_REFLECTED);
+    const double high = rp_tallied_energy(plasma, RP_ENERGY_REFLECTED + 1);
     const int side = high > low;
     const bool is_layer = config->faces[config->motion.axis][side] == RP_FACE_PML;
     rp_health *health = &plasma->run->health;
