@@ -173,8 +173,8 @@ const rp_xml_element *rp_xml_next(const rp_xml_element *element)
 const rp_xml_element *rp_xml_child(const rp_xml_element *element, const char *tag)
 {
     RP_EACH_CHILD(child, element)
-    if (strcmp(rp_xml_tag(child), tag) == 0)
-        return child;
+        if (strcmp(rp_xml_tag(child), tag) == 0)
+            return child;
     return NULL;
 }
 

@@ -99,10 +99,9 @@ enum { RP_RELATIVITY_RECORDS = 11 };
 extern const rp_relativity_record rp_relativity_records[RP_RELATIVITY_RECORDS];
 /* The axes along which each variable is odd; see rp_parity. */
 extern const unsigned rp_z4c_odd_axes[RP_Z4C_VARIABLES];
-extern const rp_key_table *const rp_relativity_keys[];
 
+const rp_key_table *rp_relativity_key_table(int index); /* see rp_mode */
 void *rp_relativity_configure(rp_deck *deck, rp_plan *plan);
-void rp_relativity_config_destroy(void *config);
 
 static inline void rp_cross3(const double a[3], const double b[3], double product[3])
 {

@@ -35,11 +35,8 @@ rp_cell_blocks rp_own_cells(rp_device *device, const rp_level *level, const rp_b
             }
             list.largest = rp_max(list.largest, rp_box_volume(cells));
         }
-    rp_cell_block *uploaded = device->allocate(device, (size_t)list.count * sizeof *blocks);
-    if (blocks)
-        device->upload(device, uploaded, blocks, (size_t)list.count * sizeof *blocks);
+    list.items = rp_copy_to_device(device, blocks, list.count, sizeof *blocks);
     free(blocks);
-    list.items = uploaded;
     return list;
 }
 

@@ -99,15 +99,10 @@ static rp_status write_output(void *simulation, int index)
     return rp_write_strain(self);
 }
 
-static const rp_key_table *key_table(int index)
-{
-    return rp_relativity_keys[index];
-}
-
 const rp_mode rp_relativity_mode = {.name = "relativity",
-                                    .key_table = key_table,
+                                    .key_table = rp_relativity_key_table,
                                     .configure = rp_relativity_configure,
-                                    .free_config = rp_relativity_config_destroy,
+                                    .free_config = free,
                                     .forecast = rp_relativity_forecast,
                                     .advise = rp_relativity_advise,
                                     .create = create,

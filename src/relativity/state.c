@@ -14,7 +14,7 @@ typedef struct {
 struct rp_spacetime_list {
     const rp_spacetime *spacetime;
     rp_state state;
-    rp_shared_item shared[8];
+    rp_shared_item shared[7];
     rp_patch_item cells;
     rp_mesh *mesh;
     listed_patch *patches; /* the patches of this rank */
@@ -122,12 +122,10 @@ const rp_state *rp_spacetime_state(void *simulation)
         (rp_shared_item){"masses", &self->masses, .count = sizeof self->masses / sizeof(double)};
     list->shared[3] =
         (rp_shared_item){"clock", &self->clock, sizeof self->clock / sizeof(double), .is_optional = true};
-    list->state = (rp_state){.shared = list->shared, .shared_count = 4};
-    list->shared[list->state.shared_count++] = rp_history_item(&self->run->health.history);
-    if (self->horizons) {
-        list->shared[list->state.shared_count++] = rp_horizon_shapes(self->horizons);
-        list->shared[list->state.shared_count++] = rp_horizon_masses(self->horizons);
-    }
+    list->shared[4] = rp_history_item(&self->run->health.history);
+    if (self->horizons)
+        rp_list_horizons(self->horizons, &list->shared[5]);
+    list->state = (rp_state){.shared = list->shared, .shared_count = self->horizons ? 7 : 5};
     if (self->level_count > 0)
         list_patches(self, list);
     return &list->state;

@@ -3,8 +3,6 @@
 #include "rapidity/physics/relativity/runge_kutta.h"
 #include "spacetime.h"
 
-#include <string.h>
-
 /* Below this separation, in total masses, the holes count as one. It is well inside the common horizon. */
 static const double merged_separation = 0.15;
 

@@ -156,7 +156,7 @@ static inline int rp_points_of(const rp_field_map *map)
     return map->count[0] * map->count[1] * map->count[2];
 }
 
-extern const rp_key_table *const rp_transport_keys[];
+const rp_key_table *rp_transport_key_table(int index); /* see rp_mode */
 void *rp_transport_configure(rp_deck *deck, rp_plan *plan);
 
 /* pace.c */

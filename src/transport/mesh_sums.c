@@ -192,29 +192,27 @@ void rp_close_meshes(rp_transport *self, double weight)
     open->count = 0;
 }
 
-int rp_list_scored_bins(const rp_transport *self, int64_t first, int64_t end, int64_t *cursor,
-                        rp_scored_bin *bins, int room)
+bool rp_next_scored_bin(rp_bin_walk *walk)
 {
-    const rp_mesh_sums *own = self->mesh_sums;
-    const double quantum = quantum_of(self);
-    rp_sums samples = *self->whole_samples;
-    if (self->open_weight > 0.0)
-        rp_count_sample(&samples, self->open_weight);
-    int count = 0;
-    for (; *cursor < own->held_count && count + RP_BLOCK_CELLS <= room; ++*cursor) {
-        const block *held = own->held[*cursor];
-        if (!held)
+    const rp_transport *self = walk->transport;
+    while (walk->cursor < self->mesh_sums->held_count * RP_BLOCK_CELLS) {
+        const block *held = self->mesh_sums->held[walk->cursor / RP_BLOCK_CELLS];
+        const int64_t i = walk->cursor % RP_BLOCK_CELLS;
+        walk->cursor += held ? 1 : RP_BLOCK_CELLS;
+        walk->cell = held ? held->number * RP_BLOCK_CELLS + i - walk->first_bin : -1;
+        if (walk->cell < 0 || walk->cell >= rp_cells_of(walk->mesh))
             continue;
-        const int64_t start = held->number * RP_BLOCK_CELLS;
-        for (int64_t bin = rp_max(start, first); bin < rp_min(start + RP_BLOCK_CELLS, end); bin++) {
-            struct rp_moments moments = held->whole[bin - start];
-            rp_add_to_moments(&moments, quantum * rp_value_of_wide(held->open[bin - start]),
-                              self->open_weight);
-            if (moments.sum != 0.0)
-                bins[count++] = (rp_scored_bin){bin, rp_estimate_from(&samples, &moments)};
-        }
+        struct rp_moments moments = held->whole[i];
+        rp_add_to_moments(&moments, quantum_of(self) * rp_value_of_wide(held->open[i]), self->open_weight);
+        if (moments.sum == 0.0)
+            continue;
+        rp_sums samples = *self->whole_samples;
+        if (self->open_weight > 0.0)
+            rp_count_sample(&samples, self->open_weight);
+        walk->tally = rp_estimate_from(&samples, &moments);
+        return true;
     }
-    return count;
+    return false;
 }
 
 /* Copies the patch's blocks unless `rows` is NULL, and returns their number. */

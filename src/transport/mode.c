@@ -60,20 +60,20 @@ static rp_census census(void *simulation)
 
 static rp_status write_output(void *simulation, int index)
 {
-    static rp_status (*const writers[])(const rp_transport *,
-                                        int) = {[RP_OUT_REPORT] = rp_write_report,
-                                                [RP_OUT_LAYERS] = rp_write_layers,
-                                                [RP_OUT_PLACEMENTS] = rp_write_placements,
-                                                [RP_OUT_PROFILE] = rp_write_profile,
-                                                [RP_OUT_ESCAPING] = rp_write_escapes,
-                                                [RP_OUT_SPECTRUM] = rp_write_spectrum,
-                                                [RP_OUT_DOSE] = rp_write_doses,
-                                                [RP_OUT_GEOMETRY] = rp_write_geometry,
-                                                [RP_OUT_FLUENCE] = rp_write_fluences,
-                                                [RP_OUT_MATERIAL] = rp_write_properties,
-                                                [RP_OUT_HITS] = rp_write_hits,
-                                                [RP_OUT_PULSES] = rp_write_pulses,
-                                                [RP_OUT_PATHS] = rp_write_paths};
+    typedef rp_status writer(const rp_transport *self, int output);
+    static writer *const writers[] = {[RP_OUT_REPORT] = rp_write_report,
+                                      [RP_OUT_LAYERS] = rp_write_layers,
+                                      [RP_OUT_PLACEMENTS] = rp_write_placements,
+                                      [RP_OUT_PROFILE] = rp_write_profile,
+                                      [RP_OUT_ESCAPING] = rp_write_escapes,
+                                      [RP_OUT_SPECTRUM] = rp_write_spectrum,
+                                      [RP_OUT_DOSE] = rp_write_doses,
+                                      [RP_OUT_GEOMETRY] = rp_write_geometry,
+                                      [RP_OUT_FLUENCE] = rp_write_fluences,
+                                      [RP_OUT_MATERIAL] = rp_write_properties,
+                                      [RP_OUT_HITS] = rp_write_hits,
+                                      [RP_OUT_PULSES] = rp_write_pulses,
+                                      [RP_OUT_PATHS] = rp_write_paths};
     const rp_transport *self = simulation;
     return self->count.done > 0 ? writers[self->config->details[index].kind](self, index) : RP_OK;
 }
@@ -91,9 +91,9 @@ static void check_health(void *simulation, const rp_census *census, bool is_last
     const double imbalance = rp_imbalance(self);
     const rp_health_row row = {(double)self->run->step,
                                self->run->time,
-                               {rp_estimate_of(self->groups, RP_BIN_INCIDENT).mean,
-                                rp_all_deposits(self).mean, rp_estimate_of(self->groups, RP_BIN_ESCAPED).mean,
-                                rp_estimate_of(self->groups, RP_BIN_LOOPING).mean, -imbalance}};
+                               {rp_estimate_of(self, RP_BIN_INCIDENT).mean, rp_all_deposits(self).mean,
+                                rp_estimate_of(self, RP_BIN_ESCAPED).mean,
+                                rp_estimate_of(self, RP_BIN_LOOPING).mean, -imbalance}};
     health->figure_count = RP_LENGTH(names);
     health->names = names;
     rp_health_record(health, &row, true);
@@ -112,13 +112,8 @@ static rp_status check_finite(void *simulation)
     return RP_OK;
 }
 
-static const rp_key_table *key_table(int index)
-{
-    return rp_transport_keys[index];
-}
-
 const rp_mode rp_transport_mode = {.name = "transport",
-                                   .key_table = key_table,
+                                   .key_table = rp_transport_key_table,
                                    .configure = rp_transport_configure,
                                    .free_config = free,
                                    .pace = rp_transport_pace,

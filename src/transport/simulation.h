@@ -1,6 +1,8 @@
 /* simulation.h: a transport run. A step is a batch of primaries, which the ranks share. */
 #pragma once
 #include "config.h"
+#include "rapidity/device_copies.h"
+#include "rapidity/openpmd.h"
 
 /* Sums over samples of primaries, for the error of the ratio estimator tally / weight (Cochran, Sampling
  * Techniques, 1977, chapter 6). They are the same on every rank. */
@@ -56,6 +58,7 @@ typedef struct {
     const rp_transport_config *config;
     rp_run *run;
     rp_world world;
+    rp_device_copies copies; /* all of the world's arrays but its bins, doses and hits */
     int slots;
     struct {
         int64_t done;
@@ -114,7 +117,7 @@ double rp_close_groups(rp_transport *self, int sample);
 /* Collective. Brings `groups` up to date. */
 void rp_update_groups(rp_transport *self);
 rp_estimate rp_estimate_from(const rp_sums *sums, const struct rp_moments *own);
-rp_estimate rp_estimate_of(const rp_sums *sums, int64_t index);
+rp_estimate rp_estimate_of(const rp_transport *self, int bin); /* of a bin or a total */
 int64_t rp_words_of_sums(int64_t count);
 /* The physical particles that the primaries so far stand for. */
 double rp_shot_weight(const rp_transport *self);
@@ -122,14 +125,19 @@ double rp_shot_weight(const rp_transport *self);
 /* The total of all deposits follows the bins. */
 static inline rp_estimate rp_all_deposits(const rp_transport *self)
 {
-    return rp_estimate_of(self->groups, self->config->bin_count);
+    return rp_estimate_of(self, self->config->bin_count);
 }
 
 /* mesh_sums.c */
+/* An iterator over this rank's non-zero bins of one mesh. The members after `mesh` start zeroed. */
 typedef struct {
-    int64_t bin;
+    const rp_transport *transport;
+    int first_bin;
+    const rp_dose_mesh *mesh;
+    int64_t cursor;
+    int64_t cell; /* this and the tally describe the present bin */
     rp_estimate tally;
-} rp_scored_bin;
+} rp_bin_walk;
 
 rp_mesh_sums *rp_mesh_sums_create(const rp_transport_config *config, const rp_comm *comm);
 void rp_mesh_sums_destroy(rp_mesh_sums *self); /* accepts NULL */
@@ -137,10 +145,8 @@ void rp_mesh_sums_destroy(rp_mesh_sums *self); /* accepts NULL */
 void rp_collect_meshes(rp_transport *self, int sample);
 /* Adds the open sample to the whole ones, after rp_collect_meshes. */
 void rp_close_meshes(rp_transport *self, double weight);
-/* Lists the next non-zero bins of this rank with first <= bin < end, and returns their number, which is 0 at
- * the end. `*cursor` starts at 0, and `room` is at least RP_BLOCK_CELLS. */
-int rp_list_scored_bins(const rp_transport *self, int64_t first, int64_t end, int64_t *cursor,
-                        rp_scored_bin *bins, int room);
+/* Moves to the next bin. Returns false if there is none. */
+bool rp_next_scored_bin(rp_bin_walk *walk);
 /* The most bytes that a rank's share takes. */
 double rp_bytes_of_mesh_sums(const rp_transport_config *config, int ranks);
 /* For a checkpoint. The item fills so many of this rank's patches. */
@@ -201,8 +207,14 @@ rp_shared_item rp_escapes_totals(rp_escapes *self);
 void rp_escapes_resume(rp_escapes *self);
 rp_status rp_write_escapes(const rp_transport *self, int output);
 rp_status rp_write_hits(const rp_transport *self, int output);
-/* Collective. Opens the file of an output that has no mesh. */
-struct rp_dump *rp_open_particle_dump(const rp_transport *self, int output);
+
+/* The next three functions are collective. `mesh` is NULL for a file of particles. */
+rp_dump *rp_open_score_dump(const rp_transport *self, int output, const rp_mesh *mesh);
+/* Starts a species of `total` rows, which all lie in a volume's bounding box, or anywhere if that is NULL. */
+void rp_dump_score_species(rp_dump *dump, rp_species_spec species, int64_t total, const rp_volume *volume);
+/* `columns` holds x, y, z, the weight and the species' extra columns, each of `count` values. The three after
+ * the first extra one also serve as the momentum, and the species says which are written. */
+void rp_dump_score_rows(rp_dump *dump, int64_t first, int64_t count, const double *columns);
 
 /* output/paths.c */
 rp_status rp_write_paths(const rp_transport *self, int output);

@@ -134,9 +134,9 @@ rp_estimate rp_estimate_from(const rp_sums *sums, const struct rp_moments *own)
     return (rp_estimate){mean, sums->samples > 1.0 && spread > 0.0 ? sqrt(fmax(squares, 0.0) / spread) : NAN};
 }
 
-rp_estimate rp_estimate_of(const rp_sums *sums, int64_t index)
+rp_estimate rp_estimate_of(const rp_transport *self, int bin)
 {
-    return rp_estimate_from(sums, &sums->at[index]);
+    return rp_estimate_from(self->groups, &self->groups->at[bin]);
 }
 
 double rp_shot_weight(const rp_transport *self)

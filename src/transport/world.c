@@ -13,7 +13,28 @@ rp_world rp_host_world(const rp_geometry *geometry)
                       .hierarchy = geometry->model ? &geometry->model->hierarchy : NULL};
 }
 
-static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models models, rp_device *device)
+/* Adds device memory to what is released with the copies. */
+static void *keep(rp_device_copies *copies, void *memory)
+{
+    copies->items = rp_reserve(copies->items, &copies->capacity, copies->count + 1, sizeof memory);
+    copies->items[copies->count++] = memory;
+    return memory;
+}
+
+/* Unlike rp_array_on_device, this copies on the CPU too, to get aligned memory in huge pages. */
+static void *upload(rp_device_copies *copies, const void *array, int64_t count, size_t size)
+{
+    return keep(copies, rp_copy_to_device(copies->device, array, count, size));
+}
+
+static void *upload_and_free(rp_device_copies *copies, void *array, int64_t count, size_t size)
+{
+    void *copy = upload(copies, array, count, size);
+    free(array);
+    return copy;
+}
+
+static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models models, rp_device_copies *copies)
 {
     rp_medium *media = rp_allocate(geometry->medium_count, sizeof *media);
 #pragma omp parallel for schedule(dynamic)
@@ -22,13 +43,11 @@ static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models mode
         rp_tabulate_atoms(&geometry->media[i], models, &media[i]);
     }
     rp_join_media(geometry->media, geometry->medium_count, media);
-    rp_medium *copy = rp_copy_to_device(device, media, geometry->medium_count, sizeof *media);
-    free(media);
-    return copy;
+    return upload_and_free(copies, media, geometry->medium_count, sizeof *media);
 }
 
 static rp_heavy_tables *build_heavy_tables(const rp_transport_config *config, rp_particle_kind kind,
-                                           rp_device *device)
+                                           rp_device_copies *copies)
 {
     const rp_geometry *geometry = &config->geometry;
     if (kind == RP_PROTON ? !config->source.has_kind[RP_PROTON] : !rp_has_muons(config))
@@ -37,83 +56,63 @@ static rp_heavy_tables *build_heavy_tables(const rp_transport_config *config, rp
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < geometry->medium_count; i++)
         rp_tabulate_heavy(&geometry->media[i], kind, &tables[i]);
-    rp_heavy_tables *copy = rp_copy_to_device(device, tables, geometry->medium_count, sizeof *tables);
-    free(tables);
-    return copy;
+    return upload_and_free(copies, tables, geometry->medium_count, sizeof *tables);
 }
 
-static rp_volume *upload_volumes(const rp_geometry *geometry, rp_device *device)
+static rp_volume *upload_volumes(const rp_geometry *geometry, rp_device_copies *copies)
 {
     rp_volume *volumes = rp_allocate(geometry->count, sizeof *volumes);
     for (int index = 0; index < geometry->count; index++) {
         volumes[index] = geometry->volumes[index];
-        for (rp_expression *function = volumes[index].field_functions;
-             function < volumes[index].field_functions + 3; function++)
-            function->code =
-                rp_copy_to_device(device, function->code, function->length, sizeof *function->code);
+        rp_expression *functions = volumes[index].field_functions;
+        for (int i = 0; i < 3; i++)
+            functions[i] = rp_expression_on_device(copies, functions[i]);
     }
-    rp_volume *copy = rp_copy_to_device(device, volumes, geometry->count, sizeof *volumes);
-    free(volumes);
-    return copy;
+    return upload_and_free(copies, volumes, geometry->count, sizeof *volumes);
 }
 
-static rp_plain_box *upload_boxes(const rp_transport_config *config, rp_device *device)
+static rp_plain_box *upload_boxes(const rp_transport_config *config, rp_device_copies *copies)
 {
     rp_plain_box *boxes = rp_allocate(config->bin_count, sizeof *boxes);
     rp_find_plain_boxes(&config->geometry, boxes);
-    rp_plain_box *copy = rp_copy_to_device(device, boxes, config->bin_count, sizeof *boxes);
-    free(boxes);
-    return copy;
+    return upload_and_free(copies, boxes, config->bin_count, sizeof *boxes);
 }
 
-static rp_field_map *upload_field_maps(const rp_geometry *geometry, rp_device *device)
+static rp_field_map *upload_field_maps(const rp_geometry *geometry, rp_device_copies *copies)
 {
     const int count = 3 * geometry->field_map_count;
     rp_field_map *maps = rp_allocate(count, sizeof *maps);
     for (int i = 0; i < count; i++) {
         maps[i] = geometry->field_maps[i];
-        maps[i].values = rp_copy_to_device(device, maps[i].values, rp_points_of(&maps[i]), sizeof(float));
+        maps[i].values = upload(copies, maps[i].values, rp_points_of(&maps[i]), sizeof(float));
     }
-    rp_field_map *copy = rp_copy_to_device(device, maps, count, sizeof *maps);
-    free(maps);
-    return copy;
+    return upload_and_free(copies, maps, count, sizeof *maps);
 }
 
-static void add_fluence_and_biasing(const rp_transport_config *config, rp_device *device, rp_world *world)
+static void add_fluence_and_biasing(const rp_transport_config *config, rp_device_copies *copies,
+                                    rp_world *world)
 {
     float log_kermas[RP_ENERGY_ROWS] = {0.0F};
     if (config->fluence_count > 0)
         rp_tabulate_kerma(&config->air, log_kermas);
-    world->log_kermas = rp_copy_to_device(device, log_kermas, RP_ENERGY_ROWS, sizeof *log_kermas);
+    world->log_kermas = upload(copies, log_kermas, RP_ENERGY_ROWS, sizeof *log_kermas);
     world->fluence_count = config->fluence_count;
     world->fluence_meshes =
-        rp_copy_to_device(device, config->fluence_meshes, config->fluence_count, sizeof(rp_dose_mesh));
+        upload(copies, config->fluence_meshes, config->fluence_count, sizeof(rp_dose_mesh));
     world->biasing = config->biasing;
-    rp_expression *importance = &world->biasing.importance;
-    importance->code =
-        rp_copy_to_device(device, importance->code, importance->length, sizeof *importance->code);
+    world->biasing.importance = rp_expression_on_device(copies, config->biasing.importance);
 }
 
-static rp_hierarchy *upload_hierarchy(const rp_model *model, rp_device *device)
+static rp_hierarchy *upload_hierarchy(const rp_model *model, rp_device_copies *copies)
 {
     const rp_hierarchy hierarchy = {
-        rp_copy_to_device(device, model->terms, model->term_count, sizeof(rp_term)),
-        rp_copy_to_device(device, model->bodies, model->body_count, sizeof(rp_body)),
-        rp_copy_to_device(device, model->polyhedra, model->polyhedron_count, sizeof(rp_polyhedron)),
-        rp_copy_to_device(device, model->branches, model->branch_count, sizeof(rp_branch)),
-        rp_copy_to_device(device, model->rotations, model->rotation_count, sizeof(rp_rotation)),
-        rp_copy_to_device(device, model->placements, model->placement_count, sizeof(rp_placement))};
-    return rp_copy_to_device(device, &hierarchy, 1, sizeof hierarchy);
-}
-
-static void release_hierarchy(const rp_hierarchy *on_device, rp_device *device)
-{
-    rp_hierarchy own;
-    device->download(device, &own, on_device, sizeof own);
-    const void *const arrays[] = {own.terms,     own.bodies,     own.polyhedra, own.branches,
-                                  own.rotations, own.placements, on_device};
-    for (int i = 0; i < RP_LENGTH(arrays); i++)
-        device->release(device, (void *)arrays[i]);
+        upload(copies, model->terms, model->term_count, sizeof(rp_term)),
+        upload(copies, model->bodies, model->body_count, sizeof(rp_body)),
+        upload(copies, model->polyhedra, model->polyhedron_count, sizeof(rp_polyhedron)),
+        upload(copies, model->branches, model->branch_count, sizeof(rp_branch)),
+        upload(copies, model->rotations, model->rotation_count, sizeof(rp_rotation)),
+        upload(copies, model->placements, model->placement_count, sizeof(rp_placement))};
+    return upload(copies, &hierarchy, 1, sizeof hierarchy);
 }
 
 /* On the host this avoids the back end's huge pages, all of which even a narrow beam would touch. */
@@ -150,21 +149,23 @@ void rp_build_world(rp_transport *self)
     rp_device *device = self->run->device;
     const int64_t words = rp_divide_up(config->dose_count, (int64_t)RP_BLOCK_CELLS * RP_MARKS_PER_WORD),
                   cells = words * RP_BLOCK_CELLS * RP_MARKS_PER_WORD;
+    rp_device_copies *copies = &self->copies;
+    copies->device = device;
     self->world = (rp_world){
-        .volumes = upload_volumes(geometry, device),
-        .media = build_media(geometry, config->atomic_models, device),
-        .heavy = {build_heavy_tables(config, RP_PROTON, device), build_heavy_tables(config, RP_MUON, device)},
+        .volumes = upload_volumes(geometry, copies),
+        .media = build_media(geometry, config->atomic_models, copies),
+        .heavy = {build_heavy_tables(config, RP_PROTON, copies), build_heavy_tables(config, RP_MUON, copies)},
         .kind_count = rp_kind_count(config),
-        .children = rp_copy_to_device(device, geometry->children, geometry->count - 1, sizeof(int)),
-        .cell_media = rp_copy_to_device(device, geometry->cell_media, geometry->cell_count, sizeof(int16_t)),
-        .edges = rp_copy_to_device(device, geometry->edges, geometry->edge_count, sizeof(double)),
-        .boxes = upload_boxes(config, device),
-        .hierarchy = geometry->model ? upload_hierarchy(geometry->model, device) : NULL,
-        .scores = rp_copy_to_device(device, config->scores, config->score_count, sizeof(rp_exit_score)),
-        .meshes = rp_copy_to_device(device, config->meshes, config->mesh_count, sizeof(rp_dose_mesh)),
-        .companions = rp_copy_to_device(device, config->source.companions, config->source.companion_count,
-                                        sizeof(rp_primary)),
-        .field_maps = upload_field_maps(geometry, device),
+        .children = upload(copies, geometry->children, geometry->count - 1, sizeof(int)),
+        .cell_media = upload(copies, geometry->cell_media, geometry->cell_count, sizeof(int16_t)),
+        .edges = upload(copies, geometry->edges, geometry->edge_count, sizeof(double)),
+        .boxes = upload_boxes(config, copies),
+        .hierarchy = geometry->model ? upload_hierarchy(geometry->model, copies) : NULL,
+        .scores = upload(copies, config->scores, config->score_count, sizeof(rp_exit_score)),
+        .meshes = upload(copies, config->meshes, config->mesh_count, sizeof(rp_dose_mesh)),
+        .companions =
+            upload(copies, config->source.companions, config->source.companion_count, sizeof(rp_primary)),
+        .field_maps = upload_field_maps(geometry, copies),
         .score_count = config->score_count,
         .mesh_count = config->mesh_count,
         .bin_count = config->bin_count,
@@ -172,13 +173,14 @@ void rp_build_world(rp_transport *self)
         .dose_count = (int)cells,
         .bins = allocate_tallies(device, (int64_t)self->slots * RP_MOST_GROUPS * config->bin_count),
         .doses = allocate_tallies(device, self->slots * cells),
-        .dose_marks = device->allocate(device, (size_t)(self->slots * words) * sizeof(uint32_t)),
+        .dose_marks =
+            keep(copies, device->allocate(device, (size_t)(self->slots * words) * sizeof(uint32_t))),
         .quanta = rp_quanta_at(config, 0),
-        .bad_field = device->allocate(device, sizeof(rp_bad_field)),
-        .channel_of_bin = rp_copy_to_device(device, config->channel_of_bin, config->bin_count, sizeof(int)),
+        .bad_field = keep(copies, device->allocate(device, sizeof(rp_bad_field))),
+        .channel_of_bin = upload(copies, config->channel_of_bin, config->bin_count, sizeof(int)),
         .channel_count = config->channel_count,
         .hit_quanta = ldexp(1.0, 60 - ilogb(config->source.most_energy + rp_most_latent_energy(config)))};
-    add_fluence_and_biasing(config, device, &self->world);
+    add_fluence_and_biasing(config, copies, &self->world);
 }
 
 /* The message names the volume that gave the field, since a volume without one inherits its parent's. */
@@ -215,41 +217,8 @@ rp_status rp_check_field(const rp_transport *self)
 void rp_release_world(rp_transport *self)
 {
     rp_device *device = self->run->device;
-    const rp_world *world = &self->world;
-    for (int index = 0; world->volumes && index < self->config->geometry.count; index++) {
-        rp_volume volume;
-        device->download(device, &volume, &world->volumes[index], sizeof volume);
-        for (int i = 0; i < 3; i++)
-            device->release(device, (void *)volume.field_functions[i].code);
-    }
-    for (int i = 0; world->field_maps && i < 3 * self->config->geometry.field_map_count; i++) {
-        rp_field_map map;
-        device->download(device, &map, &world->field_maps[i], sizeof map);
-        device->release(device, map.values);
-    }
-    if (world->hierarchy)
-        release_hierarchy(world->hierarchy, device);
-    release_tallies(device, world->bins);
-    release_tallies(device, world->doses);
-    const void *const arrays[] = {world->volumes,
-                                  world->hits,
-                                  world->media,
-                                  world->children,
-                                  world->cell_media,
-                                  world->edges,
-                                  world->scores,
-                                  world->meshes,
-                                  world->dose_marks,
-                                  world->channel_of_bin,
-                                  world->bad_field,
-                                  world->companions,
-                                  world->heavy[0],
-                                  world->heavy[1],
-                                  world->field_maps,
-                                  world->fluence_meshes,
-                                  world->log_kermas,
-                                  world->boxes,
-                                  world->biasing.importance.code};
-    for (int i = 0; i < RP_LENGTH(arrays); i++)
-        device->release(device, (void *)arrays[i]);
+    release_tallies(device, self->world.bins);
+    release_tallies(device, self->world.doses);
+    device->release(device, self->world.hits);
+    rp_release_device_copies(&self->copies);
 }

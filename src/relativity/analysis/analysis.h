@@ -34,9 +34,8 @@ double rp_harmonic(int spin, int l, int m, double theta);
 
 /* horizons.c */
 struct rp_horizons *rp_horizons_create(int degree);
-void rp_horizons_destroy(struct rp_horizons *horizons); /* accepts NULL */
-rp_shared_item rp_horizon_shapes(struct rp_horizons *horizons);
-rp_shared_item rp_horizon_masses(struct rp_horizons *horizons);
+void rp_horizons_destroy(struct rp_horizons *horizons);                       /* accepts NULL */
+void rp_list_horizons(struct rp_horizons *horizons, rp_shared_item items[2]); /* for a checkpoint */
 rp_status rp_write_horizons(rp_spacetime *self, const rp_output *outputs);
 
 /* waves.c */

@@ -45,15 +45,11 @@ void rp_horizons_destroy(struct rp_horizons *horizons)
     free(horizons);
 }
 
-rp_shared_item rp_horizon_shapes(struct rp_horizons *horizons)
+void rp_list_horizons(struct rp_horizons *horizons, rp_shared_item items[2])
 {
-    return (rp_shared_item){"shapes/horizons", horizons->shapes,
-                            (int64_t)HORIZONS * horizons->grid.mode_count, .is_optional = true};
-}
-
-rp_shared_item rp_horizon_masses(struct rp_horizons *horizons)
-{
-    return (rp_shared_item){"health/horizons", horizons->largest_masses, HORIZONS, .is_optional = true};
+    items[0] = (rp_shared_item){"shapes/horizons", horizons->shapes,
+                                (int64_t)HORIZONS * horizons->grid.mode_count, .is_optional = true};
+    items[1] = (rp_shared_item){"health/horizons", horizons->largest_masses, HORIZONS, .is_optional = true};
 }
 
 /* Searches from the last shape found and, if that fails, from a sphere that encloses the horizon. */

@@ -5,8 +5,6 @@
 #include "rapidity/table.h"
 #include "rapidity/text.h"
 
-#include <stdlib.h>
-
 /* Interpolating on this many nodes per axis is as accurate as the full series, and 25 times faster. */
 enum { LOCAL_NODES = 14 };
 

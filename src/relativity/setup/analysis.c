@@ -1,5 +1,4 @@
 /* analysis.c: the list of a relativity run's outputs. */
-#include "../boxes.h"
 #include "rapidity/series_keys.h"
 #include "setup.h"
 
@@ -121,9 +120,7 @@ static void read_plane(rp_deck *deck, const rp_space *space, const char *diag, r
     dump->normal = rp_deck_has(deck, &keys[PLANE], diag) ? rp_deck_choice(deck, &keys[PLANE], diag) : -1;
     if (dump->normal < 0)
         return;
-    dump->slice_position = rp_deck_has(deck, &keys[PLANE_AT], diag)
-                               ? rp_deck_real(deck, &keys[PLANE_AT], diag)
-                               : space->centre[dump->normal];
+    dump->slice_position = rp_read_real_or(deck, &keys[PLANE_AT], diag, space->centre[dump->normal]);
     const double cell = rp_cells_up_to(space, dump->normal, dump->slice_position);
     const rp_box stored = rp_stored_cells(space);
     if (grid_known && (cell < (double)stored.lo[dump->normal] || cell >= (double)stored.hi[dump->normal]))

@@ -57,11 +57,14 @@ static const rp_key keys[] = {
     [FLOOR] = {"relativity.floor", RP_KEY_REAL, .default_value = "1e-4", .range = RP_BETWEEN(1e-12, 0.1),
                .help = "The least chi and lapse."},
 };
-const rp_key_table rp_evolution_keys = RP_KEY_TABLE("Relativity: evolution", keys);
+static const rp_key_table evolution_keys = RP_KEY_TABLE("Relativity: evolution", keys);
 
-const rp_key_table *const rp_relativity_keys[] = {&rp_initial_data_keys, &rp_relativity_grid_keys,
-                                                  &rp_evolution_keys,    &rp_analysis_keys,
-                                                  &rp_wave_keys,         NULL};
+const rp_key_table *rp_relativity_key_table(int index)
+{
+    static const rp_key_table *const tables[] = {&rp_initial_data_keys, &rp_relativity_grid_keys,
+                                                 &evolution_keys, &rp_analysis_keys, &rp_wave_keys};
+    return index < RP_LENGTH(tables) ? tables[index] : NULL;
+}
 
 static void read_duration(rp_deck *deck, rp_plan *plan)
 {
@@ -95,7 +98,7 @@ static void read_step(rp_deck *deck, rp_relativity_config *config, bool grid_kno
     if (!grid_known)
         return;
     const double longest = config->data.puncture_count ? rp_least_mass(&config->data) : INFINITY;
-    config->dt = cfl * ldexp(rp_least_spacing(&mesh->space), 1 - mesh->level_count);
+    config->dt = cfl * rp_level_spacing(mesh, mesh->level_count - 1);
     for (; mesh->subcycled < mesh->level_count - 1 && 2.0 * config->dt <= longest; mesh->subcycled++)
         config->dt *= 2.0;
 }
@@ -103,7 +106,7 @@ static void read_step(rp_deck *deck, rp_relativity_config *config, bool grid_kno
 /* Reads a damping rate. A given rate above the stability limit `most` is refused; a default is capped. */
 static double read_rate(rp_deck *deck, const rp_key *key, double otherwise, double most)
 {
-    const double rate = rp_deck_has(deck, key, NULL) ? rp_deck_real(deck, key, NULL) : fmin(otherwise, most);
+    const double rate = rp_read_real_or(deck, key, NULL, fmin(otherwise, most));
     if (rate > most)
         rp_deck_refuse(deck, key, NULL, "is unstable with this time step; use at most %.6g", most);
     return rate;
@@ -121,9 +124,7 @@ static void read_model(rp_deck *deck, rp_relativity_config *config, bool grid_kn
     if (!model->is_harmonic)
         model->eta = read_rate(deck, &keys[ETA], 2.0 / mass, most);
     if (!model->is_harmonic && config->data.puncture_count)
-        config->slow_start = rp_deck_has(deck, &keys[SLOW_START], NULL)
-                                 ? rp_deck_real(deck, &keys[SLOW_START], NULL)
-                                 : 20.0 * mass;
+        config->slow_start = rp_read_real_or(deck, &keys[SLOW_START], NULL, 20.0 * mass);
     model->eta_falloff = config->data.puncture_count ? 1.0 / (200.0 * mass * mass) : 0.0;
     model->kappa2 = rp_deck_real(deck, &keys[KAPPA2], NULL);
     model->kappa1 = read_rate(deck, &keys[KAPPA1], 0.02 / mass, most / (2.0 + fabs(model->kappa2)));
@@ -142,8 +143,7 @@ static void summarise(const rp_relativity_config *config, rp_plan *plan)
     }
     char *symmetries = rp_symmetry_names(&mesh->space);
     snprintf(plan->summary, sizeof plan->summary, "Z4c of order %d, %s, finest spacing %g M, symmetry: %s",
-             config->model.order, data, ldexp(rp_least_spacing(&mesh->space), 1 - mesh->level_count),
-             symmetries);
+             config->model.order, data, rp_level_spacing(mesh, mesh->level_count - 1), symmetries);
     free(symmetries);
 }
 
@@ -170,7 +170,7 @@ static void refuse_idle_keys(rp_deck *deck, const rp_relativity_config *config)
                   !mesh->is_automatic          ? "on this grid of amr.n_cell"
                   : config->waves.sphere_count ? "without amr.n_cell"
                                                : "without amr.n_cell or waves.radii");
-    refuse_unread(deck, &rp_evolution_keys, NULL, "with these data and this gauge");
+    refuse_unread(deck, &evolution_keys, NULL, "with these data and this gauge");
 }
 
 void *rp_relativity_configure(rp_deck *deck, rp_plan *plan)
@@ -197,15 +197,8 @@ void *rp_relativity_configure(rp_deck *deck, rp_plan *plan)
         refuse_idle_keys(deck, config);
     plan->dt = config->dt;
     plan->output_count = config->output_count;
-    plan->outputs = config->outputs;
+    plan->outputs = rp_deck_keep(deck, config->outputs);
+    rp_deck_keep(deck, config->details);
     summarise(config, plan);
     return config;
-}
-
-void rp_relativity_config_destroy(void *config)
-{
-    rp_relativity_config *own = config;
-    free(own->outputs);
-    free(own->details);
-    free(own);
 }

@@ -138,14 +138,11 @@ static void add_wave_zone(rp_deck *deck, rp_relativity_config *config, double fi
 {
     rp_mesh_config *mesh = &config->mesh;
     const double mass = rp_total_mass(&config->data);
-    const bool has_spacing = rp_deck_has(deck, &keys[WAVE_SPACING], NULL);
-    const double spacing = has_spacing ? rp_deck_real(deck, &keys[WAVE_SPACING], NULL)
-                                       : 16.0 * finest * mass / rp_least_mass(&config->data);
-    const bool has_radius = rp_deck_has(deck, &keys[WAVE_RADIUS], NULL),
-               is_free = mesh->is_graded && !has_spacing && !has_radius;
-    const double uniform = has_radius ? rp_deck_real(deck, &keys[WAVE_RADIUS], NULL)
-                           : is_free  ? 40.0 * mass
-                                      : INFINITY;
+    const double spacing =
+        rp_read_real_or(deck, &keys[WAVE_SPACING], NULL, 16.0 * finest * mass / rp_least_mass(&config->data));
+    const bool is_free = mesh->is_graded && !rp_deck_has(deck, &keys[WAVE_SPACING], NULL) &&
+                         !rp_deck_has(deck, &keys[WAVE_RADIUS], NULL);
+    const double uniform = rp_read_real_or(deck, &keys[WAVE_RADIUS], NULL, is_free ? 40.0 * mass : INFINITY);
     for (int level = 1; level < mesh->level_count && spacing > 0.0; level++) {
         const double excess = rp_level_spacing(mesh, level - 1) / spacing;
         /* A level shrinks if the coarser one is nearly fine enough, so that the cost has no jumps. */
@@ -207,8 +204,7 @@ static void make_grid(rp_deck *deck, rp_relativity_config *config, bool data_kno
     rp_mesh_config *mesh = &config->mesh;
     const rp_data_config *data = &config->data;
     const double mass = rp_least_mass(data), last_sphere = rp_last_radius(&config->waves);
-    const double finest = rp_deck_has(deck, &keys[SPACING], NULL) ? rp_deck_real(deck, &keys[SPACING], NULL)
-                                                                  : rp_default_spacing(data);
+    const double finest = rp_read_real_or(deck, &keys[SPACING], NULL, rp_default_spacing(data));
     const double radius = read_outer_radius(deck, data, last_sphere, data_known);
     mesh->size_key = rp_deck_where(deck, &keys[SPACING], NULL);
     mesh->is_automatic = true;

@@ -139,8 +139,7 @@ static void read_binary(rp_deck *deck, rp_data_config *data)
     rp_quasi_circular_momentum(&holes[0], &holes[1], holes[0].momentum);
     for (int axis = 0; axis < 2; axis++) {
         const rp_key *given = &keys[axis == 0 ? RADIAL : TANGENTIAL];
-        if (rp_deck_has(deck, given, NULL))
-            holes[0].momentum[axis] = rp_deck_real(deck, given, NULL);
+        holes[0].momentum[axis] = rp_read_real_or(deck, given, NULL, holes[0].momentum[axis]);
         holes[1].momentum[axis] = -holes[0].momentum[axis];
     }
 }

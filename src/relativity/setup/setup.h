@@ -2,8 +2,7 @@
 #pragma once
 #include "../config.h"
 
-extern const rp_key_table rp_initial_data_keys, rp_relativity_grid_keys, rp_evolution_keys, rp_analysis_keys,
-    rp_wave_keys;
+extern const rp_key_table rp_initial_data_keys, rp_relativity_grid_keys, rp_analysis_keys, rp_wave_keys;
 
 #define RP_TABLES "diags/reducedfiles/"
 

@@ -59,7 +59,7 @@ void rp_read_spheres(rp_deck *deck, rp_wave_config *waves)
 
 static void replace_spheres(rp_deck *deck, rp_wave_config *waves)
 {
-    const double planned = waves->sphere_count ? waves->radii[waves->sphere_count - 1] : 0.0;
+    const double planned = rp_last_radius(waves);
     int count = 0;
     const double *radii = read_radii(deck, &count);
     set_spheres(waves, radii, count);
@@ -102,11 +102,9 @@ static void read_cutoffs(rp_deck *deck, rp_relativity_config *config)
 {
     const rp_data_config *data = &config->data;
     rp_wave_config *waves = &config->waves;
-    waves->cutoff = rp_deck_has(deck, &keys[CUTOFF], NULL) ? rp_deck_real(deck, &keys[CUTOFF], NULL)
-                                                           : orbital_frequency(data);
-    waves->axial_cutoff = rp_deck_has(deck, &keys[AXIAL_CUTOFF], NULL)
-                              ? rp_deck_real(deck, &keys[AXIAL_CUTOFF], NULL)
-                              : fmax(waves->cutoff, orbits_about_z(data) ? 0.1 / rp_total_mass(data) : 0.0);
+    waves->cutoff = rp_read_real_or(deck, &keys[CUTOFF], NULL, orbital_frequency(data));
+    const double least = orbits_about_z(data) ? 0.1 / rp_total_mass(data) : 0.0;
+    waves->axial_cutoff = rp_read_real_or(deck, &keys[AXIAL_CUTOFF], NULL, fmax(waves->cutoff, least));
 }
 
 static void add_multipoles(rp_deck *deck, rp_relativity_config *config, rp_intervals intervals)
@@ -133,7 +131,7 @@ void rp_read_waves(rp_deck *deck, rp_relativity_config *config, bool grid_known)
     replace_spheres(deck, waves);
     if (waves->sphere_count == 0)
         return;
-    if (grid_known && waves->radii[waves->sphere_count - 1] > rp_boundary_distance(space, space->centre))
+    if (grid_known && rp_last_radius(waves) > rp_boundary_distance(space, space->centre))
         rp_deck_refuse(deck, &keys[RADII], NULL,
                        "must not exceed %.6g, where the outer boundary's cells begin",
                        rp_boundary_distance(space, space->centre));

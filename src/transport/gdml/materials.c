@@ -6,8 +6,6 @@
 #include "../setup/setup.h"
 #include "reader.h"
 
-#include <stdlib.h>
-
 /* In kg/m^3. Geant4 has no true vacuum, and writes 1e-22 for it. */
 static const double least_density = 1e-15, most_density = 1e5;
 
@@ -54,8 +52,7 @@ static atom read_element(rp_gdml *self, const rp_xml_element *element)
         return read_atom(self, element);
     atom mean = {0, 0.0};
     double sum = 0.0;
-    RP_EACH_CHILD(part, element)
-    {
+    RP_EACH_CHILD(part, element) {
         const rp_gdml_entry *entry =
             rp_has_tag(part, "fraction") ? rp_gdml_follow(self, part, RP_GDML_ISOTOPE) : NULL;
         if (!entry)
@@ -154,8 +151,8 @@ static void read_composition(rp_gdml *self, const rp_xml_element *element, rp_ma
         mix_in(self, element, &mix, &component, 1.0);
     }
     RP_EACH_CHILD(part, element)
-    if (rp_has_tag(part, "fraction") || rp_has_tag(part, "composite"))
-        add_component(self, element, part, &mix);
+        if (rp_has_tag(part, "fraction") || rp_has_tag(part, "composite"))
+            add_component(self, element, part, &mix);
     if (has_fractions && fabs(mix.mass - 1.0) > 0.01)
         rp_gdml_refuse(self, element, "has fractions that add up to %g, not to 1", mix.mass);
     else if (!(mix.electrons > 1e-6 * mix.mass && mix.mass > 1e-12))

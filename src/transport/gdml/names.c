@@ -63,8 +63,7 @@ static void add_name(rp_gdml *self, const rp_xml_element *element, const char *n
 /* The materials and the solids may have a <define> of their own. */
 static void list_section(rp_gdml *self, const rp_xml_element *section)
 {
-    RP_EACH_CHILD(element, section)
-    {
+    RP_EACH_CHILD(element, section) {
         const char *name = rp_xml_attribute(element, "name");
         if (rp_has_tag(element, "define"))
             list_section(self, element);
@@ -79,7 +78,7 @@ static void list_section(rp_gdml *self, const rp_xml_element *section)
 void rp_gdml_list_names(rp_gdml *self, const rp_xml_element *root)
 {
     RP_EACH_CHILD(section, root)
-    list_section(self, section);
+        list_section(self, section);
 }
 
 void rp_gdml_release(rp_gdml *self)

@@ -104,10 +104,10 @@ static rp_csg_shape read_planes(const solid *self, int sides)
     rp_section *sections = rp_allocate(MOST_SECTIONS, sizeof *sections);
     int count = 0;
     RP_EACH_CHILD(plane, self->element)
-    if (require(self, rp_has_tag(plane, "zplane") && count < MOST_SECTIONS,
-                "at most 1000 <zplane>, and nothing else"))
-        sections[count++] =
-            read_section(self, plane, read_length(self, plane, "z", NAN, -RP_LONGEST_RAY), "rmin", "rmax");
+        if (require(self, rp_has_tag(plane, "zplane") && count < MOST_SECTIONS,
+                    "at most 1000 <zplane>, and nothing else"))
+            sections[count++] = read_section(self, plane, read_length(self, plane, "z", NAN, -RP_LONGEST_RAY),
+                                             "rmin", "rmax");
     const bool falls = count > 0 && sections[0].z > sections[count - 1].z;
     for (int i = 0; falls && i < count / 2; i++) {
         const rp_section swapped = sections[i];

@@ -93,8 +93,7 @@ static void read_slices(builder *self, const rp_xml_element *element, const rp_c
 static void read_children(builder *self, const rp_xml_element *element, const rp_csg_shape *shape,
                           const rp_frame *frame, family *own)
 {
-    RP_EACH_CHILD(child, element)
-    {
+    RP_EACH_CHILD(child, element) {
         if (!rp_gdml_is_valid(&self->file))
             return;
         if (rp_has_tag(child, "physvol"))
@@ -203,8 +202,7 @@ static int read_body(builder *self, rp_gdml_entry *entry, int mother, const rp_c
 /* As in Geant4, the setup is the one named Default, or else the first. */
 static const rp_xml_element *find_setup(rp_gdml *file, const rp_xml_element *root)
 {
-    RP_EACH_CHILD(section, root)
-    {
+    RP_EACH_CHILD(section, root) {
         const char *name = rp_xml_attribute(section, "name");
         if (rp_has_tag(section, "setup") && name && strcmp(name, "Default") == 0)
             return section;

@@ -13,10 +13,6 @@
 enum { MOST_CUTS = 96, MOST_SPLITS = 40, MOST_CROSSINGS = 1 << 20 };
 static const double accuracy = 3e-4;
 
-typedef struct {
-    double lo[3], hi[3];
-} span;
-
 /* A volume or a placement, without its children. */
 typedef struct {
     const rp_geometry *geometry;
@@ -34,8 +30,8 @@ typedef struct {
 /* The part of a piece that lies in one cell. */
 typedef struct {
     const piece *piece;
-    span cell, common; /* `common` bounds the two boxes' intersection, in the piece's frame */
-    cuts corners;      /* of that intersection, along the outer axis */
+    rp_bounds cell, common; /* `common` bounds the two boxes' intersection, in the piece's frame */
+    cuts corners;           /* of that intersection, along the outer axis */
     double point[3];
 } share;
 
@@ -57,7 +53,7 @@ static rp_triple world_point(const rp_volume *box, const double local[3])
     return point;
 }
 
-static rp_chord clip(const span *box, const double point[3], const double direction[3], double length)
+static rp_chord clip(const rp_bounds *box, const double point[3], const double direction[3], double length)
 {
     rp_chord chord = {0.0, length};
     for (int i = 0; i < 3; i++)
@@ -108,12 +104,6 @@ static double weigh_ray(const share *self, int axis, cuts *changes)
     return mass;
 }
 
-static int compare_reals(const void *first, const void *second)
-{
-    const double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 /* Probes 0 and 1 lie just inside the two ends, and probe 2 as near to the piece's centre as possible. */
 static double probe_place(const share *self, int axis, int index)
 {
@@ -134,7 +124,7 @@ static cuts find_cuts(share *self, int level)
             self->point[order[1]] = probe_place(self, order[1], probe / 3);
         weigh_ray(self, axis, &found);
     }
-    qsort(found.at, (size_t)found.count, sizeof(double), compare_reals);
+    rp_sort_reals(found.at, found.count);
     return found;
 }
 
@@ -203,7 +193,7 @@ static void add_corner(share *self, rp_triple local)
 }
 
 /* Where one of a box's twelve edges starts. It runs along the axis edge / 4. */
-static rp_triple start_of_edge(const span *box, int edge)
+static rp_triple start_of_edge(const rp_bounds *box, int edge)
 {
     rp_triple start;
     for (int i = 0; i < 3; i++) {
@@ -217,12 +207,12 @@ static rp_triple start_of_edge(const span *box, int edge)
 static void find_corners(share *self)
 {
     const rp_volume *box = &self->piece->box;
-    const span own = {{-box->half[0], -box->half[1], -box->half[2]},
-                      {box->half[0], box->half[1], box->half[2]}};
-    self->common = (span){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    const rp_bounds own = {{-box->half[0], -box->half[1], -box->half[2]},
+                           {box->half[0], box->half[1], box->half[2]}};
+    self->common = (rp_bounds){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
     for (int edge = 0; edge < 24; edge++) {
         const bool is_cells = edge >= 12;
-        const span *first = is_cells ? &self->cell : &own;
+        const rp_bounds *first = is_cells ? &self->cell : &own;
         const int axis = edge % 12 / 4;
         const double unit[3] = {axis == 0, axis == 1, axis == 2}, length = first->hi[axis] - first->lo[axis];
         const rp_triple given = start_of_edge(first, edge % 12),
@@ -242,7 +232,7 @@ static void find_corners(share *self)
 }
 
 /* A box, stack or voxel grid that is not turned and holds nothing needs no rays. */
-static double weigh_aligned(const piece *self, const span *cell)
+static double weigh_aligned(const piece *self, const rp_bounds *cell)
 {
     const rp_volume *volume = &self->box;
     const rp_triple lo = rp_local_point(volume, cell->lo), hi = rp_local_point(volume, cell->hi);
@@ -267,7 +257,7 @@ static double weigh_aligned(const piece *self, const span *cell)
     return mass;
 }
 
-static double weigh_share(const piece *self, const span *cell)
+static double weigh_share(const piece *self, const rp_bounds *cell)
 {
     const rp_volume *volume = &self->geometry->volumes[self->volume];
     if (rp_has_flat_faces(volume) && !volume->is_turned && volume->first_child == volume->end_of_children)
@@ -280,9 +270,9 @@ static double weigh_share(const piece *self, const span *cell)
     return integrate(&own, 0);
 }
 
-static span cell_of(const rp_dose_mesh *mesh, int64_t index)
+static rp_bounds cell_of(const rp_dose_mesh *mesh, int64_t index)
 {
-    span cell;
+    rp_bounds cell;
     for (int i = 0; i < 3; i++) {
         cell.lo[i] = mesh->lo[i] + (double)(index % mesh->cells[i]) / mesh->inverse_spacing[i];
         cell.hi[i] = mesh->lo[i] + (double)(index % mesh->cells[i] + 1) / mesh->inverse_spacing[i];
@@ -311,14 +301,14 @@ static void add_piece(piece self, const rp_dose_mesh *mesh, const bool *is_mixed
                       plane = first[2] + n / counts[0] / counts[1],
                       index = first[0] + n % counts[0] + mesh->cells[0] * (row + mesh->cells[1] * plane);
         if (is_mixed[index]) {
-            const span cell = cell_of(mesh, index);
+            const rp_bounds cell = cell_of(mesh, index);
             masses[index] += weigh_share(&self, &cell);
         }
     }
 }
 
 /* Returns false if a boundary may pass through the cell. */
-static bool weigh_uniform(const rp_geometry *geometry, const rp_world *world, span cell, double *mass)
+static bool weigh_uniform(const rp_geometry *geometry, const rp_world *world, rp_bounds cell, double *mass)
 {
     rp_track track = {.direction = {0.0, 0.0, 1.0}};
     double bulk = 1.0, diagonal = 0.0;

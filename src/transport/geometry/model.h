@@ -59,6 +59,7 @@ rp_frame rp_frame_of(const rp_model *model, int placement);
 char *rp_path_of(const rp_model *model, int placement);
 
 /* survey.c */
+void rp_sort_reals(double *values, int count); /* ascending */
 /* The typical thickness in m of a volume's own material, without its daughters. */
 double rp_measure_thickness(const rp_model *model, int volume);
 /* A quick search traces the first sixteenth of the rays. If that finds nothing, the rest complete it. */

@@ -60,6 +60,11 @@ static int compare_reals(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
+void rp_sort_reals(double *values, int count)
+{
+    qsort(values, (size_t)count, sizeof *values, compare_reals);
+}
+
 /* The median chord through a plate is sqrt(2) times its thickness. */
 double rp_measure_thickness(const rp_model *model, int volume)
 {
@@ -82,7 +87,7 @@ double rp_measure_thickness(const rp_model *model, int volume)
                 go_to(model, end.placement, false, &ray);
         }
     }
-    qsort(chords, (size_t)count, sizeof *chords, compare_reals);
+    rp_sort_reals(chords, count);
     return count ? fmin(least, chords[count / 2] / M_SQRT2) : least;
 }
 

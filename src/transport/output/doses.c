@@ -1,52 +1,28 @@
 /* doses.c: dose, fluence or the geometry on a mesh, as openPMD. Each rank writes a slab of it. */
 #include "../simulation.h"
-#include "rapidity/openpmd.h"
 #include "rapidity/physics/transport/navigation.h"
 
 #include <stdlib.h>
 
-#define GRAY                                                                                                 \
-    {                                                                                                        \
-        .length = 2, .time = -2                                                                              \
-    }
-
 enum { BINS_PER_ROUND = 1 << 16 };
+
+static const rp_dimension gray = {.length = 2, .time = -2}, joule = {.length = 2, .mass = 1, .time = -2};
 
 /* A mesh gets a note if this fraction of its cells has a relative error above the usable one. */
 static const double usable_error = 0.2, noted_share = 0.05;
 
-/* An iterator over this rank's scored bins of one mesh, a chunk at a time. */
-typedef struct {
-    const rp_transport *transport;
-    int64_t first, end, cursor;
-    rp_scored_bin *bins;
-    int count;
-} bin_walk;
-
-/* Release `bins` with free. */
-static bin_walk start_walk(const rp_transport *self, int first_bin, const rp_dose_mesh *scored)
+static rp_bin_walk walk_over(const rp_transport *self, const rp_dose_mesh *scored)
 {
-    return (bin_walk){self, first_bin, first_bin + rp_cells_of(scored),
-                      .bins = rp_allocate_aligned(BINS_PER_ROUND, sizeof(rp_scored_bin))};
-}
-
-static bool walk_on(bin_walk *walk)
-{
-    walk->count = rp_list_scored_bins(walk->transport, walk->first, walk->end, &walk->cursor, walk->bins,
-                                      BINS_PER_ROUND);
-    return walk->count > 0;
+    return (rp_bin_walk){self, scored->first_bin, .mesh = scored};
 }
 
 /* Only the cells that took energy need their masses, and each rank weighs those whose sums it holds. */
 static double *weigh_cells(const rp_transport *self, const rp_dose_mesh *scored)
 {
     bool *is_hit = rp_allocate(rp_cells_of(scored), sizeof *is_hit);
-    bin_walk walk = start_walk(self, scored->first_bin, scored);
-    while (walk_on(&walk))
-        for (int i = 0; i < walk.count; i++)
-            is_hit[walk.bins[i].bin - walk.first] = true;
+    for (rp_bin_walk walk = walk_over(self, scored); rp_next_scored_bin(&walk);)
+        is_hit[walk.cell] = true;
     double *masses = rp_weigh_cells(&self->config->geometry, scored, is_hit);
-    free(walk.bins);
     free(is_hit);
     return masses;
 }
@@ -92,15 +68,7 @@ static double *value_at(const output_slab *own, int record, const int64_t point[
                                        (int)(point[2] - own->cells.lo[2]))];
 }
 
-static rp_dump *open_dump(const rp_transport *self, int output, const output_slab *own)
-{
-    const rp_transport_config *config = self->config;
-    const rp_dump_spec spec = {config->outputs[output].path, config->details[output].min_digits,
-                               config->author, .dt = 1.0};
-    return rp_dump_open(self->run->comm, own->mesh, &spec);
-}
-
-/* Destroys the output_slab too. */
+/* Closes the dump, and destroys the slab. */
 static rp_status close_dump(const rp_transport *self, rp_dump *dump, output_slab *own)
 {
     const rp_status status = rp_dump_close(dump, &self->run->error);
@@ -139,18 +107,15 @@ static rp_track track_in_cell(const rp_world *world, const rp_dose_mesh *mesh, c
 static peak find_peak(const rp_transport *self, const rp_dose_mesh *scored)
 {
     double own = 0.0, ties[2] = {0.0, 0.0}; /* the error, and the cells from this one to the end */
-    bin_walk walk = start_walk(self, scored->first_bin, scored);
-    while (walk_on(&walk))
-        for (const rp_scored_bin *each = walk.bins; each < walk.bins + walk.count; each++) {
-            if (each->tally.mean > own)
-                ties[0] = ties[1] = 0.0;
-            own = fmax(own, each->tally.mean);
-            if (each->tally.mean == own) {
-                ties[0] = fmax(ties[0], each->tally.error);
-                ties[1] = fmax(ties[1], (double)(walk.end - each->bin));
-            }
+    for (rp_bin_walk walk = walk_over(self, scored); rp_next_scored_bin(&walk);) {
+        if (walk.tally.mean > own)
+            ties[0] = ties[1] = 0.0;
+        own = fmax(own, walk.tally.mean);
+        if (walk.tally.mean == own) {
+            ties[0] = fmax(ties[0], walk.tally.error);
+            ties[1] = fmax(ties[1], (double)(rp_cells_of(scored) - walk.cell));
         }
-    free(walk.bins);
+    }
     peak top = {.tally.mean = own};
     rp_comm_max_reals(self->run->comm, &top.tally.mean, 1);
     if (own < top.tally.mean)
@@ -203,15 +168,12 @@ static void note_poor_cells(const rp_transport *self, int output, const rp_dose_
 static double *find_usable_planes(const rp_transport *self, const rp_dose_mesh *scored, int axis)
 {
     double *is_usable = rp_allocate(scored->cells[axis], sizeof *is_usable);
-    bin_walk walk = start_walk(self, scored->first_bin, scored);
-    while (walk_on(&walk))
-        for (const rp_scored_bin *each = walk.bins; each < walk.bins + walk.count; each++) {
-            int64_t cell[3];
-            split_cell(scored, each->bin - walk.first, cell);
-            if (each->tally.error <= usable_error * each->tally.mean)
-                is_usable[cell[axis]] = 1.0;
-        }
-    free(walk.bins);
+    for (rp_bin_walk walk = walk_over(self, scored); rp_next_scored_bin(&walk);) {
+        int64_t cell[3];
+        split_cell(scored, walk.cell, cell);
+        if (walk.tally.error <= usable_error * walk.tally.mean)
+            is_usable[cell[axis]] = 1.0;
+    }
     rp_comm_max_reals(self->run->comm, is_usable, scored->cells[axis]);
     return is_usable;
 }
@@ -242,8 +204,7 @@ static void note_poor_planes(const rp_transport *self, int output, const rp_dose
         fprintf(
             self->run->log,
             "Note: in %d of the %d planes of %s, from %c = %g m on, no cell has an error below %.0f%%, so "
-            "their "
-            "doses are no measurement. Run more primaries, take larger cells, or let "
+            "their doses are no measurement. Run more primaries, take larger cells, or let "
             "transport.importance(x,y,z) grow towards them.\n",
             count, scored->cells[axis], self->config->outputs[output].name, "xyz"[axis], start,
             100.0 * usable_error);
@@ -279,20 +240,18 @@ static void fill_slab(const rp_transport *self, const rp_dose_mesh *scored, cons
         double value;
     } *sent = rp_allocate_aligned(BINS_PER_ROUND, sizeof *sent);
     int *ranks = rp_allocate(BINS_PER_ROUND, sizeof *ranks);
-    bin_walk walk = start_walk(self, own->first_bin, scored);
-    while (rp_comm_any(self->run->comm, walk_on(&walk))) {
-        int64_t count = walk.count;
-        for (int i = 0; i < count; i++) {
-            const int64_t cell = walk.bins[i].bin - walk.first;
-            ranks[i] = (int)(cell / slab_cells);
-            sent[i] = (struct cell_value){cell % slab_cells, value_of(own, cell, walk.bins[i].tally)};
+    rp_bin_walk walk = {self, own->first_bin, .mesh = scored};
+    for (bool has_bin = rp_next_scored_bin(&walk); rp_comm_any(self->run->comm, has_bin);) {
+        int64_t count = 0;
+        for (; has_bin && count < BINS_PER_ROUND; has_bin = rp_next_scored_bin(&walk)) {
+            ranks[count] = (int)(walk.cell / slab_cells);
+            sent[count++] = (struct cell_value){walk.cell % slab_cells, value_of(own, walk.cell, walk.tally)};
         }
         struct cell_value *arrived = rp_comm_deliver(self->run->comm, sent, ranks, sizeof *sent, &count);
         for (int64_t i = 0; i < count; i++)
             slab[arrived[i].cell] = arrived[i].value;
         free(arrived);
     }
-    free(walk.bins);
     free(ranks);
     free(sent);
 }
@@ -302,7 +261,7 @@ static rp_status write_records(const rp_transport *self, int output, const rp_do
                                const scored_record *records, int count)
 {
     output_slab own_slab = create_slab(self, scored, 1);
-    rp_dump *dump = open_dump(self, output, &own_slab);
+    rp_dump *dump = rp_open_score_dump(self, output, own_slab.mesh);
     for (const scored_record *own = records; own < records + count; own++) {
         if (own > records && own->first_bin != own[-1].first_bin) { /* else the same cells are rewritten */
             free(own_slab.values);
@@ -330,12 +289,9 @@ rp_status rp_write_doses(const rp_transport *self, int output)
     double *masses = weigh_cells(self, mesh);
     const double per_shot = RP_MEV * rp_shot_weight(self);
     const scored_record records[] = {
-        {{"energy", .dimension = {.length = 2, .mass = 1, .time = -2}},
-         mesh->first_bin,
-         per_shot,
-         .masses = NULL},
-        {{"dose", .dimension = GRAY}, mesh->first_bin, per_shot, .masses = masses},
-        {{"dose_per_particle", .dimension = GRAY}, mesh->first_bin, RP_MEV, .masses = masses},
+        {{"energy", .dimension = joule}, mesh->first_bin, .scale = per_shot},
+        {{"dose", .dimension = gray}, mesh->first_bin, per_shot, .masses = masses},
+        {{"dose_per_particle", .dimension = gray}, mesh->first_bin, RP_MEV, .masses = masses},
         {{.record = "relative_error"}, mesh->first_bin, .if_empty = 0.0}};
     const rp_status status = write_records(self, output, mesh, records, RP_LENGTH(records));
     free(masses);
@@ -349,14 +305,11 @@ rp_status rp_write_fluences(const rp_transport *self, int output)
     const double per_area = rp_diagonal_of(mesh) * inverse[0] * inverse[1] * inverse[2];
     const int fluence = mesh->first_bin, kerma = fluence + (int)rp_cells_of(mesh);
     const scored_record records[] = {
-        {{"fluence", .dimension = {.length = -2}}, fluence, shot * per_area / RP_COUNT_SCALE, .masses = NULL},
-        {{"fluence_per_particle", .dimension = {.length = -2}},
-         fluence,
-         per_area / RP_COUNT_SCALE,
-         .masses = NULL},
+        {{"fluence", .dimension = {.length = -2}}, fluence, .scale = shot * per_area / RP_COUNT_SCALE},
+        {{"fluence_per_particle", .dimension = {.length = -2}}, fluence, .scale = per_area / RP_COUNT_SCALE},
         {{.record = "fluence_relative_error"}, fluence, .if_empty = 1.0},
-        {{"kerma", .dimension = GRAY}, kerma, shot * per_area * RP_MEV, .masses = NULL},
-        {{"kerma_per_particle", .dimension = GRAY}, kerma, per_area * RP_MEV, .masses = NULL},
+        {{"kerma", .dimension = gray}, kerma, .scale = shot * per_area * RP_MEV},
+        {{"kerma_per_particle", .dimension = gray}, kerma, .scale = per_area * RP_MEV},
         {{.record = "kerma_relative_error"}, kerma, .if_empty = 1.0}};
     return write_records(self, output, mesh, records, RP_LENGTH(records));
 }
@@ -374,7 +327,7 @@ rp_status rp_write_geometry(const rp_transport *self, int output)
         *value_at(&own_slab, 0, point) = config->geometry.media[track.medium].material->density;
         *value_at(&own_slab, 1, point) = track.volume;
     }
-    rp_dump *dump = open_dump(self, output, &own_slab);
+    rp_dump *dump = rp_open_score_dump(self, output, own_slab.mesh);
     for (int record = 0; record < RP_LENGTH(records); record++)
         rp_dump_field(dump, &records[record],
                       own_slab.values + record * own_slab.mesh->layout.component_stride);

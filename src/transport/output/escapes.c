@@ -2,12 +2,12 @@
  * primaries, whichever rank followed them. It is cut into runs of rows, which go to the ranks in turn and
  * wait in their spools. So a row's index in the file tells which rank has it. */
 #include "../simulation.h"
-#include "rapidity/openpmd.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum { RUN_ROWS = 1 << 16, ROWS_PER_ROUND = 1 << 14 };
+enum { POSITION = 0, WEIGHT = 3, PRIMARY, VALUES, COLUMNS = VALUES + 3 }; /* see rp_dump_score_rows */
 enum { RESTORED_STREAM = -1 }; /* the spool's stream of rows read from a checkpoint */
 
 typedef struct {
@@ -235,70 +235,20 @@ void rp_escapes_resume(rp_escapes *self)
     free(rows);
 }
 
-/* A row's id is its index plus 1. Its `values` serve both as the momentum and as the extra columns after the
- * primary, and the species says which are written. */
-static void dump_run(const rp_escapes *self, const particle_run *run, double weight, rp_dump *dump)
-{
-    enum { POSITION = 0, WEIGHT = 3, PRIMARY, VALUES, COLUMNS = VALUES + 3 };
-    const int64_t count = run->count;
-    rp_kept_row *rows = read_run(self, run);
-    double *columns = rp_allocate_aligned(COLUMNS * count, sizeof *columns);
-    uint64_t *ids = rp_allocate_aligned(count, sizeof *ids);
-    rp_particle_batch batch = {run->place, count, .columns[RP_COLUMN_WEIGHT] = columns + WEIGHT * count,
-                               .ids = ids, .extras = columns + PRIMARY * count};
-    for (int c = 0; c < 3; c++) {
-        batch.columns[RP_COLUMN_POSITION + c] = columns + (POSITION + c) * count;
-        batch.columns[RP_COLUMN_MOMENTUM + c] = columns + (VALUES + c) * count;
-    }
-    for (int64_t i = 0; i < count; i++) {
-        for (int c = 0; c < 3; c++) {
-            columns[(POSITION + c) * count + i] = rows[i].position[c];
-            columns[(VALUES + c) * count + i] = rows[i].values[c];
-        }
-        columns[WEIGHT * count + i] = rows[i].weight * weight;
-        columns[PRIMARY * count + i] = rows[i].primary;
-        ids[i] = (uint64_t)(run->place + i + 1);
-    }
-    rp_dump_particles(dump, &batch);
-    free(ids);
-    free(columns);
-    free(rows);
-}
-
-static const rp_extra_column extras[] = {{"primary", .is_integer = true},
-                                         {"energy", .dimension = {.length = 2, .mass = 1, .time = -2}},
-                                         {"time", .dimension = {.time = 1}},
-                                         {"channel", .is_integer = true}};
-
-/* Completes the species, whose rows all lie in the patch's box. */
-static void dump_stream(const rp_transport *transport, int stream, rp_species_spec species,
-                        rp_particle_patch patch, rp_dump *dump)
-{
-    const rp_escapes *self = transport->escapes;
-    species.total = patch.count = self->totals[stream];
-    species.patch_count = 1;
-    species.patches = &patch;
-    species.extras = extras;
-    species.deposition = "none";
-    species.push = species.interpolation = "other";
-    rp_dump_species(dump, &species);
-    for (int64_t round = 0; round < rounds_of(self, stream); round++) {
-        const particle_run run = run_of(self, stream, round);
-        dump_run(self, &run, rp_shot_weight(transport) / transport->groups->weight, dump);
-    }
-}
-
-rp_dump *rp_open_particle_dump(const rp_transport *self, int output)
+rp_dump *rp_open_score_dump(const rp_transport *self, int output, const rp_mesh *mesh)
 {
     static const rp_mesh space = {.grid.dims = 3};
     const rp_transport_config *config = self->config;
     const rp_dump_spec spec = {config->outputs[output].path, config->details[output].min_digits,
                                config->author, .dt = 1.0};
-    return rp_dump_open(self->run->comm, &space, &spec);
+    return rp_dump_open(self->run->comm, mesh ? mesh : &space, &spec);
 }
 
 static rp_particle_patch patch_around(const rp_volume *volume)
 {
+    if (!volume)
+        return (rp_particle_patch){.offset = {-RP_HIT_REACH, -RP_HIT_REACH, -RP_HIT_REACH},
+                                   .extent = {2 * RP_HIT_REACH, 2 * RP_HIT_REACH, 2 * RP_HIT_REACH}};
     rp_particle_patch patch = {0};
     rp_bound_volume(volume, patch.offset, patch.extent);
     for (int i = 0; i < 3; i++) { /* the particles lie on the box's surface */
@@ -309,11 +259,73 @@ static rp_particle_patch patch_around(const rp_volume *volume)
     return patch;
 }
 
+void rp_dump_score_species(rp_dump *dump, rp_species_spec species, int64_t total, const rp_volume *volume)
+{
+    rp_particle_patch patch = patch_around(volume);
+    species.total = patch.count = total;
+    species.patch_count = 1;
+    species.patches = &patch;
+    species.deposition = "none";
+    species.push = species.interpolation = "other";
+    rp_dump_species(dump, &species);
+}
+
+/* A row's id is its index plus 1. */
+void rp_dump_score_rows(rp_dump *dump, int64_t first, int64_t count, const double *columns)
+{
+    uint64_t *ids = rp_allocate_aligned(count, sizeof *ids);
+    for (int64_t i = 0; i < count; i++)
+        ids[i] = (uint64_t)(first + i + 1);
+    rp_particle_batch batch = {first, count, .columns[RP_COLUMN_WEIGHT] = columns + WEIGHT * count,
+                               .ids = ids, .extras = columns + PRIMARY * count};
+    for (int c = 0; c < 3; c++) {
+        batch.columns[RP_COLUMN_POSITION + c] = columns + (POSITION + c) * count;
+        batch.columns[RP_COLUMN_MOMENTUM + c] = columns + (VALUES + c) * count;
+    }
+    rp_dump_particles(dump, &batch);
+    free(ids);
+}
+
+static void dump_run(const rp_escapes *self, const particle_run *run, double weight, rp_dump *dump)
+{
+    const int64_t count = run->count;
+    rp_kept_row *rows = read_run(self, run);
+    double *columns = rp_allocate_aligned(COLUMNS * count, sizeof *columns);
+    for (int64_t i = 0; i < count; i++) {
+        for (int c = 0; c < 3; c++) {
+            columns[(POSITION + c) * count + i] = rows[i].position[c];
+            columns[(VALUES + c) * count + i] = rows[i].values[c];
+        }
+        columns[WEIGHT * count + i] = rows[i].weight * weight;
+        columns[PRIMARY * count + i] = rows[i].primary;
+    }
+    rp_dump_score_rows(dump, run->place, count, columns);
+    free(columns);
+    free(rows);
+}
+
+static const rp_extra_column extras[] = {{"primary", .is_integer = true},
+                                         {"energy", .dimension = {.length = 2, .mass = 1, .time = -2}},
+                                         {"time", .dimension = {.time = 1}},
+                                         {"channel", .is_integer = true}};
+
+static void dump_stream(const rp_transport *transport, int stream, rp_species_spec species,
+                        const rp_volume *volume, rp_dump *dump)
+{
+    const rp_escapes *self = transport->escapes;
+    species.extras = extras;
+    rp_dump_score_species(dump, species, self->totals[stream], volume);
+    for (int64_t round = 0; round < rounds_of(self, stream); round++) {
+        const particle_run run = run_of(self, stream, round);
+        dump_run(self, &run, rp_shot_weight(transport) / transport->groups->weight, dump);
+    }
+}
+
 rp_status rp_write_escapes(const rp_transport *self, int output)
 {
     const rp_transport_config *config = self->config;
     const int score = config->details[output].index;
-    rp_dump *dump = rp_open_particle_dump(self, output);
+    rp_dump *dump = rp_open_score_dump(self, output, NULL);
     for (int kind = 0; kind < rp_kind_count(config); kind++) {
         const rp_species_spec species = {rp_particle_names[kind],
                                          rp_charge_of(kind) * RP_ELEMENTARY_CHARGE,
@@ -322,7 +334,7 @@ rp_status rp_write_escapes(const rp_transport *self, int output)
                                          .extra_count = 1,
                                          .sampled_share = 1.0};
         dump_stream(self, rp_kind_count(config) * score + kind, species,
-                    patch_around(&config->geometry.volumes[config->scores[score].volume]), dump);
+                    &config->geometry.volumes[config->scores[score].volume], dump);
     }
     return rp_dump_close(dump, &self->run->error);
 }
@@ -331,10 +343,8 @@ rp_status rp_write_hits(const rp_transport *self, int output)
 {
     const rp_species_spec species = {"hits", .wanted = {true, true, true, [RP_COLUMN_WEIGHT] = true},
                                      .extra_count = RP_LENGTH(extras), .sampled_share = 1.0};
-    const rp_particle_patch all_space = {.offset = {-RP_HIT_REACH, -RP_HIT_REACH, -RP_HIT_REACH},
-                                         .extent = {2 * RP_HIT_REACH, 2 * RP_HIT_REACH, 2 * RP_HIT_REACH}};
-    rp_dump *dump = rp_open_particle_dump(self, output);
-    dump_stream(self, rp_stream_of_hits(self->config, self->config->details[output].index), species,
-                all_space, dump);
+    rp_dump *dump = rp_open_score_dump(self, output, NULL);
+    dump_stream(self, rp_stream_of_hits(self->config, self->config->details[output].index), species, NULL,
+                dump);
     return rp_dump_close(dump, &self->run->error);
 }

@@ -3,7 +3,6 @@
  * A track's random numbers depend only on its primary. So at output rank 0 replays those events on the host,
  * one track at a time, and neither the kernels nor the checkpoints are involved. */
 #include "../simulation.h"
-#include "rapidity/openpmd.h"
 #include "rapidity/physics/transport/actions.h"
 
 #include <stdlib.h>
@@ -195,8 +194,7 @@ static void record(const rp_transport *transport, int output, recorder *self)
         return;
     }
     rp_run run = *transport->run;
-    run.device = &(rp_device){
-        .is_host = true, .allocate = allocate, .release = release, .upload = copy, .download = copy};
+    run.device = &(rp_device){.is_host = true, .allocate = allocate, .release = release, .upload = copy};
     rp_transport on_host = {transport->config, .run = &run, .slots = 1};
     rp_build_world(&on_host);
     follow_events(transport, output, &on_host.world, self);
@@ -215,12 +213,10 @@ static const rp_extra_column extras[] = {
     {"primary", .is_integer = true}, {"kind", .is_integer = true},
     {"track", .is_integer = true}};
 
-/* A row's id is its index plus 1. */
 static void dump_points(const path_point *points, int64_t first, int64_t count, rp_dump *dump)
 {
-    enum { EXTRAS = 4, COLUMNS = EXTRAS + RP_LENGTH(extras) };
+    enum { COLUMNS = 4 + RP_LENGTH(extras) };
     double *columns = rp_allocate(COLUMNS * count, sizeof *columns);
-    uint64_t *ids = rp_allocate(count, sizeof *ids);
     for (int64_t i = 0; i < count; i++) {
         const path_point *point = &points[first + i];
         const double *at = point->position, *along = point->direction;
@@ -229,14 +225,8 @@ static void dump_points(const path_point *points, int64_t first, int64_t count, 
                                      point->primary, point->kind, point->track};
         for (int c = 0; c < COLUMNS; c++)
             columns[c * count + i] = row[c];
-        ids[i] = (uint64_t)(first + i + 1);
     }
-    rp_dump_particles(
-        dump, &(rp_particle_batch){first, count,
-                                   .columns = {columns, columns + count,
-                                               columns + 2 * count, [RP_COLUMN_WEIGHT] = columns + 3 * count},
-                                   .ids = ids, .extras = columns + EXTRAS * count});
-    free(ids);
+    rp_dump_score_rows(dump, first, count, columns);
     free(columns);
 }
 
@@ -250,15 +240,10 @@ rp_status rp_write_paths(const rp_transport *self, int output)
         qsort(own.points, (size_t)own.count, sizeof *own.points, compare_points);
     int64_t total = own.count;
     rp_comm_sum_integers(comm, &total, 1);
-    const rp_particle_patch all_space = {.count = total,
-                                         .offset = {-RP_HIT_REACH, -RP_HIT_REACH, -RP_HIT_REACH},
-                                         .extent = {2 * RP_HIT_REACH, 2 * RP_HIT_REACH, 2 * RP_HIT_REACH}};
-    rp_dump *dump = rp_open_particle_dump(self, output);
-    rp_dump_species(dump, &(rp_species_spec){"tracks", .deposition = "none", .push = "other",
-                                             .interpolation = "other",
-                                             .wanted = {true, true, true, [RP_COLUMN_WEIGHT] = true},
-                                             .total = total, .patch_count = 1, .patches = &all_space,
-                                             .extra_count = RP_LENGTH(extras), .extras = extras});
+    const rp_species_spec species = {"tracks", .wanted = {true, true, true, [RP_COLUMN_WEIGHT] = true},
+                                     .extra_count = RP_LENGTH(extras), .extras = extras};
+    rp_dump *dump = rp_open_score_dump(self, output, NULL);
+    rp_dump_score_species(dump, species, total, NULL);
     for (int64_t first = 0; first < total; first += ROWS_AT_ONCE)
         dump_points(own.points, first, rp_max(rp_min(own.count - first, ROWS_AT_ONCE), 0), dump);
     free(own.points);

@@ -1,4 +1,5 @@
-/* reports.c: the energy balance, the energy in each volume, and the time of each action. */
+/* reports.c: the energy balance, the energy in each volume and placement, and the time of each action. */
+#include "../geometry/model.h"
 #include "../simulation.h"
 #include "rapidity/table.h"
 #include "rapidity/text.h"
@@ -7,9 +8,18 @@
 
 enum { LOGGED_VOLUMES = 20 };
 
+/* Collective. Replaces the output's file by the text, and frees that. */
+static rp_status write_text(const rp_transport *self, int output, rp_text text)
+{
+    const rp_status status = rp_report_replace(self->run->comm, self->config->outputs[output].path,
+                                               text.characters, &self->run->error);
+    free(text.characters);
+    return status;
+}
+
 static double mean_of(const rp_transport *self, int bin)
 {
-    return rp_estimate_of(self->groups, bin).mean;
+    return rp_estimate_of(self, bin).mean;
 }
 
 static double discarded(const rp_transport *self)
@@ -28,7 +38,7 @@ double rp_imbalance(const rp_transport *self)
 /* The JSON object is left open, for the caller to add to. */
 static void add_energy(const rp_transport *self, int bin, rp_text *text)
 {
-    const rp_estimate energy = rp_estimate_of(self->groups, bin);
+    const rp_estimate energy = rp_estimate_of(self, bin);
     rp_text_add(text, "{\"MeV\": %.17g, ", energy.mean);
     if (isnan(energy.error))
         rp_text_add(text, "\"error\": null, \"rms\": null");
@@ -68,7 +78,7 @@ static void log_balance(const rp_transport *self)
                 discarded(self) > 0.0 ? '+' : '-', fabs(discarded(self)));
     fprintf(self->run->log, ", to %.1e\n", fabs(rp_imbalance(self)));
     for (int index = 1, logged = 0; index < geometry->count && logged < LOGGED_VOLUMES; index++) {
-        const rp_estimate energy = rp_estimate_of(self->groups, self->first_total[index]);
+        const rp_estimate energy = rp_estimate_of(self, self->first_total[index]);
         if (geometry->model &&
             energy.mean <= 0.01 * rp_all_deposits(self).mean) /* a GDML file may have thousands of volumes */
             continue;
@@ -103,10 +113,7 @@ rp_status rp_write_report(const rp_transport *self, int output)
     rp_text_add(&text, "\n  }\n}\n");
     if (self->run->comm->rank == 0)
         log_balance(self);
-    const rp_status status = rp_report_replace(self->run->comm, self->config->outputs[output].path,
-                                               text.characters, &self->run->error);
-    free(text.characters);
-    return status;
+    return write_text(self, output, text);
 }
 
 rp_status rp_write_profile(const rp_transport *self, int output)
@@ -128,8 +135,30 @@ rp_status rp_write_profile(const rp_transport *self, int output)
                     action ? "," : "", labels[action], all.tracks[action], all.passes[action],
                     all.seconds[action]);
     rp_text_add(&text, "\n  }\n}\n");
-    const rp_status status =
-        rp_report_replace(comm, self->config->outputs[output].path, text.characters, &self->run->error);
-    free(text.characters);
-    return status;
+    return write_text(self, output, text);
+}
+
+static void add_placement(const rp_transport *self, const rp_model_row *row, rp_text *text)
+{
+    const rp_geometry *geometry = &self->config->geometry;
+    const rp_estimate energy = rp_estimate_of(self, geometry->volumes[row->volume].first_bin + row->bin);
+    const double *origin = geometry->model->placements[row->placement].origin;
+    char *path = rp_path_of(geometry->model, row->placement);
+    rp_text_add(text, "%.10e %.10e %.10e %.10e %.10e %.10e %s %s\n", origin[0], origin[1], origin[2],
+                energy.mean, energy.error, energy.error * sqrt((double)self->count.done),
+                geometry->configs[row->volume].name, path);
+    free(path);
+}
+
+rp_status rp_write_placements(const rp_transport *self, int output)
+{
+    const rp_model *model = self->config->geometry.model;
+    rp_text text = {0};
+    rp_text_add(
+        &text, RP_OWN_HEADER
+        ": the energy in a volume within a placement, per incident particle\n#[0]x(m) [1]y(m) [2]z(m) "
+        "[3]energy(MeV) [4]error(MeV) [5]rms(MeV) [6]volume() [7]placement()\n");
+    for (int row = 0; row < model->row_count && self->run->comm->rank == 0; row++)
+        add_placement(self, &model->rows[row], &text);
+    return write_text(self, output, text);
 }

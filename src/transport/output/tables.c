@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* Frees the values. */
+/* Collective. Frees the values. */
 static rp_status write_table(const rp_transport *self, int output, const char *header, int width,
                              int64_t rows, double *values)
 {
@@ -23,7 +23,7 @@ rp_status rp_write_layers(const rp_transport *self, int output)
     const double *edges = geometry->edges + volume->first_edge;
     double *values = rp_allocate((int64_t)WIDTH * volume->cells[2], sizeof *values), *next = values;
     for (int layer = 0; layer < volume->cells[2]; layer++) {
-        const rp_estimate energy = rp_estimate_of(self->groups, volume->first_bin + layer);
+        const rp_estimate energy = rp_estimate_of(self, volume->first_bin + layer);
         *next++ = edges[layer] - edges[0];
         *next++ = edges[layer + 1] - edges[0];
         *next++ = energy.mean;
@@ -68,7 +68,7 @@ static double *histogram_rows(const rp_transport *self, int output, const rp_exi
         }
         for (int histogram = 0; histogram < histograms; histogram++) {
             const rp_estimate count =
-                rp_estimate_of(self->groups, score->first_bin + histogram * score->bin_count + bin);
+                rp_estimate_of(self, score->first_bin + histogram * score->bin_count + bin);
             *next++ = count.mean / RP_COUNT_SCALE;
             *next++ = count.error / RP_COUNT_SCALE;
             largest = count.mean > largest.mean ? count : largest;

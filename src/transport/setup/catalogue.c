@@ -1,5 +1,6 @@
 /* catalogue.c: the built-in materials, by their own names and by Geant4's. */
 #include "catalogue.h"
+#include "rapidity/text.h"
 #include "setup.h"
 
 #include <ctype.h>
@@ -307,14 +308,9 @@ char *rp_similar_materials(const char *word)
     const int count = rp_list_builtin_materials(names);
     rp_material formula = {0};
     const bool is_formula = read_formula(word, false, &formula) && formula.count > 1;
-    char *text = NULL;
-    for (int i = 0, found = 0; i < count && found < most && !(found && names[i] == geant4_names[0].name);
-         i++) {
-        if (!has_word(names[i], word) && !(is_formula && has_composition(names[i], &formula)))
-            continue;
-        char *longer = found++ ? rp_format("%s or %s", text, names[i]) : rp_format("%s", names[i]);
-        free(text);
-        text = longer;
-    }
-    return text;
+    rp_text text = {0};
+    for (int i = 0, found = 0; i < count && found < most && !(found && names[i] == geant4_names[0].name); i++)
+        if (has_word(names[i], word) || (is_formula && has_composition(names[i], &formula)))
+            rp_text_add(&text, found++ ? " or %s" : "%s", names[i]);
+    return text.characters;
 }

@@ -1,6 +1,5 @@
 /* cells.c: the layers of a stack, and the materials and densities of a voxel grid. */
 #include "rapidity/openpmd_input.h"
-#include "rapidity/physics/transport/navigation.h"
 #include "rapidity/settings.h"
 #include "setup.h"
 

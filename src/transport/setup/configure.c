@@ -35,17 +35,13 @@ static const rp_key keys[] = {
 };
 static const rp_key_table run_keys = RP_KEY_TABLE("Transport: the run", keys);
 
-const rp_key_table *const rp_transport_keys[] = {&run_keys,
-                                                 &rp_primary_keys,
-                                                 &rp_spectrum_keys,
-                                                 &rp_source_file_keys,
-                                                 &rp_model_keys,
-                                                 &rp_material_keys,
-                                                 &rp_volume_keys,
-                                                 &rp_cell_keys,
-                                                 &rp_score_keys,
-                                                 &rp_biasing_keys,
-                                                 NULL};
+const rp_key_table *rp_transport_key_table(int index)
+{
+    static const rp_key_table *const tables[] = {
+        &run_keys,         &rp_primary_keys, &rp_spectrum_keys, &rp_source_file_keys, &rp_model_keys,
+        &rp_material_keys, &rp_volume_keys,  &rp_cell_keys,     &rp_score_keys,       &rp_biasing_keys};
+    return index < RP_LENGTH(tables) ? tables[index] : NULL;
+}
 
 static void read_batches(rp_deck *deck, rp_transport_config *config)
 {

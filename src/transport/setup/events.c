@@ -83,21 +83,12 @@ void rp_add_other_particle(rp_event_list *list, const char *what, long code)
                 (long long)list->events, what, code);
 }
 
-rp_lines *rp_open_lines(const char *path, rp_error *error)
+FILE *rp_open_source_file(const char *path, rp_error *error)
 {
-    rp_lines *lines = rp_allocate(1, sizeof *lines);
-    lines->error = error;
-    lines->stream = fopen(path, "r");
-    if (!lines->stream)
+    FILE *stream = fopen(path, "rb");
+    if (!stream)
         rp_fail(error, RP_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
-    return lines;
-}
-
-void rp_close_lines(rp_lines *lines)
-{
-    if (lines->stream)
-        fclose(lines->stream);
-    free(lines);
+    return stream;
 }
 
 bool rp_take_line(rp_lines *lines)

@@ -31,7 +31,8 @@ double rp_energy_of_momentum(rp_particle_kind kind, double momentum);
 void rp_read_hepmc(FILE *stream, rp_event_list *list);
 void rp_read_phase_space(FILE *header, FILE *records, rp_event_list *list);
 
-/* A reader of text, a line at a time. A line has no newline, and is cut off at this length. */
+/* A reader of text, a line at a time, which starts zeroed but for its stream and its error. A line has no
+ * newline, and is cut off at this length. */
 enum { RP_LONGEST_LINE = 1 << 16 };
 typedef struct {
     FILE *stream;
@@ -41,9 +42,8 @@ typedef struct {
     char *rest, text[RP_LONGEST_LINE]; /* `rest` is the part of `text` that has not been taken */
 } rp_lines;
 
-/* After a failure the result has no lines, and must still be closed. */
-rp_lines *rp_open_lines(const char *path, rp_error *error);
-void rp_close_lines(rp_lines *lines);
+/* Returns NULL after a failure. End with fclose. */
+FILE *rp_open_source_file(const char *path, rp_error *error);
 /* Returns false at the end, or after a failure. */
 bool rp_take_line(rp_lines *lines);
 /* Takes a finite number that starts after any blanks. If there is none it fails, naming `what`, and returns

@@ -5,7 +5,6 @@
 #include "setup.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -152,18 +151,10 @@ static void read_openpmd(rp_deck *deck, const char *given, bool has_shot, rp_eve
     free(columns);
 }
 
-static FILE *open_input(const char *path, rp_error *error)
-{
-    FILE *stream = fopen(path, "rb");
-    if (!stream)
-        rp_fail(error, RP_BAD_INPUT, "cannot open %s: %s", path, strerror(errno));
-    return stream;
-}
-
 static void read_hepmc(rp_deck *deck, const char *path, rp_event_list *list)
 {
     rp_deck_name_input(deck, &keys[FILE_NAME], NULL, path);
-    FILE *stream = open_input(path, &list->error);
+    FILE *stream = rp_open_source_file(path, &list->error);
     if (!stream)
         return;
     rp_read_hepmc(stream, list);
@@ -183,7 +174,7 @@ static void read_phase_space(rp_deck *deck, const char *path, rp_event_list *lis
     rp_deck_name_input(deck, &keys[FILE_NAME], NULL, paths[1]);
     FILE *streams[2];
     for (int i = 0; i < 2; i++)
-        streams[i] = open_input(paths[i], &list->error);
+        streams[i] = rp_open_source_file(paths[i], &list->error);
     if (streams[0] && streams[1])
         rp_read_phase_space(streams[0], streams[1], list);
     for (int i = 0; i < 2; i++) {

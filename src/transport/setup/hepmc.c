@@ -218,11 +218,8 @@ static bool read_line(reader *self)
 /* Files that were joined have several listings. */
 void rp_read_hepmc(FILE *stream, rp_event_list *list)
 {
-    reader *self = rp_allocate(1, sizeof *self);
+    reader *self = &(reader){{stream, .error = &list->error}, .list = list};
     rp_lines *lines = &self->lines;
-    lines->stream = stream;
-    lines->error = &list->error;
-    self->list = list;
     bool is_listing = false, wants_more = true;
     while (wants_more && rp_take_line(lines)) {
         if (rp_take_word(lines, "HepMC::")) {
@@ -240,5 +237,4 @@ void rp_read_hepmc(FILE *stream, rp_event_list *list)
     finish_event(self);
     free(self->particles);
     free(self->vertices);
-    free(self);
 }

@@ -28,12 +28,10 @@ static bool read_switch(rp_deck *deck, int key)
 /* X-rays would slow a shower by a tenth, so they are left out where no score can see them. */
 static double read_relaxation_cut(rp_deck *deck, const rp_transport_config *config)
 {
-    if (rp_deck_has(deck, &keys[RELAXATION_CUT], NULL))
-        return rp_deck_real(deck, &keys[RELAXATION_CUT], NULL);
     double cut = config->fluence_count > 0 ? 0.0 : 1e-3 * config->source.mean_energy;
     for (int i = 0; i < config->score_count; i++)
         cut = fmin(cut, config->scores[i].least_energy);
-    return cut;
+    return rp_read_real_or(deck, &keys[RELAXATION_CUT], NULL, cut);
 }
 
 rp_atomic_models rp_read_atomic_models(rp_deck *deck, const rp_transport_config *config)

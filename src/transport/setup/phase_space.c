@@ -3,7 +3,6 @@
 #include "events.h"
 
 #include <endian.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* The first seven quantities may be stored or constant. Of W only the sign is stored, in the type's sign. */
@@ -65,9 +64,7 @@ static bool blank_comments(char *text, bool is_open)
 static header_values read_header(FILE *stream, rp_error *error)
 {
     header_values header = {{0}, {{0.0}}};
-    rp_lines *lines = rp_allocate(1, sizeof *lines);
-    lines->stream = stream;
-    lines->error = error;
+    rp_lines *lines = &(rp_lines){stream, .error = error};
     bool is_comment = false;
     for (int block = BLOCKS; rp_take_line(lines);) {
         is_comment = blank_comments(lines->rest, is_comment && *lines->rest != '$');
@@ -86,7 +83,6 @@ static header_values read_header(FILE *stream, rp_error *error)
     for (int block = 0; block < BLOCKS; block++)
         if (header.counts[block] < blocks[block].least_values)
             rp_fail(error, RP_BAD_INPUT, "its header lacks %s or some of its values", blocks[block].name);
-    free(lines);
     return header;
 }
 

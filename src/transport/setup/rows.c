@@ -1,3 +1,4 @@
+/* rows.c: reading a table of numbers, and checking its headings. */
 #include "rows.h"
 
 #include "events.h"
@@ -56,7 +57,7 @@ rp_rows rp_read_rows(const char *path, int columns, int64_t most, rp_error *erro
 {
     rp_rows rows = {0};
     int64_t capacity = 0;
-    rp_lines *lines = rp_open_lines(path, error);
+    rp_lines *lines = &(rp_lines){rp_open_source_file(path, error), .error = error};
     while (rp_take_line(lines)) {
         refuse_spreadsheet_errors(lines);
         lines->rest[strcspn(lines->rest, "#")] = '\0';
@@ -73,7 +74,8 @@ rp_rows rp_read_rows(const char *path, int columns, int64_t most, rp_error *erro
         if (rows.count > most)
             rp_fail(error, RP_BAD_INPUT, "has more than %lld rows", (long long)most);
     }
-    rp_close_lines(lines);
+    if (lines->stream)
+        fclose(lines->stream);
     return rows;
 }
 

@@ -153,8 +153,7 @@ static void read_bins(rp_deck *deck, rp_transport_config *config, const char *na
             : config->source.most_energy + (config->source.is_mixed ? rp_most_latent_energy(config)
                                                                     : rp_latent_energy(config->source.kind));
     const double least = rp_deck_real(deck, &keys[BIN_MIN], name);
-    const double most = rp_deck_has(deck, &keys[BIN_MAX], name) ? rp_deck_real(deck, &keys[BIN_MAX], name)
-                                                                : above_all * (1.0 + 1e-9);
+    const double most = rp_read_real_or(deck, &keys[BIN_MAX], name, above_all * (1.0 + 1e-9));
     if (score->is_logarithmic && least == 0.0)
         rp_deck_refuse(deck, &keys[BIN_MIN], name, "must be above 0 for logarithmic bins");
     else if (most <= least * (1.0 + 1e-12) && most > 0.0)

@@ -117,8 +117,7 @@ static void read_field(rp_deck *deck, rp_source_config *source)
     const double widest = 10.0;
     rp_deck_reals(deck, &keys[FIELD_SIZE], NULL, 2, source->field_size);
     source->is_round = rp_deck_choice(deck, &keys[FIELD_SHAPE], NULL) == 1;
-    if (rp_deck_has(deck, &keys[FIELD_DISTANCE], NULL))
-        source->field_distance = rp_deck_real(deck, &keys[FIELD_DISTANCE], NULL);
+    source->field_distance = rp_read_real_or(deck, &keys[FIELD_DISTANCE], NULL, 0.0);
     if (source->field_distance > 0.0 &&
         fmax(source->field_size[0], source->field_size[1]) > widest * source->field_distance)
         rp_deck_refuse(deck, &keys[FIELD_SIZE], NULL, "is over %g times its distance; use source.cone_angle",

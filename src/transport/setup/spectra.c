@@ -3,9 +3,6 @@
 #include "rows.h"
 #include "setup.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum { KIND, ENERGIES, WEIGHTS, FILE_NAME, UNIT };
 enum { LINES, BINS, DENSITY };
 enum { MOST_ROWS = 1000000 };

@@ -200,8 +200,7 @@ static void read_varying_field(rp_deck *deck, const char *name, rp_geometry *geo
         volume->field_functions[i] = rp_deck_function(deck, &keys[FUNCTIONS + i], name);
     if (rp_deck_has(deck, &keys[FIELD_FILE], name))
         volume->field_step = fmin(volume->field_step, read_map(deck, name, geometry, volume));
-    if (rp_deck_has(deck, &keys[FIELD_STEP], name))
-        volume->field_step = rp_deck_real(deck, &keys[FIELD_STEP], name);
+    volume->field_step = rp_read_real_or(deck, &keys[FIELD_STEP], name, volume->field_step);
 }
 
 static void read_field(rp_deck *deck, const char *name, rp_geometry *geometry, rp_volume *volume)
@@ -251,9 +250,11 @@ static int read_parent(rp_deck *deck, const rp_geometry *geometry, const char *c
     return parent;
 }
 
-static double read_if_given(rp_deck *deck, int key, const char *name)
+static void read_cuts(rp_deck *deck, rp_volume_config *own)
 {
-    return rp_deck_has(deck, &keys[key], name) ? rp_deck_real(deck, &keys[key], name) : 0.0;
+    own->electron_cut = rp_read_real_or(deck, &keys[ELECTRON_CUT], own->name, 0.0);
+    own->photon_cut = rp_read_real_or(deck, &keys[PHOTON_CUT], own->name, 0.0);
+    own->step_cap = rp_read_real_or(deck, &keys[STEP_CAP], own->name, 0.0);
 }
 
 static void read_volume(rp_deck *deck, rp_transport_config *config, const char *const *names, int index,
@@ -264,9 +265,8 @@ static void read_volume(rp_deck *deck, rp_transport_config *config, const char *
     rp_volume_config *own = &geometry->configs[index];
     const char *name = names[index - 1];
     const int shape = rp_read_choice(deck, &keys[SHAPE], name);
-    *own = (rp_volume_config){name, &rp_vacuum, .electron_cut = read_if_given(deck, ELECTRON_CUT, name),
-                              .photon_cut = read_if_given(deck, PHOTON_CUT, name),
-                              .step_cap = read_if_given(deck, STEP_CAP, name)};
+    *own = (rp_volume_config){name, .material = &rp_vacuum};
+    read_cuts(deck, own);
     *volume = (rp_volume){shape < 0 ? RP_BOX : (rp_solid)shape,
                           .parent = read_parent(deck, geometry, names, index), .cells = {1, 1, 1}};
     if (shape < 0) {
@@ -365,9 +365,7 @@ static void read_logical_volumes(rp_deck *deck, rp_geometry *geometry, const cha
         sources[index] = sources[volume->parent];
         if (rp_index_of_name(own->name, count, names) < 0)
             continue;
-        own->electron_cut = read_if_given(deck, ELECTRON_CUT, own->name);
-        own->photon_cut = read_if_given(deck, PHOTON_CUT, own->name);
-        own->step_cap = read_if_given(deck, STEP_CAP, own->name);
+        read_cuts(deck, own);
         read_field(deck, own->name, geometry, volume);
         for (int key = FIELD; key <= FIELD_FILE; key++)
             sources[index] = rp_deck_has(deck, &keys[key], own->name) ? index : sources[index];
