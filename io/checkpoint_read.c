@@ -124,8 +124,8 @@ static void open_file(rp_checkpoint *self)
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     char *path = rp_format("%s/" RP_STATE_FILE_NAME, self->path);
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
-    check(self, H5Pset_file_locking(access, false, true) >= 0,
-          "the header"); /* some parallel file systems have no locks */
+    /* Some parallel file systems have no locks. */
+    check(self, H5Pset_file_locking(access, false, true) >= 0, "the header");
     self->file = H5Fopen(path, H5F_ACC_RDONLY, access);
     H5Pclose(access);
     free(path);

@@ -7,6 +7,7 @@
 #include "rapidity/checkpoint.h"
 #include "rapidity/checksum.h"
 #include "rapidity/files.h"
+#include "rapidity/parallel.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* a transfer is in words; MPI-IO counts its bytes in an int */
+/* LARGEST_TRANSFER is in words. It is bounded since MPI-IO counts the bytes of a transfer in an int. */
 enum { WORD = 8, GROUPS = 4, LARGEST_TRANSFER = 1 << 27 };
 
 typedef struct {
@@ -171,10 +172,7 @@ static rp_file_part write_rows(writer *self, const rp_patch_item *item)
 static void write_patches(writer *self)
 {
     const rp_state *state = self->state;
-    double *work = rp_allocate(self->patch_count, sizeof *work);
-    for (int patch = 0; patch < state->mesh->patch_count; patch++)
-        work[state->mesh->patches[patch]] = state->work[patch];
-    rp_comm_sum_reals(self->file.comm, work, self->patch_count);
+    double *work = rp_of_all_patches(self->file.comm, state->mesh, state->work);
     write_whole(&self->file, "patches/work", H5T_NATIVE_DOUBLE, 1, self->patch_count, work);
     free(work);
     for (int item = 0; item < state->patch_item_count; item++)
@@ -200,20 +198,14 @@ static void list_parts(rp_file_part *rows, int count, int64_t file_size, rp_mani
     }
 }
 
-static void check_errno(const char *path, int failure, rp_error *error)
-{
-    if (failure)
-        rp_fail(error, RP_FAILED, "cannot write %s: %s.", path, strerror(failure));
-}
-
 /* Syncs the file from every node, since each holds its own unwritten pages. Returns the file's size. */
 static int64_t sync_file(const rp_comm *comm, const char *file, const char *path, rp_error *error)
 {
     struct stat entry = {0};
     if (comm->node_rank == 0)
-        check_errno(path, rp_sync(file), error);
+        rp_check_write(path, rp_sync(file), error);
     if (rp_comm_agree(comm, error) == RP_OK && comm->rank == 0 && stat(file, &entry) != 0)
-        check_errno(path, errno, error);
+        rp_check_write(path, errno, error);
     int64_t size = entry.st_size;
     rp_comm_broadcast(comm, &size, sizeof size);
     return size;
@@ -264,10 +256,10 @@ static void seal(const rp_comm *comm, rp_manifest *manifest, const char *draft, 
 {
     read_back(comm, manifest, draft, path, error);
     if (error->status == RP_OK && comm->rank == 0)
-        check_errno(path, rp_manifest_write(manifest, draft), error);
+        rp_check_write(path, rp_manifest_write(manifest, draft), error);
     if (rp_comm_agree(comm, error) == RP_OK && check_opens(comm, draft, path, error) == RP_OK &&
         comm->rank == 0)
-        check_errno(path, commit(draft, path), error);
+        rp_check_write(path, commit(draft, path), error);
 }
 
 rp_status rp_checkpoint_write(const rp_comm *comm, const char *path, const rp_checkpoint_header *header,
@@ -277,7 +269,7 @@ rp_status rp_checkpoint_write(const rp_comm *comm, const char *path, const rp_ch
     writer self = {.state = state, .patch_count = rp_patch_count(&state->mesh->grid)};
     self.patch_bytes = rp_allocate(self.patch_count, sizeof *self.patch_bytes);
     self.rows = rp_allocate(state->patch_item_count, sizeof *self.rows);
-    rp_hdf_create_as(&self.file, comm, file, path);
+    rp_hdf_create(&self.file, comm, file, path);
     write_header(&self.file, header, &state->mesh->grid);
     for (int item = 0; item < state->shared_count; item++)
         write_shared(&self.file, &state->shared[item]);

@@ -18,6 +18,12 @@ char *rp_folder_of(const char *path)
     return folder;
 }
 
+void rp_check_write(const char *path, int failure, rp_error *error)
+{
+    if (failure)
+        rp_fail(error, RP_FAILED, "cannot write %s: %s.", path, strerror(failure));
+}
+
 int rp_make_folders(const char *path)
 {
     char *prefix = rp_format("%s/", path);
@@ -32,7 +38,7 @@ int rp_make_folders(const char *path)
     return failure;
 }
 
-int rp_write_all(int descriptor, const char *text, size_t length)
+static int write_all(int descriptor, const char *text, size_t length)
 {
     for (size_t done = 0; done < length;) {
         const ssize_t written = write(descriptor, text + done, length - done);
@@ -50,13 +56,19 @@ static int close_after(int descriptor, int failure)
     return close(descriptor) != 0 && !failure ? errno : failure;
 }
 
+int rp_append_to_file(const char *path, const char *text)
+{
+    const int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    return descriptor < 0 ? errno : close_after(descriptor, write_all(descriptor, text, strlen(text)));
+}
+
 int rp_replace_file(const char *path, const char *draft, const char *text)
 {
     const int descriptor = open(draft, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
     if (descriptor < 0)
         return errno;
     const size_t length = strlen(text);
-    int failure = rp_write_all(descriptor, text, length);
+    int failure = write_all(descriptor, text, length);
     if (!failure && ftruncate(descriptor, (off_t)length) != 0)
         failure = errno;
     failure = close_after(descriptor, failure);
@@ -104,7 +116,7 @@ static int copy_bytes(int source, int target)
         const ssize_t got = read(source, block, sizeof block);
         if (got == 0)
             return fsync(target) == 0 ? 0 : errno;
-        const int failure = got < 0 ? errno : rp_write_all(target, block, (size_t)got);
+        const int failure = got < 0 ? errno : write_all(target, block, (size_t)got);
         if (failure && failure != EINTR)
             return failure;
     }

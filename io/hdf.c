@@ -26,8 +26,7 @@ static void fail(rp_hdf *file, const char *reason)
 
 static void check_errno(rp_hdf *file, int failure)
 {
-    if (failure)
-        fail(file, strerror(failure));
+    rp_check_write(file->label, failure, &file->error);
 }
 
 static herr_t fail_with_entry(unsigned depth, const H5E_error2_t *entry, void *file)
@@ -52,9 +51,8 @@ hid_t rp_hdf_check(rp_hdf *file, hid_t result)
         return result;
     if (rp_is_disk_error(errno))
         check_errno(file, errno);
-    else if (file->comm->size >
-             1) /* only the rank that met the failure knows its cause, and should speak first */
-        sleep(1);
+    else if (file->comm->size > 1)
+        sleep(1); /* only the rank that met the failure knows its cause, and should speak first */
     /* The error keeps the first failure that it is given, and an upward walk starts with the cause. */
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, fail_with_entry, file);
     fail(file, "HDF5 gives no reason");
@@ -138,12 +136,7 @@ static void open_draft(rp_hdf *file, const char *name)
     file->reserved = ROOT_BYTES;
 }
 
-void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path)
-{
-    rp_hdf_create_as(file, comm, path, NULL);
-}
-
-void rp_hdf_create_as(rp_hdf *file, const rp_comm *comm, const char *path, const char *label)
+void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path, const char *label)
 {
     *file = (rp_hdf){.comm = comm, .id = H5I_INVALID_HID, .folder = -1};
     file->path = rp_format("%s", path);

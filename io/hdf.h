@@ -21,9 +21,9 @@ typedef struct {
     rp_error error;
 } rp_hdf;
 
-/* The folder is created if need be. Close the file even after a failure. */
-void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path);
-void rp_hdf_create_as(rp_hdf *file, const rp_comm *comm, const char *path, const char *label); /* borrowed */
+/* Borrows `label`, or takes the path if it is NULL. Creates the folder if need be. Close the file even after
+ * a failure. */
+void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path, const char *label);
 RP_MUST_CHECK rp_status rp_hdf_close(rp_hdf *file, rp_error *error);
 
 /* Whether no rank has failed so far. */

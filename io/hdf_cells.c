@@ -27,11 +27,6 @@ typedef struct {
     int64_t round_count, round_capacity;
 } write_plan;
 
-static int64_t volume(const rp_box *box)
-{
-    return (box->hi[0] - box->lo[0]) * (box->hi[1] - box->lo[1]) * (box->hi[2] - box->lo[2]);
-}
-
 static bool continues_strip(const rp_box *boxes, int patch)
 {
     const rp_box *box = &boxes[patch], *before = &boxes[patch - 1];
@@ -50,12 +45,12 @@ static void add_slices(write_plan *plan, int patch)
     const rp_box *box = &plan->boxes[patch];
     const int axis = plan->mesh->grid.dims - 1;
     const int64_t thickness =
-        rp_max(1, RP_DUMP_ROUND_CELLS / (volume(box) / (box->hi[axis] - box->lo[axis])));
+        rp_max(1, RP_DUMP_ROUND_CELLS / (rp_box_volume(*box) / (box->hi[axis] - box->lo[axis])));
     for (int64_t start = box->lo[axis]; start < box->hi[axis]; start += thickness) {
         rp_box slice = *box;
         slice.lo[axis] = start;
         slice.hi[axis] = rp_min(start + thickness, box->hi[axis]);
-        add_round(plan, (write_round){patch, patch + 1, slice, volume(&slice)});
+        add_round(plan, (write_round){patch, patch + 1, slice, rp_box_volume(slice)});
     }
 }
 
@@ -64,7 +59,7 @@ static write_round round_from(const write_plan *plan, int first)
 {
     write_round round = {.first = first, .end = first, .window = rp_unbounded_box()};
     for (int strips = 1; round.end < plan->patch_count; round.end++) {
-        const int64_t cells = volume(&plan->boxes[round.end]);
+        const int64_t cells = rp_box_volume(plan->boxes[round.end]);
         strips += round.end > first && !continues_strip(plan->boxes, round.end);
         if (strips > ROUND_STRIPS || round.cells + cells > RP_DUMP_ROUND_CELLS)
             break;
@@ -86,7 +81,7 @@ static void add_share(write_plan *plan, const rp_region *region, int local_patch
         share.hi[axis] = rp_divide_up(inside.hi[axis] - first, ratio);
         start += (first + share.lo[axis] * ratio - points.lo[axis]) * mesh->layout.stride[axis];
     }
-    if (volume(&share) > 0) {
+    if (rp_box_volume(share) > 0) {
         plan->boxes[plan->patch_count] = share;
         plan->starts[plan->patch_count++] = start;
     }

@@ -46,11 +46,3 @@ FILE *rp_open_to_read(const char *path, rp_error *error)
     FILE *stream = fopen(path, "re");
     return found(stream != NULL, path, error) ? stream : NULL;
 }
-
-bool rp_next_line(FILE *stream, char **line, size_t *capacity, const char *path, rp_error *error)
-{
-    if (getline(line, capacity, stream) > 0 && !ferror(stream))
-        return true;
-    rp_check_lookup(path, feof(stream) ? 0 : errno, error);
-    return false;
-}

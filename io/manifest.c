@@ -177,7 +177,7 @@ uint64_t *rp_manifest_measure(const rp_comm *comm, const rp_manifest *manifest, 
 /* A draft is hidden, so that a script that lists diags/chk* finds whole checkpoints only. */
 char *rp_checkpoint_draft(const char *path)
 {
-    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    const char *name = basename(path);
     return rp_format("%.*s.%s" RP_UNFINISHED, (int)(name - path), path, name);
 }
 

@@ -3,9 +3,7 @@
 
 #include "rapidity/files.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -82,7 +80,7 @@ hid_t rp_openpmd_begin(rp_hdf *file, const rp_comm *comm, const rp_dump_spec *sp
 {
     char *path =
         rp_format("%s/" RP_DUMP_PREFIX "%0*lld.h5", spec->folder, spec->min_digits, (long long)spec->step);
-    rp_hdf_create(file, comm, path);
+    rp_hdf_create(file, comm, path, NULL);
     free(path);
     if (!rp_hdf_reserve(file, TOP_GROUPS, 0))
         return H5I_INVALID_HID;
@@ -96,9 +94,7 @@ static void write_paraview_index(rp_hdf *file, const rp_dump_spec *spec)
     char *path = rp_format("%s/" RP_PARAVIEW_INDEX, spec->folder);
     char *draft = rp_format("%s" RP_UNFINISHED, path);
     char *pattern = name_pattern(spec, ".h5\n");
-    const int failure = access(path, F_OK) == 0 ? 0 : rp_replace_file(path, draft, pattern);
-    if (failure)
-        rp_fail(&file->error, RP_FAILED, "cannot write %s: %s.", path, strerror(failure));
+    rp_check_write(path, access(path, F_OK) == 0 ? 0 : rp_replace_file(path, draft, pattern), &file->error);
     free(pattern);
     free(draft);
     free(path);

@@ -3,10 +3,8 @@
 
 #include "rapidity/files.h"
 #include "rapidity/lookup.h"
-#include "rapidity/timers.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -51,15 +49,6 @@ static char *new_lines(const rp_table *table, bool with_header, int64_t step, do
     return text;
 }
 
-static int append_text(const char *path, const char *text)
-{
-    const int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
-    if (descriptor < 0)
-        return errno;
-    const int failure = rp_write_all(descriptor, text, strlen(text));
-    return close(descriptor) != 0 && !failure ? errno : failure;
-}
-
 /* `size` gets the length of the file before the write, and after it. */
 static int append_rows(const rp_table *table, int64_t step, double time, int64_t row_count,
                        const double *values, int64_t size[2])
@@ -72,7 +61,7 @@ static int append_rows(const rp_table *table, int64_t step, double time, int64_t
     char *text = new_lines(table, old_size == 0, step, time, row_count, values);
     int failure = old_size == 0 ? rp_make_folders(folder) : 0;
     if (!failure)
-        failure = append_text(table->path, text);
+        failure = rp_append_to_file(table->path, text);
     /* Half a row would read as a wrong number. */
     if (failure && truncate(table->path, old_size) == 0 && old_size == 0)
         unlink(table->path);
@@ -88,8 +77,7 @@ rp_status rp_table_append(const rp_comm *comm, const rp_table *table, int64_t st
 {
     int64_t size[2];
     const int failure = comm->rank == 0 ? append_rows(table, step, time, row_count, values, size) : 0;
-    if (failure)
-        rp_fail(error, RP_FAILED, "cannot write %s: %s.", table->path, strerror(failure));
+    rp_check_write(table->path, failure, error);
     return rp_comm_agree(comm, error);
 }
 
@@ -166,9 +154,7 @@ void rp_row_buffer_destroy(rp_row_buffer *buffer)
 rp_status rp_report_replace(const rp_comm *comm, const char *path, const char *text, rp_error *error)
 {
     char *draft = rp_format("%s" RP_UNFINISHED, path);
-    const int failure = comm->rank == 0 ? rp_replace_file(path, draft, text) : 0;
-    if (failure)
-        rp_fail(error, RP_FAILED, "cannot write %s: %s.", path, strerror(failure));
+    rp_check_write(path, comm->rank == 0 ? rp_replace_file(path, draft, text) : 0, error);
     free(draft);
     return rp_comm_agree(comm, error);
 }
@@ -194,6 +180,15 @@ static bool parse_row(const char *line, int width, double *row)
     return true;
 }
 
+/* Like getline. Returns false after the last line. */
+static bool next_line(FILE *stream, char **line, size_t *capacity, const char *path, rp_error *error)
+{
+    if (getline(line, capacity, stream) > 0 && !ferror(stream))
+        return true;
+    rp_check_lookup(path, feof(stream) ? 0 : errno, error);
+    return false;
+}
+
 double *rp_table_read(const char *path, int width, int64_t *row_count, rp_error *error)
 {
     *row_count = 0;
@@ -204,7 +199,7 @@ double *rp_table_read(const char *path, int width, int64_t *row_count, rp_error 
     int64_t capacity = 0;
     char *line = NULL;
     size_t size = 0;
-    while (rp_next_line(stream, &line, &size, path, error)) {
+    while (next_line(stream, &line, &size, path, error)) {
         rows = rp_reserve(rows, &capacity, (*row_count + 1) * width, sizeof *rows);
         if (line[0] != '#' && !parse_row(line, width, rows + *row_count * width))
             break;

@@ -1,4 +1,4 @@
-/* files.h: folders and small files. Nothing here is collective. Each function returns 0 or an errno. */
+/* files.h: folders and small files. Nothing here is collective. An int result is 0 or an errno. */
 #pragma once
 #include "rapidity/base.h"
 
@@ -8,11 +8,14 @@
 /* Returns the folder in which `path` lies: "." for a bare name. Release it with free. */
 char *rp_folder_of(const char *path);
 
+/* Records the errno `failure`, unless it is 0, as a failure to write `path`. Allocates no memory. */
+void rp_check_write(const char *path, int failure, rp_error *error);
+
 /* Like mkdir -p. */
 RP_MUST_CHECK int rp_make_folders(const char *path);
 
-/* Goes on after a short write. */
-RP_MUST_CHECK int rp_write_all(int descriptor, const char *text, size_t length);
+/* Creates the file if need be. A failure may leave a part of the text behind. */
+RP_MUST_CHECK int rp_append_to_file(const char *path, const char *text);
 
 /* Writes the text to `draft` and renames that to `path`, so that readers see either the old text or the new.
  * If the draft exists already, its disk space is reused. Leaves no draft behind, and allocates no memory. */

@@ -26,6 +26,3 @@ const char *rp_next_name(DIR *entries, const char *path, rp_error *error);
 
 /* Returns NULL if there is no such file. End with fclose. */
 FILE *rp_open_to_read(const char *path, rp_error *error);
-
-/* Like getline. Returns false after the last line. */
-bool rp_next_line(FILE *stream, char **line, size_t *capacity, const char *path, rp_error *error);

@@ -1,4 +1,4 @@
-/* memory_limits.c: how much host memory a run may use. */
+/* memory_limits.c: how much host memory a run may use, and how much it holds. */
 #include "rapidity/base.h"
 
 #include <math.h>
@@ -8,15 +8,16 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static double read_limit(const char *path)
+/* Returns the number in one of the first two columns of a small file, or 0 if there is none. */
+static double read_number(const char *path, int column)
 {
-    char text[32] = "";
+    char line[128] = "", *rest = line;
     FILE *file = fopen(path, "r");
     if (!file)
-        return INFINITY;
-    const double bytes = fgets(text, sizeof text, file) ? strtod(text, NULL) : 0.0;
+        return 0.0;
+    const double first = fgets(line, sizeof line, file) ? strtod(line, &rest) : 0.0;
     fclose(file);
-    return bytes > 0.0 ? bytes : INFINITY; /* "max" reads as 0 */
+    return column == 0 ? first : strtod(rest, NULL);
 }
 
 /* Slurm and containers set the limit on a control group above the process's own. Shortens `group`. */
@@ -26,7 +27,8 @@ static double lowest_limit(const char *root, char *group, const char *name)
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
         char *path = rp_format("%s%s/%s", root, group, name);
-        lowest = fmin(lowest, read_limit(path));
+        const double limit = read_number(path, 0); /* "max" reads as 0 */
+        lowest = limit > 0.0 ? fmin(lowest, limit) : lowest;
         free(path);
     }
     return lowest;
@@ -55,4 +57,9 @@ double rp_process_memory(void)
     struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_AS, &limit);
     return (double)limit.rlim_cur;
+}
+
+double rp_resident_memory(void)
+{
+    return read_number("/proc/self/statm", 1) * (double)sysconf(_SC_PAGESIZE);
 }

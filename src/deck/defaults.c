@@ -1,5 +1,5 @@
 /* defaults.c: the choice between the safe defaults and WarpX's, which are two columns of the keys' tables. */
-#include "values.h"
+#include "entries.h"
 
 #include <string.h>
 

@@ -125,7 +125,6 @@ void rp_deck_forget_readings(rp_deck *deck)
         entry->chosen_default = NULL;
     }
     rp_index_release(&deck->prefixes);
-    deck->prefixes = (rp_index){0};
     deck->notes.count = deck->departures.count = 0;
     deck->hazards = NULL;
     deck->first_lists = NULL;

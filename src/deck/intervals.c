@@ -1,6 +1,5 @@
 /* intervals.c: sets of steps, written as slices with commas between them. */
-#include "numbers.h"
-#include "values.h"
+#include "entries.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,14 +1,15 @@
 /* messages.c: collecting and printing a deck's errors and notes. */
 #include "entries.h"
-#include "rapidity/text.h"
-#include "spelling.h"
 
+#include "rapidity/text.h"
+
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_MESSAGE = 1024, NOTE_WIDTH = 100, MAX_LISTED_IDLE_KEYS = 500 };
 
-char *rp_location_text(const rp_deck *deck, rp_deck_location location)
+static char *location_text(const rp_deck *deck, rp_deck_location location)
 {
     if (location.order == 0)
         return rp_format("%s", deck->path);
@@ -20,7 +21,7 @@ char *rp_location_text(const rp_deck *deck, rp_deck_location location)
 const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *prefix)
 {
     const rp_entry *entry = rp_deck_entry_of(deck, key, prefix);
-    char *location = rp_location_text(deck, entry->location);
+    char *location = location_text(deck, entry->location);
     char *where = rp_format("%s: %s", location, entry->name);
     free(location);
     return rp_deck_keep(deck, where);
@@ -59,7 +60,7 @@ static void add_error(rp_deck *deck, rp_deck_location location, const rp_entry *
     }
     char problem[LONGEST_MESSAGE];
     vsnprintf(problem, sizeof problem, format, arguments);
-    char *where = rp_location_text(deck, location);
+    char *where = location_text(deck, location);
     char *text =
         entry ? rp_format("%s: %s: %s", where, entry->name, problem) : rp_format("%s: %s", where, problem);
     free(where);

@@ -3,11 +3,10 @@
  * The parser never calls itself through a name. A first pass collects the names that are not evaluated yet,
  * and a second uses their values. So the depth of a chain of constants and the depth of brackets add on the
  * stack, and do not multiply. */
-#include "numbers.h"
+#include "entries.h"
 
 #include "compile.h"
 #include "rapidity/constants.h"
-#include "spelling.h"
 
 #include <stdarg.h>
 #include <stdlib.h>
@@ -45,8 +44,6 @@ typedef struct {
     char *problem; /* NULL if the failure is that of a name, which has its own error */
     rp_program program;
 } compilation;
-
-static void evaluate(rp_deck *deck, rp_entry *entry, int depth);
 
 void rp_offer_constants(rp_deck *deck, const rp_entry *asking, rp_speller *speller)
 {
@@ -146,7 +143,7 @@ static void compile(compilation *c, const char *text)
     compile_once(c, text);
     if (c->pending_count > 0 && !c->failed) {
         for (int64_t i = 0; i < c->pending_count; i++)
-            evaluate(c->deck, c->pending[i], c->depth + 1);
+            rp_entry_evaluate(c->deck, c->pending[i], c->depth + 1);
         compile_once(c, text);
     }
     free(c->pending);
@@ -190,7 +187,7 @@ static void refuse_chain(rp_deck *deck, rp_entry *entry)
     deck->chain_refused = entry->faulty = entry->unreadable = true;
 }
 
-static void evaluate(rp_deck *deck, rp_entry *entry, int depth)
+void rp_entry_evaluate(rp_deck *deck, rp_entry *entry, int depth)
 {
     if (entry->evaluation != RP_UNEVALUATED || entry->unreadable)
         return;
@@ -207,11 +204,6 @@ static void evaluate(rp_deck *deck, rp_entry *entry, int depth)
     free(text);
     if (report(&c) && entry->chain > RP_MAX_CONSTANT_CHAIN)
         refuse_chain(deck, entry);
-}
-
-void rp_entry_evaluate(rp_deck *deck, rp_entry *entry)
-{
-    evaluate(deck, entry, 1);
 }
 
 bool rp_entry_number(rp_deck *deck, rp_entry *entry, const char *text, double *number)

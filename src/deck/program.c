@@ -1,5 +1,5 @@
 /* program.c: appending operations to an expression's code, and folding those of constants. */
-#include "program.h"
+#include "compile.h"
 
 #include <string.h>
 

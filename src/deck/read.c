@@ -1,7 +1,5 @@
 /* read.c: assignments, [prefix] lines, includes and overrides. */
 #include "entries.h"
-#include "scanner.h"
-#include "text_file.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 /* readers.c: the functions through which modules read their keys. */
-#include "scanner.h"
-#include "values.h"
+#include "entries.h"
 
 #include <stdlib.h>
 

@@ -1,8 +1,6 @@
 /* recognise.c: matching an unread key against the catalogue, and finding the key that a misspelt one
  * means. */
-#include "recognise.h"
-
-#include "spelling.h"
+#include "catalogue.h"
 
 #include <stdlib.h>
 #include <string.h>

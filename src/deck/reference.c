@@ -1,6 +1,5 @@
 /* reference.c: the key reference, as a Markdown page. */
 #include "catalogue.h"
-#include "values.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* scanner.c: splitting a deck's text into words, quoted texts and arrays. */
-#include "scanner.h"
+#include "entries.h"
 
 #include <ctype.h>
 #include <string.h>

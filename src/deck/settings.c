@@ -1,8 +1,7 @@
 /* settings.c: a deck's evaluated values as text, and the differences between two such texts. */
-#include "rapidity/settings.h"
+#include "entries.h"
 
 #include "rapidity/text.h"
-#include "values.h"
 
 #include <float.h>
 #include <stdlib.h>

@@ -1,7 +1,5 @@
 /* text_file.c: reading a deck's file within a limit, and cleaning its text. */
-#include "text_file.h"
-
-#include "rapidity/base.h"
+#include "entries.h"
 
 #include <ctype.h>
 #include <errno.h>

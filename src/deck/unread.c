@@ -1,9 +1,7 @@
 /* unread.c: judging each key that no module has read: it is idle, not implemented, or unknown. */
+#include "catalogue.h"
+
 #include "compile.h"
-#include "numbers.h"
-#include "recognise.h"
-#include "spelling.h"
-#include "values.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -118,7 +116,7 @@ static void judge_constant(rp_deck *deck, rp_entry *entry)
     entry->idle = true;
     if (*name == '\0' || name[rp_name_length(name)] != '\0')
         rp_entry_fail(deck, entry, "a constant's name has letters, digits and _, and starts with no digit");
-    rp_entry_evaluate(deck, entry);
+    rp_entry_evaluate(deck, entry, 1);
 }
 
 /* Returns false for a key that is unknown. */

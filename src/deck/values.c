@@ -1,8 +1,7 @@
 /* values.c: parsing an entry as numbers, switches, choices, names or text, and checking its range. */
-#include "values.h"
+#include "entries.h"
 
-#include "numbers.h"
-#include "spelling.h"
+#include "rapidity/text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,20 +27,16 @@ char *rp_range_text(rp_range range)
 
 char *rp_choices_text(const char *choices, const char *quote)
 {
-    rp_items text = {0};
+    rp_text text = {0};
+    rp_text_add(&text, "%s", "");
     while (*choices) {
-        const size_t length = strcspn(choices, " |");
-        rp_items_append(&text, quote, strlen(quote));
-        rp_items_append(&text, choices, length);
-        rp_items_append(&text, quote, strlen(quote));
-        choices += length;
-        const char *separator = *choices == '|' ? " or " : ", ";
-        choices += strspn(choices, " |");
-        if (*choices)
-            rp_items_append(&text, separator, strlen(separator));
+        const int length = (int)strcspn(choices, " |");
+        const char *next = choices + length + strspn(choices + length, " |");
+        const char *separator = choices[length] == '|' ? " or " : ", ";
+        rp_text_add(&text, "%s%.*s%s%s", quote, length, choices, quote, *next ? separator : "");
+        choices = next;
     }
-    rp_items_finish(&text);
-    return text.text;
+    return text.characters;
 }
 
 static bool check_range(rp_deck *deck, rp_entry *entry, rp_range range, double number)
@@ -54,11 +49,6 @@ static bool check_range(rp_deck *deck, rp_entry *entry, rp_range range, double n
     rp_entry_fail(deck, entry, "must be %s, not %.15g", allowed, number);
     free(allowed);
     return false;
-}
-
-static bool parse_real(rp_deck *deck, rp_entry *entry, const rp_key *key, const char *text, double *number)
-{
-    return rp_entry_number(deck, entry, text, number) && check_range(deck, entry, key->range, *number);
 }
 
 static bool parse_integer(rp_deck *deck, rp_entry *entry, const rp_key *key, const char *text, double *number)
@@ -129,7 +119,7 @@ static bool parse_item(rp_deck *deck, rp_entry *entry, const rp_key *key, const 
     case RP_KEY_CHOICES:
         return parse_choice(deck, entry, key, text, number);
     default:
-        return parse_real(deck, entry, key, text, number);
+        return rp_entry_number(deck, entry, text, number) && check_range(deck, entry, key->range, *number);
     }
 }
 

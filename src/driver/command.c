@@ -1,11 +1,9 @@
 /* command.c: the command line. Only a run starts MPI, so the other commands work on a login node. */
 #include "command.h"
 
-#include "ranks.h"
+#include "driver.h"
 #include "rapidity/base.h"
 #include "rapidity/libraries.h"
-#include "run.h"
-#include "version.h"
 
 #include <errno.h>
 #include <fcntl.h>

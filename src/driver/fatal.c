@@ -1,8 +1,7 @@
 /* fatal.c: the ways in which one rank can end, all turned into an abort of the whole job. Not every launcher
  * ends the other ranks when one has gone. */
-#include "fatal.h"
+#include "driver.h"
 
-#include "ranks.h"
 #include "rapidity/base.h"
 
 #include <execinfo.h>

@@ -1,7 +1,7 @@
 /* progress.c: how far the run is and how long it will take. */
 #include "progress.h"
 
-#include "ranks.h"
+#include "driver.h"
 #include "rapidity/base.h"
 
 #include <math.h>

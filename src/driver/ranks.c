@@ -1,5 +1,5 @@
 /* ranks.c: starting and ending MPI, and choosing the number of threads. */
-#include "ranks.h"
+#include "driver.h"
 
 #include <omp.h>
 #include <sched.h>

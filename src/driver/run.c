@@ -1,9 +1,7 @@
 /* run.c: a run of the program, from the start of MPI to its end. */
-#include "run.h"
+#include "driver.h"
 
-#include "fatal.h"
 #include "progress.h"
-#include "ranks.h"
 
 #include <signal.h>
 #include <stdatomic.h>

@@ -1,5 +1,5 @@
 /* version.c: the only file that a new commit recompiles. */
-#include "version.h"
+#include "command.h"
 
 #include "commit.h"
 #include "rapidity/fftw.h"

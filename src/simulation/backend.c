@@ -1,5 +1,5 @@
 /* backend.c: checking the ranks, and choosing the CPU or a GPU alike on all of them. */
-#include "backend.h"
+#include "job.h"
 
 #include "rapidity/libraries.h"
 
@@ -46,18 +46,6 @@ rp_backend_config rp_backend_read(rp_deck *deck, bool uses_all_tasks)
         config.tuning = (rp_gpu_tuning){32 << rp_max(0, rp_deck_choice(deck, &keys[BLOCK_SIZE], NULL))};
     }
     return config;
-}
-
-void rp_backend_select_gpu(rp_backend_config config)
-{
-    if (config.choice != RP_BACKEND_CPU && config.launch.local_rank >= 0)
-        rp_cuda_select(config.launch.local_rank);
-}
-
-void rp_backend_configure_ranks(rp_comm *comm, rp_backend_config config)
-{
-    if (config.gpu_aware_mpi != RP_GPU_AWARE_AUTO)
-        comm->reads_gpu_memory = config.gpu_aware_mpi == RP_GPU_AWARE_ON;
 }
 
 void rp_backend_check_ranks(const rp_comm *comm, rp_backend_config config, rp_error *error)

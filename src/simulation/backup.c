@@ -3,21 +3,14 @@
  *
  * Moving files, not folders, leaves the user's other files alone. It also keeps a link to scratch storage in
  * place, and results on the file system where they are. */
-#include "backup.h"
+#include "results.h"
 
-#include "inputs.h"
-#include "rapidity/files.h"
-#include "rapidity/lookup.h"
 #include "rapidity/openpmd.h"
-#include "series.h"
-#include "status.h"
 
 #include <errno.h>
 #include <fnmatch.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 typedef struct {
@@ -129,8 +122,7 @@ static void add_path(result_list *list, const char *path,
                      void (*visit)(result_list *list, const char *folder, const char *name))
 {
     char *folder = rp_folder_of(path);
-    const char *slash = strrchr(path, '/');
-    visit(list, folder, slash ? slash + 1 : path);
+    visit(list, folder, basename(path));
     free(folder);
 }
 
@@ -144,24 +136,19 @@ static void release(result_list *list)
 }
 
 /* Lists the checkpoints after `step`, but never `spared`, from which the run starts. */
-static void add_checkpoints(result_list *list, const rp_plan *plan, int64_t step, const char *spared)
+static void add_checkpoints(result_list *list, int64_t step, const char *spared)
 {
-    rp_saved_list found = rp_series_find(plan, list->error);
-    char *origin = spared ? rp_canonical_path(spared) : NULL;
-    for (int64_t i = 0; i < found.count && found.items[i].step > step; i++) {
-        char *place = rp_canonical_path(found.items[i].path);
-        if (!origin || strcmp(place, origin) != 0)
+    rp_saved_list found = rp_series_find(list->job, list->error);
+    for (int64_t i = 0; i < found.count && found.items[i].step > step; i++)
+        if (!spared || !rp_is_same_place(found.items[i].path, spared))
             add_path(list, found.items[i].path, add);
-        free(place);
-    }
-    free(origin);
     rp_saved_release(&found);
 }
 
 /* A result may be listed twice. */
 static void add_all_results(result_list *list, const rp_plan *plan, const char *spared)
 {
-    add_checkpoints(list, plan, -1, spared);
+    add_checkpoints(list, -1, spared);
     for (int i = 0; i < plan->output_count; i++) {
         if (plan->outputs[i].is_table)
             add_path(list, plan->outputs[i].path, add_if_filled_table);
@@ -219,7 +206,7 @@ static void add_later_rows(result_list *list, const char *path, int64_t kept_byt
 static void add_later_results(result_list *list, const rp_plan *plan, const rp_continuation *from)
 {
     const int64_t before = list->count;
-    add_checkpoints(list, plan, from->step, from->path);
+    add_checkpoints(list, from->step, from->path);
     const rp_past_status past = rp_status_read(plan, list->error);
     const bool replaces =
         past.is_running && past.checkpoint_step <= from->step && list->count == before && !from->is_shorter;
@@ -321,22 +308,28 @@ static void move_result(const result *item, int number, FILE *log, rp_error *err
     free(backup_folder);
 }
 
+/* Moves or deletes the listed results, and releases the list. Returns whether it has deleted any. */
+static bool move_all(result_list *list, FILE *log)
+{
+    int number = 1;
+    while (is_taken(list, number))
+        number++;
+    bool drops_any = false;
+    for (int64_t i = list->first; i < list->count && list->error->status == RP_OK; i++) {
+        move_result(&list->items[i], number, log, list->error);
+        drops_any = drops_any || list->items[i].is_dropped;
+    }
+    release(list);
+    return drops_any;
+}
+
 rp_status rp_back_up_results(const rp_job *job, const rp_folder_lock *lock, const rp_continuation *from,
                              rp_error *error)
 {
-    rp_series_remove_drafts(&job->plan, error);
+    rp_series_remove_drafts(job, error);
     result_list list = find_results(job, lock, from, error);
-    int number = 1;
-    while (is_taken(&list, number))
-        number++;
-    bool drops_any = false;
-    for (int64_t i = list.first; i < list.count && error->status == RP_OK; i++) {
-        move_result(&list.items[i], number, job->log, error);
-        drops_any = drops_any || list.items[i].is_dropped;
-    }
-    if (drops_any && error->status == RP_OK)
+    if (move_all(&list, job->log) && error->status == RP_OK)
         fprintf(job->log, "Replacing what the killed run wrote after step %lld\n", (long long)from->step);
-    release(&list);
     return error->status;
 }
 
@@ -345,12 +338,7 @@ rp_status rp_back_up_tables(const rp_plan *plan, FILE *log, rp_error *error)
     result_list list = {.error = error};
     for (int i = 0; i < plan->output_count; i++)
         add_path(&list, plan->outputs[i].path, add);
-    int number = 1;
-    while (is_taken(&list, number))
-        number++;
-    for (int64_t i = 0; i < list.count && error->status == RP_OK; i++)
-        move_result(&list.items[i], number, log, error);
-    release(&list);
+    move_all(&list, log);
     return error->status;
 }
 

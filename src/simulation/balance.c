@@ -1,5 +1,5 @@
 /* balance.c: deciding when patches should change rank, and building the simulation anew around them. */
-#include "balance.h"
+#include "simulation.h"
 
 #include "rapidity/parallel.h"
 #include "rapidity/relocation.h"
@@ -35,19 +35,18 @@ rp_balance_config rp_balance_read(rp_deck *deck)
 
 /* An imbalance may pass by itself. So patches move only once the imbalance has cost as many steps as the move
  * will, and only if enough steps are left to repay the move. */
-static bool is_worth_moving(rp_balancer *balancer, const rp_job *job, const rp_run *run, double speed_up,
-                            int64_t steps)
+static bool is_worth_moving(rp_simulation *self, double speed_up, int64_t steps)
 {
-    if (speed_up <= job->balance.threshold) {
-        balancer->lost_steps = 0.0;
+    const double threshold = self->job.balance.threshold;
+    if (speed_up <= threshold) {
+        self->lost_steps = 0.0;
         return false;
     }
-    const double cost = run->device->is_host ? host_move_steps : gpu_move_steps;
+    const double cost = self->run.device->is_host ? host_move_steps : gpu_move_steps;
     const double saved_per_step = 1.0 - 1.0 / speed_up;
-    balancer->lost_steps += saved_per_step * (double)steps;
-    return job->balance.threshold < 1.0 ||
-           (balancer->lost_steps >= cost &&
-            saved_per_step * (double)(rp_plan_steps(&job->plan) - run->step) >= cost);
+    const double steps_left = (double)(rp_plan_steps(&self->job.plan) - self->run.step);
+    self->lost_steps += saved_per_step * (double)steps;
+    return threshold < 1.0 || (self->lost_steps >= cost && saved_per_step * steps_left >= cost);
 }
 
 /* Collective. Shares of equal work may need unequal memory, and a move that runs out of memory ends the
@@ -72,51 +71,52 @@ static bool fits_in_memory(const rp_run *run, const rp_mesh *mesh, const rp_save
     return refusals == 0;
 }
 
-static rp_status move_patches(const rp_job *job, rp_run *run, const rp_state *state,
-                              const rp_saved_layout *layout, void **simulation)
+static rp_status move_patches(rp_simulation *self, const rp_state *state, const rp_saved_layout *layout)
 {
-    const rp_mode *mode = job->mode;
+    const rp_mode *mode = self->job.mode;
+    rp_run *run = &self->run;
     rp_relocation *relocation = rp_relocation_start(run->comm, state, layout->owner);
-    mode->destroy(*simulation);
-    const bool is_built = mode->create_empty(job->config, run, layout, simulation) == RP_OK;
-    if (!rp_relocation_finish(relocation, is_built ? mode->state(*simulation) : NULL))
+    mode->destroy(self->state);
+    const bool is_built = mode->create_empty(self->job.config, run, layout, &self->state) == RP_OK;
+    if (!rp_relocation_finish(relocation, is_built ? mode->state(self->state) : NULL))
         rp_fail(&run->error, RP_FAILED,
                 "step %lld: a patch could not be restored on its new rank. That is a defect of Rapidity; set "
                 "algo.load_balance_intervals = 0 to get round it.",
                 (long long)run->step);
-    return rp_comm_agree(run->comm, &run->error) == RP_OK ? mode->resume(*simulation) : RP_FAILED;
+    return rp_agree(self) == RP_OK ? mode->resume(self->state) : RP_FAILED;
 }
 
-static rp_status move_if_it_fits(const rp_job *job, rp_run *run, const double *work, const int *owner,
-                                 void **simulation)
+static rp_status move_if_it_fits(rp_simulation *self, const double *work, const int *owner)
 {
-    const rp_state *state = job->mode->state(*simulation);
+    const rp_state *state = self->job.mode->state(self->state);
     const rp_mesh *mesh = state->mesh;
     double *own_bytes = rp_allocate(mesh->patch_count, sizeof *own_bytes);
     for (int patch = 0; patch < mesh->patch_count; patch++)
         own_bytes[patch] = rp_patch_bytes(state, patch);
-    double *bytes = rp_of_all_patches(run->comm, mesh, own_bytes);
+    double *bytes = rp_of_all_patches(&self->comm, mesh, own_bytes);
     rp_saved_layout layout = {
         .patch_count = rp_patch_count(&mesh->grid), .work = work, .bytes = bytes, .owner = owner};
     memcpy(layout.patch_size, mesh->grid.patch_size, sizeof layout.patch_size);
     const rp_status status =
-        fits_in_memory(run, mesh, &layout) ? move_patches(job, run, state, &layout, simulation) : RP_OK;
+        fits_in_memory(&self->run, mesh, &layout) ? move_patches(self, state, &layout) : RP_OK;
     free(bytes);
     free(own_bytes);
     return status;
 }
 
-rp_status rp_balance(rp_balancer *balancer, const rp_job *job, rp_run *run, void **simulation)
+rp_status rp_balance(rp_simulation *self)
 {
+    const rp_job *job = &self->job;
+    rp_run *run = &self->run;
     const int ranks = run->comm->size;
     if (ranks == 1 || !job->mode->work || job->balance.threshold <= 0.0 ||
         !rp_intervals_contain(&job->balance.intervals, run->step))
         return RP_OK;
     rp_run_stage(run, "load balance");
-    const int64_t steps = run->step - balancer->last_review;
-    balancer->last_review = run->step;
+    const int64_t steps = run->step - self->last_balance_review;
+    self->last_balance_review = run->step;
 
-    const rp_state *state = job->mode->work(*simulation);
+    const rp_state *state = job->mode->work(self->state);
     const rp_mesh *mesh = state->mesh;
     const int64_t patches = rp_patch_count(&mesh->grid);
     double *work = rp_of_all_patches(run->comm, mesh, state->work);
@@ -124,9 +124,9 @@ rp_status rp_balance(rp_balancer *balancer, const rp_job *job, rp_run *run, void
     int *owner = efficiency * job->balance.threshold < 1.0 ? rp_partition(&mesh->grid, work, ranks) : NULL;
     const double speed_up = owner ? rp_efficiency(patches, work, owner, ranks) / efficiency : 0.0;
     rp_status status = RP_OK;
-    if (is_worth_moving(balancer, job, run, speed_up, steps) && owner) {
-        balancer->lost_steps = 0.0;
-        status = move_if_it_fits(job, run, work, owner, simulation);
+    if (is_worth_moving(self, speed_up, steps) && owner) {
+        self->lost_steps = 0.0;
+        status = move_if_it_fits(self, work, owner);
     }
     free(owner);
     free(work);

@@ -1,5 +1,5 @@
 /* batch.c: reading the keys for restarts, checkpoints, signals and shared files. */
-#include "batch.h"
+#include "job.h"
 
 #include <ctype.h>
 #include <signal.h>

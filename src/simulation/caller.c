@@ -1,7 +1,6 @@
 /* caller.c: saving and restoring the settings of the caller's threads. */
-#include "caller.h"
+#include "simulation.h"
 
-#include "rapidity/base.h"
 #include "rapidity/floating_point.h"
 
 #include <omp.h>

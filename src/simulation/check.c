@@ -1,11 +1,5 @@
 /* check.c: validating a deck, and printing its mode's forecast. */
-#include "check.h"
-
-#include "job.h"
-#include "log.h"
-#include "paths.h"
-#include "restart.h"
-#include "series.h"
+#include "simulation.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -108,37 +102,18 @@ static void print_disk(const rp_job *job, const rp_forecast *forecast)
                 job->batch.checkpoint_pause, in_words(forecast->checkpoint.bytes).text);
 }
 
-static FILE *open_text(char **text, size_t *length)
+rp_output_size *rp_forecast_sizes(const rp_job *job, FILE *nowhere)
 {
-    FILE *stream = open_memstream(text, length);
-    if (!stream)
-        rp_out_of_memory(BUFSIZ);
-    return stream;
-}
-
-static void close_text(FILE *stream)
-{
-    if (ferror(stream) || fclose(stream) != 0)
-        rp_out_of_memory(BUFSIZ);
-}
-
-rp_output_size *rp_forecast_sizes(const rp_job *job)
-{
-    char *text = NULL;
-    size_t length = 0;
-    FILE *unread = open_text(&text, &length);
     rp_output_size *sizes = rp_allocate(job->plan.output_count + 1, sizeof *sizes);
     rp_forecast forecast = {.ranks = 1,
                             .threads = 1,
                             .steps = rp_plan_steps(&job->plan),
                             .outputs = sizes,
-                            .facts = unread,
-                            .notes = unread};
+                            .facts = nowhere,
+                            .notes = nowhere};
     rp_error ignored = {0}; /* an input file may be gone by now, and the sizes are then zero */
     job->mode->forecast(job->config, &forecast, &ignored);
     sizes[job->plan.output_count] = forecast.checkpoint;
-    close_text(unread);
-    free(text);
     return sizes;
 }
 
@@ -163,6 +138,20 @@ double rp_bytes_to_come(const rp_job *job, const rp_output_size *sizes, int64_t 
                  (count_checkpoints(job, series) - (kept > 0 ? fmin(written, (double)kept) : written));
     }
     return bytes;
+}
+
+static FILE *open_text(char **text, size_t *length)
+{
+    FILE *stream = open_memstream(text, length);
+    if (!stream)
+        rp_out_of_memory(BUFSIZ);
+    return stream;
+}
+
+static void close_text(FILE *stream)
+{
+    if (ferror(stream) || fclose(stream) != 0)
+        rp_out_of_memory(BUFSIZ);
 }
 
 static void print_forecast(const rp_job *job, int ranks, rp_error *error)
@@ -203,12 +192,15 @@ rp_status rp_check_job(rp_job *job, int ranks, int threads, rp_error *error)
 {
     rp_job_complete(job);
     job->machine = (rp_machine){ranks, threads, job->backend.choice == RP_BACKEND_CUDA};
-    if (rp_deck_error_count(job->deck) > 0) {
-        rp_job_print_errors(job);
+    if (rp_job_print_errors(job) != RP_OK)
         return RP_BAD_INPUT;
-    }
-    if (rp_paths_check(&job->plan, error) != RP_OK || rp_backup_check_inputs(job, error) != RP_OK ||
-        rp_restart_preview(job, error) != RP_OK)
+    const rp_comm alone = {.size = 1, .node_size = 1};
+    rp_restart restart = {0};
+    if (rp_paths_check(&job->plan, error) == RP_OK && rp_backup_check_inputs(job, error) == RP_OK &&
+        rp_restart_choose(&restart, job, &alone, true, error) == RP_OK)
+        rp_restart_log(&restart, job);
+    rp_restart_release(&restart);
+    if (error->status != RP_OK)
         return error->status;
     if (rp_job_judge(job) != RP_OK)
         return RP_BAD_INPUT;

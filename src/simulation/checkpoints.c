@@ -1,12 +1,7 @@
 /* checkpoints.c: writing a run's checkpoints: those of the deck, those at a stop, and the automatic ones. */
-#include "checkpoints.h"
+#include "simulation.h"
 
-#include "check.h"
-#include "offsets.h"
-#include "rapidity/checkpoint.h"
-#include "rapidity/files.h"
 #include "rapidity/table.h"
-#include "series.h"
 
 #include <stdlib.h>
 #include <sys/statvfs.h>
@@ -26,18 +21,16 @@ bool rp_checkpoint_is_due(const rp_plan *plan, int64_t step, double time)
 }
 
 /* Collective. `kept` is as for rp_series_prune. */
-static void save_to(const rp_job *job, const rp_checkpoint_series *series, int64_t kept,
-                    const rp_checkpoint_header *header, const rp_state *state, rp_report *report,
-                    rp_error *error)
+static void save_to(rp_simulation *self, const rp_checkpoint_series *series, int64_t kept,
+                    const rp_checkpoint_header *header, const rp_state *state, rp_error *error)
 {
-    const rp_comm *comm = report->run->comm;
     char *path = rp_series_path(series, header->step);
-    if (rp_checkpoint_write(comm, path, header, state, error) == RP_OK) {
-        rp_report_checkpoint(report, path, header->step);
-        if (comm->rank == 0) {
-            rp_status_update(report);
-            rp_series_prune(job, series, header->step, kept);
-            rp_series_prune_automatic(job, header->step);
+    if (rp_checkpoint_write(&self->comm, path, header, state, error) == RP_OK) {
+        rp_report_checkpoint(&self->report, path, header->step);
+        if (rp_is_root(self)) {
+            rp_status_update(&self->report);
+            rp_series_prune(&self->job, series, header->step, kept);
+            rp_series_prune_automatic(&self->job, header->step);
         }
     }
     free(path);
@@ -69,37 +62,33 @@ static void release_header(const rp_checkpoint_header *header)
     free((void *)header->deck);
 }
 
-rp_status rp_save(const rp_job *job, rp_run *run, void *simulation, rp_report *report)
+static void save_due_series(rp_simulation *self)
 {
-    const rp_plan *plan = &job->plan;
-    const int64_t kept = job->batch.kept_checkpoints;
-    rp_error *error = &run->error;
-    rp_run_stage(run, RP_STAGE_OUTPUT);
-    if (job->mode->check_finite(simulation) != RP_OK)
-        return error->status;
-    const rp_checkpoint_header header = make_header(job, report, error);
-    if (rp_comm_agree(run->comm, error) == RP_OK) {
-        const rp_state *state = job->mode->state(simulation);
-        for (int i = 0; i < plan->checkpoint_count && error->status == RP_OK; i++)
+    const rp_plan *plan = &self->job.plan;
+    const int64_t kept = self->job.batch.kept_checkpoints;
+    rp_run *run = &self->run;
+    const rp_checkpoint_header header = make_header(&self->job, &self->report, &run->error);
+    if (rp_agree(self) == RP_OK) {
+        const rp_state *state = self->job.mode->state(self->state);
+        for (int i = 0; i < plan->checkpoint_count && run->error.status == RP_OK; i++)
             if (is_due(plan, &plan->checkpoints[i], run->step, run->time))
-                save_to(job, &plan->checkpoints[i], kept, &header, state, report, error);
+                save_to(self, &plan->checkpoints[i], kept, &header, state, &run->error);
         if (!rp_checkpoint_is_due(plan, run->step, run->time))
-            save_to(job, rp_series_for_stops(plan), kept, &header, state, report, error);
+            save_to(self, rp_series_for_stops(plan), kept, &header, state, &run->error);
     }
     release_header(&header);
-    return error->status;
 }
 
-void rp_report_without_automatic(const rp_job *job, rp_report *report)
+void rp_report_without_automatic(rp_simulation *self)
 {
-    if (!rp_series_is_automatic(&job->plan, report->checkpoint))
+    if (!rp_series_is_automatic(&self->job, self->report.checkpoint))
         return;
     rp_error ignored = {0}; /* the status then names no checkpoint, and --resume still finds them */
-    rp_saved_list list = rp_series_find(&job->plan, &ignored);
-    rp_report_checkpoint(report, "", -1);
+    rp_saved_list list = rp_series_find(&self->job, &ignored);
+    rp_report_checkpoint(&self->report, "", -1);
     for (int64_t i = list.count - 1; i >= 0; i--)
-        if (!rp_series_is_automatic(&job->plan, list.items[i].path))
-            rp_report_checkpoint(report, list.items[i].path, list.items[i].step);
+        if (!rp_series_is_automatic(&self->job, list.items[i].path))
+            rp_report_checkpoint(&self->report, list.items[i].path, list.items[i].step);
     rp_saved_release(&list);
 }
 
@@ -130,17 +119,17 @@ static double free_bytes_beside(const rp_checkpoint_series *series)
 /* For rank 0. Fails if the disk has no room for an automatic checkpoint; not every file system can reserve
  * space, and there a full disk would end the run. If the run's output fits only without an automatic
  * checkpoint, this also removes the previous one. */
-static void check_room(rp_autosaver *saver, const rp_job *job, const rp_checkpoint_series *series,
-                       double bytes, rp_report *report, rp_error *problem)
+static void check_room(rp_simulation *self, double bytes, rp_error *problem)
 {
-    if (!saver->sizes)
-        saver->sizes = rp_forecast_sizes(job);
-    const double output = rp_bytes_to_come(job, saver->sizes, report->run->step),
-                 room = free_bytes_beside(series),
-                 room_without = room + (rp_series_is_automatic(&job->plan, report->checkpoint) ? bytes : 0.0);
+    const rp_job *job = &self->job;
+    if (!self->output_sizes)
+        self->output_sizes = rp_forecast_sizes(job, self->nowhere);
+    const double output = rp_bytes_to_come(job, self->output_sizes, self->run.step),
+                 room = free_bytes_beside(&job->automatic),
+                 room_without = room + (rp_series_is_automatic(job, self->report.checkpoint) ? bytes : 0.0);
     if (bytes <= room_without && output <= room_without && output > room_without - bytes) {
-        rp_report_without_automatic(job, report);
-        rp_status_update(report);
+        rp_report_without_automatic(self);
+        rp_status_update(&self->report);
         rp_series_prune_automatic(job, INT64_MAX);
         rp_fail(problem, RP_FAILED, "the run's output needs the room that is left on the disk.");
     } else if (room < bytes) {
@@ -149,30 +138,40 @@ static void check_room(rp_autosaver *saver, const rp_job *job, const rp_checkpoi
     }
 }
 
-rp_status rp_autosave(rp_autosaver *saver, const rp_job *job, rp_run *run, void *simulation,
-                      rp_report *report)
+static void save_automatic(rp_simulation *self)
 {
-    rp_run_stage(run, RP_STAGE_OUTPUT);
-    if (job->mode->check_finite(simulation) != RP_OK)
-        return run->error.status;
-    const rp_checkpoint_series series = rp_series_automatic(&job->plan);
-    const rp_state *state = job->mode->state(simulation);
-    const double bytes = bytes_of(run->comm, state);
+    const rp_state *state = self->job.mode->state(self->state);
+    const double bytes = bytes_of(&self->comm, state);
     rp_error problem = {0};
-    if (run->comm->rank == 0)
-        check_room(saver, job, &series, bytes, report, &problem);
-    if (rp_comm_agree(run->comm, &problem) == RP_OK) {
-        const rp_checkpoint_header header = make_header(job, report, &problem);
-        if (rp_comm_agree(run->comm, &problem) == RP_OK)
-            save_to(job, &series, 0, &header, state, report, &problem);
+    if (rp_is_root(self))
+        check_room(self, bytes, &problem);
+    if (rp_comm_agree(&self->comm, &problem) == RP_OK) {
+        const rp_checkpoint_header header = make_header(&self->job, &self->report, &problem);
+        if (rp_comm_agree(&self->comm, &problem) == RP_OK)
+            save_to(self, &self->job.automatic, 0, &header, state, &problem);
         release_header(&header);
     }
-    if (problem.status != RP_OK && !saver->has_complained && run->comm->rank == 0) {
-        fprintf(run->log, "Note: the run goes on without an automatic checkpoint at step %lld: %s\n",
-                (long long)run->step, problem.message);
-        fflush(run->log);
+    if (problem.status != RP_OK && !self->noted.skipped_autosave && rp_is_root(self)) {
+        fprintf(self->run.log, "Note: the run goes on without an automatic checkpoint at step %lld: %s\n",
+                (long long)self->run.step, problem.message);
+        fflush(self->run.log);
     }
-    saver->has_complained = problem.status != RP_OK;
-    free((void *)series.prefix);
-    return RP_OK;
+    self->noted.skipped_autosave = problem.status != RP_OK;
+}
+
+rp_status rp_save(rp_simulation *self, bool is_automatic)
+{
+    if (self->report.checkpoint_step == self->run.step)
+        return RP_OK;
+    const double started = rp_now();
+    rp_run_stage(&self->run, RP_STAGE_OUTPUT);
+    if (self->job.mode->check_finite(self->state) != RP_OK)
+        return self->run.error.status;
+    if (is_automatic)
+        save_automatic(self);
+    else
+        save_due_series(self);
+    rp_monitor_note_saving(&self->monitor, rp_now() - started,
+                           self->report.checkpoint_step == self->run.step);
+    return is_automatic ? RP_OK : self->run.error.status;
 }

@@ -1,14 +1,10 @@
 /* finish.c: the end of a run, whether it has succeeded or failed: the last rows, the status and the times. */
 #include "simulation.h"
 
-#include "log.h"
-#include "offsets.h"
 #include "rapidity/table.h"
-#include "series.h"
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { GRACE_SECONDS = 5, STAGE_NAME_SIZE = 64 };
@@ -80,7 +76,7 @@ void rp_simulation_report_fatal(rp_simulation *self, const char *message)
     if (self->phase == RP_READING)
         return;
     if (make_room_for_status(self))
-        rp_status_fail(&self->report, message);
+        rp_status_end(&self->report, message, &error);
     else
         sleep(GRACE_SECONDS);
     fflush(self->run.log);
@@ -92,14 +88,14 @@ static void record_success(rp_simulation *self, rp_error *error)
 {
     const rp_plan *plan = &self->job.plan;
     const bool has_finished = !self->report.stop_reason[0];
-    if (has_finished && rp_series_is_automatic(plan, self->report.checkpoint)) {
+    if (has_finished && rp_series_is_automatic(&self->job, self->report.checkpoint)) {
         free(
             rp_offsets_record(plan, self->run.step, self->run.time, self->report.checkpoint_step - 1, error));
         if (error->status != RP_OK)
             return;
-        rp_report_without_automatic(&self->job, &self->report);
+        rp_report_without_automatic(self);
     }
-    rp_status_end(&self->report, error);
+    rp_status_end(&self->report, NULL, error);
     if (has_finished && error->status == RP_OK)
         rp_series_prune_automatic(&self->job, INT64_MAX);
 }
@@ -116,7 +112,7 @@ static rp_status finish(rp_simulation *self)
             rp_log_times(&self->report);
     }
     if (rp_is_root(self) && status == RP_FAILED && self->phase != RP_READING && make_room_for_status(self))
-        rp_status_fail(&self->report, error->message);
+        rp_status_end(&self->report, error->message, &(rp_error){0});
     if (rp_is_root(self))
         rp_log_error(&self->job, error);
     rp_paths_unlock(&self->lock, status == RP_BAD_INPUT);

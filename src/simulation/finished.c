@@ -1,7 +1,6 @@
 /* finished.c: comparing a deck with the request that a finished run has left in its status. */
-#include "finished.h"
+#include "results.h"
 
-#include "inputs.h"
 #include "rapidity/text.h"
 
 #include <stdlib.h>

@@ -1,15 +1,7 @@
 /* health.c: stopping a run that has run away, and its figures in status.json. */
-#include "health.h"
-
-#include "checkpoints.h"
+#include "simulation.h"
 
 #include <math.h>
-
-void rp_health_check(const rp_job *job, rp_run *run, void *simulation, const rp_census *census)
-{
-    if (job->mode->check_health)
-        job->mode->check_health(simulation, census, rp_plan_ends(&job->plan, run->step, run->time));
-}
 
 static void note_once(const rp_run *run, const char *finding, bool *is_noted)
 {
@@ -22,21 +14,21 @@ static void note_once(const rp_run *run, const char *finding, bool *is_noted)
     }
 }
 
-rp_status rp_health_act(const rp_job *job, rp_run *run, void *simulation, rp_report *report,
-                        rp_noted_findings *noted)
+rp_status rp_health_act(rp_simulation *self)
 {
+    rp_run *run = &self->run;
     const rp_health *health = &run->health;
-    if (!health->runaway[0] || !job->guards_health) {
-        note_once(run, health->doubt, &noted->doubt);
-        note_once(run, health->runaway, &noted->runaway);
+    if (!health->runaway[0] || !self->job.guards_health) {
+        note_once(run, health->doubt, &self->noted.doubt);
+        note_once(run, health->runaway, &self->noted.runaway);
         return RP_OK;
     }
-    if (report->checkpoint_step != run->step && rp_save(job, run, simulation, report) != RP_OK)
+    if (rp_save(self, false) != RP_OK)
         return run->error.status;
     return rp_fail(
         &run->error, RP_FAILED,
         "step %lld: %s The state is in %s. To go on all the same, add --resume rapidity.health=warn.",
-        (long long)run->step, health->runaway, report->checkpoint);
+        (long long)run->step, health->runaway, self->report.checkpoint);
 }
 
 static void print_number(double value, int digits, FILE *stream)

@@ -1,10 +1,7 @@
 /* inputs.c: checksums of the files that a deck reads, and where those files lie. */
-#include "inputs.h"
+#include "results.h"
 
-#include "paths.h"
 #include "rapidity/checksum.h"
-#include "rapidity/files.h"
-#include "rapidity/lookup.h"
 #include "rapidity/openpmd_input.h"
 #include "rapidity/text.h"
 
@@ -63,13 +60,11 @@ const char *rp_inputs_changed_key(const rp_change *change)
     return strncmp(change->key, LINE_KEY, strlen(LINE_KEY)) == 0 ? change->key + strlen(LINE_KEY) : NULL;
 }
 
-static bool lies_directly_in(const char *path, const char *place, bool (*matters)(const char *name))
+static bool lies_directly_in(const char *path, const char *folder, bool (*matters)(const char *name))
 {
-    const char *slash = strrchr(path, '/');
-    char *folder = rp_folder_of(path), *own_place = rp_canonical_path(folder);
-    const bool lies_there = strcmp(own_place, place) == 0 && matters(slash ? slash + 1 : path);
-    free(own_place);
-    free(folder);
+    char *own_folder = rp_folder_of(path);
+    const bool lies_there = matters(basename(path)) && rp_is_same_place(own_folder, folder);
+    free(own_folder);
     return lies_there;
 }
 
@@ -79,11 +74,9 @@ const char *rp_inputs_key_in(const rp_deck *deck, const char *folder, bool (*mat
     const rp_input_name *inputs = rp_deck_inputs(deck, &count);
     const char *key = NULL;
     for (int i = 0; i < count && !key; i++) {
-        char *path = rp_input_file_of(inputs[i].path);
-        char *target = rp_canonical_path(path), *place = rp_canonical_path(folder);
-        if (lies_directly_in(path, place, matters) || lies_directly_in(target, place, matters))
+        char *path = rp_input_file_of(inputs[i].path), *target = rp_canonical_path(path);
+        if (lies_directly_in(path, folder, matters) || lies_directly_in(target, folder, matters))
             key = inputs[i].key;
-        free(place);
         free(target);
         free(path);
     }

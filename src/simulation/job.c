@@ -1,8 +1,6 @@
 /* job.c: the keys that all modes share, and reading a deck through its mode. */
-#include "job.h"
+#include "results.h"
 
-#include "balance.h"
-#include "paths.h"
 #include "rapidity/checksum.h"
 #include "rapidity/series_keys.h"
 
@@ -53,6 +51,7 @@ static const rp_key_table **key_tables(const rp_mode *const *chosen, int mode_co
 static void begin_reading(rp_job *job)
 {
     job->mode = modes[rp_deck_choice(job->deck, &keys[KEY_MODE], NULL)];
+    job->tables = rp_deck_keep(job->deck, key_tables(&job->mode, 1));
     job->backend = rp_backend_read(job->deck, job->options.uses_all_tasks);
     job->batch = rp_batch_read(job->deck);
 }
@@ -85,14 +84,12 @@ rp_job rp_job_begin(const rp_options *options)
 
 static void list_settings(rp_job *job)
 {
-    const rp_key_table **tables = key_tables(&job->mode, 1);
-    char *of_keys = rp_deck_error_count(job->deck) == 0 ? rp_deck_settings(job->deck, tables) : NULL;
+    char *of_keys = rp_deck_error_count(job->deck) == 0 ? rp_deck_settings(job->deck, job->tables) : NULL;
     free(job->settings);
     job->settings = of_keys ? rp_format("%s%s%s", of_keys, job->input_lines,
                                         job->plan.ends_by_itself ? RP_ENDS_BY_ITSELF : "")
                             : NULL;
     free(of_keys);
-    free(tables);
 }
 
 void rp_job_complete(rp_job *job)
@@ -103,9 +100,8 @@ void rp_job_complete(rp_job *job)
     job->plan = (rp_plan){.may_restart = job->options.resumes || job->batch.restart};
     job->config = job->mode->configure(job->deck, &job->plan);
     rp_paths_move_into_folder(job);
-    const rp_key_table **tables = key_tables(&job->mode, 1);
-    rp_deck_check_unread(job->deck, tables);
-    free(tables);
+    job->automatic = rp_series_automatic(job);
+    rp_deck_check_unread(job->deck, job->tables);
     list_settings(job);
 }
 
@@ -124,16 +120,14 @@ void rp_job_set_input_lines(rp_job *job, const char *lines)
 
 rp_key rp_job_key(const rp_job *job, const char *name)
 {
-    const rp_key_table **tables = key_tables(&job->mode, 1);
     rp_key found = {.name = name};
-    for (const rp_key_table **table = tables; *table; table++)
+    for (const rp_key_table **table = job->tables; *table; table++)
         for (const rp_key *key = (*table)->keys; key < (*table)->keys + (*table)->count; key++)
             if (strcmp(key->name, name) == 0) {
                 found.is_procedural |= (*table)->is_procedural || key->is_procedural;
                 found.may_be_retuned |= key->may_be_retuned;
                 found.is_postprocessing |= key->is_postprocessing;
             }
-    free(tables);
     return found;
 }
 
@@ -152,10 +146,11 @@ void rp_job_pace(rp_job *job, int64_t step, double time)
         job->mode->pace(job->config, job->machine, step, time, &job->plan);
 }
 
-void rp_job_print_errors(const rp_job *job)
+rp_status rp_job_print_errors(const rp_job *job)
 {
     fflush(job->log);
     rp_deck_print_errors(job->deck, job->errors);
+    return rp_deck_error_count(job->deck) == 0 ? RP_OK : RP_BAD_INPUT;
 }
 
 rp_status rp_job_judge(const rp_job *job)
@@ -163,10 +158,7 @@ rp_status rp_job_judge(const rp_job *job)
     if (job->mode->advise && rp_deck_error_count(job->deck) == 0)
         job->mode->advise(job->config, &job->plan, job->deck);
     rp_deck_judge_hazards(job->deck);
-    if (rp_deck_error_count(job->deck) == 0)
-        return RP_OK;
-    rp_job_print_errors(job);
-    return RP_BAD_INPUT;
+    return rp_job_print_errors(job);
 }
 
 void rp_job_release(rp_job *job)

@@ -1,7 +1,5 @@
 /* launcher.c: what mpirun or srun tells a process. */
-#include "launcher.h"
-
-#include "rapidity/base.h"
+#include "job.h"
 
 #include <limits.h>
 #include <stdlib.h>

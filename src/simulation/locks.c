@@ -1,9 +1,12 @@
-/* locks.c: locks on single bytes of a folder's lock file. They belong to the open file and not to the
- * process, so they also keep two simulations of one process apart. */
-#include "locks.h"
+/* locks.c: keeping two live runs from writing the same files.
+ *
+ * A folder has one hidden lock file while any run writes there. To lock a name in the folder, a run locks the
+ * byte of that file at the name's hash. So runs that write different names can share a folder. Unlike a lock
+ * on the folder itself, these locks reach other nodes of a network file system. They end with the process,
+ * however that ends. They belong to the open file, so they also keep two simulations of one process apart. */
+#include "results.h"
 
 #include "rapidity/checksum.h"
-#include "rapidity/lookup.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,5 @@
 /* log.c: what a run prints before and after its steps. */
-#include "log.h"
-
-#include "backend.h"
+#include "simulation.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -94,7 +92,7 @@ void rp_log_machine(const rp_run *run)
     log_gpu_sharing(run);
 }
 
-static void log_intervals(const rp_intervals *intervals, FILE *log)
+static void log_schedule(const rp_intervals *intervals, bool at_end, FILE *log)
 {
     for (int i = 0; i < intervals->count; i++) {
         const struct rp_slice *slice = &intervals->slices[i];
@@ -113,6 +111,7 @@ static void log_intervals(const rp_intervals *intervals, FILE *log)
         if (slice->stop < INT32_MAX)
             fprintf(log, " to %lld", (long long)slice->stop);
     }
+    fputs(at_end ? ", at the end\n" : "\n", log);
 }
 
 void rp_log_plan(const rp_job *job)
@@ -142,16 +141,14 @@ void rp_log_plan(const rp_job *job)
                     plural(output->gathered_count));
             continue;
         }
-        log_intervals(&output->intervals, log);
-        fputs(output->at_end ? ", at the end\n" : "\n", log);
+        log_schedule(&output->intervals, output->at_end, log);
     }
     if (plan->output_count == 0)
         fputs("Output:    none\n", log);
     for (int i = 0; i < plan->checkpoint_count; i++) {
         const rp_checkpoint_series *series = &plan->checkpoints[i];
         fprintf(log, "%-10s checkpoints in %s*", i == 0 ? "Saves:" : "", series->prefix);
-        log_intervals(&series->intervals, log);
-        fputs(series->at_end ? ", at the end\n" : "\n", log);
+        log_schedule(&series->intervals, series->at_end, log);
     }
 }
 

@@ -1,5 +1,5 @@
 /* monitor.c: deciding from signals and from the wall clock when to write a checkpoint, and when to stop. */
-#include "monitor.h"
+#include "simulation.h"
 
 enum { LONGEST_STRIDE = 32 };
 
@@ -32,24 +32,23 @@ static double nodes_of(const rp_comm *comm)
     return (double)comm->size / comm->node_size;
 }
 
-static double time_to_save(const rp_monitor *monitor, const rp_census *census)
+static double time_to_save(const rp_monitor *monitor)
 {
     if (monitor->saving_seconds > 0.0)
-        return fmax(monitor->saving_seconds, monitor->seconds_per_unit * units_of(census));
+        return fmax(monitor->saving_seconds, monitor->seconds_per_unit * units_of(monitor->census));
     /* A mere guess must not use up the job's time. */
-    return fmin(exit_seconds + guessed_seconds_per_unit * units_of(census) / nodes_of(monitor->comm),
+    return fmin(exit_seconds + guessed_seconds_per_unit * units_of(monitor->census) / nodes_of(monitor->comm),
                 0.2 * monitor->job->batch.wall_limit);
 }
 
-static bool is_time_to_autosave(const rp_monitor *monitor, const rp_census *census, double progress,
-                                double now)
+static bool is_time_to_autosave(const rp_monitor *monitor, double progress, double now)
 {
     const double cost = monitor->job->batch.checkpoint_cost;
     const double length = now - monitor->began + (now - monitor->stepping) * (1.0 / progress - 1.0);
     const double seconds =
         monitor->last_saving_seconds > 0.0
             ? monitor->last_saving_seconds
-            : hoped_seconds + hoped_seconds_per_unit * units_of(census) / nodes_of(monitor->comm);
+            : hoped_seconds + hoped_seconds_per_unit * units_of(monitor->census) / nodes_of(monitor->comm);
     return cost * length >= short_run_saving_seconds && cost * (now - monitor->saved) >= seconds;
 }
 
@@ -86,17 +85,17 @@ static rp_decision decide(const double *most, bool is_out_of_time)
 }
 
 /* Returns the seconds from the start until the program could have written a checkpoint and ended. */
-static double time_to_end(const rp_monitor *monitor, const rp_census *census, double now)
+static double time_to_end(const rp_monitor *monitor, double now)
 {
-    return now - monitor->began + caution * time_to_save(monitor, census) + exit_seconds;
+    return now - monitor->began + caution * time_to_save(monitor) + exit_seconds;
 }
 
 /* A run that is out of time still takes a step, or a chain of such jobs would never end. It may well be
  * killed in that step, so it first writes a checkpoint, which keeps the work of its start-up. */
-rp_decision rp_monitor_poll_first(rp_monitor *monitor, const rp_census *census)
+rp_decision rp_monitor_poll_first(rp_monitor *monitor)
 {
     enum { ENDING = SAVES + 1, COUNT };
-    double most[COUNT] = {[ENDING] = time_to_end(monitor, census, rp_now())};
+    double most[COUNT] = {[ENDING] = time_to_end(monitor, rp_now())};
     take_signals(monitor, most);
     rp_comm_max_reals(monitor->comm, most, COUNT);
     rp_decision decision = decide(most, false);
@@ -106,7 +105,7 @@ rp_decision rp_monitor_poll_first(rp_monitor *monitor, const rp_census *census)
     return decision;
 }
 
-rp_decision rp_monitor_poll(rp_monitor *monitor, const rp_census *census, bool was_slow, double progress)
+rp_decision rp_monitor_poll(rp_monitor *monitor, bool was_slow, double progress)
 {
     if (++monitor->steps_unpolled < monitor->stride && !was_slow)
         return (rp_decision){0};
@@ -116,9 +115,9 @@ rp_decision rp_monitor_poll(rp_monitor *monitor, const rp_census *census, bool w
     double most[COUNT] = {[SAVES] = now - monitor->saved >= batch->checkpoint_pause,
                           /* Only rank 0 has timed a whole checkpoint, with the removal of old ones. */
                           [AUTOSAVES] =
-                              monitor->comm->rank == 0 && is_time_to_autosave(monitor, census, progress, now),
+                              monitor->comm->rank == 0 && is_time_to_autosave(monitor, progress, now),
                           [STRETCH] = now - monitor->polled,
-                          [ENDING] = time_to_end(monitor, census, now)};
+                          [ENDING] = time_to_end(monitor, now)};
     take_signals(monitor, most);
     rp_comm_max_reals(monitor->comm, most, COUNT);
 
@@ -133,7 +132,7 @@ rp_decision rp_monitor_poll(rp_monitor *monitor, const rp_census *census, bool w
     return decision;
 }
 
-bool rp_monitor_peek(rp_monitor *monitor, const rp_census *census)
+bool rp_monitor_peek(rp_monitor *monitor)
 {
     const rp_batch_config *batch = &monitor->job->batch;
     const double now = rp_now();
@@ -141,7 +140,7 @@ bool rp_monitor_peek(rp_monitor *monitor, const rp_census *census)
     double most[COUNT] = {
         [SIGNALLED] = (pending_signals(monitor) & (batch->stop_signals | batch->checkpoint_signals)) != 0,
         [STRETCH] = now - monitor->polled,
-        [ENDING] = time_to_end(monitor, census, now)};
+        [ENDING] = time_to_end(monitor, now)};
     rp_comm_max_reals(monitor->comm, most, COUNT);
     monitor->longest_stretch = fmax(monitor->longest_stretch, most[STRETCH]);
     monitor->polled = now;
@@ -149,21 +148,19 @@ bool rp_monitor_peek(rp_monitor *monitor, const rp_census *census)
     return most[SIGNALLED] > 0.0 || most[ENDING] + caution * monitor->longest_stretch >= batch->wall_limit;
 }
 
-void rp_monitor_skipped(rp_monitor *monitor, double seconds)
+void rp_monitor_note_saving(rp_monitor *monitor, double seconds, bool was_written)
 {
     monitor->saved = rp_now();
     monitor->polled += seconds;
-    if (monitor->last_saving_seconds > 0.0)
-        monitor->last_saving_seconds = fmax(monitor->last_saving_seconds, seconds);
-}
-
-void rp_monitor_saved(rp_monitor *monitor, const rp_census *census, double seconds)
-{
-    monitor->saved = rp_now();
-    monitor->polled += seconds;
+    if (!was_written) {
+        if (monitor->last_saving_seconds > 0.0)
+            monitor->last_saving_seconds = fmax(monitor->last_saving_seconds, seconds);
+        return;
+    }
     monitor->last_saving_seconds = seconds;
     /* The time of a small checkpoint is mostly fixed, and says nothing about the cost of each cell. */
     const double fixed_seconds = 0.1;
     monitor->saving_seconds = fmax(monitor->saving_seconds, seconds);
-    monitor->seconds_per_unit = fmax(monitor->seconds_per_unit, (seconds - fixed_seconds) / units_of(census));
+    monitor->seconds_per_unit =
+        fmax(monitor->seconds_per_unit, (seconds - fixed_seconds) / units_of(monitor->census));
 }

@@ -1,18 +1,13 @@
 /* offsets.c: recording how far each output has come, and finding it so again at a restart. */
-#include "offsets.h"
+#include "results.h"
 
-#include "backup.h"
-#include "job.h"
 #include "rapidity/checksum.h"
-#include "rapidity/files.h"
-#include "rapidity/lookup.h"
 #include "rapidity/text.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum { CHECKED_BYTES = 64 << 10 };
 
@@ -46,8 +41,7 @@ char *rp_offsets_record(const rp_plan *plan, int64_t step, double time, int64_t 
         uint64_t sum = 0;
         const int failure = output->is_table ? measure_table(output->path, &bytes, &sum)
                                              : rp_sync_dumps(output, synced, error);
-        if (failure)
-            rp_fail(error, RP_FAILED, "cannot write %s: %s.", output->path, strerror(failure));
+        rp_check_write(output->path, failure, error);
         rp_text_add(&offsets, "%d %" PRId64 " %016" PRIx64 " %s\n",
                     rp_output_is_due(plan, output, step, time), bytes, sum,
                     rp_path_without_folder(plan, output->path));

@@ -4,18 +4,6 @@
 #include "rapidity/table.h"
 
 #include <errno.h>
-#include <sys/stat.h>
-
-/* Does nothing if this step has its checkpoint already. */
-static rp_status write_checkpoint(rp_simulation *self)
-{
-    if (self->report.checkpoint_step == self->run.step)
-        return RP_OK;
-    const double started = rp_now();
-    const rp_status status = rp_save(&self->job, &self->run, self->state, &self->report);
-    rp_monitor_saved(&self->monitor, &self->report.census, rp_now() - started);
-    return status;
-}
 
 /* Whether a table that only grows is shorter than when it was last seen. If the file cannot be examined, the
  * next write reports that. */
@@ -67,12 +55,13 @@ rp_status rp_write_due_outputs(rp_simulation *self)
 {
     const rp_plan *plan = &self->job.plan;
     const rp_run *run = &self->run;
+    const rp_continuation *from = &self->restart.from;
+    const bool is_restored = from->path && run->step == from->step;
     rp_status status = RP_OK;
     self->wrote_files = false;
     for (int i = 0; i < plan->output_count && status == RP_OK; i++) {
-        if (run->step == self->report.first_step
-                ? rp_restart_writes(&self->restart, &self->job, i)
-                : rp_output_is_due(plan, &plan->outputs[i], run->step, run->time)) {
+        if (is_restored ? from->outputs[i].writes_first
+                        : rp_output_is_due(plan, &plan->outputs[i], run->step, run->time)) {
             rp_run_stage(&self->run, RP_STAGE_OUTPUT);
             status = write_output(self, i);
             self->wrote_files = self->wrote_files || !plan->outputs[i].is_table;
@@ -81,26 +70,14 @@ rp_status rp_write_due_outputs(rp_simulation *self)
     if (status != RP_OK || !rp_checkpoint_is_due(plan, run->step, run->time))
         return status;
     self->wrote_files = true;
-    return write_checkpoint(self);
-}
-
-static rp_status autosave(rp_simulation *self)
-{
-    const double started = rp_now();
-    const rp_status status =
-        rp_autosave(&self->autosaver, &self->job, &self->run, self->state, &self->report);
-    if (self->report.checkpoint_step == self->run.step)
-        rp_monitor_saved(&self->monitor, &self->report.census, rp_now() - started);
-    else
-        rp_monitor_skipped(&self->monitor, rp_now() - started);
-    return status;
+    return rp_save(self, false);
 }
 
 rp_status rp_apply_decision(rp_simulation *self, rp_decision decision)
 {
-    if (decision.autosaves && self->report.checkpoint_step != self->run.step)
-        return autosave(self);
-    const rp_status status = decision.saves ? write_checkpoint(self) : RP_OK;
+    if (decision.autosaves)
+        return rp_save(self, true);
+    const rp_status status = decision.saves ? rp_save(self, false) : RP_OK;
     if (status == RP_OK && decision.stop_reason[0]) {
         snprintf(self->report.stop_reason, sizeof self->report.stop_reason, "%s", decision.stop_reason);
         self->report.census = self->job.mode->census(self->state);
@@ -117,6 +94,6 @@ rp_result rp_simulation_checkpoint(rp_simulation *self)
         return rp_refuse_call(self,
                               "the run had finished before it was resumed, so it has no state to save.");
     rp_enter_library(&self->caller);
-    const bool has_succeeded = rp_begin_steps(self) == RP_OK && write_checkpoint(self) == RP_OK;
+    const bool has_succeeded = rp_begin_steps(self) == RP_OK && rp_save(self, false) == RP_OK;
     return rp_end_call(self, has_succeeded ? RP_OK : RP_FAILED);
 }

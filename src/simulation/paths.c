@@ -1,11 +1,8 @@
 /* paths.c: making sure, before step 1, that a run can write where it is told to. */
-#include "paths.h"
+#include "results.h"
 
-#include "rapidity/files.h"
-#include "rapidity/lookup.h"
 #include "rapidity/openpmd.h"
 #include "rapidity/table.h"
-#include "series.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,7 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Open MPI 4.1 crashes unless the name of a dump's lock file fits in 256 bytes. */
@@ -86,6 +82,15 @@ char *rp_canonical_path(const char *path)
     free(copy);
     free(folder);
     return canonical;
+}
+
+bool rp_is_same_place(const char *one, const char *other)
+{
+    char *first = rp_canonical_path(one), *second = rp_canonical_path(other);
+    const bool is_same = strcmp(first, second) == 0;
+    free(second);
+    free(first);
+    return is_same;
 }
 
 bool rp_is_table_file(const char *path, rp_error *error)

@@ -1,9 +1,5 @@
 /* postprocess.c: writing the derived outputs again, from the files of an earlier run. */
-#include "postprocess.h"
-
-#include "backup.h"
-#include "finished.h"
-#include "status.h"
+#include "results.h"
 
 #include <stdlib.h>
 
@@ -41,10 +37,8 @@ static void take_runs_defaults(rp_job *job, rp_error *error)
 rp_status rp_postprocess(rp_job *job, rp_error *error)
 {
     take_runs_defaults(job, error);
-    if (rp_deck_error_count(job->deck) > 0) {
-        rp_job_print_errors(job);
+    if (rp_job_print_errors(job) != RP_OK)
         return rp_fail(error, RP_BAD_INPUT, "the deck is not that of the run that has finished here.");
-    }
     const rp_plan derived = derived_part(&job->plan);
     rp_folder_lock lock = {0};
     if (derived.output_count == 0)
@@ -63,14 +57,4 @@ rp_status rp_postprocess(rp_job *job, rp_error *error)
     rp_paths_unlock(&lock, error->status == RP_BAD_INPUT);
     free((void *)derived.outputs);
     return error->status;
-}
-
-rp_status rp_postprocess_job(rp_job *job, rp_error *error)
-{
-    job->options.resumes = true;
-    rp_job_complete(job);
-    if (rp_deck_error_count(job->deck) == 0)
-        return rp_postprocess(job, error);
-    rp_job_print_errors(job);
-    return RP_BAD_INPUT;
 }

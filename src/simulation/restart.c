@@ -1,11 +1,5 @@
 /* restart.c: choosing a checkpoint, comparing the deck with it, and restoring the state. */
-#include "restart.h"
-
-#include "finished.h"
-#include "inputs.h"
-#include "offsets.h"
-#include "series.h"
-#include "status.h"
+#include "results.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -28,7 +22,7 @@ static char *share_text(const rp_comm *comm, char *text)
 static bool open_newest(rp_restart *restart, const rp_job *job, const rp_comm *comm,
                         const rp_past_status *past, bool skips_rows, rp_error *error)
 {
-    rp_saved_list list = comm->rank == 0 ? rp_series_find(&job->plan, error) : (rp_saved_list){0};
+    rp_saved_list list = comm->rank == 0 ? rp_series_find(job, error) : (rp_saved_list){0};
     if (comm->rank == 0 && past->checkpoint[0])
         rp_saved_add(&list, past->checkpoint, past->checkpoint_step);
     const char *named = job->batch.restart;
@@ -253,27 +247,12 @@ static rp_status choose(rp_restart *restart, rp_job *job, const rp_comm *comm, b
 }
 
 /* Nothing has been written yet, so a file that cannot be read is bad input. */
-static rp_status choose_or_refuse(rp_restart *restart, rp_job *job, const rp_comm *comm, bool skips_rows,
-                                  rp_error *error)
+rp_status rp_restart_choose(rp_restart *restart, rp_job *job, const rp_comm *comm, bool skips_rows,
+                            rp_error *error)
 {
     if (choose(restart, job, comm, skips_rows, error) != RP_OK)
         error->status = RP_BAD_INPUT;
     rp_job_pace(job, restart->from.step, restart->time);
-    return error->status;
-}
-
-rp_status rp_restart_choose(rp_restart *restart, rp_job *job, const rp_comm *comm, rp_error *error)
-{
-    return choose_or_refuse(restart, job, comm, false, error);
-}
-
-rp_status rp_restart_preview(rp_job *job, rp_error *error)
-{
-    const rp_comm alone = {.size = 1, .node_size = 1};
-    rp_restart restart = {0};
-    if (choose_or_refuse(&restart, job, &alone, true, error) == RP_OK)
-        rp_restart_log(&restart, job);
-    rp_restart_release(&restart);
     return error->status;
 }
 
@@ -364,12 +343,6 @@ rp_status rp_restart_restore(rp_restart *restart, const rp_job *job, rp_run *run
     rp_checkpoint_close(restart->checkpoint);
     restart->checkpoint = NULL;
     return status == RP_OK ? mode->resume(*simulation) : status;
-}
-
-bool rp_restart_writes(const rp_restart *restart, const rp_job *job, int output)
-{
-    return restart->from.path ? restart->from.outputs[output].writes_first
-                              : rp_output_is_due(&job->plan, &job->plan.outputs[output], 0, 0.0);
 }
 
 void rp_restart_release(rp_restart *restart)

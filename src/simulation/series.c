@@ -1,10 +1,5 @@
 /* series.c: naming, finding and removing the checkpoints on disk. */
-#include "series.h"
-
-#include "paths.h"
-#include "rapidity/checkpoint.h"
-#include "rapidity/files.h"
-#include "rapidity/lookup.h"
+#include "results.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,36 +9,31 @@ const rp_checkpoint_series *rp_series_for_stops(const rp_plan *plan)
     return plan->checkpoint_count > 0 ? &plan->checkpoints[0] : &plan->own.checkpoints;
 }
 
-static rp_checkpoint_series automatic_beside(const rp_plan *plan, const rp_checkpoint_series *series)
+static const char *with_auto_before_name(const rp_job *job, const char *prefix)
 {
-    const char *slash = strrchr(series->prefix, '/'), *stem = slash ? slash + 1 : series->prefix;
-    return (rp_checkpoint_series){
-        .name = "an automatic checkpoint",
-        .prefix = rp_format("%.*sauto-%s", (int)(stem - series->prefix), series->prefix, stem),
-        .min_digits = plan->own.checkpoints.min_digits};
+    const char *name = basename(prefix);
+    return rp_deck_keep(job->deck, rp_format("%.*sauto-%s", (int)(name - prefix), prefix, name));
 }
 
-rp_checkpoint_series rp_series_automatic(const rp_plan *plan)
+rp_checkpoint_series rp_series_automatic(const rp_job *job)
 {
-    rp_checkpoint_series series = automatic_beside(plan, rp_series_for_stops(plan));
+    const rp_plan *plan = &job->plan;
+    const char *prefix = with_auto_before_name(job, rp_series_for_stops(plan)->prefix);
     /* A series of the deck's that has this very name must not be pruned as an automatic one. */
     for (int i = 0; i < plan->checkpoint_count; i++)
-        if (strcmp(plan->checkpoints[i].prefix, series.prefix) == 0) {
-            free((void *)series.prefix);
-            series = automatic_beside(plan, &plan->checkpoints[i]);
+        if (strcmp(plan->checkpoints[i].prefix, prefix) == 0) {
+            prefix = with_auto_before_name(job, prefix);
             i = -1;
         }
-    return series;
+    return (rp_checkpoint_series){
+        .name = "an automatic checkpoint", .prefix = prefix, .min_digits = plan->own.checkpoints.min_digits};
 }
 
-bool rp_series_is_automatic(const rp_plan *plan, const char *path)
+bool rp_series_is_automatic(const rp_job *job, const char *path)
 {
-    const rp_checkpoint_series series = rp_series_automatic(plan);
-    const size_t length = strlen(series.prefix);
-    const bool matches =
-        strncmp(path, series.prefix, length) == 0 && !path[length + strspn(path + length, "0123456789")];
-    free((void *)series.prefix);
-    return matches;
+    const size_t length = strlen(job->automatic.prefix);
+    return strncmp(path, job->automatic.prefix, length) == 0 &&
+           !path[length + strspn(path + length, "0123456789")];
 }
 
 char *rp_series_path(const rp_checkpoint_series *series, int64_t step)
@@ -76,7 +66,7 @@ void rp_saved_release(rp_saved_list *list)
 static int64_t step_in_name(const rp_checkpoint_series *series, const char *name, const char *before,
                             const char *after)
 {
-    const char *slash = strrchr(series->prefix, '/'), *stem = slash ? slash + 1 : series->prefix;
+    const char *stem = basename(series->prefix);
     const size_t start = strlen(before) + strlen(stem);
     const long long step = strlen(name) > start ? strtoll(name + start, NULL, 10) : -1;
     char *expected = rp_format("%s%s%0*lld%s", before, stem, series->min_digits, step, after);
@@ -136,37 +126,25 @@ const rp_checkpoint_series *rp_series_at(const rp_plan *plan, int index)
     return index < plan->checkpoint_count ? &plan->checkpoints[index] : &plan->own.checkpoints;
 }
 
-rp_saved_list rp_series_find(const rp_plan *plan, rp_error *error)
+rp_saved_list rp_series_find(const rp_job *job, rp_error *error)
 {
+    const rp_plan *plan = &job->plan;
     rp_saved_list list = {0};
     for (int i = 0; i <= plan->checkpoint_count; i++)
         add_series(plan, rp_series_at(plan, i), &list, error);
-    const rp_checkpoint_series automatic = rp_series_automatic(plan);
-    add_series(plan, &automatic, &list, error);
-    free((void *)automatic.prefix);
+    add_series(plan, &job->automatic, &list, error);
     return list;
 }
 
-void rp_series_remove_drafts(const rp_plan *plan, rp_error *error)
+void rp_series_remove_drafts(const rp_job *job, rp_error *error)
 {
     rp_saved_list drafts = {0};
-    for (int i = 0; i <= plan->checkpoint_count; i++)
-        scan(rp_series_at(plan, i), ".", RP_UNFINISHED, &drafts, error);
-    const rp_checkpoint_series automatic = rp_series_automatic(plan);
-    scan(&automatic, ".", RP_UNFINISHED, &drafts, error);
-    free((void *)automatic.prefix);
+    for (int i = 0; i <= job->plan.checkpoint_count; i++)
+        scan(rp_series_at(&job->plan, i), ".", RP_UNFINISHED, &drafts, error);
+    scan(&job->automatic, ".", RP_UNFINISHED, &drafts, error);
     for (int64_t i = 0; i < drafts.count; i++)
         rp_checkpoint_remove_draft(drafts.items[i].path);
     rp_saved_release(&drafts);
-}
-
-static bool is_same_place(const char *one, const char *other)
-{
-    char *first = rp_canonical_path(one), *second = rp_canonical_path(other);
-    const bool is_same = strcmp(first, second) == 0;
-    free(second);
-    free(first);
-    return is_same;
 }
 
 static void prune(const rp_job *job, const rp_checkpoint_series *series, int64_t step, int64_t kept,
@@ -181,7 +159,7 @@ static void prune(const rp_job *job, const rp_checkpoint_series *series, int64_t
         const rp_saved *saved = &list.items[i];
         /* A folder without a valid manifest may be something else of the user's. */
         if (saved->step > step || rp_checkpoint_step(saved->path) < 0 || ++seen <= kept ||
-            (spared && is_same_place(saved->path, spared)))
+            (spared && rp_is_same_place(saved->path, spared)))
             continue;
         const int failure = rp_checkpoint_remove(saved->path);
         if (failure)
@@ -199,7 +177,5 @@ void rp_series_prune(const rp_job *job, const rp_checkpoint_series *series, int6
 
 void rp_series_prune_automatic(const rp_job *job, int64_t step)
 {
-    const rp_checkpoint_series automatic = rp_series_automatic(&job->plan);
-    prune(job, &automatic, step - 1, 0, job->batch.restart);
-    free((void *)automatic.prefix);
+    prune(job, &job->automatic, step - 1, 0, job->batch.restart);
 }

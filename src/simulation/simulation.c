@@ -1,9 +1,6 @@
 /* simulation.c: opening, starting and destroying a simulation, and the results of public functions. */
 #include "simulation.h"
 
-#include "check.h"
-#include "log.h"
-#include "postprocess.h"
 #include "rapidity/dying.h"
 #include "rapidity/mpi_comm.h"
 #include "rapidity/table.h"
@@ -93,7 +90,11 @@ rp_simulation *rp_simulation_open(const rp_options *options)
     self->caller = rp_caller_create();
     rp_enter_library(&self->caller);
     self->running_hook = RP_HOOK_COUNT;
-    self->monitor = (rp_monitor){.comm = &self->comm, .job = &self->job, .began = rp_now(), .stride = 1};
+    self->monitor = (rp_monitor){.comm = &self->comm,
+                                 .job = &self->job,
+                                 .census = &self->report.census,
+                                 .began = rp_now(),
+                                 .stride = 1};
     self->report = (rp_report){.run = &self->run, .plan = &self->job.plan, .checkpoint_step = -1};
     self->run = (rp_run){.comm = &self->comm, .client = self};
     rp_timers_switch(&self->run.timers, RP_STAGE_START_UP);
@@ -169,8 +170,13 @@ rp_result rp_simulation_postprocess(rp_simulation *self)
 {
     if (!enter_once(self))
         return RP_REFUSED;
-    rp_error *error = &self->run.error;
-    return end_without_run(self, self->job.deck ? rp_postprocess_job(&self->job, error) : error->status);
+    rp_job *job = &self->job;
+    if (!job->deck)
+        return end_without_run(self, self->run.error.status);
+    job->options.resumes = true;
+    rp_job_complete(job);
+    return end_without_run(self, rp_job_print_errors(job) == RP_OK ? rp_postprocess(job, &self->run.error)
+                                                                   : RP_BAD_INPUT);
 }
 
 void rp_simulation_destroy(rp_simulation *self)
@@ -193,7 +199,7 @@ void rp_simulation_destroy(rp_simulation *self)
     rp_comm_release(&self->comm);
     rp_caller_release(&self->caller);
     fclose(self->nowhere);
-    free(self->autosaver.sizes);
+    free(self->output_sizes);
     free(self->table_bytes);
     free(self->report.request);
     free(self->callbacks);
@@ -215,8 +221,9 @@ uint64_t rp_simulation_signals(const rp_simulation *self)
 
 void rp_simulation_select_gpu(const rp_simulation *self)
 {
-    if (self && self->job.deck)
-        rp_backend_select_gpu(self->job.backend);
+    const rp_backend_config *config = self && self->job.deck ? &self->job.backend : NULL;
+    if (config && config->choice != RP_BACKEND_CPU && config->launch.local_rank >= 0)
+        rp_cuda_select(config->launch.local_rank);
 }
 
 void rp_set_fatal_handler(void (*handler)(const char *message))

@@ -1,9 +1,6 @@
 /* start.c: from a deck to the initial or the restored state, in folders that belong to the run. */
 #include "simulation.h"
 
-#include "finished.h"
-#include "log.h"
-#include "postprocess.h"
 #include "rapidity/access.h"
 
 /* Ranks may read different things: a file system that is not shared, or a deck that is being edited. The
@@ -40,7 +37,7 @@ static rp_status choose_start(rp_simulation *self)
     int64_t threads = self->comm.threads;
     rp_comm_sum_integers(&self->comm, &threads, 1);
     self->job.machine = (rp_machine){self->comm.size, (int)(threads / self->comm.size), false};
-    if (rp_restart_choose(&self->restart, &self->job, &self->comm, &self->run.error) != RP_OK)
+    if (rp_restart_choose(&self->restart, &self->job, &self->comm, false, &self->run.error) != RP_OK)
         return self->run.error.status;
     self->report.lineage = restart->lineage;
     self->report.settings_sum = rp_settings_checksum(self->job.settings);
@@ -124,7 +121,7 @@ static rp_status take_over_folders(rp_simulation *self)
 static bool is_interrupted(void *client)
 {
     rp_simulation *self = client;
-    return rp_monitor_peek(&self->monitor, &self->report.census);
+    return rp_monitor_peek(&self->monitor);
 }
 
 static void call_client(void *client, int point)
@@ -135,7 +132,8 @@ static void call_client(void *client, int point)
 rp_status rp_start_run(rp_simulation *self)
 {
     rp_job_complete(&self->job);
-    rp_backend_configure_ranks(&self->comm, self->job.backend);
+    if (self->job.backend.gpu_aware_mpi != RP_GPU_AWARE_AUTO)
+        self->comm.reads_gpu_memory = self->job.backend.gpu_aware_mpi == RP_GPU_AWARE_ON;
     self->comm.files = self->job.batch.files;
     self->run.memory_check = self->job.batch.memory_check;
     self->run.is_interrupted = is_interrupted;

@@ -1,13 +1,6 @@
 /* status.c: diags/status.json. Jansson reads it. A dying rank writes it too, so the writer is our own, and
  * nothing on its way may call rp_die. */
-#include "status.h"
-
-#include "backend.h"
-#include "health.h"
-#include "job.h"
-#include "paths.h"
-#include "rapidity/files.h"
-#include "rapidity/lookup.h"
+#include "results.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -158,12 +151,6 @@ static side_files side_files_of(const rp_plan *plan, int rank)
     return files;
 }
 
-static void check_write(const rp_plan *plan, int failure, rp_error *error)
-{
-    if (failure)
-        rp_fail(error, RP_FAILED, "cannot write %s: %s.", plan->own.status, strerror(failure));
-}
-
 void rp_status_begin(const rp_report *report, rp_error *error)
 {
     const side_files files = side_files_of(report->plan, report->run->comm->rank);
@@ -173,7 +160,7 @@ void rp_status_begin(const rp_report *report, rp_error *error)
     if (!failure)
         failure = rp_replace_file(files.spare, files.own_spare, blanks);
     free(blanks);
-    check_write(report->plan, failure, error);
+    rp_check_write(report->plan->own.status, failure, error);
 }
 
 /* Holding the spare keeps this from overwriting the last status of a rank that has just failed. */
@@ -194,22 +181,12 @@ void rp_status_await_turn(const rp_report *report, double seconds)
         usleep(POLL_MICROSECONDS);
 }
 
-static int write_last_status(const rp_report *report, const char *state, const char *failure)
+void rp_status_end(const rp_report *report, const char *failure, rp_error *error)
 {
+    const char *state = failure ? "failed" : report->stop_reason[0] ? "stopped" : "finished";
     const side_files files = side_files_of(report->plan, report->run->comm->rank);
     rename(files.spare, files.own_spare); /* this rank may hold the spare already, and can do without it */
-    return replace_status(report, state, failure, files.own_spare);
-}
-
-void rp_status_end(const rp_report *report, rp_error *error)
-{
-    const char *state = report->stop_reason[0] ? "stopped" : "finished";
-    check_write(report->plan, write_last_status(report, state, NULL), error);
-}
-
-void rp_status_fail(const rp_report *report, const char *failure)
-{
-    write_last_status(report, "failed", failure);
+    rp_check_write(report->plan->own.status, replace_status(report, state, failure, files.own_spare), error);
 }
 
 void rp_report_checkpoint(rp_report *report, const char *path, int64_t step)
@@ -230,7 +207,7 @@ static json_t *load_status_with(const rp_plan *plan, size_t flags, rp_error *err
     FILE *stream = rp_open_to_read(plan->own.status, error);
     if (!stream)
         return NULL;
-    /* otherwise a lack of memory would pass for a damaged file */
+    /* With its own allocator, Jansson would report a lack of memory as a damaged file. */
     json_set_alloc_funcs(allocate_for_json, free);
     json_t *status = json_loadf(stream, flags, NULL);
     rp_check_lookup(plan->own.status, ferror(stream) ? errno : 0, error);
@@ -300,7 +277,8 @@ void rp_status_set_request(const rp_plan *plan, const char *request, rp_error *e
                      ? json_dumps(status, JSON_INDENT(2))
                      : NULL;
     const side_files files = side_files_of(plan, 0);
-    check_write(plan, text ? rp_replace_file(plan->own.status, files.draft, text) : EINVAL, error);
+    rp_check_write(plan->own.status, text ? rp_replace_file(plan->own.status, files.draft, text) : EINVAL,
+                   error);
     free(text);
     json_decref(status);
 }

@@ -11,18 +11,24 @@ static bool is_over(const rp_simulation *self)
            self->report.stop_reason[0] || rp_is_last_step(self);
 }
 
+static void check_health(rp_simulation *self)
+{
+    if (self->job.mode->check_health)
+        self->job.mode->check_health(self->state, &self->report.census, rp_is_last_step(self));
+}
+
 rp_status rp_begin_steps(rp_simulation *self)
 {
     if (self->has_begun_steps || self->phase != RP_WRITING)
         return RP_OK;
     self->has_begun_steps = true;
-    self->balancer.last_review = self->run.step;
+    self->last_balance_review = self->run.step;
     rp_measure_tables(self);
-    rp_health_check(&self->job, &self->run, self->state, &self->report.census);
+    check_health(self);
     rp_monitor_begin_steps(&self->monitor); /* the first output shows how long later ones take */
     rp_status status = rp_write_due_outputs(self);
     if (status == RP_OK && !rp_is_last_step(self))
-        status = rp_apply_decision(self, rp_monitor_poll_first(&self->monitor, &self->report.census));
+        status = rp_apply_decision(self, rp_monitor_poll_first(&self->monitor));
     self->status_written = rp_now();
     return status;
 }
@@ -57,7 +63,7 @@ static rp_status check_state(rp_simulation *self)
     if ((self->run.step % FINITE_PERIOD == 0 || rp_is_last_step(self)) &&
         mode->check_finite(self->state) != RP_OK)
         return self->run.error.status;
-    rp_health_check(&self->job, &self->run, self->state, &self->report.census);
+    check_health(self);
     return RP_OK;
 }
 
@@ -66,20 +72,18 @@ static rp_status poll_signals_and_clock(rp_simulation *self)
     const int64_t first = self->report.first_step;
     const double progress =
         (double)(self->run.step - first) / (double)rp_max(rp_plan_steps(&self->job.plan) - first, 1);
-    return rp_apply_decision(
-        self, rp_monitor_poll(&self->monitor, &self->report.census, self->wrote_files, progress));
+    return rp_apply_decision(self, rp_monitor_poll(&self->monitor, self->wrote_files, progress));
 }
 
 static bool take_step(rp_simulation *self)
 {
     rp_drop_views(self);
-    const bool has_succeeded =
-        rp_balance(&self->balancer, &self->job, &self->run, &self->state) == RP_OK &&
-        rp_run_callbacks(self, RP_BEFORE_STEP) == RP_OK && advance(self) == RP_OK &&
-        rp_run_callbacks(self, RP_AFTER_STEP) == RP_OK && check_state(self) == RP_OK &&
-        rp_write_due_outputs(self) == RP_OK && rp_run_callbacks(self, RP_AFTER_OUTPUT) == RP_OK &&
-        rp_health_act(&self->job, &self->run, self->state, &self->report, &self->noted) == RP_OK &&
-        (rp_is_last_step(self) || poll_signals_and_clock(self) == RP_OK);
+    const bool has_succeeded = rp_balance(self) == RP_OK && rp_run_callbacks(self, RP_BEFORE_STEP) == RP_OK &&
+                               advance(self) == RP_OK && rp_run_callbacks(self, RP_AFTER_STEP) == RP_OK &&
+                               check_state(self) == RP_OK && rp_write_due_outputs(self) == RP_OK &&
+                               rp_run_callbacks(self, RP_AFTER_OUTPUT) == RP_OK &&
+                               rp_health_act(self) == RP_OK &&
+                               (rp_is_last_step(self) || poll_signals_and_clock(self) == RP_OK);
     if (has_succeeded && rp_is_root(self) && rp_now() - self->status_written >= status_pause) {
         rp_status_update(&self->report);
         self->status_written = rp_now();
