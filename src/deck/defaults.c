@@ -79,8 +79,7 @@ void rp_deck_choose_default(rp_deck *deck, const rp_key *key, const char *prefix
     if (!key->reason || is_warpx_default(deck, key, entry))
         return;
     const bool has_value = warpx_default_of(key) != NULL;
-    rp_remarks_add(deck, &deck->departures, "%s = %s, unlike WarpX, because %s. To undo it, set %s = %s.",
-                   entry->name, entry->chosen_default, key->reason,
-                   has_value ? entry->name : keys[DEFAULTS].name,
-                   has_value ? warpx_default_of(key) : "warpx");
+    rp_text_add(&deck->departures, "Default:   %s = %s, unlike WarpX, because %s. To undo it, set %s = %s.\n",
+                entry->name, entry->chosen_default, key->reason,
+                has_value ? entry->name : keys[DEFAULTS].name, has_value ? warpx_default_of(key) : "warpx");
 }

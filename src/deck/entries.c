@@ -4,17 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The steps that all of a deck's spelling hints may take: about half a second. */
-enum { SPELLING_BUDGET = 100 * 1000 * 1000 };
-
-rp_deck *rp_deck_create(const char *path)
-{
-    rp_deck *deck = rp_allocate(1, sizeof *deck);
-    deck->path = rp_deck_keep(deck, rp_format("%s", path));
-    deck->spelling_budget = SPELLING_BUDGET;
-    return deck;
-}
-
 void rp_deck_destroy(rp_deck *deck)
 {
     if (!deck)
@@ -27,8 +16,8 @@ void rp_deck_destroy(rp_deck *deck)
     rp_index_release(&deck->prefixes);
     rp_index_release(&deck->saved_settings);
     free(deck->inputs);
-    free(deck->notes.items);
-    free(deck->departures.items);
+    free(deck->notes.characters);
+    free(deck->departures.characters);
     free(deck->kept);
     free(deck);
 }
@@ -125,7 +114,8 @@ void rp_deck_forget_readings(rp_deck *deck)
         entry->chosen_default = NULL;
     }
     rp_index_release(&deck->prefixes);
-    deck->notes.count = deck->departures.count = 0;
+    deck->notes.length = deck->departures.length = 0;
+    deck->note_count = 0;
     deck->hazards = NULL;
     deck->first_lists = NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "index.h"
 #include "rapidity/settings.h"
+#include "rapidity/text.h"
 #include "spelling.h"
 
 #define RP_CONSTANT_PREFIX "my_constants."
@@ -58,11 +59,6 @@ typedef struct {
     int64_t order;
 } rp_message;
 
-typedef struct {
-    const char **items;
-    int64_t count, capacity;
-} rp_remarks;
-
 typedef struct rp_hazard {
     struct rp_hazard *next;
     rp_entry *entry;
@@ -84,9 +80,9 @@ struct rp_deck {
     int64_t spelling_budget;
 
     rp_message errors[RP_MAX_LISTED_ERRORS]; /* in the deck's order */
-    int listed_errors, unlisted_errors;
-    rp_remarks notes, departures; /* departures are the defaults that are not WarpX's */
-    rp_hazard *hazards;           /* not yet judged */
+    int listed_errors, unlisted_errors, note_count;
+    rp_text notes, departures; /* lines for the log; departures are the defaults that are not WarpX's */
+    rp_hazard *hazards;        /* not yet judged */
     rp_input_name *inputs;
     int input_count;
     bool is_restarted;
@@ -95,8 +91,6 @@ struct rp_deck {
     void **kept;
     int64_t kept_count, kept_capacity;
 };
-
-rp_deck *rp_deck_create(const char *path);
 
 void rp_items_append(rp_items *items, const char *text, size_t length); /* appends to the last item */
 void rp_items_finish(rp_items *items);                                  /* ends the last item */
@@ -115,7 +109,6 @@ bool rp_deck_follows_warpx(rp_deck *deck);
 /* Returns the default that rp_deck_choose_default takes for a key; it may be NULL. */
 const char *rp_default_to_choose(rp_deck *deck, const rp_key *key, const char *name);
 
-RP_PRINTF(3) void rp_remarks_add(rp_deck *deck, rp_remarks *remarks, const char *format, ...);
 RP_PRINTF(3) void rp_deck_fail_at(rp_deck *deck, rp_deck_location location, const char *format, ...);
 /* Adds an error that leaves the entry without a value, unless it has such an error already. Returns false. */
 RP_PRINTF(3) bool rp_entry_fail(rp_deck *deck, rp_entry *entry, const char *format, ...);

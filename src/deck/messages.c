@@ -1,8 +1,6 @@
 /* messages.c: collecting and printing a deck's errors and notes. */
 #include "entries.h"
 
-#include "rapidity/text.h"
-
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -120,29 +118,16 @@ void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *prefix, c
     free(hint);
 }
 
-static void add_remark(rp_deck *deck, rp_remarks *remarks, const char *format, va_list arguments)
-{
-    char text[LONGEST_MESSAGE];
-    vsnprintf(text, sizeof text, format, arguments);
-    make_printable(text);
-    remarks->items = rp_reserve(remarks->items, &remarks->capacity, remarks->count + 1, sizeof(char *));
-    remarks->items[remarks->count++] = rp_deck_keep(deck, rp_format("%s", text));
-}
-
-void rp_remarks_add(rp_deck *deck, rp_remarks *remarks, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    add_remark(deck, remarks, format, arguments);
-    va_end(arguments);
-}
-
 void rp_deck_note(rp_deck *deck, const char *format, ...)
 {
+    char text[LONGEST_MESSAGE];
     va_list arguments;
     va_start(arguments, format);
-    add_remark(deck, &deck->notes, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
+    make_printable(text);
+    rp_text_add(&deck->notes, "Note: %s\n", text);
+    deck->note_count++;
 }
 
 void rp_deck_hazard(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...)
@@ -228,9 +213,9 @@ void rp_deck_print_notes(const rp_deck *deck, FILE *stream)
 {
     if (deck->options)
         fprintf(stream, "Options:   %s (from " RP_OPTIONS_VARIABLE ")\n", deck->options);
-    for (int64_t i = 0; i < deck->departures.count; i++)
-        fprintf(stream, "Default:   %s\n", deck->departures.items[i]);
-    for (int64_t i = 0; i < deck->notes.count; i++)
-        fprintf(stream, "Note: %s\n", deck->notes.items[i]);
+    if (deck->departures.length > 0)
+        fputs(deck->departures.characters, stream);
+    if (deck->notes.length > 0)
+        fputs(deck->notes.characters, stream);
     print_idle_keys(deck, stream);
 }

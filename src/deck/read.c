@@ -7,6 +7,9 @@
 #include <unistd.h>
 #include <wordexp.h>
 
+/* The steps that all of a deck's spelling hints may take: about half a second. */
+enum { SPELLING_BUDGET = 100 * 1000 * 1000 };
+
 typedef struct {
     rp_deck *deck;
     const char *text; /* the text that replaces the deck's own file, or NULL */
@@ -336,11 +339,14 @@ rp_deck *rp_deck_read(const char *path, int override_count, const char *const ov
 rp_deck *rp_deck_read_text(const char *path, const char *text, int override_count,
                            const char *const overrides[])
 {
-    reader r = {.deck = rp_deck_create(path), .text = text};
-    read_file(&r, NULL, (rp_deck_location){0}, r.deck->path);
+    rp_deck *deck = rp_allocate(1, sizeof *deck);
+    deck->path = rp_deck_keep(deck, rp_format("%s", path));
+    deck->spelling_budget = SPELLING_BUDGET;
+    reader r = {.deck = deck, .text = text};
+    read_file(&r, NULL, (rp_deck_location){0}, deck->path);
     if (!r.stopped)
         read_environment(&r);
     if (!r.stopped)
         read_overrides(&r, NULL, override_count, overrides);
-    return r.deck;
+    return deck;
 }

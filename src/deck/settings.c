@@ -1,8 +1,6 @@
 /* settings.c: a deck's evaluated values as text, and the differences between two such texts. */
 #include "entries.h"
 
-#include "rapidity/text.h"
-
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>

@@ -106,7 +106,7 @@ static void report_unknown(rp_deck *deck, rp_entry *entry, const char *part, cha
 
 static void refuse_unknown(rp_deck *deck, const rp_catalogue *catalogue, rp_entry *entry)
 {
-    const bool shown = deck->listed_errors + deck->notes.count < RP_MAX_LISTED_ERRORS;
+    const bool shown = deck->listed_errors + deck->note_count < RP_MAX_LISTED_ERRORS;
     report_unknown(deck, entry, "key", shown ? rp_nearest_key(deck, catalogue, entry->name) : NULL);
 }
 

@@ -1,8 +1,6 @@
 /* values.c: parsing an entry as numbers, switches, choices, names or text, and checking its range. */
 #include "entries.h"
 
-#include "rapidity/text.h"
-
 #include <stdlib.h>
 #include <string.h>
 

@@ -30,8 +30,8 @@ int main(int argc, char **argv)
     if (missing) {
         fprintf(stderr,
                 "rapidity: error: this program was built for a CPU with %s, which this one lacks. Build it "
-                "on this "
-                "kind of node, or set RAPIDITY_ARCH in CMake to portable (AVX2) or to this CPU's -march.\n",
+                "on this kind of node, or set RAPIDITY_ARCH in CMake to portable (AVX2) or to this CPU's "
+                "-march.\n",
                 missing);
         return RP_FAILED;
     }

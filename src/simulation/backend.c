@@ -54,10 +54,8 @@ void rp_backend_check_ranks(const rp_comm *comm, rp_backend_config config, rp_er
     if (config.uses_all_tasks && comm->size == 1 && config.launch.size > 1 && !config.independent_tasks)
         rp_fail(error, RP_BAD_INPUT,
                 "the launcher started several tasks (%s=%d), but MPI sees each alone, so each would do the "
-                "whole run. "
-                "The launcher does not fit this program's MPI (%s): use that MPI's own mpirun, or give srun "
-                "the right "
-                "--mpi, such as pmix for Open MPI or pmi2 for MPICH.\n"
+                "whole run. The launcher does not fit this program's MPI (%s): use that MPI's own mpirun, or "
+                "give srun the right --mpi, such as pmix for Open MPI or pmi2 for MPICH.\n"
                 "Set rapidity.independent_tasks = 1 if each task is meant to be a run of its own.",
                 config.launch.variable, config.launch.value, library);
     else if (config.uses_all_tasks && comm->size > 1 && config.independent_tasks)

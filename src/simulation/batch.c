@@ -137,20 +137,15 @@ static const char *read_restart(rp_deck *deck)
     return length > 0 ? rp_deck_keep(deck, rp_format("%.*s", (int)length, text)) : NULL;
 }
 
-static double read_seconds(rp_deck *deck, const rp_key *key)
-{
-    return rp_deck_has(deck, key, NULL) ? rp_deck_real(deck, key, NULL) : INFINITY;
-}
-
 rp_batch_config rp_batch_read(rp_deck *deck)
 {
     rp_batch_config read = {.restart = read_restart(deck)};
     read.writes_on_restart = rp_deck_switch(deck, &keys[WRITE_ON_RESTART], NULL);
     read.kept_checkpoints = rp_deck_integer(deck, &keys[KEEP], NULL);
-    read.checkpoint_pause = read_seconds(deck, &keys[PAUSE]);
+    read.checkpoint_pause = rp_read_real_or(deck, &keys[PAUSE], NULL, INFINITY);
     read.checkpoint_cost = isinf(read.checkpoint_pause) ? rp_deck_real(deck, &keys[COST], NULL) : 0.0;
     read.memory_check = (rp_memory_check)rp_deck_choice(deck, &keys[MEMORY_CHECK], NULL);
-    read.wall_limit = read_seconds(deck, &keys[WALL_LIMIT]);
+    read.wall_limit = rp_read_real_or(deck, &keys[WALL_LIMIT], NULL, INFINITY);
     read.checkpoint_signals = read_signals(deck, &keys[CHECKPOINT_SIGNALS]);
     const uint64_t usual = UINT64_C(1) << SIGUSR1 | UINT64_C(1) << SIGTERM;
     read.stop_signals = read_signals(deck, &keys[BREAK_SIGNALS]) | (usual & ~read.checkpoint_signals);

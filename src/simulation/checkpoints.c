@@ -20,8 +20,8 @@ bool rp_checkpoint_is_due(const rp_plan *plan, int64_t step, double time)
     return false;
 }
 
-/* Collective. `kept` is as for rp_series_prune. */
-static void save_to(rp_simulation *self, const rp_checkpoint_series *series, int64_t kept,
+/* Collective. Automatic checkpoints are not subject to rapidity.keep_checkpoints. */
+static void save_to(rp_simulation *self, const rp_checkpoint_series *series,
                     const rp_checkpoint_header *header, const rp_state *state, rp_error *error)
 {
     char *path = rp_series_path(series, header->step);
@@ -29,7 +29,8 @@ static void save_to(rp_simulation *self, const rp_checkpoint_series *series, int
         rp_report_checkpoint(&self->report, path, header->step);
         if (rp_is_root(self)) {
             rp_status_update(&self->report);
-            rp_series_prune(&self->job, series, header->step, kept);
+            if (self->job.batch.kept_checkpoints > 0 && series != &self->job.automatic)
+                rp_series_prune(&self->job, series, header->step, self->job.batch.kept_checkpoints, NULL);
             rp_series_prune_automatic(&self->job, header->step);
         }
     }
@@ -65,16 +66,15 @@ static void release_header(const rp_checkpoint_header *header)
 static void save_due_series(rp_simulation *self)
 {
     const rp_plan *plan = &self->job.plan;
-    const int64_t kept = self->job.batch.kept_checkpoints;
     rp_run *run = &self->run;
     const rp_checkpoint_header header = make_header(&self->job, &self->report, &run->error);
     if (rp_agree(self) == RP_OK) {
         const rp_state *state = self->job.mode->state(self->state);
         for (int i = 0; i < plan->checkpoint_count && run->error.status == RP_OK; i++)
             if (is_due(plan, &plan->checkpoints[i], run->step, run->time))
-                save_to(self, &plan->checkpoints[i], kept, &header, state, &run->error);
+                save_to(self, &plan->checkpoints[i], &header, state, &run->error);
         if (!rp_checkpoint_is_due(plan, run->step, run->time))
-            save_to(self, rp_series_for_stops(plan), kept, &header, state, &run->error);
+            save_to(self, rp_series_for_stops(plan), &header, state, &run->error);
     }
     release_header(&header);
 }
@@ -148,7 +148,7 @@ static void save_automatic(rp_simulation *self)
     if (rp_comm_agree(&self->comm, &problem) == RP_OK) {
         const rp_checkpoint_header header = make_header(&self->job, &self->report, &problem);
         if (rp_comm_agree(&self->comm, &problem) == RP_OK)
-            save_to(self, &self->job.automatic, 0, &header, state, &problem);
+            save_to(self, &self->job.automatic, &header, state, &problem);
         release_header(&header);
     }
     if (problem.status != RP_OK && !self->noted.skipped_autosave && rp_is_root(self)) {

@@ -51,8 +51,7 @@ static void log_gpu_messages(const rp_comm *comm, FILE *log)
     if (binding && comm->node_size > 1)
         fprintf(log,
                 "Note: Slurm binds GPUs to tasks (%s), which can keep GPU-aware MPI from reaching the other "
-                "GPUs of a node. "
-                "If so, use --gpus-per-node with --gpu-bind=none.\n",
+                "GPUs of a node. If so, use --gpus-per-node with --gpu-bind=none.\n",
                 binding);
 }
 
@@ -65,8 +64,7 @@ static void log_gpu_sharing(const rp_run *run)
     if (sharing > 0 && run->comm->rank == 0)
         fprintf(log,
                 "Note: %lld of the %d ranks share a GPU, and so its memory and its time. Start one rank for "
-                "each GPU, "
-                "and let it see either its own GPU or all of its node's.\n",
+                "each GPU, and let it see either its own GPU or all of its node's.\n",
                 (long long)sharing, run->comm->size);
 }
 

@@ -68,8 +68,7 @@ bool rp_is_table_file(const char *path, rp_error *error);
 char *rp_canonical_path(const char *path);
 bool rp_is_same_place(const char *one, const char *other); /* whether those paths are equal */
 
-/* ---- inputs.c: the files that a deck reads, which a run must leave alone and a restart find unchanged. ----
- */
+/* ---- inputs.c: the files that a deck reads, which a run leaves alone and a restart finds unchanged. ---- */
 
 /* Collective. Adds a line with the checksum of each file that exists to the job's settings. */
 RP_MUST_CHECK rp_status rp_inputs_measure(rp_job *job, const rp_comm *comm, rp_error *error);
@@ -134,9 +133,6 @@ rp_past_status rp_status_read(const rp_plan *plan, rp_error *error);
 char *rp_status_request(const rp_plan *plan, rp_error *error);
 void rp_status_set_request(const rp_plan *plan, const char *request, rp_error *error);
 
-/* Prints the members "balance" and "history" of status.json, each with its comma. It is in health.c. */
-void rp_health_print(const rp_health *health, FILE *stream);
-
 /* ---- series.c: the checkpoints that lie on disk. ---- */
 
 typedef struct {
@@ -171,8 +167,10 @@ void rp_saved_release(rp_saved_list *list);
 /* Removes what killed runs have left of checkpoints that they were writing or removing. */
 void rp_series_remove_drafts(const rp_job *job, rp_error *error);
 
-/* Of a series' checkpoints up to `step`, keeps the `kept` newest, or all for 0. A failure is only logged. */
-void rp_series_prune(const rp_job *job, const rp_checkpoint_series *series, int64_t step, int64_t kept);
+/* Removes a series' checkpoints up to `step`, except the `kept` newest and `spared`, which may be NULL. A
+ * failure is only logged. */
+void rp_series_prune(const rp_job *job, const rp_checkpoint_series *series, int64_t step, int64_t kept,
+                     const char *spared);
 
 /* Removes the automatic checkpoints before `step`, except the one that amr.restart names. */
 void rp_series_prune_automatic(const rp_job *job, int64_t step);

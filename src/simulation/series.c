@@ -147,8 +147,8 @@ void rp_series_remove_drafts(const rp_job *job, rp_error *error)
     rp_saved_release(&drafts);
 }
 
-static void prune(const rp_job *job, const rp_checkpoint_series *series, int64_t step, int64_t kept,
-                  const char *spared)
+void rp_series_prune(const rp_job *job, const rp_checkpoint_series *series, int64_t step, int64_t kept,
+                     const char *spared)
 {
     rp_saved_list list = {0};
     rp_error problem = {0};
@@ -169,13 +169,7 @@ static void prune(const rp_job *job, const rp_checkpoint_series *series, int64_t
     rp_saved_release(&list);
 }
 
-void rp_series_prune(const rp_job *job, const rp_checkpoint_series *series, int64_t step, int64_t kept)
-{
-    if (kept > 0)
-        prune(job, series, step, kept, NULL);
-}
-
 void rp_series_prune_automatic(const rp_job *job, int64_t step)
 {
-    prune(job, &job->automatic, step - 1, 0, job->batch.restart);
+    rp_series_prune(job, &job->automatic, step - 1, 0, job->batch.restart);
 }

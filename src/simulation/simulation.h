@@ -169,7 +169,7 @@ rp_status rp_flush_rows(rp_simulation *self, bool at_once);
 /* Writes the checkpoint that the monitor asks for, and records a stop. */
 rp_status rp_apply_decision(rp_simulation *self, rp_decision decision);
 
-/* ---- checkpoints.c, health.c and balance.c ---- */
+/* ---- checkpoints.c and balance.c ---- */
 
 bool rp_checkpoint_is_due(const rp_plan *plan, int64_t step, double time);
 /* Collective; call it after the step's output. Unless this step has a checkpoint, it writes one to each
@@ -180,10 +180,6 @@ bool rp_checkpoint_is_due(const rp_plan *plan, int64_t step, double time);
 RP_MUST_CHECK rp_status rp_save(rp_simulation *self, bool is_automatic);
 /* For rank 0, before the automatic checkpoints are removed: makes the report name the newest other one. */
 void rp_report_without_automatic(rp_simulation *self);
-
-/* Collective; call it after the step's output. Notes each finding of the mode's check_health once. With
- * rapidity.health = stop a runaway instead leaves a checkpoint and fails. */
-RP_MUST_CHECK rp_status rp_health_act(rp_simulation *self);
 
 /* Collective, between two steps. Moves patches between ranks by the work that the mode counts, and then
  * replaces the mode's state by an equal one. */

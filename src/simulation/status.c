@@ -75,6 +75,50 @@ static void print_seconds(rp_timers timers, FILE *stream)
     fputs("\n  }\n", stream);
 }
 
+static void print_number(double value, int digits, FILE *stream)
+{
+    if (isfinite(value))
+        fprintf(stream, "%.*g", digits, value);
+    else
+        fputs("null", stream);
+}
+
+enum { STEP_COLUMN = -2, TIME_COLUMN = -1 }; /* in place of a figure's index */
+
+static void print_column(const rp_history *history, const char *name, int figure, FILE *stream)
+{
+    fprintf(stream, "    \"%s\": [", name);
+    for (const rp_health_row *row = history->rows; row < history->rows + rp_history_count(history); row++) {
+        fputs(row > history->rows ? ", " : "", stream);
+        if (figure < 0)
+            print_number(figure == STEP_COLUMN ? row->step : row->time, 15, stream);
+        else
+            print_number(row->figures[figure], 8, stream);
+    }
+    fputc(']', stream);
+}
+
+static void print_health(const rp_health *health, FILE *stream)
+{
+    if (health->figure_count == 0)
+        return;
+    fprintf(stream, "  \"balance\": {\n    \"step\": %.0f,\n    \"time\": %.17g", health->latest.step,
+            health->latest.time);
+    for (int figure = 0; figure < health->figure_count; figure++) {
+        fprintf(stream, ",\n    \"%s\": ", health->names[figure]);
+        print_number(health->latest.figures[figure], 17, stream);
+    }
+    fputs("\n  },\n  \"history\": {\n", stream);
+    print_column(&health->history, "step", STEP_COLUMN, stream);
+    fputs(",\n", stream);
+    print_column(&health->history, "time", TIME_COLUMN, stream);
+    for (int figure = 0; figure < health->figure_count; figure++) {
+        fputs(",\n", stream);
+        print_column(&health->history, health->names[figure], figure, stream);
+    }
+    fputs("\n  },\n", stream);
+}
+
 static void print_restart(const rp_report *report, FILE *stream)
 {
     if (report->stop_reason[0])
@@ -109,7 +153,7 @@ static void print_status(const rp_report *report, const char *state, const char 
     fprintf(stream, "  \"initial\": %lld,\n  \"injected\": %lld,\n  \"absorbed\": %lld,\n",
             (long long)report->initial_particles, (long long)report->census.injected,
             (long long)report->census.absorbed);
-    rp_health_print(&run->health, stream);
+    print_health(&run->health, stream);
     print_outputs(report->plan, stream);
     if (strcmp(state, "finished") == 0) {
         fputs("  \"request\": ", stream);

@@ -67,6 +67,36 @@ static rp_status check_state(rp_simulation *self)
     return RP_OK;
 }
 
+static void note_once(const rp_run *run, const char *finding, bool *is_noted)
+{
+    if (!finding[0] || *is_noted)
+        return;
+    *is_noted = true;
+    if (run->comm->rank == 0) {
+        fprintf(run->log, "Note: step %lld: %s\n", (long long)run->step, finding);
+        fflush(run->log);
+    }
+}
+
+/* Notes each finding of check_health once. With rapidity.health = stop a runaway instead leaves a checkpoint
+ * and fails. */
+static rp_status act_on_health(rp_simulation *self)
+{
+    rp_run *run = &self->run;
+    const rp_health *health = &run->health;
+    if (!health->runaway[0] || !self->job.guards_health) {
+        note_once(run, health->doubt, &self->noted.doubt);
+        note_once(run, health->runaway, &self->noted.runaway);
+        return RP_OK;
+    }
+    if (rp_save(self, false) != RP_OK)
+        return run->error.status;
+    return rp_fail(
+        &run->error, RP_FAILED,
+        "step %lld: %s The state is in %s. To go on all the same, add --resume rapidity.health=warn.",
+        (long long)run->step, health->runaway, self->report.checkpoint);
+}
+
 static rp_status poll_signals_and_clock(rp_simulation *self)
 {
     const int64_t first = self->report.first_step;
@@ -82,7 +112,7 @@ static bool take_step(rp_simulation *self)
                                advance(self) == RP_OK && rp_run_callbacks(self, RP_AFTER_STEP) == RP_OK &&
                                check_state(self) == RP_OK && rp_write_due_outputs(self) == RP_OK &&
                                rp_run_callbacks(self, RP_AFTER_OUTPUT) == RP_OK &&
-                               rp_health_act(self) == RP_OK &&
+                               act_on_health(self) == RP_OK &&
                                (rp_is_last_step(self) || poll_signals_and_clock(self) == RP_OK);
     if (has_succeeded && rp_is_root(self) && rp_now() - self->status_written >= status_pause) {
         rp_status_update(&self->report);
