@@ -49,9 +49,6 @@ void rp_set_output_path(const rp_config_reader *reader, rp_diagnostic *diagnosti
  * is none. */
 int rp_find_output_species(const rp_config_reader *reader, const rp_key *key, const char *prefix,
                            const char *word);
-/* If it `applies`, notes how this diagnostic differs from WarpX's. `difference` follows its name. */
-void rp_note_output_difference(rp_deck *deck, const rp_diagnostic *diagnostic, bool applies,
-                               const char *difference);
 
 /* A component of rp_gather_fields, which are the E and B that output shows. */
 static inline rp_component rp_shown_component(const rp_plasma *plasma, int c)

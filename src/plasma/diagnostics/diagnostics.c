@@ -55,12 +55,6 @@ int rp_find_output_species(const rp_config_reader *reader, const rp_key *key, co
     return species;
 }
 
-void rp_note_output_difference(rp_deck *deck, const rp_diagnostic *diagnostic, bool applies,
-                               const char *difference)
-{
-    rp_note_difference(deck, applies, "%s %s", diagnostic->output->name, difference);
-}
-
 static void read_diagnostic(rp_config_reader *reader, const rp_diagnostic_kind *kind, const char *name)
 {
     rp_diagnostics_config *all = rp_module_config(reader->config, &rp_diagnostics_module);

@@ -33,12 +33,6 @@ static rp_kick kick_by(const rp_plasma *plasma, double steps)
     return (rp_kick){rp_gather_fields(plasma), plasma->run->time, steps, RP_WHOLE_PUSH};
 }
 
-/* Brings a copy of the momenta to the time of the fields. */
-static rp_kick synchronising_kick(const rp_plasma *plasma)
-{
-    return kick_by(plasma, plasma->run->step > 0 && rp_has_fields(plasma->config) ? 0.5 : 0.0);
-}
-
 /* The radiated energy is the difference between pushes with and without radiation reaction. */
 static void add_radiation(rp_plasma *plasma, int species, rp_exact_sum *sum)
 {
@@ -241,7 +235,9 @@ rp_energy_check rp_check_energy(rp_plasma *plasma, bool is_thorough)
     const rp_energy_balance *balance = rp_balance_of(plasma);
     const int64_t count = sum_count(config);
     rp_exact_sum *sums = rp_allocate(count, sizeof *sums);
-    const rp_kick kick = is_thorough ? synchronising_kick(plasma) : (rp_kick){0};
+    /* A thorough check brings a copy of the momenta to the time of the fields. */
+    const bool pushes = is_thorough && plasma->run->step > 0 && rp_has_fields(config);
+    const rp_kick kick = kick_by(plasma, pushes ? 0.5 : 0.0);
     const bool is_cached = !is_thorough && balance->cached && balance->cached_step == plasma->run->step;
     if (is_cached)
         memcpy(sums, balance->cached, (size_t)count * sizeof *sums);

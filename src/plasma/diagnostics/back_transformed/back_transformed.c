@@ -42,9 +42,10 @@ static void note(const void *self, const rp_config_reader *reader)
             "and %d missing. Set warpx.compute_max_step_from_btd = 1 to fill them all.",
             btd->series.diagnostic.output->name, (long long)btd->filling_steps, (long long)steps,
             btd->snapshot_count, partial, btd->snapshot_count - written);
-    rp_note_output_difference(reader->deck, self, btd->series.field_count > 0,
-                              "centres its slices where they are taken, and has rho and jz at the rear from "
-                              "after the window's shift");
+    rp_note_difference(reader->deck, btd->series.field_count > 0,
+                       "%s centres its slices where they are taken, and has rho and jz at the rear from "
+                       "after the window's shift",
+                       btd->series.diagnostic.output->name);
 }
 
 /* Assembly holds one field of a snapshot and its packed copy, and a batch of rows in about 32 words each. A

@@ -57,10 +57,12 @@ static void note(const void *self, const rp_config_reader *reader)
         for (int c = 0; c < 6; c++)
             gathers_fields = gathers_fields || series->species[i].fields[c];
     const bool is_partial = series->crops_particles || series->region.ratio[motion->axis] > 1;
-    rp_note_output_difference(reader->deck, self, series->field_count > 0 && is_partial && motion->shifts,
-                              "has the gridGlobalOffset at which its values are");
-    rp_note_output_difference(reader->deck, self, gathers_fields && reader->config->order == 2,
-                              "has the fields that particles gather, also at the sides of WarpX's boxes");
+    rp_note_difference(reader->deck, series->field_count > 0 && is_partial && motion->shifts,
+                       "%s has the gridGlobalOffset at which its values are",
+                       series->diagnostic.output->name);
+    rp_note_difference(reader->deck, gathers_fields && reader->config->order == 2,
+                       "%s has the fields that particles gather, also at the sides of WarpX's boxes",
+                       series->diagnostic.output->name);
 }
 
 static rp_status write_dump(const void *self, rp_plasma *plasma)

@@ -229,16 +229,12 @@ void rp_dump_particle_list(const rp_plasma *plasma, const rp_plotted_species *pl
 {
     const rp_comm *comm = plasma->run->comm;
     rp_row_writer writer = rp_row_writer_create(plasma, plotted, format);
-    int64_t *counts = rp_allocate(comm->size, sizeof *counts);
-    counts[comm->rank] = list->count;
-    rp_comm_sum_integers(comm, counts, comm->size);
-    rp_particle_patch patch = {0};
-    int64_t place = 0, longest = 0;
-    for (int rank = 0; rank < comm->size; rank++) {
-        place += rank < comm->rank ? counts[rank] : 0;
-        patch.count += counts[rank];
-        longest = rp_max(longest, counts[rank]);
-    }
+    rp_particle_patch patch = {.count = list->count};
+    int64_t place = list->count;
+    double longest = (double)list->count;
+    rp_comm_sum_integers(comm, &patch.count, 1);
+    rp_comm_sum_before(comm, &place, 1);
+    rp_comm_max_reals(comm, &longest, 1);
     bound_list(&writer, list, &patch);
 
     rp_species_spec spec = writer.spec;
@@ -246,10 +242,9 @@ void rp_dump_particle_list(const rp_plasma *plasma, const rp_plotted_species *pl
     spec.patch_count = 1;
     spec.patches = &patch;
     rp_dump_species(dump, &spec);
-    for (int64_t first = 0; first < longest; first += BATCH_OF_LIST) {
+    for (int64_t first = 0; first < (int64_t)longest; first += BATCH_OF_LIST) {
         const rp_particle_buffer particles = batch_of(list, first);
         rp_write_rows(&writer, &particles, place + rp_min(first, list->count), dump);
     }
     rp_row_writer_destroy(&writer);
-    free(counts);
 }

@@ -105,9 +105,9 @@ static void row(rp_reduced *self, double *values)
 
 static void note(const rp_reduced *self, rp_deck *deck)
 {
-    rp_note_output_difference(deck, &self->diagnostic, true, "has the Twiss alpha, and not c times that");
-    rp_note_output_difference(deck, &self->diagnostic, self->config->species[self->species].massless,
-                              "has the photons' momenta");
+    rp_note_difference(deck, true, "%s has the Twiss alpha, and not c times that", self->name);
+    rp_note_difference(deck, self->config->species[self->species].massless, "%s has the photons' momenta",
+                       self->name);
 }
 
 const rp_reduced_type rp_beam_type = {.has_species = true, .columns = columns, .row = row, .note = note};

@@ -75,8 +75,7 @@ static void note_reduction(const rp_reduced *self, rp_deck *deck)
 {
     const reduction_settings *settings = self->settings;
     const bool reads_z = rp_reads_arguments(settings->function, 2, 3);
-    rp_note_output_difference(deck, &self->diagnostic, self->config->grid.dims == 1 && reads_z,
-                              "has each cell's own z");
+    rp_note_difference(deck, self->config->grid.dims == 1 && reads_z, "%s has each cell's own z", self->name);
     rp_note_present_fields(self, deck);
 }
 

@@ -253,7 +253,7 @@ static double bytes_2d(const rp_reduced *self, double bytes_per_row)
 
 static void note_2d(const rp_reduced *self, rp_deck *deck)
 {
-    rp_note_output_difference(deck, &self->diagnostic, !histogram_of(self)->value.length, "sums the weights");
+    rp_note_difference(deck, !histogram_of(self)->value.length, "%s sums the weights", self->name);
 }
 
 const rp_reduced_type rp_histogram_2d_type = {.has_species = true,

@@ -64,8 +64,8 @@ static void row(rp_reduced *self, double *values)
 
 static void note(const rp_reduced *self, rp_deck *deck)
 {
-    rp_note_output_difference(deck, &self->diagnostic, self->config->grid.dims == 2,
-                              "averages By across the z faces, as in 1D and 3D");
+    rp_note_difference(deck, self->config->grid.dims == 2,
+                       "%s averages By across the z faces, as in 1D and 3D", self->name);
 }
 
 const rp_reduced_type rp_poynting_flux_type = {.columns = columns,

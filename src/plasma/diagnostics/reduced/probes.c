@@ -387,14 +387,12 @@ static void note(const rp_reduced *self, rp_deck *deck)
     }
     const bool has_initial_field = rp_has_initial_field(config, 0) || rp_has_initial_field(config, 3);
     rp_note_present_fields(self, deck);
-    rp_note_output_difference(deck, &self->diagnostic, probe->order == 0,
-                              "has the nearest values, and not zeros");
-    rp_note_output_difference(deck, &self->diagnostic, probe->follows_window,
-                              "moves with the window in every step");
-    rp_note_output_difference(deck, &self->diagnostic, starts_outside,
-                              "has rows for its points inside, though the first is outside");
-    rp_note_output_difference(deck, &self->diagnostic, has_initial_field && rp_has_face(config, RP_FACE_PML),
-                              "finds no initial field within a PML");
+    rp_note_difference(deck, probe->order == 0, "%s has the nearest values, and not zeros", self->name);
+    rp_note_difference(deck, probe->follows_window, "%s moves with the window in every step", self->name);
+    rp_note_difference(deck, starts_outside, "%s has rows for its points inside, though the first is outside",
+                       self->name);
+    rp_note_difference(deck, has_initial_field && rp_has_face(config, RP_FACE_PML),
+                       "%s finds no initial field within a PML", self->name);
 }
 
 const rp_reduced_type rp_field_probe_type = {.keys = RP_OUTPUT_KEY_TABLE("Field probes", keys),

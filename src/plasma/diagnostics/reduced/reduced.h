@@ -86,7 +86,7 @@ void rp_reduce_particles(const rp_plasma *plasma, int species, const rp_kick *ki
 void rp_fill_histograms(const rp_plasma *plasma, int species, const rp_histogram *histograms, int count,
                         double **bins);
 
-/* ---- reduced.c and keys.c ---- */
+/* ---- reduced.c ---- */
 
 typedef struct {
     int64_t step; /* at which the terms were found, or -1 */
@@ -117,17 +117,3 @@ void rp_note_present_fields(const rp_reduced *self, rp_deck *deck);
 extern const rp_key *const rp_reduced_function_key, *const rp_reduction_type_key;
 /* The text of a function that has been read, on one line. */
 const char *rp_function_label(rp_deck *deck, const rp_key *key, const char *prefix);
-
-/* For the module. */
-extern const rp_plasma_module rp_reduced_module;
-extern const rp_key_table rp_reduced_keys;
-void rp_configure_reduced(void *diagnostic, rp_config_reader *reader);
-
-/* The module's configuration: the keys under reduced_diags, each read when a diagnostic first needs it. */
-enum { RP_SHARED_SETTINGS = 5 };
-typedef struct {
-    bool is_read;
-    rp_intervals intervals;
-    const char *text;
-    int precision;
-} rp_reduced_setting;
