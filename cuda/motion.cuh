@@ -12,9 +12,3 @@ template <int dims> RP_DEVICE void rp_grid_velocity(double rest_energy, rp_vec3 
     RP_UNROLLED(axis, 3)
         velocity[axis] = components[rp_component_along(dims, axis)];
 }
-
-/* Whether the Yee grid puts one of Ex .. Bz half a cell up along a grid axis. */
-RP_HD bool rp_is_staggered(int dims, int component, int axis)
-{
-    return (rp_component_along(dims, axis) == component % 3) == (component < 3);
-}

@@ -40,6 +40,7 @@ RP_DEVICE void read_particle(const kick_setup &setup, const rp_store &store, con
         particle->bin[axis] = rp_global_bin(tiling, site, axis);
     rp_read_fractions(tiling.grid.dims, stored, particle->fractions);
     particle->point = rp_field_index(&tiling.layout, site.patch, site.bin[0], site.bin[1], site.bin[2]);
+    particle->rest_field = (double)NAN;
     rp_begin_op(&launch.op, &tiling.grid, &tiling.layout, tiling.order, particle);
 }
 
@@ -60,8 +61,10 @@ RP_DEVICE bool find_fields(const kick_setup &setup, const op_setup &launch, rp_p
     RP_UNROLLED(c, 6)
         particle->fields[c] = fields[c];
     const double rest_energy = rp_rest_energy(launch.species[launch.op.species].massless);
-    return !thresholds || rp_squared_rest_field(rest_energy, rp_vector_of(particle->u), rp_vector_of(fields),
-                                                rp_vector_of(fields + 3)) > threshold;
+    const double square = rp_squared_rest_field(rest_energy, rp_vector_of(particle->u), rp_vector_of(fields),
+                                                rp_vector_of(fields + 3));
+    particle->rest_field = sqrt(square);
+    return !thresholds || square > threshold;
 }
 
 /* Most ops leave most attributes as they are, and a load is cheaper than a store. */

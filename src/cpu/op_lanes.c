@@ -42,6 +42,7 @@ RP_HD void read_particle(rp_op_role role, const rp_op_job *job, const rp_op_bloc
     if (role != RP_SETS_MOTION && job->op->kick.part == RP_NO_PUSH)
         RP_UNROLLED(c, 6)
             particle->fields[c] = block->fields[at(c, lane)];
+    particle->rest_field = block->rest_fields[lane];
 }
 
 RP_HD void write_motion(const rp_op_block *block, int lane, const rp_op_particle *particle)
@@ -53,25 +54,35 @@ RP_HD void write_motion(const rp_op_block *block, int lane, const rp_op_particle
     }
 }
 
-static void emit_products(rp_op_job *job, const rp_op_particle *parent)
+/* Reads the parent anew, so that the loop over all particles need not find positions for the few that emit.
+ */
+static __attribute__((noinline)) void emit_products(rp_op_job *job, const rp_op_block *block, int lane,
+                                                    const rp_op_product *products, int count)
 {
-    for (int n = 0; n < parent->product_count; n++) {
+    rp_op_particle parent;
+    locate(job, block, lane, &parent);
+    rp_begin_op(job->op, &job->mesh->grid, &job->mesh->layout, job->model->order, &parent);
+    for (int n = 0; n < count; n++) {
         const rp_bad_attribute bad =
-            rp_pack_product(job->model->species, job->model->attribute_count, parent, &parent->products[n],
+            rp_pack_product(job->model->species, job->model->attribute_count, &parent, &products[n],
                             rp_buffer_extend(job->products, 1));
         if (!job->outcome.bad.key)
             job->outcome.bad = bad;
     }
-    job->outcome.emitted += parent->product_count;
+    job->outcome.emitted += count;
 }
 
 RP_HD void end_process(rp_op_job *job, const rp_op_block *block, int lane, const rp_op_particle *particle)
 {
     const int species = job->op->species;
+    for (int own = 0; own < job->model->species[species].own_attribute_count; own++)
+        block->attributes[at(RP_FRACTION + particle->grid->dims + own, lane)] = particle->attributes[own];
     double before[RP_WEIGHT + 1], energies[RP_MAX_ENERGY_TERMS];
     RP_UNROLLED(attribute, RP_WEIGHT + 1)
         before[attribute] = block->attributes[at(attribute, lane)];
     const int terms = rp_list_energy_terms(job->model->species, species, before, particle, energies);
+    if (terms == 0) /* nothing else has happened to the particle */
+        return;
     for (int term = 0; term < terms; term++)
         if (energies[term] != 0.0)
             rp_exact_sum_add(&job->outcome.energy, energies[term]);
@@ -79,11 +90,9 @@ RP_HD void end_process(rp_op_job *job, const rp_op_block *block, int lane, const
     RP_UNROLLED(c, 3)
         block->attributes[at(RP_MOMENTUM + c, lane)] = particle->u[c];
     block->attributes[at(RP_WEIGHT, lane)] = particle->is_removed ? RP_REMOVED_WEIGHT : particle->weight;
-    for (int own = 0; own < job->model->species[species].own_attribute_count; own++)
-        block->attributes[at(RP_FRACTION + particle->grid->dims + own, lane)] = particle->attributes[own];
     job->outcome.removed += particle->is_removed;
     if (particle->product_count > 0)
-        emit_products(job, particle);
+        emit_products(job, block, lane, particle->products, particle->product_count);
 }
 
 #define DEFINE_LOOP(kind, function, arguments_type, role)                                                    \

@@ -20,7 +20,7 @@ typedef struct {
 /* An rp_block_view as plain arrays. Entry n of a lane is at [n * RP_DOUBLE_LANES + lane]. */
 typedef struct {
     double *attributes;
-    const double *momentum, *fields;
+    const double *momentum, *fields, *rest_fields;
     const int64_t *bins;
     const int64_t *corner; /* these three are the tile's */
     const int *sides;

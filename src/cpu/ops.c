@@ -14,7 +14,7 @@ typedef struct {
 
 /* Few particles are near their threshold, so this test takes most of the time of a process in strong fields.
  */
-RP_HD unsigned lanes_in_strong_fields(const rp_op_job *job, const rp_block_view *block)
+RP_HD unsigned lanes_in_strong_fields(const rp_op_job *job, const rp_block_view *block, rp_real *rest_fields)
 {
     const rp_pic_species *species = &job->model->species[job->op->species];
     const rp_real *f = block->fields;
@@ -26,34 +26,32 @@ RP_HD unsigned lanes_in_strong_fields(const rp_op_job *job, const rp_block_view 
     rp_real thresholds = {0};
     RP_UNROLLED(lane, RP_LANES)
         thresholds[lane] = job->op->least_squared_fields[(int)live_states[lane]];
+    *rest_fields = rp_sqrt(squares);
     return rp_mask_bits(block->live & (squares > thresholds));
 }
 
 /* In single precision a view is a copy, of which the visit stores only the momentum and the fractions. */
-static void store_exact_attributes(const rp_op_job *job, const rp_block_view *block, unsigned lanes)
+static void store_exact_attributes(const rp_op_job *job, const rp_block_view *block)
 {
-    const int dims = job->mesh->grid.dims,
-              end = rp_attributes_in(&job->model->species[job->op->species], dims);
-    for (; lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctz(lanes);
-        float *stored = (float *)block->stored + lane;
-        rp_put_single(stored, dims, RP_WEIGHT, block->attributes[RP_WEIGHT][lane]);
-        for (int attribute = RP_FRACTION + dims; attribute < end; attribute++)
-            rp_put_single(stored, dims, attribute, block->attributes[attribute][lane]);
-    }
+    const int dims = job->mesh->grid.dims;
+    rp_cpu_store_attribute(block, dims, RP_WEIGHT);
+    for (int own = 0; own < job->model->species[job->op->species].own_attribute_count; own++)
+        rp_cpu_store_attribute(block, dims, RP_FRACTION + dims + own);
 }
 
 static void run_on_block(const rp_block_view *block, void *context)
 {
     op_thread *thread = context;
     rp_op_job *job = &thread->job;
-    const unsigned lanes =
-        job->op->least_squared_fields ? lanes_in_strong_fields(job, block) : rp_mask_bits(block->live);
+    rp_real rest_fields = rp_splat(NAN);
+    const unsigned lanes = job->op->least_squared_fields ? lanes_in_strong_fields(job, block, &rest_fields)
+                                                         : rp_mask_bits(block->live);
     if (!lanes)
         return;
     const rp_op_block plain = {.attributes = (double *)block->attributes,
                                .momentum = (const double *)&block->momentum,
                                .fields = (const double *)block->fields,
+                               .rest_fields = (const double *)&rest_fields,
                                .bins = (const int64_t *)&block->bins,
                                .corner = block->tile->corner,
                                .sides = thread->pic->tile_side,
@@ -61,7 +59,7 @@ static void run_on_block(const rp_block_view *block, void *context)
     const rp_cpu_op *op = &rp_cpu_ops[job->op->kind];
     op->run(job, &plain, lanes);
     if (op->role == RP_PROCESS && job->model->is_single)
-        store_exact_attributes(job, block, lanes);
+        store_exact_attributes(job, block);
 }
 
 static void run_on_tiles(op_thread *thread, int64_t first, int64_t end)

@@ -32,20 +32,26 @@ RP_HD half_block narrow_momentum(rp_real u, double gain)
     return __builtin_convertvector(rp_round_without_bias(nearest, u - nearest, gain), half_block);
 }
 
-/* Stores what a visitor may have changed: the momentum and the fractions. */
-static void store_changes(const rp_tile_visit *visit, const rp_real *attributes, float *half)
+void rp_cpu_store_attribute(const rp_block_view *view, int dims, int attribute)
+{
+    float *half = view->stored;
+    const rp_real values = view->attributes[attribute];
+    for (unsigned lanes = rp_mask_bits(values != widen_attribute(half, dims, attribute)); lanes;
+         lanes &= lanes - 1) {
+        const int lane = __builtin_ctz(lanes);
+        rp_put_single(half + lane, dims, attribute, values[lane]);
+    }
+}
+
+/* Stores what any visitor may have changed: the momentum and the fractions. */
+static void store_changes(const rp_tile_visit *visit, const rp_block_view *view)
 {
     const int dims = visit->pic->mesh->grid.dims;
     RP_UNROLLED(c, 3)
-        ((half_block *)half)[(int64_t)2 * (RP_MOMENTUM + c)] =
-            narrow_momentum(attributes[RP_MOMENTUM + c], visit->pic->model->rounding_gain);
-    for (int attribute = RP_FRACTION; attribute < RP_FRACTION + dims; attribute++) {
-        const rp_mask has_changed = attributes[attribute] != widen(half, attribute);
-        for (unsigned lanes = rp_mask_bits(has_changed); lanes; lanes &= lanes - 1) {
-            const int lane = __builtin_ctz(lanes);
-            rp_put_single(half + lane, dims, attribute, attributes[attribute][lane]);
-        }
-    }
+        ((half_block *)view->stored)[(int64_t)2 * (RP_MOMENTUM + c)] =
+            narrow_momentum(view->attributes[RP_MOMENTUM + c], visit->pic->model->rounding_gain);
+    for (int axis = 0; axis < dims; axis++)
+        rp_cpu_store_attribute(view, dims, RP_FRACTION + axis);
 }
 
 void rp_cpu_show_singles(const rp_tile_visit *visit, float *block, const int32_t *bins, unsigned live,
@@ -60,8 +66,13 @@ void rp_cpu_show_singles(const rp_tile_visit *visit, float *block, const int32_t
         for (int c = 0; fields && c < 6; c++)
             gathered[c] = widen(fields + first, c);
         const rp_mask is_live = -((int64_t)(live >> first) >> rp_lane_numbers() & 1);
-        rp_show_block(visit, &(rp_block_view){visit->tile, attributes, block + first,
-                                              widen_bits(bins + first, 0), is_live, .fields = gathered});
-        store_changes(visit, attributes, block + first);
+        rp_block_view view = {.tile = visit->tile,
+                              .attributes = attributes,
+                              .stored = block + first,
+                              .bins = widen_bits(bins + first, 0),
+                              .live = is_live,
+                              .fields = gathered};
+        rp_show_block(visit, &view);
+        store_changes(visit, &view);
     }
 }

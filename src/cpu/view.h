@@ -19,6 +19,9 @@ void rp_cpu_kick_block(const rp_pic_model *model, int species, const rp_kick *ki
 void rp_cpu_pack_particle(const rp_pic *pic, const rp_block_view *block, int lane, int species,
                           rp_packed_particle *packed);
 
+/* singles.c: writes the lanes of an attribute that a visitor has changed back to a block of floats. */
+void rp_cpu_store_attribute(const rp_block_view *view, int dims, int attribute);
+
 /* Fills in the view's momentum, and calls the visitor. */
 RP_HD void rp_show_block(const rp_tile_visit *visit, rp_block_view *view)
 {

@@ -112,10 +112,9 @@ RP_HD field_window window_on(const rp_pic *pic, const rp_tile *tile, const doubl
     return with_strides_of_copy(window);
 }
 
-/* E is staggered along its own axis, and B along the other two. */
 RP_HD bool is_staggered(int component, int axis)
 {
-    return (rp_component_along(DIMS, axis) == component % 3) == (component < 3);
+    return rp_is_staggered(DIMS, component, axis);
 }
 
 RP_HD int gather_points(rp_gather gather, int component, int axis)

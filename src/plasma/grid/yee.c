@@ -7,8 +7,9 @@ static unsigned yee_staggering(int dims, int component)
 {
     unsigned staggered = 0;
     for (int axis = 0; axis < dims; axis++) {
-        const bool is_along = rp_component_along(dims, axis) == component % 3;
-        staggered |= (unsigned)(component < RP_F ? is_along == (component < 3) : component == RP_G) << axis;
+        const bool is_staggered =
+            component < RP_F ? rp_is_staggered(dims, component, axis) : component == RP_G;
+        staggered |= (unsigned)is_staggered << axis;
     }
     return staggered;
 }

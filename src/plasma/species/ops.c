@@ -1,8 +1,6 @@
 /* ops.c: launching the particle ops of physics/pic/particle_ops.h, and accounting for what they do. */
 #include "plasma/health/health.h"
 
-#include "rapidity/physics/pic/selection.h"
-
 rp_particle_op rp_particle_op_of(const rp_plasma *plasma, rp_particle_op_kind kind, int species,
                                  const void *arguments)
 {
@@ -29,24 +27,12 @@ void rp_run_particle_op(const rp_plasma *plasma, rp_particle_op_kind kind, int s
     plasma->kernels->run_ops(plasma->level.pic, &op, 1);
 }
 
-static void run_and_tally(rp_plasma *plasma, rp_energy_term term, rp_particle_op *ops, int count)
+void rp_run_processes(rp_plasma *plasma, rp_particle_op *ops, int count)
 {
     plasma->kernels->run_ops(plasma->level.pic, ops, count);
     for (const rp_particle_op *op = ops; op < ops + count; op++) {
         plasma->injected += op->outcome.emitted;
-        rp_tally_energy(plasma, term, op->outcome.energy);
+        rp_tally_energy(plasma, RP_ENERGY_IONISATION, op->outcome.energy);
         rp_refuse_attribute(plasma, &op->outcome.bad);
     }
-}
-
-void rp_run_processes(rp_plasma *plasma, rp_particle_op *ops, int count)
-{
-    run_and_tally(plasma, RP_ENERGY_IONISATION, ops, count);
-}
-
-void rp_remove_species(rp_plasma *plasma, int species)
-{
-    const rp_selection all = {.cells = rp_unbounded_box(), .stride = 1, .fraction = 1.0};
-    rp_particle_op op = rp_particle_op_of(plasma, RP_OP_REMOVE, species, &all);
-    run_and_tally(plasma, RP_ENERGY_INJECTION, &op, 1);
 }

@@ -44,9 +44,6 @@ void rp_run_processes(rp_plasma *plasma, rp_particle_op *ops, int count);
 /* Runs an op of any other role that needs no sums. `kick` may be NULL. */
 void rp_run_particle_op(const rp_plasma *plasma, rp_particle_op_kind kind, int species, const void *arguments,
                         const rp_kick *kick);
-/* Removes this rank's particles of a species, and takes their energy from the balance's term for injection.
- */
-void rp_remove_species(rp_plasma *plasma, int species);
 
 /* ---- schemes.c ---- */
 

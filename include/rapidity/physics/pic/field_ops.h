@@ -205,6 +205,13 @@ RP_HD void rp_op_quotient(const rp_field_op *op, int64_t at)
     op->out[at] = op->in[at] == 0.0 ? 0.0 : op->out[at] / op->in[at];
 }
 
+/* Whether the Yee grid puts one of Ex .. Bz half a cell up along a grid axis. E is staggered along its own
+ * axis, and B along the other two. */
+RP_HD bool rp_is_staggered(int dims, int component, int axis)
+{
+    return (rp_component_along(dims, axis) == component % 3) == (component < 3);
+}
+
 /* One component of a field, with bit a of `staggered` set if it sits half a cell up along GRID axis a. */
 typedef struct {
     double *values; /* in device memory */

@@ -11,7 +11,7 @@ typedef struct {
 
 /* Its functions are of (t, x, y, z, ux, uy, uz, w). Bins run fastest along the first axis. */
 typedef struct rp_histogram {
-    int dims; /* 1 or 2 */
+    int dims; /* 1 or 2; or 0 for a plain sum, with axes[0].count = 1 */
     rp_histogram_axis axes[2];
     rp_expression filter;  /* if there is one, particles for which it is 0 are left out */
     rp_expression value;   /* if there is none, the weight */

@@ -31,12 +31,13 @@ RP_HD double rp_log_of_adk_rate(const rp_adk_rate *rate, double field)
 RP_HD void rp_ionise_particle(const rp_ionisation *ionisation, rp_op_particle *ion)
 {
     double *level = &ion->attributes[ionisation->level_attribute];
-    const rp_vec3 u = rp_vector_of(ion->u);
-    const double field =
-        sqrt(rp_squared_rest_field(1.0, u, rp_vector_of(ion->fields), rp_vector_of(ion->fields + 3)));
-    const double expected = exp(rp_log_of_adk_rate(&ionisation->rates[(int)*level], field)) / rp_gamma(u);
+    const double log_rate = rp_log_of_adk_rate(&ionisation->rates[(int)*level], ion->rest_field);
     const double variate = rp_random_numbers(ion).value[0];
-    /* The first test follows from the second, and spares most ions the exponential. */
+    /* Most rates are below exp(-7) < 0.001, and such ions seldom need the exponentials. */
+    if (log_rate < -7.0 && variate > 0.001)
+        return;
+    const double expected = exp(log_rate) / rp_gamma(rp_vector_of(ion->u));
+    /* The first test follows from the second, and is cheaper. */
     if (variate < expected && variate < -expm1(-expected)) {
         *level += 1.0;
         rp_emit_particle(ion, ionisation->product)->id = ion->id ^ (uint64_t)*level << RP_ION_ID_BITS;

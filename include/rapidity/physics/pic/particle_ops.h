@@ -9,15 +9,15 @@
 #include "rapidity/particles.h"
 #include "rapidity/physics/pic/bins.h"
 
-/* X(kind, function, arguments_type, role). Add a new op at the end: its place picks its random numbers. */
+/* X(kind, function, arguments_type, role). An op's place in the list picks its random numbers. */
 #define RP_PARTICLE_OPS(X)                                                                                   \
     X(RP_OP_DRIVE_ANTENNA, rp_drive_antenna, rp_antenna, RP_SETS_MOTION)                                     \
     X(RP_OP_MOVE, rp_move_as_prescribed, rp_prescribed_motion, RP_SETS_MOTION)                               \
     X(RP_OP_DEPOSIT, rp_deposit_particle, rp_generic_deposit, RP_DEPOSITS_WIDELY)                            \
     X(RP_OP_DEPOSIT_MOMENT, rp_deposit_moment, rp_moment, RP_DEPOSITS_IN_CELL)                               \
     X(RP_OP_BIN, rp_bin_particle, rp_histograms, RP_SUMS)                                                    \
-    X(RP_OP_REMOVE, rp_remove_if_selected, rp_selection, RP_PROCESS)                                         \
-    X(RP_OP_IONISE, rp_ionise_particle, rp_ionisation, RP_PROCESS)
+    X(RP_OP_IONISE, rp_ionise_particle, rp_ionisation, RP_PROCESS)                                           \
+    /* A new op goes above this line. */
 
 #define RP_PARTICLE_OP_KIND(kind, function, arguments_type, role) kind,
 typedef enum { RP_PARTICLE_OPS(RP_PARTICLE_OP_KIND) } rp_particle_op_kind;
@@ -56,6 +56,7 @@ typedef struct {
     /* Ex .. Bz at the particle, applied fields included, in the units of field_ops.h. They are NaN unless the
      * launch asks for them, and always for RP_SETS_MOTION. */
     double fields[6];
+    double rest_field;   /* |E| in its rest frame, if the launch has least_squared_fields */
     double charge_state; /* the factor on the species' charge: an ion's ionisation level, or else 1 */
 
     /* Where the particle is on the grid. The arrays run over grid axes, and are 0 past dims. */

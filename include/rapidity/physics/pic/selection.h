@@ -1,4 +1,4 @@
-/* selection.h: which particles a dump holds, or an op removes. */
+/* selection.h: which particles a dump holds. */
 #pragma once
 #include "rapidity/grid.h"
 #include "rapidity/math/expression.h"
