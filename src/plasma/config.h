@@ -257,7 +257,7 @@ static inline bool rp_steps_need_charge(const rp_plasma_config *config)
 static inline bool rp_has_initial_field(const rp_plasma_config *config, int first)
 {
     for (int c = first; c < first + 3; c++)
-        if (config->initial[c].function.length || config->initial[c].constant != 0.0)
+        if (!rp_profile_is_zero(&config->initial[c]))
             return true;
     return false;
 }
@@ -286,9 +286,10 @@ typedef struct {
     char features[24];                /* for the log's summary, such as "2 lasers, " */
 } rp_config_reader;
 
-/* See rp_mode. The result is meaningful only if the deck has no errors afterwards. */
-rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan);
-void rp_plasma_config_destroy(rp_plasma_config *config); /* accepts NULL */
+/* See rp_mode. The result is an rp_plasma_config, and meaningful only if the deck has no errors afterwards.
+ */
+void *rp_plasma_configure(rp_deck *deck, rp_plan *plan);
+void rp_plasma_config_destroy(void *config); /* accepts NULL */
 
 /* Reads a switch after rp_deck_choose_default, so call it only where its safe default acts on the run. */
 bool rp_read_safe_switch(rp_deck *deck, const rp_key *key, const char *prefix);

@@ -94,7 +94,7 @@ static void read_solver_and_output(rp_config_reader *reader)
     rp_read_duration(reader);
 }
 
-rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
+void *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
 {
     rp_plasma_config *config = rp_allocate(1, sizeof *config);
     *plan = (rp_plan){.may_restart = plan->may_restart};
@@ -118,10 +118,9 @@ rp_plasma_config *rp_plasma_configure(rp_deck *deck, rp_plan *plan)
     return config;
 }
 
-void rp_plasma_config_destroy(rp_plasma_config *config)
+void rp_plasma_config_destroy(void *config)
 {
-    if (!config)
-        return;
-    free(config->species);
+    if (config)
+        free(((rp_plasma_config *)config)->species);
     free(config);
 }

@@ -106,9 +106,8 @@ double rp_saved_field_words(const rp_plasma_config *config, const rp_pic_level *
 {
     double words = 0.0;
     for (const rp_field *field = level->registry; field < level->registry + level->field_count; field++) {
-        rp_box box = rp_patch_box(&config->grid, patch);
-        for (int axis = 0; axis < config->grid.dims; axis++)
-            box.hi[axis] += field->spec.saved_below + field->spec.saved_above;
+        const rp_box box =
+            rp_patch_with_ghosts(&config->grid, patch, field->spec.saved_below, field->spec.saved_above);
         if (field->spec.is_saved && is_in_patch(field, config, patch))
             words += field->spec.components * (double)rp_box_volume(box);
     }

@@ -98,16 +98,6 @@ static rp_status resume(void *simulation)
     return rp_comm_agree(plasma->run->comm, &plasma->run->error);
 }
 
-static const rp_state *list_state(void *simulation)
-{
-    return rp_list_state(simulation);
-}
-
-static const rp_state *list_work(void *simulation)
-{
-    return rp_list_work(simulation);
-}
-
 static void destroy(void *simulation)
 {
     rp_plasma *plasma = simulation;
@@ -132,14 +122,10 @@ static rp_census census(void *simulation)
     const rp_plasma *plasma = simulation;
     const rp_grid *grid = &plasma->level.mesh->grid;
     int64_t sums[3] = {0, plasma->injected, 0};
-    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts);
     for (int species = 0; species < plasma->config->species_count; species++) {
-        plasma->kernels->count(plasma->level.pic, species, counts);
-        for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
-            sums[0] += counts[patch];
+        sums[0] += rp_count_on_rank(plasma, species);
         sums[2] += plasma->absorbed[species];
     }
-    free(counts);
     rp_comm_sum_integers(plasma->run->comm, sums, RP_LENGTH(sums));
     return (rp_census){.cells = grid->cells[0] * grid->cells[1] * grid->cells[2],
                        .patches = rp_patch_count(grid),
@@ -157,21 +143,6 @@ static const rp_key_table *key_table(int index)
     return NULL;
 }
 
-static void *configure(rp_deck *deck, rp_plan *plan)
-{
-    return rp_plasma_configure(deck, plan);
-}
-
-static void free_config(void *config)
-{
-    rp_plasma_config_destroy(config);
-}
-
-static rp_status step(void *simulation)
-{
-    return rp_plasma_step(simulation);
-}
-
 static rp_status write_output(void *simulation, int output)
 {
     return rp_write_output(simulation, output);
@@ -179,19 +150,19 @@ static rp_status write_output(void *simulation, int output)
 
 const rp_mode rp_plasma_mode = {.name = "plasma",
                                 .key_table = key_table,
-                                .configure = configure,
-                                .free_config = free_config,
+                                .configure = rp_plasma_configure,
+                                .free_config = rp_plasma_config_destroy,
                                 .forecast = rp_plasma_forecast,
                                 .advise = rp_plasma_advise,
                                 .create = create,
                                 .destroy = destroy,
                                 .census = census,
-                                .step = step,
+                                .step = rp_plasma_step,
                                 .check_health = rp_plasma_check_health,
                                 .write = write_output,
                                 .check_finite = rp_plasma_check_finite,
-                                .state = list_state,
-                                .work = list_work,
+                                .state = rp_list_state,
+                                .work = rp_list_work,
                                 .create_empty = create_empty,
                                 .resume = resume,
                                 .access = &rp_plasma_access};

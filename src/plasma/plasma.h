@@ -47,13 +47,13 @@ struct rp_plasma {
     struct rp_exact_sum *absorbed_energies; /* for a module to provide; see rp_pic_step */
     bool has_stepped;                       /* since it was created or restored */
 
-    struct rp_plasma_state *list;   /* state/list.h; NULL unless the state is listed */
-    struct rp_restoring *restoring; /* NULL except between create_empty and resume */
-    rp_plasma_config *recut_config; /* `config`, if a checkpoint's patches differ from the deck's */
+    struct rp_plasma_state *list;        /* state/list.h; NULL unless the state is listed */
+    struct rp_restored_patch *restoring; /* [local patch]; NULL except between create_empty and resume */
+    rp_plasma_config *recut_config;      /* `config`, if a checkpoint's patches differ from the deck's */
 };
 
 /* Collective. Advances the state from run->step to the next. */
-RP_MUST_CHECK rp_status rp_plasma_step(rp_plasma *plasma);
+RP_MUST_CHECK rp_status rp_plasma_step(void *simulation);
 
 static inline double *rp_component_of(const rp_plasma *plasma, double *field, int component)
 {

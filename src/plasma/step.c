@@ -73,8 +73,9 @@ static void shift_fields(rp_plasma *plasma)
     RP_CALL_MODULES(after_shift, plasma);
 }
 
-rp_status rp_plasma_step(rp_plasma *plasma)
+rp_status rp_plasma_step(void *simulation)
 {
+    rp_plasma *plasma = simulation;
     rp_run *run = plasma->run;
     const bool has_particles = plasma->model.species_count > 0;
     const bool is_electromagnetic = rp_is_electromagnetic(plasma->config);

@@ -102,7 +102,7 @@ static double peak_density(const rp_plasma_config *config, int index, bool is_pe
     const rp_species_config *species = &config->species[index];
     rp_error unused = {0};
     double peak = 0.0;
-    for (const rp_source_spec *own = species->sources; own < species->sources + species->source_count; own++)
+    RP_EACH_SOURCE(own, species)
         if ((own->continuous || (is_periodic && rp_fills_cells(own))) && !own->files[RP_DENSITY].path)
             rp_sample_source(&(rp_source){config, own, index, .error = &unused}, raise_to_density, &peak);
     return peak;
@@ -125,8 +125,7 @@ static double time_in_domain(const rp_plasma_config *config)
 
 static bool has_counter_charge(const rp_plasma_config *config, double charge)
 {
-    for (const rp_species_config *other = config->species; other < config->species + config->species_count;
-         other++)
+    RP_EACH_SPECIES(other, config)
         for (int i = 0; i < other->source_count; i++)
             if (other->deposits && other->charge * charge < 0.0 && rp_fills_cells(&other->sources[i]))
                 return true;

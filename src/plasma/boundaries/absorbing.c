@@ -18,18 +18,13 @@ enum {
     OP_COUNT
 };
 
-typedef struct {
-    rp_boundary_op ops[OP_COUNT];
-} boundary_state;
-
 /* The solved region, bounded only at the faces that have frozen cells, or only at those that have none. */
 static rp_grid_region bounded_where(const rp_plasma_config *config, bool is_frozen)
 {
     rp_grid_region region = rp_solved_region(config);
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        for (int side = 0; side < 2; side++)
-            if ((rp_frozen_cells(config, axis, side) > 0) != is_frozen)
-                region.reach[axis][side] = rp_unbounded_region().reach[axis][side];
+    RP_EACH_FACE(axis, side, config)
+        if ((rp_frozen_cells(config, axis, side) > 0) != is_frozen)
+            region.reach[axis][side] = rp_unbounded_region().reach[axis][side];
     return region;
 }
 
@@ -89,41 +84,41 @@ static void plan_freezing(const rp_plasma *plasma, bool magnetic, rp_boundary_op
 static void create(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    boundary_state *self = rp_module_state(plasma, &rp_boundaries_module);
+    rp_boundary_op *all = rp_module_state(plasma, &rp_boundaries_module);
     if (!rp_has_absorbing_face(config) || !config->solver->is_finite_difference)
         return;
-    self->ops[CLEAR_B] = plan_outside(plasma, RP_BOX_CLEAR, true);
+    all[CLEAR_B] = plan_outside(plasma, RP_BOX_CLEAR, true);
     if (config->solver->has_wide_stencil || config->grid.is_collocated) /* Yee's B reads no E out there */
-        self->ops[CLEAR_E] = plan_outside(plasma, RP_BOX_CLEAR, false);
-    plan_freezing(plasma, false, &self->ops[SAVE_E], &self->ops[RESTORE_E]);
-    plan_freezing(plasma, true, &self->ops[SAVE_B], &self->ops[RESTORE_B]);
+        all[CLEAR_E] = plan_outside(plasma, RP_BOX_CLEAR, false);
+    plan_freezing(plasma, false, &all[SAVE_E], &all[RESTORE_E]);
+    plan_freezing(plasma, true, &all[SAVE_B], &all[RESTORE_B]);
     for (int axis = 0; axis < config->grid.dims; axis++)
-        self->ops[SILVER_MUELLER + axis] = plan_silver_mueller(plasma, axis);
+        all[SILVER_MUELLER + axis] = plan_silver_mueller(plasma, axis);
 }
 
 static void destroy(rp_plasma *plasma)
 {
-    const boundary_state *self = rp_module_state(plasma, &rp_boundaries_module);
-    plasma->run->device->release(plasma->run->device, self->ops[SAVE_E].op.in);
-    plasma->run->device->release(plasma->run->device, self->ops[SAVE_B].op.in);
-    rp_boundary_ops_destroy(plasma, self->ops, OP_COUNT);
+    const rp_boundary_op *all = rp_module_state(plasma, &rp_boundaries_module);
+    plasma->run->device->release(plasma->run->device, all[SAVE_E].op.in);
+    plasma->run->device->release(plasma->run->device, all[SAVE_B].op.in);
+    rp_boundary_ops_destroy(plasma, all, OP_COUNT);
 }
 
 /* As in WarpX, the Silver-Mueller condition is also imposed once on an initial B. */
 static int solver_ops(const rp_plasma *plasma, rp_solver_stage stage, rp_field_op *ops)
 {
-    boundary_state *self = rp_module_state(plasma, &rp_boundaries_module);
+    rp_boundary_op *all = rp_module_state(plasma, &rp_boundaries_module);
     const unsigned each_axis = 7U << SILVER_MUELLER;
     const unsigned chosen[] = {[RP_AT_START] = rp_has_initial_field(plasma->config, 3) ? each_axis : 0,
                                [RP_BEFORE_SOLVER] = each_axis | RP_BIT(SAVE_E) | RP_BIT(SAVE_B),
                                [RP_AFTER_FIRST_B] = RP_BIT(CLEAR_B) | RP_BIT(RESTORE_B),
                                [RP_AFTER_E] = RP_BIT(CLEAR_E) | RP_BIT(RESTORE_E),
                                [RP_AFTER_SECOND_B] = RP_BIT(RESTORE_B)};
-    return rp_list_boundary_ops(plasma, self->ops, chosen[stage], ops);
+    return rp_list_boundary_ops(plasma, all, chosen[stage], ops);
 }
 
 const rp_plasma_module rp_boundaries_module = {.keys = RP_KEY_TABLES(&rp_boundary_keys),
-                                               .state_size = sizeof(boundary_state),
+                                               .state_size = OP_COUNT * sizeof(rp_boundary_op),
                                                .create = create,
                                                .destroy = destroy,
                                                .solver_ops = solver_ops};

@@ -22,7 +22,8 @@ bool rp_any_wall_keeps_particles(const rp_plasma_config *config);
 bool rp_any_wall_carries_charge(const rp_plasma_config *config);
 bool rp_any_layer_takes_charge(const rp_plasma_config *config);
 
-/* Such a wall keeps every particle, so it also keeps their charge and current, not their opposites. */
+/* Such a wall folds the deposits beyond it back with their own sign, where a conductor's image has the other.
+ */
 static inline bool rp_wall_keeps_particles(rp_wall_kind kind)
 {
     return kind == RP_WALL_REFLECTING || kind == RP_WALL_THERMAL;

@@ -56,11 +56,7 @@ static void add_patch(draft *list, const rp_boundary_rule *rule, int64_t patch, 
 {
     if (list->out->owner[patch] == RP_NO_RANK || list->in->owner[patch] == RP_NO_RANK)
         return;
-    rp_box box = rp_patch_box(&list->out->grid, patch);
-    for (int axis = 0; axis < list->out->grid.dims; axis++) {
-        box.lo[axis] -= below;
-        box.hi[axis] += above;
-    }
+    const rp_box box = rp_patch_with_ghosts(&list->out->grid, patch, below, above);
     cut_around_hole(list, rule, patch, rp_box_intersection(box, rule->within));
     if (list->count > INT32_MAX)
         rp_die("one rank has more patches at absorbing boundaries than it can number. Use larger patches.");

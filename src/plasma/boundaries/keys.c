@@ -53,10 +53,10 @@ static const char *fault_of(const rp_plasma_config *config, rp_face kind)
 
 static void check_faces(rp_deck *deck, const rp_plasma_config *config)
 {
-    for (int face = 0; face < 2 * config->grid.dims; face++) {
-        const char *fault = fault_of(config, config->faces[face / 2][face % 2]);
+    RP_EACH_FACE(axis, side, config) {
+        const char *fault = fault_of(config, config->faces[axis][side]);
         if (fault) {
-            rp_deck_refuse(deck, rp_key_of_faces(face % 2), NULL, "%s", fault);
+            rp_deck_refuse(deck, rp_key_of_faces(side), NULL, "%s", fault);
             return;
         }
     }

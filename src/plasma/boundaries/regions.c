@@ -8,8 +8,8 @@ enum { GATHERED_CELLS = 2 };
 
 bool rp_has_face(const rp_plasma_config *config, rp_face kind)
 {
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        if (config->faces[axis][0] == kind || config->faces[axis][1] == kind)
+    RP_EACH_FACE(axis, side, config)
+        if (config->faces[axis][side] == kind)
             return true;
     return false;
 }
@@ -22,8 +22,8 @@ static bool is_absorbing(rp_face face)
 
 bool rp_has_absorbing_face(const rp_plasma_config *config)
 {
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        if (is_absorbing(config->faces[axis][0]) || is_absorbing(config->faces[axis][1]))
+    RP_EACH_FACE(axis, side, config)
+        if (is_absorbing(config->faces[axis][side]))
             return true;
     return false;
 }
@@ -67,31 +67,28 @@ rp_grid_region rp_unbounded_region(void)
 rp_grid_region rp_undamped_region(const rp_plasma_config *config)
 {
     rp_grid_region region = rp_unbounded_region();
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        for (int side = 0; side < 2; side++) {
-            const rp_face_layer *layer = &config->layers[axis][side];
-            if (config->faces[axis][side] == RP_FACE_PML)
-                region.reach[axis][side] = layer->in_domain ? -2 * layer->cells - 1 : 2 * layer->gap;
-        }
+    RP_EACH_FACE(axis, side, config) {
+        const rp_face_layer *layer = &config->layers[axis][side];
+        if (config->faces[axis][side] == RP_FACE_PML)
+            region.reach[axis][side] = layer->in_domain ? -2 * layer->cells - 1 : 2 * layer->gap;
+    }
     return region;
 }
 
 rp_grid_region rp_region_around(const rp_plasma_config *config, int cells)
 {
     rp_grid_region region = rp_unbounded_region();
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        for (int side = 0; side < 2; side++)
-            if (is_absorbing(config->faces[axis][side]))
-                region.reach[axis][side] = 2 * (int64_t)cells;
+    RP_EACH_FACE(axis, side, config)
+        if (is_absorbing(config->faces[axis][side]))
+            region.reach[axis][side] = 2 * (int64_t)cells;
     return region;
 }
 
 rp_grid_region rp_solved_region(const rp_plasma_config *config)
 {
     rp_grid_region region = rp_region_around(config, 0);
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        for (int side = 0; side < 2; side++)
-            region.reach[axis][side] += 2 * (int64_t)outer_layer(config, axis, side);
+    RP_EACH_FACE(axis, side, config)
+        region.reach[axis][side] += 2 * (int64_t)outer_layer(config, axis, side);
     return region;
 }
 
@@ -118,8 +115,8 @@ rp_box rp_undamped_points(const rp_plasma_config *config, int component)
 
 bool rp_any_layer_takes_charge(const rp_plasma_config *config)
 {
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        if (rp_layer_takes_charge(config, face / 2, face % 2))
+    RP_EACH_FACE(axis, side, config)
+        if (rp_layer_takes_charge(config, axis, side))
             return true;
     return false;
 }
@@ -127,20 +124,16 @@ bool rp_any_layer_takes_charge(const rp_plasma_config *config)
 rp_box rp_driven_points(const rp_plasma_config *config, int component)
 {
     rp_grid_region region = rp_undamped_region(config);
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        if (config->walls.carries_charge[face / 2][face % 2] &&
-            component == rp_component_along(config->grid.dims, face / 2))
-            region.reach[face / 2][face % 2] = rp_solved_region(config).reach[face / 2][face % 2];
+    RP_EACH_FACE(axis, side, config)
+        if (config->walls.carries_charge[axis][side] &&
+            component == rp_component_along(config->grid.dims, axis))
+            region.reach[axis][side] = rp_solved_region(config).reach[axis][side];
     return rp_region_points(&config->grid, region, component);
 }
 
 int64_t rp_layer_points(const rp_plasma_config *config, int64_t patch)
 {
-    rp_box box = rp_patch_box(&config->grid, patch);
-    for (int axis = 0; axis < config->grid.dims; axis++) {
-        box.lo[axis] -= config->solver->margin;
-        box.hi[axis] += 1;
-    }
+    const rp_box box = rp_patch_with_ghosts(&config->grid, patch, config->solver->margin, 1);
     rp_box undamped = box;
     for (int c = 0; c < rp_field_count(config); c++)
         undamped = rp_box_intersection(undamped, rp_undamped_points(config, c));
@@ -149,10 +142,9 @@ int64_t rp_layer_points(const rp_plasma_config *config, int64_t patch)
 
 bool rp_faces_meet(const rp_plasma_config *config, rp_face one, rp_face other)
 {
-    for (int first = 0; first < 2 * config->grid.dims; first++)
-        for (int second = 0; second < 2 * config->grid.dims; second++)
-            if (first / 2 != second / 2 && config->faces[first / 2][first % 2] == one &&
-                config->faces[second / 2][second % 2] == other)
+    RP_EACH_FACE(axis, side, config)
+        RP_EACH_FACE(across, end, config)
+            if (axis != across && config->faces[axis][side] == one && config->faces[across][end] == other)
                 return true;
     return false;
 }
@@ -160,15 +152,15 @@ bool rp_faces_meet(const rp_plasma_config *config, rp_face one, rp_face other)
 bool rp_any_wall_keeps_particles(const rp_plasma_config *config)
 {
     bool any = false;
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        any = any || rp_wall_keeps_particles(config->walls.kind[face / 2][face % 2]);
+    RP_EACH_FACE(axis, side, config)
+        any = any || rp_wall_keeps_particles(config->walls.kind[axis][side]);
     return any;
 }
 
 bool rp_any_wall_carries_charge(const rp_plasma_config *config)
 {
     bool any = false;
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        any = any || config->walls.carries_charge[face / 2][face % 2];
+    RP_EACH_FACE(axis, side, config)
+        any = any || config->walls.carries_charge[axis][side];
     return any;
 }

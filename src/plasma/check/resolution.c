@@ -15,8 +15,11 @@ typedef struct {
     double debye_length;      /* m */
 } scales;
 
-static double frequency_squared(const rp_source *source, double density, const double mean[3])
+static double frequency_squared(const rp_source *source, double density, const double position[3])
 {
+    double mean[3];
+    for (int c = 0; c < 3; c++)
+        mean[c] = rp_profile_at(source, RP_MEAN + c, position);
     const rp_species_config *species = &source->run_config->species[source->species];
     const double gamma = sqrt(1.0 + rp_dot3(mean, mean));
     return density * species->charge * species->charge / (RP_EPSILON0 * gamma * species->mass);
@@ -40,10 +43,7 @@ static void look_at_point(const rp_source *source, const double position[3], voi
     const double density = rp_profile_at(source, RP_DENSITY, position);
     if (!(density >= source->config->density_min) || !rp_is_within_bounds(source->config, position))
         return;
-    double mean[3];
-    for (int c = 0; c < 3; c++)
-        mean[c] = rp_profile_at(source, RP_MEAN + c, position);
-    const double squared = frequency_squared(source, fmin(density, source->config->density_max), mean);
+    const double squared = frequency_squared(source, fmin(density, source->config->density_max), position);
     found->frequency_squared = fmax(found->frequency_squared, squared);
     for (int axis = 0; axis < grid->dims; axis++) {
         const double speed = thermal_speed(source, rp_component_along(grid->dims, axis), position);
@@ -66,14 +66,6 @@ double rp_peak_density(const rp_source *source)
     return density;
 }
 
-static double frequency_squared_of_beam(const rp_source *source)
-{
-    double mean[3];
-    for (int c = 0; c < 3; c++)
-        mean[c] = rp_profile_at(source, RP_MEAN + c, source->config->beam.centre);
-    return frequency_squared(source, rp_peak_density(source), mean);
-}
-
 /* Returns the scales of each species. One that takes no part in the plasma's oscillation has a frequency of
  * 0. */
 static scales *find_scales(const rp_loader *loader)
@@ -90,7 +82,9 @@ static scales *find_scales(const rp_loader *loader)
         if (rp_fills_cells(source->config))
             rp_sample_source(source, look_at_point, found);
         else if (source->config->type->is_gaussian_beam)
-            found->frequency_squared = fmax(found->frequency_squared, frequency_squared_of_beam(source));
+            found->frequency_squared =
+                fmax(found->frequency_squared,
+                     frequency_squared(source, rp_peak_density(source), source->config->beam.centre));
     }
     return all;
 }

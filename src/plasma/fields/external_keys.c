@@ -87,9 +87,9 @@ static int read_initial(rp_deck *deck, const rp_key *field, rp_profile component
 /* An electric conductor shorts a tangential E, and a magnetic one a tangential B. */
 static bool is_shorted(const rp_plasma_config *config, int component)
 {
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        if (config->faces[face / 2][face % 2] == (component < 3 ? RP_FACE_PEC : RP_FACE_PMC) &&
-            rp_component_along(config->grid.dims, face / 2) != component % 3)
+    RP_EACH_FACE(axis, side, config)
+        if (config->faces[axis][side] == (component < 3 ? RP_FACE_PEC : RP_FACE_PMC) &&
+            rp_component_along(config->grid.dims, axis) != component % 3)
             return true;
     return false;
 }
@@ -181,7 +181,7 @@ void rp_read_applied_fields(rp_deck *deck, rp_plasma_config *config)
 bool rp_has_fields(const rp_plasma_config *config)
 {
     for (int c = 0; c < 6; c++)
-        if (config->applied[c].function.length || config->applied[c].constant != 0.0)
+        if (!rp_profile_is_zero(&config->applied[c]))
             return true;
     return rp_has_solver(config) || rp_has_initial_field(config, 0) || rp_has_initial_field(config, 3);
 }

@@ -112,8 +112,6 @@ rp_component rp_total_component(const rp_plasma *plasma, int component);
 unsigned rp_gather_staggering(const rp_plasma *plasma, int component);
 /* The ghosts that a gather of that order reads. */
 rp_margin rp_gather_margin(const rp_plasma *plasma, int order);
-/* Prepares a newly allocated level.total_fields, if there is one. */
-void rp_start_total_fields(const rp_plasma *plasma);
 /* Brings rp_gather_fields up to date, once level.fields has its ghosts. */
 void rp_update_gather_fields(const rp_plasma *plasma);
 struct rp_probe_site;
@@ -131,9 +129,7 @@ const double *rp_nci_filtered_fields(const rp_plasma *plasma);
 RP_MUST_CHECK rp_status rp_set_initial_fields(rp_plasma *plasma);
 /* Collective. Sets the fields to the deck's, with B free of divergence. It may set the run's error. */
 void rp_sample_initial_fields(rp_plasma *plasma);
-/* Sets a component of the fields to the deck's initial value, in a box of global points. */
-void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region);
-/* The same for other values that sit as that component does. */
+/* Sets `values`, which sit as a component of the fields does, to the deck's in a box of global points. */
 void rp_sample_initial_into(const rp_plasma *plasma, int component, rp_box region, double *values);
 
 /* ---- The solvers' folders. ---- */

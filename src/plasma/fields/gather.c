@@ -36,12 +36,6 @@ static void centre_component(const rp_plasma *plasma, int component, rp_margin m
     }
 }
 
-void rp_start_total_fields(const rp_plasma *plasma)
-{
-    if (plasma->level.total_fields)
-        rp_fill(plasma, rp_component_of(plasma, plasma->level.total_fields, 6), 1.0, rp_unbounded_box());
-}
-
 /* A uniform field solves Maxwell's equations by itself, so the solver advances only the rest. An absorbing
  * face would take it for a wave, and let it out. */
 static void add_background(const rp_plasma *plasma)

@@ -11,19 +11,13 @@ void rp_sample_initial_into(const rp_plasma *plasma, int component, rp_box regio
                             1.0 / plasma->units.field[component], region);
 }
 
-void rp_sample_initial_field(const rp_plasma *plasma, int component, rp_box region)
-{
-    rp_sample_initial_into(plasma, component, region,
-                           rp_component_of(plasma, plasma->level.fields, component));
-}
-
 void rp_sample_initial_fields(rp_plasma *plasma)
 {
     for (int c = 0; c < 6; c++) {
         const rp_profile *profile = &plasma->config->initial[c];
-        if (!profile->function.length && profile->constant == 0.0)
+        if (rp_profile_is_zero(profile))
             continue;
-        rp_sample_initial_field(plasma, c, rp_unbounded_box());
+        rp_sample_initial_into(plasma, c, rp_unbounded_box(), rp_field_component(plasma, c).values);
         if (!isfinite(rp_sum_of_squares(plasma, rp_field_component(plasma, c)))) {
             rp_fail(&plasma->run->error, RP_BAD_INPUT,
                     "%s: the field is infinite or not a number at some point of the grid", profile->key);
@@ -42,8 +36,8 @@ rp_status rp_set_initial_fields(rp_plasma *plasma)
         rp_sample_initial_fields(plasma);
     if (rp_starts_with_self_fields(plasma->config))
         rp_add_self_fields(plasma);
-    rp_exchange_run(plasma->level.field_exchange, plasma->level.fields,
-                    plasma->level.fields); /* imposes the walls */
+    /* The exchange also imposes the walls. */
+    rp_exchange_run(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
     if (rp_has_absorbing_face(plasma->config)) {
         rp_field_op ops[RP_MAX_BOUNDARY_OPS];
         const int count = rp_solver_stage_ops(plasma, RP_AT_START, ops);

@@ -6,6 +6,16 @@ static int largest(const int values[3])
     return (int)rp_max(values[0], rp_max(values[1], values[2]));
 }
 
+rp_box rp_patch_with_ghosts(const rp_grid *grid, int64_t patch, int below, int above)
+{
+    rp_box box = rp_patch_box(grid, patch);
+    for (int axis = 0; axis < grid->dims; axis++) {
+        box.lo[axis] -= below;
+        box.hi[axis] += above;
+    }
+    return box;
+}
+
 /* In WarpX an electrostatic field is zero beyond a wall, unless the deck adds one of its own. */
 static rp_symmetry symmetry_of(const rp_plasma_config *config, int component)
 {

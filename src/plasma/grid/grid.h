@@ -2,6 +2,8 @@
 #pragma once
 #include "plasma/plasma.h"
 
+#include "rapidity/boxes.h"
+
 /* ---- geometry_keys.c, patch_size.c and time_keys.c ---- */
 
 extern const rp_key_table rp_time_keys;
@@ -75,7 +77,7 @@ static inline bool rp_shifts_throughout(const rp_plasma_config *config)
     return config->motion.first_step <= 1 && config->motion.end_step == INT64_MAX;
 }
 
-/* How far a moving grid has been filled with something that lies ahead of it, such as a plasma. That keeps
+/* How far a moving grid has been filled with a plasma, or anything else ahead of it. The plasma keeps
  * the lattice of the cells at t = 0, continued without end, which drifts with it. Coordinates on the lattice
  * are in cells from the first low corner. */
 typedef struct {
@@ -92,6 +94,7 @@ void rp_advance_front(const rp_plasma *plasma, rp_front *front);
 /* ---- ghosts.c ---- */
 
 int rp_plasma_ghosts(const rp_plasma_config *config); /* layers, that the fields' layout needs */
+rp_box rp_patch_with_ghosts(const rp_grid *grid, int64_t patch, int below, int above); /* global points */
 rp_halo rp_field_halo(const rp_plasma_config *config);
 /* How to sum the three components of the current, or else `count` charge densities, so that the filter leaves
  * the ghosts that the solver and the output read. */

@@ -21,44 +21,6 @@ static double least_bytes(const rp_plasma_config *config, const rp_particle_esti
     return sizeof(double) * (field_words + sampling_allowance * particles * particle_words);
 }
 
-/* Collective. `estimate` and `owner` are NULL for the grid alone. */
-static rp_status check_fit(const rp_loader *loader, rp_run *run, const rp_particle_estimate *estimate,
-                           const int *owner, const rp_share *share, const char *key)
-{
-    const rp_plasma_config *config = loader->config;
-    const rp_memory_need need =
-        rp_memory_of(config, loader, estimate, share, run->comm->size, run->comm->threads);
-    return rp_check_memory(run, need, least_bytes(config, estimate, owner, share, run->comm->rank), key,
-                           estimate ? "particles or cells" : "cells");
-}
-
-/* Each patch counts with the most particles that it will hold, since a moving grid may start empty. */
-int *rp_first_owners(const rp_plasma_config *config, const rp_particle_estimate *estimate, int ranks)
-{
-    const rp_grid *grid = &config->grid;
-    double *work = rp_allocate(estimate->patch_count, sizeof *work);
-    for (int64_t patch = 0; patch < estimate->patch_count; patch++) {
-        double particles = 0.0;
-        for (int place = 0; place < estimate->place_count; place++)
-            particles = fmax(particles, estimate->particles[place * estimate->patch_count + patch]);
-        work[patch] = rp_patch_work(config, patch, particles);
-    }
-    int *owner = rp_partition(grid, work, ranks);
-    free(work);
-    return owner;
-}
-
-static const char *key_of_largest_source(const rp_loader *loader, const rp_particle_estimate *estimate)
-{
-    const char *key = loader->config->cells_key;
-    double most = 0.0;
-    for (int i = 0; i < loader->source_count; i++) {
-        key = estimate->sources[i].most > most ? loader->sources[i].config->count_key : key;
-        most = fmax(most, estimate->sources[i].most);
-    }
-    return key;
-}
-
 /* A rank's share of the grid alone. This takes no time that grows with the grid, which may be far too
  * large. */
 static rp_share even_share(const rp_plasma_config *config, int ranks)
@@ -75,26 +37,62 @@ static rp_share even_share(const rp_plasma_config *config, int ranks)
     return (rp_share){patches, .field_bytes = patches * doubles * sizeof(double)};
 }
 
+/* Collective. `estimate` and `owner` are NULL for the grid alone. */
+static rp_status check_fit(const rp_loader *loader, rp_run *run, const rp_particle_estimate *estimate,
+                           const int *owner, const char *key)
+{
+    const rp_plasma_config *config = loader->config;
+    const rp_comm *comm = run->comm;
+    rp_share *shares = estimate ? rp_shares_of(loader, estimate, owner, &config->grid, comm->size) : NULL;
+    const rp_share share = shares ? shares[comm->rank] : even_share(config, comm->size);
+    free(shares);
+    const rp_memory_need need = rp_memory_of(config, loader, estimate, &share, comm->size, comm->threads);
+    return rp_check_memory(run, need, least_bytes(config, estimate, owner, &share, comm->rank), key,
+                           estimate ? "particles or cells" : "cells");
+}
+
+/* Each patch counts with the most particles that it will hold, since a moving grid may start empty. */
+int *rp_first_owners(const rp_plasma_config *config, const rp_particle_estimate *estimate, int ranks)
+{
+    double *work = rp_allocate(estimate->patch_count, sizeof *work);
+    for (int64_t patch = 0; patch < estimate->patch_count; patch++) {
+        double particles = 0.0;
+        for (int place = 0; place < estimate->place_count; place++)
+            particles = fmax(particles, estimate->particles[place * estimate->patch_count + patch]);
+        work[patch] = rp_patch_work(config, patch, particles);
+    }
+    int *owner = rp_partition(&config->grid, work, ranks);
+    free(work);
+    return owner;
+}
+
+static const char *key_of_largest_source(const rp_loader *loader, const rp_particle_estimate *estimate)
+{
+    const char *key = loader->config->cells_key;
+    double most = 0.0;
+    for (int i = 0; i < loader->source_count; i++) {
+        key = estimate->sources[i].most > most ? loader->sources[i].config->count_key : key;
+        most = fmax(most, estimate->sources[i].most);
+    }
+    return key;
+}
+
 rp_mesh *rp_plan_mesh(const rp_loader *loader, rp_run *run)
 {
     const rp_plasma_config *config = loader->config;
-    const rp_grid *grid = &config->grid;
     const rp_comm *comm = run->comm;
-    const rp_share even = even_share(config, comm->size);
-    if (check_fit(loader, run, NULL, NULL, &even, config->cells_key) != RP_OK)
+    if (check_fit(loader, run, NULL, NULL, config->cells_key) != RP_OK)
         return NULL;
 
     const rp_particle_estimate estimate = rp_estimate_particles(loader);
     if (comm->rank == 0 && run->error.status == RP_OK)
         rp_note_empty_species(loader, &estimate, run->log);
     int *owner = rp_first_owners(config, &estimate, comm->size);
-    rp_share *shares = rp_shares_of(loader, &estimate, owner, grid, comm->size);
-    const rp_status status = check_fit(loader, run, &estimate, owner, &shares[comm->rank],
-                                       key_of_largest_source(loader, &estimate));
-    free(shares);
+    const rp_status status =
+        check_fit(loader, run, &estimate, owner, key_of_largest_source(loader, &estimate));
     rp_release_estimate(&estimate);
     if (status == RP_OK)
-        return rp_mesh_create(grid, rp_plasma_ghosts(config), owner, comm->rank);
+        return rp_mesh_create(&config->grid, rp_plasma_ghosts(config), owner, comm->rank);
     free(owner);
     return NULL;
 }
@@ -114,7 +112,6 @@ static rp_status check_saved_fit(const rp_loader *loader, rp_run *run, const rp_
                                  const int *owner)
 {
     const rp_plasma_config *config = loader->config;
-    const rp_comm *comm = run->comm;
     const int64_t *cells = config->grid.cells, patches = rp_patch_count(&config->grid);
     const rp_particle_estimate estimate = {1, patches, rp_allocate(patches, sizeof(double)),
                                            rp_allocate(patches, sizeof(double)),
@@ -137,9 +134,7 @@ static rp_status check_saved_fit(const rp_loader *loader, rp_run *run, const rp_
     }
     for (int i = 0; i < loader->source_count; i++)
         estimate.sources[i].most_in_patch = most_in_patch * estimate.sources[i].most / all;
-    rp_share *shares = rp_shares_of(loader, &estimate, owner, &config->grid, comm->size);
-    const rp_status status = check_fit(loader, run, &estimate, owner, &shares[comm->rank], config->cells_key);
-    free(shares);
+    const rp_status status = check_fit(loader, run, &estimate, owner, config->cells_key);
     free(level.registry);
     rp_release_estimate(&estimate);
     return status;

@@ -1,7 +1,6 @@
 /* patch_size.c: the size of the patches. The default is made finer for a confined plasma, which would
  * otherwise lie in too few patches for the ranks to share, and coarser for a vacuum. It depends on the deck
  * alone. */
-#include "plasma/module.h"
 #include "plasma/injection/injection.h"
 
 #include <stdlib.h>
@@ -14,17 +13,14 @@ static const double wanted_share = 1.0 / 8, most_over_mean = 1.5;
 /* Ghosts cost more on a finer lattice, so it must lighten the heaviest patch by this factor. */
 static const double least_gain = 1.3;
 static const double beam_reach = 3.0; /* standard deviations */
-enum { MOST_PATCHES = 4096 };
+enum { MOST_PATCHES = 4096, MOST_TRIALS = 10 };
 
+/* The grid with ever smaller patches. */
 typedef struct {
-    int64_t cell[3];
-    double particles;
-} sample;
-
-typedef struct {
-    sample *items;
-    int64_t count, capacity;
-} samples;
+    int count;
+    rp_grid grids[MOST_TRIALS];
+    double *particles[MOST_TRIALS]; /* [patch id] */
+} trials;
 
 /* The part of the domain that a source can fill, along a grid axis, in m. */
 static void find_extent(const rp_grid *grid, const rp_source_spec *source, int axis, double extent[2])
@@ -52,15 +48,14 @@ static double particles_at(const rp_grid *grid, const rp_source_spec *source, co
         }
         return per_cell;
     }
-    const rp_profile *profile = &source->profiles[RP_DENSITY];
-    const double density =
-        profile->function.length ? rp_evaluate(profile->function, position) : profile->constant;
+    const double density = rp_profile_value(&source->profiles[RP_DENSITY], position);
     const bool is_filled = source->files[RP_DENSITY].path || density >= source->density_min;
-    return is_filled ? (double)(source->per_cell[0] * source->per_cell[1] * source->per_cell[2]) : 0.0;
+    return is_filled ? (double)rp_particles_per_cell(source) : 0.0;
 }
 
-static void sample_source(const rp_grid *grid, const rp_source_spec *source, samples *list)
+static void add_source(const rp_source_spec *source, const trials *all)
 {
+    const rp_grid *grid = &all->grids[0];
     rp_box points = {.hi = {1, 1, 1}};
     double first[3] = {0.0, 0.0, 0.0}, step[3] = {1.0, 1.0, 1.0}; /* cells */
     for (int axis = 0; axis < grid->dims; axis++) {
@@ -77,43 +72,26 @@ static void sample_source(const rp_grid *grid, const rp_source_spec *source, sam
         for (int axis = 0; axis < 3; axis++)
             cells[axis] = first[axis] + (double)point[axis] * step[axis];
         rp_grid_position(grid, cells, position);
-        list->items = rp_reserve(list->items, &list->capacity, list->count + 1, sizeof(sample));
-        list->items[list->count++] =
-            (sample){{(int64_t)cells[0], (int64_t)cells[1], (int64_t)cells[2]},
-                     particles_at(grid, source, position) * step[0] * step[1] * step[2]};
-    }
-}
-
-static void add_particles(const rp_plasma_config *config, const rp_grid *grids, int grid_count,
-                          double **particles)
-{
-    samples list = {0};
-    for (const rp_species_config *species = config->species;
-         species < config->species + config->species_count; species++)
-        for (int i = 0; species->pushed && i < species->source_count; i++) {
-            const rp_source_type *type = species->sources[i].type;
-            list.count = 0;
-            if (type->fills_cells || type->is_gaussian_beam)
-                sample_source(&config->grid, &species->sources[i], &list);
-            for (int trial = 0; trial < grid_count; trial++)
-                for (const sample *item = list.items; item < list.items + list.count; item++) {
-                    rp_packed_particle place;
-                    rp_place_particle(&place, &grids[trial], item->cell);
-                    particles[trial][place.patch] += item->particles;
-                }
+        const int64_t cell[3] = {(int64_t)cells[0], (int64_t)cells[1], (int64_t)cells[2]};
+        const double particles = particles_at(grid, source, position) * step[0] * step[1] * step[2];
+        for (int trial = 0; trial < all->count; trial++) {
+            rp_packed_particle place;
+            rp_place_particle(&place, &all->grids[trial], cell);
+            all->particles[trial][place.patch] += particles;
         }
-    free(list.items);
+    }
 }
 
 typedef struct {
     double total, most;
 } work_summary;
 
-static work_summary work_on(const rp_grid *grid, int order, const double *particles)
+static work_summary work_on(const trials *all, int trial, int order)
 {
+    const rp_grid *grid = &all->grids[trial];
     work_summary summary = {0.0, 0.0};
     for (int64_t patch = 0; patch < rp_patch_count(grid); patch++) {
-        const double work = rp_plain_work(grid, order, patch, particles[patch]);
+        const double work = rp_plain_work(grid, order, patch, all->particles[trial][patch]);
         summary = (work_summary){summary.total + work, fmax(summary.most, work)};
     }
     return summary;
@@ -121,9 +99,9 @@ static work_summary work_on(const rp_grid *grid, int order, const double *partic
 
 static bool is_refilled(const rp_plasma_config *config)
 {
-    for (int species = 0; species < config->species_count; species++)
-        for (int i = 0; i < config->species[species].source_count; i++)
-            if (config->species[species].sources[i].continuous)
+    RP_EACH_SPECIES(species, config)
+        RP_EACH_SOURCE(source, species)
+            if (source->continuous)
                 return true;
     return false;
 }
@@ -134,34 +112,33 @@ void rp_adapt_patch_size(rp_plasma_config *config)
     for (int axis = 0;
          config->species_count == 0 && !config->solver->is_spectral && axis < config->grid.dims - 1; axis++)
         rp_grid_double_patches(&config->grid, axis);
-    enum { MOST_TRIALS = 10 };
-    rp_grid grids[MOST_TRIALS];
-    grids[0] = config->grid;
     if (config->species_count == 0 || is_refilled(config) || rp_is_boosted(config) ||
-        config->spectral.corrects_own_deposits || rp_patch_count(&grids[0]) > MOST_PATCHES)
+        config->spectral.corrects_own_deposits || rp_patch_count(&config->grid) > MOST_PATCHES)
         return;
-    int count = 1;
-    for (rp_grid grid = grids[0];
-         count < MOST_TRIALS && rp_grid_halve_patches(&grid) && rp_patch_count(&grid) <= MOST_PATCHES;)
-        grids[count++] = grid;
-    if (count == 1)
+    trials all = {1, .grids = {config->grid}};
+    for (rp_grid grid = config->grid;
+         all.count < MOST_TRIALS && rp_grid_halve_patches(&grid) && rp_patch_count(&grid) <= MOST_PATCHES;)
+        all.grids[all.count++] = grid;
+    if (all.count == 1)
         return;
-    double *particles[MOST_TRIALS];
-    for (int trial = 0; trial < count; trial++)
-        particles[trial] = rp_allocate(rp_patch_count(&grids[trial]), sizeof(double));
-    add_particles(config, grids, count, particles);
+    for (int trial = 0; trial < all.count; trial++)
+        all.particles[trial] = rp_allocate(rp_patch_count(&all.grids[trial]), sizeof(double));
+    RP_EACH_SPECIES(species, config)
+        RP_EACH_SOURCE(source, species)
+            if (species->pushed && (rp_fills_cells(source) || source->type->is_gaussian_beam))
+                add_source(source, &all);
 
-    work_summary work = work_on(&grids[0], config->order, particles[0]);
-    const double enough = fmax(wanted_share, most_over_mean / (double)rp_patch_count(&grids[0]));
-    for (int trial = 1; trial < count && work.most > enough * work.total; trial++) {
-        const work_summary finer = work_on(&grids[trial], config->order, particles[trial]);
+    work_summary work = work_on(&all, 0, config->order);
+    const double enough = fmax(wanted_share, most_over_mean / (double)rp_patch_count(&config->grid));
+    for (int trial = 1; trial < all.count && work.most > enough * work.total; trial++) {
+        const work_summary finer = work_on(&all, trial, config->order);
         if (finer.most * least_gain < work.most) {
-            config->grid = grids[trial];
+            config->grid = all.grids[trial];
             work = finer;
         }
     }
-    for (int trial = 0; trial < count; trial++)
-        free(particles[trial]);
+    for (int trial = 0; trial < all.count; trial++)
+        free(all.particles[trial]);
 }
 
 /* The largest side up to `wanted` that divides every box of the spectral solver along an axis. */
@@ -177,11 +154,9 @@ static int64_t nested_side(const rp_plasma_config *config, int axis, int64_t wan
 void rp_cut_patches(rp_plasma_config *config, const int64_t requested[3])
 {
     rp_grid *grid = &config->grid;
-    for (int axis = 0; axis < grid->dims; axis++)
-        for (int side = 0; side < 2; side++)
-            grid->pad[axis][side] = config->faces[axis][side] == RP_FACE_OPEN
-                                        ? RP_FREE_SPACE_CELLS
-                                        : rp_padding(config, axis, side);
+    RP_EACH_FACE(axis, side, config)
+        grid->pad[axis][side] =
+            config->faces[axis][side] == RP_FACE_OPEN ? RP_FREE_SPACE_CELLS : rp_padding(config, axis, side);
     rp_grid_cut(grid, requested);
     if (!config->spectral.corrects_own_deposits)
         return;

@@ -9,7 +9,7 @@ static const double points_per_layer_point = 2.0;
  * decks of inputs/bench. */
 static const double points_per_particle[2][RP_MAX_ORDER] = {{0.7, 1.0, 1.5, 2.0}, {1.0, 1.5, 2.5, 4.0}};
 /* Ghosts cost about as much as owned points. Their true number depends on the diagnostics. */
-static const double usual_ghosts = 3.0;
+static const int usual_ghosts = 3;
 
 double rp_patch_points(const rp_grid *grid, int64_t patch)
 {
@@ -24,10 +24,8 @@ double rp_particles_from_work(const rp_plasma_config *config, int64_t patch, dou
 
 double rp_plain_work(const rp_grid *grid, int order, int64_t patch, double particles)
 {
-    const rp_box box = rp_patch_box(grid, patch);
-    double points = 1.0;
-    for (int axis = 0; axis < grid->dims; axis++)
-        points *= (double)(box.hi[axis] - box.lo[axis]) + 2.0 * usual_ghosts;
+    const double points =
+        (double)rp_box_volume(rp_patch_with_ghosts(grid, patch, usual_ghosts, usual_ghosts));
     return points + points_per_particle[grid->dims == 3][order - 1] * particles;
 }
 

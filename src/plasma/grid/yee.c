@@ -25,12 +25,11 @@ rp_symmetry rp_field_symmetry(const rp_plasma_config *config, int component)
 {
     const unsigned staggered = yee_staggering(config->grid.dims, component);
     rp_symmetry symmetry = rp_yee_symmetry(&config->grid, component);
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        for (int side = 0; side < 2; side++) {
-            const rp_face face = config->faces[axis][side];
-            if (face == RP_FACE_PEC || face == RP_FACE_PMC)
-                symmetry.parity[axis][side] = (staggered >> axis & 1U) == (face == RP_FACE_PEC) ? 1 : -1;
-        }
+    RP_EACH_FACE(axis, side, config) {
+        const rp_face face = config->faces[axis][side];
+        if (face == RP_FACE_PEC || face == RP_FACE_PMC)
+            symmetry.parity[axis][side] = (staggered >> axis & 1U) == (face == RP_FACE_PEC) ? 1 : -1;
+    }
     return symmetry;
 }
 
@@ -38,10 +37,9 @@ rp_symmetry rp_deposit_symmetry(const rp_plasma_config *config, int component)
 {
     const unsigned staggered = yee_staggering(config->grid.dims, component);
     rp_symmetry symmetry = rp_field_symmetry(config, component);
-    for (int axis = 0; axis < config->grid.dims; axis++)
-        for (int side = 0; side < 2; side++)
-            if (rp_wall_keeps_particles(config->walls.kind[axis][side]))
-                symmetry.parity[axis][side] = staggered >> axis & 1U ? -1 : 1;
+    RP_EACH_FACE(axis, side, config)
+        if (rp_wall_keeps_particles(config->walls.kind[axis][side]))
+            symmetry.parity[axis][side] = staggered >> axis & 1U ? -1 : 1;
     return symmetry;
 }
 

@@ -125,12 +125,9 @@ static void read_focus(const rp_source_reader *reader)
     rp_source_spec *source = reader->source;
     source->beam.focal_distance = rp_deck_real(RP_SOURCE_KEY(reader, &keys[FOCUS]));
     source->beam.focus_key = rp_deck_where(RP_SOURCE_KEY(reader, &keys[FOCUS]));
-    for (int which = RP_MEAN; which < RP_MEAN + 3; which++)
-        if (source->profiles[which].constant != 0.0 || source->profiles[which].function.length ||
-            source->files[which].path)
-            return;
-    rp_deck_refuse(RP_SOURCE_KEY(reader, &keys[FOCUS]),
-                   "is measured along the beam's mean momentum, which is 0");
+    if (!rp_has_profiles(source, RP_MEAN, 3))
+        rp_deck_refuse(RP_SOURCE_KEY(reader, &keys[FOCUS]),
+                       "is measured along the beam's mean momentum, which is 0");
 }
 
 static void read_rotation(const rp_source_reader *reader)
@@ -150,7 +147,7 @@ void rp_read_beam(const rp_source_reader *reader)
     for (int c = 0; c < 3; c++) {
         beam->centre[c] = rp_deck_real(RP_SOURCE_KEY(reader, &keys[CENTRE + c]));
         beam->rms[c] = rp_deck_real(RP_SOURCE_KEY(reader, &keys[RMS + c]));
-        beam->cut[c] = rp_source_optional(reader, &keys[CUT + c], DBL_MAX);
+        beam->cut[c] = rp_read_real_or(RP_SOURCE_KEY(reader, &keys[CUT + c]), DBL_MAX);
     }
     beam->images = read_images(reader);
     if (beam->images > 1 && ((reader->config->grid.dims > 1 && beam->centre[0] != 0.0) ||

@@ -116,16 +116,6 @@ static bool is_empty(const rp_box *box)
     return box->lo[0] >= box->hi[0] || box->lo[1] >= box->hi[1] || box->lo[2] >= box->hi[2];
 }
 
-static void enclose(rp_box *all, const rp_box *box)
-{
-    if (is_empty(all))
-        *all = *box;
-    for (int axis = 0; axis < 3 && !is_empty(box); axis++) {
-        all->lo[axis] = rp_min(all->lo[axis], box->lo[axis]);
-        all->hi[axis] = rp_max(all->hi[axis], box->hi[axis]);
-    }
-}
-
 /* Reads the files' values for those cells, which `reach` widens by so many metres along the window's axis. */
 static void cover_cells(const rp_source *source, const rp_box *cells, int window_axis, double reach)
 {
@@ -161,7 +151,8 @@ void rp_prepare_filling(const rp_filling *filling)
     rp_box all = {0};
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         const rp_box cells = cells_near(filling, rp_patch_box(&mesh->grid, mesh->patches[patch]));
-        enclose(&all, &cells);
+        if (!is_empty(&cells))
+            all = is_empty(&all) ? cells : rp_box_hull(all, cells);
     }
     /* Neither the lattice nor a particle has outrun light. */
     cover_cells(filling->source, &all, filling->axis,

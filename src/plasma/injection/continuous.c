@@ -3,7 +3,6 @@
  * The deck describes that plasma at t = 0. Ahead of the window it coasts at its mean velocity. It is made in
  * whole layers of its drifting lattice, on the steps on which WarpX makes them. */
 #include "plasma/health/health.h"
-#include "plasma/walls/walls.h"
 #include "sources.h"
 
 #include <stdlib.h>
@@ -114,7 +113,6 @@ static rp_filling filling_of(const rp_source *source, double one_end, double oth
     return filling;
 }
 
-/* The particles come in any order. */
 static void fill_own_patches(const rp_filling *filling, int64_t sites, rp_particle_buffer *arrivals)
 {
     const rp_mesh *mesh = filling->source->plasma->level.mesh;
@@ -146,9 +144,7 @@ static void fill_own_patches(const rp_filling *filling, int64_t sites, rp_partic
 
 static void inject(const rp_filling *filling, rp_particle_buffer *arrivals)
 {
-    int64_t sites = rp_particles_per_cell(filling->source->config);
-    for (int axis = 0; axis < 3; axis++)
-        sites *= filling->cells.hi[axis] - filling->cells.lo[axis];
+    const int64_t sites = rp_particles_per_cell(filling->source->config) * rp_box_volume(filling->cells);
     filling->source->plasma->loader->next_id += sites;
     rp_prepare_filling(filling);
     fill_own_patches(filling, sites, arrivals);

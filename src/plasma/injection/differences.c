@@ -3,25 +3,19 @@
 
 enum { ARGUMENT_Z = 2, ARGUMENT_U = 3 };
 
-static bool has_mean(const rp_source_spec *source, int c)
-{
-    return source->profiles[RP_MEAN + c].constant != 0.0 || source->profiles[RP_MEAN + c].function.length;
-}
-
 /* Whether WarpX would inject the source elsewhere. It agrees only for a plasma that drifts along z, against a
  * window that starts at once. */
 static bool drifts_otherwise(const rp_plasma_config *config, const rp_source_spec *source)
 {
     const int dims = config->grid.dims;
-    const rp_profile *along_z = &source->profiles[RP_MEAN + 2];
+    const rp_profile *mean = &source->profiles[RP_MEAN];
     if (!source->continuous)
         return false;
-    if ((dims > 1 && has_mean(source, 0)) || (dims > 2 && has_mean(source, 1)))
+    if ((dims > 1 && !rp_profile_is_zero(&mean[0])) || (dims > 2 && !rp_profile_is_zero(&mean[1])))
         return true;
     if (config->motion.axis != dims - 1 || config->motion.first_step > 1)
-        return has_mean(source, 2) || rp_is_boosted(config);
-    double u[3] = {source->profiles[RP_MEAN].constant, source->profiles[RP_MEAN + 1].constant,
-                   along_z->constant};
+        return !rp_profile_is_zero(&mean[2]) || rp_is_boosted(config);
+    double u[3] = {mean[0].constant, mean[1].constant, mean[2].constant};
     rp_boost_momentum(config->boost, 1.0, u);
     return u[2] * config->motion.velocity > 0.0;
 }

@@ -263,6 +263,15 @@ static int count_places(const rp_loader *loader)
     return 1;
 }
 
+static void count_listed(const rp_source *source, const rp_listed *particle, const rp_bin_position *place,
+                         double stands_for, void *counts)
+{
+    (void)particle;
+    rp_packed_particle packed;
+    rp_place_particle(&packed, &source->run_config->grid, place->bin);
+    ((double *)counts)[packed.patch] += stands_for;
+}
+
 /* Leaves the source's particles at one place of the window in `counts`, on every rank. */
 static void count_source(const rp_source *source, double way, double samples, double *counts)
 {
@@ -271,7 +280,7 @@ static void count_source(const rp_source *source, double way, double samples, do
     if (rp_fills_cells(source->config))
         count_in_patches(source, round(way * travel_through(source)), samples, counts);
     else
-        rp_estimate_list(source, counts);
+        rp_sample_list(source, count_listed, counts);
     rp_comm_sum_reals(source->comm, counts, patches);
 }
 

@@ -58,7 +58,7 @@ typedef struct {
 /* One value of injection_style; keys.c has the table. */
 typedef struct {
     void (*read)(const rp_source_reader *reader);
-    int count_key;    /* the key that sets how many particles there are */
+    int count_key;    /* among the loading keys: it sets how many particles there are */
     bool fills_cells; /* it has a density, and so many sites in each cell; else it is a list of particles */
     bool is_random;   /* its positions are drawn at random */
     bool is_gaussian_beam;
@@ -95,6 +95,21 @@ struct rp_source_spec {
     double z_shift; /* m */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
+#define RP_EACH_SOURCE(each, species)                                                                        \
+    for (rp_source_spec *each = (species)->sources; each < (species)->sources + (species)->source_count;     \
+         each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Whether any of `count` profiles, from the `first` on, may be other than 0. */
+static inline bool rp_has_profiles(const rp_source_spec *config, int first, int count)
+{
+    for (int which = first; which < first + count; which++)
+        if (!rp_profile_is_zero(&config->profiles[which]) || config->files[which].path)
+            return true;
+    return false;
+}
+
 static inline bool rp_fills_cells(const rp_source_spec *config)
 {
     return config->type->fills_cells;
@@ -124,7 +139,7 @@ typedef struct {
     int64_t *patch_end;            /* [local patch] among the entries */
 } rp_local_list;
 
-/* One that only evaluates formulas needs just the first four members. */
+/* A source that only evaluates formulas needs just the first four members. */
 struct rp_source {
     const rp_plasma_config *run_config;
     const rp_source_spec *config;
@@ -222,10 +237,9 @@ double rp_interpolate_profile(const rp_sampled_profile *profile, const double po
 
 static inline double rp_profile_at(const rp_source *source, int which, const double position[3])
 {
-    const rp_profile *profile = &source->config->profiles[which];
     if (source->sampled[which])
         return rp_interpolate_profile(source->sampled[which], position);
-    return profile->function.length ? rp_evaluate(profile->function, position) : profile->constant;
+    return rp_profile_value(&source->config->profiles[which], position);
 }
 
 static inline bool rp_profile_varies(const rp_source *source, int which)

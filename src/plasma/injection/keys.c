@@ -119,10 +119,10 @@ static void read_bounds(const rp_source_reader *reader, bool is_beam)
     for (int axis = 0; axis < 3; axis++) {
         const int along = rp_component_along(grid->dims, axis);
         const bool is_cut = is_beam && axis < grid->dims && grid->periodic[axis];
-        const double lo =
-            rp_source_optional(reader, &keys[LOW_BOUNDS + along], is_cut ? grid->lo[axis] : -INFINITY);
-        const double hi =
-            rp_source_optional(reader, &keys[HIGH_BOUNDS + along], is_cut ? grid->hi[axis] : INFINITY);
+        const double lo = rp_read_real_or(RP_SOURCE_KEY(reader, &keys[LOW_BOUNDS + along]),
+                                          is_cut ? grid->lo[axis] : -INFINITY);
+        const double hi = rp_read_real_or(RP_SOURCE_KEY(reader, &keys[HIGH_BOUNDS + along]),
+                                          is_cut ? grid->hi[axis] : INFINITY);
         source->lo[along] = lo;
         source->hi[along] = hi;
         const bool is_in_lab = along < 2 || !rp_is_boosted(reader->config);
@@ -174,7 +174,7 @@ static void read_plasma(const rp_source_reader *reader)
         rp_read_profile_file(reader, RP_DENSITY, &keys[DENSITY_FILE],
                              rp_deck_text(RP_SOURCE_KEY(reader, &keys[DENSITY_MESH])), NULL);
     source->density_min = rp_deck_real(RP_SOURCE_KEY(reader, &keys[LEAST_DENSITY]));
-    source->density_max = rp_source_optional(reader, &keys[MOST_DENSITY], INFINITY);
+    source->density_max = rp_read_real_or(RP_SOURCE_KEY(reader, &keys[MOST_DENSITY]), INFINITY);
     read_bounds(reader, false);
     read_randomness(reader);
     const rp_profile *mean = &source->profiles[RP_MEAN];
@@ -266,11 +266,6 @@ static void inspect_beam_file(const rp_source_reader *reader, rp_beam_info *know
     reader->source->listed = info.count;
     known->charge = isfinite(info.charge) ? info.charge : known->charge;
     known->mass = isfinite(info.mass) && info.mass > 0.0 ? info.mass : known->mass;
-}
-
-const rp_key *rp_key_of_site_count(bool is_random)
-{
-    return &keys[is_random ? RANDOM : LATTICE];
 }
 
 bool rp_has_own_source(rp_deck *deck, const char *species)

@@ -19,11 +19,6 @@ static inline const char *rp_prefix_of(const rp_source_reader *reader, const rp_
 /* The deck, key and prefix that the readers of deck.h take. */
 #define RP_SOURCE_KEY(reader, key) (reader)->deck, (key), rp_prefix_of(reader, key)
 
-static inline double rp_source_optional(const rp_source_reader *reader, const rp_key *key, double otherwise)
-{
-    return rp_deck_has(RP_SOURCE_KEY(reader, key)) ? rp_deck_real(RP_SOURCE_KEY(reader, key)) : otherwise;
-}
-
 void rp_read_beam(const rp_source_reader *reader);
 void rp_read_momenta(const rp_source_reader *reader);
 /* Sets one of the source's profiles to a mesh of the file that `key` names, and checks that it is there. */
@@ -32,7 +27,6 @@ void rp_read_profile_file(const rp_source_reader *reader, int which, const rp_ke
 
 extern const rp_key_table rp_loading_keys, rp_thin_layer_keys, rp_thermal_flux_keys, rp_beam_keys,
     rp_momentum_keys;
-const rp_key *rp_key_of_site_count(bool is_random);
 void rp_read_thin_layers(rp_config_reader *reader);
 void rp_read_thermal_flux(rp_config_reader *reader);
 void rp_note_source_differences(rp_config_reader *reader);

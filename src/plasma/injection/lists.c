@@ -6,10 +6,9 @@
 #include <string.h>
 
 enum {
-    BATCH = 1 << 16, /* particles that a rank makes at a time */
-    SAMPLE =
-        256, /* consecutive particles; an estimate looks at LEAST_SAMPLES of them, or more on many ranks */
-    LEAST_SAMPLES = 64,
+    BATCH = 1 << 16,    /* particles that a rank makes at a time */
+    SAMPLE = 256,       /* consecutive particles */
+    LEAST_SAMPLES = 64, /* at which an estimate looks; more on many ranks */
 };
 
 struct rp_list_entry {
@@ -150,20 +149,6 @@ void rp_sample_list(const rp_source *source, rp_list_visitor *visit, void *conte
         }
     }
     free(particles);
-}
-
-static void count_in_patch(const rp_source *source, const rp_listed *particle, const rp_bin_position *place,
-                           double stands_for, void *counts)
-{
-    (void)particle;
-    rp_packed_particle packed;
-    rp_place_particle(&packed, &source->run_config->grid, place->bin);
-    ((double *)counts)[packed.patch] += stands_for;
-}
-
-void rp_estimate_list(const rp_source *source, double *counts)
-{
-    rp_sample_list(source, count_in_patch, counts);
 }
 
 static int64_t number_in_patch(const rp_box *patch, int64_t i, int64_t j, int64_t k)

@@ -2,7 +2,6 @@
 #include "keys.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static void open_beam_file(rp_source *source)
 {
@@ -140,15 +139,16 @@ static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
     rp_grid_position(grid, (double[]){0.0, 0.0, 0.0}, lo);
     rp_grid_position(grid, (double[]){(double)grid->cells[0], (double)grid->cells[1], (double)grid->cells[2]},
                      hi);
-    for (int i = 0; i < run->loader->source_count; i++)
-        points += rp_profile_points(&run->loader->sources[i], lo, hi);
+    for (int i = 0; i < run->loader->source_count; i++) {
+        const rp_source *source = &run->loader->sources[i];
+        points += rp_profile_points(source, lo, hi);
+        tally->uses_hdf5 |= source->file || rp_reads_profiles(source);
+    }
     const double share = fmin(1.0, 3.0 * run->share->patches / (double)rp_patch_count(grid));
     rp_add_lasting(tally, rp_on_host(points * share * sizeof(double)));
     const double waiting = run->share->listed * (run->record + 3 * sizeof(int64_t));
     const double untouched = run->share->listed * run->particle + 6.0 * run->component;
     rp_add_passing(tally, (rp_memory_need){fmax(waiting - untouched, 0.0), 0.0, waiting});
-    for (int i = 0; i < run->loader->source_count; i++)
-        tally->uses_hdf5 |= run->loader->sources[i].file || rp_reads_profiles(&run->loader->sources[i]);
 }
 
 const rp_plasma_module rp_injection_module = {.keys = RP_KEY_TABLES(&rp_loading_keys, &rp_thin_layer_keys,

@@ -108,15 +108,6 @@ static void read_juttner(const rp_source_reader *reader)
         read_profiles(reader, RP_SPREAD, 1, &keys[form == FORM_PARSED ? THETA_FUNCTION : THETA]);
 }
 
-static bool has_spread(const rp_source_spec *source)
-{
-    for (int which = RP_SPREAD; which < RP_SPREAD + 3; which++)
-        if (source->profiles[which].constant != 0.0 || source->profiles[which].function.length ||
-            source->files[which].path)
-            return true;
-    return false;
-}
-
 void rp_read_momenta(const rp_source_reader *reader)
 {
     const int type = rp_read_choice(RP_SOURCE_KEY(reader, &keys[DISTRIBUTION]));
@@ -142,7 +133,7 @@ void rp_read_momenta(const rp_source_reader *reader)
     default:
         break;
     }
-    if (has_spread(reader->source))
+    if (rp_has_profiles(reader->source, RP_SPREAD, 3))
         reader->source->distribution = type == IS_UNIFORM   ? RP_UNIFORM
                                        : type == IS_JUTTNER ? RP_JUTTNER
                                                             : RP_GAUSSIAN;

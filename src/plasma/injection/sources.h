@@ -53,8 +53,6 @@ void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_particle_buf
 
 rp_listed rp_deck_particle(const rp_source *source, int64_t index);
 rp_listed rp_beam_particle(const rp_source *source, int64_t index);
-/* Adds this rank's share of `counts` [patch id]. */
-void rp_estimate_list(const rp_source *source, double *counts);
 /* Collective. Each rank makes a share of the list, and ends up holding the particles of its patches. */
 void rp_distribute_list(rp_source *source, int64_t first_id);
 /* Appends the listed particles whose bins lie in a box within one patch. */
@@ -90,10 +88,6 @@ static inline bool rp_is_open_to(const rp_plasma_config *config, int species, in
            !rp_walls_of(config, species)->reflection[axis][side].length;
 }
 
-/* The least and greatest v / c along the window's axis, in the run's frame, within so many spreads of the
- * mean. `profiles` has the values of the source's at some place. */
-void rp_velocity_range(const rp_plasma_config *config, int species, rp_distribution distribution,
-                       const double profiles[RP_SOURCE_PROFILES], double spreads, double range[2]);
 /* The depth that the source's particles can reach from outside in this step; 0 if the window outruns them. */
 double rp_influx_reach(const rp_source *source, const rp_influx *influx);
 /* Whether to make a particle with the momentum u in the run's frame, at that place on the lattice. */

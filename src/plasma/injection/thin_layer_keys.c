@@ -1,8 +1,6 @@
 /* thin_layer_keys.c: plasma that is thinner than a cell is loaded with its charge, or refused. */
 #include "keys.h"
 
-#include <stdio.h>
-
 static const rp_key keys[] = {
     {"rapidity.load_thin_layers", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
      .reason = "plasma that is thinner than a cell would vanish, or get the wrong charge",
@@ -13,11 +11,6 @@ const rp_key_table rp_thin_layer_keys = RP_KEY_TABLE("Thin layers", keys);
 
 /* Bounds that are closer than this many cells are taken to coincide. */
 static const double thinnest_layer = 1e-6;
-
-static bool loads_thin_layers(rp_deck *deck)
-{
-    return rp_read_safe_switch(deck, keys, NULL);
-}
 
 /* A drift that varies bends the bounds on the lattice, along the window's axis and the boost's. */
 static bool has_straight_bounds(const rp_plasma_config *config, const rp_source_spec *source, int axis)
@@ -43,25 +36,25 @@ static bool squeeze(rp_deck *deck, const rp_plasma_config *config, rp_source_spe
         const double sites = (double)source->per_cell[axis];
         const double loaded = (ceil(hi * sites - 0.5) - ceil(lo * sites - 0.5)) / sites;
         const bool is_right = !source->type->is_random && fabs(loaded - (hi - lo)) < 1e-9;
-        if (!is_right && has_straight_bounds(config, source, axis) && loads_thin_layers(deck))
+        if (!is_right && has_straight_bounds(config, source, axis) && rp_read_safe_switch(deck, keys, NULL))
             source->squeezed_axes |= 1U << axis;
     }
     source->tries_every_site = source->squeezed_axes != 0;
     return is_thin;
 }
 
-static void report_layer(rp_deck *deck, const rp_plasma_config *config, const char *name, bool is_random,
+static void report_layer(rp_deck *deck, const rp_plasma_config *config, const rp_source_spec *source,
                          const rp_thin_features *found)
 {
-    const char axis = "xyz"[rp_component_along(config->grid.dims, found->axis)];
+    const bool is_random = source->type->is_random;
+    const char axis = rp_axis_name(config->grid.dims, found->axis);
     char cure[80] = "";
     if (!found->is_tilted)
         snprintf(cure, sizeof cure,
                  ", or give the layer by %cmin and %cmax, which load any thickness exactly", axis, axis);
-    rp_deck_hazard(deck, rp_key_of_site_count(is_random), name,
+    rp_deck_hazard(deck, &rp_loading_keys.keys[source->type->count_key], source->prefix,
                    "the %slayer near %c = %.6g m is %.3g cells thick, so it would get %s%.3g%s. Use smaller "
-                   "cells or more "
-                   "particles in a cell%s.",
+                   "cells or more particles in a cell%s.",
                    found->is_tilted ? "tilted " : "", axis, found->position, found->thickness,
                    is_random ? "only about " : "", (is_random ? 1.0 : 100.0) * found->loaded,
                    is_random ? " particles" : "% of its charge", cure);
@@ -75,9 +68,9 @@ static void read_source(rp_deck *deck, const rp_plasma_config *config, int speci
         return;
     const rp_thin_features found = rp_find_thin_features(config, species, index);
     if (found.escapes_probes)
-        source->tries_every_site = loads_thin_layers(deck);
-    if (found.thickness > 0.0 && (!rp_deck_guards_health(deck) || loads_thin_layers(deck)))
-        report_layer(deck, config, source->prefix, source->type->is_random, &found);
+        source->tries_every_site = rp_read_safe_switch(deck, keys, NULL);
+    if (found.thickness > 0.0 && (!rp_deck_guards_health(deck) || rp_read_safe_switch(deck, keys, NULL)))
+        report_layer(deck, config, source, &found);
 }
 
 void rp_read_thin_layers(rp_config_reader *reader)

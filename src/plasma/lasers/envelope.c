@@ -100,26 +100,13 @@ void rp_envelope_release(const rp_plasma *plasma, rp_envelope *envelope)
 static void load(const rp_plasma *plasma, const rp_envelope_config *config, int64_t first,
                  rp_envelope *envelope)
 {
-    rp_device *device = plasma->run->device;
     rp_envelope_release(plasma, envelope);
     const rp_box box = chunk_from(config, plasma->level.mesh->grid.dims, first);
     rp_complex *values = read_chunk(plasma, config, &box, RP_FAILED);
-    if (!values)
-        return;
-    const size_t bytes = (size_t)rp_box_volume(box) * sizeof *values;
-    *envelope = (rp_envelope){box, device->allocate(device, bytes)};
-    device->upload(device, envelope->values, values, bytes);
+    if (values)
+        *envelope = (rp_envelope){
+            box, rp_copy_to_device(plasma->run->device, values, rp_box_volume(box), sizeof *values)};
     free(values);
-}
-
-static bool rank_holds(const rp_plasma *plasma, int species)
-{
-    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts), total = 0;
-    plasma->kernels->count(plasma->level.pic, species, counts);
-    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
-        total += counts[patch];
-    free(counts);
-    return total > 0;
 }
 
 static rp_table_axis axis_of(const rp_lasy_file *file, const rp_box *box, int axis)
@@ -145,26 +132,24 @@ static rp_tabulated_pulse table_of(const rp_lasy_file *file, const rp_envelope *
 /* The file's first time is emitted at the run's time `delay`, and the carrier follows the file's clock. */
 rp_tabulated_pulse rp_envelope_pulse(const rp_plasma *plasma, int laser, rp_envelope *envelope)
 {
-    const rp_envelope_config *config = &rp_lasers_of(plasma->config)[laser].envelope;
+    const rp_laser_config *own = &rp_lasers_of(plasma->config)[laser];
+    const rp_envelope_config *config = &own->envelope;
     const int axis = time_axis(&config->file);
     const int64_t last = config->file.shape[axis] - 1;
-    const double elapsed =
-        rp_antenna_time(plasma->config, &rp_lasers_of(plasma->config)[laser], plasma->run->time) -
-        config->delay;
+    const double elapsed = rp_antenna_time(plasma->config, own, plasma->run->time) - config->delay;
     const double place = elapsed / config->file.spacing[axis];
     if (place < 0.0 || place > (double)last) {
         rp_envelope_release(plasma, envelope);
         return (rp_tabulated_pulse){0};
     }
     const int64_t before = rp_min((int64_t)place, last - 1);
-    if (before + 1 >= envelope->box.hi[axis] &&
-        rank_holds(plasma, rp_lasers_of(plasma->config)[laser].species))
+    if (before + 1 >= envelope->box.hi[axis] && rp_count_on_rank(plasma, own->species) > 0)
         load(plasma, config, before, envelope);
     if (before + 1 >= envelope->box.hi[axis])
         return (rp_tabulated_pulse){0};
 
     rp_tabulated_pulse pulse = table_of(&config->file, envelope, before);
-    const double omega = 2.0 * RP_PI * RP_LIGHT_SPEED / rp_lasers_of(plasma->config)[laser].wavelength;
+    const double omega = 2.0 * RP_PI * RP_LIGHT_SPEED / own->wavelength;
     const double phase = -omega * (config->file.first[axis] + elapsed), share = place - (double)before;
     pulse.factor[0] = (rp_complex){(1.0 - share) * cos(phase), (1.0 - share) * sin(phase)};
     pulse.factor[1] = (rp_complex){share * cos(phase), share * sin(phase)};

@@ -138,9 +138,9 @@ void rp_read_pml(rp_config_reader *reader)
     config->layer_damping = rp_pml_damping;
     /* A charge at the depth d recedes at 4 d^3 / (3 delta^2) times c, which is made about c. */
     const double charge_depth = cbrt(0.75 * pml->delta * pml->delta);
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        if (config->faces[face / 2][face % 2] == RP_FACE_PML)
-            config->layers[face / 2][face % 2] =
+    RP_EACH_FACE(axis, side, config)
+        if (config->faces[axis][side] == RP_FACE_PML)
+            config->layers[axis][side] =
                 (rp_face_layer){pml->cells, pml->in_domain, .charge_depth = charge_depth};
     if (pml->in_domain && reader->grid_known && rp_deck_is_valid(deck, &keys[CELLS], NULL))
         check_room(deck, config);

@@ -254,12 +254,10 @@ int rp_find_species(const rp_config_reader *reader, const rp_key *key, const cha
 
 static bool has_random_source(const rp_plasma_config *config)
 {
-    for (int i = 0; i < config->species_count; i++)
-        for (int n = 0; n < config->species[i].source_count; n++) {
-            const rp_source_spec *source = &config->species[i].sources[n];
+    RP_EACH_SPECIES(species, config)
+        RP_EACH_SOURCE(source, species)
             if (source->type->is_random || source->distribution != RP_COLD)
                 return true;
-        }
     return false;
 }
 

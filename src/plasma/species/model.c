@@ -92,3 +92,13 @@ void rp_destroy_particles(rp_plasma *plasma)
     free(plasma->absorbed);
     free(plasma->pushes);
 }
+
+int64_t rp_count_on_rank(const rp_plasma *plasma, int species)
+{
+    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts), total = 0;
+    plasma->kernels->count(plasma->level.pic, species, counts);
+    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
+        total += counts[patch];
+    free(counts);
+    return total;
+}

@@ -10,11 +10,6 @@
 
 #include <stdlib.h>
 
-static rp_kick half_kick(const rp_plasma *plasma, int direction)
-{
-    return (rp_kick){rp_gather_fields(plasma), plasma->run->time, 0.5 * direction, RP_WHOLE_PUSH};
-}
-
 static void report_fault(const rp_plasma *plasma, const rp_fault *fault)
 {
     const double cells[3] = {(double)fault->bin[0], (double)fault->bin[1], (double)fault->bin[2]};
@@ -104,7 +99,7 @@ static void move_particles(rp_plasma *plasma, const rp_pic_step *step)
 void rp_begin_push(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
-    const rp_kick back = half_kick(plasma, -1);
+    const rp_kick back = {rp_gather_fields(plasma), plasma->run->time, -0.5, RP_WHOLE_PUSH};
     plasma->kick = (rp_kick){rp_nci_filtered_fields(plasma), plasma->run->time, 1.0, RP_WHOLE_PUSH};
     plasma->model.rounding_gain = config->rounds_without_bias ? rp_rounding_gain(plasma->run->step) : 0.0;
     for (int species = 0; plasma->run->step == 0 && species < config->species_count; species++)
@@ -135,7 +130,7 @@ void rp_push_and_deposit(rp_plasma *plasma)
                                   plasma->shift, plasma->absorbed, skips_push, plasma->absorbed_energies});
 }
 
-/* It runs the fused kernel with all species marked as moved, which leaves that only the sorting. */
+/* With all species marked as moved already, the fused kernel only sorts them. */
 void rp_sort_moved_particles(rp_plasma *plasma)
 {
     const bool returns_escaped = plasma->model.returns_escaped;

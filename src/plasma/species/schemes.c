@@ -1,6 +1,5 @@
 /* schemes.c: the numerical methods for particles. */
 #include "plasma/injection/injection.h"
-#include "plasma/module.h"
 
 enum {
     GALERKIN,
@@ -71,8 +70,8 @@ enum { DOUBLE, SINGLE };
 
 bool rp_has_moving_charge(const rp_plasma_config *config)
 {
-    for (int i = 0; i < config->species_count; i++)
-        if (config->species[i].deposits && config->species[i].pushed)
+    RP_EACH_SPECIES(species, config)
+        if (species->deposits && species->pushed)
             return rp_is_electromagnetic(config);
     return false;
 }
@@ -82,8 +81,7 @@ bool rp_risks_cherenkov(const rp_plasma_config *config)
     const double least_gamma = 1.1;
     if (config->grid.dims < 2 || config->boost.gamma < least_gamma || !rp_is_electromagnetic(config))
         return false;
-    for (const rp_species_config *species = config->species;
-         species < config->species + config->species_count; species++)
+    RP_EACH_SPECIES(species, config)
         for (int i = 0; species->deposits && species->pushed && i < species->source_count; i++)
             if (rp_fills_cells(&species->sources[i]))
                 return true;

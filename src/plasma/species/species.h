@@ -59,6 +59,7 @@ bool rp_risks_cherenkov(const rp_plasma_config *config);
 /* The kernels' model, and the level's empty store of particles. */
 void rp_create_particles(rp_plasma *plasma);
 void rp_destroy_particles(rp_plasma *plasma);
+int64_t rp_count_on_rank(const rp_plasma *plasma, int species);
 void rp_particle_memory(const rp_memory_inputs *run, rp_memory_tally *tally);
 
 /* ---- push.c ---- */

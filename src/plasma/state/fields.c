@@ -196,15 +196,15 @@ static void save_edge(void *context, int patch, void *rows)
 static bool restore_edge(void *context, int patch, const void *rows, int64_t count)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
-    rp_restoring *restoring = plasma->restoring;
+    rp_restored_patch *kept = &plasma->restoring[patch];
     const double *words = rows;
     for (int64_t i = 0; i < 3 * count; i++)
         if (!(fabs(words[i / 3 * edge_width(plasma) + i % 3]) <= RP_MAX_PATCH_POINTS))
             return false;
     if (count > 0)
-        restoring->edges[patch] = memcpy(rp_allocate(count * edge_width(plasma), sizeof(double)), rows,
-                                         (size_t)count * edge_width(plasma) * sizeof(double));
-    restoring->edge_counts[patch] = count;
+        kept->edges = memcpy(rp_allocate(count * edge_width(plasma), sizeof(double)), rows,
+                             (size_t)count * edge_width(plasma) * sizeof(double));
+    kept->edge_count = count;
     return true;
 }
 
@@ -223,11 +223,10 @@ static void put_edge(const rp_plasma *plasma, int patch, const double *rows, int
 
 void rp_resume_fields(rp_plasma *plasma)
 {
-    const rp_restoring *restoring = plasma->restoring;
     rp_exchange_run(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
     for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
-        if (restoring->edge_counts[patch])
-            put_edge(plasma, patch, restoring->edges[patch], restoring->edge_counts[patch]);
+        if (plasma->restoring[patch].edge_count)
+            put_edge(plasma, patch, plasma->restoring[patch].edges, plasma->restoring[patch].edge_count);
     rp_update_gather_fields(plasma);
 }
 

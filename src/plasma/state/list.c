@@ -46,8 +46,9 @@ void rp_forget_list(rp_plasma *plasma)
     plasma->list = NULL;
 }
 
-const rp_state *rp_list_work(rp_plasma *plasma)
+const rp_state *rp_list_work(void *simulation)
 {
+    rp_plasma *plasma = simulation;
     rp_forget_list(plasma);
     rp_plasma_state *list = plasma->list = rp_allocate(1, sizeof *list);
     list->particles = rp_allocate(plasma->model.species_count, sizeof *list->particles);
@@ -63,8 +64,9 @@ static void release_patch(void *context, int patch)
     rp_release_patch_fields(plasma, patch);
 }
 
-const rp_state *rp_list_state(rp_plasma *plasma)
+const rp_state *rp_list_state(void *simulation)
 {
+    rp_plasma *plasma = simulation;
     rp_list_work(plasma);
     RP_CALL_MODULES(list_state, plasma);
     rp_state *state = &plasma->list->state;
@@ -76,23 +78,13 @@ const rp_state *rp_list_state(rp_plasma *plasma)
 
 void rp_start_restoring(rp_plasma *plasma)
 {
-    const int patches = plasma->level.mesh->patch_count;
-    plasma->restoring = rp_allocate(1, sizeof *plasma->restoring);
-    *plasma->restoring =
-        (rp_restoring){rp_allocate(patches, sizeof(bool)), rp_allocate(patches, sizeof(double *)),
-                       rp_allocate(patches, sizeof(int64_t))};
+    plasma->restoring = rp_allocate(plasma->level.mesh->patch_count, sizeof *plasma->restoring);
 }
 
 void rp_end_restoring(rp_plasma *plasma)
 {
-    rp_restoring *restoring = plasma->restoring;
-    if (!restoring)
-        return;
-    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
-        free(restoring->edges[patch]);
-    free(restoring->edges);
-    free(restoring->edge_counts);
-    free(restoring->is_arranged);
-    free(restoring);
+    for (int patch = 0; plasma->restoring && patch < plasma->level.mesh->patch_count; patch++)
+        free(plasma->restoring[patch].edges);
+    free(plasma->restoring);
     plasma->restoring = NULL;
 }

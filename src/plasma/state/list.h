@@ -18,12 +18,12 @@ typedef struct rp_plasma_state {
     rp_particle_batch_cache *particles; /* [the model's species] */
 } rp_plasma_state;
 
-/* What a restart keeps between create_empty and resume. */
-typedef struct rp_restoring {
-    bool *is_arranged; /* [local patch] */
-    double **edges;    /* [local patch] the rows of the edge points; see fields.c */
-    int64_t *edge_counts;
-} rp_restoring;
+/* What a restart keeps of a patch between create_empty and resume. */
+typedef struct rp_restored_patch {
+    bool is_arranged;
+    double *edges; /* the rows of the edge points; see fields.c */
+    int64_t edge_count;
+} rp_restored_patch;
 
 /* Gives back the host memory of one patch's fields. */
 void rp_release_patch_fields(const rp_plasma *plasma, int patch);

@@ -95,7 +95,7 @@ static bool restore_particles(void *context, int patch, const void *rows, int64_
     }
     fits = fits && plasma->kernels->storage(plasma->level.pic)
                        ->restore(plasma->level.pic, item->index, patch, &buffer,
-                                 plasma->restoring->is_arranged[patch]);
+                                 plasma->restoring[patch].is_arranged);
     free(buffer.data);
     return fits;
 }
@@ -115,7 +115,7 @@ static void save_arrangement(void *context, int patch, void *rows)
 static bool restore_arrangement(void *context, int patch, const void *rows, int64_t count)
 {
     const rp_plasma *plasma = ((const rp_item_context *)context)->plasma;
-    plasma->restoring->is_arranged[patch] = true;
+    plasma->restoring[patch].is_arranged = true;
     return plasma->kernels->storage(plasma->level.pic)
         ->restore_arrangement(plasma->level.pic, patch, rows, count);
 }

@@ -16,8 +16,8 @@ void rp_add_patch_item(rp_plasma *plasma, rp_patch_item item, int index, int par
 /* ---- For the core. ---- */
 
 /* Collective. See rp_mode's `state` and `work`. */
-const rp_state *rp_list_state(rp_plasma *plasma);
-const rp_state *rp_list_work(rp_plasma *plasma);
+const rp_state *rp_list_state(void *simulation);
+const rp_state *rp_list_work(void *simulation);
 void rp_forget_list(rp_plasma *plasma);
 void rp_start_restoring(rp_plasma *plasma);
 void rp_end_restoring(rp_plasma *plasma);

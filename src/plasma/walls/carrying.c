@@ -145,10 +145,7 @@ static const footprint *enclose(const rp_plasma *plasma, const footprint *first,
     const footprint *mark = first;
     rp_box box = first->points;
     for (; mark < end && mark->place == first->place; mark++)
-        for (int axis = 0; axis < 3; axis++) {
-            box.lo[axis] = rp_min(box.lo[axis], mark->points.lo[axis]);
-            box.hi[axis] = rp_max(box.hi[axis], mark->points.hi[axis]);
-        }
+        box = rp_box_hull(box, mark->points);
     for (int axis = 0; axis < 3; axis++) {
         op_box->lo[axis] = (int)box.lo[axis];
         op_box->size[axis] = (int)(box.hi[axis] - box.lo[axis]);

@@ -51,9 +51,9 @@ static void read_side(rp_deck *deck, rp_plasma_config *config, int side, bool pe
     }
 }
 
-static const rp_key *key_of_face(const rp_plasma_config *config, int first, int face)
+static const rp_key *key_of_face(const rp_plasma_config *config, int first, int axis, int side)
 {
-    return &keys[first + 2 * rp_component_along(config->grid.dims, face / 2) + face % 2];
+    return &keys[first + 2 * rp_component_along(config->grid.dims, axis) + side];
 }
 
 /* Returns whether some wall reflects the species. */
@@ -62,12 +62,12 @@ static bool read_species_walls(rp_deck *deck, rp_plasma_config *config, int inde
     const char *name = config->species[index].name;
     rp_species_walls *species = rp_module_species_config(config, &rp_walls_module, index);
     bool is_reflected = false, is_thermalised = false;
-    for (int face = 0; face < 2 * config->grid.dims; face++) {
-        const rp_wall_kind kind = config->walls.kind[face / 2][face % 2];
-        const rp_key *reflection = key_of_face(config, REFLECTION, face);
+    RP_EACH_FACE(axis, side, config) {
+        const rp_wall_kind kind = config->walls.kind[axis][side];
+        const rp_key *reflection = key_of_face(config, REFLECTION, axis, side);
         const bool may_reflect = kind == RP_WALL_ABSORBING && rp_deck_has(deck, reflection, name);
         if (may_reflect)
-            species->reflection[face / 2][face % 2] = rp_deck_function(deck, reflection, name);
+            species->reflection[axis][side] = rp_deck_function(deck, reflection, name);
         is_reflected = is_reflected || may_reflect || kind == RP_WALL_REFLECTING;
         is_thermalised = is_thermalised || kind == RP_WALL_THERMAL;
     }
@@ -81,9 +81,8 @@ void rp_read_particle_walls(rp_config_reader *reader)
     rp_deck *deck = reader->deck;
     rp_plasma_config *config = reader->config;
     rp_walls_config *walls = &config->walls;
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        walls->kind[face / 2][face % 2] =
-            config->grid.periodic[face / 2] ? RP_WALL_PERIODIC : RP_WALL_ABSORBING;
+    RP_EACH_FACE(axis, side, config)
+        walls->kind[axis][side] = config->grid.periodic[axis] ? RP_WALL_PERIODIC : RP_WALL_ABSORBING;
     if (rp_model_species_count(config) == 0)
         return;
     const bool is_given = rp_deck_has(deck, &keys[LOW], NULL) || rp_deck_has(deck, &keys[HIGH], NULL);
@@ -99,10 +98,10 @@ bool rp_read_saved_faces(rp_deck *deck, rp_plasma_config *config, int species)
 {
     rp_species_walls *own = rp_module_species_config(config, &rp_walls_module, species);
     bool any = false;
-    for (int face = 0; face < 2 * config->grid.dims; face++) {
-        bool *saved = &own->saved[face / 2][face % 2];
-        *saved = config->walls.kind[face / 2][face % 2] == RP_WALL_ABSORBING &&
-                 rp_deck_switch(deck, key_of_face(config, SAVE, face), config->species[species].name);
+    RP_EACH_FACE(axis, side, config) {
+        bool *saved = &own->saved[axis][side];
+        *saved = config->walls.kind[axis][side] == RP_WALL_ABSORBING &&
+                 rp_deck_switch(deck, key_of_face(config, SAVE, axis, side), config->species[species].name);
         any = any || *saved;
     }
     return any;
@@ -142,10 +141,8 @@ void rp_read_carried_charge(rp_deck *deck, rp_plasma_config *config)
 {
     if (!rp_has_moving_charge(config) || (config->cleans_e && !config->solver->is_spectral))
         return;
-    for (int face = 0; face < 2 * config->grid.dims; face++)
-        if (can_carry_charge(config, face / 2, face % 2)) {
-            rp_deck_choose_default(deck, rp_key_of_carried_charge(), NULL);
-            config->walls.carries_charge[face / 2][face % 2] =
-                rp_deck_switch(deck, rp_key_of_carried_charge(), NULL);
-        }
+    RP_EACH_FACE(axis, side, config)
+        if (can_carry_charge(config, axis, side))
+            config->walls.carries_charge[axis][side] =
+                rp_read_safe_switch(deck, rp_key_of_carried_charge(), NULL);
 }

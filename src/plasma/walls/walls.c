@@ -62,23 +62,31 @@ static double time_beyond(const rp_plasma *plasma, const rp_escaped_particle *pa
     return speed > 0.0 ? fabs(cells) * grid->spacing[axis] / speed : INFINITY;
 }
 
-/* The axis of a wall that absorbs the particle, or -1. At an edge it is the first to be crossed of those that
- * save it, so that no particle is written twice. */
-static int absorbing_axis(const rp_plasma *plasma, const rp_escaped_particle *particle)
+/* How long ago a particle has crossed a face; -INFINITY if that face does not count. */
+typedef double crossing_time(const rp_plasma *plasma, const rp_escaped_particle *particle, int axis,
+                             int side);
+
+/* The axis of the face that the particle has crossed first, or -1 if none counts. */
+static int first_crossed(const rp_plasma *plasma, const rp_escaped_particle *particle, crossing_time *time_of)
 {
     int first = -1;
     double longest = -INFINITY;
     for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++) {
         const int side = side_of(plasma, particle, axis);
-        if (side == INSIDE || !absorbs(plasma, particle, axis, side))
-            continue;
-        const double time = rp_walls_of(plasma->config, particle->packed->species)->saved[axis][side]
-                                ? time_beyond(plasma, particle, axis, side)
-                                : -1.0;
+        const double time = side == INSIDE ? -INFINITY : time_of(plasma, particle, axis, side);
         first = time > longest ? axis : first;
         longest = fmax(longest, time);
     }
     return first;
+}
+
+/* At an edge, the walls that save the particle come first. Only one absorbs it, so it is written once. */
+static double time_absorbed(const rp_plasma *plasma, const rp_escaped_particle *particle, int axis, int side)
+{
+    if (!absorbs(plasma, particle, axis, side))
+        return -INFINITY;
+    const bool is_saved = rp_walls_of(plasma->config, particle->packed->species)->saved[axis][side];
+    return is_saved ? time_beyond(plasma, particle, axis, side) : -1.0;
 }
 
 static void mirror_position(const rp_plasma *plasma, rp_escaped_particle *particle, int axis, int side)
@@ -119,21 +127,10 @@ static bool crosses_carrying_wall(const rp_plasma *plasma, const rp_escaped_part
     return plasma->config->walls.carries_charge[axis][side] && side_of(plasma, &unshifted, axis) == side;
 }
 
-/* Carries an absorbed particle's charge out; at an edge, through the face that it crossed first. */
-static void carry_out(const rp_plasma *plasma, const rp_escaped_particle *particle)
+static double time_carried(const rp_plasma *plasma, const rp_escaped_particle *particle, int axis, int side)
 {
-    int first = -1;
-    double longest = -INFINITY;
-    for (int axis = 0; axis < plasma->level.mesh->grid.dims; axis++) {
-        const int side = side_of(plasma, particle, axis);
-        if (side == INSIDE || !crosses_carrying_wall(plasma, particle, axis, side))
-            continue;
-        const double time = time_beyond(plasma, particle, axis, side);
-        first = time > longest ? axis : first;
-        longest = fmax(longest, time);
-    }
-    if (first >= 0)
-        rp_carry_out(plasma, particle, first, side_of(plasma, particle, first), 1.0);
+    return crosses_carrying_wall(plasma, particle, axis, side) ? time_beyond(plasma, particle, axis, side)
+                                                               : -INFINITY;
 }
 
 /* Reflects or thermalises a particle. An absorbing wall has not folded back the deposits of a particle that
@@ -187,14 +184,16 @@ void rp_carry_in(const rp_plasma *plasma, rp_packed_particle *packed, int side)
 static bool meet_walls(rp_plasma *plasma, rp_packed_particle *packed)
 {
     rp_escaped_particle particle = with_global_bin(plasma, packed);
-    const int axis = absorbing_axis(plasma, &particle);
+    const int axis = first_crossed(plasma, &particle, time_absorbed);
     if (axis < 0) {
         send_back(plasma, &particle);
         return true;
     }
     const int side = side_of(plasma, &particle, axis);
     RP_CALL_MODULES(particle_absorbed, plasma, packed, particle.bin, axis, side);
-    carry_out(plasma, &particle);
+    const int way_out = first_crossed(plasma, &particle, time_carried);
+    if (way_out >= 0)
+        rp_carry_out(plasma, &particle, way_out, side_of(plasma, &particle, way_out), 1.0);
     plasma->absorbed[packed->species]++;
     return false;
 }
@@ -220,8 +219,8 @@ static bool needs_escaped_particles(const rp_plasma_config *config)
         rp_any_wall_keeps_particles(config) || rp_any_wall_carries_charge(config) || rp_walls_do_work(config);
     for (int index = 0; index < config->species_count; index++) {
         const rp_species_walls *species = rp_walls_of(config, index);
-        for (int face = 0; face < 2 * config->grid.dims; face++)
-            any = any || species->saved[face / 2][face % 2] || species->reflection[face / 2][face % 2].length;
+        RP_EACH_FACE(axis, side, config)
+            any = any || species->saved[axis][side] || species->reflection[axis][side].length;
     }
     return any;
 }

@@ -49,15 +49,11 @@ static double change_at(const rp_plasma_config *config, int first, const double 
 /* Whether the plasma may have the current that keeps a B with a curl as it is. */
 static bool injects_current(const rp_plasma_config *config)
 {
-    bool any = false;
-    for (const rp_species_config *species = config->species;
-         species < config->species + config->species_count; species++)
-        for (const rp_source_spec *source = species->sources;
-             source < species->sources + species->source_count; source++)
-            for (int c = RP_MEAN; source->continuous && c < RP_MEAN + 3; c++)
-                any = any || source->profiles[c].constant != 0.0 || source->profiles[c].function.length ||
-                      source->files[c].path;
-    return any;
+    RP_EACH_SPECIES(species, config)
+        RP_EACH_SOURCE(source, species)
+            if (source->continuous && rp_has_profiles(source, RP_MEAN, 3))
+                return true;
+    return false;
 }
 
 /* Whether the front drains a component. An electric conductor holds a tangential B, a magnetic one a

@@ -1,9 +1,9 @@
 /* front.c: what the new cells hold at the front of a window that is slower than light.
  *
- * Fields get there first, so an empty cell would cut them off. That turns a wave into noise, and leaves a
- * charge wherever E has a normal component. Instead the first cell of a PML comes in with the field that it
- * has, on top of the deck's, and the normal E in the layer is continued by Gauss's law. That needs a plane
- * without charge, so a few cells of vacuum before the layer keep the particles' shapes away from it.
+ * Waves overtake that front, so an empty new cell would cut them off. That turns a wave into noise, and
+ * leaves a charge wherever E has a normal component. Instead the first cell of a PML comes in with the field
+ * that it has, on top of the deck's, and the normal E in the layer is continued by Gauss's law. That needs a
+ * plane without charge, so a few cells of vacuum before the layer keep the particles' shapes away from it.
  *
  * Any other face gets the normal E only in 1D. Elsewhere it would feed the waves that run along the face. */
 #include "front.h"
@@ -92,7 +92,7 @@ static rp_boundary_op plan_adding(const rp_plasma *plasma, int c)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_operand field = {RP_YEE_FIELD, c, 0};
-    if (!config->initial[c].function.length && config->initial[c].constant == 0.0)
+    if (rp_profile_is_zero(&config->initial[c]))
         return (rp_boundary_op){0};
     if (rp_has_layer_ahead(config))
         return plan_sum(plasma, planes(config, c, 1 - config->motion.largest_shift, 1), field, 1.0, spare,

@@ -20,15 +20,13 @@ static bool has_current(const rp_plasma_config *config, const rp_source_spec *so
 {
     const int axis = config->motion.axis, mean = RP_MEAN + rp_component_along(config->grid.dims, axis);
     const bool is_screened = config->faces[axis][rp_front_side(config)] == RP_FACE_PEC;
-    return source->profiles[mean].constant != 0.0 || source->profiles[mean].function.length ||
-           source->files[mean].path || (source->distribution != RP_COLD && !is_screened);
+    return rp_has_profiles(source, mean, 1) || (source->distribution != RP_COLD && !is_screened);
 }
 
 /* Returns the name of an injected species with such a current, or NULL. */
 static const char *find_current(const rp_plasma_config *config)
 {
-    for (const rp_species_config *species = config->species;
-         species < config->species + config->species_count; species++)
+    RP_EACH_SPECIES(species, config)
         for (int i = 0; species->deposits && species->pushed && i < species->source_count; i++)
             if (species->sources[i].continuous && has_current(config, &species->sources[i]))
                 return species->name;

@@ -64,7 +64,8 @@ static void after_shift(rp_plasma *plasma)
     const bool continues = config->motion.continues_fields;
     /* A front that continues E and B keeps what the shift has brought in from the layer ahead. */
     for (int c = continues && rp_has_layer_ahead(config) ? 6 : 0; c < rp_field_count(config); c++)
-        rp_sample_initial_field(plasma, c, fresh_points(plasma, c, plasma->shift));
+        rp_sample_initial_into(plasma, c, fresh_points(plasma, c, plasma->shift),
+                               rp_field_component(plasma, c).values);
     if (continues)
         rp_continue_front(plasma, state_of(plasma)->front);
 }

@@ -67,13 +67,11 @@ static void apply_potential(const rp_plasma *plasma, double *potential, const do
 static void set_walls(const rp_plasma *plasma, double *walls, double time)
 {
     const rp_plasma_config *config = plasma->config;
-    for (int face = 0; face < 2 * config->grid.dims; face++) {
-        const int axis = face / 2, side = face % 2;
+    RP_EACH_FACE(axis, side, config) {
         const rp_profile *profile = &config->potentials[axis][side];
         if (config->faces[axis][side] != RP_FACE_PEC)
             continue;
-        const double volts =
-            profile->function.length ? rp_evaluate(profile->function, &time) : profile->constant;
+        const double volts = rp_profile_value(profile, &time);
         if (!isfinite(volts))
             rp_fail(&plasma->run->error, time > 0.0 ? RP_FAILED : RP_BAD_INPUT, "%s: it is %g at t = %g s",
                     profile->key, volts, time);
@@ -233,8 +231,8 @@ static void solve(rp_plasma *plasma, double time)
     }
 }
 
-/* It counts the charge twice, the potential, and the slabs. Several ranks hold those twice, and their
- * messages. */
+/* A solve needs two arrays for the charge, the potential, and the slabs of the transforms. On several ranks
+ * the slabs are held twice, and their messages count too. */
 double rp_self_field_doubles(const rp_plasma_config *config, int ranks, double points)
 {
     const rp_grid *grid = &config->grid;

@@ -1,7 +1,6 @@
 /* keys.c: the keys of Poisson's equation, for an electrostatic run or for the fields with which another
  * starts. */
 #include "plasma/injection/injection.h"
-#include "plasma/module.h"
 
 /* clang-format off */
 #define POTENTIAL_KEY(side, axis, text) {"boundary.potential_" side "_" axis, RP_KEY_FUNCTION, "V", "0", \
@@ -40,13 +39,12 @@ enum { MULTIGRID, GREEN };
 static const rp_key *read_potentials(rp_deck *deck, rp_plasma_config *config)
 {
     const rp_key *acting = NULL;
-    for (int face = 0; face < 2 * config->grid.dims; face++) {
-        const rp_key *key =
-            &keys[POTENTIALS + 2 * rp_component_along(config->grid.dims, face / 2) + face % 2];
-        rp_profile *potential = &config->potentials[face / 2][face % 2];
-        if (config->faces[face / 2][face % 2] == RP_FACE_PEC && rp_deck_has(deck, key, NULL))
+    RP_EACH_FACE(axis, side, config) {
+        const rp_key *key = &keys[POTENTIALS + 2 * rp_component_along(config->grid.dims, axis) + side];
+        rp_profile *potential = &config->potentials[axis][side];
+        if (config->faces[axis][side] == RP_FACE_PEC && rp_deck_has(deck, key, NULL))
             *potential = rp_read_function(deck, key, NULL);
-        acting = potential->function.length || potential->constant != 0.0 ? key : acting;
+        acting = rp_profile_is_zero(potential) ? acting : key;
     }
     return acting;
 }
@@ -86,8 +84,7 @@ static void choose_self_fields(rp_deck *deck, const rp_plasma_config *config,
 static const char *read_self_fields(rp_deck *deck, const rp_plasma_config *config)
 {
     const char *name = NULL;
-    for (rp_species_config *species = config->species; species < config->species + config->species_count;
-         species++) {
+    RP_EACH_SPECIES(species, config) {
         if (!species->deposits)
             continue;
         const bool is_given = rp_deck_has(deck, &keys[SELF_FIELDS], species->name);
@@ -108,18 +105,16 @@ static void check_faces(rp_deck *deck, const rp_plasma_config *config)
 {
     const rp_face free_face = rp_is_electromagnetic(config) ? RP_FACE_PML : RP_FACE_OPEN;
     const char *free_name = rp_is_electromagnetic(config) ? "pml" : "open";
-    for (int face = 0; face < 2 * config->grid.dims; face++) {
-        const int axis = face / 2;
-        const rp_face kind = config->faces[axis][face % 2];
-        const rp_key *key = rp_key_of_faces(face % 2);
+    RP_EACH_FACE(axis, side, config) {
+        const rp_face kind = config->faces[axis][side];
+        const rp_key *key = rp_key_of_faces(side);
         if (config->is_in_free_space && kind != free_face)
             rp_deck_refuse(deck, key, NULL, "must be %s along every axis with warpx.poisson_solver = fft",
                            free_name);
         else if (!config->is_in_free_space && kind > RP_FACE_PMC)
             rp_deck_refuse(deck, key, NULL,
                            "Poisson's equation needs periodic, pec or pmc faces, and the default is pml. For "
-                           "free space, make "
-                           "all of them %s and set warpx.poisson_solver = fft",
+                           "free space, make all of them %s and set warpx.poisson_solver = fft",
                            free_name);
         else if (kind == RP_FACE_PEC && config->grid.cells[axis] < 2)
             rp_deck_refuse(deck, key, NULL, "Poisson's equation needs at least 2 cells between walls");

@@ -54,8 +54,7 @@ static rp_poisson *poisson_for(const rp_plasma *plasma, unsigned swapped, bool i
 {
     const rp_plasma_config *config = plasma->config;
     rp_poisson_walls walls = {{{0}}, {{0}}};
-    for (int face = 0; face < 2 * config->grid.dims; face++) {
-        const int axis = face / 2, side = face % 2;
+    RP_EACH_FACE(axis, side, config) {
         const int own = fixed_parity(config, axis, side), opposite = fixed_parity(config, axis, !side);
         const int chosen = side == (int)(swapped >> axis & 1U) ? CONDUCTOR : MIRROR;
         const bool absorbs = config->faces[axis][side] > RP_FACE_PMC;
@@ -111,8 +110,7 @@ static void clear_outside(const rp_plasma *plasma, double *values, rp_box kept)
 static rp_box filled_points(const rp_plasma_config *config, int component)
 {
     rp_grid_region region = rp_solved_region(config);
-    for (int face = 0; face < 2 * config->grid.dims; face++) {
-        const int axis = face / 2, side = face % 2;
+    RP_EACH_FACE(axis, side, config) {
         const rp_face kind = config->faces[axis][side];
         if (kind == RP_FACE_PML && component != rp_component_along(config->grid.dims, axis))
             region.reach[axis][side] = rp_undamped_region(config).reach[axis][side];
@@ -126,10 +124,10 @@ static rp_box filled_points(const rp_plasma_config *config, int component)
 static rp_box inner_nodes(const rp_plasma_config *config)
 {
     rp_grid_region region = rp_undamped_region(config);
-    for (int face = 0; face < 2 * config->grid.dims; face++) {
-        const rp_face kind = config->faces[face / 2][face % 2];
+    RP_EACH_FACE(axis, side, config) {
+        const rp_face kind = config->faces[axis][side];
         if (kind != RP_FACE_PERIODIC && kind != RP_FACE_PMC && kind != RP_FACE_PML)
-            region.reach[face / 2][face % 2] = -1;
+            region.reach[axis][side] = -1;
     }
     return rp_region_points(&config->grid, region, RP_F);
 }

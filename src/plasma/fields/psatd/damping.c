@@ -1,5 +1,5 @@
 /* damping.c: the damping of the spectral solver's fields, in a PML and beyond damped faces. */
-#include "plans.h"
+#include "spectra.h"
 
 #include <stdlib.h>
 

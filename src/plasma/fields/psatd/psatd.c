@@ -1,5 +1,5 @@
 /* psatd.c: one step of the pseudo-spectral analytical time-domain (PSATD) solver. */
-#include "plans.h"
+#include "spectra.h"
 
 #include <stdlib.h>
 
@@ -221,7 +221,7 @@ static void advance(rp_plasma *plasma)
     }
 }
 
-/* It uses the transforms' arrays, which hold nothing between steps. */
+/* The divergence borrows the transforms' arrays, which hold nothing between steps. */
 static void divergence_of_e(const rp_plasma *plasma, double *out)
 {
     const psatd *self = plasma->solver_state;

@@ -1,5 +1,5 @@
 /* routes.c: which values go from the patches to the transforms, and which come back. */
-#include "plans.h"
+#include "spectra.h"
 
 static int component_of(rp_spectral_quantity what, int index)
 {
@@ -119,11 +119,7 @@ rp_exchange *rp_route_own_deposits(const rp_spectra *spectra, rp_spectral_quanti
     const rp_halo halo = rp_deposit_halo(plasma->config, values->count);
     rp_moves moves = {.rank = plasma->level.mesh->rank};
     for (int64_t patch = 0; patch < rp_patch_count(grid); patch++) {
-        rp_box reached = rp_patch_box(grid, patch);
-        for (int axis = 0; axis < grid->dims; axis++) {
-            reached.lo[axis] -= halo.reach_below;
-            reached.hi[axis] += halo.reach_above;
-        }
+        const rp_box reached = rp_patch_with_ghosts(grid, patch, halo.reach_below, halo.reach_above);
         for (int index = 0; index < values->count; index++) {
             const rp_route route = route_of(spectra, what, values, index);
             rp_route_patch(&moves, &route, patch, reached,
@@ -151,12 +147,12 @@ rp_exchange *rp_route_absorbed_charge(const rp_spectra *spectra, const rp_spectr
     const rp_route route = route_of(spectra, RP_SPECTRAL_CHARGES, charges, 0);
     rp_moves moves = {.rank = spectra->plasma->level.mesh->rank};
     rp_box rest = rp_unbounded_box();
-    for (int face = 0; face < 2 * config->grid.dims; face++) {
-        const int axis = face / 2, reach = absorbed_reach(config, axis, face % 2);
+    RP_EACH_FACE(axis, side, config) {
+        const int reach = absorbed_reach(config, axis, side);
         if (reach < 0)
             continue;
         rp_box beyond = rest;
-        if (face % 2)
+        if (side)
             beyond.lo[axis] = rest.hi[axis] = rp_max(config->grid.cells[axis] - reach, rest.lo[axis]);
         else
             beyond.hi[axis] = rest.lo[axis] = reach + 1;
