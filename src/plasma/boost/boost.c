@@ -126,8 +126,8 @@ static double time_in_domain(const rp_plasma_config *config)
 static bool has_counter_charge(const rp_plasma_config *config, double charge)
 {
     RP_EACH_SPECIES(other, config)
-        for (int i = 0; i < other->source_count; i++)
-            if (other->deposits && other->charge * charge < 0.0 && rp_fills_cells(&other->sources[i]))
+        RP_EACH_SOURCE(source, other)
+            if (other->deposits && other->charge * charge < 0.0 && rp_fills_cells(source))
                 return true;
     return false;
 }
@@ -145,16 +145,14 @@ static void check_neutrality(rp_deck *deck, const rp_plasma_config *config)
         if (plasma_frequency(config, index, false) * time_in_domain(config) > largest_phase)
             rp_deck_hazard(deck, &keys[GAMMA], NULL,
                            "%s streams through this frame, and nothing cancels its current, so a false field "
-                           "would grow. Add "
-                           "the plasma's species of the opposite charge, such as its ions.",
+                           "would grow. Add the plasma's species of the opposite charge, such as its ions.",
                            species->name);
     }
 }
 
 static bool rests_in_lab(const rp_species_config *species)
 {
-    for (int i = 0; i < species->source_count; i++) {
-        const rp_source_spec *source = &species->sources[i];
+    RP_EACH_SOURCE(source, species) {
         const rp_profile *drift = &source->profiles[RP_MEAN + 2];
         if (drift->function.length || drift->constant > 0.0 || source->files[RP_MEAN + 2].path)
             return false;

@@ -3,7 +3,6 @@
 #include "config.h"
 #include "plasma/injection/injection.h"
 
-#include "rapidity/physics/pic/pairing.h"
 #include "rapidity/pic_sizes.h"
 
 #include <stdlib.h>
@@ -18,7 +17,7 @@ static bool collides_now(const rp_plasma *plasma, int species)
 {
     const rp_collisions_config *all = rp_collisions_of(plasma->config);
     for (const rp_collision_config *each = all->items; each < all->items + all->count; each++)
-        if (is_due(plasma, each) && (each->species[0] == species || each->species[1] == species))
+        if (is_due(plasma, each) && (each->given.species[0] == species || each->given.species[1] == species))
             return true;
     return false;
 }
@@ -34,21 +33,12 @@ static rp_collision collision_of(const rp_plasma *plasma, int index)
 {
     const rp_plasma_config *config = plasma->config;
     const rp_collision_config *own = &rp_collisions_of(config)->items[index];
-    const rp_coulomb coulomb = {.light_step = RP_LIGHT_SPEED * config->dt * own->period / own->passes,
-                                .coulomb_log = own->coulomb_log,
-                                .is_nanbu = own->is_nanbu};
-    return (rp_collision){.op = {.kind = RP_PAIR_COULOMB, .coulomb = coulomb},
-                          .species = {own->species[0], own->species[1]},
-                          .mass = {config->species[own->species[0]].mass / RP_ELECTRON_MASS,
-                                   config->species[own->species[1]].mass / RP_ELECTRON_MASS},
-                          .passes = own->passes,
-                          .is_screened_by_all = own->is_screened_by_all,
-                          .corrects = own->corrects,
-                          .rescales = own->rescales,
-                          .sorts_by_weight = own->sorts_by_weight,
-                          .energy_fraction = own->energy_fraction,
-                          .weight_exponent = own->weight_exponent,
-                          .salt = salt_of(plasma, index)};
+    rp_collision collision = own->given;
+    collision.op.coulomb.light_step = RP_LIGHT_SPEED * config->dt * own->period / collision.passes;
+    for (int side = 0; side < 2; side++)
+        collision.mass[side] = config->species[collision.species[side]].mass / RP_ELECTRON_MASS;
+    collision.salt = salt_of(plasma, index);
+    return collision;
 }
 
 static rp_collisions plan_collisions(const rp_plasma *plasma, rp_collision *items,
@@ -75,11 +65,6 @@ static rp_collisions plan_collisions(const rp_plasma *plasma, rp_collision *item
     return plan;
 }
 
-static void move_record(const rp_particle_buffer *from, int64_t index, rp_packed_particle *to)
-{
-    memmove(to, rp_particle_at(from, index), from->size);
-}
-
 /* Moves the ghosts of other ranks' patches to `abroad`. */
 static void set_apart(const rp_mesh *mesh, rp_particle_buffer *ghosts, rp_particle_buffer *abroad)
 {
@@ -87,7 +72,8 @@ static void set_apart(const rp_mesh *mesh, rp_particle_buffer *ghosts, rp_partic
     abroad->count = 0;
     for (int64_t i = 0; i < ghosts->count; i++) {
         const bool stays = mesh->owner[rp_particle_at(ghosts, i)->patch] == mesh->rank;
-        move_record(ghosts, i, stays ? rp_particle_at(ghosts, kept++) : rp_buffer_extend(abroad, 1));
+        memmove(stays ? rp_particle_at(ghosts, kept++) : rp_buffer_extend(abroad, 1),
+                rp_particle_at(ghosts, i), ghosts->size);
     }
     ghosts->count = kept;
 }

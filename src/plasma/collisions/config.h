@@ -2,13 +2,11 @@
 #pragma once
 #include "plasma/module.h"
 
+#include "rapidity/physics/pic/pairing.h"
+
 typedef struct {
-    int species[2];
-    int period, passes; /* steps between collisions; collisions in a step */
-    double coulomb_log; /* computed, unless positive */
-    bool is_nanbu, is_screened_by_all;
-    bool corrects, rescales, sorts_by_weight;
-    double energy_fraction, weight_exponent;
+    rp_collision given; /* without the masses, the salt and the step, which each launch adds */
+    int period;         /* steps between collisions */
 } rp_collision_config;
 
 typedef struct {

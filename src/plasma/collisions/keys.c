@@ -132,7 +132,7 @@ static void include_source(weight_range *range, const rp_plasma_config *config, 
     } else if (has_even_weights(config, source)) {
         include_weight(range, fmin(source->profiles[RP_DENSITY].constant, source->density_max) *
                                   source->stretch * spacing[0] * spacing[1] * spacing[2] /
-                                  (double)(source->per_cell[0] * source->per_cell[1] * source->per_cell[2]));
+                                  (double)rp_particles_per_cell(source));
     } else {
         *range = (weight_range){0.0, INFINITY};
     }
@@ -146,8 +146,8 @@ static bool may_have_unequal_weights(const rp_plasma_config *config, const int p
         const rp_species_config *species = &config->species[index];
         const int product = species->product;
         if (index == partners[0] || index == partners[1] || product == partners[0] || product == partners[1])
-            for (int i = 0; i < species->source_count; i++)
-                include_source(&range, config, &species->sources[i]);
+            RP_EACH_SOURCE(source, species)
+                include_source(&range, config, source);
     }
     return range.most > range.least * (1.0 + 1e-14);
 }
@@ -159,20 +159,22 @@ static void read_levels(rp_deck *deck, const rp_plasma_config *config)
     for (const rp_collision_config *each = all->items; each < all->items + all->count; each++)
         for (int index = 0; index < config->species_count; index++)
             if (config->species[index].max_charge_state &&
-                (each->species[0] == index || each->species[1] == index || each->is_screened_by_all)) {
+                (each->given.species[0] == index || each->given.species[1] == index ||
+                 each->given.is_screened_by_all))
                 all->ignore_levels = !rp_read_safe_switch(deck, &keys[LEVELS], NULL);
-            }
 }
 
 static void read_collision(rp_deck *deck, const rp_plasma_config *config, const char *name,
-                           rp_collision_config *own)
+                           rp_collision_config *item)
 {
-    own->coulomb_log = rp_deck_real(deck, &keys[LOG], name);
-    own->is_nanbu = rp_deck_choice(deck, &keys[MODEL], name);
-    own->is_screened_by_all = own->coulomb_log <= 0.0 && rp_deck_switch(deck, &keys[BY_ALL], name);
-    own->period = (int)rp_deck_integer(deck, &keys[SUPERCYCLE], name);
+    rp_collision *own = &item->given;
+    own->op.kind = RP_PAIR_COULOMB;
+    own->op.coulomb.coulomb_log = rp_deck_real(deck, &keys[LOG], name);
+    own->op.coulomb.is_nanbu = rp_deck_choice(deck, &keys[MODEL], name);
+    own->is_screened_by_all = own->op.coulomb.coulomb_log <= 0.0 && rp_deck_switch(deck, &keys[BY_ALL], name);
+    item->period = (int)rp_deck_integer(deck, &keys[SUPERCYCLE], name);
     own->passes = (int)rp_deck_integer(deck, &keys[SUBCYCLE], name);
-    if (own->period > 1 && own->passes > 1)
+    if (item->period > 1 && own->passes > 1)
         rp_deck_refuse(deck, &keys[SUBCYCLE], name, "contradicts %s.ndt_supercycle; give only one of the two",
                        name);
     if (!rp_deck_has(deck, &keys[CORRECTS], name) && may_have_unequal_weights(config, own->species))
@@ -201,7 +203,7 @@ void rp_read_collisions(rp_config_reader *reader)
             rp_deck_ignore_prefix(deck, names[i]);
             continue;
         }
-        read_partners(reader, names[i], items[i].species);
+        read_partners(reader, names[i], items[i].given.species);
         read_collision(deck, config, names[i], &items[i]);
     }
     read_levels(deck, config);
@@ -216,9 +218,11 @@ void rp_note_collision_differences(rp_config_reader *reader)
     for (const rp_collision_config *each = all->items; each < all->items + all->count; each++) {
         /* The energy that a pair exchanges is not measured, so the balance must count both or neither. */
         rp_health_config_of(config)->has_unmeasured_source |=
-            rp_is_in_balance(config, each->species[0]) != rp_is_in_balance(config, each->species[1]);
-        is_within_species |= each->species[0] == each->species[1];
-        reuses_temperatures |= each->coulomb_log <= 0.0 && (each > all->items || each->passes > 1);
+            rp_is_in_balance(config, each->given.species[0]) !=
+            rp_is_in_balance(config, each->given.species[1]);
+        is_within_species |= each->given.species[0] == each->given.species[1];
+        reuses_temperatures |=
+            each->given.op.coulomb.coulomb_log <= 0.0 && (each > all->items || each->given.passes > 1);
     }
     rp_note_difference(deck, is_within_species,
                        "an odd number N of like particles in a cell collides at the true rate, and not (N + "

@@ -53,8 +53,7 @@ static void create(rp_plasma *plasma)
         level->charge_exchange = rp_exchange_of(plasma, rp_deposit_halo(config, 2));
     if (plasma->model.species_count && (config->solver->is_electrostatic || config->sums_density_each_step))
         level->density_exchange = rp_exchange_of(plasma, rp_deposit_halo(config, 1));
-    if (level->total_fields)
-        rp_fill(plasma, rp_component_of(plasma, level->total_fields, 6), 1.0, rp_unbounded_box());
+    rp_start_total_fields(plasma);
     config->solver->create(plasma);
 }
 

@@ -112,6 +112,8 @@ rp_component rp_total_component(const rp_plasma *plasma, int component);
 unsigned rp_gather_staggering(const rp_plasma *plasma, int component);
 /* The ghosts that a gather of that order reads. */
 rp_margin rp_gather_margin(const rp_plasma *plasma, int order);
+/* Prepares a newly allocated level.total_fields, if there is one. */
+void rp_start_total_fields(const rp_plasma *plasma);
 /* Brings rp_gather_fields up to date, once level.fields has its ghosts. */
 void rp_update_gather_fields(const rp_plasma *plasma);
 struct rp_probe_site;

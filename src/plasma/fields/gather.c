@@ -3,7 +3,6 @@
 
 #include "rapidity/physics/pic/probe.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 rp_margin rp_gather_margin(const rp_plasma *plasma, int order)
@@ -34,6 +33,12 @@ static void centre_component(const rp_plasma *plasma, int component, rp_margin m
         from.values = from.staggered ? plasma->level.centring_buffer : result;
         rp_apply_stencil(plasma, &stencil, from.values, covered);
     }
+}
+
+void rp_start_total_fields(const rp_plasma *plasma)
+{
+    if (plasma->level.total_fields)
+        rp_fill(plasma, rp_component_of(plasma, plasma->level.total_fields, 6), 1.0, rp_unbounded_box());
 }
 
 /* A uniform field solves Maxwell's equations by itself, so the solver advances only the rest. An absorbing

@@ -83,7 +83,7 @@ rp_plasma rp_trial_without_external_e(const rp_plasma *plasma)
 {
     const rp_plasma trial = copy_of(plasma);
     for (int c = 0; c < 3; c++)
-        rp_sample_initial_field(&trial, c, rp_unbounded_box());
+        rp_sample_initial_into(&trial, c, rp_unbounded_box(), rp_field_component(&trial, c).values);
     subtract_from(plasma, 1.0, &trial);
     rp_exchange_run(trial.level.field_exchange, trial.level.fields, trial.level.fields);
     rp_update_gather_fields(&trial);

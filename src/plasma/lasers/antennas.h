@@ -54,6 +54,11 @@ static inline double rp_antenna_time(const rp_plasma_config *config, const rp_la
 
 int rp_laser_count(const rp_plasma_config *config); /* of those that emit */
 const rp_laser_config *rp_lasers_of(const rp_plasma_config *config);
+/* NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a name to declare. */
+#define RP_EACH_LASER(each, config)                                                                          \
+    for (const rp_laser_config *each = rp_lasers_of(config);                                                 \
+         each < rp_lasers_of(config) + rp_laser_count(config); each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* The time in which a Gaussian's field falls from its peak to 1/e, once the chirps have stretched it. */
 double rp_gaussian_duration(const rp_laser_config *laser);
 
@@ -68,14 +73,14 @@ extern const rp_plasma_module rp_lasers_module;
 /* Reports a field that would drive an antenna past the speed of light. */
 void rp_report_antenna_fault(const rp_plasma *plasma, int species, const double position[3]);
 
-/* ---- keys.c and resolution.c ---- */
+/* ---- keys.c and checks.c ---- */
 
 extern const rp_key_table rp_laser_keys;
 void rp_read_lasers(rp_config_reader *reader);
 void rp_read_boosted_antennas(rp_config_reader *reader);
 void rp_note_laser_differences(rp_config_reader *reader);
-void rp_note_laser_resolution(const rp_plasma_config *config, rp_deck *deck);
-void rp_report_cut_pulses(const rp_plasma_config *config, rp_deck *deck); /* cut_off.c */
+double rp_cells_per_wavelength(const rp_plasma_config *config, const rp_laser_config *laser);
+void rp_advise_on_lasers(const rp_plasma_config *config, rp_deck *deck);
 void rp_describe_lasers(const rp_memory_inputs *inputs, rp_forecast *forecast);
 
 void rp_drive_antennas(rp_plasma *plasma); /* sets their momenta for the step from the run's time */

@@ -265,19 +265,6 @@ static bool lies_ahead(rp_deck *deck, const rp_laser_config *laser, const rp_pla
     return crosses_domain(laser, &swept);
 }
 
-static void note_resolution(rp_deck *deck, const rp_laser_config *laser, const rp_plasma_config *config)
-{
-    const rp_grid *grid = &config->grid;
-    double cells = INFINITY;
-    for (int axis = 0; axis < grid->dims; axis++) {
-        const double cosine = fabs(laser->direction[rp_component_along(grid->dims, axis)]);
-        cells = fmin(cells, rp_wavelength_in_frame(config, laser) / (cosine * grid->spacing[axis]));
-    }
-    if (cells < least_resolution - 0.05)
-        rp_deck_note(deck, "a wavelength of %s spans only %.2g cells, so its pulse will be too weak and slow",
-                     laser->name, cells);
-}
-
 static void boost_antenna(rp_deck *deck, const rp_plasma_config *config, rp_laser_config *laser)
 {
     if (laser->direction[2] < 1.0 - angle_tolerance)
@@ -303,10 +290,12 @@ static bool read_laser(rp_deck *deck, const rp_plasma_config *config, bool grid_
     const bool inside = crosses_domain(laser, &config->grid);
     laser->lies_ahead = !inside && lies_ahead(deck, laser, config);
     const bool emits = inside || laser->lies_ahead;
-    if (emits)
-        note_resolution(deck, laser, config);
-    else
+    const double cells = rp_cells_per_wavelength(config, laser);
+    if (!emits)
         rp_deck_note(deck, "the antenna of %s is not inside the domain, so it emits nothing", laser->name);
+    else if (cells < least_resolution - 0.05)
+        rp_deck_note(deck, "a wavelength of %s spans only %.2g cells, so its pulse will be too weak and slow",
+                     laser->name, cells);
     return emits;
 }
 
@@ -350,9 +339,8 @@ void rp_read_boosted_antennas(rp_config_reader *reader)
     if (!rp_is_boosted(config) || config->deposit != RP_DEPOSIT_ESIRKEPOV || config->grid.dims < 2)
         return;
     for (rp_laser_config *laser = all->lasers; laser < all->lasers + all->count; laser++)
-        if (config->grid.dims == 3 || laser->polarisation[0] != 0.0) {
+        if (config->grid.dims == 3 || laser->polarisation[0] != 0.0)
             laser->is_exact = rp_read_safe_switch(deck, &keys[IS_EXACT], NULL);
-        }
 }
 
 static void note_differences(rp_deck *deck, const rp_plasma_config *config, const rp_laser_config *laser)
@@ -375,6 +363,6 @@ static void note_differences(rp_deck *deck, const rp_plasma_config *config, cons
 
 void rp_note_laser_differences(rp_config_reader *reader)
 {
-    for (int laser = 0; laser < rp_laser_count(reader->config); laser++)
-        note_differences(reader->deck, reader->config, &rp_lasers_of(reader->config)[laser]);
+    RP_EACH_LASER(laser, reader->config)
+        note_differences(reader->deck, reader->config, laser);
 }

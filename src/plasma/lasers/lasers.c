@@ -1,6 +1,8 @@
 /* lasers.c: the antennas of a run, their placing, their checks and their drive. */
 #include "antennas.h"
 
+#include "rapidity/device_copies.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -16,6 +18,7 @@ typedef struct {
 
 typedef struct {
     antenna_state *antennas;
+    rp_device_copies functions;
 } lasers_state;
 
 int rp_laser_count(const rp_plasma_config *config)
@@ -121,20 +124,15 @@ static void check_envelope(const rp_plasma *plasma, const rp_laser_config *laser
                 laser->peak_key, laser->envelope.file.path, peak, laser->peak_field);
 }
 
-static rp_expression upload_function(rp_device *device, rp_expression function)
-{
-    return (rp_expression){rp_copy_to_device(device, function.code, function.length, sizeof *function.code),
-                           function.length};
-}
-
 static void create(rp_plasma *plasma)
 {
     lasers_state *self = rp_module_state(plasma, &rp_lasers_module);
     const rp_plasma_config *config = plasma->config;
     self->antennas = rp_allocate(rp_laser_count(config), sizeof *self->antennas);
+    self->functions.device = plasma->run->device;
     for (int laser = 0; laser < rp_laser_count(config); laser++)
         antennas_of(plasma)[laser] = (antenna_state){
-            .function = upload_function(plasma->run->device, rp_lasers_of(config)[laser].function),
+            .function = rp_expression_on_device(&self->functions, rp_lasers_of(config)[laser].function),
             .waits = rp_lasers_of(config)[laser].lies_ahead,
             .front = rp_first_front(config)};
 }
@@ -173,12 +171,11 @@ static void start(rp_plasma *plasma)
 
 static void destroy(rp_plasma *plasma)
 {
-    rp_device *device = plasma->run->device;
-    for (int laser = 0; laser < rp_laser_count(plasma->config); laser++) {
-        device->release(device, (void *)antennas_of(plasma)[laser].function.code);
-        rp_envelope_release(plasma, &antennas_of(plasma)[laser].envelope);
-    }
-    free(antennas_of(plasma));
+    lasers_state *self = rp_module_state(plasma, &rp_lasers_module);
+    for (int laser = 0; laser < rp_laser_count(plasma->config); laser++)
+        rp_envelope_release(plasma, &self->antennas[laser].envelope);
+    rp_release_device_copies(&self->functions);
+    free(self->antennas);
 }
 
 /* Whether the window has reached an antenna. Testing the front gives the same step as WarpX, and the margin
@@ -249,8 +246,7 @@ static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
 {
     const rp_plasma_config *config = run->config;
     const double crossed = pow(run->ranks, 1.0 - 1.0 / config->grid.dims);
-    for (const rp_laser_config *laser = rp_lasers_of(config);
-         laser < rp_lasers_of(config) + rp_laser_count(config); laser++) {
+    RP_EACH_LASER(laser, config) {
         const rp_box sites = rp_sheet_of(laser, &config->grid).sites;
         const double particles =
             2.0 * (double)(sites.hi[0] - sites.lo[0]) * (double)(sites.hi[1] - sites.lo[1]);
@@ -268,18 +264,12 @@ static void finish_reading(rp_config_reader *reader)
     rp_plan_laser_samples(reader->config);
 }
 
-static void advise(const rp_plasma_config *config, rp_deck *deck)
-{
-    rp_note_laser_resolution(config, deck);
-    rp_report_cut_pulses(config, deck);
-}
-
 const rp_plasma_module rp_lasers_module = {.keys = RP_KEY_TABLES(&rp_laser_keys),
                                            .config_size = sizeof(rp_lasers_config),
                                            .configure = {[RP_BEFORE_SCHEMES] = rp_read_lasers,
                                                          [RP_AFTER_SCHEMES] = rp_read_boosted_antennas,
                                                          [RP_AFTER_ALL] = finish_reading},
-                                           .advise = advise,
+                                           .advise = rp_advise_on_lasers,
                                            .memory = memory,
                                            .forecast = rp_describe_lasers,
                                            .state_size = sizeof(lasers_state),

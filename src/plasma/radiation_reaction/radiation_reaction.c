@@ -44,11 +44,9 @@ static void read_species(rp_config_reader *reader)
 static void read_limit(rp_config_reader *reader)
 {
     for (int species = 0; species < reader->config->species_count; species++)
-        if (radiates(reader->config, species)) {
-            rp_deck_choose_default(reader->deck, &keys[LIMITS], NULL);
+        if (radiates(reader->config, species))
             radiation_of(reader->config, species)->is_limited =
-                rp_deck_switch(reader->deck, &keys[LIMITS], NULL);
-        }
+                rp_read_safe_switch(reader->deck, &keys[LIMITS], NULL);
 }
 
 static double radiation_factor(const rp_plasma_config *config, const rp_species_config *species)

@@ -4,8 +4,6 @@
  * shape until it reaches an injection plane, so that a deck can give the beam as it is at that plane. */
 #include "plasma/module.h"
 
-#include <stdlib.h>
-
 extern const rp_plasma_module rp_rigid_injection_module;
 
 enum { RIGID_SPECIES, PLANE, RIGID_MOTION };
@@ -27,7 +25,7 @@ typedef struct {
 } rigid_species;
 
 typedef struct {
-    double *mean_speeds; /* [species] along z at the start, over c */
+    double mean_speeds[RP_MAX_NAMES]; /* [species] along z at the start, over c */
 } rigid_state;
 
 static rigid_species *rigid_of(const rp_plasma_config *config, int species)
@@ -37,7 +35,7 @@ static rigid_species *rigid_of(const rp_plasma_config *config, int species)
 
 static double *mean_speed_of(const rp_plasma *plasma, int species)
 {
-    const rigid_state *self = rp_module_state(plasma, &rp_rigid_injection_module);
+    rigid_state *self = rp_module_state(plasma, &rp_rigid_injection_module);
     return &self->mean_speeds[species];
 }
 
@@ -122,18 +120,6 @@ static void prescribe_motion(rp_plasma *plasma)
     }
 }
 
-static void create(rp_plasma *plasma)
-{
-    rigid_state *self = rp_module_state(plasma, &rp_rigid_injection_module);
-    self->mean_speeds = rp_allocate(plasma->config->species_count, sizeof *self->mean_speeds);
-}
-
-static void destroy(rp_plasma *plasma)
-{
-    const rigid_state *self = rp_module_state(plasma, &rp_rigid_injection_module);
-    free(self->mean_speeds);
-}
-
 static void list_state(rp_plasma *plasma)
 {
     for (int species = 0; species < plasma->config->species_count; species++)
@@ -147,9 +133,7 @@ const rp_plasma_module rp_rigid_injection_module = {.keys = RP_KEY_TABLES(&table
                                                     .species_config_size = sizeof(rigid_species),
                                                     .configure[RP_AFTER_SPECIES] = read_keys,
                                                     .state_size = sizeof(rigid_state),
-                                                    .create = create,
                                                     .after_load = after_load,
                                                     .list_state = list_state,
                                                     .resume = set_planes,
-                                                    .destroy = destroy,
                                                     .before_push = prescribe_motion};

@@ -22,8 +22,7 @@ static bool has_source_of_waves(const rp_plasma_config *config)
     bool any = config->added_species > 0 || rp_has_applied_e(config);
     for (int c = 0; c < 6; c++)
         any = any || config->initial[c].function.length;
-    for (const rp_species_config *species = config->species;
-         species < config->species + config->species_count; species++)
+    RP_EACH_SPECIES(species, config)
         for (int i = 0; species->deposits && i < species->source_count; i++)
             any = any || !rp_fills_cells(&species->sources[i]);
     return any;
@@ -57,7 +56,7 @@ static rp_cell_reduction squares_of_waves(const rp_plasma *plasma, rp_box cells,
     rp_cell_reduction squares = {.kind = RP_CELLS_SQUARES, .cells = cells};
     for (int c = 0; c < 6; c++) {
         const bool is_shorted = face == (c < 3 ? RP_FACE_PEC : RP_FACE_PMC);
-        const bool is_given = config->initial[c].function.length || config->initial[c].constant != 0.0;
+        const bool is_given = !rp_profile_is_zero(&config->initial[c]);
         squares.components[c] = rp_field_component(plasma, c);
         squares.units[c] = c % 3 != normal && (!is_given || is_shorted || !is_wall(face));
     }

@@ -1,4 +1,5 @@
-/* cut_off.c: the check for a pulse that is cut off, by a window that overtakes its antenna or by a boost. */
+/* checks.c: what --check tells of the lasers: how well their wavelengths are resolved, and whether a pulse is
+ * cut off, by a boost or by a window that overtakes its antenna. */
 #include "antennas.h"
 
 enum { SAMPLES = 4000, LAST_SAMPLES = SAMPLES / 20 };
@@ -85,26 +86,61 @@ static void report_late_start(const rp_plasma_config *config, rp_deck *deck, con
             start, laser->name);
 }
 
-void rp_report_cut_pulses(const rp_plasma_config *config, rp_deck *deck)
+static void report_passing(const rp_plasma_config *config, rp_deck *deck, const rp_laser_config *laser)
 {
-    for (const rp_laser_config *laser = rp_lasers_of(config);
-         laser < rp_lasers_of(config) + rp_laser_count(config); laser++) {
-        report_late_start(config, deck, laser);
-        const double passing = time_of_passing(config, laser), time = rp_antenna_time(config, laser, passing);
-        bool is_certain = false;
-        const double lost = isfinite(passing) ? share_after(config, laser, time, &is_certain) : 0.0;
-        if (lost > tolerated_loss && is_certain)
-            rp_deck_hazard(
-                deck, &(rp_key){.name = "<laser>.position"}, laser->name,
-                "the moving window leaves the antenna behind at t = %.3g s, when %.3g%% of the pulse is "
-                "still to come. Put the antenna nearer the window's front, emit the pulse earlier, or "
-                "raise warpx.start_moving_window_step.",
-                time, 100.0 * lost);
-        else if (lost > tolerated_loss)
+    const double passing = time_of_passing(config, laser), time = rp_antenna_time(config, laser, passing);
+    bool is_certain = false;
+    const double lost = isfinite(passing) ? share_after(config, laser, time, &is_certain) : 0.0;
+    if (lost > tolerated_loss && is_certain)
+        rp_deck_hazard(
+            deck, &(rp_key){.name = "<laser>.position"}, laser->name,
+            "the moving window leaves the antenna behind at t = %.3g s, when %.3g%% of the pulse is "
+            "still to come. Put the antenna nearer the window's front, emit the pulse earlier, or "
+            "raise warpx.start_moving_window_step.",
+            time, 100.0 * lost);
+    else if (lost > tolerated_loss)
+        rp_deck_note(
+            deck,
+            "the moving window leaves the antenna of %s behind at t = %.3g s, which cuts off what it "
+            "would emit later.",
+            laser->name, time);
+}
+
+/* At ten cells to a wavelength, Yee's scheme slows a pulse by up to 5%. */
+static const double fewest_per_wavelength = 10.0;
+
+/* The cells are measured along the pulse's direction. */
+double rp_cells_per_wavelength(const rp_plasma_config *config, const rp_laser_config *laser)
+{
+    const rp_grid *grid = &config->grid;
+    double cell = 0.0;
+    for (int axis = 0; axis < grid->dims; axis++)
+        cell = fmax(cell, grid->spacing[axis] * fabs(laser->direction[rp_component_along(grid->dims, axis)]));
+    return rp_wavelength_in_frame(config, laser) / cell;
+}
+
+void rp_describe_lasers(const rp_memory_inputs *inputs, rp_forecast *forecast)
+{
+    const rp_plasma_config *config = inputs->config;
+    RP_EACH_LASER(laser, config) {
+        const double wavelength = rp_wavelength_in_frame(config, laser);
+        fprintf(forecast->facts, "%-10s %s: wavelength %.3g m, %.3g cells; period %.3g steps\n",
+                laser == rp_lasers_of(config) ? "Lasers:" : "", laser->name, wavelength,
+                rp_cells_per_wavelength(config, laser), wavelength / (RP_LIGHT_SPEED * config->dt));
+    }
+}
+
+void rp_advise_on_lasers(const rp_plasma_config *config, rp_deck *deck)
+{
+    RP_EACH_LASER(laser, config)
+        if (rp_cells_per_wavelength(config, laser) < fewest_per_wavelength - 0.005)
             rp_deck_note(
                 deck,
-                "the moving window leaves the antenna of %s behind at t = %.3g s, which cuts off what it "
-                "would emit later.",
-                laser->name, time);
+                "the wavelength of %s is poorly resolved, so its speed and its force on particles will "
+                "be wrong. Use cells of at most %.3g m along its way.",
+                laser->name, rp_wavelength_in_frame(config, laser) / fewest_per_wavelength);
+    RP_EACH_LASER(laser, config) {
+        report_late_start(config, deck, laser);
+        report_passing(config, deck, laser);
     }
 }
