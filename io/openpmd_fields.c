@@ -74,25 +74,30 @@ static hid_t open_vector_record(rp_dump *dump, const rp_field_spec *spec)
     return record;
 }
 
-void rp_dump_field(rp_dump *dump, const rp_field_spec *given, const double *values)
+static void write_field(rp_dump *dump, const rp_field_spec *spec, const double *values)
 {
-    const rp_region whole = rp_whole_domain(&dump->mesh->grid),
-                    *region = given->region ? given->region : &whole;
-    rp_field_spec spec = *given;
-    spec.region = region;
+    const rp_region *region = spec->region;
     const int64_t cells = cells_along(region, 0) * cells_along(region, 1) * cells_along(region, 2);
     if (!rp_hdf_reserve(&dump->file, 2, cells * (int64_t)sizeof *values))
         return;
     hid_t component = H5I_INVALID_HID;
-    if (spec.component) {
-        const hid_t record = open_vector_record(dump, &spec);
-        component = create_component(dump, record, spec.component, &spec);
+    if (spec->component) {
+        const hid_t record = open_vector_record(dump, spec);
+        component = create_component(dump, record, spec->component, spec);
         rp_hdf_release(&dump->file, record);
     } else {
-        component = create_component(dump, dump->fields, spec.record, &spec);
-        describe_mesh_record(dump, component, &spec);
+        component = create_component(dump, dump->fields, spec->record, spec);
+        describe_mesh_record(dump, component, spec);
     }
     if (rp_hdf_ok(&dump->file))
         rp_hdf_write_cells(&dump->file, component, dump->mesh, region, values);
     rp_hdf_release(&dump->file, component);
+}
+
+void rp_dump_field(rp_dump *dump, const rp_field_spec *spec, const double *values)
+{
+    const rp_region whole = rp_whole_domain(&dump->mesh->grid);
+    rp_field_spec complete = *spec;
+    complete.region = spec->region ? spec->region : &whole;
+    write_field(dump, &complete, values);
 }
