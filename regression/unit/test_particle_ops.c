@@ -111,7 +111,7 @@ static rp_device *open_device(void)
 /* By is `field` everywhere, and the other components are 0. */
 static double *uniform_fields(rp_device *device, const rp_layout *layout)
 {
-    const int64_t count = 6 * layout->component_stride + RP_MAX_STENCIL * RP_MAX_STENCIL;
+    const int64_t count = 6 * layout->component_stride + 64; /* kernels may read past the end */
     double *values = rp_allocate(count, sizeof *values);
     for (int64_t i = 0; i < layout->component_stride; i++)
         values[4 * layout->component_stride + i] = field;
