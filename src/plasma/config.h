@@ -55,10 +55,9 @@ typedef struct {
     int rear;          /* the side that trails: 0 for the low one, 1 for the high one */
     int largest_shift; /* cells in one step; 0 if the solver finds its fields anew instead of moving them */
     double velocity, lab_velocity; /* m/s, of either sign */
-    int64_t first_step,
-        end_step;          /* it moves in each step n, counted from 1, with first_step <= n < end_step */
-    bool continues_fields; /* the new cells continue the field at the front */
-    bool shifts_current;   /* in output */
+    int64_t first_step, end_step;  /* it moves in steps first_step <= n < end_step, counted from 1 */
+    bool continues_fields;         /* the new cells continue the field at the front */
+    bool shifts_current;           /* in output */
 } rp_grid_motion;
 
 /* Arrays run over the grid axes. */
@@ -120,8 +119,7 @@ typedef struct rp_plasma_config {
     rp_grid grid;        /* at step 0, cut into patches */
     rp_face faces[3][2]; /* [grid axis][low, high] */
     rp_face_layer layers[3][2];
-    /* What the layers leave of a field in one step: exp(-sigma dt) along a grid axis, at a position in cells.
-     */
+    /* The layers' damping in one step, exp(-sigma dt), along a grid axis at a position in cells. */
     double (*layer_damping)(const rp_plasma *plasma, int axis, double position);
     rp_grid_motion motion;
     const char *cells_key; /* "FILE:LINE: amr.n_cell" */
@@ -286,8 +284,7 @@ typedef struct {
     char features[24];                /* for the log's summary, such as "2 lasers, " */
 } rp_config_reader;
 
-/* See rp_mode. The result is an rp_plasma_config, and meaningful only if the deck has no errors afterwards.
- */
+/* See rp_mode. Returns an rp_plasma_config, which is meaningful only if the deck has no errors. */
 void *rp_plasma_configure(rp_deck *deck, rp_plan *plan);
 void rp_plasma_config_destroy(void *config); /* accepts NULL */
 
