@@ -115,7 +115,8 @@ void rp_adapt_patch_size(rp_plasma_config *config)
     if (config->species_count == 0 || is_refilled(config) || rp_is_boosted(config) ||
         config->spectral.corrects_own_deposits || rp_patch_count(&config->grid) > MOST_PATCHES)
         return;
-    trials all = {1, .grids = {config->grid}};
+    trials all = {.count = 1};
+    all.grids[0] = config->grid;
     for (rp_grid grid = config->grid;
          all.count < MOST_TRIALS && rp_grid_halve_patches(&grid) && rp_patch_count(&grid) <= MOST_PATCHES;)
         all.grids[all.count++] = grid;
