@@ -8,7 +8,7 @@ import pytest
 from decks import deck
 from harness import refused, run
 from restarts import assert_same, checkpoints, results
-from spacetimes import QC0, QUICK_SOLVE, RELATIVITY, around_holes, fields, horizon, psi4, puncture
+from spacetimes import QC0, QUICK_SOLVE, RELATIVITY, around_holes, fields, horizon, pair, psi4, puncture
 
 
 def binary(separation, **keys):
@@ -202,3 +202,23 @@ def test_a_common_horizon_is_found_while_the_holes_are_further_apart_than_their_
         for name, side in (("a", 1), ("b", -1))
     )
     assert horizon(run(deck(*holes, QUICK_SOLVE, around_holes(1 / 10, 8, 0))), 3)
+
+
+def test_spheres_that_cannot_give_a_strain_are_refused_or_noted():
+    parts = binary(8), {"waves.radii": [30, 45]}
+    assert "Use at most 10 steps" in refused(deck(*parts, {"waves.intervals": 11}), "--check")
+    assert "Note" not in check(*parts, {"waves.intervals": 10})
+    assert "too near the holes" in check(binary(8), {"waves.radii": [6, 8]})
+    assert refused(deck(binary(8), {"waves.radii": [45, 30]}), "--check").count("above the last") == 1
+
+
+def test_a_damping_factor_without_damping_is_refused():
+    keys = {"relativity.kappa1": 0, "relativity.kappa2": 1}
+    assert "has no effect" in refused(deck(binary(8), keys), "--check")
+
+
+def test_a_remnant_above_the_adm_energy_stops_the_run():
+    """The grid is just fine enough to be accepted, and the holes gain mass in their plunge."""
+    keys = {"relativity.finest_spacing": 1 / 9.2, "relativity.outer_radius": 24, "stop_time": 45}
+    status = run(deck(*pair(1.5, 0.24, adm_mass=0.5), QUICK_SOLVE, keys), code=1).status()
+    assert "above the ADM energy" in status["error"]

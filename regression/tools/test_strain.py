@@ -199,3 +199,24 @@ def test_missing_or_damaged_files_are_refused_and_nothing_moves(tmp_path):
     assert "ADM energy" in run(BINARY, *arguments, "waves.radii=60", folder=tmp_path, code=2).output
     assert not list(tmp_path.rglob("earlier-*"))
     assert (tmp_path / "diags/reducedfiles/strain.txt").exists()
+
+
+def test_files_that_begin_amid_the_waves_give_them_from_their_first_row(tmp_path):
+    time, modes = strain(work_out(tmp_path, (40, 60), rows=slice(520, None)))
+    clean = time > time[0] + 25  # by then the inner sphere's rows take part too
+    assert abs(packet((2, 2), time[0])) > 0.5 * PACKETS[2, 2][0]
+    assert abs(modes[2, 2] - packet((2, 2), time))[clean].max() < 0.02 * PACKETS[2, 2][0]
+
+
+def test_rows_that_are_too_far_apart_are_noted(tmp_path):
+    assert "too far for a merger's waves" in work_out(tmp_path, (100,), rows=slice(0, None, 16)).output
+
+
+def test_the_deck_of_another_binary_is_refused(tmp_path):
+    work_out(tmp_path, (100,), degree=2)
+    report = {"adm_energy": 1, "punctures": {"a": {"position": [3, 0, 0]}, "b": {"position": [-3, 0, 0]}}}
+    (tmp_path / "diags/initial_data.json").write_text(json.dumps(report))
+    arguments = "--postprocess", "waves.l_max=2", "waves.radii=100"
+    run(BINARY, *arguments, folder=tmp_path)
+    output = run(BINARY, *arguments, "binary.mass_ratio=3", folder=tmp_path, code=2).output
+    assert "Use the deck of this run" in output

@@ -42,6 +42,26 @@ static void check_first_sphere(const rp_relativity_config *config, rp_deck *deck
     }
 }
 
+static void check_sampling(const rp_relativity_config *config, rp_deck *deck)
+{
+    const rp_intervals *intervals = &config->outputs[config->waves.first_output].intervals;
+    const double mass = rp_total_mass(&config->data), longest = rp_longest_wave_interval * mass;
+    double period = INFINITY;
+    for (int i = 0; i < intervals->count; i++)
+        if (intervals->slices[i].period > 0)
+            period = fmin(period, (double)intervals->slices[i].period);
+    if (period * config->dt > longest)
+        rp_deck_hazard(deck, &(rp_key){.name = "waves.intervals"}, NULL,
+                       "Psi4 would be taken every %.3g M, but the ringdown's period is about %.3g M, so the "
+                       "strain and the radiated quantities would be wrong. Use at most %.0f steps.",
+                       period * config->dt, 11.0 * mass, floor(longest / config->dt));
+    if (config->waves.radii[0] < rp_least_fit_radius * mass)
+        rp_deck_note(deck,
+                     "spheres within %.3g M are too near the holes to give the strain at infinity. It is "
+                     "taken from them only if there is no other.",
+                     rp_least_fit_radius * mass);
+}
+
 static void note_coarse_spheres(const rp_relativity_config *config, rp_deck *deck)
 {
     const rp_wave_config *waves = &config->waves;
@@ -92,6 +112,8 @@ void rp_relativity_advise(const void *configuration, const rp_plan *plan, rp_dec
     if (config->waves.degree == 0)
         return;
     check_first_sphere(config, deck);
+    if (data->puncture_count > 0)
+        check_sampling(config, deck);
     note_coarse_spheres(config, deck);
     note_timing(config, duration, deck);
 }

@@ -130,6 +130,11 @@ static inline double rp_least_mass(const rp_data_config *data)
 /* Bowen-York data approach this value of S / M_ADM^2 as the bare mass vanishes. */
 static const double rp_limiting_spin = 0.9282;
 
+/* Spheres inside this radius, in units of the ADM energy, are left out of the strain's fit. */
+static const double rp_least_fit_radius = 10.0;
+/* Psi4 must be sampled at least this often, in total masses, since the ringdown's period is 11. */
+static const double rp_longest_wave_interval = 4.0;
+
 /* Returns S / M^2. */
 static inline double rp_dimensionless_spin(const rp_puncture *hole)
 {

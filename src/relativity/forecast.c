@@ -170,7 +170,7 @@ static void print_work(const rp_relativity_config *config, double duration, FILE
 {
     enum { SAMPLES = 64 };
     const double golden_angle = 2.399963, merger = rp_merger_time(&config->data);
-    const double per_core_second = config->model.order == 4 ? 1.3e6 : 1.0e6; /* measured on a Zen 5 */
+    const double per_core_second = config->model.order == 4 ? 2.1e6 : 1.7e6; /* measured on a Zen 5 */
     double updates = 0.0;
     for (int sample = 0; sample < SAMPLES; sample++) {
         const rp_tracks tracks =

@@ -1,5 +1,6 @@
 """Reads a multipole of a reference waveform, and aligns it with a run's own."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -24,8 +25,15 @@ def _read_text(path: Path, mode: Mode) -> tuple[Array, Wave] | None:
     return time, real + 1j * imaginary
 
 
+def total_mass(diags: Path) -> float:
+    """Returns the sum of a run's ADM masses, or 0 if its folder does not tell."""
+    path = diags / "initial_data.json"
+    holes = json.loads(path.read_text()).get("punctures", {}) if path.is_file() else {}
+    return float(sum(hole["adm_mass"] for hole in holes.values()))
+
+
 def read_reference(path: Path, mode: Mode, mass: float) -> tuple[Array, Wave]:
-    """Reads a multipole. Catalogue files use the total mass as their unit, which is `mass` in the run's."""
+    """Reads a multipole, and scales that of a catalogue's file or of a run to the total mass `mass`."""
     for inner in "diags", "reducedfiles", "strain.txt":
         path = path / inner if (path / inner).exists() else path
     if not path.is_file():
@@ -33,14 +41,14 @@ def read_reference(path: Path, mode: Mode, mass: float) -> tuple[Array, Wave]:
     if h5py.is_hdf5(path):
         with h5py.File(path) as file:
             found = lvc.read_mode(file, mode) or sxs_layout.read_mode(file, mode)
-        found = found and (mass * found[0], mass * found[1])
+        scale = mass
     else:
-        found = _read_text(path, mode)
+        found, scale = _read_text(path, mode), mass / (total_mass(path.parent.parent) or mass)
     if found is None:
         raise InputError(f"{path} lacks the multipole {mode[0]},{mode[1]}. A reference is {FORMS}.")
     if len(found[0]) < 2 or not (np.diff(found[0]) > 0).all():
         raise InputError(f"The times in {path} must rise from row to row.")
-    return found
+    return scale * found[0], scale * found[1]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Tracks, horizons and waves, from the files that a relativity run has beside its tables."""
 
-import json
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from binaries.reference import align, read_reference
+from binaries.reference import align, read_reference, total_mass
 from binaries.run import InputError
 
 from .errors import PlotError, unknown
@@ -127,12 +126,6 @@ def _psi4(paths: list[Path], keys: list[str], choices: Choices) -> list[Layer]:
     return _parts(r"$r\,\Psi_4$", "1/M", TIME, columns, f"{mode.replace('_', ' ')}, $r$ = {radius:g} M")
 
 
-def _total_mass(diags: Path) -> float:
-    path = diags / "initial_data.json"
-    holes = json.loads(path.read_text()).get("punctures", {}) if path.is_file() else {}
-    return float(sum(hole["adm_mass"] for hole in holes.values()) or 1)
-
-
 def _strain(path: Path, keys: list[str], choices: Choices) -> list[Layer]:
     mode, names = _multipole(keys), list(_headings(path))
     if f"re_{mode}" not in names:
@@ -142,7 +135,7 @@ def _strain(path: Path, keys: list[str], choices: Choices) -> list[Layer]:
     if choices.reference is None:
         return _parts(r"$r\,h$", "M", RETARDED, columns, note)
     degree, order = map(int, keys or ["2", "2"])
-    mass, time, wave = _total_mass(path.parent.parent), columns[0], columns[1] + 1j * columns[2]
+    mass, time, wave = total_mass(path.parent.parent) or 1.0, columns[0], columns[1] + 1j * columns[2]
     try:
         other = align(time, wave, read_reference(choices.reference, (degree, order), mass), mass)
     except InputError as error:

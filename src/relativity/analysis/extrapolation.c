@@ -11,8 +11,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Spheres inside this radius, in units of the ADM energy, are left out of the fit. */
-static const double least_radius = 10.0;
 /* A fit over a smaller ratio of radii would magnify the noise more than fivefold. */
 static const double least_ratio = 1.19;
 /* The error due to the cutoff frequency is estimated by raising the cutoff by this factor. */
@@ -53,7 +51,7 @@ static void drop_coarse_spheres(const rp_relativity_config *config, rp_waveform 
 {
     const double *radii = config->waves.radii, tolerated = 0.1;
     int first = 0;
-    while (first + 1 < wave->sphere_count && radii[wave->spheres[first]] < least_radius * wave->mass)
+    while (first + 1 < wave->sphere_count && radii[wave->spheres[first]] < rp_least_fit_radius * wave->mass)
         first++;
     const double least = rp_ringdown_loss(config, radii[wave->spheres[first]]);
     while (rp_ringdown_loss(config, radii[wave->spheres[wave->sphere_count - 1]]) > least + tolerated)
@@ -65,7 +63,7 @@ static void drop_inner_spheres(const double *radii, rp_waveform *wave)
 {
     const int last = wave->sphere_count - 1;
     int first = 0;
-    const double nearest = fmax(least_radius * wave->mass,
+    const double nearest = fmax(rp_least_fit_radius * wave->mass,
                                 radii[wave->spheres[last]] - (double)wave->times.count * wave->times.step);
     while (first < last && radii[wave->spheres[first]] < nearest)
         first++;
@@ -158,19 +156,43 @@ static void find_weights(extrapolation *self, int l)
     }
 }
 
-/* Transforms a history of Psi4. Subtracting its initial, static value lets it start at 0 with no taper. */
+/* Continues the history in `work` into the past, which is the end of the FFT's periodic array. */
+static void continue_backwards(extrapolation *self, int64_t memory, int64_t added)
+{
+    double complex *reversed = rp_allocate(memory + added, sizeof *reversed);
+    for (int64_t i = 0; i < memory; i++)
+        reversed[i] = self->work[memory - 1 - i];
+    rp_continue_history(reversed, memory, memory, added);
+    for (int64_t i = 0; i < added; i++)
+        self->work[self->length - 1 - i] = reversed[memory + i];
+    free(reversed);
+}
+
+/* Subtracts the initial data's static field, so that the history starts at 0 with no taper. That field does
+ * not last, so the subtraction fades over so many samples, too slowly to pass the near zone. */
+static void subtract_static_field(extrapolation *self, double samples)
+{
+    const double complex field = self->work[0];
+    for (int64_t i = 0; i < self->wave->times.count && (double)i < samples; i++)
+        self->work[i] -= field * pow(cos(0.5 * RP_PI * (double)i / samples), 2.0);
+}
+
+/* Transforms a history of Psi4, which is continued past each end that lies amid the waves. */
 static bool transform_history(extrapolation *self, const char *path, double cutoff, rp_error *error)
 {
     const rp_uniform_times times = self->wave->times;
     memset(self->work, 0, (size_t)self->length * sizeof *self->work);
     if (!rp_read_history(path, times, self->work, error))
         return false;
-    for (int64_t i = times.count - 1; i >= 0; i--)
-        self->work[i] -= self->work[0];
-    const double memory = fmax(128.0, predictor_memory * self->wave->mass / times.step),
-                 fading = fmax(16.0, 4.0 * RP_PI / (cutoff * times.step));
-    rp_continue_history(self->work, times.count, (int64_t)fmin(memory, (double)times.count),
-                        (int64_t)fmin(fading, (double)times.count));
+    const double count = (double)times.count, two_periods = 4.0 * RP_PI / (cutoff * times.step);
+    const int64_t memory =
+                      (int64_t)fmin(count, fmax(128.0, predictor_memory * self->wave->mass / times.step)),
+                  fading = (int64_t)fmin(count, fmax(16.0, two_periods));
+    if (times.start > 0.5 * self->spheres[0].radius)
+        continue_backwards(self, memory, fading);
+    else
+        subtract_static_field(self, fmax(two_periods, fmin(count, 4.0 * two_periods)));
+    rp_continue_history(self->work, times.count, memory, fading);
     fftw_execute(self->forward);
     return true;
 }
@@ -257,8 +279,8 @@ static fftw_plan plan_transform(const extrapolation *self, int direction)
         fftw_plan_dft_1d((int)self->length, self->work, self->work, direction, FFTW_ESTIMATE), self->length);
 }
 
-/* The FFT's length holds the history, its continuation and the innermost sphere's delay, with zero padding so
- * that the end does not wrap round to the start. */
+/* The FFT's length holds the history, its continuations and the innermost sphere's delay, with zero padding
+ * so that the end does not wrap round to the start. */
 static void start_extrapolation(extrapolation *self)
 {
     drop_coarse_spheres(self->config, self->wave);

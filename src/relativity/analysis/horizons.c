@@ -67,12 +67,22 @@ static bool search_for(const rp_spacetime *self, int horizon, rp_surface_search 
     return false;
 }
 
+double rp_irreducible_mass(const rp_horizon *horizon)
+{
+    return sqrt(horizon->area / (16.0 * RP_PI));
+}
+
+double rp_christodoulou_mass(const rp_horizon *horizon)
+{
+    const double irreducible = rp_irreducible_mass(horizon);
+    return hypot(irreducible, 0.5 * sqrt(rp_dot3(horizon->spin, horizon->spin)) / irreducible);
+}
+
 static rp_status write_row(const rp_spacetime *self, const rp_output *outputs, int horizon,
                            const rp_horizon *found)
 {
-    const double irreducible = sqrt(found->area / (16.0 * RP_PI)),
+    const double irreducible = rp_irreducible_mass(found), mass = rp_christodoulou_mass(found),
                  spin = sqrt(rp_dot3(found->spin, found->spin));
-    const double mass = hypot(irreducible, 0.5 * spin / irreducible); /* the Christodoulou mass */
     const double row[] = {(double)self->run->step,
                           self->run->time,
                           found->centroid[0],

@@ -120,14 +120,19 @@ static void note_short_histories(const rp_wave_config *config, const rp_waveform
             "Note: the strain and the radiated quantities lack the waves before t = %g M, where the files "
             "of Psi4 begin.\n",
             wave->times.start);
+    if (wave->mass > 0.0 && wave->times.step > rp_longest_wave_interval * wave->mass)
+        fprintf(log,
+                "Note: the rows of Psi4 are %.3g M apart, too far for a merger's waves. Their strain and "
+                "radiated quantities are wrong.\n",
+                wave->times.step);
     for (int sphere = 0, used = 0; sphere < config->sphere_count; sphere++)
         if (used < wave->sphere_count && wave->spheres[used] == sphere)
             used++;
         else
-            fprintf(
-                log,
-                "Note: the strain leaves out the sphere at r = %g M, whose files lack the earlier waves.\n",
-                config->radii[sphere]);
+            fprintf(log,
+                    "Note: the strain leaves out the sphere at r = %g M, whose files are missing or lack the "
+                    "earlier waves.\n",
+                    config->radii[sphere]);
 }
 
 /* Computes the strain and writes its files. Unless *has_noted, logs what the Psi4 files lack. */
@@ -165,6 +170,21 @@ rp_status rp_write_strain(rp_spacetime *self)
     return rp_comm_agree(self->run->comm, &self->run->error);
 }
 
+/* Refuses a deck whose punctures are not those of the run, since the default cutoffs follow from them. */
+static void compare_punctures(const rp_data_config *data, json_t *punctures, const char *path,
+                              rp_error *error)
+{
+    for (const rp_puncture *hole = data->punctures;
+         punctures && hole < data->punctures + data->puncture_count; hole++) {
+        double place[3] = {NAN, NAN, NAN};
+        json_unpack(punctures, "{s:{s:[FFF]}}", hole->name, "position", &place[0], &place[1], &place[2]);
+        if (!(rp_distance(place, hole->position) < 1e-6 * hole->horizon_mass))
+            rp_fail(error, RP_BAD_INPUT,
+                    "%s has no puncture %s where the deck has it. Use the deck of this run.", path,
+                    hole->name);
+    }
+}
+
 /* Returns the ADM energy from initial_data.json, or 0 for a test problem. */
 static double reported_energy(const rp_relativity_config *config, rp_error *error)
 {
@@ -177,6 +197,7 @@ static double reported_energy(const rp_relativity_config *config, rp_error *erro
     if (!(energy > 0.0))
         rp_fail(error, RP_BAD_INPUT, "the strain needs the run's ADM energy, but %s %s.", path,
                 stream ? "does not hold it" : "is missing");
+    compare_punctures(&config->data, json_object_get(report, "punctures"), path, error);
     json_decref(report);
     if (stream)
         fclose(stream);

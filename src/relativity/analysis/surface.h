@@ -22,6 +22,9 @@ typedef struct {
     double centroid[3], least_radius, largest_radius, mean_radius, area, spin[3];
 } rp_horizon;
 
+double rp_irreducible_mass(const rp_horizon *horizon);
+double rp_christodoulou_mass(const rp_horizon *horizon);
+
 rp_surface_grid rp_surface_grid_create(int degree);
 void rp_surface_grid_release(rp_surface_grid *grid);
 void rp_set_sphere(const rp_surface_grid *grid, double radius, double *shape);

@@ -128,6 +128,8 @@ static void read_model(rp_deck *deck, rp_relativity_config *config, bool grid_kn
     model->eta_falloff = config->data.puncture_count ? 1.0 / (200.0 * mass * mass) : 0.0;
     model->kappa2 = rp_deck_real(deck, &keys[KAPPA2], NULL);
     model->kappa1 = read_rate(deck, &keys[KAPPA1], 0.02 / mass, most / (2.0 + fabs(model->kappa2)));
+    if (model->kappa1 == 0.0 && model->kappa2 != 0.0)
+        rp_deck_refuse(deck, &keys[KAPPA2], NULL, "has no effect, since relativity.kappa1 is 0");
     model->dissipation = rp_deck_real(deck, &keys[DISSIPATION], NULL);
     model->floor = rp_deck_real(deck, &keys[FLOOR], NULL);
 }

@@ -35,8 +35,9 @@ static const double *read_radii(rp_deck *deck, int *count)
     *count = radii ? *count : 0;
     for (int i = 0; i < *count; i++)
         if (i == RP_MAX_SPHERES || (i > 0 && radii[i] < radii[i - 1] + 0.011)) {
-            rp_deck_refuse(deck, &keys[RADII], NULL,
-                           "takes at most %d radii, each more than 0.01 above the last", RP_MAX_SPHERES);
+            if (rp_deck_is_valid(deck, &keys[RADII], NULL)) /* the radii are read twice */
+                rp_deck_refuse(deck, &keys[RADII], NULL,
+                               "takes at most %d radii, each more than 0.01 above the last", RP_MAX_SPHERES);
             *count = i;
         }
     return radii;
