@@ -24,8 +24,9 @@ def check_phase(trial: Trial, runs: list[Run]) -> None:
     plot = Plot("t / M", "difference of the phase, rad", log=True)
     plot.add("20 less 16 cells", times, abs(coarse)).add("24 less 20 cells", times, abs(fine))
     order = convergence_order(1 / np.array(CELLS), float(np.dot(coarse, fine) / np.dot(fine, fine)))
-    # The scheme's parts have the orders 4 (time) to 7 (dissipation).
-    trial.between("Order of convergence of the phase", order, 4, 8, plot)
+    # The scheme's lowest order is 4. There is no upper limit, since the coarsest run is not asymptotic.
+    trial.between("Apparent order of convergence of the phase", order, 4, np.inf, plot)
+    trial.between("Largest difference between the two finest, rad", abs(fine).max(), 0, 0.5, plot)
 
 
 def check_remnant(trial: Trial, run: Run) -> None:
