@@ -17,12 +17,13 @@ from pathlib import Path
 
 Entry = dict[str, str]
 
+ROOT = Path(__file__).resolve().parents[1]
 HEADERS = (".h", ".cuh")  # checked through the sources that include them
 GCC_SWITCHES = re.compile(r" -fno-\S+")  # they only turn off passes, some of which clang refuses to hear of
 # A borrowed command may lack the project's headers.
 EXTRA_ARGUMENTS = [
     "--extra-arg=-Wno-unknown-warning-option",
-    f"--extra-arg=-I{Path(__file__).resolve().parents[1]}/include",
+    f"--extra-arg=-I{ROOT}/include",
 ]
 PREFERRED_VARIANT = {"-DRP_DIMS=3", "-DRP_ORDER=3"}
 
@@ -74,7 +75,13 @@ def main() -> int:
 
     commands = host_commands(args.build)
     sources = [file.resolve() for file in args.files if file.suffix not in HEADERS]
-    # For C or C++ that this build leaves out, clang-tidy borrows the command of a similar file.
+    # C that this build leaves out takes a command of the library, which has the headers of MPI. For C++,
+    # clang-tidy borrows the command of a similar file.
+    library = commands[ROOT / "src/simulation/job.c"]
+    for source in sources:
+        if source.suffix == ".c" and source not in commands:
+            command = library["command"].replace(library["file"], str(source))
+            commands[source] = library | {"file": str(source), "command": command}
     checked = [source for source in sources if source in commands or source.suffix != ".cu"]
     problems = {
         f"{source}: can be checked only in a build with -DRAPIDITY_CUDA=ON"

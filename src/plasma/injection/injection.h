@@ -218,7 +218,7 @@ void rp_check_momentum(const rp_source *source, const char *key, double u, const
 
 /* Fills in a packed particle, user attributes included. `grid` is the mesh's at `time`. */
 void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_bin_position *place,
-                     const double u[3], double weight, int64_t id, rp_packed_particle *packed);
+                     const double u[3], double weight, int64_t id, rp_packed_particle *particle);
 
 /* ---- profiles.c ---- */
 

@@ -168,7 +168,7 @@ static void sort_patch(const rp_box *patch, entry *entries, int64_t count)
     for (entry *item = entries; item < entries + count; item++) {
         const int32_t *bin = item->packed->bin;
         item->bin = number_in_patch(patch, bin[0], bin[1], bin[2]);
-        item->id = rp_id_of(item->packed);
+        item->id = (int64_t)rp_id_of(item->packed);
     }
     qsort(entries, (size_t)count, sizeof *entries, compare_entries);
 }

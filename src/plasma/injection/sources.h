@@ -56,7 +56,7 @@ rp_listed rp_beam_particle(const rp_source *source, int64_t index);
 /* Collective. Each rank makes a share of the list, and ends up holding the particles of its patches. */
 void rp_distribute_list(rp_source *source, int64_t first_id);
 /* Appends the listed particles whose bins lie in a box within one patch. */
-void rp_take_listed(const rp_source *source, const rp_box *bins, rp_particle_buffer *particles);
+void rp_take_listed(const rp_source *source, const rp_box *bins, rp_particle_buffer *buffer);
 void rp_release_list(rp_local_list *list);
 
 /* ---- thin_layers.c ---- */
