@@ -8,6 +8,8 @@
 
 #include "rapidity/physics/relativity/runge_kutta.h"
 
+#include <omp.h>
+
 typedef struct {
     rp_real value, first[3], second[6];
 } jet;
@@ -38,7 +40,8 @@ enum {
     TILE_CELLS = RP_LANES == 8 ? 320 : 192, /* CPUs with narrower vectors have less L2 cache */
     MOST_ROWS = 12,
     TILE_VECTORS = TILE_CELLS / RP_LANES,
-    PLANES_PER_TASK = 32,
+    LEAST_TASK_PLANES = 8,
+    TASKS_PER_THREAD = 4,
     MARGIN = 8, /* of the rows of stored differences; it keeps them aligned */
     STORED_ROW = WIDEST_TILE + 2 * MARGIN,
     LONGEST_REACH = 3,
@@ -277,7 +280,7 @@ static void constrain_tile(const rp_z4c_sweep *sweep, tile area, workspace *work
 
 typedef void tile_kernel(const rp_z4c_sweep *sweep, tile area, workspace *work);
 
-/* All threads call it. A task is a short column of tiles, each of which reads most of the planes of the last.
+/* All threads call it. A task is a column of tiles, each of which reads most of the planes of the last.
  */
 static void share_block(const rp_cell_block *block, const rp_z4c_sweep *sweep, tile_kernel *kernel,
                         workspace *work)
@@ -286,11 +289,13 @@ static void share_block(const rp_cell_block *block, const rp_z4c_sweep *sweep, t
     const int width =
         (int)rp_divide_up(rp_divide_up(size[0], rp_divide_up(size[0], WIDEST_TILE)), RP_LANES) * RP_LANES;
     const int rows = (int)rp_min(TILE_CELLS / width, MOST_ROWS);
+    const int64_t tiles = rp_divide_up(size[0], width) * rp_divide_up(size[1], rows) * size[2];
+    const int planes = (int)rp_max(LEAST_TASK_PLANES, tiles / TASKS_PER_THREAD / omp_get_num_threads());
 #pragma omp for collapse(3) schedule(dynamic) nowait
-    for (int k = 0; k < size[2]; k += PLANES_PER_TASK)
+    for (int k = 0; k < size[2]; k += planes)
         for (int j = 0; j < size[1]; j += rows)
             for (int i = 0; i < size[0]; i += width)
-                for (int plane = k; plane < rp_min(k + PLANES_PER_TASK, size[2]); plane++) {
+                for (int plane = k; plane < rp_min(k + planes, size[2]); plane++) {
                     const tile area = {block->start + i + (int64_t)j * block->stride[1] +
                                            (int64_t)plane * block->stride[2],
                                        block->stride[1],
