@@ -79,14 +79,14 @@ static void check_spin(const rp_spacetime *self, const rp_puncture *hole, const 
 }
 
 /* No horizon can weigh more than the whole spacetime (Penrose, Ann. N. Y. Acad. Sci. 224, 125, 1973). */
-static void check_mass(const rp_spacetime *self, const char *name, const rp_horizon *found)
+static void check_remnant_mass(const rp_spacetime *self, const rp_horizon *found)
 {
     const double mass = rp_christodoulou_mass(found), energy = self->masses.energy;
     if (energy > 0.0 && mass > (1.0 + largest_loss) * energy)
         rp_health_find(self->run->health.runaway,
-                       "the horizon of %s has a mass of %.4g M, above the ADM energy of %.4g M. The likely "
+                       "the merged hole has a mass of %.4g M, above the ADM energy of %.4g M. The likely "
                        "cause is cells that are too wide for the holes. Make them smaller.",
-                       name, mass, energy);
+                       mass, energy);
 }
 
 void rp_check_horizon(const rp_spacetime *self, const rp_puncture *hole, const rp_horizon *found,
@@ -98,7 +98,6 @@ void rp_check_horizon(const rp_spacetime *self, const rp_puncture *hole, const r
         rp_distance(self->tracks.positions[0], self->tracks.positions[1]) > 4.0 * rp_total_mass(data);
     const bool is_round = found->largest_radius < 1.25 * found->least_radius, is_calm = is_alone && is_round;
     const double mass = rp_irreducible_mass(found);
-    const char *name = hole ? hole->name : "the merged hole";
     /* A horizon starts small in these coordinates, so its early measurements are the least accurate. */
     if (self->run->time < 10.0 * (hole ? hole->horizon_mass : rp_total_mass(data)))
         return;
@@ -106,9 +105,9 @@ void rp_check_horizon(const rp_spacetime *self, const rp_puncture *hole, const r
         *largest_mass = fmax(*largest_mass, mass);
     const double loss = mass < *largest_mass ? 1.0 - pow(mass / *largest_mass, 2.0) : 0.0;
     if (loss > (is_calm ? largest_loss : gross_loss))
-        report_loss(self, name, loss, "area, which can only grow");
-    if (is_calm)
-        check_mass(self, name, found);
+        report_loss(self, hole ? hole->name : "the merged hole", loss, "area, which can only grow");
+    if (!hole && is_calm)
+        check_remnant_mass(self, found);
     if (hole && is_calm)
         check_spin(self, hole, found);
 }
