@@ -189,14 +189,11 @@ void rp_cpu_transfer_level(const rp_level_transfer *op)
     {
         workspace work;
         for (const rp_transfer_job *job = op->jobs; job < op->jobs + op->job_count; job++) {
-            bool has_bands = false;
+            for (int i = 0; i < job->to_size[0]; i += RP_LANES)
+                find_band(op, job, i, &work.bands[i / RP_LANES]);
 #pragma omp for schedule(static) nowait
-            for (int component = 0; component < op->components; component++) {
-                for (int i = 0; !has_bands && i < job->to_size[0]; i += RP_LANES)
-                    find_band(op, job, i, &work.bands[i / RP_LANES]);
-                has_bands = true;
+            for (int component = 0; component < op->components; component++)
                 run_component(op, job, component, &work);
-            }
         }
     }
 }
