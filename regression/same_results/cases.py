@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import eventful
-from decks import Grid, deck, drifting, output, scattered, species, thermal, warm_plasma, window
+from decks import DUMP_FILTERS, Grid, deck, drifting, output, scattered, species, thermal, warm_plasma, window
 from nightly.common.examples import DECKS
 from nightly.common.random_decks import draw
 from processes import collision, eventful_decks
@@ -82,14 +82,7 @@ def _dumps(grid: Grid) -> dict[str, object]:
     options = {
         "diag_lo": grid.lo + 1.5 * grid.spacing,
         "coarsening_ratio": (3, 1),
-        "plot_raw_fields": 1,
-        "electrons.plot_filter_function(t,x,y,z,ux,uy,uz)": "ux>0.1*sin(1e6*z+1e15*t)",
-        "electrons.uniform_stride": 2,
-        "electrons.additional_variables": "Ex Ez By",
-        "positrons.random_fraction": 0.4,
-        "particle_fields_to_plot": "flow",
-        "particle_fields.flow(x,y,z,ux,uy,uz)": "uz+1e5*(x+y+z)",
-        "particle_fields.flow.filter(x,y,z,ux,uy,uz)": "uy>0",
+        **DUMP_FILTERS,
     }
     fields = output(4, "Ez rho rho_electrons divB T_electrons part_per_cell part_per_cell_positrons")
     return {**fields, **{f"diag.{key}": value for key, value in options.items()}}

@@ -241,3 +241,16 @@ def output(interval, fields="Ex Ey Ez Bx By Bz jx jy jz rho", name="diag"):
 
 FIELD_ENERGY = {"warpx.reduced_diags_names": "field", "field.type": "FieldEnergy"}
 PARTICLE_ENERGY = {"warpx.reduced_diags_names": "kinetic", "kinetic.type": "ParticleEnergy"}
+
+
+# A dump's keys for raw fields, selected electrons and positrons, and a filtered moment.
+DUMP_FILTERS = {
+    "plot_raw_fields": 1,
+    "electrons.plot_filter_function(t,x,y,z,ux,uy,uz)": "ux>0.1*sin(1e6*z+1e15*t)",
+    "electrons.uniform_stride": 2,
+    "electrons.additional_variables": "Ex Ez By",
+    "positrons.random_fraction": 0.4,
+    "particle_fields_to_plot": "flow",
+    "particle_fields.flow(x,y,z,ux,uy,uz)": "uz+1e5*(x+y+z)",
+    "particle_fields.flow.filter(x,y,z,ux,uy,uz)": "uy>0",
+}
