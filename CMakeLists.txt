@@ -41,6 +41,11 @@ find_library(JANSSON_LIBRARY jansson REQUIRED HINTS ENV JANSSON_ROOT PATH_SUFFIX
 add_library(Jansson::Jansson UNKNOWN IMPORTED)
 set_target_properties(Jansson::Jansson PROPERTIES
   IMPORTED_LOCATION ${JANSSON_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${JANSSON_INCLUDE_DIR})
+find_path(SLEEF_INCLUDE_DIR sleef.h REQUIRED HINTS ENV SLEEF_ROOT PATH_SUFFIXES include)
+find_library(SLEEF_LIBRARY sleef REQUIRED HINTS ENV SLEEF_ROOT PATH_SUFFIXES lib lib64)
+add_library(SLEEF::SLEEF UNKNOWN IMPORTED)
+set_target_properties(SLEEF::SLEEF PROPERTIES
+  IMPORTED_LOCATION ${SLEEF_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${SLEEF_INCLUDE_DIR})
 find_package(LibXml2 2.9 REQUIRED)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 
@@ -64,7 +69,7 @@ target_link_libraries(FFTW::FFTW INTERFACE LAPACK::LAPACK $<TARGET_NAME_IF_EXIST
 
 # A static archive is seldom position-independent, and then cannot go into a shared library.
 set(dependencies ${MPI_C_LIBRARIES} ${HDF5_C_LIBRARIES} ${FFTW_LIBRARY} ${JANSSON_LIBRARY} ${LIBXML2_LIBRARIES}
-  ${LAPACK_LIBRARIES} ${PETSC_LINK_LIBRARIES})
+  ${SLEEF_LIBRARY} ${LAPACK_LIBRARIES} ${PETSC_LINK_LIBRARIES})
 list(FILTER dependencies INCLUDE REGEX "[.]a$")
 list(FILTER dependencies EXCLUDE REGEX "/lib(dl|pthread|rt)[.]a$") # these are empty since glibc 2.34
 string(COMPARE EQUAL "${dependencies}" "" all_are_shared)
@@ -110,7 +115,7 @@ file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS
 list(FILTER core_sources EXCLUDE REGEX "petsc[.]c$")
 add_library(rapidity_core STATIC ${core_sources})
 target_include_directories(rapidity_core PRIVATE src)
-target_link_libraries(rapidity_core PUBLIC rapidity_flags
+target_link_libraries(rapidity_core PUBLIC rapidity_flags SLEEF::SLEEF
   PRIVATE MPI::MPI_C HDF5::HDF5 FFTW::FFTW LAPACK::LAPACK LibXml2::LibXml2 Jansson::Jansson)
 set(atoms ${PROJECT_SOURCE_DIR}/src/transport/data/atoms.bin)
 set(shells ${PROJECT_SOURCE_DIR}/src/transport/data/shells.bin)

@@ -9,7 +9,7 @@ venv=$build/venv
 [[ -f $root/CMakeLists.txt ]] || venv=${XDG_CACHE_HOME:-$HOME/.cache}/rapidity/venv
 
 build_packages=(build-essential cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libhdf5-openmpi-dev
-    librandom123-dev libfftw3-dev libjansson-dev libxml2-dev liblapack-dev libpetsc-real-dev)
+    librandom123-dev libfftw3-dev libsleef-dev libjansson-dev libxml2-dev liblapack-dev libpetsc-real-dev)
 test_packages=(libcunit1-dev python3-venv universal-ctags valgrind)
 
 fail() {
@@ -39,6 +39,7 @@ has_package() {
     libhdf5-openmpi-dev) has_command h5pcc || [[ -d ${HDF5_ROOT:-} ]] ;;
     librandom123-dev) cc -E -include Random123/philox.h - </dev/null &>/dev/null ;;
     libfftw3-dev) cc -E -include fftw3.h - </dev/null &>/dev/null || [[ -d ${FFTW_ROOT:-} ]] ;;
+    libsleef-dev) cc -E -include sleef.h - </dev/null &>/dev/null || [[ -d ${SLEEF_ROOT:-} ]] ;;
     libjansson-dev) cc -E -include jansson.h - </dev/null &>/dev/null || [[ -d ${JANSSON_ROOT:-} ]] ;;
     libxml2-dev) pkg-config --exists libxml-2.0 &>/dev/null ;;
     liblapack-dev) true ;; # CMake knows its many names

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 # The sets of conda-forge's packages. Each is installed in a prefix of its own.
-_NEWEST_LIBRARIES = ("petsc=3.26=real_*", "fftw", "jansson", "libxml2-devel", "liblapack")
+_NEWEST_LIBRARIES = ("petsc=3.26=real_*", "fftw", "sleef", "jansson", "libxml2-devel", "liblapack")
 PACKAGES = {
     "gcc-16": ("gcc_linux-64=16", "cmake=4", "openmpi=5", "hdf5=2.2=mpi_openmpi_*", *_NEWEST_LIBRARIES),
     "clang": ("clang=23", "llvm-openmp", "mpich=5", "hdf5=2.2=mpi_mpich_*", *_NEWEST_LIBRARIES),
@@ -21,7 +21,7 @@ class Toolchain:
     compiler: str
     packages: str = ""  # a key of PACKAGES; what it does not hold is Debian's
     has_libraries: bool = (
-        False  # MPI, HDF5, FFTW, Jansson, libxml2, LAPACK and PETSc come from those packages
+        False  # MPI, HDF5, FFTW, SLEEF, Jansson, libxml2, LAPACK and PETSc come from those packages
     )
     launcher: str = ""  # of that MPI
     nvcc: str = ""  # a key of PACKAGES

@@ -93,8 +93,8 @@ struct rp_pic {
     const rp_tile_storage *store;
     int *stored_attributes;   /* [species] the vectors of a block */
     bool feels_only_the_grid; /* every species gathers, with no applied field and no charge state */
-    bool has_applied_functions;
     bool feels_b;
+    struct rp_applied_functions *applied; /* [thread] NULL if there are none; see applied.h */
     int tile_side[3];
     int64_t window_offset; /* the window's offset for which the tiles are cut */
     int overhang[3];       /* bins by which each patch's first tile starts before the patch */

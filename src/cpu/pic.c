@@ -1,5 +1,5 @@
 /* pic.c: the CPU's table of plasma kernels, their life cycle, and the particle step. */
-#include "cpu.h"
+#include "applied.h"
 #include "pointwise.h"
 
 #include <omp.h>
@@ -45,8 +45,7 @@ static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model
     for (int c = 0; c < 6; c++) {
         pic->feels_b |= c >= 3 && (!model->lacks_b || model->applied.constant[c] != 0.0 ||
                                    model->applied.function[c].length > 0 || model->applied.boost.beta != 0.0);
-        pic->has_applied_functions |= model->applied.function[c].length > 0;
-        pic->feels_only_the_grid &= model->applied.constant[c] == 0.0 && !pic->has_applied_functions;
+        pic->feels_only_the_grid &= model->applied.constant[c] == 0.0 && !model->applied.function[c].length;
     }
     for (int species = 0; species < model->species_count; species++)
         pic->feels_only_the_grid &=
@@ -54,6 +53,7 @@ static rp_pic *create(rp_device *device, const rp_mesh *mesh, const rp_pic_model
             model->species[species].kick == 0.0;
     rp_cpu_create_tiles(pic);
     pic->worker_count = omp_get_max_threads();
+    pic->applied = rp_cpu_create_applied(pic);
     pic->workers = rp_allocate_aligned(pic->worker_count, sizeof *pic->workers);
 #pragma omp parallel for schedule(static, 1)
     for (int worker = 0; worker < pic->worker_count; worker++)
@@ -79,6 +79,7 @@ static void destroy(rp_pic *pic)
         free(worker->leaving_rank.data);
     }
     free(pic->workers);
+    rp_cpu_destroy_applied(pic);
     rp_cpu_free_tiles(pic);
     free(pic->stored_attributes);
     free(pic);

@@ -4,6 +4,9 @@
 
 /* ---- program.c: building the code, with constants folded and simple operands fused. ---- */
 
+/* Above this power, repeated multiplication loses more digits than pow. */
+enum { RP_LARGEST_WHOLE_POWER = 16 };
+
 /* Starts zeroed; release `code` with free. */
 typedef struct {
     rp_instruction *code;

@@ -3,9 +3,6 @@
 
 #include <string.h>
 
-/* Above this power, repeated multiplication loses more digits than pow. */
-enum { LARGEST_WHOLE_POWER = 16 };
-
 void rp_program_add(rp_program *program, rp_instruction instruction)
 {
     program->code = rp_reserve(program->code, &program->capacity, program->length + 1, sizeof instruction);
@@ -42,7 +39,7 @@ void rp_program_binary(rp_program *program, int left, int right, rp_opcode opcod
     if (is_constant(program, left, right)) {
         program->code[left].value = rp_operate(last, program->code[left].value, last->value);
         program->length--;
-    } else if (opcode == RP_DO_POWER && fabs(last->value) <= LARGEST_WHOLE_POWER &&
+    } else if (opcode == RP_DO_POWER && fabs(last->value) <= RP_LARGEST_WHOLE_POWER &&
                last->value == floor(last->value)) {
         last->opcode = RP_DO_WHOLE_POWER;
         last->operand = (int)last->value;

@@ -1,5 +1,6 @@
 /* push.h: applied fields, and the push of a batch of blocks. */
 #pragma once
+#include "../applied.h"
 #include "sorted_overflow.h"
 
 #include "rapidity/physics/pic/rounding.h"
@@ -13,19 +14,6 @@ RP_HD void locate_lane(const rp_pic *pic, const rp_tile *tile, const block_batch
     RP_UNROLLED(axis, DIMS)
         fraction[axis] = batch->block[b][RP_FRACTION + axis][lane];
     rp_particle_position(&pic->mesh->grid, ORDER, bin, fraction, position);
-}
-
-STAGE void add_applied_functions(const rp_pic *pic, const rp_tile *tile, double time,
-                                 const block_batch *batch, int b, gathered_fields *gathered)
-{
-    for (unsigned lanes = rp_mask_bits(batch->live[b]); lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctz(lanes);
-        double position[3], applied[6];
-        locate_lane(pic, tile, batch, b, lane, position);
-        rp_applied_at(&pic->model->applied, position, time, applied);
-        RP_UNROLLED(c, 6)
-            gathered->component[c][lane] += (rp_scalar)applied[c];
-    }
 }
 
 STAGE void weaken_before_plane(const rp_pic *pic, const rp_tile *tile, const rp_kick *kick,
@@ -56,14 +44,20 @@ RP_HD void gather_fields(const rp_pic *pic, const rp_tile *tile, const field_win
         gather_overflow(*window, batch, gathered);
     else
         gather_rows(*window, batch, next, gathered);
-    for (int b = 0; !pic->feels_only_the_grid && b < batch->count; b++) {
-        const rp_pic_species *species = &pic->model->species[batch->species[b]];
-        if (for_a_push && !species->gathers)
+    if (pic->feels_only_the_grid)
+        return;
+    for (int b = 0; for_a_push && b < batch->count; b++)
+        if (!pic->model->species[batch->species[b]].gathers)
             gathered[b] = (gathered_fields){0};
+    if (pic->applied)
+        rp_cpu_add_applied(
+            pic, time,
+            &(rp_block_list){tile, RP_IS_SINGLE, batch->count, batch->block, batch->bins, batch->live},
+            gathered);
+    for (int b = 0; b < batch->count; b++) {
+        const rp_pic_species *species = &pic->model->species[batch->species[b]];
         RP_UNROLLED(c, 6)
             gathered[b].component[c] += (rp_scalar)pic->model->applied.constant[c];
-        if (pic->has_applied_functions)
-            add_applied_functions(pic, tile, time, batch, b, &gathered[b]);
         if (for_a_push && species->charge_attribute)
             RP_UNROLLED(c, 6)
                 gathered[b].component[c] *= scaled_attribute(1.0, batch->block[b], species->charge_attribute);
