@@ -104,7 +104,8 @@ static double peak_density(const rp_plasma_config *config, int index, bool is_pe
     double peak = 0.0;
     RP_EACH_SOURCE(own, species)
         if ((own->continuous || (is_periodic && rp_fills_cells(own))) && !own->files[RP_DENSITY].path)
-            rp_sample_source(&(rp_source){config, own, index, .error = &unused}, raise_to_density, &peak);
+            rp_sample_source(&(rp_source){config, own, index, .error = &unused}, RP_SEARCHED_POINTS,
+                             raise_to_density, &peak);
     return peak;
 }
 

@@ -8,6 +8,9 @@
 static const double poor_phase = 0.5;
 static const double fewest_per_debye_length = 1.0 / RP_PI;
 
+/* One point would do, but round-off may put it outside the source's bounds. */
+enum { POINTS_IF_UNIFORM = 16 };
+
 /* A species' scales at its densest or coldest point. */
 typedef struct {
     double frequency_squared; /* of the plasma oscillation, in 1/s^2 */
@@ -80,7 +83,8 @@ static scales *find_scales(const rp_loader *loader)
             continue;
         scales *found = &all[source->species];
         if (rp_fills_cells(source->config))
-            rp_sample_source(source, look_at_point, found);
+            rp_sample_source(source, rp_is_uniform(source) ? POINTS_IF_UNIFORM : RP_SEARCHED_POINTS,
+                             look_at_point, found);
         else if (source->config->type->is_gaussian_beam)
             found->frequency_squared =
                 fmax(found->frequency_squared,

@@ -186,6 +186,24 @@ static void report(const search *self, rp_deck *deck)
         0.5 * config->dt / self->omega_dt);
 }
 
+/* Whether the sources that fill cells are uniform, and would be stable even if they all overlapped. That
+ * spares the search, whose cost grows with the square of their number. */
+static bool is_uniform_and_stable(const rp_loader *loader)
+{
+    const rp_plasma_config *config = loader->config;
+    double sum = 0.0;
+    for (const rp_source *source = loader->sources; source < loader->sources + loader->source_count;
+         source++) {
+        if (!rp_fills_cells(source->config))
+            continue;
+        if (!rp_is_uniform(source) || config->species[source->species].certain_products)
+            return false;
+        const double anywhere[3] = {0.0}, density = rp_profile_at(source, RP_DENSITY, anywhere);
+        sum += frequency_squared(source, fabs(density), anywhere, &(conditions){0});
+    }
+    return sqrt(sum) * config->dt < RP_UNSTABLE_OMEGA_DT;
+}
+
 /* Returns whether it has reported a hazard. */
 static bool report_unstable_plasma(const rp_loader *loader, rp_deck *deck)
 {
@@ -193,9 +211,10 @@ static bool report_unstable_plasma(const rp_loader *loader, rp_deck *deck)
     if (!rp_has_solver(config) || config->duration == 0.0)
         return false;
     search self = {.loader = loader};
+    const bool searches = !is_uniform_and_stable(loader);
     for (const rp_source *source = loader->sources; source < loader->sources + loader->source_count; source++)
-        if (rp_fills_cells(source->config))
-            rp_sample_source(source, test_source_point, &self);
+        if (searches && rp_fills_cells(source->config))
+            rp_sample_source(source, RP_SEARCHED_POINTS, test_source_point, &self);
         else if (source->config->type->is_gaussian_beam)
             test_beam(&self, source);
     for (int species = config->species_count; species < rp_model_species_count(config); species++)

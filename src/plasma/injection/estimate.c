@@ -6,7 +6,6 @@
 
 enum {
     SAMPLES = 1 << 20, /* of the densities, on each rank */
-    VISITED_POINTS = 1 << 14,
     MOST_PLACES = 9,
     RANDOM_SITES = 16, /* along each side of a cell, to stand for random positions */
 };
@@ -247,10 +246,18 @@ static double count_injected(const rp_source *source, double samples)
     return count_particles(source, &ahead, plan_sampling(source, &ahead, samples));
 }
 
-void rp_sample_source(const rp_source *source, rp_point_visitor *visit, void *context)
+bool rp_is_uniform(const rp_source *source)
+{
+    for (int which = 0; which < RP_SOURCE_PROFILES; which++)
+        if (rp_profile_varies(source, which))
+            return false;
+    return true;
+}
+
+void rp_sample_source(const rp_source *source, int points, rp_point_visitor *visit, void *context)
 {
     const site_block all = sites_in(source, rp_unbounded_box(), 0.0, travel_through(source));
-    visit_sites(source, &all, (sampling){VISITED_POINTS, 0.0, cover_block(source, &all)}, visit, context);
+    visit_sites(source, &all, (sampling){points, 0.0, cover_block(source, &all)}, visit, context);
 }
 
 static int count_places(const rp_loader *loader)

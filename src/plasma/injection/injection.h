@@ -293,6 +293,10 @@ typedef struct rp_particle_estimate {
 rp_particle_estimate rp_estimate_particles(const rp_loader *loader);
 void rp_release_estimate(const rp_particle_estimate *estimate);
 
-/* Calls `visit` at a few thousand points, spread evenly over all the plasma that a source will make. */
+/* Whether the density and the distribution of momenta are the same everywhere within the bounds. */
+bool rp_is_uniform(const rp_source *source);
+
+/* Calls `visit` at up to so many points, spread evenly over all the plasma that a source will make. */
+enum { RP_SEARCHED_POINTS = 1 << 14 }; /* enough to find the extremes of a profile */
 typedef void rp_point_visitor(const rp_source *source, const double position[3], void *context);
-void rp_sample_source(const rp_source *source, rp_point_visitor *visit, void *context);
+void rp_sample_source(const rp_source *source, int points, rp_point_visitor *visit, void *context);

@@ -105,7 +105,7 @@ static sample sample_source(const rp_source *source)
     const rp_error before = *source->error;
     sample all = {config, .outflow = outflow_of(config, &config->species[source->species])};
     if (rp_fills_cells(source->config))
-        rp_sample_source(source, add_site, &all);
+        rp_sample_source(source, RP_SEARCHED_POINTS, add_site, &all);
     else
         rp_sample_list(source, add_listed, &all);
     *source->error = before;
