@@ -58,18 +58,23 @@ if(RAPIDITY_PETSC)
     message(FATAL_ERROR "Add the lib/pkgconfig of PETSc 3.18 or later to PKG_CONFIG_PATH, or configure with "
       "-DRAPIDITY_PETSC=OFF.")
   endif()
-  # The other options in PETSc.pc are those of PETSc's own build, and are left out.
+  # PETSc is loaded by name when a solve needs it, so only its folder is linked, as a run-time search path. The
+  # other options in PETSc.pc are those of PETSc's own build, and are left out.
+  list(GET PETSC_LIBRARIES 0 petsc_name)
+  string(REGEX MATCH "^[0-9]+[.][0-9]+" petsc_release ${PETSC_VERSION})
   add_library(PETSc::PETSc INTERFACE IMPORTED)
   target_include_directories(PETSc::PETSc INTERFACE ${PETSC_INCLUDE_DIRS})
-  target_link_libraries(PETSc::PETSc INTERFACE ${PETSC_LINK_LIBRARIES} MPI::MPI_C)
+  set_source_files_properties(parallel/petsc.c PROPERTIES
+    COMPILE_DEFINITIONS RP_PETSC_LIBRARY="lib${petsc_name}.so.${petsc_release}")
+  target_link_libraries(PETSc::PETSc INTERFACE MPI::MPI_C ${CMAKE_DL_LIBS})
 endif()
-# MKL exports FFTW's names, but lacks some of its transforms. These false dependencies put FFTW first on every
-# link line, before the libraries that may bring MKL in.
-target_link_libraries(FFTW::FFTW INTERFACE LAPACK::LAPACK $<TARGET_NAME_IF_EXISTS:PETSc::PETSc>)
+# MKL exports FFTW's names, but lacks some of its transforms. This false dependency puts FFTW first on every
+# link line, before the LAPACK that may bring MKL in.
+target_link_libraries(FFTW::FFTW INTERFACE LAPACK::LAPACK)
 
 # A static archive is seldom position-independent, and then cannot go into a shared library.
 set(dependencies ${MPI_C_LIBRARIES} ${HDF5_C_LIBRARIES} ${FFTW_LIBRARY} ${JANSSON_LIBRARY} ${LIBXML2_LIBRARIES}
-  ${SLEEF_LIBRARY} ${LAPACK_LIBRARIES} ${PETSC_LINK_LIBRARIES})
+  ${SLEEF_LIBRARY} ${LAPACK_LIBRARIES})
 list(FILTER dependencies INCLUDE REGEX "[.]a$")
 list(FILTER dependencies EXCLUDE REGEX "/lib(dl|pthread|rt)[.]a$") # these are empty since glibc 2.34
 string(COMPARE EQUAL "${dependencies}" "" all_are_shared)
@@ -127,6 +132,7 @@ set_source_files_properties(src/transport/atoms.c PROPERTIES
 if(RAPIDITY_PETSC)
   target_sources(rapidity_core PRIVATE parallel/petsc.c src/relativity/initial/petsc.c)
   target_link_libraries(rapidity_core PRIVATE PETSc::PETSc)
+  target_link_directories(rapidity_core INTERFACE ${PETSC_LIBRARY_DIRS})
 else()
   target_sources(rapidity_core PRIVATE src/relativity/initial/no_petsc.c)
 endif()

@@ -27,10 +27,10 @@ LAYERS = {
     "particles, mesh and deck": """src/particles/ src/mesh/ src/deck/ boxes.h deck.h device.h grid.h halo.h
         device_copies.h level_transfer.h mesh.h particles.h settings.h spectral.h state.h""",
     "io, parallel and the back ends": """io/ parallel/ src/cpu/ cuda/ include/rapidity/physics/ access.h
-        checkpoint.h checksum.h comm.h fftw.h files.h health.h hierarchy.h lasy.h levels.h libraries.h
-        lookup.h mode.h mpi_comm.h op_launch.h openpmd.h openpmd_histogram.h openpmd_input.h parallel.h
-        petsc_session.h pic.h pic_sizes.h pic_storage.h relativity.h relocation.h routes.h series_keys.h
-        slabs.h spool.h table.h transport.h xml.h""",
+        checkpoint.h checksum.h comm.h fftw.h files.h health.h hierarchy.h lasy.h launcher.h levels.h
+        libraries.h lookup.h mode.h mpi_comm.h op_launch.h openpmd.h openpmd_histogram.h
+        openpmd_input.h parallel.h petsc_session.h pic.h pic_sizes.h pic_storage.h relativity.h relocation.h
+        routes.h series_keys.h slabs.h spool.h table.h transport.h world.h xml.h""",
     "the modes": "src/plasma/ src/relativity/ src/transport/",
     "the library": "src/simulation/ include/rapidity.h",
     "the clients": "src/driver/",

@@ -1,11 +1,14 @@
 """The punctures' data, against an independent spectral solver and perturbation theory."""
 
+import os
+import re
+
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
 from decks import deck
-from harness import refused, run
+from harness import PROGRAM, refused, run
 from spacetimes import (
     EXAMPLES,
     LOPSIDED,
@@ -165,6 +168,14 @@ def test_the_solve_converges_quickly_up_to_the_largest_spin(spin, mass_error):
     )
     # The binding energy hardly depends on the spin. With 160 points it is 0.01045 to 0.0105.
     assert found["adm_energy"] == pytest.approx(0.98953, abs=4e-4)
+
+
+def test_a_petsc_that_cannot_be_loaded_is_reported(tmp_path):
+    (name,) = set(re.findall(rb"lib\w*petsc\w*\.so[.0-9]+", PROGRAM.read_bytes()))
+    (tmp_path / name.decode()).touch()
+    paths = f"{tmp_path}:{os.environ.get('LD_LIBRARY_PATH', tmp_path)}"
+    result = run(deck(*QC0, ALONE, QUICK_SOLVE), code=1, ranks=2, environment={"LD_LIBRARY_PATH": paths})
+    assert result.output.count("cannot load PETSc") == 1
 
 
 def test_petsc_takes_its_options():

@@ -32,13 +32,13 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/fast_particles.c "${example}\n")
 target_sources(test_reduced_sums PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/fast_particles.c)
 target_include_directories(test_reduced_sums PRIVATE ${PROJECT_SOURCE_DIR}/src/plasma/diagnostics/reduced)
 
-target_sources(test_progress PRIVATE ${PROJECT_SOURCE_DIR}/src/driver/progress.c ${PROJECT_SOURCE_DIR}/src/driver/ranks.c)
+target_sources(test_progress PRIVATE ${PROJECT_SOURCE_DIR}/src/driver/progress.c)
 target_link_libraries(test_progress PRIVATE MPI::MPI_C)
 
 target_compile_definitions(test_gdml_solids PRIVATE RP_ZOO="${PROJECT_SOURCE_DIR}/regression/support/data/zoo.gdml")
 
 if(RAPIDITY_PETSC)
-  target_link_libraries(test_petsc_session PRIVATE PETSc::PETSc)
+  target_link_libraries(test_petsc_session PRIVATE PETSc::PETSc ${PETSC_LINK_LIBRARIES})
 endif()
 
 # The launcher is compiled again with a list of ops from trial_op/, and the linker then skips the library's copy.

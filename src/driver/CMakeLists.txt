@@ -2,7 +2,7 @@
 add_library(rapidity_main OBJECT main.c)
 target_link_libraries(rapidity_main PRIVATE rapidity_base_flags)
 
-add_library(rapidity_driver OBJECT arithmetic.c built_for.c command.c fatal.c progress.c ranks.c run.c)
+add_library(rapidity_driver OBJECT arithmetic.c built_for.c command.c fatal.c progress.c run.c)
 target_link_libraries(rapidity_driver PRIVATE rapidity_core MPI::MPI_C)
 
 include(version.cmake)

@@ -143,30 +143,11 @@ static void silence(void)
     close(nowhere);
 }
 
-/* The user's own value stays. */
-static void set_default(const char *variable, const char *value)
-{
-    if (setenv(variable, value, 0) != 0)
-        rp_out_of_memory(BUFSIZ);
-}
-
-static void prepare_mpi_io(void)
-{
-    /* Open MPI has two kinds of MPI-IO, and this prefers ROMIO, the kind that MPICH has. The other, OMPIO,
-     * hangs when only some ranks can open a file, reports success for collective writes that have failed, and
-     * creates a lock file for every rank at every opening. */
-    set_default("OMPI_MCA_io_ompio_priority", "1");
-    /* OMPIO keeps a shared file pointer, though HDF5 uses none. The kind in shared memory needs a semaphore
-     * and a temporary folder that other jobs on the node may hold or remove. */
-    set_default("OMPI_MCA_sharedfp", "^sm");
-}
-
 int rp_command(int argc, char **argv)
 {
     rp_error error = {0};
     const command parsed = parse(argc, argv, &error);
     rp_hdf5_start_for_good();
-    prepare_mpi_io();
     if (error.status == RP_OK && parsed.action == RUN)
         return (int)rp_run_deck(options_of(&parsed));
     if (rp_launcher_rank() > 0)

@@ -26,7 +26,7 @@ static void abort_now(int number)
     (void)number;
     signal(SIGALRM, SIG_DFL);
     alarm(LONGEST_ENDING);
-    rp_ranks_abort();
+    rp_world_abort();
 }
 
 static void end_job(const char *reason)

@@ -34,7 +34,7 @@ static void step_to_the_end(rp_simulation *simulation, bool on_terminal)
 {
     rp_simulation_step(simulation, 0); /* the output of step 0 would spoil the estimate of the time left */
     rp_progress progress = rp_simulation_progress(simulation);
-    const bool shows_progress = progress.is_verbose && rp_ranks_is_root();
+    const bool shows_progress = progress.is_verbose && rp_world_is_root();
     rp_meter meter = rp_meter_start(progress.step, on_terminal);
     while (!progress.is_over && rp_simulation_step(simulation, 1) == RP_SUCCESS) {
         progress = rp_simulation_progress(simulation);
@@ -56,7 +56,7 @@ rp_result rp_run_deck(rp_options options)
     catch_signals(rp_simulation_signals(simulation));
     rp_simulation_select_gpu(simulation);
 
-    MPI_Comm ranks = rp_ranks_start();
+    MPI_Comm ranks = rp_world_start();
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then reported like a full disk */
     catch_signals(rp_simulation_signals(simulation)); /* MPI may have taken one */
     if (rp_simulation_start(simulation, ranks) == RP_SUCCESS)
@@ -64,6 +64,6 @@ rp_result rp_run_deck(rp_options options)
     const rp_result result = rp_simulation_finish(simulation);
     rp_fatal_release();
     rp_simulation_destroy(simulation);
-    rp_ranks_stop();
+    rp_world_stop();
     return result;
 }

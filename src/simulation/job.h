@@ -2,24 +2,9 @@
  * says so. */
 #pragma once
 #include "rapidity.h"
+#include "rapidity/launcher.h"
 #include "rapidity/mode.h"
 #include "rapidity/settings.h"
-
-/* ---- launcher.c: what mpirun or srun tells a process. Ask before MPI starts, which changes the environment.
- * ---- */
-
-/* The launch that started this process, as far as the environment tells. */
-typedef struct {
-    int size;             /* the launch has at least so many tasks */
-    int local_rank;       /* among the tasks on this node; -1 if it is not known */
-    const char *variable; /* that gave the size; NULL without a launcher */
-    int value;            /* the value of that variable */
-} rp_launcher_info;
-
-rp_launcher_info rp_launcher_read(void);
-
-/* Returns the variable by which Slurm hides the GPUs of a node's other tasks from this one, or NULL. */
-const char *rp_launcher_gpu_binding(void);
 
 /* ---- backend.c: checking the ranks, and choosing the CPU or a GPU alike on all of them. ---- */
 

@@ -7,6 +7,7 @@
 #include "rapidity/petsc_session.h"
 
 #include <petscsnes.h>
+#include <string.h>
 
 typedef struct {
     double source;                  /* A_ij A^ij / 8, scaled as the inverse Laplacian expects */
@@ -45,8 +46,8 @@ static PetscErrorCode find_residual(SNES solver, Vec guess, Vec residual, void *
     problem *self = context;
     const PetscScalar *v = NULL;
     PetscScalar *terms = NULL;
-    PetscCall(VecGetArrayRead(guess, &v));
-    PetscCall(VecGetArrayWrite(residual, &terms));
+    RP_PETSC_CALL(VecGetArrayRead, guess, &v);
+    RP_PETSC_CALL(VecGetArrayWrite, residual, &terms);
     rp_update_masses(self->data, v);
     const double *masses = self->data->masses.bare_masses;
     for (PetscInt i = 0; i < self->count; i++) {
@@ -58,9 +59,9 @@ static PetscErrorCode find_residual(SNES solver, Vec guess, Vec residual, void *
         at->slope = -7.0 * terms[i] * inverse;
     }
     rp_inverse_laplacian_apply(self->inverse, terms);
-    PetscCall(VecRestoreArrayWrite(residual, &terms));
-    PetscCall(VecRestoreArrayRead(guess, &v));
-    return VecAXPY(residual, 1.0, guess);
+    RP_PETSC_CALL(VecRestoreArrayWrite, residual, &terms);
+    RP_PETSC_CALL(VecRestoreArrayRead, guess, &v);
+    return RP_PETSC(VecAXPY)(residual, 1.0, guess);
 }
 
 /* Where the deck gives ADM masses, the bare masses depend on v. At high spin this cancels most of a change in
@@ -70,9 +71,9 @@ static PetscErrorCode apply_jacobian(Mat jacobian, Vec change, Vec result)
     problem *self = NULL;
     const PetscScalar *v = NULL;
     PetscScalar *terms = NULL;
-    PetscCall(MatShellGetContext(jacobian, &self));
-    PetscCall(VecGetArrayRead(change, &v));
-    PetscCall(VecGetArrayWrite(result, &terms));
+    RP_PETSC_CALL(MatShellGetContext, jacobian, &self);
+    RP_PETSC_CALL(VecGetArrayRead, change, &v);
+    RP_PETSC_CALL(VecGetArrayWrite, result, &terms);
     double masses[RP_MAX_PUNCTURES];
     rp_vary_masses(self->data, v, masses);
     for (PetscInt i = 0; i < self->count; i++) {
@@ -80,9 +81,9 @@ static PetscErrorCode apply_jacobian(Mat jacobian, Vec change, Vec result)
         terms[i] = at->slope * (masses[0] * at->poles[0] + masses[1] * at->poles[1] + at->factor * v[i]);
     }
     rp_inverse_laplacian_apply(self->inverse, terms);
-    PetscCall(VecRestoreArrayWrite(result, &terms));
-    PetscCall(VecRestoreArrayRead(change, &v));
-    return VecAXPY(result, 1.0, change);
+    RP_PETSC_CALL(VecRestoreArrayWrite, result, &terms);
+    RP_PETSC_CALL(VecRestoreArrayRead, change, &v);
+    return RP_PETSC(VecAXPY)(result, 1.0, change);
 }
 
 /* The Jacobian needs no assembly, since find_residual has already stored each node's slope. */
@@ -93,18 +94,19 @@ static PetscErrorCode keep_jacobian(SNES solver, Vec guess, Mat jacobian, Mat pr
 }
 
 /* From v = 0, full Newton steps approach the solution from one side, so no line search is needed. */
-static PetscErrorCode set_defaults(SNES solver)
+static PetscErrorCode configure(SNES solver)
 {
     KSP krylov = NULL;
     PC preconditioner = NULL;
     SNESLineSearch search = NULL;
-    PetscCall(SNESSetTolerances(solver, 0.0, 1e-9, 0.0, 50, PETSC_DEFAULT));
-    PetscCall(SNESGetLineSearch(solver, &search));
-    PetscCall(SNESLineSearchSetType(search, SNESLINESEARCHNONE));
-    PetscCall(SNESGetKSP(solver, &krylov));
-    PetscCall(KSPSetTolerances(krylov, 1e-3, PETSC_DEFAULT, PETSC_DEFAULT, 200));
-    PetscCall(KSPGetPC(krylov, &preconditioner));
-    return PCSetType(preconditioner, PCNONE);
+    RP_PETSC_CALL(SNESSetTolerances, solver, 0.0, 1e-9, 0.0, 50, PETSC_DEFAULT);
+    RP_PETSC_CALL(SNESGetLineSearch, solver, &search);
+    RP_PETSC_CALL(SNESLineSearchSetType, search, SNESLINESEARCHNONE);
+    RP_PETSC_CALL(SNESGetKSP, solver, &krylov);
+    RP_PETSC_CALL(KSPSetTolerances, krylov, 1e-3, PETSC_DEFAULT, PETSC_DEFAULT, 200);
+    RP_PETSC_CALL(KSPGetPC, krylov, &preconditioner);
+    RP_PETSC_CALL(PCSetType, preconditioner, PCNONE);
+    return RP_PETSC(SNESSetFromOptions)(solver);
 }
 
 static PetscErrorCode solve(problem *self, SNESConvergedReason *reason)
@@ -113,26 +115,27 @@ static PetscErrorCode solve(problem *self, SNESConvergedReason *reason)
     Vec solution = NULL;
     Mat jacobian = NULL;
     PetscInt newton_steps = 0, krylov_steps = 0;
-    PetscCall(VecCreateSeqWithArray(PETSC_COMM_SELF, 1, self->count, self->data->values, &solution));
-    PetscCall(
-        MatCreateShell(PETSC_COMM_SELF, self->count, self->count, self->count, self->count, self, &jacobian));
-    PetscCall(MatShellSetOperation(jacobian, MATOP_MULT, (void (*)(void))apply_jacobian));
-    PetscCall(SNESCreate(PETSC_COMM_SELF, &solver));
-    PetscCall(SNESSetFunction(solver, NULL, find_residual, self));
-    PetscCall(SNESSetJacobian(solver, jacobian, jacobian, keep_jacobian, NULL));
-    PetscCall(set_defaults(solver));
-    PetscCall(SNESSetFromOptions(solver));
-    PetscCall(SNESSolve(solver, NULL, solution));
-    PetscCall(SNESGetConvergedReason(solver, reason));
-    PetscCall(SNESGetIterationNumber(solver, &newton_steps));
-    PetscCall(SNESGetLinearSolveIterations(solver, &krylov_steps));
-    PetscCall(SNESGetFunctionNorm(solver, &self->data->residual));
+    RP_PETSC_CALL(VecCreateSeqWithArray, PETSC_COMM_SELF, 1, self->count, self->data->values, &solution);
+    RP_PETSC_CALL(MatCreateShell, PETSC_COMM_SELF, self->count, self->count, self->count, self->count, self,
+                  &jacobian);
+    RP_PETSC_CALL(MatShellSetOperation, jacobian, MATOP_MULT, (void (*)(void))apply_jacobian);
+    RP_PETSC_CALL(SNESCreate, PETSC_COMM_SELF, &solver);
+    RP_PETSC_CALL(SNESSetFunction, solver, NULL, find_residual, self);
+    RP_PETSC_CALL(SNESSetJacobian, solver, jacobian, jacobian, keep_jacobian, NULL);
+    const PetscErrorCode code = configure(solver);
+    if (code)
+        return code;
+    RP_PETSC_CALL(SNESSolve, solver, NULL, solution);
+    RP_PETSC_CALL(SNESGetConvergedReason, solver, reason);
+    RP_PETSC_CALL(SNESGetIterationNumber, solver, &newton_steps);
+    RP_PETSC_CALL(SNESGetLinearSolveIterations, solver, &krylov_steps);
+    RP_PETSC_CALL(SNESGetFunctionNorm, solver, &self->data->residual);
     self->data->residual /= sqrt(self->count);
     self->data->newton_steps = (int)newton_steps;
     self->data->krylov_steps = (int)krylov_steps;
-    PetscCall(SNESDestroy(&solver));
-    PetscCall(MatDestroy(&jacobian));
-    return VecDestroy(&solution);
+    RP_PETSC_CALL(SNESDestroy, &solver);
+    RP_PETSC_CALL(MatDestroy, &jacobian);
+    return RP_PETSC(VecDestroy)(&solution);
 }
 
 /* Refuses unused options from the deck. Options from the environment may be meant for another program. */
@@ -140,12 +143,12 @@ static PetscErrorCode refuse_unused_options(const rp_data_config *config, rp_err
 {
     PetscInt count = 0;
     char **names = NULL, **values = NULL;
-    PetscCall(PetscOptionsLeftGet(NULL, &count, &names, &values));
+    RP_PETSC_CALL(PetscOptionsLeftGet, NULL, &count, &names, &values);
     for (PetscInt i = 0; i < count; i++)
         if (strstr(config->petsc_options, names[i]))
             rp_fail(error, RP_BAD_INPUT, "%s: PETSc did not use -%s. Check its spelling.", config->petsc_key,
                     names[i]);
-    return PetscOptionsLeftRestore(NULL, &count, &names, &values);
+    return RP_PETSC(PetscOptionsLeftRestore)(NULL, &count, &names, &values);
 }
 
 /* Near the limiting spin the ADM mass hardly depends on the bare mass, so a small truncation error can leave
@@ -165,10 +168,10 @@ static bool fix_bare_masses(rp_puncture_data *data)
 
 static PetscErrorCode solve_or_fix_masses(problem *self, SNESConvergedReason *reason)
 {
-    PetscCall(solve(self, reason));
-    if (*reason > 0 || !fix_bare_masses(self->data))
-        return 0;
-    PetscCall(PetscArrayzero(self->data->values, self->count));
+    const PetscErrorCode code = solve(self, reason);
+    if (code || *reason > 0 || !fix_bare_masses(self->data))
+        return code;
+    memset(self->data->values, 0, (size_t)self->count * sizeof *self->data->values);
     return solve(self, reason);
 }
 
@@ -200,13 +203,14 @@ static void solve_on_this_rank(rp_puncture_data *data, const rp_data_config *con
     problem self = {data, rp_inverse_laplacian_create(data), list_nodes(data),
                     .count = data->size[0] * data->size[1] * data->size[2]};
     SNESConvergedReason reason = SNES_CONVERGED_ITERATING;
-    if (PetscOptionsInsertString(NULL, config->petsc_options) || solve_or_fix_masses(&self, &reason))
+    if (RP_PETSC(PetscOptionsInsertString)(NULL, config->petsc_options) ||
+        solve_or_fix_masses(&self, &reason))
         rp_fail(error, RP_BAD_INPUT, "%s: PETSc refuses the solve: %s.", config->petsc_key, session->message);
     else if (reason <= 0)
         rp_fail(error, RP_FAILED,
                 "the solve for the punctures did not converge (%s): its residual is %.3g after %d Newton "
                 "steps. The momenta or spins may be too large for the ADM masses.",
-                SNESConvergedReasons[reason], data->residual, data->newton_steps);
+                RP_PETSC(SNESConvergedReasons)[reason], data->residual, data->newton_steps);
     else if (refuse_unused_options(config, error))
         rp_fail(error, RP_FAILED, "PETSc cannot list its unused options: %s.", session->message);
     else

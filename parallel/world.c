@@ -1,10 +1,48 @@
-/* ranks.c: starting and ending MPI, and choosing the number of threads. */
-#include "driver.h"
+/* world.c: starting and ending MPI, and choosing the number of threads. */
+#include "rapidity/world.h"
+
+#include "rapidity/launcher.h"
 
 #include <omp.h>
 #include <sched.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+/* The user's own value stays. */
+static void set_default(const char *variable, const char *value)
+{
+    if (setenv(variable, value, 0) != 0)
+        rp_out_of_memory(BUFSIZ);
+}
+
+static void prepare_mpi_io(void)
+{
+    /* Open MPI has two kinds of MPI-IO, and this prefers ROMIO, the kind that MPICH has. The other, OMPIO,
+     * hangs when only some ranks can open a file, reports success for collective writes that have failed, and
+     * creates a lock file for every rank at every opening. */
+    set_default("OMPI_MCA_io_ompio_priority", "1");
+    /* OMPIO keeps a shared file pointer, though HDF5 uses none. The kind in shared memory needs a semaphore
+     * and a temporary folder that other jobs on the node may hold or remove. */
+    set_default("OMPI_MCA_sharedfp", "^sm");
+}
+
+/* One rank talks only to itself, so MPI can skip most of its start, which takes 0.3 s in Open MPI. */
+static void prepare_single_rank(void)
+{
+    /* Open MPI 4 then starts no daemon. All such processes would share one temporary folder, which the first
+     * to end would remove. */
+    set_default("OMPI_MCA_ess_singleton_isolated", "1");
+    set_default("OMPI_MCA_orte_create_session_dirs", "0");
+    /* These components search for no network. */
+    set_default("OMPI_MCA_pml", "ob1");
+    set_default("OMPI_MCA_btl", "self");
+    set_default("OMPI_MCA_osc", "sm");
+    set_default("OMPI_MCA_coll", "basic,libnbc,self");
+    /* Open MPI and MPICH survey the node's caches and devices with hwloc. It then only counts the cores. */
+    set_default("HWLOC_COMPONENTS", "no_os,stop");
+    set_default("HWLOC_PLUGINS_PATH", "");
+}
 
 /* Each core that this rank may run on counts as one over the number of ranks that may run there. */
 static int fair_share_of_cores(MPI_Comm node)
@@ -30,8 +68,11 @@ static int fair_share_of_cores(MPI_Comm node)
     return share < 1.0 ? 1 : (int)share;
 }
 
-MPI_Comm rp_ranks_start(void)
+MPI_Comm rp_world_start(void)
 {
+    prepare_mpi_io();
+    if (rp_launcher_is_absent())
+        prepare_single_rank();
     int provided = 0;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     MPI_Comm node = MPI_COMM_NULL;
@@ -43,27 +84,19 @@ MPI_Comm rp_ranks_start(void)
     return MPI_COMM_WORLD;
 }
 
-void rp_ranks_stop(void)
+void rp_world_stop(void)
 {
     MPI_Finalize();
 }
 
-bool rp_ranks_is_root(void)
+bool rp_world_is_root(void)
 {
     int rank = 0;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     return rank == 0;
 }
 
-int rp_launcher_rank(void)
-{
-    const char *rank = getenv("PMIX_RANK");
-    if (!rank)
-        rank = getenv("PMI_RANK");
-    return rank ? (int)strtol(rank, NULL, 10) : -1;
-}
-
-void rp_ranks_abort(void)
+void rp_world_abort(void)
 {
     int has_started = 0, size = 1;
     MPI_Initialized(&has_started);

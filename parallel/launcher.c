@@ -1,5 +1,5 @@
 /* launcher.c: what mpirun or srun tells a process. */
-#include "job.h"
+#include "rapidity/launcher.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -66,4 +66,20 @@ const char *rp_launcher_gpu_binding(void)
     if (resources && strstr(resources, "gpu"))
         return strstr(resources, "none") ? NULL : "SLURM_TRES_BIND";
     return getenv("SLURM_GPUS_PER_TASK") ? "SLURM_GPUS_PER_TASK" : NULL;
+}
+
+int rp_launcher_rank(void)
+{
+    return count_in(getenv("PMIX_RANK") ? "PMIX_RANK" : "PMI_RANK");
+}
+
+bool rp_launcher_is_absent(void)
+{
+    static const char *const variables[] = {
+        "OMPI_COMM_WORLD_SIZE", "PMIX_RANK",   "PMI_RANK",   "PMI_SIZE", "PMI_PORT", "SLURM_STEP_ID",
+        "SLURM_STEP_NUM_TASKS", "ALPS_APP_PE", "PALS_RANKID"};
+    for (int i = 0; i < RP_LENGTH(variables); i++)
+        if (getenv(variables[i]))
+            return false;
+    return true;
 }
