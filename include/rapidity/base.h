@@ -50,6 +50,14 @@ typedef struct {
 /* Records a failure and returns its status. An earlier failure is kept: it is the cause. */
 RP_PRINTF(3) rp_status rp_fail(rp_error *error, rp_status status, const char *format, ...);
 
+/* Returns from the calling function if a call gives any status but RP_OK, with that status. */
+#define RP_TRY(call)                                                                                         \
+    do {                                                                                                     \
+        const rp_status tried = (call);                                                                      \
+        if (tried != RP_OK)                                                                                  \
+            return tried;                                                                                    \
+    } while (0)
+
 /* Ends the run with RP_FAILED. Only for faults of which a rank cannot tell the others: no memory left, a lost
  * GPU, or a failure inside a collective call. Any thread may call it. */
 RP_PRINTF(1) __attribute__((noreturn)) void rp_die(const char *format, ...);
@@ -65,6 +73,19 @@ RP_PRINTF(1) __attribute__((returns_nonnull)) char *rp_format(const char *format
 /* Returns `memory` with room for `needed` items. It at least doubles *capacity when it must grow. */
 __attribute__((returns_nonnull)) void *rp_reserve(void *memory, int64_t *capacity, int64_t needed,
                                                   size_t size);
+
+/* Appends an item to an array that rp_reserve grows. The first three arguments are variables. */
+#define RP_APPEND(array, count, capacity, ...)                                                               \
+    do {                                                                                                     \
+        (array) = rp_reserve(array, &(capacity), (count) + 1, sizeof *(array));                              \
+        (array)[count] = (__VA_ARGS__);                                                                      \
+        (count)++;                                                                                           \
+    } while (0)
+
+/* Marks a local pointer whose memory is freed when its block ends, by whichever way. It must be initialised.
+ */
+#define RP_SCOPED __attribute__((cleanup(rp_free_pointer_at)))
+void rp_free_pointer_at(const void *address);
 
 /* Bytes of host memory that this job may use on the node, and that this process may map. */
 double rp_node_memory(void);

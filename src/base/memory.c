@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { CACHE_LINE = 64 };
 
@@ -54,6 +55,13 @@ void *rp_reserve(void *memory, int64_t *capacity, int64_t needed, size_t size)
         return memory;
     *capacity = rp_max(needed, 2 * *capacity);
     return rp_reallocate(memory, *capacity, size);
+}
+
+void rp_free_pointer_at(const void *address)
+{
+    void *memory = NULL;
+    memcpy(&memory, address, sizeof memory);
+    free(memory);
 }
 
 char *rp_format(const char *format, ...)
