@@ -131,7 +131,7 @@ void plan_real_bases(rp_transform *transform)
         pass.length = spec->size[axis];
         pass.stride = rp_transform_stride(spec, axis);
         pass.lines = spec->count * rp_transform_stride(spec, 3) / pass.length;
-        pass.period = (pass.basis.is_periodic ? 1 : 2) * pass.basis.cells;
+        pass.period = rp_basis_period(pass.basis);
         pass.batch = rp_divide_up(pass.lines, rp_divide_up(pass.lines * pass.period, batch_entries));
         plan_complex_lines(transform, pass.period, 1, pass.period, pass.batch);
         entries = rp_max(entries, pass.batch * pass.period);
@@ -181,23 +181,15 @@ struct line_entry {
     }
 };
 
-RP_DEVICE rp_complex phase_of(const rp_basis &basis, double product)
-{
-    const double angle = basis.is_periodic ? 0.0 : -RP_PI * product / (double)basis.cells;
-    return rp_complex_of(cos(angle), sin(angle));
-}
-
-/* A point on a wall is its own mirror image, and so counts once where the others count twice. */
 __global__ void spread_lines(line_pass pass, int64_t first_line, const double *data, rp_complex *work)
 {
     const line_entry entry(pass, first_line);
     if (!entry.is_in_work)
         return;
-    const double place = (double)entry.n + pass.basis.first_point;
-    const bool is_single = pass.basis.is_periodic || place == 0.0 || place == (double)pass.basis.cells;
-    const double value = entry.is_in_data ? (is_single ? 1.0 : 2.0) * data[entry.at] : 0.0;
+    double factor[2];
+    rp_factor_of_point(&pass.basis, entry.n, factor);
     work[rp_thread_number()] =
-        rp_scaled(value, phase_of(pass.basis, (double)entry.n * pass.basis.first_mode));
+        rp_scaled(entry.is_in_data ? data[entry.at] : 0.0, rp_complex_of(factor[0], factor[1]));
 }
 
 __global__ void collect_lines(line_pass pass, int64_t first_line, const rp_complex *work, double *data)
@@ -205,10 +197,9 @@ __global__ void collect_lines(line_pass pass, int64_t first_line, const rp_compl
     const line_entry entry(pass, first_line);
     if (!entry.is_in_data)
         return;
-    const rp_basis &basis = pass.basis;
-    const rp_complex sum = rp_times(
-        work[rp_thread_number()], phase_of(basis, basis.first_point * ((double)entry.n + basis.first_mode)));
-    data[entry.at] = basis.is_periodic ? sum.re - sum.im : basis.is_sine ? -sum.im : sum.re;
+    double weights[2];
+    rp_weights_of_mode(&pass.basis, entry.n, weights);
+    data[entry.at] = weights[0] * work[rp_thread_number()].re + weights[1] * work[rp_thread_number()].im;
 }
 
 void run_real_bases(const rp_transform *transform, bool forward, double *data)

@@ -24,7 +24,7 @@ void rp_route_to_block(rp_moves *moves, const rp_route *route, rp_box valid, con
     for (const rp_overlap *part = overlaps.items; part < overlaps.items + overlaps.count; part++) {
         const bool is_zero = part->transfer.sign == 0;
         rp_move move = {is_zero ? block->rank : route->mesh->owner[part->source], block->rank,
-                        .transfer = part->transfer};
+                        .group = moves->listed, .transfer = part->transfer};
         move.transfer.from = is_zero ? 0 : move.transfer.from + storage_of(route, part->source);
         move.transfer.to += route->in_blocks + block->offset;
         add_move(moves, move);
@@ -84,12 +84,13 @@ void rp_route_from_block(rp_moves *moves, const rp_route *route, const rp_block 
     free(overlaps.items);
 }
 
-static void add_overlap(rp_moves *moves, const rp_block *from, const rp_block *to, rp_box part, int64_t group)
+static void add_overlap(rp_moves *moves, const rp_block *from, const rp_block *to, rp_box part, int sign,
+                        int64_t group)
 {
     part = rp_box_intersection(part, to->box);
     rp_move move = {
         from->rank, to->rank, group,
-        .transfer = {.from = rp_block_index(from, part.lo), .to = rp_block_index(to, part.lo), .sign = 1}};
+        .transfer = {.from = rp_block_index(from, part.lo), .to = rp_block_index(to, part.lo), .sign = sign}};
     for (int axis = 0; axis < 3; axis++) {
         move.transfer.from_stride[axis] = from->stride[axis];
         move.transfer.to_stride[axis] = to->stride[axis];
@@ -100,7 +101,8 @@ static void add_overlap(rp_moves *moves, const rp_block *from, const rp_block *t
     add_move(moves, move);
 }
 
-void rp_route_patch(rp_moves *moves, const rp_route *route, int64_t patch, rp_box part, const rp_block *block)
+void rp_route_patch(rp_moves *moves, const rp_route *route, int64_t patch, rp_box part, int sign,
+                    const rp_block *block)
 {
     const rp_mesh *mesh = route->mesh;
     const int *stride = mesh->layout.stride;
@@ -110,10 +112,10 @@ void rp_route_patch(rp_moves *moves, const rp_route *route, int64_t patch, rp_bo
                            {stride[0], stride[1], stride[2]}};
     rp_block to = *block;
     to.offset += route->in_blocks;
-    add_overlap(moves, &from, &to, part, block->offset * RP_MAX_HALO_COMPONENTS + route->group);
+    add_overlap(moves, &from, &to, part, sign, block->offset * RP_MAX_HALO_COMPONENTS + route->group);
 }
 
 void rp_route_between(rp_moves *moves, const rp_block *from, const rp_block *to)
 {
-    add_overlap(moves, from, to, from->box, 0);
+    add_overlap(moves, from, to, from->box, 1, 0);
 }

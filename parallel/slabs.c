@@ -64,11 +64,11 @@ static rp_exchange *plan_transposition(const rp_comm *comm, rp_device *device, c
     return rp_exchange_of_moves(comm, device, &moves, false);
 }
 
-static rp_transform *plan_axes(const rp_device *device, rp_box box, const rp_basis *bases, int first_axis,
-                               int end_axis)
+static rp_transform *plan_axes(const rp_device *device, int dims, rp_box box, const rp_basis *bases,
+                               int first_axis, int end_axis)
 {
     rp_transform_spec spec = {
-        .count = 1, .first_axis = first_axis, .end_axis = end_axis, .is_fourier = !bases};
+        .count = 1, .dims = dims, .first_axis = first_axis, .end_axis = end_axis, .is_fourier = !bases};
     for (int axis = 0; axis < 3; axis++) {
         spec.size[axis] = box.hi[axis] - box.lo[axis];
         spec.bases[axis] = bases && axis < end_axis ? bases[axis] : (rp_basis){0};
@@ -85,10 +85,11 @@ static void hold_slab(rp_slabs *slabs, const partial_transform *array, const rp_
     slabs->entries = modes.box;
     slabs->entries.lo[0] /= array->width;
     slabs->entries.hi[0] /= array->width;
-    slabs->across =
-        plan_axes(slabs->device, slabs->blocks[rank].box, bases, 0, array->last + (array->holders == 1));
+    slabs->across = plan_axes(slabs->device, array->last + 1, slabs->blocks[rank].box, bases, 0,
+                              array->last + (array->holders == 1));
     if (array->holders > 1)
-        slabs->along = plan_axes(slabs->device, slabs->entries, bases, array->last, array->last + 1);
+        slabs->along =
+            plan_axes(slabs->device, array->last + 1, slabs->entries, bases, array->last, array->last + 1);
 }
 
 rp_slabs *rp_slabs_create(const rp_comm *comm, rp_device *device, int dims, rp_box box, const rp_basis *bases,

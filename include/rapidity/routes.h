@@ -17,6 +17,15 @@ static inline int64_t rp_block_index(const rp_block *block, const int64_t point[
     return index;
 }
 
+/* The points of a block that lie in `part`, as a block in the same memory. */
+static inline rp_block rp_part_of_block(const rp_block *block, rp_box part)
+{
+    rp_block inner = *block;
+    inner.box = rp_box_intersection(part, block->box);
+    inner.offset = rp_block_index(block, inner.box.lo);
+    return inner;
+}
+
 typedef struct {
     int sender, receiver;
     /* Moves that add to the same points have the same group, and are added in the order in which they are
@@ -51,8 +60,9 @@ void rp_route_to_block(rp_moves *moves, const rp_route *route, rp_box valid, con
 void rp_route_zeros(rp_moves *moves, const rp_route *route, const rp_block *block, rp_box part);
 /* Takes a part of a block to the patches that own those points or their periodic images. */
 void rp_route_from_block(rp_moves *moves, const rp_route *route, const rp_block *block, rp_box part);
-/* Takes the points and ghosts of one patch that lie in `part` to their own places in a block. */
-void rp_route_patch(rp_moves *moves, const rp_route *route, int64_t patch, rp_box part,
+/* Takes the points and ghosts of one patch that lie in `part` to their own places in a block, times `sign`.
+ */
+void rp_route_patch(rp_moves *moves, const rp_route *route, int64_t patch, rp_box part, int sign,
                     const rp_block *block);
 /* Copies from one block to another, where they overlap. */
 void rp_route_between(rp_moves *moves, const rp_block *from, const rp_block *to);

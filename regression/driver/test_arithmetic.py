@@ -101,8 +101,16 @@ def test_subnormal_numbers_are_flushed():
 @pytest.mark.parametrize(
     ("planner", "deck", "words"),
     [
-        ("fftw_plan_many_r2r", "plasma/penning_trap", ["max_step=1"]),
-        ("fftw_plan_many_dft", "plasma/weibel", ["max_step=1", "algo.maxwell_solver=psatd"]),
+        (
+            "fftw_plan_r2r_1d",
+            "plasma/two_stream",
+            ["max_step=1", "warpx.do_electrostatic=labframe", "warpx.const_dt=1e-18"],
+        ),
+        (
+            "fftw_plan_guru_split_dft",
+            "plasma/weibel",
+            ["max_step=1", "algo.maxwell_solver=psatd", "amr.n_cell=64 131"],
+        ),
     ],
 )
 def test_a_transform_without_a_plan_fails_the_run(tmp_path, planner, deck, words):

@@ -7,7 +7,8 @@
 
 #include <math.h>
 
-/* X(kind, function). The function updates the entry (i, j, k) of the array that starts at `start`. */
+/* X(kind, function). The function updates the entry (i, j, k) of the array that starts at `start`, and in its
+ * other lanes the next entries of that row. */
 #define RP_BLOCK_OPS(X)                                                                                      \
     X(RP_BLOCK_VACUUM, rp_block_vacuum)                                                                      \
     X(RP_BLOCK_CURRENT, rp_block_current)                                                                    \
@@ -46,8 +47,11 @@ typedef struct rp_block_op {
     double scale, coefficient[3];
     double corner[3]; /* of entry 0, in cells */
     bool cleans_e, cleans_b;
-    bool has_gauss_error;  /* `charge` is as rp_block_gauss_error leaves it */
-    unsigned staggered[8]; /* for damping: bits of (x, y, z) */
+    bool drifts;                      /* the grid moves, and there are complex factors */
+    bool has_charge_change;           /* `charge` is only the new charge less the old one */
+    int8_t part_slots[RP_MOST_PARTS]; /* where each part is in `parts`, or -1 if it is always zero */
+    bool has_gauss_error;             /* `charge` is as rp_block_gauss_error leaves it */
+    unsigned staggered[8];            /* for damping: bits of (x, y, z) */
 } rp_block_op;
 
 RP_HD int64_t rp_entry_of(const rp_block_op *op, int i, int j, int k)
@@ -65,15 +69,21 @@ RP_HD int64_t rp_point_index(const rp_block_op *op, int64_t start, int i, int j,
     return start + i + j * op->stride[1] + k * op->stride[2];
 }
 
+RP_HD rp_real rp_axis_value(const rp_block_op *op, int axis, int row, int entry)
+{
+    const double *value = op->axes[axis] + (int64_t)row * op->size[axis] + entry;
+    return axis == 0 ? rp_load_reals(value, op->size[0] - entry) : rp_splat(*value);
+}
+
 /* A complex row of the axes' tables, along (x, y, z). An axis past dims has a table too. */
 RP_HD rp_mode_vector rp_along_axes(const rp_block_op *op, int row, int i, int j, int k)
 {
     const int entry[3] = {i, j, k};
-    double parts[2][3];
+    rp_real parts[2][3];
     RP_UNROLLED(part, 2) {
-        double value[3];
+        rp_real value[3];
         RP_UNROLLED(axis, 3)
-            value[axis] = op->axes[axis][(int64_t)(row + part) * op->size[axis] + entry[axis]];
+            value[axis] = rp_axis_value(op, axis, row + part, entry[axis]);
         parts[part][0] = op->dims == 1 ? value[1] : value[0];
         parts[part][1] = op->dims == 3 ? value[1] : value[2];
         parts[part][2] = op->dims == 1 ? value[0] : op->dims == 2 ? value[1] : value[2];
@@ -93,7 +103,10 @@ RP_HD rp_mode_view rp_view_of_mode(const rp_block_op *op, int i, int j, int k)
     mode.factors = op->factors + rp_entry_of(op, i, j, k);
     mode.factor_stride = rp_entry_of(op, 0, 0, op->size[2]);
     mode.component_stride = op->component_stride;
+    mode.part_slots = op->part_slots;
     mode.scale = op->scale;
+    mode.count = op->size[0] - i;
+    mode.drifts = op->drifts;
     return mode;
 }
 
@@ -124,7 +137,7 @@ RP_HD void rp_block_general(const rp_block_op *op, int64_t start, int i, int j, 
 {
     const rp_mode_view mode = rp_view_of_mode(op, i, j, k);
     const int64_t at = rp_mode_index(op, start, i, j, k);
-    const rp_complex zero = {0.0, 0.0};
+    const rp_complex zero = rp_complex_splat(0.0, 0.0);
     rp_mode_vector e = rp_load_vector(&mode, op->fields + at, 0),
                    b = rp_load_vector(&mode, op->fields + at, 3);
     rp_mode_vector current = {{zero, zero, zero}};
@@ -138,12 +151,11 @@ RP_HD void rp_block_general(const rp_block_op *op, int64_t start, int i, int j, 
         charge[1] = rp_load(&mode, op->charge + at, 1);
         if (op->has_gauss_error) {
             charge[0] = rp_minus(div_e, charge[0]);
-            charge[1] = rp_plus(rp_times(rp_factor(&mode, RP_DRIFT), charge[0]), charge[1]);
+            charge[1] = rp_plus(rp_drifted(&mode, charge[0]), charge[1]);
         }
     } else if (!op->cleans_e) {
         charge[0] = div_e;
-        charge[1] = rp_minus(rp_times(rp_factor(&mode, RP_DRIFT), div_e),
-                             rp_times(rp_factor(&mode, RP_OUTFLOW), div_j));
+        charge[1] = rp_minus(rp_drifted(&mode, div_e), rp_times(rp_factor(&mode, RP_OUTFLOW), div_j));
     }
     rp_advance_drifting_mode(&mode, &current, charge, &e, &b);
     if (op->cleans_e != op->cleans_b) /* the other may have come in from a PML */
@@ -171,17 +183,20 @@ RP_HD void rp_block_correct(const rp_block_op *op, int64_t start, int i, int j, 
     const rp_mode_vector factor = rp_along_axes(op, RP_AXIS_TO_CURRENT, i, j, k);
     const int entry[3] = {i, j, k};
     rp_mode_vector current = rp_load_vector(&mode, op->current + at, 0);
-    double filter = 1.0;
+    rp_real filter = rp_splat(1.0);
     RP_UNROLLED(a, 3) {
         current.c[a] = rp_times(factor.c[a], current.c[a]);
-        filter *= op->axes[a][(int64_t)RP_AXIS_FILTER * op->size[a] + entry[a]];
+        filter *= rp_axis_value(op, a, RP_AXIS_FILTER, entry[a]);
     }
     if (op->charge) {
-        const rp_complex charge[2] = {rp_load(&mode, op->charge + at, 0), rp_load(&mode, op->charge + at, 1)};
-        rp_correct_mode(&mode, charge, &current);
+        rp_complex change = rp_load(&mode, op->charge + at, 0);
+        if (!op->has_charge_change)
+            change = rp_minus(rp_load(&mode, op->charge + at, 1), rp_drifted(&mode, change));
+        rp_correct_mode(&mode, change, &current);
     }
     RP_UNROLLED(a, 3) {
-        rp_put(&mode, op->current + at, a, rp_scaled(filter, current.c[a]));
+        if (op->current != op->fields)
+            rp_put(&mode, op->current + at, a, rp_scaled(filter, current.c[a]));
         rp_put_scaled(&mode, op->fields + at, a, rp_scaled(filter, current.c[a]));
     }
 }
@@ -191,7 +206,7 @@ RP_HD void rp_block_layer(const rp_block_op *op, int64_t start, int i, int j, in
     const rp_mode_view mode = rp_view_of_mode(op, i, j, k);
     const int64_t at = rp_mode_index(op, start, i, j, k);
     const bool cleans = op->cleans_e;
-    const rp_complex zero = {0.0, 0.0};
+    const rp_complex zero = rp_complex_splat(0.0, 0.0);
     double *fields = op->fields + at, *parts = op->parts + at;
     const rp_mode_pair e = {rp_load_vector(&mode, fields, 0), cleans ? rp_load(&mode, fields, 6) : zero};
     const rp_mode_pair b = {rp_load_vector(&mode, fields, 3), cleans ? rp_load(&mode, fields, 7) : zero};
@@ -224,7 +239,7 @@ RP_HD void rp_block_gauss_error(const rp_block_op *op, int64_t start, int i, int
     double *charge = op->charge + at;
     const rp_complex old = rp_load(&mode, charge, 0);
     rp_put_scaled(&mode, charge, 0, rp_minus(rp_div(&mode.down, &e), old));
-    rp_put(&mode, charge, 1, rp_minus(rp_load(&mode, charge, 1), rp_times(rp_factor(&mode, RP_DRIFT), old)));
+    rp_put(&mode, charge, 1, rp_minus(rp_load(&mode, charge, 1), rp_drifted(&mode, old)));
 }
 
 /* Damps the fields in an absorbing layer. Each axis has a row of factors on the nodes and one between them.
@@ -232,46 +247,57 @@ RP_HD void rp_block_gauss_error(const rp_block_op *op, int64_t start, int i, int
  * damped along all axes. */
 RP_HD void rp_block_damp(const rp_block_op *op, int64_t start, int i, int j, int k)
 {
-    const int64_t at = rp_point_index(op, start, i, j, k), third = 8 * op->component_stride;
+    const int64_t at = rp_point_index(op, start, i, j, k);
+    const int count = op->size[0] - i;
     const rp_mode_vector factors = rp_along_axes(op, 0, i, j, k);
     RP_UNROLLED(c, 8) {
         if (c >= 6 && !op->cleans_e)
             continue;
-        double factor[3];
+        rp_real factor[3];
         RP_UNROLLED(a, 3)
             factor[a] = op->staggered[c] >> a & 1U ? factors.c[a].im : factors.c[a].re;
         double *sum = op->fields + at + c * op->component_stride;
-        if (!op->parts) {
-            *sum *= factor[0] * factor[1] * factor[2];
-            continue;
+        rp_real first = rp_load_reals(sum, count), further = rp_splat(0.0);
+        RP_UNROLLED(third, 2) {
+            const int part = c + third * RP_THIRD_PARTS;
+            if (!op->parts || op->part_slots[part] < 0)
+                continue;
+            double *values = op->parts + at + op->part_slots[part] * op->component_stride;
+            const rp_real old = rp_load_reals(values, count),
+                          damped = old * factor[rp_direction_of_part(part)];
+            rp_store_lanes(values, damped, count);
+            first -= old;
+            further += damped;
         }
-        double *part = op->parts + at + c * op->component_stride;
-        const int lead = c < 6 ? (c + 1) % 3 : 0;
-        const double second = part[0], last = op->cleans_e ? part[third] : 0.0;
-        const double damped[2] = {second * factor[(lead + 1) % 3], last * factor[(lead + 2) % 3]};
-        *sum = (*sum - second - last) * factor[lead] + damped[0] + damped[1];
-        part[0] = damped[0];
-        if (op->cleans_e)
-            part[third] = damped[1];
+        const rp_real of_first =
+            op->parts ? factor[(rp_direction_of_part(c) + 2) % 3] : factor[0] * factor[1] * factor[2];
+        rp_store_lanes(sum, first * of_first + further, count);
     }
+}
+
+RP_HD void rp_scale_entries(const rp_block_op *op, int64_t start, int i, int j, int k, rp_real factor)
+{
+    double *values = op->fields + rp_point_index(op, start, i, j, k);
+    rp_store_lanes(values, factor * rp_load_reals(values, op->size[0] - i), op->size[0] - i);
 }
 
 /* Divides by the eigenvalue of minus the Laplacian, and drops the constant mode. */
 RP_HD void rp_block_invert(const rp_block_op *op, int64_t start, int i, int j, int k)
 {
-    const double eigenvalue = op->coefficient[0] * op->axes[0][i] +
-                              (op->coefficient[1] * op->axes[1][j] + op->coefficient[2] * op->axes[2][k]);
-    op->fields[rp_point_index(op, start, i, j, k)] *= eigenvalue > 0.0 ? op->scale / eigenvalue : 0.0;
+    const rp_real eigenvalue = op->coefficient[0] * rp_axis_value(op, 0, 0, i) +
+                               (op->coefficient[1] * op->axes[1][j] + op->coefficient[2] * op->axes[2][k]);
+    rp_scale_entries(op, start, i, j, k, rp_select(eigenvalue > 0.0, op->scale / eigenvalue, rp_splat(0.0)));
 }
 
 RP_HD void rp_block_multiply(const rp_block_op *op, int64_t start, int i, int j, int k)
 {
-    op->fields[rp_point_index(op, start, i, j, k)] *= op->scale * op->factors[rp_entry_of(op, i, j, k)];
+    rp_scale_entries(op, start, i, j, k,
+                     op->scale * rp_load_reals(op->factors + rp_entry_of(op, i, j, k), op->size[0] - i));
 }
 
 /* A primitive of the free-space Green function along every axis, for cells whose sides are the coefficients
  * (Qiang et al., Phys. Rev. ST Accel. Beams 9, 044204, 2006). No coordinate is 0. */
-RP_HD void rp_block_green(const rp_block_op *op, int64_t start, int i, int j, int k)
+RP_HD double rp_green_primitive(const rp_block_op *op, int i, int j, int k)
 {
     const double r[3] = {(op->corner[0] + i) * op->coefficient[0], (op->corner[1] + j) * op->coefficient[1],
                          (op->corner[2] + k) * op->coefficient[2]};
@@ -290,5 +316,11 @@ RP_HD void rp_block_green(const rp_block_op *op, int64_t start, int i, int j, in
                          (4.0 * RP_PI);
         }
     }
-    op->fields[rp_point_index(op, start, i, j, k)] = primitive;
+    return primitive;
+}
+
+RP_HD void rp_block_green(const rp_block_op *op, int64_t start, int i, int j, int k)
+{
+    for (int entry = i; entry < i + RP_LANES && entry < op->size[0]; entry++)
+        op->fields[rp_point_index(op, start, entry, j, k)] = rp_green_primitive(op, entry, j, k);
 }

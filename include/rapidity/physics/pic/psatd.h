@@ -6,7 +6,7 @@
  * is a complex factor that holds the half-cell shift of a staggered grid, so each component stays where it
  * sits. */
 #pragma once
-#include "rapidity/math/complex.h"
+#include "rapidity/math/row_ends.h"
 
 typedef struct {
     rp_complex c[3]; /* x, y, z */
@@ -19,8 +19,8 @@ enum {
     RP_FIRST_INTEGRAL,  /* (1 - C) / k^2 */
     RP_SECOND_INTEGRAL, /* (1 - S) / k^2 */
     RP_REAL_FACTORS,
-    /* The other factors are complex, and take two tables each. They are Lehe's, and on a grid at rest they
-     * follow from the real ones. */
+    /* The other factors are complex, and take two tables each. They are Lehe's. A grid at rest has no
+     * such tables, since there they follow from the real ones. */
     RP_DRIFT = RP_REAL_FACTORS, /* theta^2 */
     RP_CURRENT_TO_B = RP_DRIFT + 2,
     RP_CURRENT_TO_E = RP_CURRENT_TO_B + 2,
@@ -30,41 +30,66 @@ enum {
     RP_ALL_FACTORS = RP_OUTFLOW + 2,
 };
 
-/* One mode of one array. */
+/* A PML holds the second part of each of Ex .. Bz, F and G, and if it cleans then the third part of each. */
+enum { RP_THIRD_PARTS = 8, RP_MOST_PARTS = 16 };
+
+/* The one of (x, y, z) along which a part has its derivative and its damping. See pml.c. */
+RP_HD int rp_direction_of_part(int part)
+{
+    const int field = part % RP_THIRD_PARTS, first = field < 6 ? field + 1 : 0;
+    return (first + 1 + part / RP_THIRD_PARTS) % 3;
+}
+
+/* One mode of one array in each lane. */
 typedef struct {
     rp_mode_vector up, down; /* derivatives from the nodes to the points between them, and back */
     const double *factors;
     int64_t factor_stride, component_stride;
-    double scale; /* makes the transforms a round trip */
+    const int8_t *part_slots; /* see rp_block_op */
+    double scale;             /* makes the transforms a round trip */
+    int count;                /* of the modes from the first lane to the end of the row */
+    bool drifts;
 } rp_mode_view;
 
-RP_HD double rp_real_factor(const rp_mode_view *mode, int which)
+RP_HD rp_real rp_real_factor(const rp_mode_view *mode, int which)
 {
-    return mode->factors[which * mode->factor_stride];
+    return rp_load_reals(mode->factors + which * mode->factor_stride, mode->count);
 }
 
 RP_HD rp_complex rp_factor(const rp_mode_view *mode, int which)
 {
-    return rp_complex_of(rp_real_factor(mode, which), rp_real_factor(mode, which + 1));
+    if (mode->drifts)
+        return rp_complex_of(rp_real_factor(mode, which), rp_real_factor(mode, which + 1));
+    const rp_real first = rp_real_factor(mode, RP_FIRST_INTEGRAL),
+                  second = rp_real_factor(mode, RP_SECOND_INTEGRAL);
+    const rp_real at_rest = which == RP_CURRENT_TO_B      ? first
+                            : which == RP_CURRENT_TO_E    ? -rp_real_factor(mode, RP_SINE)
+                            : which == RP_NEW_CHARGE_TO_E ? second
+                            : which == RP_OLD_CHARGE_TO_E ? second - first
+                                                          : rp_splat(1.0);
+    return rp_complex_of(at_rest, rp_splat(0.0));
+}
+
+/* What the motion of the grid makes of a mode over a step. */
+RP_HD rp_complex rp_drifted(const rp_mode_view *mode, rp_complex number)
+{
+    return mode->drifts ? rp_times(rp_factor(mode, RP_DRIFT), number) : number;
 }
 
 RP_HD rp_complex rp_load(const rp_mode_view *mode, const double *first, int component)
 {
-    const double *value = first + component * mode->component_stride;
-    return rp_complex_of(value[0], value[1]);
+    return rp_load_complex(first + component * mode->component_stride, mode->count);
 }
 
 RP_HD void rp_put(const rp_mode_view *mode, double *first, int component, rp_complex number)
 {
-    double *value = first + component * mode->component_stride;
-    value[0] = number.re;
-    value[1] = number.im;
+    rp_store_complex(first + component * mode->component_stride, number, mode->count);
 }
 
 /* Stores a mode, scaled so that it is ready for the backward transform. */
 RP_HD void rp_put_scaled(const rp_mode_view *mode, double *first, int component, rp_complex number)
 {
-    rp_put(mode, first, component, rp_scaled(mode->scale, number));
+    rp_put(mode, first, component, rp_scaled(rp_splat(mode->scale), number));
 }
 
 RP_HD rp_mode_vector rp_load_vector(const rp_mode_view *mode, const double *first, int component)
@@ -91,8 +116,8 @@ RP_HD rp_complex rp_curl(const rp_mode_vector *d, const rp_mode_vector *v, int a
 RP_HD void rp_advance_mode(const rp_mode_view *mode, bool has_current, const double *current,
                            rp_mode_vector *e, rp_mode_vector *b)
 {
-    const double cosine = rp_real_factor(mode, RP_COSINE), sine = rp_real_factor(mode, RP_SINE);
-    const double first = rp_real_factor(mode, RP_FIRST_INTEGRAL);
+    const rp_real cosine = rp_real_factor(mode, RP_COSINE), sine = rp_real_factor(mode, RP_SINE);
+    const rp_real first = rp_real_factor(mode, RP_FIRST_INTEGRAL);
     rp_complex potential = rp_scaled(first, rp_div(&mode->down, e));
     rp_mode_vector driving, j = *e;
     RP_UNROLLED(a, 3)
@@ -100,9 +125,9 @@ RP_HD void rp_advance_mode(const rp_mode_view *mode, bool has_current, const dou
     if (has_current) {
         j = rp_load_vector(mode, current, 0);
         potential =
-            rp_mix(1.0, potential, -rp_real_factor(mode, RP_SECOND_INTEGRAL), rp_div(&mode->down, &j));
+            rp_minus(potential, rp_scaled(rp_real_factor(mode, RP_SECOND_INTEGRAL), rp_div(&mode->down, &j)));
         RP_UNROLLED(a, 3)
-            driving.c[a] = rp_mix(1.0, driving.c[a], -first, j.c[a]);
+            driving.c[a] = rp_minus(driving.c[a], rp_scaled(first, j.c[a]));
     }
     RP_UNROLLED(a, 3) {
         const rp_complex rate =
@@ -117,8 +142,7 @@ RP_HD void rp_advance_mode(const rp_mode_view *mode, bool has_current, const dou
 RP_HD void rp_advance_drifting_mode(const rp_mode_view *mode, const rp_mode_vector *j,
                                     const rp_complex charge[2], rp_mode_vector *e, rp_mode_vector *b)
 {
-    const double cosine = rp_real_factor(mode, RP_COSINE), sine = rp_real_factor(mode, RP_SINE);
-    const rp_complex drift = rp_factor(mode, RP_DRIFT);
+    const rp_real cosine = rp_real_factor(mode, RP_COSINE), sine = rp_real_factor(mode, RP_SINE);
     const rp_complex potential = rp_minus(rp_times(rp_factor(mode, RP_NEW_CHARGE_TO_E), charge[1]),
                                           rp_times(rp_factor(mode, RP_OLD_CHARGE_TO_E), charge[0]));
     const rp_mode_vector old_e = *e, old_b = *b;
@@ -126,9 +150,9 @@ RP_HD void rp_advance_drifting_mode(const rp_mode_view *mode, const rp_mode_vect
         const rp_complex free_e = rp_mix(cosine, old_e.c[a], sine, rp_curl(&mode->down, &old_b, a));
         const rp_complex free_b = rp_mix(cosine, old_b.c[a], -sine, rp_curl(&mode->up, &old_e, a));
         e->c[a] =
-            rp_minus(rp_plus(rp_times(drift, free_e), rp_times(rp_factor(mode, RP_CURRENT_TO_E), j->c[a])),
+            rp_minus(rp_plus(rp_drifted(mode, free_e), rp_times(rp_factor(mode, RP_CURRENT_TO_E), j->c[a])),
                      rp_times(mode->up.c[a], potential));
-        b->c[a] = rp_plus(rp_times(drift, free_b),
+        b->c[a] = rp_plus(rp_drifted(mode, free_b),
                           rp_times(rp_factor(mode, RP_CURRENT_TO_B), rp_curl(&mode->up, j, a)));
     }
 }
@@ -138,24 +162,27 @@ RP_HD void rp_advance_drifting_mode(const rp_mode_view *mode, const rp_mode_vect
 RP_HD rp_complex rp_clean_mode(const rp_mode_view *mode, const rp_mode_vector *gradient, rp_complex cleaner,
                                rp_complex error, rp_complex growth, rp_mode_vector *field)
 {
-    const double sine = rp_real_factor(mode, RP_SINE);
+    const rp_real sine = rp_real_factor(mode, RP_SINE);
     RP_UNROLLED(a, 3)
-        field->c[a] = rp_mix(1.0, field->c[a], sine, rp_times(gradient->c[a], cleaner));
-    return rp_mix(1.0, rp_mix(rp_real_factor(mode, RP_COSINE), cleaner, sine, error),
-                  rp_real_factor(mode, RP_FIRST_INTEGRAL), growth);
+        field->c[a] = rp_plus(field->c[a], rp_scaled(sine, rp_times(gradient->c[a], cleaner)));
+    return rp_plus(rp_mix(rp_real_factor(mode, RP_COSINE), cleaner, sine, error),
+                   rp_scaled(rp_real_factor(mode, RP_FIRST_INTEGRAL), growth));
 }
 
-/* Replaces the longitudinal current by the one that the change of the charge asks for. */
-RP_HD void rp_correct_mode(const rp_mode_view *mode, const rp_complex charge[2], rp_mode_vector *j)
+/* Replaces the longitudinal current by the one that the charge asks for. `change` is the new charge less the
+ * drifted old one. */
+RP_HD void rp_correct_mode(const rp_mode_view *mode, rp_complex change, rp_mode_vector *j)
 {
-    const rp_complex outflow = rp_factor(mode, RP_OUTFLOW);
-    const double squared = -rp_div(&mode->down, &mode->up).re;
-    const rp_complex change = rp_minus(charge[1], rp_times(rp_factor(mode, RP_DRIFT), charge[0]));
-    const rp_complex inverse = rp_scaled(1.0 / (outflow.re * outflow.re + outflow.im * outflow.im),
-                                         rp_complex_of(outflow.re, -outflow.im));
-    const rp_complex error = rp_plus(rp_div(&mode->down, j), rp_times(inverse, change));
+    if (mode->drifts) {
+        const rp_complex outflow = rp_factor(mode, RP_OUTFLOW);
+        const rp_real norm = outflow.re * outflow.re + outflow.im * outflow.im;
+        change = rp_times(rp_scaled(1.0 / norm, rp_conjugate(outflow)), change);
+    }
+    const rp_real squared = -rp_div(&mode->down, &mode->up).re;
+    const rp_complex potential = rp_scaled(rp_select(squared > 0.0, 1.0 / squared, rp_splat(0.0)),
+                                           rp_plus(rp_div(&mode->down, j), change));
     RP_UNROLLED(a, 3)
-        j->c[a] = rp_mix(1.0, j->c[a], squared > 0.0 ? 1.0 / squared : 0.0, rp_times(mode->up.c[a], error));
+        j->c[a] = rp_plus(j->c[a], rp_times(mode->up.c[a], potential));
 }
 
 /* ---- In a PML. Each part of a field gains one derivative of another field's integral over the step. ---- */
@@ -173,7 +200,7 @@ RP_HD rp_mode_pair rp_integrate_mode(const rp_mode_view *mode, double sign, bool
 {
     const rp_mode_vector *inward = sign > 0.0 ? &mode->down : &mode->up,
                          *outward = sign > 0.0 ? &mode->up : &mode->down;
-    const double sine = rp_real_factor(mode, RP_SINE), first = rp_real_factor(mode, RP_FIRST_INTEGRAL);
+    const rp_real sine = rp_real_factor(mode, RP_SINE), first = rp_real_factor(mode, RP_FIRST_INTEGRAL);
     const rp_complex divergence = rp_div(inward, &own->vector);
     const rp_complex potential = cleans ? rp_scaled(first, own->cleaner)
                                         : rp_scaled(-rp_real_factor(mode, RP_SECOND_INTEGRAL), divergence);
@@ -191,7 +218,7 @@ RP_HD rp_mode_pair rp_integrate_mode(const rp_mode_view *mode, double sign, bool
 RP_HD void rp_drive_layer_mode(const rp_mode_view *mode, const rp_mode_vector *j, rp_mode_pair *of_e,
                                rp_mode_pair *of_b, double *fields)
 {
-    const rp_complex drift = rp_factor(mode, RP_DRIFT), back = rp_complex_of(drift.re, -drift.im);
+    const rp_complex back = rp_conjugate(rp_factor(mode, RP_DRIFT));
     const rp_complex outflow = rp_times(back, rp_factor(mode, RP_OUTFLOW));
     const rp_complex to_e = rp_times(back, rp_factor(mode, RP_CURRENT_TO_B));
     const rp_complex to_b = rp_times(outflow, rp_factor(mode, RP_NEW_CHARGE_TO_E));
@@ -204,31 +231,40 @@ RP_HD void rp_drive_layer_mode(const rp_mode_view *mode, const rp_mode_vector *j
 
 RP_HD void rp_add_to_mode(const rp_mode_view *mode, double *first, int component, rp_complex gain)
 {
-    rp_put_scaled(mode, first, component,
-                  rp_times(rp_factor(mode, RP_DRIFT), rp_plus(rp_load(mode, first, component), gain)));
+    rp_put_scaled(mode, first, component, rp_drifted(mode, rp_plus(rp_load(mode, first, component), gain)));
 }
 
-/* Advances E and F, or B and G: their sums in `fields`, and their further parts in `parts`. See pml.c. */
+/* On a grid at rest a part's old value need not be transformed, so this stores only its gain. */
+RP_HD void rp_add_to_part(const rp_mode_view *mode, double *parts, int part, rp_complex gain)
+{
+    const int slot = mode->part_slots[part];
+    if (slot >= 0)
+        rp_put_scaled(mode, parts, slot,
+                      mode->drifts ? rp_drifted(mode, rp_plus(rp_load(mode, parts, slot), gain)) : gain);
+}
+
+/* Advances E and F, or B and G: their sums in `fields`, and their further parts in `parts`. */
 RP_HD void rp_advance_split_mode(const rp_mode_view *mode, double sign, bool cleans,
                                  const rp_mode_pair *own_integral, const rp_mode_pair *other_integral,
                                  double *fields, double *parts)
 {
     const rp_mode_vector *inward = sign > 0.0 ? &mode->down : &mode->up,
                          *outward = sign > 0.0 ? &mode->up : &mode->down;
-    const int first = sign > 0.0 ? 0 : 3, cleaner = sign > 0.0 ? 6 : 7, third = 8;
+    const int first = sign > 0.0 ? 0 : 3, cleaner = sign > 0.0 ? 6 : 7;
     RP_UNROLLED(a, 3) {
         const rp_complex second = rp_times(inward->c[(a + 2) % 3], other_integral->vector.c[(a + 1) % 3]);
-        const rp_complex gradient =
-            rp_scaled(cleans ? 1.0 : 0.0, rp_times(outward->c[a], own_integral->cleaner));
-        rp_add_to_mode(mode, fields, first + a,
-                       rp_mix(sign, rp_curl(inward, &other_integral->vector, a), 1.0, gradient));
-        rp_add_to_mode(mode, parts, first + a, rp_scaled(-sign, second));
-        if (cleans)
-            rp_add_to_mode(mode, parts, third + first + a, gradient);
+        rp_add_to_part(mode, parts, first + a, rp_scaled(rp_splat(-sign), second));
+        rp_complex gain = rp_scaled(rp_splat(sign), rp_curl(inward, &other_integral->vector, a));
+        if (cleans) {
+            const rp_complex gradient = rp_times(outward->c[a], own_integral->cleaner);
+            rp_add_to_part(mode, parts, RP_THIRD_PARTS + first + a, gradient);
+            gain = rp_plus(gain, gradient);
+        }
+        rp_add_to_mode(mode, fields, first + a, gain);
     }
     if (!cleans)
         return;
     rp_add_to_mode(mode, fields, cleaner, rp_div(inward, &own_integral->vector));
-    rp_add_to_mode(mode, parts, cleaner, rp_times(inward->c[1], own_integral->vector.c[1]));
-    rp_add_to_mode(mode, parts, third + cleaner, rp_times(inward->c[2], own_integral->vector.c[2]));
+    rp_add_to_part(mode, parts, cleaner, rp_times(inward->c[1], own_integral->vector.c[1]));
+    rp_add_to_part(mode, parts, RP_THIRD_PARTS + cleaner, rp_times(inward->c[2], own_integral->vector.c[2]));
 }

@@ -41,11 +41,23 @@ static bool reaches_damped_face(const rp_plasma_config *config, const rp_block *
     return false;
 }
 
+/* Of a PML's box, only the cells and the nodes around them go back to the patches. */
+static rp_block damped_points(const rp_spectra *spectra, int64_t index, bool is_layer)
+{
+    if (!is_layer)
+        return spectra->blocks[index];
+    rp_box points = spectra->boxes[index].cells;
+    for (int axis = 0; axis < spectra->plasma->config->grid.dims; axis++)
+        points.hi[axis]++;
+    return rp_part_of_block(&spectra->blocks[index], points);
+}
+
 void rp_plan_spectral_damping(const rp_spectra *spectra, double *parts, rp_block_op_list *list)
 {
     const rp_plasma *plasma = spectra->plasma;
     const rp_grid *grid = &plasma->level.mesh->grid;
-    for (const rp_block *block = spectra->blocks; block < spectra->blocks + spectra->count; block++) {
+    for (int64_t index = 0; index < spectra->count; index++) {
+        const rp_block damped = damped_points(spectra, index, parts != NULL), *block = &damped;
         if (block->rank != plasma->level.mesh->rank || !(parts || reaches_damped_face(plasma->config, block)))
             continue;
         rp_block_op op = {.kind = RP_BLOCK_DAMP,
@@ -55,6 +67,7 @@ void rp_plan_spectral_damping(const rp_spectra *spectra, double *parts, rp_block
                           .fields = spectra->points + block->offset,
                           .cleans_e = parts && plasma->config->has_cleaning_fields};
         op.parts = parts ? parts + block->offset : NULL;
+        rp_find_part_slots(plasma->config, op.part_slots);
         for (int axis = 0; axis < 3; axis++) {
             op.size[axis] = (int)(block->box.hi[axis] - block->box.lo[axis]);
             op.stride[axis] = block->stride[axis];

@@ -107,11 +107,13 @@ static void set_factors(double wave, double drift, int factor_count, int64_t len
     put_complex(factors, RP_OUTFLOW, length, mean_turn(drift));
 }
 
-void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box entries, int factor_count,
-                       rp_block_op *op)
+void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box entries, rp_block_op *op)
 {
+    const int factor_count = rp_factor_count(plasma->config);
     axis_mode *modes[3];
     op->dims = plasma->level.mesh->grid.dims;
+    op->drifts = rp_is_galilean(plasma->config);
+    rp_find_part_slots(plasma->config, op->part_slots);
     op->scale = 1.0 / ((double)points[0] * (double)points[1] * (double)points[2]);
     for (int axis = 0; axis < 3; axis++) {
         op->size[axis] = (int)(entries.hi[axis] - entries.lo[axis]);

@@ -6,8 +6,8 @@
 typedef struct {
     rp_spectra *domain, *layers; /* the second is NULL without a PML */
     rp_spectral_traffic fields, current, charges, layer_fields, layer_parts, layer_current;
-    rp_exchange *own_current, *own_charges; /* from each patch's deposits to its box */
-    rp_exchange *absorbed_charge;           /* clears the error of Gauss's law where such charge rests */
+    rp_spectral_traffic own_current, own_charges; /* from each patch's deposits to its box */
+    rp_exchange *absorbed_charge; /* clears the error of Gauss's law where such charge rests */
     rp_block_op_list damping;
 } psatd;
 
@@ -17,10 +17,16 @@ static bool needs_general_update(const rp_plasma_config *config)
            rp_is_galilean(config);
 }
 
-static int factor_count(const rp_plasma_config *config)
+/* A box that corrects its own deposits on a grid at rest needs only the change of their charge. */
+static bool corrects_by_change(const rp_plasma_config *config)
 {
-    return needs_general_update(config) || config->spectral.corrects_current ? RP_ALL_FACTORS
-                                                                             : RP_REAL_FACTORS;
+    return config->spectral.corrects_own_deposits && !rp_is_galilean(config);
+}
+
+static int part_count(const rp_plasma_config *config)
+{
+    int8_t slots[RP_MOST_PARTS];
+    return rp_find_part_slots(config, slots);
 }
 
 static int solved_fields(const rp_plasma_config *config)
@@ -31,13 +37,33 @@ static int solved_fields(const rp_plasma_config *config)
 static void plan_layers(const rp_plasma *plasma, psatd *self)
 {
     const int sums = plasma->config->has_cleaning_fields ? RP_MOST_FIELDS : 6,
-              parts = rp_split_count(plasma->config);
+              parts = part_count(plasma->config);
     const int currents = rp_any_layer_takes_charge(plasma->config) ? 3 : 0;
-    self->layers = rp_spectra_create(plasma, true, sums + parts + currents, RP_ALL_FACTORS);
+    self->layers = rp_spectra_create(plasma, true, sums + parts + currents);
     self->layer_fields = rp_plan_traffic(self->layers, RP_SPECTRAL_FIELDS, 0, sums);
     self->layer_parts = rp_plan_traffic(self->layers, RP_SPECTRAL_PARTS, sums, parts);
     self->layer_current = rp_plan_traffic(self->layers, RP_SPECTRAL_CURRENT, sums + parts, currents);
     rp_plan_spectral_damping(self->layers, rp_modes_of(self->layers, sums), &self->damping);
+}
+
+/* The corrected current returns to the patches from the components `first` on. */
+static rp_exchange *route_corrected_current(const psatd *self, int first)
+{
+    return rp_route_to_patches(self->domain, RP_SPECTRAL_CURRENT, &(rp_spectral_traffic){first, .count = 3});
+}
+
+static void plan_own_deposits(const rp_plasma_config *config, psatd *self)
+{
+    self->own_current = (rp_spectral_traffic){self->current.first, .count = 3};
+    self->own_current.to_arrays =
+        rp_route_own_deposits(self->domain, RP_SPECTRAL_CURRENT, &self->own_current);
+    self->own_current.to_patches = route_corrected_current(self, self->current.first);
+    if (!config->spectral.corrects_current)
+        return;
+    self->own_charges =
+        (rp_spectral_traffic){self->charges.first, .count = corrects_by_change(config) ? 1 : 2};
+    self->own_charges.to_arrays =
+        rp_route_own_deposits(self->domain, RP_SPECTRAL_CHARGES, &self->own_charges);
 }
 
 static void create(rp_plasma *plasma)
@@ -47,19 +73,14 @@ static void create(rp_plasma *plasma)
     const int fields = solved_fields(config), currents = plasma->level.current ? 3 : 0,
               charges = plasma->level.charges ? 2 : 0;
     psatd *self = plasma->solver_state = rp_allocate(1, sizeof *self);
-    self->domain = rp_spectra_create(plasma, false, fields + currents + charges, factor_count(config));
+    self->domain = rp_spectra_create(plasma, false, fields + currents + charges);
     self->fields = rp_plan_traffic(self->domain, RP_SPECTRAL_FIELDS, 0, fields);
     self->current = rp_plan_traffic(self->domain, RP_SPECTRAL_CURRENT, fields, currents);
     self->charges = rp_plan_traffic(self->domain, RP_SPECTRAL_CHARGES, fields + currents, charges);
-    if (plasma->level.current && (spectral->corrects_current || spectral->has_vay_deposit))
-        self->current.to_patches =
-            rp_route_to_patches(self->domain, RP_SPECTRAL_CURRENT, &(rp_spectral_traffic){.count = 3});
-    if (plasma->level.current && spectral->corrects_own_deposits) {
-        self->own_current = rp_route_own_deposits(self->domain, RP_SPECTRAL_CURRENT, &self->current);
-        self->own_charges = spectral->corrects_current
-                                ? rp_route_own_deposits(self->domain, RP_SPECTRAL_CHARGES, &self->charges)
-                                : NULL;
-    }
+    if (plasma->level.current && spectral->corrects_own_deposits)
+        plan_own_deposits(config, self);
+    else if (plasma->level.current && (spectral->corrects_current || spectral->has_vay_deposit))
+        self->current.to_patches = route_corrected_current(self, 0);
     if (spectral->updates_with_charge)
         self->absorbed_charge = rp_route_absorbed_charge(self->domain, &self->charges);
     rp_plan_spectral_damping(self->domain, NULL, &self->damping);
@@ -71,13 +92,12 @@ static void destroy(rp_plasma *plasma)
 {
     psatd *self = plasma->solver_state;
     const rp_spectral_traffic *all[] = {&self->fields,       &self->current,     &self->charges,
-                                        &self->layer_fields, &self->layer_parts, &self->layer_current};
+                                        &self->layer_fields, &self->layer_parts, &self->layer_current,
+                                        &self->own_current,  &self->own_charges};
     for (int i = 0; i < RP_LENGTH(all); i++) {
         rp_exchange_destroy(all[i]->to_arrays);
         rp_exchange_destroy(all[i]->to_patches);
     }
-    rp_exchange_destroy(self->own_current);
-    rp_exchange_destroy(self->own_charges);
     rp_exchange_destroy(self->absorbed_charge);
     for (int i = 0; i < self->damping.count; i++)
         rp_release_modes(plasma, &self->damping.ops[i]);
@@ -88,10 +108,11 @@ static void destroy(rp_plasma *plasma)
     free(self);
 }
 
-static void find_modes(const rp_spectra *spectra, const rp_spectral_traffic *values, rp_exchange *to_arrays,
-                       const double *field)
+static void find_modes(const rp_spectra *spectra, const rp_spectral_traffic *values, const double *field)
 {
-    rp_exchange_run(to_arrays, spectra->points, field);
+    if (values->count == 0)
+        return;
+    rp_exchange_run(values->to_arrays, spectra->points, field);
     rp_spectra_transform(spectra, true, values->first, values->count);
 }
 
@@ -100,19 +121,21 @@ static double *modes_if_any(const rp_spectra *spectra, const rp_spectral_traffic
     return values->count ? rp_modes_of(spectra, values->first) : NULL;
 }
 
-/* Turns the modes of the deposits into those of the corrected current, and returns that to the patches
- * too. */
-static void correct_current(rp_plasma *plasma, const psatd *self)
+/* Turns the modes of the deposits into those of the corrected current, and returns that to the patches by way
+ * of the components from `first` on. */
+static void correct_current(rp_plasma *plasma, const psatd *self, const rp_spectral_traffic *current,
+                            const rp_spectral_traffic *charges, int first)
 {
     const bool corrects = plasma->config->spectral.corrects_current;
     rp_spectra_apply(self->domain,
                      &(rp_block_op){.kind = RP_BLOCK_CORRECT,
-                                    .fields = self->domain->modes,
-                                    .current = modes_if_any(self->domain, &self->current),
-                                    .charge = corrects ? modes_if_any(self->domain, &self->charges) : NULL});
-    rp_spectra_transform(self->domain, false, 0, 3);
+                                    .fields = rp_modes_of(self->domain, first),
+                                    .current = modes_if_any(self->domain, current),
+                                    .charge = corrects ? modes_if_any(self->domain, charges) : NULL,
+                                    .has_charge_change = charges->count == 1});
+    rp_spectra_transform(self->domain, false, first, 3);
     rp_clear_components(plasma, plasma->level.current_buffer, 3);
-    rp_exchange_run(self->current.to_patches, plasma->level.current_buffer, self->domain->points);
+    rp_exchange_run(current->to_patches, plasma->level.current_buffer, self->domain->points);
     rp_exchange_run(plasma->level.current_exchange, plasma->level.current, plasma->level.current_buffer);
 }
 
@@ -122,22 +145,23 @@ static void correct_own_deposits(rp_plasma *plasma, const psatd *self)
     rp_run_stage(plasma->run, "current correction");
     plasma->run->device->zero(
         plasma->run->device, rp_modes_of(domain, self->current.first),
-        (size_t)((self->current.count + self->charges.count) * domain->component_stride) * sizeof(double));
-    find_modes(domain, &self->current, self->own_current, plasma->level.current_buffer);
-    if (self->own_charges)
-        find_modes(domain, &self->charges, self->own_charges, plasma->level.charge_buffer);
-    correct_current(plasma, self);
+        (size_t)((self->current.count + self->own_charges.count) * domain->component_stride) *
+            sizeof(double));
+    find_modes(domain, &self->own_current, plasma->level.current_buffer);
+    find_modes(domain, &self->own_charges, plasma->level.charge_buffer);
+    correct_current(plasma, self, &self->own_current, &self->own_charges, self->current.first);
 }
 
 static bool needs_summed_charges(const rp_plasma *plasma, const psatd *self)
 {
-    return plasma->level.charges && (plasma->config->spectral.updates_with_charge || !self->own_charges);
+    return plasma->level.charges &&
+           (plasma->config->spectral.updates_with_charge || !self->own_charges.count);
 }
 
 static void sum_deposits(rp_plasma *plasma)
 {
     const psatd *self = plasma->solver_state;
-    if (self->own_current) {
+    if (self->own_current.count) {
         correct_own_deposits(plasma, self);
     } else if (plasma->level.current) {
         rp_sum_current(plasma);
@@ -150,12 +174,11 @@ static void sum_deposits(rp_plasma *plasma)
 static void find_modes_of_sources(rp_plasma *plasma, const psatd *self)
 {
     rp_run_stage(plasma->run, "field solve");
-    if (plasma->level.current)
-        find_modes(self->domain, &self->current, self->current.to_arrays, plasma->level.current);
+    find_modes(self->domain, &self->current, plasma->level.current);
     if (needs_summed_charges(plasma, self))
-        find_modes(self->domain, &self->charges, self->charges.to_arrays, plasma->level.charges);
-    if (self->current.to_patches && !self->own_current)
-        correct_current(plasma, self);
+        find_modes(self->domain, &self->charges, plasma->level.charges);
+    if (self->current.to_patches)
+        correct_current(plasma, self, &self->current, &self->charges, 0);
 }
 
 /* Absorbed charge is no longer deposited, so its field counts as an error of Gauss's law. An update with the
@@ -175,17 +198,19 @@ static void overlook_absorbed_charge(const psatd *self)
 static void advance_layers(const rp_plasma *plasma, const psatd *self)
 {
     const rp_spectra *layers = self->layers;
-    find_modes(layers, &self->layer_fields, self->layer_fields.to_arrays, plasma->level.fields);
-    find_modes(layers, &self->layer_parts, self->layer_parts.to_arrays,
-               *rp_field_named(&plasma->level, RP_SPLIT_FIELD)->values);
-    if (self->layer_current.count)
-        find_modes(layers, &self->layer_current, self->layer_current.to_arrays, plasma->level.current);
+    const double *parts = *rp_field_named(&plasma->level, RP_SPLIT_FIELD)->values;
+    find_modes(layers, &self->layer_fields, plasma->level.fields);
+    if (rp_is_galilean(plasma->config))
+        find_modes(layers, &self->layer_parts, parts);
+    find_modes(layers, &self->layer_current, plasma->level.current);
     rp_spectra_apply(layers, &(rp_block_op){.kind = RP_BLOCK_LAYER,
                                             .fields = layers->modes,
                                             .parts = rp_modes_of(layers, self->layer_parts.first),
                                             .current = modes_if_any(layers, &self->layer_current),
                                             .cleans_e = plasma->config->has_cleaning_fields});
     rp_spectra_transform(layers, false, 0, self->layer_fields.count + self->layer_parts.count);
+    if (!rp_is_galilean(plasma->config)) /* the arrays hold only what the parts gain */
+        rp_exchange_run(self->layer_parts.to_arrays, layers->points, parts);
 }
 
 static void advance(rp_plasma *plasma)
@@ -193,7 +218,7 @@ static void advance(rp_plasma *plasma)
     const rp_plasma_config *config = plasma->config;
     psatd *self = plasma->solver_state;
     find_modes_of_sources(plasma, self);
-    find_modes(self->domain, &self->fields, self->fields.to_arrays, plasma->level.fields);
+    find_modes(self->domain, &self->fields, plasma->level.fields);
     if (self->absorbed_charge)
         overlook_absorbed_charge(self);
     const rp_block_op update = {
@@ -226,7 +251,8 @@ static void divergence_of_e(const rp_plasma *plasma, double *out)
 {
     const psatd *self = plasma->solver_state;
     const rp_spectra *domain = self->domain;
-    find_modes(domain, &(rp_spectral_traffic){.count = 3}, self->fields.to_arrays, plasma->level.fields);
+    find_modes(domain, &(rp_spectral_traffic){.count = 3, .to_arrays = self->fields.to_arrays},
+               plasma->level.fields);
     rp_spectra_apply(domain, &(rp_block_op){.kind = RP_BLOCK_DIVERGENCE, .fields = domain->modes});
     rp_spectra_transform(domain, false, 0, 1);
     const rp_halo halo = {1, .above = 1};
@@ -274,15 +300,15 @@ static double doubles(const rp_plasma_config *config, int ranks, double points)
                             : rp_min(ranks, rp_min(grid->cells[grid->dims - 1], grid->cells[grid->dims - 2]));
         on_rank = (double)rp_padded_row(grid->cells[0]) * (double)grid->cells[1] * (double)grid->cells[2] /
                   (double)holders;
-        return on_rank * ((ranks > 1 ? 3.0 * components + 4.0 : components) + 0.5 * factor_count(config));
+        return on_rank * ((ranks > 1 ? 3.0 * components + 4.0 : components) + 0.5 * rp_factor_count(config));
     }
     const double copies = ranks > 1 ? 1.5 : 1.0;
     measure_boxes(config, false, ranks, &largest, &on_rank);
-    const double in_domain = copies * components * on_rank + 0.5 * factor_count(config) * largest;
+    const double in_domain = copies * components * on_rank + 0.5 * rp_factor_count(config) * largest;
     measure_boxes(config, true, ranks, &largest, &on_rank);
     const int in_layers =
-        rp_field_count(config) + rp_split_count(config) + (rp_any_layer_takes_charge(config) ? 3 : 0);
-    return in_domain + on_rank * (copies * in_layers + 0.25 * RP_ALL_FACTORS);
+        rp_field_count(config) + part_count(config) + (rp_any_layer_takes_charge(config) ? 3 : 0);
+    return in_domain + on_rank * (copies * in_layers + 0.25 * rp_factor_count(config));
 }
 
 const rp_field_solver rp_psatd_solver = {"PSATD",

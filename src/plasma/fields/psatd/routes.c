@@ -1,9 +1,32 @@
 /* routes.c: which values go from the patches to the transforms, and which come back. */
 #include "spectra.h"
 
-static int component_of(rp_spectral_quantity what, int index)
+int rp_find_part_slots(const rp_plasma_config *config, int8_t slots[RP_MOST_PARTS])
 {
-    return what == RP_SPECTRAL_CHARGES ? RP_F : index % RP_MOST_FIELDS;
+    int count = 0;
+    for (int part = 0; part < RP_MOST_PARTS; part++) {
+        bool varies = false;
+        for (int axis = 0; axis < config->grid.dims; axis++)
+            varies = varies || rp_component_along(config->grid.dims, axis) == rp_direction_of_part(part);
+        slots[part] = (int8_t)(varies && part < rp_split_count(config) ? count++ : -1);
+    }
+    return count;
+}
+
+/* Where the patches hold the component that the arrays have at `index`. */
+static int index_in_patches(const rp_spectra *spectra, rp_spectral_quantity what, int index)
+{
+    int8_t slots[RP_MOST_PARTS];
+    rp_find_part_slots(spectra->plasma->config, slots);
+    for (int part = 0; what == RP_SPECTRAL_PARTS && part < RP_MOST_PARTS; part++)
+        if (slots[part] == index)
+            return part;
+    return index;
+}
+
+static int component_of(const rp_spectra *spectra, rp_spectral_quantity what, int index)
+{
+    return what == RP_SPECTRAL_CHARGES ? RP_F : index_in_patches(spectra, what, index) % RP_MOST_FIELDS;
 }
 
 static rp_route route_of(const rp_spectra *spectra, rp_spectral_quantity what,
@@ -12,12 +35,12 @@ static rp_route route_of(const rp_spectra *spectra, rp_spectral_quantity what,
     const rp_plasma *plasma = spectra->plasma;
     const rp_mesh *mesh =
         what == RP_SPECTRAL_PARTS ? rp_field_named(&plasma->level, RP_SPLIT_FIELD)->mesh : plasma->level.mesh;
-    const int component = component_of(what, index);
+    const int component = component_of(spectra, what, index);
     const rp_symmetry symmetry = what < RP_SPECTRAL_CURRENT ? rp_field_symmetry(plasma->config, component)
                                                             : rp_deposit_symmetry(plasma->config, component);
     return (rp_route){mesh,
                       symmetry,
-                      index * mesh->layout.component_stride,
+                      index_in_patches(spectra, what, index) * mesh->layout.component_stride,
                       (values->first + index) * spectra->component_stride,
                       index,
                       .folds = what == RP_SPECTRAL_CURRENT && plasma->config->spectral.corrects_own_deposits};
@@ -59,13 +82,29 @@ static rp_exchange *route_to_arrays(const rp_spectra *spectra, rp_spectral_quant
     rp_moves moves = {.rank = spectra->plasma->level.mesh->rank};
     for (int index = 0; index < values->count; index++) {
         const rp_route route = route_of(spectra, what, values, index);
-        const rp_box valid = what == RP_SPECTRAL_CURRENT
-                                 ? acting_current(spectra, index)
-                                 : valid_points(spectra->plasma->config, what, component_of(what, index));
+        const rp_box valid = what == RP_SPECTRAL_CURRENT ? acting_current(spectra, index)
+                                                         : valid_points(spectra->plasma->config, what,
+                                                                        component_of(spectra, what, index));
         for (int64_t block = 0; block < spectra->count; block++)
             rp_route_to_block(&moves, &route, valid, &spectra->blocks[block]);
     }
     return exchange_of(spectra->plasma, &moves, false);
+}
+
+static rp_exchange *route_added_parts(const rp_spectra *spectra, const rp_spectral_traffic *parts)
+{
+    rp_moves moves = {.rank = spectra->plasma->level.mesh->rank};
+    for (int index = 0; index < parts->count; index++) {
+        const rp_route route = route_of(spectra, RP_SPECTRAL_PARTS, parts, index);
+        const int component = component_of(spectra, RP_SPECTRAL_PARTS, index);
+        for (int64_t block = 0; block < spectra->count; block++) {
+            const rp_block own = rp_part_of_block(
+                &spectra->blocks[block],
+                rp_points_of_box(spectra->plasma->config, &spectra->boxes[block], component));
+            rp_route_to_block(&moves, &route, rp_unbounded_box(), &own);
+        }
+    }
+    return exchange_of(spectra->plasma, &moves, true);
 }
 
 /* How many cells beyond one side of a box get current from that box, or -1 if only its own points do. A box's
@@ -106,7 +145,7 @@ rp_exchange *rp_route_to_patches(const rp_spectra *spectra, rp_spectral_quantity
         const rp_route route = route_of(spectra, what, values, index);
         for (int64_t block = 0; block < spectra->count; block++)
             rp_route_from_block(&moves, &route, &spectra->blocks[block],
-                                returned_points(spectra, block, what, component_of(what, index)));
+                                returned_points(spectra, block, what, component_of(spectra, what, index)));
     }
     return exchange_of(spectra->plasma, &moves, what == RP_SPECTRAL_CURRENT);
 }
@@ -116,13 +155,17 @@ rp_exchange *rp_route_own_deposits(const rp_spectra *spectra, rp_spectral_quanti
 {
     const rp_plasma *plasma = spectra->plasma;
     const rp_grid *grid = &plasma->level.mesh->grid;
-    const rp_halo halo = rp_deposit_halo(plasma->config, values->count);
+    const rp_halo halo = rp_deposit_halo(plasma->config, what == RP_SPECTRAL_CURRENT ? 3 : 2);
     rp_moves moves = {.rank = plasma->level.mesh->rank};
     for (int64_t patch = 0; patch < rp_patch_count(grid); patch++) {
         const rp_box reached = rp_patch_with_ghosts(grid, patch, halo.reach_below, halo.reach_above);
-        for (int index = 0; index < values->count; index++) {
-            const rp_route route = route_of(spectra, what, values, index);
-            rp_route_patch(&moves, &route, patch, reached,
+        for (int index = 0; index < halo.component_count; index++) {
+            rp_route route = route_of(spectra, what, values, index);
+            if (values->count == 1) {
+                route.in_blocks = values->first * spectra->component_stride;
+                route.group = 0;
+            }
+            rp_route_patch(&moves, &route, patch, reached, values->count == 1 && index == 0 ? -1 : 1,
                            &spectra->blocks[rp_box_of_patch(plasma->config, patch)]);
         }
     }
@@ -166,7 +209,9 @@ rp_spectral_traffic rp_plan_traffic(const rp_spectra *spectra, rp_spectral_quant
                                     int count)
 {
     rp_spectral_traffic values = {first, count, NULL, NULL};
-    values.to_arrays = route_to_arrays(spectra, what, &values);
+    values.to_arrays = what == RP_SPECTRAL_PARTS && !rp_is_galilean(spectra->plasma->config)
+                           ? route_added_parts(spectra, &values)
+                           : route_to_arrays(spectra, what, &values);
     if (what < RP_SPECTRAL_CURRENT)
         values.to_patches = rp_route_to_patches(spectra, what, &values);
     return values;

@@ -13,7 +13,7 @@ static rp_array_group *add_group(rp_spectra *spectra)
     return &spectra->groups[spectra->group_count++];
 }
 
-static void lay_out_slabs(rp_spectra *spectra, int components, int factor_count)
+static void lay_out_slabs(rp_spectra *spectra, int components)
 {
     const rp_plasma *plasma = spectra->plasma;
     const int64_t *cells = plasma->level.mesh->grid.cells;
@@ -28,7 +28,7 @@ static void lay_out_slabs(rp_spectra *spectra, int components, int factor_count)
     if (plasma->run->comm->rank < slabs->holders) {
         rp_array_group *group = add_group(spectra);
         group->op.count = 1;
-        rp_tabulate_modes(plasma, cells, slabs->entries, factor_count, &group->op);
+        rp_tabulate_modes(plasma, cells, slabs->entries, &group->op);
     }
 }
 
@@ -37,12 +37,13 @@ static rp_transform_spec spec_of(const rp_block *block, int dims)
     const rp_box *box = &block->box;
     return (rp_transform_spec){
         .size = {box->hi[0] - box->lo[0], box->hi[1] - box->lo[1], box->hi[2] - box->lo[2]},
+        .dims = dims,
         .end_axis = dims,
         .is_fourier = true};
 }
 
 /* Lays out all blocks that have the shape of block `first`. `used` counts each rank's doubles so far. */
-static void lay_out_shape(rp_spectra *spectra, int64_t first, int factor_count, int64_t *used)
+static void lay_out_shape(rp_spectra *spectra, int64_t first, int64_t *used)
 {
     const rp_plasma *plasma = spectra->plasma;
     const int rank = plasma->level.mesh->rank;
@@ -63,10 +64,10 @@ static void lay_out_shape(rp_spectra *spectra, int64_t first, int factor_count, 
     *group = (rp_array_group){
         plasma->run->device->spectral->plan(&spec), {.count = spec.count, .spacing = spacing}, offset};
     rp_tabulate_modes(plasma, spec.size, (rp_box){.hi = {spec.size[0] / 2 + 1, spec.size[1], spec.size[2]}},
-                      factor_count, &group->op);
+                      &group->op);
 }
 
-static void lay_out_boxes(rp_spectra *spectra, bool of_layers, int components, int factor_count)
+static void lay_out_boxes(rp_spectra *spectra, bool of_layers, int components)
 {
     const rp_plasma_config *config = spectra->plasma->config;
     const rp_run *run = spectra->plasma->run;
@@ -83,7 +84,7 @@ static void lay_out_boxes(rp_spectra *spectra, bool of_layers, int components, i
     int64_t *used = rp_allocate(run->comm->size, sizeof *used);
     for (int64_t i = 0; i < spectra->count; i++)
         if (spectra->blocks[i].stride[0] == 0)
-            lay_out_shape(spectra, i, factor_count, used);
+            lay_out_shape(spectra, i, used);
     spectra->component_stride =
         (rp_divide_up(used[run->comm->rank], DOUBLES_PER_LINE) | 1) * DOUBLES_PER_LINE;
     spectra->points = spectra->modes =
@@ -91,14 +92,14 @@ static void lay_out_boxes(rp_spectra *spectra, bool of_layers, int components, i
     free(used);
 }
 
-rp_spectra *rp_spectra_create(const rp_plasma *plasma, bool of_layers, int components, int factor_count)
+rp_spectra *rp_spectra_create(const rp_plasma *plasma, bool of_layers, int components)
 {
     rp_spectra *spectra = rp_allocate(1, sizeof *spectra);
     spectra->plasma = plasma;
     if (plasma->config->spectral.is_global)
-        lay_out_slabs(spectra, components, factor_count);
+        lay_out_slabs(spectra, components);
     else
-        lay_out_boxes(spectra, of_layers, components, factor_count);
+        lay_out_boxes(spectra, of_layers, components);
     return spectra;
 }
 
@@ -146,6 +147,7 @@ void rp_spectra_apply(const rp_spectra *spectra, const rp_block_op *op)
         own.cleans_e = op->cleans_e;
         own.cleans_b = op->cleans_b;
         own.has_gauss_error = op->has_gauss_error;
+        own.has_charge_change = op->has_charge_change;
         own.component_stride = spectra->component_stride;
         own.fields = op->fields + offset;
         own.parts = moved(op->parts, offset);

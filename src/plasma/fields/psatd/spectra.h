@@ -26,10 +26,14 @@ int64_t rp_box_of_patch(const rp_plasma_config *config, int64_t patch);
 
 /* ---- mode_tables.c: what the update needs to know of each mode. ---- */
 
+static inline int rp_factor_count(const rp_plasma_config *config)
+{
+    return rp_is_galilean(config) ? RP_ALL_FACTORS : RP_REAL_FACTORS;
+}
+
 /* Sets an op's size, axes, factors and scale, for the `entries` among the modes of an array of so many
  * `points`. */
-void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box entries, int factor_count,
-                       rp_block_op *op);
+void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box entries, rp_block_op *op);
 void rp_release_modes(const rp_plasma *plasma, const rp_block_op *op);
 
 /* ---- spectra.c. All of it is collective. ---- */
@@ -54,7 +58,7 @@ typedef struct {
     int group_count;
 } rp_spectra;
 
-rp_spectra *rp_spectra_create(const rp_plasma *plasma, bool of_layers, int components, int factor_count);
+rp_spectra *rp_spectra_create(const rp_plasma *plasma, bool of_layers, int components);
 void rp_spectra_destroy(rp_spectra *spectra); /* accepts NULL */
 void rp_spectra_transform(const rp_spectra *spectra, bool forward, int first_component, int count);
 /* Runs an op on all arrays. `op` gives the kind, the switches and the components; each group gives the
@@ -81,12 +85,18 @@ typedef struct {
     rp_exchange *to_arrays, *to_patches;
 } rp_spectral_traffic;
 
+/* The arrays hold only the parts of a PML's fields that have their derivative along an axis of the grid,
+ * since the others stay zero. Sets each part's place among them, or -1, and returns their number. */
+int rp_find_part_slots(const rp_plasma_config *config, int8_t slots[RP_MOST_PARTS]);
+
 rp_exchange *rp_route_to_patches(const rp_spectra *spectra, rp_spectral_quantity what,
                                  const rp_spectral_traffic *values);
+/* If `values` is one charge, it gets the new charge less the old one. */
 rp_exchange *rp_route_own_deposits(const rp_spectra *spectra, rp_spectral_quantity what,
                                    const rp_spectral_traffic *values);
 /* Returns NULL if no face takes the charge of absorbed particles. */
 rp_exchange *rp_route_absorbed_charge(const rp_spectra *spectra, const rp_spectral_traffic *charges);
+/* On a grid at rest, the parts are added to what the arrays hold, at the points that each box advances. */
 rp_spectral_traffic rp_plan_traffic(const rp_spectra *spectra, rp_spectral_quantity what, int first,
                                     int count);
 

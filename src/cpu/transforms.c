@@ -1,0 +1,408 @@
+/* transforms.c: the transforms of dense arrays on the CPU.
+ *
+ * A transform takes one axis after another, in chunks of as many lines as a vector has lanes. A chunk is
+ * copied into a small buffer with one line in each lane, which also avoids strides that thrash the cache. In
+ * one dimension there are no lines to put side by side, and FFTW takes each as it lies. */
+#include "lane_fft.h"
+#include "spectral.h"
+
+#include "rapidity/fftw.h"
+#include "rapidity/math/row_ends.h"
+
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DOUBLES_WORTH_THREADS = 4096, ARRAYS_PER_THREAD = 3, LINE_DOUBLES = 8 };
+
+/* The transform along one axis. */
+typedef struct {
+    int length, period; /* entries of a line, and of its complex transform */
+    int64_t stride;     /* doubles between the entries; along axis 0, between the rows */
+    int64_t lines;      /* of a plane, or along axis 2 of an array */
+    rp_lane_fft *fft;
+    double (*roots)[2];                     /* for real rows of even length: exp(-2 pi i k / length) */
+    double (*before[2])[2], (*after[2])[2]; /* for a real basis: its phases, backward and forward */
+} pass;
+
+struct rp_transform {
+    rp_transform_spec spec;
+    fftw_plan row_plans[2]; /* in one dimension: backward, forward */
+    pass passes[3];
+    rp_complex *buffers; /* [thread] the lines under transform, then a chunk of rows */
+    int64_t lines_length, buffer_length;
+};
+
+static fftw_r2r_kind kind_of(rp_basis basis)
+{
+    static const fftw_r2r_kind kinds[2][2][2] = {
+        {{FFTW_REDFT00, FFTW_REDFT01}, {FFTW_REDFT10, FFTW_REDFT11}},
+        {{FFTW_RODFT00, FFTW_RODFT01}, {FFTW_RODFT10, FFTW_RODFT11}}};
+    return basis.is_periodic ? FFTW_DHT
+                             : kinds[basis.is_sine][basis.first_point == 0.5][basis.first_mode == 0.5];
+}
+
+/* The plan is estimated, never timed, so that it is the same in every run. */
+static fftw_plan plan_row(const rp_transform_spec *spec, bool forward)
+{
+    const int length = (int)spec->size[0];
+    double *row = rp_allocate_aligned(rp_padded_row(length), sizeof *row);
+    fftw_plan plan = NULL;
+    if (!spec->is_fourier)
+        plan = fftw_plan_r2r_1d(length, row, row,
+                                kind_of(forward ? spec->bases[0] : rp_inverse_basis(spec->bases[0])),
+                                FFTW_ESTIMATE | FFTW_UNALIGNED);
+    else if (forward)
+        plan = fftw_plan_dft_r2c_1d(length, row, (fftw_complex *)row, FFTW_ESTIMATE);
+    else
+        plan = fftw_plan_dft_c2r_1d(length, (fftw_complex *)row, row, FFTW_ESTIMATE);
+    free(row);
+    return rp_checked_plan(plan, length);
+}
+
+static void tabulate_phases(pass *along, rp_basis basis)
+{
+    for (int forward = 0; forward < 2; forward++) {
+        const rp_basis own = forward ? basis : rp_inverse_basis(basis);
+        along->before[forward] = rp_allocate(along->length, sizeof(double[2]));
+        along->after[forward] = rp_allocate(along->length, sizeof(double[2]));
+        for (int n = 0; n < along->length; n++) {
+            rp_factor_of_point(&own, n, along->before[forward][n]);
+            rp_weights_of_mode(&own, n, along->after[forward][n]);
+        }
+    }
+}
+
+static pass plan_pass(const rp_transform_spec *spec, int axis)
+{
+    const int length = (int)spec->size[axis];
+    pass along = {length, length, rp_transform_stride(spec, axis ? axis : 1), .lines = spec->size[1]};
+    if (axis > 0)
+        along.lines = along.stride / (spec->is_fourier ? 2 : 1);
+    if (!spec->is_fourier) {
+        along.period = (int)rp_basis_period(spec->bases[axis]);
+        tabulate_phases(&along, spec->bases[axis]);
+    } else if (axis == 0 && length % 2 == 0) {
+        along.period = length / 2;
+        along.roots = rp_allocate(along.period, sizeof *along.roots);
+        for (int k = 0; k < along.period; k++)
+            rp_root_of_unity(k, length, along.roots[k]);
+    }
+    along.fft = rp_lane_fft_create(along.period);
+    return along;
+}
+
+rp_transform *rp_cpu_plan_transform(const rp_transform_spec *spec)
+{
+    rp_transform *transform = rp_allocate(1, sizeof *transform);
+    transform->spec = *spec;
+    if (spec->dims == 1) {
+        for (int forward = 0; forward < 2; forward++)
+            transform->row_plans[forward] = plan_row(spec, forward);
+        return transform;
+    }
+    for (int axis = spec->first_axis; axis < spec->end_axis; axis++) {
+        transform->passes[axis] = plan_pass(spec, axis);
+        transform->lines_length = rp_max(transform->lines_length, transform->passes[axis].period + RP_LANES);
+    }
+    transform->buffer_length = transform->lines_length + transform->passes[0].length / 2 + RP_LANES;
+    transform->buffers =
+        rp_allocate_aligned(transform->buffer_length * omp_get_max_threads(), sizeof(rp_complex));
+    return transform;
+}
+
+void rp_cpu_destroy_transform(rp_transform *transform)
+{
+    if (!transform)
+        return;
+    for (int forward = 0; transform->spec.dims == 1 && forward < 2; forward++)
+        fftw_destroy_plan(transform->row_plans[forward]);
+    for (const pass *along = transform->passes; along < transform->passes + 3; along++) {
+        rp_lane_fft_destroy(along->fft);
+        free(along->roots);
+        for (int forward = 0; forward < 2; forward++) {
+            free(along->before[forward]);
+            free(along->after[forward]);
+        }
+    }
+    free(transform->buffers);
+    free(transform);
+}
+
+/* ---- One chunk. ---- */
+
+typedef struct {
+    double *first;
+    int64_t stride;
+    int count; /* of its lines, at most RP_LANES */
+} chunk;
+
+/* Lanes without a row of their own repeat the last row, and so write the same results to it. */
+RP_HD double *row_of(chunk rows, int lane)
+{
+    return rows.first + rp_min(lane, rows.count - 1) * rows.stride;
+}
+
+/* Sets vectors[i] to entry i of each row. It writes a whole number of squares. */
+static void load_rows(chunk rows, int length, rp_real *vectors)
+{
+    for (int i = 0; i < length; i += RP_LANES) {
+        rp_real square[RP_LANES];
+        RP_UNROLLED(lane, RP_LANES) {
+            square[lane] = rp_load_reals(row_of(rows, lane) + i, length - i);
+            __builtin_prefetch(row_of(rows, lane) + RP_LANES * rows.stride + i, 1, 2);
+        }
+        rp_transpose(square);
+        RP_UNROLLED(lane, RP_LANES)
+            vectors[i + lane] = square[lane];
+    }
+}
+
+/* Undoes load_rows. If there are `places`, the vectors are in pairs, which lie there. */
+RP_HD void store_rows(chunk rows, int length, const rp_real *vectors, const int *places)
+{
+    for (int i = 0; i < length; i += RP_LANES) {
+        rp_real square[RP_LANES];
+        RP_UNROLLED(lane, RP_LANES)
+            square[lane] =
+                vectors[places ? 2 * places[rp_min(i + lane / 2 * 2, length - 2) / 2] + lane % 2 : i + lane];
+        rp_transpose(square);
+        RP_UNROLLED(lane, RP_LANES)
+            rp_store_lanes(row_of(rows, lane) + i, square[lane], length - i);
+    }
+}
+
+/* A real row goes through a complex transform of half its length, with its even points as the real parts and
+ * its odd points as the imaginary ones. This turns two opposite results of that into two modes of the row, or
+ * back: a + conj b and a - conj b belong to the even and the odd points, and `root` shifts the odd ones. */
+RP_HD void mix_opposites(rp_complex a, rp_complex b, const double root[2], bool forward, rp_complex *to_a,
+                         rp_complex *to_b)
+{
+    const double scale = forward ? 0.5 : 1.0;
+    const rp_complex turn = rp_complex_splat(scale * root[1], forward ? -scale * root[0] : root[0]);
+    const rp_complex even = rp_scaled(rp_splat(scale), rp_plus(a, rp_conjugate(b)));
+    const rp_complex odd = rp_times(turn, rp_minus(a, rp_conjugate(b)));
+    *to_a = rp_plus(even, odd);
+    *to_b = rp_complex_of(even.re - odd.re, odd.im - even.im);
+}
+
+static void even_rows_to_modes(const pass *along, chunk rows, rp_complex *lines, rp_complex *modes)
+{
+    const int half = along->period, *places = rp_lane_fft_places(along->fft, true);
+    load_rows(rows, 2 * half, &lines->re);
+    rp_lane_fft_run(along->fft, lines);
+    for (int k = 0; 2 * k <= half; k++)
+        mix_opposites(lines[places[k]], lines[places[k ? half - k : 0]], along->roots[k], true, &modes[k],
+                      &modes[half - k]);
+    store_rows(rows, 2 * half + 2, &modes->re, NULL);
+}
+
+/* The first and the last mode are their own opposites, so only their real parts count. */
+static void modes_to_even_rows(const pass *along, chunk rows, rp_complex *lines)
+{
+    const int half = along->period;
+    load_rows(rows, 2 * half + 2, &lines->re);
+    lines[0].im = lines[half].im = rp_splat(0.0);
+    for (int k = 0; 2 * k <= half; k++)
+        mix_opposites(lines[k], lines[half - k], along->roots[k], false, &lines[k], &lines[half - k]);
+    rp_lane_fft_run(along->fft, lines);
+    store_rows(rows, 2 * half, &lines->re, rp_lane_fft_places(along->fft, false));
+}
+
+static void odd_rows_to_modes(const pass *along, chunk rows, rp_complex *lines, rp_real *points)
+{
+    load_rows(rows, along->length, points);
+    for (int n = 0; n < along->length; n++)
+        lines[n] = rp_complex_of(points[n], rp_splat(0.0));
+    rp_lane_fft_run(along->fft, lines);
+    store_rows(rows, along->length + 1, &lines->re, rp_lane_fft_places(along->fft, true));
+}
+
+static void modes_to_odd_rows(const pass *along, chunk rows, rp_complex *lines, rp_real *points)
+{
+    const int *places = rp_lane_fft_places(along->fft, false);
+    load_rows(rows, along->length + 1, &lines->re);
+    for (int k = 1; 2 * k < along->length; k++)
+        lines[along->length - k] = rp_conjugate(lines[k]);
+    rp_lane_fft_run(along->fft, lines);
+    for (int n = 0; n < along->length; n++)
+        points[n] = lines[places[n]].re;
+    store_rows(rows, along->length, points, NULL);
+}
+
+/* Fetches an entry of the next chunk, which is `doubles` wide. */
+RP_HD void prefetch_beside(const double *entry, int doubles)
+{
+    for (int ahead = 2 * doubles - 1; ahead >= doubles; ahead -= LINE_DOUBLES)
+        __builtin_prefetch(entry + ahead, 1, 2);
+}
+
+RP_HD void transform_complex_lines(const pass *along, bool forward, chunk part, rp_complex *lines)
+{
+    const int length = along->length, *places = rp_lane_fft_places(along->fft, forward);
+    for (int n = 0; n < length; n++) {
+        lines[n] = rp_load_complex(part.first + n * part.stride, part.count);
+        prefetch_beside(part.first + n * part.stride, 2 * RP_LANES);
+    }
+    rp_lane_fft_run(along->fft, lines);
+    for (int n = 0; n < length; n++)
+        rp_store_complex(part.first + n * part.stride, lines[places[n]], part.count);
+}
+
+static void transform_real_lines(const pass *along, bool forward, chunk part, rp_complex *lines)
+{
+    const int length = along->length, *places = rp_lane_fft_places(along->fft, true);
+    double(*before)[2] = along->before[forward], (*after)[2] = along->after[forward];
+    for (int n = 0; n < length; n++) {
+        lines[n] = rp_scaled(rp_load_reals(part.first + n * part.stride, part.count),
+                             rp_complex_splat(before[n][0], before[n][1]));
+        prefetch_beside(part.first + n * part.stride, RP_LANES);
+    }
+    memset(lines + length, 0, (size_t)(along->period - length) * sizeof *lines);
+    rp_lane_fft_run(along->fft, lines);
+    for (int n = 0; n < length; n++)
+        rp_store_lanes(part.first + n * part.stride,
+                       after[n][0] * lines[places[n]].re + after[n][1] * lines[places[n]].im, part.count);
+}
+
+static void transform_rows(const rp_transform *transform, bool forward, chunk rows, rp_complex *lines)
+{
+    const pass *along = &transform->passes[0];
+    rp_complex *spare = lines + transform->lines_length;
+    if (!transform->spec.is_fourier) {
+        load_rows(rows, along->length, &spare->re);
+        transform_real_lines(along, forward, (chunk){(double *)spare, RP_LANES, RP_LANES}, lines);
+        store_rows(rows, along->length, &spare->re, NULL);
+    } else if (along->length % 2) {
+        (forward ? odd_rows_to_modes : modes_to_odd_rows)(along, rows, lines, &spare->re);
+    } else if (forward) {
+        even_rows_to_modes(along, rows, lines, spare);
+    } else {
+        modes_to_even_rows(along, rows, lines);
+    }
+}
+
+/* ---- Whole arrays. ---- */
+
+/* The threads that share an array: this one is number `own` of `size`. */
+typedef struct {
+    int own, size;
+} team;
+
+static void wait_for(team threads)
+{
+    if (threads.size > 1) {
+#pragma omp barrier
+    }
+}
+
+/* Transforms a plane along axis 0 or 1, or an array along axis 2, if the transform includes that axis. */
+static void run_pass(const rp_transform *transform, int axis, bool forward, double *data, team threads)
+{
+    const pass *along = &transform->passes[axis];
+    if (!along->fft)
+        return;
+    rp_complex *lines = transform->buffers + omp_get_thread_num() * transform->buffer_length;
+    const int64_t chunks = rp_divide_up(along->lines, RP_LANES);
+    const int64_t end = chunks * (threads.own + 1) / threads.size * RP_LANES;
+    for (int64_t line = chunks * threads.own / threads.size * RP_LANES; line < end; line += RP_LANES) {
+        const int count = (int)rp_min(along->lines - line, RP_LANES);
+        if (axis == 0)
+            transform_rows(transform, forward, (chunk){data + line * along->stride, along->stride, count},
+                           lines);
+        else if (!transform->spec.is_fourier)
+            transform_real_lines(along, forward, (chunk){data + line, along->stride, count}, lines);
+        else if (count == RP_LANES)
+            transform_complex_lines(along, forward, (chunk){data + 2 * line, along->stride, RP_LANES}, lines);
+        else
+            transform_complex_lines(along, forward, (chunk){data + 2 * line, along->stride, count}, lines);
+    }
+    wait_for(threads);
+}
+
+/* Each plane takes both of its axes while it is in the cache. The threads share the planes, or the only one.
+ */
+static void transform_planes(const rp_transform *transform, bool forward, double *array, team threads)
+{
+    const int64_t planes = transform->spec.size[2], stride = rp_transform_stride(&transform->spec, 2);
+    const team alone = {0, 1}, across = planes > 1 ? threads : alone, within = planes > 1 ? alone : threads;
+    const int64_t end = planes * (across.own + 1) / across.size;
+    for (int64_t plane = planes * across.own / across.size; plane < end; plane++)
+        for (int turn = 0; turn < 2; turn++)
+            run_pass(transform, forward ? turn : 1 - turn, forward, array + plane * stride, within);
+    wait_for(across);
+}
+
+/* Whether the first `width` doubles of every row are zero. */
+static bool is_zero(const rp_transform_spec *spec, const double *array, int width)
+{
+    const int64_t stride = rp_transform_stride(spec, 1);
+    for (const double *row = array; row < array + rp_transform_stride(spec, 3); row += stride) {
+        rp_mask found = {0};
+        for (int i = 0; i < width; i += RP_LANES)
+            found |= rp_load_reals(row + i, width - i) != 0.0;
+        if (rp_any(found))
+            return false;
+    }
+    return true;
+}
+
+/* An array of zeros, such as the current of an empty box, is its own transform, but for the padding of real
+ * rows. Returns whether this was one. */
+static bool skip_zeros(const rp_transform_spec *spec, bool forward, double *array, team threads)
+{
+    const int64_t stride = rp_transform_stride(spec, 1);
+    const int64_t width = forward && spec->first_axis == 0 ? spec->size[0] : stride;
+    const bool skips = is_zero(spec, array, (int)width);
+    wait_for(threads);
+    for (int64_t end = stride; skips && !threads.own && width < stride && end <= rp_transform_stride(spec, 3);
+         end += stride)
+        array[end - 2] = array[end - 1] = 0.0;
+    return skips;
+}
+
+static void transform_lone_row(const rp_transform *transform, bool forward, double *row)
+{
+    if (!transform->spec.is_fourier)
+        fftw_execute_r2r(transform->row_plans[forward], row, row);
+    else if (forward)
+        fftw_execute_dft_r2c(transform->row_plans[forward], row, (fftw_complex *)row);
+    else
+        fftw_execute_dft_c2r(transform->row_plans[forward], (fftw_complex *)row, row);
+}
+
+static void transform_array(const rp_transform *transform, bool forward, double *array, team threads)
+{
+    if (skip_zeros(&transform->spec, forward, array, threads))
+        return;
+    if (transform->spec.dims == 1) {
+        transform_lone_row(transform, forward, array);
+    } else if (forward) {
+        transform_planes(transform, forward, array, threads);
+        run_pass(transform, 2, forward, array, threads);
+    } else {
+        run_pass(transform, 2, forward, array, threads);
+        transform_planes(transform, forward, array, threads);
+    }
+}
+
+/* Each thread takes whole arrays if there are enough of them. Otherwise all threads share each array. */
+void rp_cpu_run_transform(const rp_transform *transform, bool forward, double *data, int components,
+                          int64_t component_stride)
+{
+    const int64_t length = rp_transform_stride(&transform->spec, 3), each = transform->spec.count;
+    const int64_t arrays = each * components;
+    const bool is_shared =
+        arrays < (int64_t)ARRAYS_PER_THREAD * omp_get_max_threads() && transform->spec.dims > 1;
+#pragma omp parallel if (arrays * length > DOUBLES_WORTH_THREADS)
+    {
+        for (int64_t index = 0; is_shared && index < arrays; index++)
+            transform_array(transform, forward,
+                            data + index / each * component_stride + index % each * length,
+                            (team){omp_get_thread_num(), omp_get_num_threads()});
+#pragma omp for schedule(dynamic, 1 + DOUBLES_WORTH_THREADS / length) nowait
+        for (int64_t index = 0; index < (is_shared ? 0 : arrays); index++)
+            transform_array(transform, forward,
+                            data + index / each * component_stride + index % each * length, (team){0, 1});
+    }
+}
