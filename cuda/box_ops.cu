@@ -1,7 +1,7 @@
 /* box_ops.cu: ops on lists of small boxes, for the absorbing boundaries. */
 #include "runtime.cuh"
 
-#include "rapidity/physics/pic/box_ops.h"
+#include "rapidity/physics/pic/box_updates.h"
 
 /* Each box is dealt out to `shares` warps. */
 template <rp_box_op_kind chosen> static __global__ void apply_to_boxes(rp_box_op op, int shares)
@@ -14,9 +14,11 @@ template <rp_box_op_kind chosen> static __global__ void apply_to_boxes(rp_box_op
     const int first = (int)(warp % shares) * RP_WARP + (int)(threadIdx.x % RP_WARP);
     for (int point = first; point < points; point += shares * RP_WARP) {
         const int row = point / box.size[0];
+        const rp_box_points at =
+            rp_box_points_at(&op, &box, point % box.size[0], row % box.size[1], row / box.size[1], 1);
 #define RUN_IF_CHOSEN(kind, function)                                                                        \
     if constexpr (chosen == (kind))                                                                          \
-        function(&op, &box, point % box.size[0], row % box.size[1], row / box.size[1]);
+        function(&op, &box, at);
         RP_BOX_OPS(RUN_IF_CHOSEN)
 #undef RUN_IF_CHOSEN
     }

@@ -1,6 +1,8 @@
 /* fields.cu: kernels over the points of every local patch. */
 #include "pic.cuh"
 
+#include "rapidity/physics/pic/field_updates.h"
+
 namespace
 {
 
@@ -78,10 +80,15 @@ template <rp_field_op_kind chosen> __global__ void apply_op(point_range range, r
     rp_site point = first_point(range, depth_of(chosen));
     RP_ROLLED
     for (int taken = 0; taken < depth_of(chosen) && is_in_range(range, point); taken++, point.bin[2]++) {
+#define RUN_CURL_IF_CHOSEN(kind, function)                                                                   \
+    if constexpr (chosen == (kind))                                                                          \
+        function(&op, rp_curl_form{3, 0}, index_of(range, point), 1);
 #define RUN_IF_CHOSEN(kind, function)                                                                        \
     if constexpr (chosen == (kind))                                                                          \
-        function(&op, index_of(range, point));
-        RP_FIELD_OPS(RUN_IF_CHOSEN)
+        function(&op, index_of(range, point), 1);
+        RP_CURL_OPS(RUN_CURL_IF_CHOSEN)
+        RP_COMPONENT_OPS(RUN_IF_CHOSEN)
+#undef RUN_CURL_IF_CHOSEN
 #undef RUN_IF_CHOSEN
     }
 }
@@ -134,7 +141,7 @@ __global__ void sum_squares(point_range range, rp_grid grid, rp_component compon
 void rp_cuda_apply(rp_pic *pic, const rp_field_op *ops, int count)
 {
 #define KERNEL_OF(kind, function) apply_op<kind>,
-    void (*const kernels[])(point_range, rp_field_op) = {RP_FIELD_OPS(KERNEL_OF)};
+    void (*const kernels[])(point_range, rp_field_op) = {RP_CURL_OPS(KERNEL_OF) RP_COMPONENT_OPS(KERNEL_OF)};
 #undef KERNEL_OF
     for (const rp_field_op *op = ops; op < ops + count; op++)
         if (op->boxes)

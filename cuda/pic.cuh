@@ -50,7 +50,7 @@ void rp_cuda_drop_scratch(rp_pic *pic);
 void rp_cuda_drop_large_scratch(rp_pic *pic);
 
 /* fields.cu */
-void rp_cuda_apply(rp_pic *pic, const rp_field_op *ops, int count);
+void rp_cuda_apply(rp_pic *pic, const struct rp_field_op *ops, int count);
 void rp_cuda_sample(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
 void rp_cuda_sum_squares(rp_pic *pic, rp_component component, double *sums);
 

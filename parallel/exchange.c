@@ -88,7 +88,8 @@ static rp_exchange *exchange_of(const rp_comm *comm, rp_device *device, rp_excha
 rp_exchange *rp_exchange_create(const rp_comm *comm, rp_device *device, const rp_mesh *mesh,
                                 const rp_halo *halo)
 {
-    return exchange_of(comm, device, rp_exchange_plan_create(mesh, halo, comm->size), halo->sums);
+    return exchange_of(comm, device, rp_exchange_plan_create(mesh, halo, comm->size, device->is_host),
+                       halo->sums);
 }
 
 rp_exchange *rp_exchange_of_moves(const rp_comm *comm, rp_device *device, rp_moves *moves, bool adds)
@@ -138,8 +139,9 @@ static void post_messages(rp_exchange *exchange)
                   exchange->ranks, request++);
 }
 
-void rp_exchange_start(rp_exchange *exchange, double *to, const double *from)
+void rp_exchange_start_sparse(rp_exchange *exchange, double *to, const double *from, rp_occupancy occupancy)
 {
+    exchange->phases[RP_PHASE_LOCAL].occupancy = exchange->phases[RP_PHASE_UNPACK].occupancy = occupancy;
     exchange->to = to;
     exchange->from = from;
     if (exchange->incoming.count + exchange->outgoing.count)

@@ -10,6 +10,7 @@ typedef struct {
     const rp_halo *halo;
     rp_exchange_plan *plan;
     int64_t *sent, *received; /* [rank] the next free offset in each message */
+    bool for_host;
 } planner;
 
 typedef void overlap_handler(planner *state, int64_t patch, int component, const rp_overlaps *overlaps);
@@ -107,7 +108,11 @@ static void plan_receiving(planner *state, int64_t patch, int component, const r
         rp_transfer own = rp_halo_own_part(mesh, state->halo, patch);
         own.from += storage;
         own.to += storage;
-        add_transfer(&phases[RP_PHASE_OWN], own);
+        own.component = (short)component;
+        own.from_patch = own.to_patch = mesh->local_index[patch];
+        /* The host takes a group in order, so it adds the other terms while the copy is in its cache. */
+        own.replaces = true;
+        add_transfer(&phases[state->for_host ? RP_PHASE_LOCAL : RP_PHASE_OWN], own);
     }
     /* Terms are added in the same order on any number of ranks. So once a term must wait for a message, all
      * later terms of this patch wait too. */
@@ -116,6 +121,9 @@ static void plan_receiving(planner *state, int64_t patch, int component, const r
         const int64_t source = source_of(&overlaps->items[i], patch);
         rp_transfer transfer = overlaps->items[i].transfer;
         transfer.to += storage;
+        transfer.component = (short)component;
+        transfer.from_patch = mesh->local_index[source];
+        transfer.to_patch = mesh->local_index[patch];
         transfer.is_received = mesh->owner[source] != mesh->rank;
         if (transfer.is_received)
             read_from_message(state, mesh->owner[source], &transfer);
@@ -159,11 +167,12 @@ static int64_t *lay_end_to_end(int64_t *lengths, int ranks)
     return start;
 }
 
-rp_exchange_plan rp_exchange_plan_create(const rp_mesh *mesh, const rp_halo *halo, int ranks)
+rp_exchange_plan rp_exchange_plan_create(const rp_mesh *mesh, const rp_halo *halo, int ranks, bool for_host)
 {
     rp_exchange_plan plan = {0};
-    planner state = {mesh, halo, &plan, rp_allocate(ranks, sizeof(int64_t)),
-                     rp_allocate(ranks, sizeof(int64_t))};
+    planner state = {
+        mesh,    halo, &plan, rp_allocate(ranks, sizeof(int64_t)), rp_allocate(ranks, sizeof(int64_t)),
+        for_host};
     visit_neighbourhood(&state, measure_messages);
     plan.send_start = lay_end_to_end(state.sent, ranks);
     plan.receive_start = lay_end_to_end(state.received, ranks);
@@ -206,8 +215,8 @@ static void plan_moves(planner *state, const rp_moves *moves, bool adds)
 rp_exchange_plan rp_exchange_plan_of_moves(rp_moves *moves, bool adds, int ranks)
 {
     rp_exchange_plan plan = {0};
-    planner state = {NULL, NULL, &plan, rp_allocate(ranks, sizeof(int64_t)),
-                     rp_allocate(ranks, sizeof(int64_t))};
+    planner state = {NULL, NULL, &plan, .sent = rp_allocate(ranks, sizeof(int64_t)),
+                     .received = rp_allocate(ranks, sizeof(int64_t))};
     if (adds && moves->count)
         qsort(moves->items, (size_t)moves->count, sizeof *moves->items, compare_moves);
     for (const rp_move *move = moves->items; move < moves->items + moves->count; move++)

@@ -4,7 +4,7 @@
 
 typedef enum {
     RP_PHASE_PACK,  /* fills the outgoing messages */
-    RP_PHASE_OWN,   /* for sums: copies each patch's own deposits, to which the rest is added */
+    RP_PHASE_OWN,   /* for sums on a GPU: copies each patch's own deposits, to which the rest is added */
     RP_PHASE_LOCAL, /* runs while the messages travel */
     RP_PHASE_UNPACK,
     RP_PHASE_COUNT,
@@ -22,6 +22,6 @@ typedef struct {
     int64_t *send_start, *receive_start;
 } rp_exchange_plan;
 
-rp_exchange_plan rp_exchange_plan_create(const rp_mesh *mesh, const rp_halo *halo, int ranks);
+rp_exchange_plan rp_exchange_plan_create(const rp_mesh *mesh, const rp_halo *halo, int ranks, bool for_host);
 rp_exchange_plan rp_exchange_plan_of_moves(rp_moves *moves, bool adds, int ranks); /* sorts the moves */
 void rp_exchange_plan_free(rp_exchange_plan *plan);

@@ -7,6 +7,25 @@
 
 RP_BEGIN_C
 
+/* The parts of a field that may hold anything but +0, ghosts included, so that work on the others can be
+ * skipped. Each patch has 1 or 2 parts, to which its components belong in turn. */
+typedef struct {
+    bool *flags; /* [local patch][part] in host memory; NULL if all count as occupied */
+    int parts;
+    int first_component; /* of the field, with which the array at hand starts */
+} rp_occupancy;
+
+static inline bool *rp_occupancy_flag(rp_occupancy occupancy, int patch, int component)
+{
+    return &occupancy.flags[patch * occupancy.parts +
+                            ((occupancy.first_component + component) & (occupancy.parts - 1))];
+}
+
+static inline bool rp_is_occupied(rp_occupancy occupancy, int patch, int component)
+{
+    return !occupancy.flags || *rp_occupancy_flag(occupancy, patch, component);
+}
+
 /* A box of doubles to move: to[i, j, k] gets sign * from[i, j, k]. Offsets and strides count doubles. */
 typedef struct {
     int64_t from, to;
@@ -15,6 +34,9 @@ typedef struct {
     int size[3];
     int sign;         /* 1, -1, or 0 to write zeros */
     bool is_received; /* it reads from the receive buffer, and not from the source field */
+    bool replaces;    /* it starts a sum, so it is copied where the others are added; only for the host */
+    short component;  /* these three say where a halo's transfer lies in the fields */
+    int from_patch, to_patch; /* local */
 } rp_transfer;
 
 /* Transfers in groups. Different groups write different places. Those of one group may overlap when they
@@ -25,6 +47,8 @@ typedef struct {
     int group_count;
     int transfer_count;
     int64_t volume; /* doubles, of all transfers */
+    /* Of both fields. The host skips what only moves zeros onto zeros, and flags the parts that it fills. */
+    rp_occupancy occupancy;
 } rp_transfer_list;
 
 struct rp_level_transfer;
@@ -41,8 +65,9 @@ struct rp_device {
     void (*destroy)(rp_device *device);
     /* Bytes that are free on a GPU; 0 for the host, whose memory the ranks of a node share. */
     int64_t (*free_bytes)(rp_device *device);
-    void *(*allocate)(rp_device *device, size_t bytes); /* zeroed; 0 bytes is allowed */
-    void (*release)(rp_device *device, void *memory);   /* accepts NULL */
+    /* The memory is zeroed, and a vector may read past its end. 0 bytes is allowed. */
+    void *(*allocate)(rp_device *device, size_t bytes);
+    void (*release)(rp_device *device, void *memory); /* accepts NULL */
     /* Host memory that copies quickly to and from the device. These two are NULL if is_host. */
     void *(*allocate_pinned)(rp_device *device, size_t bytes);
     void (*release_pinned)(rp_device *device, void *memory);

@@ -26,9 +26,15 @@ rp_exchange *rp_exchange_create(const rp_comm *comm, rp_device *device, const rp
 void rp_exchange_destroy(rp_exchange *exchange); /* accepts NULL */
 
 /* Collective. Sends the messages and does the local part while they travel. `to` is `from` for a copy, and
- * another field for a sum. Leave both alone, and start no other exchange, until rp_exchange_finish. */
-void rp_exchange_start(rp_exchange *exchange, double *to, const double *from);
+ * another field for a sum. Leave both alone, and start no other exchange, until rp_exchange_finish. A halo's
+ * exchange keeps the occupancy of the two fields up to date. */
+void rp_exchange_start_sparse(rp_exchange *exchange, double *to, const double *from, rp_occupancy occupancy);
 void rp_exchange_finish(rp_exchange *exchange);
+
+static inline void rp_exchange_start(rp_exchange *exchange, double *to, const double *from)
+{
+    rp_exchange_start_sparse(exchange, to, from, (rp_occupancy){0});
+}
 
 static inline void rp_exchange_run(rp_exchange *exchange, double *to, const double *from)
 {

@@ -9,8 +9,8 @@
 #include "rapidity/mesh.h"
 #include "rapidity/particles.h"
 #include "rapidity/physics/pic/bins.h"
+#include "rapidity/physics/pic/components.h"
 #include "rapidity/physics/pic/current.h"
-#include "rapidity/physics/pic/field_ops.h"
 #include "rapidity/physics/pic/frames.h"
 #include "rapidity/physics/pic/injection_plane.h"
 #include "rapidity/physics/pic/push.h"
@@ -124,6 +124,7 @@ typedef void rp_particle_source(void *context, int species, const rp_box *bins,
  * memory. */
 struct rp_cell_reduction;
 struct rp_collisions;
+struct rp_field_op;
 struct rp_particle_reduction;
 struct rp_probe;
 struct rp_selection;
@@ -144,7 +145,7 @@ typedef struct rp_pic_kernels {
     /* ---- Fields. ---- */
 
     /* Runs the ops one after another. Patches are independent, so a back end may fuse the ops. */
-    void (*apply)(rp_pic *pic, const rp_field_op *ops, int count);
+    void (*apply)(rp_pic *pic, const struct rp_field_op *ops, int count);
     /* Sets the points and ghosts in `region` to unit * rp_sample_at. The function is in host memory. */
     void (*sample)(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
     /* Per patch: the sum over owned points of the value squared times its rp_volume_share along each axis. */

@@ -131,8 +131,9 @@ RP_HD void rp_tile_bin(const rp_pic *pic, const rp_tile *tile, int64_t number, i
     }
 }
 
-/* The entries of rp_pic_kernels: fields.c, */
-void rp_cpu_apply(rp_pic *pic, const rp_field_op *ops, int count);
+/* The entries of rp_pic_kernels: wavefront.c, */
+void rp_cpu_apply(rp_pic *pic, const struct rp_field_op *ops, int count);
+/* fields.c, */
 void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
 void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums);
 /* reductions.c, */

@@ -137,4 +137,5 @@ void rp_shift_fields(const rp_plasma_config *config, rp_device *device, rp_pic_l
             *field->values += back + step;
         }
     level->slid += back + step;
+    rp_keep_empty_fields(level, step);
 }

@@ -49,6 +49,10 @@ typedef struct {
     double *potential;
     double *current, *current_buffer; /* the buffer takes the deposits, and then serves the filter */
     double *charges, *charge_buffer;  /* likewise, for the charge before and after the move */
+    /* Where `fields`, and `current` or its buffer, may be other than zero; see fields/occupancy.c. Whoever
+     * borrows the buffer between steps must leave it zeroed. */
+    rp_occupancy field_occupancy, current_occupancy;
+    bool *takes_deposits; /* [local patch] in this step; NULL unless the current's occupancy is kept */
     rp_exchange *field_exchange, *current_exchange, *charge_exchange;
     rp_exchange *density_exchange; /* sums one charge density; NULL unless every step needs that */
 

@@ -2,6 +2,7 @@
 #pragma once
 #include "level.h"
 
+#include "rapidity/physics/pic/field_ops.h"
 #include "rapidity/physics/pic/motion_op.h"
 
 /* The SI value of 1 in the kernels' units; see physics/pic/field_ops.h. */

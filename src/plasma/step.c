@@ -39,7 +39,8 @@ static bool receive_particles(rp_plasma *plasma)
 static void send_ghosts(rp_plasma *plasma)
 {
     rp_run_stage(plasma->run, "ghost exchange");
-    rp_exchange_start(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
+    const rp_pic_level *level = &plasma->level;
+    rp_exchange_start_sparse(level->field_exchange, level->fields, level->fields, level->field_occupancy);
 }
 
 /* Needs only the deposits, so it does not wait for the particles. */

@@ -20,6 +20,7 @@ static void add_piece(draft *list, const rp_boundary_rule *rule, int64_t patch, 
 {
     const rp_box owned = rp_patch_box(&list->out->grid, patch);
     rp_op_box op_box = rule->pattern;
+    op_box.component = rule->out.component;
     int64_t volume = 1;
     for (int axis = 0; axis < 3; axis++) {
         op_box.lo[axis] = (int)(box.lo[axis] - owned.lo[axis]);
@@ -109,7 +110,10 @@ int rp_list_boundary_ops(const rp_plasma *plasma, rp_boundary_op *all, unsigned 
         each->op.out = *each->out->values;
         each->op.in = each->in ? *each->in->values : each->op.in;
         each->op.current = plasma->level.current;
-        ops[count++] = (rp_field_op){.boxes = &each->op};
+        ops[count] = (rp_field_op){.boxes = &each->op};
+        if (each->op.in == plasma->level.current)
+            ops[count].occupancy = plasma->level.current_occupancy;
+        count++;
     }
     return count;
 }

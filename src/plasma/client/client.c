@@ -108,6 +108,7 @@ static void fields_changed(void *simulation)
 {
     rp_plasma *plasma = simulation;
     rp_exchange_run(plasma->level.field_exchange, plasma->level.fields, plasma->level.fields);
+    rp_find_occupied_fields(plasma);
     rp_update_gather_fields(plasma);
     rp_restart_balance(plasma);
 }

@@ -35,6 +35,7 @@ int rp_filter_ops(const rp_plasma *plasma, int components, double **field, doubl
         for (int component = 0; component < components; component++) {
             op.out = rp_component_of(plasma, result, component);
             op.in = rp_component_of(plasma, *field, component);
+            op.component = component;
             ops[count++] = op;
         }
         *spare = *field;
@@ -78,7 +79,11 @@ static void centre_current(rp_plasma *plasma)
 void rp_sum_current(rp_plasma *plasma)
 {
     rp_run_stage(plasma->run, "current sum");
-    rp_exchange_run(plasma->level.current_exchange, plasma->level.current, plasma->level.current_buffer);
+    const rp_pic_level *level = &plasma->level;
+    rp_find_occupied_current(plasma);
+    rp_exchange_start_sparse(level->current_exchange, level->current, level->current_buffer,
+                             level->current_occupancy);
+    rp_exchange_finish(level->current_exchange);
     if (plasma->config->current_centring[0])
         centre_current(plasma);
 }

@@ -93,6 +93,21 @@ void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space);
  * species, or if that is -1 of all that deposit. */
 void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space);
 
+/* ---- occupancy.c: where the fields and the current are known to be zero. ---- */
+
+void rp_create_occupancy(rp_plasma *plasma);
+void rp_destroy_occupancy(rp_plasma *plasma);
+/* Clears the current's buffer, before the particles move. */
+void rp_clear_current(const rp_plasma *plasma);
+/* Once the buffer has all deposits. */
+void rp_find_occupied_current(const rp_plasma *plasma);
+/* Once the current is summed. */
+void rp_occupy_driven_fields(const rp_plasma *plasma);
+/* After anything but a step has changed the fields. */
+void rp_find_occupied_fields(const rp_plasma *plasma);
+/* After the fields have slid by so many doubles. */
+void rp_keep_empty_fields(const rp_pic_level *level, int64_t slid);
+
 /* ---- gather.c and nci_filter.c: from the solver's fields to those that particles gather. ---- */
 
 /* Ex .. Bz where the grid has them, with any uniform background. */

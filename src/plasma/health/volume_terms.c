@@ -146,7 +146,9 @@ static double largest_density(const rp_plasma *plasma, const double *scales)
         largest = fmax(largest, terms[count * patch]);
     rp_comm_max_reals(plasma->run->comm, &largest, 1);
     free(terms);
-    if (!plasma->level.current_buffer)
+    if (plasma->level.current_buffer)
+        rp_clear_components(plasma, room, DENSITY_ARRAYS);
+    else
         plasma->run->device->release(plasma->run->device, room);
     return largest;
 }

@@ -140,7 +140,8 @@ static rp_boundary_op plan_damping(const rp_plasma *plasma)
 static rp_boundary_op plan_splitting(const rp_plasma *plasma, bool magnetic)
 {
     const rp_field_op stage = magnetic ? rp_faraday_op(plasma) : rp_ampere_op(plasma);
-    const bool is_wide = stage.kind == RP_OP_FARADAY_CKC;
+    const int dims = plasma->level.mesh->grid.dims;
+    const bool is_wide = stage.kind == RP_OP_FARADAY_CKC && dims > 1;
     const int first = magnetic ? 3 : 0, first_source = 3 - first;
     rp_boundary_rule rules[3];
     int count = 0;
@@ -155,14 +156,18 @@ static rp_boundary_op plan_splitting(const rp_plasma *plasma, bool magnetic)
             (rp_op_box){.step = {magnetic ? stage.step[c] : -stage.step[c], stage.step[a], stage.step[b]}};
         for (int term = 0; term < 4; term++)
             rule->pattern.weight[term] = stage.coefficient[c] * (is_wide ? stage.ckc[c][term] : 1.0);
+        if (is_wide && stage.step[a] == 0) {
+            rule->pattern.step[1] = rule->pattern.step[2];
+            rule->pattern.weight[1] = rule->pattern.weight[2];
+        }
         if (plasma->level.mesh->grid.is_collocated) {
             rule->in.offset = -rule->pattern.step[0];
             rule->pattern.step[0] *= 2;
             rule->pattern.weight[0] *= 0.5;
         }
     }
-    return rp_boundary_op_create(plasma, is_wide ? RP_BOX_DIFFERENCE_CKC : RP_BOX_DIFFERENCE, rules, count, 0,
-                                 0);
+    const rp_box_op_kind wide = dims == 3 ? RP_BOX_DIFFERENCE_CKC : RP_BOX_DIFFERENCE_CKC_2D;
+    return rp_boundary_op_create(plasma, is_wide ? wide : RP_BOX_DIFFERENCE, rules, count, 0, 0);
 }
 
 /* The solver subtracts the current everywhere, so this op adds it back where it must not act. */

@@ -117,7 +117,7 @@ void rp_push_and_deposit(rp_plasma *plasma)
     const rp_pic_level *level = &plasma->level;
     const bool needs_charges = level->charges != NULL;
     if (level->current)
-        rp_clear_components(plasma, level->current_buffer, 3);
+        rp_clear_current(plasma);
     if (needs_charges) {
         rp_clear_components(plasma, level->charge_buffer, 2);
         deposit_charges(plasma, false);

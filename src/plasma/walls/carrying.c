@@ -227,6 +227,8 @@ static void add_footprints(const rp_plasma *plasma, double *deposits, const foot
             list.volume += (int64_t)op_box->size[0] * op_box->size[1] * op_box->size[2];
         }
         starts[patch + 1] = list.count;
+        if (plasma->level.takes_deposits && starts[patch + 1] > starts[patch])
+            plasma->level.takes_deposits[patch] = true;
     }
     add_to_pieces(plasma, deposits, list, marks, count);
     free(boxes);

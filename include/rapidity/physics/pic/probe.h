@@ -1,7 +1,7 @@
 /* probe.h: interpolating a field to one place, with a stencil that is chosen at run time. Not for files that
  * define RP_VECTORISED. */
 #pragma once
-#include "rapidity/physics/pic/field_ops.h"
+#include "rapidity/physics/pic/components.h"
 #include "rapidity/physics/pic/shape.h"
 
 /* Unrolled, the loops below would take a GPU kernel's every register. */

@@ -3,7 +3,7 @@
  * A reduction has a few terms, and either adds each of them up or finds the largest of each. A minimum is
  * the largest of the negatives. */
 #pragma once
-#include "rapidity/physics/pic/field_ops.h"
+#include "rapidity/physics/pic/components.h"
 #include "rapidity/physics/pic/frames.h"
 #include "rapidity/physics/pic/injection_plane.h"
 #include "rapidity/physics/pic/push.h"

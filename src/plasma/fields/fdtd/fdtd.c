@@ -57,12 +57,10 @@ rp_field_op rp_faraday_op(const rp_plasma *plasma)
 
 rp_field_op rp_ampere_op(const rp_plasma *plasma)
 {
-    rp_field_op op = curl_op(plasma,
-                             plasma->level.mesh->grid.is_collocated ? RP_OP_AMPERE_CENTRED
-                             : plasma->level.current                ? RP_OP_AMPERE
-                                                                    : RP_OP_AMPERE_VACUUM,
-                             0, 1.0);
+    const bool is_collocated = plasma->level.mesh->grid.is_collocated;
+    rp_field_op op = curl_op(plasma, is_collocated ? RP_OP_AMPERE_CENTRED : RP_OP_AMPERE, 0, 1.0);
     op.current = plasma->level.current;
+    op.current_occupancy = plasma->level.current_occupancy;
     return op;
 }
 
@@ -90,6 +88,7 @@ static void create(rp_plasma *plasma)
         self->magnetic = exchange_between_stages(plasma, 3, config->solver->margin);
     if (config->cleans_e || config->cleans_b)
         self->cleaners = exchange_between_stages(plasma, RP_F, 1);
+    rp_create_occupancy(plasma);
 }
 
 static void destroy(rp_plasma *plasma)
@@ -98,6 +97,7 @@ static void destroy(rp_plasma *plasma)
     rp_exchange_destroy(self->electric);
     rp_exchange_destroy(self->magnetic);
     rp_exchange_destroy(self->cleaners);
+    rp_destroy_occupancy(plasma);
     free(self);
 }
 
@@ -174,18 +174,30 @@ static void add_gradient(const rp_plasma *plasma, bool magnetic)
     }
 }
 
+/* Runs the ops where there are fields, or for those that already say so, where there is current. */
+static void apply(const rp_plasma *plasma, rp_field_op *ops, int count)
+{
+    for (rp_field_op *op = ops; op < ops + count; op++)
+        if (!op->occupancy.flags)
+            op->occupancy = plasma->level.field_occupancy;
+    plasma->kernels->apply(plasma->level.pic, ops, count);
+}
+
 /* If the stage ends with an exchange, this runs the ops so far and then the exchange. Returns the number of
  * ops that are still to run. */
-static int end_stage(const rp_plasma *plasma, bool magnetic, const rp_field_op *ops, int count)
+static int end_stage(const rp_plasma *plasma, bool magnetic, rp_field_op *ops, int count)
 {
     const fdtd *self = plasma->solver_state;
     rp_exchange *exchange = magnetic ? self->magnetic : self->electric;
     if (!exchange)
         return count;
     double *field = rp_component_of(plasma, plasma->level.fields, magnetic ? 3 : 0);
-    plasma->kernels->apply(plasma->level.pic, ops, count);
+    rp_occupancy occupancy = plasma->level.field_occupancy;
+    occupancy.first_component = magnetic ? 3 : 0;
+    apply(plasma, ops, count);
     add_gradient(plasma, magnetic);
-    rp_exchange_run(exchange, field, field);
+    rp_exchange_start_sparse(exchange, field, field, occupancy);
+    rp_exchange_finish(exchange);
     return 0;
 }
 
@@ -203,12 +215,15 @@ static void advance(rp_plasma *plasma)
     const bool cleans = plasma->config->cleans_e || plasma->config->cleans_b;
     const int margin = plasma->config->solver->margin;
     rp_run_stage(plasma->run, "field solve");
+    rp_occupy_driven_fields(plasma);
     if (cleans)
         advance_cleaners(plasma, 0);
     rp_field_op ops[RP_MAX_FILTER_OPS + SOLVER_STAGES + RP_MAX_BOUNDARY_OPS];
     int count = plasma->level.current
                     ? rp_filter_ops(plasma, 3, &plasma->level.current, &plasma->level.current_buffer, ops)
                     : 0;
+    for (int i = 0; i < count; i++)
+        ops[i].occupancy = plasma->level.current_occupancy;
     const rp_field_op faraday = rp_faraday_op(plasma);
 
     count += rp_solver_stage_ops(plasma, RP_BEFORE_SOLVER, ops + count);
@@ -228,7 +243,7 @@ static void advance(rp_plasma *plasma)
     }
     ops[count++] = faraday;
     count += rp_solver_stage_ops(plasma, RP_AFTER_SECOND_B, ops + count);
-    plasma->kernels->apply(plasma->level.pic, ops, count);
+    apply(plasma, ops, count);
 }
 
 #define FDTD                                                                                                 \

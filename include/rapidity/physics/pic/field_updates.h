@@ -1,0 +1,190 @@
+/* field_updates.h: the formulas of the ops of field_ops.h. Each updates `lanes` consecutive points, from `at`
+ * on, and may read a whole rp_real there. */
+#pragma once
+#include "rapidity/math/real.h"
+#include "rapidity/physics/pic/field_ops.h"
+
+/* The part of Maxwell's equations that a curl op covers. It is a constant in each kernel, so that the terms
+ * which vanish cost nothing. Three dimensions serve any grid, and have all components in one polarisation. */
+typedef struct {
+    int dims, polarisation;
+} rp_curl_form;
+
+typedef enum { RP_FORWARD, RP_BACKWARD, RP_CENTRED, RP_FORWARD_CKC } rp_difference_kind;
+
+RP_HD bool rp_varies_along(rp_curl_form form, int axis)
+{
+    return axis == 2 || form.dims == 3 || (form.dims == 2 && axis == 0);
+}
+
+/* Whether the form covers one of Ex .. Bz. */
+RP_HD bool rp_covers(rp_curl_form form, int component)
+{
+    return component % rp_polarisation_count(form.dims) == form.polarisation;
+}
+
+RP_HD rp_real rp_rise(const double *value, int step)
+{
+    return rp_load_lanes(value + step) - rp_load_lanes(value);
+}
+
+/* Mirror images are added in pairs, which keeps a wall's symmetry exact. */
+RP_HD rp_real rp_rises_beside(const double *value, int step, int across)
+{
+    return rp_rise(value + across, step) + rp_rise(value - across, step);
+}
+
+/* The forward difference, averaged over the 3 x 3 points across it (Cowan et al., Phys. Rev. ST Accel.
+ * Beams 16, 041303, 2013). `b` and `c` are the steps across, and the flags say which of those axes exist. */
+RP_HD rp_real rp_rise_ckc(const double *value, int step, int b, int c, bool has_b, bool has_c,
+                          const double weight[4])
+{
+    rp_real sum = weight[0] * rp_rise(value, step);
+    if (has_b)
+        sum += weight[1] * rp_rises_beside(value, step, b);
+    if (has_c)
+        sum += weight[2] * rp_rises_beside(value, step, c);
+    if (has_b && has_c)
+        sum += weight[3] * (rp_rises_beside(value + c, step, b) + rp_rises_beside(value - c, step, b));
+    return sum;
+}
+
+/* The derivative of the input's component `of`, times the op's coefficient. */
+RP_HD rp_real rp_derivative(const rp_field_op *op, rp_curl_form form, rp_difference_kind kind, int of,
+                            int axis, int64_t at)
+{
+    const double *value = op->in + of * op->component_stride + at;
+    const int step = op->step[axis], b = (axis + 1) % 3, c = (axis + 2) % 3;
+    if (kind == RP_CENTRED)
+        return 0.5 * op->coefficient[axis] * rp_rise(value - step, 2 * step);
+    if (kind == RP_FORWARD_CKC)
+        return op->coefficient[axis] * rp_rise_ckc(value, step, op->step[b], op->step[c],
+                                                   rp_varies_along(form, b), rp_varies_along(form, c),
+                                                   op->ckc[axis]);
+    return op->coefficient[axis] * rp_rise(kind == RP_BACKWARD ? value - step : value, step);
+}
+
+/* B -= curl E if `first` is 3, or E += curl B - J if it is 0. The current comes first, so that a current of
+ * zero gives the same bits as none. */
+RP_HD void rp_add_curl(const rp_field_op *op, rp_curl_form form, rp_difference_kind kind, int first,
+                       int64_t at, int lanes)
+{
+    const double sign = first ? -1.0 : 1.0;
+    rp_real values[3];
+    RP_UNROLLED(a, 3) {
+        const int b = (a + 1) % 3, c = (a + 2) % 3;
+        const int64_t here = a * op->component_stride + at;
+        values[a] = rp_load_lanes(op->out + here);
+        if (!first && op->current)
+            values[a] -= rp_load_lanes(op->current + here);
+        if (rp_varies_along(form, b) && rp_varies_along(form, c))
+            values[a] +=
+                sign * (rp_derivative(op, form, kind, c, b, at) - rp_derivative(op, form, kind, b, c, at));
+        else if (rp_varies_along(form, b))
+            values[a] += sign * rp_derivative(op, form, kind, c, b, at);
+        else if (rp_varies_along(form, c))
+            values[a] -= sign * rp_derivative(op, form, kind, b, c, at);
+    }
+    RP_UNROLLED(a, 3)
+        if (rp_covers(form, first + a))
+            rp_store_lanes(op->out + a * op->component_stride + at, values[a], lanes);
+}
+
+RP_HD void rp_op_faraday(const rp_field_op *op, rp_curl_form form, int64_t at, int lanes)
+{
+    rp_add_curl(op, form, RP_FORWARD, 3, at, lanes);
+}
+
+RP_HD void rp_op_faraday_ckc(const rp_field_op *op, rp_curl_form form, int64_t at, int lanes)
+{
+    rp_add_curl(op, form, RP_FORWARD_CKC, 3, at, lanes);
+}
+
+RP_HD void rp_op_faraday_centred(const rp_field_op *op, rp_curl_form form, int64_t at, int lanes)
+{
+    rp_add_curl(op, form, RP_CENTRED, 3, at, lanes);
+}
+
+RP_HD void rp_op_ampere(const rp_field_op *op, rp_curl_form form, int64_t at, int lanes)
+{
+    rp_add_curl(op, form, RP_BACKWARD, 0, at, lanes);
+}
+
+RP_HD void rp_op_ampere_centred(const rp_field_op *op, rp_curl_form form, int64_t at, int lanes)
+{
+    rp_add_curl(op, form, RP_CENTRED, 0, at, lanes);
+}
+
+RP_HD void rp_op_taps(const rp_field_op *op, int count, int64_t at, int lanes)
+{
+    rp_real sum = op->taps[0].weight * rp_load_lanes(op->taps[0].values + at);
+    RP_UNROLLED(tap, count - 1)
+        sum += op->taps[tap + 1].weight * rp_load_lanes(op->taps[tap + 1].values + at);
+    rp_store_lanes(op->out + at, sum, lanes);
+}
+
+RP_HD void rp_op_few_taps(const rp_field_op *op, int64_t at, int lanes)
+{
+    rp_op_taps(op, RP_FEW_TAPS, at, lanes);
+}
+
+RP_HD void rp_op_many_taps(const rp_field_op *op, int64_t at, int lanes)
+{
+    rp_op_taps(op, RP_MANY_TAPS, at, lanes);
+}
+
+RP_HD rp_real rp_binomial(rp_real below, rp_real centre, rp_real above)
+{
+    return 0.5 * centre + 0.25 * (below + above);
+}
+
+RP_HD rp_real rp_smoothed_line(const rp_field_op *op, int64_t at)
+{
+    const double *value = op->in + at;
+    return rp_binomial(rp_load_lanes(value - op->step[0]), rp_load_lanes(value),
+                       rp_load_lanes(value + op->step[0]));
+}
+
+RP_HD rp_real rp_smoothed_plane(const rp_field_op *op, int64_t at)
+{
+    return rp_binomial(rp_smoothed_line(op, at - op->step[1]), rp_smoothed_line(op, at),
+                       rp_smoothed_line(op, at + op->step[1]));
+}
+
+/* One pass of the binomial filter over one component, along step[0]. */
+RP_HD void rp_op_smooth(const rp_field_op *op, int64_t at, int lanes)
+{
+    rp_store_lanes(op->out + at, rp_smoothed_line(op, at), lanes);
+}
+
+/* One pass of that filter along each of the three steps in turn. */
+RP_HD void rp_op_smooth_box(const rp_field_op *op, int64_t at, int lanes)
+{
+    rp_real result = rp_smoothed_plane(op, at);
+    if (op->step[2])
+        result = rp_binomial(rp_smoothed_plane(op, at - op->step[2]), result,
+                             rp_smoothed_plane(op, at + op->step[2]));
+    rp_store_lanes(op->out + at, result, lanes);
+}
+
+RP_HD rp_real rp_sum_over_face(const double *corner, int x, int y)
+{
+    return (rp_load_lanes(corner) + rp_load_lanes(corner + x)) +
+           (rp_load_lanes(corner + y) + rp_load_lanes(corner + y + x));
+}
+
+/* coefficient[0] times the mean of one component over the corners of the box that the steps span. */
+RP_HD void rp_op_average(const rp_field_op *op, int64_t at, int lanes)
+{
+    const rp_real low = rp_sum_over_face(op->in + at, op->step[0], op->step[1]);
+    const rp_real high = rp_sum_over_face(op->in + at + op->step[2], op->step[0], op->step[1]);
+    rp_store_lanes(op->out + at, 0.125 * op->coefficient[0] * (low + high), lanes);
+}
+
+/* Divides one component by another in place; 0 where that is 0. */
+RP_HD void rp_op_quotient(const rp_field_op *op, int64_t at, int lanes)
+{
+    const rp_real divisor = rp_load_lanes(op->in + at);
+    rp_store_lanes(op->out + at,
+                   rp_select(divisor == 0.0, rp_splat(0.0), rp_load_lanes(op->out + at) / divisor), lanes);
+}

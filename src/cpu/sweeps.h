@@ -1,0 +1,28 @@
+/* sweeps.h: one field op on a box of points in one patch. */
+#pragma once
+#include "rapidity/grid.h"
+#include "rapidity/physics/pic/box_ops.h"
+#include "rapidity/physics/pic/field_ops.h"
+
+typedef struct rp_sweep rp_sweep;
+struct rp_sweep {
+    /* Runs the op on the points lo <= (i, j, k) < hi, which must be some of the sweep's. */
+    void (*run)(const rp_sweep *sweep, const int lo[3], const int hi[3]);
+    const rp_field_op *op;
+    const rp_op_box *box;  /* of a box op */
+    const double *current; /* the op's, or NULL where it is known to be zero */
+    const int *stride;     /* the layout's */
+    int64_t origin;        /* where a component keeps the patch's first owned point */
+    int lo[3], hi[3];      /* from that point */
+    int lag;               /* the points by which it stays behind the first op of a wavefront */
+};
+
+/* Sets `run` from the op. */
+void rp_choose_sweep(rp_sweep *sweep, int dims, int polarisation);
+
+static inline bool rp_is_curl(rp_field_op_kind kind)
+{
+#define RP_OR_IS(curl, function) || kind == (curl)
+    return false RP_CURL_OPS(RP_OR_IS);
+#undef RP_OR_IS
+}

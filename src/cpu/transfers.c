@@ -1,0 +1,117 @@
+/* transfers.c: the box moves of an exchange. */
+#include "transfers.h"
+
+#include "cpu.h"
+
+#include "rapidity/threads.h"
+
+typedef enum { ZERO, COPY, ADD } action;
+
+typedef struct {
+    const rp_transfer_list *list;
+    double *to;
+    const double *from, *received;
+    bool adds;
+} transfer_job;
+
+/* Adding to 0 turns -0 into +0, so that the image of an empty part is empty too. */
+RP_HD void move_row(double *restrict to, const double *restrict from, double sign, int length, action what)
+{
+    for (int64_t i = 0; i < length; i++)
+        to[i] = what == ZERO ? 0.0 : (what == ADD ? to[i] : 0.0) + sign * from[i];
+}
+
+RP_HD void move_long_row(double *to, const double *from, double sign, int length, action what)
+{
+    for (int i = 0; i < length; i += RP_LANES) {
+        const rp_real before = what == ADD ? rp_load_lanes(to + i) : rp_splat(0.0);
+        rp_store_lanes(to + i, what == ZERO ? before : before + sign * rp_load_lanes(from + i), length - i);
+    }
+}
+
+/* A row that is only a few ghosts wide has its length as a constant. It is 0 for a longer one. */
+RP_HD void move_rows(rp_transfer box, double *to, const double *from, int length, action what)
+{
+    for (int64_t k = 0; k < box.size[2]; k++)
+        for (int64_t j = 0; j < box.size[1]; j++) {
+            double *out = to + j * box.to_stride[1] + k * box.to_stride[2];
+            const double *in = from + j * box.from_stride[1] + k * box.from_stride[2];
+            if (length)
+                move_row(out, in, box.sign, length, what);
+            else
+                move_long_row(out, in, box.sign, box.size[0], what);
+        }
+}
+
+RP_HD void move_box(const rp_transfer *box, double *to, const double *from, action what)
+{
+    const int length = box->size[0];
+    if (box->from_stride[0] < 0 && what != ZERO)
+        for (int i = 0; i < length; i++)
+            move_rows(*box, to + i, from - i, 1, what);
+    else if (length == 1)
+        move_rows(*box, to, from, 1, what);
+    else if (length == 2)
+        move_rows(*box, to, from, 2, what);
+    else if (length == 3)
+        move_rows(*box, to, from, 3, what);
+    else if (length == 4)
+        move_rows(*box, to, from, 4, what);
+    else
+        move_rows(*box, to, from, 0, what);
+}
+
+static bool moves_only_zeros(const rp_transfer *box, const double *from)
+{
+    bool any = false;
+    for (int64_t k = 0; k < box->size[2] && !any; k++)
+        for (int64_t j = 0; j < box->size[1] && !any; j++) {
+            const double *row = from + j * box->from_stride[1] + k * box->from_stride[2];
+            row -= box->from_stride[0] < 0 ? box->size[0] - 1 : 0;
+            for (int i = 0; i < box->size[0]; i += RP_LANES)
+                any |= rp_any((rp_load_lanes(row + i) != 0.0) & (rp_lane_numbers() < box->size[0] - i));
+        }
+    return !any;
+}
+
+/* Flags the destination if the box fills it. Another thread may do so meanwhile, to either part; that decides
+ * only whether zeros are moved onto zeros. */
+static bool is_needed(rp_occupancy occupancy, const rp_transfer *box, const double *from)
+{
+    bool *flag = rp_occupancy_flag(occupancy, box->to_patch, box->component);
+    if (__atomic_load_n(flag, __ATOMIC_RELAXED))
+        return true;
+    const bool is_source_occupied =
+        box->is_received ||
+        __atomic_load_n(rp_occupancy_flag(occupancy, box->from_patch, box->component), __ATOMIC_RELAXED);
+    if (!box->sign || !is_source_occupied || box->replaces || moves_only_zeros(box, from))
+        return false;
+    __atomic_store_n(flag, true, __ATOMIC_RELAXED);
+    return true;
+}
+
+static void transfer_group(const void *context, int64_t group)
+{
+    const transfer_job *job = context;
+    const rp_transfer_list *list = job->list;
+    for (int i = list->group_start[group]; i < list->group_start[group + 1]; i++) {
+        const rp_transfer *box = &list->transfers[i];
+        const double *from = (box->is_received ? job->received : job->from) + box->from;
+        if (list->occupancy.flags && !is_needed(list->occupancy, box, from))
+            continue;
+        if (job->adds && !box->replaces)
+            move_box(box, job->to + box->to, from, ADD);
+        else if (box->sign)
+            move_box(box, job->to + box->to, from, COPY);
+        else
+            move_box(box, job->to + box->to, from, ZERO);
+    }
+}
+
+void rp_cpu_transfer(rp_device *device, const rp_transfer_list *list, double *to, const double *from,
+                     const double *received, bool add)
+{
+    (void)device;
+    rp_for_each(list->group_count, list->volume > RP_POINTS_WORTH_THREADS, transfer_group,
+                &(transfer_job){list, to, from, received, add});
+}

@@ -1,0 +1,195 @@
+/* wavefront.c: running a list of field ops through the patches.
+ *
+ * Each op follows one point behind the one before, block by block, so a patch passes through the cache once
+ * for all of them. In 1D and 2D the two polarisations take their turns apart, and an empty one is skipped. */
+#include "cpu.h"
+#include "sweeps.h"
+
+#include "rapidity/threads.h"
+
+#include <stdlib.h>
+
+/* The points of a block: in 1D and 2D a few rows, which stay in the first cache, and in 3D a strip of one
+ * plane, of which several stay in the second. */
+static const int block_points[3] = {512, 512, 2048};
+
+/* A polarisation of a patch. */
+typedef struct {
+    int patch, polarisation;
+} part;
+
+typedef struct {
+    const rp_mesh *mesh;
+    const rp_field_op *ops;
+    int op_count;
+    part *parts; /* those in which some op acts */
+    int part_count;
+} wavefront_job;
+
+static int box_count(const rp_field_op *op, int patch)
+{
+    return op->boxes->list.patch_start[patch + 1] - op->boxes->list.patch_start[patch];
+}
+
+static bool belongs_to(const rp_mesh *mesh, int component, part where)
+{
+    return (component & (rp_polarisation_count(mesh->grid.dims) - 1)) == where.polarisation;
+}
+
+static bool acts_in(const rp_mesh *mesh, const rp_field_op *op, part where)
+{
+    if (!rp_is_occupied(op->occupancy, where.patch, where.polarisation))
+        return false;
+    return op->boxes ? box_count(op, where.patch) > 0
+                     : rp_is_curl(op->kind) || belongs_to(mesh, op->component, where);
+}
+
+static int most_sweeps(const wavefront_job *job, int patch)
+{
+    int count = 0;
+    for (const rp_field_op *op = job->ops; op < job->ops + job->op_count; op++)
+        count += op->boxes ? box_count(op, patch) : 1;
+    return count;
+}
+
+static int list_boxes(const rp_mesh *mesh, rp_sweep pattern, part where, rp_sweep *sweeps)
+{
+    const rp_op_box_list *list = &pattern.op->boxes->list;
+    int count = 0;
+    for (int index = list->patch_start[where.patch]; index < list->patch_start[where.patch + 1]; index++) {
+        pattern.box = &list->boxes[index];
+        for (int axis = 0; axis < 3; axis++) {
+            pattern.lo[axis] = pattern.box->lo[axis];
+            pattern.hi[axis] = pattern.box->lo[axis] + pattern.box->size[axis];
+        }
+        if (belongs_to(mesh, pattern.box->component, where))
+            sweeps[count++] = pattern;
+    }
+    return count;
+}
+
+/* Lists the sweeps of all ops in a part, in order, and returns their number. */
+static int list_sweeps(const wavefront_job *job, part where, rp_sweep *sweeps)
+{
+    const rp_mesh *mesh = job->mesh;
+    const rp_box owned = rp_patch_box(&mesh->grid, mesh->patches[where.patch]);
+    rp_sweep sweep = {.stride = mesh->layout.stride,
+                      .origin = rp_field_index(&mesh->layout, where.patch, 0, 0, 0)};
+    int count = 0;
+    for (const rp_field_op *op = job->ops; op < job->ops + job->op_count; op++) {
+        sweep.lag += count > 0 && (op->boxes ? op->boxes->waits : acts_in(mesh, op, where));
+        if (!acts_in(mesh, op, where))
+            continue;
+        sweep.op = op;
+        sweep.current =
+            rp_is_occupied(op->current_occupancy, where.patch, where.polarisation) ? op->current : NULL;
+        rp_choose_sweep(&sweep, mesh->grid.dims, where.polarisation);
+        for (int axis = 0; axis < 3; axis++) {
+            sweep.lo[axis] = -op->below[axis];
+            sweep.hi[axis] = (int)(owned.hi[axis] - owned.lo[axis]) + op->above[axis];
+        }
+        if (op->boxes)
+            count += list_boxes(mesh, sweep, where, sweeps + count);
+        else
+            sweeps[count++] = sweep;
+    }
+    return count;
+}
+
+/* Runs the part of a sweep that lies in a block of whole rows, or in 1D in a stretch of the row. */
+static inline void run_in_block(const rp_sweep *sweep, int dims, const int start[3], const int side[3],
+                                int lag)
+{
+    int lo[3] = {sweep->lo[0], sweep->lo[1], sweep->lo[2]},
+        hi[3] = {sweep->hi[0], sweep->hi[1], sweep->hi[2]};
+    for (int axis = dims - 1; axis >= (dims > 1); axis--) {
+        lo[axis] = (int)rp_max(lo[axis], start[axis] - lag);
+        hi[axis] = (int)rp_min(hi[axis], start[axis] - lag + side[axis]);
+        if (lo[axis] >= hi[axis])
+            return;
+    }
+    sweep->run(sweep, lo, hi);
+}
+
+/* The axis along which a block has several points, and others follow it. */
+static int cut_axis(const rp_mesh *mesh)
+{
+    return mesh->grid.dims > 1;
+}
+
+static int block_side(const rp_mesh *mesh)
+{
+    return (int)rp_divide_up(block_points[mesh->grid.dims - 1], mesh->layout.stride[cut_axis(mesh)]);
+}
+
+static void run_wavefront(const void *context, int64_t index)
+{
+    const wavefront_job *job = context;
+    const int dims = job->mesh->grid.dims, cut = cut_axis(job->mesh);
+    rp_sweep sweeps[most_sweeps(job, job->parts[index].patch)];
+    const int count = list_sweeps(job, job->parts[index], sweeps);
+    int lo[3] = {INT32_MAX, INT32_MAX, INT32_MAX}, hi[3] = {INT32_MIN, INT32_MIN, INT32_MIN};
+    for (const rp_sweep *sweep = sweeps; sweep < sweeps + count; sweep++)
+        for (int axis = 0; axis < 3; axis++) {
+            const int lag = axis < dims ? sweep->lag : 0;
+            lo[axis] = (int)rp_min(lo[axis], sweep->lo[axis] + lag);
+            hi[axis] = (int)rp_max(hi[axis], sweep->hi[axis] + lag);
+        }
+    if (count == 0)
+        return;
+    int start[3] = {0, 0, 0}, side[3] = {1, 1, 1};
+    const int length = hi[cut] - lo[cut];
+    side[cut] = (int)rp_divide_up(length, rp_max(length / block_side(job->mesh), 1));
+    for (start[cut] = lo[cut]; start[cut] < hi[cut]; start[cut] += side[cut])
+        for (start[2] = lo[2]; start[2] < hi[2]; start[2]++)
+            for (const rp_sweep *sweep = sweeps; sweep < sweeps + count; sweep++)
+                run_in_block(sweep, dims, start, side, sweep->lag);
+}
+
+/* Runs each of the job's ops over one thread's slab of a part. */
+static void run_slab(const wavefront_job *job, part where, int slab, int slab_count)
+{
+    const rp_mesh *mesh = job->mesh;
+    const int last = mesh->grid.dims - 1, ghosts = mesh->layout.ghosts;
+    rp_sweep sweeps[most_sweeps(job, where.patch) + 1];
+    const int count = list_sweeps(job, where, sweeps);
+    int start[3] = {-ghosts, -ghosts, -ghosts}, side[3] = {INT32_MAX, INT32_MAX, INT32_MAX};
+    side[last] = (int)rp_divide_up(mesh->grid.patch_size[last] + 1 + 2 * ghosts, slab_count);
+    start[last] += slab * side[last];
+    for (const rp_sweep *sweep = sweeps; sweep < sweeps + count; sweep++)
+        run_in_block(sweep, mesh->grid.dims, start, side, 0);
+}
+
+/* With too few parts for the threads, all share each part, and wait for one another after each op. */
+static void run_op_by_op(const wavefront_job *job)
+{
+#pragma omp parallel
+    for (int op = 0; op < job->op_count; op++) {
+        const wavefront_job one_op = {job->mesh, .ops = &job->ops[op], .op_count = 1};
+        for (int index = 0; index < job->part_count; index++)
+            run_slab(&one_op, job->parts[index], omp_get_thread_num(), omp_get_num_threads());
+#pragma omp barrier
+    }
+}
+
+void rp_cpu_apply(rp_pic *pic, const rp_field_op *ops, int count)
+{
+    const rp_mesh *mesh = pic->mesh;
+    const int polarisations = rp_polarisation_count(mesh->grid.dims);
+    wavefront_job job = {mesh, ops, count,
+                         .parts = rp_allocate((int64_t)mesh->patch_count * polarisations, sizeof(part))};
+    for (part where = {0, 0}; where.patch < mesh->patch_count; where.patch++)
+        for (where.polarisation = 0; where.polarisation < polarisations; where.polarisation++) {
+            bool acts = false;
+            for (int op = 0; op < count && !acts; op++)
+                acts = acts_in(mesh, &ops[op], where);
+            if (acts)
+                job.parts[job.part_count++] = where;
+        }
+    const bool is_worth_threads = job.part_count * mesh->layout.patch_stride > RP_POINTS_WORTH_THREADS;
+    if (is_worth_threads && job.part_count < omp_get_max_threads())
+        run_op_by_op(&job);
+    else
+        rp_for_each(job.part_count, is_worth_threads, run_wavefront, &job);
+    free(job.parts);
+}
