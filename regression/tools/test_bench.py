@@ -1,5 +1,6 @@
 """tools/bench reports every case, and explains a failure."""
 
+import json
 import os
 import re
 import subprocess
@@ -34,6 +35,30 @@ def test_bench_reports_the_actions_of_a_shower():
     assert re.search(r"move in a field +[\d.]+ +[\d.]+ +\d+%", done.stdout)
 
 
+def test_bench_times_every_whole_run(tmp_path):
+    done = bench("--whole", "--set", "max_step=2", "--json", tmp_path / "runs.json")
+    assert done.returncode == 0, done.stderr
+    runs = json.loads((tmp_path / "runs.json").read_text())
+    assert sorted(runs) == sorted(path.name for path in (ROOT / "inputs/bench/runs").iterdir())
+    for name, run in runs.items():
+        assert run["steps"] == 2
+        assert re.search(rf"{name} +{run['seconds']:.3f} +{run['peak_mib']:.0f}\n", done.stdout)
+
+
+def test_bench_races_a_whole_run_against_the_warpx_of_its_dimension(tmp_path):
+    stand_in = tmp_path / "warpx.1d"
+    stand_in.write_text(f'#!/bin/sh\necho "$OMP_NUM_THREADS $*" > {tmp_path}/called\nsleep 0.2\n')
+    stand_in.chmod(0o755)
+    options = ("--threads", "2", "--set", "max_step=2", "--warpx", tmp_path, "--json", tmp_path / "runs.json")
+    done = bench("--whole", "tiny*", *options)
+    assert (tmp_path / "called").read_text() == f"2 {ROOT}/inputs/bench/runs/tiny_1d max_step=2\n", (
+        done.stderr
+    )
+    run = json.loads((tmp_path / "runs.json").read_text())["tiny_1d"]
+    assert run["warpx_seconds"] >= 0.2
+    assert f"worst {run['warpx_seconds'] / run['seconds']:.1f}" in done.stdout
+
+
 def test_bench_sweeps_a_key():
     done = bench("--set", "my_constants.side=8", "--sweep", "rapidity.precision=double,single", "warm_order1")
     excesses = dict(re.findall(r"(double|single) +[\d.]+ +(\d+)%", done.stdout))
@@ -50,6 +75,8 @@ def test_bench_on_two_ranks_counts_the_whole_grid():
     ("arguments", "complaint"),
     [
         (["tepid"], "no case is called 'tepid'"),
+        (["--whole", "dense"], "no case is called 'dense'"),
+        (["--whole", "--mode", "plasma"], "neither --sweep nor --mode"),
         (["--threads", "0"], "not a whole number above 0"),
         (["--set", "algo.particle_shap=2", "dense"], "algo.particle_shap"),
     ],

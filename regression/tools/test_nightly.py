@@ -26,6 +26,7 @@ from nightly.common.outputs import compare, first_difference
 from nightly.common.random_decks import draw
 from nightly.margins import share_of_limit
 from nightly.settings import Settings
+from nightly.trial import Trial
 
 MARKUP = "<script>$a^$ & \x1b</script>"
 CASES = f'''"""Summary {MARKUP}"""
@@ -218,7 +219,7 @@ def test_a_benchmark_fails_in_the_quantity_that_has_grown(tmp_path, monkeypatch)
 
     def failures(*runs):
         """Each run is a time per step, a start-up and a peak of memory."""
-        keys, verdicts = benchmarks.QUANTITIES, {}
+        keys, verdicts = ("step", "start-up", "memory"), {}
         costs = [
             {key: Cost("", "", [8, 2], amount) for key, amount in zip(keys, run, strict=True)} for run in runs
         ]
@@ -235,6 +236,31 @@ def test_a_benchmark_fails_in_the_quantity_that_has_grown(tmp_path, monkeypatch)
     assert not failures((20, 1, 100), (10, 0.1, 100))
     assert failures((12, 0.1, 100), (12, 0.1, 100)) == ["Time per step"]
     assert failures((10, 1, 120), (10, 1, 120)) == ["Start-up", "Peak host memory"]
+
+
+def test_a_whole_run_is_flagged_against_its_history(tmp_path, monkeypatch):
+    """The histories are made up, and so far from any real time that the machine's load cannot matter."""
+
+    def time_check(earlier_seconds):
+        settings = Settings(
+            str(PROGRAM), "cpu", history=str(tmp_path / str(earlier_seconds)), node_type="node"
+        )
+        history = History(settings, "whole.tiny_1d.whole")
+        for _ in range(3):
+            history.append(Cost("", "", [64, 50], earlier_seconds))
+        trial = Trial(settings, tmp_path)
+        benchmarks.test_benchmark("whole.tiny_1d", trial)
+        assert history.read([64, 50])[-1].too_high == bool(trial.failures())
+        return trial.checks[0]
+
+    monkeypatch.setenv("RAPIDITY_OPTIONS", "max_step=50")
+    monkeypatch.setitem(
+        benchmarks.QUANTITIES, "whole", replace(benchmarks.QUANTITIES["whole"], least_width=0)
+    )
+    assert time_check(1e4).passed
+    slow = time_check(1e-6)
+    assert (slow.title, slow.passed) == ("Time from launch to exit", False)
+    assert "from the median" in slow.finding
 
 
 def test_shares_of_limits():

@@ -19,6 +19,8 @@ from nightly.trial import Trial
 
 BENCH = str(ROOT / "tools/bench")
 RUNS_SHOWN = 60
+WHOLE = "whole."
+TOOL = runpy.run_path(BENCH)
 
 
 @dataclass(frozen=True)
@@ -28,31 +30,39 @@ class Quantity:
     least_width: float = 0.0
 
 
-# A start-up is short, and waits for the file system.
+# A start-up is short. It waits for the file system, and so does a whole run.
 QUANTITIES = {
     "step": Quantity("Time per step", "ms"),
     "start-up": Quantity("Start-up", "s", least_width=0.25),
+    "whole": Quantity("Time from launch to exit", "s", least_width=0.05),
     "memory": Quantity("Peak host memory", "MiB"),
 }
 
 
 def measure(name: str, trial: Trial) -> dict[str, Cost]:
+    is_whole = name.startswith(WHOLE)
+    case = name.removeprefix(WHOLE)
     settings, file = trial.settings, trial.folder / "bench.json"
     options = [
         f"--{key}={getattr(settings, key)}" for key in ("program", "backend", "ranks", "threads", "launcher")
     ]
+    if is_whole:
+        options += ["--whole", *[f"--warpx={settings.warpx}"] * bool(settings.warpx)]
     subprocess.run(
-        [sys.executable, BENCH, name, *options, f"--json={file}", f"--scratch={trial.folder}"], check=True
+        [sys.executable, BENCH, case, *options, f"--json={file}", f"--scratch={trial.folder}"], check=True
     )
-    report = json.loads(file.read_text())[name]
+    report = json.loads(file.read_text())[case]
     assert report["backend"] == settings.backend, f"{settings.backend} was asked for, and not used"
     commit = re.search(r"Commit: +(.*)", settings.version)
     work = [report["cells"], report["steps"]]
-    amounts = {
-        "step": 1e3 * sum(report["stages"].values()) / report["steps"],
-        "start-up": report["start_up"],
-        "memory": report["peak_mib"],
-    }
+    if is_whole:
+        amounts = {"whole": report["seconds"]}
+    else:
+        amounts = {
+            "step": 1e3 * sum(report["stages"].values()) / report["steps"],
+            "start-up": report["start_up"],
+        }
+    amounts["memory"] = report["peak_mib"]
     date, restarts = time.strftime("%Y-%m-%d %H:%M"), settings.restart_history
     return {
         key: Cost(date, commit[1] if commit else "", work, amount, restarts=restarts)
@@ -93,7 +103,7 @@ def judge(trial: Trial, quantity: Quantity, history: History, cost: Cost, again:
 
 
 @pytest.mark.case("bench.{name}", "large", minutes=15)
-@pytest.mark.parametrize("name", runpy.run_path(BENCH)["CASES"])
+@pytest.mark.parametrize("name", [*TOOL["CASES"], *(WHOLE + name for name in TOOL["WHOLE_RUNS"])])
 def test_benchmark(name: str, trial: Trial) -> None:
     second_run = cache(partial(measure, name, trial))
 
