@@ -24,6 +24,12 @@ static void fail(rp_hdf *file, const char *reason)
     rp_fail(&file->error, RP_FAILED, "cannot write %s: %s.", file->label, reason);
 }
 
+/* A lone rank writes through HDF5's plain driver, since MPI-IO takes milliseconds to open a file. */
+static bool is_alone(const rp_hdf *file)
+{
+    return file->comm->size == 1;
+}
+
 static void check_errno(rp_hdf *file, int failure)
 {
     rp_check_write(file->label, failure, &file->error);
@@ -102,7 +108,7 @@ static void try_draft(rp_hdf *file)
  * through a descriptor. */
 static char *name_for_mpi(rp_hdf *file)
 {
-    if (!strchr(file->draft, ':'))
+    if (is_alone(file) || !strchr(file->draft, ':'))
         return rp_format("%s", file->draft);
     char *folder = rp_folder_of(file->draft);
     file->folder = open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
@@ -111,12 +117,22 @@ static char *name_for_mpi(rp_hdf *file)
     return rp_format("/proc/self/fd/%d%s", file->folder, strrchr(file->draft, '/'));
 }
 
-static void tune(rp_hdf *file, hid_t access)
+static void use_mpi_io(rp_hdf *file, hid_t access)
 {
-    const rp_file_tuning *tuning = &file->comm->files;
     MPI_Info hints = rp_mpi_hints_create(file->comm);
     rp_hdf_check(file, H5Pset_fapl_mpio(access, file->comm->mpi->all, hints));
     rp_mpi_hints_release(hints);
+    rp_hdf_check(file, H5Pset_coll_metadata_write(access, true));
+    rp_hdf_check(file, H5Pset_dxpl_mpio(file->transfer, H5FD_MPIO_COLLECTIVE));
+}
+
+static void tune(rp_hdf *file, hid_t access)
+{
+    const rp_file_tuning *tuning = &file->comm->files;
+    if (is_alone(file))
+        rp_hdf_check(file, H5Pset_file_locking(access, false, true)); /* not every file system has locks */
+    else
+        use_mpi_io(file, access);
     /* An object is then at least as large as the gap before it, which rp_hdf_reserve relies on. */
     if (tuning->alignment > 0)
         rp_hdf_check(file, H5Pset_alignment(access, (hsize_t)rp_max(tuning->alignment, LEAST_ALIGNED),
@@ -127,7 +143,6 @@ static void open_draft(rp_hdf *file, const char *name)
 {
     const hid_t access = rp_hdf_check(file, H5Pcreate(H5P_FILE_ACCESS));
     tune(file, access);
-    rp_hdf_check(file, H5Pset_coll_metadata_write(access, true));
     rp_watchdog_enter(file->watchdog);
     file->id = check_collective(file, H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, access));
     H5Pclose(access);
@@ -144,8 +159,9 @@ void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path, const ch
     file->draft = rp_format("%s" RP_UNFINISHED, path);
     file->watchdog = rp_watchdog_start(file->label, comm->files.timeout);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    file->collective = rp_hdf_check(file, H5Pcreate(H5P_DATASET_XFER));
-    rp_hdf_check(file, H5Pset_dxpl_mpio(file->collective, H5FD_MPIO_COLLECTIVE));
+    file->transfer = rp_hdf_check(file, H5Pcreate(H5P_DATASET_XFER));
+    file->dataset_layout = rp_hdf_check(file, H5Pcreate(H5P_DATASET_CREATE));
+    rp_hdf_check(file, H5Pset_alloc_time(file->dataset_layout, H5D_ALLOC_TIME_EARLY));
     if (comm->rank == 0)
         try_draft(file);
     if (!rp_hdf_ok(file))
@@ -156,16 +172,28 @@ void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path, const ch
     free(name);
 }
 
+/* The plain driver does not know of the disk space that was claimed beside it, and would keep it all. */
+static void give_back_space(rp_hdf *file)
+{
+    hsize_t bytes = 0;
+    rp_hdf_check(file, H5Fget_filesize(file->id, &bytes));
+    if (truncate(file->draft, (off_t)bytes) != 0)
+        check_errno(file, errno);
+}
+
 rp_status rp_hdf_close(rp_hdf *file, rp_error *error)
 {
     if (file->id >= 0) {
+        if (is_alone(file))
+            give_back_space(file);
         rp_watchdog_enter(file->watchdog);
-        check_collective(file, H5Fclose(file->id)); /* this gives back the disk space that was not needed */
+        check_collective(file, H5Fclose(file->id)); /* MPI-IO gives back the spare disk space */
     }
     rp_watchdog_stop(file->watchdog);
     if (file->folder >= 0)
         close(file->folder);
-    H5Pclose(file->collective);
+    H5Pclose(file->transfer);
+    H5Pclose(file->dataset_layout);
     if (rp_hdf_ok(file) && file->comm->rank == 0 && rename(file->draft, file->path) != 0)
         check_errno(file, errno);
     if (file->error.status != RP_OK && file->comm->rank == 0)
@@ -185,8 +213,8 @@ hid_t rp_hdf_group(rp_hdf *file, hid_t parent, const char *name)
 hid_t rp_hdf_dataset(rp_hdf *file, hid_t parent, const char *name, hid_t type, int dims, const hsize_t *shape)
 {
     const hid_t space = rp_hdf_check(file, H5Screate_simple(dims, shape, NULL));
-    const hid_t dataset =
-        rp_hdf_check(file, H5Dcreate2(parent, name, type, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    const hid_t dataset = rp_hdf_check(
+        file, H5Dcreate2(parent, name, type, space, H5P_DEFAULT, file->dataset_layout, H5P_DEFAULT));
     H5Sclose(space);
     return dataset;
 }
@@ -207,7 +235,7 @@ void rp_hdf_write(rp_hdf *file, hid_t dataset, hid_t type, hid_t selection, int6
         values = &length; /* HDF5 refuses NULL even when it reads nothing */
     }
     rp_watchdog_enter(file->watchdog);
-    check_collective(file, H5Dwrite(dataset, type, memory, selection, file->collective, values));
+    check_collective(file, H5Dwrite(dataset, type, memory, selection, file->transfer, values));
     H5Sclose(memory);
 }
 

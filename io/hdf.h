@@ -14,8 +14,9 @@ typedef struct {
     const rp_comm *comm;
     char *path, *draft;
     const char *label; /* the file's name in errors */
-    hid_t id, collective;
-    int folder; /* a descriptor, if MPI-IO needs one to reach the file; or -1 */
+    hid_t id;
+    hid_t transfer, dataset_layout; /* property lists */
+    int folder;                     /* a descriptor, if MPI-IO needs one to reach the file; or -1 */
     rp_watchdog *watchdog;
     int64_t reserved; /* bytes of disk that the file owns */
     rp_error error;

@@ -1,6 +1,7 @@
 /* table.c: a reduced diagnostic's text file. It only ever holds whole rows. */
 #include "rapidity/table.h"
 
+#include "decimal.h"
 #include "rapidity/files.h"
 #include "rapidity/lookup.h"
 
@@ -25,27 +26,36 @@ static void print_header(const rp_table *table, FILE *stream)
     fputc('\n', stream);
 }
 
-static char *new_lines(const rp_table *table, bool with_header, int64_t step, double time, int64_t row_count,
-                       const double *values)
+static char *header_of(const rp_table *table)
 {
     char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
-    if (!stream)
-        rp_die("out of memory for rows of %s", table->path);
-    if (with_header)
+    if (stream)
         print_header(table, stream);
-    char *start = rp_format("%lld%s%.*e", (long long)step, table->separator, table->precision, time);
+    if (!stream || ferror(stream) || fclose(stream) != 0 || !text)
+        rp_die("out of memory for the header of %s", table->path);
+    return text;
+}
+
+static char *new_lines(const rp_table *table, bool with_header, int64_t step, double time, int64_t row_count,
+                       const double *values)
+{
+    RP_SCOPED char *header = with_header ? header_of(table) : NULL;
+    RP_SCOPED char *start =
+        rp_format("%lld%s%.*e", (long long)step, table->separator, table->precision, time);
+    const size_t number = strlen(table->separator) + (size_t)table->precision + RP_DECIMAL_OVERHEAD;
+    const size_t line = strlen(start) + (size_t)table->column_count * number + 1;
+    char *text = rp_reallocate(NULL, 1, (header ? strlen(header) : 0) + (size_t)row_count * line + 1);
+    char *end = stpcpy(text, header ? header : "");
     for (int64_t row = 0; row < row_count; row++) {
-        fputs(table->own_header ? "" : start, stream);
-        for (int column = 0; column < table->column_count; column++)
-            fprintf(stream, "%s%.*e", table->own_header && column == 0 ? "" : table->separator,
-                    table->precision, *values++);
-        fputc('\n', stream);
+        end = stpcpy(end, table->own_header ? "" : start);
+        for (int column = 0; column < table->column_count; column++) {
+            end = stpcpy(end, table->own_header && column == 0 ? "" : table->separator);
+            end = rp_print_real(end, table->precision, *values++);
+        }
+        end = stpcpy(end, "\n");
     }
-    free(start);
-    if (ferror(stream) || fclose(stream) != 0 || !text)
-        rp_die("out of memory for rows of %s", table->path);
     return text;
 }
 
