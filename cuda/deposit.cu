@@ -372,7 +372,8 @@ void rp_cuda_deposit(rp_pic *pic, int species, double *current)
     deposit(pic, species, (rp_deposit_source)model->deposit, setup);
 }
 
-void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, double *density)
+void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, const bool * /* layers */,
+                            double *density)
 {
     for (int species = 0; species < pic->model->species_count; species++) {
         rp_deposit_setup setup = {};

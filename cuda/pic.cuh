@@ -60,7 +60,8 @@ void rp_cuda_push(rp_pic *pic, int species, const rp_kick *kick, bool moves);
 
 /* deposit.cu. The current is that of the last move, before the particles are relocated. */
 void rp_cuda_deposit(rp_pic *pic, int species, double *current);
-void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, double *density);
+void rp_cuda_deposit_charge(rp_pic *pic, const double *scales, bool ahead, const bool *layers,
+                            double *density);
 
 /* relocation.cu. Call rp_cuda_read_counters between these two. */
 void rp_cuda_relocate(rp_pic *pic, int species, int shift);

@@ -72,6 +72,34 @@ RP_DEVICE void add_terms(rp_terms terms, double *own, const double *more)
         own[term] = rp_combine_terms(terms, own[term], more[term]);
 }
 
+RP_DEVICE double centred(const rp_cell_reduction &reduction, const rp_layout &layout, int c, int64_t at)
+{
+    const rp_component component = reduction.components[c];
+    const int step[3] = {rp_step_to_centre(component, &layout, 0), rp_step_to_centre(component, &layout, 1),
+                         rp_step_to_centre(component, &layout, 2)};
+    return component.values ? reduction.units[c] * rp_mean_around(component.values + at, 3, step) : 0.0;
+}
+
+template <rp_cell_terms_kind kind>
+RP_DEVICE void find_terms_of_centre(const rp_tiling &tiling, const rp_cell_reduction &reduction,
+                                    const int64_t cell[3], int64_t at, double *terms)
+{
+    constexpr bool is_of_one = kind == RP_CELLS_INTEGRAL || kind == RP_CELLS_RANGE;
+    double fields[6];
+    if (is_of_one && reduction.function.length) {
+        const double centre[3] = {(double)cell[0] + 0.5, (double)cell[1] + 0.5, (double)cell[2] + 0.5};
+        double arguments[3 + RP_MAX_CENTRED];
+        rp_grid_position(&tiling.grid, centre, arguments);
+        for (int c = 0; c < RP_MAX_CENTRED; c++)
+            arguments[3 + c] = centred(reduction, tiling.layout, c, at);
+        fields[0] = rp_evaluate(reduction.function, arguments);
+    } else {
+        RP_UNROLLED(c, is_of_one ? 1 : 6)
+            fields[c] = centred(reduction, tiling.layout, c, at);
+    }
+    rp_terms_of_centre(kind, fields, terms);
+}
+
 template <rp_cell_terms_kind kind>
 __global__ void reduce_cells(const __grid_constant__ rp_tiling tiling,
                              const __grid_constant__ rp_cell_reduction reduction, int blocks_per_patch,
@@ -91,15 +119,10 @@ __global__ void reduce_cells(const __grid_constant__ rp_tiling tiling,
                                  cells.lo[2] + number / width / height};
         const int64_t at = rp_field_index(&tiling.layout, patch, (int)(cell[0] - box.lo[0]),
                                           (int)(cell[1] - box.lo[1]), (int)(cell[2] - box.lo[2]));
-        if ((kind == RP_CELLS_INTEGRAL || kind == RP_CELLS_RANGE) && reduction.function.length) {
-            double arguments[3 + RP_MAX_CENTRED];
-            for (int c = 0; c < RP_MAX_CENTRED; c++)
-                arguments[3 + c] = rp_centred(&reduction, &tiling.layout, c, at);
-            more[0] = rp_function_of_cell(&reduction, &tiling.grid, cell, arguments);
-            more[1] = -more[0];
-        } else {
-            rp_terms_of_cell(kind, &reduction, &tiling.layout, at, more);
-        }
+        if (rp_centres_components(kind))
+            find_terms_of_centre<kind>(tiling, reduction, cell, at, more);
+        else
+            more[0] = rp_term_on_grid(kind, &reduction, &tiling.layout, at);
         add_terms(terms, own, more);
     }
     /* A copy goes to the call, so that the loop's terms stay in registers. */
@@ -170,21 +193,29 @@ __global__ void RP_KICKING_BOUNDS reduce_particles(const __grid_constant__ kick_
 RP_DEVICE void find_power(const kick_setup &setup, const rp_particle_reduction &reduction, bool gathers,
                           const rp_site &site, rp_particle_ref particle, double *terms)
 {
-    const rp_exposure exposure = {&setup.applied, &setup.injection_plane, gathers, setup.time, setup.kick};
     const bool looks = setup.part == RP_NO_PUSH;
     const rp_vec3 u = particle.momentum(), after = looks ? u : momentum_after(setup, site, particle);
-    double fractions[3], seen[6] = {};
+    double fractions[3], seen[6] = {}, applied[6];
     rp_pushed_particle pushed = {{},
                                  {u.x, u.y, u.z},
                                  {after.x, after.y, after.z},
                                  particle[RP_WEIGHT],
                                  setup.charge_attribute ? particle[setup.charge_attribute] : 1.0,
-                                 looks ? seen : nullptr};
+                                 {},
+                                 1.0,
+                                 looks ? seen : nullptr,
+                                 gathers,
+                                 setup.kick};
     if (looks)
         gather_fields(setup, site, particle, pushed.position, seen);
     else
         rp_find_position(setup.tiling, site, particle, fractions, pushed.position);
-    rp_power_of_particle(&reduction, &exposure, &pushed, terms);
+    rp_applied_at(&setup.applied, pushed.position, setup.time, applied);
+    RP_UNROLLED(c, 3)
+        pushed.applied[c] = applied[c] + setup.applied.constant[c];
+    if (setup.injection_plane.exists)
+        pushed.share = rp_share_past_plane(&setup.injection_plane, setup.time, 1.0, pushed.position[2]);
+    rp_power_of_particle(&reduction, &pushed, terms);
 }
 
 __global__ void RP_KICKING_BOUNDS reduce_power(const __grid_constant__ kick_setup setup, rp_store store,
@@ -200,7 +231,7 @@ __global__ void RP_KICKING_BOUNDS reduce_power(const __grid_constant__ kick_setu
 __global__ void probe_fields(const __grid_constant__ rp_probe probe, double *values)
 {
     if (rp_thread_number() < 6 * probe.count)
-        values[rp_thread_number()] = rp_probe_value(&probe, rp_thread_number());
+        values[rp_thread_number()] = rp_probe_value(&probe, probe.dims, probe.order, rp_thread_number());
 }
 
 void fetch_terms(const rp_pic *pic, rp_terms terms, const double *on_device, double *results)

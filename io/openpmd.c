@@ -138,3 +138,9 @@ rp_status rp_dump_close(rp_dump *dump, rp_error *error)
     free(dump);
     return status;
 }
+
+void rp_dump_discard(rp_dump *dump)
+{
+    rp_fail(&dump->file.error, RP_FAILED, "%s is not wanted.", dump->file.label);
+    (void)!rp_dump_close(dump, &(rp_error){0});
+}

@@ -127,3 +127,5 @@ void rp_dump_particles(rp_dump *dump, const rp_particle_batch *batch);
 
 /* Frees the dump. After a failure it leaves no file behind. */
 RP_MUST_CHECK rp_status rp_dump_close(rp_dump *dump, rp_error *error);
+/* Frees the dump, and removes its file. */
+void rp_dump_discard(rp_dump *dump);

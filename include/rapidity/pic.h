@@ -128,6 +128,7 @@ struct rp_field_op;
 struct rp_particle_reduction;
 struct rp_probe;
 struct rp_selection;
+struct rp_survey;
 
 /* A ghost particle has, in place of its first fraction, what tells its back end where the original is. */
 enum { RP_ORIGIN = RP_FRACTION };
@@ -185,6 +186,8 @@ typedef struct rp_pic_kernels {
     /* Per patch: the reduction's terms. */
     void (*reduce_particles)(rp_pic *pic, int species, const rp_kick *kick,
                              const struct rp_particle_reduction *reduction, double *results);
+    /* Does in one pass what would take several of reduce_particles and run_ops. A back end may lack it. */
+    void (*survey)(rp_pic *pic, int species, const rp_kick *kick, const struct rp_survey *survey);
     /* Appends the particles of the local patches first <= p < end, patch after patch: those of the selection,
      * or all if that is NULL. The buffer may grow as if all were selected. */
     void (*copy_out)(rp_pic *pic, int species, const rp_kick *kick, const struct rp_selection *selection,
@@ -193,8 +196,11 @@ typedef struct rp_pic_kernels {
     void (*count_selected)(rp_pic *pic, int species, const rp_kick *kick,
                            const struct rp_selection *selection, int64_t *counts);
     /* Adds scales[species] * weight * shape to the nodes of `density`, ghosts included. If it looks `ahead`,
-     * each particle counts where a step without a push will take it. */
-    void (*deposit_charge)(rp_pic *pic, const double *scales, bool ahead, double *density);
+     * each particle counts where a step without a push will take it. `layers` is NULL, or has a flag in host
+     * memory for each global point from 0 on along the last grid axis; particles in the other bins may be
+     * left out. */
+    void (*deposit_charge)(rp_pic *pic, const double *scales, bool ahead, const bool *layers,
+                           double *density);
 
     const struct rp_pic_storage *(*storage)(const rp_pic *pic); /* see pic_storage.h */
 } rp_pic_kernels;

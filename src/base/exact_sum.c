@@ -34,14 +34,17 @@ void rp_exact_sum_add(rp_exact_sum *sum, double term)
     const int64_t exponent = rp_max(stored_exponent, 1);
     const uint64_t significand = (bits & (leading_one - 1)) | (stored_exponent ? leading_one : 0);
 
-    rp_exact_sum parts = {.level = isfinite(term) ? exponent / DIGIT_BITS : LEVEL_NOT_FINITE};
-    for (int digit = 0; digit < RP_SUM_DIGITS; digit++) {
-        const int64_t shift = rp_min((int64_t)digit * DIGIT_BITS - exponent % DIGIT_BITS, 63);
-        const int64_t size =
-            (int64_t)((shift < 0 ? significand << -shift : significand >> shift) & DIGIT_MASK);
-        parts.digits[digit] = term < 0.0 ? -size : size;
-    }
-    rp_exact_sum_merge(sum, parts);
+    const int64_t level = isfinite(term) ? exponent / DIGIT_BITS : LEVEL_NOT_FINITE;
+    if (level > sum->level)
+        rp_exact_sum_raise(sum, level);
+    if (sum->level - level >= RP_SUM_DIGITS)
+        return;
+    /* The significand in units of the sum's lowest digit. */
+    __extension__ const unsigned __int128 size =
+        (unsigned __int128)significand << exponent % DIGIT_BITS >> (sum->level - level) * DIGIT_BITS;
+    const int64_t sign = term < 0.0 ? -1 : 1;
+    RP_UNROLLED(digit, RP_SUM_DIGITS)
+        sum->digits[digit] += sign * (int64_t)(size >> digit * DIGIT_BITS & DIGIT_MASK);
 }
 
 double rp_exact_sum_value(const rp_exact_sum *sum)

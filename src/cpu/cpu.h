@@ -61,6 +61,7 @@ typedef struct {
 typedef struct {
     const double *scales;
     bool ahead;
+    const bool *layers;
     double *density;
 } rp_charge_job;
 
@@ -135,11 +136,13 @@ RP_HD void rp_tile_bin(const rp_pic *pic, const rp_tile *tile, int64_t number, i
 void rp_cpu_apply(rp_pic *pic, const struct rp_field_op *ops, int count);
 /* fields.c, */
 void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, double unit, rp_box region);
-void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums);
 /* reductions.c, */
+void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums);
 void rp_cpu_reduce_cells(rp_pic *pic, const struct rp_cell_reduction *reduction, double *results);
 void rp_cpu_reduce_particles(rp_pic *pic, int species, const rp_kick *kick,
                              const struct rp_particle_reduction *reduction, double *results);
+/* survey.c, */
+void rp_cpu_survey(rp_pic *pic, int species, const rp_kick *kick, const struct rp_survey *survey);
 /* ops.c, */
 void rp_cpu_run_ops(rp_pic *pic, rp_particle_op *ops, int count);
 /* cells.c and collisions.c, */

@@ -27,39 +27,3 @@ void rp_cpu_sample(rp_pic *pic, rp_component component, rp_expression function, 
                 unit * rp_sample_at(&mesh->grid, function, component.staggered, point);
     }
 }
-
-static double sum_squares_of_patch(const rp_mesh *mesh, rp_component component, int patch)
-{
-    const rp_grid *grid = &mesh->grid;
-    const rp_box box = rp_patch_box(grid, mesh->patches[patch]);
-    const int64_t length = box.hi[0] - box.lo[0];
-    double *shares = rp_allocate(length + RP_LANES, sizeof *shares);
-    for (int64_t i = 0; i < length; i++)
-        shares[i] = rp_volume_share(grid, component.staggered, 0, box.lo[0] + i);
-    rp_box row_starts = box;
-    row_starts.hi[0] = box.lo[0] + 1;
-    rp_real lanes = rp_splat(0.0);
-    RP_EACH_POINT(start, row_starts) {
-        const double *row = component.values + index_of(mesh, patch, &box, start);
-        const double of_row = rp_volume_share(grid, component.staggered, 1, start[1]) *
-                              rp_volume_share(grid, component.staggered, 2, start[2]);
-        for (int64_t i = 0; i < length && of_row > 0.0; i += RP_LANES) {
-            const rp_real share = of_row * *(const rp_unaligned *)(shares + i);
-            const rp_real value = rp_select(share > 0.0, *(const rp_unaligned *)(row + i), rp_splat(0.0));
-            lanes += share * value * value;
-        }
-    }
-    free(shares);
-    double sum = 0.0;
-    for (int lane = 0; lane < RP_LANES; lane++)
-        sum += lanes[lane];
-    return sum;
-}
-
-void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums)
-{
-    const rp_mesh *mesh = pic->mesh;
-#pragma omp parallel for schedule(static) if (mesh->layout.component_stride > RP_POINTS_WORTH_THREADS)
-    for (int patch = 0; patch < mesh->patch_count; patch++)
-        sums[patch] = sum_squares_of_patch(mesh, component, patch);
-}

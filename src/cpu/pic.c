@@ -131,9 +131,9 @@ static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_particle_buffer
     return fault;
 }
 
-static void deposit_charge(rp_pic *pic, const double *scales, bool ahead, double *density)
+static void deposit_charge(rp_pic *pic, const double *scales, bool ahead, const bool *layers, double *density)
 {
-    rp_cpu_each_pencil(pic, pic->kernels->deposit_charge, &(rp_charge_job){scales, ahead, density});
+    rp_cpu_each_pencil(pic, pic->kernels->deposit_charge, &(rp_charge_job){scales, ahead, layers, density});
 }
 
 static const rp_pic_storage *storage(const rp_pic *pic)
@@ -159,6 +159,7 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .import_ghosts = rp_cpu_import_ghosts,
     .count = rp_cpu_count,
     .reduce_particles = rp_cpu_reduce_particles,
+    .survey = rp_cpu_survey,
     .copy_out = rp_cpu_copy_out,
     .count_selected = rp_cpu_count_selected,
     .deposit_charge = deposit_charge,

@@ -1,6 +1,7 @@
 /* readers.c: pushes of the momenta alone, and counting and copying out particles. */
 #include "view.h"
 
+#include "rapidity/math/formulas.h"
 #include "rapidity/physics/pic/radiation.h"
 #include "rapidity/physics/pic/selection.h"
 
@@ -43,64 +44,72 @@ void rp_cpu_count(rp_pic *pic, int species, int64_t *counts)
     }
 }
 
-static rp_particle_view view_of(const rp_pic *pic, const rp_block_view *block, int lane, double time)
-{
-    const rp_grid *grid = &pic->mesh->grid;
-    const rp_vec3 *u = &block->momentum;
-    rp_particle_view view = {.coordinates = {time, [RP_VIEW_MOMENTUM] = u->x[lane], u->y[lane], u->z[lane]},
-                             .weight = block->attributes[RP_WEIGHT][lane],
-                             .id = rp_id_in_lane(block->attributes, lane)};
-    int64_t bin[3];
-    double fractions[3] = {0.0, 0.0, 0.0};
-    rp_tile_bin(pic, block->tile, block->bins[lane], bin);
-    for (int axis = 0; axis < 3 && axis < grid->dims; axis++) {
-        fractions[axis] = block->attributes[RP_FRACTION + axis][lane];
-        view.cell[axis] = rp_cell_of_bin(pic->model->order, bin[axis], fractions[axis]);
-    }
-    rp_particle_position(grid, pic->model->order, bin, fractions, &view.coordinates[RP_VIEW_POSITION]);
-    return view;
-}
-
 typedef struct {
     const rp_pic *pic;
     int species;
-    const rp_selection *selection;
-    double time;
-    const rp_particle_buffer *buffer;
+    const rp_selection *selection;    /* NULL for all particles */
+    rp_formulas *filter;              /* NULL if it has none */
+    const rp_particle_buffer *buffer; /* NULL to count them */
     int64_t next;
 } particle_writer;
 
-/* Counting and copying call the same machine code here, so that no rounding can make them disagree. */
-static __attribute__((noinline)) unsigned selected_lanes(const particle_writer *writer,
-                                                         const rp_block_view *block)
+/* Release its filter with rp_formulas_destroy. */
+static particle_writer writer_of(const rp_pic *pic, int species, const rp_kick *kick,
+                                 const rp_selection *selection)
 {
-    unsigned selected = rp_mask_bits(block->live);
-    for (unsigned lanes = selected; writer->selection && lanes; lanes &= lanes - 1) {
-        const int lane = __builtin_ctz(lanes);
-        const rp_particle_view view = view_of(writer->pic, block, lane, writer->time);
-        if (!rp_is_selected(writer->selection, &writer->pic->mesh->grid, &view))
-            selected &= ~(1U << lane);
+    particle_writer writer = {pic, species, .selection = selection};
+    if (selection && selection->filter.length)
+        writer.filter = rp_formulas_create(&selection->filter, 1, 1U << RP_VIEW_TIME,
+                                           (double[RP_VIEW_COORDINATES]){[RP_VIEW_TIME] = kick->time});
+    return writer;
+}
+
+RP_HD rp_mask is_in_cells(const rp_pic *pic, const rp_block_view *block, const rp_box *cells)
+{
+    const rp_grid *grid = &pic->mesh->grid;
+    rp_mask is_inside = block->live;
+    for (int axis = 0; axis < grid->dims; axis++) {
+        if (cells->lo[axis] < 0 && cells->hi[axis] > grid->cells[axis])
+            continue;
+        const rp_tile_axis along = rp_tile_axis_of(pic, block->tile, axis);
+        rp_mask cell = block->tile->corner[axis] + rp_cells_in_tile(&along, block, axis);
+        cell += (cell < 0) & grid->cells[axis];
+        is_inside &= (cell >= cells->lo[axis]) & (cell < cells->hi[axis]);
     }
+    return is_inside;
+}
+
+RP_HD rp_mask passes_filter(const particle_writer *writer, const rp_block_view *block)
+{
+    rp_real positions[3], values;
+    if (rp_formulas_arguments(writer->filter) & 7U << RP_VIEW_POSITION)
+        rp_find_positions(writer->pic, block, positions);
+    const rp_vec3 *u = &block->momentum;
+    const double *arguments[RP_VIEW_COORDINATES] = {NULL,
+                                                    (double *)&positions[0],
+                                                    (double *)&positions[1],
+                                                    (double *)&positions[2],
+                                                    (const double *)&u->x,
+                                                    (const double *)&u->y,
+                                                    (const double *)&u->z};
+    rp_formulas_evaluate(writer->filter, arguments, RP_LANES, (double *[]){(double *)&values});
+    return values != 0.0;
+}
+
+/* rp_is_selected for a block. */
+static unsigned selected_lanes(const particle_writer *writer, const rp_block_view *block)
+{
+    const rp_selection *selection = writer->selection;
+    if (!selection)
+        return rp_mask_bits(block->live);
+    unsigned selected = rp_mask_bits(is_in_cells(writer->pic, block, &selection->cells));
+    if (selected && writer->filter)
+        selected &= rp_mask_bits(passes_filter(writer, block));
+    for (unsigned lanes = selection->stride > 1 || selection->fraction < 1.0 ? selected : 0; lanes;
+         lanes &= lanes - 1)
+        if (!rp_is_sampled(selection, rp_id_in_lane(block->attributes, __builtin_ctz(lanes))))
+            selected &= ~(1U << __builtin_ctz(lanes));
     return selected;
-}
-
-static void count_block(const rp_block_view *block, void *context)
-{
-    particle_writer *writer = context;
-    writer->next += __builtin_popcount(selected_lanes(writer, block));
-}
-
-void rp_cpu_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,
-                           int64_t *counts)
-{
-    memset(counts, 0, (size_t)pic->mesh->patch_count * sizeof *counts);
-#pragma omp parallel for schedule(dynamic)
-    for (int64_t tile = 0; tile < pic->tile_count; tile++) {
-        particle_writer counter = {pic, species, selection, kick->time, NULL, 0};
-        pic->kernels->visit(pic, &pic->tiles[tile], species, kick, count_block, &counter);
-#pragma omp atomic
-        counts[pic->tiles[tile].patch] += counter.next;
-    }
 }
 
 void rp_cpu_pack_particle(const rp_pic *pic, const rp_block_view *block, int lane, int species,
@@ -122,10 +131,14 @@ void rp_cpu_pack_particle(const rp_pic *pic, const rp_block_view *block, int lan
     attributes[RP_MOMENTUM + 2] = block->momentum.z[lane];
 }
 
+/* Counting and copying run the same machine code here, so that no rounding can make them disagree. */
 static void write_particles(const rp_block_view *block, void *context)
 {
     particle_writer *writer = context;
-    for (unsigned lanes = selected_lanes(writer, block); lanes; lanes &= lanes - 1)
+    unsigned lanes = selected_lanes(writer, block);
+    if (!writer->buffer)
+        writer->next += __builtin_popcount(lanes);
+    for (; writer->buffer && lanes; lanes &= lanes - 1)
         rp_cpu_pack_particle(writer->pic, block, __builtin_ctz(lanes), writer->species,
                              rp_particle_at(writer->buffer, writer->next++));
 }
@@ -141,6 +154,22 @@ static int64_t most_selected(const rp_pic *pic, const rp_tile *tile, int species
     return rp_count_in_tile(&tile->particles[species]);
 }
 
+void rp_cpu_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,
+                           int64_t *counts)
+{
+    const particle_writer shared = writer_of(pic, species, kick, selection);
+    memset(counts, 0, (size_t)pic->mesh->patch_count * sizeof *counts);
+#pragma omp parallel for schedule(dynamic)
+    for (int64_t tile = 0; tile < pic->tile_count; tile++) {
+        particle_writer counter = shared;
+        if (most_selected(pic, &pic->tiles[tile], species, selection) > 0)
+            pic->kernels->visit(pic, &pic->tiles[tile], species, kick, write_particles, &counter);
+#pragma omp atomic
+        counts[pic->tiles[tile].patch] += counter.next;
+    }
+    rp_formulas_destroy(shared.filter);
+}
+
 /* Each tile gets room for all of its particles, and the gaps are closed afterwards. */
 void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
                      int end, rp_particle_buffer *buffer)
@@ -153,9 +182,10 @@ void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_sel
     for (int64_t tile = 0; tile < count; tile++)
         start[tile + 1] = start[tile] + most_selected(pic, &tiles[tile], species, selection);
     rp_buffer_extend(buffer, start[count] - start[0]);
+    const particle_writer shared = writer_of(pic, species, kick, selection);
 #pragma omp parallel for schedule(dynamic)
     for (int64_t tile = 0; tile < count; tile++) {
-        particle_writer writer = {pic, species, selection, kick->time, buffer, start[tile]};
+        particle_writer writer = {pic, species, selection, shared.filter, buffer, start[tile]};
         if (start[tile + 1] > start[tile])
             pic->kernels->visit(pic, &tiles[tile], species, kick, write_particles, &writer);
         written[tile] = writer.next - start[tile];
@@ -167,6 +197,7 @@ void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_sel
                     (size_t)written[tile] * buffer->size);
         buffer->count += written[tile];
     }
+    rp_formulas_destroy(shared.filter);
     free(written);
     free(start);
 }

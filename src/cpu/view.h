@@ -1,7 +1,7 @@
 /* view.h: what a visitor sees of a tile's particles: blocks of doubles, whatever precision they are stored
  * in. */
 #pragma once
-#include "cpu.h"
+#include "positions.h"
 
 /* Lanes that `live` leaves out hold no particle. */
 struct rp_block_view {
@@ -30,6 +30,26 @@ RP_HD void rp_show_block(const rp_tile_visit *visit, rp_block_view *view)
     if (visit->kicks)
         rp_cpu_kick_block(visit->pic->model, visit->species, visit->kick, view->fields, &view->momentum);
     visit->visitor(view, visit->context);
+}
+
+/* The lanes' cells along a grid axis, counted from the tile's corner; see rp_cell_of_bin. A comparison gives
+ * -1 where it holds. */
+RP_HD rp_mask rp_cells_in_tile(const rp_tile_axis *along, const rp_block_view *block, int axis)
+{
+    return (block->bins >> along->first_bit & (along->side - 1)) +
+           (block->attributes[RP_FRACTION + axis] < along->shift);
+}
+
+/* The lanes' (x, y, z) in m. */
+RP_HD void rp_find_positions(const rp_pic *pic, const rp_block_view *block, rp_real positions[3])
+{
+    const int dims = pic->mesh->grid.dims;
+    positions[0] = positions[1] = rp_splat(0.0);
+    for (int axis = 0; axis < dims; axis++) {
+        const rp_tile_axis along = rp_tile_axis_of(pic, block->tile, axis);
+        positions[rp_component_along(dims, axis)] =
+            rp_coordinates_along(&along, block->bins, block->attributes[RP_FRACTION + axis]);
+    }
 }
 
 RP_HD uint64_t rp_id_in_lane(const rp_real *attributes, int lane)

@@ -172,6 +172,14 @@ STAGE void flush_charge(const rp_tile *tile, const charge_target *buffer, double
         }
 }
 
+RP_HD bool has_wanted_layer(const rp_tile *tile, const bool *layers)
+{
+    bool has_any = !layers;
+    for (int64_t bin = rp_max(tile->bins.lo[DIMS - 1], 0); !has_any && bin < tile->bins.hi[DIMS - 1]; bin++)
+        has_any = layers[bin];
+    return has_any;
+}
+
 /* In double precision the plain kernels add each particle to the patch atomically, as a code without sorting
  * must. */
 RP_HD void deposit_tile_charge(const rp_pic *pic, const rp_tile *tile, const rp_charge_job *job,
@@ -191,7 +199,8 @@ RP_HD void deposit_tile_charge(const rp_pic *pic, const rp_tile *tile, const rp_
     }
     bool has_any = false;
     for (int species = 0; species < model->species_count; species++) {
-        if (job->scales[species] == 0.0 || rp_count_in_tile(&tile->particles[species]) == 0)
+        if (job->scales[species] == 0.0 || rp_count_in_tile(&tile->particles[species]) == 0 ||
+            !has_wanted_layer(tile, job->layers))
             continue;
         charge_target target = is_plain ? patch : buffer;
         target.scale = job->scales[species];

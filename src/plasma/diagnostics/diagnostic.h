@@ -3,6 +3,8 @@
 #pragma once
 #include "diagnostics.h"
 
+#include "rapidity/physics/pic/survey.h"
+
 /* `self` is the kind's own configuration of one diagnostic, whose first member is an rp_diagnostic. */
 typedef struct {
     size_t size; /* of that configuration, which starts zeroed */
@@ -49,6 +51,15 @@ void rp_set_output_path(const rp_config_reader *reader, rp_diagnostic *diagnosti
  * is none. */
 int rp_find_output_species(const rp_config_reader *reader, const rp_key *key, const char *prefix,
                            const char *word);
+
+/* survey.c. Not collective. */
+void rp_run_survey(const rp_plasma *plasma, int species, const rp_kick *kick, const rp_survey *survey);
+
+/* reduced/shared_pass.c. These two are collective, and see the momenta after rp_output_kick. They share their
+ * pass over the species with the tables of the step. The first adds this rank's particles to the moments'
+ * fields, and the second fails if a momentum is not finite. */
+void rp_deposit_shown_moments(const rp_plasma *plasma, int species, const rp_moment *moments, int count);
+RP_MUST_CHECK rp_status rp_check_shown_species(const rp_plasma *plasma, int species);
 
 /* A component of rp_gather_fields, which are the E and B that output shows. */
 static inline rp_component rp_shown_component(const rp_plasma *plasma, int c)

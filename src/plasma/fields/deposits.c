@@ -128,7 +128,8 @@ void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space)
 }
 
 /* Image charges make the density odd at a conducting wall. */
-void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space)
+void rp_charge_density_from(const rp_plasma *plasma, int only_species, const bool *layers,
+                            rp_work_space *space)
 {
     const rp_plasma_config *config = plasma->config;
     if (plasma->model.species_count == 0) {
@@ -140,11 +141,16 @@ void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space 
         if (only_species < 0 ? rp_charge_scale(plasma, species) != 0.0 : species == only_species)
             scales[species] = config->species[species].charge / plasma->units.cell_volume;
     rp_clear_components(plasma, space->spare, 1);
-    plasma->kernels->deposit_charge(plasma->level.pic, scales, false, space->spare);
+    plasma->kernels->deposit_charge(plasma->level.pic, scales, false, layers, space->spare);
     free(scales);
     rp_exchange *passing =
         plasma->level.density_exchange ? NULL : rp_exchange_of(plasma, rp_deposit_halo(config, 1));
     rp_exchange_run(passing ? passing : plasma->level.density_exchange, space->result, space->spare);
     rp_exchange_destroy(passing);
     rp_filter(plasma, 1, &space->result, &space->spare);
+}
+
+void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space)
+{
+    rp_charge_density_from(plasma, only_species, NULL, space);
 }

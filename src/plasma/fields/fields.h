@@ -92,6 +92,10 @@ void rp_work_space_destroy(const rp_plasma *plasma, const rp_work_space *space);
 /* Collective. The filtered charge density in C/m^3, on the owned nodes and one ghost above them: of one
  * species, or if that is -1 of all that deposit. */
 void rp_charge_density(const rp_plasma *plasma, int only_species, rp_work_space *space);
+/* The same, but right only where no particles reach but those of `layers`; see rp_pic_kernels.deposit_charge.
+ */
+void rp_charge_density_from(const rp_plasma *plasma, int only_species, const bool *layers,
+                            rp_work_space *space);
 
 /* ---- occupancy.c: where the fields and the current are known to be zero. ---- */
 

@@ -49,10 +49,25 @@ static void find_point(const rp_plasma *plasma, const char *name, rp_component c
     free(values);
 }
 
+/* A cheap proof that all values are valid. Its sum takes six components, so fewer are repeated. */
+static bool has_small_squares(const rp_plasma *plasma, double *field, int count, const double *units)
+{
+    rp_cell_reduction squares = {.kind = RP_CELLS_SQUARES, .cells = rp_unbounded_box()};
+    for (int c = 0; c < 6; c++) {
+        squares.components[c].values = rp_component_of(plasma, field, c % count);
+        squares.units[c] = units[c % count];
+    }
+    rp_exact_sum sum = {0};
+    rp_add_cell_sum(plasma, &squares, 1.0, &sum);
+    return rp_exact_sum_value(&sum) < 0.5 * largest_value * largest_value;
+}
+
 /* Searches up to six components, which are staggered as Ex .. Bz are, also beyond the domain. */
 static void search_field(const rp_plasma *plasma, double *field, int count, const char *const *names,
                          const double *units)
 {
+    if (has_small_squares(plasma, field, count, units))
+        return;
     const rp_mesh *mesh = plasma->level.mesh;
     rp_cell_reduction peaks = {.kind = RP_CELLS_PEAKS, .cells = rp_unbounded_box()};
     for (int c = 0; c < count; c++) {
@@ -113,8 +128,7 @@ static void search_particles(const rp_plasma *plasma, int species, const rp_kick
     free(results);
 }
 
-/* The current comes first and the particles last, so that a cause is reported before its effects. */
-static rp_status search(const rp_plasma *plasma, const rp_kick *kick, bool has_cached_sums)
+static void search_grid(const rp_plasma *plasma, bool has_cached_sums)
 {
     static const char *const currents[] = {"jx", "jy", "jz"};
     static const char *const fields[] = {"Ex", "Ey", "Ez", "Bx", "By", "Bz"};
@@ -123,6 +137,12 @@ static rp_status search(const rp_plasma *plasma, const rp_kick *kick, bool has_c
         search_field(plasma, plasma->level.current, 3, currents, (double[]){unit, unit, unit});
     if (!has_cached_sums || !rp_cached_fields_are_below(plasma, largest_value))
         search_field(plasma, plasma->level.fields, 6, fields, plasma->units.field);
+}
+
+/* The current comes first and the particles last, so that a cause is reported before its effects. */
+static rp_status search(const rp_plasma *plasma, const rp_kick *kick, bool has_cached_sums)
+{
+    search_grid(plasma, has_cached_sums);
     for (int species = 0; species < plasma->config->species_count; species++)
         if (!has_cached_sums || !rp_cached_species_is_finite(plasma, species))
             search_particles(plasma, species, kick);
@@ -132,6 +152,12 @@ static rp_status search(const rp_plasma *plasma, const rp_kick *kick, bool has_c
 rp_status rp_check_finite(const rp_plasma *plasma, rp_kick kick)
 {
     return search(plasma, &kick, false);
+}
+
+rp_status rp_check_fields_finite(const rp_plasma *plasma)
+{
+    search_grid(plasma, false);
+    return rp_comm_agree(plasma->run->comm, &plasma->run->error);
 }
 
 rp_status rp_plasma_check_finite(void *simulation)

@@ -90,6 +90,7 @@ struct rp_cell_reduction rp_poynting_flux(const rp_plasma *plasma, double *field
 /* Collective. These fail if a value is infinite or not a number, and name the quantity and the place. They
  * see the momenta after `kick`. The first searches the current, the fields and all species. */
 RP_MUST_CHECK rp_status rp_check_finite(const rp_plasma *plasma, rp_kick kick);
+RP_MUST_CHECK rp_status rp_check_fields_finite(const rp_plasma *plasma); /* the current too */
 RP_MUST_CHECK rp_status rp_check_species_finite(const rp_plasma *plasma, int species, rp_kick kick);
 
 /* The entries `advise`, `check_health` and `check_finite` of rp_mode. */

@@ -132,7 +132,7 @@ static double largest_density(const rp_plasma *plasma, const double *scales)
                                                 : rp_field_allocate(plasma, DENSITY_ARRAYS);
     double *sums = rp_component_of(plasma, room, 1);
     rp_clear_components(plasma, room, 1);
-    plasma->kernels->deposit_charge(plasma->level.pic, scales, false, room);
+    plasma->kernels->deposit_charge(plasma->level.pic, scales, false, NULL, room);
     rp_exchange_run(balance->density_exchange ? balance->density_exchange : plasma->level.density_exchange,
                     sums, room);
 

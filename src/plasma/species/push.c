@@ -35,7 +35,7 @@ static void deposit_charges(const rp_plasma *plasma, bool ahead)
     for (int species = 0; species < plasma->model.species_count; species++)
         scales[species] =
             ahead && plasma->species[species].has_prescribed_motion ? 0.0 : rp_charge_scale(plasma, species);
-    plasma->kernels->deposit_charge(plasma->level.pic, scales, ahead,
+    plasma->kernels->deposit_charge(plasma->level.pic, scales, ahead, NULL,
                                     rp_component_of(plasma, plasma->level.charge_buffer, ahead));
     free(scales);
 }

@@ -55,15 +55,6 @@ typedef struct {
     rp_boost boost;
 } rp_applied_fields;
 
-/* The functions' part of E alone, at (x, y, z) in m, in a frame that is not boosted. */
-RP_HD void rp_applied_e_at(const rp_applied_fields *applied, const double position[3], double time,
-                           double e[3])
-{
-    const double event[4] = {position[0], position[1], position[2], time};
-    for (int c = 0; c < 3; c++)
-        e[c] = applied->unit[c] * rp_evaluate(applied->function[c], event);
-}
-
 /* The functions' part of Ex .. Bz, at (x, y, z) in m. */
 RP_HD void rp_applied_at(const rp_applied_fields *applied, const double position[3], double time,
                          double fields[6])

@@ -48,7 +48,7 @@ typedef struct rp_probe_site {
 } rp_probe_site;
 
 typedef struct rp_probe {
-    rp_component components[6];
+    rp_component components[6]; /* one without values gives 0 */
     int dims, stride[3];
     int order; /* 0 to RP_MAX_ORDER */
     rp_gather gather;
@@ -56,11 +56,14 @@ typedef struct rp_probe {
     const rp_probe_site *sites;
 } rp_probe;
 
-/* One component at one site, where number = 6 * site + component. The sites are in device memory. */
-RP_HD double rp_probe_value(const rp_probe *probe, int64_t number)
+/* One component at one site, where number = 6 * site + component. The sites are in device memory. `dims` and
+ * `order` are the probe's, passed apart so that they can be constants. */
+RP_HD double rp_probe_value(const rp_probe *probe, int dims, int order, int64_t number)
 {
     const rp_probe_site *site = &probe->sites[number / 6];
     const rp_component *component = &probe->components[number % 6];
-    return rp_interpolate(component->values + site->start, probe->stride, probe->dims, probe->order,
-                          probe->gather, component->staggered, site->fractions);
+    if (!component->values)
+        return 0.0;
+    return rp_interpolate(component->values + site->start, probe->stride, dims, order, probe->gather,
+                          component->staggered, site->fractions);
 }

@@ -66,25 +66,25 @@ RP_HD rp_terms rp_cell_terms(rp_cell_terms_kind kind)
 /* In a vector, lanes are consecutive cells. */
 RP_HD rp_real rp_pair_sum(const double *low, int step)
 {
-#ifdef RP_VECTORISED
-    return *(const rp_unaligned *)low + *(const rp_unaligned *)(low + step);
-#else
-    return low[0] + low[step];
-#endif
+    return rp_load_lanes(low) + rp_load_lanes(low + step);
 }
 
-RP_HD rp_real rp_centred(const rp_cell_reduction *reduction, const rp_layout *layout, int c, int64_t at)
+/* The mean over a point and its neighbours by the first `axes` of the steps. */
+RP_HD rp_real rp_mean_around(const double *low, int axes, const int step[3])
 {
-    const rp_component component = reduction->components[c];
-    if (!component.values)
-        return rp_splat(0.0);
-    int step[3];
-    RP_UNROLLED(axis, 3)
-        step[axis] = component.staggered >> axis & 1U ? 0 : layout->stride[axis];
-    const double *low = component.values + at, *high = low + step[2];
-    return 0.125 * reduction->units[c] *
-           ((rp_pair_sum(low, step[0]) + rp_pair_sum(low + step[1], step[0])) +
-            (rp_pair_sum(high, step[0]) + rp_pair_sum(high + step[1], step[0])));
+    if (axes < 2)
+        return axes == 0 ? rp_load_lanes(low) : 0.5 * rp_pair_sum(low, step[0]);
+    const double *high = low + (axes > 2 ? step[2] : 0);
+    const rp_real face = rp_pair_sum(low, step[0]) + rp_pair_sum(low + step[1], step[0]);
+    return axes == 2 ? 0.25 * face
+                     : 0.125 * (face + (rp_pair_sum(high, step[0]) + rp_pair_sum(high + step[1], step[0])));
+}
+
+/* The step from a component's point to the other one beside the cell's centre, or 0 if it is centred already.
+ */
+RP_HD int rp_step_to_centre(rp_component component, const rp_layout *layout, int axis)
+{
+    return component.staggered >> axis & 1U ? 0 : layout->stride[axis];
 }
 
 /* E times B on a face, for components c and c + 1 that lie in it. They are multiplied on the edges where E
@@ -106,43 +106,34 @@ RP_HD rp_real rp_product_on_face(const rp_cell_reduction *reduction, const rp_la
             rp_pair_sum(e.values + other, 0) * rp_pair_sum(b.values + other, -across));
 }
 
-/* Evaluates the function at a global cell. `arguments` has three free places for x, y and z, and then the
- * components. */
-RP_HD double rp_function_of_cell(const rp_cell_reduction *reduction, const rp_grid *grid,
-                                 const int64_t cell[3], double *arguments)
+/* Whether the terms are made of components that are averaged to the cell's centre. */
+RP_HD bool rp_centres_components(rp_cell_terms_kind kind)
 {
-    const double centre[3] = {(double)cell[0] + 0.5, (double)cell[1] + 0.5, (double)cell[2] + 0.5};
-    rp_grid_position(grid, centre, arguments);
-    return rp_evaluate(reduction->function, arguments);
+    return kind != RP_CELLS_FLUX && kind != RP_CELLS_SQUARES;
 }
 
-/* A cell's terms, if the reduction has no function. `kind` is the reduction's, passed apart so that it can be
- * a constant. */
-RP_HD void rp_terms_of_cell(rp_cell_terms_kind kind, const rp_cell_reduction *reduction,
-                            const rp_layout *layout, int64_t at, rp_real *terms)
+/* The one term of the other kinds. `kind` is the reduction's, passed apart so that it can be a constant. */
+RP_HD rp_real rp_term_on_grid(rp_cell_terms_kind kind, const rp_cell_reduction *reduction,
+                              const rp_layout *layout, int64_t at)
 {
-    if (kind == RP_CELLS_FLUX) {
-        terms[0] =
-            rp_product_on_face(reduction, layout, 0, at) - rp_product_on_face(reduction, layout, 2, at);
-        return;
+    if (kind == RP_CELLS_FLUX)
+        return rp_product_on_face(reduction, layout, 0, at) - rp_product_on_face(reduction, layout, 2, at);
+    rp_real sum = rp_splat(0.0);
+    RP_UNROLLED(c, 6) {
+        const rp_real value = reduction->units[c] * rp_load_lanes(reduction->components[c].values + at);
+        sum += value * value;
     }
-    if (kind == RP_CELLS_SQUARES) {
-        terms[0] = rp_splat(0.0);
-        RP_UNROLLED(c, 6) {
-            const rp_real value =
-                0.5 * reduction->units[c] * rp_pair_sum(reduction->components[c].values + at, 0);
-            terms[0] += value * value;
-        }
-        return;
-    }
+    return sum;
+}
+
+/* A cell's terms from its centred components. A function's value takes the place of the first. */
+RP_HD void rp_terms_of_centre(rp_cell_terms_kind kind, const rp_real *fields, rp_real *terms)
+{
     if (kind == RP_CELLS_INTEGRAL || kind == RP_CELLS_RANGE) {
-        terms[0] = rp_centred(reduction, layout, 0, at);
-        terms[1] = -terms[0];
+        terms[0] = fields[0];
+        terms[1] = -fields[0];
         return;
     }
-    rp_real fields[6];
-    RP_UNROLLED(c, 6)
-        fields[c] = rp_centred(reduction, layout, c, at);
     if (kind == RP_CELLS_CROSS) {
         RP_UNROLLED(a, 3)
             terms[a] =
@@ -150,7 +141,7 @@ RP_HD void rp_terms_of_cell(rp_cell_terms_kind kind, const rp_cell_reduction *re
     } else {
         terms[3] = terms[7] = rp_splat(0.0);
         RP_UNROLLED(c, 6) {
-            terms[c + c / 3] = rp_select(fields[c] < 0.0, -fields[c], fields[c]);
+            terms[c + c / 3] = rp_magnitude(fields[c]);
             terms[c < 3 ? 3 : 7] += fields[c] * fields[c];
         }
     }
@@ -226,54 +217,41 @@ RP_HD void rp_terms_of_particle(rp_particle_terms_kind kind, const rp_particle_r
     }
 }
 
-/* What decides the fields that a species feels. */
+/* A particle, and the fields that it is exposed to. */
 typedef struct {
-    const rp_applied_fields *applied;
-    const rp_injection_plane *injection_plane;
+    rp_real position[3], before[3], after[3]; /* u before and after a whole push; equal if there is none */
+    rp_real weight, charge_state;
+    rp_real applied[3];  /* E, of the functions and the constants */
+    rp_real share;       /* of the kick that it gets; see rp_share_past_plane */
+    const rp_real *seen; /* the E that RP_NO_PUSH finds, or NULL */
     bool gathers;
-    double time;
-    double kick; /* the species' */
-} rp_exposure;
-
-typedef struct {
-    double position[3], before[3], after[3]; /* u before and after a whole push; equal if there is none */
-    double weight, charge_state;
-    const double *seen; /* the E that RP_NO_PUSH finds, or NULL */
+    double kick; /* the species', times the steps of the push */
 } rp_pushed_particle;
 
 /* The power w Z E . v / c, for weight w and charge state Z, of three fields: the applied field that the
  * particle feels; the grid's field that it does not feel, inside the region; and the grid's field that it
  * does feel, outside the region. The second term needs `seen`, and the third needs a push. */
-RP_HD void rp_power_of_particle(const rp_particle_reduction *reduction, const rp_exposure *exposure,
-                                const rp_pushed_particle *particle, double *terms)
+RP_HD void rp_power_of_particle(const rp_particle_reduction *reduction, const rp_pushed_particle *particle,
+                                rp_real *terms)
 {
-    const double *position = particle->position, *before = particle->before, *after = particle->after;
-    const double share =
-        exposure->injection_plane->exists
-            ? rp_share_past_plane(exposure->injection_plane, exposure->time, 1.0, position[2])
-            : 1.0;
-    double applied[6], squares[2], power[3] = {0.0, 0.0, 0.0};
-    bool is_inside = true;
-    if (exposure->applied->boost.beta == 0.0)
-        rp_applied_e_at(exposure->applied, position, exposure->time, applied);
-    else
-        rp_applied_at(exposure->applied, position, exposure->time, applied);
-    squares[0] = squares[1] = reduction->rest_energy * reduction->rest_energy;
-    for (int c = 0; c < 3; c++) {
-        const double field = applied[c] + exposure->applied->constant[c], sum = before[c] + after[c];
+    const rp_real *position = particle->position, *before = particle->before, *after = particle->after;
+    const rp_real zero = rp_splat(0.0), rest = rp_splat(reduction->rest_energy * reduction->rest_energy);
+    rp_real squares[2] = {rest, rest}, power[3] = {zero, zero, zero};
+    rp_mask is_inside = zero < 1.0;
+    RP_UNROLLED(c, 3) {
+        const rp_real field = particle->applied[c], sum = before[c] + after[c];
         squares[0] += before[c] * before[c];
         squares[1] += after[c] * after[c];
-        power[0] += sum * (field + (exposure->gathers ? reduction->background[c] : 0.0));
-        power[1] += particle->seen ? sum * (particle->seen[c] - field - reduction->background[c]) : 0.0;
+        power[0] += sum * (field + (particle->gathers ? reduction->background[c] : 0.0));
+        if (particle->seen)
+            power[1] += sum * (particle->seen[c] - field - reduction->background[c]);
         power[2] += sum * (after[c] - before[c]);
-        is_inside = is_inside && position[c] >= reduction->lo[c] && position[c] < reduction->hi[c];
+        is_inside = is_inside & (position[c] >= reduction->lo[c]) & (position[c] < reduction->hi[c]);
     }
-    const double factor = particle->weight / (sqrt(squares[0]) + sqrt(squares[1]));
-    terms[RP_APPLIED_POWER] = factor * particle->charge_state * share * power[0];
-    terms[RP_UNFELT_POWER] =
-        is_inside ? factor * particle->charge_state * (exposure->gathers ? 1.0 - share : 1.0) * power[1]
-                  : 0.0;
-    terms[RP_OUTER_POWER] = is_inside || power[2] == 0.0
-                                ? 0.0
-                                : factor * power[2] / (2.0 * exposure->kick) - terms[RP_APPLIED_POWER];
+    const rp_real factor = particle->weight / (rp_sqrt(squares[0]) + rp_sqrt(squares[1]));
+    const rp_real unfelt = particle->gathers ? 1.0 - particle->share : rp_splat(1.0);
+    terms[RP_APPLIED_POWER] = factor * particle->charge_state * particle->share * power[0];
+    terms[RP_UNFELT_POWER] = rp_select(is_inside, factor * particle->charge_state * unfelt * power[1], zero);
+    terms[RP_OUTER_POWER] = rp_select(is_inside | (power[2] == 0.0), zero,
+                                      factor * power[2] / (2.0 * particle->kick) - terms[RP_APPLIED_POWER]);
 }

@@ -32,6 +32,14 @@ RP_HD bool rp_may_be_selected(const rp_selection *selection, const rp_grid *grid
            (first == 0 && grid->periodic[axis]);
 }
 
+RP_HD bool rp_is_sampled(const rp_selection *selection, uint64_t id)
+{
+    if (selection->stride > 1 && id % selection->stride)
+        return false;
+    return selection->fraction >= 1.0 ||
+           rp_uniform(selection->seed, id, selection->draw).value[0] < selection->fraction;
+}
+
 /* The filter's code must be in device memory. */
 RP_HD bool rp_is_selected(const rp_selection *selection, const rp_grid *grid,
                           const rp_particle_view *particle)
@@ -39,10 +47,7 @@ RP_HD bool rp_is_selected(const rp_selection *selection, const rp_grid *grid,
     int64_t cell[3];
     RP_UNROLLED(axis, 3)
         cell[axis] = particle->cell[axis] < 0 ? grid->cells[axis] - 1 : particle->cell[axis];
-    if (!rp_box_holds(&selection->cells, cell) || (selection->stride > 1 && particle->id % selection->stride))
-        return false;
-    if (selection->fraction < 1.0 &&
-        rp_uniform(selection->seed, particle->id, selection->draw).value[0] >= selection->fraction)
+    if (!rp_box_holds(&selection->cells, cell) || !rp_is_sampled(selection, particle->id))
         return false;
     return selection->filter.length == 0 || rp_evaluate(selection->filter, particle->coordinates) != 0.0;
 }

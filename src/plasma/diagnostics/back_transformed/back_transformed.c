@@ -48,16 +48,17 @@ static void note(const void *self, const rp_config_reader *reader)
                        btd->series.diagnostic.output->name);
 }
 
-/* Assembly holds one field of a snapshot and its packed copy, and a batch of rows in about 32 words each. A
- * step takes the work space for the charge density. */
+/* Assembly holds one field of a snapshot and its packed copy, and a batch of rows in about 32 words each. The
+ * work space for the charge density is kept from step to step, and all diagnostics share it. */
 static void memory(const void *self, const rp_memory_inputs *run, rp_memory_tally *tally)
 {
     const rp_btd *btd = self;
     const double slices = btd->series.field_count ? (double)btd->slice_count / run->ranks : 0.0;
     const double cells = slices * (double)rp_cells_per_slice(run->config, btd);
     const double words = cells + fmin(cells, RP_DUMP_ROUND_CELLS) + 32.0 * RP_ASSEMBLY_ROWS;
-    rp_add_passing(tally, rp_add_needs(rp_on_host(words * sizeof(double)),
-                                       rp_on_device(RP_WORK_SPACE_ARRAYS * run->component)));
+    rp_add_passing(tally, rp_on_host(words * sizeof(double)));
+    if (self == rp_next_diagnostic(run->config, &rp_back_transformed_kind, NULL))
+        rp_add_lasting(tally, rp_on_device(RP_WORK_SPACE_ARRAYS * run->component));
 }
 
 static rp_output_size file_size(const void *self, const rp_memory_inputs *run)
@@ -109,9 +110,16 @@ static void create(rp_plasma *plasma)
         run->spool = rp_spool_create(first->output->path);
 }
 
+static void destroy(rp_plasma *plasma)
+{
+    rp_work_space_destroy(plasma, rp_btd_charge(plasma));
+}
+
 const rp_plasma_module rp_back_transformed_module = {.keys = RP_KEY_TABLES(&rp_btd_keys),
                                                      .forecast = forecast_checkpoint,
+                                                     .state_size = sizeof(rp_work_space),
                                                      .create = create,
+                                                     .destroy = destroy,
                                                      .list_state = rp_list_snapshots,
                                                      .begin_step = rp_capture_initial_fields,
                                                      .before_push = rp_capture_particles,

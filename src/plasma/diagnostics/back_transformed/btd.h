@@ -63,6 +63,13 @@ static inline int rp_sums_per_cell(const rp_btd *btd)
     return btd->slices_per_step > 1 ? 2 : 1;
 }
 
+/* The module's state: the arrays for the charge density, which are NULL until a slice needs them. */
+extern const rp_plasma_module rp_back_transformed_module;
+static inline rp_work_space *rp_btd_charge(const rp_plasma *plasma)
+{
+    return rp_module_state(plasma, &rp_back_transformed_module);
+}
+
 enum { RP_ASSEMBLY_ROWS = 1 << 14 }; /* that are read from the spool at a time */
 
 /* The slices at a snapshot's rear that are not filled by that step; 0 once it has all that the domain holds.

@@ -43,7 +43,13 @@ static bool is_under_way(const snapshot_plane *plane)
 
 /* ---- Particles. ---- */
 
-/* Copies the particles that the plane may pass in this step, sorted by id. */
+static void sort_by_id(const rp_particle_buffer *particles)
+{
+    if (particles->count)
+        qsort(particles->data, (size_t)particles->count, particles->size, rp_compare_ids);
+}
+
+/* Copies the particles that the plane may pass in this step, in the same order for any kick. */
 static rp_particle_buffer copy_near(const snapshot_plane *plane, int species, const rp_kick *kick)
 {
     const rp_plasma *plasma = plane->plasma;
@@ -65,8 +71,8 @@ static rp_particle_buffer copy_near(const snapshot_plane *plane, int species, co
     rp_particle_buffer particles = {.size = rp_packed_size(plasma->model.attribute_count)};
     if (first < end)
         plasma->kernels->copy_out(plasma->level.pic, species, kick, &near, first, end, &particles);
-    if (particles.count)
-        qsort(particles.data, (size_t)particles.count, particles.size, rp_compare_ids);
+    if (!plasma->run->device->is_host) /* a GPU's threads finish in any order */
+        sort_by_id(&particles);
     return particles;
 }
 
@@ -134,6 +140,7 @@ static void capture_species(const snapshot_plane *plane, int plotted)
     rp_particle_buffer rows = {.size = rp_row_size(plasma, plane->btd, stream)};
     for (int64_t i = 0; i < before.count; i++)
         add_if_passed(plane, &motion, rp_particle_at(&before, i), rp_particle_at(&after, i), &rows);
+    sort_by_id(&rows);
     rp_filter_particle_list(plasma, wanted, &(rp_list_format){.position = plasma->model.attribute_count},
                             plane->btd->snapshots[plane->number].time, plane->number, &rows);
     rp_spool_append(plasma->run->spool, rp_stream_key(plane->btd, plane->number, stream), rows.data,
@@ -279,9 +286,9 @@ static bool needs_charge(const rp_series *series)
 /* The end of a step, whose fields add to the slices around it. */
 typedef struct {
     int64_t step;
-    double time; /* s */
-    int shift;   /* cells; the current has stayed where it was before this shift */
-    rp_work_space charge;
+    double time;          /* s */
+    int shift;            /* cells; the current has stayed where it was before this shift */
+    bool *charged_layers; /* the bins along z whose charge the slices need; NULL if there is none */
 } field_time;
 
 /* WarpX takes a slice only between the centres of the first and last cell, both before and after the shift.
@@ -292,7 +299,15 @@ static bool is_between_centres(const rp_grid *grid, double place, int shift)
            fmax(place, place + shift) < (double)(grid->cells[grid->dims - 1] - 1);
 }
 
-static void take_slice(const snapshot_plane *plane, int64_t tick, field_time *now)
+/* One slice to which the step adds. */
+typedef struct {
+    snapshot_plane plane;
+    slice_term term;
+    double place; /* as in slice_source */
+} slice;
+
+/* Returns false if the step adds nothing to the slice of that tick. */
+static bool find_slice(const snapshot_plane *plane, int64_t tick, const field_time *now, slice *found)
 {
     const rp_plasma *plasma = plane->plasma;
     const rp_btd *btd = plane->btd;
@@ -300,48 +315,85 @@ static void take_slice(const snapshot_plane *plane, int64_t tick, field_time *no
     const rp_grid *grid = &plasma->level.mesh->grid;
     const int z = grid->dims - 1;
     const double lead = (double)(tick - now->step * btd->slices_per_step) / (double)btd->slices_per_step;
-    const double place =
-        (plane_at(plane, now->time + lead * plasma->config->dt) - grid->lo[z]) / grid->spacing[z] - 0.5;
-    const bool takes_end_slices = btd->fills_end_slices || btd->slices_per_step > 1;
-    if (takes_end_slices && (tick < snapshot->entry_tick || tick > snapshot->exit_tick))
+    *found = (slice){
+        *plane,
+        {snapshot->last_tick - tick + now->step % rp_sums_per_cell(btd) * btd->slice_count, 1.0 - fabs(lead)},
+        (plane_at(plane, now->time + lead * plasma->config->dt) - grid->lo[z]) / grid->spacing[z] - 0.5};
+    if (btd->fills_end_slices || btd->slices_per_step > 1)
+        return tick >= snapshot->entry_tick && tick <= snapshot->exit_tick;
+    return now->step > 0 && is_between_centres(grid, found->place, now->shift);
+}
+
+static double place_inside(const rp_grid *grid, double place)
+{
+    return fmin(fmax(place, 0.0), (double)(grid->cells[grid->dims - 1] - 1));
+}
+
+/* A slice reads three layers of nodes, which the filter and the particles' shape widen. */
+static void mark_charged_layers(const slice *taken, field_time *now)
+{
+    const rp_plasma *plasma = taken->plane.plasma;
+    const rp_grid *grid = &plasma->level.mesh->grid;
+    if (!needs_charge(&taken->plane.btd->series))
         return;
-    if (!takes_end_slices && (now->step == 0 || !is_between_centres(grid, place, now->shift)))
-        return;
+    const int z = grid->dims - 1, reach = plasma->config->filter_passes[z] + (plasma->model.order + 1) / 2;
+    const int64_t end = rp_column_start(grid, z, grid->patches[z]),
+                  node = (int64_t)place_inside(grid, taken->place);
+    if (!now->charged_layers)
+        now->charged_layers = rp_allocate(end, sizeof(bool));
+    for (int64_t bin = node - reach; bin <= node + 2 + reach; bin++)
+        if (grid->periodic[z] || (bin >= 0 && bin < end))
+            now->charged_layers[rp_wrap(bin, end)] = true;
+}
+
+static void take_slice(const slice *taken, field_time *now)
+{
+    const rp_plasma *plasma = taken->plane.plasma;
+    const rp_grid *grid = &plasma->level.mesh->grid;
     rp_run_stage(plasma->run, "snapshots");
-    if (!now->charge.result && needs_charge(&btd->series)) {
-        now->charge = rp_work_space_create(plasma);
-        rp_charge_density(plasma, -1, &now->charge);
-    }
-    const double last = (double)(grid->cells[z] - 1), inside = fmin(fmax(place, 0.0), last);
+    const bool has_charge = needs_charge(&taken->plane.btd->series);
+    const double inside = place_inside(grid, taken->place);
     slice_source sources[3] = {
         {0, 6, .place = inside},
-        {RP_PLOT_CURRENT, plasma->level.current ? 3 : 0, .place = fmin(fmax(place + now->shift, 0.0), last)},
-        {RP_PLOT_RHO, now->charge.result ? 1 : 0, .place = inside}};
-    for (int c = 0; c < 6; c++) {
+        {RP_PLOT_CURRENT, plasma->level.current ? 3 : 0,
+         .place = place_inside(grid, taken->place + now->shift)},
+        {RP_PLOT_RHO, has_charge ? 1 : 0, {{rp_btd_charge(plasma)->result, 0}}, .place = inside}};
+    for (int c = 0; c < 6; c++)
         sources[0].components[c] = rp_shown_component(plasma, c);
-        if (plasma->level.current)
-            sources[1].components[c] = (rp_component){rp_component_of(plasma, plasma->level.current, c % 3),
-                                                      rp_yee_symmetry(grid, c % 3).staggered};
-        sources[2].components[c].values = now->charge.result;
-    }
-    const slice_term term = {
-        snapshot->last_tick - tick + now->step % rp_sums_per_cell(btd) * btd->slice_count, 1.0 - fabs(lead)};
+    for (int c = 0; c < sources[1].count; c++)
+        sources[1].components[c] = (rp_component){rp_component_of(plasma, plasma->level.current, c),
+                                                  rp_yee_symmetry(grid, c).staggered};
     for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
-        slice_patch(plane, term, sources, patch);
+        slice_patch(&taken->plane, taken->term, sources, patch);
 }
 
 /* A slice between two steps is interpolated linearly, so each of the two adds a term to it. */
-static void take_slices(const rp_plasma *plasma, field_time now)
+static void each_slice(const rp_plasma *plasma, field_time *now, void (*visit)(const slice *, field_time *))
 {
     RP_EACH_DIAGNOSTIC(rp_btd, btd, plasma->config, &rp_back_transformed_kind)
         for (int number = 0; btd->series.field_count > 0 && number < btd->snapshot_count; number++) {
             const snapshot_plane plane = plane_of(plasma, btd, number);
             const int64_t per_step = btd->slices_per_step, last = btd->snapshots[number].last_tick;
-            for (int64_t tick = rp_max((now.step - 1) * per_step, last - btd->slice_count) + 1;
-                 tick <= last && tick < (now.step + 1) * per_step; tick++)
-                take_slice(&plane, tick, &now);
+            slice found;
+            for (int64_t tick = rp_max((now->step - 1) * per_step, last - btd->slice_count) + 1;
+                 tick <= last && tick < (now->step + 1) * per_step; tick++)
+                if (find_slice(&plane, tick, now, &found))
+                    visit(&found, now);
         }
-    rp_work_space_destroy(plasma, &now.charge);
+}
+
+static void take_slices(const rp_plasma *plasma, field_time now)
+{
+    each_slice(plasma, &now, mark_charged_layers);
+    if (now.charged_layers) {
+        rp_work_space *charge = rp_btd_charge(plasma);
+        rp_run_stage(plasma->run, "snapshots");
+        if (!charge->result)
+            *charge = rp_work_space_create(plasma);
+        rp_charge_density_from(plasma, -1, now.charged_layers, charge);
+    }
+    each_slice(plasma, &now, take_slice);
+    free(now.charged_layers);
 }
 
 void rp_capture_fields(rp_plasma *plasma)

@@ -7,10 +7,13 @@
 
 typedef struct {
     const rp_plasma *plasma;
+    const rp_series *series;
     const rp_plotted_field *field; /* the one being written */
     int component;                 /* from its row of the table */
     rp_work_space space;
-    double *current; /* of an electrostatic run, once it is needed */
+    double *current;     /* of an electrostatic run, once it is needed */
+    rp_moments *moments; /* once they are needed */
+    double *on_host;     /* a copy of the spare array, if that is on a GPU */
 } field_writer;
 
 /* A computed field and its SI unit. It must not lie in the writer's spare array. */
@@ -83,10 +86,13 @@ static field_values divergence(field_writer *writer)
                           plasma->units.field[is_magnetic ? 3 : 0] / (RP_LIGHT_SPEED * plasma->config->dt)};
 }
 
-static field_values cell_count(field_writer *writer)
+static field_values moment(field_writer *writer)
 {
-    rp_macroparticles_per_cell(writer->plasma, writer->field->species, &writer->space);
-    return in_cells(writer, 1.0);
+    if (!writer->moments)
+        writer->moments = rp_moments_create(writer->plasma, writer->series);
+    field_values values = in_cells(writer, 1.0);
+    values.component.values = rp_moment_field(writer->moments, (int)(writer->field - writer->series->fields));
+    return values;
 }
 
 static void fill_patch(const rp_plasma *plasma, int patch, double value, double *component)
@@ -122,14 +128,8 @@ static field_values owning_rank(field_writer *writer)
 static field_values temperature(field_writer *writer)
 {
     const double mass = writer->plasma->config->species[writer->field->species].mass;
-    rp_momentum_variance(writer->plasma, writer->field->species, &writer->space);
-    return in_cells(writer, mass * RP_LIGHT_SPEED * RP_LIGHT_SPEED / (3.0 * RP_ELEMENTARY_CHARGE));
-}
-
-static field_values particle_field(field_writer *writer)
-{
-    rp_particle_moment(writer->plasma, writer->field, &writer->space);
-    return in_cells(writer, 1.0);
+    return (field_values){moment(writer).component,
+                          mass * RP_LIGHT_SPEED * RP_LIGHT_SPEED / (3.0 * RP_ELEMENTARY_CHARGE)};
 }
 
 /* A name that ends with _ is followed by a species. A quantity without a dimension is a pure number, or has a
@@ -153,7 +153,7 @@ static const struct quantity {
     [RP_PLOT_RHO] = {"rho", charge_density, .dimension = {-3, 0, 1, 1}, .is_filtered = true},
     {"divE", divergence, RP_F, .dimension = {0, 1, -3, -1}},
     {"divB", divergence, RP_G, .dimension = {-1, 1, -2, -1}},
-    {"part_per_cell", .compute = cell_count},
+    {"part_per_cell", .compute = moment},
     {"part_per_grid", .compute = patch_count},
     {"proc_num", .compute = owning_rank},
     {"eb_covered", .compute = zeros}, /* there are no embedded boundaries */
@@ -162,8 +162,8 @@ static const struct quantity {
     {"G", electromagnetic, RP_G, .dimension = {1, 1, -3, -1}},
     {"rho_", charge_density, .dimension = {-3, 0, 1, 1}, .is_filtered = true},
     {"T_", .compute = temperature},
-    {"part_per_cell_", .compute = cell_count},
-    {"particle_fields", .compute = particle_field}, /* the last, which has keys of its own */
+    {"part_per_cell_", .compute = moment},
+    {"particle_fields", .compute = moment}, /* the last, which has keys of its own */
 };
 _Static_assert(RP_LENGTH(quantities) <= RP_MOST_QUANTITIES, "the list of names has room for all");
 
@@ -199,6 +199,19 @@ int rp_list_quantities(const char *names[RP_MOST_QUANTITIES])
 const char *rp_quantity_name(const rp_plotted_field *field)
 {
     return quantities[field->quantity].name;
+}
+
+bool rp_is_moment(const rp_plotted_field *field)
+{
+    return quantities[field->quantity].compute == moment ||
+           quantities[field->quantity].compute == temperature;
+}
+
+rp_moment_kind rp_moment_kind_of(const rp_plotted_field *field)
+{
+    if (field->quantity == rp_particle_field_quantity)
+        return RP_MOMENT_FUNCTION;
+    return quantities[field->quantity].compute == temperature ? RP_MOMENT_MOMENTUM : RP_MOMENT_COUNT;
 }
 
 const char *rp_why_absent(const rp_plasma_config *config, const rp_plotted_field *field)
@@ -248,49 +261,57 @@ rp_field_spec rp_describe_field(const rp_plasma_config *config, const rp_series 
                            .region = field->is_raw ? &series->raw_region : &series->region};
 }
 
+static void write_field(field_writer *writer, const rp_plotted_field *field, rp_dump *dump)
+{
+    const rp_plasma *plasma = writer->plasma;
+    writer->field = field;
+    writer->component = quantities[field->quantity].component;
+    const field_values values = quantities[field->quantity].compute(writer);
+    char filter_text[RP_FILTER_TEXT];
+    rp_field_spec spec = rp_describe_field(plasma->config, writer->series, field,
+                                           rp_describe_filter(plasma->config, filter_text));
+    spec.nodal = field->is_raw ? ~values.component.staggered : 0;
+    centre(writer, values, spec.region, field->is_raw);
+    if (writer->on_host)
+        plasma->run->device->download(plasma->run->device, writer->on_host, writer->space.spare,
+                                      rp_field_bytes(plasma, 1));
+    rp_dump_field(dump, &spec, writer->on_host ? writer->on_host : writer->space.spare);
+}
+
+/* The fields go species by species, since the moments of each are found together. */
 void rp_dump_fields(const rp_plasma *plasma, const rp_series *series, rp_dump *dump)
 {
     if (series->field_count == 0)
         return;
     rp_device *device = plasma->run->device;
-    char filter_text[RP_FILTER_TEXT];
-    const rp_method filter = rp_describe_filter(plasma->config, filter_text);
-    field_writer writer = {plasma, .space = rp_work_space_create(plasma)};
-    double *on_host = device->is_host ? NULL : rp_allocate_aligned(1, rp_field_bytes(plasma, 1));
-    for (int i = 0; i < series->field_count; i++) {
-        const rp_plotted_field *field = &series->fields[i];
-        writer.field = field;
-        writer.component = quantities[field->quantity].component;
-        const field_values values = quantities[field->quantity].compute(&writer);
-        rp_field_spec spec = rp_describe_field(plasma->config, series, field, filter);
-        spec.nodal = field->is_raw ? ~values.component.staggered : 0;
-        centre(&writer, values, spec.region, field->is_raw);
-        if (on_host)
-            device->download(device, on_host, writer.space.spare, rp_field_bytes(plasma, 1));
-        rp_dump_field(dump, &spec, on_host ? on_host : writer.space.spare);
-    }
-    free(on_host);
+    field_writer writer = {plasma, series, .space = rp_work_space_create(plasma),
+                           .on_host =
+                               device->is_host ? NULL : rp_allocate_aligned(1, rp_field_bytes(plasma, 1))};
+    for (int species = -1; species < plasma->config->species_count; species++)
+        for (int i = 0; i < series->field_count; i++)
+            if (series->fields[i].species == species)
+                write_field(&writer, &series->fields[i], dump);
+    free(writer.on_host);
+    rp_moments_destroy(writer.moments);
     device->release(device, writer.current);
     rp_work_space_destroy(plasma, &writer.space);
 }
 
-static int extra_arrays(const rp_plasma_config *config, const rp_plotted_field *field)
+static bool deposits_current(const rp_plasma_config *config, const rp_series *series)
 {
-    if (quantities[field->quantity].compute == current && !rp_is_electromagnetic(config))
-        return RP_CURRENT_ARRAYS;
-    if (quantities[field->quantity].compute == temperature)
-        return RP_VARIANCE_ARRAYS;
-    return field->averages ? RP_MEAN_ARRAYS : 0;
+    for (int i = 0; i < series->field_count; i++)
+        if (quantities[series->fields[i].quantity].compute == current && !rp_is_electromagnetic(config))
+            return true;
+    return false;
 }
 
-/* The arrays of the most demanding field, its packed copy, and the buffer in which MPI-IO gathers a file. */
+/* The arrays of the fields, the packed copy of one, and the buffer in which MPI-IO gathers a file. */
 rp_memory_need rp_need_of_fields(const rp_memory_inputs *run, const rp_series *series)
 {
     if (series->field_count == 0)
         return rp_on_host(0.0);
-    int arrays = 0;
-    for (int i = 0; i < series->field_count; i++)
-        arrays = (int)rp_max(arrays, RP_WORK_SPACE_ARRAYS + extra_arrays(run->config, &series->fields[i]));
+    const int arrays = RP_WORK_SPACE_ARRAYS + rp_moment_arrays(series) +
+                       (deposits_current(run->config, series) ? RP_CURRENT_ARRAYS : 0);
     const double packed = fmin(run->component, (double)RP_DUMP_ROUND_CELLS * sizeof(double));
     const double gathered = run->ranks > 1 ? fmin(32.0 * RP_MIB, run->ranks * run->component) : 0.0;
     const rp_memory_need own = {.on_cpu = arrays * run->component + packed + gathered,

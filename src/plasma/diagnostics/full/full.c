@@ -65,18 +65,42 @@ static void note(const void *self, const rp_config_reader *reader)
                        series->diagnostic.output->name);
 }
 
+static bool shows_momenta(const rp_series *series, int species)
+{
+    bool shows = false;
+    for (int i = 0; i < series->species_count; i++)
+        shows = shows || series->species[i].species == species;
+    for (const rp_plotted_field *field = series->fields; field < series->fields + series->field_count;
+         field++)
+        shows = shows || (field->species == species && rp_is_moment(field) &&
+                          rp_moment_kind_of(field) != RP_MOMENT_COUNT);
+    return shows;
+}
+
+static rp_status check_particles(const rp_plasma *plasma, const rp_series *series)
+{
+    rp_status status = RP_OK;
+    for (int species = 0; species < plasma->config->species_count && status == RP_OK; species++)
+        status = shows_momenta(series, species) ? rp_check_shown_species(plasma, species)
+                                                : rp_check_species_finite(plasma, species, (rp_kick){0});
+    return status;
+}
+
+/* The particles are checked after the fields are written, since the pass for the moments then serves both. */
 static rp_status write_dump(const void *self, rp_plasma *plasma)
 {
     const rp_series *series = self;
     rp_run *run = plasma->run;
-    const bool shows_momenta =
-        series->species_count > 0 || has_field(series, "T_") || has_field(series, "particle_fields");
-    if (rp_check_finite(plasma, shows_momenta ? rp_output_kick(plasma) : (rp_kick){0}) != RP_OK)
+    if (rp_check_fields_finite(plasma) != RP_OK)
         return run->error.status;
     const rp_dump_spec spec = {
         .folder = series->diagnostic.output->path, .step = run->step, .time = run->time};
     rp_dump *dump = rp_open_series_file(plasma, series, plasma->level.mesh, spec);
     rp_dump_fields(plasma, series, dump);
+    if (check_particles(plasma, series) != RP_OK) {
+        rp_dump_discard(dump);
+        return run->error.status;
+    }
     for (int i = 0; i < series->species_count; i++)
         rp_dump_live_species(plasma, &series->species[i],
                              series->crops_particles ? &series->region.cells : NULL, dump);

@@ -129,8 +129,7 @@ static void gather_potential(const rp_plasma *plasma, int64_t count, const rp_pr
     rp_probe probe = {
         .dims = plasma->level.mesh->grid.dims, .order = plasma->model.order, .count = count, .sites = sites};
     memcpy(probe.stride, plasma->level.mesh->layout.stride, sizeof probe.stride);
-    for (int c = 0; c < 6; c++)
-        probe.components[c].values = plasma->level.potential;
+    probe.components[0].values = plasma->level.potential;
     double *values = rp_allocate(6 * count, sizeof *values);
     plasma->kernels->probe(plasma->level.pic, &probe, values);
     for (int64_t i = 0; i < count; i++)

@@ -11,6 +11,7 @@
 
 /* Particles are written in batches of at most so many, unless one patch alone holds more. */
 enum { BATCH_PARTICLES = 1 << 19, BATCH_OF_LIST = 1 << 14 };
+enum { HELD_PARTICLES = BATCH_PARTICLES / 8 }; /* beside a batch; see read_ahead */
 
 /* Sets a box that holds the particles of a patch's bins. */
 static void set_patch_bounds(const rp_plasma *plasma, int64_t patch, rp_particle_patch *bounds)
@@ -70,10 +71,11 @@ static int end_of_batch(const rp_mesh *mesh, const int64_t *counts, int first)
     return end;
 }
 
-static int count_rounds(const rp_plasma *plasma, const int64_t *counts)
+/* The first round writes what is held of the patches before `held_end`. */
+static int count_rounds(const rp_plasma *plasma, const int64_t *counts, int held_end)
 {
-    double rounds = 0.0;
-    for (int first = 0; first < plasma->level.mesh->patch_count;
+    double rounds = 1.0;
+    for (int first = held_end; first < plasma->level.mesh->patch_count;
          first = end_of_batch(plasma->level.mesh, counts, first))
         rounds += 1.0;
     rp_comm_max_reals(plasma->run->comm, &rounds, 1);
@@ -97,53 +99,81 @@ static rp_selection selection_of(const rp_plasma *plasma, const rp_plotted_speci
                           .filter = plotted->filter};
 }
 
-/* Counts each local patch's particles in a selection, or with NULL all. Release the result with free. */
-static int64_t *count_particles(const rp_plasma *plasma, int species, const rp_selection *selection)
+/* A live species on its way to a file. */
+typedef struct {
+    const rp_plasma *plasma;
+    int species;
+    const rp_selection *selection; /* NULL for all particles */
+    int64_t *counts;               /* [local patch] of all particles */
+    rp_particle_buffer particles;
+    int end; /* the local patches before this one have been copied */
+} species_reader;
+
+static void append_batch(species_reader *reader)
 {
-    int64_t *counts = rp_allocate(plasma->level.mesh->patch_count, sizeof *counts);
-    if (selection) {
-        const rp_kick kick = selection->filter.length > 0 ? rp_output_kick(plasma) : (rp_kick){0};
-        plasma->kernels->count_selected(plasma->level.pic, species, &kick, selection, counts);
+    const rp_plasma *plasma = reader->plasma;
+    const rp_kick kick = rp_output_kick(plasma);
+    const int first = reader->end;
+    reader->end = end_of_batch(plasma->level.mesh, reader->counts, first);
+    plasma->kernels->copy_out(plasma->level.pic, reader->species, &kick, reader->selection, first,
+                              reader->end, &reader->particles);
+}
+
+/* The file needs the number of each patch's selected particles before it takes any. Most selections are small
+ * enough to be held meanwhile, and only the others are counted in a pass of their own. Release the result
+ * with free. */
+static int64_t *read_ahead(species_reader *reader)
+{
+    const rp_plasma *plasma = reader->plasma;
+    const rp_mesh *mesh = plasma->level.mesh;
+    int64_t *selected = rp_allocate(mesh->patch_count, sizeof *selected);
+    do
+        append_batch(reader);
+    while (reader->selection && reader->end < mesh->patch_count && reader->particles.count <= HELD_PARTICLES);
+    if (!reader->selection) {
+        plasma->kernels->count(plasma->level.pic, reader->species, selected);
+    } else if (reader->end < mesh->patch_count) {
+        const rp_kick kick = reader->selection->filter.length > 0 ? rp_output_kick(plasma) : (rp_kick){0};
+        plasma->kernels->count_selected(plasma->level.pic, reader->species, &kick, reader->selection,
+                                        selected);
     } else {
-        plasma->kernels->count(plasma->level.pic, species, counts);
+        for (int64_t i = 0; i < reader->particles.count; i++)
+            selected[mesh->local_index[rp_particle_at(&reader->particles, i)->patch]]++;
     }
-    return counts;
+    return selected;
 }
 
 void rp_dump_live_species(const rp_plasma *plasma, const rp_plotted_species *plotted, const rp_box *cells,
                           rp_dump *dump)
 {
-    /* The C library may still hold the buffers of what was written before, which would add to the peak. */
-    malloc_trim(0);
     const rp_mesh *mesh = plasma->level.mesh;
-    const rp_selection tests = selection_of(plasma, plotted, cells, plasma->run->step);
-    const rp_selection *selection = cells || is_filtered(plotted) ? &tests : NULL;
-    int64_t *counts = count_particles(plasma, plotted->species, NULL);
-    int64_t *selected = count_particles(plasma, plotted->species, selection);
+    const rp_selection selection = selection_of(plasma, plotted, cells, plasma->run->step);
+    RP_SCOPED int64_t *counts = rp_allocate(mesh->patch_count, sizeof *counts);
+    plasma->kernels->count(plasma->level.pic, plotted->species, counts);
+    /* The C library may still hold the buffers of what was written before, which would add to a large peak.
+     */
+    if (end_of_batch(mesh, counts, 0) < mesh->patch_count)
+        malloc_trim(0);
+    species_reader reader = {plasma, plotted->species, cells || is_filtered(plotted) ? &selection : NULL,
+                             counts, .particles.size = rp_packed_size(plasma->model.attribute_count)};
+    RP_SCOPED int64_t *selected = read_ahead(&reader);
     rp_row_writer writer = rp_row_writer_create(plasma, plotted, NULL);
     rp_species_spec spec = writer.spec;
     spec.patch_count = rp_patch_count(&mesh->grid);
-    rp_particle_patch *patches = lay_out_patches(plasma, selected, &spec.total);
+    RP_SCOPED rp_particle_patch *patches = lay_out_patches(plasma, selected, &spec.total);
     spec.patches = patches;
     rp_dump_species(dump, &spec);
 
-    const rp_kick kick = rp_output_kick(plasma);
-    rp_particle_buffer particles = {.size = rp_packed_size(plasma->model.attribute_count)};
     int64_t place = mesh->patch_count ? patches[mesh->patches[0]].first : 0;
-    for (int round = count_rounds(plasma, counts), first = 0; round > 0; round--) {
-        const int end = end_of_batch(mesh, counts, first);
-        particles.count = 0;
-        plasma->kernels->copy_out(plasma->level.pic, plotted->species, &kick, selection, first, end,
-                                  &particles);
-        rp_write_rows(&writer, &particles, place, dump);
-        place += particles.count;
-        first = end;
+    for (int round = count_rounds(plasma, counts, reader.end); round > 0; round--) {
+        rp_write_rows(&writer, &reader.particles, place, dump);
+        place += reader.particles.count;
+        reader.particles.count = 0;
+        if (reader.end < mesh->patch_count)
+            append_batch(&reader);
     }
     rp_row_writer_destroy(&writer);
-    free(particles.data);
-    free(patches);
-    free(selected);
-    free(counts);
+    free(reader.particles.data);
 }
 
 /* A batch is held as packed particles and as columns. The C library keeps a share of the buffers that have

@@ -14,6 +14,8 @@ extern const int rp_particle_field_quantity; /* that of particle_fields_to_plot 
 const char *rp_quantity_name(const rp_plotted_field *field);
 /* Completes the sentence "FIELD ..." with why the run has no such field, or returns NULL. */
 const char *rp_why_absent(const rp_plasma_config *config, const rp_plotted_field *field);
+bool rp_is_moment(const rp_plotted_field *field);
+rp_moment_kind rp_moment_kind_of(const rp_plotted_field *field); /* RP_MOMENT_MOMENTUM for a temperature */
 void rp_dump_fields(const rp_plasma *plasma, const rp_series *series, rp_dump *dump);
 rp_memory_need rp_need_of_fields(const rp_memory_inputs *run, const rp_series *series);
 
@@ -21,14 +23,17 @@ rp_memory_need rp_need_of_fields(const rp_memory_inputs *run, const rp_series *s
 
 /* The current of the particles where they are, for a solver that keeps none. The caller releases it. */
 double *rp_present_current(const rp_plasma *plasma);
-/* The macroparticles in each cell: of one species, or with -1 of all. */
-void rp_macroparticles_per_cell(const rp_plasma *plasma, int only_species, const rp_work_space *space);
-/* The weighted sum or mean of a function of the particles in each cell. */
-void rp_particle_moment(const rp_plasma *plasma, const rp_plotted_field *field, const rp_work_space *space);
-/* The weighted mean of |u - <u>|^2 in each cell. */
-void rp_momentum_variance(const rp_plasma *plasma, int species, const rp_work_space *space);
-/* The arrays of one component that those three allocate. */
-enum { RP_CURRENT_ARRAYS = 2 * 3, RP_MEAN_ARRAYS = 1, RP_VARIANCE_ARRAYS = 2 };
+enum { RP_CURRENT_ARRAYS = 2 * 3 }; /* of one component, that it allocates */
+
+/* The fields of a series that are sums over each cell's particles. Those of one species share a pass. */
+typedef struct rp_moments rp_moments;
+rp_moments *rp_moments_create(const rp_plasma *plasma, const rp_series *series);
+void rp_moments_destroy(rp_moments *moments);  /* accepts NULL */
+int rp_moment_arrays(const rp_series *series); /* of one component, that it allocates */
+/* Returns the series' field of that index: the number of macroparticles, the weighted sum or mean of a
+ * function, or the weighted mean of |u - <u>|^2. It lasts until the next call. Ask for one species after
+ * another. */
+double *rp_moment_field(rp_moments *moments, int index);
 
 /* ---- particles.c and particle_rows.c ---- */
 

@@ -8,29 +8,42 @@ typedef struct {
     double covariance[3]; /* of position and momentum */
 } moments;
 
-/* The second pass measures from the first one's means, or a narrow beam's spread would drown in rounding. */
+static moments moments_about(const double *centre, const double *sums)
+{
+    moments beam = {.weight = sums[RP_ZEROTH_MOMENT]};
+    if (beam.weight == 0.0)
+        return beam;
+    double offset[RP_AT_WEIGHT];
+    for (int c = 0; c < RP_AT_WEIGHT; c++) {
+        offset[c] = sums[RP_FIRST_MOMENTS + c] / beam.weight;
+        beam.mean[c] = centre[c] + offset[c];
+        beam.variance[c] = fmax(0.0, sums[RP_SECOND_MOMENTS + c] / beam.weight - offset[c] * offset[c]);
+    }
+    for (int c = 0; c < 3; c++)
+        beam.covariance[c] =
+            sums[RP_MIXED_MOMENTS + c] / beam.weight - offset[c] * offset[RP_AT_MOMENTUM + c];
+    return beam;
+}
+
+/* If the half push takes the mean momentum further from the shared pass's centre than the beam is wide, the
+ * spread loses digits. A second pass then measures from the mean. */
 static moments measure(const rp_plasma *plasma, int species)
 {
-    const rp_kick kick = rp_output_kick(plasma);
+    const rp_species_sums *shared = rp_shared_sums(plasma, species, RP_PARTICLES_MOMENTS);
+    const moments beam = moments_about(shared->centre, shared->terms[RP_PARTICLES_MOMENTS]);
     rp_particle_reduction reduction = {.kind = RP_PARTICLES_MOMENTS};
-    moments beam = {0};
-    for (int pass = 0; pass < 2; pass++) {
-        double sums[RP_MAX_TERMS], offset[RP_AT_WEIGHT];
-        rp_reduce_particles(plasma, species, &kick, &reduction, sums);
-        beam.weight = sums[RP_ZEROTH_MOMENT];
-        if (beam.weight == 0.0)
-            break;
-        for (int c = 0; c < RP_AT_WEIGHT; c++) {
-            offset[c] = sums[RP_FIRST_MOMENTS + c] / beam.weight;
-            reduction.centre[c] += offset[c];
-            beam.mean[c] = reduction.centre[c];
-            beam.variance[c] = fmax(0.0, sums[RP_SECOND_MOMENTS + c] / beam.weight - offset[c] * offset[c]);
-        }
-        for (int c = 0; c < 3; c++)
-            beam.covariance[c] =
-                sums[RP_MIXED_MOMENTS + c] / beam.weight - offset[c] * offset[RP_AT_MOMENTUM + c];
+    bool is_far = false;
+    for (int c = 0; c < RP_AT_WEIGHT; c++) {
+        const double offset = beam.mean[c] - shared->centre[c];
+        is_far = is_far || offset * offset > beam.variance[c];
+        reduction.centre[c] = beam.mean[c];
     }
-    return beam;
+    if (!is_far)
+        return beam;
+    const rp_kick kick = rp_output_kick(plasma);
+    double sums[RP_MAX_TERMS];
+    rp_reduce_particles(plasma, species, &kick, &reduction, sums);
+    return moments_about(reduction.centre, sums);
 }
 
 static void add_coordinate_columns(rp_reduced *self, const char *what)
@@ -110,4 +123,8 @@ static void note(const rp_reduced *self, rp_deck *deck)
                        self->name);
 }
 
-const rp_reduced_type rp_beam_type = {.has_species = true, .columns = columns, .row = row, .note = note};
+const rp_reduced_type rp_beam_type = {.has_species = true,
+                                      .shared_sums = 1U << RP_PARTICLES_MOMENTS,
+                                      .columns = columns,
+                                      .row = row,
+                                      .note = note};

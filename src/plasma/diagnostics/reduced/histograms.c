@@ -1,6 +1,5 @@
 /* histograms.c: ParticleHistogram, which is a table, and ParticleHistogram2D, which is an openPMD series. */
 
-#include "plasma/health/health.h"
 #include "types.h"
 
 #include "rapidity/math/exact_sum.h"
@@ -9,8 +8,6 @@
 
 #include <stdlib.h>
 
-/* The histograms of one species and step share a pass over the particles, up to this many bins. */
-enum { BINS_PER_PASS = 1 << 22 };
 enum { MOST_COLUMNS = 1 << 20, MOST_BINS = 1 << 24 };
 enum { FUNCTION, COUNT, LEAST, MOST, AXIS_KEYS };
 
@@ -80,6 +77,7 @@ static void read_filter(rp_deck *deck, const rp_key *key, const char *prefix, hi
 static void configure_1d(rp_reduced *self, rp_config_reader *reader)
 {
     histogram_settings *settings = self->settings;
+    self->histogram = &settings->histogram;
     settings->histogram.dims = 1;
     read_filter(reader->deck, &keys[FILTER], self->name, settings);
     settings->labels[0] = read_axis(reader->deck, self->name, &keys[ONLY_AXIS], &settings->histogram.axes[0]);
@@ -92,6 +90,7 @@ static void configure_2d(rp_reduced *self, rp_config_reader *reader)
     rp_deck *deck = reader->deck;
     histogram_settings *settings = self->settings;
     rp_histogram *histogram = &settings->histogram;
+    self->histogram = histogram;
     histogram->dims = 2;
     read_filter(deck, &keys[FILTER_2D], self->name, settings);
     settings->labels[0] = read_axis(deck, self->name, &keys[ABSCISSA], &histogram->axes[0]);
@@ -106,76 +105,14 @@ static void configure_2d(rp_reduced *self, rp_config_reader *reader)
     self->diagnostic.wants_other_format = rp_deck_choice(deck, &keys[BACKEND], self->name) != 0;
 }
 
-static const rp_histogram *histogram_of(const rp_reduced *self)
-{
-    return &((const histogram_settings *)self->settings)->histogram;
-}
-
-/* The state points to the bins from when they are filled until they are written. */
-static double **pending_bins(const rp_reduced *self)
-{
-    return self->state;
-}
-
-static bool is_histogram_of(const rp_reduced *other, int species)
-{
-    return (other->type == &rp_histogram_type || other->type == &rp_histogram_2d_type) &&
-           other->species == species;
-}
-
-/* Fills this histogram, and as many later ones of its species and step as fit in the pass. */
-static void fill_pass(const rp_reduced *self)
-{
-    const rp_reduced_state *all = rp_reduced_state_of(self->plasma);
-    const rp_reduced **members = rp_allocate(all->count, sizeof(rp_reduced *));
-    rp_histogram *histograms = rp_allocate(all->count, sizeof *histograms);
-    int count = 0;
-    int64_t size = 0;
-    for (const rp_reduced *other = self; other < all->items + all->count; other++) {
-        const bool joins =
-            is_histogram_of(other, self->species) && !*pending_bins(other) &&
-            rp_intervals_contain(&other->diagnostic.output->intervals, self->plasma->run->step) &&
-            size + rp_histogram_size(histogram_of(other)) <= BINS_PER_PASS;
-        if (other == self || joins) {
-            members[count] = other;
-            histograms[count++] = *histogram_of(other);
-            size += rp_histogram_size(histogram_of(other));
-        }
-    }
-    double **bins = rp_allocate(count, sizeof *bins);
-    rp_fill_histograms(self->plasma, self->species, histograms, count, bins);
-    for (int member = 0; member < count; member++)
-        *pending_bins(members[member]) = bins[member];
-    free(bins);
-    free(histograms);
-    free(members);
-}
-
-/* Returns the bins, which the caller frees. A particle that is not finite would fall in no bin, so it is
- * reported first, and the result is then NULL. */
-static double *take_bins(const rp_reduced *self)
-{
-    if (!*pending_bins(self) &&
-        rp_check_species_finite(self->plasma, self->species, rp_output_kick(self->plasma)) == RP_OK)
-        fill_pass(self);
-    double *bins = *pending_bins(self);
-    *pending_bins(self) = NULL;
-    return bins;
-}
-
-static void destroy(rp_reduced *self)
-{
-    free(*pending_bins(self));
-}
-
 /* On the CPU each thread fills bins of its own. */
 static rp_memory_need memory(const rp_reduced *self, const rp_memory_inputs *run, rp_memory_tally *tally)
 {
     (void)tally;
     double bins = 0.0;
     RP_EACH_DIAGNOSTIC(rp_reduced, other, run->config, &rp_reduced_kind)
-        bins += is_histogram_of(other, self->species) ? rp_histogram_size(histogram_of(other)) : 0;
-    bins = fmin(bins, fmax(rp_histogram_size(histogram_of(self)), BINS_PER_PASS));
+        bins += other->histogram && other->species == self->species ? rp_histogram_size(other->histogram) : 0;
+    bins = fmin(bins, fmax(rp_histogram_size(self->histogram), RP_BINS_PER_PASS));
     const double copies = fmin(run->threads, ceil(RP_CPU_THREAD_SUMS / bins));
     return (rp_memory_need){.on_cpu = bins * (copies * sizeof(rp_exact_sum) + sizeof(double)),
                             .on_gpu = 1.5 * bins * sizeof(double),
@@ -184,7 +121,7 @@ static rp_memory_need memory(const rp_reduced *self, const rp_memory_inputs *run
 
 static void columns_1d(rp_reduced *self)
 {
-    const rp_histogram_axis *axis = &histogram_of(self)->axes[0];
+    const rp_histogram_axis *axis = &self->histogram->axes[0];
     for (int bin = 0; bin < axis->count; bin++)
         rp_add_column(self, "bin%d=%f()", bin + 1, axis->least + axis->width * (bin + 0.5));
 }
@@ -193,7 +130,7 @@ static void row_1d(rp_reduced *self, double *values)
 {
     const histogram_settings *settings = self->settings;
     const rp_histogram_axis *axis = &settings->histogram.axes[0];
-    double *bins = take_bins(self);
+    double *bins = rp_take_histogram(self);
     if (!bins)
         return;
     double norm = 0.0;
@@ -214,8 +151,6 @@ const rp_reduced_type rp_histogram_type = {.keys = RP_OUTPUT_KEY_TABLE("Histogra
                                            .configure = configure_1d,
                                            .columns = columns_1d,
                                            .row = row_1d,
-                                           .state_size = sizeof(double *),
-                                           .destroy = destroy,
                                            .memory = memory};
 
 static rp_status write_2d(rp_reduced *self)
@@ -236,7 +171,7 @@ static rp_status write_2d(rp_reduced *self)
         spec.least[index] = axis->least;
         spec.width[index] = axis->width;
     }
-    double *bins = take_bins(self);
+    double *bins = rp_take_histogram(self);
     if (!bins)
         return run->error.status;
     const rp_status status = rp_dump_histogram(run->comm, &series, &spec, bins, &run->error);
@@ -248,20 +183,18 @@ static double bytes_2d(const rp_reduced *self, double bytes_per_row)
 {
     (void)bytes_per_row;
     return RP_HDF5_FILE_BYTES + RP_HDF5_DATASET_BYTES +
-           sizeof(double) * (double)rp_histogram_size(histogram_of(self));
+           sizeof(double) * (double)rp_histogram_size(self->histogram);
 }
 
 static void note_2d(const rp_reduced *self, rp_deck *deck)
 {
-    rp_note_difference(deck, !histogram_of(self)->value.length, "%s sums the weights", self->name);
+    rp_note_difference(deck, !self->histogram->value.length, "%s sums the weights", self->name);
 }
 
 const rp_reduced_type rp_histogram_2d_type = {.has_species = true,
                                               .settings_size = sizeof(histogram_settings),
                                               .configure = configure_2d,
                                               .note = note_2d,
-                                              .state_size = sizeof(double *),
-                                              .destroy = destroy,
                                               .memory = memory,
                                               .write = write_2d,
                                               .bytes_per_write = bytes_2d};

@@ -4,18 +4,9 @@
 
 #include <stdlib.h>
 
-static const rp_particle_reduction totals = {.kind = RP_PARTICLES_TOTALS};
-
-/* The half push of the momenta gathers the fields, so all diagnostics of a step share one pass. */
 static const double *totals_of(const rp_plasma *plasma, int species)
 {
-    rp_species_totals *cached = &rp_reduced_state_of(plasma)->totals[species];
-    if (cached->step != plasma->run->step) {
-        const rp_kick kick = rp_output_kick(plasma);
-        rp_reduce_particles(plasma, species, &kick, &totals, cached->terms);
-        cached->step = plasma->run->step;
-    }
-    return cached->terms;
+    return rp_shared_sums(plasma, species, RP_PARTICLES_TOTALS)->terms[RP_PARTICLES_TOTALS];
 }
 
 /* One of the totals, in SI units. */
@@ -95,13 +86,15 @@ static double macroparticles_of(const rp_plasma *plasma, int species)
     return (double)sum;
 }
 
-/* The weight needs no half push, so without cached totals it takes a cheaper pass of its own. */
+/* The weight needs no half push, so unless it is known it takes a cheaper pass of its own. */
 static double weight_of(const rp_plasma *plasma, int species)
 {
-    rp_species_totals known = rp_reduced_state_of(plasma)->totals[species];
-    if (known.step != plasma->run->step)
-        rp_reduce_particles(plasma, species, &(rp_kick){0}, &totals, known.terms);
-    return known.terms[RP_TOTAL_WEIGHT];
+    if (rp_has_shared_sums(plasma, species, RP_PARTICLES_TOTALS))
+        return totals_of(plasma, species)[RP_TOTAL_WEIGHT];
+    double totals[RP_MAX_TERMS];
+    rp_reduce_particles(plasma, species, &(rp_kick){0}, &(rp_particle_reduction){.kind = RP_PARTICLES_TOTALS},
+                        totals);
+    return totals[RP_TOTAL_WEIGHT];
 }
 
 static void number_columns(rp_reduced *self)
@@ -137,13 +130,12 @@ static void extrema_columns(rp_reduced *self)
 static void extrema_row(rp_reduced *self, double *values)
 {
     const rp_species_config *species = &self->config->species[self->species];
-    const rp_kick kick = rp_output_kick(self->plasma);
-    rp_reduce_particles(self->plasma, self->species, &kick,
-                        &(rp_particle_reduction){.kind = RP_PARTICLES_EXTREMA}, values);
+    const double *maxima =
+        rp_shared_sums(self->plasma, self->species, RP_PARTICLES_EXTREMA)->terms[RP_PARTICLES_EXTREMA];
     for (int column = 0; column < 2 * RP_COORDINATES; column++) {
         const int c = column / 2;
-        if (column % 2 == 0) /* a minimum is found as the maximum of the negatives */
-            values[column] = -values[column];
+        values[column] =
+            column % 2 ? maxima[column] : -maxima[column]; /* a minimum comes from the negatives */
         if (c == RP_AT_ENERGY)
             values[column] += species->massless ? 0.0 : 1.0;
         else if (c >= RP_AT_MOMENTUM && c < RP_AT_ENERGY)
@@ -151,5 +143,7 @@ static void extrema_row(rp_reduced *self, double *values)
     }
 }
 
-const rp_reduced_type rp_particle_extrema_type = {
-    .has_species = true, .columns = extrema_columns, .row = extrema_row};
+const rp_reduced_type rp_particle_extrema_type = {.has_species = true,
+                                                  .shared_sums = 1U << RP_PARTICLES_EXTREMA,
+                                                  .columns = extrema_columns,
+                                                  .row = extrema_row};

@@ -186,13 +186,12 @@ static void create(rp_plasma *plasma)
         *self = *configured;
         self->config = plasma->config; /* a checkpoint may have brought other patches */
         self->plasma = plasma;
+        self->binned_step = -1;
         self->state = rp_allocate(1, self->type->state_size);
         self->integrals = integral_count(self) ? rp_allocate(integral_count(self), sizeof(double)) : NULL;
         count_columns(self);
     }
-    all->totals = rp_allocate(plasma->config->species_count, sizeof *all->totals);
-    for (int species = 0; species < plasma->config->species_count; species++)
-        all->totals[species].step = -1;
+    all->sums = rp_allocate(plasma->config->species_count, sizeof *all->sums);
 }
 
 static void destroy(rp_plasma *plasma)
@@ -201,11 +200,15 @@ static void destroy(rp_plasma *plasma)
     for (rp_reduced *self = all->items; self < all->items + all->count; self++) {
         if (self->type->destroy)
             self->type->destroy(self);
+        for (int64_t column = 0; self->column_names && column < self->column_count; column++)
+            free(self->column_names[column]);
+        free(self->column_names);
+        free(self->bins);
         free(self->state);
         free(self->integrals);
     }
     free(all->items);
-    free(all->totals);
+    free(all->sums);
 }
 
 static void start(rp_plasma *plasma)
@@ -258,24 +261,18 @@ rp_status rp_check_results(const rp_reduced *self, const double *values, int64_t
 rp_status rp_append_rows(rp_reduced *self, int64_t row_count, const double *values, bool has_bare_header)
 {
     rp_run *run = self->plasma->run;
-    rp_reduced named = *self;
-    named.column_count = 0;
-    if (run->comm->rank == 0) {
-        named.column_names = rp_allocate(self->column_count, sizeof(char *));
-        self->type->columns(&named);
+    if (run->comm->rank == 0 && !self->column_names) {
+        self->column_names = rp_allocate(self->column_count, sizeof(char *));
+        self->column_count = 0;
+        self->type->columns(self);
     }
     const rp_table table = {self->diagnostic.output->path,
                             self->separator,
                             self->precision,
-                            (int)named.column_count,
-                            (const char *const *)named.column_names,
+                            (int)self->column_count,
+                            (const char *const *)self->column_names,
                             .has_bare_header = has_bare_header};
-    const rp_status status =
-        rp_table_append(run->comm, &table, run->step, run->time, row_count, values, &run->error);
-    for (int64_t column = 0; column < named.column_count; column++)
-        free(named.column_names[column]);
-    free(named.column_names);
-    return status;
+    return rp_table_append(run->comm, &table, run->step, run->time, row_count, values, &run->error);
 }
 
 static rp_status write_reduced(const void *configured, rp_plasma *plasma)
@@ -314,18 +311,18 @@ void rp_note_present_fields(const rp_reduced *self, rp_deck *deck)
                        "%s has the present fields, also at step 0", self->name);
 }
 
-/* The text is copied as it grows, so it counts twice. */
 rp_memory_need rp_row_need(const rp_reduced *self, double values)
 {
-    return rp_on_host(values * (sizeof(double) + 2.0 * (self->precision + 8.0)));
+    return rp_on_host(values * (sizeof(double) + self->precision + 8.0));
 }
 
-/* A column's name takes about as much as two values. */
+/* A column's name takes about as much as three values, and is kept. */
 static void memory(const void *diagnostic, const rp_memory_inputs *run, rp_memory_tally *tally)
 {
     const rp_reduced *self = diagnostic;
     const rp_memory_need own = self->type->memory ? self->type->memory(self, run, tally) : rp_on_host(0.0);
-    rp_add_passing(tally, rp_add_needs(own, rp_row_need(self, 3.0 * (double)self->column_count)));
+    rp_add_passing(tally, rp_add_needs(own, rp_row_need(self, (double)self->column_count)));
+    rp_add_lasting(tally, rp_row_need(self, 3.0 * (double)self->column_count));
     rp_add_lasting(tally, rp_on_host((double)integral_count(self) * sizeof(double)));
 }
 

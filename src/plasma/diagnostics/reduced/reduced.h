@@ -4,8 +4,6 @@
 #include "plasma/diagnostics/diagnostic.h"
 
 #include "rapidity/constants.h"
-#include "rapidity/physics/pic/histogram_op.h"
-#include "rapidity/physics/pic/reductions.h"
 
 typedef struct rp_reduced_type rp_reduced_type;
 
@@ -20,18 +18,22 @@ typedef struct {
     const char *separator;
     int precision;
     int64_t column_count;
+    const rp_histogram *histogram; /* a type that has one sets this; see rp_take_histogram */
 
     /* These are NULL until the run is created. */
     rp_plasma *plasma;
     double *integrals;   /* the sums over time, which checkpoints hold */
     void *state;         /* the type's own; a restart loses it, so it must follow from the rest */
-    char **column_names; /* while a row is written */
+    char **column_names; /* on rank 0, once a row has been written */
+    double *bins;        /* of the histogram, from when they are filled until they are taken */
+    int64_t binned_step;
 } rp_reduced;
 
 /* Most types need only `columns` and `row`. In a run, all ranks call each function together. */
 struct rp_reduced_type {
     rp_key_table keys;    /* its own keys, whose names start with "<reduced>." */
     bool has_species;     /* it reads <reduced>.species */
+    unsigned shared_sums; /* a bit for each kind that `row` asks of rp_shared_sums */
     size_t settings_size; /* self->settings starts zeroed */
     void (*configure)(rp_reduced *self, rp_config_reader *reader);
     /* Calls rp_add_column for each column after the step and the time. It has no plasma. */
@@ -82,22 +84,38 @@ rp_cell_reduction rp_reduction_of_formula(const rp_plasma *plasma, rp_cell_terms
 void rp_reduce_cells(const rp_plasma *plasma, const rp_cell_reduction *reduction, double *results);
 void rp_reduce_particles(const rp_plasma *plasma, int species, const rp_kick *kick,
                          const rp_particle_reduction *reduction, double *results);
-/* Fills several histograms in one pass. Sets [histogram] to its bins, which the caller frees. */
-void rp_fill_histograms(const rp_plasma *plasma, int species, const rp_histogram *histograms, int count,
-                        double **bins);
+/* These two join the ranks' results. The first frees `local`, which has the terms of each local patch.
+ * Release the result of the second with free. */
+void rp_combine_patches(const rp_plasma *plasma, rp_terms terms, double *local, double *results);
+double *rp_sum_bins(const rp_plasma *plasma, rp_exact_sum *local, int64_t count);
+
+/* ---- shared_pass.c: collective results of one pass over a species, with the momenta that output shows. ----
+ */
+
+/* The histograms of one species and step share a pass, up to this many bins. */
+enum { RP_BINS_PER_PASS = 1 << 22 };
+
+typedef struct {
+    int64_t step;
+    unsigned kinds;                                       /* a bit for each that is known at that step */
+    double terms[RP_PARTICLES_MOMENTS + 1][RP_MAX_TERMS]; /* [rp_particle_terms_kind] */
+    double centre[RP_AT_WEIGHT];                          /* of RP_PARTICLES_MOMENTS */
+} rp_species_sums;
+
+/* The result holds `kind`, which is that of the totals, the extrema or the moments. */
+const rp_species_sums *rp_shared_sums(const rp_plasma *plasma, int species, rp_particle_terms_kind kind);
+bool rp_has_shared_sums(const rp_plasma *plasma, int species,
+                        rp_particle_terms_kind kind); /* without a pass */
+/* Returns the bins of self->histogram, which the caller frees; or NULL, with an error, if a particle is not
+ * finite. */
+double *rp_take_histogram(rp_reduced *self);
 
 /* ---- reduced.c ---- */
 
 typedef struct {
-    int64_t step; /* at which the terms were found, or -1 */
-    double terms[RP_TOTAL_WEIGHT + 1];
-} rp_species_totals;
-
-/* The module's state, through which the diagnostics of one step share their passes over the particles. */
-typedef struct {
     int count;
     rp_reduced *items;
-    rp_species_totals *totals; /* [species] */
+    rp_species_sums *sums; /* [species] */
 } rp_reduced_state;
 
 rp_reduced_state *rp_reduced_state_of(const rp_plasma *plasma);
