@@ -90,8 +90,10 @@ void rp_cpu_insert(rp_pic *pic, const rp_particle_buffer *arrivals)
 #pragma omp for schedule(static) nowait
         for (int64_t tile = 0; tile < pic->tile_count; tile++) {
             const int64_t count = lists[tile] ? sort_arrivals(&work, lists[tile]) : 0;
-            for (int64_t i = 0; i < count; i++)
+            for (int64_t i = 0; i < count; i++) {
                 pic->store->add_particle(pic, &pic->tiles[tile], work.sorted[i].packed);
+                pic->tiles[tile].particles[work.sorted[i].packed->species].resort_cost += RP_ARRIVAL_COST;
+            }
         }
         free(work.sorted);
         free(work.bucket_end);

@@ -4,6 +4,19 @@
 
 #include "rapidity/pic_storage.h"
 
+/* A particle on its way to another tile of its patch. Its stored attributes follow this head. */
+typedef struct {
+    rp_particle_tile *to;
+    int attributes;
+    unsigned bin;
+} rp_handover;
+
+/* Where the particles that have left a tile in this step are, in bytes of a thread's handovers. */
+typedef struct {
+    const struct rp_worker *worker;
+    int64_t first, end;
+} rp_handover_range;
+
 /* A box of bins in a patch. Along a moving window's axis, tiles stay fixed in space, so they overhang their
  * patch at both ends, and the last may be empty. A tile that falls behind the patch is used again at its
  * front. */
@@ -13,6 +26,7 @@ typedef struct {
     rp_box bins;                 /* the global bins of the tile that lie in the patch */
     int64_t first;               /* where a field component keeps the corner's point */
     rp_particle_tile *particles; /* [species] */
+    rp_handover_range handovers;
 } rp_tile;
 
 /* A pencil is a row of consecutive tiles, which one thread takes in order. */
@@ -28,16 +42,33 @@ enum { RP_COLOURS = 4 };
 enum { RP_POINTS_WORTH_THREADS = 8192, RP_ARRIVALS_WORTH_THREADS = 256 };
 
 /* What one thread keeps from tile to tile. */
-typedef struct {
+typedef struct rp_worker {
     _Alignas(64) void *scratch;                    /* rp_tile_kernels.scratch_bytes, zeroed at first */
     rp_particle_list *movers;                      /* [species] */
     rp_particle_list *spares;                      /* [species] work space for sorting an overflow list */
     rp_particle_buffer leaving_tile, leaving_rank; /* the first also collects ghosts and products */
     int64_t *absorbed;                             /* [species] */
     struct rp_exact_sum *absorbed_energy;          /* [species] */
+    char *handovers;
+    int64_t handover_bytes, handover_capacity;
     rp_fault fault;
     _Alignas(64) int64_t next_pencil; /* of this thread's share; idle threads take from it too */
 } rp_worker;
+
+RP_HD int64_t rp_handover_size(int attributes)
+{
+    return (int64_t)((sizeof(rp_handover) + attributes * sizeof(rp_scalar) + 7) / 8 * 8);
+}
+
+RP_HD rp_handover *rp_add_handover(rp_worker *worker, int attributes)
+{
+    const int64_t start = worker->handover_bytes;
+    worker->handover_bytes += rp_handover_size(attributes);
+    if (worker->handover_bytes > worker->handover_capacity)
+        worker->handovers =
+            rp_reserve(worker->handovers, &worker->handover_capacity, worker->handover_bytes, 1);
+    return (rp_handover *)(worker->handovers + start);
+}
 
 /* Counts a particle that is dropped at a wall, and its energy. */
 void rp_cpu_absorb(const rp_pic *pic, rp_worker *worker, int species, const double *attributes);
@@ -45,6 +76,7 @@ void rp_cpu_absorb(const rp_pic *pic, rp_worker *worker, int species, const doub
 typedef struct rp_block_view rp_block_view; /* view.h */
 typedef void rp_pencil_task(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil,
                             const void *context);
+typedef void rp_patch_task(const rp_pic *pic, int patch);
 typedef void rp_block_visitor(const rp_block_view *block, void *context);
 
 typedef struct {
@@ -72,6 +104,9 @@ typedef struct {
     void (*add_particle)(const rp_pic *pic, rp_tile *tile, const rp_packed_particle *packed);
     /* Fills a tile with its first particles of a species. The buffer holds only that species. */
     void (*load)(const rp_pic *pic, rp_tile *tile, const rp_particle_buffer *buffer);
+    /* Adds the particles that a patch's tiles have handed over to their new tiles, in the order of the old.
+     */
+    rp_patch_task *deliver;
     /* Removes the particles that an op has given the weight RP_REMOVED_WEIGHT. */
     void (*remove_marked)(const rp_pic *pic, rp_tile *tile, int species);
 } rp_tile_storage;
@@ -102,8 +137,11 @@ struct rp_pic {
     rp_tile *tiles;        /* patch after patch, with axis 0 running fastest; none if there is no species */
     int64_t tile_count;
     int64_t *first_tile; /* [local patch + 1] */
-    rp_pencil *pencils;  /* colour after colour, and one spare so that each has a successor */
+    /* The pencils, in two orders. Each array has one spare, so that each pencil has a successor. */
+    rp_pencil *pencils, *pencils_by_patch;
     int64_t first_pencil[RP_COLOURS + 1];
+    int64_t *first_pencil_of_patch;
+    int64_t *patch_work; /* [local patch] particles, as of the last step */
     rp_worker *workers;
     int worker_count;
 };
@@ -115,8 +153,10 @@ void rp_cpu_create_tiles(rp_pic *pic);
 void rp_cpu_free_tiles(rp_pic *pic);
 void rp_cpu_follow_window(rp_pic *pic);
 int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_packed_particle *packed); /* its patch must be local */
-/* Runs a task on every pencil with all threads, in an order that makes deposits reproducible. */
-void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context);
+void rp_cpu_tile_strides(const rp_pic *pic, int patch, int stride[3]);
+/* Runs a task on every pencil with all threads, in an order that makes deposits reproducible. `finish`,
+ * unless it is NULL, runs for each patch after all its pencils. */
+void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context, rp_patch_task *finish);
 unsigned rp_cpu_bin_of(const rp_pic *pic, const rp_packed_particle *packed); /* in its tile */
 
 /* singles.c: shows a block of floats to a visitor. `fields` may be NULL. */

@@ -84,7 +84,7 @@ static void run_on_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil 
 static void share_out_tiles(const rp_pic *pic, rp_op_role role, op_thread *threads, int thread_count)
 {
     if (role == RP_DEPOSITS_IN_CELL) {
-        rp_cpu_each_pencil(pic, run_on_pencil, threads);
+        rp_cpu_each_pencil(pic, run_on_pencil, threads, NULL);
     } else if (role == RP_DEPOSITS_WIDELY) {
 #pragma omp parallel for schedule(dynamic) num_threads(thread_count)
         for (int patch = 0; patch < pic->mesh->patch_count; patch++)

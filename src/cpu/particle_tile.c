@@ -3,15 +3,6 @@
 
 #include <stdlib.h>
 
-/* A block costs about as much as this many particles of the overflow list, so a row gets only the blocks that
- * hold at least as many. */
-enum { WORTHWHILE_LANES = (3 * RP_LANES + 7) / 8 };
-/* An overflow list with this many particles in a bin is sorted by bin, which makes it faster. A block must
- * then fill more of its lanes to be worthwhile. */
-enum { DENSE_BIN = 32, LANES_TO_BEAT_SORTED = RP_LANES / 2 + 1 };
-/* Particles that cross more cells per step than this leave their rows too often, and are faster in a sorted
- * list. */
-static const double fastest_for_rows = 0.3;
 /* Keeps a tile's block count within an int. */
 enum { MAX_DEPTH = 1 << 22 };
 
@@ -33,24 +24,6 @@ void rp_list_resize(rp_particle_list *list, int width, int64_t capacity)
     list->capacity = blocks * RP_LANES;
 }
 
-/* Adds an overflow list's count in each bin to `totals`. Returns about how often the bin changes along the
- * list. */
-static int64_t count_by_bin(const rp_particle_list *overflow, int attributes, int64_t *totals)
-{
-    int64_t changes = 0;
-    for (int64_t first = 0; first < overflow->count; first += RP_LANES) {
-        const rp_mask bins = (rp_mask)overflow->blocks[first / RP_LANES * (attributes + 1) + attributes];
-        const int lanes = (int)rp_min(RP_LANES, overflow->count - first);
-        const int others = __builtin_popcount(rp_mask_bits((bins != bins[0]) & (rp_lane_numbers() < lanes)));
-        changes += others;
-        if (others == 0)
-            totals[bins[0]] += lanes;
-        for (int lane = 0; others && lane < lanes; lane++)
-            totals[bins[lane]]++;
-    }
-    return changes;
-}
-
 /* The largest n for which at least `lanes` of a row's bins hold n particles. */
 static int64_t count_reached_by(int lanes, const int64_t *totals)
 {
@@ -66,61 +39,85 @@ static int64_t count_reached_by(int lanes, const int64_t *totals)
     return depth;
 }
 
+static int bins_of_tile(int dims)
+{
+    return RP_TILE_SIDE(RP_LANES, dims, 0) * RP_TILE_SIDE(RP_LANES, dims, 1) *
+           RP_TILE_SIDE(RP_LANES, dims, 2);
+}
+
 /* The cells that particles cross in a step, averaged over a sample from the rows and one from the overflow
  * list. */
 static double mean_speed(const rp_particle_tile *particle_tile, int attributes, int dims,
-                         const double *courant)
+                         const rp_pic_model *model)
 {
-    enum { SAMPLE = 32 };
+    enum { SAMPLE = 16 };
+    const int bins = bins_of_tile(dims);
     double sum = 0.0, weights = 0.0;
     for (int64_t i = 0; i < 2 * (int64_t)SAMPLE; i++) {
-        const unsigned bin = (unsigned)(i * 37 % RP_TILE_BINS);
+        const unsigned bin = (unsigned)(i * 37 & (bins - 1));
         const bool is_overflow = i >= SAMPLE;
         const double weight = is_overflow ? (double)particle_tile->overflow.count / SAMPLE
-                                          : (double)particle_tile->counts[bin] * RP_TILE_BINS / SAMPLE;
+                                          : (double)particle_tile->counts[bin] * bins / SAMPLE;
         if (weight == 0.0)
             continue;
         const rp_scalar *u = is_overflow
                                  ? rp_list_particle(&particle_tile->overflow, attributes + 1,
                                                     (i - SAMPLE) * particle_tile->overflow.count / SAMPLE)
                                  : rp_binned_particle(particle_tile, attributes, bin, 0);
-        double squared = 1.0, cells = 0.0;
+        double along[3], squared = 1.0;
         for (int axis = 0; axis < 3; axis++) {
-            const double along = u[(int64_t)(RP_MOMENTUM + rp_component_along(dims, axis)) * RP_LANES];
-            squared += along * along;
-            cells += axis < dims ? fabs(along) * courant[axis] : 0.0;
+            along[axis] = u[(int64_t)(RP_MOMENTUM + rp_component_along(dims, axis)) * RP_LANES];
+            squared += along[axis] * along[axis];
         }
-        sum += weight * cells / sqrt(squared);
+        const double inverse_gamma = 1.0 / sqrt(squared);
+        for (int axis = 0; axis < dims && axis < 3; axis++)
+            sum += weight * fabs(along[axis] * inverse_gamma * model->courant[axis] - model->drift[axis]);
         weights += weight;
     }
     return weights > 0.0 ? sum / weights : 0.0;
 }
 
-static void plan_rows(const rp_particle_tile *particle_tile, int attributes, int dims, const double *courant,
-                      int *row_start)
+/* What a block of a row and a move between rows cost, in steps of a particle in the list. */
+typedef struct {
+    double block, mover;
+} row_costs;
+
+/* These are fitted to measurements. A list gains little from single precision. */
+static row_costs costs_of(int dims, int order)
 {
-    int64_t totals[RP_TILE_BINS];
-    for (int bin = 0; bin < RP_TILE_BINS; bin++)
+    const double list_cycles = 14.0 * dims + 2.7 * pow(order + 1, dims);
+    return (row_costs){(RP_IS_SINGLE ? 0.3 : 0.45) * RP_LANES, 0.5 + 50.0 / list_cycles};
+}
+
+/* A row gets the blocks that hold enough particles to be faster than the list. A tile gets no rows unless
+ * they save enough to pay for a second copy of its fields and current. */
+static void plan_rows(const rp_particle_tile *particle_tile, int attributes, const rp_pic_model *model,
+                      int dims, int *row_start)
+{
+    const row_costs costs = costs_of(dims, model->order);
+    const double saving = 1.0 - costs.mover * mean_speed(particle_tile, attributes, dims, model);
+    if (!(saving * RP_LANES > costs.block))
+        return;
+    const int bins = bins_of_tile(dims), lanes = (int)(costs.block / saving) + 1;
+    int64_t totals[RP_TILE_BINS], binned = 0;
+    for (int bin = 0; bin < bins; bin++)
         totals[bin] = particle_tile->counts[bin];
-    count_by_bin(&particle_tile->overflow, attributes, totals);
-    double speed = -1.0; /* until it is needed */
-    row_start[0] = 0;
+    for (int64_t i = 0; i < particle_tile->overflow.count; i++)
+        totals[rp_overflow_bin(rp_list_particle(&particle_tile->overflow, attributes + 1, i), attributes)]++;
     for (int64_t row = 0; row < RP_TILE_ROWS; row++) {
-        int64_t depth = count_reached_by(WORTHWHILE_LANES, &totals[row * RP_LANES]);
-        if (depth >= DENSE_BIN) {
-            speed = speed < 0.0 ? mean_speed(particle_tile, attributes, dims, courant) : speed;
-            const int64_t full = speed > fastest_for_rows
-                                     ? 0
-                                     : count_reached_by(LANES_TO_BEAT_SORTED, &totals[row * RP_LANES]);
-            depth = depth - full >= DENSE_BIN ? full : depth;
-        }
+        const int64_t depth = row * RP_LANES < bins ? count_reached_by(lanes, &totals[row * RP_LANES]) : 0;
+        for (int lane = 0; depth && lane < RP_LANES; lane++)
+            binned += rp_min(totals[row * RP_LANES + lane], depth);
         row_start[row + 1] = row_start[row] + (int)depth;
     }
+    const double saved = saving * (double)binned - costs.block * row_start[RP_TILE_ROWS];
+    if (saved < 0.15 * (double)rp_count_in_tile(particle_tile))
+        memset(row_start, 0, (RP_TILE_ROWS + 1) * sizeof *row_start);
 }
 
 static void spill_excess(rp_particle_tile *particle_tile, int attributes, const int *row_start)
 {
-    for (unsigned bin = 0; bin < RP_TILE_BINS; bin++) {
+    for (unsigned bin = 0; particle_tile->binned && bin < RP_TILE_BINS; bin++) {
         const int depth = row_start[bin / RP_LANES + 1] - row_start[bin / RP_LANES];
         while (particle_tile->counts[bin] > depth) {
             const rp_scalar *last =
@@ -176,54 +173,52 @@ static void move_rows(rp_particle_tile *particle_tile, int64_t attributes, const
     memcpy(particle_tile->row_start, row_start, (RP_TILE_ROWS + 1) * sizeof *row_start);
 }
 
-void rp_arrange_rows(rp_particle_tile *particle_tile, int attributes, int dims, const double *courant)
+/* Sorts a list by line along axis 0, so that neighbours in it share their fields and sums in the cache. */
+static void sort_by_line(rp_particle_list *list, int attributes, int dims, rp_particle_list *spare)
+{
+    const int width = attributes + 1, shift = __builtin_ctz(RP_TILE_SIDE(RP_LANES, dims, 0));
+    int64_t next[RP_TILE_ROWS + 1] = {0};
+    unsigned last = 0;
+    bool is_sorted = true;
+    for (int64_t i = 0; i < list->count; i++) {
+        const unsigned line = rp_overflow_bin(rp_list_particle(list, width, i), attributes) >> shift;
+        next[line + 1]++;
+        is_sorted &= line >= last;
+        last = line;
+    }
+    if (is_sorted)
+        return;
+    for (int line = 0; line < RP_TILE_ROWS; line++)
+        next[line + 1] += next[line];
+    rp_list_reserve(spare, width, list->count);
+    for (int64_t i = 0; i < list->count; i++) {
+        const rp_scalar *particle = rp_list_particle(list, width, i);
+        rp_copy_particle(
+            rp_list_particle(spare, width, next[rp_overflow_bin(particle, attributes) >> shift]++), particle,
+            width);
+    }
+    memcpy(list->blocks, spare->blocks,
+           (size_t)(rp_divide_up(list->count, RP_LANES) * width) * sizeof(rp_real));
+}
+
+void rp_arrange_tile(rp_particle_tile *particle_tile, int attributes, const rp_pic_model *model, int dims,
+                     rp_particle_list *spare)
 {
     rp_particle_list *overflow = &particle_tile->overflow;
-    int row_start[RP_TILE_ROWS + 1];
-    plan_rows(particle_tile, attributes, dims, courant, row_start);
+    int row_start[RP_TILE_ROWS + 1] = {0};
+    plan_rows(particle_tile, attributes, model, dims, row_start);
     const int64_t old_overflow = overflow->count;
     spill_excess(particle_tile, attributes, row_start);
-    move_rows(particle_tile, attributes, row_start);
+    if (row_start[RP_TILE_ROWS] || particle_tile->capacity)
+        move_rows(particle_tile, attributes, row_start);
     for (int64_t i = old_overflow - 1; row_start[RP_TILE_ROWS] && i >= 0; i--) {
         const rp_scalar *particle = rp_list_particle(overflow, attributes + 1, i);
         if (rp_add_to_bin(particle_tile, attributes, rp_overflow_bin(particle, attributes), particle))
             rp_list_remove(overflow, attributes + 1, i);
     }
+    if (dims > 1)
+        sort_by_line(overflow, attributes, dims, spare);
     if (overflow->capacity > 3 * (overflow->count + RP_LANES))
         rp_list_resize(overflow, attributes + 1, overflow->count + overflow->count / 4);
     particle_tile->resort_cost = 0;
-}
-
-bool rp_sort_if_dense(rp_particle_list *overflow, int attributes, rp_particle_list *spare)
-{
-    const int width = attributes + 1;
-    if (overflow->count < 4 * (int64_t)DENSE_BIN)
-        return false;
-    int64_t next[RP_TILE_BINS] = {0}, in_dense_bins = 0;
-    const int64_t changes = count_by_bin(overflow, attributes, next);
-    for (int64_t bin = 0, start = 0; bin < RP_TILE_BINS; bin++) {
-        const int64_t count = next[bin];
-        in_dense_bins += count >= DENSE_BIN / 2 ? count : 0;
-        next[bin] = start;
-        start += count;
-    }
-    if (2 * in_dense_bins < overflow->count)
-        return false;
-    if (changes * RP_LANES < overflow->count) /* the list is sorted well enough */
-        return true;
-    rp_list_reserve(spare, width, overflow->count);
-    for (int64_t i = 0; i < overflow->count; i++) {
-        const rp_scalar *particle = rp_list_particle(overflow, width, i);
-        rp_copy_particle(rp_list_particle(spare, width, next[rp_overflow_bin(particle, attributes)]++),
-                         particle, width);
-    }
-    if (spare->capacity <= 2 * overflow->count) {
-        const rp_particle_list sorted = {spare->blocks, overflow->count, spare->capacity};
-        *spare = (rp_particle_list){overflow->blocks, 0, overflow->capacity};
-        *overflow = sorted;
-    } else {
-        memcpy(overflow->blocks, spare->blocks,
-               (size_t)(rp_divide_up(overflow->count, RP_LANES) * width) * sizeof(rp_real));
-    }
-    return true;
 }

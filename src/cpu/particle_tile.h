@@ -4,7 +4,8 @@
  * SIMD vector for each attribute. Each row has a stack of blocks, whose depth follows from the counts of its
  * bins. Particles beyond that depth go to the tile's overflow list, whose blocks hold particles of any bins
  * and have one more vector for the bin. So there is always room, and a narrow bunch costs memory only for its
- * own particles.
+ * own particles. Rows are the faster by half where their blocks are full and few particles change bin. A
+ * species that is sparse, hot or streaming gets none, and lives in the list.
  *
  * Kernels may compute with lanes that hold no particle, and must then mask the result. The fractions in those
  * lanes stay finite. */
@@ -19,13 +20,18 @@
 #define RP_OF_PRECISION(name) name##_double
 #endif
 #define rp_list_resize RP_OF_PRECISION(rp_list_resize)
-#define rp_arrange_rows RP_OF_PRECISION(rp_arrange_rows)
-#define rp_sort_if_dense RP_OF_PRECISION(rp_sort_if_dense)
+#define rp_arrange_tile RP_OF_PRECISION(rp_arrange_tile)
 
 enum {
     RP_TILE_BINS = RP_BINS_FOR(RP_LANES),
     RP_TILE_ROWS = RP_TILE_BINS / RP_LANES,
     RP_IS_SINGLE = sizeof(rp_scalar) == sizeof(float),
+    /* In the units of resort_cost, what it costs to arrange a particle, and what is lost by one that moves
+     * between rows, that stays outside them for a step, or that is new to the patch. */
+    RP_ARRANGING_COST = 8,
+    RP_MOVER_COST = 8,
+    RP_OVERFLOW_COST = 3,
+    RP_ARRIVAL_COST = 16,
 };
 
 /* A list of particles, with RP_LANES in each block. It starts zeroed. */
@@ -39,7 +45,7 @@ typedef struct {
     rp_real *blocks;
     int64_t binned;
     rp_particle_list overflow;
-    int64_t resort_cost; /* particle steps lost to moves and overflow since the rows were arranged */
+    int64_t resort_cost; /* the time lost to a poor arrangement since the last was made */
     int capacity;        /* in blocks */
     int row_start[RP_BINS_FOR(RP_DOUBLE_LANES) / RP_DOUBLE_LANES + 1]; /* in blocks */
     int counts[RP_BINS_FOR(RP_SINGLE_LANES)];
@@ -144,10 +150,7 @@ RP_HD int64_t rp_count_in_tile(const rp_particle_tile *particle_tile)
     return particle_tile->binned + particle_tile->overflow.count;
 }
 
-/* Chooses each row's depth from the present counts, moves the particles that now fit into their bins, and
- * frees spare memory. `courant` is c dt / spacing per grid axis. */
-void rp_arrange_rows(rp_particle_tile *particle_tile, int attributes, int dims, const double *courant);
-
-/* Sorts an overflow list by bin if most of its particles are in dense bins, and returns whether they are.
- * `spare` is an empty list for work space. */
-bool rp_sort_if_dense(rp_particle_list *overflow, int attributes, rp_particle_list *spare);
+/* Chooses each row's depth from the present counts and speeds, moves the particles that now fit into their
+ * bins, sorts the rest by line, and frees spare memory. `spare` is an empty list for work space. */
+void rp_arrange_tile(rp_particle_tile *particle_tile, int attributes, const rp_pic_model *model, int dims,
+                     rp_particle_list *spare);

@@ -75,6 +75,7 @@ static void destroy(rp_pic *pic)
         free(worker->absorbed);
         free(worker->absorbed_energy);
         free(worker->scratch);
+        free(worker->handovers);
         free(worker->leaving_tile.data);
         free(worker->leaving_rank.data);
     }
@@ -114,8 +115,8 @@ void rp_cpu_absorb(const rp_pic *pic, rp_worker *worker, int species, const doub
 static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_particle_buffer *departures)
 {
     for (rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++)
-        worker->leaving_rank.count = 0;
-    rp_cpu_each_pencil(pic, pic->kernels->advance, step);
+        worker->leaving_rank.count = worker->handover_bytes = 0;
+    rp_cpu_each_pencil(pic, pic->kernels->advance, step, pic->store->deliver);
     rp_fault fault = {0};
     for (const rp_worker *worker = pic->workers; worker < pic->workers + pic->worker_count; worker++) {
         rp_buffer_append(departures, &worker->leaving_rank);
@@ -133,7 +134,8 @@ static rp_fault advance(rp_pic *pic, const rp_pic_step *step, rp_particle_buffer
 
 static void deposit_charge(rp_pic *pic, const double *scales, bool ahead, const bool *layers, double *density)
 {
-    rp_cpu_each_pencil(pic, pic->kernels->deposit_charge, &(rp_charge_job){scales, ahead, layers, density});
+    rp_cpu_each_pencil(pic, pic->kernels->deposit_charge, &(rp_charge_job){scales, ahead, layers, density},
+                       NULL);
 }
 
 static const rp_pic_storage *storage(const rp_pic *pic)

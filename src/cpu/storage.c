@@ -27,9 +27,11 @@ static void add_particle(const rp_pic *pic, rp_tile *tile, const rp_packed_parti
 
 static void arrange(const rp_pic *pic, int species, rp_particle_tile *particle_tile)
 {
+    rp_particle_list spare = {0};
     if (!pic->model->plain_kernels)
-        rp_arrange_rows(particle_tile, pic->stored_attributes[species], pic->mesh->grid.dims,
-                        pic->model->courant);
+        rp_arrange_tile(particle_tile, pic->stored_attributes[species], pic->model, pic->mesh->grid.dims,
+                        &spare);
+    free(spare.blocks);
 }
 
 static void load(const rp_pic *pic, rp_tile *tile, const rp_particle_buffer *buffer)
@@ -42,6 +44,29 @@ static void load(const rp_pic *pic, rp_tile *tile, const rp_particle_buffer *buf
     for (int64_t i = 0; i < buffer->count; i++)
         add_particle(pic, tile, rp_particle_at(buffer, i));
     arrange(pic, species, particle_tile);
+}
+
+static void deliver(const rp_pic *pic, int patch)
+{
+    enum { BASIC = RP_FRACTION + 1 }; /* the fewest attributes of any particle */
+    pic->patch_work[patch] = 0;
+    for (const rp_tile *tile = &pic->tiles[pic->first_tile[patch]];
+         tile < &pic->tiles[pic->first_tile[patch + 1]]; tile++) {
+        const rp_handover_range range = tile->handovers;
+        for (int64_t at = range.first; at < range.end;) {
+            const rp_handover *note = (const rp_handover *)(range.worker->handovers + at);
+            const rp_scalar *values = (const rp_scalar *)(note + 1);
+            const int attributes = note->attributes;
+            rp_scalar *particle = rp_add_to_overflow(note->to, attributes, note->bin);
+            RP_UNROLLED(a, BASIC)
+                particle[(int64_t)a * RP_LANES] = values[a];
+            for (int64_t a = BASIC; a < attributes; a++)
+                particle[a * RP_LANES] = values[a];
+            at += rp_handover_size(attributes);
+        }
+        for (int species = 0; pic->worker_count > 1 && species < pic->model->species_count; species++)
+            pic->patch_work[patch] += rp_count_in_tile(&tile->particles[species]);
+    }
 }
 
 static bool is_marked(const rp_pic *pic, const rp_scalar *particle)
@@ -247,5 +272,6 @@ const rp_tile_storage RP_OF_PRECISION(rp_tile_storage) = {
                 .release_values = release_values},
     .add_particle = add_particle,
     .load = load,
+    .deliver = deliver,
     .remove_marked = remove_marked,
 };

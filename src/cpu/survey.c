@@ -282,7 +282,7 @@ static void share_out_tiles(const survey_pass *pass)
         threads[n] =
             (surveyor){.pass = pass, .bins = n == 0 ? survey->bins : rp_allocate(bins, sizeof(rp_exact_sum))};
     if (survey->moment_count > 0) {
-        rp_cpu_each_pencil(pic, survey_pencil, threads);
+        rp_cpu_each_pencil(pic, survey_pencil, threads, NULL);
     } else {
 #pragma omp parallel for schedule(dynamic, 1 + pic->tile_count / (32 * count)) num_threads(count)
         for (int64_t tile = 0; tile < pic->tile_count; tile++)

@@ -4,6 +4,11 @@
 #include <omp.h>
 #include <stdlib.h>
 
+static unsigned tile_shift(const rp_pic *pic, int axis)
+{
+    return (unsigned)__builtin_ctz((unsigned)pic->tile_side[axis]);
+}
+
 static int64_t tiles_along(const rp_pic *pic, const rp_box *patch, int axis)
 {
     const int most_overhang = axis == pic->mesh->window_axis ? pic->tile_side[axis] - 1 : 0;
@@ -70,18 +75,58 @@ void rp_cpu_follow_window(rp_pic *pic)
     }
 }
 
-/* A pencil spans its patch along axis 0, where neighbours share cache lines. In 1D it is a single tile. */
-static void list_pencils(rp_pic *pic, int patch, int colour, int64_t *count)
+void rp_cpu_tile_strides(const rp_pic *pic, int patch, int stride[3])
+{
+    const int64_t *first = pic->tiles[pic->first_tile[patch]].corner;
+    const int64_t *last = pic->tiles[pic->first_tile[patch + 1] - 1].corner;
+    stride[0] = 1;
+    for (int axis = 0; axis < 2; axis++)
+        stride[axis + 1] = stride[axis] * (1 + (int)((last[axis] - first[axis]) >> tile_shift(pic, axis)));
+}
+
+/* The order 0, 2, 1, 4, 3, ... takes each odd index straight after its two even neighbours. */
+static int64_t index_in_turn(int64_t turn, int64_t count)
+{
+    if (turn % 2 == 0)
+        return rp_max(turn - 1, 0);
+    return rp_min(turn + 1, count - 1);
+}
+
+/* Lists a patch's pencils of one colour, or all if that is RP_COLOURS. Each comes after its neighbours of
+ * lower colours, and as soon after them as it can, while the points that they share are in the cache. A
+ * pencil spans its patch along axis 0, where neighbours share cache lines. In 1D it is a single tile. */
+static void list_pencils(const rp_pic *pic, int patch, int colour, rp_pencil *pencils, int64_t *count)
 {
     const rp_box box = rp_patch_box(&pic->mesh->grid, pic->mesh->patches[patch]);
     const bool is_line = pic->mesh->grid.dims == 1;
     const int64_t length = is_line ? 1 : tiles_along(pic, &box, 0);
-    const int64_t across = tiles_along(pic, &box, is_line ? 0 : 1);
-    int64_t pencil = 0;
-    for (int64_t first = pic->first_tile[patch]; first < pic->first_tile[patch + 1];
-         first += length, pencil++)
-        if (pencil % across % 2 + 2 * (pencil / across % 2) == colour)
-            pic->pencils[(*count)++] = (rp_pencil){first, first + length};
+    const int64_t across = tiles_along(pic, &box, is_line ? 0 : 1), planes = tiles_along(pic, &box, 2);
+    for (int64_t turn = 0; pic->tile_count && turn < across * planes; turn++) {
+        const int64_t j = index_in_turn(turn % across, across), k = index_in_turn(turn / across, planes);
+        const int64_t first = pic->first_tile[patch] + (j + k * across) * length;
+        if (colour == RP_COLOURS || j % 2 + 2 * (k % 2) == colour)
+            pencils[(*count)++] = (rp_pencil){first, first + length};
+    }
+}
+
+static void create_pencils(rp_pic *pic)
+{
+    const int patches = pic->mesh->patch_count;
+    pic->pencils = rp_allocate(pic->tile_count + 1, sizeof *pic->pencils);
+    int64_t count = 0;
+    for (int colour = 0; colour < RP_COLOURS; colour++) {
+        for (int patch = 0; patch < patches; patch++)
+            list_pencils(pic, patch, colour, pic->pencils, &count);
+        pic->first_pencil[colour + 1] = count;
+    }
+    pic->pencils_by_patch = rp_allocate(count + 1, sizeof *pic->pencils);
+    pic->first_pencil_of_patch = rp_allocate(patches + 1, sizeof(int64_t));
+    pic->patch_work = rp_allocate(patches, sizeof(int64_t));
+    count = 0;
+    for (int patch = 0; patch < patches; patch++) {
+        list_pencils(pic, patch, RP_COLOURS, pic->pencils_by_patch, &count);
+        pic->first_pencil_of_patch[patch + 1] = count;
+    }
 }
 
 void rp_cpu_create_tiles(rp_pic *pic)
@@ -100,14 +145,7 @@ void rp_cpu_create_tiles(rp_pic *pic)
         cut_patch(pic, patch);
     for (int64_t tile = 0; tile < pic->tile_count; tile++)
         pic->tiles[tile].particles = rp_allocate(pic->model->species_count, sizeof(rp_particle_tile));
-
-    pic->pencils = rp_allocate(pic->tile_count + 1, sizeof *pic->pencils);
-    int64_t count = 0;
-    for (int colour = 0; colour < RP_COLOURS; colour++) {
-        for (int patch = 0; patch < mesh->patch_count; patch++)
-            list_pencils(pic, patch, colour, &count);
-        pic->first_pencil[colour + 1] = count;
-    }
+    create_pencils(pic);
 }
 
 void rp_cpu_free_tiles(rp_pic *pic)
@@ -119,6 +157,9 @@ void rp_cpu_free_tiles(rp_pic *pic)
     free(pic->tiles);
     free(pic->first_tile);
     free(pic->pencils);
+    free(pic->pencils_by_patch);
+    free(pic->first_pencil_of_patch);
+    free(pic->patch_work);
 }
 
 static int64_t start_of_share(const rp_pic *pic, int colour, int worker)
@@ -144,7 +185,8 @@ static void work_on_colour(const rp_pic *pic, int colour, rp_pencil_task *task, 
     }
 }
 
-void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context)
+static void work_by_colours(const rp_pic *pic, rp_pencil_task *task, const void *context,
+                            rp_patch_task *finish)
 {
     for (int colour = 0; colour < RP_COLOURS; colour++) {
         for (int worker = 0; worker < pic->worker_count; worker++)
@@ -152,11 +194,54 @@ void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *con
 #pragma omp parallel if (pic->first_pencil[colour + 1] - pic->first_pencil[colour] > 1)
         work_on_colour(pic, colour, task, context);
     }
+    if (!finish)
+        return;
+#pragma omp parallel for schedule(dynamic)
+    for (int patch = 0; patch < pic->mesh->patch_count; patch++)
+        finish(pic, patch);
 }
 
-static unsigned tile_shift(const rp_pic *pic, int axis)
+/* Whether the threads would be about equally busy, each with a run of whole patches. Patch p goes to the
+ * thread for which first[thread] <= p < first[thread + 1]. */
+static bool share_patches(const rp_pic *pic, int *first)
 {
-    return (unsigned)__builtin_ctz((unsigned)pic->tile_side[axis]);
+    const int patches = pic->mesh->patch_count, workers = pic->worker_count;
+    int64_t total = 0, done = 0, most = 0;
+    for (int patch = 0; patch < patches; patch++)
+        total += pic->patch_work[patch];
+    first[0] = 0;
+    for (int worker = 0, patch = 0; worker < workers; worker++) {
+        const int64_t before = done, goal = total * (worker + 1) / workers;
+        while (patch < patches && done + pic->patch_work[patch] / 2 <= goal)
+            done += pic->patch_work[patch++];
+        first[worker + 1] = patch;
+        most = rp_max(most, done - before);
+    }
+    return workers == 1 || (total > 0 && (double)most * workers <= 1.1 * (double)total);
+}
+
+/* Both ways give each point its terms in the same order. Whole patches stay in the cache and need no
+ * barriers, while colours keep all threads busy whatever the load. */
+void rp_cpu_each_pencil(const rp_pic *pic, rp_pencil_task *task, const void *context, rp_patch_task *finish)
+{
+    int first[pic->worker_count + 1];
+    if (pic->tile_count == 0)
+        return;
+    if (!share_patches(pic, first)) {
+        work_by_colours(pic, task, context, finish);
+        return;
+    }
+#pragma omp parallel for schedule(static, 1) if (pic->worker_count > 1)
+    for (int index = 0; index < pic->worker_count; index++)
+        for (int patch = first[index]; patch < first[index + 1]; patch++) {
+            rp_worker *worker = &pic->workers[index];
+            worker->handover_bytes = 0;
+            for (int64_t p = pic->first_pencil_of_patch[patch]; p < pic->first_pencil_of_patch[patch + 1];
+                 p++)
+                task(pic, worker, &pic->pencils_by_patch[p], context);
+            if (finish)
+                finish(pic, patch);
+        }
 }
 
 int64_t rp_cpu_tile_of(const rp_pic *pic, const rp_packed_particle *packed)

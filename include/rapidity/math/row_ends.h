@@ -37,35 +37,21 @@ RP_HD void rp_store_complex(double *to, rp_complex number, int count)
 #else
 
 /* The lanes of two vectors that part their entries into even and odd ones, and that interleave them again. */
-#if RP_LANES == 8
-#define RP_EVEN_LANES 0, 2, 4, 6, 8, 10, 12, 14
-#define RP_ODD_LANES 1, 3, 5, 7, 9, 11, 13, 15
-#define RP_LOW_PAIRS 0, 8, 1, 9, 2, 10, 3, 11
-#define RP_HIGH_PAIRS 4, 12, 5, 13, 6, 14, 7, 15
-#elif RP_LANES == 4
-#define RP_EVEN_LANES 0, 2, 4, 6
-#define RP_ODD_LANES 1, 3, 5, 7
-#define RP_LOW_PAIRS 0, 4, 1, 5
-#define RP_HIGH_PAIRS 2, 6, 3, 7
-#else
-#define RP_EVEN_LANES 0, 2
-#define RP_ODD_LANES 1, 3
-#define RP_LOW_PAIRS 0, 2
-#define RP_HIGH_PAIRS 1, 3
-#endif
-
 RP_HD rp_complex rp_load_complex(const double *from, int count)
 {
     const rp_real low = rp_load_reals(from, 2 * count);
     const rp_real high =
         2 * count > RP_LANES ? rp_load_reals(from + RP_LANES, 2 * count - RP_LANES) : rp_splat(0.0);
-    return rp_complex_of(RP_SHUFFLE(low, high, RP_EVEN_LANES), RP_SHUFFLE(low, high, RP_ODD_LANES));
+    const rp_mask even = 2 * rp_lane_numbers();
+    return rp_complex_of(rp_permute(low, high, even), rp_permute(low, high, even + 1));
 }
 
 RP_HD void rp_store_complex(double *to, rp_complex number, int count)
 {
-    rp_store_lanes(to, RP_SHUFFLE(number.re, number.im, RP_LOW_PAIRS), 2 * count);
+    const rp_mask pairs = (rp_lane_numbers() >> 1) + (rp_lane_numbers() & 1) * RP_LANES;
+    rp_store_lanes(to, rp_permute(number.re, number.im, pairs), 2 * count);
     if (2 * count > RP_LANES)
-        rp_store_lanes(to + RP_LANES, RP_SHUFFLE(number.re, number.im, RP_HIGH_PAIRS), 2 * count - RP_LANES);
+        rp_store_lanes(to + RP_LANES, rp_permute(number.re, number.im, pairs + RP_LANES / 2),
+                       2 * count - RP_LANES);
 }
 #endif

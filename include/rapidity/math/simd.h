@@ -24,10 +24,12 @@
 #define RP_LANES RP_SINGLE_LANES
 typedef float rp_scalar;
 typedef int32_t rp_integer;
+typedef uint32_t rp_word;
 #else
 #define RP_LANES RP_DOUBLE_LANES
 typedef double rp_scalar;
 typedef int64_t rp_integer;
+typedef uint64_t rp_word;
 #endif
 
 #define RP_LANE(vector, lane) (vector)[lane]
@@ -35,6 +37,7 @@ typedef rp_scalar rp_real __attribute__((vector_size(RP_LANES * sizeof(rp_scalar
 typedef rp_scalar rp_unaligned __attribute__((vector_size(sizeof(rp_real)), aligned(sizeof(rp_scalar))));
 /* What a comparison gives: all bits set in a lane where it holds. Also serves as a vector of integers. */
 typedef rp_integer rp_mask __attribute__((vector_size(sizeof(rp_real))));
+typedef rp_word rp_words __attribute__((vector_size(sizeof(rp_real))));
 
 RP_HD rp_real rp_splat(double value)
 {
@@ -54,7 +57,68 @@ RP_HD rp_real rp_sqrt(rp_real value)
 
 RP_HD rp_real rp_select(rp_mask mask, rp_real if_set, rp_real otherwise)
 {
+#if RP_DOUBLE_LANES == 8 /* gcc 12 would take two instructions, one after the other */
+    if (!__builtin_constant_p(if_set[0]) && !__builtin_constant_p(otherwise[0]))
+        return (rp_real)_mm512_ternarylogic_epi64((__m512i)mask, (__m512i)if_set, (__m512i)otherwise, 0xCA);
+#endif
     return (rp_real)(((rp_mask)if_set & mask) | ((rp_mask)otherwise & ~mask));
+}
+
+RP_HD rp_real rp_floor(rp_real value)
+{
+#if RP_DOUBLE_LANES == 8
+    return RP_PACKED(roundscale)(value, _MM_FROUND_FLOOR);
+#elif defined(RP_PACKED)
+    return RP_PACKED(round)(value, _MM_FROUND_FLOOR);
+#else
+    RP_UNROLLED(lane, RP_LANES)
+        value[lane] = (rp_scalar)floor(value[lane]);
+    return value;
+#endif
+}
+
+/* Converts whole numbers below 2^22 to integers. Adding the offset leaves them in the low bits. */
+RP_HD rp_mask rp_whole_numbers(rp_real value)
+{
+    const rp_real offset = rp_splat(sizeof(rp_scalar) == sizeof(float) ? 0x1.8p23 : 0x1.8p52);
+    return (rp_mask)((rp_words)(value + offset) - (rp_words)offset);
+}
+
+/* 0, 1, 2, ... */
+RP_HD rp_mask rp_lane_numbers(void)
+{
+    rp_mask numbers = {0};
+    RP_UNROLLED(lane, RP_LANES)
+        numbers[lane] = lane;
+    return numbers;
+}
+
+/* Lane l of the result is lane places[l] of `low`, or of `high` if that place is past the last lane. */
+RP_HD rp_real rp_permute(rp_real low, rp_real high, rp_mask places)
+{
+#ifdef __clang__
+    rp_real result = {0};
+    RP_UNROLLED(lane, RP_LANES)
+        result[lane] = (places[lane] < RP_LANES ? low : high)[places[lane] % RP_LANES];
+    return result;
+#else
+    return __builtin_shuffle(low, high, places);
+#endif
+}
+
+/* Transposes a square matrix by swapping its off-diagonal blocks of side 1, 2, 4 and 8 in turn. */
+RP_HD void rp_transpose(rp_real rows[RP_LANES])
+{
+    RP_UNROLLED(level, __builtin_ctz(RP_LANES)) {
+        const int side = 1 << level;
+        const rp_mask lanes = rp_lane_numbers(), low = lanes + (((lanes & side) != 0) & (RP_LANES - side));
+        RP_UNROLLED(row, RP_LANES)
+            if (!(row & side)) {
+                const rp_real a = rows[row], b = rows[row + side];
+                rows[row] = rp_permute(a, b, low);
+                rows[row + side] = rp_permute(a, b, low + side);
+            }
+    }
 }
 
 /* shifted[i] = the vector that starts at values + i, for i < count <= 6. It may read 2 * RP_LANES values.
@@ -100,15 +164,6 @@ RP_HD unsigned rp_mask_bits(rp_mask mask)
 #else
     return (unsigned)_mm256_movemask_pd((__m256d)mask);
 #endif
-}
-
-/* 0, 1, 2, ... */
-RP_HD rp_mask rp_lane_numbers(void)
-{
-    rp_mask numbers = {0};
-    RP_UNROLLED(lane, RP_LANES)
-        numbers[lane] = lane;
-    return numbers;
 }
 
 #ifndef RP_SINGLE

@@ -111,32 +111,3 @@ RP_HD rp_real rp_exp(rp_real value)
         sum = 1.0 + sum * (rest * (1.0 / (12 - n)));
     return (rp_real)((rp_mask)sum + ((rp_mask)shifted - (rp_mask)offset) * (INT64_C(1) << 52));
 }
-
-/* Transposes a square matrix by swapping its off-diagonal blocks of side 1, 2 and 4 in turn. */
-RP_HD void rp_transpose(rp_real rows[RP_LANES])
-{
-#if RP_LANES == 8
-#define RP_BLOCK_SIDES(X)                                                                                    \
-    X(1, (0, 8, 2, 10, 4, 12, 6, 14), (1, 9, 3, 11, 5, 13, 7, 15))                                           \
-    X(2, (0, 1, 8, 9, 4, 5, 12, 13), (2, 3, 10, 11, 6, 7, 14, 15))                                           \
-    X(4, (0, 1, 2, 3, 8, 9, 10, 11), (4, 5, 6, 7, 12, 13, 14, 15))
-#elif RP_LANES == 4
-#define RP_BLOCK_SIDES(X) X(1, (0, 4, 2, 6), (1, 5, 3, 7)) X(2, (0, 1, 4, 5), (2, 3, 6, 7))
-#else
-#define RP_BLOCK_SIDES(X) X(1, (0, 2), (1, 3))
-#endif
-#define RP_LISTED(...) __VA_ARGS__
-#ifdef __clang__
-#define RP_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
-#else
-#define RP_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (rp_mask){__VA_ARGS__})
-#endif
-#define RP_SWAP_BLOCKS(side, low, high)                                                                      \
-    RP_UNROLLED(row, RP_LANES)                                                                               \
-        if (!(row & (side))) {                                                                               \
-            const rp_real a = rows[row], b = rows[row + (side)];                                             \
-            rows[row] = RP_SHUFFLE(a, b, RP_LISTED low);                                                     \
-            rows[row + (side)] = RP_SHUFFLE(a, b, RP_LISTED high);                                           \
-        }
-    RP_BLOCK_SIDES(RP_SWAP_BLOCKS)
-}

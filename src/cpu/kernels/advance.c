@@ -1,7 +1,6 @@
 /* advance.c: one step of one tile, for the precision, dimension and shape order that the build names. */
 #include "charge.h"
-#include "deposit.h"
-#include "prefetch.h"
+#include "flush.h"
 #include "push.h"
 #include "sort.h"
 
@@ -14,6 +13,7 @@ typedef struct {
     tile_job job;
     const rp_pic_step *input;
     deposit_rule rule;
+    prefetch_plan prefetch;
     field_window window;
     block_batch batches[2];
     gathered_fields gathered[BATCH];
@@ -26,20 +26,21 @@ typedef struct {
 static void gather_and_push(tile_step *step, const block_batch *batch, const block_batch *next)
 {
     const rp_pic *pic = step->job.pic;
+    for (int b = 0; step->input->skips_push && b < batch->count; b++)
+        prefetch_block(next, b, 0);
     if (step->input->skips_push)
         return;
     gather_fields(pic, step->job.tile, &step->window, step->input->time, true, batch, next, step->gathered);
-    push_momenta(pic, batch, next, step->gathered);
+    push_momenta(pic, batch, step->gathered);
 }
 
 /* Moves a batch of the rows' particles. Those that leave their bins get no current here, and deposit later as
  * movers. */
-STAGE leaving_lanes move_rows(tile_step *step, const block_batch *batch, const block_batch *next)
+STAGE leaving_lanes move_rows(tile_step *step, const block_batch *batch)
 {
     const rp_pic_model *model = step->job.pic->model;
     leaving_lanes leaving = {{0}};
     for (int b = 0; b < batch->count; b++) {
-        prefetch_block(next, b, 2);
         track *path = &step->paths[b];
         move_block(model, batch, b, path);
         rp_mask staying = batch->live[b];
@@ -56,57 +57,75 @@ STAGE leaving_lanes move_rows(tile_step *step, const block_batch *batch, const b
     return leaving;
 }
 
-static void advance_rows(tile_step *step, const rp_tile *next_tile)
+static void advance_rows(tile_step *step)
 {
     const tile_job *job = &step->job;
     block_batch *batch = &step->batches[0], *next = &step->batches[1];
     row_cursor cursor = start_of_rows(job->pic, job->tile, step->input->shift ? ALL_SPECIES : PUSHED_SPECIES);
     take_from_rows(&cursor, batch);
-    for (int prefetched_rows = 0; batch->count;) {
+    while (batch->count) {
         take_from_rows(&cursor, next);
         gather_and_push(step, batch, next);
-        const leaving_lanes leaving = move_rows(step, batch, next);
+        const leaving_lanes leaving = move_rows(step, batch);
         take_movers(job, batch, step->paths, &leaving);
-        prefetch_for_rows(job->pic, step->input, job->tile, next_tile, prefetched_rows,
-                          cursor.first_bin / RP_LANES);
-        prefetched_rows = cursor.first_bin / RP_LANES;
         if (step->input->current)
-            deposit_rows(&step->current, step->rule, batch, step->paths);
+            deposit_rows(&step->current, step->rule, batch, next, step->paths);
+        else
+            prefetch_rest(batch, next);
+        finish_prefetch_batch(&step->prefetch, batch->count);
         block_batch *done = batch;
         batch = next;
         next = done;
     }
 }
 
-static void deposit_overflow(tile_step *step, const block_batch *batch)
+/* The last batch of a list, which is the first to be advanced. */
+RP_HD int64_t last_batch(const rp_particle_list *list)
 {
-    overflow_batch prepared;
-    prepare_overflow(&step->current, &step->rule, step->paths, batch, &prepared);
-    if (batch->shares_bins)
-        deposit_groups(&step->current, step->rule.deposit, &prepared);
-    deposit_singly(&step->current, step->rule.deposit, &prepared);
+    return (rp_divide_up(list->count, LIST_BATCH) - 1) * LIST_BATCH;
 }
 
-/* Pushes, moves and deposits a species' overflow list. Returns whether the list is sorted by bin. */
-static bool advance_overflow(tile_step *step, int species)
+/* Aims at the batch that is advanced first in a tile's lists from `species` on. Returns false if there is
+ * none. */
+static bool aim_at_tile(const rp_pic *pic, const rp_tile *tile, int species, block_batch *next)
+{
+    while (species < pic->model->species_count && !tile->particles[species].overflow.count)
+        species++;
+    if (species == pic->model->species_count)
+        return false;
+    const rp_particle_list *list = &tile->particles[species].overflow;
+    aim_at_list(list, pic->stored_attributes[species] + 1, last_batch(list), next);
+    return true;
+}
+
+STAGE void move_list(const rp_pic_model *model, const block_batch *batch, track *paths)
+{
+    for (int b = 0; b < batch->count; b++)
+        move_block(model, batch, b, &paths[b]);
+}
+
+/* Pushes, moves, deposits and places a species' overflow list. */
+static void advance_overflow(tile_step *step, int species, const rp_tile *next_tile)
 {
     const tile_job *job = &step->job;
-    const rp_pic_model *model = job->pic->model;
-    rp_particle_list *overflow = &job->tile->particles[species].overflow;
-    const int attributes = job->pic->stored_attributes[species];
-    const bool is_sorted =
-        !model->plain_kernels && rp_sort_if_dense(overflow, attributes, &job->worker->spares[species]);
-    block_batch *batch = &step->batches[0];
-    for (int64_t first = 0; first < overflow->count; first += OVERFLOW_BATCH) {
-        take_from_list(overflow, species, attributes, attributes + 1, first, batch);
-        batch->shares_bins = is_sorted && shares_bins(batch);
-        gather_and_push(step, batch, batch);
-        for (int b = 0; b < batch->count; b++)
-            move_block(model, batch, b, &step->paths[b]);
-        if (rp_deposits_in_step(&model->species[species]))
-            deposit_overflow(step, batch);
+    const rp_pic *pic = job->pic;
+    const int attributes = pic->stored_attributes[species];
+    block_batch *batch = &step->batches[0], *next = &step->batches[1];
+    rp_particle_list rest = job->tile->particles[species].overflow;
+    for (int64_t first = last_batch(&rest); first >= 0; rest.count = first, first -= LIST_BATCH) {
+        take_from_list(&rest, species, attributes, attributes + 1, first, batch);
+        if (first ||
+            !(aim_at_tile(pic, job->tile, species + 1, next) || aim_at_tile(pic, next_tile, 0, next)))
+            aim_at_list(&rest, attributes + 1, first - LIST_BATCH, next);
+        gather_and_push(step, batch, next);
+        move_list(pic->model, batch, step->paths);
+        if (rp_deposits_in_step(&pic->model->species[species]))
+            deposit_list(&step->current, step->rule, batch, next, step->paths);
+        else
+            prefetch_rest(batch, next);
+        finish_prefetch_batch(&step->prefetch, batch->count);
+        place_batch(job, batch, first);
     }
-    return is_sorted;
 }
 
 static void deposit_movers(tile_step *step, int species)
@@ -114,7 +133,7 @@ static void deposit_movers(tile_step *step, int species)
     const int attributes = step->job.pic->stored_attributes[species];
     const rp_particle_list *movers = &step->job.worker->movers[species];
     block_batch *batch = &step->batches[0];
-    for (int64_t first = 0; first < movers->count; first += OVERFLOW_BATCH) {
+    for (int64_t first = 0; first < movers->count; first += LIST_BATCH) {
         take_from_list(movers, species, attributes, mover_width(attributes), first, batch);
         for (int b = 0; b < batch->count; b++) {
             const rp_real *block = batch->block[b];
@@ -127,31 +146,79 @@ static void deposit_movers(tile_step *step, int species)
                 find_velocity(rp_rest_energy(false), block, batch->live[b], path->velocity);
             path->current = current_of(&step->job.pic->model->species[species], block);
         }
-        deposit_overflow(step, batch);
+        deposit_list(&step->current, step->rule, batch, batch, step->paths);
     }
+    step->current.list_lines |= lines_of_list(step->job.tile, movers, attributes, mover_width(attributes));
 }
 
-static void advance_tile(tile_step *step, const rp_tile *next_tile)
+/* Whether the step does anything to a species. A shift of the window moves all of them on the grid. */
+static bool takes_part(const tile_step *step, int species)
 {
-    const rp_pic_model *model = step->job.pic->model;
-    int64_t count = 0, binned = 0;
-    for (int species = 0; species < model->species_count; species++) {
-        count += rp_count_in_tile(&step->job.tile->particles[species]);
-        binned += step->job.tile->particles[species].binned;
-    }
-    if (count > 0 && !step->input->skips_push)
-        step->window =
-            window_on(step->job.pic, step->job.tile, step->input->fields, count, binned > 0, &step->fields);
-    advance_rows(step, next_tile);
-    for (int species = 0; species < model->species_count; species++) {
-        if (!model->species[species].pushed && !model->species[species].has_prescribed_motion &&
-            !step->input->shift)
+    const rp_pic_species *kind = &step->job.pic->model->species[species];
+    return kind->pushed || kind->has_prescribed_motion || step->input->shift;
+}
+
+/* Copies the fields that the tile's particles will gather, and notes where its lists will deposit. Returns
+ * the number of particles. */
+static int64_t prepare_tile(tile_step *step)
+{
+    const rp_pic *pic = step->job.pic;
+    const rp_tile *tile = step->job.tile;
+    int64_t binned = 0, listed = 0;
+    line_set lines = 0;
+    for (int species = 0; species < pic->model->species_count; species++) {
+        const rp_particle_tile *particles = &tile->particles[species];
+        if (!takes_part(step, species))
             continue;
-        const bool is_sorted = advance_overflow(step, species);
-        if (rp_deposits_in_step(&model->species[species]))
-            deposit_movers(step, species);
-        place_particles(&step->job, species, is_sorted);
+        const int attributes = pic->stored_attributes[species];
+        const line_set own = lines_of_list(tile, &particles->overflow, attributes, attributes + 1);
+        lines |= own;
+        step->current.list_lines |= rp_deposits_in_step(&pic->model->species[species]) ? own : 0;
+        binned += particles->binned;
+        listed += particles->overflow.count;
     }
+    if (binned + listed > 0 && !step->input->skips_push)
+        step->window = window_on(pic, tile, step->input->fields, binned, &step->fields);
+    if (lines && !step->input->skips_push)
+        copy_to_nodes(pic, tile, step->input->fields, lines, step->fields.nodes);
+    return binned + listed;
+}
+
+/* Arranging a tile costs a pass over it, so it waits until the present arrangement has cost as much. */
+static void arrange_if_due(const tile_job *job, int species)
+{
+    rp_particle_tile *particles = &job->tile->particles[species];
+    const int64_t listed = particles->overflow.count;
+    particles->resort_cost +=
+        particles->binned ? RP_OVERFLOW_COST * listed : rp_divide_up(listed, RP_ARRANGING_COST);
+    if (particles->resort_cost > RP_ARRANGING_COST * (rp_count_in_tile(particles) + TILE_BINS / RP_LANES) &&
+        !job->pic->model->plain_kernels)
+        rp_arrange_tile(particles, job->pic->stored_attributes[species], job->pic->model, DIMS,
+                        &job->worker->spares[species]);
+}
+
+static void advance_tile(tile_step *step, const rp_box *patch, const rp_tile *next_tile)
+{
+    tile_job *job = &step->job;
+    const rp_pic *pic = job->pic;
+    const int64_t count = prepare_tile(step);
+    if (count == 0)
+        return;
+    job->bounds = bounds_of(job, patch);
+    plan_prefetch(&step->prefetch, pic, step->input, job->tile, next_tile, count);
+    advance_rows(step);
+    for (int species = 0; species < pic->model->species_count; species++) {
+        if (!takes_part(step, species))
+            continue;
+        advance_overflow(step, species, next_tile);
+        if (job->worker->movers[species].count && rp_deposits_in_step(&pic->model->species[species]))
+            deposit_movers(step, species);
+        if (job->worker->movers[species].count)
+            place_movers(job, species);
+        arrange_if_due(job, species);
+    }
+    if (step->current.row_lines | step->current.list_lines)
+        flush_current(&step->current, pic, job->tile, step->input->current);
 }
 
 static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil, const void *context)
@@ -159,6 +226,7 @@ static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil
     const rp_pic_step *input = context;
     tile_step *step = worker->scratch;
     step->input = input;
+    step->batches[0].prefetch = step->batches[1].prefetch = &step->prefetch;
     step->rule.deposit = pic->model->deposit;
     step->rule.style = pic->model->style;
     RP_UNROLLED(axis, DIMS)
@@ -167,13 +235,12 @@ static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil
     step->job = (tile_job){.pic = pic, .worker = worker};
     if (input->shift)
         step->job.shift[pic->mesh->window_axis] = input->shift;
-    bool is_last = false;
-    for (int64_t index = pencil->first; !is_last; index++) {
+    rp_cpu_tile_strides(pic, pic->tiles[pencil->first].patch, step->job.tile_stride);
+    for (int64_t index = pencil->first; index < pencil->end; index++) {
         rp_tile *tile = step->job.tile = &pic->tiles[index];
-        is_last = index + 1 == pencil->end || tile->bins.hi[0] == patch.hi[0];
-        step->job.bounds = bounds_of(&step->job, &patch);
-        advance_tile(step, &pic->tiles[is_last ? pencil[1].first : index + 1]);
-        flush_current(&step->current, pic, tile, is_last, input->current);
+        tile->handovers = (rp_handover_range){worker, worker->handover_bytes, 0};
+        advance_tile(step, &patch, &pic->tiles[index + 1 == pencil->end ? pencil[1].first : index + 1]);
+        tile->handovers.end = worker->handover_bytes;
     }
 }
 
@@ -221,12 +288,15 @@ static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, cons
                kicks = pic->model->species[species].pushed && kick->steps != 0.0 && !only_looks;
     const rp_tile_visit visit = {pic, tile, species, kick, kicks, visitor, context};
     field_buffers buffers;
-    const field_window fields = kicks || only_looks ? window_on(pic, tile, kick->fields, count,
-                                                                tile->particles[species].binned > 0, &buffers)
-                                                    : (field_window){0};
-    const field_window *window = fields.corner ? &fields : NULL;
     const rp_particle_list *overflow = &tile->particles[species].overflow;
     const int attributes = pic->stored_attributes[species];
+    field_window fields;
+    const field_window *window = kicks || only_looks ? &fields : NULL;
+    if (window)
+        fields = window_on(pic, tile, kick->fields, tile->particles[species].binned, &buffers);
+    if (window && overflow->count)
+        copy_to_nodes(pic, tile, kick->fields, lines_of_list(tile, overflow, attributes, attributes + 1),
+                      buffers.nodes);
     block_batch batches[2] = {{0}};
     row_cursor cursor = start_of_rows(pic, tile, species);
     take_from_rows(&cursor, &batches[0]);
@@ -234,9 +304,10 @@ static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, cons
         take_from_rows(&cursor, &batches[1 - turn]);
         visit_batch(&visit, window, &batches[turn], &batches[1 - turn]);
     }
-    for (int64_t first = 0; first < overflow->count; first += OVERFLOW_BATCH) {
+    for (int64_t first = 0; first < overflow->count; first += LIST_BATCH) {
         take_from_list(overflow, species, attributes, attributes + 1, first, &batches[0]);
-        visit_batch(&visit, window, &batches[0], &batches[0]);
+        aim_at_list(overflow, attributes + 1, first + LIST_BATCH, &batches[1]);
+        visit_batch(&visit, window, &batches[0], &batches[1]);
     }
 }
 

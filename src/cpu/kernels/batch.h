@@ -4,11 +4,12 @@
  * same length, and are long enough to hide the latency of a push, however few particles a bin holds. */
 #pragma once
 #include "precision.h"
+#include "prefetch.h"
 
 typedef struct {
-    int count;          /* blocks */
-    int overflow_count; /* 0 if the blocks are from rows */
-    bool shares_bins;   /* of overflow particles; see sorted_overflow.h */
+    int count;                     /* blocks */
+    int list_count;                /* particles; 0 if the blocks are from rows */
+    const prefetch_plan *prefetch; /* NULL unless fields are to be prefetched along with this batch */
     rp_real *block[BATCH];
     int species[BATCH];
     int first_bin[BATCH], slot[BATCH]; /* in rows */
@@ -94,7 +95,7 @@ STAGE void take_from_rows(row_cursor *position, block_batch *batch)
         }
     }
     batch->count = count;
-    batch->overflow_count = 0;
+    batch->list_count = 0;
     *position = cursor;
 }
 
@@ -103,22 +104,42 @@ STAGE void take_from_rows(row_cursor *position, block_batch *batch)
 RP_HD void take_from_list(const rp_particle_list *list, int species, int attributes, int width, int64_t first,
                           block_batch *batch)
 {
-    batch->overflow_count = (int)rp_min(OVERFLOW_BATCH, list->count - first);
-    batch->count = (int)rp_divide_up(batch->overflow_count, RP_LANES);
-    batch->shares_bins = false;
+    batch->list_count = (int)rp_min(LIST_BATCH, list->count - first);
+    batch->count = (int)rp_divide_up(batch->list_count, RP_LANES);
     for (int b = 0; b < batch->count; b++) {
         batch->block[b] = (rp_real *)rp_list_particle(list, width, first) + (int64_t)b * width;
         batch->species[b] = species;
         batch->bins[b] = (rp_mask)batch->block[b][attributes];
-        batch->live[b] = rp_lane_numbers() < batch->overflow_count - b * RP_LANES;
+        batch->live[b] = rp_lane_numbers() < batch->list_count - b * RP_LANES;
     }
+    /* Empty lanes take the bin of a particle, around which the fields are at hand. */
+    rp_mask *last = &batch->bins[batch->count - 1];
+    *last = (*last & batch->live[batch->count - 1]) | ((*last)[0] & ~batch->live[batch->count - 1]);
+}
+
+/* Makes `next` stand for a list's batch from `first` on, for prefetching alone. */
+RP_HD void aim_at_list(const rp_particle_list *list, int width, int64_t first, block_batch *next)
+{
+    RP_UNROLLED(b, LIST_BATCH / RP_LANES)
+        next->block[b] = list->blocks + (rp_max(first, 0) / RP_LANES + b) * width;
 }
 
 /* Each of three stages prefetches a third of the next batch, since asking for all of it at once would
  * stall. */
 RP_HD void prefetch_block(const block_batch *next, int b, int third)
 {
-    RP_UNROLLED(attribute, BASIC_ATTRIBUTES)
+    RP_UNROLLED(attribute, BASIC_ATTRIBUTES + 1)
         if (attribute % 3 == third)
             __builtin_prefetch(next->block[b] + attribute, 0, 2);
+    if (DIMS > 1 && next->prefetch)
+        prefetch_field(next->prefetch, b, third);
+}
+
+/* For a batch that skips the deposit, whose stages have the other two thirds. */
+RP_HD void prefetch_rest(const block_batch *batch, const block_batch *next)
+{
+    for (int b = 0; b < batch->count; b++) {
+        prefetch_block(next, b, 1);
+        prefetch_block(next, b, 2);
+    }
 }

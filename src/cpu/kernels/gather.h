@@ -1,4 +1,4 @@
-/* gather.h: interpolating E and B to the particles. */
+/* gather.h: interpolating E and B to the particles of the rows. */
 #pragma once
 #include "batch.h"
 #include "polynomials.h"
@@ -99,72 +99,4 @@ STAGE void gather_rows(field_window window, const block_batch *batch, const bloc
         gather_rows_by(&window, RP_GATHER_STAGGERED, batch, next, gathered);
     else
         gather_rows_by(&window, RP_GATHER_NODAL, batch, next, gathered);
-}
-
-/* Points past the stencil may hold anything, so they are left out, not weighted by zero. */
-RP_HD rp_scalar sum_of_first(int count, quad terms)
-{
-    if (count <= 2)
-        return count == 1 ? terms[0] : terms[0] + terms[1];
-    return (terms[0] + terms[2]) + (count == 3 ? terms[1] : terms[1] + terms[3]);
-}
-
-/* Gathers one component at one particle. Here the lanes are the stencil's points along axis 0. */
-RP_HD rp_scalar gather_at_particle(const field_window *window, rp_gather gather, int component, int64_t bin,
-                                   gather_weights weights, int lane)
-{
-    const rp_scalar *start = stencil_start(window, gather, component, bin);
-    const int points = gather_points(gather, component, 0);
-    const rp_real *weight_y = weights[DIMS > 1 ? 1 : 0][is_staggered(component, 1)];
-    const rp_real *weight_z = weights[DIMS > 2 ? 2 : 0][is_staggered(component, 2)];
-    quad weight_x[MAX_QUADS], volume = {0}, plane = {0};
-    rp_scalar total = 0;
-    quads_of_lane(weights[0][is_staggered(component, 0)], points, lane, weight_x);
-    RP_UNROLLED(q, quads_for(points)) {
-        RP_UNROLLED(k, gather_points(gather, component, 2)) {
-            RP_UNROLLED(j, gather_points(gather, component, 1)) {
-                quad term =
-                    ((const quad *)(start + j * window_stride(window, 1) + k * window_stride(window, 2)))[q];
-                if (gather_points(gather, component, 1) > 1)
-                    term *= weight_y[j][lane];
-                plane = j ? plane + term : term;
-            }
-            if (gather_points(gather, component, 2) > 1)
-                plane *= weight_z[k][lane];
-            volume = k ? volume + plane : plane;
-        }
-        const rp_scalar sum = points == 1 ? volume[0] : sum_of_first(points - q * QUAD, volume * weight_x[q]);
-        total = q ? total + sum : sum;
-    }
-    return total;
-}
-
-RP_HD void gather_overflow_by(const field_window *window, rp_gather gather, const block_batch *batch,
-                              gathered_fields *gathered)
-{
-    for (int b = 0; b < batch->count; b++) {
-        gather_weights weights;
-        find_weights(gather, batch->block[b], weights);
-        gathered[b] = (gathered_fields){0};
-        const int lanes = (int)rp_min(RP_LANES, batch->overflow_count - b * RP_LANES);
-        for (int lane = 0; lane < lanes; lane++) {
-            const int64_t bin = batch->bins[b][lane];
-            RP_UNROLLED(c, 3)
-                gathered[b].component[c][lane] = gather_at_particle(window, gather, c, bin, weights, lane);
-            if (!window->lacks_b)
-                RP_UNROLLED(c, 3)
-                    gathered[b].component[3 + c][lane] =
-                        gather_at_particle(window, gather, 3 + c, bin, weights, lane);
-        }
-    }
-}
-
-STAGE void gather_overflow(field_window window, const block_batch *batch, gathered_fields *gathered)
-{
-    if (window.gather == RP_GATHER_GALERKIN)
-        gather_overflow_by(&window, RP_GATHER_GALERKIN, batch, gathered);
-    else if (window.gather == RP_GATHER_STAGGERED)
-        gather_overflow_by(&window, RP_GATHER_STAGGERED, batch, gathered);
-    else
-        gather_overflow_by(&window, RP_GATHER_NODAL, batch, gathered);
 }

@@ -26,6 +26,13 @@ RP_HD rp_real scaled_attribute(double scale, const rp_real *block, int attribute
     return __builtin_convertvector(scale * values, rp_real);
 }
 
+RP_HD rp_real load_from_grid(const double *from)
+{
+    wide_real values;
+    memcpy(&values, from, sizeof values);
+    return __builtin_convertvector(values, rp_real);
+}
+
 /* Adds a row of sums to the grid. It touches nothing past `count`, where another thread may be writing. */
 RP_HD void add_to_grid(double *restrict to, const float *restrict from, int count)
 {
@@ -44,9 +51,25 @@ RP_HD rp_real scaled_attribute(double scale, const rp_real *block, int attribute
     return scale * block[attribute];
 }
 
+RP_HD rp_real load_from_grid(const double *from)
+{
+    return rp_load_lanes(from);
+}
+
 RP_HD void add_to_grid(double *restrict to, const double *restrict from, int count)
 {
-    rp_add_doubles(to, from, count);
+    if (!__builtin_constant_p(count)) {
+        rp_add_doubles(to, from, count);
+        return;
+    }
+    /* A masked vector would touch the next cache line too. */
+    const int whole = count / RP_LANES * RP_LANES, in_quads = whole + (count - whole) / QUAD * QUAD;
+    RP_UNROLLED(v, count / RP_LANES)
+        ((rp_unaligned *)to)[v] += ((const rp_unaligned *)from)[v];
+    if (in_quads > whole)
+        *(field_quad *)(to + whole) += *(const field_quad *)(from + whole);
+    RP_UNROLLED(i, count - in_quads)
+        to[in_quads + i] += from[in_quads + i];
 }
 #endif
 

@@ -1,7 +1,7 @@
 /* push.h: applied fields, and the push of a batch of blocks. */
 #pragma once
 #include "../applied.h"
-#include "sorted_overflow.h"
+#include "list_gather.h"
 
 #include "rapidity/physics/pic/rounding.h"
 
@@ -38,10 +38,8 @@ RP_HD void gather_fields(const rp_pic *pic, const rp_tile *tile, const field_win
                          bool for_a_push, const block_batch *batch, const block_batch *next,
                          gathered_fields *gathered)
 {
-    if (batch->overflow_count && batch->shares_bins)
-        gather_sorted(*window, batch, gathered);
-    else if (batch->overflow_count)
-        gather_overflow(*window, batch, gathered);
+    if (batch->list_count)
+        gather_list(window, batch, next, gathered);
     else
         gather_rows(*window, batch, next, gathered);
     if (pic->feels_only_the_grid)
@@ -93,13 +91,12 @@ RP_HD void push_singles(int pusher, double kick, double gain, rp_real *block, co
     block[RP_MOMENTUM + 2] = rp_add_without_bias(block[RP_MOMENTUM + 2], change.z, gain);
 }
 
-RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *batch, const block_batch *next,
+RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *batch,
                    const gathered_fields *gathered)
 {
     const rp_pic_species *species = model->species;
     const double gain = model->rounding_gain;
     for (int b = 0; b < batch->count; b++) {
-        prefetch_block(next, b, 1);
         rp_real *block = batch->block[b];
         const double kick = species[batch->species[b]].is_kicked ? 0.0 : species[batch->species[b]].kick;
         if (RP_IS_SINGLE && gain != 0.0) {
@@ -116,18 +113,17 @@ RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *bat
     }
 }
 
-STAGE void push_momenta(const rp_pic *pic, const block_batch *batch, const block_batch *next,
-                        const gathered_fields *gathered)
+STAGE void push_momenta(const rp_pic *pic, const block_batch *batch, const gathered_fields *gathered)
 {
     const rp_pic_model *model = pic->model;
     if (!pic->feels_b)
-        push_by(ELECTRIC_PUSH, model, batch, next, gathered);
+        push_by(ELECTRIC_PUSH, model, batch, gathered);
     else if (model->pusher == RP_PUSH_BORIS)
-        push_by(RP_PUSH_BORIS, model, batch, next, gathered);
+        push_by(RP_PUSH_BORIS, model, batch, gathered);
     else if (model->pusher == RP_PUSH_VAY)
-        push_by(RP_PUSH_VAY, model, batch, next, gathered);
+        push_by(RP_PUSH_VAY, model, batch, gathered);
     else
-        push_by(RP_PUSH_HIGUERA_CARY, model, batch, next, gathered);
+        push_by(RP_PUSH_HIGUERA_CARY, model, batch, gathered);
 }
 
 /* v / c along the grid axes; 0 in an empty lane. */

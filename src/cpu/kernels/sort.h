@@ -5,9 +5,12 @@
 /* The bins that a tile may hold when the step is over, and the fractions at which walls cut the first and
  * last. */
 typedef struct {
-    int first[DIMS], last[DIMS];
+    int first[DIMS], count[DIMS];
     rp_scalar floor[DIMS], ceiling[DIMS];
     bool evicts; /* a wall or the window may take a particle that stays in its bin */
+    /* The bins, counted from the tile's corner, that are in the patch both now and when the step is over, and
+     * that no wall cuts. A particle that goes to one of them is handed straight to its tile. */
+    int first_near[DIMS], near_count[DIMS];
 } tile_bounds;
 
 /* What the kernels of one tile share. */
@@ -15,7 +18,8 @@ typedef struct {
     const rp_pic *pic;
     rp_worker *worker;
     rp_tile *tile;
-    int shift[3]; /* of the window, at the end of the step */
+    int shift[3];       /* of the window, at the end of the step */
+    int tile_stride[3]; /* in the patch */
     tile_bounds bounds;
 } tile_job;
 
@@ -31,28 +35,34 @@ RP_HD tile_bounds bounds_of(const tile_job *job, const rp_box *patch)
         const int64_t lo = rp_max(corner, rp_max(patch->lo[axis], 0));
         const int64_t hi = rp_min(corner + tile_side(axis), rp_min(patch->hi[axis], domain_end));
         bounds.first[axis] = (int)(lo - corner);
-        bounds.last[axis] = (int)(hi - corner) - 1;
+        bounds.count[axis] = (int)rp_max(hi - lo, 0);
         bounds.floor[axis] = (rp_scalar)rp_bin_floor(grid, ORDER, axis, lo);
         bounds.ceiling[axis] = (rp_scalar)rp_bin_ceiling(grid, ORDER, axis, hi - 1);
         bounds.evicts = bounds.evicts || bounds.floor[axis] > 0.0 || bounds.ceiling[axis] < 1.0 ||
                         (job->shift[axis] && hi - lo < tile_side(axis));
+        const int64_t first_whole = rp_bin_floor(grid, ORDER, axis, 0) > 0.0 ? 1 : 0;
+        const int64_t near_lo = rp_max(patch->lo[axis] - rp_min(job->shift[axis], 0), first_whole);
+        const int64_t near_hi = rp_min(patch->hi[axis] - rp_max(job->shift[axis], 0), grid->cells[axis]);
+        bounds.first_near[axis] = (int)(near_lo - corner);
+        bounds.near_count[axis] = (int)rp_max(near_hi - near_lo, 0);
     }
     return bounds;
 }
 
-/* False also for a fraction that is not a number. */
-RP_HD rp_mask is_fraction(rp_real fraction)
+/* For bins that are within the bounds. Only the bins of an even order are cut by walls. */
+RP_HD rp_mask is_within_walls(const tile_bounds *bounds, int axis, rp_mask coordinate, rp_real fraction)
 {
-    return (fraction >= 0.0) & (fraction < 1.0);
+    if (ORDER % 2)
+        return ~(rp_mask){0};
+    return ((coordinate != bounds->first[axis]) | (fraction >= bounds->floor[axis])) &
+           ((coordinate != bounds->first[axis] + bounds->count[axis] - 1) |
+            (fraction < bounds->ceiling[axis]));
 }
 
 RP_HD rp_mask is_within_bounds(const tile_bounds *bounds, int axis, rp_mask coordinate, rp_real fraction)
 {
-    const rp_mask inside = (coordinate >= bounds->first[axis]) & (coordinate <= bounds->last[axis]);
-    if (ORDER % 2)
-        return inside;
-    return inside & ((coordinate != bounds->first[axis]) | (fraction >= bounds->floor[axis])) &
-           ((coordinate != bounds->last[axis]) | (fraction < bounds->ceiling[axis]));
+    return ((rp_words)coordinate - (rp_word)bounds->first[axis] < (rp_word)bounds->count[axis]) &
+           is_within_walls(bounds, axis, coordinate, fraction);
 }
 
 /* A mover is a particle that has left its bin in a row. It is stored like an overflow particle, followed by
@@ -105,8 +115,7 @@ STAGE void take_movers(const tile_job *job, const block_batch *batch, const trac
         }
 }
 
-/* Handles a particle that leaves the tile or moves further than the next bin: it is packed, absorbed or
- * reported. */
+/* Handles a particle that cannot be handed to a tile nearby: it is packed, absorbed or reported. */
 STAGE void send_away(const tile_job *job, int species, const rp_scalar *particle)
 {
     const rp_mesh *mesh = job->pic->mesh;
@@ -146,20 +155,55 @@ STAGE void send_away(const tile_job *job, int species, const rp_scalar *particle
     memcpy(&rp_attributes_of(packed)[RP_FRACTION], fraction, sizeof fraction);
 }
 
-/* Gives the particles of an overflow block their new bins and fractions. Returns the lanes whose new bins are
- * adjacent and in the tile; the other lanes are left as they were. */
-RP_HD unsigned step_to_next_bins(const tile_bounds *bounds, rp_real *block, int attributes)
+/* Notes a particle that leaves the tile for its neighbour in the patch, or else sends it away. */
+RP_HD void hand_over(const tile_job *job, int species, int attributes, const rp_scalar *particle)
+{
+    const unsigned old_bin = rp_overflow_bin(particle, attributes);
+    rp_scalar fraction[DIMS];
+    unsigned bin = 0;
+    int tiles_on = 0;
+    bool is_near = true;
+    RP_UNROLLED(axis, DIMS) {
+        const rp_scalar moved = particle[(int64_t)(RP_FRACTION + axis) * RP_LANES];
+        const int bins_on = (moved >= 1) - (moved < 0), coordinate = bin_coordinate(old_bin, axis) + bins_on;
+        fraction[axis] = moved - (rp_scalar)bins_on;
+        is_near &=
+            (fraction[axis] >= 0) & (fraction[axis] < 1) &
+            ((unsigned)(coordinate - job->bounds.first_near[axis]) < (unsigned)job->bounds.near_count[axis]);
+        bin |= (unsigned)(coordinate & (tile_side(axis) - 1)) << bin_bit(axis);
+        tiles_on += (coordinate >> __builtin_ctz(tile_side(axis))) * job->tile_stride[axis];
+    }
+    if (!is_near) {
+        send_away(job, species, particle);
+        return;
+    }
+    rp_handover *note = rp_add_handover(job->worker, attributes);
+    *note = (rp_handover){&job->tile[tiles_on].particles[species], attributes, bin};
+    rp_scalar *values = (rp_scalar *)(note + 1);
+    for (int64_t a = 0; a < attributes; a++)
+        values[a] = particle[a * RP_LANES];
+    RP_UNROLLED(axis, DIMS)
+        values[RP_FRACTION + axis] = fraction[axis];
+}
+
+/* Gives the particles of a list's block their new bins and fractions. Returns the lanes whose new bins are in
+ * the tile; the other lanes are left as they were. */
+RP_HD unsigned step_to_next_bins(const tile_bounds *bounds, bool evicts, rp_real *block, int attributes)
 {
     const rp_mask old_bins = (rp_mask)block[attributes];
-    rp_mask bins = {0}, inside = ~bins;
+    rp_words bins = {0};
+    rp_mask inside = ~(rp_mask){0};
     rp_real fraction[DIMS];
     RP_UNROLLED(axis, DIMS) {
-        const rp_real moved = block[RP_FRACTION + axis];
-        const rp_mask down = moved < 0.0, up = moved >= 1.0;
-        const rp_mask coordinate = bin_coordinates(old_bins, axis) + down - up;
-        fraction[axis] = rp_select(down, moved + 1.0, rp_select(up, moved - 1.0, moved));
-        inside &= is_fraction(fraction[axis]) & is_within_bounds(bounds, axis, coordinate, fraction[axis]);
-        bins += coordinate * (1 << bin_bit(axis));
+        const rp_real moved = block[RP_FRACTION + axis], bins_on = rp_floor(moved);
+        const rp_words coordinate =
+            (rp_words)bin_coordinates(old_bins, axis) + (rp_words)rp_whole_numbers(bins_on);
+        fraction[axis] = moved - bins_on;
+        inside &= fraction[axis] < 1.0; /* not if it is NaN, or was rounded up from just below 0 */
+        inside &= coordinate - (rp_word)bounds->first[axis] < (rp_word)bounds->count[axis];
+        if (evicts)
+            inside &= is_within_walls(bounds, axis, (rp_mask)coordinate, fraction[axis]);
+        bins += coordinate << bin_bit(axis);
     }
     RP_UNROLLED(axis, DIMS)
         block[RP_FRACTION + axis] = rp_select(inside, fraction[axis], block[RP_FRACTION + axis]);
@@ -167,34 +211,57 @@ RP_HD unsigned step_to_next_bins(const tile_bounds *bounds, rp_real *block, int 
     return rp_mask_bits(inside);
 }
 
-/* Walks through the overflow list from its end, so that each hole is filled by a particle that has been dealt
- * with. */
-RP_HD void place_overflow_of(const tile_job *job, int species, int attributes)
+/* The particles of a block that are more than two lines from its first. Their fields and sums are seldom in
+ * the first-level cache. */
+RP_HD int count_strays(rp_mask bins, rp_mask live)
 {
+    const rp_mask distance = bins - bins[0];
+    return DIMS == 1 ? 0
+                     : __builtin_popcount(
+                           rp_mask_bits(live & ((distance > 2 * TILE_X) | (distance < -2 * TILE_X))));
+}
+
+/* The batch's particles are taken from the last to the first, and so are the batches. So each hole is filled
+ * by a particle that has been dealt with. */
+RP_HD void place_batch_of(const tile_job *job, const block_batch *batch, int64_t first, int attributes)
+{
+    const int species = batch->species[0];
     rp_particle_tile *particle_tile = &job->tile->particles[species];
-    rp_particle_list *overflow = &particle_tile->overflow;
-    for (int64_t block = rp_divide_up(overflow->count, RP_LANES) - 1; block >= 0; block--) {
-        rp_real *vectors = overflow->blocks + block * (attributes + 1);
-        const unsigned live = (1U << rp_min(RP_LANES, overflow->count - block * RP_LANES)) - 1;
-        const unsigned inside = step_to_next_bins(&job->bounds, vectors, attributes);
-        unsigned lanes = live & ~inside;
-        if (particle_tile->row_start[RP_TILE_ROWS])
-            RP_UNROLLED(lane, RP_LANES)
-                lanes |= (unsigned)rp_bin_has_room(particle_tile,
-                                                   rp_overflow_bin((rp_scalar *)vectors + lane, attributes))
-                         << lane;
-        for (lanes &= live; lanes;) {
-            const int lane = 31 - __builtin_clz(lanes);
-            const rp_scalar *particle = (rp_scalar *)vectors + lane;
-            lanes ^= 1U << lane;
-            if (!(inside >> lane & 1U))
-                send_away(job, species, particle);
-            else if (!rp_add_to_bin(particle_tile, attributes, rp_overflow_bin(particle, attributes),
-                                    particle))
-                continue;
-            rp_list_remove(overflow, attributes + 1, block * RP_LANES + lane);
-        }
+    const tile_bounds bounds = job->bounds;
+    rp_real *blocks = batch->block[0];
+    uint64_t inside = 0, fitting = 0;
+    for (int64_t b = 0, count = batch->count; b < count; b++)
+        inside |=
+            (uint64_t)step_to_next_bins(&bounds, bounds.evicts, blocks + b * (attributes + 1), attributes)
+            << b * RP_LANES;
+    const uint64_t outside = ~inside & UINT64_MAX >> (64 - batch->list_count);
+    particle_tile->resort_cost += (int64_t)batch->count * count_strays(batch->bins[0], batch->live[0]);
+    const rp_particle_list part = {blocks, batch->list_count, 0};
+    for (int i = 0; particle_tile->row_start[RP_TILE_ROWS] && i < part.count; i++)
+        fitting |= (uint64_t)rp_bin_has_room(
+                       particle_tile, rp_overflow_bin(rp_list_particle(&part, attributes + 1, i), attributes))
+                   << i;
+    for (uint64_t bits = outside | fitting; bits;) {
+        const int i = 63 - __builtin_clzll(bits);
+        const rp_scalar *particle = rp_list_particle(&part, attributes + 1, i);
+        bits ^= (uint64_t)1 << i;
+        if (outside >> i & 1U)
+            hand_over(job, species, attributes, particle);
+        else if (!rp_add_to_bin(particle_tile, attributes, rp_overflow_bin(particle, attributes), particle))
+            continue;
+        rp_list_remove(&particle_tile->overflow, attributes + 1, first + i);
     }
+}
+
+/* Puts a batch of the overflow list, which starts at its particle `first`, where it belongs after the move.
+ */
+STAGE void place_batch(const tile_job *job, const block_batch *batch, int64_t first)
+{
+    const int attributes = job->pic->stored_attributes[batch->species[0]];
+    if (attributes == BASIC_ATTRIBUTES)
+        place_batch_of(job, batch, first, BASIC_ATTRIBUTES);
+    else
+        place_batch_of(job, batch, first, attributes);
 }
 
 RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
@@ -204,7 +271,7 @@ RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
     for (int64_t block = 0; block * RP_LANES < movers->count; block++) {
         rp_real *vectors = movers->blocks + block * mover_width(attributes);
         const unsigned live = (1U << rp_min(RP_LANES, movers->count - block * RP_LANES)) - 1;
-        const unsigned inside = step_to_next_bins(&job->bounds, vectors, attributes);
+        const unsigned inside = step_to_next_bins(&job->bounds, job->bounds.evicts, vectors, attributes);
         for (unsigned lanes = live & inside; lanes; lanes &= lanes - 1) {
             const rp_scalar *particle = (rp_scalar *)vectors + __builtin_ctz(lanes);
             const unsigned bin = rp_overflow_bin(particle, attributes);
@@ -212,28 +279,21 @@ RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
                 rp_copy_particle(rp_add_to_overflow(particle_tile, attributes, bin), particle, attributes);
         }
         for (unsigned lanes = live & ~inside; lanes; lanes &= lanes - 1)
-            send_away(job, species, (rp_scalar *)vectors + __builtin_ctz(lanes));
+            hand_over(job, species, attributes, (rp_scalar *)vectors + __builtin_ctz(lanes));
     }
     movers->count = 0;
 }
 
-/* Puts a species' movers and overflow particles where they belong after the move. */
-STAGE void place_particles(const tile_job *job, int species, bool is_sorted)
+/* Puts a species' movers where they belong after the move. */
+STAGE void place_movers(const tile_job *job, int species)
 {
     rp_particle_tile *particle_tile = &job->tile->particles[species];
     const int attributes = job->pic->stored_attributes[species];
-    particle_tile->binned -= job->worker->movers[species].count;
-    particle_tile->resort_cost +=
-        job->worker->movers[species].count + particle_tile->overflow.count / (is_sorted ? 8 : 1);
-    if (attributes == BASIC_ATTRIBUTES) {
-        place_overflow_of(job, species, BASIC_ATTRIBUTES);
+    const int64_t count = job->worker->movers[species].count;
+    particle_tile->binned -= count;
+    particle_tile->resort_cost += RP_MOVER_COST * count;
+    if (attributes == BASIC_ATTRIBUTES)
         place_movers_of(job, species, BASIC_ATTRIBUTES);
-    } else {
-        place_overflow_of(job, species, attributes);
+    else
         place_movers_of(job, species, attributes);
-    }
-    /* Arranging the rows costs a pass over the tile, so it waits until the present arrangement has cost as
-     * much. */
-    if (particle_tile->resort_cost > rp_count_in_tile(particle_tile) && !job->pic->model->plain_kernels)
-        rp_arrange_rows(particle_tile, attributes, DIMS, job->pic->model->courant);
 }

@@ -18,15 +18,15 @@ enum {
     BASIC_ATTRIBUTES = RP_FRACTION + DIMS + (RP_IS_SINGLE ? 2 : 0), /* as stored */
     NODES = ORDER + 1,                                              /* of a shape, along an axis */
     BATCH = 12, /* blocks that pass through a stage together; their buffers stay in the L1 cache */
-    OVERFLOW_BATCH = BATCH * RP_LANES < 64 ? BATCH * RP_LANES : 64, /* particles */
+    LIST_BATCH = BATCH * RP_LANES < 64 ? BATCH * RP_LANES : 64, /* particles */
 };
 
 /* A step is cut into stages, each a short loop of its own. One long loop would spill registers and hide less
  * latency. */
 #define STAGE static __attribute__((noinline))
 
-/* A quad is four neighbouring points along axis 0, for the kernels that take one particle at a time. */
-enum { QUAD = 4, MAX_QUADS = (RP_MAX_STENCIL + QUAD - 1) / QUAD };
+/* A quad is four neighbouring points along axis 0, in which fields are converted to and from floats. */
+enum { QUAD = 4 };
 typedef rp_scalar quad __attribute__((vector_size(QUAD * sizeof(rp_scalar)), aligned(sizeof(rp_scalar))));
 typedef double field_quad __attribute__((vector_size(QUAD * sizeof(double)), aligned(sizeof(double))));
 
@@ -68,14 +68,8 @@ RP_HD int quads_for(int points)
     return (points + QUAD - 1) / QUAD;
 }
 
-/* Turns `points` vectors over particles into quads over points for one particle, padded with zeros. */
-RP_HD void quads_of_lane(const rp_real *values, int points, int lane, quad *quads)
+/* False also for a fraction that is not a number. */
+RP_HD rp_mask is_fraction(rp_real fraction)
 {
-    RP_UNROLLED(q, quads_for(points)) {
-        quad part = {0};
-        RP_UNROLLED(i, QUAD)
-            if (q * QUAD + i < points)
-                part[i] = values[q * QUAD + i][lane];
-        quads[q] = part;
-    }
+    return (fraction >= 0.0) & (fraction < 1.0);
 }

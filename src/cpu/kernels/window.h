@@ -1,7 +1,7 @@
 /* window.h: the fields around a tile, as the gather reads them. In single precision, and for wide stencils,
- * the gather reads a compact copy whose strides are constants. Otherwise it reads the patch itself. */
+ * rows read a compact copy whose strides are constants. Otherwise they read the patch itself. */
 #pragma once
-#include "variant.h"
+#include "lines.h"
 
 enum {
     /* The slices of polynomials.h pay for wide stencils, from DEEP particles per bin on. */
@@ -12,6 +12,9 @@ enum {
     COPY_X = TILE_X + (ORDER + QUAD) / QUAD * QUAD,
     COPY_Y = DIMS > 1 ? TILE_Y + ORDER + 1 : 1,
     COPY_Z = DIMS > 2 ? TILE_Z + ORDER + 1 : 1,
+    /* See list_gather.h. */
+    NODE_PITCH = TILE_X + ORDER + 1,
+    NODE_VECTORS = (6 + RP_LANES - 1) / RP_LANES,
 };
 
 /* See polynomials.h. */
@@ -24,6 +27,7 @@ typedef struct {
     /* The extra vector at the end is for loads that run over. */
     _Alignas(64) rp_scalar copy[COPIES_FIELDS ? COPY_Z * COPY_Y * 6 * COPY_X + RP_LANES : 1];
     field_slice slices[ROWS_X][NODES]; /* a ring along axis 1 */
+    rp_real nodes[COPY_Z * COPY_Y * NODE_PITCH * NODE_VECTORS];
 } field_buffers;
 
 typedef struct {
@@ -87,10 +91,9 @@ RP_HD field_window with_strides_of_copy(field_window window)
     return window;
 }
 
-/* Prepares the fields from which `count` particles will gather. In double precision only rows gain from a
- * copy. */
+/* Prepares the fields from which `count` particles in rows will gather. */
 RP_HD field_window window_on(const rp_pic *pic, const rp_tile *tile, const double *fields, int64_t count,
-                             bool has_rows, field_buffers *buffers)
+                             field_buffers *buffers)
 {
     const rp_layout *layout = &pic->mesh->layout;
     const int *stride = layout->stride;
@@ -101,7 +104,7 @@ RP_HD field_window window_on(const rp_pic *pic, const rp_tile *tile, const doubl
                            pic->model->lacks_b,
                            count >= (int64_t)DEEP * TILE_BINS,
                            buffers};
-    if (!COPIES_FIELDS || !(has_rows || RP_IS_SINGLE))
+    if (!COPIES_FIELDS || count == 0)
         return window;
     RP_UNROLLED(row, HAS_SLICES ? ROWS_X : 0)
         RP_UNROLLED(line, NODES)
