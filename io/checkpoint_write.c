@@ -156,7 +156,7 @@ static rp_file_part write_rows(writer *self, const rp_patch_item *item)
     rp_file_part part = {rp_checkpoint_dataset("rows", item->name),
                          .bytes = starts[self->patch_count] * item->width * WORD};
     if (rp_hdf_reserve(file, 1, part.bytes)) {
-        const hid_t dataset = rp_hdf_dataset(file, file->id, part.name, H5T_NATIVE_DOUBLE, 2, shape);
+        const hid_t dataset = rp_hdf_placed_dataset(file, part.name, H5T_NATIVE_DOUBLE, 2, shape);
         rp_hdf_set_text(file, dataset, "columns", item->columns);
         if (part.bytes > 0) {
             part.offset = rp_hdf_check(file, (int64_t)H5Dget_offset(dataset)); /* -1 if it has none */

@@ -13,8 +13,9 @@
 #include <unistd.h>
 
 enum {
-    ROOT_BYTES = 96 << 10,    /* more than the file's header and the longest attribute */
-    OBJECT_BYTES = 4 << 10,   /* more than a group or a dataset's header, with attributes */
+    ROOT_BYTES = 96 << 10,  /* more than the file's header and the longest attribute */
+    OBJECT_BYTES = 4 << 10, /* more than a group or a dataset's header, with attributes */
+    SPARE_BYTES = 1 << 20,
     LEAST_ALIGNED = 64 << 10, /* smaller objects are packed, whatever the alignment */
     RANGE_ITEMS = 1 << 24,    /* the most of one write, since MPI-IO counts bytes in an int */
 };
@@ -80,24 +81,36 @@ bool rp_hdf_ok(rp_hdf *file)
     return rp_comm_agree(file->comm, &file->error) == RP_OK;
 }
 
+/* Each claim takes tens of microseconds, so it also takes a little for the next if the disk has room. */
+static void claim_disk(rp_hdf *file)
+{
+    const int64_t lacking = file->promised - file->reserved;
+    const bool has_more = rp_reserve_disk(file->draft, file->reserved, lacking + SPARE_BYTES) == 0;
+    if (!has_more)
+        check_errno(file, rp_reserve_disk(file->draft, file->reserved, lacking));
+    file->reserved = file->promised + (has_more ? SPARE_BYTES : 0);
+}
+
 bool rp_hdf_reserve(rp_hdf *file, int objects, int64_t bytes)
 {
     if (!rp_hdf_ok(file))
         return false;
-    const int64_t total =
+    file->promised +=
         bytes + (int64_t)objects * OBJECT_BYTES + rp_min(bytes, objects * file->comm->files.alignment);
-    if (file->comm->rank == 0)
-        check_errno(file, rp_reserve_disk(file->draft, file->reserved, total));
-    file->reserved += total;
+    if (file->comm->rank == 0 && file->promised > file->reserved)
+        claim_disk(file);
     return rp_hdf_ok(file);
 }
 
-/* Finds a full disk or a closed folder while the reason can be named, and HDF5 has nothing to undo. */
+/* Finds a full disk or a closed folder while the reason can be named, and HDF5 has nothing to undo. The
+ * plain driver needs no such trial, since it fails in good order. */
 static void try_draft(rp_hdf *file)
 {
     char *folder = rp_folder_of(file->path);
     check_errno(file, rp_make_folders(folder));
     free(folder);
+    if (is_alone(file))
+        return;
     check_errno(file, rp_reserve_disk(file->draft, 0, ROOT_BYTES));
     /* Lustre fixes a file's striping when it is created, so the hints act only if MPI-IO creates it. */
     if (unlink(file->draft) != 0)
@@ -144,11 +157,13 @@ static void open_draft(rp_hdf *file, const char *name)
     const hid_t access = rp_hdf_check(file, H5Pcreate(H5P_FILE_ACCESS));
     tune(file, access);
     rp_watchdog_enter(file->watchdog);
-    file->id = check_collective(file, H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    file->id = H5Fcreate(name, H5F_ACC_TRUNC, H5P_DEFAULT, access);
+    if (is_alone(file) && file->id < 0 && errno != 0)
+        check_errno(file, errno);
+    else
+        check_collective(file, file->id);
     H5Pclose(access);
-    if (file->comm->rank == 0)
-        check_errno(file, rp_reserve_disk(file->draft, 0, ROOT_BYTES));
-    file->reserved = ROOT_BYTES;
+    file->promised = ROOT_BYTES;
 }
 
 void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path, const char *label)
@@ -157,11 +172,9 @@ void rp_hdf_create(rp_hdf *file, const rp_comm *comm, const char *path, const ch
     file->path = rp_format("%s", path);
     file->label = label ? label : file->path;
     file->draft = rp_format("%s" RP_UNFINISHED, path);
-    file->watchdog = rp_watchdog_start(file->label, comm->files.timeout);
+    file->watchdog = is_alone(file) ? NULL : rp_watchdog_start(file->label, comm->files.timeout);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     file->transfer = rp_hdf_check(file, H5Pcreate(H5P_DATASET_XFER));
-    file->dataset_layout = rp_hdf_check(file, H5Pcreate(H5P_DATASET_CREATE));
-    rp_hdf_check(file, H5Pset_alloc_time(file->dataset_layout, H5D_ALLOC_TIME_EARLY));
     if (comm->rank == 0)
         try_draft(file);
     if (!rp_hdf_ok(file))
@@ -193,7 +206,6 @@ rp_status rp_hdf_close(rp_hdf *file, rp_error *error)
     if (file->folder >= 0)
         close(file->folder);
     H5Pclose(file->transfer);
-    H5Pclose(file->dataset_layout);
     if (rp_hdf_ok(file) && file->comm->rank == 0 && rename(file->draft, file->path) != 0)
         check_errno(file, errno);
     if (file->error.status != RP_OK && file->comm->rank == 0)
@@ -210,12 +222,27 @@ hid_t rp_hdf_group(rp_hdf *file, hid_t parent, const char *name)
     return rp_hdf_check(file, H5Gcreate2(parent, name, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
 }
 
-hid_t rp_hdf_dataset(rp_hdf *file, hid_t parent, const char *name, hid_t type, int dims, const hsize_t *shape)
+static hid_t create_dataset(rp_hdf *file, hid_t parent, const char *name, hid_t type, int dims,
+                            const hsize_t *shape, hid_t properties)
 {
     const hid_t space = rp_hdf_check(file, H5Screate_simple(dims, shape, NULL));
-    const hid_t dataset = rp_hdf_check(
-        file, H5Dcreate2(parent, name, type, space, H5P_DEFAULT, file->dataset_layout, H5P_DEFAULT));
+    const hid_t dataset =
+        rp_hdf_check(file, H5Dcreate2(parent, name, type, space, H5P_DEFAULT, properties, H5P_DEFAULT));
     H5Sclose(space);
+    return dataset;
+}
+
+hid_t rp_hdf_dataset(rp_hdf *file, hid_t parent, const char *name, hid_t type, int dims, const hsize_t *shape)
+{
+    return create_dataset(file, parent, name, type, dims, shape, H5P_DEFAULT);
+}
+
+hid_t rp_hdf_placed_dataset(rp_hdf *file, const char *name, hid_t type, int dims, const hsize_t *shape)
+{
+    const hid_t properties = rp_hdf_check(file, H5Pcreate(H5P_DATASET_CREATE));
+    rp_hdf_check(file, H5Pset_alloc_time(properties, H5D_ALLOC_TIME_EARLY));
+    const hid_t dataset = create_dataset(file, file->id, name, type, dims, shape, properties);
+    H5Pclose(properties);
     return dataset;
 }
 

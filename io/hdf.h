@@ -14,11 +14,11 @@ typedef struct {
     const rp_comm *comm;
     char *path, *draft;
     const char *label; /* the file's name in errors */
-    hid_t id;
-    hid_t transfer, dataset_layout; /* property lists */
-    int folder;                     /* a descriptor, if MPI-IO needs one to reach the file; or -1 */
-    rp_watchdog *watchdog;
-    int64_t reserved; /* bytes of disk that the file owns */
+    hid_t id, transfer;
+    int folder;            /* a descriptor, if MPI-IO needs one to reach the file; or -1 */
+    rp_watchdog *watchdog; /* NULL without MPI-IO */
+    int64_t promised;      /* bytes that its objects may take */
+    int64_t reserved;      /* on rank 0, bytes of disk that it owns */
     rp_error error;
 } rp_hdf;
 
@@ -41,6 +41,8 @@ RP_MUST_CHECK bool rp_hdf_reserve(rp_hdf *file, int objects, int64_t bytes);
 hid_t rp_hdf_group(rp_hdf *file, hid_t parent, const char *name);
 hid_t rp_hdf_dataset(rp_hdf *file, hid_t parent, const char *name, hid_t type, int dims,
                      const hsize_t *shape);
+/* The same under the root, but H5Dget_offset knows its place before it is written. */
+hid_t rp_hdf_placed_dataset(rp_hdf *file, const char *name, hid_t type, int dims, const hsize_t *shape);
 void rp_hdf_release(rp_hdf *file, hid_t object); /* accepts an invalid handle */
 
 /* Writes `count` consecutive values to the places that `selection` has selected. */

@@ -72,6 +72,8 @@ rp_watchdog *rp_watchdog_start(const char *label, int64_t timeout)
 
 void rp_watchdog_stop(rp_watchdog *watchdog)
 {
+    if (!watchdog)
+        return;
     pthread_mutex_lock(&watchdog->mutex);
     watchdog->is_stopped = true;
     pthread_cond_signal(&watchdog->stopping);
@@ -82,6 +84,8 @@ void rp_watchdog_stop(rp_watchdog *watchdog)
 
 static void mark(rp_watchdog *self, bool is_in_call)
 {
+    if (!self)
+        return;
     pthread_mutex_lock(&self->mutex);
     self->is_in_call = is_in_call;
     self->polls = self->polls_after_error = 0;

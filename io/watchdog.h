@@ -10,7 +10,7 @@ typedef struct rp_watchdog rp_watchdog;
 /* Starts to watch the calling thread. Borrows `label`, the file's name in errors. A `timeout` of 0 s means
  * none. */
 rp_watchdog *rp_watchdog_start(const char *label, int64_t timeout);
-void rp_watchdog_stop(rp_watchdog *watchdog);
+void rp_watchdog_stop(rp_watchdog *watchdog); /* this and the next two accept NULL */
 
 /* Between these two, rp_die is called a few seconds after a disk error, or else once the timeout has passed.
  */

@@ -31,6 +31,7 @@ string(REGEX MATCH "/[*] fast_particles[.]c[^`]*" example "${example}")
 file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/fast_particles.c "${example}\n")
 target_sources(test_reduced_sums PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/fast_particles.c)
 target_include_directories(test_reduced_sums PRIVATE ${PROJECT_SOURCE_DIR}/src/plasma/diagnostics/reduced)
+target_link_libraries(test_reduced_sums PRIVATE MPI::MPI_C)
 
 target_sources(test_progress PRIVATE ${PROJECT_SOURCE_DIR}/src/driver/progress.c)
 target_link_libraries(test_progress PRIVATE MPI::MPI_C)

@@ -54,5 +54,5 @@ double rp_exact_sum_value(const rp_exact_sum *sum)
     double value = 0.0;
     for (int digit = RP_SUM_DIGITS - 1; digit >= 0; digit--)
         value = value * (1 << DIGIT_BITS) + (double)sum->digits[digit];
-    return ldexp(value, (int)sum->level * DIGIT_BITS - UNIT_EXPONENT);
+    return value == 0.0 ? 0.0 : ldexp(value, (int)sum->level * DIGIT_BITS - UNIT_EXPONENT);
 }

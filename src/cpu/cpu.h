@@ -118,6 +118,8 @@ typedef struct {
     size_t scratch_bytes;
     rp_pencil_task *advance;        /* its context is an rp_pic_step */
     rp_pencil_task *deposit_charge; /* its context is an rp_charge_job */
+    /* Shows the tile's blocks to a visitor. It may be given a copy of a tile with fewer layers of bins along
+     * the last axis. Particles beyond those are then left out, or shown with any fields. */
     void (*visit)(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
                   rp_block_visitor *visitor, void *context);
 } rp_tile_kernels;

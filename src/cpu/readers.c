@@ -5,18 +5,42 @@
 #include "rapidity/physics/pic/radiation.h"
 #include "rapidity/physics/pic/selection.h"
 
+#include "rapidity/threads.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-void rp_cpu_kick_block(const rp_pic_model *model, int species, const rp_kick *kick, const rp_real *fields,
-                       rp_vec3 *momentum)
+RP_HD rp_vec3 vector_at(const rp_real *components)
 {
-    const rp_pic_species *kind = &model->species[species];
-    const rp_real scale = rp_splat(kind->kick * kick->steps);
-    *momentum =
-        rp_push_and_radiate(model->pusher, kick->part, kind->radiation / kick->steps, model->limits_radiation,
-                            *momentum, rp_scale(scale, (rp_vec3){fields[0], fields[1], fields[2]}),
-                            rp_scale(scale, (rp_vec3){fields[3], fields[4], fields[5]}));
+    return (rp_vec3){components[0], components[1], components[2]};
+}
+
+RP_HD void kick_blocks(rp_pusher pusher, double radiation, const rp_tile_visit *visit, int count,
+                       rp_real *const *blocks, const rp_real *fields, rp_vec3 *restrict momenta)
+{
+    const rp_pic_model *model = visit->pic->model;
+    const rp_real scale = rp_splat(model->species[visit->species].kick * visit->kick->steps);
+    for (int64_t b = 0; b < count; b++)
+        momenta[b] = rp_push_and_radiate(
+            pusher, visit->kick->part, radiation, model->limits_radiation, vector_at(blocks[b] + RP_MOMENTUM),
+            rp_scale(scale, vector_at(fields + 6 * b)), rp_scale(scale, vector_at(fields + 6 * b + 3)));
+}
+
+/* A push is one long chain of operations, so a short loop over the blocks lets several overlap. */
+void rp_cpu_find_momenta(const rp_tile_visit *visit, int count, rp_real *const *blocks, const rp_real *fields,
+                         rp_vec3 *momenta)
+{
+    const rp_pic_model *model = visit->pic->model;
+    const double radiation = model->species[visit->species].radiation;
+    if (!visit->kicks)
+        for (int b = 0; b < count; b++)
+            momenta[b] = vector_at(blocks[b] + RP_MOMENTUM);
+    else if (radiation == 0.0 && model->pusher == RP_PUSH_BORIS)
+        kick_blocks(RP_PUSH_BORIS, 0.0, visit, count, blocks, fields, momenta);
+    else if (radiation == 0.0 && model->pusher == RP_PUSH_VAY)
+        kick_blocks(RP_PUSH_VAY, 0.0, visit, count, blocks, fields, momenta);
+    else
+        kick_blocks(model->pusher, radiation / visit->kick->steps, visit, count, blocks, fields, momenta);
 }
 
 static void store_momentum(const rp_block_view *block, void *context)
@@ -47,10 +71,10 @@ void rp_cpu_count(rp_pic *pic, int species, int64_t *counts)
 typedef struct {
     const rp_pic *pic;
     int species;
-    const rp_selection *selection;    /* NULL for all particles */
-    rp_formulas *filter;              /* NULL if it has none */
-    const rp_particle_buffer *buffer; /* NULL to count them */
-    int64_t next;
+    const rp_selection *selection; /* NULL for all particles */
+    rp_formulas *filter;           /* NULL if it has none */
+    rp_particle_buffer *buffer;    /* NULL to count them */
+    int64_t count;
 } particle_writer;
 
 /* Release its filter with rp_formulas_destroy. */
@@ -112,92 +136,144 @@ static unsigned selected_lanes(const particle_writer *writer, const rp_block_vie
     return selected;
 }
 
+/* Packs some lanes of a block into consecutive particles. */
+static void pack_lanes(const rp_pic *pic, const rp_block_view *block, unsigned lanes, int species,
+                       rp_packed_particle *packed)
+{
+    const rp_tile *tile = block->tile;
+    const int64_t patch = pic->mesh->patches[tile->patch],
+                  *start = pic->tiles[pic->first_tile[tile->patch]].bins.lo;
+    const int count = rp_attributes_in(&pic->model->species[species], pic->mesh->grid.dims);
+    const int padded = pic->model->attribute_count;
+    rp_mask bins[3], numbers = block->bins;
+    RP_UNROLLED(axis, 3) {
+        bins[axis] = (numbers & (pic->tile_side[axis] - 1)) + (tile->corner[axis] - start[axis]);
+        numbers >>= __builtin_ctz((unsigned)pic->tile_side[axis]);
+    }
+    for (; lanes;
+         lanes &= lanes - 1, packed = (rp_packed_particle *)((char *)packed + rp_packed_size(padded))) {
+        const int lane = __builtin_ctz(lanes);
+        *packed = (rp_packed_particle){
+            .patch = patch,
+            .species = species,
+            .bin = {(int32_t)bins[0][lane], (int32_t)bins[1][lane], (int32_t)bins[2][lane]}};
+        double *attributes = rp_attributes_of(packed);
+        attributes[RP_MOMENTUM] = block->momentum.x[lane];
+        attributes[RP_MOMENTUM + 1] = block->momentum.y[lane];
+        attributes[RP_MOMENTUM + 2] = block->momentum.z[lane];
+        RP_UNROLLED(a, RP_FRACTION + 1 - RP_WEIGHT)
+            attributes[RP_WEIGHT + a] = block->attributes[RP_WEIGHT + a][lane];
+        for (int a = RP_FRACTION + 1; a < padded; a++)
+            attributes[a] = a < count ? block->attributes[a][lane] : 0.0;
+    }
+}
+
 void rp_cpu_pack_particle(const rp_pic *pic, const rp_block_view *block, int lane, int species,
                           rp_packed_particle *packed)
 {
-    const rp_box *patch_start = &pic->tiles[pic->first_tile[block->tile->patch]].bins;
-    int64_t bin[3];
-    rp_tile_bin(pic, block->tile, block->bins[lane], bin);
-    *packed = (rp_packed_particle){.patch = pic->mesh->patches[block->tile->patch], .species = species};
-    for (int axis = 0; axis < 3; axis++)
-        packed->bin[axis] = (int32_t)(bin[axis] - patch_start->lo[axis]);
-    double *attributes = rp_attributes_of(packed);
-    const int count = rp_attributes_in(&pic->model->species[species], pic->mesh->grid.dims);
-    for (int a = 0; a < count; a++)
-        attributes[a] = block->attributes[a][lane];
-    rp_pad_attributes(packed, count, pic->model->attribute_count);
-    attributes[RP_MOMENTUM] = block->momentum.x[lane];
-    attributes[RP_MOMENTUM + 1] = block->momentum.y[lane];
-    attributes[RP_MOMENTUM + 2] = block->momentum.z[lane];
+    pack_lanes(pic, block, 1U << lane, species, packed);
 }
 
 /* Counting and copying run the same machine code here, so that no rounding can make them disagree. */
 static void write_particles(const rp_block_view *block, void *context)
 {
     particle_writer *writer = context;
-    unsigned lanes = selected_lanes(writer, block);
-    if (!writer->buffer)
-        writer->next += __builtin_popcount(lanes);
-    for (; writer->buffer && lanes; lanes &= lanes - 1)
-        rp_cpu_pack_particle(writer->pic, block, __builtin_ctz(lanes), writer->species,
-                             rp_particle_at(writer->buffer, writer->next++));
+    const unsigned lanes = selected_lanes(writer, block);
+    const int64_t next = writer->count;
+    writer->count += __builtin_popcount(lanes);
+    if (!writer->buffer || !lanes)
+        return;
+    if (writer->selection)
+        rp_buffer_extend(writer->buffer, writer->count - next);
+    pack_lanes(writer->pic, block, lanes, writer->species, rp_particle_at(writer->buffer, next));
 }
 
-/* An upper bound on the tile's selected particles: all of them, or none if its bins miss the selection's
- * cells. */
-static int64_t most_selected(const rp_pic *pic, const rp_tile *tile, int species,
-                             const rp_selection *selection)
+static bool may_hold_selected(const rp_pic *pic, const rp_tile *tile, int species,
+                              const rp_selection *selection)
 {
     for (int axis = 0; selection && axis < pic->mesh->grid.dims; axis++)
         if (!rp_may_be_selected(selection, &pic->mesh->grid, axis, tile->bins.lo[axis], tile->bins.hi[axis]))
-            return 0;
-    return rp_count_in_tile(&tile->particles[species]);
+            return false;
+    return rp_count_in_tile(&tile->particles[species]) > 0;
+}
+
+/* A pass over the tiles that may hold selected particles. */
+typedef struct {
+    particle_writer writer;
+    const rp_kick *kick;
+    int64_t count, particles; /* of those tiles, and in them */
+    struct tile_share {
+        const rp_tile *tile;
+        rp_particle_buffer buffer; /* has size 0 if the pass only counts */
+        int64_t selected;
+    } * shares;
+} reading;
+
+static reading plan_reading(const rp_pic *pic, int species, const rp_kick *kick,
+                            const rp_selection *selection, int first, int end)
+{
+    reading self = {writer_of(pic, species, kick, selection), .kick = kick};
+    int64_t capacity = 0;
+    for (const rp_tile *tile = pic->tiles + pic->first_tile[first]; tile < pic->tiles + pic->first_tile[end];
+         tile++)
+        if (may_hold_selected(pic, tile, species, selection)) {
+            RP_APPEND(self.shares, self.count, capacity, (struct tile_share){.tile = tile});
+            self.particles += rp_count_in_tile(&tile->particles[species]);
+        }
+    return self;
+}
+
+static void read_tile(const void *context, int64_t index)
+{
+    const reading *self = context;
+    struct tile_share *share = &self->shares[index];
+    particle_writer writer = self->writer;
+    writer.buffer = share->buffer.size ? &share->buffer : NULL;
+    rp_tile tile = *share->tile;
+    const int last = writer.pic->mesh->grid.dims - 1;
+    if (writer.selection && !(tile.bins.lo[last] == 0 && writer.pic->mesh->grid.periodic[last])) {
+        /* A bin may start in the cell before the one with its index. */
+        tile.bins.lo[last] = rp_max(tile.bins.lo[last], writer.selection->cells.lo[last]);
+        tile.bins.hi[last] = rp_min(tile.bins.hi[last] - 1, writer.selection->cells.hi[last]) + 1;
+    }
+    writer.pic->kernels->visit(writer.pic, &tile, writer.species, self->kick, write_particles, &writer);
+    share->selected = writer.count;
+}
+
+static void read_tiles(const reading *self)
+{
+    rp_for_each(self->count, self->particles > RP_ARRIVALS_WORTH_THREADS, read_tile, self);
+    rp_formulas_destroy(self->writer.filter);
 }
 
 void rp_cpu_count_selected(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection,
                            int64_t *counts)
 {
-    const particle_writer shared = writer_of(pic, species, kick, selection);
+    const reading self = plan_reading(pic, species, kick, selection, 0, pic->mesh->patch_count);
+    read_tiles(&self);
     memset(counts, 0, (size_t)pic->mesh->patch_count * sizeof *counts);
-#pragma omp parallel for schedule(dynamic)
-    for (int64_t tile = 0; tile < pic->tile_count; tile++) {
-        particle_writer counter = shared;
-        if (most_selected(pic, &pic->tiles[tile], species, selection) > 0)
-            pic->kernels->visit(pic, &pic->tiles[tile], species, kick, write_particles, &counter);
-#pragma omp atomic
-        counts[pic->tiles[tile].patch] += counter.next;
-    }
-    rp_formulas_destroy(shared.filter);
+    for (int64_t i = 0; i < self.count; i++)
+        counts[self.shares[i].tile->patch] += self.shares[i].selected;
+    free(self.shares);
 }
 
-/* Each tile gets room for all of its particles, and the gaps are closed afterwards. */
+/* Without a selection each tile's place in the buffer is known. With one, each fills a buffer of its own. */
 void rp_cpu_copy_out(rp_pic *pic, int species, const rp_kick *kick, const rp_selection *selection, int first,
                      int end, rp_particle_buffer *buffer)
 {
-    const rp_tile *tiles = pic->tiles + pic->first_tile[first];
-    const int64_t count = pic->first_tile[end] - pic->first_tile[first];
-    int64_t *start = rp_allocate(count + 1, sizeof *start);
-    int64_t *written = rp_allocate(count, sizeof *written);
-    start[0] = buffer->count;
-    for (int64_t tile = 0; tile < count; tile++)
-        start[tile + 1] = start[tile] + most_selected(pic, &tiles[tile], species, selection);
-    rp_buffer_extend(buffer, start[count] - start[0]);
-    const particle_writer shared = writer_of(pic, species, kick, selection);
-#pragma omp parallel for schedule(dynamic)
-    for (int64_t tile = 0; tile < count; tile++) {
-        particle_writer writer = {pic, species, selection, shared.filter, buffer, start[tile]};
-        if (start[tile + 1] > start[tile])
-            pic->kernels->visit(pic, &tiles[tile], species, kick, write_particles, &writer);
-        written[tile] = writer.next - start[tile];
+    const reading self = plan_reading(pic, species, kick, selection, first, end);
+    int64_t place = buffer->count;
+    rp_buffer_extend(buffer, selection ? 0 : self.particles);
+    for (int64_t i = 0; i < self.count; i++) {
+        self.shares[i].buffer.size = buffer->size;
+        if (!selection)
+            self.shares[i].buffer.data = (char *)rp_particle_at(buffer, place);
+        place += rp_count_in_tile(&self.shares[i].tile->particles[species]);
     }
-    buffer->count = start[0];
-    for (int64_t tile = 0; tile < count; tile++) {
-        if (buffer->count < start[tile])
-            memmove(rp_particle_at(buffer, buffer->count), rp_particle_at(buffer, start[tile]),
-                    (size_t)written[tile] * buffer->size);
-        buffer->count += written[tile];
+    read_tiles(&self);
+    for (int64_t i = 0; selection && i < self.count; i++) {
+        rp_buffer_append(buffer, &self.shares[i].buffer);
+        free(self.shares[i].buffer.data);
     }
-    rp_formulas_destroy(shared.filter);
-    free(written);
-    free(start);
+    free(self.shares);
 }

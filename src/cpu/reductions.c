@@ -4,6 +4,7 @@
 
 #include "rapidity/math/formulas.h"
 #include "rapidity/physics/pic/survey.h"
+#include "rapidity/threads.h"
 
 #include <stdlib.h>
 
@@ -55,19 +56,28 @@ static rp_real squares_of_strip(const rp_mesh *mesh, rp_component component, int
     return total;
 }
 
+typedef struct {
+    const rp_mesh *mesh;
+    rp_component component;
+    double *sums;
+} squares_pass;
+
+static void sum_squares_of_patch(const void *context, int64_t patch)
+{
+    const squares_pass *pass = context;
+    const rp_box box = rp_patch_box(&pass->mesh->grid, pass->mesh->patches[patch]);
+    const int length = (int)(box.hi[0] - box.lo[0]);
+    rp_real lanes = rp_splat(0.0);
+    for (int first = 0; first < length; first += STRIP)
+        lanes += squares_of_strip(pass->mesh, pass->component, (int)patch, &box, first,
+                                  (int)rp_min(STRIP, length - first));
+    rp_combine_lanes((rp_terms){1, false}, &lanes, &pass->sums[patch]);
+}
+
 void rp_cpu_sum_squares(rp_pic *pic, rp_component component, double *sums)
 {
-    const rp_mesh *mesh = pic->mesh;
-#pragma omp parallel for schedule(static) if (mesh->layout.component_stride > RP_POINTS_WORTH_THREADS)
-    for (int patch = 0; patch < mesh->patch_count; patch++) {
-        const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
-        const int length = (int)(box.hi[0] - box.lo[0]);
-        rp_real lanes = rp_splat(0.0);
-        for (int first = 0; first < length; first += STRIP)
-            lanes +=
-                squares_of_strip(mesh, component, patch, &box, first, (int)rp_min(STRIP, length - first));
-        rp_combine_lanes((rp_terms){1, false}, &lanes, &sums[patch]);
-    }
+    rp_for_each(pic->mesh->patch_count, pic->mesh->layout.component_stride > RP_POINTS_WORTH_THREADS,
+                sum_squares_of_patch, &(squares_pass){pic->mesh, component, sums});
 }
 
 enum { BATCH = RP_FORMULA_POINTS / RP_LANES }; /* vectors of cells that are centred together */
@@ -78,6 +88,7 @@ typedef struct {
     rp_formulas *function;                              /* or NULL */
     int centred_count;                                  /* the components that the terms read */
     int axes[RP_MAX_CENTRED], steps[RP_MAX_CENTRED][3]; /* for rp_mean_around */
+    double *results;
 } cell_pass;
 
 static cell_pass plan_cells(const rp_mesh *mesh, const rp_cell_reduction *reduction)
@@ -152,7 +163,7 @@ static void centre_cells(const cell_pass *pass, const int64_t first[3], int64_t 
 }
 
 /* Lanes past the end of a row read within the field's margin. */
-RP_HD void reduce_patch(rp_cell_terms_kind kind, const cell_pass *pass, int patch, double *results)
+RP_HD void reduce_patch(rp_cell_terms_kind kind, const cell_pass *pass, int patch)
 {
     const rp_mesh *mesh = pass->mesh;
     const rp_terms terms = rp_cell_terms(kind);
@@ -182,28 +193,37 @@ RP_HD void reduce_patch(rp_cell_terms_kind kind, const cell_pass *pass, int patc
     rp_real done[RP_MAX_TERMS]; /* a copy, so that the loop keeps its terms in registers */
     RP_UNROLLED(term, terms.count)
         done[term] = lanes[term];
-    rp_combine_lanes(terms, done, results + (int64_t)patch * terms.count);
+    rp_combine_lanes(terms, done, pass->results + (int64_t)patch * terms.count);
 }
 
+static void reduce_any_patch(const void *context, int64_t patch)
+{
+    const cell_pass *pass = context;
+    const rp_cell_terms_kind kind = pass->reduction->kind;
+    if (kind == RP_CELLS_CROSS)
+        reduce_patch(RP_CELLS_CROSS, pass, (int)patch);
+    else if (kind == RP_CELLS_PEAKS)
+        reduce_patch(RP_CELLS_PEAKS, pass, (int)patch);
+    else if (kind == RP_CELLS_INTEGRAL)
+        reduce_patch(RP_CELLS_INTEGRAL, pass, (int)patch);
+    else if (kind == RP_CELLS_RANGE)
+        reduce_patch(RP_CELLS_RANGE, pass, (int)patch);
+    else if (kind == RP_CELLS_SQUARES)
+        reduce_patch(RP_CELLS_SQUARES, pass, (int)patch);
+    else
+        reduce_patch(RP_CELLS_FLUX, pass, (int)patch);
+}
+
+/* A face or a layer of cells is too little work for threads. */
 void rp_cpu_reduce_cells(rp_pic *pic, const rp_cell_reduction *reduction, double *results)
 {
     const rp_mesh *mesh = pic->mesh;
-    const cell_pass pass = plan_cells(mesh, reduction);
-#pragma omp parallel for schedule(dynamic) if (mesh->layout.component_stride > RP_POINTS_WORTH_THREADS)
-    for (int patch = 0; patch < mesh->patch_count; patch++) {
-        if (reduction->kind == RP_CELLS_CROSS)
-            reduce_patch(RP_CELLS_CROSS, &pass, patch, results);
-        else if (reduction->kind == RP_CELLS_PEAKS)
-            reduce_patch(RP_CELLS_PEAKS, &pass, patch, results);
-        else if (reduction->kind == RP_CELLS_INTEGRAL)
-            reduce_patch(RP_CELLS_INTEGRAL, &pass, patch, results);
-        else if (reduction->kind == RP_CELLS_RANGE)
-            reduce_patch(RP_CELLS_RANGE, &pass, patch, results);
-        else if (reduction->kind == RP_CELLS_SQUARES)
-            reduce_patch(RP_CELLS_SQUARES, &pass, patch, results);
-        else
-            reduce_patch(RP_CELLS_FLUX, &pass, patch, results);
-    }
+    cell_pass pass = plan_cells(mesh, reduction);
+    pass.results = results;
+    const rp_box domain = {.hi = {mesh->grid.cells[0], mesh->grid.cells[1], mesh->grid.cells[2]}};
+    const int64_t cells = rp_box_volume(rp_box_intersection(reduction->cells, domain));
+    rp_for_each(mesh->patch_count, rp_min(cells, mesh->layout.component_stride) > RP_POINTS_WORTH_THREADS,
+                reduce_any_patch, &pass);
     rp_formulas_destroy(pass.function);
 }
 

@@ -72,7 +72,8 @@ void rp_cpu_show_singles(const rp_tile_visit *visit, float *block, const int32_t
                               .bins = widen_bits(bins + first, 0),
                               .live = is_live,
                               .fields = gathered};
-        rp_show_block(visit, &view);
+        rp_cpu_find_momenta(visit, 1, &view.attributes, gathered, &view.momentum);
+        visit->visitor(&view, visit->context);
         store_changes(visit, &view);
     }
 }

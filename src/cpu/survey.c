@@ -25,6 +25,16 @@ typedef struct {
     bool is_row[BATCH];   /* the lanes' cells are consecutive, and all in the tile */
 } particle_batch;
 
+/* An exact sum is slow to add to, so a tile's terms are first added up in slots. Bin b has slot b % SLOTS,
+ * and empties it if it holds another. It starts zeroed. */
+enum { SLOTS = 1024 };
+typedef struct {
+    double sums[SLOTS];
+    int owners[SLOTS]; /* the bin plus 1, or 0 */
+    int used[SLOTS], used_count;
+    rp_exact_sum *bins;
+} tile_histogram;
+
 /* What all threads of a pass share. */
 typedef struct {
     const rp_pic *pic;
@@ -44,6 +54,7 @@ typedef struct {
     rp_tile_axis axes[3];                            /* likewise */
     const survey_pass *pass;
     rp_exact_sum *bins;
+    tile_histogram *histograms;
 } surveyor;
 
 static void evaluate(const rp_formulas *formulas, const particle_batch *batch, int first_argument,
@@ -101,8 +112,31 @@ static void reduce(const rp_particle_reduction *reduction, const particle_batch 
 
 /* ---- Histograms. ---- */
 
+RP_HD void add_to_bin(tile_histogram *own, int bin, double term)
+{
+    const int slot = (int)((unsigned)bin % SLOTS);
+    if (own->owners[slot] != bin + 1) {
+        if (own->owners[slot])
+            rp_exact_sum_add(&own->bins[own->owners[slot] - 1], own->sums[slot]);
+        else
+            own->used[own->used_count++] = slot;
+        own->owners[slot] = bin + 1;
+        own->sums[slot] = 0.0;
+    }
+    own->sums[slot] += term;
+}
+
+static void empty_slots(tile_histogram *own)
+{
+    while (own->used_count > 0) {
+        const int slot = own->used[--own->used_count];
+        rp_exact_sum_add(&own->bins[own->owners[slot] - 1], own->sums[slot]);
+        own->owners[slot] = 0;
+    }
+}
+
 static void add_to_histogram(const rp_histogram *histogram, const rp_formulas *formulas,
-                             const particle_batch *batch, rp_exact_sum *bins)
+                             const particle_batch *batch, tile_histogram *own)
 {
     rp_real places[2][BATCH], filter[BATCH], values[BATCH];
     evaluate(formulas, batch, TIME,
@@ -116,13 +150,11 @@ static void add_to_histogram(const rp_histogram *histogram, const rp_formulas *f
         const rp_real weight = batch->arguments[WEIGHT][b];
         const rp_real terms =
             rp_histogram_term(histogram, weight, histogram->value.length ? values[b] : weight);
-        for (unsigned lanes = rp_mask_bits(counts); lanes; lanes &= lanes - 1) {
-            const int lane = __builtin_ctz(lanes);
-            int bin = 0;
-            for (int axis = histogram->dims - 1; axis >= 0; axis--)
-                bin = bin * histogram->axes[axis].count + (int)places[axis][b][lane];
-            rp_exact_sum_add(&bins[bin], terms[lane]);
-        }
+        rp_real bins = rp_splat(0.0);
+        for (int axis = histogram->dims - 1; axis >= 0; axis--)
+            bins = bins * (double)histogram->axes[axis].count + rp_floor(places[axis][b]);
+        for (unsigned lanes = rp_mask_bits(counts); lanes; lanes &= lanes - 1)
+            add_to_bin(own, (int)bins[__builtin_ctz(lanes)], terms[__builtin_ctz(lanes)]);
     }
 }
 
@@ -208,11 +240,9 @@ static void finish_batch(surveyor *self)
     const rp_survey *survey = self->pass->survey;
     for (int r = 0; r < survey->reduction_count; r++)
         reduce(&survey->reductions[r], &self->batch, self->lanes[r]);
-    rp_exact_sum *bins = self->bins;
-    for (int h = 0; h < survey->histogram_count; h++) {
-        add_to_histogram(&survey->histograms[h], self->pass->of_histograms[h], &self->batch, bins);
-        bins += rp_histogram_size(&survey->histograms[h]);
-    }
+    for (int h = 0; h < survey->histogram_count; h++)
+        add_to_histogram(&survey->histograms[h], self->pass->of_histograms[h], &self->batch,
+                         &self->histograms[h]);
     if (survey->moment_count > 0)
         deposit_moments(self->pass, &self->batch);
     self->batch.count = 0;
@@ -256,6 +286,8 @@ static void survey_tile(surveyor *self, int64_t index)
     pass->pic->kernels->visit(pass->pic, tile, pass->species, pass->kick, take_block, self);
     if (self->batch.count > 0)
         finish_batch(self);
+    for (int h = 0; h < survey->histogram_count; h++)
+        empty_slots(&self->histograms[h]);
     for (int r = 0; r < survey->reduction_count; r++)
         rp_combine_lanes(rp_particle_terms(survey->reductions[r].kind), self->lanes[r],
                          terms_of_tile(pass, r, index));
@@ -265,6 +297,16 @@ static void survey_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil 
 {
     for (int64_t tile = pencil->first; tile < pencil->end; tile++)
         survey_tile((surveyor *)threads + (worker - pic->workers), tile);
+}
+
+static void prepare_thread(surveyor *self, const survey_pass *pass, rp_exact_sum *bins)
+{
+    const rp_survey *survey = pass->survey;
+    *self = (surveyor){.pass = pass,
+                       .bins = bins,
+                       .histograms = rp_allocate(survey->histogram_count, sizeof(tile_histogram))};
+    for (int h = 0; h < survey->histogram_count; h++)
+        self->histograms[h].bins = bins + rp_bins_of_histograms(survey->histograms, h);
 }
 
 /* Each thread fills bins of its own, so very large histograms get fewer threads. Moments are deposited pencil
@@ -279,15 +321,19 @@ static void share_out_tiles(const survey_pass *pass)
     const int count = (int)rp_min(pic->worker_count, most);
     RP_SCOPED surveyor *threads = rp_allocate_aligned(count, sizeof *threads);
     for (int n = 0; n < count; n++)
-        threads[n] =
-            (surveyor){.pass = pass, .bins = n == 0 ? survey->bins : rp_allocate(bins, sizeof(rp_exact_sum))};
+        prepare_thread(&threads[n], pass, n == 0 ? survey->bins : rp_allocate(bins, sizeof(rp_exact_sum)));
     if (survey->moment_count > 0) {
         rp_cpu_each_pencil(pic, survey_pencil, threads, NULL);
+    } else if (count == 1) { /* a parallel region would cost a system call */
+        for (int64_t tile = 0; tile < pic->tile_count; tile++)
+            survey_tile(threads, tile);
     } else {
 #pragma omp parallel for schedule(dynamic, 1 + pic->tile_count / (32 * count)) num_threads(count)
         for (int64_t tile = 0; tile < pic->tile_count; tile++)
             survey_tile(&threads[omp_get_thread_num()], tile);
     }
+    for (int n = 0; n < count; n++)
+        free(threads[n].histograms);
     for (int n = 1; n < count; n++) {
         for (int64_t bin = 0; bin < bins; bin++)
             rp_exact_sum_merge(&survey->bins[bin], threads[n].bins[bin]);

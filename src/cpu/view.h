@@ -13,24 +13,15 @@ struct rp_block_view {
     const rp_real *fields; /* Ex .. Bz at the particles, after RP_NO_PUSH */
 };
 
-/* readers.c. `fields` are Ex .. Bz, times the particles' charge states. */
-void rp_cpu_kick_block(const rp_pic_model *model, int species, const rp_kick *kick, const rp_real *fields,
-                       rp_vec3 *momentum);
+/* readers.c. The first finds the momenta that a visitor sees. `fields` has Ex .. Bz for each block, times the
+ * particles' charge states, if the visit kicks. */
+void rp_cpu_find_momenta(const rp_tile_visit *visit, int count, rp_real *const *blocks, const rp_real *fields,
+                         rp_vec3 *momenta);
 void rp_cpu_pack_particle(const rp_pic *pic, const rp_block_view *block, int lane, int species,
                           rp_packed_particle *packed);
 
 /* singles.c: writes the lanes of an attribute that a visitor has changed back to a block of floats. */
 void rp_cpu_store_attribute(const rp_block_view *view, int dims, int attribute);
-
-/* Fills in the view's momentum, and calls the visitor. */
-RP_HD void rp_show_block(const rp_tile_visit *visit, rp_block_view *view)
-{
-    const rp_real *u = view->attributes + RP_MOMENTUM;
-    view->momentum = (rp_vec3){u[0], u[1], u[2]};
-    if (visit->kicks)
-        rp_cpu_kick_block(visit->pic->model, visit->species, visit->kick, view->fields, &view->momentum);
-    visit->visitor(view, visit->context);
-}
 
 /* The lanes' cells along a grid axis, counted from the tile's corner; see rp_cell_of_bin. A comparison gives
  * -1 where it holds. */

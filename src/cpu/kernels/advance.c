@@ -252,28 +252,59 @@ static void deposit_pencil_charge(const rp_pic *pic, rp_worker *worker, const rp
         deposit_tile_charge(pic, &pic->tiles[index], context, &step->charge);
 }
 
+/* Drops the blocks that have no particle in the tile's layers along the last axis. */
+STAGE void keep_to_layers(const rp_tile *tile, block_batch *batch)
+{
+    const rp_integer first = (rp_integer)(tile->bins.lo[DIMS - 1] - tile->corner[DIMS - 1]);
+    const rp_integer end = (rp_integer)(tile->bins.hi[DIMS - 1] - tile->corner[DIMS - 1]);
+    int kept = 0, particles = 0;
+    for (int b = 0; b < batch->count; b++) {
+        const rp_mask layers = bin_coordinates(batch->bins[b], DIMS - 1);
+        if (!rp_mask_bits(batch->live[b] & (layers >= first) & (layers < end)))
+            continue;
+        particles += __builtin_popcount(rp_mask_bits(batch->live[b]));
+        batch->block[kept] = batch->block[b];
+        batch->first_bin[kept] = batch->first_bin[b];
+        batch->bins[kept] = batch->bins[b];
+        batch->live[kept++] = batch->live[b];
+    }
+    batch->count = kept;
+    batch->list_count = batch->list_count ? particles : 0;
+}
+
 /* `window` is NULL if the visitor needs no fields. */
-static void visit_batch(const rp_tile_visit *visit, const field_window *window, const block_batch *batch,
+static void visit_batch(const rp_tile_visit *visit, const field_window *window, block_batch *batch,
                         const block_batch *next)
 {
     const rp_kick *kick = visit->kick;
+    if (visit->tile->bins.hi[DIMS - 1] - visit->tile->bins.lo[DIMS - 1] < tile_side(DIMS - 1))
+        keep_to_layers(visit->tile, batch);
+    if (batch->count == 0)
+        return;
     gathered_fields gathered[BATCH];
     if (window)
         gather_fields(visit->pic, visit->tile, window, kick->time, visit->kicks, batch, next, gathered);
+    for (int b = 0; visit->kicks && visit->pic->model->species[visit->species].injection_plane.exists &&
+                    b < batch->count;
+         b++)
+        weaken_before_plane(visit->pic, visit->tile, kick, batch, b, &gathered[b]);
+#ifndef RP_SINGLE
+    rp_vec3 momenta[BATCH];
+    rp_cpu_find_momenta(visit, batch->count, batch->block, (const rp_real *)gathered, momenta);
+#endif
     for (int b = 0; b < batch->count; b++) {
         if (!window)
             prefetch_block(next, b, 0);
         prefetch_block(next, b, 1);
         prefetch_block(next, b, 2);
-        if (visit->kicks && visit->pic->model->species[visit->species].injection_plane.exists)
-            weaken_before_plane(visit->pic, visit->tile, kick, batch, b, &gathered[b]);
 #ifdef RP_SINGLE
         rp_cpu_show_singles(visit, (float *)batch->block[b], (const int32_t *)&batch->bins[b],
                             rp_mask_bits(batch->live[b]),
                             window ? (const float *)gathered[b].component : NULL);
 #else
-        rp_show_block(visit, &(rp_block_view){visit->tile, batch->block[b], batch->block[b], batch->bins[b],
-                                              batch->live[b], .fields = gathered[b].component});
+        visit->visitor(&(rp_block_view){visit->tile, batch->block[b], batch->block[b], batch->bins[b],
+                                        batch->live[b], momenta[b], gathered[b].component},
+                       visit->context);
 #endif
     }
 }

@@ -1,5 +1,5 @@
-/* charge.h: the deposition of a tile's charge. A row's particles are summed bin by bin in registers, and the
- * overflow particles one at a time. */
+/* charge.h: the deposition of a tile's charge. It is summed bin by bin: for a row's particles in registers,
+ * and for a list's in memory. Only the particles of a short list go to the grid's points one at a time. */
 #pragma once
 #include "push.h"
 
@@ -7,16 +7,22 @@ enum {
     MOST_BINS_AHEAD = 2, /* at the speed of light, on a grid that moves the other way */
     BLOCKS_AHEAD = 16,
     CHARGE_HALO = ORDER + 2 * MOST_BINS_AHEAD,
-    CHARGE_PITCH = TILE_X + CHARGE_HALO,
+    /* Lines start one vector before the tile, so that a row's sums are aligned. */
+    CHARGE_PITCH = (RP_LANES + TILE_X + ORDER + MOST_BINS_AHEAD + RP_LANES - 1) / RP_LANES * RP_LANES,
     CHARGE_Y = DIMS > 1 ? TILE_Y + CHARGE_HALO : 1,
     CHARGE_Z = DIMS > 2 ? TILE_Z + CHARGE_HALO : 1,
-    NODES_Y = DIMS > 1 ? ORDER + 1 : 1,
-    NODES_Z = DIMS > 2 ? ORDER + 1 : 1,
+    NODES_Y = DIMS > 1 ? NODES : 1,
+    NODES_Z = DIMS > 2 ? NODES : 1,
+    SHAPE_NODES = NODES * NODES_Y * NODES_Z, /* with axis 0 running fastest */
+    SHAPE_VECTORS = (SHAPE_NODES + RP_LANES - 1) / RP_LANES,
+    SHORT_LIST = TILE_BINS / 4,
 };
 
-/* The buffer for a tile's charge, which is zero between tiles. */
+/* The buffers for a tile's charge, which are zero between tiles. */
 typedef struct {
-    rp_scalar points[CHARGE_Z * CHARGE_Y * CHARGE_PITCH];
+    _Alignas(sizeof(rp_real)) rp_scalar points[CHARGE_Z * CHARGE_Y * CHARGE_PITCH];
+    rp_real of_bins[TILE_BINS][SHAPE_VECTORS]; /* the lanes are the nodes of the shape */
+    bool is_used[TILE_BINS / RP_LANES];        /* for each row of those */
 } tile_charge;
 
 /* Where a species' charge goes. */
@@ -27,12 +33,14 @@ typedef struct {
     const rp_pic_species *species;
     const rp_pic_model *ahead; /* NULL for particles that count where they are */
     bool is_atomic;
+    int first_layer, end_layer; /* the wanted bins along the last axis, from the corner on */
 } charge_target;
 
 typedef struct {
     rp_real shape[3][ORDER + 1]; /* along axis 0 it holds the charge too */
     rp_mask offset;              /* from the stencil of the particle's bin */
     rp_mask counts;
+    rp_mask moves[DIMS]; /* in bins */
 } block_charge;
 
 RP_HD void find_block_charge(const charge_target *target, const rp_real *block, rp_mask live,
@@ -46,11 +54,13 @@ RP_HD void find_block_charge(const charge_target *target, const rp_real *block, 
     charge->shape[1][0] = charge->shape[2][0] = rp_splat(1.0);
     RP_UNROLLED(axis, DIMS) {
         rp_real fraction = block[RP_FRACTION + axis];
+        charge->moves[axis] = (rp_mask){0};
         if (target->ahead) {
             fraction = (fraction - (rp_scalar)target->ahead->drift[axis]) +
                        (rp_scalar)target->ahead->courant[axis] * velocity[axis];
             const rp_mask bins = (fraction < 0) + (fraction < -1) - (fraction >= 1) - (fraction >= 2);
             charge->counts &= fraction < 2 * MOST_BINS_AHEAD; /* this is false for NaN */
+            charge->moves[axis] = bins;
             charge->offset += bins * (rp_integer)target->stride[axis];
             fraction =
                 rp_select(charge->counts, fraction - __builtin_convertvector(bins, rp_real), rp_splat(0.0));
@@ -103,16 +113,49 @@ RP_HD void prefetch_for_charge(const rp_real *block)
             __builtin_prefetch(block + attribute);
 }
 
+RP_HD rp_real charge_at_node(const block_charge *charge, int node)
+{
+    return charge->shape[2][node / NODES / NODES_Y] * charge->shape[1][node / NODES % NODES_Y] *
+           charge->shape[0][node % NODES];
+}
+
+/* Adds the sums of a row's bins to the buffer. Neighbouring bins overlap, and are joined in registers. */
+RP_HD void add_row_sums(const charge_target *target, int first_bin, const rp_real *sums)
+{
+    enum { VECTORS = (ORDER + 2 * RP_LANES - 1) / RP_LANES };
+    rp_scalar *corner = charge_corner(target, first_bin);
+    for (int k = 0; k < NODES_Z; k++)
+        RP_UNROLLED(j, NODES_Y) {
+            rp_real *line = (rp_real *)(corner + j * target->stride[1] + k * target->stride[2]);
+            rp_real joined[VECTORS + 1] = {0};
+            RP_UNROLLED(i, NODES) {
+                const rp_real own = sums[(k * NODES_Y + j) * NODES + i], zero = {0};
+                const rp_mask shifted = rp_lane_numbers() + (RP_LANES - i % RP_LANES);
+                joined[i / RP_LANES] += rp_permute(zero, own, shifted);
+                if (i % RP_LANES)
+                    joined[i / RP_LANES + 1] += rp_permute(own, zero, shifted);
+            }
+            RP_UNROLLED(v, VECTORS)
+                line[v] += joined[v];
+        }
+}
+
+RP_HD rp_mask is_in_layers(const charge_target *target, rp_mask bins)
+{
+    const rp_mask layers = bin_coordinates(bins, DIMS - 1);
+    return (layers >= target->first_layer) & (layers < target->end_layer);
+}
+
 RP_HD void add_row_charge(const charge_target *target, const rp_particle_tile *particle_tile, int attributes,
                           int first_bin)
 {
     const int height = row_height(&particle_tile->counts[first_bin]);
-    if (height == 0)
+    if (height == 0 || !rp_mask_bits(is_in_layers(target, first_bin + rp_lane_numbers())))
         return;
     const rp_mask counts =
         __builtin_convertvector(*(const row_counts *)&particle_tile->counts[first_bin], rp_mask);
     const rp_real *block = (const rp_real *)rp_binned_particle(particle_tile, attributes, first_bin, 0);
-    rp_real sum[ORDER + 1][NODES_Z][NODES_Y] = {0};
+    rp_real sums[SHAPE_NODES] = {0};
     for (int slot = 0; slot < height; slot++, block += attributes) {
         prefetch_for_charge(block + (int64_t)BLOCKS_AHEAD * attributes);
         block_charge charge;
@@ -121,35 +164,94 @@ RP_HD void add_row_charge(const charge_target *target, const rp_particle_tile *p
             const rp_mask leaves = charge.offset != 0;
             add_charge_singly(target, &charge, first_bin + rp_lane_numbers(),
                               rp_mask_bits(leaves & charge.counts));
-            RP_UNROLLED(i, ORDER + 1)
+            RP_UNROLLED(i, NODES)
                 charge.shape[0][i] = rp_select(leaves, rp_splat(0.0), charge.shape[0][i]);
         }
         RP_UNROLLED(k, NODES_Z)
-            RP_UNROLLED(j, NODES_Y) {
-                const rp_real across = charge.shape[2][k] * charge.shape[1][j];
-                RP_UNROLLED(i, ORDER + 1)
-                    sum[i][k][j] += across * charge.shape[0][i];
-            }
+            RP_UNROLLED(node, NODES * NODES_Y)
+                sums[k * NODES * NODES_Y + node] += charge_at_node(&charge, k * NODES * NODES_Y + node);
     }
-    rp_scalar *corner = charge_corner(target, first_bin);
-    for (int i = 0; i <= ORDER; i++)
-        for (int k = 0; k < NODES_Z; k++)
-            RP_UNROLLED(j, NODES_Y)
-                *(rp_unaligned *)(corner + i + j * target->stride[1] + k * target->stride[2]) += sum[i][k][j];
+    add_row_sums(target, first_bin, sums);
 }
 
-STAGE void add_species_charge(charge_target target, const rp_particle_tile *particle_tile, int attributes)
+/* A load of 64 bytes from a store that is still under way is slow, so the sum is taken in halves. */
+RP_HD void add_to_bin(rp_real *sum, const rp_real *value, int lanes)
+{
+    typedef rp_scalar half __attribute__((vector_size(sizeof(rp_real) / 2)));
+    if (sizeof(rp_real) < 64 || SHAPE_VECTORS > 2)
+        *sum += *value;
+    else
+        RP_UNROLLED(part, 2 * lanes > RP_LANES ? 2 : 1)
+            ((half *)sum)[part] += ((const half *)value)[part];
+}
+
+/* Adds a block to the sums of its bins. Returns the lanes that are left, since they have moved out of the
+ * tile. Those and the empty lanes add 0 to some bin. */
+RP_HD unsigned add_to_bins(const block_charge *charge, rp_mask bins, tile_charge *restrict buffers)
+{
+    rp_mask stays = charge->counts;
+    RP_UNROLLED(axis, DIMS)
+        stays &= ((bin_coordinates(bins, axis) + charge->moves[axis]) & -tile_side(axis)) == 0;
+    RP_UNROLLED(axis, DIMS)
+        bins += charge->moves[axis] * (1 << bin_bit(axis));
+    bins &= stays;
+    block_charge staying = *charge;
+    RP_UNROLLED(axis, DIMS)
+        RP_UNROLLED(i, NODES)
+            staying.shape[axis][i] = rp_select(stays, charge->shape[axis][i], rp_splat(0.0));
+    RP_UNROLLED(lane, RP_LANES)
+        buffers->is_used[(unsigned)bins[lane] / RP_LANES] = true;
+    RP_UNROLLED(v, SHAPE_VECTORS) {
+        rp_real square[RP_LANES];
+        RP_UNROLLED(lane, RP_LANES)
+            square[lane] = v * RP_LANES + lane < SHAPE_NODES ? charge_at_node(&staying, v * RP_LANES + lane)
+                                                             : rp_splat(0.0);
+        rp_transpose(square);
+        RP_UNROLLED(lane, RP_LANES)
+            add_to_bin(&buffers->of_bins[bins[lane]][v], &square[lane], SHAPE_NODES - v * RP_LANES);
+    }
+    return rp_mask_bits(charge->counts & ~stays);
+}
+
+/* Moves the sums of the lists' particles from their bins to the points. */
+STAGE void drain_bins(const charge_target *target, tile_charge *buffers)
+{
+    for (int row = 0; row < TILE_BINS / RP_LANES; row++) {
+        if (!buffers->is_used[row])
+            continue;
+        buffers->is_used[row] = false;
+        rp_real sums[SHAPE_VECTORS * RP_LANES];
+        for (int64_t v = 0; v < SHAPE_VECTORS; v++) {
+            RP_UNROLLED(lane, RP_LANES) {
+                sums[v * RP_LANES + lane] = buffers->of_bins[row * RP_LANES + lane][v];
+                buffers->of_bins[row * RP_LANES + lane][v] = rp_splat(0.0);
+            }
+            rp_transpose(sums + v * RP_LANES);
+        }
+        add_row_sums(target, row * RP_LANES, sums);
+    }
+}
+
+/* `buffers` is NULL if the list's particles go to the points one at a time. */
+STAGE void add_species_charge(charge_target target, const rp_particle_tile *particle_tile, int attributes,
+                              tile_charge *buffers)
 {
     for (int first_bin = 0; particle_tile->binned && first_bin < TILE_BINS; first_bin += RP_LANES)
         add_row_charge(&target, particle_tile, attributes, first_bin);
-    for (int64_t first = 0; first < particle_tile->overflow.count; first += RP_LANES) {
-        const rp_real *block =
-            (const rp_real *)rp_list_particle(&particle_tile->overflow, attributes + 1, first);
+    const rp_particle_list *list = &particle_tile->overflow;
+    for (int64_t first = 0; first < list->count; first += RP_LANES) {
+        const rp_real *block = (const rp_real *)rp_list_particle(list, attributes + 1, first);
+        prefetch_for_charge(block + (int64_t)BLOCKS_AHEAD * (attributes + 1));
+        __builtin_prefetch(block + (int64_t)BLOCKS_AHEAD * (attributes + 1) + attributes);
+        const rp_mask bins = (rp_mask)block[attributes];
+        const rp_mask live = (rp_lane_numbers() < (rp_integer)rp_min(RP_LANES, list->count - first)) &
+                             is_in_layers(&target, bins);
+        if (!rp_mask_bits(live))
+            continue;
         block_charge charge;
-        find_block_charge(
-            &target, block,
-            rp_lane_numbers() < (rp_integer)rp_min(RP_LANES, particle_tile->overflow.count - first), &charge);
-        add_charge_singly(&target, &charge, (rp_mask)block[attributes], rp_mask_bits(charge.counts));
+        find_block_charge(&target, block, live, &charge);
+        add_charge_singly(&target, &charge, bins,
+                          buffers ? add_to_bins(&charge, bins, buffers) : rp_mask_bits(charge.counts));
     }
 }
 
@@ -163,6 +265,10 @@ STAGE void flush_charge(const rp_tile *tile, const charge_target *buffer, double
         first[axis] = (int)(tile->bins.lo[axis] - tile->corner[axis]) - reach[axis];
         end[axis] = (int)(tile->bins.hi[axis] - tile->corner[axis]) + ORDER + reach[axis];
     }
+    if (DIMS > 1) {
+        first[DIMS - 1] = buffer->first_layer - reach[DIMS - 1];
+        end[DIMS - 1] = buffer->end_layer + ORDER + reach[DIMS - 1];
+    }
     for (int k = first[2]; k < end[2]; k++)
         for (int j = first[1]; j < end[1]; j++) {
             rp_scalar *row = buffer->corner + first[0] + j * buffer->stride[1] + k * buffer->stride[2];
@@ -172,12 +278,17 @@ STAGE void flush_charge(const rp_tile *tile, const charge_target *buffer, double
         }
 }
 
-RP_HD bool has_wanted_layer(const rp_tile *tile, const bool *layers)
+/* Narrows the target to the tile's wanted layers and those between them. Returns false if it has none. */
+RP_HD bool find_layers(const rp_tile *tile, const bool *layers, charge_target *target)
 {
-    bool has_any = !layers;
-    for (int64_t bin = rp_max(tile->bins.lo[DIMS - 1], 0); !has_any && bin < tile->bins.hi[DIMS - 1]; bin++)
-        has_any = layers[bin];
-    return has_any;
+    int64_t first = tile->bins.lo[DIMS - 1], end = tile->bins.hi[DIMS - 1];
+    while (layers && first < end && (first < 0 || !layers[first]))
+        first++;
+    while (layers && first < end && !layers[end - 1])
+        end--;
+    target->first_layer = (int)(first - tile->corner[DIMS - 1]);
+    target->end_layer = (int)(end - tile->corner[DIMS - 1]);
+    return first < end;
 }
 
 /* In double precision the plain kernels add each particle to the patch atomically, as a code without sorting
@@ -186,29 +297,37 @@ RP_HD void deposit_tile_charge(const rp_pic *pic, const rp_tile *tile, const rp_
                                tile_charge *charge)
 {
     const rp_pic_model *model = pic->model;
+    int64_t count = 0, listed = 0;
+    for (int species = 0; species < model->species_count; species++)
+        if (job->scales[species] != 0.0) {
+            count += rp_count_in_tile(&tile->particles[species]);
+            listed += tile->particles[species].overflow.count;
+        }
     const int *stride = pic->mesh->layout.stride;
     double *corner = job->density + tile->first - (int64_t)(ORDER / 2) * (stride[0] + stride[1] + stride[2]);
     const bool is_plain = model->plain_kernels && !RP_IS_SINGLE;
-    const charge_target patch = {(rp_scalar *)corner, {1, stride[1], stride[2]}, .is_atomic = true};
-    charge_target buffer = {
-        charge->points, {1, CHARGE_PITCH, (int64_t)CHARGE_PITCH * CHARGE_Y}, .is_atomic = false};
+    charge_target target = {
+        charge->points + RP_LANES, {1, CHARGE_PITCH, (int64_t)CHARGE_PITCH * CHARGE_Y}, .is_atomic = false};
     int reach[3] = {0, 0, 0};
     RP_UNROLLED(axis, DIMS) {
-        buffer.corner += MOST_BINS_AHEAD * buffer.stride[axis];
+        target.corner += axis ? MOST_BINS_AHEAD * target.stride[axis] : 0;
         reach[axis] = !job->ahead ? 0 : model->drift[axis] == 0.0 ? 1 : MOST_BINS_AHEAD;
     }
-    bool has_any = false;
+    if (is_plain)
+        target = (charge_target){(rp_scalar *)corner, {1, stride[1], stride[2]}, .is_atomic = true};
+    if (count == 0 || !find_layers(tile, job->layers, &target))
+        return;
+    const bool sums_bins = listed > SHORT_LIST && !model->plain_kernels;
     for (int species = 0; species < model->species_count; species++) {
-        if (job->scales[species] == 0.0 || rp_count_in_tile(&tile->particles[species]) == 0 ||
-            !has_wanted_layer(tile, job->layers))
-            continue;
-        charge_target target = is_plain ? patch : buffer;
         target.scale = job->scales[species];
         target.species = &model->species[species];
         target.ahead = job->ahead && model->species[species].pushed ? model : NULL;
-        add_species_charge(target, &tile->particles[species], pic->stored_attributes[species]);
-        has_any = true;
+        if (target.scale != 0.0)
+            add_species_charge(target, &tile->particles[species], pic->stored_attributes[species],
+                               sums_bins ? charge : NULL);
     }
-    if (has_any && !is_plain)
-        flush_charge(tile, &buffer, corner, stride, reach);
+    if (sums_bins)
+        drain_bins(&target, charge);
+    if (!is_plain)
+        flush_charge(tile, &target, corner, stride, reach);
 }

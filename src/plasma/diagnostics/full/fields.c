@@ -13,7 +13,7 @@ typedef struct {
     rp_work_space space;
     double *current;     /* of an electrostatic run, once it is needed */
     rp_moments *moments; /* once they are needed */
-    double *on_host;     /* a copy of the spare array, if that is on a GPU */
+    double *on_host;     /* a copy of the field, if that is on a GPU */
 } field_writer;
 
 /* A computed field and its SI unit. It must not lie in the writer's spare array. */
@@ -228,9 +228,11 @@ const char *rp_why_absent(const rp_plasma_config *config, const rp_plotted_field
     return NULL;
 }
 
-/* Interpolates a field into the spare array, in SI units: along each axis to the cell's centre, or with
- * coarsening to its high node. As in WarpX, a coarse cell gets a sample of the field, not its mean. */
-static void centre(const field_writer *writer, field_values values, const rp_region *region, bool is_raw)
+/* Returns a field in SI units, in the spare array if it must be interpolated: along each axis to the cell's
+ * centre, or with coarsening to its high node. As in WarpX, a coarse cell gets a sample of the field, not its
+ * mean. */
+static const double *centre(const field_writer *writer, field_values values, const rp_region *region,
+                            bool is_raw)
 {
     const rp_plasma *plasma = writer->plasma;
     const double *start = values.component.values;
@@ -242,9 +244,12 @@ static void centre(const field_writer *writer, field_values values, const rp_reg
         else if (to_node)
             start += plasma->level.mesh->layout.stride[axis];
     }
+    if (!averaged && values.unit == 1.0 && start == values.component.values)
+        return start;
     rp_field_op op = rp_op_mean(plasma, writer->space.spare, start, averaged, 1);
     op.coefficient[0] = values.unit;
     plasma->kernels->apply(plasma->level.pic, &op, 1);
+    return op.out;
 }
 
 rp_field_spec rp_describe_field(const rp_plasma_config *config, const rp_series *series,
@@ -271,11 +276,11 @@ static void write_field(field_writer *writer, const rp_plotted_field *field, rp_
     rp_field_spec spec = rp_describe_field(plasma->config, writer->series, field,
                                            rp_describe_filter(plasma->config, filter_text));
     spec.nodal = field->is_raw ? ~values.component.staggered : 0;
-    centre(writer, values, spec.region, field->is_raw);
+    const double *centred = centre(writer, values, spec.region, field->is_raw);
     if (writer->on_host)
-        plasma->run->device->download(plasma->run->device, writer->on_host, writer->space.spare,
+        plasma->run->device->download(plasma->run->device, writer->on_host, centred,
                                       rp_field_bytes(plasma, 1));
-    rp_dump_field(dump, &spec, writer->on_host ? writer->on_host : writer->space.spare);
+    rp_dump_field(dump, &spec, writer->on_host ? writer->on_host : centred);
 }
 
 /* The fields go species by species, since the moments of each are found together. */

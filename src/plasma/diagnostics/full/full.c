@@ -65,45 +65,41 @@ static void note(const void *self, const rp_config_reader *reader)
                        series->diagnostic.output->name);
 }
 
-static bool shows_momenta(const rp_series *series, int species)
+static bool has_moments_of_momenta(const rp_series *series, int species)
 {
-    bool shows = false;
-    for (int i = 0; i < series->species_count; i++)
-        shows = shows || series->species[i].species == species;
     for (const rp_plotted_field *field = series->fields; field < series->fields + series->field_count;
          field++)
-        shows = shows || (field->species == species && rp_is_moment(field) &&
-                          rp_moment_kind_of(field) != RP_MOMENT_COUNT);
-    return shows;
+        if (field->species == species && rp_is_moment(field) && rp_moment_kind_of(field) != RP_MOMENT_COUNT)
+            return true;
+    return false;
 }
 
-static rp_status check_particles(const rp_plasma *plasma, const rp_series *series)
+/* Writes a species if the series has it, and checks that it is finite as far as the file shows it. */
+static rp_status finish_species(const rp_plasma *plasma, const rp_series *series, int species, rp_dump *dump)
 {
-    rp_status status = RP_OK;
-    for (int species = 0; species < plasma->config->species_count && status == RP_OK; species++)
-        status = shows_momenta(series, species) ? rp_check_shown_species(plasma, species)
-                                                : rp_check_species_finite(plasma, species, (rp_kick){0});
-    return status;
+    for (int i = 0; i < series->species_count; i++)
+        if (series->species[i].species == species)
+            return rp_dump_live_species(plasma, &series->species[i],
+                                        series->crops_particles ? &series->region.cells : NULL, dump);
+    return has_moments_of_momenta(series, species) ? rp_check_shown_species(plasma, species)
+                                                   : rp_check_species_finite(plasma, species, (rp_kick){0});
 }
 
-/* The particles are checked after the fields are written, since the pass for the moments then serves both. */
+/* The particles are checked last, since the passes that write them and their moments then serve for that. */
 static rp_status write_dump(const void *self, rp_plasma *plasma)
 {
     const rp_series *series = self;
     rp_run *run = plasma->run;
-    if (rp_check_fields_finite(plasma) != RP_OK)
-        return run->error.status;
+    RP_TRY(rp_check_fields_finite(plasma));
     const rp_dump_spec spec = {
         .folder = series->diagnostic.output->path, .step = run->step, .time = run->time};
     rp_dump *dump = rp_open_series_file(plasma, series, plasma->level.mesh, spec);
     rp_dump_fields(plasma, series, dump);
-    if (check_particles(plasma, series) != RP_OK) {
-        rp_dump_discard(dump);
-        return run->error.status;
-    }
-    for (int i = 0; i < series->species_count; i++)
-        rp_dump_live_species(plasma, &series->species[i],
-                             series->crops_particles ? &series->region.cells : NULL, dump);
+    for (int species = 0; species < plasma->config->species_count; species++)
+        if (finish_species(plasma, series, species, dump) != RP_OK) {
+            rp_dump_discard(dump);
+            return run->error.status;
+        }
     return rp_dump_close(dump, &run->error);
 }
 

@@ -3,6 +3,7 @@
 
 #include "rapidity/constants.h"
 #include "rapidity/physics/pic/probe.h"
+#include "rapidity/threads.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -89,17 +90,18 @@ typedef struct {
     rp_box box;
 } last_patch;
 
-static void find_position(const rp_row_writer *writer, const rp_packed_particle *particle, last_patch *last,
-                          double position[3])
+/* `grid` is the mesh's, passed apart so that its dimension can be a constant. */
+RP_HD void find_position(const rp_row_writer *writer, const rp_grid *grid, const rp_packed_particle *particle,
+                         last_patch *last, double position[3])
 {
-    const rp_grid *grid = &writer->plasma->level.mesh->grid;
     const double *attributes = rp_attributes_of(particle);
     if (writer->position >= 0) {
         memcpy(position, &attributes[writer->position], 3 * sizeof *position);
         return;
     }
     if (particle->patch != last->patch)
-        *last = (last_patch){particle->patch, rp_patch_box(grid, particle->patch)};
+        *last =
+            (last_patch){particle->patch, rp_patch_box(&writer->plasma->level.mesh->grid, particle->patch)};
     const int64_t *corner = last->box.lo;
     const int64_t bin[3] = {corner[0] + particle->bin[0], corner[1] + particle->bin[1],
                             corner[2] + particle->bin[2]};
@@ -108,7 +110,7 @@ static void find_position(const rp_row_writer *writer, const rp_packed_particle 
 
 void rp_row_position(const rp_row_writer *writer, const rp_packed_particle *particle, double position[3])
 {
-    find_position(writer, particle, &(last_patch){.patch = -1}, position);
+    find_position(writer, &writer->plasma->level.mesh->grid, particle, &(last_patch){.patch = -1}, position);
 }
 
 static rp_probe_site site_of(const rp_plasma *plasma, const rp_packed_particle *particle)
@@ -156,6 +158,55 @@ static void gather_fields(const rp_row_writer *writer, const rp_particle_buffer 
     free(sites);
 }
 
+enum { ROWS_PER_TASK = 4096 };
+
+typedef struct {
+    rp_row_writer *writer;
+    const rp_particle_buffer *particles;
+    double *extras;
+    uint64_t *ids;
+} transposition;
+
+RP_HD void fill_rows_in(int dims, const transposition *job, int64_t first)
+{
+    const rp_row_writer *writer = job->writer;
+    rp_grid grid = writer->plasma->level.mesh->grid;
+    grid.dims = dims;
+    const double unit = writer->plasma->config->species[writer->plotted->species].mass * RP_LIGHT_SPEED;
+    const int64_t count = job->particles->count, end = rp_min(first + ROWS_PER_TASK, count);
+    double *columns = writer->columns, squares = 0.0;
+    last_patch last = {.patch = -1};
+    for (int64_t i = first; i < end; i++) {
+        const rp_packed_particle *particle = rp_particle_at(job->particles, i);
+        const double *attributes = rp_attributes_of(particle), *u = attributes + RP_MOMENTUM;
+        double position[3];
+        find_position(writer, &grid, particle, &last, position);
+        RP_UNROLLED(c, 3) {
+            columns[(RP_COLUMN_POSITION + c) * count + i] = position[c];
+            columns[(RP_COLUMN_MOMENTUM + c) * count + i] = unit * u[c];
+        }
+        columns[RP_COLUMN_WEIGHT * count + i] = attributes[RP_WEIGHT];
+        squares += attributes[RP_WEIGHT] * (u[0] * u[0] + u[1] * u[1] + u[2] * u[2]);
+        job->ids[i] = rp_id_at(&attributes[RP_ID]);
+        for (int extra = 0; extra < writer->stored_count; extra++)
+            job->extras[extra * count + i] = attributes[writer->attributes[extra]];
+    }
+    if (!isfinite(squares))
+        __atomic_store_n(&job->writer->has_overflow, true, __ATOMIC_RELAXED);
+}
+
+static void fill_rows(const void *context, int64_t task)
+{
+    const transposition *job = context;
+    const int dims = job->writer->plasma->level.mesh->grid.dims;
+    if (dims == 1)
+        fill_rows_in(1, job, task * ROWS_PER_TASK);
+    else if (dims == 2)
+        fill_rows_in(2, job, task * ROWS_PER_TASK);
+    else
+        fill_rows_in(3, job, task * ROWS_PER_TASK);
+}
+
 void rp_write_rows(rp_row_writer *writer, const rp_particle_buffer *particles, int64_t first, rp_dump *dump)
 {
     const int64_t count = particles->count;
@@ -168,24 +219,8 @@ void rp_write_rows(rp_row_writer *writer, const rp_particle_buffer *particles, i
     }
     double *columns = writer->columns, *extras = columns + count * RP_COLUMN_COUNT;
     uint64_t *ids = (uint64_t *)(extras + count * extra_count);
-    last_patch last = {.patch = -1};
-#pragma omp parallel for schedule(static) firstprivate(last)
-    for (int64_t i = 0; i < count; i++) {
-        const rp_packed_particle *particle = rp_particle_at(particles, i);
-        const double *attributes = rp_attributes_of(particle);
-        double position[3];
-        find_position(writer, particle, &last, position);
-        for (int c = 0; c < 3; c++) {
-            columns[(RP_COLUMN_POSITION + c) * count + i] = position[c];
-            columns[(RP_COLUMN_MOMENTUM + c) * count + i] =
-                writer->plasma->config->species[writer->plotted->species].mass * RP_LIGHT_SPEED *
-                attributes[RP_MOMENTUM + c];
-        }
-        columns[RP_COLUMN_WEIGHT * count + i] = attributes[RP_WEIGHT];
-        ids[i] = rp_id_at(&attributes[RP_ID]);
-        for (int extra = 0; extra < writer->stored_count; extra++)
-            extras[extra * count + i] = attributes[writer->attributes[extra]];
-    }
+    rp_for_each(rp_divide_up(count, ROWS_PER_TASK), true, fill_rows,
+                &(transposition){writer, particles, extras, ids});
     if (extra_count > writer->stored_count)
         gather_fields(writer, particles, extras);
     rp_particle_batch batch = {.first = first, .count = count, .ids = ids, .extras = extras};

@@ -143,8 +143,8 @@ static int64_t *read_ahead(species_reader *reader)
     return selected;
 }
 
-void rp_dump_live_species(const rp_plasma *plasma, const rp_plotted_species *plotted, const rp_box *cells,
-                          rp_dump *dump)
+rp_status rp_dump_live_species(const rp_plasma *plasma, const rp_plotted_species *plotted,
+                               const rp_box *cells, rp_dump *dump)
 {
     const rp_mesh *mesh = plasma->level.mesh;
     const rp_selection selection = selection_of(plasma, plotted, cells, plasma->run->step);
@@ -172,8 +172,12 @@ void rp_dump_live_species(const rp_plasma *plasma, const rp_plotted_species *plo
         if (reader.end < mesh->patch_count)
             append_batch(&reader);
     }
+    /* Rows of all particles prove them finite, which saves a pass. */
+    double needs_check = reader.selection || writer.has_overflow;
+    rp_comm_max_reals(plasma->run->comm, &needs_check, 1);
     rp_row_writer_destroy(&writer);
     free(reader.particles.data);
+    return needs_check > 0.0 ? rp_check_shown_species(plasma, plotted->species) : RP_OK;
 }
 
 /* A batch is held as packed particles and as columns. The C library keeps a share of the buffers that have

@@ -37,9 +37,9 @@ double *rp_moment_field(rp_moments *moments, int index);
 
 /* ---- particles.c and particle_rows.c ---- */
 
-/* `cells` is NULL for the whole domain. */
-void rp_dump_live_species(const rp_plasma *plasma, const rp_plotted_species *plotted, const rp_box *cells,
-                          rp_dump *dump);
+/* `cells` is NULL for the whole domain. It fails if a particle of the species is not finite. */
+RP_MUST_CHECK rp_status rp_dump_live_species(const rp_plasma *plasma, const rp_plotted_species *plotted,
+                                             const rp_box *cells, rp_dump *dump);
 rp_memory_need rp_need_of_species(const rp_memory_inputs *run, const rp_plotted_species *plotted);
 
 /* Turns packed particles into the columns of a file. */
@@ -49,10 +49,11 @@ typedef struct {
     int position;         /* as in rp_list_format */
     rp_species_spec spec; /* all but the total and the patches */
     rp_extra_column *extras;
-    int stored_count; /* the extra columns that particles hold; the fields at the particles follow them */
-    int *attributes;  /* [extra column] where a particle holds it, or which field it is */
-    double *columns;  /* kept between batches, since fresh pages cost more than filling them */
-    int64_t capacity; /* rows */
+    int stored_count;  /* the extra columns that particles hold; the fields at the particles follow them */
+    int *attributes;   /* [extra column] where a particle holds it, or which field it is */
+    double *columns;   /* kept between batches, since fresh pages cost more than filling them */
+    int64_t capacity;  /* rows */
+    bool has_overflow; /* a momentum or weight that it has written is not finite, or nearly so */
 } rp_row_writer;
 
 /* `format` is NULL for live particles. The writer borrows all three arguments. */
