@@ -24,6 +24,7 @@ typedef struct {
     bool sums;
     int reach_below, reach_above; /* for sums: ghosts that hold deposits; those further out must be zero */
     int further[3];               /* for copies: more ghosts on both sides, per grid axis */
+    int leading[3];               /* for copies: yet more, above if positive and below if negative */
     unsigned idle_axes;           /* for copies: bit a leaves the ghosts along grid axis a as they are */
 } rp_halo;
 

@@ -61,7 +61,8 @@ static void drop_spares(cpu_device *self, size_t most_bytes)
 }
 
 /* Fresh pages are zero without being touched, and land in the memory of the socket whose thread first works
- * on them. The mapping's length is kept in a cache line at its start, and vectors may read one at its end. */
+ * on them. The mapping's length is kept in a cache line at its start. Vectors may read that line, and one at
+ * the end. */
 static void *allocate(rp_device *device, size_t bytes)
 {
     cpu_device *self = (cpu_device *)device;

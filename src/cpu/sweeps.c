@@ -2,46 +2,115 @@
 #include "sweeps.h"
 
 #include "cpu.h"
+#include "lane_moves.h"
 
 #include "rapidity/physics/pic/box_updates.h"
 
-typedef void sweep_function(const rp_sweep *sweep, const int lo[3], const int hi[3]);
+/* The points that one loop takes, in vectors of `lanes`. */
+typedef struct {
+    int64_t end;
+    int lanes;
+} vector_run;
 
-/* The index after `at` at which the next aligned vector starts. */
-RP_HD int64_t next_aligned(const double *values, int64_t at)
+/* The whole vectors from `at` on if that is aligned, or else one partial vector. */
+RP_HD vector_run next_run(const double *values, int64_t at, int64_t end)
 {
-    return at + RP_LANES - (int64_t)((uintptr_t)(values + at) / sizeof(double) % RP_LANES);
+    const int64_t past_alignment = (int64_t)((uintptr_t)(values + at) / sizeof(double) % RP_LANES);
+    const int lanes = (int)rp_min(RP_LANES - past_alignment, end - at);
+    return (vector_run){lanes < RP_LANES ? at + lanes : end - (end - at) % RP_LANES, lanes};
 }
 
-/* Runs through the rows of each plane as one stretch. Only its first and last vectors are partial, and all
- * others are aligned. */
-#define DEFINE_SWEEP(name, update)                                                                           \
-    static void name(const rp_sweep *sweep, const int lo[3], const int hi[3])                                \
-    {                                                                                                        \
-        rp_field_op op = *sweep->op;                                                                         \
-        op.current = sweep->current;                                                                         \
-        for (int64_t k = lo[2]; k < hi[2]; k++) {                                                            \
-            const int64_t plane = sweep->origin + k * sweep->stride[2];                                      \
-            const int64_t end = plane + (int64_t)(hi[1] - 1) * sweep->stride[1] + hi[0];                     \
-            int64_t at = plane + (int64_t)lo[1] * sweep->stride[1] + lo[0];                                  \
-            for (int64_t next = next_aligned(op.out, at); at < end; at = next, next += RP_LANES) {           \
-                const int lanes = (int)(rp_min(next, end) - at);                                             \
-                update;                                                                                      \
-            }                                                                                                \
+RP_HD int64_t index_of(const rp_sweep *sweep, int64_t i, int64_t j, int64_t k)
+{
+    return sweep->origin + i + j * sweep->stride[1] + k * sweep->stride[2];
+}
+
+/* Runs through the rows of each plane as one stretch, so only its first and last vectors are partial. */
+#define SWEEP_WITH(update)                                                                                   \
+    for (int k = lo[2]; k < hi[2]; k++) {                                                                    \
+        const int64_t end = index_of(sweep, hi[0], hi[1] - 1, k);                                            \
+        for (vector_run run = {.end = index_of(sweep, lo[0], lo[1], k)}; run.end < end;) {                   \
+            const int64_t first = run.end;                                                                   \
+            run = next_run(op.out, first, end);                                                              \
+            for (int64_t at = first; at < run.end; at += RP_LANES)                                           \
+                (update);                                                                                    \
         }                                                                                                    \
     }
 
-#define DEFINE_COMPONENT_SWEEP(kind, function) DEFINE_SWEEP(sweep_##function, function(&op, at, lanes))
+#define DEFINE_COMPONENT_SWEEP(kind, function)                                                               \
+    static void sweep_##function(const rp_sweep *sweep, const int lo[3], const int hi[3])                    \
+    {                                                                                                        \
+        const rp_field_op op = *sweep->op;                                                                   \
+        SWEEP_WITH(function(&op, at, run.lanes))                                                             \
+    }
 RP_COMPONENT_OPS(DEFINE_COMPONENT_SWEEP)
 
-#define EACH_FORM(X, function)                                                                               \
-    X(function, 1, 0) X(function, 1, 1) X(function, 2, 0) X(function, 2, 1) X(function, 3, 0)
-#define DEFINE_FORM(function, dims, polarisation)                                                            \
-    DEFINE_SWEEP(sweep_##function##_##dims##d_##polarisation,                                                \
-                 function(&op, (rp_curl_form){dims, polarisation}, at, lanes))
-#define DEFINE_CURL_SWEEPS(kind, function) EACH_FORM(DEFINE_FORM, function)
-RP_CURL_OPS(DEFINE_CURL_SWEEPS)
+/* With a constant step along the rows, the neighbours in a row need no pointers of their own. */
+RP_HD rp_field_op curl_op_of(const rp_sweep *sweep, rp_curl_form form)
+{
+    rp_field_op op = *sweep->op;
+    op.current = sweep->current;
+    op.step[rp_component_along(form.dims, 0)] = 1;
+    return op;
+}
 
+/* In 1D and 2D the hardware follows the few streams well enough. */
+RP_HD void prefetch(rp_upcoming upcoming, rp_curl_form form, int64_t at)
+{
+    if (form.dims == 3) {
+        __builtin_prefetch(upcoming.e + at, 0, 2);
+        __builtin_prefetch(upcoming.b + at, 0, 2);
+    }
+}
+
+#define DEFINE_FORM(function, dims, polarisation)                                                            \
+    static void sweep_##function##_##dims##d_##polarisation(const rp_sweep *sweep, const int lo[3],          \
+                                                            const int hi[3])                                 \
+    {                                                                                                        \
+        const rp_curl_form form = {dims, polarisation};                                                      \
+        const rp_upcoming upcoming = sweep->upcoming;                                                        \
+        const rp_field_op op = curl_op_of(sweep, form);                                                      \
+        SWEEP_WITH((prefetch(upcoming, form, at), function(&op, form, at, run.lanes)))                       \
+    }
+#define EACH_WIDE_FORM(X, function) X(function, 2, 0) X(function, 2, 1) X(function, 3, 0)
+#define EACH_FORM(X, function) X(function, 1, 0) X(function, 1, 1) EACH_WIDE_FORM(X, function)
+#define DEFINE_CURL_SWEEPS(kind, function) EACH_FORM(DEFINE_FORM, function)
+RP_NARROW_CURL_OPS(DEFINE_CURL_SWEEPS)
+
+/* Finds CKC's terms one vector ahead, and takes those of the neighbours along x from other lanes. That needs
+ * a third of the loads of rp_op_faraday_ckc. The first two turns of the loop only find terms. */
+RP_HD void sweep_ckc(const rp_sweep *sweep, rp_curl_form form, const int lo[3], const int hi[3])
+{
+    const rp_upcoming upcoming = sweep->upcoming;
+    const rp_field_op op = curl_op_of(sweep, form);
+    for (int k = lo[2]; k < hi[2]; k++) {
+        const int64_t first = index_of(sweep, lo[0], lo[1], k), end = index_of(sweep, hi[0], hi[1] - 1, k);
+        rp_ckc_terms below[3] = {0}, here[3] = {0};
+        for (int64_t at = first - 2 * (int64_t)RP_LANES; at < end; at += RP_LANES) {
+            prefetch(upcoming, form, at);
+            RP_UNROLLED(a, 3) {
+                const rp_ckc_terms next = rp_ckc_terms_at(&op, form, a, at + RP_LANES);
+                const rp_ckc_terms above = {.side = rp_one_lane_on(here[a].side, next.side),
+                                            .averaged = rp_one_lane_on(here[a].averaged, next.averaged)};
+                if (rp_covers(form, 3 + a) && at >= first)
+                    rp_subtract_from_output(&op, a, at, rp_ckc_curl(below[a], here[a], above),
+                                            (int)rp_min(end - at, RP_LANES));
+                below[a].side = rp_one_lane_back(here[a].side, next.side);
+                here[a] = next;
+            }
+        }
+    }
+}
+
+#define DEFINE_CKC_FORM(function, dims, polarisation)                                                        \
+    static void sweep_##function##_##dims##d_##polarisation(const rp_sweep *sweep, const int lo[3],          \
+                                                            const int hi[3])                                 \
+    {                                                                                                        \
+        sweep_ckc(sweep, (rp_curl_form){dims, polarisation}, lo, hi);                                        \
+    }
+EACH_WIDE_FORM(DEFINE_CKC_FORM, rp_op_faraday_ckc)
+
+/* The inner loop runs across the rows, which are short in most boxes. */
 #define DEFINE_BOX_SWEEP(kind, function)                                                                     \
     static void sweep_##function(const rp_sweep *sweep, const int lo[3], const int hi[3])                    \
     {                                                                                                        \
@@ -60,14 +129,15 @@ RP_BOX_OPS(DEFINE_BOX_SWEEP)
 #define LIST_FORM(function, dims, polarisation)                                                              \
     [(dims)-1][polarisation] = sweep_##function##_##dims##d_##polarisation,
 #define LIST_CURL_SWEEPS(kind, function) [kind] = {EACH_FORM(LIST_FORM, function)},
-static sweep_function *const component_sweeps[] = {RP_COMPONENT_OPS(LIST_SWEEP)};
-static sweep_function *const curl_sweeps[][3][2] = {RP_CURL_OPS(LIST_CURL_SWEEPS)};
-static sweep_function *const box_sweeps[] = {RP_BOX_OPS(LIST_SWEEP)};
+static rp_sweep_function *const component_sweeps[] = {RP_COMPONENT_OPS(LIST_SWEEP)};
+static rp_sweep_function *const curl_sweeps[][3][2] = {
+    [RP_OP_FARADAY_CKC] = {EACH_WIDE_FORM(LIST_FORM, rp_op_faraday_ckc)},
+    RP_NARROW_CURL_OPS(LIST_CURL_SWEEPS)};
+static rp_sweep_function *const box_sweeps[] = {RP_BOX_OPS(LIST_SWEEP)};
 
-void rp_choose_sweep(rp_sweep *sweep, int dims, int polarisation)
+rp_sweep_function *rp_sweep_function_of(const rp_field_op *op, int dims, int polarisation)
 {
-    const rp_field_op *op = sweep->op;
-    sweep->run = op->boxes              ? box_sweeps[op->boxes->kind]
-                 : rp_is_curl(op->kind) ? curl_sweeps[op->kind][dims - 1][polarisation]
-                                        : component_sweeps[op->kind];
+    if (op->boxes)
+        return box_sweeps[op->boxes->kind];
+    return rp_is_curl(op->kind) ? curl_sweeps[op->kind][dims - 1][polarisation] : component_sweeps[op->kind];
 }

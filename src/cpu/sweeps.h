@@ -4,21 +4,28 @@
 #include "rapidity/physics/pic/box_ops.h"
 #include "rapidity/physics/pic/field_ops.h"
 
+/* What a curl op prefetches in 3D, at its own index. */
+typedef struct {
+    const double *e, *b;
+} rp_upcoming;
+
 typedef struct rp_sweep rp_sweep;
+/* Runs the op on the points lo <= (i, j, k) < hi, which must be some of the sweep's. */
+typedef void rp_sweep_function(const rp_sweep *sweep, const int lo[3], const int hi[3]);
+
 struct rp_sweep {
-    /* Runs the op on the points lo <= (i, j, k) < hi, which must be some of the sweep's. */
-    void (*run)(const rp_sweep *sweep, const int lo[3], const int hi[3]);
+    rp_sweep_function *run;
     const rp_field_op *op;
     const rp_op_box *box;  /* of a box op */
     const double *current; /* the op's, or NULL where it is known to be zero */
-    const int *stride;     /* the layout's */
-    int64_t origin;        /* where a component keeps the patch's first owned point */
-    int lo[3], hi[3];      /* from that point */
-    int lag;               /* the points by which it stays behind the first op of a wavefront */
+    rp_upcoming upcoming;
+    const int *stride; /* the layout's */
+    int64_t origin;    /* where a component keeps the patch's first owned point */
+    int lo[3], hi[3];  /* from that point */
+    int lag;           /* the points by which it stays behind the first op of a wavefront */
 };
 
-/* Sets `run` from the op. */
-void rp_choose_sweep(rp_sweep *sweep, int dims, int polarisation);
+rp_sweep_function *rp_sweep_function_of(const rp_field_op *op, int dims, int polarisation);
 
 static inline bool rp_is_curl(rp_field_op_kind kind)
 {

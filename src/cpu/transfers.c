@@ -2,6 +2,7 @@
 #include "transfers.h"
 
 #include "cpu.h"
+#include "lane_moves.h"
 
 #include "rapidity/threads.h"
 
@@ -21,17 +22,24 @@ RP_HD void move_row(double *restrict to, const double *restrict from, double sig
         to[i] = what == ZERO ? 0.0 : (what == ADD ? to[i] : 0.0) + sign * from[i];
 }
 
-RP_HD void move_long_row(double *to, const double *from, double sign, int length, action what)
+RP_HD void move_vectors(double *to, const double *from, double sign, int length, bool is_mirrored,
+                        action what)
 {
     for (int i = 0; i < length; i += RP_LANES) {
-        const rp_real before = what == ADD ? rp_load_lanes(to + i) : rp_splat(0.0);
-        rp_store_lanes(to + i, what == ZERO ? before : before + sign * rp_load_lanes(from + i), length - i);
+        rp_real result = what == ADD ? rp_load_lanes(to + i) : rp_splat(0.0);
+        if (what != ZERO)
+            result += sign * (is_mirrored ? rp_reversed(rp_load_lanes(from - i - (RP_LANES - 1)))
+                                          : rp_load_lanes(from + i));
+        rp_store_lanes(to + i, result, length - i);
     }
 }
 
-/* A row that is only a few ghosts wide has its length as a constant. It is 0 for a longer one. */
-RP_HD void move_rows(rp_transfer box, double *to, const double *from, int length, action what)
+/* A row that is only a few ghosts wide has its length as a constant, and touches no further cache line. The
+ * length is 0 for other rows. */
+RP_HD void move_rows(const rp_transfer *listed, double *to, const double *from, int length, bool is_mirrored,
+                     action what)
 {
+    const rp_transfer box = *listed;
     for (int64_t k = 0; k < box.size[2]; k++)
         for (int64_t j = 0; j < box.size[1]; j++) {
             double *out = to + j * box.to_stride[1] + k * box.to_stride[2];
@@ -39,26 +47,25 @@ RP_HD void move_rows(rp_transfer box, double *to, const double *from, int length
             if (length)
                 move_row(out, in, box.sign, length, what);
             else
-                move_long_row(out, in, box.sign, box.size[0], what);
+                move_vectors(out, in, box.sign, box.size[0], is_mirrored, what);
         }
 }
 
 RP_HD void move_box(const rp_transfer *box, double *to, const double *from, action what)
 {
     const int length = box->size[0];
-    if (box->from_stride[0] < 0 && what != ZERO)
-        for (int i = 0; i < length; i++)
-            move_rows(*box, to + i, from - i, 1, what);
-    else if (length == 1)
-        move_rows(*box, to, from, 1, what);
+    if (length == 1)
+        move_rows(box, to, from, 1, false, what);
+    else if (box->from_stride[0] < 0 && what != ZERO)
+        move_rows(box, to, from, 0, true, what);
     else if (length == 2)
-        move_rows(*box, to, from, 2, what);
+        move_rows(box, to, from, 2, false, what);
     else if (length == 3)
-        move_rows(*box, to, from, 3, what);
+        move_rows(box, to, from, 3, false, what);
     else if (length == 4)
-        move_rows(*box, to, from, 4, what);
+        move_rows(box, to, from, 4, false, what);
     else
-        move_rows(*box, to, from, 0, what);
+        move_rows(box, to, from, 0, false, what);
 }
 
 static bool moves_only_zeros(const rp_transfer *box, const double *from)

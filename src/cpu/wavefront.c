@@ -9,9 +9,9 @@
 
 #include <stdlib.h>
 
-/* The points of a block: in 1D and 2D a few rows, which stay in the first cache, and in 3D a strip of one
- * plane, of which several stay in the second. */
-static const int block_points[3] = {512, 512, 2048};
+/* The points of a block: some rows, or in 3D a strip of one plane. The blocks that the ops of a step work on
+ * together stay in the second cache. Smaller ones would fit in the first, but cost more to start. */
+static const int block_points[3] = {4096, 4096, 2048};
 
 /* A polarisation of a patch. */
 typedef struct {
@@ -52,46 +52,81 @@ static int most_sweeps(const wavefront_job *job, int patch)
     return count;
 }
 
-static int list_boxes(const rp_mesh *mesh, rp_sweep pattern, part where, rp_sweep *sweeps)
+/* The axis along which a block has several points. */
+static int cut_axis(const rp_mesh *mesh)
 {
-    const rp_op_box_list *list = &pattern.op->boxes->list;
+    return mesh->grid.dims > 1;
+}
+
+static int block_side(const rp_mesh *mesh)
+{
+    return (int)rp_divide_up(block_points[mesh->grid.dims - 1], mesh->layout.stride[cut_axis(mesh)]);
+}
+
+static int list_boxes(const rp_mesh *mesh, const rp_field_op *op, part where, int lag, rp_sweep *sweeps)
+{
+    const rp_op_box_list *list = &op->boxes->list;
     int count = 0;
     for (int index = list->patch_start[where.patch]; index < list->patch_start[where.patch + 1]; index++) {
-        pattern.box = &list->boxes[index];
+        const rp_op_box *box = &list->boxes[index];
+        if (!belongs_to(mesh, box->component, where))
+            continue;
+        rp_sweep *sweep = &sweeps[count++];
+        sweep->run = rp_sweep_function_of(op, mesh->grid.dims, where.polarisation);
+        sweep->op = op;
+        sweep->box = box;
+        sweep->lag = lag;
         for (int axis = 0; axis < 3; axis++) {
-            pattern.lo[axis] = pattern.box->lo[axis];
-            pattern.hi[axis] = pattern.box->lo[axis] + pattern.box->size[axis];
+            sweep->lo[axis] = box->lo[axis];
+            sweep->hi[axis] = box->lo[axis] + box->size[axis];
         }
-        if (belongs_to(mesh, pattern.box->component, where))
-            sweeps[count++] = pattern;
     }
     return count;
+}
+
+/* Only the first op of a block would read from memory, which would then idle during the others. So the three
+ * curl ops of a step prefetch the next block, each for one component of E and B. */
+static rp_upcoming upcoming_for(const rp_sweep *sweep, int component)
+{
+    const rp_field_op *op = sweep->op;
+    const int64_t plane = sweep->stride[2];
+    const int64_t offset = component * op->component_stride + plane + sweep->lag * (plane + sweep->stride[1]);
+    const bool writes_e = op->kind == RP_OP_AMPERE || op->kind == RP_OP_AMPERE_CENTRED;
+    return (rp_upcoming){(writes_e ? op->out : op->in) + offset + plane,
+                         (writes_e ? op->in : op->out) + offset};
+}
+
+static void set_sweep(const rp_mesh *mesh, const rp_field_op *op, part where, int lag, rp_sweep *sweep)
+{
+    const rp_box owned = rp_patch_box(&mesh->grid, mesh->patches[where.patch]);
+    sweep->run = rp_sweep_function_of(op, mesh->grid.dims, where.polarisation);
+    sweep->op = op;
+    sweep->current =
+        rp_is_occupied(op->current_occupancy, where.patch, where.polarisation) ? op->current : NULL;
+    sweep->stride = mesh->layout.stride;
+    sweep->origin = rp_field_index(&mesh->layout, where.patch, 0, 0, 0);
+    sweep->lag = lag;
+    for (int axis = 0; axis < 3; axis++) {
+        sweep->lo[axis] = -op->below[axis];
+        sweep->hi[axis] = (int)(owned.hi[axis] - owned.lo[axis]) + op->above[axis];
+    }
 }
 
 /* Lists the sweeps of all ops in a part, in order, and returns their number. */
 static int list_sweeps(const wavefront_job *job, part where, rp_sweep *sweeps)
 {
     const rp_mesh *mesh = job->mesh;
-    const rp_box owned = rp_patch_box(&mesh->grid, mesh->patches[where.patch]);
-    rp_sweep sweep = {.stride = mesh->layout.stride,
-                      .origin = rp_field_index(&mesh->layout, where.patch, 0, 0, 0)};
-    int count = 0;
+    int count = 0, lag = 0, curls = 0;
     for (const rp_field_op *op = job->ops; op < job->ops + job->op_count; op++) {
-        sweep.lag += count > 0 && (op->boxes ? op->boxes->waits : acts_in(mesh, op, where));
-        if (!acts_in(mesh, op, where))
-            continue;
-        sweep.op = op;
-        sweep.current =
-            rp_is_occupied(op->current_occupancy, where.patch, where.polarisation) ? op->current : NULL;
-        rp_choose_sweep(&sweep, mesh->grid.dims, where.polarisation);
-        for (int axis = 0; axis < 3; axis++) {
-            sweep.lo[axis] = -op->below[axis];
-            sweep.hi[axis] = (int)(owned.hi[axis] - owned.lo[axis]) + op->above[axis];
+        const bool acts = acts_in(mesh, op, where);
+        lag += count > 0 && (op->boxes ? op->boxes->waits : acts);
+        if (acts && op->boxes) {
+            count += list_boxes(mesh, op, where, lag, sweeps + count);
+        } else if (acts) {
+            set_sweep(mesh, op, where, lag, &sweeps[count++]);
+            if (rp_is_curl(op->kind))
+                sweeps[count - 1].upcoming = upcoming_for(&sweeps[count - 1], curls++ % 3);
         }
-        if (op->boxes)
-            count += list_boxes(mesh, sweep, where, sweeps + count);
-        else
-            sweeps[count++] = sweep;
     }
     return count;
 }
@@ -109,17 +144,6 @@ static inline void run_in_block(const rp_sweep *sweep, int dims, const int start
             return;
     }
     sweep->run(sweep, lo, hi);
-}
-
-/* The axis along which a block has several points, and others follow it. */
-static int cut_axis(const rp_mesh *mesh)
-{
-    return mesh->grid.dims > 1;
-}
-
-static int block_side(const rp_mesh *mesh)
-{
-    return (int)rp_divide_up(block_points[mesh->grid.dims - 1], mesh->layout.stride[cut_axis(mesh)]);
 }
 
 static void run_wavefront(const void *context, int64_t index)

@@ -155,8 +155,10 @@ static axis_overlaps overlaps_along(const rp_mesh *mesh, const rp_halo *halo, co
     const bool present = axis < mesh->grid.dims && !(halo->idle_axes >> axis & 1U);
     axis_overlaps line = line_of(&mesh->grid, symmetry, rp_unbounded_box(), axis);
     line.column = rp_column_of(&mesh->grid, axis, box->lo[axis]);
-    line.lo = box->lo[axis] - (present ? halo->below + halo->further[axis] : 0);
-    line.hi = box->hi[axis] + (present ? halo->above + halo->further[axis] : 0);
+    line.lo =
+        box->lo[axis] - (present ? halo->below + halo->further[axis] + rp_max(-halo->leading[axis], 0) : 0);
+    line.hi =
+        box->hi[axis] + (present ? halo->above + halo->further[axis] + rp_max(halo->leading[axis], 0) : 0);
     line.origin = box->lo[axis];
     line.stride = mesh->layout.stride[axis];
     if (halo->sums && present)
@@ -280,12 +282,19 @@ static int mirrored_padding(const rp_grid *grid, const rp_halo *halo)
     return (int)deepest;
 }
 
+static int most_further_ghosts(const rp_halo *halo)
+{
+    int most = 0;
+    for (int axis = 0; axis < 3; axis++)
+        most = (int)rp_max(most, halo->further[axis] + abs(halo->leading[axis]));
+    return most;
+}
+
 bool *rp_halo_neighbourhood(const rp_mesh *mesh, const rp_halo *halo)
 {
     const int distance =
         (int)(rp_max(halo->below, halo->above) + rp_max(halo->reach_below, halo->reach_above)) + 2 +
-        2 * mirrored_padding(&mesh->grid, halo) +
-        (int)rp_max(halo->further[0], rp_max(halo->further[1], halo->further[2]));
+        2 * mirrored_padding(&mesh->grid, halo) + most_further_ghosts(halo);
     bool *marks = rp_allocate(rp_patch_count(&mesh->grid), sizeof *marks);
     for (int patch = 0; patch < mesh->patch_count; patch++)
         mark_around(&mesh->grid, mesh->patches[patch], distance, marks);

@@ -3,9 +3,10 @@
 
 #include <stdlib.h>
 
-/* Default patches are long along axis 0, where ghosts cost most. Small grids get smaller patches, down to
- * the size at which ghosts would outweigh the work, so that a few ranks can share them. */
-static const int64_t largest_patch[3][3] = {{4096, 1, 1}, {256, 128, 1}, {64, 32, 32}};
+/* Default patches are long along axis 0, where ghosts cost most. An axis that is at most half as long again
+ * is not cut. Small grids get smaller patches, down to the size at which ghosts would outweigh the work, so
+ * that a few ranks can share them. */
+static const int64_t usual_patch[3][3] = {{4096, 1, 1}, {256, 128, 1}, {64, 32, 32}};
 static const int64_t smallest_side[3] = {64, 32, 16};
 enum { WANTED_PATCHES = 8, SIDE_MULTIPLE = 8, DOUBLES_PER_LINE = 8 };
 
@@ -49,10 +50,13 @@ void rp_grid_double_patches(rp_grid *grid, int axis)
 void rp_grid_cut(rp_grid *grid, const int64_t requested[3])
 {
     for (int axis = 0; axis < 3; axis++) {
+        const int64_t side = usual_patch[grid->dims - 1][axis];
         if (axis < grid->dims && requested[axis] > 0)
             cut_axis(grid, axis, requested[axis]);
+        else if (2 * padded_cells(grid, axis) <= 3 * side)
+            cut_axis(grid, axis, padded_cells(grid, axis));
         else
-            cut_axis_evenly(grid, axis, largest_patch[grid->dims - 1][axis]);
+            cut_axis_evenly(grid, axis, side);
     }
     while (requested[0] == 0 &&
            (double)grid->patches[0] * (double)grid->patches[1] * (double)grid->patches[2] < WANTED_PATCHES)

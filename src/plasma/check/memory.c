@@ -101,7 +101,8 @@ rp_share *rp_shares_of(const rp_loader *loader, const rp_particle_estimate *esti
 rp_memory_need rp_exchange_need(const rp_memory_inputs *run, rp_halo halo)
 {
     const rp_grid *grid = &run->config->grid;
-    const int layers = halo.below + halo.above + halo.reach_below + halo.reach_above;
+    const int leading = halo.leading[run->config->motion.axis] ? run->config->motion.largest_shift : 0;
+    const int layers = halo.below + halo.above + leading + halo.reach_below + halo.reach_above;
     double boxes = run->share->patches * halo.component_count;
     for (int axis = 0; axis < grid->dims; axis++)
         boxes *= 1.0 + 2.0 * (double)rp_divide_up(rp_plasma_ghosts(run->config), grid->patch_size[axis]);

@@ -28,19 +28,20 @@ static bool take_filter_pass(const rp_plasma *plasma, int remaining[3], rp_field
 int rp_filter_ops(const rp_plasma *plasma, int components, double **field, double **spare, rp_field_op *ops)
 {
     const int *passes = plasma->config->filter_passes;
-    int remaining[3] = {passes[0], passes[1], passes[2]};
-    int count = 0;
-    for (rp_field_op op; take_filter_pass(plasma, remaining, &op);) {
-        double *result = *spare;
-        for (int component = 0; component < components; component++) {
-            op.out = rp_component_of(plasma, result, component);
-            op.in = rp_component_of(plasma, *field, component);
+    double *const arrays[2] = {*field, *spare};
+    int count = 0, done = 0;
+    for (int component = 0; component < components; component++) {
+        int remaining[3] = {passes[0], passes[1], passes[2]};
+        done = 0;
+        for (rp_field_op op; take_filter_pass(plasma, remaining, &op); done++) {
+            op.in = rp_component_of(plasma, arrays[done % 2], component);
+            op.out = rp_component_of(plasma, arrays[1 - done % 2], component);
             op.component = component;
             ops[count++] = op;
         }
-        *spare = *field;
-        *field = result;
     }
+    *field = arrays[done % 2];
+    *spare = arrays[1 - done % 2];
     return count;
 }
 

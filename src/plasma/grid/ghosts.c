@@ -31,8 +31,7 @@ rp_halo rp_field_halo(const rp_plasma_config *config)
                     .below = (int)rp_max(2 * config->solver->margin - 1,
                                          rp_max(gather_below, config->output_order / 2 + 1)),
                     .above = (int)rp_max(2, (config->order + 1) / 2)};
-    halo.below += config->motion.rear ? config->motion.largest_shift : 0;
-    halo.above += config->motion.rear ? 0 : config->motion.largest_shift;
+    halo.leading[config->motion.axis] = (config->motion.rear ? -1 : 1) * config->motion.largest_shift;
     for (int axis = 0; axis < config->grid.dims; axis++)
         halo.further[axis] =
             (int)rp_max(config->field_centring[axis] / 2 - 1, 0) +
@@ -63,8 +62,11 @@ rp_halo rp_deposit_halo(const rp_plasma_config *config, int count)
 
 static int widest(rp_halo halo)
 {
-    return (int)rp_max(rp_max(halo.below, halo.above) + largest(halo.further),
-                       rp_max(halo.reach_below, halo.reach_above));
+    int64_t most = rp_max(halo.reach_below, halo.reach_above);
+    for (int axis = 0; axis < 3; axis++)
+        most = rp_max(most, halo.further[axis] + rp_max(halo.below + rp_max(-halo.leading[axis], 0),
+                                                        halo.above + rp_max(halo.leading[axis], 0)));
+    return (int)most;
 }
 
 int rp_plasma_ghosts(const rp_plasma_config *config)

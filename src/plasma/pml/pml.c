@@ -27,6 +27,7 @@ enum {
     SPLIT_E,
     SPLIT_B,
     DAMP,
+    DAMP_UNSPLIT,
     CLEAR_AHEAD,
     CLEAR_SPLIT_AHEAD,
     CLEAR_SPLIT_ENTERED,
@@ -122,16 +123,41 @@ static rp_boundary_rule in_layer(const rp_plasma_config *config, int component, 
                               .in = in};
 }
 
-static rp_boundary_op plan_damping(const rp_plasma *plasma)
+/* The grid axis along one of (x, y, z); it may be past the grid's dimensions. */
+static int axis_along(const rp_grid *grid, int direction)
 {
+    int axis = 0;
+    while (rp_component_along(grid->dims, axis) != direction)
+        axis++;
+    return axis;
+}
+
+/* A layer does not damp the component along its normal, so this adds those layers to the rule's hole. */
+static void leave_out_normal_layers(const rp_grid *grid, rp_boundary_rule *rule)
+{
+    const int axis = axis_along(grid, rule->out.component % 3);
+    rule->hole.lo[axis] = rp_unbounded_box().lo[axis];
+    rule->hole.hi[axis] = rp_unbounded_box().hi[axis];
+}
+
+/* Plans the damping of the components that have a second part, or of those whose axis for it is missing. */
+static rp_boundary_op plan_damping(const rp_plasma *plasma, bool has_second_part)
+{
+    const rp_grid *grid = &plasma->level.mesh->grid;
     rp_boundary_rule rules[6];
+    int count = 0;
     for (int c = 0; c < 6; c++) {
-        rules[c] =
+        if ((axis_along(grid, direction_of(c, 1)) < grid->dims) != has_second_part)
+            continue;
+        rp_boundary_rule *rule = &rules[count++];
+        *rule =
             in_layer(plasma->config, c, (rp_operand){RP_YEE_FIELD, c, 0}, (rp_operand){RP_SPLIT_FIELD, c, 0});
+        leave_out_normal_layers(grid, rule);
         for (int part = 0; part < 2; part++)
-            set_factor(&plasma->level.mesh->grid, &rules[c], part, DAMPING, 1U << direction_of(c, part));
+            set_factor(grid, rule, part, DAMPING, 1U << direction_of(c, part));
     }
-    rp_boundary_op result = rp_boundary_op_create(plasma, RP_BOX_DAMP, rules, 6, 0, 0);
+    rp_boundary_op result =
+        rp_boundary_op_create(plasma, has_second_part ? RP_BOX_DAMP : RP_BOX_SCALE, rules, count, 0, 0);
     result.op.waits = true;
     return result;
 }
@@ -141,7 +167,8 @@ static rp_boundary_op plan_splitting(const rp_plasma *plasma, bool magnetic)
 {
     const rp_field_op stage = magnetic ? rp_faraday_op(plasma) : rp_ampere_op(plasma);
     const int dims = plasma->level.mesh->grid.dims;
-    const bool is_wide = stage.kind == RP_OP_FARADAY_CKC && dims > 1;
+    const rp_grid_motion *motion = &plasma->config->motion;
+    const bool is_wide = stage.kind == RP_OP_FARADAY_CKC;
     const int first = magnetic ? 3 : 0, first_source = 3 - first;
     rp_boundary_rule rules[3];
     int count = 0;
@@ -152,6 +179,9 @@ static rp_boundary_op plan_splitting(const rp_plasma *plasma, bool magnetic)
         rp_boundary_rule *rule = &rules[count++];
         *rule = in_layer(plasma->config, first + a, (rp_operand){RP_SPLIT_FIELD, first + a, 0},
                          (rp_operand){RP_YEE_FIELD, first_source + b, 0});
+        /* A part matters only where it is damped, unless a shift can take it there. */
+        if (!motion->shifts || rp_component_along(dims, motion->axis) == a)
+            leave_out_normal_layers(&plasma->level.mesh->grid, rule);
         rule->pattern =
             (rp_op_box){.step = {magnetic ? stage.step[c] : -stage.step[c], stage.step[a], stage.step[b]}};
         for (int term = 0; term < 4; term++)
@@ -310,9 +340,7 @@ static rp_exchange *exchange_for_shifts(const rp_plasma *plasma, const rp_mesh *
 {
     const rp_grid_motion *motion = &plasma->config->motion;
     rp_halo halo = rp_field_halo(plasma->config);
-    halo.below = motion->rear ? motion->largest_shift : 0;
-    halo.above = motion->rear ? 0 : motion->largest_shift;
-    halo.further[motion->axis] = 0;
+    halo.below = halo.above = halo.further[motion->axis] = 0;
     halo.component_count = rp_split_count(plasma->config);
     for (int c = RP_MOST_FIELDS; c < halo.component_count; c++)
         halo.components[c] = halo.components[c - RP_MOST_FIELDS];
@@ -341,7 +369,8 @@ static void plan_finite_differences(const rp_plasma *plasma, pml_state *self)
     self->factors = tabulate_profiles(plasma, self->split->mesh);
     self->ops[SPLIT_E] = plan_splitting(plasma, false);
     self->ops[SPLIT_B] = plan_splitting(plasma, true);
-    self->ops[DAMP] = plan_damping(plasma);
+    self->ops[DAMP] = plan_damping(plasma, true);
+    self->ops[DAMP_UNSPLIT] = plan_damping(plasma, false);
     if (plasma->level.current)
         self->ops[CORRECT_CURRENT] =
             rp_pml_of(plasma->config)->has_particles ? plan_driving(plasma) : plan_current_removal(plasma);
@@ -379,7 +408,8 @@ static int solver_ops(const rp_plasma *plasma, rp_solver_stage stage, rp_field_o
     static const unsigned chosen[] = {[RP_AT_START] = RP_BIT(CLEAR_LAYER),
                                       [RP_AFTER_FIRST_B] = RP_BIT(SPLIT_E) | RP_BIT(SPLIT_B),
                                       [RP_AFTER_E] = RP_BIT(CORRECT_CURRENT),
-                                      [RP_AFTER_SECOND_B] = RP_BIT(SPLIT_B) | RP_BIT(DAMP)};
+                                      [RP_AFTER_SECOND_B] =
+                                          RP_BIT(SPLIT_B) | RP_BIT(DAMP) | RP_BIT(DAMP_UNSPLIT)};
     pml_state *self = rp_module_state(plasma, &rp_pml_module);
     return rp_list_boundary_ops(plasma, self->ops, chosen[stage], ops);
 }

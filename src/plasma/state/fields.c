@@ -139,10 +139,7 @@ static bool restore_points(void *context, int patch, const void *rows, int64_t c
 /* The points and ghosts of a patch that hold values after a shift. */
 static rp_box valid_points(const rp_plasma *plasma, int patch)
 {
-    rp_halo halo = rp_field_halo(plasma->config);
-    const rp_grid_motion *motion = &plasma->config->motion;
-    halo.below -= motion->rear ? motion->largest_shift : 0;
-    halo.above -= motion->rear ? 0 : motion->largest_shift;
+    const rp_halo halo = rp_field_halo(plasma->config);
     rp_box points = points_of(plasma->level.mesh, patch, halo.below, halo.above);
     for (int axis = 0; axis < 3; axis++) {
         points.lo[axis] -= halo.further[axis];

@@ -13,6 +13,7 @@
     X(RP_BOX_DIFFERENCE, rp_box_op_difference)                                                               \
     X(RP_BOX_DIFFERENCE_CKC_2D, rp_box_op_difference_ckc_2d)                                                 \
     X(RP_BOX_DIFFERENCE_CKC, rp_box_op_difference_ckc)                                                       \
+    X(RP_BOX_SCALE, rp_box_op_scale)                                                                         \
     X(RP_BOX_DAMP, rp_box_op_damp)                                                                           \
     X(RP_BOX_DRIVE, rp_box_op_drive)
 

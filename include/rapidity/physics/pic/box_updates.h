@@ -58,24 +58,31 @@ RP_HD void rp_box_op_difference(const rp_box_op *op, const rp_op_box *box, rp_bo
     rp_add_to_points(at, box->weight[0] * rp_rise(at.in, box->step[0]));
 }
 
-/* The weights of these two are those of rp_rise_ckc. In 2D the one way across is the box's second step. */
+/* The weights of these two are those of rp_field_op.ckc. In 2D the one way across is the box's second step.
+ */
 RP_HD void rp_box_op_difference_ckc_2d(const rp_box_op *op, const rp_op_box *box, rp_box_points at)
 {
     (void)op;
-    rp_add_to_points(at, rp_rise_ckc(at.in, box->step[0], box->step[1], 0, true, false, box->weight));
+    const rp_averaged rise = {true, box->step[0]};
+    rp_add_to_points(at, rp_average_on_line(rise, at.in, box->step[1], box->weight[0], box->weight[1]));
 }
 
 RP_HD void rp_box_op_difference_ckc(const rp_box_op *op, const rp_op_box *box, rp_box_points at)
 {
     (void)op;
-    rp_add_to_points(at,
-                     rp_rise_ckc(at.in, box->step[0], box->step[1], box->step[2], true, true, box->weight));
+    const rp_averaged rise = {true, box->step[0]};
+    rp_add_to_points(at, rp_average_on_plane(rise, at.in, box->step[1], box->step[2], box->weight));
 }
 
 RP_HD rp_real rp_box_op_factor(const rp_box_op *op, const int64_t first[3], rp_box_points at)
 {
     return rp_load_lanes(op->factors + first[0] + at.i) *
            (op->factors[first[1] + at.j] * op->factors[first[2] + at.k]);
+}
+
+RP_HD void rp_box_op_scale(const rp_box_op *op, const rp_op_box *box, rp_box_points at)
+{
+    rp_store_lanes(at.out, rp_load_lanes(at.out) * rp_box_op_factor(op, box->factors[0], at), at.lanes);
 }
 
 /* Damps a split field of a PML. `out` is the sum of its two parts, and `in` the second; each part has its own

@@ -9,14 +9,14 @@
 
 /* X(kind, function). The function updates the point at index `at` of the op's output. It reads no further
  * than one point away along any axis, and never reads the output at another point. Taps may read further,
- * but then not what another op of the same list writes. The first list updates E or B by the curl of the
- * other, and the second one component. */
-#define RP_CURL_OPS(X)                                                                                       \
+ * but then not what another op of the same list writes. A curl op updates E or B by the curl of the
+ * other. */
+#define RP_NARROW_CURL_OPS(X)                                                                                \
     X(RP_OP_FARADAY, rp_op_faraday)                                                                          \
-    X(RP_OP_FARADAY_CKC, rp_op_faraday_ckc)                                                                  \
     X(RP_OP_FARADAY_CENTRED, rp_op_faraday_centred)                                                          \
     X(RP_OP_AMPERE, rp_op_ampere)                                                                            \
     X(RP_OP_AMPERE_CENTRED, rp_op_ampere_centred)
+#define RP_CURL_OPS(X) RP_NARROW_CURL_OPS(X) X(RP_OP_FARADAY_CKC, rp_op_faraday_ckc)
 #define RP_COMPONENT_OPS(X)                                                                                  \
     X(RP_OP_FEW_TAPS, rp_op_few_taps)                                                                        \
     X(RP_OP_MANY_TAPS, rp_op_many_taps)                                                                      \

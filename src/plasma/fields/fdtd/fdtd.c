@@ -46,12 +46,14 @@ static rp_field_op curl_op(const rp_plasma *plasma, rp_field_op_kind kind, int f
 
 rp_field_op rp_faraday_op(const rp_plasma *plasma)
 {
+    const rp_grid *grid = &plasma->level.mesh->grid;
+    const bool is_wide = plasma->config->solver->has_wide_stencil && grid->dims > 1;
     rp_field_op op = curl_op(plasma,
-                             plasma->level.mesh->grid.is_collocated     ? RP_OP_FARADAY_CENTRED
-                             : plasma->config->solver->has_wide_stencil ? RP_OP_FARADAY_CKC
-                                                                        : RP_OP_FARADAY,
+                             grid->is_collocated ? RP_OP_FARADAY_CENTRED
+                             : is_wide           ? RP_OP_FARADAY_CKC
+                                                 : RP_OP_FARADAY,
                              3, 0.5);
-    set_ckc_weights(&plasma->level.mesh->grid, op.ckc);
+    set_ckc_weights(grid, op.ckc);
     return op;
 }
 
