@@ -1,10 +1,10 @@
 /* checkpoint_read.c: from a checkpoint to a mode's list of state.
  *
  * Each rank opens the file for itself. That needs no MPI, and no right to write where the checkpoint lies. */
+#include "handles.h"
 #include "manifest.h"
 #include "rapidity/checkpoint.h"
 
-#include <hdf5.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +12,7 @@ enum { WORD = 8 };
 
 struct rp_checkpoint {
     const rp_comm *comm;
+    rp_pool pool; /* of the header and the layout */
     char *path;
     hid_t file;
     rp_checkpoint_header header;
@@ -29,17 +30,16 @@ static void check(rp_checkpoint *self, bool succeeded, const char *name)
 
 static void verify(rp_checkpoint *self, bool skips_rows)
 {
-    rp_manifest manifest = {0};
+    RP_RELEASED_BY(rp_manifest_release) rp_manifest manifest = {0};
     rp_manifest_read(&manifest, self->path, &self->problem);
     if (rp_comm_agree(self->comm, &self->problem) == RP_OK) {
-        uint64_t *sums = rp_manifest_measure(self->comm, &manifest, self->path, skips_rows, &self->problem);
+        RP_SCOPED uint64_t *sums =
+            rp_manifest_measure(self->comm, &manifest, self->path, skips_rows, &self->problem);
         for (int64_t i = 0; i < manifest.count; i++)
             if (sums[i] != manifest.parts[i].checksum)
                 rp_fail(&self->problem, RP_BAD_INPUT, "it is damaged: the checksum of its %s is wrong",
                         manifest.parts[i].name);
-        free(sums);
     }
-    rp_manifest_release(&manifest);
 }
 
 /* Returns false if there is no such dataset. The lengths of axes that it lacks are 1. */
@@ -50,11 +50,9 @@ static bool find_shape(rp_checkpoint *self, const char *name, hsize_t shape[H5S_
     check(self, exists >= 0, name); /* a failure must not pass for an absent item */
     if (exists <= 0)
         return false;
-    const hid_t dataset = H5Dopen2(self->file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
+    RP_SCOPED_HANDLE dataset = H5Dopen2(self->file, name, H5P_DEFAULT), space = H5Dget_space(dataset);
     const bool found = H5Sget_simple_extent_dims(space, shape, NULL) >= 0;
     check(self, found, name);
-    H5Sclose(space);
-    H5Dclose(dataset);
     return found;
 }
 
@@ -69,33 +67,29 @@ static void read_whole(rp_checkpoint *self, const char *name, hid_t type, int64_
     check(self, has_length(self, name, count), name);
     if (self->problem.status != RP_OK || count == 0)
         return;
-    const hid_t dataset = H5Dopen2(self->file, name, H5P_DEFAULT);
+    RP_SCOPED_HANDLE dataset = H5Dopen2(self->file, name, H5P_DEFAULT);
     check(self, H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0, name);
-    H5Dclose(dataset);
 }
 
 static void *read_words(rp_checkpoint *self, const char *name, hid_t type, int64_t count)
 {
-    void *words = rp_allocate(count + 1, WORD);
+    void *words = rp_allocate_in(&self->pool, count + 1, WORD);
     read_whole(self, name, type, count, words);
     return words;
 }
 
 static char *read_text(rp_checkpoint *self, const char *name)
 {
-    const hid_t dataset = H5Dopen2(self->file, name, H5P_DEFAULT), type = H5Dget_type(dataset);
-    char *text = rp_allocate((int64_t)H5Tget_size(type) + 1, 1);
+    RP_SCOPED_HANDLE dataset = H5Dopen2(self->file, name, H5P_DEFAULT), type = H5Dget_type(dataset);
+    char *text = rp_allocate_in(&self->pool, (int64_t)H5Tget_size(type) + 1, 1);
     read_whole(self, name, type, 1, text);
-    H5Tclose(type);
-    H5Dclose(dataset);
     return text;
 }
 
 static void read_attribute(rp_checkpoint *self, const char *name, hid_t type, void *value)
 {
-    const hid_t attribute = H5Aopen(self->file, name, H5P_DEFAULT);
+    RP_SCOPED_HANDLE attribute = H5Aopen(self->file, name, H5P_DEFAULT);
     check(self, H5Aread(attribute, type, value) >= 0, name);
-    H5Aclose(attribute);
 }
 
 static void read_header(rp_checkpoint *self)
@@ -122,13 +116,11 @@ static void read_header(rp_checkpoint *self)
 static void open_file(rp_checkpoint *self)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    char *path = rp_format("%s/" RP_STATE_FILE_NAME, self->path);
-    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    RP_SCOPED char *path = rp_format("%s/" RP_STATE_FILE_NAME, self->path);
+    RP_SCOPED_HANDLE access = H5Pcreate(H5P_FILE_ACCESS);
     /* Some parallel file systems have no locks. */
     check(self, H5Pset_file_locking(access, false, true) >= 0, "the header");
     self->file = H5Fopen(path, H5F_ACC_RDONLY, access);
-    H5Pclose(access);
-    free(path);
     check(self, self->file >= 0, "the header");
     if (self->file >= 0)
         read_header(self);
@@ -161,11 +153,7 @@ void rp_checkpoint_close(rp_checkpoint *checkpoint)
         return;
     if (checkpoint->file >= 0)
         H5Fclose(checkpoint->file);
-    free((void *)checkpoint->header.deck);
-    free((void *)checkpoint->header.settings);
-    free((void *)checkpoint->header.outputs);
-    free((void *)checkpoint->layout.work);
-    free((void *)checkpoint->layout.bytes);
+    rp_pool_release(&checkpoint->pool);
     free(checkpoint->buffer);
     free(checkpoint->path);
     free(checkpoint);
@@ -188,7 +176,7 @@ static void refuse_item(rp_checkpoint *self, const char *item)
 
 static void restore_shared(rp_checkpoint *self, const rp_shared_item *item)
 {
-    char *name = rp_checkpoint_dataset("shared", item->name);
+    RP_SCOPED char *name = rp_checkpoint_dataset("shared", item->name);
     if (!has_length(self, name, item->count)) {
         if (!item->is_optional)
             refuse_item(self, item->name);
@@ -198,7 +186,6 @@ static void restore_shared(rp_checkpoint *self, const rp_shared_item *item)
     } else if (item->count > 0) {
         memset(item->words, 0, (size_t)item->count * WORD);
     }
-    free(name);
 }
 
 /* Returns the first row of each patch id, and then the total. */
@@ -206,9 +193,8 @@ static int64_t *read_starts(rp_checkpoint *self, const rp_patch_item *item)
 {
     const int64_t patch_count = self->layout.patch_count;
     int64_t *starts = rp_allocate(patch_count + 1, sizeof *starts);
-    char *name = rp_checkpoint_dataset("counts", item->name);
+    RP_SCOPED char *name = rp_checkpoint_dataset("counts", item->name);
     read_whole(self, name, H5T_NATIVE_INT64, patch_count, starts + 1);
-    free(name);
     for (int64_t id = 0; id < patch_count; id++)
         starts[id + 1] += starts[id];
     return starts;
@@ -225,19 +211,17 @@ static void fill_buffer(rp_checkpoint *self, hid_t dataset, int64_t first, int64
     if (count == 0)
         return;
     const hsize_t start[2] = {(hsize_t)first, 0}, shape[2] = {(hsize_t)count, (hsize_t)item->width};
-    const hid_t selection = H5Dget_space(dataset), memory = H5Screate_simple(2, shape, NULL);
+    RP_SCOPED_HANDLE selection = H5Dget_space(dataset), memory = H5Screate_simple(2, shape, NULL);
     check(self,
           H5Sselect_hyperslab(selection, H5S_SELECT_SET, start, NULL, shape, NULL) >= 0 &&
               H5Dread(dataset, H5T_NATIVE_DOUBLE, memory, selection, H5P_DEFAULT, self->buffer) >= 0,
           item->name);
-    H5Sclose(memory);
-    H5Sclose(selection);
 }
 
 static void restore_own_rows(rp_checkpoint *self, const rp_mesh *mesh, const rp_patch_item *item,
                              hid_t dataset)
 {
-    int64_t *starts = read_starts(self, item);
+    RP_SCOPED int64_t *starts = read_starts(self, item);
     for (int patch = 0, end = 0; mesh && patch < mesh->patch_count && self->problem.status == RP_OK;
          patch = end) {
         end = rp_checkpoint_run_end(mesh->patches, mesh->patch_count, patch, starts, item->width);
@@ -250,21 +234,18 @@ static void restore_own_rows(rp_checkpoint *self, const rp_mesh *mesh, const rp_
                 refuse_item(self, item->name);
         }
     }
-    free(starts);
 }
 
 static void restore_rows(rp_checkpoint *self, const rp_mesh *mesh, const rp_patch_item *item)
 {
-    char *name = rp_checkpoint_dataset("rows", item->name);
+    RP_SCOPED char *name = rp_checkpoint_dataset("rows", item->name);
     hsize_t shape[H5S_MAX_RANK];
     if (find_shape(self, name, shape) && shape[1] == (hsize_t)item->width) {
-        const hid_t dataset = H5Dopen2(self->file, name, H5P_DEFAULT);
+        RP_SCOPED_HANDLE dataset = H5Dopen2(self->file, name, H5P_DEFAULT);
         restore_own_rows(self, mesh, item, dataset);
-        H5Dclose(dataset);
     } else if (!item->is_optional) {
         refuse_item(self, item->name);
     }
-    free(name);
 }
 
 rp_status rp_checkpoint_restore(rp_checkpoint *checkpoint, const rp_state *state, rp_error *error)

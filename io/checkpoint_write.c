@@ -22,6 +22,7 @@ typedef struct {
     rp_hdf file;
     const rp_state *state;
     int64_t patch_count;
+    rp_pool pool;
     double *patch_bytes; /* [patch id] */
     rp_file_part *rows;  /* [item] with the checksum of what was in memory */
     double *buffer;
@@ -71,17 +72,15 @@ static void write_header(rp_hdf *file, const rp_checkpoint_header *header, const
 
 static void write_shared(rp_hdf *file, const rp_shared_item *item)
 {
-    void *words = rp_allocate(item->count, WORD);
+    RP_SCOPED void *words = rp_allocate(item->count, WORD);
     if (item->count > 0)
         memcpy(words, item->words, (size_t)item->count * WORD);
     if (item->adds_up && item->is_integer)
         rp_comm_sum_integers(file->comm, words, item->count);
     else if (item->adds_up)
         rp_comm_sum_reals(file->comm, words, item->count);
-    char *name = rp_checkpoint_dataset("shared", item->name);
+    RP_SCOPED char *name = rp_checkpoint_dataset("shared", item->name);
     write_whole(file, name, item->is_integer ? H5T_NATIVE_INT64 : H5T_NATIVE_DOUBLE, 1, item->count, words);
-    free(name);
-    free(words);
 }
 
 /* Returns the first row of each patch id, and then the total. */
@@ -92,9 +91,8 @@ static int64_t *write_counts(writer *self, const rp_patch_item *item)
     for (int patch = 0; patch < mesh->patch_count; patch++)
         counts[mesh->patches[patch]] = item->count(item->context, patch);
     rp_comm_sum_integers(self->file.comm, counts, self->patch_count);
-    char *name = rp_checkpoint_dataset("counts", item->name);
+    RP_SCOPED char *name = rp_checkpoint_dataset("counts", item->name);
     write_whole(&self->file, name, H5T_NATIVE_INT64, 1, self->patch_count, counts);
-    free(name);
     for (int64_t id = 0; id < self->patch_count; id++) {
         self->patch_bytes[id] += (double)counts[id] * item->width * WORD;
         starts[id + 1] += starts[id];
@@ -151,9 +149,9 @@ static uint64_t write_own_rows(writer *self, const rp_patch_item *item, hid_t da
 static rp_file_part write_rows(writer *self, const rp_patch_item *item)
 {
     rp_hdf *file = &self->file;
-    int64_t *starts = write_counts(self, item);
+    RP_SCOPED int64_t *starts = write_counts(self, item);
     const hsize_t shape[2] = {(hsize_t)starts[self->patch_count], (hsize_t)item->width};
-    rp_file_part part = {rp_checkpoint_dataset("rows", item->name),
+    rp_file_part part = {rp_keep(&self->pool, rp_checkpoint_dataset("rows", item->name)),
                          .bytes = starts[self->patch_count] * item->width * WORD};
     if (rp_hdf_reserve(file, 1, part.bytes)) {
         const hid_t dataset = rp_hdf_placed_dataset(file, part.name, H5T_NATIVE_DOUBLE, 2, shape);
@@ -165,16 +163,14 @@ static rp_file_part write_rows(writer *self, const rp_patch_item *item)
         rp_hdf_release(file, dataset);
         rp_comm_sum_words(file->comm, &part.checksum, 1);
     }
-    free(starts);
     return part;
 }
 
 static void write_patches(writer *self)
 {
     const rp_state *state = self->state;
-    double *work = rp_of_all_patches(self->file.comm, state->mesh, state->work);
+    RP_SCOPED double *work = rp_of_all_patches(self->file.comm, state->mesh, state->work);
     write_whole(&self->file, "patches/work", H5T_NATIVE_DOUBLE, 1, self->patch_count, work);
-    free(work);
     for (int item = 0; item < state->patch_item_count; item++)
         self->rows[item] = write_rows(self, &state->patch_items[item]);
     write_whole(&self->file, "patches/bytes", H5T_NATIVE_DOUBLE, 1, self->patch_count, self->patch_bytes);
@@ -217,7 +213,7 @@ static void read_back(const rp_comm *comm, rp_manifest *manifest, const char *dr
                       rp_error *error)
 {
     rp_error problem = {0};
-    uint64_t *sums = rp_manifest_measure(comm, manifest, draft, false, &problem);
+    RP_SCOPED uint64_t *sums = rp_manifest_measure(comm, manifest, draft, false, &problem);
     for (int64_t i = 0; i < manifest->count; i++) {
         rp_file_part *part = &manifest->parts[i];
         if (strcmp(part->name, RP_METADATA) == 0)
@@ -227,7 +223,6 @@ static void read_back(const rp_comm *comm, rp_manifest *manifest, const char *dr
     }
     if (problem.status != RP_OK)
         rp_fail(error, RP_FAILED, "cannot write %s: %s.", path, problem.message);
-    free(sums);
 }
 
 static rp_status check_opens(const rp_comm *comm, const char *draft, const char *path, rp_error *error)
@@ -244,10 +239,9 @@ static int commit(const char *draft, const char *path)
     int failure = rp_sync(draft);
     if (!failure && rename(draft, path) != 0)
         failure = errno;
-    char *folder = rp_folder_of(path);
+    RP_SCOPED char *folder = rp_folder_of(path);
     if (!failure)
         failure = rp_sync(folder);
-    free(folder);
     return failure;
 }
 
@@ -265,10 +259,10 @@ static void seal(const rp_comm *comm, rp_manifest *manifest, const char *draft, 
 rp_status rp_checkpoint_write(const rp_comm *comm, const char *path, const rp_checkpoint_header *header,
                               const rp_state *state, rp_error *error)
 {
-    char *draft = rp_checkpoint_draft(path), *file = rp_format("%s/" RP_STATE_FILE_NAME, draft);
+    RP_SCOPED char *draft = rp_checkpoint_draft(path), *file = rp_format("%s/" RP_STATE_FILE_NAME, draft);
     writer self = {.state = state, .patch_count = rp_patch_count(&state->mesh->grid)};
-    self.patch_bytes = rp_allocate(self.patch_count, sizeof *self.patch_bytes);
-    self.rows = rp_allocate(state->patch_item_count, sizeof *self.rows);
+    self.patch_bytes = rp_allocate_in(&self.pool, self.patch_count, sizeof *self.patch_bytes);
+    self.rows = rp_allocate_in(&self.pool, state->patch_item_count, sizeof *self.rows);
     rp_hdf_create(&self.file, comm, file, path);
     write_header(&self.file, header, &state->mesh->grid);
     for (int item = 0; item < state->shared_count; item++)
@@ -285,11 +279,6 @@ rp_status rp_checkpoint_write(const rp_comm *comm, const char *path, const rp_ch
         rp_checkpoint_remove_draft(path);
 
     rp_manifest_release(&manifest);
-    for (int item = 0; item < state->patch_item_count; item++)
-        free(self.rows[item].name);
-    free(self.rows);
-    free(self.patch_bytes);
-    free(file);
-    free(draft);
+    rp_pool_release(&self.pool);
     return error->status;
 }

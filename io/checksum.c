@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -55,7 +54,7 @@ int rp_checksum_file(const char *path, int64_t origin, int64_t begin, int64_t en
     const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return errno;
-    char *block = rp_allocate_aligned(rp_min(end - begin, BLOCK_BYTES), 1);
+    RP_SCOPED char *block = rp_allocate_aligned(rp_min(end - begin, BLOCK_BYTES), 1);
     int failure = 0;
     for (int64_t at = begin; at < end && !failure; at += BLOCK_BYTES) {
         const int64_t bytes = rp_min(end - at, BLOCK_BYTES);
@@ -63,7 +62,6 @@ int rp_checksum_file(const char *path, int64_t origin, int64_t begin, int64_t en
         if (!failure)
             *sum += rp_checksum(block, bytes, at / 8);
     }
-    free(block);
     close(descriptor);
     return failure;
 }

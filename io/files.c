@@ -5,17 +5,14 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 char *rp_folder_of(const char *path)
 {
-    char *copy = rp_format("%s", path);
-    char *folder = rp_format("%s", dirname(copy));
-    free(copy);
-    return folder;
+    RP_SCOPED char *copy = rp_format("%s", path);
+    return rp_format("%s", dirname(copy));
 }
 
 void rp_check_write(const char *path, int failure, rp_error *error)
@@ -26,7 +23,7 @@ void rp_check_write(const char *path, int failure, rp_error *error)
 
 int rp_make_folders(const char *path)
 {
-    char *prefix = rp_format("%s/", path);
+    RP_SCOPED char *prefix = rp_format("%s/", path);
     int failure = 0;
     for (char *slash = strchr(prefix + 1, '/'); slash && !failure; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
@@ -34,7 +31,6 @@ int rp_make_folders(const char *path)
             failure = errno;
         *slash = '/';
     }
-    free(prefix);
     return failure;
 }
 

@@ -1,7 +1,6 @@
 /* hdf_attributes.c: numbers and strings as attributes. */
 #include "hdf.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_TEXT = 60000 }; /* an attribute must fit a 64 KiB header message */
@@ -43,11 +42,10 @@ void rp_hdf_set_text(rp_hdf *file, hid_t object, const char *name, const char *t
 {
     if (!text)
         return;
-    char *kept = rp_format("%.*s", LONGEST_TEXT, text);
+    RP_SCOPED char *kept = rp_format("%.*s", LONGEST_TEXT, text);
     const hid_t type = rp_hdf_string_type(file, strlen(kept) + 1);
     rp_hdf_set_scalar(file, object, name, type, kept);
     H5Tclose(type);
-    free(kept);
 }
 
 void rp_hdf_set_texts(rp_hdf *file, hid_t object, const char *name, int count, const char *const *texts)
@@ -55,11 +53,10 @@ void rp_hdf_set_texts(rp_hdf *file, hid_t object, const char *name, int count, c
     size_t size = 1;
     for (int i = 0; i < count; i++)
         size = (size_t)rp_max((int64_t)size, (int64_t)strlen(texts[i]) + 1);
-    char *padded = rp_allocate(count, size);
+    RP_SCOPED char *padded = rp_allocate(count, size);
     for (int i = 0; i < count; i++)
         memcpy(padded + i * size, texts[i], strlen(texts[i]) + 1);
     const hid_t type = rp_hdf_string_type(file, size);
     rp_hdf_set_array(file, object, name, type, count, padded);
     H5Tclose(type);
-    free(padded);
 }

@@ -35,8 +35,7 @@ static bool continues_strip(const rp_box *boxes, int patch)
 
 static void add_round(write_plan *plan, write_round round)
 {
-    plan->rounds = rp_reserve(plan->rounds, &plan->round_capacity, plan->round_count + 1, sizeof round);
-    plan->rounds[plan->round_count++] = round;
+    RP_APPEND(plan->rounds, plan->round_count, plan->round_capacity, round);
 }
 
 /* A patch that is too large for one round goes in slices across the slowest axis. */
@@ -180,7 +179,7 @@ void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const 
     int64_t capacity = 0;
     for (int64_t round = 0; round < round_count; round++)
         capacity = rp_max(capacity, plan.rounds[round].cells);
-    double *packed = rp_allocate_aligned(capacity, sizeof *packed);
+    RP_SCOPED double *packed = rp_allocate_aligned(capacity, sizeof *packed);
     const hid_t selection = rp_hdf_check(file, H5Dget_space(dataset));
     for (int64_t round = 0; round < round_count; round++) {
         select_round(file, selection, &plan, &plan.rounds[round]);
@@ -188,7 +187,6 @@ void rp_hdf_write_cells(rp_hdf *file, hid_t dataset, const rp_mesh *mesh, const 
         rp_hdf_write(file, dataset, H5T_NATIVE_DOUBLE, selection, plan.rounds[round].cells, packed);
     }
     H5Sclose(selection);
-    free(packed);
     free(plan.rounds);
     free(plan.starts);
     free(plan.boxes);

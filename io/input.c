@@ -65,7 +65,7 @@ static int64_t resolve_series(rp_input *input)
     if (*letter != 'T')
         return 1;
     const int head = (int)(mark - input->path);
-    char *pattern = rp_format("%.*s[0-9]*%s", head, input->path, letter + 1);
+    RP_SCOPED char *pattern = rp_format("%.*s[0-9]*%s", head, input->path, letter + 1);
     glob_t found = {0};
     const int outcome = glob(pattern, GLOB_ERR, NULL, &found);
     if (outcome != 0 && outcome != GLOB_NOMATCH)
@@ -87,7 +87,6 @@ static int64_t resolve_series(rp_input *input)
         rp_input_fail(input, "no file has such a name");
     }
     globfree(&found);
-    free(pattern);
     return count;
 }
 
@@ -145,13 +144,12 @@ static void open_file(rp_input *input)
         refuse_format(input);
     } else {
         /* Not every parallel file system has locks. */
-        const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+        RP_SCOPED_HANDLE access = H5Pcreate(H5P_FILE_ACCESS);
         check(input, H5Pset_file_locking(access, false, true), "the file");
         input->id = H5Fopen(input->path, H5F_ACC_RDONLY, access);
         if (input->id < 0)
             H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, refuse_if_unsigned, input);
         check(input, input->id, "the file");
-        H5Pclose(access);
         input->version = version_of(input);
     }
 }
@@ -212,26 +210,21 @@ static bool has_link(rp_input *input, const char *object)
 
 static bool is_group(rp_input *input, const char *object)
 {
-    const hid_t opened = check(input, H5Oopen(input->id, object, H5P_DEFAULT), object);
-    if (opened < 0)
-        return false;
-    const bool answer = H5Iget_type(opened) == H5I_GROUP;
-    H5Oclose(opened);
-    return answer;
+    RP_SCOPED_HANDLE opened = check(input, H5Oopen(input->id, object, H5P_DEFAULT), object);
+    return opened >= 0 && H5Iget_type(opened) == H5I_GROUP;
 }
 
 /* HDF5 fails alike if a group on the way is missing and if it cannot be read, so each is looked up in turn.
  */
 bool rp_input_has(rp_input *input, const char *object)
 {
-    char *way = rp_format("%s", object);
+    RP_SCOPED char *way = rp_format("%s", object);
     bool is_open = true;
     for (char *slash = strchr(way + 1, '/'); slash && is_open; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         is_open = slash[-1] == '/' || (has_link(input, way) && is_group(input, way));
         *slash = '/';
     }
-    free(way);
     return is_open && has_link(input, object);
 }
 
@@ -277,9 +270,8 @@ static hid_t open_attribute(rp_input *input, const char *object, const char *nam
         return H5I_INVALID_HID;
     const hid_t attribute =
         check(input, H5Aopen_by_name(input->id, object, name, H5P_DEFAULT, H5P_DEFAULT), object);
-    const hid_t space = H5Aget_space(attribute);
+    RP_SCOPED_HANDLE space = H5Aget_space(attribute);
     const hssize_t points = H5Sget_simple_extent_npoints(space);
-    H5Sclose(space);
     if (points >= 1 && points <= most) {
         *count = (int)points;
         return attribute;
@@ -293,7 +285,7 @@ static hid_t open_attribute(rp_input *input, const char *object, const char *nam
 int rp_input_numbers(rp_input *input, const char *object, const char *name, int most, double *values)
 {
     int count = 0;
-    const hid_t attribute = open_attribute(input, object, name, most, &count);
+    RP_SCOPED_HANDLE attribute = open_attribute(input, object, name, most, &count);
     if (attribute < 0)
         return 0;
     bool finite = H5Aread(attribute, H5T_NATIVE_DOUBLE, values) >= 0;
@@ -301,7 +293,6 @@ int rp_input_numbers(rp_input *input, const char *object, const char *name, int 
         finite = finite && isfinite(values[i]);
     if (!finite)
         rp_input_fail(input, "the attribute %s of %s must hold finite numbers", name, object);
-    H5Aclose(attribute);
     return finite ? count : 0;
 }
 
@@ -314,13 +305,12 @@ double rp_input_number(rp_input *input, const char *object, const char *name, do
 /* Reads strings of variable length, which HDF5 does not convert to a fixed length. */
 static herr_t read_long_texts(hid_t attribute, hid_t type, int count, char (*texts)[RP_INPUT_TEXT])
 {
-    char **held = rp_allocate(count, sizeof *held);
+    RP_SCOPED char **held = rp_allocate(count, sizeof *held);
     const herr_t result = H5Aread(attribute, type, held);
     for (int i = 0; i < count; i++) {
         snprintf(texts[i], RP_INPUT_TEXT, "%s", held[i] ? held[i] : "");
         H5free_memory(held[i]);
     }
-    free(held);
     return result;
 }
 
@@ -328,18 +318,15 @@ int rp_input_texts(rp_input *input, const char *object, const char *name, int mo
                    char (*texts)[RP_INPUT_TEXT])
 {
     int count = 0;
-    const hid_t attribute = open_attribute(input, object, name, most, &count);
+    RP_SCOPED_HANDLE attribute = open_attribute(input, object, name, most, &count);
     if (attribute < 0)
         return 0;
-    const hid_t stored = H5Aget_type(attribute), wanted = H5Tcopy(H5T_C_S1);
+    RP_SCOPED_HANDLE stored = H5Aget_type(attribute), wanted = H5Tcopy(H5T_C_S1);
     const bool is_long = H5Tis_variable_str(stored) > 0;
     if (H5Tset_cset(wanted, H5Tget_cset(stored)) < 0 ||
         H5Tset_size(wanted, is_long ? H5T_VARIABLE : RP_INPUT_TEXT) < 0 ||
         (is_long ? read_long_texts(attribute, wanted, count, texts) : H5Aread(attribute, wanted, texts)) < 0)
         rp_input_fail(input, "the attribute %s of %s must hold text", name, object);
-    H5Tclose(stored);
-    H5Tclose(wanted);
-    H5Aclose(attribute);
     return is_sound(input) ? count : 0;
 }
 
@@ -367,9 +354,8 @@ static int read_shape(rp_input *input, const rp_input_array *array, double shape
     if (array->dataset < 0)
         return rp_input_numbers(input, array->name, "shape", H5S_MAX_RANK, shape);
     hsize_t sides[H5S_MAX_RANK];
-    const hid_t space = H5Dget_space(array->dataset);
+    RP_SCOPED_HANDLE space = H5Dget_space(array->dataset);
     const int dims = (int)check(input, H5Sget_simple_extent_dims(space, sides, NULL), array->name);
-    H5Sclose(space);
     for (int axis = 0; axis < dims; axis++)
         shape[axis] = (double)sides[axis];
     return dims;
@@ -415,14 +401,13 @@ static void read_block(rp_input *input, const rp_input_array *array, const int64
         start[axis] = (hsize_t)first[axis];
         sides[axis] = (hsize_t)count[axis];
     }
-    const hid_t memory = H5Screate_simple(array->dims, sides, NULL), selection = H5Dget_space(array->dataset);
+    RP_SCOPED_HANDLE memory = H5Screate_simple(array->dims, sides, NULL),
+                     selection = H5Dget_space(array->dataset);
     rp_input_check_version(input);
     check(input, H5Sselect_hyperslab(selection, H5S_SELECT_SET, start, NULL, sides, NULL), array->name);
     check(input, H5Dread(array->dataset, H5T_NATIVE_DOUBLE, memory, selection, H5P_DEFAULT, values),
           array->name);
     rp_input_check_version(input);
-    H5Sclose(memory);
-    H5Sclose(selection);
 }
 
 void rp_input_read(rp_input *input, const rp_input_array *array, const int64_t *first, const int64_t *count,

@@ -2,9 +2,8 @@
  *
  * Objects are named by their full paths. The first failure sticks, and later calls return nothing. */
 #pragma once
+#include "handles.h"
 #include "rapidity/openpmd_input.h"
-
-#include <hdf5.h>
 
 enum { RP_INPUT_TEXT = 256 }; /* bytes of a name or a text, with its terminator */
 

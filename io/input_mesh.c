@@ -75,8 +75,8 @@ rp_mesh_file *rp_mesh_file_open(const char *path, const char *record, const char
     rp_input *input = &file->input;
     *input = rp_input_open(path);
     char *folder = rp_input_folder(input, "meshesPath"), names[RP_INPUT_TEXT];
-    char *whole = rp_format("%s/%s", folder, record);
-    char *name = rp_format("%s%s%s", whole, component ? "/" : "", component ? component : "");
+    RP_SCOPED char *whole = rp_format("%s/%s", folder, record);
+    RP_SCOPED char *name = rp_format("%s%s%s", whole, component ? "/" : "", component ? component : "");
     if (!rp_input_has(input, whole))
         rp_input_fail(input, "it has no mesh named %s, but: %s", record,
                       rp_input_members(input, folder, names) ? names : "none at all");
@@ -84,8 +84,6 @@ rp_mesh_file *rp_mesh_file_open(const char *path, const char *record, const char
     read_geometry(file, whole, dims, info);
     info->version = input->version;
     free(folder);
-    free(whole);
-    free(name);
     if (rp_input_status(input, error) == RP_OK)
         return file;
     rp_mesh_file_close(file);

@@ -33,16 +33,14 @@ static char *find_species(rp_input *input, const char *species)
 static column open_column(rp_input *input, const char *group, const char *record, const char *component,
                           bool required)
 {
-    char *whole = rp_format("%s/%s", group, record);
-    char *name = rp_format("%s%s%s", whole, component ? "/" : "", component ? component : "");
+    RP_SCOPED char *whole = rp_format("%s/%s", group, record);
+    RP_SCOPED char *name = rp_format("%s%s%s", whole, component ? "/" : "", component ? component : "");
     column found = {0};
     if (required || rp_input_has(input, name)) {
         found.array = rp_input_array_open(input, name);
         if (rp_input_number(input, whole, "macroWeighted", 0.0) != 0.0)
             found.power = rp_input_number(input, whole, "weightingPower", 0.0);
     }
-    free(whole);
-    free(name);
     return found;
 }
 
@@ -130,10 +128,9 @@ rp_beam_file *rp_beam_file_open(const char *path, const char *species, int dims,
     if (file->input.iteration_count > 1)
         rp_input_fail(&file->input, "its series has %lld iterations, so it is not clear which to start from",
                       (long long)file->input.iteration_count);
-    char *group = find_species(&file->input, species);
+    RP_SCOPED char *group = find_species(&file->input, species);
     open_columns(file, group, dims);
     info->missing_axes = dims == 3 ? count_missing_axes(file, group) : 0;
-    free(group);
     info->count = count_particles(file);
     info->charge = first_value(file, CHARGE, info->count);
     info->mass = first_value(file, MASS, info->count);

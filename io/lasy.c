@@ -3,16 +3,13 @@
 #include "input.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 static rp_input_array open_envelope(rp_input *input)
 {
-    char *folder = rp_input_folder(input, "meshesPath"), *name = rp_format("%s/laserEnvelope", folder);
-    const rp_input_array envelope = rp_input_array_open(input, name);
-    free(name);
-    free(folder);
-    return envelope;
+    RP_SCOPED char *folder = rp_input_folder(input, "meshesPath"),
+                   *name = rp_format("%s/laserEnvelope", folder);
+    return rp_input_array_open(input, name);
 }
 
 static rp_status finish(rp_input *input, const rp_input_array *envelope, rp_error *error)
@@ -49,11 +46,10 @@ static void read_geometry(rp_input *input, const char *object, rp_lasy_file *fil
 
 static void read_shape(rp_input *input, const rp_input_array *envelope, rp_lasy_file *file)
 {
-    const hid_t type = H5Dget_type(envelope->dataset);
+    RP_SCOPED_HANDLE type = H5Dget_type(envelope->dataset);
     if (H5Tget_class(type) != H5T_COMPOUND || H5Tget_member_index(type, "r") < 0 ||
         H5Tget_member_index(type, "i") < 0)
         rp_input_fail(input, "its envelope does not hold complex numbers");
-    H5Tclose(type);
     double points = 1.0;
     for (int axis = 0; axis < 3; axis++) {
         const int64_t count = file->shape[axis] = envelope->shape[axis];
@@ -97,17 +93,14 @@ static int64_t read_pairs(rp_input *input, const rp_input_array *envelope, const
         start[axis] = (hsize_t)box->lo[axis];
         count[axis] = (hsize_t)(box->hi[axis] - box->lo[axis]);
     }
-    const hid_t pair = H5Tcreate(H5T_COMPOUND, 2 * sizeof(double));
+    RP_SCOPED_HANDLE pair = H5Tcreate(H5T_COMPOUND, 2 * sizeof(double));
     const bool has_type = H5Tinsert(pair, "r", 0, H5T_NATIVE_DOUBLE) >= 0 &&
                           H5Tinsert(pair, "i", sizeof(double), H5T_NATIVE_DOUBLE) >= 0;
-    const hid_t selection = H5Dget_space(envelope->dataset), memory = H5Screate_simple(3, count, NULL);
+    RP_SCOPED_HANDLE selection = H5Dget_space(envelope->dataset), memory = H5Screate_simple(3, count, NULL);
     if (!has_type || envelope->dims != 3 ||
         H5Sselect_hyperslab(selection, H5S_SELECT_SET, start, NULL, count, NULL) < 0 ||
         H5Dread(envelope->dataset, pair, memory, selection, H5P_DEFAULT, values) < 0)
         rp_input_fail(input, "its envelope is damaged, or compressed in a way that this HDF5 library lacks");
-    H5Sclose(memory);
-    H5Sclose(selection);
-    H5Tclose(pair);
     return input->error.status == RP_OK ? (int64_t)(2 * count[0] * count[1] * count[2]) : 0;
 }
 

@@ -24,8 +24,7 @@ enum { LAST_LINE_BYTES = 26, LONGEST_MANIFEST = 64 << 20, LEAST_SHARE = 4 << 20 
 void rp_manifest_add(rp_manifest *manifest, const char *name, int64_t bytes, uint64_t checksum)
 {
     const rp_file_part part = {rp_format("%s", name), rp_manifest_file_size(manifest), bytes, checksum};
-    manifest->parts = rp_reserve(manifest->parts, &manifest->capacity, manifest->count + 1, sizeof part);
-    manifest->parts[manifest->count++] = part;
+    RP_APPEND(manifest->parts, manifest->count, manifest->capacity, part);
 }
 
 int64_t rp_manifest_file_size(const rp_manifest *manifest)
@@ -44,21 +43,17 @@ void rp_manifest_release(rp_manifest *manifest)
 
 int rp_manifest_write(const rp_manifest *manifest, const char *folder)
 {
-    rp_text text = {0};
+    RP_SCOPED rp_text text = {0};
     rp_text_add(&text, FIRST_LINE "%d\nstep %" PRId64 "\n", RP_CHECKPOINT_FORMAT, manifest->step);
     for (int64_t i = 0; i < manifest->count; i++) {
         const rp_file_part *part = &manifest->parts[i];
         rp_text_add(&text, "part %" PRId64 " %016" PRIx64 " %s\n", part->bytes, part->checksum, part->name);
     }
     rp_text_add(&text, LAST_LINE, rp_checksum(text.characters, text.length, 0));
-    char *path = rp_format("%s/" RP_MANIFEST_NAME, folder), *draft = rp_format("%s" RP_UNFINISHED, path);
-    int failure = rp_replace_file(path, draft, text.characters);
-    if (!failure)
-        failure = rp_sync(path);
-    free(draft);
-    free(path);
-    free(text.characters);
-    return failure;
+    RP_SCOPED char *path = rp_format("%s/" RP_MANIFEST_NAME, folder),
+                   *draft = rp_format("%s" RP_UNFINISHED, path);
+    const int failure = rp_replace_file(path, draft, text.characters);
+    return failure ? failure : rp_sync(path);
 }
 
 /* Returns the text without its last line, or NULL. */
@@ -115,8 +110,9 @@ static void parse(rp_manifest *manifest, char *text, rp_error *problem)
 
 rp_status rp_manifest_read(rp_manifest *manifest, const char *folder, rp_error *problem)
 {
-    char *path = rp_format("%s/" RP_MANIFEST_NAME, folder), *foreign = rp_format("%s/WarpXHeader", folder);
-    char *text = NULL;
+    RP_SCOPED char *path = rp_format("%s/" RP_MANIFEST_NAME, folder),
+                   *foreign = rp_format("%s/WarpXHeader", folder);
+    RP_SCOPED char *text = NULL;
     if (access(folder, F_OK) != 0)
         rp_fail(problem, RP_BAD_INPUT, "%s", strerror(errno));
     else if (access(foreign, F_OK) == 0)
@@ -125,9 +121,6 @@ rp_status rp_manifest_read(rp_manifest *manifest, const char *folder, rp_error *
         text = load_checked(path, problem);
     if (text)
         parse(manifest, text, problem);
-    free(text);
-    free(foreign);
-    free(path);
     return problem->status;
 }
 
@@ -153,7 +146,7 @@ static int measure_share(const rp_comm *comm, const rp_file_part *part, int64_t 
 uint64_t *rp_manifest_measure(const rp_comm *comm, const rp_manifest *manifest, const char *folder,
                               bool skips_rows, rp_error *problem)
 {
-    char *path = rp_format("%s/" RP_STATE_FILE_NAME, folder);
+    RP_SCOPED char *path = rp_format("%s/" RP_STATE_FILE_NAME, folder);
     uint64_t *sums = rp_allocate(manifest->count, sizeof *sums);
     if (comm->rank == 0)
         check_size(manifest, path, problem);
@@ -170,7 +163,6 @@ uint64_t *rp_manifest_measure(const rp_comm *comm, const rp_manifest *manifest, 
     }
     if (rp_comm_agree(comm, problem) == RP_OK)
         rp_comm_sum_words(comm, sums, manifest->count);
-    free(path);
     return sums;
 }
 
@@ -201,11 +193,9 @@ int rp_checkpoint_run_end(const int64_t *patches, int patch_count, int first, co
 
 int64_t rp_checkpoint_step(const char *path)
 {
-    rp_manifest manifest = {0};
+    RP_RELEASED_BY(rp_manifest_release) rp_manifest manifest = {0};
     rp_error problem = {0};
-    const int64_t step = rp_manifest_read(&manifest, path, &problem) == RP_OK ? manifest.step : -1;
-    rp_manifest_release(&manifest);
-    return step;
+    return rp_manifest_read(&manifest, path, &problem) == RP_OK ? manifest.step : -1;
 }
 
 /* Removes the checkpoint's files, and MPI-IO's lock files, whose names start with theirs. If the folder is a
@@ -224,18 +214,16 @@ static void remove_own_files(const char *folder)
 
 void rp_checkpoint_remove_draft(const char *path)
 {
-    char *draft = rp_checkpoint_draft(path);
+    RP_SCOPED char *draft = rp_checkpoint_draft(path);
     remove_own_files(draft);
     rmdir(draft);
-    free(draft);
 }
 
 int rp_checkpoint_remove(const char *path)
 {
-    char *draft = rp_checkpoint_draft(path);
+    RP_SCOPED char *draft = rp_checkpoint_draft(path);
     const int failure = rename(path, draft) == 0 ? 0 : errno;
     if (!failure)
         rp_checkpoint_remove_draft(path);
-    free(draft);
     return failure;
 }

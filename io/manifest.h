@@ -1,6 +1,7 @@
 /* manifest.h: the small text file that holds the checksums of every byte of a checkpoint's HDF5 file. */
 #pragma once
 #include "rapidity/comm.h"
+#include "rapidity/pool.h"
 
 #define RP_MANIFEST_NAME "manifest"
 #define RP_STATE_FILE_NAME "state.h5"

@@ -156,12 +156,11 @@ static hid_t write_patch_column(rp_dump *dump, hid_t parent, const char *name, h
                                 const rp_species_spec *spec, size_t member)
 {
     const int64_t count = dump->file.comm->rank == 0 ? spec->patch_count : 0;
-    uint64_t *words = rp_allocate(count, sizeof *words);
+    RP_SCOPED uint64_t *words = rp_allocate(count, sizeof *words);
     for (int64_t patch = 0; patch < count; patch++)
         memcpy(&words[patch], (const char *)&spec->patches[patch] + member, sizeof *words);
     const hid_t column = create_column(dump, parent, name, type, spec->patch_count);
     rp_hdf_write_range(&dump->file, column, type, 0, count, words);
-    free(words);
     return column;
 }
 
@@ -239,11 +238,10 @@ static void write_extra(rp_dump *dump, const rp_particle_batch *batch, int extra
         return;
     }
     /* HDF5 could convert the doubles to integers, but would then give up collective writing. */
-    int64_t *integers = rp_allocate(batch->count, sizeof *integers);
+    RP_SCOPED int64_t *integers = rp_allocate(batch->count, sizeof *integers);
     for (int64_t i = 0; i < batch->count; i++)
         integers[i] = values[i] > -0x1p63 && values[i] < 0x1p63 ? (int64_t)values[i] : INT64_MIN;
     rp_hdf_write_range(&dump->file, dataset, H5T_NATIVE_INT64, batch->first, batch->count, integers);
-    free(integers);
 }
 
 void rp_dump_particles(rp_dump *dump, const rp_particle_batch *batch)

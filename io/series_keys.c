@@ -93,7 +93,7 @@ const char **rp_read_series_names(rp_deck *deck, const rp_key *type, rp_plan *pl
         rp_deck_switch(deck, &rp_series_key[RP_SERIES_ENABLE], NULL)
             ? rp_read_prefixes(deck, &rp_series_key[RP_SERIES_NAMES], "<diag>", "_-", &listed)
             : NULL;
-    rp_checkpoint_series *checkpoints = rp_deck_keep(deck, rp_allocate(listed, sizeof *checkpoints));
+    rp_checkpoint_series *checkpoints = rp_deck_array(deck, listed, sizeof *checkpoints);
     *count = 0;
     for (int i = 0; i < listed; i++) {
         if (read_checkpoints(deck, type, names[i], &checkpoints[plan->checkpoint_count]))

@@ -58,10 +58,9 @@ static void check(const rp_spool *spool, int failure)
 static void open_file(rp_spool *spool)
 {
     check(spool, rp_make_folders(spool->folder));
-    char *path = rp_format("%s/.spool-XXXXXX", spool->folder);
+    RP_SCOPED char *path = rp_format("%s/.spool-XXXXXX", spool->folder);
     spool->descriptor = mkstemp(path);
     check(spool, spool->descriptor < 0 || unlink(path) != 0 ? errno : 0);
-    free(path);
 }
 
 static stream *find_stream(const rp_spool *spool, int64_t key)
@@ -74,8 +73,7 @@ static stream *find_stream(const rp_spool *spool, int64_t key)
 
 static void add_page(page_list *list, int64_t page)
 {
-    list->pages = rp_reserve(list->pages, &list->capacity, list->count + 1, sizeof page);
-    list->pages[list->count++] = page;
+    RP_APPEND(list->pages, list->count, list->capacity, page);
 }
 
 static void transfer(const rp_spool *spool, const stream *own, int64_t offset, char *data, int64_t bytes,

@@ -66,13 +66,11 @@ static xmlParserInput *load_entity(const char *address, const char *public_id, x
     }
     char *name = xmlURIUnescapeString(address, 0, NULL);
     const char *given = name ? name : address;
-    char *path = given[0] == '/' ? rp_format("%s", given) : rp_format("%s/%s", self->folder, given);
+    RP_SCOPED char *path = given[0] == '/' ? rp_format("%s", given) : rp_format("%s/%s", self->folder, given);
     int size = 0;
-    char *bytes = load(self, path, &size);
+    RP_SCOPED char *bytes = load(self, path, &size);
     xmlParserInputBuffer *copy =
         bytes ? xmlParserInputBufferCreateMem(bytes, size, XML_CHAR_ENCODING_NONE) : NULL;
-    free(bytes);
-    free(path);
     xmlFree(name);
     return copy ? xmlNewIOInputStream(parser, copy, XML_CHAR_ENCODING_NONE) : NULL;
 }
@@ -112,10 +110,9 @@ rp_xml *rp_xml_read(const char *path, rp_error *error)
     self->error = error;
     self->folder = rp_folder_of(path);
     int size = 0;
-    char *bytes = load(self, path, &size);
+    RP_SCOPED char *bytes = load(self, path, &size);
     if (bytes)
         parse(self, bytes, size);
-    free(bytes);
     if (error->status == RP_OK)
         return self;
     rp_xml_destroy(self);

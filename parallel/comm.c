@@ -165,8 +165,8 @@ double rp_comm_sum_by_key_on_node(const rp_comm *comm, const void *key, size_t b
 {
     if (comm->size == 1)
         return value;
-    char *keys = rp_allocate(comm->node_size, bytes);
-    double *values = rp_allocate(comm->node_size, sizeof *values);
+    RP_SCOPED char *keys = rp_allocate(comm->node_size, bytes);
+    RP_SCOPED double *values = rp_allocate(comm->node_size, sizeof *values);
     const int length = rp_message_length((int64_t)bytes);
     MPI_Allgather(key, length, MPI_BYTE, keys, length, MPI_BYTE, comm->mpi->node);
     MPI_Allgather(&value, 1, MPI_DOUBLE, values, 1, MPI_DOUBLE, comm->mpi->node);
@@ -174,19 +174,17 @@ double rp_comm_sum_by_key_on_node(const rp_comm *comm, const void *key, size_t b
     for (int rank = 0; rank < comm->node_size; rank++)
         if (memcmp(keys + rank * bytes, key, bytes) == 0)
             sum += values[rank];
-    free(values);
-    free(keys);
     return sum;
 }
 
 /* Once all ranks have raised a sum to the same level, its digits add as integers. */
 void rp_comm_sum_exactly(const rp_comm *comm, rp_exact_sum *sums, int64_t count)
 {
-    double *levels = rp_allocate(count, sizeof *levels);
+    RP_SCOPED double *levels = rp_allocate(count, sizeof *levels);
     for (int64_t i = 0; i < count; i++)
         levels[i] = (double)sums[i].level;
     rp_comm_max_reals(comm, levels, count);
-    int64_t(*digits)[RP_SUM_DIGITS] = rp_allocate(count, sizeof *digits);
+    RP_SCOPED int64_t(*digits)[RP_SUM_DIGITS] = rp_allocate(count, sizeof *digits);
     for (int64_t i = 0; i < count; i++) {
         rp_exact_sum_raise(&sums[i], (int64_t)levels[i]);
         memcpy(digits[i], sums[i].digits, sizeof *digits);
@@ -194,6 +192,4 @@ void rp_comm_sum_exactly(const rp_comm *comm, rp_exact_sum *sums, int64_t count)
     rp_comm_sum_integers(comm, digits[0], count * RP_SUM_DIGITS);
     for (int64_t i = 0; i < count; i++)
         memcpy(sums[i].digits, digits[i], sizeof *digits);
-    free(digits);
-    free(levels);
 }

@@ -40,8 +40,7 @@ static int64_t source_of(const rp_overlap *overlap, int64_t patch)
 
 static void add_transfer(rp_host_transfers *list, rp_transfer transfer)
 {
-    list->transfers = rp_reserve(list->transfers, &list->capacity, list->count + 1, sizeof transfer);
-    list->transfers[list->count++] = transfer;
+    RP_APPEND(list->transfers, list->count, list->capacity, transfer);
     list->volume += volume(&transfer);
 }
 
@@ -146,7 +145,7 @@ static void plan_transfers(planner *state, int64_t patch, int component, const r
 
 static void visit_neighbourhood(planner *state, overlap_handler *handle)
 {
-    bool *near = rp_halo_neighbourhood(state->mesh, state->halo);
+    RP_SCOPED bool *near = rp_halo_neighbourhood(state->mesh, state->halo);
     rp_overlaps overlaps = {0};
     for (int64_t patch = 0; patch < rp_patch_count(&state->mesh->grid); patch++)
         for (int component = 0; near[patch] && component < state->halo->component_count; component++) {
@@ -154,7 +153,6 @@ static void visit_neighbourhood(planner *state, overlap_handler *handle)
             handle(state, patch, component, &overlaps);
         }
     free(overlaps.items);
-    free(near);
 }
 
 /* Turns the messages' lengths into their starts, and returns a copy with the total at the end. */

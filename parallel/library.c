@@ -21,10 +21,8 @@ char *rp_mpi_version(void)
 /* Cray's MPICH may stand in for another at run time, so its name is not taken from the header. */
 static bool is_cray_mpich(void)
 {
-    char *version = rp_mpi_version();
-    const bool is_cray = strstr(version, "CRAY MPICH") != NULL;
-    free(version);
-    return is_cray;
+    RP_SCOPED char *version = rp_mpi_version();
+    return strstr(version, "CRAY MPICH") != NULL;
 }
 
 bool rp_mpi_is_gpu_aware(void)

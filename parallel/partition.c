@@ -103,7 +103,7 @@ static void lighten_busiest(const int64_t *curve, int64_t count, const double *w
 int *rp_partition(const rp_grid *grid, const double *work, int ranks)
 {
     const int64_t count = rp_patch_count(grid);
-    int64_t *curve = rp_allocate(2 * count, sizeof *curve);
+    RP_SCOPED int64_t *curve = rp_allocate(2 * count, sizeof *curve);
     walk_curve(grid, (rp_box){.hi = {grid->patches[0], grid->patches[1], grid->patches[2]}}, curve);
     int *owner = rp_allocate(count, sizeof *owner);
     const double per_rank = sum_in_order(work, count) / ranks;
@@ -119,7 +119,6 @@ int *rp_partition(const rp_grid *grid, const double *work, int ranks)
         if (rp_efficiency(count, work, owner, ranks) > good_efficiency)
             break;
     }
-    free(curve);
     return owner;
 }
 
@@ -134,8 +133,6 @@ double *rp_of_all_patches(const rp_comm *comm, const rp_mesh *mesh, const double
 
 double rp_sum_over_patches(const rp_comm *comm, const rp_mesh *mesh, const double *values)
 {
-    double *all = rp_of_all_patches(comm, mesh, values);
-    const double sum = sum_in_order(all, rp_patch_count(&mesh->grid));
-    free(all);
-    return sum;
+    RP_SCOPED double *all = rp_of_all_patches(comm, mesh, values);
+    return sum_in_order(all, rp_patch_count(&mesh->grid));
 }

@@ -59,8 +59,7 @@ rp_status rp_petsc_start(rp_petsc_session *session, const rp_comm *comm, rp_erro
     fegetenv(&session->arithmetic);
     if (!dlopen(RP_PETSC_LIBRARY, RTLD_LAZY | RTLD_GLOBAL))
         rp_fail(error, RP_FAILED, "cannot load PETSc: %s. Add its folder to LD_LIBRARY_PATH.", dlerror());
-    if (rp_comm_agree(comm, error) != RP_OK)
-        return error->status;
+    RP_TRY(rp_comm_agree(comm, error));
     session->petsc_world = RP_PETSC(PETSC_COMM_WORLD);
     const PetscErrorCode code = initialise(session, comm);
     if (code) {

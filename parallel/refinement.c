@@ -83,8 +83,7 @@ static void add_jobs(planner *plan, const rp_block *from, const rp_block *to, rp
         job.stored = plan->stored;
         job.stored_stride = rp_divide_up(stored, LINE) * LINE;
         plan->stored += plan->components * job.stored_stride;
-        plan->jobs = rp_reserve(plan->jobs, &plan->job_capacity, plan->job_count + 1, sizeof job);
-        plan->jobs[plan->job_count++] = job;
+        RP_APPEND(plan->jobs, plan->job_count, plan->job_capacity, job);
         return;
     }
     rp_box low = result, high = result;

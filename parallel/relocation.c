@@ -138,7 +138,7 @@ rp_relocation *rp_relocation_start(const rp_comm *comm, const rp_state *state, c
     rp_relocation *relocation = rp_allocate(1, sizeof *relocation);
     *relocation =
         (rp_relocation){.shared = save_shared(state), .patches = rp_allocate(wanted, sizeof(packed_patch))};
-    packed_patch *leaving = rp_allocate(mesh->patch_count, sizeof *leaving);
+    RP_SCOPED packed_patch *leaving = rp_allocate(mesh->patch_count, sizeof *leaving);
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         const packed_patch packed = pack(state, patch, wanted == 0);
         note_freed(relocation, packed.length);
@@ -148,7 +148,6 @@ rp_relocation *rp_relocation_start(const rp_comm *comm, const rp_state *state, c
             leaving[leaving_count++] = packed;
     }
     send_and_receive(relocation, comm->mpi->all, leaving, leaving_count, owner, wanted);
-    free(leaving);
     return relocation;
 }
 

@@ -8,8 +8,7 @@ static void add_move(rp_moves *moves, rp_move move)
     move.number = moves->listed++;
     if (move.sender != moves->rank && move.receiver != moves->rank)
         return;
-    moves->items = rp_reserve(moves->items, &moves->capacity, moves->count + 1, sizeof move);
-    moves->items[moves->count++] = move;
+    RP_APPEND(moves->items, moves->count, moves->capacity, move);
 }
 
 static int64_t storage_of(const rp_route *route, int64_t patch)

@@ -23,7 +23,7 @@ SOURCES, HEADERS = (".c", ".cu"), (".h", ".cuh", ".inc")
 # and one without a folder before it is a header of include/rapidity/.
 LAYERS = {
     "base and math": """src/base/ include/rapidity/math/ base.h constants.h dying.h floating_point.h
-        forecast.h random.h strict_math.h text.h threads.h timers.h""",
+        forecast.h pool.h random.h strict_math.h text.h threads.h timers.h""",
     "particles, mesh and deck": """src/particles/ src/mesh/ src/deck/ boxes.h deck.h device.h grid.h halo.h
         device_copies.h level_transfer.h mesh.h particles.h settings.h spectral.h state.h""",
     "io, parallel and the back ends": """io/ parallel/ src/cpu/ cuda/ include/rapidity/physics/ access.h

@@ -82,8 +82,8 @@ __attribute__((returns_nonnull)) void *rp_reserve(void *memory, int64_t *capacit
         (count)++;                                                                                           \
     } while (0)
 
-/* Marks a local pointer whose memory is freed when its block ends, by whichever way. It must be initialised.
- */
+/* Marks a local pointer whose memory is freed when its block ends, by whichever way. It must be initialised,
+ * and must not be handed to a new owner. A struct that starts with its only allocation may be marked too. */
 #define RP_SCOPED __attribute__((cleanup(rp_free_pointer_at)))
 void rp_free_pointer_at(const void *address);
 

@@ -4,8 +4,8 @@
  * default, or zero, so that the caller can go on. The deck owns every string, list and expression that a
  * reader returns, and must outlive their users. */
 #pragma once
-#include "rapidity/base.h"
 #include "rapidity/math/expression.h"
+#include "rapidity/pool.h"
 
 #include <stdio.h>
 
@@ -197,6 +197,7 @@ bool rp_deck_is_valid(rp_deck *deck, const rp_key *key, const char *prefix);
 const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *prefix);
 /* Hands an allocation to the deck, which frees it when it is destroyed. Returns it. */
 void *rp_deck_keep(rp_deck *deck, void *memory);
+void *rp_deck_array(rp_deck *deck, int64_t count, size_t size); /* zeroed, and owned by the deck */
 
 /* Records that a list names `prefix` as a `kind`, such as "<species>". The keys of unlisted prefixes are
  * idle. */
@@ -204,9 +205,9 @@ void rp_deck_register_prefix(rp_deck *deck, const char *kind, const char *prefix
 /* Suppresses errors about the unread keys of a prefix that has been refused as a whole. */
 void rp_deck_ignore_prefix(rp_deck *deck, const char *prefix);
 
-/* Adds an error, which names the key and the place where it was set. */
+/* Adds an error, which names the key and the place where it was set. Returns false. */
 RP_PRINTF(4)
-void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...);
+bool rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...);
 
 /* Adds the error that a `word` of the key's value is not a `noun`, and suggests the nearest of the `valid`
  * words. */

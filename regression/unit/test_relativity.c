@@ -100,7 +100,8 @@ static void test_fluxes_are_integrals_over_the_sphere(void)
     }
     double fluxes[RP_FLUXES], expected[RP_FLUXES] = {0.0};
     rp_find_fluxes(&(rp_waveform){DEGREE, .strain = strain, .news = news}, 0, fluxes);
-    rp_sphere_node *nodes = rp_sphere_nodes(RINGS);
+    RP_SCOPED_POOL pool = {0};
+    rp_sphere_node *nodes = rp_sphere_nodes(&pool, RINGS);
     for (const rp_sphere_node *node = nodes; node < nodes + INT64_C(2) * RINGS * RINGS; node++) {
         const double complex rate = sum_at(news, node, false);
         const double weight = node->weight / (16.0 * RP_PI);
@@ -109,7 +110,6 @@ static void test_fluxes_are_integrals_over_the_sphere(void)
             expected[1 + axis] += weight * rp_squared_magnitude(rate) * node->frame[0][axis];
         expected[6] -= weight * creal(sum_at(strain, node, true) * conj(rate));
     }
-    free(nodes);
     for (int n = 0; n < 4; n++)
         CU_ASSERT_DOUBLE_EQUAL(fluxes[n], expected[n], 1e-12);
     CU_ASSERT_DOUBLE_EQUAL(fluxes[6], expected[6], 1e-12);

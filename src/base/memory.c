@@ -1,5 +1,5 @@
 /* memory.c: host allocations that never return NULL. */
-#include "rapidity/base.h"
+#include "rapidity/pool.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -72,4 +72,23 @@ char *rp_format(const char *format, ...)
     const int length = vasprintf(&text, format, arguments);
     va_end(arguments);
     return checked(length < 0 ? NULL : text, BUFSIZ);
+}
+
+void *rp_keep(rp_pool *pool, void *memory)
+{
+    RP_APPEND(pool->items, pool->count, pool->capacity, memory);
+    return memory;
+}
+
+void *rp_allocate_in(rp_pool *pool, int64_t count, size_t size)
+{
+    return rp_keep(pool, rp_allocate(count, size));
+}
+
+void rp_pool_release(rp_pool *pool)
+{
+    for (int64_t i = 0; i < pool->count; i++)
+        free(pool->items[i]);
+    free(pool->items);
+    *pool = (rp_pool){0};
 }

@@ -26,10 +26,9 @@ static double lowest_limit(const char *root, char *group, const char *name)
     double lowest = INFINITY;
     for (char *end = group + strlen(group); end; end = strrchr(group, '/')) {
         *end = '\0';
-        char *path = rp_format("%s%s/%s", root, group, name);
+        RP_SCOPED char *path = rp_format("%s%s/%s", root, group, name);
         const double limit = read_number(path, 0); /* "max" reads as 0 */
         lowest = limit > 0.0 ? fmin(lowest, limit) : lowest;
-        free(path);
     }
     return lowest;
 }

@@ -14,13 +14,13 @@ static void add(rp_catalogue *catalogue, rp_known_key known)
         for (char *comma = strchr(equals + 1, ','); comma; comma = strchr(comma, ','))
             *comma = ' ';
     }
-    catalogue->keys = rp_reserve(catalogue->keys, &catalogue->capacity, catalogue->count + 1, sizeof known);
-    catalogue->keys[catalogue->count++] = known;
+    rp_keep(&catalogue->pool, known.pattern);
+    RP_APPEND(catalogue->keys, catalogue->count, catalogue->capacity, known);
 
     const size_t length = strcspn(known.pattern, ".");
     if (known.pattern[0] != '<' && !rp_index_find(&catalogue->groups, known.pattern, length)) {
         char *group = rp_format("%.*s", (int)length, known.pattern);
-        rp_index_add(&catalogue->groups, group, group);
+        rp_index_add(&catalogue->groups, group, rp_keep(&catalogue->pool, group));
     }
 }
 
@@ -88,10 +88,7 @@ void rp_catalogue_add_tables(rp_catalogue *catalogue, const rp_key_table *const 
 
 void rp_catalogue_release(rp_catalogue *catalogue)
 {
-    for (int64_t i = 0; i < catalogue->count; i++)
-        free(catalogue->keys[i].pattern);
-    for (int64_t i = 0; i < catalogue->groups.count; i++)
-        free(catalogue->groups.items[i].object);
+    rp_pool_release(&catalogue->pool);
     free(catalogue->keys);
     rp_index_release(&catalogue->groups);
 }

@@ -17,6 +17,7 @@ typedef struct {
     rp_known_key *keys;
     int64_t count, capacity;
     rp_index groups; /* the fixed first parts of keys, such as "warpx" */
+    rp_pool pool;    /* the patterns and the groups */
 } rp_catalogue;
 
 void rp_catalogue_add_tables(rp_catalogue *catalogue, const rp_key_table *const tables[]);

@@ -150,9 +150,8 @@ static const function *find_function(parser *p, const char *name)
     rp_speller speller = rp_speller_start(name, rp_usual_reach(name), p->scope->spelling_budget);
     for (int i = 0; i < RP_LENGTH(functions); i++)
         rp_speller_offer_all(&speller, functions[i].name);
-    char *hint = rp_speller_hint(&speller);
+    RP_SCOPED char *hint = rp_speller_hint(&speller);
     fail(p, rp_format("unknown function %s%s", name, hint));
-    free(hint);
     return NULL;
 }
 
@@ -335,8 +334,7 @@ static void define_local(parser *p, local_variable local, int start)
         rp_program_add(p->program, (rp_instruction){.opcode = RP_DO_KEEP});
         local.push = (rp_instruction){RP_DO_PUSH, RP_FROM_LOCAL, 0, ++p->stacked_locals, 0.0};
     }
-    p->locals = rp_reserve(p->locals, &p->local_capacity, p->local_count + 1, sizeof local);
-    p->locals[p->local_count++] = local;
+    RP_APPEND(p->locals, p->local_count, p->local_capacity, local);
 }
 
 /* Parses "NAME = EXPRESSION;" if that comes next. */

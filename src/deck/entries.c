@@ -10,23 +10,24 @@ void rp_deck_destroy(rp_deck *deck)
         return;
     for (int64_t i = 0; i < deck->entries.count; i++)
         free(((rp_entry *)deck->entries.items[i].object)->items.text);
-    for (int64_t i = 0; i < deck->kept_count; i++)
-        free(deck->kept[i]);
     rp_index_release(&deck->entries);
     rp_index_release(&deck->prefixes);
     rp_index_release(&deck->saved_settings);
     free(deck->inputs);
     free(deck->notes.characters);
     free(deck->departures.characters);
-    free(deck->kept);
+    rp_pool_release(&deck->pool);
     free(deck);
 }
 
 void *rp_deck_keep(rp_deck *deck, void *memory)
 {
-    deck->kept = rp_reserve(deck->kept, &deck->kept_capacity, deck->kept_count + 1, sizeof memory);
-    deck->kept[deck->kept_count++] = memory;
-    return memory;
+    return rp_keep(&deck->pool, memory);
+}
+
+void *rp_deck_array(rp_deck *deck, int64_t count, size_t size)
+{
+    return rp_allocate_in(&deck->pool, count, size);
 }
 
 void rp_items_append(rp_items *items, const char *text, size_t length)
@@ -65,7 +66,7 @@ rp_entry *rp_deck_entry(rp_deck *deck, const char *name)
 {
     rp_entry *entry = rp_index_find(&deck->entries, name, strlen(name));
     if (!entry) {
-        entry = rp_deck_keep(deck, rp_allocate(1, sizeof *entry));
+        entry = rp_deck_array(deck, 1, sizeof *entry);
         entry->name = rp_deck_keep(deck, rp_format("%s", name));
         rp_index_add(&deck->entries, entry->name, entry);
     }
@@ -82,25 +83,21 @@ static char *full_name(const rp_key *key, const char *prefix)
 
 rp_entry *rp_deck_entry_of(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    char *name = full_name(key, prefix);
-    rp_entry *entry = rp_deck_entry(deck, name);
-    free(name);
-    return entry;
+    RP_SCOPED char *name = full_name(key, prefix);
+    return rp_deck_entry(deck, name);
 }
 
 bool rp_deck_has(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    char *name = full_name(key, prefix);
+    RP_SCOPED char *name = full_name(key, prefix);
     const rp_entry *entry = rp_index_find(&deck->entries, name, strlen(name));
-    free(name);
     return entry && (entry->given || (entry->chosen_default && !key->default_value));
 }
 
 bool rp_deck_is_unread(rp_deck *deck, const rp_key *key, const char *prefix)
 {
-    char *name = full_name(key, prefix);
+    RP_SCOPED char *name = full_name(key, prefix);
     const rp_entry *entry = rp_index_find(&deck->entries, name, strlen(name));
-    free(name);
     return entry && entry->given && !entry->read;
 }
 
@@ -130,7 +127,7 @@ static rp_prefix *prefix_named(rp_deck *deck, const char *name)
 {
     rp_prefix *prefix = rp_index_find(&deck->prefixes, name, strlen(name));
     if (!prefix) {
-        prefix = rp_deck_keep(deck, rp_allocate(1, sizeof *prefix));
+        prefix = rp_deck_array(deck, 1, sizeof *prefix);
         prefix->name = rp_deck_keep(deck, rp_format("%s", name));
         rp_index_add(&deck->prefixes, prefix->name, prefix);
     }

@@ -88,8 +88,7 @@ struct rp_deck {
     bool is_restarted;
     const char *first_lists; /* NULL, or lines for the settings; see rp_deck_first_list */
     rp_index saved_settings; /* of the checkpoint, by key */
-    void **kept;
-    int64_t kept_count, kept_capacity;
+    rp_pool pool;
 };
 
 void rp_items_append(rp_items *items, const char *text, size_t length); /* appends to the last item */

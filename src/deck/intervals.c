@@ -1,7 +1,6 @@
 /* intervals.c: sets of steps, written as slices with commas between them. */
 #include "entries.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* The number of slices is limited, since every step is tested against every slice. */
@@ -75,7 +74,7 @@ static bool parse_slice(rp_deck *deck, rp_entry *entry, char *text, struct rp_sl
 
 bool rp_entry_intervals(rp_deck *deck, rp_entry *entry, rp_intervals *intervals)
 {
-    char *text = rp_items_join(&entry->items);
+    RP_SCOPED char *text = rp_items_join(&entry->items);
     struct rp_slice *slices = NULL;
     int64_t capacity = 0;
     int count = 0;
@@ -87,7 +86,6 @@ bool rp_entry_intervals(rp_deck *deck, rp_entry *entry, rp_intervals *intervals)
         parsed = count < MAX_SLICES ? parse_slice(deck, entry, slice, &slices[count])
                                     : rp_entry_fail(deck, entry, "passes the limit of %d slices", MAX_SLICES);
     }
-    free(text);
     *intervals = (rp_intervals){parsed ? count : 0, rp_deck_keep(deck, slices)};
     return parsed;
 }

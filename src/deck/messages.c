@@ -2,7 +2,6 @@
 #include "entries.h"
 
 #include <stdarg.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_MESSAGE = 1024, NOTE_WIDTH = 100, MAX_LISTED_IDLE_KEYS = 500 };
@@ -19,9 +18,8 @@ static char *location_text(const rp_deck *deck, rp_deck_location location)
 const char *rp_deck_where(rp_deck *deck, const rp_key *key, const char *prefix)
 {
     const rp_entry *entry = rp_deck_entry_of(deck, key, prefix);
-    char *location = location_text(deck, entry->location);
+    RP_SCOPED char *location = location_text(deck, entry->location);
     char *where = rp_format("%s: %s", location, entry->name);
-    free(location);
     return rp_deck_keep(deck, where);
 }
 
@@ -58,10 +56,9 @@ static void add_error(rp_deck *deck, rp_deck_location location, const rp_entry *
     }
     char problem[LONGEST_MESSAGE];
     vsnprintf(problem, sizeof problem, format, arguments);
-    char *where = location_text(deck, location);
+    RP_SCOPED char *where = location_text(deck, location);
     char *text =
         entry ? rp_format("%s: %s: %s", where, entry->name, problem) : rp_format("%s: %s", where, problem);
-    free(where);
     make_printable(text);
 
     const rp_message error = {rp_deck_keep(deck, text), entry,
@@ -97,7 +94,7 @@ bool rp_entry_fail(rp_deck *deck, rp_entry *entry, const char *format, ...)
     return false;
 }
 
-void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...)
+bool rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *prefix, const char *format, ...)
 {
     rp_entry *entry = rp_deck_entry_of(deck, key, prefix);
     entry->read = true;
@@ -105,6 +102,7 @@ void rp_deck_refuse(rp_deck *deck, const rp_key *key, const char *prefix, const 
     va_start(arguments, format);
     add_entry_error(deck, entry, format, arguments);
     va_end(arguments);
+    return false;
 }
 
 void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *prefix, const char *word,
@@ -113,9 +111,8 @@ void rp_deck_refuse_word(rp_deck *deck, const rp_key *key, const char *prefix, c
     rp_speller speller = rp_speller_start(word, rp_usual_reach(word) + 1, &deck->spelling_budget);
     for (int i = 0; i < count && deck->spelling_budget > 0; i++)
         rp_speller_offer(&speller, valid[i], strlen(valid[i]));
-    char *hint = rp_speller_hint(&speller);
+    RP_SCOPED char *hint = rp_speller_hint(&speller);
     rp_deck_refuse(deck, key, prefix, "'%.60s' is not %s%s", word, noun, hint);
-    free(hint);
 }
 
 void rp_deck_note(rp_deck *deck, const char *format, ...)
@@ -140,7 +137,7 @@ void rp_deck_hazard(rp_deck *deck, const rp_key *key, const char *prefix, const 
     rp_hazard **last = &deck->hazards;
     while (*last)
         last = &(*last)->next;
-    *last = rp_deck_keep(deck, rp_allocate(1, sizeof **last));
+    *last = rp_deck_array(deck, 1, sizeof **last);
     **last =
         (rp_hazard){NULL, rp_deck_entry_of(deck, key, prefix), rp_deck_keep(deck, rp_format("%s", text))};
 }
@@ -185,9 +182,8 @@ char *rp_deck_errors(const rp_deck *deck)
 
 void rp_deck_print_errors(const rp_deck *deck, FILE *stream)
 {
-    char *text = rp_deck_errors(deck);
+    RP_SCOPED char *text = rp_deck_errors(deck);
     fputs(text, stream);
-    free(text);
 }
 
 static void print_idle_keys(const rp_deck *deck, FILE *stream)

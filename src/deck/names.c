@@ -45,7 +45,7 @@ const char **rp_read_names(rp_deck *deck, const rp_key *key, const char *prefix,
     int listed = 0;
     const char *const *names =
         rp_deck_has(deck, key, prefix) ? rp_deck_names(deck, key, prefix, &listed) : NULL;
-    const char **prefixes = rp_deck_keep(deck, rp_allocate(listed, sizeof(char *)));
+    const char **prefixes = rp_deck_array(deck, listed, sizeof(char *));
     *count = 0;
     for (int i = 0; names && i < listed; i++) {
         if (!is_valid_name(names[i], marks)) {

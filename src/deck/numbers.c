@@ -100,8 +100,7 @@ static double value_of_entry(compilation *c, rp_entry *entry)
     if (entry->unreadable) {
         c->failed = true;
     } else if (entry->evaluation == RP_UNEVALUATED) {
-        c->pending = rp_reserve(c->pending, &c->pending_capacity, c->pending_count + 1, sizeof(rp_entry *));
-        c->pending[c->pending_count++] = entry;
+        RP_APPEND(c->pending, c->pending_count, c->pending_capacity, entry);
     }
     c->chain = (int)rp_max(c->chain, entry->chain);
     return entry->number;
@@ -196,12 +195,11 @@ void rp_entry_evaluate(rp_deck *deck, rp_entry *entry, int depth)
         return;
     }
     compilation c = {deck, entry, .sees_neighbours = true, .depth = depth};
-    char *text = rp_items_join(&entry->items);
+    RP_SCOPED char *text = rp_items_join(&entry->items);
     entry->evaluation = RP_EVALUATING;
     entry->number = compute(&c, text);
     entry->evaluation = RP_EVALUATED;
     entry->chain = c.chain + 1;
-    free(text);
     if (report(&c) && entry->chain > RP_MAX_CONSTANT_CHAIN)
         refuse_chain(deck, entry);
 }
@@ -245,11 +243,10 @@ bool rp_entry_function(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_exp
     const char *open = strchr(entry->name, '(');
     const char *named = open ? open + 1 : NULL;
     compilation c = {deck, entry, key->arguments ? key->arguments : named, .at_time_zero = key->at_time_zero};
-    char *text = rp_items_join(&entry->items);
+    RP_SCOPED char *text = rp_items_join(&entry->items);
     compile(&c, text);
     if (!c.failed && c.program.length == 1)
         require_finite(&c, c.program.code[0].value, text);
-    free(text);
     *function = (rp_expression){rp_deck_keep(deck, c.program.code), c.failed ? 0 : c.program.length};
     return report(&c);
 }
@@ -264,7 +261,7 @@ static double look_up_predefined(void *text, const char *name)
 
 rp_expression rp_deck_formula(rp_deck *deck, const char *arguments, const char *format, ...)
 {
-    char *text = NULL;
+    RP_SCOPED char *text = NULL;
     va_list values;
     va_start(values, format);
     if (vasprintf(&text, format, values) < 0)
@@ -275,6 +272,5 @@ rp_expression rp_deck_formula(rp_deck *deck, const char *arguments, const char *
         rp_compile(text, &(rp_scope){arguments, look_up_predefined, text, &deck->spelling_budget}, &program);
     if (problem)
         rp_die("the program's formula '%s' is faulty: %s", text, problem);
-    free(text);
     return (rp_expression){rp_deck_keep(deck, program.code), program.length};
 }

@@ -5,8 +5,7 @@
 
 void rp_program_add(rp_program *program, rp_instruction instruction)
 {
-    program->code = rp_reserve(program->code, &program->capacity, program->length + 1, sizeof instruction);
-    program->code[program->length++] = instruction;
+    RP_APPEND(program->code, program->length, program->capacity, instruction);
 }
 
 static bool is_constant(const rp_program *program, int start, int end)

@@ -255,7 +255,7 @@ static bool is_being_read(const source *s, const char *real_path)
 static void read_file(reader *r, const source *includer, rp_deck_location location, const char *path)
 {
     const char *text = includer ? NULL : r->text;
-    char *real_path = text ? NULL : realpath(path, NULL);
+    RP_SCOPED char *real_path = text ? NULL : realpath(path, NULL);
     rp_text_file file = {0};
     if (is_being_read(includer, real_path))
         file.problem = rp_format("it includes itself");
@@ -284,13 +284,12 @@ static void read_file(reader *r, const source *includer, rp_deck_location locati
     }
     free(file.text);
     free(file.problem);
-    free(real_path);
 }
 
 /* The shell splits `key=1 2 3` into three arguments, so only one with a key of its own starts a line. */
 static void read_overrides(reader *r, const char *variable, int count, const char *const overrides[])
 {
-    rp_items text = {0};
+    RP_SCOPED rp_items text = {0};
     for (int i = 0; i < count; i++) {
         const char *equals = strchr(overrides[i], '=');
         const bool after_equals = text.size > 0 && text.text[text.size - 1] == '=';
@@ -304,7 +303,6 @@ static void read_overrides(reader *r, const char *variable, int count, const cha
     if (r->bytes > RP_MAX_DECK_BYTES)
         refuse_size(r, location_here(r, &s));
     read_source(r, &s);
-    free(text.text);
 }
 
 /* The words are split as a shell would split them, but no command is run. */

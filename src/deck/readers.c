@@ -1,12 +1,10 @@
 /* readers.c: the functions through which modules read their keys. */
 #include "entries.h"
 
-#include <stdlib.h>
-
 rp_deck_value rp_default_value(rp_deck *deck, const rp_key *key, const char *name, const char *text)
 {
     /* The entry is idle, so that a default that is not implemented adds no error. */
-    rp_entry *entry = rp_deck_keep(deck, rp_allocate(1, sizeof *entry));
+    rp_entry *entry = rp_deck_array(deck, 1, sizeof *entry);
     *entry = (rp_entry){.name = (char *)name, .idle = true};
     rp_scanner scanner = {text, 1};
     do
@@ -36,7 +34,7 @@ static rp_deck_value value_of(rp_deck *deck, const rp_key *key, rp_entry *entry)
 {
     const rp_deck_value value = evaluate(deck, key, entry);
     if (!entry->reading) {
-        entry->reading = rp_deck_keep(deck, rp_allocate(1, sizeof *entry->reading));
+        entry->reading = rp_deck_array(deck, 1, sizeof *entry->reading);
         *entry->reading = (rp_reading){.address = key, .type = RP_KEY_TEXT};
     }
     if (entry->reading->type == RP_KEY_TEXT)
@@ -119,20 +117,18 @@ bool rp_deck_reals(rp_deck *deck, const rp_key *key, const char *prefix, int cou
 
 bool rp_deck_integers(rp_deck *deck, const rp_key *key, const char *prefix, int count, int64_t *values)
 {
-    double *numbers = rp_allocate(count, sizeof *numbers);
+    RP_SCOPED double *numbers = rp_allocate(count, sizeof *numbers);
     const bool parsed = rp_deck_reals(deck, key, prefix, count, numbers);
     for (int i = 0; parsed && i < count; i++)
         values[i] = (int64_t)numbers[i];
-    free(numbers);
     return parsed;
 }
 
 bool rp_deck_choices(rp_deck *deck, const rp_key *key, const char *prefix, int count, int *values)
 {
-    int64_t *indices = rp_allocate(count, sizeof *indices);
+    RP_SCOPED int64_t *indices = rp_allocate(count, sizeof *indices);
     const bool parsed = rp_deck_integers(deck, key, prefix, count, indices);
     for (int i = 0; parsed && i < count; i++)
         values[i] = (int)indices[i];
-    free(indices);
     return parsed;
 }

@@ -71,9 +71,8 @@ static bool is_defined(const rp_deck *deck, const rp_catalogue *catalogue, const
         const char *ending = strchrnul(catalogue->keys[i].pattern, '.');
         if (!catalogue->keys[i].key->defines_prefix || is_ordinary(catalogue, pattern, ending))
             continue;
-        char *name = rp_format("%s%s", prefix, ending);
+        RP_SCOPED char *name = rp_format("%s%s", prefix, ending);
         const bool given = rp_deck_find(deck, name) != NULL;
-        free(name);
         if (given)
             return true;
     }
@@ -204,7 +203,7 @@ char *rp_nearest_key(rp_deck *deck, const rp_catalogue *catalogue, const char *n
 {
     enum { SLIP = 2 }; /* up to so many edits are likelier than a wrong prefix */
     rp_speller speller = rp_speller_start(name, rp_usual_reach(name) + 1, &deck->spelling_budget);
-    rp_items candidate = {0};
+    RP_SCOPED rp_items candidate = {0};
     char *same_stem = NULL;
     for (int64_t i = 0; i < catalogue->count && deck->spelling_budget > 0; i++) {
         const char *pattern = catalogue->keys[i].pattern;
@@ -215,7 +214,6 @@ char *rp_nearest_key(rp_deck *deck, const rp_catalogue *catalogue, const char *n
         if (!same_stem && has_same_stem(pattern, name))
             same_stem = rp_format("%s", candidate.text);
     }
-    free(candidate.text);
     if (!is_plausible(&speller) || (same_stem && speller.distance > SLIP))
         return same_stem;
     free(same_stem);

@@ -1,7 +1,6 @@
 /* reference.c: the key reference, as a Markdown page. */
 #include "catalogue.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static const char *const type_names[] = {
@@ -15,9 +14,8 @@ static void print_choices(const char *label, const char *choices, FILE *stream)
 {
     if (!choices)
         return;
-    char *text = rp_choices_text(choices, "`");
+    RP_SCOPED char *text = rp_choices_text(choices, "`");
     fprintf(stream, " %s: %s.", label, text);
-    free(text);
 }
 
 static void print_default(const rp_key *key, FILE *stream)
@@ -33,10 +31,9 @@ static void print_default(const rp_key *key, FILE *stream)
 
 static void print_key(const rp_key *key, FILE *stream)
 {
-    char *range = rp_range_text(key->range);
+    RP_SCOPED char *range = rp_range_text(key->range);
     fprintf(stream, "| `%s` | %s%s%s | %s | ", key->name, type_names[key->type], *range ? ", " : "", range,
             key->unit ? key->unit : "");
-    free(range);
     print_default(key, stream);
     const size_t length = strlen(key->help);
     fprintf(stream, " | %s%s", key->help, length > 0 && key->help[length - 1] != '.' ? "." : "");

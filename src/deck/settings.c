@@ -183,7 +183,7 @@ static rp_index index_settings(rp_deck *deck, const char *settings)
     rp_index index = {0};
     char *rest = rp_deck_keep(deck, rp_format("%s", settings));
     for (rp_setting each; next_setting(&rest, &each);) {
-        rp_setting *kept = rp_deck_keep(deck, rp_allocate(1, sizeof *kept));
+        rp_setting *kept = rp_deck_array(deck, 1, sizeof *kept);
         *kept = each;
         rp_index_add(&index, kept->key, kept);
     }
@@ -222,7 +222,7 @@ const double *rp_deck_first_list(rp_deck *deck, const rp_key *key, const double 
     const rp_setting *saved = rp_index_find(&deck->saved_settings, name, strlen(name));
     saved = saved ? saved : rp_index_find(&deck->saved_settings, key->name, strlen(key->name));
     const char *text = saved ? saved->value : "";
-    double *first = rp_deck_keep(deck, rp_allocate((int64_t)strlen(text) + 1, sizeof *first));
+    double *first = rp_deck_array(deck, (int64_t)strlen(text) + 1, sizeof *first);
     int length = 0;
     for (const char *at = text;; length++) {
         char *end = NULL;
@@ -240,8 +240,9 @@ const double *rp_deck_first_list(rp_deck *deck, const rp_key *key, const double 
 
 const rp_change *rp_settings_changes(rp_deck *deck, const char *before, const char *now, int *count)
 {
+    RP_RELEASED_BY(rp_index_release)
     rp_index old = index_settings(deck, before), new = index_settings(deck, now);
-    rp_change *changes = rp_deck_keep(deck, rp_allocate(old.count + new.count, sizeof *changes));
+    rp_change *changes = rp_deck_array(deck, old.count + new.count, sizeof *changes);
     *count = 0;
     for (int64_t i = 0; i < new.count; i++) {
         const rp_setting *is = new.items[i].object, *was = rp_index_find(&old, is->key, strlen(is->key));
@@ -253,7 +254,5 @@ const rp_change *rp_settings_changes(rp_deck *deck, const char *before, const ch
         if (was->is_set && !rp_index_find(&new, was->key, strlen(was->key)))
             changes[(*count)++] = (rp_change){was->key, was->is_fixed, was->value, NULL};
     }
-    rp_index_release(&old);
-    rp_index_release(&new);
     return changes;
 }

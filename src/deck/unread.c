@@ -53,9 +53,8 @@ static void judge_switch(rp_deck *deck, rp_entry *entry, const rp_known_key *kno
 static void check_numbers(rp_deck *deck, rp_entry *entry)
 {
     double number = 0.0;
-    char *text = rp_items_join(&entry->items);
+    RP_SCOPED char *text = rp_items_join(&entry->items);
     const bool is_scalar = rp_truth_of(text) >= 0 || rp_entry_try_number(deck, entry, text, &number);
-    free(text);
     rp_deck_value value;
     if (!is_scalar)
         rp_entry_parse(deck, entry, &(rp_key){.type = RP_KEY_REALS}, &value);
@@ -90,8 +89,8 @@ static void mark_misspelt(rp_deck *deck, const char *meant)
  * over `meant`, which may be NULL. */
 static void report_unknown(rp_deck *deck, rp_entry *entry, const char *part, char *meant)
 {
-    char *problem = meant ? rp_format("unknown %s; did you mean %s?", part, meant)
-                          : rp_format("unknown %s; rapidity --keys lists the valid ones", part);
+    RP_SCOPED char *problem = meant ? rp_format("unknown %s; did you mean %s?", part, meant)
+                                    : rp_format("unknown %s; rapidity --keys lists the valid ones", part);
     if (rp_deck_follows_warpx(deck)) {
         rp_deck_note(deck, "%s: %s", rp_deck_where(deck, &(rp_key){.name = entry->name}, NULL), problem);
         entry->idle = true;
@@ -100,7 +99,6 @@ static void report_unknown(rp_deck *deck, rp_entry *entry, const char *part, cha
         if (meant)
             mark_misspelt(deck, meant);
     }
-    free(problem);
     free(meant);
 }
 
@@ -166,11 +164,11 @@ static void ignore_refused_lists(rp_deck *deck, const rp_catalogue *catalogue)
 void rp_deck_check_unread(rp_deck *deck, const rp_key_table *const tables[])
 {
     rp_deck_follows_warpx(deck); /* this may add an entry, which must not happen below */
-    rp_catalogue catalogue = {0};
+    RP_RELEASED_BY(rp_catalogue_release) rp_catalogue catalogue = {0};
     rp_catalogue_add_tables(&catalogue, tables);
     ignore_refused_lists(deck, &catalogue);
 
-    bool *unknown = rp_allocate(deck->entries.count, sizeof *unknown);
+    RP_SCOPED bool *unknown = rp_allocate(deck->entries.count, sizeof *unknown);
     for (int64_t i = 0; i < deck->entries.count; i++) {
         rp_entry *entry = deck->entries.items[i].object;
         unknown[i] = awaits_judgement(deck, entry) && !judge(deck, &catalogue, entry);
@@ -182,6 +180,4 @@ void rp_deck_check_unread(rp_deck *deck, const rp_key_table *const tables[])
         if (unknown[i] && !entry->named)
             refuse_unknown(deck, &catalogue, entry);
     }
-    free(unknown);
-    rp_catalogue_release(&catalogue);
 }

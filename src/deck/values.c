@@ -1,7 +1,6 @@
 /* values.c: parsing an entry as numbers, switches, choices, names or text, and checking its range. */
 #include "entries.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 int rp_truth_of(const char *word)
@@ -43,9 +42,8 @@ static bool check_range(rp_deck *deck, rp_entry *entry, rp_range range, double n
     const bool too_large = range.kind == RP_RANGE_BETWEEN && number > range.most;
     if (range.kind == RP_RANGE_ANY || !(too_small || too_large))
         return true;
-    char *allowed = rp_range_text(range);
+    RP_SCOPED char *allowed = rp_range_text(range);
     rp_entry_fail(deck, entry, "must be %s, not %.15g", allowed, number);
-    free(allowed);
     return false;
 }
 
@@ -67,15 +65,14 @@ static bool parse_switch(rp_deck *deck, rp_entry *entry, const char *text, doubl
     rp_speller speller = rp_speller_start(text, rp_usual_reach(text), &deck->spelling_budget);
     rp_speller_offer_all(&speller, "false true");
     rp_offer_constants(deck, entry, &speller);
-    char *hint = rp_speller_hint(&speller);
+    RP_SCOPED char *hint = rp_speller_hint(&speller);
     rp_entry_fail(deck, entry, "must be 0, 1, false or true, not '%.60s'%s", text, hint);
-    free(hint);
     return false;
 }
 
 static bool refuse_choice(rp_deck *deck, rp_entry *entry, const rp_key *key, const char *word)
 {
-    char *valid = rp_choices_text(key->choices, "");
+    RP_SCOPED char *valid = rp_choices_text(key->choices, "");
     if (rp_choice_index(key->unsupported, word) >= 0) {
         const bool ours = strncmp(entry->name, "rapidity.", strlen("rapidity.")) == 0;
         rp_entry_fail(deck, entry, "%s is %snot implemented; the choices are: %s", word,
@@ -91,7 +88,6 @@ static bool refuse_choice(rp_deck *deck, rp_entry *entry, const rp_key *key, con
         else
             rp_entry_fail(deck, entry, "unknown value '%.60s'; the choices are: %s", word, valid);
     }
-    free(valid);
     return false;
 }
 
@@ -124,17 +120,15 @@ static bool parse_item(rp_deck *deck, rp_entry *entry, const rp_key *key, const 
 static bool parse_scalar(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_deck_value *value)
 {
     value->count = 1;
-    value->numbers = rp_deck_keep(deck, rp_allocate(1, sizeof(double)));
-    char *text = rp_items_join(&entry->items);
-    const bool parsed = parse_item(deck, entry, key, text, value->numbers);
-    free(text);
-    return parsed;
+    value->numbers = rp_deck_array(deck, 1, sizeof(double));
+    RP_SCOPED char *text = rp_items_join(&entry->items);
+    return parse_item(deck, entry, key, text, value->numbers);
 }
 
 static bool parse_list(rp_deck *deck, rp_entry *entry, const rp_key *key, rp_deck_value *value)
 {
     value->count = entry->items.size == 1 ? 0 : entry->items.count;
-    value->numbers = rp_deck_keep(deck, rp_allocate(value->count, sizeof(double)));
+    value->numbers = rp_deck_array(deck, value->count, sizeof(double));
     const char *item = entry->items.text;
     for (int i = 0; i < value->count; i++, item = rp_item_after(item)) {
         if (item[0] && !item[1] && strchr("+-*/^", item[0]))
@@ -151,7 +145,7 @@ static bool parse_names(rp_deck *deck, rp_entry *entry, rp_deck_value *value)
 {
     if (entry->items.count > RP_MAX_NAMES)
         return rp_entry_fail(deck, entry, "the list passes the limit of %d names", RP_MAX_NAMES);
-    value->words = rp_deck_keep(deck, rp_allocate(entry->items.count, sizeof(char *)));
+    value->words = rp_deck_array(deck, entry->items.count, sizeof(char *));
     const char *item = entry->items.text;
     for (int i = 0; i < entry->items.count; i++, item = rp_item_after(item))
         if (*item)
@@ -162,7 +156,7 @@ static bool parse_names(rp_deck *deck, rp_entry *entry, rp_deck_value *value)
 static bool parse_text(rp_deck *deck, const rp_entry *entry, rp_deck_value *value)
 {
     value->count = 1;
-    value->words = rp_deck_keep(deck, rp_allocate(1, sizeof(char *)));
+    value->words = rp_deck_array(deck, 1, sizeof(char *));
     value->words[0] = rp_deck_keep(deck, rp_items_join(&entry->items));
     return true;
 }

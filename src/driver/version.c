@@ -5,11 +5,9 @@
 #include "rapidity/fftw.h"
 #include "rapidity/libraries.h"
 
-#include <stdlib.h>
-
 void rp_version_print(FILE *stream)
 {
-    char *mpi = rp_mpi_version(), *hdf5 = rp_hdf5_version(), *xml = rp_xml_version();
+    RP_SCOPED char *mpi = rp_mpi_version(), *hdf5 = rp_hdf5_version(), *xml = rp_xml_version();
     fprintf(stream,
             "Rapidity %s\n"
             "Commit:    %s\n"
@@ -23,7 +21,4 @@ void rp_version_print(FILE *stream)
             "PETSc:     %s\n",
             RP_VERSION, RP_COMMIT, RP_OPTIONS, RP_COMPILER, _OPENMP, RP_CUDA, mpi, hdf5, rp_fftw_version(),
             xml, RP_PETSC);
-    free(mpi);
-    free(hdf5);
-    free(xml);
 }

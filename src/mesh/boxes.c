@@ -21,11 +21,9 @@ char *rp_symmetry_names(const rp_space *space)
     const unsigned group = space->symmetries;
     const bool x = group >> 1 & 1U, y = group >> 2 & 1U, z = group >> 4 & 1U,
                turn = (group >> HALF_TURN & 1U) && !x;
-    char *spaced = rp_format("%s%s%s%s", x ? " mirror_x" : "", y ? " mirror_y" : "", z ? " mirror_z" : "",
-                             turn ? " half_turn" : "");
-    char *names = rp_format("%s", spaced[0] ? spaced + 1 : "none");
-    free(spaced);
-    return names;
+    RP_SCOPED char *spaced = rp_format("%s%s%s%s", x ? " mirror_x" : "", y ? " mirror_y" : "",
+                                       z ? " mirror_z" : "", turn ? " half_turn" : "");
+    return rp_format("%s", spaced[0] ? spaced + 1 : "none");
 }
 
 rp_space rp_refined_space(rp_space space, int levels)
@@ -137,8 +135,7 @@ void rp_find_images(const rp_space *space, rp_box region, rp_images *images)
                 image.shift[axis] += period[axis] * space->cells[axis];
             if (rp_box_volume(rp_box_intersection(region, rp_box_image(rp_stored_cells(space), image))) == 0)
                 continue;
-            images->items = rp_reserve(images->items, &images->capacity, images->count + 1, sizeof image);
-            images->items[images->count++] = image;
+            RP_APPEND(images->items, images->count, images->capacity, image);
         }
     }
 }
@@ -152,8 +149,7 @@ void rp_boxes_add(rp_boxes *boxes, rp_box box)
 {
     if (is_empty(box))
         return;
-    boxes->items = rp_reserve(boxes->items, &boxes->capacity, boxes->count + 1, sizeof box);
-    boxes->items[boxes->count++] = box;
+    RP_APPEND(boxes->items, boxes->count, boxes->capacity, box);
 }
 
 /* Adds the parts of `box` outside `hole`. Slabs are cut along z first, so most rows along x stay whole. */

@@ -44,11 +44,9 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     if (!plasma->level.mesh)
         return run->error.status;
     allocate_state(plasma);
-    if (rp_load_particles(plasma) != RP_OK)
-        return run->error.status;
+    RP_TRY(rp_load_particles(plasma));
     RP_CALL_MODULES(after_load, plasma);
-    if (rp_set_initial_fields(plasma) != RP_OK)
-        return run->error.status;
+    RP_TRY(rp_set_initial_fields(plasma));
     RP_CALL_MODULES(start, plasma);
     return rp_comm_agree(run->comm, &run->error);
 }

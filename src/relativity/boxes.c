@@ -3,7 +3,6 @@
 
 #include "rapidity/constants.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -186,7 +185,7 @@ void rp_plan_levels(const rp_relativity_config *config, const rp_tracks *tracks,
 {
     const rp_mesh_config *mesh = &config->mesh;
     memset(plans, 0, RP_MAX_LEVELS * sizeof *plans);
-    rp_boxes boxes = {0};
+    RP_SCOPED rp_boxes boxes = {0};
     for (int level = mesh->level_count - 1; level >= 0; level--) {
         const rp_space space = rp_refined_space(mesh->space, level);
         if (level > 0) {
@@ -198,7 +197,6 @@ void rp_plan_levels(const rp_relativity_config *config, const rp_tracks *tracks,
         keep_stored(&space, &boxes, &plans[level]);
         rp_level_cut(&plans[level], &space, mesh->patch_size, ranks);
     }
-    free(boxes.items);
 }
 
 /* Returns whether the coarse level covers every cell that prolongation to the fine level reads. */

@@ -18,7 +18,7 @@ rp_cell_blocks rp_own_cells(rp_device *device, const rp_level *level, const rp_b
                             int64_t region_count)
 {
     rp_cell_blocks list = {0};
-    rp_cell_block *blocks = NULL;
+    RP_SCOPED rp_cell_block *blocks = NULL;
     int64_t capacity = 0;
     for (const rp_block *patch = level->patches; patch < level->patches + level->patch_count; patch++)
         for (int64_t region = 0; region < region_count && patch->rank == level->rank; region++) {
@@ -36,7 +36,6 @@ rp_cell_blocks rp_own_cells(rp_device *device, const rp_level *level, const rp_b
             list.largest = rp_max(list.largest, rp_box_volume(cells));
         }
     list.items = rp_copy_to_device(device, blocks, list.count, sizeof *blocks);
-    free(blocks);
     return list;
 }
 
@@ -45,12 +44,11 @@ static void prepare_level(const rp_spacetime *self, rp_level_state *state)
 {
     const rp_level *level = &state->level;
     const rp_box interior = rp_box_grown(rp_domain_cells(&level->space), -level->ghosts);
-    rp_boxes layers = {0};
+    RP_SCOPED rp_boxes layers = {0};
     rp_boxes_add(&layers, rp_stored_cells(&level->space));
     rp_boxes_subtract(&layers, interior);
     state->interior = rp_own_cells(self->run->device, level, &interior, 1);
     state->boundary = rp_own_cells(self->run->device, level, layers.items, layers.count);
-    free(layers.items);
     state->first = rp_allocate_level_array(self, level);
     state->second = rp_allocate_level_array(self, level);
     state->ghosts = rp_level_ghost_exchange(&self->fields, level);
@@ -101,9 +99,8 @@ rp_status rp_build_levels(rp_spacetime *self)
     const rp_comm *comm = self->run->comm;
     const rp_memory_need need = rp_relativity_memory(self->config, self->plans, comm->size, comm->threads);
     const char *key = self->config->mesh.level_count ? self->config->mesh.size_key : "punctures.resolution";
-    if (rp_check_memory(self->run, need, rp_relativity_least_memory(self->config, self->plans) / comm->size,
-                        key, "cells") != RP_OK)
-        return self->run->error.status;
+    RP_TRY(rp_check_memory(self->run, need,
+                           rp_relativity_least_memory(self->config, self->plans) / comm->size, key, "cells"));
     for (int index = 0; index < RP_MAX_LEVELS && self->plans[index].box_count; index++) {
         self->levels[self->level_count++] = new_level(self, index);
         prepare_level(self, &self->levels[index]);

@@ -11,8 +11,8 @@ static rp_spacetime *new_spacetime(const rp_relativity_config *config, rp_run *r
     self->run = run;
     self->clock = (rp_clock){.dt = config->dt, .subcycled = config->mesh.subcycled};
     self->fields = (rp_level_fields){run->comm, run->device, RP_Z4C_VARIABLES, rp_z4c_odd_axes};
-    self->horizons = config->horizon_degree ? rp_horizons_create(config->horizon_degree) : NULL;
-    self->spheres = config->waves.degree ? rp_wave_spheres_create(config) : NULL;
+    self->horizons = config->horizon_degree ? rp_horizons_create(&self->pool, config->horizon_degree) : NULL;
+    self->spheres = config->waves.degree ? rp_wave_spheres_create(&self->pool, config) : NULL;
     return self;
 }
 
@@ -58,10 +58,10 @@ static void destroy(void *simulation)
     rp_spacetime *self = simulation;
     if (!self)
         return;
-    rp_free_spacetime_list(self);
+    rp_mesh_destroy(self->listed_mesh);
+    rp_pool_release(&self->list);
     rp_release_levels(self);
-    rp_horizons_destroy(self->horizons);
-    rp_wave_spheres_destroy(self->spheres);
+    rp_pool_release(&self->pool);
     free(self->data_report);
     free(self);
 }

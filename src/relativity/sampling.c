@@ -81,12 +81,12 @@ static void unfold(unsigned flips, rp_jet jets[RP_Z4C_VARIABLES])
 static void evaluate_own(const rp_spacetime *self, const rp_samples *samples, const folded_point *folded,
                          double *values)
 {
-    rp_jet_stencil *stencils = rp_allocate_aligned(samples->count, sizeof *stencils);
+    RP_SCOPED rp_jet_stencil *stencils = rp_allocate_aligned(samples->count, sizeof *stencils);
     int64_t *own = rp_allocate(samples->count, sizeof *own), count = 0;
     for (int64_t point = 0; point < samples->count; point++)
         if (find_stencil(self, &folded[point], &stencils[count]))
             own[count++] = point;
-    rp_jet *jets = rp_allocate_aligned(count * RP_Z4C_VARIABLES, sizeof *jets);
+    RP_SCOPED rp_jet *jets = rp_allocate_aligned(count * RP_Z4C_VARIABLES, sizeof *jets);
     self->run->device->z4c->interpolate(stencils, count, jets);
 #pragma omp parallel for if (count > 8)
     for (int64_t i = 0; i < count; i++) {
@@ -94,14 +94,12 @@ static void evaluate_own(const rp_spacetime *self, const rp_samples *samples, co
         samples->evaluate(samples->context, own[i], jets + i * RP_Z4C_VARIABLES,
                           values + own[i] * samples->width);
     }
-    free(jets);
     free(own);
-    free(stencils);
 }
 
 bool rp_sample_points(const rp_spacetime *self, const rp_samples *samples, double *values)
 {
-    folded_point *folded = rp_allocate(samples->count, sizeof *folded);
+    RP_SCOPED folded_point *folded = rp_allocate(samples->count, sizeof *folded);
     bool inside = true;
     for (int64_t point = 0; point < samples->count; point++)
         inside = inside && fold(&self->config->mesh.space, samples->positions[point], &folded[point]);
@@ -115,6 +113,5 @@ bool rp_sample_points(const rp_spacetime *self, const rp_samples *samples, doubl
         for (int64_t i = 0; i < total; i++)
             values[i] += 0.0;
     }
-    free(folded);
     return inside;
 }

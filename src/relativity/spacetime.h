@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     const rp_relativity_config *config;
     rp_run *run;
+    rp_pool pool; /* of what lasts the whole run */
     rp_level_fields fields;
     rp_level_plan plans[RP_MAX_LEVELS];
     int level_count; /* may fall when the holes merge */
@@ -43,7 +44,8 @@ typedef struct {
     char *data_report; /* the text of initial_data.json, in a run from step 0 */
     struct rp_horizons *horizons;
     struct rp_wave_spheres *spheres;
-    struct rp_spacetime_list *list;
+    rp_pool list; /* of the latest list of state */
+    rp_mesh *listed_mesh;
 } rp_spacetime;
 
 /* levels.c. These functions are collective unless marked otherwise. */
@@ -91,7 +93,6 @@ bool rp_sample_points(const rp_spacetime *self, const rp_samples *samples, doubl
 
 /* state.c */
 const rp_state *rp_spacetime_state(void *simulation);
-void rp_free_spacetime_list(rp_spacetime *self);
 
 /* initial/data.c. Solves for the data, and fills the levels if there are any. */
 rp_status rp_set_initial_data(rp_spacetime *self);

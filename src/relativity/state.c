@@ -1,7 +1,6 @@
 /* state.c: what a checkpoint holds: the boxes, the tracks, and the cells of every patch of every level. */
 #include "analysis/analysis.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 typedef struct {
@@ -16,9 +15,7 @@ struct rp_spacetime_list {
     rp_state state;
     rp_shared_item shared[7];
     rp_patch_item cells;
-    rp_mesh *mesh;
     listed_patch *patches; /* the patches of this rank */
-    double *work;
 };
 
 static int64_t count_rows(void *context, int patch)
@@ -39,7 +36,7 @@ static void copy_patch(const struct rp_spacetime_list *list, listed_patch listed
     const int64_t span =
         rp_block_index(patch, (const int64_t[]){rows.lo[0], rows.hi[1] - 1, rows.hi[2] - 1}) + width -
         patch->offset;
-    double *copy = rp_allocate(span, sizeof *copy);
+    RP_SCOPED double *copy = rp_allocate(span, sizeof *copy);
     int64_t done = 0;
     for (int variable = 0; variable < RP_Z4C_VARIABLES; variable++) {
         double *values = listed.values + variable * listed.state->level.component_stride + patch->offset;
@@ -56,7 +53,6 @@ static void copy_patch(const struct rp_spacetime_list *list, listed_patch listed
         if (!saved)
             device->upload(device, values, copy, (size_t)span * sizeof *copy);
     }
-    free(copy);
 }
 
 static void save_rows(void *context, int patch, void *rows)
@@ -74,27 +70,28 @@ static bool restore_rows(void *context, int patch, const void *rows, int64_t cou
     return true;
 }
 
-static void list_patches(const rp_spacetime *self, struct rp_spacetime_list *list)
+static void list_patches(rp_spacetime *self, struct rp_spacetime_list *list)
 {
     int total = 0, own = 0;
     for (int index = 0; index < self->level_count; index++)
         total += self->levels[index].level.patch_count;
     int *owner = rp_allocate(total, sizeof *owner), *next = owner;
-    list->patches = rp_allocate(total, sizeof *list->patches);
-    list->work = rp_allocate(total, sizeof *list->work);
+    list->patches = rp_allocate_in(&self->list, total, sizeof *list->patches);
+    double *work = rp_allocate_in(&self->list, total, sizeof *work);
     for (const rp_level_state *state = self->levels; state < self->levels + self->level_count; state++)
         for (const rp_block *patch = state->level.patches;
              patch < state->level.patches + state->level.patch_count; patch++) {
             *next++ = patch->rank;
             if (patch->rank != state->level.rank)
                 continue;
-            list->work[own] = (double)rp_box_volume(patch->box);
+            work[own] = (double)rp_box_volume(patch->box);
             const bool is_ahead =
                 state->kept[RP_KEPT_START] && rp_step_fraction(self, (int)(state - self->levels)) > 0.0;
             list->patches[own++] =
                 (listed_patch){state, patch, is_ahead ? state->kept[RP_KEPT_START] : state->values};
         }
-    list->mesh = rp_mesh_of_items(total, owner, self->run->comm->rank);
+    rp_mesh_destroy(self->listed_mesh);
+    list->state.mesh = self->listed_mesh = rp_mesh_of_items(total, owner, self->run->comm->rank);
     list->cells = (rp_patch_item){"cells",
                                   1,
                                   "the 22 variables of Z4c, each over z, y and x",
@@ -102,8 +99,7 @@ static void list_patches(const rp_spacetime *self, struct rp_spacetime_list *lis
                                   .count = count_rows,
                                   .save = save_rows,
                                   .restore = restore_rows};
-    list->state.mesh = list->mesh;
-    list->state.work = list->work;
+    list->state.work = work;
     list->state.patch_items = &list->cells;
     list->state.patch_item_count = 1;
 }
@@ -111,8 +107,8 @@ static void list_patches(const rp_spacetime *self, struct rp_spacetime_list *lis
 const rp_state *rp_spacetime_state(void *simulation)
 {
     rp_spacetime *self = simulation;
-    rp_free_spacetime_list(self);
-    struct rp_spacetime_list *list = self->list = rp_allocate(1, sizeof *list);
+    rp_pool_release(&self->list);
+    struct rp_spacetime_list *list = rp_allocate_in(&self->list, 1, sizeof *list);
     list->spacetime = self;
     list->shared[0] = (rp_shared_item){
         "boxes", self->plans, RP_MAX_LEVELS * (sizeof *self->plans / sizeof(int64_t)), .is_integer = true};
@@ -129,15 +125,4 @@ const rp_state *rp_spacetime_state(void *simulation)
     if (self->level_count > 0)
         list_patches(self, list);
     return &list->state;
-}
-
-void rp_free_spacetime_list(rp_spacetime *self)
-{
-    if (!self->list)
-        return;
-    rp_mesh_destroy(self->list->mesh);
-    free(self->list->patches);
-    free(self->list->work);
-    free(self->list);
-    self->list = NULL;
 }

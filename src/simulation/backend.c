@@ -50,7 +50,7 @@ rp_backend_config rp_backend_read(rp_deck *deck, bool uses_all_tasks)
 
 void rp_backend_check_ranks(const rp_comm *comm, rp_backend_config config, rp_error *error)
 {
-    char *library = rp_mpi_version();
+    RP_SCOPED char *library = rp_mpi_version();
     if (config.uses_all_tasks && comm->size == 1 && config.launch.size > 1 && !config.independent_tasks)
         rp_fail(error, RP_BAD_INPUT,
                 "the launcher started several tasks (%s=%d), but MPI sees each alone, so each would do the "
@@ -69,7 +69,6 @@ void rp_backend_check_ranks(const rp_comm *comm, rp_backend_config config, rp_er
                 "rank %d has %d threads, but this program's MPI (%s) does not grant MPI_THREAD_FUNNELED. Set "
                 "OMP_NUM_THREADS=1 and start a rank for each core, or use an MPI that was built for threads.",
                 comm->rank, comm->threads, library);
-    free(library);
 }
 
 /* This rank's number on its node, which chooses its GPU. If the launcher counts other tasks than MPI does, it
@@ -138,8 +137,7 @@ rp_status rp_backend_open(rp_run *run, rp_backend_config config, rp_error *remar
 {
     if (config.choice != RP_BACKEND_CPU)
         run->device = open_gpus(run, config, remark);
-    if (rp_comm_agree(run->comm, &run->error) != RP_OK)
-        return run->error.status;
+    RP_TRY(rp_comm_agree(run->comm, &run->error));
     if (rp_comm_agree(run->comm, remark) != RP_OK || !run->device)
         run->device = rp_cpu_open();
     return RP_OK;

@@ -31,18 +31,17 @@ typedef struct {
 
 static void add(result_list *list, const char *folder, const char *name)
 {
-    list->items = rp_reserve(list->items, &list->capacity, list->count + 1, sizeof(result));
-    list->items[list->count++] = (result){.folder = rp_format("%s", folder), .name = rp_format("%s", name)};
+    RP_APPEND(list->items, list->count, list->capacity,
+              (result){.folder = rp_format("%s", folder), .name = rp_format("%s", name)});
 }
 
 static void add_if_filled_table(result_list *list, const char *folder, const char *name)
 {
-    char *path = rp_format("%s/%s", folder, name);
+    RP_SCOPED char *path = rp_format("%s/%s", folder, name);
     struct stat file;
     if (rp_find_file(path, &file, list->error) && file.st_size > 0 && rp_is_table_file(path, list->error) &&
         !rp_paths_is_locked(list->lock, path, true, list->error))
         add(list, folder, name);
-    free(path);
 }
 
 static void scan(result_list *list, const char *folder,
@@ -74,10 +73,9 @@ static const char *reader_of_series(const rp_deck *deck, const char *folder)
 {
     const char *key = rp_inputs_key_in(deck, folder, is_dump);
     for (int face = 0; face < 6 && !key; face++) {
-        char *path =
+        RP_SCOPED char *path =
             rp_format("%s/" RP_FACE_SERIES_PREFIX "%c%s", folder, "xyz"[face / 2], face % 2 ? "hi" : "lo");
         key = rp_inputs_key_in(deck, path, is_dump);
-        free(path);
     }
     return key;
 }
@@ -99,11 +97,10 @@ rp_status rp_backup_check_inputs(const rp_job *job, rp_error *error)
 
 static void add_if_in_series(result_list *list, const char *folder, const char *name)
 {
-    char *path = rp_format("%s/%s", folder, name);
+    RP_SCOPED char *path = rp_format("%s/%s", folder, name);
     if (fnmatch(RP_FACE_SERIES_PREFIX "[xyz]@(lo|hi)", name, FNM_EXTMATCH) == 0)
         scan(list, path, add_if_dump);
     add_if_dump(list, folder, name);
-    free(path);
 }
 
 /* A series that the last run wrote to diags/NAME would pass for this run's, even if this run does not write
@@ -111,11 +108,10 @@ static void add_if_in_series(result_list *list, const char *folder, const char *
  * stays. */
 static void add_if_last_series(result_list *list, const char *folder, const char *name)
 {
-    char *path = rp_format("%s/%s", folder, name);
+    RP_SCOPED char *path = rp_format("%s/%s", folder, name);
     if (rp_status_lists_output(&list->job->plan, name, path, list->error) &&
         !reader_of_series(list->job->deck, path) && !rp_paths_is_locked(list->lock, path, false, list->error))
         scan(list, path, add_if_in_series);
-    free(path);
 }
 
 static void add_path(result_list *list, const char *path,
@@ -138,11 +134,10 @@ static void release(result_list *list)
 /* Lists the checkpoints after `step`, but never `spared`, from which the run starts. */
 static void add_checkpoints(result_list *list, int64_t step, const char *spared)
 {
-    rp_saved_list found = rp_series_find(list->job, list->error);
+    RP_SCOPED_SAVED_LIST found = rp_series_find(list->job, list->error);
     for (int64_t i = 0; i < found.count && found.items[i].step > step; i++)
         if (!spared || !rp_is_same_place(found.items[i].path, spared))
             add_path(list, found.items[i].path, add);
-    rp_saved_release(&found);
 }
 
 /* A result may be listed twice. */
@@ -155,9 +150,8 @@ static void add_all_results(result_list *list, const rp_plan *plan, const char *
         else
             scan(list, plan->outputs[i].path, add_if_in_series);
     }
-    char *tables = rp_format("%s/reducedfiles", plan->own.diags);
+    RP_SCOPED char *tables = rp_format("%s/reducedfiles", plan->own.diags);
     scan(list, tables, add_if_filled_table);
-    free(tables);
     scan(list, plan->own.diags, add_if_last_series);
 }
 
@@ -176,7 +170,7 @@ static int64_t step_of(const result *dump, const rp_output *output)
 static void add_later_dumps(result_list *list, const rp_output *output, int64_t step,
                             const rp_continued_output *continued, bool drops)
 {
-    result_list dumps = {.error = list->error};
+    RP_RELEASED_BY(release) result_list dumps = {.error = list->error};
     scan(&dumps, output->path, add_if_in_series);
     for (int64_t i = 0; i < dumps.count; i++) {
         const result *dump = &dumps.items[i];
@@ -190,7 +184,6 @@ static void add_later_dumps(result_list *list, const rp_output *output, int64_t 
             list->items[list->count - 1].is_dropped = drops || is_draft;
         }
     }
-    release(&dumps);
 }
 
 static void add_later_rows(result_list *list, const char *path, int64_t kept_bytes, bool drops)
@@ -252,9 +245,8 @@ static bool is_taken(const result_list *list, int number)
     for (int64_t i = 0; i < list->count && !taken; i++) {
         if (i > 0 && strcmp(list->items[i].folder, list->items[i - 1].folder) == 0)
             continue;
-        char *backup_folder = backup_folder_of(list->items[i].folder, number);
+        RP_SCOPED char *backup_folder = backup_folder_of(list->items[i].folder, number);
         taken = rp_exists(backup_folder, list->error);
-        free(backup_folder);
     }
     return taken;
 }
@@ -286,9 +278,9 @@ static int put_away(const result *item, const char *from, const char *to)
 
 static void move_result(const result *item, int number, FILE *log, rp_error *error)
 {
-    char *backup_folder = backup_folder_of(item->folder, number);
-    char *from = rp_format("%s/%s", item->folder, item->name),
-         *to = rp_format("%s/%s", backup_folder, item->name);
+    RP_SCOPED char *backup_folder = backup_folder_of(item->folder, number);
+    RP_SCOPED char *from = rp_format("%s/%s", item->folder, item->name),
+                   *to = rp_format("%s/%s", backup_folder, item->name);
     const bool exists = rp_exists(from, error);
     if (exists && item->is_dropped) {
         const int failure = cut(from, item->kept_bytes);
@@ -303,9 +295,6 @@ static void move_result(const result *item, int number, FILE *log, rp_error *err
         else if (is_new)
             fprintf(log, "Moved earlier results to %s\n", backup_folder);
     }
-    free(to);
-    free(from);
-    free(backup_folder);
 }
 
 /* Moves or deletes the listed results, and releases the list. Returns whether it has deleted any. */
@@ -344,19 +333,17 @@ rp_status rp_back_up_tables(const rp_plan *plan, FILE *log, rp_error *error)
 
 int rp_sync_dumps(const rp_output *output, int64_t step, rp_error *error)
 {
-    result_list dumps = {.error = error};
+    RP_RELEASED_BY(release) result_list dumps = {.error = error};
     scan(&dumps, output->path, add_if_in_series);
     int failure = 0;
     for (int64_t i = 0; i < dumps.count && !failure; i++) {
         const result *dump = &dumps.items[i];
-        char *path = rp_format("%s/%s", dump->folder, dump->name);
+        RP_SCOPED char *path = rp_format("%s/%s", dump->folder, dump->name);
         if (step_of(dump, output) > step)
             failure = rp_sync(path);
         if (!failure && (i == 0 || strcmp(dump->folder, dump[-1].folder) != 0))
             failure = rp_sync(dump->folder);
-        free(path);
         failure = failure == ENOENT ? 0 : failure; /* the user may be moving dumps to an archive */
     }
-    release(&dumps);
     return failure;
 }

@@ -4,7 +4,6 @@
 #include "rapidity/parallel.h"
 #include "rapidity/relocation.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { INTERVALS, THRESHOLD };
@@ -90,18 +89,14 @@ static rp_status move_if_it_fits(rp_simulation *self, const double *work, const 
 {
     const rp_state *state = self->job.mode->state(self->state);
     const rp_mesh *mesh = state->mesh;
-    double *own_bytes = rp_allocate(mesh->patch_count, sizeof *own_bytes);
+    RP_SCOPED double *own_bytes = rp_allocate(mesh->patch_count, sizeof *own_bytes);
     for (int patch = 0; patch < mesh->patch_count; patch++)
         own_bytes[patch] = rp_patch_bytes(state, patch);
-    double *bytes = rp_of_all_patches(&self->comm, mesh, own_bytes);
+    RP_SCOPED double *bytes = rp_of_all_patches(&self->comm, mesh, own_bytes);
     rp_saved_layout layout = {
         .patch_count = rp_patch_count(&mesh->grid), .work = work, .bytes = bytes, .owner = owner};
     memcpy(layout.patch_size, mesh->grid.patch_size, sizeof layout.patch_size);
-    const rp_status status =
-        fits_in_memory(&self->run, mesh, &layout) ? move_patches(self, state, &layout) : RP_OK;
-    free(bytes);
-    free(own_bytes);
-    return status;
+    return fits_in_memory(&self->run, mesh, &layout) ? move_patches(self, state, &layout) : RP_OK;
 }
 
 rp_status rp_balance(rp_simulation *self)
@@ -119,16 +114,15 @@ rp_status rp_balance(rp_simulation *self)
     const rp_state *state = job->mode->work(self->state);
     const rp_mesh *mesh = state->mesh;
     const int64_t patches = rp_patch_count(&mesh->grid);
-    double *work = rp_of_all_patches(run->comm, mesh, state->work);
+    RP_SCOPED double *work = rp_of_all_patches(run->comm, mesh, state->work);
     const double efficiency = rp_efficiency(patches, work, mesh->owner, ranks);
-    int *owner = efficiency * job->balance.threshold < 1.0 ? rp_partition(&mesh->grid, work, ranks) : NULL;
+    RP_SCOPED int *owner =
+        efficiency * job->balance.threshold < 1.0 ? rp_partition(&mesh->grid, work, ranks) : NULL;
     const double speed_up = owner ? rp_efficiency(patches, work, owner, ranks) / efficiency : 0.0;
     rp_status status = RP_OK;
     if (is_worth_moving(self, speed_up, steps) && owner) {
         self->lost_steps = 0.0;
         status = move_if_it_fits(self, work, owner);
     }
-    free(owner);
-    free(work);
     return status;
 }

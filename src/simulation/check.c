@@ -157,7 +157,7 @@ static void close_text(FILE *stream)
 static void print_forecast(const rp_job *job, int ranks, rp_error *error)
 {
     FILE *log = job->log;
-    char *facts = NULL, *notes = NULL;
+    RP_SCOPED char *facts = NULL, *notes = NULL;
     size_t lengths[2];
     rp_forecast forecast = {.ranks = ranks,
                             .threads = job->machine.threads,
@@ -183,8 +183,6 @@ static void print_forecast(const rp_job *job, int ranks, rp_error *error)
         rp_deck_print_notes(job->deck, log);
         fputs("The deck is valid.\n", log);
     }
-    free(facts);
-    free(notes);
     free(forecast.outputs);
 }
 

@@ -24,7 +24,7 @@ bool rp_checkpoint_is_due(const rp_plan *plan, int64_t step, double time)
 static void save_to(rp_simulation *self, const rp_checkpoint_series *series,
                     const rp_checkpoint_header *header, const rp_state *state, rp_error *error)
 {
-    char *path = rp_series_path(series, header->step);
+    RP_SCOPED char *path = rp_series_path(series, header->step);
     if (rp_checkpoint_write(&self->comm, path, header, state, error) == RP_OK) {
         rp_report_checkpoint(&self->report, path, header->step);
         if (rp_is_root(self)) {
@@ -34,7 +34,6 @@ static void save_to(rp_simulation *self, const rp_checkpoint_series *series,
             rp_series_prune_automatic(&self->job, header->step);
         }
     }
-    free(path);
 }
 
 /* Collective. Only rank 0's header gets the deck and the offsets of the outputs. */
@@ -84,12 +83,11 @@ void rp_report_without_automatic(rp_simulation *self)
     if (!rp_series_is_automatic(&self->job, self->report.checkpoint))
         return;
     rp_error ignored = {0}; /* the status then names no checkpoint, and --resume still finds them */
-    rp_saved_list list = rp_series_find(&self->job, &ignored);
+    RP_SCOPED_SAVED_LIST list = rp_series_find(&self->job, &ignored);
     rp_report_checkpoint(&self->report, "", -1);
     for (int64_t i = list.count - 1; i >= 0; i--)
         if (!rp_series_is_automatic(&self->job, list.items[i].path))
             rp_report_checkpoint(&self->report, list.items[i].path, list.items[i].step);
-    rp_saved_release(&list);
 }
 
 /* Collective. Returns a checkpoint's bytes, with a generous allowance for HDF5's own records. */
@@ -108,11 +106,9 @@ static double bytes_of(const rp_comm *comm, const rp_state *state)
 
 static double free_bytes_beside(const rp_checkpoint_series *series)
 {
-    char *first = rp_series_path(series, 0), *folder = rp_folder_of(first);
+    RP_SCOPED char *first = rp_series_path(series, 0), *folder = rp_folder_of(first);
     struct statvfs disk;
     const bool is_known = statvfs(folder, &disk) == 0 && disk.f_blocks > 0;
-    free(folder);
-    free(first);
     return is_known ? (double)disk.f_bavail * (double)disk.f_frsize : INFINITY;
 }
 

@@ -50,7 +50,7 @@ char *rp_request_of(const rp_job *job)
 
 static rp_work_left judge_changes(const rp_job *job, const char *before, rp_error *error)
 {
-    char *now = rp_request_of(job);
+    RP_SCOPED char *now = rp_request_of(job);
     int count = 0, refused = 0;
     const rp_change *changes = rp_settings_changes(job->deck, before, now, &count);
     for (const rp_change *change = changes; change < changes + count; change++) {
@@ -62,7 +62,6 @@ static rp_work_left judge_changes(const rp_job *job, const char *before, rp_erro
                               : "differs from that of the run that has finished here");
         refused++;
     }
-    free(now);
     if (refused > 0) {
         rp_job_print_errors(job);
         rp_fail(error, RP_BAD_INPUT,
@@ -142,14 +141,12 @@ rp_work_left rp_find_work_left(const rp_job *job, const rp_past_status *past, ui
 {
     if (!past->is_finished)
         return RP_STEPS_LEFT;
-    char *request = rp_status_request(&job->plan, error);
+    RP_SCOPED char *request = rp_status_request(&job->plan, error);
     if (!request)
         return error->status == RP_OK && finished_in_first_version(job, past, lineage, error)
                    ? left_by_first_version(job)
                    : RP_STEPS_LEFT;
     const bool is_same = (past->lineage == lineage || past->settings_sum == lineage) &&
                          has_reached_end(&job->plan, past, request);
-    const rp_work_left left = is_same ? judge_changes(job, request, error) : RP_STEPS_LEFT;
-    free(request);
-    return left;
+    return is_same ? judge_changes(job, request, error) : RP_STEPS_LEFT;
 }

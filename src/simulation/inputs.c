@@ -6,7 +6,6 @@
 #include "rapidity/text.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #define LINE_KEY "file:"
@@ -19,7 +18,7 @@ enum { LEAST_SHARE = 4 << 20 };
 static void add_line(rp_text *lines, const rp_input_name *input, const char *suffix, const rp_comm *comm,
                      rp_error *error)
 {
-    char *path = rp_input_file_of(input->path);
+    RP_SCOPED char *path = rp_input_file_of(input->path);
     struct stat file;
     int64_t bytes =
         comm->rank == 0 && rp_find_file(path, &file, error) && S_ISREG(file.st_mode) ? file.st_size : -1;
@@ -35,7 +34,6 @@ static void add_line(rp_text *lines, const rp_input_name *input, const char *suf
         rp_text_add(lines, "free default " LINE_KEY "%s%s %" PRId64 ":%016" PRIx64 "\n", input->key, suffix,
                     bytes, sum);
     }
-    free(path);
 }
 
 rp_status rp_inputs_measure(rp_job *job, const rp_comm *comm, rp_error *error)
@@ -62,10 +60,8 @@ const char *rp_inputs_changed_key(const rp_change *change)
 
 static bool lies_directly_in(const char *path, const char *folder, bool (*matters)(const char *name))
 {
-    char *own_folder = rp_folder_of(path);
-    const bool lies_there = matters(basename(path)) && rp_is_same_place(own_folder, folder);
-    free(own_folder);
-    return lies_there;
+    RP_SCOPED char *own_folder = rp_folder_of(path);
+    return matters(basename(path)) && rp_is_same_place(own_folder, folder);
 }
 
 const char *rp_inputs_key_in(const rp_deck *deck, const char *folder, bool (*matters)(const char *name))
@@ -74,11 +70,9 @@ const char *rp_inputs_key_in(const rp_deck *deck, const char *folder, bool (*mat
     const rp_input_name *inputs = rp_deck_inputs(deck, &count);
     const char *key = NULL;
     for (int i = 0; i < count && !key; i++) {
-        char *path = rp_input_file_of(inputs[i].path), *target = rp_canonical_path(path);
+        RP_SCOPED char *path = rp_input_file_of(inputs[i].path), *target = rp_canonical_path(path);
         if (lies_directly_in(path, folder, matters) || lies_directly_in(target, folder, matters))
             key = inputs[i].key;
-        free(target);
-        free(path);
     }
     return key;
 }

@@ -71,7 +71,7 @@ rp_job rp_job_begin(const rp_options *options)
                   .deck = deck,
                   .machine = {.ranks = 1, .threads = 1},
                   .input_lines = ""};
-    const char **overrides = rp_deck_keep(deck, rp_allocate(options->override_count, sizeof *overrides));
+    const char **overrides = rp_deck_array(deck, options->override_count, sizeof *overrides);
     for (int i = 0; i < options->override_count; i++)
         overrides[i] = keep_copy(deck, options->overrides[i]);
     job.options.overrides = overrides;
@@ -84,12 +84,12 @@ rp_job rp_job_begin(const rp_options *options)
 
 static void list_settings(rp_job *job)
 {
-    char *of_keys = rp_deck_error_count(job->deck) == 0 ? rp_deck_settings(job->deck, job->tables) : NULL;
+    RP_SCOPED char *of_keys =
+        rp_deck_error_count(job->deck) == 0 ? rp_deck_settings(job->deck, job->tables) : NULL;
     free(job->settings);
     job->settings = of_keys ? rp_format("%s%s%s", of_keys, job->input_lines,
                                         job->plan.ends_by_itself ? RP_ENDS_BY_ITSELF : "")
                             : NULL;
-    free(of_keys);
 }
 
 void rp_job_complete(rp_job *job)
@@ -171,9 +171,8 @@ void rp_job_release(rp_job *job)
 
 void rp_print_keys(FILE *stream)
 {
-    const rp_key_table **tables = key_tables(modes, RP_LENGTH(modes));
+    RP_SCOPED const rp_key_table **tables = key_tables(modes, RP_LENGTH(modes));
     rp_keys_print(tables, stream);
-    free(tables);
 }
 
 uint64_t rp_job_fingerprint(const rp_job *job)

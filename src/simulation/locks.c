@@ -70,9 +70,8 @@ static int join(rp_locks *locks, const char *path, int descriptor)
         return errno == ESTALE ? ENOENT : errno;
     if (opened.st_ino != named.st_ino)
         return ENOENT;
-    locks->files = rp_reserve(locks->files, &locks->capacity, locks->count + 1, sizeof *locks->files);
-    locks->files[locks->count++] =
-        (struct rp_lock_file){rp_format("%s", path), descriptor, named.st_dev, named.st_ino};
+    RP_APPEND(locks->files, locks->count, locks->capacity,
+              (struct rp_lock_file){rp_format("%s", path), descriptor, named.st_dev, named.st_ino});
     return 0;
 }
 
@@ -91,11 +90,10 @@ static int open_to_lock(rp_locks *locks, const char *path, int *failure)
 
 int rp_lock_name(rp_locks *locks, const char *folder, const char *name)
 {
-    char *path = rp_format("%s/" LOCK_NAME, folder);
+    RP_SCOPED char *path = rp_format("%s/" LOCK_NAME, folder);
     int failure = 0, descriptor = find_open(locks, path, &failure);
     if (descriptor < 0 && !failure)
         descriptor = open_to_lock(locks, path, &failure);
-    free(path);
     if (failure)
         return failure;
     return lock_byte(descriptor, F_OFD_SETLK, F_WRLCK, byte_of(name)) == EWOULDBLOCK ? EWOULDBLOCK : 0;
@@ -103,7 +101,7 @@ int rp_lock_name(rp_locks *locks, const char *folder, const char *name)
 
 bool rp_name_is_locked(const rp_locks *locks, const char *folder, const char *name, rp_error *error)
 {
-    char *path = rp_format("%s/" LOCK_NAME, folder);
+    RP_SCOPED char *path = rp_format("%s/" LOCK_NAME, folder);
     int failure = 0;
     const int own = find_open(locks, path, &failure);
     const int descriptor = own >= 0 || failure ? own : open(path, O_RDONLY | O_CLOEXEC);
@@ -113,7 +111,6 @@ bool rp_name_is_locked(const rp_locks *locks, const char *folder, const char *na
         descriptor >= 0 && fcntl(descriptor, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
     if (descriptor != own)
         close(descriptor);
-    free(path);
     return is_locked;
 }
 

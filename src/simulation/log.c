@@ -1,7 +1,6 @@
 /* log.c: what a run prints before and after its steps. */
 #include "simulation.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -24,7 +23,7 @@ static void log_gpu_map(const rp_run *run)
     placement mine = {0};
     gethostname(mine.node, sizeof mine.node - 1);
     memcpy(mine.device, run->device->description, sizeof mine.device);
-    placement *all = rp_allocate(comm->rank == 0 ? comm->size : 0, sizeof *all);
+    RP_SCOPED placement *all = rp_allocate(comm->rank == 0 ? comm->size : 0, sizeof *all);
     rp_comm_gather(comm, &mine, sizeof mine, all);
     for (int rank = 0; comm->rank == 0 && rank < comm->size; rank++) {
         if (rank < LISTED_RANKS - 1 || rank == comm->size - 1)
@@ -32,7 +31,6 @@ static void log_gpu_map(const rp_run *run)
         else if (rank == LISTED_RANKS - 1)
             fprintf(log, "  ... %d more\n", comm->size - LISTED_RANKS);
     }
-    free(all);
 }
 
 static void log_gpu_messages(const rp_comm *comm, FILE *log)

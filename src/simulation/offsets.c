@@ -23,11 +23,10 @@ static int measure_table(const char *path, int64_t *bytes, uint64_t *sum)
     if (stat(path, &file) != 0)
         return errno == ENOENT ? 0 : errno;
     *bytes = file.st_size;
-    char *folder = rp_folder_of(path);
+    RP_SCOPED char *folder = rp_folder_of(path);
     int failure = rp_sync(path);
     if (!failure)
         failure = rp_sync(folder);
-    free(folder);
     return failure ? failure : checksum_end(path, *bytes, sum);
 }
 
@@ -62,7 +61,7 @@ rp_output_offset rp_offsets_look_up(const char *offsets, const rp_plan *plan, co
                                     rp_error *error)
 {
     rp_output_offset entry = {0};
-    char *copy = rp_format("%s", offsets);
+    RP_SCOPED char *copy = rp_format("%s", offsets);
     for (char *rest = copy, *line = strsep(&rest, "\n"); line && *line; line = strsep(&rest, "\n")) {
         const bool was_written = strtol(line, &line, 10) != 0;
         const int64_t bytes = strtoll(line, &line, 10);
@@ -70,6 +69,5 @@ rp_output_offset rp_offsets_look_up(const char *offsets, const rp_plan *plan, co
         if (*line == ' ' && strcmp(line + 1, rp_path_without_folder(plan, output->path)) == 0)
             entry = (rp_output_offset){was_written, bytes, is_intact(output->path, bytes, saved_sum, error)};
     }
-    free(copy);
     return entry;
 }

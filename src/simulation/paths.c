@@ -71,26 +71,20 @@ char *rp_canonical_path(const char *path)
     char *canonical = realpath(path, NULL);
     if (canonical || strcmp(path, ".") == 0 || strcmp(path, "/") == 0)
         return canonical ? canonical : rp_format("%s", path);
-    char *folder = rp_folder_of(path), *copy = rp_format("%s", path);
-    char *parent = rp_canonical_path(folder);
+    RP_SCOPED char *folder = rp_folder_of(path), *copy = rp_format("%s", path);
+    RP_SCOPED char *parent = rp_canonical_path(folder);
     const char *name = basename(copy);
     if (strcmp(name, "..") == 0)
         canonical = rp_folder_of(parent);
     else
         canonical = strcmp(name, ".") == 0 ? rp_format("%s", parent) : rp_format("%s/%s", parent, name);
-    free(parent);
-    free(copy);
-    free(folder);
     return canonical;
 }
 
 bool rp_is_same_place(const char *one, const char *other)
 {
-    char *first = rp_canonical_path(one), *second = rp_canonical_path(other);
-    const bool is_same = strcmp(first, second) == 0;
-    free(second);
-    free(first);
-    return is_same;
+    RP_SCOPED char *first = rp_canonical_path(one), *second = rp_canonical_path(other);
+    return strcmp(first, second) == 0;
 }
 
 bool rp_is_table_file(const char *path, rp_error *error)
@@ -122,9 +116,8 @@ static void check_folder(const rp_output *output, const char *folder, rp_error *
 {
     struct stat entry;
     if (is_absent(folder)) {
-        char *parent = rp_folder_of(folder);
+        RP_SCOPED char *parent = rp_folder_of(folder);
         check_folder(output, parent, error);
-        free(parent);
     } else if (stat(folder, &entry) != 0) {
         refuse(output, folder, errno == ENOENT ? "it is a link to nothing" : strerror(errno), error);
     } else if (!S_ISDIR(entry.st_mode)) {
@@ -155,9 +148,10 @@ static bool lies_in(const char *path, const char *folder)
 static void check_clashes(const rp_plan *plan, rp_error *error)
 {
     const int count = plan->output_count + 1;
-    char **places = rp_allocate(count, sizeof *places);
+    RP_SCOPED_POOL pool = {0};
+    char **places = rp_allocate_in(&pool, count, sizeof *places);
     for (int i = 0; i < count; i++)
-        places[i] = rp_canonical_path(output_at(plan, i).path);
+        places[i] = rp_keep(&pool, rp_canonical_path(output_at(plan, i).path));
     for (int i = 0; i < count; i++)
         for (int j = 0; j < count; j++) {
             const rp_output one = output_at(plan, i), other = output_at(plan, j);
@@ -166,17 +160,17 @@ static void check_clashes(const rp_plan *plan, rp_error *error)
                 rp_fail(error, RP_BAD_INPUT, "%s and %s would both write to %s. Give each a path of its own.",
                         one.name, other.name, one.path);
         }
-    for (int i = 0; i < count; i++)
-        free(places[i]);
-    free(places);
 }
 
-/* The first checkpoint of a series stands for all. It counts as a table, since it too is one name in a
- * folder. Free its path. */
-static rp_output first_checkpoint(const rp_plan *plan, int series)
+/* The series of checkpoints follow the outputs, and the first checkpoint of each stands for all. It counts as
+ * a table, since it too is one name in a folder. */
+static rp_output output_or_checkpoint(rp_pool *pool, const rp_plan *plan, int index)
 {
+    const int series = index - plan->output_count;
+    if (series < 0)
+        return plan->outputs[index];
     return (rp_output){.name = plan->checkpoints[series].name,
-                       .path = rp_series_path(&plan->checkpoints[series], 0),
+                       .path = rp_keep(pool, rp_series_path(&plan->checkpoints[series], 0)),
                        .is_table = true};
 }
 
@@ -184,13 +178,13 @@ static rp_output first_checkpoint(const rp_plan *plan, int series)
 static void check_checkpoints(const rp_plan *plan, rp_error *error)
 {
     const int count = plan->output_count + plan->checkpoint_count;
-    rp_output *all = rp_allocate(count, sizeof *all);
+    RP_SCOPED_POOL pool = {0};
+    rp_output *all = rp_allocate_in(&pool, count, sizeof *all);
     for (int i = 0; i < count; i++)
-        all[i] = i < plan->output_count ? plan->outputs[i] : first_checkpoint(plan, i - plan->output_count);
+        all[i] = output_or_checkpoint(&pool, plan, i);
     for (int i = plan->output_count; i < count; i++) {
-        char *folder = folder_of(&all[i]);
+        RP_SCOPED char *folder = folder_of(&all[i]);
         check_folder(&all[i], folder, error);
-        free(folder);
         if (strlen(all[i].path) > LONGEST_FOLDER)
             rp_fail(
                 error, RP_BAD_INPUT,
@@ -199,18 +193,14 @@ static void check_checkpoints(const rp_plan *plan, rp_error *error)
                 all[i].name, all[i].path, LONGEST_FOLDER);
     }
     check_clashes(&(rp_plan){.output_count = count, .outputs = all, .own = plan->own}, error);
-    for (int i = plan->output_count; i < count; i++)
-        free((void *)all[i].path);
-    free(all);
 }
 
 rp_status rp_paths_check(const rp_plan *plan, rp_error *error)
 {
     for (int i = 0; i <= plan->output_count; i++) {
         const rp_output output = output_at(plan, i);
-        char *folder = folder_of(&output);
+        RP_SCOPED char *folder = folder_of(&output);
         check_folder(&output, folder, error);
-        free(folder);
         if (output.is_table && i < plan->output_count)
             check_table(&output, error);
         if (!output.is_table && strlen(output.path) > LONGEST_FOLDER)
@@ -228,28 +218,24 @@ static int make_folder(const char *folder, rp_folder_lock *lock)
 {
     if (!is_absent(folder))
         return 0;
-    char *parent = rp_folder_of(folder);
+    RP_SCOPED char *parent = rp_folder_of(folder);
     const int failure = make_folder(parent, lock);
-    free(parent);
     if (failure || mkdir(folder, 0777) != 0)
         return failure ? failure : (errno == EEXIST ? 0 : errno);
-    lock->created =
-        rp_reserve(lock->created, &lock->created_capacity, lock->created_count + 1, sizeof *lock->created);
-    lock->created[lock->created_count++] = rp_format("%s", folder);
+    rp_keep(&lock->created, rp_format("%s", folder));
     return 0;
 }
 
 /* Creates a file, since permissions tell neither of quotas nor of what a file server allows. */
 static int try_folder(const char *folder)
 {
-    char *probe = rp_format("%s/.rapidity-XXXXXX", folder);
+    RP_SCOPED char *probe = rp_format("%s/.rapidity-XXXXXX", folder);
     const int descriptor = mkstemp(probe);
     const int failure = descriptor < 0 ? errno : 0;
     if (descriptor >= 0) {
         close(descriptor);
         unlink(probe);
     }
-    free(probe);
     return failure;
 }
 
@@ -264,9 +250,8 @@ static int try_link_target(const char *path)
     if (descriptor < 0)
         return errno;
     close(descriptor);
-    char *target = rp_canonical_path(path);
+    RP_SCOPED char *target = rp_canonical_path(path);
     unlink(target);
-    free(target);
     return 0;
 }
 
@@ -287,11 +272,9 @@ static const char *split(char *path)
 
 bool rp_paths_is_locked(const rp_folder_lock *lock, const char *path, bool is_table, rp_error *error)
 {
-    char *folder = lock_path_of(path, is_table);
+    RP_SCOPED char *folder = lock_path_of(path, is_table);
     const char *name = split(folder);
-    const bool is_locked = rp_name_is_locked(&lock->names, folder, name, error);
-    free(folder);
-    return is_locked;
+    return rp_name_is_locked(&lock->names, folder, name, error);
 }
 
 /* Frees `path`. */
@@ -310,7 +293,7 @@ static void lock_output(const rp_output *output, char *path, rp_folder_lock *loc
 
 static void prepare_output(const rp_output *output, rp_folder_lock *lock, rp_error *error)
 {
-    char *folder = folder_of(output);
+    RP_SCOPED char *folder = folder_of(output);
     int failure = make_folder(folder, lock);
     if (!failure)
         failure = try_folder(folder);
@@ -319,7 +302,6 @@ static void prepare_output(const rp_output *output, rp_folder_lock *lock, rp_err
     if (failure)
         rp_fail(error, RP_BAD_INPUT, "cannot write %s to %s: %s.", output->name, output->path,
                 strerror(failure));
-    free(folder);
 }
 
 /* The automatic checkpoints need no lock of their own: they are named after another series, whose lock covers
@@ -347,12 +329,10 @@ rp_status rp_paths_lock(const rp_plan *plan, rp_folder_lock *lock, rp_error *err
     if (lock->diags && flock(fileno(lock->diags), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
         rp_fail(error, RP_BAD_INPUT, "another run is writing to %s/. Start each run in a folder of its own.",
                 plan->own.diags);
-    for (int i = 0; i < plan->output_count && error->status == RP_OK; i++)
-        prepare_output(&plan->outputs[i], lock, error);
-    for (int i = 0; i < plan->checkpoint_count && error->status == RP_OK; i++) {
-        const rp_output output = first_checkpoint(plan, i);
+    RP_SCOPED_POOL pool = {0};
+    for (int i = 0; i < plan->output_count + plan->checkpoint_count && error->status == RP_OK; i++) {
+        const rp_output output = output_or_checkpoint(&pool, plan, i);
         prepare_output(&output, lock, error);
-        free((void *)output.path);
     }
     lock_outputs(plan, lock, error);
     return error->status;
@@ -360,34 +340,25 @@ rp_status rp_paths_lock(const rp_plan *plan, rp_folder_lock *lock, rp_error *err
 
 void rp_paths_check_shared(const rp_plan *plan, int rank, rp_error *error)
 {
-    for (int i = 0; i < plan->output_count; i++) {
-        const rp_output *output = &plan->outputs[i];
-        if (!output->is_table && access(output->path, W_OK | X_OK) != 0)
-            rp_fail(error, RP_BAD_INPUT,
-                    "rank %d cannot write %s to %s: %s. All ranks must share that folder.", rank,
-                    output->name, output->path, strerror(errno));
-    }
-    for (int i = 0; i < plan->checkpoint_count; i++) {
-        const rp_output output = first_checkpoint(plan, i);
-        char *folder = folder_of(&output);
+    RP_SCOPED_POOL pool = {0};
+    for (int i = 0; i < plan->output_count + plan->checkpoint_count; i++) {
+        const rp_output output = output_or_checkpoint(&pool, plan, i);
+        if (i < plan->output_count && output.is_table) /* only rank 0 writes it */
+            continue;
+        RP_SCOPED char *folder = folder_of(&output);
         if (access(folder, W_OK | X_OK) != 0)
             rp_fail(error, RP_BAD_INPUT,
                     "rank %d cannot write %s to %s: %s. All ranks must share that folder.", rank, output.name,
                     folder, strerror(errno));
-        free(folder);
-        free((void *)output.path);
     }
 }
 
 void rp_paths_unlock(rp_folder_lock *lock, bool undo)
 {
     rp_locks_release(&lock->names);
-    for (int64_t i = lock->created_count - 1; i >= 0; i--) {
-        if (undo)
-            rmdir(lock->created[i]);
-        free(lock->created[i]);
-    }
-    free(lock->created);
+    for (int64_t i = lock->created.count - 1; undo && i >= 0; i--)
+        rmdir(lock->created.items[i]);
+    rp_pool_release(&lock->created);
     if (lock->diags)
         fclose(lock->diags);
     *lock = (rp_folder_lock){0};

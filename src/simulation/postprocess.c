@@ -16,22 +16,19 @@ static rp_plan derived_part(const rp_plan *plan)
 
 static void update_request(const rp_job *job, rp_error *error)
 {
-    char *before = rp_status_request(&job->plan, error);
+    RP_SCOPED char *before = rp_status_request(&job->plan, error);
     if (!before)
         return;
-    char *now = rp_request_after_postprocessing(job, before);
+    RP_SCOPED char *now = rp_request_after_postprocessing(job, before);
     rp_status_set_request(&job->plan, now, error);
-    free(now);
-    free(before);
 }
 
 /* A finished run without a request is of version 0.1.0, and had the grid of that version's defaults. */
 static void take_runs_defaults(rp_job *job, rp_error *error)
 {
-    char *request = rp_status_request(&job->plan, error);
+    RP_SCOPED char *request = rp_status_request(&job->plan, error);
     if (!request && rp_status_read(&job->plan, error).is_finished)
         rp_job_keep_defaults(job, "");
-    free(request);
 }
 
 rp_status rp_postprocess(rp_job *job, rp_error *error)

@@ -22,7 +22,7 @@ static char *share_text(const rp_comm *comm, char *text)
 static bool open_newest(rp_restart *restart, const rp_job *job, const rp_comm *comm,
                         const rp_past_status *past, bool skips_rows, rp_error *error)
 {
-    rp_saved_list list = comm->rank == 0 ? rp_series_find(job, error) : (rp_saved_list){0};
+    RP_SCOPED_SAVED_LIST list = comm->rank == 0 ? rp_series_find(job, error) : (rp_saved_list){0};
     if (comm->rank == 0 && past->checkpoint[0])
         rp_saved_add(&list, past->checkpoint, past->checkpoint_step);
     const char *named = job->batch.restart;
@@ -41,7 +41,6 @@ static bool open_newest(rp_restart *restart, const rp_job *job, const rp_comm *c
         if (!restart->checkpoint && comm->rank == 0)
             fprintf(job->log, "Note: %s Passing over it.\n", problem.message);
     }
-    rp_saved_release(&list);
     return tried > 0;
 }
 
@@ -217,8 +216,7 @@ static rp_status choose(rp_restart *restart, rp_job *job, const rp_comm *comm, b
     if (starts_afresh)
         return RP_OK;
     rp_past_status past = comm->rank == 0 ? rp_status_read(&job->plan, error) : (rp_past_status){0};
-    if (rp_comm_agree(comm, error) != RP_OK)
-        return error->status;
+    RP_TRY(rp_comm_agree(comm, error));
     rp_comm_broadcast(comm, &past, sizeof past);
     find_work_left(restart, job, comm, &past, error);
     if (restart->is_finished || error->status != RP_OK)
@@ -311,8 +309,8 @@ static bool is_of_redefined_table(const rp_restart *restart, const rp_plan *plan
 static rp_status restore_items(const rp_restart *restart, const rp_plan *plan, const rp_state *all,
                                rp_error *error)
 {
-    rp_shared_item *shared = rp_allocate(all->shared_count, sizeof *shared);
-    rp_patch_item *patch_items = rp_allocate(all->patch_item_count, sizeof *patch_items);
+    RP_SCOPED rp_shared_item *shared = rp_allocate(all->shared_count, sizeof *shared);
+    RP_SCOPED rp_patch_item *patch_items = rp_allocate(all->patch_item_count, sizeof *patch_items);
     rp_state wanted = {.mesh = all->mesh, .shared = shared, .patch_items = patch_items};
     for (int i = 0; i < all->shared_count; i++)
         if (!all->shared[i].is_optional || !is_of_redefined_table(restart, plan, all->shared[i].name))
@@ -321,10 +319,7 @@ static rp_status restore_items(const rp_restart *restart, const rp_plan *plan, c
         if (!all->patch_items[i].is_optional ||
             !is_of_redefined_table(restart, plan, all->patch_items[i].name))
             patch_items[wanted.patch_item_count++] = all->patch_items[i];
-    const rp_status status = rp_checkpoint_restore(restart->checkpoint, &wanted, error);
-    free(patch_items);
-    free(shared);
-    return status;
+    return rp_checkpoint_restore(restart->checkpoint, &wanted, error);
 }
 
 rp_status rp_restart_restore(rp_restart *restart, const rp_job *job, rp_run *run, void **simulation)

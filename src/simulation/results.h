@@ -40,10 +40,9 @@ char *rp_path_in_folder(const rp_plan *plan, const char *path);
 
 /* The locks that a run holds on its folders. Starts zeroed. */
 typedef struct {
-    FILE *diags;    /* locked with flock, which ends with the process, however that ends */
-    rp_locks names; /* of the tables, series and checkpoints, in whichever folder */
-    char **created; /* folders that did not exist, parents first */
-    int64_t created_count, created_capacity;
+    FILE *diags;     /* locked with flock, which ends with the process, however that ends */
+    rp_locks names;  /* of the tables, series and checkpoints, in whichever folder */
+    rp_pool created; /* the paths of folders that did not exist, parents first */
 } rp_folder_lock;
 
 /* Finds the faults that show without writing: closed folders, outputs that clash, and files in the way. */
@@ -163,6 +162,7 @@ char *rp_series_path(const rp_checkpoint_series *series, int64_t step);
 rp_saved_list rp_series_find(const rp_job *job, rp_error *error);
 void rp_saved_add(rp_saved_list *list, const char *path, int64_t step); /* unless it is there */
 void rp_saved_release(rp_saved_list *list);
+#define RP_SCOPED_SAVED_LIST RP_RELEASED_BY(rp_saved_release) rp_saved_list
 
 /* Removes what killed runs have left of checkpoints that they were writing or removing. */
 void rp_series_remove_drafts(const rp_job *job, rp_error *error);

@@ -69,29 +69,25 @@ static int64_t step_in_name(const rp_checkpoint_series *series, const char *name
     const char *stem = basename(series->prefix);
     const size_t start = strlen(before) + strlen(stem);
     const long long step = strlen(name) > start ? strtoll(name + start, NULL, 10) : -1;
-    char *expected = rp_format("%s%s%0*lld%s", before, stem, series->min_digits, step, after);
+    RP_SCOPED char *expected = rp_format("%s%s%0*lld%s", before, stem, series->min_digits, step, after);
     const bool matches = step >= 0 && strcmp(name, expected) == 0;
-    free(expected);
     return matches ? step : -1;
 }
 
 static void scan(const rp_checkpoint_series *series, const char *before, const char *after,
                  rp_saved_list *list, rp_error *error)
 {
-    char *first = rp_series_path(series, 0), *folder = rp_folder_of(first);
+    RP_SCOPED char *first = rp_series_path(series, 0), *folder = rp_folder_of(first);
     DIR *entries = rp_open_folder(folder, error);
     for (const char *name = NULL; entries && (name = rp_next_name(entries, folder, error));) {
         const int64_t step = step_in_name(series, name, before, after);
         if (step < 0)
             continue;
-        char *path = rp_series_path(series, step);
+        RP_SCOPED char *path = rp_series_path(series, step);
         rp_saved_add(list, path, step);
-        free(path);
     }
     if (entries)
         closedir(entries);
-    free(folder);
-    free(first);
 }
 
 /* The name alone misleads: chk2000050 may be step 50 of the series chk2. The manifest tells the step. */
@@ -101,24 +97,22 @@ static bool is_of_series(const rp_plan *plan, const rp_saved *found)
         if (strcmp(plan->outputs[i].path, found->path) == 0)
             return false;
     const int64_t step = rp_checkpoint_step(found->path);
-    char *digits = rp_format("%lld", (long long)step);
+    RP_SCOPED char *digits = rp_format("%lld", (long long)step);
     const size_t length = strlen(found->path),
                  start = length - (size_t)rp_min((int64_t)strlen(digits), (int64_t)length);
     const bool has_longer_prefix =
         step >= 0 && step != found->step && strcmp(found->path + start, digits) == 0;
-    free(digits);
     return !has_longer_prefix;
 }
 
 static void add_series(const rp_plan *plan, const rp_checkpoint_series *series, rp_saved_list *list,
                        rp_error *error)
 {
-    rp_saved_list named = {0};
+    RP_SCOPED_SAVED_LIST named = {0};
     scan(series, "", "", &named, error);
     for (int64_t i = 0; i < named.count; i++)
         if (is_of_series(plan, &named.items[i]))
             rp_saved_add(list, named.items[i].path, named.items[i].step);
-    rp_saved_release(&named);
 }
 
 const rp_checkpoint_series *rp_series_at(const rp_plan *plan, int index)
@@ -138,19 +132,18 @@ rp_saved_list rp_series_find(const rp_job *job, rp_error *error)
 
 void rp_series_remove_drafts(const rp_job *job, rp_error *error)
 {
-    rp_saved_list drafts = {0};
+    RP_SCOPED_SAVED_LIST drafts = {0};
     for (int i = 0; i <= job->plan.checkpoint_count; i++)
         scan(rp_series_at(&job->plan, i), ".", RP_UNFINISHED, &drafts, error);
     scan(&job->automatic, ".", RP_UNFINISHED, &drafts, error);
     for (int64_t i = 0; i < drafts.count; i++)
         rp_checkpoint_remove_draft(drafts.items[i].path);
-    rp_saved_release(&drafts);
 }
 
 void rp_series_prune(const rp_job *job, const rp_checkpoint_series *series, int64_t step, int64_t kept,
                      const char *spared)
 {
-    rp_saved_list list = {0};
+    RP_SCOPED_SAVED_LIST list = {0};
     rp_error problem = {0};
     add_series(&job->plan, series, &list, &problem);
     if (problem.status != RP_OK)
@@ -166,7 +159,6 @@ void rp_series_prune(const rp_job *job, const rp_checkpoint_series *series, int6
             fprintf(job->log, "Note: cannot remove the old checkpoint %s: %s.\n", saved->path,
                     strerror(failure));
     }
-    rp_saved_release(&list);
 }
 
 void rp_series_prune_automatic(const rp_job *job, int64_t step)

@@ -31,7 +31,7 @@ rp_result rp_refuse_call(rp_simulation *self, const char *format, ...)
 /* The deck's errors come first. One rank may have found them alone, and then the others get their start. */
 static void describe_failure(rp_simulation *self)
 {
-    char *of_deck = self->job.deck ? rp_deck_errors(self->job.deck) : rp_format("%s", "");
+    RP_SCOPED char *of_deck = self->job.deck ? rp_deck_errors(self->job.deck) : rp_format("%s", "");
     rp_error shared = {0};
     if (of_deck[0])
         rp_fail(&shared, RP_BAD_INPUT, "%s", of_deck);
@@ -41,7 +41,6 @@ static void describe_failure(rp_simulation *self)
     char *last = strrchr(self->error_text, '\n');
     if (last && !last[1])
         *last = '\0';
-    free(of_deck);
 }
 
 rp_result rp_end_call(rp_simulation *self, rp_status status)

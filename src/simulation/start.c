@@ -37,8 +37,7 @@ static rp_status choose_start(rp_simulation *self)
     int64_t threads = self->comm.threads;
     rp_comm_sum_integers(&self->comm, &threads, 1);
     self->job.machine = (rp_machine){self->comm.size, (int)(threads / self->comm.size), false};
-    if (rp_restart_choose(&self->restart, &self->job, &self->comm, false, &self->run.error) != RP_OK)
-        return self->run.error.status;
+    RP_TRY(rp_restart_choose(&self->restart, &self->job, &self->comm, false, &self->run.error));
     self->report.lineage = restart->lineage;
     self->report.settings_sum = rp_settings_checksum(self->job.settings);
     self->report.request = rp_request_of(&self->job);
@@ -62,8 +61,7 @@ void rp_update_stop_time(rp_simulation *self)
 static rp_status open_device(rp_simulation *self)
 {
     rp_error remark = {0};
-    if (rp_backend_open(&self->run, self->job.backend, &remark) != RP_OK)
-        return self->run.error.status;
+    RP_TRY(rp_backend_open(&self->run, self->job.backend, &remark));
     self->job.machine.has_gpus = !self->run.device->is_host;
     rp_job_pace(&self->job, self->restart.from.step, self->restart.time);
     rp_run_stage(&self->run, RP_STAGE_START_UP);
@@ -104,12 +102,10 @@ static rp_status take_over_folders(rp_simulation *self)
     rp_error *error = &self->run.error;
     if (rp_is_root(self))
         rp_paths_lock(plan, &self->lock, error);
-    if (rp_agree(self) != RP_OK)
-        return error->status;
+    RP_TRY(rp_agree(self));
     self->phase = RP_LOCKED;
     rp_paths_check_shared(plan, self->comm.rank, error);
-    if (rp_agree(self) != RP_OK)
-        return error->status;
+    RP_TRY(rp_agree(self));
     if (rp_is_root(self) && rp_back_up_results(&self->job, &self->lock, &self->restart.from, error) == RP_OK)
         rp_status_begin(&self->report, error);
     fflush(self->run.log);

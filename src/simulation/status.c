@@ -166,18 +166,15 @@ static void print_status(const rp_report *report, const char *state, const char 
 
 static int replace_status(const rp_report *report, const char *state, const char *failure, const char *draft)
 {
-    char *text = NULL;
+    RP_SCOPED char *text = NULL;
     size_t length = 0;
     FILE *stream = open_memstream(&text, &length);
     if (!stream)
         return errno;
     print_status(report, state, failure, stream);
     const bool is_whole = !ferror(stream);
-    const int outcome = fclose(stream) == 0 && is_whole && text
-                            ? rp_replace_file(report->plan->own.status, draft, text)
-                            : ENOMEM;
-    free(text);
-    return outcome;
+    return fclose(stream) == 0 && is_whole && text ? rp_replace_file(report->plan->own.status, draft, text)
+                                                   : ENOMEM;
 }
 
 /* The spare file holds the disk space for the last status. A rank takes the right to write the status by
@@ -199,11 +196,10 @@ void rp_status_begin(const rp_report *report, rp_error *error)
 {
     const side_files files = side_files_of(report->plan, report->run->comm->rank);
     /* The bytes are written, since not every file system can reserve them. */
-    char *blanks = rp_format("%*s", SPARE_BYTES - 1 + 2 * (int)strlen(report->request), "");
+    RP_SCOPED char *blanks = rp_format("%*s", SPARE_BYTES - 1 + 2 * (int)strlen(report->request), "");
     int failure = replace_status(report, "running", NULL, files.draft);
     if (!failure)
         failure = rp_replace_file(files.spare, files.own_spare, blanks);
-    free(blanks);
     rp_check_write(report->plan->own.status, failure, error);
 }
 
@@ -297,10 +293,9 @@ rp_past_status rp_status_read(const rp_plan *plan, rp_error *error)
                            .lineage = strtoull(text_of(status, "lineage"), NULL, 16)};
     past.settings_sum =
         text_of(status, "settings")[0] ? strtoull(text_of(status, "settings"), NULL, 16) : past.lineage;
-    char *checkpoint = rp_path_in_folder(plan, text_of(status, "checkpoint"));
+    RP_SCOPED char *checkpoint = rp_path_in_folder(plan, text_of(status, "checkpoint"));
     if (text_of(status, "checkpoint")[0])
         snprintf(past.checkpoint, sizeof past.checkpoint, "%s", checkpoint);
-    free(checkpoint);
     past.checkpoint_step = past.checkpoint[0] ? step_of(status, "checkpoint_step") : -1;
     json_decref(status);
     return past;
@@ -317,12 +312,11 @@ char *rp_status_request(const rp_plan *plan, rp_error *error)
 void rp_status_set_request(const rp_plan *plan, const char *request, rp_error *error)
 {
     json_t *status = load_status_with(plan, 0, error);
-    char *text = json_object_set_new(status, "request", json_string(request)) == 0
-                     ? json_dumps(status, JSON_INDENT(2))
-                     : NULL;
+    RP_SCOPED char *text = json_object_set_new(status, "request", json_string(request)) == 0
+                               ? json_dumps(status, JSON_INDENT(2))
+                               : NULL;
     const side_files files = side_files_of(plan, 0);
     rp_check_write(plan->own.status, text ? rp_replace_file(plan->own.status, files.draft, text) : EINVAL,
                    error);
-    free(text);
     json_decref(status);
 }

@@ -89,8 +89,7 @@ static rp_status act_on_health(rp_simulation *self)
         note_once(run, health->runaway, &self->noted.runaway);
         return RP_OK;
     }
-    if (rp_save(self, false) != RP_OK)
-        return run->error.status;
+    RP_TRY(rp_save(self, false));
     return rp_fail(
         &run->error, RP_FAILED,
         "step %lld: %s The state is in %s. To go on all the same, add --resume rapidity.health=warn.",

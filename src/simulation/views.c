@@ -82,7 +82,7 @@ static rp_result find(rp_simulation *self, view_kind kind, const char *name, boo
     if (changes && hook != RP_HOOK_COUNT && hook != RP_BEFORE_STEP && hook != RP_AFTER_STEP)
         return rp_refuse_call(self,
                               "a callback can change the state only at RP_BEFORE_STEP and RP_AFTER_STEP.");
-    rp_text known = {0};
+    RP_SCOPED rp_text known = {0};
     for (*index = 0; name_of(self, kind, *index); ++*index)
         if (name && strcmp(name, name_of(self, kind, *index)) == 0)
             return RP_SUCCESS;
@@ -91,7 +91,6 @@ static rp_result find(rp_simulation *self, view_kind kind, const char *name, boo
     rp_refuse_call(self, "'%.60s' is not a %s of this simulation, which has%s.", name ? name : "",
                    kind == FIELD ? "field" : "species",
                    known.characters ? known.characters : " none to show");
-    free(known.characters);
     return RP_REFUSED;
 }
 

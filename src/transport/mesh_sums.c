@@ -72,12 +72,6 @@ static int holder_of(const rp_comm *comm, int64_t number)
                  (uint64_t)comm->size);
 }
 
-static void append(block_list *list, block *own)
-{
-    list->items = rp_reserve(list->items, &list->capacity, list->count + 1, sizeof(block *));
-    list->items[list->count++] = own;
-}
-
 static block *hold(rp_mesh_sums *self, int64_t number)
 {
     block **own = &self->held[number / self->comm->size];
@@ -91,28 +85,25 @@ static block *hold(rp_mesh_sums *self, int64_t number)
 /* Collective. The records start with their block's number. */
 static void *send_to_holders(const rp_comm *comm, const void *records, size_t size, int64_t *count)
 {
-    int *ranks = rp_allocate(*count, sizeof *ranks);
+    RP_SCOPED int *ranks = rp_allocate(*count, sizeof *ranks);
     for (int64_t i = 0; i < *count; i++)
         ranks[i] = holder_of(comm, *(const int64_t *)((const char *)records + (size_t)i * size));
-    void *arrived = rp_comm_deliver(comm, records, ranks, size, count);
-    free(ranks);
-    return arrived;
+    return rp_comm_deliver(comm, records, ranks, size, count);
 }
 
 /* Collective. */
 static void add_tallies(rp_mesh_sums *self, const tallied_block *sent, int64_t count)
 {
-    tallied_block *arrived = send_to_holders(self->comm, sent, sizeof *sent, &count);
+    RP_SCOPED tallied_block *arrived = send_to_holders(self->comm, sent, sizeof *sent, &count);
     for (const tallied_block *each = arrived; each < arrived + count; each++) {
         block *own = hold(self, each->number);
         if (!own->is_open)
-            append(&self->open, own);
+            RP_APPEND(self->open.items, self->open.count, self->open.capacity, own);
         own->is_open = true;
         for (int i = 0; i < RP_BLOCK_CELLS; i++)
             if (each->tallies[i] != 0)
                 rp_add_to_wide(&own->open[i], each->tallies[i]);
     }
-    free(arrived);
 }
 
 /* Moves the blocks marked in the words first <= word < end out of a slot's tallies, and returns their
@@ -153,10 +144,10 @@ void rp_collect_meshes(rp_transport *self, int sample)
     self->uncollected = 0;
     if (words == 0)
         return;
-    uint32_t *marks = rp_allocate_aligned(words, sizeof *marks);
+    RP_SCOPED uint32_t *marks = rp_allocate_aligned(words, sizeof *marks);
     device->download(device, marks, world->dose_marks + slot * words, (size_t)words * sizeof *marks);
     device->zero(device, world->dose_marks + slot * words, (size_t)words * sizeof *marks);
-    tallied_block *taken = rp_allocate_aligned(TALLIES_PER_ROUND + STRETCH_BLOCKS, sizeof *taken);
+    RP_SCOPED tallied_block *taken = rp_allocate_aligned(TALLIES_PER_ROUND + STRETCH_BLOCKS, sizeof *taken);
     int64_t word = 0;
     do {
         int64_t count = 0;
@@ -165,8 +156,6 @@ void rp_collect_meshes(rp_transport *self, int sample)
                                   rp_min(word + STRETCH_WORDS, words), taken + count);
         add_tallies(self->mesh_sums, taken, count);
     } while (rp_comm_any(self->run->comm, word < words));
-    free(taken);
-    free(marks);
 }
 
 static double quantum_of(const rp_transport *self)
@@ -247,7 +236,7 @@ static bool restore_rows(void *context, int patch, const void *rows, int64_t cou
             return false;
         block *copy = rp_allocate(1, sizeof *copy);
         *copy = *saved;
-        append(&self->restored, copy);
+        RP_APPEND(self->restored.items, self->restored.count, self->restored.capacity, copy);
     }
     return true;
 }
@@ -268,23 +257,21 @@ rp_patch_item rp_mesh_sums_item(rp_mesh_sums *self, int64_t *patches)
 void rp_mesh_sums_resume(rp_mesh_sums *self)
 {
     block_list *restored = &self->restored;
-    block *sent = rp_allocate(SUMS_PER_ROUND, sizeof *sent);
+    RP_SCOPED block *sent = rp_allocate(SUMS_PER_ROUND, sizeof *sent);
     while (rp_comm_any(self->comm, restored->count > 0)) {
         int64_t count = 0;
         for (; count < SUMS_PER_ROUND && restored->count > 0; count++) {
             sent[count] = *restored->items[--restored->count];
             free(restored->items[restored->count]);
         }
-        block *arrived = send_to_holders(self->comm, sent, sizeof *sent, &count);
+        RP_SCOPED block *arrived = send_to_holders(self->comm, sent, sizeof *sent, &count);
         for (int64_t i = 0; i < count; i++) {
             block *own = hold(self, arrived[i].number);
             *own = arrived[i];
             if (own->is_open)
-                append(&self->open, own);
+                RP_APPEND(self->open.items, self->open.count, self->open.capacity, own);
         }
-        free(arrived);
     }
-    free(sent);
 }
 
 void rp_mesh_sums_adopt(rp_mesh_sums *self, const struct rp_moments *moments, int64_t count)

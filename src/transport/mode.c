@@ -10,10 +10,9 @@ static rp_status create(const void *config, rp_run *run, void **simulation)
     self->config = config;
     self->run = run;
     self->slots = rp_slot_count(config, !run->device->is_host);
-    if (rp_check_memory(run, rp_transport_memory(config, run->comm->size, run->comm->threads),
-                        (double)sizeof(int64_t) * self->config->dose_count, "n_cell",
-                        "cells in the dose meshes") != RP_OK)
-        return run->error.status;
+    RP_TRY(rp_check_memory(run, rp_transport_memory(config, run->comm->size, run->comm->threads),
+                           (double)sizeof(int64_t) * self->config->dose_count, "n_cell",
+                           "cells in the dose meshes"));
     rp_build_world(self);
     rp_create_sums(self);
     self->mesh_sums = rp_mesh_sums_create(config, run->comm);
@@ -42,13 +41,8 @@ static void destroy(void *simulation)
     rp_mesh_sums_destroy(self->mesh_sums);
     rp_mesh_destroy(self->patches);
     free(self->work);
-    free(self->groups);
-    free(self->whole_groups);
-    free(self->open_bins);
-    free(self->whole_samples);
     free(self->old_batches);
-    free(self->first_total);
-    free(self->pulses);
+    rp_pool_release(&self->pool);
     free(self);
 }
 

@@ -57,6 +57,7 @@ typedef struct rp_mesh_sums rp_mesh_sums;
 typedef struct {
     const rp_transport_config *config;
     rp_run *run;
+    rp_pool pool; /* of the arrays below whose size is fixed */
     rp_world world;
     rp_device_copies copies; /* all of the world's arrays but its bins, doses and hits */
     int slots;

@@ -1,8 +1,6 @@
 /* step.c: one batch. It is run in passes, and in each pass a rank takes a range of consecutive primaries. */
 #include "simulation.h"
 
-#include <stdlib.h>
-
 /* A pass should take a CPU this long, since the ranks meet, and a run can stop, only between passes. */
 static const double pass_seconds = 0.5;
 enum { FIRST_PER_THREAD = 4, LEAST_PER_THREAD = 16 };
@@ -46,7 +44,7 @@ static void follow(rp_transport *self, int64_t size)
     const rp_transport_config *config = self->config;
     const rp_comm *comm = self->run->comm;
     const int64_t first = size * comm->rank / comm->size, end = size * (comm->rank + 1) / comm->size;
-    rp_primary *primaries = rp_allocate_aligned(end - first, sizeof *primaries);
+    RP_SCOPED rp_primary *primaries = rp_allocate_aligned(end - first, sizeof *primaries);
     const rp_batch batch = {.primaries = primaries,
                             .count = (int)(end - first),
                             .slots = self->slots,
@@ -66,7 +64,6 @@ static void follow(rp_transport *self, int64_t size)
     rp_run_stage(self->run, "scores");
     rp_take_events(self, &batch);
     rp_escapes_add(self->escapes, self->results.escapes, self->results.escape_count, batch.first_id);
-    free(primaries);
 }
 
 /* Collective. The open sample's mesh tallies stay on the device until they could overflow. */
@@ -106,8 +103,7 @@ rp_status rp_transport_step(void *simulation)
     const int64_t end =
         rp_min(config->primaries, (self->count.done / config->batch_size + 1) * config->batch_size);
     while (self->count.done < end) {
-        if (take_pass(self, size_of_pass(self, end)) != RP_OK)
-            return run->error.status;
+        RP_TRY(take_pass(self, size_of_pass(self, end)));
         if (self->count.done < end && run->is_interrupted(run->client))
             break;
     }

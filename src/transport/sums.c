@@ -12,21 +12,21 @@ int64_t rp_words_of_sums(int64_t count)
 void rp_create_sums(rp_transport *self)
 {
     const rp_geometry *geometry = &self->config->geometry;
-    self->first_total = rp_allocate(geometry->count, sizeof(int));
+    self->first_total = rp_allocate_in(&self->pool, geometry->count, sizeof(int));
     self->total_count = 1;
     for (int index = 0; index < geometry->count; index++) {
         self->first_total[index] = self->config->bin_count + self->total_count;
         self->total_count +=
             1 + (geometry->volumes[index].solid == RP_LAYERS ? geometry->configs[index].material_count : 0);
     }
-    self->groups = rp_allocate(rp_words_of_sums(self->config->bin_count + self->total_count), sizeof(double));
-    self->whole_groups =
-        rp_allocate(rp_words_of_sums(self->config->bin_count + self->total_count), sizeof(double));
+    const int64_t words = rp_words_of_sums(self->config->bin_count + self->total_count);
+    self->groups = rp_allocate_in(&self->pool, words, sizeof(double));
+    self->whole_groups = rp_allocate_in(&self->pool, words, sizeof(double));
     const int64_t bins = (int64_t)RP_MOST_GROUPS * self->config->bin_count;
-    self->open_bins = rp_allocate(bins, sizeof *self->open_bins);
-    self->whole_samples = rp_allocate(rp_words_of_sums(0), sizeof(double));
+    self->open_bins = rp_allocate_in(&self->pool, bins, sizeof *self->open_bins);
+    self->whole_samples = rp_allocate_in(&self->pool, rp_words_of_sums(0), sizeof(double));
     if (self->config->detector_count > 0)
-        self->pulses = rp_allocate(self->slots * bins, sizeof *self->pulses);
+        self->pulses = rp_allocate_in(&self->pool, self->slots * bins, sizeof *self->pulses);
 }
 
 /* The number of bins in all groups of a sample. Short samples have fewer groups. */
@@ -58,11 +58,10 @@ void rp_take_bins(rp_transport *self, int sample)
         move_tallies(self->world.bins + first, count, self->open_bins);
         return;
     }
-    int64_t *copy = rp_allocate_aligned(count, sizeof *copy);
+    RP_SCOPED int64_t *copy = rp_allocate_aligned(count, sizeof *copy);
     device->download(device, copy, self->world.bins + first, (size_t)count * sizeof *copy);
     device->zero(device, self->world.bins + first, (size_t)count * sizeof *copy);
     move_tallies(copy, count, self->open_bins);
-    free(copy);
 }
 
 /* The layers of a shower are correlated, so the error of their total needs a tally of its own. */
@@ -117,12 +116,11 @@ double rp_close_groups(rp_transport *self, int sample)
 void rp_update_groups(rp_transport *self)
 {
     const int64_t count = bins_of(self, rp_sample_of(self->count.done));
-    rp_wide_tally *terms = rp_allocate_aligned(count, sizeof *terms);
+    RP_SCOPED rp_wide_tally *terms = rp_allocate_aligned(count, sizeof *terms);
     memcpy(terms, self->open_bins, (size_t)count * sizeof *terms);
     memcpy(self->groups, self->whole_groups,
            (size_t)rp_words_of_sums(self->config->bin_count + self->total_count) * sizeof(double));
     self->open_weight = add_groups(self, terms, count, self->groups);
-    free(terms);
 }
 
 /* Dividing by W^2 - sum w^2 is Bessel's correction, for samples of unequal weights w with the sum W. */

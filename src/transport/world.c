@@ -16,8 +16,7 @@ rp_world rp_host_world(const rp_geometry *geometry)
 /* Adds device memory to what is released with the copies. */
 static void *keep(rp_device_copies *copies, void *memory)
 {
-    copies->items = rp_reserve(copies->items, &copies->capacity, copies->count + 1, sizeof memory);
-    copies->items[copies->count++] = memory;
+    RP_APPEND(copies->items, copies->count, copies->capacity, memory);
     return memory;
 }
 
@@ -27,23 +26,16 @@ static void *upload(rp_device_copies *copies, const void *array, int64_t count, 
     return keep(copies, rp_copy_to_device(copies->device, array, count, size));
 }
 
-static void *upload_and_free(rp_device_copies *copies, void *array, int64_t count, size_t size)
-{
-    void *copy = upload(copies, array, count, size);
-    free(array);
-    return copy;
-}
-
 static rp_medium *build_media(const rp_geometry *geometry, rp_atomic_models models, rp_device_copies *copies)
 {
-    rp_medium *media = rp_allocate(geometry->medium_count, sizeof *media);
+    RP_SCOPED rp_medium *media = rp_allocate(geometry->medium_count, sizeof *media);
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < geometry->medium_count; i++) {
         rp_tabulate_medium(&geometry->media[i], &media[i]);
         rp_tabulate_atoms(&geometry->media[i], models, &media[i]);
     }
     rp_join_media(geometry->media, geometry->medium_count, media);
-    return upload_and_free(copies, media, geometry->medium_count, sizeof *media);
+    return upload(copies, media, geometry->medium_count, sizeof *media);
 }
 
 static rp_heavy_tables *build_heavy_tables(const rp_transport_config *config, rp_particle_kind kind,
@@ -52,41 +44,41 @@ static rp_heavy_tables *build_heavy_tables(const rp_transport_config *config, rp
     const rp_geometry *geometry = &config->geometry;
     if (kind == RP_PROTON ? !config->source.has_kind[RP_PROTON] : !rp_has_muons(config))
         return NULL;
-    rp_heavy_tables *tables = rp_allocate(geometry->medium_count, sizeof *tables);
+    RP_SCOPED rp_heavy_tables *tables = rp_allocate(geometry->medium_count, sizeof *tables);
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < geometry->medium_count; i++)
         rp_tabulate_heavy(&geometry->media[i], kind, &tables[i]);
-    return upload_and_free(copies, tables, geometry->medium_count, sizeof *tables);
+    return upload(copies, tables, geometry->medium_count, sizeof *tables);
 }
 
 static rp_volume *upload_volumes(const rp_geometry *geometry, rp_device_copies *copies)
 {
-    rp_volume *volumes = rp_allocate(geometry->count, sizeof *volumes);
+    RP_SCOPED rp_volume *volumes = rp_allocate(geometry->count, sizeof *volumes);
     for (int index = 0; index < geometry->count; index++) {
         volumes[index] = geometry->volumes[index];
         rp_expression *functions = volumes[index].field_functions;
         for (int i = 0; i < 3; i++)
             functions[i] = rp_expression_on_device(copies, functions[i]);
     }
-    return upload_and_free(copies, volumes, geometry->count, sizeof *volumes);
+    return upload(copies, volumes, geometry->count, sizeof *volumes);
 }
 
 static rp_plain_box *upload_boxes(const rp_transport_config *config, rp_device_copies *copies)
 {
-    rp_plain_box *boxes = rp_allocate(config->bin_count, sizeof *boxes);
+    RP_SCOPED rp_plain_box *boxes = rp_allocate(config->bin_count, sizeof *boxes);
     rp_find_plain_boxes(&config->geometry, boxes);
-    return upload_and_free(copies, boxes, config->bin_count, sizeof *boxes);
+    return upload(copies, boxes, config->bin_count, sizeof *boxes);
 }
 
 static rp_field_map *upload_field_maps(const rp_geometry *geometry, rp_device_copies *copies)
 {
     const int count = 3 * geometry->field_map_count;
-    rp_field_map *maps = rp_allocate(count, sizeof *maps);
+    RP_SCOPED rp_field_map *maps = rp_allocate(count, sizeof *maps);
     for (int i = 0; i < count; i++) {
         maps[i] = geometry->field_maps[i];
         maps[i].values = upload(copies, maps[i].values, rp_points_of(&maps[i]), sizeof(float));
     }
-    return upload_and_free(copies, maps, count, sizeof *maps);
+    return upload(copies, maps, count, sizeof *maps);
 }
 
 static void add_fluence_and_biasing(const rp_transport_config *config, rp_device_copies *copies,

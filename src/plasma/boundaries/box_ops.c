@@ -34,8 +34,7 @@ static void add_piece(draft *list, const rp_boundary_rule *rule, int64_t patch, 
         return;
     op_box.out = index_in(list->out, rule->out, patch, op_box.lo);
     op_box.in = !rule->in.field ? list->volume : index_in(list->in, rule->in, patch, op_box.lo);
-    list->boxes = rp_reserve(list->boxes, &list->capacity, list->count + 1, sizeof op_box);
-    list->boxes[list->count++] = op_box;
+    RP_APPEND(list->boxes, list->count, list->capacity, op_box);
     list->volume += volume;
 }
 
@@ -74,7 +73,7 @@ rp_boundary_op rp_boundary_op_create(const rp_plasma *plasma, rp_box_op_kind kin
                              .out = rp_field_named(&plasma->level, rules->out.field),
                              .in = rules->in.field ? rp_field_named(&plasma->level, rules->in.field) : NULL};
     draft list = {.out = result.out->mesh, .in = result.in ? result.in->mesh : mesh};
-    int *patch_start = rp_allocate(mesh->patch_count + 1, sizeof *patch_start);
+    RP_SCOPED int *patch_start = rp_allocate(mesh->patch_count + 1, sizeof *patch_start);
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         for (int rule = 0; rule < count; rule++)
             add_patch(&list, &rules[rule], mesh->patches[patch], below, above);
@@ -87,7 +86,6 @@ rp_boundary_op rp_boundary_op_create(const rp_plasma *plasma, rp_box_op_kind kin
                 rp_copy_to_device(plasma->run->device, patch_start, mesh->patch_count + 1, sizeof(int)),
             .count = (int)list.count,
             .volume = list.volume};
-    free(patch_start);
     free(list.boxes);
     return result;
 }

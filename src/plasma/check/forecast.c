@@ -66,7 +66,7 @@ static void share_out(const rp_plasma_config *config, const rp_loader *loader,
                       const rp_particle_estimate *estimate, rp_forecast *forecast)
 {
     int *owner = rp_first_owners(loader->config, estimate, forecast->ranks);
-    rp_share *shares = rp_shares_of(loader, estimate, owner, &config->grid, forecast->ranks);
+    RP_SCOPED rp_share *shares = rp_shares_of(loader, estimate, owner, &config->grid, forecast->ranks);
     for (int rank = 0; rank < forecast->ranks; rank++) {
         if (rank > 0 && shares[rank].patches == 0.0)
             continue;
@@ -74,7 +74,6 @@ static void share_out(const rp_plasma_config *config, const rp_loader *loader,
             rp_larger_need(forecast->memory, rp_memory_of(config, loader, estimate, &shares[rank],
                                                           forecast->ranks, forecast->threads));
     }
-    free(shares);
     free(owner);
 }
 

@@ -1,8 +1,6 @@
 /* resolution.c: how well the grid and the step resolve the plasma as the deck starts it. */
 #include "plasma/injection/injection.h"
 
-#include <stdlib.h>
-
 /* The leapfrog's frequency is 1% too high at omega dt = 0.5. A cell of more than
  * pi Debye lengths heats a plasma (Birdsall and Langdon, Plasma Physics via Computer Simulation, 1985). */
 static const double poor_phase = 0.5;
@@ -126,7 +124,7 @@ static void describe_oscillation(const rp_plasma_config *config, double frequenc
 void rp_describe_resolution(const rp_loader *loader, const rp_forecast *forecast)
 {
     const rp_plasma_config *config = loader->config;
-    scales *all = find_scales(loader);
+    RP_SCOPED scales *all = find_scales(loader);
     if (rp_is_boosted(config))
         fputs("Frame:     periods, wavelengths, steps and cells are those of the boosted frame\n",
               forecast->facts);
@@ -136,13 +134,12 @@ void rp_describe_resolution(const rp_loader *loader, const rp_forecast *forecast
         if (!isinf(all[species].debye_cells))
             fprintf(forecast->facts, "           %s: Debye length %.3g m, %.3g cells\n",
                     config->species[species].name, all[species].debye_length, all[species].debye_cells);
-    free(all);
 }
 
 void rp_note_resolution(const rp_loader *loader, bool is_reported, rp_deck *deck)
 {
     const rp_plasma_config *config = loader->config;
-    scales *all = find_scales(loader);
+    RP_SCOPED scales *all = find_scales(loader);
     const double frequency = total_frequency(config, all), phase = phase_of(config, frequency);
     const bool has_solver = rp_has_solver(config);
     if (phase > poor_phase && has_solver && !is_reported)
@@ -159,5 +156,4 @@ void rp_note_resolution(const rp_loader *loader, bool is_reported, rp_deck *deck
                 "the Debye length of %s is poorly resolved, so the grid may heat them. Use cells of at "
                 "most %.3g m, or a higher algo.particle_shape, and watch the total energy.",
                 config->species[species].name, all[species].debye_length / fewest_per_debye_length);
-    free(all);
 }

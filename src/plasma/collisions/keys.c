@@ -194,7 +194,7 @@ void rp_read_collisions(rp_config_reader *reader)
     const rp_plasma_config *config = reader->config;
     rp_collisions_config *all = rp_collisions_of(config);
     const char **names = rp_read_prefixes(deck, &keys[NAMES], "<collision>", "_-", &all->count);
-    rp_collision_config *items = rp_deck_keep(deck, rp_allocate(all->count, sizeof *items));
+    rp_collision_config *items = rp_deck_array(deck, all->count, sizeof *items);
     reader->draws_random_numbers |= all->count > 0;
     all->items = items;
     all->split_the_push = all->count > 0 && rp_deck_switch(deck, &keys[SPLITS], NULL);

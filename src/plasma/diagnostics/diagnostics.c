@@ -58,7 +58,7 @@ int rp_find_output_species(const rp_config_reader *reader, const rp_key *key, co
 static void read_diagnostic(rp_config_reader *reader, const rp_diagnostic_kind *kind, const char *name)
 {
     rp_diagnostics_config *all = rp_module_config(reader->config, &rp_diagnostics_module);
-    rp_diagnostic *diagnostic = rp_deck_keep(reader->deck, rp_allocate(1, kind->size));
+    rp_diagnostic *diagnostic = rp_deck_array(reader->deck, 1, kind->size);
     *diagnostic = (rp_diagnostic){kind, all->count, .output = &reader->plan->outputs[all->count]};
     diagnostic->output->name = name;
     all->items[all->count++] = diagnostic;
@@ -73,8 +73,8 @@ static void configure(rp_config_reader *reader)
     int series_count = 0, reduced_count = 0;
     const char **series = rp_read_series_names(deck, &rp_diagnostic_type_key, reader->plan, &series_count);
     const char **reduced = rp_read_prefixes(deck, &keys[REDUCED_NAMES], "<reduced>", "_-", &reduced_count);
-    all->items = rp_deck_keep(deck, rp_allocate(series_count + reduced_count, sizeof(rp_diagnostic *)));
-    reader->plan->outputs = rp_deck_keep(deck, rp_allocate(series_count + reduced_count, sizeof(rp_output)));
+    all->items = rp_deck_array(deck, series_count + reduced_count, sizeof(rp_diagnostic *));
+    reader->plan->outputs = rp_deck_array(deck, series_count + reduced_count, sizeof(rp_output));
 
     for (int i = 0; i < series_count; i++) {
         const int type = rp_read_choice(deck, &rp_diagnostic_type_key, series[i]);

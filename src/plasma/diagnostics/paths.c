@@ -3,7 +3,6 @@
 
 #include "rapidity/series_keys.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -11,9 +10,8 @@
  * most of the path does not exist yet. */
 static const char *resolve(rp_deck *deck, const char *path)
 {
-    char *directory = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    RP_SCOPED char *directory = path[0] == '/' ? NULL : getcwd(NULL, 0);
     char *whole = rp_deck_keep(deck, rp_format("/%s/%s/", directory ? directory : "", path));
-    free(directory);
     char *end = whole + 1;
     for (const char *part = end; *part;) {
         const size_t length = strcspn(part, "/") + 1;

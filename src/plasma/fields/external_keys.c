@@ -135,7 +135,7 @@ static rp_profile with_offset(rp_deck *deck, rp_profile profile, double offset)
     if (length == 0) {
         profile.constant += offset;
     } else if (offset != 0.0) {
-        rp_instruction *code = rp_deck_keep(deck, rp_allocate(length + 1, sizeof *code));
+        rp_instruction *code = rp_deck_array(deck, length + 1, sizeof *code);
         memcpy(code, profile.function.code, (size_t)length * sizeof *code);
         code[length] = (rp_instruction){.opcode = RP_DO_ADD, .source = RP_FROM_VALUE, .value = offset};
         profile.function = (rp_expression){code, length + 1};

@@ -35,11 +35,10 @@ static bool read_corners(rp_deck *deck, rp_grid *grid)
     if (!rp_deck_reals(deck, &keys[HIGH_CORNER], NULL, grid->dims, grid->hi) || !has_low)
         return false;
     for (int axis = 0; axis < grid->dims; axis++) {
-        if (grid->hi[axis] <= grid->lo[axis]) {
-            rp_deck_refuse(deck, &keys[HIGH_CORNER], NULL, "along %c, %g is not above geometry.prob_lo's %g",
-                           rp_axis_name(grid->dims, axis), grid->hi[axis], grid->lo[axis]);
-            return false;
-        }
+        if (grid->hi[axis] <= grid->lo[axis])
+            return rp_deck_refuse(deck, &keys[HIGH_CORNER], NULL,
+                                  "along %c, %g is not above geometry.prob_lo's %g",
+                                  rp_axis_name(grid->dims, axis), grid->hi[axis], grid->lo[axis]);
     }
     return true;
 }
@@ -51,12 +50,11 @@ static bool set_spacing(rp_deck *deck, rp_grid *grid)
     for (int axis = 0; axis < grid->dims; axis++) {
         const double spacing = (grid->hi[axis] - grid->lo[axis]) / (double)grid->cells[axis];
         const double farthest = fmax(fabs(grid->lo[axis]), fabs(grid->hi[axis]));
-        if (spacing < finest || spacing > coarsest || farthest + spacing == farthest) {
-            rp_deck_refuse(deck, &keys[HIGH_CORNER], NULL,
-                           "along %c, cells of %g m at %g m from the origin are beyond double precision",
-                           rp_axis_name(grid->dims, axis), spacing, farthest);
-            return false;
-        }
+        if (spacing < finest || spacing > coarsest || farthest + spacing == farthest)
+            return rp_deck_refuse(
+                deck, &keys[HIGH_CORNER], NULL,
+                "along %c, cells of %g m at %g m from the origin are beyond double precision",
+                rp_axis_name(grid->dims, axis), spacing, farthest);
         grid->spacing[axis] = spacing;
     }
     return true;

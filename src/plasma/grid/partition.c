@@ -43,9 +43,9 @@ static rp_status check_fit(const rp_loader *loader, rp_run *run, const rp_partic
 {
     const rp_plasma_config *config = loader->config;
     const rp_comm *comm = run->comm;
-    rp_share *shares = estimate ? rp_shares_of(loader, estimate, owner, &config->grid, comm->size) : NULL;
+    RP_SCOPED rp_share *shares =
+        estimate ? rp_shares_of(loader, estimate, owner, &config->grid, comm->size) : NULL;
     const rp_share share = shares ? shares[comm->rank] : even_share(config, comm->size);
-    free(shares);
     const rp_memory_need need = rp_memory_of(config, loader, estimate, &share, comm->size, comm->threads);
     return rp_check_memory(run, need, least_bytes(config, estimate, owner, &share, comm->rank), key,
                            estimate ? "particles or cells" : "cells");
@@ -54,16 +54,14 @@ static rp_status check_fit(const rp_loader *loader, rp_run *run, const rp_partic
 /* Each patch counts with the most particles that it will hold, since a moving grid may start empty. */
 int *rp_first_owners(const rp_plasma_config *config, const rp_particle_estimate *estimate, int ranks)
 {
-    double *work = rp_allocate(estimate->patch_count, sizeof *work);
+    RP_SCOPED double *work = rp_allocate(estimate->patch_count, sizeof *work);
     for (int64_t patch = 0; patch < estimate->patch_count; patch++) {
         double particles = 0.0;
         for (int place = 0; place < estimate->place_count; place++)
             particles = fmax(particles, estimate->particles[place * estimate->patch_count + patch]);
         work[patch] = rp_patch_work(config, patch, particles);
     }
-    int *owner = rp_partition(&config->grid, work, ranks);
-    free(work);
-    return owner;
+    return rp_partition(&config->grid, work, ranks);
 }
 
 static const char *key_of_largest_source(const rp_loader *loader, const rp_particle_estimate *estimate)

@@ -1,8 +1,6 @@
 /* work.c: what a patch's step costs, counted in the steps of one point of the fields. */
 #include "plasma/module.h"
 
-#include <stdlib.h>
-
 /* The extra work of a point in an absorbing layer. */
 static const double points_per_layer_point = 2.0;
 /* The work of a particle, below 3D and in 3D, by shape order. It is rounded from the CPU's stage times on the
@@ -39,7 +37,7 @@ double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped)
 {
     const int patches = plasma->level.mesh->patch_count;
     double *totals = rp_allocate(patches, sizeof *totals);
-    int64_t *counts = rp_allocate(patches, sizeof *counts);
+    RP_SCOPED int64_t *counts = rp_allocate(patches, sizeof *counts);
     for (int species = 0; species < plasma->model.species_count; species++) {
         if (only_stepped && !plasma->model.species[species].pushed && !plasma->config->motion.shifts)
             continue;
@@ -47,7 +45,6 @@ double *rp_count_patch_particles(const rp_plasma *plasma, bool only_stepped)
         for (int patch = 0; patch < patches; patch++)
             totals[patch] += (double)counts[patch];
     }
-    free(counts);
     return totals;
 }
 

@@ -1,8 +1,6 @@
 /* yee.c: where things sit on the Yee grid, and the ops that follow from it. */
 #include "plasma/module.h"
 
-#include <stdlib.h>
-
 static unsigned yee_staggering(int dims, int component)
 {
     unsigned staggered = 0;
@@ -78,11 +76,9 @@ rp_field_op rp_op_mean(const rp_plasma *plasma, double *out, const double *in, u
 
 double rp_sum_of_squares(const rp_plasma *plasma, rp_component component)
 {
-    double *sums = rp_allocate(plasma->level.mesh->patch_count, sizeof *sums);
+    RP_SCOPED double *sums = rp_allocate(plasma->level.mesh->patch_count, sizeof *sums);
     plasma->kernels->sum_squares(plasma->level.pic, component, sums);
-    const double total = rp_sum_over_patches(plasma->run->comm, plasma->level.mesh, sums);
-    free(sums);
-    return total;
+    return rp_sum_over_patches(plasma->run->comm, plasma->level.mesh, sums);
 }
 
 void rp_fill(const rp_plasma *plasma, double *values, double value, rp_box region)

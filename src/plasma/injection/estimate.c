@@ -296,7 +296,7 @@ static rp_source_count add_source(const rp_particle_estimate *estimate, const rp
                                   double samples)
 {
     rp_source_count count = {.injected = source->config->continuous ? count_injected(source, samples) : 0.0};
-    double *counts = rp_allocate(estimate->patch_count, sizeof *counts);
+    RP_SCOPED double *counts = rp_allocate(estimate->patch_count, sizeof *counts);
     for (int place = 0; place < estimate->place_count; place++) {
         if (place == 0 || source->config->continuous)
             count_source(source, place / fmax(estimate->place_count - 1.0, 1.0), samples, counts);
@@ -311,7 +311,6 @@ static rp_source_count add_source(const rp_particle_estimate *estimate, const rp
         count.most = fmax(count.most, total);
         count.mean += total / estimate->place_count;
     }
-    free(counts);
     return count;
 }
 

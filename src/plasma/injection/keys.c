@@ -205,7 +205,7 @@ static void note_lost(const rp_source_reader *reader)
 static void read_single(const rp_source_reader *reader)
 {
     rp_source_spec *source = reader->source;
-    double *values = rp_deck_keep(reader->deck, rp_allocate(7, sizeof *values));
+    double *values = rp_deck_array(reader->deck, 7, sizeof *values);
     rp_deck_reals(RP_SOURCE_KEY(reader, &keys[SINGLE_POSITION]), 3, values);
     rp_deck_reals(RP_SOURCE_KEY(reader, &keys[SINGLE_MOMENTUM]), 3, values + 3);
     values[6] = rp_deck_real(RP_SOURCE_KEY(reader, &keys[SINGLE_WEIGHT]));

@@ -41,8 +41,7 @@ rp_loader *rp_loader_create(const rp_plasma_config *config, const rp_comm *comm,
                 .front = rp_first_front(config)};
             if (!is_restored || source.config->continuous)
                 open_files(&source);
-            loader->sources = rp_reserve(loader->sources, &capacity, loader->source_count + 1, sizeof source);
-            loader->sources[loader->source_count++] = source;
+            RP_APPEND(loader->sources, loader->source_count, capacity, source);
         }
     return loader;
 }

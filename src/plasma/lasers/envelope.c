@@ -82,10 +82,9 @@ double rp_envelope_peak(const rp_plasma *plasma, const rp_envelope_config *confi
     for (int64_t first = comm->rank * length; first < times && plasma->run->error.status == RP_OK;
          first += comm->size * length) {
         const rp_box box = chunk_from(config, dims, first);
-        rp_complex *values = read_chunk(plasma, config, &box, RP_BAD_INPUT);
+        RP_SCOPED rp_complex *values = read_chunk(plasma, config, &box, RP_BAD_INPUT);
         for (int64_t i = 0; values && i < rp_box_volume(box); i++)
             peak_squared = fmax(peak_squared, values[i].re * values[i].re + values[i].im * values[i].im);
-        free(values);
     }
     rp_comm_max_reals(comm, &peak_squared, 1);
     return sqrt(peak_squared);
@@ -102,11 +101,10 @@ static void load(const rp_plasma *plasma, const rp_envelope_config *config, int6
 {
     rp_envelope_release(plasma, envelope);
     const rp_box box = chunk_from(config, plasma->level.mesh->grid.dims, first);
-    rp_complex *values = read_chunk(plasma, config, &box, RP_FAILED);
+    RP_SCOPED rp_complex *values = read_chunk(plasma, config, &box, RP_FAILED);
     if (values)
         *envelope = (rp_envelope){
             box, rp_copy_to_device(plasma->run->device, values, rp_box_volume(box), sizeof *values)};
-    free(values);
 }
 
 static rp_table_axis axis_of(const rp_lasy_file *file, const rp_box *box, int axis)

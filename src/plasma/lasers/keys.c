@@ -96,10 +96,9 @@ static bool read_unit_vector(rp_deck *deck, const rp_key *key, const char *name,
     if (!rp_deck_reals(deck, key, name, 3, unit))
         return false;
     const double scale = 1.0 / sqrt(rp_dot3(unit, unit));
-    if (!isnormal(scale)) {
-        rp_deck_refuse(deck, key, name, "gives no direction, since its length is zero or out of range");
-        return false;
-    }
+    if (!isnormal(scale))
+        return rp_deck_refuse(deck, key, name,
+                              "gives no direction, since its length is zero or out of range");
     for (int c = 0; c < 3; c++)
         unit[c] *= scale;
     return true;
@@ -252,11 +251,9 @@ static bool lies_ahead(rp_deck *deck, const rp_laser_config *laser, const rp_pla
     if (!config->motion.shifts || !rp_deck_switch(deck, &keys[INJECTED], laser->name))
         return false;
     const int c = rp_component_along(config->grid.dims, config->motion.axis);
-    if (fabs(laser->direction[c]) < 1.0 - angle_tolerance) {
-        rp_deck_refuse(deck, &keys[INJECTED], laser->name, "needs %s.direction along the window's axis",
-                       laser->name);
-        return false;
-    }
+    if (fabs(laser->direction[c]) < 1.0 - angle_tolerance)
+        return rp_deck_refuse(deck, &keys[INJECTED], laser->name,
+                              "needs %s.direction along the window's axis", laser->name);
     rp_grid swept = config->grid;
     if (config->motion.velocity > 0.0)
         swept.hi[config->motion.axis] = DBL_MAX;
@@ -317,7 +314,7 @@ void rp_read_lasers(rp_config_reader *reader)
     const char **names = rp_read_prefixes(deck, &keys[NAMES], "<laser>", "_", &count);
     if (count > 0 && !rp_is_electromagnetic(config))
         rp_deck_refuse(deck, &keys[NAMES], NULL, "an antenna needs a solver of Maxwell's equations");
-    all->lasers = rp_deck_keep(deck, rp_allocate(count, sizeof *all->lasers));
+    all->lasers = rp_deck_array(deck, count, sizeof *all->lasers);
     for (int i = 0; i < count; i++) {
         rp_laser_config laser = {.name = names[i]};
         if (!read_laser(deck, config, reader->grid_known, &laser))

@@ -2,7 +2,6 @@
 #include "plasma/injection/injection.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { REALS, INTEGERS, FUNCTION };
@@ -56,7 +55,7 @@ static void read_list(rp_config_reader *reader, int list)
     int count = 0;
     const char **names = rp_read_names(deck, &keys[list], species->name, NULL, "_", &count);
     for (int i = 0; i < count; i++) {
-        char *prefix = rp_format("%s.attribute.%s", species->name, names[i]);
+        RP_SCOPED char *prefix = rp_format("%s.attribute.%s", species->name, names[i]);
         const rp_profile value = rp_read_function(deck, &keys[FUNCTION], prefix);
         const rp_attribute attribute = {.name = names[i],
                                         .record = rp_deck_keep(deck, record_name(names[i])),
@@ -64,7 +63,6 @@ static void read_list(rp_config_reader *reader, int list)
                                         .constant = value.constant,
                                         .function = value.function,
                                         .key = value.key};
-        free(prefix);
         if (species->attribute_count == RP_MAX_OWN_ATTRIBUTES)
             rp_deck_refuse(deck, &keys[list], species->name, "a species may have at most %d attributes",
                            RP_MAX_OWN_ATTRIBUTES);

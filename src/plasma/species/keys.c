@@ -150,7 +150,7 @@ static rp_source_reader *list_sources(rp_deck *deck, const rp_plasma_config *con
     const char **names = rp_read_names(deck, &keys[SOURCES], species->name, "<source>", "_", &named);
     const int own = named == 0 || rp_has_own_source(deck, species->name) ? 1 : 0;
     *count = own + named;
-    rp_source_spec *sources = rp_deck_keep(deck, rp_allocate(*count, sizeof *sources));
+    rp_source_spec *sources = rp_deck_array(deck, *count, sizeof *sources);
     rp_source_reader *readers = rp_allocate(*count, sizeof *readers);
     for (int i = 0; i < *count; i++) {
         const char *name =
@@ -188,7 +188,7 @@ static void read_one_species(rp_config_reader *reader)
     const rp_plasma_config *config = reader->config;
     rp_species_config *species = &config->species[reader->species];
     int count = 0;
-    rp_source_reader *readers = list_sources(deck, config, species, &count);
+    RP_SCOPED rp_source_reader *readers = list_sources(deck, config, species, &count);
     rp_beam_info from_files = {.charge = NAN, .mass = NAN};
     for (int i = 0; i < count; i++)
         rp_read_source_style(&readers[i], &from_files);
@@ -207,14 +207,13 @@ static void read_one_species(rp_config_reader *reader)
         if (readers[i].source->type)
             species->sources[species->source_count++] = *readers[i].source;
     }
-    free(readers);
     rp_read_attributes(reader);
 }
 
 static rp_species_config completed(rp_deck *deck, rp_species_config species)
 {
     species.product = -1;
-    species.attributes = rp_deck_keep(deck, rp_allocate(RP_MAX_OWN_ATTRIBUTES, sizeof *species.attributes));
+    species.attributes = rp_deck_array(deck, RP_MAX_OWN_ATTRIBUTES, sizeof *species.attributes);
     species.module_configs =
         rp_deck_keep(deck, rp_allocate_for_modules(offsetof(rp_plasma_module, species_config_size)));
     return species;

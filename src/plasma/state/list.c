@@ -8,19 +8,19 @@
 void rp_add_shared(rp_plasma *plasma, rp_shared_item item)
 {
     rp_plasma_state *list = plasma->list;
-    list->state.shared = list->shared =
-        rp_reserve(list->shared, &list->shared_capacity, list->state.shared_count + 1, sizeof item);
-    list->shared[list->state.shared_count++] = item;
+    rp_keep(&list->pool, (void *)item.name);
+    RP_APPEND(list->shared, list->state.shared_count, list->shared_capacity, item);
+    list->state.shared = list->shared;
 }
 
 void rp_add_patch_item(rp_plasma *plasma, rp_patch_item item, int index, int part)
 {
     rp_plasma_state *list = plasma->list;
-    rp_item_context *context = item.context = rp_allocate(1, sizeof *context);
+    rp_item_context *context = item.context = rp_allocate_in(&list->pool, 1, sizeof *context);
     *context = (rp_item_context){plasma, index, part};
-    list->state.patch_items = list->patch_items = rp_reserve(list->patch_items, &list->patch_item_capacity,
-                                                             list->state.patch_item_count + 1, sizeof item);
-    list->patch_items[list->state.patch_item_count++] = item;
+    rp_keep(&list->pool, (void *)item.name);
+    RP_APPEND(list->patch_items, list->state.patch_item_count, list->patch_item_capacity, item);
+    list->state.patch_items = list->patch_items;
 }
 
 void rp_forget_list(rp_plasma *plasma)
@@ -28,20 +28,13 @@ void rp_forget_list(rp_plasma *plasma)
     rp_plasma_state *list = plasma->list;
     if (!list)
         return;
-    for (int i = 0; i < list->state.shared_count; i++)
-        free((void *)list->shared[i].name);
-    for (int i = 0; i < list->state.patch_item_count; i++) {
-        free((void *)list->patch_items[i].name);
-        free(list->patch_items[i].context);
-    }
     for (int species = 0; species < plasma->model.species_count; species++) {
         free(list->particles[species].before);
         free(list->particles[species].buffer.data);
     }
-    free(list->particles);
+    rp_pool_release(&list->pool);
     free(list->shared);
     free(list->patch_items);
-    free(list->work);
     free(list);
     plasma->list = NULL;
 }
@@ -51,9 +44,8 @@ const rp_state *rp_list_work(void *simulation)
     rp_plasma *plasma = simulation;
     rp_forget_list(plasma);
     rp_plasma_state *list = plasma->list = rp_allocate(1, sizeof *list);
-    list->particles = rp_allocate(plasma->model.species_count, sizeof *list->particles);
-    list->work = rp_count_work(plasma);
-    list->state = (rp_state){.mesh = plasma->level.mesh, .work = list->work};
+    list->particles = rp_allocate_in(&list->pool, plasma->model.species_count, sizeof *list->particles);
+    list->state = (rp_state){.mesh = plasma->level.mesh, .work = rp_keep(&list->pool, rp_count_work(plasma))};
     return &list->state;
 }
 

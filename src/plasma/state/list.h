@@ -14,7 +14,7 @@ typedef struct rp_plasma_state {
     rp_shared_item *shared;
     rp_patch_item *patch_items;
     int64_t shared_capacity, patch_item_capacity;
-    double *work;
+    rp_pool pool;                       /* of the items' names and contexts, the work and `particles` */
     rp_particle_batch_cache *particles; /* [the model's species] */
 } rp_plasma_state;
 

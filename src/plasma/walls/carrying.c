@@ -199,7 +199,7 @@ static void add_to_pieces(const rp_plasma *plasma, double *deposits, rp_op_box_l
 {
     rp_device *device = plasma->run->device;
     rp_box_op op = saving_op(plasma, deposits, list);
-    double *values = rp_allocate(list.volume, sizeof *values);
+    RP_SCOPED double *values = rp_allocate(list.volume, sizeof *values);
     plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.boxes = &op}, 1);
     device->download(device, values, op.in, (size_t)list.volume * sizeof *values);
     for (int64_t i = 0, op_box = 0; i < count; i++) {
@@ -209,14 +209,13 @@ static void add_to_pieces(const rp_plasma *plasma, double *deposits, rp_op_box_l
     device->upload(device, op.in, values, (size_t)list.volume * sizeof *values);
     op.kind = RP_BOX_RESTORE;
     plasma->kernels->apply(plasma->level.pic, &(rp_field_op){.boxes = &op}, 1);
-    free(values);
 }
 
 static void add_footprints(const rp_plasma *plasma, double *deposits, const footprint *marks, int64_t count)
 {
     const int patches = plasma->level.mesh->patch_count;
-    rp_op_box *boxes = rp_allocate(3 * (int64_t)patches, sizeof *boxes);
-    int *starts = rp_allocate(patches + 1, sizeof *starts);
+    RP_SCOPED rp_op_box *boxes = rp_allocate(3 * (int64_t)patches, sizeof *boxes);
+    RP_SCOPED int *starts = rp_allocate(patches + 1, sizeof *starts);
     rp_op_box_list list = {.boxes = boxes, .patch_start = starts};
     const footprint *mark = marks, *end = marks + count;
     for (int patch = 0; patch < patches; patch++) {
@@ -231,8 +230,6 @@ static void add_footprints(const rp_plasma *plasma, double *deposits, const foot
             plasma->level.takes_deposits[patch] = true;
     }
     add_to_pieces(plasma, deposits, list, marks, count);
-    free(boxes);
-    free(starts);
 }
 
 void rp_deposit_carried(const rp_plasma *plasma)
@@ -240,7 +237,7 @@ void rp_deposit_carried(const rp_plasma *plasma)
     rp_migration_start(plasma->level.migration, &carrier_of(plasma)->noted);
     const rp_particle_buffer *particles = rp_migration_finish(plasma->level.migration, &(bool){false});
     carrier_of(plasma)->noted.count = 0;
-    footprint *marks = rp_allocate(particles->count, sizeof *marks);
+    RP_SCOPED footprint *marks = rp_allocate(particles->count, sizeof *marks);
     for (int is_charge = 0; is_charge < 2; is_charge++) {
         int64_t count = 0;
         for (int64_t i = 0; i < particles->count; i++)
@@ -252,5 +249,4 @@ void rp_deposit_carried(const rp_plasma *plasma)
         add_footprints(plasma, is_charge ? plasma->level.charge_buffer : plasma->level.current_buffer, marks,
                        count);
     }
-    free(marks);
 }

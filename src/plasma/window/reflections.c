@@ -10,8 +10,6 @@
 #include "rapidity/boxes.h"
 #include "rapidity/physics/pic/reductions.h"
 
-#include <stdlib.h>
-
 /* The reflected shares of all supplied energy that get a note, and that stop the run. */
 static const double noted_share = 0.02, stopping_share = 0.05;
 /* Fields with less than this share of the particles' energy density count as thermal noise, not as waves. */
@@ -78,7 +76,7 @@ void rp_sample_reflection(const rp_plasma *plasma, const rp_face_sample *sample)
         sample->steps * plasma->model.courant[config->motion.axis] * reflected_share(config, side);
     const rp_cell_reduction squares =
         squares_of_waves(plasma, sample->layer, config->faces[config->motion.axis][side]);
-    double *terms = rp_allocate(mesh->patch_count, sizeof *terms);
+    RP_SCOPED double *terms = rp_allocate(mesh->patch_count, sizeof *terms);
     plasma->kernels->reduce_cells(plasma->level.pic, &squares, terms);
     rp_exact_sum reflected = {0};
     for (int patch = 0; patch < mesh->patch_count; patch++) {
@@ -88,7 +86,6 @@ void rp_sample_reflection(const rp_plasma *plasma, const rp_face_sample *sample)
             rp_exact_sum_add(&reflected, weight * unit * terms[patch]);
     }
     rp_tally_energy(plasma, RP_ENERGY_REFLECTED + side, reflected);
-    free(terms);
 }
 
 void rp_judge_reflections(const rp_plasma *plasma, double supplied)

@@ -27,14 +27,13 @@ typedef struct {
     double frame[3][3]; /* the unit vectors along r, theta and phi */
 } rp_sphere_node;
 
-/* Returns 2 rings^2 nodes. Release them with free. */
-rp_sphere_node *rp_sphere_nodes(int rings);
+/* Returns 2 rings^2 nodes. */
+rp_sphere_node *rp_sphere_nodes(rp_pool *pool, int rings);
 /* Returns the spin-weighted spherical harmonic at phi = 0 (Condon-Shortley phase), or 0 for |m| > l. */
 double rp_harmonic(int spin, int l, int m, double theta);
 
 /* horizons.c */
-struct rp_horizons *rp_horizons_create(int degree);
-void rp_horizons_destroy(struct rp_horizons *horizons);                       /* accepts NULL */
+struct rp_horizons *rp_horizons_create(rp_pool *pool, int degree);
 void rp_list_horizons(struct rp_horizons *horizons, rp_shared_item items[2]); /* for a checkpoint */
 rp_status rp_write_horizons(rp_spacetime *self, const rp_output *outputs);
 
@@ -47,8 +46,7 @@ struct rp_wave_spheres {
     bool has_noted_gaps;       /* the log has reported what the Psi4 files lack */
 };
 
-struct rp_wave_spheres *rp_wave_spheres_create(const rp_relativity_config *config);
-void rp_wave_spheres_destroy(struct rp_wave_spheres *spheres); /* accepts NULL */
+struct rp_wave_spheres *rp_wave_spheres_create(rp_pool *pool, const rp_relativity_config *config);
 rp_status rp_write_psi4(rp_spacetime *self, const rp_output *outputs);
 
 /* strain.c */

@@ -2,8 +2,6 @@
 #include "analysis.h"
 #include "rapidity/openpmd.h"
 
-#include <stdlib.h>
-
 /* Finds the part of a box that a dump holds. Returns false if the dump's slice misses the box. */
 static bool find_region(const rp_level *level, const rp_level_box *box, const rp_relativity_output *output,
                         rp_region *region)
@@ -29,16 +27,15 @@ static void write_component(rp_dump *dump, const rp_level *level, int index,
         rp_region region;
         if (!find_region(level, &level->boxes[box], output, &region))
             continue;
-        char *name = rp_format(index == 0 ? "%s"
-                               : box == 0 ? "%s_lvl%d"
-                                          : "%s_lvl%d_box%d",
-                               record->name, index, box);
+        RP_SCOPED char *name = rp_format(index == 0 ? "%s"
+                                         : box == 0 ? "%s_lvl%d"
+                                                    : "%s_lvl%d_box%d",
+                                         record->name, index, box);
         const rp_field_spec spec = {
             name, record->count == 1 ? NULL : (record->count == 3 ? vector : tensor)[component],
             .region = &region};
         rp_dump_mesh(dump, level->boxes[box].mesh);
         rp_dump_field(dump, &spec, values + level->boxes[box].offset);
-        free(name);
     }
 }
 
@@ -66,8 +63,8 @@ static void write_level(rp_spacetime *self, rp_dump *dump, int index, const rp_r
 rp_status rp_write_levels(rp_spacetime *self, int output)
 {
     const rp_relativity_config *config = self->config;
-    char *symmetries = rp_symmetry_names(&config->mesh.space);
-    char *comment =
+    RP_SCOPED char *symmetries = rp_symmetry_names(&config->mesh.space);
+    RP_SCOPED char *comment =
         rp_format("Lengths and times are in units of M, with G = c = 1. Symmetry: %s", symmetries);
     const rp_dump_spec spec = {config->outputs[output].path,
                                config->details[output].min_digits,
@@ -79,7 +76,5 @@ rp_status rp_write_levels(rp_spacetime *self, int output)
     rp_dump *dump = rp_dump_open(self->run->comm, self->levels[0].level.boxes[0].mesh, &spec);
     for (int index = 0; index < self->level_count; index++)
         write_level(self, dump, index, &config->details[output]);
-    free(comment);
-    free(symmetries);
     return rp_dump_close(dump, &self->run->error);
 }

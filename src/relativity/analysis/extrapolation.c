@@ -159,13 +159,12 @@ static void find_weights(extrapolation *self, int l)
 /* Continues the history in `work` into the past, which is the end of the FFT's periodic array. */
 static void continue_backwards(extrapolation *self, int64_t memory, int64_t added)
 {
-    double complex *reversed = rp_allocate(memory + added, sizeof *reversed);
+    RP_SCOPED double complex *reversed = rp_allocate(memory + added, sizeof *reversed);
     for (int64_t i = 0; i < memory; i++)
         reversed[i] = self->work[memory - 1 - i];
     rp_continue_history(reversed, memory, memory, added);
     for (int64_t i = 0; i < added; i++)
         self->work[self->length - 1 - i] = reversed[memory + i];
-    free(reversed);
 }
 
 /* Subtracts the initial data's static field, so that the history starts at 0 with no taper. That field does
@@ -290,11 +289,13 @@ static void start_extrapolation(extrapolation *self)
     const double delay = self->spheres[0].travel_time / times.step;
     for (self->length = 1; (double)self->length < 3.0 * (double)times.count + delay;)
         self->length *= 2;
-    self->work = rp_allocate_aligned(self->length, sizeof *self->work);
-    self->limit = rp_allocate((2 + self->wave->sphere_count) * self->length, sizeof *self->limit);
+    self->work = rp_keep(&self->wave->pool, rp_allocate_aligned(self->length, sizeof *self->work));
+    self->limit =
+        rp_allocate_in(&self->wave->pool, (2 + self->wave->sphere_count) * self->length, sizeof *self->limit);
     self->limit_error = self->limit + self->length;
     self->factors = self->limit_error + self->length;
-    self->unfitted = rp_allocate((1 + self->wave->sphere_count) * self->length, sizeof *self->unfitted);
+    self->unfitted = rp_allocate_in(&self->wave->pool, (1 + self->wave->sphere_count) * self->length,
+                                    sizeof *self->unfitted);
     self->weights = self->unfitted + self->length;
     self->forward = plan_transform(self, FFTW_FORWARD);
     self->backward = plan_transform(self, FFTW_BACKWARD);
@@ -303,9 +304,9 @@ static void start_extrapolation(extrapolation *self)
 int rp_extrapolate(const rp_relativity_config *config, rp_waveform *wave, rp_error *error)
 {
     const int multipoles = rp_multipole_count(wave->degree);
-    wave->strain = rp_allocate(wave->times.count * multipoles, sizeof *wave->strain);
-    wave->news = rp_allocate(wave->times.count * multipoles, sizeof *wave->news);
-    wave->quality = rp_allocate(multipoles, sizeof *wave->quality);
+    wave->strain = rp_allocate_in(&wave->pool, wave->times.count * multipoles, sizeof *wave->strain);
+    wave->news = rp_allocate_in(&wave->pool, wave->times.count * multipoles, sizeof *wave->news);
+    wave->quality = rp_allocate_in(&wave->pool, multipoles, sizeof *wave->quality);
     int covered = wave->degree;
     if (wave->sphere_count == 0)
         return covered;
@@ -320,8 +321,5 @@ int rp_extrapolate(const rp_relativity_config *config, rp_waveform *wave, rp_err
     }
     fftw_destroy_plan(self.forward);
     fftw_destroy_plan(self.backward);
-    free(self.work);
-    free(self.limit);
-    free(self.unfitted);
     return covered;
 }

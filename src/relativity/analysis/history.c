@@ -33,12 +33,11 @@ static double *read_rows(const char *path, int64_t *count, rp_error *error)
 static rp_uniform_times times_of(const char *path, rp_error *error)
 {
     int64_t count = 0;
-    double *rows = read_rows(path, &count, error);
+    RP_SCOPED double *rows = read_rows(path, &count, error);
     const rp_uniform_times times =
         count < LEAST_ROWS
             ? (rp_uniform_times){0, INFINITY, 0.0}
             : (rp_uniform_times){count, rows[0], (rows[WIDTH * (count - 1)] - rows[0]) / (double)(count - 1)};
-    free(rows);
     return times;
 }
 
@@ -74,7 +73,7 @@ static double complex interpolate(const double *rows, double time)
 bool rp_read_history(const char *path, rp_uniform_times times, double complex *samples, rp_error *error)
 {
     int64_t count = 0;
-    double *rows = read_rows(path, &count, error);
+    RP_SCOPED double *rows = read_rows(path, &count, error);
     const bool covers = count >= LEAST_ROWS && rows[0] <= times.start &&
                         rows[WIDTH * (count - 1)] > times.start + ((double)times.count - 1.001) * times.step;
     for (int64_t i = 0, first = 0; covers && i < times.count; i++) {
@@ -83,7 +82,6 @@ bool rp_read_history(const char *path, rp_uniform_times times, double complex *s
             first++;
         samples[i] = interpolate(rows + WIDTH * first, time);
     }
-    free(rows);
     return covers;
 }
 

@@ -3,7 +3,6 @@
 #include "rapidity/table.h"
 #include "surface.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { COMMON = RP_MAX_PUNCTURES, HORIZONS };
@@ -28,21 +27,12 @@ struct rp_horizons {
     double largest_masses[HORIZONS];
 };
 
-struct rp_horizons *rp_horizons_create(int degree)
+struct rp_horizons *rp_horizons_create(rp_pool *pool, int degree)
 {
-    struct rp_horizons *horizons = rp_allocate(1, sizeof *horizons);
-    horizons->grid = rp_surface_grid_create(degree);
-    horizons->shapes = rp_allocate((int64_t)HORIZONS * horizons->grid.mode_count, sizeof(double));
+    struct rp_horizons *horizons = rp_allocate_in(pool, 1, sizeof *horizons);
+    horizons->grid = rp_surface_grid_create(pool, degree);
+    horizons->shapes = rp_allocate_in(pool, (int64_t)HORIZONS * horizons->grid.mode_count, sizeof(double));
     return horizons;
-}
-
-void rp_horizons_destroy(struct rp_horizons *horizons)
-{
-    if (!horizons)
-        return;
-    rp_surface_grid_release(&horizons->grid);
-    free(horizons->shapes);
-    free(horizons);
 }
 
 void rp_list_horizons(struct rp_horizons *horizons, rp_shared_item items[2])

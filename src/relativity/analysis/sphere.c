@@ -20,9 +20,9 @@ static double gauss_node(int count, int index, double *weight)
     return x;
 }
 
-rp_sphere_node *rp_sphere_nodes(int rings)
+rp_sphere_node *rp_sphere_nodes(rp_pool *pool, int rings)
 {
-    rp_sphere_node *nodes = rp_allocate(INT64_C(2) * rings * rings, sizeof *nodes), *next = nodes;
+    rp_sphere_node *nodes = rp_allocate_in(pool, INT64_C(2) * rings * rings, sizeof *nodes), *next = nodes;
     for (int ring = 0; ring < rings; ring++) {
         double weight = 0.0;
         const double z = gauss_node(rings, ring, &weight), across = sqrt(1.0 - z * z);

@@ -58,9 +58,8 @@ static void write_multipoles(const char *path, const rp_wave_config *config, con
             *next++ = cimag(wave->strain[i * multipoles + place]);
         }
     }
-    char *header = strain_header(config, wave);
+    RP_SCOPED char *header = strain_header(config, wave);
     write_table(path, header, width, wave->times.count, rows, error);
-    free(header);
 }
 
 static void write_radiated(const char *path, const rp_waveform *wave, rp_error *error)
@@ -157,9 +156,7 @@ static void compute_strain(const rp_relativity_config *config, double mass, bool
     write_multipoles(outputs[0].path, waves, &wave, error);
     write_radiated(outputs[1].path, &wave, error);
     write_errors(outputs[2].path, &wave, error);
-    free(wave.strain);
-    free(wave.news);
-    free(wave.quality);
+    rp_pool_release(&wave.pool);
 }
 
 rp_status rp_write_strain(rp_spacetime *self)

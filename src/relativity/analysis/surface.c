@@ -43,11 +43,12 @@ static void harmonic_jet(const double factor[3], int m, double theta, double phi
     jet[RP_H_PHI_PHI] = (cotangent * factor[1] - m * m * factor[0] / (sine * sine)) * wave;
 }
 
-rp_surface_grid rp_surface_grid_create(int degree)
+rp_surface_grid rp_surface_grid_create(rp_pool *pool, int degree)
 {
     const int rings = degree + EXTRA_RINGS, modes = (degree + 1) * (degree + 1), nodes = 2 * rings * rings;
-    const rp_surface_grid grid = {degree, modes, nodes, rp_sphere_nodes(rings),
-                                  rp_allocate((int64_t)nodes * RP_SHAPE_JET * modes, sizeof(double))};
+    const rp_surface_grid grid = {
+        degree, modes, nodes, rp_sphere_nodes(pool, rings),
+        rp_allocate_in(pool, (int64_t)nodes * RP_SHAPE_JET * modes, sizeof(double))};
     for (int l = 0; l <= degree; l++)
         for (int m = -l; m <= l; m++) {
             double factor[3] = {0.0}, jet[RP_SHAPE_JET];
@@ -60,12 +61,6 @@ rp_surface_grid rp_surface_grid_create(int degree)
             }
         }
     return grid;
-}
-
-void rp_surface_grid_release(rp_surface_grid *grid)
-{
-    free(grid->nodes);
-    free(grid->basis);
 }
 
 void rp_set_sphere(const rp_surface_grid *grid, double radius, double *shape)
@@ -259,10 +254,11 @@ static bool measure(const trial *surface, rp_horizon *found)
 bool rp_find_surface(const rp_spacetime *self, const rp_surface_grid *grid, const rp_surface_search *search,
                      rp_horizon *found)
 {
-    const trial surface = {grid, rp_allocate(grid->node_count, sizeof *surface.jets),
-                           rp_allocate(grid->node_count, sizeof *surface.positions),
-                           rp_allocate(grid->node_count, sizeof *surface.values)};
-    double *change = rp_allocate(grid->mode_count, sizeof *change), largest = 1.0;
+    RP_SCOPED_POOL pool = {0};
+    const trial surface = {grid, rp_allocate_in(&pool, grid->node_count, sizeof *surface.jets),
+                           rp_allocate_in(&pool, grid->node_count, sizeof *surface.positions),
+                           rp_allocate_in(&pool, grid->node_count, sizeof *surface.values)};
+    double *change = rp_allocate_in(&pool, grid->mode_count, sizeof *change), largest = 1.0;
     for (int step = 0; step < MOST_STEPS && largest > tolerance && evaluate_surface(self, search, &surface);
          step++) {
         /* One rank solves, since LAPACK's rounding may depend on the number of threads. */
@@ -275,10 +271,5 @@ bool rp_find_surface(const rp_spacetime *self, const rp_surface_grid *grid, cons
         for (int mode = 0; mode < grid->mode_count; mode++)
             search->shape[mode] += fmin(1.0, 0.25 / largest) * change[mode];
     }
-    const bool is_found = largest <= tolerance && measure(&surface, found);
-    free(change);
-    free(surface.values);
-    free(surface.positions);
-    free(surface.jets);
-    return is_found;
+    return largest <= tolerance && measure(&surface, found);
 }

@@ -25,8 +25,7 @@ typedef struct {
 double rp_irreducible_mass(const rp_horizon *horizon);
 double rp_christodoulou_mass(const rp_horizon *horizon);
 
-rp_surface_grid rp_surface_grid_create(int degree);
-void rp_surface_grid_release(rp_surface_grid *grid);
+rp_surface_grid rp_surface_grid_create(rp_pool *pool, int degree);
 void rp_set_sphere(const rp_surface_grid *grid, double radius, double *shape);
 /* Collective. Returns false if there is no marginally trapped surface near the guess. */
 bool rp_find_surface(const rp_spacetime *self, const rp_surface_grid *grid, const rp_surface_search *search,

@@ -2,8 +2,6 @@
 #include "analysis.h"
 #include "rapidity/table.h"
 
-#include <stdlib.h>
-
 void rp_compute_constraints(rp_spacetime *self, int level)
 {
     rp_device *device = self->run->device;
@@ -35,15 +33,13 @@ static void add_level(rp_spacetime *self, int index, double reach, rp_z4c_norms 
 {
     const rp_level_state *state = &self->levels[index];
     const rp_level *level = &state->level;
-    rp_boxes regions = {0};
+    RP_SCOPED rp_boxes regions = {0};
     rp_boxes_add(&regions, rp_box_intersection(near_punctures(self, &level->space, reach),
                                                rp_box_grown(rp_domain_cells(&level->space), -level->ghosts)));
     for (int box = 0; index + 1 < self->level_count && box < state[1].level.plan.box_count; box++)
         rp_boxes_subtract(&regions, rp_box_coarsened(state[1].level.boxes[box].cells));
-    if (regions.count == 0) {
-        free(regions.items);
+    if (regions.count == 0)
         return;
-    }
     rp_compute_constraints(self, index);
     rp_device *device = self->run->device;
     const rp_z4c_sweep sweep = rp_sweep_of(self, index);
@@ -52,7 +48,6 @@ static void add_level(rp_spacetime *self, int index, double reach, rp_z4c_norms 
     const double volume = spacing[0] * spacing[1] * spacing[2] * __builtin_popcount(level->space.symmetries);
     device->z4c->add_norms(cells, &sweep, self->config->excised_chi, volume, total);
     device->release(device, (void *)cells.items);
-    free(regions.items);
 }
 
 double rp_hamiltonian_norm(rp_spacetime *self, int level)
@@ -91,17 +86,15 @@ rp_status rp_write_constraints(rp_spacetime *self, const rp_output *output)
 rp_status rp_write_tracks(rp_spacetime *self, const rp_output *output)
 {
     const rp_data_config *data = &self->config->data;
-    char *columns[6 * RP_MAX_PUNCTURES] = {NULL};
+    RP_SCOPED_POOL names = {0};
+    const char *columns[6 * RP_MAX_PUNCTURES] = {NULL};
     double row[6 * RP_MAX_PUNCTURES] = {0.0};
     const int count = 6 * data->puncture_count;
     for (int n = 0; n < count; n++) {
         const bool is_velocity = n % 6 >= 3;
-        columns[n] =
-            rp_format(is_velocity ? "%s_v%c()" : "%s_%c(M)", data->punctures[n / 6].name, "xyz"[n % 3]);
+        columns[n] = rp_keep(&names, rp_format(is_velocity ? "%s_v%c()" : "%s_%c(M)",
+                                               data->punctures[n / 6].name, "xyz"[n % 3]));
         row[n] = (is_velocity ? self->tracks.velocities : self->tracks.positions)[n / 6][n % 3];
     }
-    const rp_status status = append(self, output, count, (const char *const *)columns, row);
-    for (int n = 0; n < count; n++)
-        free(columns[n]);
-    return status;
+    return append(self, output, count, columns, row);
 }

@@ -21,6 +21,7 @@ typedef struct {
     double delay;                  /* coordinate time less retarded time on that sphere */
     double complex *strain, *news; /* [time][multipole] r h and its time derivative */
     rp_multipole_quality *quality; /* [multipole] */
+    rp_pool pool;                  /* of those arrays, and of the work on them */
 } rp_waveform;
 
 /* history.c */

@@ -2,20 +2,18 @@
 #include "analysis.h"
 #include "rapidity/table.h"
 
-#include <stdlib.h>
-
 /* Extra rings keep the Cartesian grid's pattern and the m = 2 modes from aliasing into high multipoles. */
 enum { EXTRA_RINGS = 8 };
 
-struct rp_wave_spheres *rp_wave_spheres_create(const rp_relativity_config *config)
+struct rp_wave_spheres *rp_wave_spheres_create(rp_pool *pool, const rp_relativity_config *config)
 {
     const rp_wave_config *waves = &config->waves;
     const int rings = waves->degree + EXTRA_RINGS, count = 2 * rings * rings;
-    struct rp_wave_spheres *spheres = rp_allocate(1, sizeof *spheres);
+    struct rp_wave_spheres *spheres = rp_allocate_in(pool, 1, sizeof *spheres);
     *spheres = (struct rp_wave_spheres){
-        count, rp_sphere_nodes(rings),
-        rp_allocate((int64_t)count * rp_multipole_count(waves->degree), sizeof(double complex)),
-        .positions = rp_allocate((int64_t)count * waves->sphere_count, sizeof *spheres->positions)};
+        count, rp_sphere_nodes(pool, rings),
+        rp_allocate_in(pool, (int64_t)count * rp_multipole_count(waves->degree), sizeof(double complex)),
+        .positions = rp_allocate_in(pool, (int64_t)count * waves->sphere_count, sizeof *spheres->positions)};
     double complex *next = spheres->harmonics;
     for (int l = 2; l <= waves->degree; l++)
         for (int m = -l; m <= l; m++)
@@ -31,16 +29,6 @@ struct rp_wave_spheres *rp_wave_spheres_create(const rp_relativity_config *confi
                 config->mesh.space.centre[axis] +
                 waves->radii[point / count] * spheres->nodes[point % count].frame[0][axis];
     return spheres;
-}
-
-void rp_wave_spheres_destroy(struct rp_wave_spheres *spheres)
-{
-    if (!spheres)
-        return;
-    free(spheres->nodes);
-    free(spheres->harmonics);
-    free(spheres->positions);
-    free(spheres);
 }
 
 static void weighted_psi4(const void *context, int64_t point, const rp_jet jets[RP_Z4C_VARIABLES],
@@ -79,10 +67,9 @@ rp_status rp_write_psi4(rp_spacetime *self, const rp_output *outputs)
     const struct rp_wave_spheres *spheres = self->spheres;
     const rp_samples samples = {(int64_t)spheres->node_count * self->config->waves.sphere_count,
                                 (const double(*)[3])spheres->positions, 2, weighted_psi4, spheres};
-    double complex *psi4 = rp_allocate(samples.count, sizeof *psi4);
+    RP_SCOPED double complex *psi4 = rp_allocate(samples.count, sizeof *psi4);
     rp_complete_ghosts(self);
     if (rp_sample_points(self, &samples, (double *)psi4) && self->run->comm->rank == 0)
         buffer_multipoles(self, outputs, psi4);
-    free(psi4);
     return rp_comm_agree(self->run->comm, &self->run->error);
 }

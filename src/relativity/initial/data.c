@@ -167,7 +167,8 @@ static void start_punctures(rp_spacetime *self, rp_text *report)
 {
     const rp_comm *comm = self->run->comm;
     const double started = rp_now();
-    rp_puncture_data data = rp_puncture_data_start(&self->config->data);
+    RP_SCOPED_POOL pool = {0};
+    rp_puncture_data data = rp_puncture_data_start(&pool, &self->config->data);
     if (data.values)
         rp_solve_punctures(&data, &self->config->data, comm, self->run->log, &self->run->error);
     if (rp_comm_agree(comm, &self->run->error) == RP_OK) {
@@ -183,7 +184,6 @@ static void start_punctures(rp_spacetime *self, rp_text *report)
         }
         fill_levels(self, &data);
     }
-    rp_puncture_data_release(&data);
 }
 
 rp_status rp_set_initial_data(rp_spacetime *self)

@@ -75,12 +75,12 @@ static void coefficients(int axis, double node, int m, double factors[3])
 }
 
 /* Diagonalises a column-major matrix, and frees it. */
-static eigensystem diagonalise(int n, double *matrix, bool transposed)
+static eigensystem diagonalise(rp_pool *pool, int n, double *matrix, bool transposed)
 {
-    eigensystem system = {new_square(n), new_square(n), rp_allocate(n, sizeof(double)),
-                          rp_allocate(n, sizeof(double))};
+    eigensystem system = {rp_keep(pool, new_square(n)), rp_keep(pool, new_square(n)),
+                          rp_allocate_in(pool, n, sizeof(double)), rp_allocate_in(pool, n, sizeof(double))};
     const int work_size = n * (int)rp_max(n, 8);
-    double *work = rp_allocate(work_size, sizeof *work);
+    RP_SCOPED double *work = rp_allocate(work_size, sizeof *work);
     int *pivots = rp_allocate(n, sizeof *pivots), failure = 0;
     dgeev_("N", "V", &n, matrix, &n, system.real, system.imaginary, NULL, &n, system.vectors, &n, work,
            &work_size, &failure, 1, 1);
@@ -97,15 +97,14 @@ static eigensystem diagonalise(int n, double *matrix, bool transposed)
         memcpy(square, matrix, (size_t)n * n * sizeof *matrix);
     }
     free(pivots);
-    free(work);
     free(matrix);
     return system;
 }
 
-static void diagonalise_axis(rp_inverse_laplacian *self, int axis, const double *nodes)
+static void diagonalise_axis(rp_pool *pool, rp_inverse_laplacian *self, int axis, const double *nodes)
 {
     const int n = self->size[axis];
-    double *first = differentiation_matrix(n, nodes), *second = new_square(n);
+    RP_SCOPED double *first = differentiation_matrix(n, nodes), *second = new_square(n);
     multiply(n, n, n, first, first, second);
     for (int m = 0; m <= self->size[2] / 2; m++) {
         double *matrix = new_square(n), factors[3];
@@ -115,25 +114,23 @@ static void diagonalise_axis(rp_inverse_laplacian *self, int axis, const double 
                 matrix[j * n + i] =
                     factors[0] * second[i * n + j] + factors[1] * first[i * n + j] + (i == j) * factors[2];
         }
-        self->systems[m][axis] = diagonalise(n, matrix, axis == 1);
+        self->systems[m][axis] = diagonalise(pool, n, matrix, axis == 1);
     }
-    free(first);
-    free(second);
 }
 
-rp_inverse_laplacian *rp_inverse_laplacian_create(const rp_puncture_data *data)
+rp_inverse_laplacian *rp_inverse_laplacian_create(rp_pool *pool, const rp_puncture_data *data)
 {
     const int n = data->size[2];
     const int64_t plane = (int64_t)data->size[0] * data->size[1];
-    rp_inverse_laplacian *self = rp_allocate(1, sizeof *self);
+    rp_inverse_laplacian *self = rp_allocate_in(pool, 1, sizeof *self);
     *self = (rp_inverse_laplacian){{data->size[0], data->size[1], n},
-                                   rp_allocate(n / 2 + 1, sizeof *self->systems),
-                                   new_square(n),
-                                   new_square(n),
-                                   rp_allocate(plane * n, sizeof(double)),
-                                   rp_allocate(plane * n, sizeof(double)),
-                                   rp_allocate(plane, sizeof(double)),
-                                   rp_allocate(plane, sizeof(double complex))};
+                                   rp_allocate_in(pool, n / 2 + 1, sizeof *self->systems),
+                                   rp_keep(pool, new_square(n)),
+                                   rp_keep(pool, new_square(n)),
+                                   rp_allocate_in(pool, plane * n, sizeof(double)),
+                                   rp_allocate_in(pool, plane * n, sizeof(double)),
+                                   rp_allocate_in(pool, plane, sizeof(double)),
+                                   rp_allocate_in(pool, plane, sizeof(double complex))};
     /* Fourier mode h has m = (h + 1) / 2. It is a sine for even h > 0, and otherwise a cosine. */
     for (int h = 0; h < n; h++)
         for (int phi = 0; phi < n; phi++) {
@@ -144,24 +141,8 @@ rp_inverse_laplacian *rp_inverse_laplacian_create(const rp_puncture_data *data)
             self->to_harmonics[phi * n + h] = (h == 0 || h == n - 1 ? 1.0 : 2.0) * value / n;
         }
     for (int axis = 0; axis < 2; axis++)
-        diagonalise_axis(self, axis, data->nodes[axis]);
+        diagonalise_axis(pool, self, axis, data->nodes[axis]);
     return self;
-}
-
-void rp_inverse_laplacian_destroy(rp_inverse_laplacian *inverse)
-{
-    for (int m = 0; m <= inverse->size[2] / 2; m++)
-        for (const eigensystem *system = inverse->systems[m]; system < inverse->systems[m] + 2; system++) {
-            free(system->vectors);
-            free(system->inverse);
-            free(system->real);
-            free(system->imaginary);
-        }
-    void *const arrays[] = {
-        inverse->systems,    inverse->to_harmonics, inverse->from_harmonics, inverse->harmonics,
-        inverse->transposed, inverse->plane,        inverse->paired,         inverse};
-    for (int i = 0; i < RP_LENGTH(arrays); i++)
-        free(arrays[i]);
 }
 
 /* Converts the coefficients of conjugate pairs between LAPACK's real basis and the complex eigenbasis. */

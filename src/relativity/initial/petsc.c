@@ -200,7 +200,8 @@ static void check_masses(const rp_puncture_data *data, const rp_data_config *con
 static void solve_on_this_rank(rp_puncture_data *data, const rp_data_config *config,
                                const rp_petsc_session *session, FILE *log, rp_error *error)
 {
-    problem self = {data, rp_inverse_laplacian_create(data), list_nodes(data),
+    RP_SCOPED_POOL pool = {0};
+    problem self = {data, rp_inverse_laplacian_create(&pool, data), rp_keep(&pool, list_nodes(data)),
                     .count = data->size[0] * data->size[1] * data->size[2]};
     SNESConvergedReason reason = SNES_CONVERGED_ITERATING;
     if (RP_PETSC(PetscOptionsInsertString)(NULL, config->petsc_options) ||
@@ -215,8 +216,6 @@ static void solve_on_this_rank(rp_puncture_data *data, const rp_data_config *con
         rp_fail(error, RP_FAILED, "PETSc cannot list its unused options: %s.", session->message);
     else
         check_masses(data, config, log, error);
-    rp_inverse_laplacian_destroy(self.inverse);
-    free(self.nodes);
 }
 
 const char *const rp_missing_solver = NULL;
@@ -225,8 +224,7 @@ rp_status rp_solve_punctures(rp_puncture_data *data, const rp_data_config *confi
                              FILE *log, rp_error *error)
 {
     rp_petsc_session session;
-    if (rp_petsc_start(&session, comm, error) != RP_OK)
-        return error->status;
+    RP_TRY(rp_petsc_start(&session, comm, error));
     if (comm->rank == 0)
         solve_on_this_rank(data, config, &session, log, error);
     return rp_petsc_stop(&session, comm, error);

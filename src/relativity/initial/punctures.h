@@ -22,8 +22,7 @@ typedef struct {
 } rp_puncture_data;
 
 /* series.c */
-rp_puncture_data rp_puncture_data_start(const rp_data_config *config);
-void rp_puncture_data_release(rp_puncture_data *data);
+rp_puncture_data rp_puncture_data_start(rp_pool *pool, const rp_data_config *config);
 /* Finds the position of a collocation point. Returns the squared scale factor b^2 (sinh^2 X + sin^2 R). */
 double rp_collocation_point(const rp_puncture_data *data, int a, int b, int phi, double position[3]);
 /* Returns u, interpolated on the nearest `width` nodes in A and B. All nodes give the full series. */
@@ -39,8 +38,7 @@ void rp_bowen_york(const rp_puncture_data *data, const double position[3], rp_te
 
 /* laplacian.c: inverts the operator v -> s Laplacian((A - 1) v) / (A - 1), with s that squared factor. */
 typedef struct rp_inverse_laplacian rp_inverse_laplacian;
-rp_inverse_laplacian *rp_inverse_laplacian_create(const rp_puncture_data *data);
-void rp_inverse_laplacian_destroy(rp_inverse_laplacian *inverse);
+rp_inverse_laplacian *rp_inverse_laplacian_create(rp_pool *pool, const rp_puncture_data *data);
 void rp_inverse_laplacian_apply(rp_inverse_laplacian *inverse, double *values);
 
 /* Collective. On rank 0 it fills `values`, which must start as zeros, and the iteration counts. */

@@ -3,7 +3,6 @@
 #include "rapidity/constants.h"
 
 #include <complex.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_NODES = 200 };
@@ -36,7 +35,7 @@ static void add_companion(rp_puncture_data *data)
             hole->position[i] - 2.0 * hole->horizon_mass * (length > 0.0 ? axis[i] / length : i == 0);
 }
 
-rp_puncture_data rp_puncture_data_start(const rp_data_config *config)
+rp_puncture_data rp_puncture_data_start(rp_pool *pool, const rp_data_config *config)
 {
     rp_puncture_data data = {.holes = {config->punctures[0], config->punctures[1]}};
     if (config->puncture_count == 1)
@@ -45,20 +44,14 @@ rp_puncture_data rp_puncture_data_start(const rp_data_config *config)
     for (int axis = 0; axis < 3; axis++)
         data.size[axis] = (int)config->resolution[axis];
     for (int axis = 0; axis < 2; axis++) {
-        data.nodes[axis] = rp_allocate(data.size[axis], sizeof(double));
+        data.nodes[axis] = rp_allocate_in(pool, data.size[axis], sizeof(double));
         for (int i = 0; i < data.size[axis]; i++)
             data.nodes[axis][i] = -cos(RP_PI * (i + 0.5) / data.size[axis]);
     }
     if (rp_needs_solve(config))
-        data.values = rp_allocate((int64_t)data.size[0] * data.size[1] * data.size[2], sizeof(double));
+        data.values =
+            rp_allocate_in(pool, (int64_t)data.size[0] * data.size[1] * data.size[2], sizeof(double));
     return data;
-}
-
-void rp_puncture_data_release(rp_puncture_data *data)
-{
-    free(data->nodes[0]);
-    free(data->nodes[1]);
-    free(data->values);
 }
 
 /* The coordinates are x + i rho = b cosh(X + i R), A = 2 tanh(X / 2) - 1 and B = tan(R / 2 - pi / 4). */

@@ -2,8 +2,6 @@
 #include "../merger.h"
 #include "setup.h"
 
-#include <stdlib.h>
-
 enum {
     MAX_STEP,
     STOP_TIME,
@@ -143,10 +141,9 @@ static void summarise(const rp_relativity_config *config, rp_plan *plan)
         snprintf(plan->summary, sizeof plan->summary, "initial data for %s", data);
         return;
     }
-    char *symmetries = rp_symmetry_names(&mesh->space);
+    RP_SCOPED char *symmetries = rp_symmetry_names(&mesh->space);
     snprintf(plan->summary, sizeof plan->summary, "Z4c of order %d, %s, finest spacing %g M, symmetry: %s",
              config->model.order, data, rp_level_spacing(mesh, mesh->level_count - 1), symmetries);
-    free(symmetries);
 }
 
 static void refuse_unread(rp_deck *deck, const rp_key_table *table, const char *prefix, const char *reason)

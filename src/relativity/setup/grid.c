@@ -249,11 +249,9 @@ static bool read_corners(rp_deck *deck, int low_key, double lo[3], double hi[3])
     if (!rp_deck_reals(deck, &keys[low_key + 1], NULL, 3, hi) || !low_known)
         return false;
     for (int axis = 0; axis < 3; axis++)
-        if (!(hi[axis] - lo[axis] > 1e-30 && hi[axis] - lo[axis] < 1e30)) {
-            rp_deck_refuse(deck, &keys[low_key + 1], NULL, "must exceed %s along %c, by 1e-30 to 1e30",
-                           keys[low_key].name, "xyz"[axis]);
-            return false;
-        }
+        if (!(hi[axis] - lo[axis] > 1e-30 && hi[axis] - lo[axis] < 1e30))
+            return rp_deck_refuse(deck, &keys[low_key + 1], NULL, "must exceed %s along %c, by 1e-30 to 1e30",
+                                  keys[low_key].name, "xyz"[axis]);
     return true;
 }
 

@@ -106,10 +106,9 @@ const rp_xml_element *rp_gdml_child(rp_gdml *self, const rp_xml_element *element
 static void check_entry(rp_gdml *self, rp_gdml_entry *entry)
 {
     const rp_xml_element *element = entry->element;
-    char *problem = rp_gdml_find_schema_fault(self, &element);
+    RP_SCOPED char *problem = rp_gdml_find_schema_fault(self, &element);
     if (problem)
         rp_gdml_refuse(self, element, "%s", problem);
-    free(problem);
     entry->is_checked = true;
 }
 
@@ -174,7 +173,7 @@ static int count_use(rp_gdml *self, const char *kind, const char *name)
     if (uses) {
         free(key);
     } else {
-        uses = rp_deck_keep(self->deck, rp_allocate(1, sizeof *uses));
+        uses = rp_deck_array(self->deck, 1, sizeof *uses);
         rp_index_add(&self->given_names, rp_deck_keep(self->deck, key), uses);
     }
     return ++*uses;

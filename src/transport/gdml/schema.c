@@ -4,8 +4,6 @@
 #include "../../deck/spelling.h"
 #include "reader.h"
 
-#include <stdlib.h>
-
 #define SOLID " name lunit aunit"
 #define ARC " startphi deltaphi"
 #define FRAME " position positionref rotation rotationref"
@@ -60,11 +58,9 @@ static char *describe_stranger(rp_gdml *self, const char *noun, const char *word
 {
     rp_speller speller = rp_speller_start(word, rp_usual_reach(word), &self->spelling_budget);
     rp_speller_offer_all(&speller, valid);
-    char *hint = speller.nearest[0] ? rp_speller_hint(&speller)
-                                    : rp_format(". It may have %s", *valid ? valid : "none");
-    char *problem = rp_format("has the %s %.60s, which GDML does not give it%s", noun, word, hint);
-    free(hint);
-    return problem;
+    RP_SCOPED char *hint = speller.nearest[0] ? rp_speller_hint(&speller)
+                                              : rp_format(". It may have %s", *valid ? valid : "none");
+    return rp_format("has the %s %.60s, which GDML does not give it%s", noun, word, hint);
 }
 
 char *rp_gdml_find_schema_fault(rp_gdml *self, const rp_xml_element **element)

@@ -1,8 +1,6 @@
 /* solids.c: the solids of a GDML file. GDML gives full lengths along an axis, not half-lengths. */
 #include "reader.h"
 
-#include <stdlib.h>
-
 enum { MOST_SECTIONS = 1000, MOST_SIDES = 1000 };
 static const double least_size = 1e-9; /* m */
 
@@ -101,7 +99,7 @@ static rp_csg_shape read_cone(const solid *self)
 
 static rp_csg_shape read_planes(const solid *self, int sides)
 {
-    rp_section *sections = rp_allocate(MOST_SECTIONS, sizeof *sections);
+    RP_SCOPED rp_section *sections = rp_allocate(MOST_SECTIONS, sizeof *sections);
     int count = 0;
     RP_EACH_CHILD(plane, self->element)
         if (require(self, rp_has_tag(plane, "zplane") && count < MOST_SECTIONS,
@@ -114,9 +112,7 @@ static rp_csg_shape read_planes(const solid *self, int sides)
         sections[i] = sections[count - 1 - i];
         sections[count - 1 - i] = swapped;
     }
-    const rp_csg_shape shape = join_sections(self, sections, count, sides);
-    free(sections);
-    return shape;
+    return join_sections(self, sections, count, sides);
 }
 
 static rp_csg_shape read_polycone(const solid *self)

@@ -40,8 +40,7 @@ static bool count_visit(builder *self, const rp_xml_element *element)
 
 static void add_daughter(family *own, rp_daughter daughter)
 {
-    own->daughters = rp_reserve(own->daughters, &own->room, own->count + 1, sizeof daughter);
-    own->daughters[own->count++] = daughter;
+    RP_APPEND(own->daughters, own->count, own->room, daughter);
 }
 
 static void read_children(builder *self, const rp_xml_element *element, const rp_csg_shape *shape,

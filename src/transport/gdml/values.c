@@ -78,7 +78,7 @@ static char *evaluate(rp_gdml *self, const char *text, reading kind, double *val
     scope own = {kind, kind == AS_NUMBER ? &self->names[RP_GDML_VALUE] : NULL, NULL};
     const rp_scope names = {NULL, look_up, &own, &self->spelling_budget};
     const double no_arguments[3] = {0.0, 0.0, 0.0};
-    rp_program program = {0};
+    RP_SCOPED rp_program program = {0};
     char *problem = rp_compile(text, &names, &program);
     if (problem)
         free(own.problem);
@@ -87,7 +87,6 @@ static char *evaluate(rp_gdml *self, const char *text, reading kind, double *val
     *value = problem
                  ? 0.0
                  : rp_evaluate((rp_expression){.code = program.code, .length = program.length}, no_arguments);
-    free(program.code);
     return problem || isfinite(*value) ? problem : rp_format("the value is not finite");
 }
 
@@ -98,11 +97,10 @@ void rp_gdml_define(rp_gdml *self, rp_gdml_entry *entry)
                *unit = rp_xml_attribute(entry->element, "unit");
     double factor = 1.0;
     const rp_xml_element *element = entry->element;
-    char *fault = rp_gdml_find_schema_fault(self, &element);
+    RP_SCOPED char *fault = rp_gdml_find_schema_fault(self, &element);
     entry->problem =
         fault ? rp_format("line %ld %s", rp_xml_line(element), fault)
               : evaluate(self, text ? text : rp_xml_text(entry->element), AS_NUMBER, &entry->value);
-    free(fault);
     if (!entry->problem && unit)
         entry->problem = evaluate(self, unit, AS_UNIT, &factor);
     entry->value *= factor;
@@ -112,10 +110,9 @@ static double value_of(rp_gdml *self, const rp_xml_element *element, const char 
                        reading kind)
 {
     double value = 0.0;
-    char *problem = rp_gdml_is_valid(self) ? evaluate(self, text, kind, &value) : NULL;
+    RP_SCOPED char *problem = rp_gdml_is_valid(self) ? evaluate(self, text, kind, &value) : NULL;
     if (problem)
         rp_gdml_refuse(self, element, "has %s=\"%.100s\": %s", name, text, problem);
-    free(problem);
     return rp_gdml_is_valid(self) ? value : 0.0;
 }
 

@@ -7,7 +7,6 @@
 #include "model.h"
 #include "rapidity/physics/transport/navigation.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_CUTS = 96, MOST_SPLITS = 40, MOST_CROSSINGS = 1 << 20 };
@@ -343,7 +342,7 @@ double *rp_weigh_cells(const rp_geometry *geometry, const rp_dose_mesh *mesh, co
     const rp_world world = rp_host_world(geometry);
     const int64_t count = rp_cells_of(mesh);
     double *masses = rp_allocate(count, sizeof *masses);
-    bool *is_mixed = rp_allocate(count, sizeof *is_mixed);
+    RP_SCOPED bool *is_mixed = rp_allocate(count, sizeof *is_mixed);
 #pragma omp parallel for
     for (int64_t index = 0; index < count; index++)
         is_mixed[index] =
@@ -358,6 +357,5 @@ double *rp_weigh_cells(const rp_geometry *geometry, const rp_dose_mesh *mesh, co
     for (int index = 1; !model && index < geometry->count; index++)
         add_piece((piece){geometry, world, geometry->volumes[index], .volume = index}, mesh, is_mixed,
                   masses);
-    free(is_mixed);
     return masses;
 }

@@ -135,7 +135,7 @@ static void mark_tight_daughters(rp_model *model, int index)
 static void grow_tree(rp_model *model, int64_t *capacity, int index)
 {
     rp_body *body = &model->bodies[index];
-    leaf *leaves = rp_allocate(body->daughter_count, sizeof *leaves);
+    RP_SCOPED leaf *leaves = rp_allocate(body->daughter_count, sizeof *leaves);
     for (int n = 0; n < body->daughter_count; n++) {
         const rp_daughter *daughter = &daughters_of(model, index)[n];
         leaves[n] =
@@ -146,7 +146,6 @@ static void grow_tree(rp_model *model, int64_t *capacity, int index)
         }
     }
     body->root = grow_branch(model, capacity, leaves, body->daughter_count);
-    free(leaves);
 }
 
 /* Returns the polyhedron's index, or -1 if the body is not a convex polyhedron of few slabs. */
@@ -262,13 +261,12 @@ static void assign_bins(rp_model *model, int index, int depth, int owner, int *l
 
 static int count_rows(rp_model *model, int depth)
 {
-    int *last_owners = rp_allocate(model->volume_count, sizeof *last_owners);
+    RP_SCOPED int *last_owners = rp_allocate(model->volume_count, sizeof *last_owners);
     model->row_depth = depth;
     model->row_count = 0;
     for (int volume = 0; volume < model->volume_count; volume++)
         model->volumes[volume].bin_count = volume == 0;
     assign_bins(model, 1, 0, 1, last_owners);
-    free(last_owners);
     return model->row_count;
 }
 

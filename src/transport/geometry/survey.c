@@ -137,21 +137,19 @@ static overlap deepest_overlap(const rp_model *model, int daughter, int first_ra
 static void describe(const rp_model *model, int daughter, const overlap *found, rp_text *text)
 {
     const bool is_mother = found->other == model->placements[daughter].mother;
-    char *path = rp_path_of(model, daughter), *other = rp_path_of(model, found->other);
+    RP_SCOPED char *path = rp_path_of(model, daughter), *other = rp_path_of(model, found->other);
     const size_t most = 80, length = strlen(path);
     rp_text_add(
         text, "\n  %s%s %s %.60s by %.2g m or more, at (%.6g, %.6g, %.6g)", length > most ? "..." : "",
         path + (length > most ? length - most : 0), is_mother ? "reaches out of" : "overlaps",
         is_mother ? model->volumes[body_of(model, found->other)->volume].name : strrchr(other, '/') + 1,
         found->depth, found->point.at[0], found->point.at[1], found->point.at[2]);
-    free(path);
-    free(other);
 }
 
 /* The daughters in the first placement of each body but the vacuum. Release them with free. */
 static int *list_daughters(const rp_model *model, int *count)
 {
-    bool *is_seen = rp_allocate(model->body_count, sizeof *is_seen);
+    RP_SCOPED bool *is_seen = rp_allocate(model->body_count, sizeof *is_seen);
     int *daughters = rp_allocate(model->daughter_count, sizeof *daughters);
     for (const rp_placement *own = model->placements + 1; own < model->placements + model->placement_count;
          own++) {
@@ -159,7 +157,6 @@ static int *list_daughters(const rp_model *model, int *count)
             daughters[(*count)++] = own->first_daughter + n;
         is_seen[own->body] = true;
     }
-    free(is_seen);
     return daughters;
 }
 
@@ -169,11 +166,11 @@ rp_status rp_find_overlaps(const rp_model *model, double tolerance, rp_overlap_r
     const int rays = (int)rp_max(rp_min(OVERLAP_RAYS / rp_max(count, 1), MOST_RAYS), LEAST_RAYS);
     const int first = which == RP_REMAINING_RAYS ? rays / THOROUGH_OVER_QUICK : 0;
     const int end = which == RP_QUICK_RAYS ? rays / THOROUGH_OVER_QUICK : rays;
-    overlap *found = rp_allocate(count, sizeof *found);
+    RP_SCOPED overlap *found = rp_allocate(count, sizeof *found);
 #pragma omp parallel for schedule(dynamic)
     for (int i = 0; i < count; i++)
         found[i] = deepest_overlap(model, daughters[i], first, end);
-    rp_text text = {0};
+    RP_SCOPED rp_text text = {0};
     for (int i = 0; i < count; i++) {
         const int other = i + found[i].other - daughters[i]; /* siblings follow each other in both lists */
         const bool is_known = found[i].other != model->placements[daughters[i]].mother && other < i &&
@@ -187,8 +184,6 @@ rp_status rp_find_overlaps(const rp_model *model, double tolerance, rp_overlap_r
                 "the geometry has %d overlap%s of more than volumes.overlap_tolerance = %g m%s:%s", faults,
                 faults == 1 ? "" : "s", tolerance, faults > LISTED_OVERLAPS ? ", and these come first" : "",
                 text.characters);
-    free(text.characters);
-    free(found);
     free(daughters);
     return error->status;
 }

@@ -19,12 +19,10 @@ static rp_bin_walk walk_over(const rp_transport *self, const rp_dose_mesh *score
 /* Only the cells that took energy need their masses, and each rank weighs those whose sums it holds. */
 static double *weigh_cells(const rp_transport *self, const rp_dose_mesh *scored)
 {
-    bool *is_hit = rp_allocate(rp_cells_of(scored), sizeof *is_hit);
+    RP_SCOPED bool *is_hit = rp_allocate(rp_cells_of(scored), sizeof *is_hit);
     for (rp_bin_walk walk = walk_over(self, scored); rp_next_scored_bin(&walk);)
         is_hit[walk.cell] = true;
-    double *masses = rp_weigh_cells(&self->config->geometry, scored, is_hit);
-    free(is_hit);
-    return masses;
+    return rp_weigh_cells(&self->config->geometry, scored, is_hit);
 }
 
 static rp_mesh *create_mesh(const rp_dose_mesh *scored, const rp_comm *comm)
@@ -239,7 +237,7 @@ static void fill_slab(const rp_transport *self, const rp_dose_mesh *scored, cons
         int64_t cell; /* in its slab */
         double value;
     } *sent = rp_allocate_aligned(BINS_PER_ROUND, sizeof *sent);
-    int *ranks = rp_allocate(BINS_PER_ROUND, sizeof *ranks);
+    RP_SCOPED int *ranks = rp_allocate(BINS_PER_ROUND, sizeof *ranks);
     rp_bin_walk walk = {self, own->first_bin, .mesh = scored};
     for (bool has_bin = rp_next_scored_bin(&walk); rp_comm_any(self->run->comm, has_bin);) {
         int64_t count = 0;
@@ -247,12 +245,11 @@ static void fill_slab(const rp_transport *self, const rp_dose_mesh *scored, cons
             ranks[count] = (int)(walk.cell / slab_cells);
             sent[count++] = (struct cell_value){walk.cell % slab_cells, value_of(own, walk.cell, walk.tally)};
         }
-        struct cell_value *arrived = rp_comm_deliver(self->run->comm, sent, ranks, sizeof *sent, &count);
+        RP_SCOPED struct cell_value *arrived =
+            rp_comm_deliver(self->run->comm, sent, ranks, sizeof *sent, &count);
         for (int64_t i = 0; i < count; i++)
             slab[arrived[i].cell] = arrived[i].value;
-        free(arrived);
     }
-    free(ranks);
     free(sent);
 }
 
@@ -286,16 +283,14 @@ static rp_status write_records(const rp_transport *self, int output, const rp_do
 rp_status rp_write_doses(const rp_transport *self, int output)
 {
     const rp_dose_mesh *mesh = &self->config->meshes[self->config->details[output].index];
-    double *masses = weigh_cells(self, mesh);
+    RP_SCOPED double *masses = weigh_cells(self, mesh);
     const double per_shot = RP_MEV * rp_shot_weight(self);
     const scored_record records[] = {
         {{"energy", .dimension = joule}, mesh->first_bin, .scale = per_shot},
         {{"dose", .dimension = gray}, mesh->first_bin, per_shot, .masses = masses},
         {{"dose_per_particle", .dimension = gray}, mesh->first_bin, RP_MEV, .masses = masses},
         {{.record = "relative_error"}, mesh->first_bin, .if_empty = 0.0}};
-    const rp_status status = write_records(self, output, mesh, records, RP_LENGTH(records));
-    free(masses);
-    return status;
+    return write_records(self, output, mesh, records, RP_LENGTH(records));
 }
 
 rp_status rp_write_fluences(const rp_transport *self, int output)

@@ -80,8 +80,8 @@ static rp_kept_row convert(const rp_escape *escape, int kind, int64_t first_id)
 
 void rp_escapes_keep(rp_escapes *self, int stream, rp_kept_row row)
 {
-    self->rows = rp_reserve(self->rows, &self->row_capacity, self->row_count + 1, sizeof *self->rows);
-    self->rows[self->row_count++] = (placed_row){stream, self->added[stream]++, row};
+    RP_APPEND(self->rows, self->row_count, self->row_capacity,
+              (placed_row){stream, self->added[stream]++, row});
 }
 
 void rp_escapes_add(rp_escapes *self, rp_escape *escapes, int64_t count, int64_t first_id)
@@ -111,11 +111,11 @@ static int64_t rounds_of(const rp_escapes *self, int64_t stream)
 static void send_to_spools(rp_escapes *self, const placed_row *rows, int64_t count)
 {
     const rp_comm *comm = self->run->comm;
-    int *ranks = rp_allocate(count, sizeof *ranks);
+    RP_SCOPED int *ranks = rp_allocate(count, sizeof *ranks);
     for (int64_t i = 0; i < count; i++)
         ranks[i] = (int)((rows[i].place / RUN_ROWS + rows[i].stream) % comm->size);
-    placed_row *arrived = rp_comm_deliver(comm, rows, ranks, sizeof *rows, &count);
-    rp_kept_row *particles = rp_allocate_aligned(count, sizeof *particles);
+    RP_SCOPED placed_row *arrived = rp_comm_deliver(comm, rows, ranks, sizeof *rows, &count);
+    RP_SCOPED rp_kept_row *particles = rp_allocate_aligned(count, sizeof *particles);
     for (int64_t first = 0, end = 0; first < count; first = end) {
         const int64_t stream = arrived[first].stream, place = arrived[first].place;
         for (; end < count && arrived[end].stream == stream && arrived[end].place == place + (end - first);
@@ -125,9 +125,6 @@ static void send_to_spools(rp_escapes *self, const placed_row *rows, int64_t cou
         rp_spool_write(self->run->spool, stream, before * (int64_t)sizeof *particles, particles + first,
                        (end - first) * (int64_t)sizeof *particles);
     }
-    free(particles);
-    free(arrived);
-    free(ranks);
 }
 
 void rp_escapes_end_pass(rp_escapes *self)
@@ -135,7 +132,7 @@ void rp_escapes_end_pass(rp_escapes *self)
     const rp_comm *comm = self->run->comm;
     if (!self->run->spool)
         return;
-    int64_t *before = rp_allocate(self->stream_count, sizeof *before);
+    RP_SCOPED int64_t *before = rp_allocate(self->stream_count, sizeof *before);
     memcpy(before, self->added, (size_t)self->stream_count * sizeof *before);
     rp_comm_sum_before(comm, before, self->stream_count);
     rp_comm_sum_integers(comm, self->added, self->stream_count);
@@ -150,7 +147,6 @@ void rp_escapes_end_pass(rp_escapes *self)
         send_to_spools(self, count > 0 ? self->rows + sent : NULL, count);
     }
     self->row_count = 0;
-    free(before);
 }
 
 /* Release the rows with free. */
@@ -180,10 +176,9 @@ static int64_t count_rows(void *context, int patch)
 static void save_rows(void *context, int patch, void *rows)
 {
     const particle_run run = run_of_patch(context, patch);
-    rp_kept_row *particles = read_run(context, &run);
+    RP_SCOPED rp_kept_row *particles = read_run(context, &run);
     for (int64_t i = 0; i < run.count; i++)
         ((placed_row *)rows)[i] = (placed_row){run.stream, run.place + i, particles[i]};
-    free(particles);
 }
 
 static bool restore_rows(void *context, int patch, const void *rows, int64_t count)
@@ -225,14 +220,13 @@ void rp_escapes_resume(rp_escapes *self)
     if (!spool)
         return;
     const int64_t size = sizeof(placed_row), total = rp_spool_length(spool, RESTORED_STREAM) / size;
-    placed_row *rows = rp_allocate_aligned(ROWS_PER_ROUND, sizeof *rows);
+    RP_SCOPED placed_row *rows = rp_allocate_aligned(ROWS_PER_ROUND, sizeof *rows);
     for (int64_t sent = 0, count = 0; rp_comm_any(self->run->comm, sent < total); sent += count) {
         count = rp_min(total - sent, ROWS_PER_ROUND);
         rp_spool_read(spool, RESTORED_STREAM, sent * size, rows, count * size);
         send_to_spools(self, rows, count);
     }
     rp_spool_drop(spool, RESTORED_STREAM);
-    free(rows);
 }
 
 rp_dump *rp_open_score_dump(const rp_transport *self, int output, const rp_mesh *mesh)
@@ -273,7 +267,7 @@ void rp_dump_score_species(rp_dump *dump, rp_species_spec species, int64_t total
 /* A row's id is its index plus 1. */
 void rp_dump_score_rows(rp_dump *dump, int64_t first, int64_t count, const double *columns)
 {
-    uint64_t *ids = rp_allocate_aligned(count, sizeof *ids);
+    RP_SCOPED uint64_t *ids = rp_allocate_aligned(count, sizeof *ids);
     for (int64_t i = 0; i < count; i++)
         ids[i] = (uint64_t)(first + i + 1);
     rp_particle_batch batch = {first, count, .columns[RP_COLUMN_WEIGHT] = columns + WEIGHT * count,
@@ -283,14 +277,13 @@ void rp_dump_score_rows(rp_dump *dump, int64_t first, int64_t count, const doubl
         batch.columns[RP_COLUMN_MOMENTUM + c] = columns + (VALUES + c) * count;
     }
     rp_dump_particles(dump, &batch);
-    free(ids);
 }
 
 static void dump_run(const rp_escapes *self, const particle_run *run, double weight, rp_dump *dump)
 {
     const int64_t count = run->count;
-    rp_kept_row *rows = read_run(self, run);
-    double *columns = rp_allocate_aligned(COLUMNS * count, sizeof *columns);
+    RP_SCOPED rp_kept_row *rows = read_run(self, run);
+    RP_SCOPED double *columns = rp_allocate_aligned(COLUMNS * count, sizeof *columns);
     for (int64_t i = 0; i < count; i++) {
         for (int c = 0; c < 3; c++) {
             columns[(POSITION + c) * count + i] = rows[i].position[c];
@@ -300,8 +293,6 @@ static void dump_run(const rp_escapes *self, const particle_run *run, double wei
         columns[PRIMARY * count + i] = rows[i].primary;
     }
     rp_dump_score_rows(dump, run->place, count, columns);
-    free(columns);
-    free(rows);
 }
 
 static const rp_extra_column extras[] = {{"primary", .is_integer = true},

@@ -1,8 +1,6 @@
 /* events.c: what each primary, with all its secondaries, has left in the channels of the detectors. */
 #include "../simulation.h"
 
-#include <stdlib.h>
-
 static double energy_of(const rp_world *world, const rp_hit_tally *tally)
 {
     return (double)tally->energy / world->hit_quanta;
@@ -77,7 +75,7 @@ void rp_take_events(rp_transport *self, const rp_batch *batch)
     if (!self->world.hits || batch->count == 0)
         return;
     const int64_t count = (int64_t)batch->count * config->channel_count;
-    rp_hit_tally *tallies = rp_allocate(count, sizeof *tallies);
+    RP_SCOPED rp_hit_tally *tallies = rp_allocate(count, sizeof *tallies);
     device->download(device, tallies, self->world.hits, (size_t)count * sizeof *tallies);
     for (int index = 0; index < config->detector_count; index++) {
         const rp_detector *detector = &config->detectors[index];
@@ -89,5 +87,4 @@ void rp_take_events(rp_transport *self, const rp_batch *batch)
                       slot * RP_MOST_GROUPS + rp_group_of(primary), batch->primaries[event].weight);
         }
     }
-    free(tallies);
 }

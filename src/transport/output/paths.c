@@ -55,9 +55,8 @@ static void add_point(recorder *self, const rp_track *state, int64_t *latest)
                         .order = (int32_t)self->count};
     memcpy(point.position, state->position, sizeof point.position);
     memcpy(point.direction, state->direction, sizeof point.direction);
-    self->points = rp_reserve(self->points, &self->capacity, self->count + 1, sizeof point);
     *latest = self->count;
-    self->points[self->count++] = point;
+    RP_APPEND(self->points, self->count, self->capacity, point);
 }
 
 /* An interaction may leave the old particle in its place, put it among the waiting ones, or end it. */
@@ -88,11 +87,9 @@ static rp_action take_action(recorder *self, rp_action action, followed_track *o
     const rp_track before = own->track;
     self->world.bins[RP_BIN_ESCAPED] = 0;
     const rp_action next = rp_act(&self->world, action, &own->track, &outlets);
-    self->waiting =
-        rp_reserve(self->waiting, &self->waiting_capacity, self->waiting_count + count + 1, sizeof *own);
     for (int i = 0; i < count; i++)
-        self->waiting[self->waiting_count++] =
-            (followed_track){products[i], is_same_particle(&before, &products[i]) ? own->latest : -1};
+        RP_APPEND(self->waiting, self->waiting_count, self->waiting_capacity,
+                  (followed_track){products[i], is_same_particle(&before, &products[i]) ? own->latest : -1});
     /* An ion keeps the id of the photon that made it. Neutrinos and neutrons escape too, but in matter. */
     if (next == RP_RELAX || !is_same_particle(&before, &own->track))
         own->latest = -1;
@@ -144,13 +141,13 @@ static double way_out_of(const rp_geometry *geometry)
 static void follow_events(const rp_transport *transport, int output, const rp_world *world, recorder *self)
 {
     const rp_transport_config *config = transport->config;
-    rp_bad_field bad_field = {0};
+    RP_SCOPED_POOL pool = {0};
     *self = (recorder){*world, &config->details[output], .way_out = way_out_of(&config->geometry)};
-    self->world.bins = rp_allocate(world->bin_count, sizeof(int64_t));
-    self->world.doses = rp_allocate(world->dose_count, sizeof(int64_t));
+    self->world.bins = rp_allocate_in(&pool, world->bin_count, sizeof(int64_t));
+    self->world.doses = rp_allocate_in(&pool, world->dose_count, sizeof(int64_t));
     self->world.dose_marks =
-        rp_allocate(world->dose_count / (RP_BLOCK_CELLS * RP_MARKS_PER_WORD), sizeof(uint32_t));
-    self->world.bad_field = &bad_field;
+        rp_allocate_in(&pool, world->dose_count / (RP_BLOCK_CELLS * RP_MARKS_PER_WORD), sizeof(uint32_t));
+    self->world.bad_field = rp_allocate_in(&pool, 1, sizeof(rp_bad_field));
     self->world.hits = NULL;
     self->world.score_count = 0;
     int events = 0;
@@ -161,11 +158,7 @@ static void follow_events(const rp_transport *transport, int output, const rp_wo
         fprintf(transport->run->log,
                 "Note: %s ends within event %d, at %d points. Raise %s.max_points or %s.min_energy_MeV.\n",
                 name, events - 1, self->wanted->most_points, name, name);
-    free(self->world.bins);
-    free(self->world.doses);
-    free(self->world.dose_marks);
     free(self->waiting);
-    self->world.bad_field = NULL;
 }
 
 static void *allocate(rp_device *device, size_t bytes)
@@ -216,7 +209,7 @@ static const rp_extra_column extras[] = {
 static void dump_points(const path_point *points, int64_t first, int64_t count, rp_dump *dump)
 {
     enum { COLUMNS = 4 + RP_LENGTH(extras) };
-    double *columns = rp_allocate(COLUMNS * count, sizeof *columns);
+    RP_SCOPED double *columns = rp_allocate(COLUMNS * count, sizeof *columns);
     for (int64_t i = 0; i < count; i++) {
         const path_point *point = &points[first + i];
         const double *at = point->position, *along = point->direction;
@@ -227,7 +220,6 @@ static void dump_points(const path_point *points, int64_t first, int64_t count, 
             columns[c * count + i] = row[c];
     }
     rp_dump_score_rows(dump, first, count, columns);
-    free(columns);
 }
 
 rp_status rp_write_paths(const rp_transport *self, int output)

@@ -4,17 +4,13 @@
 #include "rapidity/table.h"
 #include "rapidity/text.h"
 
-#include <stdlib.h>
-
 enum { LOGGED_VOLUMES = 20 };
 
-/* Collective. Replaces the output's file by the text, and frees that. */
+/* Collective. Replaces the output's file by the text. */
 static rp_status write_text(const rp_transport *self, int output, rp_text text)
 {
-    const rp_status status = rp_report_replace(self->run->comm, self->config->outputs[output].path,
-                                               text.characters, &self->run->error);
-    free(text.characters);
-    return status;
+    return rp_report_replace(self->run->comm, self->config->outputs[output].path, text.characters,
+                             &self->run->error);
 }
 
 static double mean_of(const rp_transport *self, int bin)
@@ -100,7 +96,7 @@ rp_status rp_write_report(const rp_transport *self, int output)
                  {"escaped", RP_BIN_ESCAPED},
                  {"abandoned", RP_BIN_LOOPING},
                  {"discarded", self->config->biasing.discarded_bin}};
-    rp_text text = {0};
+    RP_SCOPED rp_text text = {0};
     rp_text_add(&text, RP_JSON_START ",\n  \"primaries\": %lld,\n  \"particles_per_shot\": %.17g,\n",
                 (long long)self->count.done, rp_shot_weight(self));
     for (int i = 0; i < RP_LENGTH(terms) && terms[i].bin > 0; i++) {
@@ -127,7 +123,7 @@ rp_status rp_write_profile(const rp_transport *self, int output)
     rp_comm_sum_reals(comm, all.seconds, RP_ACTION_COUNT);
     rp_comm_sum_reals(comm, &all.busy_lanes, 1);
     rp_comm_sum_reals(comm, &all.lanes, 1);
-    rp_text text = {0};
+    RP_SCOPED rp_text text = {0};
     rp_text_add(&text, RP_JSON_START ",\n  \"occupancy\": %.4f,\n  \"actions\": {",
                 all.busy_lanes / fmax(all.lanes, 1.0));
     for (int action = 0; action < RP_START; action++)
@@ -143,17 +139,16 @@ static void add_placement(const rp_transport *self, const rp_model_row *row, rp_
     const rp_geometry *geometry = &self->config->geometry;
     const rp_estimate energy = rp_estimate_of(self, geometry->volumes[row->volume].first_bin + row->bin);
     const double *origin = geometry->model->placements[row->placement].origin;
-    char *path = rp_path_of(geometry->model, row->placement);
+    RP_SCOPED char *path = rp_path_of(geometry->model, row->placement);
     rp_text_add(text, "%.10e %.10e %.10e %.10e %.10e %.10e %s %s\n", origin[0], origin[1], origin[2],
                 energy.mean, energy.error, energy.error * sqrt((double)self->count.done),
                 geometry->configs[row->volume].name, path);
-    free(path);
 }
 
 rp_status rp_write_placements(const rp_transport *self, int output)
 {
     const rp_model *model = self->config->geometry.model;
-    rp_text text = {0};
+    RP_SCOPED rp_text text = {0};
     rp_text_add(
         &text, RP_OWN_HEADER
         ": the energy in a volume within a placement, per incident particle\n#[0]x(m) [1]y(m) [2]z(m) "

@@ -92,7 +92,7 @@ rp_status rp_write_spectrum(const rp_transport *self, int output)
 {
     const int kinds = rp_kind_count(self->config);
     const rp_exit_score *score = &self->config->scores[self->config->details[output].index];
-    rp_text header = {0};
+    RP_SCOPED rp_text header = {0};
     rp_text_add(&header, RP_OWN_HEADER ": the escaping particles in each bin, per incident particle\n#%s",
                 score->by_angle ? "[0]angle_lo(rad) [1]angle_hi(rad)"
                                 : "[0]energy_lo(MeV) [1]energy_hi(MeV)");
@@ -100,10 +100,8 @@ rp_status rp_write_spectrum(const rp_transport *self, int output)
         rp_text_add(&header, " [%d]%s() [%d]%s_error()", 2 + 2 * kind, rp_particle_names[kind], 3 + 2 * kind,
                     rp_particle_names[kind]);
     rp_text_add(&header, "\n");
-    const rp_status status = write_table(self, output, header.characters, 2 + 2 * kinds, score->bin_count,
-                                         histogram_rows(self, output, score, kinds));
-    free(header.characters);
-    return status;
+    return write_table(self, output, header.characters, 2 + 2 * kinds, score->bin_count,
+                       histogram_rows(self, output, score, kinds));
 }
 
 /* The collision and radiative stopping powers, in MeV/m. */
@@ -165,7 +163,7 @@ rp_status rp_write_properties(const rp_transport *self, int output)
             *next++ = find_range(material, &model, kind, *energy) * mass_per_metre;
         }
     }
-    rp_text header = {0};
+    RP_SCOPED rp_text header = {0};
     rp_text_add(&header, RP_OWN_HEADER
                 ": attenuation, stopping powers and ranges\n#[0]energy(MeV) [1]rayleigh(cm^2/g) "
                 "[2]compton(cm^2/g) [3]photoelectric(cm^2/g) [4]pair(cm^2/g)");
@@ -175,8 +173,5 @@ rp_status rp_write_properties(const rp_transport *self, int output)
                     2 + 3 * kind, rp_particle_names[kind], 3 + 3 * kind, rp_particle_names[kind],
                     4 + 3 * kind, rp_particle_names[kind]);
     rp_text_add(&header, "\n");
-    const rp_status status =
-        write_table(self, output, header.characters, width, details->energy_count, values);
-    free(header.characters);
-    return status;
+    return write_table(self, output, header.characters, width, details->energy_count, values);
 }

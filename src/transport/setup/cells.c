@@ -155,7 +155,7 @@ static void read_plane(voxel_map *map, const rp_volume *volume, int plane, doubl
                        double *values)
 {
     const rp_box box = {{0, 0, plane}, {volume->cells[0], volume->cells[1], plane + 1}};
-    double *stored = rp_allocate(box.hi[0] * box.hi[1], sizeof *stored);
+    RP_SCOPED double *stored = rp_allocate(box.hi[0] * box.hi[1], sizeof *stored);
     int64_t stride[3] = {0};
     if (!map->file || rp_mesh_file_read(map->file, &box, stored, stride, &map->error) == RP_OK)
         RP_EACH_POINT(point, box) {
@@ -175,7 +175,6 @@ static void read_plane(voxel_map *map, const rp_volume *volume, int plane, doubl
                                                    "densities, by the scanner's calibration"
                                                  : "");
         }
-    free(stored);
 }
 
 /* Whether a material's density seems to have been given in g/cm^3 by mistake. */

@@ -60,14 +60,11 @@ void rp_add_particle(rp_event_list *list, rp_primary particle)
         list->left_out++;
     } else if (list->is_open) {
         rp_primary *first = &list->primaries[list->count - 1];
-        list->companions = rp_reserve(list->companions, &list->companion_capacity, list->companion_count + 1,
-                                      sizeof particle);
         particle.companion = first->companion;
-        list->companions[list->companion_count++] = particle;
+        RP_APPEND(list->companions, list->companion_count, list->companion_capacity, particle);
         first->companion = (uint32_t)list->companion_count;
     } else {
-        list->primaries = rp_reserve(list->primaries, &list->capacity, list->count + 1, sizeof particle);
-        list->primaries[list->count++] = particle;
+        RP_APPEND(list->primaries, list->count, list->capacity, particle);
         list->is_open = true;
     }
 }

@@ -3,7 +3,6 @@
 #include "rows.h"
 #include "setup.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { COLUMNS = 6, MOST_POINTS = 1 << 26 };
@@ -30,7 +29,7 @@ static void read_component(rp_mesh_file *file, const rp_mesh_info *info, rp_fiel
     const rp_box box = {{0, 0, 0}, {info->count[0], info->count[1], info->count[2]}};
     const int64_t count = info->count[0] * info->count[1] * info->count[2];
     int64_t stride[3] = {0, 0, 0};
-    double *values = rp_allocate(count, sizeof *values);
+    RP_SCOPED double *values = rp_allocate(count, sizeof *values);
     map->values = rp_allocate(count, sizeof *map->values);
     if (rp_mesh_file_read(file, &box, values, stride, error) == RP_OK)
         for (int64_t i = 0; i < count && error->status == RP_OK; i++)
@@ -42,7 +41,6 @@ static void read_component(rp_mesh_file *file, const rp_mesh_info *info, rp_fiel
         map->count[i] = (int)info->count[i];
         map->stride[i] = (int)stride[i];
     }
-    free(values);
 }
 
 static void read_series(const char *path, rp_field_map maps[3], rp_error *error)
@@ -103,7 +101,7 @@ static int index_of(const rp_field_map *map, const double point[3], double unit)
 
 static void fill_grid(const rp_rows *table, double unit, rp_field_map maps[3], rp_error *error)
 {
-    bool *is_given = rp_allocate(table->count, sizeof *is_given);
+    RP_SCOPED bool *is_given = rp_allocate(table->count, sizeof *is_given);
     maps->stride[0] = 1;
     maps->stride[1] = maps->count[0];
     maps->stride[2] = maps->count[0] * maps->count[1];
@@ -123,7 +121,6 @@ static void fill_grid(const rp_rows *table, double unit, rp_field_map maps[3], r
         for (int i = 0; i < 3; i++)
             maps[i].values[index] = checked_value(point[3 + i], error);
     }
-    free(is_given);
 }
 
 static void read_table(const char *path, double unit, rp_field_map maps[3], rp_error *error)

@@ -73,14 +73,13 @@ static int is_dump(const struct dirent *entry)
 /* Returns the path itself or, for a folder, its last dump. Release the result with free. */
 static char *last_dump_of(const char *path, rp_error *error)
 {
-    struct dirent **entries = NULL;
+    RP_SCOPED struct dirent **entries = NULL;
     const int count = scandir(path, &entries, is_dump, versionsort);
     if (count == 0)
         rp_fail(error, RP_BAD_INPUT, "the folder %s holds no dump, named as openpmd_000100.h5", path);
     char *last = count > 0 ? rp_format("%s/%s", path, entries[count - 1]->d_name) : rp_format("%s", path);
     for (int i = 0; i < count; i++)
         free(entries[i]);
-    free(entries);
     return last;
 }
 
@@ -124,11 +123,11 @@ static void spread_over_depth(rp_primary *primary, int64_t number, int missing_a
 
 static void read_openpmd(rp_deck *deck, const char *given, bool has_shot, rp_event_list *list)
 {
-    char *path = last_dump_of(given, &list->error);
+    RP_SCOPED char *path = last_dump_of(given, &list->error);
     rp_deck_name_input(deck, &keys[FILE_NAME], NULL, path);
     const char *species =
         rp_deck_has(deck, &keys[SPECIES], NULL) ? rp_deck_text(deck, &keys[SPECIES], NULL) : "beam";
-    double *columns = rp_allocate((int64_t)RP_COLUMN_COUNT * CHUNK, sizeof *columns);
+    RP_SCOPED double *columns = rp_allocate((int64_t)RP_COLUMN_COUNT * CHUNK, sizeof *columns);
     rp_beam_info info = {.charge = 0.0};
     rp_beam_file *file = rp_beam_file_open(path, species, 3, &info, &list->error);
     info = file ? info : (rp_beam_info){.charge = 0.0};
@@ -147,8 +146,6 @@ static void read_openpmd(rp_deck *deck, const char *given, bool has_shot, rp_eve
         }
     }
     rp_beam_file_close(file);
-    free(path);
-    free(columns);
 }
 
 static void read_hepmc(rp_deck *deck, const char *path, rp_event_list *list)

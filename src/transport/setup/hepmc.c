@@ -79,8 +79,7 @@ static void read_vertex(reader *self)
         own.first_incoming = rp_take_integer(lines, "an incoming particle", 0, self->announced);
     lines->rest = end + 1;
     take_place(lines, own.place);
-    self->vertices = rp_reserve(self->vertices, &self->vertex_capacity, self->vertex_count + 1, sizeof own);
-    self->vertices[self->vertex_count++] = own;
+    RP_APPEND(self->vertices, self->vertex_count, self->vertex_capacity, own);
 }
 
 static void read_particle(reader *self)
@@ -95,9 +94,7 @@ static void read_particle(reader *self)
     rp_take_number(lines, "an energy");
     rp_take_number(lines, "a mass");
     own.is_final = rp_take_integer(lines, "a status", INT32_MIN, INT32_MAX) == FINAL_STATUS;
-    self->particles =
-        rp_reserve(self->particles, &self->particle_capacity, self->particle_count + 1, sizeof own);
-    self->particles[self->particle_count++] = own;
+    RP_APPEND(self->particles, self->particle_count, self->particle_capacity, own);
 }
 
 static int compare_ids(const void *first, const void *second)

@@ -3,7 +3,6 @@
 #include "rapidity/series_keys.h"
 #include "setup.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define TABLES "diags/reducedfiles/"
@@ -203,7 +202,7 @@ static void number_channels(rp_deck *deck, rp_transport_config *config)
     config->channel_of_bin = channels;
     for (int bin = 0; bin < config->bin_count; bin++)
         channels[bin] = -1;
-    int *users = rp_allocate(config->bin_count, sizeof *users);
+    RP_SCOPED int *users = rp_allocate(config->bin_count, sizeof *users);
     rp_detector *end = config->detectors + config->detector_count;
     for (const rp_detector *each = config->detectors; each < end; each++)
         for (int i = 0; i < each->channel_count; i++)
@@ -219,7 +218,6 @@ static void number_channels(rp_deck *deck, rp_transport_config *config)
                     is_merged && i > 0 ? config->channel_count - 1 : config->channel_count++;
         each->channel_count = is_merged ? (int)rp_min(each->channel_count, 1) : each->channel_count;
     }
-    free(users);
 }
 
 static rp_dose_mesh read_grid(rp_deck *deck, const rp_transport_config *config, const char *name)

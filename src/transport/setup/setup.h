@@ -9,11 +9,6 @@
 extern const rp_key_table rp_material_keys, rp_volume_keys, rp_cell_keys, rp_primary_keys, rp_score_keys;
 extern const rp_material rp_vacuum;
 
-static inline void *rp_deck_array(rp_deck *deck, int64_t count, size_t size)
-{
-    return rp_deck_keep(deck, rp_allocate(count, size));
-}
-
 extern const rp_key_table rp_model_keys, rp_biasing_keys;
 /* The scores must have been read. */
 void rp_read_biasing(rp_deck *deck, rp_transport_config *config);

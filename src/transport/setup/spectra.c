@@ -46,8 +46,7 @@ static void add_piece(table *self, double lo, double hi, double at_lo, double at
     const rp_spectrum_piece piece = {lo, hi, at_lo / (at_lo + at_hi),
                                      weight + (self->count ? self->pieces[self->count - 1].sum : 0.0)};
     self->energy_sum += weight * rp_between(lo, hi, (2.0 - piece.lower_share) / 3.0);
-    self->pieces = rp_reserve(self->pieces, &self->capacity, self->count + 1, sizeof piece);
-    self->pieces[self->count++] = piece;
+    RP_APPEND(self->pieces, self->count, self->capacity, piece);
 }
 
 /* `lo` and `hi` differ only for a bin. */

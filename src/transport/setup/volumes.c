@@ -3,7 +3,6 @@
 #include "rapidity/settings.h"
 #include "setup.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -98,10 +97,8 @@ bool rp_read_unit_vector(rp_deck *deck, const rp_key *key, const char *prefix, d
     if (!rp_deck_reals(deck, key, prefix, 3, given))
         return false;
     const double length = hypot(hypot(given[0], given[1]), given[2]);
-    if (!isnormal(length)) {
-        rp_deck_refuse(deck, key, prefix, "has no direction");
-        return false;
-    }
+    if (!isnormal(length))
+        return rp_deck_refuse(deck, key, prefix, "has no direction");
     for (int i = 0; i < 3; i++)
         vector[i] = given[i] / length;
     return true;
@@ -114,11 +111,9 @@ bool rp_read_corners(rp_deck *deck, const rp_key *lo_key, const rp_key *hi_key, 
     if (!rp_deck_reals(deck, hi_key, prefix, 3, hi) || !has_lo)
         return false;
     for (int i = 0; i < 3; i++)
-        if (hi[i] - lo[i] < 0.999e-9) {
-            rp_deck_refuse(deck, hi_key, prefix, "must lie at least 1 nm above %s.lo along %c", prefix,
-                           "xyz"[i]);
-            return false;
-        }
+        if (hi[i] - lo[i] < 0.999e-9)
+            return rp_deck_refuse(deck, hi_key, prefix, "must lie at least 1 nm above %s.lo along %c", prefix,
+                                  "xyz"[i]);
     return true;
 }
 
@@ -376,13 +371,12 @@ static void read_logical_volumes(rp_deck *deck, rp_geometry *geometry, const cha
 int rp_find_volume(rp_deck *deck, const rp_geometry *geometry, const rp_key *key, const char *prefix,
                    const char *name)
 {
-    const char **names = rp_allocate(geometry->count, sizeof *names);
+    RP_SCOPED const char **names = rp_allocate(geometry->count, sizeof *names);
     for (int i = 1; i < geometry->count; i++)
         names[i - 1] = geometry->configs[i].name;
     const int index = 1 + rp_index_of_name(name, geometry->count - 1, names);
     if (index == 0 && geometry->count > 1) /* without any volume, the deck has an error already */
         rp_deck_refuse_word(deck, key, prefix, name, "a volume", geometry->count - 1, names);
-    free(names);
     return index;
 }
 

@@ -44,11 +44,10 @@ static rp_mesh *mesh_of_snapshot(const rp_plasma *plasma, const rp_btd *btd, int
         grid.hi[axis] = grid.lo[axis] + (double)grid.cells[axis] * grid.spacing[axis];
     }
     rp_grid_cut(&grid, (int64_t[]){0, 0, 0});
-    double *work = rp_allocate(rp_patch_count(&grid), sizeof *work);
+    RP_SCOPED double *work = rp_allocate(rp_patch_count(&grid), sizeof *work);
     for (int64_t patch = 0; patch < rp_patch_count(&grid); patch++)
         work[patch] = rp_patch_points(&grid, patch);
     int *owner = rp_partition(&grid, work, plasma->run->comm->size);
-    free(work);
     return rp_mesh_create(&grid, 0, owner, plasma->level.mesh->rank);
 }
 
@@ -106,7 +105,7 @@ static void dump_fields(const rp_plasma *plasma, const rp_btd *btd, int number, 
     stream_reader reader = open_stream(plasma, btd, number, RP_FIELD_STREAM);
     for (int field = 0; field < btd->series.field_count; field++) {
         const int64_t length = mesh->layout.component_stride;
-        double *values = rp_allocate(rp_sums_per_cell(btd) * length, sizeof *values);
+        RP_SCOPED double *values = rp_allocate(rp_sums_per_cell(btd) * length, sizeof *values);
         gather_component(plasma->run->comm, mesh, &reader, field,
                          rp_missing_slices(btd, number, plasma->run->step), values);
         for (int64_t i = 0; rp_sums_per_cell(btd) > 1 && i < length; i++)
@@ -116,7 +115,6 @@ static void dump_fields(const rp_plasma *plasma, const rp_btd *btd, int number, 
         spec.time_offset = 0.0;
         spec.region = NULL;
         rp_dump_field(dump, &spec, values);
-        free(values);
     }
     free(reader.batch.data);
 }

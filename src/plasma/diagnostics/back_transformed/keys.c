@@ -175,8 +175,8 @@ static bool place_snapshots(const rp_plasma_config *config, const int64_t *multi
 static void schedule(rp_deck *deck, const rp_btd *btd, rp_output *output)
 {
     const int count = btd->snapshot_count;
-    struct rp_slice *slices = rp_deck_keep(deck, rp_allocate(count, sizeof *slices));
-    int64_t *steps = rp_deck_keep(deck, rp_allocate(count, sizeof *steps));
+    struct rp_slice *slices = rp_deck_array(deck, count, sizeof *slices);
+    int64_t *steps = rp_deck_array(deck, count, sizeof *steps);
     for (int i = 0; i < count; i++) {
         steps[i] = btd->snapshots[i].last_step;
         slices[i] = (struct rp_slice){steps[i], steps[i], 1};
@@ -190,7 +190,7 @@ static void read_snapshots(const rp_config_reader *reader, rp_btd *btd)
 {
     rp_deck *deck = reader->deck;
     const char *name = btd->series.diagnostic.output->name;
-    int64_t *multiples = rp_deck_keep(deck, rp_allocate(MOST_SNAPSHOTS, sizeof *multiples));
+    int64_t *multiples = rp_deck_array(deck, MOST_SNAPSHOTS, sizeof *multiples);
     const int count = read_multiples(deck, name, multiples);
     const double period = read_period(deck, reader->config, name);
     const double buffer = (double)rp_deck_integer(deck, &keys[BUFFER], name);
@@ -201,7 +201,7 @@ static void read_snapshots(const rp_config_reader *reader, rp_btd *btd)
         btd->synchronises_momenta = rp_read_safe_switch(deck, &keys[SYNCHRONISES], name);
     if (rp_deck_error_count(deck) > 0)
         return;
-    rp_snapshot *snapshots = rp_deck_keep(deck, rp_allocate(count, sizeof *snapshots));
+    rp_snapshot *snapshots = rp_deck_array(deck, count, sizeof *snapshots);
     btd->snapshots = snapshots;
     btd->snapshot_count = count;
     if (place_snapshots(reader->config, multiples, period, buffer, btd, snapshots))

@@ -1,7 +1,6 @@
 /* field_keys.c: the keys that choose the fields of a dump. */
 #include "parts.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { FIELDS, RAW, RAW_GUARDS, MOMENTS, MOMENT_SPECIES, FUNCTION, FILTER, AVERAGES };
@@ -68,18 +67,15 @@ static bool add_field(field_list *list, const rp_key *key, const char *name, rp_
     rp_deck *deck = list->reader->deck;
     rp_series *series = list->series;
     set_record(deck, name, &field);
-    if (series->field_count == MOST_FIELDS) {
-        rp_deck_refuse(deck, key, list->diag, "a diagnostic may have at most %d fields", MOST_FIELDS);
-        return false;
-    }
+    if (series->field_count == MOST_FIELDS)
+        return rp_deck_refuse(deck, key, list->diag, "a diagnostic may have at most %d fields", MOST_FIELDS);
     for (int i = 0; i < series->field_count; i++)
         if (clash(&series->fields[i], &field)) {
             rp_deck_refuse(deck, key, list->diag,
                            "two fields would be written as %.200s; rename the particle field", field.record);
             return false;
         }
-    series->fields = rp_reserve(series->fields, &list->capacity, series->field_count + 1, sizeof field);
-    series->fields[series->field_count++] = field;
+    RP_APPEND(series->fields, series->field_count, list->capacity, field);
     return true;
 }
 
@@ -163,13 +159,12 @@ static void read_raw_fields(field_list *list)
 /* Reads one of particle_fields_to_plot, for species 0. */
 static rp_plotted_field read_moment(rp_deck *deck, const char *diag, const char *name)
 {
-    char *prefix = rp_format("%s.particle_fields.%s", diag, name);
+    RP_SCOPED char *prefix = rp_format("%s.particle_fields.%s", diag, name);
     rp_plotted_field field = {.quantity = rp_particle_field_quantity};
     field.function = rp_deck_function(deck, &keys[FUNCTION], prefix);
     field.averages = rp_deck_switch(deck, &keys[AVERAGES], prefix);
     if (rp_deck_has(deck, &keys[FILTER], prefix))
         field.filter = rp_deck_function(deck, &keys[FILTER], prefix);
-    free(prefix);
     return field;
 }
 
@@ -205,7 +200,7 @@ static void read_moments(field_list *list)
         return;
     int count = 0;
     const char *const *names = rp_deck_names(deck, key, list->diag, &count);
-    bool *chosen = read_moment_species(reader, list->diag);
+    RP_SCOPED bool *chosen = read_moment_species(reader, list->diag);
     bool is_valid = true;
     for (int i = 0; i < count; i++) {
         if (!is_record_name(names[i])) {
@@ -222,7 +217,6 @@ static void read_moments(field_list *list)
                                          field);
         }
     }
-    free(chosen);
 }
 
 void rp_read_plotted_fields(const rp_config_reader *reader, rp_series *series, bool is_back_transformed)

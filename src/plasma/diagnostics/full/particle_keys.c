@@ -1,7 +1,6 @@
 /* particle_keys.c: the keys that choose the particles of a dump, and what is written of them. */
 #include "full.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -88,18 +87,17 @@ void rp_read_plotted_species(const rp_config_reader *reader, rp_series *series, 
     int count = reader->config->species_count;
     const char *const *names =
         chosen ? rp_deck_names(deck, &keys[SPECIES], diag, &count) : reader->species_names;
-    series->species = rp_deck_keep(deck, rp_allocate(count, sizeof *series->species));
+    series->species = rp_deck_array(deck, count, sizeof *series->species);
     for (int i = 0; i < count; i++) {
         const int species = chosen ? rp_find_output_species(reader, &keys[SPECIES], diag, names[i]) : i;
         if (species < 0 || (chosen && rp_index_of_name(names[i], i, names) >= 0))
             continue;
         rp_plotted_species *plotted = &series->species[series->species_count++];
         plotted->species = species;
-        char *prefix = rp_format("%s.%s", diag, names[i]);
+        RP_SCOPED char *prefix = rp_format("%s.%s", diag, names[i]);
         for (int key = VARIABLES; key <= MORE_VARIABLES; key++)
             read_variables(reader, &keys[key], prefix, are_live, plotted);
         read_filters(deck, prefix, plotted);
-        free(prefix);
     }
 }
 

@@ -18,12 +18,10 @@ static bool read_ratios(rp_deck *deck, const rp_grid *grid, const char *diag, in
     if (!rp_deck_integers(deck, &keys[RATIO], diag, grid->dims, ratio))
         return false;
     for (int axis = 0; axis < grid->dims; axis++)
-        if (grid->cells[axis] % ratio[axis] != 0) {
-            rp_deck_refuse(deck, &keys[RATIO], diag, "%lld does not divide the %lld cells along %c",
-                           (long long)ratio[axis], (long long)grid->cells[axis],
-                           rp_axis_name(grid->dims, axis));
-            return false;
-        }
+        if (grid->cells[axis] % ratio[axis] != 0)
+            return rp_deck_refuse(deck, &keys[RATIO], diag, "%lld does not divide the %lld cells along %c",
+                                  (long long)ratio[axis], (long long)grid->cells[axis],
+                                  rp_axis_name(grid->dims, axis));
     return true;
 }
 

@@ -42,8 +42,8 @@ static void costs_columns(rp_reduced *self)
 static void costs_row(rp_reduced *self, double *values)
 {
     const rp_mesh *mesh = self->plasma->level.mesh;
-    double *work = gather_patches(self->plasma, rp_count_work(self->plasma));
-    double *particles = gather_patches(self->plasma, rp_count_patch_particles(self->plasma, false));
+    RP_SCOPED double *work = gather_patches(self->plasma, rp_count_work(self->plasma));
+    RP_SCOPED double *particles = gather_patches(self->plasma, rp_count_patch_particles(self->plasma, false));
     for (int64_t patch = 0; patch < rp_patch_count(&mesh->grid); patch++) {
         const rp_box box = rp_patch_box(&mesh->grid, patch);
         const double own[RP_LENGTH(costs)] = {work[patch],
@@ -56,8 +56,6 @@ static void costs_row(rp_reduced *self, double *values)
                                               particles[patch]};
         memcpy(&values[patch * RP_LENGTH(costs)], own, sizeof own);
     }
-    free(particles);
-    free(work);
 }
 
 const rp_reduced_type rp_load_costs_type = {
@@ -71,9 +69,8 @@ static void efficiency_columns(rp_reduced *self)
 static void efficiency_row(rp_reduced *self, double *values)
 {
     const rp_mesh *mesh = self->plasma->level.mesh;
-    double *work = gather_patches(self->plasma, rp_count_work(self->plasma));
+    RP_SCOPED double *work = gather_patches(self->plasma, rp_count_work(self->plasma));
     values[0] = rp_efficiency(rp_patch_count(&mesh->grid), work, mesh->owner, self->plasma->run->comm->size);
-    free(work);
 }
 
 const rp_reduced_type rp_load_efficiency_type = {.columns = efficiency_columns, .row = efficiency_row};

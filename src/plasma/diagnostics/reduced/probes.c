@@ -256,8 +256,8 @@ static void list_sites(rp_reduced *self, int64_t step)
 static void add_samples(const rp_reduced *self, double scale, double *sums)
 {
     const local_points *local = self->state;
-    double *values = rp_interpolate_fields(self->plasma, probe_of(self)->order, RP_GATHER_STAGGERED,
-                                           local->count, local->sites);
+    RP_SCOPED double *values = rp_interpolate_fields(self->plasma, probe_of(self)->order, RP_GATHER_STAGGERED,
+                                                     local->count, local->sites);
     for (int64_t site = 0; site < local->count; site++) {
         double *fields = values + 6 * site, *sum = sums + QUANTITIES * local->numbers[site];
         for (int c = 0; c < 6; c++)
@@ -266,7 +266,6 @@ static void add_samples(const rp_reduced *self, double scale, double *sums)
             rp_cross((rp_vec3){fields[0], fields[1], fields[2]}, (rp_vec3){fields[3], fields[4], fields[5]});
         sum[6] += scale * sqrt(rp_dot(flux, flux)) / RP_MU0;
     }
-    free(values);
 }
 
 /* A moving grid carries points to other ranks. Each takes its integrals along, so that they add up in one
@@ -335,10 +334,10 @@ static void columns(rp_reduced *self)
 static rp_status write_rows(rp_reduced *self)
 {
     const rp_run *run = self->plasma->run;
-    double *quantities = collect_quantities(self);
+    RP_SCOPED double *quantities = collect_quantities(self);
     rp_status status = rp_check_results(self, quantities, QUANTITIES * point_count(self));
     const int64_t points = run->comm->rank == 0 ? point_count(self) : 0;
-    double *rows = rp_allocate(COLUMNS * points, sizeof *rows);
+    RP_SCOPED double *rows = rp_allocate(COLUMNS * points, sizeof *rows);
     int64_t row_count = 0;
     for (int64_t number = 0; number < points; number++) {
         double *row = rows + COLUMNS * row_count;
@@ -346,10 +345,8 @@ static rp_status write_rows(rp_reduced *self)
         if (find_point(self->plasma, probe_of(self), number, run->step, row))
             row_count++;
     }
-    free(quantities);
     if (status == RP_OK)
         status = rp_append_rows(self, row_count, rows, true);
-    free(rows);
     return status;
 }
 

@@ -134,17 +134,16 @@ static rp_status write_face(rp_plasma *plasma, const rp_series *series, int face
     rp_comm_sum_integers(plasma->run->comm, &count, 1);
     if (count == 0)
         return RP_OK;
-    char *folder = rp_format("%s/" RP_FACE_SERIES_PREFIX "%c%s", series->diagnostic.output->path,
-                             rp_axis_name(plasma->level.mesh->grid.dims, face / 2), face % 2 ? "hi" : "lo");
+    RP_SCOPED char *folder =
+        rp_format("%s/" RP_FACE_SERIES_PREFIX "%c%s", series->diagnostic.output->path,
+                  rp_axis_name(plasma->level.mesh->grid.dims, face / 2), face % 2 ? "hi" : "lo");
     rp_dump *dump = rp_open_series_file(
         plasma, series, plasma->level.mesh,
         (rp_dump_spec){.folder = folder, .step = plasma->run->step, .time = plasma->run->time});
     for (int i = 0; i < series->species_count; i++)
         if (is_saved(plasma->config, series->species[i].species, face))
             dump_list(plasma, &series->species[i], list_of(plasma, series, face, i), dump);
-    const rp_status status = rp_dump_close(dump, &plasma->run->error);
-    free(folder);
-    return status;
+    return rp_dump_close(dump, &plasma->run->error);
 }
 
 static rp_status write_faces(const void *series, rp_plasma *plasma)

@@ -68,15 +68,13 @@ static double *tabulate_axis(const rp_poisson *poisson, int axis)
 {
     const rp_basis *basis = &poisson->bases[axis];
     const int64_t first = poisson->slabs->entries.lo[axis], count = poisson->slabs->entries.hi[axis] - first;
-    double *table = rp_allocate(count, sizeof *table);
+    RP_SCOPED double *table = rp_allocate(count, sizeof *table);
     for (int64_t i = 0; axis < poisson->op.dims && i < count; i++) {
         const double sine = sin(RP_PI * ((double)(first + i) + basis->first_mode) / (double)basis->cells /
                                 (basis->is_periodic ? 1.0 : 2.0));
         table[i] = 4.0 * sine * sine;
     }
-    double *on_device = rp_copy_to_device(poisson->plasma->run->device, table, count, sizeof *table);
-    free(table);
-    return on_device;
+    return rp_copy_to_device(poisson->plasma->run->device, table, count, sizeof *table);
 }
 
 static void describe_modes(rp_poisson *poisson)
