@@ -8,7 +8,8 @@ enum { FORMAT_CHECKPOINT = 2, LONGEST_PATH = 1000 };
 const rp_key rp_series_key[] = {
     [RP_SERIES_NAMES] = {"diagnostics.diags_names", RP_KEY_NAMES,
                          .help = "The diagnostics and checkpoints, named with letters, digits, _ and -."},
-    [RP_SERIES_ENABLE] = {"diagnostics.enable", RP_KEY_SWITCH, .default_value = "1", .help = "Write them."},
+    [RP_SERIES_ENABLE] = {"diagnostics.enable", RP_KEY_SWITCH, .default_value = "1",
+                          .help = "0 turns all diagnostics and checkpoints of the deck off."},
     [RP_SERIES_AUTHORS] = {"authors", RP_KEY_TEXT, .help = "The author that the openPMD files name."},
     [RP_SERIES_INTERVALS] = {"<diag>.intervals", RP_KEY_INTERVALS,
                              .help = "The steps at which it is written; optional for `BoundaryScraping`."},
@@ -16,11 +17,12 @@ const rp_key rp_series_key[] = {
                           .help = "Write at the last step too."},
     [RP_SERIES_FORMAT] = {"<diag>.format", RP_KEY_CHOICE, .default_value = "plotfile",
                           .choices = "openpmd plotfile checkpoint", .unsupported = "ascent catalyst sensei",
-                          .help = "The first two give openPMD; see [checkpoints](checkpoints.md)."},
+                          .help = "`openpmd` and `plotfile` both give openPMD files, and `checkpoint` gives "
+                                  "[checkpoints](checkpoints.md)."},
     [RP_SERIES_BACKEND] = {"<diag>.openpmd_backend", RP_KEY_CHOICE, .default_value = "h5",
-                           .choices = "h5 bp bp4 bp5 json toml", .help = "Each gives HDF5."},
+                           .choices = "h5 bp bp4 bp5 json toml", .help = "Every value gives HDF5 files."},
     [RP_SERIES_ENCODING] = {"<diag>.openpmd_encoding", RP_KEY_CHOICE, .default_value = "f",
-                            .choices = "f g v", .help = "Each gives one file per step."},
+                            .choices = "f g v", .help = "Every value gives one file per step."},
     [RP_SERIES_PREFIX] = {"<diag>.file_prefix", RP_KEY_TEXT,
                           .help =
                               "The series' folder, or what comes before the step in a checkpoint's path; by "

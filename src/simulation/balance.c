@@ -11,9 +11,8 @@ static const rp_key keys[] = {
     [INTERVALS] = {"algo.load_balance_intervals", RP_KEY_INTERVALS, .default_value = "16",
                    .help = "The steps after which the ranks compare their work; 0 for never."},
     [THRESHOLD] = {"algo.load_balance_efficiency_ratio_threshold", RP_KEY_REAL, .default_value = "1.1",
-                   .help =
-                       "Patches move if that speeds the steps up by this factor and repays the move. Below 1 "
-                       "they are dealt out anew at any cost, and from 0 down never."},
+                   .help = "Patches move if that speeds the steps up by this factor and repays the move. A "
+                           "value between 0 and 1 always moves them, and 0 or less never does."},
 };
 const rp_key_table rp_balance_keys = {.title = "Load balance",
                                       .keys = keys,

@@ -32,8 +32,8 @@ static const rp_key keys[] = {
     [PAUSE] = {"rapidity.checkpoint_wall_interval", RP_KEY_REAL, "s", .range = RP_POSITIVE,
                .help = "Write a checkpoint whenever this much wall time has passed since the last."},
     [COST] = {"rapidity.checkpoint_cost", RP_KEY_REAL, .default_value = "0.01", .range = RP_AT_LEAST(0),
-              .help = "Without that interval: the time that an automatic checkpoint takes, over the time "
-                      "until the next. 0 writes none."},
+              .help = "The share of the run's time that automatic checkpoints may take; 0 writes none. It is "
+                      "unused with `rapidity.checkpoint_wall_interval`."},
     [WALL_LIMIT] = {"rapidity.max_wall_time", RP_KEY_REAL, "s", .range = RP_POSITIVE,
                     .help = "Write a checkpoint and stop, so as to exit within this time of the start."},
     [BREAK_SIGNALS] = {"warpx.break_signals", RP_KEY_NAMES,

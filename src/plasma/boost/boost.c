@@ -20,8 +20,10 @@ static const rp_key keys[] = {
     [BACKWARD] = {"<species>.do_backward_propagation", RP_KEY_SWITCH, .default_value = "0",
                   .help =
                       "Reverses uz of a beam or of listed particles, once they are in the boosted frame."},
-    [ADJUSTS] = {"<species>.boost_adjust_transverse_positions", RP_KEY_SWITCH, .default_value = "0",
-                 .help = "Such particles coast to the frame's time 0 along x and y too."},
+    [ADJUSTS] =
+        {"<species>.boost_adjust_transverse_positions", RP_KEY_SWITCH, .default_value = "0",
+         .help =
+             "A beam or listed particles coast to the boosted frame's time 0 along x and y as well as z."},
 
 };
 

@@ -18,8 +18,8 @@ static const rp_key keys[] = {
                         .safe_default = "1",
                         .reason =
                             "the field of an absorbed particle would stay at the face, against Gauss's law",
-                        .help = "A last current takes an absorbed particle's charge onto a conductor, or out "
-                                "through an open face."},
+                        .help = "An absorbed particle deposits a last current, which carries its charge onto "
+                                "a conductor or out through an open face."},
 };
 const rp_key_table rp_boundary_keys = RP_KEY_TABLE("Boundaries", keys);
 

@@ -51,7 +51,7 @@ static const rp_key keys[] = {
     [CLEANS_E] = {"warpx.do_dive_cleaning", RP_KEY_SWITCH, .default_value = "0",
                   .help = "An error of Gauss's law travels away at the speed of light, in the field F."},
     [CLEANS_B] = {"warpx.do_divb_cleaning", RP_KEY_SWITCH, .default_value = "0",
-                  .help = "So does a divergence of B, in G."},
+                  .help = "An error of div B = 0 travels away at the speed of light, in the field G."},
 };
 
 const rp_key_table rp_solver_keys = RP_KEY_TABLE("Field solvers", keys);

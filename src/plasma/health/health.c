@@ -4,8 +4,8 @@
 static const rp_key keys[] = {
     {"rapidity.energy_balance_period", RP_KEY_INTEGER, .default_value = "512", .range = RP_AT_LEAST(1),
      .may_change = true,
-     .help = "The steps between thorough looks at the energy balance and at omega_p dt. 1 measures every "
-             "term in every step, at a few times the cost of the run."}};
+     .help = "The steps between full checks of the energy balance and of omega_p dt. With 1, every term is "
+             "measured in every step, which makes the run a few times slower."}};
 const rp_key_table rp_health_keys = RP_KEY_TABLE(NULL, keys);
 
 enum { CHECKS_PER_PERIOD = 4, SAMPLES_PER_PERIOD = 16 };

@@ -30,9 +30,10 @@ enum {
 static const rp_key keys[] = {
     [COUNT] = {"<species>.npart", RP_KEY_INTEGER, .range = RP_AT_LEAST(0),
                .help = "The number of macroparticles, before any is left out."},
-    [CHARGE] = {"<species>.q_tot", RP_KEY_REAL, "C", .help = "Their charge, with the sign of the species'."},
+    [CHARGE] = {"<species>.q_tot", RP_KEY_REAL, "C",
+                .help = "The beam's total charge, with the sign of the species' charge."},
     [REAL_COUNT] = {"<species>.npart_real", RP_KEY_REAL, .range = RP_AT_LEAST(0),
-                    .help = "The physical particles that they stand for, in place of q_tot."},
+                    .help = "The beam's number of physical particles, in place of q_tot."},
     [CENTRE] = EACH_AXIS(CENTRE_KEY),
     [RMS] = EACH_AXIS(RMS_KEY),
     [CUT] = EACH_AXIS(CUT_KEY),
@@ -41,15 +42,15 @@ static const rp_key keys[] = {
     [ROTATES] = {"<species>.do_gaussian_beam_rotation", RP_KEY_SWITCH, .default_value = "0",
                  .help = "Turns the positions about the centre, in 2D and 3D."},
     [ROTATES_MOMENTA] = {"<species>.do_gaussian_beam_rotation_momenta", RP_KEY_SWITCH, .default_value = "0",
-                         .help = "Turns the momenta with them."},
+                         .help = "Turns the momenta together with the positions."},
     [ANGLE] = {"<species>.gaussian_beam_rotation_angle", RP_KEY_REAL, "rad",
-               .help = "By this angle, right-handed."},
+               .help = "The angle of that rotation, right-handed."},
     [AXIS] = {"<species>.gaussian_beam_rotation_axis", RP_KEY_REALS,
-              .help = "About this direction: x, y and z, in any dimension."},
+              .help = "The axis of the beam's rotation: x, y and z, in any dimension."},
     [SYMMETRIC] = {"<species>.do_symmetrize", RP_KEY_SWITCH, .default_value = "0",
                    .help = "Each particle comes with its mirror images in the planes x = 0 and y = 0."},
     [IMAGES] = {"<species>.symmetrization_order", RP_KEY_INTEGER, .default_value = "4",
-                .help = "4, or 8 to mirror in x = y as well."},
+                .help = "The number of images: 4, or 8 to mirror in the plane x = y as well."},
 };
 const rp_key_table rp_beam_keys = RP_SOURCE_KEY_TABLE("Gaussian beams", keys);
 

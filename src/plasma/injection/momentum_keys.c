@@ -61,7 +61,8 @@ static const rp_key keys[] = {
     [THETA_FORM] = FORM("theta", "constant parser", "For maxwell_juttner: how its temperature is given."),
     [THETA] = {"<species>.theta", RP_KEY_REAL, .range = RP_AT_LEAST(0),
                .help = "For maxwell_juttner: k T / (m c^2) in the gas's own frame."},
-    [THETA_FUNCTION] = {"<species>.theta_function(x,y,z)", RP_KEY_FUNCTION, .help = "The same, with parser."},
+    [THETA_FUNCTION] = {"<species>.theta_function(x,y,z)", RP_KEY_FUNCTION,
+                        .help = "For maxwell_juttner with parser: k T / (m c^2) in the gas's own frame."},
 };
 const rp_key_table rp_momentum_keys = RP_SOURCE_KEY_TABLE("Initial momenta", keys);
 

@@ -19,10 +19,10 @@ static const rp_key keys[] = {
                             "Ga Ge As Se Br Kr Rb Sr Y Zr Nb Mo Tc Ru Rh Pd Ag Cd In Sn Sb Te I Xe Cs Ba La "
                             "Ce Pr Nd Pm Sm Eu Gd Tb Dy Ho Er Tm Yb Lu Hf Ta W Re Os Ir Pt Au Hg Tl Pb Bi Po "
                             "At Rn Fr Ra Ac Th Pa U Np Pu Am Cm Bk Cf Es Fm",
-                 .help = "Whose ionisation energies it has."},
+                 .help = "The element whose ionisation energies the species has."},
     [LEVEL] = {"<species>.ionization_initial_level", RP_KEY_INTEGER, .default_value = "0",
                .range = RP_BETWEEN(0, RP_HEAVIEST_ELEMENT),
-               .help = "The electrons that a new particle lacks."},
+               .help = "The charge state with which a new particle starts."},
     [PRODUCT] = {"<species>.ionization_product_species", RP_KEY_TEXT,
                  .help = "The species that gets the electrons."},
     [CORRECTS] = {"<species>.do_adk_correction", RP_KEY_SWITCH, .default_value = "0",

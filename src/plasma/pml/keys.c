@@ -25,22 +25,25 @@ static const rp_key keys[] = {
     [HAS_PARTICLES] = {"warpx.pml_has_particles", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                        .reason = "charge that enters a layer would leave its field at the surface",
                        .help = "The particles' current acts in layers that are in the domain."},
-    [DAMPS_CURRENT] = {"warpx.do_pml_j_damping", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
-                       .reason = "a layer reflects the field of a charge whose current does not fade",
-                       .help = "That current fades with depth, as the field of its charge does."},
-    [PARTICLE_SPEED] = {"warpx.v_particle_pml", RP_KEY_REAL, "c", "1", .range = RP_POSITIVE,
-                        .help = "The speed of the charges for which it is damped; at most 1."},
+    [DAMPS_CURRENT] =
+        {"warpx.do_pml_j_damping", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
+         .reason = "a layer reflects the field of a charge whose current does not fade",
+         .help =
+             "The particles' current is damped with depth in the layers, like the field of their charge."},
+    [PARTICLE_SPEED] =
+        {"warpx.v_particle_pml", RP_KEY_REAL, "c", "1", .range = RP_POSITIVE,
+         .help = "The speed of the particles that this damping of the current assumes; at most 1."},
     [CLEANS_E] = {"warpx.do_pml_dive_cleaning", RP_KEY_SWITCH, .safe_default = "0", .warpx_default = "1",
                   .reason = "a layer that cleans would return absorbed charge to its surface",
                   .help = "The layers clean div E. This is for the spectral solver, with which it is on by "
                           "default. The safe default is for layers that absorb charged particles."},
     [CLEANS_B] = {"warpx.do_pml_divb_cleaning", RP_KEY_SWITCH,
-                  .help = "The same for div B; the two must agree."},
+                  .help = "The layers clean div B. It must equal `warpx.do_pml_dive_cleaning`."},
     [IS_EMPTIED] = {"rapidity.empty_window_layers", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                     .reason =
                         "fields that a slow window moves into the rear layer would come back, and can grow",
-                    .help = "Each shift of a window empties the layer behind it, and one ahead whose field "
-                            "does not come in."},
+                    .help = "Each shift of a window zeroes the PML behind it, and the PML ahead unless its "
+                            "field enters the domain."},
 };
 const rp_key_table rp_pml_keys = RP_KEY_TABLE("Absorbing layers (PML)", keys);
 

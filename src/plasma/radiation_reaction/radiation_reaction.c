@@ -10,8 +10,8 @@ static const rp_key keys[] = {
     [LIMITS] = {"rapidity.limit_radiation_reaction", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                 .reason =
                     "where one step takes much of a particle's momentum, the explicit force adds energy",
-                .help = "Apply that force implicitly where a step changes u by more than 2%, and never let "
-                        "it add energy."},
+                .help = "Apply radiation reaction implicitly where a step changes u by more than 2%, and "
+                        "never let it add energy."},
 };
 static const rp_key_table table = RP_KEY_TABLE(NULL, keys); /* it continues the table of ionisation */
 

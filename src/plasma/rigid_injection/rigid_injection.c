@@ -10,12 +10,12 @@ enum { RIGID_SPECIES, PLANE, RIGID_MOTION };
 static const rp_key keys[] = {
     [RIGID_SPECIES] = {"particles.rigid_injected_species", RP_KEY_NAMES,
                        .help = "Species that feel no field until they reach a plane, in any frame."},
-    [PLANE] = {"<species>.zinject_plane", RP_KEY_REAL, "m", .help = "The z of that plane in the lab."},
-    [RIGID_MOTION] =
-        {"<species>.rigid_advance", RP_KEY_CHOICE, .default_value = "vzbar",
-         .choices = "vzbar|true|1 vz|false|0 v",
-         .help =
-             "Until then they move along z with the species' mean velocity or with their own, or freely."},
+    [PLANE] = {"<species>.zinject_plane", RP_KEY_REAL, "m",
+               .help = "The z, in the lab, of the plane at which rigid injection ends."},
+    [RIGID_MOTION] = {"<species>.rigid_advance", RP_KEY_CHOICE, .default_value = "vzbar",
+                      .choices = "vzbar|true|1 vz|false|0 v",
+                      .help = "Before the plane, particles move along z with the mean vz (`vzbar`) or their "
+                              "own (`vz`), or along their own velocity (`v`)."},
 };
 static const rp_key_table table = RP_KEY_TABLE(NULL, keys); /* it continues the table of boosted frames */
 

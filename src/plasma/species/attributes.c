@@ -8,9 +8,10 @@ enum { REALS, INTEGERS, FUNCTION };
 static const rp_key keys[] = {
     [REALS] = {"<species>.addRealAttributes", RP_KEY_NAMES,
                .help = "Numbers that each particle keeps from when it is made, and that its output shows."},
-    [INTEGERS] = {"<species>.addIntegerAttributes", RP_KEY_NAMES, .help = "The same, rounded towards 0."},
+    [INTEGERS] = {"<species>.addIntegerAttributes", RP_KEY_NAMES,
+                  .help = "Like addRealAttributes, but the values are rounded towards 0."},
     [FUNCTION] = {"<species>.attribute.<name>(x,y,z,ux,uy,uz,t)", RP_KEY_FUNCTION,
-                  .help = "The value of one of them; u is gamma v / c."},
+                  .help = "The initial value of an added attribute; u is gamma v / c."},
 };
 static const rp_key_table table = RP_KEY_TABLE("Particle attributes", keys);
 const rp_plasma_module rp_attributes_module = {.keys = RP_KEY_TABLES(&table)};

@@ -45,20 +45,19 @@ static const rp_key keys[] = {
                            "plasma that streams along z."},
     [MATCHES] = {"rapidity.match_nci_corr", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                  .reason = "WarpX's Cherenkov filter is made for other schemes, and makes these less stable",
-                 .help = "Derive that filter for the run's own solver, grid and gather."},
+                 .help = "Fit the Cherenkov filter to the run's own solver, grid and gather."},
     [KERNELS] = {"rapidity.particle_kernels", RP_KEY_CHOICE, .default_value = "tuned",
                  .choices = "tuned plain",
                  .help = "The kernels for sorted particles, or the plain ones that serve as their baseline."},
-    [PRECISION] =
-        {"rapidity.precision", RP_KEY_CHOICE, .default_value = "double", .choices = "double single",
-         .may_change = true,
-         .help =
-             "Of the particles' momenta and places in their cells, and of their gather, push and deposition, "
-             "on the CPU. Fields stay double, and so does all on a GPU."},
+    [PRECISION] = {"rapidity.precision", RP_KEY_CHOICE, .default_value = "double", .choices = "double single",
+                   .may_change = true,
+                   .help = "The precision of the particles' momenta and offsets, and of their gather, push "
+                           "and deposition. Fields, and runs on a GPU, always use double."},
     [ROUNDING] = {"rapidity.round_without_bias", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                   .may_change = true,
                   .reason = "the nearest float would drop the small kicks on a fast particle",
-                  .help = "In single precision, round momenta so that kicks below their spacing add up."},
+                  .help = "In single precision, round momenta without bias, so that kicks below the rounding "
+                          "error still add up."},
 };
 
 static const rp_key_table table = RP_KEY_TABLE("Particle schemes", keys);

@@ -13,7 +13,7 @@
     {                                                                                                        \
         "<species>.save_particles_at_" face, RP_KEY_SWITCH,                                                  \
             .default_value = "0", .may_change = true,                                                        \
-            .help = "Keep those that this face absorbs for `BoundaryScraping` output."                       \
+            .help = "Keep the particles that this face absorbs, for BoundaryScraping output."                \
     }
 
 enum { LOW, HIGH, REVERSES_ALL, THERMAL_SPREAD, REFLECTION, SAVE = REFLECTION + 6 };
@@ -23,7 +23,7 @@ static const rp_key keys[] = {
                  "The low faces, per axis; periodic exactly where the fields are, which is the default if "
                  "neither particle key is set."},
     [HIGH] = {"boundary.particle_hi", RP_KEY_CHOICES, .default_value = "absorbing", KINDS,
-              .help = "The high faces, likewise."},
+              .help = "The particles' boundary at the high faces, per axis."},
     [REVERSES_ALL] = {"boundary.reflect_all_velocities", RP_KEY_SWITCH, .default_value = "0",
                       .help = "A reflection reverses the whole momentum, not only its normal part."},
     [THERMAL_SPREAD] = {"boundary.<species>.u_th", RP_KEY_REAL, .range = RP_AT_LEAST(0.0),

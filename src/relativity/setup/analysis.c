@@ -23,7 +23,7 @@ static const rp_key keys[] = {
     [NORM_REACH] = {"constraints.reach", RP_KEY_REAL, .safe_default = "8", .warpx_default = "8",
                     .range = RP_AT_LEAST(1),
                     .help =
-                        "They cover the box that reaches so many times the total mass beyond the punctures."},
+                        "The norms cover the box that reaches this many total masses beyond the punctures."},
     [HORIZON_STEPS] = {"horizons.intervals", RP_KEY_INTERVALS, .default_value = "2",
                        .help = "The steps at which apparent horizons are sought; 0 for never."},
     [HORIZON_DEGREE] = {"horizons.l_max", RP_KEY_INTEGER, .default_value = "10",

@@ -35,7 +35,7 @@ static const rp_key keys[] = {
                             "mass, which takes more time and less memory."},
     [ORDER] = {"relativity.order", RP_KEY_CHOICE, .default_value = "4", .safe_default = "6",
                .warpx_default = "6", .choices = "4 6",
-               .help = "Of the differences in space. For the test problems the default is 4."},
+               .help = "The order of the differences in space. For the test problems the default is 4."},
     [GAUGE] = {"relativity.gauge", RP_KEY_CHOICE, .choices = "moving_puncture harmonic",
                .help = "1+log slicing with a Gamma-driver, the default for punctures; or harmonic slicing "
                        "without a shift."},

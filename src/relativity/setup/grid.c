@@ -39,10 +39,10 @@ static const rp_key keys[] = {
                       .help = "The spacing in the wave zone, which ends at 1.25 times the last of "
                               "waves.radii; by default 16 "
                               "finest spacings, times the total mass over the lighter one."},
-    [WAVE_RADIUS] = {"relativity.wave_radius", RP_KEY_REAL, "M", .range = RP_POSITIVE,
-                     .help =
-                         "Beyond it that spacing grows in proportion to the radius. By default it is 40 "
-                         "times the total mass, or without end if the deck sets relativity.wave_spacing."},
+    [WAVE_RADIUS] =
+        {"relativity.wave_radius", RP_KEY_REAL, "M", .range = RP_POSITIVE,
+         .help = "Beyond this radius the wave zone's spacing grows in proportion to r. By default it is 40 "
+                 "times the total mass, or infinite if the deck sets `relativity.wave_spacing`."},
     [GRADED] = {"relativity.graded_grid", RP_KEY_SWITCH, .safe_default = "1", .warpx_default = "1",
                 .help = "0 gives each hole boxes of relativity.box_radius times its own mass, whatever its "
                         "spin, and by default a uniform wave zone."},
@@ -53,18 +53,21 @@ static const rp_key keys[] = {
     [CELLS] = {"amr.n_cell", RP_KEY_INTEGERS, .range = RP_BETWEEN(1, LONGEST_AXIS),
                .help = "In place of relativity.finest_spacing: level 0's cells along x, y and z, with those "
                        "that symmetries spare."},
-    [LO] = {"geometry.prob_lo", RP_KEY_REALS, "M", .help = "With it, the low corner of the domain."},
-    [HI] = {"geometry.prob_hi", RP_KEY_REALS, "M", .help = "The high corner."},
+    [LO] = {"geometry.prob_lo", RP_KEY_REALS, "M",
+            .help = "With `amr.n_cell`: the low corner of the domain."},
+    [HI] = {"geometry.prob_hi", RP_KEY_REALS, "M", .help = "The high corner of the domain."},
     [LOW_FACES] = {"boundary.field_lo", RP_KEY_CHOICES, .default_value = "outgoing",
                    .choices = "outgoing periodic", .help = "The low face of each axis."},
     [HIGH_FACES] = {"boundary.field_hi", RP_KEY_CHOICES, .default_value = "outgoing",
-                    .choices = "outgoing periodic", .help = "The high face, which must be alike."},
-    [MAX_LEVEL] =
-        {"amr.max_level", RP_KEY_INTEGER, .default_value = "0", .range = RP_BETWEEN(0, RP_MAX_LEVELS - 1),
-         .help = "The levels above 0. They follow the punctures, and cover the region of the next keys."},
+                    .choices = "outgoing periodic",
+                    .help = "The high face of each axis, which must be of the low face's kind."},
+    [MAX_LEVEL] = {"amr.max_level", RP_KEY_INTEGER, .default_value = "0",
+                   .range = RP_BETWEEN(0, RP_MAX_LEVELS - 1),
+                   .help = "The number of levels above 0. They follow the punctures, and cover the region "
+                           "from `warpx.fine_tag_lo` to `warpx.fine_tag_hi`."},
     [FIXED_LO] = {"warpx.fine_tag_lo", RP_KEY_REALS, "M",
                   .help = "The low corner of a region that the finest level covers."},
-    [FIXED_HI] = {"warpx.fine_tag_hi", RP_KEY_REALS, "M", .help = "Its high corner."},
+    [FIXED_HI] = {"warpx.fine_tag_hi", RP_KEY_REALS, "M", .help = "The high corner of that region."},
     [PATCH_SIZE] = {"rapidity.patch_size", RP_KEY_INTEGER, .range = RP_AT_LEAST(1), .may_change = true,
                     .is_procedural = true,
                     .help = "Cells per side of a patch; by default each rank gets about one patch of each "

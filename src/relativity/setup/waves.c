@@ -9,9 +9,9 @@ static const rp_key keys[] = {
     [RADII] = {"waves.radii", RP_KEY_REALS, "M", .range = RP_BETWEEN(0.01, 1e12),
                .help = "The coordinate radii, ascending, of the spheres on which Psi4 is taken."},
     [WAVE_STEPS] = {"waves.intervals", RP_KEY_INTERVALS, .default_value = "1",
-                    .help = "The steps at which it is."},
+                    .help = "The steps at which Psi4 is extracted."},
     [WAVE_DEGREE] = {"waves.l_max", RP_KEY_INTEGER, .default_value = "8",
-                     .range = RP_BETWEEN(2, RP_MAX_DEGREE), .help = "Its highest multipole."},
+                     .range = RP_BETWEEN(2, RP_MAX_DEGREE), .help = "The highest multipole of Psi4."},
     [STRAIN_STEPS] = {"strain.intervals", RP_KEY_INTERVALS, .default_value = "256", .is_postprocessing = true,
                       .help = "The steps, beside the last, at which the strain and the radiated quantities "
                               "are worked out anew."},
@@ -19,11 +19,11 @@ static const rp_key keys[] = {
                 .is_postprocessing = true,
                 .help = "The least angular frequency of m = 2 in the integration of Psi4; by default the "
                         "initial orbital one. Other m have m / 2 times as much."},
-    [AXIAL_CUTOFF] =
-        {"strain.m0_cutoff_frequency", RP_KEY_REAL, "1/M", .range = RP_POSITIVE, .is_postprocessing = true,
-         .help =
-             "The same for l = 2 and m = 0, and l / 2 times as much for other l. By default it is the last "
-             "key's, but at least 0.1 over the total mass if the holes orbit about z without precession."},
+    [AXIAL_CUTOFF] = {"strain.m0_cutoff_frequency", RP_KEY_REAL, "1/M", .range = RP_POSITIVE,
+                      .is_postprocessing = true,
+                      .help = "The cutoff for l = 2 and m = 0; other l have l / 2 times as much. By default "
+                              "it is `strain.cutoff_frequency`, but at least 0.1 over the total mass if the "
+                              "holes orbit about z without precession."},
 };
 const rp_key_table rp_wave_keys = RP_OUTPUT_KEY_TABLE("Relativity: waves", keys);
 

@@ -24,21 +24,23 @@ static const double most_grams = 25.0;           /* g/cm^3; no material is dense
 
 static const rp_key keys[] = {
     [MATERIALS] = {"<volume>.materials", RP_KEY_NAMES,
-                   .help = "Those of a stack's layers from low z on, or those that a voxel may have."},
+                   .help =
+                       "The materials of a stack's layers from low z on, or those that a voxel may have."},
     [THICKNESSES] = {"<volume>.thicknesses", RP_KEY_REALS, "m", .range = RP_BETWEEN(1e-9, RP_WORLD_SIZE),
-                     .help = "Of these layers, which repeat until they fill the box."},
+                     .help = "The thicknesses of the layers, which repeat until they fill the box."},
     [CELLS] = {"<volume>.n_cell", RP_KEY_INTEGERS, .range = RP_BETWEEN(1, 1 << RP_VOXEL_BITS),
                .help = "The voxels along x, y and z."},
     [FUNCTION] = {"<volume>.material_function(x,y,z)", RP_KEY_FUNCTION,
                   .help = "At a voxel's centre: the place of its material in the list, from 0."},
     [FILE_NAME] = {"<volume>.material_file", RP_KEY_TEXT,
-                   .help = "In place of the last two: an openPMD file with such numbers, whose mesh is "
-                           "stretched over the box."},
+                   .help = "In place of n_cell and material_function: an openPMD file of such indices, whose "
+                           "mesh is stretched over the box."},
     [RECORD] = {"<volume>.material_record", RP_KEY_TEXT, .default_value = "material",
                 .help = "The name of that scalar mesh."},
     [DENSITY_FUNCTION] = {"<volume>.density_function(x,y,z)", RP_KEY_FUNCTION, "kg/m^3",
                           .help = "At a voxel's centre: its density, in place of its material's."},
-    [DENSITY_FILE] = {"<volume>.density_file", RP_KEY_TEXT, .help = "The same from an openPMD file."},
+    [DENSITY_FILE] = {"<volume>.density_file", RP_KEY_TEXT,
+                      .help = "An openPMD file with the voxels' densities."},
     [DENSITY_RECORD] = {"<volume>.density_record", RP_KEY_TEXT, .default_value = "density",
                         .help = "The name of that scalar mesh."},
     [DENSITY_EDGES] = {"<volume>.density_edges", RP_KEY_REALS, "kg/m^3", .range = RP_POSITIVE,
@@ -46,8 +48,8 @@ static const rp_key keys[] = {
                                "material but the first is taken."},
     [DENSITY_STEP] = {"<volume>.density_step", RP_KEY_REAL, .default_value = "0.02",
                       .range = RP_BETWEEN(1e-3, 1),
-                      .help = "Voxels of a material share their mean density in classes that are so wide, "
-                              "relative to the density plus 100 kg/m^3."},
+                      .help = "Voxels are grouped into classes of density, and take their class's mean. This "
+                              "is a class's width, relative to the density plus 100 kg/m^3."},
 };
 const rp_key_table rp_cell_keys = RP_KEY_TABLE("Transport: stacks and voxel grids", keys);
 

@@ -12,7 +12,7 @@ static const rp_key keys[] = {
                        "to keep every thread or GPU busy, and at most 2^20 and 100 TeV for each thread. "
                        "Results do not depend on it."},
     [SEED] = {"transport.seed", RP_KEY_INTEGER, .default_value = "1", .range = RP_AT_LEAST(0),
-              .help = "Of the random numbers."},
+              .help = "The seed of the random numbers."},
     [LANES] = {"transport.lanes", RP_KEY_INTEGER, .default_value = "0", .range = RP_BETWEEN(0, 1 << 24),
                .may_change = true, .is_procedural = true,
                .help = "The tracks that a GPU or a thread follows at once; 0 leaves it to the back end. "

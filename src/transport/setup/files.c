@@ -23,13 +23,13 @@ static const rp_key keys[] = {
     [SPECIES] = {"source.species", RP_KEY_TEXT, .help = "The species to take, if the file has several."},
     [SHIFT] = {"source.shift", RP_KEY_REALS, "m", .default_value = "0",
                .range = RP_BETWEEN(-RP_WORLD_SIZE, RP_WORLD_SIZE),
-               .help = "Is added to the file's positions."},
+               .help = "This vector is added to the file's positions."},
     [LEAST] = {"source.min_energy_MeV", RP_KEY_REAL, "MeV", .default_value = "0.001",
                .range = RP_BETWEEN(RP_LEAST_ENERGY, RP_MOST_ENERGY),
                .help = "Slower particles of the file are left out."},
     [REUSE] = {"source.reuse", RP_KEY_INTEGER, .default_value = "1", .range = RP_BETWEEN(1, 1e6),
                .may_change = true,
-               .help = "How many primaries each of its particles or events makes. They share its weight."},
+               .help = "How many primaries each particle or event of the file makes. They share its weight."},
     [MOST_EVENTS] =
         {"source.max_events", RP_KEY_INTEGER, .range = RP_BETWEEN(1, INT32_MAX),
          .help =

@@ -21,16 +21,18 @@ enum {
 #define ENERGIES RP_BETWEEN(RP_LEAST_ENERGY, RP_MOST_ENERGY)
 
 static const rp_key keys[] = {
-    [PARTICLE] = {"source.particle", RP_KEY_CHOICE,
-                  .choices = "photon|gamma electron positron proton muon|mu- antimuon|mu+",
-                  .help = "For an openPMD file, by default what its charge and mass say."},
+    [PARTICLE] =
+        {"source.particle", RP_KEY_CHOICE,
+         .choices = "photon|gamma electron positron proton muon|mu- antimuon|mu+",
+         .help =
+             "The kind of particle. For an openPMD file, it follows by default from the charge and mass."},
     [ENERGY] = {"source.energy_MeV", RP_KEY_REAL, "MeV", .range = ENERGIES,
                 .help = "The mean kinetic energy."},
     [SPREAD] = {"source.energy_spread", RP_KEY_REAL, .default_value = "0", .range = RP_BETWEEN(0, 1),
-                .help = "The rms width of a Gaussian over that mean. It is cut off at 6 widths, at 1 keV and "
-                        "at 100 GeV."},
+                .help = "The relative rms width of a Gaussian spectrum. It is cut off at 6 widths, at 1 keV "
+                        "and at 100 GeV."},
     [SPECTRUM] = {"source.spectrum(E)", RP_KEY_FUNCTION,
-                  .help = "In place of those two: dN/dE in any unit, with E in MeV."},
+                  .help = "In place of a mean and a spread: dN/dE in any unit, with E in MeV."},
     [RANGE] = {"source.energy_range_MeV", RP_KEY_REALS, "MeV", .range = ENERGIES,
                .help = "The ends of that spectrum, which is sampled in 4096 geometric steps."},
     [POSITION] = {"source.position", RP_KEY_REALS, "m", .default_value = "0",
@@ -41,17 +43,19 @@ static const rp_key keys[] = {
     [SIGMA] = {"source.sigma", RP_KEY_REALS, "m", .default_value = "0", .range = RP_BETWEEN(0, 100),
                .help = "Two rms widths: along x and y, turned with the axis by the shortest way from z."},
     [DIVERGENCE] = {"source.divergence", RP_KEY_REALS, "rad", .default_value = "0", .range = RP_BETWEEN(0, 1),
-                    .help = "The two rms slopes."},
-    [CONE] = {"source.cone_angle", RP_KEY_REAL, "rad", .range = RP_BETWEEN(0, RP_PI),
-              .help =
-                  "In place of those: directions fill a cone of this half-angle evenly; `pi` is isotropic."},
+                    .help = "The beam's rms slopes along those two axes."},
+    [CONE] =
+        {"source.cone_angle", RP_KEY_REAL, "rad", .range = RP_BETWEEN(0, RP_PI),
+         .help =
+             "In place of a divergence: directions fill a cone of this half-angle evenly; pi is isotropic."},
     [SHOT] = {"source.particles_per_shot", RP_KEY_REAL, .range = RP_BETWEEN(1e-30, 1e30), .may_change = true,
               .help = "What all primaries together stand for, as in `100e-12/q_e`. By default each has "
                       "weight 1, or the file's weight."},
     [FIELD_SIZE] = {"source.field_size", RP_KEY_REALS, "m", .range = RP_BETWEEN(0, RP_WORLD_SIZE),
                     .help = "The two full widths of a field that the beam fills evenly."},
     [FIELD_SHAPE] = {"source.field_shape", RP_KEY_CHOICE, .default_value = "rectangle",
-                     .choices = "rectangle ellipse", .help = "Of that field."},
+                     .choices = "rectangle ellipse",
+                     .help = "The shape of the field of `source.field_size`."},
     [FIELD_DISTANCE] = {"source.field_distance", RP_KEY_REAL, "m", .range = RP_BETWEEN(1e-9, RP_WORLD_SIZE),
                         .help = "Makes the beam diverge from `source.position`, evenly in solid angle, so "
                                 "that it has that size at this distance."},

@@ -16,10 +16,10 @@ static const rp_key keys[] = {
     [WEIGHTS] = {"source.spectrum_weights", RP_KEY_REALS, .range = RP_BETWEEN(0, 1e100),
                  .help = "The table's values, in any unit."},
     [FILE_NAME] = {"source.spectrum_file", RP_KEY_TEXT,
-                   .help = "In place of those two: a text file with an energy and a value on each line, or "
-                           "for bins two edges and a value."},
+                   .help = "In place of the two lists: a text file with an energy and a value on each line, "
+                           "or for bins two edges and a value."},
     [UNIT] = {"source.spectrum_unit", RP_KEY_CHOICE, .choices = "MeV keV",
-              .help = "Of that file's energies."},
+              .help = "The unit of the energies in `source.spectrum_file`."},
 };
 const rp_key_table rp_spectrum_keys = RP_KEY_TABLE("Transport: tabulated spectra", keys);
 

@@ -19,9 +19,10 @@ static const rp_key keys[] = {
                .help = "The number of snapshots. Or `<diag>.intervals` lists which multiples of their "
                        "spacing are taken."},
     [PERIOD] = {"<diag>.dt_snapshots_lab", RP_KEY_REAL, "s", .range = RP_POSITIVE,
-                .help = "The lab's time between two of them."},
+                .help = "The time in the lab between two snapshots."},
     [DISTANCE] = {"<diag>.dz_snapshots_lab", RP_KEY_REAL, "m", .range = RP_POSITIVE,
-                  .help = "In place of that, the window's way in the lab between two."},
+                  .help = "In place of dt_snapshots_lab: the distance that the window moves in the lab "
+                          "between two snapshots."},
     [BUFFER] =
         {"<diag>.buffer_size", RP_KEY_INTEGER, .default_value = "256", .range = RP_BETWEEN(1, 1 << 20),
          .help =

@@ -14,7 +14,7 @@ static const rp_key keys[] = {
     [RAW] = {"<diag>.plot_raw_fields", RP_KEY_SWITCH, .default_value = "0",
              .help = "Also write E, B and j where the Yee grid has them, as `E_raw`, `B_raw` and `j_raw`."},
     [RAW_GUARDS] = {"<diag>.plot_raw_fields_guards", RP_KEY_SWITCH, .default_value = "0",
-                    .help = "Let those include the nodes on the high walls, and absorbing layers."},
+                    .help = "The raw fields include the nodes on the high walls, and the absorbing layers."},
     [MOMENTS] = {"<diag>.particle_fields_to_plot", RP_KEY_NAMES,
                  .help = "Functions of the particles, written per cell as `<name>_<species>`."},
     [MOMENT_SPECIES] = {"<diag>.particle_fields_species", RP_KEY_NAMES,
@@ -24,7 +24,7 @@ static const rp_key keys[] = {
     [FILTER] = {"<diag>.particle_fields.<name>.filter(x,y,z,ux,uy,uz)", RP_KEY_FUNCTION,
                 .help = "Only the particles for which this is not 0 count."},
     [AVERAGES] = {"<diag>.particle_fields.<name>.do_average", RP_KEY_SWITCH, .default_value = "1",
-                  .help = "Divide by the sum of their weights."},
+                  .help = "Divide the cell's sum by the sum of its particles' weights."},
 };
 const rp_key_table rp_plotted_field_keys = RP_OUTPUT_KEY_TABLE("The fields of a dump", keys);
 

@@ -6,15 +6,14 @@
 
 enum { WRITE_SPECIES, SPECIES, VARIABLES, MORE_VARIABLES, FRACTION, STRIDE, FILTER };
 static const rp_key keys[] = {
-    [WRITE_SPECIES] =
-        {"<diag>.write_species", RP_KEY_SWITCH, .default_value = "1",
-         .help = "Write particles. For a region, they are written only if this key or the next is given."},
+    [WRITE_SPECIES] = {"<diag>.write_species", RP_KEY_SWITCH, .default_value = "1",
+                       .help = "Write particles. For a region, that needs this key or `<diag>.species`."},
     [SPECIES] = {"<diag>.species", RP_KEY_NAMES, .help = "The species that are written; by default all."},
     [VARIABLES] = {"<diag>.<species>.variables", RP_KEY_NAMES, .default_value = "x y z ux uy uz w",
                    .help = "What is written beside each particle's id: any of the default ones and the "
                            "fields `Ex` .. `Bz` and `phi` at the particle, or `none`."},
     [MORE_VARIABLES] = {"<diag>.<species>.additional_variables", RP_KEY_NAMES,
-                        .help = "What is written beside those."},
+                        .help = "Further variables that are written, beside those of `variables`."},
     [FRACTION] = {"<diag>.<species>.random_fraction", RP_KEY_REAL, .default_value = "1",
                   .range = RP_BETWEEN(0, 1),
                   .help = "The chance that a particle is written; weights are not rescaled."},

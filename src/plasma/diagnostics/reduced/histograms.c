@@ -38,7 +38,7 @@ static const rp_key keys[] = {
     [VALUE] = {"<reduced>.value_function(t,x,y,z,ux,uy,uz,w)", RP_KEY_FUNCTION,
                .help = "2D: what a particle adds to its bin; by default its weight."},
     [BACKEND] = {"<reduced>.openpmd_backend", RP_KEY_CHOICE, .default_value = "h5",
-                 .choices = "h5|default bp bp4 bp5 json toml", .help = "2D: each gives HDF5."},
+                 .choices = "h5|default bp bp4 bp5 json toml", .help = "2D: every value gives HDF5 files."},
     [DIGITS] = {"<reduced>.file_min_digits", RP_KEY_INTEGER, .default_value = "6", .range = RP_BETWEEN(0, 32),
                 .help = "2D: the digits to which the step is padded in a file's name."},
 };

@@ -26,7 +26,7 @@ static const rp_key keys[] = {
     [NORMAL] = VECTOR_KEYS("target_normal_", "", NULL, "0", "1", "0", "The plane's normal, in 3D"),
     [UP] = VECTOR_KEYS("target_up_", "", NULL, "0", "0", "1", "The direction of one of the plane's edges"),
     [RADIUS] = {"<reduced>.detector_radius", RP_KEY_REAL, "m", .range = RP_POSITIVE,
-                .help = "From the centre of the plane, which is a square, to its corners."},
+                .help = "The distance from the centre of the square plane to its corners."},
     [RESOLUTION] = {"<reduced>.resolution", RP_KEY_INTEGER, .range = RP_BETWEEN(2, MOST_POINTS),
                     .help = "The points along the line, or along each edge of the plane."},
     [ORDER] = {"<reduced>.interp_order", RP_KEY_INTEGER, .default_value = "1",

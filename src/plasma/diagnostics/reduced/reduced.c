@@ -47,7 +47,7 @@ static const rp_key keys[] = {
         {"<reduced>.reduced_function(" RP_CELL_ARGUMENTS ")", RP_KEY_FUNCTION,
          .help = "FieldReduction: a function of the position and the fields at cell centres, in SI units."},
     [REDUCTION] = {"<reduced>.reduction_type", RP_KEY_CHOICE, .choices = "Maximum Minimum Integral|Sum",
-                   .help = "FieldReduction: what is taken of it over the domain."},
+                   .help = "FieldReduction: how that function is reduced over the domain."},
     [SHARED] = SETTING_KEYS("reduced_diags", "For tables that do not set their own: ", WITH_DEFAULT),
     [OWN] = SETTING_KEYS("<reduced>", "For this table: ", WITHOUT_DEFAULT),
 };

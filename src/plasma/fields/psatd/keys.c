@@ -44,13 +44,13 @@ static const rp_key keys[] = {
         {"amr.max_grid_size", RP_KEY_INTEGERS, .range = RP_AT_LEAST(1),
          .help = "The most cells along a side of a box of local transforms: by default 128, or 32 in 3D."},
     [BOX_SIDE] = EACH_AXIS(BOX_KEY),
-    [BOX_COUNT] =
-        {"warpx.numprocs", RP_KEY_INTEGERS, .range = RP_AT_LEAST(1),
-         .help = "The number of those boxes per axis, in place of their size, whatever the number of ranks."},
+    [BOX_COUNT] = {"warpx.numprocs", RP_KEY_INTEGERS, .range = RP_AT_LEAST(1),
+                   .help = "The number of spectral boxes per axis, in place of `amr.max_grid_size`. It need "
+                           "not match the number of ranks."},
     [ALIGNS_BOXES] = {"rapidity.align_spectral_boxes", RP_KEY_SWITCH, .default_value = "0",
                       .safe_default = "1",
                       .reason = "boxes whose sides share no factor of 8 or more keep Gauss's law badly",
-                      .help = "Such boxes are cut at multiples of 8 cells instead."},
+                      .help = "The boxes of `warpx.numprocs` are cut at multiples of 8 cells."},
     [CORRECTION] = {"psatd.current_correction", RP_KEY_SWITCH, .safe_default = "1", .warpx_default = "0",
                     .reason = "the deposited current does not conserve charge under this solver's derivative",
                     .help =
@@ -63,7 +63,7 @@ static const rp_key keys[] = {
                   .help = "The grid moves with this velocity: x, y and z, in any dimension."},
     [FOLLOWS_LAB] = {"psatd.use_default_v_galilean", RP_KEY_SWITCH, .default_value = "0", .safe_default = "1",
                      .reason = "a boosted plasma drives the numerical Cherenkov instability",
-                     .help = "In a boosted frame, the grid moves with the lab instead."},
+                     .help = "In a boosted frame, the Galilean grid moves with the lab's velocity."},
 };
 
 const rp_key_table rp_spectral_keys = RP_KEY_TABLE("The spectral solver (PSATD)", keys);
