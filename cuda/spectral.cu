@@ -5,6 +5,7 @@
 #include "runtime.cuh"
 
 #include "rapidity/physics/pic/block_ops.h"
+#include "rapidity/physics/pic/mode_ops.h"
 #include "rapidity/spectral.h"
 
 #include <cufft.h>
@@ -278,15 +279,45 @@ void run(const rp_transform *transform, bool forward, double *data, int componen
     }
 }
 
+template <rp_mode_op_kind chosen>
+__global__ void apply_to_mode(const __grid_constant__ rp_mode_arrays arrays,
+                              const __grid_constant__ rp_mode_op op)
+{
+    if (rp_thread_number() >= arrays.count * rp_mode_count(&arrays))
+        return;
+    rp_mode_site site = {arrays.modes + 2 * rp_thread_number(),
+                         arrays.component_stride,
+                         rp_thread_number() % rp_mode_count(&arrays),
+                         1,
+                         1.0,
+                         {}};
+    const int64_t row = site.entry / arrays.size[0];
+    rp_look_up_axes(&arrays, (int)(site.entry % arrays.size[0]), (int)(row % arrays.size[1]),
+                    (int)(row / arrays.size[1]), 0, &site);
+    const rp_mode_view mode = rp_view_of_mode(&arrays, &site);
+#define RUN_IF_CHOSEN(kind, function)                                                                        \
+    if constexpr (chosen == (kind))                                                                          \
+        function(&op, &site, &mode);
+    RP_MODE_OPS(RUN_IF_CHOSEN)
+#undef RUN_IF_CHOSEN
+}
+
+void apply_to_modes(const rp_transform *, const rp_mode_arrays *arrays, const rp_mode_op *op)
+{
+#define KERNEL_OF(kind, function) apply_to_mode<kind>,
+    void (*const kernels[])(rp_mode_arrays, rp_mode_op) = {RP_MODE_OPS(KERNEL_OF)};
+#undef KERNEL_OF
+    rp_launch(kernels[op->kind], arrays->count * rp_mode_count(arrays), *arrays, *op);
+}
+
 template <rp_block_op_kind chosen> __global__ void apply_to_block(const __grid_constant__ rp_block_op op)
 {
-    const int64_t row = rp_thread_number() / op.size[0], plane = row / op.size[1], array = plane / op.size[2];
-    if (array >= op.count)
+    const int64_t row = rp_thread_number() / op.size[0], plane = row / op.size[1];
+    if (plane >= op.size[2])
         return;
 #define RUN_IF_CHOSEN(kind, function)                                                                        \
     if constexpr (chosen == (kind))                                                                          \
-        function(&op, array *op.spacing, (int)(rp_thread_number() % op.size[0]), (int)(row % op.size[1]),    \
-                 (int)(plane % op.size[2]));
+        function(&op, (int)(rp_thread_number() % op.size[0]), (int)(row % op.size[1]), (int)plane);
     RP_BLOCK_OPS(RUN_IF_CHOSEN)
 #undef RUN_IF_CHOSEN
 }
@@ -296,9 +327,9 @@ void apply(const rp_block_op *op)
 #define KERNEL_OF(kind, function) apply_to_block<kind>,
     void (*const kernels[])(rp_block_op) = {RP_BLOCK_OPS(KERNEL_OF)};
 #undef KERNEL_OF
-    rp_launch(kernels[op->kind], op->count * rp_entry_of(op, 0, 0, op->size[2]), *op);
+    rp_launch(kernels[op->kind], rp_entry_of(op, 0, 0, op->size[2]), *op);
 }
 
 } // namespace
 
-const rp_spectral_kernels rp_cuda_spectral_kernels = {plan, destroy, run, apply};
+const rp_spectral_kernels rp_cuda_spectral_kernels = {plan, destroy, run, apply_to_modes, apply};

@@ -30,13 +30,19 @@ typedef struct {
 } rp_transform_spec;
 
 typedef struct rp_transform rp_transform;
-struct rp_block_op; /* physics/pic/block_ops.h */
+struct rp_block_op;    /* physics/pic/block_ops.h */
+struct rp_mode_arrays; /* physics/pic/mode_ops.h */
+struct rp_mode_op;
 
 typedef struct rp_spectral_kernels {
     rp_transform *(*plan)(const rp_transform_spec *spec); /* no size is 0 */
     void (*destroy)(rp_transform *transform);             /* accepts NULL */
     void (*run)(const rp_transform *transform, bool forward, double *data, int components,
                 int64_t component_stride);
+    /* Only this may read or write Fourier modes, since a back end may leave the last axis of their transform
+     * to it. `transform` is the one that includes that axis. */
+    void (*apply_to_modes)(const rp_transform *transform, const struct rp_mode_arrays *arrays,
+                           const struct rp_mode_op *op);
     void (*apply)(const struct rp_block_op *op);
 } rp_spectral_kernels;
 

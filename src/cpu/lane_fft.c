@@ -1,4 +1,5 @@
-/* lane_fft.c: Cooley and Tukey's transform with mixed radices, by decimation in frequency.
+/* lane_fft.c: Cooley and Tukey's transform with mixed radices, by decimation in frequency. Its
+ * transpose, which runs the sweeps backwards, is decimation in time.
  *
  * With one line in each lane, a butterfly needs no shuffle, and takes the whole width of the machine's
  * vectors. FFTW vectorises within a line instead, and its usual builds lack AVX-512 and fused multiply-adds,
@@ -13,7 +14,7 @@
 
 /* A butterfly of an odd radix costs its square, so above this one FFTW's use of Rader's algorithm is faster.
  */
-enum { LARGEST_RADIX = 127, MOST_STAGES = 31 };
+enum { LARGEST_RADIX = 127, MOST_STAGES = 31, LINE_DOUBLES = 8 };
 
 /* One sweep over the lines. It cuts them into blocks of radix * span entries, and each block into `radix`
  * shorter ones. */
@@ -128,18 +129,29 @@ const int *rp_lane_fft_places(const rp_lane_fft *fft, bool forward)
     return fft->places[forward];
 }
 
-/* The entries of one butterfly, and the factors for its results; those are NULL where all are 1. */
+/* The entries of one butterfly, and their twiddle factors; those are NULL where all are 1. */
 typedef struct {
     rp_complex *first;
     int64_t span;
     double (*twiddles)[2];
+    bool is_transposed; /* the factors are for the entries, and not for the results */
 } butterfly;
+
+RP_HD rp_complex twiddled(butterfly at, int index, rp_complex value)
+{
+    if (!at.twiddles || index == 0)
+        return value;
+    return rp_times(value, rp_complex_splat(at.twiddles[index][0], at.twiddles[index][1]));
+}
+
+RP_HD rp_complex entry_of(butterfly at, int entry)
+{
+    return at.is_transposed ? twiddled(at, entry, at.first[entry * at.span]) : at.first[entry * at.span];
+}
 
 RP_HD void put_result(butterfly at, int result, rp_complex value)
 {
-    if (at.twiddles && result > 0)
-        value = rp_times(value, rp_complex_splat(at.twiddles[result][0], at.twiddles[result][1]));
-    at.first[result * at.span] = value;
+    at.first[result * at.span] = at.is_transposed ? value : twiddled(at, result, value);
 }
 
 /* Returns (a - b) exp(-2 pi i eighths / 8), for less than half a turn. */
@@ -155,7 +167,7 @@ RP_HD void even_butterfly(butterfly at, int radix)
     static const int reversed[8] = {0, 4, 2, 6, 1, 5, 3, 7};
     rp_complex x[8];
     RP_UNROLLED(i, radix)
-        x[i] = at.first[i * at.span];
+        x[i] = entry_of(at, i);
     RP_UNROLLED(level, __builtin_ctz((unsigned)radix)) {
         const int half = radix >> (level + 1);
         RP_UNROLLED(i, radix)
@@ -177,7 +189,7 @@ RP_HD void odd_butterfly(butterfly at, int radix, double (*roots)[2])
     const rp_complex first = *at.first;
     rp_complex sums[LARGEST_RADIX / 2], differences[LARGEST_RADIX / 2], total = first;
     RP_UNROLLED(i, half) {
-        const rp_complex a = at.first[(i + 1) * at.span], b = at.first[(radix - 1 - i) * at.span];
+        const rp_complex a = entry_of(at, i + 1), b = entry_of(at, radix - 1 - i);
         sums[i] = rp_plus(a, b);
         differences[i] = rp_complex_of(b.im - a.im, a.re - b.re); /* i (a - b) */
         total = rp_plus(total, sums[i]);
@@ -202,37 +214,85 @@ RP_HD void run_butterfly(const stage *plan, int radix, bool is_odd, butterfly at
         even_butterfly(at, radix);
 }
 
-RP_HD void sweep(stage plan, int radix, bool is_odd, rp_complex *lines, int length)
+RP_HD void sweep(stage plan, int radix, bool is_odd, bool is_transposed, rp_complex *lines, int length)
 {
     for (rp_complex *block = lines; block < lines + length; block += (int64_t)radix * plan.span) {
-        run_butterfly(&plan, radix, is_odd, (butterfly){block, plan.span, NULL});
-        for (int64_t j = 1; j < plan.span; j++)
-            run_butterfly(&plan, radix, is_odd, (butterfly){block + j, plan.span, plan.twiddles + j * radix});
+        run_butterfly(&plan, radix, is_odd, (butterfly){block, plan.span, NULL, false});
+        for (int64_t j = 1; j < plan.span && !is_transposed; j++)
+            run_butterfly(&plan, radix, is_odd,
+                          (butterfly){block + j, plan.span, plan.twiddles + j * radix, false});
+        for (int64_t j = 1; j < plan.span && is_transposed; j++)
+            run_butterfly(&plan, radix, is_odd,
+                          (butterfly){block + j, plan.span, plan.twiddles + j * radix, true});
     }
 }
 
 #define UNROLLED_RADICES(X) X(2) X(3) X(4) X(5) X(7) X(8) X(11) X(13) X(17)
 
 #define DEFINE_SWEEP(radix)                                                                                  \
-    static void sweep_##radix(const stage *plan, rp_complex *lines, int length)                              \
+    static void sweep_##radix(const stage *plan, bool is_transposed, rp_complex *lines, int length)          \
     {                                                                                                        \
-        sweep(*plan, radix, (radix) % 2, lines, length);                                                     \
+        sweep(*plan, radix, (radix) % 2, is_transposed, lines, length);                                      \
     }
 UNROLLED_RADICES(DEFINE_SWEEP)
 
 #define LIST_SWEEP(radix) [radix] = sweep_##radix,
-static void (*const sweeps[LARGEST_RADIX + 1])(const stage *, rp_complex *,
+static void (*const sweeps[LARGEST_RADIX + 1])(const stage *, bool, rp_complex *,
                                                int) = {UNROLLED_RADICES(LIST_SWEEP)};
 
-void rp_lane_fft_run(const rp_lane_fft *fft, rp_complex *lines)
+static void run_stages(const rp_lane_fft *fft, bool is_transposed, rp_complex *lines)
 {
     double *re = (double *)&lines->re, *im = (double *)&lines->im;
     if (fft->fftw)
         fftw_execute_split_dft(fft->fftw, re, im, re, im);
-    for (const stage *each = fft->stages; each < fft->stages + fft->stage_count; each++) {
+    for (int i = 0; i < fft->stage_count; i++) {
+        const stage *each = &fft->stages[is_transposed ? fft->stage_count - 1 - i : i];
         if (sweeps[each->radix])
-            sweeps[each->radix](each, lines, fft->length);
+            sweeps[each->radix](each, is_transposed, lines, fft->length);
         else
-            sweep(*each, each->radix, true, lines, fft->length);
+            sweep(*each, each->radix, true, is_transposed, lines, fft->length);
     }
+}
+
+void rp_lane_fft_run(const rp_lane_fft *fft, rp_complex *lines)
+{
+    run_stages(fft, false, lines);
+}
+
+void rp_lane_fft_run_transposed(const rp_lane_fft *fft, rp_complex *lines)
+{
+    run_stages(fft, true, lines);
+}
+
+RP_HD void load_lines(rp_line_chunk part, int count, int length, rp_complex *lines)
+{
+    for (int n = 0; n < length; n++) {
+        const double *entry = part.first + n * part.stride;
+        lines[n] = rp_load_complex(entry, count);
+        for (int ahead = 4 * RP_LANES - 1; ahead >= 2 * RP_LANES; ahead -= LINE_DOUBLES)
+            __builtin_prefetch(entry + ahead, 1, 2);
+    }
+}
+
+RP_HD void store_lines(rp_line_chunk part, int count, int length, const rp_complex *lines, const int *places)
+{
+    for (int n = 0; n < length; n++)
+        rp_store_complex(part.first + n * part.stride, lines[places ? places[n] : n ? length - n : 0], count);
+}
+
+/* A full chunk, whose count is then a constant, needs no masks. */
+void rp_load_lines(rp_line_chunk part, int length, rp_complex *lines)
+{
+    if (part.count == RP_LANES)
+        load_lines(part, RP_LANES, length, lines);
+    else
+        load_lines(part, part.count, length, lines);
+}
+
+void rp_store_lines(rp_line_chunk part, int length, const rp_complex *lines, const int *places)
+{
+    if (part.count == RP_LANES)
+        store_lines(part, RP_LANES, length, lines, places);
+    else
+        store_lines(part, part.count, length, lines, places);
 }

@@ -22,10 +22,17 @@ RP_HD void move_row(double *restrict to, const double *restrict from, double sig
         to[i] = what == ZERO ? 0.0 : (what == ADD ? to[i] : 0.0) + sign * from[i];
 }
 
-RP_HD void move_vectors(double *to, const double *from, double sign, int length, bool is_mirrored,
-                        action what)
+/* The hardware does not foresee the rows of a box, so this fetches those of the next plane. */
+RP_HD void move_vectors(const rp_transfer *box, double *to, const double *from, bool is_mirrored, action what)
 {
+    const int length = box->size[0];
+    const double sign = box->sign;
+    const int to_next = box->size[2] > 1 ? box->to_stride[2] : 0,
+              from_next = box->size[2] > 1 ? box->from_stride[2] : 0;
     for (int i = 0; i < length; i += RP_LANES) {
+        __builtin_prefetch(to + to_next + i, 1);
+        if (what != ZERO)
+            __builtin_prefetch(from + from_next + i);
         rp_real result = what == ADD ? rp_load_lanes(to + i) : rp_splat(0.0);
         if (what != ZERO)
             result += sign * (is_mirrored ? rp_reversed(rp_load_lanes(from - i - (RP_LANES - 1)))
@@ -47,7 +54,7 @@ RP_HD void move_rows(const rp_transfer *listed, double *to, const double *from, 
             if (length)
                 move_row(out, in, box.sign, length, what);
             else
-                move_vectors(out, in, box.sign, box.size[0], is_mirrored, what);
+                move_vectors(&box, out, in, is_mirrored, what);
         }
 }
 

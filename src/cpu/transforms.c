@@ -2,18 +2,18 @@
  *
  * A transform takes one axis after another, in chunks of as many lines as a vector has lanes. A chunk is
  * copied into a small buffer with one line in each lane, which also avoids strides that thrash the cache. In
- * one dimension there are no lines to put side by side, and FFTW takes each as it lies. */
+ * one dimension there are no lines to put side by side, and FFTW takes each as it lies. In more, a Fourier
+ * transform leaves its last axis to mode_sweeps.c. */
 #include "lane_fft.h"
 #include "spectral.h"
 
 #include "rapidity/fftw.h"
-#include "rapidity/math/row_ends.h"
+#include "rapidity/threads.h"
 
-#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { DOUBLES_WORTH_THREADS = 4096, ARRAYS_PER_THREAD = 3, LINE_DOUBLES = 8 };
+enum { DOUBLES_WORTH_THREADS = 4096, ARRAYS_PER_THREAD = 3 };
 
 /* The transform along one axis. */
 typedef struct {
@@ -32,6 +32,11 @@ struct rp_transform {
     rp_complex *buffers; /* [thread] the lines under transform, then a chunk of rows */
     int64_t lines_length, buffer_length;
 };
+
+static bool is_left_to_ops(const rp_transform_spec *spec, int axis)
+{
+    return spec->is_fourier && axis == rp_max(spec->dims - 1, 1);
+}
 
 static fftw_r2r_kind kind_of(rp_basis basis)
 {
@@ -99,11 +104,14 @@ rp_transform *rp_cpu_plan_transform(const rp_transform_spec *spec)
     if (spec->dims == 1) {
         for (int forward = 0; forward < 2; forward++)
             transform->row_plans[forward] = plan_row(spec, forward);
+        transform->passes[1].fft = rp_lane_fft_create(1);
         return transform;
     }
     for (int axis = spec->first_axis; axis < spec->end_axis; axis++) {
         transform->passes[axis] = plan_pass(spec, axis);
-        transform->lines_length = rp_max(transform->lines_length, transform->passes[axis].period + RP_LANES);
+        if (!is_left_to_ops(spec, axis))
+            transform->lines_length =
+                rp_max(transform->lines_length, transform->passes[axis].period + RP_LANES);
     }
     transform->buffer_length = transform->lines_length + transform->passes[0].length / 2 + RP_LANES;
     transform->buffers =
@@ -129,22 +137,21 @@ void rp_cpu_destroy_transform(rp_transform *transform)
     free(transform);
 }
 
+const rp_lane_fft *rp_cpu_last_fft(const rp_transform *transform)
+{
+    return transform->passes[rp_max(transform->spec.dims - 1, 1)].fft;
+}
+
 /* ---- One chunk. ---- */
 
-typedef struct {
-    double *first;
-    int64_t stride;
-    int count; /* of its lines, at most RP_LANES */
-} chunk;
-
 /* Lanes without a row of their own repeat the last row, and so write the same results to it. */
-RP_HD double *row_of(chunk rows, int lane)
+RP_HD double *row_of(rp_line_chunk rows, int lane)
 {
     return rows.first + rp_min(lane, rows.count - 1) * rows.stride;
 }
 
 /* Sets vectors[i] to entry i of each row. It writes a whole number of squares. */
-static void load_rows(chunk rows, int length, rp_real *vectors)
+static void load_rows(rp_line_chunk rows, int length, rp_real *vectors)
 {
     for (int i = 0; i < length; i += RP_LANES) {
         rp_real square[RP_LANES];
@@ -159,7 +166,7 @@ static void load_rows(chunk rows, int length, rp_real *vectors)
 }
 
 /* Undoes load_rows. If there are `places`, the vectors are in pairs, which lie there. */
-RP_HD void store_rows(chunk rows, int length, const rp_real *vectors, const int *places)
+RP_HD void store_rows(rp_line_chunk rows, int length, const rp_real *vectors, const int *places)
 {
     for (int i = 0; i < length; i += RP_LANES) {
         rp_real square[RP_LANES];
@@ -186,7 +193,7 @@ RP_HD void mix_opposites(rp_complex a, rp_complex b, const double root[2], bool 
     *to_b = rp_complex_of(even.re - odd.re, odd.im - even.im);
 }
 
-static void even_rows_to_modes(const pass *along, chunk rows, rp_complex *lines, rp_complex *modes)
+static void even_rows_to_modes(const pass *along, rp_line_chunk rows, rp_complex *lines, rp_complex *modes)
 {
     const int half = along->period, *places = rp_lane_fft_places(along->fft, true);
     load_rows(rows, 2 * half, &lines->re);
@@ -198,7 +205,7 @@ static void even_rows_to_modes(const pass *along, chunk rows, rp_complex *lines,
 }
 
 /* The first and the last mode are their own opposites, so only their real parts count. */
-static void modes_to_even_rows(const pass *along, chunk rows, rp_complex *lines)
+static void modes_to_even_rows(const pass *along, rp_line_chunk rows, rp_complex *lines)
 {
     const int half = along->period;
     load_rows(rows, 2 * half + 2, &lines->re);
@@ -209,7 +216,7 @@ static void modes_to_even_rows(const pass *along, chunk rows, rp_complex *lines)
     store_rows(rows, 2 * half, &lines->re, rp_lane_fft_places(along->fft, false));
 }
 
-static void odd_rows_to_modes(const pass *along, chunk rows, rp_complex *lines, rp_real *points)
+static void odd_rows_to_modes(const pass *along, rp_line_chunk rows, rp_complex *lines, rp_real *points)
 {
     load_rows(rows, along->length, points);
     for (int n = 0; n < along->length; n++)
@@ -218,7 +225,7 @@ static void odd_rows_to_modes(const pass *along, chunk rows, rp_complex *lines, 
     store_rows(rows, along->length + 1, &lines->re, rp_lane_fft_places(along->fft, true));
 }
 
-static void modes_to_odd_rows(const pass *along, chunk rows, rp_complex *lines, rp_real *points)
+static void modes_to_odd_rows(const pass *along, rp_line_chunk rows, rp_complex *lines, rp_real *points)
 {
     const int *places = rp_lane_fft_places(along->fft, false);
     load_rows(rows, along->length + 1, &lines->re);
@@ -230,33 +237,21 @@ static void modes_to_odd_rows(const pass *along, chunk rows, rp_complex *lines, 
     store_rows(rows, along->length, points, NULL);
 }
 
-/* Fetches an entry of the next chunk, which is `doubles` wide. */
-RP_HD void prefetch_beside(const double *entry, int doubles)
+static void transform_complex_lines(const pass *along, bool forward, rp_line_chunk part, rp_complex *lines)
 {
-    for (int ahead = 2 * doubles - 1; ahead >= doubles; ahead -= LINE_DOUBLES)
-        __builtin_prefetch(entry + ahead, 1, 2);
-}
-
-RP_HD void transform_complex_lines(const pass *along, bool forward, chunk part, rp_complex *lines)
-{
-    const int length = along->length, *places = rp_lane_fft_places(along->fft, forward);
-    for (int n = 0; n < length; n++) {
-        lines[n] = rp_load_complex(part.first + n * part.stride, part.count);
-        prefetch_beside(part.first + n * part.stride, 2 * RP_LANES);
-    }
+    rp_load_lines(part, along->length, lines);
     rp_lane_fft_run(along->fft, lines);
-    for (int n = 0; n < length; n++)
-        rp_store_complex(part.first + n * part.stride, lines[places[n]], part.count);
+    rp_store_lines(part, along->length, lines, rp_lane_fft_places(along->fft, forward));
 }
 
-static void transform_real_lines(const pass *along, bool forward, chunk part, rp_complex *lines)
+static void transform_real_lines(const pass *along, bool forward, rp_line_chunk part, rp_complex *lines)
 {
     const int length = along->length, *places = rp_lane_fft_places(along->fft, true);
     double(*before)[2] = along->before[forward], (*after)[2] = along->after[forward];
     for (int n = 0; n < length; n++) {
         lines[n] = rp_scaled(rp_load_reals(part.first + n * part.stride, part.count),
                              rp_complex_splat(before[n][0], before[n][1]));
-        prefetch_beside(part.first + n * part.stride, RP_LANES);
+        __builtin_prefetch(part.first + n * part.stride + 2 * RP_LANES - 1, 1, 2);
     }
     memset(lines + length, 0, (size_t)(along->period - length) * sizeof *lines);
     rp_lane_fft_run(along->fft, lines);
@@ -265,13 +260,13 @@ static void transform_real_lines(const pass *along, bool forward, chunk part, rp
                        after[n][0] * lines[places[n]].re + after[n][1] * lines[places[n]].im, part.count);
 }
 
-static void transform_rows(const rp_transform *transform, bool forward, chunk rows, rp_complex *lines)
+static void transform_rows(const rp_transform *transform, bool forward, rp_line_chunk rows, rp_complex *lines)
 {
     const pass *along = &transform->passes[0];
     rp_complex *spare = lines + transform->lines_length;
     if (!transform->spec.is_fourier) {
         load_rows(rows, along->length, &spare->re);
-        transform_real_lines(along, forward, (chunk){(double *)spare, RP_LANES, RP_LANES}, lines);
+        transform_real_lines(along, forward, (rp_line_chunk){(double *)spare, RP_LANES, RP_LANES}, lines);
         store_rows(rows, along->length, &spare->re, NULL);
     } else if (along->length % 2) {
         (forward ? odd_rows_to_modes : modes_to_odd_rows)(along, rows, lines, &spare->re);
@@ -284,12 +279,7 @@ static void transform_rows(const rp_transform *transform, bool forward, chunk ro
 
 /* ---- Whole arrays. ---- */
 
-/* The threads that share an array: this one is number `own` of `size`. */
-typedef struct {
-    int own, size;
-} team;
-
-static void wait_for(team threads)
+static void wait_for(rp_team threads)
 {
     if (threads.size > 1) {
 #pragma omp barrier
@@ -297,10 +287,10 @@ static void wait_for(team threads)
 }
 
 /* Transforms a plane along axis 0 or 1, or an array along axis 2, if the transform includes that axis. */
-static void run_pass(const rp_transform *transform, int axis, bool forward, double *data, team threads)
+static void run_pass(const rp_transform *transform, int axis, bool forward, double *data, rp_team threads)
 {
     const pass *along = &transform->passes[axis];
-    if (!along->fft)
+    if (!along->fft || is_left_to_ops(&transform->spec, axis))
         return;
     rp_complex *lines = transform->buffers + omp_get_thread_num() * transform->buffer_length;
     const int64_t chunks = rp_divide_up(along->lines, RP_LANES);
@@ -308,24 +298,24 @@ static void run_pass(const rp_transform *transform, int axis, bool forward, doub
     for (int64_t line = chunks * threads.own / threads.size * RP_LANES; line < end; line += RP_LANES) {
         const int count = (int)rp_min(along->lines - line, RP_LANES);
         if (axis == 0)
-            transform_rows(transform, forward, (chunk){data + line * along->stride, along->stride, count},
-                           lines);
+            transform_rows(transform, forward,
+                           (rp_line_chunk){data + line * along->stride, along->stride, count}, lines);
         else if (!transform->spec.is_fourier)
-            transform_real_lines(along, forward, (chunk){data + line, along->stride, count}, lines);
-        else if (count == RP_LANES)
-            transform_complex_lines(along, forward, (chunk){data + 2 * line, along->stride, RP_LANES}, lines);
+            transform_real_lines(along, forward, (rp_line_chunk){data + line, along->stride, count}, lines);
         else
-            transform_complex_lines(along, forward, (chunk){data + 2 * line, along->stride, count}, lines);
+            transform_complex_lines(along, forward, (rp_line_chunk){data + 2 * line, along->stride, count},
+                                    lines);
     }
     wait_for(threads);
 }
 
 /* Each plane takes both of its axes while it is in the cache. The threads share the planes, or the only one.
  */
-static void transform_planes(const rp_transform *transform, bool forward, double *array, team threads)
+static void transform_planes(const rp_transform *transform, bool forward, double *array, rp_team threads)
 {
     const int64_t planes = transform->spec.size[2], stride = rp_transform_stride(&transform->spec, 2);
-    const team alone = {0, 1}, across = planes > 1 ? threads : alone, within = planes > 1 ? alone : threads;
+    const rp_team alone = {0, 1}, across = planes > 1 ? threads : alone,
+                  within = planes > 1 ? alone : threads;
     const int64_t end = planes * (across.own + 1) / across.size;
     for (int64_t plane = planes * across.own / across.size; plane < end; plane++)
         for (int turn = 0; turn < 2; turn++)
@@ -349,7 +339,7 @@ static bool is_zero(const rp_transform_spec *spec, const double *array, int widt
 
 /* An array of zeros, such as the current of an empty box, is its own transform, but for the padding of real
  * rows. Returns whether this was one. */
-static bool skip_zeros(const rp_transform_spec *spec, bool forward, double *array, team threads)
+static bool skip_zeros(const rp_transform_spec *spec, bool forward, double *array, rp_team threads)
 {
     const int64_t stride = rp_transform_stride(spec, 1);
     const int64_t width = forward && spec->first_axis == 0 ? spec->size[0] : stride;
@@ -371,7 +361,7 @@ static void transform_lone_row(const rp_transform *transform, bool forward, doub
         fftw_execute_dft_c2r(transform->row_plans[forward], (fftw_complex *)row, row);
 }
 
-static void transform_array(const rp_transform *transform, bool forward, double *array, team threads)
+static void transform_array(const rp_transform *transform, bool forward, double *array, rp_team threads)
 {
     if (skip_zeros(&transform->spec, forward, array, threads))
         return;
@@ -386,23 +376,33 @@ static void transform_array(const rp_transform *transform, bool forward, double 
     }
 }
 
-/* Each thread takes whole arrays if there are enough of them. Otherwise all threads share each array. */
+typedef struct {
+    const rp_transform *transform;
+    bool forward;
+    double *data;
+    int64_t arrays, component_stride;
+} transform_job;
+
+/* Each thread takes whole arrays if there are enough of them. Otherwise all share each array. */
+static void transform_share(const void *context, rp_team threads)
+{
+    const transform_job *job = context;
+    const rp_transform_spec *spec = &job->transform->spec;
+    const bool is_shared = job->arrays < (int64_t)ARRAYS_PER_THREAD * threads.size && spec->dims > 1;
+    const rp_team alone = {0, 1}, across = is_shared ? alone : threads;
+    for (int64_t index = job->arrays * across.own / across.size;
+         index < job->arrays * (across.own + 1) / across.size; index++)
+        transform_array(job->transform, job->forward,
+                        job->data + index / spec->count * job->component_stride +
+                            index % spec->count * rp_transform_stride(spec, 3),
+                        is_shared ? threads : alone);
+}
+
 void rp_cpu_run_transform(const rp_transform *transform, bool forward, double *data, int components,
                           int64_t component_stride)
 {
-    const int64_t length = rp_transform_stride(&transform->spec, 3), each = transform->spec.count;
-    const int64_t arrays = each * components;
-    const bool is_shared =
-        arrays < (int64_t)ARRAYS_PER_THREAD * omp_get_max_threads() && transform->spec.dims > 1;
-#pragma omp parallel if (arrays * length > DOUBLES_WORTH_THREADS)
-    {
-        for (int64_t index = 0; is_shared && index < arrays; index++)
-            transform_array(transform, forward,
-                            data + index / each * component_stride + index % each * length,
-                            (team){omp_get_thread_num(), omp_get_num_threads()});
-#pragma omp for schedule(dynamic, 1 + DOUBLES_WORTH_THREADS / length) nowait
-        for (int64_t index = 0; index < (is_shared ? 0 : arrays); index++)
-            transform_array(transform, forward,
-                            data + index / each * component_stride + index % each * length, (team){0, 1});
-    }
+    const rp_transform_spec *spec = &transform->spec;
+    const transform_job job = {transform, forward, data, spec->count * components, component_stride};
+    if (!is_left_to_ops(spec, spec->first_axis))
+        rp_run_team(job.arrays * rp_transform_stride(spec, 3) > DOUBLES_WORTH_THREADS, transform_share, &job);
 }

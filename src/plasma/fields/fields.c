@@ -85,6 +85,8 @@ static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
     rp_add_lasting(tally, rp_on_device(solver * sizeof(double)));
     if (solver > 0.0) /* cuFFT's work space is about one component */
         rp_add_lasting(tally, (rp_memory_need){.on_gpu = run->component});
+    if (config->solver->is_spectral)
+        rp_add_lasting(tally, (rp_memory_need){.on_cpu = run->threads * rp_spectral_buffer_bytes(config)});
     if (rp_lacks_b(config)) /* the CPU never touches the pages of a B that is zero */
         rp_add_lasting(
             tally, (rp_memory_need){.on_cpu = -3.0 * run->component * (config->field_centring[0] ? 2 : 1)});

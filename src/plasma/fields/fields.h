@@ -158,6 +158,8 @@ void rp_sample_initial_into(const rp_plasma *plasma, int component, rp_box regio
 /* Half a step of B and a whole step of E by finite differences, over the owned points. */
 rp_field_op rp_faraday_op(const rp_plasma *plasma);
 rp_field_op rp_ampere_op(const rp_plasma *plasma);
+/* The bytes in which one thread of the CPU updates the spectral solver's modes. */
+double rp_spectral_buffer_bytes(const rp_plasma_config *config);
 /* The largest number of cells that divides the sides of all the spectral solver's boxes along an axis. */
 int64_t rp_common_box_side(const rp_plasma_config *config, int axis);
 /* The space-charge fields at step 0: WarpX's solution, with the walls' potentials, and the one that is fitted

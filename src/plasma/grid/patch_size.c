@@ -106,8 +106,19 @@ static bool is_refilled(const rp_plasma_config *config)
     return false;
 }
 
+/* The spectral solver copies its patches row by row, so short rows are made longer at the cost of the last
+ * axis. */
+static void lengthen_rows(rp_grid *grid)
+{
+    const int *size = grid->patch_size;
+    if (grid->dims == 3 && grid->patches[0] > 1 && size[0] <= size[2] && size[2] >= 32)
+        rp_grid_cut(grid, (const int64_t[]){2 * (int64_t)size[0], size[1], rp_divide_up(size[2], 2)});
+}
+
 void rp_adapt_patch_size(rp_plasma_config *config)
 {
+    if (config->species_count == 0 && config->spectral.is_global)
+        lengthen_rows(&config->grid);
     /* Without particles, the ghosts of the usual patches would take a third of a step. */
     for (int axis = 0;
          config->species_count == 0 && !config->solver->is_spectral && axis < config->grid.dims - 1; axis++)

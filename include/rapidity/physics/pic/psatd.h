@@ -43,11 +43,11 @@ RP_HD int rp_direction_of_part(int part)
 /* One mode of one array in each lane. */
 typedef struct {
     rp_mode_vector up, down; /* derivatives from the nodes to the points between them, and back */
+    double *values;          /* an rp_complex for each component */
     const double *factors;
     int64_t factor_stride, component_stride;
-    const int8_t *part_slots; /* see rp_block_op */
-    double scale;             /* makes the transforms a round trip */
-    int count;                /* of the modes from the first lane to the end of the row */
+    double scale; /* makes the transforms a round trip */
+    int count;    /* of the lanes that hold a mode, or more */
     bool drifts;
 } rp_mode_view;
 
@@ -76,28 +76,34 @@ RP_HD rp_complex rp_drifted(const rp_mode_view *mode, rp_complex number)
     return mode->drifts ? rp_times(rp_factor(mode, RP_DRIFT), number) : number;
 }
 
-RP_HD rp_complex rp_load(const rp_mode_view *mode, const double *first, int component)
+RP_HD rp_complex rp_load(const rp_mode_view *mode, int component)
 {
-    return rp_load_complex(first + component * mode->component_stride, mode->count);
+    return *(const rp_complex *)(mode->values + component * mode->component_stride);
 }
 
-RP_HD void rp_put(const rp_mode_view *mode, double *first, int component, rp_complex number)
+RP_HD void rp_put(const rp_mode_view *mode, int component, rp_complex number)
 {
-    rp_store_complex(first + component * mode->component_stride, number, mode->count);
+    *(rp_complex *)(mode->values + component * mode->component_stride) = number;
 }
 
 /* Stores a mode, scaled so that it is ready for the backward transform. */
-RP_HD void rp_put_scaled(const rp_mode_view *mode, double *first, int component, rp_complex number)
+RP_HD void rp_put_scaled(const rp_mode_view *mode, int component, rp_complex number)
 {
-    rp_put(mode, first, component, rp_scaled(rp_splat(mode->scale), number));
+    rp_put(mode, component, rp_scaled(rp_splat(mode->scale), number));
 }
 
-RP_HD rp_mode_vector rp_load_vector(const rp_mode_view *mode, const double *first, int component)
+RP_HD rp_mode_vector rp_load_vector(const rp_mode_view *mode, int first)
 {
     rp_mode_vector vector;
     RP_UNROLLED(a, 3)
-        vector.c[a] = rp_load(mode, first, component + a);
+        vector.c[a] = rp_load(mode, first + a);
     return vector;
+}
+
+RP_HD void rp_put_vector(const rp_mode_view *mode, int first, const rp_mode_vector *vector)
+{
+    RP_UNROLLED(a, 3)
+        rp_put_scaled(mode, first + a, vector->c[a]);
 }
 
 RP_HD rp_complex rp_div(const rp_mode_vector *d, const rp_mode_vector *v)
@@ -113,25 +119,24 @@ RP_HD rp_complex rp_curl(const rp_mode_vector *d, const rp_mode_vector *v, int a
 }
 
 /* Advances a mode on a grid at rest, with the charge that div E and the current imply. */
-RP_HD void rp_advance_mode(const rp_mode_view *mode, bool has_current, const double *current,
+RP_HD void rp_advance_mode(const rp_mode_view *mode, bool has_current, const rp_mode_vector *j,
                            rp_mode_vector *e, rp_mode_vector *b)
 {
     const rp_real cosine = rp_real_factor(mode, RP_COSINE), sine = rp_real_factor(mode, RP_SINE);
     const rp_real first = rp_real_factor(mode, RP_FIRST_INTEGRAL);
     rp_complex potential = rp_scaled(first, rp_div(&mode->down, e));
-    rp_mode_vector driving, j = *e;
+    rp_mode_vector driving;
     RP_UNROLLED(a, 3)
         driving.c[a] = rp_scaled(sine, e->c[a]);
     if (has_current) {
-        j = rp_load_vector(mode, current, 0);
         potential =
-            rp_minus(potential, rp_scaled(rp_real_factor(mode, RP_SECOND_INTEGRAL), rp_div(&mode->down, &j)));
+            rp_minus(potential, rp_scaled(rp_real_factor(mode, RP_SECOND_INTEGRAL), rp_div(&mode->down, j)));
         RP_UNROLLED(a, 3)
-            driving.c[a] = rp_minus(driving.c[a], rp_scaled(first, j.c[a]));
+            driving.c[a] = rp_minus(driving.c[a], rp_scaled(first, j->c[a]));
     }
     RP_UNROLLED(a, 3) {
         const rp_complex rate =
-            has_current ? rp_minus(rp_curl(&mode->down, b, a), j.c[a]) : rp_curl(&mode->down, b, a);
+            has_current ? rp_minus(rp_curl(&mode->down, b, a), j->c[a]) : rp_curl(&mode->down, b, a);
         e->c[a] = rp_minus(rp_mix(cosine, e->c[a], sine, rate), rp_times(mode->up.c[a], potential));
     }
     RP_UNROLLED(a, 3)
@@ -216,7 +221,7 @@ RP_HD rp_mode_pair rp_integrate_mode(const rp_mode_view *mode, double sign, bool
 /* Adds what a current contributes to the integrals of E and B, and takes it from E's sum. The factors are
  * those of the domain, less the drift that rp_add_to_mode applies, so both keep the same Gauss's law. */
 RP_HD void rp_drive_layer_mode(const rp_mode_view *mode, const rp_mode_vector *j, rp_mode_pair *of_e,
-                               rp_mode_pair *of_b, double *fields)
+                               rp_mode_pair *of_b)
 {
     const rp_complex back = rp_conjugate(rp_factor(mode, RP_DRIFT));
     const rp_complex outflow = rp_times(back, rp_factor(mode, RP_OUTFLOW));
@@ -225,46 +230,45 @@ RP_HD void rp_drive_layer_mode(const rp_mode_view *mode, const rp_mode_vector *j
     RP_UNROLLED(a, 3) {
         of_e->vector.c[a] = rp_minus(of_e->vector.c[a], rp_times(to_e, j->c[a]));
         of_b->vector.c[a] = rp_plus(of_b->vector.c[a], rp_times(to_b, rp_curl(&mode->up, j, a)));
-        rp_put(mode, fields, a, rp_minus(rp_load(mode, fields, a), rp_times(outflow, j->c[a])));
+        rp_put(mode, a, rp_minus(rp_load(mode, a), rp_times(outflow, j->c[a])));
     }
 }
 
-RP_HD void rp_add_to_mode(const rp_mode_view *mode, double *first, int component, rp_complex gain)
+RP_HD void rp_add_to_mode(const rp_mode_view *mode, int component, rp_complex gain)
 {
-    rp_put_scaled(mode, first, component, rp_drifted(mode, rp_plus(rp_load(mode, first, component), gain)));
+    rp_put_scaled(mode, component, rp_drifted(mode, rp_plus(rp_load(mode, component), gain)));
 }
 
 /* On a grid at rest a part's old value need not be transformed, so this stores only its gain. */
-RP_HD void rp_add_to_part(const rp_mode_view *mode, double *parts, int part, rp_complex gain)
+RP_HD void rp_add_to_part(const rp_mode_view *mode, int component, rp_complex gain)
 {
-    const int slot = mode->part_slots[part];
-    if (slot >= 0)
-        rp_put_scaled(mode, parts, slot,
-                      mode->drifts ? rp_drifted(mode, rp_plus(rp_load(mode, parts, slot), gain)) : gain);
+    if (component >= 0)
+        rp_put_scaled(mode, component,
+                      mode->drifts ? rp_drifted(mode, rp_plus(rp_load(mode, component), gain)) : gain);
 }
 
-/* Advances E and F, or B and G: their sums in `fields`, and their further parts in `parts`. */
+/* Advances E and F, or B and G: their sums, and their further parts in the components `parts`. */
 RP_HD void rp_advance_split_mode(const rp_mode_view *mode, double sign, bool cleans,
                                  const rp_mode_pair *own_integral, const rp_mode_pair *other_integral,
-                                 double *fields, double *parts)
+                                 const int8_t *parts)
 {
     const rp_mode_vector *inward = sign > 0.0 ? &mode->down : &mode->up,
                          *outward = sign > 0.0 ? &mode->up : &mode->down;
     const int first = sign > 0.0 ? 0 : 3, cleaner = sign > 0.0 ? 6 : 7;
     RP_UNROLLED(a, 3) {
         const rp_complex second = rp_times(inward->c[(a + 2) % 3], other_integral->vector.c[(a + 1) % 3]);
-        rp_add_to_part(mode, parts, first + a, rp_scaled(rp_splat(-sign), second));
+        rp_add_to_part(mode, parts[first + a], rp_scaled(rp_splat(-sign), second));
         rp_complex gain = rp_scaled(rp_splat(sign), rp_curl(inward, &other_integral->vector, a));
         if (cleans) {
             const rp_complex gradient = rp_times(outward->c[a], own_integral->cleaner);
-            rp_add_to_part(mode, parts, RP_THIRD_PARTS + first + a, gradient);
+            rp_add_to_part(mode, parts[RP_THIRD_PARTS + first + a], gradient);
             gain = rp_plus(gain, gradient);
         }
-        rp_add_to_mode(mode, fields, first + a, gain);
+        rp_add_to_mode(mode, first + a, gain);
     }
     if (!cleans)
         return;
-    rp_add_to_mode(mode, fields, cleaner, rp_div(inward, &own_integral->vector));
-    rp_add_to_part(mode, parts, cleaner, rp_times(inward->c[1], own_integral->vector.c[1]));
-    rp_add_to_part(mode, parts, RP_THIRD_PARTS + cleaner, rp_times(inward->c[2], own_integral->vector.c[2]));
+    rp_add_to_mode(mode, cleaner, rp_div(inward, &own_integral->vector));
+    rp_add_to_part(mode, parts[cleaner], rp_times(inward->c[1], own_integral->vector.c[1]));
+    rp_add_to_part(mode, parts[RP_THIRD_PARTS + cleaner], rp_times(inward->c[2], own_integral->vector.c[2]));
 }

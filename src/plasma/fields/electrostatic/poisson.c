@@ -83,7 +83,6 @@ static void describe_modes(rp_poisson *poisson)
     rp_block_op *op = &poisson->op;
     *op = (rp_block_op){.kind = poisson->is_free ? RP_BLOCK_MULTIPLY : RP_BLOCK_INVERT,
                         .dims = poisson->plasma->level.mesh->grid.dims,
-                        .count = 1,
                         .fields = slabs->modes,
                         .factors = slabs->modes + slabs->component_stride,
                         .scale = 1.0};
@@ -192,7 +191,7 @@ static void sample_primitive(const rp_plasma *plasma, const double sides[3], dou
     const rp_mesh *mesh = plasma->level.mesh;
     for (int patch = 0; patch < mesh->patch_count; patch++) {
         const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
-        rp_block_op op = {.kind = RP_BLOCK_GREEN, .dims = mesh->grid.dims, .count = 1};
+        rp_block_op op = {.kind = RP_BLOCK_GREEN, .dims = mesh->grid.dims};
         op.fields = primitive + rp_field_index(&mesh->layout, patch, 0, 0, 0);
         for (int axis = 0; axis < 3; axis++) {
             op.size[axis] = (int)(box.hi[axis] - box.lo[axis]) + (axis < op.dims ? 1 : 0);

@@ -52,26 +52,26 @@ static rp_block damped_points(const rp_spectra *spectra, int64_t index, bool is_
     return rp_part_of_block(&spectra->blocks[index], points);
 }
 
-void rp_plan_spectral_damping(const rp_spectra *spectra, double *parts, rp_block_op_list *list)
+void rp_plan_spectral_damping(const rp_spectra *spectra, bool is_layer, rp_block_op_list *list)
 {
     const rp_plasma *plasma = spectra->plasma;
     const rp_grid *grid = &plasma->level.mesh->grid;
     for (int64_t index = 0; index < spectra->count; index++) {
-        const rp_block damped = damped_points(spectra, index, parts != NULL), *block = &damped;
-        if (block->rank != plasma->level.mesh->rank || !(parts || reaches_damped_face(plasma->config, block)))
+        const rp_block damped = damped_points(spectra, index, is_layer), *block = &damped;
+        if (block->rank != plasma->level.mesh->rank ||
+            !(is_layer || reaches_damped_face(plasma->config, block)))
             continue;
         rp_block_op op = {.kind = RP_BLOCK_DAMP,
                           .dims = grid->dims,
-                          .count = 1,
                           .component_stride = spectra->component_stride,
                           .fields = spectra->points + block->offset,
-                          .cleans_e = parts && plasma->config->has_cleaning_fields};
-        op.parts = parts ? parts + block->offset : NULL;
-        rp_find_part_slots(plasma->config, op.part_slots);
+                          .is_split = is_layer,
+                          .has_cleaners = is_layer && plasma->config->has_cleaning_fields};
+        rp_find_parts(plasma->config, op.parts);
         for (int axis = 0; axis < 3; axis++) {
             op.size[axis] = (int)(block->box.hi[axis] - block->box.lo[axis]);
             op.stride[axis] = block->stride[axis];
-            op.axes[axis] = tabulate_damping(plasma, block, axis, parts != NULL);
+            op.axes[axis] = tabulate_damping(plasma, block, axis, is_layer);
             for (int c = 0; c < RP_MOST_FIELDS; c++)
                 op.staggered[c] |= (rp_yee_symmetry(grid, c).staggered >> axis & 1U)
                                    << rp_component_along(grid->dims, axis);
@@ -79,4 +79,12 @@ void rp_plan_spectral_damping(const rp_spectra *spectra, double *parts, rp_block
         list->ops = rp_reallocate(list->ops, list->count + 1, sizeof op);
         list->ops[list->count++] = op;
     }
+}
+
+void rp_release_spectral_damping(const rp_plasma *plasma, const rp_block_op_list *list)
+{
+    for (int i = 0; i < list->count; i++)
+        for (int axis = 0; axis < 3; axis++)
+            plasma->run->device->release(plasma->run->device, (void *)list->ops[i].axes[axis]);
+    free(list->ops);
 }

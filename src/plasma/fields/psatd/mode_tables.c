@@ -107,27 +107,27 @@ static void set_factors(double wave, double drift, int factor_count, int64_t len
     put_complex(factors, RP_OUTFLOW, length, mean_turn(drift));
 }
 
-void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box entries, rp_block_op *op)
+void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box entries,
+                       rp_mode_arrays *arrays)
 {
     const int factor_count = rp_factor_count(plasma->config);
     axis_mode *modes[3];
-    op->dims = plasma->level.mesh->grid.dims;
-    op->drifts = rp_is_galilean(plasma->config);
-    rp_find_part_slots(plasma->config, op->part_slots);
-    op->scale = 1.0 / ((double)points[0] * (double)points[1] * (double)points[2]);
+    arrays->dims = plasma->level.mesh->grid.dims;
+    arrays->drifts = rp_is_galilean(plasma->config);
+    arrays->scale = 1.0 / ((double)points[0] * (double)points[1] * (double)points[2]);
     for (int axis = 0; axis < 3; axis++) {
-        op->size[axis] = (int)(entries.hi[axis] - entries.lo[axis]);
-        modes[axis] = rp_allocate(op->size[axis], sizeof(axis_mode));
-        for (int i = 0; i < op->size[axis]; i++)
+        arrays->size[axis] = (int)(entries.hi[axis] - entries.lo[axis]);
+        modes[axis] = rp_allocate(arrays->size[axis], sizeof(axis_mode));
+        for (int i = 0; i < arrays->size[axis]; i++)
             modes[axis][i] = mode_along(plasma, axis, points[axis], entries.lo[axis] + i);
-        op->axes[axis] = tabulate_axis(plasma, axis, points[axis], modes[axis], op->size[axis]);
+        arrays->axes[axis] = tabulate_axis(plasma, axis, points[axis], modes[axis], arrays->size[axis]);
     }
-    const int64_t length = rp_entry_of(op, 0, 0, op->size[2]);
+    const int64_t length = rp_mode_count(arrays);
     double *factors = rp_allocate_aligned(factor_count * length, sizeof *factors);
 #pragma omp parallel for schedule(static)
     for (int64_t entry = 0; entry < length; entry++) {
-        const int64_t row = entry / op->size[0],
-                      at[3] = {entry % op->size[0], row % op->size[1], row / op->size[1]};
+        const int64_t row = entry / arrays->size[0],
+                      at[3] = {entry % arrays->size[0], row % arrays->size[1], row / arrays->size[1]};
         double squared = 0.0, drift = 0.0;
         for (int axis = 0; axis < 3; axis++) {
             squared += modes[axis][at[axis]].wave * modes[axis][at[axis]].wave;
@@ -135,16 +135,16 @@ void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box 
         }
         set_factors(sqrt(squared), drift, factor_count, length, factors + entry);
     }
-    op->factors = rp_copy_to_device(plasma->run->device, factors, factor_count * length, sizeof *factors);
+    arrays->factors = rp_copy_to_device(plasma->run->device, factors, factor_count * length, sizeof *factors);
     free(factors);
     for (int axis = 0; axis < 3; axis++)
         free(modes[axis]);
 }
 
-void rp_release_modes(const rp_plasma *plasma, const rp_block_op *op)
+void rp_release_modes(const rp_plasma *plasma, const rp_mode_arrays *arrays)
 {
     rp_device *device = plasma->run->device;
     for (int axis = 0; axis < 3; axis++)
-        device->release(device, (void *)op->axes[axis]);
-    device->release(device, (void *)op->factors);
+        device->release(device, (void *)arrays->axes[axis]);
+    device->release(device, (void *)arrays->factors);
 }

@@ -1,7 +1,11 @@
 /* psatd.c: one step of the pseudo-spectral analytical time-domain (PSATD) solver. */
 #include "spectra.h"
 
+#include "rapidity/math/lanes.h"
+
 #include <stdlib.h>
+
+enum { E_BITS = 7 }; /* its components, for an op */
 
 typedef struct {
     rp_spectra *domain, *layers; /* the second is NULL without a PML */
@@ -25,8 +29,8 @@ static bool corrects_by_change(const rp_plasma_config *config)
 
 static int part_count(const rp_plasma_config *config)
 {
-    int8_t slots[RP_MOST_PARTS];
-    return rp_find_part_slots(config, slots);
+    int8_t components[RP_MOST_PARTS];
+    return rp_find_parts(config, components);
 }
 
 static int solved_fields(const rp_plasma_config *config)
@@ -36,20 +40,13 @@ static int solved_fields(const rp_plasma_config *config)
 
 static void plan_layers(const rp_plasma *plasma, psatd *self)
 {
-    const int sums = plasma->config->has_cleaning_fields ? RP_MOST_FIELDS : 6,
-              parts = part_count(plasma->config);
+    const int sums = rp_layer_field_count(plasma->config), parts = part_count(plasma->config);
     const int currents = rp_any_layer_takes_charge(plasma->config) ? 3 : 0;
     self->layers = rp_spectra_create(plasma, true, sums + parts + currents);
     self->layer_fields = rp_plan_traffic(self->layers, RP_SPECTRAL_FIELDS, 0, sums);
     self->layer_parts = rp_plan_traffic(self->layers, RP_SPECTRAL_PARTS, sums, parts);
     self->layer_current = rp_plan_traffic(self->layers, RP_SPECTRAL_CURRENT, sums + parts, currents);
-    rp_plan_spectral_damping(self->layers, rp_modes_of(self->layers, sums), &self->damping);
-}
-
-/* The corrected current returns to the patches from the components `first` on. */
-static rp_exchange *route_corrected_current(const psatd *self, int first)
-{
-    return rp_route_to_patches(self->domain, RP_SPECTRAL_CURRENT, &(rp_spectral_traffic){first, .count = 3});
+    rp_plan_spectral_damping(self->layers, true, &self->damping);
 }
 
 static void plan_own_deposits(const rp_plasma_config *config, psatd *self)
@@ -57,7 +54,7 @@ static void plan_own_deposits(const rp_plasma_config *config, psatd *self)
     self->own_current = (rp_spectral_traffic){self->current.first, .count = 3};
     self->own_current.to_arrays =
         rp_route_own_deposits(self->domain, RP_SPECTRAL_CURRENT, &self->own_current);
-    self->own_current.to_patches = route_corrected_current(self, self->current.first);
+    self->own_current.to_patches = rp_route_to_patches(self->domain, RP_SPECTRAL_CURRENT, &self->current);
     if (!config->spectral.corrects_current)
         return;
     self->own_charges =
@@ -80,10 +77,10 @@ static void create(rp_plasma *plasma)
     if (plasma->level.current && spectral->corrects_own_deposits)
         plan_own_deposits(config, self);
     else if (plasma->level.current && (spectral->corrects_current || spectral->has_vay_deposit))
-        self->current.to_patches = route_corrected_current(self, 0);
+        self->current.to_patches = rp_route_to_patches(self->domain, RP_SPECTRAL_CURRENT, &self->current);
     if (spectral->updates_with_charge)
         self->absorbed_charge = rp_route_absorbed_charge(self->domain, &self->charges);
-    rp_plan_spectral_damping(self->domain, NULL, &self->damping);
+    rp_plan_spectral_damping(self->domain, false, &self->damping);
     if (rp_has_face(config, RP_FACE_PML))
         plan_layers(plasma, self);
 }
@@ -99,10 +96,7 @@ static void destroy(rp_plasma *plasma)
         rp_exchange_destroy(all[i]->to_patches);
     }
     rp_exchange_destroy(self->absorbed_charge);
-    for (int i = 0; i < self->damping.count; i++)
-        rp_release_modes(plasma, &self->damping.ops[i]);
-    free(self->damping.ops);
-
+    rp_release_spectral_damping(plasma, &self->damping);
     rp_spectra_destroy(self->domain);
     rp_spectra_destroy(self->layers);
     free(self);
@@ -116,40 +110,40 @@ static void find_modes(const rp_spectra *spectra, const rp_spectral_traffic *val
     rp_spectra_transform(spectra, true, values->first, values->count);
 }
 
-static double *modes_if_any(const rp_spectra *spectra, const rp_spectral_traffic *values)
+static int first_if_any(const rp_spectral_traffic *values)
 {
-    return values->count ? rp_modes_of(spectra, values->first) : NULL;
+    return values->count ? values->first : 0;
 }
 
-/* Turns the modes of the deposits into those of the corrected current, and returns that to the patches by way
- * of the components from `first` on. */
-static void correct_current(rp_plasma *plasma, const psatd *self, const rp_spectral_traffic *current,
-                            const rp_spectral_traffic *charges, int first)
+static uint32_t bits_of(const rp_spectral_traffic *values)
 {
-    const bool corrects = plasma->config->spectral.corrects_current;
-    rp_spectra_apply(self->domain,
-                     &(rp_block_op){.kind = RP_BLOCK_CORRECT,
-                                    .fields = rp_modes_of(self->domain, first),
-                                    .current = modes_if_any(self->domain, current),
-                                    .charge = corrects ? modes_if_any(self->domain, charges) : NULL,
-                                    .has_charge_change = charges->count == 1});
-    rp_spectra_transform(self->domain, false, first, 3);
+    return ((1U << values->count) - 1) << values->first;
+}
+
+/* Takes the current that an op has made of the deposits back to the patches. */
+static void return_current(rp_plasma *plasma, const rp_spectra *domain, const rp_spectral_traffic *current)
+{
+    rp_spectra_transform(domain, false, current->first, 3);
     rp_clear_components(plasma, plasma->level.current_buffer, 3);
-    rp_exchange_run(current->to_patches, plasma->level.current_buffer, self->domain->points);
+    rp_exchange_run(current->to_patches, plasma->level.current_buffer, domain->points);
     rp_exchange_run(plasma->level.current_exchange, plasma->level.current, plasma->level.current_buffer);
 }
 
 static void correct_own_deposits(rp_plasma *plasma, const psatd *self)
 {
     const rp_spectra *domain = self->domain;
+    const rp_spectral_traffic *current = &self->own_current, *charges = &self->own_charges;
     rp_run_stage(plasma->run, "current correction");
-    plasma->run->device->zero(
-        plasma->run->device, rp_modes_of(domain, self->current.first),
-        (size_t)((self->current.count + self->own_charges.count) * domain->component_stride) *
-            sizeof(double));
-    find_modes(domain, &self->own_current, plasma->level.current_buffer);
-    find_modes(domain, &self->own_charges, plasma->level.charge_buffer);
-    correct_current(plasma, self, &self->own_current, &self->own_charges, self->current.first);
+    plasma->run->device->zero(plasma->run->device, domain->points + current->first * domain->component_stride,
+                              (size_t)((current->count + charges->count) * domain->component_stride) *
+                                  sizeof(double));
+    find_modes(domain, current, plasma->level.current_buffer);
+    find_modes(domain, charges, plasma->level.charge_buffer);
+    rp_spectra_apply(domain, &(rp_mode_op){RP_MODES_CORRECT, bits_of(current) | bits_of(charges),
+                                           bits_of(current), current->first, charges->first,
+                                           .change = charges->count == 1 ? charges->first : 0,
+                                           .converts_current = true, .corrects_current = charges->count > 0});
+    return_current(plasma, domain, current);
 }
 
 static bool needs_summed_charges(const rp_plasma *plasma, const psatd *self)
@@ -171,69 +165,75 @@ static void sum_deposits(rp_plasma *plasma)
         rp_sum_charges(plasma);
 }
 
-static void find_modes_of_sources(rp_plasma *plasma, const psatd *self)
-{
-    rp_run_stage(plasma->run, "field solve");
-    find_modes(self->domain, &self->current, plasma->level.current);
-    if (needs_summed_charges(plasma, self))
-        find_modes(self->domain, &self->charges, plasma->level.charges);
-    if (self->current.to_patches)
-        correct_current(plasma, self, &self->current, &self->charges, 0);
-}
-
 /* Absorbed charge is no longer deposited, so its field counts as an error of Gauss's law. An update with the
  * charge, or cleaning, would spread that error over the domain. Where such charge rests, div E therefore
  * takes the place of the charge density. */
 static void overlook_absorbed_charge(const psatd *self)
 {
     const rp_spectra *domain = self->domain;
-    rp_spectra_apply(domain, &(rp_block_op){.kind = RP_BLOCK_GAUSS_ERROR,
-                                            .fields = domain->modes,
-                                            .charge = rp_modes_of(domain, self->charges.first)});
+    rp_spectra_apply(domain, &(rp_mode_op){RP_MODES_GAUSS_ERROR, E_BITS | bits_of(&self->charges),
+                                           bits_of(&self->charges), .charge = self->charges.first});
     rp_spectra_transform(domain, false, self->charges.first, 1);
     rp_exchange_run(self->absorbed_charge, domain->points, domain->points);
     rp_spectra_transform(domain, true, self->charges.first, 1);
 }
 
+static void advance_domain(rp_plasma *plasma, const psatd *self)
+{
+    const rp_plasma_config *config = plasma->config;
+    const bool converts = self->current.to_patches != NULL, has_charges = needs_summed_charges(plasma, self);
+    find_modes(self->domain, &self->current, plasma->level.current);
+    if (has_charges)
+        find_modes(self->domain, &self->charges, plasma->level.charges);
+    find_modes(self->domain, &self->fields, plasma->level.fields);
+    if (self->absorbed_charge)
+        overlook_absorbed_charge(self);
+    const rp_mode_op update = {.kind = needs_general_update(config) ? RP_MODES_GENERAL
+                                       : plasma->level.current      ? RP_MODES_CURRENT
+                                                                    : RP_MODES_VACUUM,
+                               .reads = bits_of(&self->fields) | bits_of(&self->current) |
+                                        (has_charges ? bits_of(&self->charges) : 0),
+                               .writes = bits_of(&self->fields) | (converts ? bits_of(&self->current) : 0),
+                               .current = first_if_any(&self->current),
+                               .charge = first_if_any(&self->charges),
+                               .change = self->absorbed_charge ? self->charges.first + 1 : 0,
+                               .converts_current = converts,
+                               .corrects_current = config->spectral.corrects_current && has_charges,
+                               .updates_with_charge = config->spectral.updates_with_charge && has_charges,
+                               .cleans_e = config->cleans_e,
+                               .cleans_b = config->cleans_b};
+    rp_spectra_apply(self->domain, &update);
+    if (converts)
+        return_current(plasma, self->domain, &self->current);
+    rp_spectra_transform(self->domain, false, 0, self->fields.count);
+}
+
+/* On a grid at rest, the op finds only what the parts gain. */
 static void advance_layers(const rp_plasma *plasma, const psatd *self)
 {
     const rp_spectra *layers = self->layers;
+    const bool drifts = rp_is_galilean(plasma->config);
     const double *parts = *rp_field_named(&plasma->level, RP_SPLIT_FIELD)->values;
+    const uint32_t of_fields = bits_of(&self->layer_fields), of_parts = bits_of(&self->layer_parts);
     find_modes(layers, &self->layer_fields, plasma->level.fields);
-    if (rp_is_galilean(plasma->config))
+    if (drifts)
         find_modes(layers, &self->layer_parts, parts);
     find_modes(layers, &self->layer_current, plasma->level.current);
-    rp_spectra_apply(layers, &(rp_block_op){.kind = RP_BLOCK_LAYER,
-                                            .fields = layers->modes,
-                                            .parts = rp_modes_of(layers, self->layer_parts.first),
-                                            .current = modes_if_any(layers, &self->layer_current),
-                                            .cleans_e = plasma->config->has_cleaning_fields});
+    rp_mode_op op = {RP_MODES_LAYER, of_fields | (drifts ? of_parts : 0) | bits_of(&self->layer_current),
+                     of_fields | of_parts, first_if_any(&self->layer_current),
+                     .cleans_e = plasma->config->has_cleaning_fields};
+    rp_find_parts(plasma->config, op.parts);
+    rp_spectra_apply(layers, &op);
     rp_spectra_transform(layers, false, 0, self->layer_fields.count + self->layer_parts.count);
-    if (!rp_is_galilean(plasma->config)) /* the arrays hold only what the parts gain */
+    if (!drifts)
         rp_exchange_run(self->layer_parts.to_arrays, layers->points, parts);
 }
 
 static void advance(rp_plasma *plasma)
 {
-    const rp_plasma_config *config = plasma->config;
-    psatd *self = plasma->solver_state;
-    find_modes_of_sources(plasma, self);
-    find_modes(self->domain, &self->fields, plasma->level.fields);
-    if (self->absorbed_charge)
-        overlook_absorbed_charge(self);
-    const rp_block_op update = {
-        .kind = needs_general_update(config) ? RP_BLOCK_GENERAL
-                : plasma->level.current      ? RP_BLOCK_CURRENT
-                                             : RP_BLOCK_VACUUM,
-        .fields = self->domain->modes,
-        .current = modes_if_any(self->domain, &self->current),
-        .charge = config->spectral.updates_with_charge ? modes_if_any(self->domain, &self->charges) : NULL,
-        .has_gauss_error = self->absorbed_charge != NULL,
-        .cleans_e = config->cleans_e,
-        .cleans_b = config->cleans_b};
-    rp_spectra_apply(self->domain, &update);
-
-    rp_spectra_transform(self->domain, false, 0, self->fields.count);
+    const psatd *self = plasma->solver_state;
+    rp_run_stage(plasma->run, "field solve");
+    advance_domain(plasma, self);
     if (self->layers)
         advance_layers(plasma, self);
     for (int i = 0; i < self->damping.count; i++)
@@ -253,7 +253,7 @@ static void divergence_of_e(const rp_plasma *plasma, double *out)
     const rp_spectra *domain = self->domain;
     find_modes(domain, &(rp_spectral_traffic){.count = 3, .to_arrays = self->fields.to_arrays},
                plasma->level.fields);
-    rp_spectra_apply(domain, &(rp_block_op){.kind = RP_BLOCK_DIVERGENCE, .fields = domain->modes});
+    rp_spectra_apply(domain, &(rp_mode_op){RP_MODES_DIVERGENCE, E_BITS, .writes = 1});
     rp_spectra_transform(domain, false, 0, 1);
     const rp_halo halo = {1, .above = 1};
     rp_exchange *back = rp_route_to_patches(domain, RP_SPECTRAL_CHARGES, &(rp_spectral_traffic){.count = 1});
@@ -285,14 +285,27 @@ static void measure_boxes(const rp_plasma_config *config, bool of_layers, int ra
     *on_rank = *largest * ceil(boxes / ranks) * (of_layers ? layers : 1.0);
 }
 
+static int most_components(const rp_plasma_config *config)
+{
+    return solved_fields(config) + (rp_model_species_count(config) ? 3 : 0) +
+           (rp_steps_need_charge(config) ? 2 : 0);
+}
+
+/* The buffer holds a vector of complex lines along the last axis for each component. */
+double rp_spectral_buffer_bytes(const rp_plasma_config *config)
+{
+    const int last = config->grid.dims - 1;
+    const int64_t length = rp_box_start(config, last, 1) + 2 * (int64_t)config->spectral.guards[last];
+    return (last ? (double)length : 1.0) * (most_components(config) + part_count(config)) * RP_DOUBLE_LANES *
+           sizeof(rp_complex);
+}
+
 /* On several ranks, messages carry about half of the boxes' values, and all of the slabs'. */
 static double doubles(const rp_plasma_config *config, int ranks, double points)
 {
     (void)points;
     const rp_grid *grid = &config->grid;
-    const int fields = solved_fields(config);
-    const int components =
-        fields + (rp_model_species_count(config) ? 3 : 0) + (rp_steps_need_charge(config) ? 2 : 0);
+    const int components = most_components(config);
     double largest = 0.0, on_rank = 0.0;
     if (config->spectral.is_global) {
         const int64_t holders =

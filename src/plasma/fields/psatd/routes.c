@@ -1,25 +1,26 @@
 /* routes.c: which values go from the patches to the transforms, and which come back. */
 #include "spectra.h"
 
-int rp_find_part_slots(const rp_plasma_config *config, int8_t slots[RP_MOST_PARTS])
+int rp_find_parts(const rp_plasma_config *config, int8_t components[RP_MOST_PARTS])
 {
     int count = 0;
     for (int part = 0; part < RP_MOST_PARTS; part++) {
         bool varies = false;
         for (int axis = 0; axis < config->grid.dims; axis++)
             varies = varies || rp_component_along(config->grid.dims, axis) == rp_direction_of_part(part);
-        slots[part] = (int8_t)(varies && part < rp_split_count(config) ? count++ : -1);
+        components[part] =
+            (int8_t)(varies && part < rp_split_count(config) ? rp_layer_field_count(config) + count++ : -1);
     }
     return count;
 }
 
-/* Where the patches hold the component that the arrays have at `index`. */
+/* Where the patches hold what is number `index` of its kind in the arrays. */
 static int index_in_patches(const rp_spectra *spectra, rp_spectral_quantity what, int index)
 {
-    int8_t slots[RP_MOST_PARTS];
-    rp_find_part_slots(spectra->plasma->config, slots);
+    int8_t components[RP_MOST_PARTS];
+    rp_find_parts(spectra->plasma->config, components);
     for (int part = 0; what == RP_SPECTRAL_PARTS && part < RP_MOST_PARTS; part++)
-        if (slots[part] == index)
+        if (components[part] == rp_layer_field_count(spectra->plasma->config) + index)
             return part;
     return index;
 }

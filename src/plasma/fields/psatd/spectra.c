@@ -27,8 +27,8 @@ static void lay_out_slabs(rp_spectra *spectra, int components)
     spectra->component_stride = slabs->component_stride;
     if (plasma->run->comm->rank < slabs->holders) {
         rp_array_group *group = add_group(spectra);
-        group->op.count = 1;
-        rp_tabulate_modes(plasma, cells, slabs->entries, &group->op);
+        group->arrays.count = 1;
+        rp_tabulate_modes(plasma, cells, slabs->entries, &group->arrays);
     }
 }
 
@@ -61,10 +61,9 @@ static void lay_out_shape(rp_spectra *spectra, int64_t first, int64_t *used)
     if (spec.count == 0)
         return;
     rp_array_group *group = add_group(spectra);
-    *group = (rp_array_group){
-        plasma->run->device->spectral->plan(&spec), {.count = spec.count, .spacing = spacing}, offset};
+    *group = (rp_array_group){plasma->run->device->spectral->plan(&spec), {.count = spec.count}, offset};
     rp_tabulate_modes(plasma, spec.size, (rp_box){.hi = {spec.size[0] / 2 + 1, spec.size[1], spec.size[2]}},
-                      &group->op);
+                      &group->arrays);
 }
 
 static void lay_out_boxes(rp_spectra *spectra, bool of_layers, int components)
@@ -110,7 +109,7 @@ void rp_spectra_destroy(rp_spectra *spectra)
     rp_device *device = spectra->plasma->run->device;
     for (int i = 0; i < spectra->group_count; i++) {
         device->spectral->destroy(spectra->groups[i].transform);
-        rp_release_modes(spectra->plasma, &spectra->groups[i].op);
+        rp_release_modes(spectra->plasma, &spectra->groups[i].arrays);
     }
     if (!spectra->slabs) {
         device->release(device, spectra->points);
@@ -127,32 +126,21 @@ void rp_spectra_transform(const rp_spectra *spectra, bool forward, int first_com
     if (spectra->slabs)
         rp_slabs_transform(spectra->slabs, forward, first_component, count);
     for (int i = 0; !spectra->slabs && i < spectra->group_count; i++)
-        spectra->plasma->run->device->spectral->run(spectra->groups[i].transform, forward,
-                                                    rp_modes_of(spectra, first_component) +
-                                                        spectra->groups[i].offset,
-                                                    count, spectra->component_stride);
+        spectra->plasma->run->device->spectral->run(
+            spectra->groups[i].transform, forward,
+            spectra->modes + first_component * spectra->component_stride + spectra->groups[i].offset, count,
+            spectra->component_stride);
 }
 
-static double *moved(double *component, int64_t offset)
+void rp_spectra_apply(const rp_spectra *spectra, const rp_mode_op *op)
 {
-    return component ? component + offset : NULL;
-}
-
-void rp_spectra_apply(const rp_spectra *spectra, const rp_block_op *op)
-{
-    for (int i = 0; i < spectra->group_count; i++) {
-        const int64_t offset = spectra->groups[i].offset;
-        rp_block_op own = spectra->groups[i].op;
-        own.kind = op->kind;
-        own.cleans_e = op->cleans_e;
-        own.cleans_b = op->cleans_b;
-        own.has_gauss_error = op->has_gauss_error;
-        own.has_charge_change = op->has_charge_change;
-        own.component_stride = spectra->component_stride;
-        own.fields = op->fields + offset;
-        own.parts = moved(op->parts, offset);
-        own.current = moved(op->current, offset);
-        own.charge = moved(op->charge, offset);
-        spectra->plasma->run->device->spectral->apply(&own);
+    const rp_slabs *slabs = spectra->slabs;
+    for (const rp_array_group *group = spectra->groups; group < spectra->groups + spectra->group_count;
+         group++) {
+        rp_mode_arrays arrays = group->arrays;
+        arrays.modes = spectra->modes + group->offset;
+        arrays.component_stride = spectra->component_stride;
+        const rp_transform *last = !slabs ? group->transform : slabs->along ? slabs->along : slabs->across;
+        spectra->plasma->run->device->spectral->apply_to_modes(last, &arrays, op);
     }
 }

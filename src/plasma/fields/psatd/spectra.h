@@ -4,6 +4,7 @@
 #include "plasma/module.h"
 
 #include "rapidity/physics/pic/block_ops.h"
+#include "rapidity/physics/pic/mode_ops.h"
 #include "rapidity/slabs.h"
 
 /* ---- boxes.c: WarpX's boxes, on which the results of local transforms depend. ---- */
@@ -31,17 +32,18 @@ static inline int rp_factor_count(const rp_plasma_config *config)
     return rp_is_galilean(config) ? RP_ALL_FACTORS : RP_REAL_FACTORS;
 }
 
-/* Sets an op's size, axes, factors and scale, for the `entries` among the modes of an array of so many
+/* Sets the size, the tables and the scale, for the `entries` among the modes of an array of so many
  * `points`. */
-void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box entries, rp_block_op *op);
-void rp_release_modes(const rp_plasma *plasma, const rp_block_op *op);
+void rp_tabulate_modes(const rp_plasma *plasma, const int64_t points[3], rp_box entries,
+                       rp_mode_arrays *arrays);
+void rp_release_modes(const rp_plasma *plasma, const rp_mode_arrays *arrays);
 
 /* ---- spectra.c. All of it is collective. ---- */
 
 /* This rank's arrays of one shape. */
 typedef struct {
     rp_transform *transform; /* NULL if they are slabs */
-    rp_block_op op;
+    rp_mode_arrays arrays;
     int64_t offset;
 } rp_array_group;
 
@@ -61,14 +63,7 @@ typedef struct {
 rp_spectra *rp_spectra_create(const rp_plasma *plasma, bool of_layers, int components);
 void rp_spectra_destroy(rp_spectra *spectra); /* accepts NULL */
 void rp_spectra_transform(const rp_spectra *spectra, bool forward, int first_component, int count);
-/* Runs an op on all arrays. `op` gives the kind, the switches and the components; each group gives the
- * rest. */
-void rp_spectra_apply(const rp_spectra *spectra, const rp_block_op *op);
-
-static inline double *rp_modes_of(const rp_spectra *spectra, int component)
-{
-    return spectra->modes + component * spectra->component_stride;
-}
+void rp_spectra_apply(const rp_spectra *spectra, const rp_mode_op *op);
 
 /* ---- routes.c: the exchanges between the patches and the arrays. ---- */
 
@@ -85,9 +80,14 @@ typedef struct {
     rp_exchange *to_arrays, *to_patches;
 } rp_spectral_traffic;
 
-/* The arrays hold only the parts of a PML's fields that have their derivative along an axis of the grid,
- * since the others stay zero. Sets each part's place among them, or -1, and returns their number. */
-int rp_find_part_slots(const rp_plasma_config *config, int8_t slots[RP_MOST_PARTS]);
+/* A PML's arrays hold its fields, and then those of their parts that have their derivative along an axis of
+ * the grid; the others stay zero. Sets each part's component, or -1, and returns the number of those held. */
+int rp_find_parts(const rp_plasma_config *config, int8_t components[RP_MOST_PARTS]);
+
+static inline int rp_layer_field_count(const rp_plasma_config *config)
+{
+    return config->has_cleaning_fields ? RP_MOST_FIELDS : 6;
+}
 
 rp_exchange *rp_route_to_patches(const rp_spectra *spectra, rp_spectral_quantity what,
                                  const rp_spectral_traffic *values);
@@ -107,5 +107,6 @@ typedef struct {
     int count;
 } rp_block_op_list;
 
-/* `parts` is NULL for the damped faces of the domain's own boxes. */
-void rp_plan_spectral_damping(const rp_spectra *spectra, double *parts, rp_block_op_list *list);
+/* Adds the ops for a PML's boxes, or for the damped faces of the domain's own. */
+void rp_plan_spectral_damping(const rp_spectra *spectra, bool is_layer, rp_block_op_list *list);
+void rp_release_spectral_damping(const rp_plasma *plasma, const rp_block_op_list *list);
