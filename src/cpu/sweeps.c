@@ -110,7 +110,6 @@ RP_HD void sweep_ckc(const rp_sweep *sweep, rp_curl_form form, const int lo[3], 
     }
 EACH_WIDE_FORM(DEFINE_CKC_FORM, rp_op_faraday_ckc)
 
-/* The inner loop runs across the rows, which are short in most boxes. */
 #define DEFINE_BOX_SWEEP(kind, function)                                                                     \
     static void sweep_##function(const rp_sweep *sweep, const int lo[3], const int hi[3])                    \
     {                                                                                                        \
@@ -119,9 +118,9 @@ EACH_WIDE_FORM(DEFINE_CKC_FORM, rp_op_faraday_ckc)
         const int first = lo[0] - box.lo[0], end = hi[0] - box.lo[0];                                        \
         const int first_row = lo[1] - box.lo[1], end_row = hi[1] - box.lo[1];                                \
         for (int k = lo[2] - box.lo[2]; k < hi[2] - box.lo[2]; k++)                                          \
-            for (int i = first; i < end; i += RP_LANES)                                                      \
-                for (int j = first_row; j < end_row; j++)                                                    \
-                    function(&op, &box, rp_box_points_at(&op, &box, i, j, k, end - i));                      \
+            for (int j = first_row; j < end_row; j++) \
+                for (int i = first; i < end; i += RP_LANES) \
+                    function(&op, &box, rp_box_points_at(&op, &box, i, j, k, end - i)); \
     }
 RP_BOX_OPS(DEFINE_BOX_SWEEP)
 

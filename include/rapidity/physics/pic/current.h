@@ -35,6 +35,13 @@ RP_HD void rp_esirkepov_factors(int points, rp_deposit_style style, const rp_rea
     }
 }
 
+/* Fused multiply-adds may round two equal shapes differently. With this charge, a particle that stays in place
+ * along an axis has no current along it at all, so the solver can skip what nothing drives. */
+RP_HD rp_real rp_moving_charge(rp_real from, rp_real to, rp_real charge)
+{
+    return rp_select(from == to, rp_splat(0.0), charge);
+}
+
 /* For a move from fraction `from` to `to` inside one bin: order + 1 nodes. */
 RP_HD void rp_esirkepov_within_bin(int order, rp_deposit_style style, rp_real from, rp_real to,
                                    rp_real charge, rp_current_factors *factors)
@@ -42,7 +49,7 @@ RP_HD void rp_esirkepov_within_bin(int order, rp_deposit_style style, rp_real fr
     rp_real before[RP_MAX_STENCIL], after[RP_MAX_STENCIL];
     rp_shape(order, from, before);
     rp_shape(order, to, after);
-    rp_esirkepov_factors(order + 1, style, before, after, charge, factors);
+    rp_esirkepov_factors(order + 1, style, before, after, rp_moving_charge(from, to, charge), factors);
 }
 
 /* For a move that may end in a neighbouring bin: order + 2 nodes, which start one node earlier if to < 0.
@@ -55,7 +62,7 @@ RP_HD void rp_esirkepov_across_bins(int order, rp_deposit_style style, rp_real f
     rp_real before[RP_MAX_STENCIL], after[RP_MAX_STENCIL];
     rp_shape_in_wide_stencil(order, from, down, before);
     rp_shape_in_wide_stencil(order, rp_select(down, to + 1.0, rp_select(up, to - 1.0, to)), up, after);
-    rp_esirkepov_factors(order + 2, style, before, after, charge, factors);
+    rp_esirkepov_factors(order + 2, style, before, after, rp_moving_charge(from, to, charge), factors);
 }
 
 /* Direct deposition at the mid-step fraction f: order + 1 means, and order + 2 fluxes from point -1 on. */
