@@ -20,7 +20,7 @@
 enum {
     /* What each species takes in each tile apart from its particles: a count per bin and a start per row. */
     RP_CPU_TILE_BYTES =
-        48 + 4 * (RP_BINS_FOR(RP_SINGLE_LANES) + RP_BINS_FOR(RP_DOUBLE_LANES) / RP_DOUBLE_LANES + 2),
+        56 + 4 * (RP_BINS_FOR(RP_SINGLE_LANES) + RP_BINS_FOR(RP_DOUBLE_LANES) / RP_DOUBLE_LANES + 2),
     /* The threads that fill sums of their own, such as a histogram's bins, hold about this many at most. */
     RP_CPU_THREAD_SUMS = 1 << 23,
 };

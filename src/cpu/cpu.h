@@ -60,14 +60,14 @@ RP_HD int64_t rp_handover_size(int attributes)
     return (int64_t)((sizeof(rp_handover) + attributes * sizeof(rp_scalar) + 7) / 8 * 8);
 }
 
-RP_HD rp_handover *rp_add_handover(rp_worker *worker, int attributes)
+RP_HD char *rp_add_handovers(rp_worker *worker, int count, int attributes)
 {
     const int64_t start = worker->handover_bytes;
-    worker->handover_bytes += rp_handover_size(attributes);
+    worker->handover_bytes += count * rp_handover_size(attributes);
     if (worker->handover_bytes > worker->handover_capacity)
         worker->handovers =
             rp_reserve(worker->handovers, &worker->handover_capacity, worker->handover_bytes, 1);
-    return (rp_handover *)(worker->handovers + start);
+    return worker->handovers + start;
 }
 
 /* Counts a particle that is dropped at a wall, and its energy. */

@@ -15,12 +15,20 @@ static rp_real *move_vectors(rp_real *old, int64_t kept, int64_t capacity)
     return vectors;
 }
 
+/* A long list that grows gets room to double, so that a beam which streams into a tile is seldom copied. */
 void rp_list_resize(rp_particle_list *list, int width, int64_t capacity)
 {
-    const int64_t used = rp_divide_up(list->count, RP_LANES) * width;
+    enum { LONG_LIST = 2048 };
     const int64_t blocks = rp_divide_up(capacity, RP_LANES);
-    list->blocks = move_vectors(list->blocks, used, blocks * width);
-    memset(list->blocks + used, 0, (size_t)(blocks * width - used) * sizeof(rp_real));
+    int64_t ready = list->capacity / RP_LANES;
+    if (capacity < list->capacity || capacity > list->allocated) {
+        const int64_t allocated =
+            capacity > rp_max(list->capacity, LONG_LIST) && list->count ? 2 * blocks : blocks;
+        ready = rp_divide_up(list->count, RP_LANES);
+        list->blocks = move_vectors(list->blocks, ready * width, allocated * width);
+        list->allocated = allocated * RP_LANES;
+    }
+    memset(list->blocks + ready * width, 0, (size_t)((blocks - ready) * width) * sizeof(rp_real));
     list->capacity = blocks * RP_LANES;
 }
 

@@ -38,6 +38,7 @@ enum {
 typedef struct {
     rp_real *blocks;
     int64_t count, capacity;
+    int64_t allocated; /* what lies beyond the capacity is not yet zeroed, and so takes no memory */
 } rp_particle_list;
 
 /* It starts zeroed, and has the same size in both precisions. */

@@ -25,6 +25,11 @@ RP_HD rp_real rp_sqrt(rp_real value)
     return sqrt(value);
 }
 
+RP_HD rp_real rp_inverse_sqrt(rp_real value)
+{
+    return 1.0 / sqrt(value);
+}
+
 RP_HD rp_real rp_select(rp_mask mask, rp_real if_set, rp_real otherwise)
 {
     return mask ? if_set : otherwise;

@@ -2,6 +2,7 @@
 #include "charge.h"
 #include "flush.h"
 #include "push.h"
+#include "rest.h"
 #include "sort.h"
 
 #ifndef RP_SINGLE
@@ -11,6 +12,7 @@
 /* The work space of one thread. */
 typedef struct {
     tile_job job;
+    const rp_tile *next_tile;
     const rp_pic_step *input;
     deposit_rule rule;
     prefetch_plan prefetch;
@@ -57,6 +59,39 @@ STAGE leaving_lanes move_rows(tile_step *step, const block_batch *batch)
     return leaving;
 }
 
+/* A list is advanced from its end. Returns the first particle of the batch that ends at `end`. */
+RP_HD int64_t batch_before(int64_t end)
+{
+    return rp_max(rp_divide_up(end, RP_LANES) * RP_LANES - LIST_BATCH, 0);
+}
+
+RP_HD void aim_at_list(const rp_particle_list *list, int width, int64_t first, block_batch *next)
+{
+    aim_at(list->blocks + first / RP_LANES * width, width, next);
+}
+
+/* Aims at what is advanced first in a tile's lists from `species` on, or else in the next tile. */
+static void aim_ahead(const tile_step *step, int species, block_batch *next)
+{
+    const rp_pic *pic = step->job.pic;
+    const int count = pic->model->species_count;
+    for (int turn = species; turn < 3 * count; turn++) {
+        const int index = turn - (turn >= count ? count : 0) - (turn >= 2 * count ? count : 0);
+        const bool in_rows = turn >= count && turn < 2 * count;
+        const rp_particle_tile *particles =
+            &(turn < count ? step->job.tile : step->next_tile)->particles[index];
+        const rp_particle_list *list = &particles->overflow;
+        if (in_rows && particles->binned) {
+            aim_at(particles->blocks, pic->stored_attributes[index], next);
+            return;
+        }
+        if (!in_rows && list->count) {
+            aim_at_list(list, pic->stored_attributes[index] + 1, batch_before(list->count), next);
+            return;
+        }
+    }
+}
+
 static void advance_rows(tile_step *step)
 {
     const tile_job *job = &step->job;
@@ -65,6 +100,10 @@ static void advance_rows(tile_step *step)
     take_from_rows(&cursor, batch);
     while (batch->count) {
         take_from_rows(&cursor, next);
+        if (next->count == 0) {
+            aim_ahead(step, 0, next);
+            prefetch_beyond(batch, next, LIST_BATCH / RP_LANES);
+        }
         gather_and_push(step, batch, next);
         const leaving_lanes leaving = move_rows(step, batch);
         take_movers(job, batch, step->paths, &leaving);
@@ -79,25 +118,6 @@ static void advance_rows(tile_step *step)
     }
 }
 
-/* The last batch of a list, which is the first to be advanced. */
-RP_HD int64_t last_batch(const rp_particle_list *list)
-{
-    return (rp_divide_up(list->count, LIST_BATCH) - 1) * LIST_BATCH;
-}
-
-/* Aims at the batch that is advanced first in a tile's lists from `species` on. Returns false if there is
- * none. */
-static bool aim_at_tile(const rp_pic *pic, const rp_tile *tile, int species, block_batch *next)
-{
-    while (species < pic->model->species_count && !tile->particles[species].overflow.count)
-        species++;
-    if (species == pic->model->species_count)
-        return false;
-    const rp_particle_list *list = &tile->particles[species].overflow;
-    aim_at_list(list, pic->stored_attributes[species] + 1, last_batch(list), next);
-    return true;
-}
-
 STAGE void move_list(const rp_pic_model *model, const block_batch *batch, track *paths)
 {
     for (int b = 0; b < batch->count; b++)
@@ -105,18 +125,21 @@ STAGE void move_list(const rp_pic_model *model, const block_batch *batch, track 
 }
 
 /* Pushes, moves, deposits and places a species' overflow list. */
-static void advance_overflow(tile_step *step, int species, const rp_tile *next_tile)
+static void advance_overflow(tile_step *step, int species)
 {
     const tile_job *job = &step->job;
     const rp_pic *pic = job->pic;
     const int attributes = pic->stored_attributes[species];
     block_batch *batch = &step->batches[0], *next = &step->batches[1];
     rp_particle_list rest = job->tile->particles[species].overflow;
-    for (int64_t first = last_batch(&rest); first >= 0; rest.count = first, first -= LIST_BATCH) {
+    for (; rest.count; rest.count = batch_before(rest.count)) {
+        const int64_t first = batch_before(rest.count);
         take_from_list(&rest, species, attributes, attributes + 1, first, batch);
-        if (first ||
-            !(aim_at_tile(pic, job->tile, species + 1, next) || aim_at_tile(pic, next_tile, 0, next)))
-            aim_at_list(&rest, attributes + 1, first - LIST_BATCH, next);
+        if (first)
+            aim_at_list(&rest, attributes + 1, batch_before(first), next);
+        else
+            aim_ahead(step, species + 1, next);
+        prefetch_beyond(batch, next, LIST_BATCH / RP_LANES);
         gather_and_push(step, batch, next);
         move_list(pic->model, batch, step->paths);
         if (rp_deposits_in_step(&pic->model->species[species]))
@@ -158,6 +181,14 @@ static bool takes_part(const tile_step *step, int species)
     return kind->pushed || kind->has_prescribed_motion || step->input->shift;
 }
 
+static bool is_empty(const tile_step *step)
+{
+    for (int species = 0; species < step->job.pic->model->species_count; species++)
+        if (rp_count_in_tile(&step->job.tile->particles[species]) && takes_part(step, species))
+            return false;
+    return true;
+}
+
 /* Copies the fields that the tile's particles will gather, and notes where its lists will deposit. Returns
  * the number of particles. */
 static int64_t prepare_tile(tile_step *step)
@@ -177,7 +208,7 @@ static int64_t prepare_tile(tile_step *step)
         binned += particles->binned;
         listed += particles->overflow.count;
     }
-    if (binned + listed > 0 && !step->input->skips_push)
+    if (!step->input->skips_push)
         step->window = window_on(pic, tile, step->input->fields, binned, &step->fields);
     if (lines && !step->input->skips_push)
         copy_to_nodes(pic, tile, step->input->fields, lines, step->fields.nodes);
@@ -197,20 +228,22 @@ static void arrange_if_due(const tile_job *job, int species)
                         &job->worker->spares[species]);
 }
 
-static void advance_tile(tile_step *step, const rp_box *patch, const rp_tile *next_tile)
+static void advance_tile(tile_step *step, const rp_box *patch)
 {
     tile_job *job = &step->job;
     const rp_pic *pic = job->pic;
-    const int64_t count = prepare_tile(step);
-    if (count == 0)
+    if (is_empty(step))
         return;
     job->bounds = bounds_of(job, patch);
-    plan_prefetch(&step->prefetch, pic, step->input, job->tile, next_tile, count);
+    if (!job->bounds.evicts && stays_at_rest(pic, step->input, job->tile))
+        return;
+    const int64_t count = prepare_tile(step);
+    plan_prefetch(&step->prefetch, pic, step->input, job->tile, step->next_tile, count);
     advance_rows(step);
     for (int species = 0; species < pic->model->species_count; species++) {
         if (!takes_part(step, species))
             continue;
-        advance_overflow(step, species, next_tile);
+        advance_overflow(step, species);
         if (job->worker->movers[species].count && rp_deposits_in_step(&pic->model->species[species]))
             deposit_movers(step, species);
         if (job->worker->movers[species].count)
@@ -239,7 +272,8 @@ static void advance_pencil(const rp_pic *pic, rp_worker *worker, const rp_pencil
     for (int64_t index = pencil->first; index < pencil->end; index++) {
         rp_tile *tile = step->job.tile = &pic->tiles[index];
         tile->handovers = (rp_handover_range){worker, worker->handover_bytes, 0};
-        advance_tile(step, &patch, &pic->tiles[index + 1 == pencil->end ? pencil[1].first : index + 1]);
+        step->next_tile = &pic->tiles[index + 1 == pencil->end ? pencil[1].first : index + 1];
+        advance_tile(step, &patch);
         tile->handovers.end = worker->handover_bytes;
     }
 }

@@ -25,8 +25,9 @@ enum { PUSHED_SPECIES = -1, ALL_SPECIES = -2 };
 typedef struct {
     const rp_pic_model *model;
     const rp_tile *tile;
-    const int *attributes; /* [species] as stored */
-    int only_species;      /* a species, or PUSHED_SPECIES or ALL_SPECIES */
+    const int *attributes;          /* [species] as stored */
+    int only_species;               /* a species, or PUSHED_SPECIES or ALL_SPECIES */
+    int first_species, end_species; /* those outside have no wanted rows */
     int first_bin, species, slots_left;
 } row_cursor;
 
@@ -43,10 +44,14 @@ RP_HD bool is_wanted(const row_cursor *cursor, int species)
 RP_HD row_cursor start_of_rows(const rp_pic *pic, const rp_tile *tile, int only_species)
 {
     const rp_pic_model *model = pic->model;
-    row_cursor cursor = {model, tile, pic->stored_attributes, only_species, TILE_BINS, -1, 0};
-    for (int species = 0; species < model->species_count; species++)
-        if (is_wanted(&cursor, species) && tile->particles[species].binned)
+    row_cursor cursor = {model, tile, pic->stored_attributes, only_species, .first_bin = TILE_BINS};
+    for (int species = model->species_count - 1; species >= 0; species--)
+        if (is_wanted(&cursor, species) && tile->particles[species].binned) {
+            cursor.end_species = (int)rp_max(cursor.end_species, species + 1);
+            cursor.first_species = species;
             cursor.first_bin = 0;
+        }
+    cursor.species = cursor.first_species - 1;
     return cursor;
 }
 
@@ -61,12 +66,15 @@ RP_HD int row_height(const int *counts)
 
 RP_HD void step_to_next_stack(row_cursor *cursor)
 {
-    if (++cursor->species == cursor->model->species_count) {
-        cursor->species = 0;
+    if (++cursor->species == cursor->end_species) {
+        cursor->species = cursor->first_species;
         cursor->first_bin += RP_LANES;
     }
-    if (cursor->first_bin < TILE_BINS && is_wanted(cursor, cursor->species))
-        cursor->slots_left = row_height(&cursor->tile->particles[cursor->species].counts[cursor->first_bin]);
+    if (cursor->first_bin < TILE_BINS && is_wanted(cursor, cursor->species)) {
+        const int *start =
+            &cursor->tile->particles[cursor->species].row_start[(unsigned)cursor->first_bin / RP_LANES];
+        cursor->slots_left = start[1] - start[0];
+    }
 }
 
 /* Fills a batch with the next blocks of the rows. After the last row it leaves the batch empty. */
@@ -84,7 +92,7 @@ STAGE void take_from_rows(row_cursor *position, block_batch *batch)
         const rp_mask counts =
             __builtin_convertvector(*(const row_counts *)&particle_tile->counts[cursor.first_bin], rp_mask);
         rp_real *bottom = (rp_real *)rp_binned_particle(particle_tile, attributes, cursor.first_bin, 0);
-        for (const int end = (int)rp_min(BATCH, count + cursor.slots_left); count < end; count++) {
+        while (count < BATCH && cursor.slots_left) {
             const int slot = --cursor.slots_left;
             batch->block[count] = bottom + (int64_t)slot * attributes;
             batch->species[count] = cursor.species;
@@ -92,6 +100,7 @@ STAGE void take_from_rows(row_cursor *position, block_batch *batch)
             batch->slot[count] = slot;
             batch->bins[count] = cursor.first_bin + rp_lane_numbers();
             batch->live[count] = counts > slot;
+            count += rp_mask_bits(counts > slot) != 0;
         }
     }
     batch->count = count;
@@ -117,11 +126,17 @@ RP_HD void take_from_list(const rp_particle_list *list, int species, int attribu
     *last = (*last & batch->live[batch->count - 1]) | ((*last)[0] & ~batch->live[batch->count - 1]);
 }
 
-/* Makes `next` stand for a list's batch from `first` on, for prefetching alone. */
-RP_HD void aim_at_list(const rp_particle_list *list, int width, int64_t first, block_batch *next)
+/* Bit p is set for each particle p of a list's batch. */
+RP_HD uint64_t particles_of(const block_batch *batch)
 {
-    RP_UNROLLED(b, LIST_BATCH / RP_LANES)
-        next->block[b] = list->blocks + (rp_max(first, 0) / RP_LANES + b) * width;
+    return UINT64_MAX >> (64 - batch->list_count);
+}
+
+/* Makes `next` stand for the blocks from `first` on, for prefetching alone. They need not all exist. */
+RP_HD void aim_at(const rp_real *first, int width, block_batch *next)
+{
+    RP_UNROLLED(b, BATCH)
+        next->block[b] = (rp_real *)first + (int64_t)b * width;
 }
 
 /* Each of three stages prefetches a third of the next batch, since asking for all of it at once would
@@ -142,4 +157,12 @@ RP_HD void prefetch_rest(const block_batch *batch, const block_batch *next)
         prefetch_block(next, b, 1);
         prefetch_block(next, b, 2);
     }
+}
+
+/* The stages prefetch as many blocks as their own batch has. This asks for the others, up to `count`. */
+RP_HD void prefetch_beyond(const block_batch *batch, const block_batch *next, int count)
+{
+    for (int b = batch->count; b < count; b++)
+        RP_UNROLLED(attribute, BASIC_ATTRIBUTES + 1)
+            __builtin_prefetch(next->block[b] + attribute, 0, 2);
 }

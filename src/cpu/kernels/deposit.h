@@ -27,7 +27,6 @@ typedef struct {
     rp_real strip[2][MAX_STRIP_VECTORS][LIST_BATCH]; /* [MEAN, SPREAD][vector][particle] */
     rp_scalar across[2][3][WIDE][LIST_BATCH];        /* [axis - 1][MEAN, SPREAD, FLUX][point][particle] */
     rp_integer first_strip[LIST_BATCH];
-    uint64_t crosses[3]; /* in 3D, bit p is set if particle p changes bin along the axis */
 } list_factors;
 
 /* Both arrays of sums start at the lowest point that the tile can reach, and are zero between tiles. */

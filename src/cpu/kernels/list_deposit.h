@@ -81,9 +81,6 @@ RP_HD void prepare_list_block(const deposit_rule *rule, rp_deposit deposit, cons
         rp_current_factors factors;
         const rp_mask later = find_wide_factors(rule, deposit, path, axis, &factors);
         first_strip += (bin_coordinates(batch->bins[b], axis) + later) * strip_stride(deposit, axis);
-        if (DIMS == 3)
-            list->crosses[axis] |= (uint64_t)rp_mask_bits(batch->live[b] & ~is_fraction(path->to[axis]))
-                                   << b * RP_LANES;
         RP_UNROLLED(i, axis ? WIDE : 0) {
             ((rp_real *)list->across[axis - 1][MEAN][i])[b] = factors.mean[i];
             ((rp_real *)list->across[axis - 1][SPREAD][i])[b] = factors.spread[i];
@@ -160,17 +157,26 @@ RP_HD void add_strips(rp_real *restrict strips, const list_factors *list, rp_dep
     }
 }
 
-/* In 3D the points that only a change of bin adds are left to loops over the particles that need them. */
+/* Bit p is set if particle p changes bin along the axis. */
+RP_HD uint64_t crossing_along(const block_batch *batch, const track *paths, int axis)
+{
+    uint64_t staying = 0;
+    for (int b = 0; axis < DIMS && b < batch->count; b++)
+        staying |= (uint64_t)rp_mask_bits(is_fraction(paths[b].to[axis])) << b * RP_LANES;
+    return ~staying & particles_of(batch);
+}
+
+/* In all but the smallest stencils, the points that only a change of bin adds are left to loops over the
+ * particles that need them. */
 RP_HD void deposit_list_by(tile_current *current, const deposit_rule *rule, rp_deposit deposit,
                            const block_batch *batch, const block_batch *next, const track *paths)
 {
     list_factors *list = &current->list;
-    memset(list->crosses, 0, sizeof list->crosses);
     for (int b = 0; b < batch->count; b++) {
         prefetch_block(next, b, 1);
         prepare_list_block(rule, deposit, &paths[b], batch, b, list);
     }
-    const bool splits = DIMS == 3 && deposit == RP_DEPOSIT_ESIRKEPOV;
+    const bool splits = DIMS > 1 && DIMS + ORDER > 3 && deposit == RP_DEPOSIT_ESIRKEPOV;
     const int points = splits ? NODES : WIDE, vectors = strip_vectors(deposit, points);
     const int usual[3] = {vectors, DIMS > 1 ? points : 1, DIMS > 2 ? points : 1};
     for (int b = 0; b < batch->count; b++) {
@@ -181,16 +187,16 @@ RP_HD void deposit_list_by(tile_current *current, const deposit_rule *rule, rp_d
     }
     if (!splits)
         return;
-    for (uint64_t bits = list->crosses[1]; bits; bits &= bits - 1)
+    for (uint64_t bits = crossing_along(batch, paths, 1); bits; bits &= bits - 1)
         add_strips(current->strips, list, deposit, __builtin_ctzll(bits), (const int[]){0, NODES, 0},
-                   (const int[]){vectors, WIDE, NODES});
-    for (uint64_t bits = list->crosses[2]; bits; bits &= bits - 1)
+                   (const int[]){vectors, WIDE, usual[2]});
+    for (uint64_t bits = DIMS > 2 ? crossing_along(batch, paths, 2) : 0; bits; bits &= bits - 1)
         add_strips(current->strips, list, deposit, __builtin_ctzll(bits), (const int[]){0, 0, NODES},
                    (const int[]){vectors, WIDE, WIDE});
-    for (uint64_t bits = vectors < strip_vectors(deposit, WIDE) ? list->crosses[0] : 0; bits;
+    for (uint64_t bits = vectors < strip_vectors(deposit, WIDE) ? crossing_along(batch, paths, 0) : 0; bits;
          bits &= bits - 1)
         add_strips(current->strips, list, deposit, __builtin_ctzll(bits), (const int[]){vectors, 0, 0},
-                   (const int[]){strip_vectors(deposit, WIDE), WIDE, WIDE});
+                   (const int[]){strip_vectors(deposit, WIDE), WIDE, DIMS > 2 ? WIDE : 1});
 }
 
 STAGE void deposit_list(tile_current *current, deposit_rule rule, const block_batch *batch,

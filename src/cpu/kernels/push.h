@@ -67,12 +67,12 @@ RP_HD rp_vec3 vector_at(const rp_real *components)
     return (rp_vec3){components[0], components[1], components[2]};
 }
 
-RP_HD rp_vec3 pushed_momentum(rp_pusher pusher, double kick, const rp_real *block,
+RP_HD rp_vec3 pushed_momentum(rp_pusher pusher, rp_push_part part, double kick, const rp_real *block,
                               const gathered_fields *gathered)
 {
-    return rp_push(pusher, vector_at(block + RP_MOMENTUM),
-                   rp_scale(rp_splat(kick), vector_at(gathered->component)),
-                   rp_scale(rp_splat(kick), vector_at(gathered->component + 3)));
+    return rp_push_in_part(pusher, part, vector_at(block + RP_MOMENTUM),
+                           rp_scale(rp_splat(kick), vector_at(gathered->component)),
+                           rp_scale(rp_splat(kick), vector_at(gathered->component + 3)));
 }
 
 /* Without B every pusher only adds the two half kicks. */
@@ -91,7 +91,7 @@ RP_HD void push_singles(int pusher, double kick, double gain, rp_real *block, co
     block[RP_MOMENTUM + 2] = rp_add_without_bias(block[RP_MOMENTUM + 2], change.z, gain);
 }
 
-RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *batch,
+RP_HD void push_by(int pusher, rp_push_part part, const rp_pic_model *model, const block_batch *batch,
                    const gathered_fields *gathered)
 {
     const rp_pic_species *species = model->species;
@@ -106,7 +106,7 @@ RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *bat
         const rp_vec3 u = pusher == ELECTRIC_PUSH
                               ? rp_add(vector_at(block + RP_MOMENTUM),
                                        rp_scale(rp_splat(2.0 * kick), vector_at(gathered[b].component)))
-                              : pushed_momentum((rp_pusher)pusher, kick, block, &gathered[b]);
+                              : pushed_momentum((rp_pusher)pusher, part, kick, block, &gathered[b]);
         block[RP_MOMENTUM] = u.x;
         block[RP_MOMENTUM + 1] = u.y;
         block[RP_MOMENTUM + 2] = u.z;
@@ -116,20 +116,24 @@ RP_HD void push_by(int pusher, const rp_pic_model *model, const block_batch *bat
 STAGE void push_momenta(const rp_pic *pic, const block_batch *batch, const gathered_fields *gathered)
 {
     const rp_pic_model *model = pic->model;
-    if (!pic->feels_b)
-        push_by(ELECTRIC_PUSH, model, batch, gathered);
-    else if (model->pusher == RP_PUSH_BORIS)
-        push_by(RP_PUSH_BORIS, model, batch, gathered);
-    else if (model->pusher == RP_PUSH_VAY)
-        push_by(RP_PUSH_VAY, model, batch, gathered);
-    else
-        push_by(RP_PUSH_HIGUERA_CARY, model, batch, gathered);
+    if (!pic->feels_b) {
+        push_by(ELECTRIC_PUSH, RP_WHOLE_PUSH, model, batch, gathered);
+    } else if (model->pusher == RP_PUSH_BORIS) {
+        push_by(RP_PUSH_BORIS, RP_WHOLE_PUSH, model, batch, gathered);
+    } else if (model->pusher == RP_PUSH_HIGUERA_CARY) {
+        push_by(RP_PUSH_HIGUERA_CARY, RP_WHOLE_PUSH, model, batch, gathered);
+    } else if (RP_IS_SINGLE) {
+        push_by(RP_PUSH_VAY, RP_WHOLE_PUSH, model, batch, gathered);
+    } else { /* Its chain of operations is so long that two loops are quicker than one. */
+        push_by(RP_PUSH_VAY, RP_FIRST_HALF, model, batch, gathered);
+        push_by(RP_PUSH_VAY, RP_SECOND_HALF, model, batch, gathered);
+    }
 }
 
 /* v / c along the grid axes; 0 in an empty lane. */
 RP_HD void find_velocity(double rest_energy, const rp_real *block, rp_mask live, rp_real velocity[3])
 {
-    const rp_real inverse_gamma = 1.0 / rp_energy(rest_energy, vector_at(block + RP_MOMENTUM));
+    const rp_real inverse_gamma = rp_inverse_energy(rest_energy, vector_at(block + RP_MOMENTUM));
     RP_UNROLLED(axis, 3)
         velocity[axis] = rp_select(live, inverse_gamma * block[RP_MOMENTUM + rp_component_along(DIMS, axis)],
                                    rp_splat(0.0));

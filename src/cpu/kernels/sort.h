@@ -155,35 +155,45 @@ STAGE void send_away(const tile_job *job, int species, const rp_scalar *particle
     memcpy(&rp_attributes_of(packed)[RP_FRACTION], fraction, sizeof fraction);
 }
 
-/* Notes a particle that leaves the tile for its neighbour in the patch, or else sends it away. */
-RP_HD void hand_over(const tile_job *job, int species, int attributes, const rp_scalar *particle)
+/* The coordinates along an axis, counted from the tile's corner, of the bins that a list's block has moved
+ * to, and the fractions in them. A fraction that is NaN, or was rounded up from just below 0, is not below 1.
+ */
+RP_HD rp_words next_coordinates(const rp_real *block, int attributes, int axis, rp_real *fraction)
 {
-    const unsigned old_bin = rp_overflow_bin(particle, attributes);
-    rp_scalar fraction[DIMS];
-    unsigned bin = 0;
-    int tiles_on = 0;
-    bool is_near = true;
+    const rp_real moved = block[RP_FRACTION + axis], bins_on = rp_floor(moved);
+    *fraction = moved - bins_on;
+    return (rp_words)bin_coordinates((rp_mask)block[attributes], axis) + (rp_words)rp_whole_numbers(bins_on);
+}
+
+/* Notes the lanes of a block that leave the tile for another in the patch, and sends the others away. */
+RP_HD void hand_over(const tile_job *job, int species, int attributes, const rp_real *block, unsigned lanes)
+{
+    rp_real fraction[DIMS];
+    rp_words bins = {0}, tiles_on = {0};
+    rp_mask is_near = ~(rp_mask){0};
     RP_UNROLLED(axis, DIMS) {
-        const rp_scalar moved = particle[(int64_t)(RP_FRACTION + axis) * RP_LANES];
-        const int bins_on = (moved >= 1) - (moved < 0), coordinate = bin_coordinate(old_bin, axis) + bins_on;
-        fraction[axis] = moved - (rp_scalar)bins_on;
-        is_near &=
-            (fraction[axis] >= 0) & (fraction[axis] < 1) &
-            ((unsigned)(coordinate - job->bounds.first_near[axis]) < (unsigned)job->bounds.near_count[axis]);
-        bin |= (unsigned)(coordinate & (tile_side(axis) - 1)) << bin_bit(axis);
-        tiles_on += (coordinate >> __builtin_ctz(tile_side(axis))) * job->tile_stride[axis];
+        const rp_words coordinate = next_coordinates(block, attributes, axis, &fraction[axis]);
+        is_near &= fraction[axis] < 1.0;
+        is_near &= coordinate - (rp_word)job->bounds.first_near[axis] < (rp_word)job->bounds.near_count[axis];
+        bins |= (coordinate & (rp_word)(tile_side(axis) - 1)) << bin_bit(axis);
+        tiles_on += (rp_words)((rp_mask)coordinate >> __builtin_ctz(tile_side(axis))) *
+                    (rp_word)job->tile_stride[axis];
     }
-    if (!is_near) {
-        send_away(job, species, particle);
-        return;
+    const unsigned near = lanes & rp_mask_bits(is_near);
+    char *next = rp_add_handovers(job->worker, __builtin_popcount(near), attributes);
+    for (unsigned bits = near; bits; bits &= bits - 1, next += rp_handover_size(attributes)) {
+        const int lane = __builtin_ctz(bits);
+        rp_handover *note = (rp_handover *)next;
+        *note = (rp_handover){&job->tile[(rp_integer)tiles_on[lane]].particles[species], attributes,
+                              (unsigned)bins[lane]};
+        rp_scalar *values = (rp_scalar *)(note + 1);
+        for (int64_t a = 0; a < attributes; a++)
+            values[a] = block[a][lane];
+        RP_UNROLLED(axis, DIMS)
+            values[RP_FRACTION + axis] = fraction[axis][lane];
     }
-    rp_handover *note = rp_add_handover(job->worker, attributes);
-    *note = (rp_handover){&job->tile[tiles_on].particles[species], attributes, bin};
-    rp_scalar *values = (rp_scalar *)(note + 1);
-    for (int64_t a = 0; a < attributes; a++)
-        values[a] = particle[a * RP_LANES];
-    RP_UNROLLED(axis, DIMS)
-        values[RP_FRACTION + axis] = fraction[axis];
+    for (unsigned bits = lanes & ~near; bits; bits &= bits - 1)
+        send_away(job, species, (const rp_scalar *)block + __builtin_ctz(bits));
 }
 
 /* Gives the particles of a list's block their new bins and fractions. Returns the lanes whose new bins are in
@@ -195,11 +205,8 @@ RP_HD unsigned step_to_next_bins(const tile_bounds *bounds, bool evicts, rp_real
     rp_mask inside = ~(rp_mask){0};
     rp_real fraction[DIMS];
     RP_UNROLLED(axis, DIMS) {
-        const rp_real moved = block[RP_FRACTION + axis], bins_on = rp_floor(moved);
-        const rp_words coordinate =
-            (rp_words)bin_coordinates(old_bins, axis) + (rp_words)rp_whole_numbers(bins_on);
-        fraction[axis] = moved - bins_on;
-        inside &= fraction[axis] < 1.0; /* not if it is NaN, or was rounded up from just below 0 */
+        const rp_words coordinate = next_coordinates(block, attributes, axis, &fraction[axis]);
+        inside &= fraction[axis] < 1.0;
         inside &= coordinate - (rp_word)bounds->first[axis] < (rp_word)bounds->count[axis];
         if (evicts)
             inside &= is_within_walls(bounds, axis, (rp_mask)coordinate, fraction[axis]);
@@ -234,9 +241,15 @@ RP_HD void place_batch_of(const tile_job *job, const block_batch *batch, int64_t
         inside |=
             (uint64_t)step_to_next_bins(&bounds, bounds.evicts, blocks + b * (attributes + 1), attributes)
             << b * RP_LANES;
-    const uint64_t outside = ~inside & UINT64_MAX >> (64 - batch->list_count);
+    const uint64_t outside = ~inside & particles_of(batch), block_bits = ((uint64_t)1 << RP_LANES) - 1;
+    for (uint64_t bits = outside; bits;) {
+        const int64_t b = __builtin_ctzll(bits) / RP_LANES;
+        hand_over(job, species, attributes, blocks + b * (attributes + 1),
+                  (unsigned)(bits >> b * RP_LANES & block_bits));
+        bits &= ~(block_bits << b * RP_LANES);
+    }
     particle_tile->resort_cost += (int64_t)batch->count * count_strays(batch->bins[0], batch->live[0]);
-    const rp_particle_list part = {blocks, batch->list_count, 0};
+    const rp_particle_list part = {.blocks = blocks, .count = batch->list_count};
     for (int i = 0; particle_tile->row_start[RP_TILE_ROWS] && i < part.count; i++)
         fitting |= (uint64_t)rp_bin_has_room(
                        particle_tile, rp_overflow_bin(rp_list_particle(&part, attributes + 1, i), attributes))
@@ -245,11 +258,9 @@ RP_HD void place_batch_of(const tile_job *job, const block_batch *batch, int64_t
         const int i = 63 - __builtin_clzll(bits);
         const rp_scalar *particle = rp_list_particle(&part, attributes + 1, i);
         bits ^= (uint64_t)1 << i;
-        if (outside >> i & 1U)
-            hand_over(job, species, attributes, particle);
-        else if (!rp_add_to_bin(particle_tile, attributes, rp_overflow_bin(particle, attributes), particle))
-            continue;
-        rp_list_remove(&particle_tile->overflow, attributes + 1, first + i);
+        if (outside >> i & 1U ||
+            rp_add_to_bin(particle_tile, attributes, rp_overflow_bin(particle, attributes), particle))
+            rp_list_remove(&particle_tile->overflow, attributes + 1, first + i);
     }
 }
 
@@ -278,8 +289,8 @@ RP_HD void place_movers_of(const tile_job *job, int species, int attributes)
             if (!rp_add_to_bin(particle_tile, attributes, bin, particle))
                 rp_copy_particle(rp_add_to_overflow(particle_tile, attributes, bin), particle, attributes);
         }
-        for (unsigned lanes = live & ~inside; lanes; lanes &= lanes - 1)
-            hand_over(job, species, attributes, (rp_scalar *)vectors + __builtin_ctz(lanes));
+        if (live & ~inside)
+            hand_over(job, species, attributes, vectors, live & ~inside);
     }
     movers->count = 0;
 }

@@ -25,6 +25,11 @@ RP_HD rp_real rp_energy(double rest, rp_vec3 u)
     return rp_sqrt((rp_scalar)(rest * rest) + rp_dot(u, u));
 }
 
+RP_HD rp_real rp_inverse_energy(double rest, rp_vec3 u)
+{
+    return rp_inverse_sqrt((rp_scalar)(rest * rest) + rp_dot(u, u));
+}
+
 /* gamma - 1 or |u|, without cancellation at low speed. */
 RP_HD rp_real rp_kinetic_energy(double rest, rp_vec3 u)
 {
@@ -55,36 +60,47 @@ RP_HD rp_vec3 rp_push_boris(rp_vec3 u, rp_vec3 e, rp_vec3 b)
     return rp_add(rp_add(kicked, e), rp_boris_turn(kicked, b));
 }
 
-/* b / gamma(v), for the v that solves v = u + v x b / gamma(v). */
-RP_HD rp_vec3 rp_implicit_rotation(rp_vec3 u, rp_vec3 b)
+/* u x b / gamma(u). */
+RP_HD rp_vec3 rp_explicit_turn(rp_vec3 u, rp_vec3 b)
 {
-    const rp_real b_squared = rp_dot(b, b);
-    const rp_real along = rp_dot(u, b);
-    const rp_real sigma = 1.0 + rp_dot(u, u) - b_squared;
-    const rp_real root = rp_sqrt(sigma * sigma + 4.0 * (b_squared + along * along));
-    return rp_scale(rp_sqrt(2.0 / (sigma + root)), b);
+    return rp_scale(rp_inverse_energy(1.0, u), rp_cross(u, b));
 }
 
-/* Solves v = u + v x t. */
-RP_HD rp_vec3 rp_solve_rotation(rp_vec3 u, rp_vec3 t)
+/* v - u, for the v that solves v = u + v x b / gamma(v). The terms are scaled by gamma(v)^2, so that the last
+ * root and the division need not wait for one another. */
+RP_HD rp_vec3 rp_implicit_turn(rp_vec3 u, rp_vec3 b)
 {
-    return rp_scale(1.0 / (1.0 + rp_dot(t, t)), rp_add(rp_add(u, rp_scale(rp_dot(u, t), t)), rp_cross(u, t)));
+    const rp_real b_squared = rp_dot(b, b), along = rp_dot(u, b);
+    const rp_real half_sigma = 0.5 * (1.0 + rp_dot(u, u) - b_squared);
+    const rp_real gamma_squared = half_sigma + rp_sqrt(half_sigma * half_sigma + (b_squared + along * along));
+    const rp_vec3 across = rp_cross(u, b);
+    return rp_scale(1.0 / (gamma_squared + b_squared),
+                    rp_add(rp_scale(rp_sqrt(gamma_squared), across), rp_cross(across, b)));
 }
 
-/* Vay, Phys. Plasmas 15, 056701 (2008): exact where E + v x B vanishes. */
+/* These are the first and second half of the push of Vay, Phys. Plasmas 15, 056701 (2008), which is exact
+ * where E + v x B vanishes. */
+RP_HD rp_vec3 rp_explicit_half(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    return rp_add(rp_add(u, e), rp_explicit_turn(u, b));
+}
+
+RP_HD rp_vec3 rp_implicit_half(rp_vec3 u, rp_vec3 e, rp_vec3 b)
+{
+    return rp_add(rp_add(u, e), rp_implicit_turn(rp_add(u, e), b));
+}
+
 RP_HD rp_vec3 rp_push_vay(rp_vec3 u, rp_vec3 e, rp_vec3 b)
 {
-    const rp_vec3 kicked = rp_add(rp_add(u, rp_add(e, e)), rp_scale(1.0 / rp_gamma(u), rp_cross(u, b)));
-    return rp_solve_rotation(kicked, rp_implicit_rotation(kicked, b));
+    return rp_implicit_half(rp_explicit_half(u, e, b), e, b);
 }
 
-/* Higuera and Cary, Phys. Plasmas 24, 052104 (2017): keeps both that balance and phase-space volume. */
+/* Higuera and Cary, Phys. Plasmas 24, 052104 (2017): keeps both that balance and phase-space volume. It takes
+ * the same halves in the other order, and their turns are then equal. */
 RP_HD rp_vec3 rp_push_higuera_cary(rp_vec3 u, rp_vec3 e, rp_vec3 b)
 {
-    const rp_vec3 kicked = rp_add(u, e);
-    const rp_vec3 t = rp_implicit_rotation(kicked, b);
-    const rp_vec3 midway = rp_solve_rotation(kicked, t);
-    return rp_add(rp_add(midway, e), rp_cross(midway, t));
+    const rp_vec3 kicked = rp_add(u, e), turn = rp_implicit_turn(kicked, b);
+    return rp_add(rp_add(kicked, e), rp_add(turn, turn));
 }
 
 RP_HD rp_vec3 rp_push(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 b)
@@ -105,18 +121,6 @@ RP_HD rp_vec3 rp_half_rotation(rp_vec3 u, rp_vec3 b)
     const rp_real gamma = rp_sqrt(gamma_squared), length = rp_sqrt(gamma_squared + rp_dot(b, b));
     const rp_vec3 midway = rp_add(rp_scale(gamma + length, u), rp_cross(u, b));
     return rp_add(u, rp_scale(1.0 / (length * (gamma + length)), rp_cross(midway, b)));
-}
-
-/* These are the first and second half of the Vay push. The Higuera-Cary push takes them in the other
- * order. */
-RP_HD rp_vec3 rp_explicit_half(rp_vec3 u, rp_vec3 e, rp_vec3 b)
-{
-    return rp_add(rp_add(u, e), rp_scale(1.0 / rp_gamma(u), rp_cross(u, b)));
-}
-
-RP_HD rp_vec3 rp_implicit_half(rp_vec3 u, rp_vec3 e, rp_vec3 b)
-{
-    return rp_solve_rotation(rp_add(u, e), rp_implicit_rotation(rp_add(u, e), b));
 }
 
 RP_HD rp_vec3 rp_push_first_half(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 b)

@@ -34,10 +34,9 @@ RP_HD rp_vec3 rp_change_by_push(rp_pusher pusher, rp_vec3 u, rp_vec3 e, rp_vec3 
     if (pusher == RP_PUSH_BORIS)
         return rp_add(electric, rp_boris_turn(kicked, b));
     if (pusher == RP_PUSH_HIGUERA_CARY) {
-        const rp_vec3 t = rp_implicit_rotation(kicked, b);
-        return rp_add(electric, rp_cross(rp_solve_rotation(kicked, t), rp_add(t, t)));
+        const rp_vec3 turn = rp_implicit_turn(kicked, b);
+        return rp_add(electric, rp_add(turn, turn));
     }
-    const rp_vec3 first = rp_add(electric, rp_scale(1.0 / rp_gamma(u), rp_cross(u, b)));
-    const rp_vec3 midway = rp_add(u, first), t = rp_implicit_rotation(midway, b);
-    return rp_add(first, rp_cross(rp_solve_rotation(midway, t), t));
+    const rp_vec3 first = rp_add(electric, rp_explicit_turn(u, b));
+    return rp_add(first, rp_implicit_turn(rp_add(u, first), b));
 }
