@@ -7,18 +7,10 @@
 namespace
 {
 
-/* Where a collider came from. */
-struct origin {
-    int64_t group;
-    uint32_t place; /* in its species' columns, or among the ghost particles */
-    int species;    /* -1 for a ghost particle */
-};
-
 /* All of these arrays are in device memory. */
 struct cell_lists {
     rp_collisions collisions;
-    rp_collider *colliders;
-    origin *origins;
+    rp_collider *colliders; /* a place is in the species' columns, or is ~n for ghost particle n */
     double (*before)[3];
     int *members;
     rp_cell_group *groups; /* [cell][species] */
@@ -77,15 +69,14 @@ RP_HD int64_t dense_cell(const rp_grid &grid, int patch, const int32_t bin[3])
 }
 
 RP_DEVICE void add_collider(const rp_tiling &tiling, const cell_lists &lists,
-                            const rp_packed_particle &address, const rp_collider &collider, uint32_t place,
-                            bool is_ghost)
+                            const rp_packed_particle &address, const rp_collider_lanes &collider,
+                            int64_t place)
 {
     const int64_t number = rp_take_ticket(lists.listed);
     const int64_t group = dense_cell(tiling.grid, tiling.local_index[address.patch], address.bin) *
                               lists.collisions.species_count +
                           address.species;
-    lists.colliders[number] = collider;
-    lists.origins[number] = {group, place, is_ghost ? -1 : address.species};
+    lists.colliders[number] = rp_collider_in_lane(&collider, 0, place, group);
     atomicAdd(&lists.groups[group].count, 1);
 }
 
@@ -100,12 +91,12 @@ __global__ void list_particles(rp_tiling tiling, rp_store store, int species, in
     address.species = species;
     if (tiling.local_index[address.patch] < 0)
         return;
-    double attributes[RP_ID + 2]; /* with the charge state last */
-    RP_UNROLLED(attribute, RP_ID + 2)
-        attributes[attribute] = particle[attribute > RP_ID ? charge_attribute : attribute];
-    add_collider(tiling, lists, address,
-                 rp_collider_of(&lists.collisions, species, charge_attribute ? RP_ID + 1 : 0, attributes, 1),
-                 particle.place, false);
+    const rp_vec3 u = {particle[RP_MOMENTUM], particle[RP_MOMENTUM + 1], particle[RP_MOMENTUM + 2]};
+    const double id = particle[RP_ID], charge_state = charge_attribute ? particle[charge_attribute] : 1.0;
+    add_collider(
+        tiling, lists, address,
+        rp_colliders_of(&lists.collisions, species, u, particle[RP_WEIGHT], charge_state, rp_id_at(&id)),
+        particle.place);
 }
 
 __global__ void list_ghosts(rp_tiling tiling, rp_particle_buffer ghosts, int species, int charge_attribute,
@@ -114,10 +105,14 @@ __global__ void list_ghosts(rp_tiling tiling, rp_particle_buffer ghosts, int spe
     if (rp_thread_number() >= ghosts.count)
         return;
     const rp_packed_particle *ghost = rp_particle_at(&ghosts, rp_thread_number());
-    if (ghost->species == species)
-        add_collider(tiling, lists, *ghost,
-                     rp_collider_of(&lists.collisions, species, charge_attribute, rp_attributes_of(ghost), 1),
-                     (uint32_t)rp_thread_number(), true);
+    if (ghost->species != species)
+        return;
+    const double *attributes = rp_attributes_of(ghost);
+    add_collider(tiling, lists, *ghost,
+                 rp_colliders_of(&lists.collisions, species, rp_vector_of(attributes + RP_MOMENTUM),
+                                 attributes[RP_WEIGHT], charge_attribute ? attributes[charge_attribute] : 1.0,
+                                 rp_id_at(&attributes[RP_ID])),
+                 ~rp_thread_number());
 }
 
 /* Gives each group its stretch of the members. Their order does not matter, so an atomic does in place of a
@@ -137,7 +132,7 @@ __global__ void fill_groups(cell_lists lists)
     const int64_t number = rp_thread_number();
     if (number >= (int64_t)*lists.listed)
         return;
-    rp_cell_group &group = lists.groups[lists.origins[number].group];
+    rp_cell_group &group = lists.groups[lists.colliders[number].group];
     group.members[atomicAdd(&group.count, 1)] = (int)number;
 }
 
@@ -145,18 +140,27 @@ RP_DEVICE void take_pass(const cell_lists &lists, const rp_collision &collision,
                          const rp_cell_group *cell)
 {
     const rp_pairing pairing = rp_pair_up(&lists.collisions, &collision, pass, lists.colliders, cell);
-    const double inverse_masses[2] = {1.0 / collision.mass[0], 1.0 / collision.mass[1]};
-    rp_save_momenta(&collision, lists.colliders, cell, lists.before);
+    const bool corrects = rp_corrects_cell(&collision, cell);
+    const rp_cell_totals totals =
+        corrects ? rp_save_cell(&collision, lists.colliders, cell, lists.before) : rp_cell_totals{};
     for (int n = 0; n < pairing.most; n++) {
+        const int *const members[2] = {pairing.lists[0] + (pairing.longer ? n % pairing.fewest : n),
+                                       pairing.lists[1] + (pairing.longer ? n : n % pairing.fewest)};
         rp_particle_pair pair;
-        rp_vec3 transfer;
+        pair.b_max = pairing.b_max;
+        pair.largest_cross_section = pairing.largest_cross_section;
         const rp_partners partners =
-            rp_choose_pair(&pairing, lists.colliders, n, n % pairing.fewest, &pair, 0);
+            rp_load_pair(lists.colliders, members, collision.mass, rp_salt_of_pass(&collision, pass),
+                         pairing.density_per_weight, &pair);
+        rp_vec3 transfer;
         rp_run_pair_op(&collision.op, collision.mass, &pair, 1, &transfer);
-        rp_transfer_momentum(&partners, inverse_masses, &transfer, 0);
+        rp_transfer_momentum(lists.colliders, members, &pair, &partners, transfer);
     }
-    if (collision.corrects)
-        rp_conserve_in_cell(&collision, lists.colliders, lists.before, cell);
+    if (!corrects)
+        return;
+    double energies[2];
+    rp_restore_momentum(&collision, lists.colliders, cell, totals.momentum, energies);
+    rp_restore_energy(&collision, lists.colliders, cell, lists.before, &totals, energies);
 }
 
 __global__ void collide_cells(const __grid_constant__ cell_lists lists, int64_t cells)
@@ -167,7 +171,8 @@ __global__ void collide_cells(const __grid_constant__ cell_lists lists, int64_t 
     rp_cell_group *cell = lists.groups + rp_thread_number() * collisions.species_count;
     for (int species = 0; species < collisions.species_count; species++) {
         rp_sort_group(lists.colliders, &cell[species], false);
-        rp_find_cell_moments(&collisions, species, lists.colliders, &cell[species]);
+        if (cell[species].count > 0)
+            rp_find_cell_moments(&collisions, species, lists.colliders, &cell[species]);
     }
     for (const rp_collision *collision = collisions.items; collision < collisions.items + collisions.count;
          collision++)
@@ -179,17 +184,21 @@ __global__ void collide_cells(const __grid_constant__ cell_lists lists, int64_t 
 
 __global__ void return_momenta(cell_lists lists, rp_store store, int species)
 {
-    const int64_t number = rp_thread_number();
-    if (number < (int64_t)*lists.listed && lists.origins[number].species == species)
-        store.at(lists.origins[number].place).set_momentum(rp_vector_of(lists.colliders[number].u));
+    if (rp_thread_number() >= (int64_t)*lists.listed)
+        return;
+    const rp_collider &collider = lists.colliders[rp_thread_number()];
+    if (collider.place >= 0 && collider.group % lists.collisions.species_count == species)
+        store.at(collider.place).set_momentum(rp_vector_of(collider.u));
 }
 
 __global__ void return_to_ghosts(cell_lists lists, rp_particle_buffer ghosts)
 {
-    const int64_t number = rp_thread_number();
-    if (number < (int64_t)*lists.listed && lists.origins[number].species < 0)
-        rp_set_vector(rp_attributes_of(rp_particle_at(&ghosts, lists.origins[number].place)) + RP_MOMENTUM,
-                      rp_vector_of(lists.colliders[number].u));
+    if (rp_thread_number() >= (int64_t)*lists.listed)
+        return;
+    const rp_collider &collider = lists.colliders[rp_thread_number()];
+    if (collider.place < 0)
+        rp_set_vector(rp_attributes_of(rp_particle_at(&ghosts, ~collider.place)) + RP_MOMENTUM,
+                      rp_vector_of(collider.u));
 }
 
 /* Cuts one allocation into arrays. If `start` is NULL, it only adds up their sizes. */
@@ -214,7 +223,6 @@ cell_lists lay_out_lists(arena *memory, const rp_collisions &collisions, int64_t
     lists.listed = memory->take<rp_counter>(1);
     lists.placed = memory->take<rp_counter>(1);
     lists.colliders = memory->take<rp_collider>(particles);
-    lists.origins = memory->take<origin>(particles);
     lists.before = memory->take<double[3]>(collisions.corrects ? particles : 0);
     lists.members = memory->take<int>(particles);
     lists.collisions.items = memory->take<rp_collision>(collisions.count);

@@ -1,8 +1,8 @@
 /* strict_math.h: refuses a compiler that was told to break the rules of IEEE 754 arithmetic.
  *
- * The exact sums and the vector exponential rely on each sum being rounded as it is written, and the checks
- * for an unstable run rely on NaNs. CMakeLists.txt overrules such options, but a compiler's wrapper may add
- * them after its own. Not every option defines a macro, so src/driver/arithmetic.c also tests the result. */
+ * The exact sums rely on each sum being rounded as it is written, and the checks for an unstable run rely on
+ * NaNs. CMakeLists.txt overrules such options, but a compiler's wrapper may add them after its own. Not every
+ * option defines a macro, so src/driver/arithmetic.c also tests the result. */
 #pragma once
 
 #if defined(__FAST_MATH__) || defined(__ASSOCIATIVE_MATH__) || defined(__RECIPROCAL_MATH__) ||               \

@@ -73,7 +73,7 @@ def test_flags_that_come_last_do_not_compile(tmp_path, build_command, option):
     ("options", "fault"),
     [
         ("-ffinite-math-only", "NaNs or infinities go unnoticed"),
-        ("-fassociative-math -fno-signed-zeros", "the vector exponential or logarithm is wrong"),
+        ("-fassociative-math -fno-signed-zeros", "sums are reordered"),
         ("-freciprocal-math", "divisions are replaced by products"),
     ],
 )

@@ -7,7 +7,7 @@
 #include <omp.h>
 #include <stdlib.h>
 
-enum { BUCKET = 16 }; /* keys, on average */
+enum { SHIFT_TO_SORT_KEY = 64 - RP_SORT_KEY_BITS, PREFETCH_AHEAD = 32 };
 
 /* Finds the cells of a block's particles, numbered like the tile's bins. Returns the lanes whose cells are in
  * the tile. */
@@ -88,8 +88,8 @@ void rp_cpu_import_ghosts(rp_pic *pic, const rp_particle_buffer *ghosts)
 
 static void release_arrays(const rp_cell_lists *lists)
 {
-    void *const arrays[] = {lists->colliders, lists->origins, lists->before,     lists->members,
-                            lists->bucketed,  lists->keys,    lists->bucket_ends};
+    void *const arrays[] = {lists->colliders, lists->before,        lists->members,
+                            lists->keys,      lists->spare_numbers, lists->spare_keys};
     for (int i = 0; i < RP_LENGTH(arrays); i++)
         free(arrays[i]);
 }
@@ -107,20 +107,19 @@ static void make_room(rp_cell_lists *lists, int64_t groups, int64_t count, bool 
         lists->groups = rp_allocate(groups, sizeof *lists->groups);
     memset(lists->groups, 0, (size_t)groups * sizeof *lists->groups);
     lists->count = 0;
-    if (count <= lists->capacity)
+    if (count < lists->capacity) /* list_block writes one collider more */
         return;
     if (count > INT32_MAX / 2)
         rp_die("more than 2^30 particles collide in a few cells.");
     release_arrays(lists);
-    const int64_t room = count + count / 4;
+    const int64_t room = count + count / 4 + 1;
     lists->capacity = room;
     lists->colliders = rp_allocate_aligned(room, sizeof *lists->colliders);
-    lists->origins = rp_allocate_aligned(room, sizeof *lists->origins);
     lists->before = rp_allocate_aligned(corrects ? room : 0, sizeof *lists->before);
-    lists->members = rp_allocate_aligned(room, sizeof(int));
-    lists->bucketed = rp_allocate_aligned(room, sizeof(int));
-    lists->keys = rp_allocate_aligned(room + RP_LANES, sizeof *lists->keys);
-    lists->bucket_ends = rp_allocate_aligned(room / BUCKET + 2, sizeof(int));
+    lists->members = rp_allocate_aligned(room + RP_LIST_PADDING, sizeof *lists->members);
+    lists->keys = rp_allocate_aligned(room + RP_LIST_PADDING, sizeof *lists->keys);
+    lists->spare_numbers = rp_allocate_aligned(room, sizeof *lists->spare_numbers);
+    lists->spare_keys = rp_allocate_aligned(room + RP_LIST_PADDING, sizeof *lists->spare_keys);
 }
 
 typedef struct {
@@ -130,104 +129,89 @@ typedef struct {
     int species;
 } lister;
 
-/* The particle's attribute a is at [a * stride]. */
-RP_HD void add_collider(const lister *self, const double *particle, int64_t stride, void *origin,
-                        int64_t cell)
-{
-    rp_cell_lists *lists = self->lists;
-    const int charge_attribute = self->pic->model->species[self->species].charge_attribute,
-              group = (int)cell * self->collisions->species_count + self->species;
-    lists->colliders[lists->count] =
-        rp_collider_of(self->collisions, self->species, charge_attribute, particle, stride);
-    lists->origins[lists->count++] = (struct rp_origin){origin, group, .is_ghost = stride == 1};
-    lists->groups[group].count++;
-}
-
 static void list_block(const rp_block_view *block, void *context)
 {
     const lister *self = context;
+    const rp_cell_lists lists = *self->lists;
+    const int charge_attribute = self->pic->model->species[self->species].charge_attribute;
+    const rp_real *attributes = block->attributes;
     rp_mask cells;
-    for (unsigned lanes = rp_mask_bits(find_cells(self->pic, block, &cells)); lanes; lanes &= lanes - 1)
-        add_collider(self, (double *)block->attributes + __builtin_ctz(lanes), RP_LANES,
-                     rp_origin_of(self->pic, block, __builtin_ctz(lanes)), cells[__builtin_ctz(lanes)]);
-}
-
-/* Sorts a few members by counting, for each, the keys that are less than its own, which takes no branches. No
- * two keys are equal, and the keys that follow the list in memory are greater than all of its own. */
-static void sort_few(const int64_t *keys, const int *from, int count, int *to)
-{
-    for (int n = 0; n < count; n++) {
-        int place = 0;
-        for (int other = 0; other < count; other += RP_LANES) {
-            rp_mask others;
-            memcpy(&others, keys + other, sizeof others);
-            place += __builtin_popcount(rp_mask_bits(others < keys[n]));
-        }
-        to[place] = from[n];
+    const unsigned listed = rp_mask_bits(find_cells(self->pic, block, &cells));
+    const rp_collider_lanes some = rp_colliders_of(
+        self->collisions, self->species, block->momentum, attributes[RP_WEIGHT],
+        charge_attribute ? attributes[charge_attribute] : rp_splat(1.0), (rp_bits)attributes[RP_ID]);
+    const int64_t first = (intptr_t)rp_origin_of(self->pic, block, 0),
+                  stride = (intptr_t)rp_origin_of(self->pic, block, 1) - first;
+    const rp_mask groups = cells * self->collisions->species_count + self->species;
+    const rp_bits keys = some.key >> SHIFT_TO_SORT_KEY;
+    rp_real words[RP_COLLIDER_WORDS] = {some.u.x,
+                                        some.u.y,
+                                        some.u.z,
+                                        some.weight,
+                                        some.charge,
+                                        (rp_real)some.key,
+                                        (rp_real)(first + stride * rp_lane_numbers()),
+                                        (rp_real)groups};
+    RP_UNROLLED(part, RP_COLLIDER_WORDS / RP_LANES)
+        rp_transpose(&words[part * RP_LANES]);
+    int count = lists.count;
+    RP_UNROLLED(lane, RP_LANES) {
+        RP_UNROLLED(part, RP_COLLIDER_WORDS / RP_LANES)
+            memcpy((char *)&lists.colliders[count] + part * sizeof(rp_real), &words[part * RP_LANES + lane],
+                   sizeof(rp_real));
+        __builtin_prefetch(&lists.colliders[count + PREFETCH_AHEAD], 1);
+        lists.spare_numbers[count] = (int)groups[lane];
+        lists.spare_keys[count] = (uint32_t)keys[lane];
+        count += (int)(listed >> lane & 1U);
     }
+    self->lists->count = count;
 }
 
-/* Flips the key's top bit, because AVX2 compares only signed integers. */
-static void put_key(const rp_cell_lists *lists, int place, int member)
+static void list_ghost(const lister *self, rp_packed_particle *ghost)
 {
-    lists->keys[place] = (int64_t)(lists->colliders[member].key ^ UINT64_C(1) << 63);
-    lists->bucketed[place] = member;
+    const int charge_attribute = self->pic->model->species[ghost->species].charge_attribute;
+    const double *attributes = rp_attributes_of(ghost), *u = attributes + RP_MOMENTUM;
+    const rp_collider_lanes lanes = rp_colliders_of(
+        self->collisions, ghost->species, (rp_vec3){rp_splat(u[0]), rp_splat(u[1]), rp_splat(u[2])},
+        rp_splat(attributes[RP_WEIGHT]), rp_splat(charge_attribute ? attributes[charge_attribute] : 1.0),
+        (rp_bits){rp_id_at(&attributes[RP_ID])});
+    const int64_t group =
+        (int64_t)rp_cpu_bin_of(self->pic, ghost) * self->collisions->species_count + ghost->species;
+    self->lists->colliders[self->lists->count] = rp_collider_in_lane(&lanes, 0, (intptr_t)attributes, group);
+    self->lists->spare_numbers[self->lists->count] = (int)group;
+    self->lists->spare_keys[self->lists->count++] = (uint32_t)(lanes.key[0] >> SHIFT_TO_SORT_KEY);
 }
 
-/* Sorts a group's members. The keys are uniform, so bucketing by their top bits makes this take linear
- * time. */
-static void sort_by_key(const rp_cell_lists *lists, const rp_cell_group *group)
+/* Gives each group its stretch of the members, and fills that from its end. */
+static void fill_groups(rp_cell_lists lists)
 {
-    const uint64_t buckets = (uint64_t)(group->count + BUCKET - 1) / BUCKET;
-    RP_UNROLLED(lane, RP_LANES)
-        lists->keys[group->count + lane] = INT64_MAX;
-    if (buckets <= 2) {
-        for (int n = 0; n < group->count; n++)
-            put_key(lists, n, group->members[n]);
-        sort_few(lists->keys, lists->bucketed, group->count, group->members);
-        return;
-    }
-    int *ends = lists->bucket_ends;
-    memset(ends, 0, (buckets + 1) * sizeof *ends);
-    for (int n = 0; n < group->count; n++)
-        ends[1 + ((lists->colliders[group->members[n]].key >> 32) * buckets >> 32)]++;
-    for (uint64_t bucket = 1; bucket < buckets; bucket++)
-        ends[bucket] += ends[bucket - 1];
-    for (int n = 0; n < group->count; n++)
-        put_key(lists, ends[(lists->colliders[group->members[n]].key >> 32) * buckets >> 32]++,
-                group->members[n]);
-    for (int bucket = 0; bucket < (int)buckets; bucket++) {
-        const int start = bucket > 0 ? ends[bucket - 1] : 0;
-        sort_few(lists->keys + start, lists->bucketed + start, ends[bucket] - start, group->members + start);
-    }
-}
-
-/* Gives each group its stretch of the members, fills that from its end, and sorts it. */
-static void fill_groups(const rp_cell_lists *lists)
-{
-    rp_cell_group *end = lists->groups + lists->group_count;
-    int *stretch_end = lists->members;
-    for (rp_cell_group *group = lists->groups; group < end; group++) {
+    for (int n = 0; n < lists.count; n++)
+        lists.groups[lists.spare_numbers[n]].count++;
+    int *stretch_end = lists.members;
+    for (rp_cell_group *group = lists.groups; group < lists.groups + lists.group_count; group++) {
         stretch_end += group->count;
         group->members = stretch_end;
     }
-    for (int n = 0; n < lists->count; n++) {
-        rp_cell_group *group = &lists->groups[lists->origins[n].group];
-        group->members--;
-        group->members[0] = n;
+    for (int n = 0; n < lists.count; n++) {
+        int *member = --lists.groups[lists.spare_numbers[n]].members;
+        *member = n;
+        lists.keys[member - lists.members] = lists.spare_keys[n];
     }
-    for (rp_cell_group *group = lists->groups; group < end; group++)
-        if (group->count > 1)
-            sort_by_key(lists, group);
+}
+
+int64_t rp_count_colliders(const rp_tile *tile, const rp_collisions *collisions)
+{
+    int64_t count = 0;
+    for (int species = 0; species < collisions->species_count; species++)
+        count += collisions->species[species].takes_part ? rp_count_in_tile(&tile->particles[species]) : 0;
+    return count;
 }
 
 void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *collisions,
                    rp_packed_particle *const *ghosts, int64_t ghost_count, rp_cell_lists *lists)
 {
-    int64_t count = ghost_count;
-    for (int species = 0; species < collisions->species_count; species++)
-        count += collisions->species[species].takes_part ? rp_count_in_tile(&tile->particles[species]) : 0;
-    lists->count = 0;
+    const int64_t count = ghost_count + rp_count_colliders(tile, collisions);
+    lists->count = lists->own_count = 0;
     if (count < 2)
         return;
     const int64_t cells = (int64_t)pic->tile_side[0] * pic->tile_side[1] * pic->tile_side[2];
@@ -236,20 +220,19 @@ void rp_list_cells(const rp_pic *pic, const rp_tile *tile, const rp_collisions *
     for (; self.species < collisions->species_count; self.species++)
         if (collisions->species[self.species].takes_part)
             pic->kernels->visit(pic, tile, self.species, &(rp_kick){0}, list_block, &self);
-    for (rp_packed_particle *const *ghost = ghosts; ghost < ghosts + ghost_count; ghost++) {
-        self.species = (*ghost)->species;
-        add_collider(&self, rp_attributes_of(*ghost), 1, rp_attributes_of(*ghost),
-                     rp_cpu_bin_of(pic, *ghost));
-    }
-    fill_groups(lists);
+    lists->own_count = lists->count;
+    for (int64_t ghost = 0; ghost < ghost_count; ghost++)
+        list_ghost(&self, ghosts[ghost]);
+    fill_groups(*lists);
 }
 
+/* NOLINTBEGIN(performance-no-int-to-ptr): places are addresses, which pass through vectors as integers. */
 void rp_return_momenta(const rp_pic *pic, const rp_cell_lists *lists)
 {
-    for (int n = 0; n < lists->count; n++)
-        if (lists->origins[n].is_ghost)
-            memcpy((double *)lists->origins[n].particle + RP_MOMENTUM, lists->colliders[n].u,
-                   3 * sizeof(double));
-        else
-            rp_store_momentum(pic, lists->origins[n].particle, lists->colliders[n].u);
+    const rp_collider *one = lists->colliders;
+    for (int n = 0; n < lists->own_count; n++, one++)
+        rp_store_momentum(pic, (void *)(intptr_t)one->place, one->u);
+    for (int n = lists->own_count; n < lists->count; n++, one++)
+        memcpy((double *)(intptr_t)one->place + RP_MOMENTUM, one->u, sizeof one->u);
 }
+/* NOLINTEND(performance-no-int-to-ptr) */

@@ -30,8 +30,8 @@ void rp_cpu_probe(rp_pic *pic, const rp_probe *probe, double *values)
     }
 }
 
-void rp_cpu_conserve(const rp_collision *collision, rp_collider *all, const double (*before)[3],
-                     const rp_cell_group *cell)
+void rp_cpu_restore_energy(const rp_collision *collision, rp_collider *all, const rp_cell_group *cell,
+                           const double (*before)[3], const rp_cell_totals *totals, const double energies[2])
 {
-    rp_conserve_in_cell(collision, all, before, cell);
+    rp_restore_energy(collision, all, cell, before, totals, energies);
 }

@@ -2,6 +2,8 @@
 #pragma once
 #include "cpu.h"
 
+#include "rapidity/math/bits.h"
+
 /* What turns a tile's bin numbers and fractions into coordinates along one grid axis. */
 typedef struct {
     int first_bit, side; /* of the bin number */
@@ -25,9 +27,8 @@ RP_HD rp_tile_axis rp_tile_axis_of(const rp_pic *pic, const rp_tile *tile, int a
 /* In m. Grid axis a is the coordinate rp_component_along(dims, a). */
 RP_HD rp_real rp_coordinates_along(const rp_tile_axis *along, rp_mask bins, rp_real fractions)
 {
-    /* AVX2 cannot convert 64-bit integers, so the number goes into the mantissa of 2^52. */
     const rp_mask in_tile = bins >> along->first_bit & (along->side - 1);
-    const rp_real bin = ((rp_real)(in_tile | (rp_mask)rp_splat(0x1p52)) - 0x1p52) + along->corner;
+    const rp_real bin = rp_real_of_whole((rp_bits)in_tile) + along->corner;
     const rp_real part = fractions - along->shift;
     const rp_real whole = rp_select(bin + part < 0.0, bin + along->period, bin);
     return along->lo + (whole + part) * along->spacing;

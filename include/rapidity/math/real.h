@@ -90,16 +90,6 @@ RP_HD rp_real rp_sign(rp_real value)
 {
     return copysign(1.0, value);
 }
-
-RP_HD rp_real rp_log(rp_real value)
-{
-    return log(value);
-}
-
-RP_HD rp_real rp_exp(rp_real value)
-{
-    return exp(value);
-}
 #endif
 
 /* The minimum and maximum of plain doubles, also where rp_real is a vector. They return b if either is NaN.

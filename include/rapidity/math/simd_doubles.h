@@ -84,30 +84,3 @@ RP_HD rp_real rp_sign(rp_real value)
 {
     return (rp_real)(((rp_mask)value & INT64_MIN) | (rp_mask)rp_splat(1.0));
 }
-
-/* The logarithm of a positive normal number, good to rounding. For a mantissa m within a factor sqrt(2) of 1,
- * it is 2 atanh(s) with s = (m - 1) / (m + 1). */
-RP_HD rp_real rp_log(rp_real value)
-{
-    typedef uint64_t words __attribute__((vector_size(sizeof(rp_real))));
-    const words biased = ((words)value + 0x00095f619980c433U) >> 52;
-    const rp_real mantissa = (rp_real)((words)value - ((biased - 1023) << 52));
-    const rp_real exponent = (rp_real)(biased | (words)rp_splat(0x1p52)) - (0x1p52 + 1023.0);
-    const rp_real s = (mantissa - 1.0) / (mantissa + 1.0);
-    rp_real sum = rp_splat(2.0 / 19.0);
-    RP_UNROLLED(n, 9)
-        sum = sum * (s * s) + 2.0 / (17 - 2 * n);
-    return exponent * 0.6931471805599453 + s * sum;
-}
-
-/* The exponential, good to 1e-14 for magnitudes below 700. Adding the offset rounds to a whole number, and
- * leaves that number in the low bits. */
-RP_HD rp_real rp_exp(rp_real value)
-{
-    const rp_real offset = rp_splat(0x1.8p52), shifted = value * 1.4426950408889634 + offset;
-    const rp_real rest = value - (shifted - offset) * 0.6931471805599453;
-    rp_real sum = rp_splat(1.0);
-    RP_UNROLLED(n, 12)
-        sum = 1.0 + sum * (rest * (1.0 / (12 - n)));
-    return (rp_real)((rp_mask)sum + ((rp_mask)shifted - (rp_mask)offset) * (INT64_C(1) << 52));
-}

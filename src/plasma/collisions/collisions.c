@@ -158,7 +158,7 @@ static void prepare_push(rp_plasma *plasma)
  * tile's first bins. A GPU lists all particles at once, with the moments of each species in each cell. */
 static void memory(const rp_memory_inputs *run, rp_memory_tally *tally)
 {
-    const double bytes_per_listed = 130.0, bytes_per_cell = 48.0;
+    const double bytes_per_listed = 130.0, bytes_per_cell = sizeof(rp_cell_group);
     const rp_plasma_config *config = run->config;
     if (rp_collisions_of(config)->count == 0)
         return;

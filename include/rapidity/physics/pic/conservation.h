@@ -1,7 +1,8 @@
-/* conservation.h: gives a cell back the momentum and energy that collisions of unequal weights keep only on
- * average (Angus et al., J. Comput. Phys. 531, 113927, 2025). Not for files that define RP_VECTORISED. */
+/* conservation.h: gives a cell back the energy that collisions of unequal weights keep only on average, once
+ * it has its momentum again (Angus et al., J. Comput. Phys. 531, 113927, 2025). Not for files that define
+ * RP_VECTORISED. */
 #pragma once
-#include "rapidity/physics/pic/pairing.h"
+#include "rapidity/physics/pic/cell_sums.h"
 
 enum { RP_CORRECTION_PASSES = 10, RP_MOST_NEWTON_STEPS = 60 };
 
@@ -15,17 +16,19 @@ RP_HD double rp_change_pair_energy(rp_collider *first, rp_collider *second, doub
         return 0.0;
     const double masses[2] = {mass * first->weight / unit, mass * second->weight / unit},
                  product = masses[0] * masses[1];
-    const rp_vec3 u[2] = {rp_vector_of(first->u), rp_vector_of(second->u)};
-    rp_pair_frame frame = rp_frame_of_pair(u, masses);
-    const double energy = frame.energies[0] + frame.energies[1],
-                 most = fraction * product * frame.excess / energy;
+    rp_particle_pair pair;
+    pair.u[0] = rp_vector_of(first->u);
+    pair.u[1] = rp_vector_of(second->u);
+    rp_pair_frame frame;
+    rp_find_frames(&pair, masses, 1, &frame);
+    const double energy = rp_pair_energy(masses, &frame), most = fraction * product * frame.excess / energy;
     const double size = sqrt(rp_dot(frame.momentum, frame.momentum)),
                  change = fmin(fmax(wanted / unit, -most), most);
     if (change == 0.0 || size == 0.0)
         return 0.0;
     const double growth = change * (2.0 * energy + change), excess = frame.excess + 0.5 * growth / product;
     frame.mass = sqrt(frame.mass * frame.mass + growth);
-    frame.energies[0] += change;
+    frame.boost = 1.0 / (frame.mass * (frame.mass + energy + change));
     const rp_vec3 apart = rp_change_in_lab(
         &frame, rp_scale(product * sqrt(excess * (excess + 2.0)) / (frame.mass * size), frame.momentum));
     RP_UNROLLED(i, 2) {
@@ -50,56 +53,14 @@ RP_HD bool rp_change_group_energy(const rp_collision *collision, double mass, rp
     return wanted == 0.0;
 }
 
-RP_HD bool rp_has_unequal_weights(const rp_collider *all, const rp_cell_group *const groups[2], int count)
-{
-    for (int g = 0; g < count; g++)
-        for (int n = 0; n < groups[g]->count; n++)
-            if (all[groups[g]->members[n]].weight != all[groups[0]->members[0]].weight)
-                return true;
-    return false;
-}
-
-RP_HD double rp_share_of_momentum(const rp_collision *collision, double weight)
-{
-    return collision->weight_exponent == 1.0 ? 1.0
-           : weight > 0.0                    ? pow(weight, collision->weight_exponent - 1.0)
-                                             : 0.0;
-}
-
-RP_HD void rp_restore_momentum(const rp_collision *collision, rp_collider *all, const double (*before)[3],
-                               const rp_cell_group *const groups[2], int count)
-{
-    double lost[3] = {0.0, 0.0, 0.0}, inertia = 0.0;
-    for (int g = 0; g < count; g++)
-        for (const int *member = groups[g]->members; member < groups[g]->members + groups[g]->count;
-             member++) {
-            const double mass = collision->mass[g] * all[*member].weight;
-            RP_UNROLLED(c, 3)
-                lost[c] += mass * (before[*member][c] - all[*member].u[c]);
-            inertia += mass * rp_share_of_momentum(collision, all[*member].weight);
-        }
-    for (int g = 0; g < count; g++)
-        for (const int *member = groups[g]->members; member < groups[g]->members + groups[g]->count;
-             member++) {
-            const double share = rp_share_of_momentum(collision, all[*member].weight) / inertia;
-            RP_UNROLLED(c, 3)
-                all[*member].u[c] += share * lost[c];
-        }
-}
-
 /* The two species share the correction in proportion to their energies times their mean weights. */
-RP_HD bool rp_restore_energy(const rp_collision *collision, rp_collider *all, const double (*before)[3],
-                             const rp_cell_group *const groups[2], int count)
+RP_HD bool rp_share_out_energy(const rp_collision *collision, rp_collider *all,
+                               const rp_cell_group *const groups[2], int count, const double energies[2],
+                               double lost)
 {
-    double lost = 0.0, shares[2] = {0.0, 0.0};
+    double shares[2] = {0.0, 0.0};
     for (int g = 0; g < count; g++)
-        for (const int *member = groups[g]->members; member < groups[g]->members + groups[g]->count;
-             member++) {
-            const double mass = collision->mass[g] * all[*member].weight,
-                         energy = rp_kinetic_energy(1.0, rp_vector_of(all[*member].u));
-            lost += mass * (rp_kinetic_energy(1.0, rp_vector_of(before[*member])) - energy);
-            shares[g] += groups[g]->count > 1 ? mass * energy * groups[g]->density / groups[g]->count : 0.0;
-        }
+        shares[g] = groups[g]->count > 1 ? energies[g] * groups[g]->density / groups[g]->count : 0.0;
     bool is_restored = shares[0] + shares[1] > 0.0;
     for (int g = 0; g < count && is_restored; g++)
         is_restored = rp_change_group_energy(collision, collision->mass[g], all, groups[g],
@@ -161,17 +122,16 @@ RP_HD bool rp_rescale_cell(const rp_collision *collision, rp_collider *all, cons
     return true;
 }
 
-/* Corrects a cell after a pass. `before` has the momenta from the start of the pass, to which the particles
- * return if the correction fails. */
-RP_HD void rp_conserve_in_cell(const rp_collision *collision, rp_collider *all, const double (*before)[3],
-                               const rp_cell_group *cell)
+/* Follows rp_restore_momentum, which finds the `energies`. `before` and `totals` are those of rp_save_cell.
+ * If the correction fails, the particles return to those momenta. */
+RP_HD void rp_restore_energy(const rp_collision *collision, rp_collider *all, const rp_cell_group *cell,
+                             const double (*before)[3], const rp_cell_totals *totals,
+                             const double energies[2])
 {
     const rp_cell_group *const groups[2] = {&cell[collision->species[0]], &cell[collision->species[1]]};
-    const int count = groups[0] == groups[1] ? 1 : 2;
-    if (!rp_has_unequal_weights(all, groups, count))
-        return;
-    rp_restore_momentum(collision, all, before, groups, count);
-    if (rp_restore_energy(collision, all, before, groups, count) ||
+    const int count = rp_sides_of(collision);
+    const double lost = (totals->energies[0] - energies[0]) + (totals->energies[1] - energies[1]);
+    if (rp_share_out_energy(collision, all, groups, count, energies, lost) ||
         (collision->rescales && rp_rescale_cell(collision, all, before, groups, count)))
         return;
     for (int g = 0; g < count; g++)

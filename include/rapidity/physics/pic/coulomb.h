@@ -3,6 +3,7 @@
  * Comput. Phys. 413, 109450, 2020). Units are those of pair.h. */
 #pragma once
 #include "rapidity/math/deflection.h"
+#include "rapidity/math/elementary.h"
 #include "rapidity/physics/pic/pair.h"
 
 typedef struct {
@@ -11,26 +12,45 @@ typedef struct {
     bool is_nanbu;      /* else the angles are Bobylev and Potapenko's (J. Comput. Phys. 246, 123, 2013) */
 } rp_coulomb;
 
-/* Nanbu's scattering parameter s, for which the mean of 1 - cos theta is 1 - exp(-s). */
-RP_HD rp_real rp_scattering_depth(const rp_coulomb *coulomb, const double mass[2],
-                                  const rp_particle_pair *pair, const rp_pair_frame *frame, rp_real momentum,
-                                  rp_real inverse_momentum)
+/* What one stage of the op hands to the next. */
+typedef struct {
+    rp_real momentum, inverse_momentum; /* in the pair's frame */
+    rp_real b_90;                       /* the impact parameter of a deflection by 90 degrees */
+    rp_real speed; /* the flux of each through the other in the lab, over density and c */
+    rp_real coulomb_log;
+    rp_real turn; /* 1 - cos theta */
+} rp_encounter;
+
+RP_HD void rp_find_approach(const double mass[2], const rp_particle_pair *pair, const rp_pair_frame *frame,
+                            rp_encounter *encounter)
 {
-    const rp_real inverse = 1.0 / (frame->mass * frame->energies[0] * frame->energies[1]);
-    const rp_real inverse_mass = inverse * frame->energies[0] * frame->energies[1];
-    /* The impact parameter of a deflection by 90 degrees. */
-    const rp_real b_90 = RP_ELECTRON_RADIUS * mass[0] * mass[1] * pair->charges * (1.0 + frame->excess) *
-                         inverse_mass * inverse_momentum * inverse_momentum;
-    rp_real coulomb_log = rp_splat(coulomb->coulomb_log);
-    if (coulomb->coulomb_log <= 0.0) {
-        const rp_real ratio =
-            pair->b_max / rp_larger(b_90, 0.5 * RP_ELECTRON_RADIUS / RP_FINE_STRUCTURE * inverse_momentum);
-        coulomb_log = rp_larger(0.5 * rp_log(1.0 + ratio * ratio), rp_splat(2.0));
-    }
-    const rp_real cross_section =
-        rp_smaller(4.0 * RP_PI * b_90 * b_90 * coulomb_log, pair->largest_cross_section);
-    return cross_section * pair->density * coulomb->light_step * momentum * frame->mass * frame->mass *
-           inverse;
+    const rp_real momentum = rp_larger(encounter->momentum, rp_splat(1e-50));
+    const rp_real energies = mass[0] * mass[1] * frame->gammas[0] * frame->gammas[1];
+    const rp_real inverse = 1.0 / (frame->mass * energies * momentum); /* one division serves all three */
+    encounter->inverse_momentum = inverse * (frame->mass * energies);
+    encounter->b_90 = RP_ELECTRON_RADIUS * mass[0] * mass[1] * pair->charges * (1.0 + frame->excess) *
+                      energies * (inverse * encounter->inverse_momentum);
+    encounter->speed = inverse * (encounter->momentum * momentum * frame->mass * frame->mass);
+}
+
+/* The square of the ratio of the largest impact parameter to the least, which is b_90 or half the reduced de
+ * Broglie wavelength. */
+RP_HD rp_real rp_squared_impact_ratio(const rp_particle_pair *pair, const rp_encounter *encounter)
+{
+    const rp_real wavelength = RP_ELECTRON_RADIUS / RP_FINE_STRUCTURE * encounter->inverse_momentum;
+    const rp_real ratio = pair->b_max / rp_larger(encounter->b_90, 0.5 * wavelength);
+    return ratio * ratio;
+}
+
+RP_HD void rp_find_coulomb_logs(const rp_coulomb *coulomb, const rp_particle_pair *pairs, int count,
+                                rp_encounter *encounters)
+{
+    const bool is_given = coulomb->coulomb_log > 0.0;
+    for (int n = 0; n < count; n++)
+        encounters[n].coulomb_log = is_given ? rp_splat(coulomb->coulomb_log)
+                                             : 1.0 + rp_squared_impact_ratio(&pairs[n], &encounters[n]);
+    for (int n = 0; n < count && !is_given; n++)
+        encounters[n].coulomb_log = rp_larger(0.5 * rp_log(encounters[n].coulomb_log), rp_splat(2.0));
 }
 
 /* 1 - cos theta, from a distribution exp(A cos theta) (Nanbu, Phys. Rev. E 55, 4642, 1997), with Perez's fit.
@@ -44,18 +64,14 @@ RP_HD rp_real rp_nanbu_turn(rp_real s, rp_real variate)
     return -width * rp_log(variate + (1.0 - variate) * rp_exp(-2.0 / rp_larger(width, rp_splat(0.01))));
 }
 
-/* What one stage of the op hands to the next. */
-typedef struct {
-    rp_pair_frame frame;
-    rp_real momentum, inverse_momentum; /* in that frame */
-    rp_real turn;                       /* 1 - cos theta */
-} rp_encounter;
-
-RP_HD rp_real rp_coulomb_turn(const rp_coulomb *coulomb, const double mass[2], const rp_particle_pair *pair,
+/* The mean of 1 - cos theta is 1 - exp(-s), for Nanbu's scattering parameter s. */
+RP_HD rp_real rp_coulomb_turn(const rp_coulomb *coulomb, const rp_particle_pair *pair,
                               const rp_encounter *encounter)
 {
-    const rp_real s = rp_scattering_depth(coulomb, mass, pair, &encounter->frame, encounter->momentum,
-                                          encounter->inverse_momentum);
+    const rp_real cross_section =
+        rp_smaller(4.0 * RP_PI * encounter->b_90 * encounter->b_90 * encounter->coulomb_log,
+                   pair->largest_cross_section);
+    const rp_real s = cross_section * (pair->density * coulomb->light_step * encounter->speed);
     const rp_real turn = coulomb->is_nanbu ? rp_nanbu_turn(s, pair->polar_variate) : s;
     return rp_smaller(rp_larger(turn, rp_splat(0.0)), rp_splat(2.0));
 }
@@ -63,20 +79,19 @@ RP_HD rp_real rp_coulomb_turn(const rp_coulomb *coulomb, const double mass[2], c
 RP_HD void rp_scatter_coulomb(const rp_coulomb *coulomb, const double mass[2], const rp_particle_pair *pairs,
                               int count, rp_vec3 *transfers)
 {
+    rp_pair_frame frames[RP_PAIR_BATCH];
     rp_encounter encounters[RP_PAIR_BATCH];
+    rp_find_frames(pairs, mass, count, frames);
     for (int n = 0; n < count; n++)
-        encounters[n].frame = rp_frame_of_pair(pairs[n].u, mass);
-    for (int n = 0; n < count; n++) {
-        rp_encounter *one = &encounters[n];
-        one->momentum = rp_sqrt(rp_dot(one->frame.momentum, one->frame.momentum));
-        one->inverse_momentum = 1.0 / rp_larger(one->momentum, rp_splat(1e-50));
-    }
+        encounters[n].momentum = rp_sqrt(rp_dot(frames[n].momentum, frames[n].momentum));
     for (int n = 0; n < count; n++)
-        encounters[n].turn = rp_coulomb_turn(coulomb, mass, &pairs[n], &encounters[n]);
-    for (int n = 0; n < count; n++) {
-        const rp_encounter *one = &encounters[n];
-        const rp_vec3 change = rp_turn_of_unit(rp_scale(one->inverse_momentum, one->frame.momentum),
-                                               one->turn, pairs[n].azimuth_variate);
-        transfers[n] = rp_change_in_lab(&one->frame, rp_scale(one->momentum, change));
-    }
+        rp_find_approach(mass, &pairs[n], &frames[n], &encounters[n]);
+    rp_find_coulomb_logs(coulomb, pairs, count, encounters);
+    for (int n = 0; n < count; n++)
+        encounters[n].turn = rp_coulomb_turn(coulomb, &pairs[n], &encounters[n]);
+    for (int n = 0; n < count; n++)
+        transfers[n] = rp_turn_of_unit(rp_scale(encounters[n].inverse_momentum, frames[n].momentum),
+                                       encounters[n].turn, pairs[n].azimuth_variate);
+    for (int n = 0; n < count; n++)
+        transfers[n] = rp_change_in_lab(&frames[n], rp_scale(encounters[n].momentum, transfers[n]));
 }

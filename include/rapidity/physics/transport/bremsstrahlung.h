@@ -1,5 +1,6 @@
 /* bremsstrahlung.h: the photons that electrons and positrons radiate. The particle keeps its direction. */
 #pragma once
+#include "rapidity/math/elementary.h"
 #include "rapidity/physics/transport/shells.h"
 #include "rapidity/physics/transport/tracks.h"
 

@@ -1,5 +1,6 @@
 /* fluence.h: the photons' fluence and air kerma on a mesh, from the lengths of their tracks in its cells. */
 #pragma once
+#include "rapidity/math/elementary.h"
 #include "rapidity/physics/transport/tracks.h"
 
 /* Walks from cell to cell (Amanatides and Woo, Eurographics 1987). Lengths are in cell diagonals. */

@@ -2,6 +2,7 @@
  *
  * An action makes one attempt of rejection sampling, and is repeated if the attempt fails. */
 #pragma once
+#include "rapidity/math/elementary.h"
 #include "rapidity/physics/transport/shells.h"
 #include "rapidity/physics/transport/tracks.h"
 

@@ -1,0 +1,27 @@
+/* elementary.h: the exponential and the logarithm of an rp_real in double precision. Vectors take SLEEF's. */
+#pragma once
+#include "rapidity/math/real.h"
+
+#ifdef RP_VECTORISED
+#include "rapidity/math/sleef_names.h"
+#endif
+
+#if defined(RP_VECTORISED) && defined(RP_SLEEF)
+#define RP_IN_LANES(name, accuracy, value) (value) = RP_SLEEF(name, accuracy)(value)
+#else
+#define RP_IN_LANES(name, accuracy, value)                                                                   \
+    RP_UNROLLED(lane, RP_LANES)                                                                              \
+    RP_LANE(value, lane) = name(RP_LANE(value, lane))
+#endif
+
+RP_HD rp_real rp_exp(rp_real value)
+{
+    RP_IN_LANES(exp, u10, value);
+    return value;
+}
+
+RP_HD rp_real rp_log(rp_real value)
+{
+    RP_IN_LANES(log, u35, value);
+    return value;
+}
