@@ -99,6 +99,18 @@ RP_HD void rp_pad_attributes(rp_packed_particle *particle, int first, int end)
         rp_attributes_of(particle)[attribute] = 0.0;
 }
 
+/* Returns what an attribute holds for an initial value, and notes the first value that is not valid. */
+RP_HD double rp_accept_attribute(const rp_attribute *attribute, double value, rp_bad_attribute *bad)
+{
+    const bool is_valid = attribute->is_integer ? fabs(value) <= 0x1p53 : isfinite(value);
+    if (!is_valid && !bad->key) {
+        bad->key = attribute->key;
+        bad->is_integer = attribute->is_integer;
+        bad->value = value;
+    }
+    return attribute->is_integer ? trunc(value) : value;
+}
+
 /* Fills in the initial values of a species' own attributes, and returns the first that is not valid. */
 RP_HD rp_bad_attribute rp_initialise_attributes(const rp_attribute *attributes, int count,
                                                 const double position[3], const double u[3], double time,
@@ -110,13 +122,7 @@ RP_HD rp_bad_attribute rp_initialise_attributes(const rp_attribute *attributes, 
         const rp_attribute *attribute = &attributes[i];
         const double value =
             attribute->function.length ? rp_evaluate(attribute->function, arguments) : attribute->constant;
-        values[i] = attribute->is_integer ? trunc(value) : value;
-        const bool is_valid = attribute->is_integer ? fabs(value) <= 0x1p53 : isfinite(value);
-        if (!is_valid && !bad.key) {
-            bad.key = attribute->key;
-            bad.is_integer = attribute->is_integer;
-            bad.value = value;
-        }
+        values[i] = rp_accept_attribute(attribute, value, &bad);
     }
     return bad;
 }

@@ -79,7 +79,7 @@ def ways():
         "window": ("window", [window(GRID, 0, 1), bump]),
         "slow window": ("window", [window(GRID, 0, -0.3), faces(["pml"]), uniform]),
         "injection": ("injection", [window(GRID, 0, 1), warm(do_continuous_injection=1)]),
-        "ionisation": ("ionisation", [fast_gas, products(), applied_field("B", [0, 0, 1e3]), NO_FIELDS]),
+        "ionisation": ("processes", [fast_gas, products(), applied_field("B", [0, 0, 1e3]), NO_FIELDS]),
         "absorbing walls": ("walls", [faces(["pec"]), warm()]),
         "thermal walls": ("walls", [faces(["pec"]), warm(), particle_walls(GRID, "thermal", electrons=0.4)]),
         "potentials": (

@@ -18,15 +18,25 @@ typedef struct {
 } pair_batch;
 
 /* Spare lanes repeat the last pair, and so store the same momenta once more. */
+static void fill_spare_lanes(pair_batch *batch)
+{
+    const int count = batch->count;
+    RP_UNROLLED(side, 2) {
+        const int last = batch->members[side][count - 1];
+        RP_UNROLLED(lane, RP_LANES)
+            batch->members[side][count + lane] = last;
+    }
+    double *const columns[] = {batch->density_per_weight, batch->b_max, batch->largest_cross_section};
+    RP_UNROLLED(n, RP_LENGTH(columns))
+        rp_store_lanes(columns[n] + count, rp_splat(columns[n][count - 1]), RP_LANES);
+}
+
 static void collide_batch(pair_batch *batch)
 {
     const rp_collision collision = *batch->collision;
     const int vectors = (int)rp_divide_up(batch->count, RP_LANES);
-    RP_UNROLLED(side, 2) {
-        const int last = batch->members[side][batch->count - 1];
-        RP_UNROLLED(lane, RP_LANES)
-            batch->members[side][batch->count + lane] = last;
-    }
+    if (batch->count % RP_LANES != 0)
+        fill_spare_lanes(batch);
     rp_particle_pair pairs[RP_PAIR_BATCH];
     rp_partners partners[RP_PAIR_BATCH];
     rp_vec3 transfers[RP_PAIR_BATCH];

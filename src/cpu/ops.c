@@ -2,7 +2,9 @@
  * op's deposits, and products to rp_cpu_insert, which sorts them by id. */
 #include "view.h"
 
+#include "antennas.h"
 #include "op_lanes.h"
+#include "positions.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -10,6 +12,7 @@
 typedef struct {
     _Alignas(64) rp_op_job job;
     const rp_pic *pic;
+    const rp_formulas *pulse; /* of an antenna that has a formula */
 } op_thread;
 
 /* Few particles are near their threshold, so this test takes most of the time of a process in strong fields.
@@ -62,6 +65,20 @@ static void run_on_block(const rp_block_view *block, void *context)
         store_exact_attributes(job, block);
 }
 
+static void drive_block(const rp_block_view *block, void *context)
+{
+    const op_thread *thread = context;
+    const int dims = thread->pic->mesh->grid.dims;
+    rp_real positions[3] = {{0}};
+    for (int axis = 0; axis < dims; axis++) {
+        const rp_tile_axis along = rp_tile_axis_of(thread->pic, block->tile, axis);
+        positions[rp_component_along(dims, axis)] =
+            rp_coordinates_along(&along, block->bins, block->attributes[RP_FRACTION + axis]);
+    }
+    rp_cpu_drive_by_formula(thread->job.op->arguments, thread->pulse, (const double *)positions,
+                            rp_mask_bits(block->live), (double *)block->attributes);
+}
+
 static void run_on_tiles(op_thread *thread, int64_t first, int64_t end)
 {
     const rp_pic *pic = thread->pic;
@@ -70,7 +87,8 @@ static void run_on_tiles(op_thread *thread, int64_t first, int64_t end)
         if (rp_count_in_tile(&tile->particles[op->species]) == 0)
             continue;
         const int64_t removed = thread->job.outcome.removed;
-        pic->kernels->visit(pic, tile, op->species, &op->kick, run_on_block, thread);
+        pic->kernels->visit(pic, tile, op->species, &op->kick, thread->pulse ? drive_block : run_on_block,
+                            thread);
         if (thread->job.outcome.removed > removed)
             pic->store->remove_marked(pic, tile, op->species);
     }
@@ -126,6 +144,7 @@ static void run_op(const rp_pic *pic, rp_particle_op *op)
 {
     const rp_op_role role = rp_cpu_ops[op->kind].role;
     const int count = threads_for(pic, op, role);
+    rp_formulas *pulse = op->kind == RP_OP_DRIVE_ANTENNA ? rp_cpu_antenna_formula(op->arguments) : NULL;
     op_thread *threads = rp_allocate_aligned(count, sizeof *threads);
     for (int n = 0; n < count; n++) {
         const rp_op_job job = {.mesh = pic->mesh,
@@ -133,12 +152,13 @@ static void run_op(const rp_pic *pic, rp_particle_op *op)
                                .op = op,
                                .sums = n == 0 ? op->sums : rp_allocate(op->sum_count, sizeof(rp_exact_sum)),
                                .products = &pic->workers[n].leaving_tile};
-        threads[n] = (op_thread){job, pic};
+        threads[n] = (op_thread){job, pic, pulse};
     }
     share_out_tiles(pic, role, threads, count);
     for (int n = 0; n < count; n++)
         merge_results(op, &threads[n].job);
     free(threads);
+    rp_formulas_destroy(pulse);
 }
 
 void rp_cpu_run_ops(rp_pic *pic, rp_particle_op *ops, int count)

@@ -2,7 +2,7 @@
  */
 #include "schedule.h"
 
-#include "rapidity/math/sleef_names.h"
+#include "rapidity/math/elementary.h"
 
 #include <stdlib.h>
 
@@ -121,15 +121,9 @@ static void find_sines_and_cosines(const machine *self, const rp_formula_step *s
     const rp_real *angles = self->registers[step->inputs[0]];
     rp_real *sines = self->registers[step->outputs[0]], *cosines = self->registers[step->outputs[1]];
     for (int v = 0; v < self->vectors; v++) {
-        const rp_real angle = angles[v];
-#ifdef RP_SLEEF
-        const __auto_type both = RP_SLEEF(sincos, u35)(angle);
-        sines[v] = both.x;
-        cosines[v] = both.y;
-#else
-        sines[v] = lane_by_lane(RP_DO_SIN, angle, angle);
-        cosines[v] = lane_by_lane(RP_DO_COS, angle, angle);
-#endif
+        const rp_phasor phasor = rp_phasor_of(angles[v]);
+        sines[v] = phasor.sine;
+        cosines[v] = phasor.cosine;
     }
 }
 

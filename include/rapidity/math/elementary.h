@@ -1,4 +1,4 @@
-/* elementary.h: the exponential and the logarithm of an rp_real in double precision. Vectors take SLEEF's. */
+/* elementary.h: functions of an rp_real in double precision. Vectors take SLEEF's. */
 #pragma once
 #include "rapidity/math/real.h"
 
@@ -24,4 +24,29 @@ RP_HD rp_real rp_log(rp_real value)
 {
     RP_IN_LANES(log, u35, value);
     return value;
+}
+
+RP_HD rp_real rp_erfc(rp_real value)
+{
+    RP_IN_LANES(erfc, u15, value);
+    return value;
+}
+
+typedef struct {
+    rp_real cosine, sine;
+} rp_phasor;
+
+/* SLEEF finds both in the time of one. */
+RP_HD rp_phasor rp_phasor_of(rp_real angle)
+{
+    rp_phasor phasor = {angle, angle};
+#if defined(RP_VECTORISED) && defined(RP_SLEEF)
+    const __auto_type both = RP_SLEEF(sincos, u35)(angle);
+    phasor.sine = both.x;
+    phasor.cosine = both.y;
+#else
+    RP_IN_LANES(cos, u35, phasor.cosine);
+    RP_IN_LANES(sin, u35, phasor.sine);
+#endif
+    return phasor;
 }

@@ -185,7 +185,8 @@ static const char *pack(const rp_plasma *plasma, const double *const *columns, i
         return "lies outside the domain";
     rp_place_particle(particle, grid, place.bin);
     memcpy(&attributes[RP_FRACTION], place.fraction, (size_t)grid->dims * sizeof(double));
-    rp_set_own_attributes(plasma, grid, plasma->run->time, particle);
+    rp_set_own_attributes(plasma, grid, plasma->run->time,
+                          &(rp_particle_buffer){.data = (char *)particle, .count = 1}, 0);
     for (int i = 0; i < species->attribute_count; i++) {
         double *value = &attributes[RP_FRACTION + grid->dims + i];
         *value = columns[OWN + i] ? columns[OWN + i][row] : *value;

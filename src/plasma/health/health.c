@@ -19,9 +19,9 @@ static const double largest_uncertainty = 0.1;
 enum { FIELDS, PARTICLES, INITIAL, FIRST_TERM };
 enum { UNEXPLAINED = FIRST_TERM + RP_ENERGY_TERMS, UNCERTAINTY, ERROR, OMEGA_DT, FIGURES };
 static const char *const names[] = {
-    "fields",    "particles",  "initial",     "lasers",      "open_faces",     "window",
-    "injection", "ionisation", "walls",       "potentials",  "applied_fields", "prescribed_motion",
-    "radiation", "filter",     "unexplained", "uncertainty", "error",          "omega_p_dt"};
+    "fields",    "particles", "initial",     "lasers",      "open_faces",     "window",
+    "injection", "processes", "walls",       "potentials",  "applied_fields", "prescribed_motion",
+    "radiation", "filter",    "unexplained", "uncertainty", "error",          "omega_p_dt"};
 _Static_assert(RP_LENGTH(names) == FIGURES, "each figure has a name");
 
 void rp_restart_balance(const rp_plasma *plasma)

@@ -47,32 +47,55 @@ static void mirror(int64_t image, double vector[3])
     vector[1] = image & 4 ? x : y;
 }
 
-rp_listed rp_beam_particle(const rp_source *source, int64_t index)
+/* `normal` has three standard normal numbers. */
+static rp_listed place_particle(const rp_source *source, const double normal[3])
 {
     const rp_beam_config *beam = &source->config->beam;
-    const int dims = source->run_config->grid.dims;
-    const rp_subject subject = {{index / beam->images}, 0};
-    const rp_draws normal = rp_source_normal(source, &subject, RP_DRAW_POSITION);
     rp_listed particle = {.weight = beam->weight};
     for (int c = 0; c < 3; c++)
-        particle.position[c] = beam->centre[c] + beam->rms[c] * normal.value[c];
-    clear_missing_axes(dims, particle.position);
+        particle.position[c] = beam->centre[c] + beam->rms[c] * normal[c];
+    clear_missing_axes(source->run_config->grid.dims, particle.position);
     particle.exists = rp_is_within_bounds(source->config, particle.position);
     for (int c = 0; c < 3; c++)
         if (fabs(particle.position[c] - beam->centre[c]) > beam->cut[c] * beam->rms[c])
             particle.exists = false;
-    if (!particle.exists)
-        return particle;
-
-    rp_draw_momentum(source, &subject, particle.position, particle.u);
-    if (beam->focuses)
-        focus(source, &particle);
-    clear_missing_axes(dims, particle.position);
-    if (beam->rotates)
-        rotate(beam, beam->centre, particle.position);
-    if (beam->rotates_momenta)
-        rotate(beam, (double[]){0.0, 0.0, 0.0}, particle.u);
-    mirror(index % beam->images, particle.position);
-    mirror(index % beam->images, particle.u);
     return particle;
+}
+
+static void orient(const rp_source *source, int64_t image, rp_listed *particle)
+{
+    const rp_beam_config *beam = &source->config->beam;
+    if (beam->focuses)
+        focus(source, particle);
+    clear_missing_axes(source->run_config->grid.dims, particle->position);
+    if (beam->rotates)
+        rotate(beam, beam->centre, particle->position);
+    if (beam->rotates_momenta)
+        rotate(beam, (double[]){0.0, 0.0, 0.0}, particle->u);
+    mirror(image, particle->position);
+    mirror(image, particle->u);
+}
+
+void rp_make_beam_particles(const rp_source *source, int64_t first, int count, rp_listed *particles)
+{
+    const int images = source->config->beam.images;
+    rp_source_batch batch = {0};
+    for (int n = 0; n < count; n++)
+        batch.subjects[n] = (rp_subject){{(first + n) / images}, 0};
+    rp_batch_column normal[4], u[3];
+    rp_draw_normal(source, batch.subjects, count, RP_DRAW_POSITION, normal);
+    for (int n = 0; n < count; n++) {
+        particles[n] = place_particle(source, (double[]){normal[0][n], normal[1][n], normal[2][n]});
+        if (particles[n].exists)
+            rp_add_to_batch(&batch, batch.subjects[n], particles[n].position);
+    }
+    rp_draw_momenta(source, &batch, u);
+    for (int n = 0, drawn = 0; n < count; n++) {
+        if (!particles[n].exists)
+            continue;
+        for (int c = 0; c < 3; c++)
+            particles[n].u[c] = u[c][drawn];
+        drawn++;
+        orient(source, (first + n) % images, &particles[n]);
+    }
 }

@@ -3,7 +3,7 @@
 
 /* Kronecker's sequences: each index adds the fractional part of the root of its own prime, in units of 2^-64.
  * So any row of cells, and any layer, samples all eight numbers evenly. The seed shifts them. */
-static rp_draws spread_evenly(const rp_source *source, const rp_subject *subject, uint64_t use)
+RP_HD rp_draws spread_evenly(const rp_source *source, const rp_subject *subject, uint64_t use)
 {
     static const double primes[3][2][4] = {{{7, 11, 13, 17}, {2, 3, 5, 19}},
                                            {{41, 43, 47, 53}, {23, 29, 31, 37}},
@@ -13,9 +13,9 @@ static rp_draws spread_evenly(const rp_source *source, const rp_subject *subject
     const philox4x64_ctr_t apart_from_sites = {{use, 0, 0, UINT64_MAX}};
     const philox4x64_ctr_t shifts = philox4x64(apart_from_sites, source->random_key);
     rp_draws draws;
-    for (int i = 0; i < 4; i++) {
+    RP_UNROLLED(i, 4) {
         uint64_t turns = shifts.v[i];
-        for (int axis = 0; axis < 3; axis++) {
+        RP_UNROLLED(axis, 3) {
             const double root = sqrt(primes[axis][use][i]);
             turns += (axis ? (uint64_t)subject->cell[axis] : along_row) *
                      (uint64_t)((root - floor(root)) * 0x1p64);
@@ -25,34 +25,39 @@ static rp_draws spread_evenly(const rp_source *source, const rp_subject *subject
     return draws;
 }
 
-/* The inverse of the normal distribution, by Abramowitz and Stegun's 26.2.22 and then Halley's method. Unlike
- * the Box-Muller transform, it keeps evenly spread numbers evenly spread. */
-static double normal_quantile(double share)
+RP_HD rp_draws draw(const rp_source *source, const rp_subject *subject, uint64_t use)
 {
-    const double tail = fmin(share, 1.0 - share), t = sqrt(-2.0 * log(tail));
-    double x = t - (2.30753 + 0.27061 * t) / (1.0 + t * (0.99229 + 0.04481 * t));
-    for (int turn = 0; turn < 2; turn++) {
-        const double step = (0.5 * erfc(x / sqrt(2.0)) - tail) * sqrt(2.0 * RP_PI) * exp(0.5 * x * x);
-        x += step / (1.0 - 0.5 * x * step);
-    }
-    return share < 0.5 ? -x : x;
-}
-
-rp_draws rp_source_draw(const rp_source *source, const rp_subject *subject, uint64_t use)
-{
-    if (source->config->is_quiet && use <= RP_DRAW_MOMENTUM)
-        return spread_evenly(source, subject, use);
+    /* With a literal use, the compiler works the roots out. */
+    if (source->config->is_quiet && use == RP_DRAW_POSITION)
+        return spread_evenly(source, subject, RP_DRAW_POSITION);
+    if (source->config->is_quiet && use == RP_DRAW_MOMENTUM)
+        return spread_evenly(source, subject, RP_DRAW_MOMENTUM);
     const philox4x64_ctr_t counter = {{(uint64_t)subject->cell[0], (uint64_t)subject->cell[1],
                                        (uint64_t)subject->cell[2], subject->site | use << 32}};
     return rp_draw(source->random_key, counter);
 }
 
-rp_draws rp_source_normal(const rp_source *source, const rp_subject *subject, uint64_t use)
+rp_draws rp_source_draw(const rp_source *source, const rp_subject *subject, uint64_t use)
 {
-    rp_draws draws = rp_source_draw(source, subject, use);
+    return draw(source, subject, use);
+}
+
+void rp_draw_uniform(const rp_source *source, const rp_subject *subjects, int count, uint64_t use,
+                     rp_batch_column draws[4])
+{
+    for (int n = 0; n < count; n++) {
+        const rp_draws own = draw(source, &subjects[n], use);
+        RP_UNROLLED(i, 4)
+            draws[i][n] = own.value[i];
+    }
+}
+
+void rp_draw_normal(const rp_source *source, const rp_subject *subjects, int count, uint64_t use,
+                    rp_batch_column draws[4])
+{
+    rp_draw_uniform(source, subjects, count, use, draws);
     if (!source->config->is_quiet)
-        return rp_to_normal(draws);
-    for (int i = 0; i < 3; i++)
-        draws.value[i] = normal_quantile(draws.value[i]);
-    return draws;
+        rp_make_normal(count, draws);
+    for (int i = 0; source->config->is_quiet && i < 3; i++)
+        rp_take_normal_quantiles(count, draws[i]);
 }

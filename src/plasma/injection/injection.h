@@ -4,7 +4,9 @@
  * or thread can make it, at any step, with the same bits. */
 #pragma once
 #include "plasma/module.h"
+#include "variates.h"
 
+#include "rapidity/math/formulas.h"
 #include "rapidity/openpmd_input.h"
 #include "rapidity/random.h"
 
@@ -62,8 +64,8 @@ typedef struct {
     bool fills_cells; /* it has a density, and so many sites in each cell; else it is a list of particles */
     bool is_random;   /* its positions are drawn at random */
     bool is_gaussian_beam;
-    /* Makes one particle of the list. NULL if they come from a file, which is read in batches. */
-    rp_listed (*particle)(const rp_source *source, int64_t index);
+    /* Makes up to RP_SOURCE_BATCH particles of the list. NULL if they come from a file. */
+    void (*make)(const rp_source *source, int64_t first, int count, rp_listed *particles);
 } rp_source_type;
 
 struct rp_source_spec {
@@ -149,6 +151,7 @@ struct rp_source {
     const rp_plasma *plasma; /* NULL until there is a level: counting particles needs none */
     philox4x64_key_t random_key;
     rp_sampled_profile *sampled[RP_SOURCE_PROFILES]; /* NULL where there is no file */
+    rp_formulas *density, *momenta;                  /* the profiles' functions on vectors, or NULL */
     rp_beam_file *file;
     rp_local_list list;
     rp_front front;
@@ -184,9 +187,26 @@ typedef struct {
 
 enum { RP_DRAW_POSITION, RP_DRAW_MOMENTUM /* and all after it */ };
 
-/* The first draws four uniform numbers in (0, 1), and the second three standard normal ones. */
-rp_draws rp_source_draw(const rp_source *source, const rp_subject *subject, uint64_t use);
-rp_draws rp_source_normal(const rp_source *source, const rp_subject *subject, uint64_t use);
+/* A batch of particles that are being made. */
+typedef struct {
+    int count;
+    rp_subject subjects[RP_SOURCE_BATCH];
+    rp_batch_column position[3]; /* m, in (x, y, z) in the lab */
+} rp_source_batch;
+
+static inline void rp_position_in_batch(const rp_source_batch *batch, int n, double position[3])
+{
+    for (int c = 0; c < 3; c++)
+        position[c] = batch->position[c][n];
+}
+
+static inline void rp_add_to_batch(rp_source_batch *batch, rp_subject subject, const double position[3])
+{
+    batch->subjects[batch->count] = subject;
+    for (int c = 0; c < 3; c++)
+        batch->position[c][batch->count] = position[c];
+    batch->count++;
+}
 
 /* A coordinate in [0, 1) of point `number` of a low-discrepancy sequence, from which no layer or grating of a
  * target can hide. The steps are the inverse powers of the root of x^4 = x + 1. */
@@ -213,16 +233,20 @@ static inline bool rp_is_within_bounds(const rp_source_spec *config, const doubl
 /* These two report bad input in the source's error. Any thread may call them. */
 RP_PRINTF(3) void rp_source_fail(const rp_source *source, const char *key, const char *format, ...);
 void rp_refuse_value(const rp_source *source, const char *key, double value, const double position[3]);
-/* Refuses a component of u that the pushers cannot take. */
-void rp_check_momentum(const rp_source *source, const char *key, double u, const double position[3]);
 
-/* Fills in a packed particle, user attributes included. `grid` is the mesh's at `time`. */
-void rp_set_particle(const rp_source *source, const rp_grid *grid, double time, const rp_bin_position *place,
-                     const double u[3], double weight, int64_t id, rp_packed_particle *particle);
+/* Above this component of u, the pushers' fourth powers overflow. */
+#define RP_LARGEST_MOMENTUM 1e75
+
+static inline void rp_check_momentum(const rp_source *source, const char *key, double u,
+                                     const double position[3])
+{
+    if (!(fabs(u) <= RP_LARGEST_MOMENTUM))
+        rp_refuse_value(source, key, u, position);
+}
 
 /* ---- profiles.c ---- */
 
-/* These leave a failure in the run's error. */
+/* These prepare the formulas and open the files, and leave a failure in the run's error. */
 void rp_open_profiles(rp_source *source);
 void rp_close_profiles(const rp_source *source);
 /* Reads what the source's files hold for lo <= (x, y, z) <= hi, unless that is in memory. It then also reads
@@ -242,6 +266,11 @@ static inline double rp_profile_at(const rp_source *source, int which, const dou
     return rp_profile_value(&source->config->profiles[which], position);
 }
 
+/* Both find values for a whole batch: the density, or the three means and three spreads of u. */
+void rp_find_densities(const rp_source *source, const rp_source_batch *batch, rp_batch_column densities);
+void rp_find_momentum_profiles(const rp_source *source, const rp_source_batch *batch,
+                               rp_batch_column values[6]);
+
 static inline bool rp_profile_varies(const rp_source *source, int which)
 {
     return source->sampled[which] || source->config->profiles[which].function.length;
@@ -255,8 +284,7 @@ void rp_mean_momentum(const rp_source *source, const double position[3], double 
 void rp_drift_velocity(const rp_source *source, double time, const double position[3], double beta[3]);
 /* The z of a place in the lab over its z in the frame, at t = 0. */
 double rp_stretch_at(const rp_source *source, const double position[3]);
-void rp_draw_momentum(const rp_source *source, const rp_subject *subject, const double position[3],
-                      double u[3]);
+void rp_draw_momenta(const rp_source *source, const rp_source_batch *batch, rp_batch_column u[3]);
 
 bool rp_drift_varies(const rp_source *source);
 

@@ -311,9 +311,9 @@ static const rp_source_type types[] = {
     {read_nothing, .count_key = STYLE},
     {read_lattice, LATTICE, .fills_cells = true},
     {read_random, RANDOM, .fills_cells = true, .is_random = true},
-    {read_single, SINGLE_POSITION, .particle = rp_deck_particle},
-    {read_multiple, POSITIONS, .particle = rp_deck_particle},
-    {read_beam, STYLE, .is_random = true, .is_gaussian_beam = true, .particle = rp_beam_particle},
+    {read_single, SINGLE_POSITION, .make = rp_make_deck_particles},
+    {read_multiple, POSITIONS, .make = rp_make_deck_particles},
+    {read_beam, STYLE, .is_random = true, .is_gaussian_beam = true, .make = rp_make_beam_particles},
     {read_file, .count_key = BEAM_FILE},
 };
 

@@ -13,20 +13,20 @@ enum {
 
 struct rp_list_entry {
     int64_t bin; /* its number in the patch */
-    int64_t id;
     const rp_packed_particle *packed;
 };
 typedef struct rp_list_entry entry;
 
-rp_listed rp_deck_particle(const rp_source *source, int64_t index)
+void rp_make_deck_particles(const rp_source *source, int64_t first, int count, rp_listed *particles)
 {
     const rp_source_spec *config = source->config;
-    rp_listed particle = {.weight = config->weight[index], .exists = true};
-    for (int c = 0; c < 3; c++) {
-        particle.position[c] = config->position[c][index];
-        particle.u[c] = config->u[c][index];
+    for (int n = 0; n < count; n++) {
+        particles[n] = (rp_listed){.weight = config->weight[first + n], .exists = true};
+        for (int c = 0; c < 3; c++) {
+            particles[n].position[c] = config->position[c][first + n];
+            particles[n].u[c] = config->u[c][first + n];
+        }
     }
-    return particle;
 }
 
 /* `columns` points at the particle's value in the first of RP_COLUMN_COUNT columns. */
@@ -87,11 +87,12 @@ static void make_particles(const rp_source *source, int64_t first, int64_t count
         read_particles(source, first, count, particles);
 
 #pragma omp parallel for schedule(static) if (count > SAMPLE)
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t done = 0; done < count; done += RP_SOURCE_BATCH) {
+        const int batch = (int)rp_min(RP_SOURCE_BATCH, count - done);
         if (!source->file)
-            particles[i] = source->config->type->particle(source, first + i);
-        if (rp_is_boosted(source->run_config))
-            boost_particle(source, &particles[i]);
+            source->config->type->make(source, first + done, batch, particles + done);
+        for (int n = 0; rp_is_boosted(source->run_config) && n < batch; n++)
+            boost_particle(source, &particles[done + n]);
     }
 }
 
@@ -114,8 +115,9 @@ bool rp_locate_position(const rp_grid *grid, int order, const double xyz[3], rp_
         if (!(position >= grid->lo[axis] && position < grid->hi[axis]))
             return false;
         /* Rounding must not carry a particle that is just inside onto the high face. */
-        const double cells = fmin((position - grid->lo[axis]) / grid->spacing[axis],
-                                  nextafter((double)grid->cells[axis], 0.0));
+        double cells = (position - grid->lo[axis]) / grid->spacing[axis];
+        if (cells >= (double)grid->cells[axis])
+            cells = nextafter((double)grid->cells[axis], 0.0);
         place->fraction[axis] = cells - floor(cells) + rp_bin_shift(order);
         if (place->fraction[axis] >= 1.0 + rp_bin_shift(order))
             place->fraction[axis] = nextafter(place->fraction[axis], 0.0);
@@ -156,41 +158,56 @@ static int64_t number_in_patch(const rp_box *patch, int64_t i, int64_t j, int64_
     return i + (patch->hi[0] - patch->lo[0]) * (j + (patch->hi[1] - patch->lo[1]) * k);
 }
 
-static int compare_entries(const void *left, const void *right)
+static int compare_ids(const void *left, const void *right)
 {
-    const entry *a = left, *b = right;
-    const int64_t difference = a->bin != b->bin ? a->bin - b->bin : a->id - b->id;
-    return (difference > 0) - (difference < 0);
+    const uint64_t a = rp_id_of(((const entry *)left)->packed), b = rp_id_of(((const entry *)right)->packed);
+    return (a > b) - (a < b);
 }
 
-static void sort_patch(const rp_box *patch, entry *entries, int64_t count)
+/* A counting sort by bin. `places` are those of the patch's particles in the buffer. */
+static void sort_patch(const rp_box *patch, const rp_particle_buffer *buffer, const int64_t *places,
+                       int64_t count, entry *entries)
 {
-    for (entry *item = entries; item < entries + count; item++) {
-        const int32_t *bin = item->packed->bin;
-        item->bin = number_in_patch(patch, bin[0], bin[1], bin[2]);
-        item->id = (int64_t)rp_id_of(item->packed);
+    const int64_t bins = rp_box_volume(*patch);
+    RP_SCOPED int64_t *next = rp_allocate(bins + 1, sizeof *next);
+    bool is_in_order = true; /* of the ids, as it is on one rank */
+    for (int64_t i = 0; i < count; i++) {
+        const rp_packed_particle *packed = rp_particle_at(buffer, places[i]);
+        const int32_t *bin = packed->bin;
+        is_in_order =
+            is_in_order && (i == 0 || rp_id_of(rp_particle_at(buffer, places[i - 1])) < rp_id_of(packed));
+        next[1 + number_in_patch(patch, bin[0], bin[1], bin[2])]++;
     }
-    qsort(entries, (size_t)count, sizeof *entries, compare_entries);
+    for (int64_t bin = 1; bin < bins; bin++)
+        next[bin] += next[bin - 1];
+    for (int64_t i = 0; i < count; i++) {
+        const rp_packed_particle *packed = rp_particle_at(buffer, places[i]);
+        const int64_t bin = number_in_patch(patch, packed->bin[0], packed->bin[1], packed->bin[2]);
+        entries[next[bin]++] = (entry){bin, packed};
+    }
+    for (int64_t bin = 0, start = 0; !is_in_order && bin < bins; start = next[bin++])
+        if (next[bin] - start > 1)
+            qsort(entries + start, (size_t)(next[bin] - start), sizeof *entries, compare_ids);
 }
 
 /* Sorts a rank's particles by patch, bin and id, so that their order does not depend on who sent what. */
 static void index_list(const rp_mesh *mesh, rp_local_list *list)
 {
     list->entries = rp_allocate(list->buffer.count, sizeof *list->entries);
+    RP_SCOPED int64_t *places = rp_allocate(list->buffer.count, sizeof *places);
     int64_t *next = list->patch_end = rp_allocate(mesh->patch_count + 1, sizeof *next);
     for (int64_t i = 0; i < list->buffer.count; i++)
         next[mesh->local_index[rp_particle_at(&list->buffer, i)->patch] + 1]++;
     for (int patch = 0; patch < mesh->patch_count; patch++)
         next[patch + 1] += next[patch];
-    for (int64_t i = 0; i < list->buffer.count; i++) {
-        const rp_packed_particle *packed = rp_particle_at(&list->buffer, i);
-        list->entries[next[mesh->local_index[packed->patch]]++].packed = packed;
-    }
+    for (int64_t i = 0; i < list->buffer.count; i++)
+        places[next[mesh->local_index[rp_particle_at(&list->buffer, i)->patch]]++] = i;
 #pragma omp parallel for schedule(dynamic)
     for (int patch = 0; patch < mesh->patch_count; patch++) {
-        const int64_t start = patch ? list->patch_end[patch - 1] : 0;
+        const int64_t start = patch ? list->patch_end[patch - 1] : 0, count = list->patch_end[patch] - start;
         const rp_box box = rp_patch_box(&mesh->grid, mesh->patches[patch]);
-        sort_patch(&box, list->entries + start, list->patch_end[patch] - start);
+        if (count > 0)
+            sort_patch(&box, &list->buffer, places + start, count, list->entries + start);
     }
 }
 
@@ -198,6 +215,8 @@ static void sort_out(rp_source *source, const rp_listed *particles, int64_t coun
                      rp_particle_buffer *departures)
 {
     const rp_mesh *mesh = source->plasma->level.mesh;
+    const int64_t kept_before = source->list.buffer.count;
+    departures->count = 0;
     for (int64_t i = 0; i < count; i++) {
         rp_bin_position place;
         if (!locate(source->run_config, &particles[i], &place))
@@ -206,9 +225,11 @@ static void sort_out(rp_source *source, const rp_listed *particles, int64_t coun
         rp_place_particle(&head, &mesh->grid, place.bin);
         rp_particle_buffer *buffer =
             mesh->owner[head.patch] == mesh->rank ? &source->list.buffer : departures;
-        rp_set_particle(source, &mesh->grid, 0.0, &place, particles[i].u, particles[i].weight, first_id + i,
-                        rp_buffer_extend(buffer, 1));
+        rp_pack_new_particle(source, head, place.fraction, particles[i].u, particles[i].weight, first_id + i,
+                             buffer);
     }
+    rp_set_own_attributes(source->plasma, &mesh->grid, 0.0, &source->list.buffer, kept_before);
+    rp_set_own_attributes(source->plasma, &mesh->grid, 0.0, departures, 0);
 }
 
 void rp_distribute_list(rp_source *source, int64_t first_id)
@@ -223,7 +244,6 @@ void rp_distribute_list(rp_source *source, int64_t first_id)
     for (int64_t done = 0; done < total && !failed; done += batch * comm->size) {
         const int64_t first = done + comm->rank * batch, count = rp_max(0, rp_min(batch, total - first));
         make_particles(source, first, count, particles);
-        departures.count = 0;
         sort_out(source, particles, count, first_id + first, &departures);
         rp_migration_start(plasma->level.migration, &departures);
         failed = plasma->run->error.status != RP_OK;

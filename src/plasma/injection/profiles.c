@@ -1,4 +1,5 @@
-/* profiles.c: densities and momenta that are read from files. A rank holds only the box that it needs. */
+/* profiles.c: a source's densities and momenta. Of those in files, a rank holds only the box that it needs.
+ */
 #include "sources.h"
 
 #include <stdlib.h>
@@ -17,9 +18,23 @@ static bool is_charge_density(rp_dimension unit)
     return unit.length == -3.0 && unit.mass == 0.0 && unit.time == 1.0 && unit.current == 1.0;
 }
 
+/* Returns NULL if none of these profiles has a function. */
+static rp_formulas *formulas_of(const rp_source_spec *config, int first, int count)
+{
+    rp_expression functions[RP_SOURCE_PROFILES];
+    bool any = false;
+    for (int n = 0; n < count; n++) {
+        functions[n] = config->profiles[first + n].function;
+        any = any || functions[n].length > 0;
+    }
+    return any ? rp_formulas_create(functions, count, 0, NULL) : NULL;
+}
+
 void rp_open_profiles(rp_source *source)
 {
     const rp_plasma_config *config = source->run_config;
+    source->density = formulas_of(source->config, RP_DENSITY, 1);
+    source->momenta = formulas_of(source->config, RP_MEAN, RP_SOURCE_PROFILES - RP_MEAN);
     for (int which = 0; which < RP_SOURCE_PROFILES; which++) {
         const rp_profile_file *name = &source->config->files[which];
         if (!name->path)
@@ -40,6 +55,8 @@ void rp_open_profiles(rp_source *source)
 
 void rp_close_profiles(const rp_source *source)
 {
+    rp_formulas_destroy(source->density);
+    rp_formulas_destroy(source->momenta);
     for (int which = 0; which < RP_SOURCE_PROFILES; which++) {
         rp_sampled_profile *profile = source->sampled[which];
         if (profile) {
@@ -162,4 +179,41 @@ double rp_interpolate_profile(const rp_sampled_profile *profile, const double po
         for (int i = 0; i < 1 << c; i++)
             corners[i] += fraction[c] * (corners[i + (1 << c)] - corners[i]);
     return profile->scale * corners[0];
+}
+
+/* A source that serves only an estimate has no `formulas`, and takes one point at a time. */
+static void find_profiles(const rp_source *source, const rp_formulas *formulas, int first, int count,
+                          const rp_source_batch *batch, rp_batch_column *values)
+{
+    double *evaluated[RP_SOURCE_PROFILES] = {NULL};
+    for (int which = first; which < first + count; which++) {
+        double *column = values[which - first];
+        const double constant = source->config->profiles[which].constant;
+        if (!rp_profile_varies(source, which)) {
+            for (int n = 0; n < batch->count; n++)
+                column[n] = constant;
+        } else if (formulas && !source->sampled[which]) {
+            evaluated[which - first] = column;
+        } else {
+            for (int n = 0; n < batch->count; n++) {
+                double position[3];
+                rp_position_in_batch(batch, n, position);
+                column[n] = rp_profile_at(source, which, position);
+            }
+        }
+    }
+    const double *arguments[3] = {batch->position[0], batch->position[1], batch->position[2]};
+    if (formulas)
+        rp_formulas_evaluate(formulas, arguments, batch->count, evaluated);
+}
+
+void rp_find_densities(const rp_source *source, const rp_source_batch *batch, rp_batch_column densities)
+{
+    find_profiles(source, source->density, RP_DENSITY, 1, batch, (rp_batch_column *)densities);
+}
+
+void rp_find_momentum_profiles(const rp_source *source, const rp_source_batch *batch,
+                               rp_batch_column values[6])
+{
+    find_profiles(source, source->momenta, RP_MEAN, RP_SOURCE_PROFILES - RP_MEAN, batch, values);
 }

@@ -3,6 +3,34 @@
 #include "injection.h"
 #include "plasma/walls/walls.h"
 
+/* Adds a particle to the buffer, without its species' own attributes. `head` has its patch and bin. */
+static inline void rp_pack_new_particle(const rp_source *source, rp_packed_particle head,
+                                        const double fraction[3], const double u[3], double weight,
+                                        int64_t id, rp_particle_buffer *buffer)
+{
+    rp_packed_particle *particle = rp_buffer_extend(buffer, 1);
+    head.species = source->species;
+    *particle = head;
+    double *attributes = rp_attributes_of(particle);
+    RP_UNROLLED(c, 3) {
+        attributes[RP_MOMENTUM + c] = u[c];
+        if (c < source->run_config->grid.dims)
+            attributes[RP_FRACTION + c] = fraction[c];
+    }
+    attributes[RP_WEIGHT] = weight;
+    rp_set_id(particle, (uint64_t)id);
+}
+
+/* ---- draws.c ---- */
+
+/* Four uniform numbers in (0, 1): for one subject, and for each of a batch. */
+rp_draws rp_source_draw(const rp_source *source, const rp_subject *subject, uint64_t use);
+void rp_draw_uniform(const rp_source *source, const rp_subject *subjects, int count, uint64_t use,
+                     rp_batch_column draws[4]);
+/* Three standard normal numbers for each. */
+void rp_draw_normal(const rp_source *source, const rp_subject *subjects, int count, uint64_t use,
+                    rp_batch_column draws[4]);
+
 /* ---- cells.c ---- */
 
 /* An end of the window in one step, for a warm plasma; see thermal_flux.c. */
@@ -46,13 +74,13 @@ bool rp_tries_cell(const rp_source *source, const int64_t cell[3]);
 int64_t rp_count_in_cells(const rp_source *source, rp_box cells);
 /* Brings into memory what the source's files hold for this rank's part of the filling. */
 void rp_prepare_filling(const rp_filling *filling);
-/* Appends the particles whose bins lie in a box of the mesh's points. Any thread may call it. */
+/* Appends the particles whose bins lie in a box of one patch's points. Any thread may call it. */
 void rp_fill_bins(const rp_filling *filling, const rp_box *bins, rp_particle_buffer *particles);
 
 /* ---- lists.c and beam.c: the sources that do not go by cells. ---- */
 
-rp_listed rp_deck_particle(const rp_source *source, int64_t index);
-rp_listed rp_beam_particle(const rp_source *source, int64_t index);
+void rp_make_deck_particles(const rp_source *source, int64_t first, int count, rp_listed *particles);
+void rp_make_beam_particles(const rp_source *source, int64_t first, int count, rp_listed *particles);
 /* Collective. Each rank makes a share of the list, and ends up holding the particles of its patches. */
 void rp_distribute_list(rp_source *source, int64_t first_id);
 /* Appends the listed particles whose bins lie in a box within one patch. */

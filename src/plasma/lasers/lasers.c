@@ -105,7 +105,7 @@ static void check_speed(const rp_plasma *plasma, const rp_laser_config *laser)
                 site[side] = sheet.sites.lo[side] + (sheet.sites.hi[side] - sheet.sites.lo[side]) *
                                                         (2 * point[side] + 1) / (2 * samples.hi[side]);
             if (rp_sheet_position(&sheet, site, position))
-                rp_antenna_momentum(&antenna, position, 1.0, u);
+                rp_momentum_for_field(&antenna, rp_antenna_field(&antenna, position), 1.0, u);
             if (!isfinite(rp_length_of(u))) {
                 fail_past_light(&plasma->run->error, RP_BAD_INPUT, laser, antenna.time, position);
                 return;

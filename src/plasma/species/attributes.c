@@ -1,6 +1,8 @@
 /* attributes.c: a species' own attributes, which the deck or a module adds. */
 #include "plasma/injection/injection.h"
 
+#include "rapidity/math/formulas.h"
+
 #include <ctype.h>
 #include <string.h>
 
@@ -104,20 +106,82 @@ void rp_refuse_attribute(const rp_plasma *plasma, const rp_bad_attribute *bad)
         rp_refuse_value(&source, bad->key, bad->value, x);
 }
 
-void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time,
-                           rp_packed_particle *particle)
+/* The arguments of an attribute's function, apart from the time. */
+enum { COORDINATES = 6 };
+
+static void find_coordinates(const rp_plasma *plasma, const rp_grid *grid,
+                             const rp_particle_buffer *particles,
+                             double coordinates[COORDINATES][RP_FORMULA_POINTS])
 {
-    const rp_species_config *species = &plasma->config->species[particle->species];
-    rp_pad_attributes(particle, RP_FRACTION + grid->dims, plasma->model.attribute_count);
-    if (species->attribute_count == 0)
+    for (int64_t n = 0; n < particles->count; n++) {
+        const rp_packed_particle *particle = rp_particle_at(particles, n);
+        const double *attributes = rp_attributes_of(particle);
+        rp_box bin = rp_patch_box(grid, particle->patch);
+        for (int axis = 0; axis < 3; axis++)
+            bin.lo[axis] += particle->bin[axis];
+        double position[3];
+        rp_particle_position(grid, plasma->config->order, bin.lo, &attributes[RP_FRACTION], position);
+        for (int c = 0; c < 3; c++) {
+            coordinates[c][n] = position[c];
+            coordinates[3 + c][n] = attributes[RP_MOMENTUM + c];
+        }
+    }
+}
+
+/* Sets one attribute that has a function, for up to RP_FORMULA_POINTS particles. */
+static void evaluate_attribute(const rp_plasma *plasma, const rp_grid *grid, const rp_attribute *attribute,
+                               const rp_formulas *formula, int place, const rp_particle_buffer *particles)
+{
+    double x[COORDINATES][RP_FORMULA_POINTS], values[RP_FORMULA_POINTS];
+    find_coordinates(plasma, grid, particles, x);
+    rp_formulas_evaluate(formula, (const double *[]){x[0], x[1], x[2], x[3], x[4], x[5], NULL},
+                         particles->count, (double *[]){values});
+    for (int64_t n = 0; n < particles->count; n++) {
+        rp_bad_attribute bad = {.position = {x[0][n], x[1][n], x[2][n]}};
+        rp_attributes_of(rp_particle_at(particles, n))[place] =
+            rp_accept_attribute(attribute, values[n], &bad);
+        rp_refuse_attribute(plasma, &bad);
+    }
+}
+
+static void set_attribute(const rp_plasma *plasma, const rp_grid *grid, double time,
+                          const rp_attribute *attribute, int place, const rp_particle_buffer *particles)
+{
+    rp_bad_attribute bad = {0};
+    const double constant = rp_accept_attribute(attribute, attribute->constant, &bad);
+    if (!attribute->function.length && !bad.key) {
+        for (int64_t n = 0; n < particles->count; n++)
+            rp_attributes_of(rp_particle_at(particles, n))[place] = constant;
         return;
-    double *attributes = rp_attributes_of(particle), position[3];
-    rp_box bin = rp_patch_box(grid, particle->patch);
-    for (int axis = 0; axis < 3; axis++)
-        bin.lo[axis] += particle->bin[axis];
-    rp_particle_position(grid, plasma->config->order, bin.lo, &attributes[RP_FRACTION], position);
-    const rp_bad_attribute bad =
-        rp_initialise_attributes(species->attributes, species->attribute_count, position,
-                                 &attributes[RP_MOMENTUM], time, &attributes[RP_FRACTION + grid->dims]);
-    rp_refuse_attribute(plasma, &bad);
+    }
+    /* A constant that is not valid goes this way too, so that the message names a particle. */
+    const rp_instruction push = {.opcode = RP_DO_PUSH, .value = attribute->constant};
+    const rp_expression function =
+        attribute->function.length ? attribute->function : (rp_expression){&push, 1};
+    rp_formulas *formula =
+        rp_formulas_create(&function, 1, 1U << COORDINATES, (double[]){[COORDINATES] = time});
+    for (int64_t first = 0; first < particles->count; first += RP_FORMULA_POINTS) {
+        rp_particle_buffer some = *particles;
+        some.data = (char *)rp_particle_at(particles, first);
+        some.count = rp_min(RP_FORMULA_POINTS, particles->count - first);
+        evaluate_attribute(plasma, grid, attribute, formula, place, &some);
+    }
+    rp_formulas_destroy(formula);
+}
+
+void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time,
+                           const rp_particle_buffer *buffer, int64_t first)
+{
+    const int own = RP_FRACTION + grid->dims;
+    if (first == buffer->count || plasma->model.attribute_count == own)
+        return;
+    rp_particle_buffer particles = *buffer;
+    particles.data = (char *)rp_particle_at(buffer, first);
+    particles.count -= first;
+    const rp_species_config *species = &plasma->config->species[rp_particle_at(buffer, first)->species];
+    for (int64_t n = 0; n < particles.count; n++)
+        rp_pad_attributes(rp_particle_at(&particles, n), own + species->attribute_count,
+                          plasma->model.attribute_count);
+    for (int i = 0; i < species->attribute_count; i++)
+        set_attribute(plasma, grid, time, &species->attributes[i], own + i, &particles);
 }

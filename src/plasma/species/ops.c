@@ -33,7 +33,7 @@ void rp_run_processes(rp_plasma *plasma, rp_particle_op *ops, int count)
     for (const rp_particle_op *op = ops; op < ops + count; op++) {
         plasma->injected += op->outcome.emitted;
         plasma->absorbed[op->species] += op->outcome.removed;
-        rp_tally_energy(plasma, RP_ENERGY_IONISATION, op->outcome.energy);
+        rp_tally_energy(plasma, RP_ENERGY_PROCESSES, op->outcome.energy);
         rp_refuse_attribute(plasma, &op->outcome.bad);
     }
 }

@@ -24,10 +24,11 @@ int rp_add_attribute(rp_config_reader *reader, rp_attribute attribute);
 void rp_read_attributes(rp_config_reader *reader);
 /* Returns its place among species->attributes, or -1. */
 int rp_find_attribute(const rp_species_config *species, const char *name);
-/* Gives a new particle that has all else the initial values of its species' attributes. `grid` is the mesh's
- * at `time`. Any thread may call it; a value that is not finite sets the run's error. */
+/* Gives the buffer's particles from `first` on, which are of one species and have all else, the initial
+ * values of its attributes. `grid` is the mesh's at `time`. Any thread may call it; a value that is not
+ * finite sets the run's error. */
 void rp_set_own_attributes(const rp_plasma *plasma, const rp_grid *grid, double time,
-                           rp_packed_particle *particle);
+                           const rp_particle_buffer *buffer, int64_t first);
 /* Fails the run with a message that names the attribute's key, if there is a bad value. */
 void rp_refuse_attribute(const rp_plasma *plasma, const rp_bad_attribute *bad);
 
@@ -39,7 +40,7 @@ rp_particle_op rp_particle_op_of(const rp_plasma *plasma, rp_particle_op_kind ki
 /* As a launch's kick, this gives the op the fields at its particle. */
 rp_kick rp_gather_only(const rp_plasma *plasma);
 /* Runs ops of the role RP_PROCESS. It counts their products as injected, and adds the kinetic energy that
- * they bring or take to the energy balance, in the term that status.json calls "ionisation". */
+ * they bring or take to the energy balance, in the term that status.json calls "processes". */
 void rp_run_processes(rp_plasma *plasma, rp_particle_op *ops, int count);
 /* Runs an op of any other role that needs no sums. `kick` may be NULL. */
 void rp_run_particle_op(const rp_plasma *plasma, rp_particle_op_kind kind, int species, const void *arguments,

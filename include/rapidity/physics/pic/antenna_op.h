@@ -112,13 +112,20 @@ RP_HD double rp_cylindrical_table_field(const rp_tabulated_pulse *pulse, double 
     return field;
 }
 
+/* The coordinate X or Y of a position in (x, y, z). */
+RP_HD double rp_across_antenna(const rp_antenna *antenna, int axis, const double position[3])
+{
+    double coordinate = 0.0;
+    RP_UNROLLED(c, 3)
+        coordinate += antenna->across[axis][c] * (position[c] - antenna->origin[c]);
+    return coordinate;
+}
+
 /* The field to emit, in V/m, at a position in (x, y, z). */
 RP_HD double rp_antenna_field(const rp_antenna *antenna, const double position[3])
 {
-    double event[3] = {0.0, 0.0, antenna->time};
-    RP_UNROLLED(axis, 2)
-        RP_UNROLLED(c, 3)
-            event[axis] += antenna->across[axis][c] * (position[c] - antenna->origin[c]);
+    const double event[3] = {rp_across_antenna(antenna, 0, position), rp_across_antenna(antenna, 1, position),
+                             antenna->time};
     if (antenna->kind == RP_PULSE_GAUSSIAN)
         return rp_gaussian_field(&antenna->gaussian, event[0], event[1]);
     if (antenna->kind == RP_PULSE_FUNCTION)
@@ -131,12 +138,10 @@ RP_HD double rp_antenna_field(const rp_antenna *antenna, const double position[3
 
 /* The momentum u = gamma v / c of a particle, whose weight has the sign of its charge. At or past the speed
  * of light it is not finite, so that the step reports the particle as a fault. */
-RP_HD void rp_antenna_momentum(const rp_antenna *antenna, const double position[3], double weight,
-                               double u[3])
+RP_HD void rp_momentum_for_field(const rp_antenna *antenna, double field, double weight, double u[3])
 {
     const double dilation = antenna->boost.beta == 0.0 ? 1.0 : antenna->boost.gamma;
-    const double speed =
-        (weight > 0.0 ? -1.0 : 1.0) * (antenna->mobility / dilation) * rp_antenna_field(antenna, position);
+    const double speed = (weight > 0.0 ? -1.0 : 1.0) * (antenna->mobility / dilation) * field;
     const double in_lab = speed * dilation;
     const double counted = antenna->is_exact && fabs(in_lab) < 1.0 ? in_lab : speed;
     const double gamma = dilation / sqrt(1.0 - counted * counted);
@@ -146,5 +151,6 @@ RP_HD void rp_antenna_momentum(const rp_antenna *antenna, const double position[
 
 RP_HD void rp_drive_antenna(const rp_antenna *antenna, rp_op_particle *particle)
 {
-    rp_antenna_momentum(antenna, particle->position, particle->weight, particle->u);
+    rp_momentum_for_field(antenna, rp_antenna_field(antenna, particle->position), particle->weight,
+                          particle->u);
 }

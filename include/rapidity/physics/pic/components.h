@@ -18,21 +18,42 @@ typedef struct {
     unsigned staggered;
 } rp_component;
 
-/* A function of (x, y, z) at a component's global `point`, which may be a ghost. Beyond a wall, where the
- * function need not be defined, a value that is not finite counts as 0. */
+/* Where a component's global `point`, which may be a ghost, lies along an axis, in cells from the corner. */
+RP_HD double rp_place_of_point(const rp_grid *grid, unsigned staggered, int axis, int64_t point)
+{
+    const int64_t index = grid->periodic[axis] ? rp_wrap(point, grid->cells[axis]) : point;
+    return (double)index + (staggered >> axis & 1U ? 0.5 : 0.0);
+}
+
+/* Beyond a wall, where a function need not be defined, a value that is not finite counts as 0. */
+RP_HD double rp_sampled_value(const rp_grid *grid, unsigned staggered, const int64_t point[3], double value)
+{
+    if (isfinite(value))
+        return value;
+    bool outside = false;
+    RP_UNROLLED(axis, 3) {
+        const double place = rp_place_of_point(grid, staggered, axis, point[axis]);
+        outside = outside || place < 0.0 || place > (double)grid->cells[axis];
+    }
+    return outside ? 0.0 : value;
+}
+
+RP_HD void rp_position_of_point(const rp_grid *grid, unsigned staggered, const int64_t point[3],
+                                double position[3])
+{
+    double cells[3];
+    RP_UNROLLED(axis, 3)
+        cells[axis] = rp_place_of_point(grid, staggered, axis, point[axis]);
+    rp_grid_position(grid, cells, position);
+}
+
+/* A function of (x, y, z) at a component's global point. */
 RP_HD double rp_sample_at(const rp_grid *grid, rp_expression function, unsigned staggered,
                           const int64_t point[3])
 {
-    double cells[3], position[3];
-    bool outside = false;
-    RP_UNROLLED(axis, 3) {
-        const int64_t index = grid->periodic[axis] ? rp_wrap(point[axis], grid->cells[axis]) : point[axis];
-        cells[axis] = (double)index + (staggered >> axis & 1U ? 0.5 : 0.0);
-        outside = outside || cells[axis] < 0.0 || cells[axis] > (double)grid->cells[axis];
-    }
-    rp_grid_position(grid, cells, position);
-    const double value = rp_evaluate(function, position);
-    return outside && !isfinite(value) ? 0.0 : value;
+    double position[3];
+    rp_position_of_point(grid, staggered, point, position);
+    return rp_sampled_value(grid, staggered, point, rp_evaluate(function, position));
 }
 
 /* The share of a cell's volume that an owned point stands for along one axis. */

@@ -77,8 +77,12 @@ static void add_site(const rp_source *source, const double in_lab[3], void *cont
     if (!rp_is_within_bounds(source->config, in_lab) || !(density >= source->config->density_min))
         return;
     const double position[3] = {in_lab[0], in_lab[1], in_lab[2] / source->config->stretch};
-    double u[3], drift[3];
-    rp_draw_momentum(source, &(rp_subject){{all->count}, 0}, in_lab, u);
+    rp_source_batch one;
+    one.count = 0;
+    rp_add_to_batch(&one, (rp_subject){{all->count}, 0}, in_lab);
+    rp_batch_column drawn[3];
+    rp_draw_momenta(source, &one, drawn);
+    double u[3] = {drawn[0][0], drawn[1][0], drawn[2][0]}, drift[3];
     rp_boost_momentum(config->boost, rp_rest_energy_of(source), u);
     rp_drift_velocity(source, 0.0, position, drift);
     sampled_particle *particle = add_particle(all, source, position, u, drift);
