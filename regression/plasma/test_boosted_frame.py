@@ -181,6 +181,26 @@ def test_a_constant_field_is_the_lab_s_or_by_warpx_s_default_the_frame_s():
         assert momenta(last.species["probe"])[0, 0] == pytest.approx(force * last.time, rel=0.01)
 
 
+@pytest.mark.parametrize("precision", ["double", "single"])
+def test_field_functions_are_those_of_the_lab(precision):
+    """A plane wave keeps the canonical momentum, so its pulse leaves the kick of its integral over time."""
+    grid, field = Grid((32,)), 1e8
+    width = 5 * grid.dt  # the probe, at rest in the frame, sees it 3.7 times as long
+    pulse = f"{field}*exp(-((t - z/clight - {5 * width})/{width})^2)"
+    wave = {
+        f"particles.{name}_ext_particle_init_style": f"parse_{name}_ext_particle_function" for name in "EB"
+    }
+    for name in ("Ex", "Ey", "Ez", "Bx", "By", "Bz"):
+        formula = {"Ex": pulse, "By": f"{pulse}/clight"}.get(name, 0)
+        wave[f"particles.{name}_external_particle_function(x,y,z,t)"] = f'"{formula}"'
+    probe = species("probe", listed([0, 0, 0], [0, 0, 3**0.5]), do_not_deposit=1)
+    text = deck(
+        grid.setup(200), boost(2), probe, wave, output(200, "none"), {"rapidity.precision": precision}
+    )
+    kick = momenta(run(text).last_dump().species["probe"])[0, 0]
+    assert kick == pytest.approx(-Q_E * field * np.sqrt(np.pi) * width / (M_E * C), rel=1e-4)
+
+
 def test_a_drifting_plasma_keeps_its_density_and_its_edge():
     plasma = species(
         "e",

@@ -58,6 +58,8 @@ static rp_real lane_by_lane(int opcode, rp_real a, rp_real b)
     X(RP_DO_AND, truth_of((a != 0.0) & (b != 0.0)))                                                          \
     X(RP_DO_OR, truth_of((a != 0.0) | (b != 0.0)))                                                           \
     X(RP_DO_SQRT, rp_sqrt(a))                                                                                \
+    X(RP_DO_FLOOR, rp_floor(a))                                                                              \
+    X(RP_DO_CEIL, -rp_floor(-a))                                                                             \
     X(RP_DO_ABS, rp_magnitude(a))                                                                            \
     X(RP_DO_MIN, rp_select(a < b, a, b))                                                                     \
     X(RP_DO_MAX, rp_select(a > b, a, b))                                                                     \
@@ -69,8 +71,6 @@ static rp_real lane_by_lane(int opcode, rp_real a, rp_real b)
     X(RP_DO_EXP, RP_SLEEF(exp, u10)(a))                                                                      \
     X(RP_DO_LOG, RP_SLEEF(log, u10)(a))                                                                      \
     X(RP_DO_LOG10, RP_SLEEF(log10, u10)(a))                                                                  \
-    X(RP_DO_FLOOR, RP_SLEEF(floor, )(a))                                                                     \
-    X(RP_DO_CEIL, RP_SLEEF(ceil, )(a))                                                                       \
     X(RP_DO_ERF, RP_SLEEF(erf, u10)(a))                                                                      \
     X(RP_DO_TAN, RP_SLEEF(tan, u10)(a))                                                                      \
     X(RP_DO_ASIN, RP_SLEEF(asin, u10)(a))                                                                    \

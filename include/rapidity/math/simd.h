@@ -120,19 +120,25 @@ RP_HD rp_real rp_permute(rp_real low, rp_real high, rp_mask places)
 #endif
 }
 
-/* Transposes a square matrix by swapping its off-diagonal blocks of side 1, 2, 4 and 8 in turn. */
-RP_HD void rp_transpose(rp_real rows[RP_LANES])
+/* Transposes the square matrices that lie side by side in `count` rows, by swapping their off-diagonal blocks
+ * of side 1, 2, 4 and 8 in turn. */
+RP_HD void rp_transpose_squares(rp_real *rows, int count)
 {
-    RP_UNROLLED(level, __builtin_ctz(RP_LANES)) {
+    RP_UNROLLED(level, __builtin_ctz((unsigned)count)) {
         const int side = 1 << level;
         const rp_mask lanes = rp_lane_numbers(), low = lanes + (((lanes & side) != 0) & (RP_LANES - side));
-        RP_UNROLLED(row, RP_LANES)
+        RP_UNROLLED(row, count)
             if (!(row & side)) {
                 const rp_real a = rows[row], b = rows[row + side];
                 rows[row] = rp_permute(a, b, low);
                 rows[row + side] = rp_permute(a, b, low + side);
             }
     }
+}
+
+RP_HD void rp_transpose(rp_real rows[RP_LANES])
+{
+    rp_transpose_squares(rows, RP_LANES);
 }
 
 /* shifted[i] = the vector that starts at values + i, for i < count <= 6. It may read 2 * RP_LANES values.

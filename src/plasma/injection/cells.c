@@ -260,6 +260,8 @@ static void make_particles(site_queue *queue, const rp_batch_column densities)
     rp_draw_momenta(source, &queue->batch, momenta);
     rp_packed_particle corner = {0};
     rp_place_particle(&corner, &source->plasma->level.mesh->grid, queue->bins->lo);
+    int64_t next = queue->particles->count;
+    rp_buffer_extend(queue->particles, queue->batch.count);
     for (int n = 0; n < queue->batch.count; n++) {
         const cell_site *site = &queue->sites[n];
         double u[3] = {momenta[0][n], momenta[1][n], momenta[2][n]};
@@ -270,8 +272,10 @@ static void make_particles(site_queue *queue, const rp_batch_column densities)
         rp_packed_particle head = corner;
         for (int axis = 0; axis < 3; axis++)
             head.bin[axis] += (int32_t)(site->place.bin[axis] - queue->bins->lo[axis]);
-        rp_pack_new_particle(source, head, site->place.fraction, u, weight, site->id, queue->particles);
+        rp_pack_new_particle(source, head, site->place.fraction, u, weight, site->id,
+                             rp_particle_at(queue->particles, next++));
     }
+    queue->particles->count = next;
 }
 
 /* Drops the sites that have no plasma, and makes the particles of the others. */

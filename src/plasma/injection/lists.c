@@ -226,7 +226,7 @@ static void sort_out(rp_source *source, const rp_listed *particles, int64_t coun
         rp_particle_buffer *buffer =
             mesh->owner[head.patch] == mesh->rank ? &source->list.buffer : departures;
         rp_pack_new_particle(source, head, place.fraction, particles[i].u, particles[i].weight, first_id + i,
-                             buffer);
+                             rp_buffer_extend(buffer, 1));
     }
     rp_set_own_attributes(source->plasma, &mesh->grid, 0.0, &source->list.buffer, kept_before);
     rp_set_own_attributes(source->plasma, &mesh->grid, 0.0, departures, 0);

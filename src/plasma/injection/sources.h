@@ -3,12 +3,11 @@
 #include "injection.h"
 #include "plasma/walls/walls.h"
 
-/* Adds a particle to the buffer, without its species' own attributes. `head` has its patch and bin. */
+/* Fills in a particle, without its species' own attributes. `head` has its patch and bin. */
 static inline void rp_pack_new_particle(const rp_source *source, rp_packed_particle head,
                                         const double fraction[3], const double u[3], double weight,
-                                        int64_t id, rp_particle_buffer *buffer)
+                                        int64_t id, rp_packed_particle *particle)
 {
-    rp_packed_particle *particle = rp_buffer_extend(buffer, 1);
     head.species = source->species;
     *particle = head;
     double *attributes = rp_attributes_of(particle);

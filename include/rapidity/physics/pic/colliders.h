@@ -44,33 +44,52 @@ RP_HD rp_collider rp_collider_in_lane(const rp_collider_lanes *lanes, int lane, 
 }
 
 #ifdef RP_VECTORISED
+/* Colliders are read and written in pieces of so many words. A vector of eight takes pieces of two. */
+enum { RP_PIECE_WORDS = RP_LANES < 4 ? RP_LANES : 4 };
+
 /* Lanes past `count` repeat the last of the members. */
+RP_HD double *rp_piece_of(const rp_collider *all, const int *members, int count, int lane, int first_word)
+{
+    return (double *)&all[members[rp_min(lane, count - 1)]] + first_word;
+}
+
 RP_HD rp_collider_lanes rp_load_colliders(const rp_collider *all, const int *members, int count)
 {
     rp_real words[RP_COLLIDER_WORDS];
-    RP_UNROLLED(part, RP_COLLIDER_WORDS / RP_LANES) {
-        RP_UNROLLED(lane, RP_LANES)
-            memcpy(&words[part * RP_LANES + lane],
-                   (const char *)&all[members[rp_min(lane, count - 1)]] + part * sizeof(rp_real),
-                   sizeof(rp_real));
-        rp_transpose(&words[part * RP_LANES]);
+    RP_UNROLLED(piece, RP_COLLIDER_WORDS / RP_PIECE_WORDS) {
+        const int first = piece * RP_PIECE_WORDS;
+        RP_UNROLLED(row, RP_PIECE_WORDS) {
+            const double *low = rp_piece_of(all, members, count, row, first);
+#if RP_LANES == 8
+            const double *high = rp_piece_of(all, members, count, row + RP_PIECE_WORDS, first);
+            words[first + row] =
+                _mm512_insertf64x4(_mm512_castpd256_pd512(_mm256_loadu_pd(low)), _mm256_loadu_pd(high), 1);
+#else
+            memcpy(&words[first + row], low, sizeof(rp_real));
+#endif
+        }
+        rp_transpose_squares(&words[first], RP_PIECE_WORDS);
     }
     return (rp_collider_lanes){{words[0], words[1], words[2]}, words[3], words[4], (rp_bits)words[5]};
 }
 
-/* Stores the momenta of what rp_load_colliders gave. The weights complete a vector of four. */
+/* Stores the momenta of what rp_load_colliders gave. The weights complete the piece. */
 RP_HD void rp_store_colliders(rp_collider *all, const int *members, int count, rp_vec3 u, rp_real weight)
 {
-    enum { WORDS = RP_LANES < 4 ? RP_LANES : 4 };
-    const rp_real words[4] = {u.x, u.y, u.z, weight};
-    RP_UNROLLED(part, 4 / WORDS) {
-        rp_real rows[RP_LANES];
-        RP_UNROLLED(lane, RP_LANES)
-            rows[lane] = words[part * WORDS + lane % WORDS];
-        rp_transpose(rows);
-        RP_UNROLLED(lane, RP_LANES)
-            memcpy((char *)&all[members[rp_min(lane, count - 1)]] + part * sizeof(double[WORDS]), &rows[lane],
-                   sizeof(double[WORDS]));
+    rp_real words[4] = {u.x, u.y, u.z, weight};
+    RP_UNROLLED(piece, 4 / RP_PIECE_WORDS) {
+        const int first = piece * RP_PIECE_WORDS;
+        rp_transpose_squares(&words[first], RP_PIECE_WORDS);
+        RP_UNROLLED(row, RP_PIECE_WORDS) {
+            double *low = rp_piece_of(all, members, count, row, first);
+#if RP_LANES == 8
+            _mm256_storeu_pd(low, _mm512_castpd512_pd256(words[row]));
+            _mm256_storeu_pd(rp_piece_of(all, members, count, row + RP_PIECE_WORDS, first),
+                             _mm512_extractf64x4_pd(words[row], 1));
+#else
+            memcpy(low, &words[first + row], sizeof(rp_real));
+#endif
+        }
     }
 }
 
