@@ -28,7 +28,7 @@ RP_HD rp_bits rp_scramble_lanes(rp_bits bits)
 }
 
 /* A uniform number in (0, 1), from `width` of the bits, starting at bit `first`. */
-RP_HD rp_real rp_variate_of(rp_bits bits, int first, int width)
+RP_HD rp_real rp_variate_from_bits(rp_bits bits, int first, int width)
 {
     const uint64_t range = UINT64_C(1) << width;
     return (rp_real_of_whole(bits >> first & (range - 1)) + 0.5) * (1.0 / (double)range);

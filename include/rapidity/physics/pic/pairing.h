@@ -123,13 +123,13 @@ RP_HD rp_partners rp_load_pair(const rp_collider *all, const int *const members[
                             second = rp_load_colliders(all, members[1], RP_LANES);
     const rp_bits bits = rp_scramble_lanes(first.key + 3 * second.key + salt);
     const rp_real heavier = rp_larger(first.weight, second.weight),
-                  least = heavier * rp_variate_of(bits, 0, 28);
+                  least = heavier * rp_variate_from_bits(bits, 0, 28);
     pair->u[0] = first.u;
     pair->u[1] = second.u;
     pair->charges = rp_magnitude(first.charge * second.charge);
     pair->density = heavier * density_per_weight;
-    pair->polar_variate = rp_variate_of(bits, 40, 24);
-    pair->azimuth_variate = rp_variate_of(bits, 28, 12);
+    pair->polar_variate = rp_variate_from_bits(bits, 40, 24);
+    pair->azimuth_variate = rp_variate_from_bits(bits, 28, 12);
     const rp_partners partners = {{first.weight, second.weight},
                                   {rp_select(second.weight > least, rp_splat(1.0 / mass[0]), rp_splat(0.0)),
                                    rp_select(first.weight > least, rp_splat(-1.0 / mass[1]), rp_splat(0.0))}};
