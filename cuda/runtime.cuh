@@ -1,6 +1,7 @@
 /* runtime.cuh: checked calls of the CUDA run-time. All work goes to the default stream, and so runs in order.
  */
 #pragma once
+#include "rapidity/physics/pic/box_ops.h"
 #include "rapidity/pic.h"
 
 #include <cuda_runtime.h>

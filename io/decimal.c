@@ -40,10 +40,10 @@ static int64_t find_digits(double size, int precision, int *exponent)
     return digits / 10;
 }
 
-static char *print_digits(char *text, int count, int64_t digits)
+static char *print_digits(char *text, int count, uint64_t digits)
 {
     for (int place = count - 1; place >= 0; place--, digits /= 10)
-        text[place] = (char)('0' + (uint64_t)digits % 10);
+        text[place] = (char)('0' + digits % 10);
     return text + count;
 }
 

@@ -122,3 +122,19 @@ def test_a_boosted_plasma_without_its_ions_is_refused():
     text = deck(stage(3), streaming("e", "electron", 1e24), {"max_step": 100})
     assert "nothing cancels its current" in refused(text)
     assert "nothing cancels" not in run(text, "--check", "e.density=1e16").output
+
+
+@pytest.mark.parametrize(("order", "passes"), [(1, 0), (2, 1), (3, 0), (4, 3)])
+def test_a_slice_gets_all_the_charge_that_reaches_it(order, passes):
+    """Only the particles near a slice are deposited. A second diagnostic has slices everywhere."""
+    ions = streaming("i", "proton", "1 + 0.5*sin(1e6*z)")
+    smoothing = {"algo.particle_shape": order, "warpx.use_filter": 1, "warpx.filter_npass_each_dir": passes}
+    parts = stage(3, 256), ions, smoothing, snapshots(2, PERIOD, fields_to_plot="rho"), {"max_step": 150}
+    alone = run(deck(*parts), "rapidity.backend=cpu")
+    dense = snapshots(
+        100, PERIOD / 16, name="dense", fields_to_plot="rho", write_species=0, dump_last_timestep=0
+    )
+    both = run(deck(*parts, dense), "rapidity.backend=cpu")
+    charge = alone.last_dump("lab").fields["rho"]
+    assert charge.any()
+    np.testing.assert_array_equal(charge, both.last_dump("lab").fields["rho"])

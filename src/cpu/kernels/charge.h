@@ -191,7 +191,8 @@ RP_HD unsigned add_to_bins(const block_charge *charge, rp_mask bins, tile_charge
 {
     rp_mask stays = charge->counts;
     RP_UNROLLED(axis, DIMS)
-        stays &= ((bin_coordinates(bins, axis) + charge->moves[axis]) & -tile_side(axis)) == 0;
+        stays &= (charge->moves[axis] == 0) |
+                 (((bin_coordinates(bins, axis) + charge->moves[axis]) & -tile_side(axis)) == 0);
     RP_UNROLLED(axis, DIMS)
         bins += charge->moves[axis] * (1 << bin_bit(axis));
     bins &= stays;
@@ -232,13 +233,13 @@ STAGE void drain_bins(const charge_target *target, tile_charge *buffers)
     }
 }
 
-/* `buffers` is NULL if the list's particles go to the points one at a time. */
-STAGE void add_species_charge(charge_target target, const rp_particle_tile *particle_tile, int attributes,
-                              tile_charge *buffers)
+/* `buffers` is NULL if the particles go to the points one at a time. Unless that is so or they look ahead,
+ * `has_singles` may be a constant false, which leaves a shorter loop. */
+RP_HD void add_list_charge(bool has_singles, charge_target target, const rp_particle_tile *particle_tile,
+                           int attributes, tile_charge *buffers)
 {
-    for (int first_bin = 0; particle_tile->binned && first_bin < TILE_BINS; first_bin += RP_LANES)
-        add_row_charge(&target, particle_tile, attributes, first_bin);
     const rp_particle_list *list = &particle_tile->overflow;
+    target.ahead = has_singles ? target.ahead : NULL;
     for (int64_t first = 0; first < list->count; first += RP_LANES) {
         const rp_real *block = (const rp_real *)rp_list_particle(list, attributes + 1, first);
         prefetch_for_charge(block + (int64_t)BLOCKS_AHEAD * (attributes + 1));
@@ -250,9 +251,22 @@ STAGE void add_species_charge(charge_target target, const rp_particle_tile *part
             continue;
         block_charge charge;
         find_block_charge(&target, block, live, &charge);
-        add_charge_singly(&target, &charge, bins,
-                          buffers ? add_to_bins(&charge, bins, buffers) : rp_mask_bits(charge.counts));
+        const unsigned left =
+            buffers || !has_singles ? add_to_bins(&charge, bins, buffers) : rp_mask_bits(charge.counts);
+        if (has_singles)
+            add_charge_singly(&target, &charge, bins, left);
     }
+}
+
+STAGE void add_species_charge(charge_target target, const rp_particle_tile *particle_tile, int attributes,
+                              tile_charge *buffers)
+{
+    for (int first_bin = 0; particle_tile->binned && first_bin < TILE_BINS; first_bin += RP_LANES)
+        add_row_charge(&target, particle_tile, attributes, first_bin);
+    if (target.ahead || !buffers)
+        add_list_charge(true, target, particle_tile, attributes, buffers);
+    else
+        add_list_charge(false, target, particle_tile, attributes, buffers);
 }
 
 /* Adds the buffer to the patch, and clears it. `reach` is the number of bins by which particles may have

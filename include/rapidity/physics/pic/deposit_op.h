@@ -43,7 +43,7 @@ RP_HD void rp_find_axis_factors(const rp_generic_deposit *generic, int axis, dou
 
 /* Adds the current's component along grid axis `along` to the grid, or the charge if `along` is -1. */
 RP_HD void rp_add_footprint(const rp_generic_deposit *generic, const rp_footprint_of_step *footprint,
-                            int along, double *start)
+                            int along, double *__restrict__ start)
 {
     const rp_current_factors *factors = footprint->factors;
     int points[3];
@@ -54,15 +54,20 @@ RP_HD void rp_add_footprint(const rp_generic_deposit *generic, const rp_footprin
         points[axis] = footprint->nodes[axis] + more;
         start += (ptrdiff_t)(footprint->first[axis] - (more > 0 ? 1 : 0)) * generic->layout.stride[axis];
     }
+    const int a = along < 0 ? 0 : along, b = (a + 1) % 3, c = (a + 2) % 3;
     RP_STENCIL_LOOP
-    for (int number = 0; number < points[0] * points[1] * points[2]; number++) {
-        const int at[3] = {number % points[0], number / points[0] % points[1],
-                           number / points[0] / points[1]};
-        const int a = along < 0 ? 0 : along, b = (a + 1) % 3, c = (a + 2) % 3;
-        const double across = factors[b].mean[at[b]] * factors[c].mean[at[c]] +
-                              factors[b].spread[at[b]] * factors[c].spread[at[c]];
-        rp_add_to_field(&start[at[0] + at[1] * generic->layout.stride[1] + at[2] * generic->layout.stride[2]],
-                        factors[a].flux[at[a]] * across);
+    for (int k = 0; k < points[2]; k++) {
+        RP_STENCIL_LOOP
+        for (int j = 0; j < points[1]; j++) {
+            double *row = start + j * generic->layout.stride[1] + k * generic->layout.stride[2];
+            RP_STENCIL_LOOP
+            for (int i = 0; i < points[0]; i++) {
+                const int at[3] = {i, j, k};
+                const double across = factors[b].mean[at[b]] * factors[c].mean[at[c]] +
+                                      factors[b].spread[at[b]] * factors[c].spread[at[c]];
+                rp_add_to_field(&row[i], factors[a].flux[at[a]] * across);
+            }
+        }
     }
 }
 
@@ -119,7 +124,7 @@ RP_HD void rp_deposit_particle(const rp_generic_deposit *generic, const rp_op_pa
         else
             footprint.factors[axis].flux[0] = generic->current_scale * weight * velocity;
     }
-    RP_STENCIL_LOOP
+    RP_AXIS_LOOP
     for (int along = 0; along < 3; along++) {
         const int64_t component = rp_component_along(generic->dims, along);
         rp_add_footprint(generic, &footprint, along,

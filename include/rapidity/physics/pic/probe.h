@@ -10,6 +10,12 @@
 #else
 #define RP_STENCIL_LOOP
 #endif
+/* The same for a loop over the axes, which a CPU should unroll. */
+#ifdef __CUDACC__
+#define RP_AXIS_LOOP RP_STENCIL_LOOP
+#else
+#define RP_AXIS_LOOP _Pragma("GCC unroll 3")
+#endif
 
 /* `start` is the component at the node from which the stencil is counted; see shape.h. */
 RP_HD double rp_interpolate(const double *start, const int stride[3], int dims, int order, rp_gather gather,
@@ -21,7 +27,7 @@ RP_HD double rp_interpolate(const double *start, const int stride[3], int dims, 
 #endif
     double weights[3][RP_MAX_STENCIL] = {{1.0}, {1.0}, {1.0}};
     int points[3] = {1, 1, 1};
-    RP_STENCIL_LOOP
+    RP_AXIS_LOOP
     for (int axis = 0; axis < dims && axis < 3; axis++) {
         if (staggered >> axis & 1U) {
             rp_staggered_shape(order, gather, fractions[axis], weights[axis]);
@@ -35,10 +41,14 @@ RP_HD double rp_interpolate(const double *start, const int stride[3], int dims, 
     double sum = 0.0;
     RP_STENCIL_LOOP
     for (int k = 0; k < points[2]; k++)
-        for (int j = 0; j < points[1]; j++)
+        for (int j = 0; j < points[1]; j++) {
+            const double *row = start + j * stride[1] + k * stride[2];
+            double line = 0.0;
+            RP_STENCIL_LOOP
             for (int i = 0; i < points[0]; i++)
-                sum +=
-                    weights[2][k] * weights[1][j] * weights[0][i] * start[i + j * stride[1] + k * stride[2]];
+                line += weights[0][i] * row[i];
+            sum += weights[2][k] * weights[1][j] * line;
+        }
     return sum;
 }
 

@@ -6,6 +6,7 @@
 
 #include "rapidity/series_keys.h"
 
+#include <malloc.h>
 #include <string.h>
 
 void rp_read_series(const rp_config_reader *reader, rp_series *series, bool has_intervals)
@@ -95,6 +96,9 @@ static rp_status write_dump(const void *self, rp_plasma *plasma)
         .folder = series->diagnostic.output->path, .step = run->step, .time = run->time};
     rp_dump *dump = rp_open_series_file(plasma, series, plasma->level.mesh, spec);
     rp_dump_fields(plasma, series, dump);
+    /* The C library may still hold the buffers of large fields, which would add to the particles' peak. */
+    if (series->species_count > 0 && (double)rp_field_bytes(plasma, 1) > RP_MIB)
+        malloc_trim(0);
     for (int species = 0; species < plasma->config->species_count; species++)
         if (finish_species(plasma, series, species, dump) != RP_OK) {
             rp_dump_discard(dump);

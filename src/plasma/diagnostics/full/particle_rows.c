@@ -207,7 +207,8 @@ static void fill_rows(const void *context, int64_t task)
         fill_rows_in(3, job, task * ROWS_PER_TASK);
 }
 
-void rp_write_rows(rp_row_writer *writer, const rp_particle_buffer *particles, int64_t first, rp_dump *dump)
+static void write_slice(rp_row_writer *writer, const rp_particle_buffer *particles, int64_t first,
+                        rp_dump *dump)
 {
     const int64_t count = particles->count;
     const int extra_count = writer->spec.extra_count;
@@ -227,4 +228,23 @@ void rp_write_rows(rp_row_writer *writer, const rp_particle_buffer *particles, i
     for (int column = 0; column < RP_COLUMN_COUNT; column++)
         batch.columns[column] = columns + column * count;
     rp_dump_particles(dump, &batch);
+}
+
+/* Ranks that write together do best with few, large writes. A lone rank does with columns that stay in the
+ * cache. */
+int64_t rp_rows_per_write(int ranks)
+{
+    return ranks > 1 ? INT64_MAX / 2 : 8 * ROWS_PER_TASK;
+}
+
+void rp_write_rows(rp_row_writer *writer, const rp_particle_buffer *particles, int64_t first, rp_dump *dump)
+{
+    const int64_t most = rp_rows_per_write(writer->plasma->run->comm->size);
+    rp_particle_buffer slice = *particles;
+    for (int64_t done = 0; done == 0 || done < particles->count; done += most) {
+        slice.count = rp_min(most, particles->count - done);
+        if (done > 0)
+            slice.data = (char *)rp_particle_at(particles, done);
+        write_slice(writer, &slice, first + done, dump);
+    }
 }

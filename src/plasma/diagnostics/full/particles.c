@@ -5,7 +5,6 @@
 #include "rapidity/physics/pic/probe.h"
 #include "rapidity/physics/pic/selection.h"
 
-#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -150,10 +149,6 @@ rp_status rp_dump_live_species(const rp_plasma *plasma, const rp_plotted_species
     const rp_selection selection = selection_of(plasma, plotted, cells, plasma->run->step);
     RP_SCOPED int64_t *counts = rp_allocate(mesh->patch_count, sizeof *counts);
     plasma->kernels->count(plasma->level.pic, plotted->species, counts);
-    /* The C library may still hold the buffers of what was written before, which would add to a large peak.
-     */
-    if (end_of_batch(mesh, counts, 0) < mesh->patch_count)
-        malloc_trim(0);
     species_reader reader = {plasma, plotted->species, cells || is_filtered(plotted) ? &selection : NULL,
                              counts, .particles.size = rp_packed_size(plasma->model.attribute_count)};
     RP_SCOPED int64_t *selected = read_ahead(&reader);
@@ -191,7 +186,8 @@ rp_memory_need rp_need_of_species(const rp_memory_inputs *run, const rp_plotted_
             in_patch += run->estimate->sources[i].most_in_patch;
         }
     const double batch = fmin(local, fmax(BATCH_PARTICLES, in_patch));
-    const double written = batch * plotted->fraction / (double)plotted->stride;
+    const double written =
+        fmin(batch * plotted->fraction / (double)plotted->stride, (double)rp_rows_per_write(run->ranks));
     int fields = 0;
     for (int c = 0; c < RP_LENGTH(plotted->fields); c++)
         fields += plotted->fields[c];

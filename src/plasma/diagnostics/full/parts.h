@@ -62,6 +62,7 @@ rp_row_writer rp_row_writer_create(const rp_plasma *plasma, const rp_plotted_spe
 void rp_row_writer_destroy(const rp_row_writer *writer);
 /* (x, y, z) in m. */
 void rp_row_position(const rp_row_writer *writer, const rp_packed_particle *particle, double position[3]);
+int64_t rp_rows_per_write(int ranks); /* the most that are held as columns */
 /* Writes the particles from the file's row `first` on. */
 void rp_write_rows(rp_row_writer *writer, const rp_particle_buffer *particles, int64_t first, rp_dump *dump);
 

@@ -8,15 +8,32 @@ static void energy_columns(rp_reduced *self)
     rp_add_column(self, "B_lev0(J)");
 }
 
+/* A polarisation that nothing has excited needs no pass. The flags are first set by a step. */
+static bool may_hold_field(const rp_plasma *plasma, int c)
+{
+    bool may = !plasma->has_stepped || rp_gather_fields(plasma) != plasma->level.fields;
+    for (int patch = 0; patch < plasma->level.mesh->patch_count; patch++)
+        may = may || rp_is_occupied(plasma->level.field_occupancy, patch, c);
+    return may;
+}
+
 static void energy_row(rp_reduced *self, double *values)
 {
     const rp_plasma *plasma = self->plasma;
+    const int64_t patches = plasma->level.mesh->patch_count;
+    RP_SCOPED double *squares = rp_allocate(patches, sizeof *squares);
+    double *energies = rp_allocate(2 * patches, sizeof *energies); /* [patch][E, B] */
     for (int c = 0; c < 6; c++) {
+        if (!may_hold_field(plasma, c))
+            continue;
         const double unit = plasma->units.field[c];
-        values[1 + c / 3] += 0.5 * (c < 3 ? RP_EPSILON0 : 1.0 / RP_MU0) * unit * unit *
-                             plasma->units.cell_volume *
-                             rp_sum_of_squares(plasma, rp_shown_component(plasma, c));
+        const double scale =
+            0.5 * (c < 3 ? RP_EPSILON0 : 1.0 / RP_MU0) * unit * unit * plasma->units.cell_volume;
+        plasma->kernels->sum_squares(plasma->level.pic, rp_shown_component(plasma, c), squares);
+        for (int64_t patch = 0; patch < patches; patch++)
+            energies[2 * patch + c / 3] += scale * squares[patch];
     }
+    rp_combine_patches(plasma, (rp_terms){.count = 2}, energies, values + 1);
     values[0] = values[1] + values[2];
 }
 
