@@ -55,11 +55,11 @@ RP_HD rp_field_op curl_op_of(const rp_sweep *sweep, rp_curl_form form)
 }
 
 /* In 1D and 2D the hardware follows the few streams well enough. */
-RP_HD void prefetch(rp_upcoming upcoming, rp_curl_form form, int64_t at)
+RP_HD void prefetch(const rp_field_op *op, rp_upcoming upcoming, rp_curl_form form, int64_t at)
 {
-    if (form.dims == 3) {
-        __builtin_prefetch(upcoming.e + at, 0, 2);
-        __builtin_prefetch(upcoming.b + at, 0, 2);
+    for (int c = 0; form.dims == 3 && c < upcoming.components; c++) {
+        __builtin_prefetch(upcoming.e + c * op->component_stride + at, 0, 2);
+        __builtin_prefetch(upcoming.b + c * op->component_stride + at, 0, 2);
     }
 }
 
@@ -70,7 +70,7 @@ RP_HD void prefetch(rp_upcoming upcoming, rp_curl_form form, int64_t at)
         const rp_curl_form form = {dims, polarisation};                                                      \
         const rp_upcoming upcoming = sweep->upcoming;                                                        \
         const rp_field_op op = curl_op_of(sweep, form);                                                      \
-        SWEEP_WITH((prefetch(upcoming, form, at), function(&op, form, at, run.lanes)))                       \
+        SWEEP_WITH((prefetch(&op, upcoming, form, at), function(&op, form, at, run.lanes)))                  \
     }
 #define EACH_WIDE_FORM(X, function) X(function, 2, 0) X(function, 2, 1) X(function, 3, 0)
 #define EACH_FORM(X, function) X(function, 1, 0) X(function, 1, 1) EACH_WIDE_FORM(X, function)
@@ -87,7 +87,7 @@ RP_HD void sweep_ckc(const rp_sweep *sweep, rp_curl_form form, const int lo[3], 
         const int64_t first = index_of(sweep, lo[0], lo[1], k), end = index_of(sweep, hi[0], hi[1] - 1, k);
         rp_ckc_terms below[3] = {0}, here[3] = {0};
         for (int64_t at = first - 2 * (int64_t)RP_LANES; at < end; at += RP_LANES) {
-            prefetch(upcoming, form, at);
+            prefetch(&op, upcoming, form, at);
             RP_UNROLLED(a, 3) {
                 const rp_ckc_terms next = rp_ckc_terms_at(&op, form, a, at + RP_LANES);
                 const rp_ckc_terms above = {.side = rp_one_lane_on(here[a].side, next.side),
@@ -110,6 +110,18 @@ RP_HD void sweep_ckc(const rp_sweep *sweep, rp_curl_form form, const int lo[3], 
     }
 EACH_WIDE_FORM(DEFINE_CKC_FORM, rp_op_faraday_ckc)
 
+/* The differences are the first ops of a step to touch a layer's split field, in rows that are too short for
+ * the hardware to follow. They prefetch the next plane, or in 2D a later row. */
+RP_HD void prefetch_box(const rp_box_op *op, rp_box_op_kind kind, rp_box_points at)
+{
+    enum { ROWS_AHEAD = 8 };
+    if (kind != RP_BOX_DIFFERENCE && kind != RP_BOX_DIFFERENCE_CKC_2D && kind != RP_BOX_DIFFERENCE_CKC)
+        return;
+    const double *later = at.out + (op->stride[2] ? op->stride[2] : ROWS_AHEAD * op->stride[1]);
+    __builtin_prefetch(later, 0, 2);
+    __builtin_prefetch(later + RP_LANES - 1, 0, 2);
+}
+
 #define DEFINE_BOX_SWEEP(kind, function)                                                                     \
     static void sweep_##function(const rp_sweep *sweep, const int lo[3], const int hi[3])                    \
     {                                                                                                        \
@@ -118,9 +130,12 @@ EACH_WIDE_FORM(DEFINE_CKC_FORM, rp_op_faraday_ckc)
         const int first = lo[0] - box.lo[0], end = hi[0] - box.lo[0];                                        \
         const int first_row = lo[1] - box.lo[1], end_row = hi[1] - box.lo[1];                                \
         for (int k = lo[2] - box.lo[2]; k < hi[2] - box.lo[2]; k++)                                          \
-            for (int j = first_row; j < end_row; j++) \
-                for (int i = first; i < end; i += RP_LANES) \
-                    function(&op, &box, rp_box_points_at(&op, &box, i, j, k, end - i)); \
+            for (int j = first_row; j < end_row; j++)                                                        \
+                for (int i = first; i < end; i += RP_LANES) {                                                \
+                    const rp_box_points at = rp_box_points_at(&op, &box, i, j, k, end - i);                  \
+                    prefetch_box(&op, kind, at);                                                             \
+                    function(&op, &box, at);                                                                 \
+                }                                                                                            \
     }
 RP_BOX_OPS(DEFINE_BOX_SWEEP)
 

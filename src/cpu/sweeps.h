@@ -7,6 +7,7 @@
 /* What a curl op prefetches in 3D, at its own index. */
 typedef struct {
     const double *e, *b;
+    int components;
 } rp_upcoming;
 
 typedef struct rp_sweep rp_sweep;

@@ -13,6 +13,8 @@
  * together stay in the second cache. Smaller ones would fit in the first, but cost more to start. */
 static const int block_points[3] = {4096, 4096, 2048};
 
+enum { UPDATES_WORTH_THREADS = 1 << 15 };
+
 /* A polarisation of a patch. */
 typedef struct {
     int patch, polarisation;
@@ -21,7 +23,7 @@ typedef struct {
 typedef struct {
     const rp_mesh *mesh;
     const rp_field_op *ops;
-    int op_count;
+    int op_count, curl_count;
     part *parts; /* those in which some op acts */
     int part_count;
 } wavefront_job;
@@ -84,16 +86,17 @@ static int list_boxes(const rp_mesh *mesh, const rp_field_op *op, part where, in
     return count;
 }
 
-/* Only the first op of a block would read from memory, which would then idle during the others. So the three
- * curl ops of a step prefetch the next block, each for one component of E and B. */
-static rp_upcoming upcoming_for(const rp_sweep *sweep, int component)
+/* Only the first op of a block would read from memory, which would then idle during the others. So the curl
+ * ops prefetch the next plane, and this is the share of the components that number `index` of them takes. */
+static rp_upcoming upcoming_for(const rp_sweep *sweep, int index, int count)
 {
     const rp_field_op *op = sweep->op;
+    const int first = 3 * index / count, end = 3 * (index + 1) / count;
     const int64_t plane = sweep->stride[2];
-    const int64_t offset = component * op->component_stride + plane + sweep->lag * (plane + sweep->stride[1]);
+    const int64_t offset = first * op->component_stride + plane + sweep->lag * (plane + sweep->stride[1]);
     const bool writes_e = op->kind == RP_OP_AMPERE || op->kind == RP_OP_AMPERE_CENTRED;
     return (rp_upcoming){(writes_e ? op->out : op->in) + offset + plane,
-                         (writes_e ? op->in : op->out) + offset};
+                         (writes_e ? op->in : op->out) + offset, end - first};
 }
 
 static void set_sweep(const rp_mesh *mesh, const rp_field_op *op, part where, int lag, rp_sweep *sweep)
@@ -125,7 +128,7 @@ static int list_sweeps(const wavefront_job *job, part where, rp_sweep *sweeps)
         } else if (acts) {
             set_sweep(mesh, op, where, lag, &sweeps[count++]);
             if (rp_is_curl(op->kind))
-                sweeps[count - 1].upcoming = upcoming_for(&sweeps[count - 1], curls++ % 3);
+                sweeps[count - 1].upcoming = upcoming_for(&sweeps[count - 1], curls++, job->curl_count);
         }
     }
     return count;
@@ -189,7 +192,7 @@ static void run_op_by_op(const wavefront_job *job)
 {
 #pragma omp parallel
     for (int op = 0; op < job->op_count; op++) {
-        const wavefront_job one_op = {job->mesh, .ops = &job->ops[op], .op_count = 1};
+        const wavefront_job one_op = {job->mesh, .ops = &job->ops[op], .op_count = 1, .curl_count = 1};
         for (int index = 0; index < job->part_count; index++)
             run_slab(&one_op, job->parts[index], omp_get_thread_num(), omp_get_num_threads());
 #pragma omp barrier
@@ -210,7 +213,12 @@ void rp_cpu_apply(rp_pic *pic, const rp_field_op *ops, int count)
             if (acts)
                 job.parts[job.part_count++] = where;
         }
-    const bool is_worth_threads = job.part_count * mesh->layout.patch_stride > RP_POINTS_WORTH_THREADS;
+    int64_t points = 0;
+    for (const rp_field_op *op = ops; op < ops + count; op++) {
+        points += op->boxes ? op->boxes->list.volume : job.part_count * mesh->layout.patch_stride;
+        job.curl_count += !op->boxes && rp_is_curl(op->kind);
+    }
+    const bool is_worth_threads = points > UPDATES_WORTH_THREADS;
     if (is_worth_threads && job.part_count < omp_get_max_threads())
         run_op_by_op(&job);
     else

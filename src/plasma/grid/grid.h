@@ -103,7 +103,11 @@ rp_exchange *rp_exchange_of(const rp_plasma *plasma, rp_halo halo); /* on the le
 
 /* ---- stencils.c: weighted sums of neighbouring points, for work without a kernel of its own. ---- */
 
-enum { RP_MOST_TAPS = 64, RP_HIGHEST_CENTRING = 32 };
+enum {
+    RP_MOST_TAPS = 64,
+    RP_MOST_STENCIL_OPS = RP_MOST_TAPS / (RP_MANY_TAPS - 1) + 1,
+    RP_HIGHEST_CENTRING = 32
+};
 
 /* A weighted sum of shifted arrays. It starts zeroed, and only its first tap may read the output. */
 typedef struct {
@@ -131,6 +135,9 @@ void rp_add_centring(rp_stencil *stencil, const rp_plasma *plasma, const double 
 /* Sets the owned points and the margin; other ghosts may then hold any value. An empty stencil does
  * nothing. */
 void rp_apply_stencil(const rp_plasma *plasma, const rp_stencil *stencil, double *out, rp_margin margin);
+/* Lists the ops that do so, and returns their number. */
+int rp_stencil_ops(const rp_plasma *plasma, const rp_stencil *stencil, double *out, rp_margin margin,
+                   rp_field_op *ops);
 
 /* The modified wave number times the spacing, for a difference of an even order and a phase per cell. With
  * `is_centring` it is instead the gain of an interpolation to the points between the nodes. */

@@ -86,9 +86,9 @@ void rp_add_centring(rp_stencil *stencil, const rp_plasma *plasma, const double 
 }
 
 /* A long stencil takes several ops, each of which adds to the one before. */
-void rp_apply_stencil(const rp_plasma *plasma, const rp_stencil *stencil, double *out, rp_margin margin)
+int rp_stencil_ops(const rp_plasma *plasma, const rp_stencil *stencil, double *out, rp_margin margin,
+                   rp_field_op *ops)
 {
-    rp_field_op ops[RP_MOST_TAPS / (RP_MANY_TAPS - 1) + 1];
     int count = 0;
     for (int next = 0; next < stencil->count; count++) {
         rp_field_op *op = &ops[count];
@@ -104,6 +104,13 @@ void rp_apply_stencil(const rp_plasma *plasma, const rp_stencil *stencil, double
         while (used < RP_MANY_TAPS)
             op->taps[used++] = (rp_tap){op->taps[0].values, 0.0};
     }
+    return count;
+}
+
+void rp_apply_stencil(const rp_plasma *plasma, const rp_stencil *stencil, double *out, rp_margin margin)
+{
+    rp_field_op ops[RP_MOST_STENCIL_OPS];
+    const int count = rp_stencil_ops(plasma, stencil, out, margin, ops);
     if (count > 0)
         plasma->kernels->apply(plasma->level.pic, ops, count);
 }

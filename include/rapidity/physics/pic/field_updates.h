@@ -230,18 +230,24 @@ RP_HD void rp_op_smooth_box(const rp_field_op *op, int64_t at, int lanes)
     rp_store_lanes(op->out + at, result, lanes);
 }
 
-RP_HD rp_real rp_sum_over_face(const double *corner, int x, int y)
+RP_HD rp_real rp_mean_on_edge(const double *corner, const int step[3])
 {
-    return (rp_load_lanes(corner) + rp_load_lanes(corner + x)) +
-           (rp_load_lanes(corner + y) + rp_load_lanes(corner + y + x));
+    return step[0] ? 0.5 * (rp_load_lanes(corner) + rp_load_lanes(corner + step[0])) : rp_load_lanes(corner);
+}
+
+RP_HD rp_real rp_mean_on_face(const double *corner, const int step[3])
+{
+    const rp_real low = rp_mean_on_edge(corner, step);
+    return step[1] ? 0.5 * (low + rp_mean_on_edge(corner + step[1], step)) : low;
 }
 
 /* coefficient[0] times the mean of one component over the corners of the box that the steps span. */
 RP_HD void rp_op_average(const rp_field_op *op, int64_t at, int lanes)
 {
-    const rp_real low = rp_sum_over_face(op->in + at, op->step[0], op->step[1]);
-    const rp_real high = rp_sum_over_face(op->in + at + op->step[2], op->step[0], op->step[1]);
-    rp_store_lanes(op->out + at, 0.125 * op->coefficient[0] * (low + high), lanes);
+    rp_real mean = rp_mean_on_face(op->in + at, op->step);
+    if (op->step[2])
+        mean = 0.5 * (mean + rp_mean_on_face(op->in + at + op->step[2], op->step));
+    rp_store_lanes(op->out + at, op->coefficient[0] * mean, lanes);
 }
 
 /* Divides one component by another in place; 0 where that is 0. */

@@ -7,11 +7,11 @@
 
 #include <stdlib.h>
 
-enum { SOLVER_STAGES = 3 };
+enum { SOLVER_STAGES = 3, MOST_GRADIENT_OPS = 3 * RP_MOST_STENCIL_OPS };
 
-/* Exchanges between the stages; NULL where a step needs none. */
 typedef struct {
-    rp_exchange *electric, *magnetic, *cleaners;
+    rp_exchange *electric, *magnetic, *cleaners; /* between the stages; NULL where a step needs none */
+    rp_boundary_op clear_walls;
 } fdtd;
 
 /* Cowan et al., Phys. Rev. ST Accel. Beams 16, 041303 (2013): no dispersion along the finest axis. */
@@ -75,17 +75,38 @@ static rp_exchange *exchange_between_stages(const rp_plasma *plasma, int first, 
     return rp_exchange_of(plasma, halo);
 }
 
+/* Plans the op that clears E on the conductors, and beyond them. */
+static rp_boundary_op plan_clearing_walls(const rp_plasma *plasma)
+{
+    const rp_plasma_config *config = plasma->config;
+    rp_grid_region inside = rp_unbounded_region();
+    RP_EACH_FACE(axis, side, config)
+        if (config->faces[axis][side] == RP_FACE_PEC)
+            inside.reach[axis][side] = -1;
+    rp_boundary_rule rules[3];
+    for (int c = 0; c < 3; c++)
+        rules[c] = (rp_boundary_rule){.within = rp_unbounded_box(),
+                                      .hole = rp_region_points(&config->grid, inside, c),
+                                      .out = {RP_YEE_FIELD, c, 0},
+                                      .in = {RP_YEE_FIELD, c, 0}};
+    return rp_boundary_op_create(plasma, RP_BOX_CLEAR, rules, 3, 0, 1);
+}
+
 /* The stages need exchanges between them in two cases. Centred differences and cleaning read further than a
- * stage covers. And walls must be imposed again where the ghosts are no mirror images, as after a shift. */
+ * stage covers. And walls must be imposed again where the ghosts are no mirror images, as after a shift. For
+ * Yee's stencil between electric conductors, it is enough to clear E on them. */
 static void create(rp_plasma *plasma)
 {
     const rp_plasma_config *config = plasma->config;
     fdtd *self = plasma->solver_state = rp_allocate(1, sizeof *self);
     const bool reads_further = config->grid.is_collocated || config->cleans_e || config->cleans_b;
     const bool moves = config->motion.shifts, has_pmc = rp_has_face(config, RP_FACE_PMC);
-    if (reads_further ||
-        ((moves || rp_any_wall_keeps_particles(config)) && (has_pmc || rp_has_face(config, RP_FACE_PEC))))
+    const bool breaks_mirrors =
+        (moves || rp_any_wall_keeps_particles(config)) && (has_pmc || rp_has_face(config, RP_FACE_PEC));
+    if (reads_further || (breaks_mirrors && (!rp_is_yee(config) || has_pmc || rp_has_absorbing_face(config))))
         self->electric = exchange_between_stages(plasma, 0, 1);
+    else if (breaks_mirrors)
+        self->clear_walls = plan_clearing_walls(plasma);
     if (reads_further || (moves && has_pmc))
         self->magnetic = exchange_between_stages(plasma, 3, config->solver->margin);
     if (config->cleans_e || config->cleans_b)
@@ -99,6 +120,7 @@ static void destroy(rp_plasma *plasma)
     rp_exchange_destroy(self->electric);
     rp_exchange_destroy(self->magnetic);
     rp_exchange_destroy(self->cleaners);
+    rp_boundary_ops_destroy(plasma, &self->clear_walls, 1);
     rp_destroy_occupancy(plasma);
     free(self);
 }
@@ -133,6 +155,16 @@ static void forget_rear_divergence(const rp_plasma *plasma, double *g)
     rp_fill(plasma, g, 0.0, layer);
 }
 
+/* Lists the ops of a stencil on the owned points of one of the fields, and returns their number. */
+static int stencil_ops(const rp_plasma *plasma, const rp_stencil *stencil, int component, rp_field_op *ops)
+{
+    const int count =
+        rp_stencil_ops(plasma, stencil, rp_field_component(plasma, component).values, (rp_margin){0}, ops);
+    for (int i = 0; i < count; i++)
+        ops[i].component = component;
+    return count;
+}
+
 /* Advances dF/dt = div E - charge and dG/dt = div B by half a step (Vay and Deutsch, Phys. Plasmas 5, 1190,
  * 1998). Only F and G are exchanged: a wall must not be imposed on the E and B that a shift has left at
  * it. */
@@ -158,22 +190,24 @@ static void advance_cleaners(rp_plasma *plasma, int which_charge)
     rp_exchange_run(self->cleaners, f.values, f.values);
 }
 
-/* Adds a whole step of grad F to E, or half a step of grad G to B. */
-static void add_gradient(const rp_plasma *plasma, bool magnetic)
+/* Lists the ops that add a whole step of grad F to E, or half a step of grad G to B. */
+static int gradient_ops(const rp_plasma *plasma, bool magnetic, rp_field_op *ops)
 {
+    int count = 0;
     const int dims = plasma->level.mesh->grid.dims;
     const rp_component cleaner = rp_field_component(plasma, magnetic ? RP_G : RP_F);
     for (int axis = 0; (magnetic ? plasma->config->cleans_b : plasma->config->cleans_e) && axis < dims;
          axis++) {
-        const rp_component field =
-            rp_field_component(plasma, (magnetic ? 3 : 0) + rp_component_along(dims, axis));
+        const int component = (magnetic ? 3 : 0) + rp_component_along(dims, axis);
+        const rp_component field = rp_field_component(plasma, component);
         rp_stencil stencil = {{{field.values, 1.0}}, 1};
         if (magnetic)
             rp_add_derivative(&stencil, plasma, cleaner, field.staggered, axis, 0.5);
         else
             add_upward(&stencil, plasma, cleaner, field.staggered, axis, 1.0);
-        rp_apply_stencil(plasma, &stencil, field.values, (rp_margin){0});
+        count += stencil_ops(plasma, &stencil, component, ops + count);
     }
+    return count;
 }
 
 /* Runs the ops where there are fields, or for those that already say so, where there is current. */
@@ -196,8 +230,7 @@ static int end_stage(const rp_plasma *plasma, bool magnetic, rp_field_op *ops, i
     double *field = rp_component_of(plasma, plasma->level.fields, magnetic ? 3 : 0);
     rp_occupancy occupancy = plasma->level.field_occupancy;
     occupancy.first_component = magnetic ? 3 : 0;
-    apply(plasma, ops, count);
-    add_gradient(plasma, magnetic);
+    apply(plasma, ops, count + gradient_ops(plasma, magnetic, ops + count));
     rp_exchange_start_sparse(exchange, field, field, occupancy);
     rp_exchange_finish(exchange);
     return 0;
@@ -214,13 +247,14 @@ static void sum_deposits(rp_plasma *plasma)
 
 static void advance(rp_plasma *plasma)
 {
+    fdtd *self = plasma->solver_state;
     const bool cleans = plasma->config->cleans_e || plasma->config->cleans_b;
     const int margin = plasma->config->solver->margin;
     rp_run_stage(plasma->run, "field solve");
     rp_occupy_driven_fields(plasma);
     if (cleans)
         advance_cleaners(plasma, 0);
-    rp_field_op ops[RP_MAX_FILTER_OPS + SOLVER_STAGES + RP_MAX_BOUNDARY_OPS];
+    rp_field_op ops[RP_MAX_FILTER_OPS + SOLVER_STAGES + RP_MAX_BOUNDARY_OPS + MOST_GRADIENT_OPS];
     int count = plasma->level.current
                     ? rp_filter_ops(plasma, 3, &plasma->level.current, &plasma->level.current_buffer, ops)
                     : 0;
@@ -237,11 +271,12 @@ static void advance(rp_plasma *plasma)
     ops[count] = rp_ampere_op(plasma);
     rp_op_grow(plasma, &ops[count++], margin - 1, 1);
     count += rp_solver_stage_ops(plasma, RP_AFTER_E, ops + count);
+    count += rp_list_boundary_ops(plasma, &self->clear_walls, RP_BIT(0), ops + count);
     count = end_stage(plasma, false, ops, count);
 
     if (cleans) {
         advance_cleaners(plasma, 1);
-        add_gradient(plasma, true);
+        count += gradient_ops(plasma, true, ops + count);
     }
     ops[count++] = faraday;
     count += rp_solver_stage_ops(plasma, RP_AFTER_SECOND_B, ops + count);
