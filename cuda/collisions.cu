@@ -149,9 +149,9 @@ RP_DEVICE void take_pass(const cell_lists &lists, const rp_collision &collision,
         rp_particle_pair pair;
         pair.b_max = pairing.b_max;
         pair.largest_cross_section = pairing.largest_cross_section;
-        const rp_partners partners =
-            rp_load_pair(lists.colliders, members, collision.mass, rp_salt_of_pass(&collision, pass),
-                         pairing.density_per_weight, &pair);
+        rp_partners partners;
+        rp_load_pair(lists.colliders, members, rp_salt_of_pass(&collision, pass), &pair, &partners);
+        rp_draw_for_pair(collision.mass, pairing.density_per_weight, &pair, &partners);
         rp_vec3 transfer;
         rp_run_pair_op(&collision.op, collision.mass, &pair, 1, &transfer);
         rp_transfer_momentum(lists.colliders, members, &pair, &partners, transfer);

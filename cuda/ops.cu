@@ -6,6 +6,7 @@
 #include "kick.cuh"
 
 #include "rapidity/op_launch.h"
+#include "rapidity/physics/pic/chance.h"
 
 #include <stdlib.h>
 
@@ -53,7 +54,9 @@ RP_DEVICE bool find_fields(const kick_setup &setup, const op_setup &launch, rp_p
         return true;
     const double *thresholds = launch.op.least_squared_fields;
     const double threshold =
-        thresholds ? thresholds[setup.charge_attribute ? (int)particle->charge_state : 0] : 0.0;
+        thresholds ? thresholds[(setup.charge_attribute ? (int)particle->charge_state : 0) * RP_CHANCE_TIERS +
+                                RP_CHANCE_TIERS - 1]
+                   : 0.0;
     if (!isfinite(threshold))
         return false;
     double position[3], fields[6];

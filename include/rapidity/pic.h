@@ -107,9 +107,11 @@ typedef struct {
     /* The key and the counter of the op's random numbers. Launches of one op on one species in one step draw
      * the same numbers, unless their substreams differ. */
     uint64_t seed, stream, substream;
-    /* For a process in strong fields, or NULL: [charge state] in device memory. The launcher skips a particle
-     * unless its rp_squared_rest_field exceeds this threshold. The CPU makes that test in SIMD vectors. */
+    /* For a process in strong fields, or NULL: [charge state][RP_CHANCE_TIERS] in device memory. The launcher
+     * may skip a particle unless its rp_squared_rest_field exceeds the threshold for the tier of its
+     * rp_chance_variate, with this salt. */
     const double *least_squared_fields;
+    uint64_t chance_salt;
     rp_exact_sum *sums; /* [sum_count] in host memory, for rp_add_to_sum to add to */
     int64_t sum_count;
     rp_op_outcome outcome; /* run_ops fills it in */

@@ -102,6 +102,33 @@ def test_hydrogens_correction_is_zhangs():
     assert_shares(levels, solve_rate_equations("H", 0, field, factor * time))
 
 
+@pytest.mark.parametrize(("cells", "order", "field"), [((96, 48), 3, "E"), ((32, 16, 24), 2, "B")])
+def test_skipping_ions_in_weak_fields_changes_no_level(cells, order, field):
+    """The plain kernels try every ion. A spot of field straddles tiles, and B acts only on moving ions."""
+    grid = Grid(cells)
+    centre = grid.lo + grid.spacing * {2: [35.5, 13.2], 3: [19.5, 7.2, 11.9]}[grid.dims]
+    squares = " + ".join(
+        f"(({a} - ({c}))/{3 * h})^2" for a, c, h in zip(grid.axes, centre, grid.spacing, strict=True)
+    )
+    spot = initial_field(field, ["0", f"{3e11 if field == 'E' else 3e11 / C}*exp(-({squares}))", "0"])
+    gas = ions("N", scattered(2, 1), drifting([0, 0, 1]), mass=1)
+    text = deck(
+        grid.setup(3, order=order),
+        {"rapidity.patch_size": 32},
+        NO_FIELDS,
+        spot,
+        gas,
+        products(),
+        output(3, "none"),
+    )
+    tuned, plain = (
+        run(text, f"rapidity.particle_kernels={kernels}").last_dump().species["ions"]["ionizationLevel"]
+        for kernels in ("tuned", "plain")
+    )
+    assert 20 < np.count_nonzero(plain) < len(plain) / 4
+    np.testing.assert_array_equal(tuned, plain)
+
+
 @pytest.mark.parametrize("level", [0, 3])
 def test_an_ion_is_pushed_by_its_level(level):
     ion = ions("N", listed([0, 0, 0], [0, 0, 0]), mass=M_E, ionization_initial_level=level)

@@ -42,10 +42,13 @@ static void collide_batch(pair_batch *batch)
     rp_vec3 transfers[RP_PAIR_BATCH];
     for (int v = 0, n = 0; v < vectors; v++, n += RP_LANES) {
         const int *const members[2] = {&batch->members[0][n], &batch->members[1][n]};
+        rp_load_pair(batch->all, members, batch->salt, &pairs[v], &partners[v]);
+    }
+    for (int v = 0, n = 0; v < vectors; v++, n += RP_LANES) {
         pairs[v].b_max = rp_load_lanes(&batch->b_max[n]);
         pairs[v].largest_cross_section = rp_load_lanes(&batch->largest_cross_section[n]);
-        partners[v] = rp_load_pair(batch->all, members, collision.mass, batch->salt,
-                                   rp_load_lanes(&batch->density_per_weight[n]), &pairs[v]);
+        rp_draw_for_pair(collision.mass, rp_load_lanes(&batch->density_per_weight[n]), &pairs[v],
+                         &partners[v]);
     }
     rp_run_pair_op(&collision.op, collision.mass, pairs, vectors, transfers);
     for (int v = 0, n = 0; v < vectors; v++, n += RP_LANES) {

@@ -4,7 +4,7 @@
 
 #include "antennas.h"
 #include "op_lanes.h"
-#include "positions.h"
+#include "strong_fields.h"
 
 #include <omp.h>
 #include <stdlib.h>
@@ -14,24 +14,6 @@ typedef struct {
     const rp_pic *pic;
     const rp_formulas *pulse; /* of an antenna that has a formula */
 } op_thread;
-
-/* Few particles are near their threshold, so this test takes most of the time of a process in strong fields.
- */
-RP_HD unsigned lanes_in_strong_fields(const rp_op_job *job, const rp_block_view *block, rp_real *rest_fields)
-{
-    const rp_pic_species *species = &job->model->species[job->op->species];
-    const rp_real *f = block->fields;
-    const rp_real squares = rp_squared_rest_field(rp_rest_energy(species->massless), block->momentum,
-                                                  (rp_vec3){f[0], f[1], f[2]}, (rp_vec3){f[3], f[4], f[5]});
-    const rp_real states =
-        species->charge_attribute ? block->attributes[species->charge_attribute] : rp_splat(0.0);
-    const rp_real live_states = rp_select(block->live, states, rp_splat(0.0));
-    rp_real thresholds = {0};
-    RP_UNROLLED(lane, RP_LANES)
-        thresholds[lane] = job->op->least_squared_fields[(int)live_states[lane]];
-    *rest_fields = rp_sqrt(squares);
-    return rp_mask_bits(block->live & (squares > thresholds));
-}
 
 /* In single precision a view is a copy, of which the visit stores only the momentum and the fractions. */
 static void store_exact_attributes(const rp_op_job *job, const rp_block_view *block)
@@ -47,8 +29,9 @@ static void run_on_block(const rp_block_view *block, void *context)
     op_thread *thread = context;
     rp_op_job *job = &thread->job;
     rp_real rest_fields = rp_splat(NAN);
-    const unsigned lanes = job->op->least_squared_fields ? lanes_in_strong_fields(job, block, &rest_fields)
-                                                         : rp_mask_bits(block->live);
+    const unsigned lanes = job->op->least_squared_fields
+                               ? rp_lanes_in_strong_fields(thread->pic, job->op, block, &rest_fields)
+                               : rp_mask_bits(block->live);
     if (!lanes)
         return;
     const rp_op_block plain = {.attributes = (double *)block->attributes,
@@ -68,13 +51,8 @@ static void run_on_block(const rp_block_view *block, void *context)
 static void drive_block(const rp_block_view *block, void *context)
 {
     const op_thread *thread = context;
-    const int dims = thread->pic->mesh->grid.dims;
-    rp_real positions[3] = {{0}};
-    for (int axis = 0; axis < dims; axis++) {
-        const rp_tile_axis along = rp_tile_axis_of(thread->pic, block->tile, axis);
-        positions[rp_component_along(dims, axis)] =
-            rp_coordinates_along(&along, block->bins, block->attributes[RP_FRACTION + axis]);
-    }
+    rp_real positions[3];
+    rp_find_positions(thread->pic, block, positions);
     rp_cpu_drive_by_formula(thread->job.op->arguments, thread->pulse, (const double *)positions,
                             rp_mask_bits(block->live), (double *)block->attributes);
 }
@@ -84,7 +62,8 @@ static void run_on_tiles(op_thread *thread, int64_t first, int64_t end)
     const rp_pic *pic = thread->pic;
     const rp_particle_op *op = thread->job.op;
     for (rp_tile *tile = pic->tiles + first; tile < pic->tiles + end; tile++) {
-        if (rp_count_in_tile(&tile->particles[op->species]) == 0)
+        if (rp_count_in_tile(&tile->particles[op->species]) == 0 ||
+            (op->least_squared_fields && !rp_tile_may_be_in_strong_fields(pic, op, tile)))
             continue;
         const int64_t removed = thread->job.outcome.removed;
         pic->kernels->visit(pic, tile, op->species, &op->kick, thread->pulse ? drive_block : run_on_block,

@@ -89,8 +89,10 @@ static rp_real lane_by_lane(int opcode, rp_real a, rp_real b)
 #define SLEEF_OPERATIONS(X)
 #endif
 
+/* Unrolled, the loops would make this function too large for the instruction cache. */
 #define LOOP(value)                                                                                          \
-    for (int v = 0; v < vectors; v++) {                                                                      \
+    _Pragma("GCC unroll 2") for (int v = 0; v < vectors; v++)                                                \
+    {                                                                                                        \
         const rp_real a = left.values[v * left.stride], b = right.values[v * right.stride];                  \
         (void)b;                                                                                             \
         output[v] = (value);                                                                                 \
@@ -152,8 +154,12 @@ static void load(const machine *self, const double *from, rp_real *to)
 
 static void store(const machine *self, operand from, double *to)
 {
-    for (int64_t v = 0, points = self->points; v * RP_LANES < points; v++)
-        rp_store_lanes(to + v * RP_LANES, from.values[v * from.stride], (int)(points - v * RP_LANES));
+    const int64_t whole = self->points / RP_LANES;
+    const int rest = self->points % RP_LANES;
+    for (int64_t v = 0; v < whole; v++)
+        rp_store_lanes(to + v * RP_LANES, from.values[v * from.stride], RP_LANES);
+    if (rest > 0)
+        rp_store_lanes(to + whole * RP_LANES, from.values[whole * from.stride], rest);
 }
 
 /* A branch keeps in the first lane of its register whether it is taken. */

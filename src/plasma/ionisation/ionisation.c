@@ -155,7 +155,9 @@ static void create(rp_plasma *plasma)
             continue;
         const rp_adk_table *adk = rp_array_on_device(&all->tables, ions->table, 1, sizeof *adk);
         rp_ionisation *arguments = &all->arguments[all->count];
-        *arguments = (rp_ionisation){adk->rates, ions->level_attribute, config->species[species].product};
+        *arguments = (rp_ionisation){.rates = adk->rates,
+                                     .level_attribute = ions->level_attribute,
+                                     .product = config->species[species].product};
         all->ops[all->count] = rp_particle_op_of(plasma, RP_OP_IONISE, species, arguments);
         all->ops[all->count++].least_squared_fields = adk->least_squared_fields;
     }
@@ -181,6 +183,9 @@ static void ionise(rp_plasma *plasma)
     for (rp_particle_op *op = all->ops; op < all->ops + all->count; op++) {
         op->kick = rp_gather_only(plasma);
         op->stream = rp_stream_counter(RP_STREAM_IONISATION, plasma->run->step);
+        const philox4x64_ctr_t counter = {{0, op->stream}};
+        op->chance_salt = all->arguments[op - all->ops].chance_salt =
+            philox4x64(counter, (philox4x64_key_t){{op->seed}}).v[0];
     }
     rp_run_processes(plasma, all->ops, all->count);
 }

@@ -5,13 +5,14 @@ static const double energies[RP_HEAVIEST_ELEMENT * (RP_HEAVIEST_ELEMENT + 1) / 2
 #include "energies.inc"
 };
 
-/* The field below which the chance per step is less than 2^-53, found by bisection below the rate's peak. */
-static double least_field(const rp_adk_rate *level)
+/* The field below which the chance per step is less than `chance`, found by bisection below the rate's peak.
+ */
+static double least_field(const rp_adk_rate *level, double chance)
 {
     double low = 1e-4 * level->barrier, high = level->barrier / fmax(-level->power, 1.0);
     for (int i = 0; i < 16; i++) {
         const double middle = sqrt(low * high);
-        if (rp_log_of_adk_rate(level, middle) < log(0x1p-53))
+        if (rp_log_of_adk_rate(level, middle) < log(chance))
             low = middle;
         else
             high = middle;
@@ -50,10 +51,13 @@ rp_adk_table *rp_tabulate_tunnelling(const rp_plasma_config *config, int element
     rp_adk_table *table = rp_allocate(1, sizeof *table);
     for (int level = 0; level < element; level++) {
         table->rates[level] = tunnelling_of(config, element, level);
-        table->least_squared_fields[level] = pow(least_field(&table->rates[level]), 2.0);
         if (is_corrected)
             correct_rate(config, &table->rates[level]);
+        for (int tier = 0; tier < RP_CHANCE_TIERS; tier++)
+            table->least_squared_fields[level * RP_CHANCE_TIERS + tier] =
+                pow(least_field(&table->rates[level], ldexp(0.5, -tier)), 2.0);
     }
-    table->least_squared_fields[element] = INFINITY;
+    for (int tier = 0; tier < RP_CHANCE_TIERS; tier++)
+        table->least_squared_fields[element * RP_CHANCE_TIERS + tier] = INFINITY;
     return table;
 }

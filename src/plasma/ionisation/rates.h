@@ -8,9 +8,9 @@ enum { RP_HEAVIEST_ELEMENT = 100 };
 
 typedef struct {
     rp_adk_rate rates[RP_HEAVIEST_ELEMENT];
-    /* Below its level's threshold on E^2 an ion's chance is too small for a random number to tell from 0. The
-     * bare nucleus has an infinite one. */
-    double least_squared_fields[RP_HEAVIEST_ELEMENT + 1];
+    /* [level][tier] Below this E^2, an ion's chance is less than all variates of the tier. The bare nucleus
+     * has infinite ones. */
+    double least_squared_fields[(RP_HEAVIEST_ELEMENT + 1) * RP_CHANCE_TIERS];
 } rp_adk_table;
 
 /* Returns the table of an atomic number for the run's time step. Release it with free. */

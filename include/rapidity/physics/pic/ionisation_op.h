@@ -1,6 +1,7 @@
 /* ionisation_op.h: field ionisation at the rate of Ammosov, Delone and Krainov (ADK), for a static field and
  * m = 0, in the form of Chen et al. (J. Comput. Phys. 236, 220, 2013). Fields are in the kernels' units. */
 #pragma once
+#include "rapidity/physics/pic/chance.h"
 #include "rapidity/physics/pic/particle_ops.h"
 #include "rapidity/physics/pic/push.h"
 
@@ -18,6 +19,7 @@ typedef struct {
     const rp_adk_rate *rates; /* [ionisation level] in device memory */
     int level_attribute;      /* among the ions' own */
     int product;              /* the electrons' species */
+    uint64_t chance_salt;     /* the launch's */
 } rp_ionisation;
 
 RP_HD double rp_log_of_adk_rate(const rp_adk_rate *rate, double field)
@@ -32,7 +34,7 @@ RP_HD void rp_ionise_particle(const rp_ionisation *ionisation, rp_op_particle *i
 {
     double *level = &ion->attributes[ionisation->level_attribute];
     const double log_rate = rp_log_of_adk_rate(&ionisation->rates[(int)*level], ion->rest_field);
-    const double variate = rp_random_numbers(ion).value[0];
+    const double variate = rp_chance_variate(ion->id, ionisation->chance_salt);
     /* Most rates are below exp(-7) < 0.001, and such ions seldom need the exponentials. */
     if (log_rate < -7.0 && variate > 0.001)
         return;

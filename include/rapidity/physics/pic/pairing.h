@@ -51,11 +51,22 @@ RP_HD rp_collider_lanes rp_colliders_of(const rp_collisions *collisions, int spe
 RP_HD void rp_shuffle(const rp_collider *all, const rp_cell_group *group, uint64_t salt)
 {
     const uint64_t start = rp_scramble(all[group->members[0]].key ^ salt);
-    for (int n = 1; n < group->count; n++) {
-        const uint64_t variate = rp_scramble(start + (uint64_t)n * RP_GOLDEN_STEP) >> 32;
-        const int other = (int)(variate * (uint64_t)(n + 1) >> 32), held = group->members[n];
-        group->members[n] = group->members[other];
-        group->members[other] = held;
+    int *members = group->members;
+    const int count = group->count;
+    for (int first = 1; first < count; first += RP_LANES) {
+        rp_bits numbers = {0};
+        RP_UNROLLED(lane, RP_LANES)
+            RP_LANE(numbers, lane) = (uint64_t)lane;
+        numbers += (uint64_t)first;
+        const rp_bits others =
+            (rp_scramble_lanes(start + numbers * RP_GOLDEN_STEP) >> 32) * (numbers + 1) >> 32;
+        RP_UNROLLED(lane, RP_LANES) {
+            if (first + lane >= count)
+                break;
+            const int held = members[first + lane];
+            members[first + lane] = members[RP_LANE(others, lane)];
+            members[RP_LANE(others, lane)] = held;
+        }
     }
 }
 
@@ -111,29 +122,36 @@ RP_HD rp_pairing rp_pair_up(const rp_collisions *collisions, const rp_collision 
 /* What the partners of a pair need to take their momentum. */
 typedef struct {
     rp_real weights[2];
+    rp_bits bits;       /* the seed of its random numbers */
     rp_real factors[2]; /* the change of u for a unit transfer; 0 for one that is not deflected */
 } rp_partners;
 
-/* Completes a pair, of which the caller has set b_max and the largest cross-section, with the given members.
- * If their weights differ, the heavier is deflected only with the probability of the weights' ratio. */
-RP_HD rp_partners rp_load_pair(const rp_collider *all, const int *const members[2], const double mass[2],
-                               uint64_t salt, rp_real density_per_weight, rp_particle_pair *pair)
+/* A pair is set up in two stages. The caller sets its b_max and its largest cross-section. */
+RP_HD void rp_load_pair(const rp_collider *all, const int *const members[2], uint64_t salt,
+                        rp_particle_pair *pair, rp_partners *partners)
 {
     const rp_collider_lanes first = rp_load_colliders(all, members[0], RP_LANES),
                             second = rp_load_colliders(all, members[1], RP_LANES);
-    const rp_bits bits = rp_scramble_lanes(first.key + 3 * second.key + salt);
-    const rp_real heavier = rp_larger(first.weight, second.weight),
-                  least = heavier * rp_variate_from_bits(bits, 0, 28);
     pair->u[0] = first.u;
     pair->u[1] = second.u;
     pair->charges = rp_magnitude(first.charge * second.charge);
+    partners->weights[0] = first.weight;
+    partners->weights[1] = second.weight;
+    partners->bits = first.key + 3 * second.key + salt;
+}
+
+/* If the weights differ, the heavier is deflected only with the probability of their ratio. */
+RP_HD void rp_draw_for_pair(const double mass[2], rp_real density_per_weight, rp_particle_pair *pair,
+                            rp_partners *partners)
+{
+    const rp_bits bits = rp_scramble_lanes(partners->bits);
+    const rp_real heavier = rp_larger(partners->weights[0], partners->weights[1]),
+                  least = heavier * rp_variate_from_bits(bits, 0, 28);
     pair->density = heavier * density_per_weight;
     pair->polar_variate = rp_variate_from_bits(bits, 40, 24);
     pair->azimuth_variate = rp_variate_from_bits(bits, 28, 12);
-    const rp_partners partners = {{first.weight, second.weight},
-                                  {rp_select(second.weight > least, rp_splat(1.0 / mass[0]), rp_splat(0.0)),
-                                   rp_select(first.weight > least, rp_splat(-1.0 / mass[1]), rp_splat(0.0))}};
-    return partners;
+    partners->factors[0] = rp_select(partners->weights[1] > least, rp_splat(1.0 / mass[0]), rp_splat(0.0));
+    partners->factors[1] = rp_select(partners->weights[0] > least, rp_splat(-1.0 / mass[1]), rp_splat(0.0));
 }
 
 /* Gives the first partner the momentum transfer, and the second its negative. */
