@@ -203,6 +203,9 @@ typedef struct rp_pic_kernels {
      * left out. */
     void (*deposit_charge)(rp_pic *pic, const double *scales, bool ahead, const bool *layers,
                            double *density);
+    /* Adds the current of the particles where they are, if the model's deposition is direct. The kick is a
+     * whole push without radiation. A back end may lack this. */
+    void (*deposit_current)(rp_pic *pic, int species, const rp_kick *kick, double *current);
 
     const struct rp_pic_storage *(*storage)(const rp_pic *pic); /* see pic_storage.h */
 } rp_pic_kernels;

@@ -85,3 +85,20 @@ def test_a_selection_from_several_batches_is_complete(least):
     chosen = whole["momentum/z"] > least * M_E * C
     np.testing.assert_array_equal(part["id"], whole["id"][chosen])
     np.testing.assert_array_equal(part["momentum/z"], whole["momentum/z"][chosen])
+
+
+@pytest.mark.parametrize(
+    ("dims", "order", "precision"), [(1, 4, "double"), (2, 1, "single"), (2, 2, "double"), (3, 3, "double")]
+)
+def test_the_current_of_an_electrostatic_dump_is_that_of_the_plain_op(dims, order, precision):
+    grid = Grid(CELLS[dims], walls=True)
+    setup, _, *particles = plasma(grid, order)
+    solver = {
+        "warpx.do_electrostatic": "labframe",
+        "warpx.const_dt": grid.dt,
+        "rapidity.precision": precision,
+    }
+    text = deck(setup, *particles, solver, output(2, "jx jy jz"))
+    plain = run(text, ON_THE_CPU, "rapidity.particle_kernels=plain").last_dump().fields
+    for name, values in run(text, ON_THE_CPU).last_dump().fields.items():
+        assert relative_error(values, plain[name]) < (1e-9 if precision == "double" else 1e-4), name

@@ -97,6 +97,13 @@ typedef struct {
     double *density;
 } rp_charge_job;
 
+/* The arguments of rp_pic_kernels.deposit_current. */
+typedef struct {
+    int species;
+    const rp_kick *kick;
+    double *current;
+} rp_current_job;
+
 /* The functions that depend on the precision, but not on the dimension or shape order; see storage.c. */
 typedef struct {
     rp_pic_storage storage;
@@ -116,8 +123,9 @@ extern const rp_tile_storage rp_tile_storage_double, rp_tile_storage_single;
 /* The kernels of one precision, dimension and shape order; see kernels/. */
 typedef struct {
     size_t scratch_bytes;
-    rp_pencil_task *advance;        /* its context is an rp_pic_step */
-    rp_pencil_task *deposit_charge; /* its context is an rp_charge_job */
+    rp_pencil_task *advance;         /* its context is an rp_pic_step */
+    rp_pencil_task *deposit_charge;  /* its context is an rp_charge_job */
+    rp_pencil_task *deposit_current; /* its context is an rp_current_job */
     /* Shows the tile's blocks to a visitor. It may be given a copy of a tile with fewer layers of bins along
      * the last axis. Particles beyond those are then left out, or shown with any fields. */
     void (*visit)(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,

@@ -138,6 +138,11 @@ static void deposit_charge(rp_pic *pic, const double *scales, bool ahead, const 
                        NULL);
 }
 
+static void deposit_current(rp_pic *pic, int species, const rp_kick *kick, double *current)
+{
+    rp_cpu_each_pencil(pic, pic->kernels->deposit_current, &(rp_current_job){species, kick, current}, NULL);
+}
+
 static const rp_pic_storage *storage(const rp_pic *pic)
 {
     return &pic->store->storage;
@@ -165,5 +170,6 @@ const rp_pic_kernels rp_cpu_pic_kernels = {
     .copy_out = rp_cpu_copy_out,
     .count_selected = rp_cpu_count_selected,
     .deposit_charge = deposit_charge,
+    .deposit_current = deposit_current,
     .storage = storage,
 };

@@ -306,9 +306,13 @@ STAGE void keep_to_layers(const rp_tile *tile, block_batch *batch)
     batch->list_count = batch->list_count ? particles : 0;
 }
 
-/* `window` is NULL if the visitor needs no fields. */
-static void visit_batch(const rp_tile_visit *visit, const field_window *window, block_batch *batch,
-                        const block_batch *next)
+/* What a visit does with a batch. `gathered` is NULL if it needs no fields. */
+typedef void batch_task(const rp_tile_visit *visit, const block_batch *batch, const block_batch *next,
+                        const gathered_fields *gathered);
+
+/* `window` is NULL if the visit needs no fields. */
+static void visit_batch(const rp_tile_visit *visit, const field_window *window, batch_task *task,
+                        block_batch *batch, const block_batch *next)
 {
     const rp_kick *kick = visit->kick;
     if (visit->tile->bins.hi[DIMS - 1] - visit->tile->bins.lo[DIMS - 1] < tile_side(DIMS - 1))
@@ -322,29 +326,35 @@ static void visit_batch(const rp_tile_visit *visit, const field_window *window, 
                     b < batch->count;
          b++)
         weaken_before_plane(visit->pic, visit->tile, kick, batch, b, &gathered[b]);
+    task(visit, batch, next, window ? gathered : NULL);
+}
+
+static void show_batch(const rp_tile_visit *visit, const block_batch *batch, const block_batch *next,
+                       const gathered_fields *gathered)
+{
 #ifndef RP_SINGLE
     rp_vec3 momenta[BATCH];
     rp_cpu_find_momenta(visit, batch->count, batch->block, (const rp_real *)gathered, momenta);
 #endif
     for (int b = 0; b < batch->count; b++) {
-        if (!window)
+        if (!gathered)
             prefetch_block(next, b, 0);
         prefetch_block(next, b, 1);
         prefetch_block(next, b, 2);
+        const rp_real *fields = gathered ? gathered[b].component : NULL;
 #ifdef RP_SINGLE
         rp_cpu_show_singles(visit, (float *)batch->block[b], (const int32_t *)&batch->bins[b],
-                            rp_mask_bits(batch->live[b]),
-                            window ? (const float *)gathered[b].component : NULL);
+                            rp_mask_bits(batch->live[b]), (const float *)fields);
 #else
         visit->visitor(&(rp_block_view){visit->tile, batch->block[b], batch->block[b], batch->bins[b],
-                                        batch->live[b], momenta[b], gathered[b].component},
+                                        batch->live[b], momenta[b], fields},
                        visit->context);
 #endif
     }
 }
 
-static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
-                       rp_block_visitor *visitor, void *context)
+static void walk_tile(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
+                      batch_task *task, rp_block_visitor *visitor, void *context)
 {
     const int64_t count = rp_count_in_tile(&tile->particles[species]);
     if (count == 0)
@@ -367,13 +377,62 @@ static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, cons
     take_from_rows(&cursor, &batches[0]);
     for (int turn = 0; batches[turn].count; turn = 1 - turn) {
         take_from_rows(&cursor, &batches[1 - turn]);
-        visit_batch(&visit, window, &batches[turn], &batches[1 - turn]);
+        visit_batch(&visit, window, task, &batches[turn], &batches[1 - turn]);
     }
     for (int64_t first = 0; first < overflow->count; first += LIST_BATCH) {
         take_from_list(overflow, species, attributes, attributes + 1, first, &batches[0]);
         aim_at_list(overflow, attributes + 1, first + LIST_BATCH, &batches[1]);
-        visit_batch(&visit, window, &batches[0], &batches[1]);
+        visit_batch(&visit, window, task, &batches[0], &batches[1]);
     }
 }
 
-const rp_tile_kernels RP_VARIANT = {sizeof(tile_step), advance_pencil, deposit_pencil_charge, visit_tile};
+static void visit_tile(const rp_pic *pic, const rp_tile *tile, int species, const rp_kick *kick,
+                       rp_block_visitor *visitor, void *context)
+{
+    walk_tile(pic, tile, species, kick, show_batch, visitor, context);
+}
+
+/* Deposits a batch's current as that of a step of no length. A momentum that is not finite deposits nothing.
+ */
+static void deposit_batch(const rp_tile_visit *visit, const block_batch *batch, const block_batch *next,
+                          const gathered_fields *gathered)
+{
+    tile_step *step = visit->context;
+    const rp_pic_model *model = visit->pic->model;
+    const rp_pic_species *species = &model->species[visit->species];
+    for (int b = 0; b < batch->count; b++) {
+        const rp_real *block = batch->block[b];
+        const rp_vec3 u = gathered ? pushed_momentum(model->pusher, RP_WHOLE_PUSH,
+                                                     species->kick * visit->kick->steps, block, &gathered[b])
+                                   : vector_at(block + RP_MOMENTUM);
+        const rp_mask counts = batch->live[b] & (rp_dot(u, u) < (rp_scalar)INFINITY);
+        track *path = &step->paths[b];
+        find_velocity(rp_rest_energy(false), (rp_real[]){u.x, u.y, u.z}, counts, path->velocity);
+        path->current = rp_select(counts, charge_of(species, species->current, block), rp_splat(0.0));
+        RP_UNROLLED(axis, DIMS)
+            path->from[axis] = path->to[axis] = block[RP_FRACTION + axis];
+    }
+    const deposit_rule rule = {.deposit = RP_DEPOSIT_DIRECT, .style = model->style};
+    if (batch->list_count)
+        deposit_list(&step->current, rule, batch, next, step->paths);
+    else
+        deposit_rows(&step->current, rule, batch, next, step->paths);
+}
+
+static void deposit_pencil_current(const rp_pic *pic, rp_worker *worker, const rp_pencil *pencil,
+                                   const void *context)
+{
+    const rp_current_job *job = context;
+    tile_step *step = worker->scratch;
+    const int attributes = pic->stored_attributes[job->species];
+    for (const rp_tile *tile = pic->tiles + pencil->first; tile < pic->tiles + pencil->end; tile++) {
+        walk_tile(pic, tile, job->species, job->kick, deposit_batch, NULL, step);
+        step->current.list_lines =
+            lines_of_list(tile, &tile->particles[job->species].overflow, attributes, attributes + 1);
+        if (step->current.row_lines | step->current.list_lines)
+            flush_current(&step->current, pic, tile, job->current);
+    }
+}
+
+const rp_tile_kernels RP_VARIANT = {sizeof(tile_step), advance_pencil, deposit_pencil_charge,
+                                    deposit_pencil_current, visit_tile};

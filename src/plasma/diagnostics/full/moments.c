@@ -16,7 +16,12 @@ double *rp_present_current(const rp_plasma *plasma)
     generic.current = rp_field_allocate(plasma, 3);
     for (int species = 0; species < plasma->model.species_count; species++) {
         generic.current_scale = rp_charge_scale(plasma, species);
-        if (generic.current_scale != 0.0 && plasma->species[species].pushed)
+        if (generic.current_scale == 0.0 || !plasma->species[species].pushed)
+            continue;
+        if (plasma->kernels->deposit_current && !plasma->model.plain_kernels &&
+            plasma->species[species].radiation == 0.0)
+            plasma->kernels->deposit_current(plasma->level.pic, species, &kick, generic.current);
+        else
             rp_run_particle_op(plasma, RP_OP_DEPOSIT, species, &generic, &kick);
     }
     rp_exchange *exchange = rp_exchange_of(plasma, rp_deposit_halo(plasma->config, 3));
